@@ -84,17 +84,15 @@ func (k *Kernel) removeParams(doomed func(*Value) bool) {
 
 func (k *Kernel) joinBlocks() {
 	replace, preds := substitution{}, k.preds()
-	for _, b := range slices.Backward(k.Blocks) {
-		jump := b.Terminator()
-		if jump.Op != Jump || len(preds[jump.Targets[0].ID]) != 1 {
-			continue
+	for _, b := range k.Blocks {
+		for jump := b.Terminator(); jump.Op == Jump && len(preds[jump.Targets[0].ID]) == 1; jump = b.Terminator() {
+			next := jump.Targets[0]
+			for i, phi := range next.Params {
+				replace[phi] = jump.Args[i]
+			}
+			b.Instrs = append(b.Instrs[:len(b.Instrs)-1], next.Instrs...)
+			next.Params, next.Instrs = nil, []*Value{{Op: Return}}
 		}
-		next := jump.Targets[0]
-		for i, phi := range next.Params {
-			replace[phi] = jump.Args[i]
-		}
-		b.Instrs = append(b.Instrs[:len(b.Instrs)-1], next.Instrs...)
-		next.Params, next.Instrs = nil, []*Value{{Op: Return}}
 	}
 	replace.apply(k)
 }
