@@ -45,7 +45,7 @@ func Open(name string, opts ...Option) (*Device, error) {
 	if err != nil {
 		return nil, errs.Caller().Wrap(err)
 	}
-	e.Optimises, e.HostSteers = settings.optimise, settings.hostSteers
+	e.Settings = settings
 	return (*Device)(core.NewDevice(e)), nil
 }
 

@@ -163,8 +163,8 @@ func (e *Exec) has(n *Node) error {
 
 // Set replaces a node's op in later launches. The graph is not changed.
 //
-// New arguments for a kernel, copy, fill, upload or download are cheap. A change
-// of structure has the next launch compile the graph again.
+// The next launch plans the graph again. New arguments for a kernel, copy, fill,
+// upload or download seldom compile anything, while a change of structure does.
 func (e *Exec) Set(n *Node, op Op) error {
 	site := errs.Caller()
 	return site.Wrap(e.change(func() error {

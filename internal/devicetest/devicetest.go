@@ -98,13 +98,18 @@ func open(name string) (*braid.Device, error) {
 	return braid.Open(name)
 }
 
-func deviceOf(e *engine.Device) *braid.Device {
-	e.Optimises, e.HostSteers = Optimising(), os.Getenv("BRAID_CONDITIONALS") == "host"
-	return (*braid.Device)(core.NewDevice(e))
+func deviceOf(e *engine.Device) (_ *braid.Device, err error) {
+	if e.Settings, err = engine.DefaultSettings(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return (*braid.Device)(core.NewDevice(e)), nil
 }
 
 // Optimising reports whether devices are opened with the optimiser on.
-func Optimising() bool { return os.Getenv("BRAID_OPT") != "0" }
+func Optimising() bool {
+	s, _ := engine.DefaultSettings() // opening a device reports the error
+	return s.Optimises
+}
 
 // OnAndOff runs test with the optimiser on and with it off, unless BRAID_OPT says which.
 func OnAndOff(t *testing.T, test func(*testing.T)) {

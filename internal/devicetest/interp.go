@@ -24,7 +24,7 @@ func openInterpreter() (*braid.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return deviceOf(engine.Open(interpreter{host})), nil
+	return deviceOf(engine.Open(interpreter{host}))
 }
 
 func (d interpreter) Info() backend.Info {

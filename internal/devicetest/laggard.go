@@ -30,7 +30,7 @@ func openLaggard() (*braid.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return deviceOf(e), nil
+	return deviceOf(e)
 }
 
 func (d laggard) NewQueue(priority int) (backend.Queue, error) {

@@ -29,12 +29,10 @@ type Device struct {
 	compiler backend.Compiler // nil if the back end finishes each task as it is issued
 	recorder *trace.Recorder  // nil unless the device is traced
 	Info     backend.Info
-	// These may be changed only before the device is used.
-	Optimises  bool
-	HostSteers bool // every branch and loop
-	width      int
-	cleanup    runtime.Cleanup
-	close      sync.Once
+	Settings // may be changed only before the device is used
+	width    int
+	cleanup  runtime.Cleanup
+	close    sync.Once
 
 	owners   atomic.Int64 // streams and flows, ever
 	spinning atomic.Bool  // whether a lane is polling for long
@@ -58,7 +56,7 @@ var errDeviceClosed = errs.Closed("the device")
 
 // Open takes ownership of a back end.
 func Open(b backend.Device) *Device {
-	d := &Device{backend: b, Info: b.Info(), Optimises: true, width: scheduleWidth(), clients: map[client]bool{}}
+	d := &Device{backend: b, Info: b.Info(), Settings: Settings{Optimises: true}, width: scheduleWidth(), clients: map[client]bool{}}
 	d.compiler, _ = b.(backend.Compiler)
 	d.spare = make([][]backend.Queue, d.Info.MaxPriority+1)
 	d.cleanup = runtime.AddCleanup(d, func(b backend.Device) { _ = b.Close() }, b)
