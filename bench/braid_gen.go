@@ -22,10 +22,11 @@ var _braidFiles embed.FS
 
 var _braidSource = abi.NewSource(_braidFiles,
 	abi.Declared("bandwidth.go", 7, 7, 0xf272d083ff1f3029),
-	abi.Declared("bandwidth.go", 11, 11, 0xeb15a47fde37a14c),
-	abi.Declared("bandwidth.go", 14, 14, 0x6ac18a2debed65a0),
-	abi.Declared("bandwidth.go", 19, 19, 0x480201bca24f51ea),
-	abi.Declared("bandwidth.go", 22, 24, 0x986c4e9177344c5d),
+	abi.Declared("bandwidth.go", 12, 12, 0xeb15a47fde37a14c),
+	abi.Declared("bandwidth.go", 15, 15, 0x6ac18a2debed65a0),
+	abi.Declared("bandwidth.go", 20, 20, 0x480201bca24f51ea),
+	abi.Declared("bandwidth.go", 23, 25, 0x986c4e9177344c5d),
+	abi.Declared("bandwidth.go", 28, 34, 0xc65badc5046c6206),
 	abi.Declared("cg.go", 12, 12, 0xf272d083ff1f3029),
 	abi.Declared("cg.go", 15, 15, 0x0161c4e60a6c7cea),
 	abi.Declared("cg.go", 18, 21, 0xc691c5bb2a10d02f),
@@ -100,7 +101,7 @@ b0:
 	v2 = extent i64 p1 0
 	v3 = extent i64 p2 0
 	v4 = arg f64 p3
-	line "bandwidth.go" 11
+	line "bandwidth.go" 12
 	checkindex v0 v2
 	v5 = load f64 p1 v0
 	checkindex v0 v3
@@ -138,7 +139,7 @@ b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
 	v2 = extent i64 p1 0
-	line "bandwidth.go" 14
+	line "bandwidth.go" 15
 	checkindex v0 v1
 	v3 = load f64 p0 v0
 	checkindex v0 v2
@@ -173,7 +174,7 @@ b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
 	v2 = arg i64 p1
-	line "bandwidth.go" 19
+	line "bandwidth.go" 20
 	checkdivisor v2
 	v3 = rem i64 v0 v2
 	v4 = convert f64 v3
@@ -206,7 +207,7 @@ b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
 	v2 = arg f64 p1
-	line "bandwidth.go" 23
+	line "bandwidth.go" 24
 	checkindex v0 v1
 	v3 = load f64 p0 v0
 	v4 = const i64 1001
@@ -228,6 +229,59 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			checkTriad(i, a, s, &right)
+		}
+	}
+	abi.Yield(chunk, 2, right.Value())
+})
+
+// checkSumsOp returns an op that runs checkSums for each index of r.
+func checkSumsOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], right *braid.Array[bool]) braid.Op {
+	return _checkSumsKernel.Op(r, abi.Array(sums), abi.Array(x), abi.Array(right))
+}
+
+var _checkSumsKernel = abi.Define(_braidSource, `
+braid-ir 1
+kernel "checkSums" 1
+array "sums" f64 1
+array "x" f64 1
+reduction "right" bool and
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "bandwidth.go" 30
+	v4 = lt bool v1 v0
+	branch b1 b2 v4
+b1:
+	v5 = const i64 -1
+	line "bandwidth.go" 31
+	v6 = add i64 v0 v5
+	checkindex v6 v2
+	v7 = load f64 p0 v6
+	jump b3 v7
+b2:
+	v8 = const f64 0
+	jump b3 v8
+b3:
+	v9 = phi f64
+	line "bandwidth.go" 33
+	checkindex v0 v2
+	v10 = load f64 p0 v0
+	checkindex v0 v3
+	v11 = load f64 p1 v0
+	v12 = add f64 v9 v11
+	v13 = eq bool v10 v12
+	reduce p2 v13
+	return
+`, func(chunk *abi.Chunk) {
+	sums := abi.Slice[float64](chunk, 0)
+	x := abi.Slice[float64](chunk, 1)
+	var right kernel.All
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			checkSums(i, sums, x, &right)
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
