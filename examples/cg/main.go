@@ -92,7 +92,7 @@ func run(ctx context.Context, dev *braid.Device, m *mtx.Matrix, tol float64, lim
 	case iterations == limit:
 		err = fmt.Errorf("did not converge: the residual is %.3g after %d iterations; raise -max", residual, iterations)
 	default:
-		err = fmt.Errorf("did not converge: the residual is %.3g after %d iterations; the matrix is not positive definite, or -tol is too small for it", residual, iterations)
+		err = fmt.Errorf("did not converge: the residual is %.3g after %d iterations; the matrix is not positive definite, its entries are too large or small to square, or -tol is too small for it", residual, iterations)
 	}
 	return iterations, residual, err
 }

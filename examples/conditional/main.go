@@ -177,6 +177,9 @@ func main() {
 	log.SetPrefix("conditional: ")
 	folder := flag.String("dot", "", "also write each graph to a file in this `folder`, for Graphviz")
 	flag.Parse()
+	if flag.NArg() > 0 {
+		log.Fatalf("unexpected argument %q; use -dot", flag.Arg(0))
+	}
 	if err := run(*folder); err != nil {
 		log.Fatal(err)
 	}

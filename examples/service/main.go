@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/braid-gpu/braid"
@@ -60,7 +61,7 @@ func handler(p *painter) http.Handler {
 }
 
 func run(args []string) error {
-	if len(args) != 1 {
+	if len(args) != 1 || strings.HasPrefix(args[0], "-") {
 		return errors.New("usage: service ADDRESS, such as localhost:8080")
 	}
 	dev, err := braid.Open(braid.Auto)
