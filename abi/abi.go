@@ -44,6 +44,7 @@ type Arg struct {
 	array *core.Array
 	bits  uint64   // of a value that fits; every supported host is little-endian
 	words []uint64 // of one that does not
+	size  int
 }
 
 // Array passes an array or the target of a reduction.
@@ -51,8 +52,8 @@ func Array[T any](a *braid.Array[T]) Arg { return Arg{array: (*core.Of[T])(a).Un
 
 // Value passes plain data.
 func Value[T any](v T) (arg Arg) {
-	if size := unsafe.Sizeof(v); size > 8 {
-		arg.words = make([]uint64, (size+7)/8)
+	if arg.size = int(unsafe.Sizeof(v)); arg.size > 8 {
+		arg.words = make([]uint64, (arg.size+7)/8)
 		*(*T)(unsafe.Pointer(&arg.words[0])) = v
 	} else {
 		*(*T)(unsafe.Pointer(&arg.bits)) = v
@@ -107,6 +108,8 @@ func (k *Kernel) bind(args []Arg) (*plan.Launch, error) {
 			if launch.Args[i].View, err = viewFor(p, args[i].array); err != nil {
 				return nil, fmt.Errorf("argument %s of kernel %s: %w", p.Name, code.IR.Name, err)
 			}
+		case args[i].size != p.Size(): // a type from another package has changed
+			return nil, fmt.Errorf("argument %s of kernel %s: %w: it had %d bytes and now has %d; run go generate", p.Name, code.IR.Name, errs.ErrStale, p.Size(), args[i].size)
 		case p.Type != ir.Void:
 			launch.Args[i].Bits = p.Type.Canon(args[i].bits)
 		default:

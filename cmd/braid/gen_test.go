@@ -59,6 +59,13 @@ func sum(i kernel.Index, p pair[int], _ float32, len, chunk int) { p.total.Add(p
 //braid:kernel
 func scale[T ~int8 | ~float64](_, j kernel.Index, r kernel.Mat[T], i pair[T], T2 T) { r.Set(0, j, i.r[j]*T2) }
 
+type bytePair pair[byte]
+
+type signedPair[S ~int8] pair[S]
+
+//braid:kernel
+func defined(b bytePair, s signedPair[int8]) { b.r[0] = byte(s.end[0]) }
+
 //braid:kernel
 func block(grid kernel.Thread, t *kernel.Shared[[4]int], kernel []int) { kernel[0] = t.Data[grid.Rank()] }
 
@@ -134,4 +141,40 @@ func TestUsage(t *testing.T) {
 	for _, command := range []string{"", "compile", "gen -force", "ptx", "ptx a b c"} {
 		braidFails(t, command, "usage: braid gen")
 	}
+}
+
+func TestHelp(t *testing.T) {
+	for _, command := range []string{"help", "-h", "--help", "gen -h"} {
+		mentions(t, braidRuns(t, strings.Fields(command)...), "usage: braid gen")
+	}
+}
+
+func TestAFileStandsForItsPackage(t *testing.T) {
+	enterModule(t, map[string]string{
+		"p/a.go": kernelFile("p", doubler("a")), "p/b.go": kernelFile("p", doubler("b")),
+		"p/doc.go": "package p\n", "p/p_test.go": kernelFile("p", doubler("c")),
+	})
+	braidRuns(t, "gen", "p/a.go")
+	wantGenerated(t, "p/braid_gen.go", "p/braid_gen_test.go")
+	braidRuns(t, "gen", "-check", "./p")
+	t.Chdir("p")
+	braidRuns(t, "gen", "-check", "doc.go")
+	braidRuns(t, "gen", "-check", "a.go", "p_test.go")
+}
+
+func TestNamesInOtherBuildsAreAvoided(t *testing.T) {
+	enterModule(t, map[string]string{
+		"p.go": kernelFile("p", doubler("k")), "p_test.go": "package p\n\nfunc embed() {}\n", "p_windows.go": "package p\n\ntype abi int\n\nvar x, braid abi\n",
+	})
+	braidRuns(t, "gen")
+	mentions(t, read(t, "braid_gen.go"), `embed2 "embed"`, "abi2 ", "braid2 ")
+	goCommand(t, "vet")
+}
+
+func TestAFileThatCannotBeEmbedded(t *testing.T) {
+	enterModule(t, map[string]string{"it's.go": kernelFile("p", doubler("k"))})
+	braidFails(t, "gen", "it's.go", "rename it, or add //braid:nosource")
+	edit(t, "it's.go", "package p", "//braid:nosource\n\npackage p")
+	braidRuns(t, "gen")
+	goCommand(t, "vet")
 }

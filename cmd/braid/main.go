@@ -5,7 +5,7 @@
 // For each package, gen writes the constructors of its //braid:kernel functions
 // to braid_gen.go, and those of its tests to braid_gen_test.go and
 // braid_gen_ext_test.go. Commit these files. With -check it writes nothing, and
-// fails if any is out of date.
+// fails if any is out of date. A Go file stands for its package.
 //
 //	go tool braid ptx [-unchecked] [package] kernel
 //
@@ -25,6 +25,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 )
 
 const usage = `usage: braid gen [-check] [packages]
@@ -55,14 +56,24 @@ func run(args []string, out io.Writer) error {
 		return errUsage
 	}
 	name := args[0]
+	if slices.Contains([]string{"help", "-h", "-help", "--help"}, name) {
+		return help(out)
+	}
 	if commands[name] == nil {
 		return fmt.Errorf("braid: unknown command %q\n%w", name, errUsage)
 	}
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	do := commands[name](flags)
-	if err := flags.Parse(args[1:]); err != nil {
+	if err := flags.Parse(args[1:]); errors.Is(err, flag.ErrHelp) {
+		return help(out)
+	} else if err != nil {
 		return fmt.Errorf("braid %s: %w\n%w", name, err, errUsage)
 	}
 	return do(flags.Args(), out)
+}
+
+func help(out io.Writer) error {
+	_, err := fmt.Fprintln(out, usage)
+	return err
 }

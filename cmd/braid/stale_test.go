@@ -78,3 +78,23 @@ func TestNoSourceEmbedsNothing(t *testing.T) {
 	edit(t, "near.go", "10", "20")
 	braidFails(t, "gen -check", "out of date")
 }
+
+func TestARepeatedConstantDependsOnWhatItRepeats(t *testing.T) {
+	enterStaleModule(t, "")
+	write(t, "near.go", "package main\n\nconst base = 8\n\nconst (\n\teight = base + iota\n\tnine\n\tten\n)\n\nfunc near() int { return ten }\n")
+	braidRuns(t, "gen")
+	edit(t, "near.go", "base = 8", "base = 18")
+	mentions(t, goCommand(t, "run", "."), "[0] true", "near.go:3 has changed")
+}
+
+func TestTypesThatChangedSizeElsewhereAreStale(t *testing.T) {
+	enterModule(t, map[string]string{
+		"main.go":    strings.NewReplacer("x.Range(), x", "x, far.Value{}", "\t\"fmt\"", "\t\"fmt\"\n\t\"example.com/user/far\"").Replace(staleMain),
+		"kernel.go":  "package main\n\nimport \"example.com/user/far\"\n\n//braid:kernel\nfunc set(x *int, v far.Value) { *x = len(v) }\n",
+		"far/far.go": "package far\n\ntype Value [3]int\n",
+	})
+	braidRuns(t, "gen")
+	mentions(t, goCommand(t, "run", "."), "[3] false <nil>")
+	edit(t, "far/far.go", "3", "1")
+	mentions(t, goCommand(t, "run", "."), "[0] true", "argument v of kernel set", "had 24 bytes and now has 8")
+}

@@ -8,12 +8,14 @@ package frontend
 import (
 	"cmp"
 	"errors"
+	"go/token"
 	"go/types"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/mod/module"
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 
@@ -27,6 +29,7 @@ type Unit struct {
 	Path    string // of the generated file
 	Package *types.Package
 	Kernels []*Kernel
+	Names   []string // that the package declares, in any build
 	// Sources lists the declarations in the same directory that the kernels were
 	// compiled from, unless the package asks to be without.
 	Sources []source.Declaration
@@ -101,11 +104,14 @@ func (p *program) unit(pkg *packages.Package) (*Unit, error) {
 		}
 		unit.Kernels, problems = append(unit.Kernels, k), append(problems, err)
 	}
-	var err error
-	if !marks.noSource {
-		unit.Sources, err = p.sources(pkg.Dir)
+	var failures [2]error
+	if len(unit.Kernels) > 0 {
+		unit.Names, failures[0] = namesIn(pkg)
 	}
-	return unit, errors.Join(append(problems, err)...)
+	if !marks.noSource {
+		unit.Sources, failures[1] = p.sources(pkg.Dir)
+	}
+	return unit, errors.Join(append(problems, failures[:]...)...)
 }
 
 // sources returns the declarations in dir that have been visited.
@@ -117,6 +123,9 @@ func (p *program) sources(dir string) (used []source.Declaration, err error) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(offsets)) {
+		if module.CheckFilePath(filepath.Base(path)) != nil {
+			return nil, &Diagnostic{Pos: token.Position{Filename: path}, Message: "Go cannot embed a file with this name; rename it, or add " + noSourceDirective}
+		}
 		text, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err

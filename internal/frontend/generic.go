@@ -5,6 +5,7 @@ package frontend
 // added to the package.
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -31,6 +32,11 @@ func (p *program) typeArguments(fn *types.Func) (lists [][]string, err error) {
 			}
 		}
 		switch lists = longer; {
+		case param.Obj().Name() == "_":
+			return nil, diagnose(p.fset, param.Obj().Pos(), "a kernel's type parameter needs a name")
+		case definedIn(constraint) != nil:
+			t := definedIn(constraint)
+			return nil, diagnose(p.fset, param.Obj().Pos(), "the constraint of a kernel's type parameter cannot list the defined type %s; write ~%s", typeName(t), t.Underlying())
 		case len(lists) == 0 || types.Satisfies(types.NewStruct(nil, nil), constraint):
 			return nil, diagnose(p.fset, param.Obj().Pos(),
 				"the constraint of a kernel's type parameter must list number types, as kernel.Number does; for others, call a generic helper from a kernel for each type")
@@ -39,6 +45,25 @@ func (p *program) typeArguments(fn *types.Func) (lists [][]string, err error) {
 		}
 	}
 	return lists, nil
+}
+
+// definedIn returns a defined number type that a constraint lists, or nil.
+func definedIn(t types.Type) (found types.Type) {
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		if !types.Identical(t, u) {
+			return t
+		}
+	case *types.Interface:
+		for part := range u.EmbeddedTypes() {
+			found = cmp.Or(found, definedIn(part))
+		}
+	case *types.Union:
+		for term := range u.Terms() {
+			found = cmp.Or(found, definedIn(term.Type()))
+		}
+	}
+	return found
 }
 
 // instantiate returns a function that gives the forms of a kernel once SSA has been built.

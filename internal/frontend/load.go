@@ -12,11 +12,15 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/ir"
 )
 
 type program struct {
@@ -43,6 +47,7 @@ func load(dir string, tests bool, patterns ...string) (*program, error) {
 		Tests:     tests,
 		ParseFile: parseFile,
 	}
+	patterns = wholePackages(dir, patterns)
 	roots, err := packages.Load(config, patterns...)
 	if config.Overlay = hideGenerated(roots); len(config.Overlay) > 0 {
 		roots, err = packages.Load(config, patterns...)
@@ -74,13 +79,24 @@ func load(dir string, tests bool, patterns ...string) (*program, error) {
 	return p, nil
 }
 
-// portable lists the standard packages that kernels can call into. The others
-// lead to assembly, the runtime or package variables.
-var portable = []string{"cmp", "image", "image/color", "math/cmplx", "slices", "sort"}
+// wholePackages puts the package of each Go file in its place. The go command would
+// make one of those files alone, and the kernels of the others would seem to be gone.
+func wholePackages(dir string, patterns []string) []string {
+	patterns = slices.Clone(patterns)
+	for i, path := range patterns {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && filepath.Ext(path) == ".go" {
+			patterns[i], _ = filepath.Abs(filepath.Dir(path)) // loading reports a lost working directory
+		}
+	}
+	return patterns
+}
 
 // compiled reports whether kernels can use the function bodies of pkg.
 func compiled(pkg *packages.Package) bool {
-	return pkg != nil && (pkg.Module != nil || pkg.ID == "command-line-arguments" || slices.Contains(portable, pkg.PkgPath))
+	return pkg != nil && (pkg.Module != nil || slices.Contains(ir.Portable, pkg.PkgPath))
 }
 
 // enter starts to find what the kernels of a package need.
@@ -102,6 +118,7 @@ func (p *program) reach(pkg *packages.Package, decl ast.Node) (problems []error)
 	for _, e := range errorsIn(pkg, decl) {
 		problems = append(problems, diagnose(p.fset, e.Pos, "%s", e.Msg))
 	}
+	problems = append(problems, p.reach(pkg, repeated(pkg, decl))...)
 	for node := range ast.Preorder(decl) {
 		p.noteSummands(node)
 		id, ok := node.(*ast.Ident)
@@ -212,6 +229,23 @@ func declaration(pkg *packages.Package, pos token.Pos) ast.Node {
 			}
 		} else if contains(decl, pos) {
 			return decl
+		}
+	}
+	return nil
+}
+
+// repeated returns the specification whose type and values a constant without any repeats, or nil.
+func repeated(pkg *packages.Package, decl ast.Node) ast.Node {
+	if spec, ok := decl.(*ast.ValueSpec); !ok || spec.Values != nil {
+		return nil
+	}
+	for _, top := range fileAround(pkg, decl.Pos()).Decls {
+		if group, ok := top.(*ast.GenDecl); ok && group.Tok == token.CONST && contains(group, decl.Pos()) {
+			for _, spec := range slices.Backward(group.Specs) {
+				if spec.Pos() < decl.Pos() && spec.(*ast.ValueSpec).Values != nil {
+					return spec
+				}
+			}
 		}
 	}
 	return nil

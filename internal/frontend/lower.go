@@ -270,10 +270,10 @@ func (f *frame) check(op ir.Op, text string, args ...*ir.Value) {
 }
 
 // locate gives the coming instructions the current line. As on the CPU, the code
-// of package kernel and of wrappers counts as its caller's.
+// of wrappers and of some packages counts as its caller's.
 func (f *frame) locate() {
-	if pkg := packageOf(f.fn.Object()); f.caller != nil && (pkg == kernelPackage || pkg == fastPackage || f.fn.Syntax() == nil) {
-		return
+	for f.caller != nil && (f.fn.Syntax() == nil || slices.Contains(ir.Unlocated, packageOf(declared(f.fn)))) {
+		f = f.caller
 	}
 	at := f.program.fset.Position(f.pos)
 	f.At = ir.Pos{File: filepath.Base(at.Filename), Line: at.Line}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/ir"
 )
 
 // A Diagnostic says why some source cannot be part of a kernel.
@@ -45,7 +47,7 @@ func diagnose(fset *token.FileSet, pos token.Pos, format string, args ...any) *D
 func (f *frame) refuse(format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	for ; f.caller != nil; f = f.caller {
-		if obj := declared(f.fn); slices.Contains(portable, packageOf(obj)) {
+		if obj := declared(f.fn); slices.Contains(ir.Portable, packageOf(obj)) {
 			message = unavailable(obj.(*types.Func).FullName(), packageOf(obj))
 		} else if packageOf(obj) != kernelPackage {
 			break

@@ -4,6 +4,7 @@ package frontend
 
 import (
 	"errors"
+	"fmt"
 	"go/types"
 	"iter"
 
@@ -85,6 +86,8 @@ func (p *program) classify(v *types.Var, from *types.Package) (Param, error) {
 			param.Form, param.Elem = Shared, elem
 		} else if isReduction(t.Elem()) {
 			param.Form, param.Elem = Reduction, elem
+		} else if _, isStruct := t.Elem().Underlying().(*types.Struct); isStruct && !isPlain(t.Elem()) && !v.IsField() {
+			return refuse("a pointer must lead to plain data; take a struct of arrays by value")
 		}
 	case *types.Struct:
 		switch named, _ := types.Unalias(v.Type()).(*types.Named); {
@@ -99,17 +102,26 @@ func (p *program) classify(v *types.Var, from *types.Package) (Param, error) {
 		case isPlain(v.Type()):
 		case named == nil:
 			return refuse("a struct of arrays needs a type name")
+		case packageOf(t.Field(0)) == kernelPackage:
+			return refuse("a type defined from one of package kernel loses its meaning; declare it as an alias, with =")
 		default:
-			whole, err := p.classifyStruct(param, t, from)
-			if d, ok := errors.AsType[*Diagnostic](err); ok && named.Obj().Pkg() != from { // whose source may not be the user's
+			var err error
+			param, err = p.classifyStruct(param, t, from)
+			if d, ok := errors.AsType[*Diagnostic](err); ok && t.Field(0).Pkg() != from { // whose source may not be the user's
 				return refuse(d.Message)
+			} else if err != nil {
+				return param, err
 			}
-			return whole, err
 		}
 	}
-	if !isPlain(param.Elem) {
+	if param.Form != Struct && !isPlain(param.Elem) {
 		return refuse("a kernel takes plain data (numbers, bools, and structs and arrays of them), " +
 			"a slice, pointer, kernel.Mat or kernel.Vol of plain data, a struct of those, or a pointer to a reduction or kernel.Shared")
+	}
+	for _, t := range param.written() {
+		if obj := hiddenIn(t, from); obj != nil {
+			return refuse(fmt.Sprintf("its constructor must name %s of package %s, which package %s cannot; export it from a package that is not internal", obj.Name(), obj.Pkg().Path(), from.Name()))
+		}
 	}
 	return param, nil
 }
@@ -120,7 +132,7 @@ func (p *program) classifyStruct(param Param, t *types.Struct, from *types.Packa
 	for i := range param.Fields {
 		v := t.Field(i)
 		if param.Fields[i], err = p.classify(v, from); err == nil {
-			param.Declared[i], err = p.classify(v.Origin(), from)
+			param.Declared[i], err = p.classify(origin.Underlying().(*types.Struct).Field(i), from)
 		}
 		switch form := param.Fields[i].Form; {
 		case err != nil:

@@ -98,7 +98,7 @@ func (set twinSet) add(unit *frontend.Unit) (added []frontend.Param, err error) 
 		obj, name := named(p).Obj(), twinName(p)
 		switch origin := obj.Pkg().Path() + "." + obj.Name(); {
 		case set[name] == origin:
-		case set[name] != "" || unit.Package.Scope().Lookup(name) != nil:
+		case set[name] != "" || slices.Contains(unit.Names, name):
 			return nil, fmt.Errorf("%s: kernels take %s as a generated struct named %s, and that name is taken; rename one", unit.Path, origin, name)
 		default:
 			set[name], added, work = origin, append(added, p), append(work, p.Declared...)

@@ -33,7 +33,7 @@ type writer struct {
 // contents returns a unit's file, which defines the given twins.
 func contents(unit *frontend.Unit, twins []frontend.Param) ([]byte, error) {
 	w := &writer{unit: unit, taken: map[string]bool{}, imports: map[string]string{}}
-	for _, name := range slices.Concat(types.Universe.Names(), unit.Package.Scope().Names()) {
+	for _, name := range slices.Concat(types.Universe.Names(), unit.Names) {
 		w.taken[name] = true
 	}
 	for _, k := range unit.Kernels {

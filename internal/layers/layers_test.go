@@ -35,6 +35,7 @@ var importers = map[string][]string{
 	module + "/internal/gen":          {"/cmd/braid"},
 	"github.com/ebitengine/purego":    {"/internal/driver", "/internal/nvrtc"},
 	"golang.org/x/tools":              {"/internal/frontend"},
+	"golang.org/x/mod":                {"/internal/frontend"},
 	"go/types":                        {"/internal/frontend", "/internal/gen", "/cmd/braid"},
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
@@ -81,7 +82,7 @@ func (q *queue) runChunk(l *plan.Launch, piece, from, to int) {
 }
 
 // plumbing lists the packages whose frames can lie between a kernel's panic and its recovery.
-var plumbing = []string{"runtime.", "github.com/braid-gpu/braid/kernel.", "github.com/braid-gpu/braid/internal/simt."}
+var plumbing = slices.Concat(ir.Unlocated, []string{"runtime", "github.com/braid-gpu/braid/internal/simt"})
 
 // faultOf describes a panic. It must be called while that is unwinding.
 func faultOf(r any, c *plan.Chunk) *errs.Fault {
@@ -93,12 +94,12 @@ func faultOf(r any, c *plan.Chunk) *errs.Fault {
 	if _, ok := r.(runtime.Error); ok {
 		fault.Reason = strings.TrimPrefix(fault.Reason, "runtime error: ")
 	}
-	var callers [16]uintptr
+	var callers [32]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
 	for more := true; more && fault.File == ""; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if !slices.ContainsFunc(plumbing, func(pkg string) bool { return strings.HasPrefix(frame.Function, pkg) }) {
+		if !slices.ContainsFunc(plumbing, func(pkg string) bool { return strings.HasPrefix(frame.Function, pkg+".") }) {
 			fault.File, fault.Line = path.Base(frame.File), frame.Line
 		}
 	}

@@ -80,12 +80,14 @@ var _braidTestSource = abi.NewSource(_braidTestFiles,
 	abi.Declared("corner_test.go", 97, 119, 0xa0f848bfe1ed9f4e),
 	abi.Declared("corner_test.go", 126, 136, 0xcfaed20e5541cc5e),
 	abi.Declared("corner_test.go", 148, 156, 0x3c593add861603df),
-	abi.Declared("fault_test.go", 12, 12, 0xf272d083ff1f3029),
-	abi.Declared("fault_test.go", 13, 13, 0xea0c821372db46c9),
-	abi.Declared("fault_test.go", 17, 20, 0xb944c4113c924d39),
-	abi.Declared("fault_test.go", 36, 71, 0x5651793ceec657f5),
-	abi.Declared("fault_test.go", 90, 98, 0x6c6b7cfe26cfb09e),
-	abi.Declared("fault_test.go", 101, 110, 0x9aeb9f9b76490829),
+	abi.Declared("fault_test.go", 8, 8, 0x96abc204073786af),
+	abi.Declared("fault_test.go", 14, 14, 0xf272d083ff1f3029),
+	abi.Declared("fault_test.go", 15, 15, 0xea0c821372db46c9),
+	abi.Declared("fault_test.go", 19, 22, 0xb944c4113c924d39),
+	abi.Declared("fault_test.go", 38, 73, 0x5651793ceec657f5),
+	abi.Declared("fault_test.go", 92, 104, 0x2dfd1f583872e5fd),
+	abi.Declared("fault_test.go", 119, 127, 0x6c6b7cfe26cfb09e),
+	abi.Declared("fault_test.go", 130, 139, 0x9aeb9f9b76490829),
 	abi.Declared("generic_test.go", 4, 4, 0x53932cd9c48ef89c),
 	abi.Declared("generic_test.go", 10, 10, 0xf272d083ff1f3029),
 	abi.Declared("generic_test.go", 13, 16, 0xdcef48d45ee6e606),
@@ -2704,27 +2706,20 @@ b0:
 b1:
 	v9 = phi i64
 	v10 = phi i64
-	line "sort.go" 132
 	v11 = lt bool v9 v10
 	branch b2 b11 v11
 b2:
-	line "sort.go" 133
 	v12 = add i64 v9 v10
 	v13 = convert u64 v12
 	v14 = const u64 1
 	v15 = shr u64 v13 v14
 	v16 = convert i64 v15
-	line "sort.go" 135
 	checkindex v16 v3
 	v17 = load i64 p0 v16
-	line "cmp.go" 64
 	v18 = ne bool v17 v17
-	line "cmp.go" 29
 	branch b3 b6 v18
 b3:
-	line "cmp.go" 64
 	v19 = ne bool v8 v8
-	line "cmp.go" 29
 	branch b4 b5 v19
 b4:
 	jump b7
@@ -2738,16 +2733,13 @@ b7:
 	jump b8 v21
 b8:
 	v22 = phi bool
-	line "sort.go" 135
 	branch b9 b10 v22
 b9:
-	line "sort.go" 136
 	v23 = add i64 v16 v2
 	jump b1 v23 v10
 b10:
 	jump b1 v9 v16
 b11:
-	line "sort.go" 142
 	v24 = lt bool v9 v3
 	branch b12 b19 v24
 b12:
@@ -2760,12 +2752,9 @@ b13:
 	jump b18 v27
 b14:
 	v28 = load i64 p0 v9
-	line "sort.go" 195
 	v29 = ne bool v28 v28
-	line "sort.go" 142
 	branch b15 b16 v29
 b15:
-	line "sort.go" 195
 	v30 = ne bool v8 v8
 	jump b17 v30
 b16:
@@ -2784,7 +2773,7 @@ b20:
 	v35 = phi bool
 	v36 = const i64 9
 	v37 = const bool false
-	line "geom.go" 279
+	line "corner_test.go" 150
 	v38 = lt bool v4 v0
 	branch b21 b22 v38
 b21:
@@ -2798,7 +2787,6 @@ b23:
 	v42 = const i64 16
 	v43 = const i64 24
 	v44 = const i64 20
-	line "geom.go" 276
 	v45 = lt bool v44 v0
 	branch b24 b25 v45
 b24:
@@ -2808,7 +2796,6 @@ b25:
 b26:
 	v46 = phi i64
 	v47 = phi i64
-	line "geom.go" 155
 	v48 = lt bool v1 v46
 	branch b27 b28 v48
 b27:
@@ -2817,7 +2804,6 @@ b28:
 	jump b29 v1
 b29:
 	v49 = phi i64
-	line "geom.go" 158
 	v50 = lt bool v39 v1
 	branch b30 b31 v50
 b30:
@@ -2826,7 +2812,6 @@ b31:
 	jump b32 v39
 b32:
 	v51 = phi i64
-	line "geom.go" 161
 	v52 = lt bool v47 v36
 	branch b33 b34 v52
 b33:
@@ -2835,7 +2820,6 @@ b34:
 	jump b35 v36
 b35:
 	v53 = phi i64
-	line "geom.go" 164
 	v54 = lt bool v44 v40
 	branch b36 b37 v54
 b36:
@@ -2844,7 +2828,6 @@ b37:
 	jump b38 v40
 b38:
 	v55 = phi i64
-	line "geom.go" 202
 	v56 = le bool v53 v49
 	branch b39 b40 v56
 b39:
@@ -2855,7 +2838,6 @@ b40:
 	jump b41 v58
 b41:
 	v59 = phi bool
-	line "geom.go" 171
 	branch b42 b43 v59
 b42:
 	jump b44 v1 v1 v1 v1
@@ -2869,10 +2851,8 @@ b44:
 	line "corner_test.go" 151
 	v64 = mul i64 v0 v44
 	v65 = convert u8 v64
-	line "ycbcr.go" 15
 	v66 = convert i32 v65
 	v67 = const i32 19595
-	line "ycbcr.go" 22
 	v68 = mul i32 v66 v67
 	v69 = const i32 32768
 	v70 = const i32 1796258
@@ -2880,11 +2860,9 @@ b44:
 	v72 = const u64 16
 	v73 = shr i32 v71 v72
 	v74 = const i32 -11056
-	line "ycbcr.go" 39
 	v75 = mul i32 v66 v74
 	v76 = const i32 14822992
 	v77 = add i32 v75 v76
-	line "ycbcr.go" 40
 	v78 = convert u32 v77
 	v79 = const u32 4278190080
 	v80 = and u32 v78 v79
@@ -2896,11 +2874,9 @@ b45:
 b46:
 	jump b47
 b47:
-	line "ycbcr.go" 47
 	v83 = mul i32 v66 v69
 	v84 = const i32 7163696
 	v85 = add i32 v83 v84
-	line "ycbcr.go" 48
 	v86 = convert u32 v85
 	v87 = and u32 v86 v79
 	v88 = eq bool v87 v81
@@ -2910,7 +2886,6 @@ b48:
 b49:
 	jump b50
 b50:
-	line "ycbcr.go" 54
 	v89 = convert u8 v73
 	line "corner_test.go" 153
 	branch b51 b52 v35
@@ -2925,46 +2900,37 @@ b53:
 b54:
 	v92 = phi i64
 	v93 = phi i64
-	line "search.go" 62
 	v94 = lt bool v92 v93
 	branch b55 b58 v94
 b55:
-	line "search.go" 63
 	v95 = add i64 v92 v93
 	v96 = convert u64 v95
 	v97 = const u64 1
 	v98 = shr u64 v96 v97
 	v99 = convert i64 v98
-	line "corner_test.go" 153
 	checkindex v99 v3
 	v100 = load i64 p0 v99
 	v101 = mul i64 v100 v100
 	v102 = lt bool v0 v101
-	line "search.go" 65
 	branch b56 b57 v102
 b56:
 	jump b54 v92 v99
 b57:
-	line "search.go" 66
 	v103 = add i64 v99 v2
 	jump b54 v103 v93
 b58:
-	line "cmp.go" 64
 	v104 = ne bool v0 v0
-	line "cmp.go" 42
 	branch b59 b60 v104
 b59:
 	v105 = const i64 -1
 	jump b65 v105
 b60:
-	line "cmp.go" 52
 	v106 = lt bool v0 v7
 	branch b61 b62 v106
 b61:
 	v107 = const i64 -1
 	jump b65 v107
 b62:
-	line "cmp.go" 55
 	v108 = lt bool v7 v0
 	branch b63 b64 v108
 b63:
@@ -2973,7 +2939,6 @@ b64:
 	jump b65 v1
 b65:
 	v109 = phi i64
-	line "corner_test.go" 153
 	clear p2
 	store p2 v1 v109
 	store p2 v41 v36
@@ -2985,11 +2950,9 @@ b66:
 	v113 = lt bool v112 v4
 	branch b67 b70 v113
 b67:
-	line "cmp.go" 71
 	checkindex v112 v4
 	v114 = mul i64 v112 v41
 	v115 = load i64 p2 v114
-	line "cmp.go" 72
 	v116 = ne bool v115 v1
 	branch b68 b69 v116
 b68:
@@ -3000,12 +2963,10 @@ b70:
 	jump b71 v1
 b71:
 	v117 = phi i64
-	line "geom.go" 99
+	line "corner_test.go" 154
 	v118 = sub i64 v62 v60
 	v119 = const i64 32
-	line "geom.go" 104
 	v120 = sub i64 v63 v61
-	line "corner_test.go" 154
 	v121 = mul i64 v118 v120
 	v122 = convert i64 v89
 	v123 = const i64 40
@@ -3013,18 +2974,14 @@ b71:
 	v125 = convert f64 v124
 	v126 = mul i64 v0 v7
 	v127 = convert f64 v126
-	line "conj.go" 8
 	v128 = neg f64 v127
-	line "abs.go" 13
 	v129 = call f64 0 v125 v128 "Hypot"
 	v130 = const f64 0.5
-	line "corner_test.go" 154
 	v131 = add f64 v129 v130
 	v132 = convert i64 v131
 	v133 = const i64 48
 	checkslice v0 v3 "highcap"
 	checkslice v6 v3 "highcap"
-	line "slices.go" 21
 	v134 = ne bool v0 v6
 	branch b72 b73 v134
 b72:
@@ -3033,12 +2990,10 @@ b73:
 	jump b74 v110
 b74:
 	v135 = phi i64
-	line "slices.go" 22
 	v136 = add i64 v135 v2
 	v137 = lt bool v136 v0
 	branch b75 b78 v137
 b75:
-	line "slices.go" 25
 	checkindex v136 v0
 	v138 = load i64 p0 v136
 	checkindex v136 v6
@@ -3053,7 +3008,6 @@ b78:
 	jump b79 v140
 b79:
 	v141 = phi bool
-	line "corner_test.go" 154
 	branch b80 b81 v141
 b80:
 	jump b82 v2
@@ -3109,7 +3063,7 @@ b0:
 	v7 = arg u64 p6
 	v8 = const i64 8
 	v9 = const i64 64
-	line "fault_test.go" 18
+	line "fault_test.go" 20
 	v10 = mul i64 v1 v9
 	checkshift v10
 	v11 = convert u64 v10
@@ -3127,7 +3081,7 @@ b0:
 	store p7 v8 v17
 	v21 = const i64 16
 	store p7 v21 v20
-	line "fault_test.go" 19
+	line "fault_test.go" 21
 	checkdivisor v6
 	v22 = div i64 v5 v6
 	v23 = rem i64 v5 v6
@@ -3178,14 +3132,14 @@ b0:
 	v8 = extent i64 p3 0
 	v9 = extent i64 p3 1
 	v10 = extent i64 p3 2
-	line "fault_test.go" 37
+	line "fault_test.go" 39
 	clear p4
 	v11 = const i64 5
-	line "fault_test.go" 40
+	line "fault_test.go" 42
 	v12 = lt bool v4 v0
 	branch b1 b2 v12
 b1:
-	line "fault_test.go" 41
+	line "fault_test.go" 43
 	checkindex v0 v6
 	v13 = const i64 6
 	jump b3 v5 v13
@@ -3194,62 +3148,62 @@ b2:
 b3:
 	v14 = phi i64
 	v15 = phi i64
-	line "fault_test.go" 44
+	line "fault_test.go" 46
 	v16 = eq bool v2 v0
 	branch b4 b5 v16
 b4:
-	line "fault_test.go" 45
+	line "fault_test.go" 47
 	checkindex v4 v7
 	v17 = const i64 8
 	v18 = mul i64 v4 v17
 	store p4 v18 v1
 	jump b42
 b5:
-	line "fault_test.go" 46
+	line "fault_test.go" 48
 	v19 = eq bool v2 v1
 	branch b6 b7 v19
 b6:
-	line "fault_test.go" 47
+	line "fault_test.go" 49
 	checknil v14
 	store p2 v0 v1
 	jump b42
 b7:
-	line "fault_test.go" 48
+	line "fault_test.go" 50
 	v20 = eq bool v2 v3
 	branch b8 b9 v20
 b8:
-	line "fault_test.go" 49
+	line "fault_test.go" 51
 	checknil v15
 	checkindex v0 v6
 	store p2 v0 v1
 	jump b42
 b9:
-	line "fault_test.go" 50
+	line "fault_test.go" 52
 	v21 = eq bool v2 v5
 	branch b10 b11 v21
 b10:
-	line "fault_test.go" 51
+	line "fault_test.go" 53
 	checkslice v4 v7 "highlen"
 	checkindex v0 v6
 	store p2 v0 v4
 	jump b42
 b11:
-	line "fault_test.go" 52
+	line "fault_test.go" 54
 	v22 = eq bool v2 v7
 	branch b12 b13 v22
 b12:
-	line "fault_test.go" 53
+	line "fault_test.go" 55
 	checkslice v4 v6 "maxcap"
 	checkslice v1 v4 "high3"
 	checkindex v0 v6
 	store p2 v0 v1
 	jump b42
 b13:
-	line "fault_test.go" 54
+	line "fault_test.go" 56
 	v23 = eq bool v2 v11
 	branch b14 b15 v23
 b14:
-	line "fault_test.go" 55
+	line "fault_test.go" 57
 	checkslice v3 v6 "maxcap"
 	checkslice v4 v3 "high3"
 	checkindex v0 v6
@@ -3257,11 +3211,11 @@ b14:
 	jump b42
 b15:
 	v24 = const i64 6
-	line "fault_test.go" 56
+	line "fault_test.go" 58
 	v25 = eq bool v2 v24
 	branch b16 b17 v25
 b16:
-	line "fault_test.go" 57
+	line "fault_test.go" 59
 	v26 = and i64 v4 v1
 	checkslice v7 v6 "array"
 	v27 = const i64 8
@@ -3284,11 +3238,11 @@ b16:
 	jump b42
 b17:
 	v36 = const i64 7
-	line "fault_test.go" 58
+	line "fault_test.go" 60
 	v37 = eq bool v2 v36
 	branch b18 b19 v37
 b18:
-	line "fault_test.go" 59
+	line "fault_test.go" 61
 	checkindex v4 v8
 	checkindex v0 v9
 	checkindex v0 v10
@@ -3298,11 +3252,11 @@ b18:
 	jump b42
 b19:
 	v39 = const i64 8
-	line "fault_test.go" 60
+	line "fault_test.go" 62
 	v40 = eq bool v2 v39
 	branch b20 b21 v40
 b20:
-	line "fault_test.go" 61
+	line "fault_test.go" 63
 	checkindex v0 v8
 	checkindex v4 v9
 	checkindex v0 v10
@@ -3310,11 +3264,11 @@ b20:
 	jump b42
 b21:
 	v41 = const i64 9
-	line "fault_test.go" 62
+	line "fault_test.go" 64
 	v42 = eq bool v2 v41
 	branch b22 b23 v42
 b22:
-	line "fault_test.go" 63
+	line "fault_test.go" 65
 	checkindex v1 v8
 	checkindex v1 v9
 	checkindex v4 v10
@@ -3324,7 +3278,7 @@ b22:
 	jump b42
 b23:
 	v44 = const i64 10
-	line "fault_test.go" 64
+	line "fault_test.go" 66
 	v45 = eq bool v2 v44
 	branch b24 b39 v45
 b24:
@@ -3332,16 +3286,13 @@ b24:
 	v47 = const u32 0
 	v48 = const i32 0
 	v49 = const u64 1
-	line "fault_test.go" 66
+	line "fault_test.go" 68
 	v50 = neg i64 v4
-	line "rand.go" 75
 	v51 = le bool v50 v0
 	branch b25 b26 v51
 b25:
-	line "rand.go" 76
 	panic "rand:\x20IntN\x20needs\x20n\x20>\x200"
 b26:
-	line "rand.go" 81
 	v52 = convert u64 v50
 	jump b27 v48 v46 v47 v47
 b27:
@@ -3350,11 +3301,9 @@ b27:
 	v55 = phi u32
 	v56 = phi u32
 	v57 = const i32 2
-	line "rand.go" 58
 	v58 = lt bool v53 v57
 	branch b28 b32 v58
 b28:
-	line "rand.go" 38
 	v59 = convert u32 v54
 	v60 = const u64 32
 	v61 = shr u64 v54 v60
@@ -3370,14 +3319,12 @@ b29:
 	v69 = phi u32
 	v70 = phi u32
 	v71 = phi i64
-	line "philox.go" 19
 	v72 = convert u64 v65
 	v73 = const u64 3528531795
 	v74 = mul u64 v72 v73
 	v75 = convert u64 v66
 	v76 = const u64 3449720151
 	v77 = mul u64 v75 v76
-	line "philox.go" 20
 	v78 = shr u64 v77 v60
 	v79 = convert u32 v78
 	v80 = xor u32 v79 v67
@@ -3389,10 +3336,8 @@ b29:
 	v86 = xor u32 v85 v70
 	v87 = convert u32 v74
 	v88 = const u32 2654435769
-	line "philox.go" 21
 	v89 = add u32 v68 v88
 	v90 = const u32 3144134277
-	line "philox.go" 22
 	v91 = add u32 v70 v90
 	v92 = add i64 v71 v1
 	v93 = lt bool v92 v44
@@ -3400,7 +3345,6 @@ b29:
 b30:
 	jump b29 v81 v86 v82 v89 v87 v91 v92
 b31:
-	line "rand.go" 40
 	v94 = add u64 v54 v49
 	v95 = const i32 4
 	jump b33 v81 v82 v86 v87 v95 v94
@@ -3414,18 +3358,14 @@ b33:
 	v100 = phi i32
 	v101 = phi u64
 	v102 = const i32 -2
-	line "rand.go" 63
 	v103 = add i32 v100 v102
-	line "rand.go" 64
 	v104 = convert u64 v97
 	v105 = const u64 32
 	v106 = shl u64 v104 v105
 	v107 = convert u64 v96
 	v108 = or u64 v106 v107
-	line "rand.go" 83
 	v109 = mulhigh u64 v108 v52
 	v110 = mul u64 v108 v52
-	line "rand.go" 84
 	v111 = le bool v52 v110
 	branch b34 b35 v111
 b34:
@@ -3439,9 +3379,7 @@ b35:
 b36:
 	jump b37
 b37:
-	line "rand.go" 85
 	v115 = convert i64 v109
-	line "fault_test.go" 66
 	checkindex v0 v6
 	store p2 v0 v115
 	jump b42
@@ -3449,11 +3387,11 @@ b38:
 	jump b27 v103 v101 v98 v99
 b39:
 	v116 = const i64 11
-	line "fault_test.go" 67
+	line "fault_test.go" 69
 	v117 = eq bool v2 v116
 	branch b40 b41 v117
 b40:
-	line "fault_test.go" 68
+	line "fault_test.go" 70
 	v118 = and i64 v4 v1
 	checkindex v118 v7
 	v119 = mul i64 v118 v39
@@ -3467,7 +3405,7 @@ b40:
 b41:
 	jump b42
 b42:
-	line "fault_test.go" 70
+	line "fault_test.go" 72
 	v123 = and i64 v4 v5
 	checkindex v123 v7
 	v124 = const i64 8
@@ -3482,6 +3420,205 @@ b42:
 	x := abi.Slice[int](chunk, 2)
 	v := abi.Vol[int](chunk, 3)
 	mishap(which, n, x, v)
+})
+
+// faultInLibraryOp returns an op that runs faultInLibrary once.
+func faultInLibraryOp(which int, x *braid.Array[int]) braid.Op {
+	return _faultInLibraryKernel.Op(braid.Range{}, abi.Value(which), abi.Array(x))
+}
+
+var _faultInLibraryKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "faultInLibrary" 0
+scalar "which" i64
+array "x" i64 1
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = arg i64 p0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	v5 = const u64 0
+	v6 = const u32 0
+	v7 = const i32 0
+	v8 = const u64 1
+	line "fault_test.go" 95
+	v9 = eq bool v2 v0
+	branch b1 b16 v9
+b1:
+	line "fault_test.go" 96
+	v10 = le bool v2 v0
+	branch b2 b3 v10
+b2:
+	panic "rand:\x20IntN\x20needs\x20n\x20>\x200"
+b3:
+	v11 = convert u64 v2
+	jump b4 v7 v5 v6 v6
+b4:
+	v12 = phi i32
+	v13 = phi u64
+	v14 = phi u32
+	v15 = phi u32
+	v16 = const i32 2
+	v17 = lt bool v12 v16
+	branch b5 b9 v17
+b5:
+	v18 = const i64 10
+	v19 = convert u32 v13
+	v20 = const u64 32
+	v21 = shr u64 v13 v20
+	v22 = convert u32 v21
+	v23 = const u32 2
+	v24 = const u32 1
+	jump b6 v19 v23 v22 v24 v6 v6 v0
+b6:
+	v25 = phi u32
+	v26 = phi u32
+	v27 = phi u32
+	v28 = phi u32
+	v29 = phi u32
+	v30 = phi u32
+	v31 = phi i64
+	v32 = convert u64 v25
+	v33 = const u64 3528531795
+	v34 = mul u64 v32 v33
+	v35 = convert u64 v26
+	v36 = const u64 3449720151
+	v37 = mul u64 v35 v36
+	v38 = shr u64 v37 v20
+	v39 = convert u32 v38
+	v40 = xor u32 v39 v27
+	v41 = xor u32 v40 v28
+	v42 = convert u32 v37
+	v43 = shr u64 v34 v20
+	v44 = convert u32 v43
+	v45 = xor u32 v44 v29
+	v46 = xor u32 v45 v30
+	v47 = convert u32 v34
+	v48 = const u32 2654435769
+	v49 = add u32 v28 v48
+	v50 = const u32 3144134277
+	v51 = add u32 v30 v50
+	v52 = add i64 v31 v1
+	v53 = lt bool v52 v18
+	branch b7 b8 v53
+b7:
+	jump b6 v41 v46 v42 v49 v47 v51 v52
+b8:
+	v54 = add u64 v13 v8
+	v55 = const i32 4
+	jump b10 v41 v42 v46 v47 v55 v54
+b9:
+	jump b10 v14 v15 v6 v6 v12 v13
+b10:
+	v56 = phi u32
+	v57 = phi u32
+	v58 = phi u32
+	v59 = phi u32
+	v60 = phi i32
+	v61 = phi u64
+	v62 = const i32 -2
+	v63 = add i32 v60 v62
+	v64 = convert u64 v57
+	v65 = const u64 32
+	v66 = shl u64 v64 v65
+	v67 = convert u64 v56
+	v68 = or u64 v66 v67
+	v69 = mulhigh u64 v68 v11
+	v70 = mul u64 v68 v11
+	v71 = le bool v11 v70
+	branch b11 b12 v71
+b11:
+	jump b14
+b12:
+	v72 = neg u64 v11
+	checkdivisor v11
+	v73 = rem u64 v72 v11
+	v74 = le bool v73 v70
+	branch b13 b15 v74
+b13:
+	jump b14
+b14:
+	v75 = convert i64 v69
+	checkindex v0 v4
+	store p1 v0 v75
+	jump b32
+b15:
+	jump b4 v63 v61 v58 v59
+b16:
+	line "fault_test.go" 97
+	v76 = eq bool v2 v1
+	branch b17 b23 v76
+b17:
+	v77 = const i64 -1
+	line "fault_test.go" 98
+	v78 = add i64 v2 v77
+	checkslice v78 v4 "highcap"
+	v79 = lt bool v78 v1
+	branch b18 b19 v79
+b18:
+	panic "slices.Max:\x20empty\x20list"
+b19:
+	checkindex v0 v78
+	v80 = load i64 p1 v0
+	jump b20 v1 v80
+b20:
+	v81 = phi i64
+	v82 = phi i64
+	v83 = lt bool v81 v78
+	branch b21 b22 v83
+b21:
+	checkindex v81 v78
+	v84 = load i64 p1 v81
+	v85 = max i64 v82 v84
+	v86 = add i64 v81 v1
+	jump b20 v86 v85
+b22:
+	checkindex v0 v4
+	store p1 v0 v82
+	jump b32
+b23:
+	line "fault_test.go" 99
+	v87 = eq bool v2 v3
+	branch b24 b31 v87
+b24:
+	v88 = const i64 -1
+	jump b25 v88
+b25:
+	v89 = phi i64
+	line "fault_test.go" 100
+	v90 = add i64 v89 v1
+	v91 = lt bool v90 v4
+	branch b26 b29 v91
+b26:
+	checkindex v90 v4
+	v92 = load i64 p1 v90
+	line "fault_test.go" 101
+	v93 = add i64 v92 v4
+	checkindex v93 v4
+	v94 = load i64 p1 v93
+	v95 = eq bool v94 v0
+	line "fault_test.go" 100
+	branch b27 b28 v95
+b27:
+	jump b30 v90
+b28:
+	jump b25 v90
+b29:
+	jump b30 v88
+b30:
+	v96 = phi i64
+	checkindex v0 v4
+	store p1 v0 v96
+	jump b32
+b31:
+	jump b32
+b32:
+	return
+`, func(chunk *abi.Chunk) {
+	which := abi.Scalar[int](chunk, 0)
+	x := abi.Slice[int](chunk, 1)
+	faultInLibrary(which, x)
 })
 
 // faultBeforeBarrierOp returns an op that runs faultBeforeBarrier for each thread of grid.
@@ -3504,30 +3641,30 @@ b0:
 	v5 = place i64 0
 	v6 = place i64 1
 	v7 = place i64 2
-	line "fault_test.go" 91
+	line "fault_test.go" 120
 	v8 = mul i64 v7 v3
 	v9 = add i64 v8 v6
 	v10 = mul i64 v9 v2
 	v11 = add i64 v10 v5
 	v12 = place i64 3
-	line "fault_test.go" 92
+	line "fault_test.go" 121
 	v13 = mul i64 v12 v2
 	v14 = add i64 v13 v5
 	v15 = eq bool v14 v1
 	branch b1 b2 v15
 b1:
-	line "fault_test.go" 93
+	line "fault_test.go" 122
 	panic "before\x20the\x20barrier"
 b2:
 	v16 = const i64 96
-	line "fault_test.go" 95
+	line "fault_test.go" 124
 	checkindex v11 v16
 	v17 = mul i64 v11 v4
 	store p2 v17 v11
-	line "fault_test.go" 96
+	line "fault_test.go" 125
 	barrier
 	v18 = const i64 95
-	line "fault_test.go" 97
+	line "fault_test.go" 126
 	v19 = sub i64 v18 v11
 	checkindex v19 v16
 	v20 = mul i64 v19 v4
@@ -3572,7 +3709,7 @@ b1:
 	v9 = place i64 0
 	v10 = place i64 1
 	v11 = place i64 2
-	line "fault_test.go" 103
+	line "fault_test.go" 132
 	v12 = mul i64 v6 v7
 	v13 = add i64 v12 v9
 	v14 = eq bool v13 v3
@@ -3581,14 +3718,14 @@ b2:
 	v15 = eq bool v5 v1
 	branch b3 b4 v15
 b3:
-	line "fault_test.go" 104
+	line "fault_test.go" 133
 	panic "before\x20the\x20shuffle"
 b4:
 	jump b6
 b5:
 	jump b6
 b6:
-	line "fault_test.go" 106
+	line "fault_test.go" 135
 	v16 = mul i64 v11 v8
 	v17 = add i64 v16 v10
 	v18 = mul i64 v17 v7
@@ -3599,7 +3736,7 @@ b6:
 	v23 = shuffle i64 v19 v22
 	checkindex v13 v2
 	store p0 v13 v23
-	line "fault_test.go" 107
+	line "fault_test.go" 136
 	barrier
 	v24 = add i64 v5 v1
 	v25 = lt bool v24 v4
@@ -3607,7 +3744,7 @@ b6:
 b7:
 	jump b1 v24
 b8:
-	line "fault_test.go" 109
+	line "fault_test.go" 138
 	reduce p2 v1
 	return
 `, func(chunk *abi.Chunk) {
@@ -4811,11 +4948,10 @@ b2:
 	v20 = phi u32
 	v21 = phi u32
 	v22 = phi i64
-	line "rand.go" 46
+	line "library_test.go" 95
 	v23 = eq bool v18 v7
 	branch b3 b7 v23
 b3:
-	line "rand.go" 38
 	v24 = convert u32 v19
 	v25 = const u64 32
 	v26 = shr u64 v19 v25
@@ -4823,7 +4959,6 @@ b3:
 	v28 = convert u32 v0
 	v29 = shr u64 v10 v25
 	v30 = convert u32 v29
-	line "rand.go" 39
 	v31 = convert u32 v9
 	v32 = shr u64 v9 v25
 	v33 = convert u32 v32
@@ -4837,14 +4972,12 @@ b4:
 	v39 = phi u32
 	v40 = phi u32
 	v41 = phi i64
-	line "philox.go" 19
 	v42 = convert u64 v35
 	v43 = const u64 3528531795
 	v44 = mul u64 v42 v43
 	v45 = convert u64 v36
 	v46 = const u64 3449720151
 	v47 = mul u64 v45 v46
-	line "philox.go" 20
 	v48 = shr u64 v47 v25
 	v49 = convert u32 v48
 	v50 = xor u32 v49 v37
@@ -4856,10 +4989,8 @@ b4:
 	v56 = xor u32 v55 v40
 	v57 = convert u32 v44
 	v58 = const u32 2654435769
-	line "philox.go" 21
 	v59 = add u32 v38 v58
 	v60 = const u32 3144134277
-	line "philox.go" 22
 	v61 = add u32 v40 v60
 	v62 = add i64 v41 v2
 	v63 = lt bool v62 v34
@@ -4868,7 +4999,6 @@ b5:
 	jump b4 v51 v56 v52 v59 v57 v61 v62
 b6:
 	v64 = const u64 1
-	line "rand.go" 40
 	v65 = add u64 v19 v64
 	v66 = const i32 4
 	jump b8 v52 v56 v57 v66 v65
@@ -4881,9 +5011,7 @@ b8:
 	v70 = phi i32
 	v71 = phi u64
 	v72 = const i32 -1
-	line "rand.go" 51
 	v73 = add i32 v70 v72
-	line "library_test.go" 95
 	v74 = add i64 v22 v2
 	v75 = lt bool v74 v16
 	branch b9 b10 v75
@@ -4900,11 +5028,10 @@ b12:
 	v79 = phi u32
 	v80 = phi u32
 	v81 = const i64 6
-	line "rand.go" 46
+	line "library_test.go" 97
 	v82 = eq bool v76 v7
 	branch b13 b17 v82
 b13:
-	line "rand.go" 38
 	v83 = convert u32 v77
 	v84 = const u64 32
 	v85 = shr u64 v77 v84
@@ -4912,7 +5039,6 @@ b13:
 	v87 = convert u32 v0
 	v88 = shr u64 v10 v84
 	v89 = convert u32 v88
-	line "rand.go" 39
 	v90 = convert u32 v9
 	v91 = shr u64 v9 v84
 	v92 = convert u32 v91
@@ -4926,14 +5052,12 @@ b14:
 	v98 = phi u32
 	v99 = phi u32
 	v100 = phi i64
-	line "philox.go" 19
 	v101 = convert u64 v94
 	v102 = const u64 3528531795
 	v103 = mul u64 v101 v102
 	v104 = convert u64 v95
 	v105 = const u64 3449720151
 	v106 = mul u64 v104 v105
-	line "philox.go" 20
 	v107 = shr u64 v106 v84
 	v108 = convert u32 v107
 	v109 = xor u32 v108 v96
@@ -4945,10 +5069,8 @@ b14:
 	v115 = xor u32 v114 v99
 	v116 = convert u32 v103
 	v117 = const u32 2654435769
-	line "philox.go" 21
 	v118 = add u32 v97 v117
 	v119 = const u32 3144134277
-	line "philox.go" 22
 	v120 = add u32 v99 v119
 	v121 = add i64 v100 v2
 	v122 = lt bool v121 v93
@@ -4957,7 +5079,6 @@ b15:
 	jump b14 v110 v115 v111 v118 v116 v120 v121
 b16:
 	v123 = const u64 1
-	line "rand.go" 40
 	v124 = add u64 v77 v123
 	v125 = const i32 4
 	jump b18 v110 v111 v115 v116 v125 v124
@@ -4971,14 +5092,11 @@ b18:
 	v130 = phi i32
 	v131 = phi u64
 	v132 = const i32 -1
-	line "rand.go" 51
 	v133 = add i32 v130 v132
 	v134 = const i32 2
-	line "rand.go" 58
 	v135 = lt bool v133 v134
 	branch b19 b23 v135
 b19:
-	line "rand.go" 38
 	v136 = convert u32 v131
 	v137 = const u64 32
 	v138 = shr u64 v131 v137
@@ -4986,7 +5104,6 @@ b19:
 	v140 = convert u32 v0
 	v141 = shr u64 v10 v137
 	v142 = convert u32 v141
-	line "rand.go" 39
 	v143 = convert u32 v9
 	v144 = shr u64 v9 v137
 	v145 = convert u32 v144
@@ -5000,14 +5117,12 @@ b20:
 	v151 = phi u32
 	v152 = phi u32
 	v153 = phi i64
-	line "philox.go" 19
 	v154 = convert u64 v147
 	v155 = const u64 3528531795
 	v156 = mul u64 v154 v155
 	v157 = convert u64 v148
 	v158 = const u64 3449720151
 	v159 = mul u64 v157 v158
-	line "philox.go" 20
 	v160 = shr u64 v159 v137
 	v161 = convert u32 v160
 	v162 = xor u32 v161 v149
@@ -5019,10 +5134,8 @@ b20:
 	v168 = xor u32 v167 v152
 	v169 = convert u32 v156
 	v170 = const u32 2654435769
-	line "philox.go" 21
 	v171 = add u32 v150 v170
 	v172 = const u32 3144134277
-	line "philox.go" 22
 	v173 = add u32 v152 v172
 	v174 = add i64 v153 v2
 	v175 = lt bool v174 v146
@@ -5031,7 +5144,6 @@ b21:
 	jump b20 v163 v168 v164 v171 v169 v173 v174
 b22:
 	v176 = const u64 1
-	line "rand.go" 40
 	v177 = add u64 v131 v176
 	v178 = const i32 4
 	jump b24 v163 v164 v168 v169 v178 v177
@@ -5045,26 +5157,21 @@ b24:
 	v183 = phi i32
 	v184 = phi u64
 	v185 = const i32 -2
-	line "rand.go" 63
 	v186 = add i32 v183 v185
-	line "rand.go" 64
 	v187 = convert u64 v180
 	v188 = const u64 32
 	v189 = shl u64 v187 v188
 	v190 = convert u64 v179
 	v191 = or u64 v189 v190
-	line "rand.go" 46
 	v192 = eq bool v186 v7
 	branch b25 b29 v192
 b25:
-	line "rand.go" 38
 	v193 = convert u32 v184
 	v194 = shr u64 v184 v188
 	v195 = convert u32 v194
 	v196 = convert u32 v0
 	v197 = shr u64 v10 v188
 	v198 = convert u32 v197
-	line "rand.go" 39
 	v199 = convert u32 v9
 	v200 = shr u64 v9 v188
 	v201 = convert u32 v200
@@ -5078,14 +5185,12 @@ b26:
 	v207 = phi u32
 	v208 = phi u32
 	v209 = phi i64
-	line "philox.go" 19
 	v210 = convert u64 v203
 	v211 = const u64 3528531795
 	v212 = mul u64 v210 v211
 	v213 = convert u64 v204
 	v214 = const u64 3449720151
 	v215 = mul u64 v213 v214
-	line "philox.go" 20
 	v216 = shr u64 v215 v188
 	v217 = convert u32 v216
 	v218 = xor u32 v217 v205
@@ -5097,10 +5202,8 @@ b26:
 	v224 = xor u32 v223 v208
 	v225 = convert u32 v212
 	v226 = const u32 2654435769
-	line "philox.go" 21
 	v227 = add u32 v206 v226
 	v228 = const u32 3144134277
-	line "philox.go" 22
 	v229 = add u32 v208 v228
 	v230 = add i64 v209 v2
 	v231 = lt bool v230 v202
@@ -5109,7 +5212,6 @@ b27:
 	jump b26 v219 v224 v220 v227 v225 v229 v230
 b28:
 	v232 = const u64 1
-	line "rand.go" 40
 	v233 = add u64 v184 v232
 	v234 = const i32 4
 	jump b30 v219 v220 v224 v225 v234 v233
@@ -5122,26 +5224,21 @@ b30:
 	v238 = phi u32
 	v239 = phi i32
 	v240 = phi u64
-	line "rand.go" 51
 	v241 = add i32 v239 v132
 	v242 = const u64 8
-	line "rand.go" 68
 	v243 = shr u32 v235 v242
 	v244 = convert f32 v243
 	v245 = const f32 5.9604645e-08
 	v246 = mul f32 v244 v245
-	line "rand.go" 58
 	v247 = lt bool v241 v134
 	branch b31 b35 v247
 b31:
-	line "rand.go" 38
 	v248 = convert u32 v240
 	v249 = shr u64 v240 v188
 	v250 = convert u32 v249
 	v251 = convert u32 v0
 	v252 = shr u64 v10 v188
 	v253 = convert u32 v252
-	line "rand.go" 39
 	v254 = convert u32 v9
 	v255 = shr u64 v9 v188
 	v256 = convert u32 v255
@@ -5155,14 +5252,12 @@ b32:
 	v262 = phi u32
 	v263 = phi u32
 	v264 = phi i64
-	line "philox.go" 19
 	v265 = convert u64 v258
 	v266 = const u64 3528531795
 	v267 = mul u64 v265 v266
 	v268 = convert u64 v259
 	v269 = const u64 3449720151
 	v270 = mul u64 v268 v269
-	line "philox.go" 20
 	v271 = shr u64 v270 v188
 	v272 = convert u32 v271
 	v273 = xor u32 v272 v260
@@ -5174,10 +5269,8 @@ b32:
 	v279 = xor u32 v278 v263
 	v280 = convert u32 v267
 	v281 = const u32 2654435769
-	line "philox.go" 21
 	v282 = add u32 v261 v281
 	v283 = const u32 3144134277
-	line "philox.go" 22
 	v284 = add u32 v263 v283
 	v285 = add i64 v264 v2
 	v286 = lt bool v285 v257
@@ -5186,7 +5279,6 @@ b33:
 	jump b32 v274 v279 v275 v282 v280 v284 v285
 b34:
 	v287 = const u64 1
-	line "rand.go" 40
 	v288 = add u64 v240 v287
 	v289 = const i32 4
 	jump b36 v274 v275 v279 v280 v289 v288
@@ -5199,15 +5291,12 @@ b36:
 	v293 = phi u32
 	v294 = phi i32
 	v295 = phi u64
-	line "rand.go" 63
 	v296 = add i32 v294 v185
-	line "rand.go" 64
 	v297 = convert u64 v291
 	v298 = shl u64 v297 v188
 	v299 = convert u64 v290
 	v300 = or u64 v298 v299
 	v301 = const u64 11
-	line "rand.go" 71
 	v302 = shr u64 v300 v301
 	v303 = convert f64 v302
 	v304 = const f64 1.1102230246251565e-16
@@ -5219,18 +5308,15 @@ b37:
 	v308 = phi u64
 	v309 = phi u32
 	v310 = phi u32
-	line "rand.go" 58
 	v311 = lt bool v307 v134
 	branch b38 b42 v311
 b38:
-	line "rand.go" 38
 	v312 = convert u32 v308
 	v313 = shr u64 v308 v188
 	v314 = convert u32 v313
 	v315 = convert u32 v0
 	v316 = shr u64 v10 v188
 	v317 = convert u32 v316
-	line "rand.go" 39
 	v318 = convert u32 v9
 	v319 = shr u64 v9 v188
 	v320 = convert u32 v319
@@ -5244,14 +5330,12 @@ b39:
 	v326 = phi u32
 	v327 = phi u32
 	v328 = phi i64
-	line "philox.go" 19
 	v329 = convert u64 v322
 	v330 = const u64 3528531795
 	v331 = mul u64 v329 v330
 	v332 = convert u64 v323
 	v333 = const u64 3449720151
 	v334 = mul u64 v332 v333
-	line "philox.go" 20
 	v335 = shr u64 v334 v188
 	v336 = convert u32 v335
 	v337 = xor u32 v336 v324
@@ -5263,10 +5347,8 @@ b39:
 	v343 = xor u32 v342 v327
 	v344 = convert u32 v331
 	v345 = const u32 2654435769
-	line "philox.go" 21
 	v346 = add u32 v325 v345
 	v347 = const u32 3144134277
-	line "philox.go" 22
 	v348 = add u32 v327 v347
 	v349 = add i64 v328 v2
 	v350 = lt bool v349 v321
@@ -5274,7 +5356,6 @@ b39:
 b40:
 	jump b39 v338 v343 v339 v346 v344 v348 v349
 b41:
-	line "rand.go" 40
 	v351 = add u64 v308 v306
 	v352 = const i32 4
 	jump b43 v338 v339 v343 v344 v352 v351
@@ -5287,16 +5368,12 @@ b43:
 	v356 = phi u32
 	v357 = phi i32
 	v358 = phi u64
-	line "rand.go" 63
 	v359 = add i32 v357 v185
-	line "rand.go" 64
 	v360 = convert u64 v354
 	v361 = shl u64 v360 v188
 	v362 = convert u64 v353
 	v363 = or u64 v361 v362
-	line "rand.go" 83
 	v364 = mulhigh u64 v363 v306
-	line "rand.go" 84
 	v365 = le bool v306 v363
 	branch b44 b45 v365
 b44:
@@ -5307,18 +5384,13 @@ b45:
 b46:
 	jump b47
 b47:
-	line "rand.go" 85
 	v367 = convert i64 v364
-	line "library_test.go" 97
 	v368 = add i64 v0 v81
-	line "rand.go" 75
 	v369 = le bool v368 v1
 	branch b48 b49 v369
 b48:
-	line "rand.go" 76
 	panic "rand:\x20IntN\x20needs\x20n\x20>\x200"
 b49:
-	line "rand.go" 81
 	v370 = convert u64 v368
 	jump b50 v359 v358 v355 v356
 b50:
@@ -5326,18 +5398,15 @@ b50:
 	v372 = phi u64
 	v373 = phi u32
 	v374 = phi u32
-	line "rand.go" 58
 	v375 = lt bool v371 v134
 	branch b51 b55 v375
 b51:
-	line "rand.go" 38
 	v376 = convert u32 v372
 	v377 = shr u64 v372 v188
 	v378 = convert u32 v377
 	v379 = convert u32 v0
 	v380 = shr u64 v10 v188
 	v381 = convert u32 v380
-	line "rand.go" 39
 	v382 = convert u32 v9
 	v383 = shr u64 v9 v188
 	v384 = convert u32 v383
@@ -5351,14 +5420,12 @@ b52:
 	v390 = phi u32
 	v391 = phi u32
 	v392 = phi i64
-	line "philox.go" 19
 	v393 = convert u64 v386
 	v394 = const u64 3528531795
 	v395 = mul u64 v393 v394
 	v396 = convert u64 v387
 	v397 = const u64 3449720151
 	v398 = mul u64 v396 v397
-	line "philox.go" 20
 	v399 = shr u64 v398 v188
 	v400 = convert u32 v399
 	v401 = xor u32 v400 v388
@@ -5370,10 +5437,8 @@ b52:
 	v407 = xor u32 v406 v391
 	v408 = convert u32 v395
 	v409 = const u32 2654435769
-	line "philox.go" 21
 	v410 = add u32 v389 v409
 	v411 = const u32 3144134277
-	line "philox.go" 22
 	v412 = add u32 v391 v411
 	v413 = add i64 v392 v2
 	v414 = lt bool v413 v385
@@ -5381,7 +5446,6 @@ b52:
 b53:
 	jump b52 v402 v407 v403 v410 v408 v412 v413
 b54:
-	line "rand.go" 40
 	v415 = add u64 v372 v306
 	v416 = const i32 4
 	jump b56 v402 v403 v407 v408 v416 v415
@@ -5394,17 +5458,13 @@ b56:
 	v420 = phi u32
 	v421 = phi i32
 	v422 = phi u64
-	line "rand.go" 63
 	v423 = add i32 v421 v185
-	line "rand.go" 64
 	v424 = convert u64 v418
 	v425 = shl u64 v424 v188
 	v426 = convert u64 v417
 	v427 = or u64 v425 v426
-	line "rand.go" 83
 	v428 = mulhigh u64 v427 v370
 	v429 = mul u64 v427 v370
-	line "rand.go" 84
 	v430 = le bool v370 v429
 	branch b57 b58 v430
 b57:
@@ -5418,7 +5478,6 @@ b58:
 b59:
 	jump b60
 b60:
-	line "rand.go" 85
 	v434 = convert i64 v428
 	v435 = const u64 6917529027641081856
 	jump b61 v423 v422 v419 v420
@@ -5427,18 +5486,15 @@ b61:
 	v437 = phi u64
 	v438 = phi u32
 	v439 = phi u32
-	line "rand.go" 58
 	v440 = lt bool v436 v134
 	branch b62 b66 v440
 b62:
-	line "rand.go" 38
 	v441 = convert u32 v437
 	v442 = shr u64 v437 v188
 	v443 = convert u32 v442
 	v444 = convert u32 v0
 	v445 = shr u64 v10 v188
 	v446 = convert u32 v445
-	line "rand.go" 39
 	v447 = convert u32 v9
 	v448 = shr u64 v9 v188
 	v449 = convert u32 v448
@@ -5452,14 +5508,12 @@ b63:
 	v455 = phi u32
 	v456 = phi u32
 	v457 = phi i64
-	line "philox.go" 19
 	v458 = convert u64 v451
 	v459 = const u64 3528531795
 	v460 = mul u64 v458 v459
 	v461 = convert u64 v452
 	v462 = const u64 3449720151
 	v463 = mul u64 v461 v462
-	line "philox.go" 20
 	v464 = shr u64 v463 v188
 	v465 = convert u32 v464
 	v466 = xor u32 v465 v453
@@ -5471,10 +5525,8 @@ b63:
 	v472 = xor u32 v471 v456
 	v473 = convert u32 v460
 	v474 = const u32 2654435769
-	line "philox.go" 21
 	v475 = add u32 v454 v474
 	v476 = const u32 3144134277
-	line "philox.go" 22
 	v477 = add u32 v456 v476
 	v478 = add i64 v457 v2
 	v479 = lt bool v478 v450
@@ -5482,7 +5534,6 @@ b63:
 b64:
 	jump b63 v467 v472 v468 v475 v473 v477 v478
 b65:
-	line "rand.go" 40
 	v480 = add u64 v437 v306
 	v481 = const i32 4
 	jump b67 v467 v468 v472 v473 v481 v480
@@ -5495,17 +5546,13 @@ b67:
 	v485 = phi u32
 	v486 = phi i32
 	v487 = phi u64
-	line "rand.go" 63
 	v488 = add i32 v486 v185
-	line "rand.go" 64
 	v489 = convert u64 v483
 	v490 = shl u64 v489 v188
 	v491 = convert u64 v482
 	v492 = or u64 v490 v491
-	line "rand.go" 83
 	v493 = mulhigh u64 v492 v435
 	v494 = mul u64 v492 v435
-	line "rand.go" 84
 	v495 = le bool v435 v494
 	branch b68 b69 v495
 b68:
@@ -5517,22 +5564,18 @@ b69:
 b70:
 	jump b71
 b71:
-	line "rand.go" 85
 	v498 = convert i64 v493
 	v499 = const i64 48
 	v500 = const i64 56
-	line "rand.go" 58
 	v501 = lt bool v488 v134
 	branch b72 b76 v501
 b72:
-	line "rand.go" 38
 	v502 = convert u32 v487
 	v503 = shr u64 v487 v188
 	v504 = convert u32 v503
 	v505 = convert u32 v0
 	v506 = shr u64 v10 v188
 	v507 = convert u32 v506
-	line "rand.go" 39
 	v508 = convert u32 v9
 	v509 = shr u64 v9 v188
 	v510 = convert u32 v509
@@ -5546,14 +5589,12 @@ b73:
 	v516 = phi u32
 	v517 = phi u32
 	v518 = phi i64
-	line "philox.go" 19
 	v519 = convert u64 v512
 	v520 = const u64 3528531795
 	v521 = mul u64 v519 v520
 	v522 = convert u64 v513
 	v523 = const u64 3449720151
 	v524 = mul u64 v522 v523
-	line "philox.go" 20
 	v525 = shr u64 v524 v188
 	v526 = convert u32 v525
 	v527 = xor u32 v526 v514
@@ -5565,10 +5606,8 @@ b73:
 	v533 = xor u32 v532 v517
 	v534 = convert u32 v521
 	v535 = const u32 2654435769
-	line "philox.go" 21
 	v536 = add u32 v515 v535
 	v537 = const u32 3144134277
-	line "philox.go" 22
 	v538 = add u32 v517 v537
 	v539 = add i64 v518 v2
 	v540 = lt bool v539 v511
@@ -5576,7 +5615,6 @@ b73:
 b74:
 	jump b73 v528 v533 v529 v536 v534 v538 v539
 b75:
-	line "rand.go" 40
 	v541 = add u64 v487 v306
 	v542 = const i32 4
 	jump b77 v528 v529 v533 v534 v542 v541
@@ -5589,36 +5627,29 @@ b77:
 	v546 = phi u32
 	v547 = phi i32
 	v548 = phi u64
-	line "rand.go" 63
 	v549 = add i32 v547 v185
-	line "rand.go" 64
 	v550 = convert u64 v544
 	v551 = shl u64 v550 v188
 	v552 = convert u64 v543
 	v553 = or u64 v551 v552
-	line "rand.go" 71
 	v554 = shr u64 v553 v301
 	v555 = convert f64 v554
 	v556 = mul f64 v555 v304
 	v557 = const f64 1
-	line "rand.go" 94
 	v558 = sub f64 v557 v556
 	v559 = call f64 0 v558 "Log"
 	v560 = const f64 -2
 	v561 = mul f64 v560 v559
 	v562 = sqrt f64 v561
-	line "rand.go" 58
 	v563 = lt bool v549 v134
 	branch b78 b82 v563
 b78:
-	line "rand.go" 38
 	v564 = convert u32 v548
 	v565 = shr u64 v548 v188
 	v566 = convert u32 v565
 	v567 = convert u32 v0
 	v568 = shr u64 v10 v188
 	v569 = convert u32 v568
-	line "rand.go" 39
 	v570 = convert u32 v9
 	v571 = shr u64 v9 v188
 	v572 = convert u32 v571
@@ -5632,14 +5663,12 @@ b79:
 	v578 = phi u32
 	v579 = phi u32
 	v580 = phi i64
-	line "philox.go" 19
 	v581 = convert u64 v574
 	v582 = const u64 3528531795
 	v583 = mul u64 v581 v582
 	v584 = convert u64 v575
 	v585 = const u64 3449720151
 	v586 = mul u64 v584 v585
-	line "philox.go" 20
 	v587 = shr u64 v586 v188
 	v588 = convert u32 v587
 	v589 = xor u32 v588 v576
@@ -5651,10 +5680,8 @@ b79:
 	v595 = xor u32 v594 v579
 	v596 = convert u32 v583
 	v597 = const u32 2654435769
-	line "philox.go" 21
 	v598 = add u32 v577 v597
 	v599 = const u32 3144134277
-	line "philox.go" 22
 	v600 = add u32 v579 v599
 	v601 = add i64 v580 v2
 	v602 = lt bool v601 v573
@@ -5668,21 +5695,17 @@ b82:
 b83:
 	v603 = phi u32
 	v604 = phi u32
-	line "rand.go" 64
 	v605 = convert u64 v604
 	v606 = shl u64 v605 v188
 	v607 = convert u64 v603
 	v608 = or u64 v606 v607
-	line "rand.go" 71
 	v609 = shr u64 v608 v301
 	v610 = convert f64 v609
 	v611 = mul f64 v610 v304
 	v612 = const f64 6.283185307179586
-	line "rand.go" 95
 	v613 = mul f64 v612 v611
 	v614 = call f64 0 v613 "Cos"
 	v615 = mul f64 v562 v614
-	line "library_test.go" 97
 	checkindex v0 v4
 	store p1 v0 v1 v126
 	store p1 v0 v8 v191
@@ -7323,11 +7346,10 @@ b0:
 b1:
 	v22 = phi i64
 	v23 = phi i64
-	line "slices.go" 482
+	line "reference_test.go" 101
 	v24 = lt bool v22 v23
 	branch b2 b3 v24
 b2:
-	line "slices.go" 483
 	checkindex v23 v14
 	v25 = mul i64 v23 v5
 	v26 = add i64 v25 v5
@@ -7338,48 +7360,40 @@ b2:
 	v30 = load i32 p2 v29
 	store p2 v29 v27
 	store p2 v26 v30
-	line "slices.go" 482
 	v31 = add i64 v22 v2
 	v32 = const i64 -1
 	v33 = add i64 v23 v32
 	jump b1 v31 v33
 b3:
-	line "sort.go" 99
+	line "reference_test.go" 102
 	v34 = load i32 p2 v1
 	jump b4 v34 v2
 b4:
 	v35 = phi i32
 	v36 = phi i64
-	line "sort.go" 100
 	v37 = lt bool v36 v8
 	branch b5 b6 v37
 b5:
-	line "sort.go" 101
 	checkindex v36 v8
 	v38 = mul i64 v36 v5
 	v39 = load i32 p2 v38
 	v40 = max i32 v35 v39
-	line "sort.go" 100
 	v41 = add i64 v36 v2
 	jump b4 v40 v41
 b6:
-	line "sort.go" 69
 	v42 = load i32 p2 v8
 	jump b7 v42 v2
 b7:
 	v43 = phi i32
 	v44 = phi i64
-	line "sort.go" 70
 	v45 = lt bool v44 v17
 	branch b8 b9 v45
 b8:
-	line "sort.go" 71
 	checkindex v44 v17
 	v46 = mul i64 v44 v5
 	v47 = add i64 v46 v8
 	v48 = load i32 p2 v47
 	v49 = min i32 v43 v48
-	line "sort.go" 70
 	v50 = add i64 v44 v2
 	jump b7 v49 v50
 b9:
@@ -7387,12 +7401,10 @@ b9:
 	jump b10 v51
 b10:
 	v52 = phi i64
-	line "reference_test.go" 102
 	v53 = add i64 v52 v2
 	v54 = lt bool v53 v8
 	branch b11 b14 v54
 b11:
-	line "slices.go" 98
 	checkindex v53 v8
 	v55 = mul i64 v53 v5
 	v56 = load i32 p2 v55
@@ -7406,7 +7418,6 @@ b14:
 	jump b15 v51
 b15:
 	v58 = phi i64
-	line "reference_test.go" 102
 	v59 = convert i32 v58
 	store p2 v1 v35
 	store p2 v20 v59

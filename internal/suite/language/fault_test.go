@@ -3,6 +3,8 @@ package language
 import (
 	"fmt"
 	"math"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -81,6 +83,33 @@ func TestFaultsAreWordedAsInGo(t *testing.T) {
 		for which := range mishaps {
 			if got, want := faultOf(t, Run(t, dev, mishapOp(which, 5, x, v))).Reason, panicked(which); got != want {
 				t.Errorf("case %d faults with %q, want %q", which, got, want)
+			}
+		}
+	})
+}
+
+//braid:kernel
+func faultInLibrary(which int, x []int) {
+	r := rand.New(1, 2)
+	switch which {
+	case 0:
+		x[0] = r.IntN(which)
+	case 1:
+		x[0] = slices.Max(x[:which-1])
+	case 2:
+		x[0] = slices.IndexFunc(x, func(v int) bool {
+			return x[v+len(x)] == 0
+		})
+	}
+}
+
+func TestAFaultInALibraryHasTheCallersLine(t *testing.T) {
+	_, first := runtime.FuncForPC(reflect.ValueOf(faultInLibrary).Pointer()).FileLine(reflect.ValueOf(faultInLibrary).Pointer())
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		x := Zeros[int](t, dev, 3)
+		for which, offset := range []int{4, 6, 9} {
+			if f := faultOf(t, Run(t, dev, faultInLibraryOp(which, x))); f.File != "fault_test.go" || f.Line != first+offset {
+				t.Errorf("case %d gives %v, want line %d", which, f, first+offset)
 			}
 		}
 	})

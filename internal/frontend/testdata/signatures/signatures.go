@@ -4,6 +4,7 @@ package signatures
 import (
 	"bytes"
 
+	"github.com/braid-gpu/braid/internal/frontend/testdata/signatures/guarded"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -93,3 +94,38 @@ func spaced() {}
 //braid:kernel
 
 func detached() {}
+
+type image kernel.Mat[float32]
+
+//braid:kernel
+func takesDefinedMat(m image) {} // want m has type signatures.image … declare it as an alias
+
+type columns struct{ x []int }
+
+//braid:kernel
+func takesPointerToArrays(c *columns) {} // want take a struct of arrays by value
+
+//braid:kernel
+func blankTypeParameter[_ ~int]() {} // want needs a name
+
+type celsius float32
+
+type temperature interface{ celsius | float64 }
+
+//braid:kernel
+func definedTerm[T interface{ temperature | int }](x *T) {} // want defined type signatures.celsius; write ~float32
+
+//braid:kernel
+func unexportedElement(c guarded.Cells) {} // want must name cell of package … export it
+
+//braid:kernel
+func internalElement(m guarded.Mesh) {} // want m has type guarded.Mesh … must name Point of package
+
+//braid:kernel
+func unexportedField(p guarded.Pairs) {} // want must name first of package
+
+//braid:kernel
+func unexportedConstraint(s guarded.Sparse[int]) {} // want must name number of package
+
+//braid:kernel
+func hiddenOnlyWithin(b []guarded.Boxed) {}

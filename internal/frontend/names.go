@@ -1,0 +1,111 @@
+package frontend
+
+// This file finds which names generated code can use, and which it can declare.
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// namesIn returns what any build of a package declares at the top level, its tests included.
+func namesIn(pkg *packages.Package) (names []string, err error) {
+	entries, err := os.ReadDir(pkg.Dir)
+	for _, e := range entries {
+		if filepath.Ext(e.Name()) != ".go" || slices.Contains(generatedFiles, e.Name()) {
+			continue
+		}
+		// A file that does not parse is outside this build, or has been reported.
+		file, _ := parser.ParseFile(token.NewFileSet(), filepath.Join(pkg.Dir, e.Name()), nil, parser.SkipObjectResolution)
+		if file == nil || file.Name.Name != pkg.Name {
+			continue
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.File, *ast.GenDecl:
+				return true
+			case *ast.FuncDecl:
+				if node.Recv == nil {
+					names = append(names, node.Name.Name)
+				}
+			case *ast.TypeSpec:
+				names = append(names, node.Name.Name)
+			case *ast.ValueSpec:
+				for _, id := range node.Names {
+					names = append(names, id.Name)
+				}
+			}
+			return false
+		})
+	}
+	return names, err
+}
+
+// hiddenIn returns a type or field that writing t would name, and that is out of a package's reach. It may be nil.
+func hiddenIn(t types.Type, from *types.Package) types.Object {
+	var parts []types.Type
+	switch t := t.(type) {
+	case interface { // a named type or an alias
+		Obj() *types.TypeName
+		TypeArgs() *types.TypeList
+	}:
+		if !visible(t.Obj(), from) || t.Obj().Pkg() != nil && !importable(t.Obj().Pkg(), from) {
+			return t.Obj()
+		}
+		parts = slices.Collect(t.TypeArgs().Types())
+	case *types.Struct:
+		for field := range t.Fields() {
+			if parts = append(parts, field.Type()); !visible(field, from) {
+				return field
+			}
+		}
+	case *types.Interface:
+		parts = slices.Collect(t.EmbeddedTypes())
+	case *types.Union:
+		for term := range t.Terms() {
+			parts = append(parts, term.Type())
+		}
+	case interface{ Elem() types.Type }:
+		parts = []types.Type{t.Elem()}
+	}
+	for _, part := range parts {
+		if obj := hiddenIn(part, from); obj != nil {
+			return obj
+		}
+	}
+	return nil
+}
+
+func visible(obj types.Object, from *types.Package) bool {
+	return obj.Exported() || obj.Pkg() == from || obj.Pkg() == nil
+}
+
+// importable applies the go command's rule for folders named internal.
+func importable(pkg, from *types.Package) bool {
+	path := "/" + pkg.Path() + "/"
+	at := strings.LastIndex(path, "/internal/")
+	return at < 0 || strings.HasPrefix("/"+strings.TrimSuffix(from.Path(), "_test")+"/", path[:at+1])
+}
+
+// written returns the types that generated code spells out for a parameter, apart from its fields.
+func (p Param) written() []types.Type {
+	switch p.Form {
+	case Reduction, Shared:
+		return []types.Type{elemOf(p.Type), p.Elem}
+	case Struct:
+		named := types.Unalias(p.Type).(*types.Named)
+		list := slices.AppendSeq([]types.Type{p.Type}, named.TypeArgs().Types())
+		for param := range named.TypeParams().TypeParams() {
+			list = append(list, param.Constraint())
+		}
+		return list
+	}
+	return []types.Type{p.Elem}
+}
