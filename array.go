@@ -54,7 +54,8 @@ func MakeOn[T any](s *Stream, extents ...int) *Array[T] {
 
 // Temp returns scratch memory that belongs to no device. Each call of Do that
 // uses it, and each launch of a graph that does, gets a zeroed array that lasts
-// until it ends. Reading a Temp that the same submission never writes is an error.
+// until it ends. Calls of Do that are captured share it, as nodes of one graph.
+// Reading a Temp that the same submission never writes is an error.
 func Temp[T any](extents ...int) *Array[T] {
 	return (*Array[T])(core.NewArray[T](errs.Caller(), extents))
 }

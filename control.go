@@ -74,7 +74,7 @@ func Repeat(n int, body ...Op) Op {
 	case n < 0:
 		return Seq(failed(errs.Invalid("cannot repeat %d times", n)), Op(seq))
 	case n == 0 && err == nil:
-		return Op{}
+		return Op(seq.Skipped())
 	}
 	return newOp(&plan.Loop{Count: n, Body: seq.Body()}, seq)
 }

@@ -54,6 +54,8 @@ func (g *Graph) Submit(s *Stream) {
 		e.launch(s, site)
 	} else if s.check() == nil {
 		s.do(site, g.failed(site, err))
+	} else {
+		g.failed(site, err).Refuse(site, err)
 	}
 }
 
@@ -108,6 +110,7 @@ func (e *Exec) Launch(s *Stream) { e.launch(s, errs.Caller()) }
 func (e *Exec) launch(s *Stream, site errs.Site) {
 	if err := s.check(); err != nil {
 		_ = e.locked(func() error { e.lost = cmp.Or(e.lost, site.Wrap(err)); return nil })
+		e.op().Refuse(site, err)
 		return
 	}
 	var (
@@ -120,14 +123,14 @@ func (e *Exec) launch(s *Stream, site errs.Site) {
 		if e.home != s.home {
 			err = errs.Invalid("the executable is on another device")
 		}
-		if p = e.plan; err != nil || capturing {
+		if p = e.plan; err == nil && capturing {
 			whole = e.graph.op(e.disabled)
 		}
 		return err
 	})
 	switch {
 	case err != nil:
-		s.do(site, core.Seq(core.Failed(site, err), whole))
+		s.do(site, core.Seq(core.Failed(site, err), e.op()))
 	case capturing:
 		if !s.recordLaunch(e, whole.AsLaunch(), site) { // the capture has just ended
 			s.stream.Launch(e.exec, p, site)
@@ -135,6 +138,16 @@ func (e *Exec) launch(s *Stream, site errs.Site) {
 	default:
 		s.stream.Launch(e.exec, p, site)
 	}
+}
+
+// op returns what a launch would run, even if e is closed.
+func (e *Exec) op() core.Op {
+	if e == nil || e.exec == nil {
+		return core.Op{}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.graph.op(e.disabled)
 }
 
 // change calls edit with the executable locked, and has the next launch take up the result.

@@ -7,7 +7,7 @@ import "github.com/braid-gpu/braid/internal/core"
 type Grid core.Grid
 
 // Blocks returns a grid of so many blocks, each of one thread until [Grid.Threads].
-// There can be 2³¹−1 along X and 65,535 along Y and Z. With none, no thread runs.
+// There can be 2³¹−1 along X and 65,535 along Y and Z. If a count is 0, no thread runs.
 func Blocks(counts ...int) Grid { return Grid(core.NewGrid(counts, false)) }
 
 // Cover returns a grid of as many blocks as it takes to have at least so many threads.

@@ -95,9 +95,10 @@ func cycleError(path []*Node) error {
 func (s *snapshot) op(disabled map[int]bool) core.Op {
 	g := &plan.Graph{Nodes: slices.Clone(s.order)}
 	for id, op := range s.ops {
-		if !disabled[id] {
-			g.Nodes[s.position[id]].Task, _ = op.Task()
+		if disabled[id] {
+			op = op.Skipped()
 		}
+		g.Nodes[s.position[id]].Task, _ = op.Task()
 	}
 	return core.NewOp(g, s.ops...)
 }
@@ -117,7 +118,8 @@ func (s *snapshot) sameShape(t *snapshot) bool {
 }
 
 // Child returns an op that runs g as it is now. Later changes to g do not affect
-// the op. A [Temp] that both g and the work around it use is one array.
+// the op. A [Temp] that both g and the work around it use is one array,
+// unless g is from flow.Record, whose runs zero their own.
 func Child(g *Graph) Op {
 	s, err := g.snapshot()
 	if err != nil {
@@ -130,6 +132,12 @@ func Child(g *Graph) Op {
 // graph's ops so that the events they record pass the error on.
 func (g *Graph) failed(site errs.Site, err error) core.Op {
 	parts := []core.Op{core.Failed(site, err)}
-	g.each(func(n *Node) { parts = append(parts, core.Op(n.op)) })
+	if g != nil {
+		g.mu.Lock() // even if it is closed
+		defer g.mu.Unlock()
+		for _, n := range g.nodes {
+			parts = append(parts, core.Op(n.op))
+		}
+	}
 	return core.Seq(parts...)
 }

@@ -66,8 +66,10 @@ func (s *Stream) check() error {
 // Do submits ops, which run one after another, or records them if the stream is
 // capturing. It returns at once unless the stream's queue is full.
 func (s *Stream) Do(ops ...Op) {
-	if s.check() == nil {
+	if err := s.check(); err == nil {
 		s.do(errs.Caller(), insides(ops)...)
+	} else {
+		core.Op(Seq(ops...)).Refuse(errs.Caller(), err)
 	}
 }
 
@@ -86,6 +88,7 @@ func (s *Stream) do(site errs.Site, ops ...core.Op) {
 }
 
 // Sync waits for the work submitted so far, returns its first error, and clears that.
+// Every Sync that was already waiting returns that error.
 //
 // If ctx ends first, Sync drops the work that has not started, stops loops at
 // their next pass, cancels the context of host functions, and returns promptly.
@@ -113,7 +116,8 @@ func (s *Stream) Sync(ctx context.Context) error {
 func (s *Stream) Done() bool { return s.check() != nil || s.stream.Done() }
 
 // Close refuses further work and lets the rest end, without waiting for it. It
-// returns an error that has already happened and that Sync has not reported.
+// returns an error that has already happened and that Sync has not reported; a
+// later one can still be had from Sync.
 // Closing a stream invalidates a capture that it is part of.
 func (s *Stream) Close() error {
 	site := errs.Caller()

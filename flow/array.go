@@ -32,7 +32,7 @@ func Make[T any](f *Flow, extents ...int) *braid.Array[T] {
 //
 // The views that ops read are uploaded when first needed, and those that ops
 // could have changed are written back by [Flow.Finish]. Until then, do not
-// change the slice.
+// change the slice, nor close an array that has changes.
 func Bind[T any](f *Flow, data []T, extents ...int) *braid.Array[T] {
 	if len(extents) == 0 {
 		extents = []int{len(data)}

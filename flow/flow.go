@@ -92,7 +92,11 @@ func (f *Flow) do(site errs.Site, op core.Op) error {
 	if f.check() == nil && f.engine != nil {
 		f.engine.AwaitRoom()
 	}
-	return f.locked(func() error { f.submit(site, op); return nil })
+	err := f.locked(func() error { f.submit(site, op); return nil })
+	if err != nil {
+		op.Refuse(site, err)
+	}
+	return err
 }
 
 // Finish waits for the flow's ops, writes back what they changed of the bound

@@ -29,7 +29,7 @@ func (f *Flow) Fence() *braid.Event {
 }
 
 // Get returns the elements of an array as the ops so far leave them. It waits
-// only for the ops that write them and what those follow, and the flow goes on meanwhile.
+// only for what a [braid.Read] of them would follow, and the flow goes on meanwhile.
 //
 // It returns the flow's error if that comes first; Finish still reports it too.
 // If ctx ends, Get returns and the work goes on. Call it before [Flow.Finish].

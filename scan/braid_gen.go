@@ -16,9 +16,9 @@ var _braidFiles embed.FS
 var _braidSource = abi.NewSource(_braidFiles,
 	abi.Declared("scan.go", 13, 13, 0xf272d083ff1f3029),
 	abi.Declared("scan.go", 32, 32, 0x675948d71d281a17),
-	abi.Declared("scan.go", 51, 57, 0x0b2c196775e86ed0),
-	abi.Declared("scan.go", 60, 73, 0x815a3922c0d6acf4),
-	abi.Declared("scan.go", 75, 84, 0x3a424798edaa99e5),
+	abi.Declared("scan.go", 52, 58, 0x0b2c196775e86ed0),
+	abi.Declared("scan.go", 61, 74, 0x815a3922c0d6acf4),
+	abi.Declared("scan.go", 76, 85, 0x3a424798edaa99e5),
 )
 
 // totalRunsOp returns an op that runs totalRuns for each index of r.
@@ -39,7 +39,7 @@ b0:
 	v3 = extent i64 p0 0
 	v4 = extent i64 p1 0
 	v5 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v6 = mul i64 v0 v5
 	v7 = add i64 v6 v5
 	checkslice v7 v4 "highcap"
@@ -49,20 +49,20 @@ b0:
 b1:
 	v9 = phi i64
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v2
 	v12 = lt bool v11 v5
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v5
 	v13 = add i64 v6 v11
 	v14 = load i64 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add i64 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v3
 	store p0 v0 v9
 	return
@@ -87,7 +87,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -98,20 +98,20 @@ b0:
 b1:
 	v9 = phi i8
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load i8 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add i8 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -136,7 +136,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -147,20 +147,20 @@ b0:
 b1:
 	v9 = phi i16
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load i16 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add i16 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -185,7 +185,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -196,20 +196,20 @@ b0:
 b1:
 	v9 = phi i32
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load i32 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add i32 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -235,7 +235,7 @@ b0:
 	v3 = extent i64 p0 0
 	v4 = extent i64 p1 0
 	v5 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v6 = mul i64 v0 v5
 	v7 = add i64 v6 v5
 	checkslice v7 v4 "highcap"
@@ -245,20 +245,20 @@ b0:
 b1:
 	v9 = phi i64
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v2
 	v12 = lt bool v11 v5
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v5
 	v13 = add i64 v6 v11
 	v14 = load i64 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add i64 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v3
 	store p0 v0 v9
 	return
@@ -283,7 +283,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -294,20 +294,20 @@ b0:
 b1:
 	v9 = phi u64
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load u64 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add u64 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -332,7 +332,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -343,20 +343,20 @@ b0:
 b1:
 	v9 = phi u8
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load u8 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add u8 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -381,7 +381,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -392,20 +392,20 @@ b0:
 b1:
 	v9 = phi u16
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load u16 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add u16 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -430,7 +430,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -441,20 +441,20 @@ b0:
 b1:
 	v9 = phi u32
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load u32 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add u32 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -479,7 +479,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -490,20 +490,20 @@ b0:
 b1:
 	v9 = phi u64
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load u64 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add u64 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -528,7 +528,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -539,20 +539,20 @@ b0:
 b1:
 	v9 = phi u64
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load u64 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add u64 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -577,7 +577,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -588,20 +588,20 @@ b0:
 b1:
 	v9 = phi f32
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load f32 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add f32 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -626,7 +626,7 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
 	v4 = const i64 16
-	line "scan.go" 53
+	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
 	checkslice v6 v3 "highcap"
@@ -637,20 +637,20 @@ b0:
 b1:
 	v9 = phi f64
 	v10 = phi i64
-	line "scan.go" 52
+	line "scan.go" 53
 	v11 = add i64 v10 v1
 	v12 = lt bool v11 v4
 	branch b2 b3 v12
 b2:
-	line "scan.go" 53
+	line "scan.go" 54
 	checkindex v11 v4
 	v13 = add i64 v5 v11
 	v14 = load f64 p1 v13
-	line "scan.go" 54
+	line "scan.go" 55
 	v15 = add f64 v9 v14
 	jump b1 v15 v11
 b3:
-	line "scan.go" 56
+	line "scan.go" 57
 	checkindex v0 v2
 	store p0 v0 v9
 	return
@@ -691,12 +691,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load i64 p2 v12
@@ -706,14 +706,14 @@ b2:
 b3:
 	v14 = phi i64
 	v15 = const i64 16
-	line "scan.go" 65
-	v16 = mul i64 v0 v15
 	line "scan.go" 66
+	v16 = mul i64 v0 v15
+	line "scan.go" 67
 	v17 = add i64 v16 v15
 	v18 = lt bool v5 v17
 	branch b4 b11 v18
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v16 v3 "low"
 	v19 = sub i64 v3 v16
 	checkslice v16 v5 "low"
@@ -723,16 +723,16 @@ b4:
 b5:
 	v22 = phi i64
 	v23 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v24 = add i64 v23 v2
 	v25 = lt bool v24 v20
 	branch b6 b10 v25
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v24 v20
 	v26 = add i64 v16 v24
 	v27 = load i64 p1 v26
-	line "scan.go" 79
+	line "scan.go" 80
 	v28 = add i64 v22 v27
 	branch b7 b8 v9
 b7:
@@ -741,7 +741,7 @@ b8:
 	jump b9 v22
 b9:
 	v29 = phi i64
-	line "scan.go" 82
+	line "scan.go" 83
 	v30 = add i64 v14 v29
 	checkindex v24 v19
 	store p0 v26 v30
@@ -749,7 +749,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v31 = const i64 6
 	checkslice v16 v5 "low"
@@ -825,7 +825,7 @@ b11:
 	store p4 v85 v70
 	v86 = const i64 120
 	store p4 v86 v73
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v17 v3 "highcap"
 	checkslice v16 v17 "low"
 	v87 = const i64 -1
@@ -833,16 +833,16 @@ b11:
 b12:
 	v88 = phi i64
 	v89 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v90 = add i64 v89 v2
 	v91 = lt bool v90 v15
 	branch b13 b17 v91
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v90 v15
 	v92 = mul i64 v90 v32
 	v93 = load i64 p4 v92
-	line "scan.go" 79
+	line "scan.go" 80
 	v94 = add i64 v88 v93
 	branch b14 b15 v9
 b14:
@@ -851,7 +851,7 @@ b15:
 	jump b16 v88
 b16:
 	v95 = phi i64
-	line "scan.go" 82
+	line "scan.go" 83
 	v96 = add i64 v14 v95
 	v97 = add i64 v16 v90
 	store p0 v97 v96
@@ -859,7 +859,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[int](chunk, 0)
@@ -892,12 +892,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load i8 p2 v12
@@ -908,14 +908,14 @@ b2:
 b3:
 	v15 = phi i8
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -926,16 +926,16 @@ b4:
 b5:
 	v24 = phi i8
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load i8 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add i8 v24 v29
 	branch b7 b8 v9
 b7:
@@ -944,7 +944,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi i8
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add i8 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -952,7 +952,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -1015,7 +1015,7 @@ b11:
 	store p4 v67 v69
 	store p4 v70 v72
 	store p4 v73 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v76 = const i8 0
@@ -1024,15 +1024,15 @@ b11:
 b12:
 	v78 = phi i8
 	v79 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v80 = add i64 v79 v2
 	v81 = lt bool v80 v16
 	branch b13 b17 v81
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v80 v16
 	v82 = load i8 p4 v80
-	line "scan.go" 79
+	line "scan.go" 80
 	v83 = add i8 v78 v82
 	branch b14 b15 v9
 b14:
@@ -1041,7 +1041,7 @@ b15:
 	jump b16 v78
 b16:
 	v84 = phi i8
-	line "scan.go" 82
+	line "scan.go" 83
 	v85 = add i8 v15 v84
 	v86 = add i64 v17 v80
 	store p0 v86 v85
@@ -1049,7 +1049,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[int8](chunk, 0)
@@ -1082,12 +1082,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load i16 p2 v12
@@ -1098,14 +1098,14 @@ b2:
 b3:
 	v15 = phi i16
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -1116,16 +1116,16 @@ b4:
 b5:
 	v24 = phi i16
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load i16 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add i16 v24 v29
 	branch b7 b8 v9
 b7:
@@ -1134,7 +1134,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi i16
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add i16 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -1142,7 +1142,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -1212,7 +1212,7 @@ b11:
 	store p4 v81 v72
 	v82 = const i64 30
 	store p4 v82 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v83 = const i16 0
@@ -1221,16 +1221,16 @@ b11:
 b12:
 	v85 = phi i16
 	v86 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v87 = add i64 v86 v2
 	v88 = lt bool v87 v16
 	branch b13 b17 v88
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v87 v16
 	v89 = mul i64 v87 v4
 	v90 = load i16 p4 v89
-	line "scan.go" 79
+	line "scan.go" 80
 	v91 = add i16 v85 v90
 	branch b14 b15 v9
 b14:
@@ -1239,7 +1239,7 @@ b15:
 	jump b16 v85
 b16:
 	v92 = phi i16
-	line "scan.go" 82
+	line "scan.go" 83
 	v93 = add i16 v15 v92
 	v94 = add i64 v17 v87
 	store p0 v94 v93
@@ -1247,7 +1247,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[int16](chunk, 0)
@@ -1280,12 +1280,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load i32 p2 v12
@@ -1296,14 +1296,14 @@ b2:
 b3:
 	v15 = phi i32
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -1314,16 +1314,16 @@ b4:
 b5:
 	v24 = phi i32
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load i32 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add i32 v24 v29
 	branch b7 b8 v9
 b7:
@@ -1332,7 +1332,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi i32
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add i32 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -1340,7 +1340,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -1414,7 +1414,7 @@ b11:
 	store p4 v85 v72
 	v86 = const i64 60
 	store p4 v86 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v87 = const i32 0
@@ -1423,16 +1423,16 @@ b11:
 b12:
 	v89 = phi i32
 	v90 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v91 = add i64 v90 v2
 	v92 = lt bool v91 v16
 	branch b13 b17 v92
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v91 v16
 	v93 = mul i64 v91 v8
 	v94 = load i32 p4 v93
-	line "scan.go" 79
+	line "scan.go" 80
 	v95 = add i32 v89 v94
 	branch b14 b15 v9
 b14:
@@ -1441,7 +1441,7 @@ b15:
 	jump b16 v89
 b16:
 	v96 = phi i32
-	line "scan.go" 82
+	line "scan.go" 83
 	v97 = add i32 v15 v96
 	v98 = add i64 v17 v91
 	store p0 v98 v97
@@ -1449,7 +1449,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[int32](chunk, 0)
@@ -1482,12 +1482,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load i64 p2 v12
@@ -1497,14 +1497,14 @@ b2:
 b3:
 	v14 = phi i64
 	v15 = const i64 16
-	line "scan.go" 65
-	v16 = mul i64 v0 v15
 	line "scan.go" 66
+	v16 = mul i64 v0 v15
+	line "scan.go" 67
 	v17 = add i64 v16 v15
 	v18 = lt bool v5 v17
 	branch b4 b11 v18
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v16 v3 "low"
 	v19 = sub i64 v3 v16
 	checkslice v16 v5 "low"
@@ -1514,16 +1514,16 @@ b4:
 b5:
 	v22 = phi i64
 	v23 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v24 = add i64 v23 v2
 	v25 = lt bool v24 v20
 	branch b6 b10 v25
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v24 v20
 	v26 = add i64 v16 v24
 	v27 = load i64 p1 v26
-	line "scan.go" 79
+	line "scan.go" 80
 	v28 = add i64 v22 v27
 	branch b7 b8 v9
 b7:
@@ -1532,7 +1532,7 @@ b8:
 	jump b9 v22
 b9:
 	v29 = phi i64
-	line "scan.go" 82
+	line "scan.go" 83
 	v30 = add i64 v14 v29
 	checkindex v24 v19
 	store p0 v26 v30
@@ -1540,7 +1540,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v31 = const i64 6
 	checkslice v16 v5 "low"
@@ -1616,7 +1616,7 @@ b11:
 	store p4 v85 v70
 	v86 = const i64 120
 	store p4 v86 v73
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v17 v3 "highcap"
 	checkslice v16 v17 "low"
 	v87 = const i64 -1
@@ -1624,16 +1624,16 @@ b11:
 b12:
 	v88 = phi i64
 	v89 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v90 = add i64 v89 v2
 	v91 = lt bool v90 v15
 	branch b13 b17 v91
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v90 v15
 	v92 = mul i64 v90 v32
 	v93 = load i64 p4 v92
-	line "scan.go" 79
+	line "scan.go" 80
 	v94 = add i64 v88 v93
 	branch b14 b15 v9
 b14:
@@ -1642,7 +1642,7 @@ b15:
 	jump b16 v88
 b16:
 	v95 = phi i64
-	line "scan.go" 82
+	line "scan.go" 83
 	v96 = add i64 v14 v95
 	v97 = add i64 v16 v90
 	store p0 v97 v96
@@ -1650,7 +1650,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[int64](chunk, 0)
@@ -1683,12 +1683,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load u64 p2 v12
@@ -1699,14 +1699,14 @@ b2:
 b3:
 	v15 = phi u64
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -1717,16 +1717,16 @@ b4:
 b5:
 	v24 = phi u64
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load u64 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add u64 v24 v29
 	branch b7 b8 v9
 b7:
@@ -1735,7 +1735,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi u64
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add u64 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -1743,7 +1743,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -1819,7 +1819,7 @@ b11:
 	store p4 v87 v72
 	v88 = const i64 120
 	store p4 v88 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v89 = const u64 0
@@ -1828,16 +1828,16 @@ b11:
 b12:
 	v91 = phi u64
 	v92 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v93 = add i64 v92 v2
 	v94 = lt bool v93 v16
 	branch b13 b17 v94
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v93 v16
 	v95 = mul i64 v93 v34
 	v96 = load u64 p4 v95
-	line "scan.go" 79
+	line "scan.go" 80
 	v97 = add u64 v91 v96
 	branch b14 b15 v9
 b14:
@@ -1846,7 +1846,7 @@ b15:
 	jump b16 v91
 b16:
 	v98 = phi u64
-	line "scan.go" 82
+	line "scan.go" 83
 	v99 = add u64 v15 v98
 	v100 = add i64 v17 v93
 	store p0 v100 v99
@@ -1854,7 +1854,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint](chunk, 0)
@@ -1887,12 +1887,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load u8 p2 v12
@@ -1903,14 +1903,14 @@ b2:
 b3:
 	v15 = phi u8
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -1921,16 +1921,16 @@ b4:
 b5:
 	v24 = phi u8
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load u8 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add u8 v24 v29
 	branch b7 b8 v9
 b7:
@@ -1939,7 +1939,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi u8
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add u8 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -1947,7 +1947,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -2010,7 +2010,7 @@ b11:
 	store p4 v67 v69
 	store p4 v70 v72
 	store p4 v73 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v76 = const u8 0
@@ -2019,15 +2019,15 @@ b11:
 b12:
 	v78 = phi u8
 	v79 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v80 = add i64 v79 v2
 	v81 = lt bool v80 v16
 	branch b13 b17 v81
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v80 v16
 	v82 = load u8 p4 v80
-	line "scan.go" 79
+	line "scan.go" 80
 	v83 = add u8 v78 v82
 	branch b14 b15 v9
 b14:
@@ -2036,7 +2036,7 @@ b15:
 	jump b16 v78
 b16:
 	v84 = phi u8
-	line "scan.go" 82
+	line "scan.go" 83
 	v85 = add u8 v15 v84
 	v86 = add i64 v17 v80
 	store p0 v86 v85
@@ -2044,7 +2044,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint8](chunk, 0)
@@ -2077,12 +2077,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load u16 p2 v12
@@ -2093,14 +2093,14 @@ b2:
 b3:
 	v15 = phi u16
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -2111,16 +2111,16 @@ b4:
 b5:
 	v24 = phi u16
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load u16 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add u16 v24 v29
 	branch b7 b8 v9
 b7:
@@ -2129,7 +2129,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi u16
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add u16 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -2137,7 +2137,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -2207,7 +2207,7 @@ b11:
 	store p4 v81 v72
 	v82 = const i64 30
 	store p4 v82 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v83 = const u16 0
@@ -2216,16 +2216,16 @@ b11:
 b12:
 	v85 = phi u16
 	v86 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v87 = add i64 v86 v2
 	v88 = lt bool v87 v16
 	branch b13 b17 v88
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v87 v16
 	v89 = mul i64 v87 v4
 	v90 = load u16 p4 v89
-	line "scan.go" 79
+	line "scan.go" 80
 	v91 = add u16 v85 v90
 	branch b14 b15 v9
 b14:
@@ -2234,7 +2234,7 @@ b15:
 	jump b16 v85
 b16:
 	v92 = phi u16
-	line "scan.go" 82
+	line "scan.go" 83
 	v93 = add u16 v15 v92
 	v94 = add i64 v17 v87
 	store p0 v94 v93
@@ -2242,7 +2242,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint16](chunk, 0)
@@ -2275,12 +2275,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load u32 p2 v12
@@ -2291,14 +2291,14 @@ b2:
 b3:
 	v15 = phi u32
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -2309,16 +2309,16 @@ b4:
 b5:
 	v24 = phi u32
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load u32 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add u32 v24 v29
 	branch b7 b8 v9
 b7:
@@ -2327,7 +2327,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi u32
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add u32 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -2335,7 +2335,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -2409,7 +2409,7 @@ b11:
 	store p4 v85 v72
 	v86 = const i64 60
 	store p4 v86 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v87 = const u32 0
@@ -2418,16 +2418,16 @@ b11:
 b12:
 	v89 = phi u32
 	v90 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v91 = add i64 v90 v2
 	v92 = lt bool v91 v16
 	branch b13 b17 v92
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v91 v16
 	v93 = mul i64 v91 v8
 	v94 = load u32 p4 v93
-	line "scan.go" 79
+	line "scan.go" 80
 	v95 = add u32 v89 v94
 	branch b14 b15 v9
 b14:
@@ -2436,7 +2436,7 @@ b15:
 	jump b16 v89
 b16:
 	v96 = phi u32
-	line "scan.go" 82
+	line "scan.go" 83
 	v97 = add u32 v15 v96
 	v98 = add i64 v17 v91
 	store p0 v98 v97
@@ -2444,7 +2444,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint32](chunk, 0)
@@ -2477,12 +2477,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load u64 p2 v12
@@ -2493,14 +2493,14 @@ b2:
 b3:
 	v15 = phi u64
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -2511,16 +2511,16 @@ b4:
 b5:
 	v24 = phi u64
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load u64 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add u64 v24 v29
 	branch b7 b8 v9
 b7:
@@ -2529,7 +2529,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi u64
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add u64 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -2537,7 +2537,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -2613,7 +2613,7 @@ b11:
 	store p4 v87 v72
 	v88 = const i64 120
 	store p4 v88 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v89 = const u64 0
@@ -2622,16 +2622,16 @@ b11:
 b12:
 	v91 = phi u64
 	v92 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v93 = add i64 v92 v2
 	v94 = lt bool v93 v16
 	branch b13 b17 v94
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v93 v16
 	v95 = mul i64 v93 v34
 	v96 = load u64 p4 v95
-	line "scan.go" 79
+	line "scan.go" 80
 	v97 = add u64 v91 v96
 	branch b14 b15 v9
 b14:
@@ -2640,7 +2640,7 @@ b15:
 	jump b16 v91
 b16:
 	v98 = phi u64
-	line "scan.go" 82
+	line "scan.go" 83
 	v99 = add u64 v15 v98
 	v100 = add i64 v17 v93
 	store p0 v100 v99
@@ -2648,7 +2648,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uint64](chunk, 0)
@@ -2681,12 +2681,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load u64 p2 v12
@@ -2697,14 +2697,14 @@ b2:
 b3:
 	v15 = phi u64
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -2715,16 +2715,16 @@ b4:
 b5:
 	v24 = phi u64
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load u64 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add u64 v24 v29
 	branch b7 b8 v9
 b7:
@@ -2733,7 +2733,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi u64
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add u64 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -2741,7 +2741,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -2817,7 +2817,7 @@ b11:
 	store p4 v87 v72
 	v88 = const i64 120
 	store p4 v88 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v89 = const u64 0
@@ -2826,16 +2826,16 @@ b11:
 b12:
 	v91 = phi u64
 	v92 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v93 = add i64 v92 v2
 	v94 = lt bool v93 v16
 	branch b13 b17 v94
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v93 v16
 	v95 = mul i64 v93 v34
 	v96 = load u64 p4 v95
-	line "scan.go" 79
+	line "scan.go" 80
 	v97 = add u64 v91 v96
 	branch b14 b15 v9
 b14:
@@ -2844,7 +2844,7 @@ b15:
 	jump b16 v91
 b16:
 	v98 = phi u64
-	line "scan.go" 82
+	line "scan.go" 83
 	v99 = add u64 v15 v98
 	v100 = add i64 v17 v93
 	store p0 v100 v99
@@ -2852,7 +2852,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[uintptr](chunk, 0)
@@ -2885,12 +2885,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load f32 p2 v12
@@ -2901,14 +2901,14 @@ b2:
 b3:
 	v15 = phi f32
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -2919,16 +2919,16 @@ b4:
 b5:
 	v24 = phi f32
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load f32 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add f32 v24 v29
 	branch b7 b8 v9
 b7:
@@ -2937,7 +2937,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi f32
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add f32 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -2945,7 +2945,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -3019,7 +3019,7 @@ b11:
 	store p4 v85 v72
 	v86 = const i64 60
 	store p4 v86 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v87 = const f32 0
@@ -3028,16 +3028,16 @@ b11:
 b12:
 	v89 = phi f32
 	v90 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v91 = add i64 v90 v2
 	v92 = lt bool v91 v16
 	branch b13 b17 v92
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v91 v16
 	v93 = mul i64 v91 v8
 	v94 = load f32 p4 v93
-	line "scan.go" 79
+	line "scan.go" 80
 	v95 = add f32 v89 v94
 	branch b14 b15 v9
 b14:
@@ -3046,7 +3046,7 @@ b15:
 	jump b16 v89
 b16:
 	v96 = phi f32
-	line "scan.go" 82
+	line "scan.go" 83
 	v97 = add f32 v15 v96
 	v98 = add i64 v17 v91
 	store p0 v98 v97
@@ -3054,7 +3054,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float32](chunk, 0)
@@ -3087,12 +3087,12 @@ b0:
 	v7 = extent i64 p2 0
 	v8 = const i64 4
 	v9 = arg bool p3
-	line "scan.go" 62
+	line "scan.go" 63
 	v10 = lt bool v1 v0
 	branch b1 b2 v10
 b1:
 	v11 = const i64 -1
-	line "scan.go" 63
+	line "scan.go" 64
 	v12 = add i64 v0 v11
 	checkindex v12 v7
 	v13 = load f64 p2 v12
@@ -3103,14 +3103,14 @@ b2:
 b3:
 	v15 = phi f64
 	v16 = const i64 16
-	line "scan.go" 65
-	v17 = mul i64 v0 v16
 	line "scan.go" 66
+	v17 = mul i64 v0 v16
+	line "scan.go" 67
 	v18 = add i64 v17 v16
 	v19 = lt bool v5 v18
 	branch b4 b11 v19
 b4:
-	line "scan.go" 67
+	line "scan.go" 68
 	checkslice v17 v3 "low"
 	v20 = sub i64 v3 v17
 	checkslice v17 v5 "low"
@@ -3121,16 +3121,16 @@ b4:
 b5:
 	v24 = phi f64
 	v25 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v26 = add i64 v25 v2
 	v27 = lt bool v26 v21
 	branch b6 b10 v27
 b6:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v26 v21
 	v28 = add i64 v17 v26
 	v29 = load f64 p1 v28
-	line "scan.go" 79
+	line "scan.go" 80
 	v30 = add f64 v24 v29
 	branch b7 b8 v9
 b7:
@@ -3139,7 +3139,7 @@ b8:
 	jump b9 v24
 b9:
 	v31 = phi f64
-	line "scan.go" 82
+	line "scan.go" 83
 	v32 = add f64 v15 v31
 	checkindex v26 v20
 	store p0 v28 v32
@@ -3147,7 +3147,7 @@ b9:
 b10:
 	jump b18
 b11:
-	line "scan.go" 71
+	line "scan.go" 72
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
@@ -3223,7 +3223,7 @@ b11:
 	store p4 v87 v72
 	v88 = const i64 120
 	store p4 v88 v75
-	line "scan.go" 72
+	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
 	v89 = const f64 0
@@ -3232,16 +3232,16 @@ b11:
 b12:
 	v91 = phi f64
 	v92 = phi i64
-	line "scan.go" 76
+	line "scan.go" 77
 	v93 = add i64 v92 v2
 	v94 = lt bool v93 v16
 	branch b13 b17 v94
 b13:
-	line "scan.go" 77
+	line "scan.go" 78
 	checkindex v93 v16
 	v95 = mul i64 v93 v34
 	v96 = load f64 p4 v95
-	line "scan.go" 79
+	line "scan.go" 80
 	v97 = add f64 v91 v96
 	branch b14 b15 v9
 b14:
@@ -3250,7 +3250,7 @@ b15:
 	jump b16 v91
 b16:
 	v98 = phi f64
-	line "scan.go" 82
+	line "scan.go" 83
 	v99 = add f64 v15 v98
 	v100 = add i64 v17 v93
 	store p0 v100 v99
@@ -3258,7 +3258,7 @@ b16:
 b17:
 	jump b18
 b18:
-	line "scan.go" 72
+	line "scan.go" 73
 	return
 `, func(chunk *abi.Chunk) {
 		dst := abi.Slice[float64](chunk, 0)

@@ -36,7 +36,8 @@ const run = 16
 func prefixSums[T kernel.Number](dst, src *braid.Array[T], inclusive bool) braid.Op {
 	n := src.Len()
 	if dst.Len() != n {
-		return braid.Fail(fmt.Errorf("%w: dst has %d elements and src has %d", braid.ErrInvalid, dst.Len(), n))
+		unusable := scanRunsOp(braid.Span(0, 0), dst, src, src, inclusive) // a nil or broken array says so itself
+		return braid.Seq(unusable, braid.Fail(fmt.Errorf("%w: dst has %d elements and src has %d", braid.ErrInvalid, dst.Len(), n)))
 	}
 	runs := (n + run - 1) / run
 	totals := braid.Temp[T](max(runs-1, 0))

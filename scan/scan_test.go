@@ -115,6 +115,8 @@ func TestBadArguments(t *testing.T) {
 		Fails(t, Run(t, dev, scan.Inclusive(x, m)), braid.ErrInvalid, "scan.Inclusive", "dst has 4 elements and src has 6")
 		Fails(t, Run(t, dev, scan.Exclusive(x, m.View(braid.Box(braid.Span(0, 2), braid.Span(0, 2))))), braid.ErrInvalid, "scan.Exclusive", "argument src", "gaps")
 		Fails(t, Run(t, dev, scan.Inclusive[int](nil, nil)), braid.ErrInvalid, "nil")
+		Fails(t, Run(t, dev, scan.Inclusive(nil, x)), braid.ErrInvalid, "argument dst", "nil")
+		Fails(t, Run(t, dev, scan.Inclusive(x, x.View(braid.Span(2, 6)))), braid.ErrInvalid, "argument src", "[2:6]")
 		Fails(t, Run(t, dev, scan.Inclusive(closed, x)), braid.ErrClosed, "argument dst")
 	})
 }

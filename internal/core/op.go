@@ -6,6 +6,7 @@ import (
 
 	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
@@ -103,6 +104,30 @@ func named(name string, t plan.Task, signals bool) plan.Task {
 		seq = append(seq, step)
 	})
 	return seq
+}
+
+// Skipped returns an op that does nothing, but still counts as writing the temporaries that op writes.
+func (op Op) Skipped() Op {
+	var mentions []Op
+	if op.temps {
+		seen := map[*plan.Buffer]bool{}
+		plan.Uses(op.task, func(u plan.Use) {
+			if b := u.View.Buffer; b.Storage == nil && u.Access&ir.Writes != 0 && !seen[b] {
+				seen[b], mentions = true, append(mentions, NewOp(plan.Touch(b)))
+			}
+		})
+	}
+	if mentions == nil {
+		return Op{}
+	}
+	return Seq(mentions...)
+}
+
+// Refuse passes err to whatever waits for the op's events, when it has no stream or flow to go to.
+func (op Op) Refuse(site errs.Site, err error) {
+	if op.signals {
+		engine.Refuse(op.task, site.Wrap(err))
+	}
 }
 
 // Body returns the op's task as the body of a branch or loop.

@@ -25,10 +25,21 @@ func (e *Event) Latest() *Record { return e.latest.Load() }
 
 // Mark makes the latest record one that stands for a point in a capture. Waiting
 // for it outside that capture is an error.
-func (e *Event) Mark(point Point) {
-	r := &Record{Point: point, done: make(chan struct{}), err: errCapturedEvent}
+func (e *Event) Mark(point Point) { e.fail(errCapturedEvent, point) }
+
+func (e *Event) fail(err error, point Point) {
+	r := &Record{Point: point, done: make(chan struct{}), err: err}
 	close(r.done)
 	e.latest.Store(r)
+}
+
+// Refuse fails the events that t records, for a task that has no stream or flow to go to.
+func Refuse(t plan.Task, err error) {
+	for _, signal := range signalsIn(t) {
+		if !signal.Wait {
+			signal.Event.(*Event).fail(err, nil)
+		}
+	}
 }
 
 // A Point is a place in a capture. The engine only carries it.

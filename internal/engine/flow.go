@@ -175,6 +175,7 @@ func (f *Flow) add(n *node, signals []*plan.Signal) {
 	}
 	if err := f.gate.Err(); err != nil {
 		n.release(err)
+		f.rest() // the gate may have shut since the flow entered
 		return
 	}
 	if f.nextID >= f.forgetAt {

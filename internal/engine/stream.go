@@ -72,7 +72,7 @@ func (s *Stream) Submit(t plan.Task, usesTemps bool, err error, site errs.Site) 
 
 // Reserve has an adopted buffer allocated when the stream gets here.
 func (s *Stream) Reserve(b *plan.Buffer, site errs.Site) {
-	s.Submit(&plan.Fill{Dst: &plan.View{Buffer: b, Elem: 1, Rank: 1}}, false, nil, site) // of no elements
+	s.Submit(plan.Touch(b), false, nil, site)
 }
 
 func (s *Stream) push(it *item, signals []*plan.Signal) {
@@ -123,6 +123,7 @@ func (s *Stream) Done() bool { return s.unfinished.Load() == 0 }
 type waiter struct {
 	result chan error
 	clears bool
+	gate   *backend.Gate // the stream's, when the waiter came
 }
 
 var waiters = sync.Pool{New: func() any { return &waiter{result: make(chan error, 1)} }}
@@ -132,7 +133,7 @@ func (s *Stream) await(clears bool) *waiter {
 	w.clears = clears
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.running {
+	if w.gate = s.gate; s.running {
 		_ = s.enqueue(&item{waiter: w}) // only starting the worker can fail
 	} else if s.answer(w, s.gate); clears {
 		s.device.forget(s)
@@ -140,8 +141,12 @@ func (s *Stream) await(clears bool) *waiter {
 	return w
 }
 
-// answer needs s.mu.
+// answer needs s.mu. Every waiter that came before an error was cleared is told of it.
 func (s *Stream) answer(w *waiter, gate *backend.Gate) {
+	if w.gate.Err() != nil {
+		gate = w.gate
+	}
+	w.gate = nil
 	err := gate.Err()
 	if err != nil && w.clears && s.gate == gate {
 		s.gate = s.gate.Successor()

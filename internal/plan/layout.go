@@ -155,3 +155,6 @@ func (g *Graph) zeroing(lives []*life) *Graph {
 func Zero(b *Buffer) *Fill {
 	return &Fill{&View{Buffer: b, Elem: 1, Rank: 1, Extents: [ir.MaxRank]int{b.Bytes}, Strides: [ir.MaxRank]int{1}}, []byte{0}}
 }
+
+// Touch returns a task that fills none of a buffer's elements.
+func Touch(b *Buffer) *Fill { return &Fill{Dst: &View{Buffer: b, Elem: 1, Rank: 1}} }

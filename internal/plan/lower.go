@@ -69,6 +69,11 @@ func (l *lowerer) add(g *Graph, t Task, deps []int, site errs.Site) []int {
 		return l.splice(g, l.sequence(t, site), deps, site)
 	case *Graph:
 		return l.splice(g, t.Nodes, deps, site)
+	case *Fill:
+		if t.Dst.Buffer.Storage == nil && t.Dst.Len() == 0 { // it only counts as a write
+			l.bind(t, site)
+			return join(g, deps, site)
+		}
 	case *Signal:
 		if g != l.Graph {
 			return join(g, deps, site) // hoisted

@@ -27,6 +27,17 @@ func (r *round) closeBesideLaunches() error {
 	return errors.Join(closeErr, fails("the last launch", s.Sync(r.ctx), braid.ErrClosed), same("x", got, stepped(data, 3, 2)))
 }
 
+func (r *round) closeFlowBesideDo() error {
+	data, f, closed := r.data(), flow.New(r.dev), make(chan error)
+	bound := slices.Clone(data)
+	x := flow.Bind(f, bound)
+	go func() { closed <- f.Close() }()
+	for range 1 + r.IntN(8) {
+		f.Do(stepOp(x.Range(), x, x, 2))
+	}
+	return errors.Join(<-closed, fails("Finish", f.Finish(r.ctx), braid.ErrClosed), same("the slice", bound, data))
+}
+
 // abandon leaves everything to the garbage collector.
 func (r *round) abandon() error {
 	data, s, g := r.data(), r.dev.NewStream(), braid.NewGraph(r.dev)

@@ -45,6 +45,7 @@ var scenarios = []scenario{
 	{"cancel", 10, (*round).cancel},
 	{"failed allocation", 6, (*round).failedAllocation},
 	{"close beside launches", 6, (*round).closeBesideLaunches},
+	{"close a flow beside Do", 4, (*round).closeFlowBesideDo},
 	{"abandon", 3, (*round).abandon},
 	{"pin and trim", 1, (*round).pinAndTrim},
 	{"close a device", 1, (*round).closeDevice},

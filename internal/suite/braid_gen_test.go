@@ -29,20 +29,20 @@ var _braidTestSource = abi.NewSource(_braidTestFiles,
 	abi.Declared("device_test.go", 12, 12, 0xf272d083ff1f3029),
 	abi.Declared("device_test.go", 55, 59, 0x7b2fb79e471b70b6),
 	abi.Declared("device_test.go", 62, 62, 0x1581f774a37d3e21),
-	abi.Declared("fault_test.go", 13, 13, 0xf272d083ff1f3029),
-	abi.Declared("fault_test.go", 19, 19, 0x58d33cd83f60e28a),
-	abi.Declared("fault_test.go", 22, 22, 0xc3b5fbb49f5a2a46),
-	abi.Declared("fault_test.go", 25, 25, 0xfd8af040f52394bf),
-	abi.Declared("fault_test.go", 28, 28, 0xbe0c111491788435),
-	abi.Declared("fault_test.go", 31, 31, 0x56e90dee9662cf92),
-	abi.Declared("fault_test.go", 34, 34, 0xf8fd26acf7bfd0e9),
-	abi.Declared("fault_test.go", 37, 37, 0x7c859b7403a2d71d),
-	abi.Declared("fault_test.go", 40, 40, 0xc5e7ad4bbffbe632),
-	abi.Declared("fault_test.go", 42, 42, 0x6a742bf0f64a1090),
-	abi.Declared("fault_test.go", 45, 49, 0x289176c82a5b69bd),
-	abi.Declared("fault_test.go", 108, 112, 0x8ead0275894d380d),
-	abi.Declared("fault_test.go", 123, 123, 0x5074820060dcd13b),
-	abi.Declared("fault_test.go", 152, 152, 0x433dd98cd1492df2),
+	abi.Declared("fault_test.go", 15, 15, 0xf272d083ff1f3029),
+	abi.Declared("fault_test.go", 21, 21, 0x58d33cd83f60e28a),
+	abi.Declared("fault_test.go", 24, 24, 0xc3b5fbb49f5a2a46),
+	abi.Declared("fault_test.go", 27, 27, 0xfd8af040f52394bf),
+	abi.Declared("fault_test.go", 30, 30, 0xbe0c111491788435),
+	abi.Declared("fault_test.go", 33, 33, 0x56e90dee9662cf92),
+	abi.Declared("fault_test.go", 36, 36, 0xf8fd26acf7bfd0e9),
+	abi.Declared("fault_test.go", 39, 39, 0x7c859b7403a2d71d),
+	abi.Declared("fault_test.go", 42, 42, 0xc5e7ad4bbffbe632),
+	abi.Declared("fault_test.go", 44, 44, 0x6a742bf0f64a1090),
+	abi.Declared("fault_test.go", 47, 51, 0x289176c82a5b69bd),
+	abi.Declared("fault_test.go", 110, 114, 0x8ead0275894d380d),
+	abi.Declared("fault_test.go", 125, 125, 0x5074820060dcd13b),
+	abi.Declared("fault_test.go", 154, 154, 0x433dd98cd1492df2),
 	abi.Declared("flow_test.go", 11, 11, 0xf272d083ff1f3029),
 	abi.Declared("flow_test.go", 15, 15, 0x163c240e802233d8),
 	abi.Declared("flow_test.go", 28, 32, 0x73bd6a6bee2fa4ad),
@@ -461,7 +461,7 @@ b0:
 	v1 = extent i64 p0 0
 	v2 = extent i64 p1 0
 	v3 = extent i64 p2 0
-	line "fault_test.go" 19
+	line "fault_test.go" 21
 	checkindex v0 v3
 	v4 = load i32 p2 v0
 	v5 = convert i64 v4
@@ -497,7 +497,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = arg i64 p1
-	line "fault_test.go" 22
+	line "fault_test.go" 24
 	v4 = mul i64 v0 v3
 	checkindex v4 v2
 	store p0 v4 v1
@@ -532,7 +532,7 @@ b0:
 	v4 = extent i64 p1 0
 	v5 = extent i64 p1 1
 	v6 = arg i64 p2
-	line "fault_test.go" 25
+	line "fault_test.go" 27
 	v7 = add i64 v1 v6
 	checkindex v0 v4
 	checkindex v7 v5
@@ -571,7 +571,7 @@ b0:
 	v1 = extent i64 p0 1
 	v2 = arg i64 p1
 	v3 = arg i64 p2
-	line "fault_test.go" 28
+	line "fault_test.go" 30
 	checkindex v2 v0
 	checkindex v3 v1
 	v4 = load i64 p0 v2 v3
@@ -599,7 +599,7 @@ b0:
 	v0 = const i64 1
 	v1 = extent i64 p0 0
 	v2 = arg u64 p1
-	line "fault_test.go" 31
+	line "fault_test.go" 33
 	v3 = convert i64 v2
 	checkindex v2 v1
 	store p0 v3 v0
@@ -626,7 +626,7 @@ b0:
 	v1 = extent i64 p0 0
 	v2 = arg i64 p1
 	v3 = arg i64 p2
-	line "fault_test.go" 34
+	line "fault_test.go" 36
 	checkslice v3 v1 "highcap"
 	checkslice v2 v3 "low"
 	v4 = sub i64 v3 v2
@@ -652,7 +652,7 @@ array "x" i64 1
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
-	line "fault_test.go" 37
+	line "fault_test.go" 39
 	checkindex v0 v1
 	v2 = load i64 p0 v0
 	v3 = const i64 100
@@ -682,7 +682,7 @@ array "x" i64 0
 scalar "by" i8
 b0:
 	v0 = arg i8 p1
-	line "fault_test.go" 40
+	line "fault_test.go" 42
 	v1 = load i64 p0
 	v2 = convert i64 v0
 	checkshift v2
@@ -708,14 +708,14 @@ scalar "at" i64
 b0:
 	v0 = index i64 0
 	v1 = arg i64 p0
-	line "fault_test.go" 46
+	line "fault_test.go" 48
 	v2 = eq bool v0 v1
 	branch b1 b2 v2
 b1:
-	line "fault_test.go" 42
+	line "fault_test.go" 44
 	panic "50%\x20of\x20\x60this\x60\x20is\x20\"text\";\x20\u00e9\n"
 b2:
-	line "fault_test.go" 47
+	line "fault_test.go" 49
 	return
 `, func(chunk *abi.Chunk) {
 	at := abi.Scalar[int](chunk, 0)
@@ -742,12 +742,12 @@ b0:
 	v1 = const i64 0
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	line "fault_test.go" 109
+	line "fault_test.go" 111
 	v4 = lt bool v1 v0
 	branch b1 b2 v4
 b1:
 	v5 = const i64 -1
-	line "fault_test.go" 110
+	line "fault_test.go" 112
 	v6 = add i64 v0 v5
 	checkindex v6 v3
 	v7 = load i64 p1 v6
@@ -782,7 +782,7 @@ reduction "total" i64 add
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
-	line "fault_test.go" 123
+	line "fault_test.go" 125
 	checkindex v0 v1
 	v2 = load i64 p0 v0
 	reduce p1 v2
@@ -812,7 +812,7 @@ array "at" i64 0
 b0:
 	v0 = const i64 1
 	v1 = extent i64 p0 0
-	line "fault_test.go" 152
+	line "fault_test.go" 154
 	v2 = load i64 p1
 	checkindex v2 v1
 	store p0 v2 v0

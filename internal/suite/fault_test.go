@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"errors"
 	"math"
 	"reflect"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/flow"
 	. "github.com/braid-gpu/braid/internal/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
@@ -172,5 +174,46 @@ func TestTheFirstErrorWins(t *testing.T) {
 		invalid := braid.Fill[int](nil, 0)
 		wantFault(t, Run(t, dev, faulting(t, dev), invalid))
 		Fails(t, Run(t, dev, invalid, faulting(t, dev)), braid.ErrInvalid)
+	})
+}
+
+func TestRefusedWorkFailsItsEvents(t *testing.T) {
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		closedStream, closedFlow := dev.NewStream(), flow.New(dev)
+		OK(t, errors.Join(closedStream.Close(), closedFlow.Close()))
+		var (
+			nilStream *braid.Stream
+			nilFlow   *flow.Flow
+		)
+		closedGraph := func(op braid.Op) *braid.Graph {
+			g := GraphOf(dev, op)
+			OK(t, g.Close())
+			return g
+		}
+		for name, c := range map[string]struct {
+			submit func(braid.Op)
+			kind   error
+		}{
+			"closed stream": {func(op braid.Op) { closedStream.Do(op) }, braid.ErrClosed},
+			"closed flow":   {func(op braid.Op) { closedFlow.Do(op) }, braid.ErrClosed},
+			"closed graph":  {func(op braid.Op) { closedGraph(op).Submit(dev.NewStream()) }, braid.ErrClosed},
+			"closed child":  {func(op braid.Op) { dev.NewStream().Do(braid.Child(closedGraph(op))) }, braid.ErrClosed},
+			"closed executable": {func(op braid.Op) {
+				e := Instantiate(t, GraphOf(dev, op))
+				OK(t, e.Close())
+				e.Launch(dev.NewStream())
+			}, braid.ErrClosed},
+			"nil stream":            {func(op braid.Op) { nilStream.Do(op) }, braid.ErrInvalid},
+			"nil flow":              {func(op braid.Op) { nilFlow.Do(op) }, braid.ErrInvalid},
+			"graph on a nil stream": {func(op braid.Op) { GraphOf(dev, op).Submit(nil) }, braid.ErrInvalid},
+			"closed graph on nil":   {func(op braid.Op) { closedGraph(op).Submit(nil) }, braid.ErrClosed},
+		} {
+			t.Run(name, func(t *testing.T) {
+				x, e, out := Zeros[int](t, dev), dev.NewEvent(), []int{-1}
+				c.submit(braid.Seq(braid.Fill(x, 7), braid.Record(e)))
+				Fails(t, Run(t, dev, braid.Wait(e), braid.Download(out, x)), c.kind)
+				Equal(t, out, []int{-1})
+			})
+		}
 	})
 }

@@ -2,12 +2,14 @@ package suite
 
 import (
 	"errors"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/flow"
 	. "github.com/braid-gpu/braid/internal/devicetest"
 )
 
@@ -200,5 +202,41 @@ func TestTempsStartZeroedEachTime(t *testing.T) {
 		OK(t, errors.Join(Run(t, dev, ops...), Run(t, dev, ops...), Launch(t, dev, Instantiate(t, GraphOf(dev, ops...)), 3)))
 		Holds(t, dev, total, 10)
 		Fails(t, Run(t, dev, addIntoOp(total, temp)), braid.ErrInvalid, "argument x of kernel addInto", "never written")
+	})
+}
+
+func TestASkippedWriterLeavesATempZero(t *testing.T) {
+	Ordering(t, func(t *testing.T, dev *braid.Device) {
+		temp, x := braid.Temp[int](), Zeros[int](t, dev)
+		writer, reader := braid.Fill(temp, 5), braid.Copy(x, temp)
+		never := braid.Repeat(0, writer)
+		gives := func(want int, run func() error) {
+			t.Helper()
+			OK(t, Run(t, dev, braid.Fill(x, -1)))
+			OK(t, run())
+			Holds(t, dev, x, want)
+		}
+		for want, op := range map[int]braid.Op{
+			-1: never, 0: braid.Seq(never, reader), 5: braid.Seq(writer, braid.Repeat(9, never, reader)),
+		} {
+			gives(want, func() error { return Run(t, dev, op) })
+			gives(want, func() error {
+				f := flow.New(dev)
+				f.Do(op)
+				return f.Finish(Context(t))
+			})
+			g, err := flow.Record(dev, func(f *flow.Flow) { f.Do(op) })
+			OK(t, errors.Join(err, g.Check(), g.WriteDOT(io.Discard)))
+			gives(want, func() error { return Launch(t, dev, Instantiate(t, g), 2) })
+		}
+
+		g := braid.NewGraph(dev)
+		node := g.Add(writer)
+		node.Then(reader)
+		e := Instantiate(t, g)
+		for _, want := range []int{5, 0, 5} {
+			OK(t, e.SetEnabled(node, want != 0))
+			gives(want, func() error { return Launch(t, dev, e, 1) })
+		}
 	})
 }
