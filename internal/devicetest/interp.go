@@ -1,6 +1,8 @@
 package devicetest
 
 import (
+	"errors"
+
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cpu"
@@ -50,6 +52,9 @@ func (q interpreterQueue) Issue(t plan.Task, site errs.Site) (err error) {
 		return runPersistent(task)
 	case *plan.Folded:
 		for i := 0; i < len(task.Stages) && err == nil; i++ {
+			if task.Stages[i].Range.Size() == 0 {
+				return errors.New("a folded launch has no indices, so a GPU could not shape it")
+			}
 			err = q.Issue(task.Stages[i].Launch, task.Stages[i].Site)
 		}
 		return err

@@ -63,7 +63,7 @@ func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
 }
 
 func (o *optimiser) foldDecision(n *plan.Node) {
-	if l, ok := n.Task.(*plan.Launch); ok && (o.hosts(l) || brief(l) != nil) {
+	if l, ok := n.Task.(*plan.Launch); ok && (o.hosts(l) || brief(l) == l) {
 		if stages := []plan.Stage{{Launch: l, Site: n.Site}}; bulkOf(stages...).fitsLaunch() && o.affords(keyOf("folded", stages)) {
 			n.Task = &plan.Folded{Stages: stages}
 		}

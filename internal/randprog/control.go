@@ -153,6 +153,9 @@ func (g *generator) repeating(makeBody func() statement) statement {
 	body := makeBody()
 	g.loops--
 	if g.oneIn(3) {
+		if g.oneIn(10) {
+			limit = 0
+		}
 		return statement{
 			fmt.Sprintf("Repeat %d %s", limit, body.text),
 			func(w *world) braid.Op { return braid.Repeat(limit, body.op(w)) },

@@ -85,7 +85,7 @@ func (g *generator) whole(array int) view {
 }
 
 // shape returns a view to give others its rank and size. It is mostly a whole
-// array, so that neighbouring kernels often have one range.
+// array, so that neighbouring kernels often have one range, and now and then empty.
 func (g *generator) shape(rank int) view {
 	v := g.whole(g.readable[rank][0])
 	if g.oneIn(3) {
@@ -93,13 +93,16 @@ func (g *generator) shape(rank int) view {
 			v.size[dim] = 1 + g.IntN(1+g.IntN(v.size[dim]))
 		}
 	}
+	if rank > 0 && g.oneIn(20) {
+		v.size[g.IntN(rank)] = 0
+	}
 	return v
 }
 
 func (g *generator) place(arrays []int, shape view) view {
 	shape.array = arrays[g.IntN(len(arrays))]
 	for dim := range shape.rank {
-		shape.lo[dim] = g.IntN(shape.extents[dim] - shape.size[dim] + 1)
+		shape.lo[dim] = g.IntN(shape.extents[dim] - max(shape.size[dim], 1) + 1)
 	}
 	return shape
 }

@@ -5,6 +5,7 @@ package randprog
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (g *generator) accumulate() statement {
 
 func (g *generator) dawdle() statement {
 	dst, src := g.aligned(1)
-	rounds := min(3000, 30_000/dst.len()) >> g.loops
+	rounds := min(3000, 30_000/max(dst.len(), 1)) >> g.loops
 	return statement{
 		call("dawdle", dst, src, rounds),
 		func(w *world) braid.Op { return dawdleOp(w.of(dst).Range(), w.of(dst), w.of(src), rounds) },
@@ -167,7 +168,7 @@ func (g *generator) least() statement {
 	return statement{
 		call("least", a, result),
 		func(w *world) braid.Op { return leastOp(w.of(a).Range(), w.of(a), w.of(result)) },
-		func(r *Result) { *r.pointer(result) = slices.Min(r.get(a)) },
+		func(r *Result) { *r.pointer(result) = slices.Min(append(r.get(a), math.MaxInt64)) },
 	}
 }
 

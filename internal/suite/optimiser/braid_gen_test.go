@@ -24,6 +24,7 @@ var _braidTestSource = abi.NewSource(_braidTestFiles,
 	abi.Declared("fuse_test.go", 11, 11, 0xf272d083ff1f3029),
 	abi.Declared("fuse_test.go", 77, 77, 0x35d4fab4d32cc70e),
 	abi.Declared("fuse_test.go", 118, 122, 0x1015538cfd8e560c),
+	abi.Declared("fuse_test.go", 136, 136, 0x3d847e596149c8f4),
 	abi.Declared("persist_test.go", 7, 7, 0x6b8c586dcadbdfae),
 	abi.Declared("persist_test.go", 14, 14, 0xf272d083ff1f3029),
 	abi.Declared("persist_test.go", 18, 23, 0xb55b97be76dbced3),
@@ -306,6 +307,38 @@ b3:
 			markSame(i, marks, x, y)
 		}
 	}
+})
+
+// anyPositiveOp returns an op that runs anyPositive for each index of r.
+func anyPositiveOp(r braid.Range, x *braid.Array[int], found *braid.Array[bool]) braid.Op {
+	return _anyPositiveKernel.Op(r, abi.Array(x), abi.Array(found))
+}
+
+var _anyPositiveKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "anyPositive" 1
+array "x" i64 1
+reduction "found" bool or
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	line "fuse_test.go" 136
+	checkindex v0 v2
+	v3 = load i64 p0 v0
+	v4 = lt bool v1 v3
+	reduce p1 v4
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	var found kernel.Any
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			anyPositive(i, x, &found)
+		}
+	}
+	abi.Yield(chunk, 1, found.Value())
 })
 
 // surveyOp returns an op that runs survey for each index of r.

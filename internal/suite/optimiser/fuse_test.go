@@ -131,3 +131,17 @@ func TestATempKeepsAnAddressThatIsCompared(t *testing.T) {
 		Holds(t, dev, x, 0, 6, 12, 18)
 	})
 }
+
+//braid:kernel
+func anyPositive(i kernel.Index, x []int, found *kernel.Any) { found.Add(x[i] > 0) }
+
+func TestALoopThatEndsInAReductionOfNothing(t *testing.T) {
+	always(t, func(t *testing.T, dev *braid.Device) {
+		x, again, n, total := counting(t, dev, 5), Zeros[bool](t, dev), Zeros[int](t, dev), Zeros[int](t, dev)
+		nothing := braid.Span(0, 0)
+		OK(t, Launch(t, dev, compile(t, dev, braid.Repeat(3, sumOp(x.Range(), x, total), braid.Copy(x, x), sumOp(nothing, x, total))), 1))
+		Holds(t, dev, total, 0)
+		OK(t, Launch(t, dev, compile(t, dev, braid.DoWhile(again, tickOp(n, 9, again), braid.If(again, countOp(n), braid.Op{}), anyPositiveOp(nothing, x, again))), 1))
+		Holds(t, dev, n, 2)
+	})
+}
