@@ -15,7 +15,7 @@ var _braidFiles embed.FS
 
 var _braidSource = abi.NewSource(_braidFiles,
 	abi.Declared("scan.go", 13, 13, 0xf272d083ff1f3029),
-	abi.Declared("scan.go", 32, 32, 0x675948d71d281a17),
+	abi.Declared("scan.go", 32, 32, 0xe71331832474185e),
 	abi.Declared("scan.go", 52, 58, 0x0b2c196775e86ed0),
 	abi.Declared("scan.go", 61, 74, 0x815a3922c0d6acf4),
 	abi.Declared("scan.go", 76, 85, 0x3a424798edaa99e5),
@@ -38,7 +38,7 @@ b0:
 	v2 = const i64 1
 	v3 = extent i64 p0 0
 	v4 = extent i64 p1 0
-	v5 = const i64 16
+	v5 = const i64 8
 	line "scan.go" 54
 	v6 = mul i64 v0 v5
 	v7 = add i64 v6 v5
@@ -86,7 +86,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -135,7 +135,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -184,7 +184,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -234,7 +234,7 @@ b0:
 	v2 = const i64 1
 	v3 = extent i64 p0 0
 	v4 = extent i64 p1 0
-	v5 = const i64 16
+	v5 = const i64 8
 	line "scan.go" 54
 	v6 = mul i64 v0 v5
 	v7 = add i64 v6 v5
@@ -282,7 +282,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -331,7 +331,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -380,7 +380,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -429,7 +429,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -478,7 +478,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -527,7 +527,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -576,7 +576,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -625,7 +625,7 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = extent i64 p1 0
-	v4 = const i64 16
+	v4 = const i64 8
 	line "scan.go" 54
 	v5 = mul i64 v0 v4
 	v6 = add i64 v5 v4
@@ -679,7 +679,7 @@ array "dst" i64 1
 array "src" i64 1
 array "totals" i64 1
 scalar "inclusive" bool
-local "whole" 128
+local "whole" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -705,7 +705,7 @@ b2:
 	jump b3 v1
 b3:
 	v14 = phi i64
-	v15 = const i64 16
+	v15 = const i64 8
 	line "scan.go" 66
 	v16 = mul i64 v0 v15
 	line "scan.go" 67
@@ -753,109 +753,70 @@ b11:
 	clear p4
 	v31 = const i64 6
 	checkslice v16 v5 "low"
-	v32 = const i64 8
-	v33 = sub i64 v5 v16
-	checkslice v15 v33 "array"
-	v34 = load i64 p1 v16
-	v35 = add i64 v16 v2
-	v36 = load i64 p1 v35
-	v37 = add i64 v16 v4
-	v38 = load i64 p1 v37
-	v39 = add i64 v16 v6
-	v40 = load i64 p1 v39
-	v41 = add i64 v16 v8
-	v42 = load i64 p1 v41
-	v43 = const i64 5
-	v44 = add i64 v16 v43
-	v45 = load i64 p1 v44
-	v46 = add i64 v16 v31
-	v47 = load i64 p1 v46
-	v48 = const i64 7
-	v49 = add i64 v16 v48
-	v50 = load i64 p1 v49
-	v51 = add i64 v16 v32
-	v52 = load i64 p1 v51
-	v53 = const i64 9
-	v54 = add i64 v16 v53
-	v55 = load i64 p1 v54
-	v56 = const i64 10
-	v57 = add i64 v16 v56
-	v58 = load i64 p1 v57
-	v59 = const i64 11
-	v60 = add i64 v16 v59
-	v61 = load i64 p1 v60
-	v62 = const i64 12
-	v63 = add i64 v16 v62
-	v64 = load i64 p1 v63
-	v65 = const i64 13
-	v66 = add i64 v16 v65
-	v67 = load i64 p1 v66
-	v68 = const i64 14
-	v69 = add i64 v16 v68
-	v70 = load i64 p1 v69
-	v71 = const i64 15
-	v72 = add i64 v16 v71
-	v73 = load i64 p1 v72
-	store p4 v1 v34
-	store p4 v32 v36
-	store p4 v15 v38
-	v74 = const i64 24
-	store p4 v74 v40
-	v75 = const i64 32
-	store p4 v75 v42
-	v76 = const i64 40
-	store p4 v76 v45
-	v77 = const i64 48
-	store p4 v77 v47
-	v78 = const i64 56
-	store p4 v78 v50
-	v79 = const i64 64
-	store p4 v79 v52
-	v80 = const i64 72
-	store p4 v80 v55
-	v81 = const i64 80
-	store p4 v81 v58
-	v82 = const i64 88
-	store p4 v82 v61
-	v83 = const i64 96
-	store p4 v83 v64
-	v84 = const i64 104
-	store p4 v84 v67
-	v85 = const i64 112
-	store p4 v85 v70
-	v86 = const i64 120
-	store p4 v86 v73
+	v32 = sub i64 v5 v16
+	checkslice v15 v32 "array"
+	v33 = load i64 p1 v16
+	v34 = add i64 v16 v2
+	v35 = load i64 p1 v34
+	v36 = add i64 v16 v4
+	v37 = load i64 p1 v36
+	v38 = add i64 v16 v6
+	v39 = load i64 p1 v38
+	v40 = add i64 v16 v8
+	v41 = load i64 p1 v40
+	v42 = const i64 5
+	v43 = add i64 v16 v42
+	v44 = load i64 p1 v43
+	v45 = add i64 v16 v31
+	v46 = load i64 p1 v45
+	v47 = const i64 7
+	v48 = add i64 v16 v47
+	v49 = load i64 p1 v48
+	store p4 v1 v33
+	store p4 v15 v35
+	v50 = const i64 16
+	store p4 v50 v37
+	v51 = const i64 24
+	store p4 v51 v39
+	v52 = const i64 32
+	store p4 v52 v41
+	v53 = const i64 40
+	store p4 v53 v44
+	v54 = const i64 48
+	store p4 v54 v46
+	v55 = const i64 56
+	store p4 v55 v49
 	line "scan.go" 73
 	checkslice v17 v3 "highcap"
 	checkslice v16 v17 "low"
-	v87 = const i64 -1
-	jump b12 v1 v87
+	v56 = const i64 -1
+	jump b12 v1 v56
 b12:
-	v88 = phi i64
-	v89 = phi i64
+	v57 = phi i64
+	v58 = phi i64
 	line "scan.go" 77
-	v90 = add i64 v89 v2
-	v91 = lt bool v90 v15
-	branch b13 b17 v91
+	v59 = add i64 v58 v2
+	v60 = lt bool v59 v15
+	branch b13 b17 v60
 b13:
 	line "scan.go" 78
-	checkindex v90 v15
-	v92 = mul i64 v90 v32
-	v93 = load i64 p4 v92
+	checkindex v59 v15
+	v61 = mul i64 v59 v15
+	v62 = load i64 p4 v61
 	line "scan.go" 80
-	v94 = add i64 v88 v93
+	v63 = add i64 v57 v62
 	branch b14 b15 v9
 b14:
-	jump b16 v94
+	jump b16 v63
 b15:
-	jump b16 v88
+	jump b16 v57
 b16:
-	v95 = phi i64
+	v64 = phi i64
 	line "scan.go" 83
-	v96 = add i64 v14 v95
-	v97 = add i64 v16 v90
-	store p0 v97 v96
-	jump b12 v94 v90
+	v65 = add i64 v14 v64
+	v66 = add i64 v16 v59
+	store p0 v66 v65
+	jump b12 v63 v59
 b17:
 	jump b18
 b18:
@@ -880,7 +841,7 @@ array "dst" i8 1
 array "src" i8 1
 array "totals" i8 1
 scalar "inclusive" bool
-local "whole" 16
+local "whole" 8
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -907,7 +868,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi i8
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -975,30 +936,6 @@ b11:
 	v49 = const i64 7
 	v50 = add i64 v17 v49
 	v51 = load i8 p1 v50
-	v52 = const i64 8
-	v53 = add i64 v17 v52
-	v54 = load i8 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load i8 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load i8 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load i8 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load i8 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load i8 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load i8 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load i8 p1 v74
 	store p4 v1 v35
 	store p4 v2 v37
 	store p4 v4 v39
@@ -1007,45 +944,37 @@ b11:
 	store p4 v44 v46
 	store p4 v33 v48
 	store p4 v49 v51
-	store p4 v52 v54
-	store p4 v55 v57
-	store p4 v58 v60
-	store p4 v61 v63
-	store p4 v64 v66
-	store p4 v67 v69
-	store p4 v70 v72
-	store p4 v73 v75
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v76 = const i8 0
-	v77 = const i64 -1
-	jump b12 v76 v77
+	v52 = const i8 0
+	v53 = const i64 -1
+	jump b12 v52 v53
 b12:
-	v78 = phi i8
-	v79 = phi i64
+	v54 = phi i8
+	v55 = phi i64
 	line "scan.go" 77
-	v80 = add i64 v79 v2
-	v81 = lt bool v80 v16
-	branch b13 b17 v81
+	v56 = add i64 v55 v2
+	v57 = lt bool v56 v16
+	branch b13 b17 v57
 b13:
 	line "scan.go" 78
-	checkindex v80 v16
-	v82 = load i8 p4 v80
+	checkindex v56 v16
+	v58 = load i8 p4 v56
 	line "scan.go" 80
-	v83 = add i8 v78 v82
+	v59 = add i8 v54 v58
 	branch b14 b15 v9
 b14:
-	jump b16 v83
+	jump b16 v59
 b15:
-	jump b16 v78
+	jump b16 v54
 b16:
-	v84 = phi i8
+	v60 = phi i8
 	line "scan.go" 83
-	v85 = add i8 v15 v84
-	v86 = add i64 v17 v80
-	store p0 v86 v85
-	jump b12 v83 v80
+	v61 = add i8 v15 v60
+	v62 = add i64 v17 v56
+	store p0 v62 v61
+	jump b12 v59 v56
 b17:
 	jump b18
 b18:
@@ -1070,7 +999,7 @@ array "dst" i16 1
 array "src" i16 1
 array "totals" i16 1
 scalar "inclusive" bool
-local "whole" 32
+local "whole" 16
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -1097,7 +1026,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi i16
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -1165,85 +1094,49 @@ b11:
 	v49 = const i64 7
 	v50 = add i64 v17 v49
 	v51 = load i16 p1 v50
-	v52 = const i64 8
-	v53 = add i64 v17 v52
-	v54 = load i16 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load i16 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load i16 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load i16 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load i16 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load i16 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load i16 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load i16 p1 v74
 	store p4 v1 v35
 	store p4 v4 v37
 	store p4 v8 v39
 	store p4 v33 v41
-	store p4 v52 v43
-	store p4 v58 v46
-	store p4 v64 v48
-	store p4 v70 v51
-	store p4 v16 v54
-	v76 = const i64 18
-	store p4 v76 v57
-	v77 = const i64 20
-	store p4 v77 v60
-	v78 = const i64 22
-	store p4 v78 v63
-	v79 = const i64 24
-	store p4 v79 v66
-	v80 = const i64 26
-	store p4 v80 v69
-	v81 = const i64 28
-	store p4 v81 v72
-	v82 = const i64 30
-	store p4 v82 v75
+	store p4 v16 v43
+	v52 = const i64 10
+	store p4 v52 v46
+	v53 = const i64 12
+	store p4 v53 v48
+	v54 = const i64 14
+	store p4 v54 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v83 = const i16 0
-	v84 = const i64 -1
-	jump b12 v83 v84
+	v55 = const i16 0
+	v56 = const i64 -1
+	jump b12 v55 v56
 b12:
-	v85 = phi i16
-	v86 = phi i64
+	v57 = phi i16
+	v58 = phi i64
 	line "scan.go" 77
-	v87 = add i64 v86 v2
-	v88 = lt bool v87 v16
-	branch b13 b17 v88
+	v59 = add i64 v58 v2
+	v60 = lt bool v59 v16
+	branch b13 b17 v60
 b13:
 	line "scan.go" 78
-	checkindex v87 v16
-	v89 = mul i64 v87 v4
-	v90 = load i16 p4 v89
+	checkindex v59 v16
+	v61 = mul i64 v59 v4
+	v62 = load i16 p4 v61
 	line "scan.go" 80
-	v91 = add i16 v85 v90
+	v63 = add i16 v57 v62
 	branch b14 b15 v9
 b14:
-	jump b16 v91
+	jump b16 v63
 b15:
-	jump b16 v85
+	jump b16 v57
 b16:
-	v92 = phi i16
+	v64 = phi i16
 	line "scan.go" 83
-	v93 = add i16 v15 v92
-	v94 = add i64 v17 v87
-	store p0 v94 v93
-	jump b12 v91 v87
+	v65 = add i16 v15 v64
+	v66 = add i64 v17 v59
+	store p0 v66 v65
+	jump b12 v63 v59
 b17:
 	jump b18
 b18:
@@ -1268,7 +1161,7 @@ array "dst" i32 1
 array "src" i32 1
 array "totals" i32 1
 scalar "inclusive" bool
-local "whole" 64
+local "whole" 32
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -1295,7 +1188,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi i32
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -1363,89 +1256,51 @@ b11:
 	v49 = const i64 7
 	v50 = add i64 v17 v49
 	v51 = load i32 p1 v50
-	v52 = const i64 8
-	v53 = add i64 v17 v52
-	v54 = load i32 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load i32 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load i32 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load i32 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load i32 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load i32 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load i32 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load i32 p1 v74
 	store p4 v1 v35
 	store p4 v8 v37
-	store p4 v52 v39
-	store p4 v64 v41
-	store p4 v16 v43
-	v76 = const i64 20
-	store p4 v76 v46
-	v77 = const i64 24
-	store p4 v77 v48
-	v78 = const i64 28
-	store p4 v78 v51
-	v79 = const i64 32
-	store p4 v79 v54
-	v80 = const i64 36
-	store p4 v80 v57
-	v81 = const i64 40
-	store p4 v81 v60
-	v82 = const i64 44
-	store p4 v82 v63
-	v83 = const i64 48
-	store p4 v83 v66
-	v84 = const i64 52
-	store p4 v84 v69
-	v85 = const i64 56
-	store p4 v85 v72
-	v86 = const i64 60
-	store p4 v86 v75
+	store p4 v16 v39
+	v52 = const i64 12
+	store p4 v52 v41
+	v53 = const i64 16
+	store p4 v53 v43
+	v54 = const i64 20
+	store p4 v54 v46
+	v55 = const i64 24
+	store p4 v55 v48
+	v56 = const i64 28
+	store p4 v56 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v87 = const i32 0
-	v88 = const i64 -1
-	jump b12 v87 v88
+	v57 = const i32 0
+	v58 = const i64 -1
+	jump b12 v57 v58
 b12:
-	v89 = phi i32
-	v90 = phi i64
+	v59 = phi i32
+	v60 = phi i64
 	line "scan.go" 77
-	v91 = add i64 v90 v2
-	v92 = lt bool v91 v16
-	branch b13 b17 v92
+	v61 = add i64 v60 v2
+	v62 = lt bool v61 v16
+	branch b13 b17 v62
 b13:
 	line "scan.go" 78
-	checkindex v91 v16
-	v93 = mul i64 v91 v8
-	v94 = load i32 p4 v93
+	checkindex v61 v16
+	v63 = mul i64 v61 v8
+	v64 = load i32 p4 v63
 	line "scan.go" 80
-	v95 = add i32 v89 v94
+	v65 = add i32 v59 v64
 	branch b14 b15 v9
 b14:
-	jump b16 v95
+	jump b16 v65
 b15:
-	jump b16 v89
+	jump b16 v59
 b16:
-	v96 = phi i32
+	v66 = phi i32
 	line "scan.go" 83
-	v97 = add i32 v15 v96
-	v98 = add i64 v17 v91
-	store p0 v98 v97
-	jump b12 v95 v91
+	v67 = add i32 v15 v66
+	v68 = add i64 v17 v61
+	store p0 v68 v67
+	jump b12 v65 v61
 b17:
 	jump b18
 b18:
@@ -1470,7 +1325,7 @@ array "dst" i64 1
 array "src" i64 1
 array "totals" i64 1
 scalar "inclusive" bool
-local "whole" 128
+local "whole" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -1496,7 +1351,7 @@ b2:
 	jump b3 v1
 b3:
 	v14 = phi i64
-	v15 = const i64 16
+	v15 = const i64 8
 	line "scan.go" 66
 	v16 = mul i64 v0 v15
 	line "scan.go" 67
@@ -1544,109 +1399,70 @@ b11:
 	clear p4
 	v31 = const i64 6
 	checkslice v16 v5 "low"
-	v32 = const i64 8
-	v33 = sub i64 v5 v16
-	checkslice v15 v33 "array"
-	v34 = load i64 p1 v16
-	v35 = add i64 v16 v2
-	v36 = load i64 p1 v35
-	v37 = add i64 v16 v4
-	v38 = load i64 p1 v37
-	v39 = add i64 v16 v6
-	v40 = load i64 p1 v39
-	v41 = add i64 v16 v8
-	v42 = load i64 p1 v41
-	v43 = const i64 5
-	v44 = add i64 v16 v43
-	v45 = load i64 p1 v44
-	v46 = add i64 v16 v31
-	v47 = load i64 p1 v46
-	v48 = const i64 7
-	v49 = add i64 v16 v48
-	v50 = load i64 p1 v49
-	v51 = add i64 v16 v32
-	v52 = load i64 p1 v51
-	v53 = const i64 9
-	v54 = add i64 v16 v53
-	v55 = load i64 p1 v54
-	v56 = const i64 10
-	v57 = add i64 v16 v56
-	v58 = load i64 p1 v57
-	v59 = const i64 11
-	v60 = add i64 v16 v59
-	v61 = load i64 p1 v60
-	v62 = const i64 12
-	v63 = add i64 v16 v62
-	v64 = load i64 p1 v63
-	v65 = const i64 13
-	v66 = add i64 v16 v65
-	v67 = load i64 p1 v66
-	v68 = const i64 14
-	v69 = add i64 v16 v68
-	v70 = load i64 p1 v69
-	v71 = const i64 15
-	v72 = add i64 v16 v71
-	v73 = load i64 p1 v72
-	store p4 v1 v34
-	store p4 v32 v36
-	store p4 v15 v38
-	v74 = const i64 24
-	store p4 v74 v40
-	v75 = const i64 32
-	store p4 v75 v42
-	v76 = const i64 40
-	store p4 v76 v45
-	v77 = const i64 48
-	store p4 v77 v47
-	v78 = const i64 56
-	store p4 v78 v50
-	v79 = const i64 64
-	store p4 v79 v52
-	v80 = const i64 72
-	store p4 v80 v55
-	v81 = const i64 80
-	store p4 v81 v58
-	v82 = const i64 88
-	store p4 v82 v61
-	v83 = const i64 96
-	store p4 v83 v64
-	v84 = const i64 104
-	store p4 v84 v67
-	v85 = const i64 112
-	store p4 v85 v70
-	v86 = const i64 120
-	store p4 v86 v73
+	v32 = sub i64 v5 v16
+	checkslice v15 v32 "array"
+	v33 = load i64 p1 v16
+	v34 = add i64 v16 v2
+	v35 = load i64 p1 v34
+	v36 = add i64 v16 v4
+	v37 = load i64 p1 v36
+	v38 = add i64 v16 v6
+	v39 = load i64 p1 v38
+	v40 = add i64 v16 v8
+	v41 = load i64 p1 v40
+	v42 = const i64 5
+	v43 = add i64 v16 v42
+	v44 = load i64 p1 v43
+	v45 = add i64 v16 v31
+	v46 = load i64 p1 v45
+	v47 = const i64 7
+	v48 = add i64 v16 v47
+	v49 = load i64 p1 v48
+	store p4 v1 v33
+	store p4 v15 v35
+	v50 = const i64 16
+	store p4 v50 v37
+	v51 = const i64 24
+	store p4 v51 v39
+	v52 = const i64 32
+	store p4 v52 v41
+	v53 = const i64 40
+	store p4 v53 v44
+	v54 = const i64 48
+	store p4 v54 v46
+	v55 = const i64 56
+	store p4 v55 v49
 	line "scan.go" 73
 	checkslice v17 v3 "highcap"
 	checkslice v16 v17 "low"
-	v87 = const i64 -1
-	jump b12 v1 v87
+	v56 = const i64 -1
+	jump b12 v1 v56
 b12:
-	v88 = phi i64
-	v89 = phi i64
+	v57 = phi i64
+	v58 = phi i64
 	line "scan.go" 77
-	v90 = add i64 v89 v2
-	v91 = lt bool v90 v15
-	branch b13 b17 v91
+	v59 = add i64 v58 v2
+	v60 = lt bool v59 v15
+	branch b13 b17 v60
 b13:
 	line "scan.go" 78
-	checkindex v90 v15
-	v92 = mul i64 v90 v32
-	v93 = load i64 p4 v92
+	checkindex v59 v15
+	v61 = mul i64 v59 v15
+	v62 = load i64 p4 v61
 	line "scan.go" 80
-	v94 = add i64 v88 v93
+	v63 = add i64 v57 v62
 	branch b14 b15 v9
 b14:
-	jump b16 v94
+	jump b16 v63
 b15:
-	jump b16 v88
+	jump b16 v57
 b16:
-	v95 = phi i64
+	v64 = phi i64
 	line "scan.go" 83
-	v96 = add i64 v14 v95
-	v97 = add i64 v16 v90
-	store p0 v97 v96
-	jump b12 v94 v90
+	v65 = add i64 v14 v64
+	v66 = add i64 v16 v59
+	store p0 v66 v65
+	jump b12 v63 v59
 b17:
 	jump b18
 b18:
@@ -1671,7 +1487,7 @@ array "dst" u64 1
 array "src" u64 1
 array "totals" u64 1
 scalar "inclusive" bool
-local "whole" 128
+local "whole" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -1698,7 +1514,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi u64
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -1747,110 +1563,71 @@ b11:
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
-	v34 = const i64 8
-	v35 = sub i64 v5 v17
-	checkslice v16 v35 "array"
-	v36 = load u64 p1 v17
-	v37 = add i64 v17 v2
-	v38 = load u64 p1 v37
-	v39 = add i64 v17 v4
-	v40 = load u64 p1 v39
-	v41 = add i64 v17 v6
-	v42 = load u64 p1 v41
-	v43 = add i64 v17 v8
-	v44 = load u64 p1 v43
-	v45 = const i64 5
-	v46 = add i64 v17 v45
-	v47 = load u64 p1 v46
-	v48 = add i64 v17 v33
-	v49 = load u64 p1 v48
-	v50 = const i64 7
-	v51 = add i64 v17 v50
-	v52 = load u64 p1 v51
-	v53 = add i64 v17 v34
-	v54 = load u64 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load u64 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load u64 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load u64 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load u64 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load u64 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load u64 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load u64 p1 v74
-	store p4 v1 v36
-	store p4 v34 v38
-	store p4 v16 v40
-	v76 = const i64 24
-	store p4 v76 v42
-	v77 = const i64 32
-	store p4 v77 v44
-	v78 = const i64 40
-	store p4 v78 v47
-	v79 = const i64 48
-	store p4 v79 v49
-	v80 = const i64 56
-	store p4 v80 v52
-	v81 = const i64 64
-	store p4 v81 v54
-	v82 = const i64 72
-	store p4 v82 v57
-	v83 = const i64 80
-	store p4 v83 v60
-	v84 = const i64 88
-	store p4 v84 v63
-	v85 = const i64 96
-	store p4 v85 v66
-	v86 = const i64 104
-	store p4 v86 v69
-	v87 = const i64 112
-	store p4 v87 v72
-	v88 = const i64 120
-	store p4 v88 v75
+	v34 = sub i64 v5 v17
+	checkslice v16 v34 "array"
+	v35 = load u64 p1 v17
+	v36 = add i64 v17 v2
+	v37 = load u64 p1 v36
+	v38 = add i64 v17 v4
+	v39 = load u64 p1 v38
+	v40 = add i64 v17 v6
+	v41 = load u64 p1 v40
+	v42 = add i64 v17 v8
+	v43 = load u64 p1 v42
+	v44 = const i64 5
+	v45 = add i64 v17 v44
+	v46 = load u64 p1 v45
+	v47 = add i64 v17 v33
+	v48 = load u64 p1 v47
+	v49 = const i64 7
+	v50 = add i64 v17 v49
+	v51 = load u64 p1 v50
+	store p4 v1 v35
+	store p4 v16 v37
+	v52 = const i64 16
+	store p4 v52 v39
+	v53 = const i64 24
+	store p4 v53 v41
+	v54 = const i64 32
+	store p4 v54 v43
+	v55 = const i64 40
+	store p4 v55 v46
+	v56 = const i64 48
+	store p4 v56 v48
+	v57 = const i64 56
+	store p4 v57 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v89 = const u64 0
-	v90 = const i64 -1
-	jump b12 v89 v90
+	v58 = const u64 0
+	v59 = const i64 -1
+	jump b12 v58 v59
 b12:
-	v91 = phi u64
-	v92 = phi i64
+	v60 = phi u64
+	v61 = phi i64
 	line "scan.go" 77
-	v93 = add i64 v92 v2
-	v94 = lt bool v93 v16
-	branch b13 b17 v94
+	v62 = add i64 v61 v2
+	v63 = lt bool v62 v16
+	branch b13 b17 v63
 b13:
 	line "scan.go" 78
-	checkindex v93 v16
-	v95 = mul i64 v93 v34
-	v96 = load u64 p4 v95
+	checkindex v62 v16
+	v64 = mul i64 v62 v16
+	v65 = load u64 p4 v64
 	line "scan.go" 80
-	v97 = add u64 v91 v96
+	v66 = add u64 v60 v65
 	branch b14 b15 v9
 b14:
-	jump b16 v97
+	jump b16 v66
 b15:
-	jump b16 v91
+	jump b16 v60
 b16:
-	v98 = phi u64
+	v67 = phi u64
 	line "scan.go" 83
-	v99 = add u64 v15 v98
-	v100 = add i64 v17 v93
-	store p0 v100 v99
-	jump b12 v97 v93
+	v68 = add u64 v15 v67
+	v69 = add i64 v17 v62
+	store p0 v69 v68
+	jump b12 v66 v62
 b17:
 	jump b18
 b18:
@@ -1875,7 +1652,7 @@ array "dst" u8 1
 array "src" u8 1
 array "totals" u8 1
 scalar "inclusive" bool
-local "whole" 16
+local "whole" 8
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -1902,7 +1679,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi u8
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -1970,30 +1747,6 @@ b11:
 	v49 = const i64 7
 	v50 = add i64 v17 v49
 	v51 = load u8 p1 v50
-	v52 = const i64 8
-	v53 = add i64 v17 v52
-	v54 = load u8 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load u8 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load u8 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load u8 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load u8 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load u8 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load u8 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load u8 p1 v74
 	store p4 v1 v35
 	store p4 v2 v37
 	store p4 v4 v39
@@ -2002,45 +1755,37 @@ b11:
 	store p4 v44 v46
 	store p4 v33 v48
 	store p4 v49 v51
-	store p4 v52 v54
-	store p4 v55 v57
-	store p4 v58 v60
-	store p4 v61 v63
-	store p4 v64 v66
-	store p4 v67 v69
-	store p4 v70 v72
-	store p4 v73 v75
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v76 = const u8 0
-	v77 = const i64 -1
-	jump b12 v76 v77
+	v52 = const u8 0
+	v53 = const i64 -1
+	jump b12 v52 v53
 b12:
-	v78 = phi u8
-	v79 = phi i64
+	v54 = phi u8
+	v55 = phi i64
 	line "scan.go" 77
-	v80 = add i64 v79 v2
-	v81 = lt bool v80 v16
-	branch b13 b17 v81
+	v56 = add i64 v55 v2
+	v57 = lt bool v56 v16
+	branch b13 b17 v57
 b13:
 	line "scan.go" 78
-	checkindex v80 v16
-	v82 = load u8 p4 v80
+	checkindex v56 v16
+	v58 = load u8 p4 v56
 	line "scan.go" 80
-	v83 = add u8 v78 v82
+	v59 = add u8 v54 v58
 	branch b14 b15 v9
 b14:
-	jump b16 v83
+	jump b16 v59
 b15:
-	jump b16 v78
+	jump b16 v54
 b16:
-	v84 = phi u8
+	v60 = phi u8
 	line "scan.go" 83
-	v85 = add u8 v15 v84
-	v86 = add i64 v17 v80
-	store p0 v86 v85
-	jump b12 v83 v80
+	v61 = add u8 v15 v60
+	v62 = add i64 v17 v56
+	store p0 v62 v61
+	jump b12 v59 v56
 b17:
 	jump b18
 b18:
@@ -2065,7 +1810,7 @@ array "dst" u16 1
 array "src" u16 1
 array "totals" u16 1
 scalar "inclusive" bool
-local "whole" 32
+local "whole" 16
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2092,7 +1837,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi u16
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -2160,85 +1905,49 @@ b11:
 	v49 = const i64 7
 	v50 = add i64 v17 v49
 	v51 = load u16 p1 v50
-	v52 = const i64 8
-	v53 = add i64 v17 v52
-	v54 = load u16 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load u16 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load u16 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load u16 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load u16 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load u16 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load u16 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load u16 p1 v74
 	store p4 v1 v35
 	store p4 v4 v37
 	store p4 v8 v39
 	store p4 v33 v41
-	store p4 v52 v43
-	store p4 v58 v46
-	store p4 v64 v48
-	store p4 v70 v51
-	store p4 v16 v54
-	v76 = const i64 18
-	store p4 v76 v57
-	v77 = const i64 20
-	store p4 v77 v60
-	v78 = const i64 22
-	store p4 v78 v63
-	v79 = const i64 24
-	store p4 v79 v66
-	v80 = const i64 26
-	store p4 v80 v69
-	v81 = const i64 28
-	store p4 v81 v72
-	v82 = const i64 30
-	store p4 v82 v75
+	store p4 v16 v43
+	v52 = const i64 10
+	store p4 v52 v46
+	v53 = const i64 12
+	store p4 v53 v48
+	v54 = const i64 14
+	store p4 v54 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v83 = const u16 0
-	v84 = const i64 -1
-	jump b12 v83 v84
+	v55 = const u16 0
+	v56 = const i64 -1
+	jump b12 v55 v56
 b12:
-	v85 = phi u16
-	v86 = phi i64
+	v57 = phi u16
+	v58 = phi i64
 	line "scan.go" 77
-	v87 = add i64 v86 v2
-	v88 = lt bool v87 v16
-	branch b13 b17 v88
+	v59 = add i64 v58 v2
+	v60 = lt bool v59 v16
+	branch b13 b17 v60
 b13:
 	line "scan.go" 78
-	checkindex v87 v16
-	v89 = mul i64 v87 v4
-	v90 = load u16 p4 v89
+	checkindex v59 v16
+	v61 = mul i64 v59 v4
+	v62 = load u16 p4 v61
 	line "scan.go" 80
-	v91 = add u16 v85 v90
+	v63 = add u16 v57 v62
 	branch b14 b15 v9
 b14:
-	jump b16 v91
+	jump b16 v63
 b15:
-	jump b16 v85
+	jump b16 v57
 b16:
-	v92 = phi u16
+	v64 = phi u16
 	line "scan.go" 83
-	v93 = add u16 v15 v92
-	v94 = add i64 v17 v87
-	store p0 v94 v93
-	jump b12 v91 v87
+	v65 = add u16 v15 v64
+	v66 = add i64 v17 v59
+	store p0 v66 v65
+	jump b12 v63 v59
 b17:
 	jump b18
 b18:
@@ -2263,7 +1972,7 @@ array "dst" u32 1
 array "src" u32 1
 array "totals" u32 1
 scalar "inclusive" bool
-local "whole" 64
+local "whole" 32
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2290,7 +1999,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi u32
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -2358,89 +2067,51 @@ b11:
 	v49 = const i64 7
 	v50 = add i64 v17 v49
 	v51 = load u32 p1 v50
-	v52 = const i64 8
-	v53 = add i64 v17 v52
-	v54 = load u32 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load u32 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load u32 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load u32 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load u32 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load u32 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load u32 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load u32 p1 v74
 	store p4 v1 v35
 	store p4 v8 v37
-	store p4 v52 v39
-	store p4 v64 v41
-	store p4 v16 v43
-	v76 = const i64 20
-	store p4 v76 v46
-	v77 = const i64 24
-	store p4 v77 v48
-	v78 = const i64 28
-	store p4 v78 v51
-	v79 = const i64 32
-	store p4 v79 v54
-	v80 = const i64 36
-	store p4 v80 v57
-	v81 = const i64 40
-	store p4 v81 v60
-	v82 = const i64 44
-	store p4 v82 v63
-	v83 = const i64 48
-	store p4 v83 v66
-	v84 = const i64 52
-	store p4 v84 v69
-	v85 = const i64 56
-	store p4 v85 v72
-	v86 = const i64 60
-	store p4 v86 v75
+	store p4 v16 v39
+	v52 = const i64 12
+	store p4 v52 v41
+	v53 = const i64 16
+	store p4 v53 v43
+	v54 = const i64 20
+	store p4 v54 v46
+	v55 = const i64 24
+	store p4 v55 v48
+	v56 = const i64 28
+	store p4 v56 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v87 = const u32 0
-	v88 = const i64 -1
-	jump b12 v87 v88
+	v57 = const u32 0
+	v58 = const i64 -1
+	jump b12 v57 v58
 b12:
-	v89 = phi u32
-	v90 = phi i64
+	v59 = phi u32
+	v60 = phi i64
 	line "scan.go" 77
-	v91 = add i64 v90 v2
-	v92 = lt bool v91 v16
-	branch b13 b17 v92
+	v61 = add i64 v60 v2
+	v62 = lt bool v61 v16
+	branch b13 b17 v62
 b13:
 	line "scan.go" 78
-	checkindex v91 v16
-	v93 = mul i64 v91 v8
-	v94 = load u32 p4 v93
+	checkindex v61 v16
+	v63 = mul i64 v61 v8
+	v64 = load u32 p4 v63
 	line "scan.go" 80
-	v95 = add u32 v89 v94
+	v65 = add u32 v59 v64
 	branch b14 b15 v9
 b14:
-	jump b16 v95
+	jump b16 v65
 b15:
-	jump b16 v89
+	jump b16 v59
 b16:
-	v96 = phi u32
+	v66 = phi u32
 	line "scan.go" 83
-	v97 = add u32 v15 v96
-	v98 = add i64 v17 v91
-	store p0 v98 v97
-	jump b12 v95 v91
+	v67 = add u32 v15 v66
+	v68 = add i64 v17 v61
+	store p0 v68 v67
+	jump b12 v65 v61
 b17:
 	jump b18
 b18:
@@ -2465,7 +2136,7 @@ array "dst" u64 1
 array "src" u64 1
 array "totals" u64 1
 scalar "inclusive" bool
-local "whole" 128
+local "whole" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2492,7 +2163,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi u64
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -2541,110 +2212,71 @@ b11:
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
-	v34 = const i64 8
-	v35 = sub i64 v5 v17
-	checkslice v16 v35 "array"
-	v36 = load u64 p1 v17
-	v37 = add i64 v17 v2
-	v38 = load u64 p1 v37
-	v39 = add i64 v17 v4
-	v40 = load u64 p1 v39
-	v41 = add i64 v17 v6
-	v42 = load u64 p1 v41
-	v43 = add i64 v17 v8
-	v44 = load u64 p1 v43
-	v45 = const i64 5
-	v46 = add i64 v17 v45
-	v47 = load u64 p1 v46
-	v48 = add i64 v17 v33
-	v49 = load u64 p1 v48
-	v50 = const i64 7
-	v51 = add i64 v17 v50
-	v52 = load u64 p1 v51
-	v53 = add i64 v17 v34
-	v54 = load u64 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load u64 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load u64 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load u64 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load u64 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load u64 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load u64 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load u64 p1 v74
-	store p4 v1 v36
-	store p4 v34 v38
-	store p4 v16 v40
-	v76 = const i64 24
-	store p4 v76 v42
-	v77 = const i64 32
-	store p4 v77 v44
-	v78 = const i64 40
-	store p4 v78 v47
-	v79 = const i64 48
-	store p4 v79 v49
-	v80 = const i64 56
-	store p4 v80 v52
-	v81 = const i64 64
-	store p4 v81 v54
-	v82 = const i64 72
-	store p4 v82 v57
-	v83 = const i64 80
-	store p4 v83 v60
-	v84 = const i64 88
-	store p4 v84 v63
-	v85 = const i64 96
-	store p4 v85 v66
-	v86 = const i64 104
-	store p4 v86 v69
-	v87 = const i64 112
-	store p4 v87 v72
-	v88 = const i64 120
-	store p4 v88 v75
+	v34 = sub i64 v5 v17
+	checkslice v16 v34 "array"
+	v35 = load u64 p1 v17
+	v36 = add i64 v17 v2
+	v37 = load u64 p1 v36
+	v38 = add i64 v17 v4
+	v39 = load u64 p1 v38
+	v40 = add i64 v17 v6
+	v41 = load u64 p1 v40
+	v42 = add i64 v17 v8
+	v43 = load u64 p1 v42
+	v44 = const i64 5
+	v45 = add i64 v17 v44
+	v46 = load u64 p1 v45
+	v47 = add i64 v17 v33
+	v48 = load u64 p1 v47
+	v49 = const i64 7
+	v50 = add i64 v17 v49
+	v51 = load u64 p1 v50
+	store p4 v1 v35
+	store p4 v16 v37
+	v52 = const i64 16
+	store p4 v52 v39
+	v53 = const i64 24
+	store p4 v53 v41
+	v54 = const i64 32
+	store p4 v54 v43
+	v55 = const i64 40
+	store p4 v55 v46
+	v56 = const i64 48
+	store p4 v56 v48
+	v57 = const i64 56
+	store p4 v57 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v89 = const u64 0
-	v90 = const i64 -1
-	jump b12 v89 v90
+	v58 = const u64 0
+	v59 = const i64 -1
+	jump b12 v58 v59
 b12:
-	v91 = phi u64
-	v92 = phi i64
+	v60 = phi u64
+	v61 = phi i64
 	line "scan.go" 77
-	v93 = add i64 v92 v2
-	v94 = lt bool v93 v16
-	branch b13 b17 v94
+	v62 = add i64 v61 v2
+	v63 = lt bool v62 v16
+	branch b13 b17 v63
 b13:
 	line "scan.go" 78
-	checkindex v93 v16
-	v95 = mul i64 v93 v34
-	v96 = load u64 p4 v95
+	checkindex v62 v16
+	v64 = mul i64 v62 v16
+	v65 = load u64 p4 v64
 	line "scan.go" 80
-	v97 = add u64 v91 v96
+	v66 = add u64 v60 v65
 	branch b14 b15 v9
 b14:
-	jump b16 v97
+	jump b16 v66
 b15:
-	jump b16 v91
+	jump b16 v60
 b16:
-	v98 = phi u64
+	v67 = phi u64
 	line "scan.go" 83
-	v99 = add u64 v15 v98
-	v100 = add i64 v17 v93
-	store p0 v100 v99
-	jump b12 v97 v93
+	v68 = add u64 v15 v67
+	v69 = add i64 v17 v62
+	store p0 v69 v68
+	jump b12 v66 v62
 b17:
 	jump b18
 b18:
@@ -2669,7 +2301,7 @@ array "dst" u64 1
 array "src" u64 1
 array "totals" u64 1
 scalar "inclusive" bool
-local "whole" 128
+local "whole" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2696,7 +2328,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi u64
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -2745,110 +2377,71 @@ b11:
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
-	v34 = const i64 8
-	v35 = sub i64 v5 v17
-	checkslice v16 v35 "array"
-	v36 = load u64 p1 v17
-	v37 = add i64 v17 v2
-	v38 = load u64 p1 v37
-	v39 = add i64 v17 v4
-	v40 = load u64 p1 v39
-	v41 = add i64 v17 v6
-	v42 = load u64 p1 v41
-	v43 = add i64 v17 v8
-	v44 = load u64 p1 v43
-	v45 = const i64 5
-	v46 = add i64 v17 v45
-	v47 = load u64 p1 v46
-	v48 = add i64 v17 v33
-	v49 = load u64 p1 v48
-	v50 = const i64 7
-	v51 = add i64 v17 v50
-	v52 = load u64 p1 v51
-	v53 = add i64 v17 v34
-	v54 = load u64 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load u64 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load u64 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load u64 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load u64 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load u64 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load u64 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load u64 p1 v74
-	store p4 v1 v36
-	store p4 v34 v38
-	store p4 v16 v40
-	v76 = const i64 24
-	store p4 v76 v42
-	v77 = const i64 32
-	store p4 v77 v44
-	v78 = const i64 40
-	store p4 v78 v47
-	v79 = const i64 48
-	store p4 v79 v49
-	v80 = const i64 56
-	store p4 v80 v52
-	v81 = const i64 64
-	store p4 v81 v54
-	v82 = const i64 72
-	store p4 v82 v57
-	v83 = const i64 80
-	store p4 v83 v60
-	v84 = const i64 88
-	store p4 v84 v63
-	v85 = const i64 96
-	store p4 v85 v66
-	v86 = const i64 104
-	store p4 v86 v69
-	v87 = const i64 112
-	store p4 v87 v72
-	v88 = const i64 120
-	store p4 v88 v75
+	v34 = sub i64 v5 v17
+	checkslice v16 v34 "array"
+	v35 = load u64 p1 v17
+	v36 = add i64 v17 v2
+	v37 = load u64 p1 v36
+	v38 = add i64 v17 v4
+	v39 = load u64 p1 v38
+	v40 = add i64 v17 v6
+	v41 = load u64 p1 v40
+	v42 = add i64 v17 v8
+	v43 = load u64 p1 v42
+	v44 = const i64 5
+	v45 = add i64 v17 v44
+	v46 = load u64 p1 v45
+	v47 = add i64 v17 v33
+	v48 = load u64 p1 v47
+	v49 = const i64 7
+	v50 = add i64 v17 v49
+	v51 = load u64 p1 v50
+	store p4 v1 v35
+	store p4 v16 v37
+	v52 = const i64 16
+	store p4 v52 v39
+	v53 = const i64 24
+	store p4 v53 v41
+	v54 = const i64 32
+	store p4 v54 v43
+	v55 = const i64 40
+	store p4 v55 v46
+	v56 = const i64 48
+	store p4 v56 v48
+	v57 = const i64 56
+	store p4 v57 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v89 = const u64 0
-	v90 = const i64 -1
-	jump b12 v89 v90
+	v58 = const u64 0
+	v59 = const i64 -1
+	jump b12 v58 v59
 b12:
-	v91 = phi u64
-	v92 = phi i64
+	v60 = phi u64
+	v61 = phi i64
 	line "scan.go" 77
-	v93 = add i64 v92 v2
-	v94 = lt bool v93 v16
-	branch b13 b17 v94
+	v62 = add i64 v61 v2
+	v63 = lt bool v62 v16
+	branch b13 b17 v63
 b13:
 	line "scan.go" 78
-	checkindex v93 v16
-	v95 = mul i64 v93 v34
-	v96 = load u64 p4 v95
+	checkindex v62 v16
+	v64 = mul i64 v62 v16
+	v65 = load u64 p4 v64
 	line "scan.go" 80
-	v97 = add u64 v91 v96
+	v66 = add u64 v60 v65
 	branch b14 b15 v9
 b14:
-	jump b16 v97
+	jump b16 v66
 b15:
-	jump b16 v91
+	jump b16 v60
 b16:
-	v98 = phi u64
+	v67 = phi u64
 	line "scan.go" 83
-	v99 = add u64 v15 v98
-	v100 = add i64 v17 v93
-	store p0 v100 v99
-	jump b12 v97 v93
+	v68 = add u64 v15 v67
+	v69 = add i64 v17 v62
+	store p0 v69 v68
+	jump b12 v66 v62
 b17:
 	jump b18
 b18:
@@ -2873,7 +2466,7 @@ array "dst" f32 1
 array "src" f32 1
 array "totals" f32 1
 scalar "inclusive" bool
-local "whole" 64
+local "whole" 32
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2900,7 +2493,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi f32
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -2968,89 +2561,51 @@ b11:
 	v49 = const i64 7
 	v50 = add i64 v17 v49
 	v51 = load f32 p1 v50
-	v52 = const i64 8
-	v53 = add i64 v17 v52
-	v54 = load f32 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load f32 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load f32 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load f32 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load f32 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load f32 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load f32 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load f32 p1 v74
 	store p4 v1 v35
 	store p4 v8 v37
-	store p4 v52 v39
-	store p4 v64 v41
-	store p4 v16 v43
-	v76 = const i64 20
-	store p4 v76 v46
-	v77 = const i64 24
-	store p4 v77 v48
-	v78 = const i64 28
-	store p4 v78 v51
-	v79 = const i64 32
-	store p4 v79 v54
-	v80 = const i64 36
-	store p4 v80 v57
-	v81 = const i64 40
-	store p4 v81 v60
-	v82 = const i64 44
-	store p4 v82 v63
-	v83 = const i64 48
-	store p4 v83 v66
-	v84 = const i64 52
-	store p4 v84 v69
-	v85 = const i64 56
-	store p4 v85 v72
-	v86 = const i64 60
-	store p4 v86 v75
+	store p4 v16 v39
+	v52 = const i64 12
+	store p4 v52 v41
+	v53 = const i64 16
+	store p4 v53 v43
+	v54 = const i64 20
+	store p4 v54 v46
+	v55 = const i64 24
+	store p4 v55 v48
+	v56 = const i64 28
+	store p4 v56 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v87 = const f32 0
-	v88 = const i64 -1
-	jump b12 v87 v88
+	v57 = const f32 0
+	v58 = const i64 -1
+	jump b12 v57 v58
 b12:
-	v89 = phi f32
-	v90 = phi i64
+	v59 = phi f32
+	v60 = phi i64
 	line "scan.go" 77
-	v91 = add i64 v90 v2
-	v92 = lt bool v91 v16
-	branch b13 b17 v92
+	v61 = add i64 v60 v2
+	v62 = lt bool v61 v16
+	branch b13 b17 v62
 b13:
 	line "scan.go" 78
-	checkindex v91 v16
-	v93 = mul i64 v91 v8
-	v94 = load f32 p4 v93
+	checkindex v61 v16
+	v63 = mul i64 v61 v8
+	v64 = load f32 p4 v63
 	line "scan.go" 80
-	v95 = add f32 v89 v94
+	v65 = add f32 v59 v64
 	branch b14 b15 v9
 b14:
-	jump b16 v95
+	jump b16 v65
 b15:
-	jump b16 v89
+	jump b16 v59
 b16:
-	v96 = phi f32
+	v66 = phi f32
 	line "scan.go" 83
-	v97 = add f32 v15 v96
-	v98 = add i64 v17 v91
-	store p0 v98 v97
-	jump b12 v95 v91
+	v67 = add f32 v15 v66
+	v68 = add i64 v17 v61
+	store p0 v68 v67
+	jump b12 v65 v61
 b17:
 	jump b18
 b18:
@@ -3075,7 +2630,7 @@ array "dst" f64 1
 array "src" f64 1
 array "totals" f64 1
 scalar "inclusive" bool
-local "whole" 128
+local "whole" 64
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -3102,7 +2657,7 @@ b2:
 	jump b3 v14
 b3:
 	v15 = phi f64
-	v16 = const i64 16
+	v16 = const i64 8
 	line "scan.go" 66
 	v17 = mul i64 v0 v16
 	line "scan.go" 67
@@ -3151,110 +2706,71 @@ b11:
 	clear p4
 	v33 = const i64 6
 	checkslice v17 v5 "low"
-	v34 = const i64 8
-	v35 = sub i64 v5 v17
-	checkslice v16 v35 "array"
-	v36 = load f64 p1 v17
-	v37 = add i64 v17 v2
-	v38 = load f64 p1 v37
-	v39 = add i64 v17 v4
-	v40 = load f64 p1 v39
-	v41 = add i64 v17 v6
-	v42 = load f64 p1 v41
-	v43 = add i64 v17 v8
-	v44 = load f64 p1 v43
-	v45 = const i64 5
-	v46 = add i64 v17 v45
-	v47 = load f64 p1 v46
-	v48 = add i64 v17 v33
-	v49 = load f64 p1 v48
-	v50 = const i64 7
-	v51 = add i64 v17 v50
-	v52 = load f64 p1 v51
-	v53 = add i64 v17 v34
-	v54 = load f64 p1 v53
-	v55 = const i64 9
-	v56 = add i64 v17 v55
-	v57 = load f64 p1 v56
-	v58 = const i64 10
-	v59 = add i64 v17 v58
-	v60 = load f64 p1 v59
-	v61 = const i64 11
-	v62 = add i64 v17 v61
-	v63 = load f64 p1 v62
-	v64 = const i64 12
-	v65 = add i64 v17 v64
-	v66 = load f64 p1 v65
-	v67 = const i64 13
-	v68 = add i64 v17 v67
-	v69 = load f64 p1 v68
-	v70 = const i64 14
-	v71 = add i64 v17 v70
-	v72 = load f64 p1 v71
-	v73 = const i64 15
-	v74 = add i64 v17 v73
-	v75 = load f64 p1 v74
-	store p4 v1 v36
-	store p4 v34 v38
-	store p4 v16 v40
-	v76 = const i64 24
-	store p4 v76 v42
-	v77 = const i64 32
-	store p4 v77 v44
-	v78 = const i64 40
-	store p4 v78 v47
-	v79 = const i64 48
-	store p4 v79 v49
-	v80 = const i64 56
-	store p4 v80 v52
-	v81 = const i64 64
-	store p4 v81 v54
-	v82 = const i64 72
-	store p4 v82 v57
-	v83 = const i64 80
-	store p4 v83 v60
-	v84 = const i64 88
-	store p4 v84 v63
-	v85 = const i64 96
-	store p4 v85 v66
-	v86 = const i64 104
-	store p4 v86 v69
-	v87 = const i64 112
-	store p4 v87 v72
-	v88 = const i64 120
-	store p4 v88 v75
+	v34 = sub i64 v5 v17
+	checkslice v16 v34 "array"
+	v35 = load f64 p1 v17
+	v36 = add i64 v17 v2
+	v37 = load f64 p1 v36
+	v38 = add i64 v17 v4
+	v39 = load f64 p1 v38
+	v40 = add i64 v17 v6
+	v41 = load f64 p1 v40
+	v42 = add i64 v17 v8
+	v43 = load f64 p1 v42
+	v44 = const i64 5
+	v45 = add i64 v17 v44
+	v46 = load f64 p1 v45
+	v47 = add i64 v17 v33
+	v48 = load f64 p1 v47
+	v49 = const i64 7
+	v50 = add i64 v17 v49
+	v51 = load f64 p1 v50
+	store p4 v1 v35
+	store p4 v16 v37
+	v52 = const i64 16
+	store p4 v52 v39
+	v53 = const i64 24
+	store p4 v53 v41
+	v54 = const i64 32
+	store p4 v54 v43
+	v55 = const i64 40
+	store p4 v55 v46
+	v56 = const i64 48
+	store p4 v56 v48
+	v57 = const i64 56
+	store p4 v57 v51
 	line "scan.go" 73
 	checkslice v18 v3 "highcap"
 	checkslice v17 v18 "low"
-	v89 = const f64 0
-	v90 = const i64 -1
-	jump b12 v89 v90
+	v58 = const f64 0
+	v59 = const i64 -1
+	jump b12 v58 v59
 b12:
-	v91 = phi f64
-	v92 = phi i64
+	v60 = phi f64
+	v61 = phi i64
 	line "scan.go" 77
-	v93 = add i64 v92 v2
-	v94 = lt bool v93 v16
-	branch b13 b17 v94
+	v62 = add i64 v61 v2
+	v63 = lt bool v62 v16
+	branch b13 b17 v63
 b13:
 	line "scan.go" 78
-	checkindex v93 v16
-	v95 = mul i64 v93 v34
-	v96 = load f64 p4 v95
+	checkindex v62 v16
+	v64 = mul i64 v62 v16
+	v65 = load f64 p4 v64
 	line "scan.go" 80
-	v97 = add f64 v91 v96
+	v66 = add f64 v60 v65
 	branch b14 b15 v9
 b14:
-	jump b16 v97
+	jump b16 v66
 b15:
-	jump b16 v91
+	jump b16 v60
 b16:
-	v98 = phi f64
+	v67 = phi f64
 	line "scan.go" 83
-	v99 = add f64 v15 v98
-	v100 = add i64 v17 v93
-	store p0 v100 v99
-	jump b12 v97 v93
+	v68 = add f64 v15 v67
+	v69 = add i64 v17 v62
+	store p0 v69 v68
+	jump b12 v66 v62
 b17:
 	jump b18
 b18:

@@ -17,7 +17,7 @@ import (
 //
 // The arrays must have as many elements as each other and no gaps; they are taken
 // in row-major order. They may be the same, but must not otherwise overlap. The op
-// needs temporary memory for a fifteenth of the elements.
+// needs temporary memory for a seventh of the elements.
 func Inclusive[T kernel.Number](dst, src *braid.Array[T]) braid.Op {
 	return prefixSums(dst, src, true).Named("scan.Inclusive")
 }
@@ -27,9 +27,9 @@ func Exclusive[T kernel.Number](dst, src *braid.Array[T]) braid.Op {
 	return prefixSums(dst, src, false).Named("scan.Exclusive")
 }
 
-// run is how many neighbouring elements one index adds up. They fit in a GPU
-// thread's registers, and fill whole memory transactions.
-const run = 16
+// run is how many neighbouring elements one index adds up. Longer runs put a GPU's
+// neighbouring threads further apart in memory, and shorter ones need more levels.
+const run = 8
 
 // prefixSums totals each run but the last, scans the totals in the same way, and
 // then scans each run from the total before it.

@@ -55,7 +55,7 @@ func check[T kernel.Number](t *testing.T, dev *braid.Device, sizes ...int) {
 
 func TestSizesAroundEachLevel(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
-		check[int32](t, dev, 0, 1, 2, 15, 16, 17, 32, 33, 256, 257, 272, 273, 4096, 4113, 4369, 4370)
+		check[int32](t, dev, 0, 1, 2, 7, 8, 9, 16, 17, 64, 65, 72, 73, 512, 521, 585, 586, 4681, 4682)
 	})
 }
 
