@@ -17,7 +17,7 @@ const libraryName = "libcuda.so.1"
 
 // A Library is the driver's shared object, or a test's stand-in for it.
 type Library struct {
-	// Symbol returns the address of an exported function, or 0 if there is none.
+	// Symbol returns the address of a function that it or a library that it needs exports, or 0.
 	Symbol func(name string) uintptr
 	// Call calls the function at an address.
 	Call func(address uintptr, args []uintptr) uintptr
@@ -96,6 +96,7 @@ func start(library Library) (Version, error) {
 	if err := version.Require("Braid", MinVersion); err != nil {
 		return 0, err
 	}
+	mallocTrim.address = library.Symbol(mallocTrim.name)
 	cuGetProcAddress.address = library.Symbol("cuGetProcAddress_v2")
 	return version, resolve(version)
 }

@@ -95,20 +95,33 @@ func (s *stage) counter() ir.Type {
 }
 
 func (s *stage) tiles() {
-	t := s.counter()
 	for dim := range s.kernel.Rank {
 		s.index[dim] = s.register(ir.I64)
 	}
-	tile := s.copy(t, s.convert(t, ir.U32, s.special("ctaid.x")))
 	switch {
+	case s.home != nil:
+		s.tile(*s.home, s.done)
 	case !s.Loops:
-		s.tile(tile, s.done)
+		s.tile(s.positions(s.firstTile()), s.done)
 	case s.isPersistent():
-		s.tilesBelow(tile, s.word(t, Word{Kind: Tiles}))
+		s.tilesBelow(s.firstTile(), s.word(s.counter(), Word{Kind: Tiles}))
 	default:
-		s.tilesWithPolls(tile)
+		s.tilesWithPolls(s.firstTile())
 	}
 	s.label(s.done)
+}
+
+// firstTile returns a new register with the number of the block's first tile.
+func (s *stage) firstTile() string {
+	return s.copy(s.counter(), s.convert(s.counter(), ir.U32, s.special("ctaid.x")))
+}
+
+// settle finds the thread's positions ahead of a persistent loop, if they are the same in every
+// pass and take a division. The assembler leaves that in the loop, where short passes wait for it.
+func (s *stage) settle() {
+	if s.kernel.Rank > 1 && !s.Loops {
+		s.home = new(s.positions(s.firstTile()))
+	}
 }
 
 func (s *stage) gridBlocks() string { return s.convert(s.counter(), ir.U32, s.special("nctaid.x")) }
@@ -119,11 +132,11 @@ func (s *stage) tilesBelow(tile, limit string) {
 	s.label(head)
 	s.ins(".pragma", `"nounroll"`)
 	end := s.skipIf(s.test("ge", t, tile, limit))
-	if s.backwards == "" {
-		s.tile(tile, next)
-	} else {
-		s.tile(s.choose(t, s.backwards, s.op(t, "sub", s.op(t, "sub", limit, "1"), tile), tile), next)
+	current := tile
+	if s.backwards != "" {
+		current = s.choose(t, s.backwards, s.op(t, "sub", s.op(t, "sub", limit, "1"), tile), tile)
 	}
+	s.tile(s.positions(current), next)
 	s.label(next)
 	s.ins(typed("add", t), tile, tile, s.gridBlocks())
 	s.jump(head)
@@ -146,10 +159,10 @@ func (s *stage) tilesWithPolls(tile string) {
 	s.jump(head)
 }
 
-// tile runs a thread's indices together if all are in range, and otherwise runs
-// those that are one by one.
-func (s *stage) tile(tile, next string) {
-	t, first := s.counter(), s.positions(tile)
+// tile runs a thread's indices, given the positions of the first. It runs them together
+// if all are in range, and otherwise runs those that are one by one.
+func (s *stage) tile(first [ir.MaxRank]string, next string) {
+	t := s.counter()
 	if s.Lanes == Single {
 		s.enter(first, next)
 		s.body(s.kernel, nil, next)

@@ -79,6 +79,9 @@ func EmitLoop(loop Loop) *Module {
 		})
 	}
 
+	for _, spec := range loop.Stages {
+		l.newStage(spec).settle()
+	}
 	head := l.newLabel("Pass")
 	l.label(head)
 	l.ins(".pragma", `"nounroll"`)
@@ -189,9 +192,8 @@ func (l *looper) pass() {
 			l.barrier(!slices.Contains(barriers[stage+1:], true))
 		}
 	}
-	for i, spec := range l.Stages {
+	for i, s := range l.stages {
 		barrierBefore(i)
-		s := l.newStage(spec)
 		s.hasLooked = true
 		s.pass = func() string { return l.passAt(i) }
 		if s.kernel.Rank == 0 {
@@ -199,7 +201,7 @@ func (l *looper) pass() {
 			continue
 		}
 		l.parallel()
-		if spec.Reverses {
+		if s.spec.Reverses {
 			s.backwards = l.test("ne", ir.U32, l.def(ir.U32, "and.b32", sweep, "1"), "0")
 			sweep = l.op(ir.U32, "add", sweep, "1")
 		}

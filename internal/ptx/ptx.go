@@ -129,9 +129,10 @@ type stage struct {
 	hasLooked  bool // only threads that have seen no failure of their stream come to the body
 
 	// In a persistent loop.
-	pass      func() string // computes the number of the current one
-	backwards string        // a predicate: whether the tiles run last to first
-	stores    string        // a predicate: whether to store to global memory
+	pass      func() string       // computes the number of the current one
+	backwards string              // a predicate: whether the tiles run last to first
+	home      *[ir.MaxRank]string // the positions of the thread's first index, if found ahead of the loop
+	stores    string              // a predicate: whether to store to global memory
 }
 
 func (e *emitter) newStage(spec Stage) *stage {

@@ -13,7 +13,10 @@ import (
 	"github.com/braid-gpu/braid/internal/ir"
 )
 
-const warpSize = 32
+const (
+	logWarpSize = 5
+	warpSize    = 1 << logWarpSize
+)
 
 // A reduction is a parameter with the registers that accumulate it.
 type reduction struct {
@@ -196,7 +199,10 @@ func (s *stage) warpSlots(warp string) string {
 // combineWarps leaves each warp's results in shared memory.
 func (s *stage) combineWarps(thread string) {
 	s.combineLanes(warpSize)
-	s.onlyIf(s.isFirst("laneid"), func() { s.save("shared", s.warpSlots(s.op(ir.U32, "div", thread, number(warpSize)))) })
+	s.onlyIf(s.isFirst("laneid"), func() {
+		warp := s.op(ir.U32, "shr", thread, number(logWarpSize)) // the assembler would not make this of a division
+		s.save("shared", s.warpSlots(warp))
+	})
 }
 
 // combineFirstWarp follows combineWarps and a barrier, and is for that warp alone.

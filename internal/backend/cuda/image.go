@@ -34,7 +34,7 @@ func (d *Device) LoadImage(image []byte) (*Image, error) {
 		return nil, err
 	}
 	m := &Image{device: d}
-	err := d.card.pausedWithRoom(func() (err error) {
+	attempt := func() (err error) {
 		if m.handle, err = d.ctx.LoadModule(string(image)); err != nil {
 			return err
 		}
@@ -42,7 +42,8 @@ func (d *Device) LoadImage(image []byte) (*Image, error) {
 			return errors.Join(err, d.ctx.UnloadModule(m.handle))
 		}
 		return nil
-	})
+	}
+	err := driver.Assembling(func() error { return d.card.pausedWithRoom(attempt) })
 	switch driver.Code(err) {
 	case driver.ErrInvalidImage, driver.ErrInvalidPTX, driver.ErrInvalidSource:
 		return nil, fmt.Errorf("%w: the driver refuses the module: %w", errs.ErrInvalid, err)

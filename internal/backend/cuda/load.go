@@ -15,7 +15,7 @@ import (
 // Loops go on while the text is assembled, which takes nearly all the time.
 func (d *Device) load(text string, entries ...string) (functions map[string]driver.Function, ticket int, err error) {
 	functions = map[string]driver.Function{}
-	err = d.card.withRoom(func() error {
+	attempt := func() error {
 		assembly, err := d.ctx.Assemble(text)
 		if err != nil {
 			return err
@@ -31,7 +31,8 @@ func (d *Device) load(text string, entries ...string) (functions map[string]driv
 			}
 			return err
 		})
-	})
+	}
+	err = driver.Assembling(func() error { return d.card.withRoom(attempt) })
 	if err != nil {
 		return nil, 0, err
 	}

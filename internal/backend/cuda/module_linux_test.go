@@ -213,3 +213,16 @@ func TestTheKernelsOfTheFirstLoopAreAssembledSideBySide(t *testing.T) {
 	compiling.Go(func() { r.compile(plan.GraphOf(&plan.Loop{Count: 2, Body: body})).Close() })
 	Eventually(t, "both kernels and the control kernels", func() bool { return r.driver.Calls("cuLibraryLoadData") == 3 })
 }
+
+func TestTheAssemblersMemoryIsGivenBack(t *testing.T) {
+	r := newRig(t, standin.Config{})
+	q := QueueOf(t, r.dev)
+	launch := r.newChurn()
+	before := r.driver.Calls("malloc_trim")
+	for range 3 { // of which only the first assembles it
+		OK(t, errors.Join(q.Issue(launch, 0), q.Wait()))
+	}
+	if trims := r.driver.Calls("malloc_trim") - before; trims != 1 {
+		t.Errorf("the C allocator was trimmed %d times for one new kernel", trims)
+	}
+}

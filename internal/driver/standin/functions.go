@@ -32,6 +32,7 @@ func init() {
 		"cuGetErrorName":     anywhere(6000, (*Driver).errorName),
 		"cuGetErrorString":   anywhere(6000, (*Driver).errorName),
 		"cuGetProcAddress":   anywhere(12000, (*Driver).procAddress),
+		"malloc_trim":        anywhere(0, succeed), // of the C library, which the driver needs
 
 		"cuDeviceGet":                 anywhere(2000, (*Driver).device),
 		"cuDeviceGetAttribute":        anywhere(2000, (*Driver).deviceAttribute),
