@@ -67,7 +67,6 @@ const (
 	linkFault        = unsafe.Sizeof(Link{}) + unsafe.Offsetof(Failure{}.State)
 	linkSink         = unsafe.Sizeof(Link{}) + unsafe.Offsetof(Failure{}.Sink)
 	linkMailbox      = unsafe.Offsetof(Link{}.Mailbox)
-	mailboxOrigin    = unsafe.Offsetof(Mailbox{}.Origin)
 	mailboxLog       = unsafe.Offsetof(Mailbox{}.Log)
 	logCapacityWords = len(Log{}.Words)
 )

@@ -85,6 +85,19 @@ func withConstants(text string) string {
 		"Pass":             unsafe.Offsetof(Slot{}.Pass),
 		"Cancelled":        unsafe.Offsetof(Mailbox{}.Cancelled),
 		"MailboxSuspended": unsafe.Offsetof(Mailbox{}.Suspended),
+
+		"FaultAbsent": faultAbsent, "FaultClaimed": faultClaimed, "FaultReported": faultReported,
+		"LinkClaim":   unsafe.Offsetof(Link{}.Claim),
+		"LinkMailbox": linkMailbox,
+		"LinkFault":   linkFault,
+		"Faulted":     unsafe.Offsetof(Mailbox{}.Faulted),
+		"Origin":      unsafe.Offsetof(Mailbox{}.Origin),
+		"Module":      unsafe.Offsetof(Mailbox{}.Module),
+		"Site":        unsafe.Offsetof(Mailbox{}.Site),
+		"X":           unsafe.Offsetof(Mailbox{}.X),
+		"Y":           unsafe.Offsetof(Mailbox{}.Y),
+		"MailboxPass": unsafe.Offsetof(Mailbox{}.Pass),
+		"Index":       unsafe.Offsetof(Mailbox{}.Index),
 	} {
 		pairs = append(pairs, "<"+name+">", fmt.Sprint(value))
 	}

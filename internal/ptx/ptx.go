@@ -8,6 +8,7 @@ package ptx
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/ir"
@@ -99,6 +100,9 @@ func (e *emitter) module(name string, threads int, roomy bool) *Module {
 		fmt.Fprintf(&text, ".file %d \"%s\"\n", i+1, notFileName.ReplaceAllString(file, "_"))
 	}
 	text.WriteString(e.functions)
+	if slices.ContainsFunc(e.stages, func(s *stage) bool { return len(s.faults) > 0 }) {
+		text.WriteString(reportFunction)
+	}
 	fmt.Fprintf(&text, ".visible .entry %s(.param .align 8 .b8 args[%d])\n.maxntid %d\n", m.Entry, 8*max(1, len(e.words)), threads)
 	if roomy {
 		text.WriteString(".minnctapersm 1\n")

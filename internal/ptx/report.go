@@ -4,11 +4,18 @@ package ptx
 // and printed lines.
 
 import (
+	_ "embed"
 	"slices"
 	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/ir"
 )
+
+//go:embed report.ptx
+var report string
+
+// reportFunction is the PTX that fault handlers call.
+var reportFunction = withConstants(report)
 
 // A fault is a way out of the body, written after it to keep the body compact.
 type fault struct {
@@ -35,6 +42,10 @@ func (s *stage) fault(site Site, operands []string) string {
 
 // faultHandler records the first fault. The thread then skips the rest of its
 // indices but ends like any other, so no barrier is left waiting.
+//
+// Most of the work is in a function, because the handler must be short. Of the ways out of
+// a loop, the assembler has a warp's threads wait for each other on the one with the most
+// code. If that were the handler, they would run what follows the loop one after another.
 func (s *stage) faultHandler() {
 	if len(s.faults) == 0 {
 		return
@@ -55,38 +66,25 @@ func (s *stage) faultHandler() {
 	if s.isPersistent() {
 		s.ins("red.shared.or.b32", s.wish, "1")
 	}
-	claim := at(s.load(ir.U64, "global", at(s.word(ir.U64, Word{Kind: LinkAddress}), 0)), 0)
-	reported := s.skipIf(s.hasFailed(s.load(ir.U32, "relaxed.gpu.global", claim)))
-	earlier := s.def(ir.U32, "atom.global.cas.b32", claim, number(faultAbsent), number(faultClaimed))
-	s.onlyIf(s.test("eq", ir.U32, earlier, number(faultAbsent)), func() { s.fillMailbox(details) })
-
-	// The host must see that there is a fault before it can see the end of any kernel that was
-	// skipped for it. It reads the details only once all have ended. So each thread that gets
-	// here tells the host itself, and none waits for the one that has the details.
-	s.store(ir.U32, "relaxed.sys.global", at(s.mailbox(), 0), "1")
-	s.ins("fence.acq_rel.sys")
-	s.store(ir.U32, "relaxed.gpu.global", claim, number(faultReported))
-	reported()
-
-	// A graph has a copy of the state, which its later kernels look at.
-	own := s.faultState()
-	told := s.skipIf(s.hasFailed(s.load(ir.U32, "relaxed.gpu.global", own)))
-	s.store(ir.U32, "relaxed.gpu.global", own, number(faultReported))
-	told()
-	s.ins("fence.acq_rel.gpu") // empties the multiprocessor's cache, so that its later blocks are skipped
+	link, index := s.word(ir.U64, Word{Kind: LinkAddress}), s.reportedIndex()
+	arguments := slices.Concat([]string{link}, details, []string{s.currentPass()}, index[:])
+	s.ins("call", "reportFault", "("+join(arguments)+")")
 	s.jump(s.done)
 }
 
-// fillMailbox takes the fields from Origin to Y, and adds the rest.
-func (s *stage) fillMailbox(details []string) {
-	fields := slices.Concat(details, []string{s.currentPass()}, s.index[:s.kernel.Rank])
-	for axis := 0; axis < 3 && s.kernel.Threaded; axis++ {
-		fields = append(fields, s.op(ir.I64, "mad.lo", s.place(ir.PlaceBlock+axis), s.place(ir.PlaceBlockSize+axis), s.place(axis)))
+// reportedIndex returns the thread's index, or its place in the grid if the kernel has threads.
+func (s *stage) reportedIndex() (index [ir.MaxRank]string) {
+	for dim := range index {
+		switch {
+		case s.kernel.Threaded:
+			index[dim] = s.op(ir.I64, "mad.lo", s.place(ir.PlaceBlock+dim), s.place(ir.PlaceBlockSize+dim), s.place(dim))
+		case dim < s.kernel.Rank:
+			index[dim] = s.index[dim]
+		default:
+			index[dim] = s.copy(ir.I64, "0")
+		}
 	}
-	mailbox := s.mailbox()
-	for i, x := range fields {
-		s.store(ir.U64, "global", at(mailbox, int(mailboxOrigin)+8*i), x)
-	}
+	return index
 }
 
 // currentPass returns that of the innermost loop on the device, or 0.
