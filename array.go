@@ -84,7 +84,11 @@ func (a *Array[T]) Len() int {
 // View returns the elements in r as an array that shares their memory and whose
 // indices start at 0. If r reaches outside a, using the view is an error.
 func (a *Array[T]) View(r Range) *Array[T] {
-	return (*Array[T])(core.Sub((*core.Of[T])(a), core.Range(r), errs.Caller()))
+	part, err := core.Sub((*core.Of[T])(a), core.Range(r))
+	if err != nil { // only now, since finding the caller takes longer than making a view
+		part = core.Broken[T](errs.Caller().Wrap(err))
+	}
+	return (*Array[T])(part)
 }
 
 // Close releases the memory once the work already submitted has ended. Using the

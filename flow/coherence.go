@@ -35,16 +35,23 @@ func (f *Flow) prepare(site errs.Site, t plan.Task) {
 	if f.made == 0 {
 		return
 	}
+	type write struct {
+		array *array
+		box   plan.Box
+	}
+	writes := make([]write, 0, 4) // noted last, since another use may need what they replace
 	f.eachUse(t, func(a *array, u plan.Use, certain bool) {
-		if box := u.View.Region(); a.staleOnDevice(box) && (!certain || !u.Overwrites()) {
+		box := u.View.Region()
+		if a.staleOnDevice(box) && (!certain || !u.Overwrites()) {
 			f.toDevice(site, a, box)
 		}
-	})
-	f.eachUse(t, func(a *array, u plan.Use, _ bool) {
 		if u.Access&ir.Writes != 0 {
-			f.overwrite(site, a, u.View.Region(), nil)
+			writes = append(writes, write{a, box})
 		}
 	})
+	for _, w := range writes {
+		f.overwrite(site, w.array, w.box, nil)
+	}
 }
 
 // eachUse visits a step's accesses to the elements of the flow's arrays. They are

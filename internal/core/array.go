@@ -109,7 +109,7 @@ func (a *Array) One() (*plan.View, error) {
 }
 
 // Sub returns the part of a in r.
-func Sub[T any](of *Of[T], r Range, site errs.Site) *Of[T] {
+func Sub[T any](of *Of[T], r Range) (*Of[T], error) {
 	a := of.Untyped()
 	v, err := a.View()
 	if err == nil {
@@ -119,12 +119,12 @@ func Sub[T any](of *Of[T], r Range, site errs.Site) *Of[T] {
 		v, err = v.Sub(r.box)
 	}
 	if err != nil {
-		return Broken[T](site.Wrap(err))
+		return nil, err
 	}
 	if a.whole != nil {
 		a = a.whole
 	}
-	return &Of[T]{array: Array{view: v, whole: a}}
+	return &Of[T]{array: Array{view: v, whole: a}}, nil
 }
 
 // Close releases the array's memory once no submitted work holds it.

@@ -150,7 +150,13 @@ func NewView(made errs.Site, elem int, extents []int) (*View, error) {
 func (v *View) Box() Box { return Box{Rank: v.Rank, Hi: v.Extents} }
 
 // Len returns the number of elements.
-func (v *View) Len() int { return v.Box().Size() }
+func (v *View) Len() int {
+	size := 1
+	for _, extent := range v.Extents[:v.Rank] {
+		size = product(size, extent)
+	}
+	return size
+}
 
 // Shape spells the extents, as in 3×4.
 func (v *View) Shape() string {
