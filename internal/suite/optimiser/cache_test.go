@@ -72,6 +72,31 @@ func TestTheCacheKeepsOnlyRecentKernels(t *testing.T) {
 	runtime.KeepAlive(cache)
 }
 
+// A new kernel may get the address of one that was collected. Overwriting the old one makes that certain.
+func TestAKernelAtAnOldAddressIsFusedAnew(t *testing.T) {
+	cache, x := new(optimise.Cache), braid.Temp[int](4)
+	launch := Distinct(t, addOp(x.Range(), x, x))
+	fuseTwice := func() plan.CodeID {
+		p, err := plan.Lower(plan.Seq{launch, launch}, 0)
+		OK(t, err)
+		p = optimise.Plan(p, optimise.Target{Threads: 256}, cache, false, nil)
+		fused := p.Graph.Nodes[len(p.Graph.Nodes)-1].Task.(*plan.Launch)
+		if len(fused.Parts) != 2 {
+			t.Fatalf("the launch has %d parts, want 2", len(fused.Parts))
+		}
+		return fused.Code.ID
+	}
+	first := fuseTwice()
+	if fuseTwice() != first {
+		t.Fatal("the fused kernel was not cached")
+	}
+
+	*launch.Code = *Distinct(t, addOp(x.Range(), x, x)).Code
+	if fuseTwice() == first {
+		t.Error("the new kernel got the fused kernel of the old one")
+	}
+}
+
 // A new kernel may get the address of one that was evicted and collected. It must
 // not then be mistaken for it, alone or as a stage of a folded or persistent kernel.
 func TestKernelsStayRightAcrossEviction(t *testing.T) {
