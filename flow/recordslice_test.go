@@ -32,6 +32,24 @@ func TestRecordingsOfTwoColumnsKeepToTheirViews(t *testing.T) {
 	})
 }
 
+func TestARecordingOfTheLeftColumnLeavesTheRightOne(t *testing.T) {
+	OnAndOff(t, func(t *testing.T) {
+		Ordering(t, func(t *testing.T, dev *braid.Device) {
+			matrix := []int{1, 2, 3, 4}
+			g := record(t, dev, func(f *flow.Flow) {
+				left := flow.Bind(f, matrix, 2, 2).View(braid.Box(braid.Span(0, 2), braid.Span(0, 1)))
+				changeRight := braid.Host(func(context.Context) error {
+					matrix[1], matrix[3] = 20, 40
+					return nil
+				})
+				f.Do(braid.Update(left, increment), changeRight)
+			})
+			OK(t, Run(t, dev, braid.Child(g)))
+			Equal(t, matrix, []int{2, 20, 4, 40})
+		})
+	})
+}
+
 // A host function changes every element of the slice in the middle of a run. Only those that ops write may lose that.
 func TestARecordingWritesBackOnlyTheViewsThatItWrites(t *testing.T) {
 	Ordering(t, func(t *testing.T, dev *braid.Device) {
