@@ -24,7 +24,11 @@ func TestBuildFlagsDoNotChangeTheOutput(t *testing.T) {
 	})
 	braidRuns(t, "gen")
 	want := generated(t)
-	for _, flags := range []string{"-cover", "-covermode=atomic -coverpkg=./...", "-race -trimpath -mod=mod -tags=nocuda,debug"} {
+	settings := []string{"-cover", "-covermode=atomic -coverpkg=./...", "-trimpath -mod=mod -tags=nocuda,debug"}
+	if hasCgo := goCommand(t, "env", "CGO_ENABLED") == "1\n"; hasCgo {
+		settings = append(settings, "-race")
+	}
+	for _, flags := range settings {
 		t.Setenv("GOFLAGS", flags)
 		braidRuns(t, "gen")
 		if !maps.Equal(generated(t), want) {
