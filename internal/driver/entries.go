@@ -23,6 +23,9 @@ func declare(name string, version Version) *entry {
 // cuGetProcAddress finds the others.
 var cuGetProcAddress = &entry{name: "cuGetProcAddress", version: 12000}
 
+// mallocTrim is glibc's. Its address stays 0 with other C libraries.
+var mallocTrim = &entry{name: "malloc_trim"}
+
 var (
 	cuDriverGetVersion = declare("cuDriverGetVersion", 2020)
 	cuGetErrorName     = declare("cuGetErrorName", 6000)

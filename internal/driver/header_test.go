@@ -101,9 +101,6 @@ func (c *claims) constants(spec *ast.ValueSpec) {
 		if !ok || strings.HasSuffix(name.Name, "Version") || constant.Type() == types.Typ[types.UntypedString] {
 			continue
 		}
-		if constant.Type().String() == "time.Duration" { // which no header has
-			continue
-		}
 		if cName := strings.TrimSpace(spec.Comment.Text()); strings.HasPrefix(cName, "CU") {
 			c.assert("constants", name.Name, "%s == %v", cName, constant.Val())
 		} else {

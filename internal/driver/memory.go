@@ -115,3 +115,10 @@ func (c *Context) Unregister(memory []byte) error {
 
 // Address returns the address of page-locked memory.
 func Address(memory []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(memory)))) }
+
+// TrimHeap gives the system the host memory that the driver has freed and glibc still keeps.
+func TrimHeap() {
+	if mallocTrim.address != 0 {
+		mallocTrim.raw(0)
+	}
+}

@@ -43,7 +43,7 @@ func (d *Device) LoadImage(image []byte) (*Image, error) {
 		}
 		return nil
 	}
-	err := driver.Assembling(func() error { return d.card.pausedWithRoom(attempt) })
+	err := withAssembler(func() error { return d.card.pausedWithRoom(attempt) })
 	switch driver.Code(err) {
 	case driver.ErrInvalidImage, driver.ErrInvalidPTX, driver.ErrInvalidSource:
 		return nil, fmt.Errorf("%w: the driver refuses the module: %w", errs.ErrInvalid, err)

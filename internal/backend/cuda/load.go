@@ -32,7 +32,7 @@ func (d *Device) load(text string, entries ...string) (functions map[string]driv
 			return err
 		})
 	}
-	err = driver.Assembling(func() error { return d.card.withRoom(attempt) })
+	err = withAssembler(func() error { return d.card.withRoom(attempt) })
 	if err != nil {
 		return nil, 0, err
 	}

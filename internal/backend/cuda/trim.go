@@ -1,4 +1,4 @@
-package driver
+package cuda
 
 // This file gives the assembler's working memory back to the system.
 //
@@ -9,23 +9,23 @@ package driver
 import (
 	"sync"
 	"time"
+
+	"github.com/braid-gpu/braid/internal/driver"
 )
 
 // trimInterval is how often memory is given back while kernels are assembled without a break.
 const trimInterval = time.Second
 
-// mallocTrim is glibc's. Its address stays 0 with other C libraries, which have no such stores.
-var mallocTrim = &entry{name: "malloc_trim"}
-
+// assembling is shared by all devices, as the C allocator is.
 var assembling struct {
 	sync.Mutex
 	calls   int // in progress
 	trimmed time.Time
 }
 
-// Assembling makes a call in which the driver may run its assembler. When the last of
+// withAssembler makes a call in which the driver may run its assembler. When the last of
 // several such calls has returned, the process no longer holds the memory of any.
-func Assembling(call func() error) error {
+func withAssembler(call func() error) error {
 	assembling.Lock()
 	assembling.calls++
 	assembling.Unlock()
@@ -40,8 +40,8 @@ func Assembling(call func() error) error {
 	}
 	assembling.Unlock()
 
-	if isDue && mallocTrim.address != 0 {
-		mallocTrim.raw(0)
+	if isDue {
+		driver.TrimHeap()
 	}
 	return err
 }
