@@ -149,7 +149,7 @@ func NewView(made errs.Site, elem int, extents []int) (*View, error) {
 // Box returns the view's own indices.
 func (v *View) Box() Box { return Box{Rank: v.Rank, Hi: v.Extents} }
 
-// Len returns the number of elements.
+// Len returns the number of elements. It makes no Box, since every task asks several times.
 func (v *View) Len() int {
 	size := 1
 	for _, extent := range v.Extents[:v.Rank] {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 	"structs"
+	"sync"
 	"time"
 	"unsafe"
 )
@@ -69,7 +70,10 @@ func ControlModule() string { return preamble + decideFunctions() + withConstant
 
 func decideFunctions() string { return withConstants(decide) }
 
-func withConstants(text string) string {
+func withConstants(text string) string { return constants().Replace(text) }
+
+// constants replaces the names in angle brackets that the handwritten PTX uses.
+var constants = sync.OnceValue(func() *strings.Replacer {
 	var pairs []string
 	for name, value := range map[string]uintptr{
 		"Fresh": 0, "Inside": 1, "Done": 2,
@@ -101,5 +105,5 @@ func withConstants(text string) string {
 	} {
 		pairs = append(pairs, "<"+name+">", fmt.Sprint(value))
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
+	return strings.NewReplacer(pairs...)
+})

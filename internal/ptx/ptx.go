@@ -101,7 +101,7 @@ func (e *emitter) module(name string, threads int, roomy bool) *Module {
 	}
 	text.WriteString(e.functions)
 	if slices.ContainsFunc(e.stages, func(s *stage) bool { return len(s.faults) > 0 }) {
-		text.WriteString(reportFunction)
+		text.WriteString(reportFunction())
 	}
 	fmt.Fprintf(&text, ".visible .entry %s(.param .align 8 .b8 args[%d])\n.maxntid %d\n", m.Entry, 8*max(1, len(e.words)), threads)
 	if roomy {

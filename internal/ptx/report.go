@@ -14,8 +14,8 @@ import (
 //go:embed report.ptx
 var report string
 
-// reportFunction is the PTX that fault handlers call.
-var reportFunction = withConstants(report)
+// reportFunction returns the PTX that fault handlers call.
+func reportFunction() string { return withConstants(report) }
 
 // A fault is a way out of the body, written after it to keep the body compact.
 type fault struct {
