@@ -16,23 +16,24 @@ type clock struct {
 	offset  time.Duration
 }
 
-// align sets the offset, once, by the quickest of a few readings.
+// align sets the offset, once, by the reading of the device's time that reached the host soonest.
+//
+// Only a reading's way back counts. Its way out takes milliseconds on a GPU that other
+// processes use, and an offset that is so far off would jump when stamps correct it:
+// two kernels that ran together would be shown one after the other.
 func (c *clock) align(q backend.Queue, now func() time.Duration) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.aligned {
 		return nil
 	}
-	quickest := time.Duration(math.MaxInt64)
+	c.offset = math.MaxInt64
 	for range 8 {
-		before := now()
 		device, err := q.Clock()
 		if err != nil {
 			return err
 		}
-		if took := now() - before; took < quickest {
-			quickest, c.offset = took, before+took/2-device
-		}
+		c.offset = min(c.offset, now()-device)
 	}
 	c.aligned = true
 	return nil
