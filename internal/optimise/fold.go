@@ -55,8 +55,9 @@ func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
 		}
 	}
 	g = withoutJoins(g)
-	// A GPU needs two kernels in a pass, so one alone gains nothing by deciding.
-	if leaves := g.Leaves(); at.passing && len(g.Nodes) > 1 && len(leaves) == 1 && !plan.Contains[*plan.Loop](g) {
+	// A pass that is too short for a GPU needs another kernel anyway, and that one can decide.
+	leaves = g.Leaves()
+	if at.passing && len(leaves) == 1 && !plan.Contains[*plan.Loop](g) && g.ChainLength() >= plan.MinChain {
 		o.foldDecision(&g.Nodes[leaves[0]])
 	}
 	return g

@@ -175,7 +175,7 @@ func TestAFullQueueLetsGoOfDo(t *testing.T) {
 	}
 }
 
-// A GPU can fail on a loop whose body is one kernel, the more often the busier it is.
+// A GPU can fail on a loop whose body is one or two kernels, the more often the busier it is.
 func TestTheShortestLoopsSurviveACrowd(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		rounds := quick(100)

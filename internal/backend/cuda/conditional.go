@@ -14,10 +14,8 @@ import (
 // that work too. Setting the condition on every entry is what makes nested loops
 // work: the driver applies a default only once a launch.
 //
-// A loop's body is never a single kernel. Beside other work, such loops sometimes
-// ruined the context on an H100 with driver 580 (Xid 13, SKEDCHECK22_INVALIDATE_ACTIVE_QMD),
-// apparently by starting the kernel again while it still counted as running. Nor is
-// an If's body ever without a kernel, which hangs drivers before CUDA 12.8.
+// Idle kernels make a loop's body as long as [plan.MinChain]. One also fills an If's
+// body that has no kernel, which would hang drivers before CUDA 12.8.
 
 const (
 	controlBytes = int(unsafe.Sizeof(ptx.Control{}))
@@ -89,22 +87,15 @@ func (p *program) addConditional(graph driver.Graph, deps []driver.Node, n *buil
 }
 
 // launches reports whether a node is sure to hold a kernel.
-func launches(n plan.Node) bool {
-	switch n.Task.(type) {
-	case *plan.Loop, *plan.Branch, *plan.Folded, *plan.Persistent:
-		return true
-	}
-	return len(plan.Kernels(nil, n.Task)) > 0
-}
+func launches(n plan.Node) bool { return plan.LeastKernels(n.Task) > 0 }
 
 // decidesItself reports whether a loop's body ends in a kernel that can decide on the next pass.
 func decidesItself(body *plan.Graph) bool {
 	if len(body.Leaves()) != 1 || plan.Contains[*plan.Loop](body) {
 		return false
 	}
-	last := len(body.Nodes) - 1
-	_, folded := body.Nodes[last].Task.(*plan.Folded)
-	return folded && slices.ContainsFunc(body.Nodes[:last], launches)
+	_, folded := body.Nodes[len(body.Nodes)-1].Task.(*plan.Folded)
+	return folded && body.ChainLength() >= plan.MinChain
 }
 
 func (p *program) addLoop(graph driver.Graph, deps []driver.Node, n *built, l *plan.Loop) error {
@@ -131,7 +122,8 @@ func (p *program) addLoop(graph driver.Graph, deps []driver.Node, n *built, l *p
 	for _, leaf := range l.Body.Leaves() {
 		leaves = append(leaves, n.bodies[0][leaf].handle)
 	}
-	if !slices.ContainsFunc(l.Body.Nodes, launches) {
+	chain := l.Body.ChainLength() + 1 // with the kernel that decides
+	for range plan.MinChain - chain {
 		idle, err := p.addControl(c.graphs[0], leaves, ptx.EntryIdle, 0)
 		if err != nil {
 			return err

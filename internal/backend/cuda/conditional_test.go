@@ -6,17 +6,19 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-func TestAKernelDecidesOnlyAfterAnother(t *testing.T) {
+func TestAKernelDecidesOnlyAfterTwoOthers(t *testing.T) {
 	some, _ := plan.NewView(0, 8, []int{4})
 	none, _ := plan.NewView(0, 8, []int{0})
+	fill := plan.Zero(some.Buffer)
 	for name, c := range map[string]struct {
 		before []plan.Task
 		want   bool
 	}{
-		"nothing":       {nil, false},
-		"an empty node": {[]plan.Task{nil}, false},
-		"an empty copy": {[]plan.Task{&plan.Copy{Dst: none, Src: none}}, false},
-		"a fill":        {[]plan.Task{plan.Zero(some.Buffer)}, true},
+		"nothing":                  {nil, false},
+		"a fill and an empty node": {[]plan.Task{fill, nil}, false},
+		"a fill and an empty copy": {[]plan.Task{fill, &plan.Copy{Dst: none, Src: none}}, false},
+		"a fill":                   {[]plan.Task{fill}, false},
+		"two fills":                {[]plan.Task{fill, fill}, true},
 	} {
 		body, deps := new(plan.Graph), []int(nil)
 		for i, task := range append(c.before, new(plan.Folded)) {

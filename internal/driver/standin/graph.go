@@ -262,12 +262,40 @@ func (d *Driver) check(g *Graph, inBody bool) Result {
 			if n.Type != Child && body.Count(Kernel) == 0 && d.config.Version < 12080 {
 				d.misuse("the body of a conditional node has no kernel, which hangs this driver")
 			}
+			if n.Type == While && slices.ContainsFunc(body.Nodes, restartsTooSoon) {
+				d.misuse("a kernel in a loop is in no chain of three, which can ruin the context")
+			}
 			if result := d.check(body, inBody || n.Type != Child); result != Success {
 				return result
 			}
 		}
 	}
 	return Success
+}
+
+// restartsTooSoon reports whether a node of a loop's body is a kernel with fewer than two others in line with it.
+func restartsTooSoon(n *Node) bool {
+	const needed = 2
+	earlier := func(m *Node) []*Node { return m.Deps }
+	later := func(m *Node) []*Node {
+		return slices.DeleteFunc(slices.Clone(m.graph.Nodes), func(next *Node) bool { return !slices.Contains(next.Deps, m) })
+	}
+	return n.Type == Kernel && kernelsBeyond(n, earlier, needed)+kernelsBeyond(n, later, needed) < needed
+}
+
+// kernelsBeyond returns the most kernels, up to a limit, on a path that leaves a node in one direction.
+func kernelsBeyond(n *Node, neighbours func(*Node) []*Node, limit int) (most int) {
+	if limit == 0 {
+		return 0
+	}
+	for _, next := range neighbours(n) {
+		own := 0
+		if next.Type == Kernel {
+			own = 1
+		}
+		most = max(most, own+kernelsBeyond(next, neighbours, limit-own))
+	}
+	return most
 }
 
 func (d *Driver) instantiate(a args) Result {

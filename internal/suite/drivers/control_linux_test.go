@@ -14,6 +14,7 @@ import (
 
 func isPersistent(n *standin.Node) bool  { return strings.HasPrefix(n.Kernel, "braid_loop_") }
 func isCooperative(n *standin.Node) bool { return n.Cooperative }
+func isIdle(n *standin.Node) bool        { return n.Kernel == "braid_idle" }
 
 func TestTheFirstProgramRunsEverywhere(t *testing.T) {
 	OnAndOff(t, func(t *testing.T) {
@@ -148,5 +149,40 @@ func TestEventsAndTracesNeedNoConditionalNodes(t *testing.T) {
 	}
 	if clocks == 0 {
 		t.Error("the GPU's clock was never read")
+	}
+}
+
+// The stand-in fails the test if a loop's chain of kernels is too short.
+func TestOnlyAShortLoopGetsIdleKernels(t *testing.T) {
+	t.Setenv("BRAID_OPT", "0")
+	const nothing = -1
+	for name, c := range map[string]struct {
+		follows []int // the node that each kernel of the body comes after
+		idle    int
+	}{
+		"empty":          {nil, 2},
+		"one kernel":     {[]int{nothing}, 1},
+		"two in a row":   {[]int{nothing, 0}, 0},
+		"two abreast":    {[]int{nothing, nothing}, 1},
+		"one beside two": {[]int{nothing, 0, nothing}, 1},
+		"two after one":  {[]int{nothing, 0, 0}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, dev := install(t, standin.Config{})
+			body := braid.NewGraph(dev)
+			var nodes []*braid.Node
+			for _, earlier := range c.follows {
+				x := Zeros[int](t, dev, 4)
+				var deps []*braid.Node
+				if earlier != nothing {
+					deps = append(deps, nodes[earlier])
+				}
+				nodes = append(nodes, body.Add(bumpOp(x.Range(), x), deps...))
+			}
+			OK(t, Run(t, dev, braid.Repeat(9, braid.Child(body))))
+			if idle := count(d, isIdle); idle != c.idle {
+				t.Errorf("there are %d idle kernels, want %d", idle, c.idle)
+			}
+		})
 	}
 }

@@ -31,11 +31,23 @@ func TestWithoutConditionalsNoKernelDecidesOnAPass(t *testing.T) {
 	for lacks, phrase := range map[bool]string{false: "decides on the next pass", true: "no decides on the next pass"} {
 		dev := Limited(t, func(target *optimise.Target) { target.NoConditionals = lacks })
 		x, passes, again := Zeros[int](t, dev, 4), Zeros[int](t, dev), Zeros[bool](t, dev)
-		e := compile(t, dev, braid.DoWhile(again, bumpAllOp(braid.Blocks(1).Threads(4), x), sumOp(x.Range(), x, passes), tickOp(passes, 20, again)))
+		bump := bumpAllOp(braid.Blocks(1).Threads(4), x)
+		e := compile(t, dev, braid.DoWhile(again, bump, bump, sumOp(x.Range(), x, passes), tickOp(passes, 20, again)))
 		says(t, dev, e, "runs in the last block", phrase)
 		OK(t, Launch(t, dev, e, 1))
-		Holds(t, dev, x, 5, 5, 5, 5)
+		Holds(t, dev, x, 6, 6, 6, 6)
 	}
+}
+
+func TestNeitherOfTwoKernelsDecidesOnAPass(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	dev := Limited(t, func(*optimise.Target) {})
+	x, passes, again := Zeros[int](t, dev, 4), Zeros[int](t, dev), Zeros[bool](t, dev)
+	bump := bumpAllOp(braid.Blocks(1).Threads(4), x)
+	e := compile(t, dev, braid.DoWhile(again, bump, sumOp(x.Range(), x, passes), tickOp(passes, 20, again)))
+	says(t, dev, e, "runs in the last block", "no decides on the next pass")
+	OK(t, Launch(t, dev, e, 1))
+	Holds(t, dev, x, 5, 5, 5, 5)
 }
 
 func TestJacobiOnLesserDevices(t *testing.T) {
