@@ -57,7 +57,7 @@ func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
 	g = withoutJoins(g)
 	// A pass that is too short for a GPU needs another kernel anyway, and that one can decide.
 	leaves = g.Leaves()
-	if at.passing && len(leaves) == 1 && !plan.Contains[*plan.Loop](g) && g.ChainLength() >= plan.MinChain {
+	if at.passing && len(leaves) == 1 && !plan.Contains[*plan.Loop](g) && len(g.OutsideChains(plan.MinChain)) == 0 {
 		o.foldDecision(&g.Nodes[leaves[0]])
 	}
 	return g

@@ -12,10 +12,7 @@ package plan
 // On an H100 with driver 580, shared by twelve processes, chains of two failed once in
 // 3.5 million passes. Chains of three did not fail in 45 million.
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // MinChain is how many kernels a GPU needs in a row in each pass of a loop.
 const MinChain = 3
@@ -29,11 +26,8 @@ func LeastKernels(t Task) int {
 	return len(Kernels(nil, t))
 }
 
-// ChainLength returns the greatest n such that every node is on a path that is sure to run n kernels.
-func (g *Graph) ChainLength() int {
-	if len(g.Nodes) == 0 {
-		return 0
-	}
+// OutsideChains returns the nodes that have a task, and are on no path that is sure to run so many kernels.
+func (g *Graph) OutsideChains(length int) (outside []int) {
 	own := make([]int, len(g.Nodes))
 	before := make([]int, len(g.Nodes)) // the most kernels on a path to each node
 	for i, n := range g.Nodes {
@@ -43,13 +37,14 @@ func (g *Graph) ChainLength() int {
 		}
 	}
 
-	length := math.MaxInt
 	after := make([]int, len(g.Nodes)) // and on a path from it
 	for i, n := range slices.Backward(g.Nodes) {
-		length = min(length, before[i]+own[i]+after[i])
+		if n.Task != nil && before[i]+own[i]+after[i] < length {
+			outside = append(outside, i)
+		}
 		for _, d := range n.Deps {
 			after[d] = max(after[d], own[i]+after[i])
 		}
 	}
-	return length
+	return outside
 }

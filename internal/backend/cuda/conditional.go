@@ -14,7 +14,7 @@ import (
 // that work too. Setting the condition on every entry is what makes nested loops
 // work: the driver applies a default only once a launch.
 //
-// Idle kernels make a loop's body as long as [plan.MinChain]. One also fills an If's
+// Idle kernels make a loop's chains as long as [plan.MinChain]. One also fills an If's
 // body that has no kernel, which would hang drivers before CUDA 12.8.
 
 const (
@@ -95,7 +95,7 @@ func decidesItself(body *plan.Graph) bool {
 		return false
 	}
 	_, folded := body.Nodes[len(body.Nodes)-1].Task.(*plan.Folded)
-	return folded && body.ChainLength() >= plan.MinChain
+	return folded && len(body.OutsideChains(plan.MinChain)) == 0
 }
 
 func (p *program) addLoop(graph driver.Graph, deps []driver.Node, n *built, l *plan.Loop) error {
@@ -118,20 +118,46 @@ func (p *program) addLoop(graph driver.Graph, deps []driver.Node, n *built, l *p
 	if err := p.fillBody(n, c.graphs[0], l.Body, nil); err != nil {
 		return err
 	}
-	var leaves []driver.Node
-	for _, leaf := range l.Body.Leaves() {
-		leaves = append(leaves, n.bodies[0][leaf].handle)
+	ends, err := p.lengthen(c.graphs[0], l.Body, n.bodies[0])
+	if err != nil {
+		return err
 	}
-	chain := l.Body.ChainLength() + 1 // with the kernel that decides
-	for range plan.MinChain - chain {
-		idle, err := p.addControl(c.graphs[0], leaves, ptx.EntryIdle, 0)
-		if err != nil {
-			return err
-		}
-		leaves = []driver.Node{idle}
-	}
-	_, err := p.addControl(c.graphs[0], leaves, ptx.EntryAgain, append([]uint64{p.link}, decision()...)...)
+	_, err = p.addControl(c.graphs[0], ends, ptx.EntryAgain, append([]uint64{p.link}, decision()...)...)
 	return err
+}
+
+// lengthen adds idle kernels after those nodes of a loop's body whose chain would be too short, and
+// returns what the kernel that decides must follow. The longer paths do not wait for the idle kernels:
+//
+//	sweep ── copy ─┬─ decide
+//	count ── idle ─┘
+func (p *program) lengthen(graph driver.Graph, body *plan.Graph, nodes []built) (ends []driver.Node, err error) {
+	const needed = plan.MinChain - 1 // the kernel that decides is in every chain
+	missing := 0
+	if !slices.ContainsFunc(body.Nodes, launches) {
+		missing = needed
+	}
+	isShort := map[int]bool{}
+	var shortEnds []driver.Node
+	for _, i := range body.OutsideChains(needed) {
+		isShort[i] = true
+		shortEnds = append(shortEnds, nodes[i].handle)
+		missing = max(missing, needed-plan.LeastKernels(body.Nodes[i].Task))
+	}
+	for range missing {
+		idle, err := p.addControl(graph, shortEnds, ptx.EntryIdle, 0)
+		if err != nil {
+			return nil, err
+		}
+		shortEnds = []driver.Node{idle}
+	}
+
+	for _, leaf := range body.Leaves() {
+		if !isShort[leaf] {
+			ends = append(ends, nodes[leaf].handle)
+		}
+	}
+	return append(ends, shortEnds...), nil
 }
 
 func (p *program) fillBody(n *built, graph driver.Graph, body *plan.Graph, decision []uint64) error {

@@ -3,6 +3,8 @@ package drivers
 // These tests are of branches and loops.
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -183,6 +185,39 @@ func TestOnlyAShortLoopGetsIdleKernels(t *testing.T) {
 			if idle := count(d, isIdle); idle != c.idle {
 				t.Errorf("there are %d idle kernels, want %d", idle, c.idle)
 			}
+			if count(d, isIdleAfterTwo) > 0 {
+				t.Error("an idle kernel makes the longest path longer")
+			}
 		})
 	}
+}
+
+// isIdleAfterTwo reports whether a node is an idle kernel that follows two others in a row.
+func isIdleAfterTwo(n *standin.Node) bool {
+	followsKernel := func(m *standin.Node) bool { return slices.ContainsFunc(m.Deps, is(standin.Kernel)) }
+	return isIdle(n) && slices.ContainsFunc(n.Deps, followsKernel)
+}
+
+// The stand-in fails the test if a loop's chain of kernels is too short.
+func TestLoopsOfAnyShapeHaveLongEnoughChains(t *testing.T) {
+	OnAndOff(t, func(t *testing.T) {
+		const loops = 300
+		d, dev := install(t, machines["no cooperative"])
+		random, yes := rand.New(rand.NewPCG(1, 2)), Zeros[bool](t, dev)
+		for range loops {
+			body := braid.NewGraph(dev)
+			var nodes []*braid.Node
+			for range random.IntN(6) {
+				x := Zeros[int](t, dev, 5000)
+				work, none := bumpOp(x.Range(), x), bumpOp(braid.Span(0, 0), x)
+				ops := []braid.Op{{}, none, work, work, braid.If(yes, work, none), braid.Repeat(2, work)}
+				deps := slices.DeleteFunc(slices.Clone(nodes), func(*braid.Node) bool { return random.IntN(2) == 0 })
+				nodes = append(nodes, body.Add(ops[random.IntN(len(ops))], deps...))
+			}
+			OK(t, Run(t, dev, braid.While(yes, braid.Child(body))))
+		}
+		if got := count(d, is(standin.While)); got < loops {
+			t.Errorf("%d loops were checked, want at least %d", got, loops)
+		}
+	})
 }
