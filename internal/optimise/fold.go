@@ -55,10 +55,8 @@ func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
 		}
 	}
 	g = withoutJoins(g)
-	// A pass that is too short for a GPU needs another kernel anyway, and that one can decide.
-	leaves = g.Leaves()
-	if at.passing && len(leaves) == 1 && !plan.Contains[*plan.Loop](g) && len(g.OutsideChains(plan.MinChain)) == 0 {
-		o.foldDecision(&g.Nodes[leaves[0]])
+	if at.passing && g.LastMayDecide() {
+		o.foldDecision(&g.Nodes[len(g.Nodes)-1])
 	}
 	return g
 }

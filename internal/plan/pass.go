@@ -17,6 +17,13 @@ import "slices"
 // MinChain is how many kernels a GPU needs in a row in each pass of a loop.
 const MinChain = 3
 
+// LastMayDecide reports whether the last node of a loop's body is placed to decide on the next pass.
+// It must be the body's only end, and the body must hold no loop. A body that is too short
+// needs another kernel anyway, and that one decides.
+func (g *Graph) LastMayDecide() bool {
+	return len(g.Leaves()) == 1 && !Contains[*Loop](g) && len(g.OutsideChains(MinChain)) == 0
+}
+
 // LeastKernels returns how many kernels a task is sure to run, one after another.
 func LeastKernels(t Task) int {
 	switch t.(type) {

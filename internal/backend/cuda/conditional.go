@@ -91,11 +91,11 @@ func launches(n plan.Node) bool { return plan.LeastKernels(n.Task) > 0 }
 
 // decidesItself reports whether a loop's body ends in a kernel that can decide on the next pass.
 func decidesItself(body *plan.Graph) bool {
-	if len(body.Leaves()) != 1 || plan.Contains[*plan.Loop](body) {
+	if !body.LastMayDecide() {
 		return false
 	}
 	_, folded := body.Nodes[len(body.Nodes)-1].Task.(*plan.Folded)
-	return folded && len(body.OutsideChains(plan.MinChain)) == 0
+	return folded
 }
 
 func (p *program) addLoop(graph driver.Graph, deps []driver.Node, n *built, l *plan.Loop) error {
