@@ -85,7 +85,8 @@ func (g gpu) shape(l *plan.Launch, meet bool) shape {
 		most = waves * g.capacity() / blockSize
 	}
 	// When blocks must loop, give them all the same number of passes.
-	s.grid[0], s.loops = uint32(ceilDiv(s.tiles, ceilDiv(s.tiles, most))), meet || s.tiles > most
+	s.grid[0] = uint32(ceilDiv(s.tiles, ceilDiv(s.tiles, most)))
+	s.loops = s.tiles > most
 	s.roomy = l.Code.Loops && s.blocks()*threads <= g.capacity()/4
 	return s
 }

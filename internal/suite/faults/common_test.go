@@ -45,10 +45,10 @@ func everywhere(t *testing.T, test func(*testing.T, *braid.Device)) {
 	OnAndOff(t, func(t *testing.T) { All(t, test) })
 }
 
-// sizes returns lengths that take one block of threads, several, and more than fill a GPU.
+// sizes returns lengths that take one block of threads, several, and so many that a reduction's blocks loop.
 func sizes(dev *braid.Device) []int {
 	if IsGPU(dev) {
-		return []int{5, 5000, 1<<20 + 3}
+		return []int{5, 5000, 1<<22 + 3}
 	}
 	return []int{5}
 }

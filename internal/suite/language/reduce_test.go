@@ -68,7 +68,7 @@ func TestUserDefinedAndBuiltInReductionsInOneKernel(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		sizes := []int{0, 1, 33, 1000, 20_011}
 		if IsGPU(dev) {
-			sizes = append(sizes, 1_000_003)
+			sizes = append(sizes, 500_003, 4_000_003) // at the last, each block has several tiles
 		}
 		for _, n := range sizes {
 			data := draws(n, func(r *rand.Rand) float32 { return float32(r.IntN(10_000) - 9000) })
