@@ -125,18 +125,40 @@ func (s *spreader) poll() error {
 		if err := s.mark(track); err != nil {
 			return err
 		}
-		for t := &s.tracks[track]; len(t.marked) > 0; {
-			reached, err := s.queue.Reached(s.markID(track, 0))
-			if err != nil {
-				return err
-			}
-			if !reached {
-				break
-			}
-			t.ended, t.marked, t.retired = t.marked[0], t.marked[1:], t.retired+1
+		reached, err := s.countReached(track)
+		if err != nil {
+			return err
+		}
+		if reached > 0 {
+			t := &s.tracks[track]
+			t.ended = t.marked[reached-1]
+			t.marked = t.marked[reached:]
+			t.retired += reached
 		}
 	}
 	return nil
+}
+
+// countReached returns how many of a track's marks have been reached.
+//
+// Asking about a mark costs about half as much as a launch, and wide work has a mark
+// after every task. But a track reaches its marks in order, so a binary search will do:
+// if the fifth of nine has been reached, so have the four before it.
+func (s *spreader) countReached(track int) (int, error) {
+	low, high := 0, len(s.tracks[track].marked)
+	for low < high {
+		middle := (low + high) / 2
+		reached, err := s.queue.Reached(s.markID(track, middle))
+		if err != nil {
+			return 0, err
+		}
+		if reached {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, nil
 }
 
 // drained notes that every task has ended.
