@@ -7,6 +7,7 @@ package engine
 
 import (
 	"container/heap"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -86,17 +87,13 @@ func (f *Flow) planNode(p *plan.Plan, t plan.Task, site errs.Site) *node {
 
 func (n *node) hold(f *Flow) error {
 	var buffer [usualOperands]plan.Operand
-	operands := buffer[:0]
-	note := func(u plan.Use) {
-		if u.View.Buffer.Storage != nil {
+	operands := plan.AppendOperands(buffer[:0], n.task, n.site)
+	if n.errand != nil {
+		for _, u := range n.errand.Uses {
 			operands = append(operands, plan.Operand{Use: u, Site: n.site})
 		}
 	}
-	if plan.Uses(n.task, note); n.errand != nil {
-		for _, u := range n.errand.Uses {
-			note(u)
-		}
-	}
+	operands = slices.DeleteFunc(operands, func(op plan.Operand) bool { return op.View.Buffer.IsTemp() })
 	err := f.device.holdFor(f.id, operands)
 	if err == nil {
 		n.operands = append(n.operands, operands...)

@@ -31,8 +31,7 @@ func (it *item) operands(buffer []plan.Operand) []plan.Operand {
 	if it.plan != nil {
 		return it.plan.Arrays
 	}
-	plan.OwnUses(it.task, func(u plan.Use) { buffer = append(buffer, plan.Operand{Use: u, Site: it.site}) })
-	return buffer
+	return plan.AppendOperands(buffer, it.task, it.site)
 }
 
 func (it *item) isLink() bool { return it.err == nil && !it.lazy && it.after == nil && isLink(it.task) }

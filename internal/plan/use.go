@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 
+	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/ir"
 )
 
@@ -55,7 +56,9 @@ func OwnUses(t Task, visit func(Use)) {
 	case *Launch:
 		for i, a := range t.Args {
 			if a.View != nil {
-				visit(Use{a.View, t.Code.Accesses[i], t.Code.IR.Params[i].Role == ir.Reduction, t, i})
+				var u Use
+				u.setTo(t, i)
+				visit(u)
 			}
 		}
 	case *Foreign:
@@ -84,6 +87,32 @@ func OwnUses(t Task, visit func(Use)) {
 	case *Persistent:
 		use(t.Scalars[t.Cond], ir.Reads) // which no stage need use
 	}
+}
+
+// setTo makes u the use of an argument that is an array.
+func (u *Use) setTo(l *Launch, param int) {
+	u.View = l.Args[param].View
+	u.Access = l.Code.Accesses[param]
+	u.Total = l.Code.IR.Params[param].Role == ir.Reduction
+	u.task = l
+	u.param = param
+}
+
+// AppendOperands adds an operand for each use by t or a task within it. Every op takes
+// this path, so a launch's operands are filled in place, which is quicker than Uses.
+func AppendOperands(list []Operand, t Task, site errs.Site) []Operand {
+	l, isLaunch := t.(*Launch)
+	if !isLaunch {
+		Uses(t, func(u Use) { list = append(list, Operand{u, site}) })
+		return list
+	}
+	for i, a := range l.Args {
+		if a.View != nil {
+			list = append(list, Operand{Site: site})
+			list[len(list)-1].setTo(l, i)
+		}
+	}
+	return list
 }
 
 // UsesAny reports whether t itself uses a buffer that passes a test. It is quicker than OwnUses, for the path that every op takes.
