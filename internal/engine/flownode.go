@@ -7,7 +7,6 @@ package engine
 
 import (
 	"container/heap"
-	"slices"
 
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -93,7 +92,7 @@ func (n *node) hold(f *Flow) error {
 			operands = append(operands, plan.Operand{Use: u, Site: n.site})
 		}
 	}
-	operands = slices.DeleteFunc(operands, func(op plan.Operand) bool { return op.View.Buffer.IsTemp() })
+	operands = withoutTemps(operands)
 	err := f.device.holdFor(f.id, operands)
 	if err == nil {
 		n.operands = append(n.operands, operands...)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -166,6 +167,11 @@ func (d *Device) holdFor(user owner, operands []plan.Operand) error {
 	return nil
 }
 
+// withoutTemps removes the operands that are temporaries, which have no allocation to hold.
+func withoutTemps(operands []plan.Operand) []plan.Operand {
+	return slices.DeleteFunc(operands, func(op plan.Operand) bool { return op.View.Buffer.IsTemp() })
+}
+
 func drop(operands []plan.Operand) {
 	for _, op := range operands {
 		allocationOf(op.View.Buffer).drop()
@@ -201,12 +207,7 @@ func allocate(operands []plan.Operand) error {
 
 // Check returns an error if t uses an array that is closed or on another device.
 func (d *Device) Check(t plan.Task, site errs.Site) error {
-	var operands []plan.Operand
-	plan.Uses(t, func(u plan.Use) {
-		if u.View.Buffer.Storage != nil {
-			operands = append(operands, plan.Operand{Use: u, Site: site})
-		}
-	})
+	operands := withoutTemps(plan.AppendOperands(nil, t, site))
 	err := d.hold(operands)
 	if err == nil {
 		drop(operands)
