@@ -13,7 +13,7 @@ linters:
       require-specific: true
     staticcheck:
       dot-import-whitelist:
-        - github.com/braid-gpu/braid/internal/devicetest
+        - github.com/braid-gpu/braid/internal/testing/devicetest
   exclusions:
     rules:
       # A deferred Close comes after the Sync or Finish that reports the work's errors.

@@ -1,8 +1,8 @@
 package braid
 
 import (
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // An Array is device memory of zero to three dimensions, in row-major order. T

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // A CaptureMode says what else may happen on the device during a capture.

@@ -3,9 +3,9 @@ package braid
 import (
 	"unsafe"
 
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // insides returns ops as their underlying type, without copying.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // An Event marks a point in a stream or graph. It always stands for the latest

@@ -1,6 +1,6 @@
 package braid
 
-import "github.com/braid-gpu/braid/internal/core"
+import "github.com/braid-gpu/braid/internal/run/core"
 
 // A Grid is the blocks and threads that run a kernel whose first parameter is a
 // kernel.Thread. Sizes are given as X, Y and Z, and those left out are 1.

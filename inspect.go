@@ -4,10 +4,10 @@ import (
 	"errors"
 	"io"
 
-	"github.com/braid-gpu/braid/internal/dot"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/optimise"
+	"github.com/braid-gpu/braid/internal/inspect/dot"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/plan/optimise"
 )
 
 func (g *Graph) lower(site errs.Site) (*plan.Plan, error) {

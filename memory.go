@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/internal/backend/cpu"
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // MemoryStats counts a device's bytes.

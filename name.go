@@ -1,6 +1,6 @@
 package braid
 
-import "github.com/braid-gpu/braid/internal/core"
+import "github.com/braid-gpu/braid/internal/run/core"
 
 // Named returns an op that does the same, and whose errors carry a name. The
 // names of nested ops are joined, as in "solve/dot".

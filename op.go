@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // An Op is an immutable description of work. Making one does nothing, and it can

@@ -1,6 +1,6 @@
 package braid
 
-import "github.com/braid-gpu/braid/internal/engine"
+import "github.com/braid-gpu/braid/internal/run/engine"
 
 // An Option changes how [Open] sets a device up. The zero Option changes nothing.
 type Option struct{ apply func(*engine.Settings) }

@@ -1,8 +1,8 @@
 package braid
 
 import (
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // A Range is a box of indices in up to three dimensions. The zero Range has no

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // captureMu guards every capture, since an event can bring any two together. It

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // A snapshot is a graph as it was at one moment, without cycles. Nodes are known by id.

@@ -9,12 +9,12 @@ import (
 	"unsafe"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/emulate"
+	"github.com/braid-gpu/braid/internal/backend/cpu/emulate"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/migrate"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
-	"github.com/braid-gpu/braid/internal/migrate"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // A Kernel is the definition of one kernel.

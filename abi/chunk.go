@@ -3,10 +3,10 @@ package abi
 import (
 	"unsafe"
 
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/simt"
+	"github.com/braid-gpu/braid/internal/run/core"
 	"github.com/braid-gpu/braid/kernel"
 )
 

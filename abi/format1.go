@@ -5,8 +5,8 @@ package abi
 import (
 	"reflect"
 
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/migrate"
+	"github.com/braid-gpu/braid/internal/compile/migrate"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // isFormat1 reports whether a kernel that has this source, which may be nil, is from a file in format 1.

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/source"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
-	"github.com/braid-gpu/braid/internal/source"
 )
 
 // A Source is what the kernels of one generated file were compiled from.

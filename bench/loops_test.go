@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 func TestLoopsAreOptimisedAndRight(t *testing.T) {

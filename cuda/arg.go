@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/core"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // An Arg is an argument of a kernel: an [Operand], or the result of [Value].

@@ -14,7 +14,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/cuda"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 var libcuda = sync.OnceValues(func() (uintptr, error) { return purego.Dlopen("libcuda.so.1", purego.RTLD_NOW) })

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/cuda"
 	"github.com/braid-gpu/braid/flow"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
 

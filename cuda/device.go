@@ -4,9 +4,9 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend"
 	gpu "github.com/braid-gpu/braid/internal/backend/cuda"
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // onGPU calls f if dev is an open GPU, which stays open meanwhile.

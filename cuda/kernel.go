@@ -3,9 +3,9 @@ package cuda
 import (
 	"github.com/braid-gpu/braid"
 	gpu "github.com/braid-gpu/braid/internal/backend/cuda"
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // A Kernel is a __global__ function of a [Module].

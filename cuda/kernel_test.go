@@ -11,7 +11,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/cuda"
 	"github.com/braid-gpu/braid/flow"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 func TestEachKindOfImage(t *testing.T) {

@@ -3,10 +3,10 @@ package cuda
 import (
 	"github.com/braid-gpu/braid"
 	gpu "github.com/braid-gpu/braid/internal/backend/cuda"
-	"github.com/braid-gpu/braid/internal/engine"
+	"github.com/braid-gpu/braid/internal/backend/cuda/nvrtc"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/nvrtc"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // A Module is kernels that are loaded on one device.

@@ -3,10 +3,10 @@ package cuda
 import (
 	"github.com/braid-gpu/braid"
 	gpu "github.com/braid-gpu/braid/internal/backend/cuda"
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // Wrap returns device memory that other code allocated as a row-major array. The

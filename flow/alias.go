@@ -17,10 +17,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/bound"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/bound"
 )
 
 // A binding is the part of an array that concerns its slice.

@@ -10,10 +10,10 @@ package flow
 import (
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/engine"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // Beyond these bounds, moving a little too much is cheaper than keeping count.

@@ -12,10 +12,10 @@ import (
 	"github.com/braid-gpu/braid/flow"
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cpu"
-	"github.com/braid-gpu/braid/internal/core"
-	. "github.com/braid-gpu/braid/internal/devicetest"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 // A meter is the CPU, counting the elements that are transferred.

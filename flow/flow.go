@@ -9,10 +9,10 @@ import (
 	"weak"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/core"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // A Flow behaves as if its ops ran in the order given. After an error it skips

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/core"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // A tape is what a flow that is being recorded has been given.

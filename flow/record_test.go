@@ -5,7 +5,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/flow"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 func record(t *testing.T, dev *braid.Device, build func(*flow.Flow)) *braid.Graph {

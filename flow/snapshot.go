@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/engine"
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // A snapshot is a box of an array's elements, packed in host memory. They do not

@@ -8,11 +8,11 @@ import (
 	"github.com/braid-gpu/braid/flow"
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cpu"
-	"github.com/braid-gpu/braid/internal/core"
-	. "github.com/braid-gpu/braid/internal/devicetest"
-	"github.com/braid-gpu/braid/internal/engine"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/engine"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 // A switchyard is the CPU posing as a GPU. It notes the track of each kernel, and runs it at once.

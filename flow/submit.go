@@ -5,9 +5,9 @@ package flow
 // alone, so that it holds up only what depends on it, unless a temporary lives across it.
 
 import (
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // A step is a task that is not a sequence.

@@ -6,9 +6,9 @@ import (
 	"context"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/core"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
 )
 
 // Fence returns a new event that happens after all the ops so far, and before

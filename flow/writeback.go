@@ -8,11 +8,11 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/braid-gpu/braid/internal/bound"
-	"github.com/braid-gpu/braid/internal/engine"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/bound"
+	"github.com/braid-gpu/braid/internal/run/engine"
 )
 
 // writeBack submits one errand that follows all the ops, so that it is skipped if any fails.

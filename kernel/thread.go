@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/braid-gpu/braid/internal/simt"
+	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
 )
 
 // Dim3 is a position or a size. X varies fastest between neighbouring threads.

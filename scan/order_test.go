@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/scan"
 )
 

@@ -12,7 +12,7 @@ import (
 	"fmt"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/core"
+	"github.com/braid-gpu/braid/internal/run/core"
 	"github.com/braid-gpu/braid/kernel"
 )
 

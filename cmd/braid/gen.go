@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/braid-gpu/braid/internal/frontend"
-	"github.com/braid-gpu/braid/internal/gen"
+	"github.com/braid-gpu/braid/internal/compile/frontend"
+	"github.com/braid-gpu/braid/internal/compile/gen"
 )
 
 func generate(flags *flag.FlagSet) func(patterns []string, out io.Writer) error {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend/cuda"
-	"github.com/braid-gpu/braid/internal/driver"
-	"github.com/braid-gpu/braid/internal/nvrtc"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/nvrtc"
 )
 
 func printInfo(*flag.FlagSet) func([]string, io.Writer) error {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/braid-gpu/braid/internal/driver"
-	"github.com/braid-gpu/braid/internal/driver/standin"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver/standin"
 )
 
 func TestInfoSaysWhatAGPULacks(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/braid-gpu/braid/internal/ir"
-	"github.com/braid-gpu/braid/internal/source"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
 // untidyKernel has a fault at the line that says "here".

@@ -8,9 +8,9 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/braid-gpu/braid/internal/frontend"
-	"github.com/braid-gpu/braid/internal/ir"
-	"github.com/braid-gpu/braid/internal/ptx"
+	"github.com/braid-gpu/braid/internal/compile/frontend"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 )
 
 func printPTX(flags *flag.FlagSet) func(args []string, out io.Writer) error {

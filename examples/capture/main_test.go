@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 // A 2 would mean that the kernel also ran while it was being captured.

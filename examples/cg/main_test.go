@@ -10,7 +10,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/examples/internal/mtx"
 	"github.com/braid-gpu/braid/flow"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 func TestPoissonSolution(t *testing.T) {

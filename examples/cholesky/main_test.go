@@ -13,7 +13,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/examples/cholesky/tiled"
 	"github.com/braid-gpu/braid/flow"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 func TestAgainstGonum(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 func TestGaps(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/flow"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 // A product of sines keeps its shape, and each step divides it by a known factor.

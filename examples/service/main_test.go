@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/braid-gpu/braid"
-	. "github.com/braid-gpu/braid/internal/devicetest"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
 

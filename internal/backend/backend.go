@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/optimise"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/plan/optimise"
 )
 
 // Info describes a device.

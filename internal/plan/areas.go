@@ -14,7 +14,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // An area is a box of a buffer's elements. Its last dimension is the bytes within each

@@ -4,7 +4,7 @@ package plan
 // accesses that conflict and that no edge orders are a race beyond doubt. Atomic accesses
 // are never a race, and are left out.
 
-import "github.com/braid-gpu/braid/internal/ir"
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // certainBodies returns the bodies that run at least once whenever t does.
 func certainBodies(t Task) []*Graph {

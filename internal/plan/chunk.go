@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/ir"
-	"github.com/braid-gpu/braid/internal/simt"
+	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // A Chunk is a run of a launch's indices in row-major order, for one goroutine.

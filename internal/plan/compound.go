@@ -6,8 +6,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 )
 
 // A Stage is a launch within another task.

@@ -3,7 +3,7 @@ package plan
 // This file says which elements of a buffer a task accesses. A [Use] is coarser:
 // it gives the whole view that a kernel was passed, whatever its range.
 
-import "github.com/braid-gpu/braid/internal/ir"
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // A BoxUse is a box of a buffer's own elements, and what a task may do to them.
 type BoxUse struct {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 )
 
 // A Foreign is CUDA work that Braid did not compile, so its accesses are declared.

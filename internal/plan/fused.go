@@ -3,8 +3,8 @@ package plan
 // This file makes the code of a fused launch.
 
 import (
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 )
 
 // FusedCode returns the code for launches whose Parts have the given codes. The

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // habits is what holds for every launch of a kernel.

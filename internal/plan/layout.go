@@ -7,7 +7,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // A Slot is memory that temporaries have in turn.

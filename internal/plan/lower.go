@@ -7,8 +7,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 )
 
 // A Plan is work that is ready to run once its temporaries have storage. Its

@@ -2,7 +2,7 @@ package plan
 
 // This file locates views within their buffers, and does arithmetic on boxes.
 
-import "github.com/braid-gpu/braid/internal/ir"
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // Region returns the least box of the buffer's own indices that holds the view,
 // which must not be empty. It holds nothing else unless the view was made by hand.

@@ -3,7 +3,7 @@ package plan
 // This file describes transfers to and from parts of a Go slice that holds a whole array,
 // such as one column of a matrix.
 
-import "github.com/braid-gpu/braid/internal/ir"
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // TransferOf returns a transfer of v, a view of a whole array's elements in a slice, that
 // touches only some boxes of the slice. They are disjoint, not empty, and within v.

@@ -8,8 +8,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 )
 
 // A tempUse is what one submission does with one temporary.

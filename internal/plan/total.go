@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // Overwrites reports whether the task that makes the use, if it runs and does not

@@ -3,8 +3,8 @@ package plan
 import (
 	"fmt"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 )
 
 // A Use is a task's access to a view. Access is 0 if the task only needs its extents.

@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/braid-gpu/braid/internal/ir"
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // Races reports whether two uses of one buffer may access an element, one of them writing
 // it, and not both atomically. It takes far longer than comparing their views.

@@ -14,7 +14,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/braid-gpu/braid/internal/mathlib"
+	"github.com/braid-gpu/braid/internal/compile/mathlib"
 )
 
 // A Source is a position in one stream of 2**66 random 32-bit words. A copy

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/simt"
 )
 
 // An effort says how finely to cut a launch. Two indices that are in one piece, or

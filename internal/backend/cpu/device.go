@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/backend"
-	"github.com/braid-gpu/braid/internal/optimise"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/plan/optimise"
 )
 
 // Device is the host. Its memory is on the Go heap, unless the process has little address space.

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
 // plumbing lists the packages whose frames can lie between a kernel's panic and its recovery.
-var plumbing = slices.Concat(ir.Unlocated, []string{"runtime", "github.com/braid-gpu/braid/internal/simt"})
+var plumbing = slices.Concat(ir.Unlocated, []string{"runtime", "github.com/braid-gpu/braid/internal/backend/cpu/simt"})
 
 // faultOf describes a panic. It must be called while that is unwinding.
 func faultOf(r any, c *plan.Chunk) *errs.Fault {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/simt"
 )
 
 // worthSharing returns how many indices are worth another core's help. The indices of a grid are its blocks.

@@ -14,7 +14,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 )
 
 // An allocator keeps the memory that is freed for later allocations, until it is trimmed.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend/cuda"
-	. "github.com/braid-gpu/braid/internal/devicetest"
-	"github.com/braid-gpu/braid/internal/format/testdata/v1sums"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+	"github.com/braid-gpu/braid/internal/testing/format/testdata/v1sums"
 	"github.com/braid-gpu/braid/kernel"
 )
 

@@ -12,14 +12,14 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cuda"
-	"github.com/braid-gpu/braid/internal/core"
-	. "github.com/braid-gpu/braid/internal/devicetest"
-	"github.com/braid-gpu/braid/internal/frontend"
-	"github.com/braid-gpu/braid/internal/ir"
-	"github.com/braid-gpu/braid/internal/optimise"
+	"github.com/braid-gpu/braid/internal/compile/frontend"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
-	"github.com/braid-gpu/braid/internal/randprog"
+	"github.com/braid-gpu/braid/internal/plan/optimise"
+	"github.com/braid-gpu/braid/internal/run/core"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+	"github.com/braid-gpu/braid/internal/testing/randprog"
 )
 
 // assembler returns a function that assembles each text that it has not seen, in a subtest.

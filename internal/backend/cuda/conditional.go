@@ -4,9 +4,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 // This file turns a branch or loop into a conditional node with a control kernel

@@ -2,9 +2,9 @@ package cuda
 
 import (
 	"github.com/braid-gpu/braid/internal/backend"
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 // Extremes returns the PTX of the variants of a kernel that assume the least and the most.

@@ -5,7 +5,7 @@ package cuda
 import (
 	"errors"
 
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 )
 
 // Features is what a driver and a GPU offer, of the things that not all do.

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )

@@ -7,9 +7,9 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cuda"
-	. "github.com/braid-gpu/braid/internal/devicetest"
-	"github.com/braid-gpu/braid/internal/driver/standin"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver/standin"
 	"github.com/braid-gpu/braid/internal/plan"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 func TestTheHostWaitsBeforeACallOnlyIfAKernelMayFault(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 

@@ -10,7 +10,7 @@ package cuda
 import (
 	"sync/atomic"
 
-	"github.com/braid-gpu/braid/internal/ptx"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 )
 
 // A linkState says when a program's link was last up to date.

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/internal/backend"
-	"github.com/braid-gpu/braid/internal/driver"
-	"github.com/braid-gpu/braid/internal/ptx"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 )
 
 // load returns a module's entry points by name, and the ticket that unloads it.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 

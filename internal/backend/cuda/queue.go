@@ -9,10 +9,10 @@ import (
 	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/backend"
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 // A queue is a CUDA stream and the memory through which its kernels report.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 

@@ -9,9 +9,9 @@ import (
 	"os"
 	"unsafe"
 
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 // takeFault returns an idle queue's fault, if it has one, and clears it.

@@ -11,9 +11,9 @@ import (
 	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/backend"
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 var _ backend.Stamps = (*queue)(nil)

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/backend"
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 )
 
 // trimInterval is how often memory is given back while kernels are assembled without a break.

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/driver"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/braid-gpu/braid/internal/frontend"
-	"github.com/braid-gpu/braid/internal/ir"
+	"github.com/braid-gpu/braid/internal/compile/frontend"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 var hopper = gpu{multiprocessors: 132, threads: 2048, cacheBytes: 50 << 20}

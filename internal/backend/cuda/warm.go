@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 // warmUp loads the control kernels and those of a graph. It leaves any error for building the graph to meet.

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/ptx"
 )
 
 // A wrap is the foreign memory of one array.

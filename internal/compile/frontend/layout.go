@@ -1,0 +1,106 @@
+package frontend
+
+// This file measures types. A struct of two fields of one type, nested 30 deep,
+// takes 30 lines to declare and has a billion parts, so each walk here visits a
+// type only once. Those of package types visit it once for each path.
+
+import (
+	"go/types"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// sizes is Go's layout on every supported host.
+var sizes = types.SizesFor("gc", "amd64")
+
+// maxParts bounds the fields and elements, at every depth, of a value that is
+// handled as a whole. Each takes some instructions to load, store or compare.
+const maxParts = 1 << 16
+
+// A layout is the measurements of a type.
+type layout struct {
+	size, align int
+	offsets     []int // of a struct's fields
+	parts       int   // the fields and elements at every depth, or any number above maxParts
+}
+
+// layouts holds those of the composite types that one walk has met.
+type layouts map[types.Type]layout
+
+func layoutOf(t types.Type) layout { return layouts{}.of(t) }
+
+func (known layouts) of(t types.Type) layout {
+	if l, ok := known[t]; ok {
+		return l
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		known[t] = known.ofStruct(u)
+	case *types.Array:
+		elem, n := known.of(u.Elem()), int(u.Len())
+		known[t] = layout{size: n * elem.size, align: elem.align, parts: min(min(n, maxParts+1)*(1+elem.parts), maxParts+1)}
+	case *types.Interface: // or a type parameter, which has no size until it is instantiated
+		return layout{size: 16, align: 8}
+	default:
+		return layout{size: int(sizes.Sizeof(t)), align: int(sizes.Alignof(t))}
+	}
+	return known[t]
+}
+
+func (known layouts) ofStruct(t *types.Struct) layout {
+	whole := layout{align: 1}
+	var field layout
+	for v := range t.Fields() {
+		field = known.of(v.Type())
+		start := roundUp(whole.size, field.align)
+		whole.offsets = append(whole.offsets, start)
+		whole.size = start + field.size
+		whole.align = max(whole.align, field.align)
+		whole.parts = min(whole.parts+1+field.parts, maxParts+1)
+	}
+	if whole.size > 0 && field.size == 0 {
+		whole.size++ // Go keeps a pointer to an empty last field inside its struct
+	}
+	whole.size = roundUp(whole.size, whole.align)
+	return whole
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+func sizeOf(t types.Type) int { return layoutOf(t).size }
+
+// offsetOf returns where a part of a struct, array or complex number starts.
+func offsetOf(t types.Type, part int) int {
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		return layoutOf(t).offsets[part]
+	case *types.Array:
+		return part * sizeOf(u.Elem())
+	}
+	return part * sizeOf(halfOf(t))
+}
+
+// hasTooManyParts reports whether a value of type t is too large to be taken apart.
+func hasTooManyParts(t types.Type) bool {
+	_, isTuple := t.(*types.Tuple)
+	return !isTuple && layoutOf(t).parts > maxParts
+}
+
+// isPlain reports whether a t is just bytes. A type parameter is, as it stands for numbers.
+func isPlain(t types.Type) bool { return isPlainOrSeen(t, map[types.Type]bool{}) }
+
+// isPlainOrSeen skips the structs that it has seen, since it stops at the first that is not plain.
+func isPlainOrSeen(t types.Type, seen map[types.Type]bool) bool {
+	if _, generic := types.Unalias(t).(*types.TypeParam); generic || scalarType(t) != ir.Void || seen[t] {
+		return true
+	}
+	if array, ok := t.Underlying().(*types.Array); ok {
+		return isPlainOrSeen(array.Elem(), seen)
+	}
+	seen[t] = true
+	parts, plain := partsOf(t)
+	for _, part := range parts {
+		plain = plain && isPlainOrSeen(part, seen)
+	}
+	return plain
+}

@@ -1,0 +1,177 @@
+package frontend
+
+// This file words what kernels cannot do, and what to write instead.
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// A Diagnostic says why some source cannot be part of a kernel.
+type Diagnostic struct {
+	Pos     token.Position
+	Message string
+	Calls   []Call // the calls that lead from the kernel to Pos, innermost first
+}
+
+// A Call is one step of a call chain.
+type Call struct {
+	Callee string
+	Pos    token.Position
+}
+
+func (d *Diagnostic) Error() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%v: %s", d.Pos, d.Message)
+	for _, c := range d.Calls {
+		fmt.Fprintf(&text, "\n\tin %s, called at %v", c.Callee, c.Pos)
+	}
+	return text.String()
+}
+
+func diagnose(fset *token.FileSet, pos token.Pos, format string, args ...any) *Diagnostic {
+	return &Diagnostic{Pos: fset.Position(pos), Message: fmt.Sprintf(format, args...)}
+}
+
+// refuse abandons the kernel with a diagnostic.
+func (f *frame) refuse(format string, args ...any) { panic(f.diagnostic(format, args...)) }
+
+// diagnostic returns one for the current instruction, or for the call that led
+// into package kernel or the standard library.
+func (f *frame) diagnostic(format string, args ...any) *Diagnostic {
+	message := fmt.Sprintf(format, args...)
+	for ; f.caller != nil; f = f.caller {
+		if obj := declared(f.fn); slices.Contains(ir.Portable, packageOf(obj)) {
+			message = unavailable(obj.(*types.Func).FullName(), packageOf(obj))
+		} else if packageOf(obj) != kernelPackage {
+			break
+		}
+	}
+	d := diagnose(f.program.fset, f.pos, "%s", message)
+	for callee := f; callee.caller != nil; callee = callee.caller {
+		d.Calls = append(d.Calls, Call{callee.fn.Name(), f.program.fset.Position(callee.caller.pos)})
+	}
+	return d
+}
+
+// declared returns the named function that fn is, or is within, or nil.
+func declared(fn *ssa.Function) types.Object {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn.Object()
+}
+
+func (f *frame) refuseAllocation() {
+	f.refuse("allocation is not supported in kernels; declare a variable or an array, or pass a braid.Temp")
+}
+
+const (
+	noChannels   = "channels are not supported in kernels; combine values with a reduction or an atomic"
+	noMaps       = "maps are not supported in kernels; index a slice or an array"
+	noInterfaces = "interfaces are not supported in kernels; use concrete types, a generic helper or a function literal"
+	noStrings    = "strings are not supported in kernels, except as constants for panic and println; use bytes"
+)
+
+func (f *frame) refuseType(t types.Type) {
+	switch u := t.Underlying().(type) {
+	case *types.Chan:
+		f.refuse(noChannels)
+	case *types.Map:
+		f.refuse(noMaps)
+	case *types.Interface:
+		f.refuse(noInterfaces)
+	case *types.Basic:
+		if u.Info()&types.IsString != 0 {
+			f.refuse(noStrings)
+		}
+	}
+	f.refuse("this use of type %s is not supported in kernels; use numbers, structs, arrays, slices and pointers", typeName(t))
+}
+
+func (f *frame) unsupported(instr ssa.Instruction) {
+	if v, ok := instr.(ssa.Value); ok && !instr.Pos().IsValid() { // such as an implicit conversion
+		for _, use := range *v.Referrers() {
+			if use.Pos().IsValid() {
+				f.pos = use.Pos()
+				break
+			}
+		}
+	}
+	switch instr := instr.(type) {
+	case *ssa.Go:
+		f.refuse("goroutines are not supported in kernels; take a kernel.Index to run in parallel")
+	case *ssa.Defer:
+		f.refuse("defer is not supported in kernels; make the call before each return")
+	case *ssa.MakeChan, *ssa.Send, *ssa.Select, *ssa.UnOp:
+		f.refuse(noChannels)
+	case *ssa.MakeMap, *ssa.MapUpdate, *ssa.Lookup:
+		f.refuse(noMaps)
+	case *ssa.MakeInterface, *ssa.ChangeInterface, *ssa.TypeAssert:
+		f.refuse(noInterfaces)
+	case *ssa.MakeSlice:
+		f.refuseAllocation()
+	case *ssa.Range:
+		f.refuseType(instr.X.Type())
+	}
+	f.refuse("this construct is not supported in kernels")
+}
+
+// firstDefer finds a defer statement in fn or in the bodies of its loops over functions.
+func firstDefer(fn *ssa.Function) token.Pos {
+	for node := range ast.Preorder(fn.Syntax()) {
+		if statement, ok := node.(*ast.DeferStmt); ok {
+			return statement.Pos()
+		}
+	}
+	return fn.Pos()
+}
+
+// substitutes says what to use in place of a standard package.
+var substitutes = map[string]string{
+	"fmt": "print with println", "log": "print with println", "errors": "panic with a constant string",
+	"math/rand": "use package kernel/rand", "math/rand/v2": "use package kernel/rand",
+	"sync/atomic": "use the Atomic functions of package kernel", "sync": "use a reduction, an atomic or a barrier",
+}
+
+// requireCallees refuses a call such as fmt.Println's for what it is, before its
+// arguments are found wanting.
+func (f *frame) requireCallees(b *ssa.BasicBlock) {
+	defer func(pos token.Pos) { f.pos = pos }(f.pos)
+	for _, instr := range b.Instrs {
+		if call, ok := instr.(*ssa.Call); ok && call.Call.StaticCallee() != nil {
+			f.pos = cmp.Or(call.Pos(), f.pos)
+			f.requireAvailable(call.Call.StaticCallee())
+		}
+	}
+}
+
+// requireUsable reports why a method has no body, if [program.reachMethods] left it out.
+func (f *frame) requireUsable(fn *ssa.Function) {
+	if problem := f.program.unusable[fn.Pos()]; problem != nil {
+		panic(problem)
+	}
+}
+
+// requireAvailable refuses a function that is neither an intrinsic nor compiled.
+func (f *frame) requireAvailable(fn *ssa.Function) {
+	obj, _ := fn.Object().(*types.Func)
+	if fn.Blocks != nil || obj != nil && (primitives[obj.FullName()] != nil || inLibrary(obj)) {
+		return
+	}
+	f.requireUsable(fn)
+	f.refuse("%s", unavailable(fn.String(), packageOf(obj)))
+}
+
+func unavailable(function, pkg string) string {
+	return function + " is not available in kernels; " + cmp.Or(substitutes[pkg], "call it on the host, or write it in Go in your module")
+}

@@ -1,0 +1,104 @@
+package frontend
+
+// This file refuses a reduction's Add on memory that several indices may share.
+//
+// Only a reduction that is a parameter of the kernel is combined across indices.
+// Any other is an ordinary variable, which Add reads and writes back, so
+// groups[i%4].Add(1) would lose counts. An Add on an array or on shared memory
+// is therefore allowed only where each index has an element of its own.
+
+import (
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// A sharedAdd is a call of Add on an array or on shared memory.
+type sharedAdd struct {
+	param   int
+	refusal *Diagnostic
+
+	// These come from the probe.
+	block    *ir.Block   // nil if the call cannot be reached
+	location []*ir.Value // the element's indices, and the offset within it
+}
+
+// markPrefix starts the text of a Print that stands for an Add. The number of the Add follows.
+const markPrefix = "\x00add "
+
+// noteAdd records a call of Add on the reduction, of type t, that r points to.
+func (f *frame) noteAdd(r *ref, t types.Type) {
+	for _, p := range r.targets {
+		param := f.Params()[p.param]
+		if param.Role != ir.Array && param.Role != ir.Shared {
+			continue
+		}
+		if f.probing {
+			f.markAdd(r, p)
+		}
+		f.adds = append(f.adds, &sharedAdd{param: p.param, refusal: f.refusalOfAdd(param, t)})
+	}
+}
+
+// markAdd emits a Print of where r points, if that is in p.
+func (f *frame) markAdd(r *ref, p *place) {
+	location := r.words[offset-f.Params()[p.param].Rank : offset+1]
+	text := markPrefix + strconv.Itoa(len(f.adds)) + " " + strings.Repeat("%v", len(location))
+	then, otherwise := f.Branch(f.leadsTo(r, p))
+	end := f.NewBlock()
+	f.Enter(then)
+	f.Emit(ir.Value{Op: ir.Print, Text: text, Args: slices.Clone(location)})
+	f.Jump(end)
+	f.Enter(otherwise)
+	f.Jump(end)
+	f.Enter(end)
+}
+
+// atomicsFor says what combines values as each reduction does, in memory that is shared.
+var atomicsFor = map[string]string{
+	"Sum":    "keep numbers there and call kernel.AtomicAdd",
+	"Min":    "keep integers there and call kernel.AtomicMin",
+	"Max":    "keep integers there and call kernel.AtomicMax",
+	"All":    "keep integers there and call kernel.AtomicAnd",
+	"Any":    "keep integers there and call kernel.AtomicOr",
+	"Reduce": "launch one index for each element",
+}
+
+func (f *frame) refusalOfAdd(param ir.Param, t types.Type) *Diagnostic {
+	kind, _ := kernelType(t)
+	workers, worker := "indices", "index"
+	if f.threaded {
+		workers, worker = "threads", "thread"
+	}
+	return f.diagnostic("several %s may call Add on one %s in %s, and would lose each other's values; %s, or take a *%[2]s as a parameter. "+
+		"If no other %[5]s uses the element, copy it to a variable, call Add on that, and store it back",
+		workers, typeName(t), param.Name, atomicsFor[kind], worker)
+}
+
+// checkAdds refuses the first Add whose element may be shared. Where an Add acts
+// is clear only in finished IR, so it lowers the kernel once more as a probe, in
+// which a Print marks each. It then leaves the builder with the kernel itself.
+func (l *lowering) checkAdds(attempt func()) {
+	defer func(kernel *ir.Builder) { l.Builder = kernel }(l.Builder)
+	l.probing = true
+	attempt()
+	probe, err := l.Finish()
+	if err != nil {
+		return // the kernel itself fails in the same way
+	}
+	for _, b := range probe.Blocks {
+		for _, v := range b.Instrs {
+			if rest, isMark := strings.CutPrefix(v.Text, markPrefix); isMark {
+				digits, _, _ := strings.Cut(rest, " ")
+				number, _ := strconv.Atoi(digits)
+				l.adds[number].block, l.adds[number].location = b, v.Args
+			}
+		}
+	}
+	if add := newOwnership(probe).firstShared(l.adds); add != nil {
+		panic(add.refusal)
+	}
+}

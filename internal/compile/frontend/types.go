@@ -1,0 +1,106 @@
+package frontend
+
+// This file sorts Go types into numbers, composites and references.
+
+import (
+	"go/types"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+const (
+	modulePath     = "github.com/braid-gpu/braid"
+	kernelPackage  = modulePath + "/kernel"
+	fastPackage    = kernelPackage + "/fast"
+	libraryPackage = modulePath + "/internal/compile/mathlib"
+)
+
+var scalarTypes = map[types.BasicKind]ir.Type{
+	types.Bool: ir.Bool, types.UntypedBool: ir.Bool,
+	types.Int8: ir.I8, types.Int16: ir.I16, types.Int32: ir.I32, types.Int64: ir.I64,
+	types.Int: ir.I64, types.UntypedInt: ir.I64, types.UntypedRune: ir.I32,
+	types.Uint8: ir.U8, types.Uint16: ir.U16, types.Uint32: ir.U32, types.Uint64: ir.U64,
+	types.Uint: ir.U64, types.Uintptr: ir.U64,
+	types.Float32: ir.F32, types.Float64: ir.F64,
+}
+
+// scalarType returns Void unless t is a real number or a bool.
+func scalarType(t types.Type) ir.Type {
+	if basic, ok := t.Underlying().(*types.Basic); ok {
+		return scalarTypes[basic.Kind()]
+	}
+	return ir.Void
+}
+
+// halfOf returns the type of a complex number's parts, or nil if t is something else.
+func halfOf(t types.Type) types.Type {
+	switch basic, _ := t.Underlying().(*types.Basic); {
+	case basic == nil:
+	case basic.Kind() == types.Complex64:
+		return types.Typ[types.Float32]
+	case basic.Kind() == types.Complex128:
+		return types.Typ[types.Float64]
+	}
+	return nil
+}
+
+// isReference reports whether values of t are represented by a ref.
+func isReference(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Pointer, *types.Slice, *types.Signature:
+		return true
+	}
+	name, _ := kernelType(t)
+	return name == "Mat" || name == "Vol" || name == "Thread"
+}
+
+// partsOf returns the types within a struct, array, tuple or complex number, and
+// whether t is one of those.
+func partsOf(t types.Type) (parts []types.Type, composite bool) {
+	if half := halfOf(t); half != nil {
+		return []types.Type{half, half}, true
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		for field := range u.Fields() {
+			parts = append(parts, field.Type())
+		}
+	case *types.Tuple:
+		for v := range u.Variables() {
+			parts = append(parts, v.Type())
+		}
+	case *types.Array:
+		for range u.Len() {
+			parts = append(parts, u.Elem())
+		}
+	default:
+		return nil, false
+	}
+	return parts, !isReference(t)
+}
+
+// elemOf returns what a pointer points to, or the element of a slice or array.
+func elemOf(t types.Type) types.Type {
+	return t.Underlying().(interface{ Elem() types.Type }).Elem()
+}
+
+// kernelType returns the name and type argument of a type from package kernel.
+func kernelType(t types.Type) (name string, elem types.Type) {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || packageOf(named.Obj()) != kernelPackage {
+		return "", nil
+	}
+	if named.TypeArgs().Len() == 0 {
+		return named.Obj().Name(), types.Typ[types.Bool]
+	}
+	return named.Obj().Name(), named.TypeArgs().At(0)
+}
+
+func packageOf(obj types.Object) string {
+	if obj == nil || obj.Pkg() == nil {
+		return ""
+	}
+	return obj.Pkg().Path()
+}
+
+func typeName(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }

@@ -1,0 +1,143 @@
+package migrate
+
+// This file works out the two layouts of a Go type.
+
+import (
+	"reflect"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/kernel"
+)
+
+// A layout says where the parts of a type lie, narrow and wide. Unless it is empty, it has an element
+// if it is that of an array or a complex number, fields if that of a struct, and otherwise a scalar.
+type layout struct {
+	narrow, wide int  // the sizes
+	align        int  // the narrow alignment
+	changed      bool // narrow and wide differ
+
+	element *layout
+	fields  []field // without those that are empty
+	scalar  ir.Type
+
+	plain, sums typeSet // the types of all the scalars within: those outside narrow sums, and those of narrow sums
+}
+
+// A field is a part of a struct.
+type field struct {
+	*layout
+	narrowOffset, wideOffset int
+}
+
+// A typeSet has a bit for each [ir.Type].
+type typeSet uint16
+
+func (s typeSet) has(t ir.Type) bool { return s&(1<<t) != 0 }
+
+// wordBytes is the size of a wide sum.
+const wordBytes = 8
+
+var scalarTypes = map[reflect.Kind]ir.Type{
+	reflect.Bool: ir.Bool,
+	reflect.Int8: ir.I8, reflect.Int16: ir.I16, reflect.Int32: ir.I32, reflect.Int64: ir.I64, reflect.Int: ir.I64,
+	reflect.Uint8: ir.U8, reflect.Uint16: ir.U16, reflect.Uint32: ir.U32, reflect.Uint64: ir.U64,
+	reflect.Uint: ir.U64, reflect.Uintptr: ir.U64,
+	reflect.Float32: ir.F32, reflect.Float64: ir.F64,
+}
+
+// knownLayouts keeps the work linear where structs nest and repeat.
+type knownLayouts map[reflect.Type]*layout
+
+func (known knownLayouts) of(t reflect.Type) *layout {
+	if known[t] != nil {
+		return known[t]
+	}
+	l := &layout{narrow: int(t.Size()), wide: int(t.Size()), align: t.Align()}
+	known[t] = l
+	switch summed := summedType(t); {
+	case summed != ir.Void && summed.Size() < wordBytes:
+		l.narrow, l.align, l.changed = summed.Size(), summed.Size(), true
+		l.scalar, l.sums = summed, 1<<summed
+	case summed != ir.Void:
+		l.scalar, l.plain = summed, 1<<summed
+	case t.Kind() == reflect.Array:
+		l.setElement(known.of(t.Elem()), t.Len())
+	case t.Kind() == reflect.Struct:
+		known.setFields(l, t)
+	case t.Kind() == reflect.Complex64:
+		l.setElement(known.of(reflect.TypeFor[float32]()), 2)
+	case t.Kind() == reflect.Complex128:
+		l.setElement(known.of(reflect.TypeFor[float64]()), 2)
+	default:
+		l.scalar = scalarTypes[t.Kind()]
+		l.plain = 1 << l.scalar
+	}
+	return l
+}
+
+// summedType returns the T of a kernel.Sum[T] or of a type defined from one, and otherwise Void.
+// Only those have Sum's unexported field for the total as their second, after an empty array of T.
+func summedType(t reflect.Type) ir.Type {
+	sum := reflect.TypeFor[kernel.Sum[int]]()
+	if t.Kind() != reflect.Struct || t.NumField() != sum.NumField() {
+		return ir.Void
+	}
+	field, total := t.Field(1), sum.Field(1)
+	if field.Name != total.Name || field.PkgPath != total.PkgPath {
+		return ir.Void
+	}
+	return scalarTypes[t.Field(0).Type.Elem().Kind()]
+}
+
+// setElement completes the layout of an array.
+func (l *layout) setElement(element *layout, length int) {
+	l.narrow, l.align, l.changed = length*element.narrow, element.align, element.changed
+	if l.narrow > 0 {
+		l.element, l.plain, l.sums = element, element.plain, element.sums
+	}
+}
+
+// setFields completes the layout of a struct, placing its narrow fields as Go's compiler does.
+func (known knownLayouts) setFields(l *layout, t reflect.Type) {
+	end, align, lastIsEmpty := 0, 1, false
+	for f := range t.Fields() {
+		part := known.of(f.Type)
+		start := roundUp(end, part.align)
+		end, align, lastIsEmpty = start+part.narrow, max(align, part.align), part.narrow == 0
+		l.changed = l.changed || part.changed
+		l.plain |= part.plain
+		l.sums |= part.sums
+		if part.narrow > 0 {
+			l.fields = append(l.fields, field{part, start, int(f.Offset)})
+		}
+	}
+	if lastIsEmpty && end > 0 {
+		end++ // which keeps a pointer to that field within the struct
+	}
+	if l.changed {
+		l.narrow, l.align = roundUp(end, align), align
+	}
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// locate returns the wide offset that stands for a narrow one, and the type of the narrow sum there, or Void.
+func (l *layout) locate(offset int) (wide int, sum ir.Type) {
+	switch {
+	case !l.changed || l.narrow == 0:
+		return offset, ir.Void
+	case l.element != nil:
+		wide, sum = l.element.locate(offset % l.element.narrow)
+		return offset/l.element.narrow*l.element.wide + wide, sum
+	case l.fields != nil:
+		within := l.fields[0]
+		for _, f := range l.fields {
+			if f.narrowOffset <= offset {
+				within = f
+			}
+		}
+		wide, sum = within.locate(offset - within.narrowOffset)
+		return within.wideOffset + wide, sum
+	}
+	return offset, l.scalar
+}

@@ -1,0 +1,134 @@
+package source
+
+// This file checks a record in a running program.
+
+import (
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// A Checker compares a record with the source of the running program. It looks at each
+// package once, when the first kernel that depends on it is used.
+type Checker struct{ packages []checkedPackage }
+
+type checkedPackage struct {
+	*Package
+	examine func() (finding, error)
+}
+
+// A finding is what is known of a package that has not been seen to change.
+type finding struct {
+	lines     map[string]Lines // by qualified name
+	confirmed bool             // it is certain not to have changed, or its owner does not care to know
+}
+
+// A Program gives access to the source that a program was built from.
+type Program struct {
+	Embedded      fs.FS                   // the files of the generated file's own package
+	Carried       func(path string) fs.FS // those of a helper's package, or nil
+	GeneratedFile string                  // its path on the machine that built the program
+}
+
+// NewChecker returns a checker for a generated file.
+func NewChecker(record Record, program Program) *Checker {
+	c := new(Checker)
+	for _, p := range record {
+		examine := sync.OnceValues(func() (finding, error) { return program.examine(p) })
+		c.packages = append(c.packages, checkedPackage{p, examine})
+	}
+	return c
+}
+
+// Check returns an error that matches ErrStale if anything that a kernel depends on has changed.
+// Otherwise it turns the positions of the kernel, which has just been parsed, into lines.
+//
+// If confirmed is false, some source is out of reach. The kernel's Go function may then
+// have changed, and must not be called.
+func (c *Checker) Check(k *ir.Kernel) (confirmed bool, err error) {
+	confirmed = true
+	var findings []finding
+	for _, p := range c.packages {
+		if _, depends := slices.BinarySearch(p.Kernels, k.Name); !depends && p.Path != Own {
+			continue
+		}
+		found, err := p.examine()
+		if err != nil {
+			return false, err
+		}
+		findings = append(findings, found)
+		confirmed = confirmed && found.confirmed
+	}
+	for v := range Instrs(k) {
+		for _, found := range findings {
+			if lines := found.lines[v.Pos.File]; lines != nil {
+				v.Pos = lines.Of(v.Pos.Line)
+				break
+			}
+		}
+	}
+	return confirmed, nil
+}
+
+func (program Program) examine(p *Package) (finding, error) {
+	var files fs.FS
+	switch p.Place {
+	case Unchecked:
+		return p.asRecorded(true), nil
+	case Embedded:
+		files = program.Embedded
+	case Carried:
+		files = program.Carried(p.Path)
+	}
+	if files == nil {
+		module := linkedModule(p.Path)
+		sameVersion := p.Version != "" && module.version == p.Version
+		if sameVersion && module.immutable {
+			return p.asRecorded(true), nil
+		}
+		dir := module.sourceOf(p.Path, program.GeneratedFile)
+		if dir == "" {
+			return p.asRecorded(sameVersion), nil // a vendored module is a copy of its version
+		}
+		files = os.DirFS(dir)
+	}
+	index, err := Read(files, p.Name, p.Place == Embedded || p.Place == UnderTest)
+	if err != nil { // the files on disk cannot be read
+		return p.asRecorded(false), nil
+	}
+	lines, err := p.Compare(index)
+	return finding{lines: lines, confirmed: true}, err
+}
+
+func (p *Package) asRecorded(confirmed bool) finding {
+	found := finding{lines: map[string]Lines{}, confirmed: confirmed}
+	for _, d := range p.Definitions {
+		found.lines[p.Qualified(d.Name)] = d.Lines
+	}
+	return found
+}
+
+// Instrs yields the instructions and block parameters of a kernel and of its combiners, in the order of its text.
+func Instrs(k *ir.Kernel) iter.Seq[*ir.Value] {
+	functions := []*ir.Kernel{k}
+	for _, p := range k.Params {
+		if p.Combiner != nil {
+			functions = append(functions, p.Combiner)
+		}
+	}
+	return func(yield func(*ir.Value) bool) {
+		for _, function := range functions {
+			for _, b := range function.Blocks {
+				for _, v := range slices.Concat(b.Params, b.Instrs) {
+					if !yield(v) {
+						return
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package core
+
+import (
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/engine"
+)
+
+// Of is the inside of braid.Array.
+type Of[T any] struct {
+	_     [0]T
+	array Array
+}
+
+// Untyped returns nil for a nil array.
+func (a *Of[T]) Untyped() *Array {
+	if a == nil {
+		return nil
+	}
+	return &a.array
+}
+
+// An Array is a view, or the error that kept it from being one.
+type Array struct {
+	view   *plan.View
+	err    error
+	whole  *Array // if this is a view of another
+	closed atomic.Bool
+}
+
+// NewArray returns a temporary, whose buffer a device can adopt.
+func NewArray[T any](site errs.Site, extents []int) *Of[T] {
+	a := new(Of[T])
+	err := CheckElement[T]()
+	if err == nil {
+		a.array.view, err = plan.NewView(site, int(reflect.TypeFor[T]().Size()), extents)
+	}
+	a.array.err = site.Wrap(err)
+	return a
+}
+
+// Broken returns an array that fails every op that uses it.
+func Broken[T any](err error) *Of[T] { return &Of[T]{array: Array{err: err}} }
+
+// CheckElement returns an error unless a T is plain bytes.
+func CheckElement[T any]() error {
+	if t := reflect.TypeFor[T](); t.Size() == 0 || !plain(t) {
+		return errs.Invalid("elements must be numbers, bools, or structs or arrays of them, and not empty; found %v", t)
+	}
+	return nil
+}
+
+func plain(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return plain(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !plain(field.Type) {
+				return false
+			}
+		}
+		return true
+	}
+	return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Complex128
+}
+
+// Shape returns the view for asking its shape, or nil.
+func (a *Array) Shape() *plan.View {
+	if a == nil {
+		return nil
+	}
+	return a.view
+}
+
+// Range returns the array's indices, or a range that carries its error.
+func (a *Array) Range() Range {
+	if v := a.Shape(); v != nil {
+		return Range{box: v.Box()}
+	}
+	_, err := a.View()
+	return Range{err: err}
+}
+
+// View returns the view for use in an op.
+func (a *Array) View() (*plan.View, error) {
+	switch {
+	case a != nil && a.err != nil:
+		return nil, a.err
+	case a == nil || a.view == nil:
+		return nil, errs.Invalid("the array is nil or was not made by Braid")
+	case a.closed.Load() || a.whole != nil && a.whole.closed.Load():
+		return nil, errs.Closed(a.view.Buffer.String())
+	}
+	return a.view, nil
+}
+
+// One is View for an array that must have exactly one element.
+func (a *Array) One() (*plan.View, error) {
+	v, err := a.View()
+	if err == nil && v.Len() != 1 {
+		return nil, errs.Invalid("%v must have one element, not %d", v.Buffer, v.Len())
+	}
+	return v, err
+}
+
+// Sub returns the part of a in r.
+func Sub[T any](of *Of[T], r Range) (*Of[T], error) {
+	a := of.Untyped()
+	v, err := a.View()
+	if err == nil {
+		err = r.err
+	}
+	if err == nil {
+		v, err = v.Sub(r.box)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if a.whole != nil {
+		a = a.whole
+	}
+	return &Of[T]{array: Array{view: v, whole: a}}, nil
+}
+
+// Close releases the array's memory once no submitted work holds it.
+func (a *Array) Close() error {
+	switch {
+	case a == nil || a.view == nil:
+		_, err := a.View()
+		return err
+	case a.whole != nil:
+		return errs.Invalid("a view does not own its memory; close %v", a.view.Buffer)
+	}
+	a.closed.Store(true)
+	if a.view.Buffer.Storage != nil {
+		engine.Release(a.view.Buffer)
+	}
+	return nil
+}
+
+// Bytes returns the memory of a slice of plain elements.
+func Bytes[T any](s []T) []byte {
+	var element T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(element)))
+}
+
+// Elements is the inverse of Bytes.
+func Elements[T any](b []byte) []T {
+	var element T
+	if len(b) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&b[0])), len(b)/int(unsafe.Sizeof(element)))
+}

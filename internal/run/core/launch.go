@@ -1,0 +1,50 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// NewLaunch returns the op for a launch that was made at site.
+func NewLaunch(l *plan.Launch, site errs.Site) Op {
+	if l.Code.Reductions > 0 {
+		if err := checkTargets(l); err != nil {
+			return Failed(site, err)
+		}
+	}
+	l.Made = site
+	return NewOp(l)
+}
+
+// checkTargets returns an error if storing a reduction's result would undo another result of
+// the kernel. A target that the kernel only reads is fine: it is set after every index has run.
+func checkTargets(l *plan.Launch) error {
+	params := l.Code.IR.Params
+	for i, target := range l.Args {
+		if params[i].Role != ir.Reduction {
+			continue
+		}
+		for j, other := range l.Args {
+			if j != i && other.View != nil && l.Overlays(j, target.View) {
+				return errs.Invalid("arguments %s and %s of kernel %s both write the same element of %v, so one result would be lost; give the reduction a target of its own",
+					params[i].Name, params[j].Name, l.Code.IR.Name, target.View.Buffer)
+			}
+		}
+	}
+	return nil
+}
+
+// AsLaunch returns the op that does what one launch of op, which is a valid graph,
+// would: its temporaries start zeroed, and no other work shares them. The exception is
+// the arrays that MakeOn made in the capture that records the launch.
+func (op Op) AsLaunch(capture uint64) Op {
+	if !op.temps {
+		return op
+	}
+	isShared := func(b *plan.Buffer) bool { return b.Capture == capture }
+	g := plan.WithTwins(op.task, slices.DeleteFunc(plan.Temps(op.task), isShared)).(*plan.Graph)
+	return OpOf(g.Renewing(slices.DeleteFunc(plan.Temps(g), isShared)))
+}

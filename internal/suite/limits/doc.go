@@ -1,5 +1,0 @@
-// Package limits tests work that is at each limit of docs/limits.md, and past it.
-// Kernels that are past a limit do not compile, so they are in the tests of internal/frontend.
-package limits
-
-//go:generate go tool braid gen

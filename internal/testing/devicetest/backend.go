@@ -1,0 +1,43 @@
+package devicetest
+
+// This file is for tests that drive a back end themselves.
+
+import (
+	"testing"
+
+	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+)
+
+// BackendOf returns the back end of an open device.
+func BackendOf(t testing.TB, dev *braid.Device) (b backend.Device) {
+	t.Helper()
+	e, err := (*core.Device)(dev).Engine()
+	OK(t, err)
+	OK(t, e.Reach(func(reached backend.Device) error {
+		b = reached
+		return nil
+	}))
+	return b
+}
+
+// QueueOf returns a new queue of a device's back end, which the engine knows nothing of.
+func QueueOf(t testing.TB, dev *braid.Device) backend.Queue {
+	t.Helper()
+	q, err := BackendOf(t, dev).NewQueue(0)
+	OK(t, err)
+	q.Obey(backend.NewGate())
+	return q
+}
+
+// Distinct returns the launch of a kernel's op, as if the kernel had never been seen before.
+func Distinct(t testing.TB, op braid.Op) *plan.Launch {
+	t.Helper()
+	task, err := core.Op(op).Task()
+	OK(t, err)
+	launch := *task.(*plan.Launch)
+	launch.Code = plan.NewCode(launch.Code.IR.Specialise("", false), launch.Code.Native)
+	return &launch
+}

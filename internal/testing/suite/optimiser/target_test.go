@@ -1,0 +1,91 @@
+package optimiser
+
+// This file optimises for devices that lack something, as those with older drivers do.
+
+import (
+	"testing"
+
+	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/plan/optimise"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+)
+
+func TestWithoutGridBarriersOnlyOneBlockPersists(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	dev := Limited(t, func(target *optimise.Target) { target.NoGridBarriers = true })
+	for n, phrases := range map[int][]string{
+		ir.MaxThreads:     {"persistent:", "rotated:"},
+		ir.MaxThreads + 1: {"no persistent:", "rotated:", "cannot make blocks wait for each other"},
+	} {
+		x, y := counting(t, dev, n), Zeros[int](t, dev, n)
+		e := compile(t, dev, braid.Repeat(9, mirrorOp(x.Range(), y, x), braid.Copy(x, y)))
+		says(t, dev, e, phrases...)
+		OK(t, Launch(t, dev, e, 1))
+		Equal(t, Get(t, dev, x), Sequence(n, func(i int) int { return n - 1 - i }))
+	}
+}
+
+func TestWithoutConditionalsNoKernelDecidesOnAPass(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	for lacks, phrase := range map[bool]string{false: "decides on the next pass", true: "no decides on the next pass"} {
+		dev := Limited(t, func(target *optimise.Target) { target.NoConditionals = lacks })
+		x, passes, again := Zeros[int](t, dev, 4), Zeros[int](t, dev), Zeros[bool](t, dev)
+		bump := bumpAllOp(braid.Blocks(1).Threads(4), x)
+		e := compile(t, dev, braid.DoWhile(again, bump, bump, sumOp(x.Range(), x, passes), tickOp(passes, 20, again)))
+		says(t, dev, e, "runs in the last block", phrase)
+		OK(t, Launch(t, dev, e, 1))
+		Holds(t, dev, x, 6, 6, 6, 6)
+	}
+}
+
+func TestNeitherOfTwoKernelsDecidesOnAPass(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	dev := Limited(t, func(*optimise.Target) {})
+	x, passes, again := Zeros[int](t, dev, 4), Zeros[int](t, dev), Zeros[bool](t, dev)
+	bump := bumpAllOp(braid.Blocks(1).Threads(4), x)
+	e := compile(t, dev, braid.DoWhile(again, bump, sumOp(x.Range(), x, passes), tickOp(passes, 20, again)))
+	says(t, dev, e, "runs in the last block", "no decides on the next pass")
+	OK(t, Launch(t, dev, e, 1))
+	Holds(t, dev, x, 5, 5, 5, 5)
+}
+
+func TestJacobiOnLesserDevices(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	for _, test := range []struct {
+		limit   func(*optimise.Target)
+		phrases []string
+	}{
+		{func(target *optimise.Target) { target.NoConditionals = true }, []string{"rotated:", "persistent:"}},
+		{func(target *optimise.Target) { target.NoSpareMemory = true }, []string{"no rotated:", "does not fit", "persistent:"}},
+		{
+			func(target *optimise.Target) { target.NoGridBarriers, target.BranchBytes = true, 1<<20 },
+			[]string{"no rotated:", "no persistent:", "cost less than choosing", "cannot make blocks wait"},
+		},
+	} {
+		dev := Limited(t, test.limit)
+		j := newJacobi(t, dev, 100, 37, 0.01)
+		again := Zeros[bool](t, dev)
+		e := compile(t, dev, braid.DoWhile(again, j.sweep, tickOp(Zeros[int](t, dev), 3, again)))
+		says(t, dev, e, test.phrases...)
+		OK(t, Launch(t, dev, e, 1))
+		Equal(t, []string{crc(t, dev, j.a), crc(t, dev, j.next)}, []string{"dc8822df", "044f1d34"})
+	}
+}
+
+func TestAStandInThatDoesNotFitIsDoneWithout(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	const gridBytes = side * side * 8
+	for _, room := range []int64{2, 3} {
+		dev := Cramped(t, room*gridBytes+100)
+		g := newGrids(t, dev)
+		OK(t, Run(t, dev, g.sweeps(20, 1, side-1)))
+		OK(t, Launch(t, dev, compile(t, dev, g.sweeps(21, 1, side-1)), 1))
+		g.check(t, dev)
+		stats, err := dev.MemoryStats()
+		OK(t, err)
+		if stats.Peak/gridBytes != room {
+			t.Errorf("with room for %d grids, the peak is %d", room, stats.Peak/gridBytes)
+		}
+	}
+}
