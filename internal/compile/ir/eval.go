@@ -17,6 +17,8 @@ func (v *Value) Eval(args []uint64) uint64 {
 		return v.Type.Canon(x)
 	case FMA:
 		return from.FromFloat(fma(from, from.Float(x), from.Float(args[1]), from.Float(args[2])))
+	case MulAddWide: // the canonical forms are the operands, widened
+		return x*args[1] + args[2]
 	case Approx:
 		return F32.FromFloat(approximations[v.Text](F32.Float(x)))
 	case OnesCount:

@@ -35,6 +35,10 @@ type Kernel struct {
 	Blocks   []*Block // in reverse postorder; the first is the entry
 	Values   int      // every Value.ID is below this
 
+	// Scheduled is set in the output of the schedule stage, which is the work of one thread.
+	Scheduled bool
+	Entry     EntryPoint // of a scheduled kernel that is not a function
+
 	// Set by Specialise.
 	specialised bool
 	disjoint    bool
@@ -115,6 +119,7 @@ type Value struct {
 	ID      int
 	Op      Op
 	Type    Type // of the result; Void if there is none
+	Memory  Memory
 	Param   int
 	Imm     uint64
 	Args    []*Value

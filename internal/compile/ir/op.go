@@ -80,6 +80,45 @@ const (
 	Return // with arguments only in a function
 	Panic  // a fault at Pos with the message Text
 
+	// The rest are for scheduled kernels alone; see thread.go. An operand called
+	// lanes is a U32 with a bit for each lane that takes part. Each of those
+	// must come to the same kind of operation with the same lanes.
+
+	Builtin    // the U32 that a Place with Imm would read, or PlaceLane
+	Clock      // a U32 count of the multiprocessor's cycles, which wraps
+	Word       // the scalar at byte Imm of the argument
+	Base       // the address of Param, in the space of its role
+	MulAddWide // the U64 x×y+z, where x and y are both I32 or both U32, and their product is exact
+
+	// These take an address, to which they add the signed Imm. Memory says how they access it.
+
+	Read    // the scalar there, or a vector that only Extract may use
+	Extract // scalar Imm of a vector; it takes no address
+	Write   // stores the remaining arguments side by side
+	// Modify is Atomic for a raw address, and gives no old value if its type is Void. It has
+	// no "load", but has "inc", which stores 0 if the old value is at least its operand and
+	// otherwise adds 1. An "add" of F32 in global memory takes subnormal numbers for zero.
+	Modify
+	Fence // orders the thread's accesses for a scope, and empties the multiprocessor's cache
+
+	// These wait for other threads, whose earlier accesses can then be seen. Text names the
+	// reason. The threads of a block that have not returned must all wait at the same kind.
+
+	SyncBlock    // waits for those threads
+	SyncBlockAny // likewise, and gives whether the argument is true in any of them
+	SyncWarp     // waits for all 32 lanes of the warp
+
+	ActiveLanes // some lanes that happen to be running together, this one among them
+	MatchLanes  // (x U32, lanes): those whose x equals this lane's
+	ShuffleFrom // (x, lane U32, lanes): the x of that lane, which must take part
+	ShuffleDown // (x, distance U32, lanes): the x of the lane so far above; its own past the warp's end; unspecified if that takes no part
+	VoteBallot  // (vote Bool, lanes): those whose vote is true
+	VoteAll     // (vote Bool, lanes): whether all votes are true
+	VoteAny     // (vote Bool, lanes): whether any is
+
+	Rolled // does nothing; as the first instruction of a loop, it asks that the loop not be unrolled
+	Invoke // calls the function named Text, which is never inlined, with U64 arguments
+
 	numOps
 )
 
@@ -98,14 +137,24 @@ const (
 
 func (c class) has(t Type) bool { return c&(1<<t) != 0 }
 
-// fields is a set of the optional fields of a Value.
-type fields uint8
+// flags is a set of facts about an operation.
+type flags uint16
 
 const (
-	hasParam fields = 1 << iota
+	// Which of the optional fields of a Value it uses.
+	hasParam flags = 1 << iota
 	hasImm
 	hasText
-	hasEffect
+	hasMemory
+
+	hasEffect  // it has a result, but must run even if that is not used, and may give another each time
+	arithmetic // its result depends on its arguments alone
+	comparison // it compares two values of one type
+	check      // it faults on some arguments, and otherwise does nothing
+	terminator // it ends a block
+
+	beforeSchedule // a scheduled kernel cannot have it
+	afterSchedule  // only a scheduled kernel can have it
 )
 
 const variadic = -1
@@ -115,90 +164,120 @@ var ops = [numOps]struct {
 	result  class
 	args    int
 	targets int
-	fields  fields
+	flags   flags
 }{
 	Phi:    {name: "phi", result: scalars},
-	Const:  {name: "const", result: scalars, fields: hasImm},
-	Index:  {name: "index", result: 1 << I64, fields: hasImm},
-	Arg:    {name: "arg", result: scalars, fields: hasParam},
-	Extent: {name: "extent", result: 1 << I64, fields: hasParam | hasImm},
-	Place:  {name: "place", result: 1 << I64, fields: hasImm},
+	Const:  {name: "const", result: scalars, flags: hasImm},
+	Index:  {name: "index", result: 1 << I64, flags: hasImm | beforeSchedule},
+	Arg:    {name: "arg", result: scalars, flags: hasParam},
+	Extent: {name: "extent", result: 1 << I64, flags: hasParam | hasImm | beforeSchedule},
+	Place:  {name: "place", result: 1 << I64, flags: hasImm | beforeSchedule},
 
-	Add: {name: "add", result: numbers, args: 2},
-	Sub: {name: "sub", result: numbers, args: 2},
-	Mul: {name: "mul", result: numbers, args: 2},
-	Div: {name: "div", result: numbers, args: 2},
-	Rem: {name: "rem", result: ints, args: 2},
-	And: {name: "and", result: ints | bools, args: 2},
-	Or:  {name: "or", result: ints | bools, args: 2},
-	Xor: {name: "xor", result: ints | bools, args: 2},
-	Not: {name: "not", result: ints | bools, args: 1},
-	Neg: {name: "neg", result: numbers, args: 1},
-	Shl: {name: "shl", result: ints, args: 2},
-	Shr: {name: "shr", result: ints, args: 2},
-	Min: {name: "min", result: numbers, args: 2},
-	Max: {name: "max", result: numbers, args: 2},
+	Add: {name: "add", result: numbers, args: 2, flags: arithmetic},
+	Sub: {name: "sub", result: numbers, args: 2, flags: arithmetic},
+	Mul: {name: "mul", result: numbers, args: 2, flags: arithmetic},
+	Div: {name: "div", result: numbers, args: 2, flags: arithmetic},
+	Rem: {name: "rem", result: ints, args: 2, flags: arithmetic},
+	And: {name: "and", result: ints | bools, args: 2, flags: arithmetic},
+	Or:  {name: "or", result: ints | bools, args: 2, flags: arithmetic},
+	Xor: {name: "xor", result: ints | bools, args: 2, flags: arithmetic},
+	Not: {name: "not", result: ints | bools, args: 1, flags: arithmetic},
+	Neg: {name: "neg", result: numbers, args: 1, flags: arithmetic},
+	Shl: {name: "shl", result: ints, args: 2, flags: arithmetic},
+	Shr: {name: "shr", result: ints, args: 2, flags: arithmetic},
+	Min: {name: "min", result: numbers, args: 2, flags: arithmetic},
+	Max: {name: "max", result: numbers, args: 2, flags: arithmetic},
 
-	Eq:      {name: "eq", result: bools, args: 2},
-	Ne:      {name: "ne", result: bools, args: 2},
-	Lt:      {name: "lt", result: bools, args: 2},
-	Le:      {name: "le", result: bools, args: 2},
-	Select:  {name: "select", result: scalars, args: 3},
-	Convert: {name: "convert", result: numbers, args: 1},
-	Bitcast: {name: "bitcast", result: numbers, args: 1},
+	Eq:      {name: "eq", result: bools, args: 2, flags: arithmetic | comparison},
+	Ne:      {name: "ne", result: bools, args: 2, flags: arithmetic | comparison},
+	Lt:      {name: "lt", result: bools, args: 2, flags: arithmetic | comparison},
+	Le:      {name: "le", result: bools, args: 2, flags: arithmetic | comparison},
+	Select:  {name: "select", result: scalars, args: 3, flags: arithmetic},
+	Convert: {name: "convert", result: numbers, args: 1, flags: arithmetic},
+	Bitcast: {name: "bitcast", result: numbers, args: 1, flags: arithmetic},
 
-	Abs:       {name: "abs", result: floats, args: 1},
-	Sqrt:      {name: "sqrt", result: floats, args: 1},
-	Floor:     {name: "floor", result: floats, args: 1},
-	Ceil:      {name: "ceil", result: floats, args: 1},
-	Trunc:     {name: "trunc", result: floats, args: 1},
-	RoundEven: {name: "roundeven", result: floats, args: 1},
-	FMA:       {name: "fma", result: floats, args: 3},
+	Abs:       {name: "abs", result: floats, args: 1, flags: arithmetic},
+	Sqrt:      {name: "sqrt", result: floats, args: 1, flags: arithmetic},
+	Floor:     {name: "floor", result: floats, args: 1, flags: arithmetic},
+	Ceil:      {name: "ceil", result: floats, args: 1, flags: arithmetic},
+	Trunc:     {name: "trunc", result: floats, args: 1, flags: arithmetic},
+	RoundEven: {name: "roundeven", result: floats, args: 1, flags: arithmetic},
+	FMA:       {name: "fma", result: floats, args: 3, flags: arithmetic},
 
-	OnesCount:    {name: "onescount", result: words, args: 1},
-	LeadingZeros: {name: "leadingzeros", result: words, args: 1},
-	Reverse:      {name: "reverse", result: words, args: 1},
-	MulHigh:      {name: "mulhigh", result: words, args: 2},
+	OnesCount:    {name: "onescount", result: words, args: 1, flags: arithmetic},
+	LeadingZeros: {name: "leadingzeros", result: words, args: 1, flags: arithmetic},
+	Reverse:      {name: "reverse", result: words, args: 1, flags: arithmetic},
+	MulHigh:      {name: "mulhigh", result: words, args: 2, flags: arithmetic},
 
-	Approx: {name: "approx", result: 1 << F32, args: 1, fields: hasText},
-	Call:   {name: "call", result: scalars, args: variadic, fields: hasImm | hasText},
+	Approx: {name: "approx", result: 1 << F32, args: 1, flags: hasText},
+	Call:   {name: "call", result: scalars, args: variadic, flags: hasImm | hasText},
 
-	Address: {name: "address", result: 1 << I64, args: variadic, fields: hasParam},
-	Load:    {name: "load", result: scalars, args: variadic, fields: hasParam},
-	Store:   {name: "store", result: void, args: variadic, fields: hasParam},
-	Atomic:  {name: "atomic", result: words | 1<<I32 | 1<<I64 | floats, args: variadic, fields: hasParam | hasText | hasEffect},
-	Clear:   {name: "clear", result: void, fields: hasParam},
-	Reduce:  {name: "reduce", result: void, args: variadic, fields: hasParam},
-	Print:   {name: "print", result: void, args: variadic, fields: hasText},
+	Address: {name: "address", result: 1 << I64, args: variadic, flags: hasParam | beforeSchedule},
+	Load:    {name: "load", result: scalars, args: variadic, flags: hasParam | beforeSchedule},
+	Store:   {name: "store", result: void, args: variadic, flags: hasParam | beforeSchedule},
+	Atomic:  {name: "atomic", result: words | 1<<I32 | 1<<I64 | floats, args: variadic, flags: hasParam | hasText | hasEffect | beforeSchedule},
+	Clear:   {name: "clear", result: void, flags: hasParam | beforeSchedule},
+	Reduce:  {name: "reduce", result: void, args: variadic, flags: hasParam | beforeSchedule},
+	Print:   {name: "print", result: void, args: variadic, flags: hasText | beforeSchedule},
 
-	Barrier: {name: "barrier", result: void},
-	Shuffle: {name: "shuffle", result: scalars, args: 2, fields: hasEffect},
-	Ballot:  {name: "ballot", result: 1 << U32, args: 1, fields: hasEffect},
+	Barrier: {name: "barrier", result: void, flags: beforeSchedule},
+	Shuffle: {name: "shuffle", result: scalars, args: 2, flags: hasEffect | beforeSchedule},
+	Ballot:  {name: "ballot", result: 1 << U32, args: 1, flags: hasEffect | beforeSchedule},
 
-	CheckNil:     {name: "checknil", result: void, args: 1},
-	CheckIndex:   {name: "checkindex", result: void, args: 2},
-	CheckSlice:   {name: "checkslice", result: void, args: 2, fields: hasText},
-	CheckDivisor: {name: "checkdivisor", result: void, args: 1},
-	CheckShift:   {name: "checkshift", result: void, args: 1},
+	CheckNil:     {name: "checknil", result: void, args: 1, flags: check | beforeSchedule},
+	CheckIndex:   {name: "checkindex", result: void, args: 2, flags: check | beforeSchedule},
+	CheckSlice:   {name: "checkslice", result: void, args: 2, flags: hasText | check | beforeSchedule},
+	CheckDivisor: {name: "checkdivisor", result: void, args: 1, flags: check | beforeSchedule},
+	CheckShift:   {name: "checkshift", result: void, args: 1, flags: check | beforeSchedule},
 
-	Jump:   {name: "jump", result: void, args: variadic, targets: 1},
-	Branch: {name: "branch", result: void, args: 1, targets: 2},
-	Return: {name: "return", result: void, args: variadic},
-	Panic:  {name: "panic", result: void, fields: hasText},
+	Jump:   {name: "jump", result: void, args: variadic, targets: 1, flags: terminator},
+	Branch: {name: "branch", result: void, args: 1, targets: 2, flags: terminator},
+	Return: {name: "return", result: void, args: variadic, flags: terminator},
+	Panic:  {name: "panic", result: void, flags: hasText | terminator | beforeSchedule},
+
+	Builtin:    {name: "builtin", result: 1 << U32, flags: hasImm | afterSchedule},
+	Clock:      {name: "clock", result: 1 << U32, flags: hasEffect | afterSchedule},
+	Word:       {name: "word", result: scalars, flags: hasImm | afterSchedule},
+	Base:       {name: "base", result: words, flags: hasParam | afterSchedule},
+	MulAddWide: {name: "muladdwide", result: 1 << U64, args: 3, flags: arithmetic | afterSchedule},
+
+	Read:    {name: "read", result: scalars, args: 1, flags: hasMemory | hasImm | hasEffect | afterSchedule},
+	Extract: {name: "extract", result: numbers, args: 1, flags: hasImm | afterSchedule},
+	Write:   {name: "write", result: void, args: variadic, flags: hasMemory | hasImm | afterSchedule},
+	Modify:  {name: "modify", result: numbers | void, args: variadic, flags: hasMemory | hasImm | hasText | hasEffect | afterSchedule},
+	Fence:   {name: "fence", result: void, flags: hasMemory | afterSchedule},
+
+	SyncBlock:    {name: "syncblock", result: void, flags: hasText | afterSchedule},
+	SyncBlockAny: {name: "syncblockany", result: bools, args: 1, flags: hasText | hasEffect | afterSchedule},
+	SyncWarp:     {name: "syncwarp", result: void, flags: hasText | afterSchedule},
+
+	ActiveLanes: {name: "activelanes", result: 1 << U32, flags: hasEffect | afterSchedule},
+	MatchLanes:  {name: "matchlanes", result: 1 << U32, args: 2, flags: hasEffect | afterSchedule},
+	ShuffleFrom: {name: "shufflefrom", result: scalars, args: 3, flags: hasEffect | afterSchedule},
+	ShuffleDown: {name: "shuffledown", result: scalars, args: 3, flags: hasEffect | afterSchedule},
+	VoteBallot:  {name: "voteballot", result: 1 << U32, args: 2, flags: hasEffect | afterSchedule},
+	VoteAll:     {name: "voteall", result: bools, args: 2, flags: hasEffect | afterSchedule},
+	VoteAny:     {name: "voteany", result: bools, args: 2, flags: hasEffect | afterSchedule},
+
+	Rolled: {name: "rolled", result: void, flags: afterSchedule},
+	Invoke: {name: "invoke", result: void, args: variadic, flags: hasText | afterSchedule},
 }
 
 func (op Op) String() string { return ops[op].name }
 
 // IsArithmetic reports whether the result depends on the arguments alone, so that Eval computes it.
-func (op Op) IsArithmetic() bool { return Add <= op && op <= MulHigh }
+func (op Op) IsArithmetic() bool { return op.has(arithmetic) }
+
+// IsComparison reports whether op is Eq, Ne, Lt or Le.
+func (op Op) IsComparison() bool { return op.has(comparison) }
 
 // IsCheck reports whether op faults on some arguments and otherwise does nothing.
-func (op Op) IsCheck() bool { return CheckIndex <= op && op <= CheckShift }
+func (op Op) IsCheck() bool { return op.has(check) }
 
 // IsTerminator reports whether op ends a block.
-func (op Op) IsTerminator() bool { return op >= Jump }
+func (op Op) IsTerminator() bool { return op.has(terminator) }
 
-func (op Op) has(f fields) bool { return ops[op].fields&f != 0 }
+func (op Op) has(f flags) bool { return ops[op].flags&f != 0 }
 
 // hasEffect reports whether the instruction must run even if its result is not used.
 func (v *Value) hasEffect() bool { return v.Type == Void || v.Op.has(hasEffect) }

@@ -225,7 +225,15 @@ var opNames = func() (names [numOps]string) {
 	return names
 }()
 
-func (p *parser) op() Op    { return Op(p.oneOf("operation", opNames[:])) }
+func (p *parser) op() Op {
+	op := Op(p.oneOf("operation", opNames[:]))
+	if op.has(afterSchedule) {
+		p.fail("operation %q cannot be in a generated file", op)
+		return Phi
+	}
+	return op
+}
+
 func (p *parser) typ() Type { return Bool + Type(p.oneOf("type", typeNames[Bool:])) }
 
 func (p *parser) oneOf(what string, names []string) int {

@@ -42,6 +42,9 @@ func (k *Kernel) String() string {
 			p.Combiner.print(&s)
 		}
 	}
+	for _, fn := range k.Entry.Functions {
+		fn.print(&s)
+	}
 	return s.String()
 }
 
@@ -49,6 +52,9 @@ func (k *Kernel) print(s *strings.Builder) {
 	rank := strconv.Itoa(k.Rank)
 	if k.Threaded {
 		rank = "threads"
+	}
+	if k.Scheduled {
+		rank = "scheduled"
 	}
 	fmt.Fprintf(s, "kernel %s %s\n", quote(k.Name), rank)
 	for _, p := range k.Params {
@@ -90,6 +96,9 @@ func (v *Value) immediateType() Type {
 	if v.Op == Const {
 		return v.Type
 	}
+	if v.Op.has(afterSchedule) {
+		return I64
+	}
 	return U8
 }
 
@@ -104,7 +113,13 @@ func (v *Value) String() string {
 	if v.Op.has(hasParam) {
 		fmt.Fprintf(&s, " p%d", v.Param)
 	}
-	if v.Op.has(hasImm) {
+	if v.Op.has(hasMemory) {
+		s.WriteString(" " + v.Memory.String())
+	}
+	switch {
+	case v.Op == Builtin:
+		s.WriteString(" " + builtinNames[v.Imm])
+	case v.Op.has(hasImm):
 		s.WriteString(" " + v.immediateType().Format(v.Imm))
 	}
 	for _, t := range v.Targets {

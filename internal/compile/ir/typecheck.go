@@ -13,6 +13,12 @@ func (k *Kernel) wellTyped(v *Value) bool {
 		return false
 	}
 	args := typesOf(v.Args)
+	switch {
+	case v.Op.has(afterSchedule):
+		return k.Scheduled && k.wellTypedInThread(v, args)
+	case v.Op.has(beforeSchedule) && k.Scheduled:
+		return false
+	}
 	if v.Op.has(hasParam) {
 		return v.Param < len(k.Params) && wellTypedAccess(v, k.Params[v.Param], args)
 	}

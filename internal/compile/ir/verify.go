@@ -31,6 +31,9 @@ func (e *LimitError) Error() string {
 }
 
 func (k *Kernel) verifySignature() error {
+	if k.Scheduled { // its sources have been checked, and it may hold several
+		return k.verifyFunctions()
+	}
 	var bytes [len(roleNames)]int
 	fields := 0
 	for i, p := range k.Params {
@@ -51,6 +54,16 @@ func (k *Kernel) verifySignature() error {
 	} {
 		if limit.Found > limit.Most {
 			return &limit
+		}
+	}
+	return nil
+}
+
+// verifyFunctions checks those that a scheduled kernel invokes.
+func (k *Kernel) verifyFunctions() error {
+	for _, fn := range k.Entry.Functions {
+		if err := fn.Verify(); err != nil {
+			return err
 		}
 	}
 	return nil
