@@ -80,7 +80,8 @@ func cold(s *session) error {
 	e.Launch(s.Stream)
 	err = s.run()
 	first := time.Since(began)
-	if err = errors.Join(err, l.check()); err != nil {
+	err = errors.Join(err, l.check())
+	if err != nil {
 		return err
 	}
 	us, err := s.median(trial{run: s.launch(e), check: l.check})

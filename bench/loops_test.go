@@ -18,7 +18,8 @@ func TestLoopsAreOptimisedAndRight(t *testing.T) {
 			}{{diffusion(s, 7), "rotated:"}, {leapfrog(s, 13), "rotated:"}, {ranking(s, 100), "rotated: fused:"}} {
 				OK(t, s.run(c.reset, c.op))
 				OK(t, c.check())
-				if OK(t, s.run(c.reset)); c.check() == nil {
+				OK(t, s.run(c.reset))
+				if c.check() == nil {
 					t.Errorf("the check of %s passes before it has run", c.name)
 				}
 				if RunsIR(dev) {

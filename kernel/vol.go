@@ -25,7 +25,8 @@ func NewVol[T any](data []T, planes, rows, cols, planeStride, rowStride int) Vol
 		return v
 	}
 	size := (rows-1)*rowStride + cols
-	if v.planeStride = planeStride; planes < 0 || planeStride < size || planes-1 > (len(data)-size)/planeStride {
+	v.planeStride = planeStride
+	if planes < 0 || planeStride < size || planes-1 > (len(data)-size)/planeStride {
 		panic(fmt.Sprintf("kernel.NewVol: %d planes of %d×%d with stride %d do not fit in %d elements", planes, rows, cols, planeStride, len(data)))
 	}
 	return v

@@ -70,7 +70,8 @@ func (r *results) add(fields []string) error {
 	key := chart{workload: fields[0], size: strings.Join(sizes, " ")}
 	key.unit, b.printed, _ = strings.Cut(fields[figure], "=")
 	var err error
-	if b.value, err = strconv.ParseFloat(b.printed, 64); err != nil || !(b.value > 0) || math.IsInf(b.value, 0) {
+	b.value, err = strconv.ParseFloat(b.printed, 64)
+	if err != nil || !(b.value > 0) || math.IsInf(b.value, 0) {
 		return fmt.Errorf("%s is not a figure above 0", fields[figure])
 	}
 	i := slices.IndexFunc(r.charts, func(c *chart) bool { return c.workload == key.workload && c.size == key.size && c.unit == key.unit })

@@ -19,7 +19,8 @@ func TestPoissonSolution(t *testing.T) {
 			m := poisson(side)
 			want := Sequence(m.Rows, func(i int) float64 { return math.Cos(float64(i)) })
 			got, _, err := solve(Context(t), dev, m, m.Times(want), 1e-12, 100)
-			if OK(t, err); !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
+			OK(t, err)
+			if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
 				t.Errorf("side %d gives %v, want %v", side, got, want)
 			}
 		}
@@ -41,7 +42,8 @@ func TestPoissonResidualAfter100Steps(t *testing.T) {
 				for _, v := range m.Times(x) {
 					rr += (1 - v) * (1 - v)
 				}
-				if t.Logf("r·r=%.9e", rr); iterations != 100 || !(math.Abs(rr/want-1) < 1e-8) {
+				t.Logf("r·r=%.9e", rr)
+				if iterations != 100 || !(math.Abs(rr/want-1) < 1e-8) {
 					t.Errorf("took %d steps; want 100, and %.9e", iterations, want)
 				}
 			})
@@ -60,7 +62,8 @@ func TestRealMatrices(t *testing.T) {
 			Real(t, func(t *testing.T, dev *braid.Device) {
 				iterations, residual, err := run(Context(t), dev, m, 1e-8, 10_000)
 				OK(t, err)
-				if t.Logf("iterations=%d residual=%.3e", iterations, residual); iterations < c.least || iterations > c.most || residual > 1.01e-8 {
+				t.Logf("iterations=%d residual=%.3e", iterations, residual)
+				if iterations < c.least || iterations > c.most || residual > 1.01e-8 {
 					t.Errorf("want %d to %d iterations, and a residual of 1e-8", c.least, c.most)
 				}
 			})

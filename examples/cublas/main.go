@@ -88,7 +88,8 @@ func (l layer) compare(ctx context.Context, dev *braid.Device) (worst float64, e
 		return 0, err
 	}
 	for i, want := range l.onHost() {
-		if worst = max(worst, math.Abs(got[i]-want)); !(worst <= 1e-10) {
+		worst = max(worst, math.Abs(got[i]-want))
+		if !(worst <= 1e-10) {
 			return 0, fmt.Errorf("element %d is %v on the device and %v on the host", i, got[i], want)
 		}
 	}

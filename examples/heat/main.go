@@ -98,7 +98,8 @@ func main() {
 		log.Fatal(err)
 	}
 	err = run(context.Background(), dev, o, os.Stdout)
-	if err = errors.Join(err, dev.Close()); err != nil { // Close waits for a frame that is being saved
+	err = errors.Join(err, dev.Close()) // Close waits for a frame that is being saved
+	if err != nil {
 		log.Fatal(err)
 	}
 }

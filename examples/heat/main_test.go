@@ -76,7 +76,8 @@ type interrupter struct{ once sync.Once }
 func (in *interrupter) Write(p []byte) (n int, err error) {
 	in.once.Do(func() {
 		var self *os.Process
-		if self, err = os.FindProcess(os.Getpid()); err == nil {
+		self, err = os.FindProcess(os.Getpid())
+		if err == nil {
 			err = self.Signal(os.Interrupt)
 		}
 	})
@@ -93,7 +94,8 @@ func TestInterrupt(t *testing.T) {
 		if err := run(ctx, dev, o, new(interrupter)); !errors.Is(err, errInterrupted) || ctx.Err() != nil {
 			t.Errorf("got error %v", err)
 		}
-		if OK(t, dev.Close()); pictures(t, o) == 0 {
+		OK(t, dev.Close())
+		if pictures(t, o) == 0 {
 			t.Error("the first frame is missing")
 		}
 	})

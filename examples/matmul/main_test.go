@@ -32,7 +32,8 @@ func TestProductOfAnyShape(t *testing.T) {
 func TestRun(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		var out strings.Builder
-		if OK(t, run(Context(t), dev, 20, 30, 40, &out)); !strings.HasPrefix(out.String(), "20×30 times 30×40") {
+		OK(t, run(Context(t), dev, 20, 30, 40, &out))
+		if !strings.HasPrefix(out.String(), "20×30 times 30×40") {
 			t.Errorf("got %q", out.String())
 		}
 		for _, s := range [][3]int{{0, 1, 1}, {1, -1, 1}, {1, 1, 1 << 40}} {

@@ -53,7 +53,8 @@ func Read(r io.Reader) (*Matrix, error) {
 	r = source
 	if magic, _ := source.Peek(2); string(magic) == "\x1f\x8b" {
 		var err error
-		if r, err = gzip.NewReader(source); err != nil {
+		r, err = gzip.NewReader(source)
+		if err != nil {
 			return nil, &SyntaxError{1, err}
 		}
 	}
@@ -96,7 +97,11 @@ func (p *parser) isMirrored() bool { return mirrors[p.symmetry] != 0 }
 
 // next returns the words of the next line that is neither blank nor a comment, or nil at the end.
 func (p *parser) next(comments bool) []string {
-	for p.line++; p.lines.Scan(); p.line++ {
+	for {
+		p.line++
+		if !p.lines.Scan() {
+			return nil
+		}
 		text := strings.TrimPrefix(p.lines.Text(), "\ufeff")
 		if comments {
 			text, _, _ = strings.Cut(text, "%")
@@ -105,7 +110,6 @@ func (p *parser) next(comments bool) []string {
 			return words
 		}
 	}
-	return nil
 }
 
 func (p *parser) matrix() (*Matrix, error) {

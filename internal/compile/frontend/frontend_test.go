@@ -62,7 +62,8 @@ func TestDiagnostics(t *testing.T) {
 			for _, d := range diagnostics(t, err) {
 				place := fmt.Sprintf("%s:%d", filepath.Base(d.Pos.Filename), d.Pos.Line)
 				phrases, ok := wanted[place]
-				if delete(wanted, place); !ok {
+				delete(wanted, place)
+				if !ok {
 					t.Errorf("unexpected: %v", d)
 				}
 				for phrase := range strings.SplitSeq(phrases, " … ") {

@@ -17,7 +17,8 @@ import (
 // compile lowers a kernel, or an instance of a generic one.
 func (p *program) compile(k *Kernel, fn *ssa.Function) (inst Instance, err error) {
 	var sig *types.Signature
-	if inst.TypeArgs, sig, err = signatureOf(k.Func, fn); err == nil {
+	inst.TypeArgs, sig, err = signatureOf(k.Func, fn)
+	if err == nil {
 		inst.Params, err = p.params(k, sig)
 	}
 	if err != nil {
@@ -89,7 +90,8 @@ func (f *frame) irParam(param Param, name string) ir.Param {
 		p.Role, p.Type = ir.Shared, ir.Void
 	case Reduction:
 		kind, _ := kernelType(elemOf(param.Type))
-		if p.Role, p.Combine = ir.Reduction, combiners[kind]; p.Combine == ir.Call {
+		p.Role, p.Combine = ir.Reduction, combiners[kind]
+		if p.Combine == ir.Call {
 			p.Type, p.Combine = ir.Void, 0
 			p.Fields, p.Combiner = f.combiner(param.Elem)
 		}
@@ -113,7 +115,8 @@ func (f *frame) combiner(t types.Type) ([]ir.Field, *ir.Kernel) {
 		if err != nil {
 			panic(err)
 		}
-		if fn = fn.Specialise(fn.Prove(ir.Facts{}), false); !fn.IsFunction() {
+		fn = fn.Specialise(fn.Prove(ir.Facts{}), false)
+		if !fn.IsFunction() {
 			f.pos = selection.Obj().Pos()
 			f.refuse("%s is part of a reduction, so it must not print or be able to panic, and may index arrays only with constants or short loops", name)
 		}

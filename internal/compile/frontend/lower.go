@@ -121,7 +121,8 @@ func (p *program) lower(fn *ssa.Function, head ir.Kernel, opts options, prepare 
 	if len(l.adds) > 0 && (head.Rank > 0 || head.Threaded) {
 		l.checkAdds(attempt)
 	}
-	if k, err = l.Finish(); err != nil {
+	k, err = l.Finish()
+	if err != nil {
 		return nil, diagnose(p.fset, fn.Pos(), "%v", err)
 	}
 	return k, nil
@@ -138,7 +139,8 @@ func (f *frame) inline(site callSite, captured, args []value) value {
 	if n := len(entries); n > maxReentries {
 		entries[n-2].caller.refuse("recursion is not supported in kernels; write %s as a loop", site.fn.Name())
 	}
-	if f.inlined++; f.inlined > maxCalls {
+	f.inlined++
+	if f.inlined > maxCalls {
 		f.outermost().refuse("the kernel has more than %d calls to inline; split it, or use a loop", maxCalls)
 	}
 	if f.callees[site] == nil {
@@ -271,7 +273,8 @@ func (f *frame) edge(from *ssa.BasicBlock, succ int) {
 		}
 		f.assign(f.phis[phi], f.value(phi.Edges[pred]))
 	}
-	if f.pos = pos; f.entered[to] > 0 {
+	f.pos = pos
+	if f.entered[to] > 0 {
 		f.checkBackEdge(to)
 	}
 	f.Jump(f.blocks[to])

@@ -22,7 +22,8 @@ func hiddenIn(t types.Type, from *types.Package) types.Object {
 		parts = slices.Collect(t.TypeArgs().Types())
 	case *types.Struct:
 		for field := range t.Fields() {
-			if parts = append(parts, field.Type()); !visible(field, from) {
+			parts = append(parts, field.Type())
+			if !visible(field, from) {
 				return field
 			}
 		}

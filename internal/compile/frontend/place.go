@@ -67,7 +67,8 @@ func (f *frame) storage(name string, t types.Type) *place {
 }
 
 func (f *frame) initialise(p *place, t types.Type) {
-	switch p.born = f.clock; {
+	p.born = f.clock
+	switch {
 	case isPlain(t):
 		f.Emit(ir.Value{Op: ir.Clear, Param: p.param})
 	case p.cell != nil:

@@ -138,7 +138,8 @@ func (p *program) classifyStruct(param Param, t *types.Struct, from *types.Packa
 	param.Form, param.Fields, param.Declared = Struct, make([]Param, t.NumFields()), make([]Param, t.NumFields())
 	for i := range param.Fields {
 		v := t.Field(i)
-		if param.Fields[i], err = p.classify(v, from); err == nil {
+		param.Fields[i], err = p.classify(v, from)
+		if err == nil {
 			param.Declared[i], err = p.classify(origin.Underlying().(*types.Struct).Field(i), from)
 		}
 		switch form := param.Fields[i].Form; {

@@ -21,7 +21,8 @@ func (d *drawing) choice(from, to port, label string, attributes ...string) {
 
 // body is like graph, but always draws something.
 func (d *drawing) body(g *plan.Graph) (roots, leaves []figure) {
-	if roots, leaves = d.graph(g); len(roots) == 0 {
+	roots, leaves = d.graph(g)
+	if len(roots) == 0 {
 		roots = []figure{d.node(`shape=plain, style=""`, small(grey, "nothing"))}
 		leaves = roots
 	}

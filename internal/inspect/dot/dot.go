@@ -160,7 +160,8 @@ func (d *drawing) graph(g *plan.Graph) (roots, leaves []figure) {
 		for _, dep := range n.Deps {
 			before = append(before, ends[dep]...)
 		}
-		if before = latest(before, edges); n.Task == nil && min(len(before), followers[i]) < 3 {
+		before = latest(before, edges)
+		if n.Task == nil && min(len(before), followers[i]) < 3 {
 			ends[i] = before
 			continue
 		}
@@ -185,7 +186,8 @@ func (d *drawing) graph(g *plan.Graph) (roots, leaves []figure) {
 // latest returns those of some figures that none of the others follows, in order.
 func latest(figures []int, edges [][]int) []int {
 	slices.Sort(figures)
-	if figures = slices.Compact(figures); len(figures) < 2 {
+	figures = slices.Compact(figures)
+	if len(figures) < 2 {
 		return figures
 	}
 	followed := map[int]bool{}

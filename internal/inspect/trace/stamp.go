@@ -113,7 +113,8 @@ func (q *stampedQueue) Wait() error {
 	if !q.used {
 		return err
 	}
-	if q.collect(); q.logged == backend.StampCapacity {
+	q.collect()
+	if q.logged == backend.StampCapacity {
 		r := q.recorder
 		name := fmt.Sprintf("more than %d ops ran between two waits; the rest are not shown", backend.StampCapacity/2)
 		r.write(event{Name: name, Phase: instant, Time: microseconds(r.now()), Process: r.process, Thread: r.process, Args: args{Stream: q.owner.String()}})
@@ -138,7 +139,8 @@ func (q *stampedQueue) collect() {
 	var spans []span
 	for _, s := range stamps {
 		key, at := s.Word&^endBit, max(s.Time+offset, floor)
-		if q.latest = max(q.latest, at); s.Word == key {
+		q.latest = max(q.latest, at)
+		if s.Word == key {
 			q.open[key] = at
 			continue
 		}

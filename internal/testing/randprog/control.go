@@ -69,7 +69,8 @@ func (g *generator) branch(depth int) statement {
 			return braid.Seq(decideOp(w.of(src), w.flags[flag]), braid.If(w.flags[flag], then.op(w), otherwise.op(w)))
 		},
 		func(r *Result) {
-			if decide(r.pointer(src), &r.flags[flag]); r.flags[flag] {
+			decide(r.pointer(src), &r.flags[flag])
+			if r.flags[flag] {
 				then.run(r)
 			} else {
 				otherwise.run(r)

@@ -100,7 +100,8 @@ func (g *generator) newArray(rank int, h home) int {
 	g.arrays = append(g.arrays, array{extents: g.extents[rank], home: h})
 	number := len(g.arrays) - 1
 	a := &g.arrays[number]
-	if a.start = g.values(g.whole(number).len()); h == made || h == temporary {
+	a.start = g.values(g.whole(number).len())
+	if h == made || h == temporary {
 		clear(a.start)
 	}
 	return number

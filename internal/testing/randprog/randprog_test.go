@@ -184,7 +184,8 @@ func TestProgramsHaveEveryKindOfStatement(t *testing.T) {
 func TestDifferencesAreFound(t *testing.T) {
 	want, got := Generate(7).Expected(), Generate(7).Expected()
 	OK(t, got.Differs(want))
-	if got.Arrays[2][1]++; got.Differs(want) == nil {
+	got.Arrays[2][1]++
+	if got.Differs(want) == nil {
 		t.Error("a changed element is not noticed")
 	}
 }

@@ -89,7 +89,8 @@ func (r *round) cancel() error {
 	defer stop()
 	err := fails("Sync", s.Sync(ctx), context.DeadlineExceeded)
 	s.Do(braid.Download(made, passes))
-	if err = errors.Join(err, r.works(s), same("the slice", got, data)); made[0] >= endlessPasses {
+	err = errors.Join(err, r.works(s), same("the slice", got, data))
+	if made[0] >= endlessPasses {
 		return errors.Join(err, errors.New("the cancelled loop ran to its end"))
 	}
 	return err

@@ -69,7 +69,8 @@ func (r *round) newEvent() *braid.Event { return own(r, r.dev.NewEvent()) }
 
 func array[T any](r *round, extents ...int) *braid.Array[T] {
 	a, err := braid.Make[T](r.dev, extents...)
-	if r.err = cmp.Or(r.err, err); err != nil {
+	r.err = cmp.Or(r.err, err)
+	if err != nil {
 		return nil
 	}
 	return own(r, a)
@@ -77,7 +78,8 @@ func array[T any](r *round, extents ...int) *braid.Array[T] {
 
 func (r *round) instantiate(g *braid.Graph) *braid.Exec {
 	e, err := g.Instantiate()
-	if r.err = cmp.Or(r.err, err); err != nil {
+	r.err = cmp.Or(r.err, err)
+	if err != nil {
 		return nil
 	}
 	return own(r, e)

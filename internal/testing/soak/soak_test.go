@@ -55,7 +55,8 @@ func TestSoak(t *testing.T) {
 	Ordering(t, func(t *testing.T, dev *braid.Device) {
 		running, handles := runtime.NumGoroutine(), driver.Handles()
 		shared := newCommons(t, dev)
-		if crowd(t, shared); t.Failed() {
+		crowd(t, shared)
+		if t.Failed() {
 			return
 		}
 		Holds(t, dev, shared.count, int(shared.launches.Load()))

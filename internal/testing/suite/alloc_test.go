@@ -27,7 +27,8 @@ func TestRelaunchAllocatesNothing(t *testing.T) {
 				t.Error(err)
 			}
 		})
-		if Holds(t, dev, x, 3*(runs+1)); allocs != 0 {
+		Holds(t, dev, x, 3*(runs+1))
+		if allocs != 0 {
 			t.Errorf("a launch and a wait allocate %v times", allocs)
 		}
 	})

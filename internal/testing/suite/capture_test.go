@@ -101,7 +101,8 @@ func eachWait(t *testing.T, test func(t *testing.T, run func(*braid.Graph, *brai
 		t.Run(how, func(t *testing.T) {
 			test(t, func(g *braid.Graph, s *braid.Stream) {
 				e := Instantiate(t, g)
-				if e.Launch(s); how == "Sync" {
+				e.Launch(s)
+				if how == "Sync" {
 					OK(t, s.Sync(Context(t)))
 				} else {
 					OK(t, e.Close())
@@ -178,7 +179,8 @@ func TestCaptureTwiceIntoOneGraph(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		for _, sameStream := range []bool{true, false} {
 			l, g := newLab(t, dev), braid.NewGraph(dev)
-			if OK(t, l.captureDifference(g, braid.Global)); !sameStream {
+			OK(t, l.captureDifference(g, braid.Global))
+			if !sameStream {
 				l.main = dev.NewStream()
 			}
 			OK(t, l.captureSum(g, g.Roots()...))

@@ -51,7 +51,8 @@ func TestCaptureIgnoresOtherGoroutines(t *testing.T) {
 				if role == 0 {
 					closed, err := braid.Make[int](dev, 100)
 					_, dropped := braid.Make[int](dev, 100)
-					if err = errors.Join(err, dropped, closed.Close()); err != nil {
+					err = errors.Join(err, dropped, closed.Close())
+					if err != nil {
 						return err
 					}
 					runtime.GC()
@@ -130,7 +131,8 @@ func TestWhatInvalidatesACapture(t *testing.T) {
 				l.uploadOnTwoStreams()
 				lost = g.Add(bumpOp(x, 100))
 				OK(t, g.AddEdge(lost, kept))
-				if c.spoil(l); l.main.CaptureInfo().Status != braid.Invalidated {
+				c.spoil(l)
+				if l.main.CaptureInfo().Status != braid.Invalidated {
 					t.Errorf("%s: the capture is still valid", c.cause)
 				}
 			}), c.kind, c.cause)
@@ -226,7 +228,8 @@ func TestAllocationInACaptureBelongsToTheGraph(t *testing.T) {
 		}))
 		e := Instantiate(t, g)
 		OK(t, errors.Join(Launch(t, dev, e, 3), e.Close()))
-		if Holds(t, dev, total, 15); liveBytes(t, dev) > start {
+		Holds(t, dev, total, 15)
+		if liveBytes(t, dev) > start {
 			t.Error("the graph's array outlived its executable")
 		}
 		runtime.KeepAlive(l)

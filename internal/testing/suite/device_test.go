@@ -37,7 +37,8 @@ func TestAutoHonoursTheEnvironment(t *testing.T) {
 	for value, want := range map[string]string{"": list[0].ID, "auto": list[0].ID, "cpu": "cpu", " CPU\r": "cpu"} {
 		t.Setenv("BRAID_DEVICE", value)
 		dev, err := braid.Open(braid.Auto)
-		if OK(t, err); dev.Info().ID != want {
+		OK(t, err)
+		if dev.Info().ID != want {
 			t.Errorf("BRAID_DEVICE=%q opens %v, want %s", value, dev, want)
 		}
 		OK(t, dev.Close())

@@ -42,7 +42,8 @@ func TestEachExecHasItsOwnTemps(t *testing.T) {
 			braid.Read(temp, func(_ context.Context, v []int) error { total.Add(int64(v[0])); return nil }))
 		Instantiate(t, g).Launch(dev.NewStream())
 		Instantiate(t, g).Launch(dev.NewStream())
-		if OK(t, dev.Sync(Context(t))); total.Load() != 2 {
+		OK(t, dev.Sync(Context(t)))
+		if total.Load() != 2 {
 			t.Errorf("two executables saw a total of %d", total.Load())
 		}
 	})

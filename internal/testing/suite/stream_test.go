@@ -54,7 +54,8 @@ func TestHostFunctionsAreContained(t *testing.T) {
 
 		Fails(t, run(func(context.Context) error { return mine }), mine)
 		err := run(func(context.Context) error { panic(mine) })
-		if Fails(t, err, mine, "panicked"); !strings.Contains(fmt.Sprintf("%+v", err), "goroutine") {
+		Fails(t, err, mine, "panicked")
+		if !strings.Contains(fmt.Sprintf("%+v", err), "goroutine") {
 			t.Errorf("%%+v does not add the stack: %+v", err)
 		}
 		err = run(func(context.Context) error { runtime.Goexit(); return nil })
@@ -217,11 +218,13 @@ func TestEvents(t *testing.T) {
 		time.Sleep(pause)
 		open()
 		elapsed, err := braid.Elapsed(Context(t), start, stop)
-		if OK(t, err); elapsed < pause*9/10 || elapsed > time.Since(began)*11/10 {
+		OK(t, err)
+		if elapsed < pause*9/10 || elapsed > time.Since(began)*11/10 {
 			t.Errorf("%v elapsed around a pause of %v", elapsed, pause)
 		}
 		OK(t, second.Sync(Context(t)))
-		if Holds(t, dev, x, 12); !second.Done() {
+		Holds(t, dev, x, 12)
+		if !second.Done() {
 			t.Error("the stream is not done after Sync")
 		}
 
@@ -317,11 +320,13 @@ func TestClosingAnEventDoesNotMakeItDone(t *testing.T) {
 		s, event := dev.NewStream(), dev.NewEvent()
 		hold, open := blocked()
 		s.Do(hold, braid.Record(event))
-		if OK(t, event.Close()); event.Done() {
+		OK(t, event.Close())
+		if event.Done() {
 			t.Error("the event is done before its work")
 		}
 		open()
-		if OK(t, s.Sync(Context(t))); !event.Done() {
+		OK(t, s.Sync(Context(t)))
+		if !event.Done() {
 			t.Error("the event is not done after its work")
 		}
 	})

@@ -168,7 +168,8 @@ func (t *Thread) run(yield func(wait) bool) {
 }
 
 func (t *Thread) pause(w wait) {
-	if t.abandoning = !t.yield(w); t.abandoning {
+	t.abandoning = !t.yield(w)
+	if t.abandoning {
 		panic(abandoned{})
 	}
 }

@@ -68,7 +68,8 @@ func TestAgreesWithTheHeaders(t *testing.T) {
 		}
 	}
 	for _, kind := range []string{"entry points", "constants", "structs", "fields", "calls", "pointers"} {
-		if t.Log(c.counts[kind], kind); c.counts[kind] == 0 {
+		t.Log(c.counts[kind], kind)
+		if c.counts[kind] == 0 {
 			t.Errorf("found no %s in the source", kind)
 		}
 	}
@@ -150,7 +151,8 @@ func (c *claims) call(call *ast.CallExpr) {
 		return
 	}
 	params := strings.Split(string(signature[1]), ",")
-	if c.counts["calls"]++; len(params) != len(args) {
+	c.counts["calls"]++
+	if len(params) != len(args) {
 		c.Errorf("%s has %d arguments for (%s)", about, len(args), signature[1])
 		return
 	}

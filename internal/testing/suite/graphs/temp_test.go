@@ -133,7 +133,8 @@ func TestCapturedForksThatOverwriteATempGetTheirOwn(t *testing.T) {
 				s.Do(braid.Fill(x, -1), sumOp(x.Range(), x, part(totals, 0, 1)))
 				fork(dev, s, forks, func(i int, side *braid.Stream) { use(side, x, i+1, sumOp(x.Range(), x, part(totals, i, i+1))) })
 			})
-			if err = cmp.Or(err, g.Check()); err != nil {
+			err = cmp.Or(err, g.Check())
+			if err != nil {
 				t.Fatalf("%s: %.300v", name, err)
 			}
 			OK(t, Launch(t, dev, Instantiate(t, g), 2))

@@ -61,7 +61,8 @@ func TestArraysBeyondTheAddressLimitAreErrors(t *testing.T) {
 	}
 
 	var small []*braid.Array[byte]
-	for err = nil; err == nil; {
+	err = nil
+	for err == nil {
 		var a *braid.Array[byte]
 		a, err = braid.Make[byte](dev, mebibyte/2)
 		small = append(small, a)

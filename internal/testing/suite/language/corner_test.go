@@ -23,7 +23,8 @@ func triple(n int) [3]int { return [3]int{n, 2 * n, 3 * n} }
 //braid:kernel
 func deadIndices(i kernel.Index, in, out []int) {
 	high, low := 3, -1
-	if out[i] = triple(in[i])[1]; in[i] < 0 {
+	out[i] = triple(in[i])[1]
+	if in[i] < 0 {
 		out[i] = triple(1)[high] + triple(2)[low] + 1/(high-3) + 1<<low
 	}
 }

@@ -172,7 +172,8 @@ func TestALoopThatDoesNotFitRunsAsWritten(t *testing.T) {
 			want   int
 		}{{bumpAllOp(braid.Blocks(1).Threads(4), x), "it holds bumpAll", 10}, {braid.Seq(many...), "too many for one kernel", 10 + 10*20*10}} {
 			e := compile(t, dev, braid.Repeat(10, c.body))
-			if says(t, dev, e, "no persistent:"); RunsIR(dev) {
+			says(t, dev, e, "no persistent:")
+			if RunsIR(dev) {
 				says(t, dev, e, c.reason)
 			}
 			OK(t, Launch(t, dev, e, 1))
