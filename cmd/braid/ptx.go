@@ -8,8 +8,10 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
 )
 
@@ -66,11 +68,11 @@ func findKernel(units []*frontend.Unit, name string) (*ir.Kernel, error) {
 
 // typicalPTX is for a large launch on whole arrays that do not overlap. If the kernel takes a thread, its blocks have so many.
 func typicalPTX(k *ir.Kernel, unchecked bool, threads int) string {
-	var proof ir.Proof
+	var proof analysis.Proof
 	if unchecked {
-		proof = k.AssumePassing()
+		proof = analysis.AssumePassing(k)
 	}
-	k = k.Specialise(proof, true)
+	k = passes.Specialise(k, proof, true)
 	opts := ptx.Options{Lanes: ptx.WideLanes(k, true), Threads: ptx.BlockSize, Loops: k.Count(ir.Reduce) > 0, Small: true, Aligned: true}
 	if k.Threaded {
 		opts.Threads = max(ptx.BlockSize, 1<<bits.Len(uint(threads-1))) // as a launch rounds it, to have few variants

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 var wordTypes = map[int]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}
@@ -96,7 +97,7 @@ func (k builtin) build() *ir.Kernel {
 		store(0, at, b.Emit(ir.Value{Op: ir.Arg, Type: t, Param: 2 + n}))
 	}
 	b.Op(ir.Return, ir.Void)
-	return Must(b.Finish())
+	return Must(passes.Tidy(b.Finish()))
 }
 
 // Must returns a kernel that Braid itself has written.

@@ -4,7 +4,10 @@ package plan
 // accesses that conflict and that no edge orders are a race beyond doubt. Atomic accesses
 // are never a race, and are left out.
 
-import "github.com/braid-gpu/braid/internal/compile/ir"
+import (
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // certainBodies returns the bodies that run at least once whenever t does.
 func certainBodies(t Task) []*Graph {
@@ -67,7 +70,7 @@ func (l *Launch) Overlays(param int, element *View) bool {
 		return false
 	}
 	for _, touch := range u.touches() {
-		placeIsKnown := touch.Certain || touch.Box.Size() == 1 || u.Pattern()&ir.Element != 0
+		placeIsKnown := touch.Certain || touch.Box.Size() == 1 || u.Pattern()&analysis.Element != 0
 		if placeIsKnown && touch.Access&ir.Writes != 0 && touch.Box.Overlaps(element.Region()) {
 			return true
 		}

@@ -5,7 +5,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // A CodeID identifies a Code in the keys of caches. No two codes of a process ever
@@ -28,8 +30,8 @@ type Code struct {
 	Synchronises bool
 
 	Weight   int
-	General  func() *ir.Kernel   // specialised for any launch
-	Patterns func() []ir.Pattern // by parameter
+	General  func() *ir.Kernel         // specialised for any launch
+	Patterns func() []analysis.Pattern // by parameter
 
 	results []result // by parameter
 	parts   []*Code  // if it is fused
@@ -43,7 +45,7 @@ type result struct {
 
 // NewCode analyses a kernel. It takes a native combiner for each reduction of an aggregate.
 func NewCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []byte)) *Code {
-	k.FindSubjects()
+	analysis.FindSubjects(k)
 	return newCode(k, native, combiners...)
 }
 
@@ -51,10 +53,10 @@ func NewCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 func newCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []byte)) *Code {
 	c := &Code{
 		ID: CodeID(lastCodeID.Add(1)),
-		IR: k, Native: native, Accesses: k.Accesses(), results: make([]result, len(k.Params)),
+		IR: k, Native: native, Accesses: analysis.Accesses(k), results: make([]result, len(k.Params)),
 		Prints: k.Count(ir.Print) > 0, Loops: k.HasLoops(), Synchronises: k.Synchronises(),
-		Weight: k.Weight(), Patterns: sync.OnceValue(k.Patterns),
-		General: sync.OnceValue(func() *ir.Kernel { return k.Specialise("", false) }),
+		Weight: analysis.Weight(k), Patterns: sync.OnceValue(func() []analysis.Pattern { return analysis.Patterns(k) }),
+		General: sync.OnceValue(func() *ir.Kernel { return passes.Specialise(k, "", false) }),
 	}
 	for i, p := range k.Params {
 		if p.Role != ir.Reduction {

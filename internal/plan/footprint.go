@@ -3,7 +3,10 @@ package plan
 // This file says which elements of a buffer a task accesses. A [Use] is coarser:
 // it gives the whole view that a kernel was passed, whatever its range.
 
-import "github.com/braid-gpu/braid/internal/compile/ir"
+import (
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // A BoxUse is a box of a buffer's own elements, and what a task may do to them.
 type BoxUse struct {
@@ -58,7 +61,7 @@ func (l *Launch) touches(param int) (touches []BoxUse) {
 		touch.Certain = touch.Certain && part.Exact()
 		touches = append(touches, touch)
 	}
-	for _, t := range l.Code.IR.Footprint(l.Facts(nil)) {
+	for _, t := range analysis.Footprint(l.Code.IR, l.Facts(nil)) {
 		box := Box{Rank: rank, Lo: t.Lo, Hi: t.Hi}
 		switch {
 		case t.Param != param:
@@ -71,7 +74,7 @@ func (l *Launch) touches(param int) (touches []BoxUse) {
 		}
 	}
 	// Several stores, on different paths or to different fields, may add up to a certain one.
-	if l.Code.Patterns()[param]&ir.Total != 0 && view.Box().Contains(l.Range) {
+	if l.Code.Patterns()[param]&analysis.Total != 0 && view.Box().Contains(l.Range) {
 		add(l.Range, BoxUse{Access: ir.Writes, Certain: true})
 	}
 	return touches

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // habits is what holds for every launch of a kernel.
 type habits struct {
-	ownFields []ir.FieldTouch
+	ownFields []analysis.FieldTouch
 	updates   []update // by parameter, for those that are both read and written
 	atomic    []bool   // likewise: whether it uses atomics on them
 }
@@ -35,11 +36,11 @@ func habitsOf(c *Code) *habits {
 	if known, ok := knownHabits.Load(c.ID); ok {
 		return known.(*habits)
 	}
-	h := &habits{ownFields: c.IR.OwnFields(), updates: make([]update, len(c.Accesses)), atomic: make([]bool, len(c.Accesses))}
+	h := &habits{ownFields: analysis.OwnFields(c.IR), updates: make([]update, len(c.Accesses)), atomic: make([]bool, len(c.Accesses))}
 	for param, p := range c.IR.Params {
 		if p.Role == ir.Array && c.Accesses[param] == ir.Reads|ir.Writes {
 			h.updates[param] = updateOf(c, param)
-			h.atomic[param] = c.IR.AccessesAtomically(param)
+			h.atomic[param] = analysis.AccessesAtomically(c.IR, param)
 		}
 	}
 	knownHabits.Store(c.ID, h)

@@ -8,6 +8,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 )
@@ -161,11 +162,11 @@ func eachTempUse(t Task, visit func(Use)) {
 // narrowed cuts a use down to the range of its kernel, if that is all it touches.
 func narrowed(use Use) Use {
 	l, ok := use.task.(*Launch)
-	if !ok || use.Pattern()&ir.Element == 0 {
+	if !ok || use.Pattern()&analysis.Element == 0 {
 		return use
 	}
 	if own, ok := l.ownElements(use.param); ok {
-		use.View, use.Total = own, use.Access == ir.Writes && use.Pattern()&ir.Total != 0
+		use.View, use.Total = own, use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
 	}
 	return use
 }
@@ -196,7 +197,7 @@ func writesElsewhere(t Task, b *Buffer) (found bool) {
 func readsEveryElement(t Task, use Use) bool {
 	switch t.(type) {
 	case *Launch, *Foreign:
-		return use.Pattern()&ir.Element != 0
+		return use.Pattern()&analysis.Element != 0
 	}
 	return true
 }

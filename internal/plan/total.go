@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -12,11 +13,11 @@ func (u Use) Overwrites() bool {
 	if u.Total || !ok || u.Access != ir.Writes {
 		return u.Total
 	}
-	return l.Code.Patterns()[u.param]&ir.Total != 0 && l.Range.Size() > 0 && (l.Range.Rank == 0 || l.Range.Contains(u.View.Box()))
+	return l.Code.Patterns()[u.param]&analysis.Total != 0 && l.Range.Size() > 0 && (l.Range.Rank == 0 || l.Range.Contains(u.View.Box()))
 }
 
 // Pattern returns that of a use by a kernel.
-func (u Use) Pattern() ir.Pattern {
+func (u Use) Pattern() analysis.Pattern {
 	if l, ok := u.task.(*Launch); ok {
 		return l.Code.Patterns()[u.param]
 	}
@@ -25,7 +26,7 @@ func (u Use) Pattern() ir.Pattern {
 
 // AccessByIndex returns what a kernel does through the use at its own indices, and what at others.
 func (u Use) AccessByIndex() (own, stray ir.Access) {
-	return u.task.(*Launch).Code.IR.AccessByIndex(u.param)
+	return analysis.AccessByIndex(u.task.(*Launch).Code.IR, u.param)
 }
 
 // replaces reports whether t itself overwrites all of a buffer and reads none of it.

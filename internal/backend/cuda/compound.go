@@ -9,6 +9,7 @@ import (
 
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -47,7 +48,7 @@ func keyOf(drafts []draft) (key string) {
 
 func specialised(drafts []draft) (stages []ptx.Stage) {
 	for _, d := range drafts {
-		d.Kernel, d.Stage.Options = d.code.IR.Specialise(d.proof, d.disjoint), d.variant.Options
+		d.Kernel, d.Stage.Options = passes.Specialise(d.code.IR, d.proof, d.disjoint), d.variant.Options
 		stages = append(stages, d.Stage)
 	}
 	return stages

@@ -2,7 +2,9 @@ package cuda
 
 import (
 	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -10,8 +12,8 @@ import (
 // Extremes returns the PTX of the variants of a kernel that assume the least and the most.
 func Extremes(k *ir.Kernel) []string {
 	least := variant{Options: ptx.Options{Lanes: ptx.Single, Threads: ir.MaxThreads, Loops: true}}
-	most := variant{ptx.Options{Threads: blockSize, Small: true, Aligned: true}, k.AssumePassing(), true}
-	most.Lanes = ptx.WideLanes(k.Specialise(most.proof, true), true)
+	most := variant{ptx.Options{Threads: blockSize, Small: true, Aligned: true}, analysis.AssumePassing(k), true}
+	most.Lanes = ptx.WideLanes(passes.Specialise(k, most.proof, true), true)
 	return []string{least.emit(k).Text, most.emit(k).Text}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
@@ -17,7 +18,7 @@ func codeOf(rank int, params []ir.Param, effect func(b *ir.Builder, load func(pa
 	b := ir.NewBuilder(&ir.Kernel{Name: "test", Rank: rank, Params: params})
 	effect(b, func(param int) *ir.Value { return b.Emit(ir.Value{Op: ir.Load, Type: ir.I64, Param: param}) })
 	b.Op(ir.Return, ir.Void)
-	return plan.NewCode(plan.Must(b.Finish()), nil)
+	return plan.NewCode(plan.Must(passes.Tidy(b.Finish())), nil)
 }
 
 func wordsView(t *testing.T, extents ...int) *plan.View {

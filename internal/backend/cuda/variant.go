@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -15,12 +17,12 @@ import (
 // classes of launches, never sizes or values.
 type variant struct {
 	ptx.Options
-	proof    ir.Proof
+	proof    analysis.Proof
 	disjoint bool
 }
 
 func (v variant) emit(k *ir.Kernel) *ptx.Module {
-	return ptx.Emit(k.Specialise(v.proof, v.disjoint), v.Options)
+	return ptx.Emit(passes.Specialise(k, v.proof, v.disjoint), v.Options)
 }
 
 // serves reports whether v's code can run the launches that w describes.
@@ -44,7 +46,7 @@ type repertoire struct {
 func tailored(l *plan.Launch, facts ir.Facts, t traits, s *shape) variant {
 	return variant{
 		Options: ptx.Options{Lanes: s.lanes, Threads: s.maxThreads(), Loops: s.loops, Roomy: s.roomy, Small: t.small && s.tiles <= ptx.SmallLimit, Aligned: t.aligned},
-		proof:   l.Code.IR.Prove(facts), disjoint: t.disjoint,
+		proof:   analysis.Prove(l.Code.IR, facts), disjoint: t.disjoint,
 	}
 }
 

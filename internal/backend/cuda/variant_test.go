@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
@@ -62,7 +63,7 @@ func TestAThousandSizesNeedFewVariants(t *testing.T) {
 				facts, traits := l.Facts(nil), traitsOf(l)
 				v, s := repertoire.choose(l, facts, traits, hopper)
 				variants[v] = true
-				if !k.Prove(facts).Implies(v.proof) || v.Lanes != s.lanes || v.Threads < s.maxThreads() || s.loops && !v.Loops ||
+				if !analysis.Prove(k, facts).Implies(v.proof) || v.Lanes != s.lanes || v.Threads < s.maxThreads() || s.loops && !v.Loops ||
 					v.Aligned && !traits.aligned || v.Small && (!traits.small || s.tiles > ptx.SmallLimit) {
 					t.Fatalf("%s at %v gets %+v, which assumes too much of %+v and %+v", k.Name, extents, v, traits, s)
 				}

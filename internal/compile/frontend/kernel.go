@@ -10,8 +10,10 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/interp"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // compile lowers a kernel, or an instance of a generic one.
@@ -115,7 +117,7 @@ func (f *frame) combiner(t types.Type) ([]ir.Field, *ir.Kernel) {
 		if err != nil {
 			panic(err)
 		}
-		fn = fn.Specialise(fn.Prove(ir.Facts{}), false)
+		fn = passes.Specialise(fn, analysis.Prove(fn, ir.Facts{}), false)
 		if !fn.IsFunction() {
 			f.pos = selection.Obj().Pos()
 			f.refuse("%s is part of a reduction, so it must not print or be able to panic, and may index arrays only with constants or short loops", name)
@@ -192,7 +194,7 @@ func Library() (functions []*ir.Kernel, err error) {
 		if err != nil {
 			return nil, err
 		}
-		fn = fn.Specialise(fn.AssumePassing(), false) // the package never panics
+		fn = passes.Specialise(fn, analysis.AssumePassing(fn), false) // the package never panics
 		for v := range fn.Instrs() {
 			v.Pos = ir.Pos{}
 		}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 const (
@@ -121,7 +122,7 @@ func (p *program) lower(fn *ssa.Function, head ir.Kernel, opts options, prepare 
 	if len(l.adds) > 0 && (head.Rank > 0 || head.Threaded) {
 		l.checkAdds(attempt)
 	}
-	k, err = l.Finish()
+	k, err = passes.Tidy(l.Finish())
 	if err != nil {
 		return nil, diagnose(p.fset, fn.Pos(), "%v", err)
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // A sharedAdd is a call of Add on an array or on shared memory.
@@ -85,7 +86,7 @@ func (l *lowering) checkAdds(attempt func()) {
 	defer func(kernel *ir.Builder) { l.Builder = kernel }(l.Builder)
 	l.probing = true
 	attempt()
-	probe, err := l.Finish()
+	probe, err := passes.Tidy(l.Finish())
 	if err != nil {
 		return // the kernel itself fails in the same way
 	}

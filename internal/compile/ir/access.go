@@ -11,28 +11,6 @@ const (
 	Writes
 )
 
-// Accesses returns the access to each parameter. A reduction always writes its
-// target and never reads it.
-func (k *Kernel) Accesses() []Access {
-	accesses := make([]Access, len(k.Params))
-	for i, p := range k.Params {
-		if p.Role == Reduction {
-			accesses[i] = Writes
-		}
-	}
-	for v := range k.Instrs() {
-		switch v.Op {
-		case Load:
-			accesses[v.Param] |= Reads
-		case Store, Clear:
-			accesses[v.Param] |= Writes
-		case Atomic:
-			accesses[v.Param] |= Reads | Writes
-		}
-	}
-	return accesses
-}
-
 // Count returns the number of instructions with the given operation.
 func (k *Kernel) Count(op Op) (n int) {
 	for v := range k.Instrs() {
@@ -67,23 +45,12 @@ func (k *Kernel) HasLoops() bool {
 
 // MayAlias reports whether two parameters can share memory.
 func (k *Kernel) MayAlias(p, q int) bool {
-	return p == q || !k.disjoint && k.Params[p].Role == Array && k.Params[q].Role == Array
-}
-
-// Constant reports, for each parameter, whether its memory stays the same while the kernel runs.
-func (k *Kernel) Constant() []bool {
-	constant := slices.Repeat([]bool{true}, len(k.Params))
-	for p, access := range k.Accesses() {
-		for q := 0; q < len(constant) && access&Writes != 0; q++ {
-			constant[q] = constant[q] && !k.MayAlias(p, q)
-		}
-	}
-	return constant
+	return p == q || !k.Disjoint && k.Params[p].Role == Array && k.Params[q].Role == Array
 }
 
 // ReducesInPlace reports whether the target of a reduction can lie in one of the kernel's arrays.
 func (k *Kernel) ReducesInPlace() bool {
-	return !k.disjoint && slices.ContainsFunc(k.Params, func(p Param) bool { return p.Role == Reduction })
+	return !k.Disjoint && slices.ContainsFunc(k.Params, func(p Param) bool { return p.Role == Reduction })
 }
 
 // Synchronises reports whether the threads of a block ever wait for each other.
@@ -91,3 +58,19 @@ func (k *Kernel) Synchronises() bool { return k.Count(Barrier) > 0 || k.UsesWarp
 
 // UsesWarps reports whether the kernel shuffles or votes.
 func (k *Kernel) UsesWarps() bool { return k.Count(Shuffle)+k.Count(Ballot) > 0 }
+
+// Accessed returns the type of the scalar that a Load, Store or Atomic accesses.
+func (v *Value) Accessed() Type {
+	if v.Op == Store {
+		return v.Args[len(v.Args)-1].Type
+	}
+	return v.Type
+}
+
+// SplitOffset writes an integer value as base + offset.
+func (v *Value) SplitOffset() (base *Value, offset uint64) {
+	if v.Op == Add && v.Args[1].Op == Const {
+		return v.Args[0], v.Args[1].Imm
+	}
+	return v, 0
+}

@@ -24,6 +24,9 @@ type Var struct{ typ Type }
 // NewVar returns a variable of type t.
 func NewVar(t Type) *Var { return &Var{t} }
 
+// Type returns the type of the variable's values.
+func (x *Var) Type() Type { return x.typ }
+
 type slot struct {
 	block    *Block
 	variable *Var
@@ -108,17 +111,13 @@ func (b *Builder) get(s slot) *Value {
 	return b.latest[s]
 }
 
-// Finish returns the simplified and verified kernel.
-func (b *Builder) Finish() (*Kernel, error) {
-	k := b.finish().promote()
-	return k, k.Verify()
-}
-
-func (b *Builder) finish() *Kernel {
+// Finish turns the variables into block parameters, drops unreachable blocks, and returns
+// the kernel, ordered and numbered. It neither simplifies nor verifies.
+func (b *Builder) Finish() *Kernel {
 	k := b.kernel
-	k.order()
-	preds := k.preds()
-	replace := substitution{}
+	k.Order()
+	preds := k.Predecessors()
+	replace := Substitution{}
 	for i := 0; i < len(b.reads); i++ { // resolving a read can add more
 		r := b.reads[i]
 		block := r.block
@@ -137,7 +136,7 @@ func (b *Builder) finish() *Kernel {
 			}
 		}
 	}
-	replace.apply(k)
-	k.simplify()
+	replace.Apply(k)
+	k.Number()
 	return k
 }

@@ -2,8 +2,8 @@ package ir
 
 import "slices"
 
-// order drops unreachable blocks and puts the rest in reverse postorder.
-func (k *Kernel) order() {
+// Order drops unreachable blocks and puts the rest in reverse postorder.
+func (k *Kernel) Order() {
 	var post []*Block
 	seen := map[*Block]bool{}
 	var visit func(*Block)
@@ -20,12 +20,12 @@ func (k *Kernel) order() {
 	visit(k.Blocks[0])
 	slices.Reverse(post)
 	k.Blocks = post
-	k.number()
+	k.Number()
 }
 
-// number gives blocks and values dense IDs. Values with a result come first,
+// Number gives blocks and values dense IDs. Values with a result come first,
 // so that the text form shows no gaps.
-func (k *Kernel) number() {
+func (k *Kernel) Number() {
 	k.Values = 0
 	for _, void := range []bool{false, true} {
 		for i, b := range k.Blocks {
@@ -40,8 +40,8 @@ func (k *Kernel) number() {
 	}
 }
 
-// preds lists, by block ID, the source of each edge into the block.
-func (k *Kernel) preds() [][]*Block {
+// Predecessors lists, by block ID, the source of each edge into the block.
+func (k *Kernel) Predecessors() [][]*Block {
 	preds := make([][]*Block, len(k.Blocks))
 	for _, b := range k.Blocks {
 		for _, t := range b.Terminator().Targets {
@@ -51,21 +51,21 @@ func (k *Kernel) preds() [][]*Block {
 	return preds
 }
 
-// dominators holds the ID of each block's immediate dominator.
-type dominators []int
+// Dominators holds the ID of each block's immediate dominator.
+type Dominators []int
 
-// dominators iterates to a fixed point, after Cooper, Harvey and Kennedy. Every
+// Dominators iterates to a fixed point, after Cooper, Harvey and Kennedy. Every
 // block but the entry must have a predecessor that comes before it.
-func (k *Kernel) dominators() dominators {
-	preds := k.preds()
-	idom := make(dominators, len(k.Blocks))
+func (k *Kernel) Dominators() Dominators {
+	preds := k.Predecessors()
+	idom := make(Dominators, len(k.Blocks))
 	for pass, changed := 0, true; changed; pass++ {
 		changed = pass == 0
 		for id := 1; id < len(idom); id++ {
 			common := preds[id][0].ID
 			for _, p := range preds[id][1:] {
 				if pass > 0 || p.ID < id {
-					common = idom.meet(common, p.ID)
+					common = idom.CommonDominator(common, p.ID)
 				}
 			}
 			changed = changed || idom[id] != common
@@ -75,7 +75,8 @@ func (k *Kernel) dominators() dominators {
 	return idom
 }
 
-func (idom dominators) meet(a, b int) int {
+// CommonDominator returns the deepest block that dominates two others.
+func (idom Dominators) CommonDominator(a, b int) int {
 	for a != b {
 		if a > b {
 			a = idom[a]
@@ -86,4 +87,5 @@ func (idom dominators) meet(a, b int) int {
 	return a
 }
 
-func (idom dominators) dominates(a, b int) bool { return idom.meet(a, b) == a }
+// Dominates reports whether every path from the entry to block b goes through block a.
+func (idom Dominators) Dominates(a, b int) bool { return idom.CommonDominator(a, b) == a }

@@ -35,6 +35,6 @@ func floatToInteger(to Type, x float64) uint64 {
 	if -through.Ceiling() <= x && x < through.Ceiling() {
 		return to.Canon(uint64(int64(x)))
 	}
-	least, _ := through.limits()
+	least, _ := through.Limits()
 	return to.Canon(least)
 }

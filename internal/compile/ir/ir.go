@@ -4,7 +4,7 @@
 // Arrays are never values. A load or store names the parameter that it
 // accesses, so what a kernel reads and writes is known exactly. Nothing panics
 // implicitly either: whatever Go would check is a check instruction, which
-// [Kernel.Prove] can show to be unnecessary for a given launch.
+// package analysis can show to be unnecessary for a given launch.
 //
 // Generated files hold the text form ([Kernel.String], [Parse]). A kernel that
 // has been verified is never modified; passes work on copies.
@@ -40,8 +40,8 @@ type Kernel struct {
 	Entry     EntryPoint // of a scheduled kernel that is not a function
 
 	// Set by Specialise.
-	specialised bool
-	disjoint    bool
+	Specialised bool
+	Disjoint    bool
 }
 
 // Role says what a parameter is.

@@ -277,10 +277,16 @@ func (op Op) IsCheck() bool { return op.has(check) }
 // IsTerminator reports whether op ends a block.
 func (op Op) IsTerminator() bool { return op.has(terminator) }
 
+// HasParam reports whether op uses Value.Param.
+func (op Op) HasParam() bool { return op.has(hasParam) }
+
+// HasImm reports whether op uses Value.Imm.
+func (op Op) HasImm() bool { return op.has(hasImm) }
+
 func (op Op) has(f flags) bool { return ops[op].flags&f != 0 }
 
-// hasEffect reports whether the instruction must run even if its result is not used.
-func (v *Value) hasEffect() bool { return v.Type == Void || v.Op.has(hasEffect) }
+// HasEffect reports whether the instruction must run even if its result is not used.
+func (v *Value) HasEffect() bool { return v.Type == Void || v.Op.has(hasEffect) }
 
 // The places that Place reads. Add 1 for y and 2 for z.
 const (

@@ -122,7 +122,7 @@ func (p *parser) endKernel() {
 	if len(p.blocks) != len(p.kernel.Blocks) {
 		p.fail("%d blocks are named and %d defined", len(p.blocks), len(p.kernel.Blocks))
 	}
-	p.kernel.number()
+	p.kernel.Number()
 }
 
 func (p *parser) param() Param {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 var generatedText = regexp.MustCompile("(?s)`\n(braid-ir .*?)`")
@@ -70,7 +71,7 @@ func TestConstantsAndTextRoundTrip(t *testing.T) {
 		}
 	}
 	b.Emit(ir.Value{Op: ir.Panic, Text: awkward})
-	k, err := b.Finish()
+	k, err := passes.Tidy(b.Finish())
 	if err != nil {
 		t.Fatal(err)
 	}

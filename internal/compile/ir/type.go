@@ -74,8 +74,8 @@ func (t Type) FromFloat(f float64) uint64 {
 	return math.Float64bits(f)
 }
 
-// limits returns the least and greatest value of a numeric type.
-func (t Type) limits() (least, greatest uint64) {
+// Limits returns the least and greatest value of a numeric type.
+func (t Type) Limits() (least, greatest uint64) {
 	switch {
 	case t.IsFloat():
 		return t.FromFloat(math.Inf(-1)), t.FromFloat(math.Inf(1))
@@ -114,10 +114,10 @@ func (p Param) SetIdentity(memory []byte) {
 func (p Param) identity() uint64 {
 	switch p.Combine {
 	case Min:
-		_, greatest := p.Type.limits()
+		_, greatest := p.Type.Limits()
 		return greatest
 	case Max:
-		least, _ := p.Type.limits()
+		least, _ := p.Type.Limits()
 		return least
 	case And:
 		return 1

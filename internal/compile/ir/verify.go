@@ -100,7 +100,7 @@ func (k *Kernel) IsFunction() bool {
 		return false
 	}
 	for v := range k.Instrs() {
-		if v.hasEffect() && (!v.Op.IsTerminator() || v.Op == Panic) {
+		if v.HasEffect() && (!v.Op.IsTerminator() || v.Op == Panic) {
 			return false
 		}
 	}
@@ -130,7 +130,7 @@ func (k *Kernel) verifyBlocks() error {
 			return fmt.Errorf("b%d does not end at its only terminator", b.ID)
 		}
 	}
-	for id, preds := range k.preds() {
+	for id, preds := range k.Predecessors() {
 		switch {
 		case id == 0 && len(preds)+len(k.Blocks[0].Params) > 0:
 			return errors.New("the entry has predecessors or parameters")
@@ -142,12 +142,12 @@ func (k *Kernel) verifyBlocks() error {
 }
 
 func (k *Kernel) verifyInstrs() error {
-	idom := k.dominators()
+	idom := k.Dominators()
 	home := map[*Value]int{}
 	for _, b := range k.Blocks {
 		for i, v := range slices.Concat(b.Params, b.Instrs) {
 			for _, a := range v.Args {
-				if at, defined := home[a]; !defined || !idom.dominates(at, b.ID) {
+				if at, defined := home[a]; !defined || !idom.Dominates(at, b.ID) {
 					return fmt.Errorf("%v: v%d does not dominate this use", v, a.ID)
 				}
 			}

@@ -20,6 +20,7 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/errs"
 )
 
@@ -80,7 +81,7 @@ func widenKernel(k *ir.Kernel, layouts []*layout) (*ir.Kernel, error) {
 		}
 	}
 	words := sumWords{}
-	return k.Translate(params, func(b *ir.Builder, v ir.Value) *ir.Value {
+	return passes.Translate(k, params, func(b *ir.Builder, v ir.Value) *ir.Value {
 		w := writer{b, words}
 		switch v.Op {
 		case ir.Address, ir.Load, ir.Store, ir.Atomic:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // widenReduction moves the fields of p to their wide offsets, and makes words of those that are sums.
@@ -30,7 +31,7 @@ func widenCombiner(combiner *ir.Kernel, fields []ir.Field) (*ir.Kernel, error) {
 		params[i].Type = fields[i%len(fields)].Type
 	}
 	words := sumWords{}
-	return combiner.Translate(params, func(b *ir.Builder, v ir.Value) *ir.Value {
+	return passes.Translate(combiner, params, func(b *ir.Builder, v ir.Value) *ir.Value {
 		w := writer{b, words}
 		switch {
 		case v.Op == ir.Arg && v.Type != params[v.Param].Type:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -35,7 +36,7 @@ type call struct {
 
 // body writes k, which jumps to exit when it returns.
 func (s *stage) body(k *ir.Kernel, offsets [][ir.MaxRank]int, exit string) {
-	b := &body{stage: s, source: k, offsets: offsets, exit: exit, constant: k.Constant()}
+	b := &body{stage: s, source: k, offsets: offsets, exit: exit, constant: analysis.Constant(k)}
 	if !s.hasLooked {
 		b.startLookout()
 	}

@@ -9,6 +9,7 @@ import (
 	"math/bits"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // Lanes says which indices a thread works on at once.
@@ -36,7 +37,7 @@ const (
 
 // WideLanes returns the lanes for a large launch of a specialised kernel.
 func WideLanes(k *ir.Kernel, aligned bool) Lanes {
-	if !k.CanJam() || k.Values > maxJammedValues {
+	if !passes.CanJam(k) || k.Values > maxJammedValues {
 		return Single
 	}
 	largest, shifted := 0, false // of the elements that neighbouring indices access side by side
@@ -168,7 +169,7 @@ func (s *stage) tile(first [ir.MaxRank]string, next string) {
 		s.body(s.kernel, nil, next)
 		return
 	}
-	if s.kernel.CanJam() {
+	if passes.CanJam(s.kernel) {
 		ragged, offsets := s.newLabel("Ragged"), s.offsets()
 		for dim, far := range offsets[len(offsets)-1] {
 			if far > 0 {
@@ -176,7 +177,7 @@ func (s *stage) tile(first [ir.MaxRank]string, next string) {
 			}
 		}
 		s.enter(first, ragged)
-		s.body(s.kernel.Jam(offsets), offsets, next)
+		s.body(passes.Jam(s.kernel, offsets), offsets, next)
 		s.label(ragged)
 	}
 	head, following, lane := s.newLabel("Lane"), s.newLabel("NextLane"), s.copy(t, "0")

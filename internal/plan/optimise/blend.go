@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
@@ -139,9 +141,9 @@ func (o *optimiser) launches(b *blend) []plan.Stage {
 	o.note(Fused, "%s at %v, over %v", l.Code.IR.Name, b.parts[0].Site, l.Range)
 	dropped, mayDrop := false, o.RunsIR && !comparesAddresses(l)
 	for i, a := range b.args {
-		if mayDrop && keepings[i] != ir.InMemory && l.Code.Accesses[i] == ir.Writes && o.uses[a.View.Buffer] == b.mentions(i) {
+		if mayDrop && keepings[i] != passes.InMemory && l.Code.Accesses[i] == ir.Writes && o.uses[a.View.Buffer] == b.mentions(i) {
 			o.note(Dropped, "%s lives in registers", o.report.name(a.View.Buffer))
-			keepings[i] = ir.NeverStored
+			keepings[i] = passes.NeverStored
 			b.args[i].View = withoutMemory(a.View)
 			dropped = true
 		}
@@ -176,8 +178,8 @@ func (b *blend) mentions(param int) (n int) {
 }
 
 // keepings finds the elements that are written, and can then be read from a register.
-func (b *blend) keepings() []ir.Keeping {
-	keepings, box := make([]ir.Keeping, len(b.params)), b.parts[0].Range
+func (b *blend) keepings() []passes.Placement {
+	keepings, box := make([]passes.Placement, len(b.params)), b.parts[0].Range
 	for i, p := range b.params {
 		v := b.args[i].View
 		if p.Role != ir.Array || p.Type == ir.Void || p.Rank != box.Rank || box.Rank > 0 && !v.Box().Contains(box) {
@@ -191,19 +193,19 @@ func (b *blend) keepings() []ir.Keeping {
 			if *u.View != *v {
 				continue
 			}
-			if u.Pattern()&ir.Element == 0 {
-				keepings[i] = ir.InMemory
+			if u.Pattern()&analysis.Element == 0 {
+				keepings[i] = passes.InMemory
 				break
 			}
-			if u.Pattern()&ir.Total != 0 {
-				keepings[i] = ir.StoredOnce
+			if u.Pattern()&analysis.Total != 0 {
+				keepings[i] = passes.StoredOnce
 			} else if u.Access&ir.Writes != 0 {
-				keepings[i] = max(keepings[i], ir.Mirrored)
+				keepings[i] = max(keepings[i], passes.WrittenThrough)
 			}
 		}
 		// A register starts with a load, which is wasted on an element that the parts may leave alone.
-		if keepings[i] == ir.Mirrored && !b.surelyUses(v) {
-			keepings[i] = ir.InMemory
+		if keepings[i] == passes.WrittenThrough && !b.surelyUses(v) {
+			keepings[i] = passes.InMemory
 		}
 	}
 	return keepings
@@ -230,7 +232,7 @@ func keyOf(kind string, stages []plan.Stage) string {
 	return string(key)
 }
 
-func (b *blend) key(keepings []ir.Keeping) string {
+func (b *blend) key(keepings []passes.Placement) string {
 	key := []byte(keyOf(fmt.Sprint(len(b.parts), " "), b.parts))
 	for _, param := range b.bindings {
 		key = append(key, byte(param), byte(keepings[param]))
@@ -240,7 +242,7 @@ func (b *blend) key(keepings []ir.Keeping) string {
 
 // fusedCode returns the code of a blend. A plan gets the same one each time that it asks,
 // even if other plans evict it from the cache meanwhile, as the phases of a loop must agree.
-func (o *optimiser) fusedCode(b *blend, keepings []ir.Keeping) *plan.Code {
+func (o *optimiser) fusedCode(b *blend, keepings []passes.Placement) *plan.Code {
 	key := b.key(keepings)
 	if o.codes[key] == nil {
 		o.codes[key] = o.cache.get(key, func() *plan.Code { return b.build(keepings) })
@@ -248,17 +250,17 @@ func (o *optimiser) fusedCode(b *blend, keepings []ir.Keeping) *plan.Code {
 	return o.codes[key]
 }
 
-func (b *blend) build(keepings []ir.Keeping) *plan.Code {
+func (b *blend) build(keepings []passes.Placement) *plan.Code {
 	var (
-		parts []ir.Part
+		parts []passes.Part
 		codes []*plan.Code
 	)
 	bindings := b.bindings
 	for _, s := range b.parts {
-		parts = append(parts, ir.Part{Kernel: s.Code.IR, Params: bindings[:len(s.Args)]})
+		parts = append(parts, passes.Part{Kernel: s.Code.IR, Params: bindings[:len(s.Args)]})
 		codes = append(codes, s.Code)
 		bindings = bindings[len(s.Args):]
 	}
-	fused := plan.Must(ir.Fuse(nameOf(b.parts), b.params, keepings, parts))
+	fused := plan.Must(passes.Fuse(nameOf(b.parts), b.params, keepings, parts))
 	return plan.FusedCode(fused, codes)
 }

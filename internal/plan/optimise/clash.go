@@ -5,6 +5,7 @@ package optimise
 import (
 	"fmt"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -19,7 +20,7 @@ func clashes(earlier, later plan.Use, rank int) bool {
 	case rank == 0:
 		return false
 	}
-	return *earlier.View != *later.View || earlier.Pattern()&later.Pattern()&ir.Own == 0
+	return *earlier.View != *later.View || earlier.Pattern()&later.Pattern()&analysis.Own == 0
 }
 
 // A clash is two kernels, and the uses that keep them apart.
@@ -54,7 +55,7 @@ func (c clash) describe(report *Report) string {
 		advice = fmt.Sprintf("a reduction is stored when its launch ends, so to fuse them, only one may use %s", array)
 	case c.first.View.Rank == 0 || c.second.View.Rank == 0:
 		advice = fmt.Sprintf("all indices share that element, so to fuse them, only one may use %s", array)
-	case c.first.Pattern()&c.second.Pattern()&ir.Own == 0:
+	case c.first.Pattern()&c.second.Pattern()&analysis.Own == 0:
 		advice = fmt.Sprintf("to fuse them, both must use %s only at their own indices", array)
 	default:
 		return fmt.Sprintf("%s %s the view %s%v, and %s %s the view %s%v; to fuse them, pass both the same view",
@@ -74,7 +75,7 @@ func describeUse(u plan.Use, array string) string {
 	}
 	own, stray := u.AccessByIndex()
 	switch {
-	case u.Pattern()&ir.Own != 0, u.View.Rank == 0:
+	case u.Pattern()&analysis.Own != 0, u.View.Rank == 0:
 		return fmt.Sprintf("%s %s %s", kernel, verbs[own|stray], array)
 	case own&ir.Writes != 0 && stray == ir.Reads:
 		return fmt.Sprintf("%s writes %s and reads it %s", kernel, array, elsewhere)

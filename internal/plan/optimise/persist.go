@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -132,12 +133,12 @@ var advance = sync.OnceValue(func() *plan.Code {
 	below := func(v *ir.Value, param int) *ir.Value {
 		return b.Op(ir.Lt, ir.Bool, v, b.Emit(ir.Value{Op: ir.Arg, Type: ir.I64, Param: param}))
 	}
-	passes, phase := next(0), next(1)
-	for param, v := range []*ir.Value{passes, b.Op(ir.Select, ir.I64, below(phase, 3), phase, b.Const(ir.I64, 0)), below(passes, 4)} {
+	count, phase := next(0), next(1)
+	for param, v := range []*ir.Value{count, b.Op(ir.Select, ir.I64, below(phase, 3), phase, b.Const(ir.I64, 0)), below(count, 4)} {
 		b.Emit(ir.Value{Op: ir.Store, Param: param, Args: []*ir.Value{v}})
 	}
 	b.Op(ir.Return, ir.Void)
-	return plan.NewCode(plan.Must(b.Finish()), nil)
+	return plan.NewCode(plan.Must(passes.Tidy(b.Finish())), nil)
 })
 
 func stagesOf(body *plan.Graph) (stages []plan.Stage) {

@@ -16,6 +16,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -174,7 +175,7 @@ func withCopies(body *plan.Graph) *plan.Graph {
 
 func asCopies(t plan.Task) (copies []plan.Task) {
 	if l, ok := t.(*plan.Launch); ok && fusable(l) && l.Disjoint() {
-		for _, m := range l.Code.IR.Moves() {
+		for _, m := range analysis.Moves(l.Code.IR) {
 			dst, dstErr := l.Args[m.Dst].View.Sub(l.Range)
 			src, srcErr := l.Args[m.Src].View.Sub(l.Range)
 			if dstErr != nil || srcErr != nil { // it faults

@@ -10,6 +10,7 @@ package optimise
 import (
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -51,7 +52,7 @@ func servedByCopy(l *plan.Launch, param int, comparesAddresses bool) bool {
 		return false
 	case p.Role == ir.Reduction:
 		return true
-	case p.Rank > 0, comparesAddresses, l.Code.IR.AccessesAtomically(param):
+	case p.Rank > 0, comparesAddresses, analysis.AccessesAtomically(l.Code.IR, param):
 		return false
 	}
 	// Every block can repeat a launch that runs once, but each has only some of the indices of another.
@@ -80,10 +81,10 @@ func canStoreBack(stages []plan.Stage, v *plan.View) bool {
 // surelyUses reports whether a launch always reads or writes all of an argument's element.
 // The argument must have only one, or only one for each index.
 func surelyUses(l *plan.Launch, param int) bool {
-	if l.Code.IR.Params[param].Role == ir.Reduction || l.Code.Patterns()[param]&ir.Total != 0 {
+	if l.Code.IR.Params[param].Role == ir.Reduction || l.Code.Patterns()[param]&analysis.Total != 0 {
 		return true
 	}
-	return slices.ContainsFunc(l.Code.IR.Footprint(l.Facts(nil)), func(t ir.Touch) bool { return t.Param == param && t.Certain })
+	return slices.ContainsFunc(analysis.Footprint(l.Code.IR, l.Facts(nil)), func(t analysis.Touch) bool { return t.Param == param && t.Certain })
 }
 
 // withoutUnrepeatable drops the scalars that are written by a launch that must run only once,

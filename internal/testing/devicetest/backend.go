@@ -7,6 +7,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
 )
@@ -38,6 +39,6 @@ func Distinct(t testing.TB, op braid.Op) *plan.Launch {
 	task, err := core.Op(op).Task()
 	OK(t, err)
 	launch := *task.(*plan.Launch)
-	launch.Code = plan.NewCode(launch.Code.IR.Specialise("", false), launch.Code.Native)
+	launch.Code = plan.NewCode(passes.Specialise(launch.Code.IR, "", false), launch.Code.Native)
 	return &launch
 }

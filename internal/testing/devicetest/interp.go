@@ -7,7 +7,9 @@ import (
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cpu"
 	"github.com/braid-gpu/braid/internal/backend/cpu/emulate"
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
@@ -70,15 +72,15 @@ func (q interpreterQueue) Issue(t plan.Task, site errs.Site) (err error) {
 
 // interpreted returns a launch like l whose native code runs its IR.
 func interpreted(l *plan.Launch) (*plan.Launch, error) {
-	single := l.Code.IR.Specialise(l.Code.IR.Prove(l.Facts(nil)), l.Disjoint())
+	single := passes.Specialise(l.Code.IR, analysis.Prove(l.Code.IR, l.Facts(nil)), l.Disjoint())
 	variants := emulate.Variants{Single: single, Lanes: lanes}
 	err := single.Verify()
-	if single.CanJam() {
+	if passes.CanJam(single) {
 		offsets := make([][ir.MaxRank]int, lanes)
 		for lane := range offsets {
 			offsets[lane][single.Rank-1] = lane
 		}
-		variants.Jammed = single.Jam(offsets)
+		variants.Jammed = passes.Jam(single, offsets)
 		err = errors.Join(err, variants.Jammed.Verify())
 	}
 	if err != nil {

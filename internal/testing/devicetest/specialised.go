@@ -6,14 +6,14 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
 // A specialisation is all that the interpreter's code for a launch depends on.
 type specialisation struct {
 	code     plan.CodeID
-	proof    ir.Proof
+	proof    analysis.Proof
 	disjoint bool
 }
 
@@ -22,7 +22,7 @@ var specialised sync.Map
 
 // interpretedOnce is interpreted, with the code shared among launches that would get the same.
 func interpretedOnce(l *plan.Launch) (*plan.Launch, error) {
-	key := specialisation{l.Code.ID, l.Code.IR.Prove(l.Facts(nil)), l.Disjoint()}
+	key := specialisation{l.Code.ID, analysis.Prove(l.Code.IR, l.Facts(nil)), l.Disjoint()}
 	if code, ok := specialised.Load(key); ok {
 		launch := *l
 		launch.Code = code.(*plan.Code)

@@ -13,6 +13,8 @@ const module = "github.com/braid-gpu/braid"
 // layers lists the library's packages from the bottom up. Each may import only from lower layers.
 var layers = [][]string{
 	{"/internal/errs", "/internal/compile/ir", "/internal/compile/mathlib", "/internal/backend/cpu/simt", "/abi/guard"},
+	{"/internal/compile/analysis"},
+	{"/internal/compile/passes"},
 	{"/kernel", "/kernel/fast", "/kernel/rand", "/internal/compile/interp", "/internal/compile/source"},
 	{"/internal/plan", "/internal/compile/ptx", "/internal/backend/cuda/driver", "/internal/backend/cuda/nvrtc", "/internal/compile/frontend", "/internal/compile/migrate"},
 	{"/internal/run/bound", "/internal/plan/optimise", "/internal/inspect/dot", "/internal/compile/gen", "/internal/backend/cpu/emulate"},

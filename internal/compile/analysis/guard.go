@@ -1,34 +1,36 @@
-package ir
+package analysis
 
 import (
 	"math"
 	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // This file finds the comparisons that are known in each block, and narrows intervals by them.
 
 // A guard is a comparison whose outcome is known in a block.
 type guard struct {
-	cond  *Value
+	cond  *ir.Value
 	holds bool
 	outer *guard
 }
 
-// guards returns the innermost guard of each block.
-func (k *Kernel) guards() []*guard {
+// findGuards returns the innermost guard of each block.
+func findGuards(k *ir.Kernel) []*guard {
 	guards := make([]*guard, len(k.Blocks))
 	if len(guards) == 1 {
 		return guards
 	}
-	idom, preds := k.dominators(), k.preds()
+	idom, preds := k.Dominators(), k.Predecessors()
 	for id := 1; id < len(guards); id++ {
 		guards[id] = guards[idom[id]]
-		if branch := preds[id][0].Terminator(); len(preds[id]) == 1 && branch.Op == Branch {
+		if branch := preds[id][0].Terminator(); len(preds[id]) == 1 && branch.Op == ir.Branch {
 			cond, holds := branch.Args[0], branch.Targets[0].ID == id
-			for cond.Op == Not {
+			for cond.Op == ir.Not {
 				cond, holds = cond.Args[0], !holds
 			}
-			if Eq <= cond.Op && cond.Op <= Le && cond.Args[0].Type.IsInt() {
+			if ir.Eq <= cond.Op && cond.Op <= ir.Le && cond.Args[0].Type.IsInt() {
 				guards[id] = &guard{cond, holds, guards[id]}
 			}
 		}
@@ -37,10 +39,10 @@ func (k *Kernel) guards() []*guard {
 }
 
 // orders reports whether g or an outer guard says that x < y.
-func (g *guard) orders(x, y *Value) bool {
+func (g *guard) orders(x, y *ir.Value) bool {
 	for ; g != nil; g = g.outer {
-		if a, b := g.cond.Args[0], g.cond.Args[1]; g.holds && g.cond.Op == Lt && a == x && b == y ||
-			!g.holds && g.cond.Op == Le && a == y && b == x {
+		if a, b := g.cond.Args[0], g.cond.Args[1]; g.holds && g.cond.Op == ir.Lt && a == x && b == y ||
+			!g.holds && g.cond.Op == ir.Le && a == y && b == x {
 			return true
 		}
 	}
@@ -48,10 +50,10 @@ func (g *guard) orders(x, y *Value) bool {
 }
 
 // excludesZero reports whether g or an outer guard says that x != 0.
-func (g *guard) excludesZero(x *Value) bool {
+func (g *guard) excludesZero(x *ir.Value) bool {
 	for ; g != nil; g = g.outer {
-		if side := slices.Index(g.cond.Args, x); side >= 0 && g.cond.Op <= Ne && g.holds == (g.cond.Op == Ne) {
-			if other := g.cond.Args[1-side]; other.Op == Const && other.Imm == 0 {
+		if side := slices.Index(g.cond.Args, x); side >= 0 && g.cond.Op <= ir.Ne && g.holds == (g.cond.Op == ir.Ne) {
+			if other := g.cond.Args[1-side]; other.Op == ir.Const && other.Imm == 0 {
 				return true
 			}
 		}
@@ -61,13 +63,13 @@ func (g *guard) excludesZero(x *Value) bool {
 
 // narrow restricts x, the left or right operand of a guard whose other operand is y.
 func narrow(x, y interval, g *guard, left bool) interval {
-	op, unsigned := g.cond.Op, g.cond.Args[0].Type == U64
+	op, unsigned := g.cond.Op, g.cond.Args[0].Type == ir.U64
 	if y.empty() {
 		return nothing
 	}
-	if op == Eq || op == Ne {
+	if op == ir.Eq || op == ir.Ne {
 		switch {
-		case (op == Eq) == g.holds:
+		case (op == ir.Eq) == g.holds:
 			return x.intersect(y)
 		case y == x && x.lo == x.hi:
 			return nothing
@@ -79,7 +81,7 @@ func narrow(x, y interval, g *guard, left bool) interval {
 		return x
 	}
 	var gap int64
-	if (op == Lt) == g.holds {
+	if (op == ir.Lt) == g.holds {
 		gap = 1
 	}
 	switch below := left == g.holds; {

@@ -1,4 +1,4 @@
-package ir_test
+package analysis_test
 
 import (
 	"flag"
@@ -7,8 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/interp"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 var randomKernels = flag.Int("kernels", 2000, "random kernels to test the prover on")
@@ -56,7 +58,7 @@ func TestProvedChecksNeverFail(t *testing.T) {
 	eachRandomKernel(t, *randomKernels, func(seed uint64, k *ir.Kernel, r *rand.Rand) {
 		for range 20 {
 			facts := randomFacts(r)
-			proof, machine, faulted := k.Prove(facts), interp.New(k, facts.Args, new(transcript)), 0
+			proof, machine, faulted := analysis.Prove(k, facts), interp.New(k, facts.Args, new(transcript)), 0
 			for index := facts.Lo[0]; index < facts.Hi[0]; index++ {
 				if f := machine.Run([ir.MaxRank]int{index}); f != nil {
 					if faulted = 1; proof.Passes(f.Instr) {
@@ -81,7 +83,7 @@ func TestProvedChecksNeverFail(t *testing.T) {
 func TestSpecialisingChangesNothing(t *testing.T) {
 	eachRandomKernel(t, *randomKernels/3, func(seed uint64, k *ir.Kernel, r *rand.Rand) {
 		facts := randomFacts(r)
-		special := k.Specialise(k.Prove(facts), true)
+		special := passes.Specialise(k, analysis.Prove(k, facts), true)
 		if err := special.Verify(); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -132,7 +134,7 @@ func TestGuardedLoopIsProvedUpToTheLastElement(t *testing.T) {
 		{101, 100, 0, 0}, {102, 100, 0, 1}, {101, 100, 1, 1}, {104, 100, -3, 0}, {1 << 40, 1 << 40, 1, 0}, {1 << 62, 100, 1<<63 - 1, 1},
 	} {
 		facts := ir.Facts{Hi: [ir.MaxRank]int{c.hi}, Args: []ir.ArgFacts{{Extents: [ir.MaxRank]int{c.extent}}, {Bits: uint64(c.by)}}}
-		if got := checks(k.Specialise(k.Prove(facts), false)); got != c.checks {
+		if got := checks(passes.Specialise(k, analysis.Prove(k, facts), false)); got != c.checks {
 			t.Errorf("%+v leaves %d checks", c, got)
 		}
 	}

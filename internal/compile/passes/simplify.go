@@ -1,4 +1,4 @@
-package ir
+package passes
 
 // This file tidies a kernel. It repeats four steps until nothing shrinks:
 // remove block parameters that have one value, fold and share instructions,
@@ -7,51 +7,31 @@ package ir
 import (
 	"math"
 	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-func (k *Kernel) simplify() {
-	k.order()
+func simplify(k *ir.Kernel) {
+	k.Order()
 	for before := math.MaxInt; k.Values < before; {
 		before = k.Values
-		k.removeTrivialParams()
-		k.fold()
-		k.order()
-		k.joinBlocks()
-		k.order()
-		k.removeUnused()
-		k.number()
+		removeTrivialParams(k)
+		fold(k)
+		k.Order()
+		joinBlocks(k)
+		k.Order()
+		removeUnused(k)
+		k.Number()
 	}
 }
 
-// A substitution maps values to their replacements.
-type substitution map[*Value]*Value
-
-func (s substitution) of(v *Value) *Value {
-	for s[v] != nil {
-		v = s[v]
-	}
-	return v
-}
-
-func (s substitution) rewrite(v *Value) {
-	for i, a := range v.Args {
-		v.Args[i] = s.of(a)
-	}
-}
-
-func (s substitution) apply(k *Kernel) {
-	for v := range k.Instrs() {
-		s.rewrite(v)
-	}
-}
-
-func (k *Kernel) removeTrivialParams() {
-	replace, preds := substitution{}, k.preds()
+func removeTrivialParams(k *ir.Kernel) {
+	replace, preds := ir.Substitution{}, k.Predecessors()
 	for _, b := range k.Blocks {
 		for i, phi := range b.Params {
-			var distinct []*Value
+			var distinct []*ir.Value
 			for _, p := range preds[b.ID] {
-				if v := replace.of(p.Terminator().Args[i]); v != phi && !slices.Contains(distinct, v) {
+				if v := replace.Of(p.Terminator().Args[i]); v != phi && !slices.Contains(distinct, v) {
 					distinct = append(distinct, v)
 				}
 			}
@@ -60,15 +40,15 @@ func (k *Kernel) removeTrivialParams() {
 			}
 		}
 	}
-	replace.apply(k)
-	k.removeParams(func(phi *Value) bool { return replace[phi] != nil })
+	replace.Apply(k)
+	removeParams(k, func(phi *ir.Value) bool { return replace[phi] != nil })
 }
 
 // removeParams deletes block parameters together with the arguments passed to them.
-func (k *Kernel) removeParams(doomed func(*Value) bool) {
+func removeParams(k *ir.Kernel, doomed func(*ir.Value) bool) {
 	for _, b := range k.Blocks {
-		if jump := b.Terminator(); jump.Op == Jump {
-			var kept []*Value
+		if jump := b.Terminator(); jump.Op == ir.Jump {
+			var kept []*ir.Value
 			for i, phi := range jump.Targets[0].Params {
 				if !doomed(phi) {
 					kept = append(kept, jump.Args[i])
@@ -82,31 +62,31 @@ func (k *Kernel) removeParams(doomed func(*Value) bool) {
 	}
 }
 
-func (k *Kernel) joinBlocks() {
-	replace, preds := substitution{}, k.preds()
+func joinBlocks(k *ir.Kernel) {
+	replace, preds := ir.Substitution{}, k.Predecessors()
 	for _, b := range k.Blocks {
-		for jump := b.Terminator(); jump.Op == Jump && len(preds[jump.Targets[0].ID]) == 1; jump = b.Terminator() {
+		for jump := b.Terminator(); jump.Op == ir.Jump && len(preds[jump.Targets[0].ID]) == 1; jump = b.Terminator() {
 			next := jump.Targets[0]
 			for i, phi := range next.Params {
 				replace[phi] = jump.Args[i]
 			}
 			b.Instrs = append(b.Instrs[:len(b.Instrs)-1], next.Instrs...)
-			next.Params, next.Instrs = nil, []*Value{{Op: Return}}
+			next.Params, next.Instrs = nil, []*ir.Value{{Op: ir.Return}}
 		}
 	}
-	replace.apply(k)
+	replace.Apply(k)
 }
 
-func (k *Kernel) removeUnused() {
-	feeds := map[*Value][]*Value{} // the values passed to each block parameter
-	var work []*Value
+func removeUnused(k *ir.Kernel) {
+	feeds := map[*ir.Value][]*ir.Value{} // the values passed to each block parameter
+	var work []*ir.Value
 	for v := range k.Instrs() {
 		switch {
-		case v.Op == Jump:
+		case v.Op == ir.Jump:
 			for i, phi := range v.Targets[0].Params {
 				feeds[phi] = append(feeds[phi], v.Args[i])
 			}
-		case v.hasEffect():
+		case v.HasEffect():
 			work = append(work, v)
 		}
 	}
@@ -119,8 +99,8 @@ func (k *Kernel) removeUnused() {
 			work = append(append(work, v.Args...), feeds[v]...)
 		}
 	}
-	unused := func(v *Value) bool { return !v.hasEffect() && !used[v.ID] }
-	k.removeParams(unused)
+	unused := func(v *ir.Value) bool { return !v.HasEffect() && !used[v.ID] }
+	removeParams(k, unused)
 	for _, b := range k.Blocks {
 		b.Instrs = slices.DeleteFunc(b.Instrs, unused)
 	}

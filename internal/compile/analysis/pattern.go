@@ -1,8 +1,12 @@
-package ir
+package analysis
 
 // This file finds out how a kernel's accesses relate to its indices.
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // A Pattern is a set of facts about all the accesses to an array.
 type Pattern uint8
@@ -21,10 +25,10 @@ const (
 const maxTotalBytes = 256
 
 // Patterns returns the pattern of each parameter.
-func (k *Kernel) Patterns() []Pattern {
+func Patterns(k *ir.Kernel) []Pattern {
 	patterns := make([]Pattern, len(k.Params))
 	for i, p := range k.Params {
-		if p.Role == Array && p.Rank >= k.Rank && !k.Threaded {
+		if p.Role == ir.Array && p.Rank >= k.Rank && !k.Threaded {
 			if patterns[i] = Own; p.Rank == k.Rank {
 				patterns[i] |= Element
 			}
@@ -32,17 +36,17 @@ func (k *Kernel) Patterns() []Pattern {
 	}
 	for v := range k.Instrs() {
 		switch {
-		case v.Op < Address || v.Op > Atomic || patterns[v.Param] == 0:
-		case !k.atOwnIndex(v):
+		case v.Op < ir.Address || v.Op > ir.Atomic || patterns[v.Param] == 0:
+		case !atOwnIndex(k, v):
 			patterns[v.Param] = 0
-		case v.Op != Load && v.Op != Store:
+		case v.Op != ir.Load && v.Op != ir.Store:
 			patterns[v.Param] = Own
 		}
 	}
 	for i, p := range k.Params {
 		total := patterns[i]&Element != 0 && p.Size() <= maxTotalBytes && p.Size() > 0
 		for at := 0; total && at < p.Size(); at += max(1, p.Type.Size()) {
-			total = k.alwaysStores(i, uint64(at))
+			total = alwaysStores(k, i, uint64(at))
 		}
 		if total {
 			patterns[i] |= Total
@@ -51,9 +55,9 @@ func (k *Kernel) Patterns() []Pattern {
 	return patterns
 }
 
-func (k *Kernel) atOwnIndex(v *Value) bool {
+func atOwnIndex(k *ir.Kernel, v *ir.Value) bool {
 	for dim, index := range v.Args[:k.Rank] {
-		if index.Op != Index || index.Imm != uint64(dim) {
+		if index.Op != ir.Index || index.Imm != uint64(dim) {
 			return false
 		}
 	}
@@ -61,22 +65,22 @@ func (k *Kernel) atOwnIndex(v *Value) bool {
 }
 
 // alwaysStores reports whether no path returns without storing a byte of an element.
-func (k *Kernel) alwaysStores(param int, at uint64) bool {
-	stores := func(v *Value) bool {
-		if v.Op != Store || v.Param != param {
+func alwaysStores(k *ir.Kernel, param int, at uint64) bool {
+	stores := func(v *ir.Value) bool {
+		if v.Op != ir.Store || v.Param != param {
 			return false
 		}
 		offset := v.Args[k.Rank]
-		return k.Params[param].Type != Void || offset.Op == Const && at-offset.Imm < uint64(v.Accessed().Size())
+		return k.Params[param].Type != ir.Void || offset.Op == ir.Const && at-offset.Imm < uint64(v.Accessed().Size())
 	}
 	seen := make([]bool, len(k.Blocks))
-	var escapes func(*Block) bool
-	escapes = func(b *Block) bool {
+	var escapes func(*ir.Block) bool
+	escapes = func(b *ir.Block) bool {
 		if seen[b.ID] || slices.ContainsFunc(b.Instrs, stores) {
 			return false
 		}
 		seen[b.ID] = true
-		return b.Terminator().Op == Return || slices.ContainsFunc(b.Terminator().Targets, escapes)
+		return b.Terminator().Op == ir.Return || slices.ContainsFunc(b.Terminator().Targets, escapes)
 	}
 	return !escapes(k.Blocks[0])
 }
@@ -86,24 +90,24 @@ type Move struct{ Dst, Src int }
 
 // Moves returns the copies that, made one after another, are all that the kernel
 // does wherever its indices are within their arrays. If there are none such, it returns nil.
-func (k *Kernel) Moves() (moves []Move) {
+func Moves(k *ir.Kernel) (moves []Move) {
 	if len(k.Blocks) > 1 || k.Rank == 0 {
 		return nil
 	}
-	patterns, accesses, stored := k.Patterns(), k.Accesses(), make([]bool, len(k.Params))
+	patterns, accesses, stored := Patterns(k), Accesses(k), make([]bool, len(k.Params))
 	for v := range k.Instrs() {
 		ok := true
 		switch v.Op {
-		case Const, Index, Extent, Return:
-		case CheckIndex:
+		case ir.Const, ir.Index, ir.Extent, ir.Return:
+		case ir.CheckIndex:
 			index, limit := v.Args[0], v.Args[1]
-			ok = index.Op == Index && limit.Op == Extent && index.Imm == limit.Imm && accesses[limit.Param] != 0
-		case Load:
+			ok = index.Op == ir.Index && limit.Op == ir.Extent && index.Imm == limit.Imm && accesses[limit.Param] != 0
+		case ir.Load:
 			ok = patterns[v.Param]&Element != 0 && !stored[v.Param]
-		case Store:
+		case ir.Store:
 			load := v.Args[len(v.Args)-1]
 			move := Move{v.Param, load.Param}
-			ok = load.Op == Load && patterns[v.Param]&Total != 0 && slices.Equal(load.Args, v.Args[:len(v.Args)-1]) &&
+			ok = load.Op == ir.Load && patterns[v.Param]&Total != 0 && slices.Equal(load.Args, v.Args[:len(v.Args)-1]) &&
 				k.Params[move.Dst].Size() == k.Params[move.Src].Size() && stored[move.Dst] == slices.Contains(moves, move)
 			if !stored[move.Dst] {
 				stored[move.Dst], moves = true, append(moves, move)
@@ -115,7 +119,7 @@ func (k *Kernel) Moves() (moves []Move) {
 			return nil
 		}
 	}
-	if slices.ContainsFunc(k.Params, func(p Param) bool { return p.Role == Reduction }) {
+	if slices.ContainsFunc(k.Params, func(p ir.Param) bool { return p.Role == ir.Reduction }) {
 		return nil
 	}
 	return readFirst(moves)
@@ -136,5 +140,8 @@ func readFirst(moves []Move) (ordered []Move) {
 	return ordered
 }
 
+// CallCost is the weight of a call of a library function.
+const CallCost = 100
+
 // Weight estimates the size of the kernel's machine code, in instructions.
-func (k *Kernel) Weight() int { return k.Values + callCost*k.Count(Call) }
+func Weight(k *ir.Kernel) int { return k.Values + CallCost*k.Count(ir.Call) }

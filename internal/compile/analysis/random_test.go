@@ -1,10 +1,11 @@
-package ir_test
+package analysis_test
 
 import (
 	"math"
 	"math/rand/v2"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // This file makes random kernels of integer arithmetic, guards, loops and checks.
@@ -38,7 +39,7 @@ func randomKernel(r *rand.Rand) (*ir.Kernel, error) {
 	}
 	g.statements(3)
 	g.Op(ir.Return, ir.Void)
-	return g.Finish()
+	return passes.Tidy(g.Finish())
 }
 
 func randomFacts(r *rand.Rand) ir.Facts {

@@ -1,4 +1,4 @@
-package ir
+package analysis
 
 // This file finds which elements of its arrays a launch accesses. A launch of
 //
@@ -8,13 +8,17 @@ package ir
 // An access under a condition, or at an index that depends on data, gives a box
 // that is not certain: it holds every element that the access could reach.
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // A Touch is a box of one array's elements, and what an instruction does to them.
 type Touch struct {
 	Param  int
-	Lo, Hi [MaxRank]int // half-open and not empty, in each of the array's dimensions
-	Op     Op           // Load, Store or Atomic
+	Lo, Hi [ir.MaxRank]int // half-open and not empty, in each of the array's dimensions
+	Op     ir.Op           // Load, Store or Atomic
 
 	// Certain is set if a launch that does not fault does it to every element of
 	// the box. An access to a field of an element is never certain.
@@ -23,22 +27,22 @@ type Touch struct {
 
 // Footprint returns a touch for each access to an array that a launch can reach.
 // The facts must include those of the arguments.
-func (k *Kernel) Footprint(facts Facts) (touches []Touch) {
+func Footprint(k *ir.Kernel, facts ir.Facts) (touches []Touch) {
 	// One pass bounds each value, if nothing is assumed of the blocks' parameters.
 	p := prover{facts: facts, known: slices.Repeat([]interval{everything}, k.Values)}
-	guards := k.guards()
-	unavoidable := k.unavoidableBlocks()
+	guards := findGuards(k)
+	unavoidable := unavoidableBlocks(k)
 	for _, b := range k.Blocks {
 		for _, v := range b.Instrs {
-			if v.Type != Void {
+			if v.Type != ir.Void {
 				p.known[v.ID] = p.compute(v, guards[b.ID])
 			}
-			if !k.accessesArray(v) {
+			if !accessesArray(k, v) {
 				continue
 			}
 			param := k.Params[v.Param]
 			touch, reached := p.touch(v, param.Rank, guards[b.ID])
-			isField := param.Type == Void
+			isField := param.Type == ir.Void
 			touch.Certain = unavoidable[b.ID] && !isField && p.fillsBox(v.Args[:param.Rank])
 			if reached {
 				touches = append(touches, touch)
@@ -48,21 +52,21 @@ func (k *Kernel) Footprint(facts Facts) (touches []Touch) {
 	return touches
 }
 
-func (k *Kernel) accessesArray(v *Value) bool {
-	return (v.Op == Load || v.Op == Store || v.Op == Atomic) && k.Params[v.Param].Role == Array
+func accessesArray(k *ir.Kernel, v *ir.Value) bool {
+	return (v.Op == ir.Load || v.Op == ir.Store || v.Op == ir.Atomic) && k.Params[v.Param].Role == ir.Array
 }
 
 // unavoidableBlocks reports, by block ID, whether every path that returns goes through the block.
-func (k *Kernel) unavoidableBlocks() []bool {
-	idom := k.dominators()
+func unavoidableBlocks(k *ir.Kernel) []bool {
+	idom := k.Dominators()
 	last := -1 // the deepest block that dominates every return
 	for _, b := range k.Blocks {
 		switch {
-		case b.Terminator().Op != Return:
+		case b.Terminator().Op != ir.Return:
 		case last < 0:
 			last = b.ID
 		default:
-			last = idom.meet(last, b.ID)
+			last = idom.CommonDominator(last, b.ID)
 		}
 	}
 	unavoidable := make([]bool, len(k.Blocks))
@@ -74,7 +78,7 @@ func (k *Kernel) unavoidableBlocks() []bool {
 }
 
 // touch bounds an access. It is not reached if all its indices would fail their checks.
-func (p *prover) touch(access *Value, rank int, g *guard) (touch Touch, reached bool) {
+func (p *prover) touch(access *ir.Value, rank int, g *guard) (touch Touch, reached bool) {
 	touch = Touch{Param: access.Param, Op: access.Op}
 	for dim, index := range access.Args[:rank] {
 		inRange := interval{0, int64(p.facts.Args[access.Param].Extents[dim]) - 1}
@@ -90,8 +94,8 @@ func (p *prover) touch(access *Value, rank int, g *guard) (touch Touch, reached 
 
 // fillsBox reports whether the indices of an access take every combination of the values in
 // their intervals. Each must be fixed, or move in step with a different index of the kernel.
-func (p *prover) fillsBox(indices []*Value) bool {
-	var followed [MaxRank]bool
+func (p *prover) fillsBox(indices []*ir.Value) bool {
+	var followed [ir.MaxRank]bool
 	for _, index := range indices {
 		if p.isFixed(index) {
 			continue
@@ -105,14 +109,14 @@ func (p *prover) fillsBox(indices []*Value) bool {
 	return true
 }
 
-func (p *prover) isFixed(v *Value) bool { return p.known[v.ID].lo == p.known[v.ID].hi }
+func (p *prover) isFixed(v *ir.Value) bool { return p.known[v.ID].lo == p.known[v.ID].hi }
 
 // followedIndex returns the dimension of i, if v is c+i or c−i for some c that is fixed for the launch.
-func (p *prover) followedIndex(v *Value) (dim uint64, ok bool) {
+func (p *prover) followedIndex(v *ir.Value) (dim uint64, ok bool) {
 	switch {
-	case v.Op == Index:
+	case v.Op == ir.Index:
 		return v.Imm, true
-	case v.Op != Add && v.Op != Sub:
+	case v.Op != ir.Add && v.Op != ir.Sub:
 		return 0, false
 	case p.isFixed(v.Args[0]):
 		return p.followedIndex(v.Args[1])
@@ -123,9 +127,9 @@ func (p *prover) followedIndex(v *Value) (dim uint64, ok bool) {
 }
 
 // AccessesAtomically reports whether any access to a parameter is atomic.
-func (k *Kernel) AccessesAtomically(param int) bool {
+func AccessesAtomically(k *ir.Kernel, param int) bool {
 	for v := range k.Instrs() {
-		if v.Op == Atomic && v.Param == param {
+		if v.Op == ir.Atomic && v.Param == param {
 			return true
 		}
 	}
@@ -133,26 +137,26 @@ func (k *Kernel) AccessesAtomically(param int) bool {
 }
 
 // AccessByIndex returns what a kernel does to a parameter at its own indices, and what at any others.
-func (k *Kernel) AccessByIndex(param int) (own, stray Access) {
+func AccessByIndex(k *ir.Kernel, param int) (own, stray ir.Access) {
 	for v := range k.Instrs() {
 		switch {
-		case !k.accessesArray(v) || v.Param != param:
-		case k.Params[param].Rank >= k.Rank && k.atOwnIndex(v):
-			own |= v.access()
+		case !accessesArray(k, v) || v.Param != param:
+		case k.Params[param].Rank >= k.Rank && atOwnIndex(k, v):
+			own |= accessOf(v)
 		default:
-			stray |= v.access()
+			stray |= accessOf(v)
 		}
 	}
 	return own, stray
 }
 
-// access returns what a Load, Store or Atomic does to memory.
-func (v *Value) access() Access {
+// accessOf returns what a Load, Store or Atomic does to memory.
+func accessOf(v *ir.Value) ir.Access {
 	switch {
-	case v.Op == Store:
-		return Writes
-	case v.Op == Load, v.Text == "load":
-		return Reads
+	case v.Op == ir.Store:
+		return ir.Writes
+	case v.Op == ir.Load, v.Text == "load":
+		return ir.Reads
 	}
-	return Reads | Writes
+	return ir.Reads | ir.Writes
 }

@@ -1,8 +1,10 @@
-package ir
+package analysis
 
 import (
 	"math"
 	"math/bits"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // An interval is the set lo ≤ x ≤ hi, where x is a value's canonical form read
@@ -17,11 +19,11 @@ var (
 func exactly(x int64) interval { return interval{x, x} }
 
 // anyOf returns all the values of a type.
-func anyOf(t Type) interval {
+func anyOf(t ir.Type) interval {
 	if !t.IsInt() || t.Size() == 8 {
 		return everything
 	}
-	least, greatest := t.limits()
+	least, greatest := t.Limits()
 	return interval{int64(least), int64(greatest)}
 }
 
@@ -38,31 +40,31 @@ func (x interval) intersect(y interval) interval {
 
 // bound returns an interval that holds op(x, y) for an integer operation of
 // type t. Whatever might wrap can be any value of the type.
-func bound(op Op, t Type, x, y interval) interval {
+func bound(op ir.Op, t ir.Type, x, y interval) interval {
 	z, natural := everything, x.lo >= 0 && y.lo >= 0
 	switch {
-	case op == Add, op == Sub, op == Mul:
+	case op == ir.Add, op == ir.Sub, op == ir.Mul:
 		z = corners(op, x, y)
-	case op == Neg:
-		z = corners(Sub, exactly(0), x)
-	case op == Convert:
+	case op == ir.Neg:
+		z = corners(ir.Sub, exactly(0), x)
+	case op == ir.Convert:
 		z = x
-	case op == Min && (natural || t != U64):
+	case op == ir.Min && (natural || t != ir.U64):
 		z = interval{min(x.lo, y.lo), min(x.hi, y.hi)}
-	case op == Max && (natural || t != U64):
+	case op == ir.Max && (natural || t != ir.U64):
 		z = interval{max(x.lo, y.lo), max(x.hi, y.hi)}
-	case op == Div && natural && y.hi > 0:
+	case op == ir.Div && natural && y.hi > 0:
 		z = interval{x.lo / y.hi, x.hi / max(y.lo, 1)}
-	case op == Rem && y.lo >= 0 && y.hi > 0 && (natural || !t.IsSigned()):
+	case op == ir.Rem && y.lo >= 0 && y.hi > 0 && (natural || !t.IsSigned()):
 		z = interval{0, y.hi - 1}
-	case op == And && y.lo >= 0:
+	case op == ir.And && y.lo >= 0:
 		z = interval{0, y.hi}
-	case op == And && x.lo >= 0:
+	case op == ir.And && x.lo >= 0:
 		z = interval{0, x.hi}
-	case op == Shr && natural:
+	case op == ir.Shr && natural:
 		z = interval{x.lo >> y.hi, x.hi >> y.lo}
-	case op == Shl && natural && y.hi < 63:
-		z = corners(Mul, x, interval{1 << y.lo, 1 << y.hi})
+	case op == ir.Shl && natural && y.hi < 63:
+		z = corners(ir.Mul, x, interval{1 << y.lo, 1 << y.hi})
 	}
 	if all := anyOf(t); z.lo < all.lo || z.hi > all.hi {
 		return all
@@ -71,11 +73,11 @@ func bound(op Op, t Type, x, y interval) interval {
 }
 
 // corners bounds an operation that is monotonic in each argument.
-func corners(op Op, x, y interval) interval {
+func corners(op ir.Op, x, y interval) interval {
 	z := nothing
 	for _, a := range [...]int64{x.lo, x.hi} {
 		for _, b := range [...]int64{y.lo, y.hi} {
-			c := applyNumber(op, a, b)
+			c := int64(ir.Apply(op, ir.I64, uint64(a), uint64(b)))
 			if overflows(op, a, b, c) {
 				return everything
 			}
@@ -86,11 +88,11 @@ func corners(op Op, x, y interval) interval {
 }
 
 // overflows reports whether c, the wrapped result of op(a, b), is not the true one.
-func overflows(op Op, a, b, c int64) bool {
+func overflows(op ir.Op, a, b, c int64) bool {
 	switch op {
-	case Add:
+	case ir.Add:
 		return (a^c)&(b^c) < 0
-	case Sub:
+	case ir.Sub:
 		return (a^b)&(a^c) < 0
 	}
 	high, _ := bits.Mul64(uint64(a), uint64(b))

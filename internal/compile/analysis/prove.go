@@ -1,4 +1,4 @@
-package ir
+package analysis
 
 // This file proves checks on the host, once for a whole launch, by interval
 // analysis. Block parameters grow until nothing changes, and jump to the limit
@@ -11,20 +11,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
-
-// Facts is what the host knows about a launch.
-type Facts struct {
-	Lo, Hi  [MaxRank]int // the range, half-open and not empty
-	Threads [MaxRank]int // the size of a block, whose range is that of the blocks in z, y and x
-	Args    []ArgFacts   // by parameter; none if they could be anything
-}
-
-// ArgFacts describes one argument.
-type ArgFacts struct {
-	Bits    uint64 // of a scalar, in canonical form
-	Extents [MaxRank]int
-}
 
 // A Proof says which of a kernel's checks cannot fail, and which of its I64
 // values fit in 32 bits. It has a byte for each value so that it can be a map
@@ -37,7 +26,13 @@ const (
 	fits    = 'n'
 )
 
-func (p Proof) shows(v *Value, fact byte) bool { return v.ID < len(p) && p[v.ID] == fact }
+func (p Proof) shows(v *ir.Value, fact byte) bool { return v.ID < len(p) && p[v.ID] == fact }
+
+// Passes reports whether a check cannot fail.
+func (p Proof) Passes(check *ir.Value) bool { return p.shows(check, passes) }
+
+// Fits reports whether an I64 always fits in 32 bits.
+func (p Proof) Fits(v *ir.Value) bool { return p.shows(v, fits) }
 
 // Implies reports whether p shows all that q does, of the same kernel.
 func (p Proof) Implies(q Proof) bool {
@@ -50,8 +45,8 @@ func (p Proof) Implies(q Proof) bool {
 }
 
 // Prove returns what holds at every index of a launch.
-func (k *Kernel) Prove(facts Facts) Proof {
-	p := prover{facts: facts, preds: k.preds(), guards: k.guards(), known: slices.Repeat([]interval{nothing}, k.Values)}
+func Prove(k *ir.Kernel, facts ir.Facts) Proof {
+	p := prover{facts: facts, preds: k.Predecessors(), guards: findGuards(k), known: slices.Repeat([]interval{nothing}, k.Values)}
 	for growing := k.HasLoops(); growing; {
 		growing = false
 		for _, b := range k.Blocks {
@@ -67,7 +62,7 @@ func (k *Kernel) Prove(facts Facts) Proof {
 			switch x := p.known[v.ID]; {
 			case v.Op.IsCheck() && p.passes(v, p.guards[b.ID]):
 				proof[v.ID] = passes
-			case v.Type == I64 && x.lo >= math.MinInt32 && x.hi <= math.MaxInt32:
+			case v.Type == ir.I64 && x.lo >= math.MinInt32 && x.hi <= math.MaxInt32:
 				proof[v.ID] = fits
 			}
 		}
@@ -76,18 +71,18 @@ func (k *Kernel) Prove(facts Facts) Proof {
 }
 
 // AssumePassing returns a proof of every check, for code that is known to be safe.
-func (k *Kernel) AssumePassing() Proof { return Proof(strings.Repeat(string(passes), k.Values)) }
+func AssumePassing(k *ir.Kernel) Proof { return Proof(strings.Repeat(string(passes), k.Values)) }
 
 type prover struct {
-	facts  Facts
-	preds  [][]*Block
+	facts  ir.Facts
+	preds  [][]*ir.Block
 	guards []*guard
 	known  []interval // by value ID; nothing until the value is reached
 }
 
 // visit recomputes the values of a block and reports whether any changed.
-func (p *prover) visit(b *Block, growing bool) (changed bool) {
-	set := func(v *Value, x interval) {
+func (p *prover) visit(b *ir.Block, growing bool) (changed bool) {
+	set := func(v *ir.Value, x interval) {
 		changed = changed || x != p.known[v.ID]
 		p.known[v.ID] = x
 	}
@@ -103,7 +98,7 @@ func (p *prover) visit(b *Block, growing bool) (changed bool) {
 		set(phi, x)
 	}
 	for _, v := range b.Instrs {
-		if v.Type != Void {
+		if v.Type != ir.Void {
 			set(v, p.compute(v, p.guards[b.ID]))
 		}
 	}
@@ -123,30 +118,30 @@ func widen(old, now, all interval) interval {
 	return now
 }
 
-func (p *prover) compute(v *Value, g *guard) interval {
+func (p *prover) compute(v *ir.Value, g *guard) interval {
 	switch {
 	case !v.Type.IsInt():
 		return everything
-	case v.Op == Const:
+	case v.Op == ir.Const:
 		return exactly(int64(v.Imm))
-	case v.Op == Index:
+	case v.Op == ir.Index:
 		return interval{int64(p.facts.Lo[v.Imm]), int64(p.facts.Hi[v.Imm]) - 1}
-	case v.Op == Place:
+	case v.Op == ir.Place:
 		size := p.facts.Threads[v.Imm%3]
 		if v.Imm/3%2 == 1 {
 			size = p.facts.Hi[2-v.Imm%3]
 		}
-		if v.Imm < PlaceBlockSize {
+		if v.Imm < ir.PlaceBlockSize {
 			return interval{0, int64(size) - 1}
 		}
 		return exactly(int64(size))
-	case v.Op == OnesCount, v.Op == LeadingZeros:
+	case v.Op == ir.OnesCount, v.Op == ir.LeadingZeros:
 		return interval{0, int64(8 * v.Type.Size())}
-	case v.Op == Arg && p.facts.Args != nil:
+	case v.Op == ir.Arg && p.facts.Args != nil:
 		return exactly(int64(p.facts.Args[v.Param].Bits))
-	case v.Op == Extent:
+	case v.Op == ir.Extent:
 		return exactly(int64(p.facts.Args[v.Param].Extents[v.Imm]))
-	case v.Op == Select:
+	case v.Op == ir.Select:
 		return p.at(v.Args[1], g).union(p.at(v.Args[2], g))
 	case !v.Op.IsArithmetic() || !v.Args[0].Type.IsInt():
 		return anyOf(v.Type)
@@ -159,7 +154,7 @@ func (p *prover) compute(v *Value, g *guard) interval {
 }
 
 // at returns the interval of v where the guards from g outwards hold.
-func (p *prover) at(v *Value, g *guard) interval {
+func (p *prover) at(v *ir.Value, g *guard) interval {
 	x := p.known[v.ID]
 	for ; g != nil && !x.empty(); g = g.outer {
 		if side := slices.Index(g.cond.Args, v); side >= 0 {
@@ -169,20 +164,20 @@ func (p *prover) at(v *Value, g *guard) interval {
 	return x
 }
 
-func (p *prover) passes(check *Value, g *guard) bool {
+func (p *prover) passes(check *ir.Value, g *guard) bool {
 	x, y := p.at(check.Args[0], g), p.at(check.Args[len(check.Args)-1], g)
 	switch {
 	case x.empty() || y.empty(): // never reached
 		return true
-	case check.Op == CheckDivisor, check.Op == CheckNil:
+	case check.Op == ir.CheckDivisor, check.Op == ir.CheckNil:
 		return x.lo > 0 || x.hi < 0 || g.excludesZero(check.Args[0])
-	case check.Op == CheckShift:
+	case check.Op == ir.CheckShift:
 		return x.lo >= 0
 	case x.lo < 0:
 		return false
 	case x.hi < y.lo || g.orders(check.Args[0], check.Args[1]):
 		return true
-	case check.Op == CheckIndex:
+	case check.Op == ir.CheckIndex:
 		return false
 	}
 	xBase, xOffset := check.Args[0].SplitOffset()
