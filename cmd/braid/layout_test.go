@@ -30,13 +30,13 @@ func other(i int) (int) { return ((i)) }
 func faultLineInIR(t *testing.T) int {
 	t.Helper()
 	text := read(t, "braid_gen.go")
-	record, err := source.RecordIn([]byte(text))
+	manifest, err := source.ManifestIn([]byte(text))
 	ok(t, err)
 	_, rest, _ := strings.Cut(text, "abi.Define(_braidSource, `")
 	code, _, _ := strings.Cut(rest, "`")
 	k, err := ir.Parse(code)
 	ok(t, err)
-	_, err = source.NewChecker(record, source.Program{Embedded: os.DirFS(".")}).Check(k)
+	_, err = source.NewChecker(manifest, source.Program{Embedded: os.DirFS(".")}).Check(k)
 	ok(t, err)
 	var checks []int
 	for v := range k.Instrs() {

@@ -19,8 +19,8 @@ import (
 )
 
 // addAbsences gives each package's entry what it must go on lacking.
-func (r *recorder) addAbsences(used []*declaration) {
-	members := maps.Clone(r.unit.needs.abstractMethods) // the names that anything selects
+func (b *manifestBuilder) addAbsences(used []*declaration) {
+	members := maps.Clone(b.unit.needs.abstractMethods) // the names that anything selects
 	var embedders []types.Type                          // those that may have embedded fields
 	for _, d := range used {
 		info := d.pkg.TypesInfo
@@ -28,7 +28,7 @@ func (r *recorder) addAbsences(used []*declaration) {
 			switch node := node.(type) {
 			case *ast.Ident:
 				if affectsResults(info.Uses[node]) {
-					r.lacks(d.pkg, source.Absence{Name: node.Name})
+					b.lacks(d.pkg, source.Absence{Name: node.Name})
 				}
 			case *ast.SelectorExpr:
 				members[node.Sel.Name] = true
@@ -40,7 +40,7 @@ func (r *recorder) addAbsences(used []*declaration) {
 		}
 	}
 	for _, t := range embedders {
-		r.guardPromoted(t, members)
+		b.guardPromoted(t, members)
 	}
 }
 
@@ -60,7 +60,7 @@ func affectsResults(obj types.Object) bool {
 //
 // Go selects the member that is least deeply embedded. So it goes down through the fields
 // level by level, and each member that it meets must stay absent from the types above.
-func (r *recorder) guardPromoted(t types.Type, selected map[string]bool) {
+func (b *manifestBuilder) guardPromoted(t types.Type, selected map[string]bool) {
 	var above []*types.Named
 	seen := map[types.Type]bool{}
 	met := map[string]bool{}
@@ -76,7 +76,7 @@ func (r *recorder) guardPromoted(t types.Type, selected map[string]bool) {
 			for _, member := range members {
 				if selected[member.Name()] && !met[member.Id()] {
 					met[member.Id()] = true
-					r.guardMember(member, above)
+					b.guardMember(member, above)
 				}
 			}
 			if t, ok := t.(*types.Named); ok {
@@ -116,25 +116,25 @@ func pointee(t types.Type) types.Type {
 }
 
 // guardMember notes that none of some types may gain a method with a member's name.
-func (r *recorder) guardMember(member types.Object, receivers []*types.Named) {
+func (b *manifestBuilder) guardMember(member types.Object, receivers []*types.Named) {
 	for _, t := range receivers {
 		obj := t.Obj()
 		atTopLevel := obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope()
 		if atTopLevel && !types.IsInterface(t) && visible(member, obj.Pkg()) {
-			r.lacks(r.packages[obj.Pkg()], source.Absence{Name: member.Name(), Receiver: obj.Name(), TypeParams: t.TypeParams().Len()})
+			b.lacks(b.packages[obj.Pkg()], source.Absence{Name: member.Name(), Receiver: obj.Name(), TypeParams: t.TypeParams().Len()})
 		}
 	}
 }
 
-func (r *recorder) lacks(pkg *packages.Package, a source.Absence) {
-	if entry := r.entries[pkg]; entry != nil && entry.Place != source.Unchecked {
+func (b *manifestBuilder) lacks(pkg *packages.Package, a source.Absence) {
+	if entry := b.entries[pkg]; entry != nil && entry.Place != source.Unchecked {
 		entry.Absences = append(entry.Absences, a)
 	}
 }
 
 // settleAbsences sorts an entry's absences, and makes sure that they hold in every build.
-func (r *recorder) settleAbsences(pkg *packages.Package, entry *source.Package) error {
-	index, err := r.indexOf(pkg)
+func (b *manifestBuilder) settleAbsences(pkg *packages.Package, entry *source.Package) error {
+	index, err := b.indexOf(pkg)
 	if err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (r *recorder) settleAbsences(pkg *packages.Package, entry *source.Package) 
 		return nil
 	}
 	// What only a helper's tests declare is never beside the kernels, and would clash with its assertion.
-	withTests, err := r.index(pkg, true)
+	withTests, err := b.index(pkg, true)
 	if err != nil {
 		return err
 	}

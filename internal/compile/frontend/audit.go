@@ -16,7 +16,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
-// staleDependencies compares the record of each imported package with the source in this build.
+// staleDependencies compares the manifest of each imported package with the source in this build.
 func (p *program) staleDependencies() (problems []error) {
 	byPath := map[string]*packages.Package{}
 	for pkg := range packages.Postorder(p.roots) {
@@ -46,11 +46,11 @@ func (p *program) audit(pkg *packages.Package, byPath map[string]*packages.Packa
 	if err != nil {
 		return err
 	}
-	record, err := source.RecordIn(generated)
+	manifest, err := source.ManifestIn(generated)
 	if err != nil {
 		return err
 	}
-	for _, entry := range record {
+	for _, entry := range manifest {
 		home := byPath[entry.Path]
 		if entry.Path == source.Own {
 			home = pkg

@@ -46,7 +46,7 @@ func evaluationsOf(function ast.Node, info *types.Info) *evaluations {
 	return e
 }
 
-// visit records a node that is part of an evaluation, or of none if that is zero.
+// visit notes a node that is part of an evaluation, or of none if that is zero.
 func (e *evaluations) visit(node ast.Node, within evaluation) {
 	switch node := node.(type) {
 	case *ast.FuncLit:
@@ -64,7 +64,7 @@ func (e *evaluations) visit(node ast.Node, within evaluation) {
 	if _, isExpression := node.(ast.Expr); isExpression && !within.start.IsValid() {
 		within = evaluationOf(node)
 	}
-	e.record(node, within)
+	e.note(node, within)
 	ast.Inspect(node, func(child ast.Node) bool {
 		if child != nil && child != node {
 			e.visit(child, e.ofOperand(child, node, within))
@@ -102,7 +102,7 @@ func isCopiedToCompare(operand types.TypeAndValue) bool {
 	return false
 }
 
-func (e *evaluations) record(node ast.Node, within evaluation) {
+func (e *evaluations) note(node ast.Node, within evaluation) {
 	switch node := node.(type) {
 	case *ast.Ident:
 		e.innermost[node.NamePos] = within

@@ -27,8 +27,8 @@ type Unit struct {
 	Module  Module
 	Names   map[string]bool // that the package declares, in any build
 
-	Record    source.Record  // of what the kernels were compiled from
-	Constants []*types.Const // of other modules, that the host can name and the kernels use
+	Manifest  source.Manifest // of what the kernels were compiled from
+	Constants []*types.Const  // of other modules, that the host can name and the kernels use
 
 	loaded   *packages.Package
 	needs    *closure
@@ -55,7 +55,7 @@ type Instance struct {
 	TypeArgs []types.Type
 	Params   []Param
 	IR       *ir.Kernel
-	Text     string // the IR as a generated file has it, with positions that the unit's record explains
+	Text     string // the IR as a generated file has it, with positions that the unit's manifest explains
 }
 
 // Compile returns the units of the packages that match the patterns, which are
@@ -133,7 +133,7 @@ func moduleOf(pkg *packages.Package) Module {
 	return Module{Path: pkg.Module.Path, Dir: pkg.Module.Dir}
 }
 
-// compileUnit lowers a unit's kernels, and records what they came from.
+// compileUnit lowers a unit's kernels, and lists what they came from.
 func (p *program) compileUnit(unit *Unit) error {
 	var problems []error
 	for _, k := range unit.Kernels {
@@ -149,5 +149,5 @@ func (p *program) compileUnit(unit *Unit) error {
 	if len(problems) > 0 || len(unit.Kernels) == 0 {
 		return errors.Join(problems...)
 	}
-	return p.record(unit)
+	return p.addManifest(unit)
 }

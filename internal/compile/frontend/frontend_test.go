@@ -104,7 +104,7 @@ func TestMethodsThatOnlyShareANameAreLeftOut(t *testing.T) {
 	}
 	var used []string
 	for _, unit := range units {
-		for _, pkg := range unit.Record {
+		for _, pkg := range unit.Manifest {
 			for _, d := range pkg.Definitions {
 				used = append(used, d.Name)
 			}

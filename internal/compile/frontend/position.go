@@ -18,17 +18,17 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
-// position returns what an instruction from pos carries until [recorder.locate] replaces it.
+// position returns what an instruction from pos carries until [manifestBuilder.locate] replaces it.
 func (p *program) position(pos token.Pos) ir.Pos { return ir.Pos{Line: int(pos)} }
 
 // locate writes the text of an instance, and then gives its IR the lines that it has today.
-func (r *recorder) locate(inst *Instance) {
+func (b *manifestBuilder) locate(inst *Instance) {
 	var from []token.Pos
 	var current, currentStatement ir.Pos
 	for v := range source.Instrs(inst.IR) {
 		pos := token.Pos(v.Pos.Line)
 		from = append(from, pos)
-		node, statement := r.nodeAt(pos)
+		node, statement := b.nodeAt(pos)
 		// Only a fault needs more than its statement, and each new position is a line of text.
 		if canFault := v.Op.IsCheck() || v.Op == ir.Panic; canFault || statement != currentStatement {
 			current, currentStatement = node, statement
@@ -37,17 +37,17 @@ func (r *recorder) locate(inst *Instance) {
 	}
 	inst.Text = inst.IR.String()
 	for v := range source.Instrs(inst.IR) {
-		v.Pos = r.lineAt(from[0])
+		v.Pos = b.lineAt(from[0])
 		from = from[1:]
 	}
 }
 
 // nodeAt returns the position of the node at pos and that of its statement, as the text of IR has them.
-func (r *recorder) nodeAt(pos token.Pos) (node, statement ir.Pos) {
-	file := r.fset.File(pos)
-	var d *recorded
-	if pkg := r.owners[file]; pkg != nil {
-		d = r.recorded[r.declarationAt(pkg, pos)]
+func (b *manifestBuilder) nodeAt(pos token.Pos) (node, statement ir.Pos) {
+	file := b.fset.File(pos)
+	var d *listedDeclaration
+	if pkg := b.owners[file]; pkg != nil {
+		d = b.listed[b.declarationAt(pkg, pos)]
 	}
 	if d == nil { // as in a method that a type has from the standard library
 		return ir.Pos{}, ir.Pos{}

@@ -30,7 +30,7 @@ type sharedAdd struct {
 // markPrefix starts the text of a Print that stands for an Add. The number of the Add follows.
 const markPrefix = "\x00add "
 
-// noteAdd records a call of Add on the reduction, of type t, that r points to.
+// noteAdd lists a call of Add on the reduction, of type t, that r points to.
 func (f *frame) noteAdd(r *ref, t types.Type) {
 	for _, p := range r.targets {
 		param := f.Params()[p.param]

@@ -3,7 +3,7 @@ package gen
 // This file writes braid_gen_helper.go, by which a package carries the source that kernels
 // elsewhere in its module use. Go embeds only a package's own files, so theirs cannot.
 //
-// It serves all such kernels, not only those being generated. So it is made from the records
+// It serves all such kernels, not only those being generated. So it is made from the manifests
 // of all the module's generated files: the new ones, and those on disk for the rest.
 
 import (
@@ -29,8 +29,8 @@ type helper struct {
 // helpers holds those of one module, by directory.
 type helpers map[string]*helper
 
-func (all helpers) add(module frontend.Module, record source.Record) {
-	for _, p := range record {
+func (all helpers) add(module frontend.Module, manifest source.Manifest) {
+	for _, p := range manifest {
 		if p.Place != source.Carried {
 			continue
 		}
@@ -49,8 +49,8 @@ func helperFiles(module frontend.Module, units []*frontend.Unit) (map[string][]b
 	var dirs []string
 	for _, unit := range units {
 		renewed[unit.Path] = true
-		needed.add(module, unit.Record)
-		former.add(module, recordOnDisk(unit.Path))
+		needed.add(module, unit.Manifest)
+		former.add(module, manifestOnDisk(unit.Path))
 		dir := filepath.Dir(unit.Path)
 		if _, err := os.Stat(filepath.Join(dir, source.HelperFile)); err == nil {
 			dirs = append(dirs, dir)
@@ -62,7 +62,7 @@ func helperFiles(module frontend.Module, units []*frontend.Unit) (map[string][]b
 	}
 	for _, path := range packageFilesIn(module.Dir) {
 		if !renewed[path] {
-			needed.add(module, recordOnDisk(path))
+			needed.add(module, manifestOnDisk(path))
 		}
 	}
 	wanted := map[string][]byte{}
@@ -76,11 +76,11 @@ func helperFiles(module frontend.Module, units []*frontend.Unit) (map[string][]b
 	return wanted, nil
 }
 
-// recordOnDisk returns the record of a generated file. One that is missing or spoilt needs nothing until it is written again.
-func recordOnDisk(path string) source.Record {
+// manifestOnDisk returns the manifest of a generated file. One that is missing or spoilt needs nothing until it is written again.
+func manifestOnDisk(path string) source.Manifest {
 	generated, _ := os.ReadFile(path)
-	record, _ := source.RecordIn(generated)
-	return record
+	manifest, _ := source.ManifestIn(generated)
+	return manifest
 }
 
 // packageFilesIn returns the paths of a module's generated files, apart from those of tests, which need no helper files.
@@ -109,7 +109,7 @@ func (h *helper) contents(dir string) ([]byte, error) {
 	if h == nil {
 		return nil, nil
 	}
-	// A record that is not being renewed may name files that are gone. Its kernels are stale, but the package must build.
+	// A manifest that is not being renewed may name files that are gone. Its kernels are stale, but the package must build.
 	slices.Sort(h.files)
 	files := slices.DeleteFunc(slices.Compact(slices.Clone(h.files)), func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))

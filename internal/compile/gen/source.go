@@ -21,17 +21,17 @@ func (w *writer) source() string {
 	}
 	files := "nil"
 	var facts []string
-	if len(w.unit.Record) > 0 && w.unit.Record[0].Place == source.Embedded {
-		own := w.unit.Record[0]
+	if len(w.unit.Manifest) > 0 && w.unit.Manifest[0].Place == source.Embedded {
+		own := w.unit.Manifest[0]
 		files = w.private(stem + "Files")
 		w.embed(files, own.Files())
 		w.guards(own.Absences)
-		if usesOtherPackages := len(w.unit.Record) > 1; usesOtherPackages {
+		if usesOtherPackages := len(w.unit.Manifest) > 1; usesOtherPackages {
 			facts = slices.Concat(w.layouts(), w.constants())
 		}
 	}
 	name := w.private(stem + "Source")
-	w.printf("\nvar %s = %s.Recorded(%s, `\n%v`", name, w.abi(), files, w.unit.Record)
+	w.printf("\nvar %s = %s.Recorded(%s, `\n%v`", name, w.abi(), files, w.unit.Manifest)
 	if len(facts) > 0 {
 		w.printf(",\n%s,\n", strings.Join(facts, ",\n"))
 	}

@@ -1,6 +1,6 @@
 package source
 
-// This file checks a record in a running program.
+// This file checks a manifest in a running program.
 
 import (
 	"io/fs"
@@ -12,7 +12,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// A Checker compares a record with the source of the running program. It looks at each
+// A Checker compares a manifest with the source of the running program. It looks at each
 // package once, when the first kernel that depends on it is used.
 type Checker struct{ packages []checkedPackage }
 
@@ -35,9 +35,9 @@ type Program struct {
 }
 
 // NewChecker returns a checker for a generated file.
-func NewChecker(record Record, program Program) *Checker {
+func NewChecker(manifest Manifest, program Program) *Checker {
 	c := new(Checker)
-	for _, p := range record {
+	for _, p := range manifest {
 		examine := sync.OnceValues(func() (finding, error) { return program.examine(p) })
 		c.packages = append(c.packages, checkedPackage{p, examine})
 	}
@@ -78,7 +78,7 @@ func (program Program) examine(p *Package) (finding, error) {
 	var files fs.FS
 	switch p.Place {
 	case Unchecked:
-		return p.asRecorded(true), nil
+		return p.asCompiled(true), nil
 	case Embedded:
 		files = program.Embedded
 	case Carried:
@@ -88,23 +88,23 @@ func (program Program) examine(p *Package) (finding, error) {
 		module := linkedModule(p.Path)
 		sameVersion := p.Version != "" && module.version == p.Version
 		if sameVersion && module.immutable {
-			return p.asRecorded(true), nil
+			return p.asCompiled(true), nil
 		}
 		dir := module.sourceOf(p.Path, program.GeneratedFile)
 		if dir == "" {
-			return p.asRecorded(sameVersion), nil // a vendored module is a copy of its version
+			return p.asCompiled(sameVersion), nil // a vendored module is a copy of its version
 		}
 		files = os.DirFS(dir)
 	}
 	index, err := Read(files, p.Name, p.Place == Embedded || p.Place == UnderTest)
 	if err != nil { // the files on disk cannot be read
-		return p.asRecorded(false), nil
+		return p.asCompiled(false), nil
 	}
 	lines, err := p.Compare(index)
 	return finding{lines: lines, confirmed: true}, err
 }
 
-func (p *Package) asRecorded(confirmed bool) finding {
+func (p *Package) asCompiled(confirmed bool) finding {
 	found := finding{lines: map[string]Lines{}, confirmed: confirmed}
 	for _, d := range p.Definitions {
 		found.lines[p.Qualified(d.Name)] = d.Lines

@@ -110,7 +110,7 @@ func indexOf(t *testing.T, files map[string]string) *Index {
 	return index
 }
 
-// compiled returns what a kernel would record of untidy.
+// compiled returns what a kernel's manifest would say of untidy.
 func compiled(t *testing.T) *Package {
 	index := indexOf(t, map[string]string{"p.go": untidy})
 	p := &Package{Path: "a/p", Name: "p", Place: Outside, Absences: []Absence{{Name: "real"}, {Name: "M", Receiver: "pair"}}}
@@ -201,19 +201,19 @@ func TestNewFiles(t *testing.T) {
 	}
 }
 
-func TestARecordSurvivesItsText(t *testing.T) {
+func TestAManifestSurvivesItsText(t *testing.T) {
 	p := compiled(t)
 	p.Version, p.Kernels = "a@v1.0.0", []string{"j", "k"}
 	p.Definitions[0].File = "odd `name`.go" // so its marks name another file, as after a //line comment
-	want := Record{p}
+	want := Manifest{p}
 	file := "x = f(`\n" + want.String() + "`)"
-	got, err := RecordIn([]byte(strings.ReplaceAll(file, "\n", "\r\n")))
+	got, err := ManifestIn([]byte(strings.ReplaceAll(file, "\n", "\r\n")))
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got error %v and\n%v\nwant\n%v", err, got, want)
 	}
 	for _, spoilt := range [][2]string{{"source 2", "source 3"}, {"\tfor", "\twith"}, {"ten=", "ten=x"}, {"\tfile p.go", "\tversion"}, {"package a/p", "a/p"}} {
 		if _, err := Parse(strings.Replace(want.String(), spoilt[0], spoilt[1], 1)); err == nil {
-			t.Errorf("a record with %q parses", spoilt[1])
+			t.Errorf("a manifest with %q parses", spoilt[1])
 		}
 	}
 }

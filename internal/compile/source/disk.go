@@ -54,7 +54,7 @@ func linkedModule(pkg string) module {
 	return module{path: provider.Path, version: VersionOf(used.Path, used.Version), immutable: used.Sum != ""}
 }
 
-// VersionOf spells a module as a record does.
+// VersionOf spells a module as a manifest does.
 func VersionOf(path, version string) string {
 	if version == "" || version == "(devel)" {
 		return ""

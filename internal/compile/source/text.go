@@ -1,6 +1,6 @@
 package source
 
-// This file writes and reads the text form of a record.
+// This file writes and reads the text form of a manifest.
 
 import (
 	"bytes"
@@ -12,10 +12,10 @@ import (
 	"strings"
 )
 
-// Version is the format of the records that String writes. Format 1 had none.
+// Version is the format of the manifests that String writes. Format 1 had none.
 const Version = 2
 
-// Magic starts a record.
+// Magic starts a manifest.
 const Magic = "braid-source "
 
 // String returns the text form, which has no backquotes:
@@ -37,10 +37,10 @@ const Magic = "braid-source "
 // number of that's type parameters. All the positions in one file share one line, as
 // node:line or node:line:file, so that moving code changes little. An unchecked package
 // says "lines" for "file"; see [WithoutHints].
-func (r Record) String() string {
+func (m Manifest) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s%d\n", Magic, Version)
-	for _, p := range r {
+	for _, p := range m {
 		p.print(&text)
 	}
 	return text.String()
@@ -90,28 +90,28 @@ func (d Definition) positions() string {
 	return d.Name + "=" + strings.Join(marks, ",")
 }
 
-// WithoutHints removes from a generated file the lines of its record that may be out of date
+// WithoutHints removes from a generated file the lines of its manifest that may be out of date
 // with no harm, since a program looks at the source: positions, and the versions of modules.
 func WithoutHints(generated []byte) []byte {
 	var kept []byte
-	inRecord := false
+	inManifest := false
 	for line := range bytes.Lines(generated) {
 		switch {
 		case bytes.HasPrefix(line, []byte(Magic)):
-			inRecord = true
+			inManifest = true
 		case line[0] == '`':
-			inRecord = false
+			inManifest = false
 		}
 		isHint := bytes.HasPrefix(line, []byte("\tfile ")) || bytes.HasPrefix(line, []byte("\tversion "))
-		if !inRecord || !isHint {
+		if !inManifest || !isHint {
 			kept = append(kept, line...)
 		}
 	}
 	return kept
 }
 
-// RecordIn returns the record of a generated file, or nil if it has none.
-func RecordIn(generated []byte) (Record, error) {
+// ManifestIn returns the manifest of a generated file, or nil if it has none.
+func ManifestIn(generated []byte) (Manifest, error) {
 	_, rest, found := bytes.Cut(generated, []byte("\n"+Magic))
 	if !found {
 		return nil, nil
@@ -121,32 +121,32 @@ func RecordIn(generated []byte) (Record, error) {
 }
 
 // Parse reads the text form.
-func Parse(text string) (Record, error) {
+func Parse(text string) (Manifest, error) {
 	header, body, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	format, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, Magic)))
 	if err != nil || format != Version {
-		return nil, fmt.Errorf("generated code starts its record with %q and this Braid reads version %d: update Braid or run go generate", header, Version)
+		return nil, fmt.Errorf("generated code starts its manifest with %q and this Braid reads version %d: update Braid or run go generate", header, Version)
 	}
 	var r reader
 	for line := range strings.Lines(body) {
 		if err := r.line(strings.Fields(line)); err != nil {
-			return nil, fmt.Errorf("generated code has the line %q in its record: %w; run go generate", strings.TrimSpace(line), err)
+			return nil, fmt.Errorf("generated code has the line %q in its manifest: %w; run go generate", strings.TrimSpace(line), err)
 		}
 	}
-	for _, p := range r.record {
+	for _, p := range r.manifest {
 		for _, d := range p.Definitions {
 			if d.Lines == nil {
 				return nil, fmt.Errorf("generated code has no position for %s; run go generate", p.Qualified(d.Name))
 			}
 		}
 	}
-	return r.record, nil
+	return r.manifest, nil
 }
 
 type reader struct {
-	record  Record
-	current *Package
-	indices map[string]int // of the current package's definitions, by name
+	manifest Manifest
+	current  *Package
+	indices  map[string]int // of the current package's definitions, by name
 }
 
 var errMalformed = errors.New("it is malformed")
@@ -159,7 +159,7 @@ func (r *reader) line(words []string) (err error) {
 	switch {
 	case keyword == "package" && len(args) == 3:
 		r.current = &Package{Path: args[0], Name: args[1], Place: Place(args[2])}
-		r.record = append(r.record, r.current)
+		r.manifest = append(r.manifest, r.current)
 		r.indices = map[string]int{}
 	case p == nil:
 		return errMalformed

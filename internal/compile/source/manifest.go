@@ -11,10 +11,10 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 )
 
-// A Record lists what the kernels of one generated file were compiled from.
-type Record []*Package
+// A Manifest lists what the kernels of one generated file were compiled from.
+type Manifest []*Package
 
-// Own is the path that a record gives the package of its generated file.
+// Own is the path that a manifest gives the package of its generated file.
 const Own = "."
 
 // A Package is what kernels take from one Go package.
@@ -37,7 +37,7 @@ const (
 	Carried   Place = "carried"   // in a file that braid gen gives a helper's package in the same module
 	Outside   Place = "outside"   // on disk, if anywhere
 	UnderTest Place = "undertest" // likewise, and its test files are part of it
-	Unchecked Place = "unchecked" // nowhere, as //braid:nosource asks; only lines are recorded
+	Unchecked Place = "unchecked" // nowhere, as //braid:nosource asks; only lines are listed
 )
 
 // A Definition is a top-level declaration as it was compiled.

@@ -1,6 +1,7 @@
 package frontend
 
-// This file records what a unit's kernels were compiled from; see package source.
+// This file builds a unit's manifest, which lists what its kernels were
+// compiled from. Package source explains how a program uses it.
 
 import (
 	"cmp"
@@ -21,27 +22,27 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
-// A recorder builds the record of one unit.
-type recorder struct {
+// A manifestBuilder builds the manifest of one unit.
+type manifestBuilder struct {
 	*program
-	unit     *Unit
-	entries  map[*packages.Package]*source.Package
-	owners   map[*token.File]*packages.Package // of the files that hold recorded declarations
-	recorded map[*declaration]*recorded
+	unit    *Unit
+	entries map[*packages.Package]*source.Package
+	owners  map[*token.File]*packages.Package // of the files that hold listed declarations
+	listed  map[*declaration]*listedDeclaration
 }
 
-// A recorded is a declaration that is in the record.
-type recorded struct {
+// A listedDeclaration is a declaration that is in the manifest.
+type listedDeclaration struct {
 	name, qualified string
 	outline         *source.Outline
 	hasCode         bool // instructions come from it
 }
 
-// record fills in all that a unit has beyond its kernels' IR.
-func (p *program) record(unit *Unit) error {
-	r := &recorder{
+// addManifest fills in all that a unit has beyond its kernels' IR.
+func (p *program) addManifest(unit *Unit) error {
+	b := &manifestBuilder{
 		program: p, unit: unit,
-		entries: map[*packages.Package]*source.Package{}, owners: map[*token.File]*packages.Package{}, recorded: map[*declaration]*recorded{},
+		entries: map[*packages.Package]*source.Package{}, owners: map[*token.File]*packages.Package{}, listed: map[*declaration]*listedDeclaration{},
 	}
 	own, err := p.index(unit.loaded, true)
 	if err != nil {
@@ -49,90 +50,90 @@ func (p *program) record(unit *Unit) error {
 	}
 	unit.Names = own.Names()
 
-	used := r.dependencies()
+	used := b.dependencies()
 	for _, d := range used {
-		if err := r.outline(d); err != nil {
+		if err := b.outline(d); err != nil {
 			return err
 		}
 	}
 	for _, k := range unit.Kernels {
 		for i := range k.Instances {
-			r.locate(&k.Instances[i])
+			b.locate(&k.Instances[i])
 		}
 	}
 	for _, d := range used {
-		r.define(d)
+		b.define(d)
 	}
-	r.addAbsences(used)
-	unit.Constants = r.sharedConstants(used)
+	b.addAbsences(used)
+	unit.Constants = b.sharedConstants(used)
 
 	var problems []error
-	for _, pkg := range slices.SortedFunc(maps.Keys(r.entries), r.byPath) {
-		entry := r.entries[pkg]
-		problems = append(problems, r.settle(pkg, entry))
+	for _, pkg := range slices.SortedFunc(maps.Keys(b.entries), b.byPath) {
+		entry := b.entries[pkg]
+		problems = append(problems, b.settle(pkg, entry))
 		if len(entry.Definitions) > 0 {
-			unit.Record = append(unit.Record, entry)
+			unit.Manifest = append(unit.Manifest, entry)
 		}
 	}
 	return errors.Join(problems...)
 }
 
-// byPath orders packages as their entries stand in the record, which is with the unit's own first.
-func (r *recorder) byPath(a, b *packages.Package) int {
-	return strings.Compare(r.entries[a].Path, r.entries[b].Path)
+// byPath orders packages as their entries stand in the manifest, which is with the unit's own first.
+func (b *manifestBuilder) byPath(x, y *packages.Package) int {
+	return strings.Compare(b.entries[x].Path, b.entries[y].Path)
 }
 
-// dependencies returns the declarations to record, and tells each package's entry which kernels use it.
-func (r *recorder) dependencies() (all []*declaration) {
+// dependencies returns the declarations to list, and tells each package's entry which kernels use it.
+func (b *manifestBuilder) dependencies() (all []*declaration) {
 	lastUser := map[*declaration]*Kernel{}
 	var visit func(d *declaration, k *Kernel)
 	visit = func(d *declaration, k *Kernel) {
-		if lastUser[d] == k || !r.canChange(d.pkg) {
+		if lastUser[d] == k || !b.canChange(d.pkg) {
 			return
 		}
 		if lastUser[d] == nil {
 			all = append(all, d)
 		}
 		lastUser[d] = k
-		if entry := r.entry(d.pkg); entry.Path != source.Own {
+		if entry := b.entry(d.pkg); entry.Path != source.Own {
 			entry.Kernels = append(entry.Kernels, k.Func.Name())
 		}
-		for _, used := range r.unit.needs.uses[d] {
+		for _, used := range b.unit.needs.uses[d] {
 			visit(used, k)
 		}
 	}
-	for _, k := range r.unit.Kernels {
-		visit(r.declarationOf(k.Func), k)
+	for _, k := range b.unit.Kernels {
+		visit(b.declarationOf(k.Func), k)
 	}
 	return all
 }
 
 // canChange reports whether a package may come to mean something else. Those of Go and Braid promise not to.
-func (r *recorder) canChange(pkg *packages.Package) bool {
-	return pkg == r.unit.loaded || pkg != nil && pkg.Module != nil && !slices.Contains(ir.Unlocated, pkg.PkgPath)
+func (b *manifestBuilder) canChange(pkg *packages.Package) bool {
+	return pkg == b.unit.loaded || pkg != nil && pkg.Module != nil && !slices.Contains(ir.Unlocated, pkg.PkgPath)
 }
 
-// entry returns the record's entry for a package, which it adds if need be.
-func (r *recorder) entry(pkg *packages.Package) *source.Package {
-	if r.entries[pkg] != nil {
-		return r.entries[pkg]
+// entry returns the manifest's entry for a package, which it adds if need be.
+func (b *manifestBuilder) entry(pkg *packages.Package) *source.Package {
+	if b.entries[pkg] != nil {
+		return b.entries[pkg]
 	}
-	entry := &source.Package{Path: pkg.PkgPath, Name: pkg.Name, Place: r.placeOf(pkg)}
-	if pkg == r.unit.loaded {
+	entry := &source.Package{Path: pkg.PkgPath, Name: pkg.Name, Place: b.placeOf(pkg)}
+	if pkg == b.unit.loaded {
 		entry.Path = source.Own
 	}
 	if entry.Place == source.Outside {
 		used := cmp.Or(pkg.Module.Replace, pkg.Module)
 		entry.Version = source.VersionOf(used.Path, used.Version)
 	}
-	r.entries[pkg] = entry
+	b.entries[pkg] = entry
 	return entry
 }
 
-func (r *recorder) placeOf(pkg *packages.Package) source.Place {
-	own := r.unit.loaded
+func (b *manifestBuilder) placeOf(pkg *packages.Package) source.Place {
+	own := b.unit.loaded
 	switch {
-	case r.unit.noSource:
+	case b.unit.noSource:
 		return source.Unchecked
 	case pkg == own:
 		return source.Embedded
@@ -163,32 +164,32 @@ func (p *program) index(pkg *packages.Package, tests bool) (index *source.Index,
 }
 
 // indexOf returns the index of the files that can affect the unit's kernels.
-func (r *recorder) indexOf(pkg *packages.Package) (*source.Index, error) {
-	return r.index(pkg, pkg.Dir == r.unit.loaded.Dir)
+func (b *manifestBuilder) indexOf(pkg *packages.Package) (*source.Index, error) {
+	return b.index(pkg, pkg.Dir == b.unit.loaded.Dir)
 }
 
 // outline reads the canonical form of a declaration that has a name.
-func (r *recorder) outline(d *declaration) error {
+func (b *manifestBuilder) outline(d *declaration) error {
 	name := source.NameOf(d.Node)
 	if name == "_" { // an import, or a blank constant; what uses it takes it into account
 		return nil
 	}
-	index, err := r.indexOf(d.pkg)
+	index, err := b.indexOf(d.pkg)
 	if err != nil {
 		return err
 	}
 	outline := index.Outline(name)
 	if outline == nil {
-		return diagnose(r.fset, d.Pos(), "kernels use %s, which another build or a test declares as well, and are compiled once for every build; rename one", name)
+		return diagnose(b.fset, d.Pos(), "kernels use %s, which another build or a test declares as well, and are compiled once for every build; rename one", name)
 	}
-	r.recorded[d] = &recorded{name: name, qualified: r.entries[d.pkg].Qualified(name), outline: outline}
-	r.owners[r.fset.File(d.Pos())] = d.pkg
+	b.listed[d] = &listedDeclaration{name: name, qualified: b.entries[d.pkg].Qualified(name), outline: outline}
+	b.owners[b.fset.File(d.Pos())] = d.pkg
 	return nil
 }
 
 // define adds a declaration to its package's entry.
-func (r *recorder) define(d *declaration) {
-	found, entry := r.recorded[d], r.entries[d.pkg]
+func (b *manifestBuilder) define(d *declaration) {
+	found, entry := b.listed[d], b.entries[d.pkg]
 	if found == nil || entry.Place == source.Unchecked && !found.hasCode {
 		return
 	}
@@ -231,10 +232,10 @@ func importsUsedBy(d *declaration) (imports []string) {
 }
 
 // sharedConstants returns the constants that the host could pass to kernels, and that a program may find no source for.
-func (r *recorder) sharedConstants(used []*declaration) (constants []*types.Const) {
+func (b *manifestBuilder) sharedConstants(used []*declaration) (constants []*types.Const) {
 	for _, d := range used {
 		spec, ok := d.Node.(*ast.ValueSpec)
-		if !ok || r.entries[d.pkg].Place != source.Outside || !slices.Contains(r.unit.Package.Imports(), d.pkg.Types) {
+		if !ok || b.entries[d.pkg].Place != source.Outside || !slices.Contains(b.unit.Package.Imports(), d.pkg.Types) {
 			continue
 		}
 		for _, id := range spec.Names {
@@ -247,7 +248,7 @@ func (r *recorder) sharedConstants(used []*declaration) (constants []*types.Cons
 }
 
 // settle puts an entry in order, and makes sure that a program will be able to check it.
-func (r *recorder) settle(pkg *packages.Package, entry *source.Package) error {
+func (b *manifestBuilder) settle(pkg *packages.Package, entry *source.Package) error {
 	slices.Sort(entry.Kernels)
 	entry.Kernels = slices.Compact(entry.Kernels)
 	slices.SortFunc(entry.Definitions, func(a, b source.Definition) int { return strings.Compare(a.Name, b.Name) })
@@ -260,7 +261,7 @@ func (r *recorder) settle(pkg *packages.Package, entry *source.Package) error {
 			entry.Place = source.Outside
 		}
 	}
-	return r.settleAbsences(pkg, entry)
+	return b.settleAbsences(pkg, entry)
 }
 
 // unembeddable returns why Go would refuse to embed a file, or nil.
