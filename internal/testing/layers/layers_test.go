@@ -14,7 +14,7 @@ const module = "github.com/braid-gpu/braid"
 var layers = [][]string{
 	{"/internal/errs", "/internal/compile/ir", "/internal/compile/mathlib", "/internal/backend/cpu/simt", "/abi/guard"},
 	{"/internal/compile/analysis"},
-	{"/internal/compile/passes"},
+	{"/internal/compile/passes", "/internal/compile/region"},
 	{"/kernel", "/kernel/fast", "/kernel/rand", "/internal/compile/interp", "/internal/compile/source"},
 	{"/internal/plan", "/internal/compile/ptx", "/internal/backend/cuda/driver", "/internal/backend/cuda/nvrtc", "/internal/compile/frontend", "/internal/compile/migrate"},
 	{"/internal/run/bound", "/internal/plan/optimise", "/internal/inspect/dot", "/internal/compile/gen", "/internal/backend/cpu/emulate"},
