@@ -66,7 +66,7 @@ func (f *Flow) noteBound(site errs.Site, steps []step) (err error) {
 }
 
 func (f *Flow) noteUse(a *array, u plan.Use) error {
-	box := u.View.Region()
+	box := u.View.Bounds()
 	if !a.used.has(box) {
 		a.used = a.used.with(box).bounded()
 		if f.engine != nil {
@@ -145,7 +145,7 @@ func (f *Flow) checkBranchAliases(site errs.Site, branch *plan.Branch, pending p
 func (f *Flow) addPending(u plan.Use, pending pendingWrites) {
 	a := f.arrayOf(u.View.Buffer)
 	if a != nil && a.bound() && u.Access&ir.Writes != 0 && u.View.Len() > 0 {
-		pending[a] = slices.Clone(pending[a]).with(u.View.Region()).bounded()
+		pending[a] = slices.Clone(pending[a]).with(u.View.Bounds()).bounded()
 	}
 }
 
@@ -156,11 +156,11 @@ func (f *Flow) checkOwnAliases(t plan.Task, pending pendingWrites) (err error) {
 	}
 	plan.OwnUses(t, func(u plan.Use) {
 		a := f.arrayOf(u.View.Buffer)
-		reads := u.Access&ir.Reads != 0 && !u.Total && u.View.Len() > 0
+		reads := u.Access&ir.Reads != 0 && !u.WritesAll && u.View.Len() > 0
 		if err != nil || a == nil || !a.aliased || !reads {
 			return
 		}
-		area := a.memory.Area(u.View.Region())
+		area := a.memory.Area(u.View.Bounds())
 		for _, other := range f.boundTo(a.slice) {
 			if other != a && other.hasWritten(area, pending) {
 				err = errs.Invalid("%v is bound to memory that an earlier op has changed through %v; bind it once and use views", a.view.Buffer, other.view.Buffer)

@@ -41,7 +41,7 @@ func (f *Flow) prepare(site errs.Site, t plan.Task) {
 	}
 	writes := make([]write, 0, 4) // noted last, since another use may need what they replace
 	f.eachUse(t, func(a *array, u plan.Use, certain bool) {
-		box := u.View.Region()
+		box := u.View.Bounds()
 		if a.staleOnDevice(box) && (!certain || !u.Overwrites()) {
 			f.toDevice(site, a, box)
 		}
@@ -172,7 +172,7 @@ func (f *Flow) visit(site errs.Site, s step) bool {
 	if !ok || t.View == nil || t.View.Len() == 0 || f.arrayOf(t.View.Buffer) == nil {
 		return false
 	}
-	a, box := f.arrayOf(t.View.Buffer), t.View.Region()
+	a, box := f.arrayOf(t.View.Buffer), t.View.Bounds()
 	source := a.onHost(box)
 	if source == nil {
 		f.toDevice(site, a, box)

@@ -104,13 +104,13 @@ func (f *Flow) checkArrays(t plan.Task) (err error) {
 func (f *Flow) noteElements(t plan.Task) {
 	f.eachUse(t, func(a *array, u plan.Use, certain bool) {
 		if !certain || !u.Overwrites() {
-			f.tape.need(a, u.View.Region())
+			f.tape.need(a, u.View.Bounds())
 		}
 	})
 	f.eachUse(t, func(a *array, u plan.Use, _ bool) {
 		if u.Access&ir.Writes != 0 && a.bound() {
-			a.missing = a.missing.without(u.View.Region())
-			a.changed = a.changed.with(u.View.Region())
+			a.missing = a.missing.without(u.View.Bounds())
+			a.changed = a.changed.with(u.View.Bounds())
 		}
 	})
 }

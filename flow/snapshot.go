@@ -100,9 +100,9 @@ func (a *array) uploadSlice(p *engine.Porter, v *plan.View) error {
 		if err := p.Upload(v, a.window(v)); err != nil {
 			return err
 		}
-		return a.noteCopied(p, v.Region())
+		return a.noteCopied(p, v.Bounds())
 	}
-	elements, err := a.original().extract(p, v.Region(), v.Elem)
+	elements, err := a.original().extract(p, v.Bounds(), v.Elem)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (f *Flow) submit(site errs.Site, op core.Op) {
 	}
 	task, err := op.Task()
 	steps := f.steps[:0]
-	plan.Steps(task, "", func(t plan.Task, name string) { steps = append(steps, step{t, name}) })
+	plan.WalkSeq(task, "", func(t plan.Task, name string) { steps = append(steps, step{t, name}) })
 	if err == nil {
 		err = f.noteBound(site, steps)
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/plan/optimise"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // Info describes a device.
@@ -35,8 +35,8 @@ type MemoryStats struct{ Live, Peak, Reserved int64 }
 // A Device may be used by many goroutines at once.
 type Device interface {
 	Info() Info
-	// Target says what the optimiser may ask of the device.
-	Target() optimise.Target
+	// Target says what the device can do, and how work is tuned for it. It never changes.
+	Target() target.Target
 
 	// Alloc returns zeroed memory that any queue may use at once.
 	Alloc(bytes int) (plan.Memory, error)

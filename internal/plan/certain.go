@@ -44,8 +44,8 @@ func (l *Launch) certainFields(visit func(*Buffer, area, bool)) {
 	}
 	for _, field := range habitsOf(l.Code).ownFields {
 		own, ok := l.ownElements(field.Param)
-		if ok && own.Exact() {
-			touched := areaOf(own.Region())
+		if ok && own.FillsBounds() {
+			touched := areaOf(own.Bounds())
 			touched.lo[byteDim], touched.hi[byteDim] = field.Offset, field.Offset+field.Bytes
 			visit(own.Buffer, touched, field.Op == ir.Store)
 		}
@@ -65,13 +65,14 @@ func (l *Launch) ownElements(param int) (own *View, ok bool) {
 // Overlays reports whether the launch writes an element through one of its parameters, or
 // would for some data. It leaves out writes whose place depends on data, which may never go there.
 func (l *Launch) Overlays(param int, element *View) bool {
-	u := Use{View: l.Args[param].View, Access: l.Code.Accesses[param], Total: l.Code.IR.Params[param].Role == ir.Reduction, task: l, param: param}
-	if u.Access&ir.Writes == 0 || !u.View.Meets(element) {
+	var u Use
+	u.setTo(l, param)
+	if u.Access&ir.Writes == 0 || !u.View.Overlaps(element) {
 		return false
 	}
 	for _, touch := range u.touches() {
 		placeIsKnown := touch.Certain || touch.Box.Size() == 1 || u.Pattern()&analysis.Element != 0
-		if placeIsKnown && touch.Access&ir.Writes != 0 && touch.Box.Overlaps(element.Region()) {
+		if placeIsKnown && touch.Access&ir.Writes != 0 && touch.Box.Overlaps(element.Bounds()) {
 			return true
 		}
 	}

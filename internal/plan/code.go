@@ -33,6 +33,7 @@ type Code struct {
 	General  func() *ir.Kernel         // specialised for any launch
 	Patterns func() []analysis.Pattern // by parameter
 
+	needs   needs
 	results []result // by parameter
 	parts   []*Code  // if it is fused
 }
@@ -52,8 +53,9 @@ func NewCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 // newCode is NewCode for a kernel whose checks have their subjects.
 func newCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []byte)) *Code {
 	c := &Code{
-		ID: CodeID(lastCodeID.Add(1)),
-		IR: k, Native: native, Accesses: analysis.Accesses(k), results: make([]result, len(k.Params)),
+		needs: needsOf(k),
+		ID:    CodeID(lastCodeID.Add(1)),
+		IR:    k, Native: native, Accesses: analysis.Accesses(k), results: make([]result, len(k.Params)),
 		Prints: k.Count(ir.Print) > 0, Loops: k.HasLoops(), Synchronises: k.Synchronises(),
 		Weight: analysis.Weight(k), Patterns: sync.OnceValue(func() []analysis.Pattern { return analysis.Patterns(k) }),
 		General: sync.OnceValue(func() *ir.Kernel { return passes.Specialise(k, "", false) }),

@@ -33,7 +33,7 @@ type Folded struct{ Stages []Stage }
 //
 // Blocks of threads share the indices of each stage. They wait for each other only
 // at barriers, where the reductions before take effect. Each block has its own copy
-// of the Scalars, which only reductions and mirrored stages write.
+// of the Scalars, which only reductions and replicated stages write.
 type Persistent struct {
 	// Phases holds the stages for each value of Phase. They differ only in their buffers.
 	Phases     [][]Stage
@@ -47,9 +47,9 @@ type Persistent struct {
 // A Step says how a stage of a Persistent runs.
 type Step struct {
 	AfterBarrier bool
-	// A launch that runs once does so in the first block, unless it is mirrored. Then
+	// A launch that runs once does so in the first block, unless it is replicated. Then
 	// every block runs it, but only the first stores to arrays other than the scalars.
-	Mirrored bool
+	Replicated bool
 }
 
 // Scalar returns which of the scalars a view is, or −1.

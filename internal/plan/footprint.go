@@ -38,12 +38,12 @@ func Footprint(t Task, b *Buffer) (touches []BoxUse) {
 }
 
 func (u Use) touches() []BoxUse {
-	if l, ok := u.task.(*Launch); ok && !u.Total {
+	if l, ok := u.task.(*Launch); ok && !u.Reduces {
 		return l.touches(u.param)
 	}
 	_, declared := u.task.(*Foreign) // which promises nothing but to overwrite
-	certain := u.View.Exact() && (u.Total || !declared)
-	return []BoxUse{{Box: u.View.Region(), Access: u.Access, Certain: certain}}
+	certain := u.View.FillsBounds() && (u.WritesAll || !declared)
+	return []BoxUse{{Box: u.View.Bounds(), Access: u.Access, Certain: certain}}
 }
 
 // touches returns those of an argument that is an array.
@@ -57,8 +57,8 @@ func (l *Launch) touches(param int) (touches []BoxUse) {
 		if rank > 0 {
 			part, _ = view.Sub(box) // the box is within the view
 		}
-		touch.Box = part.Region()
-		touch.Certain = touch.Certain && part.Exact()
+		touch.Box = part.Bounds()
+		touch.Certain = touch.Certain && part.FillsBounds()
 		touches = append(touches, touch)
 	}
 	for _, t := range analysis.Footprint(l.Code.IR, l.Facts(nil)) {

@@ -47,7 +47,7 @@ func (f *Foreign) uses(visit func(Use)) {
 	}
 	for i, a := range f.Args {
 		if a.View != nil {
-			visit(Use{View: a.View, Access: a.Access, Total: a.Access == ir.Writes, task: f, param: i})
+			visit(Use{View: a.View, Access: a.Access, WritesAll: a.Access == ir.Writes, task: f, param: i})
 		}
 	}
 }

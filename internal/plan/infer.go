@@ -40,7 +40,7 @@ func claimOf(u Use) (c claim, ok bool) {
 	if u.Access == 0 || u.View.Len() == 0 {
 		return c, false
 	}
-	return claim{u.View.Buffer, u.View.Region(), u.Access&ir.Writes != 0}, true
+	return claim{u.View.Buffer, u.View.Bounds(), u.Access&ir.Writes != 0}, true
 }
 
 func (t *Transfer) sliceClaim() (c claim, ok bool) {

@@ -52,12 +52,12 @@ func TestRegion(t *testing.T) {
 	r, a := rand.New(rand.NewPCG(1, 0)), newArray(t, 4, 3, 5)
 	for range 2000 {
 		v := randomPart(r, a, 5)
-		box := v.Region()
-		if again, err := a.Sub(box); err != nil || *again != *v || v.Contiguous() && v.Flat().Region() != box {
-			t.Fatalf("%+v has region %v, and when flat %v", v, box, v.Flat().Region())
+		box := v.Bounds()
+		if again, err := a.Sub(box); err != nil || *again != *v || v.Contiguous() && v.Flat().Bounds() != box {
+			t.Fatalf("%+v has region %v, and when flat %v", v, box, v.Flat().Bounds())
 		}
 	}
-	if got := Zero(a.Buffer).Dst.Region(); got != a.Box() {
+	if got := Zero(a.Buffer).Dst.Bounds(); got != a.Box() {
 		t.Errorf("all the bytes are region %v", got)
 	}
 }
@@ -92,7 +92,7 @@ func TestEdgesAreThoseOfConflicts(t *testing.T) {
 					continue
 				}
 				if u, v, found := Conflict(nodes[j].Task, n.Task); found {
-					t.Fatalf("seed %d: %v and %v are not ordered", seed, u.View.Region(), v.View.Region())
+					t.Fatalf("seed %d: %v and %v are not ordered", seed, u.View.Bounds(), v.View.Bounds())
 				}
 			}
 		}

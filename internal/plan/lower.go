@@ -134,7 +134,7 @@ func Infer(tasks Seq, site errs.Site) *Graph {
 func (l *lowerer) sequence(t Task, site errs.Site) []Node {
 	g := new(Graph)
 	tr := NewTracker(func(deps []int) int { return g.append(nil, deps, site)[0] })
-	Steps(t, "", func(step Task, name string) {
+	WalkSeq(t, "", func(step Task, name string) {
 		named := site
 		if name != "" {
 			named = l.named(site.Unnamed(), errs.JoinNames(site.Name(), name))

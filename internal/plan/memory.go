@@ -33,7 +33,7 @@ func HostBytes(n int) []byte {
 // A Buffer is the memory behind an array and its views.
 type Buffer struct {
 	Bytes   int
-	Shape   Box // of the whole array; with no dimensions, any two views of it overlap
+	Shape   Box // of the whole array
 	Made    errs.Site
 	Storage Storage // nil for a temporary, which each plan replaces with a buffer of its own
 
@@ -211,25 +211,6 @@ func (v *View) Packed(storage Storage) *View {
 	packed, _ := NewView(v.Buffer.Made, v.Elem, v.Extents[:v.Rank]) // no larger than v
 	packed.Buffer.Storage = storage
 	return packed
-}
-
-// Overlaps reports whether two views of one array have an element in common.
-func (v *View) Overlaps(w *View) bool {
-	if v.Buffer != w.Buffer || v.Len() == 0 || w.Len() == 0 {
-		return false
-	}
-	if v.Rank != w.Rank {
-		return true
-	}
-	a, b := v.Offset, w.Offset
-	for dim := range v.Rank {
-		stride := v.Strides[dim]
-		if i, j := a/stride, b/stride; i+v.Extents[dim] <= j || j+w.Extents[dim] <= i {
-			return false
-		}
-		a, b = a%stride, b%stride
-	}
-	return true
 }
 
 // Host returns the host memory from the view's first element on.

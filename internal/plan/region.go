@@ -4,35 +4,43 @@ package plan
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 
-// Region returns the least box of the buffer's own indices that holds the view,
-// which must not be empty. It holds nothing else unless the view was made by hand.
-func (v *View) Region() Box {
-	b := v.Buffer
-	first, last := v.Offset, v.Offset+v.Elem-1
-	for dim := range v.Rank {
-		last += (v.Extents[dim] - 1) * v.Strides[dim]
-	}
-	region, stride := b.Shape, b.Bytes
-	for dim := range region.Rank {
-		stride /= b.Shape.Hi[dim]
-		lo, hi := first/stride, last/stride
-		if first, last = first%stride, last%stride; hi < lo || dim > 0 && v.Rank != region.Rank && !region.thin(dim) {
-			break // the view wraps round this dimension
+// Bounds returns a box of the buffer's own indices that holds every byte of the view, which must
+// not be empty. For a part of the buffer's own array it holds nothing else. A view of another shape
+// or type may get more: a dimension is taken whole if the view could run past its end.
+func (v *View) Bounds() Box {
+	bounds := v.Buffer.Shape
+	outer := v.Buffer.Bytes // the stride of the dimension before this one
+	first := v.Offset       // within one index of that dimension
+	for dim := range bounds.Rank {
+		stride := outer / bounds.Hi[dim]
+		if last := first + v.reachWithin(outer); last < outer {
+			bounds.Lo[dim] = first / stride
+			bounds.Hi[dim] = last/stride + 1
 		}
-		region.Lo[dim], region.Hi[dim] = lo, hi+1
+		first %= stride
+		outer = stride
 	}
-	return region
+	return bounds
 }
 
-// Exact reports whether the view is all of its Region.
-func (v *View) Exact() bool {
+// reachWithin returns how far the view's bytes go beyond its first, if whole multiples of a period are not counted.
+func (v *View) reachWithin(period int) int {
+	reach := v.Elem - 1
+	for dim, extent := range v.Extents[:v.Rank] {
+		switch stride := v.Strides[dim]; {
+		case stride < period:
+			reach += (extent - 1) * stride
+		case stride > period:
+			reach += (extent - 1) * (stride % period)
+		}
+	}
+	return reach
+}
+
+// FillsBounds reports whether the view has every byte of its Bounds.
+func (v *View) FillsBounds() bool {
 	b := v.Buffer
-	return v.Len() > 0 && v.Len()*v.Elem == v.Region().Size()*(b.Bytes/b.Shape.Size())
-}
-
-// Meets reports whether two views may have memory in common, whatever their elements.
-func (v *View) Meets(w *View) bool {
-	return v.Buffer == w.Buffer && v.Len() > 0 && w.Len() > 0 && v.Region().Overlaps(w.Region())
+	return v.Len() > 0 && v.Len()*v.Elem == v.Bounds().Size()*(b.Bytes/b.Shape.Size())
 }
 
 // Part returns a box of the buffer's own elements.
@@ -40,16 +48,6 @@ func (b *Buffer) Part(box Box) *View {
 	whole, _ := NewView(b.Made, b.Bytes/b.Shape.Size(), b.Shape.Hi[:b.Shape.Rank])
 	part, _ := whole.On(b).Sub(box)
 	return part
-}
-
-// thin reports whether each of the first n dimensions has one index.
-func (b Box) thin(n int) bool {
-	for dim := range n {
-		if b.Hi[dim]-b.Lo[dim] > 1 {
-			return false
-		}
-	}
-	return true
 }
 
 // Overlaps reports whether two boxes that are not empty have an index in common.

@@ -21,7 +21,7 @@ func TransferOf(v *View, whole []byte, boxes []Box, download bool) *Transfer {
 
 // EachRow visits each row of the boxes in t.Only, in the slice and in a packed copy of the view.
 func (t *Transfer) EachRow(packed []byte, visit func(inSlice, inPacked []byte)) {
-	origin, packedStrides := t.View.Region().Lo, t.View.Packed(nil).Strides
+	origin, packedStrides := t.View.Bounds().Lo, t.View.Packed(nil).Strides
 	last := t.View.Rank - 1
 	for _, box := range t.Only {
 		rowBytes := box.Extent(last) * t.View.Elem

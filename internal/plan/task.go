@@ -187,17 +187,17 @@ func Contains[T Task](t Task) (found bool) {
 	return found
 }
 
-// Steps calls visit for each task of a sequence, in order, with its name. It
+// WalkSeq calls visit for each task of a sequence, in order, with its name. It
 // looks inside sequences and names, and leaves out what is nil.
-func Steps(t Task, name string, visit func(t Task, name string)) {
+func WalkSeq(t Task, name string, visit func(t Task, name string)) {
 	switch t := t.(type) {
 	case nil:
 	case Seq:
 		for _, part := range t {
-			Steps(part, name, visit)
+			WalkSeq(part, name, visit)
 		}
 	case *Named:
-		Steps(t.Task, errs.JoinNames(name, t.Name), visit)
+		WalkSeq(t.Task, errs.JoinNames(name, t.Name), visit)
 	default:
 		visit(t, name)
 	}

@@ -123,7 +123,7 @@ func (s *TempUses) addLoop(l *Loop, sure bool) {
 	Walk(l.Body, func(t Task) {
 		eachTempUse(t, func(use Use) {
 			if use.Access&ir.Reads != 0 && use.View.Len() > 0 && updateBy(t, use) != accumulates {
-				s.of(use.View.Buffer).readByNextPass(use.View.Region())
+				s.of(use.View.Buffer).readByNextPass(use.View.Bounds())
 			}
 		})
 	})
@@ -166,7 +166,7 @@ func narrowed(use Use) Use {
 		return use
 	}
 	if own, ok := l.ownElements(use.param); ok {
-		use.View, use.Total = own, use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
+		use.View, use.WritesAll = own, use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
 	}
 	return use
 }
@@ -203,7 +203,7 @@ func readsEveryElement(t Task, use Use) bool {
 }
 
 func (u *tempUse) read(t Task, use Use) {
-	box, kind := use.View.Region(), updateBy(t, use)
+	box, kind := use.View.Bounds(), updateBy(t, use)
 	u.used = u.used.withAtLeast(box)
 	mayReadOwnWrites := len(u.overwritten) > 0 && !readsEveryElement(t, use)
 	for _, part := range u.overwritten.outside(box) {
@@ -258,10 +258,10 @@ func (u *tempUse) write(t Task, use Use, sure bool) {
 	if l, ok := t.(*Launch); !ok || !habitsOf(l.Code).atomic[use.param] {
 		u.hasPlainWriter = true
 	}
-	box := use.View.Region()
+	box := use.View.Bounds()
 	u.used, u.written = u.used.withAtLeast(box), u.written.withAtLeast(box)
 	switch kind := updateBy(t, use); {
-	case use.Access == ir.Writes && sure && use.Total && use.View.Exact():
+	case use.Access == ir.Writes && sure && use.WritesAll && use.View.FillsBounds():
 		if grown := u.overwritten.with(box); len(grown) <= maxBoxes {
 			u.overwritten = grown
 		} else {

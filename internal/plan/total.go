@@ -7,11 +7,11 @@ import (
 
 // Overwrites reports whether the task that makes the use, if it runs and does not
 // fail, writes every element of the view and reads none through this use. Beyond
-// Total, it recognises a kernel that always stores at its own indices.
+// WritesAll, it recognises a kernel that always stores at its own indices.
 func (u Use) Overwrites() bool {
 	l, ok := u.task.(*Launch)
-	if u.Total || !ok || u.Access != ir.Writes {
-		return u.Total
+	if u.WritesAll || !ok || u.Access != ir.Writes {
+		return u.WritesAll
 	}
 	return l.Code.Patterns()[u.param]&analysis.Total != 0 && l.Range.Size() > 0 && (l.Range.Rank == 0 || l.Range.Contains(u.View.Box()))
 }
@@ -35,7 +35,7 @@ func replaces(t Task, b *Buffer) bool {
 	OwnUses(t, func(u Use) {
 		if u.View.Buffer == b {
 			whole = whole || u.View.Len()*u.View.Elem == b.Bytes && u.Overwrites()
-			reads = reads || u.Access&ir.Reads != 0 && !u.Total
+			reads = reads || u.Access&ir.Reads != 0 && !u.WritesAll
 		}
 	})
 	return whole && !reads

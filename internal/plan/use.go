@@ -11,7 +11,12 @@ import (
 type Use struct {
 	View   *View
 	Access ir.Access
-	Total  bool // every element is overwritten, and none is read first
+
+	// Reduces is set if the view is the target of a kernel's reduction, which is stored when the launch ends.
+	Reduces bool
+	// WritesAll is set if the kind of use says that every element is overwritten, and none is read
+	// first: it is a reduction, or the destination of a task that is no Go kernel. See also [Use.Overwrites].
+	WritesAll bool
 
 	task  Task
 	param int
@@ -39,7 +44,7 @@ func (u Use) Param() string {
 // Kernel returns the name of the kernel that makes the use, which must be a Go kernel.
 func (u Use) Kernel() string { return u.task.(*Launch).Code.IR.Name }
 
-// Uses calls visit for each use by t or a task within it. Total describes that
+// Uses calls visit for each use by t or a task within it. WritesAll describes that
 // task alone, which may be conditional.
 func Uses(t Task, visit func(Use)) {
 	Walk(t, func(t Task) { OwnUses(t, visit) })
@@ -49,7 +54,7 @@ func Uses(t Task, visit func(Use)) {
 func OwnUses(t Task, visit func(Use)) {
 	use := func(v *View, access ir.Access) {
 		if v != nil {
-			visit(Use{View: v, Access: access, Total: access == ir.Writes})
+			visit(Use{View: v, Access: access, WritesAll: access == ir.Writes})
 		}
 	}
 	switch t := t.(type) {
@@ -93,7 +98,8 @@ func OwnUses(t Task, visit func(Use)) {
 func (u *Use) setTo(l *Launch, param int) {
 	u.View = l.Args[param].View
 	u.Access = l.Code.Accesses[param]
-	u.Total = l.Code.IR.Params[param].Role == ir.Reduction
+	u.Reduces = l.Code.IR.Params[param].Role == ir.Reduction
+	u.WritesAll = u.Reduces
 	u.task = l
 	u.param = param
 }

@@ -9,13 +9,16 @@ import (
 	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/plan/optimise"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // Device is the host. Its memory is on the Go heap, unless the process has little address space.
 type Device struct {
 	info     backend.Info
+	target   target.Target
 	live     atomic.Int64
 	helpers  chan struct{} // one token for each goroutine that is helping some queue
 	mappings mappings
@@ -31,6 +34,7 @@ func Open() (*Device, error) {
 	cores := runtime.GOMAXPROCS(0)
 	return &Device{
 		info:    backend.Info{ID: "cpu", Name: runtime.GOARCH + " CPU", Memory: memory, Processors: cores},
+		target:  target.CPU(target.Properties{Cores: cores}, capabilities),
 		helpers: make(chan struct{}, cores-1),
 	}, nil
 }
@@ -38,9 +42,11 @@ func Open() (*Device, error) {
 // Info implements [backend.Device].
 func (d *Device) Info() backend.Info { return d.info }
 
-// Target implements [backend.Device]. It does not depend on the number of cores,
-// since what is fused decides the order of reductions.
-func (*Device) Target() optimise.Target { return optimise.Target{Threads: 1 << 12} }
+// Target implements [backend.Device].
+func (d *Device) Target() target.Target { return d.target }
+
+// capabilities is what the CPU can do. It runs any kernel, but as a Go function, and the engine steers for it.
+var capabilities = target.Capabilities{SubgroupWidth: simt.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true}
 
 // Alloc implements [backend.Device].
 func (d *Device) Alloc(bytes int) (memory plan.Memory, err error) {

@@ -97,8 +97,10 @@ func TestAssembleOptimisedPrograms(t *testing.T) {
 			task, _ := core.Op(op).Task()
 			p, err := plan.Lower(task, 0)
 			OK(t, err)
-			name, target := fmt.Sprint("seed", seed), optimise.Target{RunsIR: true, Threads: 512}
-			plan.Walk(optimise.Plan(p, target, new(optimise.Cache), false, nil).Graph, func(task plan.Task) {
+			name := fmt.Sprint("seed", seed)
+			small := GPUTarget(2, 256)
+			small.Rotation.BranchBytes = 0
+			plan.Walk(optimise.Plan(p, &small, new(optimise.Cache), optimise.Options{}).Graph, func(task plan.Task) {
 				switch task := task.(type) {
 				case *plan.Folded, *plan.Persistent:
 					assemble(name, cuda.Compound(task, seed%2 == 0))

@@ -95,12 +95,12 @@ func (g gpu) persistent(p *plan.Persistent) *compound {
 	}
 	written := p.Written()
 	for _, v := range p.Scalars {
-		loop.Scalars = append(loop.Scalars, ptx.Scalar{Bytes: v.Elem, Alignment: 1 << bits.TrailingZeros(uint(v.Offset|8)), Written: slices.ContainsFunc(written, v.Meets)})
+		loop.Scalars = append(loop.Scalars, ptx.Scalar{Bytes: v.Elem, Alignment: 1 << bits.TrailingZeros(uint(v.Offset|8)), Written: slices.ContainsFunc(written, v.Overlaps)})
 	}
 	var drafts []draft
 	for i, stage := range stages {
 		d := draftOf(stage.Launch, &c.shapes[i], loop.Threads)
-		d.AfterBarrier, d.Mirrored, d.Reverses = p.Steps[i].AfterBarrier, p.Steps[i].Mirrored, c.shapes[i].reverses
+		d.AfterBarrier, d.Mirrored, d.Reverses = p.Steps[i].AfterBarrier, p.Steps[i].Replicated, c.shapes[i].reverses
 		for param, a := range stage.Args {
 			changes := sharesBuffer(a.View, written)
 			rotates := plan.Rotates(p.Phases, i, param)

@@ -195,7 +195,7 @@ func (p *program) addBranch(graph driver.Graph, deps []driver.Node, n *built, b 
 	choice := []uint64{slot, n.tested, uint64(b.Selector.Elem), b.Greatest(), none}
 
 	isPlainIf := len(b.Cases) == 2 && len(b.Cases[0].Nodes) == 0
-	if isPlainIf || !p.device.features.Switches {
+	if isPlainIf || !p.device.target.Switches {
 		return p.addIfs(graph, deps, n, b, choice)
 	}
 	c := &conditional{kind: driver.Switch, entry: ptx.EntryChoose, words: append(choice, 0)}

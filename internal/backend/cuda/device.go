@@ -12,7 +12,7 @@ import (
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/plan/optimise"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // Device is a GPU.
@@ -23,6 +23,7 @@ type Device struct {
 	leastPriority int
 	gpu           gpu
 	features      Features
+	target        target.Target
 	card          *card
 
 	service   driver.Stream // for allocation
@@ -103,6 +104,8 @@ func Open(ordinal int) (*Device, error) {
 		return nil, err
 	}
 	d.gpu.oneBlockLoops = !d.features.GridBarriers
+	properties := target.Properties{Multiprocessors: d.gpu.multiprocessors, ThreadsPerMultiprocessor: d.gpu.threads, CacheBytes: d.gpu.cacheBytes}
+	d.target = target.GPU(properties, d.features.capabilities())
 	if d.ctx, err = handle.Retain(); err != nil {
 		return nil, err
 	}
@@ -142,12 +145,7 @@ func (d *Device) newAllocator() (allocator, error) {
 func (d *Device) Info() backend.Info { return d.info }
 
 // Target implements [backend.Device].
-func (d *Device) Target() optimise.Target {
-	return optimise.Target{
-		RunsIR: true, Threads: d.gpu.capacity(), BranchBytes: 8 << 20,
-		NoConditionals: !d.features.Conditionals, NoGridBarriers: !d.features.GridBarriers,
-	}
-}
+func (d *Device) Target() target.Target { return d.target }
 
 // Close implements [backend.Device].
 func (d *Device) Close() error {

@@ -6,6 +6,9 @@ import (
 	"errors"
 
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // Features is what a driver and a GPU offer, of the things that not all do.
@@ -49,6 +52,21 @@ func featuresOf(handle driver.Device, version driver.Version) (Features, error) 
 		Watchdog:         has(driver.HasWatchdog),
 	}
 	return f, failure
+}
+
+// capabilities returns what the back end can do with these features.
+func (f Features) capabilities() target.Capabilities {
+	return target.Capabilities{
+		Conditionals:    f.Conditionals,
+		Switches:        f.Switches,
+		PersistentLoops: true,
+		GridBarriers:    f.GridBarriers,
+		Folding:         true,
+		FusesIR:         true,
+		SubgroupWidth:   plan.WarpWidth,
+		SharedBytes:     ir.MaxSharedBytes,
+		Float64:         true,
+	}
 }
 
 // Features returns what the device offers.

@@ -18,7 +18,7 @@ type part struct {
 	box    plan.Box
 }
 
-func partOf(v *plan.View) part { return part{v.Buffer, v.Region()} }
+func partOf(v *plan.View) part { return part{v.Buffer, v.Bounds()} }
 
 // parts returns what a task, and all within it, access in the wanted ways.
 func parts(t plan.Task, wanted func(ir.Access) bool) (list []part) {

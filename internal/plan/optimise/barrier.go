@@ -28,7 +28,7 @@ func schedule(p *plan.Persistent) (barriers int, err error) {
 	s, stages := scheduler{p}, p.Phases[0]
 	p.Steps = make([]plan.Step, len(stages))
 	for i, stage := range stages {
-		if p.Steps[i].Mirrored, err = s.mirrored(stage); err != nil {
+		if p.Steps[i].Replicated, err = s.replicated(stage); err != nil {
 			return 0, err
 		}
 	}
@@ -71,14 +71,14 @@ func picked[T any](from []T, order []int) (list []T) {
 	return list
 }
 
-// mirrored reports whether every block must run a stage, as it runs once and writes a scalar.
+// replicated reports whether every block must run a stage, as it runs once and writes a scalar.
 // It returns an error for a reduction into memory, which no barrier could complete.
-func (s scheduler) mirrored(stage plan.Stage) (must bool, err error) {
+func (s scheduler) replicated(stage plan.Stage) (must bool, err error) {
 	plan.OwnUses(stage.Launch, func(u plan.Use) {
 		switch {
 		case s.Scalar(u.View) >= 0:
 			must = must || stage.Range.Rank == 0 && u.Access&ir.Writes != 0
-		case u.Total:
+		case u.Reduces:
 			err = fmt.Errorf("argument %s of %s is a reduction, and the blocks cannot each keep a copy of its target; "+
 				"give it an array of its own, which other kernels only read, through a pointer", u.Param(), u.Kernel())
 		}
@@ -107,7 +107,7 @@ func (s scheduler) between(earlier, later, passes int) (h hazard) {
 
 // conflict reports whether two uses may access the same memory, and at least one writes it.
 func conflict(u, v plan.Use) bool {
-	return u.Access != 0 && v.Access != 0 && (u.Access|v.Access)&ir.Writes != 0 && u.View.Meets(v.View)
+	return u.Access != 0 && v.Access != 0 && (u.Access|v.Access)&ir.Writes != 0 && u.View.Overlaps(v.View)
 }
 
 func (s scheduler) runsOnce(stage int) bool { return s.Phases[0][stage].Range.Rank == 0 }
@@ -115,11 +115,11 @@ func (s scheduler) runsOnce(stage int) bool { return s.Phases[0][stage].Range.Ra
 // staysInEachBlock reports whether a use concerns only each block's own copy of a scalar.
 // A reduction over indices does not, as it needs the results of all the blocks.
 func (s scheduler) staysInEachBlock(stage int, u plan.Use) bool {
-	return s.Scalar(u.View) >= 0 && (s.runsOnce(stage) || !u.Total)
+	return s.Scalar(u.View) >= 0 && (s.runsOnce(stage) || !u.Reduces)
 }
 
 // staysInFirstBlock reports whether only the first block makes a use of memory. That block does
-// all that a launch that runs once stores, and all that it loads unless it is mirrored.
+// all that a launch that runs once stores, and all that it loads unless it is replicated.
 func (s scheduler) staysInFirstBlock(stage int, u plan.Use) bool {
-	return s.Scalar(u.View) < 0 && s.runsOnce(stage) && (u.Access == ir.Writes || !s.Steps[stage].Mirrored)
+	return s.Scalar(u.View) < 0 && s.runsOnce(stage) && (u.Access == ir.Writes || !s.Steps[stage].Replicated)
 }

@@ -12,13 +12,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
-)
-
-// Bounds on a kernel that the optimiser makes, beyond those on any kernel.
-const (
-	maxParts  = 64
-	maxWeight = 1200
-	maxWords  = 480 // of its argument
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // A blend is launches over one range, and the parameters that they have when fused.
@@ -68,7 +62,9 @@ func bulkOf(stages ...plan.Stage) *bulk {
 
 // fitsLaunch reports whether stages can be one kernel. A GPU sets aside the sum of
 // their local memory for every thread that it can hold.
-func (b *bulk) fitsLaunch() bool { return b.words <= maxWords && b.localBytes <= ir.MaxLocalBytes }
+func (b *bulk) fitsLaunch(t *target.Target) bool {
+	return b.words <= t.Optimiser.MaxArgumentWords && b.localBytes <= ir.MaxLocalBytes
+}
 
 // find returns the parameter that already stands for an argument, or −1.
 func (b *blend) find(p *ir.Param, v *plan.View) int {
@@ -90,7 +86,7 @@ func (b *blend) shares(l *plan.Launch) (bytes int) {
 	return bytes
 }
 
-func (b *blend) fits(l *plan.Launch) bool {
+func (b *blend) fits(l *plan.Launch, t *target.Target) bool {
 	sum := b.bulk
 	sum.addKernel(l)
 	for i, a := range l.Args {
@@ -98,7 +94,7 @@ func (b *blend) fits(l *plan.Launch) bool {
 			sum.addParam(p)
 		}
 	}
-	return len(b.parts) < maxParts && sum.weight <= maxWeight && sum.fitsLaunch() && sum.params <= ir.MaxParams &&
+	return len(b.parts) < t.Fusion.MaxParts && sum.weight <= t.Fusion.MaxWeight && sum.fitsLaunch(t) && sum.params <= ir.MaxParams &&
 		sum.valueBytes <= ir.MaxValueBytes && sum.fields <= ir.MaxFields
 }
 
@@ -120,7 +116,7 @@ func (b *blend) add(s plan.Stage) {
 	b.values = append(b.values, s.Values...)
 	plan.OwnUses(s.Launch, func(u plan.Use) {
 		repeats := func(v plan.Use) bool {
-			return *u.View == *v.View && u.Access == v.Access && u.Total == v.Total && u.Pattern() == v.Pattern()
+			return *u.View == *v.View && u.Access == v.Access && u.Reduces == v.Reduces && u.Pattern() == v.Pattern()
 		}
 		if u.Access != 0 && !slices.ContainsFunc(b.uses, repeats) {
 			b.uses = append(b.uses, u)
@@ -139,7 +135,7 @@ func (o *optimiser) launches(b *blend) []plan.Stage {
 	}
 	l := &plan.Launch{Code: o.fusedCode(b, keepings), Range: b.parts[0].Range, Args: b.args, Values: b.values, Parts: b.parts}
 	o.note(Fused, "%s at %v, over %v", l.Code.IR.Name, b.parts[0].Site, l.Range)
-	dropped, mayDrop := false, o.RunsIR && !comparesAddresses(l)
+	dropped, mayDrop := false, o.FusesIR && !comparesAddresses(l)
 	for i, a := range b.args {
 		if mayDrop && keepings[i] != passes.InMemory && l.Code.Accesses[i] == ir.Writes && o.uses[a.View.Buffer] == b.mentions(i) {
 			o.note(Dropped, "%s lives in registers", o.report.name(a.View.Buffer))
@@ -185,7 +181,7 @@ func (b *blend) keepings() []passes.Placement {
 		if p.Role != ir.Array || p.Type == ir.Void || p.Rank != box.Rank || box.Rank > 0 && !v.Box().Contains(box) {
 			continue
 		}
-		aliases := func(a plan.Arg) bool { return a.View != nil && a.View.Meets(v) }
+		aliases := func(a plan.Arg) bool { return a.View != nil && a.View.Overlaps(v) }
 		if slices.ContainsFunc(b.args[:i], aliases) || slices.ContainsFunc(b.args[i+1:], aliases) {
 			continue
 		}

@@ -15,7 +15,7 @@ func clashes(earlier, later plan.Use, rank int) bool {
 	switch {
 	case !conflict(earlier, later):
 		return false
-	case earlier.Total || later.Total: // a reduction, whose target is written after all else
+	case earlier.Reduces || later.Reduces: // a reduction, whose target is written after all else
 		return earlier.Access != ir.Reads
 	case rank == 0:
 		return false
@@ -51,7 +51,7 @@ func (c clash) describe(report *Report) string {
 	array := report.name(c.first.View.Buffer)
 	var advice string
 	switch {
-	case c.first.Total || c.second.Total:
+	case c.first.Reduces || c.second.Reduces:
 		advice = fmt.Sprintf("a reduction is stored when its launch ends, so to fuse them, only one may use %s", array)
 	case c.first.View.Rank == 0 || c.second.View.Rank == 0:
 		advice = fmt.Sprintf("all indices share that element, so to fuse them, only one may use %s", array)
@@ -59,8 +59,8 @@ func (c clash) describe(report *Report) string {
 		advice = fmt.Sprintf("to fuse them, both must use %s only at their own indices", array)
 	default:
 		return fmt.Sprintf("%s %s the view %s%v, and %s %s the view %s%v; to fuse them, pass both the same view",
-			c.first.Kernel(), verbs[c.first.Access], array, c.first.View.Region(),
-			c.second.Kernel(), verbs[c.second.Access], array, c.second.View.Region())
+			c.first.Kernel(), verbs[c.first.Access], array, c.first.View.Bounds(),
+			c.second.Kernel(), verbs[c.second.Access], array, c.second.View.Bounds())
 	}
 	return fmt.Sprintf("%s, and %s; %s", describeUse(c.first, array), describeUse(c.second, array), advice)
 }
@@ -70,7 +70,7 @@ var verbs = [...]string{0: "takes addresses in", ir.Reads: "reads", ir.Writes: "
 func describeUse(u plan.Use, array string) string {
 	const elsewhere = "at other indices than its own"
 	kernel := u.Kernel()
-	if u.Total {
+	if u.Reduces {
 		return fmt.Sprintf("%s reduces into %s", kernel, array)
 	}
 	own, stray := u.AccessByIndex()

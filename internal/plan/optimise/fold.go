@@ -21,11 +21,11 @@ func brief(t plan.Task) *plan.Launch {
 // hosts reports whether finding the last block of a launch costs less than another launch.
 func (o *optimiser) hosts(t plan.Task) bool {
 	l, _ := t.(*plan.Launch)
-	return fusable(t) && l.Range.Rank > 0 && (l.Code.Reductions > 0 || l.Range.Size() <= o.Threads)
+	return fusable(t) && l.Range.Rank > 0 && (l.Code.Reductions > 0 || l.Range.Size() <= o.Optimiser.FillingIndices)
 }
 
 func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
-	if !o.RunsIR || !at.repeated {
+	if !o.Folding || !at.repeated {
 		return g
 	}
 	g = &plan.Graph{Nodes: slices.Clone(g.Nodes)}
@@ -49,7 +49,7 @@ func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
 		}
 		h := &g.Nodes[head]
 		stages := []plan.Stage{{Launch: h.Task.(*plan.Launch), Site: h.Site}, {Launch: tail, Site: n.Site}}
-		if bulkOf(stages...).fitsLaunch() && o.affords(keyOf("folded", stages)) {
+		if bulkOf(stages...).fitsLaunch(o.Target) && o.affords(keyOf("folded", stages)) {
 			o.note(Folded, "%v runs in the last block of %v", title(n), title(*h))
 			h.Task, g.Nodes[i].Task = &plan.Folded{Stages: stages}, nil
 		}
@@ -63,7 +63,7 @@ func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
 
 func (o *optimiser) foldDecision(n *plan.Node) {
 	if l, ok := n.Task.(*plan.Launch); ok && (o.hosts(l) || brief(l) == l) {
-		if stages := []plan.Stage{{Launch: l, Site: n.Site}}; bulkOf(stages...).fitsLaunch() && o.affords(keyOf("folded", stages)) {
+		if stages := []plan.Stage{{Launch: l, Site: n.Site}}; bulkOf(stages...).fitsLaunch(o.Target) && o.affords(keyOf("folded", stages)) {
 			n.Task = &plan.Folded{Stages: stages}
 		}
 	}

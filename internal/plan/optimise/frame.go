@@ -27,15 +27,6 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-const (
-	// maxFrameBoxes bounds the copies that it takes to move a frame.
-	maxFrameBoxes = 64
-	// A stand-in is allocated and emptied once for the whole loop, which costs about as
-	// much as standInCopies copies of it. The loop must save that within repayingPasses.
-	standInCopies  = 2
-	repayingPasses = 16
-)
-
 // findFrame sets the frame of an array, and returns an error unless that can follow it from buffer to buffer.
 func (r *rotation) findFrame(a *rotatedArray) error {
 	touches := slices.Concat(r.footprints(a.buffer)...)
@@ -45,7 +36,7 @@ func (r *rotation) findFrame(a *rotatedArray) error {
 		if t.Access&ir.Writes != 0 {
 			a.changing = a.changing.with(outside)
 		}
-		if len(a.frame) > maxFrameBoxes {
+		if len(a.frame) > r.limits.MaxBorderBoxes {
 			return fmt.Errorf("the loop uses too many separate parts of %s beyond what is copied; copy all of it", r.name(a.buffer))
 		}
 	}
@@ -114,23 +105,23 @@ func (a *rotatedArray) hostsFrame() bool { return a.framed != nil && a.framed !=
 func (a *rotatedArray) needsStandIn() bool { return a.hostsFrame() && !a.private }
 
 // checkStandIns returns an error unless the stand-ins that a rotation needs are worth their memory.
-func (r *rotation) checkStandIns(target Target) error {
+func (r *rotation) checkStandIns(options Options) error {
 	bytes := 0
 	for _, a := range r.arrays {
 		if a.needsStandIn() {
 			bytes += a.buffer.Bytes
 		}
 	}
-	passes := repayingPasses
+	passes := r.limits.RepayingPasses
 	if r.loop.Cond == nil {
 		passes = min(passes, r.loop.Count)
 	}
 	switch {
 	case bytes == 0:
 		return nil
-	case target.NoSpareMemory:
+	case options.NoSpareMemory:
 		return errors.New("trading buffers would need another array, which does not fit")
-	case passes*r.bytes() < standInCopies*bytes:
+	case passes*r.bytes() < r.limits.StandInCopies*bytes:
 		return errors.New("trading buffers would need another whole array, which costs more than these copies do")
 	}
 	return nil

@@ -32,12 +32,9 @@ func fusable(t plan.Task) bool {
 }
 
 // slow reports whether a launch may take long while it leaves most of the device to others.
-func (t Target) slow(l *plan.Launch) bool {
-	return l.Code.IR.Threaded || l.Code.Loops && l.Range.Size() < t.slowBelow()
+func (o *optimiser) slow(l *plan.Launch) bool {
+	return l.Code.IR.Threaded || l.Code.Loops && l.Range.Size() < o.Optimiser.SlowBelowIndices
 }
-
-// slowBelow is how many indices a kernel with a loop needs so as not to count as slow.
-func (t Target) slowBelow() int { return t.Threads / 8 }
 
 // standingApart marks what no fusion may make anything wait for: all but
 // kernels, copies and fills, and slow kernels if they could run side by side.
@@ -157,11 +154,11 @@ func (o *optimiser) choose(l *plan.Launch, class [2]int, deps []*group, latest m
 		level, shared := g.levelAfter(deps), g.shares(l)
 		betterSideBySide := !slices.Contains(deps, g) && (level != g.level || shared == 0)
 		delaysOthers := level > g.level && g.followed
-		savesNothing := shared == 0 && l.Range.Size() > o.Threads
+		savesNothing := shared == 0 && l.Range.Size() > o.Optimiser.FillingIndices
 		if betterSideBySide || delaysOthers || savesNothing || shared <= most {
 			continue
 		}
-		if !g.clashesWith(l) && g.fits(l) {
+		if !g.clashesWith(l) && g.fits(l, o.Target) {
 			best = g
 			most = shared
 		}

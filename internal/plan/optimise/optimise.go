@@ -19,38 +19,27 @@ import (
 
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
-// A Target is what the optimiser knows of a device.
-type Target struct {
-	// RunsIR is set if kernels run from their IR, not their Go code. Only then
-	// can a temporary vanish, or several launches become one kernel.
-	RunsIR bool
-	// Threads is how many indices it takes to keep the device busy.
-	Threads int
-	// BranchBytes is how much can be copied in the time that a branch takes.
-	BranchBytes int
-	// NoConditionals is set if the device cannot run a branch or loop alone, so the host steers them all.
-	NoConditionals bool
-	// NoGridBarriers is set if the blocks of a kernel in a loop cannot wait for each
-	// other. Only a loop that fits one block can then be persistent.
-	NoGridBarriers bool
+// Options is what differs from one planning to the next on a device.
+type Options struct {
+	// Once is set if the plan will run only once. Only its loops are then changed.
+	Once bool
+	// HostSteers is set if the host will steer every branch and loop, even if the device could.
+	HostSteers bool
 	// NoSpareMemory is set if the optimiser may not add temporaries as large as the
 	// plan's arrays. A plan whose temporaries did not fit is made again with it.
 	NoSpareMemory bool
+	// Report, unless it is nil, is told what was done.
+	Report *Report
 }
 
-const (
-	// maxKernels bounds the new kernels of one plan, each of which must be compiled.
-	maxKernels = 48
-	// manyPasses is how many a loop needs to repay compiling and setting up.
-	manyPasses = 8
-)
-
 type optimiser struct {
-	Target
-	cache  *Cache
-	report *Report // nil unless someone will read it
+	*target.Target
+	options Options
+	cache   *Cache
+	report  *Report // nil unless someone will read it
 
 	temps   []*plan.Buffer
 	uses    map[*plan.Buffer]int  // of each temporary in the whole plan, unless it is rotated
@@ -65,13 +54,13 @@ type place struct {
 	copies   int  // that rotation has made of it
 }
 
-// Plan returns an equivalent plan. If it will run only once, only its loops are
-// changed. What was done is added to report, unless that is nil.
-func Plan(p *plan.Plan, target Target, cache *Cache, once bool, report *Report) *plan.Plan {
+// Plan returns an equivalent plan for a device. The cache must be that device's own.
+func Plan(p *plan.Plan, device *target.Target, cache *Cache, options Options) *plan.Plan {
+	once, report := options.Once, options.Report
 	if once && !plan.Contains[*plan.Loop](p.Graph) {
 		return p
 	}
-	o := &optimiser{Target: target, cache: cache, report: report, temps: slices.Clone(p.Temps), uses: map[*plan.Buffer]int{}, kernels: map[string]bool{}, codes: map[string]*plan.Code{}}
+	o := &optimiser{Target: device, options: options, cache: cache, report: report, temps: slices.Clone(p.Temps), uses: map[*plan.Buffer]int{}, kernels: map[string]bool{}, codes: map[string]*plan.Code{}}
 	report.start(p.Graph)
 	for _, b := range p.Temps {
 		o.uses[b] = 0
@@ -114,9 +103,9 @@ func (o *optimiser) fused(g *plan.Graph, at place) *plan.Graph {
 
 // loop returns the graph that takes the place of a loop.
 func (o *optimiser) loop(l *plan.Loop, site errs.Site, at place) *plan.Graph {
-	long := l.Cond != nil || l.Count >= manyPasses
+	long := l.Cond != nil || l.Count >= o.Optimiser.ManyPasses
 	at.repeated = at.repeated || long
-	at.passing = !o.NoConditionals && !plan.NeedsHost(l)
+	at.passing = o.Conditionals && !o.options.HostSteers && !plan.NeedsHost(l)
 	if r := o.rotation(l, site, at); r != nil {
 		undo := o.checkpoint()
 		if g := o.rotated(r, long, at); g != nil {
@@ -131,8 +120,8 @@ func (o *optimiser) loop(l *plan.Loop, site errs.Site, at place) *plan.Graph {
 			return plan.Infer(plan.Seq{p.start, p.loop}, site)
 		}
 	}
-	if !long && o.RunsIR {
-		o.note(Declined, "the loop at %v launches its kernels one by one: it has fewer than %d passes", site, manyPasses)
+	if !long && o.PersistentLoops {
+		o.note(Declined, "the loop at %v launches its kernels one by one: it has fewer than %d passes", site, o.Optimiser.ManyPasses)
 	}
 	better := *l
 	better.Body = o.fold(body, at)
@@ -151,7 +140,7 @@ func (o *optimiser) checkpoint() (undo func()) {
 
 // rotated returns the graph for a loop whose buffers rotate, or nil if that does not pay.
 func (o *optimiser) rotated(r *rotation, long bool, at place) *plan.Graph {
-	cheap := r.bytes() < o.BranchBytes // so only a persistent loop, which needs no branch, gains
+	cheap := r.bytes() < o.Rotation.BranchBytes // so only a persistent loop, which needs no branch, gains
 	if cheap && (!long || !mayPersist(r.loop.Body)) {
 		return nil
 	}
@@ -213,11 +202,11 @@ func (o *optimiser) newTemp(site errs.Site, name string, elem int, extents ...in
 
 // affords reports whether the plan may have the kernel with a key, and counts it.
 func (o *optimiser) affords(key string) bool {
-	if len(o.kernels) < maxKernels {
+	if len(o.kernels) < o.Optimiser.MaxNewKernels {
 		o.kernels[key] = true
 	}
 	if !o.kernels[key] {
-		o.note(Declined, "some kernels are left as they are: a plan gets at most %d new ones", maxKernels)
+		o.note(Declined, "some kernels are left as they are: a plan gets at most %d new ones", o.Optimiser.MaxNewKernels)
 	}
 	return o.kernels[key]
 }

@@ -17,17 +17,6 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// Bounds on a persistent kernel.
-const (
-	maxStages       = 32
-	maxStagesWeight = 4000
-	maxStagesFields = 64
-	maxScalars      = 64
-	maxScalarBytes  = 256
-	// maxFillingWeight keeps out kernels that could need more registers than a full block has.
-	maxFillingWeight = 400
-)
-
 // A phasedLoop is a loop that keeps count of its phase.
 type phasedLoop struct {
 	start plan.Task // comes before the loop
@@ -52,7 +41,7 @@ func obstacle(body *plan.Graph) int {
 
 // persistent takes a fused body for each phase, and returns nil if the loop is better left alone.
 func (o *optimiser) persistent(l *plan.Loop, bodies []*plan.Graph, site errs.Site) *phasedLoop {
-	if !o.RunsIR {
+	if !o.PersistentLoops {
 		return nil
 	}
 	temps := len(o.temps)
@@ -81,10 +70,10 @@ func (o *optimiser) persist(l *plan.Loop, bodies []*plan.Graph, site errs.Site) 
 		return nil, err
 	}
 	start := plan.Seq{plan.Zero(progress.Buffer)}
-	p.Scalars = scalars(p.Phases, loop.Cond)
+	p.Scalars = o.scalars(p.Phases, loop.Cond)
 	p.Cond = p.Scalar(loop.Cond)
 	switch {
-	case !slices.ContainsFunc(p.Written(), loop.Cond.Meets):
+	case !slices.ContainsFunc(p.Written(), loop.Cond.Overlaps):
 		// Only other work can end the loop. Blocks that saw it do so at different times would wait for
 		// each other for ever. So they all go by the first value, and the test between kernels sees the latest.
 		first := element(progress, 3, 1)
@@ -98,7 +87,7 @@ func (o *optimiser) persist(l *plan.Loop, bodies []*plan.Graph, site errs.Site) 
 		}
 		p.Cond = p.Scalar(more)
 	}
-	if len(p.Scalars) > maxScalars {
+	if len(p.Scalars) > o.Persistence.MaxScalars {
 		return nil, errors.New("they have too many scalars")
 	}
 	p.Passes, p.Phase = p.Scalar(passes), p.Scalar(phase)
@@ -155,7 +144,7 @@ func (o *optimiser) suits(phases [][]plan.Stage, body *plan.Graph) error {
 	stages := phases[0]
 	sum, largest := bulkOf(stages...), 0
 	sum.words += len(phases) * sum.params
-	if len(stages) > maxStages || sum.weight > maxStagesWeight || sum.fields > maxStagesFields || !sum.fitsLaunch() {
+	if len(stages) > o.Persistence.MaxStages || sum.weight > o.Persistence.MaxWeight || sum.fields > o.Persistence.MaxFields || !sum.fitsLaunch(o.Target) {
 		return errors.New("they are too many for one kernel")
 	}
 	for _, other := range phases[1:] {
@@ -166,18 +155,18 @@ func (o *optimiser) suits(phases [][]plan.Stage, body *plan.Graph) error {
 	for _, s := range stages {
 		largest = max(largest, s.Range.Size())
 	}
-	if o.NoGridBarriers && largest > ir.MaxThreads {
-		return fmt.Errorf("they have more than the %d indices of one block, and this device cannot make blocks wait for each other in a loop", ir.MaxThreads)
+	if !o.GridBarriers && largest > o.Shapes.MaxPersistentThreads {
+		return fmt.Errorf("they have more than the %d indices of one block, and this device cannot make blocks wait for each other in a loop", o.Shapes.MaxPersistentThreads)
 	}
 	if _, pair := o.standingApart(body); pair != nil {
 		return fmt.Errorf("%v and %v may take long, and can run side by side", title(pair[0]), title(pair[1]))
 	}
 	for _, s := range stages {
 		n := stageTitle(s)
-		if largest > o.Threads/4 && (s.Code.Weight > maxFillingWeight || len(s.Code.IR.Params) > len(s.Args)) {
+		if largest > o.Persistence.FullBlocksAboveIndices && (s.Code.Weight > o.Persistence.MaxFullBlockWeight || len(s.Code.IR.Params) > len(s.Args)) {
 			return fmt.Errorf("%v is too large to share full blocks", n)
 		}
-		if size := s.Range.Size(); o.slow(s.Launch) && size > 1 && size < largest/4 && largest > o.Threads/8 {
+		if size := s.Range.Size(); o.slow(s.Launch) && size > 1 && size < largest/4 && largest > o.Optimiser.SlowBelowIndices {
 			return fmt.Errorf("%v may take long, and needs smaller blocks than the others", n)
 		}
 	}

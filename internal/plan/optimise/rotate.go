@@ -20,16 +20,8 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 )
-
-// Bounds on the bodies that rotation makes.
-const (
-	maxCopies       = 12 // of any one
-	maxRotatedTasks = 256
-)
-
-// minRotatedPasses is how many copies it takes to repay moving the arrays home.
-const minRotatedPasses = 3
 
 // A rotation is a set of copies that a loop can do without.
 type rotation struct {
@@ -44,6 +36,7 @@ type copyingLoop struct {
 	original *plan.Loop
 	loop     *plan.Loop // in which the kernels that only copy have become copies
 	site     errs.Site
+	limits   *target.Rotation
 	name     func(*plan.Buffer) string
 	touches  map[*plan.Buffer][][]plan.BoxUse // see footprints
 }
@@ -108,18 +101,18 @@ func (r *rotation) explain(o *optimiser) {
 func (o *optimiser) rotation(l *plan.Loop, site errs.Site, at place) *rotation {
 	tasks := 0
 	plan.Walk(l, func(plan.Task) { tasks++ })
-	if l.Cond == nil && l.Count < minRotatedPasses {
+	if l.Cond == nil && l.Count < o.Rotation.MinPasses {
 		return nil
 	}
-	if tasks > maxRotatedTasks {
+	if tasks > o.Rotation.MaxTasks {
 		if plan.Contains[*plan.Copy](l) {
-			o.note(Declined, "the loop at %v keeps its copies: it has more than %d tasks", site, maxRotatedTasks)
+			o.note(Declined, "the loop at %v keeps its copies: it has more than %d tasks", site, o.Rotation.MaxTasks)
 		}
 		return nil
 	}
 	loop := *l
 	loop.Body = withCopies(l.Body)
-	common := &copyingLoop{original: l, loop: &loop, site: site, name: o.report.name, touches: map[*plan.Buffer][][]plan.BoxUse{}}
+	common := &copyingLoop{original: l, loop: &loop, site: site, limits: &o.Rotation, name: o.report.name, touches: map[*plan.Buffer][][]plan.BoxUse{}}
 	var best *rotation
 	for i, n := range loop.Body.Nodes {
 		c, ok := n.Task.(*plan.Copy)
@@ -150,10 +143,10 @@ func (o *optimiser) extend(r *rotation, node int, at place) error {
 	if err := r.shareFrames(); err != nil {
 		return err
 	}
-	if err := r.checkStandIns(o.Target); err != nil {
+	if err := r.checkStandIns(o.options); err != nil {
 		return err
 	}
-	if !r.findPhases(maxCopies / at.copies) {
+	if !r.findPhases(o.Rotation.MaxForms / at.copies) {
 		return errors.New("the body would need too many forms")
 	}
 	return nil
@@ -194,7 +187,7 @@ func asCopies(t plan.Task) (copies []plan.Task) {
 func betweenLikeArrays(c *plan.Copy) bool {
 	dst, src := c.Dst.Buffer, c.Src.Buffer
 	oneShape := dst.Shape == src.Shape && dst.Bytes == src.Bytes
-	sameElements := c.Dst.Exact() && c.Src.Exact() && c.Dst.Region() == c.Src.Region()
+	sameElements := c.Dst.FillsBounds() && c.Src.FillsBounds() && c.Dst.Bounds() == c.Src.Bounds()
 	return dst != src && oneShape && sameElements
 }
 
@@ -206,7 +199,7 @@ func (r *rotation) addSwap(node int) error {
 	if !betweenLikeArrays(c) {
 		return errors.New("it is not between the same elements of two arrays of one shape")
 	}
-	s := swap{node: node, dst: c.Dst.Buffer, src: c.Src.Buffer, interior: c.Dst.Region()}
+	s := swap{node: node, dst: c.Dst.Buffer, src: c.Src.Buffer, interior: c.Dst.Bounds()}
 	footprints := r.footprints(s.src)
 	inInterior := func(t plan.BoxUse) bool { return t.Box.Overlaps(s.interior) }
 	next := (node + 1) % len(nodes)

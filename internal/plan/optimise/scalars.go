@@ -16,7 +16,7 @@ import (
 )
 
 // scalars returns the elements that the blocks of a loop can keep copies of.
-func scalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
+func (o *optimiser) scalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
 	candidates := []*plan.View{cond}
 	var inMemory []*plan.View
 	for at, s := range slices.Concat(phases...) {
@@ -24,7 +24,7 @@ func scalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
 		for i, a := range s.Args {
 			switch {
 			case a.View == nil, s.Code.Accesses[i] == 0 && !compares:
-			case plan.Rotates(phases, at%len(phases[0]), i), !servedByCopy(s.Launch, i, compares):
+			case plan.Rotates(phases, at%len(phases[0]), i), !o.servedByCopy(s.Launch, i, compares):
 				inMemory = append(inMemory, a.View)
 			default:
 				candidates = append(candidates, a.View)
@@ -33,8 +33,8 @@ func scalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
 	}
 	var found []*plan.View
 	for _, v := range candidates {
-		straddles := func(w *plan.View) bool { return v.Meets(w) && !v.SameElement(w) }
-		if slices.ContainsFunc(found, v.SameElement) || slices.ContainsFunc(inMemory, v.Meets) || slices.ContainsFunc(candidates, straddles) {
+		straddles := func(w *plan.View) bool { return v.Overlaps(w) && !v.SameElement(w) }
+		if slices.ContainsFunc(found, v.SameElement) || slices.ContainsFunc(inMemory, v.Overlaps) || slices.ContainsFunc(candidates, straddles) {
 			continue
 		}
 		if v.SameElement(cond) || canStoreBack(phases[0], v) { // each pass reads the condition
@@ -45,10 +45,10 @@ func scalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
 }
 
 // servedByCopy reports whether a launch could be given a block's copy of an argument.
-func servedByCopy(l *plan.Launch, param int, comparesAddresses bool) bool {
+func (o *optimiser) servedByCopy(l *plan.Launch, param int, comparesAddresses bool) bool {
 	p := &l.Code.IR.Params[param]
 	switch {
-	case l.Args[param].View.Elem > maxScalarBytes:
+	case l.Args[param].View.Elem > o.Persistence.MaxScalarBytes:
 		return false
 	case p.Role == ir.Reduction:
 		return true
@@ -122,6 +122,6 @@ func repeatable(l *plan.Launch, scalars []*plan.View) bool {
 			written = append(written, u.View)
 		}
 	})
-	updates := slices.ContainsFunc(written, func(v *plan.View) bool { return slices.ContainsFunc(read, v.Meets) })
+	updates := slices.ContainsFunc(written, func(v *plan.View) bool { return slices.ContainsFunc(read, v.Overlaps) })
 	return !updates && l.Code.IR.Count(ir.Atomic) == 0
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // A grouping is the result of fusing a graph.
@@ -94,7 +95,7 @@ func (g grouping) explainAlone(kernel *group) {
 	default:
 		g.note(Declined, "%v and %v may take long and can run side by side, so no kernel with a loop and under %d indices is fused beside them; "+
 			"if they are brief, write them as one kernel, or order them with an edge",
-			title(g.sideBySide[0]), title(g.sideBySide[1]), g.slowBelow())
+			title(g.sideBySide[0]), title(g.sideBySide[1]), g.Optimiser.SlowBelowIndices)
 	}
 }
 
@@ -131,12 +132,12 @@ func (g grouping) reason(earlier, later relatives, between []*group) string {
 	if earlier.class != later.class {
 		return g.addedWait(earlier, later)
 	}
-	if !earlier.holds(later.parts) {
+	if !earlier.holds(later.parts, g.Target) {
 		return "the kernel would be too large; that costs one more launch, and needs no change"
 	}
 	ordered := earlier.after[later.group]
 	shared := slices.ContainsFunc(later.parts, func(s plan.Stage) bool { return earlier.shares(s.Launch) > 0 })
-	large := earlier.launch().Range.Size() > g.Threads
+	large := earlier.launch().Range.Size() > g.Optimiser.FillingIndices
 	// The first member of the later group to follow the earlier one had the choice of joining it.
 	follower := slices.IndexFunc(later.follows, func(deps []*group) bool { return slices.Contains(deps, earlier.group) })
 	switch {
@@ -168,10 +169,10 @@ func (g grouping) addedWait(a, b relatives) string {
 }
 
 // holds reports whether more launches would all fit in a blend.
-func (b *blend) holds(more []plan.Stage) bool {
+func (b *blend) holds(more []plan.Stage, t *target.Target) bool {
 	both := new(blend)
 	for _, s := range slices.Concat(b.parts, more) {
-		if !both.fits(s.Launch) {
+		if !both.fits(s.Launch, t) {
 			return false
 		}
 		both.add(s)

@@ -97,7 +97,7 @@ func named(name string, t plan.Task, signals bool) plan.Task {
 		return &plan.Named{Name: name, Task: t}
 	}
 	var seq plan.Seq
-	plan.Steps(t, name, func(step plan.Task, name string) {
+	plan.WalkSeq(t, name, func(step plan.Task, name string) {
 		if _, ok := step.(*plan.Signal); !ok {
 			step = &plan.Named{Name: name, Task: step}
 		}

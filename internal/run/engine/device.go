@@ -24,6 +24,7 @@ import (
 	"github.com/braid-gpu/braid/internal/inspect/trace"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // A Device is an open back end.
@@ -33,10 +34,13 @@ type Device struct {
 	recorder *trace.Recorder  // nil unless the device is traced
 	Info     backend.Info
 	Settings // may be changed only before the device is used
+	target   target.Target
 	width    int
 	fused    optimise.Cache
 	cleanup  runtime.Cleanup
 	close    sync.Once
+
+	supportsEveryKernel bool // so no launch needs checking against the target
 
 	owners   atomic.Int64 // streams and flows, ever
 	spinning atomic.Bool  // whether a lane is polling for long
@@ -81,6 +85,8 @@ var errDeviceClosed = errs.Closed("the device")
 // Open takes ownership of a back end.
 func Open(b backend.Device) *Device {
 	d := &Device{backend: b, Info: b.Info(), Settings: Settings{Optimises: true}, width: scheduleWidth(), clients: map[owner]client{}}
+	d.target = b.Target()
+	d.supportsEveryKernel = plan.SupportsEveryKernel(&d.target.Capabilities)
 	d.compiler, _ = b.(backend.Compiler)
 	d.spare = make([][]backend.Queue, d.Info.MaxPriority+1)
 	d.cleanup = runtime.AddCleanup(d, func(b backend.Device) { _ = b.Close() }, b)

@@ -104,6 +104,9 @@ func (f *Flow) AwaitRoom() {
 
 // Submit adds a task. If err is not nil, the task fails with it when all before it have ended.
 func (f *Flow) Submit(t plan.Task, usesTemps bool, err error, site errs.Site) {
+	if err == nil {
+		err = f.device.checkSupport(t, site)
+	}
 	switch t.(type) {
 	case *plan.Launch, *plan.Copy, *plan.Fill, *plan.Foreign, *plan.Transfer, *plan.Host:
 		if !usesTemps && err == nil {
@@ -138,7 +141,7 @@ func (f *Flow) Submit(t plan.Task, usesTemps bool, err error, site errs.Site) {
 }
 
 func hasChild(t plan.Task) (found bool) {
-	plan.Steps(t, "", func(step plan.Task, _ string) {
+	plan.WalkSeq(t, "", func(step plan.Task, _ string) {
 		_, child := step.(*plan.Graph)
 		found = found || child
 	})

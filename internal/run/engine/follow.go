@@ -35,7 +35,7 @@ func conflict(earlier plan.Use, loops bool, operands []plan.Operand) (found, nee
 		if later.View.Buffer != earlier.View.Buffer || earlier.Access == 0 || later.Access == 0 {
 			continue
 		}
-		if !writes(earlier) && !writes(*later) || !earlier.View.Meets(later.View) {
+		if !writes(earlier) && !writes(*later) || !earlier.View.Overlaps(later.View) {
 			continue
 		}
 		if !loops || earlier.Races(*later) {

@@ -49,21 +49,23 @@ func (r *resources) release() {
 
 // Optimised returns the plan that the device runs for p, and adds to report unless that is nil.
 func (d *Device) Optimised(p *plan.Plan, once bool, report *optimise.Report) *plan.Plan {
-	return d.optimisedFor(d.target(), p, once, report)
+	return d.optimised(p, optimise.Options{Once: once, Report: report})
 }
 
-func (d *Device) optimisedFor(target optimise.Target, p *plan.Plan, once bool, report *optimise.Report) *plan.Plan {
+func (d *Device) optimised(p *plan.Plan, options optimise.Options) *plan.Plan {
 	if !d.Optimises {
 		return p
 	}
-	return optimise.Plan(p, target, &d.fused, once, report)
+	options.HostSteers = d.HostSteers
+	return optimise.Plan(p, &d.target, &d.fused, options)
 }
 
-// target returns that of the back end, less what the settings turn off.
-func (d *Device) target() optimise.Target {
-	target := d.backend.Target()
-	target.NoConditionals = target.NoConditionals || d.HostSteers
-	return target
+// checkSupport returns an UnsupportedError if a task launches a kernel that the device cannot run.
+func (d *Device) checkSupport(t plan.Task, site errs.Site) error {
+	if d.supportsEveryKernel {
+		return nil
+	}
+	return plan.CheckSupport(t, &d.target.Capabilities, site)
 }
 
 // An instantiation is the making of one instance.
@@ -81,8 +83,10 @@ func (d *Device) instantiate(p *plan.Plan, once bool, old *resources) (_ *instan
 		in.old = &resources{device: d}
 	}
 	inst := &instance{plan: p, resources: in.resources}
-	target := d.target()
-	better := d.optimisedFor(target, p, once, nil)
+	if err := d.checkSupport(p.Graph, 0); err != nil {
+		return inst, err
+	}
+	better := d.optimised(p, optimise.Options{Once: once})
 	g, err := in.layOut(better, once)
 
 	// Temporaries of the optimiser's own must not fail a program that fits without them.
@@ -92,8 +96,7 @@ func (d *Device) instantiate(p *plan.Plan, once bool, old *resources) (_ *instan
 		for _, b := range p.Temps {
 			b.Storage = nil
 		}
-		target.NoSpareMemory = true
-		g, err = in.layOut(d.optimisedFor(target, p, once, nil), once)
+		g, err = in.layOut(d.optimised(p, optimise.Options{Once: once, NoSpareMemory: true}), once)
 	}
 	if err != nil {
 		return inst, err
@@ -129,7 +132,8 @@ func (d *Device) needsHost(t plan.Task) bool {
 	}
 	foreign, isForeign := t.(*plan.Foreign)
 	isForeignKernel := isForeign && foreign.Kernel != nil
-	return d.target().NoConditionals && (plan.Contains[*plan.Loop](t) || plan.Contains[*plan.Branch](t) || isForeignKernel)
+	hostSteers := d.HostSteers || !d.target.Conditionals
+	return hostSteers && (plan.Contains[*plan.Loop](t) || plan.Contains[*plan.Branch](t) || isForeignKernel)
 }
 
 func (in instantiation) schedule(g *plan.Graph, once bool) (*schedule, error) {

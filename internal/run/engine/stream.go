@@ -54,6 +54,9 @@ func (d *Device) NewStream(priority int) *Stream {
 
 // Submit queues a task. If err is not nil, the task fails with it when its turn comes.
 func (s *Stream) Submit(t plan.Task, usesTemps bool, err error, site errs.Site) {
+	if err == nil {
+		err = s.device.checkSupport(t, site)
+	}
 	it := item{site: site, err: err}
 	switch t.(type) {
 	case nil:

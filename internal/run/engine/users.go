@@ -149,7 +149,7 @@ func (g *gate) spoil(use plan.Use) {
 		return
 	}
 	g.device.anySpoiled.Store(true)
-	u, box := &allocationOf(use.View.Buffer).users, use.View.Region()
+	u, box := &allocationOf(use.View.Buffer).users, use.View.Bounds()
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.spoiled = slices.DeleteFunc(u.spoiled, func(s spoiledBox) bool { return s.gate.reported.Load() })
@@ -163,8 +163,8 @@ func (g *gate) spoil(use plan.Use) {
 
 // mend forgets the spoiled boxes that a use overwrites. It needs u.mu.
 func (u *users) mend(use plan.Use) {
-	if len(u.spoiled) > 0 && use.View.Exact() && use.Overwrites() {
-		box := use.View.Region()
+	if len(u.spoiled) > 0 && use.View.FillsBounds() && use.Overwrites() {
+		box := use.View.Bounds()
 		u.spoiled = slices.DeleteFunc(u.spoiled, func(s spoiledBox) bool { return box.Contains(s.box) })
 	}
 }
@@ -193,5 +193,5 @@ func (d *Device) spoiledBy(operands []plan.Operand) (err error) {
 
 // needsBox reports whether the result of a use can depend on what a box held before.
 func needsBox(u plan.Use, box plan.Box) bool {
-	return !u.Overwrites() && u.View.Len() > 0 && u.View.Region().Overlaps(box)
+	return !u.Overwrites() && u.View.Len() > 0 && u.View.Bounds().Overlaps(box)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // An interpreter is the CPU back end with each kernel's Go code swapped for its IR.
@@ -36,8 +36,10 @@ func (d interpreter) Info() backend.Info {
 	return info
 }
 
-func (interpreter) Target() optimise.Target {
-	return optimise.Target{RunsIR: true, Threads: 256, BranchBytes: 128}
+func (interpreter) Target() target.Target {
+	tiny := GPUTarget(2, 128)
+	tiny.Rotation.BranchBytes = 128
+	return tiny
 }
 
 func (d interpreter) NewQueue(priority int) (backend.Queue, error) {

@@ -60,7 +60,7 @@ func runPersistent(p *plan.Persistent) error {
 	}
 	written := p.Written()
 	for i, s := range p.Scalars {
-		if slices.ContainsFunc(written, s.Meets) {
+		if slices.ContainsFunc(written, s.Overlaps) {
 			copy(s.Host()[:s.Elem], all[0].scalars[i].Host())
 		}
 	}
@@ -111,7 +111,7 @@ func (b *block) run(yield func(struct{}) bool) {
 
 func (b *block) stage(s plan.Stage, number int) (err error) {
 	once := s.Range.Rank == 0
-	if once && b.number > 0 && !b.Steps[number].Mirrored {
+	if once && b.number > 0 && !b.Steps[number].Replicated {
 		return nil
 	}
 	l, err := interpretedOnce(s.Launch)

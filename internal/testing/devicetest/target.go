@@ -8,25 +8,35 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cpu"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/target"
 )
+
+// GPUTarget returns the target of a GPU that lacks nothing, and has some multiprocessors of so many threads each.
+func GPUTarget(multiprocessors, threads int) target.Target {
+	properties := target.Properties{Multiprocessors: multiprocessors, ThreadsPerMultiprocessor: threads, CacheBytes: 1 << 10}
+	return target.GPU(properties, target.Capabilities{
+		Conditionals: true, Switches: true, PersistentLoops: true, GridBarriers: true, Folding: true, FusesIR: true,
+		SubgroupWidth: plan.WarpWidth, SharedBytes: ir.MaxSharedBytes, Float64: true,
+	})
+}
 
 type limitedInterpreter struct {
 	interpreter
-	limit func(*optimise.Target)
+	limit func(*target.Target)
 }
 
-func (d limitedInterpreter) Target() optimise.Target {
-	target := d.interpreter.Target()
-	d.limit(&target)
-	return target
+func (d limitedInterpreter) Target() target.Target {
+	limited := d.interpreter.Target()
+	d.limit(&limited)
+	return limited
 }
 
 // Limited returns an interpreter whose target limit has changed, as for an older driver. It is closed when the test ends.
-func Limited(t *testing.T, limit func(*optimise.Target)) *braid.Device {
+func Limited(t *testing.T, limit func(*target.Target)) *braid.Device {
 	t.Helper()
 	return openWrapped(t, func(host *cpu.Device) backend.Device { return limitedInterpreter{interpreter{host}, limit} })
 }

@@ -12,7 +12,7 @@ const module = "github.com/braid-gpu/braid"
 
 // layers lists the library's packages from the bottom up. Each may import only from lower layers.
 var layers = [][]string{
-	{"/internal/errs", "/internal/compile/ir", "/internal/compile/mathlib", "/internal/backend/cpu/simt", "/abi/guard"},
+	{"/internal/errs", "/internal/target", "/internal/compile/ir", "/internal/compile/mathlib", "/internal/backend/cpu/simt", "/abi/guard"},
 	{"/internal/compile/analysis"},
 	{"/internal/compile/passes", "/internal/compile/region"},
 	{"/kernel", "/kernel/fast", "/kernel/rand", "/internal/compile/interp", "/internal/compile/source"},

@@ -16,7 +16,7 @@ import (
 	println "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "beside_test.go" "common_test.go" "explain_test.go" "footprint_test.go" "fuse_test.go" "persist_test.go" "plan_test.go" "rotate_test.go"
+//go:embed "beside_test.go" "common_test.go" "explain_test.go" "footprint_test.go" "fuse_test.go" "persist_test.go" "plan_test.go" "rotate_test.go" "unsupported_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -54,6 +54,7 @@ package . optimiser embedded
 	has failInPass b1920ac4715eb515
 	has fillColumns f37023f83528bbaf github.com/braid-gpu/braid/kernel
 	has findPeak 06c3d7a2fc80b5b7 github.com/braid-gpu/braid/kernel
+	has halveExactly 4caa4b737956086e github.com/braid-gpu/braid/kernel
 	has invert 48e722d1222293f2 github.com/braid-gpu/braid/kernel
 	has leap 66b5f7be141446f7 github.com/braid-gpu/braid/kernel
 	has loadAtomically 2644d1c99fa5f5c6 github.com/braid-gpu/braid/kernel
@@ -75,13 +76,16 @@ package . optimiser embedded
 	has poll bb20df220b54f185 github.com/braid-gpu/braid/kernel
 	has product 5bf2e509c8bd298f github.com/braid-gpu/braid/kernel
 	has relax 3b0b8fc8d3d666c7 github.com/braid-gpu/braid/kernel math
+	has reverseInBlock 5c7d6fb7379ccb1b github.com/braid-gpu/braid/kernel
 	has scale deab59e45709562c github.com/braid-gpu/braid/kernel
 	has show a00cf020297a98e6 github.com/braid-gpu/braid/kernel
 	has smooth 2947e664d873218b github.com/braid-gpu/braid/kernel
 	has spread 54cf49846405a40a github.com/braid-gpu/braid/kernel
 	has stir 09f322c11655373e github.com/braid-gpu/braid/kernel
 	has sum 1d4ca83c8236f7c1 github.com/braid-gpu/braid/kernel
+	has sumFloats 1464380f310ad6eb github.com/braid-gpu/braid/kernel
 	has survey 8f9aaa5e4ef08d01 github.com/braid-gpu/braid/kernel
+	has takeFromLastLane f86fa888fa76f86b github.com/braid-gpu/braid/kernel
 	has takeNeighbours 90bdcdc13f6a8188 github.com/braid-gpu/braid/kernel
 	has takePeak 2e26fc5747e17e23
 	has tally 9b185d4849fa41fc
@@ -100,9 +104,10 @@ package . optimiser embedded
 	file explain_test.go fillColumns=1:134,20:135,27:136 multiply=1:49 product=1:52,26:53,29:54,33:55,45:57 show=1:61 takeNeighbours=1:141,15:142,22:143
 	file footprint_test.go markChosen=1:40 markColumn=1:18 markDiagonal=1:15 markEither=1:31,15:32,22:33,27:34,28:36 markEven=1:21 markLate=1:24,15:25,20:26
 	file fuse_test.go anyPositive=1:136 invert=1:77 markSame=1:118,17:119,28:120
-	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:199,20:200,28:201 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95
-	file plan_test.go lookUp=1:18,16:19,23:20,30:21 lookUpOnce=1:25,10:26,17:27,24:28
+	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:200,20:201,28:202 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95
+	file plan_test.go lookUp=1:26,16:27,23:28,30:29 lookUpOnce=1:33,10:34,17:35,24:36
 	file rotate_test.go age=1:92,17:93,24:94 commit=1:26 leap=1:89 relax=1:19,29:20,68:21,76:22 wrap=1:98
+	file unsupported_test.go halveExactly=1:29 reverseInBlock=1:22,25:23,40:24,45:25 sumFloats=1:32 takeFromLastLane=1:17,15:18
 `)
 
 // spreadOp returns an op that runs spread for each index of r.
@@ -1970,4 +1975,156 @@ b0:
 `, func(chunk *abi.Chunk) {
 	now := abi.Slice[int](chunk, 0)
 	wrap(now)
+})
+
+// takeFromLastLaneOp returns an op that runs takeFromLastLane for each thread of grid.
+func takeFromLastLaneOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
+	return _takeFromLastLaneKernel.GridOp(grid, abi.Array(x))
+}
+
+var _takeFromLastLaneKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "takeFromLastLane" threads
+array "x" i64 1
+b0:
+	v0 = extent i64 p0 0
+	v1 = place i64 6
+	v2 = place i64 7
+	v3 = place i64 0
+	v4 = place i64 1
+	v5 = place i64 2
+	line "takeFromLastLane" 21
+	v6 = mul i64 v5 v2
+	v7 = add i64 v6 v4
+	v8 = mul i64 v7 v1
+	v9 = add i64 v8 v3
+	line "takeFromLastLane" 28
+	checkindex v9 v0
+	v10 = load i64 p0 v9
+	v11 = const i64 -1
+	line "takeFromLastLane" 39
+	v12 = add i64 v1 v11
+	v13 = shuffle i64 v10 v12
+	store p0 v9 v13
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	chunk.Threads(func() {
+	}, func(t kernel.Thread) {
+		takeFromLastLane(t, x)
+	})
+})
+
+// reverseInBlockOp returns an op that runs reverseInBlock for each thread of grid.
+func reverseInBlockOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
+	return _reverseInBlockKernel.GridOp(grid, abi.Array(x))
+}
+
+var _reverseInBlockKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "reverseInBlock" threads
+array "x" i64 1
+shared "tile" 32
+b0:
+	v0 = extent i64 p0 0
+	v1 = const i64 3
+	v2 = const i64 4
+	v3 = place i64 6
+	v4 = place i64 7
+	v5 = place i64 0
+	v6 = place i64 1
+	v7 = place i64 2
+	v8 = const i64 8
+	line "reverseInBlock" 33
+	v9 = mul i64 v7 v4
+	v10 = add i64 v9 v6
+	v11 = mul i64 v10 v3
+	v12 = add i64 v11 v5
+	line "reverseInBlock" 35
+	checkindex v12 v0
+	v13 = load i64 p0 v12
+	line "reverseInBlock" 29
+	checkindex v12 v2
+	v14 = mul i64 v12 v8
+	store p1 v14 v13
+	line "reverseInBlock" 44
+	barrier
+	line "reverseInBlock" 57
+	v15 = sub i64 v1 v12
+	line "reverseInBlock" 55
+	checkindex v15 v2
+	v16 = mul i64 v15 v8
+	v17 = load i64 p1 v16
+	store p0 v12 v17
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	var tile kernel.Shared[[4]int]
+	chunk.Threads(func() {
+		tile = kernel.Shared[[4]int]{}
+	}, func(t kernel.Thread) {
+		reverseInBlock(t, x, &tile)
+	})
+})
+
+// halveExactlyOp returns an op that runs halveExactly for each index of r.
+func halveExactlyOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _halveExactlyKernel.Op(r, abi.Array(x))
+}
+
+var _halveExactlyKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "halveExactly" 1
+array "x" i64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "halveExactly" 24
+	checkindex v0 v1
+	v2 = load i64 p0 v0
+	v3 = convert f64 v2
+	v4 = const f64 2
+	v5 = div f64 v3 v4
+	v6 = convert i64 v5
+	store p0 v0 v6
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			halveExactly(i, x)
+		}
+	}
+})
+
+// sumFloatsOp returns an op that runs sumFloats for each index of r.
+func sumFloatsOp(r braid.Range, x *braid.Array[int], total *braid.Array[float32]) braid.Op {
+	return _sumFloatsKernel.Op(r, abi.Array(x), abi.Array(total))
+}
+
+var _sumFloatsKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "sumFloats" 1
+array "x" i64 1
+reduction "total" f32 add
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "sumFloats" 31
+	checkindex v0 v1
+	v2 = load i64 p0 v0
+	v3 = convert f32 v2
+	reduce p1 v3
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	var total kernel.Sum[float32]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sumFloats(i, x, &total)
+		}
+	}
+	abi.Yield(chunk, 1, total.Value())
 })

@@ -10,6 +10,7 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/target"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
@@ -40,7 +41,7 @@ func pipeline(number int, x *braid.Array[int]) (op braid.Op, factor int) {
 
 func fusedPipeline(t *testing.T, cache *optimise.Cache, number int) *plan.Code {
 	op, _ := pipeline(number, braid.Temp[int](4))
-	p := optimise.Plan(lowered(t, op), optimise.Target{Threads: 256}, cache, false, nil)
+	p := optimise.Plan(lowered(t, op), new(target.CPU(target.Properties{}, target.Capabilities{})), cache, optimise.Options{})
 	return p.Graph.Nodes[0].Task.(*plan.Launch).Code
 }
 
@@ -79,7 +80,7 @@ func TestAKernelAtAnOldAddressIsFusedAnew(t *testing.T) {
 	fuseTwice := func() plan.CodeID {
 		p, err := plan.Lower(plan.Seq{launch, launch}, 0)
 		OK(t, err)
-		p = optimise.Plan(p, optimise.Target{Threads: 256}, cache, false, nil)
+		p = optimise.Plan(p, new(target.CPU(target.Properties{}, target.Capabilities{})), cache, optimise.Options{})
 		fused := p.Graph.Nodes[len(p.Graph.Nodes)-1].Task.(*plan.Launch)
 		if len(fused.Parts) != 2 {
 			t.Fatalf("the launch has %d parts, want 2", len(fused.Parts))

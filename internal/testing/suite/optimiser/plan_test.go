@@ -10,9 +10,17 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/target"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
+
+// largeGPU holds as many threads as a real one. It takes a branch to cost nothing, so that small arrays rotate too.
+var largeGPU = func() *target.Target {
+	gpu := GPUTarget(128, 2048)
+	gpu.Rotation.BranchBytes = 0
+	return &gpu
+}()
 
 //braid:kernel
 func lookUp(i kernel.Index, dst, src []int) {
@@ -39,7 +47,7 @@ func TestLocalMemoryDoesNotAddUp(t *testing.T) {
 		p, err := plan.Lower(task, 0)
 		OK(t, err)
 		report := new(optimise.Report)
-		optimise.Plan(p, optimise.Target{RunsIR: true, Threads: 1 << 18}, new(optimise.Cache), false, report)
+		optimise.Plan(p, largeGPU, new(optimise.Cache), optimise.Options{Report: report})
 		if text := report.String(); strings.Contains(text, "persistent:") || strings.Contains(text, "runs in the last block") {
 			t.Error(text)
 		}
@@ -52,7 +60,7 @@ func TestALoopFollowsTheCopyOfItsCondition(t *testing.T) {
 	task, _ := core.Op(braid.Seq(braid.Fill(yes, true), braid.While(yes, addOp(x.Range(), x, x)))).Task()
 	p, err := plan.Lower(task, 0)
 	OK(t, err)
-	g := optimise.Plan(p, optimise.Target{RunsIR: true, Threads: 1 << 18}, new(optimise.Cache), false, nil).Graph
+	g := optimise.Plan(p, largeGPU, new(optimise.Cache), optimise.Options{}).Graph
 	copying := slices.IndexFunc(g.Nodes, func(n plan.Node) bool { return plan.Contains[*plan.Copy](n.Task) })
 	loop := slices.IndexFunc(g.Nodes, func(n plan.Node) bool { return plan.Contains[*plan.Persistent](n.Task) })
 	if copying < 0 || loop < 0 || !g.AllPrecede([]int{copying}, []int{loop}) {
@@ -80,7 +88,7 @@ func BenchmarkPlanning(b *testing.B) {
 				p, err := plan.Lower(task, 0)
 				OK(b, err)
 				for b.Loop() {
-					optimise.Plan(p, optimise.Target{RunsIR: true, Threads: 1 << 18}, new(optimise.Cache), false, nil)
+					optimise.Plan(p, largeGPU, new(optimise.Cache), optimise.Options{})
 				}
 				b.ReportMetric(b.Elapsed().Seconds()*1e6/float64(b.N*tasks), "us/task")
 			})

@@ -1,0 +1,98 @@
+package plan
+
+// This file finds the kernels that need more than a device has, where Braid cannot work around that.
+
+import (
+	"fmt"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/target"
+)
+
+// WarpWidth is how many threads a kernel expects to shuffle and vote together, on any device.
+const WarpWidth = 32
+
+// needs is what a kernel requires of a device. See [target.Capabilities] for the fields.
+type needs struct {
+	subgroupWidth int
+	sharedBytes   int
+	float64       bool
+}
+
+// greatestNeeds is the most that any kernel can require.
+var greatestNeeds = needs{subgroupWidth: WarpWidth, sharedBytes: ir.MaxSharedBytes, float64: true}
+
+func needsOf(k *ir.Kernel) needs {
+	n := needs{float64: usesFloat64(k)}
+	for _, p := range k.Params {
+		if p.Role == ir.Shared {
+			n.sharedBytes += PaddedBytes(p)
+		}
+	}
+	for v := range k.Instrs() {
+		if v.Op == ir.Shuffle || v.Op == ir.Ballot {
+			n.subgroupWidth = WarpWidth
+		}
+	}
+	return n
+}
+
+// PaddedBytes returns how much a parameter counts towards the limits on a kernel's values and memory.
+func PaddedBytes(p ir.Param) int {
+	const alignment = 16
+	return (p.Bytes + alignment - 1) / alignment * alignment
+}
+
+// usesFloat64 reports whether a kernel computes with float64, if only to accumulate a sum of float32.
+func usesFloat64(k *ir.Kernel) bool {
+	for v := range k.Instrs() {
+		if v.Type == ir.F64 {
+			return true
+		}
+	}
+	for _, p := range k.Params {
+		if p.Role == ir.Reduction && p.Accumulator() == ir.F64 {
+			return true
+		}
+		if p.Combiner != nil && usesFloat64(p.Combiner) {
+			return true
+		}
+	}
+	return false
+}
+
+// shortfall describes the first need that a device does not meet, and what the device has
+// instead. Both are empty if it meets them all.
+func (n needs) shortfall(c *target.Capabilities) (needed, found string) {
+	switch {
+	case n.subgroupWidth > c.SubgroupWidth:
+		return fmt.Sprintf("warps of %d threads", n.subgroupWidth), fmt.Sprintf("a device whose warps have %d", c.SubgroupWidth)
+	case n.sharedBytes > c.SharedBytes:
+		return fmt.Sprintf("%d bytes of shared memory", n.sharedBytes), fmt.Sprintf("a device with %d", c.SharedBytes)
+	case n.float64 && !c.Float64:
+		return "float64", "a device without it"
+	}
+	return "", ""
+}
+
+// SupportsEveryKernel reports whether [CheckSupport] can never fail for a device, which need then not call it.
+func SupportsEveryKernel(c *target.Capabilities) bool {
+	needed, _ := greatestNeeds.shortfall(c)
+	return needed == ""
+}
+
+// CheckSupport returns an UnsupportedError if t, or a task within it, launches a kernel that
+// a device cannot run. The error names the line that made the launch, or else site.
+func CheckSupport(t Task, c *target.Capabilities, site errs.Site) (err error) {
+	Walk(t, func(part Task) {
+		l, isLaunch := part.(*Launch)
+		if !isLaunch || err != nil {
+			return
+		}
+		if needed, found := l.Code.needs.shortfall(c); needed != "" {
+			err = SiteOf(l, site).Wrap(&errs.UnsupportedError{Feature: "kernel " + l.Code.IR.Name, Needs: needed, Found: found})
+		}
+	})
+	return err
+}

@@ -1,0 +1,175 @@
+package target
+
+// This file holds the table of thresholds for each kind of device, with the reason for
+// each value. The rows that both tables have in common follow them.
+
+// GPU returns the target for a GPU.
+func GPU(p Properties, c Capabilities) Target {
+	const maxBlockThreads = 1024
+	resident := p.ResidentThreads()
+
+	t := common(resident)
+
+	// A conditional node takes about as long as copying this much.
+	t.Rotation.BranchBytes = 8 << 20
+
+	t.Persistence = Persistence{
+		// These bound the time to compile the kernel.
+		MaxStages: 32,
+		MaxWeight: 4000,
+		// These bound the shared memory of a block.
+		MaxFields:      64,
+		MaxScalars:     64,
+		MaxScalarBytes: 256,
+		// With one block on each multiprocessor, more indices than this need blocks of the greatest size.
+		FullBlocksAboveIndices: resident / 4,
+		// A heavier kernel could need more registers than a thread of such a block has.
+		MaxFullBlockWeight: 400,
+	}
+
+	t.Shapes = Shapes{
+		// Eight such blocks fill a multiprocessor of 2,048 threads.
+		BlockThreads: 256,
+		// With 8 blocks to a multiprocessor that makes 24, which most numbers of resident blocks divide.
+		Waves: 3,
+		// Even a block that does nothing takes time, and after a fault all that are left must come and go.
+		HugeTiles:  1 << 22,
+		HugeBlocks: 1 << 16,
+		// Batches in a smaller launch would leave threads idle.
+		WideIndices: resident,
+		// An aligned warp covers whole memory transactions, but on a shorter row too many threads would idle.
+		AlignedRowWarps: 4,
+		// So few threads are all resident, even with many registers each.
+		LargeRegisterBudgetThreads: resident / 4,
+		// Each variant must be compiled.
+		MaxTailored: 5,
+
+		// Smaller blocks would be more, and every block makes a barrier slower.
+		MinPersistentThreads: 128,
+		// There is at most one block on each multiprocessor, so it may be as large as a block can.
+		MaxPersistentThreads: maxBlockThreads,
+		// From here on, each thread of the grid has at least three indices anyway.
+		WidePersistentIndices: 3 * maxBlockThreads * p.Multiprocessors,
+		// A sweep that starts where the previous one ended finds that part in the cache. Smaller arrays are there anyway.
+		ReverseAboveBytes: p.CacheBytes / 2,
+	}
+
+	t.Batch = Batch{
+		// Four indices a thread keep enough loads in flight to fill the memory bus.
+		Indices: 4,
+		// A larger kernel is bound by arithmetic, and batches would only cost registers.
+		MaxJammedValues: 200,
+		// No instruction takes more.
+		MaxVector: 4,
+	}
+
+	t.Thread = Thread{
+		// The look passes by the multiprocessor's cache, so one for each tile would be slow.
+		TilesPerPoll: 128,
+		// Other work and cancellation then get through about every 2 ms.
+		SliceCycles: 4 << 20,
+	}
+
+	t.Driver = Driver{
+		// A GPU runs no more kernels at once, and the time to instantiate a graph grows with the square of its width.
+		MaxGraphWidth: 128,
+		// Several goroutines copy pieces, so that their copying overlaps the transfers on the bus.
+		StagingBytes:   2 << 20,
+		StagingBuffers: 8,
+	}
+	return Target{Capabilities: c, Properties: p, Thresholds: t}
+}
+
+// CPU returns the target for the host's cores. No threshold depends on how many
+// those are, since what is fused and how it is cut decide the order of reductions.
+func CPU(p Properties, c Capabilities) Target {
+	// This stands for any number of cores. Beyond it, saving a launch is not worth a larger kernel.
+	const fillingIndices = 1 << 12
+
+	t := common(fillingIndices)
+
+	// The host takes a branch in less time than any copy.
+	t.Rotation.BranchBytes = 0
+
+	t.Chunks = Chunks{
+		// Less is not worth another core's help.
+		MinInstructions: 1 << 17,
+		// So many balance uneven work.
+		Wanted: 256,
+		// Cancellation is noticed between chunks.
+		MaxIndices: 1 << 16,
+		// The elements of so many stay in the cache from one part of the launch to the next.
+		MaxFusedIndices: 1 << 13,
+		// Each chunk has memory for its results.
+		MaxCount: 1 << 20,
+		// The grouping of such a reduction is fixed, and the race detector can compare only different chunks.
+		MinRoundedCount: 8,
+	}
+	return Target{Capabilities: c, Properties: p, Thresholds: t}
+}
+
+// common returns the rows that are the same in both tables, for a device that so many indices keep busy.
+func common(fillingIndices int) Thresholds {
+	return Thresholds{
+		Optimiser: Optimiser{
+			FillingIndices: fillingIndices,
+			// Several launches of this size gain more from running side by side than from fusing.
+			SlowBelowIndices: fillingIndices / 8,
+			// Fewer do not repay compiling and setting up.
+			ManyPasses: 8,
+			// Each must be compiled.
+			MaxNewKernels: 48,
+			// A GPU passes 4 KiB to a kernel, and the back end adds words of its own.
+			MaxArgumentWords: 480,
+		},
+		Fusion: Fusion{
+			// These bound the time to compile the kernel, and the registers that it needs.
+			MaxParts:  64,
+			MaxWeight: 1200,
+		},
+		Rotation: Rotation{
+			// Moving the arrays back to their own buffers after the loop costs about two copies.
+			MinPasses: 3,
+			// Each phase has a form of the body, so these bound the size of the plan.
+			MaxTasks: 256,
+			MaxForms: 12,
+			// Each box of a border takes a copy of its own.
+			MaxBorderBoxes: 64,
+			// A stand-in is allocated and emptied once for the whole loop.
+			StandInCopies: 2,
+			// A loop that has a condition is taken to run at least so long.
+			RepayingPasses: 16,
+		},
+		Passes: ScalarPasses(),
+		Engine: Engine{
+			// Launching so many as one graph costs less than launching them one by one.
+			ChainKernels: 64,
+			// After so many, more are likely to come, and to repay compiling.
+			ChainsToCompile: 4,
+			// Those tasks can no longer be cancelled, and they keep their arrays alive.
+			RunAhead: 512,
+			// The driver spreads streams over eight hardware queues.
+			Tracks: 8,
+			// Each has a queue, and memory for its temporaries.
+			FlowPlans: 8,
+			// They share one bus.
+			FlowTransfers: 4,
+		},
+	}
+}
+
+// ScalarPasses returns the row for the compiler's scalar passes. It stands alone because
+// they also run before any device is known, and their results are shared by all devices.
+func ScalarPasses() Passes {
+	return Passes{
+		// Unrolling is for the indices of small local arrays, which can then live in registers.
+		MaxUnrolledPasses: 32,
+		// These bound the time to compile a kernel.
+		MaxUnrolledLoop:   3000,
+		MaxUnrolledKernel: 12_000,
+		// A library function is inlined later, and has about so many.
+		CallCost: 100,
+		// Computing both sides of so short a branch costs little, and a single block can be jammed.
+		MaxSpeculated: 12,
+	}
+}

@@ -1,0 +1,187 @@
+package target
+
+// This file says what each threshold means. tables.go gives the values and their reasons.
+
+// Thresholds is every number that trades one kind of speed for another, grouped by the stage
+// that reads it. A group that does not apply to a kind of device is zero in its table.
+type Thresholds struct {
+	Optimiser   Optimiser
+	Fusion      Fusion
+	Rotation    Rotation
+	Persistence Persistence
+
+	Passes Passes
+	Shapes Shapes
+	Batch  Batch
+	Thread Thread
+	Chunks Chunks
+
+	Engine Engine
+	Driver Driver
+}
+
+// Optimiser holds the thresholds that several passes of the optimiser share.
+//
+// The weight of a kernel, here and below, is about its number of instructions.
+type Optimiser struct {
+	// FillingIndices is how many indices it takes to keep the device busy.
+	FillingIndices int
+	// SlowBelowIndices is the size below which a launch with an inner loop counts as slow:
+	// it may take long while it leaves most of the device to others.
+	SlowBelowIndices int
+	// ManyPasses is how many passes a counted loop needs before new kernels are made for it.
+	ManyPasses int
+	// MaxNewKernels is the most kernels that the optimiser makes for one plan.
+	MaxNewKernels int
+	// MaxArgumentWords is the most 8-byte words in the argument of such a kernel.
+	MaxArgumentWords int
+}
+
+// Fusion bounds a fused kernel.
+type Fusion struct {
+	// MaxParts is the most launches that become one.
+	MaxParts int
+	// MaxWeight bounds the sum of their weights.
+	MaxWeight int
+}
+
+// Rotation says when it pays for arrays to trade buffers in a loop, in place of a copy.
+type Rotation struct {
+	// MinPasses is the least count of a loop that rotates.
+	MinPasses int
+	// BranchBytes is how much can be copied in the time that a branch takes.
+	BranchBytes int
+	// MaxTasks is the most tasks in a loop that rotates.
+	MaxTasks int
+	// MaxForms is the most forms of any one body, counting the phases of the loops around it.
+	MaxForms int
+	// MaxBorderBoxes is the most boxes that an array's border may consist of.
+	MaxBorderBoxes int
+	// StandInCopies is the cost of a stand-in, in copies of it.
+	StandInCopies int
+	// RepayingPasses is the number of passes within which a loop must save that cost.
+	RepayingPasses int
+}
+
+// Persistence bounds the kernel of a persistent loop.
+type Persistence struct {
+	// MaxStages is the most stages, the one that counts passes included.
+	MaxStages int
+	// MaxWeight bounds the sum of their weights.
+	MaxWeight int
+	// MaxFields is the most numbers in all their reductions.
+	MaxFields int
+	// MaxScalars is the most elements that each block keeps a copy of.
+	MaxScalars int
+	// MaxScalarBytes is the size of the largest such element.
+	MaxScalarBytes int
+	// FullBlocksAboveIndices is the size of the largest stage above which the blocks count as full.
+	FullBlocksAboveIndices int
+	// MaxFullBlockWeight is the greatest weight of a stage that runs in full blocks.
+	MaxFullBlockWeight int
+}
+
+// Passes bounds the compiler's scalar passes.
+type Passes struct {
+	// MaxUnrolledPasses is the greatest count of a loop that is unrolled.
+	MaxUnrolledPasses int
+	// MaxUnrolledLoop is the most instructions that unrolling may make of one loop.
+	MaxUnrolledLoop int
+	// MaxUnrolledKernel is the most instructions that a kernel may have after unrolling.
+	MaxUnrolledKernel int
+	// CallCost is how many instructions a call of a library function counts as.
+	CallCost int
+	// MaxSpeculated is the most instructions that a branch may skip and still be flattened.
+	MaxSpeculated int
+}
+
+// Shapes says how a launch is spread over the blocks and threads of a GPU.
+type Shapes struct {
+	// BlockThreads is the usual size of a block, for a kernel that takes indices.
+	BlockThreads int
+	// Waves is how many times, at most, the blocks of a reduction fill the device.
+	Waves int
+	// HugeTiles is the number of tiles above which a launch has only HugeBlocks, which loop over them.
+	HugeTiles  int
+	HugeBlocks int
+	// WideIndices is the size from which each thread of a launch takes a batch of indices.
+	WideIndices int
+	// AlignedRowWarps is the length of a row, in the work of warps, above which
+	// each warp starts at a multiple of its width.
+	AlignedRowWarps int
+	// LargeRegisterBudgetThreads is the most threads with which a kernel that has
+	// an inner loop may use as many registers as it likes.
+	LargeRegisterBudgetThreads int
+	// MaxTailored is how many variants of a kernel are made for the launch at hand.
+	// After that, each geometry gets at most one more, which assumes nothing.
+	MaxTailored int
+
+	// MinPersistentThreads is the least size of a block of a persistent loop that has several.
+	MinPersistentThreads int
+	// MaxPersistentThreads is the greatest size of a block of a persistent loop.
+	MaxPersistentThreads int
+	// WidePersistentIndices is WideIndices for a stage of a persistent loop.
+	WidePersistentIndices int
+	// ReverseAboveBytes is the size of a stage's arrays above which it sweeps forwards and backwards in turn.
+	ReverseAboveBytes int
+}
+
+// Batch says how many indices one thread of a GPU works on at once.
+type Batch struct {
+	// Indices is the usual size of a batch.
+	Indices int
+	// MaxJammedValues is the most instructions in a kernel that gets batches.
+	MaxJammedValues int
+	// MaxVector is the most scalars in one load or store.
+	MaxVector int
+}
+
+// Thread says how often the code of a GPU's thread looks up from its work.
+type Thread struct {
+	// TilesPerPoll is how many tiles a block runs before it looks for a fault in another block.
+	TilesPerPoll int
+	// SliceCycles is how long a persistent loop holds the device, give or take a pass.
+	SliceCycles int
+}
+
+// Chunks says how a launch is cut up for the cores of a CPU.
+type Chunks struct {
+	// MinInstructions is the least work in a chunk, for a kernel that has no inner loop.
+	MinInstructions int
+	// Wanted is the number of chunks to aim for.
+	Wanted int
+	// MaxIndices is the size of the largest chunk that is aimed for.
+	MaxIndices int
+	// MaxFusedIndices is MaxIndices for a fused launch.
+	MaxFusedIndices int
+	// MaxCount is the most chunks of one launch. It prevails over the two sizes above.
+	MaxCount int
+	// MinRoundedCount is the least number of chunks of a launch whose reduction rounds.
+	MinRoundedCount int
+}
+
+// Engine says how streams and flows hand work to a device.
+type Engine struct {
+	// ChainKernels is the most kernels that are issued between two polls, and the length of a compiled chain.
+	ChainKernels int
+	// ChainsToCompile is how many such chains must come in a row before one is compiled.
+	ChainsToCompile int
+	// RunAhead is the most tasks that the device has been given and may not have finished.
+	RunAhead int
+	// Tracks is the number of the device's streams over which a flow spreads its kernels.
+	Tracks int
+	// FlowPlans is how many branches, loops and ops with temporaries a flow runs at once.
+	FlowPlans int
+	// FlowTransfers is how many transfers a flow runs at once.
+	FlowTransfers int
+}
+
+// Driver says how work is put to a GPU's driver.
+type Driver struct {
+	// MaxGraphWidth is the most nodes of a graph that stand side by side.
+	MaxGraphWidth int
+	// StagingBytes is the size of a page-locked buffer through which a Go slice is transferred.
+	StagingBytes int
+	// StagingBuffers is the most such buffers of a device.
+	StagingBuffers int
+}
