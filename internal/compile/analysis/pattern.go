@@ -139,9 +139,3 @@ func readFirst(moves []Move) (ordered []Move) {
 	}
 	return ordered
 }
-
-// CallCost is the weight of a call of a library function.
-const CallCost = 100
-
-// Weight estimates the size of the kernel's machine code, in instructions.
-func Weight(k *ir.Kernel) int { return k.Values + CallCost*k.Count(ir.Call) }

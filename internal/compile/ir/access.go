@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Access says what a kernel may do to the memory behind a parameter.
 type Access uint8
@@ -73,4 +76,31 @@ func (v *Value) SplitOffset() (base *Value, offset uint64) {
 		return v.Args[0], v.Args[1].Imm
 	}
 	return v, 0
+}
+
+// Body returns the block's instructions without its terminator.
+func (b *Block) Body() []*Value { return b.Instrs[:len(b.Instrs)-1] }
+
+// Values yields the block's parameters, and then its instructions.
+func (b *Block) Values() iter.Seq[*Value] { return slices.Values(slices.Concat(b.Params, b.Instrs)) }
+
+// Stored returns the value that a Store writes.
+func (v *Value) Stored() *Value { return v.Args[len(v.Args)-1] }
+
+// ComparesIntegers reports whether v is a comparison of two integers.
+func (v *Value) ComparesIntegers() bool { return v.Op.IsComparison() && v.Args[0].Type.IsInt() }
+
+// Incoming returns, for each block parameter, the values that jumps pass to it.
+func (k *Kernel) Incoming() map[*Value][]*Value {
+	incoming := map[*Value][]*Value{}
+	for _, b := range k.Blocks {
+		jump := b.Terminator()
+		if jump.Op != Jump {
+			continue
+		}
+		for i, phi := range jump.Targets[0].Params {
+			incoming[phi] = append(incoming[phi], jump.Args[i])
+		}
+	}
+	return incoming
 }

@@ -6,14 +6,20 @@ import (
 	"slices"
 )
 
-// Verify checks the kernel's structure, its types, and that every definition
-// dominates its uses.
+// Verify checks that the kernel is well formed, and within the limits on its size.
+// An excess is a *LimitError.
 func (k *Kernel) Verify() error {
-	for _, check := range []func() error{k.verifySignature, k.verifyBlocks, k.verifyInstrs} {
-		if err := check(); err != nil {
-			if _, large := errors.AsType[*LimitError](err); large {
-				return err
-			}
+	if err := k.VerifyForm(); err != nil {
+		return err
+	}
+	return k.verifyLimits()
+}
+
+// VerifyForm checks the kernel's structure, its types, and that every definition dominates
+// its uses. It ignores the limits on size, which a kernel may exceed until it is tidied.
+func (k *Kernel) VerifyForm() error {
+	for _, verify := range []func() error{k.verifySignature, k.verifyBlocks, k.verifyInstrs} {
+		if err := verify(); err != nil {
 			return fmt.Errorf("ir: kernel %q: %w", k.Name, err)
 		}
 	}
@@ -34,12 +40,21 @@ func (k *Kernel) verifySignature() error {
 	if k.Scheduled { // its sources have been checked, and it may hold several
 		return k.verifyFunctions()
 	}
-	var bytes [len(roleNames)]int
-	fields := 0
 	for i, p := range k.Params {
 		if !p.wellFormed() || p.Role >= Shared && i < len(k.Passed()) || p.Role == Shared && !k.Threaded {
 			return fmt.Errorf("parameter %q is malformed", p.Name)
 		}
+	}
+	return nil
+}
+
+func (k *Kernel) verifyLimits() error {
+	if k.Scheduled {
+		return nil
+	}
+	var bytes [len(roleNames)]int
+	fields := 0
+	for _, p := range k.Params {
 		if bytes[p.Role] += (p.Bytes + 15) &^ 15; p.Role == Reduction {
 			fields += len(p.Parts())
 		}

@@ -2,88 +2,137 @@ package passes
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 
-// A Copier writes a kernel again through a Builder, which is how passes work.
-// Block parameters become variables, and so can any other value, so a pass may
-// repeat blocks and leave it to the builder to restore SSA form.
+// A Copier writes a kernel, its source, again through a builder, and lets a pass replace
+// instructions on the way. This copies k without its prints:
+//
+//	c := NewCopier(ir.NewBuilder(k), k)
+//	c.Instr = func(original *ir.Value, v ir.Value) *ir.Value {
+//		if v.Op == ir.Print {
+//			return nil
+//		}
+//		return c.Emit(v)
+//	}
+//	c.CopyBlocks()
+//	return c.Finish()
+//
+// The source's block parameters become variables of the builder. So a pass may add blocks or
+// repeat them, and leave it to the builder to restore SSA form. The copy has a block on each
+// edge of a branch, and so wants Prune or Simplify.
 type Copier struct {
 	*ir.Builder
-	values []*ir.Value // by ID in the source
-	vars   []*ir.Var   // for those that are variables instead
 
-	// Instr writes one instruction that is not a jump or branch, whose arguments
-	// are already copies, and returns what stands for it.
+	// Instr writes what takes the place of an instruction, which may span several blocks, and
+	// returns its result. It gets the original, and a copy v whose arguments are those of the
+	// new kernel. It sees every instruction but jumps and branches, each after those that it
+	// uses. By default it emits v.
 	Instr func(original *ir.Value, v ir.Value) *ir.Value
+
+	// IgnoresPositions gives the copies the builder's position, in place of their originals'.
+	IgnoresPositions bool
+
+	source *ir.Kernel
+	copies []*ir.Value // the result that stands for each value of the source, by ID
+	vars   []*ir.Var   // the variable that holds each value of the source, by ID; nil for most
 }
 
-// NewCopier returns a Copier of k that writes to b.
-func NewCopier(b *ir.Builder, k *ir.Kernel) *Copier {
-	c := &Copier{Builder: b, values: make([]*ir.Value, k.Values), vars: make([]*ir.Var, k.Values)}
+// NewCopier returns a copier that writes source to b.
+func NewCopier(b *ir.Builder, source *ir.Kernel) *Copier {
+	c := &Copier{
+		Builder: b,
+		source:  source,
+		copies:  make([]*ir.Value, source.Values),
+		vars:    make([]*ir.Var, source.Values),
+	}
 	c.Instr = func(_ *ir.Value, v ir.Value) *ir.Value { return c.Emit(v) }
-	for _, block := range k.Blocks {
+	for _, block := range source.Blocks {
 		for _, phi := range block.Params {
-			c.vars[phi.ID] = ir.NewVar(phi.Type)
+			c.holdInVariable(phi, phi.Type)
 		}
 	}
 	return c
 }
 
-// newBlocks returns an empty block for each of k's.
-func (c *Copier) newBlocks(k *ir.Kernel) []*ir.Block {
-	blocks := make([]*ir.Block, len(k.Blocks))
-	for i := range blocks {
-		blocks[i] = c.NewBlock()
+// holdInVariable keeps a value of the source in a variable of type t. An instruction needs one if it
+// is copied more than once. A block parameter may have another type, and is then converted to and fro.
+func (c *Copier) holdInVariable(v *ir.Value, t ir.Type) { c.vars[v.ID] = ir.NewVar(t) }
+
+// CopyBlocks ends the builder's current block with a jump to a copy of the source.
+func (c *Copier) CopyBlocks() {
+	blocks := c.newBlocks()
+	copyOf := func(b *ir.Block) *ir.Block { return blocks[b.ID] }
+	c.Jump(blocks[0])
+	for _, b := range c.source.Blocks {
+		c.Enter(copyOf(b))
+		c.copyBlock(b, copyOf)
+	}
+}
+
+// newBlocks returns an empty block for each of the source's, by ID.
+func (c *Copier) newBlocks() []*ir.Block {
+	blocks := make([]*ir.Block, len(c.source.Blocks))
+	for id := range blocks {
+		blocks[id] = c.NewBlock()
 	}
 	return blocks
 }
 
-// all returns the copy of k.
-func (c *Copier) all(k *ir.Kernel) *ir.Kernel {
-	c.CopyBlocks(k)
-	return simplified(c.Finish())
-}
-
-// CopyBlocks ends the current block with a copy of every block of k.
-func (c *Copier) CopyBlocks(k *ir.Kernel) {
-	blocks := c.newBlocks(k)
-	c.Jump(blocks[0])
-	for _, b := range k.Blocks {
-		c.Enter(blocks[b.ID])
-		c.body(b, func(target *ir.Block) *ir.Block { return blocks[target.ID] })
-	}
-}
-
-// body copies the instructions of b to the current block.
-func (c *Copier) body(b *ir.Block, copyOf func(target *ir.Block) *ir.Block) {
-	for _, v := range b.Instrs {
-		w := *v
-		w.Args, c.At = make([]*ir.Value, len(v.Args)), v.Pos
-		for i, a := range v.Args {
-			if x := c.vars[a.ID]; x != nil {
-				w.Args[i] = c.convert(a.Type, c.Get(x))
-			} else {
-				w.Args[i] = c.values[a.ID]
-			}
+// copyBlock copies the instructions of b to the current block. Where b
+// goes to some target, the copy goes to the block that destination gives for it.
+func (c *Copier) copyBlock(b *ir.Block, destination func(target *ir.Block) *ir.Block) {
+	for _, original := range b.Instrs {
+		v := *original
+		if c.IgnoresPositions {
+			v.Pos = c.At
 		}
+		c.At = v.Pos
+		v.Args = c.copiesOf(original.Args)
+
 		switch v.Op {
 		case ir.Jump:
-			for i, phi := range v.Targets[0].Params {
-				c.Set(c.vars[phi.ID], c.convert(c.vars[phi.ID].Type(), w.Args[i]))
-			}
-			c.Jump(copyOf(v.Targets[0]))
+			c.setParams(v.Targets[0], v.Args)
+			c.Jump(destination(v.Targets[0]))
 		case ir.Branch:
-			then, otherwise := c.Branch(w.Args[0])
-			for i, edge := range []*ir.Block{then, otherwise} {
-				c.Enter(edge)
-				c.Jump(copyOf(v.Targets[i]))
-			}
+			then, otherwise := c.Branch(v.Args[0])
+			c.Enter(then)
+			c.Jump(destination(v.Targets[0]))
+			c.Enter(otherwise)
+			c.Jump(destination(v.Targets[1]))
 		default:
-			if c.values[v.ID] = c.Instr(v, w); c.vars[v.ID] != nil {
-				c.Set(c.vars[v.ID], c.values[v.ID])
-			}
+			c.define(original, c.Instr(original, v))
 		}
 	}
 }
 
+// copiesOf returns what stands for some values of the source in the current block.
+func (c *Copier) copiesOf(originals []*ir.Value) []*ir.Value {
+	copies := make([]*ir.Value, len(originals))
+	for i, v := range originals {
+		if variable := c.vars[v.ID]; variable != nil {
+			copies[i] = c.convert(v.Type, c.Get(variable))
+		} else {
+			copies[i] = c.copies[v.ID]
+		}
+	}
+	return copies
+}
+
+// define makes result stand for an instruction of the source.
+func (c *Copier) define(original, result *ir.Value) {
+	c.copies[original.ID] = result
+	if variable := c.vars[original.ID]; variable != nil {
+		c.Set(variable, result)
+	}
+}
+
+// setParams assigns to the variables that hold the parameters of a block of the source.
+func (c *Copier) setParams(b *ir.Block, args []*ir.Value) {
+	for i, phi := range b.Params {
+		variable := c.vars[phi.ID]
+		c.Set(variable, c.convert(variable.Type(), args[i]))
+	}
+}
+
+// convert returns v as a t.
 func (c *Copier) convert(t ir.Type, v *ir.Value) *ir.Value {
 	if v.Type == t {
 		return v

@@ -1,7 +1,18 @@
 package passes
 
-// This file joins kernels of one rank into one that, for each index, does the
-// work of each in turn.
+// Two kernels that run one after the other cost two launches, and what the first hands to the
+// second goes through memory. Fuse joins kernels of one rank into one that, for each index,
+// does the work of each in turn. If nothing else needs t:
+//
+//	t[i] = -x[i]        and then        y[i] = t[i] * t[i]
+//
+// become
+//
+//	v := -x[i]
+//	y[i] = v * v
+//
+// That is legal if no index of a later part depends on another index of an earlier one. The
+// optimiser decides that, and where each element is kept, since it knows the arguments.
 
 import (
 	"slices"
@@ -12,83 +23,108 @@ import (
 // A Part is a kernel within a fused one.
 type Part struct {
 	Kernel *ir.Kernel
-	Params []int // of the fused kernel, for each of its own that is passed
+	Params []int // for each parameter that Kernel is passed, the parameter of the fused kernel that it becomes
 }
 
-// A Placement says where a fused kernel keeps an element while it works on it.
+// A Placement says where a fused kernel keeps an index's element of an array while it works on it.
+//
+// Any but InMemory needs an array of scalars that has the analysis.Element pattern in every
+// part, has an element at every index, and overlaps no other parameter.
 type Placement uint8
 
-// All but the first are for an array of scalars that has the Element pattern in
-// every part, has an element at every index, and overlaps no other parameter.
+// The placements.
 const (
-	InMemory       Placement = iota
-	WrittenThrough           // in a register too
-	StoredOnce               // in a register until the end
-	NeverStored              // in a register alone
+	InMemory       Placement = iota // loads and stores stay as they are
+	WrittenThrough                  // loads read a register, and stores write both it and memory
+	StoredOnce                      // loads and stores use a register, which is stored at the end
+	NeverStored                     // loads and stores use a register, and memory is left as it was
 )
 
-// Fuse takes a placement for each parameter. Each position in the result says which part it is from.
+// Fuse returns a tidied kernel with the given parameters, each with its placement, that does the work
+// of some parts. It adds their locals. Each position in the result says which part it is from.
 func Fuse(name string, params []ir.Param, placements []Placement, parts []Part) (*ir.Kernel, error) {
+	rank := parts[0].Kernel.Rank
 	f := fuser{
-		Builder: ir.NewBuilder(&ir.Kernel{Name: name, Rank: parts[0].Kernel.Rank, Params: params}),
-		placements: placements, elements: make([]*ir.Var, len(params)),
+		Builder:    ir.NewBuilder(&ir.Kernel{Name: name, Rank: rank, Params: params}),
+		placements: placements,
+		registers:  map[int]*ir.Var{},
 	}
-	for dim := range parts[0].Kernel.Rank {
-		f.index = append(f.index, f.Emit(ir.Value{Op: ir.Index, Type: ir.I64, Imm: uint64(dim)}))
+	for dim := range rank {
+		f.indices = append(f.indices, f.Emit(ir.Value{Op: ir.Index, Type: ir.I64, Imm: uint64(dim)}))
 	}
-	for i, p := range parts {
-		f.add(i, p)
+	for number, part := range parts {
+		f.loadRegisters(part)
+		f.copyPart(number, part)
 	}
-	for param, placement := range placements {
-		if placement == StoredOnce {
-			f.Emit(ir.Value{Op: ir.Store, Param: param, Args: append(slices.Clone(f.index), f.Get(f.elements[param]))})
-		}
-	}
+	f.storeRegisters()
 	f.Op(ir.Return, ir.Void)
 	return Tidy(f.Finish())
 }
 
+// A fuser writes a fused kernel.
 type fuser struct {
 	*ir.Builder
-	placements []Placement
-	elements   []*ir.Var // by parameter, once it is in a register
-	index      []*ir.Value
+	placements []Placement     // by parameter
+	registers  map[int]*ir.Var // by parameter, the variable that holds its element, once a part has needed that
+	indices    []*ir.Value     // the fused kernel's own, which locate those elements
 }
 
-func (f *fuser) add(number int, p Part) {
-	k, params := p.Kernel, slices.Clone(p.Params)
-	for _, param := range params {
-		if f.placements[param] != InMemory && f.elements[param] == nil { // the load goes if nothing needs the old value
-			t := f.Params()[param].Type
-			f.elements[param] = ir.NewVar(t)
-			f.Set(f.elements[param], f.Emit(ir.Value{Op: ir.Load, Type: t, Param: param, Args: slices.Clone(f.index)}))
+// loadRegisters gives a register to each element that should have one, if this is the first part to
+// name it. Where nothing needs the element's old value, tidying removes the load.
+func (f *fuser) loadRegisters(part Part) {
+	for _, param := range part.Params {
+		if f.placements[param] == InMemory || f.registers[param] != nil {
+			continue
+		}
+		t := f.Params()[param].Type
+		old := f.Emit(ir.Value{Op: ir.Load, Type: t, Param: param, Args: slices.Clone(f.indices)})
+		f.registers[param] = ir.NewVar(t)
+		f.Set(f.registers[param], old)
+	}
+}
+
+// storeRegisters stores the elements that are StoredOnce.
+func (f *fuser) storeRegisters() {
+	for param, placement := range f.placements {
+		if placement == StoredOnce {
+			args := append(slices.Clone(f.indices), f.Get(f.registers[param]))
+			f.Emit(ir.Value{Op: ir.Store, Param: param, Args: args})
 		}
 	}
-	for _, local := range k.Params[len(params):] {
-		params = append(params, f.Declare(local))
+}
+
+// copyPart writes a part, and leaves the builder in the block to which its returns go.
+func (f *fuser) copyPart(number int, part Part) {
+	renumbered := slices.Clone(part.Params)
+	for _, local := range part.Kernel.Params[len(part.Params):] {
+		renumbered = append(renumbered, f.Declare(local))
 	}
-	c, next := NewCopier(f.Builder, k), f.NewBlock()
+	next := f.NewBlock()
+	c := NewCopier(f.Builder, part.Kernel)
 	c.Instr = func(_ *ir.Value, v ir.Value) *ir.Value {
 		if v.Op == ir.Return {
 			f.Jump(next)
 			return nil
 		}
-		if v.Pos.Part = number; v.Op.HasParam() {
-			v.Param = params[v.Param]
+		v.Pos.Part = number
+		if v.Op.HasParam() {
+			v.Param = renumbered[v.Param]
 		}
-		return f.emit(v)
+		return f.emitPlaced(v)
 	}
-	c.CopyBlocks(k)
+	c.CopyBlocks()
 	f.Enter(next)
 }
 
-func (f *fuser) emit(v ir.Value) *ir.Value {
+// emitPlaced writes an instruction, but uses the register of an element that has one.
+func (f *fuser) emitPlaced(v ir.Value) *ir.Value {
+	register := f.registers[v.Param]
 	switch {
-	case v.Op != ir.Load && v.Op != ir.Store, v.Param >= len(f.elements), f.elements[v.Param] == nil:
-	case v.Op == ir.Load:
-		return f.Get(f.elements[v.Param])
-	default:
-		if f.Set(f.elements[v.Param], v.Args[len(v.Args)-1]); f.placements[v.Param] != WrittenThrough {
+	case v.Op == ir.Load && register != nil:
+		return f.Get(register)
+	case v.Op == ir.Store && register != nil:
+		f.Set(register, v.Stored())
+		if f.placements[v.Param] != WrittenThrough {
 			return nil
 		}
 	}

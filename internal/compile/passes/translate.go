@@ -8,10 +8,12 @@ import "github.com/braid-gpu/braid/internal/compile/ir"
 // arguments that are already copies. That writes what takes the instruction's place, which may span
 // several blocks, and returns its result.
 func Translate(k *ir.Kernel, params []ir.Param, instr func(*ir.Builder, ir.Value) *ir.Value) (*ir.Kernel, error) {
-	head := *k
-	head.Params = params
-	c := NewCopier(ir.NewBuilder(&head), k)
+	signature := *k
+	signature.Params = params
+	c := NewCopier(ir.NewBuilder(&signature), k)
 	c.Instr = func(_ *ir.Value, v ir.Value) *ir.Value { return instr(c.Builder, v) }
-	translated := c.all(k)
+	c.CopyBlocks()
+	translated := c.Finish()
+	simplifyInPlace(translated)
 	return translated, translated.Verify()
 }

@@ -1,8 +1,29 @@
 package passes
 
-// This file unrolls short loops with constant bounds, which makes the indices of
-// small local arrays constant. It only peels passes off the front and lets
-// folding delete the loop that remains, so a wrong count costs time, not truth.
+// A small local array can live in registers only if its indices are constants, and in a loop
+// they are not. This pass unrolls the short loops whose bounds are constant:
+//
+//	before                      after
+//	b0:                         b0:
+//	  v0 = const i64 0            v0 = const i64 0
+//	  v1 = const i64 1            v1 = const i64 1
+//	  v2 = const i64 2            print v0 "%v"
+//	  jump b1 v0                  print v1 "%v"
+//	b1:                           return
+//	  v3 = phi i64
+//	  v4 = lt bool v3 v2
+//	  branch b2 b3 v4
+//	b2:
+//	  print v3 "%v"
+//	  v5 = add i64 v3 v1
+//	  jump b1 v5
+//	b3:
+//	  return
+//
+// It estimates how many passes the loop makes, and peels that many off its front, tests and all.
+// Simplifying then decides each test, and deletes the loop that remains, which nothing reaches.
+// Peeling is legal for any loop and any count. If the estimate is wrong the loop
+// survives, and the attempt is discarded.
 
 import (
 	"slices"
@@ -11,100 +32,120 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-const (
-	maxPasses        = 32
-	maxUnrolledLoop  = 3000 // instructions
-	maxUnrolledTotal = 12_000
-)
+type unrollLimits struct{ Passes, LoopWeight, KernelWeight int }
 
-func unroll(k *ir.Kernel) *ir.Kernel {
+// unroll returns k without those of its loops that can be unrolled within some limits.
+func unroll(k *ir.Kernel, limits unrollLimits) *ir.Kernel {
 	loops := analysis.Loops(k)
-	for len(loops) > 0 {
-		l := loops[len(loops)-1] // inner loops come later
-		loops = loops[:len(loops)-1]
-		passes, size := countPasses(l), loopSize(l)
-		if passes < 0 || passes*size > maxUnrolledLoop || k.Values+passes*size > maxUnrolledTotal {
-			continue
+	for {
+		unrolled, remaining := unrollOne(k, loops, limits)
+		if unrolled == nil {
+			return k
 		}
-		peeled := peel(k, l, passes+1)
-		if remaining := analysis.Loops(peeled); len(remaining) < len(analysis.Loops(k)) {
-			k, loops = peeled, remaining
-		}
+		k = unrolled
+		loops = remaining
 	}
-	return k
 }
 
-func loopSize(l analysis.Loop) (size int) {
-	for _, b := range l.Blocks {
-		for _, v := range b.Instrs {
-			if size++; v.Op == ir.Call {
-				size += analysis.CallCost
-			}
+// unrollOne takes k and its loops, and unrolls one, trying inner loops first.
+// It returns the result and the loops of that, or nil if none can be unrolled.
+func unrollOne(k *ir.Kernel, loops []analysis.Loop, limits unrollLimits) (*ir.Kernel, []analysis.Loop) {
+	for _, loop := range slices.Backward(loops) {
+		passes, counted := estimatePasses(loop, limits.Passes)
+		if !counted {
+			continue
+		}
+		weight := passes * loop.Weight()
+		if weight > limits.LoopWeight || k.Values+weight > limits.KernelWeight {
+			continue
+		}
+		peeled := peel(k, loop, passes+1) // the last copy is for the test that ends the loop
+		if remaining := analysis.Loops(peeled); len(remaining) < len(loops) {
+			return peeled, remaining
 		}
 	}
-	return size
+	return nil, nil
 }
 
-// countPasses returns at least how often the loop runs, from a counter that goes
-// from one constant to another, or else −1.
-func countPasses(l analysis.Loop) int {
-	for _, b := range l.Blocks {
-		branch := b.Terminator()
-		if branch.Op != ir.Branch || slices.Contains(l.Blocks, branch.Targets[0]) && slices.Contains(l.Blocks, branch.Targets[1]) {
+// estimatePasses returns a number of passes that the loop should not exceed. It needs a test
+// that leaves the loop, of a counter that reaches a constant within maxSteps steps.
+func estimatePasses(loop analysis.Loop, maxSteps int) (passes int, counted bool) {
+	for _, b := range loop.Blocks {
+		if !loop.CanLeaveFrom(b) {
 			continue
 		}
-		test := branch.Args[0]
-		if test.Op < ir.Eq || test.Op > ir.Le || !test.Args[0].Type.IsInt() {
+		test := b.Terminator().Args[0]
+		if !test.ComparesIntegers() {
 			continue
 		}
-		for side, operand := range test.Args {
-			counter, ahead := operand.SplitOffset()
-			i, limit := slices.Index(l.Header.Params, counter), test.Args[1-side]
-			if i < 0 || limit.Op != ir.Const {
-				continue
-			}
-			first := l.Preds[0].Terminator().Args[i]
-			base, step := l.Preds[len(l.Preds)-1].Terminator().Args[i].SplitOffset()
-			if first.Op != ir.Const || base != counter || step == 0 {
-				continue
-			}
-			if n := int64(limit.Imm-first.Imm-ahead) / int64(step); 0 <= n && n <= maxPasses {
-				return int(n) + 1
+		for side, tested := range test.Args {
+			limit := test.Args[1-side]
+			steps, known := stepsToReach(loop, tested, limit)
+			if known && 0 <= steps && steps <= int64(maxSteps) {
+				return int(steps) + 1, true // a test such as ≤ allows a pass at the limit itself
 			}
 		}
 	}
-	return -1
+	return 0, false
 }
 
-// peel returns k with n copies of the loop's blocks before the loop.
-func peel(k *ir.Kernel, l analysis.Loop, n int) *ir.Kernel {
+// stepsToReach returns how many whole steps take a value to a constant limit. That is known if the
+// value is a fixed distance from a counter: a parameter of the loop's header that
+// starts at a constant, and has a constant added in each pass.
+func stepsToReach(loop analysis.Loop, v, limit *ir.Value) (steps int64, known bool) {
+	counter, distance := v.SplitOffset()
+	param := slices.Index(loop.Header.Params, counter)
+	if param < 0 || limit.Op != ir.Const {
+		return 0, false
+	}
+	entry := loop.Preds[0].Terminator()
+	backEdge := loop.Preds[len(loop.Preds)-1].Terminator()
+	start := entry.Args[param]
+	base, step := backEdge.Args[param].SplitOffset()
+	if start.Op != ir.Const || base != counter || step == 0 {
+		return 0, false
+	}
+	return int64(limit.Imm-start.Imm-distance) / int64(step), true
+}
+
+// peel returns a simplified copy of k in which the loop's first n passes each have their own blocks.
+func peel(k *ir.Kernel, loop analysis.Loop, n int) *ir.Kernel {
 	c := NewCopier(ir.NewBuilder(k), k)
-	for _, b := range l.Blocks {
+	for _, b := range loop.Blocks {
 		for _, v := range b.Instrs {
 			if v.Type != ir.Void {
-				c.vars[v.ID] = ir.NewVar(v.Type)
+				c.holdInVariable(v, v.Type)
 			}
 		}
 	}
-	passes := make([][]*ir.Block, n+1)
-	for i := range passes {
-		passes[i] = c.newBlocks(k)
+
+	// copies[pass][id] is a block's copy for one pass, and copies[n] is the loop that remains.
+	// A block outside the loop has one copy, which is in copies[0].
+	copies := make([][]*ir.Block, n+1)
+	for pass := range copies {
+		copies[pass] = c.newBlocks()
 	}
-	c.Jump(passes[0][0])
+	c.Jump(copies[0][0])
 	for _, b := range k.Blocks {
-		inside := slices.Contains(l.Blocks, b)
-		for pass := 0; pass == 0 || inside && pass <= n; pass++ {
-			c.Enter(passes[pass][b.ID])
-			c.body(b, func(target *ir.Block) *ir.Block {
+		if !loop.Contains(b) {
+			c.Enter(copies[0][b.ID])
+			c.copyBlock(b, func(target *ir.Block) *ir.Block { return copies[0][target.ID] })
+			continue
+		}
+		for pass := range copies {
+			c.Enter(copies[pass][b.ID])
+			c.copyBlock(b, func(target *ir.Block) *ir.Block {
 				switch {
-				case !inside || !slices.Contains(l.Blocks, target):
-					return passes[0][target.ID]
-				case target == l.Header:
-					return passes[min(pass+1, n)][target.ID]
+				case target == loop.Header:
+					return copies[min(pass+1, n)][target.ID]
+				case loop.Contains(target):
+					return copies[pass][target.ID]
 				}
-				return passes[pass][target.ID]
+				return copies[0][target.ID]
 			})
 		}
 	}
-	return simplified(c.Finish())
+	peeled := c.Finish()
+	simplifyInPlace(peeled)
+	return peeled
 }

@@ -1,0 +1,63 @@
+package passes
+
+// This file lists the pipelines that work on the IR of one index.
+// Package schedule has the one that works on the IR of one thread.
+
+import (
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// Tidying returns the passes for a kernel that a builder has just finished. The frontend's
+// kernels go through them into generated files, so they depend on no device and no launch.
+func Tidying() Pipeline {
+	return Pipeline{
+		{"simplify", Simplify},
+		// Promotion needs constant offsets, which simplifying has folded.
+		{"promote", Promote},
+	}
+}
+
+// Tidy runs Tidying. It returns an error if the result is malformed, or exceeds a limit.
+func Tidy(k *ir.Kernel) (*ir.Kernel, error) {
+	k = Tidying().Run(k)
+	return k, k.Verify()
+}
+
+// Specialisation returns the passes that fit a kernel to the launches of which a proof holds.
+// If disjoint is set, no array that those launches write may overlap another argument.
+func Specialisation(proof analysis.Proof, disjoint bool) Pipeline {
+	return Pipeline{
+		// A proof names values by their IDs, which any other pass would change.
+		{"apply-proof", func(k *ir.Kernel) *ir.Kernel { return applyProof(k, proof, disjoint) }},
+		// This cancels the conversions between narrowed values, which would hide loop counters
+		// from unrolling. It also shares the loads that are equal because arrays are disjoint.
+		{"simplify", Simplify},
+		// Without their checks, more loops are small enough to unroll.
+		{"unroll", func(k *ir.Kernel) *ir.Kernel { return unroll(k, unrollLimits{32, 3000, 12_000}) }},
+		// Unrolling has made the indices of small local arrays constant.
+		{"promote", Promote},
+		// Only a branch without checks, loads and stores can go, so this follows the passes that remove them.
+		{"flatten", func(k *ir.Kernel) *ir.Kernel { return flatten(k, 12) }},
+		// This is for the loops that remain, and nothing that it moves needs simplifying.
+		{"hoist", hoist},
+	}
+}
+
+// Specialise runs Specialisation.
+func Specialise(k *ir.Kernel, proof analysis.Proof, disjoint bool) *ir.Kernel {
+	return Specialisation(proof, disjoint).Run(k)
+}
+
+// Jamming returns the passes that make a kernel do the work of a batch of indices: those at the
+// given offsets from its own. They need CanJam, which is more often true after Specialisation.
+func Jamming(offsets [][ir.MaxRank]int) Pipeline {
+	return Pipeline{
+		{"jam", func(k *ir.Kernel) *ir.Kernel { return interleave(k, offsets) }},
+		// This shares what the indices of the batch have in common, loads above all.
+		{"simplify", Simplify},
+	}
+}
+
+// Jam runs Jamming.
+func Jam(k *ir.Kernel, offsets [][ir.MaxRank]int) *ir.Kernel { return Jamming(offsets).Run(k) }
