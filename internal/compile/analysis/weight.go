@@ -1,9 +1,12 @@
 package analysis
 
-import "github.com/braid-gpu/braid/internal/compile/ir"
+import (
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/target"
+)
 
 // callWeight stands for the instructions of a library function, which is inlined at each call.
-const callWeight = 100
+var callWeight = target.ScalarPasses().CallCost
 
 // Weight estimates the size of a kernel's machine code, in instructions.
 func Weight(k *ir.Kernel) int { return k.Values + callWeight*k.Count(ir.Call) }

@@ -6,6 +6,7 @@ package passes
 import (
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // Tidying returns the passes for a kernel that a builder has just finished. The frontend's
@@ -27,6 +28,7 @@ func Tidy(k *ir.Kernel) (*ir.Kernel, error) {
 // Specialisation returns the passes that fit a kernel to the launches of which a proof holds.
 // If disjoint is set, no array that those launches write may overlap another argument.
 func Specialisation(proof analysis.Proof, disjoint bool) Pipeline {
+	limits := target.ScalarPasses() // the same for every device, since the frontend specialises too
 	return Pipeline{
 		// A proof names values by their IDs, which any other pass would change.
 		{"apply-proof", func(k *ir.Kernel) *ir.Kernel { return applyProof(k, proof, disjoint) }},
@@ -34,11 +36,11 @@ func Specialisation(proof analysis.Proof, disjoint bool) Pipeline {
 		// from unrolling. It also shares the loads that are equal because arrays are disjoint.
 		{"simplify", Simplify},
 		// Without their checks, more loops are small enough to unroll.
-		{"unroll", func(k *ir.Kernel) *ir.Kernel { return unroll(k, unrollLimits{32, 3000, 12_000}) }},
+		{"unroll", func(k *ir.Kernel) *ir.Kernel { return unroll(k, limits) }},
 		// Unrolling has made the indices of small local arrays constant.
 		{"promote", Promote},
 		// Only a branch without checks, loads and stores can go, so this follows the passes that remove them.
-		{"flatten", func(k *ir.Kernel) *ir.Kernel { return flatten(k, 12) }},
+		{"flatten", func(k *ir.Kernel) *ir.Kernel { return flatten(k, limits.MaxSpeculated) }},
 		// This is for the loops that remain, and nothing that it moves needs simplifying.
 		{"hoist", hoist},
 	}

@@ -30,12 +30,11 @@ import (
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
-type unrollLimits struct{ Passes, LoopWeight, KernelWeight int }
-
 // unroll returns k without those of its loops that can be unrolled within some limits.
-func unroll(k *ir.Kernel, limits unrollLimits) *ir.Kernel {
+func unroll(k *ir.Kernel, limits target.Passes) *ir.Kernel {
 	loops := analysis.Loops(k)
 	for {
 		unrolled, remaining := unrollOne(k, loops, limits)
@@ -49,14 +48,14 @@ func unroll(k *ir.Kernel, limits unrollLimits) *ir.Kernel {
 
 // unrollOne takes k and its loops, and unrolls one, trying inner loops first.
 // It returns the result and the loops of that, or nil if none can be unrolled.
-func unrollOne(k *ir.Kernel, loops []analysis.Loop, limits unrollLimits) (*ir.Kernel, []analysis.Loop) {
+func unrollOne(k *ir.Kernel, loops []analysis.Loop, limits target.Passes) (*ir.Kernel, []analysis.Loop) {
 	for _, loop := range slices.Backward(loops) {
-		passes, counted := estimatePasses(loop, limits.Passes)
+		passes, counted := estimatePasses(loop, limits.MaxUnrolledPasses)
 		if !counted {
 			continue
 		}
 		weight := passes * loop.Weight()
-		if weight > limits.LoopWeight || k.Values+weight > limits.KernelWeight {
+		if weight > limits.MaxUnrolledLoop || k.Values+weight > limits.MaxUnrolledKernel {
 			continue
 		}
 		peeled := peel(k, loop, passes+1) // the last copy is for the test that ends the loop
@@ -129,19 +128,19 @@ func peel(k *ir.Kernel, loop analysis.Loop, n int) *ir.Kernel {
 	for _, b := range k.Blocks {
 		if !loop.Contains(b) {
 			c.Enter(copies[0][b.ID])
-			c.copyBlock(b, func(target *ir.Block) *ir.Block { return copies[0][target.ID] })
+			c.copyBlock(b, func(to *ir.Block) *ir.Block { return copies[0][to.ID] })
 			continue
 		}
 		for pass := range copies {
 			c.Enter(copies[pass][b.ID])
-			c.copyBlock(b, func(target *ir.Block) *ir.Block {
+			c.copyBlock(b, func(to *ir.Block) *ir.Block {
 				switch {
-				case target == loop.Header:
-					return copies[min(pass+1, n)][target.ID]
-				case loop.Contains(target):
-					return copies[pass][target.ID]
+				case to == loop.Header:
+					return copies[min(pass+1, n)][to.ID]
+				case loop.Contains(to):
+					return copies[pass][to.ID]
 				}
-				return copies[0][target.ID]
+				return copies[0][to.ID]
 			})
 		}
 	}

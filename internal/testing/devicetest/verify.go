@@ -1,0 +1,6 @@
+package devicetest
+
+import "github.com/braid-gpu/braid/internal/compile/passes"
+
+// Every test that uses a device also checks the output of each of the compiler's passes.
+func init() { passes.VerifyAfterEachPass() }
