@@ -80,6 +80,10 @@ const (
 	Return // with arguments only in a function
 	Panic  // a fault at Pos with the message Text
 
+	// Guard ends the thread's work if its stream has failed. Its arguments are loads that must not
+	// wait for that to be known. The schedule stage adds it to a kernel, and then replaces it.
+	Guard
+
 	// The rest are for scheduled kernels alone; see thread.go. An operand called
 	// lanes is a U32 with a bit for each lane that takes part. Each of those
 	// must come to the same kind of operation with the same lanes.

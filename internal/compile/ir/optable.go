@@ -43,6 +43,7 @@ const (
 
 	beforeSchedule // a scheduled kernel cannot have it
 	afterSchedule  // only a scheduled kernel can have it
+	neverGenerated // generated files cannot have it, though a kernel that is not scheduled can
 )
 
 // An opInfo is a row of the table of operations.
@@ -126,6 +127,8 @@ var ops = [numOps]opInfo{
 	Branch: {name: "branch", result: noResult, args: 1, targets: 2, flags: terminator},
 	Return: {name: "return", result: noResult, args: variadic, flags: terminator},
 	Panic:  {name: "panic", result: noResult, flags: hasText | terminator | beforeSchedule},
+
+	Guard: {name: "guard", result: noResult, args: variadic, flags: beforeSchedule | neverGenerated},
 
 	Builtin:    {name: "builtin", result: 1 << U32, flags: hasImm | afterSchedule},
 	Clock:      {name: "clock", result: 1 << U32, flags: hasEffect | afterSchedule},

@@ -227,7 +227,7 @@ var opNames = func() (names [numOps]string) {
 
 func (p *parser) op() Op {
 	op := Op(p.oneOf("operation", opNames[:]))
-	if op.has(afterSchedule) {
+	if op.has(afterSchedule | neverGenerated) {
 		p.fail("operation %q cannot be in a generated file", op)
 		return Phi
 	}

@@ -30,6 +30,8 @@ func (k *Kernel) wellTyped(v *Value) bool {
 		return v.Imm < uint64(k.Rank)
 	case Place:
 		return k.Threaded && v.Imm < numPlaces
+	case Guard:
+		return true
 	case Barrier:
 		return k.Threaded
 	case Shuffle:

@@ -16,11 +16,12 @@ func (t *Tree) Graph() *ir.Kernel {
 // function to give Inline for the instructions that stay as they are.
 func (b *Builder) Copy(v *ir.Value, copyOf func(*ir.Value) *ir.Value) *ir.Value {
 	w := *v
-	w.Args = copiesOf(v.Args, copyOf)
+	w.Args = CopiesOf(v.Args, copyOf)
 	return b.Emit(w)
 }
 
-func copiesOf(values []*ir.Value, copyOf func(*ir.Value) *ir.Value) []*ir.Value {
+// CopiesOf returns the copy of each of some values.
+func CopiesOf(values []*ir.Value, copyOf func(*ir.Value) *ir.Value) []*ir.Value {
 	if len(values) == 0 {
 		return nil
 	}
@@ -78,7 +79,7 @@ func (in *inliner) body(body Body) {
 		case *Code:
 			in.code(node)
 		case *Jump:
-			in.jump(in.targetOf(node.To), copiesOf(node.Args, in.copyOf)...)
+			in.jump(in.targetOf(node.To), CopiesOf(node.Args, in.copyOf)...)
 		case *If:
 			in.sides(node)
 		case *Scope:
@@ -107,7 +108,7 @@ func (in *inliner) code(code *Code) {
 func (in *inliner) sides(r *If) {
 	in.At = r.Branch.Pos
 	branch := *r.Branch
-	branch.Args = copiesOf(branch.Args, in.copyOf)
+	branch.Args = CopiesOf(branch.Args, in.copyOf)
 	first, second := in.branch(branch)
 	in.enter(first)
 	in.body(r.Then)
@@ -118,7 +119,7 @@ func (in *inliner) sides(r *If) {
 func (in *inliner) loop(r *Loop, gathered bool) {
 	head := in.targetOf(r.Head)
 	if !gathered {
-		in.jump(head, copiesOf(r.Init, in.copyOf)...)
+		in.jump(head, CopiesOf(r.Init, in.copyOf)...)
 		in.enter(head)
 	}
 	in.body(r.Body)

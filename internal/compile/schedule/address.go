@@ -1,0 +1,132 @@
+package schedule
+
+// This file turns the operands of an access into an address.
+//
+// Constant terms are taken out first. For a matrix of float32, both a.At(y, x+1) and a.At(y, x+2) become
+//
+//	base = address of a + 4×x + stride×y
+//
+// with offsets of 4 and 8 bytes. The assembler then computes the base once, and vector.go can see that they are neighbours.
+
+import "github.com/braid-gpu/braid/internal/compile/ir"
+
+// A location is the operands of an access, with their constant terms taken out and added up in bytes.
+type location struct {
+	family
+	bytes int
+}
+
+// A family is the locations that differ only by constants. Its values are
+// those of the source kernel. An operand that is all constant is nil.
+type family struct {
+	param  int
+	outer  [ir.MaxRank - 1]*ir.Value // the indices before the last
+	column *ir.Value                 // the last index
+	field  *ir.Value                 // the offset within an aggregate
+}
+
+// maxTerm bounds the constants that go into an address's offset, in elements and in bytes.
+const maxTerm = 1 << 15
+
+// splitTerm writes an operand as base + term. If the operand is known to be small,
+// so is its base, which may then be the 32-bit value that it was made from.
+func splitTerm(v *ir.Value, small bool) (base *ir.Value, term int) {
+	if small && v.Op == ir.Convert && (v.Args[0].Type == ir.I32 || v.Args[0].Type == ir.U32) {
+		v = v.Args[0]
+	}
+	base, bits := v.SplitOffset()
+	if v.Op == ir.Const {
+		base = nil
+		bits = v.Imm
+	}
+	if v.Type == ir.U32 { // in which x-1 is x+0xffffffff
+		bits = ir.I32.Canon(bits)
+	}
+	term = int(bits)
+	if term < -maxTerm || term > maxTerm {
+		return v, 0
+	}
+	return base, term
+}
+
+func (b *bodyWriter) locationOf(v *ir.Value) location {
+	p := b.source.Params[v.Param]
+	l := location{family: family{param: v.Param}}
+	if p.Rank > 0 {
+		copy(l.outer[:], v.Args[:p.Rank-1])
+		l.column = v.Args[p.Rank-1]
+	}
+	if p.Rank > 0 && p.Size() <= maxTerm/2 {
+		base, elements := splitTerm(l.column, b.Shape.Small)
+		l.column = base
+		l.bytes = elements * p.Size()
+	}
+	if p.Type == ir.Void {
+		base, bytes := splitTerm(v.Args[p.Rank], hasSmallFields(p))
+		l.field = base
+		l.bytes += bytes
+	}
+	return l
+}
+
+// hasSmallFields reports whether the offsets within an aggregate fit 32 bits.
+func hasSmallFields(p ir.Param) bool { return p.Bytes <= SmallLimit }
+
+// pointerTo computes the address of a location.
+func (b *bodyWriter) pointerTo(l location) pointer {
+	param := b.source.Params[l.param]
+	p := b.startOf(l.param)
+	if l.column != nil {
+		p = b.advance(p, l.column, b.constant(b.indexType(), param.Size()))
+	}
+	for dim := range param.Rank - 1 {
+		p = b.advance(p, l.outer[dim], b.paramWord(b.indexType(), Stride, l.param, dim))
+	}
+	switch {
+	case l.field == nil:
+	case p.space == ir.SharedSpace:
+		p.base = b.add(p.base, b.convert(ir.U32, b.copyOf(l.field)))
+	case hasSmallFields(param):
+		p = b.advance(p, l.field, b.constant(ir.I32, 1))
+	default:
+		p = b.advance(p, l.field, b.constant(ir.I64, 1))
+	}
+	return p.at(l.bytes)
+}
+
+// advance adds operand×stride to a pointer. It multiplies in 32 bits, which is faster, if the stride is an I32.
+func (b *bodyWriter) advance(p pointer, operand, stride *ir.Value) pointer {
+	steps := b.convert(stride.Type, b.copyOf(operand))
+	if stride.Type == ir.I32 {
+		p.base = b.Op(ir.MulAddWide, ir.U64, steps, stride, p.base)
+	} else {
+		p.base = b.add(b.convert(ir.U64, b.mul(steps, stride)), p.base)
+	}
+	return p
+}
+
+// spaceOf returns where a parameter's memory is. A persistent loop's scalars are in shared memory, whatever their role.
+func (s *stageWriter) spaceOf(param int) ir.Space {
+	if param < len(s.Params) && s.Params[param].IsScalar {
+		return ir.SharedSpace
+	}
+	return ir.SpaceOf(s.Kernel.Params[param].Role)
+}
+
+// startOf returns a pointer to the first byte of a parameter's memory.
+func (s *stageWriter) startOf(param int) pointer {
+	space := s.spaceOf(param)
+	switch {
+	case space == ir.SharedSpace, space == ir.LocalSpace:
+		return s.variable(space, s.variables[param])
+	case space == ir.ArgumentSpace:
+		words := (s.Kernel.Params[param].Bytes + WordBytes - 1) / WordBytes
+		p := s.variable(space, argumentParam)
+		p.base = s.plus(p.base, s.series(Aggregate, param, words))
+		return p
+	case s.Params[param].Rotates:
+		addresses := s.variable(ir.ArgumentSpace, argumentParam).at(s.series(Address, param, s.loop.spec.Phases))
+		return global(s.read(ir.U64, ir.Plain, s.element(addresses, s.loop.phase, WordBytes)))
+	}
+	return global(s.paramWord(ir.U64, Address, param, 0))
+}

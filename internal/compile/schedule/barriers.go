@@ -1,0 +1,68 @@
+package schedule
+
+// This file names every place where a thread waits for others. The name is the Text
+// of the instruction, so the IR says why it waits, and a test can take each away in turn.
+
+import "github.com/braid-gpu/braid/internal/compile/ir"
+
+// A Barrier is a reason for threads to wait for each other.
+type Barrier string
+
+// The barriers of a kernel that takes a thread (threads.go).
+const (
+	// SharedZeroed keeps a thread from using shared memory before others have zeroed it.
+	SharedZeroed Barrier = "shared-zeroed"
+	// FailureAgreed does the same, and has all threads of a block run or all skip.
+	FailureAgreed Barrier = "failure-agreed"
+	// UserBarrier is the kernel's own.
+	UserBarrier Barrier = "user"
+	// UserBarrierAttended is the kernel's own, where threads that have finished attend too.
+	UserBarrierAttended Barrier = "user-attended"
+	// FinishedAttend is where those threads attend it.
+	FinishedAttend Barrier = "finished-attend"
+)
+
+// The barriers that end a launch with reductions or a folded one (reduce.go).
+const (
+	// WarpsSaved comes between the warps' saving their results and the first warp's reading them.
+	WarpsSaved Barrier = "warps-saved"
+	// BlockFinished keeps a block without reductions from counting as finished before all its threads are.
+	BlockFinished Barrier = "block-finished"
+	// LastBlockKnown tells a block's threads what its first has learned: whether all other blocks have finished.
+	LastBlockKnown Barrier = "last-block-known"
+)
+
+// The barriers of a persistent loop (persistent.go and gridbarrier.go).
+const (
+	// LoopStarted follows the first thread's copying the loop's scalars and state into shared memory.
+	LoopStarted Barrier = "loop-started"
+	// EnterSerial lets the first warp see all that the block has done in parallel.
+	EnterSerial Barrier = "enter-serial"
+	// LeaveSerial lets the block see all that the first warp has done.
+	LeaveSerial Barrier = "leave-serial"
+	// OnceFinished lets the first warp see what its first lane has done in a stage that runs once.
+	OnceFinished Barrier = "once-finished"
+	// TurnRead keeps the first lane from changing the block's turn before the other lanes have read it.
+	TurnRead Barrier = "turn-read"
+	// ResultsStored lets the first warp see what its first lane has stored at the end of a grid barrier.
+	ResultsStored Barrier = "results-stored"
+	// GridArrived is the wait for all blocks. It is no instruction, but a loop around
+	// the one Read with the order Acquire, which has this name as its Text.
+	GridArrived Barrier = "grid-arrived"
+)
+
+// Barriers lists them all.
+var Barriers = []Barrier{
+	SharedZeroed, FailureAgreed, UserBarrier, UserBarrierAttended, FinishedAttend,
+	WarpsSaved, BlockFinished, LastBlockKnown,
+	LoopStarted, EnterSerial, LeaveSerial, OnceFinished, TurnRead, ResultsStored, GridArrived,
+}
+
+func (w *writer) syncBlock(why Barrier) { w.Emit(ir.Value{Op: ir.SyncBlock, Text: string(why)}) }
+
+func (w *writer) syncWarp(why Barrier) { w.Emit(ir.Value{Op: ir.SyncWarp, Text: string(why)}) }
+
+// syncBlockAny waits for the block, and returns whether the vote is true in any of its threads.
+func (w *writer) syncBlockAny(why Barrier, vote *ir.Value) *ir.Value {
+	return w.Emit(ir.Value{Op: ir.SyncBlockAny, Type: ir.Bool, Text: string(why), Args: []*ir.Value{vote}})
+}

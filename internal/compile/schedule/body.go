@@ -1,0 +1,173 @@
+package schedule
+
+// This file copies a kernel's regions into the program, and replaces each
+// instruction that speaks of indices, arrays or reductions with what a thread does for it.
+
+import (
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/region"
+)
+
+// A bodyWriter writes one copy of a stage's kernel.
+type bodyWriter struct {
+	*stageWriter
+	source  *ir.Kernel        // the stage's kernel, perhaps jammed, and with its guards
+	offsets [][ir.MaxRank]int // of the indices of its batch, if it is jammed
+	end     *region.Label     // where its returns go
+
+	isConstant []bool // by parameter: the kernel does not change its memory
+	vectors    map[*ir.Value]*vectorAccess
+
+	state    *ir.Value          // of the stream's fault, if the body has to look at it
+	diverted map[*ir.Value]bool // the stores that go to the sink if the stream has failed
+
+	// copyOf returns what stands in the program for a value of the source.
+	copyOf func(*ir.Value) *ir.Value
+}
+
+// body writes the work of the thread's index, or of its whole batch if k is jammed for some offsets.
+// The thread then goes to end, unless it faults or finds that its stream has failed.
+func (s *stageWriter) body(k *ir.Kernel, offsets [][ir.MaxRank]int, end *region.Label) {
+	b := &bodyWriter{stageWriter: s, source: region.Reducible(k), offsets: offsets, end: end, isConstant: analysis.Constant(k)}
+	if !s.hasLooked && needsGuards(k) {
+		b.source, b.diverted = addGuards(b.source, s.Shape.Loops)
+		b.state = s.readFaultState()
+	}
+	b.vectors = b.findVectors()
+	s.Inline(region.Of(b.source), func(v *ir.Value, copyOf func(*ir.Value) *ir.Value) *ir.Value {
+		b.copyOf = copyOf
+		return b.instruction(v)
+	})
+}
+
+// instruction writes what takes the place of one of the source's, and returns its result.
+func (b *bodyWriter) instruction(v *ir.Value) *ir.Value {
+	args := region.CopiesOf(v.Args, b.copyOf)
+	if v.Type == ir.Void {
+		b.statement(v, args)
+		return nil
+	}
+	switch v.Op {
+	case ir.Index:
+		return b.Get(b.index[v.Imm])
+	case ir.Arg:
+		return b.paramWord(v.Type, Bits, v.Param, 0)
+	case ir.Extent:
+		return b.paramWord(ir.I64, Extent, v.Param, int(v.Imm))
+	case ir.Place:
+		return b.place(int(v.Imm))
+	case ir.Address:
+		p := b.pointerTo(b.locationOf(v))
+		return b.convert(ir.I64, b.plus(p.base, p.offset))
+	case ir.Load:
+		return b.load(v)
+	case ir.Atomic:
+		return b.atomic(v, args[b.source.Params[v.Param].Operands():])
+	case ir.Shuffle:
+		return b.shuffle(args[0], args[1])
+	case ir.Ballot:
+		return b.ballot(args[0])
+	}
+	return b.Copy(v, b.copyOf)
+}
+
+func (b *bodyWriter) statement(v *ir.Value, args []*ir.Value) {
+	switch v.Op {
+	case ir.Store:
+		b.store(v)
+	case ir.Clear:
+		memory := b.variable(ir.LocalSpace, b.variables[v.Param])
+		b.zero(memory, b.source.Params[v.Param].Bytes, b.u32(0), b.u32(1))
+	case ir.Reduce:
+		b.accumulate(v.Param, args)
+	case ir.Print:
+		b.print(v, args)
+	case ir.Barrier:
+		b.userBarrier()
+	case ir.Guard:
+		b.guard(args)
+	case ir.Return:
+		b.Break(b.end)
+	case ir.Panic:
+		b.fault(Site{Value: v}, nil)
+	case ir.CheckIndex, ir.CheckSlice, ir.CheckNil, ir.CheckDivisor, ir.CheckShift:
+		b.check(v, args)
+	default:
+		panic("schedule: no rule for " + v.Op.String())
+	}
+}
+
+func (b *bodyWriter) load(v *ir.Value) *ir.Value {
+	if vector := b.vectors[v]; vector != nil {
+		return b.loadFromVector(vector, v)
+	}
+	return b.read(v.Type, b.readOrder(v.Param), b.pointerTo(b.locationOf(v)))
+}
+
+func (b *bodyWriter) store(v *ir.Value) {
+	if vector := b.vectors[v]; vector != nil {
+		b.storeToVector(vector, v)
+		return
+	}
+	write := func() { b.write(ir.Plain, b.destination(v, b.locationOf(v)), b.storedBy(v)) }
+	if b.mayStore != nil && b.spaceOf(v.Param) == ir.GlobalSpace {
+		b.If(b.mayStore, write)
+		return
+	}
+	write()
+}
+
+// storedBy returns the copy of the value that a Store stores.
+func (b *bodyWriter) storedBy(store *ir.Value) *ir.Value {
+	return b.copyOf(store.Args[len(store.Args)-1])
+}
+
+// readOrder lets a read use the read-only cache, if it is of an array that nothing in the program can change.
+func (b *bodyWriter) readOrder(param int) ir.Order {
+	if b.spaceOf(param) != ir.GlobalSpace {
+		return ir.Plain
+	}
+	mayChange := !b.isConstant[param] || b.source.ReducesInPlace() || b.Params[param].Changes
+	if mayChange {
+		return ir.Plain
+	}
+	return ir.ReadOnly
+}
+
+// call writes the body of a pure function, and returns its results.
+func (w *writer) call(fn *region.Tree, args []*ir.Value) []*ir.Value {
+	_, types := fn.Kernel.Signature()
+	vars := make([]*ir.Var, len(types))
+	for i, t := range types {
+		vars[i] = ir.NewVar(t)
+	}
+	w.Scope(func(end *region.Label) {
+		w.Inline(fn, func(v *ir.Value, copyOf func(*ir.Value) *ir.Value) *ir.Value {
+			switch v.Op {
+			case ir.Arg:
+				return args[v.Param]
+			case ir.Return:
+				w.setAll(vars, region.CopiesOf(v.Args, copyOf))
+				w.Break(end)
+				return nil
+			}
+			return w.Copy(v, copyOf)
+		})
+	})
+	return w.getAll(vars)
+}
+
+func (w *writer) getAll(vars []*ir.Var) []*ir.Value {
+	values := make([]*ir.Value, len(vars))
+	for i, x := range vars {
+		values[i] = w.Get(x)
+	}
+	return values
+}
+
+func (w *writer) setAll(vars []*ir.Var, values []*ir.Value) {
+	for i, x := range vars {
+		w.Set(x, values[i])
+	}
+}

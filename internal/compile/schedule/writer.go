@@ -1,0 +1,112 @@
+package schedule
+
+// This file holds the state with which a program and each of its stages are written.
+
+import (
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/region"
+	"github.com/braid-gpu/braid/internal/target"
+)
+
+// argumentParam is the parameter of a scheduled kernel that holds its words.
+const argumentParam = 0
+
+// A writer writes one program.
+type writer struct {
+	*region.Builder
+	tuning *target.Thresholds
+
+	words       []Word
+	wordOffsets map[Word]int
+	sites       []Site
+	stages      int  // how many have been started
+	mayFault    bool // some stage invokes the function that reports a fault
+
+	loop *loopWriter // nil unless the program is a persistent loop
+}
+
+func newWriter(name string, tuning *target.Thresholds) *writer {
+	signature := &ir.Kernel{Name: name, Scheduled: true, Params: []ir.Param{{Name: "words", Role: ir.Scalar}}}
+	return &writer{Builder: region.NewBuilder(signature), tuning: tuning, wordOffsets: map[Word]int{}}
+}
+
+// finish ends the program, for blocks of at most so many threads.
+func (w *writer) finish(threads int, fullRegisterBudget bool) *Program {
+	w.Return()
+	draft := w.Finish().Kernel
+	draft.Params[argumentParam].Bytes = WordBytes * max(1, len(w.words))
+	draft.Entry = ir.EntryPoint{MaxThreads: threads, FullRegisterBudget: fullRegisterBudget}
+	if w.mayFault {
+		draft.Entry.Functions = []*ir.Kernel{reportFunction()}
+	}
+	return &Program{Kernel: CleanUp.Run(draft), Draft: draft, Words: w.words, Sites: w.sites}
+}
+
+// A stageWriter writes one stage of a program.
+type stageWriter struct {
+	*writer
+	Stage
+	number int
+
+	// variables maps each parameter that lies in shared or local memory to the program's parameter for that memory.
+	variables map[int]int
+
+	reductions []*reduction
+	warpTotals int // the shared variable through which a block's warps combine the reductions
+
+	index     [ir.MaxRank]*ir.Var // the index that the thread is working on
+	warpLanes *ir.Value           // the lanes that the thread's warp has; nil if all warps are whole
+
+	done    *region.Label // where a thread goes when it has no more work in the stage
+	handler faultHandler
+
+	// hasLooked is set if a thread that finds its stream failed never comes to the kernel's body.
+	hasLooked bool
+
+	// The rest are for a persistent loop, and otherwise nil.
+
+	backwards *ir.Value  // whether the tiles run from last to first
+	home      *positions // of the thread's first index, if they were found ahead of the loop
+	mayStore  *ir.Value  // in a replicated stage, whether this block is the one that stores to arrays
+}
+
+func (w *writer) newStage(stage Stage) *stageWriter {
+	s := &stageWriter{writer: w, Stage: stage, number: w.stages, variables: map[int]int{}}
+	w.stages++
+	for i, p := range stage.Kernel.Params {
+		switch {
+		case p.Role == ir.Shared, p.Role == ir.Local:
+			s.variables[i] = w.Declare(p)
+		case stage.Params[i].IsScalar:
+			s.variables[i] = w.loop.scalars[stage.Params[i].Scalar]
+		}
+	}
+	for dim := range stage.Kernel.Rank {
+		s.index[dim] = ir.NewVar(ir.I64)
+	}
+	return s
+}
+
+// run writes a whole stage, with its reductions.
+func (s *stageWriter) run() {
+	s.startReductions()
+	s.work()
+	if len(s.reductions) > 0 {
+		s.Scope(s.completeReductions)
+	}
+}
+
+// work has a thread do all its share of the stage, but for combining reductions with other threads.
+func (s *stageWriter) work() {
+	switch {
+	case s.Kernel.Threaded:
+		s.runThread()
+	case s.Kernel.Rank == 0:
+		s.untilDone(func() { s.body(s.Kernel, nil, s.done) })
+	default:
+		s.untilDone(s.tiles)
+	}
+}
+
+// hasManyThreads reports whether the stage runs in every thread of a grid, and not in one alone.
+func (s *stageWriter) hasManyThreads() bool { return s.Kernel.Rank > 0 || s.Kernel.Threaded }
