@@ -1,20 +1,29 @@
-// Package interp runs IR directly. Tests use it to check the compiler where there
-// is no GPU, and the CPU for a kernel whose Go source cannot be confirmed.
+// Package interp runs the IR of one index, instruction by instruction.
+//
+// The CPU back end uses it for a kernel whose Go source cannot be confirmed, and tests use it to
+// check that a pass keeps a kernel's meaning. Package grid, below this one, runs scheduled kernels.
+//
+// Every value, here and in a [World], is a uint64 in the canonical form of its [ir.Type].
 package interp
 
 import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// A World is what one index or thread acts on. Values are in canonical form.
+// A World is what one index or thread acts on.
 type World interface {
 	// Memory returns the bytes from the scalar that the operands locate, for any role but Local.
 	Memory(param int, operands []uint64) []byte
+	// Address returns the address of that scalar, which need not be in range.
 	Address(param int, operands []uint64) uint64
 	// Atomically calls update while no other atomic operation runs.
 	Atomically(update func())
+	// Reduce adds a value to a reduction. The value has a part for each field.
 	Reduce(param int, parts []uint64)
+	// Print writes a line, which ends with a newline.
 	Print(line string)
+
+	// The rest do what the operations of the same names do, in a kernel that takes a thread.
 
 	Place(place int) int
 	Barrier()
@@ -30,17 +39,25 @@ type Fault struct {
 
 // A Machine runs one kernel for one index at a time.
 type Machine struct {
-	kernel   *ir.Kernel
-	args     []ir.ArgFacts
-	world    World
-	locals   [][]byte
-	values   []uint64
-	operands []uint64
+	kernel *ir.Kernel
+	args   []ir.ArgFacts
+	world  World
+
+	index    [ir.MaxRank]int
+	locals   [][]byte // the memory of each Local, by parameter
+	values   []uint64 // by ID
+	operands []uint64 // the values of the latest instruction's arguments
 }
 
 // New returns a machine for one launch.
 func New(k *ir.Kernel, args []ir.ArgFacts, world World) *Machine {
-	m := &Machine{kernel: k, args: args, world: world, locals: make([][]byte, len(k.Params)), values: make([]uint64, k.Values)}
+	m := &Machine{
+		kernel: k,
+		args:   args,
+		world:  world,
+		locals: make([][]byte, len(k.Params)),
+		values: make([]uint64, k.Values),
+	}
 	for i, p := range k.Params {
 		if p.Role == ir.Local {
 			m.locals[i] = make([]byte, p.Bytes)
@@ -57,73 +74,91 @@ func Call(fn *ir.Kernel, args []uint64) []uint64 {
 	}
 	m := New(fn, facts, nil)
 	m.Run([ir.MaxRank]int{})
-	return m.operands
+	return m.operands // of its Return
 }
 
 // Run does the work of one index. It returns nil unless that faults.
-func (m *Machine) Run(index [ir.MaxRank]int) *Fault {
-	for next := m.kernel.Blocks[0]; next != nil; {
-		b := next
-		next = nil
-		for _, v := range b.Instrs {
-			x := m.operands[:0]
-			for _, a := range v.Args {
-				x = append(x, m.values[a.ID])
+func (m *Machine) Run(index [ir.MaxRank]int) (fault *Fault) {
+	m.index = index
+	for block := m.kernel.Blocks[0]; block != nil; {
+		block, fault = m.runBlock(block)
+	}
+	return fault
+}
+
+// runBlock returns the block to run next, or nil if the kernel has returned or faulted.
+func (m *Machine) runBlock(block *ir.Block) (*ir.Block, *Fault) {
+	for _, v := range block.Instrs {
+		operands := m.loadOperands(v)
+		switch {
+		case v.Type != ir.Void:
+			m.values[v.ID] = m.evaluate(v, operands)
+		case v.Op.IsCheck():
+			first := operands[0]
+			last := operands[len(operands)-1]
+			if !v.Passes(first, last) {
+				return nil, &Fault{Instr: v, Reason: v.Reason(first, last)}
 			}
-			m.operands = x
-			switch {
-			case v.Op == ir.Jump:
-				next = v.Targets[0]
-				for i, phi := range next.Params {
-					m.values[phi.ID] = x[i]
-				}
-			case v.Op == ir.Branch:
-				next = v.Targets[1-x[0]]
-			case v.Op == ir.Panic:
-				return &Fault{v, v.Text}
-			case v.Op.IsCheck():
-				if first, last := x[0], x[len(x)-1]; !v.Passes(first, last) {
-					return &Fault{v, v.Reason(first, last)}
-				}
-			case v.Op == ir.Index:
-				m.values[v.ID] = uint64(index[v.Imm])
-			case v.Type == ir.Void:
-				m.statement(v, x)
-			default:
-				m.values[v.ID] = m.expression(v, x)
-			}
+		case !v.Op.IsTerminator():
+			m.execute(v, operands)
 		}
 	}
-	return nil
+	return m.leave(block.Terminator(), m.operands)
 }
 
-func (m *Machine) memory(v *ir.Value, x []uint64) []byte {
-	p := m.kernel.Params[v.Param]
-	if p.Role == ir.Local {
-		return m.locals[v.Param][x[0]:]
+// loadOperands returns the values of an instruction's arguments, which are valid until the next call.
+func (m *Machine) loadOperands(v *ir.Value) []uint64 {
+	operands := m.operands[:0]
+	for _, arg := range v.Args {
+		operands = append(operands, m.values[arg.ID])
 	}
-	return m.world.Memory(v.Param, x[:p.Operands()])
+	m.operands = operands
+	return operands
 }
 
-func (m *Machine) statement(v *ir.Value, x []uint64) {
+// leave runs a terminator, and returns what runBlock does.
+func (m *Machine) leave(end *ir.Value, operands []uint64) (*ir.Block, *Fault) {
+	switch end.Op {
+	case ir.Jump:
+		for i, phi := range end.Targets[0].Params {
+			m.values[phi.ID] = operands[i]
+		}
+		return end.Targets[0], nil
+	case ir.Branch:
+		if operands[0] != 0 {
+			return end.Targets[0], nil
+		}
+		return end.Targets[1], nil
+	case ir.Panic:
+		return nil, &Fault{Instr: end, Reason: end.Text}
+	}
+	return nil, nil
+}
+
+// execute runs an instruction that has no result.
+func (m *Machine) execute(v *ir.Value, operands []uint64) {
 	switch v.Op {
 	case ir.Store:
-		v.Accessed().Encode(m.memory(v, x), x[len(x)-1])
+		stored := operands[len(operands)-1]
+		v.Accessed().Encode(m.memory(v, operands), stored)
 	case ir.Clear:
 		clear(m.locals[v.Param])
 	case ir.Reduce:
-		m.world.Reduce(v.Param, x)
+		m.world.Reduce(v.Param, operands)
 	case ir.Print:
-		m.world.Print(v.Line(x))
+		m.world.Print(v.Line(operands))
 	case ir.Barrier:
 		m.world.Barrier()
 	}
 }
 
-func (m *Machine) expression(v *ir.Value, x []uint64) uint64 {
+// evaluate runs an instruction that has a result.
+func (m *Machine) evaluate(v *ir.Value, operands []uint64) uint64 {
 	switch v.Op {
 	case ir.Const:
 		return v.Imm
+	case ir.Index:
+		return uint64(m.index[v.Imm])
 	case ir.Arg:
 		return m.args[v.Param].Bits
 	case ir.Extent:
@@ -131,30 +166,63 @@ func (m *Machine) expression(v *ir.Value, x []uint64) uint64 {
 	case ir.Place:
 		return uint64(m.world.Place(int(v.Imm)))
 	case ir.Call:
-		return Call(ir.Library(v.Text), x)[v.Imm]
+		results := Call(ir.Library(v.Text), operands)
+		return results[v.Imm]
 	case ir.Address:
-		return m.world.Address(v.Param, x)
+		return m.world.Address(v.Param, operands)
 	case ir.Load:
-		return v.Type.Decode(m.memory(v, x))
+		return v.Type.Decode(m.memory(v, operands))
 	case ir.Atomic:
-		return m.atomic(v, m.memory(v, x), x[m.kernel.Params[v.Param].Operands():])
+		return m.atomic(v, operands)
 	case ir.Shuffle:
-		return v.Type.Canon(m.world.Shuffle(x[0], v.Type.Size(), int(x[1])))
+		lane := int(operands[1])
+		return v.Type.Canon(m.world.Shuffle(operands[0], v.Type.Size(), lane))
 	case ir.Ballot:
-		return uint64(m.world.Ballot(x[0] != 0))
+		return uint64(m.world.Ballot(operands[0] != 0))
 	}
-	return v.Eval(x)
+	return v.Eval(operands)
 }
 
-func (m *Machine) atomic(v *ir.Value, memory []byte, x []uint64) (old uint64) {
+// memory returns the bytes from the scalar that a Load, a Store or an Atomic accesses.
+func (m *Machine) memory(v *ir.Value, operands []uint64) []byte {
+	p := &m.kernel.Params[v.Param]
+	if p.Role == ir.Local {
+		offset := operands[0]
+		return m.locals[v.Param][offset:]
+	}
+	return m.world.Memory(v.Param, operands[:p.Operands()])
+}
+
+func (m *Machine) atomic(v *ir.Value, operands []uint64) (old uint64) {
+	memory := m.memory(v, operands)
+	afterLocation := operands[m.kernel.Params[v.Param].Operands():]
 	m.world.Atomically(func() {
 		old = v.Type.Decode(memory)
-		switch op, computes := ir.AtomicOps[v.Text]; {
-		case computes:
-			v.Type.Encode(memory, ir.Apply(op, v.Type, old, x[0]))
-		case v.Text == "swap", v.Text == "cas" && old == x[0]:
-			v.Type.Encode(memory, x[len(x)-1])
+		if modified := Modified(v.Text, v.Type, old, afterLocation); modified != old {
+			v.Type.Encode(memory, modified)
 		}
 	})
 	return old
+}
+
+// Modified returns what an [ir.Atomic] or an [ir.Modify] leaves in memory that held an old value.
+// The operation is its Text, and the operands are those that follow its location.
+func Modified(operation string, t ir.Type, old uint64, operands []uint64) uint64 {
+	switch operation {
+	case "load":
+		return old
+	case "swap":
+		return operands[0]
+	case "cas":
+		if old == operands[0] {
+			return operands[1]
+		}
+		return old
+	case "inc":
+		if old >= operands[0] {
+			return 0
+		}
+		return old + 1
+	}
+	return ir.Apply(ir.AtomicOps[operation], t, old, operands[0])
 }

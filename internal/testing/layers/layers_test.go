@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"/internal/compile/analysis"},
 	{"/internal/compile/passes", "/internal/compile/region"},
 	{"/kernel", "/kernel/fast", "/kernel/rand", "/internal/compile/interp", "/internal/compile/source"},
-	{"/internal/plan", "/internal/compile/ptx", "/internal/compile/schedule", "/internal/backend/cuda/driver", "/internal/backend/cuda/nvrtc", "/internal/compile/frontend", "/internal/compile/migrate"},
+	{"/internal/compile/interp/grid", "/internal/plan", "/internal/compile/ptx", "/internal/compile/schedule", "/internal/backend/cuda/driver", "/internal/backend/cuda/nvrtc", "/internal/compile/frontend", "/internal/compile/migrate"},
 	{"/internal/run/bound", "/internal/plan/optimise", "/internal/inspect/dot", "/internal/compile/gen", "/internal/backend/cpu/emulate"},
 	{"/internal/backend"},
 	{"/internal/inspect/trace"},
