@@ -28,7 +28,7 @@ func (b *manifestBuilder) addAbsences(used []*declaration) {
 			switch node := node.(type) {
 			case *ast.Ident:
 				if affectsResults(info.Uses[node]) {
-					b.lacks(d.pkg, source.Absence{Name: node.Name})
+					b.addAbsence(d.pkg, source.Absence{Name: node.Name})
 				}
 			case *ast.SelectorExpr:
 				members[node.Sel.Name] = true
@@ -121,19 +121,19 @@ func (b *manifestBuilder) guardMember(member types.Object, receivers []*types.Na
 		obj := t.Obj()
 		atTopLevel := obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope()
 		if atTopLevel && !types.IsInterface(t) && visible(member, obj.Pkg()) {
-			b.lacks(b.packages[obj.Pkg()], source.Absence{Name: member.Name(), Receiver: obj.Name(), TypeParams: t.TypeParams().Len()})
+			b.addAbsence(b.packages[obj.Pkg()], source.Absence{Name: member.Name(), Receiver: obj.Name(), TypeParams: t.TypeParams().Len()})
 		}
 	}
 }
 
-func (b *manifestBuilder) lacks(pkg *packages.Package, a source.Absence) {
+func (b *manifestBuilder) addAbsence(pkg *packages.Package, a source.Absence) {
 	if entry := b.entries[pkg]; entry != nil && entry.Place != source.Unchecked {
 		entry.Absences = append(entry.Absences, a)
 	}
 }
 
-// settleAbsences sorts an entry's absences, and makes sure that they hold in every build.
-func (b *manifestBuilder) settleAbsences(pkg *packages.Package, entry *source.Package) error {
+// finishAbsences sorts an entry's absences, and makes sure that they hold in every build.
+func (b *manifestBuilder) finishAbsences(pkg *packages.Package, entry *source.Package) error {
 	index, err := b.indexOf(pkg)
 	if err != nil {
 		return err

@@ -12,56 +12,57 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
+// call lowers any call. The callee is a function value, which may lead to several functions.
 func (f *frame) call(v *ssa.Call) value {
 	call := v.Common()
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		return f.builtin(builtin.Name(), call.Args)
 	}
-	if call.IsInvoke() {
+	if call.IsInvoke() { // a method of an interface
 		f.refuseType(call.Value.Type())
 	}
 	args := f.operands(call.Args)
-	return f.follow(f.nonNil(f.value(call.Value).ref), v.Type(), func(p *place) value {
-		if result, ok := f.intrinsic(p.fn, args); ok {
+	return f.dispatch(f.pointer(call.Value), v.Type(), func(callee *place) value {
+		if result, ok := f.intrinsic(callee.fn, args); ok {
 			return result
 		}
-		f.requireAvailable(p.fn)
-		var captured value
-		if p.cell != nil {
-			captured = f.read(p.cell)
+		f.requireAvailable(callee.fn)
+		var captured []value
+		if callee.cell != nil {
+			captured = f.read(callee.cell).parts
 		}
-		return f.inline(callSite{call, p.fn}, captured.parts, args)
+		return f.inline(callSite{call, callee.fn}, captured, args)
 	})
 }
 
+// builtin lowers a call of a built-in function, or of one that package ssa adds.
 func (f *frame) builtin(name string, args []ssa.Value) value {
 	switch name {
 	case "len", "cap":
-		return scalar(f.extent(name, args[0]))
+		return scalar(f.lenOrCap(name, args[0]))
 	case "min":
-		return f.extreme(ir.Min, args)
+		return f.minOrMax(ir.Min, args)
 	case "max":
-		return f.extreme(ir.Max, args)
+		return f.minOrMax(ir.Max, args)
 	case "complex":
 		return complexOf(f.word(args[0]), f.word(args[1]))
 	case "real":
-		return f.value(args[0]).parts[0]
+		return scalar(f.value(args[0]).re())
 	case "imag":
-		return f.value(args[0]).parts[1]
+		return scalar(f.value(args[0]).im())
 	case "copy":
 		dst, elem := f.asSlice(args[0])
 		src, _ := f.asSlice(args[1])
 		return scalar(f.copySlice(dst, src, elem))
 	case "clear":
-		s, elem := f.asSlice(args[0])
-		f.repeat(s.words[length], func(i *ir.Value) { f.store(f.element(s, elem, i), elem, f.zero(elem)) })
+		f.clearSlice(f.asSlice(args[0]))
 	case "println":
 		f.println(args)
 	case "Sizeof":
 		return scalar(f.Const(ir.U64, uint64(sizeOf(args[0].Type()))))
-	case "ssa:wrapnilchk":
-		return value{ref: f.nonNil(f.value(args[0]).ref)}
-	case "ssa:deferstack":
+	case "ssa:wrapnilchk": // a wrapper checks the pointer whose value it passes as a receiver
+		return reference(f.pointer(args[0]))
+	case "ssa:deferstack": // there is a defer statement in a loop over a function
 		f.pos = firstDefer(f.fn)
 		f.unsupported(new(ssa.Defer))
 	case "close":
@@ -80,8 +81,7 @@ func (f *frame) builtin(name string, args []ssa.Value) value {
 	return value{}
 }
 
-// extent lowers len or cap.
-func (f *frame) extent(name string, v ssa.Value) *ir.Value {
+func (f *frame) lenOrCap(name string, v ssa.Value) *ir.Value {
 	t := v.Type()
 	if pointer, ok := t.Underlying().(*types.Pointer); ok {
 		t = pointer.Elem()
@@ -91,12 +91,12 @@ func (f *frame) extent(name string, v ssa.Value) *ir.Value {
 	}
 	s, _ := f.asSlice(v)
 	if name == "cap" {
-		return s.words[capacity]
+		return s.capacity
 	}
-	return s.words[length]
+	return s.length
 }
 
-func (f *frame) extreme(op ir.Op, args []ssa.Value) value {
+func (f *frame) minOrMax(op ir.Op, args []ssa.Value) value {
 	x := f.word(args[0])
 	for _, y := range args[1:] {
 		x = f.Op(op, x.Type, x, f.word(y))
@@ -104,21 +104,22 @@ func (f *frame) extreme(op ir.Op, args []ssa.Value) value {
 	return scalar(x)
 }
 
+// println emits a Print whose text is a format: println("x is", x) gives "x is %v".
 func (f *frame) println(args []ssa.Value) {
-	line := ir.Value{Op: ir.Print}
-	var words []string
-	for _, a := range args {
-		switch text, ok := constantString(a); {
-		case ok:
-			words = append(words, strings.ReplaceAll(text, "%", "%%"))
-		case scalarType(a.Type()) == ir.Void:
-			f.refuse("println in a kernel takes real numbers, bools and constant strings, not a %s", typeName(a.Type()))
-		default:
-			words, line.Args = append(words, "%v"), append(line.Args, f.word(a))
+	var formats []string
+	var operands []*ir.Value
+	for _, arg := range args {
+		if text, ok := constantString(arg); ok {
+			formats = append(formats, strings.ReplaceAll(text, "%", "%%"))
+			continue
 		}
+		if !isScalar(arg.Type()) {
+			f.refuse("println in a kernel takes real numbers, bools and constant strings, not a %s", typeName(arg.Type()))
+		}
+		formats = append(formats, "%v")
+		operands = append(operands, f.word(arg))
 	}
-	line.Text = strings.Join(words, " ")
-	f.Emit(line)
+	f.Emit(ir.Value{Op: ir.Print, Text: strings.Join(formats, " "), Args: operands})
 }
 
 func constantString(v ssa.Value) (string, bool) {
@@ -128,6 +129,7 @@ func constantString(v ssa.Value) (string, bool) {
 	return "", false
 }
 
+// isPanicArgument reports whether an interface value is made only to be passed to panic.
 func isPanicArgument(v *ssa.MakeInterface) bool {
 	for _, use := range *v.Referrers() {
 		if _, ok := use.(*ssa.Panic); !ok {

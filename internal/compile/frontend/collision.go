@@ -23,7 +23,8 @@ func (o *ownership) mayCollide(first, second *sharedAdd) bool {
 	}
 	collides := false
 	for dim := range first.location {
-		p, q := o.polynomial(first.location[dim]), o.polynomial(second.location[dim])
+		p := o.polynomial(first.location[dim])
+		q := o.polynomial(second.location[dim])
 		if neverEqual(p, q) {
 			return false
 		}
@@ -53,31 +54,44 @@ func (o *ownership) followsIndex(add *sharedAdd) bool {
 }
 
 // neverEqual reports whether two sums differ whatever the values of the atoms in each.
-// They do if their constants differ by something that the other factors cannot make up.
+// They do if their constants differ by something that the other factors cannot make up,
+// as in 2*i and 2*j + 1.
 func neverEqual(p, q polynomial) bool {
-	var divisor int64 // the greatest that those factors have in common
-	for _, sum := range []polynomial{p, q} {
-		for m, n := range sum {
-			for m != (monomial{}) && n != 0 {
-				divisor, n = n, divisor%n
-			}
-		}
-	}
-	gap := p[monomial{}] - q[monomial{}]
+	divisor := gcd(commonFactor(p), commonFactor(q))
+	gap := p.constantTerm() - q.constantTerm()
 	if divisor == 0 {
 		return gap != 0
 	}
 	return gap%divisor != 0
 }
 
-// assignsOtherOwners reports whether two sums follow the axes differently, or are a whole number of steps apart along one.
+// commonFactor returns the greatest common divisor of the factors of the terms that have atoms, or 0 if none has.
+func commonFactor(p polynomial) (divisor int64) {
+	for m, factor := range p {
+		if m != (monomial{}) {
+			divisor = gcd(divisor, factor)
+		}
+	}
+	return divisor
+}
+
+// gcd returns the greatest common divisor, with either sign.
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+// assignsOtherOwners reports whether two sums give one element to different indices. They do if
+// they follow the axes differently, as i and 2*i do, or are whole steps apart along one, as i and i+1 are.
 func (o *ownership) assignsOtherOwners(p, q polynomial) bool {
 	strides, _, _ := p.split(isAxis)
 	otherStrides, _, _ := q.split(isAxis)
 	if !maps.EqualFunc(strides, otherStrides, maps.Equal) {
 		return true
 	}
-	_, distance, _ := p.plus(q, -1).split(o.newDeduction().isUnknown)
+	_, distance, _ := p.minus(q).split(o.newDeduction().isUnknown)
 	for _, stride := range strides {
 		if distance.isMultipleOf(stride) {
 			return true

@@ -9,25 +9,39 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-func complexOf(re, im *ir.Value) value { return value{parts: []value{scalar(re), scalar(im)}} }
+func complexOf(re, im *ir.Value) value { return composite([]value{scalar(re), scalar(im)}) }
+
+// re and im return the parts of a complex number.
+
+func (v value) re() *ir.Value { return v.parts[0].word }
+func (v value) im() *ir.Value { return v.parts[1].word }
 
 func mapComplex(z value, fn func(*ir.Value) *ir.Value) value {
-	return complexOf(fn(z.parts[0].word), fn(z.parts[1].word))
+	return complexOf(fn(z.re()), fn(z.im()))
 }
 
+// convertComplex returns z with parts of type half.
 func (f *frame) convertComplex(half ir.Type, z value) value {
 	return mapComplex(z, func(part *ir.Value) *ir.Value { return f.convert(half, part) })
 }
 
+// complexOp lowers +, -, * or /.
 func (f *frame) complexOp(op token.Token, x, y value) value {
-	half := x.parts[0].word.Type
 	if op == token.ADD || op == token.SUB {
-		return complexOf(f.binary(op, x.parts[0].word, y.parts[0].word), f.binary(op, x.parts[1].word, y.parts[1].word))
+		re := f.binary(op, x.re(), y.re())
+		im := f.binary(op, x.im(), y.im())
+		return complexOf(re, im)
 	}
-	wide := append(f.convertComplex(ir.F64, x).words(), f.convertComplex(ir.F64, y).words()...)
+
+	half := x.re().Type
+	x = f.convertComplex(ir.F64, x)
+	y = f.convertComplex(ir.F64, y)
 	if op == token.QUO {
-		return f.convertComplex(half, f.libraryCall("ComplexDiv", wide))
+		quotient := f.libraryCall("ComplexDiv", []*ir.Value{x.re(), x.im(), y.re(), y.im()})
+		return f.convertComplex(half, quotient)
 	}
-	times := func(i, j int) *ir.Value { return f.Op(ir.Mul, ir.F64, wide[i], wide[2+j]) }
-	return f.convertComplex(half, complexOf(f.Op(ir.Sub, ir.F64, times(0, 0), times(1, 1)), f.Op(ir.Add, ir.F64, times(0, 1), times(1, 0))))
+	times := func(a, b *ir.Value) *ir.Value { return f.Op(ir.Mul, ir.F64, a, b) }
+	re := f.Op(ir.Sub, ir.F64, times(x.re(), y.re()), times(x.im(), y.im()))
+	im := f.Op(ir.Add, ir.F64, times(x.re(), y.im()), times(x.im(), y.re()))
+	return f.convertComplex(half, complexOf(re, im))
 }

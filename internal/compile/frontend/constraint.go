@@ -25,7 +25,8 @@ func tagsOf(file *ast.File) []string {
 	for _, group := range file.Comments {
 		for _, c := range group.List {
 			if c.Pos() < file.Package && constraint.IsGoBuild(c.Text) {
-				return strings.FieldsFunc(c.Text, func(r rune) bool { return strings.ContainsRune(" \t!&|()", r) })[1:]
+				isSeparator := func(r rune) bool { return strings.ContainsRune(" \t!&|()", r) }
+				return strings.FieldsFunc(strings.TrimPrefix(c.Text, "//go:build"), isSeparator)
 			}
 		}
 	}
@@ -33,15 +34,20 @@ func tagsOf(file *ast.File) []string {
 }
 
 // noPlatform matches the files whose names ask for no system or processor.
-var noPlatform = build.Context{OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("package p")), nil }}
+var noPlatform = build.Context{
+	OpenFile: func(string) (io.ReadCloser, error) { // only the name is to be judged, so every file is empty
+		return io.NopCloser(strings.NewReader("package p")), nil
+	},
+}
 
 // constrained reports whether a file of pkg is built only on some platforms, with
 // some tags or with cgo. Asking for a version of Go does not count.
 func constrained(pkg *packages.Package, file *ast.File) bool {
 	path := pkg.Fset.File(file.FileStart).Name()
-	everywhere, _ := noPlatform.MatchFile("", filepath.Base(path))
-	return !everywhere || !slices.Contains(pkg.GoFiles, path) || // cgo compiles a rewritten copy
-		slices.ContainsFunc(tagsOf(file), func(tag string) bool { return !strings.HasPrefix(tag, "go1.") })
+	nameFitsAll, _ := noPlatform.MatchFile("", filepath.Base(path))
+	usesCgo := !slices.Contains(pkg.GoFiles, path) // cgo compiles a rewritten copy
+	needsTag := slices.ContainsFunc(tagsOf(file), func(tag string) bool { return !strings.HasPrefix(tag, "go1.") })
+	return !nameFitsAll || usesCgo || needsTag
 }
 
 func refuseConstrainedKernel(fset *token.FileSet, fn *ast.FuncDecl) error {
@@ -62,11 +68,17 @@ func excludedKernels(pkg *packages.Package) (problems []error) {
 			continue
 		}
 		for _, decl := range file.Decls {
-			fn, ok := decl.(*ast.FuncDecl)
-			if ok && fn.Doc != nil && slices.ContainsFunc(fn.Doc.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, kernelDirective) }) {
+			if fn, ok := decl.(*ast.FuncDecl); ok && isMarkedKernel(fn) {
 				problems = append(problems, refuseConstrainedKernel(pkg.Fset, fn))
 			}
 		}
 	}
 	return problems
+}
+
+func isMarkedKernel(fn *ast.FuncDecl) bool {
+	if fn.Doc == nil {
+		return false
+	}
+	return slices.ContainsFunc(fn.Doc.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, kernelDirective) })
 }

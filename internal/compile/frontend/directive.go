@@ -4,6 +4,7 @@ package frontend
 
 import (
 	"go/ast"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -15,49 +16,70 @@ const (
 	noSourceDirective = "//braid:nosource"
 )
 
-// marks is what a package's comments say.
-type marks struct {
-	kernels  []*ast.FuncDecl // in the files that are its own, not those of the package that it tests
-	fma      map[*ast.FuncDecl]bool
+// directives is what the //braid: comments of a package say.
+type directives struct {
+	kernels  []*ast.FuncDecl
+	fma      map[*ast.FuncDecl]bool // the kernels that may fuse multiplications and additions
 	noSource bool
 }
 
-func findMarks(pkg *packages.Package) (m marks, problems []error) {
-	m.fma = map[*ast.FuncDecl]bool{}
+// findDirectives reads those of a package. A package of tests is loaded together with
+// the files that it tests, whose directives do not count for it.
+func findDirectives(pkg *packages.Package) (found *directives, problems []error) {
+	found = &directives{fma: map[*ast.FuncDecl]bool{}}
+	isTestPackage := pkg.ForTest != ""
 	for _, file := range pkg.Syntax {
-		if isTestFile(pkg, file) != (pkg.ForTest != "") {
-			continue
+		if isTestFile(pkg, file) == isTestPackage {
+			problems = append(problems, found.addFile(pkg, file)...)
 		}
-		onlySomeBuilds := constrained(pkg, file)
-		documented := map[*ast.CommentGroup]*ast.FuncDecl{}
-		for _, decl := range file.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok {
-				documented[fn.Doc] = fn
+	}
+	return found, append(problems, excludedKernels(pkg)...)
+}
+
+func (d *directives) addFile(pkg *packages.Package, file *ast.File) (problems []error) {
+	onlySomeBuilds := constrained(pkg, file)
+	documented := map[*ast.CommentGroup]*ast.FuncDecl{}
+	for _, decl := range file.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok {
+			documented[fn.Doc] = fn
+		}
+	}
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			text := strings.Join(strings.Fields(comment.Text), " ")
+			if !looksLikeDirective(text) {
+				continue
 			}
-		}
-		for _, group := range file.Comments {
-			for _, comment := range group.List {
-				text := strings.Join(strings.Fields(comment.Text), " ")
-				switch fn := documented[group]; {
-				case !strings.HasPrefix(text, "//braid:") && !strings.HasPrefix(text, "// braid:kernel"):
-				case text == noSourceDirective:
-					m.noSource = true
-				case text != kernelDirective && text != fmaDirective:
-					problems = append(problems, diagnose(pkg.Fset, comment.Pos(), "unknown directive %q; write %q, %q or %q", text, kernelDirective, fmaDirective, noSourceDirective))
-				case fn == nil:
-					problems = append(problems, diagnose(pkg.Fset, comment.Pos(), "%s must stand directly above a package-level function", kernelDirective))
-				case onlySomeBuilds:
-					problems = append(problems, refuseConstrainedKernel(pkg.Fset, fn))
-				default:
-					if _, listed := m.fma[fn]; !listed {
-						m.kernels = append(m.kernels, fn)
-					}
-					m.fma[fn] = m.fma[fn] || text == fmaDirective
-				}
+			switch fn := documented[group]; {
+			case text == noSourceDirective:
+				d.noSource = true
+			case text != kernelDirective && text != fmaDirective:
+				problems = append(problems, diagnose(pkg.Fset, comment.Pos(), "unknown directive %q; write %q, %q or %q", text, kernelDirective, fmaDirective, noSourceDirective))
+			case fn == nil:
+				problems = append(problems, diagnose(pkg.Fset, comment.Pos(), "%s must stand directly above a package-level function", kernelDirective))
+			case onlySomeBuilds:
+				problems = append(problems, refuseConstrainedKernel(pkg.Fset, fn))
+			default:
+				d.addKernel(fn, text == fmaDirective)
 			}
 		}
 	}
-	return m, append(problems, excludedKernels(pkg)...)
+	return problems
+}
+
+// looksLikeDirective includes the usual misspelling, with a space, so that it can be reported.
+func looksLikeDirective(comment string) bool {
+	return strings.HasPrefix(comment, "//braid:") || strings.HasPrefix(comment, "// braid:kernel")
+}
+
+// addKernel lists a function once, however many directives it has.
+func (d *directives) addKernel(fn *ast.FuncDecl, fma bool) {
+	if !slices.Contains(d.kernels, fn) {
+		d.kernels = append(d.kernels, fn)
+	}
+	if fma {
+		d.fma[fn] = true
+	}
 }
 
 // withholdsSource reports whether a package, apart from its tests, asks that its source stay out of programs.

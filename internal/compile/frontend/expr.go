@@ -23,7 +23,7 @@ func (f *frame) expr(v ssa.Value) value {
 		if half := halfOf(v.Type()); half != nil {
 			return f.convertComplex(scalarType(half), f.value(v.X))
 		}
-		return scalar(f.convert(f.scalarType(v.Type()), f.word(v.X)))
+		return scalar(f.convert(f.requireScalar(v.Type()), f.word(v.X)))
 	case *ssa.ChangeType:
 		return f.value(v.X)
 	case *ssa.Extract:
@@ -35,90 +35,136 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.Call:
 		return f.call(v)
 	case *ssa.Alloc:
-		return value{ref: f.alloc(v)}
+		return reference(f.alloc(v))
 	case *ssa.MakeClosure:
-		return value{ref: f.closure(v)}
+		return reference(f.closure(v))
 	case *ssa.FieldAddr:
-		return value{ref: f.part(f.nonNil(f.value(v.X).ref), elemOf(v.X.Type()), v.Field)}
+		return reference(f.pointerToPart(f.pointer(v.X), elemOf(v.X.Type()), v.Field))
 	case *ssa.IndexAddr:
-		return value{ref: f.indexAddr(v)}
+		return reference(f.indexAddr(v))
 	case *ssa.Slice:
-		return value{ref: f.slice(v)}
+		return reference(f.slice(v))
 	case *ssa.SliceToArrayPointer:
-		return value{ref: f.sliceToArrayPointer(v)}
+		return reference(f.sliceToArrayPointer(v))
 	case *ssa.MakeInterface:
 		if isPanicArgument(v) {
-			return value{}
+			return value{} // panicMessage takes the text from the SSA form
 		}
 	}
 	f.unsupported(v.(ssa.Instruction))
 	return value{}
 }
 
-func (f *frame) binOp(v *ssa.BinOp) value {
-	x, y := f.value(v.X), f.value(v.Y)
-	switch {
-	case x.word != nil:
-		result := f.binary(v.Op, x.word, y.word)
-		f.products[result] = f.fma && result.Type.IsFloat() && f.program.summands[v.Pos()]
-		return scalar(result)
-	case v.Op != token.EQL && v.Op != token.NEQ:
-		return f.complexOp(v.Op, x, y)
+func (f *frame) convert(to ir.Type, x *ir.Value) *ir.Value { return f.Op(ir.Convert, to, x) }
+
+func (f *frame) unOp(v *ssa.UnOp) value {
+	switch v.Op {
+	case token.MUL:
+		return f.load(f.pointer(v.X), v.Type())
+	case token.SUB:
+		return f.negate(f.value(v.X))
+	case token.NOT, token.XOR:
+		x := f.word(v.X)
+		return scalar(f.Op(ir.Not, x.Type, x))
 	}
+	f.unsupported(v) // it receives from a channel
+	return value{}
+}
+
+// negate lowers -x for a real or complex number.
+func (f *frame) negate(x value) value {
+	negated := func(word *ir.Value) *ir.Value { return f.Op(ir.Neg, word.Type, word) }
+	if x.word == nil {
+		return mapComplex(x, negated)
+	}
+	return scalar(negated(x.word))
+}
+
+func (f *frame) binOp(v *ssa.BinOp) value {
+	x := f.value(v.X)
+	y := f.value(v.Y)
+	if x.word != nil {
+		result := f.binary(v.Op, x.word, y.word)
+		if f.fma && result.Type.IsFloat() && f.program.summands[v.Pos()] {
+			f.fusible[result] = true
+		}
+		return scalar(result)
+	}
+	if v.Op != token.EQL && v.Op != token.NEQ {
+		return f.complexOp(v.Op, x, y) // other composites can only be compared
+	}
+
 	var same *ir.Value
-	if x.ref != nil && (len(x.ref.targets) == 0 || len(y.ref.targets) == 0) {
-		same = f.binary(token.EQL, x.ref.words[which], y.ref.words[which])
+	if x.ref != nil && (x.ref.isAlwaysNil() || y.ref.isAlwaysNil()) {
+		same = f.equals(x.ref.placeID, y.ref.placeID)
 	} else {
-		same = f.equal(v.X.Type(), x, y)
+		same = f.equalValues(v.X.Type(), x, y)
 	}
 	if v.Op == token.NEQ {
-		same = f.Op(ir.Not, ir.Bool, same)
+		return scalar(f.Op(ir.Not, ir.Bool, same))
 	}
 	return scalar(same)
 }
 
-func (f *frame) equal(t types.Type, x, y value) *ir.Value {
-	switch _, pointer := t.Underlying().(*types.Pointer); {
+// equalValues lowers x == y for two values of type t.
+func (f *frame) equalValues(t types.Type, x, y value) *ir.Value {
+	_, isPointer := t.Underlying().(*types.Pointer)
+	switch {
 	case x.word != nil:
-		return f.binary(token.EQL, x.word, y.word)
-	case pointer:
-		identity := func(r *ref) *ir.Value {
-			return f.Op(ir.Select, ir.I64, f.binary(token.EQL, r.words[which], f.integer(0)), f.integer(0), f.address(r))
-		}
-		return f.binary(token.EQL, identity(x.ref), identity(y.ref))
+		return f.equals(x.word, y.word)
+	case isPointer:
+		return f.equals(f.addressOrZero(x.ref), f.addressOrZero(y.ref))
 	case x.ref != nil:
 		f.refuse("a kernel cannot compare values of type %s", typeName(t))
 	}
 	same := f.Const(ir.Bool, 1)
-	for i, part := range f.partsOf(t) {
-		if s, ok := t.Underlying().(*types.Struct); !ok || s.Field(i).Name() != "_" {
-			same = f.Op(ir.And, ir.Bool, same, f.equal(part, x.parts[i], y.parts[i]))
+	for i, part := range f.requireParts(t) {
+		if !isBlankField(t, i) {
+			same = f.Op(ir.And, ir.Bool, same, f.equalValues(part, x.parts[i], y.parts[i]))
 		}
 	}
 	return same
 }
 
-var binaryOps = map[token.Token]ir.Op{
-	token.ADD: ir.Add, token.SUB: ir.Sub, token.MUL: ir.Mul, token.QUO: ir.Div, token.REM: ir.Rem,
-	token.AND: ir.And, token.OR: ir.Or, token.XOR: ir.Xor, token.SHL: ir.Shl, token.SHR: ir.Shr,
-	token.EQL: ir.Eq, token.NEQ: ir.Ne, token.LSS: ir.Lt, token.LEQ: ir.Le,
+// addressOrZero is [frame.address] for a pointer that may be nil.
+func (f *frame) addressOrZero(r *ref) *ir.Value {
+	isNil := f.equals(r.placeID, f.integer(0))
+	return f.choose(isNil, f.integer(0), f.address(r))
 }
 
+// isBlankField reports whether part i of t is a field named _, which == ignores.
+func isBlankField(t types.Type, i int) bool {
+	s, isStruct := t.Underlying().(*types.Struct)
+	return isStruct && s.Field(i).Name() == "_"
+}
+
+// arithmeticOps gives the instruction for each operator whose result has the type of its first operand.
+var arithmeticOps = map[token.Token]ir.Op{
+	token.ADD: ir.Add, token.SUB: ir.Sub, token.MUL: ir.Mul, token.QUO: ir.Div, token.REM: ir.Rem,
+	token.AND: ir.And, token.OR: ir.Or, token.XOR: ir.Xor, token.SHL: ir.Shl, token.SHR: ir.Shr,
+}
+
+// binary lowers an operator on two scalars, with the checks that Go makes.
 func (f *frame) binary(op token.Token, x, y *ir.Value) *ir.Value {
-	result := x.Type
 	switch op {
+	case token.EQL:
+		return f.equals(x, y)
+	case token.NEQ:
+		return f.Op(ir.Ne, ir.Bool, x, y)
+	case token.LSS:
+		return f.less(x, y)
+	case token.GTR:
+		return f.less(y, x)
+	case token.LEQ:
+		return f.Op(ir.Le, ir.Bool, x, y)
+	case token.GEQ:
+		return f.Op(ir.Le, ir.Bool, y, x)
+	case token.AND_NOT:
+		return f.Op(ir.And, x.Type, x, f.Op(ir.Not, y.Type, y))
 	case token.ADD, token.SUB:
-		if f.products[x] || f.products[y] {
+		if f.fusible[x] || f.fusible[y] {
 			return f.fuse(op, x, y)
 		}
-	case token.GTR:
-		return f.binary(token.LSS, y, x)
-	case token.GEQ:
-		return f.binary(token.LEQ, y, x)
-	case token.AND_NOT:
-		return f.binary(token.AND, x, f.Op(ir.Not, y.Type, y))
-	case token.EQL, token.NEQ, token.LSS, token.LEQ:
-		result = ir.Bool
 	case token.QUO, token.REM:
 		if y.Type.IsInt() {
 			f.check(ir.CheckDivisor, "", y)
@@ -129,38 +175,24 @@ func (f *frame) binary(op token.Token, x, y *ir.Value) *ir.Value {
 		}
 		y = f.convert(ir.U64, y)
 	}
-	return f.Op(binaryOps[op], result, x, y)
+	return f.Op(arithmeticOps[op], x.Type, x, y)
 }
 
-// fuse adds or subtracts, without rounding the operand that is a product.
+// fuse lowers x + y or x - y without rounding the operand that is a product:
+//
+//	x - a*b    becomes    fma(-a, b, x)
+//	a*b - y    becomes    fma(a, b, -y)
 func (f *frame) fuse(op token.Token, x, y *ir.Value) *ir.Value {
-	signed := func(v *ir.Value) *ir.Value {
+	negateIfSubtracted := func(v *ir.Value) *ir.Value {
 		if op == token.SUB {
 			return f.Op(ir.Neg, v.Type, v)
 		}
 		return v
 	}
-	if f.products[y] {
-		return f.Op(ir.FMA, x.Type, signed(y.Args[0]), y.Args[1], x)
+	if f.fusible[y] {
+		a, b := y.Args[0], y.Args[1]
+		return f.Op(ir.FMA, x.Type, negateIfSubtracted(a), b, x)
 	}
-	return f.Op(ir.FMA, x.Type, x.Args[0], x.Args[1], signed(y))
+	a, b := x.Args[0], x.Args[1]
+	return f.Op(ir.FMA, x.Type, a, b, negateIfSubtracted(y))
 }
-
-func (f *frame) unOp(v *ssa.UnOp) value {
-	op := ir.Not
-	switch v.Op {
-	case token.MUL:
-		return f.load(f.nonNil(f.value(v.X).ref), v.Type())
-	case token.ARROW:
-		f.unsupported(v)
-	case token.SUB:
-		op = ir.Neg
-	}
-	x := f.value(v.X)
-	if x.word == nil {
-		return mapComplex(x, func(part *ir.Value) *ir.Value { return f.Op(op, part.Type, part) })
-	}
-	return scalar(f.Op(op, x.word.Type, x.word))
-}
-
-func (f *frame) convert(to ir.Type, x *ir.Value) *ir.Value { return f.Op(ir.Convert, to, x) }

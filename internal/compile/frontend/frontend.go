@@ -1,9 +1,6 @@
-// Package frontend compiles the //braid:kernel functions of Go packages to IR.
-//
-// It loads packages with go/packages, builds go/ssa for just the functions that
-// kernels reach, and lowers each kernel with every call inlined. Only the braid
-// tool links it.
 package frontend
+
+// This file takes the steps that doc.go lists, and defines what they produce.
 
 import (
 	"cmp"
@@ -25,28 +22,30 @@ type Unit struct {
 	Package *types.Package
 	Kernels []*Kernel
 	Module  Module
-	Names   map[string]bool // that the package declares, in any build
+	Names   map[string]bool // all that the package declares in any build, which generated code must avoid
 
-	Manifest  source.Manifest // of what the kernels were compiled from
-	Constants []*types.Const  // of other modules, that the host can name and the kernels use
+	Manifest  source.Manifest // what the kernels were compiled from
+	Constants []*types.Const  // the constants of other modules that kernels use and the host can name
 
 	loaded   *packages.Package
-	needs    *closure
-	noSource bool
+	needs    *closure // the declarations that the kernels reach
+	noSource bool     // the package has a //braid:nosource comment
 }
 
 // A Module is a Go module on disk.
 type Module struct{ Path, Dir string }
 
-// A Kernel is a marked Go function.
+// A Kernel is a Go function that is marked //braid:kernel.
 type Kernel struct {
 	Func      *types.Func
-	Rank      int
-	Threaded  bool
+	Rank      int  // how many indices it takes
+	Threaded  bool // it takes a kernel.Thread
 	Params    []Param
 	Instances []Instance // one, unless the kernel is generic
 
-	fma       bool
+	fma bool // it is marked //braid:kernel fma
+
+	// functions returns the SSA function of each instance. It needs [program.build] to have run.
 	functions func() []*ssa.Function
 }
 
@@ -102,12 +101,16 @@ func (p *program) compileAll() ([]*Unit, error) {
 
 // unit finds a package's kernels and all that they need.
 func (p *program) unit(pkg *packages.Package) (*Unit, error) {
-	marks, problems := findMarks(pkg)
+	found, problems := findDirectives(pkg)
 	unit := &Unit{
-		Path: filepath.Join(pkg.Dir, generatedName(pkg)), Package: pkg.Types, Module: moduleOf(pkg),
-		loaded: pkg, needs: p.newClosure(), noSource: marks.noSource,
+		Path:     filepath.Join(pkg.Dir, generatedName(pkg)),
+		Package:  pkg.Types,
+		Module:   moduleOf(pkg),
+		loaded:   pkg,
+		needs:    p.newClosure(),
+		noSource: found.noSource,
 	}
-	for _, decl := range marks.kernels {
+	for _, decl := range found.kernels {
 		broken := unit.needs.reach(p.declarationAt(pkg, decl.Pos()))
 		problems = append(problems, broken...)
 		fn, ok := pkg.TypesInfo.Defs[decl.Name].(*types.Func)
@@ -116,7 +119,7 @@ func (p *program) unit(pkg *packages.Package) (*Unit, error) {
 		}
 		k, err := p.describe(fn)
 		if err == nil {
-			k.fma = marks.fma[decl]
+			k.fma = found.fma[decl]
 			k.functions, err = p.instantiate(pkg, fn)
 		}
 		unit.Kernels = append(unit.Kernels, k)
@@ -138,7 +141,7 @@ func (p *program) compileUnit(unit *Unit) error {
 	var problems []error
 	for _, k := range unit.Kernels {
 		for _, fn := range k.functions() {
-			inst, err := p.compile(k, fn)
+			inst, err := p.compileInstance(k, fn)
 			if err != nil {
 				problems = append(problems, err)
 				break

@@ -56,27 +56,10 @@ func TestDiagnostics(t *testing.T) {
 			if name == "limits" && testing.Short() {
 				t.Skip("kernels at the limits take seconds to compile")
 			}
-			dir := filepath.Join("testdata", name)
-			wanted := wantedIn(t, dir)
-			_, err := Compile(dir, ".")
-			for _, d := range diagnostics(t, err) {
-				place := fmt.Sprintf("%s:%d", filepath.Base(d.Pos.Filename), d.Pos.Line)
-				phrases, ok := wanted[place]
-				delete(wanted, place)
-				if !ok {
-					t.Errorf("unexpected: %v", d)
-				}
-				for phrase := range strings.SplitSeq(phrases, " … ") {
-					if !strings.Contains(d.Message, phrase) {
-						t.Errorf("%v\ndoes not say %q", d, phrase)
-					}
-				}
+			for _, d := range checkRefusals(t, name) {
 				if len(d.Calls) > 3 {
 					t.Errorf("the chain of calls repeats itself: %v", d)
 				}
-			}
-			for place, phrases := range wanted {
-				t.Errorf("%s: nothing says %q", place, phrases)
 			}
 		})
 	}

@@ -2,7 +2,9 @@ package frontend
 
 // This file instantiates a generic kernel for each number type that it allows.
 // Package ssa instantiates only what source refers to, so a file of references is
-// added to the package.
+// added to the package, with a function like this for each instance:
+//
+//	func _axpyInstance0() interface{} { return axpy[float32] }
 
 import (
 	"cmp"
@@ -21,30 +23,49 @@ import (
 const maxInstances = 64
 
 // typeArguments returns every list of predeclared types that a kernel can be instantiated with.
-func (p *program) typeArguments(fn *types.Func) (lists [][]string, err error) {
-	lists = [][]string{nil}
+func (p *program) typeArguments(fn *types.Func) ([][]string, error) {
+	lists := [][]string{nil}
 	for param := range fn.Signature().TypeParams().TypeParams() {
-		constraint := param.Constraint().Underlying().(*types.Interface)
+		allowed, err := p.allowedTypes(param)
+		if err != nil {
+			return nil, err
+		}
 		var longer [][]string
-		for _, basic := range types.Typ[types.Bool : types.Complex128+1] {
-			for i := 0; i < len(lists) && types.Satisfies(basic, constraint); i++ {
-				longer = append(longer, append(slices.Clone(lists[i]), basic.Name()))
+		for _, name := range allowed {
+			for _, list := range lists {
+				longer = append(longer, append(slices.Clone(list), name))
 			}
 		}
 		lists = longer
-		switch defined := definedIn(constraint); {
-		case param.Obj().Name() == "_":
-			return nil, diagnose(p.fset, param.Obj().Pos(), "a kernel's type parameter needs a name")
-		case defined != nil:
-			return nil, diagnose(p.fset, param.Obj().Pos(), "the constraint of a kernel's type parameter cannot list the defined type %s; write ~%s", typeName(defined), defined.Underlying())
-		case len(lists) == 0 || types.Satisfies(types.NewStruct(nil, nil), constraint):
-			return nil, diagnose(p.fset, param.Obj().Pos(),
-				"the constraint of a kernel's type parameter must list number types, as kernel.Number does; for others, call a generic helper from a kernel for each type")
-		case len(lists) > maxInstances:
+		if len(lists) > maxInstances {
 			return nil, diagnose(p.fset, fn.Pos(), "kernel %s has more than %d combinations of type arguments; narrow its constraints", fn.Name(), maxInstances)
 		}
 	}
 	return lists, nil
+}
+
+// allowedTypes returns the names of the predeclared types that a kernel's type parameter can stand for.
+func (p *program) allowedTypes(param *types.TypeParam) (names []string, err error) {
+	at := param.Obj().Pos()
+	if param.Obj().Name() == "_" {
+		return nil, diagnose(p.fset, at, "a kernel's type parameter needs a name")
+	}
+	constraint := param.Constraint().Underlying().(*types.Interface)
+	if defined := definedIn(constraint); defined != nil {
+		return nil, diagnose(p.fset, at, "the constraint of a kernel's type parameter cannot list the defined type %s; write ~%s", typeName(defined), defined.Underlying())
+	}
+	boolAndNumbers := types.Typ[types.Bool : types.Complex128+1]
+	for _, basic := range boolAndNumbers {
+		if types.Satisfies(basic, constraint) {
+			names = append(names, basic.Name())
+		}
+	}
+	allowsOtherTypes := types.Satisfies(types.NewStruct(nil, nil), constraint)
+	if len(names) == 0 || allowsOtherTypes {
+		return nil, diagnose(p.fset, at,
+			"the constraint of a kernel's type parameter must list number types, as kernel.Number does; for others, call a generic helper from a kernel for each type")
+	}
+	return names, nil
 }
 
 // definedIn returns a defined number type that a constraint lists, or nil.
@@ -66,7 +87,7 @@ func definedIn(t types.Type) (found types.Type) {
 	return found
 }
 
-// instantiate returns a function that gives the forms of a kernel once SSA has been built.
+// instantiate returns a function that gives the instances of a kernel once SSA has been built.
 func (p *program) instantiate(pkg *packages.Package, fn *types.Func) (func() []*ssa.Function, error) {
 	if fn.Signature().TypeParams().Len() == 0 {
 		return func() []*ssa.Function { return []*ssa.Function{p.ssa.FuncValue(fn)} }, nil
@@ -94,17 +115,18 @@ func (p *program) instantiate(pkg *packages.Package, fn *types.Func) (func() []*
 	return func() (instances []*ssa.Function) {
 		for _, decl := range file.Decls {
 			reference := p.ssa.FuncValue(pkg.TypesInfo.Defs[decl.(*ast.FuncDecl).Name].(*types.Func))
-			instances = append(instances, reference.Blocks[0].Instrs[0].(*ssa.MakeInterface).X.(*ssa.Function))
+			returned := reference.Blocks[0].Instrs[0].(*ssa.MakeInterface)
+			instances = append(instances, returned.X.(*ssa.Function))
 		}
 		return instances
 	}, nil
 }
 
-// signatureOf returns the type arguments and signature of a form of a kernel, as its
+// signatureOf returns the type arguments and signature of an instance of a kernel, as its
 // source spells them. Package ssa shares one copy among identical types, so its own may
 // have another function's parameter names, or byte for uint8.
-func signatureOf(kernel *types.Func, form *ssa.Function) (args []types.Type, _ *types.Signature, _ error) {
-	for _, t := range form.TypeArgs() {
+func signatureOf(kernel *types.Func, fn *ssa.Function) (args []types.Type, _ *types.Signature, _ error) {
+	for _, t := range fn.TypeArgs() {
 		args = append(args, types.Typ[t.Underlying().(*types.Basic).Kind()])
 	}
 	if args == nil {

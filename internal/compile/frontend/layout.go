@@ -4,11 +4,7 @@ package frontend
 // takes 30 lines to declare and has a billion parts, so each walk here visits a
 // type only once. Those of package types visit it once for each path.
 
-import (
-	"go/types"
-
-	"github.com/braid-gpu/braid/internal/compile/ir"
-)
+import "go/types"
 
 // sizes is Go's layout on every supported host.
 var sizes = types.SizesFor("gc", "amd64")
@@ -37,14 +33,26 @@ func (known layouts) of(t types.Type) layout {
 	case *types.Struct:
 		known[t] = known.ofStruct(u)
 	case *types.Array:
-		elem, n := known.of(u.Elem()), int(u.Len())
-		known[t] = layout{size: n * elem.size, align: elem.align, parts: min(min(n, maxParts+1)*(1+elem.parts), maxParts+1)}
+		known[t] = known.ofArray(u)
 	case *types.Interface: // or a type parameter, which has no size until it is instantiated
 		return layout{size: 16, align: 8}
 	default:
 		return layout{size: int(sizes.Sizeof(t)), align: int(sizes.Alignof(t))}
 	}
 	return known[t]
+}
+
+// saturate keeps a count of parts from overflowing, and leaves it above maxParts if it was.
+func saturate(parts int) int { return min(parts, maxParts+1) }
+
+func (known layouts) ofArray(t *types.Array) layout {
+	elem := known.of(t.Elem())
+	length := int(t.Len())
+	return layout{
+		size:  length * elem.size,
+		align: elem.align,
+		parts: saturate(saturate(length) * (1 + elem.parts)),
+	}
 }
 
 func (known layouts) ofStruct(t *types.Struct) layout {
@@ -56,7 +64,7 @@ func (known layouts) ofStruct(t *types.Struct) layout {
 		whole.offsets = append(whole.offsets, start)
 		whole.size = start + field.size
 		whole.align = max(whole.align, field.align)
-		whole.parts = min(whole.parts+1+field.parts, maxParts+1)
+		whole.parts = saturate(whole.parts + 1 + field.parts)
 	}
 	if whole.size > 0 && field.size == 0 {
 		whole.size++ // Go keeps a pointer to an empty last field inside its struct
@@ -91,7 +99,8 @@ func isPlain(t types.Type) bool { return isPlainOrSeen(t, map[types.Type]bool{})
 
 // isPlainOrSeen skips the structs that it has seen, since it stops at the first that is not plain.
 func isPlainOrSeen(t types.Type, seen map[types.Type]bool) bool {
-	if _, generic := types.Unalias(t).(*types.TypeParam); generic || scalarType(t) != ir.Void || seen[t] {
+	_, isTypeParam := types.Unalias(t).(*types.TypeParam)
+	if isTypeParam || isScalar(t) || seen[t] {
 		return true
 	}
 	if array, ok := t.Underlying().(*types.Array); ok {

@@ -10,6 +10,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,25 +23,32 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
+// A program is the packages that one run of the tool has loaded.
 type program struct {
 	fset     *token.FileSet
-	roots    []*packages.Package
-	packages map[*types.Package]*packages.Package
-	reached  map[ast.Node]bool   // declarations that some kernel needs
-	unusable map[token.Pos]error // why a method that a kernel might have needed was left out
-	summands map[token.Pos]bool  // multiplications that are written as an operand of + or -
-	ssa      *ssa.Program
+	roots    []*packages.Package                  // those that the patterns match
+	packages map[*types.Package]*packages.Package // those and all that they import
+	ssa      *ssa.Program                         // nil until build has run
 
-	// What has been worked out so far.
-	declarations map[*packages.Package][]*declaration
-	indexes      map[indexKey]*source.Index
+	// These are filled in as kernels reach declarations.
+	reached  map[ast.Node]bool   // the declarations that some kernel needs
+	unusable map[token.Pos]error // why a method that a kernel might have needed was left out
+	summands map[token.Pos]bool  // the multiplications that are written as an operand of + or -
+
+	declarations map[*packages.Package][]*declaration // the answers of declarationsOf
+	indexes      map[indexKey]*source.Index           // the answers of index
 }
 
+// load parses and type-checks the packages that match the patterns, and their tests if asked.
 func load(dir string, tests bool, patterns ...string) (*program, error) {
 	p := &program{
-		fset: token.NewFileSet(), packages: map[*types.Package]*packages.Package{},
-		reached: map[ast.Node]bool{}, unusable: map[token.Pos]error{}, summands: map[token.Pos]bool{},
-		declarations: map[*packages.Package][]*declaration{}, indexes: map[indexKey]*source.Index{},
+		fset:         token.NewFileSet(),
+		packages:     map[*types.Package]*packages.Package{},
+		reached:      map[ast.Node]bool{},
+		unusable:     map[token.Pos]error{},
+		summands:     map[token.Pos]bool{},
+		declarations: map[*packages.Package][]*declaration{},
+		indexes:      map[indexKey]*source.Index{},
 	}
 	standard, err := standardSource(dir)
 	if err != nil {
@@ -63,28 +71,40 @@ func load(dir string, tests bool, patterns ...string) (*program, error) {
 	for pkg := range packages.Postorder(roots) {
 		p.packages[pkg.Types] = pkg
 	}
-	var problems []error
-	for _, pkg := range roots {
-		if pkg.Name == "main" && strings.HasSuffix(pkg.ID, ".test") {
-			continue
-		}
-		if pkg.TypesSizes != nil && pkg.TypesSizes.Sizeof(types.Typ[types.Int]) != 8 {
-			return nil, errors.New("GOARCH names a 32-bit processor, whose sizes would be compiled into the kernels; Braid needs 64 bits")
-		}
-		p.roots = append(p.roots, pkg)
-		for _, e := range pkg.Errors {
-			if e.Kind == packages.ParseError || e.Kind == packages.ListError && len(pkg.GoFiles) == 0 {
-				problems = append(problems, e)
-			}
-		}
-		if len(problems) > 0 {
-			return nil, errors.Join(problems...)
-		}
-	}
 	if len(roots) == 0 {
 		return nil, fmt.Errorf("no packages match %s", strings.Join(patterns, " "))
 	}
+	for _, pkg := range roots {
+		if isTestMain(pkg) {
+			continue
+		}
+		if err := checkLoaded(pkg); err != nil {
+			return nil, err
+		}
+		p.roots = append(p.roots, pkg)
+	}
 	return p, nil
+}
+
+// isTestMain reports whether the go command made up a package to run some tests.
+func isTestMain(pkg *packages.Package) bool {
+	return pkg.Name == "main" && strings.HasSuffix(pkg.ID, ".test")
+}
+
+// checkLoaded returns the errors that rule out compiling any kernel of a package.
+// Errors of types are not among them: those count only where a kernel reaches them.
+func checkLoaded(pkg *packages.Package) error {
+	if pkg.TypesSizes != nil && pkg.TypesSizes.Sizeof(types.Typ[types.Int]) != 8 {
+		return errors.New("GOARCH names a 32-bit processor, whose sizes would be compiled into the kernels; Braid needs 64 bits")
+	}
+	var problems []error
+	for _, e := range pkg.Errors {
+		isMissing := e.Kind == packages.ListError && len(pkg.GoFiles) == 0
+		if isMissing || e.Kind == packages.ParseError {
+			problems = append(problems, e)
+		}
+	}
+	return errors.Join(problems...)
 }
 
 // wholePackages puts the package of each Go file in its place. The go command would
@@ -102,12 +122,13 @@ func wholePackages(dir string, patterns []string) []string {
 	return patterns
 }
 
-// compiled reports whether kernels can use the function bodies of pkg.
-func compiled(pkg *packages.Package) bool {
+// isCompiled reports whether kernels can use the function bodies of pkg.
+func isCompiled(pkg *packages.Package) bool {
 	return pkg != nil && (pkg.Module != nil || slices.Contains(ir.Portable, pkg.PkgPath))
 }
 
-func funcDecls(pkg *packages.Package) func(yield func(*ast.FuncDecl) bool) {
+// funcDecls yields the functions and methods that a package declares.
+func funcDecls(pkg *packages.Package) iter.Seq[*ast.FuncDecl] {
 	return func(yield func(*ast.FuncDecl) bool) {
 		for _, file := range pkg.Syntax {
 			for _, decl := range file.Decls {
@@ -136,7 +157,7 @@ func (p *program) redeclarations() (err error) {
 func (p *program) build() {
 	p.ssa = ssa.NewProgram(p.fset, ssa.InstantiateGenerics)
 	for _, pkg := range p.packages {
-		if !compiled(pkg) {
+		if !isCompiled(pkg) {
 			p.ssa.CreatePackage(pkg.Types, nil, nil, true)
 			continue
 		}

@@ -35,14 +35,17 @@ type manifestBuilder struct {
 type listedDeclaration struct {
 	name, qualified string
 	outline         *source.Outline
-	hasCode         bool // instructions come from it
+	hasCode         bool // some instruction of a kernel comes from it
 }
 
 // addManifest fills in all that a unit has beyond its kernels' IR.
 func (p *program) addManifest(unit *Unit) error {
 	b := &manifestBuilder{
-		program: p, unit: unit,
-		entries: map[*packages.Package]*source.Package{}, owners: map[*token.File]*packages.Package{}, listed: map[*declaration]*listedDeclaration{},
+		program: p,
+		unit:    unit,
+		entries: map[*packages.Package]*source.Package{},
+		owners:  map[*token.File]*packages.Package{},
+		listed:  map[*declaration]*listedDeclaration{},
 	}
 	own, err := p.index(unit.loaded, true)
 	if err != nil {
@@ -70,7 +73,7 @@ func (p *program) addManifest(unit *Unit) error {
 	var problems []error
 	for _, pkg := range slices.SortedFunc(maps.Keys(b.entries), b.byPath) {
 		entry := b.entries[pkg]
-		problems = append(problems, b.settle(pkg, entry))
+		problems = append(problems, b.finishEntry(pkg, entry))
 		if len(entry.Definitions) > 0 {
 			unit.Manifest = append(unit.Manifest, entry)
 		}
@@ -110,7 +113,11 @@ func (b *manifestBuilder) dependencies() (all []*declaration) {
 
 // canChange reports whether a package may come to mean something else. Those of Go and Braid promise not to.
 func (b *manifestBuilder) canChange(pkg *packages.Package) bool {
-	return pkg == b.unit.loaded || pkg != nil && pkg.Module != nil && !slices.Contains(ir.Unlocated, pkg.PkgPath)
+	if pkg == b.unit.loaded {
+		return true
+	}
+	isInModule := pkg != nil && pkg.Module != nil // the standard library is in none
+	return isInModule && !slices.Contains(ir.Unlocated, pkg.PkgPath)
 }
 
 // entry returns the manifest's entry for a package, which it adds if need be.
@@ -130,6 +137,7 @@ func (b *manifestBuilder) entry(pkg *packages.Package) *source.Package {
 	return entry
 }
 
+// placeOf returns where a program will find the source of a package.
 func (b *manifestBuilder) placeOf(pkg *packages.Package) source.Place {
 	own := b.unit.loaded
 	switch {
@@ -189,9 +197,13 @@ func (b *manifestBuilder) outline(d *declaration) error {
 
 // define adds a declaration to its package's entry.
 func (b *manifestBuilder) define(d *declaration) {
-	found, entry := b.listed[d], b.entries[d.pkg]
-	if found == nil || entry.Place == source.Unchecked && !found.hasCode {
+	found := b.listed[d]
+	if found == nil {
 		return
+	}
+	entry := b.entries[d.pkg]
+	if entry.Place == source.Unchecked && !found.hasCode {
+		return // all that an unchecked package gives is the lines of faults
 	}
 	lines := found.outline.Lines()
 	if !found.hasCode {
@@ -223,7 +235,8 @@ func importsUsedBy(d *declaration) (imports []string) {
 	}
 	for _, spec := range d.file.Imports {
 		name := info.PkgNameOf(spec)
-		if named[name] || name != nil && name.Name() == "." && unqualified[name.Imported()] {
+		isDotImport := name != nil && name.Name() == "."
+		if named[name] || isDotImport && unqualified[name.Imported()] {
 			imports = append(imports, source.Import(spec))
 		}
 	}
@@ -247,8 +260,8 @@ func (b *manifestBuilder) sharedConstants(used []*declaration) (constants []*typ
 	return constants
 }
 
-// settle puts an entry in order, and makes sure that a program will be able to check it.
-func (b *manifestBuilder) settle(pkg *packages.Package, entry *source.Package) error {
+// finishEntry puts an entry in order, and makes sure that a program will be able to check it.
+func (b *manifestBuilder) finishEntry(pkg *packages.Package, entry *source.Package) error {
 	slices.Sort(entry.Kernels)
 	entry.Kernels = slices.Compact(entry.Kernels)
 	slices.SortFunc(entry.Definitions, func(a, b source.Definition) int { return strings.Compare(a.Name, b.Name) })
@@ -261,7 +274,7 @@ func (b *manifestBuilder) settle(pkg *packages.Package, entry *source.Package) e
 			entry.Place = source.Outside
 		}
 	}
-	return b.settleAbsences(pkg, entry)
+	return b.finishAbsences(pkg, entry)
 }
 
 // unembeddable returns why Go would refuse to embed a file, or nil.

@@ -1,6 +1,6 @@
 package frontend
 
-// This file follows pointers.
+// This file lowers loads, stores and the arithmetic of pointers.
 
 import (
 	"go/types"
@@ -9,22 +9,32 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// follow lowers use for whichever place r leads to, and returns its result, of type t.
-func (f *frame) follow(r *ref, t types.Type, use func(*place) value) value {
+// dispatch lowers an operation on whichever place r leads to, and returns its result,
+// of type t. It calls use once for each target. With several, *p = 1 becomes
+//
+//	if p.placeID == a.id {
+//		store a, 1
+//	} else {
+//		store b, 1
+//	}
+//
+// The ref must have been checked not to be nil, so the last target needs no test.
+func (f *frame) dispatch(r *ref, t types.Type, use func(*place) value) value {
 	switch len(r.targets) {
-	case 0: // a check has failed
+	case 0: // the ref is always nil, so its check fails and this code never runs
 		return f.zero(t)
 	case 1:
 		return use(r.targets[0])
 	}
-	result, end := f.newCell(t), f.NewBlock()
+	result := f.newCell(t)
+	end := f.NewBlock()
 	for i, p := range r.targets {
 		f.checkSize()
 		next := end
-		if i < len(r.targets)-1 {
-			var then *ir.Block
-			then, next = f.Branch(f.leadsTo(r, p))
+		if isLast := i == len(r.targets)-1; !isLast {
+			then, otherwise := f.Branch(f.leadsTo(r, p))
 			f.Enter(then)
+			next = otherwise
 		}
 		f.assign(result, use(p))
 		f.Jump(end)
@@ -33,112 +43,131 @@ func (f *frame) follow(r *ref, t types.Type, use func(*place) value) value {
 	return f.read(result)
 }
 
-func (f *frame) leadsTo(r *ref, p *place) *ir.Value {
-	return f.Op(ir.Eq, ir.Bool, r.words[which], f.integer(p.id))
-}
-
-// nothing is the type of no result.
-var nothing = types.NewTuple()
-
-func (f *frame) nonNil(r *ref) *ref {
-	f.check(ir.CheckNil, "", r.words[which])
-	return r
-}
-
-// access emits an instruction on the memory that r points to in p.
-func (f *frame) access(v ir.Value, p *place, r *ref) *ir.Value {
-	param := f.Params()[p.param]
-	if param.Role == ir.Reduction {
-		f.refuse("a kernel can only call Add on reduction %s", param.Name)
-	}
-	first := offset - param.Rank
-	v.Param, v.Args = p.param, slices.Concat(r.words[first:first+param.Operands()], v.Args)
-	return f.Emit(v)
-}
-
-func (f *frame) load(r *ref, t types.Type) (v value) {
-	switch s := scalarType(t); {
-	case s != ir.Void:
-		return f.follow(r, t, func(p *place) value { return scalar(f.access(ir.Value{Op: ir.Load, Type: s}, p, r)) })
-	case isReference(t):
-		return f.follow(r, t, func(p *place) value { return f.read(p.cell) })
-	}
-	for i, part := range f.partsOf(t) {
-		v.parts = append(v.parts, f.load(f.part(r, t, i), part))
-	}
-	return v
-}
-
-func (f *frame) store(r *ref, t types.Type, v value) {
-	if scalarType(t) == ir.Void && !isReference(t) {
-		for i, part := range f.partsOf(t) {
-			f.store(f.part(r, t, i), part, v.parts[i])
-		}
-		return
-	}
-	f.follow(r, nothing, func(p *place) value {
-		if p.cell != nil {
-			f.assign(p.cell, v)
-		} else {
-			f.access(ir.Value{Op: ir.Store, Args: []*ir.Value{v.word}}, p, r)
-		}
+// dispatchEffect is [frame.dispatch] for an operation that has no result.
+func (f *frame) dispatchEffect(r *ref, use func(*place)) {
+	f.dispatch(r, types.NewTuple(), func(p *place) value {
+		use(p)
 		return value{}
 	})
 }
 
-// part returns a pointer to a part of the t that r points to.
-func (f *frame) part(r *ref, t types.Type, i int) *ref {
+// access emits v, which is a Load, Store, Atomic or Address, on the memory that r points to in p.
+// It puts the element's indices, and the offset if the element has parts, before v's own arguments.
+func (f *frame) access(v ir.Value, p *place, r *ref) *ir.Value {
+	param := f.paramOf(p)
+	if param.Role == ir.Reduction {
+		f.refuse("a kernel can only call Add on reduction %s", param.Name)
+	}
+	location := r.indices(param.Rank)
+	if hasParts := param.Type == ir.Void; hasParts {
+		location = append(location, r.offset)
+	}
+	v.Param = p.param
+	v.Args = slices.Concat(location, v.Args)
+	return f.Emit(v)
+}
+
+func (f *frame) loadScalar(p *place, r *ref, t ir.Type) *ir.Value {
+	return f.access(ir.Value{Op: ir.Load, Type: t}, p, r)
+}
+
+func (f *frame) storeScalar(p *place, r *ref, x *ir.Value) {
+	f.access(ir.Value{Op: ir.Store, Args: []*ir.Value{x}}, p, r)
+}
+
+// load returns the value of type t that r points to.
+func (f *frame) load(r *ref, t types.Type) value {
+	switch {
+	case isScalar(t):
+		return f.dispatch(r, t, func(p *place) value { return scalar(f.loadScalar(p, r, scalarType(t))) })
+	case isReference(t):
+		return f.dispatch(r, t, func(p *place) value { return f.read(p.cell) })
+	}
+	var parts []value
+	for i, part := range f.requireParts(t) {
+		parts = append(parts, f.load(f.pointerToPart(r, t, i), part))
+	}
+	return composite(parts)
+}
+
+// store writes a value of type t where r points.
+func (f *frame) store(r *ref, t types.Type, v value) {
+	switch {
+	case isScalar(t):
+		f.dispatchEffect(r, func(p *place) { f.storeScalar(p, r, v.word) })
+	case isReference(t):
+		f.dispatchEffect(r, func(p *place) { f.assign(p.cell, v) })
+	default:
+		for i, part := range f.requireParts(t) {
+			f.store(f.pointerToPart(r, t, i), part, v.parts[i])
+		}
+	}
+}
+
+// pointerToPart returns a pointer to field or element i of the t that r points to.
+func (f *frame) pointerToPart(r *ref, t types.Type, i int) *ref {
 	if array, ok := t.Underlying().(*types.Array); ok {
-		return f.element(r, array.Elem(), f.integer(i))
+		return f.pointerToElement(r, array.Elem(), f.integer(i))
 	}
 	if isPlain(t) {
-		return r.with(offset, f.add(r.words[offset], f.integer(offsetOf(t, i))))
+		field := r.clone()
+		field.offset = f.add(r.offset, f.integer(offsetOf(t, i)))
+		return field
 	}
-	part := f.refTo(nil)
+	// Each field of a struct that holds references is a place of its own.
+	field := f.nilRef()
 	for _, p := range r.targets {
-		f.include(part, p.parts[i], f.leadsTo(r, p))
+		f.addTarget(field, p.parts[i], f.leadsTo(r, p))
 	}
-	return part
+	return field
 }
 
-// include makes r lead to p when cond holds.
-func (f *frame) include(r *ref, p *place, cond *ir.Value) {
-	f.checkSize()
-	r.targets = append(r.targets, p)
-	r.words[which] = f.Op(ir.Select, ir.I64, cond, f.integer(p.id), r.words[which])
-}
-
-// advance moves a slice, or a pointer to an array, on by n elements.
-func (f *frame) advance(r *ref, elem types.Type, n *ir.Value) *ref {
-	columns := f.Op(ir.Mul, ir.I64, n, r.words[step])
-	bytes := f.Op(ir.Mul, ir.I64, f.Op(ir.Sub, ir.I64, n, columns), f.integer(sizeOf(elem)))
-	return r.with(column, f.add(r.words[column], columns)).with(offset, f.add(r.words[offset], bytes))
-}
-
-// element returns a pointer to element n of a slice, or of the array that r points to.
-func (f *frame) element(r *ref, elem types.Type, n *ir.Value) *ref {
-	r = f.advance(r, elem, n)
+// pointerToElement returns a pointer to element n of a slice, or of the array that r points to.
+func (f *frame) pointerToElement(r *ref, elem types.Type, n *ir.Value) *ref {
+	moved := f.advance(r, elem, n)
 	if isPlain(elem) {
-		return r.with(step, f.integer(0))
+		moved.step = f.integer(0) // if the element is an array, all of that lies in this column
+		return moved
 	}
-	element := f.refTo(nil)
-	for _, p := range r.targets {
+	// Each element of an array that holds references is a place of its own, which the offset picks.
+	element := f.nilRef()
+	for _, p := range moved.targets {
 		for i, part := range p.parts {
-			here := f.Op(ir.Eq, ir.Bool, r.words[offset], f.integer(i*sizeOf(elem)))
-			f.include(element, part, f.Op(ir.And, ir.Bool, f.leadsTo(r, p), here))
+			isAtOffset := f.equals(moved.offset, f.integer(i*sizeOf(elem)))
+			isHere := f.Op(ir.And, ir.Bool, f.leadsTo(moved, p), isAtOffset)
+			f.addTarget(element, part, isHere)
 		}
 	}
 	return element
 }
 
-// address returns a number that orders pointers into the same memory.
+// advance returns a new ref that is n elements further on in a slice, or in the array
+// that r points to. The step, which is 1 or 0, makes it move by columns or by bytes.
+func (f *frame) advance(r *ref, elem types.Type, n *ir.Value) *ref {
+	columns := f.mul(n, r.step)
+	bytes := f.mul(f.sub(n, columns), f.integer(sizeOf(elem)))
+	moved := r.clone()
+	moved.column = f.add(r.column, columns)
+	moved.offset = f.add(r.offset, bytes)
+	return moved
+}
+
+// address returns a number that is equal for equal pointers, and that orders pointers
+// into the same memory.
+//
+// Array arguments may overlap, so those need their real addresses. Any other place
+// gets 2³² negative numbers of its own.
 func (f *frame) address(r *ref) *ir.Value {
-	return f.follow(r, types.Typ[types.Int], func(p *place) value {
-		if p.cell != nil || p.parts != nil || f.Params()[p.param].Role != ir.Array {
-			return scalar(f.add(f.integer(-p.id<<32), r.words[offset]))
+	return f.dispatch(r, types.Typ[types.Int], func(p *place) value {
+		if f.isArrayArgument(p) {
+			return scalar(f.access(ir.Value{Op: ir.Address, Type: ir.I64}, p, r))
 		}
-		return scalar(f.access(ir.Value{Op: ir.Address, Type: ir.I64}, p, r))
+		return scalar(f.add(f.integer(-p.id<<32), r.offset))
 	}).word
 }
 
-func (f *frame) add(x, y *ir.Value) *ir.Value { return f.Op(ir.Add, ir.I64, x, y) }
+// isArrayArgument reports whether a place is one of the arrays that a launch passes.
+func (f *frame) isArrayArgument(p *place) bool { return p.isMemory && f.paramOf(p).Role == ir.Array }
+
+// isSharedByThreads reports whether other indices or threads can reach a parameter's memory.
+func isSharedByThreads(p ir.Param) bool { return p.Role == ir.Array || p.Role == ir.Shared }

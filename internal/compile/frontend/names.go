@@ -16,16 +16,17 @@ func hiddenIn(t types.Type, from *types.Package) types.Object {
 		Obj() *types.TypeName
 		TypeArgs() *types.TypeList
 	}:
-		if !visible(t.Obj(), from) || t.Obj().Pkg() != nil && !importable(t.Obj().Pkg(), from) {
-			return t.Obj()
+		name := t.Obj()
+		if !visible(name, from) || !importable(name.Pkg(), from) {
+			return name
 		}
 		parts = slices.Collect(t.TypeArgs().Types())
 	case *types.Struct:
 		for field := range t.Fields() {
-			parts = append(parts, field.Type())
 			if !visible(field, from) {
 				return field
 			}
+			parts = append(parts, field.Type())
 		}
 	case *types.Interface:
 		parts = slices.Collect(t.EmbeddedTypes())
@@ -44,15 +45,24 @@ func hiddenIn(t types.Type, from *types.Package) types.Object {
 	return nil
 }
 
+// visible reports whether code in a package may use the name of obj.
 func visible(obj types.Object, from *types.Package) bool {
 	return obj.Exported() || obj.Pkg() == from || obj.Pkg() == nil
 }
 
 // importable applies the go command's rule for folders named internal.
 func importable(pkg, from *types.Package) bool {
+	if pkg == nil { // that of the predeclared names
+		return true
+	}
 	path := "/" + pkg.Path() + "/"
 	at := strings.LastIndex(path, "/internal/")
-	return at < 0 || strings.HasPrefix("/"+strings.TrimSuffix(from.Path(), "_test")+"/", path[:at+1])
+	if at < 0 {
+		return true
+	}
+	importer := "/" + strings.TrimSuffix(from.Path(), "_test") + "/"
+	parentOfInternal := path[:at+1]
+	return strings.HasPrefix(importer, parentOfInternal)
 }
 
 // written returns the types that generated code spells out for a parameter, apart from its fields.

@@ -23,101 +23,115 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A schedule gives the instructions of each block of a function, in the order to lower them.
-type schedule map[*ssa.BasicBlock][]ssa.Instruction
+// An instructionOrder gives the instructions of each block of a function, in the order to lower them.
+type instructionOrder map[*ssa.BasicBlock][]ssa.Instruction
 
-// scheduleOf returns the schedule of a function that has a body.
-func (l *lowering) scheduleOf(fn *ssa.Function) schedule {
-	if l.schedules[fn] == nil {
-		l.schedules[fn] = l.newScheduler(fn).schedule()
+// orderOf returns the order for a function that has a body.
+func (l *lowering) orderOf(fn *ssa.Function) instructionOrder {
+	if l.orders[fn] == nil {
+		l.orders[fn] = l.newReorderer(fn).order()
 	}
-	return l.schedules[fn]
+	return l.orders[fn]
 }
 
-// A scheduler numbers the instructions of a function in reverse postorder.
-type scheduler struct {
-	instrs  []ssa.Instruction
-	number  map[ssa.Instruction]int
+// A reorderer works out the order of one function's instructions.
+type reorderer struct {
+	instrs []ssa.Instruction       // as package ssa has them, with the blocks in reverse postorder
+	number map[ssa.Instruction]int // the index of each in instrs
+
+	// writers has the calls that a load may have to wait for, which are those that have a
+	// result and may write. They are sorted by the positions of their closing parentheses.
+	writers []*ssa.Call
 	syntax  *evaluations // nil if there are no writers
-	writers []*ssa.Call  // the calls that have a result and may write, by their closing parentheses
 }
 
-func (l *lowering) newScheduler(fn *ssa.Function) *scheduler {
-	s := &scheduler{number: map[ssa.Instruction]int{}}
+func (l *lowering) newReorderer(fn *ssa.Function) *reorderer {
+	r := &reorderer{number: map[ssa.Instruction]int{}}
 	for _, b := range reversePostorder(fn) {
 		for _, instr := range b.Instrs {
-			s.number[instr] = len(s.instrs)
-			s.instrs = append(s.instrs, instr)
+			r.number[instr] = len(r.instrs)
+			r.instrs = append(r.instrs, instr)
 			if call, ok := instr.(*ssa.Call); ok && hasResult(call) && l.callMayWrite(call) {
-				s.writers = append(s.writers, call)
+				r.writers = append(r.writers, call)
 			}
 		}
 	}
 	if fn.Syntax() == nil { // a wrapper, which makes one call
-		s.writers = nil
+		r.writers = nil
 	}
-	if len(s.writers) > 0 {
-		s.syntax = evaluationsOf(fn.Syntax(), l.program.packages[declared(fn).Pkg()].TypesInfo)
-		slices.SortFunc(s.writers, func(a, b *ssa.Call) int { return cmp.Compare(s.endOf(a), s.endOf(b)) })
+	if len(r.writers) > 0 {
+		r.syntax = evaluationsOf(fn.Syntax(), l.program.packages[declared(fn).Pkg()].TypesInfo)
+		slices.SortFunc(r.writers, func(a, b *ssa.Call) int { return cmp.Compare(r.endOf(a), r.endOf(b)) })
 	}
-	return s
+	return r
 }
 
 func hasResult(call *ssa.Call) bool { return call.Call.Signature().Results().Len() > 0 }
 
 // endOf returns the position of a call's closing parenthesis.
-func (s *scheduler) endOf(call *ssa.Call) token.Pos { return s.syntax.closing[call.Pos()] }
+func (r *reorderer) endOf(call *ssa.Call) token.Pos { return r.syntax.closing[call.Pos()] }
 
-func (s *scheduler) schedule() schedule {
-	result := schedule{}
-	due := map[ssa.Instruction]int{}       // for a delayed instruction, the number of the one that it goes before
-	delayed := map[int][]ssa.Instruction{} // the reverse
-	for n, instr := range s.instrs {
+// order delays each load that must wait for a call, and each instruction that uses a delayed one.
+func (r *reorderer) order() instructionOrder {
+	order := instructionOrder{}
+	goesBefore := map[ssa.Instruction]int{}   // for a delayed instruction, the number of the one that it precedes
+	waitingFor := map[int][]ssa.Instruction{} // for a number, the delayed instructions that precede it
+	for n, instr := range r.instrs {
 		b := instr.Block()
-		result[b] = append(result[b], delayed[n]...)
-		before := s.earliest(instr)
+		order[b] = append(order[b], waitingFor[n]...)
+
+		earliest := r.earliest(instr)
 		for _, operand := range instr.Operands(nil) {
 			if source, ok := (*operand).(ssa.Instruction); ok {
-				before = max(before, due[source])
+				earliest = max(earliest, goesBefore[source])
 			}
 		}
-		if before > n {
-			due[instr] = before
-			delayed[before] = append(delayed[before], instr)
+		if earliest > n {
+			goesBefore[instr] = earliest
+			waitingFor[earliest] = append(waitingFor[earliest], instr)
 		} else {
-			result[b] = append(result[b], instr)
+			order[b] = append(order[b], instr)
 		}
 	}
-	return result
+	return order
 }
 
 // earliest returns the number of the first instruction that a load may go before.
 // For other instructions, and loads that need not wait, it returns 0.
-func (s *scheduler) earliest(instr ssa.Instruction) int {
+func (r *reorderer) earliest(instr ssa.Instruction) int {
 	load, ok := instr.(*ssa.UnOp)
-	if !ok || load.Op != token.MUL || len(s.writers) == 0 {
+	if !ok || load.Op != token.MUL || len(r.writers) == 0 {
 		return 0
 	}
-	within := s.syntax.around(load)
-	count, _ := slices.BinarySearchFunc(s.writers, within.end, func(call *ssa.Call, end token.Pos) int {
-		return cmp.Compare(s.endOf(call), end)
+	call := r.lastWriterIn(r.syntax.around(load))
+	if call == nil || r.number[call] < r.number[load] {
+		return 0
+	}
+	return r.after(call, load.Block())
+}
+
+// lastWriterIn returns the last of the writers that close within an evaluation, or nil.
+func (r *reorderer) lastWriterIn(e evaluation) *ssa.Call {
+	closedBefore, _ := slices.BinarySearchFunc(r.writers, e.end, func(call *ssa.Call, end token.Pos) int {
+		return cmp.Compare(r.endOf(call), end)
 	})
-	if count == 0 {
-		return 0
+	if closedBefore == 0 {
+		return nil
 	}
-	last := s.writers[count-1]
-	if s.endOf(last) < within.start || s.number[last] < s.number[load] {
-		return 0
+	last := r.writers[closedBefore-1]
+	if r.endOf(last) < e.start {
+		return nil
 	}
-	return s.after(last, load.Block())
+	return last
 }
 
 // after returns the number of the first instruction that follows a call and is on
 // every path from an earlier block. That is the next one, unless the call is on
 // the right of && or ||, where it may be skipped.
-func (s *scheduler) after(call *ssa.Call, from *ssa.BasicBlock) int {
-	start := func(b *ssa.BasicBlock) int { return s.number[b.Instrs[0]] }
-	// Every path from the earlier block passes through one of these. An expression has no loops.
+func (r *reorderer) after(call *ssa.Call, from *ssa.BasicBlock) int {
+	start := func(b *ssa.BasicBlock) int { return r.number[b.Instrs[0]] }
+	// Every path from the earlier block passes through the frontier. Its first block is replaced
+	// by that block's successors until the paths have met again. An expression has no loops.
 	frontier := []*ssa.BasicBlock{from}
 	for len(frontier) > 1 || start(frontier[0]) < start(call.Block()) {
 		frontier = slices.Concat(frontier[1:], frontier[0].Succs)
@@ -126,7 +140,7 @@ func (s *scheduler) after(call *ssa.Call, from *ssa.BasicBlock) int {
 	}
 	join := frontier[0]
 	if join == call.Block() {
-		return s.number[call] + 1
+		return r.number[call] + 1
 	}
 	return start(join) + len(phisOf(join))
 }

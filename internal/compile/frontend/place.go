@@ -1,10 +1,11 @@
 package frontend
 
-// This file gives variables and function literals their storage. Each has one
-// place for each inlined call, so no two of its incarnations may be live at once.
+// This file gives variables and function literals their storage.
+//
+// A kernel cannot allocate, so a declaration has one place in each frame, however
+// often it runs. The checks in lifetime.go make sure that one is enough.
 
 import (
-	"cmp"
 	"go/types"
 	"slices"
 
@@ -13,16 +14,26 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// A place is something that a ref can lead to.
+// A place is storage that a [ref] can lead to. What it holds decides which fields are set:
+//
+//	plain data                           isMemory and param
+//	a reference                          cell
+//	a struct or array with references    parts
+//	a function                           fn, and cell if it captures variables
+//
+// Only plain data is memory in the IR. References stay in cells, which know their targets.
 type place struct {
-	id   int
-	name string
-	born int // the clock when it was last initialised
+	id   int    // from 1, since 0 stands for nil
+	name string // for diagnostics
 
-	param int           // the IR's memory, if the place holds plain data
-	cell  *cell         // or else a reference, or the variables that fn captures
-	parts []*place      // or else fields or elements, some of which hold references
-	fn    *ssa.Function // if it is a function
+	// declaredAt is the lowering's clock when the place's declaration was last lowered.
+	declaredAt int
+
+	isMemory bool
+	param    int // the index of a parameter of the IR
+	cell     *cell
+	parts    []*place // one for each field or element
+	fn       *ssa.Function
 }
 
 func (l *lowering) newPlace(p place) *place {
@@ -31,157 +42,162 @@ func (l *lowering) newPlace(p place) *place {
 	return &p
 }
 
-// declare returns the place of a new IR parameter.
-func (l *lowering) declare(p ir.Param) *place {
-	return l.newPlace(place{name: p.Name, param: l.Declare(p)})
+// declareParam adds a parameter to the IR, and returns its place.
+func (l *lowering) declareParam(p ir.Param) *place {
+	return l.newPlace(place{name: p.Name, isMemory: true, param: l.Declare(p)})
 }
 
-func (l *lowering) function(fn *ssa.Function) *place {
+// paramOf returns the IR parameter of a place that holds plain data.
+func (l *lowering) paramOf(p *place) ir.Param { return l.Params()[p.param] }
+
+// placeOfFunction returns the place of a function that captures nothing.
+func (l *lowering) placeOfFunction(fn *ssa.Function) *place {
 	if l.functions[fn] == nil {
 		l.functions[fn] = l.newPlace(place{fn: fn})
 	}
 	return l.functions[fn]
 }
 
-// variable returns a pointer to the zeroed storage that belongs to an SSA value.
+// alloc lowers the declaration of a variable, and returns a pointer to it.
+func (f *frame) alloc(v *ssa.Alloc) *ref {
+	if v.Comment == "makeslice" || v.Comment == "new" {
+		f.refuseAllocation()
+	}
+	// The variable of a for statement's next pass takes over the storage of this pass's.
+	if previous := previousLoopVariable(v); previous != nil {
+		f.loopVariables[previous] = true
+		r := f.value(previous).ref
+		for _, p := range r.targets {
+			p.redeclare(f.clock)
+		}
+		return r
+	}
+	// A parameter that is in memory already needs no second copy that is only read.
+	if param := readOnlyCopyOf(v); param != nil && f.value(param).inMemory != nil {
+		f.elided[v] = true
+		return f.value(param).inMemory
+	}
+	return f.variable(v, variableName(v), elemOf(v.Type()))
+}
+
+// variableName returns what a diagnostic calls a variable. Package ssa has its
+// own words for those that the source does not name.
+func variableName(v *ssa.Alloc) string {
+	switch v.Comment {
+	case "complit":
+		return "a composite literal"
+	case "slicelit":
+		return "a slice literal"
+	case "varargs":
+		return "variadic arguments"
+	}
+	return v.Comment
+}
+
+// variable zeroes the storage that belongs to an SSA value, and returns a pointer to it.
 func (f *frame) variable(owner ssa.Value, name string, t types.Type) *ref {
 	if f.variables[owner] == nil {
-		f.variables[owner] = f.storage(name, t)
+		f.variables[owner] = f.newStorage(name, t)
 	}
 	f.initialise(f.variables[owner], t)
 	return f.refTo(f.variables[owner])
 }
 
-func (f *frame) storage(name string, t types.Type) *place {
+func (f *frame) newStorage(name string, t types.Type) *place {
 	switch {
 	case isPlain(t):
-		return f.declare(ir.Param{Name: name, Role: ir.Local, Bytes: sizeOf(t)})
+		return f.declareParam(ir.Param{Name: name, Role: ir.Local, Bytes: sizeOf(t)})
 	case isReference(t):
 		return f.newPlace(place{name: name, cell: f.newCell(t)})
 	}
 	p := f.newPlace(place{name: name})
-	for _, part := range f.partsOf(t) {
-		p.parts = append(p.parts, f.storage(name, part))
+	for _, part := range f.requireParts(t) {
+		p.parts = append(p.parts, f.newStorage(name, part))
 	}
 	return p
 }
 
+// initialise gives a place the zero value of its type.
 func (f *frame) initialise(p *place, t types.Type) {
-	p.born = f.clock
+	p.declaredAt = f.clock
 	switch {
 	case isPlain(t):
 		f.Emit(ir.Value{Op: ir.Clear, Param: p.param})
-	case p.cell != nil:
+	case isReference(t):
 		f.assign(p.cell, f.zero(t))
 	default:
-		for i, part := range f.partsOf(t) {
+		for i, part := range f.requireParts(t) {
 			f.initialise(p.parts[i], part)
 		}
 	}
 }
 
-func (f *frame) alloc(v *ssa.Alloc) *ref {
-	switch v.Comment {
-	case "makeslice", "new":
-		f.refuseAllocation()
-	}
-	if phi := renewedLoopVariable(v); phi != nil {
-		f.renewed[phi] = true
-		for _, p := range f.value(phi).ref.targets {
-			p.rebear(f.clock)
-		}
-		return f.value(phi).ref
-	}
-	if param := onlyCopies(v); param != nil && f.value(param).home != nil {
-		f.borrowed[v] = true
-		return f.value(param).home
-	}
-	return f.variable(v, cmp.Or(unnamed[v.Comment], v.Comment), elemOf(v.Type()))
-}
-
-// unnamed words what package ssa calls the variables that the source does not name.
-var unnamed = map[string]string{"complit": "a composite literal", "slicelit": "a slice literal", "varargs": "variadic arguments"}
-
-func (p *place) rebear(clock int) {
-	p.born = clock
+// redeclare makes a place count as declared at another time, and leaves its contents alone.
+func (p *place) redeclare(clock int) {
+	p.declaredAt = clock
 	for _, part := range p.parts {
-		part.rebear(clock)
+		part.redeclare(clock)
 	}
 }
 
-// renewedLoopVariable recognises the copy of a for statement's variable that Go
-// makes for the next pass, and returns the pointer to this pass's. The two can be one.
-func renewedLoopVariable(v *ssa.Alloc) *ssa.Phi {
+// previousLoopVariable recognises the copy of a for statement's variable that Go makes for
+// the next pass. It returns the φ-node that points to the variable of the current pass,
+// or nil if v is some other variable.
+func previousLoopVariable(v *ssa.Alloc) *ssa.Phi {
 	for _, use := range *v.Referrers() {
-		if phi, ok := use.(*ssa.Phi); ok && phi.Pos() == v.Pos() && phi.Block().Dominates(v.Block()) {
+		phi, ok := use.(*ssa.Phi)
+		if ok && phi.Pos() == v.Pos() && phi.Block().Dominates(v.Block()) {
 			return phi
 		}
 	}
 	return nil
 }
 
-// onlyCopies returns the parameter that a variable holds, if nothing else is ever
-// stored in it and its address does not get out.
-func onlyCopies(v *ssa.Alloc) (param *ssa.Parameter) {
-	var onlyRead func(ssa.Value) bool
-	onlyRead = func(address ssa.Value) bool {
-		return !slices.ContainsFunc(*address.Referrers(), func(use ssa.Instruction) bool {
-			switch use := use.(type) {
-			case *ssa.Store:
-				source, ok := use.Val.(*ssa.Parameter)
-				first := ok && use.Addr == v && param == nil && source.Pos() == v.Pos()
-				param = source
-				return !first
-			case *ssa.FieldAddr, *ssa.IndexAddr:
-				return !onlyRead(use.(ssa.Value))
-			}
-			_, loads := use.(*ssa.UnOp)
-			return !loads
-		})
+// readOnlyCopyOf recognises the variable into which package ssa copies a parameter in
+// order to index it or select its fields. It returns that parameter if the variable is
+// only read from then on, and otherwise nil.
+func readOnlyCopyOf(v *ssa.Alloc) *ssa.Parameter {
+	var copied *ssa.Parameter
+	for _, use := range *v.Referrers() {
+		if onlyReads(use) {
+			continue
+		}
+		store, isStore := use.(*ssa.Store)
+		if !isStore || store.Addr != v || copied != nil {
+			return nil
+		}
+		param, isParam := store.Val.(*ssa.Parameter)
+		if !isParam || param.Pos() != v.Pos() {
+			return nil
+		}
+		copied = param
 	}
-	if !onlyRead(v) {
-		return nil
-	}
-	return param
+	return copied
 }
 
+// onlyReads reports whether a use of an address does nothing but load from it or from its parts.
+func onlyReads(use ssa.Instruction) bool {
+	switch use.(type) {
+	case *ssa.UnOp:
+		return true
+	case *ssa.FieldAddr, *ssa.IndexAddr:
+		uses := *use.(ssa.Value).Referrers()
+		return !slices.ContainsFunc(uses, func(next ssa.Instruction) bool { return !onlyReads(next) })
+	}
+	return false
+}
+
+// closure lowers a function literal that captures variables, and returns the function value.
 func (f *frame) closure(v *ssa.MakeClosure) *ref {
 	if f.variables[v] == nil {
 		captured := new(cell)
-		for _, b := range v.Bindings {
-			captured.parts = append(captured.parts, f.newCell(b.Type()))
+		for _, binding := range v.Bindings {
+			captured.parts = append(captured.parts, f.newCell(binding.Type()))
 		}
 		f.variables[v] = f.newPlace(place{name: "a function literal", fn: v.Fn.(*ssa.Function), cell: captured})
 	}
 	p := f.variables[v]
-	p.born = f.clock
-	f.assign(p.cell, value{parts: f.operands(v.Bindings)})
+	p.declaredAt = f.clock
+	f.assign(p.cell, composite(f.operands(v.Bindings)))
 	return f.refTo(p)
-}
-
-// checkBackEdge refuses a loop if a reference to something that a pass declares
-// can reach the next, through the φ-nodes of its head or through older variables.
-func (f *frame) checkBackEdge(head *ssa.BasicBlock) {
-	start := f.entered[head]
-	var check func(*cell)
-	check = func(c *cell) {
-		for _, p := range c.targets {
-			if p.born >= start && p.born <= f.clock {
-				f.refuse("a reference to %s outlives the loop pass that declares it; declare it before the loop, or keep a copy", p.name)
-			}
-		}
-		for _, part := range c.parts {
-			check(part)
-		}
-	}
-	for _, phi := range phisOf(head) {
-		if !f.renewed[phi] {
-			check(f.phis[phi])
-		}
-	}
-	for _, p := range f.places {
-		if p.cell != nil && p.born < start && p.born >= f.began {
-			check(p.cell)
-		}
-	}
 }

@@ -32,10 +32,20 @@ func (m monomial) atoms() []*ir.Value {
 // A polynomial gives each of its monomials a factor other than 0.
 type polynomial map[monomial]int64
 
-func constantPolynomial(n int64) polynomial { return polynomial{}.plus(polynomial{{}: 1}, n) }
+func constantPolynomial(n int64) polynomial { return polynomial{monomial{}: 1}.scaled(n) }
+func atomPolynomial(v *ir.Value) polynomial { return polynomial{monomialOf(v): 1} }
 
-// plus returns p + q×factor.
-func (p polynomial) plus(q polynomial, factor int64) polynomial {
+func (p polynomial) isZero() bool { return len(p) == 0 }
+
+// constantTerm returns the term that has no atoms.
+func (p polynomial) constantTerm() int64 { return p[monomial{}] }
+
+func (p polynomial) plus(q polynomial) polynomial   { return p.plusMultiple(q, 1) }
+func (p polynomial) minus(q polynomial) polynomial  { return p.plusMultiple(q, -1) }
+func (p polynomial) scaled(factor int64) polynomial { return polynomial{}.plusMultiple(p, factor) }
+
+// plusMultiple returns p + q×factor.
+func (p polynomial) plusMultiple(q polynomial, factor int64) polynomial {
 	sum := polynomial{}
 	maps.Copy(sum, p)
 	for m, n := range q {
@@ -59,7 +69,7 @@ func (p polynomial) times(q polynomial) polynomial {
 			if len(atoms) > maxDegree {
 				return nil
 			}
-			product = product.plus(polynomial{monomialOf(atoms...): n}, factor)
+			product = product.plusMultiple(polynomial{monomialOf(atoms...): n}, factor)
 		}
 	}
 	return product
@@ -67,22 +77,26 @@ func (p polynomial) times(q polynomial) polynomial {
 
 // constant returns the value of a polynomial that has no atoms.
 func (p polynomial) constant() (n int64, ok bool) {
-	n = p[monomial{}]
-	return n, len(p) == 0 || len(p) == 1 && n != 0
+	n = p.constantTerm()
+	hasOnlyThatTerm := len(p) == 1 && n != 0
+	return n, p.isZero() || hasOnlyThatTerm
 }
 
 // isMultipleOf reports whether p is q times an integer other than 0.
 func (p polynomial) isMultipleOf(q polynomial) bool {
 	for m, n := range q { // any term gives the ratio
-		return len(p) > 0 && len(p.plus(q, -p[m]/n)) == 0
+		ratio := p[m] / n
+		return !p.isZero() && p.minus(q.scaled(ratio)).isZero()
 	}
 	return false
 }
 
 // split writes p as the rest plus a coefficient times each chosen atom.
-// It fails if a term has more than one of those.
+// Choosing i and k in n*i + 2*k + n + 1 gives the coefficients n and 2, and the rest n + 1.
+// It fails if a term has more than one chosen atom, as i*k has.
 func (p polynomial) split(chosen func(*ir.Value) bool) (coefficients map[*ir.Value]polynomial, rest polynomial, ok bool) {
-	coefficients, rest = map[*ir.Value]polynomial{}, polynomial{}
+	coefficients = map[*ir.Value]polynomial{}
+	rest = polynomial{}
 	for m, n := range p {
 		atoms := m.atoms()
 		at := slices.IndexFunc(atoms, chosen)
@@ -95,7 +109,7 @@ func (p polynomial) split(chosen func(*ir.Value) bool) (coefficients map[*ir.Val
 		if slices.ContainsFunc(others, chosen) {
 			return nil, nil, false
 		}
-		coefficients[atom] = coefficients[atom].plus(polynomial{monomialOf(others...): n}, 1)
+		coefficients[atom] = coefficients[atom].plus(polynomial{monomialOf(others...): n})
 	}
 	return coefficients, rest, true
 }
@@ -108,7 +122,11 @@ type algebra struct {
 }
 
 func newAlgebra(k *ir.Kernel) *algebra {
-	a := &algebra{incoming: map[*ir.Value][]*ir.Value{}, polynomials: map[*ir.Value]polynomial{}, places: map[uint64]*ir.Value{}}
+	a := &algebra{
+		incoming:    map[*ir.Value][]*ir.Value{},
+		polynomials: map[*ir.Value]polynomial{},
+		places:      map[uint64]*ir.Value{},
+	}
 	for v := range k.Instrs() {
 		if v.Op == ir.Place {
 			a.places[v.Imm] = v
@@ -124,10 +142,10 @@ func newAlgebra(k *ir.Kernel) *algebra {
 	return a
 }
 
-// polynomial returns v as one. It takes no account of overflow in 32 bits or more.
+// polynomial returns v as a polynomial. It takes no account of overflow in 32 bits or more.
 func (a *algebra) polynomial(v *ir.Value) polynomial {
 	if a.polynomials[v] == nil {
-		a.polynomials[v] = polynomial{monomialOf(v): 1}
+		a.polynomials[v] = atomPolynomial(v) // for now, in case v depends on itself in a loop
 		if p := a.expand(v); p != nil && len(p) <= maxTerms {
 			a.polynomials[v] = p
 		}
@@ -135,7 +153,7 @@ func (a *algebra) polynomial(v *ir.Value) polynomial {
 	return a.polynomials[v]
 }
 
-// expand returns nil for an atom.
+// expand takes apart the instruction that computes v. It returns nil if v is an atom.
 func (a *algebra) expand(v *ir.Value) polynomial {
 	if !v.Type.IsInt() || v.Type.Size() < 4 {
 		return nil
@@ -144,18 +162,18 @@ func (a *algebra) expand(v *ir.Value) polynomial {
 	case ir.Const:
 		return constantPolynomial(int64(v.Imm))
 	case ir.Place:
-		return polynomial{monomialOf(a.places[v.Imm]): 1}
+		return atomPolynomial(a.places[v.Imm])
 	case ir.Add:
-		return a.polynomial(v.Args[0]).plus(a.polynomial(v.Args[1]), 1)
+		return a.polynomial(v.Args[0]).plus(a.polynomial(v.Args[1]))
 	case ir.Sub:
-		return a.polynomial(v.Args[0]).plus(a.polynomial(v.Args[1]), -1)
+		return a.polynomial(v.Args[0]).minus(a.polynomial(v.Args[1]))
 	case ir.Neg:
-		return polynomial{}.plus(a.polynomial(v.Args[0]), -1)
+		return a.polynomial(v.Args[0]).scaled(-1)
 	case ir.Mul:
 		return a.polynomial(v.Args[0]).times(a.polynomial(v.Args[1]))
 	case ir.Shl:
 		if count := v.Args[1]; count.Op == ir.Const && count.Imm < 32 {
-			return polynomial{}.plus(a.polynomial(v.Args[0]), 1<<count.Imm)
+			return a.polynomial(v.Args[0]).scaled(1 << count.Imm)
 		}
 	case ir.Convert:
 		if v.Args[0].Type.IsInt() {
@@ -170,20 +188,20 @@ func (a *algebra) expand(v *ir.Value) polynomial {
 // expandParameter writes a loop's counter as start + step×v, where the atom v stands
 // for the number of the pass. It writes a choice between x and x+1, or the like, as x + v.
 func (a *algebra) expandParameter(v *ir.Value) polynomial {
-	atom := polynomial{monomialOf(v): 1}
+	atom := atomPolynomial(v)
 	start := a.polynomial(a.incoming[v][0])
 	if step := a.stepOf(v); step != nil {
 		if advance := a.polynomial(step).times(atom); advance != nil {
-			return start.plus(advance, 1)
+			return start.plus(advance)
 		}
 		return nil
 	}
 	for _, other := range a.incoming[v][1:] {
-		if _, near := a.polynomial(other).plus(start, -1).constant(); !near {
+		if _, differsByConstant := a.polynomial(other).minus(start).constant(); !differsByConstant {
 			return nil
 		}
 	}
-	return start.plus(atom, 1)
+	return start.plus(atom)
 }
 
 // stepOf returns what each pass adds to a loop's counter, or nil if v is not one.

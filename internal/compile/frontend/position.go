@@ -23,7 +23,7 @@ func (p *program) position(pos token.Pos) ir.Pos { return ir.Pos{Line: int(pos)}
 
 // locate writes the text of an instance, and then gives its IR the lines that it has today.
 func (b *manifestBuilder) locate(inst *Instance) {
-	var from []token.Pos
+	var from []token.Pos // the position in the source of each instruction
 	var current, currentStatement ir.Pos
 	for v := range source.Instrs(inst.IR) {
 		pos := token.Pos(v.Pos.Line)
@@ -31,7 +31,8 @@ func (b *manifestBuilder) locate(inst *Instance) {
 		node, statement := b.nodeAt(pos)
 		// Only a fault needs more than its statement, and each new position is a line of text.
 		if canFault := v.Op.IsCheck() || v.Op == ir.Panic; canFault || statement != currentStatement {
-			current, currentStatement = node, statement
+			current = node
+			currentStatement = statement
 		}
 		v.Pos = current
 	}

@@ -22,7 +22,7 @@ type declaration struct {
 	file *ast.File
 
 	repeats  *declaration // for a constant without values, the one whose values it has
-	problems []error      // that it has, whatever it refers to
+	problems []error      // its own, without those of the declarations that it refers to
 }
 
 // declarationsOf returns those of a package, in the order of their positions.
@@ -84,7 +84,7 @@ func (p *program) declarationAt(pkg *packages.Package, pos token.Pos) *declarati
 
 // declarationOf returns the declaration around an object, or nil if kernels cannot use its package's source.
 func (p *program) declarationOf(obj types.Object) *declaration {
-	if home := p.packages[obj.Pkg()]; compiled(home) {
+	if home := p.packages[obj.Pkg()]; isCompiled(home) {
 		return p.declarationAt(home, obj.Pos())
 	}
 	return nil
@@ -104,7 +104,7 @@ func (d *declaration) title() string {
 // A closure is all that the kernels of one unit reach.
 type closure struct {
 	program *program
-	order   []*declaration                  // as they were reached
+	order   []*declaration                  // all of them, in the order that they were reached
 	uses    map[*declaration][]*declaration // what each refers to; for a type, also its methods that may be called
 
 	// The names of the methods that are called through a type parameter, whose targets are not known until instantiation.
@@ -157,7 +157,7 @@ func (c *closure) references(d *declaration) (list []*declaration, problems []er
 		}
 		add(c.program.declarationOf(obj))
 		problems = append(problems, c.program.refuseMachineDependent(d.pkg, id)...)
-		if packageOf(obj) == kernelPackage && obj.Name() == "Reduce" {
+		if packageOf(obj) == kernelPackage && obj.Name() == customReduction {
 			c.abstractMethods["Identity"] = true
 			c.abstractMethods["Combine"] = true
 		}
@@ -182,7 +182,8 @@ func (c *closure) complete() {
 		for _, d := range slices.Clone(c.order) {
 			for _, method := range c.candidateMethods(d) {
 				if !tried[method] {
-					tried[method], grown = true, true
+					tried[method] = true
+					grown = true
 					c.tryMethod(d, method)
 				}
 			}
@@ -193,6 +194,7 @@ func (c *closure) complete() {
 	}
 }
 
+// candidateMethods returns those of a type whose names are called through a type parameter.
 func (c *closure) candidateMethods(d *declaration) (methods []*declaration) {
 	spec, ok := d.Node.(*ast.TypeSpec)
 	if !ok || d.pkg.TypesInfo.Defs[spec.Name] == nil {

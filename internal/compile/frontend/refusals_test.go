@@ -8,12 +8,14 @@ import (
 )
 
 // checkRefusals compiles a package of testdata, and compares its diagnostics with its want comments.
-func checkRefusals(t *testing.T, name string) {
+// It returns the diagnostics.
+func checkRefusals(t *testing.T, name string) []*Diagnostic {
 	t.Helper()
 	dir := filepath.Join("testdata", name)
 	wanted := wantedIn(t, dir)
 	_, err := Compile(dir, ".")
-	for _, d := range diagnostics(t, err) {
+	all := diagnostics(t, err)
+	for _, d := range all {
 		place := fmt.Sprintf("%s:%d", filepath.Base(d.Pos.Filename), d.Pos.Line)
 		phrases, ok := wanted[place]
 		if !ok {
@@ -29,6 +31,7 @@ func checkRefusals(t *testing.T, name string) {
 	for place, phrases := range wanted {
 		t.Errorf("%s: nothing says %q", place, phrases)
 	}
+	return all
 }
 
 func TestAddIsRefusedWhereIndicesMayShareTheElement(t *testing.T) { checkRefusals(t, "adds") }

@@ -42,23 +42,44 @@ func diagnose(fset *token.FileSet, pos token.Pos, format string, args ...any) *D
 	return &Diagnostic{Pos: fset.Position(pos), Message: fmt.Sprintf(format, args...)}
 }
 
-// refuse abandons the kernel with a diagnostic.
+// refuse abandons the kernel with a diagnostic. It never returns: it panics, and [program.lower] recovers.
 func (f *frame) refuse(format string, args ...any) { panic(f.diagnostic(format, args...)) }
 
-// diagnostic returns one for the current instruction, or for the call that led
-// into package kernel or the standard library.
+// recoverDiagnostic, when deferred, turns the panic of a refusal into an error.
+func recoverDiagnostic(err *error) {
+	panicked := recover()
+	if panicked == nil {
+		return
+	}
+	d, ok := panicked.(*Diagnostic)
+	if !ok {
+		panic(panicked)
+	}
+	*err = d
+}
+
+// diagnostic returns one for the current instruction. Users cannot change package kernel or
+// the standard library, so a problem within those is blamed on the call that led there.
 func (f *frame) diagnostic(format string, args ...any) *Diagnostic {
 	message := fmt.Sprintf(format, args...)
-	for ; f.caller != nil; f = f.caller {
-		if obj := declared(f.fn); slices.Contains(ir.Portable, packageOf(obj)) {
-			message = unavailable(obj.(*types.Func).FullName(), packageOf(obj))
-		} else if packageOf(obj) != kernelPackage {
+	blamed := f
+	for blamed.caller != nil {
+		fn := declared(blamed.fn)
+		pkg := packageOf(fn)
+		isStandard := slices.Contains(ir.Portable, pkg)
+		if !isStandard && pkg != kernelPackage {
 			break
 		}
+		if isStandard {
+			message = unavailable(fn.(*types.Func).FullName(), pkg)
+		}
+		blamed = blamed.caller
 	}
-	d := diagnose(f.program.fset, f.pos, "%s", message)
-	for callee := f; callee.caller != nil; callee = callee.caller {
-		d.Calls = append(d.Calls, Call{callee.fn.Name(), f.program.fset.Position(callee.caller.pos)})
+
+	fset := f.program.fset
+	d := diagnose(fset, blamed.pos, "%s", message)
+	for callee := blamed; callee.caller != nil; callee = callee.caller {
+		d.Calls = append(d.Calls, Call{Callee: callee.fn.Name(), Pos: fset.Position(callee.caller.pos)})
 	}
 	return d
 }
@@ -82,6 +103,7 @@ const (
 	noStrings    = "strings are not supported in kernels, except as constants for panic and println; use bytes"
 )
 
+// refuseType refuses a value of a type that kernels do not have.
 func (f *frame) refuseType(t types.Type) {
 	switch u := t.Underlying().(type) {
 	case *types.Chan:
@@ -98,8 +120,10 @@ func (f *frame) refuseType(t types.Type) {
 	f.refuse("this use of type %s is not supported in kernels; use numbers, structs, arrays, slices and pointers", typeName(t))
 }
 
+// unsupported refuses an instruction that kernels do not have.
 func (f *frame) unsupported(instr ssa.Instruction) {
-	if v, ok := instr.(ssa.Value); ok && !instr.Pos().IsValid() { // such as an implicit conversion
+	// One that the source does not spell out, such as an implicit conversion, takes the position of a use.
+	if v, ok := instr.(ssa.Value); ok && !instr.Pos().IsValid() {
 		for _, use := range *v.Referrers() {
 			if use.Pos().IsValid() {
 				f.pos = use.Pos()
@@ -143,8 +167,9 @@ var substitutes = map[string]string{
 	"sync/atomic": "use the Atomic functions of package kernel", "sync": "use a reduction, an atomic or a barrier",
 }
 
-// requireCallees refuses a call such as fmt.Println's for what it is, before its
-// arguments are found wanting.
+// requireCallees refuses the calls in a block of functions that kernels do not have. Looking
+// ahead makes the diagnostic for fmt.Println(x) name that function, and not the interface
+// that x is converted to first.
 func (f *frame) requireCallees(b *ssa.BasicBlock) {
 	defer func(pos token.Pos) { f.pos = pos }(f.pos)
 	for _, instr := range b.Instrs {
@@ -155,7 +180,7 @@ func (f *frame) requireCallees(b *ssa.BasicBlock) {
 	}
 }
 
-// requireUsable reports why a method has no body, if [program.reachMethods] left it out.
+// requireUsable reports why a method has no body, if [closure.tryMethod] left it out.
 func (f *frame) requireUsable(fn *ssa.Function) {
 	if problem := f.program.unusable[fn.Pos()]; problem != nil {
 		panic(problem)
@@ -164,12 +189,15 @@ func (f *frame) requireUsable(fn *ssa.Function) {
 
 // requireAvailable refuses a function that is neither an intrinsic nor compiled.
 func (f *frame) requireAvailable(fn *ssa.Function) {
-	obj, _ := fn.Object().(*types.Func)
-	if fn.Blocks != nil || obj != nil && (primitives[obj.FullName()] != nil || inLibrary(obj)) {
+	if hasBody := fn.Blocks != nil; hasBody {
+		return
+	}
+	obj, isNamed := fn.Object().(*types.Func)
+	if isNamed && isMathFunction(obj) {
 		return
 	}
 	f.requireUsable(fn)
-	f.refuse("%s", unavailable(fn.String(), packageOf(obj)))
+	f.refuse("%s", unavailable(fn.String(), packageOf(fn.Object())))
 }
 
 func unavailable(function, pkg string) string {

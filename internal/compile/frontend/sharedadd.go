@@ -9,7 +9,6 @@ package frontend
 
 import (
 	"go/types"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,10 +18,10 @@ import (
 
 // A sharedAdd is a call of Add on an array or on shared memory.
 type sharedAdd struct {
-	param   int
-	refusal *Diagnostic
+	param   int         // the index of the IR parameter that holds the reduction
+	refusal *Diagnostic // what to report if indices may share the element
 
-	// These come from the probe.
+	// These come from the probe; see [lowering.checkAdds].
 	block    *ir.Block   // nil if the call cannot be reached
 	location []*ir.Value // the element's indices, and the offset within it
 }
@@ -33,8 +32,8 @@ const markPrefix = "\x00add "
 // noteAdd lists a call of Add on the reduction, of type t, that r points to.
 func (f *frame) noteAdd(r *ref, t types.Type) {
 	for _, p := range r.targets {
-		param := f.Params()[p.param]
-		if param.Role != ir.Array && param.Role != ir.Shared {
+		param := f.paramOf(p)
+		if !isSharedByThreads(param) {
 			continue
 		}
 		if f.probing {
@@ -46,16 +45,27 @@ func (f *frame) noteAdd(r *ref, t types.Type) {
 
 // markAdd emits a Print of where r points, if that is in p.
 func (f *frame) markAdd(r *ref, p *place) {
-	location := r.words[offset-f.Params()[p.param].Rank : offset+1]
+	location := append(r.indices(f.paramOf(p).Rank), r.offset)
 	text := markPrefix + strconv.Itoa(len(f.adds)) + " " + strings.Repeat("%v", len(location))
 	then, otherwise := f.Branch(f.leadsTo(r, p))
 	end := f.NewBlock()
 	f.Enter(then)
-	f.Emit(ir.Value{Op: ir.Print, Text: text, Args: slices.Clone(location)})
+	f.Emit(ir.Value{Op: ir.Print, Text: text, Args: location})
 	f.Jump(end)
 	f.Enter(otherwise)
 	f.Jump(end)
 	f.Enter(end)
+}
+
+// markedAdd returns the number of the Add that an instruction stands for, if it is such a Print.
+func markedAdd(v *ir.Value) (number int, ok bool) {
+	rest, ok := strings.CutPrefix(v.Text, markPrefix)
+	if !ok {
+		return 0, false
+	}
+	digits, _, _ := strings.Cut(rest, " ")
+	number, err := strconv.Atoi(digits)
+	return number, err == nil
 }
 
 // atomicsFor says what combines values as each reduction does, in memory that is shared.
@@ -82,20 +92,19 @@ func (f *frame) refusalOfAdd(param ir.Param, t types.Type) *Diagnostic {
 // checkAdds refuses the first Add whose element may be shared. Where an Add acts
 // is clear only in finished IR, so it lowers the kernel once more as a probe, in
 // which a Print marks each. It then leaves the builder with the kernel itself.
-func (l *lowering) checkAdds(attempt func()) {
+func (l *lowering) checkAdds() {
 	defer func(kernel *ir.Builder) { l.Builder = kernel }(l.Builder)
 	l.probing = true
-	attempt()
+	l.runAttempt()
 	probe, err := passes.Tidy(l.Finish())
 	if err != nil {
 		return // the kernel itself fails in the same way
 	}
 	for _, b := range probe.Blocks {
 		for _, v := range b.Instrs {
-			if rest, isMark := strings.CutPrefix(v.Text, markPrefix); isMark {
-				digits, _, _ := strings.Cut(rest, " ")
-				number, _ := strconv.Atoi(digits)
-				l.adds[number].block, l.adds[number].location = b, v.Args
+			if number, ok := markedAdd(v); ok {
+				l.adds[number].block = b
+				l.adds[number].location = v.Args
 			}
 		}
 	}

@@ -12,18 +12,25 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// bounded checks an index of any integer type against limit and returns it as an int.
-func (f *frame) bounded(check ir.Op, bound string, index, limit *ir.Value) *ir.Value {
-	i := f.convert(ir.I64, index)
-	if index.Type != ir.U64 {
-		index = i
-	}
-	f.check(check, bound, index, limit)
-	return i
+// checkedIndex checks that an index of any integer type is below limit, and returns it as an int.
+func (f *frame) checkedIndex(index, limit *ir.Value) *ir.Value {
+	return f.checkedAgainst(ir.CheckIndex, "", index, limit)
 }
 
-func (f *frame) index(index, limit *ir.Value) *ir.Value {
-	return f.bounded(ir.CheckIndex, "", index, limit)
+// checkedBound checks that a bound of a slice expression is at most limit, and returns it as
+// an int. The name says which bound it is, so that a fault has the words of Go's panic.
+func (f *frame) checkedBound(name string, bound ssa.Value, limit *ir.Value) *ir.Value {
+	return f.checkedAgainst(ir.CheckSlice, name, f.word(bound), limit)
+}
+
+func (f *frame) checkedAgainst(check ir.Op, name string, x, limit *ir.Value) *ir.Value {
+	asInt := f.convert(ir.I64, x)
+	if x.Type == ir.U64 { // a fault must not report a huge uint64 as negative
+		f.check(check, name, x, limit)
+	} else {
+		f.check(check, name, asInt, limit)
+	}
+	return asInt
 }
 
 // asSlice returns a slice, or the whole of an array that v points to, and the type of its elements.
@@ -32,142 +39,162 @@ func (f *frame) asSlice(v ssa.Value) (*ref, types.Type) {
 	case *types.Slice:
 		return f.value(v).ref, t.Elem()
 	case *types.Pointer:
-		n := f.integer(int(t.Elem().Underlying().(*types.Array).Len()))
-		return f.nonNil(f.value(v).ref).with(length, n).with(capacity, n), elemOf(t.Elem())
+		length := f.integer(lengthOf(t.Elem()))
+		return f.pointer(v).withLength(length), elemOf(t.Elem())
 	}
 	f.refuseType(v.Type())
 	return nil, nil
 }
 
+// indexAddr lowers &x[i].
 func (f *frame) indexAddr(v *ssa.IndexAddr) *ref {
 	s, elem := f.asSlice(v.X)
-	return f.element(s, elem, f.index(f.word(v.Index), s.words[length]))
+	i := f.checkedIndex(f.word(v.Index), s.length)
+	return f.pointerToElement(s, elem, i)
 }
 
-// indexValue indexes an array that is not a variable.
+// indexValue lowers x[i] for an array that is not a variable, such as the result of a call.
 func (f *frame) indexValue(v *ssa.Index) value {
 	array := f.value(v.X)
-	// A variable that never changes is a constant here, and may be out of range.
-	if i := f.word(v.Index); i.Op == ir.Const && i.Imm < uint64(len(array.parts)) {
+	length := len(array.parts)
+	// A variable that never changes is a constant here, so a constant may be out of range.
+	if i := f.word(v.Index); i.Op == ir.Const && i.Imm < uint64(length) {
 		return f.partOf(array, v.X.Type(), int(i.Imm))
 	}
-	array = f.housed(v.X, array)
-	return f.load(f.element(array.home, v.Type(), f.index(f.word(v.Index), f.integer(len(array.parts)))), v.Type())
+	array = f.spill(v.X, array)
+	i := f.checkedIndex(f.word(v.Index), f.integer(length))
+	return f.load(f.pointerToElement(array.inMemory, v.Type(), i), v.Type())
 }
 
-// partOf returns a field or element of v, whose type is t.
+// partOf returns field or element i of v, whose type is t.
 func (f *frame) partOf(v value, t types.Type, i int) value {
 	part := v.parts[i]
-	if v.home != nil && part.parts != nil {
-		part.home = f.part(v.home, t, i)
+	if v.inMemory != nil && part.parts != nil {
+		part.inMemory = f.pointerToPart(v.inMemory, t, i)
 	}
 	return part
 }
 
-// housed returns an array with a copy in memory, which can be indexed at run time.
-func (f *frame) housed(owner ssa.Value, array value) value {
-	if array.home == nil {
-		array.home = f.variable(owner, "array", owner.Type())
-		f.store(array.home, owner.Type(), array)
+// spill returns an array that has a copy in memory, which can be indexed at run time.
+func (f *frame) spill(owner ssa.Value, array value) value {
+	if array.inMemory == nil {
+		array.inMemory = f.variable(owner, "array", owner.Type())
+		f.store(array.inMemory, owner.Type(), array)
 	}
 	return array
 }
 
-// define sets an SSA value. An array that will be indexed gets its copy in memory
-// now, rather than in each pass of the loop that indexes it.
+// define sets what an SSA value stands for. An array that will be indexed is spilled
+// at once, rather than in each pass of the loop that indexes it.
 func (f *frame) define(v ssa.Value, x value) {
-	if x.parts != nil && slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
-		index, ok := use.(*ssa.Index)
-		return ok && index.X == v
-	}) {
-		x = f.housed(v, x)
+	if x.parts != nil && isIndexed(v) {
+		x = f.spill(v, x)
 	}
 	f.values[v] = x
 }
 
-func (f *frame) slice(v *ssa.Slice) *ref {
-	s, elem := f.asSlice(v.X)
-	low, high, limit := f.integer(0), s.words[length], s.words[capacity]
-	end := "len"
-	if _, ok := v.X.Type().Underlying().(*types.Slice); ok {
-		end = "cap"
-	}
-	lowBound, highBound := "low", "high"+end
-	if v.Max != nil {
-		limit = f.bounded(ir.CheckSlice, "max"+end, f.word(v.Max), limit)
-		lowBound, highBound = "low3", "high3"
-	}
-	if v.High != nil {
-		high = f.bounded(ir.CheckSlice, highBound, f.word(v.High), limit)
-	}
-	if v.Low != nil {
-		low = f.bounded(ir.CheckSlice, lowBound, f.word(v.Low), high)
-	}
-	return f.advance(s, elem, low).with(length, f.Op(ir.Sub, ir.I64, high, low)).with(capacity, f.Op(ir.Sub, ir.I64, limit, low))
+func isIndexed(array ssa.Value) bool {
+	return slices.ContainsFunc(*array.Referrers(), func(use ssa.Instruction) bool {
+		index, ok := use.(*ssa.Index)
+		return ok && index.X == array
+	})
 }
 
+// slice lowers x[low:high:max]. As in Go, each bound is checked against the one to its right.
+func (f *frame) slice(v *ssa.Slice) *ref {
+	s, elem := f.asSlice(v.X)
+
+	// Go's panic speaks of the capacity of a slice, but of the length of an array.
+	lowName, highName, maxName := "low", "highlen", "maxlen"
+	if _, isSlice := v.X.Type().Underlying().(*types.Slice); isSlice {
+		highName, maxName = "highcap", "maxcap"
+	}
+	if v.Max != nil {
+		lowName, highName = "low3", "high3"
+	}
+
+	low := f.integer(0)
+	high := s.length
+	limit := s.capacity
+	if v.Max != nil {
+		limit = f.checkedBound(maxName, v.Max, limit)
+	}
+	if v.High != nil {
+		high = f.checkedBound(highName, v.High, limit)
+	}
+	if v.Low != nil {
+		low = f.checkedBound(lowName, v.Low, high)
+	}
+
+	result := f.advance(s, elem, low)
+	result.length = f.sub(high, low)
+	result.capacity = f.sub(limit, low)
+	return result
+}
+
+// sliceToArrayPointer lowers (*[n]T)(s), which is also the first half of [n]T(s).
 func (f *frame) sliceToArrayPointer(v *ssa.SliceToArrayPointer) *ref {
-	if uses := *v.Referrers(); !v.Pos().IsValid() && len(uses) == 1 { // a conversion to an array, whose load has the position
+	// In [n]T(s), only the load that follows has a position.
+	if uses := *v.Referrers(); !v.Pos().IsValid() && len(uses) == 1 {
 		f.pos = cmp.Or(uses[0].Pos(), f.pos)
 		f.locate()
 	}
 	s := f.value(v.X).ref
-	f.check(ir.CheckSlice, "array", f.integer(int(elemOf(v.Type()).Underlying().(*types.Array).Len())), s.words[length])
+	needed := f.integer(lengthOf(elemOf(v.Type())))
+	f.check(ir.CheckSlice, "array", needed, s.length)
 	return s
 }
 
-// gridMethod lowers a method of a Mat or Vol whose elements have type elem.
-func (f *frame) gridMethod(name string, elem types.Type, args []value) value {
-	m := args[0].ref
-	switch name {
-	case "Planes":
-		return scalar(m.words[planes])
-	case "Rows":
-		return scalar(m.words[rows])
-	case "Cols":
-		return scalar(m.words[columns])
-	case "Plane":
-		return value{ref: m.with(plane, f.index(args[1].word, m.words[planes]))}
-	}
-	s := m.with(row, f.index(args[1].word, m.words[rows])).with(length, m.words[columns]).with(capacity, m.words[columns])
-	if name == "Row" {
-		return value{ref: s}
-	}
-	element := f.element(s, elem, f.index(args[2].word, m.words[columns]))
-	if name == "At" {
-		return f.load(element, elem)
-	}
-	f.store(element, elem, args[3])
-	return value{}
-}
-
-// repeat lowers body for each i from 0 up to n.
+// repeat emits a loop that runs body for each i from 0 up to n.
 func (f *frame) repeat(n *ir.Value, body func(i *ir.Value)) {
-	counter, head := ir.NewVar(ir.I64), f.NewBlock()
+	counter := ir.NewVar(ir.I64)
+	head := f.NewBlock()
 	f.Set(counter, f.integer(0))
 	f.Jump(head)
+
 	f.Enter(head)
 	i := f.Get(counter)
-	pass, end := f.Branch(f.Op(ir.Lt, ir.Bool, i, n))
+	pass, end := f.Branch(f.less(i, n))
+
 	f.Enter(pass)
 	body(i)
 	f.Set(counter, f.add(i, f.integer(1)))
 	f.Jump(head)
+
 	f.Enter(end)
 }
 
-// copySlice goes backwards if dst may start within src.
+// clearSlice lowers clear(s).
+func (f *frame) clearSlice(s *ref, elem types.Type) {
+	f.repeat(s.length, func(i *ir.Value) {
+		f.store(f.pointerToElement(s, elem, i), elem, f.zero(elem))
+	})
+}
+
+// copySlice lowers copy(dst, src) and returns its result. The loop goes backwards if
+// dst may start within src, so that no element is overwritten before it is read.
 func (f *frame) copySlice(dst, src *ref, elem types.Type) *ir.Value {
-	n, backwards := f.Op(ir.Min, ir.I64, dst.words[length], src.words[length]), f.Const(ir.Bool, 0)
-	isArray := func(p *place) bool { return isPlain(elem) && f.Params()[p.param].Role == ir.Array }
-	if slices.ContainsFunc(dst.targets, func(p *place) bool {
-		return slices.Contains(src.targets, p) || isArray(p) && slices.ContainsFunc(src.targets, isArray)
-	}) {
-		backwards = f.Op(ir.Lt, ir.Bool, f.address(src), f.address(dst))
+	n := f.Op(ir.Min, ir.I64, dst.length, src.length)
+	backwards := f.Const(ir.Bool, 0)
+	if f.mayOverlap(dst, src) {
+		backwards = f.less(f.address(src), f.address(dst))
 	}
-	f.repeat(n, func(i *ir.Value) {
-		i = f.Op(ir.Select, ir.I64, backwards, f.Op(ir.Sub, ir.I64, f.add(n, f.integer(-1)), i), i)
-		f.store(f.element(dst, elem, i), elem, f.load(f.element(src, elem, i), elem))
+	f.repeat(n, func(pass *ir.Value) {
+		last := f.add(n, f.integer(-1))
+		i := f.choose(backwards, f.sub(last, pass), pass)
+		to := f.pointerToElement(dst, elem, i)
+		from := f.pointerToElement(src, elem, i)
+		f.store(to, elem, f.load(from, elem))
 	})
 	return n
+}
+
+// mayOverlap reports whether two slices may share memory. Any two array arguments may.
+func (f *frame) mayOverlap(a, b *ref) bool {
+	for _, p := range a.targets {
+		if slices.Contains(b.targets, p) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(a.targets, f.isArrayArgument) && slices.ContainsFunc(b.targets, f.isArrayArgument)
 }

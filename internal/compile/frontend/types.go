@@ -32,17 +32,31 @@ func scalarType(t types.Type) ir.Type {
 	return ir.Void
 }
 
+// isScalar reports whether t is a real number or a bool.
+func isScalar(t types.Type) bool { return scalarType(t) != ir.Void }
+
 // halfOf returns the type of a complex number's parts, or nil if t is something else.
 func halfOf(t types.Type) types.Type {
-	switch basic, _ := t.Underlying().(*types.Basic); {
-	case basic == nil:
-	case basic.Kind() == types.Complex64:
+	basic, ok := t.Underlying().(*types.Basic)
+	if !ok {
+		return nil
+	}
+	switch basic.Kind() {
+	case types.Complex64:
 		return types.Typ[types.Float32]
-	case basic.Kind() == types.Complex128:
+	case types.Complex128:
 		return types.Typ[types.Float64]
 	}
 	return nil
 }
+
+func isStruct(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Struct)
+	return ok
+}
+
+// lengthOf returns the length of an array type.
+func lengthOf(array types.Type) int { return int(array.Underlying().(*types.Array).Len()) }
 
 // isReference reports whether values of t are represented by a ref.
 func isReference(t types.Type) bool {
@@ -56,7 +70,7 @@ func isReference(t types.Type) bool {
 
 // partsOf returns the types within a struct, array, tuple or complex number, and
 // whether t is one of those.
-func partsOf(t types.Type) (parts []types.Type, composite bool) {
+func partsOf(t types.Type) (parts []types.Type, isComposite bool) {
 	if half := halfOf(t); half != nil {
 		return []types.Type{half, half}, true
 	}
@@ -76,7 +90,7 @@ func partsOf(t types.Type) (parts []types.Type, composite bool) {
 	default:
 		return nil, false
 	}
-	return parts, !isReference(t)
+	return parts, !isReference(t) // a Mat, Vol or Thread is a struct only to Go
 }
 
 // elemOf returns what a pointer points to, or the element of a slice or array.
@@ -84,7 +98,8 @@ func elemOf(t types.Type) types.Type {
 	return t.Underlying().(interface{ Elem() types.Type }).Elem()
 }
 
-// kernelType returns the name and type argument of a type from package kernel.
+// kernelType returns the name and type argument of a type from package kernel, and ""
+// for any other type. One without a type argument, such as All or Any, counts as of bool.
 func kernelType(t types.Type) (name string, elem types.Type) {
 	named, ok := types.Unalias(t).(*types.Named)
 	if !ok || packageOf(named.Obj()) != kernelPackage {
@@ -96,6 +111,7 @@ func kernelType(t types.Type) (name string, elem types.Type) {
 	return named.Obj().Name(), named.TypeArgs().At(0)
 }
 
+// packageOf returns the path of the package that declares obj, or "" if none does.
 func packageOf(obj types.Object) string {
 	if obj == nil || obj.Pkg() == nil {
 		return ""

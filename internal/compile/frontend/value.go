@@ -5,163 +5,46 @@ package frontend
 import (
 	"go/constant"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// A value is a Go value taken apart. Its type says which field is set.
+// A value is a Go value taken apart. Its Go type says which one of word, parts and ref is set.
+// A struct{ n int; z complex64; s []int }, for example, has three parts: a word, a value
+// with two words as its parts, and a ref.
 type value struct {
-	word  *ir.Value // a real number or bool
-	parts []value   // a struct, array, tuple or complex number
+	word  *ir.Value // a real number or a bool
+	parts []value   // the fields or elements of a struct, array, tuple or complex number
 	ref   *ref      // a pointer, slice, function, Mat, Vol or Thread
 
-	home *ref // memory that holds a copy of the parts for as long as they are used, if known
+	// inMemory, if set, points to a copy of the parts that stays valid for as long as
+	// they are used. An array can be indexed by a variable only through such a copy.
+	inMemory *ref
 }
 
-func scalar(v *ir.Value) value { return value{word: v} }
+func scalar(v *ir.Value) value      { return value{word: v} }
+func composite(parts []value) value { return value{parts: parts} }
+func reference(r *ref) value        { return value{ref: r} }
 
-// A ref leads to one of a set of places that is known at compile time, which is
-// what makes a kernel's accesses exact. Most of its words fold away.
-type ref struct {
-	targets []*place
-	words   [refWords]*ir.Value
+// resultOf returns the value of a call: its only result, or else a tuple.
+func resultOf(results []value) value {
+	if len(results) == 1 {
+		return results[0]
+	}
+	return composite(results)
 }
 
-// The words of a ref, all I64.
-const (
-	which = iota // the ID of the place, or 0 for nil
-
-	// The indices of an array parameter's element. Lower ranks use the later ones.
-	plane
-	row
-	column
-	offset // in bytes, within that element
-	step   // 1 if the next element of a slice or array is in the next column, 0 if at a greater offset
-
-	length
-	capacity
-
-	planes
-	rows
-	columns
-
-	refWords
-)
-
-// refTo returns a pointer to the start of a place, or nil's ref if there is none.
-func (f *frame) refTo(p *place) *ref {
-	r, zero := new(ref), f.integer(0)
-	for i := range r.words {
-		r.words[i] = zero
+// words returns the scalars of a plain value, in the order of their offsets.
+func (v value) words() (words []*ir.Value) {
+	if v.word != nil {
+		return []*ir.Value{v.word}
 	}
-	if p != nil {
-		r.targets, r.words[which] = []*place{p}, f.integer(p.id)
+	for _, part := range v.parts {
+		words = append(words, part.words()...)
 	}
-	return r
-}
-
-func (r ref) with(word int, v *ir.Value) *ref {
-	r.words[word] = v
-	return &r
-}
-
-func (f *frame) integer(n int) *ir.Value { return f.Const(ir.I64, uint64(n)) }
-
-// A cell is a mutable home for values of one type.
-type cell struct {
-	word  *ir.Var
-	parts []*cell
-
-	words   []*ir.Var
-	targets []*place // of all the refs ever assigned
-	read    bool
-}
-
-func (f *frame) newCell(t types.Type) *cell {
-	c := new(cell)
-	switch s := scalarType(t); {
-	case s != ir.Void:
-		c.word = ir.NewVar(s)
-	case isReference(t):
-		for range refWords {
-			c.words = append(c.words, ir.NewVar(ir.I64))
-		}
-	default:
-		for _, part := range f.partsOf(t) {
-			c.parts = append(c.parts, f.newCell(part))
-		}
-	}
-	return c
-}
-
-func (f *frame) assign(c *cell, v value) {
-	switch {
-	case c.word != nil:
-		f.Set(c.word, v.word)
-	case c.words != nil:
-		for i, x := range c.words {
-			f.Set(x, v.ref.words[i])
-		}
-		for _, p := range v.ref.targets {
-			if !slices.Contains(c.targets, p) {
-				c.targets, f.incomplete = append(c.targets, p), f.incomplete || c.read
-			}
-		}
-	}
-	for i, part := range c.parts {
-		f.assign(part, v.parts[i])
-	}
-}
-
-func (f *frame) read(c *cell) (v value) {
-	switch {
-	case c.word != nil:
-		v.word = f.Get(c.word)
-	case c.words != nil:
-		v.ref, c.read = &ref{targets: slices.Clip(c.targets)}, true
-		for i, x := range c.words {
-			v.ref.words[i] = f.Get(x)
-		}
-	}
-	for _, part := range c.parts {
-		v.parts = append(v.parts, f.read(part))
-	}
-	return v
-}
-
-// maxCopied bounds the bytes of an array that is handled as a whole, in registers.
-const maxCopied = ir.MaxLocalBytes
-
-// partsOf returns the types within t, which must be a composite.
-func (f *frame) partsOf(t types.Type) []types.Type {
-	if array, ok := t.Underlying().(*types.Array); ok && max(int(array.Len()), sizeOf(t)) > maxCopied {
-		f.refuse("a %s is too large to copy in a kernel, where the limit is %d bytes; use a pointer or a slice", typeName(t), maxCopied)
-	}
-	if hasTooManyParts(t) {
-		f.refuse("a %s has too many parts for a kernel to handle it whole, and the limit is %d; use a pointer or a slice", typeName(t), maxParts)
-	}
-	f.checkSize()
-	parts, composite := partsOf(t)
-	if !composite {
-		f.refuseType(t)
-	}
-	return parts
-}
-
-func (f *frame) zero(t types.Type) (v value) {
-	switch s := scalarType(t); {
-	case s != ir.Void:
-		return scalar(f.Const(s, 0))
-	case isReference(t):
-		return value{ref: f.refTo(nil)}
-	}
-	for _, part := range f.partsOf(t) {
-		v.parts = append(v.parts, f.zero(part))
-	}
-	return v
+	return words
 }
 
 // value returns what an operand stands for.
@@ -175,58 +58,118 @@ func (f *frame) value(v ssa.Value) value {
 	case *ssa.Global:
 		f.refuse("package variable %s is not supported in kernels; make it a constant or pass it as a parameter", v.Name())
 	case *ssa.Function:
-		return value{ref: f.refTo(f.function(v))}
+		return reference(f.refTo(f.placeOfFunction(v)))
 	}
 	return f.values[v]
 }
 
+func (f *frame) operands(list []ssa.Value) (values []value) {
+	for _, v := range list {
+		values = append(values, f.value(v))
+	}
+	return values
+}
+
 // word returns an operand that must be a real number or a bool.
 func (f *frame) word(v ssa.Value) *ir.Value {
-	f.scalarType(v.Type())
+	f.requireScalar(v.Type())
 	return f.value(v).word
 }
 
-func (f *frame) scalarType(t types.Type) ir.Type {
-	s := scalarType(t)
-	if s == ir.Void {
+// pointer returns an operand that is about to be followed or called, and checks that it is not nil.
+func (f *frame) pointer(v ssa.Value) *ref { return f.nonNil(f.value(v).ref) }
+
+// requireScalar returns the IR type of a real number or bool, and refuses any other type.
+func (f *frame) requireScalar(t types.Type) ir.Type {
+	if !isScalar(t) {
 		f.refuseType(t)
 	}
-	return s
+	return scalarType(t)
 }
 
-func (f *frame) constant(c constant.Value, typ types.Type) value {
-	if half := halfOf(typ); half != nil {
-		return value{parts: []value{f.constant(constant.Real(c), half), f.constant(constant.Imag(c), half)}}
+// maxCopied bounds the bytes of an array that is handled as a whole, in registers.
+const maxCopied = ir.MaxLocalBytes
+
+// requireParts returns the types of the fields or elements of t. It refuses a
+// type that is not a composite, or that is too large to take apart.
+func (f *frame) requireParts(t types.Type) []types.Type {
+	if array, ok := t.Underlying().(*types.Array); ok && max(int(array.Len()), sizeOf(t)) > maxCopied {
+		f.refuse("a %s is too large to copy in a kernel, where the limit is %d bytes; use a pointer or a slice", typeName(t), maxCopied)
 	}
-	var bits uint64
-	t := f.scalarType(typ)
+	if hasTooManyParts(t) {
+		f.refuse("a %s has too many parts for a kernel to handle it whole, and the limit is %d; use a pointer or a slice", typeName(t), maxParts)
+	}
+	f.checkSize()
+	parts, isComposite := partsOf(t)
+	if !isComposite {
+		f.refuseType(t)
+	}
+	return parts
+}
+
+// zero returns the zero value of a type.
+func (f *frame) zero(t types.Type) value {
+	switch {
+	case isScalar(t):
+		return scalar(f.Const(scalarType(t), 0))
+	case isReference(t):
+		return reference(f.nilRef())
+	}
+	var parts []value
+	for _, part := range f.requireParts(t) {
+		parts = append(parts, f.zero(part))
+	}
+	return composite(parts)
+}
+
+func (f *frame) constant(c constant.Value, t types.Type) value {
+	if half := halfOf(t); half != nil {
+		re := f.constant(constant.Real(c), half)
+		im := f.constant(constant.Imag(c), half)
+		return complexOf(re.word, im.word)
+	}
+	s := f.requireScalar(t)
+	return scalar(f.Const(s, bitsOf(c, s)))
+}
+
+// bitsOf returns a constant as the IR holds a scalar of type t.
+func bitsOf(c constant.Value, t ir.Type) uint64 {
 	switch {
 	case t == ir.Bool:
 		if constant.BoolVal(c) {
-			bits = 1
+			return 1
 		}
+		return 0
 	case t == ir.F32:
-		x, _ := constant.Float32Val(constant.ToFloat(c)) // rounds once
-		bits = t.FromFloat(float64(x))
+		x, _ := constant.Float32Val(constant.ToFloat(c)) // going through float64 would round twice
+		return t.FromFloat(float64(x))
 	case t == ir.F64:
 		x, _ := constant.Float64Val(constant.ToFloat(c))
-		bits = t.FromFloat(x)
+		return t.FromFloat(x)
 	case t.IsSigned():
 		n, _ := constant.Int64Val(constant.ToInt(c))
-		bits = uint64(n)
-	default:
-		bits, _ = constant.Uint64Val(constant.ToInt(c))
+		return uint64(n)
 	}
-	return scalar(f.Const(t, bits))
+	n, _ := constant.Uint64Val(constant.ToInt(c))
+	return n
 }
 
-// words returns the scalars of a plain value.
-func (v value) words() (words []*ir.Value) {
-	if v.word != nil {
-		return []*ir.Value{v.word}
-	}
-	for _, part := range v.parts {
-		words = append(words, part.words()...)
-	}
-	return words
+// These emit the instructions on ints that addresses and indices are made of.
+
+func (f *frame) integer(n int) *ir.Value      { return f.Const(ir.I64, uint64(n)) }
+func (f *frame) add(x, y *ir.Value) *ir.Value { return f.Op(ir.Add, ir.I64, x, y) }
+func (f *frame) sub(x, y *ir.Value) *ir.Value { return f.Op(ir.Sub, ir.I64, x, y) }
+func (f *frame) mul(x, y *ir.Value) *ir.Value { return f.Op(ir.Mul, ir.I64, x, y) }
+
+// These take scalars of any one type.
+
+func (f *frame) equals(x, y *ir.Value) *ir.Value { return f.Op(ir.Eq, ir.Bool, x, y) }
+func (f *frame) less(x, y *ir.Value) *ir.Value   { return f.Op(ir.Lt, ir.Bool, x, y) }
+
+// choose emits a selection of x if cond holds, and otherwise of y.
+func (f *frame) choose(cond, x, y *ir.Value) *ir.Value { return f.Op(ir.Select, x.Type, cond, x, y) }
+
+// check emits one of Go's run-time checks.
+func (f *frame) check(op ir.Op, text string, args ...*ir.Value) {
+	f.Emit(ir.Value{Op: op, Args: args, Text: text})
 }

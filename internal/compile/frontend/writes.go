@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// callMayWrite errs towards true, as for a call of a function value.
 func (l *lowering) callMayWrite(call *ssa.Call) bool {
 	if builtin, ok := call.Call.Value.(*ssa.Builtin); ok {
 		return builtin.Name() == "copy" || builtin.Name() == "clear"
@@ -34,7 +35,7 @@ func (l *lowering) functionMayWrite(fn *ssa.Function) bool {
 			return true
 		}
 	}
-	return fn.Blocks == nil
+	return fn.Blocks == nil // nothing is known of a function that has no body
 }
 
 func (l *lowering) instructionMayWrite(instr ssa.Instruction) bool {
@@ -68,7 +69,7 @@ func isReadOnlyIntrinsic(fn *ssa.Function) bool {
 	if !ok {
 		return false
 	}
-	if primitives[obj.FullName()] != nil || inLibrary(obj) {
+	if isMathFunction(obj) {
 		return true
 	}
 	if obj.Signature().Recv() == nil {
@@ -78,7 +79,7 @@ func isReadOnlyIntrinsic(fn *ssa.Function) bool {
 	case "Mat", "Vol":
 		return obj.Name() != "Set"
 	case "Thread":
-		_, isPlace := places[obj.Name()]
+		_, isPlace := threadPlaces[obj.Name()]
 		return isPlace
 	}
 	return false

@@ -1,0 +1,227 @@
+package frontend
+
+// This file inlines a call: it walks the callee's blocks and lowers each instruction.
+// The callee's φ-nodes and its result become cells, which the IR builder turns back
+// into SSA form.
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// A frame is one inlined call, or the kernel itself. A helper that is called from
+// two places has two frames, each with its own variables.
+type frame struct {
+	*lowering
+	caller *frame // nil for the kernel itself
+	fn     *ssa.Function
+	pos    token.Pos // of the instruction that is being lowered
+
+	// These last through all attempts.
+	callees       map[callSite]*frame
+	variables     map[ssa.Value]*place // the storage of each variable, function literal and spilled array
+	phis          map[*ssa.Phi]*cell
+	loopVariables map[*ssa.Phi]bool // the φ-nodes that point to a for statement's variable
+	result        *cell
+
+	// These start afresh in each attempt.
+	values    map[ssa.Value]value
+	elided    map[ssa.Value]bool // the copies of parameters that were left out; see [frame.alloc]
+	blocks    map[*ssa.BasicBlock]*ir.Block
+	enteredAt map[*ssa.BasicBlock]int // the clock when each block was entered, or 0 until then
+	exit      *ir.Block               // where each return statement jumps
+}
+
+// A callSite is a call together with one function that it may call.
+type callSite struct {
+	call *ssa.CallCommon
+	fn   *ssa.Function
+}
+
+func (l *lowering) newFrame(caller *frame, fn *ssa.Function) *frame {
+	return &frame{
+		lowering:      l,
+		caller:        caller,
+		fn:            fn,
+		pos:           fn.Pos(),
+		callees:       map[callSite]*frame{},
+		variables:     map[ssa.Value]*place{},
+		phis:          map[*ssa.Phi]*cell{},
+		loopVariables: map[*ssa.Phi]bool{},
+	}
+}
+
+// inline lowers a call and returns its result. If the callee is a function literal,
+// captured has its free variables.
+func (f *frame) inline(site callSite, captured, args []value) value {
+	f.refuseRecursion(site.fn)
+	f.inlined++
+	if f.inlined > maxCalls {
+		f.top.refuse("the kernel has more than %d calls to inline; split it, or use a loop", maxCalls)
+	}
+	if f.callees[site] == nil {
+		f.callees[site] = f.newFrame(f, site.fn)
+	}
+	result := f.callees[site].run(captured, args)
+	f.locate()
+	return result
+}
+
+// refuseRecursion refuses a call of fn if that is within itself too often already.
+func (f *frame) refuseRecursion(fn *ssa.Function) {
+	var active []*frame // of fn, innermost first
+	for outer := f; outer != nil; outer = outer.caller {
+		if outer.fn == fn {
+			active = append(active, outer)
+		}
+	}
+	if len(active) > maxReentries {
+		// Blaming the first call that comes back to fn keeps the chain of calls short.
+		firstReentry := active[len(active)-2]
+		firstReentry.caller.refuse("recursion is not supported in kernels; write %s as a loop", fn.Name())
+	}
+}
+
+// run lowers the frame's function, and leaves the builder where that returns.
+func (f *frame) run(captured, args []value) value {
+	f.values = map[ssa.Value]value{}
+	f.elided = map[ssa.Value]bool{}
+	f.blocks = map[*ssa.BasicBlock]*ir.Block{}
+	f.enteredAt = map[*ssa.BasicBlock]int{}
+	for i, v := range f.fn.FreeVars {
+		f.define(v, captured[i])
+	}
+	for i, v := range f.fn.Params {
+		f.define(v, args[i])
+	}
+	if f.result == nil {
+		f.result = f.newCell(f.fn.Signature.Results())
+	}
+
+	blocks := reversePostorder(f.fn)
+	for _, b := range blocks {
+		f.requireCallees(b)
+		f.blocks[b] = f.NewBlock()
+	}
+	f.exit = f.NewBlock()
+	f.Jump(f.blocks[blocks[0]])
+	for _, b := range blocks {
+		f.block(b)
+	}
+
+	f.Enter(f.exit)
+	return resultOf(f.read(f.result).parts)
+}
+
+// reversePostorder returns the blocks that can be reached. Each comes after all
+// its predecessors, apart from those that jump back to it in a loop.
+func reversePostorder(fn *ssa.Function) (order []*ssa.BasicBlock) {
+	seen := make([]bool, len(fn.Blocks))
+	var visit func(*ssa.BasicBlock)
+	visit = func(b *ssa.BasicBlock) {
+		if seen[b.Index] {
+			return
+		}
+		seen[b.Index] = true
+		for _, succ := range slices.Backward(b.Succs) {
+			visit(succ)
+		}
+		order = append(order, b)
+	}
+	visit(fn.Blocks[0])
+	slices.Reverse(order)
+	return order
+}
+
+func (f *frame) block(b *ssa.BasicBlock) {
+	f.clock++
+	f.enteredAt[b] = f.clock
+	f.Enter(f.blocks[b])
+	for _, instr := range f.orderOf(f.fn)[b] {
+		if instr.Pos().IsValid() {
+			f.pos = instr.Pos()
+			f.locate()
+		}
+		f.instr(instr)
+		f.checkSize()
+	}
+}
+
+func (f *frame) instr(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case *ssa.Jump:
+		from := instr.Block()
+		f.edge(from, from.Succs[0])
+	case *ssa.If:
+		from := instr.Block()
+		then, otherwise := f.Branch(f.word(instr.Cond))
+		f.Enter(then)
+		f.edge(from, from.Succs[0])
+		f.Enter(otherwise)
+		f.edge(from, from.Succs[1])
+	case *ssa.Return:
+		f.assign(f.result, composite(f.operands(instr.Results)))
+		f.Jump(f.exit)
+	case *ssa.Panic:
+		f.Emit(ir.Value{Op: ir.Panic, Text: f.panicMessage(instr)})
+	case *ssa.Store:
+		if !f.elided[instr.Addr] {
+			f.store(f.pointer(instr.Addr), elemOf(instr.Addr.Type()), f.value(instr.Val))
+		}
+	case *ssa.RunDefers:
+		// There are none to run, since a defer statement is refused where it stands.
+	case ssa.Value:
+		f.define(instr, f.expr(instr))
+	default:
+		f.unsupported(instr)
+	}
+}
+
+// edge ends the current IR block with a jump to a successor, whose φ-nodes it first assigns.
+func (f *frame) edge(from, to *ssa.BasicBlock) {
+	jumpPos := f.pos
+	incoming := slices.Index(to.Preds, from)
+	for _, phi := range phisOf(to) {
+		if phi.Pos().IsValid() {
+			f.pos = phi.Pos() // a refusal then names the variable
+		}
+		if f.phis[phi] == nil {
+			f.phis[phi] = f.newCell(phi.Type())
+		}
+		f.assign(f.phis[phi], f.value(phi.Edges[incoming]))
+	}
+	f.pos = jumpPos
+
+	if isBackEdge := f.enteredAt[to] > 0; isBackEdge {
+		f.checkBackEdge(to)
+	}
+	f.Jump(f.blocks[to])
+}
+
+func phisOf(b *ssa.BasicBlock) (phis []*ssa.Phi) {
+	for _, instr := range b.Instrs {
+		if phi, ok := instr.(*ssa.Phi); ok {
+			phis = append(phis, phi)
+		}
+	}
+	return phis
+}
+
+// locate gives the coming instructions the current position in the source.
+func (f *frame) locate() {
+	located := f
+	for located.caller != nil && countsAsCaller(located.fn) {
+		located = located.caller
+	}
+	f.At = f.program.position(located.pos)
+}
+
+// countsAsCaller reports whether a fault within fn has the line of the call, as it has
+// on the CPU. That holds for wrappers, and for the packages of Go and Braid.
+func countsAsCaller(fn *ssa.Function) bool {
+	return fn.Syntax() == nil || slices.Contains(ir.Unlocated, packageOf(declared(fn)))
+}

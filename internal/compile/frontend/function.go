@@ -1,0 +1,133 @@
+package frontend
+
+// This file lowers pure functions of plain values: the methods that define
+// a kernel.Reduce, and the functions of the IR's library.
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/interp"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
+)
+
+// lowerFunction lowers a function of plain values.
+func (p *program) lowerFunction(fn *ssa.Function, opts options) (*ir.Kernel, error) {
+	return p.lower(fn, ir.Kernel{Name: fn.Name()}, opts, functionEntry{})
+}
+
+// functionEntry is the [entry] of a pure function. Each scalar of each argument is a
+// parameter of the IR, named for its offset: p+0 and p+8 for a struct p of two ints.
+type functionEntry struct{}
+
+func (functionEntry) declare(f *frame) {
+	for _, param := range f.fn.Params {
+		for _, field := range scalarsOf(param.Type(), 0) {
+			name := fmt.Sprintf("%s+%d", param.Name(), field.Offset)
+			f.declareParam(ir.Param{Name: name, Type: field.Type})
+		}
+	}
+}
+
+func (functionEntry) arguments(f *frame) (args []value) {
+	next := 0 // the IR parameter of the next scalar
+	var assemble func(t types.Type) value
+	assemble = func(t types.Type) value {
+		if isScalar(t) {
+			arg := f.Emit(ir.Value{Op: ir.Arg, Type: scalarType(t), Param: next})
+			next++
+			return scalar(arg)
+		}
+		var parts []value
+		for _, part := range f.requireParts(t) {
+			parts = append(parts, assemble(part))
+		}
+		return composite(parts)
+	}
+	for _, param := range f.fn.Params {
+		args = append(args, assemble(param.Type()))
+	}
+	return args
+}
+
+// scalarsOf returns the offset and type of each scalar in a plain type that starts at an offset.
+func scalarsOf(t types.Type, start int) (fields []ir.Field) {
+	if isScalar(t) {
+		return []ir.Field{{Offset: start, Type: scalarType(t)}}
+	}
+	parts, _ := partsOf(t)
+	for i, part := range parts {
+		fields = append(fields, scalarsOf(part, start+offsetOf(t, i))...)
+	}
+	return fields
+}
+
+// combiner compiles the methods of the T in a kernel.Reduce[T]. It returns the scalars
+// of T, each with its value in the result of Identity, and the IR of Combine.
+func (f *frame) combiner(t types.Type) ([]ir.Field, *ir.Kernel) {
+	fields := scalarsOf(t, 0)
+	if len(fields) > ir.MaxFields {
+		f.refuse("a reduction of %s has %d numbers, and the limit is %d", typeName(t), len(fields), ir.MaxFields)
+	}
+	zeroReceiver := make([]uint64, len(fields))
+	identity := interp.Call(f.reductionMethod(t, "Identity"), zeroReceiver)
+	for i, bits := range identity {
+		fields[i].Identity = bits
+	}
+	return fields, f.reductionMethod(t, "Combine")
+}
+
+// reductionMethod compiles Identity or Combine, and refuses one that has effects or checks left.
+func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
+	method := types.NewMethodSet(t).Lookup(nil, name)
+	fn, err := f.program.lowerFunction(f.program.ssa.MethodValue(method), options{fma: f.fma})
+	if err != nil {
+		panic(err) // a Diagnostic, which abandons the kernel as well
+	}
+	fn = passes.Specialise(fn, analysis.Prove(fn, ir.Facts{}), false)
+	if !fn.IsFunction() {
+		f.pos = method.Obj().Pos()
+		f.refuse("%s is part of a reduction, so it must not print or be able to panic, and may index arrays only with constants or short loops", name)
+	}
+	fn.Name = name // without type arguments, whose spelling varies; see signatureOf
+	return fn
+}
+
+// Library compiles the exported functions of package mathlib, for [ir.Library].
+func Library() (functions []*ir.Kernel, err error) {
+	prog, err := load("", false, libraryPackage)
+	if err != nil {
+		return nil, err
+	}
+	pkg := prog.roots[0]
+	needed := prog.newClosure()
+	var exported []*types.Func
+	for decl := range funcDecls(pkg) {
+		needed.reach(prog.declarationAt(pkg, decl.Pos()))
+		if decl.Name.IsExported() {
+			exported = append(exported, pkg.TypesInfo.Defs[decl.Name].(*types.Func))
+		}
+	}
+	slices.SortFunc(exported, func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) })
+	needed.complete()
+	prog.build()
+
+	for _, obj := range exported {
+		fn, err := prog.lowerFunction(prog.ssa.FuncValue(obj), options{library: true})
+		if err != nil {
+			return nil, err
+		}
+		fn = passes.Specialise(fn, analysis.AssumePassing(fn), false) // the package never panics
+		for v := range fn.Instrs() {
+			v.Pos = ir.Pos{}
+		}
+		functions = append(functions, fn)
+	}
+	return functions, nil
+}
