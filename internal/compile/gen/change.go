@@ -36,24 +36,33 @@ func Changes(units []*frontend.Unit) ([]Change, error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		have = bytes.ReplaceAll(bytes.TrimPrefix(have, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
-		want, ours := wanted[path], bytes.Contains(have, []byte(header))
-		switch {
-		case want == nil && !ours, bytes.Equal(have, want):
-		case len(have) > 0 && !ours:
-			return nil, fmt.Errorf("%s was not written by braid gen; rename it", path)
-		default:
-			optional := bytes.Equal(source.WithoutHints(have), source.WithoutHints(want))
-			changes = append(changes, Change{Path: path, Optional: optional, contents: want})
+		have = withoutEditorMarks(have)
+		want := wanted[path]
+		if bytes.Equal(have, want) {
+			continue
 		}
+		if isUsersFile := len(have) > 0 && !bytes.Contains(have, []byte(header)); isUsersFile {
+			if want == nil {
+				continue
+			}
+			return nil, fmt.Errorf("%s was not written by braid gen; rename it", path)
+		}
+		optional := bytes.Equal(source.WithoutHints(have), source.WithoutHints(want))
+		changes = append(changes, Change{Path: path, Optional: optional, contents: want})
 	}
 	return changes, nil
+}
+
+// withoutEditorMarks removes the byte order mark and carriage returns that an editor or git may add.
+func withoutEditorMarks(text []byte) []byte {
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 }
 
 // wantedFiles returns what each generated file should hold, which is nil if it should not exist.
 func wantedFiles(units []*frontend.Unit) (map[string][]byte, error) {
 	wanted := map[string][]byte{}
-	twins := map[string]twinSet{} // by package, which its own tests are part of
+	structs := map[string]hostStructSet{} // by the path of a package, which its own tests are part of
 	byModule := map[frontend.Module][]*frontend.Unit{}
 	for _, unit := range units {
 		byModule[unit.Module] = append(byModule[unit.Module], unit)
@@ -61,10 +70,11 @@ func wantedFiles(units []*frontend.Unit) (map[string][]byte, error) {
 		if len(unit.Kernels) == 0 {
 			continue
 		}
-		if twins[unit.Package.Path()] == nil {
-			twins[unit.Package.Path()] = twinSet{}
+		pkg := unit.Package.Path()
+		if structs[pkg] == nil {
+			structs[pkg] = hostStructSet{}
 		}
-		needed, err := twins[unit.Package.Path()].add(unit)
+		needed, err := structs[pkg].add(unit)
 		if err != nil {
 			return nil, err
 		}

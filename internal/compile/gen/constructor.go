@@ -1,45 +1,80 @@
 package gen
 
-// This file writes what users call: constructors, and the twins of structs of arrays.
+// This file writes the function that users call to get an op:
+//
+//	// axpyOp returns an op that runs axpy for each index of r.
+//	func axpyOp(r braid.Range, y *braid.Array[float32], a float32) braid.Op {
+//		return _axpyKernel.Op(r, abi.Array(y), abi.Value(a))
+//	}
 
 import (
 	"fmt"
-	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 )
 
-func (w *writer) constructor(k *frontend.Kernel, definition string) {
-	taken := w.taken.inner()
+// constructor writes that of a kernel, whose definition is in a variable.
+func (w *writer) constructor(k *frontend.Kernel, variable string) {
+	locals := w.taken.inner()
 	var params, args []string
 	for _, p := range k.Params {
-		if p.Form != frontend.Shared {
-			name := taken.fresh(p.Name)
-			params, args = append(params, name+" "+w.hostType(p)), append(args, w.arguments(p, name)...)
+		if p.Form == frontend.Shared {
+			continue
 		}
+		name := locals.fresh(p.Name)
+		params = append(params, name+" "+w.hostType(p))
+		args = append(args, w.arguments(p, name)...)
 	}
-	method, over, when := "Op", w.braid()+".Range{}", "once"
+
+	// The range or grid comes first, but is named last, so that the user's names win.
+	over := w.domainOf(k, locals)
+	if over.param != "" {
+		params = slices.Insert(params, 0, over.param)
+	}
+	args = slices.Insert(args, 0, over.arg)
+
+	name := k.Func.Name()
+	definition := variable + w.instanceKey(k)
+	typeParams := w.typeParams(k.Func.Signature().TypeParams())
+	w.printf("\n// %sOp returns an op that runs %s %s.\n", name, name, over.doc)
+	w.printf("func %sOp%s(%s) %s.Op {\n", name, typeParams, strings.Join(params, ", "), w.braid())
+	w.printf("return %s.%s(%s)\n", definition, over.method, strings.Join(args, ", "))
+	w.printf("}\n")
+}
+
+// A domain is the text by which a constructor says what its kernel runs over.
+type domain struct {
+	param  string // the constructor's first parameter, or "" if the kernel runs once
+	method string // the method of abi.Kernel that makes the op
+	arg    string // the first argument of that method
+	doc    string // the end of the constructor's comment
+}
+
+func (w *writer) domainOf(k *frontend.Kernel, locals *scope) domain {
 	switch {
 	case k.Threaded:
-		method, over = "GridOp", taken.fresh("grid")
-		params, when = slices.Insert(params, 0, over+" "+w.braid()+".Grid"), "for each thread of "+over
+		grid := locals.fresh("grid")
+		return domain{param: grid + " " + w.braid() + ".Grid", method: "GridOp", arg: grid, doc: "for each thread of " + grid}
 	case k.Rank > 0:
-		over = taken.fresh("r")
-		params, when = slices.Insert(params, 0, over+" "+w.braid()+".Range"), "for each index of "+over
+		r := locals.fresh("r")
+		return domain{param: r + " " + w.braid() + ".Range", method: "Op", arg: r, doc: "for each index of " + r}
 	}
-	name, typeParams := k.Func.Name(), k.Func.Signature().TypeParams()
+	return domain{method: "Op", arg: w.braid() + ".Range{}", doc: "once"}
+}
+
+// instanceKey returns the index that picks an instance from the map of a generic
+// kernel, such as [abi.Kind[T]()+","+abi.Kind[U]()]. For other kernels it returns "".
+func (w *writer) instanceKey(k *frontend.Kernel) string {
 	var kinds []string
-	for param := range typeParams.TypeParams() {
+	for param := range k.Func.Signature().TypeParams().TypeParams() {
 		kinds = append(kinds, fmt.Sprintf("%s.Kind[%s]()", w.abi(), param.Obj().Name()))
 	}
-	if kinds != nil {
-		definition += "[" + strings.Join(kinds, `+","+`) + "]"
+	if kinds == nil {
+		return ""
 	}
-	w.printf("\n// %sOp returns an op that runs %s %s.\n", name, name, when)
-	w.printf("func %sOp%s(%s) %s.Op {\n", name, w.typeParams(typeParams), strings.Join(params, ", "), w.braid())
-	w.printf("return %s.%s(%s)\n}\n", definition, method, strings.Join(slices.Insert(args, 0, over), ", "))
+	return "[" + strings.Join(kinds, `+","+`) + "]"
 }
 
 // hostType returns the type that a constructor takes for a parameter.
@@ -48,11 +83,13 @@ func (w *writer) hostType(p frontend.Param) string {
 	case frontend.Value:
 		return w.typeName(p.Type)
 	case frontend.Struct:
-		return twinName(p) + w.typeArgs(slices.Collect(named(p).TypeArgs().Types()))
+		typeArgs := slices.Collect(structType(p).TypeArgs().Types())
+		return hostStructName(p) + w.typeArgs(typeArgs)
 	}
 	return fmt.Sprintf("*%s.Array[%s]", w.braid(), w.typeName(p.Elem))
 }
 
+// arguments returns what a constructor passes on for a parameter, which it has in expr.
 func (w *writer) arguments(p frontend.Param, expr string) (args []string) {
 	switch p.Form {
 	case frontend.Value:
@@ -64,44 +101,4 @@ func (w *writer) arguments(p frontend.Param, expr string) (args []string) {
 		return args
 	}
 	return []string{fmt.Sprintf("%s.Array(%s)", w.abi(), expr)}
-}
-
-func named(p frontend.Param) *types.Named { return types.Unalias(p.Type).(*types.Named) }
-
-func twinName(p frontend.Param) string { return named(p).Obj().Name() + "Arrays" }
-
-func (w *writer) twin(p frontend.Param) {
-	origin := named(p).Origin()
-	w.printf("\n// %s is what a constructor takes where its kernel takes a %s.\n", twinName(p), origin.Obj().Name())
-	w.printf("type %s%s struct {\n", twinName(p), w.typeParams(origin.TypeParams()))
-	for _, field := range p.Declared {
-		w.printf("%s %s\n", field.Name, w.hostType(field))
-	}
-	w.printf("}\n")
-}
-
-// A twinSet gives the qualified name of the struct behind each twin of a package.
-type twinSet map[string]string
-
-// add returns a parameter for each twin that the unit needs and the set lacked.
-func (set twinSet) add(unit *frontend.Unit) (added []frontend.Param, err error) {
-	var work []frontend.Param
-	for _, k := range unit.Kernels {
-		work = append(work, k.Params...)
-	}
-	for ; len(work) > 0; work = work[1:] {
-		p := work[0]
-		if p.Form != frontend.Struct {
-			continue
-		}
-		obj, name := named(p).Obj(), twinName(p)
-		switch origin := obj.Pkg().Path() + "." + obj.Name(); {
-		case set[name] == origin:
-		case set[name] != "" || unit.Names[name]:
-			return nil, fmt.Errorf("%s: kernels take %s as a generated struct named %s, and that name is taken; rename one", unit.Path, origin, name)
-		default:
-			set[name], added, work = origin, append(added, p), append(work, p.Declared...)
-		}
-	}
-	return added, nil
 }

@@ -22,7 +22,7 @@ const (
 // A file is a generated file that is being written.
 type file struct {
 	bytes.Buffer
-	taken    *scope
+	taken    *scope            // the names that the package, the imports and Go itself use
 	imports  map[string]string // local names by path
 	builtins []string          // the names under which package guard is imported as well; see guards
 }
@@ -37,22 +37,30 @@ func newFile(declared map[string]bool) *file {
 }
 
 // render returns the file of a package, whose declarations body writes.
+//
+// It calls body twice. The first call only finds what must be imported and names those
+// imports, so that the second call declares no local name that hides one.
 func (f *file) render(pkg string, body func()) ([]byte, error) {
-	body() // a rehearsal names the imports, so that no local name hides one
+	body()
 	f.Reset()
-	f.printf("%s\n\npackage %s\n\nimport (\n", header, pkg)
-	for _, standard := range []bool{true, false} {
-		for _, imported := range slices.Sorted(maps.Keys(f.imports)) {
-			if strings.Contains(imported, ".") == standard {
-				continue
-			}
-			if name := f.imports[imported]; name != path.Base(imported) {
-				f.printf("%s ", name)
-			}
-			f.printf("%q\n", imported)
+	f.printf("%s\n\npackage %s\n\n", header, pkg)
+	f.importDeclaration()
+	body()
+	return format.Source(f.Bytes())
+}
+
+func (f *file) importDeclaration() {
+	var standard, others []string
+	for _, imported := range slices.Sorted(maps.Keys(f.imports)) {
+		if strings.Contains(imported, ".") {
+			others = append(others, imported)
+		} else {
+			standard = append(standard, imported)
 		}
-		f.printf("\n")
 	}
+	f.printf("import (\n")
+	f.importGroup(standard)
+	f.importGroup(others)
 	if len(f.builtins) > 0 {
 		f.printf("// %s\n", guardComment)
 	}
@@ -60,12 +68,21 @@ func (f *file) render(pkg string, body func()) ([]byte, error) {
 		f.printf("%s %q\n", name, guardPath)
 	}
 	f.printf(")\n")
-	body()
-	return format.Source(f.Bytes())
+}
+
+func (f *file) importGroup(paths []string) {
+	for _, imported := range paths {
+		if name := f.imports[imported]; name != path.Base(imported) {
+			f.printf("%s ", name)
+		}
+		f.printf("%q\n", imported)
+	}
+	f.printf("\n")
 }
 
 func (f *file) printf(format string, args ...any) { fmt.Fprintf(&f.Buffer, format, args...) }
 
+// imported imports a package, and returns the name that it has in the file.
 func (f *file) imported(path, name string) string {
 	if f.imports[path] == "" {
 		f.imports[path] = f.taken.fresh(name)
@@ -80,7 +97,8 @@ func (f *file) private(name string) string { return f.taken.inner().fresh("_" + 
 func (f *file) embed(variable string, names []string) {
 	f.printf("\n//go:embed")
 	for _, name := range names {
-		f.printf(" %q", strings.ReplaceAll(name, "[", "[[]"))
+		pattern := strings.ReplaceAll(name, "[", "[[]")
+		f.printf(" %q", pattern)
 	}
 	f.printf("\nvar %s %s.FS\n", variable, f.imported("embed", "embed"))
 }

@@ -1,9 +1,21 @@
 // Package gen writes the Go file that carries a package's kernels: for each,
 // a typed constructor, the IR for GPUs, and the loop that calls it on a CPU.
+//
+// For a kernel axpy, the file has these parts, each written by one file here:
+//
+//	import (…)                                      file.go
+//	var _braidSource = abi.Recorded(…)              source.go, with the assertions of guard.go
+//	func axpyOp(r braid.Range, …) braid.Op          constructor.go
+//	var _axpyKernel = abi.Define(_braidSource,      gen.go
+//		`the IR`,
+//		func(chunk *abi.Chunk) { … })           loop.go
+//
+// [Changes] compares such files with those on disk.
 package gen
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend"
@@ -15,57 +27,66 @@ type writer struct {
 	unit *frontend.Unit
 }
 
-// contents returns a unit's file, which defines the given twins.
-func contents(unit *frontend.Unit, twins []frontend.Param) ([]byte, error) {
+// contents returns a unit's file. It declares the host struct of each given parameter.
+func contents(unit *frontend.Unit, structs []frontend.Param) ([]byte, error) {
 	w := &writer{file: newFile(unit.Names), unit: unit}
 	for _, k := range unit.Kernels {
 		for param := range k.Func.Signature().TypeParams().TypeParams() {
 			w.taken.names[param.Obj().Name()] = true
 		}
 	}
-	return w.render(unit.Package.Name(), func() { w.declarations(twins) })
+	return w.render(unit.Package.Name(), func() { w.declarations(structs) })
 }
 
-func (w *writer) declarations(twins []frontend.Param) {
-	for _, twin := range twins {
-		w.twin(twin)
+func (w *writer) declarations(structs []frontend.Param) {
+	for _, p := range structs {
+		w.hostStruct(p)
 	}
 	source := w.source()
 	for _, k := range w.unit.Kernels {
-		definition := w.private(k.Func.Name() + "Kernel")
-		w.constructor(k, definition)
-		w.printf("\nvar %s = ", definition)
-		if k.Instances[0].TypeArgs == nil {
-			w.define(k, k.Instances[0], source)
-			w.printf("\n")
-			continue
-		}
-		w.printf("map[string]*%s.Kernel{\n", w.abi())
-		for _, inst := range k.Instances {
-			w.printf("%q: ", w.typeList(inst.TypeArgs))
-			w.define(k, inst, source)
-			w.printf(",\n")
-		}
-		w.printf("}\n")
+		variable := w.private(k.Func.Name() + "Kernel")
+		w.constructor(k, variable)
+		w.kernelVariable(k, variable, source)
 	}
 }
 
+// kernelVariable declares the variable that holds a kernel's definition.
+// That of a generic kernel is a map, with the type arguments of each instance as its key.
+func (w *writer) kernelVariable(k *frontend.Kernel, variable, source string) {
+	w.printf("\nvar %s = ", variable)
+	if isGeneric := k.Instances[0].TypeArgs != nil; !isGeneric {
+		w.define(k, k.Instances[0], source)
+		w.printf("\n")
+		return
+	}
+	w.printf("map[string]*%s.Kernel{\n", w.abi())
+	for _, inst := range k.Instances {
+		w.printf("%q: ", w.typeList(inst.TypeArgs))
+		w.define(k, inst, source)
+		w.printf(",\n")
+	}
+	w.printf("}\n")
+}
+
+// define writes the call of abi.Define for one instance.
 func (w *writer) define(k *frontend.Kernel, inst frontend.Instance, source string) {
 	w.printf("%s.Define(%s, `\n%v`, ", w.abi(), source, inst.Text)
 	w.loop(k, inst)
-	i := 0
-	for p := range frontend.Passed(inst.Params) {
+	for i, p := range slices.Collect(frontend.Passed(inst.Params)) {
 		if inst.IR.Params[i].Combiner != nil {
 			w.printf(", %s.Combine[%s]", w.abi(), w.typeName(p.Elem))
 		}
-		i++
 	}
 	w.printf(")")
 }
 
-func (w *writer) braid() string { return w.imported(braidPath, "braid") }
-func (w *writer) abi() string   { return w.imported(braidPath+"/abi", "abi") }
+// These import a package of Braid, and return the name that it has in the file.
 
+func (w *writer) braid() string  { return w.imported(braidPath, "braid") }
+func (w *writer) abi() string    { return w.imported(braidPath+"/abi", "abi") }
+func (w *writer) kernel() string { return w.imported(braidPath+"/kernel", "kernel") }
+
+// typeName spells a type for this file, and imports what that needs.
 func (w *writer) typeName(t types.Type) string {
 	return types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == w.unit.Package {

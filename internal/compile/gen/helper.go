@@ -44,9 +44,10 @@ func (all helpers) add(module frontend.Module, manifest source.Manifest) {
 
 // helperFiles returns what the helper files that some units of a module bear on should hold. It is nil for one to remove.
 func helperFiles(module frontend.Module, units []*frontend.Unit) (map[string][]byte, error) {
-	needed, former := helpers{}, helpers{}
+	needed := helpers{}          // what the module's kernels need once the units are written
+	former := helpers{}          // what the old files of the units needed
 	renewed := map[string]bool{} // the paths of the units
-	var dirs []string
+	var dirs []string            // those whose helper files may change
 	for _, unit := range units {
 		renewed[unit.Path] = true
 		needed.add(module, unit.Manifest)
@@ -56,7 +57,8 @@ func helperFiles(module frontend.Module, units []*frontend.Unit) (map[string][]b
 			dirs = append(dirs, dir)
 		}
 	}
-	dirs = slices.AppendSeq(slices.AppendSeq(dirs, maps.Keys(needed)), maps.Keys(former))
+	dirs = slices.AppendSeq(dirs, maps.Keys(needed))
+	dirs = slices.AppendSeq(dirs, maps.Keys(former))
 	if len(dirs) == 0 {
 		return nil, nil
 	}
@@ -86,9 +88,11 @@ func manifestOnDisk(path string) source.Manifest {
 // packageFilesIn returns the paths of a module's generated files, apart from those of tests, which need no helper files.
 func packageFilesIn(root string) (paths []string) {
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." { // what cannot be read cannot be built either
+			return nil
+		}
 		path := filepath.Join(root, filepath.FromSlash(name))
 		switch {
-		case err != nil || name == ".": // what cannot be read cannot be built either
 		case entry.Name() == source.PackageFile:
 			paths = append(paths, path)
 		case entry.IsDir() && isOutsideModule(path):

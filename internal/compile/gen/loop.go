@@ -1,61 +1,104 @@
 package gen
 
 // This file writes the function that runs one chunk of a launch on a CPU.
+// For a kernel total(i kernel.Index, x []float64, sum *kernel.Sum[float64]), it is
+//
+//	func(chunk *abi.Chunk) {
+//		x := abi.Slice[float64](chunk, 0)
+//		var sum kernel.Sum[float64]
+//		for chunk.Next() {
+//			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+//				chunk.Index[0] = i
+//				total(i, x, &sum)
+//			}
+//		}
+//		abi.Yield(chunk, 1, sum.Value())
+//	}
+//
+// The chunk is told each index so that a fault can name it.
 
 import (
 	"fmt"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 )
 
-type loop struct {
+// A loopWriter writes one such function.
+type loopWriter struct {
 	*writer
-	locals *scope
-	chunk  string
-	passed int // arguments so far
+	locals  *scope
+	chunk   string // the name of the function's parameter
+	nextArg int    // the number of the launch's next argument
 
-	perBlock, atEnd strings.Builder
+	perBlock strings.Builder // the statements that zero shared memory
+	atEnd    strings.Builder // the statements that hand over the results of reductions
 }
 
 func (w *writer) loop(k *frontend.Kernel, inst frontend.Instance) {
-	l := &loop{writer: w, locals: w.taken.inner()}
-	var args []string
+	l := &loopWriter{writer: w, locals: w.taken.inner()}
+	var leading []string // the names of the indices, or that of the thread
 	for _, name := range []string{"i", "j", "k"}[:k.Rank] {
-		args = append(args, l.locals.fresh(name))
+		leading = append(leading, l.locals.fresh(name))
 	}
 	if k.Threaded {
-		args = append(args, l.locals.fresh("t"))
+		leading = append(leading, l.locals.fresh("t"))
 	}
 	l.chunk = l.locals.fresh("chunk")
-	w.printf("func(%s *%s.Chunk) {\n", l.chunk, w.abi())
+
+	l.printf("func(%s *%s.Chunk) {\n", l.chunk, l.abi())
+	args := slices.Clone(leading)
 	for _, p := range inst.Params {
 		args = append(args, l.argument(p))
 	}
-	call := fmt.Sprintf("%s%s(%s)\n", k.Func.Name(), w.typeArgs(inst.TypeArgs), strings.Join(args, ", "))
-	switch last := k.Rank - 1; {
+	call := fmt.Sprintf("%s%s(%s)\n", k.Func.Name(), l.typeArgs(inst.TypeArgs), strings.Join(args, ", "))
+	switch {
 	case k.Threaded:
-		w.printf("%s.Threads(func() {\n%s}, func(%s %s.Thread) {\n%s})\n", l.chunk, &l.perBlock, args[0], w.imported(braidPath+"/kernel", "kernel"), call)
-	case last < 0:
-		w.printf("%s", call)
+		l.forEachThread(leading[0], call)
+	case k.Rank > 0:
+		l.forEachIndex(leading, call)
 	default:
-		w.printf("for %s.Next() {\n", l.chunk)
-		for dim, index := range args[:last] {
-			w.printf("%s := %s.Index[%d]\n", index, l.chunk, dim)
-		}
-		w.printf("for %[1]s, %[2]s := %[3]s.Index[%[4]d], %[3]s.End; %[1]s < %[2]s; %[1]s++ {\n", args[last], l.locals.fresh("end"), l.chunk, last)
-		w.printf("%s.Index[%d] = %s\n%s}\n}\n", l.chunk, last, args[last], call)
+		l.printf("%s", call)
 	}
-	w.printf("%s}", &l.atEnd)
+	l.printf("%s}", &l.atEnd)
 }
 
+func (l *loopWriter) forEachThread(thread, call string) {
+	l.printf("%s.Threads(", l.chunk)
+	l.printf("func() {\n%s}, ", &l.perBlock)
+	l.printf("func(%s %s.Thread) {\n%s}", thread, l.kernel(), call)
+	l.printf(")\n")
+}
+
+// forEachIndex writes a loop over the rows of the chunk, around one over the last index.
+func (l *loopWriter) forEachIndex(indices []string, call string) {
+	last := len(indices) - 1
+	l.printf("for %s.Next() {\n", l.chunk)
+	for dim, index := range indices[:last] {
+		l.printf("%s := %s.Index[%d]\n", index, l.chunk, dim)
+	}
+	index := indices[last]
+	end := l.locals.fresh("end")
+	current := fmt.Sprintf("%s.Index[%d]", l.chunk, last)
+	l.printf("for %s, %s := %s, %s.End; ", index, end, current, l.chunk)
+	l.printf("%s < %s; %s++ {\n", index, end, index)
+	l.printf("%s = %s\n", current, index)
+	l.printf("%s}\n}\n", call)
+}
+
+// getters names the function of package abi that gets each form of argument from a chunk.
 var getters = map[frontend.Form]string{
-	frontend.Value: "Scalar", frontend.Pointer: "Pointer", frontend.Slice: "Slice", frontend.Mat: "Mat", frontend.Vol: "Vol",
+	frontend.Value:   "Scalar",
+	frontend.Pointer: "Pointer",
+	frontend.Slice:   "Slice",
+	frontend.Mat:     "Mat",
+	frontend.Vol:     "Vol",
 }
 
-// argument declares a variable for p, and returns what to pass.
-func (l *loop) argument(p frontend.Param) string {
+// argument declares a variable for p, and returns what to pass to the kernel.
+func (l *loopWriter) argument(p frontend.Param) string {
 	name := l.locals.fresh(p.Name)
 	switch p.Form {
 	case frontend.Struct:
@@ -65,18 +108,22 @@ func (l *loop) argument(p frontend.Param) string {
 		}
 		l.printf("%s := %s{%s}\n", name, l.typeName(p.Type), strings.Join(fields, ", "))
 		return name
-	case frontend.Shared, frontend.Reduction:
-		t := l.typeName(p.Type.Underlying().(*types.Pointer).Elem())
-		l.printf("var %s %s\n", name, t)
-		if p.Form == frontend.Shared {
-			fmt.Fprintf(&l.perBlock, "%s = %s{}\n", name, t)
-			return "&" + name
-		}
-		fmt.Fprintf(&l.atEnd, "%s.Yield(%s, %d, %s.Value())\n", l.abi(), l.chunk, l.passed, name)
-		name = "&" + name
-	default:
-		l.printf("%s := %s.%s[%s](%s, %d)\n", name, l.abi(), getters[p.Form], l.typeName(p.Elem), l.chunk, l.passed)
+	case frontend.Shared:
+		l.printf("var %s %s\n", name, l.pointee(p))
+		fmt.Fprintf(&l.perBlock, "%s = %s{}\n", name, l.pointee(p))
+		return "&" + name
+	case frontend.Reduction:
+		l.printf("var %s %s\n", name, l.pointee(p))
+		fmt.Fprintf(&l.atEnd, "%s.Yield(%s, %d, %s.Value())\n", l.abi(), l.chunk, l.nextArg, name)
+		l.nextArg++
+		return "&" + name
 	}
-	l.passed++
+	l.printf("%s := %s.%s[%s](%s, %d)\n", name, l.abi(), getters[p.Form], l.typeName(p.Elem), l.chunk, l.nextArg)
+	l.nextArg++
 	return name
+}
+
+// pointee spells the type that a parameter points to.
+func (l *loopWriter) pointee(p frontend.Param) string {
+	return l.typeName(p.Type.Underlying().(*types.Pointer).Elem())
 }
