@@ -72,8 +72,6 @@ func (in *inliner) lookUp(v *ir.Value) *ir.Value {
 }
 
 func (in *inliner) body(body Body) {
-	// gathered is set when the jumps into the next node, a loop, have all been written.
-	gathered := false
 	for i, node := range body {
 		switch node := node.(type) {
 		case *Code:
@@ -85,13 +83,13 @@ func (in *inliner) body(body Body) {
 		case *Scope:
 			in.body(node.Body)
 		case *Loop:
-			in.loop(node, gathered)
+			in.loop(node)
+		case *For:
+			in.loop(&node.Loop)
 		}
-		end := body.ownEnd(i)
-		if end != nil {
+		if end := body.ownEnd(i); end != nil {
 			in.enter(in.targetOf(end))
 		}
-		gathered = end != nil && end.entersLoop != nil
 	}
 }
 
@@ -116,9 +114,10 @@ func (in *inliner) sides(r *If) {
 	in.body(r.Else)
 }
 
-func (in *inliner) loop(r *Loop, gathered bool) {
-	head := in.targetOf(r.Head)
-	if !gathered {
+func (in *inliner) loop(r *Loop) {
+	// If a join gathers the ways into the loop, the header exists and is being written.
+	if in.targets[r.Head] == nil {
+		head := in.targetOf(r.Head)
 		in.jump(head, CopiesOf(r.Init, in.copyOf)...)
 		in.enter(head)
 	}

@@ -7,11 +7,11 @@ package region
 // after the region that the dominator opens, and the edges to it become breaks.
 //
 // Ramsey leaves the code that comes after a loop inside it. Here a block outside a loop whose
-// dominator is inside follows the loop, unless it is only a short way out:
+// dominator is inside follows the loop, unless it is only the way out of an early exit:
 //
 //	loop {
 //		if !more { break }
-//		if found { A; return }     A is straight code that one edge leads to, so it stays
+//		if found { A; return }     one edge leads to A, and it has no loop, so it stays
 //		B
 //	}
 //	C                              C follows the loop
@@ -32,7 +32,8 @@ type vertex struct {
 
 	// These describe the blocks that this one dominates, itself included.
 	size     int  // the number of their instructions, jumps aside
-	branches bool // one of them ends in a branch, or starts a loop
+	branches bool // one of them ends in a branch
+	repeats  bool // one of them is a loop's header
 	panics   bool // one of them ends in a Panic
 
 	followers  []*vertex // are written after the region that this block ends with, in order
@@ -47,6 +48,7 @@ type naturalLoop struct {
 	exits     []*vertex // blocks outside with their dominator inside, for which this is the outermost such loop
 	followers []*vertex // those of the exits that are written after the loop, in order
 	head      *Join
+	counted   *countedLoop // nil unless the loop becomes a For
 }
 
 func (v *vertex) isHeader() bool { return len(v.latches) > 0 }
@@ -76,6 +78,7 @@ func layOut(k *ir.Kernel, idom ir.Dominators) []vertex {
 	}
 	loops := findLoops(graph)
 	measure(graph)
+	findCounters(k, graph, loops)
 	for id := 1; id < len(graph); id++ {
 		v := &graph[id]
 		if left := v.outermostLoopLeft(); left != nil {
@@ -137,10 +140,11 @@ func measure(graph []vertex) {
 		case ir.Panic:
 			v.panics = true
 		}
-		v.branches = v.branches || v.isHeader()
+		v.repeats = v.repeats || v.isHeader()
 		if above := v.dominator; above != nil {
 			above.size += v.size
 			above.branches = above.branches || v.branches
+			above.repeats = above.repeats || v.repeats
 			above.panics = above.panics || v.panics
 		}
 	}
@@ -158,30 +162,42 @@ func (v *vertex) outermostLoopLeft() (left *naturalLoop) {
 	return left
 }
 
-// chooseFollowers decides which exits are written after the loop: those that are more
-// than straight code with one edge to it, and the one by which the loop normally ends.
+// has reports whether a block is in the loop.
+func (l *naturalLoop) has(v *vertex) bool {
+	for around := v.loop; around != nil; around = around.parent {
+		if around == l {
+			return true
+		}
+	}
+	return false
+}
+
+// chooseFollowers decides which exits are written after the loop: the one by which
+// it normally ends, those where paths meet, and those that lead to other loops.
 func (l *naturalLoop) chooseFollowers() {
 	normal := l.normalExit()
 	for _, exit := range l.exits {
-		if !exit.isShort() || exit == normal && exit.size > 0 {
+		isCodeAfterLoop := exit == normal && exit.size > 0
+		if isCodeAfterLoop || exit.needsJoin() || exit.repeats {
 			exit.isFollower = true
 			l.followers = append(l.followers, exit)
 		}
 	}
 }
 
-// isShort reports whether an exit is straight code that can stand in place of the edge to it.
-func (v *vertex) isShort() bool { return !v.needsJoin() && !v.branches }
-
 // normalExit returns the exit by which a reader would expect the loop to end, or nil.
+// If the loop has no counter that says, it is the one with the most code.
 func (l *naturalLoop) normalExit() (normal *vertex) {
+	if l.counted != nil {
+		return l.counted.exit
+	}
 	for _, exit := range l.exits {
-		if !exit.isShort() {
-			return exit
-		}
-		if !exit.panics && (normal == nil || exit.dominator.ID < normal.dominator.ID) {
+		if !exit.onlyPanics() && (normal == nil || exit.size > normal.size) {
 			normal = exit
 		}
 	}
 	return normal
 }
+
+// onlyPanics reports whether the block starts straight code that ends in a Panic.
+func (v *vertex) onlyPanics() bool { return v.panics && !v.branches }

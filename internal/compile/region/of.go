@@ -120,8 +120,20 @@ func (s *structurer) appendBlock(body Body, v *vertex, end *Join) (Body, step) {
 	if terminator.Op == ir.Jump {
 		return s.appendWithFollowers(body, &Scope{Body: first, End: inner}, v.followers)
 	}
-	second := s.appendFrom(nil, s.stepAlong(v, 1), inner)
-	return s.appendWithFollowers(body, &If{Branch: terminator, Then: first, Else: second, End: inner}, v.followers)
+	r := newIf(v)
+	r.Then = first
+	r.Else = s.appendFrom(nil, s.stepAlong(v, 1), inner)
+	r.End = inner
+	return s.appendWithFollowers(body, r, v.followers)
+}
+
+// newIf returns an If, without its bodies, for a block that ends in a branch.
+func newIf(v *vertex) *If {
+	r := &If{Branch: v.Terminator()}
+	if v.loop != nil && v.loop.counted != nil && v.loop.counted.test == v {
+		v.loop.counted.node.Test = r
+	}
+	return r
 }
 
 // stepAlong returns the step from a block to one of the targets of its terminator.
@@ -139,7 +151,7 @@ func (s *structurer) stepAlong(v *vertex, target int) step {
 //
 //	if c { A; return } else { B }     becomes     if c { A; return }; B
 func (s *structurer) appendLastIf(body Body, v *vertex, end *Join) (Body, step) {
-	r := &If{Branch: v.Terminator()}
+	r := newIf(v)
 	small, large := s.stepAlong(v, 0), s.stepAlong(v, 1)
 	smallSide, largeSide := &r.Then, &r.Else
 	if large.isSmallerThan(small) {
@@ -193,12 +205,18 @@ func (s *structurer) appendLoop(body Body, l *naturalLoop, init []*ir.Value, end
 	loop := &Loop{Head: l.head, Init: init, Body: s.appendFrom(header, next, l.head)}
 	if len(l.followers) > 0 {
 		loop.End = s.joinBefore(l.followers[0])
-		return s.appendWithFollowers(body, loop, l.followers)
-	}
-	if s.jumps[end] > jumpsToEnd {
+	} else if s.jumps[end] > jumpsToEnd {
 		loop.End = end
 	}
-	return append(body, loop), step{}
+
+	var r Region = loop
+	if l.counted != nil {
+		r = l.counted.complete(loop)
+	}
+	if len(l.followers) > 0 {
+		return s.appendWithFollowers(body, r, l.followers)
+	}
+	return append(body, r), step{}
 }
 
 // appendWithFollowers appends a region that ends before the first of its followers. Each later

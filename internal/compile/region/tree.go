@@ -10,17 +10,28 @@
 // graph passes to the parameters of a block, the tree passes to those of a [Join], so
 // the values that a loop carries and those that a region gives are explicit:
 //
-//	b0: jump b1 v0                     loop (v2 = v0) {
-//	b1(v2): branch b2 b3 v3                if !v3 {
-//	b2: v4 = ...; jump b1 v4                   break
-//	b3: return v2                          }
-//	                                       v4 = ...
-//	                                       yield v4
-//	                                   }
-//	                                   return v2
+//	b0:                         loop (v1 = v0) {
+//	    jump b1 v0                  v2 = ...
+//	b1(v1):                         if !v2 {
+//	    v2 = ...                        break
+//	    branch b2 b3 v2             }
+//	b2:                             v3 = ...
+//	    v3 = ...                    yield v3
+//	    jump b1 v3              }
+//	b3:                         return v1
+//	    return v1
+//
+// A tree answers three questions about its kernel: how often a loop runs ([For]), how an
+// integer depends on the indices and counters ([Tree.Form]), and what is the same in
+// every thread ([Tree.Uniformity]).
 package region
 
-import "github.com/braid-gpu/braid/internal/compile/ir"
+import (
+	"iter"
+	"sync"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // A Tree is the structured form of a kernel. Nothing modifies it once it is made.
 type Tree struct {
@@ -30,6 +41,12 @@ type Tree struct {
 	// Values is above the ID of every value in the tree. It can exceed Kernel.Values,
 	// because the ways into a loop meet at a join that the graph has no block for.
 	Values int
+
+	// These are computed when they are first asked for.
+	uniformityOnce sync.Once
+	uniformity     *Uniformity
+	formsOnce      sync.Once
+	forms          []*Form // by value ID
 }
 
 // A Body is a list of nodes that run in order. Its last node, and only that, does not go on
@@ -44,7 +61,7 @@ type Region interface {
 	Node
 	// After returns the join at which control goes on when the region ends, or nil if
 	// nothing in the region leads there. A region that is last in its body has no join of its
-	// own: it ends where that body does, and so shares the join of the region around it.
+	// own: it ends where that body does, and shares the join that a Yield there would lead to.
 	After() *Join
 	// Bodies returns the bodies that the region holds.
 	Bodies() []Body
@@ -85,6 +102,10 @@ const (
 	// Continue leads to the next pass of any loop around the jump.
 	Continue
 )
+
+func (k JumpKind) String() string {
+	return [...]string{Yield: "yield", Break: "break", Continue: "continue"}[k]
+}
 
 // An If runs one of two bodies.
 type If struct {
@@ -136,6 +157,40 @@ func (*Jump) isNode()  {}
 func (*If) isNode()    {}
 func (*Scope) isNode() {}
 func (*Loop) isNode()  {}
+
+// loopOf returns the loop that a node is, whether counted or not, or else nil.
+func loopOf(node Node) *Loop {
+	switch node := node.(type) {
+	case *Loop:
+		return node
+	case *For:
+		return &node.Loop
+	}
+	return nil
+}
+
+// Nodes yields every node of the body and of the regions in it, in the order of the text.
+// Each instruction then comes after those that it uses.
+func (body Body) Nodes() iter.Seq[Node] {
+	return func(yield func(Node) bool) { body.each(yield) }
+}
+
+// each reports whether yield returned true for every node.
+func (body Body) each(yield func(Node) bool) bool {
+	for _, node := range body {
+		if !yield(node) {
+			return false
+		}
+		if r, isRegion := node.(Region); isRegion {
+			for _, inner := range r.Bodies() {
+				if !inner.each(yield) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
 
 // ownEnd returns the join between the node at an index and the next one. It is nil
 // if that node is not a region, or is the last.
