@@ -5,43 +5,38 @@ import (
 	"slices"
 )
 
-// A Builder writes a kernel block by block. It offers mutable variables and
-// turns them into block parameters when it finishes, after Braun et al.,
-// "Simple and Efficient Construction of Static Single Assignment Form".
+// A Builder writes a kernel block by block. It offers mutable variables, so that its user need
+// not place block parameters; see [Var]. This writes |x|:
+//
+//	result := NewVar(F32)
+//	end := b.NewBlock()
+//	negative, positive := b.Branch(b.Op(Lt, Bool, x, b.Const(F32, 0)))
+//	b.Enter(negative)
+//	b.Set(result, b.Op(Neg, F32, x))
+//	b.Jump(end)
+//	b.Enter(positive)
+//	b.Set(result, x)
+//	b.Jump(end)
+//	b.Enter(end)
+//	b.Op(Return, Void, b.Get(result))
 type Builder struct {
-	At Pos // given to instructions that have none
+	// At is the position that instructions get if they have none.
+	At Pos
 
 	kernel *Kernel
-	block  *Block
-	size   int
-	latest map[slot]*Value // a variable's value at the end of a block
-	reads  []read          // of variables that their block had not set
+	block  *Block // the block that receives instructions
+	size   int    // the number of instructions so far
+
+	latest     map[varInBlock]*Value // the value of a variable after what a block holds so far
+	unresolved []placeholder         // the values that stand for variables at the start of blocks
 }
 
-// A Var is a mutable variable. It is zero until set.
-type Var struct{ typ Type }
-
-// NewVar returns a variable of type t.
-func NewVar(t Type) *Var { return &Var{t} }
-
-// Type returns the type of the variable's values.
-func (x *Var) Type() Type { return x.typ }
-
-type slot struct {
-	block    *Block
-	variable *Var
-}
-
-type read struct {
-	slot
-	phi *Value
-}
-
-// NewBuilder starts a kernel that has the signature of like, positioned in its entry block.
+// NewBuilder starts a kernel that is like another in all but its blocks, and enters its entry block.
 func NewBuilder(like *Kernel) *Builder {
 	k := *like
-	k.Params, k.Blocks = slices.Clone(k.Params), nil
-	b := &Builder{kernel: &k, latest: map[slot]*Value{}}
+	k.Params = slices.Clone(k.Params)
+	k.Blocks = nil
+	b := &Builder{kernel: &k, latest: map[varInBlock]*Value{}}
 	b.Enter(b.NewBlock())
 	return b
 }
@@ -92,51 +87,17 @@ func (b *Builder) Jump(to *Block) { b.Emit(Value{Op: Jump, Targets: []*Block{to}
 // Branch ends the block and returns two new ones for the two outcomes, which
 // nothing else may jump to.
 func (b *Builder) Branch(cond *Value) (then, otherwise *Block) {
-	then, otherwise = b.NewBlock(), b.NewBlock()
+	then = b.NewBlock()
+	otherwise = b.NewBlock()
 	b.Emit(Value{Op: Branch, Args: []*Value{cond}, Targets: []*Block{then, otherwise}})
 	return then, otherwise
 }
 
-// Set assigns to a variable.
-func (b *Builder) Set(x *Var, v *Value) { b.latest[slot{b.block, x}] = v }
-
-// Get returns the current value of a variable.
-func (b *Builder) Get(x *Var) *Value { return b.get(slot{b.block, x}) }
-
-func (b *Builder) get(s slot) *Value {
-	if b.latest[s] == nil {
-		b.latest[s] = &Value{Op: Phi, Type: s.variable.typ}
-		b.reads = append(b.reads, read{s, b.latest[s]})
-	}
-	return b.latest[s]
-}
-
-// Finish turns the variables into block parameters, drops unreachable blocks, and returns
-// the kernel, ordered and numbered. It neither simplifies nor verifies.
+// Finish drops unreachable blocks, turns the variables into block parameters, and returns
+// the kernel, ordered and numbered. It neither simplifies nor verifies; passes.Tidy does both.
 func (b *Builder) Finish() *Kernel {
-	k := b.kernel
-	k.Order()
-	preds := k.Predecessors()
-	replace := Substitution{}
-	for i := 0; i < len(b.reads); i++ { // resolving a read can add more
-		r := b.reads[i]
-		block := r.block
-		switch {
-		case block.ID >= len(k.Blocks) || k.Blocks[block.ID] != block: // unreachable
-		case block.ID == 0:
-			r.phi.Op = Const
-			block.Instrs = append([]*Value{r.phi}, block.Instrs...)
-		case len(preds[block.ID]) == 1:
-			replace[r.phi] = b.get(slot{preds[block.ID][0], r.variable})
-		default:
-			block.Params = append(block.Params, r.phi)
-			for _, p := range preds[block.ID] {
-				jump := p.Terminator()
-				jump.Args = append(jump.Args, b.get(slot{p, r.variable}))
-			}
-		}
-	}
-	replace.Apply(k)
-	k.Number()
-	return k
+	b.kernel.Order()
+	b.resolveVariables()
+	b.kernel.Number()
+	return b.kernel
 }

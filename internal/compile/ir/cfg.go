@@ -1,10 +1,15 @@
 package ir
 
+// This file orders and numbers the control-flow graph, and follows its edges backwards.
+
 import "slices"
 
-// Order drops unreachable blocks and puts the rest in reverse postorder.
+// Order drops unreachable blocks, puts the rest in reverse postorder, and calls Number.
+// In that order each block comes after those that dominate it, and only an edge that closes a cycle goes back.
+//
+// It modifies the kernel, as Number does. They are for a pass to call on its own copy, after changing that.
 func (k *Kernel) Order() {
-	var post []*Block
+	var postorder []*Block
 	seen := map[*Block]bool{}
 	var visit func(*Block)
 	visit = func(b *Block) {
@@ -12,80 +17,65 @@ func (k *Kernel) Order() {
 			return
 		}
 		seen[b] = true
-		for _, t := range slices.Backward(b.Terminator().Targets) {
-			visit(t)
+		// Going backwards puts a branch's first target first, once the order is reversed.
+		for _, target := range slices.Backward(b.Terminator().Targets) {
+			visit(target)
 		}
-		post = append(post, b)
+		postorder = append(postorder, b)
 	}
 	visit(k.Blocks[0])
-	slices.Reverse(post)
-	k.Blocks = post
+	slices.Reverse(postorder)
+	k.Blocks = postorder
 	k.Number()
 }
 
-// Number gives blocks and values dense IDs. Values with a result come first,
-// so that the text form shows no gaps.
+// Number gives blocks and values IDs that count from 0, so that slices can be indexed by them.
+// Values with a result come first, so that the text form shows no gaps.
 func (k *Kernel) Number() {
 	k.Values = 0
-	for _, void := range []bool{false, true} {
-		for i, b := range k.Blocks {
-			b.ID = i
-			for _, v := range slices.Concat(b.Params, b.Instrs) {
-				if (v.Type == Void) == void {
-					v.ID = k.Values
-					k.Values++
-				}
+	assign := func(v *Value) {
+		v.ID = k.Values
+		k.Values++
+	}
+	for id, b := range k.Blocks {
+		b.ID = id
+		for v := range b.Values() {
+			if v.Type != Void {
+				assign(v)
+			}
+		}
+	}
+	for _, b := range k.Blocks {
+		for v := range b.Values() {
+			if v.Type == Void {
+				assign(v)
 			}
 		}
 	}
 }
 
-// Predecessors lists, by block ID, the source of each edge into the block.
+// Predecessors lists, by block ID, the source of each edge into the block. Each list is in the order of the blocks.
 func (k *Kernel) Predecessors() [][]*Block {
 	preds := make([][]*Block, len(k.Blocks))
 	for _, b := range k.Blocks {
-		for _, t := range b.Terminator().Targets {
-			preds[t.ID] = append(preds[t.ID], b)
+		for _, target := range b.Terminator().Targets {
+			preds[target.ID] = append(preds[target.ID], b)
 		}
 	}
 	return preds
 }
 
-// Dominators holds the ID of each block's immediate dominator.
-type Dominators []int
-
-// Dominators iterates to a fixed point, after Cooper, Harvey and Kennedy. Every
-// block but the entry must have a predecessor that comes before it.
-func (k *Kernel) Dominators() Dominators {
-	preds := k.Predecessors()
-	idom := make(Dominators, len(k.Blocks))
-	for pass, changed := 0, true; changed; pass++ {
-		changed = pass == 0
-		for id := 1; id < len(idom); id++ {
-			common := preds[id][0].ID
-			for _, p := range preds[id][1:] {
-				if pass > 0 || p.ID < id {
-					common = idom.CommonDominator(common, p.ID)
-				}
-			}
-			changed = changed || idom[id] != common
-			idom[id] = common
+// Incoming returns, for each block parameter, the values that jumps pass to it.
+func (k *Kernel) Incoming() map[*Value][]*Value {
+	incoming := map[*Value][]*Value{}
+	for _, b := range k.Blocks {
+		jump := b.Terminator()
+		if jump.Op != Jump {
+			continue
+		}
+		for i, phi := range jump.Targets[0].Params {
+			incoming[phi] = append(incoming[phi], jump.Args[i])
 		}
 	}
-	return idom
+	return incoming
 }
-
-// CommonDominator returns the deepest block that dominates two others.
-func (idom Dominators) CommonDominator(a, b int) int {
-	for a != b {
-		if a > b {
-			a = idom[a]
-		} else {
-			b = idom[b]
-		}
-	}
-	return a
-}
-
-// Dominates reports whether every path from the entry to block b goes through block a.
-func (idom Dominators) Dominates(a, b int) bool { return idom.CommonDominator(a, b) == a }

@@ -2,37 +2,35 @@ package ir
 
 import "slices"
 
-// Clone returns a copy of k that shares no block or value with it, and has the same IDs.
+// Clone returns a copy of k that has the same IDs, and whose parameters, blocks and values can be modified.
 func (k *Kernel) Clone() *Kernel {
 	clone := *k
 	clone.Params = slices.Clone(k.Params)
 	clone.Blocks = make([]*Block, len(k.Blocks))
-	blocks := make([]Block, len(k.Blocks))
-	values := make([]Value, k.Values)
+	for id := range clone.Blocks {
+		clone.Blocks[id] = &Block{ID: id}
+	}
 
-	// counterparts maps values of k to those of the clone, which may not be filled in yet.
-	counterparts := func(originals []*Value) []*Value {
-		copies := slices.Clone(originals)
+	copies := make([]*Value, k.Values) // by ID
+	copiesOf := func(originals []*Value) []*Value {
+		values := slices.Clone(originals)
 		for i, v := range originals {
-			copies[i] = &values[v.ID]
+			values[i] = copies[v.ID]
 		}
-		return copies
+		return values
 	}
 	for id, b := range k.Blocks {
-		blocks[id] = Block{ID: id, Params: counterparts(b.Params), Instrs: counterparts(b.Instrs)}
-		clone.Blocks[id] = &blocks[id]
-		for _, phi := range b.Params {
-			values[phi.ID] = *phi
+		for original := range b.Values() {
+			v := *original
+			v.Args = copiesOf(original.Args)
+			v.Targets = slices.Clone(original.Targets)
+			for i, target := range original.Targets {
+				v.Targets[i] = clone.Blocks[target.ID]
+			}
+			copies[v.ID] = &v
 		}
-	}
-	for v := range k.Instrs() {
-		w := &values[v.ID]
-		*w = *v
-		w.Args = counterparts(v.Args)
-		w.Targets = slices.Clone(v.Targets)
-		for i, target := range v.Targets {
-			w.Targets[i] = &blocks[target.ID]
-		}
+		clone.Blocks[id].Params = copiesOf(b.Params)
+		clone.Blocks[id].Instrs = copiesOf(b.Instrs)
 	}
 	return &clone
 }

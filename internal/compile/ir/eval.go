@@ -1,5 +1,7 @@
 package ir
 
+// This file computes arithmetic on values in canonical form. Folding and the interpreter both use it.
+
 import (
 	"math"
 	"math/bits"
@@ -7,58 +9,89 @@ import (
 
 // Eval computes an arithmetic instruction, or an Approx, from the values of its arguments.
 func (v *Value) Eval(args []uint64) uint64 {
-	from, x := v.Args[0].Type, args[0]
+	t := v.Args[0].Type
+	x := args[0]
 	switch v.Op {
 	case Select:
-		return args[2-x]
+		if x != 0 {
+			return args[1]
+		}
+		return args[2]
 	case Convert:
-		return Converted(v.Type, from, x)
+		return Converted(v.Type, t, x)
 	case Bitcast:
 		return v.Type.Canon(x)
 	case FMA:
-		return from.FromFloat(fma(from, from.Float(x), from.Float(args[1]), from.Float(args[2])))
+		return evalFMA(t, x, args[1], args[2])
 	case MulAddWide: // the canonical forms are the operands, widened
 		return x*args[1] + args[2]
 	case Approx:
-		return F32.FromFloat(approximations[v.Text](F32.Float(x)))
+		exact := approximations[v.Text]
+		return F32.FromFloat(exact(F32.Float(x)))
 	case OnesCount:
 		return uint64(bits.OnesCount64(x))
 	case LeadingZeros:
-		return uint64(8*from.Size() - bits.Len64(x))
+		return uint64(t.width() - bits.Len64(x))
 	case Reverse:
-		return bits.Reverse64(x) >> (64 - 8*from.Size())
+		return bits.Reverse64(x) >> (64 - t.width())
 	case MulHigh:
-		high, _ := bits.Mul64(x<<(64-8*from.Size()), args[1])
+		// Moving x to the top of 64 bits moves the upper half of a narrower product into the high word.
+		high, _ := bits.Mul64(x<<(64-t.width()), args[1])
 		return high
 	}
-	return Apply(v.Op, from, x, args[len(args)-1])
+	return Apply(v.Op, t, x, args[len(args)-1])
 }
 
-// fma returns x*y+z in a form that rounds correctly to t.
-func fma(t Type, x, y, z float64) float64 {
+// approximations holds the exact form of each function that an Approx can name.
+var approximations = map[string]func(float64) float64{
+	"exp2":  math.Exp2,
+	"log2":  math.Log2,
+	"sin":   math.Sin,
+	"cos":   math.Cos,
+	"sqrt":  math.Sqrt,
+	"rsqrt": func(x float64) float64 { return 1 / math.Sqrt(x) },
+	"rcp":   func(x float64) float64 { return 1 / x },
+}
+
+func evalFMA(t Type, x, y, z uint64) uint64 {
+	if t == F32 {
+		return F32.FromFloat(fmaRoundedToOdd(F32.Float(x), F32.Float(y), F32.Float(z)))
+	}
+	return F64.FromFloat(math.FMA(F64.Float(x), F64.Float(y), F64.Float(z)))
+}
+
+// fmaRoundedToOdd returns x×y+z, for three float32 values, as a float64 that rounds to the right float32.
+//
+// Rounding to the nearest float64 could land exactly between two float32s, and the second rounding
+// could then go the wrong way. So of the two float64s around an inexact sum, it takes the one whose
+// last bit is set, which is never such a tie.
+func fmaRoundedToOdd(x, y, z float64) float64 {
 	sum := math.FMA(x, y, z)
-	if t == F64 || math.IsInf(sum, 0) || math.Float64bits(sum)&1 == 1 {
+	isOdd := math.Float64bits(sum)&1 == 1
+	if isOdd || math.IsInf(sum, 0) {
 		return sum
 	}
-	// The product is exact. Rounding the sum to odd makes the second rounding harmless.
+	// The product is exact in a float64, so Knuth's two-sum gives what the addition lost.
 	product := float64(x * y)
-	fromZ := sum - product
-	if lost := (product - (sum - fromZ)) + (z - fromZ); lost != 0 {
-		return math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
+	zInSum := sum - product
+	productInSum := sum - zInSum
+	lost := (product - productInSum) + (z - zInSum)
+	if lost == 0 {
+		return sum
 	}
-	return sum
+	return math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
 }
 
 // Apply computes a unary or binary operation whose first argument has type t.
 // A unary one ignores y.
 func Apply(op Op, t Type, x, y uint64) uint64 {
 	switch {
-	case op >= Eq && op <= Le && t.IsFloat():
-		return compare(op, t.Float(x), t.Float(y))
-	case op >= Eq && op <= Le && t.IsSigned():
-		return compare(op, int64(x), int64(y))
-	case op >= Eq && op <= Le:
-		return compare(op, x, y)
+	case op.IsComparison() && t.IsFloat():
+		return fromBool(compare(op, t.Float(x), t.Float(y)))
+	case op.IsComparison() && t.IsSigned():
+		return fromBool(compare(op, int64(x), int64(y)))
+	case op.IsComparison():
+		return fromBool(compare(op, x, y))
 	case t.IsFloat():
 		// Rounding twice is harmless here: float64 has more than twice float32's precision.
 		return t.FromFloat(applyFloat(op, t.Float(x), t.Float(y)))
@@ -68,11 +101,19 @@ func Apply(op Op, t Type, x, y uint64) uint64 {
 	return t.Canon(applyInt(op, x, y))
 }
 
-func compare[T int64 | uint64 | float64](op Op, x, y T) uint64 {
-	if op == Eq && x == y || op == Ne && x != y || op == Lt && x < y || op == Le && x <= y {
-		return 1
+// A number is one of the three Go types in which all arithmetic is computed.
+type number interface{ int64 | uint64 | float64 }
+
+func compare[T number](op Op, x, y T) bool {
+	switch op {
+	case Eq:
+		return x == y
+	case Ne:
+		return x != y
+	case Lt:
+		return x < y
 	}
-	return 0
+	return x <= y
 }
 
 func applyInt[T int64 | uint64](op Op, x, y T) T {
@@ -121,7 +162,7 @@ func applyFloat(op Op, x, y float64) float64 {
 	return applyNumber(op, x, y)
 }
 
-func applyNumber[T int64 | uint64 | float64](op Op, x, y T) T {
+func applyNumber[T number](op Op, x, y T) T {
 	switch op {
 	case Add:
 		return x + y
@@ -137,31 +178,4 @@ func applyNumber[T int64 | uint64 | float64](op Op, x, y T) T {
 		return max(x, y)
 	}
 	panic("ir: cannot apply " + op.String())
-}
-
-// Converted returns a value of one type as another.
-func Converted(to, from Type, x uint64) uint64 {
-	switch {
-	case to == from:
-		return x
-	case from.IsFloat() && to.IsInt():
-		return floatToInteger(to, from.Float(x))
-	case from.IsFloat():
-		return convertNumber(to, from.Float(x))
-	case from.IsSigned():
-		return convertNumber(to, int64(x))
-	}
-	return convertNumber(to, x)
-}
-
-func convertNumber[T int64 | uint64 | float64](to Type, x T) uint64 {
-	switch {
-	case to == F32:
-		return uint64(math.Float32bits(float32(x)))
-	case to == F64:
-		return math.Float64bits(float64(x))
-	case to.IsSigned():
-		return to.Canon(uint64(int64(x)))
-	}
-	return to.Canon(uint64(x))
 }

@@ -2,19 +2,17 @@ package ir
 
 // Facts is what the host knows about a launch.
 type Facts struct {
-	Lo, Hi  [MaxRank]int // the range, half-open and not empty
-	Threads [MaxRank]int // the size of a block, whose range is that of the blocks in z, y and x
-	Args    []ArgFacts   // by parameter; none if they could be anything
+	// Lo and Hi are the range of indices, which is half-open and not empty.
+	// For a threaded kernel it is the range of its blocks, in z, y and x.
+	Lo, Hi [MaxRank]int
+	// Threads is the size of a threaded kernel's blocks, in x, y and z.
+	Threads [MaxRank]int
+	// Args describes each argument. It may be nil for a kernel that has no arrays, and its scalars can then be anything.
+	Args []ArgFacts
 }
 
 // ArgFacts describes one argument.
 type ArgFacts struct {
-	Bits    uint64 // of a scalar, in canonical form
-	Extents [MaxRank]int
-}
-
-// A Subject is a dimension of an array parameter, by the name that it has in the user's function.
-type Subject struct {
-	Argument  string // empty if it is not known, or is a local or shared array
-	Dimension int
+	Bits    uint64       // the value of a scalar, in canonical form
+	Extents [MaxRank]int // the extents of an array
 }

@@ -1,139 +1,57 @@
-// Package ir defines the typed SSA form of a kernel: a control-flow graph of
-// one index's work, over scalars only.
+// Package ir defines the form in which the compiler holds a kernel: a control-flow
+// graph of the work for one index, in typed SSA form, over scalars only.
 //
-// Arrays are never values. A load or store names the parameter that it
-// accesses, so what a kernel reads and writes is known exactly. Nothing panics
-// implicitly either: whatever Go would check is a check instruction, which
-// package analysis can show to be unnecessary for a given launch.
+//	func scale(i kernel.Index, x []float32, by float32) { x[i] *= by }
 //
-// Generated files hold the text form ([Kernel.String], [Parse]). A kernel that
-// has been verified is never modified; passes work on copies.
+// is, in the text form that generated files hold ([Kernel.String], [Parse]),
+//
+//	kernel "scale" 1
+//	array "x" f32 1
+//	scalar "by" f32
+//	b0:
+//		v0 = index i64 0
+//		v1 = extent i64 p0 0
+//		checkindex v0 v1
+//		v2 = load f32 p0 v0
+//		v3 = arg f32 p1
+//		v4 = mul f32 v2 v3
+//		store p0 v0 v4
+//		return
+//
+// Arrays are never values. A load or store names the parameter that it accesses, so what
+// a kernel reads and writes is known exactly. Nothing panics implicitly either: whatever Go
+// would check is a check instruction, which can often be proved unnecessary for a launch.
+//
+// A [Builder] makes a kernel. A finished kernel may be shared, so passes work on copies.
+// Package analysis answers questions about kernels, and package passes rewrites them.
+// The schedule stage turns the work of one index into that of one thread; see thread.go.
+//
+// An operation is defined in op.go (its meaning), optable.go (its class), typecheck.go
+// (its operands) and, if it is arithmetic, eval.go (its result).
 package ir
 
 import "iter"
 
-// Limits on a kernel.
-const (
-	MaxRank        = 3
-	MaxThreads     = 1024     // in a block
-	MaxParams      = 60       // that are passed
-	MaxValueBytes  = 1024     // of all the structs and arrays passed by value
-	MaxSharedBytes = 44 << 10 // which leaves room for combining reductions
-	MaxLocalBytes  = 16 << 10
-	MaxFields      = 16 // of all the reductions
-)
-
 // A Kernel is a function of Rank indices, or of a thread, and its parameters.
 //
 // The same form serves for a pure function, which has only scalar parameters
-// and returns values.
+// and returns values; see [Kernel.IsFunction].
 type Kernel struct {
 	Name     string
-	Rank     int
-	Threaded bool
+	Rank     int      // the number of its indices
+	Threaded bool     // it takes a kernel.Thread in place of indices
 	Params   []Param  // those that are passed come first
 	Blocks   []*Block // in reverse postorder; the first is the entry
-	Values   int      // every Value.ID is below this
+	Values   int      // the number of its values; every Value.ID is below this
+
+	// Specialised is set once the kernel has been fitted to some launches, and its checks will not be proved again.
+	Specialised bool
+	// Disjoint is set if, in those launches, no array that is written overlaps another argument.
+	Disjoint bool
 
 	// Scheduled is set in the output of the schedule stage, which is the work of one thread.
 	Scheduled bool
 	Entry     EntryPoint // of a scheduled kernel that is not a function
-
-	// Set by Specialise.
-	Specialised bool
-	Disjoint    bool
-}
-
-// Role says what a parameter is.
-type Role uint8
-
-// The roles. The last two are not passed.
-const (
-	Scalar    Role = iota // a value
-	Array                 // an array of Rank dimensions; rank 0 is a pointer
-	Reduction             // a one-element array that receives the combined values
-	Shared                // zeroed memory for each block of threads
-	Local                 // memory for each index or thread
-)
-
-// A Param is a value or memory that a kernel can name.
-//
-// If its Type is Void, the value or element is an aggregate: Bytes of memory
-// that are loaded and stored as scalars at byte offsets.
-type Param struct {
-	Name  string
-	Role  Role
-	Type  Type
-	Bytes int
-	Rank  int // Array only
-
-	// A Reduction of a scalar combines with Add, Min, Max, And or Or. That of an
-	// aggregate has a function from the Fields of two to the fields of one.
-	Combine  Op
-	Fields   []Field
-	Combiner *Kernel
-}
-
-// A Field is a scalar of a reduction.
-type Field struct {
-	Offset   int
-	Type     Type
-	Identity uint64 // its value when nothing has been added
-}
-
-// Size returns the bytes of the value or of an element.
-func (p Param) Size() int { return p.Bytes + p.Type.Size() }
-
-// Operands returns how many arguments locate a load or store: the indices, and
-// an offset for an aggregate.
-func (p Param) Operands() int {
-	if p.Type == Void {
-		return p.Rank + 1
-	}
-	return p.Rank
-}
-
-// Passed returns the parameters that a launch has arguments for.
-func (k *Kernel) Passed() []Param {
-	n := len(k.Params)
-	for n > 0 && k.Params[n-1].Role >= Shared {
-		n--
-	}
-	return k.Params[:n]
-}
-
-// A Block is a run of instructions whose last, and only the last, is a
-// terminator. Its parameters take the place of φ-functions: every Jump to the
-// block gives their values.
-type Block struct {
-	ID     int // index in Kernel.Blocks
-	Params []*Value
-	Instrs []*Value
-}
-
-// Terminator returns the block's last instruction.
-func (b *Block) Terminator() *Value { return b.Instrs[len(b.Instrs)-1] }
-
-// A Value is an instruction or a block parameter. Its Op says which fields it uses.
-type Value struct {
-	ID      int
-	Op      Op
-	Type    Type // of the result; Void if there is none
-	Memory  Memory
-	Param   int
-	Imm     uint64
-	Args    []*Value
-	Targets []*Block
-	Text    string
-	Pos     Pos
-	Subject Subject // of a check; not in the text form
-}
-
-// Pos is a line of Go source. File has no directory.
-type Pos struct {
-	File string
-	Line int
-	Part int // of a fused kernel
 }
 
 // Instrs yields every instruction, each after those that it uses.
@@ -147,4 +65,76 @@ func (k *Kernel) Instrs() iter.Seq[*Value] {
 			}
 		}
 	}
+}
+
+// A Block is a run of instructions whose last, and only the last, is a
+// terminator. Its parameters take the place of φ-functions: every Jump to the
+// block gives their values.
+type Block struct {
+	ID     int // its index in Kernel.Blocks
+	Params []*Value
+	Instrs []*Value
+}
+
+// Terminator returns the block's last instruction.
+func (b *Block) Terminator() *Value { return b.Instrs[len(b.Instrs)-1] }
+
+// Body returns the block's instructions without its terminator.
+func (b *Block) Body() []*Value { return b.Instrs[:len(b.Instrs)-1] }
+
+// Values yields the block's parameters, and then its instructions.
+func (b *Block) Values() iter.Seq[*Value] {
+	return func(yield func(*Value) bool) {
+		for _, values := range [...][]*Value{b.Params, b.Instrs} {
+			for _, v := range values {
+				if !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A Value is an instruction or a block parameter. Its Op says which fields it uses, and what they mean.
+type Value struct {
+	ID      int // unique in the kernel; see Kernel.Number
+	Op      Op
+	Type    Type     // the type of its result, or Void if it has none
+	Memory  Memory   // how an instruction of a scheduled kernel accesses memory
+	Param   int      // an index in Kernel.Params
+	Imm     uint64   // a number that is known at compile time
+	Args    []*Value // the values that it uses
+	Targets []*Block // where a terminator can go
+	Text    string   // a name or a message
+	Pos     Pos
+	Subject Subject // what a bounds check is about; the text form leaves it out
+}
+
+// Pos is a line of Go source.
+type Pos struct {
+	File string // without its directory
+	Line int
+	Part int // in a fused kernel, the number of the part that the line is from
+}
+
+// Stored returns the value that a Store writes.
+func (v *Value) Stored() *Value { return v.Args[len(v.Args)-1] }
+
+// Accessed returns the type of the scalar that a Load, Store or Atomic accesses.
+func (v *Value) Accessed() Type {
+	if v.Op == Store {
+		return v.Stored().Type
+	}
+	return v.Type
+}
+
+// ComparesIntegers reports whether v is a comparison of two integers.
+func (v *Value) ComparesIntegers() bool { return v.Op.IsComparison() && v.Args[0].Type.IsInt() }
+
+// SplitOffset writes an integer value as base + offset. Unless v adds a constant, it is its own base.
+func (v *Value) SplitOffset() (base *Value, offset uint64) {
+	if v.Op == Add && v.Args[1].Op == Const {
+		return v.Args[0], v.Args[1].Imm
+	}
+	return v, 0
 }

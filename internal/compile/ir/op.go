@@ -1,84 +1,105 @@
 package ir
 
-import "math"
-
 // Op is the operation of a Value. Each is printed under its name in lower case.
 type Op uint8
 
-// The operations. Arithmetic has Go's meaning: integers wrap, floats round
-// after each step. Unless noted, arguments have the type of the result.
+// The operations. Their order means nothing: optable.go says what kind each one is.
+//
+// The comments call an instruction's arguments x, y and z, and refer to its fields Imm, Param and
+// Text. Unless they say otherwise, the arguments have the type of the result.
 const (
-	Phi    Op = iota // a block parameter
-	Const            // Imm, in canonical form
-	Index            // the I64 index in dimension Imm
-	Arg              // the value of scalar Param
-	Extent           // the I64 extent of array Param in dimension Imm
-	Place            // the I64 in dimension Imm%3 (x, y, z) of the Imm/3th of thread, block, block size, grid size
+	Phi Op = iota // a block parameter, whose value comes from the Jump that led to its block
 
-	Add
-	Sub
-	Mul
-	Div // an integer divisor is not zero; the least value over −1 wraps
-	Rem
-	And // integers or bools, like Or, Xor and Not
-	Or
-	Xor
-	Not
-	Neg
-	Shl // by a U64 count of any size
-	Shr // likewise; arithmetic for signed types
-	Min // a NaN wins and −0 < +0, like Max
-	Max
+	// Inputs.
 
-	Eq // Bool, from two arguments of one type, like Ne, Lt and Le
-	Ne
-	Lt
-	Le
-	Select  // the second argument if the first, a Bool, is true; else the third
-	Convert // Go's conversion between numeric types, as on amd64
-	Bitcast // the same bits as another numeric type of that size
+	Const  // Imm, which is in canonical form
+	Index  // the kernel's I64 index in dimension Imm
+	Arg    // the value of Param, which is a Scalar and no aggregate
+	Extent // the I64 extent of array Param in dimension Imm
+	Place  // the I64 place Imm of a threaded kernel's thread; see PlaceThread
 
-	Abs // floats, like the rest of this group
-	Sqrt
-	Floor
-	Ceil
-	Trunc
-	RoundEven
-	FMA
+	// Arithmetic has Go's meaning: integers wrap, and floats round after each step. It never
+	// faults. Where Go would panic, a check comes first.
 
-	OnesCount // U32 or U64, like the rest of this group
-	LeadingZeros
-	Reverse
-	MulHigh
+	Add // x + y
+	Sub // x − y
+	Mul // x × y
+	Div // x / y; for integers it truncates, y is not zero, and the least value over −1 wraps
+	Rem // x % y of integers, which has the sign of x; y is not zero
+	And // x & y of integers, or x && y of bools
+	Or  // x | y of integers, or x || y of bools
+	Xor // x ^ y of integers, or x != y of bools
+	Not // ^x of an integer, or !x of a bool
+	Neg // −x
+	Shl // x << y, where y is a U64 of any size
+	Shr // x >> y, where y is a U64 of any size; it copies the sign of a signed x
+	Min // min(x, y); a NaN wins, and −0 is less than +0
+	Max // max(x, y); a NaN wins, and +0 is greater than −0
 
-	Approx // the hardware's F32 approximation of the function named Text
-	Call   // result Imm of the library function named Text
+	// A comparison gives a Bool, from two arguments of one type. Only Ne is true of a NaN.
 
-	Address // the I64 address of the scalar of array Param that a Load would read
-	Load    // the scalar of Param that the in-range I64 arguments locate; see Param.Operands
-	Store   // sets that scalar to the last argument
-	Atomic  // applies the operation named Text to it and the remaining arguments, and gives its old value
-	Clear   // zeroes local Param
-	Reduce  // feeds reduction Param, with an argument for each of its parts
-	Print   // writes a line: Text with each %v replaced by an argument and %% by %
+	Eq // x == y
+	Ne // x != y
+	Lt // x < y, of numbers
+	Le // x <= y, of numbers
 
-	Barrier // waits for the block's threads that have not returned
-	Shuffle // the first argument of the I64 lane, or this lane's if that one does not take part
-	Ballot  // a U32 with a bit for each lane that takes part with a true argument
+	Select  // y if the Bool x is true, and otherwise z
+	Convert // Go's conversion of x from one numeric type to another, as on amd64; see convert.go
+	Bitcast // the bits of a float x as an integer of the same size, or the reverse
 
-	// A check that fails is a fault at Pos, and ends the thread's work. Imm
-	// says which of the thread's indices it concerns; see Jam.
+	// These are for floats, and agree with package math.
 
-	CheckIndex   // 0 ≤ first < second; the first is I64 or U64, the second I64
-	CheckSlice   // 0 ≤ first ≤ second, for the bound that Text names; types likewise
-	CheckNil     // the I64 is not zero
-	CheckDivisor // the integer is not zero
-	CheckShift   // the I64 count is not negative
+	Abs       // x without its sign
+	Sqrt      // the square root of x, correctly rounded
+	Floor     // the greatest integer that is not above x
+	Ceil      // the least integer that is not below x
+	Trunc     // x without its fraction
+	RoundEven // the integer nearest to x, and the even one of two
+	FMA       // x×y + z, rounded once
 
-	Jump   // to the target, passing its parameters
-	Branch // to the first target if the argument is true, else the second; neither has parameters
-	Return // with arguments only in a function
-	Panic  // a fault at Pos with the message Text
+	// These are for U32 and U64, and agree with package math/bits.
+
+	OnesCount    // the number of bits of x that are set
+	LeadingZeros // the number of zeros above the highest set bit of x
+	Reverse      // the bits of x in reverse order
+	MulHigh      // the upper half of the full product x×y
+
+	Approx // the hardware's F32 approximation, at x, of the function named Text; see approximations
+	Call   // result Imm of the library function named Text, for the arguments; see Library
+
+	// These four take a location first: I64s that pick a scalar of Param. They are the indices of an
+	// element and, in an aggregate, a byte offset. All are in range, since checks come first.
+
+	Address // the I64 address of the scalar, which is in an array
+	Load    // the scalar
+	Store   // sets the scalar to the last argument
+	Atomic  // applies the operation named Text to the scalar and the remaining arguments, and gives its old value; see atomics
+
+	Clear  // zeroes local Param
+	Reduce // feeds reduction Param, with an argument for each of its Parts
+	Print  // writes a line: Text with each %v replaced by an argument, and %% by %
+
+	// These are for a threaded kernel.
+
+	Barrier // waits for those threads of the block that have not returned
+	Shuffle // the x of the lane whose number is the I64 y, or this lane's x if that one does not take part
+	Ballot  // a U32 with a bit for each lane that takes part and whose Bool x is true
+
+	// A check that fails is a fault at Pos, and ends the thread's work. In a jammed
+	// kernel, Imm says which index of the batch it concerns.
+
+	CheckIndex   // 0 ≤ x < y, where x is an I64 or a U64, and y is an I64 that is not negative
+	CheckSlice   // 0 ≤ x ≤ y, with types as for CheckIndex; Text names the bound that x is; see sliceWordings
+	CheckNil     // the I64 x is not zero
+	CheckDivisor // the integer x is not zero
+	CheckShift   // the I64 x is not negative
+
+	// Terminators.
+
+	Jump   // goes to the target, and passes the arguments to its parameters
+	Branch // goes to the first target if the Bool x is true, and otherwise to the second; neither has parameters
+	Return // ends the work; the arguments are the results of a function, and a kernel has none
+	Panic  // is a fault at Pos with the message Text
 
 	// Guard ends the thread's work if its stream has failed. Its arguments are loads that must not
 	// wait for that to be known. The schedule stage adds it to a kernel, and then replaces it.
@@ -126,23 +147,21 @@ const (
 	numOps
 )
 
-// The places that Place reads. Add 1 for y and 2 for z.
-const (
-	PlaceThread = 3 * iota
-	PlaceBlock
-	PlaceBlockSize
-	PlaceGridSize
-	numPlaces
-)
-
-// atomics gives the number of operands of each atomic operation. Only the first three take floats.
-var atomics = map[string]int{"add": 1, "swap": 1, "load": 0, "min": 1, "max": 1, "and": 1, "or": 1, "xor": 1, "cas": 2}
-
-// AtomicOps gives the arithmetic of those that have any.
-var AtomicOps = map[string]Op{"add": Add, "min": Min, "max": Max, "and": And, "or": Or, "xor": Xor}
-
-var approximations = map[string]func(float64) float64{
-	"exp2": math.Exp2, "log2": math.Log2, "sin": math.Sin, "cos": math.Cos, "sqrt": math.Sqrt,
-	"rsqrt": func(x float64) float64 { return 1 / math.Sqrt(x) },
-	"rcp":   func(x float64) float64 { return 1 / x },
+// atomics describes each operation that an Atomic can name.
+var atomics = map[string]struct {
+	operands    int // the number of arguments after the location
+	takesFloats bool
+}{
+	"load": {operands: 0, takesFloats: true}, // changes nothing
+	"swap": {operands: 1, takesFloats: true}, // stores the operand
+	"cas":  {operands: 2},                    // stores the second operand if the scalar equals the first
+	"add":  {operands: 1, takesFloats: true},
+	"min":  {operands: 1},
+	"max":  {operands: 1},
+	"and":  {operands: 1},
+	"or":   {operands: 1},
+	"xor":  {operands: 1},
 }
+
+// AtomicOps gives the arithmetic by which an atomic operation combines the scalar with its operand, for those that do.
+var AtomicOps = map[string]Op{"add": Add, "min": Min, "max": Max, "and": And, "or": Or, "xor": Xor}

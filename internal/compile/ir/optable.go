@@ -3,21 +3,6 @@ package ir
 // This file holds the one table of facts about operations. Code asks it what kind an
 // operation is, and never relies on the order in which the operations are declared.
 
-// A typeSet has bit 1<<t for each type t in it.
-type typeSet uint16
-
-const (
-	bools    typeSet = 1 << Bool
-	ints     typeSet = 1<<I8 | 1<<I16 | 1<<I32 | 1<<I64 | 1<<U8 | 1<<U16 | 1<<U32 | 1<<U64
-	floats   typeSet = 1<<F32 | 1<<F64
-	words    typeSet = 1<<U32 | 1<<U64
-	numbers          = ints | floats
-	scalars          = numbers | bools
-	noResult typeSet = 1 << Void
-)
-
-func (s typeSet) has(t Type) bool { return s&(1<<t) != 0 }
-
 // flags is a set of facts about an operation.
 type flags uint32
 

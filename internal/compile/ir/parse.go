@@ -1,9 +1,9 @@
 package ir
 
+// This file reads the text form, which Kernel.String describes. The first word of a line says what it is.
+
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -16,18 +16,13 @@ func (e *VersionError) Error() string {
 
 // Parse reads the text form and verifies the kernel.
 func Parse(text string) (*Kernel, error) {
-	kernels, err := parse(text)
+	kernels, err := parseKernels(text)
 	if err != nil {
 		return nil, err
 	}
-	k, combiners := kernels[0], kernels[1:]
-	for i, p := range k.Params {
-		if p.Role == Reduction && p.Type == Void && len(combiners) > 0 {
-			k.Params[i].Combiner, combiners = combiners[0], combiners[1:]
-		}
-	}
-	if len(combiners) > 0 {
-		return nil, fmt.Errorf("ir: no reduction uses %q", combiners[0].Name)
+	k := kernels[0]
+	if unused := attachCombiners(k, kernels[1:]); len(unused) > 0 {
+		return nil, fmt.Errorf("ir: no reduction uses %q", unused[0].Name)
 	}
 	if err := k.Verify(); err != nil {
 		return nil, err
@@ -35,24 +30,39 @@ func Parse(text string) (*Kernel, error) {
 	return k, nil
 }
 
-func parse(text string) ([]*Kernel, error) {
+// attachCombiners gives a function to each reduction of an aggregate, in order, and returns those that are left.
+func attachCombiners(k *Kernel, functions []*Kernel) (unused []*Kernel) {
+	for i, p := range k.Params {
+		if p.Role == Reduction && p.IsAggregate() && len(functions) > 0 {
+			k.Params[i].Combiner = functions[0]
+			functions = functions[1:]
+		}
+	}
+	return functions
+}
+
+// parseKernels returns the kernels of a text, of which there is at least one, without verifying them.
+func parseKernels(text string) ([]*Kernel, error) {
 	var p parser
-	number := 0
+	lineNumber := 0
 	for line := range strings.Lines(text) {
-		number++
-		if p.words = strings.Fields(line); len(p.words) == 0 {
+		lineNumber++
+		p.words = strings.Fields(line)
+		if len(p.words) == 0 {
 			continue
 		}
 		p.line()
 		if len(p.words) > 0 {
-			p.fail("unexpected %q", p.words[0])
+			p.fail("unexpected %q", p.peek())
 		}
 		if p.err != nil {
-			return nil, fmt.Errorf("ir: line %d: %w", number, p.err)
+			return nil, fmt.Errorf("ir: line %d: %w", lineNumber, p.err)
 		}
 	}
-	if p.endKernel(); p.kernel == nil {
+	if p.kernel == nil {
 		p.fail("no kernel")
+	} else {
+		p.endKernel()
 	}
 	if p.err != nil {
 		return nil, fmt.Errorf("ir: %w", p.err)
@@ -60,156 +70,120 @@ func parse(text string) ([]*Kernel, error) {
 	return p.kernels, nil
 }
 
-// A parser keeps its first error and goes on with zero values until the line ends.
+// A parser holds what has been read of a text.
 type parser struct {
-	versioned bool
-	kernels   []*Kernel
-	words     []string // the rest of this line
-	err       error
+	scanner
+	hasVersion bool      // the line with the format version has been read
+	kernels    []*Kernel // those that have been read to their end
 
-	kernel *Kernel // the last
-	values map[int]*Value
-	blocks map[int]*Block
-	pos    Pos
+	kernel *Kernel        // the kernel that is being read; the fields below are about it
+	values map[int]*Value // the values that have been defined, by the numbers that the text gives them
+	blocks map[int]*Block // the blocks that have been defined or named as a target, by ID
+	pos    Pos            // the position of the instructions to come
 }
 
+// line reads a line that is not blank.
 func (p *parser) line() {
-	k := p.kernel
 	switch {
-	case !p.versioned:
-		p.expect(magic)
-		if version := p.numbered(""); p.err == nil && version != Version {
-			p.err = &VersionError{version}
-		}
-		p.versioned = true
-	case k == nil || p.words[0] == "kernel":
+	case !p.hasVersion:
+		p.version()
+	case p.kernel == nil:
+		p.beginKernel()
+	case p.peek() == "kernel":
 		p.endKernel()
-		p.expect("kernel")
-		k = &Kernel{Name: p.quoted()}
-		if k.Threaded = p.accept("threads"); !k.Threaded {
-			k.Rank = p.numbered("")
-		}
-		p.kernel, p.kernels, p.values, p.blocks, p.pos = k, append(p.kernels, k), map[int]*Value{}, map[int]*Block{}, Pos{}
-	case strings.HasSuffix(p.words[0], ":"):
-		p.words[0] = strings.TrimSuffix(p.words[0], ":")
-		b := p.block()
-		if b.ID != len(k.Blocks) {
-			p.fail("want block b%d", len(k.Blocks))
-		}
-		k.Blocks = append(k.Blocks, b)
-	case len(k.Blocks) == 0 && len(k.Params) > 0 && p.accept("field"):
-		param, field := &k.Params[len(k.Params)-1], Field{Offset: p.numbered(""), Type: p.typ()}
-		field.Identity = p.immediate(field.Type)
-		param.Fields = append(param.Fields, field)
-	case len(k.Blocks) == 0:
-		k.Params = append(k.Params, p.param())
+		p.beginKernel()
+	case strings.HasSuffix(p.peek(), ":"):
+		p.label()
+	case len(p.kernel.Blocks) == 0:
+		p.declaration()
 	case p.accept("line"):
-		p.pos = Pos{File: p.quoted(), Line: p.numbered("")}
+		p.pos.File = p.quoted()
+		p.pos.Line = p.number()
 	default:
-		b, v := k.Blocks[len(k.Blocks)-1], p.instr()
-		if v.Op == Phi && len(b.Instrs) == 0 {
-			b.Params = append(b.Params, v)
-		} else {
-			b.Instrs = append(b.Instrs, v)
-		}
+		p.appendValue(p.value())
 	}
+}
+
+// version reads a line such as: braid-ir 1
+func (p *parser) version() {
+	p.expect(magic)
+	version := p.number()
+	if p.err == nil && version != Version {
+		p.err = &VersionError{version}
+	}
+	p.hasVersion = true
+}
+
+// beginKernel reads a line such as: kernel "scale" 1
+func (p *parser) beginKernel() {
+	p.expect("kernel")
+	p.kernel = &Kernel{Name: p.quoted()}
+	if p.accept("threads") {
+		p.kernel.Threaded = true
+	} else {
+		p.kernel.Rank = p.number()
+	}
+	p.values = map[int]*Value{}
+	p.blocks = map[int]*Block{}
+	p.pos = Pos{}
 }
 
 func (p *parser) endKernel() {
-	if p.kernel == nil {
-		return
-	}
 	if len(p.blocks) != len(p.kernel.Blocks) {
 		p.fail("%d blocks are named and %d defined", len(p.blocks), len(p.kernel.Blocks))
 	}
 	p.kernel.Number()
+	p.kernels = append(p.kernels, p.kernel)
 }
 
-func (p *parser) param() Param {
-	param := Param{Role: Role(p.oneOf("role", roleNames[:])), Name: p.quoted()}
-	if len(p.words) > 0 && p.words[0][0] <= '9' {
-		param.Bytes = p.numbered("")
+// declaration reads a parameter, or a field of the last one.
+func (p *parser) declaration() {
+	k := p.kernel
+	if len(k.Params) > 0 && p.accept("field") {
+		last := &k.Params[len(k.Params)-1]
+		last.Fields = append(last.Fields, p.field())
+		return
+	}
+	k.Params = append(k.Params, p.param())
+}
+
+// param reads a line such as: array "x" f32 1
+func (p *parser) param() (param Param) {
+	param.Role = p.role()
+	param.Name = p.quoted()
+	if p.atNumber() {
+		param.Bytes = p.number()
 	} else {
-		param.Type = p.typ()
+		param.Type = p.scalarType()
 	}
 	switch {
 	case param.Role == Array:
-		param.Rank = p.numbered("")
-	case param.Role == Reduction && param.Type != Void:
+		param.Rank = p.number()
+	case param.Role == Reduction && !param.IsAggregate():
 		param.Combine = p.op()
 	}
 	return param
 }
 
-func (p *parser) accept(word string) bool {
-	found := len(p.words) > 0 && p.words[0] == word
-	if found {
-		p.next()
-	}
-	return found
+// field reads the rest of a line such as: field 4 i32 -1
+func (p *parser) field() (f Field) {
+	f.Offset = p.number()
+	f.Type = p.scalarType()
+	f.Identity = p.constant(f.Type)
+	return f
 }
 
-func (p *parser) instr() *Value {
-	v := &Value{Pos: p.pos}
-	if len(p.words) > 1 && p.words[1] == "=" {
-		id := p.numbered("v")
-		if p.values[id] != nil {
-			p.fail("v%d is defined twice", id)
-		}
-		defer func() { p.values[id] = v }()
-		p.expect("=")
-		v.Op, v.Type = p.op(), p.typ()
-	} else {
-		v.Op = p.op()
+// label reads a line such as "b2:", which starts a block.
+func (p *parser) label() {
+	p.words[0] = strings.TrimSuffix(p.words[0], ":")
+	b := p.block()
+	if want := len(p.kernel.Blocks); b.ID != want {
+		p.fail("want block b%d", want)
 	}
-	if v.Op.has(hasParam) {
-		v.Param = p.numbered("p")
-	}
-	if v.Op.has(hasImm) {
-		v.Imm = p.immediate(v.immediateType())
-	}
-	for range ops[v.Op].targets {
-		v.Targets = append(v.Targets, p.block())
-	}
-	for len(p.words) > 0 && p.words[0][0] == 'v' {
-		id := p.numbered("v")
-		if p.values[id] == nil {
-			p.fail("v%d is not defined yet", id)
-		}
-		v.Args = append(v.Args, p.values[id])
-	}
-	if v.Op.has(hasText) {
-		v.Text = p.quoted()
-	}
-	return v
+	p.kernel.Blocks = append(p.kernel.Blocks, b)
 }
 
-func (p *parser) immediate(t Type) (bits uint64) {
-	word := p.next()
-	var err error
-	switch {
-	case t == Bool:
-		var b bool
-		if b, err = strconv.ParseBool(word); b {
-			bits = 1
-		}
-	case t.IsFloat():
-		var f float64
-		f, err = strconv.ParseFloat(word, 8*t.Size())
-		bits = t.FromFloat(f)
-	case t.IsSigned():
-		var n int64
-		n, err = strconv.ParseInt(word, 10, 8*t.Size())
-		bits = uint64(n)
-	default:
-		bits, err = strconv.ParseUint(word, 10, 8*t.Size())
-	}
-	if err != nil {
-		p.fail("%q is not a valid %v", word, t)
-	}
-	return bits
-}
-
+// block takes the name of a block, which need not be defined yet.
 func (p *parser) block() *Block {
 	id := p.numbered("b")
 	if p.blocks[id] == nil {
@@ -218,67 +192,56 @@ func (p *parser) block() *Block {
 	return p.blocks[id]
 }
 
-var opNames = func() (names [numOps]string) {
-	for op := range numOps {
-		names[op] = op.String()
-	}
-	return names
-}()
-
-func (p *parser) op() Op {
-	op := Op(p.oneOf("operation", opNames[:]))
-	if op.has(afterSchedule | neverGenerated) {
-		p.fail("operation %q cannot be in a generated file", op)
-		return Phi
-	}
-	return op
-}
-
-func (p *parser) typ() Type { return Bool + Type(p.oneOf("type", typeNames[Bool:])) }
-
-func (p *parser) oneOf(what string, names []string) int {
-	word := p.next()
-	i := slices.Index(names, word)
-	if i < 0 {
-		p.fail("unknown %s %q", what, word)
-	}
-	return max(i, 0)
-}
-
-func (p *parser) numbered(prefix string) int {
-	word := p.next()
-	digits, ok := strings.CutPrefix(word, prefix)
-	n, err := strconv.ParseUint(digits, 10, 31)
-	if !ok || err != nil {
-		p.fail("found %q, want %s<number>", word, prefix)
-	}
-	return int(n)
-}
-
-func (p *parser) quoted() string {
-	word := p.next()
-	text, err := strconv.Unquote(word)
-	if err != nil {
-		p.fail("found %q, want a quoted string", word)
-	}
-	return text
-}
-
-func (p *parser) expect(want string) {
-	if word := p.next(); word != want {
-		p.fail("found %q, want %q", word, want)
+// appendValue adds v to the last block. A Phi among instructions is left for the verifier to refuse.
+func (p *parser) appendValue(v *Value) {
+	b := p.kernel.Blocks[len(p.kernel.Blocks)-1]
+	if v.Op == Phi && len(b.Instrs) == 0 {
+		b.Params = append(b.Params, v)
+	} else {
+		b.Instrs = append(b.Instrs, v)
 	}
 }
 
-func (p *parser) next() (word string) {
-	if len(p.words) > 0 {
-		word, p.words = p.words[0], p.words[1:]
+// value reads a line such as "v2 = load f32 p0 v0" or "store p0 v0 v2".
+func (p *parser) value() *Value {
+	v := &Value{Pos: p.pos}
+	hasResult := len(p.words) > 1 && p.words[1] == "="
+	if !hasResult {
+		v.Op = p.op()
+		p.operands(v)
+		return v
 	}
-	return word
+	name := p.numbered("v")
+	if p.values[name] != nil {
+		p.fail("v%d is defined twice", name)
+	}
+	p.expect("=")
+	v.Op = p.op()
+	v.Type = p.scalarType()
+	p.operands(v)
+	p.values[name] = v // last, so that v cannot use itself
+	return v
 }
 
-func (p *parser) fail(format string, args ...any) {
-	if p.err == nil {
-		p.err = fmt.Errorf(format, args...)
+// operands reads the fields that the operation of v uses.
+func (p *parser) operands(v *Value) {
+	if v.Op.HasParam() {
+		v.Param = p.numbered("p")
+	}
+	if v.Op.HasImm() {
+		v.Imm = p.constant(v.immediateType())
+	}
+	for range ops[v.Op].targets {
+		v.Targets = append(v.Targets, p.block())
+	}
+	for strings.HasPrefix(p.peek(), "v") {
+		name := p.numbered("v")
+		if p.values[name] == nil {
+			p.fail("v%d is not defined yet", name)
+		}
+		v.Args = append(v.Args, p.values[name])
+	}
+	if v.Op.has(hasText) {
+		v.Text = p.quoted()
 	}
 }

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,9 +9,10 @@ import (
 // Version is the format version that String writes and Parse reads.
 const Version = 1
 
+// magic is the first word of the text form.
 const magic = "braid-ir"
 
-var roleNames = [...]string{Scalar: "scalar", Array: "array", Reduction: "reduction", Shared: "shared", Local: "local"}
+var roleNames = [numRoles]string{Scalar: "scalar", Array: "array", Reduction: "reduction", Shared: "shared", Local: "local"}
 
 // String returns the text form, which is ASCII without backquotes:
 //
@@ -29,10 +29,12 @@ var roleNames = [...]string{Scalar: "scalar", Array: "array", Reduction: "reduct
 //
 // A threaded kernel has "threads" for its rank, and an aggregate has its size for
 // its type. The fields of a reduction follow it, and combiners follow the kernel
-// in the same form. A line gives the position of the instructions after it.
+// in the same form. The word "line" gives the position of the instructions after it.
 //
 // After its name an instruction has its type, parameter, immediate, targets,
 // arguments and text, in that order, as far as its Op uses them.
+//
+// A scheduled kernel prints likewise, followed by its functions, but Parse cannot read it.
 func (k *Kernel) String() string {
 	var s strings.Builder
 	fmt.Fprintf(&s, "%s %d\n", magic, Version)
@@ -49,22 +51,15 @@ func (k *Kernel) String() string {
 }
 
 func (k *Kernel) print(s *strings.Builder) {
-	rank := strconv.Itoa(k.Rank)
-	if k.Threaded {
-		rank = "threads"
-	}
-	if k.Scheduled {
-		rank = "scheduled"
-	}
-	fmt.Fprintf(s, "kernel %s %s\n", quote(k.Name), rank)
+	fmt.Fprintf(s, "kernel %s %s\n", quote(k.Name), k.rankWord())
 	for _, p := range k.Params {
 		p.print(s)
 	}
 	var pos Pos
 	for _, b := range k.Blocks {
 		fmt.Fprintf(s, "b%d:\n", b.ID)
-		for _, v := range slices.Concat(b.Params, b.Instrs) {
-			if v.Op > Place && v.Op != Jump && v.Pos != pos && v.Pos.Line > 0 {
+		for v := range b.Values() {
+			if v.showsPosition() && v.Pos != pos {
 				pos = v.Pos
 				fmt.Fprintf(s, "\tline %s %d\n", quote(pos.File), pos.Line)
 			}
@@ -73,16 +68,34 @@ func (k *Kernel) print(s *strings.Builder) {
 	}
 }
 
+// rankWord returns the word that follows the kernel's name.
+func (k *Kernel) rankWord() string {
+	switch {
+	case k.Scheduled:
+		return "scheduled"
+	case k.Threaded:
+		return "threads"
+	}
+	return strconv.Itoa(k.Rank)
+}
+
+// showsPosition reports whether the text form gives the position of v.
+// It spends no lines on those values that need no machine code of their own.
+func (v *Value) showsPosition() bool {
+	isFree := v.Op == Phi || v.Op == Jump || v.Op.has(input)
+	return !isFree && v.Pos.Line > 0
+}
+
 func (p Param) print(s *strings.Builder) {
 	typ := p.Type.String()
-	if p.Type == Void {
+	if p.IsAggregate() {
 		typ = strconv.Itoa(p.Bytes)
 	}
 	fmt.Fprintf(s, "%s %s %s", roleNames[p.Role], quote(p.Name), typ)
 	switch {
 	case p.Role == Array:
 		fmt.Fprint(s, " ", p.Rank)
-	case p.Role == Reduction && p.Type != Void:
+	case p.Role == Reduction && !p.IsAggregate():
 		fmt.Fprint(s, " ", p.Combine)
 	}
 	s.WriteByte('\n')
@@ -110,7 +123,7 @@ func (v *Value) String() string {
 	} else {
 		fmt.Fprintf(&s, "v%d = %v %v", v.ID, v.Op, v.Type)
 	}
-	if v.Op.has(hasParam) {
+	if v.Op.HasParam() {
 		fmt.Fprintf(&s, " p%d", v.Param)
 	}
 	if v.Op.has(hasMemory) {
@@ -119,7 +132,7 @@ func (v *Value) String() string {
 	switch {
 	case v.Op == Builtin:
 		s.WriteString(" " + builtinNames[v.Imm])
-	case v.Op.has(hasImm):
+	case v.Op.HasImm():
 		s.WriteString(" " + v.immediateType().Format(v.Imm))
 	}
 	for _, t := range v.Targets {
@@ -136,5 +149,7 @@ func (v *Value) String() string {
 
 // quote makes any text one word that can stand in a Go raw string.
 func quote(text string) string {
-	return strings.NewReplacer("`", `\x60`, " ", `\x20`).Replace(strconv.QuoteToASCII(text))
+	quoted := strconv.QuoteToASCII(text)
+	quoted = strings.ReplaceAll(quoted, "`", `\x60`)
+	return strings.ReplaceAll(quoted, " ", `\x20`)
 }

@@ -3,6 +3,7 @@ package ir
 import (
 	"encoding/binary"
 	"math"
+	"strconv"
 )
 
 // Type is the type of a value.
@@ -13,7 +14,7 @@ type Type uint8
 
 // The types. Go's int is I64; uint and uintptr are U64.
 const (
-	Void Type = iota
+	Void Type = iota // of an instruction that has no result, and of a parameter that is an aggregate
 	Bool
 	I8
 	I16
@@ -25,30 +26,66 @@ const (
 	U64
 	F32
 	F64
+
+	numTypes
 )
 
-var (
-	typeNames = [...]string{"void", "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"}
-	typeSizes = [...]int{0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8}
+var typeTable = [numTypes]struct {
+	name  string
+	bytes int
+}{
+	Void: {"void", 0},
+	Bool: {"bool", 1},
+	I8:   {"i8", 1},
+	I16:  {"i16", 2},
+	I32:  {"i32", 4},
+	I64:  {"i64", 8},
+	U8:   {"u8", 1},
+	U16:  {"u16", 2},
+	U32:  {"u32", 4},
+	U64:  {"u64", 8},
+	F32:  {"f32", 4},
+	F64:  {"f64", 8},
+}
+
+// A typeSet has bit 1<<t for each type t in it.
+type typeSet uint16
+
+const (
+	noResult     typeSet = 1 << Void
+	bools        typeSet = 1 << Bool
+	signedInts   typeSet = 1<<I8 | 1<<I16 | 1<<I32 | 1<<I64
+	unsignedInts typeSet = 1<<U8 | 1<<U16 | 1<<U32 | 1<<U64
+	words        typeSet = 1<<U32 | 1<<U64
+	floats       typeSet = 1<<F32 | 1<<F64
+
+	ints    = signedInts | unsignedInts
+	numbers = ints | floats
+	scalars = numbers | bools
 )
 
-func (t Type) String() string { return typeNames[t] }
+func (s typeSet) has(t Type) bool { return s&(1<<t) != 0 }
+
+func (t Type) String() string { return typeTable[t].name }
 
 // Size returns the bytes that a value takes in memory.
-func (t Type) Size() int { return typeSizes[t] }
+func (t Type) Size() int { return typeTable[t].bytes }
+
+// width returns the bits that a value takes in memory.
+func (t Type) width() int { return 8 * t.Size() }
 
 // IsInt reports whether t is a signed or unsigned integer.
-func (t Type) IsInt() bool { return I8 <= t && t <= U64 }
+func (t Type) IsInt() bool { return ints.has(t) }
 
 // IsSigned reports whether t is a signed integer.
-func (t Type) IsSigned() bool { return I8 <= t && t <= I64 }
+func (t Type) IsSigned() bool { return signedInts.has(t) }
 
 // IsFloat reports whether t is F32 or F64.
-func (t Type) IsFloat() bool { return t == F32 || t == F64 }
+func (t Type) IsFloat() bool { return floats.has(t) }
 
 // Canon returns the canonical form of the value in the low bytes of bits.
 func (t Type) Canon(bits uint64) uint64 {
-	spare := 64 - 8*t.Size()
+	spare := 64 - t.width()
 	switch {
 	case t == Bool:
 		return bits & 1
@@ -74,55 +111,24 @@ func (t Type) FromFloat(f float64) uint64 {
 	return math.Float64bits(f)
 }
 
-// Limits returns the least and greatest value of a numeric type.
+// fromBool returns the canonical form of a Bool.
+func fromBool(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Limits returns the least and greatest value of a numeric type. Those of a float are infinite.
 func (t Type) Limits() (least, greatest uint64) {
 	switch {
 	case t.IsFloat():
 		return t.FromFloat(math.Inf(-1)), t.FromFloat(math.Inf(1))
 	case t.IsSigned():
-		least = t.Canon(1 << (8*t.Size() - 1))
+		least = t.Canon(1 << (t.width() - 1))
 		return least, ^least
 	}
 	return 0, t.Canon(math.MaxUint64)
-}
-
-// Parts returns the fields of a reduction, of which a scalar has one.
-func (p Param) Parts() []Field {
-	if p.Type == Void {
-		return p.Fields
-	}
-	return []Field{{Type: p.Type, Identity: p.identity()}}
-}
-
-// Accumulator returns the type in which the values of a scalar reduction are combined.
-// It is wider for a sum of F32, whose error would otherwise grow with the number of values.
-func (p Param) Accumulator() Type {
-	if p.Type == F32 && p.Combine == Add {
-		return F64
-	}
-	return p.Type
-}
-
-// SetIdentity writes what a reduction holds when nothing has been added.
-func (p Param) SetIdentity(memory []byte) {
-	p.Type.Encode(memory, p.identity())
-	for _, f := range p.Fields {
-		f.Type.Encode(memory[f.Offset:], f.Identity)
-	}
-}
-
-func (p Param) identity() uint64 {
-	switch p.Combine {
-	case Min:
-		_, greatest := p.Type.Limits()
-		return greatest
-	case Max:
-		least, _ := p.Type.Limits()
-		return least
-	case And:
-		return 1
-	}
-	return 0
 }
 
 // Decode returns the canonical form of the value at the start of memory, which is little-endian.
@@ -137,4 +143,33 @@ func (t Type) Encode(memory []byte, bits uint64) {
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], bits)
 	copy(memory[:t.Size()], word[:])
+}
+
+// Format spells a value as Go's println does.
+func (t Type) Format(bits uint64) string {
+	switch {
+	case t == Bool:
+		return strconv.FormatBool(bits != 0)
+	case t.IsFloat():
+		return strconv.FormatFloat(t.Float(bits), 'g', -1, t.width())
+	case t.IsSigned():
+		return strconv.FormatInt(int64(bits), 10)
+	}
+	return strconv.FormatUint(bits, 10)
+}
+
+// parse is the inverse of Format.
+func (t Type) parse(word string) (bits uint64, err error) {
+	switch {
+	case t == Bool:
+		b, err := strconv.ParseBool(word)
+		return fromBool(b), err
+	case t.IsFloat():
+		f, err := strconv.ParseFloat(word, t.width())
+		return t.FromFloat(f), err
+	case t.IsSigned():
+		n, err := strconv.ParseInt(word, 10, t.width())
+		return uint64(n), err
+	}
+	return strconv.ParseUint(word, 10, t.width())
 }

@@ -1,15 +1,19 @@
 package ir
 
+// This file checks the operands of one instruction.
+
 import (
 	"slices"
 	"strings"
 )
 
-// This file checks the operands of one instruction.
-
+// wellTyped reports whether v has the result, arguments and other fields that its operation needs.
 func (k *Kernel) wellTyped(v *Value) bool {
 	info := ops[v.Op]
-	if !info.result.has(v.Type) || info.args != variadic && info.args != len(v.Args) {
+	if !info.result.has(v.Type) {
+		return false
+	}
+	if info.args != variadic && info.args != len(v.Args) {
 		return false
 	}
 	args := typesOf(v.Args)
@@ -18,11 +22,14 @@ func (k *Kernel) wellTyped(v *Value) bool {
 		return k.Scheduled && k.wellTypedInThread(v, args)
 	case v.Op.has(beforeSchedule) && k.Scheduled:
 		return false
+	case v.Op.HasParam():
+		return v.Param < len(k.Params) && wellTypedUseOfParam(v, k.Params[v.Param], args)
+	case v.Op.IsArithmetic():
+		return wellTypedArithmetic(v, args)
+	case v.Op.IsCheck():
+		return wellTypedCheck(v, args)
 	}
-	if v.Op.has(hasParam) {
-		return v.Param < len(k.Params) && wellTypedAccess(v, k.Params[v.Param], args)
-	}
-	are := func(want ...Type) bool { return slices.Equal(args, want) }
+
 	switch v.Op {
 	case Const:
 		return v.Imm == v.Type.Canon(v.Imm)
@@ -35,82 +42,121 @@ func (k *Kernel) wellTyped(v *Value) bool {
 	case Barrier:
 		return k.Threaded
 	case Shuffle:
-		return k.Threaded && are(v.Type, I64)
+		return k.Threaded && match(args, v.Type, I64)
 	case Ballot:
-		return k.Threaded && are(Bool)
+		return k.Threaded && match(args, Bool)
 	case Approx:
-		return approximations[v.Text] != nil && are(F32)
+		return approximations[v.Text] != nil && match(args, F32)
 	case Call:
-		fn := Library(v.Text)
-		if fn == nil {
-			return false
-		}
-		in, out := fn.Signature()
-		return are(in...) && v.Imm < uint64(len(out)) && out[v.Imm] == v.Type
+		return wellTypedCall(v, args)
+	case Print:
+		verbs := strings.ReplaceAll(v.Text, "%%", "")
+		return strings.Count(verbs, "%") == len(args) && strings.Count(verbs, "%v") == len(args)
+	case Jump:
+		return slices.Equal(args, typesOf(v.Targets[0].Params))
+	case Branch:
+		return match(args, Bool) && len(v.Targets[0].Params) == 0 && len(v.Targets[1].Params) == 0
 	case Return:
-		_, out := k.Signature()
-		return are(out...)
+		_, results := k.Signature() // those of the first Return, with which the others must agree
+		return slices.Equal(args, results)
+	}
+	return len(args) == 0
+}
+
+func wellTypedArithmetic(v *Value, args []Type) bool {
+	switch v.Op {
 	case Shl, Shr:
-		return are(v.Type, U64)
+		return match(args, v.Type, U64)
 	case Eq, Ne:
 		return args[0] == args[1]
 	case Lt, Le:
 		return args[0] == args[1] && numbers.has(args[0])
 	case Select:
-		return are(Bool, v.Type, v.Type)
+		return match(args, Bool, v.Type, v.Type)
 	case Convert:
 		return numbers.has(args[0])
 	case Bitcast:
 		return v.Type.IsFloat() != args[0].IsFloat() && args[0].Size() == v.Type.Size()
-	case Print:
-		verbs := strings.ReplaceAll(v.Text, "%%", "")
-		return strings.Count(verbs, "%") == len(args) && strings.Count(verbs, "%v") == len(args)
-	case CheckIndex, CheckSlice:
-		_, known := sliceBounds[v.Text]
-		return known == (v.Op == CheckSlice) && (are(I64, I64) || are(U64, I64))
-	case CheckDivisor:
-		return args[0].IsInt()
-	case CheckShift, CheckNil:
-		return are(I64)
-	case Jump:
-		return are(typesOf(v.Targets[0].Params)...)
-	case Branch:
-		return are(Bool) && len(v.Targets[0].Params)+len(v.Targets[1].Params) == 0
 	}
-	return are(slices.Repeat([]Type{v.Type}, len(args))...)
+	return allAre(args, v.Type)
 }
 
-func wellTypedAccess(v *Value, p Param, args []Type) bool {
-	// located reports whether the arguments locate a t and then give some more.
-	located := func(t Type, more int) bool {
-		want := append(slices.Repeat([]Type{I64}, p.Operands()), slices.Repeat([]Type{t}, more)...)
-		return p.Role != Reduction && (p.Type == Void || p.Type == t && p.Role == Array) && slices.Equal(args, want)
+func wellTypedCheck(v *Value, args []Type) bool {
+	isIndexAndLimit := match(args, I64, I64) || match(args, U64, I64)
+	switch v.Op {
+	case CheckIndex:
+		return isIndexAndLimit
+	case CheckSlice:
+		return isIndexAndLimit && isSliceBound(v.Text)
+	case CheckDivisor:
+		return args[0].IsInt()
 	}
+	return match(args, I64)
+}
+
+func wellTypedCall(v *Value, args []Type) bool {
+	fn := Library(v.Text)
+	if fn == nil {
+		return false
+	}
+	params, results := fn.Signature()
+	return slices.Equal(args, params) && v.Imm < uint64(len(results)) && results[v.Imm] == v.Type
+}
+
+// wellTypedUseOfParam checks an instruction that names the parameter p.
+func wellTypedUseOfParam(v *Value, p Param, args []Type) bool {
 	switch v.Op {
 	case Arg:
 		return p.Role == Scalar && v.Type == p.Type
 	case Extent:
 		return p.Role == Array && v.Imm < uint64(p.Rank)
 	case Address:
-		return p.Role == Array && located(p.Type, 0)
+		return p.Role == Array && locates(args, p, p.Type, 0)
 	case Load:
-		return located(v.Type, 0)
+		return locates(args, p, v.Type, 0)
 	case Store:
-		return p.Role != Scalar && len(args) > 0 && located(args[len(args)-1], 1)
+		return p.Role != Scalar && len(args) > 0 && locates(args, p, v.Accessed(), 1)
 	case Atomic:
-		operands, known := atomics[v.Text]
-		return known && (v.Type.IsInt() || slices.Contains([]string{"add", "swap", "load"}, v.Text)) &&
-			(p.Role == Array || p.Role == Shared) && located(v.Type, operands)
+		atomic, isKnown := atomics[v.Text]
+		takesType := v.Type.IsInt() || atomic.takesFloats
+		canBeContended := p.Role == Array || p.Role == Shared
+		return isKnown && takesType && canBeContended && locates(args, p, v.Type, atomic.operands)
 	case Clear:
 		return p.Role == Local
+	case Reduce:
+		return p.Role == Reduction && slices.Equal(args, fieldTypes(p.Parts()))
 	}
-	return p.Role == Reduction && slices.EqualFunc(args, p.Parts(), func(t Type, f Field) bool { return t == f.Type })
+	return false
+}
+
+// locates reports whether some arguments locate a scalar of type t in p, and then give so many more of that type.
+func locates(args []Type, p Param, t Type, more int) bool {
+	hasElementsOfType := p.Role == Array && p.Type == t
+	holdsScalar := p.Role != Reduction && (p.IsAggregate() || hasElementsOfType)
+	location := p.Operands()
+	return holdsScalar && len(args) == location+more && allAre(args[:location], I64) && allAre(args[location:], t)
+}
+
+// match reports whether some types are exactly the wanted ones.
+func match(types []Type, want ...Type) bool { return slices.Equal(types, want) }
+
+// allAre reports whether each of some types is the wanted one.
+func allAre(types []Type, want Type) bool {
+	return !slices.ContainsFunc(types, func(t Type) bool { return t != want })
 }
 
 func typesOf(values []*Value) []Type {
 	types := make([]Type, len(values))
 	for i, v := range values {
 		types[i] = v.Type
+	}
+	return types
+}
+
+func fieldTypes(fields []Field) []Type {
+	types := make([]Type, len(fields))
+	for i, f := range fields {
+		types[i] = f.Type
 	}
 	return types
 }

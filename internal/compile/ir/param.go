@@ -1,0 +1,76 @@
+package ir
+
+// Role says what a parameter is.
+type Role uint8
+
+// The roles.
+const (
+	Scalar    Role = iota // a value, which cannot be written
+	Array                 // an array of Rank dimensions; rank 0 is a pointer
+	Reduction             // a one-element array that receives the combined values
+	Shared                // zeroed memory for each block of threads
+	Local                 // memory for each index or thread
+
+	numRoles
+)
+
+// IsPassed reports whether a launch has an argument for a parameter
+// with this role. If not, the parameter is the kernel's own memory.
+func (r Role) IsPassed() bool { return r != Shared && r != Local }
+
+// A Param is a value or memory that a kernel can name.
+//
+// If its Type is Void, the value or element is an aggregate: Bytes of memory that are
+// loaded and stored as scalars at byte offsets. Shared and local memory always is one.
+type Param struct {
+	Name  string
+	Role  Role
+	Type  Type
+	Bytes int // the size of an aggregate; 0 otherwise
+	Rank  int // the dimensions of an Array; 0 otherwise
+
+	// Combine is how a Reduction of a scalar combines: Add, Min or Max for a number, And or Or for a Bool.
+	Combine Op
+	// Fields are the scalars of a Reduction of an aggregate.
+	Fields []Field
+	// Combiner is a function from the Fields of two such aggregates to those of their combination.
+	Combiner *Kernel
+}
+
+// IsAggregate reports whether the value or element is a struct or an array, as opposed to one scalar.
+func (p Param) IsAggregate() bool { return p.Type == Void }
+
+// Size returns the bytes of the value or of an element.
+func (p Param) Size() int {
+	if p.IsAggregate() {
+		return p.Bytes
+	}
+	return p.Type.Size()
+}
+
+// Operands returns how many arguments locate a load or store: the indices, and
+// an offset for an aggregate.
+func (p Param) Operands() int {
+	if p.IsAggregate() {
+		return p.Rank + 1
+	}
+	return p.Rank
+}
+
+// Passed returns the parameters that a launch has arguments for.
+func (k *Kernel) Passed() []Param {
+	n := len(k.Params)
+	for n > 0 && !k.Params[n-1].Role.IsPassed() {
+		n--
+	}
+	return k.Params[:n]
+}
+
+// Access says what a kernel may do to the memory behind a parameter.
+type Access uint8
+
+// The kinds of access, which combine as a set.
+const (
+	Reads Access = 1 << iota
+	Writes
+)

@@ -1,0 +1,59 @@
+package ir
+
+// This file answers the questions about a kernel that take no more than a look at each instruction.
+
+import "slices"
+
+// Count returns the number of instructions with the given operation.
+func (k *Kernel) Count(op Op) (n int) {
+	for v := range k.Instrs() {
+		if v.Op == op {
+			n++
+		}
+	}
+	return n
+}
+
+// CanFault reports whether the kernel has a check or a panic.
+func (k *Kernel) CanFault() bool {
+	for v := range k.Instrs() {
+		if v.Op.IsCheck() || v.Op == Panic {
+			return true
+		}
+	}
+	return false
+}
+
+// HasLoops reports whether an instruction can run twice for one index.
+func (k *Kernel) HasLoops() bool {
+	for _, b := range k.Blocks {
+		for _, target := range b.Terminator().Targets {
+			if target.ID <= b.ID { // in reverse postorder, only the edge that closes a cycle goes back
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Synchronises reports whether the threads of a block ever wait for each other.
+func (k *Kernel) Synchronises() bool { return k.Count(Barrier) > 0 || k.UsesWarps() }
+
+// UsesWarps reports whether the kernel shuffles or votes.
+func (k *Kernel) UsesWarps() bool { return k.Count(Shuffle) > 0 || k.Count(Ballot) > 0 }
+
+// MayAlias reports whether a write to one of two parameters can change the memory of the other.
+func (k *Kernel) MayAlias(p, q int) bool {
+	if p == q {
+		return true
+	}
+	return !k.Disjoint && k.Params[p].Role == Array && k.Params[q].Role == Array
+}
+
+// HasReductions reports whether any parameter is a reduction.
+func (k *Kernel) HasReductions() bool {
+	return slices.ContainsFunc(k.Params, func(p Param) bool { return p.Role == Reduction })
+}
+
+// ReducesInPlace reports whether the target of a reduction can lie in one of the kernel's arrays.
+func (k *Kernel) ReducesInPlace() bool { return !k.Disjoint && k.HasReductions() }
