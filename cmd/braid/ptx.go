@@ -5,14 +5,16 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"math/bits"
 	"strings"
 
+	"github.com/braid-gpu/braid/internal/backend/dispatch"
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
+	"github.com/braid-gpu/braid/internal/compile/schedule"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 func printPTX(flags *flag.FlagSet) func(args []string, out io.Writer) error {
@@ -73,9 +75,19 @@ func typicalPTX(k *ir.Kernel, unchecked bool, threads int) string {
 		proof = analysis.AssumePassing(k)
 	}
 	k = passes.Specialise(k, proof, true)
-	opts := ptx.Options{Lanes: ptx.WideLanes(k, true), Threads: ptx.BlockSize, Loops: k.Count(ir.Reduce) > 0, Small: true, Aligned: true}
-	if k.Threaded {
-		opts.Threads = max(ptx.BlockSize, 1<<bits.Len(uint(threads-1))) // as a launch rounds it, to have few variants
+
+	// The thresholds that scheduling reads are the same for a GPU of any size.
+	tuning := target.GPU(target.Properties{}, target.Capabilities{}).Thresholds
+	shape := schedule.Shape{
+		Batch:   schedule.WideBatch(k, true, &tuning),
+		Threads: tuning.Shapes.BlockThreads,
+		Loops:   k.Count(ir.Reduce) > 0,
+		Small:   true,
+		Aligned: true,
 	}
-	return ptx.Emit(k, opts).Text
+	if k.Threaded {
+		shape.Threads = dispatch.ThreadLimit(threads, &tuning)
+	}
+	text, _ := ptx.Print(schedule.Kernel(k, shape, &tuning).Kernel, "")
+	return text
 }

@@ -19,14 +19,23 @@ type allocator interface {
 	reserved() (int64, error)
 	// owns reports whether an allocation came from here.
 	owns(a driver.Allocation) bool
-	// cluttered reports whether it keeps so many pieces that it should be trimmed.
-	cluttered() bool
+	// needsTrim reports whether it keeps so many freed blocks that it should be trimmed.
+	needsTrim() bool
 
 	// The rest need the service stream to be idle and loops to be paused.
 
+	// trim gives the freed memory back to the driver.
 	trim() error
 	// close needs all memory to have been freed.
 	close() error
+}
+
+func (d *Device) newAllocator() (allocator, error) {
+	if !d.features.Pools {
+		return newPlainAllocator(d.ctx), nil
+	}
+	pool, err := d.ctx.NewPool()
+	return &poolAllocator{ctx: d.ctx, pool: pool, service: d.service}, err
 }
 
 // A poolAllocator is the driver's own stream-ordered allocator.
@@ -42,7 +51,7 @@ func (p *poolAllocator) alloc(bytes int) (uint64, error) {
 func (p *poolAllocator) free(address uint64) error     { return p.ctx.Free(address, p.service) }
 func (p *poolAllocator) reserved() (int64, error)      { return p.ctx.Reserved(p.pool) }
 func (p *poolAllocator) owns(a driver.Allocation) bool { return a.Pool == p.pool }
-func (p *poolAllocator) cluttered() bool               { return false }
+func (p *poolAllocator) needsTrim() bool               { return false }
 func (p *poolAllocator) trim() error                   { return p.ctx.Trim(p.pool) }
 func (p *poolAllocator) close() error                  { return p.ctx.DestroyPool(p.pool) }
 
@@ -58,8 +67,8 @@ type plainAllocator struct {
 	mu          sync.Mutex
 	sizes       map[uint64]int   // of every block, by address
 	spare       map[int][]uint64 // the addresses of the freed ones, by size
-	spareBlocks int
-	bytes       int64
+	spareBlocks int              // how many addresses spare has
+	bytes       int64            // of all the blocks
 }
 
 func newPlainAllocator(ctx *driver.Context) *plainAllocator {
@@ -108,7 +117,7 @@ func (p *plainAllocator) owns(a driver.Allocation) bool {
 	return p.sizes[a.Start] != 0
 }
 
-func (p *plainAllocator) cluttered() bool {
+func (p *plainAllocator) needsTrim() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.spareBlocks > maxSpareBlocks

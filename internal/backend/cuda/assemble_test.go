@@ -10,11 +10,10 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cuda"
+	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/core"
@@ -67,10 +66,9 @@ func TestAssembleEveryKernelOfTheModule(t *testing.T) {
 
 func TestAssembleBuiltInKernels(t *testing.T) {
 	assemble := assembler(t)
-	assemble("control", ptx.ControlModule())
-	assemble("guard", ptx.GuardModule())
-	assemble("clock", ptx.ClockModule())
-	assemble("stamp", ptx.StampModule(backend.StampCapacity))
+	for _, m := range control.Modules() {
+		assemble(m.Entries[0], m.Text())
+	}
 	for _, elem := range []int{1, 2, 4, 8, 33, 264} {
 		for rank := range ir.MaxRank + 1 {
 			whole, err := plan.NewView(0, elem, []int{5, 5, 5}[:rank])

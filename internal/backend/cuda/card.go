@@ -10,7 +10,7 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 )
 
-// A card is one physical GPU.
+// A card is one physical GPU. A process may open it as several devices.
 type card struct {
 	loops pauser
 	wraps wrapSet
@@ -22,7 +22,8 @@ type card struct {
 var cards sync.Map // *card by ordinal
 
 func cardOf(ordinal int) *card {
-	c, _ := cards.LoadOrStore(ordinal, &card{loops: pauser{looping: map[*queue]bool{}}, devices: map[*Device]bool{}})
+	fresh := &card{loops: pauser{looping: map[*queue]bool{}}, devices: map[*Device]bool{}}
+	c, _ := cards.LoadOrStore(ordinal, fresh)
 	return c.(*card)
 }
 
@@ -60,23 +61,23 @@ func (c *card) reclaim() (err error) {
 	return err
 }
 
-// withRoom makes a call, and if memory is short makes room and calls once more.
+// withRetry makes a call, and if memory is short reclaims some and calls once more.
 // Nearly any call can need memory: a launch does for its kernel's local variables,
 // and so do loading code and instantiating a graph.
 //
-// Making room pauses loops, so the caller must be neither running one nor pausing them.
-func (c *card) withRoom(call func() error) error {
+// Reclaiming pauses loops, so the caller must be neither running one nor pausing them.
+func (c *card) withRetry(call func() error) error {
 	err := call()
 	if !errors.Is(err, errs.ErrOutOfMemory) {
 		return err
 	}
-	if failure := c.reclaim(); failure != nil {
-		return errors.Join(err, failure)
+	if reclaimErr := c.reclaim(); reclaimErr != nil {
+		return errors.Join(err, reclaimErr)
 	}
 	return call()
 }
 
-// pausedWithRoom is withRoom for a call that needs loops to be paused.
-func (c *card) pausedWithRoom(call func() error) error {
-	return c.withRoom(func() error { return c.loops.pause(call) })
+// pausedWithRetry is withRetry for a call that needs loops to be paused.
+func (c *card) pausedWithRetry(call func() error) error {
+	return c.withRetry(func() error { return c.loops.pause(call) })
 }

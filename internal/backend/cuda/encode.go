@@ -1,16 +1,12 @@
 package cuda
 
-// This file turns a task into the arguments of driver launches.
+// This file encodes tasks, which is to turn them into what the driver launches: a function, a grid and words.
 
 import (
-	"fmt"
 	"maps"
-	"math"
-	"slices"
 
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
-	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/ptx"
+	"github.com/braid-gpu/braid/internal/backend/dispatch"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -19,112 +15,72 @@ import (
 // each kernel, so that a similar one needs no proof and no allocation.
 type encoder struct {
 	device *Device
-	link   uint64
-	loop   uint64 // the address of the slot of the innermost loop around the launch, or 0
+	link   uint64 // the address of the link that its kernels report through
 
 	latest    map[plan.CodeID]*choice
-	evictions uint64 // the cache's count when latest was last rid of evicted modules
-	args      []ir.ArgFacts
-	launch    driver.Launch
+	evictions uint64 // the module cache's count when latest was last rid of evicted modules
+
+	// These are reused from one launch to the next.
+	profile dispatch.Profile
+	launch  driver.Launch
 }
 
-// A choice is how to run the launches that have certain facts and traits.
+// A choice is how to run those launches of a kernel that have a certain profile.
 type choice struct {
-	facts  ir.Facts
-	traits traits
-	module *module
-	shape  shape
+	profile  dispatch.Profile
+	dispatch dispatch.Dispatch
+	module   *module
 }
 
-// encode returns a launch that is valid until the next call, and its module, which
-// the caller must drop. It calls scratch if it needs any.
-func (e *encoder) encode(l *plan.Launch, site errs.Site, scratch func(bytes int) (uint64, error)) (*driver.Launch, *module, error) {
+// A scratchSource returns the address of at least so many bytes of scratch memory.
+type scratchSource func(bytes int) (uint64, error)
+
+// encode returns a launch that is valid until the next call, and its module, which the caller must drop.
+// It takes the address that numbers the pass of the innermost loop around the launch, or 0.
+func (e *encoder) encode(l *plan.Launch, site errs.Site, passAddress uint64, scratch scratchSource) (*driver.Launch, *module, error) {
 	c, err := e.choose(l)
 	if err != nil {
 		return nil, nil, err
 	}
-	var address uint64
-	if l.Code.Reductions > 0 && c.shape.blocks() > 1 {
-		address, err = scratch(ptx.ScratchBytes(l.Code.IR, c.shape.blocks()))
-	}
-	if err != nil {
-		c.module.drop()
-		return nil, nil, err
-	}
-	word := func(w ptx.Word) uint64 { return wordOf(w, plan.Stage{Launch: l, Site: site}, &c.shape) }
-	return e.launchOf(c.module, &c.shape, address, word), c.module, nil
-}
-
-func (e *encoder) launchOf(m *module, s *shape, scratch uint64, other func(ptx.Word) uint64) *driver.Launch {
-	words := e.launch.Words[:0]
-	for _, w := range m.words {
-		switch w.Kind {
-		case ptx.LinkAddress:
-			words = append(words, e.link)
-		case ptx.LoopSlot:
-			words = append(words, e.loop)
-		case ptx.ModuleID:
-			words = append(words, m.id)
-		case ptx.Scratch:
-			words = append(words, scratch)
-		default:
-			words = append(words, other(w))
+	env := dispatch.Environment{PassAddress: passAddress}
+	if c.dispatch.ScratchBytes > 0 {
+		env.Scratch, err = scratch(c.dispatch.ScratchBytes)
+		if err != nil {
+			c.module.drop()
+			return nil, nil, err
 		}
 	}
-	e.launch.Function, e.launch.Grid, e.launch.Block, e.launch.Words = m.function, s.grid, s.block, append(words, 0) // never empty
+	return e.launchOf(&c.dispatch, c.module, l, site, &env), c.module, nil
+}
+
+// launchOf returns the launch of a task, which is valid until the next call. It adds the link and the module to env.
+func (e *encoder) launchOf(d *dispatch.Dispatch, m *module, t plan.Task, site errs.Site, env *dispatch.Environment) *driver.Launch {
+	env.LinkAddress = e.link
+	env.ModuleID = m.id
+	words := d.AppendWords(e.launch.Words[:0], m.ProgramInfo, t, site, env)
+	e.launch.Function = m.function
+	e.launch.Grid = d.Grid
+	e.launch.Block = d.Block
+	e.launch.Words = append(words, 0) // an argument cannot be empty
 	return &e.launch
 }
 
-func wordOf(w ptx.Word, l plan.Stage, s *shape) uint64 {
-	switch w.Kind {
-	case ptx.Origin:
-		return uint64(l.SiteOf(w.Param))
-	case ptx.Start:
-		return uint64(l.Range.Lo[w.Dim])
-	case ptx.Count:
-		return uint64(l.Range.Extent(w.Dim))
-	case ptx.Skip:
-		return uint64(s.skip)
-	case ptx.Tiles:
-		return uint64(s.tiles)
-	case ptx.Across:
-		return uint64(s.across[w.Dim])
-	case ptx.LogWidth:
-		return uint64(s.logWidth[w.Dim])
-	case ptx.Bits:
-		return l.Args[w.Param].Bits
-	case ptx.Aggregate:
-		return l.Values[int(l.Args[w.Param].Bits)+w.Dim]
-	case ptx.Extent:
-		return uint64(l.Args[w.Param].View.Extents[w.Dim])
-	case ptx.Stride:
-		return uint64(l.Args[w.Param].View.Strides[w.Dim])
-	}
-	return l.Args[w.Param].View.Device()
-}
-
-// suits reports whether a choice was made for the same facts and traits.
-func (c *choice) suits(facts *ir.Facts, t traits) bool {
-	sameRange := c.facts.Lo == facts.Lo && c.facts.Hi == facts.Hi && c.facts.Threads == facts.Threads
-	return sameRange && c.traits == t && slices.Equal(c.facts.Args, facts.Args)
-}
-
 // choose returns how to run a launch. The caller must drop the module.
-func (e *encoder) choose(l *plan.Launch) (_ *choice, err error) {
+func (e *encoder) choose(l *plan.Launch) (*choice, error) {
 	cache := &e.device.modules
-	facts, traits := l.Facts(e.args), traitsOf(l)
-	e.args = facts.Args
-	if c := e.latest[l.Code.ID]; c != nil && c.suits(&facts, traits) && cache.hold(c.module) {
-		return c, nil
+	e.profile.Set(l)
+	latest := e.latest[l.Code.ID]
+	if latest != nil && latest.profile.Equal(&e.profile) && cache.hold(latest.module) {
+		return latest, nil
 	}
-	facts.Args = slices.Clone(facts.Args)
-	v, shape := cache.repertoire(l.Code.ID).choose(l, facts, traits, e.device.gpu)
-	if l.Code.Reductions > 0 && shape.blocks() > math.MaxInt32 {
-		return nil, fmt.Errorf("%w: kernel %s has too many blocks to combine its reductions", errs.ErrOutOfMemory, l.Code.IR.Name)
+
+	d, err := dispatch.ForLaunch(l, &e.profile, cache.variantsOf(l.Code.ID), &e.device.target)
+	if err != nil {
+		return nil, err
 	}
-	c := &choice{facts: facts, traits: traits, shape: shape}
-	emit := func() (*ptx.Module, []*plan.Code) { return v.emit(l.Code.IR), []*plan.Code{l.Code} }
-	if c.module, err = e.device.module(moduleKey{code: l.Code.ID, variant: v}, emit); err != nil {
+	c := &choice{profile: e.profile.Clone(), dispatch: d}
+	c.module, err = e.device.holdModule(&c.dispatch)
+	if err != nil {
 		return nil, err
 	}
 	e.remember(l.Code.ID, c)
@@ -141,4 +97,33 @@ func (e *encoder) remember(code plan.CodeID, c *choice) {
 		maps.DeleteFunc(e.latest, func(_ plan.CodeID, old *choice) bool { return old.module.isEvicted() })
 	}
 	e.latest[code] = c
+}
+
+// chooseCompound returns how to run a Folded or a Persistent, and its module, which the caller must drop.
+// If decides is set, a Folded also decides on the next pass of the loop around it.
+func (d *Device) chooseCompound(t plan.Task, decides bool) (*dispatch.Dispatch, *module, error) {
+	var how dispatch.Dispatch
+	if folded, isFolded := t.(*plan.Folded); isFolded {
+		how = dispatch.ForFolded(folded, decides, &d.target)
+	} else {
+		how = dispatch.ForPersistent(t.(*plan.Persistent), &d.target)
+	}
+	m, err := d.holdModule(&how)
+	return &how, m, err
+}
+
+// moduleOf returns the module that runs a Launch whose range is not empty, a Persistent, or a
+// Folded that decides nothing. The caller must drop it.
+func (d *Device) moduleOf(t plan.Task) (*module, error) {
+	l, isLaunch := t.(*plan.Launch)
+	if !isLaunch {
+		_, m, err := d.chooseCompound(t, false)
+		return m, err
+	}
+	e := encoder{device: d}
+	c, err := e.choose(l)
+	if err != nil {
+		return nil, err
+	}
+	return c.module, nil
 }

@@ -2,28 +2,47 @@ package cuda
 
 import (
 	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/backend/dispatch"
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
+	"github.com/braid-gpu/braid/internal/compile/schedule"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
+)
+
+// smallGPU is so small that little work fills it.
+var smallGPU = target.GPU(
+	target.Properties{Multiprocessors: 2, ThreadsPerMultiprocessor: 256, CacheBytes: 1 << 10},
+	Features{Conditionals: true, Switches: true, GridBarriers: true}.capabilities(),
 )
 
 // Extremes returns the PTX of the variants of a kernel that assume the least and the most.
 func Extremes(k *ir.Kernel) []string {
-	least := variant{Options: ptx.Options{Lanes: ptx.Single, Threads: ir.MaxThreads, Loops: true}}
-	most := variant{ptx.Options{Threads: blockSize, Small: true, Aligned: true}, analysis.AssumePassing(k), true}
-	most.Lanes = ptx.WideLanes(passes.Specialise(k, most.proof, true), true)
-	return []string{least.emit(k).Text, most.emit(k).Text}
+	tuning := &smallGPU.Thresholds
+	textOf := func(specialised *ir.Kernel, shape schedule.Shape) string {
+		text, _ := ptx.Print(schedule.Kernel(specialised, shape, tuning).Kernel, "")
+		return text
+	}
+	least := passes.Specialise(k, "", false)
+	most := passes.Specialise(k, analysis.AssumePassing(k), true)
+	return []string{
+		textOf(least, schedule.Shape{Batch: schedule.Single, Threads: ir.MaxThreads, Loops: true}),
+		textOf(most, schedule.Shape{Batch: schedule.WideBatch(most, true, tuning), Threads: tuning.Shapes.BlockThreads, Small: true, Aligned: true}),
+	}
 }
 
-// Compound returns the PTX of a Folded or a Persistent, for a GPU so small that little work fills it.
+// Compound returns the PTX of a Folded or a Persistent, for a small GPU.
 func Compound(t plan.Task, decides bool) string {
-	small := gpu{multiprocessors: 2, threads: blockSize, cacheBytes: 1 << 10}
-	if f, ok := t.(*plan.Folded); ok {
-		return small.folded(f, decides).emit().Text
+	var how dispatch.Dispatch
+	if folded, isFolded := t.(*plan.Folded); isFolded {
+		how = dispatch.ForFolded(folded, decides, &smallGPU)
+	} else {
+		how = dispatch.ForPersistent(t.(*plan.Persistent), &smallGPU)
 	}
-	return small.persistent(t.(*plan.Persistent)).emit().Text
+	text, _, _ := printPTX(&how)
+	return text
 }
 
 // MaxIdleModules is the bound of the module cache.
@@ -33,7 +52,7 @@ const MaxIdleModules = maxIdleModules
 func Remembered(on backend.Queue) int {
 	q := on.(*queue)
 	c := &q.device.modules
-	return max(len(q.latest), len(c.repertoires), len(c.loads), len(c.byID), len(q.device.owned.entries))
+	return max(len(q.latest), len(c.variants), len(c.loaders), len(c.byID), len(q.device.resources.releases))
 }
 
 // ReportFault does what the latest launch of a kernel would if its first check failed.

@@ -34,53 +34,71 @@ func (d *Device) LoadImage(image []byte) (*Image, error) {
 		return nil, err
 	}
 	m := &Image{device: d}
-	attempt := func() (err error) {
-		if m.handle, err = d.ctx.LoadModule(string(image)); err != nil {
-			return err
-		}
-		if m.names, err = d.ctx.FunctionNames(m.handle); err != nil {
-			return errors.Join(err, d.ctx.UnloadModule(m.handle))
-		}
-		return nil
-	}
-	err := withAssembler(func() error { return d.card.pausedWithRoom(attempt) })
-	switch driver.Code(err) {
-	case driver.ErrInvalidImage, driver.ErrInvalidPTX, driver.ErrInvalidSource:
-		return nil, fmt.Errorf("%w: the driver refuses the module: %w", errs.ErrInvalid, err)
-	case driver.ErrNoBinaryForGPU:
-		gpu := fmt.Sprintf("%s, which is sm_%d%d", d.info.Name, d.info.Capability.Major, d.info.Capability.Minor)
-		return nil, &errs.UnsupportedError{Feature: "the module", Needs: "a GPU that it was compiled for", Found: gpu}
-	case driver.ErrPTXVersion:
-		return nil, &errs.UnsupportedError{Feature: "the module", Needs: "a driver as new as its PTX version", Found: d.version.String()}
-	}
+	attempt := func() error { return m.load(image) }
+	err := withAssembler(func() error { return d.card.pausedWithRetry(attempt) })
 	if err != nil {
-		return nil, err
+		return nil, d.explainLoadError(err)
 	}
-	m.ticket = d.owned.add(func() error { return d.ctx.UnloadModule(m.handle) })
+	m.ticket = d.resources.add(func() error { return d.ctx.UnloadModule(m.handle) })
 	slices.Sort(m.names)
 	return m, nil
 }
 
+// load sets the image's handle and names. Loops must be paused.
+func (m *Image) load(image []byte) (err error) {
+	ctx := m.device.ctx
+	m.handle, err = ctx.LoadModule(string(image))
+	if err != nil {
+		return err
+	}
+	m.names, err = ctx.FunctionNames(m.handle)
+	if err != nil {
+		return errors.Join(err, ctx.UnloadModule(m.handle))
+	}
+	return nil
+}
+
+// explainLoadError turns the driver's reason for refusing an image into one of Braid's kinds of error.
+func (d *Device) explainLoadError(err error) error {
+	switch driver.Code(err) {
+	case driver.ErrInvalidImage, driver.ErrInvalidPTX, driver.ErrInvalidSource:
+		return fmt.Errorf("%w: the driver refuses the module: %w", errs.ErrInvalid, err)
+	case driver.ErrNoBinaryForGPU:
+		gpu := fmt.Sprintf("%s, which is sm_%d%d", d.info.Name, d.info.Capability.Major, d.info.Capability.Minor)
+		return &errs.UnsupportedError{Feature: "the module", Needs: "a GPU that it was compiled for", Found: gpu}
+	case driver.ErrPTXVersion:
+		return &errs.UnsupportedError{Feature: "the module", Needs: "a driver as new as its PTX version", Found: d.version.String()}
+	}
+	return err
+}
+
 // Unload needs all work that uses the image to have ended.
-func (m *Image) Unload() { m.device.bury(m.ticket) }
+func (m *Image) Unload() { m.device.releaseLater(m.ticket) }
 
 // Entry finds a kernel.
-func (m *Image) Entry(name string) (e Entry, err error) {
+func (m *Image) Entry(name string) (entry Entry, err error) {
 	if !slices.Contains(m.names, name) {
 		const shown = 10
 		list := strings.Join(m.names[:min(len(m.names), shown)], ", ")
-		return e, errs.Invalid(`the module has no kernel %q among its %d [%s]; C++ changes names that are not extern "C"`, name, len(m.names), list)
+		return Entry{}, errs.Invalid(`the module has no kernel %q among its %d [%s]; C++ changes names that are not extern "C"`, name, len(m.names), list)
 	}
-	ctx := m.device.ctx
-	err = m.device.card.pausedWithRoom(func() (err error) { // the driver may have put off loading it until now
-		if e.Function, err = ctx.Function(m.handle, name); err != nil {
-			return err
-		}
-		var failures [3]error
-		e.ParamSizes, failures[0] = ctx.ParamSizes(e.Function)
-		e.MaxThreads, failures[1] = ctx.MaxThreads(e.Function)
-		e.MaxSharedBytes, failures[2] = ctx.AllowShared(e.Function)
-		return errors.Join(failures[:]...)
+	err = m.device.card.pausedWithRetry(func() (err error) { // the driver may have put off loading it until now
+		entry, err = m.inspect(name)
+		return err
 	})
-	return e, err
+	return entry, err
+}
+
+// inspect asks the driver about a kernel of the image, and lets it have as much shared memory as it can.
+func (m *Image) inspect(name string) (Entry, error) {
+	ctx := m.device.ctx
+	function, err := ctx.Function(m.handle, name)
+	if err != nil {
+		return Entry{}, err
+	}
+	sizes, sizesErr := ctx.ParamSizes(function)
+	threads, threadsErr := ctx.MaxThreads(function)
+	sharedBytes, sharedErr := ctx.AllowShared(function)
+	entry := Entry{Function: function, ParamSizes: sizes, MaxThreads: threads, MaxSharedBytes: sharedBytes}
+	return entry, errors.Join(sizesErr, threadsErr, sharedErr)
 }

@@ -7,41 +7,37 @@ package cuda
 // state themselves while they run. So it must be copied from the queue when other work
 // could have changed it, and only then, as a copy takes as long as a short kernel.
 
-import (
-	"sync/atomic"
+import "github.com/braid-gpu/braid/internal/compile/schedule"
 
-	"github.com/braid-gpu/braid/internal/compile/ptx"
-)
-
-// A linkState says when a program's link was last up to date.
-type linkState struct {
-	queue  *queue // that it leads to
-	risks  int    // the queue's count of them
-	faults uint32 // how many the host had taken from the queue
+// A linkVersion says when a program's link was last up to date.
+type linkVersion struct {
+	queue        *queue // that it leads to
+	faultChances int    // the queue's count of them
+	faultsTaken  uint32 // how many faults the host had taken from the queue
 }
 
-// noteRisk records whether the queue's later work comes after a kernel that can fault.
-func (q *queue) noteRisk(mayFault bool) {
+// noteFaultChance takes whether some work that the queue's later work comes after can fault.
+func (q *queue) noteFaultChance(mayFault bool) {
 	if mayFault {
 		q.mayFault = true
-		q.risks++
+		q.faultChances++
 	}
 }
 
 // mayHaveFailed is false if the work given to the queue is known to leave no fault.
-func (q *queue) mayHaveFailed() bool { return q.mayFault || atomic.LoadUint32(&q.mailbox.Faulted) != 0 }
+func (q *queue) mayHaveFailed() bool { return q.mayFault || q.mailboxHasFault() }
 
 // linkTo must come directly before each launch of the program.
 func (p *program) linkTo(q *queue) error {
-	was := p.linked
-	isLinked := was.queue == q && was.faults == q.mailbox.Taken
-	couldMissFault := was.risks != q.risks && q.mayHaveFailed()
-	if !isLinked || couldMissFault {
-		if err := p.device.ctx.Copy(p.link, q.link, ptx.LinkedBytes, q.stream); err != nil {
+	hasMoved := p.linked.queue != q
+	faultWasCleared := p.linked.faultsTaken != q.mailbox.Taken
+	couldMissFault := p.linked.faultChances != q.faultChances && q.mayHaveFailed()
+	if hasMoved || faultWasCleared || couldMissFault {
+		if err := p.device.ctx.Copy(p.link, q.link, schedule.LinkedBytes, q.stream); err != nil {
 			return err
 		}
 	}
-	q.noteRisk(p.mayFault)
-	p.linked = linkState{queue: q, risks: q.risks, faults: q.mailbox.Taken}
+	q.noteFaultChance(p.mayFault)
+	p.linked = linkVersion{queue: q, faultChances: q.faultChances, faultsTaken: q.mailbox.Taken}
 	return nil
 }

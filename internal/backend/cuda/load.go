@@ -6,82 +6,89 @@ import (
 	"crypto/rand"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
-	"github.com/braid-gpu/braid/internal/compile/ptx"
 )
 
 // load returns a module's entry points by name, and the ticket that unloads it.
 // Loops go on while the text is assembled, which takes nearly all the time.
 func (d *Device) load(text string, entries ...string) (functions map[string]driver.Function, ticket int, err error) {
-	functions = map[string]driver.Function{}
 	attempt := func() error {
 		assembly, err := d.ctx.Assemble(text)
 		if err != nil {
 			return err
 		}
-		ticket = d.owned.add(func() error { return d.ctx.DestroyAssembly(assembly) })
-		return d.card.loops.pause(func() error {
-			handle, err := d.ctx.LoadAssembly(assembly)
-			for i := 0; i < len(entries) && err == nil; i++ {
-				functions[entries[i]], err = d.ctx.Function(handle, entries[i])
-			}
+		ticket = d.resources.add(func() error { return d.ctx.DestroyAssembly(assembly) })
+		return d.card.loops.pause(func() (err error) {
+			functions, err = d.loadAssembly(assembly, entries)
 			if err != nil {
-				d.owned.release(ticket)
+				d.resources.release(ticket)
 			}
 			return err
 		})
 	}
-	err = withAssembler(func() error { return d.card.withRoom(attempt) })
+	err = withAssembler(func() error { return d.card.withRetry(attempt) })
 	if err != nil {
 		return nil, 0, err
 	}
 	return functions, ticket, nil
 }
 
+// loadAssembly puts machine code on the GPU, and finds its entry points. Loops must be paused.
+func (d *Device) loadAssembly(assembly *driver.Assembly, entries []string) (map[string]driver.Function, error) {
+	handle, err := d.ctx.LoadAssembly(assembly)
+	if err != nil {
+		return nil, err
+	}
+	functions := map[string]driver.Function{}
+	for _, entry := range entries {
+		functions[entry], err = d.ctx.Function(handle, entry)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return functions, nil
+}
+
 // CheckCompiler returns an error unless the driver can compile a kernel.
 func (d *Device) CheckCompiler() error {
 	// The driver answers from its cache, with no compiler, for a text that it has seen.
-	_, ticket, err := d.load(ptx.ClockModule()+"// "+rand.Text()+"\n", ptx.EntryClock)
-	if err == nil {
-		d.releasePaused(ticket)
+	unseen := control.ClockModule.Text() + "// " + rand.Text() + "\n"
+	_, ticket, err := d.load(unseen, control.Clock)
+	if err != nil {
+		return err
 	}
-	return err
+	d.releasePaused(ticket)
+	return nil
 }
 
-// A fixedModule is handwritten kernels that one thread runs. It is loaded when first
-// needed, and then lasts as long as the device.
-type fixedModule struct {
-	text    func() string
-	entries []string
+// A controlModule is loaded when it is first needed, and then lasts as long as the device.
+type controlModule struct {
+	control.Module
 
 	mu        sync.Mutex
-	functions map[string]driver.Function
+	functions map[string]driver.Function // nil until it is loaded
 }
 
-// fixedModules returns a device's own modules, by each of their entry points.
-func fixedModules() map[string]*fixedModule {
-	byEntry := map[string]*fixedModule{}
-	for _, m := range []*fixedModule{
-		{text: ptx.ControlModule, entries: []string{ptx.EntryBegin, ptx.EntryEnter, ptx.EntryAgain, ptx.EntryOnce, ptx.EntryChoose, ptx.EntryIdle}},
-		{text: ptx.GuardModule, entries: []string{ptx.EntryGuard}},
-		{text: ptx.ClockModule, entries: []string{ptx.EntryClock}},
-		{text: func() string { return ptx.StampModule(backend.StampCapacity) }, entries: []string{ptx.EntryStamp}},
-	} {
-		for _, entry := range m.entries {
+// newControlModules returns those of a device, by each of their entry points.
+func newControlModules() map[string]*controlModule {
+	byEntry := map[string]*controlModule{}
+	for _, source := range control.Modules() {
+		m := &controlModule{Module: source}
+		for _, entry := range m.Entries {
 			byEntry[entry] = m
 		}
 	}
 	return byEntry
 }
 
-// control returns a launch of a kernel of a fixed module.
-func (d *Device) control(entry string, words ...uint64) (*driver.Launch, error) {
-	m := d.fixed[entry]
+// controlLaunch returns a launch of one of the kernels of package control.
+func (d *Device) controlLaunch(entry string, words ...uint64) (*driver.Launch, error) {
+	m := d.controlModules[entry]
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.functions == nil {
-		functions, _, err := d.load(m.text(), m.entries...)
+		functions, _, err := d.load(m.Text(), m.Entries...)
 		if err != nil {
 			return nil, err
 		}

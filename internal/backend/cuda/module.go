@@ -1,88 +1,70 @@
 package cuda
 
-// This file compiles variants of kernels, and keeps those that were used last.
+// This file compiles programs into modules, and caches those.
 //
-// A module cannot be unloaded while anything needs it:
+// A module cannot be unloaded while anything needs it, so whoever uses one holds it:
 //
 //   - A program holds its modules until its graph is destroyed.
 //   - A queue holds a module while it launches it, and one that prints until the lines are read.
 //   - Launches that are under way hold nothing, which keeps them cheap. Instead
-//     the GPU's work is waited for before anything is unloaded.
+//     the GPU's work is waited for before anything is unloaded (evict.go).
 //   - A fault that has not been read names its module in a mailbox, where it is looked for.
 
 import (
-	"cmp"
-	"errors"
-	"maps"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
-	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/backend/dispatch"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-const (
-	// maxIdleModules is how many modules that nothing holds a device keeps.
-	maxIdleModules = 512
-	// evictionBatch is how many more than needed go at once, since each eviction waits for the GPU.
-	evictionBatch = 32
-)
-
-// A module is a loaded variant.
+// A module is the machine code of one scheduled program, loaded on the GPU.
 type module struct {
-	key      moduleKey
-	codes    []*plan.Code // by stage
-	id       uint64       // how its faults and printed lines name it
-	ticket   int
+	*dispatch.ProgramInfo
+	key      dispatch.Key
+	id       uint64 // how its faults and printed lines name it
+	ticket   int    // unloads it
 	function driver.Function
-	words    []ptx.Word
-	sites    []ptx.Site
-	mayFault bool // it has a check that could not be proved
-	prints   bool
 
-	holders atomic.Int64  // far below zero once it is evicted
-	usedAt  atomic.Uint64 // the cache's count of loads when it was last held
+	holders atomic.Int64  // how often it is held, plus evictedHolders once it is evicted
+	usedAt  atomic.Uint64 // the cache's clock when it was last held
 }
 
-const evicted = math.MinInt64 / 2
+// evictedHolders is so far below zero that no number of attempts to hold an evicted module can undo it.
+const evictedHolders = math.MinInt64 / 2
 
 // drop undoes [moduleCache.hold].
 func (m *module) drop() { m.holders.Add(-1) }
 
+// isEvicted reports whether the module can no longer be held. It may still be loaded.
 func (m *module) isEvicted() bool { return m.holders.Load() < 0 }
 
-// A moduleKey is a kernel and its variant, or the key of a compound.
-type moduleKey struct {
-	code plan.CodeID
-	variant
-	compound string
-}
+// A moduleLoader loads one module when it is first called. Every call waits for that, and has its result.
+type moduleLoader func() (*module, error)
 
+// A moduleCache has the modules of one device.
 type moduleCache struct {
-	loaded    atomic.Uint64 // counts the loads, and so serves as a clock
-	evictions atomic.Uint64 // counts the batches, so that encoders can tell when to tidy up
+	clock     atomic.Uint64 // counts the modules that have been loaded
+	evictions atomic.Uint64 // counts the batches of evicted modules, so that encoders can tell when to tidy up
 
-	mu          sync.Mutex
-	repertoires map[plan.CodeID]*repertoire
-	loads       map[moduleKey]func() (*module, error)
-	byID        map[uint64]*module // those that are loaded, even if evicted
-	lastID      uint32             // a printed line has 32 bits for it
+	mu       sync.Mutex
+	variants map[plan.CodeID]*dispatch.Variants
+	loaders  map[dispatch.Key]moduleLoader // of the modules that are not evicted
+	byID     map[uint64]*module            // those that are loaded, even if evicted
+	lastID   uint32                        // a printed line has 32 bits for it
 }
 
-func (c *moduleCache) init() {
-	c.repertoires = map[plan.CodeID]*repertoire{}
-	c.loads = map[moduleKey]func() (*module, error){}
-	c.byID = map[uint64]*module{}
-}
-
-func (c *moduleCache) clear() {
+// reset makes the cache empty. It unloads nothing.
+func (c *moduleCache) reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.init()
+	c.variants = map[plan.CodeID]*dispatch.Variants{}
+	c.loaders = map[dispatch.Key]moduleLoader{}
+	c.byID = map[uint64]*module{}
 }
 
 // hold keeps a module loaded until it is dropped. It reports false if the module has been evicted.
@@ -90,81 +72,22 @@ func (c *moduleCache) hold(m *module) bool {
 	if m.holders.Add(1) < 0 {
 		return false
 	}
-	if now := c.loaded.Load(); m.usedAt.Load() != now {
+	if now := c.clock.Load(); m.usedAt.Load() != now { // most launches need not write
 		m.usedAt.Store(now)
 	}
 	return true
 }
 
-func (c *moduleCache) repertoire(code plan.CodeID) *repertoire {
+func (c *moduleCache) variantsOf(code plan.CodeID) *dispatch.Variants {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.repertoires[code] == nil {
-		c.repertoires[code] = new(repertoire)
+	if c.variants[code] == nil {
+		c.variants[code] = new(dispatch.Variants)
 	}
-	return c.repertoires[code]
+	return c.variants[code]
 }
 
-// An emitFunc writes a module's PTX, and returns the kernel of each of its stages.
-type emitFunc func() (*ptx.Module, []*plan.Code)
-
-// module returns a variant, compiling it unless that has been done or is under way. The caller must drop it.
-func (d *Device) module(key moduleKey, emit emitFunc) (*module, error) {
-	for {
-		m, err := d.loader(key, emit)()
-		if err != nil {
-			return nil, err
-		}
-		if d.modules.hold(m) {
-			return m, nil
-		}
-	}
-}
-
-// loader returns the function through which all who want a variant share one load of it.
-func (d *Device) loader(key moduleKey, emit emitFunc) func() (*module, error) {
-	c := &d.modules
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.loads[key] == nil {
-		c.loads[key] = sync.OnceValues(func() (*module, error) {
-			m, err := d.loadVariant(key, emit)
-			if err != nil { // memory may have been short, so let the next launch try again
-				c.forget(key)
-			}
-			return m, err
-		})
-	}
-	return c.loads[key]
-}
-
-func (c *moduleCache) forget(key moduleKey) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.loads, key)
-	delete(c.repertoires, key.code)
-}
-
-func (d *Device) loadVariant(key moduleKey, emit emitFunc) (*module, error) {
-	source, codes := emit()
-	functions, ticket, err := d.load(source.Text, source.Entry)
-	if err != nil {
-		return nil, err
-	}
-	m := &module{key: key, codes: codes, ticket: ticket, function: functions[source.Entry], words: source.Words, sites: source.Sites}
-	for _, site := range m.sites {
-		if site.Op == ir.Print {
-			m.prints = true
-		} else {
-			m.mayFault = true
-		}
-	}
-	d.evictModules()
-	d.modules.add(m)
-	return m, nil
-}
-
-// add gives a module an ID that no other has.
+// add takes a module that has been loaded, and gives it an ID that no other has.
 func (c *moduleCache) add(m *module) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -173,81 +96,82 @@ func (c *moduleCache) add(m *module) {
 		m.id = uint64(c.lastID)
 	}
 	c.byID[m.id] = m
-	m.usedAt.Store(c.loaded.Add(1))
+	m.usedAt.Store(c.clock.Add(1))
 }
 
-func (d *Device) moduleByID(id uint64) *module {
-	d.modules.mu.Lock()
-	defer d.modules.mu.Unlock()
-	return d.modules.byID[id]
-}
-
-// evictModules unloads the modules that were used longest ago, if too many are idle.
-func (d *Device) evictModules() {
-	victims := d.modules.evict()
-	if len(victims) == 0 {
-		return
-	}
-	d.owned.note(d.card.loops.pause(func() (err error) {
-		faulted := map[uint64]bool{}
-		for q := range d.queues {
-			err = errors.Join(err, d.ctx.Sync(q.stream))
-			faulted[atomic.LoadUint64(&q.mailbox.Module)] = true
-		}
-		for _, m := range victims {
-			if !faulted[m.id] { // otherwise a later eviction tries again
-				d.modules.remove(m)
-				d.owned.release(m.ticket)
-			}
-		}
-		return err
-	}))
-}
-
-// evict makes sure that no one can hold the oldest idle modules again, if there are
-// too many. It then returns all that are evicted and still loaded.
-func (c *moduleCache) evict() (victims []*module) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.byID) < maxIdleModules {
-		return nil
-	}
-	type candidate struct {
-		*module
-		age uint64 // which stays the same while they are sorted
-	}
-	var idle []candidate
-	for _, m := range c.byID {
-		if m.holders.Load() == 0 {
-			idle = append(idle, candidate{m, m.usedAt.Load()})
-		}
-	}
-	if len(idle) < maxIdleModules {
-		return nil
-	}
-	slices.SortFunc(idle, func(a, b candidate) int { return cmp.Compare(a.age, b.age) })
-	for _, m := range idle[:len(idle)-maxIdleModules+evictionBatch] {
-		if m.holders.CompareAndSwap(0, evicted) {
-			delete(c.loads, m.key)
-		}
-	}
-	c.evictions.Add(1)
-
-	remaining := map[plan.CodeID]bool{}
-	for key := range c.loads {
-		remaining[key.code] = true
-	}
-	maps.DeleteFunc(c.repertoires, func(code plan.CodeID, _ *repertoire) bool { return !remaining[code] })
-	for _, m := range c.byID {
-		if m.isEvicted() {
-			victims = append(victims, m)
-		}
-	}
-	return victims
-}
-
+// remove forgets a module that is about to be unloaded.
 func (c *moduleCache) remove(m *module) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.byID, m.id)
+}
+
+// forgetLoader lets the next launch try again to load a module.
+func (c *moduleCache) forgetLoader(key dispatch.Key) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.loaders, key)
+	delete(c.variants, key.Code)
+}
+
+// programOf returns what is known of the program in the loaded module that has some ID.
+func (c *moduleCache) programOf(moduleID uint64) *dispatch.ProgramInfo {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byID[moduleID].ProgramInfo
+}
+
+// holdModule returns the module for a dispatch, which the caller must drop.
+// It compiles the module unless that has been done or is under way.
+func (d *Device) holdModule(how *dispatch.Dispatch) (*module, error) {
+	for {
+		load := d.loaderOf(how)
+		m, err := load()
+		if err != nil {
+			return nil, err
+		}
+		if d.modules.hold(m) { // or else it has been evicted meanwhile
+			return m, nil
+		}
+	}
+}
+
+// loaderOf returns the function through which all who want a module share one load of it.
+func (d *Device) loaderOf(how *dispatch.Dispatch) moduleLoader {
+	c := &d.modules
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.loaders[how.Key] == nil {
+		c.loaders[how.Key] = sync.OnceValues(func() (*module, error) {
+			m, err := d.compileModule(how)
+			if err != nil { // memory may have been short
+				c.forgetLoader(how.Key)
+			}
+			return m, err
+		})
+	}
+	return c.loaders[how.Key]
+}
+
+func (d *Device) compileModule(how *dispatch.Dispatch) (*module, error) {
+	text, entry, info := printPTX(how)
+	functions, ticket, err := d.load(text, entry)
+	if err != nil {
+		return nil, err
+	}
+	m := &module{ProgramInfo: info, key: how.Key, ticket: ticket, function: functions[entry]}
+	d.evictModules()
+	d.modules.add(m)
+	return m, nil
+}
+
+// printPTX schedules the program of a dispatch, and prints it.
+func printPTX(how *dispatch.Dispatch) (text, entry string, info *dispatch.ProgramInfo) {
+	program, info := how.Schedule()
+	supplied := ""
+	if how.Decides {
+		supplied = control.DecideFunctions()
+	}
+	text, entry = ptx.Print(program.Kernel, supplied)
+	return text, entry, info
 }

@@ -62,7 +62,7 @@ func TestNothingGrowsWithTheNumberOfKernels(t *testing.T) {
 	q := QueueOf(t, r.dev)
 	r.overflow(q)
 	r.overflow(q)
-	const others = 20 // in the ledger
+	const others = 20 // in the table of resources
 	if modules, entries := r.driver.Handles()["module"], cuda.Remembered(q); modules > cuda.MaxIdleModules || entries > cuda.MaxIdleModules+others {
 		t.Errorf("there are %d modules, and a map of %d entries", modules, entries)
 	}

@@ -18,75 +18,94 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-const maxWidth = 128
-
-// narrowed returns the dependencies of each node. They imply those that the graph gives it.
-func narrowed(g *plan.Graph) [][]int {
+// narrowedDeps returns the dependencies of each node. They imply those that the graph gives it.
+func narrowedDeps(g *plan.Graph, maxWidth int) [][]int {
 	deps := make([][]int, len(g.Nodes))
 	// Nothing may wait for a loop without cause, since it might never end.
-	if !isWide(g) || plan.Contains[*plan.Loop](g) {
+	if !isWiderThan(g, maxWidth) || hasLoop(g) {
 		for i, n := range g.Nodes {
 			deps[i] = n.Deps
 		}
 		return deps
 	}
-	var chains []chain
-	chainOf := make([]int, len(g.Nodes))
+	chains := chainSet{maxWidth: maxWidth, chainOf: make([]int, len(g.Nodes))}
 	for i, n := range g.Nodes {
-		continued := slices.IndexFunc(n.Deps, func(d int) bool { return chains[chainOf[d]].tail == d })
-		switch {
-		case continued >= 0:
-			chainOf[i] = chainOf[n.Deps[continued]]
-		case len(chains) < maxWidth:
-			chainOf[i] = len(chains)
-			chains = append(chains, chain{tail: -1})
-		default:
-			chainOf[i] = oldest(chains)
-		}
-		c := &chains[chainOf[i]]
-		if c.tail >= 0 {
-			deps[i] = append(deps[i], c.tail)
-		}
-		// Later nodes come first, since to follow one is to follow all before it in its chain.
-		for _, d := range slices.Backward(slices.Sorted(slices.Values(n.Deps))) {
-			if chainOf[d] != chainOf[i] && d >= c.unfollowed[chainOf[d]] {
-				deps[i] = append(deps[i], d)
-				c.unfollowed[chainOf[d]] = d + 1
-			}
-		}
-		c.tail = i
+		deps[i] = chains.add(i, n.Deps)
 	}
 	return deps
 }
 
+// A chainSet spreads the nodes of a graph over a limited number of chains.
+type chainSet struct {
+	maxWidth int
+	chains   []chain
+	chainOf  []int // by node
+}
+
 // A chain is nodes that each follow the one before.
 type chain struct {
-	tail       int           // the last of them
-	unfollowed [maxWidth]int // by chain: the tail follows all its nodes below this number
+	tail int // the last of them, or noNode
+	// followsBelow has a number for each chain. The tail follows all the nodes of that chain that are below it.
+	followsBelow []int
 }
 
-// oldest returns which chain was added to longest ago.
-func oldest(chains []chain) (best int) {
-	for i := range chains {
-		if chains[i].tail < chains[best].tail {
-			best = i
+const noNode = -1
+
+// add puts the next node at the end of a chain. It takes the nodes that it must follow, and returns those that it is to follow.
+func (s *chainSet) add(node int, required []int) (deps []int) {
+	mine := s.chooseChain(required)
+	s.chainOf[node] = mine
+	c := &s.chains[mine]
+	if c.tail != noNode {
+		deps = append(deps, c.tail)
+	}
+	// Later nodes come first, since to follow one is to follow all before it in its chain.
+	sorted := slices.Sorted(slices.Values(required))
+	for _, dep := range slices.Backward(sorted) {
+		theirs := s.chainOf[dep]
+		isImplied := theirs == mine || dep < c.followsBelow[theirs]
+		if !isImplied {
+			deps = append(deps, dep)
+			c.followsBelow[theirs] = dep + 1
 		}
 	}
-	return best
+	c.tail = node
+	return deps
 }
 
-// isWide reports whether more than maxWidth nodes are equally far from the graph's start.
-func isWide(g *plan.Graph) bool {
-	if len(g.Nodes) <= maxWidth {
+// chooseChain returns the chain for a node that must follow some others. The best is one that ends in one
+// of those, then a new one, and then the one that was added to longest ago.
+func (s *chainSet) chooseChain(required []int) int {
+	for _, dep := range required {
+		if s.chains[s.chainOf[dep]].tail == dep {
+			return s.chainOf[dep]
+		}
+	}
+	if len(s.chains) < s.maxWidth {
+		s.chains = append(s.chains, chain{tail: noNode, followsBelow: make([]int, s.maxWidth)})
+		return len(s.chains) - 1
+	}
+	oldest := 0
+	for i := range s.chains {
+		if s.chains[i].tail < s.chains[oldest].tail {
+			oldest = i
+		}
+	}
+	return oldest
+}
+
+// isWiderThan reports whether more than so many nodes are equally far from the graph's start.
+func isWiderThan(g *plan.Graph, width int) bool {
+	if len(g.Nodes) <= width {
 		return false
 	}
 	depths := make([]int, len(g.Nodes))
 	widths := make([]int, len(g.Nodes)) // by depth
 	for i, n := range g.Nodes {
-		for _, d := range n.Deps {
-			depths[i] = max(depths[i], depths[d]+1)
+		for _, dep := range n.Deps {
+			depths[i] = max(depths[i], depths[dep]+1)
 		}
 		widths[depths[i]]++
 	}
-	return slices.Max(widths) > maxWidth
+	return slices.Max(widths) > width
 }

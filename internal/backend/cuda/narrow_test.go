@@ -9,6 +9,8 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
+var maxWidth = smallGPU.Driver.MaxGraphWidth
+
 // layered returns a graph of three wide layers, in which a node follows a few of any earlier layer, or all of them.
 func layered(r *rand.Rand) *plan.Graph {
 	g := new(plan.Graph)
@@ -30,7 +32,7 @@ func TestNarrowingKeepsEveryOrderWithFewEdges(t *testing.T) {
 		g := layered(rand.New(rand.NewPCG(seed, 0)))
 		narrow := new(plan.Graph)
 		ancestors := make([]big.Int, len(g.Nodes))
-		for i, deps := range narrowed(g) {
+		for i, deps := range narrowedDeps(g, maxWidth) {
 			narrow.Nodes = append(narrow.Nodes, plan.Node{Deps: deps})
 			if len(deps) > maxWidth || len(slices.Compact(slices.Sorted(slices.Values(deps)))) != len(deps) {
 				t.Fatalf("seed %d: node %d follows %v", seed, i, deps)
@@ -44,8 +46,8 @@ func TestNarrowingKeepsEveryOrderWithFewEdges(t *testing.T) {
 				}
 			}
 		}
-		if !isWide(g) || isWide(narrow) {
-			t.Fatalf("seed %d: the graph is wide before: %v, and after: %v", seed, isWide(g), isWide(narrow))
+		if !isWiderThan(g, maxWidth) || isWiderThan(narrow, maxWidth) {
+			t.Fatalf("seed %d: the graph is wide before: %v, and after: %v", seed, isWiderThan(g, maxWidth), isWiderThan(narrow, maxWidth))
 		}
 	}
 }
@@ -53,7 +55,7 @@ func TestNarrowingKeepsEveryOrderWithFewEdges(t *testing.T) {
 func TestNothingIsPutBehindALoop(t *testing.T) {
 	g := &plan.Graph{Nodes: make([]plan.Node, 2*maxWidth)}
 	g.Nodes[0].Task = &plan.Loop{Body: new(plan.Graph)}
-	if edges := slices.Concat(narrowed(g)...); len(edges) > 0 {
+	if edges := slices.Concat(narrowedDeps(g, maxWidth)...); len(edges) > 0 {
 		t.Errorf("there are %d new edges", len(edges))
 	}
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A pin is read-locked while the device may be accessing it. Holding its pages
+// A pin is page-locked Go memory. It is read-locked while the device may be accessing it. Holding its pages
 // keeps them alive, and Go does not move heap memory.
 type pin struct {
 	sync.RWMutex
 	pages []byte
 }
 
+// A pinSet has the pins of one device.
 type pinSet struct {
 	mu   sync.Mutex
 	pins []*pin
@@ -29,24 +30,30 @@ func (d *Device) Pin(bytes int) ([]byte, func(), error) {
 	if !d.features.HostRegistration {
 		return plan.HostBytes(bytes), func() {}, nil
 	}
-	// Whole pages of its own, since no page can be registered twice.
-	page := os.Getpagesize()
-	size := max(ceilDiv(bytes, page), 1) * page
-	memory := plan.HostBytes(size + page)
-	p := &pin{pages: memory[-driver.Address(memory)%uint64(page):][:size]}
-	if err := d.card.withRoom(func() error { return d.ctx.Register(p.pages) }); err != nil {
+	p := &pin{pages: wholePages(bytes)}
+	if err := d.card.withRetry(func() error { return d.ctx.Register(p.pages) }); err != nil {
 		return nil, nil, err
 	}
 	d.pins.mu.Lock()
 	defer d.pins.mu.Unlock()
 	d.pins.pins = append(d.pins.pins, p)
-	ticket := d.owned.add(func() error {
+	ticket := d.resources.add(func() error {
 		d.pins.remove(p)
 		p.Lock()
 		defer p.Unlock()
 		return d.ctx.Unregister(p.pages)
 	})
-	return p.pages[:bytes:bytes], func() { d.releasePaused(ticket) }, nil
+	unpin := func() { d.releasePaused(ticket) }
+	return p.pages[:bytes:bytes], unpin, nil
+}
+
+// wholePages returns at least so many bytes that share no page with anything else, since no page can be registered twice.
+func wholePages(bytes int) []byte {
+	page := os.Getpagesize()
+	size := roundUp(max(bytes, 1), page)
+	memory := plan.HostBytes(size + page)
+	toNextPage := -driver.Address(memory) % uint64(page)
+	return memory[toNextPage:][:size]
 }
 
 func (s *pinSet) remove(p *pin) {
@@ -60,7 +67,8 @@ func (s *pinSet) acquire(slice []byte) *pin {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.pins {
-		if driver.Address(slice)-driver.Address(p.pages) < uint64(len(p.pages)) {
+		offset := driver.Address(slice) - driver.Address(p.pages) // it wraps if the slice comes first
+		if offset < uint64(len(p.pages)) {
 			p.RLock()
 			return p
 		}

@@ -1,42 +1,57 @@
 package cuda
 
-// This file builds driver graphs of kernel nodes.
+// This file compiles a plan's graph into a driver graph, and launches that. nodes.go adds the nodes.
 
 import (
 	"errors"
+	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
-	"github.com/braid-gpu/braid/internal/compile/ptx"
-	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
+// A program is an instantiated driver graph, with the memory and the modules that it uses.
+// Its encoder's link is the start of a control.Header, which the graph's slots follow.
 type program struct {
 	encoder
-	nodes    []built
-	exec     driver.Exec
-	linked   linkState // of the encoder's link
-	prints   bool
-	mayFault bool // so far, while it is being built or updated
-	foreign  bool // it has foreign work
-	loops    bool
-	branches bool
-	graph    int             // the ticket of the driver graph and its executable
-	modules  map[*module]int // how often the graph holds each
-	memory   []plan.Memory
-	spare    span // what is left of the latest allocation
+	nodes  []node
+	exec   driver.Exec
+	ticket int // destroys the driver graph and its executable
+	linked linkVersion
 
-	// While it is being built.
-	slot      uint64 // the next one that is free
-	innermost uint64 // the slot of the loop whose body is being filled, or 0
-	depth     int    // of conditional bodies
+	hasLoops    bool
+	hasBranches bool // it has conditional nodes other than loops
+	hasForeign  bool
+	prints      bool
+	mayFault    bool // while it is being built or updated, this covers only the nodes so far
+
+	modules map[*module]int // how often the graph holds each
+	memory  []plan.Memory
+	spare   span // what is left of the latest allocation
+
+	// These are used only while it is being built.
+	nextSlot    uint64 // the address of the first free slot
+	passAddress uint64 // of the Pass in the slot of the loop whose body is being filled, or 0
+	depth       int    // how many conditional bodies are around the nodes that are being added
 }
+
+// A span is device memory that belongs to a program.
+type span struct {
+	address uint64
+	bytes   int
+}
+
+const (
+	headerBytes = int(unsafe.Sizeof(control.Header{}))
+	slotBytes   = int(unsafe.Sizeof(control.Slot{}))
+)
 
 // Compile implements [backend.Compiler].
 func (d *Device) Compile(g *plan.Graph) (backend.Program, error) {
-	if d.needsStages(g) {
-		return d.compileStages(g)
+	if d.mayNeedSplitting(g) {
+		return d.compileSplit(g)
 	}
 	p, err := d.newProgram(g)
 	if err != nil {
@@ -47,11 +62,7 @@ func (d *Device) Compile(g *plan.Graph) (backend.Program, error) {
 
 func (d *Device) newProgram(g *plan.Graph) (*program, error) {
 	p := &program{encoder: encoder{device: d}, modules: map[*module]int{}}
-	err := d.awaitZeros(g)
-	if err == nil {
-		err = p.build(g)
-	}
-	if err != nil {
+	if err := p.build(g); err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -59,30 +70,78 @@ func (d *Device) newProgram(g *plan.Graph) (*program, error) {
 }
 
 func (p *program) build(g *plan.Graph) (err error) {
-	g = resumable(g)
-	slots := 0
-	plan.Walk(g, func(t plan.Task) {
-		switch t.(type) {
-		case *plan.Loop:
-			p.loops, slots = true, slots+1
-		case *plan.Branch:
-			p.branches, slots = true, slots+1
-		}
-	})
-	if slots > 0 && !p.device.warmedUp.Swap(true) {
-		p.device.warmUp(g)
-	}
-	if p.link, err = p.alloc(controlBytes + slots*slotBytes); err != nil {
+	if err := p.device.awaitZeros(g); err != nil {
 		return err
 	}
-	p.slot = p.link + uint64(controlBytes)
+	g = resumable(g)
+	loops, branches := countConditionals(g)
+	p.hasLoops = loops > 0
+	p.hasBranches = branches > 0
+	slots := loops + branches
+	if slots > 0 {
+		p.device.warmUpOnce(g)
+	}
 
-	ctx, exec, modules := p.device.ctx, new(driver.Exec), p.modules
-	graph, err := ctx.NewGraph()
+	stateBytes := headerBytes + slots*slotBytes
+	p.link, err = p.alloc(stateBytes)
 	if err != nil {
 		return err
 	}
-	p.graph = p.device.owned.addGraph(func() (err error) { // the graph is kept because Update names its nodes
+	p.nextSlot = p.link + uint64(headerBytes)
+	endOfSlots := p.link + uint64(stateBytes)
+
+	graph, exec, err := p.newGraph()
+	if err != nil {
+		return err
+	}
+	var first []driver.Node
+	if p.hasLoops {
+		begin, err := p.addControl(graph, nil, control.Begin, p.link, endOfSlots)
+		if err != nil {
+			return err
+		}
+		first = []driver.Node{begin}
+	}
+	p.nodes, err = p.addNodes(graph, first, g, nil)
+	if err != nil {
+		return err
+	}
+	err = p.device.card.withRetry(func() (err error) {
+		p.exec, err = p.device.ctx.Instantiate(graph)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	*exec = p.exec
+	return nil
+}
+
+// countConditionals returns the numbers of loops and of branches in a graph, at any depth.
+func countConditionals(g *plan.Graph) (loops, branches int) {
+	plan.Walk(g, func(t plan.Task) {
+		switch t.(type) {
+		case *plan.Loop:
+			loops++
+		case *plan.Branch:
+			branches++
+		}
+	})
+	return loops, branches
+}
+
+// newGraph returns an empty driver graph, and the place for its executable. The program's ticket
+// destroys both and drops its modules. The graph outlasts instantiation because Update names its nodes.
+func (p *program) newGraph() (driver.Graph, *driver.Exec, error) {
+	ctx := p.device.ctx
+	graph, err := ctx.NewGraph()
+	if err != nil {
+		return 0, nil, err
+	}
+	// The release does not refer to the program, so that it keeps none of the plan's arrays alive.
+	exec := new(driver.Exec)
+	modules := p.modules
+	p.ticket = p.device.resources.addGraph(func() (err error) {
 		if *exec != 0 {
 			err = ctx.DestroyExec(*exec)
 		}
@@ -92,30 +151,15 @@ func (p *program) build(g *plan.Graph) (err error) {
 		}
 		return err
 	})
-	var first []driver.Node
-	if p.loops {
-		first = make([]driver.Node, 1)
-		if first[0], err = p.addControl(graph, nil, ptx.EntryBegin, p.link, p.slot+uint64(slots*slotBytes)); err != nil {
-			return err
-		}
-	}
-	if p.nodes, err = p.fill(graph, first, g, nil); err != nil {
-		return err
-	}
-	err = p.device.card.withRoom(func() (err error) {
-		p.exec, err = ctx.Instantiate(graph)
-		return err
-	})
-	if err == nil {
-		*exec = p.exec
-	}
-	return err
+	return graph, exec, nil
 }
 
+// Launch implements [backend.Program].
 func (p *program) Launch(on backend.Queue) error {
 	q := on.(*queue)
-	if p.foreign {
-		if faulted, err := q.hasFaulted(); faulted || err != nil {
+	if p.hasForeign {
+		faulted, err := q.awaitFaults()
+		if faulted || err != nil {
 			return err
 		}
 	}
@@ -132,114 +176,36 @@ func (p *program) Launch(on backend.Queue) error {
 	return q.start(p)
 }
 
+// Close implements [backend.Program].
 func (p *program) Close() {
-	if p.loops || p.branches {
-		p.device.bury(p.graph)
+	if p.hasLoops || p.hasBranches { // destroying conditional nodes waits until the GPU is idle
+		p.device.releaseLater(p.ticket)
 	} else {
-		p.device.owned.release(p.graph)
+		p.device.resources.release(p.ticket)
 	}
 	for _, memory := range p.memory {
 		p.device.Free(memory)
 	}
 }
 
-// alloc returns zeroed memory that lasts as long as the program.
-func (p *program) alloc(bytes int) (address uint64, err error) {
-	bytes = ceilDiv(bytes, 128) * 128
+// alloc returns the address of zeroed memory that lasts as long as the program.
+// It cuts that from the end of larger allocations, which double in size up to a limit.
+func (p *program) alloc(bytes int) (uint64, error) {
+	const (
+		cacheLineBytes = 128
+		firstBytes     = 4 << 10
+		maxDoublings   = 8
+	)
+	bytes = roundUp(bytes, cacheLineBytes)
 	if bytes > p.spare.bytes {
-		size := max(bytes, 4<<10<<min(len(p.memory), 8))
+		size := max(bytes, firstBytes<<min(len(p.memory), maxDoublings))
 		memory, err := p.device.allocZeroed(size)
 		if err != nil {
 			return 0, err
 		}
-		p.spare = span{memory.Device, size}
+		p.spare = span{address: memory.Device, bytes: size}
 		p.memory = append(p.memory, memory)
 	}
 	p.spare.bytes -= bytes
 	return p.spare.address + uint64(p.spare.bytes), nil
-}
-
-// scratchFor gives each node memory of its own, since nodes may run at once.
-func (p *program) scratchFor(n *built, bytes int) (_ uint64, err error) {
-	if bytes > n.scratch.bytes {
-		n.scratch.bytes = bytes
-		n.scratch.address, err = p.alloc(bytes)
-	}
-	return n.scratch.address, err
-}
-
-func (p *program) encode(n *built, l *plan.Launch, site errs.Site) (*driver.Launch, *module, error) {
-	p.loop = n.loop
-	return p.encoder.encode(l, site, func(bytes int) (uint64, error) { return p.scratchFor(n, bytes) })
-}
-
-// keep takes over the caller's hold on the module that a node runs.
-func (p *program) keep(n *built, m *module) {
-	n.module = m
-	p.modules[m]++
-	p.prints = p.prints || m.prints
-	p.mayFault = p.mayFault || m.mayFault
-}
-
-// fill adds the nodes of g to graph, after first. The last is given the decision.
-func (p *program) fill(graph driver.Graph, first []driver.Node, g *plan.Graph, decision []uint64) (nodes []built, err error) {
-	nodes = make([]built, len(g.Nodes))
-	var deps []driver.Node
-	for i, follows := range narrowed(g) {
-		n := &nodes[i]
-		n.Node, n.loop = g.Nodes[i], p.innermost
-		deps = deps[:0]
-		if len(follows) == 0 {
-			deps = append(deps, first...)
-		}
-		for _, d := range follows {
-			deps = append(deps, nodes[d].handle)
-		}
-		if i == len(nodes)-1 {
-			n.decision = decision
-		}
-		switch t := n.Task.(type) {
-		case *plan.Loop:
-			err = p.addLoop(graph, deps, n, t)
-		case *plan.Branch:
-			err = p.addBranch(graph, deps, n, t)
-		case *plan.Folded, *plan.Persistent:
-			err = p.addCompound(graph, deps, n)
-		case *plan.Foreign:
-			err = p.addForeign(graph, deps, n, t)
-		case *plan.Stamp:
-			n.handle, err = p.addStamp(graph, deps, t)
-		default:
-			err = p.addKernels(graph, deps, n)
-		}
-		if err != nil {
-			return nil, n.Site.Wrap(err)
-		}
-	}
-	return nodes, nil
-}
-
-func (p *program) addKernels(graph driver.Graph, deps []driver.Node, n *built) (err error) {
-	var one [1]*plan.Launch
-	kernels := plan.Kernels(one[:0], n.Task)
-	if n.single = len(kernels) == 1; len(kernels) == 0 {
-		n.handle, err = p.device.ctx.AddEmpty(graph, deps)
-	}
-	for i := 0; i < len(kernels) && err == nil; i++ {
-		if i > 0 {
-			deps = []driver.Node{n.handle}
-		}
-		err = p.addKernel(graph, deps, n, kernels[i])
-	}
-	return err
-}
-
-func (p *program) addKernel(graph driver.Graph, deps []driver.Node, n *built, l *plan.Launch) error {
-	launch, m, err := p.encode(n, l, n.Site)
-	if err != nil {
-		return err
-	}
-	p.keep(n, m)
-	n.handle, err = p.device.ctx.AddKernel(graph, deps, launch)
-	return err
 }

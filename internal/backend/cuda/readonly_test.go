@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/braid-gpu/braid/internal/backend/dispatch"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -62,8 +63,13 @@ func TestTheTargetOfAReductionIsNotReadAsConstant(t *testing.T) {
 	a := wordsView(t)
 	for _, total := range []*plan.View{a, wordsView(t)} {
 		l := &plan.Launch{Code: sum, Range: eightIndices, Args: []plan.Arg{{View: total}, {View: a}}}
-		s := hopper.shape(l, true)
-		text := tailored(l, l.Facts(nil), traitsOf(l), &s).emit(sum.IR).Text
+		var profile dispatch.Profile
+		profile.Set(l)
+		how, err := dispatch.ForLaunch(l, &profile, new(dispatch.Variants), &smallGPU)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, _, _ := printPTX(&how)
 		if got, want := strings.Contains(text, readOnlyLoad), total != a; got != want {
 			t.Errorf("the use of %s is %v, want %v, in:\n%s", readOnlyLoad, got, want, text)
 		}

@@ -1,18 +1,25 @@
 package cuda
 
-// This file reads what kernels report: the first fault, and printed lines.
+// This file fetches what kernels report: the first fault, and printed lines. Package dispatch decodes them.
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"os"
+	"sync/atomic"
 	"unsafe"
 
-	"github.com/braid-gpu/braid/internal/compile/ptx"
-	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/backend/dispatch"
+	"github.com/braid-gpu/braid/internal/compile/schedule"
 	"github.com/braid-gpu/braid/internal/plan"
 )
+
+const (
+	logBytes       = int(unsafe.Sizeof(schedule.Log{}))
+	logHeaderBytes = int(unsafe.Offsetof(schedule.Log{}.Words))
+)
+
+// mailboxHasFault reports whether a kernel that has run so far has left a fault for Wait to return.
+func (q *queue) mailboxHasFault() bool { return atomic.LoadUint32(&q.mailbox.Faulted) != 0 }
 
 // takeFault returns an idle queue's fault, if it has one, and clears it.
 func (q *queue) takeFault() error {
@@ -22,58 +29,72 @@ func (q *queue) takeFault() error {
 	}
 	box.Faulted = 0
 	box.Taken++
-	m := q.device.moduleByID(box.Module)
-	site := m.sites[box.Site]
-	code := m.codes[site.Stage]
-	k := code.IR
-	fault := code.Fault(site.Value, site.Reason(box.X, box.Y))
-	fault.Pass = int(box.Pass)
-	fault.Index = make([]int, k.Rank)
-	if k.Threaded {
-		fault.Index = make([]int, 3)
-	}
-	for dim := range fault.Index {
-		fault.Index[dim] = int(box.Index[dim]) + site.Offset[dim]
-	}
-	if err := errors.Join(q.device.ctx.Zero(q.claim, 4, q.stream), q.device.ctx.Sync(q.stream)); err != nil {
+	fault := q.device.modules.programOf(box.Module).Fault(box)
+
+	const stateBytes = int(unsafe.Sizeof(schedule.Failure{}.State))
+	if err := q.zeroAndWait(q.state, stateBytes); err != nil {
 		return err
 	}
-	return errs.Site(box.Origin).Wrap(fault)
+	return fault
 }
 
-const logBytes = int(unsafe.Sizeof(ptx.Log{}))
-
-// flushLines writes an idle queue's printed lines where Go's println does.
-func (q *queue) flushLines() error {
-	if !q.printing {
+// expectLinesOf must be called before a module that the caller holds is launched.
+// If the module prints, the queue gets a log, and holds the module until that has been read.
+func (q *queue) expectLinesOf(m *module) error {
+	if !m.Prints {
 		return nil
 	}
-	q.printing = false
-	address := q.mailbox.Log
-	used, err := q.readWords(address, 1)
-	if err != nil || used[0] == 0 {
-		return err
+	if q.mailbox.Log == 0 {
+		log, err := q.device.allocFor(q.resources, logBytes)
+		if err != nil {
+			return err
+		}
+		q.mailbox.Log = log
 	}
-	capacity := uint64(len(ptx.Log{}.Words))
-	words, err := q.readWords(address+8, int(min(used[0], capacity)))
+	if !q.printers[m] {
+		q.printers[m] = q.device.modules.hold(m)
+	}
+	q.mayHaveLines = true
+	return nil
+}
+
+// dropPrinters drops the modules that expectLinesOf has held.
+func (q *queue) dropPrinters() {
+	for m := range q.printers {
+		m.drop()
+	}
+	clear(q.printers)
+}
+
+// flushLines writes an idle queue's printed lines where Go's println does, and empties its log.
+func (q *queue) flushLines() error {
+	q.mayHaveLines = false
+	log := q.mailbox.Log
+	header, err := q.readWords(log, 1)
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(os.Stderr)
-	for rest := words; len(rest) > 0 && rest[0] != 0; {
-		site := q.device.moduleByID(rest[0] >> 32).sites[uint32(rest[0])]
-		_, _ = out.WriteString(site.Line(rest[1:]))
-		rest = rest[1+len(site.Args):]
+	used := header[0]
+	if used == 0 {
+		return nil
 	}
-	if used[0] > capacity {
-		_, _ = fmt.Fprintf(out, "braid: kernels printed more than %d values between two waits; the rest is lost\n", capacity)
+	words, err := q.readWords(log+uint64(logHeaderBytes), int(min(used, schedule.LogWords)))
+	if err != nil {
+		return err
 	}
-	_ = out.Flush() // println ignores errors too
-	return errors.Join(q.device.ctx.Zero(address, 8+8*len(words), q.stream), q.device.ctx.Sync(q.stream))
+	dispatch.WriteLines(os.Stderr, used, words, q.device.modules.programOf)
+	return q.zeroAndWait(log, logHeaderBytes+schedule.WordBytes*len(words))
 }
 
+// readWords downloads n words of device memory.
 func (q *queue) readWords(address uint64, n int) ([]uint64, error) {
-	bytes := plan.HostBytes(8 * n)
-	err := q.stage(address, bytes, true, func(access func()) error { access(); return nil })
+	bytes := plan.HostBytes(schedule.WordBytes * n)
+	err := q.copyThroughBuffers(pageableCopy{address: address, slice: bytes, download: true})
 	return unsafe.Slice((*uint64)(unsafe.Pointer(&bytes[0])), n), err
+}
+
+// zeroAndWait zeroes some of an idle queue's device memory, and leaves the queue idle.
+func (q *queue) zeroAndWait(address uint64, bytes int) error {
+	ctx := q.device.ctx
+	return errors.Join(ctx.Zero(address, bytes, q.stream), ctx.Sync(q.stream))
 }

@@ -11,23 +11,21 @@ import (
 	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
-	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
 var _ backend.Stamps = (*queue)(nil)
 
-const claimsBytes = int(unsafe.Sizeof(ptx.Claims{}))
-
-// A stampLog belongs to a queue, and its tracks share it.
+// A stampLog belongs to a queue, and the kernels of its tracks write to it too.
 type stampLog struct {
-	entries []ptx.StampEntry
-	read    int
+	entries []control.StampEntry
+	read    int // how many of them ReadStamps has returned
 }
 
 func (e *encoder) encodeStamp(s *plan.Stamp) (*driver.Launch, error) {
-	return e.device.control(ptx.EntryStamp, e.link, s.Word)
+	return e.device.controlLaunch(control.Stamp, e.link, s.Word)
 }
 
 func (q *queue) issueStamp(s *plan.Stamp) error {
@@ -38,59 +36,76 @@ func (q *queue) issueStamp(s *plan.Stamp) error {
 	return q.launchKernel(launch)
 }
 
-func (p *program) addStamp(graph driver.Graph, deps []driver.Node, s *plan.Stamp) (driver.Node, error) {
+func (p *program) addStamp(graph driver.Graph, deps []driver.Node, n *node, s *plan.Stamp) error {
 	launch, err := p.encodeStamp(s)
-	if err != nil {
-		return 0, err
-	}
-	return p.device.ctx.AddKernel(graph, deps, launch)
-}
-
-func (p *program) updateStamp(old *built, s *plan.Stamp) bool {
-	if _, was := old.Task.(*plan.Stamp); !was {
-		return false
-	}
-	launch, err := p.encodeStamp(s)
-	return err == nil && p.device.ctx.SetKernel(p.exec, old.handle, launch) == nil
-}
-
-func (q *queue) StartStamps() error {
-	host, err := q.device.allocHost(q.owned, backend.StampCapacity*int(unsafe.Sizeof(ptx.StampEntry{})))
 	if err != nil {
 		return err
 	}
-	q.stamps.entries = unsafe.Slice((*ptx.StampEntry)(unsafe.Pointer(&host[0])), backend.StampCapacity)
-	// The log's own memory carries its address to the device.
-	ctx, address := q.device.ctx, driver.Address(host)
+	n.handle, err = p.device.ctx.AddKernel(graph, deps, launch)
+	return err
+}
+
+func (p *program) updateStamp(n *node, s *plan.Stamp) bool {
+	if _, wasStamp := n.Task.(*plan.Stamp); !wasStamp {
+		return false
+	}
+	launch, err := p.encodeStamp(s)
+	if err != nil {
+		return false
+	}
+	return p.device.ctx.SetKernel(p.exec, n.handle, launch) == nil
+}
+
+// StartStamps implements [backend.Stamps].
+func (q *queue) StartStamps() error {
+	const entryBytes = int(unsafe.Sizeof(control.StampEntry{}))
+	memory, err := q.device.allocHost(q.resources, backend.StampCapacity*entryBytes)
+	if err != nil {
+		return err
+	}
+	q.stamps.entries = unsafe.Slice((*control.StampEntry)(unsafe.Pointer(&memory[0])), backend.StampCapacity)
+
+	// The device must learn the log's address. A copy needs a page-locked source, so the log's own first word serves.
+	ctx := q.device.ctx
+	var state control.StreamState
+	address := driver.Address(memory)
+	field := q.state + uint64(unsafe.Offsetof(state.StampLog))
 	q.stamps.entries[0].Word = address
-	err = errors.Join(ctx.Copy(q.claim+uint64(unsafe.Offsetof(ptx.Claims{}.StampLog)), address, 8, q.stream), ctx.Sync(q.stream))
+	err = errors.Join(ctx.Copy(field, address, int(unsafe.Sizeof(state.StampLog)), q.stream), ctx.Sync(q.stream))
 	q.stamps.entries[0].Word = 0
 	return err
 }
 
+// Prepare implements [backend.Stamps].
 func (q *queue) Prepare(t plan.Task) {
 	for _, l := range plan.Kernels(nil, t) {
-		if c, err := q.choose(l); err == nil { // Issue meets any error again
+		c, err := q.choose(l)
+		if err == nil { // Issue meets any error again
 			c.module.drop()
 		}
 	}
 }
 
+// ReadStamps implements [backend.Stamps].
 func (q *queue) ReadStamps(to []backend.Stamp) []backend.Stamp {
-	for log := &q.stamps; log.read < len(log.entries); log.read++ {
+	log := &q.stamps
+	for log.read < len(log.entries) {
 		entry := &log.entries[log.read]
-		word, at := atomic.LoadUint64(&entry.Word), atomic.LoadUint64(&entry.Time)
-		if word == 0 || at == 0 {
+		word := atomic.LoadUint64(&entry.Word)
+		nanoseconds := atomic.LoadUint64(&entry.Time)
+		if word == 0 || nanoseconds == 0 { // it has not all arrived
 			break
 		}
-		to = append(to, backend.Stamp{Word: word, Time: time.Duration(at)})
+		to = append(to, backend.Stamp{Word: word, Time: time.Duration(nanoseconds)})
+		log.read++
 	}
 	return to
 }
 
+// ClearStamps implements [backend.Stamps].
 func (q *queue) ClearStamps() error {
 	clear(q.stamps.entries[:q.stamps.read])
 	q.stamps.read = 0
-	ctx := q.device.ctx
-	return errors.Join(ctx.Zero(q.claim+uint64(unsafe.Offsetof(ptx.Claims{}.Stamps)), 4, q.stream), ctx.Sync(q.stream))
+	var state control.StreamState
+	return q.zeroAndWait(q.state+uint64(unsafe.Offsetof(state.Stamps)), int(unsafe.Sizeof(state.Stamps)))
 }

@@ -1,11 +1,10 @@
 package cuda
 
-// This file implements [backend.Tracks] with further streams, and an event for
-// each mark. Both are made when first needed.
+// This file implements [backend.Tracks]. Each track but the first is a further stream,
+// and each mark is an event. Both are made when they are first needed.
 
 import (
 	"errors"
-	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
@@ -15,93 +14,111 @@ import (
 
 var _ backend.Tracks = (*queue)(nil)
 
-// tracks is the part of a queue that runs beside its own stream.
+// tracks is the part of a queue that runs beside its own stream, which is track 0.
 type tracks struct {
-	sides    [backend.TrackCount]*queue // which report through the queue's mailbox; none for track 0
-	unjoined [backend.TrackCount]bool
-	marks    []point
+	trackQueues [backend.TrackCount]*queue // they report through the queue's mailbox; track 0 has none
+	needsJoin   [backend.TrackCount]bool   // the track has been used since the last Join
+	marks       []markState
 }
 
-// A point is where a mark is.
-type point struct {
+// A markState says where a mark is.
+type markState struct {
 	event    driver.Event
-	mayFault bool // as that of its track's queue was then
+	mayFault bool // a kernel that can fault comes before it
 }
 
-// track returns the queue for a track that is about to get work.
-func (q *queue) track(track int) (*queue, error) {
+// useTrack returns the queue for a track that is about to get work.
+func (q *queue) useTrack(track int) (*queue, error) {
 	if track == 0 {
 		return q, nil
 	}
-	if q.sides[track] == nil {
-		side := &queue{
-			encoder: encoder{device: q.device, link: q.link}, priority: q.priority,
-			owned: q.owned, mailbox: q.mailbox, claim: q.claim, printers: q.printers,
+	if q.trackQueues[track] == nil {
+		trackQueue := &queue{
+			encoder:   encoder{device: q.device, link: q.link},
+			priority:  q.priority,
+			resources: q.resources,
+			mailbox:   q.mailbox,
+			state:     q.state,
+			printers:  q.printers,
 		}
-		if err := side.openStream(false); err != nil {
+		if err := trackQueue.openStream(false); err != nil {
 			return nil, err
 		}
-		q.sides[track] = side
+		q.trackQueues[track] = trackQueue
 	}
-	q.unjoined[track] = true
-	return q.sides[track], nil
+	q.needsJoin[track] = true
+	return q.trackQueues[track], nil
 }
 
+// IssueOn implements [backend.Tracks].
 func (q *queue) IssueOn(track int, t plan.Task, site errs.Site) error {
-	return q.on(track, func(side *queue) error { return side.Issue(t, site) })
+	return q.startOn(track, func(trackQueue *queue) error { return trackQueue.Issue(t, site) })
 }
 
+// LaunchOn implements [backend.Tracks].
 func (q *queue) LaunchOn(track int, p backend.Program) error {
-	return q.on(track, func(side *queue) error { return p.Launch(side) })
+	return q.startOn(track, func(trackQueue *queue) error { return p.Launch(trackQueue) })
 }
 
-func (q *queue) on(track int, start func(side *queue) error) error {
-	side, err := q.track(track)
+func (q *queue) startOn(track int, start func(trackQueue *queue) error) error {
+	trackQueue, err := q.useTrack(track)
 	if err != nil {
 		return err
 	}
-	err = start(side)
-	if side != q && side.printing {
-		q.printing, side.printing = true, false
+	err = start(trackQueue)
+	if trackQueue != q && trackQueue.mayHaveLines { // only q is waited for, so it must read them
+		q.mayHaveLines = true
+		trackQueue.mayHaveLines = false
 	}
 	return err
 }
 
+// Mark implements [backend.Tracks].
 func (q *queue) Mark(track, mark int) error {
-	side, err := q.track(track)
-	if mark >= len(q.marks) {
-		q.marks = append(q.marks, make([]point, mark+1-len(q.marks))...)
-	}
-	if err == nil && q.marks[mark].event == 0 {
-		q.marks[mark].event, err = q.device.newEvent(q.owned, false)
+	trackQueue, err := q.useTrack(track)
+	for mark >= len(q.marks) {
+		q.marks = append(q.marks, markState{})
 	}
 	if err != nil {
 		return err
 	}
-	q.marks[mark].mayFault = side.mayFault
-	return q.device.ctx.Record(q.marks[mark].event, side.stream)
-}
-
-func (q *queue) Follow(track, mark int) error {
-	side, err := q.track(track)
-	if err != nil {
-		return err
-	}
-	side.noteRisk(q.marks[mark].mayFault)
-	return q.device.ctx.Follow(side.stream, q.marks[mark].event)
-}
-
-func (q *queue) Join() (err error) {
-	for track, side := range q.sides {
-		if q.unjoined[track] {
-			q.unjoined[track] = false
-			q.noteRisk(side.mayFault)
-			err = errors.Join(err, q.device.ctx.Record(side.wakeup, side.stream), q.device.ctx.Follow(q.stream, side.wakeup))
+	m := &q.marks[mark]
+	if m.event == 0 {
+		m.event, err = q.device.newEvent(q.resources, false)
+		if err != nil {
+			return err
 		}
 	}
+	m.mayFault = trackQueue.mayFault
+	return q.device.ctx.Record(m.event, trackQueue.stream)
+}
+
+// Follow implements [backend.Tracks].
+func (q *queue) Follow(track, mark int) error {
+	trackQueue, err := q.useTrack(track)
+	if err != nil {
+		return err
+	}
+	trackQueue.noteFaultChance(q.marks[mark].mayFault)
+	return q.device.ctx.Follow(trackQueue.stream, q.marks[mark].event)
+}
+
+// Join implements [backend.Tracks].
+func (q *queue) Join() (err error) {
+	ctx := q.device.ctx
+	for track, trackQueue := range q.trackQueues {
+		if !q.needsJoin[track] {
+			continue
+		}
+		q.needsJoin[track] = false
+		q.noteFaultChance(trackQueue.mayFault)
+		err = errors.Join(err, ctx.Record(trackQueue.done, trackQueue.stream), ctx.Follow(q.stream, trackQueue.done))
+	}
 	return err
 }
 
+// Reached implements [backend.Tracks].
 func (q *queue) Reached(mark int) (bool, error) { return q.device.ctx.Reached(q.marks[mark].event) }
 
-func (q *queue) Eventful() bool { return q.printing || atomic.LoadUint32(&q.mailbox.Faulted) != 0 }
+// Eventful implements [backend.Tracks].
+func (q *queue) Eventful() bool { return q.mayHaveLines || q.mailboxHasFault() }

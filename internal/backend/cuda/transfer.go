@@ -1,8 +1,10 @@
 package cuda
 
-// This file moves data between Go slices and the device. The driver copies
-// pageable memory on one thread; here several goroutines copy pieces through
-// page-locked buffers, so that their copying overlaps the bus transfers.
+// This file moves data between Go slices and the device.
+//
+// A slice that is page-locked goes straight over the bus. The driver would copy any other on
+// one thread. Here several goroutines copy pieces of it through page-locked staging buffers,
+// so that their copying overlaps the transfers on the bus.
 
 import (
 	"errors"
@@ -10,39 +12,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-const (
-	pieceBytes = 2 << 20
-	maxStagers = 8
-)
-
-// A stager is a page-locked buffer, allocated on first use.
-type stager struct {
-	buffer []byte
-	done   driver.Event
-}
-
-func newStagers() chan *stager {
-	stagers := make(chan *stager, maxStagers)
-	for range maxStagers {
-		stagers <- new(stager)
-	}
-	return stagers
-}
-
-func (s *stager) prepare(d *Device) (err error) {
-	if s.done == 0 {
-		s.done, err = d.newEvent(&d.lasting, false)
-	}
-	if err == nil && s.buffer == nil {
-		s.buffer, err = d.allocHost(&d.lasting, pieceBytes)
-	}
-	return err
-}
-
+// Transfer implements [backend.Queue].
 func (q *queue) Transfer(t *plan.Transfer) error {
 	if len(t.Slice) == 0 {
 		return nil
@@ -57,10 +32,10 @@ func (q *queue) Transfer(t *plan.Transfer) error {
 		defer pin.RUnlock()
 		return q.transferPinned(t)
 	}
-	return q.stage(t.View.Device(), t.Slice, t.Download, q.gate.Pass)
+	return q.copyThroughBuffers(pageableCopy{address: t.View.Device(), slice: t.Slice, download: t.Download, gate: q.gate})
 }
 
-// transferStrided goes through a packed copy on the device.
+// transferStrided takes a view that has gaps. It goes through a packed copy on the device.
 func (q *queue) transferStrided(t *plan.Transfer) error {
 	memory, err := q.device.Alloc(len(t.Slice))
 	if err != nil {
@@ -68,11 +43,11 @@ func (q *queue) transferStrided(t *plan.Transfer) error {
 	}
 	defer q.device.Free(memory)
 	packed := &plan.Transfer{View: t.View.Packed(memory), Slice: t.Slice, Download: t.Download}
-	move := func(dst, src *plan.View) error {
+	copyOnDevice := func(dst, src *plan.View) error {
 		return errors.Join(q.Issue(&plan.Copy{Dst: dst, Src: src}, 0), q.Wait())
 	}
 	if t.Download {
-		if err := move(packed.View, t.View); err != nil {
+		if err := copyOnDevice(packed.View, t.View); err != nil {
 			return err
 		}
 		return q.Transfer(packed)
@@ -80,74 +55,139 @@ func (q *queue) transferStrided(t *plan.Transfer) error {
 	if err := q.Transfer(packed); err != nil {
 		return err
 	}
-	return move(t.View, packed.View)
+	return copyOnDevice(t.View, packed.View)
 }
 
-func (q *queue) transferPinned(t *plan.Transfer) (err error) {
-	const piece = 64 << 20 // keeps cancellation prompt
-	for from := 0; from < len(t.Slice) && err == nil; from += piece {
-		part := t.Slice[from:min(from+piece, len(t.Slice))]
-		shut := q.gate.Pass(func() {
-			err = errors.Join(q.copyHost(t.View.Device()+uint64(from), part, t.Download), q.device.ctx.Sync(q.stream))
+// transferPinned takes a slice that is page-locked.
+func (q *queue) transferPinned(t *plan.Transfer) error {
+	const pieceBytes = 64 << 20 // keeps cancellation prompt
+	for from := 0; from < len(t.Slice); from += pieceBytes {
+		piece := t.Slice[from:min(from+pieceBytes, len(t.Slice))]
+		address := t.View.Device() + uint64(from)
+		var copyErr error
+		gateErr := q.gate.Pass(func() {
+			copyErr = errors.Join(q.startCopy(address, piece, t.Download), q.device.ctx.Sync(q.stream))
 		})
-		if shut != nil {
-			return shut
+		if gateErr != nil {
+			return gateErr
+		}
+		if copyErr != nil {
+			return copyErr
 		}
 	}
-	return err
+	return nil
 }
 
-func (q *queue) copyHost(address uint64, locked []byte, download bool) error {
-	dst, src := address, driver.Address(locked)
+// startCopy starts a copy between device memory and page-locked memory.
+func (q *queue) startCopy(address uint64, locked []byte, download bool) error {
 	if download {
-		dst, src = src, dst
+		return q.device.ctx.Copy(driver.Address(locked), address, len(locked), q.stream)
 	}
-	return q.device.ctx.Copy(dst, src, len(locked), q.stream)
+	return q.device.ctx.Copy(address, driver.Address(locked), len(locked), q.stream)
 }
 
-// stage moves a slice through stagers, touching it only within pass.
-func (q *queue) stage(address uint64, slice []byte, download bool, pass func(func()) error) error {
+// A pageableCopy is a copy between device memory and a slice that is not page-locked.
+type pageableCopy struct {
+	address  uint64
+	slice    []byte
+	download bool
+	gate     *backend.Gate // guards the slice if it is a user's, and is nil otherwise
+}
+
+// piece returns the part of the copy that starts at an offset and has at most so many bytes.
+func (c pageableCopy) piece(offset, bytes int) pageableCopy {
+	c.address += uint64(offset)
+	c.slice = c.slice[offset:min(offset+bytes, len(c.slice))]
+	return c
+}
+
+// hostCopy copies to or from the slice, unless its gate is shut.
+func (c pageableCopy) hostCopy(dst, src []byte) error {
+	if c.gate == nil {
+		copy(dst, src)
+		return nil
+	}
+	return c.gate.Pass(func() { copy(dst, src) })
+}
+
+// copyThroughBuffers has several goroutines each take the next piece, until none is left or one has failed.
+func (q *queue) copyThroughBuffers(c pageableCopy) error {
+	tuning := &q.device.target.Driver
+	pieces := ceilDiv(len(c.slice), tuning.StagingBytes)
 	var (
-		next    atomic.Int64
-		failure atomic.Pointer[error]
-		helpers sync.WaitGroup
+		taken    atomic.Int64 // how many pieces have been
+		firstErr atomic.Pointer[error]
+		helpers  sync.WaitGroup
 	)
 	work := func() {
-		for failure.Load() == nil {
-			from := int(next.Add(pieceBytes)) - pieceBytes
-			if from >= len(slice) {
+		for firstErr.Load() == nil {
+			next := int(taken.Add(1)) - 1
+			if next >= pieces {
 				return
 			}
-			if err := q.stagePiece(address+uint64(from), slice[from:min(from+pieceBytes, len(slice))], download, pass); err != nil {
-				failure.CompareAndSwap(nil, &err)
+			if err := q.copyPiece(c.piece(next*tuning.StagingBytes, tuning.StagingBytes)); err != nil {
+				firstErr.CompareAndSwap(nil, &err)
 			}
 		}
 	}
-	for range min(ceilDiv(len(slice), pieceBytes), maxStagers, runtime.GOMAXPROCS(0)) - 1 {
+	workers := min(pieces, tuning.StagingBuffers, runtime.GOMAXPROCS(0))
+	for range workers - 1 { // this goroutine is one of them
 		helpers.Go(work)
 	}
 	work()
 	helpers.Wait()
-	if err := failure.Load(); err != nil {
+	if err := firstErr.Load(); err != nil {
 		return *err
 	}
 	return nil
 }
 
-func (q *queue) stagePiece(address uint64, piece []byte, download bool, pass func(func()) error) error {
-	s := <-q.device.stagers
-	defer func() { q.device.stagers <- s }()
-	if err := s.prepare(q.device); err != nil {
+// copyPiece makes a copy that fits one staging buffer. It waits for a buffer if all are in use.
+func (q *queue) copyPiece(c pageableCopy) error {
+	buffer := <-q.device.stagingBuffers
+	defer func() { q.device.stagingBuffers <- buffer }()
+	if err := buffer.prepare(q.device); err != nil {
 		return err
 	}
-	locked := s.buffer[:len(piece)]
-	if !download {
-		if err := pass(func() { copy(locked, piece) }); err != nil {
+	locked := buffer.memory[:len(c.slice)]
+	overBus := func() error {
+		return errors.Join(q.startCopy(c.address, locked, c.download), q.device.ctx.Await(buffer.done, q.stream))
+	}
+	if c.download {
+		if err := overBus(); err != nil {
+			return err
+		}
+		return c.hostCopy(c.slice, locked)
+	}
+	if err := c.hostCopy(locked, c.slice); err != nil {
+		return err
+	}
+	return overBus()
+}
+
+// A stagingBuffer is page-locked memory, with an event by which to wait for its copy. Both are made on first use.
+type stagingBuffer struct {
+	memory []byte
+	done   driver.Event
+}
+
+func newStagingBuffers(count int) chan *stagingBuffer {
+	buffers := make(chan *stagingBuffer, count)
+	for range count {
+		buffers <- new(stagingBuffer)
+	}
+	return buffers
+}
+
+func (b *stagingBuffer) prepare(d *Device) (err error) {
+	if b.done == 0 {
+		b.done, err = d.newEvent(&d.permanent, false)
+		if err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(q.copyHost(address, locked, download), q.device.ctx.Await(s.done, q.stream)); err != nil || !download {
-		return err
+	if b.memory == nil {
+		b.memory, err = d.allocHost(&d.permanent, d.target.Driver.StagingBytes)
 	}
-	return pass(func() { copy(piece, locked) })
+	return err
 }

@@ -19,8 +19,8 @@ const trimInterval = time.Second
 // assembling is shared by all devices, as the C allocator is.
 var assembling struct {
 	sync.Mutex
-	calls   int // in progress
-	trimmed time.Time
+	calls   int       // in progress
+	trimmed time.Time // when memory was last given back
 }
 
 // withAssembler makes a call in which the driver may run its assembler. When the last of

@@ -1,7 +1,8 @@
 package cuda
 
-// This file changes the kernels of an instantiated graph in place, which is far
-// cheaper than building it again.
+// This file changes the kernels of an instantiated graph in place, which is far cheaper than building it again.
+// That works if the new graph has the same nodes and edges, and if its control kernels would take the same words.
+// Each function reports whether it could make its change.
 
 import (
 	"reflect"
@@ -11,127 +12,125 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A built is what the driver graph holds for one node of the plan.
-type built struct {
-	plan.Node
-	handle     driver.Node
-	single     bool    // whether handle is the task's only kernel
-	module     *module // of its kernel, if it has one
-	replaced   bool    // the module is not the one that the node was made with
-	cooperates bool
-	exposed    bool   // it is foreign work that has no guard, as nothing before it could fault
-	loop       uint64 // the slot of the innermost loop around it, or 0
-	scratch    span
-	tested     uint64   // the address of a condition or selector
-	decision   []uint64 // the words with which it decides on its loop's next pass
-	bodies     [][]built
-}
-
-// A span is device memory that belongs to the program.
-type span struct {
-	address uint64
-	bytes   int
-}
-
-func (p *program) Update(g *plan.Graph) (updated bool) {
+// Update implements [backend.Program].
+func (p *program) Update(g *plan.Graph) bool {
 	p.mayFault = false
-	if p.device.awaitZeros(g) != nil {
+	if err := p.device.awaitZeros(g); err != nil {
 		return false
 	}
+	updated := false
 	err := p.device.ctx.Bind(func() error {
-		updated = p.update(p.nodes, resumable(g))
+		updated = p.updateNodes(p.nodes, resumable(g))
 		return nil
 	})
 	return updated && err == nil
 }
 
-func (p *program) update(old []built, g *plan.Graph) bool {
-	if len(old) != len(g.Nodes) {
+func (p *program) updateNodes(nodes []node, g *plan.Graph) bool {
+	if len(nodes) != len(g.Nodes) {
 		return false
 	}
-	for i, n := range g.Nodes {
-		if !slices.Equal(old[i].Deps, n.Deps) || !p.updateNode(&old[i], n) {
+	for i, wanted := range g.Nodes {
+		n := &nodes[i]
+		if !slices.Equal(n.Deps, wanted.Deps) || !p.updateNode(n, wanted) {
 			return false
 		}
-		old[i].Node = n
-		p.mayFault = p.mayFault || old[i].module != nil && old[i].module.mayFault
+		n.Node = wanted
+		if n.module != nil && n.module.MayFault {
+			p.mayFault = true
+		}
 	}
 	return true
 }
 
-func (p *program) updateNode(old *built, n plan.Node) bool {
-	switch t := n.Task.(type) {
+func (p *program) updateNode(n *node, wanted plan.Node) bool {
+	switch t := wanted.Task.(type) {
 	case *plan.Folded, *plan.Persistent:
-		if reflect.TypeOf(old.Task) != reflect.TypeOf(t) {
-			return false
-		}
-		launch, m, err := p.encodeCompound(old, t)
-		if err != nil {
-			return false
-		}
-		if cooperates(t, launch) != old.cooperates { // which the driver cannot change
-			m.drop()
-			return false
-		}
-		return p.setKernel(old, launch, m)
+		return p.updateCompound(n, t)
 	case *plan.Foreign:
-		needsGuard := old.exposed && p.mayFault
-		return old.Task == n.Task && !needsGuard
+		needsGuard := n.unguarded && p.mayFault
+		return n.Task == wanted.Task && !needsGuard
 	case *plan.Stamp:
-		return p.updateStamp(old, t)
+		return p.updateStamp(n, t)
 	case *plan.Loop:
-		was, ok := old.Task.(*plan.Loop)
-		return ok && was.TestFirst == t.TestFirst && was.Count == t.Count &&
-			old.tested == addressOf(t.Cond) && p.update(old.bodies[0], t.Body)
+		return p.updateLoop(n, t)
 	case *plan.Branch:
-		was, ok := old.Task.(*plan.Branch)
-		ok = ok && len(was.Cases) == len(t.Cases) && old.tested == addressOf(t.Selector) &&
-			(t.Selector == nil || was.Greatest() == t.Greatest() && was.Selector.Elem == t.Selector.Elem)
-		for i := 0; ok && i < len(t.Cases); i++ {
-			ok = p.update(old.bodies[i], t.Cases[i])
-		}
-		return ok
+		return p.updateBranch(n, t)
 	}
-	if old.Task == n.Task {
-		return true
-	}
-	var one [1]*plan.Launch
-	kernels := plan.Kernels(one[:0], n.Task)
-	if !old.single || len(kernels) != 1 {
+	return n.Task == wanted.Task || p.updateKernel(n, wanted)
+}
+
+func (p *program) updateLoop(n *node, l *plan.Loop) bool {
+	old, wasLoop := n.Task.(*plan.Loop)
+	if !wasLoop {
 		return false
 	}
-	launch, m, err := p.encode(old, kernels[0], n.Site)
-	return err == nil && p.setKernel(old, launch, m)
+	decidesAlike := old.TestFirst == l.TestFirst && old.Count == l.Count && n.tested == addressOf(l.Cond)
+	return decidesAlike && p.updateNodes(n.bodies[0], l.Body)
+}
+
+func (p *program) updateBranch(n *node, b *plan.Branch) bool {
+	old, wasBranch := n.Task.(*plan.Branch)
+	if !wasBranch || len(old.Cases) != len(b.Cases) || n.tested != addressOf(b.Selector) {
+		return false
+	}
+	if b.Selector != nil {
+		readsAlike := old.Greatest() == b.Greatest() && old.Selector.Elem == b.Selector.Elem
+		if !readsAlike {
+			return false
+		}
+	}
+	for i, body := range b.Cases {
+		if !p.updateNodes(n.bodies[i], body) {
+			return false
+		}
+	}
+	return true
+}
+
+// updateKernel takes a launch, a copy or a fill.
+func (p *program) updateKernel(n *node, wanted plan.Node) bool {
+	var room [1]*plan.Launch // spares an allocation
+	kernels := plan.Kernels(room[:0], wanted.Task)
+	if !n.isOneKernel || len(kernels) != 1 {
+		return false
+	}
+	launch, m, err := p.encodeLaunch(n, kernels[0], wanted.Site)
+	return err == nil && p.setKernel(n, launch, m)
+}
+
+// updateCompound takes a Folded or a Persistent.
+func (p *program) updateCompound(n *node, t plan.Task) bool {
+	if reflect.TypeOf(n.Task) != reflect.TypeOf(t) {
+		return false
+	}
+	how, m, err := p.device.chooseCompound(t, n.decision != nil)
+	if err != nil {
+		return false
+	}
+	launch, err := p.encodeCompound(n, t, how, m)
+	if err != nil || how.Cooperative != n.cooperative { // the driver cannot change that
+		m.drop()
+		return false
+	}
+	return p.setKernel(n, launch, m)
 }
 
 // setKernel changes what a node launches, and takes over the caller's hold on the module.
-func (p *program) setKernel(n *built, launch *driver.Launch, m *module) bool {
-	err := p.device.ctx.SetKernel(p.exec, n.handle, launch)
-	if err != nil || m == n.module {
+func (p *program) setKernel(n *node, launch *driver.Launch, m *module) bool {
+	if err := p.device.ctx.SetKernel(p.exec, n.handle, launch); err != nil {
 		m.drop()
-		return err == nil
+		return false
 	}
-	// The graph itself, unlike its executable, goes on naming the first module.
-	if n.replaced {
-		p.giveUp(n.module)
+	if m == n.module { // the program holds it already
+		m.drop()
+		return true
 	}
-	n.replaced = true
-	p.keep(n, m)
+	// The graph itself, unlike its executable, goes on naming the first module, so that stays held.
+	if n.moduleReplaced {
+		p.dropModule(n.module)
+	}
+	n.moduleReplaced = true
+	p.keepModule(n, m)
 	return true
-}
-
-// giveUp undoes keep.
-func (p *program) giveUp(m *module) {
-	p.modules[m]--
-	if p.modules[m] == 0 {
-		delete(p.modules, m)
-	}
-	m.drop()
-}
-
-func addressOf(v *plan.View) uint64 {
-	if v == nil {
-		return 0
-	}
-	return v.Device()
 }

@@ -8,15 +8,20 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/braid-gpu/braid/internal/compile/ptx"
+	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// warmUp loads the control kernels and those of a graph. It leaves any error for building the graph to meet.
-func (d *Device) warmUp(g *plan.Graph) {
+// warmUpOnce loads the control kernels and those of a graph, if it is the first that the device
+// is called with. It leaves any error for building the graph to meet.
+func (d *Device) warmUpOnce(g *plan.Graph) {
+	wasWarm := d.warmedUp.Swap(true)
+	if wasWarm {
+		return
+	}
 	var (
 		workers sync.WaitGroup
-		running = make(chan struct{}, runtime.GOMAXPROCS(0))
+		running = make(chan struct{}, runtime.GOMAXPROCS(0)) // has an element for each load under way
 		seen    = map[plan.CodeID]bool{}
 	)
 	start := func(load func()) {
@@ -26,7 +31,7 @@ func (d *Device) warmUp(g *plan.Graph) {
 			<-running
 		})
 	}
-	start(func() { _, _ = d.control(ptx.EntryIdle) })
+	start(func() { _, _ = d.controlLaunch(control.Idle) })
 	eachLeaf(g, func(t plan.Task) {
 		// A Folded is left out, since its code depends on where it stands in a loop.
 		if _, persists := t.(*plan.Persistent); persists {
@@ -42,8 +47,10 @@ func (d *Device) warmUp(g *plan.Graph) {
 	workers.Wait()
 }
 
+// preload puts the module of a task in the cache, if it can.
 func (d *Device) preload(t plan.Task) {
-	if m, err := d.moduleOf(t); err == nil {
+	m, err := d.moduleOf(t)
+	if err == nil {
 		m.drop()
 	}
 }
@@ -62,19 +69,4 @@ func eachLeaf(g *plan.Graph, visit func(plan.Task)) {
 			visit(t)
 		}
 	}
-}
-
-// moduleOf returns the module that runs a Launch that has indices, a Persistent, or a
-// Folded that decides nothing. The caller must drop it.
-func (d *Device) moduleOf(t plan.Task) (*module, error) {
-	l, isLaunch := t.(*plan.Launch)
-	if !isLaunch {
-		_, m, err := d.compile(t, false)
-		return m, err
-	}
-	c, err := (&encoder{device: d}).choose(l)
-	if err != nil {
-		return nil, err
-	}
-	return c.module, nil
 }

@@ -11,7 +11,8 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/braid-gpu/braid/internal/compile/ptx"
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -37,18 +38,11 @@ func (d *Device) Wrap(b *plan.Buffer, address uint64) (release func(), err error
 		return func() {}, nil
 	}
 	allocation, err := d.ctx.AllocationAt(address)
-	remaining := allocation.Start + allocation.Bytes - address
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case allocation.Bytes == 0:
-		return nil, errs.Invalid("%#x is not device memory of %s; host and managed memory cannot be wrapped", address, d.info.ID)
-	case d.card.allocated(allocation):
-		return nil, errs.Invalid("%#x is Braid's own memory; use the array that has it, or a view of that", address)
-	case address%ptx.VectorBytes != 0:
-		return nil, errs.Invalid("the address %#x is not a multiple of %d", address, ptx.VectorBytes)
-	case remaining < uint64(b.Bytes):
-		return nil, errs.Invalid("the array has %d bytes, and the allocation has only %d from %#x", b.Bytes, remaining, address)
+	}
+	if err := d.checkWrappable(allocation, address, b.Bytes); err != nil {
+		return nil, err
 	}
 
 	wraps := &d.card.wraps
@@ -61,18 +55,36 @@ func (d *Device) Wrap(b *plan.Buffer, address uint64) (release func(), err error
 	if err != nil {
 		return nil, err
 	}
-	ticket := d.owned.add(func() error {
+	ticket := d.resources.add(func() error {
 		wraps.remove(allocation.ID, w)
 		return nil
 	})
-	return func() { d.owned.release(ticket) }, nil
+	return func() { d.resources.release(ticket) }, nil
 }
 
+// checkWrappable returns an error unless an allocation is foreign device memory that can hold an array at an address.
+func (d *Device) checkWrappable(allocation driver.Allocation, address uint64, bytes int) error {
+	remaining := allocation.Start + allocation.Bytes - address
+	switch {
+	case allocation.Bytes == 0:
+		return errs.Invalid("%#x is not device memory of %s; host and managed memory cannot be wrapped", address, d.info.ID)
+	case d.card.allocated(allocation):
+		return errs.Invalid("%#x is Braid's own memory; use the array that has it, or a view of that", address)
+	case address%ir.VectorBytes != 0:
+		return errs.Invalid("the address %#x is not a multiple of %d", address, ir.VectorBytes)
+	case remaining < uint64(bytes):
+		return errs.Invalid("the array has %d bytes, and the allocation has only %d from %#x", bytes, remaining, address)
+	}
+	return nil
+}
+
+// add returns an error if an array that can still be reached has any of the wrap's memory.
 func (s *wrapSet) add(allocation uint64, w *wrap) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, other := range s.byAllocation[allocation] {
-		if other.end <= w.start || w.end <= other.start {
+		areApart := other.end <= w.start || w.end <= other.start
+		if areApart {
 			continue
 		}
 		if buffer := other.buffer.Value(); buffer != nil {

@@ -9,114 +9,153 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// Naming the rounding mode stops the assembler from fusing a multiply and an add.
-var floatOpcodes = map[ir.Op]string{
-	ir.Add: "add.rn", ir.Sub: "sub.rn", ir.Mul: "mul.rn", ir.Div: "div.rn", ir.Neg: "neg",
-	ir.Abs: "abs", ir.Sqrt: "sqrt.rn", ir.FMA: "fma.rn",
-}
-
 var (
-	intOpcodes     = map[ir.Op]string{ir.Add: "add", ir.Sub: "sub", ir.Mul: "mul.lo", ir.Min: "min", ir.Max: "max", ir.MulHigh: "mul.hi"}
-	bitOpcodes     = map[ir.Op]string{ir.And: "and", ir.Or: "or", ir.Xor: "xor", ir.Not: "not", ir.OnesCount: "popc", ir.LeadingZeros: "clz", ir.Reverse: "brev"}
-	roundings      = map[ir.Op]string{ir.Floor: "cvt.rmi", ir.Ceil: "cvt.rpi", ir.Trunc: "cvt.rzi", ir.RoundEven: "cvt.rni"}
-	approximations = map[string]string{"exp2": "ex2", "log2": "lg2", "sin": "sin", "cos": "cos", "sqrt": "sqrt", "rsqrt": "rsqrt", "rcp": "rcp"}
-	comparisons    = map[ir.Op]string{ir.Eq: "eq", ir.Ne: "ne", ir.Lt: "lt", ir.Le: "le"}
+	// Naming the rounding mode stops the assembler from fusing a multiply and an add.
+	floatOpcodes = map[ir.Op]string{
+		ir.Add: "add.rn", ir.Sub: "sub.rn", ir.Mul: "mul.rn", ir.Div: "div.rn", ir.FMA: "fma.rn", ir.Sqrt: "sqrt.rn",
+		ir.Neg: "neg", ir.Abs: "abs", ir.Min: "min", ir.Max: "max",
+	}
+	roundingOpcodes = map[ir.Op]string{ir.Floor: "cvt.rmi", ir.Ceil: "cvt.rpi", ir.Trunc: "cvt.rzi", ir.RoundEven: "cvt.rni"}
+	approxOpcodes   = map[string]string{"exp2": "ex2", "log2": "lg2", "sin": "sin", "cos": "cos", "sqrt": "sqrt", "rsqrt": "rsqrt", "rcp": "rcp"}
+
+	integerOpcodes = map[ir.Op]string{ir.Add: "add", ir.Sub: "sub", ir.Mul: "mul.lo", ir.MulHigh: "mul.hi", ir.Min: "min", ir.Max: "max"}
+	bitOpcodes     = map[ir.Op]string{ir.And: "and", ir.Or: "or", ir.Xor: "xor", ir.Not: "not", ir.Reverse: "brev"}
+	countOpcodes   = map[ir.Op]string{ir.OnesCount: "popc", ir.LeadingZeros: "clz"}
+
+	comparisons = map[ir.Op]string{ir.Eq: "eq", ir.Ne: "ne", ir.Lt: "lt", ir.Le: "le"}
 )
 
-func (e *emitter) arithmetic(v *ir.Value, x []string) string {
+// arithmetic prints an instruction whose result depends on its arguments alone.
+func (p *printer) arithmetic(v *ir.Value) string {
+	if !v.Op.IsArithmetic() && v.Op != ir.Approx {
+		panic(unprintable(v))
+	}
 	from := v.Args[0].Type
 	switch v.Op {
-	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
-		return e.compare(v.Op, from, x[0], x[1])
-	case ir.Select:
-		return e.choose(v.Type, x[0], x[1], x[2])
 	case ir.Convert:
-		return e.convert(v.Type, from, x[0])
-	case ir.Approx:
-		return e.op(ir.F32, approximations[v.Text]+".approx.ftz", x[0])
-	case ir.OnesCount, ir.LeadingZeros:
-		return e.convert(from, ir.U32, e.def(ir.U32, untyped(bitOpcodes[v.Op], from), x[0]))
+		return p.convert(v.Type, from, p.inRegister(v.Args[0]))
 	case ir.Bitcast:
-		return e.def(v.Type, "mov.b"+number(8*from.Size()), x[0])
-	}
-	return e.apply(v.Op, v.Type, x...)
-}
-
-// apply computes an operation whose result has the type of its first operand.
-func (e *emitter) apply(op ir.Op, t ir.Type, x ...string) string {
-	if t.IsFloat() {
-		return e.applyFloat(op, t, x)
-	}
-	var result string
-	switch op {
-	case ir.And, ir.Or, ir.Xor, ir.Not, ir.Reverse:
-		result = e.def(t, untyped(bitOpcodes[op], t), x...)
-	case ir.Neg:
-		result = e.op(t, "sub", "0", x[0])
-	case ir.Div:
-		result = e.quotient(t, x[0], x[1])
-	case ir.Rem: // the sign of PTX's remainder depends on the machine
-		result = e.op(t, "sub", x[0], e.op(t, "mul.lo", e.quotient(t, x[0], x[1]), x[1]))
+		return p.define(v.Type, sized("mov", from), p.inRegister(v.Args[0]))
 	case ir.Shl:
-		result = e.def(t, untyped("shl", t), x[0], e.shiftCount(x[1]))
+		return p.wrap(v.Type, p.define(v.Type, untyped("shl", v.Type), p.operand(v.Args[0]), p.shiftCount(v.Args[1])))
 	case ir.Shr:
-		result = e.op(t, "shr", x[0], e.shiftCount(x[1]))
-	default:
-		result = e.op(t, intOpcodes[op], x...)
+		return p.wrap(v.Type, p.compute(v.Type, "shr", p.operand(v.Args[0]), p.shiftCount(v.Args[1])))
 	}
-	return e.wrap(t, result)
+
+	x := p.operands(v.Args)
+	switch {
+	case v.Op.IsComparison():
+		return p.compare(v.Op, from, x[0], x[1])
+	case v.Op == ir.Select:
+		return p.choose(v.Type, x[0], x[1], x[2])
+	case v.Op == ir.Approx:
+		return p.compute(ir.F32, approxOpcodes[v.Text]+".approx.ftz", x[0])
+	case v.Op == ir.MulAddWide:
+		return p.define(v.Type, typed("mad.wide", from), x...)
+	case v.Type.IsFloat():
+		return p.floatArithmetic(v, x)
+	}
+	return p.wrap(v.Type, p.integerArithmetic(v, x))
 }
 
-func (e *emitter) applyFloat(op ir.Op, t ir.Type, x []string) string {
-	switch op {
-	case ir.Min, ir.Max: // PTX prefers the operand that is not NaN
-		nan := literal(t, t.FromFloat(math.NaN()))
-		return e.choose(t, e.test("nan", t, x[0], x[1]), nan, e.op(t, intOpcodes[op], x...))
-	case ir.Floor, ir.Ceil, ir.Trunc, ir.RoundEven:
-		return e.op(t, typed(roundings[op], t), x[0])
+func (p *printer) floatArithmetic(v *ir.Value, x []string) string {
+	t := v.Type
+	switch {
+	case v.Op == ir.Min || v.Op == ir.Max: // PTX prefers the operand that is not NaN
+		eitherIsNaN := p.test("nan", t, x[0], x[1])
+		ordinary := p.compute(t, floatOpcodes[v.Op], x...)
+		return p.choose(t, eitherIsNaN, literal(t, t.FromFloat(math.NaN())), ordinary)
+	case roundingOpcodes[v.Op] != "":
+		return p.compute(t, typed(roundingOpcodes[v.Op], t), x[0])
+	case floatOpcodes[v.Op] != "":
+		return p.compute(t, floatOpcodes[v.Op], x...)
 	}
-	return e.op(t, floatOpcodes[op], x...)
+	panic(unprintable(v))
+}
+
+// integerArithmetic also takes bools. A result of fewer than 32 bits is yet to be wrapped.
+func (p *printer) integerArithmetic(v *ir.Value, x []string) string {
+	t := v.Type
+	switch {
+	case v.Op == ir.Neg:
+		return p.compute(t, "sub", "0", x[0])
+	case v.Op == ir.Div:
+		return p.quotient(t, x[0], x[1])
+	case v.Op == ir.Rem:
+		return p.remainder(t, x[0], x[1])
+	case countOpcodes[v.Op] != "":
+		count := p.define(ir.U32, untyped(countOpcodes[v.Op], t), x[0])
+		return p.convert(t, ir.U32, count)
+	case bitOpcodes[v.Op] != "":
+		return p.define(t, untyped(bitOpcodes[v.Op], t), x...)
+	case integerOpcodes[v.Op] != "":
+		return p.compute(t, integerOpcodes[v.Op], x...)
+	}
+	panic(unprintable(v))
 }
 
 // quotient avoids dividing the least value by −1, which PTX leaves undefined.
-func (e *emitter) quotient(t ir.Type, x, y string) string {
-	q := e.op(t, "div", x, y)
+func (p *printer) quotient(t ir.Type, x, y string) string {
+	quotient := p.compute(t, "div", x, y)
 	if !t.IsSigned() {
-		return q
+		return quotient
 	}
-	return e.choose(t, e.test("eq", t, y, "-1"), e.op(t, "neg", x), q)
+	byMinusOne := p.test("eq", t, y, "-1")
+	return p.choose(t, byMinusOne, p.compute(t, "neg", x), quotient)
 }
 
-// shiftCount narrows a U64 count to the U32 that PTX takes and clamps further.
-func (e *emitter) shiftCount(n string) string {
-	return e.convert(ir.U32, ir.U64, e.op(ir.U64, "min", n, "64"))
+// remainder avoids the signed form of rem, since the sign of its result depends on the machine.
+func (p *printer) remainder(t ir.Type, x, y string) string {
+	if !t.IsSigned() {
+		return p.compute(t, "rem", x, y)
+	}
+	multiple := p.compute(t, "mul.lo", p.quotient(t, x, y), y)
+	return p.compute(t, "sub", x, multiple)
+}
+
+// shiftCount narrows a U64 count to the U32 that PTX takes. PTX treats a count
+// above the width of a type as that width, which gives the result that Go does.
+func (p *printer) shiftCount(count *ir.Value) string {
+	const widest = 64
+	switch {
+	case count.Op == ir.Const:
+		return literal(ir.U32, min(count.Imm, widest))
+	case count.Op == ir.Convert && count.Args[0].Type == ir.U32:
+		return p.operand(count.Args[0])
+	}
+	clamped := p.compute(ir.U64, "min", p.operand(count), decimal(widest))
+	return p.convert(ir.U32, ir.U64, clamped)
 }
 
 // wrap brings the result of 32-bit arithmetic back into a narrower type.
-func (e *emitter) wrap(t ir.Type, x string) string {
+func (p *printer) wrap(t ir.Type, x string) string {
 	if !t.IsInt() || t.Size() >= 4 {
 		return x
 	}
-	return e.def(t, typed("cvt", t)+"."+types[t].memory, x)
+	return p.define(t, typed("cvt", t)+"."+types[t].memory, x)
 }
 
-func (e *emitter) compare(op ir.Op, t ir.Type, x, y string) string {
-	switch {
-	case t == ir.Bool && op == ir.Ne:
-		return e.apply(ir.Xor, t, x, y)
-	case t == ir.Bool:
-		return e.apply(ir.Not, t, e.apply(ir.Xor, t, x, y))
-	case t.IsFloat() && op == ir.Ne:
-		return e.test("neu", t, x, y)
+// compare takes two operands of type t.
+func (p *printer) compare(op ir.Op, t ir.Type, x, y string) string {
+	if t == ir.Bool { // setp takes no predicates
+		differ := p.compute(t, "xor", x, y)
+		if op == ir.Ne {
+			return differ
+		}
+		return p.compute(t, "not", differ)
 	}
-	return e.test(comparisons[op], t, x, y)
+	if t.IsFloat() && op == ir.Ne { // ne is false if either is NaN
+		return p.test("neu", t, x, y)
+	}
+	return p.test(comparisons[op], t, x, y)
 }
 
-func (e *emitter) choose(t ir.Type, cond, then, otherwise string) string {
+// choose returns a register that holds one of two operands of type t.
+func (p *printer) choose(t ir.Type, condition, then, otherwise string) string {
 	if t != ir.Bool {
-		return e.op(t, "selp", then, otherwise, cond)
+		return p.compute(t, "selp", then, otherwise, condition)
 	}
-	result := e.copy(t, otherwise)
-	e.ins("@"+cond+" mov.pred", result, then)
+	result := p.copyOf(t, otherwise) // selp takes no predicates
+	p.line("@"+condition+" mov.pred", result, then)
 	return result
 }

@@ -4,31 +4,39 @@ package ptx
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 
-func (e *emitter) convert(to, from ir.Type, x string) string {
+// convert returns a register that holds x as another type. That may be x itself.
+func (p *printer) convert(to, from ir.Type, x string) string {
+	if classOf(to) == classOf(from) {
+		return p.wrap(to, x)
+	}
+	if to.IsInt() && from.IsFloat() {
+		return p.floatToInteger(to, from, x)
+	}
 	opcode := "cvt"
-	switch {
-	case types[to].class == types[from].class:
-		return e.wrap(to, x)
-	case to.IsInt() && from.IsFloat():
-		return e.floatToInteger(to, from, x)
-	case to.IsFloat() && from.IsInt(), to == ir.F32:
+	if mayRound := to == ir.F32 || to == ir.F64 && from.IsInt(); mayRound {
 		opcode = "cvt.rn"
 	}
-	return e.wrap(to, e.def(to, typed(typed(opcode, to), from), x))
+	return p.wrap(to, p.define(to, conversion(opcode, to, from), x))
 }
 
-// floatToInteger gives the results of amd64; see [ir.Type.ConvertedThrough].
-func (e *emitter) floatToInteger(to, from ir.Type, x string) string {
-	through := to.ConvertedThrough()
-	least := literal(through, through.Canon(1<<(8*through.Size()-1)))
-	truncated := func(t ir.Type) string { return e.def(t, typed(typed("cvt.rzi", t), from), x) }
-	isBelow := func(limit float64) string { return e.test("lt", from, x, literal(from, from.FromFloat(limit))) }
+// conversion appends the two types to the opcode of a conversion.
+func conversion(opcode string, to, from ir.Type) string { return typed(typed(opcode, to), from) }
 
-	// PTX saturates, which is already right for what is too negative. NaN is below nothing.
-	if to == ir.U64 {
-		whole := e.choose(to, isBelow(0), truncated(ir.I64), truncated(ir.U64))
-		return e.choose(to, isBelow(to.Ceiling()), whole, least)
+// floatToInteger gives the results of amd64, where a number that does not fit becomes the
+// least signed integer; see [ir.Type.ConvertedThrough].
+//
+// PTX saturates instead, which is already right for what is too negative. So the result is
+// replaced only if x is not below the type's ceiling. That covers NaN, which is below nothing.
+func (p *printer) floatToInteger(to, from ir.Type, x string) string {
+	through := to.ConvertedThrough()
+	leastSigned := literal(through, through.Canon(1<<(8*through.Size()-1)))
+	truncated := func(t ir.Type) string { return p.define(t, conversion("cvt.rzi", t, from), x) }
+	isBelow := func(limit float64) string { return p.test("lt", from, x, literal(from, from.FromFloat(limit))) }
+
+	if to == ir.U64 { // a negative number goes through I64
+		whole := p.choose(to, isBelow(0), truncated(ir.I64), truncated(ir.U64))
+		return p.choose(to, isBelow(to.Ceiling()), whole, leastSigned)
 	}
-	result := e.choose(through, isBelow(through.Ceiling()), truncated(through), least)
-	return e.convert(to, through, result)
+	result := p.choose(through, isBelow(through.Ceiling()), truncated(through), leastSigned)
+	return p.convert(to, through, result)
 }

@@ -1,131 +1,140 @@
 package ptx
 
-// This file computes addresses.
+// This file prints loads, stores and atomic operations.
 
 import (
+	"strconv"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// A location is the operands of an access, with their constant terms taken out.
-type location struct {
-	family
-	bytes int
+var (
+	spaceNames = [...]string{ir.GlobalSpace: "global", ir.SharedSpace: "shared", ir.LocalSpace: "local", ir.ArgumentSpace: "param"}
+	scopeNames = [...]string{ir.DeviceScope: "gpu", ir.SystemScope: "sys"}
+
+	// semantics names the orders that are atomic.
+	semantics = map[ir.Order]string{ir.Relaxed: "relaxed", ir.Acquire: "acquire", ir.Release: "release", ir.AcquireRelease: "acq_rel"}
+	// cacheOperators names the orders that choose a cache, which only global memory has.
+	cacheOperators = map[ir.Order]string{ir.ReadOnly: ".nc", ir.Uncached: ".cg"}
+)
+
+// qualifiers returns what follows the opcode of an access, up to its type.
+func qualifiers(m ir.Memory) string {
+	text := "." + spaceNames[m.Space]
+	switch {
+	case m.Order.IsAtomic():
+		text = "." + semantics[m.Order] + "." + scopeNames[m.Scope] + text
+	case m.Order == ir.Volatile:
+		text = ".volatile" + text
+	case m.Space == ir.GlobalSpace:
+		text += cacheOperators[m.Order]
+	}
+	if m.Vector > 0 {
+		text += ".v" + decimal(int(m.Vector))
+	}
+	return text
 }
 
-// A family is the locations that differ by constants. An operand that is all constant is nil.
-type family struct {
-	param          int
-	outer          [ir.MaxRank - 1]*ir.Value
-	column, offset *ir.Value
+// variableName returns the name of the memory of one of the kernel's parameters.
+func (p *printer) variableName(param int) string {
+	space := ir.SpaceOf(p.kernel.Params[param].Role)
+	if space == ir.ArgumentSpace {
+		return argumentName
+	}
+	return spaceNames[space] + decimal(param)
 }
 
-// maxTerm bounds the constants that go into an address's displacement, in elements and in bytes.
-const maxTerm = 1 << 15
-
-// widened reports whether v is an int32 made into 64 bits.
-func widened(v *ir.Value) bool {
-	return v.Op == ir.Convert && v.Type.IsInt() && v.Type.Size() == 8 && v.Args[0].Type == ir.I32
+// address returns the operand for what a Read, Write or Modify accesses.
+func (p *printer) address(access *ir.Value) string {
+	base := access.Args[0]
+	if base.Op == ir.Base {
+		return addressOperand(p.variableName(base.Param), access.Imm)
+	}
+	return addressOperand(p.inRegister(base), access.Imm)
 }
 
-// split writes an operand as base + term. If the operand is small, so is its
-// base, which may then be the 32-bit value that it was made from.
-func split(v *ir.Value, small bool) (base *ir.Value, term int) {
-	if small && v.Op == ir.Convert && (v.Args[0].Type == ir.I32 || v.Args[0].Type == ir.U32) {
-		v = v.Args[0]
-	}
-	base, bits := v.SplitOffset()
-	if v.Op == ir.Const {
-		base, bits = nil, v.Imm
-	}
-	if v.Type == ir.U32 {
-		bits = ir.I32.Canon(bits)
-	}
-	if bits+maxTerm > 2*maxTerm {
-		return v, 0
-	}
-	return base, int(bits)
+// addressOperand takes a register or a variable, and a signed number of bytes to add to it.
+func addressOperand(base string, displacement uint64) string {
+	return "[" + base + "+" + strconv.FormatInt(int64(displacement), 10) + "]"
 }
 
-func (b *body) locationOf(v *ir.Value) (l location) {
-	p := b.source.Params[v.Param]
-	l.param = v.Param
-	if p.Rank > 0 {
-		copy(l.outer[:], v.Args[:p.Rank-1])
-		if l.column = v.Args[p.Rank-1]; p.Size() <= maxTerm/2 {
-			l.column, l.bytes = split(l.column, b.Small)
-			l.bytes *= p.Size()
+// load prints the load of one scalar. The opcode lacks only its type.
+func (p *printer) load(opcode string, t ir.Type, address string) string {
+	if t == ir.Bool {
+		return p.wordToBool(p.load(opcode, ir.U8, address))
+	}
+	return p.define(t, opcode+"."+types[t].memory, address)
+}
+
+func (p *printer) read(v *ir.Value) string {
+	opcode := "ld" + qualifiers(v.Memory)
+	address := p.address(v)
+	if v.Memory.Vector == 0 {
+		return p.load(opcode, v.Type, address)
+	}
+	registers := make([]string, v.Memory.Vector)
+	for i := range registers {
+		registers[i] = p.newRegister(v.Type)
+	}
+	p.vectors[v] = registers
+	p.line(opcode+"."+types[v.Type].memory, vector(registers...), address)
+	return ""
+}
+
+func (p *printer) write(v *ir.Value) {
+	address := p.address(v)
+	values := v.Args[1:]
+	t := values[0].Type
+	var source string
+	switch {
+	case v.Memory.Vector > 0:
+		registers := make([]string, len(values))
+		for i, value := range values {
+			registers[i] = p.inRegister(value)
 		}
-	}
-	if p.Type == ir.Void {
-		offset, bytes := split(v.Args[p.Rank], p.Bytes <= SmallLimit)
-		l.offset, l.bytes = offset, l.bytes+bytes
-	}
-	return l
-}
-
-// address returns a register and a displacement.
-func (b *body) address(l location) (base string, bytes int) {
-	p := b.source.Params[l.param]
-	// add returns base + v×scale, in 32-bit arithmetic if both are small.
-	add := func(v *ir.Value, scale string, small bool) string {
-		switch {
-		case v == nil:
-			return base
-		case b.role(l.param) == ir.Shared:
-			return b.op(ir.I32, "add", base, b.convert(ir.I32, v.Type, b.values[v.ID]))
-		case small:
-			return b.def(ir.I64, "mad.wide.s32", b.convert(ir.I32, v.Type, b.values[v.ID]), scale, base)
-		}
-		return b.op(ir.I64, "mad.lo", b.values[v.ID], scale, base)
-	}
-	switch b.role(l.param) {
-	case ir.Scalar:
-		base = b.op(ir.U64, "add", b.op(ir.U64, "mov", "args"), number(b.series(Aggregate, l.param, (p.Bytes+7)/8)))
-	case ir.Shared:
-		base = b.op(ir.U32, "mov", b.variables[l.param])
-	case ir.Local:
-		base = b.op(ir.U64, "mov", b.variables[l.param])
+		source = vector(registers...)
+	case t == ir.Bool:
+		source = p.boolToWord(p.operand(values[0]))
 	default:
-		base = b.arrayAddress(l.param)
+		source = p.operand(values[0])
 	}
-	base = add(l.column, number(p.Size()), b.Small)
-	for dim := range p.Rank - 1 {
-		base = add(l.outer[dim], b.word(b.counter(), Word{Kind: Stride, Param: l.param, Dim: dim}), b.Small)
-	}
-	return add(l.offset, "1", p.Bytes <= SmallLimit), l.bytes
+	p.line("st"+qualifiers(v.Memory)+"."+types[t].memory, address, source)
 }
 
-func (s *stage) arrayAddress(param int) string {
-	if !s.spec.Params[param].Rotates {
-		return s.word(ir.U64, Word{Kind: Address, Param: param})
+func (p *printer) modify(v *ir.Value) string {
+	t := v.Args[1].Type
+	suffix := qualifiers(v.Memory)
+	if v.Memory.Order == ir.Relaxed && v.Memory.Scope == ir.DeviceScope { // which is the default
+		suffix = "." + spaceNames[v.Memory.Space]
 	}
-	return s.load(ir.U64, "param", at(s.def(ir.U64, "mad.wide.u32", s.phase, "8", s.op(ir.U64, "mov", "args")), s.series(Address, param, s.phases)))
-}
-
-var spaces = [...]string{ir.Scalar: "param", ir.Array: "global", ir.Shared: "shared", ir.Local: "local"}
-
-func (b *body) space(param int) string { return spaces[b.role(param)] }
-
-// loadSpace uses the read-only cache for an array that nothing in the entry point can change.
-func (b *body) loadSpace(param int) string {
-	if b.role(param) == ir.Array && !b.mayChange(param) {
-		return "global.nc"
+	suffix += "." + modification(v.Text, t)
+	operands := append([]string{p.address(v)}, p.operands(v.Args[1:])...)
+	if v.Type == ir.Void && hasReductionForm(v) {
+		p.line("red"+suffix, operands...)
+		return ""
 	}
-	return b.space(param)
+	return p.define(t, "atom"+suffix, operands...)
 }
 
-func (b *body) mayChange(array int) bool {
-	return !b.constant[array] || b.source.ReducesInPlace() || b.spec.Params[array].Changes
+// hasReductionForm reports whether red, which does not wait for the old value, can stand for a Modify.
+func hasReductionForm(v *ir.Value) bool {
+	exchanges := v.Text == "swap" || v.Text == "cas"
+	acquires := v.Memory.Order == ir.Acquire || v.Memory.Order == ir.AcquireRelease
+	return !exchanges && !acquires
 }
 
-// zero clears every step-th vector of a variable, starting with the first-th.
-func (e *emitter) zero(space, variable string, bytes int, first, step string) {
-	head, i := e.newLabel("Zero"), e.copy(ir.U32, first)
-	e.label(head)
-	end := e.skipIf(e.test("ge", ir.U32, i, number((bytes+VectorBytes-1)/VectorBytes)))
-	zero, address := e.copy(ir.U32, "0"), e.def(ir.U64, "mad.wide.u32", i, number(VectorBytes), e.op(ir.U64, "mov", variable))
-	e.ins("st."+space+".v4.u32", at(address, 0), vector(zero, zero, zero, zero))
-	e.ins("add.u32", i, i, step)
-	e.jump(head)
-	end()
+// modification returns the operation and the type of an atomic instruction.
+func modification(name string, t ir.Type) string {
+	switch name {
+	case "add":
+		if t == ir.I64 { // there is no add.s64, and it would be the same
+			t = ir.U64
+		}
+		return typed(name, t)
+	case "min", "max", "inc":
+		return typed(name, t)
+	case "swap":
+		return sized("exch", t)
+	}
+	return sized(name, t)
 }

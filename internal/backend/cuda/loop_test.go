@@ -20,9 +20,11 @@ func TestAKernelDecidesOnlyAfterTwoOthers(t *testing.T) {
 		"a fill":                   {[]plan.Task{fill}, false},
 		"two fills":                {[]plan.Task{fill, fill}, true},
 	} {
-		body, deps := new(plan.Graph), []int(nil)
+		body := new(plan.Graph)
+		var deps []int
 		for i, task := range append(c.before, new(plan.Folded)) {
-			body.Nodes, deps = append(body.Nodes, plan.Node{Task: task, Deps: deps}), []int{i}
+			body.Nodes = append(body.Nodes, plan.Node{Task: task, Deps: deps})
+			deps = []int{i}
 		}
 		if got := decidesItself(body); got != c.want {
 			t.Errorf("after %s, a kernel decides: %v", name, got)

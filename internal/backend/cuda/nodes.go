@@ -1,0 +1,165 @@
+package cuda
+
+// This file adds a plan's nodes to a driver graph. Loops are in loop.go, branches in branch.go,
+// and foreign work in guard.go. A function that adds a node sets its handle, which later nodes follow.
+
+import (
+	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
+	"github.com/braid-gpu/braid/internal/backend/dispatch"
+	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// A node is what a program keeps for one node of the plan, so that it can be updated.
+type node struct {
+	plan.Node
+	handle driver.Node // the last of the driver's nodes that stand for it
+
+	// These are for a task that is made of kernels.
+	isOneKernel    bool    // it is a launch, a copy or a fill, and handle is its only kernel
+	module         *module // of its kernel
+	moduleReplaced bool    // that is not the module that the driver's node was made with
+	cooperative    bool    // it was made as a cooperative launch
+	scratch        span
+	passAddress    uint64   // of the Pass in the slot of the innermost loop around it, or 0
+	decision       []uint64 // the words with which it decides on its loop's next pass, if it does
+
+	// This is for foreign work.
+	unguarded bool // it could have a guard, but has none, as nothing before it could fault
+
+	// These are for a loop or a branch.
+	tested uint64 // the address of its condition or selector, or 0
+	bodies [][]node
+}
+
+// addNodes adds the nodes of g to a driver graph. Those that follow no other come after first.
+// If there is a decision, the last node makes it.
+func (p *program) addNodes(graph driver.Graph, first []driver.Node, g *plan.Graph, decision []uint64) ([]node, error) {
+	nodes := make([]node, len(g.Nodes))
+	var deps []driver.Node
+	for i, follows := range narrowedDeps(g, p.device.target.Driver.MaxGraphWidth) {
+		n := &nodes[i]
+		n.Node = g.Nodes[i]
+		n.passAddress = p.passAddress
+		if i == len(nodes)-1 {
+			n.decision = decision
+		}
+		deps = deps[:0]
+		if len(follows) == 0 {
+			deps = append(deps, first...)
+		}
+		for _, earlier := range follows {
+			deps = append(deps, nodes[earlier].handle)
+		}
+		if err := p.addNode(graph, deps, n); err != nil {
+			return nil, n.Site.Wrap(err)
+		}
+	}
+	return nodes, nil
+}
+
+func (p *program) addNode(graph driver.Graph, deps []driver.Node, n *node) error {
+	switch t := n.Task.(type) {
+	case *plan.Loop:
+		return p.addLoop(graph, deps, n, t)
+	case *plan.Branch:
+		return p.addBranch(graph, deps, n, t)
+	case *plan.Folded, *plan.Persistent:
+		return p.addCompound(graph, deps, n)
+	case *plan.Foreign:
+		return p.addForeign(graph, deps, n, t)
+	case *plan.Stamp:
+		return p.addStamp(graph, deps, n, t)
+	}
+	return p.addKernels(graph, deps, n)
+}
+
+// addKernels adds a launch, a copy or a fill, as a chain of kernels or else as an empty node.
+func (p *program) addKernels(graph driver.Graph, deps []driver.Node, n *node) (err error) {
+	var room [1]*plan.Launch // most tasks are one kernel, and then need no allocation
+	kernels := plan.Kernels(room[:0], n.Task)
+	n.isOneKernel = len(kernels) == 1
+	if len(kernels) == 0 {
+		n.handle, err = p.device.ctx.AddEmpty(graph, deps)
+		return err
+	}
+	for i, l := range kernels {
+		if i > 0 {
+			deps = []driver.Node{n.handle}
+		}
+		launch, m, err := p.encodeLaunch(n, l, n.Site)
+		if err != nil {
+			return err
+		}
+		p.keepModule(n, m)
+		n.handle, err = p.device.ctx.AddKernel(graph, deps, launch)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addCompound adds a Folded or a Persistent.
+func (p *program) addCompound(graph driver.Graph, deps []driver.Node, n *node) error {
+	how, m, err := p.device.chooseCompound(n.Task, n.decision != nil)
+	if err != nil {
+		return err
+	}
+	launch, err := p.encodeCompound(n, n.Task, how, m)
+	if err != nil {
+		m.drop()
+		return err
+	}
+	p.keepModule(n, m)
+	n.cooperative = how.Cooperative
+	n.handle, err = p.device.ctx.AddKernel(graph, deps, launch)
+	if err != nil || !n.cooperative {
+		return err
+	}
+	return p.device.ctx.SetCooperative(n.handle)
+}
+
+// encodeLaunch is [encoder.encode] for a launch that a node is to run.
+func (p *program) encodeLaunch(n *node, l *plan.Launch, site errs.Site) (*driver.Launch, *module, error) {
+	return p.encode(l, site, n.passAddress, func(bytes int) (uint64, error) { return p.scratchFor(n, bytes) })
+}
+
+// encodeCompound returns the launch with which a node is to run a Folded or a Persistent.
+func (p *program) encodeCompound(n *node, t plan.Task, how *dispatch.Dispatch, m *module) (*driver.Launch, error) {
+	scratch, err := p.scratchFor(n, how.ScratchBytes)
+	if err != nil {
+		return nil, err
+	}
+	env := dispatch.Environment{PassAddress: n.passAddress, Scratch: scratch, Decision: n.decision}
+	return p.launchOf(how, m, t, n.Site, &env), nil
+}
+
+// scratchFor gives each node scratch memory of its own, since nodes may run at once.
+func (p *program) scratchFor(n *node, bytes int) (uint64, error) {
+	if bytes > n.scratch.bytes {
+		address, err := p.alloc(bytes)
+		if err != nil {
+			return 0, err
+		}
+		n.scratch = span{address: address, bytes: bytes}
+	}
+	return n.scratch.address, nil
+}
+
+// keepModule takes over the caller's hold on the module that a node runs.
+func (p *program) keepModule(n *node, m *module) {
+	n.module = m
+	p.modules[m]++
+	p.prints = p.prints || m.Prints
+	p.mayFault = p.mayFault || m.MayFault
+}
+
+// dropModule undoes keepModule.
+func (p *program) dropModule(m *module) {
+	p.modules[m]--
+	if p.modules[m] == 0 {
+		delete(p.modules, m)
+	}
+	m.drop()
+}

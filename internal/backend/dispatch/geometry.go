@@ -1,0 +1,213 @@
+package dispatch
+
+// This file chooses how a launch is spread over threads and blocks.
+//
+// The range is cut into tiles, which are boxes of one size. A block works on one tile at a time,
+// and each of its threads on one batch of the tile's indices. With 256 threads and a batch of one
+// index, a range of 100×40 is cut like this:
+//
+//	a tile is 4×64     64 is the least power of two that covers a row, which leaves 4 threads for the rows
+//	across is 25×1     so there are 25 tiles, and as many blocks
+//
+// If there are more tiles than there may be blocks, each block loops over several.
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/schedule"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
+)
+
+// A geometry says which thread works on which indices of a launch.
+type geometry struct {
+	grid, block [3]uint32
+	batch       schedule.Batch
+
+	loops              bool // there are fewer blocks than tiles
+	reverses           bool // it is a stage of a persistent loop that sweeps forwards and backwards in turn
+	fullRegisterBudget bool // there are too few threads to fill the device
+
+	tiles    int             // in all
+	across   [ir.MaxRank]int // the number of tiles in each dimension
+	logWidth [ir.MaxRank]int // the binary logarithm of a block's threads in each dimension
+	// skip is how far before the range the threads start, so that each warp
+	// begins at a multiple of its width and covers whole memory transactions.
+	skip int
+}
+
+// oneThread returns the geometry of a kernel that runs once.
+func oneThread() geometry {
+	return geometry{grid: [3]uint32{1, 1, 1}, block: [3]uint32{1, 1, 1}, batch: schedule.Single}
+}
+
+func (g *geometry) blocks() int { return int(g.grid[0]) * int(g.grid[1]) * int(g.grid[2]) }
+
+// threads returns how many each block has.
+func (g *geometry) threads() int { return int(g.block[0] * g.block[1] * g.block[2]) }
+
+// ThreadLimit returns the Threads of the [schedule.Shape] for blocks of some size.
+// Many sizes have the same limit, so that a kernel needs few variants.
+func ThreadLimit(threads int, tuning *target.Thresholds) int {
+	return max(tuning.Shapes.BlockThreads, ceilPowerOfTwo(threads))
+}
+
+// launchGeometry returns the geometry of a launch that has a grid to itself.
+// There are fewer blocks if they meet at the end, as they do to combine reductions.
+func launchGeometry(l *plan.Launch, blocksMeet bool, t *target.Target) geometry {
+	g := oneThread()
+	if l.Code.IR.Threaded { // the user has chosen, and the range counts blocks in the order z, y, x
+		for axis := range g.grid {
+			g.grid[axis] = uint32(l.Range.Hi[2-axis])
+			g.block[axis] = uint32(l.Threads[axis])
+		}
+	}
+	if l.Code.IR.Rank == 0 {
+		return g
+	}
+
+	indices := l.Range.Size()
+	if indices >= t.Shapes.WideIndices {
+		g.batch = wideBatch(l, &t.Thresholds)
+	}
+	threads := t.Shapes.BlockThreads
+	if l.Code.Loops && g.batch == schedule.Single {
+		// Smaller blocks let a little long work reach every multiprocessor.
+		for threads > ir.WarpSize && indices < threads*t.Multiprocessors {
+			threads /= 2
+		}
+	}
+	g.cutIntoTiles(l.Range, threads, &t.Shapes)
+
+	// When blocks must loop, they all get the same number of tiles, as nearly as can be.
+	tilesPerBlock := ceilDiv(g.tiles, maxBlocks(g.tiles, blocksMeet, t))
+	g.grid[0] = uint32(ceilDiv(g.tiles, tilesPerBlock))
+	g.block[0] = uint32(threads)
+	g.loops = tilesPerBlock > 1
+	g.fullRegisterBudget = l.Code.Loops && g.blocks()*threads <= t.Shapes.LargeRegisterBudgetThreads
+	return g
+}
+
+// maxBlocks returns how many blocks may share a launch's tiles.
+func maxBlocks(tiles int, blocksMeet bool, t *target.Target) int {
+	switch {
+	case blocksMeet:
+		return t.Shapes.Waves * t.ResidentThreads() / t.Shapes.BlockThreads
+	case tiles > t.Shapes.HugeTiles:
+		return t.Shapes.HugeBlocks
+	}
+	return math.MaxInt32
+}
+
+// wideBatch returns the batch for a launch that has enough indices to fill the device.
+func wideBatch(l *plan.Launch, tuning *target.Thresholds) schedule.Batch {
+	batch := schedule.WideBatch(l.Code.General(), arrayTraitsOf(l).aligned, tuning)
+	rowsAreShort := l.Range.Extent(l.Range.Rank-1) < 2*batch.Vector
+	groupsDoNotFit := l.Range.Extent(groupDimension(l.Range)) < batch.Groups
+	if rowsAreShort || groupsDoNotFit {
+		return schedule.Single
+	}
+	return batch
+}
+
+// groupDimension returns the one along which the groups of a batch lie.
+func groupDimension(box plan.Box) int { return max(box.Rank-2, 0) }
+
+// cutIntoTiles sets the size and the number of the tiles that cover a box, for blocks of so many threads.
+// The last dimension takes as many of the threads as it can use, then the one before it,
+// and the first takes all that are left.
+func (g *geometry) cutIntoTiles(box plan.Box, threads int, tuning *target.Shapes) {
+	last := box.Rank - 1
+	alignment := g.batch.Vector
+	if box.Extent(last) > tuning.AlignedRowWarps*ir.WarpSize*g.batch.Vector {
+		alignment *= ir.WarpSize
+	}
+	g.skip = box.Lo[last] & (alignment - 1)
+
+	g.tiles = 1
+	threadsLeft := threads
+	for dim := last; dim >= 0; dim-- {
+		batches := box.Extent(dim)
+		if dim == last {
+			batches = ceilDiv(batches+g.skip, g.batch.Vector)
+		}
+		if dim == groupDimension(box) {
+			batches = ceilDiv(batches, g.batch.Groups)
+		}
+		width := threadsLeft
+		if dim > 0 {
+			width = min(batches, threadsLeft, tuning.BlockThreads)
+		}
+		g.logWidth[dim] = ceilLog2(width)
+		g.across[dim] = ceilDiv(batches, 1<<g.logWidth[dim])
+		g.tiles *= g.across[dim]
+		threadsLeft >>= g.logWidth[dim]
+	}
+}
+
+// loopGeometries returns a geometry for each stage of a persistent loop, all with one grid.
+// That has at most a block for each multiprocessor, which is sure to be resident, and
+// more would make barriers slower.
+func loopGeometries(stages []plan.Stage, t *target.Target) []geometry {
+	threads := loopThreads(stages, t)
+	geometries := make([]geometry, len(stages))
+	blocks := 1
+	for i, stage := range stages {
+		g := oneThread()
+		if stage.Range.Size() >= t.Shapes.WidePersistentIndices {
+			g.batch = wideBatch(stage.Launch, &t.Thresholds)
+		}
+		if stage.Range.Rank > 0 {
+			g.cutIntoTiles(stage.Range, threads, &t.Shapes)
+		}
+		geometries[i] = g
+		blocks = max(blocks, g.tiles)
+	}
+	blocks = min(blocks, t.Multiprocessors, schedule.MaxLoopBlocks)
+	if !t.GridBarriers {
+		blocks = 1
+	}
+	for i, stage := range stages {
+		g := &geometries[i]
+		g.grid[0] = uint32(blocks)
+		g.block[0] = uint32(threads)
+		g.loops = g.tiles > blocks
+		// A sweep that starts where the previous one ended finds that part in the cache.
+		g.reverses = g.loops && accessedBytes(stage.Launch) > t.Shapes.ReverseAboveBytes
+	}
+	return geometries
+}
+
+// loopThreads returns the size of the blocks of a persistent loop.
+func loopThreads(stages []plan.Stage, t *target.Target) int {
+	indices := 1 // of the largest stage
+	hasInnerLoops := false
+	for _, s := range stages {
+		indices = max(indices, s.Range.Size())
+		hasInnerLoops = hasInnerLoops || s.Code.Loops
+	}
+	threads := max(ceilDiv(indices, t.Multiprocessors), t.Shapes.MinPersistentThreads)
+	// One block needs no grid barrier, which makes it the fastest for a little short work.
+	suitsOneBlock := indices <= t.Shapes.MaxPersistentThreads && !hasInnerLoops
+	if suitsOneBlock || !t.GridBarriers {
+		threads = max(indices, ir.WarpSize)
+	}
+	return min(ceilPowerOfTwo(threads), t.Shapes.MaxPersistentThreads)
+}
+
+// accessedBytes returns the size of all the views that a launch uses.
+func accessedBytes(l *plan.Launch) int {
+	bytes := 0
+	plan.OwnUses(l, func(u plan.Use) { bytes += u.View.Len() * u.View.Elem })
+	return bytes
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// ceilLog2 returns the binary logarithm of a positive number, rounded up.
+func ceilLog2(n int) int { return bits.Len(uint(n - 1)) }
+
+// ceilPowerOfTwo returns the least power of two that is at least a positive number.
+func ceilPowerOfTwo(n int) int { return 1 << ceilLog2(n) }

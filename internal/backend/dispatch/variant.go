@@ -1,0 +1,101 @@
+package dispatch
+
+// This file decides which compiled form of a kernel a launch runs.
+//
+// The more a program may assume of its launches, the faster it is, but each set of assumptions
+// must be compiled. So the first few launches that differ get a variant that is tailored to them.
+// A later one takes any variant that can run it, and failing that gets one that assumes as little as
+// its geometry allows. That bounds the variants of a kernel, whatever sizes it is launched with.
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
+	"github.com/braid-gpu/braid/internal/compile/schedule"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
+)
+
+// A variant is all that a program assumes of the launches of its kernel.
+// It holds classes of launches, never sizes or values.
+type variant struct {
+	shape    schedule.Shape
+	proof    analysis.Proof // of the checks that it leaves out
+	disjoint bool           // nothing that it writes overlaps another array that it accesses
+}
+
+// tailoredVariant returns the variant that assumes all that holds of a launch.
+func tailoredVariant(l *plan.Launch, profile *Profile, g *geometry, tuning *target.Thresholds) variant {
+	return variant{
+		shape: schedule.Shape{
+			Batch:              g.batch,
+			Threads:            ThreadLimit(g.threads(), tuning),
+			Loops:              g.loops,
+			FullRegisterBudget: g.fullRegisterBudget,
+			Small:              profile.arrays.small && g.tiles <= schedule.SmallLimit,
+			Aligned:            profile.arrays.aligned,
+		},
+		proof:    analysis.Prove(l.Code.IR, profile.facts),
+		disjoint: profile.arrays.disjoint,
+	}
+}
+
+// generalised returns the variant that has the batch and the threads of v, and assumes no more than those need.
+func (v variant) generalised() variant {
+	return variant{shape: schedule.Shape{
+		Batch:   v.shape.Batch,
+		Threads: v.shape.Threads,
+		Loops:   true,
+		Aligned: v.shape.Batch.Vector > 1,
+	}}
+}
+
+// canRun reports whether the program of v is right for a launch whose tailored variant is given.
+func (v variant) canRun(launch variant) bool {
+	implies := func(p, q bool) bool { return !p || q }
+	sameThreads := v.shape.Batch == launch.shape.Batch && v.shape.Threads == launch.shape.Threads
+	coversTiles := implies(launch.shape.Loops, v.shape.Loops)
+	arraysFit := implies(v.shape.Small, launch.shape.Small) &&
+		implies(v.shape.Aligned, launch.shape.Aligned) &&
+		implies(v.disjoint, launch.disjoint)
+	return sameThreads && coversTiles && arraysFit && launch.proof.Implies(v.proof)
+}
+
+func (v variant) specialise(k *ir.Kernel) *ir.Kernel {
+	return passes.Specialise(k, v.proof, v.disjoint)
+}
+
+func (v variant) schedule(k *ir.Kernel, tuning *target.Thresholds) *schedule.Program {
+	return schedule.Kernel(v.specialise(k), v.shape, tuning)
+}
+
+// Variants holds those that one kernel has on one device. The zero value has none.
+// Many goroutines may use it at once.
+type Variants struct {
+	mu     sync.Mutex
+	chosen []variant
+}
+
+// choose returns the variant to run a launch with, given the one that is tailored to it.
+func (vs *Variants) choose(tailored variant, tuning *target.Thresholds) variant {
+	vs.mu.Lock()
+	defer vs.mu.Unlock()
+	if slices.Contains(vs.chosen, tailored) {
+		return tailored
+	}
+	if len(vs.chosen) < tuning.Shapes.MaxTailored {
+		vs.chosen = append(vs.chosen, tailored)
+		return tailored
+	}
+	for _, v := range vs.chosen {
+		if v.canRun(tailored) {
+			return v
+		}
+	}
+	general := tailored.generalised()
+	vs.chosen = append(vs.chosen, general)
+	return general
+}
