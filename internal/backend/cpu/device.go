@@ -1,5 +1,12 @@
 // Package cpu runs tasks on the host's cores. Kernels are the user's own Go
 // functions, so the debugger, profiler and race detector see them.
+//
+//	queue.go      cuts each task into chunks, and shares those among the cores
+//	chunk.go      the size of a launch's chunks
+//	launch.go     runs a launch, and race.go does so under the race detector
+//	elements.go   copies, fills and transfers
+//	fault.go      turns a panic into a fault, with subject.go and replay.go
+//	room.go       checks that an allocation fits, with mappings.go and the files of each system
 package cpu
 
 import (
@@ -19,7 +26,7 @@ import (
 type Device struct {
 	info     backend.Info
 	target   target.Target
-	live     atomic.Int64
+	live     atomic.Int64  // the bytes that are allocated and not yet freed
 	helpers  chan struct{} // one token for each goroutine that is helping some queue
 	mappings mappings
 	examined examined

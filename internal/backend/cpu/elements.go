@@ -1,9 +1,17 @@
 package cpu
 
-// This file moves elements of views, which are numbered in row-major order.
+// This file copies and fills the elements of views, which are numbered in row-major order.
 //
-// A range of those numbers is cut into boxes, and a box is moved row by row. A view of
-// one column has rows of a few bytes, so nothing is worked out afresh for each row.
+// A range of those numbers is cut into boxes. Elements 2 to 12 of a view with rows of
+// four, for example, are three boxes: the end of a row, two whole rows, and one element.
+//
+//	. . a a
+//	b b b b
+//	b b b b
+//	c . . .
+//
+// A box is moved row by row. A view of one column has rows of a few bytes, so
+// nothing is worked out afresh for each row.
 
 import (
 	"unsafe"
@@ -11,18 +19,26 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-func elementsPerPiece(v *plan.View) int { return max(1, 1<<20/v.Elem) }
+// chunkBytes is how much of a copy, fill or transfer is done between two looks for cancellation.
+const chunkBytes = 1 << 20
+
+func elementsPerChunk(v *plan.View) int { return max(1, chunkBytes/v.Elem) }
 
 // A layout is memory seen as planes of rows of bytes.
 type layout struct {
 	memory                 []byte
-	planeStride, rowStride int
+	planeStride, rowStride int // in bytes
 }
 
-// A shape is the size of a box, or a position in one. Its width is in bytes.
+// A shape is the size of a box. The width of its rows is in bytes.
 type shape struct{ planes, rows, width int }
 
-// layoutOf returns the memory of a view, which gets three dimensions by having some of extent 1 put first.
+func (s shape) bytes() int { return s.planes * s.rows * s.width }
+
+// A position is a byte of a box. Its offset is from the start of its row.
+type position struct{ plane, row, offset int }
+
+// layoutOf returns the memory of a view. One of fewer than three dimensions has one plane, or one row.
 func layoutOf(v *plan.View) layout {
 	l := layout{memory: v.Host()}
 	if v.Rank >= 2 {
@@ -37,44 +53,47 @@ func layoutOf(v *plan.View) layout {
 func shapeOf(v *plan.View) shape {
 	extents := [3]int{1, 1, 1}
 	copy(extents[3-v.Rank:], v.Extents[:v.Rank])
-	return shape{extents[0], extents[1], extents[2] * v.Elem}
+	return shape{planes: extents[0], rows: extents[1], width: extents[2] * v.Elem}
 }
 
 // from returns the part of l that starts at a position.
-func (l layout) from(at shape) layout {
-	l.memory = l.memory[at.planes*l.planeStride+at.rows*l.rowStride+at.width:]
+func (l layout) from(at position) layout {
+	l.memory = l.memory[at.plane*l.planeStride+at.row*l.rowStride+at.offset:]
 	return l
 }
 
 // firstBox returns the largest box that starts at byte from of the shape and ends by byte to.
-func (s shape) firstBox(from, to int) (at, box shape) {
-	row, left := from/s.width, to-from
-	at = shape{row / s.rows, row % s.rows, from % s.width}
+// That is a part of one row, or whole rows of one plane, or whole planes.
+func (s shape) firstBox(from, to int) (at position, box shape) {
+	rowsBefore := from / s.width
+	at = position{plane: rowsBefore / s.rows, row: rowsBefore % s.rows, offset: from % s.width}
+	left := to - from
+	planeBytes := s.rows * s.width
 	switch {
-	case at.width > 0 || left < s.width:
-		return at, shape{1, 1, min(left, s.width-at.width)}
-	case at.rows > 0 || left < s.rows*s.width:
-		return at, shape{1, min(left/s.width, s.rows-at.rows), s.width}
+	case at.offset > 0 || left < s.width:
+		return at, shape{planes: 1, rows: 1, width: min(left, s.width-at.offset)}
+	case at.row > 0 || left < planeBytes:
+		return at, shape{planes: 1, rows: min(left/s.width, s.rows-at.row), width: s.width}
 	}
-	return at, shape{left / (s.rows * s.width), s.rows, s.width}
+	return at, shape{planes: left / planeBytes, rows: s.rows, width: s.width}
 }
 
-func (s shape) bytes() int { return s.planes * s.rows * s.width }
-
 func copyElements(dst, src *plan.View, from, to int) {
-	copyRange(layoutOf(dst), layoutOf(src), shapeOf(dst), from*dst.Elem, to*dst.Elem)
+	copyBytes(layoutOf(dst), layoutOf(src), shapeOf(dst), from*dst.Elem, to*dst.Elem)
 }
 
 func transferElements(t *plan.Transfer, from, to int) {
 	whole := shapeOf(t.View)
-	dst, src := layoutOf(t.View), layout{t.Slice, whole.rows * whole.width, whole.width}
+	dst := layoutOf(t.View)
+	src := layout{memory: t.Slice, planeStride: whole.rows * whole.width, rowStride: whole.width}
 	if t.Download {
 		dst, src = src, dst
 	}
-	copyRange(dst, src, whole, from*t.View.Elem, to*t.View.Elem)
+	copyBytes(dst, src, whole, from*t.View.Elem, to*t.View.Elem)
 }
 
-func copyRange(dst, src layout, whole shape, from, to int) {
+// copyBytes copies a range of the bytes of a shape, which both layouts hold.
+func copyBytes(dst, src layout, whole shape, from, to int) {
 	for from < to {
 		at, box := whole.firstBox(from, to)
 		copyBox(dst.from(at), src.from(at), box)
@@ -82,33 +101,40 @@ func copyRange(dst, src layout, whole shape, from, to int) {
 	}
 }
 
-// fillElements fills the first row of each box, and copies that to the others.
 func fillElements(dst *plan.View, value []byte, from, to int) {
 	whole := shapeOf(dst)
-	for from, to = from*dst.Elem, to*dst.Elem; from < to; {
-		at, box := whole.firstBox(from, to)
-		target := layoutOf(dst).from(at)
-		from += box.bytes()
-		box = joinRows(&target, &target, box)
-		first := target.memory[:box.width]
-		for done := copy(first, value); done < len(first); {
-			done += copy(first[done:], first[:done])
-		}
-		if box.planes*box.rows > 1 {
-			copyBox(target, layout{memory: first}, box)
-		}
+	next := from * dst.Elem
+	end := to * dst.Elem
+	for next < end {
+		at, box := whole.firstBox(next, end)
+		fillBox(layoutOf(dst).from(at), box, value)
+		next += box.bytes()
+	}
+}
+
+// fillBox fills the first row by doubling what it has, and copies that row to the others.
+func fillBox(dst layout, box shape, value []byte) {
+	box = joinRows(&dst, &dst, box)
+	firstRow := dst.memory[:box.width]
+	filled := copy(firstRow, value)
+	for filled < len(firstRow) {
+		filled += copy(firstRow[filled:], firstRow[:filled])
+	}
+	if box.planes*box.rows > 1 {
+		copyBox(dst, layout{memory: firstRow}, box) // strides of 0 give that row every time
 	}
 }
 
 // joinRows rewrites two layouts of a box so that it has the fewest and longest rows, and returns its new shape.
 func joinRows(dst, src *layout, box shape) shape {
 	for range 2 { // rows may join, and then planes
-		if box.rows == 1 {
-			dst.rowStride, src.rowStride = dst.planeStride, src.planeStride
-			box = shape{1, box.planes, box.width}
+		if box.rows == 1 { // the planes can serve as rows
+			dst.rowStride = dst.planeStride
+			src.rowStride = src.planeStride
+			box = shape{planes: 1, rows: box.planes, width: box.width}
 		}
-		if dst.rowStride == box.width && src.rowStride == box.width {
-			box = shape{box.planes, 1, box.rows * box.width}
+		if hasNoGaps := dst.rowStride == box.width && src.rowStride == box.width; hasNoGaps {
+			box = shape{planes: box.planes, rows: 1, width: box.rows * box.width}
 		}
 	}
 	return box
@@ -128,12 +154,18 @@ func copyBox(dst, src layout, box shape) {
 	case 16:
 		copyNarrowBox[[16]byte](dst, src, box)
 	default:
-		for plane := range box.planes {
-			to, from := plane*dst.planeStride, plane*src.planeStride
-			for range box.rows {
-				copy(dst.memory[to:to+box.width], src.memory[from:from+box.width])
-				to, from = to+dst.rowStride, from+src.rowStride
-			}
+		copyWideBox(dst, src, box)
+	}
+}
+
+func copyWideBox(dst, src layout, box shape) {
+	for plane := range box.planes {
+		to := plane * dst.planeStride
+		from := plane * src.planeStride
+		for range box.rows {
+			copy(dst.memory[to:to+box.width], src.memory[from:from+box.width])
+			to += dst.rowStride
+			from += src.rowStride
 		}
 	}
 }
@@ -141,10 +173,12 @@ func copyBox(dst, src layout, box shape) {
 // copyNarrowBox moves each row as one value, which is faster than a call of copy.
 func copyNarrowBox[Row [1]byte | [2]byte | [4]byte | [8]byte | [16]byte](dst, src layout, box shape) {
 	for plane := range box.planes {
-		to, from := plane*dst.planeStride, plane*src.planeStride
+		to := plane * dst.planeStride
+		from := plane * src.planeStride
 		for range box.rows {
 			*(*Row)(unsafe.Pointer(&dst.memory[to])) = *(*Row)(unsafe.Pointer(&src.memory[from]))
-			to, from = to+dst.rowStride, from+src.rowStride
+			to += dst.rowStride
+			from += src.rowStride
 		}
 	}
 }

@@ -14,29 +14,43 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// plumbing lists the packages whose frames can lie between a kernel's panic and its recovery.
-var plumbing = slices.Concat(ir.Unlocated, []string{"runtime", "github.com/braid-gpu/braid/internal/backend/cpu/simt"})
+// skippedPackages lists those whose frames can lie between a kernel's panic and its recovery.
+// A fault has the line of the first frame that is in none of them.
+var skippedPackages = slices.Concat(ir.Unlocated, []string{"runtime", "github.com/braid-gpu/braid/internal/backend/cpu/simt"})
 
 // faultOf describes a panic. It must be called while that is unwinding.
-func faultOf(r any, c *plan.Chunk) *errs.Fault {
-	if fault, ok := r.(*errs.Fault); ok {
+func faultOf(panicked any, c *plan.Chunk) *errs.Fault {
+	if fault, ok := panicked.(*errs.Fault); ok { // a thread of a block has described it already
 		return fault
 	}
-	k := c.Launch.Code.IR
-	fault := &errs.Fault{Kernel: k.Name, Index: c.Position(), Reason: fmt.Sprint(r)}
-	if _, ok := r.(runtime.Error); ok {
+	fault := &errs.Fault{Kernel: c.Launch.Code.IR.Name, Index: c.Position(), Reason: fmt.Sprint(panicked)}
+	if _, ok := panicked.(runtime.Error); ok {
 		fault.Reason = strings.TrimPrefix(fault.Reason, "runtime error: ")
 	}
+	fault.File, fault.Line = lineOfPanic()
+	subject := subjectOf(fault, c)
+	fault.Argument = subject.Argument
+	fault.Dimension = subject.Dimension
+	return fault
+}
+
+// lineOfPanic returns where the user's code is on the stack. Only faultOf may call it.
+func lineOfPanic() (file string, line int) {
+	const ownFrames = 4 // runtime.Callers, this function, faultOf and its caller
 	var callers [32]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
-	for more := true; more && fault.File == ""; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
-		if !slices.ContainsFunc(plumbing, func(pkg string) bool { return strings.HasPrefix(frame.Function, pkg+".") }) {
-			fault.File, fault.Line = path.Base(frame.File), frame.Line
+	count := runtime.Callers(ownFrames, callers[:])
+	frames := runtime.CallersFrames(callers[:count])
+	for {
+		frame, more := frames.Next()
+		if !isSkipped(frame) {
+			return path.Base(frame.File), frame.Line
+		}
+		if !more {
+			return "", 0
 		}
 	}
-	subject := subjectOf(fault, c)
-	fault.Argument, fault.Dimension = subject.Argument, subject.Dimension
-	return fault
+}
+
+func isSkipped(frame runtime.Frame) bool {
+	return slices.ContainsFunc(skippedPackages, func(pkg string) bool { return strings.HasPrefix(frame.Function, pkg+".") })
 }

@@ -41,12 +41,15 @@ func containerLimits() (limits []limit) {
 	memberships, _ := fs.ReadFile(rootFiles, "proc/self/cgroup")
 	for line := range strings.Lines(string(memberships)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3) // a number, the controllers, and the group
+		if len(fields) < 3 {
+			continue
+		}
+		controllers, group := fields[1], fields[2]
 		switch {
-		case len(fields) < 3:
-		case fields[1] == "":
-			limits = append(limits, cgroupV2.limitsOn(fields[2])...)
-		case slices.Contains(strings.Split(fields[1], ","), "memory"):
-			limits = append(limits, cgroupV1.limitsOn(fields[2])...)
+		case controllers == "":
+			limits = append(limits, cgroupV2.limitsOn(group)...)
+		case slices.Contains(strings.Split(controllers, ","), "memory"):
+			limits = append(limits, cgroupV1.limitsOn(group)...)
 		}
 	}
 	return limits
@@ -55,8 +58,10 @@ func containerLimits() (limits []limit) {
 // noLimit is less than what version 1 writes for none, which depends on the size of a page.
 const noLimit = 1 << 62
 
+// limitsOn returns the limits of a group and of each group above it.
 func (h hierarchy) limitsOn(group string) (limits []limit) {
-	for group = path.Join("/", group); ; group = path.Dir(group) {
+	group = path.Join("/", group)
+	for {
 		text, _ := fs.ReadFile(rootFiles, path.Join(h.mount, group, h.limitFile))
 		bytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64) // version 2 writes "max" for none
 		if err == nil && bytes < noLimit {
@@ -65,6 +70,7 @@ func (h hierarchy) limitsOn(group string) (limits []limit) {
 		if group == "/" {
 			return limits
 		}
+		group = path.Dir(group)
 	}
 }
 

@@ -65,7 +65,7 @@ func (m *mappings) removeAll() {
 	}
 }
 
-// release needs the lock.
+// release unmaps the memory of a ticket. The caller must hold the lock.
 func (m *mappings) release(ticket int) {
 	if memory, ok := m.byTicket[ticket]; ok {
 		unmapMemory(memory)

@@ -10,22 +10,23 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A queue finishes each task before Issue returns. It cuts the task into pieces,
-// works on them itself, and recruits as many helpers as the device has spare.
+// A queue finishes each task before Issue returns. It cuts the task into chunks,
+// works on them itself, and starts as many helpers as the device has cores to spare.
 // All its state is reused, so that issuing allocates nothing.
 type queue struct {
 	device *Device
 	gate   *backend.Gate
-	help   func() // a method value made once
+	help   func() // what a helper runs; it is made once, so that starting one allocates nothing
 
-	task    plan.Task
-	size    int // in indices or elements
-	grain   int // the same, in a piece
-	next    atomic.Int64
-	working sync.WaitGroup
-	fault   atomic.Pointer[error]
+	// These describe the task that is running.
+	task      plan.Task
+	size      int          // its indices or elements
+	chunkSize int          // how many of those a chunk has
+	nextChunk atomic.Int64 // the number of the first chunk that no goroutine has claimed
+	helping   sync.WaitGroup
+	fault     atomic.Pointer[error] // the first panic of a kernel
 
-	partials []byte // the results of each piece
+	partials []byte // the results of each chunk's reductions
 }
 
 func newQueue(d *Device) *queue {
@@ -33,7 +34,7 @@ func newQueue(d *Device) *queue {
 	q.help = func() {
 		q.work()
 		<-d.helpers
-		q.working.Done()
+		q.helping.Done()
 	}
 	return q
 }
@@ -47,48 +48,65 @@ func (q *queue) Issue(t plan.Task, site errs.Site) error {
 	case *plan.Foreign:
 		return site.Wrap(errs.NeedsGPU(t.Name))
 	case *plan.Copy:
-		q.run(t, t.Dst.Len(), elementsPerPiece(t.Dst), elementsPerPiece(t.Dst))
+		q.runElements(t, t.Dst)
 	case *plan.Fill:
-		q.run(t, t.Dst.Len(), elementsPerPiece(t.Dst), elementsPerPiece(t.Dst))
+		q.runElements(t, t.Dst)
 	}
 	return nil
 }
 
-// run works through a task in pieces of a grain each, with a helper for each share beyond the first.
-func (q *queue) run(t plan.Task, size, grain, share int) {
-	q.task, q.size, q.grain = t, size, grain
-	q.next.Store(0)
-recruit:
-	for unclaimed := size - share; unclaimed > 0; unclaimed -= share {
-		select {
-		case q.device.helpers <- struct{}{}:
-			q.working.Add(1)
-			go q.help()
-		default:
-			break recruit
+// runElements runs a copy or fill of a view.
+func (q *queue) runElements(t plan.Task, dst *plan.View) {
+	chunkSize := elementsPerChunk(dst)
+	q.run(t, dst.Len(), chunkSize, chunkSize)
+}
+
+// run works through the size indices or elements of a task. A share is as many
+// of those as are worth a goroutine: each share beyond the first gets a helper.
+func (q *queue) run(t plan.Task, size, chunkSize, share int) {
+	q.task = t
+	q.size = size
+	q.chunkSize = chunkSize
+	q.nextChunk.Store(0)
+	for unshared := size - share; unshared > 0; unshared -= share {
+		if !q.startHelper() {
+			break
 		}
 	}
 	q.work()
-	q.working.Wait()
+	q.helping.Wait()
 	q.task = nil
+}
+
+// startHelper starts a goroutine that works on the task, or reports false if no core is spare.
+func (q *queue) startHelper() bool {
+	select {
+	case q.device.helpers <- struct{}{}:
+		q.helping.Add(1)
+		go q.help()
+		return true
+	default:
+		return false
+	}
 }
 
 // isLive reports whether the task has neither faulted nor been cancelled.
 func (q *queue) isLive() bool { return q.fault.Load() == nil && q.gate.Err() == nil }
 
+// work claims and runs chunks until none is left.
 func (q *queue) work() {
 	for q.isLive() {
-		piece := int(q.next.Add(1) - 1)
-		from := piece * q.grain
+		number := int(q.nextChunk.Add(1) - 1)
+		from := number * q.chunkSize
 		if from >= q.size {
 			return
 		}
-		to := min(from+q.grain, q.size)
+		to := min(from+q.chunkSize, q.size)
 		switch t := q.task.(type) {
 		case *plan.Launch:
-			c := chunks.Get().(*paddedChunk)
-			q.runChunk(c, t, piece, from, to)
-			chunks.Put(c)
+			c := chunkPool.Get().(*paddedChunk)
+			q.runChunk(c, t, number, from, to)
+			chunkPool.Put(c)
 		case *plan.Copy:
 			copyElements(t.Dst, t.Src, from, to)
 		case *plan.Fill:
@@ -101,9 +119,11 @@ func (q *queue) Idle() bool  { return true }
 func (q *queue) Wait() error { return nil }
 
 func (q *queue) Transfer(t *plan.Transfer) error {
-	size, grain := t.View.Len(), elementsPerPiece(t.View)
-	for from := 0; from < size; from += grain {
-		if err := q.gate.Pass(func() { transferElements(t, from, min(from+grain, size)) }); err != nil {
+	size := t.View.Len()
+	chunkSize := elementsPerChunk(t.View)
+	for from := 0; from < size; from += chunkSize {
+		to := min(from+chunkSize, size)
+		if err := q.gate.Pass(func() { transferElements(t, from, to) }); err != nil {
 			return err
 		}
 	}

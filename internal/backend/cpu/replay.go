@@ -21,6 +21,7 @@ import (
 // maxReplayedBlocks bounds the time of a replay, which is far slower than the user's function.
 const maxReplayedBlocks = 1 << 18
 
+// A value is what a replay has for an instruction. The zero value is unknown.
 type value struct {
 	bits  uint64 // in canonical form
 	known bool
@@ -28,11 +29,12 @@ type value struct {
 
 func known(bits uint64) value { return value{bits, true} }
 
+// A replay runs the index at which a chunk has panicked.
 type replay struct {
 	*plan.Chunk
 	kernel  *ir.Kernel
-	values  []value // by ID
-	trusted []bool  // by ID: whether a load would give what it gave before the panic
+	values  []value // by the ID of an instruction
+	trusted []bool  // likewise: it is a load that would give what it gave before the panic
 }
 
 func newReplay(c *plan.Chunk) *replay {
@@ -44,31 +46,42 @@ func newReplay(c *plan.Chunk) *replay {
 // panic, which was at last or before it.
 func (r *replay) findTrustedLoads(last *ir.Value) {
 	instrs := slices.Collect(r.kernel.Instrs())
-	changed := make([]bool, len(r.kernel.Params))
-	inOrder := !r.Launch.Code.Loops && !r.kernel.Threaded // so only a store that is written after a load can follow it
+	changed := make([]bool, len(r.kernel.Params)) // by parameter
+
+	// An atomic may come from another index at any time. A loop, or the turns of a block's
+	// threads, can put any store between a load and the panic.
+	runsInOrder := !r.Launch.Code.Loops && !r.kernel.Threaded
 	for _, v := range instrs {
-		if v.Op == ir.Atomic || v.Op == ir.Store && !inOrder {
-			r.markOverlapping(changed, v.Param)
+		if v.Op == ir.Atomic || v.Op == ir.Store && !runsInOrder {
+			r.markChanged(changed, v.Param)
 		}
 	}
-	for _, v := range slices.Backward(instrs[:slices.Index(instrs, last)]) {
+
+	// Otherwise only a store that stands between the two can. Going backwards from
+	// the panic, changed has all such stores by the time that a load is reached.
+	end := slices.Index(instrs, last)
+	for _, v := range slices.Backward(instrs[:end]) {
 		if v.Op == ir.Store {
-			r.markOverlapping(changed, v.Param)
+			r.markChanged(changed, v.Param)
 		}
 		r.trusted[v.ID] = v.Op == ir.Load && !changed[v.Param]
 	}
-	for _, v := range instrs[slices.Index(instrs, last):] {
+	// A load beyond last is judged by all of those stores.
+	for _, v := range instrs[end:] {
 		r.trusted[v.ID] = v.Op == ir.Load && !changed[v.Param]
 	}
 }
 
-func (r *replay) markOverlapping(marks []bool, param int) {
+// markChanged marks each argument that a write to a parameter may change.
+func (r *replay) markChanged(changed []bool, param int) {
 	if r.kernel.Params[param].Role != ir.Array {
 		return
 	}
 	written := r.Launch.Args[param].View
-	for i, a := range r.Launch.Args {
-		marks[i] = marks[i] || a.View != nil && a.View.Overlaps(written)
+	for i, arg := range r.Launch.Args {
+		if arg.View != nil && arg.View.Overlaps(written) {
+			changed[i] = true
+		}
 	}
 }
 
@@ -94,7 +107,10 @@ func (r *replay) run(visit func(check *ir.Value) (stop bool)) (ended bool) {
 			if !cond.known {
 				return false
 			}
-			block = end.Targets[1-cond.bits]
+			block = end.Targets[0]
+			if cond.bits == 0 {
+				block = end.Targets[1]
+			}
 		default:
 			return true
 		}
@@ -110,6 +126,7 @@ func (r *replay) operands(v *ir.Value) []value {
 	return operands
 }
 
+// evaluate sets the value of an instruction, which is unknown if that of any operand is.
 func (r *replay) evaluate(v *ir.Value) {
 	r.values[v.ID] = value{}
 	var x []uint64
@@ -122,7 +139,8 @@ func (r *replay) evaluate(v *ir.Value) {
 	r.values[v.ID] = r.result(v, x)
 }
 
-// result knows nothing of what Go may compute in another way than the IR: library functions and fused multiply-adds.
+// result returns the value of an instruction whose operands are x. It is unknown where Go
+// may compute in another way than the IR: for library functions and fused multiply-adds.
 func (r *replay) result(v *ir.Value, x []uint64) value {
 	switch {
 	case v.Op == ir.Const:
@@ -135,7 +153,8 @@ func (r *replay) result(v *ir.Value, x []uint64) value {
 		return known(uint64(r.Launch.Args[v.Param].View.Extents[v.Imm]))
 	case v.Op == ir.Place:
 		places := [...][3]int{r.Block.Current.Index, r.Block.Index, r.Block.Size, r.Block.Grid}
-		return known(uint64(places[v.Imm/3][v.Imm%3]))
+		place, axis := v.Imm/3, v.Imm%3
+		return known(uint64(places[place][axis]))
 	case v.Op == ir.Load && r.trusted[v.ID]:
 		return r.load(v, x)
 	case v.Op.IsArithmetic() && v.Op != ir.FMA:
@@ -150,27 +169,42 @@ func (r *replay) load(v *ir.Value, operands []uint64) value {
 	var element []byte
 	switch p.Role {
 	case ir.Scalar:
-		for _, word := range r.Launch.Values[r.Launch.Args[v.Param].Bits:][:(p.Bytes+7)/8] {
-			element = binary.LittleEndian.AppendUint64(element, word)
-		}
+		element = r.bytesOfValue(v.Param)
 	case ir.Array:
-		view, offset := r.Launch.Args[v.Param].View, 0
-		for dim, i := range operands[:p.Rank] {
-			if i >= uint64(view.Extents[dim]) {
-				return value{}
-			}
-			offset += int(i) * view.Strides[dim]
+		element = r.bytesOfElement(v.Param, operands[:p.Rank])
+	}
+	if element == nil {
+		return value{}
+	}
+	var offset uint64
+	if hasParts := p.Type == ir.Void; hasParts {
+		offset = operands[p.Rank]
+	}
+	if offset > uint64(len(element)-v.Type.Size()) {
+		return value{}
+	}
+	return known(v.Type.Decode(element[offset:]))
+}
+
+// bytesOfValue returns a struct or array that is passed by value, padded to whole words.
+func (r *replay) bytesOfValue(param int) (bytes []byte) {
+	firstWord := r.Launch.Args[param].Bits
+	words := divideUp(r.kernel.Params[param].Bytes, 8)
+	for _, word := range r.Launch.Values[firstWord:][:words] {
+		bytes = binary.LittleEndian.AppendUint64(bytes, word)
+	}
+	return bytes
+}
+
+// bytesOfElement returns an element of an array, or nil if an index is out of range.
+func (r *replay) bytesOfElement(param int, indices []uint64) []byte {
+	view := r.Launch.Args[param].View
+	offset := 0
+	for dim, i := range indices {
+		if i >= uint64(view.Extents[dim]) {
+			return nil
 		}
-		element = view.Host()[offset:][:p.Size()]
-	default:
-		return value{}
+		offset += int(i) * view.Strides[dim]
 	}
-	var within uint64
-	if p.Type == ir.Void {
-		within = operands[p.Rank]
-	}
-	if within > uint64(len(element)-v.Type.Size()) {
-		return value{}
-	}
-	return known(v.Type.Decode(element[within:]))
+	return view.Host()[offset:][:r.kernel.Params[param].Size()]
 }

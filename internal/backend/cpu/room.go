@@ -40,7 +40,7 @@ var (
 type limit struct {
 	name  string
 	bytes int64
-	used  int64 // that the system cannot reclaim, or 0 if unknown
+	used  int64 // the bytes in use that the system cannot reclaim, or 0 if that is unknown
 }
 
 // limits returns the size of the host's memory, and the limits of the process's containers.
@@ -98,11 +98,13 @@ func promise(bytes int) error {
 	return nil
 }
 
+// checkRoom returns an error unless so many more bytes fit under each limit, and in the address space.
 func checkRoom(bytes int, limits []limit) error {
 	own := heldByRuntime() + mapped.Load() + promised.Load()
 	for _, l := range limits {
 		used := max(own, l.used)
-		if int64(bytes) > l.bytes-used-min(spareMemory, l.bytes/16) {
+		spare := min(spareMemory, l.bytes/16)
+		if int64(bytes) > l.bytes-used-spare {
 			return fmt.Errorf("%w: %s has %d bytes, and %d are in use", errs.ErrOutOfMemory, l.name, l.bytes, used)
 		}
 	}

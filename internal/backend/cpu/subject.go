@@ -16,28 +16,28 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// subjectOf returns the empty subject unless it is sure.
+// subjectOf returns the argument and dimension that a fault is about, or the empty subject if it is not sure.
 func subjectOf(fault *errs.Fault, c *plan.Chunk) ir.Subject {
 	r := newReplay(c)
 	var suspects []*ir.Value
 	for v := range r.kernel.Instrs() {
-		if v.Op == ir.Const || v.Op == ir.Extent {
+		if v.Op == ir.Const || v.Op == ir.Extent { // these are known without a replay
 			r.evaluate(v)
 		}
 		if r.couldHaveCaused(fault, v) {
 			suspects = append(suspects, v)
 		}
 	}
-	if !agree(suspects) {
+	if !haveOneSubject(suspects) {
 		suspects = r.narrow(fault, suspects)
 	}
-	if len(suspects) == 0 || !agree(suspects) {
+	if len(suspects) == 0 || !haveOneSubject(suspects) {
 		return ir.Subject{}
 	}
 	return suspects[0].Subject
 }
 
-func agree(checks []*ir.Value) bool {
+func haveOneSubject(checks []*ir.Value) bool {
 	return !slices.ContainsFunc(checks, func(v *ir.Value) bool { return v.Subject != checks[0].Subject })
 }
 
@@ -45,21 +45,29 @@ var numberPattern = regexp.MustCompile(`-?\d+`)
 
 // couldHaveCaused reports whether an instruction is a bounds check that, for all that is known of its operands, gives a fault.
 func (r *replay) couldHaveCaused(fault *errs.Fault, v *ir.Value) bool {
-	if v.Op != ir.CheckIndex && v.Op != ir.CheckSlice || v.Pos.File != fault.File || v.Pos.Line != fault.Line {
+	isBoundsCheck := v.Op == ir.CheckIndex || v.Op == ir.CheckSlice
+	isOnLine := v.Pos.File == fault.File && v.Pos.Line == fault.Line
+	if !isBoundsCheck || !isOnLine {
 		return false
 	}
 	numbers := numberPattern.FindAllString(fault.Reason, -1)
 	if len(numbers) == 0 {
 		return false
 	}
-	if v.Text == "array" { // which gives the limit first
+	if v.Text == "array" { // the panic of a conversion to an array gives the limit first
 		slices.Reverse(numbers)
 	}
-	index, limit := r.values[v.Args[0].ID], r.values[v.Args[1].ID]
+	index, limit := r.operandsOfCheck(v)
 	if index.known && limit.known && v.Passes(index.bits, limit.bits) {
 		return false
 	}
-	return v.Reason(index.or(numbers[0]), limit.or(numbers[len(numbers)-1])) == fault.Reason
+	// An operand that is unknown is taken to be what the panic says.
+	reason := v.Reason(index.or(numbers[0]), limit.or(numbers[len(numbers)-1]))
+	return reason == fault.Reason
+}
+
+func (r *replay) operandsOfCheck(check *ir.Value) (index, limit value) {
+	return r.values[check.Args[0].ID], r.values[check.Args[1].ID]
 }
 
 // or returns the value's bits if they are known, and otherwise those of a decimal number.
@@ -84,7 +92,9 @@ func (r *replay) narrow(fault *errs.Fault, suspects []*ir.Value) (left []*ir.Val
 		if !slices.Contains(left, check) {
 			left = append(left, check)
 		}
-		return r.values[check.Args[0].ID].known && r.values[check.Args[1].ID].known
+		// With both operands known, the check surely fails, so no later one was reached.
+		index, limit := r.operandsOfCheck(check)
+		return index.known && limit.known
 	})
 	if !ended {
 		return suspects

@@ -31,16 +31,16 @@ func (b *Block) observe(threads []Thread) {
 
 // watchedPull is like [iter.Pull]. But to the race detector, what seq has done
 // comes before what the caller does only once that has called observe.
-func watchedPull(seq iter.Seq[wait]) (next func() (wait, bool), stop, observe func()) {
+func watchedPull(seq iter.Seq[state]) (next func() (state, bool), stop, observe func()) {
 	var (
 		resumed  = make(chan bool, 1) // closed to stop
-		paused   = make(chan wait)    // closed at the end
+		paused   = make(chan state)   // closed at the end
 		turns    atomic.Int64         // the detector orders a load after the additions that it follows
 		panicked any
 	)
-	yield := func(w wait) bool {
+	yield := func(s state) bool {
 		turns.Add(1)
-		Unseen(func() { paused <- w })
+		Unseen(func() { paused <- s })
 		return <-resumed
 	}
 	go func() {
@@ -54,14 +54,14 @@ func watchedPull(seq iter.Seq[wait]) (next func() (wait, bool), stop, observe fu
 		}
 	}()
 	observe = func() { turns.Load() }
-	next = func() (w wait, ok bool) {
+	next = func() (s state, ok bool) {
 		resumed <- true
-		Unseen(func() { w, ok = <-paused })
+		Unseen(func() { s, ok = <-paused })
 		if !ok {
 			observe()
 			panic(panicked) // a thread's coroutine ends in no other way
 		}
-		return w, true
+		return s, true
 	}
 	stop = func() {
 		close(resumed)
