@@ -10,6 +10,7 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
+// names gives each array the name that the picture shows.
 type names map[*plan.Buffer]string
 
 // A part is some elements of an array.
@@ -24,37 +25,49 @@ func partOf(v *plan.View) part { return part{v.Buffer, v.Bounds()} }
 func parts(t plan.Task, wanted func(ir.Access) bool) (list []part) {
 	seen := map[part]bool{}
 	plan.Uses(t, func(u plan.Use) {
-		if wanted(u.Access) && u.View.Len() > 0 && !seen[partOf(u.View)] {
-			seen[partOf(u.View)], list = true, append(list, partOf(u.View))
+		if !wanted(u.Access) || u.View.Len() == 0 {
+			return
+		}
+		if p := partOf(u.View); !seen[p] {
+			seen[p] = true
+			list = append(list, p)
 		}
 	})
 	return list
 }
 
+func uses(a ir.Access) bool       { return a != 0 }
 func reads(a ir.Access) bool      { return a&ir.Reads != 0 }
 func writes(a ir.Access) bool     { return a&ir.Writes != 0 }
 func onlyReads(a ir.Access) bool  { return a == ir.Reads }
 func onlyWrites(a ir.Access) bool { return a == ir.Writes }
 func updates(a ir.Access) bool    { return reads(a) && writes(a) }
 
-// shared returns what the first task writes and the second uses, and then what
+// sharedParts returns what the first task writes and the second uses, and then what
 // the second writes and the first only reads.
-func shared(first, second plan.Task) (passed, overwritten []part) {
-	common := func(a, b []part) (list []part) {
-		for _, p := range a {
-			for _, q := range b {
-				both := part{p.buffer, p.box.Intersect(q.box)}
-				if p.buffer == q.buffer && p.box.Overlaps(q.box) && !slices.Contains(list, both) && !slices.Contains(passed, both) {
-					list = append(list, both)
-				}
-			}
-		}
-		return list
-	}
-	passed = common(parts(first, writes), parts(second, func(a ir.Access) bool { return a != 0 }))
-	return passed, common(parts(first, onlyReads), parts(second, writes))
+func sharedParts(first, second plan.Task) (passed, overwritten []part) {
+	passed = intersections(parts(first, writes), parts(second, uses))
+	overwritten = intersections(parts(first, onlyReads), parts(second, writes))
+	overwritten = slices.DeleteFunc(overwritten, func(p part) bool { return slices.Contains(passed, p) })
+	return passed, overwritten
 }
 
+// intersections returns what each part of one list has in common with each of the other.
+func intersections(a, b []part) (list []part) {
+	for _, p := range a {
+		for _, q := range b {
+			if p.buffer != q.buffer || !p.box.Overlaps(q.box) {
+				continue
+			}
+			if both := (part{p.buffer, p.box.Intersect(q.box)}); !slices.Contains(list, both) {
+				list = append(list, both)
+			}
+		}
+	}
+	return list
+}
+
+// part names an array, with the ranges of the elements unless they are all of it.
 func (n names) part(p part) markup {
 	if p.box.Contains(p.buffer.Shape) {
 		return text(n[p.buffer])

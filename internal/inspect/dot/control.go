@@ -10,6 +10,7 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
+// test draws a diamond for the array that a loop or branch looks at.
 func (d *drawing) test(v *plan.View) figure {
 	return d.node(`shape=diamond, style=filled, fillcolor="#fce5cd", color="`+control+`", margin=0.02`, d.names.part(partOf(v))+"?")
 }
@@ -31,66 +32,85 @@ func (d *drawing) body(g *plan.Graph) (roots, leaves []figure) {
 
 func heading(title string, site errs.Site) markup { return bold(text(title)) + "  " + origin(site) }
 
-func (d *drawing) loop(l *plan.Loop, site errs.Site) (f figure) {
-	title := "DoWhile"
-	if l.Cond == nil {
-		title = fmt.Sprint("Repeat ×", l.Count)
-	} else if l.TestFirst {
-		title = "While"
+func loopTitle(l *plan.Loop) string {
+	switch {
+	case l.Cond == nil:
+		return fmt.Sprint("Repeat ×", l.Count)
+	case l.TestFirst:
+		return "While"
 	}
-	d.cluster(heading(title, site), func(name string) {
+	return "DoWhile"
+}
+
+func (d *drawing) loop(l *plan.Loop, site errs.Site) (f figure) {
+	d.cluster(heading(loopTitle(l), site), func(cluster string) {
 		roots, leaves := d.body(l.Body)
+		var entry, exit port
 		switch {
 		case l.Cond == nil:
-			f.head, f.tail = heads(roots, name), tails(leaves, name)
+			entry = entries(roots, cluster)
+			exit = exits(leaves, cluster)
 		case l.TestFirst:
-			test := d.test(l.Cond)
-			d.choice(test.tail, d.fork(roots), "true")
-			last := d.join(leaves)
-			d.choice(last, test.head, "", backwards)
-			f.head, f.tail = port{test.head.nodes, name}, port{last.nodes, name}
+			entry, exit = d.testBefore(l.Cond, roots, leaves)
 		default:
-			test, first := d.test(l.Cond), d.fork(roots)
-			for _, leaf := range leaves {
-				d.choice(leaf.tail, test.head, "")
-			}
-			d.choice(test.tail, first, "true", backwards)
-			f.head, f.tail = port{first.nodes, name}, port{test.tail.nodes, name}
+			entry, exit = d.testAfter(l.Cond, roots, leaves)
 		}
+		f = figure{entry: entry.atBorderOf(cluster), exit: exit.atBorderOf(cluster)}
 	})
 	return f
+}
+
+// testBefore draws the test of a While above its body, and an edge back to it.
+func (d *drawing) testBefore(cond *plan.View, roots, leaves []figure) (entry, exit port) {
+	test := d.test(cond)
+	d.choice(test.exit, d.fork(roots), "true")
+	last := d.join(leaves)
+	d.choice(last, test.entry, "", backwards)
+	return test.entry, last
+}
+
+// testAfter draws the test of a DoWhile below its body, and an edge back from it.
+func (d *drawing) testAfter(cond *plan.View, roots, leaves []figure) (entry, exit port) {
+	test := d.test(cond)
+	first := d.fork(roots)
+	for _, leaf := range leaves {
+		d.choice(leaf.exit, test.entry, "")
+	}
+	d.choice(test.exit, first, "true", backwards)
+	return first, test.exit
 }
 
 // fork returns one place where a pass starts.
 func (d *drawing) fork(roots []figure) port {
 	if len(roots) == 1 {
-		return roots[0].head
+		return roots[0].entry
 	}
 	p := d.point()
 	for _, root := range roots {
-		d.choice(p.tail, root.head, "")
+		d.choice(p.exit, root.entry, "")
 	}
-	return p.head
+	return p.entry
 }
 
 // join returns one place where a pass ends.
 func (d *drawing) join(leaves []figure) port {
 	if len(leaves) == 1 {
-		return leaves[0].tail
+		return leaves[0].exit
 	}
 	p := d.point()
 	for _, leaf := range leaves {
-		d.choice(leaf.tail, p.head, "")
+		d.choice(leaf.exit, p.entry, "")
 	}
-	return p.tail
+	return p.exit
 }
 
+// branch draws a test, and a cluster for each case that does anything.
 func (d *drawing) branch(b *plan.Branch, site errs.Site) (f figure) {
-	title, caseName := "Switch", strconv.Itoa
+	title := "Switch"
 	if b.Boolean {
-		title, caseName = "If", func(i int) string { return strconv.FormatBool(i == 1) }
+		title = "If"
 	}
-	d.cluster(heading(title, site), func(name string) {
+	d.cluster(heading(title, site), func(cluster string) {
 		test := d.test(b.Selector)
 		var ends []figure
 		for i, c := range b.Cases {
@@ -99,14 +119,22 @@ func (d *drawing) branch(b *plan.Branch, site errs.Site) (f figure) {
 			}
 			d.cluster("", func(inner string) {
 				roots, leaves := d.body(c)
-				d.choice(test.tail, heads(roots, inner), caseName(i))
+				d.choice(test.exit, entries(roots, inner), caseName(b, i))
 				ends = append(ends, leaves...)
 			})
 		}
 		if ends == nil {
 			ends = []figure{test}
 		}
-		f.head, f.tail = port{test.head.nodes, name}, tails(ends, name)
+		f = figure{entry: test.entry.atBorderOf(cluster), exit: exits(ends, cluster)}
 	})
 	return f
+}
+
+// caseName returns the value of the selector that chooses a case.
+func caseName(b *plan.Branch, i int) string {
+	if b.Boolean {
+		return strconv.FormatBool(i == 1)
+	}
+	return strconv.Itoa(i)
 }

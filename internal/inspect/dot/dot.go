@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -47,18 +46,20 @@ func Write(w io.Writer, p *plan.Plan) error {
 	return err
 }
 
+// A drawing is a picture that is being written.
 type drawing struct {
-	names names
-	out   bytes.Buffer
-	edges strings.Builder // which come last, as a cluster takes in every node that it mentions
-	depth int
-	ids   int
+	names  names
+	out    bytes.Buffer    // the nodes and clusters
+	edges  strings.Builder // these are written last, since a cluster takes in every node that it mentions
+	depth  int             // how many tabs a line starts with
+	lastID int             // the number in the name of the latest node or cluster
 }
 
 // A figure is what edges attach to: a node, or a cluster and nodes within it.
+// Edges arrive at its entry and leave from its exit.
 type figure struct {
-	task       plan.Task
-	head, tail port
+	task        plan.Task
+	entry, exit port
 }
 
 // A port is the nodes that come first or last in a figure, and the cluster at whose border an edge stops, if any.
@@ -67,18 +68,23 @@ type port struct {
 	cluster string
 }
 
-func heads(figures []figure, cluster string) port {
+// atBorderOf returns a port for the same nodes, whose edges stop at the border of a cluster.
+func (p port) atBorderOf(cluster string) port { return port{nodes: p.nodes, cluster: cluster} }
+
+// entries joins those of some figures within a cluster.
+func entries(figures []figure, cluster string) port {
 	p := port{cluster: cluster}
 	for _, f := range figures {
-		p.nodes = append(p.nodes, f.head.nodes...)
+		p.nodes = append(p.nodes, f.entry.nodes...)
 	}
 	return p
 }
 
-func tails(figures []figure, cluster string) port {
+// exits joins those of some figures within a cluster.
+func exits(figures []figure, cluster string) port {
 	p := port{cluster: cluster}
 	for _, f := range figures {
-		p.nodes = append(p.nodes, f.tail.nodes...)
+		p.nodes = append(p.nodes, f.exit.nodes...)
 	}
 	return p
 }
@@ -88,17 +94,18 @@ func (d *drawing) line(format string, args ...any) {
 }
 
 func (d *drawing) node(attributes string, label markup) figure {
-	d.ids++
-	p := port{nodes: []string{fmt.Sprint("n", d.ids)}}
+	d.lastID++
+	p := port{nodes: []string{fmt.Sprint("n", d.lastID)}}
 	d.line("%s [%s, label=<%s>];", p.nodes[0], attributes, label)
-	return figure{head: p, tail: p}
+	return figure{entry: p, exit: p}
 }
 
 func (d *drawing) point() figure { return d.node("shape=point, fillcolor=\""+grey+"\"", " ") }
 
+// cluster draws a frame around all that fill draws.
 func (d *drawing) cluster(label markup, fill func(name string)) {
-	d.ids++
-	name := fmt.Sprint("cluster", d.ids)
+	d.lastID++
+	name := fmt.Sprint("cluster", d.lastID)
 	attribute := `""`
 	if label != "" {
 		attribute = "<" + string(label) + ">"
@@ -111,6 +118,7 @@ func (d *drawing) cluster(label markup, fill func(name string)) {
 	d.line("}")
 }
 
+// edge draws one edge, between the middle nodes of two ports.
 func (d *drawing) edge(from, to port, attributes ...string) {
 	if from.cluster != "" {
 		attributes = append(attributes, "ltail="+from.cluster)
@@ -118,7 +126,8 @@ func (d *drawing) edge(from, to port, attributes ...string) {
 	if to.cluster != "" {
 		attributes = append(attributes, "lhead="+to.cluster)
 	}
-	tail, head := from.nodes[len(from.nodes)/2], to.nodes[len(to.nodes)/2]
+	tail := from.nodes[len(from.nodes)/2]
+	head := to.nodes[len(to.nodes)/2]
 	draw := func(tail, head, attributes string) {
 		fmt.Fprintf(&d.edges, "\t%s -> %s [%s];\n", tail, head, attributes)
 	}
@@ -137,139 +146,4 @@ func (d *drawing) edge(from, to port, attributes ...string) {
 			draw(tail, other, "style=invis, weight=0")
 		}
 	}
-}
-
-// graph draws the nodes of g, and returns those that nothing precedes and those that nothing follows.
-func (d *drawing) graph(g *plan.Graph) (roots, leaves []figure) {
-	followers := make([]int, len(g.Nodes))
-	for _, n := range g.Nodes {
-		for _, dep := range n.Deps {
-			followers[dep]++
-		}
-	}
-	var (
-		figures []figure
-		edges   [][]int // by figure, those before it
-	)
-	ends, followed := make([][]int, len(g.Nodes)), map[int]bool{} // by node, the figures that stand for it
-	for i, n := range g.Nodes {
-		if f, ok := n.Task.(*plan.Fill); ok && f.Implicit {
-			n.Task = nil
-		}
-		var before []int
-		for _, dep := range n.Deps {
-			before = append(before, ends[dep]...)
-		}
-		before = latest(before, edges)
-		if n.Task == nil && min(len(before), followers[i]) < 3 {
-			ends[i] = before
-			continue
-		}
-		f := d.task(n)
-		for _, b := range before {
-			followed[b] = true
-			d.dependency(figures[b], f)
-		}
-		if len(before) == 0 {
-			roots = append(roots, f)
-		}
-		ends[i], figures, edges = []int{len(figures)}, append(figures, f), append(edges, before)
-	}
-	for i, f := range figures {
-		if !followed[i] {
-			leaves = append(leaves, f)
-		}
-	}
-	return roots, leaves
-}
-
-// latest returns those of some figures that none of the others follows, in order.
-func latest(figures []int, edges [][]int) []int {
-	slices.Sort(figures)
-	figures = slices.Compact(figures)
-	if len(figures) < 2 {
-		return figures
-	}
-	followed := map[int]bool{}
-	for work := slices.Clone(figures); len(work) > 0; work = work[1:] {
-		for _, earlier := range edges[work[0]] {
-			if earlier >= figures[0] && !followed[earlier] {
-				followed[earlier], work = true, append(work, earlier)
-			}
-		}
-	}
-	return slices.DeleteFunc(figures, func(f int) bool { return followed[f] })
-}
-
-// dependency draws an edge that is solid if values pass along it.
-func (d *drawing) dependency(from, to figure) {
-	passed, overwritten := shared(from.task, to.task)
-	labels := d.names.list(passed)
-	for _, m := range d.names.list(overwritten) {
-		labels = append(labels, small(grey, m+" (read first)"))
-	}
-	var attributes []string
-	if len(labels) > 0 {
-		attributes = append(attributes, fmt.Sprintf("label=< %s>", join(labels, "<br/> ")))
-	}
-	if len(passed) == 0 {
-		attributes = append(attributes, "style=dashed")
-	}
-	d.edge(from.tail, to.head, attributes...)
-}
-
-func (d *drawing) task(n plan.Node) (f figure) {
-	switch t := n.Task.(type) {
-	case nil:
-		return d.point()
-	case *plan.Loop:
-		f = d.loop(t, n.Site)
-	case *plan.Branch:
-		f = d.branch(t, n.Site)
-	default:
-		f = d.node(fmt.Sprintf("fillcolor=%q", colour(t)), d.describe(t, n.Site))
-	}
-	f.task = n.Task
-	return f
-}
-
-func colour(t plan.Task) string {
-	switch t.(type) {
-	case *plan.Transfer, *plan.Host, *plan.Signal:
-		return "#eeeeee"
-	case *plan.Foreign:
-		return "#d9ead3"
-	}
-	return "#d6e6f7"
-}
-
-func (d *drawing) describe(t plan.Task, site errs.Site) markup {
-	label := []markup{bold(text(plan.Title(t)))}
-	if l, ok := t.(*plan.Launch); ok {
-		var values []markup
-		for i, a := range l.Args {
-			if p := l.Code.IR.Params[i]; p.Role == ir.Scalar && p.Type != ir.Void {
-				values = append(values, text(p.Name+"="+p.Type.Format(a.Bits)))
-			}
-		}
-		if len(values) > 0 {
-			label = append(label, small(dark, join(values, ", ")))
-		}
-	}
-	for _, way := range []struct {
-		verb   markup
-		wanted func(ir.Access) bool
-	}{{"reads ", onlyReads}, {"updates ", updates}, {"writes ", onlyWrites}} {
-		if list := d.names.list(parts(t, way.wanted)); len(list) > 0 {
-			label = append(label, small(dark, way.verb+join(list, ", ")))
-		}
-	}
-	return lines(append(label, origin(site))...)
-}
-
-func origin(site errs.Site) markup {
-	if name := site.Name(); name != "" {
-		return small(grey, text(name)+", "+text(site.String()))
-	}
-	return small(grey, text(site.String()))
 }

@@ -51,5 +51,3 @@ func join(parts []markup, separator markup) (all markup) {
 	}
 	return all
 }
-
-func lines(parts ...markup) markup { return join(parts, "<br/>") }

@@ -12,8 +12,8 @@ import (
 // one offset, so that the order among them is kept.
 type clock struct {
 	mu      sync.Mutex
-	aligned bool
-	offset  time.Duration
+	aligned bool          // the offset has been measured
+	offset  time.Duration // what to add to a time of the device
 }
 
 // align sets the offset, once, by the reading of the device's time that reached the host soonest.
@@ -44,10 +44,12 @@ func (c *clock) align(q backend.Queue, now func() time.Duration) error {
 func (c *clock) fit(stamps []backend.Stamp, after, before time.Duration) time.Duration {
 	first, last := stamps[0].Time, stamps[0].Time
 	for _, s := range stamps {
-		first, last = min(first, s.Time), max(last, s.Time)
+		first = min(first, s.Time)
+		last = max(last, s.Time)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.offset = min(max(c.offset, after-first), before-last)
+	c.offset = max(c.offset, after-first) // no stamp is before its work was issued
+	c.offset = min(c.offset, before-last) // and none is after it was read
 	return c.offset
 }

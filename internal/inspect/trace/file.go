@@ -18,7 +18,7 @@ import (
 type event struct {
 	Name     string  `json:"name"`
 	Category string  `json:"cat,omitempty"`
-	Phase    string  `json:"ph"`
+	Kind     string  `json:"ph"`
 	Time     float64 `json:"ts"`
 	Duration float64 `json:"dur"`
 	Process  int     `json:"pid"`
@@ -34,7 +34,7 @@ type args struct {
 	Op        string `json:"op,omitempty"`
 }
 
-// The phases of events.
+// The kinds of event, which the format calls phases.
 const (
 	complete = "X"
 	instant  = "i"
@@ -45,11 +45,11 @@ func microseconds(d time.Duration) float64 { return float64(d) / 1e3 }
 
 // A file is shared by all the devices that a process traces to one path.
 type file struct {
-	epoch time.Time
+	epoch time.Time // the trace's time 0
 
 	mu      sync.Mutex
-	end     int64 // of the last event
-	numbers int   // given to processes and threads
+	end     int64 // the offset just after the last event
+	numbers int   // how many have been given to processes and threads
 }
 
 var files struct {
@@ -61,7 +61,7 @@ var files struct {
 type writer struct {
 	*file
 	out *os.File
-	err error // the first; guarded by the file's mutex
+	err error // the first failure to write; guarded by the file's mutex
 }
 
 // openWriter empties the file unless this process has written it before.
@@ -72,9 +72,11 @@ func openWriter(path string) (*writer, error) {
 	}
 	files.Lock()
 	defer files.Unlock()
-	f, flags := files.byPath[path], os.O_WRONLY
+	f := files.byPath[path]
+	flags := os.O_WRONLY
 	if f == nil {
-		f, flags = &file{epoch: time.Now()}, flags|os.O_CREATE|os.O_TRUNC
+		f = &file{epoch: time.Now()}
+		flags |= os.O_CREATE | os.O_TRUNC
 	}
 	out, err := os.OpenFile(path, flags, 0o666)
 	if err != nil {

@@ -1,5 +1,7 @@
 package trace
 
+// This file puts stamps into compiled graphs.
+
 import (
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -35,19 +37,20 @@ func (p stampedProgram) Update(g *plan.Graph) bool { return p.Program.Update(p.l
 
 func (p stampedProgram) Launch(on backend.Queue) error {
 	q := on.(*stampedQueue)
-	q.use()
+	q.noteIssue()
 	return p.Program.Launch(q.stampingQueue)
 }
 
 // stamped returns g with each task between two stamps, in bodies too.
 func (ls *labels) stamped(g *plan.Graph) *plan.Graph {
-	out, ends := new(plan.Graph), make([]int, len(g.Nodes))
+	out := new(plan.Graph)
+	ends := make([]int, len(g.Nodes)) // for each node of g, the last of those that replace it
 	for i, n := range g.Nodes {
 		var deps []int
 		for _, d := range n.Deps {
 			deps = append(deps, ends[d])
 		}
-		for _, t := range ls.standIns(n) {
+		for _, t := range ls.replacement(n) {
 			out.Nodes = append(out.Nodes, plan.Node{Task: t, Deps: deps, Site: n.Site})
 			deps = []int{len(out.Nodes) - 1}
 		}
@@ -56,8 +59,8 @@ func (ls *labels) stamped(g *plan.Graph) *plan.Graph {
 	return out
 }
 
-// standIns returns the chain of tasks that takes the place of a node.
-func (ls *labels) standIns(n plan.Node) []plan.Task {
+// replacement returns the chain of tasks that takes the place of a node.
+func (ls *labels) replacement(n plan.Node) []plan.Task {
 	switch t := n.Task.(type) {
 	case nil:
 		return []plan.Task{nil}

@@ -4,6 +4,7 @@ package trace
 // putting a stamp on each side of them, in queues and in compiled graphs alike.
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -13,17 +14,24 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// labels gives out the words of stamps. A word has its label's number, from 1, in
-// the high half, then a number for its pair, then a bit that is set for the end.
+// labels gives out the words of stamps, and finds the label that a word stands for. A word has
+//
+//	bits 32 to 63   the number of its label, from 1
+//	bits 1 to 31    a number for its pair, which tells apart tasks that have one label
+//	bit 0           endBit
 type labels struct {
 	mu      sync.Mutex
-	list    []label
-	numbers map[label]uint64
-	pairs   uint32
+	list    []label          // by their numbers, less 1
+	numbers map[label]uint64 // the reverse
+	pairs   uint32           // how many have been given out
 }
 
-const endBit = 1
+const (
+	endBit     = 1 // is set in the stamp after a task, and clear in the one before it
+	labelShift = 32
+)
 
+// pair returns the stamps to put before and after a task.
 func (ls *labels) pair(t plan.Task, site errs.Site) (start, end *plan.Stamp) {
 	l := labelOf(t, site)
 	ls.mu.Lock()
@@ -36,33 +44,35 @@ func (ls *labels) pair(t plan.Task, site errs.Site) (start, end *plan.Stamp) {
 		ls.numbers[l] = uint64(len(ls.list))
 	}
 	ls.pairs++
-	word := ls.numbers[l]<<32 | uint64(ls.pairs<<1)
+	word := ls.numbers[l]<<labelShift | uint64(ls.pairs<<1)
 	return &plan.Stamp{Word: word}, &plan.Stamp{Word: word | endBit}
 }
 
 func (ls *labels) of(word uint64) label {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	return ls.list[word>>32-1]
+	return ls.list[word>>labelShift-1]
 }
 
+// A stampingQueue is the queue of a back end that can run stamps.
 type stampingQueue interface {
 	backend.Queue
 	backend.Tracks
 	backend.Stamps
 }
 
+// A stampedQueue puts stamps around each task, and reads them back from the device's log.
 type stampedQueue struct {
 	stampingQueue
 	recorder *Recorder
 	owner    backend.Owner
-	latest   time.Duration // of the stamps collected
+	latest   time.Duration // the time of the latest stamp collected
 
-	// Since the log was last cleared.
-	used   bool
-	since  time.Duration // when the first task was issued
-	logged int
-	open   map[uint64]time.Duration // the starts that have no end yet
+	// These start afresh each time that the log is cleared.
+	used   bool                     // some work has been issued
+	since  time.Duration            // when the first of it was
+	logged int                      // how many stamps have been collected
+	open   map[uint64]time.Duration // the time of each start that has no end yet, by its word
 }
 
 func (q *stampedQueue) Obey(gate *backend.Gate) {
@@ -70,9 +80,11 @@ func (q *stampedQueue) Obey(gate *backend.Gate) {
 	q.stampingQueue.Obey(gate)
 }
 
-func (q *stampedQueue) use() {
+// noteIssue must be called before any work is given to the device.
+func (q *stampedQueue) noteIssue() {
 	if !q.used {
-		q.used, q.since = true, q.recorder.now()
+		q.used = true
+		q.since = q.recorder.now()
 	}
 }
 
@@ -81,7 +93,7 @@ func (q *stampedQueue) Issue(t plan.Task, site errs.Site) error { return q.Issue
 func (q *stampedQueue) IssueOn(track int, t plan.Task, site errs.Site) error {
 	start, end := q.recorder.labels.pair(t, site)
 	q.Prepare(t)
-	q.use()
+	q.noteIssue()
 	for _, part := range []plan.Task{start, t, end} {
 		if err := q.stampingQueue.IssueOn(track, part, site); err != nil {
 			return err
@@ -91,7 +103,7 @@ func (q *stampedQueue) IssueOn(track int, t plan.Task, site errs.Site) error {
 }
 
 func (q *stampedQueue) LaunchOn(track int, p backend.Program) error {
-	q.use()
+	q.noteIssue()
 	return q.stampingQueue.LaunchOn(track, p.(stampedProgram).Program)
 }
 
@@ -115,21 +127,18 @@ func (q *stampedQueue) Wait() error {
 	}
 	q.collect()
 	if q.logged == backend.StampCapacity {
-		r := q.recorder
-		name := fmt.Sprintf("more than %d ops ran between two waits; the rest are not shown", backend.StampCapacity/2)
-		r.write(event{Name: name, Phase: instant, Time: microseconds(r.now()), Process: r.process, Thread: r.process, Args: args{Stream: q.owner.String()}})
+		q.recorder.note(q.owner, fmt.Sprintf("more than %d ops ran between two waits; the rest are not shown", backend.StampCapacity/2))
 	}
-	q.used, q.logged = false, 0
+	q.used = false
+	q.logged = 0
 	clear(q.open)
-	if cleared := q.ClearStamps(); err == nil {
-		return cleared
-	}
-	return err
+	return cmp.Or(err, q.ClearStamps())
 }
 
-// collect records the tasks that have ended.
+// collect adds the tasks that have ended to the trace.
 func (q *stampedQueue) collect() {
-	stamps, r := q.ReadStamps(nil), q.recorder
+	r := q.recorder
+	stamps := q.ReadStamps(nil)
 	if len(stamps) == 0 {
 		return
 	}
@@ -138,14 +147,15 @@ func (q *stampedQueue) collect() {
 	floor := q.latest // a new offset must not put these stamps before earlier ones
 	var spans []span
 	for _, s := range stamps {
-		key, at := s.Word&^endBit, max(s.Time+offset, floor)
+		at := max(s.Time+offset, floor)
 		q.latest = max(q.latest, at)
-		if s.Word == key {
-			q.open[key] = at
+		if isStart := s.Word&endBit == 0; isStart {
+			q.open[s.Word] = at
 			continue
 		}
-		spans = append(spans, span{r.labels.of(key), q.open[key], at})
-		delete(q.open, key)
+		start := s.Word &^ endBit
+		spans = append(spans, span{label: r.labels.of(start), start: q.open[start], end: at})
+		delete(q.open, start)
 	}
-	r.record(q.owner, spans...)
+	r.addSpans(q.owner, spans...)
 }

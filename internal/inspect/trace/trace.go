@@ -21,7 +21,7 @@ import (
 // A Recorder traces one device. A nil Recorder does nothing.
 type Recorder struct {
 	*writer
-	process int
+	process int // the device's number in the trace
 	clock   clock
 	labels  labels
 
@@ -32,12 +32,13 @@ type Recorder struct {
 // A row is a thread of the trace. Its spans must not overlap.
 type row struct {
 	thread int
-	end    time.Duration
+	end    time.Duration // of its latest span
 }
 
 // A label says what a span was spent on.
 type label struct{ title, category, source, op string }
 
+// A span is the time that one task took.
 type span struct {
 	label
 	start, end time.Duration
@@ -61,7 +62,7 @@ func Open(path string, device backend.Info) (*Recorder, error) {
 		return nil, err
 	}
 	r := &Recorder{writer: w, process: w.newNumber(), rows: map[backend.Owner][]row{}}
-	r.write(event{Name: "process_name", Phase: metadata, Process: r.process, Args: args{Name: fmt.Sprintf("%s (%s)", device.ID, device.Name)}})
+	r.write(event{Name: "process_name", Kind: metadata, Process: r.process, Args: args{Name: fmt.Sprintf("%s (%s)", device.ID, device.Name)}})
 	if w.err != nil {
 		return nil, w.close()
 	}
@@ -87,25 +88,32 @@ func (r *Recorder) Time(owner backend.Owner, t plan.Task, site errs.Site, do fun
 	s := span{label: labelOf(t, site), start: r.now()}
 	err := do()
 	s.end = r.now()
-	r.record(owner, s)
+	r.addSpans(owner, s)
 	return err
 }
 
-// record puts each span on the first of the owner's rows that is free by its start.
-func (r *Recorder) record(owner backend.Owner, spans ...span) {
+// addSpans puts each span on the first of the owner's rows that is free by its start.
+func (r *Recorder) addSpans(owner backend.Owner, spans ...span) {
 	var events []event
 	r.rowsMu.Lock()
 	rows := r.rows[owner]
 	for _, s := range spans {
 		i := slices.IndexFunc(rows, func(free row) bool { return free.end <= s.start })
 		if i < 0 {
-			i, rows = len(rows), append(rows, row{thread: r.newNumber()})
-			events = append(events, r.introduce(owner, i, rows[i].thread)...)
+			i = len(rows)
+			rows = append(rows, row{thread: r.newNumber()})
+			events = append(events, r.describeRow(owner, i, rows[i].thread)...)
 		}
 		rows[i].end = s.end
 		events = append(events, event{
-			Name: s.title, Category: s.category, Phase: complete, Time: microseconds(s.start), Duration: microseconds(s.end - s.start),
-			Process: r.process, Thread: rows[i].thread, Args: args{Stream: owner.String(), Source: s.source, Op: s.op},
+			Name:     s.title,
+			Category: s.category,
+			Kind:     complete,
+			Time:     microseconds(s.start),
+			Duration: microseconds(s.end - s.start),
+			Process:  r.process,
+			Thread:   rows[i].thread,
+			Args:     args{Stream: owner.String(), Source: s.source, Op: s.op},
 		})
 	}
 	r.rows[owner] = rows
@@ -113,26 +121,38 @@ func (r *Recorder) record(owner backend.Owner, spans ...span) {
 	r.write(events...)
 }
 
-// introduce returns the events that name a row and keep it beside its owner's others.
-func (r *Recorder) introduce(owner backend.Owner, row, thread int) []event {
+// describeRow returns the events that name a row and keep it beside its owner's others.
+func (r *Recorder) describeRow(owner backend.Owner, row, thread int) []event {
 	const rowsPerOwner = 1000
 	name := owner.String()
 	if row > 0 {
 		name = fmt.Sprintf("%s, row %d", name, row+1)
 	}
 	return []event{
-		{Name: "thread_name", Phase: metadata, Process: r.process, Thread: thread, Args: args{Name: name}},
-		{Name: "thread_sort_index", Phase: metadata, Process: r.process, Thread: thread, Args: args{SortIndex: owner.Number*rowsPerOwner + row}},
+		{Name: "thread_name", Kind: metadata, Process: r.process, Thread: thread, Args: args{Name: name}},
+		{Name: "thread_sort_index", Kind: metadata, Process: r.process, Thread: thread, Args: args{SortIndex: owner.Number*rowsPerOwner + row}},
 	}
 }
 
-// Queue returns a queue that traces the device work that it gives to an idle one.
+// note puts a message on the timeline, at the present moment.
+func (r *Recorder) note(owner backend.Owner, message string) {
+	r.write(event{
+		Name:    message,
+		Kind:    instant,
+		Time:    microseconds(r.now()),
+		Process: r.process,
+		Thread:  r.process,
+		Args:    args{Stream: owner.String()},
+	})
+}
+
+// Queue wraps an idle queue in one that traces the work that it passes on.
 func (r *Recorder) Queue(q backend.Queue) (backend.Queue, error) {
 	if r == nil {
 		return q, nil
 	}
-	inner, apart := q.(stampingQueue)
-	if !apart {
+	inner, canStamp := q.(stampingQueue)
+	if !canStamp {
 		return &timedQueue{Queue: q, recorder: r}, nil
 	}
 	if err := errors.Join(inner.StartStamps(), r.clock.align(q, r.now)); err != nil {
