@@ -24,14 +24,15 @@ func (s Site) Access(task string, writes bool) Access {
 }
 
 func (a Access) String() string {
-	task, verb := a.Task, "reads"
+	task := a.Task
 	if a.Op != "" {
 		task += fmt.Sprintf(" in op %q", a.Op)
 	}
+	verb := "reads"
 	if a.Writes {
 		verb = "writes"
 	}
-	return fmt.Sprintf("%s (%s) %s", task, place(a.File, a.Line), verb)
+	return fmt.Sprintf("%s (%s) %s", task, fileAndLine(a.File, a.Line), verb)
 }
 
 func (m *MissingEdge) Error() string {

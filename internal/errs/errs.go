@@ -129,7 +129,10 @@ func (e *DriverError) Error() string {
 }
 
 // Is matches the driver's own shortage of memory to ErrOutOfMemory.
-func (e *DriverError) Is(target error) bool { return target == ErrOutOfMemory && e.Code == 2 }
+func (e *DriverError) Is(target error) bool {
+	const outOfMemory = 2 // CUDA_ERROR_OUT_OF_MEMORY
+	return target == ErrOutOfMemory && e.Code == outOfMemory
+}
 
 // An Error ties another error to the line of the call that caused it.
 type Error struct {
@@ -141,9 +144,9 @@ type Error struct {
 
 func (e *Error) Error() string {
 	if e.Op != "" {
-		return fmt.Sprintf("braid: %s: op %q: %v", place(e.File, e.Line), e.Op, e.Err)
+		return fmt.Sprintf("braid: %s: op %q: %v", fileAndLine(e.File, e.Line), e.Op, e.Err)
 	}
-	return fmt.Sprintf("braid: %s: %v", place(e.File, e.Line), e.Err)
+	return fmt.Sprintf("braid: %s: %v", fileAndLine(e.File, e.Line), e.Err)
 }
 
 func (e *Error) Unwrap() error { return e.Err }

@@ -10,11 +10,12 @@ import (
 	"sync/atomic"
 )
 
+// namedBit is set in a named site. No program counter has it.
 const namedBit Site = 1 << (bits.UintSize - 1)
 
 var (
-	namedSites sync.Map // from Site to namedSite
-	lastNamed  atomic.Uintptr
+	namedSites sync.Map       // from Site to namedSite
+	lastNamed  atomic.Uintptr // the number of the latest
 )
 
 type namedSite struct {
@@ -52,6 +53,7 @@ func JoinNames(outer, inner string) string {
 	return outer + "/" + inner
 }
 
+// resolve returns the call and the name that a site stands for.
 func (s Site) resolve() namedSite {
 	if s&namedBit == 0 {
 		return namedSite{call: s}

@@ -13,32 +13,32 @@ import (
 
 const module = "github.com/braid-gpu/braid"
 
-// publicPackages holds how the names of their functions start.
+// publicPackages has how the names of functions start, in this package and in those that users call.
 var publicPackages = []string{module + ".", module + "/abi.", module + "/cuda.", module + "/flow.", module + "/scan.", module + "/internal/errs."}
 
-// A siteCache holds some sites that were seen lately. Each has one place, and a newer one takes it.
+// A siteCache holds some sites that were seen lately. Each has one slot, which a newer site may take over.
 type siteCache [509]atomic.Uintptr
 
-func (c *siteCache) place(s Site) *atomic.Uintptr { return &c[uintptr(s)%uintptr(len(c))] }
+func (c *siteCache) slot(s Site) *atomic.Uintptr { return &c[uintptr(s)%uintptr(len(c))] }
 
-// Looking a site up takes longer than finding it, so the answers are kept.
+// Finding the function of a site takes longer than taking the site, so the answers of inBraid are kept.
 var usersSites, braidsSites siteCache
 
 // inBraid reports whether the call is made by a package that users import.
 func (s Site) inBraid() bool {
 	switch uintptr(s) {
-	case usersSites.place(s).Load():
+	case usersSites.slot(s).Load():
 		return false
-	case braidsSites.place(s).Load():
+	case braidsSites.slot(s).Load():
 		return true
 	}
 	frame := s.frame()
 	inPackage := slices.ContainsFunc(publicPackages, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
 	if inPackage && !strings.HasSuffix(frame.File, "_test.go") {
-		braidsSites.place(s).Store(uintptr(s))
+		braidsSites.slot(s).Store(uintptr(s))
 		return true
 	}
-	usersSites.place(s).Store(uintptr(s))
+	usersSites.slot(s).Store(uintptr(s))
 	return false
 }
 

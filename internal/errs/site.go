@@ -7,7 +7,8 @@ import (
 )
 
 // A Site is a call in the user's program. It is cheap to take and small enough
-// to travel to the GPU and back.
+// to travel to the GPU and back. It is the call's program counter, or else the
+// number of a named site; see [Site.Label].
 type Site uintptr
 
 // Caller returns the site that called the function that calls Caller.
@@ -16,8 +17,9 @@ func Caller() Site { return Above(1) }
 // Above returns the site n calls above that of Caller. If that is in one of Braid's
 // own packages, such as scan, it returns the user's call that led there.
 func Above(n int) Site {
+	const ownFrames = 3 // runtime.Callers, Above and its caller
 	var pc [1]uintptr
-	runtime.Callers(3+n, pc[:])
+	runtime.Callers(ownFrames+n, pc[:])
 	return SiteAt(pc[0])
 }
 
@@ -40,13 +42,14 @@ func (s Site) position() (file string, line int) {
 	return frame.File, frame.Line
 }
 
-func (s Site) String() string { return place(s.position()) }
+func (s Site) String() string { return fileAndLine(s.position()) }
 
-func place(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
+func fileAndLine(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
 
 // Wrap ties err to the site, unless it is nil or already has one.
 func (s Site) Wrap(err error) error {
-	if _, sited := err.(*Error); err == nil || sited { //nolint:errorlint // an error that merely holds an *Error is a new one
+	_, hasSite := err.(*Error) //nolint:errorlint // an error that merely holds an *Error is a new one
+	if err == nil || hasSite {
 		return err
 	}
 	file, line := s.position()

@@ -105,7 +105,8 @@ func (w writer) accessSum(v ir.Value) *ir.Value {
 
 // accessEither writes a Load or Store of what may be a sum or a plain scalar.
 func (w writer) accessEither(v ir.Value, isSum *ir.Value) *ir.Value {
-	loaded, word := ir.NewVar(v.Type), ir.NewVar(ir.U64)
+	loaded := ir.NewVar(v.Type)
+	word := ir.NewVar(ir.U64)
 	sum, plain := w.Branch(isSum)
 	end := w.NewBlock()
 	finishSide := func(result *ir.Value) {
@@ -116,10 +117,10 @@ func (w writer) accessEither(v ir.Value, isSum *ir.Value) *ir.Value {
 		w.Jump(end)
 	}
 
-	twin := v
-	twin.Args = slices.Clone(v.Args)
+	asSum := v // accessSum changes the arguments, so it gets a copy
+	asSum.Args = slices.Clone(v.Args)
 	w.Enter(sum)
-	finishSide(w.accessSum(twin))
+	finishSide(w.accessSum(asSum))
 	w.Enter(plain)
 	finishSide(w.Emit(v))
 

@@ -32,7 +32,9 @@ type field struct {
 // A typeSet has a bit for each [ir.Type].
 type typeSet uint16
 
-func (s typeSet) has(t ir.Type) bool { return s&(1<<t) != 0 }
+func setOf(t ir.Type) typeSet { return 1 << t }
+
+func (s typeSet) has(t ir.Type) bool { return s&setOf(t) != 0 }
 
 // wordBytes is the size of a wide sum.
 const wordBytes = 8
@@ -56,10 +58,14 @@ func (known knownLayouts) of(t reflect.Type) *layout {
 	known[t] = l
 	switch summed := summedType(t); {
 	case summed != ir.Void && summed.Size() < wordBytes:
-		l.narrow, l.align, l.changed = summed.Size(), summed.Size(), true
-		l.scalar, l.sums = summed, 1<<summed
-	case summed != ir.Void:
-		l.scalar, l.plain = summed, 1<<summed
+		l.narrow = summed.Size()
+		l.align = summed.Size()
+		l.changed = true
+		l.scalar = summed
+		l.sums = setOf(summed)
+	case summed != ir.Void: // a sum of eight bytes is the same in both layouts
+		l.scalar = summed
+		l.plain = setOf(summed)
 	case t.Kind() == reflect.Array:
 		l.setElement(known.of(t.Elem()), t.Len())
 	case t.Kind() == reflect.Struct:
@@ -70,7 +76,7 @@ func (known knownLayouts) of(t reflect.Type) *layout {
 		l.setElement(known.of(reflect.TypeFor[float64]()), 2)
 	default:
 		l.scalar = scalarTypes[t.Kind()]
-		l.plain = 1 << l.scalar
+		l.plain = setOf(l.scalar)
 	}
 	return l
 }
@@ -82,7 +88,8 @@ func summedType(t reflect.Type) ir.Type {
 	if t.Kind() != reflect.Struct || t.NumField() != sum.NumField() {
 		return ir.Void
 	}
-	field, total := t.Field(1), sum.Field(1)
+	field := t.Field(1)
+	total := sum.Field(1)
 	if field.Name != total.Name || field.PkgPath != total.PkgPath {
 		return ir.Void
 	}
@@ -91,31 +98,40 @@ func summedType(t reflect.Type) ir.Type {
 
 // setElement completes the layout of an array.
 func (l *layout) setElement(element *layout, length int) {
-	l.narrow, l.align, l.changed = length*element.narrow, element.align, element.changed
+	l.narrow = length * element.narrow
+	l.align = element.align
+	l.changed = element.changed
 	if l.narrow > 0 {
-		l.element, l.plain, l.sums = element, element.plain, element.sums
+		l.element = element
+		l.plain = element.plain
+		l.sums = element.sums
 	}
 }
 
 // setFields completes the layout of a struct, placing its narrow fields as Go's compiler does.
 func (known knownLayouts) setFields(l *layout, t reflect.Type) {
-	end, align, lastIsEmpty := 0, 1, false
+	end := 0
+	align := 1
+	lastIsEmpty := false
 	for f := range t.Fields() {
 		part := known.of(f.Type)
 		start := roundUp(end, part.align)
-		end, align, lastIsEmpty = start+part.narrow, max(align, part.align), part.narrow == 0
+		end = start + part.narrow
+		align = max(align, part.align)
+		lastIsEmpty = part.narrow == 0
 		l.changed = l.changed || part.changed
 		l.plain |= part.plain
 		l.sums |= part.sums
 		if part.narrow > 0 {
-			l.fields = append(l.fields, field{part, start, int(f.Offset)})
+			l.fields = append(l.fields, field{layout: part, narrowOffset: start, wideOffset: int(f.Offset)})
 		}
 	}
 	if lastIsEmpty && end > 0 {
 		end++ // which keeps a pointer to that field within the struct
 	}
 	if l.changed {
-		l.narrow, l.align = roundUp(end, align), align
+		l.narrow = roundUp(end, align)
+		l.align = align
 	}
 }
 

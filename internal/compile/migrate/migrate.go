@@ -51,7 +51,8 @@ func Kernel(k *ir.Kernel, types []reflect.Type) (*ir.Kernel, []*Packer, error) {
 
 // changedLayouts returns a layout for each parameter of k, which is nil where narrow and wide are the same.
 func changedLayouts(k *ir.Kernel, types []reflect.Type) ([]*layout, error) {
-	layouts, known := make([]*layout, len(k.Params)), knownLayouts{}
+	layouts := make([]*layout, len(k.Params))
+	known := knownLayouts{}
 	for i, p := range k.Passed() {
 		l := known.of(types[i])
 		if !l.changed {

@@ -11,14 +11,16 @@ type Packer struct{ layout *layout }
 // packersFor returns nil if the wide values fit, and otherwise a packer for each value that grows.
 func packersFor(params []ir.Param, layouts []*layout) []*Packer {
 	const slotBytes = 16 // the limit counts each value as a multiple of this
-	packers, wideBytes := make([]*Packer, len(params)), 0
+	packers := make([]*Packer, len(params))
+	wideBytes := 0
 	for i, p := range params {
 		if p.Role != ir.Scalar {
 			continue
 		}
 		bytes := p.Bytes
 		if l := layouts[i]; l != nil && l.wide > l.narrow {
-			bytes, packers[i] = l.wide, &Packer{l}
+			bytes = l.wide
+			packers[i] = &Packer{l}
 		}
 		wideBytes += roundUp(bytes, slotBytes)
 	}

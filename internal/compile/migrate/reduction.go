@@ -17,7 +17,8 @@ func widenReduction(p *ir.Param, l *layout) (err error) {
 		wide, sum := l.locate(f.Offset)
 		p.Fields[i].Offset = wide
 		if sum != ir.Void {
-			p.Fields[i].Type, p.Fields[i].Identity = ir.U64, constantWord(f.Type, f.Identity)
+			p.Fields[i].Type = ir.U64
+			p.Fields[i].Identity = constantWord(f.Type, f.Identity)
 		}
 	}
 	p.Combiner, err = widenCombiner(p.Combiner, p.Fields)

@@ -50,9 +50,10 @@ func (f *form) word(text string) {
 
 // add appends a tree, which it may simplify in place.
 func (f *form) add(root ast.Node) {
+	// The stack has an entry for each node that has been entered and not yet left.
 	type open struct {
-		written   bool
-		statement token.Pos
+		written   bool      // it is in the text, and needs a closing parenthesis
+		statement token.Pos // the point of the innermost statement
 	}
 	stack := []open{{statement: root.Pos()}}
 	ast.Inspect(root, func(n ast.Node) bool {
@@ -250,7 +251,10 @@ func withoutType(e, implied ast.Expr) ast.Expr {
 		}
 	}
 	lit, ok := inner.(*ast.CompositeLit)
-	if !ok || implied == nil || lit.Type != nil && !sameForm(lit.Type, implied) {
+	if !ok || implied == nil {
+		return e
+	}
+	if lit.Type != nil && !sameForm(lit.Type, implied) {
 		return e
 	}
 	lit.Type = nil

@@ -53,7 +53,7 @@ func (c *Checker) Check(k *ir.Kernel) (confirmed bool, err error) {
 	confirmed = true
 	var findings []finding
 	for _, p := range c.packages {
-		if _, depends := slices.BinarySearch(p.Kernels, k.Name); !depends && p.Path != Own {
+		if !p.isUsedBy(k.Name) {
 			continue
 		}
 		found, err := p.examine()
@@ -74,6 +74,13 @@ func (c *Checker) Check(k *ir.Kernel) (confirmed bool, err error) {
 	return confirmed, nil
 }
 
+// isUsedBy reports whether a kernel depends on the package.
+func (p *Package) isUsedBy(kernel string) bool {
+	_, listed := slices.BinarySearch(p.Kernels, kernel)
+	return listed || p.Path == Own
+}
+
+// examine compares a package with its source, wherever the program can find that.
 func (program Program) examine(p *Package) (finding, error) {
 	var files fs.FS
 	switch p.Place {
@@ -96,7 +103,8 @@ func (program Program) examine(p *Package) (finding, error) {
 		}
 		files = os.DirFS(dir)
 	}
-	index, err := Read(files, p.Name, p.Place == Embedded || p.Place == UnderTest)
+	withTests := p.Place == Embedded || p.Place == UnderTest
+	index, err := Read(files, p.Name, withTests)
 	if err != nil { // the files on disk cannot be read
 		return p.asCompiled(false), nil
 	}
@@ -104,6 +112,7 @@ func (program Program) examine(p *Package) (finding, error) {
 	return finding{lines: lines, confirmed: true}, err
 }
 
+// asCompiled returns the finding for a package whose source is not read. Its lines are those of the manifest.
 func (p *Package) asCompiled(confirmed bool) finding {
 	found := finding{lines: map[string]Lines{}, confirmed: confirmed}
 	for _, d := range p.Definitions {

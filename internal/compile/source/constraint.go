@@ -10,9 +10,11 @@ import (
 	"strings"
 )
 
-// whenBuilt reads a file's //go:build line, or else its // +build lines. Versions of Go are judged by the one that is running.
+// whenBuilt reports whether every build has a file, and whether any has. It reads the //go:build
+// line, or else the // +build lines. Versions of Go are judged by the one that is running.
 func whenBuilt(syntax *ast.File) (always, ever bool) {
-	always, ever = true, true
+	always = true
+	ever = true
 	for _, group := range syntax.Comments {
 		for _, comment := range group.List {
 			if comment.Pos() > syntax.Package {

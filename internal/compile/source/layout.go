@@ -11,7 +11,7 @@ import (
 // generator computes it from the type as it was, and a program from the type as it is.
 type Layout uint64
 
-// A Field is one of a struct's.
+// A Field is a field of a struct.
 type Field struct {
 	Name   string
 	Layout Layout

@@ -34,7 +34,7 @@ const Magic = "braid-source "
 //
 // Each line starts with a keyword, so a later format can add its own. After its name
 // a definition has its hash and imports, and an absent method has its receiver and the
-// number of that's type parameters. All the positions in one file share one line, as
+// number of the receiver's type parameters. All the positions in one file share one line, as
 // node:line or node:line:file, so that moving code changes little. An unchecked package
 // says "lines" for "file"; see [WithoutHints].
 func (m Manifest) String() string {
@@ -143,6 +143,7 @@ func Parse(text string) (Manifest, error) {
 	return r.manifest, nil
 }
 
+// A reader parses a manifest line by line.
 type reader struct {
 	manifest Manifest
 	current  *Package
@@ -155,7 +156,8 @@ func (r *reader) line(words []string) (err error) {
 	if len(words) < 2 {
 		return errMalformed
 	}
-	p, keyword, args := r.current, words[0], words[1:]
+	p := r.current
+	keyword, args := words[0], words[1:]
 	switch {
 	case keyword == "package" && len(args) == 3:
 		r.current = &Package{Path: args[0], Name: args[1], Place: Place(args[2])}

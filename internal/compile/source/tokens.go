@@ -26,50 +26,78 @@ type Declaration struct {
 // Scan yields the declarations of a file. Each import counts as one, grouped or not.
 func Scan(name string, text []byte) iter.Seq[Declaration] {
 	return func(yield func(Declaration) bool) {
-		var s scanner.Scanner
-		file := token.NewFileSet().AddFile(name, -1, len(text))
-		s.Init(file, text, nil, scanner.ScanComments)
-		hash, depth, start, separator, importing := fnv.New64a(), 0, token.NoPos, "", false
+		s := declarationScanner{file: token.NewFileSet().AddFile(name, -1, len(text))}
+		s.tokens.Init(s.file, text, nil, scanner.ScanComments)
 		for {
-			pos, tok, literal := s.Scan()
-			if tok.IsKeyword() {
-				importing = tok == token.IMPORT
-			}
-			if importing && (tok == token.IMPORT || tok == token.LPAREN || tok == token.RPAREN) {
-				tok = token.SEMICOLON
-			}
-			if tok == token.SEMICOLON && !start.IsValid() {
-				continue
-			}
-			switch tok {
-			case token.EOF:
+			d, ok := s.next()
+			if !ok || !yield(d) {
 				return
-			case token.COMMENT:
-				if strings.HasPrefix(literal, "//braid:kernel") {
-					_, _ = fmt.Fprintln(hash, strings.Fields(literal))
-				}
-				continue
-			case token.LPAREN, token.LBRACK, token.LBRACE:
-				depth++
-			case token.RPAREN, token.RBRACK, token.RBRACE:
-				depth, separator = depth-1, "" // breaking a line before a bracket adds one
 			}
-			if !start.IsValid() {
-				start = pos
+		}
+	}
+}
+
+// A declarationScanner cuts a file into declarations, at the semicolons outside all brackets.
+// Generated files hold the hashes that it computes, so those must never change.
+type declarationScanner struct {
+	file      *token.File
+	tokens    scanner.Scanner
+	importing bool // the latest keyword was import
+}
+
+// scan returns the next token. The keyword and parentheses of an import come back
+// as semicolons, which makes each path of a group a declaration of its own.
+func (s *declarationScanner) scan() (pos token.Pos, tok token.Token, literal string) {
+	pos, tok, literal = s.tokens.Scan()
+	if tok.IsKeyword() {
+		s.importing = tok == token.IMPORT
+	}
+	if s.importing && (tok == token.IMPORT || tok == token.LPAREN || tok == token.RPAREN) {
+		tok = token.SEMICOLON
+	}
+	return pos, tok, literal
+}
+
+// next returns the next declaration, or false at the end of the file.
+func (s *declarationScanner) next() (Declaration, bool) {
+	hash := fnv.New64a()
+	start := token.NoPos
+	depth := 0 // of brackets
+
+	// Commas and semicolons are hashed with the token that follows them. Those before a
+	// closing bracket are dropped, since breaking a line there adds one.
+	separators := ""
+
+	for {
+		pos, tok, literal := s.scan()
+		if tok == token.SEMICOLON && !start.IsValid() {
+			continue
+		}
+		switch tok {
+		case token.EOF:
+			return Declaration{}, false
+		case token.COMMENT:
+			if strings.HasPrefix(literal, "//braid:kernel") {
+				_, _ = fmt.Fprintln(hash, strings.Fields(literal))
 			}
-			switch {
-			case tok == token.SEMICOLON && depth == 0:
-				if !yield(Declaration{name, file.Line(start), file.Line(pos), hash.Sum64()}) {
-					return
-				}
-				hash.Reset()
-				start = token.NoPos
-			case tok == token.SEMICOLON, tok == token.COMMA:
-				separator += tok.String()
-			default:
-				_, _ = fmt.Fprintln(hash, separator, tok, literal)
-				separator = ""
-			}
+			continue
+		case token.LPAREN, token.LBRACK, token.LBRACE:
+			depth++
+		case token.RPAREN, token.RBRACK, token.RBRACE:
+			depth--
+			separators = ""
+		}
+		if !start.IsValid() {
+			start = pos
+		}
+		switch {
+		case tok == token.SEMICOLON && depth == 0:
+			return Declaration{File: s.file.Name(), First: s.file.Line(start), Last: s.file.Line(pos), Hash: hash.Sum64()}, true
+		case tok == token.SEMICOLON, tok == token.COMMA:
+			separators += tok.String()
+		default:
+			_, _ = fmt.Fprintln(hash, separators, tok, literal)
+			separators = ""
 		}
 	}
 }
@@ -83,7 +111,9 @@ func Compare(files fs.FS, compiled []Declaration) (Moves, error) {
 		file string
 		hash uint64
 	}
-	lines, scanned, moves := map[key]int{}, map[string]bool{}, Moves{}
+	lines := map[key]int{} // where each declaration starts today
+	scanned := map[string]bool{}
+	moves := Moves{}
 	for _, old := range compiled {
 		if !scanned[old.File] {
 			text, err := fs.ReadFile(files, old.File)

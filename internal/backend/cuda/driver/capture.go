@@ -1,6 +1,6 @@
 package driver
 
-// This file records what other libraries put in a stream, as a graph.
+// This file captures what other libraries put in a stream, as a graph.
 
 import "unsafe"
 
@@ -15,7 +15,7 @@ var (
 // captureRelaxed ties a capture to no thread, and forbids no thread to allocate.
 const captureRelaxed = 2 // CU_STREAM_CAPTURE_MODE_RELAXED
 
-// BeginCapture makes a stream record work instead of running it.
+// BeginCapture makes a stream turn its work into a graph instead of running it.
 func (c *Context) BeginCapture(s Stream) error {
 	return c.do(cuStreamBeginCapture, uintptr(s), captureRelaxed)
 }
@@ -49,7 +49,8 @@ func (c *Context) NodeTypes(g Graph) ([]NodeType, error) {
 	if err := c.call(cuGraphGetNodes, uintptr(g), 0, uintptr(unsafe.Pointer(&count))); err != nil || count == 0 {
 		return nil, err
 	}
-	nodes, types := make([]Node, count), make([]NodeType, count)
+	nodes := make([]Node, count)
+	types := make([]NodeType, count)
 	err := c.call(cuGraphGetNodes, uintptr(g), uintptr(unsafe.Pointer(&nodes[0])), uintptr(unsafe.Pointer(&count)))
 	for i := 0; i < len(nodes) && err == nil; i++ {
 		err = c.call(cuGraphNodeGetType, uintptr(nodes[i]), uintptr(unsafe.Pointer(&types[i])))

@@ -7,6 +7,14 @@
 // The driver keeps a current context for each OS thread, and goroutines move
 // between threads. Every method of [Context] therefore binds its context for
 // the length of the call, puts back any that another library had there, and may be used from any goroutine.
+//
+// A function of the driver is an [entry], and there are several ways to call one:
+//
+//	entry.call         needs no context; its arguments may be Go pointers
+//	Context.call       the same within the context
+//	Context.do         allocates nothing, so no argument may be a Go pointer
+//	Context.onStream   like do, but binds the context only if the driver asks for it
+//	raw                returns the driver's result code, and not an error
 package driver
 
 import (
@@ -54,16 +62,21 @@ const (
 	errLaunchTimeout = 702 // CUDA_ERROR_LAUNCH_TIMEOUT
 )
 
-var argumentBuffers = sync.Pool{New: func() any { return new([11]uintptr) }}
+// maxArguments is the most that any entry point takes, which is cuLaunchKernel's number.
+const maxArguments = 11
+
+// argumentBuffers holds heap memory for the arguments of a call, which would otherwise escape.
+var argumentBuffers = sync.Pool{New: func() any { return new([maxArguments]uintptr) }}
 
 // raw calls the entry point without allocating. The caller must keep any Go
 // memory that args point to on the heap and alive.
 func (e *entry) raw(args ...uintptr) int {
-	buffer := argumentBuffers.Get().(*[11]uintptr)
-	code := int32(invoke(e.address, buffer[:copy(buffer[:], args)]))
+	buffer := argumentBuffers.Get().(*[maxArguments]uintptr)
+	count := copy(buffer[:], args)
+	code := int32(invoke(e.address, buffer[:count]))
 	argumentBuffers.Put(buffer)
-	if e.count != nil && code == 0 {
-		e.count.Add(e.change)
+	if e.liveHandles != nil && code == 0 {
+		e.liveHandles.Add(e.handlesMade)
 	}
 	return int(code)
 }
@@ -74,6 +87,7 @@ func (e *entry) raw(args ...uintptr) int {
 //go:uintptrescapes
 func (e *entry) call(args ...uintptr) error { return e.result(e.raw(args...)) }
 
+// result turns a result code into an error, or nil for success.
 func (e *entry) result(code int) error {
 	if code == 0 {
 		return nil
@@ -97,6 +111,7 @@ func Code(err error) int {
 	return 0
 }
 
+// describe asks cuGetErrorName or cuGetErrorString for the text of a result code.
 func describe(e *entry, code int) string {
 	var text *byte
 	if e.code(uintptr(code), uintptr(unsafe.Pointer(&text))) != 0 {
@@ -110,8 +125,10 @@ func describe(e *entry, code int) string {
 //go:uintptrescapes
 func (e *entry) code(args ...uintptr) int { return e.raw(args...) }
 
+// cString returns a copy of s that ends with a NUL.
 func cString(s string) *byte { return &append([]byte(s), 0)[0] }
 
+// goString copies a string that ends with a NUL.
 func goString(p *byte) string {
 	n := 0
 	for *(*byte)(unsafe.Add(unsafe.Pointer(p), n)) != 0 {

@@ -9,15 +9,19 @@ type entry struct {
 	version Version
 	address uintptr
 
-	count  *atomic.Int64 // of the handles that it makes or destroys, if any
-	change int64
+	// If the function makes or destroys a handle, each call that succeeds adds
+	// handlesMade, which is 1 or -1, to the count for that kind; see [Handles].
+	liveHandles *atomic.Int64
+	handlesMade int64
 }
 
+// entries has all that have been declared. Loading the driver finds their addresses.
 var entries []*entry
 
 func declare(name string, version Version) *entry {
-	entries = append(entries, &entry{name: name, version: version})
-	return entries[len(entries)-1]
+	e := &entry{name: name, version: version}
+	entries = append(entries, e)
+	return e
 }
 
 // cuGetProcAddress finds the others.

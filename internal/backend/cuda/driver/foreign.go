@@ -38,10 +38,11 @@ func (c *Context) FunctionNames(m Module) ([]string, error) {
 	if err := c.call(cuModuleGetFunctionCount, uintptr(unsafe.Pointer(&count)), uintptr(m)); err != nil || count == 0 {
 		return nil, err
 	}
-	functions, names := make([]Function, count), make([]string, count)
+	functions := make([]Function, count)
 	if err := c.call(cuModuleEnumerateFunctions, uintptr(unsafe.Pointer(&functions[0])), uintptr(count), uintptr(m)); err != nil {
 		return nil, err
 	}
+	names := make([]string, count)
 	for i, f := range functions {
 		var name *byte
 		if err := c.call(cuFuncGetName, uintptr(unsafe.Pointer(&name)), uintptr(f)); err != nil {
@@ -88,7 +89,8 @@ func (c *Context) AllowShared(f Function) (bytes int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return total - static, c.do(cuFuncSetAttribute, uintptr(f), functionMaxDynamicShared, uintptr(total-static))
+	bytes = total - static
+	return bytes, c.do(cuFuncSetAttribute, uintptr(f), functionMaxDynamicShared, uintptr(bytes))
 }
 
 // A ForeignLaunch describes a kernel with the memory of each of its arguments.

@@ -4,10 +4,11 @@ package driver
 
 import "sync/atomic"
 
+// handles has the number of live objects of each kind.
 var handles = map[string]*atomic.Int64{}
 
 func init() {
-	for kind, calls := range map[string]struct{ makers, destroyers []*entry }{
+	kinds := map[string]struct{ makers, destroyers []*entry }{
 		"context":      {[]*entry{cuDevicePrimaryCtxRetain}, []*entry{cuDevicePrimaryCtxRelease}},
 		"pool":         {[]*entry{cuMemPoolCreate}, []*entry{cuMemPoolDestroy}},
 		"allocation":   {[]*entry{cuMemAllocFromPoolAsync, cuMemAlloc}, []*entry{cuMemFreeAsync, cuMemFree}},
@@ -18,13 +19,16 @@ func init() {
 		"module":       {[]*entry{cuModuleLoadDataEx, cuLibraryLoadData}, []*entry{cuModuleUnload, cuLibraryUnload}},
 		"graph":        {[]*entry{cuGraphCreate, cuStreamEndCapture}, []*entry{cuGraphDestroy}},
 		"executable":   {[]*entry{cuGraphInstantiateWithFlags}, []*entry{cuGraphExecDestroy}},
-	} {
+	}
+	for kind, calls := range kinds {
 		count := new(atomic.Int64)
 		for _, e := range calls.makers {
-			e.count, e.change = count, 1
+			e.liveHandles = count
+			e.handlesMade = 1
 		}
 		for _, e := range calls.destroyers {
-			e.count, e.change = count, -1
+			e.liveHandles = count
+			e.handlesMade = -1
 		}
 		handles[kind] = count
 	}

@@ -21,6 +21,7 @@ type library struct {
 	errorString                 func(result int32) string
 }
 
+// These values of nvrtcResult blame the user's source or options.
 const (
 	invalidOption    = 5
 	compilationError = 6
@@ -44,42 +45,63 @@ func Compile(target Target, source string, options []string) ([]byte, error) {
 	return chosen.build(source, options)
 }
 
+// build compiles source with the chosen library.
 func (c choice) build(source string, options []string) ([]byte, error) {
-	l := c.library
-	arch, outputSize, output := fmt.Sprint("sm_", c.architecture), l.cubinSize, l.cubin
-	if c.makesPTX {
-		arch, outputSize, output = fmt.Sprint("compute_", c.architecture), l.ptxSize, l.ptx
-	}
 	var program uintptr
-	if err := l.check(l.create(&program, source, "source.cu", 0, 0, 0)); err != nil {
+	if err := c.check(c.create(&program, source, "source.cu", 0, 0, 0)); err != nil {
 		return nil, err
 	}
-	defer l.destroy(&program)
+	defer c.destroy(&program)
 
-	var pointers []*byte
-	for _, option := range append([]string{"--gpu-architecture=" + arch}, options...) {
-		pointers = append(pointers, &append([]byte(option), 0)[0])
+	pointers := []*byte{cString(c.architectureOption())}
+	for _, option := range options {
+		pointers = append(pointers, cString(option))
 	}
-	result := l.compile(program, int32(len(pointers)), pointers)
+	result := c.compile(program, int32(len(pointers)), pointers)
 	runtime.KeepAlive(pointers)
 	if result != 0 {
-		log, err := l.read(program, l.logSize, l.log)
-		if err != nil {
-			return nil, err
-		}
-		text := strings.TrimSpace(strings.TrimRight(string(log), "\x00"))
-		if result == compilationError || result == invalidOption {
-			return nil, &errs.CompileError{Log: text}
-		}
-		return nil, fmt.Errorf("%w: %s", l.check(result), text)
+		return nil, c.compileFailure(program, result)
 	}
-	image, err := l.read(program, outputSize, output)
+
+	image, err := c.output(program)
 	if err == nil && len(image) == 0 {
 		err = errs.Invalid("the options %q make NVRTC produce no machine code", options)
 	}
 	return image, err
 }
 
+func cString(s string) *byte { return &append([]byte(s), 0)[0] }
+
+// architectureOption asks for PTX or for machine code, by the name that it gives the GPU.
+func (c choice) architectureOption() string {
+	if c.makesPTX {
+		return fmt.Sprint("--gpu-architecture=compute_", c.architecture)
+	}
+	return fmt.Sprint("--gpu-architecture=sm_", c.architecture)
+}
+
+// output returns what a program was compiled to.
+func (c choice) output(program uintptr) ([]byte, error) {
+	if c.makesPTX {
+		return c.read(program, c.ptxSize, c.ptx)
+	}
+	return c.read(program, c.cubinSize, c.cubin)
+}
+
+// compileFailure returns the error for a program that did not compile, with the compiler's log.
+func (l *library) compileFailure(program uintptr, result int32) error {
+	log, err := l.read(program, l.logSize, l.log)
+	if err != nil {
+		return err
+	}
+	text := strings.TrimSpace(strings.TrimRight(string(log), "\x00"))
+	if result == compilationError || result == invalidOption {
+		return &errs.CompileError{Log: text}
+	}
+	return fmt.Errorf("%w: %s", l.check(result), text)
+}
+
+// read fetches a log or an output, by the pair of functions that give its size and its bytes.
 func (l *library) read(program uintptr, size func(uintptr, *uintptr) int32, get func(uintptr, []byte) int32) ([]byte, error) {
 	var n uintptr
 	if err := l.check(size(program, &n)); err != nil || n == 0 {

@@ -186,7 +186,8 @@ func (d *Driver) addChild(a args) Result {
 }
 
 func (d *Driver) createCondition(a args) Result {
-	g, handle := find[*Graph](d, a[1]), d.add(new(condition))
+	g := find[*Graph](d, a[1])
+	handle := d.add(new(condition))
 	g.conditions = append(g.conditions, handle)
 	return give(a[0], handle)
 }
@@ -315,7 +316,8 @@ func (d *Driver) instantiate(a args) Result {
 }
 
 func (d *Driver) setKernel(a args) Result {
-	e, n := find[*exec](d, a[0]), find[*Node](d, a[1])
+	e := find[*exec](d, a[0])
+	n := find[*Node](d, a[1])
 	l, result := d.launchAt(a[2])
 	old, belongs := e.launches[n]
 	if result != Success || !belongs {
@@ -328,7 +330,8 @@ func (d *Driver) setKernel(a args) Result {
 }
 
 func (d *Driver) launchGraph(a args) Result {
-	e, s := find[*exec](d, a[0]), find[*stream](d, a[1])
+	e := find[*exec](d, a[0])
+	s := find[*stream](d, a[1])
 	for _, n := range e.graph.Nodes {
 		if n.Type == Kernel {
 			d.start(e.launches[n], s)

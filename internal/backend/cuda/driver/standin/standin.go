@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package standin takes the place of NVIDIA's driver in tests. It needs no GPU, can
-// claim any version and attributes, and records what it is asked to do.
+// claim any version and attributes, and keeps a log of what it is asked to do.
 //
 // It refuses what a real driver of that version would. What a real one would answer
 // with a hang or a crash, such as unloading a module that is in use, fails the test,
@@ -75,8 +75,12 @@ func Install(t testing.TB, config Config) *Driver {
 	config.Version = cmp.Or(config.Version, 13000)
 	config.Memory = cmp.Or(config.Memory, 80<<30)
 	d := &Driver{
-		config: config, names: slices.Sorted(maps.Keys(functions)),
-		calls: map[string]int{}, failures: map[string][]Result{}, objects: map[uintptr]object{}, current: map[int]uintptr{},
+		config:   config,
+		names:    slices.Sorted(maps.Keys(functions)),
+		calls:    map[string]int{},
+		failures: map[string][]Result{},
+		objects:  map[uintptr]object{},
+		current:  map[int]uintptr{},
 	}
 	d.vacated.L = &d.mu
 	undo := driver.Substitute(func() (driver.Library, error) {
@@ -182,12 +186,11 @@ type badHandle uintptr
 
 func (d *Driver) perform(name string, f function, arguments args) (result Result) {
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case badHandle:
-			d.misuse("%s was given the handle %#x, which is stale or of another kind", name, uintptr(cause))
+		cause := recover()
+		if handle, ok := cause.(badHandle); ok {
+			d.misuse("%s was given the handle %#x, which is stale or of another kind", name, uintptr(handle))
 			result = InvalidHandle
-		default:
+		} else if cause != nil {
 			panic(cause)
 		}
 	}()
