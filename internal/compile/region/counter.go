@@ -13,8 +13,8 @@ package region
 //		v4 = add i64 v1 v3       v3 is a constant
 //		jump b1 v4
 //
-// Specialising may leave a counter with 32 bits and its test or its sum with 64,
-// so the search sees through the conversions that make no difference.
+// Specialising gives 32 bits to any of the counter, its sum and its test, and leaves the others
+// with 64. So the search sees through conversions, and notes the narrowest type on the way.
 
 import (
 	"slices"
@@ -69,7 +69,7 @@ func findCounters(k *ir.Kernel, graph []vertex, loops []*naturalLoop) {
 // bestTest returns the loop as a For, or nil. If several branches could
 // be its test, it takes one that ends a range over an integer, or else the first.
 func (f *counterFinder) bestTest(loop *naturalLoop) (best *countedLoop) {
-	for v := lastOnEveryPass(loop); v != loop.header.dominator; v = v.dominator {
+	for v := commonDominator(loop.header.latches); v != loop.header.dominator; v = v.dominator {
 		if v.loop != loop || v.Terminator().Op != ir.Branch {
 			continue
 		}
@@ -83,21 +83,6 @@ func (f *counterFinder) bestTest(loop *naturalLoop) (best *countedLoop) {
 		best = found
 	}
 	return best
-}
-
-// lastOnEveryPass returns the deepest block that dominates all the loop's latches.
-func lastOnEveryPass(loop *naturalLoop) *vertex {
-	common := loop.header.latches[0]
-	for _, other := range loop.header.latches[1:] {
-		for common != other {
-			if common.ID > other.ID {
-				common = common.dominator
-			} else {
-				other = other.dominator
-			}
-		}
-	}
-	return common
 }
 
 // asTest returns the loop as a For whose test is the branch that ends v, or nil if it is not one.
@@ -121,22 +106,44 @@ func (f *counterFinder) asTest(loop *naturalLoop, v *vertex) *countedLoop {
 	}
 
 	for side, tested := range comparison.Args {
-		counter, offset := splitTested(tested)
-		index := slices.Index(loop.header.Params, counter)
-		if index < 0 {
+		node, index := countingWith(tested, loop)
+		if node == nil {
 			continue
 		}
-		node := &For{Counter: counter, Offset: offset, Limit: comparison.Args[1-side], Step: stepOf(loop, index)}
+		node.Limit = comparison.Args[1-side]
 		relation, known := relationFor(comparison.Op, side == 0, staysIfTrue)
 		if !known || !relation.suits(node.Step) || !f.isInvariant(node.Limit, loop) {
 			continue
 		}
 		node.While = relation
-		node.Start = commonStart(loop, index)
-		node.TestsLast = offset == node.Step && f.onlySteps(stay, loop, counter)
+		node.TestsLast = node.Offset == node.Step && f.onlySteps(stay, loop, node.Counter)
 		return &countedLoop{node: node, index: index, test: v, exit: exit}
 	}
 	return nil
+}
+
+// countingWith starts a For whose test compares the value tested, and gives the index of its counter among the
+// header's parameters. It returns nil unless that value is such a parameter plus a constant, and the loop steps it.
+func countingWith(tested *ir.Value, loop *naturalLoop) (node *For, index int) {
+	base, offset := splitConstant(beforeWidening(tested))
+	base = beforeWidening(base)
+	counter := base
+	if base.Op == ir.Convert && hasAllValues(base.Args[0].Type, base.Type) {
+		counter = base.Args[0]
+	}
+	index = slices.Index(loop.header.Params, counter)
+	if index < 0 {
+		return nil, 0
+	}
+
+	step, narrowest := stepOf(loop, index)
+	if hasAllValues(narrowest, base.Type) {
+		narrowest = base.Type
+	}
+	if step == 0 || !hasAllValues(base.Type, narrowest) {
+		return nil, 0
+	}
+	return &For{Counter: counter, Start: commonStart(loop, index), Step: step, Type: narrowest, Offset: offset}, index
 }
 
 // relationFor returns the relation of a counter to its limit while a comparison keeps a loop
@@ -170,82 +177,41 @@ func (r Relation) suits(step int64) bool {
 	return step != 0
 }
 
-// splitTested writes an operand of a test as base + offset. The two are
-// equal, as numbers, whenever that sum is a value of the base's type.
-func splitTested(v *ir.Value) (base *ir.Value, offset int64) {
-	base, offset = splitConstant(beforeWidening(v))
-	return beforeWidening(base), offset
-}
-
-// beforeWidening returns v without any conversions that keep every value as it is.
-func beforeWidening(v *ir.Value) *ir.Value {
-	for v.Op == ir.Convert && hasAllValues(v.Type, v.Args[0].Type) {
-		v = v.Args[0]
-	}
-	return v
-}
-
-// hasAllValues reports whether every value of the integer type narrow is also one of the integer type wide.
-func hasAllValues(wide, narrow ir.Type) bool {
-	if !wide.IsInt() || !narrow.IsInt() {
-		return false
-	}
-	if wide.IsSigned() == narrow.IsSigned() {
-		return wide.Size() >= narrow.Size()
-	}
-	return wide.IsSigned() && wide.Size() > narrow.Size()
-}
-
-// splitConstant writes an integer as base + offset, modulo the size of its type.
-// The base is v itself unless v adds or subtracts a constant.
-func splitConstant(v *ir.Value) (base *ir.Value, offset int64) {
-	switch {
-	case v.Op == ir.Add && v.Args[1].Op == ir.Const:
-		return v.Args[0], signExtended(v.Args[1].Imm, widthOf(v.Type))
-	case v.Op == ir.Add && v.Args[0].Op == ir.Const:
-		return v.Args[1], signExtended(v.Args[0].Imm, widthOf(v.Type))
-	case v.Op == ir.Sub && v.Args[1].Op == ir.Const:
-		return v.Args[0], signExtended(-v.Args[1].Imm, widthOf(v.Type))
-	}
-	return v, 0
-}
-
-// widthOf returns the number of bits of a type.
-func widthOf(t ir.Type) int { return 8 * t.Size() }
-
-// signExtended returns the number nearest to zero that has the same low bits as x.
-func signExtended(x uint64, width int) int64 { return int64(x<<(64-width)) >> (64 - width) }
-
-// stepOf returns the constant that every pass adds to a parameter of the header, or 0 if there is none.
-func stepOf(loop *naturalLoop, index int) (step int64) {
+// stepOf returns the constant that every pass adds to a parameter of the
+// header, and the type in which that sum wraps. The step is 0 if there is none.
+func stepOf(loop *naturalLoop, index int) (step int64, t ir.Type) {
 	for i, latch := range loop.header.latches {
-		added, known := differenceFrom(loop.header.Params[index], latch.Terminator().Args[index])
-		if !known || i > 0 && added != step {
-			return 0
+		sum := beforeWidening(latch.Terminator().Args[index])
+		added := addedTo(loop.header.Params[index], sum)
+		if i > 0 && (added != step || sum.Type != t) {
+			return 0, ir.Void
 		}
 		step = added
+		t = sum.Type
 	}
-	return step
+	return step, t
 }
 
-// differenceFrom returns the constant that v adds to a counter, modulo the size
-// of the counter's type. It reports false if v is anything but such a sum.
-func differenceFrom(counter, v *ir.Value) (difference int64, known bool) {
-	for v != counter {
-		if !v.Type.IsInt() || v.Type.Size() < counter.Type.Size() {
-			return 0, false
+// addedTo returns the constant that a sum adds to a counter, modulo the
+// size of the narrower of their types. It returns 0 if sum is anything else.
+func addedTo(counter, sum *ir.Value) int64 {
+	width := min(widthOf(counter.Type), widthOf(sum.Type))
+	var added int64
+	for v := sum; v != counter; {
+		if !v.Type.IsInt() || widthOf(v.Type) < width {
+			return 0
 		}
 		base, offset := splitConstant(v)
 		if v.Op == ir.Convert {
 			base = v.Args[0]
 		}
 		if base == v {
-			return 0, false
+			return 0
 		}
 		v = base
-		difference += offset
+		added += offset
 	}
-	return signExtended(uint64(difference), widthOf(counter.Type)), true
+	return signExtended(uint64(added), width)
 }
 
 // commonStart returns the value that every way into a loop gives a parameter of its header, or nil if they differ.
@@ -285,10 +251,8 @@ func (f *counterFinder) isInvariant(limit *ir.Value, loop *naturalLoop) bool {
 func (f *counterFinder) onlySteps(from *vertex, loop *naturalLoop, counter *ir.Value) bool {
 	for v := from; v != loop.header; v = &f.graph[v.Terminator().Targets[0].ID] {
 		for _, instr := range v.Instrs {
-			if instr.Op == ir.Jump || instr.Op == ir.Const || instr.Op == ir.Convert {
-				continue
-			}
-			if _, isStep := differenceFrom(counter, instr); !isStep {
+			doesNoWork := instr.Op == ir.Jump || instr.Op == ir.Const || instr.Op == ir.Convert
+			if !doesNoWork && addedTo(counter, instr) == 0 {
 				return false
 			}
 		}

@@ -25,13 +25,15 @@ type For struct {
 	Counter *ir.Value
 	Start   *ir.Value
 	Step    int64 // not zero
+	// Type is that in which the counter wraps: its own, or a narrower one in which it is stepped or tested.
+	Type ir.Type
 
 	// Test is in the loop's body and in no inner loop. Every pass that leads to another runs it.
 	Test   *If
 	Offset int64
 	While  Relation
 	// Limit is the same in every pass, but may be computed in the loop, before Test.
-	// Its type is the counter's, or a wider one that has all the same values.
+	// Its type has all the values of Type.
 	Limit *ir.Value
 
 	// TestsLast is set if the test ends a pass and compares the next pass's counter, so that the work runs at least once.
@@ -60,11 +62,10 @@ func (r Relation) String() string {
 // TripCount returns how often the loop does its work unless it exits early or faults,
 // given the values of Start and Limit in canonical form.
 //
-// It reports false if Counter, or Counter + Offset, would wrap before the test ends the loop.
+// It reports false if Counter, or Counter + Offset, would not fit in Type before the test ends the loop.
 // Such a loop may never end: "i <= n" does not if n is the greatest value of its type.
 func (f *For) TripCount(start, limit uint64) (trips uint64, ok bool) {
-	t := f.Counter.Type
-	firstCounter := exactValue(t, start)
+	firstCounter := exactValue(f.Counter.Type, start)
 	firstTested := new(big.Int).Add(firstCounter, big.NewInt(f.Offset))
 	count, ends := f.successes(firstTested, exactValue(f.Limit.Type, limit))
 	if !ends {
@@ -77,10 +78,12 @@ func (f *For) TripCount(start, limit uint64) (trips uint64, ok bool) {
 	if f.TestsLast {
 		count.Add(count, big.NewInt(1))
 	}
-	if !fits(t, firstTested) || !fits(t, lastTested) || !fits(t, lastCounter) || !count.IsUint64() {
-		return 0, false
+	for _, x := range []*big.Int{firstCounter, firstTested, lastCounter, lastTested} {
+		if !fits(f.Type, x) {
+			return 0, false
+		}
 	}
-	return count.Uint64(), true
+	return count.Uint64(), count.IsUint64()
 }
 
 // successes returns how often the test lets the loop go on if integers never wrap,
@@ -104,20 +107,4 @@ func (f *For) successes(first, limit *big.Int) (count *big.Int, ends bool) {
 		return count.Add(count, big.NewInt(1)), true
 	}
 	return count, true
-}
-
-// exactValue returns the number that an integer's canonical form stands for.
-func exactValue(t ir.Type, bits uint64) *big.Int {
-	if t.IsSigned() {
-		return big.NewInt(int64(bits))
-	}
-	return new(big.Int).SetUint64(bits)
-}
-
-// fits reports whether a number is a value of an integer type.
-func fits(t ir.Type, x *big.Int) bool {
-	if t.IsSigned() {
-		return x.IsInt64() && t.Canon(uint64(x.Int64())) == uint64(x.Int64())
-	}
-	return x.IsUint64() && t.Canon(x.Uint64()) == x.Uint64()
 }

@@ -11,14 +11,15 @@ import (
 // Of returns the structured form of a verified kernel, which it does not modify.
 // If k is reducible, the tree's Kernel is k and its instructions are those of k.
 func Of(k *ir.Kernel) *Tree {
-	idom := k.Dominators()
-	if !isReducible(k, idom) {
+	graph := graphOf(k)
+	if !isReducible(graph) {
 		k = withDispatchers(k)
-		idom = k.Dominators()
+		graph = graphOf(k)
 	}
+	layOut(k, graph)
 	s := &structurer{
 		tree:  &Tree{Kernel: k, Values: k.Values},
-		graph: layOut(k, idom),
+		graph: graph,
 		jumps: map[*Join]int{},
 	}
 	s.tree.Body = s.appendFrom(nil, step{to: &s.graph[0]}, nil)

@@ -30,22 +30,10 @@ import (
 // Reducible returns a kernel that means the same as k, and whose every cycle is entered
 // at one block. That is k itself if it has no other cycles.
 func Reducible(k *ir.Kernel) *ir.Kernel {
-	if isReducible(k, k.Dominators()) {
+	if isReducible(graphOf(k)) {
 		return k
 	}
 	return withDispatchers(k)
-}
-
-// isReducible reports whether every edge that goes backwards ends at a dominator of its source.
-func isReducible(k *ir.Kernel, idom ir.Dominators) bool {
-	for _, block := range k.Blocks {
-		for _, target := range block.Terminator().Targets {
-			if target.ID <= block.ID && !idom.Dominates(target.ID, block.ID) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // withDispatchers returns a copy of k in which each cycle of several entries has a dispatcher.

@@ -182,7 +182,7 @@ func (c *verifier) counted(r *For) error {
 	switch {
 	case !slices.Contains(r.Head.Params, r.Counter):
 		return errors.New("a loop does not carry its counter")
-	case r.Start.Type != r.Counter.Type || !hasAllValues(r.Limit.Type, r.Counter.Type):
+	case r.Start.Type != r.Counter.Type || !hasAllValues(r.Counter.Type, r.Type) || !hasAllValues(r.Limit.Type, r.Type):
 		return fmt.Errorf("%v: the start or limit of this counter has the wrong type", r.Counter)
 	case !r.While.suits(r.Step):
 		return fmt.Errorf("%v: a step of %d does not suit %v", r.Counter, r.Step, r.While)
