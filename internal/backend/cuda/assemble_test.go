@@ -4,9 +4,6 @@ package cuda_test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"github.com/braid-gpu/braid"
@@ -18,15 +15,14 @@ import (
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/core"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+	"github.com/braid-gpu/braid/internal/testing/ptxas"
 	"github.com/braid-gpu/braid/internal/testing/randprog"
 )
 
 // assembler returns a function that assembles each text that it has not seen, in a subtest.
 func assembler(t *testing.T) func(name string, texts ...string) {
-	ptxas, seen := os.Getenv("BRAID_PTXAS"), map[string]bool{}
-	if ptxas == "" {
-		t.Skip("BRAID_PTXAS does not name the assembler")
-	}
+	ptxas.SkipIfMissing(t)
+	seen := map[string]bool{}
 	t.Cleanup(func() {
 		if len(seen) == 0 {
 			t.Error("there was nothing to assemble")
@@ -40,12 +36,7 @@ func assembler(t *testing.T) func(name string, texts ...string) {
 			seen[text] = true
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				source := filepath.Join(t.TempDir(), "module.ptx")
-				OK(t, os.WriteFile(source, []byte(text), 0o600))
-				out, err := exec.CommandContext(t.Context(), ptxas, "-arch=sm_90", "--warning-as-error", "-o", source+".cubin", source).CombinedOutput()
-				if err != nil {
-					t.Errorf("%v\n%s", err, out)
-				}
+				ptxas.Assemble(t, text)
 			})
 		}
 	}
