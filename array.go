@@ -10,13 +10,13 @@ import (
 // line that made it, and by its name if it has one.
 type Array[T any] core.Of[T]
 
-func (a *Array[T]) untyped() *core.Array { return (*core.Of[T])(a).Untyped() }
+func (a *Array[T]) inside() *core.Array { return (*core.Of[T])(a).Untyped() }
 
 // Make returns a zeroed array, which has one element if there are no extents.
 // It does not wait for any stream.
 func Make[T any](dev *Device, extents ...int) (*Array[T], error) {
 	site := errs.Caller()
-	e, err := (*core.Device)(dev).Unbanned("Make", site)
+	e, err := dev.inside().EngineUnlessForbidden("Make", site)
 	if err != nil {
 		return nil, site.Wrap(err)
 	}
@@ -25,8 +25,8 @@ func Make[T any](dev *Device, extents ...int) (*Array[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Adopt(v.Buffer)
-	if err := e.Allocate(v.Buffer); err != nil {
+	e.Memory().Adopt(v.Buffer)
+	if err := e.Memory().Allocate(v.Buffer); err != nil {
 		return nil, site.Wrap(err)
 	}
 	return (*Array[T])(a), nil
@@ -40,20 +40,16 @@ func Make[T any](dev *Device, extents ...int) (*Array[T], error) {
 // it is zeroed for each launch and lasts until that ends.
 func MakeOn[T any](s *Stream, extents ...int) *Array[T] {
 	site := errs.Caller()
-	if err := s.check(); err != nil {
+	if err := s.inside().Err(); err != nil {
 		return (*Array[T])(core.Broken[T](site.Wrap(err)))
 	}
 	a := core.NewArray[T](site, extents)
 	v, err := a.Untyped().View()
 	if err != nil {
-		s.do(site, core.Failed(site, err))
+		s.inside().Do(site, core.Failed(site, err))
 		return (*Array[T])(a)
 	}
-	captured := s.recordMake(v.Buffer)
-	if !captured {
-		s.home.Adopt(v.Buffer)
-		s.stream.Reserve(v.Buffer, site)
-	}
+	s.inside().Make(v.Buffer, site)
 	return (*Array[T])(a)
 }
 
@@ -71,11 +67,11 @@ func Temp[T any](extents ...int) *Array[T] {
 }
 
 // Range returns the array's indices, which start at 0.
-func (a *Array[T]) Range() Range { return Range(a.untyped().Range()) }
+func (a *Array[T]) Range() Range { return Range(a.inside().Range()) }
 
 // Len returns the number of elements.
 func (a *Array[T]) Len() int {
-	if v := a.untyped().Shape(); v != nil {
+	if v := a.inside().Shape(); v != nil {
 		return v.Len()
 	}
 	return 0
@@ -93,4 +89,4 @@ func (a *Array[T]) View(r Range) *Array[T] {
 
 // Close releases the memory once the work already submitted has ended. Using the
 // array or its views after that is an error, and so is closing a view.
-func (a *Array[T]) Close() error { return errs.Caller().Wrap(a.untyped().Close()) }
+func (a *Array[T]) Close() error { return errs.Caller().Wrap(a.inside().Close()) }

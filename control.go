@@ -8,19 +8,19 @@ import (
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
-// insides returns ops as their underlying type, without copying.
-func insides(ops []Op) []core.Op {
+// opInsides returns ops as their underlying type, without copying.
+func opInsides(ops []Op) []core.Op {
 	return unsafe.Slice((*core.Op)(unsafe.SliceData(ops)), len(ops))
 }
 
 // Seq runs ops as if in order. Those that use different elements, or only read
 // the same ones, may overlap.
-func Seq(ops ...Op) Op { return Op(core.Seq(insides(ops)...)) }
+func Seq(ops ...Op) Op { return Op(core.Seq(opInsides(ops)...)) }
 
 // If runs then if the one element of cond is true when the op is reached, and
 // otherwise the other. Either may be the zero Op.
 func If(cond *Array[bool], then, otherwise Op) Op {
-	return branch(&plan.Branch{Boolean: true}, cond.untyped(), otherwise, then)
+	return branch(&plan.Branch{Boolean: true}, cond.inside(), otherwise, then)
 }
 
 // Integer is the set of types that can select a case of [Switch].
@@ -31,9 +31,11 @@ type Integer interface {
 // Switch runs the case that the one element of index numbers from 0, or nothing
 // if there is no such case.
 func Switch[T Integer](index *Array[T], cases ...Op) Op {
-	return branch(&plan.Branch{Signed: ^T(0) < 0}, index.untyped(), cases...)
+	isSigned := ^T(0) < 0
+	return branch(&plan.Branch{Signed: isSigned}, index.inside(), cases...)
 }
 
+// branch completes b. An op that fails keeps the cases, so that the events they record pass the error on.
 func branch(b *plan.Branch, selector *core.Array, cases ...Op) Op {
 	v, err := selector.One()
 	if err != nil {
@@ -43,10 +45,10 @@ func branch(b *plan.Branch, selector *core.Array, cases ...Op) Op {
 		return Op{}
 	}
 	b.Selector = v
-	for _, c := range insides(cases) {
+	for _, c := range opInsides(cases) {
 		b.Cases = append(b.Cases, c.Body())
 	}
-	return newOp(b, insides(cases)...)
+	return newOp(b, opInsides(cases)...)
 }
 
 // While runs body, as a [Seq], for as long as the one element of cond is true.
@@ -59,8 +61,8 @@ func While(cond *Array[bool], body ...Op) Op { return loop(cond, true, body) }
 func DoWhile(cond *Array[bool], body ...Op) Op { return loop(cond, false, body) }
 
 func loop(cond *Array[bool], testFirst bool, ops []Op) Op {
-	body := core.Seq(insides(ops)...)
-	v, err := cond.untyped().One()
+	body := core.Seq(opInsides(ops)...)
+	v, err := cond.inside().One()
 	if err != nil {
 		return Op(core.Seq(core.Failed(errs.Above(1), err), body))
 	}
@@ -69,11 +71,11 @@ func loop(cond *Array[bool], testFirst bool, ops []Op) Op {
 
 // Repeat runs body, as a [Seq], n times.
 func Repeat(n int, body ...Op) Op {
-	seq := core.Seq(insides(body)...)
-	switch _, err := seq.Task(); {
-	case n < 0:
+	seq := core.Seq(opInsides(body)...)
+	if n < 0 {
 		return Seq(failed(errs.Invalid("cannot repeat %d times", n)), Op(seq))
-	case n == 0 && err == nil:
+	}
+	if n == 0 && seq.Err() == nil {
 		return Op(seq.Skipped())
 	}
 	return newOp(&plan.Loop{Count: n, Body: seq.Body()}, seq)

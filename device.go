@@ -35,7 +35,8 @@ func Open(name string, opts ...Option) (*Device, error) {
 	}
 	var source string
 	if name == Auto {
-		name, source = cmp.Or(strings.TrimSpace(os.Getenv("BRAID_DEVICE")), Auto), " in BRAID_DEVICE"
+		name = cmp.Or(strings.TrimSpace(os.Getenv("BRAID_DEVICE")), Auto)
+		source = " in BRAID_DEVICE"
 	}
 	b, err := openBackend(strings.ToLower(name), source)
 	if err != nil {
@@ -49,6 +50,7 @@ func Open(name string, opts ...Option) (*Device, error) {
 	return (*Device)(core.NewDevice(e)), nil
 }
 
+// openBackend takes a name in lower case, and words for an error that say where the name came from.
 func openBackend(name, source string) (backend.Device, error) {
 	switch name {
 	case Auto:
@@ -85,7 +87,14 @@ type Version struct{ Major, Minor int }
 func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }
 
 func publicInfo(i backend.Info) DeviceInfo {
-	return DeviceInfo{i.ID, i.Name, i.Memory, i.Processors, Version(i.Capability), Version(i.Driver)}
+	return DeviceInfo{
+		ID:         i.ID,
+		Name:       i.Name,
+		Memory:     i.Memory,
+		Processors: i.Processors,
+		Capability: Version(i.Capability),
+		Driver:     Version(i.Driver),
+	}
 }
 
 // Devices lists the GPUs and then the CPU. If a GPU is present but does not
@@ -98,7 +107,8 @@ func Devices() ([]DeviceInfo, error) {
 	}
 	for ordinal := range count {
 		info, err := cuda.Describe(ordinal)
-		if failure = errors.Join(failure, err); err == nil {
+		failure = errors.Join(failure, err)
+		if err == nil {
 			list = append(list, publicInfo(info))
 		}
 	}
@@ -109,10 +119,12 @@ func Devices() ([]DeviceInfo, error) {
 	return list, errs.Caller().Wrap(errors.Join(failure, err))
 }
 
-func (d *Device) engine() (*engine.Device, error) { return (*core.Device)(d).Engine() }
+func (d *Device) inside() *core.Device { return (*core.Device)(d) }
 
-// with calls f for an open device, and ties any error to the caller's caller.
-func (d *Device) with(f func(*engine.Device) error) error {
+func (d *Device) engine() (*engine.Device, error) { return d.inside().Engine() }
+
+// withEngine calls f for a device that came from Open, and ties any error to the caller's caller.
+func (d *Device) withEngine(f func(*engine.Device) error) error {
 	e, err := d.engine()
 	if err == nil {
 		err = f(e)
@@ -126,7 +138,7 @@ func (d *Device) Info() DeviceInfo {
 	if err != nil {
 		return DeviceInfo{}
 	}
-	return publicInfo(e.Info)
+	return publicInfo(e.Info())
 }
 
 // String returns the ID and the name, as in "cuda:0 (NVIDIA H200)".
@@ -141,7 +153,7 @@ func (d *Device) MaxPriority() int {
 	if err != nil {
 		return 0
 	}
-	return e.Info.MaxPriority
+	return e.Info().MaxPriority
 }
 
 // Sync waits for the work submitted so far to every stream and flow. It returns
@@ -150,7 +162,7 @@ func (d *Device) MaxPriority() int {
 // If ctx ends, Sync returns and the work goes on.
 func (d *Device) Sync(ctx context.Context) error {
 	site := errs.Caller()
-	e, err := (*core.Device)(d).Unbanned("Device.Sync", site)
+	e, err := d.inside().EngineUnlessForbidden("Device.Sync", site)
 	if err == nil && ctx == nil {
 		err = errNilContext
 	}
@@ -163,4 +175,4 @@ func (d *Device) Sync(ctx context.Context) error {
 // Close cancels all work, waits for it to stop, and releases everything that was
 // made on the device. It returns the errors that no wait has reported, among them
 // any download that it drops while nothing waits for it. A second Close returns nil.
-func (d *Device) Close() error { return d.with((*engine.Device).Close) }
+func (d *Device) Close() error { return d.withEngine((*engine.Device).Close) }

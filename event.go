@@ -2,34 +2,28 @@ package braid
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/capture"
 	"github.com/braid-gpu/braid/internal/run/core"
-	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/event"
 )
 
 // An Event marks a point in a stream or graph. It always stands for the latest
 // of its records to be submitted, and counts as done if there is none.
-type Event struct {
-	_     [0]func() // so that == on values does not become part of the API
-	event engine.Event
-}
+type Event event.Event
+
+func (e *Event) inside() *event.Event { return (*event.Event)(e) }
 
 // NewEvent returns an event that the device's streams can record.
 func (d *Device) NewEvent() *Event {
-	e := new(Event)
-	e.event.Device, _ = d.engine()
-	return e
-}
-
-func (e *Event) check() error {
-	if e == nil || e.event.Device == nil {
-		return errs.Invalid("the event is nil or did not come from NewEvent on a device")
+	e, err := d.engine()
+	if err != nil {
+		return new(Event) // which is an error wherever it is used
 	}
-	return e.event.Err()
+	return (*Event)(e.NewEvent())
 }
 
 // Record marks the point that the work before it has reached. Inside a branch
@@ -43,75 +37,69 @@ func Record(e *Event) Op { return signal(e, false) }
 func Wait(e *Event) Op { return signal(e, true) }
 
 func signal(e *Event, wait bool) Op {
-	if err := e.check(); err != nil {
+	if err := e.inside().Err(); err != nil {
 		return Op(core.Failed(errs.Above(1), err))
 	}
-	return newOp(&plan.Signal{Event: &e.event, Wait: wait})
-}
-
-// latest returns the record that the host can ask about.
-func (e *Event) latest(site errs.Site, call string) (*engine.Record, error) {
-	if err := e.check(); err != nil {
-		return nil, err
-	}
-	r := e.event.Latest()
-	if m := markOf(r); m != nil {
-		captureMu.Lock()
-		defer captureMu.Unlock()
-		err := site.Wrap(fmt.Errorf("%w: %s of an event that was recorded in a capture", ErrCapture, call))
-		m.capture.invalidate(err)
-		return nil, err
-	}
-	return r, nil
+	return newOp(&plan.Signal{Event: e.inside(), Wait: wait})
 }
 
 // Done reports whether the work before the event has ended, well or not.
-func (e *Event) Done() bool { return e == nil || e.event.Latest().Done() }
+func (e *Event) Done() bool { return e == nil || e.inside().Latest().Done() }
 
 // Sync waits for the work before the event and returns its error, which the
 // stream still reports too. If ctx ends, Sync returns and the work goes on.
 func (e *Event) Sync(ctx context.Context) error {
 	site := errs.Caller()
-	r, err := e.latest(site, "Sync")
-	if err == nil && ctx == nil {
-		err = errNilContext
-	}
+	record, err := e.recordToAwait(ctx, "Sync", site)
 	if err == nil {
-		_, err = e.event.Await(ctx, r)
+		_, err = e.inside().Await(ctx, record)
 	}
 	return site.Wrap(err)
+}
+
+// recordToAwait checks the arguments of a call that waits for the event, and returns the latest record.
+func (e *Event) recordToAwait(ctx context.Context, call string, site errs.Site) (*event.Record, error) {
+	record, err := capture.RecordForHost(e.inside(), call, site)
+	if err == nil && ctx == nil {
+		return nil, errNilContext
+	}
+	return record, err
 }
 
 // Elapsed waits for two recorded events of one device, and returns the time from
 // start to stop by the device's clock.
 func Elapsed(ctx context.Context, start, stop *Event) (time.Duration, error) {
 	site := errs.Caller()
-	var times [2]time.Duration
-	for i, e := range []*Event{start, stop} {
-		r, err := e.latest(site, "Elapsed")
-		switch {
-		case err != nil:
-		case ctx == nil:
-			err = errNilContext
-		case r == nil:
-			err = errs.Invalid("the event has not been recorded")
-		case e.event.Device != start.event.Device:
-			err = errs.Invalid("the events are on different devices")
-		default:
-			times[i], err = e.event.Await(ctx, r)
-		}
-		if err != nil {
-			return 0, site.Wrap(err)
-		}
+	began, err := start.awaitTime(ctx, start, site)
+	if err != nil {
+		return 0, site.Wrap(err)
 	}
-	return times[1] - times[0], nil
+	ended, err := stop.awaitTime(ctx, start, site)
+	if err != nil {
+		return 0, site.Wrap(err)
+	}
+	return ended - began, nil
+}
+
+// awaitTime waits for the event, and returns its time by the clock of the device that start is on.
+func (e *Event) awaitTime(ctx context.Context, start *Event, site errs.Site) (time.Duration, error) {
+	record, err := e.recordToAwait(ctx, "Elapsed", site)
+	switch {
+	case err != nil:
+		return 0, err
+	case record == nil:
+		return 0, errs.Invalid("the event has not been recorded")
+	case e.inside().Device() != start.inside().Device():
+		return 0, errs.Invalid("the events are on different devices")
+	}
+	return e.inside().Await(ctx, record)
 }
 
 // Close refuses later use of the event. Work that was submitted is not affected.
 func (e *Event) Close() error {
-	if e == nil || e.event.Device == nil {
-		return errs.Caller().Wrap(e.check())
+	if e.inside().Device() == nil {
+		return errs.Caller().Wrap(e.inside().Err())
 	}
-	e.event.Close()
+	e.inside().Close()
 	return nil
 }

@@ -20,8 +20,8 @@ type MemoryStats struct {
 
 // MemoryStats returns the current counts.
 func (d *Device) MemoryStats() (stats MemoryStats, err error) {
-	err = d.with(func(e *engine.Device) error {
-		counts, err := e.MemoryStats()
+	err = d.withEngine(func(e *engine.Device) error {
+		counts, err := e.Memory().Stats()
 		stats = MemoryStats(counts)
 		return err
 	})
@@ -30,7 +30,9 @@ func (d *Device) MemoryStats() (stats MemoryStats, err error) {
 
 // Trim gives the pool's unused memory back to the system. Until then, the memory
 // of closed arrays is kept for new ones.
-func (d *Device) Trim() error { return d.with((*engine.Device).Trim) }
+func (d *Device) Trim() error {
+	return d.withEngine(func(e *engine.Device) error { return e.Memory().Trim() })
+}
 
 // Pinned is a Go slice in page-locked memory, which [Upload] and [Download] move
 // at the full speed of the bus. Any part of the slice will do.
@@ -42,7 +44,7 @@ type Pinned[T any] struct {
 // MakePinned returns n zeroed elements that are page-locked for dev.
 func MakePinned[T any](dev *Device, n int) (*Pinned[T], error) {
 	site := errs.Caller()
-	e, err := (*core.Device)(dev).Unbanned("MakePinned", site)
+	e, err := dev.inside().EngineUnlessForbidden("MakePinned", site)
 	if err != nil {
 		return nil, site.Wrap(err)
 	}
@@ -55,11 +57,13 @@ func MakePinned[T any](dev *Device, n int) (*Pinned[T], error) {
 		unpin  func()
 		pinErr error
 	)
-	err = cpu.WithRoom(v.Buffer.Bytes, func() { memory, unpin, pinErr = e.Pin(v.Buffer.Bytes) })
+	err = cpu.WithRoom(v.Buffer.Bytes, func() {
+		memory, unpin, pinErr = e.Memory().Pin(v.Buffer.Bytes)
+	})
 	if err := cmp.Or(err, pinErr); err != nil {
 		return nil, site.Wrap(err)
 	}
-	p := &Pinned[T]{core.Elements[T](memory), sync.OnceFunc(unpin)}
+	p := &Pinned[T]{Data: core.Elements[T](memory), unpin: sync.OnceFunc(unpin)}
 	runtime.AddCleanup(p, func(unpin func()) { unpin() }, p.unpin)
 	return p, nil
 }

@@ -9,7 +9,7 @@ func (op Op) Named(name string) Op { return Op(core.Op(op).Named(name)) }
 // Named gives the array, and all views of the same memory, a name for errors to
 // use. It returns a.
 func (a *Array[T]) Named(name string) *Array[T] {
-	if v := a.untyped().Shape(); v != nil {
+	if v := a.inside().Shape(); v != nil {
 		v.Buffer.SetName(name)
 	}
 	return a

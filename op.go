@@ -36,8 +36,9 @@ func Upload[T any](dst *Array[T], src []T) Op { return transfer(dst, src, false)
 // It is skipped if work that it follows has failed.
 func Download[T any](dst []T, src *Array[T]) Op { return transfer(src, dst, true) }
 
+// transfer returns the op for an Upload or a Download.
 func transfer[T any](a *Array[T], slice []T, download bool) Op {
-	v, err := a.untyped().View()
+	v, err := a.inside().View()
 	if err == nil && v.Len() != len(slice) {
 		err = errs.Invalid("the slice has %d elements and %v has %d", len(slice), v.Buffer, v.Len())
 	}
@@ -49,14 +50,15 @@ func transfer[T any](a *Array[T], slice []T, download bool) Op {
 
 // Copy copies src to an array of the same shape. Like Go's copy, it allows them to overlap.
 func Copy[T any](dst, src *Array[T]) Op {
-	to, dstErr := dst.untyped().View()
-	from, srcErr := src.untyped().View()
-	switch err := cmp.Or(dstErr, srcErr); {
-	case err != nil:
+	to, dstErr := dst.inside().View()
+	from, srcErr := src.inside().View()
+	if err := cmp.Or(dstErr, srcErr); err != nil {
 		return failed(err)
-	case to.Box() != from.Box():
+	}
+	if to.Box() != from.Box() {
 		return failed(errs.Invalid("cannot copy shape %s to shape %s", from.Shape(), to.Shape()))
-	case to.Overlaps(from):
+	}
+	if to.Overlaps(from) { // a back end copies in any order, so the elements go through a temporary
 		between := from.Packed(nil)
 		return Seq(newOp(&plan.Copy{Dst: between, Src: from}), newOp(&plan.Copy{Dst: to, Src: between}))
 	}
@@ -65,7 +67,7 @@ func Copy[T any](dst, src *Array[T]) Op {
 
 // Fill sets every element of dst to v.
 func Fill[T any](dst *Array[T], v T) Op {
-	view, err := dst.untyped().View()
+	view, err := dst.inside().View()
 	if err != nil {
 		return failed(err)
 	}
@@ -90,14 +92,19 @@ func Host(fn func(context.Context) error) Op {
 
 // Read is like [Host], but passes fn a copy of a's elements, which it may keep.
 // In a [Seq] or a flow it is ordered only against what writes them.
-func Read[T any](a *Array[T], fn func(context.Context, []T) error) Op { return visit(a, fn, false) }
+func Read[T any](a *Array[T], fn func(context.Context, []T) error) Op {
+	return hostOp(a, fn, false)
+}
 
 // Update is like [Read], and then writes the elements back unless fn failed.
 // Changing them after the function has returned does nothing to the array.
-func Update[T any](a *Array[T], fn func(context.Context, []T) error) Op { return visit(a, fn, true) }
+func Update[T any](a *Array[T], fn func(context.Context, []T) error) Op {
+	return hostOp(a, fn, true)
+}
 
-func visit[T any](a *Array[T], fn func(context.Context, []T) error, update bool) Op {
-	v, err := a.untyped().View()
+// hostOp returns the op for a Read or an Update.
+func hostOp[T any](a *Array[T], fn func(context.Context, []T) error, update bool) Op {
+	v, err := a.inside().View()
 	if err == nil && fn == nil {
 		err = errNilFunc
 	}
@@ -106,9 +113,4 @@ func visit[T any](a *Array[T], fn func(context.Context, []T) error, update bool)
 	}
 	typed := func(ctx context.Context, b []byte) error { return fn(ctx, core.Elements[T](b)) }
 	return newOp(&plan.Host{Func: typed, View: v, Update: update})
-}
-
-func (op Op) failure() error {
-	_, err := core.Op(op).Task()
-	return err
 }

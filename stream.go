@@ -2,12 +2,9 @@ package braid
 
 import (
 	"context"
-	"slices"
-	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/errs"
-	"github.com/braid-gpu/braid/internal/run/core"
-	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/capture"
 )
 
 // A Stream runs ops in the order submitted. Streams never wait for each other
@@ -15,15 +12,9 @@ import (
 //
 // After an error, a stream skips or abandons its work until [Stream.Sync] has
 // reported it. The elements that this work could write are then unspecified.
-type Stream struct {
-	_       [0]func() // so that == on values does not become part of the API
-	device  *Device
-	home    *engine.Device
-	stream  *engine.Stream
-	err     error // why it could not be made
-	closed  atomic.Bool
-	capture atomic.Pointer[capture]
-}
+type Stream capture.Stream
+
+func (s *Stream) inside() *capture.Stream { return (*capture.Stream)(s) }
 
 // A StreamOption changes how [Device.NewStream] sets a stream up. The zero StreamOption changes nothing.
 type StreamOption struct{ apply func(*streamSettings) }
@@ -39,64 +30,27 @@ func Priority(level int) StreamOption {
 
 // NewStream returns a stream, which holds no device resources while it is idle.
 func (d *Device) NewStream(opts ...StreamOption) *Stream {
-	e, err := d.engine()
-	if err != nil {
-		return &Stream{err: errs.Caller().Wrap(err)}
-	}
 	var settings streamSettings
 	for _, o := range opts {
 		if o.apply != nil {
 			o.apply(&settings)
 		}
 	}
-	priority := min(max(settings.priority, 0), e.Info.MaxPriority)
-	return &Stream{device: d, home: e, stream: e.NewStream(priority)}
-}
-
-func (s *Stream) check() error {
-	switch {
-	case s != nil && s.err != nil:
-		return s.err
-	case s == nil || s.stream == nil:
-		return errs.Invalid("the stream is nil or did not come from NewStream")
+	s, err := capture.NewStream(d.inside(), settings.priority)
+	if err != nil {
+		s = capture.BrokenStream(errs.Caller().Wrap(err))
 	}
-	return nil
+	return (*Stream)(s)
 }
 
-// Do submits ops, which run one after another, or records them if the stream is
+// Do submits ops, which run one after another, or captures them if the stream is
 // capturing. It returns at once unless the stream's queue is full.
 func (s *Stream) Do(ops ...Op) {
-	if err := s.check(); err != nil {
-		core.Op(Seq(ops...)).Orphan(errs.Caller(), err)
-		return
-	}
-	site := s.ownSite(ops)
+	site := s.inside().OwnSite(opInsides(ops))
 	if site == 0 {
 		site = errs.Caller()
 	}
-	s.do(site, insides(ops)...)
-}
-
-// ownSite returns the line that made a lone op, if that can stand for the line of its Do. Otherwise it returns 0.
-func (s *Stream) ownSite(ops []Op) errs.Site {
-	if len(ops) != 1 || s.closed.Load() || s.home.Err() != nil {
-		return 0
-	}
-	return core.Op(ops[0]).OwnSite(s.home.CanUse)
-}
-
-func (s *Stream) do(site errs.Site, ops ...core.Op) {
-	if slices.ContainsFunc(ops, core.Op.HasSignals) {
-		ops = splitAtSignals(ops)
-	} else if s.capture.Load() == nil {
-		core.Submit(s.stream, site, ops...)
-		return
-	}
-	for len(ops) > 0 {
-		submit, rest := s.intercept(site, ops)
-		core.Submit(s.stream, site, submit...)
-		ops = rest
-	}
+	s.inside().Do(site, opInsides(ops)...)
 }
 
 // Sync waits for the work submitted so far, returns its first error, and clears that.
@@ -107,26 +61,26 @@ func (s *Stream) do(site errs.Site, ops ...core.Op) {
 // It first lets a download that has begun end, so that a slice is whole or untouched.
 // Either way, that work touches no Go slice after Sync has returned.
 func (s *Stream) Sync(ctx context.Context) error {
-	err := s.check()
-	switch {
-	case err != nil:
-	case ctx == nil:
+	// Finding the caller takes long, so it is left until there is an error.
+	err := s.inside().Err()
+	if err == nil && ctx == nil {
 		err = errNilContext
-	case s.capture.Load() != nil:
-		err = s.violate(errs.Caller(), "Sync")
+	}
+	if err == nil && s.inside().IsCapturing() {
+		err = s.inside().Forbid("Sync", errs.Caller())
 	}
 	if err == nil {
-		err = s.stream.Sync(ctx)
+		err = s.inside().Sync(ctx)
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		return errs.Caller().Wrap(err)
 	}
-	return errs.Caller().Wrap(err)
+	return nil
 }
 
 // Done reports whether all the work submitted so far has ended, well or not. It
 // does not wait, and it does not disturb a capture.
-func (s *Stream) Done() bool { return s.check() != nil || s.stream.Done() }
+func (s *Stream) Done() bool { return s.inside().Done() }
 
 // Close refuses further work and lets the rest end, without waiting for it. It
 // returns an error that has already happened and that Sync has not reported; a
@@ -134,10 +88,5 @@ func (s *Stream) Done() bool { return s.check() != nil || s.stream.Done() }
 // Closing a stream invalidates a capture that it is part of.
 func (s *Stream) Close() error {
 	site := errs.Caller()
-	if err := s.check(); err != nil {
-		return site.Wrap(err)
-	}
-	s.closed.Store(true)
-	s.abandonCapture(site)
-	return site.Wrap(s.stream.Close())
+	return site.Wrap(s.inside().Close(site))
 }

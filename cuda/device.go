@@ -15,7 +15,7 @@ func onGPU(dev *braid.Device, feature string, f func(*engine.Device, *gpu.Device
 	if err != nil {
 		return err
 	}
-	return e.Reach(func(b backend.Device) error {
+	return e.WithBackend(func(b backend.Device) error {
 		if d, ok := b.(*gpu.Device); ok {
 			return f(e, d)
 		}

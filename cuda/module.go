@@ -7,6 +7,7 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/memory"
 )
 
 // A Module is kernels that are loaded on one device.
@@ -47,7 +48,7 @@ func load(dev *braid.Device, feature string, site errs.Site, obtain func() ([]by
 			m.image, err = d.LoadImage(image)
 		}
 		if err == nil {
-			e.Lend(m.life.Buffer, plan.Memory{}, m.image.Unload)
+			e.Memory().Lend(m.life.Buffer, plan.Memory{}, m.image.Unload)
 		}
 		return err
 	})
@@ -67,7 +68,8 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 	}
 	k := &Kernel{name: name, module: m.life}
 	err := onGPU(m.device, "Module.Kernel", func(*engine.Device, *gpu.Device) (err error) {
-		if !engine.Holding(m.life.Buffer, func() { k.entry, err = m.image.Entry(name) }) {
+		isOpen := memory.Of(m.life.Buffer).WhileHeld(func() { k.entry, err = m.image.Entry(name) })
+		if !isOpen {
 			return errs.Closed("the module")
 		}
 		return err
@@ -84,6 +86,6 @@ func (m *Module) Close() error {
 	if m == nil || m.image == nil {
 		return errs.Caller().Wrap(errNilModule)
 	}
-	engine.Release(m.life.Buffer)
+	memory.Of(m.life.Buffer).Close()
 	return nil
 }

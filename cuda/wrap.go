@@ -28,7 +28,7 @@ func Wrap[T any](dev *braid.Device, address Pointer, extents ...int) (*braid.Arr
 		}
 		release, err := d.Wrap(v.Buffer, uint64(address))
 		if err == nil {
-			e.Lend(v.Buffer, plan.Memory{Device: uint64(address)}, release)
+			e.Memory().Lend(v.Buffer, plan.Memory{Device: uint64(address)}, release)
 		}
 		return err
 	})

@@ -22,7 +22,7 @@ type array struct {
 	coherence
 }
 
-// IsCoherence implements [engine.Coherence].
+// IsCoherence implements [memory.Coherence].
 func (*array) IsCoherence() {}
 
 // Make returns a zeroed array, allocated when first used. It has one element if

@@ -13,7 +13,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/dataflow"
 )
 
 // Beyond these bounds, moving a little too much is cheaper than keeping count.
@@ -103,7 +103,7 @@ func (f *Flow) upload(site errs.Site, a *array, box plan.Box) {
 	for _, b := range a.missing {
 		if b.Overlaps(box) {
 			v := a.part(b.Intersect(box))
-			f.move(site, v, a.slice, func(p *engine.Porter) error { return a.uploadSlice(p, v) })
+			f.move(site, v, a.slice, func(p *dataflow.Worker) error { return a.uploadSlice(p, v) })
 		}
 	}
 	a.missing = a.missing.without(box)
@@ -114,13 +114,13 @@ func (f *Flow) send(site errs.Site, a *array, s *snapshot) {
 	if s.unsent {
 		s.unsent = false
 		v := a.part(s.box)
-		f.move(site, v, nil, func(p *engine.Porter) error { return p.Upload(v, s.elements) })
+		f.move(site, v, nil, func(p *dataflow.Worker) error { return p.Upload(v, s.elements) })
 	}
 }
 
 // move sends an errand that writes a view, and may read a slice of the user's.
-func (f *Flow) move(site errs.Site, v *plan.View, slice []byte, upload func(*engine.Porter) error) {
-	f.engine.Send(&engine.Errand{Uses: []plan.Use{{View: v, Access: ir.Writes}}, Reads: slice, Unseen: true, Run: upload}, site)
+func (f *Flow) move(site errs.Site, v *plan.View, slice []byte, upload func(*dataflow.Worker) error) {
+	f.engine.SubmitHostTask(&dataflow.HostTask{Uses: []plan.Use{{View: v, Access: ir.Writes}}, Reads: slice, Unseen: true, Run: upload}, site)
 }
 
 // overwrite notes that a box is about to get new values, which will be in a
@@ -190,22 +190,17 @@ func (f *Flow) visit(site errs.Site, s step) bool {
 		result, uses = &snapshot{box: box, unsent: true}, append(uses, plan.Use{View: t.View, Access: ir.Writes})
 		f.overwrite(site, a, box, result)
 	}
-	errand := &engine.Errand{Name: s.name, For: t, Uses: uses, Reads: source.userSlice()}
-	errand.Run = func(p *engine.Porter) error {
-		elements, err := source.extract(p, box, t.View.Elem)
-		if err != nil {
-			return err
-		}
-		if !t.Update {
-			p.LetGo()
-		}
-		err = p.Call(t, elements)
-		if err == nil && t.Update {
-			result.elements = plan.HostBytes(len(elements)) // as the function may keep its own
-			copy(result.elements, elements)
-		}
-		return err
+	errand := &dataflow.HostTask{Name: s.name, For: t, Uses: uses, Reads: source.userSlice()}
+	errand.Run = func(p *dataflow.Worker) error {
+		return p.CallHost(t, func(transfer *plan.Transfer, _ errs.Site) error {
+			if transfer.Download {
+				return source.extractTo(p, transfer.Slice, box, t.View.Elem)
+			}
+			result.elements = plan.HostBytes(len(transfer.Slice)) // as the function may keep its own
+			copy(result.elements, transfer.Slice)
+			return nil
+		})
 	}
-	f.engine.Send(errand, plan.SiteOf(t, site))
+	f.engine.SubmitHostTask(errand, plan.SiteOf(t, site))
 	return true
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
-	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/dataflow"
 )
 
 // A Flow behaves as if its ops ran in the order given. After an error it skips
@@ -25,7 +25,7 @@ type Flow struct {
 	err    error // why it could not be made
 
 	// It has one of these.
-	engine *engine.Flow
+	engine *dataflow.Flow
 	tape   *tape
 
 	mu             sync.Mutex
@@ -110,7 +110,7 @@ func (f *Flow) do(site errs.Site, op core.Op) error {
 	}
 	err := f.locked(func() error { f.submit(site, op); return nil })
 	if err != nil && f.check() != nil {
-		op.Orphan(site, err)
+		op.Lose(site, err)
 	} else if err != nil {
 		op.Refuse(site, err)
 	}

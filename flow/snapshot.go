@@ -8,7 +8,7 @@ import (
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/dataflow"
 )
 
 // A snapshot is a box of an array's elements, packed in host memory. They do not
@@ -25,7 +25,7 @@ type snapshot struct {
 }
 
 // copyTo copies the elements of a box to dst, which holds those of a larger one.
-func (s *snapshot) copyTo(p *engine.Porter, dst *snapshot, box plan.Box, elem int) error {
+func (s *snapshot) copyTo(p *dataflow.Worker, dst *snapshot, box plan.Box, elem int) error {
 	s.download.Do(func() {
 		if s.from != nil {
 			s.elements = plan.HostBytes(s.box.Size() * elem)
@@ -50,7 +50,7 @@ func (s *snapshot) copyTo(p *engine.Porter, dst *snapshot, box plan.Box, elem in
 		}
 		to, from := dst.at(index, elem)[:run], s.at(index, elem)
 		for done := 0; done < run; done += piece {
-			if err := p.Touch(func() { copy(to[done:min(done+piece, run)], from[done:]) }); err != nil {
+			if err := p.TouchSlices(func() { copy(to[done:min(done+piece, run)], from[done:]) }); err != nil {
 				return err
 			}
 		}
@@ -67,14 +67,13 @@ func (s *snapshot) at(index [ir.MaxRank]int, elem int) []byte {
 	return s.elements[position*elem:]
 }
 
-// extract returns a packed copy of a box.
-func (s *snapshot) extract(p *engine.Porter, box plan.Box, elem int) ([]byte, error) {
-	part := &snapshot{box: box, elements: plan.HostBytes(box.Size() * elem)}
-	err := s.copyTo(p, part, box, elem)
+// extractTo packs the elements of a box.
+func (s *snapshot) extractTo(p *dataflow.Worker, packed []byte, box plan.Box, elem int) error {
+	err := s.copyTo(p, &snapshot{box: box, elements: packed}, box, elem)
 	if err == nil && s.origin != nil {
 		err = s.origin.noteCopied(p, box)
 	}
-	return part.elements, err
+	return err
 }
 
 // userSlice returns the elements if they are a bound slice, and otherwise nil.
@@ -86,8 +85,8 @@ func (s *snapshot) userSlice() []byte {
 }
 
 // noteCopied follows each reading of the bound slice, and returns an error if that has changed.
-func (a *array) noteCopied(p *engine.Porter, box plan.Box) error {
-	return cmp.Or(p.Touch(func() { a.memory.Copied(box) }), a.checkCurrent())
+func (a *array) noteCopied(p *dataflow.Worker, box plan.Box) error {
+	return cmp.Or(p.TouchSlices(func() { a.memory.Copied(box) }), a.checkCurrent())
 }
 
 // original returns the bound slice as a snapshot.
@@ -95,15 +94,15 @@ func (a *array) original() *snapshot {
 	return &snapshot{box: a.view.Box(), origin: a, elements: a.slice}
 }
 
-func (a *array) uploadSlice(p *engine.Porter, v *plan.View) error {
+func (a *array) uploadSlice(p *dataflow.Worker, v *plan.View) error {
 	if v.Contiguous() {
 		if err := p.Upload(v, a.window(v)); err != nil {
 			return err
 		}
 		return a.noteCopied(p, v.Bounds())
 	}
-	elements, err := a.original().extract(p, v.Bounds(), v.Elem)
-	if err != nil {
+	elements := plan.HostBytes(v.Len() * v.Elem)
+	if err := a.original().extractTo(p, elements, v.Bounds(), v.Elem); err != nil {
 		return err
 	}
 	return p.Upload(v, elements)

@@ -77,7 +77,7 @@ func fetch[T any](ctx context.Context, f *Flow, site errs.Site, a *braid.Array[T
 		return err
 	})
 	if err == nil {
-		err = f.engine.Await(ctx, position, called)
+		err = f.engine.AwaitCall(ctx, position, called)
 	}
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/bound"
-	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/dataflow"
 )
 
 // writeBack submits one errand that follows all the ops, so that it is skipped if any fails.
@@ -29,7 +29,7 @@ func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
 	var (
 		uses   []plan.Use
 		areas  []bound.Area
-		copies []func(*engine.Porter) error
+		copies []func(*dataflow.Worker) error
 	)
 	for _, a := range changed {
 		uses = append(uses, plan.Use{View: a.view, Access: ir.Reads})
@@ -46,14 +46,14 @@ func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
 		}
 		return ctx.Err()
 	}
-	f.engine.Send(&engine.Errand{Uses: uses, Barrier: true, Run: func(p *engine.Porter) error {
+	f.engine.SubmitHostTask(&dataflow.HostTask{Uses: uses, Barrier: true, Run: func(p *dataflow.Worker) error {
 		return p.Commit(func() error {
 			return bound.WriteBack(areas, check, func() error { return runAll(p, copies) })
 		})
 	}}, site)
 }
 
-func runAll(p *engine.Porter, copies []func(*engine.Porter) error) error {
+func runAll(p *dataflow.Worker, copies []func(*dataflow.Worker) error) error {
 	for i, run := range copies {
 		copies[i] = nil // which releases any snapshot that only it needs
 		if err := run(p); err != nil {
@@ -64,15 +64,15 @@ func runAll(p *engine.Porter, copies []func(*engine.Porter) error) error {
 }
 
 // restore returns a function that copies the final values of a box to the slice.
-func (f *Flow) restore(site errs.Site, a *array, box plan.Box) func(*engine.Porter) error {
+func (f *Flow) restore(site errs.Site, a *array, box plan.Box) func(*dataflow.Worker) error {
 	source, v := a.onHost(box), a.part(box)
 	if source == nil {
 		if f.toDevice(site, a, box); v.Contiguous() {
-			return func(p *engine.Porter) error { return p.Download(a.window(v), v) }
+			return func(p *dataflow.Worker) error { return p.Download(a.window(v), v) }
 		}
 		source = &snapshot{box: box, from: v}
 	}
-	return func(p *engine.Porter) error { return source.copyTo(p, a.original(), box, v.Elem) }
+	return func(p *dataflow.Worker) error { return source.copyTo(p, a.original(), box, v.Elem) }
 }
 
 // checkDisjoint returns an error if writing back one array could undo the changes to another.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
-	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/run/memory"
 )
 
 // Of is the inside of braid.Array.
@@ -28,7 +28,7 @@ func (a *Of[T]) Untyped() *Array {
 type Array struct {
 	view   *plan.View
 	err    error
-	whole  *Array // if this is a view of another
+	whole  *Array // that owns the memory, if this is a view of another
 	closed atomic.Bool
 }
 
@@ -48,25 +48,31 @@ func Broken[T any](err error) *Of[T] { return &Of[T]{array: Array{err: err}} }
 
 // CheckElement returns an error unless a T is plain bytes.
 func CheckElement[T any]() error {
-	if t := reflect.TypeFor[T](); t.Size() == 0 || !plain(t) {
+	if t := reflect.TypeFor[T](); t.Size() == 0 || !isPlain(t) {
 		return errs.Invalid("elements must be numbers, bools, or structs or arrays of them, and not empty; found %v", t)
 	}
 	return nil
 }
 
-func plain(t reflect.Type) bool {
+// isPlain reports whether a type is a number, a bool, or a struct or array of them.
+func isPlain(t reflect.Type) bool {
 	switch t.Kind() {
+	case reflect.Bool,
+		reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64,
+		reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64, reflect.Uintptr,
+		reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128:
+		return true
 	case reflect.Array:
-		return plain(t.Elem())
+		return isPlain(t.Elem())
 	case reflect.Struct:
 		for field := range t.Fields() {
-			if !plain(field.Type) {
+			if !isPlain(field.Type) {
 				return false
 			}
 		}
 		return true
 	}
-	return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Complex128
+	return false
 }
 
 // Shape returns the view for asking its shape, or nil.
@@ -93,10 +99,18 @@ func (a *Array) View() (*plan.View, error) {
 		return nil, a.err
 	case a == nil || a.view == nil:
 		return nil, errs.Invalid("the array is nil or was not made by Braid")
-	case a.closed.Load() || a.whole != nil && a.whole.closed.Load():
+	case a.owner().closed.Load():
 		return nil, errs.Closed(a.view.Buffer.String())
 	}
 	return a.view, nil
+}
+
+// owner returns the array that owns the memory, which is the only one that can be closed.
+func (a *Array) owner() *Array {
+	if a.whole != nil {
+		return a.whole
+	}
+	return a
 }
 
 // One is View for an array that must have exactly one element.
@@ -112,19 +126,17 @@ func (a *Array) One() (*plan.View, error) {
 func Sub[T any](of *Of[T], r Range) (*Of[T], error) {
 	a := of.Untyped()
 	v, err := a.View()
-	if err == nil {
-		err = r.err
-	}
-	if err == nil {
-		v, err = v.Sub(r.box)
-	}
 	if err != nil {
 		return nil, err
 	}
-	if a.whole != nil {
-		a = a.whole
+	if r.err != nil {
+		return nil, r.err
 	}
-	return &Of[T]{array: Array{view: v, whole: a}}, nil
+	part, err := v.Sub(r.box)
+	if err != nil {
+		return nil, err
+	}
+	return &Of[T]{array: Array{view: part, whole: a.owner()}}, nil
 }
 
 // Close releases the array's memory once no submitted work holds it.
@@ -138,7 +150,7 @@ func (a *Array) Close() error {
 	}
 	a.closed.Store(true)
 	if a.view.Buffer.Storage != nil {
-		engine.Release(a.view.Buffer)
+		memory.Of(a.view.Buffer).Close()
 	}
 	return nil
 }

@@ -11,53 +11,74 @@ import (
 
 // Grid is the inside of braid.Grid. Its sizes are x, y and z.
 type Grid struct {
-	_             [0]func() // so that == does not become part of the API
-	size, threads [3]int
-	covers        bool // whether size counts threads rather than blocks
-	err           error
+	_       [0]func() // so that == does not become part of the API
+	size    [3]int
+	threads [3]int // of one block
+	covers  bool   // size counts threads rather than blocks
+	err     error
 }
 
-// NewGrid returns a grid whose blocks have one thread.
+// The limits of a grid, which are those of CUDA on every device.
+var maxBlocks = [3]int{math.MaxInt32, math.MaxUint16, math.MaxUint16}
+
+const maxThreadsAlongZ = 64
+
+// NewGrid returns a grid whose blocks have one thread. Its size counts threads if covers is set, and otherwise blocks.
 func NewGrid(size []int, covers bool) Grid {
 	g := Grid{threads: [3]int{1, 1, 1}, covers: covers}
-	g.size, g.err = padded(size)
+	g.size, g.err = threeSizes(size)
 	return g
 }
 
 // WithThreads returns g with another size of block.
 func (g Grid) WithThreads(counts []int) Grid {
-	threads, err := padded(counts)
-	g.threads, g.err = threads, cmp.Or(g.err, err)
+	threads, err := threeSizes(counts)
+	g.threads = threads
+	g.err = cmp.Or(g.err, err)
 	return g
 }
 
-func padded(counts []int) (size [3]int, err error) {
-	size = [3]int{1, 1, 1}
-	if copy(size[:], counts) < len(counts) || min(size[0], size[1], size[2]) < 0 {
-		err = errs.Invalid("the sizes of a grid must be at most three and not negative; found %v", counts)
+// threeSizes fills in 1 for the sizes that are left out.
+func threeSizes(counts []int) ([3]int, error) {
+	size := [3]int{1, 1, 1}
+	copy(size[:], counts)
+	if len(counts) > len(size) || min(size[0], size[1], size[2]) < 0 {
+		return size, errs.Invalid("the sizes of a grid must be at most three and not negative; found %v", counts)
 	}
-	return size, err
+	return size, nil
 }
 
-// Shape returns the indices of the blocks, in z, y and x, and the size of each.
+func isValidBlock(threads [3]int) bool {
+	x, y, z := threads[0], threads[1], threads[2]
+	// Each size is checked before their product, which could overflow.
+	eachFits := min(x, y, z) >= 1 && max(x, y) <= ir.MaxThreads && z <= maxThreadsAlongZ
+	return eachFits && x*y*z <= ir.MaxThreads
+}
+
+// Shape returns the indices of the blocks, in z, y and x, and the size of each, in x, y and z.
 func (g Grid) Shape() (blocks plan.Box, threads [3]int, err error) {
-	t := g.threads
-	switch {
-	case g.err != nil:
-		return blocks, t, g.err
-	case min(t[0], t[1], t[2]) < 1 || max(t[0], t[1]) > ir.MaxThreads || t[2] > 64 || t[0]*t[1]*t[2] > ir.MaxThreads:
-		return blocks, t, errs.Invalid("a block has 1 to %d threads, and at most 64 along Z; found %v", ir.MaxThreads, t)
+	if g.err != nil {
+		return blocks, g.threads, g.err
+	}
+	if !isValidBlock(g.threads) {
+		return blocks, g.threads, errs.Invalid("a block has 1 to %d threads, and at most %d along Z; found %v", ir.MaxThreads, maxThreadsAlongZ, g.threads)
 	}
 	blocks.Rank = 3
-	for axis, most := range [3]int{math.MaxInt32, math.MaxUint16, math.MaxUint16} {
-		n := g.size[axis]
-		if g.covers && n > 0 {
-			n = (n-1)/t[axis] + 1
-		}
-		if blocks.Hi[2-axis] = n; n > most {
-			return blocks, t, errs.Invalid("a grid has at most %d blocks along %c; found %d", most, "XYZ"[axis], n)
+	for axis, most := range maxBlocks {
+		count := g.blocksAlong(axis)
+		blocks.Hi[2-axis] = count
+		if count > most {
+			return blocks, g.threads, errs.Invalid("a grid has at most %d blocks along %c; found %d", most, "XYZ"[axis], count)
 		}
 	}
 	_, err = NewRange(blocks).Box()
-	return blocks, t, err
+	return blocks, g.threads, err
+}
+
+func (g Grid) blocksAlong(axis int) int {
+	size := g.size[axis]
+	if g.covers && size > 0 {
+		return (size-1)/g.threads[axis] + 1
+	}
+	return size
 }

@@ -39,9 +39,9 @@ func checkTargets(l *plan.Launch) error {
 
 // AsLaunch returns the op that does what one launch of op, which is a valid graph,
 // would: its temporaries start zeroed, and no other work shares them. The exception is
-// the arrays that MakeOn made in the capture that records the launch.
+// the arrays that MakeOn made in the capture that the launch is part of.
 func (op Op) AsLaunch(capture uint64) Op {
-	if !op.temps {
+	if !op.usesTemps {
 		return op
 	}
 	isShared := func(b *plan.Buffer) bool { return b.Capture == capture }

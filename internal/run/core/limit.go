@@ -5,6 +5,8 @@ package core
 // gets from those of its parts without looking inside them.
 
 import (
+	"cmp"
+
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -22,16 +24,27 @@ var (
 	errSeqTooDeep = errs.Invalid("calls of Seq are nested more than %d deep; gather the ops in a slice and call Seq once", maxSeqDepth)
 )
 
-// A measure stops growing just past each limit. Zero is that of an op without parts.
+// A measure says how large an op is. Each part stops growing just past its limit, so none
+// overflows. The zero measure is that of an op without parts.
 type measure struct {
-	within   int32 // ops and edges
-	seqDepth int32
-	nesting  int16
+	within   int32 // the ops and edges inside it
+	seqDepth int32 // how deeply its sequences are nested
+	nesting  int16 // how deeply its branches, loops, graphs and names are nested
 }
 
 // with returns the measure of an op that has one more part.
 func (m measure) with(part measure) measure {
-	return measure{min(m.within+part.within+1, maxSize), max(m.seqDepth, part.seqDepth), max(m.nesting, part.nesting)}
+	return measure{
+		within:   min(m.within+part.within+1, maxSize),
+		seqDepth: max(m.seqDepth, part.seqDepth),
+		nesting:  max(m.nesting, part.nesting),
+	}
+}
+
+// nested returns the measure with one more level of nesting.
+func (m measure) nested() measure {
+	m.nesting = min(m.nesting, maxNesting) + 1
+	return m
 }
 
 // around returns the measure of t, whose parts together have m.
@@ -43,13 +56,28 @@ func (m measure) around(t plan.Task) measure {
 		for _, n := range t.Nodes {
 			m.within = int32(min(int(m.within)+len(n.Deps), maxSize))
 		}
-		m.nesting = min(m.nesting, maxNesting) + 1
+		return m.nested()
 	case *plan.Named, *plan.Branch, *plan.Loop:
-		m.nesting = min(m.nesting, maxNesting) + 1
+		return m.nested()
 	}
 	return m
 }
 
+// limited fails an op that is past a limit, and keeps nothing of it but its records of events.
+func (op Op) limited() Op {
+	err := op.measure.check()
+	if err == nil {
+		return op
+	}
+	refused := Op{err: cmp.Or(op.err, err), measure: op.measure}
+	if op.hasSignals {
+		refused.task = recordsIn(op.task)
+		refused.hasSignals = refused.task != nil
+	}
+	return refused
+}
+
+// check returns an error if the measure is past a limit.
 func (m measure) check() error {
 	switch {
 	case m.nesting > maxNesting:
@@ -96,37 +124,45 @@ func eachPart(t plan.Task, visit func(plan.Task)) {
 	}
 }
 
-// recordsIn returns a task with one record of each event that t records, or nil
-// if there is none. It looks at a shared part only once.
+// recordsIn returns a task with one record of each event that t records, or nil if there is none.
 func recordsIn(t plan.Task) plan.Task {
-	var (
-		records plan.Seq
-		tasks   = map[plan.Task]bool{}
-		seqs    = map[*plan.Task]int{} // the longest that starts there
-		events  = map[plan.Event]bool{}
-		search  func(plan.Task)
-	)
-	search = func(t plan.Task) {
-		switch t := t.(type) {
-		case plan.Seq:
-			if len(t) == 0 || seqs[&t[0]] >= len(t) {
-				return
-			}
-			seqs[&t[0]] = len(t)
-		case *plan.Named, *plan.Graph, *plan.Branch, *plan.Loop:
-			if tasks[t] {
-				return
-			}
-			tasks[t] = true
-		case *plan.Signal:
-			if !t.Wait && !events[t.Event] {
-				events[t.Event], records = true, append(records, t)
-			}
-		}
-		eachPart(t, search)
+	search := recordSearch{
+		seenTasks:  map[plan.Task]bool{},
+		seenSeqs:   map[*plan.Task]int{},
+		seenEvents: map[plan.Event]bool{},
 	}
-	if search(t); records == nil {
+	search.visit(t)
+	if search.records == nil {
 		return nil
 	}
-	return records
+	return search.records
+}
+
+// A recordSearch looks at a shared part only once, so it ends even for a task that is far past the limits.
+type recordSearch struct {
+	records    plan.Seq
+	seenTasks  map[plan.Task]bool
+	seenSeqs   map[*plan.Task]int // by first element, since a slice cannot be a key: the longest that starts there
+	seenEvents map[plan.Event]bool
+}
+
+func (s *recordSearch) visit(t plan.Task) {
+	switch t := t.(type) {
+	case plan.Seq:
+		if len(t) == 0 || s.seenSeqs[&t[0]] >= len(t) {
+			return
+		}
+		s.seenSeqs[&t[0]] = len(t)
+	case *plan.Named, *plan.Graph, *plan.Branch, *plan.Loop:
+		if s.seenTasks[t] {
+			return
+		}
+		s.seenTasks[t] = true
+	case *plan.Signal:
+		if !t.Wait && !s.seenEvents[t.Event] {
+			s.seenEvents[t.Event] = true
+			s.records = append(s.records, t)
+		}
+	}
+	eachPart(t, s.visit)
 }

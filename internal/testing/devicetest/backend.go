@@ -17,7 +17,7 @@ func BackendOf(t testing.TB, dev *braid.Device) (b backend.Device) {
 	t.Helper()
 	e, err := (*core.Device)(dev).Engine()
 	OK(t, err)
-	OK(t, e.Reach(func(reached backend.Device) error {
+	OK(t, e.WithBackend(func(reached backend.Device) error {
 		b = reached
 		return nil
 	}))

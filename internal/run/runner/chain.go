@@ -1,0 +1,103 @@
+package runner
+
+// This file speeds up work that is held back by the cost of launching. When batch after batch is
+// one chain of kernels, a compiled chain is kept, its kernels are set to those of each batch, and
+// it is launched once:
+//
+//	one by one:  launch k1, launch k2, ... launch k64
+//	as a chain:  update the program to k1→k2→...→k64, launch it
+
+import (
+	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// A Batch is the tasks that a stream or a flow has taken to start next. A [Chain] asks
+// it nothing unless it has the length of a chain.
+type Batch interface {
+	// IsChain reports whether every task [CanChain], has its memory, and follows the one before it.
+	IsChain() bool
+	// Task returns one of the tasks, and the site that submitted it.
+	Task(i int) (plan.Task, errs.Site)
+	// Launch starts a program in place of all the tasks.
+	Launch(backend.Program)
+	// Drain waits for all that the stream or flow has on the device.
+	Drain()
+}
+
+// CanChain reports whether a task can be part of a chain.
+func CanChain(t plan.Task) bool {
+	launch, ok := t.(*plan.Launch)
+	return ok && launch.Range.Size() > 0
+}
+
+// A Chain is the compiled chain of one stream or flow. The zero Chain has compiled nothing yet.
+type Chain struct {
+	program backend.Program
+	streak  int   // how many of the latest batches were chains
+	indices []int // 0, 1, 2 and so on, of which each node's one edge is a slice
+}
+
+// Start takes every batch, which has so many tasks. If that is worth it and possible, it
+// launches them as one program and returns true. Otherwise the caller must start them one
+// by one, which may work where compiling did not, and else finds the error.
+func (c *Chain) Start(r *Runner, batch Batch, tasks int) bool {
+	tuning := &r.device.Target.Engine
+	if tasks != tuning.ChainKernels || !batch.IsChain() {
+		c.streak = 0
+		return false
+	}
+	c.streak++
+	if c.streak < tuning.ChainsToCompile || r.Stopped() {
+		return false
+	}
+	if !c.set(r.device.compiler, c.graphOf(batch, tasks)) {
+		batch.Drain()
+		c.Drop()
+		return false
+	}
+	batch.Launch(c.program)
+	return true
+}
+
+// graphOf returns a graph in which each task of a batch follows the one before it.
+func (c *Chain) graphOf(batch Batch, tasks int) *plan.Graph {
+	if c.indices == nil {
+		c.indices = make([]int, tasks)
+		for i := range c.indices {
+			c.indices[i] = i
+		}
+	}
+	g := &plan.Graph{Nodes: make([]plan.Node, tasks)}
+	for i := range g.Nodes {
+		task, submitted := batch.Task(i)
+		g.Nodes[i] = plan.Node{Task: task, Site: plan.SiteOf(task, submitted)}
+		if i > 0 {
+			g.Nodes[i].Deps = c.indices[i-1 : i]
+		}
+	}
+	return g
+}
+
+// set makes the program run a graph. If it cannot, the chain must be dropped.
+func (c *Chain) set(compiler backend.Compiler, g *plan.Graph) bool {
+	if c.program != nil {
+		return c.program.Update(g)
+	}
+	program, err := compiler.Compile(g)
+	if err != nil {
+		return false
+	}
+	c.program = program
+	return true
+}
+
+// Drop releases the program, and starts counting chains afresh. The device must have caught up.
+func (c *Chain) Drop() {
+	if c.program != nil {
+		c.program.Close()
+		c.program = nil
+	}
+	c.streak = 0
+}

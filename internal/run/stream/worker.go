@@ -1,0 +1,215 @@
+package stream
+
+// This file is the goroutine that runs a stream's items. It exists only while the stream has work.
+
+import (
+	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/gate"
+	"github.com/braid-gpu/braid/internal/run/memory"
+	"github.com/braid-gpu/braid/internal/run/runner"
+)
+
+// A worker is the state of a stream's goroutine. It implements [runner.Batch].
+type worker struct {
+	stream  *Stream
+	runner  runner.Runner
+	chain   runner.Chain
+	batch   []item // taken from the queue to start next: one item, or several kernels
+	started []item // given to the runner, and not yet finished
+}
+
+func (w *worker) run() {
+	s := w.stream
+	for {
+		g, exit := w.takeBatch()
+		if exit {
+			s.device.Clients.AllowClose() // and w may belong to another goroutine already
+			return
+		}
+		if len(w.batch) == 0 {
+			w.runner.SettleUnless(&s.queued)
+			continue
+		}
+		if g != w.runner.Gate() {
+			w.runner.Settle()
+			w.runner.SetGate(g)
+		}
+		if waiter := w.batch[0].waiter; waiter != nil {
+			w.answer(waiter, g)
+		} else {
+			w.startBatch()
+		}
+	}
+}
+
+// takeBatch fills w.batch, and returns the gate to run it behind. If the queue is empty, so is
+// the batch. If the device is idle too, the stream has become idle and the goroutine must exit.
+func (w *worker) takeBatch() (g *gate.Gate, exit bool) {
+	clear(w.batch)
+	w.batch = w.batch[:0]
+
+	s := w.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.queue.len
+	if before == 0 {
+		if w.runner.Busy() {
+			return s.gate, false
+		}
+		w.becomeIdle()
+		return nil, true
+	}
+
+	w.batch = append(w.batch, s.queue.pop())
+	chainLength := s.device.Target.Engine.ChainKernels
+	if s.device.IsAsynchronous() && before >= chainLength && w.batch[0].canChain() {
+		for len(w.batch) < chainLength && s.queue.oldest().canChain() {
+			w.batch = append(w.batch, s.queue.pop())
+		}
+	}
+	s.queued.Store(int64(s.queue.len))
+
+	// Waking submitters for each item would cost more than the item.
+	const half = queueLimit / 2
+	if before > half && s.queue.len <= half {
+		s.room.Broadcast()
+	}
+	return s.gate, false
+}
+
+// becomeIdle gives up all that a stream with no work holds. It needs the stream's mutex.
+func (w *worker) becomeIdle() {
+	s := w.stream
+	w.chain.Drop()
+	w.runner.Release()
+	s.running = false
+	s.firstUnfinished.Store(int64(s.nextPosition))
+	s.trimHistory()
+	s.device.Clients.Deactivate(s.id)
+	if s.gate.Err() != nil {
+		gate.WatchOwner(s, s.gate, s.closed != nil)
+	}
+}
+
+func (w *worker) answer(waiter *waiter, g *gate.Gate) {
+	w.runner.Settle()
+	w.stream.mu.Lock()
+	defer w.stream.mu.Unlock()
+	w.stream.answer(waiter, g)
+}
+
+// startBatch starts the items of the batch, or skips them if the gate is shut.
+func (w *worker) startBatch() {
+	if w.chain.Start(&w.runner, w, len(w.batch)) {
+		w.started = append(w.started, w.batch...)
+	} else {
+		for i := range w.batch {
+			if !w.runner.Stopped() {
+				w.start(&w.batch[i])
+			}
+			// Only afterwards, since settling on the way finishes all that has started.
+			w.started = append(w.started, w.batch[i])
+		}
+	}
+
+	// Started items can no longer be cancelled and keep their arrays alive, so there is a limit to them.
+	isFarAhead := len(w.started) >= w.stream.device.Target.Engine.RunAhead
+	if !w.runner.Busy() || isFarAhead {
+		w.runner.Settle()
+	}
+}
+
+// IsChain implements [runner.Batch]. A batch of several items has only such as can be chained.
+func (w *worker) IsChain() bool { return w.stream.device.IsAsynchronous() && w.batch[0].canChain() }
+
+// Task implements [runner.Batch].
+func (w *worker) Task(i int) (plan.Task, errs.Site) { return w.batch[i].task, w.batch[i].site }
+
+// Launch implements [runner.Batch].
+func (w *worker) Launch(p backend.Program) { w.runner.Launch(p, w.batch[0].site) }
+
+// Drain implements [runner.Batch].
+func (w *worker) Drain() { w.runner.Settle() }
+
+// start gives one item to the runner.
+func (w *worker) start(it *item) {
+	r := &w.runner
+	if !r.Check(it.site, it.err) {
+		return
+	}
+	if it.after != nil && !w.awaitQuiet(it.after) {
+		return
+	}
+	if it.unallocated && !w.allocate(it) {
+		return
+	}
+	r.Begin(it.position, it.signals)
+	switch {
+	case it.exec != nil:
+		it.exec.start(r, it)
+	case it.plan != nil:
+		w.startPlan(it)
+	default:
+		r.Run(it.task, plan.SiteOf(it.task, it.site))
+	}
+	r.End()
+}
+
+func (w *worker) startPlan(it *item) {
+	// Earlier work may be the last to hold memory that the temporaries can reuse.
+	if len(it.plan.Temps) > 0 && !w.runner.Settle() {
+		return
+	}
+	instance, resources, err := w.stream.device.InstantiateOnce(it.plan)
+	it.resources = resources
+	if w.runner.Check(it.site, err) {
+		instance.Run(&w.runner)
+	}
+}
+
+// awaitQuiet waits for others' stopped work to leave the device. It reports false if the
+// stream's own gate is shut first.
+func (w *worker) awaitQuiet(gates []*gate.Gate) bool {
+	w.runner.Settle()
+	for _, g := range gates {
+		select {
+		case <-g.Quiet():
+		case <-w.runner.Gate().Context().Done():
+		}
+	}
+	return !w.runner.Stopped()
+}
+
+// allocate gives memory to an item's arrays, and reports whether all is well. It first waits
+// for earlier work, which may be the last to hold memory that can be reused.
+func (w *worker) allocate(it *item) bool {
+	var buffer [memory.UsualOperands]plan.Operand
+	operands := it.operands(buffer[:0])
+	if memory.AllAllocated(operands) {
+		return true
+	}
+	return w.runner.Settle() && w.runner.Check(it.site, memory.AllocateAll(operands))
+}
+
+// finishStarted finishes the items that were started. The runner calls it once the device has run them.
+func (w *worker) finishStarted() {
+	if len(w.started) == 0 {
+		return
+	}
+	s := w.stream
+	g := w.runner.Gate()
+	err := g.Err()
+	for i := range w.started {
+		it := &w.started[i]
+		if err != nil {
+			s.noteUnfinished(it, g, true)
+		}
+		s.finish(it, err)
+	}
+	last := w.started[len(w.started)-1].position
+	s.noteEndedBefore(last+1, g)
+	clear(w.started)
+	w.started = w.started[:0]
+}
