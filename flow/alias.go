@@ -27,7 +27,7 @@ import (
 type binding struct {
 	memory        *bound.Slice // nil unless the array is bound
 	aliased       bool         // the flow has bound some of the same memory again
-	used, written region       // by the ops so far
+	used, written plan.BoxSet  // by the ops so far
 }
 
 // register lists a bound array, and notes which others of the flow share its memory.
@@ -67,14 +67,14 @@ func (f *Flow) noteBound(site errs.Site, steps []step) (err error) {
 
 func (f *Flow) noteUse(a *array, u plan.Use) error {
 	box := u.View.Bounds()
-	if !a.used.has(box) {
-		a.used = a.used.with(box).bounded()
+	if !a.used.HasInOneBox(box) {
+		a.used = a.used.With(box).AtMost(maxBoxes)
 		if f.engine != nil {
 			a.memory.SetUsed(a.used)
 		}
 	}
-	if u.Access&ir.Writes != 0 && !a.written.has(box) {
-		a.written = a.written.with(box).bounded()
+	if u.Access&ir.Writes != 0 && !a.written.HasInOneBox(box) {
+		a.written = a.written.With(box).AtMost(maxBoxes)
 		f.arrays[a.view.Buffer] = a
 	}
 	return a.checkCurrent(box)
@@ -90,7 +90,7 @@ func (a *array) checkCurrent(boxes ...plan.Box) error {
 }
 
 // pendingWrites holds what the earlier parts of one step may write.
-type pendingWrites map[*array]region
+type pendingWrites map[*array]plan.BoxSet
 
 // checkAliases goes through a task in the order that it runs, and adds its writes to pending.
 func (f *Flow) checkAliases(site errs.Site, t plan.Task, pending pendingWrites) error {
@@ -145,7 +145,7 @@ func (f *Flow) checkBranchAliases(site errs.Site, branch *plan.Branch, pending p
 func (f *Flow) addPending(u plan.Use, pending pendingWrites) {
 	a := f.arrayOf(u.View.Buffer)
 	if a != nil && a.bound() && u.Access&ir.Writes != 0 && u.View.Len() > 0 {
-		pending[a] = slices.Clone(pending[a]).with(u.View.Bounds()).bounded()
+		pending[a] = slices.Clone(pending[a]).With(u.View.Bounds()).AtMost(maxBoxes)
 	}
 }
 

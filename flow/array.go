@@ -80,7 +80,7 @@ func (f *Flow) own(a *array) {
 	}
 	f.owned = append(f.owned, weak.Make(a))
 	if a.bound() {
-		a.missing = region{a.view.Box()}
+		a.missing = plan.BoxSet{a.view.Box()}
 		f.register(a)
 	}
 }

@@ -19,13 +19,13 @@ import (
 // Beyond these bounds, moving a little too much is cheaper than keeping count.
 const (
 	maxUploads   = 32 // of parts of one array; the next takes all that is left
-	maxBoxes     = 64 // in a region
+	maxBoxes     = 64 // in a set
 	maxSnapshots = 8  // of one array
 )
 
 type coherence struct {
-	missing   region // only the slice has these
-	changed   region // the slice may be out of date for these
+	missing   plan.BoxSet // only the slice has these
+	changed   plan.BoxSet // the slice may be out of date for these
 	uploads   int
 	snapshots []*snapshot // all current, oldest first
 }
@@ -75,7 +75,7 @@ func isLeaf(t plan.Task) bool {
 }
 
 func (c *coherence) staleOnDevice(box plan.Box) bool {
-	return c.missing.overlaps(box) || slices.ContainsFunc(c.snapshots, func(s *snapshot) bool { return s.unsent && s.box.Overlaps(box) })
+	return c.missing.Overlaps(box) || slices.ContainsFunc(c.snapshots, func(s *snapshot) bool { return s.unsent && s.box.Overlaps(box) })
 }
 
 // toDevice uploads whatever the device lacks of a box.
@@ -90,14 +90,14 @@ func (f *Flow) toDevice(site errs.Site, a *array, box plan.Box) {
 
 // upload is toDevice for the elements that only the slice has.
 func (f *Flow) upload(site errs.Site, a *array, box plan.Box) {
-	if !a.missing.overlaps(box) {
+	if !a.missing.Overlaps(box) {
 		return
 	}
 	a.uploads++
 	if a.uploads > maxUploads && !a.memory.IsShared() { // or another flow may be writing the rest
 		box = a.view.Box()
 	}
-	if !a.used.has(box) {
+	if !a.used.HasInOneBox(box) {
 		a.memory.ReadAhead(box)
 	}
 	for _, b := range a.missing {
@@ -106,7 +106,7 @@ func (f *Flow) upload(site errs.Site, a *array, box plan.Box) {
 			f.move(site, v, a.slice, func(p *dataflow.Worker) error { return a.uploadSlice(p, v) })
 		}
 	}
-	a.missing = a.missing.without(box)
+	a.missing = a.missing.CompactWithout(box)
 }
 
 // send uploads a snapshot unless the device has its elements.
@@ -138,11 +138,11 @@ func (f *Flow) overwrite(site errs.Site, a *array, box plan.Box, in *snapshot) {
 	if !a.bound() {
 		return
 	}
-	if a.missing = a.missing.without(box); len(a.missing) > maxBoxes {
+	if a.missing = a.missing.CompactWithout(box); len(a.missing) > maxBoxes {
 		f.upload(site, a, a.view.Box())
 	}
-	if a.changed = a.changed.with(box); len(a.changed) > maxBoxes {
-		a.changed = region{a.changed.hull()}
+	if a.changed = a.changed.With(box); len(a.changed) > maxBoxes {
+		a.changed = plan.BoxSet{a.changed.Hull()}
 		f.upload(site, a, a.changed[0])
 	}
 }
@@ -157,7 +157,7 @@ func (f *Flow) keep(site errs.Site, a *array, s *snapshot) {
 
 // onHost returns a copy on the host that has the current values of a box, or nil.
 func (a *array) onHost(box plan.Box) *snapshot {
-	if a.bound() && !a.changed.overlaps(box) {
+	if a.bound() && !a.changed.Overlaps(box) {
 		return a.original()
 	}
 	if i := slices.IndexFunc(a.snapshots, func(s *snapshot) bool { return s.box.Contains(box) }); i >= 0 {

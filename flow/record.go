@@ -17,8 +17,8 @@ import (
 
 // A tape is what a flow that is being recorded has been given.
 type tape struct {
-	nodes  []plan.Node       // without edges
-	needed map[*array]region // the elements of each bound array whose first values the ops may read
+	nodes  []plan.Node            // without edges
+	needed map[*array]plan.BoxSet // the elements of each bound array whose first values the ops may read
 	temps  plan.TempRecording
 	err    error
 }
@@ -41,7 +41,7 @@ func Record(dev *braid.Device, build func(*Flow)) (*braid.Graph, error) {
 	if err != nil {
 		return nil, site.Wrap(err)
 	}
-	t := &tape{needed: map[*array]region{}}
+	t := &tape{needed: map[*array]plan.BoxSet{}}
 	f := &Flow{device: dev, tape: t, arrays: map[*plan.Buffer]*array{}}
 	build(f)
 
@@ -109,8 +109,8 @@ func (f *Flow) noteElements(t plan.Task) {
 	})
 	f.eachUse(t, func(a *array, u plan.Use, _ bool) {
 		if u.Access&ir.Writes != 0 && a.bound() {
-			a.missing = a.missing.without(u.View.Bounds())
-			a.changed = a.changed.with(u.View.Bounds())
+			a.missing = a.missing.CompactWithout(u.View.Bounds())
+			a.changed = a.changed.With(u.View.Bounds())
 		}
 	})
 }
@@ -119,10 +119,10 @@ func (f *Flow) noteElements(t plan.Task) {
 func (t *tape) need(a *array, box plan.Box) {
 	for _, b := range a.missing {
 		if b.Overlaps(box) {
-			t.needed[a] = t.needed[a].append(b.Intersect(box))
+			t.needed[a] = t.needed[a].WithDisjoint(b.Intersect(box))
 		}
 	}
-	a.missing = a.missing.without(box)
+	a.missing = a.missing.CompactWithout(box)
 }
 
 // graph returns all the work of one run. Twins take the place of the flow's arrays, which nothing else may use.
@@ -159,8 +159,8 @@ func (t *tape) setsAllThatItReads(a *array) bool {
 }
 
 // transfer returns the task that moves some elements between the array and its slice.
-func (a *array) transfer(elements region, download bool) *plan.Transfer {
-	return plan.TransferOf(a.part(elements.hull()), a.slice, elements, download)
+func (a *array) transfer(elements plan.BoxSet, download bool) *plan.Transfer {
+	return plan.TransferOf(a.part(elements.Hull()), a.slice, elements, download)
 }
 
 // ordered returns the steps with the edges that their data requires, and the last ones after them all.

@@ -30,14 +30,14 @@ type tempUser struct {
 	after   tempState
 	asked   int   // the calls of joinForOthers
 	open    bool  // whether it reads the values that the graph starts with
-	zeroes  boxes // to do first
+	zeroes  cover // to do first
 	group   *tempGroup
 }
 
 // A tempState is what some users, and those before them, have done to a temporary.
 type tempState struct {
 	left    []leftover
-	written boxes
+	written cover
 	// shared says that the program already passes values from one user to another, which
 	// it could not do directly. It then has no direct meaning to keep to.
 	shared bool
@@ -176,7 +176,7 @@ func (u *tempUse) onlyAddsTo(earlier []leftover) (adds bool) {
 }
 
 // startFromZeros takes needs that would find zeros if the user ran directly, and the elements that may not be zero before it.
-func (s *separation) startFromZeros(u *tempUser, needs []need, written boxes) error {
+func (s *separation) startFromZeros(u *tempUser, needs []need, written cover) error {
 	for _, n := range needs {
 		switch {
 		case !written.overlaps(n.box):
@@ -258,10 +258,10 @@ func stateAfter(users []*tempUser) (state tempState) {
 }
 
 // joinSources puts the user in one group with the earlier ones that could have written some elements last.
-func (u *tempUser) joinSources(wanted boxes) {
+func (u *tempUser) joinSources(wanted cover) {
 	for _, w := range u.sources {
 		u.group.absorb(w.group)
-		var older boxes // what w does not hide
+		var older cover // what w does not hide
 		for _, box := range wanted {
 			for _, part := range w.overwritten.outside(box) {
 				older = older.withAtLeast(part)
@@ -273,19 +273,19 @@ func (u *tempUser) joinSources(wanted boxes) {
 
 // joinForOthers is joinSources on behalf of a later user. To bound the work, the last
 // call that it heeds asks for every element.
-func (u *tempUser) joinForOthers(wanted boxes) {
+func (u *tempUser) joinForOthers(wanted cover) {
 	const heeded = 4
 	if len(wanted) == 0 || u.asked == heeded {
 		return
 	}
 	u.asked++
 	if u.asked == heeded {
-		wanted = boxes{u.buffer.Shape}
+		wanted = cover{u.buffer.Shape}
 	}
 	u.joinSources(wanted)
 }
 
-func (u *tempUse) needed() (all boxes) {
+func (u *tempUse) needed() (all cover) {
 	for _, n := range u.needs {
 		all = all.withAtLeast(n.box)
 	}

@@ -62,9 +62,9 @@ func (l *Launch) ownElements(param int) (own *View, ok bool) {
 	return own, err == nil
 }
 
-// Overlays reports whether the launch writes an element through one of its parameters, or
+// WritesElement reports whether the launch writes an element through one of its parameters, or
 // would for some data. It leaves out writes whose place depends on data, which may never go there.
-func (l *Launch) Overlays(param int, element *View) bool {
+func (l *Launch) WritesElement(param int, element *View) bool {
 	var u Use
 	u.setTo(l, param)
 	if u.Access&ir.Writes == 0 || !u.View.Overlaps(element) {

@@ -81,10 +81,5 @@ func Rotates(phases [][]Stage, stage, param int) bool {
 	return first != nil && slices.ContainsFunc(phases, func(stages []Stage) bool { return stages[stage].Args[param].View.Buffer != first.Buffer })
 }
 
-// SameElement reports whether both views are one element, and the same.
-func (v *View) SameElement(w *View) bool {
-	return v.Buffer == w.Buffer && v.Offset == w.Offset && v.Elem == w.Elem && v.Len() == 1 && w.Len() == 1
-}
-
 func (*Folded) isTask()     {}
 func (*Persistent) isTask() {}

@@ -48,13 +48,13 @@ func lower(t *testing.T, seq Seq) *Graph {
 func reader(v *View) Task { return &Host{View: v} }
 func writer(v *View) Task { return &Fill{Dst: v} }
 
-func TestRegion(t *testing.T) {
+func TestBounds(t *testing.T) {
 	r, a := rand.New(rand.NewPCG(1, 0)), newArray(t, 4, 3, 5)
 	for range 2000 {
 		v := randomPart(r, a, 5)
 		box := v.Bounds()
 		if again, err := a.Sub(box); err != nil || *again != *v || v.Contiguous() && v.Flat().Bounds() != box {
-			t.Fatalf("%+v has region %v, and when flat %v", v, box, v.Flat().Bounds())
+			t.Fatalf("%+v has bounds %v, and when flat %v", v, box, v.Flat().Bounds())
 		}
 	}
 	if got := Zero(a.Buffer).Dst.Bounds(); got != a.Box() {

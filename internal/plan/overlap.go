@@ -16,7 +16,11 @@ package plan
 // first byte of the one to the last of the other is 22. Each has three steps of 6 and one of 1, so
 // there are six steps of 6 and two of 1. Those make 18, 19, 20 and 24, but not 22: the views are apart.
 
-import "github.com/braid-gpu/braid/internal/compile/ir"
+import (
+	"math"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // Overlaps reports whether two views have a byte in common. The answer is exact, whatever
 // their shapes and elements. Views of different buffers never overlap.
@@ -28,14 +32,16 @@ func (v *View) Overlaps(w *View) bool {
 		return false
 	}
 	vSpan, wSpan := v.Span(), w.Span()
-	if vSpan == 0 || wSpan == 0 {
+	switch {
+	case vSpan == 0 || wSpan == 0:
 		return false
-	}
-	if v.Offset == w.Offset {
+	case v.Offset == w.Offset:
 		return true
-	}
-	if v.Offset+vSpan <= w.Offset || w.Offset+wSpan <= v.Offset {
+	case v.Offset+vSpan <= w.Offset || w.Offset+wSpan <= v.Offset:
 		return false
+	}
+	if overlap, areBoxes := overlapAsBoxes(v, w); areBoxes {
+		return overlap
 	}
 	var all steps
 	all.addView(v)
@@ -44,16 +50,32 @@ func (v *View) Overlaps(w *View) bool {
 	return canSum(all.list[:all.len], w.Offset+wSpan-1-v.Offset)
 }
 
-// Span returns how many bytes there are from the view's first to its last, gaps included. It is 0 for an empty view.
-func (v *View) Span() int {
-	span := v.Elem
-	for dim, extent := range v.Extents[:v.Rank] {
-		if extent == 0 || v.Elem == 0 {
-			return 0
-		}
-		span += (extent - 1) * v.Strides[dim]
+// overlapAsBoxes is a shortcut for the usual case, in which two views that are not empty are
+// boxes of one array: they have the same elements and strides, and no row of either runs into the next.
+func overlapAsBoxes(v, w *View) (overlap, areBoxes bool) {
+	if v.Rank != w.Rank || v.Elem != w.Elem {
+		return false, false
 	}
-	return span
+	overlap = true
+	vRest, wRest := v.Offset, w.Offset
+	outer := math.MaxInt // the stride of the dimension before
+	for dim, stride := range v.Strides[:v.Rank] {
+		if stride == 0 || stride != w.Strides[dim] {
+			return false, false
+		}
+		vLo, wLo := vRest/stride, wRest/stride
+		vHi, wHi := vLo+v.Extents[dim], wLo+w.Extents[dim]
+		if max(vHi, wHi)*stride > outer {
+			return false, false
+		}
+		if vHi <= wLo || wHi <= vLo {
+			overlap = false
+		}
+		vRest -= vLo * stride
+		wRest -= wLo * stride
+		outer = stride
+	}
+	return overlap, vRest == 0 && wRest == 0 && v.Elem <= outer
 }
 
 // A step is a number of bytes that a sum may hold up to count times.
@@ -112,24 +134,23 @@ func canSum(steps []step, distance int) bool {
 		return distance == 0
 	}
 	longest, rest := steps[0], steps[1:]
+	restReach := reachOf(rest)
 
-	// Try each count of the longest step that leaves no more than the rest can reach.
-	reach := 0
-	for _, s := range rest {
-		reach += s.count * s.bytes
-	}
+	// Take as many of the longest step as fit, and leave the remainder to the rest.
 	most := min(longest.count, distance/longest.bytes)
 	left := distance - most*longest.bytes
-	if left > reach {
+	if left > restReach {
 		return false
 	}
-	if len(rest) == 1 && rest[0].bytes == 1 {
+	if restHasNoGaps := len(rest) == 1 && rest[0].bytes == 1; restHasNoGaps {
 		return true
 	}
-	if hasManyCounts := reach/2 > longest.bytes; hasManyCounts && !remainderAllows(steps, distance) {
+
+	// Then take fewer, for as long as the rest can reach what is left.
+	if hasManyTries := restReach/2 > longest.bytes; hasManyTries && !remaindersAllow(steps, distance) {
 		return false
 	}
-	for count := most; count >= 0 && left <= reach; count-- {
+	for count := most; count >= 0 && left <= restReach; count-- {
 		if canSum(rest, left) {
 			return true
 		}
@@ -138,15 +159,26 @@ func canSum(steps []step, distance int) bool {
 	return false
 }
 
-// remainderAllows is a quick test that canSum must pass. All steps but the shortest, of which there
-// must be some, sum to a multiple of their greatest common divisor. The shortest must cover what that leaves.
-func remainderAllows(steps []step, distance int) bool {
-	shortest := steps[len(steps)-1]
-	divisor := 0
-	for _, s := range steps[:len(steps)-1] {
-		divisor = greatestCommonDivisor(divisor, s.bytes)
+// reachOf returns the sum of all the steps.
+func reachOf(steps []step) int {
+	reach := 0
+	for _, s := range steps {
+		reach += s.count * s.bytes
 	}
-	return distance%divisor <= shortest.count*shortest.bytes
+	return reach
+}
+
+// remaindersAllow is a quick test that a distance must pass for canSum to hold. The first few steps can
+// only sum to a multiple of their greatest common divisor, so the others must reach the remainder.
+func remaindersAllow(steps []step, distance int) bool {
+	divisor := 0
+	for i, s := range steps {
+		divisor = greatestCommonDivisor(divisor, s.bytes)
+		if distance%divisor > reachOf(steps[i+1:]) {
+			return false
+		}
+	}
+	return true
 }
 
 func greatestCommonDivisor(a, b int) int {

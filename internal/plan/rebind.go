@@ -66,10 +66,3 @@ func (g *Graph) rebind(replace func(*View) *View) *Graph {
 	}
 	return bound
 }
-
-// On returns the same elements of a buffer that has the same shape.
-func (v *View) On(b *Buffer) *View {
-	moved := *v
-	moved.Buffer = b
-	return &moved
-}

@@ -76,7 +76,7 @@ func (s *separation) groups() (byTenure [usesScratch + 1][]*tempGroup) {
 		if g.members[0] != u {
 			continue
 		}
-		var used boxes
+		var used cover
 		for _, member := range g.members {
 			used = append(used, member.used...)
 		}

@@ -22,9 +22,9 @@ type tempUse struct {
 	unread    []leftover
 	shown     []leftover // values that only the host has read
 
-	used, written boxes // perhaps
-	overwritten   boxes // surely
-	scribbled     boxes // written by tasks that may have left any of these elements alone
+	used, written cover // perhaps
+	overwritten   cover // surely
+	scribbled     cover // written by tasks that may have left any of these elements alone
 
 	hasWriter      bool // even one that is skipped
 	hasReader      bool
@@ -251,7 +251,7 @@ func (u *tempUse) write(t Task, use Use, sure bool) {
 		if f, ok := t.(*Fill); ok && f.Implicit {
 			u.declared = true
 		} else if u.buffer.Bytes > 0 {
-			u.scribbled = boxes{u.buffer.Shape} // it stands for a writer that is skipped
+			u.scribbled = cover{u.buffer.Shape} // it stands for a writer that is skipped
 		}
 		return
 	}

@@ -136,9 +136,6 @@ func UsesAny(t Task, test func(*Buffer) bool) (found bool) {
 	return false
 }
 
-// IsTemp reports whether the buffer is a temporary.
-func (b *Buffer) IsTemp() bool { return b.Storage == nil }
-
 // Temps returns the temporaries that t uses, in the order of their first use.
 func Temps(t Task) (temps []*Buffer) {
 	seen := map[*Buffer]bool{}

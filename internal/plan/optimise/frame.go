@@ -31,10 +31,10 @@ import (
 func (r *rotation) findFrame(a *rotatedArray) error {
 	touches := slices.Concat(r.footprints(a.buffer)...)
 	for _, t := range touches {
-		outside := elements{t.Box}.without(a.interior)
-		a.frame = a.frame.with(outside)
+		outside := plan.BoxSet{t.Box}.Without(a.interior)
+		a.frame = a.frame.Union(outside)
 		if t.Access&ir.Writes != 0 {
-			a.changing = a.changing.with(outside)
+			a.changing = a.changing.Union(outside)
 		}
 		if len(a.frame) > r.limits.MaxBorderBoxes {
 			return fmt.Errorf("the loop uses too many separate parts of %s beyond what is copied; copy all of it", r.name(a.buffer))
@@ -49,11 +49,11 @@ func (r *rotation) findFrame(a *rotatedArray) error {
 	if simt.DetectsRaces {
 		uses = writesOf(touches)
 	}
-	if doubtful := a.changing.uncertain(uses); len(doubtful) > 0 {
+	if doubtful := uncertain(a.changing, uses); len(doubtful) > 0 {
 		return r.doubtfulWrite(a, doubtful[0])
 	}
 	// To read an element for nothing is harmless, except that the race detector would report it.
-	if doubtful := a.frame.uncertain(touches); simt.DetectsRaces && len(doubtful) > 0 {
+	if doubtful := uncertain(a.frame, touches); simt.DetectsRaces && len(doubtful) > 0 {
 		return fmt.Errorf("the loop may not read %s%v, and the race detector would report a copy of that if other work writes it",
 			r.name(a.buffer), doubtful[0])
 	}
@@ -147,13 +147,31 @@ func (r *rotation) carry(s swap, now arrangement) plan.Seq {
 	case framed == nil:
 		return nil
 	case framed.buffer == s.dst:
-		return framed.changing.copies(now[s.src], now[s.dst])
+		return copies(framed.changing, now[s.src], now[s.dst])
 	case framed.buffer == s.src:
-		return framed.changing.copies(now[s.dst], now[s.src])
+		return copies(framed.changing, now[s.dst], now[s.src])
 	}
 	return nil
 }
 
 func writesOf(touches []plan.BoxUse) []plan.BoxUse {
 	return slices.DeleteFunc(slices.Clone(touches), func(t plan.BoxUse) bool { return t.Access&ir.Writes == 0 })
+}
+
+// uncertain returns the elements that no certain use covers.
+func uncertain(e plan.BoxSet, touches []plan.BoxUse) plan.BoxSet {
+	for _, t := range touches {
+		if t.Certain {
+			e = e.Without(t.Box)
+		}
+	}
+	return e
+}
+
+// copies returns the tasks that copy some elements from one buffer to another of the same shape.
+func copies(e plan.BoxSet, dst, src *plan.Buffer) (tasks plan.Seq) {
+	for _, box := range e {
+		tasks = append(tasks, &plan.Copy{Dst: dst.Part(box), Src: src.Part(box)})
+	}
+	return tasks
 }

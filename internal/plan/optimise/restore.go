@@ -31,7 +31,7 @@ func (r *rotation) around(p *phasedLoop) *plan.Graph {
 func (r *rotation) loading() (tasks plan.Seq) {
 	for _, a := range r.arrays {
 		if a.hostsFrame() {
-			tasks = append(tasks, a.framed.frame.copies(a.first, a.framed.buffer))
+			tasks = append(tasks, copies(a.framed.frame, a.first, a.framed.buffer))
 		}
 		if a.needsStandIn() && !r.isStale(a) {
 			tasks = append(tasks, a.copyInterior(a.first, a.buffer))
@@ -55,7 +55,7 @@ func (r *rotation) homing(end arrangement) (tasks plan.Seq) {
 	// First the moves that displace nothing: frames, and arrays whose own buffers stayed out of the ring.
 	for _, a := range r.arrays {
 		if now[a.buffer] != a.buffer {
-			tasks = append(tasks, a.changing.copies(a.buffer, now[a.buffer]))
+			tasks = append(tasks, copies(a.changing, a.buffer, now[a.buffer]))
 		}
 		if a.needsStandIn() && !r.isStale(a) {
 			tasks = append(tasks, a.copyInterior(a.buffer, now[a.buffer]))

@@ -59,8 +59,8 @@ type rotatedArray struct {
 	interior plan.Box
 	private  bool // it is a temporary that only the loop uses
 
-	frame    elements      // those outside the interior that the loop may use
-	changing elements      // those of the frame that the loop may write
+	frame    plan.BoxSet   // those outside the interior that the loop may use
+	changing plan.BoxSet   // those of the frame that the loop may write
 	framed   *rotatedArray // the array of its ring that has a frame; perhaps itself or nil
 }
 
@@ -220,17 +220,17 @@ func (r *rotation) addSwap(node int) error {
 // checkOverwrite returns an error unless a node replaces all that a swap copies from, and needs none of it.
 func (r *rotation) checkOverwrite(s swap, node int) error {
 	task, name, touches := title(r.loop.Body.Nodes[node]), r.name(s.src), r.footprints(s.src)[node]
-	unwritten := elements{s.interior}
+	unwritten := plan.BoxSet{s.interior}
 	for _, t := range touches {
 		if t.Access&ir.Reads != 0 && t.Box.Overlaps(s.interior) {
 			return fmt.Errorf("%v reads %s before all of that is overwritten; if it needs what was copied, read %s", task, name, r.name(s.dst))
 		}
-		unwritten = unwritten.without(t.Box)
+		unwritten = unwritten.Without(t.Box)
 	}
 	if len(unwritten) > 0 {
 		return fmt.Errorf("%v is the next to write %s, but leaves out %s%v; copy only what it writes", task, name, name, unwritten[0])
 	}
-	if doubtful := (elements{s.interior}).uncertain(touches); len(doubtful) > 0 {
+	if doubtful := uncertain((plan.BoxSet{s.interior}), touches); len(doubtful) > 0 {
 		return fmt.Errorf("%v writes %s, but Braid cannot prove that it writes all of %s%v; "+
 			"use one kernel with an index for each dimension, which always stores at those indices", task, name, name, s.interior)
 	}

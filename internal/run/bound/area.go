@@ -63,16 +63,15 @@ func (a Area) Overlaps(b Area) bool {
 	if !meet(a.hull(), b.hull()) {
 		return false
 	}
-	for i, j := 0, 0; i < a.runs() && j < b.runs(); {
-		first, second := a.at(i), b.at(j)
-		switch {
-		case meet(first, second):
-			return true
-		case endOf(first) <= addressOf(second):
-			i++
-		default:
-			j++
-		}
-	}
-	return false
+	origin := min(addressOf(a.memory), addressOf(b.memory))
+	first, second := a.viewFrom(origin), b.viewFrom(origin)
+	return first.Overlaps(&second)
+}
+
+// viewFrom returns the area as a view of the memory that starts at an address, in which each run is one element.
+func (a Area) viewFrom(origin uintptr) plan.View {
+	v := plan.View{Offset: int(addressOf(a.memory) - origin), Elem: a.run, Rank: 2}
+	v.Extents[0], v.Strides[0] = a.planes, a.planeStride
+	v.Extents[1], v.Strides[1] = a.rows, a.rowStride
+	return v
 }

@@ -28,7 +28,7 @@ func checkTargets(l *plan.Launch) error {
 			continue
 		}
 		for j, other := range l.Args {
-			if j != i && other.View != nil && l.Overlays(j, target.View) {
+			if j != i && other.View != nil && l.WritesElement(j, target.View) {
 				return errs.Invalid("arguments %s and %s of kernel %s both write the same element of %v, so one result would be lost; give the reduction a target of its own",
 					params[i].Name, params[j].Name, l.Code.IR.Name, target.View.Buffer)
 			}
