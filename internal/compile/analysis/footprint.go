@@ -8,11 +8,7 @@ package analysis
 // An access under a condition, or at an index that depends on data, gives a box
 // that is not certain: it holds every element that the access could reach.
 
-import (
-	"slices"
-
-	"github.com/braid-gpu/braid/internal/compile/ir"
-)
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // A Touch is a box of one array's elements, and what an instruction does to them.
 type Touch struct {
@@ -28,63 +24,40 @@ type Touch struct {
 // Footprint returns a touch for each access to an array that a launch can reach.
 // The facts must include those of the arguments.
 func Footprint(k *ir.Kernel, facts ir.Facts) (touches []Touch) {
-	// One pass bounds each value, if nothing is assumed of the blocks' parameters.
-	p := prover{facts: facts, known: slices.Repeat([]interval{everything}, k.Values)}
+	// Nothing is assumed of the blocks' parameters, so one visit bounds each value.
+	known := newBounds(k, facts, everything)
 	guards := findGuards(k)
 	unavoidable := unavoidableBlocks(k)
 	for _, b := range k.Blocks {
+		g := guards[b.ID]
 		for _, v := range b.Instrs {
 			if v.Type != ir.Void {
-				p.known[v.ID] = p.compute(v, guards[b.ID])
+				known.intervals[v.ID] = known.compute(g, v)
 			}
 			if !accessesArray(k, v) {
 				continue
 			}
-			param := k.Params[v.Param]
-			touch, reached := p.touch(v, param.Rank, guards[b.ID])
-			isField := param.Type == ir.Void
-			touch.Certain = unavoidable[b.ID] && !isField && p.fillsBox(v.Args[:param.Rank])
-			if reached {
-				touches = append(touches, touch)
+			array := k.Params[v.Param]
+			indices := v.Args[:array.Rank]
+			touch, isReached := known.touch(g, v, indices)
+			if !isReached {
+				continue
 			}
+			touch.Certain = unavoidable[b.ID] && !array.IsAggregate() && known.fillsBox(indices)
+			touches = append(touches, touch)
 		}
 	}
 	return touches
 }
 
-func accessesArray(k *ir.Kernel, v *ir.Value) bool {
-	return (v.Op == ir.Load || v.Op == ir.Store || v.Op == ir.Atomic) && k.Params[v.Param].Role == ir.Array
-}
-
-// unavoidableBlocks reports, by block ID, whether every path that returns goes through the block.
-func unavoidableBlocks(k *ir.Kernel) []bool {
-	idom := k.Dominators()
-	last := -1 // the deepest block that dominates every return
-	for _, b := range k.Blocks {
-		switch {
-		case b.Terminator().Op != ir.Return:
-		case last < 0:
-			last = b.ID
-		default:
-			last = idom.CommonDominator(last, b.ID)
-		}
-	}
-	unavoidable := make([]bool, len(k.Blocks))
-	unavoidable[0] = true
-	for id := last; id > 0; id = idom[id] {
-		unavoidable[id] = true
-	}
-	return unavoidable
-}
-
-// touch bounds an access. It is not reached if all its indices would fail their checks.
-func (p *prover) touch(access *ir.Value, rank int, g *guard) (touch Touch, reached bool) {
+// touch bounds an access at some indices. It is not reached if one of those is never within the array.
+func (b *bounds) touch(g *guard, access *ir.Value, indices []*ir.Value) (touch Touch, isReached bool) {
 	touch = Touch{Param: access.Param, Op: access.Op}
-	for dim, index := range access.Args[:rank] {
-		inRange := interval{0, int64(p.facts.Args[access.Param].Extents[dim]) - 1}
-		x := p.at(index, g).intersect(inRange)
-		if x.empty() {
-			return touch, false
+	extents := b.facts.Args[access.Param].Extents
+	for dim, index := range indices {
+		x := b.under(g, index).intersect(below(extents[dim]))
+		if x.isEmpty() {
+			return Touch{}, false
 		}
 		touch.Lo[dim] = int(x.lo)
 		touch.Hi[dim] = int(x.hi) + 1
@@ -94,69 +67,34 @@ func (p *prover) touch(access *ir.Value, rank int, g *guard) (touch Touch, reach
 
 // fillsBox reports whether the indices of an access take every combination of the values in
 // their intervals. Each must be fixed, or move in step with a different index of the kernel.
-func (p *prover) fillsBox(indices []*ir.Value) bool {
-	var followed [ir.MaxRank]bool
+func (b *bounds) fillsBox(indices []*ir.Value) bool {
+	var isFollowed [ir.MaxRank]bool
 	for _, index := range indices {
-		if p.isFixed(index) {
+		if b.of(index).isExact() {
 			continue
 		}
-		dim, ok := p.followedIndex(index)
-		if !ok || followed[dim] {
+		dim, follows := b.followedIndex(index)
+		if !follows || isFollowed[dim] {
 			return false
 		}
-		followed[dim] = true
+		isFollowed[dim] = true
 	}
 	return true
 }
 
-func (p *prover) isFixed(v *ir.Value) bool { return p.known[v.ID].lo == p.known[v.ID].hi }
-
-// followedIndex returns the dimension of i, if v is c+i or c−i for some c that is fixed for the launch.
-func (p *prover) followedIndex(v *ir.Value) (dim uint64, ok bool) {
-	switch {
-	case v.Op == ir.Index:
+// followedIndex returns the dimension of the kernel's index i, if v is c+i or c−i for some c that is fixed for the launch.
+func (b *bounds) followedIndex(v *ir.Value) (dim uint64, follows bool) {
+	switch v.Op {
+	case ir.Index:
 		return v.Imm, true
-	case v.Op != ir.Add && v.Op != ir.Sub:
-		return 0, false
-	case p.isFixed(v.Args[0]):
-		return p.followedIndex(v.Args[1])
-	case p.isFixed(v.Args[1]):
-		return p.followedIndex(v.Args[0])
+	case ir.Add, ir.Sub:
+		x, y := v.Args[0], v.Args[1]
+		if b.of(x).isExact() {
+			return b.followedIndex(y)
+		}
+		if b.of(y).isExact() {
+			return b.followedIndex(x)
+		}
 	}
 	return 0, false
-}
-
-// AccessesAtomically reports whether any access to a parameter is atomic.
-func AccessesAtomically(k *ir.Kernel, param int) bool {
-	for v := range k.Instrs() {
-		if v.Op == ir.Atomic && v.Param == param {
-			return true
-		}
-	}
-	return false
-}
-
-// AccessByIndex returns what a kernel does to a parameter at its own indices, and what at any others.
-func AccessByIndex(k *ir.Kernel, param int) (own, stray ir.Access) {
-	for v := range k.Instrs() {
-		switch {
-		case !accessesArray(k, v) || v.Param != param:
-		case k.Params[param].Rank >= k.Rank && atOwnIndex(k, v):
-			own |= accessOf(v)
-		default:
-			stray |= accessOf(v)
-		}
-	}
-	return own, stray
-}
-
-// accessOf returns what a Load, Store or Atomic does to memory.
-func accessOf(v *ir.Value) ir.Access {
-	switch {
-	case v.Op == ir.Store:
-		return ir.Writes
-	case v.Op == ir.Load, v.Text == "load":
-		return ir.Reads
-	}
-	return ir.Reads | ir.Writes
 }

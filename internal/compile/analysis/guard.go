@@ -1,96 +1,143 @@
 package analysis
 
+// This file finds the comparisons whose outcome is known in each block, and narrows intervals by them. In
+//
+//	if j >= 0 && j < n { sum += x[j] }
+//
+// the block that loads has the guard j < n, whose outer guard is 0 ≤ j.
+
 import (
 	"math"
-	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// This file finds the comparisons that are known in each block, and narrows intervals by them.
-
-// A guard is a comparison whose outcome is known in a block.
+// A guard is a comparison of two integers that is true in a block. The nil guard says nothing.
 type guard struct {
-	cond  *ir.Value
-	holds bool
-	outer *guard
+	op          ir.Op // Eq, Ne, Lt or Le
+	left, right *ir.Value
+	outer       *guard // the next one that is also true there
 }
 
-// findGuards returns the innermost guard of each block.
+// findGuards returns the innermost guard of each block, by ID.
 func findGuards(k *ir.Kernel) []*guard {
 	guards := make([]*guard, len(k.Blocks))
-	if len(guards) == 1 {
+	if len(k.Blocks) == 1 {
 		return guards
 	}
-	idom, preds := k.Dominators(), k.Predecessors()
-	for id := 1; id < len(guards); id++ {
-		guards[id] = guards[idom[id]]
-		if branch := preds[id][0].Terminator(); len(preds[id]) == 1 && branch.Op == ir.Branch {
-			cond, holds := branch.Args[0], branch.Targets[0].ID == id
-			for cond.Op == ir.Not {
-				cond, holds = cond.Args[0], !holds
-			}
-			if ir.Eq <= cond.Op && cond.Op <= ir.Le && cond.Args[0].Type.IsInt() {
-				guards[id] = &guard{cond, holds, guards[id]}
-			}
+	dominators := k.Dominators()
+	preds := k.Predecessors()
+	for _, b := range k.Blocks[1:] {
+		g := guards[dominators[b.ID]]
+		end := preds[b.ID][0].Terminator()
+		if len(preds[b.ID]) == 1 && end.Op == ir.Branch {
+			g = g.and(end.Args[0], end.Targets[0] == b)
 		}
+		guards[b.ID] = g
 	}
 	return guards
 }
 
-// orders reports whether g or an outer guard says that x < y.
-func (g *guard) orders(x, y *ir.Value) bool {
+// and returns g with the knowledge that a condition has some outcome. Only a comparison of integers adds any.
+func (g *guard) and(condition *ir.Value, outcome bool) *guard {
+	if condition.Op == ir.Not {
+		return g.and(condition.Args[0], !outcome)
+	}
+	if !condition.ComparesIntegers() {
+		return g
+	}
+	x, y := condition.Args[0], condition.Args[1]
+	if outcome {
+		return &guard{condition.Op, x, y, g}
+	}
+	switch condition.Op {
+	case ir.Eq:
+		return &guard{ir.Ne, x, y, g}
+	case ir.Ne:
+		return &guard{ir.Eq, x, y, g}
+	case ir.Lt:
+		return &guard{ir.Le, y, x, g}
+	}
+	return &guard{ir.Lt, y, x, g}
+}
+
+// saysLess reports whether g or an outer guard says that x < y.
+func (g *guard) saysLess(x, y *ir.Value) bool {
 	for ; g != nil; g = g.outer {
-		if a, b := g.cond.Args[0], g.cond.Args[1]; g.holds && g.cond.Op == ir.Lt && a == x && b == y ||
-			!g.holds && g.cond.Op == ir.Le && a == y && b == x {
+		if g.op == ir.Lt && g.left == x && g.right == y {
 			return true
 		}
 	}
 	return false
 }
 
-// excludesZero reports whether g or an outer guard says that x != 0.
-func (g *guard) excludesZero(x *ir.Value) bool {
+// saysNonZero reports whether g or an outer guard says that x != 0.
+func (g *guard) saysNonZero(x *ir.Value) bool {
 	for ; g != nil; g = g.outer {
-		if side := slices.Index(g.cond.Args, x); side >= 0 && g.cond.Op <= ir.Ne && g.holds == (g.cond.Op == ir.Ne) {
-			if other := g.cond.Args[1-side]; other.Op == ir.Const && other.Imm == 0 {
-				return true
-			}
+		other := g.otherSide(x)
+		if g.op == ir.Ne && other != nil && other.Op == ir.Const && other.Imm == 0 {
+			return true
 		}
 	}
 	return false
 }
 
-// narrow restricts x, the left or right operand of a guard whose other operand is y.
-func narrow(x, y interval, g *guard, left bool) interval {
-	op, unsigned := g.cond.Op, g.cond.Args[0].Type == ir.U64
-	if y.empty() {
-		return nothing
+// otherSide returns what g compares v with, or nil if it is not about v.
+func (g *guard) otherSide(v *ir.Value) *ir.Value {
+	switch v {
+	case g.left:
+		return g.right
+	case g.right:
+		return g.left
 	}
-	if op == ir.Eq || op == ir.Ne {
-		switch {
-		case (op == ir.Eq) == g.holds:
-			return x.intersect(y)
-		case y == x && x.lo == x.hi:
-			return nothing
-		case y == exactly(x.lo):
-			x.lo++
-		case y == exactly(x.hi):
-			x.hi--
-		}
-		return x
-	}
-	var gap int64
-	if (op == ir.Lt) == g.holds {
-		gap = 1
-	}
-	switch below := left == g.holds; {
-	case unsigned && (y.lo < 0 || !below && x.lo < 0):
-		return x
-	case below && unsigned:
-		return x.intersect(interval{0, y.hi - gap})
-	case below:
-		return x.intersect(interval{math.MinInt64, max(y.hi, math.MinInt64+gap) - gap})
-	}
-	return x.intersect(interval{min(y.lo, math.MaxInt64-gap) + gap, math.MaxInt64})
+	return nil
 }
+
+// narrow returns the part of x in which g can be true, where x is the interval of v, and other that of its other side.
+func (g *guard) narrow(v *ir.Value, x, other interval) interval {
+	switch {
+	case other.isEmpty():
+		return nothing
+	case g.op == ir.Eq:
+		return x.intersect(other)
+	case g.op == ir.Ne && other.isExact():
+		return x.without(other.lo)
+	case g.op == ir.Ne:
+		return x
+	case v == g.left:
+		return g.narrowLesser(x, other)
+	}
+	return g.narrowGreater(x, other)
+}
+
+// narrowLesser narrows x, the left side of a Lt or Le whose right side is in limit.
+func (g *guard) narrowLesser(x, limit interval) interval {
+	least := int64(math.MinInt64)
+	if g.comparesUint64() {
+		if !limit.isNatural() {
+			return x
+		}
+		least = 0 // what seems negative is huge, and so not below the limit
+	}
+	greatest := limit.hi
+	if g.op == ir.Lt && greatest > math.MinInt64 {
+		greatest--
+	}
+	return x.intersect(interval{least, greatest})
+}
+
+// narrowGreater narrows x, the right side of a Lt or Le whose left side is in limit.
+func (g *guard) narrowGreater(x, limit interval) interval {
+	bothNatural := x.isNatural() && limit.isNatural()
+	if g.comparesUint64() && !bothNatural {
+		return x
+	}
+	least := limit.lo
+	if g.op == ir.Lt && least < math.MaxInt64 {
+		least++
+	}
+	return x.intersect(interval{least, math.MaxInt64})
+}
+
+// comparesUint64 reports whether g is about the one type that is ordered otherwise than its intervals.
+func (g *guard) comparesUint64() bool { return g.left.Type == ir.U64 }

@@ -1,5 +1,7 @@
 package analysis
 
+// This file does arithmetic on intervals of integers.
+
 import (
 	"math"
 	"math/bits"
@@ -12,11 +14,14 @@ import (
 type interval struct{ lo, hi int64 }
 
 var (
-	nothing    = interval{math.MaxInt64, math.MinInt64}
+	nothing    = interval{math.MaxInt64, math.MinInt64} // the interval of a value that is never computed
 	everything = interval{math.MinInt64, math.MaxInt64}
 )
 
 func exactly(x int64) interval { return interval{x, x} }
+
+// below returns the integers from 0 up to, but not including, n.
+func below(n int) interval { return interval{0, int64(n) - 1} }
 
 // anyOf returns all the values of a type.
 func anyOf(t ir.Type) interval {
@@ -27,74 +32,116 @@ func anyOf(t ir.Type) interval {
 	return interval{int64(least), int64(greatest)}
 }
 
-func (x interval) empty() bool { return x.lo > x.hi }
+func (x interval) isEmpty() bool { return x.lo > x.hi }
 
+// isExact reports whether x holds just one number.
+func (x interval) isExact() bool { return x.lo == x.hi }
+
+// isNatural reports whether x holds no negative number.
+func (x interval) isNatural() bool { return x.lo >= 0 }
+
+// within reports whether y holds all that x does.
+func (x interval) within(y interval) bool { return y.lo <= x.lo && x.hi <= y.hi }
+
+// union returns the least interval that holds both x and y.
 func (x interval) union(y interval) interval { return interval{min(x.lo, y.lo), max(x.hi, y.hi)} }
 
 func (x interval) intersect(y interval) interval {
-	if z := (interval{max(x.lo, y.lo), min(x.hi, y.hi)}); !z.empty() {
+	both := interval{max(x.lo, y.lo), min(x.hi, y.hi)}
+	if both.isEmpty() {
+		return nothing
+	}
+	return both
+}
+
+// without returns x without the number n. An interval can only lose one of its ends.
+func (x interval) without(n int64) interval {
+	switch {
+	case x == exactly(n):
+		return nothing
+	case x.lo == n:
+		x.lo++
+	case x.hi == n:
+		x.hi--
+	}
+	return x
+}
+
+// apply returns an interval that holds op(x, y), for an integer operation whose result has type t.
+// Neither x nor y is empty, and a unary operation ignores y. Whatever might wrap can be any value of the type.
+func apply(op ir.Op, t ir.Type, x, y interval) interval {
+	if z := applyWithoutWrapping(op, t, x, y); z.within(anyOf(t)) {
 		return z
 	}
-	return nothing
+	return anyOf(t)
 }
 
-// bound returns an interval that holds op(x, y) for an integer operation of
-// type t. Whatever might wrap can be any value of the type.
-func bound(op ir.Op, t ir.Type, x, y interval) interval {
-	z, natural := everything, x.lo >= 0 && y.lo >= 0
+// applyWithoutWrapping is apply before the result is cut to the size of t. It returns everything if it knows no better.
+func applyWithoutWrapping(op ir.Op, t ir.Type, x, y interval) interval {
+	bothNatural := x.isNatural() && y.isNatural()
+	ordersAsInt64 := bothNatural || t != ir.U64
+	isPositiveDivisor := y.isNatural() && y.hi > 0 // a check has excluded zero
 	switch {
 	case op == ir.Add, op == ir.Sub, op == ir.Mul:
-		z = corners(op, x, y)
+		return corners(op, x, y)
 	case op == ir.Neg:
-		z = corners(ir.Sub, exactly(0), x)
+		return corners(ir.Sub, exactly(0), x)
 	case op == ir.Convert:
-		z = x
-	case op == ir.Min && (natural || t != ir.U64):
-		z = interval{min(x.lo, y.lo), min(x.hi, y.hi)}
-	case op == ir.Max && (natural || t != ir.U64):
-		z = interval{max(x.lo, y.lo), max(x.hi, y.hi)}
-	case op == ir.Div && natural && y.hi > 0:
-		z = interval{x.lo / y.hi, x.hi / max(y.lo, 1)}
-	case op == ir.Rem && y.lo >= 0 && y.hi > 0 && (natural || !t.IsSigned()):
-		z = interval{0, y.hi - 1}
-	case op == ir.And && y.lo >= 0:
-		z = interval{0, y.hi}
-	case op == ir.And && x.lo >= 0:
-		z = interval{0, x.hi}
-	case op == ir.Shr && natural:
-		z = interval{x.lo >> y.hi, x.hi >> y.lo}
-	case op == ir.Shl && natural && y.hi < 63:
-		z = corners(ir.Mul, x, interval{1 << y.lo, 1 << y.hi})
+		return x
+	case op == ir.Min && ordersAsInt64:
+		return interval{min(x.lo, y.lo), min(x.hi, y.hi)}
+	case op == ir.Max && ordersAsInt64:
+		return interval{max(x.lo, y.lo), max(x.hi, y.hi)}
+	case op == ir.Div && isPositiveDivisor && x.isNatural():
+		return interval{x.lo / y.hi, x.hi / max(y.lo, 1)}
+	case op == ir.Rem && isPositiveDivisor && (x.isNatural() || !t.IsSigned()):
+		return interval{0, y.hi - 1}
+	case op == ir.And && y.isNatural():
+		return interval{0, y.hi}
+	case op == ir.And && x.isNatural():
+		return interval{0, x.hi}
+	case op == ir.Shr && bothNatural:
+		return interval{x.lo >> y.hi, x.hi >> y.lo}
+	case op == ir.Shl && bothNatural && y.hi < 63:
+		return corners(ir.Mul, x, interval{1 << y.lo, 1 << y.hi})
 	}
-	if all := anyOf(t); z.lo < all.lo || z.hi > all.hi {
-		return all
-	}
-	return z
+	return everything
 }
 
-// corners bounds an operation that is monotonic in each argument.
+// corners bounds an Add, Sub or Mul. Each is monotonic in each argument, so its extremes are at the ends of x and y.
 func corners(op ir.Op, x, y interval) interval {
 	z := nothing
 	for _, a := range [...]int64{x.lo, x.hi} {
 		for _, b := range [...]int64{y.lo, y.hi} {
-			c := int64(ir.Apply(op, ir.I64, uint64(a), uint64(b)))
-			if overflows(op, a, b, c) {
+			result, overflows := applyChecked(op, a, b)
+			if overflows {
 				return everything
 			}
-			z = z.union(exactly(c))
+			z = z.union(exactly(result))
 		}
 	}
 	return z
 }
 
-// overflows reports whether c, the wrapped result of op(a, b), is not the true one.
-func overflows(op ir.Op, a, b, c int64) bool {
+// applyChecked computes an Add, Sub or Mul, and reports whether the true result does not fit.
+func applyChecked(op ir.Op, a, b int64) (result int64, overflows bool) {
 	switch op {
 	case ir.Add:
-		return (a^c)&(b^c) < 0
+		result = a + b
+		return result, (result < a) != (b < 0)
 	case ir.Sub:
-		return (a^b)&(a^c) < 0
+		result = a - b
+		return result, (result > a) != (b < 0)
 	}
-	high, _ := bits.Mul64(uint64(a), uint64(b))
-	return int64(high)-a>>63&b-b>>63&a != c>>63
+	// The product fits if its upper 64 bits only repeat its sign. Mul64 reads
+	// a negative factor as 2⁶⁴ too large, which adds the other factor to those bits.
+	high, low := bits.Mul64(uint64(a), uint64(b))
+	if a < 0 {
+		high -= uint64(b)
+	}
+	if b < 0 {
+		high -= uint64(a)
+	}
+	result = int64(low)
+	return result, int64(high) != result>>63
 }

@@ -1,12 +1,13 @@
 package analysis
 
-// This file finds out how a kernel's accesses relate to its indices.
+// This file finds out how a kernel's accesses relate to its indices. In a kernel over i:
+//
+//	dst[i] = 0                      dst is Own, Element and Total
+//	if x[i] < 0 { x[i] = 0 }        x is Own and Element
+//	m.Set(i, c, 0)                  m is Own
+//	dst[i] = src[i+1]               src is none of them
 
-import (
-	"slices"
-
-	"github.com/braid-gpu/braid/internal/compile/ir"
-)
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // A Pattern is a set of facts about all the accesses to an array.
 type Pattern uint8
@@ -26,116 +27,67 @@ const maxTotalBytes = 256
 
 // Patterns returns the pattern of each parameter.
 func Patterns(k *ir.Kernel) []Pattern {
+	// Each array starts with all that its shape allows, and loses what an access contradicts.
 	patterns := make([]Pattern, len(k.Params))
-	for i, p := range k.Params {
-		if p.Role == ir.Array && p.Rank >= k.Rank && !k.Threaded {
-			if patterns[i] = Own; p.Rank == k.Rank {
-				patterns[i] |= Element
-			}
-		}
+	for param, p := range k.Params {
+		patterns[param] = patternAllowedByShape(k, p)
 	}
 	for v := range k.Instrs() {
-		switch {
-		case v.Op < ir.Address || v.Op > ir.Atomic || patterns[v.Param] == 0:
-		case !atOwnIndex(k, v):
-			patterns[v.Param] = 0
-		case v.Op != ir.Load && v.Op != ir.Store:
-			patterns[v.Param] = Own
+		if v.Op.HasLocation() {
+			patterns[v.Param] &= patternAllowedByAccess(k, v)
 		}
 	}
-	for i, p := range k.Params {
-		total := patterns[i]&Element != 0 && p.Size() <= maxTotalBytes && p.Size() > 0
-		for at := 0; total && at < p.Size(); at += max(1, p.Type.Size()) {
-			total = alwaysStores(k, i, uint64(at))
-		}
-		if total {
-			patterns[i] |= Total
+	for param := range patterns {
+		if patterns[param]&Element != 0 && storesWholeElement(k, param) {
+			patterns[param] |= Total
 		}
 	}
 	return patterns
 }
 
-func atOwnIndex(k *ir.Kernel, v *ir.Value) bool {
-	for dim, index := range v.Args[:k.Rank] {
-		if index.Op != ir.Index || index.Imm != uint64(dim) {
+func patternAllowedByShape(k *ir.Kernel, p ir.Param) Pattern {
+	switch {
+	case k.Threaded, p.Role != ir.Array, p.Rank < k.Rank:
+		return 0
+	case p.Rank > k.Rank:
+		return Own
+	}
+	return Own | Element
+}
+
+func patternAllowedByAccess(k *ir.Kernel, v *ir.Value) Pattern {
+	switch {
+	case !startsWithOwnIndices(k, v):
+		return 0
+	case v.Op == ir.Load, v.Op == ir.Store:
+		return Own | Element
+	}
+	return Own
+}
+
+// storesWholeElement reports whether every path that returns stores every byte of the element, for an array that is Element.
+func storesWholeElement(k *ir.Kernel, param int) bool {
+	p := k.Params[param]
+	isStore := func(v *ir.Value) bool { return v.Op == ir.Store && v.Param == param }
+	if !p.IsAggregate() {
+		return alwaysRuns(k, isStore)
+	}
+	if p.Bytes == 0 || p.Bytes > maxTotalBytes {
+		return false
+	}
+	for at := range p.Bytes {
+		if !alwaysRuns(k, func(v *ir.Value) bool { return isStore(v) && coversByte(v, v.Args[k.Rank], at) }) {
 			return false
 		}
 	}
 	return true
 }
 
-// alwaysStores reports whether no path returns without storing a byte of an element.
-func alwaysStores(k *ir.Kernel, param int, at uint64) bool {
-	stores := func(v *ir.Value) bool {
-		if v.Op != ir.Store || v.Param != param {
-			return false
-		}
-		offset := v.Args[k.Rank]
-		return k.Params[param].Type != ir.Void || offset.Op == ir.Const && at-offset.Imm < uint64(v.Accessed().Size())
+// coversByte reports whether an access at some offset in an aggregate is sure to include one of its bytes.
+func coversByte(access, offset *ir.Value, at int) bool {
+	if offset.Op != ir.Const {
+		return false
 	}
-	seen := make([]bool, len(k.Blocks))
-	var escapes func(*ir.Block) bool
-	escapes = func(b *ir.Block) bool {
-		if seen[b.ID] || slices.ContainsFunc(b.Instrs, stores) {
-			return false
-		}
-		seen[b.ID] = true
-		return b.Terminator().Op == ir.Return || slices.ContainsFunc(b.Terminator().Targets, escapes)
-	}
-	return !escapes(k.Blocks[0])
-}
-
-// A Move copies the elements of one parameter to another.
-type Move struct{ Dst, Src int }
-
-// Moves returns the copies that, made one after another, are all that the kernel
-// does wherever its indices are within their arrays. If there are none such, it returns nil.
-func Moves(k *ir.Kernel) (moves []Move) {
-	if len(k.Blocks) > 1 || k.Rank == 0 {
-		return nil
-	}
-	patterns, accesses, stored := Patterns(k), Accesses(k), make([]bool, len(k.Params))
-	for v := range k.Instrs() {
-		ok := true
-		switch v.Op {
-		case ir.Const, ir.Index, ir.Extent, ir.Return:
-		case ir.CheckIndex:
-			index, limit := v.Args[0], v.Args[1]
-			ok = index.Op == ir.Index && limit.Op == ir.Extent && index.Imm == limit.Imm && accesses[limit.Param] != 0
-		case ir.Load:
-			ok = patterns[v.Param]&Element != 0 && !stored[v.Param]
-		case ir.Store:
-			load := v.Args[len(v.Args)-1]
-			move := Move{v.Param, load.Param}
-			ok = load.Op == ir.Load && patterns[v.Param]&Total != 0 && slices.Equal(load.Args, v.Args[:len(v.Args)-1]) &&
-				k.Params[move.Dst].Size() == k.Params[move.Src].Size() && stored[move.Dst] == slices.Contains(moves, move)
-			if !stored[move.Dst] {
-				stored[move.Dst], moves = true, append(moves, move)
-			}
-		default:
-			ok = false
-		}
-		if !ok {
-			return nil
-		}
-	}
-	if slices.ContainsFunc(k.Params, func(p ir.Param) bool { return p.Role == ir.Reduction }) {
-		return nil
-	}
-	return readFirst(moves)
-}
-
-// readFirst orders moves so that none reads what an earlier one wrote, or returns nil.
-func readFirst(moves []Move) (ordered []Move) {
-	for len(moves) > 0 {
-		i := slices.IndexFunc(moves, func(m Move) bool {
-			return !slices.ContainsFunc(moves, func(other Move) bool { return other.Src == m.Dst })
-		})
-		if i < 0 {
-			return nil
-		}
-		ordered = append(ordered, moves[i])
-		moves = slices.Delete(moves, i, i+1)
-	}
-	return ordered
+	start := int64(offset.Imm)
+	return start <= int64(at) && int64(at) < start+int64(access.Accessed().Size())
 }

@@ -1,186 +1,157 @@
 package analysis
 
-// This file proves checks on the host, once for a whole launch, by interval
-// analysis. Block parameters grow until nothing changes, and jump to the limit
-// of their type when a loop keeps moving them; a last pass takes back what
-// that overshot. Within a block, the comparisons that guard it narrow their
-// operands, which is what bounds a loop counter.
+// This file proves checks on the host, once for a whole launch, so that no thread need make them.
+// It finds an interval for each integer. If x has 100 elements and n is 100, then in
+//
+//	for j := 0; j < n; j++ { sum += x[j] }
+//
+// the interval of j, a block parameter, develops like this:
+//
+//	[0, 0]         from the jump into the loop
+//	[0, 1]         with the jump back as well; since it has grown, it is widened at once to
+//	[0, 2⁶³−2]     which the next visit does not change, so growing ends
+//	[0, 100]       a last visit, without widening, takes back what that overshot
+//
+// In the body the guard j < n narrows that to [0, 99], so the check of x[j] passes.
 
 import (
 	"bytes"
-	"math"
-	"slices"
-	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// A Proof says which of a kernel's checks cannot fail, and which of its I64
-// values fit in 32 bits. It has a byte for each value so that it can be a map
-// key. The empty proof shows nothing.
-type Proof string
-
-const (
-	unknown = '.'
-	passes  = '+'
-	fits    = 'n'
-)
-
-func (p Proof) shows(v *ir.Value, fact byte) bool { return v.ID < len(p) && p[v.ID] == fact }
-
-// Passes reports whether a check cannot fail.
-func (p Proof) Passes(check *ir.Value) bool { return p.shows(check, passes) }
-
-// Fits reports whether an I64 always fits in 32 bits.
-func (p Proof) Fits(v *ir.Value) bool { return p.shows(v, fits) }
-
-// Implies reports whether p shows all that q does, of the same kernel.
-func (p Proof) Implies(q Proof) bool {
-	for id := range len(q) {
-		if q[id] != unknown && (id >= len(p) || p[id] != q[id]) {
-			return false
-		}
-	}
-	return true
-}
-
 // Prove returns what holds at every index of a launch.
 func Prove(k *ir.Kernel, facts ir.Facts) Proof {
-	p := prover{facts: facts, preds: k.Predecessors(), guards: findGuards(k), known: slices.Repeat([]interval{nothing}, k.Values)}
-	for growing := k.HasLoops(); growing; {
-		growing = false
-		for _, b := range k.Blocks {
-			growing = p.visit(b, true) || growing
+	p := prover{
+		bounds: newBounds(k, facts, nothing),
+		kernel: k,
+		preds:  k.Predecessors(),
+		guards: findGuards(k),
+	}
+	if k.HasLoops() {
+		p.growUntilStable()
+	}
+	p.visitAll()
+	return p.proof()
+}
+
+// A prover finds the bounds of a kernel's values. Each is empty until the value is reached.
+type prover struct {
+	bounds
+	kernel *ir.Kernel
+	preds  [][]*ir.Block // by block ID
+	guards []*guard      // by block ID
+
+	widening bool // the parameters of loops may only grow, and do so in large steps
+	changed  bool // an interval has changed since this was cleared
+}
+
+// growUntilStable makes the intervals large enough to hold the values of every pass of every loop.
+func (p *prover) growUntilStable() {
+	p.widening = true
+	p.changed = true
+	for p.changed {
+		p.changed = false
+		p.visitAll()
+	}
+	p.widening = false
+}
+
+// visitAll recomputes the interval of each value once.
+func (p *prover) visitAll() {
+	for _, b := range p.kernel.Blocks {
+		for i, phi := range b.Params {
+			p.set(phi, p.computeParam(b, i))
+		}
+		for _, v := range b.Instrs {
+			if v.Type != ir.Void {
+				p.set(v, p.compute(p.guards[b.ID], v))
+			}
 		}
 	}
-	for _, b := range k.Blocks {
-		p.visit(b, false)
+}
+
+func (p *prover) set(v *ir.Value, x interval) {
+	if x != p.of(v) {
+		p.intervals[v.ID] = x
+		p.changed = true
 	}
-	proof := bytes.Repeat([]byte{unknown}, k.Values)
-	for _, b := range k.Blocks {
-		for _, v := range slices.Concat(b.Params, b.Instrs) {
-			switch x := p.known[v.ID]; {
-			case v.Op.IsCheck() && p.passes(v, p.guards[b.ID]):
-				proof[v.ID] = passes
-			case v.Type == ir.I64 && x.lo >= math.MinInt32 && x.hi <= math.MaxInt32:
-				proof[v.ID] = fits
+}
+
+// computeParam returns an interval for parameter i of a block, from what its predecessors pass.
+func (p *prover) computeParam(b *ir.Block, i int) interval {
+	preds := p.preds[b.ID]
+	x := nothing
+	for _, pred := range preds {
+		passed := pred.Terminator().Args[i]
+		x = x.union(p.under(p.guards[pred.ID], passed))
+	}
+
+	phi := b.Params[i]
+	old := p.of(phi)
+	startsCycle := preds[len(preds)-1].ID >= b.ID
+	if p.widening && startsCycle && !old.isEmpty() {
+		return widen(old, x.union(old), anyOf(phi.Type))
+	}
+	return x
+}
+
+// widen takes an interval that has grown from old, and moves each end that changed to that of the
+// whole type. It stops once just short of that, since a counter that is tested before its
+// jump back is incremented again, and must be seen not to wrap.
+func widen(old, grown, whole interval) interval {
+	if grown.lo < old.lo {
+		grown.lo = min(grown.lo, whole.lo+1)
+	}
+	if grown.hi > old.hi {
+		grown.hi = max(grown.hi, whole.hi-1)
+	}
+	return grown
+}
+
+// proof returns what the intervals show.
+func (p *prover) proof() Proof {
+	int32s := anyOf(ir.I32)
+	proof := bytes.Repeat([]byte{showsNothing}, p.kernel.Values)
+	for _, b := range p.kernel.Blocks {
+		for v := range b.Values() {
+			switch {
+			case v.Op.IsCheck() && p.alwaysPasses(p.guards[b.ID], v):
+				proof[v.ID] = showsPassing
+			case v.Type == ir.I64 && p.of(v).within(int32s):
+				proof[v.ID] = showsFitting
 			}
 		}
 	}
 	return Proof(proof)
 }
 
-// AssumePassing returns a proof of every check, for code that is known to be safe.
-func AssumePassing(k *ir.Kernel) Proof { return Proof(strings.Repeat(string(passes), k.Values)) }
-
-type prover struct {
-	facts  ir.Facts
-	preds  [][]*ir.Block
-	guards []*guard
-	known  []interval // by value ID; nothing until the value is reached
+// alwaysPasses reports whether a check, whose block has the guard g, cannot fail.
+func (p *prover) alwaysPasses(g *guard, check *ir.Value) bool {
+	x, limit := p.operands(g, check)
+	if x.isEmpty() || limit.isEmpty() {
+		return true // it is never reached
+	}
+	switch check.Op {
+	case ir.CheckDivisor, ir.CheckNil:
+		return x.lo > 0 || x.hi < 0 || g.saysNonZero(check.Args[0])
+	case ir.CheckShift:
+		return x.isNatural()
+	case ir.CheckIndex:
+		isBelow := x.hi < limit.lo || g.saysLess(check.Args[0], check.Args[1])
+		return x.isNatural() && isBelow
+	case ir.CheckSlice:
+		isAtMost := x.hi <= limit.lo || g.saysLess(check.Args[0], check.Args[1])
+		isFixedLength := limit.isNatural() && isAheadByConstant(check.Args[1], check.Args[0])
+		return x.isNatural() && (isAtMost || isFixedLength)
+	}
+	return false
 }
 
-// visit recomputes the values of a block and reports whether any changed.
-func (p *prover) visit(b *ir.Block, growing bool) (changed bool) {
-	set := func(v *ir.Value, x interval) {
-		changed = changed || x != p.known[v.ID]
-		p.known[v.ID] = x
-	}
-	preds := p.preds[b.ID]
-	for i, phi := range b.Params {
-		x := nothing
-		for _, pred := range preds {
-			x = x.union(p.at(pred.Terminator().Args[i], p.guards[pred.ID]))
-		}
-		if old := p.known[phi.ID]; growing && !old.empty() && preds[len(preds)-1].ID >= b.ID {
-			x = widen(old, x.union(old), anyOf(phi.Type))
-		}
-		set(phi, x)
-	}
-	for _, v := range b.Instrs {
-		if v.Type != ir.Void {
-			set(v, p.compute(v, p.guards[b.ID]))
-		}
-	}
-	return changed
-}
-
-// widen moves each bound that changed to the limit of the type. It stops once
-// just short of the limit, since a counter tested before its jump back is
-// incremented again and must be seen not to wrap.
-func widen(old, now, all interval) interval {
-	if now.lo < old.lo {
-		now.lo = min(now.lo, all.lo+1)
-	}
-	if now.hi > old.hi {
-		now.hi = max(now.hi, all.hi-1)
-	}
-	return now
-}
-
-func (p *prover) compute(v *ir.Value, g *guard) interval {
-	switch {
-	case !v.Type.IsInt():
-		return everything
-	case v.Op == ir.Const:
-		return exactly(int64(v.Imm))
-	case v.Op == ir.Index:
-		return interval{int64(p.facts.Lo[v.Imm]), int64(p.facts.Hi[v.Imm]) - 1}
-	case v.Op == ir.Place:
-		size := p.facts.Threads[v.Imm%3]
-		if v.Imm/3%2 == 1 {
-			size = p.facts.Hi[2-v.Imm%3]
-		}
-		if v.Imm < ir.PlaceBlockSize {
-			return interval{0, int64(size) - 1}
-		}
-		return exactly(int64(size))
-	case v.Op == ir.OnesCount, v.Op == ir.LeadingZeros:
-		return interval{0, int64(8 * v.Type.Size())}
-	case v.Op == ir.Arg && p.facts.Args != nil:
-		return exactly(int64(p.facts.Args[v.Param].Bits))
-	case v.Op == ir.Extent:
-		return exactly(int64(p.facts.Args[v.Param].Extents[v.Imm]))
-	case v.Op == ir.Select:
-		return p.at(v.Args[1], g).union(p.at(v.Args[2], g))
-	case !v.Op.IsArithmetic() || !v.Args[0].Type.IsInt():
-		return anyOf(v.Type)
-	}
-	x, y := p.at(v.Args[0], g), p.at(v.Args[len(v.Args)-1], g)
-	if x.empty() || y.empty() {
-		return nothing
-	}
-	return bound(v.Op, v.Type, x, y)
-}
-
-// at returns the interval of v where the guards from g outwards hold.
-func (p *prover) at(v *ir.Value, g *guard) interval {
-	x := p.known[v.ID]
-	for ; g != nil && !x.empty(); g = g.outer {
-		if side := slices.Index(g.cond.Args, v); side >= 0 {
-			x = narrow(x, p.known[g.cond.Args[1-side].ID], g, side == 0)
-		}
-	}
-	return x
-}
-
-func (p *prover) passes(check *ir.Value, g *guard) bool {
-	x, y := p.at(check.Args[0], g), p.at(check.Args[len(check.Args)-1], g)
-	switch {
-	case x.empty() || y.empty(): // never reached
-		return true
-	case check.Op == ir.CheckDivisor, check.Op == ir.CheckNil:
-		return x.lo > 0 || x.hi < 0 || g.excludesZero(check.Args[0])
-	case check.Op == ir.CheckShift:
-		return x.lo >= 0
-	case x.lo < 0:
-		return false
-	case x.hi < y.lo || g.orders(check.Args[0], check.Args[1]):
-		return true
-	case check.Op == ir.CheckIndex:
-		return false
-	}
-	xBase, xOffset := check.Args[0].SplitOffset()
-	yBase, yOffset := check.Args[1].SplitOffset()
-	return x.hi <= y.lo || xBase == yBase && y.lo >= 0 && int64(yOffset-xOffset) >= 0 // as in s[i:i+4]
+// isAheadByConstant reports whether high is low plus a constant that is not negative,
+// as in s[i:i+4]. If neither is negative then that sum has not wrapped, and low ≤ high.
+func isAheadByConstant(high, low *ir.Value) bool {
+	highBase, highOffset := high.SplitOffset()
+	lowBase, lowOffset := low.SplitOffset()
+	return highBase == lowBase && int64(highOffset-lowOffset) >= 0
 }

@@ -17,133 +17,134 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// FindSubjects sets the Subject of each check of an index or a slice bound.
-// Passes keep them, so it is for a kernel that has not been specialised or fused.
+// FindSubjects sets the Subject of each check of an index or a slice bound, so nothing may share k yet.
+// Passes keep subjects, so it is for a kernel that has not been specialised or fused.
 func FindSubjects(k *ir.Kernel) {
-	t := tracer{kernel: k, slicings: map[*ir.Value][]*ir.Value{}, merged: map[*ir.Value][]*ir.Value{}, byLine: map[ir.Pos][]*ir.Value{}}
-	for v := range k.Instrs() {
-		t.note(v)
-	}
-	traced := map[*ir.Value][]ir.Subject{}
+	f := newSubjectFinder(k)
+	candidatesOf := map[*ir.Value][]ir.Subject{} // by limit, which many checks have in common
 	for v := range k.Instrs() {
 		if v.Op != ir.CheckIndex && v.Op != ir.CheckSlice {
 			continue
 		}
 		limit := v.Args[1]
-		if traced[limit] == nil {
-			traced[limit] = t.subjectsOf(limit)
+		if candidatesOf[limit] == nil {
+			candidatesOf[limit] = f.candidates(limit)
 		}
-		subjects := traced[limit]
-		if len(subjects) > 1 {
-			subjects = t.accessedAfter(v, subjects)
+		candidates := candidatesOf[limit]
+		if len(candidates) > 1 {
+			candidates = f.accessedAtLine(v, candidates)
 		}
-		if len(subjects) > 0 {
-			v.Subject = subjects[0]
+		if len(candidates) > 0 {
+			v.Subject = candidates[0]
 		}
 	}
 }
 
-type tracer struct {
-	kernel   *ir.Kernel
-	slicings map[*ir.Value][]*ir.Value // for a value that, give or take a constant, ends a slice: the limits that it was checked against
-	merged   map[*ir.Value][]*ir.Value // the values passed to each block parameter
-	byLine   map[ir.Pos][]*ir.Value    // the index checks and the accesses to arrays
+// A subjectFinder has a kernel's instructions sorted for tracing limits.
+type subjectFinder struct {
+	kernel    *ir.Kernel
+	incoming  map[*ir.Value][]*ir.Value // the values that are passed to each block parameter
+	endLimits map[*ir.Value][]*ir.Value // for the base of a bound that ends a slice, the limits that it was checked against
+	byLine    map[ir.Pos][]*ir.Value    // the index checks and the accesses to arrays at each line
 }
 
-func (t *tracer) note(v *ir.Value) {
-	switch {
-	case v.Op == ir.Jump:
-		for i, phi := range v.Targets[0].Params {
-			t.merged[phi] = append(t.merged[phi], v.Args[i])
+func newSubjectFinder(k *ir.Kernel) *subjectFinder {
+	f := &subjectFinder{
+		kernel:    k,
+		incoming:  k.Incoming(),
+		endLimits: map[*ir.Value][]*ir.Value{},
+		byLine:    map[ir.Pos][]*ir.Value{},
+	}
+	for v := range k.Instrs() {
+		switch {
+		case v.ChecksEndOfSlice():
+			end := baseOf(v.Args[0])
+			f.endLimits[end] = append(f.endLimits[end], v.Args[1])
+		case v.Op == ir.CheckIndex, accessesArray(k, v):
+			f.byLine[v.Pos] = append(f.byLine[v.Pos], v)
 		}
-	case v.Op == ir.CheckSlice && v.Text != "low" && v.Text != "low3" && v.Text != "array":
-		end := withoutOffset(v.Args[0])
-		t.slicings[end] = append(t.slicings[end], v.Args[1])
-	case v.Op == ir.CheckIndex, t.accessesArray(v):
-		t.byLine[v.Pos] = append(t.byLine[v.Pos], v)
 	}
+	return f
 }
 
-func (t *tracer) accessesArray(v *ir.Value) bool {
-	return (v.Op == ir.Load || v.Op == ir.Store || v.Op == ir.Atomic) && t.kernel.Params[v.Param].Role == ir.Array
-}
-
-// withoutOffset returns what is left of a bound without its conversion to int and its constant term.
-func withoutOffset(v *ir.Value) *ir.Value {
-	v, _ = v.SplitOffset()
-	if v.Op == ir.Convert && v.Args[0].Type == ir.U64 {
-		v, _ = v.Args[0].SplitOffset()
+// baseOf returns what is left of a bound without its conversion to int and its constant term.
+func baseOf(bound *ir.Value) *ir.Value {
+	base, _ := bound.SplitOffset()
+	if base.Op == ir.Convert && base.Args[0].Type == ir.U64 {
+		base, _ = base.Args[0].SplitOffset()
 	}
-	return v
+	return base
 }
 
-// subjectsOf returns all that a value could be the length or the capacity of, or of a part of.
-// The empty subject stands for anything else.
-func (t *tracer) subjectsOf(limit *ir.Value) (subjects []ir.Subject) {
+// candidates returns all that a limit could be the length or the capacity of, or of a part of.
+// The empty subject stands for anything that is not an argument.
+func (f *subjectFinder) candidates(limit *ir.Value) (subjects []ir.Subject) {
 	add := func(s ir.Subject) {
 		if !slices.Contains(subjects, s) {
 			subjects = append(subjects, s)
 		}
 	}
 	seen := map[*ir.Value]bool{}
-	var trace func(v *ir.Value)
-	traceAll := func(values []*ir.Value) {
-		for _, v := range values {
-			trace(v)
-		}
-	}
-	trace = func(v *ir.Value) {
-		v = withoutOffset(v)
+	pending := []*ir.Value{limit}
+	for len(pending) > 0 {
+		v := baseOf(pending[0])
+		pending = pending[1:]
 		if seen[v] {
-			return
+			continue
 		}
 		seen[v] = true
-		traceAll(t.slicings[v])
-		switch {
-		case v.Op == ir.Extent:
-			add(ir.Subject{Argument: t.kernel.Params[v.Param].Name, Dimension: int(v.Imm)})
-		case v.Op == ir.Const: // which every array of that length shares
+		pending = append(pending, f.endLimits[v]...)
+
+		switch v.Op {
+		case ir.Extent:
+			add(ir.Subject{Argument: f.kernel.Params[v.Param].Name, Dimension: int(v.Imm)})
+		case ir.Const: // every array of that length has the same one
 			add(ir.Subject{})
-		case v.Op == ir.Sub:
-			trace(v.Args[0])
-		case v.Op == ir.Select:
-			traceAll(v.Args[1:])
-		case v.Op == ir.Phi:
-			traceAll(t.merged[v])
-		case len(t.slicings[v]) == 0:
-			add(ir.Subject{})
+		case ir.Sub: // the length of a slice is its end minus its start
+			pending = append(pending, v.Args[0])
+		case ir.Select:
+			pending = append(pending, v.Args[1:]...)
+		case ir.Phi:
+			pending = append(pending, f.incoming[v]...)
+		default:
+			if len(f.endLimits[v]) == 0 {
+				add(ir.Subject{})
+			}
 		}
 	}
-	trace(limit)
 	return subjects
 }
 
-// accessedAfter returns those of some subjects that the line of a check accesses at the checked index.
+// accessedAtLine returns those of some candidates that the line of a check accesses at the checked index.
 // It returns none if the line checks that index again, since the accesses could then belong to either.
-func (t *tracer) accessedAfter(check *ir.Value, subjects []ir.Subject) (accessed []ir.Subject) {
+func (f *subjectFinder) accessedAtLine(check *ir.Value, candidates []ir.Subject) (accessed []ir.Subject) {
 	index, limit := check.Args[0], check.Args[1]
-	if check.Op != ir.CheckIndex || t.isChosen(limit) {
+	if check.Op != ir.CheckIndex || isChosenAtRunTime(limit) {
 		return nil
 	}
-	for _, v := range t.byLine[check.Pos] {
+	for _, v := range f.byLine[check.Pos] {
 		if v.Op == ir.CheckIndex {
 			if v != check && v.Args[0] == index {
 				return nil
 			}
 			continue
 		}
-		p := t.kernel.Params[v.Param]
-		for dim, operand := range v.Args[:p.Rank] {
-			if s := (ir.Subject{Argument: p.Name, Dimension: dim}); operand == index && slices.Contains(subjects, s) {
-				accessed = append(accessed, s)
+		array := f.kernel.Params[v.Param]
+		for dim, operand := range v.Args[:array.Rank] {
+			subject := ir.Subject{Argument: array.Name, Dimension: dim}
+			if operand == index && slices.Contains(candidates, subject) {
+				accessed = append(accessed, subject)
 			}
 		}
 	}
 	return accessed
 }
 
-// isChosen reports whether a limit belongs to a slice that is picked at run time.
-func (t *tracer) isChosen(limit *ir.Value) bool {
-	limit = withoutOffset(limit)
-	return limit.Op == ir.Phi || limit.Op == ir.Select || limit.Op == ir.Sub && t.isChosen(limit.Args[0])
+// isChosenAtRunTime reports whether a limit belongs to one of several slices, depending on the path taken.
+func isChosenAtRunTime(limit *ir.Value) bool {
+	base := baseOf(limit)
+	if base.Op == ir.Sub {
+		return isChosenAtRunTime(base.Args[0])
+	}
+	return base.Op == ir.Phi || base.Op == ir.Select
 }

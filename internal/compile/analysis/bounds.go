@@ -1,0 +1,89 @@
+package analysis
+
+// This file finds the interval of an instruction from those of its arguments.
+
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// bounds holds an interval for each value of a kernel, over all the indices of one launch.
+type bounds struct {
+	facts     ir.Facts
+	intervals []interval // by value ID
+}
+
+// newBounds starts with the same interval for every value.
+func newBounds(k *ir.Kernel, facts ir.Facts, initial interval) bounds {
+	return bounds{facts: facts, intervals: slices.Repeat([]interval{initial}, k.Values)}
+}
+
+// of returns the interval of v where it is defined.
+func (b *bounds) of(v *ir.Value) interval { return b.intervals[v.ID] }
+
+// under returns the interval of v where g and its outer guards hold.
+func (b *bounds) under(g *guard, v *ir.Value) interval {
+	x := b.of(v)
+	for ; g != nil && !x.isEmpty(); g = g.outer {
+		if other := g.otherSide(v); other != nil {
+			x = g.narrow(v, x, b.of(other))
+		}
+	}
+	return x
+}
+
+// compute returns an interval for the result of an instruction whose block has the guard g.
+func (b *bounds) compute(g *guard, v *ir.Value) interval {
+	if !v.Type.IsInt() {
+		return everything
+	}
+	switch v.Op {
+	case ir.Const:
+		return exactly(int64(v.Imm))
+	case ir.Index:
+		return interval{int64(b.facts.Lo[v.Imm]), int64(b.facts.Hi[v.Imm]) - 1}
+	case ir.Place:
+		return b.place(v.Imm)
+	case ir.Arg:
+		if b.facts.Args == nil {
+			return anyOf(v.Type)
+		}
+		return exactly(int64(b.facts.Args[v.Param].Bits))
+	case ir.Extent:
+		return exactly(int64(b.facts.Args[v.Param].Extents[v.Imm]))
+	case ir.OnesCount, ir.LeadingZeros:
+		return interval{0, int64(8 * v.Type.Size())}
+	case ir.Select:
+		return b.under(g, v.Args[1]).union(b.under(g, v.Args[2]))
+	}
+	if !v.Op.IsArithmetic() || !v.Args[0].Type.IsInt() {
+		return anyOf(v.Type)
+	}
+	x, y := b.operands(g, v)
+	if x.isEmpty() || y.isEmpty() {
+		return nothing
+	}
+	return apply(v.Op, v.Type, x, y)
+}
+
+// operands returns the intervals of an instruction's two arguments under a guard. If it has only one, both are of that.
+func (b *bounds) operands(g *guard, v *ir.Value) (x, y interval) {
+	return b.under(g, v.Args[0]), b.under(g, v.Args[len(v.Args)-1])
+}
+
+// place returns the interval of what a Place reads.
+func (b *bounds) place(place uint64) interval {
+	quantity, axis := ir.SplitPlace(place)
+	threads := b.facts.Threads[axis]
+	blocks := b.facts.Hi[ir.MaxRank-1-axis] // the range has x last
+	switch quantity {
+	case ir.PlaceThread:
+		return below(threads)
+	case ir.PlaceBlock:
+		return below(blocks)
+	case ir.PlaceBlockSize:
+		return exactly(int64(threads))
+	}
+	return exactly(int64(blocks))
+}

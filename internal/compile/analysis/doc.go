@@ -1,0 +1,20 @@
+// Package analysis answers questions about the IR of one index.
+//
+// Some answers hold for every launch of a kernel:
+//
+//	access.go     which parameters it reads and writes
+//	pattern.go    whether each index keeps to its own elements
+//	fields.go     which fields of its own element each index is sure to access
+//	moves.go      whether it only copies arrays
+//	loop.go       where its loops are
+//	weight.go     how large its machine code will be
+//	subject.go    which argument each bounds check is about
+//
+// Others are for one launch, which [ir.Facts] describes. They rest on an interval
+// for each integer (bounds.go), narrowed by the comparisons that guard its use (guard.go):
+//
+//	prove.go      which checks cannot fail, and which values fit in 32 bits
+//	footprint.go  which elements it accesses
+//
+// Only [FindSubjects] modifies its kernel.
+package analysis
