@@ -68,53 +68,87 @@ func reason(err error) string {
 	return strings.TrimPrefix(err.Error(), braid.ErrNoGPU.Error()+": ")
 }
 
+// A table has a row for each property of a device.
+type table struct{ text *strings.Builder }
+
+func (t table) row(name, value string) { fmt.Fprintf(t.text, "  %-20s %s\n", name, value) }
+
+// feature writes whether a feature can be used, given the error that using it would give.
+func (t table) feature(name string, err error) {
+	unsupported, isUnsupported := errors.AsType[*braid.UnsupportedError](err)
+	switch {
+	case isUnsupported:
+		t.row(name, "no: needs "+unsupported.Needs+"; found "+unsupported.Found)
+	case err != nil:
+		t.row(name, "no: "+reason(err))
+	default:
+		t.row(name, "yes")
+	}
+}
+
+// either writes what Braid does with a capability, or what it does without.
+func (t table) either(name string, has bool, with, without string) {
+	if has {
+		t.row(name, with)
+	} else {
+		t.row(name, without)
+	}
+}
+
+// describe writes the heading and the table of one device.
 func describe(text *strings.Builder, info braid.DeviceInfo) {
-	row := func(name, value string) { fmt.Fprintf(text, "  %-20s %s\n", name, value) }
-	feature := func(name string, err error) {
-		if u, ok := errors.AsType[*braid.UnsupportedError](err); ok {
-			row(name, "no: needs "+u.Needs+"; found "+u.Found)
-		} else if err != nil {
-			row(name, "no: "+reason(err))
-		} else {
-			row(name, "yes")
-		}
-	}
 	fmt.Fprintf(text, "%s: %s\n", info.ID, info.Name)
-	defer text.WriteString("\n")
-	row("memory", fmt.Sprintf("%.1f GiB", float64(info.Memory)/(1<<30)))
-	if info.Driver == (braid.Version{}) {
-		row("cores", fmt.Sprint(info.Processors))
-		return
+	t := table{text}
+	t.row("memory", fmt.Sprintf("%.1f GiB", float64(info.Memory)/(1<<30)))
+	if isCPU := info.Driver == (braid.Version{}); isCPU {
+		t.row("cores", fmt.Sprint(info.Processors))
+	} else {
+		describeGPU(t, info)
 	}
+	text.WriteString("\n")
+}
+
+func describeGPU(t table, info braid.DeviceInfo) {
 	version := driver.Version(1000*info.Driver.Major + 10*info.Driver.Minor)
-	row("multiprocessors", fmt.Sprint(info.Processors))
-	row("compute capability", info.Capability.String())
-	row("driver", version.String())
+	t.row("multiprocessors", fmt.Sprint(info.Processors))
+	t.row("compute capability", info.Capability.String())
+	t.row("driver", version.String())
 	features, err := probe(info.ID)
-	feature("usable", err)
+	t.feature("usable", err)
 	if err != nil {
 		return
 	}
-	either := func(name string, has bool, with, without string) {
-		if has {
-			row(name, with)
-		} else {
-			row(name, without)
-		}
-	}
-	either("branches and loops", features.Conditionals, "on the device", "steered by the host; on the device from "+driver.ConditionalVersion.String())
-	if features.Conditionals {
-		either("Switch and else", features.Switches, "one node", "an If for each case; one node from "+driver.SwitchVersion.String())
-	}
-	either("persistent loops", features.GridBarriers, "of any size", "of one block; larger ones need "+driver.CooperativeBodyVersion.String()+", cooperative launches and no MPS")
-	either("allocation", features.Pools, "from a pool", "plain, as the GPU has no memory pools")
-	either("MakePinned", features.HostRegistration, "page-locked", "ordinary memory, as the GPU cannot register the host's")
-	either("watchdog", features.Watchdog, "yes: the GPU drives a display, and a kernel that runs for seconds makes it unusable until the process ends", "no")
+	describeFeatures(t, features)
 
-	modules := version.Require("", driver.InspectVersion)
-	feature("cuda.Load", modules)
-	if modules == nil {
-		modules = nvrtc.Check(nvrtc.Target{DriverMajor: info.Driver.Major, Architecture: 10*info.Capability.Major + info.Capability.Minor})
+	// cuda.Compile needs all that cuda.Load does, and NVRTC.
+	err = version.Require("", driver.InspectVersion)
+	t.feature("cuda.Load", err)
+	if err == nil {
+		architecture := 10*info.Capability.Major + info.Capability.Minor
+		err = nvrtc.Check(nvrtc.Target{DriverMajor: info.Driver.Major, Architecture: architecture})
 	}
-	feature("cuda.Compile", modules)
+	t.feature("cuda.Compile", err)
+}
+
+func describeFeatures(t table, features cuda.Features) {
+	t.either("branches and loops", features.Conditionals,
+		"on the device",
+		"steered by the host; on the device from "+driver.ConditionalVersion.String())
+	if features.Conditionals {
+		t.either("Switch and else", features.Switches,
+			"one node",
+			"an If for each case; one node from "+driver.SwitchVersion.String())
+	}
+	t.either("persistent loops", features.GridBarriers,
+		"of any size",
+		"of one block; larger ones need "+driver.CooperativeBodyVersion.String()+", cooperative launches and no MPS")
+	t.either("allocation", features.Pools,
+		"from a pool",
+		"plain, as the GPU has no memory pools")
+	t.either("MakePinned", features.HostRegistration,
+		"page-locked",
+		"ordinary memory, as the GPU cannot register the host's")
+	t.either("watchdog", features.Watchdog,
+		"yes: the GPU drives a display, and a kernel that runs for seconds makes it unusable until the process ends",
+		"no")
 }

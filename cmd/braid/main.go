@@ -17,6 +17,14 @@
 // -unchecked drops them all. For a kernel that takes a kernel.Thread, -threads gives
 // the size of a block, which limits each thread's registers; the default is 1024.
 //
+//	go tool braid ir [-after pass] [-unchecked] [-threads n] [package] kernel
+//
+// Ir prints a kernel in the compiler's intermediate form, as generated files hold it but
+// with files and lines for its positions. With -after it compiles the kernel as ptx does,
+// with the same two flags, and stops after the named pass. After "regions" it prints the
+// tree of branches and loops, and from "schedule" on, the work of one thread. An unknown
+// name gives the list of all. The passes and their output may change between releases.
+//
 //	go tool braid info
 //
 // Info lists the devices and their features, and says why no GPU is usable if none is.
@@ -33,6 +41,7 @@ import (
 
 const usage = `usage: braid gen [-check] [packages]
        braid ptx [-unchecked] [-threads n] [package] kernel
+       braid ir [-after pass] [-unchecked] [-threads n] [package] kernel
        braid info`
 
 var errUsage = errors.New(usage)
@@ -52,7 +61,7 @@ func main() {
 // A command declares its flags and returns the function that carries it out.
 type command func(*flag.FlagSet) func(args []string, out io.Writer) error
 
-var commands = map[string]command{"gen": generate, "ptx": printPTX, "info": printInfo}
+var commands = map[string]command{"gen": generate, "ptx": printPTX, "ir": printIR, "info": printInfo}
 
 func run(args []string, out io.Writer) error {
 	if len(args) == 0 {
@@ -68,9 +77,11 @@ func run(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	do := commands[name](flags)
-	if err := flags.Parse(args[1:]); errors.Is(err, flag.ErrHelp) {
+	err := flags.Parse(args[1:])
+	if errors.Is(err, flag.ErrHelp) {
 		return help(out)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("braid %s: %w\n%w", name, err, errUsage)
 	}
 	return do(flags.Args(), out)
