@@ -15,6 +15,11 @@ import (
 
 var randomKernels = flag.Int("kernels", 2000, "random kernels to test the prover on")
 
+func TestMain(m *testing.M) {
+	passes.VerifyAfterEachPass()
+	m.Run()
+}
+
 // A transcript is the world of a kernel that only prints.
 type transcript struct {
 	interp.World
@@ -58,15 +63,24 @@ func TestProvedChecksNeverFail(t *testing.T) {
 	eachRandomKernel(t, *randomKernels, func(seed uint64, k *ir.Kernel, r *rand.Rand) {
 		for range 20 {
 			facts := randomFacts(r)
-			proof, machine, faulted := analysis.Prove(k, facts), interp.New(k, facts.Args, new(transcript)), 0
+			proof := analysis.Prove(k, facts)
+			machine := interp.New(k, facts.Args, new(transcript))
+			faulted := false
 			for index := facts.Lo[0]; index < facts.Hi[0]; index++ {
-				if f := machine.Run([ir.MaxRank]int{index}); f != nil {
-					if faulted = 1; proof.Passes(f.Instr) {
-						t.Fatalf("seed %d: %v is proved, and fails at index %d of %+v in\n%v", seed, f.Instr, index, facts, k)
-					}
+				fault := machine.Run([ir.MaxRank]int{index})
+				if fault == nil {
+					continue
+				}
+				faulted = true
+				if proof.Passes(fault.Instr) {
+					t.Fatalf("seed %d: %v is proved, and fails at index %d of %+v in\n%v", seed, fault.Instr, index, facts, k)
 				}
 			}
-			launches, faults, all = launches+1, faults+faulted, all+checks(k)
+			launches++
+			if faulted {
+				faults++
+			}
+			all += checks(k)
 			for v := range k.Instrs() {
 				if proof.Passes(v) {
 					proved++

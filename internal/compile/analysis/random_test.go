@@ -31,11 +31,16 @@ func edgy(r *rand.Rand) int {
 }
 
 func randomKernel(r *rand.Rand) (*ir.Kernel, error) {
-	g := &generator{Builder: ir.NewBuilder(&ir.Kernel{Name: "random", Rank: 1}), Rand: r, vars: []*ir.Var{ir.NewVar(ir.I64), ir.NewVar(ir.I64)}}
+	g := &generator{
+		Builder: ir.NewBuilder(&ir.Kernel{Name: "random", Rank: 1}),
+		Rand:    r,
+		vars:    []*ir.Var{ir.NewVar(ir.I64), ir.NewVar(ir.I64)},
+	}
 	array := g.Declare(ir.Param{Name: "x", Role: ir.Array, Type: ir.U8, Rank: 1})
 	g.values = []*ir.Value{g.Op(ir.Index, ir.I64), g.Emit(ir.Value{Op: ir.Extent, Type: ir.I64, Param: array})}
 	for range scalarParams {
-		g.values = append(g.values, g.Emit(ir.Value{Op: ir.Arg, Type: ir.I64, Param: g.Declare(ir.Param{Name: "n", Type: ir.I64})}))
+		scalar := g.Declare(ir.Param{Name: "n", Type: ir.I64})
+		g.values = append(g.values, g.Emit(ir.Value{Op: ir.Arg, Type: ir.I64, Param: scalar}))
 	}
 	g.statements(3)
 	g.Op(ir.Return, ir.Void)
@@ -74,7 +79,10 @@ func (g *generator) as(t ir.Type, v *ir.Value) *ir.Value { return g.Op(ir.Conver
 func (g *generator) arithmetic() *ir.Value {
 	t := g.intType()
 	x, y := g.as(t, g.operand()), g.as(t, g.operand())
-	switch op := pick(g.Rand, ir.Add, ir.Add, ir.Sub, ir.Sub, ir.Mul, ir.Div, ir.Rem, ir.And, ir.Or, ir.Xor, ir.Not, ir.Neg, ir.Shl, ir.Shr, ir.Min, ir.Max, ir.Select); op {
+	op := pick(g.Rand,
+		ir.Add, ir.Add, ir.Sub, ir.Sub, ir.Mul, ir.Div, ir.Rem, ir.And, ir.Or, ir.Xor,
+		ir.Not, ir.Neg, ir.Shl, ir.Shr, ir.Min, ir.Max, ir.Select)
+	switch op {
 	case ir.Not, ir.Neg:
 		return g.Op(op, t, x)
 	case ir.Shl, ir.Shr:
@@ -83,10 +91,8 @@ func (g *generator) arithmetic() *ir.Value {
 		return g.Op(op, t, g.comparison(g.operand()), x, y)
 	case ir.Div, ir.Rem:
 		g.Op(ir.CheckDivisor, ir.Void, y)
-		fallthrough
-	default:
-		return g.Op(op, t, x, y)
 	}
+	return g.Op(op, t, x, y)
 }
 
 // comparison also makes its operands the most likely ones for what follows.
@@ -152,8 +158,12 @@ func (g *generator) branch(depth int) {
 // loop steps a counter that may wrap. A second one ends the loop after a few passes.
 func (g *generator) loop(depth int) {
 	t := g.intType()
-	counter, passes, head, end := ir.NewVar(t), ir.NewVar(ir.I64), g.NewBlock(), g.NewBlock()
-	step, outer := g.as(t, pick(g.Rand, g.Const(ir.I64, 1), g.Const(ir.I64, math.MaxUint64), g.operand())), len(g.values)
+	counter := ir.NewVar(t)
+	passes := ir.NewVar(ir.I64)
+	head := g.NewBlock()
+	end := g.NewBlock()
+	step := g.as(t, pick(g.Rand, g.Const(ir.I64, 1), g.Const(ir.I64, math.MaxUint64), g.operand()))
+	outer := len(g.values)
 	g.Set(counter, g.as(t, g.operand()))
 	g.Set(passes, g.Const(ir.I64, 0))
 	g.Jump(head)

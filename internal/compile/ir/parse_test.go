@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 var generatedText = regexp.MustCompile("(?s)`\n(braid-ir .*?)`")
@@ -60,7 +59,7 @@ func TestConstantsAndTextRoundTrip(t *testing.T) {
 	const awkward = "a `b` \"c\"\t\\\r\n é\xff"
 	b := ir.NewBuilder(&ir.Kernel{Name: awkward})
 	b.At = ir.Pos{File: awkward, Line: 7}
-	for typ := ir.Bool; typ <= ir.F64; typ++ {
+	for _, typ := range []ir.Type{ir.Bool, ir.I8, ir.I16, ir.I32, ir.I64, ir.U8, ir.U16, ir.U32, ir.U64, ir.F32, ir.F64} {
 		sign := uint64(1) << (8*typ.Size() - 1)
 		values := []uint64{0, 1, sign, sign - 1, sign + 1, 0x3fb999993dcccccd}
 		if typ.IsFloat() { // sign - 1 would be a NaN, whose payload is not kept
@@ -71,10 +70,7 @@ func TestConstantsAndTextRoundTrip(t *testing.T) {
 		}
 	}
 	b.Emit(ir.Value{Op: ir.Panic, Text: awkward})
-	k, err := passes.Tidy(b.Finish())
-	if err != nil {
-		t.Fatal(err)
-	}
+	k := b.Finish()
 	text := k.String()
 	if strings.ContainsFunc(text, func(r rune) bool { return r == '`' || r == '\r' || r > '~' }) {
 		t.Errorf("this cannot stand in a raw string:\n%s", text)
@@ -83,9 +79,10 @@ func TestConstantsAndTextRoundTrip(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.EqualFunc(slices.Collect(parsed.Instrs()), slices.Collect(k.Instrs()), func(x, y *ir.Value) bool {
+	sameInstrs := slices.EqualFunc(slices.Collect(parsed.Instrs()), slices.Collect(k.Instrs()), func(x, y *ir.Value) bool {
 		return x.Op == y.Op && x.Type == y.Type && x.Imm == y.Imm && x.Text == y.Text
-	}) || parsed.Name != awkward || parsed.Blocks[0].Terminator().Pos != b.At {
+	})
+	if !sameInstrs || parsed.Name != awkward || parsed.Blocks[0].Terminator().Pos != b.At {
 		t.Errorf("got\n%s\nwant\n%s", parsed, text)
 	}
 }
@@ -122,21 +119,41 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) { checkParse(t, text) })
 }
 
+// mutant returns one of some texts with a word or a line, or two, deleted, replaced or inserted.
+func mutant(r *rand.Rand, texts []string) string {
+	separator := " "
+	if r.IntN(3) == 0 {
+		separator = "\n"
+	}
+	splitAny := func() []string {
+		text := texts[r.IntN(len(texts))]
+		return strings.Split(strings.ReplaceAll(text, "\n", " \n "), separator)
+	}
+	parts := splitAny()
+	for range 1 + r.IntN(2) {
+		donor := parts
+		if r.IntN(2) == 0 {
+			donor = splitAny()
+		}
+		var inserted []string
+		if r.IntN(4) > 0 {
+			inserted = []string{donor[r.IntN(len(donor))]}
+		}
+		at := r.IntN(len(parts))
+		deleted := r.IntN(2)
+		parts = slices.Replace(parts, at, at+deleted, inserted...)
+	}
+	return strings.Join(parts, separator)
+}
+
 // Swapping whole words and lines gets further into the verifier than changing bytes does.
 func TestParseSurvivesMutation(t *testing.T) {
-	texts, r, accepted := shortCorpus(t), rand.New(rand.NewPCG(1, 2)), 0
 	const trials = 20_000
+	texts := shortCorpus(t)
+	r := rand.New(rand.NewPCG(1, 2))
+	accepted := 0
 	for range trials {
-		separator := []string{" ", " ", "\n"}[r.IntN(3)]
-		split := func() []string {
-			return strings.Split(strings.ReplaceAll(texts[r.IntN(len(texts))], "\n", " \n "), separator)
-		}
-		parts := split()
-		for range 1 + r.IntN(2) {
-			at, donor := r.IntN(len(parts)), [][]string{parts, split()}[r.IntN(2)]
-			parts = slices.Replace(parts, at, at+r.IntN(2), []string{donor[r.IntN(len(donor))]}[:min(r.IntN(4), 1)]...)
-		}
-		if checkParse(t, strings.Join(parts, separator)) {
+		if checkParse(t, mutant(r, texts)) {
 			accepted++
 		}
 	}
