@@ -138,14 +138,10 @@ func (p *printer) terminator(v *ir.Value, next *ir.Block) {
 		p.passParameters(v)
 		p.jump(destination(v.Targets[0]), next)
 	case ir.Branch:
-		condition := p.operand(v.Args[0])
-		then, otherwise := destination(v.Targets[0]), destination(v.Targets[1])
-		if then == next {
-			p.line("@!"+condition+" bra", label(otherwise))
-			return
-		}
-		p.line("@"+condition+" bra", label(then))
-		p.jump(otherwise, next)
+		// Negating the condition would often save a jump. But NVIDIA's assembler
+		// does not unroll a loop that is left by a branch on a negated predicate.
+		p.line("@"+p.operand(v.Args[0])+" bra", label(destination(v.Targets[0])))
+		p.jump(destination(v.Targets[1]), next)
 	case ir.Return:
 		p.line("ret")
 	default:
