@@ -124,15 +124,25 @@ func (l *loopWriter) storeOutcome(stops *ir.Value) {
 		l.If(stops, func() {
 			l.set(isStopping, l.u32(1))
 			if l.canFault { // so the reason may be a fault, and not the time
-				failed := l.hasFailed(l.readFaultState())
-				l.set(requestsStop, l.oneIf(ir.U32, failed))
-				l.breakUnless(l.not(failed), end)
+				l.breakUnless(l.not(l.learnOfFailure()), end)
 			}
 		})
 		for _, s := range l.unfinished {
 			s.writeTargets()
 		}
 	})
+}
+
+// learnOfFailure returns whether the stream has failed, and leaves that in requestsStop.
+// A loop's only block knows already. It must not write the field either, since without
+// meetBlocks nothing has waited for the other lanes to read that.
+func (l *loopWriter) learnOfFailure() *ir.Value {
+	if l.spec.MaxBlocks == 1 {
+		return l.nonZero(l.get(requestsStop))
+	}
+	failed := l.hasFailed(l.readFaultState())
+	l.set(requestsStop, l.oneIf(ir.U32, failed))
+	return failed
 }
 
 // An exchange says how the reductions of one grid barrier travel between blocks.
