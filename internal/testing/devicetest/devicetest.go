@@ -1,4 +1,7 @@
-// Package devicetest runs a test on every device present.
+// Package devicetest runs a test on every device present, and has the helpers that such tests share.
+//
+// Beside the CPU and a GPU there are two devices that only tests have. The [Interpreter] checks
+// the code that a GPU would get, and the [Laggard] the order in which it would be told to run that.
 package devicetest
 
 import (
@@ -8,15 +11,13 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/run/core"
 	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
-// Interpreter names a device that runs kernels' IR, after the proofs and passes
-// that a GPU would get. It checks the compiler on machines without a GPU.
-const Interpreter = "interp"
-
-// Each runs test as a subtest on the CPU, the interpreter and the GPU. It skips
+// Each runs test as a subtest on the CPU, the [Interpreter] and the GPU. It skips
 // the GPU only if the machine has none. If BRAID_DEVICE is set, it runs on that
 // device alone, which must then exist.
 func Each(t *testing.T, test func(*testing.T, *braid.Device)) {
@@ -55,54 +56,70 @@ func GPU(t *testing.T, test func(*testing.T, *braid.Device)) {
 
 func each(t *testing.T, names []string, test func(*testing.T, *braid.Device)) {
 	t.Helper()
-	only := os.Getenv("BRAID_DEVICE")
-	if only != "" {
+	if only := os.Getenv("BRAID_DEVICE"); only != "" {
 		names = []string{only}
 	}
 	for _, name := range names {
-		t.Run(name, func(t *testing.T) {
-			dev, err := open(name)
-			if only == "" && errors.Is(err, braid.ErrNoGPU) {
-				t.Skip(err)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() {
-				if err := dev.Close(); err != nil {
-					t.Errorf("closing the device: %v", err)
-				}
-			})
-			test(t, dev)
-		})
+		t.Run(name, func(t *testing.T) { test(t, open(t, name)) })
 	}
 }
 
-// anchors holds one device of each name open, since making a GPU's context is slow.
-var anchors sync.Map
-
-func open(name string) (*braid.Device, error) {
+// open returns a device that is closed when the test ends.
+// It skips the test if the machine has no GPU, unless BRAID_DEVICE asks for one.
+func open(t *testing.T, name string) *braid.Device {
+	t.Helper()
 	switch name {
 	case Interpreter:
-		return openInterpreter()
+		return Limited(t, func(*target.Target) {})
 	case Laggard:
-		return openLaggard()
+		return openLaggard(t)
 	}
-	if _, held := anchors.Load(name); !held {
-		anchor, err := braid.Open(name)
+	dev, err := openReal(name)
+	if errors.Is(err, braid.ErrNoGPU) && os.Getenv("BRAID_DEVICE") == "" {
+		t.Skip(err)
+	}
+	OK(t, err)
+	closeAtEnd(t, dev)
+	return dev
+}
+
+// keptOpen holds one device of each name open, since making a GPU's context is slow.
+var keptOpen sync.Map
+
+func openReal(name string) (*braid.Device, error) {
+	if _, ok := keptOpen.Load(name); !ok {
+		kept, err := braid.Open(name)
 		if err != nil {
 			return nil, err
 		}
-		anchors.Store(name, anchor)
+		keptOpen.Store(name, kept)
 	}
 	return braid.Open(name)
 }
 
-func deviceOf(e *engine.Device) (_ *braid.Device, err error) {
-	if e.Settings, err = engine.DefaultSettings(); err != nil {
-		return nil, errors.Join(err, e.Close())
-	}
-	return (*braid.Device)(core.NewDevice(e)), nil
+// deviceOn returns a device that runs on a back end, and is closed when the test ends.
+func deviceOn(t *testing.T, b backend.Device) *braid.Device {
+	t.Helper()
+	return deviceOf(t, engine.Open(b))
+}
+
+// deviceOf is deviceOn for an engine that is open already.
+func deviceOf(t *testing.T, e *engine.Device) *braid.Device {
+	t.Helper()
+	settings, err := engine.DefaultSettings()
+	e.Settings = settings
+	dev := (*braid.Device)(core.NewDevice(e))
+	closeAtEnd(t, dev)
+	OK(t, err)
+	return dev
+}
+
+func closeAtEnd(t *testing.T, dev *braid.Device) {
+	t.Cleanup(func() {
+		if err := dev.Close(); err != nil {
+			t.Errorf("closing the device: %v", err)
+		}
+	})
 }
 
 // Optimising reports whether devices are opened with the optimiser on.
@@ -129,5 +146,5 @@ func OnAndOff(t *testing.T, test func(*testing.T)) {
 // RunsIR reports whether dev runs kernels from their IR, so that the optimiser has all its passes.
 func RunsIR(dev *braid.Device) bool { return IsGPU(dev) || dev.Info().Name == Interpreter }
 
-// IsGPU reports whether dev is one.
+// IsGPU reports whether dev is a real GPU.
 func IsGPU(dev *braid.Device) bool { return dev.Info().Driver != braid.Version{} }

@@ -1,5 +1,7 @@
 package devicetest
 
+// This file has the short helpers that most tests use. Those that take a testing.TB and return no error stop the test at one.
+
 import (
 	"context"
 	"errors"
@@ -92,15 +94,16 @@ func Holds[T comparable](t testing.TB, dev *braid.Device, a *braid.Array[T], wan
 // Equal stops the test at the first difference between two slices.
 func Equal[T comparable](t testing.TB, got, want []T) {
 	t.Helper()
-	switch {
-	case slices.Equal(got, want):
-	case len(got) != len(want) || len(got) <= 16:
-		t.Fatalf("got %d elements %v, want %d: %v", len(got), got[:min(len(got), 16)], len(want), want[:min(len(want), 16)])
-	default:
-		for i := range got {
-			if got[i] != want[i] {
-				t.Fatalf("element %d of %d is %v, want %v", i, len(got), got[i], want[i])
-			}
+	const shown = 16 // elements of each slice
+	if slices.Equal(got, want) {
+		return
+	}
+	if len(got) != len(want) || len(got) <= shown {
+		t.Fatalf("got %d elements %v, want %d: %v", len(got), got[:min(len(got), shown)], len(want), want[:min(len(want), shown)])
+	}
+	for i := range got {
+		if got[i] != want[i] {
+			t.Fatalf("element %d of %d is %v, want %v", i, len(got), got[i], want[i])
 		}
 	}
 }
@@ -117,17 +120,19 @@ func Sequence[T any](n int, f func(i int) T) []T {
 // Eventually waits for a condition that the runtime brings about in the background.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(30 * time.Second)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatalf("still waiting for %s", what)
 		}
+		time.Sleep(time.Millisecond)
 	}
 }
 
 // GoroutinesEnd waits until no goroutine is in the engine or a back end.
 func GoroutinesEnd(t testing.TB) {
 	t.Helper()
-	ours := regexp.MustCompile(`braid/internal/(engine|backend)`)
+	ours := regexp.MustCompile(`braid/internal/(run|backend)`)
 	stacks := make([]byte, 1<<20)
 	Eventually(t, "Braid's goroutines to end", func() bool {
 		return !ours.Match(stacks[:runtime.Stack(stacks, true)])

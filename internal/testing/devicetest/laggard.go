@@ -1,10 +1,13 @@
 package devicetest
 
+// This file is a device that runs its tasks as late, and as far out of order, as it is allowed to.
+
 import (
 	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/backend"
@@ -20,52 +23,63 @@ import (
 // dependency that a GPU would mostly hide, on machines without one.
 const Laggard = "laggard"
 
+// A laggard is the CPU back end, made into a [backend.Compiler].
 type laggard struct{ *cpu.Device }
 
-func openLaggard() (*braid.Device, error) {
+func openLaggard(t *testing.T) *braid.Device {
+	t.Helper()
 	host, err := cpu.Open()
-	if err != nil {
-		return nil, err
-	}
+	OK(t, err)
 	e, err := engine.OpenTraced(laggard{host})
-	if err != nil {
-		return nil, err
-	}
-	return deviceOf(e)
+	OK(t, err)
+	return deviceOf(t, e)
 }
 
 func (d laggard) NewQueue(priority int) (backend.Queue, error) {
-	q, err := d.Device.NewQueue(priority)
-	return &laggardQueue{Queue: q, random: rand.New(rand.NewPCG(1, 2)), marks: map[int]point{}}, err
+	host, err := d.Device.NewQueue(priority)
+	return &laggardQueue{Queue: host, random: rand.New(rand.NewPCG(1, 2)), marks: map[int]point{}}, err
 }
 
 func (laggard) Compile(g *plan.Graph) (backend.Program, error) { return &laggardProgram{g}, nil }
 
+// A laggardProgram is a graph that the queue walks when its turn comes.
 type laggardProgram struct{ graph *plan.Graph }
 
 func (p *laggardProgram) Launch(q backend.Queue) error { return q.Issue(p.graph, 0) }
-func (p *laggardProgram) Update(g *plan.Graph) bool    { p.graph = g; return true }
-func (*laggardProgram) Close()                         {}
 
-// A point is after some number of a track's entries.
+func (p *laggardProgram) Update(g *plan.Graph) bool {
+	p.graph = g
+	return true
+}
+
+func (*laggardProgram) Close() {}
+
+// A point is the place on a track that follows some number of its entries.
 type point struct{ track, entries int }
 
-// An entry is a task, which may be nil, that waits for a point.
+// An entry of a track is a node to run, or a point to wait for. The zero point has always been passed.
 type entry struct {
 	node  plan.Node
 	after point
 }
 
+type track struct {
+	pending []entry
+	ended   int // how many entries came before those
+}
+
+// A laggardQueue implements [backend.Tracks] and [backend.Stamps] on top of a queue of the CPU.
 type laggardQueue struct {
 	backend.Queue
-	gate    *backend.Gate
-	random  *rand.Rand
-	pending [backend.TrackCount][]entry
-	ended   [backend.TrackCount]int
-	marks   map[int]point
-	fault   error
-	stamps  []backend.Stamp
-	read    int // of the stamps
+	gate   *backend.Gate
+	random *rand.Rand
+
+	tracks [backend.TrackCount]track
+	marks  map[int]point
+	fault  error // the first since the last Wait
+
+	stamps     []backend.Stamp
+	stampsRead int
 }
 
 func (q *laggardQueue) Obey(gate *backend.Gate) {
@@ -73,25 +87,23 @@ func (q *laggardQueue) Obey(gate *backend.Gate) {
 	q.Queue.Obey(gate)
 }
 
-func (q *laggardQueue) end(track int) point {
-	return point{track, q.ended[track] + len(q.pending[track])}
+// endOf returns the point after all that a track has been given.
+func (q *laggardQueue) endOf(track int) point {
+	t := &q.tracks[track]
+	return point{track: track, entries: t.ended + len(t.pending)}
 }
 
-func (q *laggardQueue) passed(p point) bool { return q.ended[p.track] >= p.entries }
+func (q *laggardQueue) hasPassed(p point) bool { return q.tracks[p.track].ended >= p.entries }
 
-func (q *laggardQueue) push(track int, e entry) error {
-	q.pending[track] = append(q.pending[track], e)
-	return nil
+func (q *laggardQueue) add(track int, e entry) {
+	q.tracks[track].pending = append(q.tracks[track].pending, e)
 }
 
 func (q *laggardQueue) Issue(t plan.Task, site errs.Site) error { return q.IssueOn(0, t, site) }
-func (q *laggardQueue) Follow(track, mark int) error {
-	return q.push(track, entry{after: q.marks[mark]})
-}
-func (q *laggardQueue) Eventful() bool { return q.fault != nil }
 
 func (q *laggardQueue) IssueOn(track int, t plan.Task, site errs.Site) error {
-	return q.push(track, entry{node: plan.Node{Task: t, Site: site}})
+	q.add(track, entry{node: plan.Node{Task: t, Site: site}})
+	return nil
 }
 
 func (q *laggardQueue) LaunchOn(track int, p backend.Program) error {
@@ -99,83 +111,93 @@ func (q *laggardQueue) LaunchOn(track int, p backend.Program) error {
 }
 
 func (q *laggardQueue) Mark(track, mark int) error {
-	q.marks[mark] = q.end(track)
+	q.marks[mark] = q.endOf(track)
+	return nil
+}
+
+func (q *laggardQueue) Follow(track, mark int) error {
+	q.add(track, entry{after: q.marks[mark]})
 	return nil
 }
 
 func (q *laggardQueue) Join() error {
-	for track := 1; track < backend.TrackCount; track++ {
-		q.pending[0] = append(q.pending[0], entry{after: q.end(track)})
+	for track := 1; track < len(q.tracks); track++ {
+		q.add(0, entry{after: q.endOf(track)})
 	}
 	return nil
 }
 
-// step runs the first entry of some track, if it may.
+// step picks a track at random, and runs its first entry if that need not wait.
 func (q *laggardQueue) step() {
-	track := q.random.IntN(backend.TrackCount)
-	if pending := q.pending[track]; len(pending) > 0 && q.passed(pending[0].after) {
-		q.run(pending[0].node)
-		pending[0], q.pending[track] = entry{}, pending[1:]
-		q.ended[track]++
+	t := &q.tracks[q.random.IntN(len(q.tracks))]
+	if len(t.pending) == 0 || !q.hasPassed(t.pending[0].after) {
+		return
 	}
+	q.run(t.pending[0].node)
+	t.pending[0] = entry{} // so that it keeps no array alive
+	t.pending = t.pending[1:]
+	t.ended++
 }
 
 func (q *laggardQueue) Reached(mark int) (bool, error) {
-	for range q.random.IntN(4 * backend.TrackCount) {
+	for range q.random.IntN(4 * len(q.tracks)) {
 		q.step()
 	}
-	return q.passed(q.marks[mark]), nil
+	return q.hasPassed(q.marks[mark]), nil
+}
+
+func (q *laggardQueue) Eventful() bool { return q.fault != nil }
+
+// finishFirstTrack runs that, and of the others what it waits for and whatever else chance picks.
+func (q *laggardQueue) finishFirstTrack() {
+	for len(q.tracks[0].pending) > 0 {
+		q.step()
+	}
 }
 
 func (q *laggardQueue) Idle() bool {
-	for len(q.pending[0]) > 0 {
-		q.step()
-	}
+	q.finishFirstTrack()
 	return true
 }
 
-func (q *laggardQueue) Wait() (err error) {
-	q.Idle()
-	err, q.fault = q.fault, nil
-	return err
+func (q *laggardQueue) Wait() error {
+	q.finishFirstTrack()
+	fault := q.fault
+	q.fault = nil
+	return fault
 }
 
 func (*laggardQueue) StartStamps() error { return nil }
 func (*laggardQueue) Prepare(plan.Task)  {}
 
 func (q *laggardQueue) ReadStamps(to []backend.Stamp) []backend.Stamp {
-	to, q.read = append(to, q.stamps[q.read:]...), len(q.stamps)
+	to = append(to, q.stamps[q.stampsRead:]...)
+	q.stampsRead = len(q.stamps)
 	return to
 }
 
 func (q *laggardQueue) ClearStamps() error {
-	q.stamps, q.read = nil, 0
+	q.stamps = nil
+	q.stampsRead = 0
 	return nil
 }
 
+// run runs a node's task, if it has one.
 func (q *laggardQueue) run(n plan.Node) {
+	if n.Task == nil {
+		return
+	}
 	switch t := n.Task.(type) {
-	case nil:
 	case *plan.Stamp:
-		if now, _ := q.Clock(); len(q.stamps) < backend.StampCapacity { // the CPU's clock cannot fail
-			q.stamps = append(q.stamps, backend.Stamp{Word: t.Word, Time: now})
-		}
+		q.stamp(t)
 	case *plan.Graph:
 		q.runGraph(t)
 	case *plan.Branch:
-		if selector := element(t.Selector); selector <= t.Greatest() {
+		if selector := firstElement(t.Selector); selector <= t.Greatest() {
 			q.runGraph(t.Cases[selector])
 		}
 	case *plan.Loop:
-		for pass := 0; q.fault == nil && q.gate.Err() == nil; pass++ {
-			if t.Cond == nil && pass == t.Count || t.Cond != nil && (pass > 0 || t.TestFirst) && element(t.Cond) == 0 {
-				break
-			}
-			q.runGraph(t.Body)
-			if fault, ok := errors.AsType[*errs.Fault](q.fault); ok && fault.Pass == 0 {
-				fault.Pass = pass + 1
-			}
-		}
+		q.runLoop(t)
 	default:
 		if q.fault == nil { // as on a GPU, no track runs anything more until Wait has taken the fault
 			q.fault = q.Queue.Issue(t, n.Site)
@@ -183,25 +205,54 @@ func (q *laggardQueue) run(n plan.Node) {
 	}
 }
 
-// runGraph starts from the last node, and runs each only when one that follows it needs that.
-func (q *laggardQueue) runGraph(g *plan.Graph) {
-	started := make([]bool, len(g.Nodes))
-	var need func(int)
-	need = func(i int) {
-		if !started[i] {
-			started[i] = true
-			for _, d := range slices.Backward(g.Nodes[i].Deps) {
-				need(d)
-			}
-			q.run(g.Nodes[i])
-		}
+func (q *laggardQueue) stamp(s *plan.Stamp) {
+	if len(q.stamps) == backend.StampCapacity {
+		return
 	}
-	for i := range slices.Backward(g.Nodes) {
-		need(i)
+	now, _ := q.Clock() // the CPU's clock cannot fail
+	q.stamps = append(q.stamps, backend.Stamp{Word: s.Word, Time: now})
+}
+
+func (q *laggardQueue) runLoop(loop *plan.Loop) {
+	isLive := func() bool { return q.fault == nil && q.gate.Err() == nil }
+	for passes := 0; isLive() && goesOn(loop, passes); passes++ {
+		q.runGraph(loop.Body)
+		if fault, ok := errors.AsType[*errs.Fault](q.fault); ok && fault.Pass == 0 {
+			fault.Pass = passes + 1
+		}
 	}
 }
 
-func element(v *plan.View) uint64 {
+// goesOn reports whether a loop has another pass after so many.
+func goesOn(loop *plan.Loop, passes int) bool {
+	if loop.Cond == nil {
+		return passes < loop.Count
+	}
+	isUntested := passes == 0 && !loop.TestFirst
+	return isUntested || firstElement(loop.Cond) != 0
+}
+
+// runGraph starts from the last node, and runs each only when one that follows it needs that.
+func (q *laggardQueue) runGraph(g *plan.Graph) {
+	started := make([]bool, len(g.Nodes))
+	var need func(node int)
+	need = func(node int) {
+		if started[node] {
+			return
+		}
+		started[node] = true
+		for _, dep := range slices.Backward(g.Nodes[node].Deps) {
+			need(dep)
+		}
+		q.run(g.Nodes[node])
+	}
+	for node := range slices.Backward(g.Nodes) {
+		need(node)
+	}
+}
+
+// firstElement returns that of a view of integers or bools, as an unsigned number.
+func firstElement(v *plan.View) uint64 {
 	var word [8]byte
 	copy(word[:], v.Host()[:v.Elem])
 	return binary.LittleEndian.Uint64(word[:])

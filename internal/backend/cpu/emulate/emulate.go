@@ -20,58 +20,39 @@ func Code(k *ir.Kernel) *plan.Code {
 			combiners = append(combiners, func(total, part []byte) { combine(p, total, fieldsOf(p, part)) })
 		}
 	}
-	return plan.NewCode(k, Variants{Single: k}.Run, combiners...)
+	return plan.NewCode(k, func(c *plan.Chunk) { runChunk(k, c) }, combiners...)
 }
 
-// Variants are the forms of a launch's kernel to run.
-type Variants struct {
-	Single *ir.Kernel // does one index or thread
-	Jammed *ir.Kernel // does Lanes neighbouring indices at once; may be nil
-	Lanes  int
-}
-
-// Run does the work of a chunk. A fault is a panic, as it is in Go.
-func (v Variants) Run(c *plan.Chunk) {
-	k := v.Single
+// runChunk does the work of a chunk. A fault is a panic, as it is in Go.
+func runChunk(k *ir.Kernel, c *plan.Chunk) {
 	w := newWorld(k, c)
 	args := w.args()
 	if k.Threaded {
-		c.Threads(w.clearShared, func(h simt.Handle) { step(interp.New(k, args, w.of(h.Thread())), c) })
+		c.Threads(w.clearShared, func(h simt.Handle) {
+			runAt(c, interp.New(k, args, w.seenBy(h.Thread())))
+		})
 		return
 	}
-	single := interp.New(k, args, w)
+	machine := interp.New(k, args, w)
 	if k.Rank == 0 {
-		step(single, c)
+		runAt(c, machine)
 		return
 	}
-	var jammed *interp.Machine
-	if v.Jammed != nil {
-		jammed = interp.New(v.Jammed, args, w)
-	}
-	for c.Next() {
-		index := &c.Index[k.Rank-1]
-		for ; jammed != nil && c.End-*index >= v.Lanes; *index += v.Lanes {
-			step(jammed, c)
-		}
-		for ; *index < c.End; *index++ {
-			step(single, c)
+	last := k.Rank - 1
+	for c.Next() { // a row at a time
+		for ; c.Index[last] < c.End; c.Index[last]++ {
+			runAt(c, machine)
 		}
 	}
 }
 
-// step runs a machine at the chunk's position.
-func step(m *interp.Machine, c *plan.Chunk) {
-	failure := m.Run(c.Index)
+// runAt runs a machine for the index or the thread that a chunk is at.
+func runAt(c *plan.Chunk, machine *interp.Machine) {
+	failure := machine.Run(c.Index)
 	if failure == nil {
 		return
 	}
 	fault := c.Launch.Code.Fault(failure.Instr, failure.Reason)
 	fault.Index = c.Position()
-	if rank := c.Launch.Code.IR.Rank; rank > 0 {
-		fault.Index[rank-1] += int(failure.Instr.Imm) // the lane
-	}
-	if c.Launch.Parts != nil {
-		c.Part = failure.Instr.Pos.Part
-	}
 	panic(fault)
 }

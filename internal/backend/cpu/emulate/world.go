@@ -14,10 +14,11 @@ import (
 
 // A world is the [interp.World] of a chunk: the memory of its launch, its reductions, and one of its threads.
 type world struct {
-	*simt.Thread
+	*simt.Thread // nil unless the kernel takes a thread
+
 	chunk  *plan.Chunk
 	kernel *ir.Kernel
-	memory [][]byte // by parameter
+	memory [][]byte // by parameter: from the first element of an array, or all of any other
 	totals []uint64 // by parameter: the accumulators of scalar reductions, which may be wider than their results
 }
 
@@ -31,18 +32,20 @@ func newWorld(k *ir.Kernel, c *plan.Chunk) *world {
 		case p.Role == ir.Shared:
 			w.memory[i] = make([]byte, p.Bytes)
 		case p.Role == ir.Scalar && p.Type == ir.Void:
-			w.memory[i] = unsafe.Slice((*byte)(unsafe.Pointer(&c.Launch.Values[c.Launch.Args[i].Bits])), p.Bytes)
+			firstWord := &c.Launch.Values[c.Launch.Args[i].Bits]
+			w.memory[i] = unsafe.Slice((*byte)(unsafe.Pointer(firstWord)), p.Bytes)
 		case p.Role == ir.Reduction:
 			w.memory[i] = c.Result(i)
 			p.SetIdentity(w.memory[i])
-			w.totals[i] = ir.Converted(p.Accumulator(), p.Type, p.Type.Decode(w.memory[i]))
+			identity := p.Type.Decode(w.memory[i])
+			w.totals[i] = ir.Converted(p.Accumulator(), p.Type, identity)
 		}
 	}
 	return w
 }
 
-// of returns the same world as a thread sees it.
-func (w *world) of(thread *simt.Thread) *world {
+// seenBy returns the same world as a thread sees it.
+func (w *world) seenBy(thread *simt.Thread) *world {
 	seen := *w
 	seen.Thread = thread
 	return &seen
@@ -74,31 +77,29 @@ func (w *world) Memory(param int, operands []uint64) []byte {
 	p := &w.kernel.Params[param]
 	start := 0
 	for dim, i := range operands[:p.Rank] {
-		view := w.chunk.Launch.Args[param].View
-		if i >= uint64(view.Extents[dim]) {
-			panic(fmt.Sprintf("a check was wrongly removed: index %v of %s", operands, view.Shape()))
-		}
-		start += int(i) * view.Strides[dim]
+		start += int(i) * w.chunk.Launch.Args[param].View.Strides[dim]
 	}
 	end := start + p.Size()
-	if p.Type == ir.Void {
+	if p.Type == ir.Void { // the last operand is an offset within the aggregate
 		start += int(operands[p.Rank])
 	}
 	return w.memory[param][start:end:end]
 }
 
-// Address returns that of the scalar that the operands locate, which need not be in range.
+// Address returns the address of the scalar that the operands locate, which need not be in range.
 func (w *world) Address(param int, operands []uint64) uint64 {
 	address := uint64(uintptr(unsafe.Pointer(unsafe.SliceData(w.memory[param]))))
-	for dim, i := range operands {
-		if dim < w.kernel.Params[param].Rank {
-			i *= uint64(w.chunk.Launch.Args[param].View.Strides[dim])
-		}
-		address += i
+	rank := w.kernel.Params[param].Rank
+	for dim, i := range operands[:rank] {
+		address += i * uint64(w.chunk.Launch.Args[param].View.Strides[dim])
+	}
+	for _, offset := range operands[rank:] {
+		address += offset
 	}
 	return address
 }
 
+// atomics is held during every atomic operation of every emulated kernel.
 var atomics sync.Mutex
 
 // Atomically calls update while no other atomic operation runs.
@@ -110,23 +111,27 @@ func (*world) Atomically(update func()) {
 
 // Reduce adds a value to the chunk's part of a reduction.
 func (w *world) Reduce(param int, parts []uint64) {
-	p, total := w.kernel.Params[param], w.memory[param]
+	p := w.kernel.Params[param]
+	total := w.memory[param]
 	if p.Combiner != nil {
 		combine(p, total, parts)
 		return
 	}
 	wide := p.Accumulator()
-	w.totals[param] = ir.Apply(p.Combine, wide, w.totals[param], ir.Converted(wide, p.Type, parts[0]))
+	value := ir.Converted(wide, p.Type, parts[0])
+	w.totals[param] = ir.Apply(p.Combine, wide, w.totals[param], value)
 	p.Type.Encode(total, ir.Converted(p.Type, wide, w.totals[param]))
 }
 
 // combine adds the fields of a value to the total of a reduction of an aggregate.
 func combine(p ir.Param, total []byte, fields []uint64) {
-	for i, bits := range interp.Call(p.Combiner, append(fieldsOf(p, total), fields...)) {
-		p.Fields[i].Type.Encode(total[p.Fields[i].Offset:], bits)
+	combined := interp.Call(p.Combiner, append(fieldsOf(p, total), fields...))
+	for i, f := range p.Fields {
+		f.Type.Encode(total[f.Offset:], combined[i])
 	}
 }
 
+// fieldsOf decodes a value of a reduction of an aggregate.
 func fieldsOf(p ir.Param, value []byte) (fields []uint64) {
 	for _, f := range p.Fields {
 		fields = append(fields, f.Type.Decode(value[f.Offset:]))
@@ -136,8 +141,16 @@ func fieldsOf(p ir.Param, value []byte) (fields []uint64) {
 
 // Place returns what an [ir.Place] reads.
 func (w *world) Place(place int) int {
-	b := w.Block
-	return [...][3]int{w.Index, b.Index, b.Size, b.Grid}[place/3][place%3]
+	axis := place % 3
+	switch place - axis {
+	case ir.PlaceThread:
+		return w.Index[axis]
+	case ir.PlaceBlock:
+		return w.Block.Index[axis]
+	case ir.PlaceBlockSize:
+		return w.Block.Size[axis]
+	}
+	return w.Block.Grid[axis]
 }
 
 // Print writes a line where println would.

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/target"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
@@ -16,9 +15,10 @@ import (
 func TestWithoutGridBarriersOnlyOneBlockPersists(t *testing.T) {
 	t.Setenv("BRAID_OPT", "1")
 	dev := Limited(t, func(gpu *target.Target) { gpu.GridBarriers = false })
+	oneBlock := BackendOf(t, dev).Target().Shapes.MaxPersistentThreads
 	for n, phrases := range map[int][]string{
-		ir.MaxThreads:     {"persistent:", "rotated:"},
-		ir.MaxThreads + 1: {"no persistent:", "rotated:", "cannot make blocks wait for each other"},
+		oneBlock:     {"persistent:", "rotated:"},
+		oneBlock + 1: {"no persistent:", "rotated:", "cannot make blocks wait for each other"},
 	} {
 		x, y := counting(t, dev, n), Zeros[int](t, dev, n)
 		e := compile(t, dev, braid.Repeat(9, mirrorOp(x.Range(), y, x), braid.Copy(x, y)))
