@@ -1,0 +1,176 @@
+package schedule_test
+
+// This file lists small programs that between them take every path of the schedule stage.
+//
+// They run on a simulated GPU with three multiprocessors and blocks of 64 threads. There a launch
+// has batches from 384 indices on, and its blocks loop from 9 tiles on, or from 7 if they meet at the end.
+
+import (
+	"github.com/braid-gpu/braid"
+)
+
+// passes is enough for the optimiser to make a loop persistent, and for that to yield several times.
+const passes = 9
+
+var scenarios = []scenario{
+	// Tiles.
+	{name: "one ragged tile", task: launch, build: func(a *arrays) braid.Op {
+		return blendOp(braid.Span(3, 40), counting[int](a, 41), counting[int](a, 41))
+	}},
+	{name: "a block for each tile", task: launch, build: func(a *arrays) braid.Op {
+		return blendOp(braid.Span(37, 300), counting[int](a, 301), counting[int](a, 301))
+	}},
+	{name: "vectors of floats", task: launch, has: []string{"read f32 global.readonly.x4", "write global.x4"}, build: func(a *arrays) braid.Op {
+		return blendOp(braid.Span(5, 702), counting[float32](a, 703), counting[float32](a, 703))
+	}},
+	{name: "groups of vectors of bytes", task: launch, has: []string{"read u8 global.x4"}, build: func(a *arrays) braid.Op {
+		return blendOp(braid.Span(1, 1301), counting[uint8](a, 1301), counting[uint8](a, 1302))
+	}},
+	{name: "misaligned batches in looping blocks", task: launch, has: []string{"fence"}, build: func(a *arrays) braid.Op {
+		const n = 2500
+		return blendOp(braid.Span(0, n), counting[int](a, n+1).View(braid.Span(1, n+1)), counting[int](a, n+1))
+	}},
+	{name: "two dimensions", task: launch, build: func(a *arrays) braid.Op {
+		grid := counting[int32](a, 11, 13)
+		return relaxOp(grid.Range().Inner(1), counting[int32](a, 11, 13), grid)
+	}},
+	{name: "two dimensions in vectors", task: launch, has: []string{"x4"}, build: func(a *arrays) braid.Op {
+		grid := counting[int32](a, 9, 140)
+		return relaxOp(grid.Range().Inner(1), counting[int32](a, 9, 140), grid)
+	}},
+	{name: "two dimensions in groups of rows", task: launch, build: func(a *arrays) braid.Op {
+		grid := counting[int32](a, 25, 23)
+		return relaxOp(grid.Range().Inner(1), counting[int32](a, 25, 23), grid)
+	}},
+	{name: "three dimensions", task: launch, build: func(a *arrays) braid.Op {
+		return numberOp(braid.Box(braid.Span(1, 4), braid.Span(0, 5), braid.Span(2, 9)), counting[int32](a, 4, 6, 9))
+	}},
+	{name: "three dimensions in batches", task: launch, build: func(a *arrays) braid.Op {
+		return numberOp(braid.Box(braid.Span(1, 6), braid.Span(1, 8), braid.Span(2, 19)), counting[int32](a, 6, 9, 20))
+	}},
+	{name: "local memory and a struct", task: launch, has: []string{" local", " argument"}, build: func(a *arrays) braid.Op {
+		return weighOp(braid.Span(0, 100), counting[int](a, 100), weights{of: [5]int16{3, -1, 4, -1, 5}, bias: 9})
+	}},
+	{name: "atomics", task: launch, has: []string{`"cas"`}, build: func(a *arrays) braid.Op {
+		return tallyOp(braid.Span(0, 100), zeros[int32](a, 4), zeros[float32](a), counting[int](a, 100))
+	}},
+
+	// Reductions.
+	{name: "a sum in one block", task: launch, build: func(a *arrays) braid.Op {
+		return sumOp(braid.Span(0, 50), counting[int](a, 50), counting[int](a))
+	}},
+	{name: "a sum in looping blocks", task: launch, build: func(a *arrays) braid.Op {
+		return sumOp(braid.Span(1, 1700), counting[int](a, 1700), counting[int](a))
+	}},
+	{name: "three reductions in several blocks", task: launch, build: func(a *arrays) braid.Op {
+		return surveyOp(braid.Span(0, 150), counting[int](a, 150), zeros[float32](a), zeros[int8](a), zeros[peak](a))
+	}},
+	{name: "reductions of bools", task: launch, has: []string{"voteany", "voteall"}, build: func(a *arrays) braid.Op {
+		return voteOp(braid.Span(0, 150), holding(a, 101), zeros[bool](a), holding(a, true))
+	}},
+	{name: "reductions in short warps", task: launch, build: func(a *arrays) braid.Op {
+		return sumByThreadsOp(braid.Blocks(2, 1, 2).Threads(5, 3, 3), counting[int](a, 200), zeros[int](a), zeros[bool](a))
+	}},
+
+	// Kernels that take a thread.
+	{name: "shared memory without barriers", task: launch, build: func(a *arrays) braid.Op {
+		return drawTicketsOp(braid.Blocks(5).Threads(40), zeros[int32](a, 5*40))
+	}},
+	{name: "returns before a barrier", task: launch, build: func(a *arrays) braid.Op {
+		return reverseBlockOp(braid.Blocks(4).Threads(70), counting[int](a, 4*70))
+	}},
+	{name: "returns before a barrier and a reduction", task: launch, build: func(a *arrays) braid.Op {
+		return sumReversedOp(braid.Blocks(2).Threads(70), counting[int](a, 2*70), zeros[int](a))
+	}},
+	{name: "shuffles and votes in branches", task: launch, has: []string{"matchlanes"}, build: func(a *arrays) braid.Op {
+		return divergeOp(braid.Blocks(2).Threads(50), counting[int](a, 2*50))
+	}},
+
+	// Faults. Each has one cause, so that the CPU finds the same.
+	{name: "a fault in a batch", task: launch, faults: true, build: func(a *arrays) braid.Op {
+		const n = 2500
+		from := make([]int, n)
+		from[n/2+1] = -3
+		return gatherOp(braid.Span(0, n), unspecified[int](a, n), counting[int](a, 7), holding(a, from...))
+	}},
+	{name: "a fault in two dimensions", task: launch, faults: true, build: func(a *arrays) braid.Op {
+		m := unspecified[int32](a, 23, 21)
+		return divideOp(m.Range(), m, 14, 19)
+	}},
+	{name: "a panic before a barrier", task: launch, faults: true, build: func(a *arrays) braid.Op {
+		return panicAtBarrierOp(braid.Blocks(3).Threads(40), 75, unspecified[int](a))
+	}},
+
+	// Folded launches.
+	{name: "folded after a reduction", task: folded, build: func(a *arrays) braid.Op {
+		total := zeros[int](a)
+		return braid.Seq(sumOp(braid.Span(0, 200), counting[int](a, 200), total), doubleOp(counting[int](a), total))
+	}},
+	{name: "folded after stores", task: folded, build: func(a *arrays) braid.Op {
+		y := counting[int](a, 200)
+		return braid.Seq(blendOp(y.Range(), y, counting[int](a, 201)), addEndsOp(y, counting[int](a)))
+	}},
+
+	// Persistent loops.
+	{name: "a loop in one block", task: persistent, build: func(a *arrays) braid.Op { return mirrorLoop(a, 60) }},
+	{name: "a loop in several blocks", task: persistent, build: func(a *arrays) braid.Op { return mirrorLoop(a, 150) }},
+	{name: "a loop whose sweeps reverse", task: persistent, build: func(a *arrays) braid.Op {
+		x := counting[int](a, 900)
+		return braid.Repeat(passes, blendOp(x.Range(), x, counting[int](a, 901)))
+	}},
+	{name: "a loop that rotates its buffers", task: persistent, has: []string{"read u64 argument"}, build: func(a *arrays) braid.Op {
+		grid := counting[int32](a, 12, 14)
+		next := zeros[int32](a, 12, 14)
+		inner := grid.Range().Inner(1)
+		return braid.Repeat(8*passes+1, spreadOp(inner, next, grid), copyGridOp(inner, grid, next))
+	}},
+	{name: "a loop with votes", task: persistent, build: func(a *arrays) braid.Op {
+		odd := holding(a, 2)
+		found := zeros[bool](a)
+		missed := zeros[bool](a)
+		again := zeros[bool](a)
+		return braid.DoWhile(again,
+			voteOp(braid.Span(0, 135), odd, found, missed),
+			noteVotesOp(zeros[int](a), found, missed, again, odd))
+	}},
+	{name: "a loop with a stage for one block", task: persistent, build: func(a *arrays) braid.Op {
+		x := counting[int](a, 140)
+		best := zeros[peak](a)
+		return braid.Repeat(passes, surveyOp(x.Range(), x, zeros[float32](a), zeros[int8](a), best), takePeakOp(x, best))
+	}},
+	{name: "a loop with a replicated stage", task: persistent, build: func(a *arrays) braid.Op { return historyLoop(a, 150, passes) }},
+	{name: "a fault in a replicated stage", task: persistent, faults: true, build: func(a *arrays) braid.Op { return historyLoop(a, 150, 5) }},
+	{name: "a fault in a replicated stage of one block", task: persistent, faults: true, build: func(a *arrays) braid.Op { return historyLoop(a, 50, 5) }},
+	{name: "a fault in one of a loop's blocks", task: persistent, faults: true, build: func(a *arrays) braid.Op { return creepLoop(a, 150) }},
+	{name: "a fault in a loop's only block", task: persistent, faults: true, build: func(a *arrays) braid.Op { return creepLoop(a, 50) }},
+	{name: "a fault in a stage for one block", task: persistent, faults: true, build: func(a *arrays) braid.Op {
+		x := counting[int](a, 140)
+		best := zeros[peak](a)
+		tooShort := x.View(braid.Span(0, 3))
+		return braid.Repeat(passes, surveyOp(x.Range(), x, zeros[float32](a), zeros[int8](a), best), takePeakOp(tooShort, best))
+	}},
+}
+
+// mirrorLoop returns a loop over n indices that cannot fault, each of whose stages needs a barrier before it.
+func mirrorLoop(a *arrays, n int) braid.Op {
+	x := counting[int](a, n)
+	y := counting[int](a, n)
+	total := zeros[int](a)
+	return braid.Repeat(passes, mirrorOp(y.Range(), y, x, total), mirrorOp(x.Range(), x, y, total), sumOp(x.Range(), x, total))
+}
+
+// historyLoop returns a loop over n indices that notes a sum in each pass, and faults if it has too little room for those.
+func historyLoop(a *arrays, n, room int) braid.Op {
+	x := counting[int](a, n)
+	total := zeros[int](a)
+	return braid.Repeat(passes,
+		sumOp(x.Range(), x, total),
+		noteOp(zeros[int](a, room), zeros[int](a), total),
+		blendOp(x.Range(), x, counting[int](a, n+1)))
+}
+
+// creepLoop returns a loop over n indices, the last of which faults in the sixth pass. That pass is not counted.
+func creepLoop(a *arrays, n int) braid.Op {
+	pass := zeros[int](a)
+	return braid.Repeat(passes, creepOp(braid.Span(0, n), unspecified[int](a, n+4), pass), countOp(pass))
+}
