@@ -63,15 +63,17 @@ func graphOf(k *ir.Kernel) []vertex {
 	return graph
 }
 
-// commonDominator returns the deepest block that dominates all of some blocks, which are in
-// order. It starts with the last, so a chain of blocks that all jump to one place is climbed once.
+// commonDominator returns the deepest block that dominates all of some blocks. It climbs
+// past each block once, so a long chain of blocks that all jump to one place takes linear time.
 func commonDominator(blocks []*vertex) *vertex {
-	common := blocks[len(blocks)-1]
-	for _, other := range slices.Backward(blocks) {
-		for common != other {
+	common := blocks[0]
+	climbed := map[*vertex]bool{} // blocks that common is known to dominate
+	for _, other := range blocks[1:] {
+		for other != common && !climbed[other] {
 			if common.ID > other.ID {
 				common = common.dominator
 			} else {
+				climbed[other] = true
 				other = other.dominator
 			}
 		}

@@ -6,55 +6,66 @@ package randkernel
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/testing/randkernel/compare"
 )
 
-// parameters matches [compare.Constructor].
+// parameters are those of every kernel. They match [compare.Constructor].
 const parameters = `i kernel.Index, a []int64, b []uint8, c []int32, f []float64, m kernel.Mat[int16],
 base int, u uint32, s int8, x float32, on bool, out []uint64, own kernel.Mat[uint16], total *kernel.Sum[uint64]`
 
 // recordParameters are those that [compare.RecordConstructor] adds.
 const recordParameters = ",\narg compare.Record, in, res []compare.Record"
 
+// maxDepth is the most blocks that a statement with a block of its own may be nested in.
+const maxDepth = 3
+
 // A variable is a scalar that is in scope.
 type variable struct {
-	name    string
+	name    string // any Go expression that names the scalar, such as "g1.f0[2]"
 	typ     scalar
 	mutable bool
 }
 
-// A generator writes one kernel. In it, j is i-base and h is the hash.
+// A generator writes one kernel. In that kernel's source, j is i-base and h is the hash.
+//
+// A method that writes statements appends lines. One that writes an expression returns its text.
 type generator struct {
-	rng      *rand.Rand
-	name     string
-	launch   compare.Launch
-	straight bool // the kernel has no branches
-	extended bool // it goes beyond scalars, slices and named functions
-	records  bool // it has recordParameters
-	hazards  int  // how many more statements should be able to fault
-	budget   int  // how many more statements to write
-	depth    int  // of nested blocks
-	names    int
+	rng    *rand.Rand
+	name   string
+	launch compare.Launch
 
-	lines     []string
-	vars      []variable
-	known     []tracked // integers whose values the generator knows
-	places    []place   // local structs and arrays, and those within them
-	loops     []*loop   // that enclose the next statement
-	inLiteral bool      // the next statement is in a function literal
+	// These are chosen before the first statement.
+	straight bool // the kernel has no branches, so a GPU may give a thread a batch of indices
+	extended bool // the kernel may use structs, arrays, complex numbers and function literals
+	records  bool // the kernel has recordParameters
+
+	hazards int  // how many more statements should be able to fault
+	budget  int  // how many more statements to write
+	names   int  // how many names have been made up
+	hasGoto bool // a goto has been written
+	lines   []string
+
+	// These describe the place of the next statement.
+	depth     int        // how many blocks are around it
+	vars      []variable // the scalars in scope
+	known     []tracked  // the integers in scope whose values the generator knows
+	places    []place    // the local structs and arrays in scope, and those within them
+	loops     []*loop    // the loops that it may break or continue
+	inLiteral bool       // it is in a function literal, so it cannot return from the kernel
 }
 
+// newGenerator chooses the kind of kernel that has number n, and its launch.
 func newGenerator(seed uint64, n int) *generator {
 	g := &generator{rng: rand.New(rand.NewPCG(seed, uint64(n))), name: fmt.Sprintf("k%04d", n)}
 	g.extended = g.oneIn(3)
 	g.records = g.oneIn(3) && g.extended
 	g.straight = g.rng.IntN(5) < 2
-	// A GPU gives a thread several indices only if the kernel is short.
-	if g.budget = int(g.between(4, 7)); g.straight {
-		g.budget = int(g.between(2, 5))
+
+	g.budget = int(g.between(4, 7))
+	if g.straight {
+		g.budget = int(g.between(2, 5)) // a GPU gives a thread several indices only if the kernel is short
 	}
 	if g.extended {
 		g.budget-- // its statements are longer
@@ -62,27 +73,39 @@ func newGenerator(seed uint64, n int) *generator {
 	if g.rng.IntN(10) < 3 {
 		g.hazards = pick(g, 1, 1, 2)
 	}
+
 	g.chooseLaunch()
-	g.vars = []variable{{name: "i", typ: intType}, {name: "u", typ: uint32Type}, {name: "s", typ: int8Type}, {name: "x", typ: float32Type}}
-	g.known = g.arguments()
+	g.vars = []variable{
+		{name: "i", typ: intType},
+		{name: "u", typ: uint32Type},
+		{name: "s", typ: int8Type},
+		{name: "x", typ: float32Type},
+	}
+	g.known = g.knownAtStart()
 	return g
 }
 
+// chooseLaunch chooses the ranges and the scalar arguments.
 func (g *generator) chooseLaunch() {
-	l, size := &g.launch, int(g.between(20, 100))
+	l := &g.launch
+	size := int(g.between(20, 100))
 	switch g.rng.IntN(4) {
 	case 0:
 		l.Lo = int(g.between(1, 40))
 	case 1:
-		// The range crosses the edge, or ends exactly at it.
-		l.Lo = pick(g, 0, 1<<31, 1<<31, 1<<32, -1<<31) - pick(g, size, size-1, size/2)
+		// The range crosses zero or a limit of 32 bits, or ends exactly there.
+		edge := pick(g, 0, 1<<31, 1<<31, 1<<32, -1<<31)
+		l.Lo = edge - pick(g, size, size-1, size/2)
 		l.Base = l.Lo - g.rng.IntN(3)
 	}
-	if l.Hi = l.Lo + size; g.straight {
+	l.Hi = l.Lo + size
+	if g.straight {
 		l.LargeHi = l.Lo + 300_000 + g.rng.IntN(2000)
 	}
-	l.U, l.S = uint32(g.integer(uint32Type)), int8(g.integer(int8Type))
-	l.X, l.On = pick[float32](g, 0, 1, -0.1, 2.5, 1e-40, 3e38, 12345.678), g.oneIn(2)
+	l.U = uint32(g.integer(uint32Type))
+	l.S = int8(g.integer(int8Type))
+	l.X = pick[float32](g, 0, 1, -0.1, 2.5, 1e-40, 3e38, 12345.678)
+	l.On = g.oneIn(2)
 }
 
 // kernel returns the source of the function.
@@ -102,10 +125,10 @@ func (g *generator) kernel() string {
 			g.statement()
 		}
 		if g.records {
-			g.record()
+			g.useRecords()
 		}
 		if g.hazards > 0 {
-			pick(g, g.load, g.slicing, g.division, g.shift)()
+			g.oneOf(g.load, g.sliceArgument, g.division, g.shift)
 		}
 	})
 	g.line("out[j] = h")
@@ -116,24 +139,34 @@ func (g *generator) kernel() string {
 	return strings.Join(g.lines, "\n")
 }
 
+// line appends source text, which is formatted later.
 func (g *generator) line(format string, args ...any) {
 	g.lines = append(g.lines, fmt.Sprintf(format, args...))
 }
 
-// fresh returns an unused name.
-func (g *generator) fresh(prefix string) string {
+// newName returns a name that has not been used.
+func (g *generator) newName(prefix string) string {
 	g.names++
 	return fmt.Sprint(prefix, g.names)
 }
 
-// scope runs body, then observes and forgets the variables that it declared.
+// newVariable returns a mutable variable that is neither declared nor in scope yet.
+func (g *generator) newVariable(t scalar) variable {
+	return variable{name: g.newName("v"), typ: t, mutable: true}
+}
+
+// scope calls body. It then folds the variables that body declared into the hash, and forgets them.
 func (g *generator) scope(body func()) {
-	vars, known, places := len(g.vars), len(g.known), len(g.places)
+	outerVars := len(g.vars)
+	outerKnown := len(g.known)
+	outerPlaces := len(g.places)
 	body()
-	for _, v := range g.vars[vars:] {
-		g.observe(v.typ, v.name)
+	for _, v := range g.vars[outerVars:] {
+		g.hash(v.typ, v.name)
 	}
-	g.vars, g.known, g.places = g.vars[:vars], g.known[:known], g.places[:places]
+	g.vars = g.vars[:outerVars]
+	g.known = g.known[:outerKnown]
+	g.places = g.places[:outerPlaces]
 }
 
 // block writes the inside of a pair of braces.
@@ -148,8 +181,8 @@ func (g *generator) block() {
 	g.depth--
 }
 
-// observe folds a value into the hash.
-func (g *generator) observe(t scalar, text string) {
+// hash writes a statement that folds a value into the hash, so that a wrong value shows in the output.
+func (g *generator) hash(t scalar, text string) {
 	switch t.class {
 	case boolean:
 		text = fmt.Sprintf("choose[uint64](%s, 3, 5)", text)
@@ -161,17 +194,17 @@ func (g *generator) observe(t scalar, text string) {
 	g.line("h = mix(h, %s)", text)
 }
 
-// declare writes the declaration of a mutable variable.
+// declare writes the declaration of a mutable variable, whose value the format gives.
 func (g *generator) declare(t scalar, format string, args ...any) variable {
-	v := variable{g.fresh("v"), t, true}
+	v := g.newVariable(t)
 	g.line("%s := %s", v.name, fmt.Sprintf(format, args...))
 	g.vars = append(g.vars, v)
 	return v
 }
 
-// mutable returns a number that may be assigned to, declaring one if need be.
-func (g *generator) mutable() variable {
-	candidates := slices.DeleteFunc(slices.Clone(g.vars), func(v variable) bool { return !v.mutable || v.typ.class == boolean })
+// mutableNumber returns a number that may be assigned to. It declares one if none is in scope.
+func (g *generator) mutableNumber() variable {
+	candidates := filter(g.vars, func(v variable) bool { return v.mutable && v.typ.class != boolean })
 	if len(candidates) > 0 {
 		return pick(g, candidates...)
 	}
@@ -179,18 +212,15 @@ func (g *generator) mutable() variable {
 	return g.declare(t, "%s", g.expr(t, 1))
 }
 
-// hazard reports whether the statement being written should be able to fault.
-func (g *generator) hazard() bool {
-	if g.hazards == 0 || g.budget > 0 && g.oneIn(3) {
+// takeHazard reports whether the statement being written should be able to fault, and counts it if so.
+// The last statement of a kernel takes any hazard that is left.
+func (g *generator) takeHazard() bool {
+	if g.hazards == 0 {
+		return false
+	}
+	if g.budget > 0 && g.oneIn(3) {
 		return false
 	}
 	g.hazards--
 	return true
 }
-
-func (g *generator) oneIn(n int) bool { return g.rng.IntN(n) == 0 }
-
-// between includes both ends.
-func (g *generator) between(lo, hi int64) int64 { return lo + g.rng.Int64N(hi-lo+1) }
-
-func pick[T any](g *generator, choices ...T) T { return choices[g.rng.IntN(len(choices))] }

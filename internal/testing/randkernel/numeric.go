@@ -2,47 +2,68 @@ package randkernel
 
 // This file writes statements on complex numbers, and calls of math/bits.
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // complexNumbers multiplies only values whose parts fit in a float32. Their
 // products are exact, so it makes no difference whether the host fuses them.
 func (g *generator) complexNumbers() {
-	t, name := float32Type, "complex64"
+	partType := float32Type
 	if g.oneIn(2) {
-		t, name = float64Type, "complex128"
+		partType = float64Type
 	}
-	operand := func(parts scalar) string {
-		re, im := g.operands(parts, 0)
-		return fmt.Sprintf("%s(complex(%s, %s))", name, re, im)
+	// operand returns a complex number of the chosen type, whose parts are computed in another.
+	operand := func(computedIn scalar) string {
+		re, im := g.operands(computedIn, 0)
+		return fmt.Sprintf("complex%d(complex(%s, %s))", 2*partType.bits, re, im)
 	}
-	z, w := g.fresh("z"), g.fresh("z")
+
+	z := g.newName("z")
+	w := g.newName("z")
 	g.line("%s, %s := %s, %s", z, w, operand(float32Type), operand(float32Type))
 	g.line("%s *= %s", z, pick(g, w, w, z, "2i", "(0.5 - 3i)"))
-	g.line("%s %s= %s", w, pick(g, "+", "-"), pick(g, z, "-"+z, operand(t)))
-	g.declare(boolType, "%s %s %s", z, pick(g, "==", "!="), pick(g, w, z, "0", fmt.Sprintf("complex(real(%s), imag(%s))", z, w)))
-	for _, part := range []string{"real(" + z, "imag(" + z, "real(" + w, "imag(" + w} {
-		g.vars = append(g.vars, variable{name: part + ")", typ: t})
+	g.line("%s %s= %s", w, pick(g, "+", "-"), pick(g, z, "-"+z, operand(partType)))
+	mixed := fmt.Sprintf("complex(real(%s), imag(%s))", z, w)
+	g.declare(boolType, "%s %s %s", z, pick(g, "==", "!="), pick(g, w, z, "0", mixed))
+	for _, name := range []string{z, w} {
+		g.vars = append(g.vars,
+			variable{name: "real(" + name + ")", typ: partType},
+			variable{name: "imag(" + name + ")", typ: partType})
 	}
 }
 
+// mathBits calls a function of math/bits.
 func (g *generator) mathBits() {
 	t := pick(g, uint8Type, uint16Type, uint32Type, uint64Type, uintType)
-	x, size := g.expr(t, 1), t.name[len("uint"):]
+	x := g.expr(t, 1)
+	suffix := strings.TrimPrefix(t.name, "uint")
 	switch g.rng.IntN(8) {
 	case 0:
-		g.declare(t, "bits.RotateLeft%s(%s, %s)", size, x, pick(g, g.leaf(intType), g.constant(intType, false)))
+		by := pick(g, g.leaf(intType), g.constant(intType))
+		g.declare(t, "bits.RotateLeft%s(%s, %s)", suffix, x, by)
 	case 1:
-		g.declare(t, "bits.Reverse%s(%s)", size, x)
+		g.declare(t, "bits.Reverse%s(%s)", suffix, x)
 	case 2, 3:
-		y, z := g.operands(uint64Type, 1)
-		call := pick(g, fmt.Sprintf("Mul64(%s, %s)", y, z), fmt.Sprintf("Add64(%s, %s, %s&1)", y, z, g.leaf(uint64Type)))
-		first, second := variable{g.fresh("v"), uint64Type, true}, variable{g.fresh("v"), uint64Type, true}
-		g.line("%s, %s := bits.%s", first.name, second.name, call)
-		g.vars = append(g.vars, first, second)
+		g.twoWordArithmetic()
 	default:
 		// A count runs from zero to the width, and both ends matter to the prover.
-		call := fmt.Sprintf("bits.%s%s(%s)", pick(g, "OnesCount", "LeadingZeros", "TrailingZeros", "Len"), size, x)
-		n := g.bind(tracked{call, intType, span(0, int64(t.bits))})
-		g.declare(uint8Type, "b[:%d][%s]", int64(t.bits)+1-count(g.hazard()), n.text)
+		function := pick(g, "OnesCount", "LeadingZeros", "TrailingZeros", "Len")
+		width := int64(t.bits)
+		call := fmt.Sprintf("bits.%s%s(%s)", function, suffix, x)
+		count := g.declareKnown(tracked{text: call, typ: intType, values: span(0, width)})
+		g.declare(uint8Type, "b[:%d][%s]", width+1-oneIf(g.takeHazard()), count.text)
 	}
+}
+
+// twoWordArithmetic calls a function of math/bits that has two results.
+func (g *generator) twoWordArithmetic() {
+	x, y := g.operands(uint64Type, 1)
+	product := fmt.Sprintf("Mul64(%s, %s)", x, y)
+	sum := fmt.Sprintf("Add64(%s, %s, %s&1)", x, y, g.leaf(uint64Type))
+	first := g.newVariable(uint64Type)
+	second := g.newVariable(uint64Type)
+	g.line("%s, %s := bits.%s", first.name, second.name, pick(g, product, sum))
+	g.vars = append(g.vars, first, second)
 }

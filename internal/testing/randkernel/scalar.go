@@ -1,6 +1,6 @@
 package randkernel
 
-// This file describes Go's scalar types and picks constants for them.
+// This file describes Go's scalar types, and computes with their integers.
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 )
 
+// A class is a kind of scalar.
 type class int
 
 const (
@@ -40,6 +41,7 @@ var (
 	float64Type = scalar{"float64", float, 64}
 	boolType    = scalar{"bool", boolean, 8}
 
+	// The floats are listed twice among the numbers, to be picked more often.
 	signedTypes   = []scalar{intType, int8Type, int16Type, int32Type, int64Type}
 	unsignedTypes = []scalar{uintType, {"uintptr", unsigned, 64}, uint8Type, uint16Type, uint32Type, uint64Type}
 	floatTypes    = []scalar{float32Type, float64Type}
@@ -48,6 +50,8 @@ var (
 )
 
 func (t scalar) String() string { return t.name }
+
+func (t scalar) isInteger() bool { return t.class == signed || t.class == unsigned }
 
 // wrap converts v to t.
 func (t scalar) wrap(v int64) int64 {
@@ -58,11 +62,74 @@ func (t scalar) wrap(v int64) int64 {
 	return v << spare >> spare
 }
 
+// less reports whether x < y, for two values of type t.
 func (t scalar) less(x, y int64) bool {
 	if t.class == unsigned {
 		return uint64(x) < uint64(y)
 	}
 	return x < y
+}
+
+// compare evaluates a comparison of two values of type t.
+func (t scalar) compare(op string, x, y int64) bool {
+	switch op {
+	case "<":
+		return t.less(x, y)
+	case "<=":
+		return !t.less(y, x)
+	case ">":
+		return t.less(y, x)
+	case ">=":
+		return !t.less(x, y)
+	case "==":
+		return x == y
+	}
+	return x != y
+}
+
+// apply computes x op y for two values of type t, before wrapping.
+func (t scalar) apply(op string, x, y int64) int64 {
+	switch op {
+	case "+":
+		return x + y
+	case "-":
+		return x - y
+	case "*":
+		return x * y
+	case "&":
+		return x & y
+	case "&^":
+		return x &^ y
+	case "|":
+		return x | y
+	case "^":
+		return x ^ y
+	case "<<":
+		return x << y
+	case "%":
+		return x - t.apply("/", x, y)*y
+	case "min":
+		if t.less(x, y) {
+			return x
+		}
+		return y
+	case "max":
+		if t.less(x, y) {
+			return y
+		}
+		return x
+	case "/":
+		if t.class == unsigned {
+			return int64(uint64(x) / uint64(y))
+		}
+		return x / y
+	case ">>":
+		if t.class == unsigned {
+			return int64(uint64(x) >> y)
+		}
+		return x >> y
+	}
+	panic("unknown operator " + op)
 }
 
 // literal spells v, converted to t, as an untyped constant.
@@ -79,42 +146,4 @@ func (t scalar) from(source scalar, text string) string {
 		return text
 	}
 	return fmt.Sprintf("%s(%s)", t, text)
-}
-
-// boundary returns a value at which t or a narrower type wraps.
-func (g *generator) boundary(t scalar) int64 {
-	for {
-		if bits := pick(g, 7, 8, 15, 16, 31, 31, 31, 32, 32, 32, 63, 64); bits <= t.bits {
-			return t.wrap(pick[int64](g, 1, 1, -1) << bits)
-		}
-	}
-}
-
-// integer returns a value of type t, most often a small one or one at an edge.
-func (g *generator) integer(t scalar) int64 {
-	switch g.rng.IntN(5) {
-	case 0:
-		return t.wrap(g.rng.Int64())
-	case 1, 2:
-		return t.wrap(g.boundary(t) + g.between(-1, 1))
-	}
-	return t.wrap(g.between(-2, 10))
-}
-
-// constant returns a typed constant. With nonzero, it is fit to divide by.
-func (g *generator) constant(t scalar, nonzero bool) string {
-	for {
-		var text string
-		switch {
-		case t.class != float:
-			text = t.literal(g.integer(t))
-		case t.bits == 64 && g.oneIn(5):
-			text = pick(g, "5e-324", "math.MaxFloat64", "-1e300", "1 << 53", "1 << 63")
-		default:
-			text = pick(g, "0", "1", "-1", "2", "0.5", "0.1", "-2.5", "3", "1e-45", "1e-38", "16777217", "math.MaxFloat32")
-		}
-		if !nonzero || text != "0" {
-			return fmt.Sprintf("%s(%s)", t, text)
-		}
-	}
 }

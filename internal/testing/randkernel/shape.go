@@ -7,21 +7,22 @@ import (
 	"strings"
 )
 
-// A shape is a struct if it has fields, an array if it has an element, and otherwise a scalar.
+// A shape is a Go type: a struct if it has fields, an array if it has an element, and otherwise a scalar.
 type shape struct {
-	name   string
+	name   string // how the source spells the type
 	scalar scalar
 	fields []field
 	elem   *shape
-	length int64
+	length int64 // of an array
 }
 
+// A field is one of a struct.
 type field struct {
-	name string
-	*shape
+	name  string
+	shape *shape
 }
 
-// A place is an addressable expression.
+// A place is an addressable expression, and its type.
 type place struct {
 	text string
 	*shape
@@ -33,72 +34,94 @@ func arrayShape(length int64, elem *shape) *shape {
 	return &shape{name: fmt.Sprintf("[%d]%s", length, elem.name), elem: elem, length: length}
 }
 
-// These match the prelude and package compare.
+// These match the types of the prelude and of package compare.
 var (
-	namedTypes = []scalar{{"meters", signed, 32}, {"flags", unsigned, 8}}
+	metersType = scalar{"meters", signed, 32}
+	flagsType  = scalar{"flags", unsigned, 8}
+	namedTypes = []scalar{metersType, flagsType}
 
 	vecShape = &shape{name: "vec", fields: []field{
-		{"x", scalarShape(int32Type)}, {"y", scalarShape(int64Type)}, {"w", scalarShape(uint8Type)},
+		{"x", scalarShape(int32Type)},
+		{"y", scalarShape(int64Type)},
+		{"w", scalarShape(uint8Type)},
 	}}
 	ringShape   = &shape{name: "ring", elem: scalarShape(int16Type), length: 3}
 	bodyShape   = &shape{name: "body", fields: []field{{"vec", vecShape}, {"past", ringShape}}}
 	recordShape = &shape{name: "compare.Record", fields: []field{
-		{"Tag", scalarShape(int8Type)}, {"Wide", scalarShape(int64Type)}, {"Half", scalarShape(uint16Type)},
-		{"Lanes", arrayShape(3, scalarShape(int32Type))}, {"Ratio", scalarShape(float32Type)}, {"On", scalarShape(boolType)},
+		{"Tag", scalarShape(int8Type)},
+		{"Wide", scalarShape(int64Type)},
+		{"Half", scalarShape(uint16Type)},
+		{"Lanes", arrayShape(3, scalarShape(int32Type))},
+		{"Ratio", scalarShape(float32Type)},
+		{"On", scalarShape(boolType)},
 	}}
 )
+
+func (s *shape) isArray() bool  { return s.elem != nil }
+func (s *shape) isScalar() bool { return s.fields == nil && s.elem == nil }
 
 // parts returns the fields or elements of p.
 func (p place) parts() (parts []place) {
 	for _, f := range p.fields {
-		parts = append(parts, place{p.text + "." + f.name, f.shape})
+		parts = append(parts, place{text: p.text + "." + f.name, shape: f.shape})
 	}
 	for n := range p.length {
-		parts = append(parts, place{fmt.Sprintf("%s[%d]", p.text, n), p.elem})
+		parts = append(parts, place{text: fmt.Sprintf("%s[%d]", p.text, n), shape: p.elem})
 	}
 	return parts
 }
 
-func (s *shape) isScalar() bool { return s.fields == nil && s.elem == nil }
-
-// newShape makes up a type that holds at most the given number of scalars.
+// newShape makes up a type that holds at most the given number of scalars. It declares the structs that it needs.
 func (g *generator) newShape(scalars int64) *shape {
 	if scalars < 2 {
-		return scalarShape(pick(g, pick(g, numberTypes...), pick(g, integerTypes...), pick(g, namedTypes[0], namedTypes[1], boolType)))
+		number := pick(g, numberTypes...)
+		integer := pick(g, integerTypes...)
+		other := pick(g, metersType, flagsType, boolType)
+		return scalarShape(pick(g, number, integer, other))
 	}
-	n := g.between(2, min(scalars, 3))
+	parts := g.between(2, min(scalars, 3))
 	if g.oneIn(2) {
-		n = pick(g, n, scalars)
-		return arrayShape(n, g.newShape(scalars/n))
+		length := pick(g, parts, scalars)
+		return arrayShape(length, g.newShape(scalars/length))
 	}
+
 	s := &shape{}
-	var list []string
-	for k := range n {
-		f := field{fmt.Sprint("f", k), g.newShape((scalars + k) / n)}
-		s.fields, list = append(s.fields, f), append(list, f.name+" "+f.shape.name)
+	var declarations []string
+	for n := range parts {
+		share := (scalars + n) / parts // the shares add up to all the scalars
+		f := field{name: fmt.Sprint("f", n), shape: g.newShape(share)}
+		s.fields = append(s.fields, f)
+		declarations = append(declarations, f.name+" "+f.shape.name)
 	}
-	s.name = g.fresh("type")
-	g.line("type %s struct{ %s }", s.name, strings.Join(list, "; "))
+	s.name = g.newName("type")
+	g.line("type %s struct{ %s }", s.name, strings.Join(declarations, "; "))
 	return s
 }
 
-// value returns an expression of any shape. A keyed literal leaves some parts zero.
-func (g *generator) value(s *shape) string {
+// valueOf returns an expression of any shape. A literal with keys leaves some parts zero.
+func (g *generator) valueOf(s *shape) string {
 	if s.isScalar() {
 		return g.expr(s.scalar, 0)
 	}
-	var list []string
+	var elements []string
 	keyed := g.oneIn(2)
-	for n, part := range (place{"", s}).parts() {
-		switch {
-		case !keyed:
-			list = append(list, g.value(part.shape))
-		case g.oneIn(3):
-		case s.elem != nil:
-			list = append(list, fmt.Sprintf("%d: %s", n, g.value(part.shape)))
-		default:
-			list = append(list, fmt.Sprintf("%s: %s", s.fields[n].name, g.value(part.shape)))
+	for n, part := range (place{shape: s}).parts() {
+		if keyed && g.oneIn(3) {
+			continue
 		}
+		element := g.valueOf(part.shape)
+		if keyed {
+			element = s.keyOf(n) + ": " + element
+		}
+		elements = append(elements, element)
 	}
-	return fmt.Sprintf("%s{%s}", s.name, strings.Join(list, ", "))
+	return fmt.Sprintf("%s{%s}", s.name, strings.Join(elements, ", "))
+}
+
+// keyOf returns what names part n in a literal.
+func (s *shape) keyOf(n int) string {
+	if s.isArray() {
+		return fmt.Sprint(n)
+	}
+	return s.fields[n].name
 }

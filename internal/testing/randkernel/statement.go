@@ -4,164 +4,186 @@ package randkernel
 
 import "fmt"
 
+// statement writes one of the statements that suit the kernel and the place. One that is listed twice is twice as likely.
 func (g *generator) statement() {
 	g.budget--
-	choices := []func(){
-		g.define, g.define, g.define, g.assign, g.parallel, g.call, g.pointer, g.division, g.shift, g.edge, g.edge,
-		g.load, g.load, g.stencil, g.store, g.slicing,
-	}
-	if !g.straight {
-		choices = append(choices, g.guarded, g.guarded)
-		if !g.inLiteral {
-			choices = append(choices, g.leave)
-		}
-		if len(g.loops) > 0 {
-			choices = append(choices, g.jump, g.jump, g.jump, g.jump, g.load, g.load, g.load, g.assign, g.assign)
-		}
-		if g.depth < 3 && g.budget > 0 {
-			choices = append(choices, g.ifElse, g.ifElse, g.narrowed, g.narrowed, g.switchCases, g.switchCases, g.gotos,
-				g.counted, g.counted, g.counted, g.while, g.rangeInt, g.rangeSlice)
-		}
-	}
 	if g.extended && g.oneIn(2) {
-		choices = g.extendedStatements()
+		g.oneOf(g.extendedStatements()...)
+	} else {
+		g.oneOf(g.basicStatements()...)
 	}
-	pick(g, choices...)()
 }
 
-func (g *generator) extendedStatements() []func() {
-	choices := []func(){g.element, g.element, g.whole, g.whole, g.method, g.method, g.sliceArray, g.complexNumbers, g.mathBits, g.mathBits, g.tangled, g.tangled}
-	if g.records {
-		choices = append(choices, g.record, g.record, g.record, g.record)
+// basicStatements are those on scalars and slices, which any kernel may have.
+func (g *generator) basicStatements() []func() {
+	choices := []func(){
+		g.define, g.define, g.define, g.assign, g.assignTwo, g.callWithResults, g.changeThroughPointer,
+		g.division, g.shift, g.near32Bits, g.near32Bits,
+		g.load, g.load, g.stencil, g.store, g.sliceArgument,
 	}
-	if !g.straight {
-		choices = append(choices, g.bulk, g.bulk)
+	if g.straight {
+		return choices
 	}
-	if g.depth < 3 {
-		choices = append(choices, g.literal, g.literal)
-		if !g.straight {
-			choices = append(choices, g.rangeArray, g.rangeFunc, g.rangeFunc)
-		}
+	choices = append(choices, g.guardedLoad, g.guardedLoad)
+	if !g.inLiteral {
+		choices = append(choices, g.returnOrPanic)
+	}
+	if len(g.loops) > 0 {
+		choices = append(choices,
+			g.breakOrContinue, g.breakOrContinue, g.breakOrContinue, g.breakOrContinue,
+			g.load, g.load, g.load, g.assign, g.assign)
+	}
+	if g.depth < maxDepth && g.budget > 0 {
+		choices = append(choices,
+			g.ifElse, g.ifElse, g.narrowingIf, g.narrowingIf, g.switchCases, g.switchCases, g.gotos,
+			g.threeClauses, g.threeClauses, g.threeClauses, g.while, g.rangeInt, g.rangeSlice)
 	}
 	return choices
 }
 
+// extendedStatements are those that only an extended kernel has.
+func (g *generator) extendedStatements() []func() {
+	choices := []func(){
+		g.useElement, g.useElement, g.useWhole, g.useWhole, g.callMethod, g.callMethod, g.sliceLocalArray,
+		g.complexNumbers, g.mathBits, g.mathBits, g.orderOfEvaluation, g.orderOfEvaluation,
+	}
+	if g.records {
+		choices = append(choices, g.useRecords, g.useRecords, g.useRecords, g.useRecords)
+	}
+	if !g.straight {
+		choices = append(choices, g.copyOrClear, g.copyOrClear)
+	}
+	if g.depth < maxDepth {
+		choices = append(choices, g.functionLiteral, g.functionLiteral)
+	}
+	if g.depth < maxDepth && !g.straight {
+		choices = append(choices, g.rangeArray, g.rangeFunc, g.rangeFunc)
+	}
+	return choices
+}
+
+// define declares a variable.
 func (g *generator) define() {
 	t := pick(g, numberTypes...)
 	if !g.straight && g.oneIn(8) {
 		t = boolType
 	}
-	g.declare(t, "%s", g.expr(t, pick(g, 2, 2, 3)))
+	depth := pick(g, 2, 2, 3)
+	g.declare(t, "%s", g.expr(t, depth))
 }
 
 func (g *generator) assign() {
-	v := g.mutable()
+	v := g.mutableNumber()
 	g.update(v.typ, v.name)
 }
 
 // update writes an assignment that depends on the old value of target.
 func (g *generator) update(t scalar, target string) {
-	switch n := g.rng.IntN(8); {
-	case n == 0:
+	choice := g.rng.IntN(8)
+	switch {
+	case choice == 0:
 		g.line("%s%s", target, pick(g, "++", "--"))
 	case t.class == float:
 		g.line("%s %s= %s", target, pick(g, "+", "-"), g.expr(t, 1))
-	case n == 1:
-		g.line("%s %s= %s", target, pick(g, "<<", ">>"), g.count(t))
-	case n == 2:
+	case choice == 1:
+		g.line("%s %s= %s", target, pick(g, "<<", ">>"), g.shiftCount(t))
+	case choice == 2:
 		g.line("%s %s= %s", target, pick(g, "/", "%"), g.divisor(t, 0))
 	default:
 		g.line("%s %s= %s", target, pick(g, "+", "-", "^", "+", "*", "|", "&", "&^"), g.expr(t, 1))
 	}
 }
 
-func (g *generator) parallel() {
-	v, w := g.mutable(), g.mutable()
+// assignTwo assigns to two variables at once, each from the old value of the other.
+func (g *generator) assignTwo() {
+	v := g.mutableNumber()
+	w := g.mutableNumber()
 	if v == w {
 		w = g.declare(v.typ, "%s", g.leaf(v.typ))
 	}
-	g.line("%s, %s = %s, %s", v.name, w.name, g.convert(v.typ, w.typ, w.name),
-		g.convert(w.typ, v.typ, pick(g, v.name, fmt.Sprintf("(%s + %s)", v.name, g.leaf(v.typ)))))
+	newV := g.convert(v.typ, w.typ, w.name)
+	fromV := pick(g, v.name, binary(v.name, "+", g.leaf(v.typ)))
+	newW := g.convert(w.typ, v.typ, fromV)
+	g.line("%s, %s = %s, %s", v.name, w.name, newV, newW)
 }
 
-// call uses a helper that has several results.
-func (g *generator) call() {
+// callWithResults calls a helper that has several results.
+func (g *generator) callWithResults() {
 	t := pick(g, numberTypes...)
 	x, y := g.operands(t, 1)
-	results := []variable{{g.fresh("v"), t, true}, {g.fresh("v"), t, true}}
-	if !g.straight && t.class != float && g.oneIn(2) {
-		results = append(results, variable{g.fresh("ok"), boolType, false})
-		g.line("%s, %s, %s := divide(%s, %s)", results[0].name, results[1].name, results[2].name, x, y)
+	first := g.newVariable(t)
+	second := g.newVariable(t)
+	g.vars = append(g.vars, first, second)
+	if !g.straight && t.isInteger() && g.oneIn(2) {
+		ok := variable{name: g.newName("ok"), typ: boolType}
+		g.vars = append(g.vars, ok)
+		g.line("%s, %s, %s := divide(%s, %s)", first.name, second.name, ok.name, x, y)
 	} else {
-		g.line("%s, %s := %s(%s, %s)", results[0].name, results[1].name, pick(g, "sorted", "butterfly"), x, y)
+		g.line("%s, %s := %s(%s, %s)", first.name, second.name, pick(g, "sorted", "butterfly"), x, y)
 	}
-	g.vars = append(g.vars, results...)
 }
 
-// pointer changes a local variable through its address.
-func (g *generator) pointer() {
-	v := g.mutable()
+// changeThroughPointer changes a local variable by way of its address.
+func (g *generator) changeThroughPointer() {
+	v := g.mutableNumber()
 	switch g.rng.IntN(3) {
 	case 0:
-		p := g.fresh("p")
-		g.line("%s := &%s", p, v.name)
-		g.update(v.typ, "*"+p)
+		pointer := g.newName("p")
+		g.line("%s := &%s", pointer, v.name)
+		g.update(v.typ, "*"+pointer)
 	case 1:
 		g.declare(v.typ, "bump(&%s, %s)", v.name, g.expr(v.typ, 1))
 	default:
-		g.line("swap(&%s, &%s)", v.name, g.declare(v.typ, "%s", g.expr(v.typ, 1)).name)
+		other := g.declare(v.typ, "%s", g.expr(v.typ, 1))
+		g.line("swap(&%s, &%s)", v.name, other.name)
 	}
 }
 
-// division divides by a value that comes close to zero, or the least integer by -1.
+// division divides the least integer by -1, or divides by a value that comes within one of zero.
+// As a hazard, that value gets to zero.
 func (g *generator) division() {
-	hazard := g.hazard()
+	hazard := g.takeHazard()
 	if !hazard && g.oneIn(2) {
 		t := pick(g, signedTypes...)
-		g.declare(t, "(%s<<%d) %s (%s>>%d | 1)", g.leaf(t), t.bits-1, pick(g, "/", "%"), g.leaf(t), t.bits-2)
+		zeroOrLeast := fmt.Sprintf("(%s<<%d)", g.leaf(t), t.bits-1)
+		op := pick(g, "/", "%")
+		plusOrMinusOne := fmt.Sprintf("(%s>>%d | 1)", g.leaf(t), t.bits-2)
+		g.declare(t, "%s %s %s", zeroOrLeast, op, plusOrMinusOne)
 		return
 	}
-	y := g.fit(1, 100, false)
-	lo, _ := y.bounds()
-	if y = y.plus(1 - lo - count(hazard)); g.oneIn(3) {
-		y = y.with("*", -1)
+	divisor := g.inRange(1, 100).startingAt(1 - oneIf(hazard))
+	if g.oneIn(3) {
+		divisor = divisor.with("*", -1)
 	}
-	g.declare(y.typ, pick(g, "%s / %s", "%s %% %s", "quotient(%s, %s)"), g.expr(y.typ, 1), y.text)
+	format := pick(g, "%s / %s", "%s %% %s", "quotient(%s, %s)")
+	g.declare(divisor.typ, format, g.expr(divisor.typ, 1), divisor.text)
 }
 
-// shift shifts by a signed count that reaches zero, or -1 as a hazard.
+// shift shifts by a signed count that gets down to zero, or to -1 as a hazard.
 func (g *generator) shift() {
-	t, by := pick(g, integerTypes...), g.fit(0, 70, false).to(pick(g, signedTypes...))
-	lo, _ := by.bounds()
-	g.declare(t, "%s %s %s", pick(g, g.constant(t, true), g.expr(t, 1)), pick(g, "<<", ">>"), by.plus(-lo-count(g.hazard())).text)
+	t := pick(g, integerTypes...)
+	count := g.inRange(0, 70).to(pick(g, signedTypes...))
+	shifted := pick(g, g.nonzeroConstant(t), g.expr(t, 1))
+	op := pick(g, "<<", ">>")
+	count = count.startingAt(-oneIf(g.takeHazard()))
+	g.declare(t, "%s %s %s", shifted, op, count.text)
 }
 
-// edge computes with a 64-bit value that only just fits in 32 bits, or only just does not.
-func (g *generator) edge() {
-	x := g.track(1).to(pick(g, intType, intType, int64Type, uint64Type))
-	exact := true
-	if l := g.launch; g.straight && g.oneIn(2) {
-		x, exact = tracked{"i", intType, []int64{int64(l.Lo), int64(pick(g, l.Hi, l.LargeHi) - 1)}}, false
-		x = x.with("*", pick[int64](g, 1, 3, 7158, 14316))
+// near32Bits computes with a 64-bit value that only just fits in 32 bits, or only just does not.
+func (g *generator) near32Bits() {
+	x := g.someTracked(1).to(pick(g, intType, intType, int64Type, uint64Type))
+	// The large range has too many indices to list, so only its ends are tracked, and nothing may index with the result.
+	onlyEndsAreKnown := g.straight && g.oneIn(2)
+	if onlyEndsAreKnown {
+		last := pick(g, g.launch.Hi, g.launch.LargeHi) - 1
+		x = tracked{text: "i", typ: intType, values: []int64{int64(g.launch.Lo), int64(last)}}
+		x = x.with("*", pick[int64](g, 1, 3, 7158, 14316)) // the last two take 300,000 to about 2³¹ and 2³²
 	}
-	x = g.step(g.nearEdge(x, pick[int64](g, 1<<31, 1<<32, -1<<31, 0)))
-	if exact {
-		g.bind(x)
-	} else {
+	x = g.nearEdge(x, pick[int64](g, 1<<31, 1<<32, -1<<31, 0))
+	x = g.operateOn(x)
+	if onlyEndsAreKnown {
 		g.declare(x.typ, "%s", x.text)
+	} else {
+		g.declareKnown(x)
 	}
-}
-
-// bind gives a tracked value a name that later indices can start from.
-func (g *generator) bind(x tracked) tracked {
-	name := g.fresh("t")
-	g.line("%s := %s", name, x.text)
-	x.text = name
-	g.know(x)
-	return x
-}
-
-// know brings a variable whose values are known into scope.
-func (g *generator) know(x tracked) {
-	g.vars, g.known = append(g.vars, variable{name: x.text, typ: x.typ}), append(g.known, x)
 }

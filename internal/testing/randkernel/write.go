@@ -2,9 +2,16 @@
 // compare runs them, with native Go as the oracle.
 //
 // A kernel terminates, writes only the elements that its index owns, and folds
-// every variable into a hash that it stores. Its expressions cannot fault. A
-// statement that can has a line to itself, because Go leaves the order of
-// faults within a statement open.
+// every variable into a hash that it stores:
+//
+//	j, h := i-base, uint64(1)
+//	v1 := c[(i&63)-2]
+//	h = mix(h, uint64(v1))
+//	out[j] = h
+//
+// Its expressions cannot fault. A statement that is meant to fault for some indices, like the
+// second above, is a hazard. A hazard has a line to itself, because Go leaves the order of faults
+// within a statement open. Kernels call the helpers in the folder prelude.
 package randkernel
 
 import (
@@ -47,6 +54,8 @@ var kernels = []compare.Kernel{
 `
 )
 
+// The preludes hold the helpers and types that kernels use.
+
 //go:embed prelude/basic.go.txt
 var basicPrelude string
 
@@ -67,25 +76,15 @@ func Write(dir string, seed uint64, count int) error {
 	var table strings.Builder
 	for first := 0; first < count; first += kernelsPerFile {
 		var kernels []*generator
-		text := kernelImports
 		for n := first; n < min(first+kernelsPerFile, count); n++ {
-			g := newGenerator(seed, n)
-			kernels, text = append(kernels, g), text+g.kernel()
+			kernels = append(kernels, newGenerator(seed, n))
 		}
 		file := fileName(fmt.Sprintf("%03d", first/kernelsPerFile))
-		source, err := writeFile(dir, file, text)
+		entries, err := writeKernels(dir, file, kernels)
 		if err != nil {
 			return err
 		}
-		for _, g := range kernels {
-			before, _, _ := bytes.Cut(source, []byte("func "+g.name+"("))
-			constructor := "Op"
-			if g.records {
-				constructor = "RecordOp"
-			}
-			fmt.Fprintf(&table, "{Name: %q, Where: \"%s:%d\", %s: %sOp, Launch: %#v},\n",
-				g.name, file, bytes.Count(before, []byte("\n"))+1, constructor, g.name, g.launch)
-		}
+		table.WriteString(entries)
 	}
 	if _, err := writeFile(dir, fileName("helpers"), basicPrelude+"\n"+extendedPrelude); err != nil {
 		return err
@@ -94,6 +93,30 @@ func Write(dir string, seed uint64, count int) error {
 	return err
 }
 
+// writeKernels writes one file of kernels, and returns their entries for the table of [compare.Kernel].
+func writeKernels(dir, file string, kernels []*generator) (entries string, err error) {
+	text := kernelImports
+	for _, g := range kernels {
+		text += g.kernel()
+	}
+	source, err := writeFile(dir, file, text)
+	if err != nil {
+		return "", err
+	}
+	for _, g := range kernels {
+		before, _, _ := bytes.Cut(source, []byte("func "+g.name+"("))
+		line := bytes.Count(before, []byte("\n")) + 1
+		field := "Op"
+		if g.records {
+			field = "RecordOp"
+		}
+		entries += fmt.Sprintf("{Name: %q, Where: \"%s:%d\", HasGoto: %t, %s: %sOp, Launch: %#v},\n",
+			g.name, file, line, g.hasGoto, field, g.name, g.launch)
+	}
+	return entries, nil
+}
+
+// fileName returns the name of one of the package's files.
 func fileName(part string) string { return filePrefix + part + "_test.go" }
 
 // prepare makes dir and removes the files of an earlier Write.
@@ -111,17 +134,20 @@ func prepare(dir string) error {
 		}
 		path := filepath.Join(dir, e.Name())
 		text, err := os.ReadFile(path)
-		if err == nil && bytes.HasPrefix(text, []byte(header)) {
-			err = os.Remove(path)
-		}
 		if err != nil {
+			return err
+		}
+		if !bytes.HasPrefix(text, []byte(header)) {
+			continue
+		}
+		if err := os.Remove(path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// writeFile returns the formatted source that it wrote.
+// writeFile writes a file of the package with the header and text, and returns its formatted source.
 func writeFile(dir, name, text string) ([]byte, error) {
 	source, err := format.Source([]byte(header + text))
 	if err != nil {

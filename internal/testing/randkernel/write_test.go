@@ -10,6 +10,7 @@ import (
 	"testing"
 )
 
+// goCommand runs the go tool, with no shard selected, and returns its output.
 func goCommand(t *testing.T, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "go", args...)
@@ -19,6 +20,15 @@ func goCommand(t *testing.T, args ...string) string {
 		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
 	return string(out)
+}
+
+// readTally scans the numbers that follow the first occurrence of a word in a test's output.
+func readTally(t *testing.T, out, word, format string, numbers ...any) {
+	t.Helper()
+	_, tally, _ := strings.Cut(out, word+" ")
+	if _, err := fmt.Sscanf(tally, format, numbers...); err != nil {
+		t.Fatalf("reading the tally after %q: %v\n%s", word, err, out)
+	}
 }
 
 func TestKernelsMatchGo(t *testing.T) {
@@ -39,11 +49,13 @@ func TestKernelsMatchGo(t *testing.T) {
 	// Without a package argument, go test shows the output of a test that passes.
 	out := goCommand(t, "test", "-C", dir)
 
-	_, tally, _ := strings.Cut(out, "compared ")
-	var kernels, faults, launches int
-	if _, err := fmt.Sscanf(tally, "%d kernels; %d of %d launches faulted", &kernels, &faults, &launches); err != nil {
-		t.Fatalf("reading the tally: %v\n%s", err, out)
+	var converted, withGoto, irreducible int
+	readTally(t, out, "converted", "%d kernels; %d have goto, and %d are irreducible", &converted, &withGoto, &irreducible)
+	if converted != count || withGoto == 0 || irreducible == 0 {
+		t.Errorf("want %d kernels converted to regions, some with goto and some irreducible; got\n%s", count, out)
 	}
+	var kernels, faults, launches int
+	readTally(t, out, "compared", "%d kernels; %d of %d launches faulted", &kernels, &faults, &launches)
 	if kernels != count || faults < launches/10 || faults > launches/2 {
 		t.Errorf("want %d kernels, with about a quarter of launches faulting; got\n%s", count, out)
 	}
@@ -71,7 +83,8 @@ func written(t *testing.T, dir string, seed uint64, count int) map[string]string
 }
 
 func TestTheSeedDecidesTheOutput(t *testing.T) {
-	dir, first := t.TempDir(), fileName("000")
+	dir := t.TempDir()
+	first := fileName("000")
 	want := written(t, t.TempDir(), 7, 60)
 	if written(t, dir, 8, 120)[first] == want[first] {
 		t.Error("two seeds gave the same kernels")

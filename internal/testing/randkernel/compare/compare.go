@@ -1,12 +1,13 @@
 // Package compare runs the kernels that package randkernel writes on each
-// device, and checks them against native Go.
+// device, and checks them against native Go. It also checks in the interpreter
+// that the IR of each keeps its meaning when it is converted to regions and back.
 //
 // BRAID_SHARD=3/16 selects the third of sixteen equal shares of the kernels.
-// Each kernel is a subtest, so -test.run=Random/cuda/k0042 selects one.
+// Each kernel is a subtest, so -test.run=Random/cuda/k0042 selects one,
+// and -test.run=Random/regions selects only the conversions.
 package compare
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,24 +30,33 @@ type Constructor func(r braid.Range,
 
 // A Launch holds the ranges and scalar arguments that a kernel was written for.
 type Launch struct {
-	Lo, Hi  int
+	Lo, Hi  int // the range, without Hi
 	LargeHi int // the end of a second range, for GPUs; 0 if there is none
-	Base    int
-	U       uint32
-	S       int8
-	X       float32
-	On      bool
+
+	// These are the arguments of the same names.
+	Base int
+	U    uint32
+	S    int8
+	X    float32
+	On   bool
 }
 
 // A Kernel is one entry of a generated package's table.
 type Kernel struct {
-	Name, Where string
-	Launch      Launch
-	Op          Constructor
-	RecordOp    RecordConstructor // set instead of Op
+	Name     string
+	Where    string // the file and line of its source
+	HasGoto  bool
+	Launch   Launch
+	Op       Constructor
+	RecordOp RecordConstructor // set instead of Op
 }
 
-// Run compares this process's share of the kernels on each device, and prints a tally.
+// describe says how to find a kernel, and to run it again.
+func (k Kernel) describe(seed uint64) string {
+	return fmt.Sprintf("seed %d, kernel %s at %s, %+v", seed, k.Name, k.Where, k.Launch)
+}
+
+// Run checks this process's share of the kernels, and prints a tally for the regions and for each device.
 func Run(t *testing.T, seed uint64, kernels []Kernel) {
 	kernels, err := shard(kernels, os.Getenv("BRAID_SHARD"))
 	devicetest.OK(t, err)
@@ -55,49 +65,63 @@ func Run(t *testing.T, seed uint64, kernels []Kernel) {
 	t.Cleanup(func() { devicetest.OK(t, cpu.Close()) })
 	oracle := newInputs(t, cpu, seed)
 
+	t.Run("regions", func(t *testing.T) { checkRegions(t, seed, kernels, oracle) })
 	devicetest.Each(t, func(t *testing.T, dev *braid.Device) {
 		c := &comparison{seed: seed, oracle: oracle, tested: newInputs(t, dev, seed)}
-		queue := make(chan Kernel)
-		var workers sync.WaitGroup
-		for range runtime.GOMAXPROCS(0) {
-			workers.Go(func() {
-				for k := range queue {
-					t.Run(k.Name, func(t *testing.T) { c.kernel(t, k) })
-				}
-			})
-		}
-		for _, k := range kernels {
-			queue <- k
-		}
-		close(queue)
-		workers.Wait()
-		fmt.Printf("%s: seed %d: compared %d kernels; %d of %d launches faulted\n",
-			t.Name(), seed, c.kernels.Load(), c.faults.Load(), c.launches.Load())
+		c.all(t, kernels)
 	})
 }
 
+// shard returns the share of the kernels that a value of BRAID_SHARD selects.
 func shard(kernels []Kernel, spec string) ([]Kernel, error) {
 	if spec == "" {
 		return kernels, nil
 	}
 	var part, parts int
-	if _, err := fmt.Sscanf(spec+"\n", "%d/%d\n", &part, &parts); err != nil || part < 1 || part > parts {
+	_, err := fmt.Sscanf(spec+"\n", "%d/%d\n", &part, &parts)
+	if err != nil || part < 1 || part > parts {
 		return nil, fmt.Errorf("BRAID_SHARD is %q; want k/n with 1 ≤ k ≤ n", spec)
 	}
-	return kernels[len(kernels)*(part-1)/parts : len(kernels)*part/parts], nil
+	start := len(kernels) * (part - 1) / parts
+	end := len(kernels) * part / parts
+	return kernels[start:end], nil
 }
 
 // A comparison checks one device against the oracle.
 type comparison struct {
-	seed                      uint64
-	oracle, tested            *inputs
+	seed   uint64
+	oracle *inputs // on the CPU, which calls the kernel's Go function
+	tested *inputs
+
+	// These count what has been compared so far.
 	kernels, launches, faults atomic.Int64
 }
 
+// all compares the kernels, one on each processor at a time, and prints a tally.
+func (c *comparison) all(t *testing.T, kernels []Kernel) {
+	queue := make(chan Kernel)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for k := range queue {
+				t.Run(k.Name, func(t *testing.T) { c.kernel(t, k) })
+			}
+		})
+	}
+	for _, k := range kernels {
+		queue <- k
+	}
+	close(queue)
+	workers.Wait()
+	fmt.Printf("%s: seed %d: compared %d kernels; %d of %d launches faulted\n",
+		t.Name(), c.seed, c.kernels.Load(), c.faults.Load(), c.launches.Load())
+}
+
+// kernel compares one kernel over each of its ranges.
 func (c *comparison) kernel(t *testing.T, k Kernel) {
 	defer func() {
 		if t.Failed() {
-			t.Logf("seed %d, kernel %s at %s, %+v", c.seed, k.Name, k.Where, k.Launch)
+			t.Log(k.describe(c.seed))
 		}
 	}()
 	c.kernels.Add(1)
@@ -107,9 +131,12 @@ func (c *comparison) kernel(t *testing.T, k Kernel) {
 	}
 }
 
+// launch compares one kernel over the range that ends at hi.
 func (c *comparison) launch(t *testing.T, k Kernel, hi int) {
-	r, rows := braid.Span(k.Launch.Lo, hi), hi-k.Launch.Base
-	got, want := c.tested.run(t, k, r, rows), c.oracle.run(t, k, r, rows)
+	r := braid.Span(k.Launch.Lo, hi)
+	rows := hi - k.Launch.Base
+	got := c.tested.run(t, k, r, rows)
+	want := c.oracle.run(t, k, r, rows)
 	c.launches.Add(1)
 	if want.fault != nil {
 		c.faults.Add(1)
@@ -125,43 +152,38 @@ func (c *comparison) launch(t *testing.T, k Kernel, hi int) {
 	if !reflect.DeepEqual(got.fault, want.fault) {
 		t.Fatalf("over %v: the faults differ\ngot  %v\nwant %v", r, got.fault, want.fault)
 	}
-	if difference := got.differs(want); difference != "" {
+	if difference := got.difference(want.outputs); difference != "" {
 		t.Fatalf("over %v: %s", r, difference)
 	}
 }
 
 // A result is what a launch left. After a fault nothing is downloaded, so the outputs are zero.
 type result struct {
-	fault      *braid.Fault
-	out, total output[uint64]
-	own        output[uint16]
-	records    output[Record] // empty unless the kernel has a RecordOp
-}
-
-func (r result) differs(want result) string {
-	return cmp.Or(r.out.differs("out", want.out), r.own.differs("own", want.own),
-		r.records.differs("res", want.records), r.total.differs("total", want.total))
+	outputs
+	fault *braid.Fault
 }
 
 // run launches k over r, with new outputs that have the given number of rows.
 func (in *inputs) run(t *testing.T, k Kernel, r braid.Range, rows int) result {
-	res := result{
-		out:   newOutput[uint64](t, in.dev, rows),
-		own:   newOutput[uint16](t, in.dev, rows, ColsOwn),
-		total: newOutput[uint64](t, in.dev, 1),
-	}
-	l, a, s := k.Launch, in.a.View(braid.Span(0, rows+PadA)), in.dev.NewStream()
-	if k.Op != nil {
-		s.Do(k.Op(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, res.out.array, res.own.array, res.total.array))
-	} else {
-		res.records = newOutput[Record](t, in.dev, rows)
-		s.Do(k.RecordOp(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, res.out.array, res.own.array, res.total.array,
-			in.arg, in.in, res.records.array), res.records.download())
-	}
-	s.Do(res.out.download(), res.own.download(), res.total.download())
-	if err := s.Sync(devicetest.Context(t)); !errors.As(err, &res.fault) {
+	res := result{outputs: newOutputs(t, in.dev, k, rows)}
+	s := in.dev.NewStream()
+	s.Do(in.op(k, r, res.outputs))
+	s.Do(res.downloads()...)
+	err := s.Sync(devicetest.Context(t))
+	if !errors.As(err, &res.fault) {
 		devicetest.OK(t, err)
 	}
 	devicetest.OK(t, s.Close())
 	return res
+}
+
+// op returns the launch of k over r.
+func (in *inputs) op(k Kernel, r braid.Range, o outputs) braid.Op {
+	l := k.Launch
+	a := in.a.View(braid.Span(0, o.out.array.Len()+PadA))
+	if k.Op != nil {
+		return k.Op(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, o.out.array, o.own.array, o.total.array)
+	}
+	return k.RecordOp(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, o.out.array, o.own.array, o.total.array,
+		in.arg, in.in, o.records.array)
 }

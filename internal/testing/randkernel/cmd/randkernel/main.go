@@ -4,6 +4,9 @@
 //	go tool braid gen ./build/_random
 //	go test ./build/_random
 //
+// That test compares each kernel with plain Go on every device, and checks that its IR keeps its
+// meaning as regions. With -v -run Random/regions it does only the latter, and prints a tally.
+//
 // The underscore hides the package from ./... patterns, such as go vet's.
 package main
 
