@@ -71,14 +71,14 @@ func (in inliner) instr(original *ir.Value, v ir.Value) *ir.Value {
 	}
 	first := in.first[original]
 	if first == original {
-		in.results[first] = Inline(in.copier.Builder, ir.Library(v.Text), v.Args)
+		in.results[first] = inlineBody(in.copier.Builder, ir.Library(v.Text), v.Args)
 	}
 	return in.results[first][v.Imm]
 }
 
-// Inline writes the body of a pure function at the builder's position, with its own calls
+// inlineBody writes the body of a pure function at the builder's position, with its own calls
 // inlined too, and returns its results. It leaves the builder in a new block that follows the body.
-func Inline(b *ir.Builder, fn *ir.Kernel, args []*ir.Value) (results []*ir.Value) {
+func inlineBody(b *ir.Builder, fn *ir.Kernel, args []*ir.Value) (results []*ir.Value) {
 	_, resultTypes := fn.Signature()
 	var resultVars []*ir.Var
 	for _, t := range resultTypes {
