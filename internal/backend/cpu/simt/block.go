@@ -70,11 +70,11 @@ func (b *Block) Run(index [3]int, body func(Handle)) {
 func (b *Block) runWarps(released state) (anyAtBarrier bool) {
 	for first := 0; first < len(b.threads); first += WarpSize {
 		w := warp(b.threads[first:min(first+WarpSize, len(b.threads))])
-		lanes := w.resume(w.lanesByState()[released])
+		lanes := w.resume(released)
 		for lanes.exchanging() != 0 {
 			b.observe(w)
 			w.exchange(&lanes)
-			lanes = w.resume(lanes.exchanging())
+			lanes = w.resume(answered)
 		}
 		if lanes[atBarrier] != 0 {
 			anyAtBarrier = true

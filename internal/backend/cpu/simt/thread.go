@@ -44,6 +44,7 @@ const (
 	atBallot
 	atShuffle32
 	atShuffle64
+	answered // it has the result of its vote or shuffle, and can go on
 	atBarrier
 
 	stateCount

@@ -16,24 +16,19 @@ type lanesByState [stateCount]laneSet
 // exchanging returns the lanes that wait for the result of a vote or a shuffle.
 func (l *lanesByState) exchanging() laneSet { return l[atBallot] | l[atShuffle32] | l[atShuffle64] }
 
-func (w warp) lanesByState() (lanes lanesByState) {
+// resume gives a turn to each lane that is in a state, and returns where all the lanes are then.
+func (w warp) resume(chosen state) (lanes lanesByState) {
 	for lane := range w {
-		lanes[w[lane].state] |= 1 << lane
+		t := &w[lane]
+		if t.state == chosen {
+			t.resume()
+		}
+		lanes[t.state] |= 1 << lane
 	}
 	return lanes
 }
 
-// resume gives a turn to each of some lanes, and returns where all the lanes are then.
-func (w warp) resume(chosen laneSet) lanesByState {
-	for lane := range w {
-		if chosen.has(lane) {
-			w[lane].resume()
-		}
-	}
-	return w.lanesByState()
-}
-
-// exchange gives each lane the result of its vote or shuffle. Only lanes in the same
+// exchange answers each lane that is at a vote or shuffle. Only lanes in the same
 // state take part in one: a lane that asks for the value of any other gets its own.
 func (w warp) exchange(lanes *lanesByState) {
 	var votes uint64
@@ -42,7 +37,11 @@ func (w warp) exchange(lanes *lanesByState) {
 			votes |= w[lane].offered << lane
 		}
 	}
+	exchanging := lanes.exchanging()
 	for lane := range w {
+		if !exchanging.has(lane) {
+			continue
+		}
 		t := &w[lane]
 		switch {
 		case t.state == atBallot:
@@ -52,5 +51,6 @@ func (w warp) exchange(lanes *lanesByState) {
 		default:
 			t.received = t.offered
 		}
+		t.state = answered
 	}
 }
