@@ -7,12 +7,12 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// Compiler returns a compiler whose programs are traced. They run only on the recorder's queues.
-func (r *Recorder) Compiler(c backend.Compiler) backend.Compiler {
+// Compiler returns a compiler whose programs are traced. They run only on the tracer's queues.
+func (tr *Tracer) Compiler(c backend.Compiler) backend.Compiler {
 	if c == nil {
 		return nil
 	}
-	return stampingCompiler{c, &r.labels}
+	return stampingCompiler{c, &tr.labels}
 }
 
 type stampingCompiler struct {

@@ -64,9 +64,9 @@ type stampingQueue interface {
 // A stampedQueue puts stamps around each task, and reads them back from the device's log.
 type stampedQueue struct {
 	stampingQueue
-	recorder *Recorder
-	owner    backend.Owner
-	latest   time.Duration // the time of the latest stamp collected
+	tracer *Tracer
+	owner  backend.Owner
+	latest time.Duration // the time of the latest stamp collected
 
 	// These start afresh each time that the log is cleared.
 	used   bool                     // some work has been issued
@@ -84,14 +84,14 @@ func (q *stampedQueue) Obey(gate *backend.Gate) {
 func (q *stampedQueue) noteIssue() {
 	if !q.used {
 		q.used = true
-		q.since = q.recorder.now()
+		q.since = q.tracer.now()
 	}
 }
 
 func (q *stampedQueue) Issue(t plan.Task, site errs.Site) error { return q.IssueOn(0, t, site) }
 
 func (q *stampedQueue) IssueOn(track int, t plan.Task, site errs.Site) error {
-	start, end := q.recorder.labels.pair(t, site)
+	start, end := q.tracer.labels.pair(t, site)
 	q.Prepare(t)
 	q.noteIssue()
 	for _, part := range []plan.Task{start, t, end} {
@@ -127,7 +127,7 @@ func (q *stampedQueue) Wait() error {
 	}
 	q.collect()
 	if q.logged == backend.StampCapacity {
-		q.recorder.note(q.owner, fmt.Sprintf("more than %d ops ran between two waits; the rest are not shown", backend.StampCapacity/2))
+		q.tracer.note(q.owner, fmt.Sprintf("more than %d ops ran between two waits; the rest are not shown", backend.StampCapacity/2))
 	}
 	q.used = false
 	q.logged = 0
@@ -137,13 +137,13 @@ func (q *stampedQueue) Wait() error {
 
 // collect adds the tasks that have ended to the trace.
 func (q *stampedQueue) collect() {
-	r := q.recorder
+	tr := q.tracer
 	stamps := q.ReadStamps(nil)
 	if len(stamps) == 0 {
 		return
 	}
 	q.logged += len(stamps)
-	offset := r.clock.fit(stamps, q.since, r.now())
+	offset := tr.clock.fit(stamps, q.since, tr.now())
 	floor := q.latest // a new offset must not put these stamps before earlier ones
 	var spans []span
 	for _, s := range stamps {
@@ -154,8 +154,8 @@ func (q *stampedQueue) collect() {
 			continue
 		}
 		start := s.Word &^ endBit
-		spans = append(spans, span{label: r.labels.of(start), start: q.open[start], end: at})
+		spans = append(spans, span{label: tr.labels.of(start), start: q.open[start], end: at})
 		delete(q.open, start)
 	}
-	r.addSpans(q.owner, spans...)
+	tr.addSpans(q.owner, spans...)
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A Recorder traces one device. A nil Recorder does nothing.
-type Recorder struct {
+// A Tracer traces one device. A nil Tracer does nothing.
+type Tracer struct {
 	*writer
 	process int // the device's number in the trace
 	clock   clock
@@ -56,53 +56,53 @@ func labelOf(t plan.Task, site errs.Site) label {
 }
 
 // Open starts tracing a device to a file.
-func Open(path string, device backend.Info) (*Recorder, error) {
+func Open(path string, device backend.Info) (*Tracer, error) {
 	w, err := openWriter(path)
 	if err != nil {
 		return nil, err
 	}
-	r := &Recorder{writer: w, process: w.newNumber(), rows: map[backend.Owner][]row{}}
-	r.write(event{Name: "process_name", Kind: metadata, Process: r.process, Args: args{Name: fmt.Sprintf("%s (%s)", device.ID, device.Name)}})
+	tr := &Tracer{writer: w, process: w.newNumber(), rows: map[backend.Owner][]row{}}
+	tr.write(event{Name: "process_name", Kind: metadata, Process: tr.process, Args: args{Name: fmt.Sprintf("%s (%s)", device.ID, device.Name)}})
 	if w.err != nil {
 		return nil, w.close()
 	}
-	return r, nil
+	return tr, nil
 }
 
 // Close returns the first error in writing.
-func (r *Recorder) Close() error {
-	if r == nil {
+func (tr *Tracer) Close() error {
+	if tr == nil {
 		return nil
 	}
-	if err := r.close(); err != nil {
+	if err := tr.close(); err != nil {
 		return fmt.Errorf("writing the trace: %w", err)
 	}
 	return nil
 }
 
 // Time calls do, which carries out a task to its end.
-func (r *Recorder) Time(owner backend.Owner, t plan.Task, site errs.Site, do func() error) error {
-	if r == nil {
+func (tr *Tracer) Time(owner backend.Owner, t plan.Task, site errs.Site, do func() error) error {
+	if tr == nil {
 		return do()
 	}
-	s := span{label: labelOf(t, site), start: r.now()}
+	s := span{label: labelOf(t, site), start: tr.now()}
 	err := do()
-	s.end = r.now()
-	r.addSpans(owner, s)
+	s.end = tr.now()
+	tr.addSpans(owner, s)
 	return err
 }
 
 // addSpans puts each span on the first of the owner's rows that is free by its start.
-func (r *Recorder) addSpans(owner backend.Owner, spans ...span) {
+func (tr *Tracer) addSpans(owner backend.Owner, spans ...span) {
 	var events []event
-	r.rowsMu.Lock()
-	rows := r.rows[owner]
+	tr.rowsMu.Lock()
+	rows := tr.rows[owner]
 	for _, s := range spans {
 		i := slices.IndexFunc(rows, func(free row) bool { return free.end <= s.start })
 		if i < 0 {
 			i = len(rows)
-			rows = append(rows, row{thread: r.newNumber()})
-			events = append(events, r.describeRow(owner, i, rows[i].thread)...)
+			rows = append(rows, row{thread: tr.newNumber()})
+			events = append(events, tr.describeRow(owner, i, rows[i].thread)...)
 		}
 		rows[i].end = s.end
 		events = append(events, event{
@@ -111,61 +111,61 @@ func (r *Recorder) addSpans(owner backend.Owner, spans ...span) {
 			Kind:     complete,
 			Time:     microseconds(s.start),
 			Duration: microseconds(s.end - s.start),
-			Process:  r.process,
+			Process:  tr.process,
 			Thread:   rows[i].thread,
 			Args:     args{Stream: owner.String(), Source: s.source, Op: s.op},
 		})
 	}
-	r.rows[owner] = rows
-	r.rowsMu.Unlock()
-	r.write(events...)
+	tr.rows[owner] = rows
+	tr.rowsMu.Unlock()
+	tr.write(events...)
 }
 
 // describeRow returns the events that name a row and keep it beside its owner's others.
-func (r *Recorder) describeRow(owner backend.Owner, row, thread int) []event {
+func (tr *Tracer) describeRow(owner backend.Owner, row, thread int) []event {
 	const rowsPerOwner = 1000
 	name := owner.String()
 	if row > 0 {
 		name = fmt.Sprintf("%s, row %d", name, row+1)
 	}
 	return []event{
-		{Name: "thread_name", Kind: metadata, Process: r.process, Thread: thread, Args: args{Name: name}},
-		{Name: "thread_sort_index", Kind: metadata, Process: r.process, Thread: thread, Args: args{SortIndex: owner.Number*rowsPerOwner + row}},
+		{Name: "thread_name", Kind: metadata, Process: tr.process, Thread: thread, Args: args{Name: name}},
+		{Name: "thread_sort_index", Kind: metadata, Process: tr.process, Thread: thread, Args: args{SortIndex: owner.Number*rowsPerOwner + row}},
 	}
 }
 
 // note puts a message on the timeline, at the present moment.
-func (r *Recorder) note(owner backend.Owner, message string) {
-	r.write(event{
+func (tr *Tracer) note(owner backend.Owner, message string) {
+	tr.write(event{
 		Name:    message,
 		Kind:    instant,
-		Time:    microseconds(r.now()),
-		Process: r.process,
-		Thread:  r.process,
+		Time:    microseconds(tr.now()),
+		Process: tr.process,
+		Thread:  tr.process,
 		Args:    args{Stream: owner.String()},
 	})
 }
 
 // Queue wraps an idle queue in one that traces the work that it passes on.
-func (r *Recorder) Queue(q backend.Queue) (backend.Queue, error) {
-	if r == nil {
+func (tr *Tracer) Queue(q backend.Queue) (backend.Queue, error) {
+	if tr == nil {
 		return q, nil
 	}
 	inner, canStamp := q.(stampingQueue)
 	if !canStamp {
-		return &timedQueue{Queue: q, recorder: r}, nil
+		return &timedQueue{Queue: q, tracer: tr}, nil
 	}
-	if err := errors.Join(inner.StartStamps(), r.clock.align(q, r.now)); err != nil {
+	if err := errors.Join(inner.StartStamps(), tr.clock.align(q, tr.now)); err != nil {
 		return nil, err
 	}
-	return &stampedQueue{stampingQueue: inner, recorder: r, open: map[uint64]time.Duration{}}, nil
+	return &stampedQueue{stampingQueue: inner, tracer: tr, open: map[uint64]time.Duration{}}, nil
 }
 
 // A timedQueue is one whose tasks end within Issue.
 type timedQueue struct {
 	backend.Queue
-	recorder *Recorder
-	owner    backend.Owner
+	tracer *Tracer
+	owner  backend.Owner
 }
 
 func (q *timedQueue) Obey(gate *backend.Gate) {
@@ -174,5 +174,5 @@ func (q *timedQueue) Obey(gate *backend.Gate) {
 }
 
 func (q *timedQueue) Issue(t plan.Task, site errs.Site) error {
-	return q.recorder.Time(q.owner, t, site, func() error { return q.Queue.Issue(t, site) })
+	return q.tracer.Time(q.owner, t, site, func() error { return q.Queue.Issue(t, site) })
 }

@@ -46,11 +46,11 @@ type Device struct {
 	// Settings may be changed only before the device is used.
 	Settings runner.Settings
 
-	shared   *runner.Device
-	backend  backend.Device
-	recorder *trace.Recorder // nil unless the device is traced
-	cleanup  runtime.Cleanup // closes the back end of a device that is dropped
-	closing  sync.Once
+	shared  *runner.Device
+	backend backend.Device
+	tracer  *trace.Tracer   // nil unless the device is traced
+	cleanup runtime.Cleanup // closes the back end of a device that is dropped
+	closing sync.Once
 }
 
 // Open takes ownership of a back end.
@@ -62,17 +62,17 @@ func OpenTraced(b backend.Device) (*Device, error) {
 	if path == "" {
 		return Open(b), nil
 	}
-	recorder, err := trace.Open(path, b.Info())
+	tracer, err := trace.Open(path, b.Info())
 	if err != nil {
 		err = fmt.Errorf("%w: cannot write the file in BRAID_TRACE: %w", errs.ErrInvalid, err)
 		return nil, errors.Join(err, b.Close())
 	}
-	return open(b, recorder), nil
+	return open(b, tracer), nil
 }
 
-func open(b backend.Device, recorder *trace.Recorder) *Device {
-	d := &Device{Settings: runner.Settings{Optimises: true}, backend: b, recorder: recorder}
-	d.shared = runner.NewDevice(b, &d.Settings, recorder)
+func open(b backend.Device, tracer *trace.Tracer) *Device {
+	d := &Device{Settings: runner.Settings{Optimises: true}, backend: b, tracer: tracer}
+	d.shared = runner.NewDevice(b, &d.Settings, tracer)
 	// The cleanup is the registry's, since that is what every stream, flow, event and array keeps alive.
 	d.cleanup = runtime.AddCleanup(d.shared.Clients, func(b backend.Device) { _ = b.Close() }, b)
 	return d
@@ -129,7 +129,7 @@ func (d *Device) close() error {
 	d.shared.ForgetKernels()
 	d.cleanup.Stop()
 	unreported := d.shared.Clients.Gates().ErrorsForClose()
-	if failure := errors.Join(d.backend.Close(), d.recorder.Close()); failure != nil {
+	if failure := errors.Join(d.backend.Close(), d.tracer.Close()); failure != nil {
 		return errors.Join(unreported, failure)
 	}
 	return unreported

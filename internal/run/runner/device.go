@@ -49,7 +49,7 @@ type Device struct {
 	settings *Settings
 	backend  backend.Device
 	compiler backend.Compiler // nil if the back end finishes each task as it is issued
-	recorder *trace.Recorder  // nil unless the device is traced
+	tracer   *trace.Tracer    // nil unless the device is traced
 	kernels  optimise.Cache   // those that the optimiser has made
 
 	supportsEveryKernel bool        // no launch needs checking against the target
@@ -60,23 +60,23 @@ type Device struct {
 	spareQueues [][]backend.Queue // by priority
 }
 
-// NewDevice takes settings that may change until the device is first used, and a recorder that may be nil.
-func NewDevice(b backend.Device, settings *Settings, recorder *trace.Recorder) *Device {
+// NewDevice takes settings that may change until the device is first used, and a tracer that may be nil.
+func NewDevice(b backend.Device, settings *Settings, tracer *trace.Tracer) *Device {
 	d := &Device{
 		Info:     b.Info(),
 		Target:   b.Target(),
 		Clients:  client.NewRegistry(),
 		settings: settings,
 		backend:  b,
-		recorder: recorder,
+		tracer:   tracer,
 		width:    max(2, runtime.GOMAXPROCS(0)),
 	}
 	d.Memory = memory.NewManager(b, d.Info.Memory, d.Clients)
 	d.supportsEveryKernel = plan.SupportsEveryKernel(&d.Target.Capabilities)
 	d.spareQueues = make([][]backend.Queue, d.Info.MaxPriority+1)
 	d.compiler, _ = b.(backend.Compiler)
-	if recorder != nil {
-		d.compiler = recorder.Compiler(d.compiler)
+	if tracer != nil {
+		d.compiler = tracer.Compiler(d.compiler)
 	}
 	return d
 }
@@ -111,7 +111,7 @@ func (d *Device) borrowQueue(priority int) (backend.Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.recorder.Queue(q)
+	return d.tracer.Queue(q)
 }
 
 // takeSpareQueue returns nil if there is none.

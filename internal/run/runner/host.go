@@ -33,7 +33,7 @@ func (r *Runner) transferTraced(t *plan.Transfer, site errs.Site) error {
 	if t == &r.scalarTransfer {
 		return r.queue.Transfer(t)
 	}
-	return r.device.recorder.Time(r.gate.Owner(), t, site, func() error {
+	return r.device.tracer.Time(r.gate.Owner(), t, site, func() error {
 		if t.Only != nil {
 			return r.transferPacked(t)
 		}
@@ -119,7 +119,7 @@ func (r *Runner) call(t *plan.Host, elements []byte, site errs.Site) error {
 }
 
 func (r *Runner) callTraced(ctx context.Context, t *plan.Host, elements []byte, site errs.Site) error {
-	return r.device.recorder.Time(r.gate.Owner(), t, site, func() error {
+	return r.device.tracer.Time(r.gate.Owner(), t, site, func() error {
 		return errs.Contain(func() error { return t.Func(ctx, elements) })
 	})
 }
