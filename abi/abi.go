@@ -1,4 +1,10 @@
 // Package abi is what the files that braid gen writes call. It is not for people.
+//
+// A generated file defines each kernel with [Define], makes its ops with [Kernel.Op], and runs
+// it on a CPU in a loop over a [Chunk]. Users commit those files, so nothing here may change its meaning.
+//
+// A kernel is parsed and checked against its source once, by the goroutine that makes its
+// first op, while any others wait. After that, making an op takes no lock.
 package abi
 
 import (
@@ -19,9 +25,17 @@ import (
 
 // A Kernel is the definition of one kernel.
 type Kernel struct {
-	load   func(types []reflect.Type) loaded // takes those of the first op's arguments
-	once   sync.Once
-	loaded loaded
+	definition definition
+	once       sync.Once // loads the kernel for its first op
+	loaded     loaded
+}
+
+// A definition is what a generated file says of a kernel.
+type definition struct {
+	source    *Source // may be nil
+	text      string  // of its IR
+	native    func(*Chunk)
+	combiners []func(total, part []byte)
 }
 
 // A loaded is a kernel that has been parsed and checked against its source.
@@ -36,29 +50,40 @@ type loaded struct {
 // Define takes a kernel's IR, which is parsed on first use, the loop that calls it
 // on a CPU, and a [Combine] for each kernel.Reduce. The source may be nil.
 func Define(from *Source, text string, native func(*Chunk), combiners ...func(total, part []byte)) *Kernel {
-	return &Kernel{load: func(types []reflect.Type) loaded {
-		k, err := ir.Parse(text)
+	return &Kernel{definition: definition{source: from, text: text, native: native, combiners: combiners}}
+}
+
+// load takes the types of the arguments of the kernel's first op.
+func (d *definition) load(types []reflect.Type) loaded {
+	k, err := ir.Parse(d.text)
+	if err != nil {
+		return loaded{err: fmt.Errorf("%w: %w", errs.ErrInvalid, err)}
+	}
+	var packers []*migrate.Packer
+	if d.source.isFormat1() && len(types) == len(k.Passed()) {
+		k, packers, err = migrate.Kernel(k, types)
 		if err != nil {
-			return loaded{err: fmt.Errorf("%w: %w", errs.ErrInvalid, err)}
+			return loaded{err: err}
 		}
-		var packers []*migrate.Packer
-		if from.isFormat1() && len(types) == len(k.Passed()) {
-			k, packers, err = migrate.Kernel(k, types)
-			if err != nil {
-				return loaded{err: err}
-			}
+	}
+	code, err := d.codeFor(k)
+	return loaded{ir: k, code: code, err: err, packers: packers}
+}
+
+// codeFor checks a kernel against its source. If that cannot be confirmed, a CPU interprets
+// the IR, since the Go function may be newer than what the IR says it reads and writes.
+func (d *definition) codeFor(k *ir.Kernel) (*plan.Code, error) {
+	if d.source != nil {
+		confirmed, err := d.source.check(k)
+		if err != nil {
+			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}
-		if from != nil {
-			confirmed, err := from.check(k)
-			if err != nil {
-				return loaded{ir: k, packers: packers, err: fmt.Errorf("kernel %s: %w", k.Name, err)}
-			}
-			if !confirmed {
-				return loaded{ir: k, packers: packers, code: emulate.Code(k)}
-			}
+		if !confirmed {
+			return emulate.Code(k), nil
 		}
-		return loaded{ir: k, packers: packers, code: plan.NewCode(k, func(c *plan.Chunk) { native(headOf(c)) }, combiners...)}
-	}}
+	}
+	native := d.native
+	return plan.NewCode(k, func(c *plan.Chunk) { native(headOf(c)) }, d.combiners...), nil
 }
 
 // Kind names the predeclared type under T, by which a generic kernel's instance is found.
@@ -83,8 +108,9 @@ func Array[T any](a *braid.Array[T]) Arg {
 // Value passes plain data.
 func Value[T any](v T) (arg Arg) {
 	arg.witness = (*T)(nil)
-	if arg.size = int(unsafe.Sizeof(v)); arg.size > 8 {
-		arg.words = make([]uint64, (arg.size+7)/8)
+	arg.size = int(unsafe.Sizeof(v))
+	if arg.size > 8 {
+		arg.words = make([]uint64, wordsFor(arg.size))
 		*(*T)(unsafe.Pointer(&arg.words[0])) = v
 	} else {
 		*(*T)(unsafe.Pointer(&arg.bits)) = v
@@ -103,11 +129,15 @@ func (k *Kernel) Op(r braid.Range, args ...Arg) braid.Op {
 		launch.Range, err = core.Range(r).Box()
 	}
 	if err == nil && launch.Range.Rank != launch.Code.IR.Rank {
-		err = errs.Invalid("the range of kernel %s must have %d dimensions, and %v has %d", launch.Code.IR.Name, launch.Code.IR.Rank, launch.Range, launch.Range.Rank)
+		err = rankError(launch.Code.IR, launch.Range)
 	}
 	var call [1]uintptr
 	runtime.Callers(callerOfConstructor, call[:])
-	return finish(errs.SiteAt(call[0]), launch, err)
+	return opFor(errs.SiteAt(call[0]), launch, err)
+}
+
+func rankError(k *ir.Kernel, r plan.Box) error {
+	return errs.Invalid("the range of kernel %s must have %d dimensions, and %v has %d", k.Name, k.Rank, r, r.Rank)
 }
 
 // GridOp is Op for a kernel that takes a thread.
@@ -118,21 +148,23 @@ func (k *Kernel) GridOp(g braid.Grid, args ...Arg) braid.Op {
 	}
 	var call [1]uintptr
 	runtime.Callers(callerOfConstructor, call[:])
-	return finish(errs.SiteAt(call[0]), launch, err)
+	return opFor(errs.SiteAt(call[0]), launch, err)
 }
 
-func finish(site errs.Site, launch *plan.Launch, err error) braid.Op {
+// opFor returns the op for a launch, or for the error in making it.
+func opFor(site errs.Site, launch *plan.Launch, err error) braid.Op {
 	if err != nil {
 		return braid.Op(core.Failed(site, err))
 	}
 	return braid.Op(core.NewLaunch(launch, site))
 }
 
+// bind returns a launch of the kernel that has its arguments, and no range yet.
 func (k *Kernel) bind(args []Arg) (*plan.Launch, error) {
 	if k == nil {
 		return nil, errs.Invalid("the type arguments of a generic kernel must be numbers or bools")
 	}
-	k.once.Do(func() { k.loaded = k.load(typesOf(args)) })
+	k.once.Do(func() { k.loaded = k.definition.load(typesOf(args)) })
 	kernel := &k.loaded
 	if kernel.packers != nil {
 		pack(args, kernel.packers)
@@ -157,9 +189,12 @@ func (k *Kernel) bind(args []Arg) (*plan.Launch, error) {
 		case p.Type != ir.Void:
 			launch.Args[i].Bits = p.Type.Canon(args[i].bits)
 		default:
-			launch.Args[i].Bits, launch.Values = uint64(len(launch.Values)), append(launch.Values, args[i].words...)
+			// A struct or an array goes in the launch's values, and its argument is the index of its first word.
+			launch.Args[i].Bits = uint64(len(launch.Values))
 			if args[i].words == nil {
 				launch.Values = append(launch.Values, args[i].bits)
+			} else {
+				launch.Values = append(launch.Values, args[i].words...)
 			}
 		}
 	}

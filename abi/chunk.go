@@ -40,7 +40,7 @@ func (c *Chunk) Threads(reset func(), body func(kernel.Thread)) {
 func Scalar[T any](c *Chunk, param int) (value T) {
 	launch := c.whole().Launch
 	bits := &launch.Args[param].Bits
-	if p := &launch.Code.IR.Params[param]; p.Type == ir.Void {
+	if p := &launch.Code.IR.Params[param]; p.Type == ir.Void { // a struct or an array, which is in the launch's values
 		first := int(*bits)
 		if p.Bytes != int(unsafe.Sizeof(value)) {
 			first += wordsFor(p.Bytes) // past the form that pack puts first
@@ -65,13 +65,18 @@ func Slice[T any](c *Chunk, param int) []T {
 // Mat returns a two-dimensional parameter.
 func Mat[T any](c *Chunk, param int) kernel.Mat[T] {
 	v := c.whole().Launch.Args[param].View
-	return kernel.NewMat(elements[T](c, param), v.Extents[0], v.Extents[1], max(v.Strides[0]/v.Elem, v.Extents[1]))
+	rows, cols := v.Extents[0], v.Extents[1]
+	rowStride := max(v.Strides[0]/v.Elem, cols)
+	return kernel.NewMat(elements[T](c, param), rows, cols, rowStride)
 }
 
 // Vol returns a three-dimensional parameter.
 func Vol[T any](c *Chunk, param int) kernel.Vol[T] {
 	v := c.whole().Launch.Args[param].View
-	return kernel.NewVol(elements[T](c, param), v.Extents[0], v.Extents[1], v.Extents[2], v.Strides[0]/v.Elem, max(v.Strides[1]/v.Elem, v.Extents[2]))
+	planes, rows, cols := v.Extents[0], v.Extents[1], v.Extents[2]
+	planeStride := v.Strides[0] / v.Elem
+	rowStride := max(v.Strides[1]/v.Elem, cols)
+	return kernel.NewVol(elements[T](c, param), planes, rows, cols, planeStride, rowStride)
 }
 
 // Yield hands over the chunk's part of a reduction.

@@ -40,4 +40,5 @@ func pack(args []Arg, packers []*migrate.Packer) {
 	}
 }
 
+// wordsFor returns how many 8-byte words hold so many bytes.
 func wordsFor(bytes int) int { return (bytes + 7) / 8 }

@@ -42,6 +42,7 @@ func (o Operand) resolve() (plan.ForeignArg, error) {
 	return plan.ForeignArg{View: v, Access: o.access}, err
 }
 
+// A value is an argument that is passed as its bytes, or the error that keeps it from being one.
 type value struct {
 	bytes []byte
 	err   error
@@ -58,11 +59,14 @@ func Value[T any](v T) Arg {
 
 func (v value) resolve() (plan.ForeignArg, error) { return plan.ForeignArg{Value: v.bytes}, v.err }
 
+// resolveAll takes the arguments of a kernel or a call, and its name for errors.
 func resolveAll[A Arg](name string, args []A) ([]plan.ForeignArg, error) {
 	resolved := make([]plan.ForeignArg, len(args))
 	for i, a := range args {
-		err := errs.Invalid("it is nil")
-		if Arg(a) != nil {
+		var err error
+		if Arg(a) == nil {
+			err = errs.Invalid("it is nil")
+		} else {
 			resolved[i], err = a.resolve()
 		}
 		if err != nil {

@@ -30,11 +30,12 @@ func Call(name string, fn func(s Stream, arrays []Pointer) error, arrays ...Oper
 		return opOf(nil, errNilFunc)
 	}
 	args, err := resolveAll(name, arrays)
-	return opOf(&plan.Foreign{Name: name, Args: args, Enqueue: func(stream uintptr, addresses []uint64) error {
+	enqueue := func(stream uintptr, addresses []uint64) error {
 		pointers := make([]Pointer, len(addresses))
 		for i, address := range addresses {
 			pointers[i] = Pointer(address)
 		}
 		return fn(Stream(stream), pointers)
-	}}, err)
+	}
+	return opOf(&plan.Foreign{Name: name, Args: args, Enqueue: enqueue}, err)
 }

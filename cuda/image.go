@@ -13,48 +13,70 @@ import (
 
 const fatbinMagic = "\x50\xed\x55\xba"
 
+// checkImage returns an error unless an image is PTX text, or a whole cubin or fatbin.
 func checkImage(image []byte) error {
 	switch {
 	case bytes.HasPrefix(image, []byte(elf.ELFMAG)):
-		if !wholeCubin(image) {
+		if !isWholeCubin(image) {
 			return errs.Invalid("the image is an ELF file, but is not a cubin or is cut short at %d bytes", len(image))
 		}
 	case bytes.HasPrefix(image, []byte(fatbinMagic)):
-		if !wholeFatbin(image) {
+		if !isWholeFatbin(image) {
 			return errs.Invalid("the fatbin is cut short at %d bytes", len(image))
 		}
-	case !bytes.Contains(image, []byte(".version")) || bytes.IndexByte(bytes.TrimRight(image, "\x00"), 0) >= 0:
+	case !isPTX(image):
 		return errs.Invalid("the image of %d bytes is not PTX, a cubin or a fatbin; for CUDA C++ use Compile", len(image))
 	}
 	return nil
 }
 
-func holds(image []byte, offset, size uint64) bool {
-	return offset <= uint64(len(image)) && size <= uint64(len(image))-offset
+// isPTX reports whether an image is text with a version directive. It may end in zeros, as a C string does.
+func isPTX(image []byte) bool {
+	text := bytes.TrimRight(image, "\x00")
+	return bytes.Contains(text, []byte(".version")) && bytes.IndexByte(text, 0) < 0
 }
 
-func wholeCubin(image []byte) bool {
-	var h elf.Header64
-	if _, err := binary.Decode(image, binary.LittleEndian, &h); err != nil || elf.Machine(h.Machine) != elf.EM_CUDA ||
-		!holds(image, h.Phoff, uint64(h.Phnum)*uint64(h.Phentsize)) || !holds(image, h.Shoff, uint64(h.Shnum)*uint64(h.Shentsize)) {
+// holds reports whether an image has so many bytes at an offset.
+func holds(image []byte, offset, size uint64) bool {
+	length := uint64(len(image))
+	return offset <= length && size <= length-offset
+}
+
+func isWholeCubin(image []byte) bool {
+	var header elf.Header64
+	_, err := binary.Decode(image, binary.LittleEndian, &header)
+	if err != nil || elf.Machine(header.Machine) != elf.EM_CUDA {
 		return false
 	}
-	for i := range uint64(h.Shnum) {
-		var s elf.Section64
-		if _, err := binary.Decode(image[h.Shoff+i*uint64(h.Shentsize):], binary.LittleEndian, &s); err != nil ||
-			elf.SectionType(s.Type) == elf.SHT_PROGBITS && !holds(image, s.Off, s.Size) {
+	programTableBytes := uint64(header.Phnum) * uint64(header.Phentsize)
+	sectionTableBytes := uint64(header.Shnum) * uint64(header.Shentsize)
+	if !holds(image, header.Phoff, programTableBytes) || !holds(image, header.Shoff, sectionTableBytes) {
+		return false
+	}
+	for i := range uint64(header.Shnum) {
+		if !isWholeSection(image, header.Shoff+i*uint64(header.Shentsize)) {
 			return false
 		}
 	}
 	return true
 }
 
-func wholeFatbin(image []byte) bool {
-	var h struct {
-		Magic               uint32
-		Version, HeaderSize uint16
-		Size                uint64
+// isWholeSection reports whether a cubin has a section's header at an offset, and any code or data that it names.
+func isWholeSection(image []byte, offset uint64) bool {
+	var section elf.Section64
+	if _, err := binary.Decode(image[offset:], binary.LittleEndian, &section); err != nil {
+		return false
 	}
-	_, err := binary.Decode(image, binary.LittleEndian, &h)
-	return err == nil && holds(image, uint64(h.HeaderSize), h.Size)
+	return elf.SectionType(section.Type) != elf.SHT_PROGBITS || holds(image, section.Off, section.Size)
+}
+
+func isWholeFatbin(image []byte) bool {
+	var header struct {
+		Magic      uint32
+		Version    uint16
+		HeaderSize uint16
+		Size       uint64 // of all that follows the header
+	}
+	_, err := binary.Decode(image, binary.LittleEndian, &header)
+	return err == nil && holds(image, uint64(header.HeaderSize), header.Size)
 }

@@ -15,7 +15,9 @@ type Module struct {
 	_      [0]func() // so that == on values does not become part of the API
 	device *braid.Device
 	image  *gpu.Image
-	life   *plan.View // that ops hold, as they do arrays
+
+	// life is a view of no elements. Ops hold it as they do arrays, and the image is unloaded where an array would be freed.
+	life *plan.View
 }
 
 // A CompileError holds the Log of CUDA C++ that did not compile. It matches [braid.ErrInvalid].
@@ -40,17 +42,20 @@ func Compile(dev *braid.Device, source string, options ...string) (*Module, erro
 	})
 }
 
+// load calls obtain for an image if dev is an open GPU, and loads that.
 func load(dev *braid.Device, feature string, site errs.Site, obtain func() ([]byte, error)) (*Module, error) {
 	m := &Module{device: dev, life: &plan.View{Buffer: &plan.Buffer{Made: site}, Elem: 1, Rank: 1}}
 	err := onGPU(dev, feature, func(e *engine.Device, d *gpu.Device) error {
 		image, err := obtain()
-		if err == nil {
-			m.image, err = d.LoadImage(image)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			e.Memory().Lend(m.life.Buffer, plan.Memory{}, m.image.Unload)
+		m.image, err = d.LoadImage(image)
+		if err != nil {
+			return err
 		}
-		return err
+		e.Memory().Lend(m.life.Buffer, plan.Memory{}, m.image.Unload)
+		return nil
 	})
 	if err != nil {
 		return nil, site.Wrap(err)

@@ -27,10 +27,11 @@ func Wrap[T any](dev *braid.Device, address Pointer, extents ...int) (*braid.Arr
 			return err
 		}
 		release, err := d.Wrap(v.Buffer, uint64(address))
-		if err == nil {
-			e.Memory().Lend(v.Buffer, plan.Memory{Device: uint64(address)}, release)
+		if err != nil {
+			return err
 		}
-		return err
+		e.Memory().Lend(v.Buffer, plan.Memory{Device: uint64(address)}, release)
+		return nil
 	})
 	if err != nil {
 		return nil, site.Wrap(err)

@@ -12,6 +12,8 @@ package flow
 //
 // Reading through one binding is fine for as long as no earlier op has written the same
 // memory through another. That lets one op blur a slice into itself.
+//
+// The methods of Flow here need f.mu.
 
 import (
 	"maps"
@@ -25,22 +27,28 @@ import (
 
 // A binding is the part of an array that concerns its slice.
 type binding struct {
-	memory        *bound.Slice // nil unless the array is bound
-	aliased       bool         // the flow has bound some of the same memory again
-	used, written plan.BoxSet  // by the ops so far
+	registered *bound.Slice // nil unless the array is bound
+	aliased    bool         // the flow has bound some of the same memory again
+	used       plan.BoxSet  // the elements that the ops so far may use
+	written    plan.BoxSet  // the elements that they may write
 }
+
+func writes(u plan.Use) bool { return u.Access&ir.Writes != 0 }
 
 // register lists a bound array, and notes which others of the flow share its memory.
 func (f *Flow) register(a *array) {
 	for _, other := range f.boundTo(a.slice) {
-		a.aliased, other.aliased, f.aliased = true, true, true
+		a.aliased = true
+		other.aliased = true
+		f.hasAliases = true
 	}
-	a.memory = bound.Register(a.slice, a.view)
-	f.binds = true
+	a.registered = bound.Register(a.slice, a.view)
+	f.hasBindings = true
 }
 
 // boundTo returns the flow's arrays that are bound to any of some memory.
-func (f *Flow) boundTo(memory []byte) (arrays []*array) {
+func (f *Flow) boundTo(memory []byte) []*array {
+	var arrays []*array
 	for _, s := range bound.Overlapping(memory) {
 		if a := f.arrayOf(s.View.Buffer); a != nil {
 			arrays = append(arrays, a)
@@ -49,33 +57,39 @@ func (f *Flow) boundTo(memory []byte) (arrays []*array) {
 	return arrays
 }
 
-// noteBound adds what some steps do to the bound arrays, or returns why they cannot run.
-func (f *Flow) noteBound(site errs.Site, steps []step) (err error) {
-	for i := 0; f.binds && i < len(steps) && err == nil; i++ {
-		task := steps[i].task
-		if f.aliased || plan.Contains[*plan.Transfer](task) {
-			err = f.checkAliases(site, task, pendingWrites{})
+// noteBoundUses adds what some steps do to the bound arrays, or returns why they cannot run.
+func (f *Flow) noteBoundUses(site errs.Site, steps []step) error {
+	if !f.hasBindings {
+		return nil
+	}
+	for _, s := range steps {
+		var err error
+		if f.hasAliases || plan.Contains[*plan.Transfer](s.task) {
+			err = aliasCheck{flow: f, site: site, pending: pendingWrites{}}.task(s.task)
 		}
-		f.eachUse(task, func(a *array, u plan.Use, _ bool) {
-			if a.bound() && err == nil {
-				err = site.Wrap(f.noteUse(a, u))
+		f.eachUse(s.task, func(a *array, u plan.Use) {
+			if err == nil && a.isBound() {
+				err = site.Wrap(f.noteBoundUse(a, u))
 			}
 		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-func (f *Flow) noteUse(a *array, u plan.Use) error {
+func (f *Flow) noteBoundUse(a *array, u plan.Use) error {
 	box := u.View.Bounds()
 	if !a.used.HasInOneBox(box) {
 		a.used = a.used.With(box).AtMost(maxBoxes)
-		if f.engine != nil {
-			a.memory.SetUsed(a.used)
+		if f.isLive() {
+			a.registered.SetUsed(a.used)
 		}
 	}
-	if u.Access&ir.Writes != 0 && !a.written.HasInOneBox(box) {
+	if writes(u) && !a.written.HasInOneBox(box) {
 		a.written = a.written.With(box).AtMost(maxBoxes)
-		f.arrays[a.view.Buffer] = a
+		f.kept[a.view.Buffer] = a // to be written back, even if the user drops it
 	}
 	return a.checkCurrent(box)
 }
@@ -83,7 +97,7 @@ func (f *Flow) noteUse(a *array, u plan.Use) error {
 // checkCurrent returns an error if the slice has changed under the flow, either in
 // elements that its ops have used or in any of some boxes.
 func (a *array) checkCurrent(boxes ...plan.Box) error {
-	if a.memory.Overwritten(boxes) {
+	if a.registered.Overwritten(boxes) {
 		return errs.Invalid("another flow or a download has written the slice of %v while this flow was using it; finish one before starting the other, or give them separate parts of the slice", a.view.Buffer)
 	}
 	return nil
@@ -92,98 +106,122 @@ func (a *array) checkCurrent(boxes ...plan.Box) error {
 // pendingWrites holds what the earlier parts of one step may write.
 type pendingWrites map[*array]plan.BoxSet
 
-// checkAliases goes through a task in the order that it runs, and adds its writes to pending.
-func (f *Flow) checkAliases(site errs.Site, t plan.Task, pending pendingWrites) error {
-	if err := f.checkOwnAliases(t, pending); err != nil {
-		return plan.SiteOf(t, site).Wrap(err)
-	}
-	var parts []plan.Task
-	switch t := t.(type) {
-	case plan.Seq:
-		parts = t
-	case *plan.Named:
-		parts = []plan.Task{t.Task}
-	case *plan.Graph:
-		for _, n := range t.Nodes {
-			parts = append(parts, n.Task)
-		}
-	case *plan.Loop:
-		return f.checkLoopAliases(site, t, pending)
-	case *plan.Branch:
-		return f.checkBranchAliases(site, t, pending)
-	}
-	for _, part := range parts {
-		if err := f.checkAliases(site, part, pending); err != nil {
-			return err
-		}
-	}
-	return nil
+// An aliasCheck goes through one step in the order that it runs.
+type aliasCheck struct {
+	flow    *Flow
+	site    errs.Site // of the Do
+	pending pendingWrites
 }
 
-// checkLoopAliases lets a second pass see all that the first may write.
-func (f *Flow) checkLoopAliases(site errs.Site, loop *plan.Loop, pending pendingWrites) error {
-	if loop.Cond != nil || loop.Count > 1 {
-		plan.Uses(loop.Body, func(u plan.Use) { f.addPending(u, pending) })
-	}
-	if err := f.checkAliases(site, loop.Body, pending); err != nil {
+// task checks a task and all within it, and adds their writes to those that are pending.
+func (c aliasCheck) task(t plan.Task) error {
+	if err := c.ownUses(t); err != nil {
 		return err
 	}
-	return plan.SiteOf(loop, site).Wrap(f.checkOwnAliases(loop, pending))
-}
-
-// checkBranchAliases keeps the cases from seeing each other's writes.
-func (f *Flow) checkBranchAliases(site errs.Site, branch *plan.Branch, pending pendingWrites) error {
-	for _, c := range branch.Cases {
-		if err := f.checkAliases(site, c, maps.Clone(pending)); err != nil {
-			return err
+	switch t := t.(type) {
+	case plan.Seq:
+		for _, part := range t {
+			if err := c.task(part); err != nil {
+				return err
+			}
 		}
+	case *plan.Graph:
+		for _, n := range t.Nodes {
+			if err := c.task(n.Task); err != nil {
+				return err
+			}
+		}
+	case *plan.Named:
+		return c.task(t.Task)
+	case *plan.Loop:
+		return c.loop(t)
+	case *plan.Branch:
+		return c.branch(t)
 	}
-	plan.Uses(branch, func(u plan.Use) { f.addPending(u, pending) })
 	return nil
 }
 
-func (f *Flow) addPending(u plan.Use, pending pendingWrites) {
-	a := f.arrayOf(u.View.Buffer)
-	if a != nil && a.bound() && u.Access&ir.Writes != 0 && u.View.Len() > 0 {
-		pending[a] = slices.Clone(pending[a]).With(u.View.Bounds()).AtMost(maxBoxes)
+// loop lets a second pass see all that the first may write, and the condition all that the body may.
+func (c aliasCheck) loop(loop *plan.Loop) error {
+	mayRepeat := loop.Cond != nil || loop.Count > 1
+	if mayRepeat {
+		plan.Uses(loop.Body, c.addPending)
+	}
+	if err := c.task(loop.Body); err != nil {
+		return err
+	}
+	return c.ownUses(loop)
+}
+
+// branch keeps the cases from seeing each other's writes.
+func (c aliasCheck) branch(branch *plan.Branch) error {
+	for _, body := range branch.Cases {
+		alone := c
+		alone.pending = maps.Clone(c.pending)
+		if err := alone.task(body); err != nil {
+			return err
+		}
+	}
+	plan.Uses(branch, c.addPending)
+	return nil
+}
+
+func (c aliasCheck) addPending(u plan.Use) {
+	a := c.flow.arrayOf(u.View.Buffer)
+	if a != nil && a.isBound() && writes(u) && u.View.Len() > 0 {
+		boxes := slices.Clone(c.pending[a]) // which another case of a branch may share
+		c.pending[a] = boxes.With(u.View.Bounds()).AtMost(maxBoxes)
 	}
 }
 
-// checkOwnAliases is checkAliases without the tasks within t.
-func (f *Flow) checkOwnAliases(t plan.Task, pending pendingWrites) (err error) {
+// ownUses is task without the tasks within t. All its reads come before any of its writes.
+func (c aliasCheck) ownUses(t plan.Task) error {
+	var err error
 	if transfer, ok := t.(*plan.Transfer); ok {
-		err = f.checkTransfer(transfer, pending)
+		err = c.transfer(transfer)
 	}
 	plan.OwnUses(t, func(u plan.Use) {
-		a := f.arrayOf(u.View.Buffer)
-		reads := u.Access&ir.Reads != 0 && !u.WritesAll && u.View.Len() > 0
-		if err != nil || a == nil || !a.aliased || !reads {
-			return
-		}
-		area := a.memory.Area(u.View.Bounds())
-		for _, other := range f.boundTo(a.slice) {
-			if other != a && other.hasWritten(area, pending) {
-				err = errs.Invalid("%v is bound to memory that an earlier op has changed through %v; bind it once and use views", a.view.Buffer, other.view.Buffer)
-			}
+		if err == nil {
+			err = c.read(u)
 		}
 	})
-	plan.OwnUses(t, func(u plan.Use) { f.addPending(u, pending) })
-	return err
+	if err != nil {
+		return plan.SiteOf(t, c.site).Wrap(err)
+	}
+	plan.OwnUses(t, c.addPending)
+	return nil
 }
 
-func (f *Flow) checkTransfer(t *plan.Transfer, pending pendingWrites) error {
-	for _, a := range f.boundTo(t.Slice) {
-		_, closed := a.View()
-		switch {
-		case t.Download && closed == nil:
+// read returns an error if a use reads memory that has been written through another binding.
+func (c aliasCheck) read(u plan.Use) error {
+	a := c.flow.arrayOf(u.View.Buffer)
+	reads := u.Access&ir.Reads != 0 && !u.WritesAll && u.View.Len() > 0
+	if a == nil || !a.aliased || !reads {
+		return nil
+	}
+	area := a.registered.Area(u.View.Bounds())
+	for _, other := range slices.Backward(c.flow.boundTo(a.slice)) {
+		if other != a && c.hasWritten(other, area) {
+			return errs.Invalid("%v is bound to memory that an earlier op has changed through %v; bind it once and use views", a.view.Buffer, other.view.Buffer)
+		}
+	}
+	return nil
+}
+
+// transfer returns an error if the user's own transfer writes a bound slice, or reads one that is out of date.
+func (c aliasCheck) transfer(t *plan.Transfer) error {
+	for _, a := range c.flow.boundTo(t.Slice) {
+		if t.Download && a.Err() == nil {
 			return errs.Invalid("Download writes the slice of %v, which only Finish may do; Copy to that array instead", a.view.Buffer)
-		case a.hasWritten(bound.Whole(t.Slice), pending):
+		}
+		if c.hasWritten(a, bound.Whole(t.Slice)) {
 			return errs.Invalid("%s uses the slice of %v, which lacks an earlier op's changes until Finish; Copy that array instead", plan.Title(t), a.view.Buffer)
 		}
 	}
 	return nil
 }
 
-func (a *array) hasWritten(area bound.Area, pending pendingWrites) bool {
-	return a.memory.Overlaps(a.written, area) || a.memory.Overlaps(pending[a], area)
+// hasWritten reports whether an earlier op, or an earlier part of this step, may write some memory through an array.
+func (c aliasCheck) hasWritten(a *array, area bound.Area) bool {
+	return a.registered.Overlaps(a.written, area) || a.registered.Overlaps(c.pending[a], area)
 }

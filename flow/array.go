@@ -14,22 +14,22 @@ import (
 // An array is one that the flow owns.
 type array struct {
 	*core.Array
-	number int
-	view   *plan.View
-	slice  []byte // empty unless it is bound
+	number int        // in the order that the flow made its arrays
+	view   *plan.View // of all its elements
+	slice  []byte     // empty unless it is bound
 
 	binding
 	coherence
 }
 
-// IsCoherence implements [memory.Coherence].
+// IsCoherence lets the engine keep the array with its buffer, so that each keeps the other alive.
 func (*array) IsCoherence() {}
 
 // Make returns a zeroed array, allocated when first used. It has one element if
 // there are no extents. Closing it releases its memory before the flow ends, and so
 // does garbage collection.
 func Make[T any](f *Flow, extents ...int) *braid.Array[T] {
-	return adopt[T](f, errs.Caller(), extents, nil, false)
+	return newArray[T](f, errs.Caller(), extents, nil, false)
 }
 
 // Bind returns an array that starts with the elements of data, in row-major
@@ -45,14 +45,15 @@ func Bind[T any](f *Flow, data []T, extents ...int) *braid.Array[T] {
 	if len(extents) == 0 {
 		extents = []int{len(data)}
 	}
-	return adopt(f, errs.Caller(), extents, data, true)
+	return newArray(f, errs.Caller(), extents, data, true)
 }
 
-func adopt[T any](f *Flow, site errs.Site, extents []int, data []T, bound bool) *braid.Array[T] {
+// newArray makes an array of the flow's, and binds it to data if told to. A mistake fails both the array and the flow.
+func newArray[T any](f *Flow, site errs.Site, extents []int, data []T, bind bool) *braid.Array[T] {
 	a := core.NewArray[T](site, extents)
 	err := f.locked(func() error {
 		v, err := a.Untyped().View()
-		if err == nil && bound && v.Len() != len(data) {
+		if err == nil && bind && v.Len() != len(data) {
 			err = errs.Invalid("a slice of %d elements cannot have shape %s", len(data), v.Shape())
 		}
 		if err != nil {
@@ -68,18 +69,21 @@ func adopt[T any](f *Flow, site errs.Site, extents []int, data []T, bound bool) 
 	return (*braid.Array[T])(a)
 }
 
+// The methods of Flow below need f.mu.
+
+// own adds a new array to the flow.
 func (f *Flow) own(a *array) {
-	a.view.Buffer.Recorded = f.tape != nil
 	a.number = f.made
 	f.made++
-	if f.engine != nil {
+	if f.isLive() {
 		f.engine.Adopt(a.view.Buffer, a)
-		f.prune()
+		f.forgetCollected()
 	} else {
-		f.arrays[a.view.Buffer] = a
+		a.view.Buffer.Recorded = true
+		f.kept[a.view.Buffer] = a
 	}
 	f.owned = append(f.owned, weak.Make(a))
-	if a.bound() {
+	if a.isBound() {
 		a.missing = plan.BoxSet{a.view.Box()}
 		f.register(a)
 	}
@@ -87,15 +91,15 @@ func (f *Flow) own(a *array) {
 
 // arrayOf returns the flow's array that has a buffer, or nil.
 func (f *Flow) arrayOf(b *plan.Buffer) *array {
-	if f.engine == nil {
-		return f.arrays[b]
+	if !f.isLive() {
+		return f.kept[b]
 	}
 	a, _ := f.engine.CoherenceOf(b).(*array)
 	return a
 }
 
-// prune forgets the arrays that were collected, often enough to keep their number in proportion.
-func (f *Flow) prune() {
+// forgetCollected forgets the arrays that were collected, often enough to keep their number in proportion.
+func (f *Flow) forgetCollected() {
 	if len(f.owned) < f.pruneAt {
 		return
 	}
@@ -103,8 +107,9 @@ func (f *Flow) prune() {
 	f.pruneAt = 2*len(f.owned) + 16
 }
 
-// reachable returns the arrays that have not been collected.
-func (f *Flow) reachable() (arrays []*array) {
+// reachableArrays returns the arrays that have not been collected.
+func (f *Flow) reachableArrays() []*array {
+	var arrays []*array
 	for _, pointer := range f.owned {
 		if a := pointer.Value(); a != nil {
 			arrays = append(arrays, a)
@@ -113,12 +118,24 @@ func (f *Flow) reachable() (arrays []*array) {
 	return arrays
 }
 
-// inOrder returns the arrays that the flow keeps alive, in the order made.
-func (f *Flow) inOrder() []*array {
-	return slices.SortedFunc(maps.Values(f.arrays), func(a, b *array) int { return a.number - b.number })
+// keptArrays returns the arrays that the flow keeps alive, in the order made.
+func (f *Flow) keptArrays() []*array {
+	return slices.SortedFunc(maps.Values(f.kept), func(a, b *array) int { return a.number - b.number })
 }
 
-func (a *array) bound() bool { return len(a.slice) > 0 }
+// eachUse visits a step's accesses to the elements of the flow's arrays.
+func (f *Flow) eachUse(t plan.Task, visit func(*array, plan.Use)) {
+	plan.Walk(t, func(part plan.Task) {
+		plan.OwnUses(part, func(u plan.Use) {
+			a := f.arrayOf(u.View.Buffer)
+			if a != nil && u.Access != 0 && u.View.Len() > 0 {
+				visit(a, u)
+			}
+		})
+	})
+}
+
+func (a *array) isBound() bool { return len(a.slice) > 0 }
 
 // part returns the view of some of the array's indices.
 func (a *array) part(box plan.Box) *plan.View {
@@ -126,5 +143,5 @@ func (a *array) part(box plan.Box) *plan.View {
 	return v
 }
 
-// window returns the bytes of the slice that a contiguous view stands for.
-func (a *array) window(v *plan.View) []byte { return a.slice[v.Offset:][:v.Len()*v.Elem] }
+// sliceOf returns the bytes of the bound slice that a contiguous view stands for.
+func (a *array) sliceOf(v *plan.View) []byte { return a.slice[v.Offset:][:v.Len()*v.Elem] }

@@ -1,11 +1,19 @@
 package flow
 
-// This file decides when elements move between the host and the device. An
-// element's current value can be in the bound slice, on the device, and in
-// snapshots that Read and Update leave behind. The record of where it is changes
-// as ops are submitted, so it describes the moment after the latest op.
+// This file decides when elements move between the host and the device. An element's current
+// value can be in the bound slice, on the device, and in host copies that Read and Update leave
+// behind. What the flow knows of that changes as ops are submitted, so it describes the moment
+// after the latest op, however far the engine has got:
+//
+//	x := Bind(f, data)    // only the slice has x
+//	f.Do(scale(x))        // uploads x first; then only the device has it
+//	f.Do(Read(x, fn))     // downloads x; then a host copy has it too
+//	f.Do(Update(x, edit)) // starts from that copy; then only a new copy has x
+//	f.Finish(ctx)         // copies that to the slice, with no transfer at all
 //
 // The slice is not written before Finish, so that a failed flow leaves it alone.
+//
+// The methods of Flow here need f.mu.
 
 import (
 	"slices"
@@ -18,19 +26,49 @@ import (
 
 // Beyond these bounds, moving a little too much is cheaper than keeping count.
 const (
-	maxUploads   = 32 // of parts of one array; the next takes all that is left
-	maxBoxes     = 64 // in a set
-	maxSnapshots = 8  // of one array
+	maxUploads = 32 // of parts of one array; the next takes all that is left
+	maxBoxes   = 64 // in a set
+	maxCopies  = 8  // host copies of one array
 )
 
+// A coherence says where the current values of an array's elements are. The device has all that it does not mention.
 type coherence struct {
-	missing   plan.BoxSet // only the slice has these
-	changed   plan.BoxSet // the slice may be out of date for these
-	uploads   int
-	snapshots []*snapshot // all current, oldest first
+	missing plan.BoxSet // only the slice has these
+	changed plan.BoxSet // the slice may be out of date for these
+	copies  []*hostCopy // all current, oldest first
+	uploads int         // how many times a part of the slice has been uploaded
 }
 
-// prepare brings the device up to date for a task, and notes what the task changes.
+// deviceLacks reports whether the device lacks the current value of any element of a box.
+func (c *coherence) deviceLacks(box plan.Box) bool {
+	hasUnsent := func(h *hostCopy) bool { return h.unsent && h.box.Overlaps(box) }
+	return c.missing.Overlaps(box) || slices.ContainsFunc(c.copies, hasUnsent)
+}
+
+// onHost returns a host copy that has the current values of a box, or nil.
+func (a *array) onHost(box plan.Box) *hostCopy {
+	if a.isBound() && !a.changed.Overlaps(box) {
+		return a.sliceAsCopy()
+	}
+	for _, h := range a.copies {
+		if h.box.Contains(box) {
+			return h
+		}
+	}
+	return nil
+}
+
+// needsOldValues reports whether the values before a step can matter to one of its uses. They can
+// unless the use overwrites them, and is sure to: one within a branch, a loop or a graph may not happen.
+func needsOldValues(step plan.Task, u plan.Use) bool {
+	switch step.(type) {
+	case *plan.Branch, *plan.Loop, *plan.Graph:
+		return true
+	}
+	return !u.Overwrites()
+}
+
+// prepare brings the device up to date for a step, and notes what the step changes.
 func (f *Flow) prepare(site errs.Site, t plan.Task) {
 	if f.made == 0 {
 		return
@@ -39,168 +77,108 @@ func (f *Flow) prepare(site errs.Site, t plan.Task) {
 		array *array
 		box   plan.Box
 	}
-	writes := make([]write, 0, 4) // noted last, since another use may need what they replace
-	f.eachUse(t, func(a *array, u plan.Use, certain bool) {
+	written := make([]write, 0, 4) // noted last, since another use may need what they replace
+	f.eachUse(t, func(a *array, u plan.Use) {
 		box := u.View.Bounds()
-		if a.staleOnDevice(box) && (!certain || !u.Overwrites()) {
+		if a.deviceLacks(box) && needsOldValues(t, u) {
 			f.toDevice(site, a, box)
 		}
-		if u.Access&ir.Writes != 0 {
-			writes = append(writes, write{a, box})
+		if writes(u) {
+			written = append(written, write{a, box})
 		}
 	})
-	for _, w := range writes {
-		f.overwrite(site, w.array, w.box, nil)
+	for _, w := range written {
+		f.noteNewValues(site, w.array, w.box, nil)
 	}
-}
-
-// eachUse visits a step's accesses to the elements of the flow's arrays. They are
-// certain to happen unless they are within a branch, a loop or a graph.
-func (f *Flow) eachUse(t plan.Task, visit func(a *array, u plan.Use, certain bool)) {
-	plan.Walk(t, func(part plan.Task) {
-		plan.OwnUses(part, func(u plan.Use) {
-			if a := f.arrayOf(u.View.Buffer); a != nil && u.Access != 0 && u.View.Len() > 0 {
-				visit(a, u, isLeaf(t))
-			}
-		})
-	})
-}
-
-func isLeaf(t plan.Task) bool {
-	switch t.(type) {
-	case *plan.Branch, *plan.Loop, *plan.Graph:
-		return false
-	}
-	return true
-}
-
-func (c *coherence) staleOnDevice(box plan.Box) bool {
-	return c.missing.Overlaps(box) || slices.ContainsFunc(c.snapshots, func(s *snapshot) bool { return s.unsent && s.box.Overlaps(box) })
 }
 
 // toDevice uploads whatever the device lacks of a box.
 func (f *Flow) toDevice(site errs.Site, a *array, box plan.Box) {
-	for _, s := range a.snapshots {
-		if s.box.Overlaps(box) {
-			f.send(site, a, s)
+	for _, h := range a.copies {
+		if h.box.Overlaps(box) {
+			f.uploadCopy(site, a, h)
 		}
 	}
-	f.upload(site, a, box)
+	f.uploadMissing(site, a, box)
 }
 
-// upload is toDevice for the elements that only the slice has.
-func (f *Flow) upload(site errs.Site, a *array, box plan.Box) {
+// uploadMissing uploads the elements of a box that only the slice has.
+func (f *Flow) uploadMissing(site errs.Site, a *array, box plan.Box) {
 	if !a.missing.Overlaps(box) {
 		return
 	}
 	a.uploads++
-	if a.uploads > maxUploads && !a.memory.IsShared() { // or another flow may be writing the rest
+	if a.uploads > maxUploads && !a.registered.IsShared() { // or another flow may be writing the rest
 		box = a.view.Box()
 	}
 	if !a.used.HasInOneBox(box) {
-		a.memory.ReadAhead(box)
+		a.registered.ReadAhead(box)
 	}
-	for _, b := range a.missing {
-		if b.Overlaps(box) {
-			v := a.part(b.Intersect(box))
-			f.move(site, v, a.slice, func(p *dataflow.Worker) error { return a.uploadSlice(p, v) })
+	for _, missing := range a.missing {
+		if missing.Overlaps(box) {
+			v := a.part(missing.Intersect(box))
+			f.submitUpload(site, v, a.slice, func(w *dataflow.Worker) error { return a.uploadSlice(w, v) })
 		}
 	}
 	a.missing = a.missing.CompactWithout(box)
 }
 
-// send uploads a snapshot unless the device has its elements.
-func (f *Flow) send(site errs.Site, a *array, s *snapshot) {
-	if s.unsent {
-		s.unsent = false
-		v := a.part(s.box)
-		f.move(site, v, nil, func(p *dataflow.Worker) error { return p.Upload(v, s.elements) })
-	}
-}
-
-// move sends an errand that writes a view, and may read a slice of the user's.
-func (f *Flow) move(site errs.Site, v *plan.View, slice []byte, upload func(*dataflow.Worker) error) {
-	f.engine.SubmitHostTask(&dataflow.HostTask{Uses: []plan.Use{{View: v, Access: ir.Writes}}, Reads: slice, Unseen: true, Run: upload}, site)
-}
-
-// overwrite notes that a box is about to get new values, which will be in a
-// snapshot, or on the device if that is nil.
-func (f *Flow) overwrite(site errs.Site, a *array, box plan.Box, in *snapshot) {
-	a.snapshots = slices.DeleteFunc(a.snapshots, func(s *snapshot) bool {
-		if s.box.Overlaps(box) && !box.Contains(s.box) {
-			f.send(site, a, s)
-		}
-		return s.box.Overlaps(box)
-	})
-	if in != nil {
-		f.keep(site, a, in)
-	}
-	if !a.bound() {
+// uploadCopy uploads a host copy unless the device has its elements.
+func (f *Flow) uploadCopy(site errs.Site, a *array, h *hostCopy) {
+	if !h.unsent {
 		return
 	}
-	if a.missing = a.missing.CompactWithout(box); len(a.missing) > maxBoxes {
-		f.upload(site, a, a.view.Box())
-	}
-	if a.changed = a.changed.With(box); len(a.changed) > maxBoxes {
-		a.changed = plan.BoxSet{a.changed.Hull()}
-		f.upload(site, a, a.changed[0])
-	}
+	h.unsent = false
+	v := a.part(h.box)
+	f.submitUpload(site, v, nil, func(w *dataflow.Worker) error { return w.Upload(v, h.elements) })
 }
 
-func (f *Flow) keep(site errs.Site, a *array, s *snapshot) {
-	if len(a.snapshots) == maxSnapshots {
-		f.send(site, a, a.snapshots[0])
-		a.snapshots = slices.Delete(a.snapshots, 0, 1)
+// submitUpload submits a host task that writes a view, and may read a slice of the user's.
+func (f *Flow) submitUpload(site errs.Site, v *plan.View, slice []byte, upload func(*dataflow.Worker) error) {
+	task := &dataflow.HostTask{
+		Uses:   []plan.Use{{View: v, Access: ir.Writes}},
+		Reads:  slice,
+		Unseen: true,
+		Run:    upload,
 	}
-	a.snapshots = append(a.snapshots, s)
+	f.engine.SubmitHostTask(task, site)
 }
 
-// onHost returns a copy on the host that has the current values of a box, or nil.
-func (a *array) onHost(box plan.Box) *snapshot {
-	if a.bound() && !a.changed.Overlaps(box) {
-		return a.original()
-	}
-	if i := slices.IndexFunc(a.snapshots, func(s *snapshot) bool { return s.box.Contains(box) }); i >= 0 {
-		return a.snapshots[i]
-	}
-	return nil
-}
-
-// visit submits a step, and reports true, if it is a Read or an Update of one of the flow's arrays.
-func (f *Flow) visit(site errs.Site, s step) bool {
-	t, ok := s.task.(*plan.Host)
-	if !ok || t.View == nil || t.View.Len() == 0 || f.arrayOf(t.View.Buffer) == nil {
-		return false
-	}
-	a, box := f.arrayOf(t.View.Buffer), t.View.Bounds()
-	source := a.onHost(box)
-	if source == nil {
-		f.toDevice(site, a, box)
-		if source = (&snapshot{box: box, from: t.View}); !t.Update {
-			f.keep(site, a, source)
+// noteNewValues notes that a box is about to get new values, which will be in a
+// host copy, or on the device if that is nil.
+func (f *Flow) noteNewValues(site errs.Site, a *array, box plan.Box, in *hostCopy) {
+	// A copy is forgotten as a whole, so the device must get any part of it that stays current.
+	for _, h := range a.copies {
+		if h.box.Overlaps(box) && !box.Contains(h.box) {
+			f.uploadCopy(site, a, h)
 		}
 	}
-	// Whichever errand first needs a snapshot downloads all of it.
-	uses := []plan.Use{{View: t.View, Access: ir.Reads}}
-	if source.from != nil {
-		uses[0].View = source.from
+	a.copies = slices.DeleteFunc(a.copies, func(h *hostCopy) bool { return h.box.Overlaps(box) })
+	if in != nil {
+		f.keepCopy(site, a, in)
 	}
-	var result *snapshot
-	if t.Update {
-		result, uses = &snapshot{box: box, unsent: true}, append(uses, plan.Use{View: t.View, Access: ir.Writes})
-		f.overwrite(site, a, box, result)
+	if !a.isBound() {
+		return
 	}
-	errand := &dataflow.HostTask{Name: s.name, For: t, Uses: uses, Reads: source.userSlice()}
-	errand.Run = func(p *dataflow.Worker) error {
-		return p.CallHost(t, func(transfer *plan.Transfer, _ errs.Site) error {
-			if transfer.Download {
-				return source.extractTo(p, transfer.Slice, box, t.View.Elem)
-			}
-			result.elements = plan.HostBytes(len(transfer.Slice)) // as the function may keep its own
-			copy(result.elements, transfer.Slice)
-			return nil
-		})
+
+	a.missing = a.missing.CompactWithout(box)
+	if len(a.missing) > maxBoxes {
+		f.uploadMissing(site, a, a.view.Box())
 	}
-	f.engine.SubmitHostTask(errand, plan.SiteOf(t, site))
-	return true
+	a.changed = a.changed.With(box)
+	if len(a.changed) > maxBoxes {
+		// All of the hull will be written back, so the device must have all of it.
+		hull := a.changed.Hull()
+		a.changed = plan.BoxSet{hull}
+		f.uploadMissing(site, a, hull)
+	}
+}
+
+// keepCopy adds a host copy to an array's, in place of the oldest if there are too many.
+func (f *Flow) keepCopy(site errs.Site, a *array, h *hostCopy) {
+	if len(a.copies) == maxCopies {
+		f.uploadCopy(site, a, a.copies[0])
+		a.copies = slices.Delete(a.copies, 0, 1)
+	}
+	a.copies = append(a.copies, h)
 }

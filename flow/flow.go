@@ -1,5 +1,17 @@
 package flow
 
+// A flow is live, and hands its ops to the engine, or else it is a recording; see record.go.
+// Either way, the ops of each Do go through these files in turn:
+//
+//	submit.go     cuts them into steps
+//	alias.go      refuses steps that reach one piece of Go memory by two ways
+//	coherence.go  adds the transfers that a step needs
+//
+// All that happens on the goroutine that calls Do, with the flow's mutex held. That mutex guards
+// the flow and what it knows of its arrays, and is taken before any lock of the engine or of package
+// bound. The engine's goroutines never take it. They run the host tasks that this package makes,
+// which use only host copies and the parts of an array that never change.
+
 import (
 	"cmp"
 	"context"
@@ -24,19 +36,23 @@ type Flow struct {
 	device *braid.Device
 	err    error // why it could not be made
 
-	// It has one of these.
-	engine *dataflow.Flow
-	tape   *tape
+	// A valid flow has exactly one of these.
+	engine    *dataflow.Flow
+	recording *recording
 
-	mu             sync.Mutex
-	owned          []weak.Pointer[array]   // all its arrays, which a live flow lets be collected
-	arrays         map[*plan.Buffer]*array // those that it keeps alive: all of a recording's, or else those to write back
-	made           int                     // arrays, ever
-	pruneAt        int                     // the length of owned at which to look for collected ones
-	binds, aliased bool                    // whether it has bound any memory, and any twice
-	steps          []step
-	finished       bool
-	succeeded      atomic.Bool // Finish has returned nil
+	succeeded atomic.Bool // Finish has returned nil
+
+	mu       sync.Mutex
+	finished bool   // it takes no more ops
+	steps    []step // the memory of submit's list
+
+	owned   []weak.Pointer[array]   // all its arrays, which a live flow lets be collected
+	kept    map[*plan.Buffer]*array // those that it keeps alive: all of a recording's, or else those to write back
+	made    int                     // how many arrays it has ever had
+	pruneAt int                     // the length of owned at which to look for collected ones
+
+	hasBindings bool // it has bound some memory
+	hasAliases  bool // it has bound some memory twice
 }
 
 // New returns an empty flow.
@@ -45,7 +61,7 @@ func New(dev *braid.Device) *Flow {
 	if err != nil {
 		return &Flow{err: errs.Caller().Wrap(err)}
 	}
-	return &Flow{device: dev, engine: e.NewFlow(), arrays: map[*plan.Buffer]*array{}}
+	return &Flow{device: dev, engine: e.NewFlow(), kept: map[*plan.Buffer]*array{}}
 }
 
 var (
@@ -54,6 +70,7 @@ var (
 	errRecording  = errs.Invalid("a flow that is being recorded runs nothing, so it cannot be waited for or closed")
 )
 
+// check returns an error unless the flow is valid, which means that it came from New or Record.
 func (f *Flow) check() error {
 	switch {
 	case f != nil && f.err != nil:
@@ -64,7 +81,22 @@ func (f *Flow) check() error {
 	return nil
 }
 
-// locked calls do with the flow locked, unless it is unusable.
+// isLive reports whether the flow, which may be nil, runs its ops.
+func (f *Flow) isLive() bool { return f != nil && f.engine != nil }
+
+// requireLive returns an error unless the flow runs its ops. Asking that of a recording fails the recording.
+func (f *Flow) requireLive(site errs.Site) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	if f.isLive() {
+		return nil
+	}
+	_ = f.do(site, core.Failed(site, errRecording)) // if the recording has ended, there is nothing to fail
+	return errRecording
+}
+
+// locked calls do with the flow locked, unless it is not valid or has finished.
 func (f *Flow) locked(do func() error) error {
 	if err := f.check(); err != nil {
 		return err
@@ -77,41 +109,39 @@ func (f *Flow) locked(do func() error) error {
 	return do()
 }
 
-// live returns an error unless the flow runs its ops. Asking that of a recording spoils it.
-func (f *Flow) live(site errs.Site) error {
-	err := f.check()
-	if err == nil && f.tape != nil {
-		err = errRecording
-		_ = f.do(site, core.Failed(site, err)) // if the recording has ended, there is nothing to spoil
-	}
-	return err
-}
-
 // Do submits ops, which share their [braid.Temp] arrays. It returns at once
 // unless thousands of tasks are waiting.
 func (f *Flow) Do(ops ...braid.Op) {
 	op := core.Op(braid.Seq(ops...))
 	var site errs.Site
-	if f.check() == nil && f.engine != nil && !f.succeeded.Load() {
+	if f.isLive() && !f.succeeded.Load() {
 		site = op.OwnSite(f.engine.CanUse)
 	}
 	if site == 0 {
 		site = errs.Caller()
 	}
+	err := f.do(site, op)
+
 	// After a failure or a Close the user expects work to be dropped, but not after a success.
-	if err := f.do(site, op); err != nil && f != nil && f.succeeded.Load() {
+	if err != nil && f.isLive() && f.succeeded.Load() {
 		f.engine.Refuse(site.Wrap(err))
 	}
 }
 
+// do submits an op, or returns why the flow cannot take it.
 func (f *Flow) do(site errs.Site, op core.Op) error {
-	if f.check() == nil && f.engine != nil {
+	if err := f.check(); err != nil {
+		op.Lose(site, err)
+		return err
+	}
+	if f.isLive() {
 		f.engine.AwaitRoom()
 	}
-	err := f.locked(func() error { f.submit(site, op); return nil })
-	if err != nil && f.check() != nil {
-		op.Lose(site, err)
-	} else if err != nil {
+	err := f.locked(func() error {
+		f.submit(site, op)
+		return nil
+	})
+	if err != nil {
 		op.Refuse(site, err)
 	}
 	return err
@@ -125,23 +155,22 @@ func (f *Flow) do(site errs.Site, op core.Op) error {
 // slices are unchanged. Once writing back has begun it is too late to cancel.
 func (f *Flow) Finish(ctx context.Context) error {
 	site := errs.Caller()
-	if err := f.live(site); err != nil {
+	if err := f.requireLive(site); err != nil {
 		return site.Wrap(err)
 	}
 	if ctx == nil {
 		return site.Wrap(errNilContext)
 	}
-	var ended []*array
-	err := f.engine.Finish(ctx, func() error {
-		return f.locked(func() error {
-			if ctx.Err() == nil {
-				f.writeBack(ctx, site)
-			}
-			ended = f.reachable()
-			return f.closeArrays()
-		})
-	})
-	unbind(ended)
+	var arrays []*array
+	submitLast := func() error {
+		if ctx.Err() == nil {
+			f.writeBack(ctx, site)
+		}
+		arrays = f.reachableArrays()
+		return f.closeArrays()
+	}
+	err := f.engine.Finish(ctx, func() error { return f.locked(submitLast) })
+	unbind(arrays) // only now has the work stopped using the slices
 	if err == nil {
 		f.succeeded.Store(true)
 	}
@@ -153,7 +182,7 @@ func (f *Flow) Finish(ctx context.Context) error {
 // An error that no wait has returned is left for [braid.Device.Close].
 func (f *Flow) Close() error {
 	site := errs.Caller()
-	if err := f.live(site); err != nil {
+	if err := f.requireLive(site); err != nil {
 		return site.Wrap(err)
 	}
 	f.engine.Cancel(errFinished)
@@ -162,26 +191,30 @@ func (f *Flow) Close() error {
 	return site.Wrap(f.end())
 }
 
-// end needs the flow to be locked, and to have stopped reading its slices.
+// end releases the slices and the arrays of a flow that has stopped reading its slices. It needs f.mu.
 func (f *Flow) end() error {
-	unbind(f.reachable())
+	unbind(f.reachableArrays())
 	return f.closeArrays()
 }
 
-// closeArrays needs the flow to be locked.
-func (f *Flow) closeArrays() (err error) {
-	for _, a := range f.reachable() {
+// closeArrays closes the flow's arrays, and refuses further ops. It needs f.mu.
+func (f *Flow) closeArrays() error {
+	var err error
+	for _, a := range f.reachableArrays() {
 		err = cmp.Or(err, a.Close())
-		a.snapshots = nil // which the user's array would keep alive
+		a.copies = nil // which the user's array would keep alive
 	}
-	f.finished, f.arrays, f.owned = true, nil, nil
+	f.finished = true
+	f.kept = nil
+	f.owned = nil
 	return err
 }
 
+// unbind gives the slices of some arrays back to the user.
 func unbind(arrays []*array) {
 	for _, a := range arrays {
-		if a.bound() {
-			a.memory.Release()
+		if a.isBound() {
+			a.registered.Release()
 		}
 	}
 }

@@ -1,8 +1,12 @@
 package flow
 
-// This file cuts the ops of one Do into pieces for the engine. Device work stays
-// together, so that it is planned as a whole. What involves the host stands
-// alone, so that it holds up only what depends on it, unless a temporary lives across it.
+// This file cuts the ops of one Do into pieces for the engine. Device work stays together, so that
+// it is planned as a whole. What involves the host stands alone, so that it holds up only what
+// depends on it, unless a temporary lives across it:
+//
+//	f.Do(a, b, Read(x, fn), c)  is submitted as  Seq(a, b), Read(x, fn), c
+//
+// The methods of Flow here need f.mu.
 
 import (
 	"github.com/braid-gpu/braid/internal/errs"
@@ -10,12 +14,13 @@ import (
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
-// A step is a task that is not a sequence.
+// A step is a task that is not a sequence, with the name that the ops around it give it.
 type step struct {
 	task plan.Task
 	name string
 }
 
+// named returns the task with its name.
 func (s step) named() plan.Task {
 	if s.name == "" {
 		return s.task
@@ -23,85 +28,102 @@ func (s step) named() plan.Task {
 	return &plan.Named{Name: s.name, Task: s.task}
 }
 
-// submit needs the flow to be locked.
+// standsAlone reports whether the step involves the host or has edges of its own.
+func (s step) standsAlone() bool {
+	switch s.task.(type) {
+	case *plan.Host, *plan.Transfer, *plan.Signal, *plan.Graph:
+		return true
+	}
+	return false
+}
+
+// seqOf returns the sequence of some steps, with their names.
+func seqOf(steps []step) plan.Seq {
+	seq := make(plan.Seq, len(steps))
+	for i, s := range steps {
+		seq[i] = s.named()
+	}
+	return seq
+}
+
+// submit takes all the ops of one Do.
 func (f *Flow) submit(site errs.Site, op core.Op) {
-	if f.tape == nil {
+	if f.isLive() {
 		op = op.CheckedTemps(site)
 	}
 	task, err := op.Task()
 	steps := f.steps[:0]
-	plan.WalkSeq(task, "", func(t plan.Task, name string) { steps = append(steps, step{t, name}) })
+	plan.WalkSeq(task, "", func(t plan.Task, name string) {
+		steps = append(steps, step{t, name})
+	})
 	if err == nil {
-		err = f.noteBound(site, steps)
+		err = f.noteBoundUses(site, steps)
 	}
 	switch {
-	case f.tape != nil:
+	case !f.isLive():
 		f.record(site, steps, err)
 	case err != nil:
 		f.engine.Submit(task, false, err, site)
 	default:
-		f.cut(site, steps, op.UsesTemps())
+		f.submitInPieces(site, steps, op.UsesTemps())
 	}
 	clear(steps)
 	f.steps = steps
 }
 
-func (f *Flow) cut(site errs.Site, steps []step, usesTemps bool) {
-	var inScratch []bool
+func (f *Flow) submitInPieces(site errs.Site, steps []step, usesTemps bool) {
+	var tempLives []bool
 	if usesTemps {
-		inScratch = scratchLives(steps)
+		tempLives = whereTempsLive(steps)
 	}
-	from := 0
+	start := 0 // of the steps that have not been submitted
 	for i, s := range steps {
-		switch s.task.(type) {
-		case *plan.Host, *plan.Transfer, *plan.Signal, *plan.Graph:
-			if !usesTemps || !inScratch[i] {
-				f.run(site, steps[from:i], usesTemps)
-				if !f.visit(site, s) {
-					f.run(site, steps[i:i+1], false)
-				}
-				from = i + 1
-			}
+		if !s.standsAlone() || usesTemps && tempLives[i] {
+			continue
 		}
+		f.submitTogether(site, steps[start:i], usesTemps)
+		if a := f.hostFuncArray(s.task); a != nil {
+			f.submitHostFunc(site, a, s)
+		} else {
+			f.submitTogether(site, steps[i:i+1], false)
+		}
+		start = i + 1
 	}
-	f.run(site, steps[from:], usesTemps)
+	f.submitTogether(site, steps[start:], usesTemps)
 }
 
-// scratchLives reports, for each step, whether it lies from the first to the last use of a temporary.
-func scratchLives(steps []step) []bool {
-	temps := func(i int, visit func(*plan.Buffer)) {
-		plan.Uses(steps[i].task, func(u plan.Use) {
-			if u.View.Buffer.Storage == nil {
-				visit(u.View.Buffer)
-			}
-		})
+// whereTempsLive reports, for each step, whether it lies from the first to the last use of a temporary.
+func whereTempsLive(steps []step) []bool {
+	lastUse := map[*plan.Buffer]int{}
+	for i, s := range steps {
+		eachTemp(s.task, func(b *plan.Buffer) { lastUse[b] = i })
 	}
-	last := map[*plan.Buffer]int{}
-	for i := range steps {
-		temps(i, func(b *plan.Buffer) { last[b] = i })
+	lives := make([]bool, len(steps))
+	liveUntil := -1
+	for i, s := range steps {
+		eachTemp(s.task, func(b *plan.Buffer) { liveUntil = max(liveUntil, lastUse[b]) })
+		lives[i] = i <= liveUntil
 	}
-	within, until := make([]bool, len(steps)), -1
-	for i := range steps {
-		temps(i, func(b *plan.Buffer) { until = max(until, last[b]) })
-		within[i] = i <= until
-	}
-	return within
+	return lives
 }
 
-// run submits steps that use the device's copies of arrays, after bringing those up to date.
-func (f *Flow) run(site errs.Site, steps []step, usesTemps bool) {
+// eachTemp visits the buffer of each use of a temporary within a task.
+func eachTemp(t plan.Task, visit func(*plan.Buffer)) {
+	plan.Uses(t, func(u plan.Use) {
+		if u.View.Buffer.Storage == nil {
+			visit(u.View.Buffer)
+		}
+	})
+}
+
+// submitTogether submits steps that use the device's copies of arrays, after bringing those up to date.
+func (f *Flow) submitTogether(site errs.Site, steps []step, usesTemps bool) {
 	for _, s := range steps {
 		f.prepare(site, s.task)
 	}
-	switch len(steps) {
-	case 0:
-	case 1:
+	if len(steps) == 1 {
 		f.engine.Submit(steps[0].named(), usesTemps, nil, site)
-	default:
-		seq := make(plan.Seq, len(steps))
-		for i, s := range steps {
-			seq[i] = s.named()
-		}
-		f.engine.Submit(seq, usesTemps, nil, site)
+	} else if len(steps) > 1 {
+		f.engine.Submit(seqOf(steps), usesTemps, nil, site)
 	}
 }

@@ -22,8 +22,8 @@ func (f *Flow) Fence() *braid.Event {
 		return nil // which is an error wherever it is used
 	}
 	e := f.device.NewEvent()
-	if f.do(errs.Caller(), core.Op(braid.Record(e))) != nil {
-		_ = e.Close() // likewise
+	if err := f.do(errs.Caller(), core.Op(braid.Record(e))); err != nil {
+		_ = e.Close() // so that using it is an error too
 	}
 	return e
 }
@@ -49,37 +49,37 @@ func Value[T any](ctx context.Context, f *Flow, a *braid.Array[T]) (value T, err
 	return elements[0], nil
 }
 
-// fetch returns the elements of an array that check accepts.
-func fetch[T any](ctx context.Context, f *Flow, site errs.Site, a *braid.Array[T], check func(*core.Array) (*plan.View, error)) ([]T, error) {
-	if err := f.live(site); err != nil {
+// fetch returns the elements of an array, whose view it gets from viewOf.
+func fetch[T any](ctx context.Context, f *Flow, site errs.Site, a *braid.Array[T], viewOf func(*core.Array) (*plan.View, error)) ([]T, error) {
+	if err := f.requireLive(site); err != nil {
 		return nil, err
 	}
 	if ctx == nil {
 		return nil, errNilContext
 	}
-	var (
-		result   []T
-		called   = make(chan struct{})
-		position int
-	)
+
+	var result []T
+	called := make(chan struct{})
 	keep := func(_ context.Context, elements []byte) error {
 		result = core.Elements[T](elements)
 		close(called)
 		return nil
 	}
 	// This does not wait for room, which could outlast ctx.
+	var position int
 	err := f.locked(func() error {
-		v, err := check((*core.Of[T])(a).Untyped())
-		if err == nil {
-			f.submit(site, core.NewOp(&plan.Host{Func: keep, View: v, Brief: true, Made: site}))
-			position = f.engine.Latest()
+		v, err := viewOf((*core.Of[T])(a).Untyped())
+		if err != nil {
+			return err
 		}
-		return err
+		f.submit(site, core.NewOp(&plan.Host{Func: keep, View: v, Brief: true, Made: site}))
+		position = f.engine.Latest()
+		return nil
 	})
-	if err == nil {
-		err = f.engine.AwaitCall(ctx, position, called)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := f.engine.AwaitCall(ctx, position, called); err != nil {
 		return nil, err
 	}
 	return result, nil

@@ -15,10 +15,19 @@ import (
 	"github.com/braid-gpu/braid/internal/run/dataflow"
 )
 
-// writeBack submits one errand that follows all the ops, so that it is skipped if any fails.
-// The errand looks at ctx once more, and from then on writes all the slices whatever happens to that.
+// A writeBack is the one host task that writes all of a flow's slices. It follows all the ops, so it
+// is skipped if any fails. It looks at its context once more, and from then on writes all the slices
+// whatever happens to that.
+type writeBack struct {
+	ctx     context.Context
+	changed []*array
+	areas   []bound.Area                   // the memory of each changed box
+	stores  []func(*dataflow.Worker) error // each copies the final values of one such box to its slice
+}
+
+// writeBack submits the task, if the ops have changed any bound array. It needs f.mu.
 func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
-	changed := slices.DeleteFunc(f.inOrder(), func(a *array) bool { return len(a.changed) == 0 })
+	changed := slices.DeleteFunc(f.keptArrays(), func(a *array) bool { return len(a.changed) == 0 })
 	if len(changed) == 0 {
 		return
 	}
@@ -26,63 +35,70 @@ func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
 		f.engine.Submit(nil, false, err, site)
 		return
 	}
-	var (
-		uses   []plan.Use
-		areas  []bound.Area
-		copies []func(*dataflow.Worker) error
-	)
+	wb := &writeBack{ctx: ctx, changed: changed}
+	var uses []plan.Use
 	for _, a := range changed {
 		uses = append(uses, plan.Use{View: a.view, Access: ir.Reads})
 		for _, box := range a.changed {
-			areas = append(areas, a.memory.Area(box))
-			copies = append(copies, f.restore(site, a, box))
+			wb.areas = append(wb.areas, a.registered.Area(box))
+			wb.stores = append(wb.stores, f.prepareStore(site, a, box))
 		}
 	}
-	check := func() error {
-		for _, a := range changed {
-			if err := a.checkCurrent(a.changed...); err != nil {
-				return err
-			}
-		}
-		return ctx.Err()
-	}
-	f.engine.SubmitHostTask(&dataflow.HostTask{Uses: uses, Barrier: true, Run: func(p *dataflow.Worker) error {
-		return p.Commit(func() error {
-			return bound.WriteBack(areas, check, func() error { return runAll(p, copies) })
-		})
-	}}, site)
+	f.engine.SubmitHostTask(&dataflow.HostTask{Uses: uses, Barrier: true, Run: wb.run}, site)
 }
 
-func runAll(p *dataflow.Worker, copies []func(*dataflow.Worker) error) error {
-	for i, run := range copies {
-		copies[i] = nil // which releases any snapshot that only it needs
-		if err := run(p); err != nil {
+// prepareStore returns a function that copies the final values of a box to the slice. If no
+// host copy has them all, it first brings the device up to date.
+func (f *Flow) prepareStore(site errs.Site, a *array, box plan.Box) func(*dataflow.Worker) error {
+	v := a.part(box)
+	source := a.onHost(box)
+	if source == nil {
+		f.toDevice(site, a, box)
+		if v.Contiguous() {
+			return func(w *dataflow.Worker) error { return w.Download(a.sliceOf(v), v) }
+		}
+		source = &hostCopy{box: box, from: v}
+	}
+	return func(w *dataflow.Worker) error { return source.copyTo(w, a.sliceAsCopy(), box, v.Elem) }
+}
+
+func (wb *writeBack) run(w *dataflow.Worker) error {
+	store := func() error { return wb.storeAll(w) }
+	return w.Commit(func() error { return bound.WriteBack(wb.areas, wb.check, store) })
+}
+
+// check returns the last reason not to write: that a slice has changed under the flow, or that the context has ended.
+func (wb *writeBack) check() error {
+	for _, a := range wb.changed {
+		if err := a.checkCurrent(a.changed...); err != nil {
+			return err
+		}
+	}
+	return wb.ctx.Err()
+}
+
+func (wb *writeBack) storeAll(w *dataflow.Worker) error {
+	for i, store := range wb.stores {
+		wb.stores[i] = nil // which releases any host copy that only it needs
+		if err := store(w); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// restore returns a function that copies the final values of a box to the slice.
-func (f *Flow) restore(site errs.Site, a *array, box plan.Box) func(*dataflow.Worker) error {
-	source, v := a.onHost(box), a.part(box)
-	if source == nil {
-		if f.toDevice(site, a, box); v.Contiguous() {
-			return func(p *dataflow.Worker) error { return p.Download(a.window(v), v) }
-		}
-		source = &snapshot{box: box, from: v}
-	}
-	return func(p *dataflow.Worker) error { return source.copyTo(p, a.original(), box, v.Elem) }
-}
-
 // checkDisjoint returns an error if writing back one array could undo the changes to another.
 func checkDisjoint(changed []*array) error {
-	start := func(a *array) uintptr { return uintptr(unsafe.Pointer(&a.slice[0])) }
-	changed = slices.SortedStableFunc(slices.Values(changed), func(a, b *array) int { return cmp.Compare(start(a), start(b)) })
-	for i := 1; i < len(changed); i++ {
-		if a, b := changed[i-1], changed[i]; start(b)-start(a) < uintptr(len(a.slice)) {
-			return errs.Invalid("%v and %v are bound to the same memory and both are written; bind it once and use views", a.view.Buffer, b.view.Buffer)
+	byAddress := slices.Clone(changed)
+	slices.SortStableFunc(byAddress, func(a, b *array) int { return cmp.Compare(a.address(), b.address()) })
+	for i := 1; i < len(byAddress); i++ {
+		lower, higher := byAddress[i-1], byAddress[i]
+		if higher.address()-lower.address() < uintptr(len(lower.slice)) {
+			return errs.Invalid("%v and %v are bound to the same memory and both are written; bind it once and use views", lower.view.Buffer, higher.view.Buffer)
 		}
 	}
 	return nil
 }
+
+// address returns where the slice of a bound array starts.
+func (a *array) address() uintptr { return uintptr(unsafe.Pointer(&a.slice[0])) }

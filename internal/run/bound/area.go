@@ -14,8 +14,10 @@ type Area struct {
 	run    int    // in bytes
 
 	// The runs are in planes, each of which has rows.
-	planes, planeStride int
-	rows, rowStride     int
+	planes      int
+	planeStride int // in bytes
+	rows        int
+	rowStride   int // in bytes
 }
 
 // Whole returns the area of a slice.
@@ -32,7 +34,8 @@ func areaOf(memory []byte, v *plan.View) Area {
 	last := v.Rank - 1
 	a := Area{memory: memory, run: v.Extents[last] * v.Elem, planes: 1, rows: v.Extents[last-1], rowStride: v.Strides[last-1]}
 	if v.Rank == 3 {
-		a.planes, a.planeStride = v.Extents[0], v.Strides[0]
+		a.planes = v.Extents[0]
+		a.planeStride = v.Strides[0]
 	}
 	return a
 }
@@ -43,7 +46,9 @@ func (a Area) runs() int { return a.planes * a.rows }
 
 // at returns a run. Later runs have higher addresses.
 func (a Area) at(i int) []byte {
-	return a.memory[i/a.rows*a.planeStride+i%a.rows*a.rowStride:][:a.run]
+	plane, row := i/a.rows, i%a.rows
+	start := plane*a.planeStride + row*a.rowStride
+	return a.memory[start : start+a.run]
 }
 
 // hull returns the memory from the first run to the last.
@@ -51,11 +56,13 @@ func (a Area) hull() []byte {
 	if a.runs() == 0 {
 		return nil
 	}
-	return a.memory[:addressOf(a.at(a.runs()-1))-addressOf(a.memory)+uintptr(a.run)]
+	last := a.at(a.runs() - 1)
+	return a.memory[:endOf(last)-addressOf(a.memory)]
 }
 
 func endOf(memory []byte) uintptr { return addressOf(memory) + uintptr(len(memory)) }
 
+// meet reports whether two slices have a byte in common.
 func meet(a, b []byte) bool { return max(addressOf(a), addressOf(b)) < min(endOf(a), endOf(b)) }
 
 // Overlaps reports whether two areas have a byte in common.

@@ -88,8 +88,7 @@ func (a *Array) Range() Range {
 	if v := a.Shape(); v != nil {
 		return Range{box: v.Box()}
 	}
-	_, err := a.View()
-	return Range{err: err}
+	return Range{err: a.Err()}
 }
 
 // View returns the view for use in an op.
@@ -111,6 +110,12 @@ func (a *Array) owner() *Array {
 		return a.whole
 	}
 	return a
+}
+
+// Err returns an error unless the array can be used in an op.
+func (a *Array) Err() error {
+	_, err := a.View()
+	return err
 }
 
 // One is View for an array that must have exactly one element.
@@ -143,8 +148,7 @@ func Sub[T any](of *Of[T], r Range) (*Of[T], error) {
 func (a *Array) Close() error {
 	switch {
 	case a == nil || a.view == nil:
-		_, err := a.View()
-		return err
+		return a.Err()
 	case a.whole != nil:
 		return errs.Invalid("a view does not own its memory; close %v", a.view.Buffer)
 	}
