@@ -5,6 +5,7 @@ package schedule_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -166,7 +167,7 @@ func simulated(t *testing.T, options simgpu.Options) *braid.Device {
 	t.Setenv("BRAID_OPT", "1")
 	options.Target = TinyTarget(3)
 	options.Seed = Seed(t)
-	options.DetectsRaces = true
+	options.RaceChecks = math.MaxInt64
 	options.MaxPolls = 200 // several times what any launch here takes
 	return Simulated(t, options)
 }

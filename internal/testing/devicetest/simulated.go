@@ -15,7 +15,7 @@ import (
 )
 
 // Interpreter names a simulated GPU, which interprets the very IR that a real one would get as PTX.
-// It checks the compiler on machines without a GPU.
+// It checks the compiler on machines without a GPU. The first small launch of each program runs under a race detector.
 //
 // A seed decides how its threads are interleaved. That is BRAID_SEED if it is set, and otherwise
 // follows from the name of the test. A test that fails prints it.
@@ -56,7 +56,7 @@ func TinyTarget(multiprocessors int) target.Target {
 // Limited returns an [Interpreter] whose target limit has changed, as for an older driver. It is closed when the test ends.
 func Limited(t *testing.T, limit func(*target.Target)) *braid.Device {
 	t.Helper()
-	options := simgpu.Options{Target: TinyTarget(interpreterMultiprocessors), Seed: Seed(t)}
+	options := simgpu.Options{Target: TinyTarget(interpreterMultiprocessors), Seed: Seed(t), RaceChecks: 1}
 	limit(&options.Target)
 	return Simulated(t, options)
 }

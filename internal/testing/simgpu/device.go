@@ -29,8 +29,9 @@ type Options struct {
 	Target target.Target
 	// Seed decides how threads are interleaved in the device's first launch. Each later launch has the next seed.
 	Seed uint64
-	// DetectsRaces makes a data race within a launch an error. It is for small launches.
-	DetectsRaces bool
+	// RaceChecks is how many launches of each program run under the race detector, which
+	// makes a data race within a launch an error. It is slow, so it leaves out large launches.
+	RaceChecks int64
 
 	// The rest are for tests of the schedule stage, and may be zero.
 
@@ -120,6 +121,8 @@ type module struct {
 	name    string
 	program *grid.Program
 	info    *dispatch.ProgramInfo
+
+	smallLaunches atomic.Int64 // how many it has had that the race detector could take
 }
 
 // maxModules bounds what a device remembers. When it has more modules, it forgets them all.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/dispatch"
@@ -104,6 +105,7 @@ func (q *queue) run(t plan.Task, site errs.Site) error {
 	if err != nil {
 		return err
 	}
+	arrays := arraysOf(t)
 	scratch := q.scratchFor(t, how.ScratchBytes)
 	env := dispatch.Environment{
 		LinkAddress: q.reports.linkAddress,
@@ -112,23 +114,40 @@ func (q *queue) run(t plan.Task, site errs.Site) error {
 		Decision:    make([]uint64, schedule.DecisionWords),
 	}
 	launch := &grid.Launch{
-		Cooperative:  how.Cooperative,
-		Argument:     append(how.AppendWords(nil, m.info, t, site, &env), 0), // never empty
-		Memory:       append(append(arraysOf(t), q.reports.memoryFor(m)...), scratch),
-		Seed:         d.options.Seed + d.launches.Add(1) - 1,
-		DetectsRaces: d.options.DetectsRaces,
-		ClockTick:    uint32(d.options.Target.Thread.SliceCycles / ticksPerSlice),
-		Invoke:       func(string, []uint64) { d.options.Decide() },
-		Poll:         q.pollFor(t),
+		Cooperative: how.Cooperative,
+		Argument:    append(how.AppendWords(nil, m.info, t, site, &env), 0), // never empty
+		Memory:      slices.Concat(arrays, q.reports.memoryFor(m), []grid.Segment{scratch}),
+		Seed:        d.options.Seed + d.launches.Add(1) - 1,
+		ClockTick:   uint32(d.options.Target.Thread.SliceCycles / ticksPerSlice),
+		Invoke:      func(string, []uint64) { d.options.Decide() },
+		Poll:        q.pollFor(t),
 	}
 	for axis := range launch.Grid {
 		launch.Grid[axis] = int(how.Grid[axis])
 		launch.Block[axis] = int(how.Block[axis])
 	}
+	launch.DetectsRaces = isSmall(launch, arrays) && m.smallLaunches.Add(1) <= d.options.RaceChecks
 	if err := m.program.Run(launch); err != nil {
 		return fmt.Errorf("kernel %s on %v blocks of %v threads, with seed %d: %w", m.name, launch.Grid, launch.Block, launch.Seed, err)
 	}
 	return nil
+}
+
+// isSmall reports whether the race detector would take no more than some milliseconds over a launch.
+func isSmall(l *grid.Launch, arrays []grid.Segment) bool {
+	const (
+		maxThreads = 512
+		maxBytes   = 64 << 10
+	)
+	threads := 1
+	for axis := range l.Grid {
+		threads *= min(l.Grid[axis]*l.Block[axis], maxThreads+1) // so that the product cannot overflow
+	}
+	bytes := 0
+	for _, array := range arrays {
+		bytes += len(array.Bytes)
+	}
+	return threads <= maxThreads && bytes <= maxBytes
 }
 
 func (d *Device) dispatch(t plan.Task) (dispatch.Dispatch, error) {
