@@ -43,7 +43,7 @@ func (switchyardQueue) Mark(_, _ int) error                 { return nil }
 func (switchyardQueue) Follow(_, _ int) error               { return nil }
 func (switchyardQueue) Join() error                         { return nil }
 func (switchyardQueue) Reached(int) (bool, error)           { return true, nil }
-func (switchyardQueue) Eventful() bool                      { return false }
+func (switchyardQueue) NeedsWait() bool                     { return false }
 
 func TestIndependentKernelsSpreadOverStreams(t *testing.T) {
 	host, err := cpu.Open()

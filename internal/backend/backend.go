@@ -2,12 +2,13 @@
 //
 // A back end runs single tasks. Ordering, host functions, events, lifetimes and
 // error propagation belong to the engine, so they are the same on every device.
+//
+// Every back end has a [Device], which holds memory, and [Queue]s, which run tasks in order.
+// That is all that the CPU has. A device that works apart from the host is also a [Compiler],
+// and its queues are also [Tracks] and [Stamps]. Package dispatch holds what GPUs have in common.
 package backend
 
 import (
-	"context"
-	"fmt"
-	"sync"
 	"time"
 
 	"github.com/braid-gpu/braid/internal/errs"
@@ -17,22 +18,22 @@ import (
 
 // Info describes a device.
 type Info struct {
-	ID          string
-	Name        string
-	Memory      int64
-	Processors  int
+	ID          string // that opens it, such as cuda:0
+	Name        string // of its model
+	Memory      int64  // in bytes
+	Processors  int    // a GPU's multiprocessors, or a CPU's cores
 	Capability  Version
 	Driver      Version
-	MaxPriority int
+	MaxPriority int // of a queue
 }
 
 // A Version is a major and a minor number.
 type Version struct{ Major, Minor int }
 
-// MemoryStats counts a device's bytes.
+// MemoryStats counts a device's bytes: those in use, the most that have been, and those that it holds.
 type MemoryStats struct{ Live, Peak, Reserved int64 }
 
-// A Device may be used by many goroutines at once.
+// A Device is a processor with its memory. Many goroutines may use it at once.
 type Device interface {
 	Info() Info
 	// Target says what the device can do, and how work is tuned for it. It never changes.
@@ -42,8 +43,9 @@ type Device interface {
 	Alloc(bytes int) (plan.Memory, error)
 	// Free releases memory that no queue is using.
 	Free(plan.Memory)
-	// Reserved returns the bytes held, in use or not, and Trim gives back those not in use.
+	// Reserved returns the bytes that the device holds, whether they are in use or kept for later.
 	Reserved() (int64, error)
+	// Trim gives back the memory that is kept for later.
 	Trim() error
 	// Pin returns zeroed Go memory that transfers faster until unpin is called.
 	Pin(bytes int) (memory []byte, unpin func(), err error)
@@ -55,11 +57,11 @@ type Device interface {
 	Close() error
 }
 
-// A Queue runs tasks in order, for one goroutine at a time.
+// A Queue runs tasks in order, for one goroutine at a time. It is idle when all that was issued has ended.
 type Queue interface {
-	// Obey ties an idle queue to a gate. Once that is shut, loops end at their
+	// SetGate ties an idle queue to a gate. Once that is shut, loops end at their
 	// next pass, other work may be cut short, and Go slices are left alone.
-	Obey(gate *Gate)
+	SetGate(gate *Gate)
 
 	// Issue starts a Launch, Copy, Fill or Foreign. A fault comes back, tied to site, from Issue or Wait.
 	Issue(t plan.Task, site errs.Site) error
@@ -70,6 +72,7 @@ type Queue interface {
 
 	// The rest need an idle queue and leave it so.
 
+	// Transfer copies between a Go slice and an array, and returns when that is done.
 	Transfer(t *plan.Transfer) error
 	// Clock returns the device's time since some fixed moment.
 	Clock() (time.Duration, error)
@@ -91,77 +94,11 @@ type Compiler interface {
 
 // A Program is a compiled graph. It is busy on one queue at a time.
 type Program interface {
-	// Launch must be followed by Wait, and nothing else, if the graph has loops.
+	// Launch starts the graph. If that has loops, the queue's next call must be Wait.
 	Launch(q Queue) error
 	// Update makes later launches run g, and reports whether it could. If not,
 	// the program is fit only to be closed.
 	Update(g *plan.Graph) bool
+	// Close releases a program that is not busy.
 	Close()
-}
-
-// A Gate guards users' Go slices. Once Shut has returned, no one is inside and no one can enter.
-type Gate struct {
-	Owner Owner
-
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	inside sync.RWMutex // read-locked during each Pass
-	whole  sync.RWMutex // read-locked during each Hold
-}
-
-// NewGate returns an open gate.
-func NewGate() *Gate {
-	g := new(Gate)
-	g.ctx, g.cancel = context.WithCancelCause(context.Background())
-	return g
-}
-
-// An Owner is a stream or flow, numbered from 1 in the order made on its device.
-type Owner struct {
-	Kind   string
-	Number int
-}
-
-func (o Owner) String() string { return fmt.Sprint(o.Kind, " ", o.Number) }
-
-// Context returns a context that is done once the gate is shut.
-func (g *Gate) Context() context.Context { return g.ctx }
-
-// Err returns the first cause given to Shut.
-func (g *Gate) Err() error {
-	if g.ctx.Err() == nil {
-		return nil
-	}
-	return context.Cause(g.ctx)
-}
-
-// Pass calls access, which must be brief, unless the gate is shut.
-func (g *Gate) Pass(access func()) error {
-	g.inside.RLock()
-	defer g.inside.RUnlock()
-	err := g.Err()
-	if err == nil {
-		access()
-	}
-	return err
-}
-
-// Hold calls write unless the gate is shut, and keeps the gate open until that returns,
-// so that a slice is written whole or not at all. The function may Pass, but not Hold or Shut.
-func (g *Gate) Hold(write func() error) error {
-	g.whole.RLock()
-	defer g.whole.RUnlock()
-	if err := g.Err(); err != nil {
-		return err
-	}
-	return write()
-}
-
-// Shut closes the gate and waits for those inside.
-func (g *Gate) Shut(cause error) {
-	g.whole.Lock()
-	defer g.whole.Unlock()
-	g.inside.Lock()
-	defer g.inside.Unlock()
-	g.cancel(cause)
 }

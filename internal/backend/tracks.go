@@ -8,26 +8,32 @@ import (
 // TrackCount is the number of a queue's tracks.
 const TrackCount = 8
 
-// Tracks is what the queue of a [Compiler] offers besides. Each track runs its
-// tasks in order, side by side with the others, and the device itself keeps the
-// order between tracks. The queue's own methods concern track 0 only.
+// Tracks lets the queue of a [Compiler] run tasks side by side, with no help from the host to order them.
 //
-// A mark is a small number, chosen by the caller, for a point on a track.
+// A track is a sequence of tasks that run in order; on CUDA it is a stream. The methods of [Queue]
+// concern track 0 only. A mark is a small number, chosen by the caller, for a point on a track;
+// on CUDA it is an event. To run a and b side by side, and then c:
+//
+//	IssueOn(0, a)
+//	IssueOn(1, b)
+//	Mark(1, m)
+//	Follow(0, m)
+//	IssueOn(0, c)
 type Tracks interface {
 	// IssueOn is Issue for any track. All tracks share one first fault.
 	IssueOn(track int, t plan.Task, site errs.Site) error
-	// LaunchOn is likewise a program's Launch. The program has no loops. It may be
+	// LaunchOn is a program's Launch for any track. The program has no loops. It may be
 	// updated and launched again while it is busy, and its launches run in turn.
 	LaunchOn(track int, p Program) error
 	// Mark moves a mark to the end of what has been issued on a track.
 	Mark(track, mark int) error
-	// Follow holds a track's later tasks until the point where a mark is now.
+	// Follow makes a track's later tasks wait for all that comes before the place where a mark is at this moment.
 	Follow(track, mark int) error
-	// Join holds the later tasks of track 0, and Wait, until all tracks have caught up.
+	// Join makes the later tasks of track 0, and Wait, wait for what has been issued on all tracks.
 	Join() error
 
 	// Reached reports whether the tasks before a mark have ended, well or not.
 	Reached(mark int) (bool, error)
-	// Eventful reports whether Wait may have a fault or printed lines to deliver.
-	Eventful() bool
+	// NeedsWait reports whether Wait may have something to deliver, such as a fault or printed lines.
+	NeedsWait() bool
 }

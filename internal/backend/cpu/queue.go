@@ -39,7 +39,7 @@ func newQueue(d *Device) *queue {
 	return q
 }
 
-func (q *queue) Obey(gate *backend.Gate) { q.gate = gate }
+func (q *queue) SetGate(gate *backend.Gate) { q.gate = gate }
 
 func (q *queue) Issue(t plan.Task, site errs.Site) error {
 	switch t := t.(type) {
@@ -123,7 +123,7 @@ func (q *queue) Transfer(t *plan.Transfer) error {
 	chunkSize := elementsPerChunk(t.View)
 	for from := 0; from < size; from += chunkSize {
 		to := min(from+chunkSize, size)
-		if err := q.gate.Pass(func() { transferElements(t, from, to) }); err != nil {
+		if err := q.gate.Access(func() { transferElements(t, from, to) }); err != nil {
 			return err
 		}
 	}

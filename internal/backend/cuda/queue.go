@@ -132,8 +132,8 @@ func (q *queue) Close() {
 	q.device.releaseLater(ticket)
 }
 
-// Obey implements [backend.Queue].
-func (q *queue) Obey(gate *backend.Gate) {
+// SetGate implements [backend.Queue].
+func (q *queue) SetGate(gate *backend.Gate) {
 	if gate != q.gate {
 		q.watch(gate)
 	}

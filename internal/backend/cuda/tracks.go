@@ -120,5 +120,5 @@ func (q *queue) Join() (err error) {
 // Reached implements [backend.Tracks].
 func (q *queue) Reached(mark int) (bool, error) { return q.device.ctx.Reached(q.marks[mark].event) }
 
-// Eventful implements [backend.Tracks].
-func (q *queue) Eventful() bool { return q.mayHaveLines || q.mailboxHasFault() }
+// NeedsWait implements [backend.Tracks].
+func (q *queue) NeedsWait() bool { return q.mayHaveLines || q.mailboxHasFault() }

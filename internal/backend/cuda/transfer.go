@@ -65,7 +65,7 @@ func (q *queue) transferPinned(t *plan.Transfer) error {
 		piece := t.Slice[from:min(from+pieceBytes, len(t.Slice))]
 		address := t.View.Device() + uint64(from)
 		var copyErr error
-		gateErr := q.gate.Pass(func() {
+		gateErr := q.gate.Access(func() {
 			copyErr = errors.Join(q.startCopy(address, piece, t.Download), q.device.ctx.Sync(q.stream))
 		})
 		if gateErr != nil {
@@ -107,7 +107,7 @@ func (c pageableCopy) hostCopy(dst, src []byte) error {
 		copy(dst, src)
 		return nil
 	}
-	return c.gate.Pass(func() { copy(dst, src) })
+	return c.gate.Access(func() { copy(dst, src) })
 }
 
 // copyThroughBuffers has several goroutines each take the next piece, until none is left or one has failed.

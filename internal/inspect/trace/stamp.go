@@ -75,9 +75,9 @@ type stampedQueue struct {
 	open   map[uint64]time.Duration // the time of each start that has no end yet, by its word
 }
 
-func (q *stampedQueue) Obey(gate *backend.Gate) {
+func (q *stampedQueue) SetGate(gate *backend.Gate) {
 	q.owner = gate.Owner
-	q.stampingQueue.Obey(gate)
+	q.stampingQueue.SetGate(gate)
 }
 
 // noteIssue must be called before any work is given to the device.
@@ -115,9 +115,9 @@ func (q *stampedQueue) Reached(mark int) (bool, error) {
 	return reached, err
 }
 
-// Eventful asks for a Wait, which clears the log, well before that is full.
-func (q *stampedQueue) Eventful() bool {
-	return q.logged > backend.StampCapacity/2 || q.stampingQueue.Eventful()
+// NeedsWait asks for a Wait, which clears the log, well before that is full.
+func (q *stampedQueue) NeedsWait() bool {
+	return q.logged > backend.StampCapacity/2 || q.stampingQueue.NeedsWait()
 }
 
 func (q *stampedQueue) Wait() error {

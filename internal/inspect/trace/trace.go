@@ -168,9 +168,9 @@ type timedQueue struct {
 	owner  backend.Owner
 }
 
-func (q *timedQueue) Obey(gate *backend.Gate) {
+func (q *timedQueue) SetGate(gate *backend.Gate) {
 	q.owner = gate.Owner
-	q.Queue.Obey(gate)
+	q.Queue.SetGate(gate)
 }
 
 func (q *timedQueue) Issue(t plan.Task, site errs.Site) error {

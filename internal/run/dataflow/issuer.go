@@ -283,7 +283,7 @@ func (is *issuer) poll() {
 		return
 	}
 	is.failIf(is.spreader.Poll())
-	if is.tracks.Eventful() {
+	if is.tracks.NeedsWait() {
 		is.Drain()
 	}
 	is.finishEnded()

@@ -55,7 +55,7 @@ func (g *Gate) Successor() *Gate { return g.group.gateFor(g.Owner()) }
 func (g *Gate) Owner() backend.Owner { return g.backend.Owner }
 
 // Govern ties an idle queue to the gate, so that shutting the gate cuts the queue's work short.
-func (g *Gate) Govern(q backend.Queue) { q.Obey(g.backend) }
+func (g *Gate) Govern(q backend.Queue) { q.SetGate(g.backend) }
 
 // Err returns the cause that shut the gate, or nil while it is open.
 func (g *Gate) Err() error { return g.backend.Err() }
@@ -64,7 +64,7 @@ func (g *Gate) Err() error { return g.backend.Err() }
 func (g *Gate) Context() context.Context { return g.backend.Context() }
 
 // Pass calls access, which briefly touches a user's slice, unless the gate is shut.
-func (g *Gate) Pass(access func()) error { return g.backend.Pass(access) }
+func (g *Gate) Pass(access func()) error { return g.backend.Access(access) }
 
 // Hold calls write unless the gate is shut, and keeps the gate open until write returns.
 // The function may call Pass, but not Hold, Stop or Fail.

@@ -29,7 +29,7 @@ func QueueOf(t testing.TB, dev *braid.Device) backend.Queue {
 	t.Helper()
 	q, err := BackendOf(t, dev).NewQueue(0)
 	OK(t, err)
-	q.Obey(backend.NewGate())
+	q.SetGate(backend.NewGate())
 	return q
 }
 

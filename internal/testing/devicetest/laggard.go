@@ -82,9 +82,9 @@ type laggardQueue struct {
 	stampsRead int
 }
 
-func (q *laggardQueue) Obey(gate *backend.Gate) {
+func (q *laggardQueue) SetGate(gate *backend.Gate) {
 	q.gate = gate
-	q.Queue.Obey(gate)
+	q.Queue.SetGate(gate)
 }
 
 // endOf returns the point after all that a track has been given.
@@ -146,7 +146,7 @@ func (q *laggardQueue) Reached(mark int) (bool, error) {
 	return q.hasPassed(q.marks[mark]), nil
 }
 
-func (q *laggardQueue) Eventful() bool { return q.fault != nil }
+func (q *laggardQueue) NeedsWait() bool { return q.fault != nil }
 
 // finishFirstTrack runs that, and of the others what it waits for and whatever else chance picks.
 func (q *laggardQueue) finishFirstTrack() {

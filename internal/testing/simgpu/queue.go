@@ -43,9 +43,9 @@ func newQueue(d *Device, host backend.Queue) *queue {
 	return &queue{Queue: host, device: d, reports: newReports(d)}
 }
 
-func (q *queue) Obey(gate *backend.Gate) {
+func (q *queue) SetGate(gate *backend.Gate) {
 	q.gate = gate
-	q.Queue.Obey(gate)
+	q.Queue.SetGate(gate)
 }
 
 func (q *queue) Issue(t plan.Task, site errs.Site) error {
