@@ -14,15 +14,18 @@ import (
 	"slices"
 )
 
-// An ancestry answers questions about the paths of one graph.
+// An ancestry answers questions about the paths of one graph. Its slices go by node.
 type ancestry struct {
-	deps          [][]int // by node, in ascending order
-	depth, height []int   // the longest path to the node, and the longest from it
-	down, up      forest
-	merge         []int // the nearest node, going back from this one, that has not exactly one dependency
+	deps   [][]int // in ascending order
+	depth  []int   // the length of the longest path to the node
+	height []int   // the length of the longest path from the node
+	merge  []int   // the nearest node, going back from this one, that has not exactly one dependency
 
-	// The search back from one node, which goes on when the next question is about the same.
-	target   int
+	down forest // each node is below its deepest dependency
+	up   forest // each node is below its highest successor
+
+	// These are the state of the search back from one node, which goes on when the next question is about the same.
+	target   int   // the node that the search started from
 	search   int   // counts the searches
 	foundBy  []int // the latest search that met the node
 	frontier latestFirst
@@ -33,8 +36,12 @@ type ancestry struct {
 func newAncestry(g *Graph) *ancestry {
 	n := len(g.Nodes)
 	a := &ancestry{
-		deps: make([][]int, n), depth: make([]int, n), height: make([]int, n),
-		merge: make([]int, n), foundBy: make([]int, n), target: none,
+		deps:    make([][]int, n),
+		depth:   make([]int, n),
+		height:  make([]int, n),
+		merge:   make([]int, n),
+		foundBy: make([]int, n),
+		target:  none,
 	}
 	deepestDep := slices.Repeat([]int{none}, n)
 	for i, node := range g.Nodes {
@@ -44,7 +51,8 @@ func newAncestry(g *Graph) *ancestry {
 		}
 		for _, d := range a.deps[i] {
 			if a.depth[d]+1 >= a.depth[i] {
-				a.depth[i], deepestDep[i] = a.depth[d]+1, d
+				a.depth[i] = a.depth[d] + 1
+				deepestDep[i] = d
 			}
 		}
 		a.merge[i] = i
@@ -56,7 +64,8 @@ func newAncestry(g *Graph) *ancestry {
 	for i, deps := range slices.Backward(a.deps) {
 		for _, d := range deps {
 			if a.height[i]+1 >= a.height[d] {
-				a.height[d], highestNext[d] = a.height[i]+1, i
+				a.height[d] = a.height[i] + 1
+				highestNext[d] = i
 			}
 		}
 	}
@@ -70,9 +79,16 @@ func (a *ancestry) precedes(early, late int) bool {
 	if a.plainlyPrecedes(early, late) {
 		return true
 	}
+	// Along any path the positions and the depths rise, and the heights fall.
 	if early > late || a.depth[early] >= a.depth[late] || a.height[early] <= a.height[late] {
 		return false
 	}
+	return a.searchBack(early, late)
+}
+
+// searchBack is precedes by a search from the later node. It takes the latest nodes
+// first, so it can stop as soon as all that are left come before the earlier one.
+func (a *ancestry) searchBack(early, late int) bool {
 	if a.target != late {
 		a.target = late
 		a.search++
@@ -130,13 +146,15 @@ func (a *ancestry) meeting(first, second, third int) int {
 
 // A forest numbers its nodes so that those below any one have consecutive numbers, starting with its own.
 type forest struct {
-	parent       []int
-	number, size []int
+	parent []int // or none, for a root
+	number []int
+	size   []int // how many nodes are below it, counting itself
 }
 
 // An order goes through the nodes of a forest, giving each with its parent.
 type order func([]int) iter.Seq2[int, int]
 
+// newForest takes the parent of each node, and the two ways to go through them.
 func newForest(parents []int, parentsFirst, childrenFirst order) forest {
 	f := forest{parent: parents, number: make([]int, len(parents)), size: make([]int, len(parents))}
 	for node, parent := range childrenFirst(parents) {
@@ -145,7 +163,8 @@ func newForest(parents []int, parentsFirst, childrenFirst order) forest {
 			f.size[parent] += f.size[node]
 		}
 	}
-	nextBelow, nextRoot := make([]int, len(parents)), 0
+	nextBelow := make([]int, len(parents)) // the first number that is free below each node
+	nextRoot := 0
 	for node, parent := range parentsFirst(parents) {
 		next := &nextRoot
 		if parent != none {
@@ -176,14 +195,4 @@ func (h *latestFirst) Pop() any {
 	node := (*h)[last]
 	*h = (*h)[:last]
 	return node
-}
-
-// isChain reports whether each node directly follows the one before it, so that all are in order.
-func (g *Graph) isChain() bool {
-	for i := 1; i < len(g.Nodes); i++ {
-		if !slices.Contains(g.Nodes[i].Deps, i-1) {
-			return false
-		}
-	}
-	return true
 }

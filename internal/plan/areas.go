@@ -6,8 +6,8 @@ package plan
 // The distinct areas of a buffer are the leaves of a binary tree, whose branches know the
 // bounds of what is below them. An access visits only the branches that it overlaps.
 // That alone would be slow for N tasks that each write a tile, a join, and N tasks that each
-// read the whole. So a branch also remembers an heir: a node, here the join, that is known
-// to follow all the accesses below it. Whatever follows the heir need look no further.
+// read the whole. So a branch also remembers a successor: a node, here the join, that is known
+// to follow all the accesses below it. Whatever follows the successor need look no further.
 
 import (
 	"cmp"
@@ -21,8 +21,10 @@ import (
 // element, which tells the fields of a struct apart.
 type area struct{ lo, hi [ir.MaxRank + 1]int }
 
+// byteDim is the dimension of an area that counts the bytes within an element.
 const byteDim = ir.MaxRank
 
+// areaOf returns all the bytes of the elements in a box.
 func areaOf(box Box) area {
 	var a area
 	for dim := range a.hi {
@@ -51,17 +53,21 @@ func (a *area) overlaps(b *area) bool {
 
 func (a area) intersect(b area) area {
 	for dim := range a.lo {
-		a.lo[dim], a.hi[dim] = max(a.lo[dim], b.lo[dim]), min(a.hi[dim], b.hi[dim])
+		a.lo[dim] = max(a.lo[dim], b.lo[dim])
+		a.hi[dim] = min(a.hi[dim], b.hi[dim])
 	}
 	return a
 }
 
 func (a area) hull(b area) area {
 	for dim := range a.lo {
-		a.lo[dim], a.hi[dim] = min(a.lo[dim], b.lo[dim]), max(a.hi[dim], b.hi[dim])
+		a.lo[dim] = min(a.lo[dim], b.lo[dim])
+		a.hi[dim] = max(a.hi[dim], b.hi[dim])
 	}
 	return a
 }
+
+func (a area) contains(b area) bool { return a.hull(b) == a }
 
 // A direction is reading or writing.
 type direction int
@@ -71,30 +77,36 @@ const (
 	writing
 )
 
-// What an heir is when it is not a node.
+// A successor of some accesses is a node that follows them all, or one of these.
 const (
-	noAccesses = -1
-	noHeir     = -2
+	noAccesses  = -1 // there are no accesses, so any node follows them all
+	noSuccessor = -2 // no such node is known
 )
 
 // An areaTree is a leaf, which has the accesses to one area, or else a branch with two children.
 type areaTree struct {
 	parent, left, right *areaTree
 
+	// hull is the least area that holds all those in the tree.
 	hull area
 	// core is the intersection of the areas, whose bounds may have crossed. An access
 	// overlaps every one of the areas exactly if it passes the test of overlap with this.
 	core area
 
-	heirs   [2]int // by direction
-	records [2]record
+	successors [2]int        // by direction, of all the accesses in the tree
+	lists      [2]accessList // by direction, in a leaf
 }
 
-// A record is the accesses of one direction to one area.
-type record struct {
-	accesses []*access
-	settled  int // how many of them, from the first, precede heir
-	heir     int
+// An accessList is the accesses of one direction to one area, in the order of the graph.
+type accessList struct {
+	accesses  []*access
+	settled   int // how many of them, from the first, are known to precede successor
+	successor int
+}
+
+// newAreaTree returns a tree that has one area and no accesses.
+func newAreaTree(a area) *areaTree {
+	return &areaTree{hull: a, core: a, successors: [2]int{noAccesses, noAccesses}}
 }
 
 // indexAreas returns an empty tree for each buffer, and the leaf for each access.
@@ -103,12 +115,13 @@ func indexAreas(list []access) (roots map[*Buffer]*areaTree, leaves []*areaTree)
 		buffer *Buffer
 		area   area
 	}
-	byPlace, byBuffer := map[place]*areaTree{}, map[*Buffer][]*areaTree{}
+	byPlace := map[place]*areaTree{}
+	byBuffer := map[*Buffer][]*areaTree{}
 	leaves = make([]*areaTree, len(list))
 	for i, a := range list {
 		leaf := byPlace[place{a.buffer, a.area}]
 		if leaf == nil {
-			leaf = &areaTree{hull: a.area, core: a.area, heirs: [2]int{noAccesses, noAccesses}}
+			leaf = newAreaTree(a.area)
 			byPlace[place{a.buffer, a.area}] = leaf
 			byBuffer[a.buffer] = append(byBuffer[a.buffer], leaf)
 		}
@@ -121,111 +134,144 @@ func indexAreas(list []access) (roots map[*Buffer]*areaTree, leaves []*areaTree)
 	return roots, leaves
 }
 
-// buildTree halves the leaves along the bound in which they differ most.
+// buildTree returns a tree over some leaves. It halves them along the bound in which they differ most.
 func buildTree(leaves []*areaTree) *areaTree {
 	if len(leaves) == 1 {
 		return leaves[0]
 	}
-	t := &areaTree{hull: leaves[0].hull, core: leaves[0].hull, heirs: [2]int{noAccesses, noAccesses}}
+	t := newAreaTree(leaves[0].hull)
 	for _, leaf := range leaves[1:] {
-		t.hull, t.core = t.hull.hull(leaf.hull), t.core.intersect(leaf.hull)
+		t.hull = t.hull.hull(leaf.hull)
+		t.core = t.core.intersect(leaf.hull)
 	}
-	var (
-		widest, along int
-		bound         func(*areaTree) int
-	)
-	for dim := range t.hull.lo {
-		if spread := t.core.lo[dim] - t.hull.lo[dim]; spread > widest {
-			widest, along, bound = spread, dim, func(leaf *areaTree) int { return leaf.hull.lo[dim] }
-		}
-		if spread := t.hull.hi[dim] - t.core.hi[dim]; spread > widest {
-			widest, along, bound = spread, dim, func(leaf *areaTree) int { return leaf.hull.hi[dim] }
-		}
-	}
+
 	// Rows all have the same bound along a column, and sorting by size as well keeps them apart from the columns.
+	along := t.widestBound()
+	size := func(leaf *areaTree) int { return leaf.hull.hi[along.dim] - leaf.hull.lo[along.dim] }
 	slices.SortFunc(leaves, func(a, b *areaTree) int {
-		return cmp.Or(cmp.Compare(bound(a), bound(b)), cmp.Compare(b.hull.hi[along]-b.hull.lo[along], a.hull.hi[along]-a.hull.lo[along]))
+		return cmp.Or(cmp.Compare(along.of(&a.hull), along.of(&b.hull)), cmp.Compare(size(b), size(a)))
 	})
-	t.left, t.right = buildTree(leaves[:len(leaves)/2]), buildTree(leaves[len(leaves)/2:])
-	t.left.parent, t.right.parent = t, t
+
+	half := len(leaves) / 2
+	t.left, t.right = buildTree(leaves[:half]), buildTree(leaves[half:])
+	t.left.parent = t
+	t.right.parent = t
 	return t
 }
 
-// add puts an access in its leaf.
+// A bound is the lower or the upper end of areas in one dimension.
+type bound struct {
+	dim   int
+	upper bool
+}
+
+func (b bound) of(a *area) int {
+	if b.upper {
+		return a.hi[b.dim]
+	}
+	return a.lo[b.dim]
+}
+
+// widestBound returns the bound in which the areas of a tree differ most.
+func (t *areaTree) widestBound() bound {
+	var widest bound
+	widestSpread := 0
+	for dim := range t.hull.lo {
+		if spread := t.core.lo[dim] - t.hull.lo[dim]; spread > widestSpread {
+			widest = bound{dim: dim}
+			widestSpread = spread
+		}
+		if spread := t.hull.hi[dim] - t.core.hi[dim]; spread > widestSpread {
+			widest = bound{dim: dim, upper: true}
+			widestSpread = spread
+		}
+	}
+	return widest
+}
+
+// add puts an access in its leaf. No node is yet known to follow it.
 func (t *areaTree) add(a *access) {
 	d := reading
 	if a.writes {
 		d = writing
 	}
-	t.records[d].accesses = append(t.records[d].accesses, a)
-	for ; t != nil; t = t.parent {
-		t.heirs[d] = noHeir
+	t.lists[d].accesses = append(t.lists[d].accesses, a)
+	for above := t; above != nil; above = above.parent {
+		above.successors[d] = noSuccessor
 	}
 }
 
 // A comparison is that of one access with the earlier ones.
 type comparison struct {
-	paths     *ancestry
-	later     *access
+	paths *ancestry
+	later *access
+	// unordered is told of each earlier access that overlaps the later one and does not precede it.
 	unordered func(earlier, later *access)
 }
 
-// compare reports the accesses in a tree that overlap the later one and do not precede
-// it. If it finds that all in the tree precede it, it returns an heir that does so too.
-func (c *comparison) compare(t *areaTree, d direction) (heir int) {
+// compare reports the accesses of one direction in a tree that overlap the later one and do not precede
+// it. If it finds that all in the tree precede it, it returns a successor of theirs that does so too.
+func (c *comparison) compare(t *areaTree, d direction) (successor int) {
 	c.paths.steps++
-	switch heir = t.heirs[d]; {
-	case heir == noAccesses:
+	known := t.successors[d]
+	switch {
+	case known == noAccesses:
 		return noAccesses
 	case !t.hull.overlaps(&c.later.area):
-		return noHeir
-	case heir != noHeir && t.core.overlaps(&c.later.area) && c.paths.precedes(heir, c.later.node):
-		return heir
+		return noSuccessor
+	case known != noSuccessor && t.core.overlaps(&c.later.area) && c.paths.precedes(known, c.later.node):
+		return known
 	case t.left == nil:
-		supersedes := c.later.writes && c.later.area.hull(t.hull) == c.later.area
-		heir = c.compareRecord(&t.records[d], supersedes)
+		overwritesArea := c.later.writes && c.later.area.contains(t.hull)
+		successor = c.compareList(&t.lists[d], overwritesArea)
 	default:
-		heir = c.commonHeir(c.compare(t.left, d), c.compare(t.right, d))
+		successor = c.commonSuccessor(c.compare(t.left, d), c.compare(t.right, d))
 	}
-	if heir != noHeir {
-		t.heirs[d] = heir
+	if successor != noSuccessor {
+		t.successors[d] = successor
 	}
-	return heir
+	return successor
 }
 
-// compareRecord is compare for a leaf. If the later access overwrites the whole area, it
+// compareList is compare for a leaf. If the later access overwrites the whole area, it
 // takes the place of those that precede it: what conflicts with them conflicts with it.
-func (c *comparison) compareRecord(r *record, supersedes bool) (heir int) {
-	heir = noAccesses
-	rest := r.accesses
-	if r.settled > 0 && c.paths.precedes(r.heir, c.later.node) {
-		heir, rest = r.heir, rest[r.settled:]
+func (c *comparison) compareList(list *accessList, overwritesArea bool) (successor int) {
+	successor = noAccesses
+	unsettled := list.accesses
+	if list.settled > 0 && c.paths.precedes(list.successor, c.later.node) {
+		successor = list.successor
+		unsettled = unsettled[list.settled:]
 	}
 	var unordered []*access
-	for _, earlier := range rest {
+	for _, earlier := range unsettled {
 		if c.paths.precedes(earlier.node, c.later.node) {
-			heir = c.commonHeir(heir, earlier.node)
+			successor = c.commonSuccessor(successor, earlier.node)
 		} else {
 			c.unordered(earlier, c.later)
 			unordered = append(unordered, earlier)
 		}
 	}
-	if supersedes {
-		*r, heir = record{accesses: append(r.accesses[:0], unordered...)}, noAccesses
+	if overwritesArea {
+		*list = accessList{accesses: append(list.accesses[:0], unordered...)}
+		successor = noAccesses
 	}
 	if len(unordered) > 0 {
-		return noHeir
+		return noSuccessor
 	}
-	r.settled, r.heir = len(r.accesses), heir
-	return heir
+	list.settled = len(list.accesses)
+	list.successor = successor
+	return successor
 }
 
-func (c *comparison) commonHeir(a, b int) int {
+// commonSuccessor takes the successors of two sets of accesses, and returns one of both sets. All precede the later access.
+func (c *comparison) commonSuccessor(a, b int) int {
 	switch {
-	case a == noHeir || b == noHeir:
-		return noHeir
-	case a == noAccesses || b == noAccesses:
-		return max(a, b)
+	case a == noSuccessor || b == noSuccessor:
+		return noSuccessor
+	case a == noAccesses:
+		return b
+	case b == noAccesses:
+		return a
 	}
 	return c.paths.meeting(a, b, c.later.node)
 }

@@ -22,22 +22,23 @@ import (
 // A tempUser is a captured Do, or a node that was added by hand, as a user of one temporary.
 type tempUser struct {
 	*tempUse
-	byHand bool
+	byHand bool  // it is a node that was added by hand
 	nodes  []int // that use the temporary, in order
 	writes []int // those of them that write it
 
 	sources []*tempUser // the nearest earlier writers, along every path
-	after   tempState
-	asked   int   // the calls of joinForOthers
-	open    bool  // whether it reads the values that the graph starts with
-	zeroes  cover // to do first
+	after   tempState   // what it and the users before it have done
 	group   *tempGroup
+
+	readsInitial bool  // it reads the values that the graph starts with
+	toZero       cover // the elements that must be zeroed before it runs
+	timesAsked   int   // counts the calls of joinSourcesForLater
 }
 
 // A tempState is what some users, and those before them, have done to a temporary.
 type tempState struct {
-	left    []leftover
-	written cover
+	left    []leftover // the values that they have left unread
+	written cover      // the elements that may no longer be zero
 	// shared says that the program already passes values from one user to another, which
 	// it could not do directly. It then has no direct meaning to keep to.
 	shared bool
@@ -49,8 +50,7 @@ func SeparateTemps(g *Graph, dos []int) (replaced map[int]Task, err error) {
 	var paths *ancestry
 	replaced = map[int]Task{}
 	for _, users := range usersOfTemps(g, dos) {
-		isCaptured := func(u *tempUser) bool { return !u.byHand }
-		if len(users) < 2 || users[0].buffer.Capture != 0 || !slices.ContainsFunc(users, isCaptured) {
+		if !mayNeedSeparating(users) {
 			continue
 		}
 		if paths == nil {
@@ -67,15 +67,23 @@ func SeparateTemps(g *Graph, dos []int) (replaced map[int]Task, err error) {
 	return replaced, nil
 }
 
+// mayNeedSeparating reports whether the users of a temporary share it only because they were captured
+// into one graph. An array from MakeOn is meant to be shared, and so is a Temp among nodes added by hand.
+func mayNeedSeparating(users []*tempUser) bool {
+	isFromMakeOn := users[0].buffer.Capture != 0
+	isCaptured := func(u *tempUser) bool { return !u.byHand }
+	return len(users) >= 2 && !isFromMakeOn && slices.ContainsFunc(users, isCaptured)
+}
+
 // usersOfTemps returns, for each temporary, its users in the order of their first nodes.
 func usersOfTemps(g *Graph, dos []int) (byTemp [][]*tempUser) {
 	var (
 		submissions = map[int]*TempUses{} // by Do, or for a node added by hand by its negated position
 		users       = map[*tempUse]*tempUser{}
-		position    = map[*Buffer]int{}
-		node        int
+		position    = map[*Buffer]int{} // in byTemp
+		node        int                 // the one that is being added
 	)
-	touched := func(use *tempUse, writes bool) {
+	onAccess := func(use *tempUse, writes bool) {
 		u := users[use]
 		if u == nil {
 			u = &tempUser{tempUse: use, byHand: dos[node] == 0}
@@ -95,7 +103,7 @@ func usersOfTemps(g *Graph, dos []int) (byTemp [][]*tempUser) {
 	for node = range g.Nodes {
 		key := cmp.Or(dos[node], -node)
 		if submissions[key] == nil {
-			submissions[key] = &TempUses{touched: touched}
+			submissions[key] = &TempUses{onAccess: onAccess}
 		}
 		submissions[key].add(g.Nodes[node].Task, true)
 	}
@@ -103,14 +111,6 @@ func usersOfTemps(g *Graph, dos []int) (byTemp [][]*tempUser) {
 		s.finish()
 	}
 	return byTemp
-}
-
-// appendOnce appends a node to a list unless it is already the last.
-func appendOnce(nodes []int, node int) []int {
-	if len(nodes) > 0 && nodes[len(nodes)-1] == node {
-		return nodes
-	}
-	return append(nodes, node)
 }
 
 func (u *tempUser) first() int { return u.nodes[0] }
@@ -121,8 +121,8 @@ type separation struct {
 	graph    *Graph
 	paths    *ancestry
 	users    []*tempUser
-	writers  map[int][]*tempUser // by node, the nearest at or before it
-	replaced map[int]Task
+	writers  map[int][]*tempUser // by node, the nearest writers at or before it
+	replaced map[int]Task        // by node, the task that takes the place of its own
 }
 
 // connect decides where each user's values come from.
@@ -135,67 +135,95 @@ func (s *separation) connect() error {
 		}
 	}
 	for _, u := range s.users {
-		if !u.startsAfresh() {
-			u.sources = s.sourcesOf(u)
-		}
-		before := stateAfter(u.sources)
-		_, _, expects := u.expected(before.left)
-		shares := u.byHand || len(u.needs) > 0 && (before.shared || expects || !u.hasWriter)
-		onZeros := u.needs
-		switch {
-		case shares:
-			onZeros, u.open = nil, len(u.sources) == 0
-			u.joinSources(u.needed())
-		case u.onlyAddsTo(before.left):
-			onZeros = slices.DeleteFunc(slices.Clone(u.needs), func(n need) bool { return n.addsOnly })
-			u.joinSources(u.needed())
-		}
-		if err := s.startFromZeros(u, onZeros, before.written); err != nil {
+		if err := s.connectUser(u); err != nil {
 			return err
-		}
-		passesOn := before.shared || u.byHand || shares && len(u.sources) > 0
-		u.after = tempState{left: u.leaves(before.left), written: before.written, shared: passesOn}
-		for _, box := range u.written {
-			u.after.written = u.after.written.withAtLeast(box)
 		}
 	}
 	return nil
+}
+
+// connectUser decides whether a user reads the values of earlier ones, whose group it then joins, or zeros.
+func (s *separation) connectUser(u *tempUser) error {
+	if !u.startsAfresh() {
+		u.sources = s.sourcesOf(u)
+	}
+	before := stateAfter(u.sources)
+	takesValues := u.takesValues(before)
+	readsOfZeros := u.exposedReads
+	switch {
+	case takesValues:
+		readsOfZeros = nil
+		u.readsInitial = len(u.sources) == 0
+		u.joinSources(u.exposed())
+	case u.onlyAddsTo(before.left):
+		readsOfZeros = slices.DeleteFunc(slices.Clone(u.exposedReads), func(read exposedRead) bool { return read.addsOnly })
+		u.joinSources(u.exposed())
+	}
+	if err := s.startFromZeros(u, readsOfZeros, before.written); err != nil {
+		return err
+	}
+
+	u.after = tempState{
+		left:    u.leftAfter(before.left),
+		written: before.written,
+		shared:  before.shared || u.byHand || takesValues && len(u.sources) > 0,
+	}
+	for _, box := range u.written {
+		u.after.written = u.after.written.withAtLeast(box)
+	}
+	return nil
+}
+
+// takesValues reports whether a user is meant to read what is in the temporary, and not zeros of its own.
+func (u *tempUser) takesValues(before tempState) bool {
+	if u.byHand {
+		return true
+	}
+	if len(u.exposedReads) == 0 {
+		return false
+	}
+	_, _, expectsLeftover := u.findExpected(before.left)
+	return before.shared || expectsLeftover || !u.hasWriter
 }
 
 // onlyAddsTo reports whether the user adds to values that were left, and looks at none of them.
 func (u *tempUse) onlyAddsTo(earlier []leftover) (adds bool) {
-	for _, n := range u.needs {
-		if slices.ContainsFunc(earlier, func(l leftover) bool { return l.box.Overlaps(n.box) }) {
-			if !n.addsOnly {
-				return false
-			}
-			adds = true
+	for _, read := range u.exposedReads {
+		if !slices.ContainsFunc(earlier, func(l leftover) bool { return l.box.Overlaps(read.box) }) {
+			continue
 		}
+		if !read.addsOnly {
+			return false
+		}
+		adds = true
 	}
 	return adds
 }
 
-// startFromZeros takes needs that would find zeros if the user ran directly, and the elements that may not be zero before it.
-func (s *separation) startFromZeros(u *tempUser, needs []need, written cover) error {
-	for _, n := range needs {
+// startFromZeros takes reads that would find zeros if the user ran directly, and the elements that
+// may not be zero before it. Where the two meet, a doubtful read gets its zeros, and any other is an error.
+func (s *separation) startFromZeros(u *tempUser, reads []exposedRead, written cover) error {
+	for _, read := range reads {
 		switch {
-		case !written.overlaps(n.box):
-			u.open = u.open || !n.doubtful
-		case n.doubtful:
-			u.zeroes = u.zeroes.with(n.box)
+		case !written.overlaps(read.box):
+			u.readsInitial = u.readsInitial || !read.doubtful
+		case read.doubtful:
+			u.toZero = u.toZero.with(read.box)
 		default:
-			return s.notZero(u, n.use, "an earlier Do")
+			return s.notZero(u, read.use, "an earlier Do")
 		}
 	}
 	return nil
 }
 
+// notZero returns the error for a use that counts on zeros where some writer has been.
 func (s *separation) notZero(u *tempUser, use Use, writer string) error {
 	err := fmt.Errorf("%w: %v is a Temp that this Do reads before it overwrites it, and that %s of the capture writes; "+
 		"use MakeOn for an array that keeps its values, or Fill it first in each Do", errs.ErrCapture, use, writer)
 	return SiteOf(use.task, s.graph.Nodes[u.first()].Site).Wrap(err)
 }
 
+// sourcesOf returns the nearest other writers on the paths to any node of a user.
 func (s *separation) sourcesOf(u *tempUser) []*tempUser {
 	var sources []*tempUser
 	for _, node := range u.nodes {
@@ -217,6 +245,7 @@ func (s *separation) writersBefore(node int) []*tempUser {
 	return s.nearest(all)
 }
 
+// writersUpTo is writersBefore, but a node that writes counts itself.
 func (s *separation) writersUpTo(node int) []*tempUser {
 	writers, known := s.writers[node]
 	if !known && node > s.users[0].first() {
@@ -241,6 +270,7 @@ func (s *separation) nearest(writers []*tempUser) []*tempUser {
 	return kept
 }
 
+// stateAfter returns what some users, and those before them, have done between them.
 func stateAfter(users []*tempUser) (state tempState) {
 	if len(users) == 1 {
 		return users[0].after
@@ -261,33 +291,34 @@ func stateAfter(users []*tempUser) (state tempState) {
 func (u *tempUser) joinSources(wanted cover) {
 	for _, w := range u.sources {
 		u.group.absorb(w.group)
-		var older cover // what w does not hide
+		var older cover // the wanted elements that w does not surely overwrite
 		for _, box := range wanted {
 			for _, part := range w.overwritten.outside(box) {
 				older = older.withAtLeast(part)
 			}
 		}
-		w.joinForOthers(older)
+		w.joinSourcesForLater(older)
 	}
 }
 
-// joinForOthers is joinSources on behalf of a later user. To bound the work, the last
-// call that it heeds asks for every element.
-func (u *tempUser) joinForOthers(wanted cover) {
-	const heeded = 4
-	if len(wanted) == 0 || u.asked == heeded {
+// joinSourcesForLater is joinSources on behalf of a later user. To bound the work it answers
+// only a few calls, and the last of those asks for every element.
+func (u *tempUser) joinSourcesForLater(wanted cover) {
+	const maxCalls = 4
+	if len(wanted) == 0 || u.timesAsked == maxCalls {
 		return
 	}
-	u.asked++
-	if u.asked == heeded {
+	u.timesAsked++
+	if u.timesAsked == maxCalls {
 		wanted = cover{u.buffer.Shape}
 	}
 	u.joinSources(wanted)
 }
 
-func (u *tempUse) needed() (all cover) {
-	for _, n := range u.needs {
-		all = all.withAtLeast(n.box)
+// exposed returns the elements of all the exposed reads.
+func (u *tempUse) exposed() (all cover) {
+	for _, read := range u.exposedReads {
+		all = all.withAtLeast(read.box)
 	}
 	return all
 }

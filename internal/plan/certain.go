@@ -17,14 +17,15 @@ func certainBodies(t Task) []*Graph {
 	return nil
 }
 
-func certainAccesses(t Task, visit func(*Buffer, area, bool)) {
+// certainAccesses visits the accesses that a task is sure to make itself, apart from its bodies.
+func certainAccesses(t Task, visit accessVisitor) {
 	OwnUses(t, func(u Use) {
 		if u.Access == 0 || u.View.Len() == 0 {
 			return
 		}
-		for _, touch := range u.touches() {
-			if touch.Certain {
-				visit(u.View.Buffer, areaOf(touch.Box), touch.Access&ir.Writes != 0)
+		for _, part := range u.footprint() {
+			if part.Certain {
+				visit(u.View.Buffer, areaOf(part.Box), part.Writes())
 			}
 		}
 	})
@@ -38,16 +39,19 @@ func certainAccesses(t Task, visit func(*Buffer, area, bool)) {
 	}
 }
 
-func (l *Launch) certainFields(visit func(*Buffer, area, bool)) {
+// certainFields visits the fields of structs that a launch always accesses at its own indices.
+// A footprint has whole elements, and so counts none of those as certain.
+func (l *Launch) certainFields(visit accessVisitor) {
 	if l.Range.Size() == 0 {
 		return
 	}
-	for _, field := range habitsOf(l.Code).ownFields {
+	for _, field := range accessFactsOf(l.Code).ownFields {
 		own, ok := l.ownElements(field.Param)
 		if ok && own.FillsBounds() {
-			touched := areaOf(own.Bounds())
-			touched.lo[byteDim], touched.hi[byteDim] = field.Offset, field.Offset+field.Bytes
-			visit(own.Buffer, touched, field.Op == ir.Store)
+			accessed := areaOf(own.Bounds())
+			accessed.lo[byteDim] = field.Offset
+			accessed.hi[byteDim] = field.Offset + field.Bytes
+			visit(own.Buffer, accessed, field.Op == ir.Store)
 		}
 	}
 }
@@ -67,12 +71,12 @@ func (l *Launch) ownElements(param int) (own *View, ok bool) {
 func (l *Launch) WritesElement(param int, element *View) bool {
 	var u Use
 	u.setTo(l, param)
-	if u.Access&ir.Writes == 0 || !u.View.Overlaps(element) {
+	if !u.Writes() || !u.View.Overlaps(element) {
 		return false
 	}
-	for _, touch := range u.touches() {
-		placeIsKnown := touch.Certain || touch.Box.Size() == 1 || u.Pattern()&analysis.Element != 0
-		if placeIsKnown && touch.Access&ir.Writes != 0 && touch.Box.Overlaps(element.Bounds()) {
+	for _, part := range u.footprint() {
+		placeIsKnown := part.Certain || part.Box.Size() == 1 || u.Pattern()&analysis.Element != 0
+		if placeIsKnown && part.Writes() && part.Box.Overlaps(element.Bounds()) {
 			return true
 		}
 	}

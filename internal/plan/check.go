@@ -19,17 +19,20 @@ type access struct {
 	writes bool
 	task   Task
 	site   errs.Site
-	node   int
+	node   int // of the graph that is being searched
 }
 
 // A scope says which accesses a search for missing edges counts.
 type scope struct {
-	accesses func(t Task, visit func(b *Buffer, a area, writes bool)) // without those of its bodies
-	bodies   func(Task) []*Graph
+	accesses func(t Task, visit accessVisitor) // visits those of a task, but not of its bodies
+	bodies   func(Task) []*Graph               // returns the bodies whose accesses count too
 }
 
+// An accessVisitor is told of an access to an area of a buffer.
+type accessVisitor func(b *Buffer, a area, writes bool)
+
 // possibleAccesses takes a task to use all of each view.
-func possibleAccesses(t Task, visit func(*Buffer, area, bool)) {
+func possibleAccesses(t Task, visit accessVisitor) {
 	OwnUses(t, func(u Use) {
 		if c, ok := claimOf(u); ok {
 			visit(c.buffer, areaOf(c.box), c.writes)
@@ -38,7 +41,8 @@ func possibleAccesses(t Task, visit func(*Buffer, area, bool)) {
 	sliceAccess(t, visit)
 }
 
-func sliceAccess(t Task, visit func(*Buffer, area, bool)) {
+// sliceAccess visits the access of a task to a Go slice, if it is a transfer.
+func sliceAccess(t Task, visit accessVisitor) {
 	if transfer, ok := t.(*Transfer); ok {
 		if c, ok := transfer.sliceClaim(); ok {
 			visit(c.buffer, areaOf(c.box), c.writes)
@@ -46,21 +50,10 @@ func sliceAccess(t Task, visit func(*Buffer, area, bool)) {
 	}
 }
 
-// Bodies returns the graphs of a branch or loop.
-func Bodies(t Task) []*Graph {
-	switch t := t.(type) {
-	case *Branch:
-		return t.Cases
-	case *Loop:
-		return []*Graph{t.Body}
-	}
-	return nil
-}
-
 // MissingEdges yields an error for each pair of nodes, in the graph or in a body,
 // that may need an edge. It may leave out a pair that edges for the others would order.
 func (p *Plan) MissingEdges(yield func(*errs.MissingEdge) bool) {
-	p.search(scope{possibleAccesses, Bodies}, yield)
+	p.search(scope{accesses: possibleAccesses, bodies: Bodies}, yield)
 }
 
 // CertainRace returns a [*errs.MissingEdge] if every run of the plan has a race, and otherwise nil.
@@ -70,10 +63,10 @@ func (p *Plan) CertainRace() (race error) {
 		suspected = true
 		break
 	}
-	if !suspected { // which saves looking into each launch
+	if !suspected { // what is certain is also suspected, so there is no need to look into each launch
 		return nil
 	}
-	p.search(scope{certainAccesses, certainBodies}, func(m *errs.MissingEdge) bool {
+	p.search(scope{accesses: certainAccesses, bodies: certainBodies}, func(m *errs.MissingEdge) bool {
 		race = m
 		return false
 	})
@@ -84,10 +77,10 @@ func (p *Plan) search(in scope, yield func(*errs.MissingEdge) bool) {
 	if p.hasForks {
 		in.search(p.Graph, yield)
 	}
-	runtime.KeepAlive(p) // for the names of its ops
+	runtime.KeepAlive(p) // the sites of its nodes have their names only while it lives
 }
 
-// search reports whether yield wants more.
+// search yields the missing edges of a graph and of its bodies, and reports whether yield wants more.
 func (in scope) search(g *Graph, yield func(*errs.MissingEdge) bool) bool {
 	if !g.isChain() && !compareAll(in.list(g), newAncestry(g), yield) {
 		return false
@@ -122,18 +115,19 @@ func (in scope) list(g *Graph) []access {
 	return list
 }
 
-// compareAll reports whether yield wants more.
+// compareAll yields each pair of nodes whose accesses conflict and are not ordered, and reports whether yield wants more.
 func compareAll(list []access, paths *ancestry, yield func(*errs.MissingEdge) bool) bool {
-	reported, more := map[[2]int]bool{}, true
+	wantsMore := true
+	reported := map[[2]int]bool{}
 	c := comparison{paths: paths, unordered: func(earlier, later *access) {
 		pair := [2]int{earlier.node, later.node}
-		if more && !reported[pair] {
+		if wantsMore && !reported[pair] {
 			reported[pair] = true
-			more = yield(missingEdge(earlier, later))
+			wantsMore = yield(missingEdge(earlier, later))
 		}
 	}}
 	roots, leaves := indexAreas(list)
-	for i := 0; i < len(list) && more; i++ {
+	for i := 0; i < len(list) && wantsMore; i++ {
 		c.later = &list[i]
 		root := roots[c.later.buffer]
 		c.compare(root, writing)
@@ -142,19 +136,24 @@ func compareAll(list []access, paths *ancestry, yield func(*errs.MissingEdge) bo
 		}
 		leaves[i].add(c.later)
 	}
-	return more
+	return wantsMore
 }
 
 func missingEdge(first, second *access) *errs.MissingEdge {
-	m := &errs.MissingEdge{First: first.site.Access(Title(first.task), first.writes), Second: second.site.Access(Title(second.task), second.writes)}
-	b := first.buffer
-	switch shared := first.area.intersect(second.area).box(b.Shape.Rank); {
-	case b == goMemory:
-		m.Memory = "the same Go slice"
-	case shared.Contains(b.Shape):
-		m.Memory = b.String()
-	default:
-		m.Memory = shared.String() + " of " + b.String()
+	return &errs.MissingEdge{
+		First:  first.site.Access(Title(first.task), first.writes),
+		Second: second.site.Access(Title(second.task), second.writes),
+		Memory: describeArea(first.buffer, first.area.intersect(second.area)),
 	}
-	return m
+}
+
+func describeArea(b *Buffer, a area) string {
+	if b == goMemory {
+		return "the same Go slice"
+	}
+	box := a.box(b.Shape.Rank)
+	if box.Contains(b.Shape) {
+		return b.String()
+	}
+	return box.String() + " of " + b.String()
 }

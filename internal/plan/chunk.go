@@ -14,14 +14,14 @@ type Chunk struct {
 	End   int
 
 	Launch  *Launch
-	Part    int    // of the fused launch, if Launch is one of its parts
-	Results []byte // what the reductions have gathered
-	Block   *simt.Block
+	Part    int                      // the position of Launch among the parts of a fused launch, if it is one
+	Results []byte                   // what the reductions have gathered
+	Block   *simt.Block              // the block that is running, for a kernel that takes a thread
 	Explain func(panicked any) error // see simt.Block
 
 	WatchesThreads bool // see [simt.Block.Watch]
 
-	next, stop int // positions in the flattened range
+	next, stop int // the first position in the flattened range that is still to run, and the one after the last
 }
 
 // Reset positions the chunk before the indices from ≤ position < to.
@@ -32,15 +32,19 @@ func (c *Chunk) Next() bool {
 	if c.next >= c.stop {
 		return false
 	}
-	box, position := &c.Launch.Range, c.next
+	box := &c.Launch.Range
+	position := c.next
 	for dim := box.Rank - 1; dim > 0; dim-- {
 		extent := box.Hi[dim] - box.Lo[dim]
-		c.Index[dim], position = box.Lo[dim]+position%extent, position/extent
+		c.Index[dim] = box.Lo[dim] + position%extent
+		position /= extent
 	}
 	c.Index[0] = box.Lo[0] + position
+
 	last := box.Rank - 1
 	length := min(box.Hi[last]-c.Index[last], c.stop-c.next)
-	c.End, c.next = c.Index[last]+length, c.next+length
+	c.End = c.Index[last] + length
+	c.next += length
 	return true
 }
 

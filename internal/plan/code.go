@@ -1,5 +1,7 @@
 package plan
 
+// This file holds what is known of a kernel, and of one launch of it.
+
 import (
 	"slices"
 	"sync"
@@ -16,32 +18,33 @@ type CodeID uint64
 
 var lastCodeID atomic.Uint64
 
-// Code is a kernel in the two forms that back ends run.
+// Code is a kernel in the two forms that back ends run, and what holds for all its launches.
 type Code struct {
 	ID     CodeID
 	IR     *ir.Kernel
 	Native func(*Chunk) // calls the user's own function
 
 	Accesses     []ir.Access // by parameter
-	Reductions   int
-	ResultBytes  int // that a chunk needs for them
-	Prints       bool
-	Loops        bool
-	Synchronises bool
+	Reductions   int         // how many of the parameters are reductions
+	ResultBytes  int         // how much memory a chunk needs for their results
+	Weight       int         // about the number of instructions
+	Prints       bool        // it calls println
+	Loops        bool        // an instruction can run twice for one index
+	Synchronises bool        // its threads meet at barriers, shuffles or votes
 
-	Weight   int
-	General  func() *ir.Kernel         // specialised for any launch
+	// These two are worked out when they are first asked for.
+	General  func() *ir.Kernel         // the kernel, specialised for any launch
 	Patterns func() []analysis.Pattern // by parameter
 
 	needs   needs
 	results []result // by parameter
-	parts   []*Code  // if it is fused
+	parts   []*Code  // the codes that were fused to make this one
 }
 
-// A result is a reduction on the host.
+// A result says how the host handles a reduction.
 type result struct {
-	offset  int
-	combine func(total, part []byte) // for an aggregate
+	offset  int                      // within the results of a chunk
+	combine func(total, part []byte) // nil unless the reduction is of an aggregate
 }
 
 // NewCode analyses a kernel. It takes a native combiner for each reduction of an aggregate.
@@ -50,15 +53,21 @@ func NewCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 	return newCode(k, native, combiners...)
 }
 
-// newCode is NewCode for a kernel whose checks have their subjects.
+// newCode is NewCode for a kernel whose checks already know which arguments they are about.
 func newCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []byte)) *Code {
 	c := &Code{
-		needs: needsOf(k),
-		ID:    CodeID(lastCodeID.Add(1)),
-		IR:    k, Native: native, Accesses: analysis.Accesses(k), results: make([]result, len(k.Params)),
-		Prints: k.Count(ir.Print) > 0, Loops: k.HasLoops(), Synchronises: k.Synchronises(),
-		Weight: analysis.Weight(k), Patterns: sync.OnceValue(func() []analysis.Pattern { return analysis.Patterns(k) }),
-		General: sync.OnceValue(func() *ir.Kernel { return passes.Specialise(k, "", false) }),
+		ID:           CodeID(lastCodeID.Add(1)),
+		IR:           k,
+		Native:       native,
+		Accesses:     analysis.Accesses(k),
+		Weight:       analysis.Weight(k),
+		Prints:       k.Count(ir.Print) > 0,
+		Loops:        k.HasLoops(),
+		Synchronises: k.Synchronises(),
+		General:      sync.OnceValue(func() *ir.Kernel { return passes.Specialise(k, "", false) }),
+		Patterns:     sync.OnceValue(func() []analysis.Pattern { return analysis.Patterns(k) }),
+		needs:        needsOf(k),
+		results:      make([]result, len(k.Params)),
 	}
 	for i, p := range k.Params {
 		if p.Role != ir.Reduction {
@@ -66,9 +75,11 @@ func newCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 		}
 		c.results[i].offset = c.ResultBytes
 		if p.Combiner != nil && len(combiners) > 0 {
-			c.results[i].combine, combiners = combiners[0], combiners[1:]
+			c.results[i].combine = combiners[0]
+			combiners = combiners[1:]
 		}
-		c.Reductions, c.ResultBytes = c.Reductions+1, c.ResultBytes+(p.Size()+7)&^7
+		c.Reductions++
+		c.ResultBytes += (p.Size() + 7) / 8 * 8 // so that the next is aligned
 	}
 	return c
 }

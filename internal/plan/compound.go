@@ -1,12 +1,11 @@
 package plan
 
-// This file holds the tasks that the optimiser makes for a back end that runs IR.
+// This file holds the tasks that the optimiser makes for a back end that has the capability.
 // Each is several launches that become one kernel.
 
 import (
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 )
 
@@ -36,16 +35,21 @@ type Folded struct{ Stages []Stage }
 // of the Scalars, which only reductions and replicated stages write.
 type Persistent struct {
 	// Phases holds the stages for each value of Phase. They differ only in their buffers.
-	Phases     [][]Stage
-	Steps      []Step // by stage
-	EndBarrier bool   // whether one follows the last stage; if not, one precedes some stage
+	Phases [][]Stage
+	// Steps says how each stage runs.
+	Steps []Step
+	// EndBarrier is set if a barrier follows the last stage. If not, one precedes some stage.
+	EndBarrier bool
 
-	Scalars             []*View
-	Cond, Passes, Phase int // of the scalars: a bool, and two int64s that a stage advances
+	// Scalars is the elements that each block keeps a copy of.
+	Scalars []*View
+	// Cond, Passes and Phase are positions in Scalars: of a bool, and of two int64s that a stage advances.
+	Cond, Passes, Phase int
 }
 
 // A Step says how a stage of a Persistent runs.
 type Step struct {
+	// AfterBarrier is set if all blocks must end the stages before this one first.
 	AfterBarrier bool
 	// A launch that runs once does so in the first block, unless it is replicated. Then
 	// every block runs it, but only the first stores to arrays other than the scalars.
@@ -54,20 +58,18 @@ type Step struct {
 
 // Scalar returns which of the scalars a view is, or −1.
 func (p *Persistent) Scalar(v *View) int {
-	for i, s := range p.Scalars {
-		if v != nil && v.SameElement(s) {
-			return i
-		}
+	if v == nil {
+		return -1
 	}
-	return -1
+	return slices.IndexFunc(p.Scalars, v.SameElement)
 }
 
 // Written returns the views that any stage writes, in any phase. It looks at
 // the stages alone, since the optimiser asks before it has chosen Cond.
 func (p *Persistent) Written() (views []*View) {
-	for _, stage := range slices.Concat(p.Phases...) {
+	for _, stage := range stagesOf(p) {
 		OwnUses(stage.Launch, func(u Use) {
-			if u.Access&ir.Writes != 0 {
+			if u.Writes() {
 				views = append(views, u.View)
 			}
 		})
@@ -78,7 +80,15 @@ func (p *Persistent) Written() (views []*View) {
 // Rotates reports whether the buffer of a stage's argument depends on the phase.
 func Rotates(phases [][]Stage, stage, param int) bool {
 	first := phases[0][stage].Args[param].View
-	return first != nil && slices.ContainsFunc(phases, func(stages []Stage) bool { return stages[stage].Args[param].View.Buffer != first.Buffer })
+	if first == nil {
+		return false
+	}
+	for _, stages := range phases[1:] {
+		if stages[stage].Args[param].View.Buffer != first.Buffer {
+			return true
+		}
+	}
+	return false
 }
 
 func (*Folded) isTask()     {}

@@ -2,6 +2,9 @@ package plan
 
 // This file says which elements of a buffer a task accesses. A [Use] is coarser:
 // it gives the whole view that a kernel was passed, whatever its range.
+//
+// Over the range [1:9], the kernel b[i] = a[i-1] + a[i+1] uses all of both arrays.
+// Its footprint in a is reads of [0:8] and [2:10], and in b a write of [1:9], all certain.
 
 import (
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -17,58 +20,86 @@ type BoxUse struct {
 	Certain bool
 }
 
+// Reads reports whether the task may read some of the box.
+func (u BoxUse) Reads() bool { return u.Access&ir.Reads != 0 }
+
+// Writes reports whether the task may write some of the box.
+func (u BoxUse) Writes() bool { return u.Access&ir.Writes != 0 }
+
 // Footprint returns boxes that hold every element of b that a lowered task, or one within it, can access.
-func Footprint(t Task, b *Buffer) (touches []BoxUse) {
+func Footprint(t Task, b *Buffer) (parts []BoxUse) {
 	OwnUses(t, func(u Use) {
 		if u.View.Buffer == b && u.Access != 0 && u.View.Len() > 0 {
-			touches = append(touches, u.touches()...)
+			parts = append(parts, u.footprint()...)
 		}
 	})
 	loop, isLoop := t.(*Loop)
-	bodiesRun := isLoop && !loop.TestFirst
+	bodiesSurelyRun := isLoop && !loop.TestFirst
 	for _, body := range Bodies(t) {
 		for _, n := range body.Nodes {
-			for _, touch := range Footprint(n.Task, b) {
-				touch.Certain = touch.Certain && bodiesRun
-				touches = append(touches, touch)
+			for _, part := range Footprint(n.Task, b) {
+				part.Certain = part.Certain && bodiesSurelyRun
+				parts = append(parts, part)
 			}
 		}
 	}
-	return touches
+	return parts
 }
 
-func (u Use) touches() []BoxUse {
-	if l, ok := u.task.(*Launch); ok && !u.Reduces {
-		return l.touches(u.param)
+// Races reports whether two uses of one buffer may access an element, one of them writing
+// it, and not both atomically. It takes far longer than comparing their views.
+func (u Use) Races(other Use) bool {
+	others := other.footprint()
+	for _, a := range u.footprint() {
+		for _, b := range others {
+			bothAtomic := a.Atomic && b.Atomic
+			if (a.Writes() || b.Writes()) && !bothAtomic && a.Box.Overlaps(b.Box) {
+				return true
+			}
+		}
 	}
-	_, declared := u.task.(*Foreign) // which promises nothing but to overwrite
-	certain := u.View.FillsBounds() && (u.WritesAll || !declared)
-	return []BoxUse{{Box: u.View.Bounds(), Access: u.Access, Certain: certain}}
+	return false
 }
 
-// touches returns those of an argument that is an array.
-func (l *Launch) touches(param int) (touches []BoxUse) {
+// footprint returns the boxes that are accessed through a use, whose view must not be empty.
+func (u Use) footprint() []BoxUse {
+	if l, isLaunch := u.task.(*Launch); isLaunch && !u.Reduces {
+		return l.footprint(u.param)
+	}
+	// Foreign work only declares its accesses, and is sure of none but an overwrite.
+	_, isForeign := u.task.(*Foreign)
+	usesAll := u.WritesAll || !isForeign
+	return []BoxUse{{Box: u.View.Bounds(), Access: u.Access, Certain: usesAll && u.View.FillsBounds()}}
+}
+
+// footprint returns the boxes that a launch accesses through an argument that is an array.
+func (l *Launch) footprint(param int) (parts []BoxUse) {
 	if l.Range.Size() == 0 {
 		return nil
 	}
-	view, rank := l.Args[param].View, l.Code.IR.Params[param].Rank
-	add := func(box Box, touch BoxUse) {
-		part := view
+	view := l.Args[param].View
+	rank := l.Code.IR.Params[param].Rank
+
+	// add takes a box of the view's indices, which lies within the view.
+	add := func(box Box, part BoxUse) {
+		accessed := view
 		if rank > 0 {
-			part, _ = view.Sub(box) // the box is within the view
+			accessed, _ = view.Sub(box)
 		}
-		touch.Box = part.Bounds()
-		touch.Certain = touch.Certain && part.FillsBounds()
-		touches = append(touches, touch)
+		part.Box = accessed.Bounds()
+		part.Certain = part.Certain && accessed.FillsBounds()
+		parts = append(parts, part)
 	}
-	for _, t := range analysis.Footprint(l.Code.IR, l.Facts(nil)) {
-		box := Box{Rank: rank, Lo: t.Lo, Hi: t.Hi}
-		switch {
-		case t.Param != param:
-		case t.Op == ir.Load:
-			add(box, BoxUse{Access: ir.Reads, Certain: t.Certain})
-		case t.Op == ir.Store:
-			add(box, BoxUse{Access: ir.Writes, Certain: t.Certain})
+	for _, touch := range analysis.Footprint(l.Code.IR, l.Facts(nil)) {
+		if touch.Param != param {
+			continue
+		}
+		box := Box{Rank: rank, Lo: touch.Lo, Hi: touch.Hi}
+		switch touch.Op {
+		case ir.Load:
+			add(box, BoxUse{Access: ir.Reads, Certain: touch.Certain})
+		case ir.Store:
+			add(box, BoxUse{Access: ir.Writes, Certain: touch.Certain})
 		default:
 			add(box, BoxUse{Access: ir.Reads | ir.Writes, Atomic: true})
 		}
@@ -77,5 +108,5 @@ func (l *Launch) touches(param int) (touches []BoxUse) {
 	if l.Code.Patterns()[param]&analysis.Total != 0 && view.Box().Contains(l.Range) {
 		add(l.Range, BoxUse{Access: ir.Writes, Certain: true})
 	}
-	return touches
+	return parts
 }

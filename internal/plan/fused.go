@@ -36,11 +36,13 @@ func (c *Code) Fault(at *ir.Value, reason string) *errs.Fault {
 	}
 }
 
-// runParts has each kernel work on the chunk while that is in the cache.
+// runParts is the native code of a fused launch. Each part works on the chunk in turn, while that is in the cache.
 func runParts(c *Chunk) {
-	parts, from := c.Launch.Parts, c.next
-	for i, part := range parts {
-		c.Part, c.Launch, c.next = i, part.Launch, from
+	start := c.next
+	for i, part := range c.Launch.Parts {
+		c.Part = i
+		c.Launch = part.Launch
+		c.next = start
 		part.Code.Native(c)
 		c.Results = c.Results[part.Code.ResultBytes:]
 	}

@@ -3,6 +3,11 @@ package plan
 // This file infers the edges that make tasks behave as if they ran in order. A
 // task follows the last writer of each element that it uses, and a writer also
 // follows the readers since then. A barrier follows, and precedes, everything.
+//
+//	0: a = …
+//	1: b = f(a)      follows 0
+//	2: c = g(a)      follows 0
+//	3: a = …         follows 0, 1 and 2
 
 import (
 	"maps"
@@ -13,10 +18,12 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// Stand-ins for what tasks share besides arrays.
+// These buffers represent what tasks share besides arrays.
 var (
-	goMemory = &Buffer{Shape: Box{Rank: 1, Lo: [ir.MaxRank]int{math.MinInt}, Hi: [ir.MaxRank]int{math.MaxInt}}} // by address
-	output   = new(Buffer)                                                                                      // printed lines
+	// goMemory is all Go slices, indexed by the address of each byte.
+	goMemory = &Buffer{Shape: Box{Rank: 1, Lo: [ir.MaxRank]int{math.MinInt}, Hi: [ir.MaxRank]int{math.MaxInt}}}
+	// printedLines is the output of println.
+	printedLines = new(Buffer)
 )
 
 // A claim is a task's access to a box of a buffer.
@@ -26,9 +33,10 @@ type claim struct {
 	writes bool
 }
 
-// whole reports whether the claim covers the buffer in every dimension from dim on.
-func (c *claim) whole(dim int) bool {
-	for shape := &c.buffer.Shape; dim < shape.Rank; dim++ {
+// isWholeFrom reports whether the claim covers the buffer in every dimension from dim on.
+func (c *claim) isWholeFrom(dim int) bool {
+	shape := &c.buffer.Shape
+	for ; dim < shape.Rank; dim++ {
 		if c.box.Lo[dim] != shape.Lo[dim] || c.box.Hi[dim] != shape.Hi[dim] {
 			return false
 		}
@@ -36,36 +44,43 @@ func (c *claim) whole(dim int) bool {
 	return true
 }
 
+// claimOf returns the claim of a use, unless that accesses no memory.
 func claimOf(u Use) (c claim, ok bool) {
 	if u.Access == 0 || u.View.Len() == 0 {
-		return c, false
+		return claim{}, false
 	}
-	return claim{u.View.Buffer, u.View.Bounds(), u.Access&ir.Writes != 0}, true
+	return claim{buffer: u.View.Buffer, box: u.View.Bounds(), writes: u.Writes()}, true
 }
 
+// sliceClaim returns the claim of a transfer to its Go slice, unless that is empty.
 func (t *Transfer) sliceClaim() (c claim, ok bool) {
 	box := Box{Rank: 1}
 	box.Lo[0] = int(uintptr(unsafe.Pointer(unsafe.SliceData(t.Slice))))
 	box.Hi[0] = box.Lo[0] + len(t.Slice)
-	return claim{goMemory, box, t.Download}, len(t.Slice) > 0
+	return claim{buffer: goMemory, box: box, writes: t.Download}, len(t.Slice) > 0
+}
+
+func (c claim) conflictsWith(other claim) bool {
+	return c.buffer == other.buffer && (c.writes || other.writes) && c.box.Overlaps(other.box)
 }
 
 // Conflict returns a use by each of two tasks that keeps them from running at
 // once. It explains every inferred edge, except those that are due to a barrier,
 // a Go slice or printing, or that lead to or from an empty task.
-func Conflict(first, second Task) (a, b Use, found bool) {
+func Conflict(first, second Task) (byFirst, bySecond Use, found bool) {
 	Uses(first, func(u Use) {
-		c, ok := claimOf(u)
+		earlier, ok := claimOf(u)
 		if !ok || found {
 			return
 		}
 		Uses(second, func(v Use) {
-			if d, ok := claimOf(v); ok && !found && c.buffer == d.buffer && (c.writes || d.writes) && c.box.Overlaps(d.box) {
-				a, b, found = u, v, true
+			if later, ok := claimOf(v); ok && !found && earlier.conflictsWith(later) {
+				byFirst, bySecond = u, v
+				found = true
 			}
 		})
 	})
-	return a, b, found
+	return byFirst, bySecond, found
 }
 
 // A Tracker is told of tasks in program order, and says which earlier ones each
@@ -78,9 +93,9 @@ type Tracker struct {
 
 	histories map[*Buffer]*history
 	leaves    map[int]struct{} // the tasks that none follows
-	barrier   int              // the latest
+	barrier   int              // the latest task that was a barrier, or none
 
-	// About the current task.
+	// These are about the current task.
 	claims    []claim
 	isBarrier bool
 	deps      []int
@@ -99,7 +114,7 @@ func (tr *Tracker) Claim(t Task) {
 		switch part := part.(type) {
 		case *Launch:
 			if part.Code.Prints {
-				tr.claims = append(tr.claims, claim{buffer: output, writes: true})
+				tr.claims = append(tr.claims, claim{buffer: printedLines, writes: true})
 			}
 		case *Transfer:
 			if c, ok := part.sliceClaim(); ok {
@@ -128,7 +143,8 @@ func (tr *Tracker) ClaimAll() { tr.isBarrier = true }
 func (tr *Tracker) Deps() []int {
 	tr.deps = tr.deps[:0]
 	if tr.isBarrier {
-		tr.claims, tr.deps = nil, slices.AppendSeq(tr.deps, maps.Keys(tr.leaves))
+		tr.claims = nil
+		tr.deps = slices.AppendSeq(tr.deps, maps.Keys(tr.leaves))
 	}
 	for i := range tr.claims {
 		c := &tr.claims[i]
@@ -137,14 +153,18 @@ func (tr *Tracker) Deps() []int {
 			continue
 		}
 		tr.coarsen(h, &c.box)
-		h.root.cells(&c.box, 0, func(cell *zone) bool {
-			if tr.deps = append(tr.deps, cell.writer); c.writes {
+		h.root.eachCell(&c.box, 0, func(cell *slab) bool {
+			tr.deps = append(tr.deps, cell.writer)
+			if c.writes {
 				tr.deps = append(tr.deps, cell.readers...)
 			}
 			return true
 		})
 	}
-	if tr.deps = distinct(tr.deps); len(tr.deps) == 0 && tr.barrier != none {
+	tr.deps = distinctTasks(tr.deps)
+
+	// A barrier clears the histories, so any task that is found there already follows it.
+	if len(tr.deps) == 0 && tr.barrier != none {
 		tr.deps = append(tr.deps, tr.barrier)
 	}
 	return tr.deps
@@ -152,20 +172,22 @@ func (tr *Tracker) Deps() []int {
 
 // Add gives the current task its number.
 func (tr *Tracker) Add(task int) {
-	tr.follow(task, tr.deps)
+	tr.addLeaf(task, tr.deps)
 	if tr.isBarrier {
 		clear(tr.histories)
-		tr.barrier, tr.isBarrier = task, false
+		tr.barrier = task
+		tr.isBarrier = false
 	}
 	for i := range tr.claims {
 		c := &tr.claims[i]
 		h := tr.histories[c.buffer]
 		if h == nil {
-			h = &history{root: zone{writer: none}}
+			h = &history{root: slab{writer: none}}
 			tr.histories[c.buffer] = h
 		}
-		if tr.note(h, &h.root, c, 0, task); h.root.parts == nil {
-			h.cells = 0
+		tr.noteClaim(h, &h.root, c, 0, task)
+		if h.root.isCell() {
+			h.cellsMade = 0
 		}
 	}
 	clear(tr.claims)
@@ -177,39 +199,42 @@ func (tr *Tracker) Add(task int) {
 func (tr *Tracker) Forget(ended func(task int) bool) {
 	maps.DeleteFunc(tr.leaves, func(task int, _ struct{}) bool { return ended(task) })
 	maps.DeleteFunc(tr.histories, func(_ *Buffer, h *history) bool {
-		over := true
-		h.root.cells(&everywhere, 0, func(cell *zone) bool {
+		allEnded := true
+		h.root.eachCell(&everywhere, 0, func(cell *slab) bool {
 			cell.readers = slices.DeleteFunc(cell.readers, ended)
-			over = over && len(cell.readers) == 0 && (cell.writer == none || ended(cell.writer))
+			allEnded = allEnded && len(cell.readers) == 0 && (cell.writer == none || ended(cell.writer))
 			return true
 		})
-		return over
+		return allEnded
 	})
 }
 
-func (tr *Tracker) follow(task int, deps []int) {
+// addLeaf notes a new task, which nothing follows yet, and the tasks that it follows.
+func (tr *Tracker) addLeaf(task int, deps []int) {
 	for _, d := range deps {
 		delete(tr.leaves, d)
 	}
 	tr.leaves[task] = struct{}{}
 }
 
-// join returns one task that stands for several.
+// join returns one task that stands for several, or none if there are none.
 func (tr *Tracker) join(tasks []int) int {
-	switch tasks = distinct(tasks); len(tasks) {
+	tasks = distinctTasks(tasks)
+	switch len(tasks) {
 	case 0:
 		return none
 	case 1:
 		return tasks[0]
 	}
 	task := tr.newJoin(tasks)
-	tr.follow(task, tasks)
+	tr.addLeaf(task, tasks)
 	return task
 }
 
-func distinct(tasks []int) []int {
-	slices.Sort(tasks)
-	if tasks = slices.Compact(tasks); len(tasks) > 0 && tasks[0] == none {
+// distinctTasks is [SortedSet] for a list that may hold none, which it leaves out.
+func distinctTasks(tasks []int) []int {
+	tasks = SortedSet(tasks)
+	if len(tasks) > 0 && tasks[0] == none {
 		return slices.Delete(tasks, 0, 1)
 	}
 	return tasks

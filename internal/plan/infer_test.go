@@ -118,7 +118,7 @@ func TestEdgesGrowInProportionToTasks(t *testing.T) {
 			for _, node := range lower(t, seq).Nodes {
 				edges += len(node.Deps)
 			}
-			if edges > maxTouched*len(seq) {
+			if edges > maxCellsOfUse*len(seq) {
 				t.Errorf("pattern %d has %d edges for %d tasks", i, edges, len(seq))
 			}
 		}

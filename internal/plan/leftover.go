@@ -18,36 +18,51 @@ import (
 // leftovers is what submissions have left unread in one temporary. It is never changed.
 type leftovers struct {
 	list     []leftover
-	byLaunch bool
+	byLaunch bool // the latest submission was the launch of an executable
 }
 
-// expected returns a value among those left by earlier work that the submission
-// seems to count on, and the need that shows it.
-func (u *tempUse) expected(earlier []leftover) (leftover, need, bool) {
+var noLeftovers leftovers
+
+// earlier returns what the submissions before this one have left in the temporary.
+func (u *tempUse) earlier() *leftovers {
+	if left := u.buffer.left.Load(); left != nil {
+		return left
+	}
+	return &noLeftovers
+}
+
+// findExpected returns a value among those left by earlier work that the submission
+// seems to count on, and the read that shows it.
+func (u *tempUse) findExpected(earlier []leftover) (leftover, exposedRead, bool) {
 	for _, l := range earlier {
 		// If this submission leaves a value from the same line, it is that code run again.
 		isRerun := slices.ContainsFunc(u.unread, func(own leftover) bool { return own.made == l.made })
-		for _, n := range u.needs {
-			if n.box.Overlaps(l.box) && n.expects(l, isRerun) {
-				return l, n, true
+		for _, read := range u.exposedReads {
+			if read.box.Overlaps(l.box) && read.expects(l, isRerun) {
+				return l, read, true
 			}
 		}
 	}
-	return leftover{}, need{}, false
+	return leftover{}, exposedRead{}, false
 }
 
-func (n need) expects(l leftover, isRerun bool) bool {
+// expects reports whether a read seems to count on a value that an earlier submission left in the same elements.
+func (read exposedRead) expects(l leftover, isRerun bool) bool {
 	switch {
-	case n.doubtful:
+	case read.doubtful:
+		// It may never see the value, so the earlier submission must have had no other purpose than to leave it.
 		return l.writeOnly && !isRerun
-	case n.addsOnly: // a count that nobody wants is harmless, and reading it is another need
-		return !isRerun && !writesElsewhere(n.use.task, n.use.View.Buffer)
+	case read.addsOnly:
+		// A count that nobody wants is harmless, and a task that does want it has an exposed read of its own.
+		return !isRerun && !writesElsewhere(read.use.task, read.use.View.Buffer)
 	}
+	// A loop leaves a value for a pass that never comes. When it runs again, it is meant to start from zeros.
 	return !l.forNextPass || !isRerun
 }
 
-// leaves returns what is unread after the submission, in a new list.
-func (u *tempUse) leaves(earlier []leftover) (list []leftover) {
+// leftAfter returns, in a new list, what is unread after the submission: its own
+// leftovers, and the parts of earlier ones that it does not write.
+func (u *tempUse) leftAfter(earlier []leftover) (list []leftover) {
 	for _, l := range earlier {
 		for _, part := range u.written.outside(l.box) {
 			l.box = part
@@ -62,25 +77,17 @@ func (u *tempUse) leaves(earlier []leftover) (list []leftover) {
 
 // check returns an error if the submission would read zeros where it expects a value.
 func (u *tempUse) check(earlier []leftover) error {
-	if u.buffer.Capture != 0 && !u.declared && len(u.needs) > 0 {
-		return errs.Invalid("%v came from MakeOn during a capture, so it has values only within a launch of that graph; make it before BeginCapture", u.needs[0].use)
+	isOutsideItsGraph := u.buffer.Capture != 0 && !u.declared
+	if isOutsideItsGraph && len(u.exposedReads) > 0 {
+		return errs.Invalid("%v came from MakeOn during a capture, so it has values only within a launch of that graph; make it before BeginCapture", u.exposedReads[0].use)
 	}
-	l, n, found := u.expected(earlier)
+	l, read, found := u.findExpected(earlier)
 	if !found || !u.hasWriter { // Lower refuses a reader without a writer
 		return nil
 	}
 	return errs.Invalid("%v is a Temp, so it does not have the value that the op at %v left for it in an earlier Do or launch; "+
-		"use MakeOn for an array that keeps its values, or Fill it first", n.use, l.made)
+		"use MakeOn for an array that keeps its values, or Fill it first", read.use, l.made)
 }
-
-func (u *tempUse) earlier() *leftovers {
-	if left := u.buffer.left.Load(); left != nil {
-		return left
-	}
-	return &noLeftovers
-}
-
-var noLeftovers leftovers
 
 // Submit notes a Do that is not captured. It returns an error if the Do must not run.
 func (s *TempUses) Submit() error {
@@ -91,7 +98,7 @@ func (s *TempUses) Submit() error {
 	}
 	for _, u := range s.list {
 		left := &noLeftovers
-		if list := u.leaves(u.earlier().list); list != nil {
+		if list := u.leftAfter(u.earlier().list); list != nil {
 			left = &leftovers{list: list}
 		}
 		u.buffer.left.Store(left)
@@ -101,15 +108,15 @@ func (s *TempUses) Submit() error {
 
 // A TempLaunch is TempUses for work that is launched many times.
 type TempLaunch struct {
-	uses   []*tempUse
-	leaves []leftovers
+	uses []*tempUse
+	left []leftovers // what each launch leaves, for each of uses
 }
 
 // ForLaunch prepares all that launches need, so that they allocate nothing.
 func (s *TempUses) ForLaunch() TempLaunch {
-	l := TempLaunch{uses: s.list, leaves: make([]leftovers, len(s.list))}
+	l := TempLaunch{uses: s.list, left: make([]leftovers, len(s.list))}
 	for i, u := range s.list {
-		l.leaves[i] = leftovers{list: u.unread, byLaunch: true}
+		l.left[i] = leftovers{list: u.unread, byLaunch: true}
 	}
 	return l
 }
@@ -126,7 +133,7 @@ func (l TempLaunch) Submit() error {
 		}
 	}
 	for i, u := range l.uses {
-		u.buffer.left.Store(&l.leaves[i])
+		u.buffer.left.Store(&l.left[i])
 	}
 	return nil
 }
@@ -161,7 +168,7 @@ func (r *TempRecording) Submit(s *TempUses) (reused []*Buffer, err error) {
 		if known && !u.startsAfresh() {
 			reused = append(reused, u.buffer)
 		}
-		r.left[u.buffer] = append(u.leaves(earlier), u.shown...)
+		r.left[u.buffer] = append(u.leftAfter(earlier), u.readByHost...)
 	}
 	return reused, nil
 }

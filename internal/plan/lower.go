@@ -3,6 +3,9 @@ package plan
 // This file flattens a tree of tasks into one graph, plus one for each body of
 // a branch or loop. Sequences become edges, child graphs are spliced in, and
 // temporaries get buffers of their own.
+//
+//	Seq{Fill(a), Graph{x(a) ── y(a)}, Fill(b)}      becomes      Fill(a) ── x(a) ── y(a)
+//	                                                             Fill(b)
 
 import (
 	"slices"
@@ -19,14 +22,8 @@ type Plan struct {
 	Temps   []*Buffer
 	Signals []*Signal // one for each node that has one
 
-	labels   []*errs.Label // of the nodes' sites
-	hasForks bool          // whether some edges were not inferred and leave nodes unordered, so that there could be a race
-}
-
-// An Operand is a use together with the call that asked for it.
-type Operand struct {
-	Use
-	Site errs.Site
+	labels   []*errs.Label // keeps alive the names in the nodes' sites
+	hasForks bool          // some edges were not inferred and leave nodes unordered, so there could be a race
 }
 
 // Lower makes a plan for t, which was submitted at site. It refuses one that has a certain race.
@@ -43,7 +40,7 @@ func Lower(t Task, site errs.Site) (*Plan, error) {
 
 // Flatten is Lower without the search for races, for a plan that may never run as it is.
 func Flatten(t Task, site errs.Site) (*Plan, error) {
-	l := lowerer{Plan: new(Plan), arrays: map[*Buffer]int{}, temps: map[*Buffer]*temp{}}
+	l := lowerer{Plan: new(Plan), arrays: map[*Buffer]int{}, temps: map[*Buffer]*loweredTemp{}}
 	l.Graph = new(Graph)
 	l.add(l.Graph, t, nil, site)
 	for _, t := range l.tempOrder {
@@ -53,7 +50,7 @@ func Flatten(t Task, site errs.Site) (*Plan, error) {
 		if t.access == ir.Reads {
 			return nil, t.first.Site.Wrap(Unwritten(t.first.Use))
 		}
-		l.Temps = append(l.Temps, t.buffer)
+		l.Temps = append(l.Temps, t.twin)
 	}
 	return l.Plan, nil
 }
@@ -68,61 +65,52 @@ func OfRecording(u Use) error {
 	return errs.Invalid("%v belongs to a recorded flow, and only that flow can use it; share arrays from braid.Make", u)
 }
 
+// A lowerer is the making of one plan.
 type lowerer struct {
 	*Plan
-	arrays    map[*Buffer]int // the index of each in Arrays
-	temps     map[*Buffer]*temp
-	tempOrder []*temp
-	labelled  map[namedCall]errs.Site
+	arrays    map[*Buffer]int          // the position of each in Arrays
+	temps     map[*Buffer]*loweredTemp // by the user's buffer
+	tempOrder []*loweredTemp           // the same, in the order of their first use
+	labelled  map[namedCall]errs.Site  // see [lowerer.named]
 }
 
-type temp struct {
-	buffer *Buffer
-	access ir.Access
+// A loweredTemp is what a plan does with one of the user's temporaries.
+type loweredTemp struct {
+	twin   *Buffer   // that takes its place
+	access ir.Access // of all its uses
 	first  Operand
 }
 
 // add appends t, which was submitted or added at site, to g after deps. It returns the nodes that mark its end.
-func (l *lowerer) add(g *Graph, t Task, deps []int, site errs.Site) []int {
-	made := l.moved(site, madeAt(t))
+func (l *lowerer) add(g *Graph, t Task, deps []int, site errs.Site) (ends []int) {
+	made := l.within(site, madeAt(t))
+	isOutermost := g == l.Graph
 	switch t := t.(type) {
 	case nil:
-		return join(g, deps, site)
+		return g.join(deps, site)
 	case Seq, *Named:
-		return l.splice(g, l.sequence(t, site), deps, site)
+		return l.addNodes(g, l.sequence(t, site), deps, site)
 	case *Graph:
 		l.hasForks = l.hasForks || !t.isChain()
-		return l.splice(g, t.Nodes, deps, site)
+		return l.addNodes(g, t.Nodes, deps, site)
 	case *Fill:
-		if t.Dst.Buffer.Storage == nil && t.Dst.Len() == 0 { // it only counts as a write
-			l.bind(t, site)
-			return join(g, deps, site)
+		if t.Dst.Buffer.IsTemp() && t.Dst.Len() == 0 {
+			l.bind(t, site) // it counts as a write of the temporary, and needs no node
+			return g.join(deps, site)
 		}
 	case *Signal:
-		if g != l.Graph {
-			return join(g, deps, site) // hoisted
+		if !isOutermost {
+			return g.join(deps, site) // it has been hoisted out of this body
 		}
 		l.Signals = append(l.Signals, t)
 	case *Branch, *Loop:
-		if g == l.Graph {
-			deps = l.hoist(t, true, deps, site)
-			return l.hoist(t, false, g.append(l.bind(t, site), deps, made), site)
+		if isOutermost {
+			waits := l.hoistSignals(t, true, deps, site)
+			ends = g.append(l.bind(t, site), waits, made)
+			return l.hoistSignals(t, false, ends, site)
 		}
 	}
 	return g.append(l.bind(t, site), deps, made)
-}
-
-func (g *Graph) append(t Task, deps []int, site errs.Site) []int {
-	g.Nodes = append(g.Nodes, Node{t, deps, site})
-	return []int{len(g.Nodes) - 1}
-}
-
-// join stands one node for several, so that two wide parts do not multiply their edges.
-func join(g *Graph, nodes []int, site errs.Site) []int {
-	if len(nodes) <= 1 {
-		return nodes
-	}
-	return g.append(nil, nodes, site)
 }
 
 // Infer returns the graph that runs lowered tasks as if in order.
@@ -130,62 +118,54 @@ func Infer(tasks Seq, site errs.Site) *Graph {
 	return &Graph{Nodes: new(lowerer).sequence(tasks, site)}
 }
 
-// sequence returns a node for each step of t, with the edges that their accesses call for.
+// sequence returns a node for each task of a Seq or a Named, with the edges that their accesses call for.
 func (l *lowerer) sequence(t Task, site errs.Site) []Node {
 	g := new(Graph)
-	tr := NewTracker(func(deps []int) int { return g.append(nil, deps, site)[0] })
-	WalkSeq(t, "", func(step Task, name string) {
+	tracker := NewTracker(func(deps []int) int { return g.addNode(nil, deps, site) })
+	WalkSeq(t, "", func(task Task, name string) {
 		named := site
 		if name != "" {
 			named = l.named(site.Unnamed(), errs.JoinNames(site.Name(), name))
 		}
-		tr.Claim(step)
-		deps := slices.Clone(tr.Deps())
-		tr.Add(g.append(step, deps, named)[0])
+		tracker.Claim(task)
+		deps := slices.Clone(tracker.Deps())
+		tracker.Add(g.addNode(task, deps, named))
 	})
 	return g.Nodes
 }
 
-func (l *lowerer) splice(g *Graph, nodes []Node, outer []int, site errs.Site) []int {
+// addNodes is add for the nodes of a graph, which all come after outerDeps.
+func (l *lowerer) addNodes(g *Graph, nodes []Node, outerDeps []int, site errs.Site) []int {
 	if len(nodes) != 1 {
-		outer = join(g, outer, site)
+		outerDeps = g.join(outerDeps, site)
 	}
 	g.Nodes = slices.Grow(g.Nodes, len(nodes))
-	ends := make([][]int, len(nodes))
-	followed := make([]bool, len(nodes))
-	gather := func(from []int) []int {
-		switch len(from) {
+	ends := make([][]int, len(nodes)) // the nodes of g that mark the end of each
+	endsOf := func(some []int) []int {
+		switch len(some) {
 		case 0:
-			return outer
+			return outerDeps
 		case 1:
-			return ends[from[0]]
+			return ends[some[0]]
 		}
 		var all []int
-		for _, i := range from {
+		for _, i := range some {
 			all = append(all, ends[i]...)
 		}
-		slices.Sort(all)
-		return slices.Compact(all)
+		return SortedSet(all)
 	}
 	for i, n := range nodes {
-		for _, d := range n.Deps {
-			followed[d] = true
-		}
-		if ends[i] = l.add(g, n.Task, gather(n.Deps), l.moved(site, n.Site)); len(ends[i]) > 1 && len(nodes) > 1 {
-			ends[i] = join(g, ends[i], site)
+		ends[i] = l.add(g, n.Task, endsOf(n.Deps), l.within(site, n.Site))
+		if len(nodes) > 1 {
+			ends[i] = g.join(ends[i], site)
 		}
 	}
-	var leaves []int
-	for i := range nodes {
-		if !followed[i] {
-			leaves = append(leaves, i)
-		}
-	}
-	return gather(leaves)
+	return endsOf((&Graph{Nodes: nodes}).Leaves())
 }
 
-// hoist adds either the waits or the records within a branch or loop to the outermost graph.
-func (l *lowerer) hoist(t Task, waits bool, deps []int, site errs.Site) []int {
+// hoistSignals adds to the outermost graph either the waits for events within a branch or loop, or the records
+// of events, since a body can hold neither. They form a chain after deps, and it returns the end of that.
+func (l *lowerer) hoistSignals(t Task, waits bool, deps []int, site errs.Site) []int {
 	Walk(t, func(part Task) {
 		if s, ok := part.(*Signal); ok && s.Wait == waits {
 			deps = l.add(l.Graph, s, deps, site)
@@ -194,6 +174,7 @@ func (l *lowerer) hoist(t Task, waits bool, deps []int, site errs.Site) []int {
 	return deps
 }
 
+// body returns the flat form of the body of a branch or loop.
 func (l *lowerer) body(g *Graph, site errs.Site) *Graph {
 	flat := new(Graph)
 	l.add(flat, g, nil, site)
@@ -204,17 +185,12 @@ func (l *lowerer) body(g *Graph, site errs.Site) *Graph {
 func (l *lowerer) bind(t Task, site errs.Site) Task {
 	usesTemp := false
 	OwnUses(t, func(u Use) {
-		b := u.View.Buffer
-		if b.Storage != nil {
+		if u.View.Buffer.IsTemp() {
+			l.noteTemp(u, site)
+			usesTemp = true
+		} else {
 			l.noteArray(u, site)
-			return
 		}
-		if l.temps[b] == nil {
-			l.temps[b] = &temp{buffer: b.Twin(), first: Operand{u, site}}
-			l.tempOrder = append(l.tempOrder, l.temps[b])
-		}
-		l.temps[b].access |= u.Access
-		usesTemp = true
 	})
 	switch t := t.(type) {
 	case *Branch:
@@ -232,6 +208,15 @@ func (l *lowerer) bind(t Task, site errs.Site) Task {
 	return Rebind(t, l.view)
 }
 
+func (l *lowerer) noteTemp(u Use, site errs.Site) {
+	b := u.View.Buffer
+	if l.temps[b] == nil {
+		l.temps[b] = &loweredTemp{twin: b.Twin(), first: Operand{u, site}}
+		l.tempOrder = append(l.tempOrder, l.temps[b])
+	}
+	l.temps[b].access |= u.Access
+}
+
 func (l *lowerer) noteArray(u Use, site errs.Site) {
 	if at, known := l.arrays[u.View.Buffer]; known {
 		l.Arrays[at].Access |= u.Access
@@ -241,9 +226,10 @@ func (l *lowerer) noteArray(u Use, site errs.Site) {
 	l.Arrays = append(l.Arrays, Operand{u, site})
 }
 
+// view returns the view that the plan has in the place of a user's, which may be nil.
 func (l *lowerer) view(v *View) *View {
-	if v == nil || v.Buffer.Storage != nil {
+	if v == nil || !v.Buffer.IsTemp() {
 		return v
 	}
-	return v.On(l.temps[v.Buffer].buffer)
+	return v.On(l.temps[v.Buffer].twin)
 }

@@ -1,24 +1,20 @@
 package plan
 
-// This file gathers the nodes of a graph into parts, around some that must stand
-// apart. Nodes share a part when the same of those come before them and the same
-// come after, so gathering never makes one that stands apart wait for more.
+// This file gathers the nodes of a graph into parts, around some that must stand apart.
+//
+// Nodes share a part when the same of those come before them and the same come after,
+// so gathering never makes one that stands apart wait for more. If H stands apart,
+//
+//	a ── b ── H ── c      becomes      (a ── b) ── H ── (c)
+//	     └─── d                              └───── (d)
+//
+// and d is kept out of the first part, since H would then have to wait for it.
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 )
-
-// NeedsHost reports whether t, or a task within it, involves Go code or Go memory.
-func NeedsHost(t Task) (needs bool) {
-	Walk(t, func(part Task) {
-		switch part.(type) {
-		case *Transfer, *Host, *Signal:
-			needs = true
-		}
-	})
-	return needs
-}
 
 // Partition returns the nodes of a graph that does what g does. Each either stands
 // apart, or is a Graph of those that do not, or is empty.
@@ -27,60 +23,65 @@ func Partition(g *Graph, standsApart func(Task) bool) []Node {
 	for i, n := range g.Nodes {
 		apart[i] = standsApart(n.Task)
 	}
-	if !slices.Contains(apart, true) && len(apart) > 0 {
-		return sorted([]Node{{Task: g, Site: g.Nodes[0].Site}})
+	if len(apart) > 0 && !slices.Contains(apart, true) {
+		return inDependencyOrder([]Node{{Task: g, Site: g.Nodes[0].Site}})
 	}
-	before, after := g.Classes(apart)
 
-	var parts []Node
-	byClass := map[[2]int]int{}
-	part, position := make([]int, len(apart)), make([]int, len(apart))
+	var (
+		classes   = g.Classes(apart)
+		parts     []Node
+		partFor   = map[Class]int{}
+		partOf    = make([]int, len(g.Nodes))
+		positions = make([]int, len(g.Nodes)) // within their parts
+	)
 	for i, n := range g.Nodes {
-		class := [2]int{before[i], after[i]}
-		if apart[i] {
-			class = [2]int{-1, i}
+		number, exists := partFor[classes[i]]
+		switch {
+		case apart[i]:
+			number = len(parts)
+			parts = append(parts, Node{Task: n.Task, Site: n.Site})
+		case !exists:
+			number = len(parts)
+			partFor[classes[i]] = number
+			parts = append(parts, Node{Task: new(Graph), Site: n.Site})
 		}
-		if _, known := byClass[class]; !known {
-			byClass[class], parts = len(parts), append(parts, Node{Task: new(Graph), Site: n.Site})
-		}
-		part[i] = byClass[class]
-		p := &parts[part[i]]
-		var inner []int
+		partOf[i] = number
+
+		part := &parts[number]
+		var innerDeps []int
 		for _, d := range n.Deps {
-			if part[d] == part[i] {
-				inner = append(inner, position[d])
+			if partOf[d] == number {
+				innerDeps = append(innerDeps, positions[d])
 			} else {
-				p.Deps = append(p.Deps, part[d])
+				part.Deps = append(part.Deps, partOf[d])
 			}
 		}
-		if apart[i] {
-			p.Task = n.Task
-		} else {
-			position[i] = p.Task.(*Graph).append(n.Task, inner, n.Site)[0]
+		if !apart[i] {
+			positions[i] = part.Task.(*Graph).addNode(n.Task, innerDeps, n.Site)
 		}
 	}
-	return sorted(parts)
+	return inDependencyOrder(parts)
 }
 
-// sorted puts each part after its dependencies, and empties those that do nothing.
-func sorted(parts []Node) (order []Node) {
-	position := slices.Repeat([]int{-1}, len(parts))
+// inDependencyOrder puts each part after its dependencies, and empties those that do nothing.
+func inDependencyOrder(parts []Node) (order []Node) {
+	positions := slices.Repeat([]int{none}, len(parts))
 	var place func(int) int
 	place = func(i int) int {
-		if position[i] >= 0 {
-			return position[i]
+		if positions[i] != none {
+			return positions[i]
 		}
-		n := parts[i]
-		for j, d := range n.Deps {
-			n.Deps[j] = place(d)
+		part := parts[i]
+		for j, d := range part.Deps {
+			part.Deps[j] = place(d)
 		}
-		slices.Sort(n.Deps)
-		n.Deps = slices.Compact(n.Deps)
-		if g, ok := n.Task.(*Graph); ok && !slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Task != nil }) {
-			n.Task = nil
+		part.Deps = SortedSet(part.Deps)
+		if g, isGraph := part.Task.(*Graph); isGraph && !g.hasTask() {
+			part.Task = nil
 		}
-		position[i], order = len(order), append(order, n)
-		return position[i]
+		positions[i] = len(order)
+		order = append(order, part)
+		return positions[i]
 	}
 	for i := range parts {
 		place(i)
@@ -88,52 +89,77 @@ func sorted(parts []Node) (order []Node) {
 	return order
 }
 
-// Classes numbers the nodes twice. Those with the same first number follow the same
-// nodes that stand apart, and those with the same second number precede the same.
-func (g *Graph) Classes(apart []bool) (before, after []int) {
-	preds, succs := make([][]int, len(apart)), make([][]int, len(apart))
-	for i, n := range g.Nodes {
-		preds[i] = n.Deps
-		for _, d := range n.Deps {
-			succs[d] = append(succs[d], i)
-		}
-	}
-	return classes(slices.All(preds), apart), classes(slices.Backward(succs), apart)
+func (g *Graph) hasTask() bool {
+	return slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Task != nil })
 }
 
-// classes numbers the nodes so that equal numbers imply that the same nodes
-// that stand apart can be reached through neighbours. Numbers never fall along an edge,
-// so the parts cannot form a cycle.
-func classes(neighbours func(func(int, []int) bool), apart []bool) []int {
-	class := make([]int, len(apart))
-	members := [][]int{nil} // by class: the classes that it unites; class 0 reaches nothing
-	known := map[string]int{}
-	for i, list := range neighbours {
-		var set []int
-		for _, n := range list {
-			set = append(set, class[n])
-		}
-		slices.Sort(set)
-		set = slices.Compact(set)
-		if len(set) > 1 { // leave out what the newest already covers
-			covered := members[set[len(set)-1]]
-			set = slices.DeleteFunc(set, func(c int) bool {
-				_, found := slices.BinarySearch(covered, c)
-				return c == 0 || found
-			})
-		}
-		switch {
-		case apart[i]:
-			class[i], members = len(members), append(members, set)
-		case len(set) == 1:
-			class[i] = set[0]
-		case len(set) > 1:
-			key := fmt.Sprint(set)
-			if known[key] == 0 {
-				known[key], members = len(members), append(members, set)
-			}
-			class[i] = known[key]
+// A Class stands for the nodes that stand apart which a node follows, and those which it precedes.
+// Nodes of one class can be gathered without making any of those wait for more.
+type Class struct{ follows, precedes int }
+
+// Classes returns the class of each node, given which nodes stand apart.
+func (g *Graph) Classes(apart []bool) []Class {
+	predecessors := make([][]int, len(g.Nodes))
+	successors := make([][]int, len(g.Nodes))
+	for i, n := range g.Nodes {
+		predecessors[i] = n.Deps
+		for _, d := range n.Deps {
+			successors[d] = append(successors[d], i)
 		}
 	}
-	return class
+	follows := numberByReach(slices.All(predecessors), apart)
+	precedes := numberByReach(slices.Backward(successors), apart)
+	classes := make([]Class, len(g.Nodes))
+	for i := range classes {
+		classes[i] = Class{follows: follows[i], precedes: precedes[i]}
+	}
+	return classes
+}
+
+// numberByReach numbers the nodes so that those with equal numbers reach the same nodes that stand
+// apart. It takes each node with the neighbours through which it reaches others, after all of those.
+//
+// A number stands for a set of nodes that stand apart, and 0 for the empty set. A node gets the
+// number of its neighbours if they agree, and otherwise one for the union of theirs.
+// Numbers never fall along an edge, so gathering nodes by them cannot make a cycle.
+func numberByReach(neighboursOf iter.Seq2[int, []int], apart []bool) []int {
+	numbers := make([]int, len(apart))
+	includes := [][]int{nil}   // for each number, the earlier ones whose sets are part of its own
+	unions := map[string]int{} // the number for each list of numbers
+	newNumber := func(included []int) int {
+		includes = append(includes, included)
+		return len(includes) - 1
+	}
+	for node, neighbours := range neighboursOf {
+		var reached []int
+		for _, n := range neighbours {
+			reached = append(reached, numbers[n])
+		}
+		reached = withoutIncluded(SortedSet(reached), includes)
+		switch {
+		case apart[node]:
+			numbers[node] = newNumber(reached)
+		case len(reached) == 1:
+			numbers[node] = reached[0]
+		case len(reached) > 1:
+			key := fmt.Sprint(reached)
+			if unions[key] == 0 {
+				unions[key] = newNumber(reached)
+			}
+			numbers[node] = unions[key]
+		}
+	}
+	return numbers
+}
+
+// withoutIncluded removes from a sorted list the numbers whose sets are plainly part of that of its last.
+func withoutIncluded(numbers []int, includes [][]int) []int {
+	if len(numbers) <= 1 {
+		return numbers
+	}
+	inLast := includes[numbers[len(numbers)-1]]
+	return slices.DeleteFunc(numbers, func(number int) bool {
+		_, isIncluded := slices.BinarySearch(inLast, number)
+		return number == 0 || isIncluded
+	})
 }

@@ -1,5 +1,7 @@
 package plan
 
+// This file copies tasks, with other views in the place of theirs.
+
 import "slices"
 
 // Rebind returns a task like t, which has not been optimised, with each view
@@ -51,11 +53,16 @@ func WithTwins(t Task, buffers []*Buffer) Task {
 	for _, b := range buffers {
 		twins[b] = b.Twin()
 	}
+	return withBuffers(t, twins)
+}
+
+// withBuffers returns a task like t in which some buffers are replaced with others of the same shape.
+func withBuffers(t Task, replacements map[*Buffer]*Buffer) Task {
 	return Rebind(t, func(v *View) *View {
-		if v == nil || twins[v.Buffer] == nil {
+		if v == nil || replacements[v.Buffer] == nil {
 			return v
 		}
-		return v.On(twins[v.Buffer])
+		return v.On(replacements[v.Buffer])
 	})
 }
 

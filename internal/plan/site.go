@@ -51,6 +51,7 @@ func madeField(t Task) *errs.Site {
 	return nil
 }
 
+// A namedCall is a line of the program together with the name of an op.
 type namedCall struct {
 	call errs.Site
 	name string
@@ -74,9 +75,9 @@ func (l *lowerer) named(call errs.Site, name string) errs.Site {
 	return label.Site
 }
 
-// moved returns the site of a part of an op. It is inner, unless that is 0, and
+// within returns the site of a part of an op. It is inner, unless that is 0, and
 // takes the name of the op around it, unless it has one already.
-func (l *lowerer) moved(around, inner errs.Site) errs.Site {
+func (l *lowerer) within(around, inner errs.Site) errs.Site {
 	switch {
 	case inner == 0:
 		return around

@@ -2,12 +2,21 @@
 // between tasks from what they access. It knows no back end.
 //
 // Users' ops are trees of tasks, shared and never modified. [Lower] flattens one
-// into the graph that is run.
+// into the graph that is run. The files go by topic:
+//
+//	tasks                    task.go, foreign.go, compound.go, transfer.go; walk.go and rebind.go go through them
+//	kernels                  code.go, chunk.go, fused.go, builtin.go, builtincode.go, needs.go
+//	memory                   buffer.go, view.go, overlap.go; box.go, boxset.go, cover.go
+//	what a task accesses     use.go by views; footprint.go and certain.go by elements
+//	edges from accesses      infer.go, history.go
+//	from a tree to a plan    lower.go, site.go; layout.go gives temporaries memory
+//	graphs                   graph.go, partition.go, chain.go, verify.go, title.go
+//	races in users' graphs   check.go, areas.go, ancestry.go
+//	what a Temp means        tempuse.go, update.go, leftover.go, captured.go, tempgroup.go
 package plan
 
 import (
 	"context"
-	"slices"
 
 	"github.com/braid-gpu/braid/internal/errs"
 )
@@ -20,10 +29,10 @@ type Task interface{ isTask() }
 // A Launch runs a kernel for each index of Range.
 type Launch struct {
 	Code  *Code
-	Range Box   // or, if the kernel takes a thread, the blocks in z, y and x
+	Range Box   // the indices, or for a kernel that takes a thread the blocks in z, y and x
 	Args  []Arg // by parameter
 
-	Threads [3]int   // of a block, in x, y and z
+	Threads [3]int   // the size of a block in x, y and z, for a kernel that takes a thread
 	Values  []uint64 // the memory of aggregates that are passed by value
 
 	Made errs.Site
@@ -57,7 +66,7 @@ type Fill struct {
 type Transfer struct {
 	View     *View
 	Slice    []byte
-	Download bool
+	Download bool // the elements go from the view to the slice
 	Made     errs.Site
 
 	// If Only is not nil, the slice runs from the view's first element to its last with the view's
@@ -78,7 +87,7 @@ type Host struct {
 // A Signal records an event or waits for it. It is a barrier.
 type Signal struct {
 	Event Event
-	Wait  bool
+	Wait  bool // it waits for the event, and does not record it
 	Made  errs.Site
 }
 
@@ -100,15 +109,15 @@ type Graph struct{ Nodes []Node }
 // A Node is a task in a graph.
 type Node struct {
 	Task Task
-	Deps []int
-	Site errs.Site // 0 for that of the enclosing node
+	Deps []int     // the positions of the nodes that it directly follows
+	Site errs.Site // the line that errors name, or 0 for that of the enclosing node
 }
 
 // A Branch runs the case that an integer or bool selects, if there is one.
 type Branch struct {
 	Selector *View
-	Signed   bool
-	Boolean  bool // whether it came from an If
+	Signed   bool // the selector is a signed integer
+	Boolean  bool // the selector is a bool, as the branch came from an If
 	Cases    []*Graph
 	Made     errs.Site
 }
@@ -116,11 +125,14 @@ type Branch struct {
 // A Loop runs Body while Cond is true, or Count times, at least once, if Cond is nil.
 type Loop struct {
 	Cond      *View
-	TestFirst bool
+	TestFirst bool // Cond is tested before the first pass too
 	Count     int
 	Body      *Graph
 	Made      errs.Site
 }
+
+// A Stamp has a device log its time together with a word, which is not 0. Only tracing makes them.
+type Stamp struct{ Word uint64 }
 
 func (*Launch) isTask()   {}
 func (*Copy) isTask()     {}
@@ -133,72 +145,17 @@ func (*Named) isTask()    {}
 func (*Graph) isTask()    {}
 func (*Branch) isTask()   {}
 func (*Loop) isTask()     {}
+func (*Stamp) isTask()    {}
 
 // Greatest returns the greatest selector, read as unsigned, that selects a case.
 func (b *Branch) Greatest() uint64 {
 	greatest := uint64(len(b.Cases) - 1)
 	if b.Signed {
-		return min(greatest, 1<<(8*b.Selector.Elem-1)-1)
+		signBit := uint64(1) << (8*b.Selector.Elem - 1)
+		return min(greatest, signBit-1)
 	}
 	return greatest
 }
 
 // GraphOf returns the graph whose only node is t.
 func GraphOf(t Task) *Graph { return &Graph{Nodes: []Node{{Task: t}}} }
-
-// Walk calls visit for t and every task within it, each before its parts.
-func Walk(t Task, visit func(Task)) {
-	visit(t)
-	switch t := t.(type) {
-	case Seq:
-		for _, part := range t {
-			Walk(part, visit)
-		}
-	case *Named:
-		Walk(t.Task, visit)
-	case *Graph:
-		for _, n := range t.Nodes {
-			Walk(n.Task, visit)
-		}
-	case *Branch:
-		for _, c := range t.Cases {
-			Walk(c, visit)
-		}
-	case *Loop:
-		Walk(t.Body, visit)
-	case *Folded:
-		for _, s := range t.Stages {
-			visit(s.Launch)
-		}
-	case *Persistent:
-		for _, s := range slices.Concat(t.Phases...) {
-			visit(s.Launch)
-		}
-	}
-}
-
-// Contains reports whether t or any task within it is a T.
-func Contains[T Task](t Task) (found bool) {
-	Walk(t, func(part Task) {
-		if _, ok := part.(T); ok {
-			found = true
-		}
-	})
-	return found
-}
-
-// WalkSeq calls visit for each task of a sequence, in order, with its name. It
-// looks inside sequences and names, and leaves out what is nil.
-func WalkSeq(t Task, name string, visit func(t Task, name string)) {
-	switch t := t.(type) {
-	case nil:
-	case Seq:
-		for _, part := range t {
-			WalkSeq(part, name, visit)
-		}
-	case *Named:
-		WalkSeq(t.Task, errs.JoinNames(name, t.Name), visit)
-	default:
-		visit(t, name)
-	}
-}

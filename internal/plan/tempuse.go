@@ -1,9 +1,16 @@
 package plan
 
-// This file sums up what one Do or launch does with each temporary: which elements it
-// reads as they were when it started, and which values it writes and never reads.
-// Where the second kind of one submission meets the first kind of the next, the program
-// expects a Temp to keep its values. leftover.go and captured.go decide what then happens.
+// This file sums up what one submission, which is a Do or a launch, does with each temporary.
+//
+// A Temp starts zeroed in each submission, so two things matter. An exposed read is of elements that
+// the submission has not overwritten by then, and gets whatever they started with. A leftover is a value
+// that the submission writes and never reads:
+//
+//	Do(Fill(t, 5))                        the 5 is a leftover
+//	Do(increment(t), Download(x, t))      the read of increment is exposed
+//
+// Where a leftover of one submission meets an exposed read of the next, the program expects a Temp
+// to keep its values. leftover.go and captured.go decide what then happens.
 
 import (
 	"slices"
@@ -17,23 +24,25 @@ import (
 type tempUse struct {
 	buffer *Buffer
 
-	firstRead Use
-	needs     []need
-	unread    []leftover
-	shown     []leftover // values that only the host has read
+	firstRead    Use // its View is nil if there is none
+	exposedReads []exposedRead
+	unread       []leftover
+	readByHost   []leftover // values that only the host has read
 
-	used, written cover // perhaps
-	overwritten   cover // surely
-	scribbled     cover // written by tasks that may have left any of these elements alone
+	used        cover // the elements that it may access
+	written     cover // those that it may write
+	overwritten cover // those that it surely writes
+	// perhapsOverwritten is the elements of tasks that write without reading first, but may have left any of them alone.
+	perhapsOverwritten cover
 
-	hasWriter      bool // even one that is skipped
-	hasReader      bool
-	hasPlainWriter bool // one that does not use atomics
+	hasWriter      bool // some task writes it, or would if it were not skipped
+	hasReader      bool // some task reads it, other than to accumulate
+	hasPlainWriter bool // some task writes it without atomics
 	declared       bool // the submission holds the graph in whose capture MakeOn made the buffer
 }
 
-// A need is a read of elements that the submission has not surely overwritten by then.
-type need struct {
+// An exposedRead is a read of elements that the submission has not surely overwritten by then.
+type exposedRead struct {
 	box Box
 	use Use
 
@@ -54,10 +63,10 @@ type leftover struct {
 
 // TempUses is what one submission does with all its temporaries.
 type TempUses struct {
-	list     []*tempUse
+	list     []*tempUse // in the order of their first use
 	byBuffer map[*Buffer]*tempUse
 
-	touched func(u *tempUse, writes bool) // if not nil, it is told of each access
+	onAccess func(u *tempUse, writes bool) // if not nil, it is told of each access
 }
 
 // TempUsesOf sums up tasks that run in order.
@@ -70,6 +79,7 @@ func TempUsesOf(tasks ...Task) *TempUses {
 	return uses
 }
 
+// of returns the entry for a temporary, which it adds if need be.
 func (s *TempUses) of(b *Buffer) *tempUse {
 	if s.byBuffer[b] == nil {
 		if s.byBuffer == nil {
@@ -81,6 +91,7 @@ func (s *TempUses) of(b *Buffer) *tempUse {
 	return s.byBuffer[b]
 }
 
+// finish must be called after the last task has been added.
 func (s *TempUses) finish() {
 	for _, u := range s.list {
 		for i := range u.unread {
@@ -90,107 +101,85 @@ func (s *TempUses) finish() {
 }
 
 // add takes the next task, and whether it is sure to run.
-func (s *TempUses) add(t Task, sure bool) {
+func (s *TempUses) add(t Task, surelyRuns bool) {
 	switch t := t.(type) {
 	case Seq:
 		for _, part := range t {
-			s.add(part, sure)
+			s.add(part, surelyRuns)
 		}
 	case *Named:
-		s.add(t.Task, sure)
+		s.add(t.Task, surelyRuns)
 	case *Graph:
 		for _, n := range t.Nodes {
-			s.add(n.Task, sure)
+			s.add(n.Task, surelyRuns)
 		}
 	case *Branch:
-		s.addOwn(t, sure)
+		s.addOwn(t, surelyRuns)
 		for _, c := range t.Cases {
 			s.add(c, false)
 		}
 	case *Loop:
-		s.addLoop(t, sure)
+		s.addLoop(t, surelyRuns)
 	default:
-		s.addOwn(t, sure)
+		s.addOwn(t, surelyRuns)
 	}
 }
 
-func (s *TempUses) addLoop(l *Loop, sure bool) {
+// addLoop adds one pass of a loop with its tests, and then marks the leftovers that another pass would read.
+func (s *TempUses) addLoop(l *Loop, surelyRuns bool) {
 	if l.TestFirst {
-		s.addOwn(l, sure)
+		s.addOwn(l, surelyRuns)
 	}
-	s.add(l.Body, sure && !l.TestFirst)
-	s.addOwn(l, sure)
+	s.add(l.Body, surelyRuns && !l.TestFirst)
+	s.addOwn(l, surelyRuns)
 	Walk(l.Body, func(t Task) {
 		eachTempUse(t, func(use Use) {
-			if use.Access&ir.Reads != 0 && use.View.Len() > 0 && updateBy(t, use) != accumulates {
-				s.of(use.View.Buffer).readByNextPass(use.View.Bounds())
+			if use.Reads() && use.View.Len() > 0 && readKindOf(t, use) != accumulates {
+				s.of(use.View.Buffer).markReadByNextPass(use.View.Bounds())
 			}
 		})
 	})
 }
 
 // addOwn takes what a task does itself: first all its reads, and then all its writes.
-func (s *TempUses) addOwn(t Task, sure bool) {
+func (s *TempUses) addOwn(t Task, surelyRuns bool) {
 	eachTempUse(t, func(use Use) {
 		u := s.of(use.View.Buffer)
-		if s.touched != nil {
-			s.touched(u, use.Access&ir.Writes != 0)
+		if s.onAccess != nil {
+			s.onAccess(u, use.Writes())
 		}
-		if use.Access&ir.Reads != 0 && u.firstRead.View == nil {
-			u.firstRead = use
-		}
-		if use.Access&ir.Reads != 0 && use.View.Len() > 0 {
-			u.read(t, use)
+		if use.Reads() {
+			u.addRead(t, use)
 		}
 	})
 	eachTempUse(t, func(use Use) {
-		if use.Access&ir.Writes != 0 {
-			s.of(use.View.Buffer).write(t, use, sure)
+		if use.Writes() {
+			s.of(use.View.Buffer).addWrite(t, use, surelyRuns)
 		}
 	})
 }
 
+// eachTempUse is OwnUses for temporaries, with each use as narrow as is known.
 func eachTempUse(t Task, visit func(Use)) {
 	OwnUses(t, func(use Use) {
-		if use.View.Buffer.Storage == nil {
+		if use.View.Buffer.IsTemp() {
 			use.task = t
 			visit(narrowed(use))
 		}
 	})
 }
 
-// narrowed cuts a use down to the range of its kernel, if that is all it touches.
+// narrowed cuts a use down to the range of its kernel, if that is all it accesses.
 func narrowed(use Use) Use {
-	l, ok := use.task.(*Launch)
-	if !ok || use.Pattern()&analysis.Element == 0 {
+	l, isLaunch := use.task.(*Launch)
+	if !isLaunch || use.Pattern()&analysis.Element == 0 {
 		return use
 	}
 	if own, ok := l.ownElements(use.param); ok {
-		use.View, use.WritesAll = own, use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
+		use.View = own
+		use.WritesAll = use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
 	}
 	return use
-}
-
-// updateBy says what a task is about that reads through a use. One that does not also write counts as advancing.
-func updateBy(t Task, use Use) update {
-	if use.Access != ir.Reads|ir.Writes {
-		return advances
-	}
-	switch t := t.(type) {
-	case *Launch:
-		return habitsOf(t.Code).updates[use.param]
-	case *Foreign:
-		if writesElsewhere(t, use.View.Buffer) {
-			return scratches // as with a library's workspace
-		}
-		return accumulates
-	}
-	return advances
-}
-
-func writesElsewhere(t Task, b *Buffer) (found bool) {
-	OwnUses(t, func(use Use) { found = found || use.View.Buffer != b && use.Access&ir.Writes != 0 })
-	return found
 }
 
 // readsEveryElement reports whether a use is known to be of its whole view, and not just within it.
@@ -202,85 +191,114 @@ func readsEveryElement(t Task, use Use) bool {
 	return true
 }
 
-func (u *tempUse) read(t Task, use Use) {
-	box, kind := use.View.Bounds(), updateBy(t, use)
-	u.used = u.used.withAtLeast(box)
-	mayReadOwnWrites := len(u.overwritten) > 0 && !readsEveryElement(t, use)
-	for _, part := range u.overwritten.outside(box) {
-		doubtful := kind == scratches || mayReadOwnWrites || u.scribbled.overlaps(part)
-		u.addNeed(need{box: part, use: use, doubtful: doubtful, addsOnly: kind == accumulates})
+func (u *tempUse) addRead(t Task, use Use) {
+	if u.firstRead.View == nil {
+		u.firstRead = use
 	}
-	if kind == accumulates {
+	if use.View.Len() == 0 {
 		return
 	}
-	u.hasReader = true
+	box := use.View.Bounds()
+	kind := readKindOf(t, use)
+	u.used = u.used.withAtLeast(box)
+
+	mayReadOnlyOverwritten := len(u.overwritten) > 0 && !readsEveryElement(t, use)
+	for _, part := range u.overwritten.outside(box) {
+		doubtful := kind == readsOwnWrites || mayReadOnlyOverwritten || u.perhapsOverwritten.overlaps(part)
+		u.addExposedRead(exposedRead{box: part, use: use, doubtful: doubtful, addsOnly: kind == accumulates})
+	}
+	if kind != accumulates {
+		u.hasReader = true
+		u.markRead(box, NeedsHost(t) && Bodies(t) == nil)
+	}
+}
+
+// addExposedRead adds a read to the list. It becomes part of one that is alike if that holds it, or if the list is full.
+func (u *tempUse) addExposedRead(read exposedRead) {
+	isFull := len(u.exposedReads) >= maxBoxes
+	for i := range u.exposedReads {
+		old := &u.exposedReads[i]
+		alike := old.doubtful == read.doubtful && old.addsOnly == read.addsOnly
+		if alike && (isFull || old.box.Contains(read.box)) {
+			old.box = old.box.Hull(read.box)
+			return
+		}
+	}
+	u.exposedReads = append(u.exposedReads, read)
+}
+
+// markRead notes that the values which overlap a box have been read, by the host or by the device.
+func (u *tempUse) markRead(box Box, byHost bool) {
 	isRead := func(l leftover) bool { return l.box.Overlaps(box) }
-	if NeedsHost(t) && Bodies(t) == nil {
+	if byHost {
 		for _, l := range u.unread {
 			if isRead(l) {
-				u.shown = withLeftover(u.shown, l)
+				u.readByHost = withLeftover(u.readByHost, l)
 			}
 		}
 	} else {
-		u.shown = slices.DeleteFunc(u.shown, isRead)
+		u.readByHost = slices.DeleteFunc(u.readByHost, isRead)
 	}
 	u.unread = slices.DeleteFunc(u.unread, isRead)
 }
 
-func (u *tempUse) addNeed(n need) {
-	for i := range u.needs {
-		old := &u.needs[i]
-		alike := old.doubtful == n.doubtful && old.addsOnly == n.addsOnly
-		if alike && (old.box.Contains(n.box) || len(u.needs) >= maxBoxes) {
-			old.box = old.box.Hull(n.box)
-			return
+func (u *tempUse) markReadByNextPass(box Box) {
+	for i, l := range u.unread {
+		if l.box.Overlaps(box) {
+			u.unread[i].forNextPass = true
 		}
 	}
-	u.needs = append(u.needs, n)
 }
 
-func (u *tempUse) readByNextPass(box Box) {
-	for i, l := range u.unread {
-		u.unread[i].forNextPass = l.forNextPass || l.box.Overlaps(box)
-	}
-}
-
-func (u *tempUse) write(t Task, use Use, sure bool) {
+func (u *tempUse) addWrite(t Task, use Use, surelyRuns bool) {
 	u.hasWriter = true
 	if use.View.Len() == 0 {
-		if f, ok := t.(*Fill); ok && f.Implicit {
-			u.declared = true
-		} else if u.buffer.Bytes > 0 {
-			u.scribbled = cover{u.buffer.Shape} // it stands for a writer that is skipped
-		}
+		u.addEmptyWrite(t)
 		return
 	}
-	if l, ok := t.(*Launch); !ok || !habitsOf(l.Code).atomic[use.param] {
+	if l, isLaunch := t.(*Launch); !isLaunch || !accessFactsOf(l.Code).usesAtomics[use.param] {
 		u.hasPlainWriter = true
 	}
 	box := use.View.Bounds()
-	u.used, u.written = u.used.withAtLeast(box), u.written.withAtLeast(box)
-	switch kind := updateBy(t, use); {
-	case use.Access == ir.Writes && sure && use.WritesAll && use.View.FillsBounds():
-		if grown := u.overwritten.with(box); len(grown) <= maxBoxes {
-			u.overwritten = grown
-		} else {
-			u.scribbled = u.scribbled.withAtLeast(box)
-		}
-	case use.Access == ir.Writes:
-		u.scribbled = u.scribbled.withAtLeast(box)
-	case kind == scratches:
-		u.scribbled = u.scribbled.withAtLeast(box)
-		return // the task reads what it writes
-	case kind == advances && !NeedsHost(t):
-		return // likewise
+	u.used = u.used.withAtLeast(box)
+	u.written = u.written.withAtLeast(box)
+
+	kind := readKindOf(t, use)
+	switch {
+	case !use.Reads() && surelyRuns && use.WritesAll && use.View.FillsBounds():
+		u.addOverwritten(box)
+	case !use.Reads() || kind == readsOwnWrites:
+		u.perhapsOverwritten = u.perhapsOverwritten.withAtLeast(box)
 	}
-	if made := madeAt(t); made != 0 { // or else it is Braid's own zeroing or upload, which nobody counts on
+
+	// A kernel that uses the array as scratch space, or as a counter for its own ends, leaves nothing for others.
+	isForItself := use.Reads() && (kind == readsOwnWrites || kind == usesValues && !NeedsHost(t))
+	// A task that no op made is Braid's own zeroing or upload, which nobody counts on.
+	if made := madeAt(t); made != 0 && !isForItself {
 		u.unread = withLeftover(u.unread, leftover{box: box, made: made})
 	}
 }
 
-// withLeftover adds a value to a list, which it changes.
+// addEmptyWrite takes a task that writes no element. It is from [Declare], or else it stands for a writer that is skipped.
+func (u *tempUse) addEmptyWrite(t Task) {
+	if f, isFill := t.(*Fill); isFill && f.Implicit {
+		u.declared = true
+	} else if u.buffer.Bytes > 0 {
+		u.perhapsOverwritten = cover{u.buffer.Shape}
+	}
+}
+
+// addOverwritten notes that a box is surely overwritten. If the list is full, it is only perhaps so.
+func (u *tempUse) addOverwritten(box Box) {
+	if grown := u.overwritten.with(box); len(grown) <= maxBoxes {
+		u.overwritten = grown
+	} else {
+		u.perhapsOverwritten = u.perhapsOverwritten.withAtLeast(box)
+	}
+}
+
+// withLeftover adds a value to a list, which it changes. The value replaces those that it
+// covers. If the list is full, the last one grows to hold it.
 func withLeftover(list []leftover, l leftover) []leftover {
 	list = slices.DeleteFunc(list, func(old leftover) bool { return l.box.Contains(old.box) })
 	if len(list) < maxBoxes {
@@ -293,5 +311,5 @@ func withLeftover(list []leftover, l leftover) []leftover {
 
 // startsAfresh reports whether the submission overwrites the whole temporary before it reads any.
 func (u *tempUse) startsAfresh() bool {
-	return len(u.needs) == 0 && len(u.overwritten) > 0 && u.overwritten.outside(u.buffer.Shape) == nil
+	return len(u.exposedReads) == 0 && len(u.overwritten) > 0 && u.overwritten.outside(u.buffer.Shape) == nil
 }

@@ -66,7 +66,8 @@ func Names(g *Graph) map[*Buffer]string {
 	taken := map[string]int{}
 	for _, b := range order {
 		name := cmp.Or(chosen[b], "array at "+b.Made.String())
-		if taken[name]++; taken[name] > 1 {
+		taken[name]++
+		if taken[name] > 1 {
 			name = fmt.Sprintf("%s #%d", name, taken[name])
 		}
 		chosen[b] = name

@@ -1,8 +1,11 @@
 package plan
 
+// This file says which views a task uses, and how. footprint.go narrows that to elements.
+
 import (
 	"fmt"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 )
@@ -18,8 +21,41 @@ type Use struct {
 	// first: it is a reduction, or the destination of a task that is no Go kernel. See also [Use.Overwrites].
 	WritesAll bool
 
-	task  Task
-	param int
+	task  Task // the Launch or Foreign that makes the use, if it is one of those
+	param int  // the position of the view among that task's arguments
+}
+
+// Reads reports whether the task may read some of the view.
+func (u Use) Reads() bool { return u.Access&ir.Reads != 0 }
+
+// Writes reports whether the task may write some of the view.
+func (u Use) Writes() bool { return u.Access&ir.Writes != 0 }
+
+// Overwrites reports whether the task that makes the use, if it runs and does not
+// fail, writes every element of the view and reads none through this use. Beyond
+// WritesAll, it recognises a kernel that always stores at its own indices.
+func (u Use) Overwrites() bool {
+	if u.WritesAll {
+		return true
+	}
+	l, isLaunch := u.task.(*Launch)
+	if !isLaunch || u.Access != ir.Writes || u.Pattern()&analysis.Total == 0 {
+		return false
+	}
+	return l.Range.Size() > 0 && (l.Range.Rank == 0 || l.Range.Contains(u.View.Box()))
+}
+
+// Pattern returns what is known of all the accesses through the use. That is nothing unless a Go kernel makes it.
+func (u Use) Pattern() analysis.Pattern {
+	if l, ok := u.task.(*Launch); ok {
+		return l.Code.Patterns()[u.param]
+	}
+	return 0
+}
+
+// AccessByIndex returns what a Go kernel does through the use at its own indices, and what at others.
+func (u Use) AccessByIndex() (atOwn, atOthers ir.Access) {
+	return analysis.AccessByIndex(u.task.(*Launch).Code.IR, u.param)
 }
 
 // String names the array, and the argument if a kernel uses it.
@@ -90,7 +126,7 @@ func OwnUses(t Task, visit func(Use)) {
 	case *Loop:
 		use(t.Cond, ir.Reads)
 	case *Persistent:
-		use(t.Scalars[t.Cond], ir.Reads) // which no stage need use
+		use(t.Scalars[t.Cond], ir.Reads) // the loop reads its condition, even if no stage does
 	}
 }
 
@@ -102,6 +138,12 @@ func (u *Use) setTo(l *Launch, param int) {
 	u.WritesAll = u.Reduces
 	u.task = l
 	u.param = param
+}
+
+// An Operand is a use together with the call that asked for it.
+type Operand struct {
+	Use
+	Site errs.Site
 }
 
 // AppendOperands adds an operand for each use by t or a task within it. Every op takes
@@ -140,8 +182,9 @@ func UsesAny(t Task, test func(*Buffer) bool) (found bool) {
 func Temps(t Task) (temps []*Buffer) {
 	seen := map[*Buffer]bool{}
 	Uses(t, func(u Use) {
-		if b := u.View.Buffer; b.Storage == nil && !seen[b] {
-			seen[b], temps = true, append(temps, b)
+		if b := u.View.Buffer; b.IsTemp() && !seen[b] {
+			seen[b] = true
+			temps = append(temps, b)
 		}
 	})
 	return temps

@@ -1,9 +1,24 @@
 package optimise
 
-// This file chooses which launches to fuse. It goes through a graph in order and
-// puts each launch in the group that it shares the most memory with, among those
-// that it may join. Groups have levels, and every edge leads to a higher one, so
-// there is never a cycle, and no group that others follow is ever put off.
+// Fusion makes one launch of several that have the same range.
+//
+// Each launch has a fixed cost, and takes its arrays through memory once more. In a fused
+// kernel each index runs all the parts in turn, and finds their elements still at hand:
+//
+//	for i: t[i] = a[i] * b[i]      becomes      for i: t[i] = a[i] * b[i]
+//	for i: c[i] += t[i]                                c[i] += t[i]
+//
+// A launch may join a group of others if
+//
+//   - it has the same range, takes no kernel.Thread, and does not print ([asFusable]);
+//   - no index could tell that other indices have not yet run the earlier parts (fuseorder.go);
+//   - no other task must run between them ([group.levelAfter]); and
+//   - no host task, event, branch or loop would wait for more than it did ([optimiser.standingApart]).
+//
+// This file chooses the groups. It goes through a graph in order, and puts each launch in the
+// group that it shares the most memory with, among those that it may join. Groups have levels,
+// and every edge leads to a higher one, so there is never a cycle. fusedlaunch.go then makes a
+// launch of each group, and fuseexplain.go says why neighbours stayed apart.
 
 import (
 	"cmp"
@@ -12,45 +27,45 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A group is a node of the fused graph.
+// A group is a node of the fused graph: either launches that will be one, or any other single task.
 type group struct {
-	plan.Node // of its first member
-	*blend    // nil unless launches may join it
+	first plan.Node    // its first member
+	fused *fusedLaunch // nil unless launches may join the group
 
-	apart    bool       // nothing may wait for it, or it for anything, because of fusion
-	class    [2]int     // which tasks that stand apart it follows and precedes; see [plan.Graph.Classes]
-	deps     []*group   // that it directly follows
-	follows  [][]*group // those that each member directly follows; only if there is a report
-	level    int        // higher than that of each of deps
-	followed bool       // some group directly follows it
-	position int        // of its last node in the fused graph
+	standsApart bool       // see [optimiser.standingApart]
+	class       plan.Class // which of the tasks that stand apart it follows and precedes
+
+	deps     []*group // that it directly follows
+	level    int      // higher than that of each of deps
+	followed bool     // some group directly follows it
+
+	depsByMember [][]*group // kept only if there is a report
+	position     int        // of its last node in the fused graph
 }
 
-func fusable(t plan.Task) bool {
-	l, ok := t.(*plan.Launch)
-	return ok && !l.Code.IR.Threaded && !l.Code.Prints && l.Range.Size() > 0
+// fuse is the pass that fuses the launches of a graph.
+func (o *optimiser) fuse(g *plan.Graph, at place) *plan.Graph {
+	if !at.repeated {
+		return g
+	}
+	apart, sideBySide := o.standingApart(g)
+	groups := o.findGroups(g, apart)
+	if o.report != nil {
+		fusionExplainer{optimiser: o, groups: groups, sideBySide: sideBySide}.explain()
+	}
+	return o.graphOfGroups(groups)
 }
 
-// slow reports whether a launch may take long while it leaves most of the device to others.
-func (o *optimiser) slow(l *plan.Launch) bool {
-	return l.Code.IR.Threaded || l.Code.Loops && l.Range.Size() < o.Optimiser.SlowBelowIndices
-}
-
-// standingApart marks what no fusion may make anything wait for: all but
-// kernels, copies and fills, and slow kernels if they could run side by side.
-// In that case it also returns two of those.
+// standingApart marks the nodes that must not wait for more than they do, nor be waited for
+// by more. Those are all tasks but kernels, copies and fills. They are also the slow kernels,
+// if any two of those could run side by side; it then returns such a pair.
 func (o *optimiser) standingApart(g *plan.Graph) (apart []bool, sideBySide []plan.Node) {
 	apart = make([]bool, len(g.Nodes))
 	var slow []int
 	for i, n := range g.Nodes {
-		switch t := n.Task.(type) {
-		case nil, *plan.Copy, *plan.Fill:
-		case *plan.Launch:
-			if o.slow(t) {
-				slow = append(slow, i)
-			}
-		default:
-			apart[i] = true
+		apart[i] = !isDeviceWork(n.Task)
+		if l, isLaunch := n.Task.(*plan.Launch); isLaunch && o.isSlow(l) {
+			slow = append(slow, i)
 		}
 	}
 	sideBySide = firstUnordered(g, slow)
@@ -62,7 +77,16 @@ func (o *optimiser) standingApart(g *plan.Graph) (apart []bool, sideBySide []pla
 	return apart, sideBySide
 }
 
-// firstUnordered returns the first two of some nodes of which the later is not known to follow the one before it, or nil.
+// isDeviceWork reports whether a task is a launch, a copy, a fill or nothing.
+func isDeviceWork(t plan.Task) bool {
+	switch t.(type) {
+	case nil, *plan.Launch, *plan.Copy, *plan.Fill:
+		return true
+	}
+	return false
+}
+
+// firstUnordered returns the first two neighbours in a list of nodes that are not known to be in order, or nil.
 func firstUnordered(g *plan.Graph, nodes []int) []plan.Node {
 	for i := 1; i < len(nodes); i++ {
 		if !g.AllPrecede(nodes[i-1:i], nodes[i:i+1]) {
@@ -72,48 +96,48 @@ func firstUnordered(g *plan.Graph, nodes []int) []plan.Node {
 	return nil
 }
 
-func (o *optimiser) fuse(g *plan.Graph) *plan.Graph {
-	apart, sideBySide := o.standingApart(g)
-	before, after := g.Classes(apart)
-	var (
-		groups  []*group
-		groupOf = make([]*group, len(g.Nodes))
-		latest  = map[*plan.Buffer]*group{} // to use each
-		deps    []*group
-	)
+// findGroups puts each node in a group, and returns the groups so that each comes after those that it follows.
+func (o *optimiser) findGroups(g *plan.Graph, apart []bool) []*group {
+	classes := g.Classes(apart)
+	groupOf := make([]*group, len(g.Nodes))
+	lastUser := map[*plan.Buffer]*group{}
+	var groups, deps []*group
 	for i, n := range g.Nodes {
 		deps = deps[:0]
 		for _, d := range n.Deps {
 			deps = append(deps, groupOf[d])
 		}
-		class := [2]int{before[i], after[i]}
-		joins := fusable(n.Task) && !apart[i]
-		var home *group
-		if joins {
-			home = o.choose(n.Task.(*plan.Launch), class, deps, latest)
+		launch := asFusable(n.Task)
+		mayFuse := launch != nil && !apart[i]
+
+		var chosen *group
+		if mayFuse {
+			chosen = o.chooseGroup(launch, classes[i], deps, lastUser)
 		}
-		if home == nil {
-			home = &group{Node: n, apart: apart[i], class: class}
-			groups = append(groups, home)
-			if joins {
-				home.blend = new(blend)
-			}
+		if chosen == nil {
+			chosen = &group{first: n, standsApart: apart[i], class: classes[i]}
+			groups = append(groups, chosen)
 		}
-		groupOf[i] = home
-		if joins {
-			home.add(plan.Stage{Launch: n.Task.(*plan.Launch), Site: n.Site})
-			plan.OwnUses(n.Task, func(u plan.Use) { latest[u.View.Buffer] = home })
+		groupOf[i] = chosen
+
+		if mayFuse {
+			chosen.addLaunch(plan.Stage{Launch: launch, Site: n.Site})
+			plan.OwnUses(launch, func(u plan.Use) { lastUser[u.View.Buffer] = chosen })
 		}
-		home.follow(deps)
+		chosen.follow(deps)
 		if o.report != nil {
-			home.follows = append(home.follows, slices.Clone(deps))
+			chosen.depsByMember = append(chosen.depsByMember, slices.Clone(deps))
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.level, b.level) })
-	if o.report != nil {
-		grouping{optimiser: o, groups: groups, sideBySide: sideBySide}.explain()
+	return groups
+}
+
+func (g *group) addLaunch(part plan.Stage) {
+	if g.fused == nil {
+		g.fused = new(fusedLaunch)
 	}
-	return o.graphOf(groups)
+	g.fused.add(part)
 }
 
 // follow adds the edges of a new member.
@@ -127,8 +151,10 @@ func (g *group) follow(deps []*group) {
 	}
 }
 
-// levelAfter returns the least level at which a group could hold a member with some edges.
-func (g *group) levelAfter(deps []*group) (level int) {
+// levelAfter returns the least level at which the group could hold a member that follows some groups.
+// If a task must run between the group and that member, this is above the group's level.
+func (g *group) levelAfter(deps []*group) int {
+	level := 0
 	for _, d := range deps {
 		if d != g {
 			level = max(level, d.level+1)
@@ -137,58 +163,68 @@ func (g *group) levelAfter(deps []*group) (level int) {
 	return level
 }
 
-// choose returns the group for a launch to join, or nil. separation.go explains each way in which it can refuse.
-func (o *optimiser) choose(l *plan.Launch, class [2]int, deps []*group, latest map[*plan.Buffer]*group) (best *group) {
-	const maxCandidates = 8
-	candidates := slices.Clone(deps[max(0, len(deps)-maxCandidates):])
-	for _, a := range l.Args {
-		if a.View != nil && latest[a.View.Buffer] != nil && !slices.Contains(candidates, latest[a.View.Buffer]) {
-			candidates = append(candidates, latest[a.View.Buffer])
-		}
-	}
-	most := -1
-	for _, g := range candidates {
-		if g.blend == nil || g.class != class || l.Range != g.parts[0].Range {
+// chooseGroup returns the best group for a launch to join, or nil. The launch has a class, and follows deps.
+// fuseexplain.go has words for each way in which this can refuse.
+func (o *optimiser) chooseGroup(l *plan.Launch, class plan.Class, deps []*group, lastUser map[*plan.Buffer]*group) *group {
+	var best *group
+	bestShared := -1
+	for _, g := range candidateGroups(l, deps, lastUser) {
+		if g.fused == nil || g.class != class || g.fused.indices() != l.Range {
 			continue
 		}
-		level, shared := g.levelAfter(deps), g.shares(l)
-		betterSideBySide := !slices.Contains(deps, g) && (level != g.level || shared == 0)
+		level := g.levelAfter(deps)
+		shared := g.fused.sharedBytes(l)
+
+		// A group that others follow cannot rise, or they would have to, and there could be a cycle.
 		delaysOthers := level > g.level && g.followed
-		savesNothing := shared == 0 && l.Range.Size() > o.Optimiser.FillingIndices
-		if betterSideBySide || delaysOthers || savesNothing || shared <= most {
+		// A launch that does not follow the group joins it only to share memory, and only if neither then waits longer.
+		betterSideBySide := !slices.Contains(deps, g) && (level != g.level || shared == 0)
+		// Beside a launch that fills the device, the cost of launching is nothing.
+		savesNothing := shared == 0 && o.fillsDevice(l)
+		if delaysOthers || betterSideBySide || savesNothing || shared <= bestShared {
 			continue
 		}
-		if !g.clashesWith(l) && g.fits(l, o.Target) {
+		if g.fused.keepsOrderWith(l) && g.fused.hasRoomFor(l, o.target) {
 			best = g
-			most = shared
+			bestShared = shared
 		}
 	}
 	return best
 }
 
-// clashesWith reports whether some index of l could see an access out of order, if l ran within the blend.
-func (b *blend) clashesWith(l *plan.Launch) (found bool) {
-	plan.OwnUses(l, func(later plan.Use) {
-		found = found || slices.ContainsFunc(b.uses, func(earlier plan.Use) bool { return clashes(earlier, later, l.Range.Rank) })
-	})
-	return found
+// candidateGroups returns the groups that are worth trying for a launch: the last few
+// that it follows, and the last to use each of its arrays.
+func candidateGroups(l *plan.Launch, deps []*group, lastUser map[*plan.Buffer]*group) []*group {
+	const maxDeps = 8
+	candidates := slices.Clone(deps[max(0, len(deps)-maxDeps):])
+	for _, a := range l.Args {
+		if a.View == nil {
+			continue
+		}
+		if g := lastUser[a.View.Buffer]; g != nil && !slices.Contains(candidates, g) {
+			candidates = append(candidates, g)
+		}
+	}
+	return candidates
 }
 
-func (o *optimiser) graphOf(groups []*group) *plan.Graph {
+// graphOfGroups returns the graph that has a node for each group, or a chain if its launches could not be fused after all.
+func (o *optimiser) graphOfGroups(groups []*group) *plan.Graph {
 	out := &plan.Graph{Nodes: make([]plan.Node, 0, len(groups))}
 	for _, g := range groups {
 		deps := make([]int, len(g.deps))
 		for i, d := range g.deps {
 			deps[i] = d.position
 		}
-		slices.Sort(deps)
-		g.Deps = slices.Compact(deps)
-		if g.blend == nil {
-			out.Nodes = append(out.Nodes, g.Node)
+		deps = plan.SortedSet(deps)
+		if g.fused == nil {
+			out.Nodes = append(out.Nodes, plan.Node{Task: g.first.Task, Deps: deps, Site: g.first.Site})
 		} else {
-			for _, s := range o.launches(g.blend) {
-				out.Nodes = append(out.Nodes, plan.Node{Task: s.Launch, Deps: g.Deps, Site: s.Site})
-				g.Deps = []int{len(out.Nodes) - 1}
+			for i, s := range o.launchesOf(g.fused) {
+				if i > 0 {
+					deps = []int{len(out.Nodes) - 1}
+				}
+				out.Nodes = append(out.Nodes, plan.Node{Task: s.Launch, Deps: deps, Site: s.Site})
 			}
 		}
 		g.position = len(out.Nodes) - 1

@@ -1,9 +1,10 @@
 package optimise
 
+// This file collects the lines that Exec.Explain returns.
+
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,19 +25,23 @@ const (
 )
 
 // A Report says in words what the optimiser did, and what kept it from doing more.
+// The optimiser may write to a nil Report, which keeps nothing.
 type Report struct {
 	lines []string
-	has   map[string]bool
+	has   map[string]bool // each of the lines
 	names map[*plan.Buffer]string
 }
 
+// start prepares the report for a graph.
 func (r *Report) start(g *plan.Graph) {
-	if r != nil {
-		r.has, r.names = map[string]bool{}, plan.Names(g)
+	if r == nil {
+		return
 	}
+	r.has = map[string]bool{}
+	r.names = plan.Names(g)
 }
 
-// name returns that of an array, if anyone will read it.
+// name returns the name of an array.
 func (r *Report) name(b *plan.Buffer) string {
 	if r == nil {
 		return ""
@@ -44,13 +49,14 @@ func (r *Report) name(b *plan.Buffer) string {
 	return cmp.Or(r.names[b], b.Name())
 }
 
-// alias gives a buffer that the optimiser has added the name of the array that it holds.
-func (r *Report) alias(added, array *plan.Buffer) {
+// nameLike gives a buffer that the optimiser has added the name of the array that it holds.
+func (r *Report) nameLike(added, array *plan.Buffer) {
 	if r != nil {
 		r.names[added] = r.name(array)
 	}
 }
 
+// len returns the number of lines so far.
 func (r *Report) len() int {
 	if r == nil {
 		return 0
@@ -69,14 +75,15 @@ func (r *Report) truncate(lines int) {
 	r.lines = r.lines[:lines]
 }
 
-func (o *optimiser) note(outcome Outcome, format string, args ...any) {
-	r := o.report
+// note adds a line, unless the report has it already.
+func (r *Report) note(outcome Outcome, format string, args ...any) {
 	if r == nil {
 		return
 	}
 	line := string(outcome) + ": " + printable(fmt.Sprintf(format, args...))
 	if !r.has[line] {
-		r.has[line], r.lines = true, append(r.lines, line)
+		r.has[line] = true
+		r.lines = append(r.lines, line)
 	}
 }
 
@@ -87,7 +94,7 @@ func (r *Report) String() string {
 	return strings.Join(r.lines, "\n") + "\n"
 }
 
-// A title names the task of a node, when it is printed.
+// A title is a node that prints as its task and its line. Making one formats nothing.
 type title plan.Node
 
 func (t title) String() string { return fmt.Sprintf("%s at %v", plan.Title(t.Task), t.Site) }
@@ -108,20 +115,20 @@ func printable(text string) string {
 	return shown.String()
 }
 
-// nameOf joins the names of launches, counting those that repeat.
-func nameOf(stages []plan.Stage) string {
+// fusedName joins the names of launches and counts those that repeat, as in scale+add×3.
+func fusedName(parts []plan.Stage) string {
 	var names []string
-	for len(stages) > 0 {
-		first := stages[0].Code
-		n := slices.IndexFunc(stages, func(s plan.Stage) bool { return s.Code != first })
-		if n < 0 {
-			n = len(stages)
+	for len(parts) > 0 {
+		repeats := 1
+		for repeats < len(parts) && parts[repeats].Code == parts[0].Code {
+			repeats++
 		}
-		names = append(names, first.IR.Name)
-		stages = stages[n:]
-		if n > 1 {
-			names[len(names)-1] += fmt.Sprint("×", n)
+		name := parts[0].Code.IR.Name
+		if repeats > 1 {
+			name += fmt.Sprint("×", repeats)
 		}
+		names = append(names, name)
+		parts = parts[repeats:]
 	}
 	return strings.Join(names, "+")
 }

@@ -1,13 +1,24 @@
 package optimise
 
-// This file chooses the scalars of a persistent loop: the single elements that each block
-// keeps a copy of. A block loads its copies when the kernel starts. If any stage may write
-// one, the first block stores it when the kernel returns, whether it has changed or not.
-// Other work therefore neither sees nor affects a scalar in between.
+// This file chooses the scalars of a persistent loop: the single elements that each block keeps a copy of.
+//
+// In memory, the total of sum(x, total); halve(total); scale(x, total) takes two barriers: one block
+// must halve it after all have summed, and before any scales. If every block has a copy and halves
+// that, one barrier is enough.
+//
+// A block loads its copies when the kernel starts. If any stage may write one, the first block
+// stores it when the kernel returns, whether it has changed or not. Other work therefore
+// neither sees nor affects a scalar in between. An element can be a scalar if
+//
+//   - every stage that uses any of its bytes uses just that element, and could be given a copy ([optimiser.acceptsCopy]);
+//   - it is at the same address in every phase;
+//   - storing it cannot undo a write by other work ([canStoreBack]); and
+//   - every block can repeat each stage that writes it ([canReplicate]).
 //
 // Any other element stays in memory, which is always right, and costs barriers.
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -15,113 +26,140 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// scalars returns the elements that the blocks of a loop can keep copies of.
-func (o *optimiser) scalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
-	candidates := []*plan.View{cond}
-	var inMemory []*plan.View
-	for at, s := range slices.Concat(phases...) {
-		compares := comparesAddresses(s.Launch)
-		for i, a := range s.Args {
-			switch {
-			case a.View == nil, s.Code.Accesses[i] == 0 && !compares:
-			case plan.Rotates(phases, at%len(phases[0]), i), !o.servedByCopy(s.Launch, i, compares):
-				inMemory = append(inMemory, a.View)
-			default:
-				candidates = append(candidates, a.View)
+// chooseScalars returns the elements that the blocks of a loop can keep copies of.
+func (o *optimiser) chooseScalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
+	candidates, inMemory := o.sortArguments(phases, cond)
+	var scalars []*plan.View
+	for _, v := range candidates {
+		if slices.ContainsFunc(scalars, v.SameElement) {
+			continue
+		}
+		overlapsInPart := func(w *plan.View) bool { return v.Overlaps(w) && !v.SameElement(w) }
+		if slices.ContainsFunc(inMemory, v.Overlaps) || slices.ContainsFunc(candidates, overlapsInPart) {
+			continue
+		}
+		// Each pass is sure to read the condition, so that can always be stored back.
+		if v.SameElement(cond) || canStoreBack(phases[0], v) {
+			scalars = append(scalars, v)
+		}
+	}
+	return withoutUnreplicable(phases, scalars)
+}
+
+// sortArguments returns the condition and the arguments of stages that could be copies, and the arguments that could not.
+func (o *optimiser) sortArguments(phases [][]plan.Stage, cond *plan.View) (candidates, inMemory []*plan.View) {
+	candidates = []*plan.View{cond}
+	for _, stages := range phases {
+		for number, stage := range stages {
+			seesAddresses := comparesAddresses(stage.Launch)
+			for param, a := range stage.Args {
+				if a.View == nil || stage.Code.Accesses[param] == 0 && !seesAddresses {
+					continue
+				}
+				if !plan.Rotates(phases, number, param) && o.acceptsCopy(stage.Launch, param, seesAddresses) {
+					candidates = append(candidates, a.View)
+				} else {
+					inMemory = append(inMemory, a.View)
+				}
 			}
 		}
 	}
-	var found []*plan.View
-	for _, v := range candidates {
-		straddles := func(w *plan.View) bool { return v.Overlaps(w) && !v.SameElement(w) }
-		if slices.ContainsFunc(found, v.SameElement) || slices.ContainsFunc(inMemory, v.Overlaps) || slices.ContainsFunc(candidates, straddles) {
-			continue
-		}
-		if v.SameElement(cond) || canStoreBack(phases[0], v) { // each pass reads the condition
-			found = append(found, v)
-		}
-	}
-	return withoutUnrepeatable(phases, found)
+	return candidates, inMemory
 }
 
-// servedByCopy reports whether a launch could be given a block's copy of an argument.
-func (o *optimiser) servedByCopy(l *plan.Launch, param int, comparesAddresses bool) bool {
+// acceptsCopy reports whether a launch could be given a block's copy of an argument.
+func (o *optimiser) acceptsCopy(l *plan.Launch, param int, seesAddresses bool) bool {
 	p := &l.Code.IR.Params[param]
 	switch {
-	case l.Args[param].View.Elem > o.Persistence.MaxScalarBytes:
+	case l.Args[param].View.Elem > o.target.Persistence.MaxScalarBytes:
 		return false
 	case p.Role == ir.Reduction:
 		return true
-	case p.Rank > 0, comparesAddresses, analysis.AccessesAtomically(l.Code.IR, param):
+	case p.Rank > 0, seesAddresses, analysis.AccessesAtomically(l.Code.IR, param):
 		return false
 	}
 	// Every block can repeat a launch that runs once, but each has only some of the indices of another.
-	return l.Range.Rank == 0 || l.Code.Accesses[param] == ir.Reads
+	return runsOnce(l) || l.Code.Accesses[param] == ir.Reads
 }
 
 // canStoreBack reports whether storing a copy of an element cannot undo a write by other work.
 // Either no stage writes it, so that it is not stored, or each pass is sure to use all of
 // it, so that other work may not write it. A flag that is set only on some condition fails both.
-func canStoreBack(stages []plan.Stage, v *plan.View) bool {
+func canStoreBack(stages []plan.Stage, element *plan.View) bool {
 	written := false
-	for _, s := range stages {
-		for i, a := range s.Args {
-			if a.View == nil || !a.View.SameElement(v) {
+	for _, stage := range stages {
+		for param, a := range stage.Args {
+			if a.View == nil || !a.View.SameElement(element) {
 				continue
 			}
-			if surelyUses(s.Launch, i) {
+			if surelyUses(stage.Launch, param) {
 				return true
 			}
-			written = written || s.Code.Accesses[i]&ir.Writes != 0
+			written = written || stage.Code.Accesses[param]&ir.Writes != 0
 		}
 	}
 	return !written
 }
 
-// surelyUses reports whether a launch always reads or writes all of an argument's element.
-// The argument must have only one, or only one for each index.
-func surelyUses(l *plan.Launch, param int) bool {
-	if l.Code.IR.Params[param].Role == ir.Reduction || l.Code.Patterns()[param]&analysis.Total != 0 {
-		return true
-	}
-	return slices.ContainsFunc(analysis.Footprint(l.Code.IR, l.Facts(nil)), func(t analysis.Touch) bool { return t.Param == param && t.Certain })
-}
-
-// withoutUnrepeatable drops the scalars that are written by a launch that must run only once,
-// as every block would have to repeat it to keep its copies up to date. Each scalar
-// that goes back to memory can make more launches unrepeatable.
-func withoutUnrepeatable(phases [][]plan.Stage, scalars []*plan.View) []*plan.View {
-	for before := -1; len(scalars) != before; {
-		before = len(scalars)
-		for _, s := range slices.Concat(phases...) {
-			if s.Range.Rank > 0 || repeatable(s.Launch, scalars) {
+// withoutUnreplicable drops the scalars that are written by a launch which only one block may run,
+// as every block would have to run it to keep its copies up to date. Each scalar that goes back
+// to memory can make that true of more launches, so it goes on until nothing changes.
+func withoutUnreplicable(phases [][]plan.Stage, scalars []*plan.View) []*plan.View {
+	stages := slices.Concat(phases...)
+	for {
+		before := len(scalars)
+		for _, stage := range stages {
+			if !runsOnce(stage.Launch) || canReplicate(stage.Launch, scalars) {
 				continue
 			}
-			plan.OwnUses(s.Launch, func(u plan.Use) {
-				if u.Access&ir.Writes != 0 {
+			plan.OwnUses(stage.Launch, func(u plan.Use) {
+				if u.Writes() {
 					scalars = slices.DeleteFunc(scalars, u.View.SameElement)
 				}
 			})
 		}
+		if len(scalars) == before {
+			return scalars
+		}
 	}
-	return scalars
 }
 
-// repeatable reports whether all blocks get the same result from a launch that runs once.
+// canReplicate reports whether all blocks get the same result from a launch that runs once.
 // They do not if it has atomics, or reads memory that the first block's run of it writes.
-func repeatable(l *plan.Launch, scalars []*plan.View) bool {
+func canReplicate(l *plan.Launch, scalars []*plan.View) bool {
 	var read, written []*plan.View
 	plan.OwnUses(l, func(u plan.Use) {
 		if slices.ContainsFunc(scalars, u.View.SameElement) {
 			return
 		}
-		if u.Access&ir.Reads != 0 {
+		if u.Reads() {
 			read = append(read, u.View)
 		}
-		if u.Access&ir.Writes != 0 {
+		if u.Writes() {
 			written = append(written, u.View)
 		}
 	})
-	updates := slices.ContainsFunc(written, func(v *plan.View) bool { return slices.ContainsFunc(read, v.Overlaps) })
-	return !updates && l.Code.IR.Count(ir.Atomic) == 0
+	for _, v := range written {
+		if slices.ContainsFunc(read, v.Overlaps) {
+			return false
+		}
+	}
+	return l.Code.IR.Count(ir.Atomic) == 0
+}
+
+// checkReductionsAreScalars returns an error if a stage reduces into memory, which no barrier could complete.
+// It names the last such reduction of the first such stage.
+func checkReductionsAreScalars(p *plan.Persistent) (err error) {
+	for _, stage := range p.Phases[0] {
+		plan.OwnUses(stage.Launch, func(u plan.Use) {
+			if u.Reduces && p.Scalar(u.View) < 0 {
+				err = fmt.Errorf("argument %s of %s is a reduction, and the blocks cannot each keep a copy of its target; "+
+					"give it an array of its own, which other kernels only read, through a pointer", u.Param(), u.Kernel())
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,6 +1,12 @@
 package devicetest
 
-import "github.com/braid-gpu/braid/internal/compile/passes"
+import (
+	"github.com/braid-gpu/braid/internal/compile/passes"
+	"github.com/braid-gpu/braid/internal/plan/optimise"
+)
 
 // Every test that uses a device also checks the output of each of the compiler's passes.
-func init() { passes.VerifyAfterEachPass() }
+func init() {
+	passes.VerifyAfterEachPass()
+	optimise.VerifyAfterEachPass(true)
+}

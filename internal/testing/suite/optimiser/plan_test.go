@@ -70,6 +70,8 @@ func TestALoopFollowsTheCopyOfItsCondition(t *testing.T) {
 
 // BenchmarkPlanning shows how the optimiser's time for a task grows with the size of a loop's body.
 func BenchmarkPlanning(b *testing.B) {
+	wasVerifying := optimise.VerifyAfterEachPass(false)
+	defer optimise.VerifyAfterEachPass(wasVerifying)
 	x, y := braid.Temp[int](1000), braid.Temp[int](1000)
 	for _, shape := range []struct {
 		name string

@@ -44,7 +44,7 @@ func (g *Graph) OutsideChains(length int) (outside []int) {
 		}
 	}
 
-	after := make([]int, len(g.Nodes)) // and on a path from it
+	after := make([]int, len(g.Nodes)) // the most kernels on a path from each node
 	for i, n := range slices.Backward(g.Nodes) {
 		if n.Task != nil && before[i]+own[i]+after[i] < length {
 			outside = append(outside, i)

@@ -8,12 +8,9 @@ import "github.com/braid-gpu/braid/internal/compile/ir"
 // TransferOf returns a transfer of v, a view of a whole array's elements in a slice, that
 // touches only some boxes of the slice. They are disjoint, not empty, and within v.
 func TransferOf(v *View, whole []byte, boxes []Box, download bool) *Transfer {
-	end := v.Offset + v.Elem
-	for dim := range v.Rank {
-		end += (v.Extents[dim] - 1) * v.Strides[dim]
-	}
-	t := &Transfer{View: v, Slice: whole[v.Offset:end], Download: download}
-	if isAll := len(boxes) == 1 && boxes[0].Size() == v.Len(); !isAll || !v.Contiguous() {
+	t := &Transfer{View: v, Slice: whole[v.Offset : v.Offset+v.Span()], Download: download}
+	coversView := len(boxes) == 1 && boxes[0].Size() == v.Len()
+	if !coversView || !v.Contiguous() {
 		t.Only = boxes
 	}
 	return t
@@ -21,7 +18,8 @@ func TransferOf(v *View, whole []byte, boxes []Box, download bool) *Transfer {
 
 // EachRow visits each row of the boxes in t.Only, in the slice and in a packed copy of the view.
 func (t *Transfer) EachRow(packed []byte, visit func(inSlice, inPacked []byte)) {
-	origin, packedStrides := t.View.Bounds().Lo, t.View.Packed(nil).Strides
+	origin := t.View.Bounds().Lo
+	packedStrides := t.View.Packed(nil).Strides
 	last := t.View.Rank - 1
 	for _, box := range t.Only {
 		rowBytes := box.Extent(last) * t.View.Elem

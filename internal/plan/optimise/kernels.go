@@ -1,0 +1,69 @@
+package optimise
+
+// This file holds what several passes ask about launches and their uses.
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// canShareKernel reports whether a launch may be part of a larger kernel. One that takes a
+// kernel.Thread chooses its own blocks, and the lines of one that prints must keep their order.
+func canShareKernel(l *plan.Launch) bool { return !l.Code.IR.Threaded && !l.Code.Prints }
+
+// asFusable returns a task as a launch that can share a kernel and has some work, or else nil.
+func asFusable(t plan.Task) *plan.Launch {
+	l, isLaunch := t.(*plan.Launch)
+	if isLaunch && canShareKernel(l) && l.Range.Size() > 0 {
+		return l
+	}
+	return nil
+}
+
+// runsOnce reports whether a launch is of a kernel that takes no indices.
+func runsOnce(l *plan.Launch) bool { return l.Range.Rank == 0 }
+
+// isSlow reports whether a launch may take long while it leaves most of the device to others.
+func (o *optimiser) isSlow(l *plan.Launch) bool {
+	return l.Code.IR.Threaded || l.Code.Loops && l.Range.Size() < o.target.Optimiser.SlowBelowIndices
+}
+
+// fillsDevice reports whether a launch has more indices than it takes to keep the device busy.
+func (o *optimiser) fillsDevice(l *plan.Launch) bool {
+	return l.Range.Size() > o.target.Optimiser.FillingIndices
+}
+
+// comparesAddresses reports whether a launch can tell where its arrays are, even those that it does not access.
+func comparesAddresses(l *plan.Launch) bool { return l.Code.IR.Count(ir.Address) > 0 }
+
+// surelyUses reports whether a launch always reads or writes all of an argument's element.
+// The argument must have only one, or only one for each index.
+func surelyUses(l *plan.Launch, param int) bool {
+	if l.Code.IR.Params[param].Role == ir.Reduction || l.Code.Patterns()[param]&analysis.Total != 0 {
+		return true
+	}
+	footprint := analysis.Footprint(l.Code.IR, l.Facts(nil))
+	return slices.ContainsFunc(footprint, func(t analysis.Touch) bool { return t.Param == param && t.Certain })
+}
+
+// conflict reports whether two uses may access the same memory, and at least one writes it.
+func conflict(u, v plan.Use) bool {
+	bothAccess := u.Access != 0 && v.Access != 0
+	return bothAccess && (u.Writes() || v.Writes()) && u.View.Overlaps(v.View)
+}
+
+// kernelKey identifies a new kernel of some kind by the codes that it is made of.
+func kernelKey(kind string, stages []plan.Stage) string {
+	return string(appendCodeIDs([]byte(kind), stages))
+}
+
+func appendCodeIDs(key []byte, stages []plan.Stage) []byte {
+	for _, s := range stages {
+		key = binary.LittleEndian.AppendUint64(key, uint64(s.Code.ID))
+	}
+	return key
+}

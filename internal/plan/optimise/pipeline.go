@@ -1,0 +1,91 @@
+package optimise
+
+// This file lists the passes. There is a list for a graph and a list for a loop, and each
+// calls the other: the first pass of a graph optimises its loops, and a loop's body is a graph.
+// So the innermost bodies are finished first. The lists are functions because Go allows
+// no such cycle between variables.
+
+import "github.com/braid-gpu/braid/internal/plan"
+
+// graphPasses lists the passes of the outermost graph, of a branch's case, and of a loop's body.
+func graphPasses() [4]graphPass {
+	return [...]graphPass{
+		// A loop may turn into several nodes, so loops come before anything that looks at edges.
+		{"loops and branches", (*optimiser).optimiseBodies},
+		// Fusion looks at direct edges only, and an empty node would hide two kernels from each other.
+		{"remove joins", (*optimiser).removeJoins},
+		{"fuse", (*optimiser).fuse},
+		// Folding is last, since a folded kernel can be neither fused nor a stage of a persistent loop.
+		// A loop's body stops before it, and is folded by the loop's own list.
+		{"fold", (*optimiser).fold},
+	}
+}
+
+// loopPasses lists the passes of a loop.
+func loopPasses() [6]loopPass {
+	return [...]loopPass{
+		// Rotation is first, since fusion would hide a kernel that only copies, and the
+		// kernels on either side of a copy may fuse once it has gone. It gives the loop a body for each phase.
+		{"rotate", (*optimiser).rotate},
+		// Every graph pass but folding. Fewer kernels make fewer stages, and fewer barriers between them.
+		{"fuse bodies", (*optimiser).fuseBodies},
+		{"persist", (*optimiser).persist},
+		// Only here is it known whether the loop needs a branch to choose its phase, which small copies do not repay.
+		{"undo cheap rotation", (*optimiser).undoCheapRotation},
+		// Folding is for a loop that has not become persistent, where each launch still costs.
+		{"fold bodies", (*optimiser).foldBodies},
+		// This joins the bodies into one loop again, with what must come before and after it.
+		{"assemble", (*optimiser).assemble},
+	}
+}
+
+// A graphPass returns a graph that does what g does, and leaves g as it is.
+type graphPass struct {
+	name string
+	run  func(o *optimiser, g *plan.Graph, at place) *plan.Graph
+}
+
+// A loopPass takes a draft a step further.
+type loopPass struct {
+	name string
+	run  func(o *optimiser, loop *loopDraft)
+}
+
+// A place is where a graph lies in a plan, as far as that matters to passes.
+type place struct {
+	// repeated is set if the graph runs often enough to repay compiling new kernels for it.
+	repeated bool
+	// isDeviceLoopBody is set if the graph is the body of a loop that the device steers alone.
+	isDeviceLoopBody bool
+	// forms is how many forms of the graph there are, since each loop around it has one for each phase.
+	forms int
+}
+
+// optimiseGraph runs all the graph passes.
+func (o *optimiser) optimiseGraph(g *plan.Graph, at place) *plan.Graph {
+	passes := graphPasses()
+	return o.runGraphPasses(passes[:], g, at)
+}
+
+// optimiseUpToFolding runs all the graph passes but the last.
+func (o *optimiser) optimiseUpToFolding(g *plan.Graph, at place) *plan.Graph {
+	passes := graphPasses()
+	return o.runGraphPasses(passes[:len(passes)-1], g, at)
+}
+
+func (o *optimiser) runGraphPasses(passes []graphPass, g *plan.Graph, at place) *plan.Graph {
+	for _, pass := range passes {
+		g = pass.run(o, g, at)
+		o.verifier.checkGraph(pass.name, g)
+	}
+	return g
+}
+
+// optimiseLoop runs the loop passes, and returns the graph that takes the loop's place.
+func (o *optimiser) optimiseLoop(loop *loopDraft) *plan.Graph {
+	for _, pass := range loopPasses() {
+		pass.run(o, loop)
+		o.verifier.checkLoop(pass.name, loop)
+	}
+	return loop.result
+}

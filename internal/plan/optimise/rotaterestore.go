@@ -1,0 +1,114 @@
+package optimise
+
+// This file writes what comes before and after a loop whose buffers rotate, so that every
+// array ends with the right contents at its own address. For repeat { next = f(a); a = next }:
+//
+//	repeat { phase 0: B = f(A)
+//	         phase 1: A = f(B) }
+//	switch the next phase {
+//	case 0: B = A             // a is in its own buffer, and next is stale
+//	case 1: A = B; B = A      // a goes back first
+//	}
+//
+// Besides temporaries, it writes only the interiors and the written part of a border.
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// around returns the graph that takes the place of the original loop.
+func (r *rotation) around(phased *phasedLoop) *plan.Graph {
+	restore := &plan.Branch{Selector: phased.phase}
+	for _, end := range r.phases {
+		restore.Cases = append(restore.Cases, plan.Infer(r.restoreFrom(end), r.site))
+	}
+	loop := *phased.loop
+	loop.TestFirst = false
+	g := plan.Infer(plan.Seq{r.prepareBuffers(), phased.start, &loop, restore}, r.site)
+	if !phased.loop.TestFirst {
+		return g
+	}
+	// A loop that runs no pass must touch nothing, so its first test goes around all of that.
+	nothing := new(plan.Graph)
+	return graphOfOne(&plan.Branch{Selector: loop.Cond, Boolean: true, Cases: []*plan.Graph{nothing, g}}, r.site)
+}
+
+// prepareBuffers returns the tasks that give each buffer what the first pass expects of it.
+func (r *rotation) prepareBuffers() plan.Seq {
+	var tasks plan.Seq
+	for _, a := range r.arrays {
+		if a.holdsOthersBorder() {
+			tasks = append(tasks, copyElements(a.first, a.bordered.buffer, a.bordered.border))
+		}
+		if a.needsStandIn() && !r.isStaleBetweenPasses(a) {
+			tasks = append(tasks, copyBox(a.first, a.buffer, a.interior))
+		}
+	}
+	return tasks
+}
+
+// isStaleBetweenPasses reports whether an array's interior is not kept from one pass to the next.
+func (r *rotation) isStaleBetweenPasses(a *rotatedArray) bool {
+	return slices.ContainsFunc(r.swaps, func(s swap) bool { return s.src == a.buffer && s.leavesSourceStale() })
+}
+
+// restoreFrom returns the tasks that put each array in its own buffer, after a loop that ends in some arrangement.
+func (r *rotation) restoreFrom(end arrangement) plan.Seq {
+	return slices.Concat(r.restoreUnobstructed(end), r.restoreDisplaced(end), r.restoreStaleSources())
+}
+
+// restoreUnobstructed returns the copies that overwrite nothing of another array's: those
+// of borders, and of the arrays whose own buffers stayed out of the cycle.
+func (r *rotation) restoreUnobstructed(end arrangement) plan.Seq {
+	var tasks plan.Seq
+	for _, a := range r.arrays {
+		if end[a.buffer] != a.buffer {
+			tasks = append(tasks, copyElements(a.buffer, end[a.buffer], a.writtenBorder))
+		}
+		if a.needsStandIn() && !r.isStaleBetweenPasses(a) {
+			tasks = append(tasks, copyBox(a.buffer, end[a.buffer], a.interior))
+		}
+	}
+	return tasks
+}
+
+// restoreDisplaced returns the tasks for the arrays whose own buffers are occupied by others. Each
+// changes places with the occupant, or just overwrites it if that is no longer needed there.
+func (r *rotation) restoreDisplaced(end arrangement) plan.Seq {
+	// An array with a stand-in has been copied out by now, and a stale one is restored last.
+	needsNoMoving := func(a *rotatedArray) bool { return a.needsStandIn() || r.isStaleBetweenPasses(a) }
+
+	var tasks plan.Seq
+	now := maps.Clone(end)
+	for _, a := range r.arrays {
+		current := now[a.buffer]
+		if current == a.buffer || needsNoMoving(a) {
+			continue
+		}
+		occupies := func(other *rotatedArray) bool { return now[other.buffer] == a.buffer }
+		occupant := r.arrays[slices.IndexFunc(r.arrays, occupies)]
+		if needsNoMoving(occupant) {
+			tasks = append(tasks, copyBox(a.buffer, current, a.interior))
+		} else {
+			tasks = append(tasks, plan.Exchange(a.buffer.Part(a.interior), current.Part(a.interior)))
+		}
+		now[a.buffer] = a.buffer
+		now[occupant.buffer] = current
+	}
+	return tasks
+}
+
+// restoreStaleSources returns the copies that give each stale source the elements of its
+// destination, as the original loop would have left the two alike.
+func (r *rotation) restoreStaleSources() plan.Seq {
+	var tasks plan.Seq
+	for _, s := range r.swaps {
+		if r.needsRestoring(s) {
+			tasks = append(tasks, copyBox(s.src, s.dst, s.interior))
+		}
+	}
+	return tasks
+}

@@ -1,0 +1,71 @@
+package optimise
+
+// This file adds up the size of a kernel that is made of others, to keep it within limits.
+
+import (
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
+)
+
+// A kernelSize is how much a kernel has of each thing that it can have too much of.
+type kernelSize struct {
+	params     int // that are passed
+	words      int // of 8 bytes, in the argument that a launch passes; an estimate from above
+	weight     int // about the number of instructions
+	valueBytes int // of the structs and arrays that are passed by value
+	localBytes int // of local arrays
+	fields     int // the numbers in all its reductions
+}
+
+// addCode counts a launch without its parameters, which it may share with others.
+func (s *kernelSize) addCode(l *plan.Launch) {
+	s.weight += l.Code.Weight
+	s.words++
+	for _, local := range l.Code.IR.Params[len(l.Args):] {
+		s.localBytes += plan.PaddedBytes(local)
+	}
+}
+
+func (s *kernelSize) addParam(p *ir.Param) {
+	s.params++
+	s.words += 1 + 2*p.Rank // an address or a value, and an extent and a stride for each dimension
+	switch p.Role {
+	case ir.Scalar:
+		s.valueBytes += plan.PaddedBytes(*p)
+		s.words += p.Bytes / 8
+	case ir.Reduction:
+		s.fields += max(1, len(p.Fields))
+	}
+}
+
+// sizeOfStages returns the size of a folded or persistent kernel. Each stage has its own range and parameters.
+func sizeOfStages(stages []plan.Stage) kernelSize {
+	const wordsPerRange = 4*ir.MaxRank + 2
+	var size kernelSize
+	for _, stage := range stages {
+		size.addCode(stage.Launch)
+		size.words += wordsPerRange + len(stage.Parts)
+		for i := range stage.Args {
+			size.addParam(&stage.Code.IR.Params[i])
+		}
+	}
+	return size
+}
+
+// canLaunch reports whether a device can launch a kernel of this size. A GPU sets aside
+// the sum of the local memory for every thread that it can hold.
+func (s kernelSize) canLaunch(t *target.Target) bool {
+	return s.words <= t.Optimiser.MaxArgumentWords && s.localBytes <= ir.MaxLocalBytes
+}
+
+// fitsFused reports whether a fused kernel may have this size. It must keep to the limits on any kernel of a user's.
+func (s kernelSize) fitsFused(t *target.Target) bool {
+	isValid := s.params <= ir.MaxParams && s.valueBytes <= ir.MaxValueBytes && s.fields <= ir.MaxFields
+	return isValid && s.weight <= t.Fusion.MaxWeight && s.canLaunch(t)
+}
+
+// fitsPersistent reports whether the kernel of a persistent loop may have this size.
+func (s kernelSize) fitsPersistent(t *target.Target) bool {
+	return s.weight <= t.Persistence.MaxWeight && s.fields <= t.Persistence.MaxFields && s.canLaunch(t)
+}
