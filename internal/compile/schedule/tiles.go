@@ -132,6 +132,7 @@ func (s *stageWriter) batchOneByOne(first positions, end *region.Label) {
 	counter := s.newVar(s.constant(t, 0))
 	s.rolledLoop(func(*region.Label) {
 		member := s.Get(counter)
+		s.breakUnless(s.less(member, s.constant(t, s.Shape.Batch.Size())), end)
 		vector := s.constant(t, s.Shape.Batch.Vector)
 		inGroup := s.Op(ir.Rem, t, member, vector)
 		group := s.Op(ir.Div, t, member, vector)
@@ -143,10 +144,7 @@ func (s *stageWriter) batchOneByOne(first positions, end *region.Label) {
 			s.setIndex(position, next)
 			s.body(s.Kernel, nil, next)
 		})
-
-		member = s.plus(member, 1)
-		s.Set(counter, member)
-		s.breakUnless(s.less(member, s.constant(t, s.Shape.Batch.Size())), end)
+		s.Set(counter, s.plus(member, 1))
 	})
 }
 
