@@ -59,8 +59,6 @@ func GPU(p Properties, c Capabilities) Target {
 		Indices: 4,
 		// A larger kernel is bound by arithmetic, and batches would only cost registers.
 		MaxJammedValues: 200,
-		// No instruction takes more.
-		MaxVector: 4,
 	}
 
 	t.Thread = Thread{

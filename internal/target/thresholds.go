@@ -132,8 +132,6 @@ type Batch struct {
 	Indices int
 	// MaxJammedValues is the most instructions in a kernel that gets batches.
 	MaxJammedValues int
-	// MaxVector is the most scalars in one load or store.
-	MaxVector int
 }
 
 // Thread says how often the code of a GPU's thread looks up from its work.

@@ -101,9 +101,9 @@ const (
 	Return // ends the work; the arguments are the results of a function, and a kernel has none
 	Panic  // is a fault at Pos with the message Text
 
-	// Guard ends the thread's work if its stream has failed. Its arguments are loads that must not
+	// SkipIfFailed ends the thread's work if its stream has failed. Its arguments are loads that must not
 	// wait for that to be known. The schedule stage adds it to a kernel, and then replaces it.
-	Guard
+	SkipIfFailed
 
 	// The rest are for scheduled kernels alone; see thread.go. An operand called
 	// lanes is a U32 with a bit for each lane that takes part. Each of those

@@ -113,7 +113,7 @@ var ops = [numOps]opInfo{
 	Return: {name: "return", result: noResult, args: variadic, flags: terminator},
 	Panic:  {name: "panic", result: noResult, flags: hasText | terminator | beforeSchedule},
 
-	Guard: {name: "guard", result: noResult, args: variadic, flags: beforeSchedule | neverGenerated},
+	SkipIfFailed: {name: "skipiffailed", result: noResult, args: variadic, flags: beforeSchedule | neverGenerated},
 
 	Builtin:    {name: "builtin", result: 1 << U32, flags: hasImm | afterSchedule},
 	Clock:      {name: "clock", result: 1 << U32, flags: hasEffect | afterSchedule},

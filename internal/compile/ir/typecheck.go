@@ -37,7 +37,7 @@ func (k *Kernel) wellTyped(v *Value) bool {
 		return v.Imm < uint64(k.Rank)
 	case Place:
 		return k.Threaded && v.Imm < numPlaces
-	case Guard:
+	case SkipIfFailed:
 		return true
 	case Barrier:
 		return k.Threaded

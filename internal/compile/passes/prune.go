@@ -55,6 +55,9 @@ func removeTrivialParams(k *ir.Kernel) {
 				if passed != phi && !slices.Contains(distinct, passed) {
 					distinct = append(distinct, passed)
 				}
+				if len(distinct) > 1 { // a fault handler has a predecessor for every check
+					break
+				}
 			}
 			if len(distinct) == 1 {
 				replacements[phi] = distinct[0]

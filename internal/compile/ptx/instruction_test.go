@@ -182,7 +182,7 @@ func allOps() (ops []ir.Op) {
 func TestEveryOperationOfAScheduledKernelIsTested(t *testing.T) {
 	removedBySchedule := []ir.Op{
 		ir.Index, ir.Extent, ir.Place, ir.Call, ir.Address, ir.Load, ir.Store, ir.Atomic, ir.Clear, ir.Reduce, ir.Print,
-		ir.Barrier, ir.Shuffle, ir.Ballot, ir.CheckIndex, ir.CheckSlice, ir.CheckNil, ir.CheckDivisor, ir.CheckShift, ir.Panic, ir.Guard,
+		ir.Barrier, ir.Shuffle, ir.Ballot, ir.CheckIndex, ir.CheckSlice, ir.CheckNil, ir.CheckDivisor, ir.CheckShift, ir.Panic, ir.SkipIfFailed,
 	}
 	testedInWholeKernels := []ir.Op{ir.Phi, ir.Const, ir.Arg, ir.Base, ir.Extract, ir.Jump, ir.Branch, ir.Return, ir.Rolled, ir.Invoke}
 	ops := allOps()

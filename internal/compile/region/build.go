@@ -159,9 +159,12 @@ func (b *Builder) Return(args ...*ir.Value) { b.Op(ir.Return, ir.Void, args...) 
 //
 // The tree has the same form as any that Of gives: a scope that nothing breaks out of is gone, for
 // example, and the code on the way out of a loop may follow the loop. It is neither simplified nor verified.
-func (b *Builder) Finish() *Tree {
+func (b *Builder) Finish() *Tree { return Of(b.FinishGraph()) }
+
+// FinishGraph is Finish for a caller that wants only the graph of blocks.
+func (b *Builder) FinishGraph() *ir.Kernel {
 	b.Return()
-	return Of(b.blocks.Finish())
+	return b.blocks.Finish()
 }
 
 func (b *Builder) newTarget() *target { return &target{block: b.blocks.NewBlock()} }

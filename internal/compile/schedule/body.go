@@ -12,7 +12,7 @@ import (
 // A bodyWriter writes one copy of a stage's kernel.
 type bodyWriter struct {
 	*stageWriter
-	source  *ir.Kernel        // the stage's kernel, perhaps jammed, and with its guards
+	source  *ir.Kernel        // the stage's kernel, perhaps jammed, and with its skips
 	offsets [][ir.MaxRank]int // of the indices of its batch, if it is jammed
 	end     *region.Label     // where its returns go
 
@@ -30,8 +30,8 @@ type bodyWriter struct {
 // The thread then goes to end, unless it faults or finds that its stream has failed.
 func (s *stageWriter) body(k *ir.Kernel, offsets [][ir.MaxRank]int, end *region.Label) {
 	b := &bodyWriter{stageWriter: s, source: region.Reducible(k), offsets: offsets, end: end, isConstant: analysis.Constant(k)}
-	if !s.hasLooked && needsGuards(k) {
-		b.source, b.diverted = addGuards(b.source, s.Shape.Loops)
+	if !s.hasLooked && needsSkips(k) {
+		b.source, b.diverted = addSkips(b.source, s.Shape.Loops)
 		b.state = s.readFaultState()
 	}
 	b.vectors = b.findVectors()
@@ -85,8 +85,8 @@ func (b *bodyWriter) statement(v *ir.Value, args []*ir.Value) {
 		b.print(v, args)
 	case ir.Barrier:
 		b.userBarrier()
-	case ir.Guard:
-		b.guard(args)
+	case ir.SkipIfFailed:
+		b.skipIfFailed(args)
 	case ir.Return:
 		b.Break(b.end)
 	case ir.Panic:

@@ -184,8 +184,7 @@ var reportFunction = sync.OnceValue(func() *ir.Kernel {
 
 	// This empties the multiprocessor's cache, so that its later blocks are skipped.
 	w.fence(ir.DeviceScope)
-	w.Return()
-	return passes.Prune(w.Finish().Kernel)
+	return passes.Prune(w.FinishGraph())
 })
 
 // parameter returns one of the report function's.

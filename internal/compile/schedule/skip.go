@@ -14,13 +14,13 @@ package schedule
 // Such a store is diverted. One that is not made at all would be a branch to the assembler,
 // which then moves reads past it, so that they are no longer in flight together.
 //
-// Any other effect follows a guard, at which the thread's work ends if the stream has failed.
+// Any other effect follows a skip, at which the thread's work ends if the stream has failed.
 // So does every loop, and every block after one with an effect:
 //
-//	b0: store y[i]; jump b1            b0: diverted store y[i]; guard; jump b1
+//	b0: store y[i]; jump b1            b0: diverted store y[i]; skip; jump b1
 //	b1: a loop                  ▶      b1: a loop
 //
-// What comes before a guard may work on unspecified data. That is harmless,
+// What comes before a skip may work on unspecified data. That is harmless,
 // since its checks are made as ever, and it has no loop.
 //
 // The read goes through the multiprocessor's cache, which every kernel starts empty. So
@@ -47,19 +47,19 @@ func hasEffect(k *ir.Kernel, block *ir.Block) bool {
 	return slices.ContainsFunc(block.Instrs, func(v *ir.Value) bool { return isEffect(k, v) })
 }
 
-// needsGuards reports whether a kernel could do harm or run for long after its stream has failed.
-func needsGuards(k *ir.Kernel) bool {
+// needsSkips reports whether a kernel could do harm or run for long after its stream has failed.
+func needsSkips(k *ir.Kernel) bool {
 	return k.HasLoops() || slices.ContainsFunc(k.Blocks, func(block *ir.Block) bool { return hasEffect(k, block) })
 }
 
-// addGuards returns a copy of a kernel with Guard instructions, and those of its stores that must be diverted.
+// addSkips returns a copy of a kernel with SkipIfFailed instructions, and those of its stores that must be diverted.
 // If more tiles may follow, a thread that has diverted a store also leaves before it would go on to them.
-func addGuards(k *ir.Kernel, moreTiles bool) (guarded *ir.Kernel, diverted map[*ir.Value]bool) {
+func addSkips(k *ir.Kernel, moreTiles bool) (skipping *ir.Kernel, diverted map[*ir.Value]bool) {
 	k = k.Clone()
 	diverted = map[*ir.Value]bool{}
-	isUnguarded := unguardedBlocks(k)
+	isEarly := earlyBlocks(k)
 	for _, block := range k.Blocks {
-		if !isUnguarded[block.ID] {
+		if !isEarly[block.ID] {
 			continue
 		}
 		var loads []*ir.Value // that are in flight beside the read of the state
@@ -74,10 +74,10 @@ func addGuards(k *ir.Kernel, moreTiles bool) (guarded *ir.Kernel, diverted map[*
 			if v.Op == ir.Load && k.Params[v.Param].Role == ir.Array && !hasDiverted {
 				loads = append(loads, v)
 			}
-			entersGuardedBlock := slices.ContainsFunc(v.Targets, func(target *ir.Block) bool { return !isUnguarded[target.ID] })
+			entersLateBlock := slices.ContainsFunc(v.Targets, func(target *ir.Block) bool { return !isEarly[target.ID] })
 			endsTile := v.Op == ir.Return && moreTiles && hasDiverted
-			if isEffect(k, v) || entersGuardedBlock || endsTile {
-				block.Instrs = slices.Insert(block.Instrs, i, &ir.Value{Op: ir.Guard, Args: loads, Pos: v.Pos})
+			if isEffect(k, v) || entersLateBlock || endsTile {
+				block.Instrs = slices.Insert(block.Instrs, i, &ir.Value{Op: ir.SkipIfFailed, Args: loads, Pos: v.Pos})
 				break
 			}
 		}
@@ -86,30 +86,30 @@ func addGuards(k *ir.Kernel, moreTiles bool) (guarded *ir.Kernel, diverted map[*
 	return k, diverted
 }
 
-// unguardedBlocks reports, by block ID, whether threads come to the block before any guard.
-func unguardedBlocks(k *ir.Kernel) []bool {
-	isUnguarded := slices.Repeat([]bool{true}, len(k.Blocks))
+// earlyBlocks reports, by block ID, whether threads come to the block before any skip.
+func earlyBlocks(k *ir.Kernel) []bool {
+	isEarly := slices.Repeat([]bool{true}, len(k.Blocks))
 	for _, block := range k.Blocks {
 		for _, target := range block.Terminator().Targets {
 			if startsLoop := target.ID <= block.ID; startsLoop {
-				isUnguarded[target.ID] = false
+				isEarly[target.ID] = false
 			}
 		}
 	}
 	for _, block := range k.Blocks {
-		if isUnguarded[block.ID] && !hasEffect(k, block) {
+		if isEarly[block.ID] && !hasEffect(k, block) {
 			continue
 		}
 		for _, target := range block.Terminator().Targets {
-			isUnguarded[target.ID] = false
+			isEarly[target.ID] = false
 		}
 	}
-	return isUnguarded
+	return isEarly
 }
 
-// guard ends the thread's work if its stream has failed. A thread that leaves writes some loaded values to the
+// skipIfFailed ends the thread's work if its stream has failed. A thread that leaves writes some loaded values to the
 // sink. If it had no use for them, the assembler would load them only once it knows that the thread stays.
-func (b *bodyWriter) guard(loaded []*ir.Value) {
+func (b *bodyWriter) skipIfFailed(loaded []*ir.Value) {
 	b.unless(b.isSound(b.state), func() {
 		for _, x := range loaded {
 			b.write(ir.Volatile, b.link().at(linkSink), x)

@@ -32,8 +32,7 @@ func newWriter(name string, tuning *target.Thresholds) *writer {
 
 // finish ends the program, for blocks of at most so many threads.
 func (w *writer) finish(threads int, fullRegisterBudget bool) *Program {
-	w.Return()
-	draft := w.Finish().Kernel
+	draft := w.FinishGraph()
 	draft.Params[argumentParam].Bytes = WordBytes * max(1, len(w.words))
 	draft.Entry = ir.EntryPoint{MaxThreads: threads, FullRegisterBudget: fullRegisterBudget}
 	if w.mayFault {
