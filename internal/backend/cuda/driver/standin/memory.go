@@ -158,7 +158,8 @@ func (d *Driver) trimPool(a args) Result {
 }
 
 func (d *Driver) allocFromPool(a args) Result {
-	p, size := find[*pool](d, a[2]), int64(a[1])
+	p := find[*pool](d, a[2])
+	size := int64(a[1])
 	more := max(p.used+size-p.reserved, 0)
 	if !d.claim(more) {
 		return OutOfMemory
@@ -208,7 +209,8 @@ func (d *Driver) setMemory(a args) Result {
 	find[*stream](d, a[3]).enqueue(func() {
 		target.clearing--
 		if size == target.size {
-			target.filler, target.data = value, nil
+			target.filler = value
+			target.data = nil
 		} else {
 			copy(d.bytesAt(address, size), bytes.Repeat([]byte{value}, int(size)))
 		}
@@ -228,7 +230,11 @@ func (d *Driver) checkCleared(user string, words ...uintptr) {
 // pointerAttributes gives zeros for an address that it does not know, as the real one does.
 func (d *Driver) pointerAttributes(a args) Result {
 	const (
-		memoryType, bufferID, rangeStart, rangeSize, poolHandle = 2, 7, 11, 12, 17
+		memoryType = 2
+		bufferID   = 7
+		rangeStart = 11
+		rangeSize  = 12
+		poolHandle = 17
 
 		deviceMemory = 2
 	)

@@ -80,7 +80,8 @@ func number(digits string) int {
 
 // assemble gives the handle of a new module.
 func (d *Driver) assemble(out uintptr, text string) Result {
-	version, target := versionPattern.FindStringSubmatch(text), targetPattern.FindStringSubmatch(text)
+	version := versionPattern.FindStringSubmatch(text)
+	target := targetPattern.FindStringSubmatch(text)
 	newest, known := newestPTX[d.config.Version]
 	switch {
 	case d.config.NoCompiler:
