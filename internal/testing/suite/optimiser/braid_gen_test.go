@@ -16,7 +16,7 @@ import (
 	println "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "beside_test.go" "common_test.go" "explain_test.go" "footprint_test.go" "fuse_test.go" "persist_test.go" "plan_test.go" "rotate_test.go" "unsupported_test.go"
+//go:embed "beside_test.go" "common_test.go" "explain_test.go" "footprint_test.go" "fuse_test.go" "persist_test.go" "plan_test.go" "rotate_test.go" "rotatelegal_test.go" "unsupported_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -54,6 +54,7 @@ package . optimiser embedded
 	has failInPass b1920ac4715eb515
 	has fillColumns f37023f83528bbaf github.com/braid-gpu/braid/kernel
 	has findPeak 06c3d7a2fc80b5b7 github.com/braid-gpu/braid/kernel
+	has halveEven 6d5b104b78aa5c0e github.com/braid-gpu/braid/kernel
 	has halveExactly 4caa4b737956086e github.com/braid-gpu/braid/kernel
 	has invert 48e722d1222293f2 github.com/braid-gpu/braid/kernel
 	has leap 66b5f7be141446f7 github.com/braid-gpu/braid/kernel
@@ -78,6 +79,7 @@ package . optimiser embedded
 	has relax 3b0b8fc8d3d666c7 github.com/braid-gpu/braid/kernel math
 	has reverseInBlock 5c7d6fb7379ccb1b github.com/braid-gpu/braid/kernel
 	has scale deab59e45709562c github.com/braid-gpu/braid/kernel
+	has shiftFlags 91d44177b63ee3ee github.com/braid-gpu/braid/kernel
 	has show a00cf020297a98e6 github.com/braid-gpu/braid/kernel
 	has smooth 2947e664d873218b github.com/braid-gpu/braid/kernel
 	has spread 54cf49846405a40a github.com/braid-gpu/braid/kernel
@@ -107,6 +109,7 @@ package . optimiser embedded
 	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:200,20:201,28:202 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95
 	file plan_test.go lookUp=1:26,16:27,23:28,30:29 lookUpOnce=1:33,10:34,17:35,24:36
 	file rotate_test.go age=1:92,17:93,24:94 commit=1:26 leap=1:89 relax=1:19,29:20,68:21,76:22 wrap=1:98
+	file rotatelegal_test.go halveEven=1:128,16:129,25:130 shiftFlags=1:135
 	file unsupported_test.go halveExactly=1:29 reverseInBlock=1:22,25:23,40:24,45:25 sumFloats=1:32 takeFromLastLane=1:17,15:18
 `)
 
@@ -1975,6 +1978,95 @@ b0:
 `, func(chunk *abi.Chunk) {
 	now := abi.Slice[int](chunk, 0)
 	wrap(now)
+})
+
+// halveEvenOp returns an op that runs halveEven for each index of r.
+func halveEvenOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _halveEvenKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _halveEvenKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "halveEven" 1
+array "dst" i64 1
+array "src" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	line "halveEven" 18
+	checkindex v0 v4
+	v5 = load i64 p1 v0
+	v6 = rem i64 v5 v3
+	v7 = eq bool v6 v1
+	branch b1 b2 v7
+b1:
+	line "halveEven" 30
+	v8 = load i64 p1 v0
+	v9 = div i64 v8 v3
+	line "halveEven" 27
+	checkindex v0 v2
+	store p0 v0 v9
+	jump b3
+b2:
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[int](chunk, 0)
+	src := abi.Slice[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			halveEven(i, dst, src)
+		}
+	}
+})
+
+// shiftFlagsOp returns an op that runs shiftFlags for each index of r.
+func shiftFlagsOp(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
+	return _shiftFlagsKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _shiftFlagsKernel = abi.Define(_braidTestSource, `
+braid-ir 1
+kernel "shiftFlags" 1
+array "dst" bool 1
+array "src" bool 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "shiftFlags" 21
+	v4 = add i64 v0 v1
+	v5 = lt bool v4 v3
+	branch b1 b2 v5
+b1:
+	line "shiftFlags" 29
+	checkindex v4 v3
+	v6 = load bool p1 v4
+	jump b3 v6
+b2:
+	v7 = const bool false
+	jump b3 v7
+b3:
+	v8 = phi bool
+	line "shiftFlags" 18
+	checkindex v0 v2
+	store p0 v0 v8
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[bool](chunk, 0)
+	src := abi.Slice[bool](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			shiftFlags(i, dst, src)
+		}
+	}
 })
 
 // takeFromLastLaneOp returns an op that runs takeFromLastLane for each thread of grid.
