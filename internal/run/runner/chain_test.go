@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/braid-gpu/braid/internal/backend"
+	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/client"
+)
+
+const testChainLength = 3
+
+// A chainRig is the batch, the compiler and the program of a chain, and notes their calls.
+type chainRig struct {
+	t      *testing.T
+	runner Runner
+	chain  Chain
+	calls  []string
+
+	isChain bool
+	refuses bool // to compile or update
+}
+
+func newChainRig(t *testing.T) *chainRig {
+	rig := &chainRig{t: t}
+	d := &Device{compiler: rig}
+	d.Target.Engine.ChainKernels = testChainLength
+	d.Target.Engine.ChainsToCompile = 2
+	rig.runner = d.NewRunner(nil, client.NewRegistry().Gates().New("stream"), 0)
+	return rig
+}
+
+func (r *chainRig) note(call string) { r.calls = append(r.calls, call) }
+
+func (r *chainRig) IsChain() bool                   { return r.isChain }
+func (r *chainRig) Task(int) (plan.Task, errs.Site) { return new(plan.Launch), 0 }
+func (r *chainRig) Launch(backend.Program)          { r.note("launch") }
+func (r *chainRig) Drain()                          { r.note("drain") }
+
+func (r *chainRig) Compile(g *plan.Graph) (backend.Program, error) {
+	r.note("compile")
+	r.checkEdges(g)
+	if r.refuses {
+		return nil, errors.New("refused")
+	}
+	return rigProgram{rig: r}, nil
+}
+
+func (r *chainRig) checkEdges(g *plan.Graph) {
+	want := [][]int{nil, {0}, {1}}
+	if !slices.EqualFunc(g.Nodes, want, func(n plan.Node, deps []int) bool { return slices.Equal(n.Deps, deps) }) {
+		r.t.Errorf("the chain has nodes %v, want edges %v", g.Nodes, want)
+	}
+}
+
+type rigProgram struct {
+	backend.Program
+	rig *chainRig
+}
+
+func (p rigProgram) Close() { p.rig.note("close") }
+
+func (p rigProgram) Update(g *plan.Graph) bool {
+	p.rig.note("update")
+	p.rig.checkEdges(g)
+	return !p.rig.refuses
+}
+
+// start gives the chain a batch that is a "chain", "short", "branching", "refused" by the back end, or "stopped".
+func (r *chainRig) start(batch string) {
+	r.isChain = batch != "branching"
+	r.refuses = batch == "refused"
+	tasks := testChainLength
+	if batch == "short" {
+		tasks--
+	}
+	if batch == "stopped" {
+		r.runner.Gate().Stop(errors.New("stopped"))
+	}
+	if !r.chain.Start(&r.runner, r, tasks) {
+		r.note("singly")
+	}
+}
+
+func TestAChainIsCompiledOnlyWhileThatPaysAndWorks(t *testing.T) {
+	for batches, want := range map[string]string{
+		"chain chain chain":               "singly compile launch update launch",
+		"chain short chain":               "singly singly singly",
+		"chain branching chain":           "singly singly singly",
+		"chain chain short chain chain":   "singly compile launch singly singly update launch",
+		"chain refused chain chain":       "singly compile drain singly singly compile launch",
+		"chain chain refused chain chain": "singly compile launch update drain close singly singly compile launch",
+		"chain chain stopped":             "singly compile launch singly",
+	} {
+		rig := newChainRig(t)
+		for batch := range strings.FieldsSeq(batches) {
+			rig.start(batch)
+		}
+		if got := strings.Join(rig.calls, " "); got != want {
+			t.Errorf("batches %q give %q, want %q", batches, got, want)
+		}
+	}
+}
