@@ -3,8 +3,6 @@ package memory
 // This file holds, allocates and drops all the arrays of one piece of work together.
 
 import (
-	"slices"
-
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/client"
@@ -16,7 +14,15 @@ const UsualOperands = 6
 
 // WithoutTemps removes, in place, the operands that are temporaries, which have no allocation to hold.
 func WithoutTemps(operands []plan.Operand) []plan.Operand {
-	return slices.DeleteFunc(operands, func(op plan.Operand) bool { return op.View.Buffer.IsTemp() })
+	// With slices.DeleteFunc, the compiler moves the buffer of a caller in another package to the heap.
+	kept := 0
+	for i := range operands {
+		if !operands[i].View.Buffer.IsTemp() {
+			operands[kept] = operands[i]
+			kept++
+		}
+	}
+	return operands[:kept]
 }
 
 // CanUse reports whether a client could hold an adopted buffer just now.
