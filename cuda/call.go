@@ -18,8 +18,8 @@ type Pointer uint64
 // runs on a thread where the GPU's primary context is current. A device runs one
 // such function at a time, so they can share a library's handle.
 //
-// In a graph, a branch or a loop, the stream records the work instead of running
-// it, and the recording is replayed. So fn must enqueue the same work whenever it
+// In a graph, a branch or a loop, the stream captures the work instead of running
+// it, and what it captured is replayed. So fn must enqueue the same work whenever it
 // is called, on that stream only, and it must not wait for the stream, allocate
 // from it, or keep it or the addresses. Nor may it call Braid.
 //

@@ -32,11 +32,11 @@ func (r *ring) grow() {
 	r.head = 0
 }
 
-// pop removes the oldest item, and returns it.
-func (r *ring) pop() item {
-	it := *r.oldest()
+// popTo moves the oldest item to the end of a list.
+func (r *ring) popTo(list []item) []item {
+	list = append(list, *r.oldest())
 	r.dropOldest()
-	return it
+	return list
 }
 
 func (r *ring) dropOldest() {

@@ -146,7 +146,9 @@ func (s *Stream) admit(it *item, signals []*plan.Signal) bool {
 	for s.queue.len >= queueLimit {
 		s.room.Wait()
 	}
-	s.takeTurns(it, signals)
+	if len(signals) > 0 || it.exec != nil {
+		s.takeTurns(it, signals)
+	}
 	it.position = s.nextPosition
 	it.gate = s.gate
 	s.unfinished.Add(1)

@@ -104,14 +104,15 @@ func (s *Stream) cancel(cause error) {
 	stopped.Stop(cause)
 	s.gate = stopped.Successor()
 	for s.queue.len > 0 {
-		it := s.queue.pop()
+		it := s.queue.oldest()
 		if it.waiter != nil {
 			s.answer(it.waiter, stopped)
-			continue
+		} else {
+			s.noteUnfinished(it, stopped, false)
+			s.finish(it, stopped.Err())
+			s.dropNewestFromHistory(stopped) // the queued items are the newest, and all of them go
 		}
-		s.noteUnfinished(&it, stopped, false)
-		s.finish(&it, stopped.Err())
-		s.dropNewestFromHistory(stopped) // the queued items are the newest, and all of them go
+		s.queue.dropOldest()
 	}
 	s.queued.Store(0)
 	s.room.Broadcast()

@@ -53,20 +53,25 @@ func (w *worker) takeBatch() (g *gate.Gate, exit bool) {
 	s := w.stream
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.queue.len
-	if before == 0 {
-		if w.runner.Busy() {
-			return s.gate, false
-		}
+	if s.queue.len > 0 {
+		w.fillBatch()
+	} else if !w.runner.Busy() {
 		w.becomeIdle()
 		return nil, true
 	}
+	return s.gate, false
+}
 
-	w.batch = append(w.batch, s.queue.pop())
+// fillBatch takes the oldest item of the queue, and the kernels after it if there may be enough
+// for a chain. It needs the stream's mutex.
+func (w *worker) fillBatch() {
+	s := w.stream
+	before := s.queue.len
+	w.batch = s.queue.popTo(w.batch)
 	chainLength := s.device.Target.Engine.ChainKernels
 	if s.device.IsAsynchronous() && before >= chainLength && w.batch[0].canChain() {
 		for len(w.batch) < chainLength && s.queue.oldest().canChain() {
-			w.batch = append(w.batch, s.queue.pop())
+			w.batch = s.queue.popTo(w.batch)
 		}
 	}
 	s.queued.Store(int64(s.queue.len))
@@ -76,7 +81,6 @@ func (w *worker) takeBatch() (g *gate.Gate, exit bool) {
 	if before > half && s.queue.len <= half {
 		s.room.Broadcast()
 	}
-	return s.gate, false
 }
 
 // becomeIdle gives up all that a stream with no work holds. It needs the stream's mutex.
