@@ -14,7 +14,8 @@ var testdata embed.FS
 func TestAnImageThatIsCutShortIsRefused(t *testing.T) {
 	for _, name := range []string{"kernels.cubin", "kernels.fatbin"} {
 		image, err := testdata.ReadFile("testdata/" + name)
-		if err = errors.Join(err, checkImage(image)); err != nil {
+		err = errors.Join(err, checkImage(image))
+		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
 		for n := range image {

@@ -30,11 +30,11 @@ func TestMakeAllocatesOnFirstUse(t *testing.T) {
 }
 
 func TestTemporariesShareMemory(t *testing.T) {
-	const stages = 20
-	// Each stage adds to a new array, so it goes wrong unless that starts zeroed.
+	const links = 20
+	// Each link of a pipeline adds to a new array, so it goes wrong unless that starts zeroed.
 	pipeline := func(x *braid.Array[int], scratch func() *braid.Array[int]) (ops []braid.Op) {
 		from := x
-		for range stages {
+		for range links {
 			to := scratch()
 			ops, from = append(ops, addOp(x.Range(), to, from), bumpOp(cell(to, 0))), to
 		}
@@ -52,7 +52,7 @@ func TestTemporariesShareMemory(t *testing.T) {
 		"stream": func(t *testing.T, dev *braid.Device, x *braid.Array[int]) { OK(t, Run(t, dev, pipeline(x, temp)...)) },
 		"one Do": inFlow(func(f *flow.Flow, x *braid.Array[int]) { f.Do(pipeline(x, temp)...) }),
 		"many": inFlow(func(f *flow.Flow, x *braid.Array[int]) {
-			for scratch, n := temp(), 0; n < stages; n++ {
+			for scratch, n := temp(), 0; n < links; n++ {
 				f.Do(addOp(x.Range(), scratch, x), bumpOp(cell(scratch, 0)), braid.Copy(x, scratch))
 			}
 		}),
@@ -60,7 +60,7 @@ func TestTemporariesShareMemory(t *testing.T) {
 			start := newLatch()
 			defer start.open()
 			f.Do(braid.Host(start.wait))
-			for range stages {
+			for range links {
 				scratch := flow.Make[int](f, elements)
 				f.Do(addOp(x.Range(), scratch, x), bumpOp(cell(scratch, 0)), braid.Copy(x, scratch))
 				_ = scratch.Close() // the peak shows whether it worked
@@ -82,7 +82,7 @@ func TestTemporariesShareMemory(t *testing.T) {
 			Ordering(t, func(t *testing.T, dev *braid.Device) {
 				x := Array(t, dev, Sequence(elements, func(int) int { return 1 }))
 				run(t, dev, x)
-				Equal(t, Get(t, dev, x)[:2], []int{1 + stages, 1})
+				Equal(t, Get(t, dev, x)[:2], []int{1 + links, 1})
 				if peak := memory(t, dev).Peak; peak > 3*bytes {
 					t.Errorf("%d arrays were live at once, want 3 at most", peak/bytes)
 				}

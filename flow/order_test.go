@@ -16,7 +16,8 @@ import (
 func value(t *testing.T, f *flow.Flow, a *braid.Array[int], want int) {
 	t.Helper()
 	got, err := flow.Value(Context(t), f, a)
-	if OK(t, err); got != want {
+	OK(t, err)
+	if got != want {
 		t.Errorf("the value is %d, want %d", got, want)
 	}
 }
@@ -131,12 +132,14 @@ func TestFenceJoinsStreams(t *testing.T) {
 
 		OK(t, start.Sync(Context(t)))
 		const pause = 5 * time.Millisecond
-		if time.Sleep(pause); stop.Done() {
+		time.Sleep(pause)
+		if stop.Done() {
 			t.Error("the fence did not wait")
 		}
 		slow.open()
 		elapsed, err := braid.Elapsed(Context(t), start, stop)
-		if OK(t, errors.Join(err, f.Finish(Context(t)))); elapsed < pause*9/10 {
+		OK(t, errors.Join(err, f.Finish(Context(t))))
+		if elapsed < pause*9/10 {
 			t.Errorf("%v elapsed around a pause of %v", elapsed, pause)
 		}
 		Holds(t, dev, x, 5)
@@ -227,12 +230,14 @@ func TestFullFlowBlocksUntilItEnds(t *testing.T) {
 				x := flow.Bind(f, slice)
 				f.Do(braid.While(Array(t, dev, []bool{true}), bumpOp(x)))
 				submitter.Go(func() {
-					for ; submitted.Load() < tasks; submitted.Add(1) {
+					for submitted.Load() < tasks {
 						f.Do(bumpOp(x))
+						submitted.Add(1)
 					}
 				})
 				Eventually(t, "the flow to fill", func() bool { return submitted.Load() > 4000 })
-				if time.Sleep(20 * time.Millisecond); submitted.Load() == tasks {
+				time.Sleep(20 * time.Millisecond)
+				if submitted.Load() == tasks {
 					t.Error("Do never blocked")
 				}
 				OK(t, end(f, dev))
