@@ -53,8 +53,10 @@ func hoist(k *ir.Kernel) *ir.Kernel {
 
 // preheader returns the only block that enters the loop, if it goes nowhere else. Otherwise it returns nil.
 func preheader(loop analysis.Loop) *ir.Block {
-	first, second := loop.Preds[0], loop.Preds[1]
-	if first.Terminator().Op != ir.Jump || !loop.Contains(second) {
+	// A goto can enter from a block that comes after the loop's own, so every predecessor counts.
+	first, others := loop.Preds[0], loop.Preds[1:]
+	isOutside := func(b *ir.Block) bool { return !loop.Contains(b) }
+	if first.Terminator().Op != ir.Jump || slices.ContainsFunc(others, isOutside) {
 		return nil
 	}
 	return first

@@ -26,7 +26,7 @@ var (
 )
 
 // samples yields the random kernels, by their seeds. They are in turn as they
-// were built; simplified; simplified and without empty blocks; and reducible and specialised.
+// were built; simplified; simplified and without empty blocks; and specialised.
 func samples(t *testing.T) iter.Seq2[uint64, sample] {
 	return func(yield func(uint64, sample) bool) {
 		for seed := *firstSeed; seed < *firstSeed+*kernelCount; seed++ {
@@ -37,7 +37,7 @@ func samples(t *testing.T) iter.Seq2[uint64, sample] {
 			case 2:
 				s.kernel = withoutEmptyBlocks(passes.Simplify(s.kernel))
 			case 3:
-				s.kernel = specialised(passes.Simplify(region.Reducible(s.kernel)), s.launch)
+				s.kernel = specialised(passes.Simplify(s.kernel), s.launch)
 			}
 			if err := s.kernel.Verify(); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
