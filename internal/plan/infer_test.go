@@ -58,7 +58,7 @@ func TestBounds(t *testing.T) {
 		}
 	}
 	if got := Zero(a.Buffer).Dst.Bounds(); got != a.Box() {
-		t.Errorf("all the bytes are region %v", got)
+		t.Errorf("all the bytes have the bounds %v", got)
 	}
 }
 

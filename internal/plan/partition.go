@@ -12,7 +12,6 @@ package plan
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 )
 
@@ -99,57 +98,74 @@ type Class struct{ follows, precedes int }
 
 // Classes returns the class of each node, given which nodes stand apart.
 func (g *Graph) Classes(apart []bool) []Class {
-	predecessors := make([][]int, len(g.Nodes))
 	successors := make([][]int, len(g.Nodes))
 	for i, n := range g.Nodes {
-		predecessors[i] = n.Deps
 		for _, d := range n.Deps {
 			successors[d] = append(successors[d], i)
 		}
 	}
-	follows := numberByReach(slices.All(predecessors), apart)
-	precedes := numberByReach(slices.Backward(successors), apart)
+	follows := newReachNumbering(len(g.Nodes))
+	for i, n := range g.Nodes {
+		follows.number(i, n.Deps, apart[i])
+	}
+	precedes := newReachNumbering(len(g.Nodes))
+	for i, next := range slices.Backward(successors) {
+		precedes.number(i, next, apart[i])
+	}
 	classes := make([]Class, len(g.Nodes))
 	for i := range classes {
-		classes[i] = Class{follows: follows[i], precedes: precedes[i]}
+		classes[i] = Class{follows: follows.numbers[i], precedes: precedes.numbers[i]}
 	}
 	return classes
 }
 
-// numberByReach numbers the nodes so that those with equal numbers reach the same nodes that stand
-// apart. It takes each node with the neighbours through which it reaches others, after all of those.
+// A reachNumbering numbers nodes so that those with equal numbers reach the same nodes
+// that stand apart, by edges in one direction.
 //
 // A number stands for a set of nodes that stand apart, and 0 for the empty set. A node gets the
 // number of its neighbours if they agree, and otherwise one for the union of theirs.
 // Numbers never fall along an edge, so gathering nodes by them cannot make a cycle.
-func numberByReach(neighboursOf iter.Seq2[int, []int], apart []bool) []int {
-	numbers := make([]int, len(apart))
-	includes := [][]int{nil}   // for each number, the earlier ones whose sets are part of its own
-	unions := map[string]int{} // the number for each list of numbers
-	newNumber := func(included []int) int {
-		includes = append(includes, included)
-		return len(includes) - 1
+type reachNumbering struct {
+	numbers  []int          // by node
+	includes [][]int        // for each number, the earlier ones whose sets are part of its own
+	unions   map[string]int // the number for each list of numbers
+}
+
+func newReachNumbering(nodes int) reachNumbering {
+	return reachNumbering{numbers: make([]int, nodes), includes: [][]int{nil}}
+}
+
+// number numbers a node, given the neighbours through which it reaches others. Those must have their numbers.
+func (r *reachNumbering) number(node int, neighbours []int, standsApart bool) {
+	var reached []int
+	for _, n := range neighbours {
+		reached = append(reached, r.numbers[n])
 	}
-	for node, neighbours := range neighboursOf {
-		var reached []int
-		for _, n := range neighbours {
-			reached = append(reached, numbers[n])
-		}
-		reached = withoutIncluded(SortedSet(reached), includes)
-		switch {
-		case apart[node]:
-			numbers[node] = newNumber(reached)
-		case len(reached) == 1:
-			numbers[node] = reached[0]
-		case len(reached) > 1:
-			key := fmt.Sprint(reached)
-			if unions[key] == 0 {
-				unions[key] = newNumber(reached)
-			}
-			numbers[node] = unions[key]
-		}
+	reached = withoutIncluded(SortedSet(reached), r.includes)
+	switch {
+	case standsApart:
+		r.numbers[node] = r.newNumber(reached)
+	case len(reached) == 1:
+		r.numbers[node] = reached[0]
+	case len(reached) > 1:
+		r.numbers[node] = r.numberOfUnion(reached)
 	}
-	return numbers
+}
+
+func (r *reachNumbering) newNumber(included []int) int {
+	r.includes = append(r.includes, included)
+	return len(r.includes) - 1
+}
+
+func (r *reachNumbering) numberOfUnion(numbers []int) int {
+	if r.unions == nil {
+		r.unions = map[string]int{}
+	}
+	key := fmt.Sprint(numbers)
+	if r.unions[key] == 0 {
+		r.unions[key] = r.newNumber(numbers)
+	}
+	return r.unions[key]
 }
 
 // withoutIncluded removes from a sorted list the numbers whose sets are plainly part of that of its last.

@@ -168,7 +168,8 @@ func (g *group) levelAfter(deps []*group) int {
 func (o *optimiser) chooseGroup(l *plan.Launch, class plan.Class, deps []*group, lastUser map[*plan.Buffer]*group) *group {
 	var best *group
 	bestShared := -1
-	for _, g := range candidateGroups(l, deps, lastUser) {
+	var buffer [2 * maxTriedDeps]*group
+	for _, g := range appendCandidates(buffer[:0], l, deps, lastUser) {
 		if g.fused == nil || g.class != class || g.fused.indices() != l.Range {
 			continue
 		}
@@ -192,11 +193,13 @@ func (o *optimiser) chooseGroup(l *plan.Launch, class plan.Class, deps []*group,
 	return best
 }
 
-// candidateGroups returns the groups that are worth trying for a launch: the last few
+// maxTriedDeps bounds the groups that a launch follows and is tried in, so that planning takes linear time.
+const maxTriedDeps = 8
+
+// appendCandidates appends the groups that are worth trying for a launch: the last few
 // that it follows, and the last to use each of its arrays.
-func candidateGroups(l *plan.Launch, deps []*group, lastUser map[*plan.Buffer]*group) []*group {
-	const maxDeps = 8
-	candidates := slices.Clone(deps[max(0, len(deps)-maxDeps):])
+func appendCandidates(candidates []*group, l *plan.Launch, deps []*group, lastUser map[*plan.Buffer]*group) []*group {
+	candidates = append(candidates, deps[max(0, len(deps)-maxTriedDeps):]...)
 	for _, a := range l.Args {
 		if a.View == nil {
 			continue
