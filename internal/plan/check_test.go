@@ -176,7 +176,8 @@ func TestTheSearchForMissingEdgesScales(t *testing.T) {
 			g := new(Graph)
 			build(g, n)
 			var missing int
-			if missing, steps[i] = countMissing(g); missing > 0 {
+			missing, steps[i] = countMissing(g)
+			if missing > 0 {
 				t.Errorf("%s: %d edges are missing", name, missing)
 			}
 		}

@@ -278,7 +278,7 @@ func countAtEnd(x []int, told bool) {
 //braid:kernel
 func addAtEnd(x []int) { kernel.AtomicAdd(&x[len(x)-1], 1) }
 
-func TestAFrameThatOthersMayWriteStaysInPlace(t *testing.T) {
+func TestABorderThatOthersMayWriteStaysInPlace(t *testing.T) {
 	sideBySide(t, func(t *testing.T, dev *braid.Device, run func(...braid.Op)) {
 		const n = 100
 		passes := fewerIfSlow(dev, 500)

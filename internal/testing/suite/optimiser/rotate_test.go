@@ -169,7 +169,7 @@ func TestACopyStaysIfItsSourceIsNeeded(t *testing.T) {
 	})
 }
 
-func TestAHostFunctionFindsArraysAtHome(t *testing.T) {
+func TestAHostFunctionFindsArraysInTheirOwnBuffers(t *testing.T) {
 	always(t, func(t *testing.T, dev *braid.Device) {
 		const n, passes = 100, 8
 		x, y, side := Zeros[int](t, dev, n), Zeros[int](t, dev, n), dev.NewStream()
