@@ -138,7 +138,6 @@ func common(fillingIndices int) Thresholds {
 			// A loop that has a condition is taken to run at least so long.
 			RepayingPasses: 16,
 		},
-		Passes: ScalarPasses(),
 		Engine: Engine{
 			// Launching so many as one graph costs less than launching them one by one.
 			ChainKernels: 64,

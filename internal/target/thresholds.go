@@ -10,7 +10,6 @@ type Thresholds struct {
 	Rotation    Rotation
 	Persistence Persistence
 
-	Passes Passes
 	Shapes Shapes
 	Batch  Batch
 	Thread Thread
@@ -81,7 +80,7 @@ type Persistence struct {
 	MaxFullBlockWeight int
 }
 
-// Passes bounds the compiler's scalar passes.
+// Passes bounds the compiler's scalar passes. It is no part of a [Target]; see [ScalarPasses].
 type Passes struct {
 	// MaxUnrolledPasses is the greatest count of a loop that is unrolled.
 	MaxUnrolledPasses int
