@@ -66,7 +66,7 @@ func watched[T any](a *arrays, array *braid.Array[T]) *braid.Array[T] {
 	return array
 }
 
-// unspecified returns an array that is no part of the outcome, since a kernel faults while it writes there.
+// unspecified returns an array that is no part of the outcome, since work that may write it faults.
 func unspecified[T any](a *arrays, extents ...int) *braid.Array[T] {
 	return Zeros[T](a.t, a.dev, extents...)
 }
@@ -135,7 +135,7 @@ func (s scenario) expected(t *testing.T) outcome {
 // differenceFrom returns an error unless two outcomes are the same.
 func (o outcome) differenceFrom(want outcome) error {
 	if !reflect.DeepEqual(o.fault, want.fault) {
-		return fmt.Errorf("the fault is %#v, want %#v", o.fault, want.fault)
+		return errors.New(describe(o.fault) + ", want " + describe(want.fault))
 	}
 	for i := range want.contents {
 		if o.contents[i] != want.contents[i] {
@@ -144,6 +144,8 @@ func (o outcome) differenceFrom(want outcome) error {
 	}
 	return nil
 }
+
+func describe(f *braid.Fault) string { return fmt.Sprintf("the fault %#v", f) }
 
 // A mutation damages what a simulated GPU runs. The zero value does nothing.
 type mutation struct {
@@ -168,7 +170,7 @@ func simulated(t *testing.T, options simgpu.Options) *braid.Device {
 	options.Target = TinyTarget(3)
 	options.Seed = Seed(t)
 	options.RaceChecks = math.MaxInt64
-	options.MaxPolls = 200 // several times what any launch here takes
+	options.MaxPolls = 1000 // so that a mutation which makes threads spin for ever is an error too
 	return Simulated(t, options)
 }
 

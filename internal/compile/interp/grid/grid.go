@@ -109,11 +109,10 @@ func (p *Program) Run(l *Launch) (err error) {
 	m := newMachine(p, l)
 	defer m.recycleBlocks()
 	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case *Error:
-			err = r
-		default:
+		r := recover()
+		if failure, ok := r.(*Error); ok {
+			err = failure
+		} else if r != nil {
 			panic(r)
 		}
 	}()

@@ -13,7 +13,7 @@ import (
 // This file has launches so large that a GPU's threads take several indices each,
 // with vector loads and stores where the arrays are aligned.
 
-// large returns so many indices, or fewer for the interpreter, which has no such threshold.
+// large returns so many indices, or fewer for the interpreter, whose thresholds are lower.
 func large(t *testing.T) int {
 	if path.Base(t.Name()) == Interpreter {
 		return 3000
