@@ -31,19 +31,21 @@ func (y *switchyard) NewQueue(priority int) (backend.Queue, error) {
 	return switchyardQueue{q, y}, err
 }
 
-func (*switchyard) Compile(*plan.Graph) (backend.Program, error) { return nil, errors.ErrUnsupported }
+func (*switchyard) Compile(*plan.Graph) (backend.CompiledGraph, error) {
+	return nil, errors.ErrUnsupported
+}
 
 func (q switchyardQueue) IssueOn(track int, t plan.Task, site errs.Site) error {
 	q.yard.tracks = append(q.yard.tracks, track)
 	return q.Issue(t, site)
 }
 
-func (switchyardQueue) LaunchOn(int, backend.Program) error { return errors.ErrUnsupported }
-func (switchyardQueue) Mark(_, _ int) error                 { return nil }
-func (switchyardQueue) Follow(_, _ int) error               { return nil }
-func (switchyardQueue) Join() error                         { return nil }
-func (switchyardQueue) Reached(int) (bool, error)           { return true, nil }
-func (switchyardQueue) NeedsWait() bool                     { return false }
+func (switchyardQueue) LaunchOn(int, backend.CompiledGraph) error { return errors.ErrUnsupported }
+func (switchyardQueue) Mark(_, _ int) error                       { return nil }
+func (switchyardQueue) Follow(_, _ int) error                     { return nil }
+func (switchyardQueue) Join() error                               { return nil }
+func (switchyardQueue) Reached(int) (bool, error)                 { return true, nil }
+func (switchyardQueue) NeedsWait() bool                           { return false }
 
 func TestIndependentKernelsSpreadOverStreams(t *testing.T) {
 	host, err := cpu.Open()

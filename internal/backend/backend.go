@@ -89,16 +89,16 @@ type ClosingQueue interface {
 // Issue, and the engine walks graphs for it.
 type Compiler interface {
 	// Compile takes a lowered graph that does not need the host.
-	Compile(g *plan.Graph) (Program, error)
+	Compile(g *plan.Graph) (CompiledGraph, error)
 }
 
-// A Program is a compiled graph. It is busy on one queue at a time.
-type Program interface {
+// A CompiledGraph is a graph that a device can run without the host. It is busy on one queue at a time.
+type CompiledGraph interface {
 	// Launch starts the graph. If that has loops, the queue's next call must be Wait.
 	Launch(q Queue) error
 	// Update makes later launches run g, and reports whether it could. If not,
-	// the program is fit only to be closed.
+	// the compiled graph is fit only to be closed.
 	Update(g *plan.Graph) bool
-	// Close releases a program that is not busy.
+	// Close releases a compiled graph that is not busy.
 	Close()
 }

@@ -17,7 +17,7 @@ type Stamp struct {
 
 // Stamps lets the queue of a [Compiler] log when it comes to each stamp, for tracing.
 type Stamps interface {
-	// StartStamps makes the log. The queue, its tracks and its programs can then run a [plan.Stamp].
+	// StartStamps makes the log. The queue, its tracks and its compiled graphs can then run a [plan.Stamp].
 	StartStamps() error
 	// Prepare does the slow part of a first Issue of t, such as compiling. Issue reports any error.
 	Prepare(t plan.Task)

@@ -22,9 +22,9 @@ const TrackCount = 8
 type Tracks interface {
 	// IssueOn is Issue for any track. All tracks share one first fault.
 	IssueOn(track int, t plan.Task, site errs.Site) error
-	// LaunchOn is a program's Launch for any track. The program has no loops. It may be
+	// LaunchOn is a compiled graph's Launch for any track. The graph has no loops. It may be
 	// updated and launched again while it is busy, and its launches run in turn.
-	LaunchOn(track int, p Program) error
+	LaunchOn(track int, compiled CompiledGraph) error
 	// Mark moves a mark to the end of what has been issued on a track.
 	Mark(track, mark int) error
 	// Follow makes a track's later tasks wait for all that comes before the place where a mark is at this moment.

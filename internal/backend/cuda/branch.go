@@ -10,13 +10,13 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-func (p *program) addBranch(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch) error {
+func (cg *compiledGraph) addBranch(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch) error {
 	if b.Selector == nil {
-		return p.addGroup(graph, deps, n, b.Cases[1])
+		return cg.addGroup(graph, deps, n, b.Cases[1])
 	}
 	var slot uint64 // a branch must remember its case only if a loop within it can suspend the graph
 	if hasLoop(b) {
-		slot = p.takeSlot()
+		slot = cg.takeSlot()
 	}
 	n.tested = b.Selector.Device()
 	noCase := uint64(len(b.Cases))
@@ -24,32 +24,32 @@ func (p *program) addBranch(graph driver.Graph, deps []driver.Node, n *node, b *
 	choice := []uint64{slot, n.tested, uint64(b.Selector.Elem), b.Greatest(), noCase}
 
 	isPlainIf := len(b.Cases) == 2 && len(b.Cases[0].Nodes) == 0
-	if isPlainIf || !p.device.target.Switches {
-		return p.addIfs(graph, deps, n, b, choice)
+	if isPlainIf || !cg.device.target.Switches {
+		return cg.addIfs(graph, deps, n, b, choice)
 	}
-	return p.addSwitch(graph, deps, n, b, choice)
+	return cg.addSwitch(graph, deps, n, b, choice)
 }
 
 // addGroup adds nodes that a resumed graph must not run again; see [runOnce].
-func (p *program) addGroup(graph driver.Graph, deps []driver.Node, n *node, group *plan.Graph) error {
-	once := conditional{kind: driver.If, bodies: 1, entry: control.Once, words: []uint64{p.takeSlot()}}
-	_, bodies, err := p.addConditional(graph, deps, n, once)
+func (cg *compiledGraph) addGroup(graph driver.Graph, deps []driver.Node, n *node, group *plan.Graph) error {
+	once := conditional{kind: driver.If, bodies: 1, entry: control.Once, words: []uint64{cg.takeSlot()}}
+	_, bodies, err := cg.addConditional(graph, deps, n, once)
 	if err != nil {
 		return err
 	}
 	n.bodies = [][]node{nil} // the first case is empty
-	return p.fillIf(n, bodies[0], group)
+	return cg.fillIf(n, bodies[0], group)
 }
 
-func (p *program) addSwitch(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch, choice []uint64) error {
+func (cg *compiledGraph) addSwitch(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch, choice []uint64) error {
 	const wantsCaseNumber = 0
 	c := conditional{kind: driver.Switch, bodies: len(b.Cases), entry: control.Choose, words: append(choice, wantsCaseNumber)}
-	_, bodies, err := p.addConditional(graph, deps, n, c)
+	_, bodies, err := cg.addConditional(graph, deps, n, c)
 	if err != nil {
 		return err
 	}
 	for i, body := range b.Cases {
-		if err := p.fillBody(n, bodies[i], body, nil); err != nil {
+		if err := cg.fillBody(n, bodies[i], body, nil); err != nil {
 			return err
 		}
 	}
@@ -60,8 +60,8 @@ func (p *program) addSwitch(graph driver.Graph, deps []driver.Node, n *node, b *
 // selector, so all are decided before any runs:
 //
 //	is it 0? ── is it 1? ── If {case 0} ── If {case 1}
-func (p *program) addIfs(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch, choice []uint64) error {
-	conditions, err := p.addCaseTests(graph, deps, n, b, choice)
+func (cg *compiledGraph) addIfs(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch, choice []uint64) error {
+	conditions, err := cg.addCaseTests(graph, deps, n, b, choice)
 	if err != nil {
 		return err
 	}
@@ -71,12 +71,12 @@ func (p *program) addIfs(graph driver.Graph, deps []driver.Node, n *node, b *pla
 			n.bodies = append(n.bodies, nil)
 			continue
 		}
-		handle, bodies, err := p.device.ctx.AddConditional(graph, []driver.Node{n.handle}, driver.If, condition, 1)
+		handle, bodies, err := cg.device.ctx.AddConditional(graph, []driver.Node{n.handle}, driver.If, condition, 1)
 		if err != nil {
 			return err
 		}
 		n.handle = handle
-		if err := p.fillIf(n, bodies[0], body); err != nil {
+		if err := cg.fillIf(n, bodies[0], body); err != nil {
 			return err
 		}
 	}
@@ -85,21 +85,21 @@ func (p *program) addIfs(graph driver.Graph, deps []driver.Node, n *node, b *pla
 
 // addCaseTests adds the chain of control kernels for addIfs, and returns the conditions that they set, by case.
 // If all cases are empty the last gets one, since a branch needs a node that others can follow.
-func (p *program) addCaseTests(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch, choice []uint64) (map[int]driver.Condition, error) {
+func (cg *compiledGraph) addCaseTests(graph driver.Graph, deps []driver.Node, n *node, b *plan.Branch, choice []uint64) (map[int]driver.Condition, error) {
 	conditions := map[int]driver.Condition{}
 	for i, body := range b.Cases {
 		isLastChance := i == len(b.Cases)-1 && len(conditions) == 0
 		if len(body.Nodes) == 0 && !isLastChance {
 			continue
 		}
-		condition, err := p.device.ctx.NewCondition(graph)
+		condition, err := cg.device.ctx.NewCondition(graph)
 		if err != nil {
 			return nil, err
 		}
 		conditions[i] = condition
 		wantsThisCase := uint64(i + 1)
-		words := slices.Concat([]uint64{uint64(condition), p.link}, choice, []uint64{wantsThisCase})
-		n.handle, err = p.addControl(graph, deps, control.Choose, words...)
+		words := slices.Concat([]uint64{uint64(condition), cg.link}, choice, []uint64{wantsThisCase})
+		n.handle, err = cg.addControl(graph, deps, control.Choose, words...)
 		if err != nil {
 			return nil, err
 		}
@@ -109,13 +109,13 @@ func (p *program) addCaseTests(graph driver.Graph, deps []driver.Node, n *node, 
 }
 
 // fillIf fills the body of an If node. One that has no kernel would hang drivers before CUDA 12.8, so it gets an idle one.
-func (p *program) fillIf(n *node, graph driver.Graph, body *plan.Graph) error {
-	if err := p.fillBody(n, graph, body, nil); err != nil {
+func (cg *compiledGraph) fillIf(n *node, graph driver.Graph, body *plan.Graph) error {
+	if err := cg.fillBody(n, graph, body, nil); err != nil {
 		return err
 	}
 	if hasKernel(body) {
 		return nil
 	}
-	_, err := p.addIdle(graph, nil)
+	_, err := cg.addIdle(graph, nil)
 	return err
 }

@@ -21,47 +21,47 @@ type conditional struct {
 }
 
 // addConditional adds a control kernel and its conditional node. It returns the node's condition and its empty bodies.
-func (p *program) addConditional(graph driver.Graph, deps []driver.Node, n *node, c conditional) (driver.Condition, []driver.Graph, error) {
-	condition, err := p.device.ctx.NewCondition(graph)
+func (cg *compiledGraph) addConditional(graph driver.Graph, deps []driver.Node, n *node, c conditional) (driver.Condition, []driver.Graph, error) {
+	condition, err := cg.device.ctx.NewCondition(graph)
 	if err != nil {
 		return 0, nil, err
 	}
-	words := append([]uint64{uint64(condition), p.link}, c.words...)
-	setter, err := p.addControl(graph, deps, c.entry, words...)
+	words := append([]uint64{uint64(condition), cg.link}, c.words...)
+	setter, err := cg.addControl(graph, deps, c.entry, words...)
 	if err != nil {
 		return 0, nil, err
 	}
-	handle, bodies, err := p.device.ctx.AddConditional(graph, []driver.Node{setter}, c.kind, condition, c.bodies)
+	handle, bodies, err := cg.device.ctx.AddConditional(graph, []driver.Node{setter}, c.kind, condition, c.bodies)
 	n.handle = handle
 	return condition, bodies, err
 }
 
 // addControl adds one of the kernels of package control.
-func (p *program) addControl(graph driver.Graph, deps []driver.Node, entry string, words ...uint64) (driver.Node, error) {
-	launch, err := p.device.controlLaunch(entry, words...)
+func (cg *compiledGraph) addControl(graph driver.Graph, deps []driver.Node, entry string, words ...uint64) (driver.Node, error) {
+	launch, err := cg.device.controlLaunch(entry, words...)
 	if err != nil {
 		return 0, err
 	}
-	return p.device.ctx.AddKernel(graph, deps, launch)
+	return cg.device.ctx.AddKernel(graph, deps, launch)
 }
 
 // addIdle adds a kernel that does nothing.
-func (p *program) addIdle(graph driver.Graph, deps []driver.Node) (driver.Node, error) {
-	return p.addControl(graph, deps, control.Idle, 0)
+func (cg *compiledGraph) addIdle(graph driver.Graph, deps []driver.Node) (driver.Node, error) {
+	return cg.addControl(graph, deps, control.Idle, 0)
 }
 
 // takeSlot returns the address of a control.Slot that no other node has.
-func (p *program) takeSlot() uint64 {
-	slot := p.nextSlot
-	p.nextSlot += uint64(slotBytes)
+func (cg *compiledGraph) takeSlot() uint64 {
+	slot := cg.nextSlot
+	cg.nextSlot += uint64(slotBytes)
 	return slot
 }
 
 // fillBody adds the nodes of a conditional node's next body. If there is a decision, the last of them makes it.
-func (p *program) fillBody(n *node, graph driver.Graph, body *plan.Graph, decision []uint64) error {
-	p.depth++
-	nodes, err := p.addNodes(graph, nil, body, decision)
-	p.depth--
+func (cg *compiledGraph) fillBody(n *node, graph driver.Graph, body *plan.Graph, decision []uint64) error {
+	cg.depth++
+	nodes, err := cg.addNodes(graph, nil, body, decision)
+	cg.depth--
 	n.bodies = append(n.bodies, nodes)
 	return err
 }

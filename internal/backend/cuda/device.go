@@ -5,7 +5,8 @@
 //
 // A task becomes a kernel launch in three steps. Package dispatch chooses its program and its
 // blocks, package ptx prints that program, and the driver assembles it into a module (module.go).
-// A queue (queue.go) makes such launches one by one. A program (program.go) is a driver graph of them.
+// A queue (queue.go) makes such launches one by one. A compiled graph (compiledgraph.go) is a driver
+// graph of them.
 //
 // Two limits of the driver shape the rest. Some calls wait until the whole GPU is idle, so
 // running loops are suspended for them (pause.go). And nearly any call can run out of memory,

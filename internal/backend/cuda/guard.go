@@ -43,28 +43,28 @@ func (d *Device) fitsInBody(f *plan.Foreign) bool { return d.target.Conditionals
 
 // addForeign adds foreign work, behind a guard if any node so far may fault. Later
 // nodes of a loop's body do not count, since a fault ends the loop.
-func (p *program) addForeign(graph driver.Graph, deps []driver.Node, n *node, f *plan.Foreign) (err error) {
-	p.hasForeign = true
-	canGuard := p.depth > 0 || p.device.fitsInBody(f) // if not, the graph has been split before it
-	if canGuard && p.mayFault {
-		return p.addGuardedForeign(graph, deps, n, f)
+func (cg *compiledGraph) addForeign(graph driver.Graph, deps []driver.Node, n *node, f *plan.Foreign) (err error) {
+	cg.hasForeign = true
+	canGuard := cg.depth > 0 || cg.device.fitsInBody(f) // if not, the graph has been split before it
+	if canGuard && cg.mayFault {
+		return cg.addGuardedForeign(graph, deps, n, f)
 	}
 	n.unguarded = canGuard
-	n.handle, err = p.device.addForeignNode(graph, deps, f)
+	n.handle, err = cg.device.addForeignNode(graph, deps, f)
 	return err
 }
 
-func (p *program) addGuardedForeign(graph driver.Graph, deps []driver.Node, n *node, f *plan.Foreign) error {
-	p.hasBranches = true
-	_, bodies, err := p.addConditional(graph, deps, n, conditional{kind: driver.If, bodies: 1, entry: control.Guard})
+func (cg *compiledGraph) addGuardedForeign(graph driver.Graph, deps []driver.Node, n *node, f *plan.Foreign) error {
+	cg.hasBranches = true
+	_, bodies, err := cg.addConditional(graph, deps, n, conditional{kind: driver.If, bodies: 1, entry: control.Guard})
 	if err != nil {
 		return err
 	}
-	if _, err := p.device.addForeignNode(bodies[0], nil, f); err != nil {
+	if _, err := cg.device.addForeignNode(bodies[0], nil, f); err != nil {
 		return err
 	}
 	if f.Kernel == nil { // a library's call need not have launched a kernel, and the body needs one; see fillIf
-		_, err = p.addIdle(bodies[0], nil)
+		_, err = cg.addIdle(bodies[0], nil)
 	}
 	return err
 }

@@ -1,15 +1,15 @@
 package cuda
 
-// This file keeps a program's copy of its queue's link up to date.
+// This file keeps a compiled graph's copy of its queue's link up to date.
 //
 // A kernel learns whether its stream has failed from the state that follows its link.
-// A program's kernels have the program's link in their arguments, and they keep that
+// The kernels of a compiled graph have its own link in their arguments, and they keep that
 // state themselves while they run. So it must be copied from the queue when other work
 // could have changed it, and only then, as a copy takes as long as a short kernel.
 
 import "github.com/braid-gpu/braid/internal/compile/schedule"
 
-// A linkVersion says when a program's link was last up to date.
+// A linkVersion says when a compiled graph's link was last up to date.
 type linkVersion struct {
 	queue        *queue // that it leads to
 	faultChances int    // the queue's count of them
@@ -27,17 +27,17 @@ func (q *queue) noteFaultChance(mayFault bool) {
 // mayHaveFailed is false if the work given to the queue is known to leave no fault.
 func (q *queue) mayHaveFailed() bool { return q.mayFault || q.mailboxHasFault() }
 
-// linkTo must come directly before each launch of the program.
-func (p *program) linkTo(q *queue) error {
-	hasMoved := p.linked.queue != q
-	faultWasCleared := p.linked.faultsTaken != q.mailbox.Taken
-	couldMissFault := p.linked.faultChances != q.faultChances && q.mayHaveFailed()
+// linkTo must come directly before each launch of the compiled graph.
+func (cg *compiledGraph) linkTo(q *queue) error {
+	hasMoved := cg.linked.queue != q
+	faultWasCleared := cg.linked.faultsTaken != q.mailbox.Taken
+	couldMissFault := cg.linked.faultChances != q.faultChances && q.mayHaveFailed()
 	if hasMoved || faultWasCleared || couldMissFault {
-		if err := p.device.ctx.Copy(p.link, q.link, schedule.LinkedBytes, q.stream); err != nil {
+		if err := cg.device.ctx.Copy(cg.link, q.link, schedule.LinkedBytes, q.stream); err != nil {
 			return err
 		}
 	}
-	q.noteFaultChance(p.mayFault)
-	p.linked = linkVersion{queue: q, faultChances: q.faultChances, faultsTaken: q.mailbox.Taken}
+	q.noteFaultChance(cg.mayFault)
+	cg.linked = linkVersion{queue: q, faultChances: q.faultChances, faultsTaken: q.mailbox.Taken}
 	return nil
 }

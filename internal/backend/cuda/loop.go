@@ -13,38 +13,38 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-func (p *program) addLoop(graph driver.Graph, deps []driver.Node, n *node, l *plan.Loop) error {
-	slot := p.takeSlot()
+func (cg *compiledGraph) addLoop(graph driver.Graph, deps []driver.Node, n *node, l *plan.Loop) error {
+	slot := cg.takeSlot()
 	n.tested = addressOf(l.Cond)
 	var testedFirst uint64
 	if l.TestFirst {
 		testedFirst = n.tested
 	}
 	while := conditional{kind: driver.While, bodies: 1, entry: control.Enter, words: []uint64{slot, testedFirst, uint64(l.Count)}}
-	condition, bodies, err := p.addConditional(graph, deps, n, while)
+	condition, bodies, err := cg.addConditional(graph, deps, n, while)
 	if err != nil {
 		return err
 	}
 	body := bodies[0]
 
-	outerPassAddress := p.passAddress
-	p.passAddress = slot + uint64(unsafe.Offsetof(control.Slot{}.Pass))
-	defer func() { p.passAddress = outerPassAddress }()
+	outerPassAddress := cg.passAddress
+	cg.passAddress = slot + uint64(unsafe.Offsetof(control.Slot{}.Pass))
+	defer func() { cg.passAddress = outerPassAddress }()
 
 	// The last word is the end of the slots within the loop, which is known once those have been taken.
-	decision := func() []uint64 { return []uint64{uint64(condition), slot, n.tested, p.nextSlot} }
+	decision := func() []uint64 { return []uint64{uint64(condition), slot, n.tested, cg.nextSlot} }
 	if decidesItself(l.Body) { // such a body takes no slots
-		return p.fillBody(n, body, l.Body, decision())
+		return cg.fillBody(n, body, l.Body, decision())
 	}
-	if err := p.fillBody(n, body, l.Body, nil); err != nil {
+	if err := cg.fillBody(n, body, l.Body, nil); err != nil {
 		return err
 	}
-	ends, err := p.lengthenChains(body, l.Body, n.bodies[0])
+	ends, err := cg.lengthenChains(body, l.Body, n.bodies[0])
 	if err != nil {
 		return err
 	}
-	words := append([]uint64{p.link}, decision()...)
-	_, err = p.addControl(body, ends, control.Again, words...)
+	words := append([]uint64{cg.link}, decision()...)
+	_, err = cg.addControl(body, ends, control.Again, words...)
 	return err
 }
 
@@ -63,7 +63,7 @@ func decidesItself(body *plan.Graph) bool {
 //
 //	sweep ── copy ─┬─ decide
 //	count ── idle ─┘
-func (p *program) lengthenChains(graph driver.Graph, body *plan.Graph, nodes []node) ([]driver.Node, error) {
+func (cg *compiledGraph) lengthenChains(graph driver.Graph, body *plan.Graph, nodes []node) ([]driver.Node, error) {
 	const needed = plan.MinChain - 1 // the kernel that decides is in every chain
 	missing := 0
 	if !hasKernel(body) {
@@ -77,7 +77,7 @@ func (p *program) lengthenChains(graph driver.Graph, body *plan.Graph, nodes []n
 		missing = max(missing, needed-plan.LeastKernels(body.Nodes[i].Task))
 	}
 	for range missing {
-		idle, err := p.addIdle(graph, shortEnds)
+		idle, err := cg.addIdle(graph, shortEnds)
 		if err != nil {
 			return nil, err
 		}

@@ -4,7 +4,7 @@ package cuda
 //
 // A module cannot be unloaded while anything needs it, so whoever uses one holds it:
 //
-//   - A program holds its modules until its graph is destroyed.
+//   - A compiled graph holds its modules until its driver graph is destroyed.
 //   - A queue holds a module while it launches it, and one that prints until the lines are read.
 //   - Launches that are under way hold nothing, which keeps them cheap. Instead
 //     the GPU's work is waited for before anything is unloaded (evict.go).

@@ -35,10 +35,10 @@ func newRig(t *testing.T, config standin.Config) *rig {
 	return r
 }
 
-func (r *rig) compile(g *plan.Graph) backend.Program {
-	p, err := BackendOf(r, r.dev).(backend.Compiler).Compile(g)
+func (r *rig) compile(g *plan.Graph) backend.CompiledGraph {
+	compiled, err := BackendOf(r, r.dev).(backend.Compiler).Compile(g)
 	OK(r, err)
-	return p
+	return compiled
 }
 
 func (r *rig) newChurn() *plan.Launch { return Distinct(r, churnOp(r.x.Range(), r.x)) }
@@ -86,23 +86,23 @@ func TestAKernelInUseStaysAndAnEvictedOneComesBack(t *testing.T) {
 	}
 }
 
-func TestAProgramKeepsItsModules(t *testing.T) {
+func TestACompiledGraphKeepsItsModules(t *testing.T) {
 	r := newRig(t, standin.Config{})
 	q := QueueOf(t, r.dev)
-	p := r.compile(plan.GraphOf(Distinct(t, rareOp(r.x.Range(), r.x))))
+	compiled := r.compile(plan.GraphOf(Distinct(t, rareOp(r.x.Range(), r.x))))
 	for range 2 * cuda.MaxIdleModules { // as a stream's chain is updated, while it is busy
-		if !p.Update(plan.GraphOf(r.newChurn())) {
-			t.Fatal("the program cannot be updated")
+		if !compiled.Update(plan.GraphOf(r.newChurn())) {
+			t.Fatal("the compiled graph cannot be updated")
 		}
-		OK(t, p.Launch(q))
+		OK(t, compiled.Launch(q))
 	}
 	if modules := r.driver.Handles()["module"]; modules > cuda.MaxIdleModules+2 {
-		t.Errorf("the program keeps what it once ran: there are %d modules", modules)
+		t.Errorf("the compiled graph keeps what it once ran: there are %d modules", modules)
 	}
 	r.overflow(q)
-	OK(t, errors.Join(p.Launch(q), q.Wait()))
+	OK(t, errors.Join(compiled.Launch(q), q.Wait()))
 	r.wantLoaded("rare", true)
-	p.Close()
+	compiled.Close()
 	r.overflow(q)
 	r.wantLoaded("rare", false)
 	OK(t, q.Wait())
@@ -125,11 +125,11 @@ func TestUnreadLinesKeepTheirModule(t *testing.T) {
 	for name, start := range map[string]func(*rig, backend.Queue, *plan.Launch) error{
 		"launched":   func(_ *rig, q backend.Queue, l *plan.Launch) error { return q.Issue(l, 0) },
 		"on a track": func(_ *rig, q backend.Queue, l *plan.Launch) error { return q.(backend.Tracks).IssueOn(1, l, 0) },
-		"in a program": func(r *rig, q backend.Queue, l *plan.Launch) error {
-			p := r.compile(plan.GraphOf(l))
-			defer p.Close()
+		"in a compiled graph": func(r *rig, q backend.Queue, l *plan.Launch) error {
+			compiled := r.compile(plan.GraphOf(l))
+			defer compiled.Close()
 			defer Eventually(r, "the launch to end", q.Idle)
-			return p.Launch(q)
+			return compiled.Launch(q)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A node is what a program keeps for one node of the plan, so that it can be updated.
+// A node is what a compiled graph keeps for one node of the plan, so that it can be updated.
 type node struct {
 	plan.Node
 	handle driver.Node // the last of the driver's nodes that stand for it
@@ -34,13 +34,13 @@ type node struct {
 
 // addNodes adds the nodes of g to a driver graph. Those that follow no other come after first.
 // If there is a decision, the last node makes it.
-func (p *program) addNodes(graph driver.Graph, first []driver.Node, g *plan.Graph, decision []uint64) ([]node, error) {
+func (cg *compiledGraph) addNodes(graph driver.Graph, first []driver.Node, g *plan.Graph, decision []uint64) ([]node, error) {
 	nodes := make([]node, len(g.Nodes))
 	var deps []driver.Node
-	for i, follows := range narrowedDeps(g, p.device.target.Driver.MaxGraphWidth) {
+	for i, follows := range narrowedDeps(g, cg.device.target.Driver.MaxGraphWidth) {
 		n := &nodes[i]
 		n.Node = g.Nodes[i]
-		n.passAddress = p.passAddress
+		n.passAddress = cg.passAddress
 		if i == len(nodes)-1 {
 			n.decision = decision
 		}
@@ -51,48 +51,48 @@ func (p *program) addNodes(graph driver.Graph, first []driver.Node, g *plan.Grap
 		for _, earlier := range follows {
 			deps = append(deps, nodes[earlier].handle)
 		}
-		if err := p.addNode(graph, deps, n); err != nil {
+		if err := cg.addNode(graph, deps, n); err != nil {
 			return nil, n.Site.Wrap(err)
 		}
 	}
 	return nodes, nil
 }
 
-func (p *program) addNode(graph driver.Graph, deps []driver.Node, n *node) error {
+func (cg *compiledGraph) addNode(graph driver.Graph, deps []driver.Node, n *node) error {
 	switch t := n.Task.(type) {
 	case *plan.Loop:
-		return p.addLoop(graph, deps, n, t)
+		return cg.addLoop(graph, deps, n, t)
 	case *plan.Branch:
-		return p.addBranch(graph, deps, n, t)
+		return cg.addBranch(graph, deps, n, t)
 	case *plan.Folded, *plan.Persistent:
-		return p.addCompound(graph, deps, n)
+		return cg.addCompound(graph, deps, n)
 	case *plan.Foreign:
-		return p.addForeign(graph, deps, n, t)
+		return cg.addForeign(graph, deps, n, t)
 	case *plan.Stamp:
-		return p.addStamp(graph, deps, n, t)
+		return cg.addStamp(graph, deps, n, t)
 	}
-	return p.addKernels(graph, deps, n)
+	return cg.addKernels(graph, deps, n)
 }
 
 // addKernels adds a launch, a copy or a fill, as a chain of kernels or else as an empty node.
-func (p *program) addKernels(graph driver.Graph, deps []driver.Node, n *node) (err error) {
+func (cg *compiledGraph) addKernels(graph driver.Graph, deps []driver.Node, n *node) (err error) {
 	var room [1]*plan.Launch // most tasks are one kernel, and then need no allocation
 	kernels := plan.Kernels(room[:0], n.Task)
 	n.isOneKernel = len(kernels) == 1
 	if len(kernels) == 0 {
-		n.handle, err = p.device.ctx.AddEmpty(graph, deps)
+		n.handle, err = cg.device.ctx.AddEmpty(graph, deps)
 		return err
 	}
 	for i, l := range kernels {
 		if i > 0 {
 			deps = []driver.Node{n.handle}
 		}
-		launch, m, err := p.encodeLaunch(n, l, n.Site)
+		launch, m, err := cg.encodeLaunch(n, l, n.Site)
 		if err != nil {
 			return err
 		}
-		p.keepModule(n, m)
-		n.handle, err = p.device.ctx.AddKernel(graph, deps, launch)
+		cg.keepModule(n, m)
+		n.handle, err = cg.device.ctx.AddKernel(graph, deps, launch)
 		if err != nil {
 			return err
 		}
@@ -101,44 +101,44 @@ func (p *program) addKernels(graph driver.Graph, deps []driver.Node, n *node) (e
 }
 
 // addCompound adds a Folded or a Persistent.
-func (p *program) addCompound(graph driver.Graph, deps []driver.Node, n *node) error {
-	how, m, err := p.device.chooseCompound(n.Task, n.decision != nil)
+func (cg *compiledGraph) addCompound(graph driver.Graph, deps []driver.Node, n *node) error {
+	how, m, err := cg.device.chooseCompound(n.Task, n.decision != nil)
 	if err != nil {
 		return err
 	}
-	launch, err := p.encodeCompound(n, n.Task, how, m)
+	launch, err := cg.encodeCompound(n, n.Task, how, m)
 	if err != nil {
 		m.drop()
 		return err
 	}
-	p.keepModule(n, m)
+	cg.keepModule(n, m)
 	n.cooperative = how.Cooperative
-	n.handle, err = p.device.ctx.AddKernel(graph, deps, launch)
+	n.handle, err = cg.device.ctx.AddKernel(graph, deps, launch)
 	if err != nil || !n.cooperative {
 		return err
 	}
-	return p.device.ctx.SetCooperative(n.handle)
+	return cg.device.ctx.SetCooperative(n.handle)
 }
 
 // encodeLaunch is [encoder.encode] for a launch that a node is to run.
-func (p *program) encodeLaunch(n *node, l *plan.Launch, site errs.Site) (*driver.Launch, *module, error) {
-	return p.encode(l, site, n.passAddress, func(bytes int) (uint64, error) { return p.scratchFor(n, bytes) })
+func (cg *compiledGraph) encodeLaunch(n *node, l *plan.Launch, site errs.Site) (*driver.Launch, *module, error) {
+	return cg.encode(l, site, n.passAddress, func(bytes int) (uint64, error) { return cg.scratchFor(n, bytes) })
 }
 
 // encodeCompound returns the launch with which a node is to run a Folded or a Persistent.
-func (p *program) encodeCompound(n *node, t plan.Task, how *dispatch.Dispatch, m *module) (*driver.Launch, error) {
-	scratch, err := p.scratchFor(n, how.ScratchBytes)
+func (cg *compiledGraph) encodeCompound(n *node, t plan.Task, how *dispatch.Dispatch, m *module) (*driver.Launch, error) {
+	scratch, err := cg.scratchFor(n, how.ScratchBytes)
 	if err != nil {
 		return nil, err
 	}
 	env := dispatch.Environment{PassAddress: n.passAddress, Scratch: scratch, Decision: n.decision}
-	return p.launchOf(how, m, t, n.Site, &env), nil
+	return cg.launchOf(how, m, t, n.Site, &env), nil
 }
 
 // scratchFor gives each node scratch memory of its own, since nodes may run at once.
-func (p *program) scratchFor(n *node, bytes int) (uint64, error) {
+func (cg *compiledGraph) scratchFor(n *node, bytes int) (uint64, error) {
 	if bytes > n.scratch.bytes {
-		address, err := p.alloc(bytes)
+		address, err := cg.alloc(bytes)
 		if err != nil {
 			return 0, err
 		}
@@ -148,18 +148,18 @@ func (p *program) scratchFor(n *node, bytes int) (uint64, error) {
 }
 
 // keepModule takes over the caller's hold on the module that a node runs.
-func (p *program) keepModule(n *node, m *module) {
+func (cg *compiledGraph) keepModule(n *node, m *module) {
 	n.module = m
-	p.modules[m]++
-	p.prints = p.prints || m.Prints
-	p.mayFault = p.mayFault || m.MayFault
+	cg.modules[m]++
+	cg.prints = cg.prints || m.Prints
+	cg.mayFault = cg.mayFault || m.MayFault
 }
 
 // dropModule undoes keepModule.
-func (p *program) dropModule(m *module) {
-	p.modules[m]--
-	if p.modules[m] == 0 {
-		delete(p.modules, m)
+func (cg *compiledGraph) dropModule(m *module) {
+	cg.modules[m]--
+	if cg.modules[m] == 0 {
+		delete(cg.modules, m)
 	}
 	m.drop()
 }

@@ -36,11 +36,11 @@ type queue struct {
 	scratch      plan.Memory // shared by its kernels, since they run in turn
 	scratchBytes int
 
-	looping      *program // that is running, if it has loops
-	pendingErr   error    // from the driver, for Wait to return
-	mayHaveLines bool     // a kernel that prints has been started since the log was last read
-	mayFault     bool     // a kernel that can fault has been started since the stream was last waited for
-	faultChances int      // how many times mayFault has been set
+	looping      *compiledGraph // that is running, if it has loops
+	pendingErr   error          // from the driver, for Wait to return
+	mayHaveLines bool           // a kernel that prints has been started since the log was last read
+	mayFault     bool           // a kernel that can fault has been started since the stream was last waited for
+	faultChances int            // how many times mayFault has been set
 	stamps       stampLog
 
 	gateMu       sync.Mutex

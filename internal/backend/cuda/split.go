@@ -27,41 +27,41 @@ func (d *Device) mayNeedSplitting(g *plan.Graph) bool {
 	return slices.ContainsFunc(g.Nodes, needsHostGuard) && !hasLoop(g)
 }
 
-// A splitProgram is programs that run in turn. Each that has foreign work is skipped after a fault.
-type splitProgram struct {
+// A splitGraph is a graph compiled as segments that run in turn. Each that has foreign work is skipped after a fault.
+type splitGraph struct {
 	device   *Device
-	segments []*program
+	segments []*compiledGraph
 }
 
-func (d *Device) compileSplit(g *plan.Graph) (backend.Program, error) {
+func (d *Device) compileSplit(g *plan.Graph) (backend.CompiledGraph, error) {
 	graphs, err := d.split(g)
 	if err != nil {
 		return nil, err
 	}
-	s := &splitProgram{device: d}
+	s := &splitGraph{device: d}
 	for _, graph := range graphs {
-		p, err := d.newProgram(graph)
+		cg, err := d.newCompiledGraph(graph)
 		if err != nil {
 			s.Close()
 			return nil, err
 		}
-		s.segments = append(s.segments, p)
+		s.segments = append(s.segments, cg)
 	}
 	return s, nil
 }
 
-// Launch implements [backend.Program].
-func (s *splitProgram) Launch(q backend.Queue) error {
-	for _, p := range s.segments {
-		if err := p.Launch(q); err != nil {
+// Launch implements [backend.CompiledGraph].
+func (s *splitGraph) Launch(q backend.Queue) error {
+	for _, cg := range s.segments {
+		if err := cg.Launch(q); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Update implements [backend.Program].
-func (s *splitProgram) Update(g *plan.Graph) bool {
+// Update implements [backend.CompiledGraph].
+func (s *splitGraph) Update(g *plan.Graph) bool {
 	if !s.device.mayNeedSplitting(g) {
 		return false
 	}
@@ -69,18 +69,18 @@ func (s *splitProgram) Update(g *plan.Graph) bool {
 	if err != nil || len(graphs) != len(s.segments) {
 		return false
 	}
-	for i, p := range s.segments {
-		if !p.Update(graphs[i]) {
+	for i, cg := range s.segments {
+		if !cg.Update(graphs[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-// Close implements [backend.Program].
-func (s *splitProgram) Close() {
-	for _, p := range s.segments {
-		p.Close()
+// Close implements [backend.CompiledGraph].
+func (s *splitGraph) Close() {
+	for _, cg := range s.segments {
+		cg.Close()
 	}
 }
 

@@ -36,24 +36,24 @@ func (q *queue) issueStamp(s *plan.Stamp) error {
 	return q.launchKernel(launch)
 }
 
-func (p *program) addStamp(graph driver.Graph, deps []driver.Node, n *node, s *plan.Stamp) error {
-	launch, err := p.encodeStamp(s)
+func (cg *compiledGraph) addStamp(graph driver.Graph, deps []driver.Node, n *node, s *plan.Stamp) error {
+	launch, err := cg.encodeStamp(s)
 	if err != nil {
 		return err
 	}
-	n.handle, err = p.device.ctx.AddKernel(graph, deps, launch)
+	n.handle, err = cg.device.ctx.AddKernel(graph, deps, launch)
 	return err
 }
 
-func (p *program) updateStamp(n *node, s *plan.Stamp) bool {
+func (cg *compiledGraph) updateStamp(n *node, s *plan.Stamp) bool {
 	if _, wasStamp := n.Task.(*plan.Stamp); !wasStamp {
 		return false
 	}
-	launch, err := p.encodeStamp(s)
+	launch, err := cg.encodeStamp(s)
 	if err != nil {
 		return false
 	}
-	return p.device.ctx.SetKernel(p.exec, n.handle, launch) == nil
+	return cg.device.ctx.SetKernel(cg.exec, n.handle, launch) == nil
 }
 
 // StartStamps implements [backend.Stamps].

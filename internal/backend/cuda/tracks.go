@@ -56,8 +56,8 @@ func (q *queue) IssueOn(track int, t plan.Task, site errs.Site) error {
 }
 
 // LaunchOn implements [backend.Tracks].
-func (q *queue) LaunchOn(track int, p backend.Program) error {
-	return q.startOn(track, func(trackQueue *queue) error { return p.Launch(trackQueue) })
+func (q *queue) LaunchOn(track int, compiled backend.CompiledGraph) error {
+	return q.startOn(track, func(trackQueue *queue) error { return compiled.Launch(trackQueue) })
 }
 
 func (q *queue) startOn(track int, start func(trackQueue *queue) error) error {

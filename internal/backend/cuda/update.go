@@ -12,64 +12,64 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// Update implements [backend.Program].
-func (p *program) Update(g *plan.Graph) bool {
-	p.mayFault = false
-	if err := p.device.awaitZeros(g); err != nil {
+// Update implements [backend.CompiledGraph].
+func (cg *compiledGraph) Update(g *plan.Graph) bool {
+	cg.mayFault = false
+	if err := cg.device.awaitZeros(g); err != nil {
 		return false
 	}
 	updated := false
-	err := p.device.ctx.Bind(func() error {
-		updated = p.updateNodes(p.nodes, resumable(g))
+	err := cg.device.ctx.Bind(func() error {
+		updated = cg.updateNodes(cg.nodes, resumable(g))
 		return nil
 	})
 	return updated && err == nil
 }
 
-func (p *program) updateNodes(nodes []node, g *plan.Graph) bool {
+func (cg *compiledGraph) updateNodes(nodes []node, g *plan.Graph) bool {
 	if len(nodes) != len(g.Nodes) {
 		return false
 	}
 	for i, wanted := range g.Nodes {
 		n := &nodes[i]
-		if !slices.Equal(n.Deps, wanted.Deps) || !p.updateNode(n, wanted) {
+		if !slices.Equal(n.Deps, wanted.Deps) || !cg.updateNode(n, wanted) {
 			return false
 		}
 		n.Node = wanted
 		if n.module != nil && n.module.MayFault {
-			p.mayFault = true
+			cg.mayFault = true
 		}
 	}
 	return true
 }
 
-func (p *program) updateNode(n *node, wanted plan.Node) bool {
+func (cg *compiledGraph) updateNode(n *node, wanted plan.Node) bool {
 	switch t := wanted.Task.(type) {
 	case *plan.Folded, *plan.Persistent:
-		return p.updateCompound(n, t)
+		return cg.updateCompound(n, t)
 	case *plan.Foreign:
-		needsGuard := n.unguarded && p.mayFault
+		needsGuard := n.unguarded && cg.mayFault
 		return n.Task == wanted.Task && !needsGuard
 	case *plan.Stamp:
-		return p.updateStamp(n, t)
+		return cg.updateStamp(n, t)
 	case *plan.Loop:
-		return p.updateLoop(n, t)
+		return cg.updateLoop(n, t)
 	case *plan.Branch:
-		return p.updateBranch(n, t)
+		return cg.updateBranch(n, t)
 	}
-	return n.Task == wanted.Task || p.updateKernel(n, wanted)
+	return n.Task == wanted.Task || cg.updateKernel(n, wanted)
 }
 
-func (p *program) updateLoop(n *node, l *plan.Loop) bool {
+func (cg *compiledGraph) updateLoop(n *node, l *plan.Loop) bool {
 	old, wasLoop := n.Task.(*plan.Loop)
 	if !wasLoop {
 		return false
 	}
 	decidesAlike := old.TestFirst == l.TestFirst && old.Count == l.Count && n.tested == addressOf(l.Cond)
-	return decidesAlike && p.updateNodes(n.bodies[0], l.Body)
+	return decidesAlike && cg.updateNodes(n.bodies[0], l.Body)
 }
 
-func (p *program) updateBranch(n *node, b *plan.Branch) bool {
+func (cg *compiledGraph) updateBranch(n *node, b *plan.Branch) bool {
 	old, wasBranch := n.Task.(*plan.Branch)
 	if !wasBranch || len(old.Cases) != len(b.Cases) || n.tested != addressOf(b.Selector) {
 		return false
@@ -81,7 +81,7 @@ func (p *program) updateBranch(n *node, b *plan.Branch) bool {
 		}
 	}
 	for i, body := range b.Cases {
-		if !p.updateNodes(n.bodies[i], body) {
+		if !cg.updateNodes(n.bodies[i], body) {
 			return false
 		}
 	}
@@ -89,48 +89,48 @@ func (p *program) updateBranch(n *node, b *plan.Branch) bool {
 }
 
 // updateKernel takes a launch, a copy or a fill.
-func (p *program) updateKernel(n *node, wanted plan.Node) bool {
+func (cg *compiledGraph) updateKernel(n *node, wanted plan.Node) bool {
 	var room [1]*plan.Launch // spares an allocation
 	kernels := plan.Kernels(room[:0], wanted.Task)
 	if !n.isOneKernel || len(kernels) != 1 {
 		return false
 	}
-	launch, m, err := p.encodeLaunch(n, kernels[0], wanted.Site)
-	return err == nil && p.setKernel(n, launch, m)
+	launch, m, err := cg.encodeLaunch(n, kernels[0], wanted.Site)
+	return err == nil && cg.setKernel(n, launch, m)
 }
 
 // updateCompound takes a Folded or a Persistent.
-func (p *program) updateCompound(n *node, t plan.Task) bool {
+func (cg *compiledGraph) updateCompound(n *node, t plan.Task) bool {
 	if reflect.TypeOf(n.Task) != reflect.TypeOf(t) {
 		return false
 	}
-	how, m, err := p.device.chooseCompound(t, n.decision != nil)
+	how, m, err := cg.device.chooseCompound(t, n.decision != nil)
 	if err != nil {
 		return false
 	}
-	launch, err := p.encodeCompound(n, t, how, m)
+	launch, err := cg.encodeCompound(n, t, how, m)
 	if err != nil || how.Cooperative != n.cooperative { // the driver cannot change that
 		m.drop()
 		return false
 	}
-	return p.setKernel(n, launch, m)
+	return cg.setKernel(n, launch, m)
 }
 
 // setKernel changes what a node launches, and takes over the caller's hold on the module.
-func (p *program) setKernel(n *node, launch *driver.Launch, m *module) bool {
-	if err := p.device.ctx.SetKernel(p.exec, n.handle, launch); err != nil {
+func (cg *compiledGraph) setKernel(n *node, launch *driver.Launch, m *module) bool {
+	if err := cg.device.ctx.SetKernel(cg.exec, n.handle, launch); err != nil {
 		m.drop()
 		return false
 	}
-	if m == n.module { // the program holds it already
+	if m == n.module { // the compiled graph holds it already
 		m.drop()
 		return true
 	}
 	// The graph itself, unlike its executable, goes on naming the first module, so that stays held.
 	if n.moduleReplaced {
-		p.dropModule(n.module)
+		cg.dropModule(n.module)
 	}
 	n.moduleReplaced = true
-	p.keepModule(n, m)
+	cg.keepModule(n, m)
 	return true
 }

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 )
 
-// Idle implements [backend.Queue]. It also resumes a program that has suspended itself.
+// Idle implements [backend.Queue]. It also resumes a compiled graph that has suspended itself.
 func (q *queue) Idle() bool {
 	if q.device.ctx.Busy(q.stream) {
 		return false
@@ -32,7 +32,7 @@ func (q *queue) Wait() error {
 	return q.takeFault()
 }
 
-// drain waits for the stream, and resumes its program for as long as that is suspended.
+// drain waits for the stream, and resumes its compiled graph for as long as that is suspended.
 func (q *queue) drain() error {
 	for {
 		q.pendingErr = errors.Join(q.pendingErr, q.awaitStream())
@@ -55,28 +55,28 @@ func (q *queue) awaitStream() error {
 	return ctx.Sync(q.stream)
 }
 
-// start launches a program, which the queue must then wait for if it has loops.
-func (q *queue) start(p *program) error {
+// start launches a compiled graph, which the queue must then wait for if it has loops.
+func (q *queue) start(cg *compiledGraph) error {
 	card, ctx := q.device.card, q.device.ctx
 	return card.withRetry(func() error {
-		if !p.hasLoops {
-			return ctx.LaunchExec(p.exec, q.stream)
+		if !cg.hasLoops {
+			return ctx.LaunchExec(cg.exec, q.stream)
 		}
 		card.loops.enter(q)
-		if err := ctx.LaunchExec(p.exec, q.stream); err != nil {
+		if err := ctx.LaunchExec(cg.exec, q.stream); err != nil {
 			card.loops.leave(q)
 			return err
 		}
-		q.looping = p
+		q.looping = cg
 		return nil
 	})
 }
 
 // resume must be called whenever the stream is found idle. It launches the queue's
-// program again if that has suspended itself, and reports whether it has.
+// compiled graph again if that has suspended itself, and reports whether it has.
 func (q *queue) resume() bool {
-	p := q.looping
-	if p == nil {
+	cg := q.looping
+	if cg == nil {
 		return false
 	}
 	q.looping = nil
@@ -85,6 +85,6 @@ func (q *queue) resume() bool {
 	if !wasSuspended || q.pendingErr != nil {
 		return false
 	}
-	q.pendingErr = q.start(p)
+	q.pendingErr = q.start(cg)
 	return true
 }

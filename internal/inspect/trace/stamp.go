@@ -102,9 +102,9 @@ func (q *stampedQueue) IssueOn(track int, t plan.Task, site errs.Site) error {
 	return nil
 }
 
-func (q *stampedQueue) LaunchOn(track int, p backend.Program) error {
+func (q *stampedQueue) LaunchOn(track int, compiled backend.CompiledGraph) error {
 	q.noteIssue()
-	return q.stampingQueue.LaunchOn(track, p.(stampedProgram).Program)
+	return q.stampingQueue.LaunchOn(track, compiled.(stampedGraph).CompiledGraph)
 }
 
 func (q *stampedQueue) Reached(mark int) (bool, error) {

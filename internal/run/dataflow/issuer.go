@@ -183,14 +183,14 @@ func (n *node) isOnlyFollowerOf(earlier *node) bool {
 func (is *issuer) Task(i int) (plan.Task, errs.Site) { return is.batch[i].task, is.batch[i].site }
 
 // Launch implements [runner.Batch]. All the nodes share one place.
-func (is *issuer) Launch(p backend.Program) {
+func (is *issuer) Launch(compiled backend.CompiledGraph) {
 	site := is.batch[0].site
 	after := is.predecessorsOf(is.batch...) // those within the batch have no place yet, and so count as ended
 	if !is.acquire(site) {
 		is.skip(is.batch...)
 		return
 	}
-	place, err := is.spreader.Launch(p, after)
+	place, err := is.spreader.Launch(compiled, after)
 	for _, n := range is.batch {
 		is.addInFlight(n, place)
 	}

@@ -5,7 +5,7 @@ package runner
 // it is launched once:
 //
 //	one by one:  launch k1, launch k2, ... launch k64
-//	as a chain:  update the program to k1→k2→...→k64, launch it
+//	as a chain:  update the graph to k1→k2→...→k64, launch it
 
 import (
 	"github.com/braid-gpu/braid/internal/backend"
@@ -20,8 +20,8 @@ type Batch interface {
 	IsChain() bool
 	// Task returns one of the tasks, and the site that submitted it.
 	Task(i int) (plan.Task, errs.Site)
-	// Launch starts a program in place of all the tasks.
-	Launch(backend.Program)
+	// Launch starts a compiled graph in place of all the tasks.
+	Launch(backend.CompiledGraph)
 	// Drain waits for all that the stream or flow has on the device.
 	Drain()
 }
@@ -34,13 +34,13 @@ func CanChain(t plan.Task) bool {
 
 // A Chain is the compiled chain of one stream or flow. The zero Chain has compiled nothing yet.
 type Chain struct {
-	program backend.Program
-	streak  int   // how many of the latest batches were chains
-	indices []int // 0, 1, 2 and so on, of which each node's one edge is a slice
+	compiled backend.CompiledGraph
+	streak   int   // how many of the latest batches were chains
+	indices  []int // 0, 1, 2 and so on, of which each node's one edge is a slice
 }
 
 // Start takes every batch, which has so many tasks. If that is worth it and possible, it
-// launches them as one program and returns true. Otherwise the caller must start them one
+// launches them as one compiled graph and returns true. Otherwise the caller must start them one
 // by one, which may work where compiling did not, and else finds the error.
 func (c *Chain) Start(r *Runner, batch Batch, tasks int) bool {
 	tuning := &r.device.Target.Engine
@@ -57,7 +57,7 @@ func (c *Chain) Start(r *Runner, batch Batch, tasks int) bool {
 		c.Drop()
 		return false
 	}
-	batch.Launch(c.program)
+	batch.Launch(c.compiled)
 	return true
 }
 
@@ -80,24 +80,24 @@ func (c *Chain) graphOf(batch Batch, tasks int) *plan.Graph {
 	return g
 }
 
-// set makes the program run a graph. If it cannot, the chain must be dropped.
+// set compiles g, or updates to it what has been compiled. If it cannot, the chain must be dropped.
 func (c *Chain) set(compiler backend.Compiler, g *plan.Graph) bool {
-	if c.program != nil {
-		return c.program.Update(g)
+	if c.compiled != nil {
+		return c.compiled.Update(g)
 	}
-	program, err := compiler.Compile(g)
+	compiled, err := compiler.Compile(g)
 	if err != nil {
 		return false
 	}
-	c.program = program
+	c.compiled = compiled
 	return true
 }
 
-// Drop releases the program, and starts counting chains afresh. The device must have caught up.
+// Drop releases the compiled graph, and starts counting chains afresh. The device must have caught up.
 func (c *Chain) Drop() {
-	if c.program != nil {
-		c.program.Close()
-		c.program = nil
+	if c.compiled != nil {
+		c.compiled.Close()
+		c.compiled = nil
 	}
 	c.streak = 0
 }

@@ -14,7 +14,7 @@ import (
 
 const testChainLength = 3
 
-// A chainRig is the batch, the compiler and the program of a chain, and notes their calls.
+// A chainRig is the batch, the compiler and the compiled graph of a chain, and notes their calls.
 type chainRig struct {
 	t      *testing.T
 	runner Runner
@@ -38,16 +38,16 @@ func (r *chainRig) note(call string) { r.calls = append(r.calls, call) }
 
 func (r *chainRig) IsChain() bool                   { return r.isChain }
 func (r *chainRig) Task(int) (plan.Task, errs.Site) { return new(plan.Launch), 0 }
-func (r *chainRig) Launch(backend.Program)          { r.note("launch") }
+func (r *chainRig) Launch(backend.CompiledGraph)    { r.note("launch") }
 func (r *chainRig) Drain()                          { r.note("drain") }
 
-func (r *chainRig) Compile(g *plan.Graph) (backend.Program, error) {
+func (r *chainRig) Compile(g *plan.Graph) (backend.CompiledGraph, error) {
 	r.note("compile")
 	r.checkEdges(g)
 	if r.refuses {
 		return nil, errors.New("refused")
 	}
-	return rigProgram{rig: r}, nil
+	return rigGraph{rig: r}, nil
 }
 
 func (r *chainRig) checkEdges(g *plan.Graph) {
@@ -57,17 +57,17 @@ func (r *chainRig) checkEdges(g *plan.Graph) {
 	}
 }
 
-type rigProgram struct {
-	backend.Program
+type rigGraph struct {
+	backend.CompiledGraph
 	rig *chainRig
 }
 
-func (p rigProgram) Close() { p.rig.note("close") }
+func (c rigGraph) Close() { c.rig.note("close") }
 
-func (p rigProgram) Update(g *plan.Graph) bool {
-	p.rig.note("update")
-	p.rig.checkEdges(g)
-	return !p.rig.refuses
+func (c rigGraph) Update(g *plan.Graph) bool {
+	c.rig.note("update")
+	c.rig.checkEdges(g)
+	return !c.rig.refuses
 }
 
 // start gives the chain a batch that is a "chain", "short", "branching", "refused" by the back end, or "stopped".

@@ -11,7 +11,7 @@
 // for each branch that it leaves ready, and all of those have ended when its run returns. A host
 // function gets a goroutine too, while its runner waits.
 //
-// A [Chain] launches a batch of kernels as one program.
+// A [Chain] launches a batch of kernels as one compiled graph.
 //
 // A runner, an instance and a chain each belong to one goroutine at a time. A schedule's mutex
 // guards the state of its current run, and is let go during each step. The device's mutex guards

@@ -13,7 +13,7 @@ import (
 	"github.com/braid-gpu/braid/internal/run/memory"
 )
 
-// An Instance is a plan with its own temporaries and programs. It has one run at a time.
+// An Instance is a plan with its own temporaries and compiled graphs. It has one run at a time.
 type Instance struct {
 	plan     *plan.Plan
 	schedule *schedule
@@ -32,8 +32,8 @@ type Resources struct {
 	device *Device
 
 	// An entry of either is nil once a later instance has taken it over.
-	temps    []*memory.Allocation
-	programs []backend.Program
+	temps  []*memory.Allocation
+	graphs []backend.CompiledGraph
 }
 
 // Release gives up the resources, which may be nil, and leaves them empty. No run may be using them.
@@ -42,9 +42,9 @@ func (res *Resources) Release() {
 		return
 	}
 	res.device.Clients.UnlessClosed(func() {
-		for _, p := range res.programs {
-			if p != nil {
-				p.Close()
+		for _, compiled := range res.graphs {
+			if compiled != nil {
+				compiled.Close()
 			}
 		}
 	})
@@ -54,7 +54,7 @@ func (res *Resources) Release() {
 		}
 	}
 	res.temps = nil
-	res.programs = nil
+	res.graphs = nil
 }
 
 // InstantiateOnce makes an instance for one run, for which less is worth compiling. The plan's
@@ -101,7 +101,7 @@ func (d *Device) needsHost(t plan.Task) bool {
 	return isForeignKernel || plan.Contains[*plan.Loop](t) || plan.Contains[*plan.Branch](t)
 }
 
-// A builder makes one instance. It takes over a temporary or a program from the old resources
+// A builder makes one instance. It takes over a temporary or a compiled graph from the old resources
 // where the one at the same index will do, which it mostly will after a small change to the plan.
 type builder struct {
 	device *Device
@@ -117,7 +117,7 @@ func (b builder) build(p *plan.Plan, once bool) (*Instance, error) {
 	optimised := d.optimised(p, optimise.Options{Once: once})
 	g, err := b.layOut(optimised, once)
 
-	// Temporaries of the optimiser's own must not fail a program that fits without them.
+	// Temporaries of the optimiser's own must not fail a plan that fits without them.
 	addedTemps := len(optimised.Temps) > len(p.Temps)
 	if addedTemps && errors.Is(err, errs.ErrOutOfMemory) {
 		b.made.Release()
@@ -187,7 +187,7 @@ func (b builder) schedule(g *plan.Graph, once bool) (*schedule, error) {
 	return newSchedule(steps), nil
 }
 
-// prepare gives a step the program or the bodies that its task needs.
+// prepare gives a step the compiled graph or the bodies that its task needs.
 func (b builder) prepare(s *step, once bool) (err error) {
 	switch t := s.task.(type) {
 	case *plan.Graph:
@@ -195,7 +195,7 @@ func (b builder) prepare(s *step, once bool) (err error) {
 		hasControl := s.lingers || plan.Contains[*plan.Branch](t)
 		// Launching kernels one by one is cheaper than building a graph to launch once.
 		if hasControl || !once {
-			s.program, err = b.nextProgram(t)
+			s.compiled, err = b.nextCompiled(t)
 		}
 	case *plan.Branch:
 		s.lingers = true
@@ -222,20 +222,19 @@ func (b builder) bodies(graphs ...*plan.Graph) ([]*schedule, error) {
 	return schedules, nil
 }
 
-// nextProgram adds a program for a graph to the resources, and returns it.
-func (b builder) nextProgram(g *plan.Graph) (backend.Program, error) {
-	i := len(b.made.programs)
-	var program backend.Program
-	if i < len(b.old.programs) && b.old.programs[i].Update(g) {
-		program = b.old.programs[i]
-		b.old.programs[i] = nil
-	} else {
-		compiled, err := b.device.compiler.Compile(g)
-		if err != nil {
-			return nil, err
-		}
-		program = compiled
+// nextCompiled compiles a graph or updates an old one to it, adds that to the resources, and returns it.
+func (b builder) nextCompiled(g *plan.Graph) (backend.CompiledGraph, error) {
+	i := len(b.made.graphs)
+	if i < len(b.old.graphs) && b.old.graphs[i].Update(g) {
+		updated := b.old.graphs[i]
+		b.old.graphs[i] = nil
+		b.made.graphs = append(b.made.graphs, updated)
+		return updated, nil
 	}
-	b.made.programs = append(b.made.programs, program)
-	return program, nil
+	compiled, err := b.device.compiler.Compile(g)
+	if err != nil {
+		return nil, err
+	}
+	b.made.graphs = append(b.made.graphs, compiled)
+	return compiled, nil
 }

@@ -17,10 +17,10 @@ import (
 
 // A step is a node of a schedule.
 type step struct {
-	task    plan.Task
-	site    errs.Site
-	program backend.Program // runs the task, if not nil
-	bodies  []*schedule     // of a branch or loop that the host drives
+	task     plan.Task
+	site     errs.Site
+	compiled backend.CompiledGraph // runs the task, if not nil
+	bodies   []*schedule           // of a branch or loop that the host drives
 
 	// lingers says that the step may wait for, or outlast, any other. Its runner does not
 	// count against the device's width, or the step that would end it might never start.

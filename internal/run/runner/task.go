@@ -43,8 +43,8 @@ func (r *Runner) Run(t plan.Task, site errs.Site) {
 
 // runStep is Run for any step of a schedule.
 func (r *Runner) runStep(s *step) {
-	if s.program != nil {
-		r.runProgram(s)
+	if s.compiled != nil {
+		r.runCompiled(s)
 		return
 	}
 	switch t := s.task.(type) {
@@ -64,23 +64,23 @@ func (r *Runner) issue(t plan.Task, site errs.Site) {
 	}
 }
 
-// Launch starts a program, and reports whether it did.
-func (r *Runner) Launch(p backend.Program, site errs.Site) bool {
+// Launch starts a compiled graph, and reports whether it did.
+func (r *Runner) Launch(compiled backend.CompiledGraph, site errs.Site) bool {
 	if !r.Acquire(site) {
 		return false
 	}
 	r.busy = true
-	return r.Check(site, p.Launch(r.queue))
+	return r.Check(site, compiled.Launch(r.queue))
 }
 
-// runProgram waits on both sides of a program that loops: what came before should
+// runCompiled waits on both sides of a compiled graph that loops: what came before should
 // not be held for ever, and what comes after must stay cancellable.
-func (r *Runner) runProgram(s *step) {
+func (r *Runner) runCompiled(s *step) {
 	if !s.lingers {
-		r.Launch(s.program, s.site)
+		r.Launch(s.compiled, s.site)
 		return
 	}
-	if r.Settle() && r.Launch(s.program, s.site) {
+	if r.Settle() && r.Launch(s.compiled, s.site) {
 		r.Settle()
 	}
 }

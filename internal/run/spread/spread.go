@@ -93,11 +93,11 @@ func (s *Spreader) Issue(task plan.Task, site errs.Site, after []Predecessor) (P
 	return at, err
 }
 
-// Launch is Issue for a program without loops.
-func (s *Spreader) Launch(p backend.Program, after []Predecessor) (Place, error) {
+// Launch is Issue for a compiled graph without loops.
+func (s *Spreader) Launch(compiled backend.CompiledGraph, after []Predecessor) (Place, error) {
 	at, err := s.reserve(after)
 	if err == nil {
-		err = s.queue.LaunchOn(at.track, p)
+		err = s.queue.LaunchOn(at.track, compiled)
 	}
 	return at, err
 }

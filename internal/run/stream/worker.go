@@ -132,7 +132,7 @@ func (w *worker) IsChain() bool { return w.stream.device.IsAsynchronous() && w.b
 func (w *worker) Task(i int) (plan.Task, errs.Site) { return w.batch[i].task, w.batch[i].site }
 
 // Launch implements [runner.Batch].
-func (w *worker) Launch(p backend.Program) { w.runner.Launch(p, w.batch[0].site) }
+func (w *worker) Launch(compiled backend.CompiledGraph) { w.runner.Launch(compiled, w.batch[0].site) }
 
 // Drain implements [runner.Batch].
 func (w *worker) Drain() { w.runner.Settle() }

@@ -40,19 +40,19 @@ func (d laggard) NewQueue(priority int) (backend.Queue, error) {
 	return &laggardQueue{Queue: host, random: rand.New(rand.NewPCG(1, 2)), marks: map[int]point{}}, err
 }
 
-func (laggard) Compile(g *plan.Graph) (backend.Program, error) { return &laggardProgram{g}, nil }
+func (laggard) Compile(g *plan.Graph) (backend.CompiledGraph, error) { return &laggardGraph{g}, nil }
 
-// A laggardProgram is a graph that the queue walks when its turn comes.
-type laggardProgram struct{ graph *plan.Graph }
+// A laggardGraph is a compiled graph that the queue walks when its turn comes.
+type laggardGraph struct{ graph *plan.Graph }
 
-func (p *laggardProgram) Launch(q backend.Queue) error { return q.Issue(p.graph, 0) }
+func (lg *laggardGraph) Launch(q backend.Queue) error { return q.Issue(lg.graph, 0) }
 
-func (p *laggardProgram) Update(g *plan.Graph) bool {
-	p.graph = g
+func (lg *laggardGraph) Update(g *plan.Graph) bool {
+	lg.graph = g
 	return true
 }
 
-func (*laggardProgram) Close() {}
+func (*laggardGraph) Close() {}
 
 // A point is the place on a track that follows some number of its entries.
 type point struct{ track, entries int }
@@ -106,8 +106,8 @@ func (q *laggardQueue) IssueOn(track int, t plan.Task, site errs.Site) error {
 	return nil
 }
 
-func (q *laggardQueue) LaunchOn(track int, p backend.Program) error {
-	return q.IssueOn(track, p.(*laggardProgram).graph, 0)
+func (q *laggardQueue) LaunchOn(track int, compiled backend.CompiledGraph) error {
+	return q.IssueOn(track, compiled.(*laggardGraph).graph, 0)
 }
 
 func (q *laggardQueue) Mark(track, mark int) error {

@@ -7,7 +7,7 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// Compiler returns a compiler whose programs are traced. They run only on the tracer's queues.
+// Compiler returns a compiler whose graphs are traced. They run only on the tracer's queues.
 func (tr *Tracer) Compiler(c backend.Compiler) backend.Compiler {
 	if c == nil {
 		return nil
@@ -20,25 +20,25 @@ type stampingCompiler struct {
 	labels *labels
 }
 
-func (c stampingCompiler) Compile(g *plan.Graph) (backend.Program, error) {
-	p, err := c.Compiler.Compile(c.labels.stamped(g))
+func (c stampingCompiler) Compile(g *plan.Graph) (backend.CompiledGraph, error) {
+	compiled, err := c.Compiler.Compile(c.labels.stamped(g))
 	if err != nil {
 		return nil, err
 	}
-	return stampedProgram{p, c.labels}, nil
+	return stampedGraph{compiled, c.labels}, nil
 }
 
-type stampedProgram struct {
-	backend.Program
+type stampedGraph struct {
+	backend.CompiledGraph
 	labels *labels
 }
 
-func (p stampedProgram) Update(g *plan.Graph) bool { return p.Program.Update(p.labels.stamped(g)) }
+func (s stampedGraph) Update(g *plan.Graph) bool { return s.CompiledGraph.Update(s.labels.stamped(g)) }
 
-func (p stampedProgram) Launch(on backend.Queue) error {
+func (s stampedGraph) Launch(on backend.Queue) error {
 	q := on.(*stampedQueue)
 	q.noteIssue()
-	return p.Program.Launch(q.stampingQueue)
+	return s.CompiledGraph.Launch(q.stampingQueue)
 }
 
 // stamped returns g with each task between two stamps, in bodies too.

@@ -12,9 +12,9 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A program is an instantiated driver graph, with the memory and the modules that it uses.
+// A compiledGraph is an instantiated driver graph, with the memory and the modules that it uses.
 // Its encoder's link is the start of a control.Header, which the graph's slots follow.
-type program struct {
+type compiledGraph struct {
 	encoder
 	nodes  []node
 	exec   driver.Exec
@@ -37,7 +37,7 @@ type program struct {
 	depth       int    // how many conditional bodies are around the nodes that are being added
 }
 
-// A span is device memory that belongs to a program.
+// A span is device memory that belongs to a compiled graph.
 type span struct {
 	address uint64
 	bytes   int
@@ -49,71 +49,71 @@ const (
 )
 
 // Compile implements [backend.Compiler].
-func (d *Device) Compile(g *plan.Graph) (backend.Program, error) {
+func (d *Device) Compile(g *plan.Graph) (backend.CompiledGraph, error) {
 	if d.mayNeedSplitting(g) {
 		return d.compileSplit(g)
 	}
-	p, err := d.newProgram(g)
+	cg, err := d.newCompiledGraph(g)
 	if err != nil {
 		return nil, err
 	}
-	return p, nil
+	return cg, nil
 }
 
-func (d *Device) newProgram(g *plan.Graph) (*program, error) {
-	p := &program{encoder: encoder{device: d}, modules: map[*module]int{}}
-	if err := p.build(g); err != nil {
-		p.Close()
+func (d *Device) newCompiledGraph(g *plan.Graph) (*compiledGraph, error) {
+	cg := &compiledGraph{encoder: encoder{device: d}, modules: map[*module]int{}}
+	if err := cg.build(g); err != nil {
+		cg.Close()
 		return nil, err
 	}
-	return p, nil
+	return cg, nil
 }
 
-func (p *program) build(g *plan.Graph) (err error) {
-	if err := p.device.awaitZeros(g); err != nil {
+func (cg *compiledGraph) build(g *plan.Graph) (err error) {
+	if err := cg.device.awaitZeros(g); err != nil {
 		return err
 	}
 	g = resumable(g)
 	loops, branches := countConditionals(g)
-	p.hasLoops = loops > 0
-	p.hasBranches = branches > 0
+	cg.hasLoops = loops > 0
+	cg.hasBranches = branches > 0
 	slots := loops + branches
 	if slots > 0 {
-		p.device.warmUpOnce(g)
+		cg.device.warmUpOnce(g)
 	}
 
 	stateBytes := headerBytes + slots*slotBytes
-	p.link, err = p.alloc(stateBytes)
+	cg.link, err = cg.alloc(stateBytes)
 	if err != nil {
 		return err
 	}
-	p.nextSlot = p.link + uint64(headerBytes)
-	endOfSlots := p.link + uint64(stateBytes)
+	cg.nextSlot = cg.link + uint64(headerBytes)
+	endOfSlots := cg.link + uint64(stateBytes)
 
-	graph, exec, err := p.newGraph()
+	graph, exec, err := cg.newGraph()
 	if err != nil {
 		return err
 	}
 	var first []driver.Node
-	if p.hasLoops {
-		begin, err := p.addControl(graph, nil, control.Begin, p.link, endOfSlots)
+	if cg.hasLoops {
+		begin, err := cg.addControl(graph, nil, control.Begin, cg.link, endOfSlots)
 		if err != nil {
 			return err
 		}
 		first = []driver.Node{begin}
 	}
-	p.nodes, err = p.addNodes(graph, first, g, nil)
+	cg.nodes, err = cg.addNodes(graph, first, g, nil)
 	if err != nil {
 		return err
 	}
-	err = p.device.card.withRetry(func() (err error) {
-		p.exec, err = p.device.ctx.Instantiate(graph)
+	err = cg.device.card.withRetry(func() (err error) {
+		cg.exec, err = cg.device.ctx.Instantiate(graph)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	*exec = p.exec
+	*exec = cg.exec
 	return nil
 }
 
@@ -130,18 +130,18 @@ func countConditionals(g *plan.Graph) (loops, branches int) {
 	return loops, branches
 }
 
-// newGraph returns an empty driver graph, and the place for its executable. The program's ticket
+// newGraph returns an empty driver graph, and the place for its executable. The compiled graph's ticket
 // destroys both and drops its modules. The graph outlasts instantiation because Update names its nodes.
-func (p *program) newGraph() (driver.Graph, *driver.Exec, error) {
-	ctx := p.device.ctx
+func (cg *compiledGraph) newGraph() (driver.Graph, *driver.Exec, error) {
+	ctx := cg.device.ctx
 	graph, err := ctx.NewGraph()
 	if err != nil {
 		return 0, nil, err
 	}
-	// The release does not refer to the program, so that it keeps none of the plan's arrays alive.
+	// The release does not refer to the compiled graph, so that it keeps none of the plan's arrays alive.
 	exec := new(driver.Exec)
-	modules := p.modules
-	p.ticket = p.device.resources.addGraph(func() (err error) {
+	modules := cg.modules
+	cg.ticket = cg.device.resources.addGraph(func() (err error) {
 		if *exec != 0 {
 			err = ctx.DestroyExec(*exec)
 		}
@@ -154,58 +154,58 @@ func (p *program) newGraph() (driver.Graph, *driver.Exec, error) {
 	return graph, exec, nil
 }
 
-// Launch implements [backend.Program].
-func (p *program) Launch(on backend.Queue) error {
+// Launch implements [backend.CompiledGraph].
+func (cg *compiledGraph) Launch(on backend.Queue) error {
 	q := on.(*queue)
-	if p.hasForeign {
+	if cg.hasForeign {
 		faulted, err := q.awaitFaults()
 		if faulted || err != nil {
 			return err
 		}
 	}
-	if p.prints {
-		for m := range p.modules {
+	if cg.prints {
+		for m := range cg.modules {
 			if err := q.expectLinesOf(m); err != nil {
 				return err
 			}
 		}
 	}
-	if err := p.linkTo(q); err != nil {
+	if err := cg.linkTo(q); err != nil {
 		return err
 	}
-	return q.start(p)
+	return q.start(cg)
 }
 
-// Close implements [backend.Program].
-func (p *program) Close() {
-	if p.hasLoops || p.hasBranches { // destroying conditional nodes waits until the GPU is idle
-		p.device.releaseLater(p.ticket)
+// Close implements [backend.CompiledGraph].
+func (cg *compiledGraph) Close() {
+	if cg.hasLoops || cg.hasBranches { // destroying conditional nodes waits until the GPU is idle
+		cg.device.releaseLater(cg.ticket)
 	} else {
-		p.device.resources.release(p.ticket)
+		cg.device.resources.release(cg.ticket)
 	}
-	for _, memory := range p.memory {
-		p.device.Free(memory)
+	for _, memory := range cg.memory {
+		cg.device.Free(memory)
 	}
 }
 
-// alloc returns the address of zeroed memory that lasts as long as the program.
+// alloc returns the address of zeroed memory that lasts as long as the compiled graph.
 // It cuts that from the end of larger allocations, which double in size up to a limit.
-func (p *program) alloc(bytes int) (uint64, error) {
+func (cg *compiledGraph) alloc(bytes int) (uint64, error) {
 	const (
 		cacheLineBytes = 128
 		firstBytes     = 4 << 10
 		maxDoublings   = 8
 	)
 	bytes = roundUp(bytes, cacheLineBytes)
-	if bytes > p.spare.bytes {
-		size := max(bytes, firstBytes<<min(len(p.memory), maxDoublings))
-		memory, err := p.device.allocZeroed(size)
+	if bytes > cg.spare.bytes {
+		size := max(bytes, firstBytes<<min(len(cg.memory), maxDoublings))
+		memory, err := cg.device.allocZeroed(size)
 		if err != nil {
 			return 0, err
 		}
-		p.spare = span{address: memory.Device, bytes: size}
-		p.memory = append(p.memory, memory)
+		cg.spare = span{address: memory.Device, bytes: size}
+		cg.memory = append(cg.memory, memory)
 	}
-	p.spare.bytes -= bytes
-	return p.spare.address + uint64(p.spare.bytes), nil
+	cg.spare.bytes -= bytes
+	return cg.spare.address + uint64(cg.spare.bytes), nil
 }
