@@ -286,7 +286,8 @@ func (r *replay) region(node region.Region) *region.Jump {
 // loop returns the jump that left a loop, and how many passes it began.
 func (r *replay) loop(node region.Region, loop *region.Loop) (exit *region.Jump, begun uint64) {
 	outer := r.passes
-	for exit = (&region.Jump{To: loop.Head, Args: loop.Init}); exit != nil && exit.To == loop.Head; begun++ {
+	exit = &region.Jump{To: loop.Head, Args: loop.Init}
+	for ; exit != nil && exit.To == loop.Head; begun++ {
 		r.passes = outer + string(rune(begun))
 		r.arrive(loop.Head, exit.Args)
 		exit = r.body(loop.Body)

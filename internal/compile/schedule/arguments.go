@@ -78,7 +78,8 @@ func (s *stageWriter) paramWord(t ir.Type, kind WordKind, param, dim int) *ir.Va
 func (s *stageWriter) series(kind WordKind, param, n int) int {
 	word := Word{Kind: kind, Stage: s.number, Param: param}
 	first := s.offsetOf(word)
-	for word.Dim = 1; word.Dim < n; word.Dim++ {
+	for dim := 1; dim < n; dim++ {
+		word.Dim = dim
 		s.offsetOf(word)
 	}
 	return first
