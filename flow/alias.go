@@ -57,17 +57,17 @@ func (f *Flow) boundTo(memory []byte) []*array {
 	return arrays
 }
 
-// noteBoundUses adds what some steps do to the bound arrays, or returns why they cannot run.
-func (f *Flow) noteBoundUses(site errs.Site, steps []step) error {
+// noteBoundUses adds what some tasks do to the bound arrays, or returns why they cannot run.
+func (f *Flow) noteBoundUses(site errs.Site, tasks []namedTask) error {
 	if !f.hasBindings {
 		return nil
 	}
-	for _, s := range steps {
+	for _, t := range tasks {
 		var err error
-		if f.hasAliases || plan.Contains[*plan.Transfer](s.task) {
-			err = aliasCheck{flow: f, site: site, pending: pendingWrites{}}.task(s.task)
+		if f.hasAliases || plan.Contains[*plan.Transfer](t.task) {
+			err = aliasCheck{flow: f, site: site, pending: pendingWrites{}}.task(t.task)
 		}
-		f.eachUse(s.task, func(a *array, u plan.Use) {
+		f.eachUse(t.task, func(a *array, u plan.Use) {
 			if err == nil && a.isBound() {
 				err = site.Wrap(f.noteBoundUse(a, u))
 			}
@@ -103,10 +103,10 @@ func (a *array) checkCurrent(boxes ...plan.Box) error {
 	return nil
 }
 
-// pendingWrites holds what the earlier parts of one step may write.
+// pendingWrites holds what the earlier parts of one task may write.
 type pendingWrites map[*array]plan.BoxSet
 
-// An aliasCheck goes through one step in the order that it runs.
+// An aliasCheck goes through one task in the order that it runs.
 type aliasCheck struct {
 	flow    *Flow
 	site    errs.Site // of the Do
@@ -221,7 +221,7 @@ func (c aliasCheck) transfer(t *plan.Transfer) error {
 	return nil
 }
 
-// hasWritten reports whether an earlier op, or an earlier part of this step, may write some memory through an array.
+// hasWritten reports whether an earlier op, or an earlier part of this task, may write some memory through an array.
 func (c aliasCheck) hasWritten(a *array, area bound.Area) bool {
 	return a.registered.Overlaps(a.written, area) || a.registered.Overlaps(c.pending[a], area)
 }

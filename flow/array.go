@@ -123,7 +123,7 @@ func (f *Flow) keptArrays() []*array {
 	return slices.SortedFunc(maps.Values(f.kept), func(a, b *array) int { return a.number - b.number })
 }
 
-// eachUse visits a step's accesses to the elements of the flow's arrays.
+// eachUse visits a task's accesses to the elements of the flow's arrays.
 func (f *Flow) eachUse(t plan.Task, visit func(*array, plan.Use)) {
 	plan.Walk(t, func(part plan.Task) {
 		plan.OwnUses(part, func(u plan.Use) {

@@ -58,17 +58,17 @@ func (a *array) onHost(box plan.Box) *hostCopy {
 	return nil
 }
 
-// needsOldValues reports whether the values before a step can matter to one of its uses. They can
+// needsOldValues reports whether the values before a task can matter to one of its uses. They can
 // unless the use overwrites them, and is sure to: one within a branch, a loop or a graph may not happen.
-func needsOldValues(step plan.Task, u plan.Use) bool {
-	switch step.(type) {
+func needsOldValues(t plan.Task, u plan.Use) bool {
+	switch t.(type) {
 	case *plan.Branch, *plan.Loop, *plan.Graph:
 		return true
 	}
 	return !u.Overwrites()
 }
 
-// prepare brings the device up to date for a step, and notes what the step changes.
+// prepare brings the device up to date for a task, and notes what the task changes.
 func (f *Flow) prepare(site errs.Site, t plan.Task) {
 	if f.made == 0 {
 		return

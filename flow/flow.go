@@ -3,9 +3,9 @@ package flow
 // A flow is live, and hands its ops to the engine, or else it is a recording; see record.go.
 // Either way, the ops of each Do go through these files in turn:
 //
-//	submit.go     cuts them into steps
-//	alias.go      refuses steps that reach one piece of Go memory by two ways
-//	coherence.go  adds the transfers that a step needs
+//	submit.go     cuts them into their tasks
+//	alias.go      refuses tasks that reach one piece of Go memory by two ways
+//	coherence.go  adds the transfers that a task needs
 //
 // All that happens on the goroutine that calls Do, with the flow's mutex held. That mutex guards
 // the flow and what it knows of its arrays, and is taken before any lock of the engine or of package
@@ -43,8 +43,8 @@ type Flow struct {
 	succeeded atomic.Bool // Finish has returned nil
 
 	mu       sync.Mutex
-	finished bool   // it takes no more ops
-	steps    []step // the memory of submit's list
+	finished bool        // it takes no more ops
+	tasks    []namedTask // the memory of submit's list
 
 	owned   []weak.Pointer[array]   // all its arrays, which a live flow lets be collected
 	kept    map[*plan.Buffer]*array // those that it keeps alive: all of a recording's, or else those to write back

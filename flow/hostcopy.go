@@ -12,7 +12,7 @@ import (
 	"github.com/braid-gpu/braid/internal/run/dataflow"
 )
 
-// A hostCopy is a box of an array's elements, packed in host memory. It exists from when a step is
+// A hostCopy is a box of an array's elements, packed in host memory. It exists from when a task is
 // submitted, but gets its elements only when that runs. They do not change once they are there.
 type hostCopy struct {
 	box    plan.Box

@@ -28,9 +28,9 @@ func (f *Flow) hostFuncArray(t plan.Task) *array {
 	return f.arrayOf(host.View.Buffer)
 }
 
-// submitHostFunc submits a step for which hostFuncArray has returned an array. It needs f.mu.
-func (f *Flow) submitHostFunc(site errs.Site, a *array, s step) {
-	t := s.task.(*plan.Host)
+// submitHostFunc submits a task for which hostFuncArray has returned an array. It needs f.mu.
+func (f *Flow) submitHostFunc(site errs.Site, a *array, named namedTask) {
+	t := named.task.(*plan.Host)
 	h := &hostFunc{task: t, box: t.View.Bounds()}
 	h.source = a.onHost(h.box)
 	if h.source == nil {
@@ -52,7 +52,7 @@ func (f *Flow) submitHostFunc(site errs.Site, a *array, s step) {
 		f.noteNewValues(site, a, h.box, h.result)
 	}
 
-	task := &dataflow.HostTask{Name: s.name, For: t, Uses: uses, Reads: h.source.userSlice(), Run: h.run}
+	task := &dataflow.HostTask{Name: named.name, For: t, Uses: uses, Reads: h.source.userSlice(), Run: h.run}
 	f.engine.SubmitHostTask(task, plan.SiteOf(t, site))
 }
 

@@ -271,7 +271,7 @@ func TestManyGoroutinesShareAFlow(t *testing.T) {
 	})
 }
 
-// A long chain that is all waiting when it starts is launched in compiled batches.
+// A long chain that is all waiting when it starts is launched as compiled graphs.
 func TestLongChainOfDifferentKernels(t *testing.T) {
 	Ordering(t, func(t *testing.T, dev *braid.Device) {
 		const n, steps = 300, 1200

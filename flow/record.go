@@ -55,35 +55,35 @@ func Record(dev *braid.Device, build func(*Flow)) (*braid.Graph, error) {
 	return publicGraph(dev, g), nil
 }
 
-// record takes the steps of one Do, and the error that they were made with, if any. It needs f.mu.
-func (f *Flow) record(site errs.Site, steps []step, err error) {
+// record takes the tasks of one Do, and the error that they were made with, if any. It needs f.mu.
+func (f *Flow) record(site errs.Site, tasks []namedTask, err error) {
 	r := f.recording
 	if r.err != nil {
 		return
 	}
 	if err == nil {
-		err = f.recordSteps(site, steps)
+		err = f.recordTasks(site, tasks)
 	}
 	r.err = site.Wrap(err)
 }
 
-func (f *Flow) recordSteps(site errs.Site, steps []step) error {
+func (f *Flow) recordTasks(site errs.Site, tasks []namedTask) error {
 	r := f.recording
-	tasks := seqOf(steps)
-	if err := f.checkArrays(tasks); err != nil {
+	seq := seqOf(tasks)
+	if err := f.checkArrays(seq); err != nil {
 		return err
 	}
 	// Each Do gets its temporaries zeroed, so one that an earlier Do has used is zeroed again.
-	reused, err := r.temps.Submit(plan.TempUsesOf(tasks...))
+	reused, err := r.temps.Submit(plan.TempUsesOf(seq...))
 	if err != nil {
 		return err
 	}
 	for _, b := range reused {
 		r.nodes = append(r.nodes, plan.Node{Task: plan.Zero(b), Site: site})
 	}
-	for i, s := range steps {
-		f.noteElements(s.task)
-		r.nodes = append(r.nodes, plan.Node{Task: tasks[i], Site: site})
+	for i, t := range tasks {
+		f.noteElements(t.task)
+		r.nodes = append(r.nodes, plan.Node{Task: seq[i], Site: site})
 	}
 	return nil
 }
@@ -102,7 +102,7 @@ func (f *Flow) checkArrays(t plan.Task) error {
 	return err
 }
 
-// noteElements notes which elements of the bound slices a step needs, and then which it changes.
+// noteElements notes which elements of the bound slices a task needs, and then which it changes.
 func (f *Flow) noteElements(t plan.Task) {
 	f.eachUse(t, func(a *array, u plan.Use) {
 		if needsOldValues(t, u) {

@@ -14,34 +14,34 @@ import (
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
-// A step is a task that is not a sequence, with the name that the ops around it give it.
-type step struct {
+// A namedTask is one of the tasks of a Do, none of which is a sequence, with the name that the ops around it give it.
+type namedTask struct {
 	task plan.Task
 	name string
 }
 
-// named returns the task with its name.
-func (s step) named() plan.Task {
-	if s.name == "" {
-		return s.task
+// withName returns the task inside a [plan.Named], if it has a name.
+func (t namedTask) withName() plan.Task {
+	if t.name == "" {
+		return t.task
 	}
-	return &plan.Named{Name: s.name, Task: s.task}
+	return &plan.Named{Name: t.name, Task: t.task}
 }
 
-// standsAlone reports whether the step involves the host or has edges of its own.
-func (s step) standsAlone() bool {
-	switch s.task.(type) {
+// standsAlone reports whether the task involves the host or has edges of its own.
+func (t namedTask) standsAlone() bool {
+	switch t.task.(type) {
 	case *plan.Host, *plan.Transfer, *plan.Signal, *plan.Graph:
 		return true
 	}
 	return false
 }
 
-// seqOf returns the sequence of some steps, with their names.
-func seqOf(steps []step) plan.Seq {
-	seq := make(plan.Seq, len(steps))
-	for i, s := range steps {
-		seq[i] = s.named()
+// seqOf returns the sequence of some tasks, with their names.
+func seqOf(tasks []namedTask) plan.Seq {
+	seq := make(plan.Seq, len(tasks))
+	for i, t := range tasks {
+		seq[i] = t.withName()
 	}
 	return seq
 }
@@ -51,57 +51,57 @@ func (f *Flow) submit(site errs.Site, op core.Op) {
 	if f.isLive() {
 		op = op.CheckedTemps(site)
 	}
-	task, err := op.Task()
-	steps := f.steps[:0]
-	plan.WalkSeq(task, "", func(t plan.Task, name string) {
-		steps = append(steps, step{t, name})
+	whole, err := op.Task()
+	tasks := f.tasks[:0]
+	plan.WalkSeq(whole, "", func(t plan.Task, name string) {
+		tasks = append(tasks, namedTask{t, name})
 	})
 	if err == nil {
-		err = f.noteBoundUses(site, steps)
+		err = f.noteBoundUses(site, tasks)
 	}
 	switch {
 	case !f.isLive():
-		f.record(site, steps, err)
+		f.record(site, tasks, err)
 	case err != nil:
-		f.engine.Submit(task, false, err, site)
+		f.engine.Submit(whole, false, err, site)
 	default:
-		f.submitInPieces(site, steps, op.UsesTemps())
+		f.submitInPieces(site, tasks, op.UsesTemps())
 	}
-	clear(steps)
-	f.steps = steps
+	clear(tasks)
+	f.tasks = tasks
 }
 
-func (f *Flow) submitInPieces(site errs.Site, steps []step, usesTemps bool) {
+func (f *Flow) submitInPieces(site errs.Site, tasks []namedTask, usesTemps bool) {
 	var tempLives []bool
 	if usesTemps {
-		tempLives = whereTempsLive(steps)
+		tempLives = whereTempsLive(tasks)
 	}
-	start := 0 // of the steps that have not been submitted
-	for i, s := range steps {
-		if !s.standsAlone() || usesTemps && tempLives[i] {
+	start := 0 // of the tasks that have not been submitted
+	for i, t := range tasks {
+		if !t.standsAlone() || usesTemps && tempLives[i] {
 			continue
 		}
-		f.submitTogether(site, steps[start:i], usesTemps)
-		if a := f.hostFuncArray(s.task); a != nil {
-			f.submitHostFunc(site, a, s)
+		f.submitTogether(site, tasks[start:i], usesTemps)
+		if a := f.hostFuncArray(t.task); a != nil {
+			f.submitHostFunc(site, a, t)
 		} else {
-			f.submitTogether(site, steps[i:i+1], false)
+			f.submitTogether(site, tasks[i:i+1], false)
 		}
 		start = i + 1
 	}
-	f.submitTogether(site, steps[start:], usesTemps)
+	f.submitTogether(site, tasks[start:], usesTemps)
 }
 
-// whereTempsLive reports, for each step, whether it lies from the first to the last use of a temporary.
-func whereTempsLive(steps []step) []bool {
+// whereTempsLive reports, for each task, whether it lies from the first to the last use of a temporary.
+func whereTempsLive(tasks []namedTask) []bool {
 	lastUse := map[*plan.Buffer]int{}
-	for i, s := range steps {
-		eachTemp(s.task, func(b *plan.Buffer) { lastUse[b] = i })
+	for i, t := range tasks {
+		eachTemp(t.task, func(b *plan.Buffer) { lastUse[b] = i })
 	}
-	lives := make([]bool, len(steps))
+	lives := make([]bool, len(tasks))
 	liveUntil := -1
-	for i, s := range steps {
-		eachTemp(s.task, func(b *plan.Buffer) { liveUntil = max(liveUntil, lastUse[b]) })
+	for i, t := range tasks {
+		eachTemp(t.task, func(b *plan.Buffer) { liveUntil = max(liveUntil, lastUse[b]) })
 		lives[i] = i <= liveUntil
 	}
 	return lives
@@ -116,14 +116,14 @@ func eachTemp(t plan.Task, visit func(*plan.Buffer)) {
 	})
 }
 
-// submitTogether submits steps that use the device's copies of arrays, after bringing those up to date.
-func (f *Flow) submitTogether(site errs.Site, steps []step, usesTemps bool) {
-	for _, s := range steps {
-		f.prepare(site, s.task)
+// submitTogether submits tasks that use the device's copies of arrays, after bringing those up to date.
+func (f *Flow) submitTogether(site errs.Site, tasks []namedTask, usesTemps bool) {
+	for _, t := range tasks {
+		f.prepare(site, t.task)
 	}
-	if len(steps) == 1 {
-		f.engine.Submit(steps[0].named(), usesTemps, nil, site)
-	} else if len(steps) > 1 {
-		f.engine.Submit(seqOf(steps), usesTemps, nil, site)
+	if len(tasks) == 1 {
+		f.engine.Submit(tasks[0].withName(), usesTemps, nil, site)
+	} else if len(tasks) > 1 {
+		f.engine.Submit(seqOf(tasks), usesTemps, nil, site)
 	}
 }

@@ -5,7 +5,8 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// TrackCount is the number of a queue's tracks.
+// TrackCount is the number of a queue's tracks. CUDA's driver spreads streams over eight hardware
+// queues. It is a constant, not a threshold of the target, because it sets the length of arrays.
 const TrackCount = 8
 
 // Tracks lets the queue of a [Compiler] run tasks side by side, with no help from the host to order them.

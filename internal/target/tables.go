@@ -145,8 +145,6 @@ func common(fillingIndices int) Thresholds {
 			ChainsToCompile: 4,
 			// Those tasks can no longer be cancelled, and they keep their arrays alive.
 			RunAhead: 512,
-			// The driver spreads streams over eight hardware queues.
-			Tracks: 8,
 			// Each has a queue, and memory for its temporaries.
 			FlowPlans: 8,
 			// They share one bus.

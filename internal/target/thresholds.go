@@ -165,8 +165,6 @@ type Engine struct {
 	ChainsToCompile int
 	// RunAhead is the most tasks that the device has been given and may not have finished.
 	RunAhead int
-	// Tracks is the number of the device's streams over which a flow spreads its kernels.
-	Tracks int
 	// FlowPlans is how many branches, loops and ops with temporaries a flow runs at once.
 	FlowPlans int
 	// FlowTransfers is how many transfers a flow runs at once.

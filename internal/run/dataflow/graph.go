@@ -1,14 +1,14 @@
 package dataflow
 
-// This file says when a node may start. A node makes progress in three steps, and each edge
-// waits for one of them. That is what lets kernels queue up on the device behind unfinished
+// This file says when a node may start. A node is issued, then done, then settled, and each
+// edge waits for one of those. That is what lets kernels queue up on the device behind unfinished
 // ones, and lets the device go on while a host function looks at its copy of an array, yet
 // keeps all that Go code can see in order:
 //
-//	f.Do(step(x))     // 1
-//	f.Do(step(x))     // 2 starts when 1 is issued, since the device keeps their order
+//	f.Do(bump(x))     // 1
+//	f.Do(bump(x))     // 2 starts when 1 is issued, since the device keeps their order
 //	f.Do(Read(x, fn)) // 3 starts when 2 has settled, so fn never runs after a fault in 1 or 2
-//	f.Do(step(x))     // 4 starts when 3 is done, which is once it has its copy; fn may still be running
+//	f.Do(bump(x))     // 4 starts when 3 is done, which is once it has its copy; fn may still be running
 //
 // All the methods of Flow here need f.mu.
 

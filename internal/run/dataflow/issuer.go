@@ -2,9 +2,9 @@ package dataflow
 
 // This file is the one goroutine that hands a flow's kernels to an asynchronous device. It takes a
 // kernel as soon as those before it have been handed over, and polls to learn which have ended.
-// It locks the flow once for each batch, not for each kernel:
+// It locks the flow once for each burst, not for each kernel:
 //
-//	exchange ended nodes for a batch ─▶ issue the batch ─▶ poll ─▶ exchange ...
+//	exchange ended nodes for a burst ─▶ issue the burst ─▶ poll ─▶ exchange ...
 
 import (
 	"runtime"
@@ -26,7 +26,7 @@ const (
 	napTime  = 500 * time.Microsecond
 )
 
-// An issuer is the state of that goroutine. It implements [runner.Batch].
+// An issuer is the state of that goroutine. It implements [runner.Burst].
 type issuer struct {
 	flow     *Flow
 	runner   runner.Runner
@@ -34,7 +34,7 @@ type issuer struct {
 	spreader spread.Spreader
 	chain    runner.Chain
 
-	batch         []*node                     // taken from the pool to issue next
+	burst         []*node                     // taken from the pool to issue next
 	inFlight      [backend.TrackCount][]*node // issued and not known to have ended; by track, in order
 	inFlightCount int
 	ended         []*node              // released, and yet to be reported to the flow
@@ -69,14 +69,14 @@ func (is *issuer) run() {
 			return
 		}
 		switch {
-		case anyEnded || len(is.batch) > 0:
+		case anyEnded || len(is.burst) > 0:
 			latestProgress = time.Now()
 		case mayNap:
 			is.nap()
 		default:
 			runtime.Gosched()
 		}
-		is.issueBatch()
+		is.issueBurst()
 		is.poll()
 		if is.inFlightCount == 0 {
 			is.runner.LeaveGate()
@@ -91,7 +91,7 @@ func (is *issuer) nap() {
 	}
 }
 
-// exchange gives the flow the nodes that have ended, and takes a batch. If there is then
+// exchange gives the flow the nodes that have ended, and takes a burst. If there is then
 // nothing to do, it leaves the pool and returns false.
 func (is *issuer) exchange(mayNap bool) bool {
 	f := is.flow
@@ -99,8 +99,8 @@ func (is *issuer) exchange(mayNap bool) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	is.reportEnded()
-	is.takeBatch(p)
-	if len(is.batch) == 0 && is.inFlightCount == 0 {
+	is.takeBurst(p)
+	if len(is.burst) == 0 && is.inFlightCount == 0 {
 		is.napping = false
 		is.chain.Drop()
 		f.leavePool(p, &is.runner)
@@ -119,32 +119,32 @@ func (is *issuer) reportEnded() {
 	is.ended = is.ended[:0]
 }
 
-// takeBatch fills is.batch. Taking a node readies the kernels that follow it, so a
+// takeBurst fills is.burst. Taking a node readies the kernels that follow it, so a
 // whole chain comes at once. It needs the flow's mutex.
-func (is *issuer) takeBatch(p *pool) {
-	clear(is.batch)
-	is.batch = is.batch[:0]
+func (is *issuer) takeBurst(p *pool) {
+	clear(is.burst)
+	is.burst = is.burst[:0]
 	tuning := &is.flow.device.Target.Engine
 	if is.inFlightCount >= tuning.RunAhead {
 		return
 	}
-	for len(p.ready) > 0 && len(is.batch) < tuning.ChainKernels {
+	for len(p.ready) > 0 && len(is.burst) < tuning.ChainKernels {
 		n := p.ready.take()
 		is.flow.advance(n, issued)
-		is.batch = append(is.batch, n)
+		is.burst = append(is.burst, n)
 	}
-	// A short batch means that the issuer has caught up, so more followers may be about to come.
-	isFull := len(is.batch) == tuning.ChainKernels
-	for _, n := range is.batch {
+	// A short burst means that the issuer has caught up, so more followers may be about to come.
+	isFull := len(is.burst) == tuning.ChainKernels
+	for _, n := range is.burst {
 		n.oneFollower = isFull && len(n.next) == 1
 	}
 }
 
-func (is *issuer) issueBatch() {
-	if len(is.batch) == 0 || is.chain.Start(&is.runner, is, len(is.batch)) {
+func (is *issuer) issueBurst() {
+	if len(is.burst) == 0 || is.chain.Start(&is.runner, is, len(is.burst)) {
 		return
 	}
-	for _, n := range is.batch {
+	for _, n := range is.burst {
 		is.issue(n)
 	}
 }
@@ -161,14 +161,14 @@ func (is *issuer) issue(n *node) {
 	is.failIf(n.site.Wrap(err))
 }
 
-// IsChain implements [runner.Batch]. Nothing but the next may follow a kernel of a chain,
+// IsChain implements [runner.Burst]. Nothing but the next may follow a kernel of a chain,
 // since it would have to wait for all of the chain.
 func (is *issuer) IsChain() bool {
-	for i, n := range is.batch {
+	for i, n := range is.burst {
 		if !runner.CanChain(n.task) || !memory.AllAllocated(n.operands) {
 			return false
 		}
-		if i > 0 && !n.isOnlyFollowerOf(is.batch[i-1]) {
+		if i > 0 && !n.isOnlyFollowerOf(is.burst[i-1]) {
 			return false
 		}
 	}
@@ -179,19 +179,19 @@ func (n *node) isOnlyFollowerOf(earlier *node) bool {
 	return earlier.oneFollower && slices.Contains(n.after, earlier)
 }
 
-// Task implements [runner.Batch].
-func (is *issuer) Task(i int) (plan.Task, errs.Site) { return is.batch[i].task, is.batch[i].site }
+// Task implements [runner.Burst].
+func (is *issuer) Task(i int) (plan.Task, errs.Site) { return is.burst[i].task, is.burst[i].site }
 
-// Launch implements [runner.Batch]. All the nodes share one place.
+// Launch implements [runner.Burst]. All the nodes share one place.
 func (is *issuer) Launch(compiled backend.CompiledGraph) {
-	site := is.batch[0].site
-	after := is.predecessorsOf(is.batch...) // those within the batch have no place yet, and so count as ended
+	site := is.burst[0].site
+	after := is.predecessorsOf(is.burst...) // those within the burst have no place yet, and so count as ended
 	if !is.acquire(site) {
-		is.skip(is.batch...)
+		is.skip(is.burst...)
 		return
 	}
 	place, err := is.spreader.Launch(compiled, after)
-	for _, n := range is.batch {
+	for _, n := range is.burst {
 		is.addInFlight(n, place)
 	}
 	is.failIf(site.Wrap(err))
@@ -218,7 +218,7 @@ func (is *issuer) acquire(site errs.Site) bool {
 	}
 	if is.tracks == nil {
 		is.tracks = is.runner.Tracks()
-		is.spreader.SetQueue(is.tracks, is.flow.device.Target.Engine.Tracks)
+		is.spreader.SetQueue(is.tracks)
 	}
 	return !is.runner.Stopped()
 }
@@ -289,7 +289,7 @@ func (is *issuer) poll() {
 	is.finishEnded()
 }
 
-// Drain implements [runner.Batch]. It waits for all the nodes in flight, and finishes them.
+// Drain implements [runner.Burst]. It waits for all the nodes in flight, and finishes them.
 func (is *issuer) Drain() {
 	if is.inFlightCount == 0 {
 		return

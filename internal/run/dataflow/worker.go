@@ -130,8 +130,8 @@ func (w *Worker) markDone() {
 	w.flow.advance(w.node, done)
 }
 
-// TouchSlices calls access, which must be brief, unless users' slices must be left alone.
-func (w *Worker) TouchSlices(access func()) error { return w.runner.Gate().Pass(access) }
+// TouchSlices calls touch, which must be brief, unless users' slices must be left alone.
+func (w *Worker) TouchSlices(touch func()) error { return w.runner.Gate().Access(touch) }
 
 // Commit calls write unless the flow has stopped. Once write has begun nothing can stop
 // it, and if it succeeds then so does the flow.

@@ -18,7 +18,7 @@
 //  5. that of an array's users
 //  6. the rest, under which no other is taken: the registry's, the gates', the spare queues' and the counts of memory
 //
-// A schedule's mutex is taken with none of these held, and only locks of the last kind are taken under it.
+// A walk's mutex is taken with none of these held, and only locks of the last kind are taken under it.
 package engine
 
 import (

@@ -33,12 +33,12 @@ type userList struct {
 	latest atomic.Uint64
 }
 
-// positionStep is what the positions of a userList are rounded to.
-const positionStep = 64
+// positionsPerStamp is how many positions in a row share a stamp. A userList rounds each up to the last of those.
+const positionsPerStamp = 64
 
 // stampOf returns one word for a client and a rounded position.
 func stampOf(id client.ID, position int) uint64 {
-	return uint64(id)<<32 | uint64(uint32(position/positionStep))
+	return uint64(id)<<32 | uint64(uint32(position/positionsPerStamp))
 }
 
 // sharedUsers returns the users of an operand's array, or nil if only one flow can use
@@ -106,7 +106,7 @@ func (l *userList) add(clients *client.Registry, id client.ID, position int) {
 		l.appendUnfinished(nil, clients, client.None)
 		l.pruneAt = 2*len(l.positions) + 4
 	}
-	roundedUp := position/positionStep*positionStep + positionStep - 1
+	roundedUp := position/positionsPerStamp*positionsPerStamp + positionsPerStamp - 1
 	l.positions[id] = max(l.positions[id], roundedUp) // a stream's submitters can get here out of order
 	l.latest.Store(stampOf(id, position))
 }

@@ -1,7 +1,7 @@
 package runner
 
-// This file speeds up work that is held back by the cost of launching. When batch after batch is
-// one chain of kernels, a compiled chain is kept, its kernels are set to those of each batch, and
+// This file speeds up work that is held back by the cost of launching. When burst after burst is
+// one chain of kernels, a compiled chain is kept, its kernels are set to those of each burst, and
 // it is launched once:
 //
 //	one by one:  launch k1, launch k2, ... launch k64
@@ -13,9 +13,9 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A Batch is the tasks that a stream or a flow has taken to start next. A [Chain] asks
-// it nothing unless it has the length of a chain.
-type Batch interface {
+// A Burst is the tasks that a stream or a flow takes from its queue at one time, to start them
+// next. A [Chain] asks it nothing unless it has the length of a chain.
+type Burst interface {
 	// IsChain reports whether every task [CanChain], has its memory, and follows the one before it.
 	IsChain() bool
 	// Task returns one of the tasks, and the site that submitted it.
@@ -35,16 +35,16 @@ func CanChain(t plan.Task) bool {
 // A Chain is the compiled chain of one stream or flow. The zero Chain has compiled nothing yet.
 type Chain struct {
 	compiled backend.CompiledGraph
-	streak   int   // how many of the latest batches were chains
+	streak   int   // how many of the latest bursts were chains
 	indices  []int // 0, 1, 2 and so on, of which each node's one edge is a slice
 }
 
-// Start takes every batch, which has so many tasks. If that is worth it and possible, it
-// launches them as one compiled graph and returns true. Otherwise the caller must start them one
-// by one, which may work where compiling did not, and else finds the error.
-func (c *Chain) Start(r *Runner, batch Batch, tasks int) bool {
+// Start must be told of every burst and its number of tasks, since it counts the chains in a row.
+// If that is worth it and possible, it launches the tasks as one compiled graph and returns true.
+// Otherwise the caller must start them one by one, which either works or finds the error.
+func (c *Chain) Start(r *Runner, burst Burst, tasks int) bool {
 	tuning := &r.device.Target.Engine
-	if tasks != tuning.ChainKernels || !batch.IsChain() {
+	if tasks != tuning.ChainKernels || !burst.IsChain() {
 		c.streak = 0
 		return false
 	}
@@ -52,17 +52,17 @@ func (c *Chain) Start(r *Runner, batch Batch, tasks int) bool {
 	if c.streak < tuning.ChainsToCompile || r.Stopped() {
 		return false
 	}
-	if !c.set(r.device.compiler, c.graphOf(batch, tasks)) {
-		batch.Drain()
+	if !c.set(r.device.compiler, c.graphOf(burst, tasks)) {
+		burst.Drain()
 		c.Drop()
 		return false
 	}
-	batch.Launch(c.compiled)
+	burst.Launch(c.compiled)
 	return true
 }
 
-// graphOf returns a graph in which each task of a batch follows the one before it.
-func (c *Chain) graphOf(batch Batch, tasks int) *plan.Graph {
+// graphOf returns a graph in which each task of a burst follows the one before it.
+func (c *Chain) graphOf(burst Burst, tasks int) *plan.Graph {
 	if c.indices == nil {
 		c.indices = make([]int, tasks)
 		for i := range c.indices {
@@ -71,7 +71,7 @@ func (c *Chain) graphOf(batch Batch, tasks int) *plan.Graph {
 	}
 	g := &plan.Graph{Nodes: make([]plan.Node, tasks)}
 	for i := range g.Nodes {
-		task, submitted := batch.Task(i)
+		task, submitted := burst.Task(i)
 		g.Nodes[i] = plan.Node{Task: task, Site: plan.SiteOf(task, submitted)}
 		if i > 0 {
 			g.Nodes[i].Deps = c.indices[i-1 : i]

@@ -14,7 +14,7 @@ import (
 
 const testChainLength = 3
 
-// A chainRig is the batch, the compiler and the compiled graph of a chain, and notes their calls.
+// A chainRig is the burst, the compiler and the compiled graph of a chain, and notes their calls.
 type chainRig struct {
 	t      *testing.T
 	runner Runner
@@ -70,15 +70,15 @@ func (c rigGraph) Update(g *plan.Graph) bool {
 	return !c.rig.refuses
 }
 
-// start gives the chain a batch that is a "chain", "short", "branching", "refused" by the back end, or "stopped".
-func (r *chainRig) start(batch string) {
-	r.isChain = batch != "branching"
-	r.refuses = batch == "refused"
+// start gives the chain a burst that is a "chain", "short", "branching", "refused" by the back end, or "stopped".
+func (r *chainRig) start(burst string) {
+	r.isChain = burst != "branching"
+	r.refuses = burst == "refused"
 	tasks := testChainLength
-	if batch == "short" {
+	if burst == "short" {
 		tasks--
 	}
-	if batch == "stopped" {
+	if burst == "stopped" {
 		r.runner.Gate().Stop(errors.New("stopped"))
 	}
 	if !r.chain.Start(&r.runner, r, tasks) {
@@ -87,7 +87,7 @@ func (r *chainRig) start(batch string) {
 }
 
 func TestAChainIsCompiledOnlyWhileThatPaysAndWorks(t *testing.T) {
-	for batches, want := range map[string]string{
+	for bursts, want := range map[string]string{
 		"chain chain chain":               "singly compile launch update launch",
 		"chain short chain":               "singly singly singly",
 		"chain branching chain":           "singly singly singly",
@@ -97,11 +97,11 @@ func TestAChainIsCompiledOnlyWhileThatPaysAndWorks(t *testing.T) {
 		"chain chain stopped":             "singly compile launch singly",
 	} {
 		rig := newChainRig(t)
-		for batch := range strings.FieldsSeq(batches) {
-			rig.start(batch)
+		for burst := range strings.FieldsSeq(bursts) {
+			rig.start(burst)
 		}
 		if got := strings.Join(rig.calls, " "); got != want {
-			t.Errorf("batches %q give %q, want %q", batches, got, want)
+			t.Errorf("bursts %q give %q, want %q", bursts, got, want)
 		}
 	}
 }

@@ -7,13 +7,13 @@
 // to its gate, which stops every runner that shares it.
 //
 // An [Instance] is a plan made runnable. The parts that need no host are compiled, and the host
-// walks the rest as a schedule. A schedule that forks starts a goroutine, with a runner of its own,
-// for each branch that it leaves ready, and all of those have ended when its run returns. A host
-// function gets a goroutine too, while its runner waits.
+// goes through the rest step by step, which is called a walk. A walk that forks starts a goroutine,
+// with a runner of its own, for each step that it leaves ready, and all of those have ended when its
+// run returns. A host function gets a goroutine too, while its runner waits.
 //
-// A [Chain] launches a batch of kernels as one compiled graph.
+// A [Chain] launches a burst of kernels as one compiled graph.
 //
-// A runner, an instance and a chain each belong to one goroutine at a time. A schedule's mutex
+// A runner, an instance and a chain each belong to one goroutine at a time. A walk's mutex
 // guards the state of its current run, and is let go during each step. The device's mutex guards
 // its spare queues, and no other lock is taken while it is held.
 package runner
@@ -53,7 +53,7 @@ type Device struct {
 	kernels  optimise.Cache   // those that the optimiser has made
 
 	supportsEveryKernel bool        // no launch needs checking against the target
-	width               int         // how many runners of one schedule or flow compute at once
+	width               int         // how many runners of one walk or flow compute at once
 	spinning            atomic.Bool // one of the runners is polling for longSpinTime
 
 	mu          sync.Mutex
@@ -85,7 +85,7 @@ func NewDevice(b backend.Device, settings *Settings, tracer *trace.Tracer) *Devi
 // Any other has finished a task by the time that it is issued.
 func (d *Device) IsAsynchronous() bool { return d.compiler != nil }
 
-// Width returns how many runners of one schedule or flow should compute at once.
+// Width returns how many runners of one walk or flow should compute at once.
 func (d *Device) Width() int { return d.width }
 
 // CheckSupport returns an UnsupportedError if a task launches a kernel that the device cannot run.
@@ -127,7 +127,7 @@ func (d *Device) takeSpareQueue(priority int) backend.Queue {
 	return spare[last]
 }
 
-// maxSpareQueues bounds the idle queues of each priority that a burst of work leaves behind.
+// maxSpareQueues bounds the idle queues of each priority that a peak of work leaves behind.
 const maxSpareQueues = 64
 
 func (d *Device) returnQueue(priority int, q backend.Queue) {

@@ -50,10 +50,10 @@ func (r *Runner) transferPacked(t *plan.Transfer) error {
 			return err
 		}
 		unpack := func(inSlice, inPacked []byte) { copy(inSlice, inPacked) }
-		return r.gate.Pass(func() { t.EachRow(packed.Slice, unpack) })
+		return r.gate.Access(func() { t.EachRow(packed.Slice, unpack) })
 	}
 	pack := func(inSlice, inPacked []byte) { copy(inPacked, inSlice) }
-	if err := r.gate.Pass(func() { t.EachRow(packed.Slice, pack) }); err != nil {
+	if err := r.gate.Access(func() { t.EachRow(packed.Slice, pack) }); err != nil {
 		return err
 	}
 	return r.queue.Transfer(packed)
@@ -127,7 +127,7 @@ func (r *Runner) callTraced(ctx context.Context, t *plan.Host, elements []byte, 
 // Work implements [client.Caller].
 func (a *assignment) Work() client.Work { return a.work }
 
-// Precedes implements [client.Caller]. It searches the work's schedule, from the step
+// Precedes implements [client.Caller]. It searches the work's walk, from the step
 // that holds the call, for a step that makes the record.
 func (a *assignment) Precedes(record client.Record) bool {
 	if a.outermost == nil {

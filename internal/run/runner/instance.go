@@ -1,7 +1,7 @@
 package runner
 
 // This file makes a plan runnable: it optimises the plan, allocates its temporaries, compiles
-// what the device can run alone, and schedules the rest on the host.
+// what the device can run alone, and leaves the rest for the host to walk.
 
 import (
 	"errors"
@@ -15,15 +15,15 @@ import (
 
 // An Instance is a plan with its own temporaries and compiled graphs. It has one run at a time.
 type Instance struct {
-	plan     *plan.Plan
-	schedule *schedule
+	plan *plan.Plan
+	walk *walk
 }
 
 // Plan returns the plan that the instance was made from, as it was before optimising.
 func (in *Instance) Plan() *plan.Plan { return in.plan }
 
 // Run starts the instance after a runner's earlier work. It has ended once the runner has settled.
-func (in *Instance) Run(r *Runner) { in.schedule.run(r) }
+func (in *Instance) Run(r *Runner) { in.walk.run(r) }
 
 // Resources is what must be released when an instance is no longer needed. It refers to no
 // host function, so the garbage collector can release it even if one refers to the executable.
@@ -132,11 +132,11 @@ func (b builder) build(p *plan.Plan, once bool) (*Instance, error) {
 		return nil, err
 	}
 
-	s, err := b.schedule(g, once)
+	w, err := b.walkOf(g, once)
 	if err != nil {
 		return nil, err
 	}
-	return &Instance{plan: p, schedule: s}, nil
+	return &Instance{plan: p, walk: w}, nil
 }
 
 // layOut gives memory to a plan's temporaries, and returns the graph to run.
@@ -168,8 +168,8 @@ func (b builder) nextTemp(bytes int) *memory.Allocation {
 	return a
 }
 
-// schedule returns the steps for a graph. On an asynchronous device, each part that needs no host is one step.
-func (b builder) schedule(g *plan.Graph, once bool) (*schedule, error) {
+// walkOf returns the steps for a graph. On an asynchronous device, each part that needs no host is one step.
+func (b builder) walkOf(g *plan.Graph, once bool) (*walk, error) {
 	nodes := g.Nodes
 	if b.device.IsAsynchronous() {
 		nodes = plan.Partition(g, b.device.needsHost)
@@ -184,7 +184,7 @@ func (b builder) schedule(g *plan.Graph, once bool) (*schedule, error) {
 			return nil, n.Site.Wrap(err)
 		}
 	}
-	return newSchedule(steps), nil
+	return newWalk(steps), nil
 }
 
 // prepare gives a step the compiled graph or the bodies that its task needs.
@@ -209,17 +209,17 @@ func (b builder) prepare(s *step, once bool) (err error) {
 	return err
 }
 
-// bodies returns schedules for the bodies of a branch or loop, which may run many times.
-func (b builder) bodies(graphs ...*plan.Graph) ([]*schedule, error) {
-	schedules := make([]*schedule, len(graphs))
+// bodies returns walks for the bodies of a branch or loop, which may run many times.
+func (b builder) bodies(graphs ...*plan.Graph) ([]*walk, error) {
+	walks := make([]*walk, len(graphs))
 	for i, g := range graphs {
-		s, err := b.schedule(g, false)
+		w, err := b.walkOf(g, false)
 		if err != nil {
 			return nil, err
 		}
-		schedules[i] = s
+		walks[i] = w
 	}
-	return schedules, nil
+	return walks, nil
 }
 
 // nextCompiled compiles a graph or updates an old one to it, adds that to the resources, and returns it.

@@ -37,7 +37,7 @@ type Runner struct {
 }
 
 // An assignment says whose work a runner is doing, and where in that work it is. The runners
-// that help with a schedule start with a copy of the first one's.
+// that help with a walk start with a copy of the first one's.
 type assignment struct {
 	device   *Device
 	priority int
@@ -45,9 +45,9 @@ type assignment struct {
 	work     client.Work
 	signals  *event.Signals // of the work
 
-	outermost *schedule // the work's own schedule; nil if the work is one task
-	outerStep *step     // the step of that schedule that the runner is in
-	pass      int       // of the innermost loop that the host drives, from 1; 0 outside any
+	outermost *walk // the work's own walk; nil if the work is one task
+	outerStep *step // the step of that walk that the runner is in
+	pass      int   // of the innermost loop that the host drives, from 1; 0 outside any
 }
 
 // NewRunner returns an idle runner for the work of a client. It holds no resources until it is used.

@@ -41,7 +41,7 @@ func (r *Runner) Run(t plan.Task, site errs.Site) {
 	}
 }
 
-// runStep is Run for any step of a schedule.
+// runStep is Run for any step of a walk.
 func (r *Runner) runStep(s *step) {
 	if s.compiled != nil {
 		r.runCompiled(s)
@@ -166,7 +166,7 @@ func (r *Runner) spreadGraph(g *plan.Graph, site errs.Site) {
 	}
 	tracks := r.Tracks()
 	var spreader spread.Spreader
-	spreader.SetQueue(tracks, r.device.Target.Engine.Tracks)
+	spreader.SetQueue(tracks)
 	var earlierWork spread.Predecessor
 	if r.busy {
 		earlierWork.Place = spreader.NoteEarlierWork()

@@ -9,7 +9,6 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/client"
-	"github.com/braid-gpu/braid/internal/target"
 )
 
 // A transcript is a queue that only notes its calls.
@@ -43,7 +42,7 @@ func TestGraphsSpreadWithFewMarks(t *testing.T) {
 		for _, d := range deps {
 			g.Nodes = append(g.Nodes, plan.Node{Task: new(plan.Fill), Deps: d})
 		}
-		d := &Device{Target: target.GPU(target.Properties{}, target.Capabilities{})}
+		d := new(Device)
 		r := d.NewRunner(nil, client.NewRegistry().Gates().New("stream"), 0)
 		r.queue = q
 		r.Run(g, 0)

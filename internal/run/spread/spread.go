@@ -46,7 +46,6 @@ type Predecessor struct {
 type Spreader struct {
 	queue  backend.Tracks
 	tracks [backend.TrackCount]track
-	width  int // how many of the tracks to use
 	clock  int // counts the tasks of all tracks
 }
 
@@ -69,12 +68,8 @@ func (t *track) hasMarkAfter(number int) bool {
 	return len(t.marked) > 0 && t.marked[len(t.marked)-1] >= number
 }
 
-// SetQueue gives the spreader a queue, and the number of its tracks to use. All tasks on an
-// earlier queue must have ended.
-func (s *Spreader) SetQueue(q backend.Tracks, width int) {
-	s.queue = q
-	s.width = min(width, backend.TrackCount)
-}
+// SetQueue gives the spreader a queue. All tasks on an earlier queue must have ended.
+func (s *Spreader) SetQueue(q backend.Tracks) { s.queue = q }
 
 // NoteEarlierWork says that the queue has work on track 0 from before the spreader's first
 // task, and returns a place that stands for all of it.
@@ -139,7 +134,7 @@ func (s *Spreader) choose(after []Predecessor) (best int, needsMark bool) {
 		return best, needsMark
 	}
 
-	for i := range s.width {
+	for i := range s.tracks {
 		t := &s.tracks[i]
 		if t.isIdle() {
 			return i, false
@@ -201,7 +196,7 @@ func (s *Spreader) HasEnded(p Place) bool { return p.number <= s.tracks[p.track]
 
 // Poll finds out which tasks have ended, without waiting for any.
 func (s *Spreader) Poll() error {
-	for track := range s.width {
+	for track := range s.tracks {
 		if err := s.mark(track); err != nil {
 			return err
 		}

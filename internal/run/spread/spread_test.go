@@ -39,7 +39,7 @@ func markedChain(t *testing.T, tasks int) (*Spreader, *stalledQueue) {
 	t.Helper()
 	q := &stalledQueue{marks: map[int]int{}}
 	s := new(Spreader)
-	s.SetQueue(q, backend.TrackCount)
+	s.SetQueue(q)
 	var after []Predecessor
 	for range tasks {
 		at, err := s.Issue(new(plan.Fill), 0, after)

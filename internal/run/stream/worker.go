@@ -11,24 +11,24 @@ import (
 	"github.com/braid-gpu/braid/internal/run/runner"
 )
 
-// A worker is the state of a stream's goroutine. It implements [runner.Batch].
+// A worker is the state of a stream's goroutine. It implements [runner.Burst].
 type worker struct {
 	stream  *Stream
 	runner  runner.Runner
 	chain   runner.Chain
-	batch   []item // taken from the queue to start next: one item, or several kernels
+	burst   []item // taken from the queue to start next: one item, or several kernels
 	started []item // given to the runner, and not yet finished
 }
 
 func (w *worker) run() {
 	s := w.stream
 	for {
-		g, exit := w.takeBatch()
+		g, exit := w.takeBurst()
 		if exit {
 			s.device.Clients.AllowClose() // and w may belong to another goroutine already
 			return
 		}
-		if len(w.batch) == 0 {
+		if len(w.burst) == 0 {
 			w.runner.SettleUnless(&s.queued)
 			continue
 		}
@@ -36,25 +36,25 @@ func (w *worker) run() {
 			w.runner.Settle()
 			w.runner.SetGate(g)
 		}
-		if waiter := w.batch[0].waiter; waiter != nil {
+		if waiter := w.burst[0].waiter; waiter != nil {
 			w.answer(waiter, g)
 		} else {
-			w.startBatch()
+			w.startBurst()
 		}
 	}
 }
 
-// takeBatch fills w.batch, and returns the gate to run it behind. If the queue is empty, so is
-// the batch. If the device is idle too, the stream has become idle and the goroutine must exit.
-func (w *worker) takeBatch() (g *gate.Gate, exit bool) {
-	clear(w.batch)
-	w.batch = w.batch[:0]
+// takeBurst fills w.burst, and returns the gate to run it behind. If the queue is empty, so is
+// the burst. If the device is idle too, the stream has become idle and the goroutine must exit.
+func (w *worker) takeBurst() (g *gate.Gate, exit bool) {
+	clear(w.burst)
+	w.burst = w.burst[:0]
 
 	s := w.stream
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.queue.len > 0 {
-		w.fillBatch()
+		w.fillBurst()
 	} else if !w.runner.Busy() {
 		w.becomeIdle()
 		return nil, true
@@ -62,16 +62,16 @@ func (w *worker) takeBatch() (g *gate.Gate, exit bool) {
 	return s.gate, false
 }
 
-// fillBatch takes the oldest item of the queue, and the kernels after it if there may be enough
+// fillBurst takes the oldest item of the queue, and the kernels after it if there may be enough
 // for a chain. It needs the stream's mutex.
-func (w *worker) fillBatch() {
+func (w *worker) fillBurst() {
 	s := w.stream
 	before := s.queue.len
-	w.batch = s.queue.popTo(w.batch)
+	w.burst = s.queue.popTo(w.burst)
 	chainLength := s.device.Target.Engine.ChainKernels
-	if s.device.IsAsynchronous() && before >= chainLength && w.batch[0].canChain() {
-		for len(w.batch) < chainLength && s.queue.oldest().canChain() {
-			w.batch = s.queue.popTo(w.batch)
+	if s.device.IsAsynchronous() && before >= chainLength && w.burst[0].canChain() {
+		for len(w.burst) < chainLength && s.queue.oldest().canChain() {
+			w.burst = s.queue.popTo(w.burst)
 		}
 	}
 	s.queued.Store(int64(s.queue.len))
@@ -104,17 +104,17 @@ func (w *worker) answer(waiter *waiter, g *gate.Gate) {
 	w.stream.answer(waiter, g)
 }
 
-// startBatch starts the items of the batch, or skips them if the gate is shut.
-func (w *worker) startBatch() {
-	if w.chain.Start(&w.runner, w, len(w.batch)) {
-		w.started = append(w.started, w.batch...)
+// startBurst starts the items of the burst, or skips them if the gate is shut.
+func (w *worker) startBurst() {
+	if w.chain.Start(&w.runner, w, len(w.burst)) {
+		w.started = append(w.started, w.burst...)
 	} else {
-		for i := range w.batch {
+		for i := range w.burst {
 			if !w.runner.Stopped() {
-				w.start(&w.batch[i])
+				w.start(&w.burst[i])
 			}
 			// Only afterwards, since settling on the way finishes all that has started.
-			w.started = append(w.started, w.batch[i])
+			w.started = append(w.started, w.burst[i])
 		}
 	}
 
@@ -125,16 +125,16 @@ func (w *worker) startBatch() {
 	}
 }
 
-// IsChain implements [runner.Batch]. A batch of several items has only such as can be chained.
-func (w *worker) IsChain() bool { return w.stream.device.IsAsynchronous() && w.batch[0].canChain() }
+// IsChain implements [runner.Burst]. A burst of several items has only such as can be chained.
+func (w *worker) IsChain() bool { return w.stream.device.IsAsynchronous() && w.burst[0].canChain() }
 
-// Task implements [runner.Batch].
-func (w *worker) Task(i int) (plan.Task, errs.Site) { return w.batch[i].task, w.batch[i].site }
+// Task implements [runner.Burst].
+func (w *worker) Task(i int) (plan.Task, errs.Site) { return w.burst[i].task, w.burst[i].site }
 
-// Launch implements [runner.Batch].
-func (w *worker) Launch(compiled backend.CompiledGraph) { w.runner.Launch(compiled, w.batch[0].site) }
+// Launch implements [runner.Burst].
+func (w *worker) Launch(compiled backend.CompiledGraph) { w.runner.Launch(compiled, w.burst[0].site) }
 
-// Drain implements [runner.Batch].
+// Drain implements [runner.Burst].
 func (w *worker) Drain() { w.runner.Settle() }
 
 // start gives one item to the runner.

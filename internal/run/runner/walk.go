@@ -15,12 +15,12 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// A step is a node of a schedule.
+// A step is a node of a walk: one task, or a part of the graph that the device runs alone.
 type step struct {
 	task     plan.Task
 	site     errs.Site
 	compiled backend.CompiledGraph // runs the task, if not nil
-	bodies   []*schedule           // of a branch or loop that the host drives
+	bodies   []*walk               // of a branch or loop that the host drives
 
 	// lingers says that the step may wait for, or outlast, any other. Its runner does not
 	// count against the device's width, or the step that would end it might never start.
@@ -31,8 +31,9 @@ type step struct {
 	pending int32   // how many of those have yet to end in the current run
 }
 
-// A schedule has one run at a time, and keeps its state so that runs do not allocate.
-type schedule struct {
+// A walk is a graph that the host goes through. It has one run at a time, and keeps its state
+// so that runs do not allocate.
+type walk struct {
 	steps []step
 	help  func() // runHelper, as a method value that is made once
 
@@ -45,23 +46,23 @@ type schedule struct {
 	computing  int        // how many of those are not in a step that lingers
 }
 
-func newSchedule(steps []step) *schedule {
-	s := &schedule{steps: steps}
-	s.finished.L = &s.mu
-	s.help = s.runHelper
-	return s
+func newWalk(steps []step) *walk {
+	w := &walk{steps: steps}
+	w.finished.L = &w.mu
+	w.help = w.runHelper
+	return w
 }
 
 // run carries out the steps after the runner's earlier work. A lone step may still be on the
 // device afterwards, like any task; otherwise all have ended, or been skipped by the gate.
-func (s *schedule) run(r *Runner) {
+func (w *walk) run(r *Runner) {
 	if r.outermost == nil {
-		r.outermost = s
+		r.outermost = w
 		defer r.leaveOutermost()
 	}
-	if len(s.steps) == 1 {
+	if len(w.steps) == 1 {
 		if !r.Stopped() {
-			s.runStep(r, &s.steps[0])
+			w.runStep(r, &w.steps[0])
 		}
 		return
 	}
@@ -69,17 +70,17 @@ func (s *schedule) run(r *Runner) {
 		return
 	}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.reset()
-	s.assignment = r.assignment
-	s.runners = 1
-	s.computing = 1
-	s.work(r)
-	for s.runners > 0 {
-		s.finished.Wait()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.reset()
+	w.assignment = r.assignment
+	w.runners = 1
+	w.computing = 1
+	w.work(r)
+	for w.runners > 0 {
+		w.finished.Wait()
 	}
-	s.assignment = assignment{}
+	w.assignment = assignment{}
 }
 
 func (r *Runner) leaveOutermost() {
@@ -87,77 +88,77 @@ func (r *Runner) leaveOutermost() {
 	r.outerStep = nil
 }
 
-// reset makes the steps that follow no other ready, with the first on top. It needs s.mu.
-func (s *schedule) reset() {
-	s.ready = s.ready[:0]
-	for i := len(s.steps) - 1; i >= 0; i-- {
-		st := &s.steps[i]
+// reset makes the steps that follow no other ready, with the first on top. It needs w.mu.
+func (w *walk) reset() {
+	w.ready = w.ready[:0]
+	for i := len(w.steps) - 1; i >= 0; i-- {
+		st := &w.steps[i]
 		st.pending = st.deps
 		if st.deps == 0 {
-			s.ready = append(s.ready, int32(i))
+			w.ready = append(w.ready, int32(i))
 		}
 	}
 }
 
-func (s *schedule) runStep(r *Runner, st *step) {
-	if r.outermost == s {
+func (w *walk) runStep(r *Runner, st *step) {
+	if r.outermost == w {
 		r.outerStep = st
 	}
 	r.runStep(st)
 }
 
 // runHelper is the goroutine of a helper, which the one who started it has already counted.
-func (s *schedule) runHelper() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.spare) == 0 {
-		s.spare = append(s.spare, new(Runner))
+func (w *walk) runHelper() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.spare) == 0 {
+		w.spare = append(w.spare, new(Runner))
 	}
-	r := pop(&s.spare)
-	r.assignment = s.assignment
-	s.work(r)
+	r := pop(&w.spare)
+	r.assignment = w.assignment
+	w.work(r)
 	r.Release()
 	*r = Runner{}
-	s.spare = append(s.spare, r)
+	w.spare = append(w.spare, r)
 }
 
-// work takes steps until none is ready. It needs s.mu, which it lets go during each.
-func (s *schedule) work(r *Runner) {
-	for len(s.ready) > 0 && !r.Stopped() {
-		st := &s.steps[pop(&s.ready)]
+// work takes steps until none is ready. It needs w.mu, which it lets go during each.
+func (w *walk) work(r *Runner) {
+	for len(w.ready) > 0 && !r.Stopped() {
+		st := &w.steps[pop(&w.ready)]
 		if st.lingers {
-			s.computing--
+			w.computing--
 		}
-		if len(s.ready) > 0 && s.computing < r.device.width {
-			s.runners++
-			s.computing++
-			go s.help()
+		if len(w.ready) > 0 && w.computing < r.device.width {
+			w.runners++
+			w.computing++
+			go w.help()
 		}
 
-		s.mu.Unlock()
-		s.runStep(r, st)
+		w.mu.Unlock()
+		w.runStep(r, st)
 		r.Settle()
-		s.mu.Lock()
+		w.mu.Lock()
 
 		if st.lingers {
-			s.computing++
+			w.computing++
 		}
-		s.readyFollowers(st)
+		w.readyFollowers(st)
 	}
-	s.computing--
-	s.runners--
-	if s.runners == 0 {
-		s.finished.Signal()
+	w.computing--
+	w.runners--
+	if w.runners == 0 {
+		w.finished.Signal()
 	}
 }
 
-// readyFollowers notes that a step has ended. It needs s.mu.
-func (s *schedule) readyFollowers(ended *step) {
+// readyFollowers notes that a step has ended. It needs w.mu.
+func (w *walk) readyFollowers(ended *step) {
 	for _, index := range ended.next {
-		follower := &s.steps[index]
+		follower := &w.steps[index]
 		follower.pending--
 		if follower.pending == 0 {
-			s.ready = append(s.ready, index)
+			w.ready = append(w.ready, index)
 		}
 	}
 }
