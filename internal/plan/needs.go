@@ -4,24 +4,22 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/target"
 )
 
-// WarpWidth is how many threads a kernel expects to shuffle and vote together, on any device.
-const WarpWidth = 32
-
 // needs is what a kernel requires of a device. See [target.Capabilities] for the fields.
 type needs struct {
-	subgroupWidth int
-	sharedBytes   int
-	float64       bool
+	warpSize    int
+	sharedBytes int
+	float64     bool
 }
 
 // greatestNeeds is the most that any kernel can require.
-var greatestNeeds = needs{subgroupWidth: WarpWidth, sharedBytes: ir.MaxSharedBytes, float64: true}
+var greatestNeeds = needs{warpSize: ir.WarpSize, sharedBytes: ir.MaxSharedBytes, float64: true}
 
 func needsOf(k *ir.Kernel) needs {
 	n := needs{float64: usesFloat64(k)}
@@ -30,10 +28,9 @@ func needsOf(k *ir.Kernel) needs {
 			n.sharedBytes += PaddedBytes(p)
 		}
 	}
-	for v := range k.Instrs() {
-		if v.Op == ir.Shuffle || v.Op == ir.Ballot {
-			n.subgroupWidth = WarpWidth
-		}
+	reduces := slices.ContainsFunc(k.Params, func(p ir.Param) bool { return p.Role == ir.Reduction })
+	if k.UsesWarps() || reduces { // the threads of a GPU combine a reduction by shuffles
+		n.warpSize = ir.WarpSize
 	}
 	return n
 }
@@ -66,8 +63,8 @@ func usesFloat64(k *ir.Kernel) bool {
 // instead. Both are empty if it meets them all.
 func (n needs) shortfall(c *target.Capabilities) (needed, found string) {
 	switch {
-	case n.subgroupWidth > c.SubgroupWidth:
-		return fmt.Sprintf("warps of %d threads", n.subgroupWidth), fmt.Sprintf("a device whose warps have %d", c.SubgroupWidth)
+	case n.warpSize > c.WarpSize:
+		return fmt.Sprintf("warps of %d threads", n.warpSize), fmt.Sprintf("a device whose warps have %d", c.WarpSize)
 	case n.sharedBytes > c.SharedBytes:
 		return fmt.Sprintf("%d bytes of shared memory", n.sharedBytes), fmt.Sprintf("a device with %d", c.SharedBytes)
 	case n.float64 && !c.Float64:

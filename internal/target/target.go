@@ -37,8 +37,9 @@ type Capabilities struct {
 	// a temporary can live in registers. Otherwise the parts' Go functions take turns on its memory.
 	FusesIR bool
 
-	// SubgroupWidth is how many threads can shuffle and vote together.
-	SubgroupWidth int
+	// WarpSize is how many threads can shuffle and vote together. A kernel that does, or that
+	// has a reduction, needs 32. A back end with wider ones must run them as several of 32.
+	WarpSize int
 	// SharedBytes is how much shared memory a kernel may declare for each block.
 	SharedBytes int
 	// Float64 is set if kernels can compute with float64.

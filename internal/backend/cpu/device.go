@@ -53,7 +53,7 @@ func (d *Device) Info() backend.Info { return d.info }
 func (d *Device) Target() target.Target { return d.target }
 
 // capabilities is what the CPU can do. It runs any kernel, but as a Go function, and the engine steers for it.
-var capabilities = target.Capabilities{SubgroupWidth: simt.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true}
+var capabilities = target.Capabilities{WarpSize: simt.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true}
 
 // Alloc implements [backend.Device].
 func (d *Device) Alloc(bytes int) (memory plan.Memory, err error) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/target"
 )
 
@@ -63,7 +62,7 @@ func (f Features) capabilities() target.Capabilities {
 		GridBarriers:    f.GridBarriers,
 		Folding:         true,
 		FusesIR:         true,
-		SubgroupWidth:   plan.WarpWidth,
+		WarpSize:        ir.WarpSize,
 		SharedBytes:     ir.MaxSharedBytes,
 		Float64:         true,
 	}

@@ -10,6 +10,9 @@ package optimise
 //	a = g(b)      level 1     becomes      (barrier)
 //	d = f(c)      level 0                  a = g(b); c = g(d)
 //	c = g(d)      level 1                  (barrier)
+//
+// These are the barriers that the data needs. Whether a stage can fault is known only when it is
+// specialised, so the schedule stage may move a barrier up behind such a stage, or add one at the end.
 
 import (
 	"cmp"

@@ -13,7 +13,7 @@ package optimise
 //   - it has the same range, takes no kernel.Thread, and does not print ([asFusable]);
 //   - no index could tell that other indices have not yet run the earlier parts (fuseorder.go);
 //   - no other task must run between them ([group.levelAfter]); and
-//   - no host task, event, branch or loop would wait for more than it did ([optimiser.standingApart]).
+//   - no host function, event, branch or loop would wait for more than it did ([optimiser.standingApart]).
 //
 // This file chooses the groups. It goes through a graph in order, and puts each launch in the
 // group that it shares the most memory with, among those that it may join. Groups have levels,
@@ -32,8 +32,12 @@ type group struct {
 	first plan.Node    // its first member
 	fused *fusedLaunch // nil unless launches may join the group
 
-	standsApart bool       // see [optimiser.standingApart]
-	class       plan.Class // which of the tasks that stand apart it follows and precedes
+	// standsApart is set for a task, such as a host function, that fusion must not make
+	// wait for more, or be waited for by more, than as written; see [optimiser.standingApart].
+	standsApart bool
+	// class is equal for two groups if they come after the same such tasks, and
+	// before the same ones. Only then can joining them add no wait to any of those.
+	class plan.Class
 
 	deps     []*group // that it directly follows
 	level    int      // higher than that of each of deps

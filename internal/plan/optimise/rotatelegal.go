@@ -32,7 +32,7 @@ var rotationConditions = []swapCondition{
 	keepsEarlierStaleSourcesRestorable,
 	forBothArrays(
 		holdsNoCondition,
-		isHiddenFromHostTasks,
+		isHiddenFromHostFunctions,
 		borderIsKnown,
 		borderWritesAreHarmless,
 		borderReadsAreHarmless,
@@ -164,10 +164,10 @@ func holdsNoCondition(r *rotation, _ swap, a *rotatedArray) error {
 	return nil
 }
 
-// isHiddenFromHostTasks requires that the array is a temporary, if the loop holds a host function at any depth.
+// isHiddenFromHostFunctions requires that the array is a temporary, if the loop holds a host function at any depth.
 //
 // The function could download the array on another stream, and would get whatever is in its own buffer just then.
-func isHiddenFromHostTasks(r *rotation, _ swap, a *rotatedArray) error {
+func isHiddenFromHostFunctions(r *rotation, _ swap, a *rotatedArray) error {
 	if !a.buffer.IsTemp() && plan.Contains[*plan.Host](r.original) {
 		return fmt.Errorf("a host function could use %s, which is not a Temp", r.name(a.buffer))
 	}

@@ -29,7 +29,7 @@ func GPUTarget(multiprocessors, threads int) target.Target {
 	properties := target.Properties{Multiprocessors: multiprocessors, ThreadsPerMultiprocessor: threads, CacheBytes: 1 << 10}
 	return target.GPU(properties, target.Capabilities{
 		Conditionals: true, Switches: true, PersistentLoops: true, GridBarriers: true, Folding: true, FusesIR: true,
-		SubgroupWidth: ir.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true,
+		WarpSize: ir.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true,
 	})
 }
 

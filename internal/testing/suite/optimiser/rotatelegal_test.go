@@ -67,7 +67,7 @@ func TestEachBrokenConditionKeepsItsCopy(t *testing.T) {
 			},
 			"would then give up its buffer too",
 		},
-		"isHiddenFromHostTasks": {
+		"isHiddenFromHostFunctions": {
 			func(x trio) []braid.Op {
 				return []braid.Op{mirrorOp(all, x.b, x.a), braid.Copy(x.a, x.b), braid.Host(func(context.Context) error { return nil })}
 			},

@@ -41,7 +41,7 @@ func TestAKernelThatNeedsTooMuchIsUnsupported(t *testing.T) {
 		"takeFromLastLane": {
 			op:     func(x *braid.Array[int]) braid.Op { return takeFromLastLaneOp(block, x) },
 			enough: func(gpu *target.Target) { gpu.SharedBytes = 0 },
-			less:   func(gpu *target.Target) { gpu.SubgroupWidth = 8 },
+			less:   func(gpu *target.Target) { gpu.WarpSize = 8 },
 			needs:  "warps of 32 threads",
 		},
 		"reverseInBlock": {
@@ -52,13 +52,13 @@ func TestAKernelThatNeedsTooMuchIsUnsupported(t *testing.T) {
 		},
 		"halveExactly": {
 			op:     func(x *braid.Array[int]) braid.Op { return halveExactlyOp(x.Range(), x) },
-			enough: func(gpu *target.Target) { gpu.SubgroupWidth = 1 },
+			enough: func(gpu *target.Target) { gpu.WarpSize = 1 },
 			less:   func(gpu *target.Target) { gpu.Float64 = false },
 			needs:  "float64",
 		},
 		"sumFloats": {
 			op:     func(x *braid.Array[int]) braid.Op { return sumFloatsOp(x.Range(), x, braid.Temp[float32]()) },
-			enough: func(gpu *target.Target) { gpu.SubgroupWidth = 1 },
+			enough: func(gpu *target.Target) { gpu.SharedBytes = 0 },
 			less:   func(gpu *target.Target) { gpu.Float64 = false },
 			needs:  "float64",
 		},
@@ -88,4 +88,10 @@ func TestAKernelThatNeedsTooMuchIsUnsupported(t *testing.T) {
 			Holds(t, dev, x, 0, 2, 4, 6)
 		})
 	}
+}
+
+func TestAReductionNeedsWholeWarps(t *testing.T) {
+	dev := Limited(t, func(gpu *target.Target) { gpu.WarpSize = 8 })
+	x := counting(t, dev, 4)
+	Fails(t, Run(t, dev, sumFloatsOp(x.Range(), x, braid.Temp[float32]())), errors.ErrUnsupported, "warps of 32 threads")
 }
