@@ -8,6 +8,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/braid-gpu/braid"
@@ -160,6 +161,7 @@ type trial struct {
 	t *testing.T
 
 	// What the device has been given, before any mutation.
+	mu      sync.Mutex // a graph's tasks may run side by side
 	tasks   []plan.Task
 	kernels []*ir.Kernel
 }
@@ -193,6 +195,8 @@ func try(t *testing.T, s scenario, m mutation, runs int) (*trial, error) {
 }
 
 func (tr *trial) replace(task plan.Task) []plan.Task {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
 	tr.tasks = append(tr.tasks, task)
 	if loop, ok := task.(*plan.Persistent); ok && tr.ofLoop != nil {
 		mutated := *loop
@@ -211,6 +215,8 @@ func (tr *trial) replace(task plan.Task) []plan.Task {
 }
 
 func (tr *trial) rewrite(k *ir.Kernel) *ir.Kernel {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
 	tr.kernels = append(tr.kernels, k)
 	if tr.ofKernel == nil {
 		return k

@@ -165,10 +165,11 @@ func historyLoop(a *arrays, n, room int) braid.Op {
 	// The sum of the pass that faults need not be stored: a block that is slow to leave
 	// the barrier may see the fault of a quicker one. The history has the earlier sums.
 	total := unspecified[int](a)
+	pass := zeros[int](a)
 	return braid.Repeat(passes,
 		sumOp(x.Range(), x, total),
-		noteOp(zeros[int](a, room), zeros[int](a), total),
-		blendOp(x.Range(), x, counting[int](a, n+1)))
+		noteOp(zeros[int](a, room), pass, total),
+		mirrorOp(x.Range(), x, counting[int](a, n), pass))
 }
 
 // creepLoop returns a loop over n indices, the last of which faults in the sixth pass. That pass is not counted.

@@ -27,7 +27,8 @@ const Name = "interp"
 // Options describe a simulated GPU.
 type Options struct {
 	Target target.Target
-	// Seed decides how threads are interleaved in the device's first launch. Each later launch has the next seed.
+	// Seed decides how threads are interleaved in the device's first launch. Each later launch has the next seed,
+	// so a run repeats exactly unless several queues launch at once.
 	Seed uint64
 	// RaceChecks is how many launches of each program run under the race detector, which
 	// makes a data race within a launch an error. It is slow, so it leaves out large launches.

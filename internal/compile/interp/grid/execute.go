@@ -20,6 +20,10 @@ func (m *machine) takeTurn(t *thread) {
 
 // compute runs the instructions that concern only the thread's registers. It returns the first that
 // concerns more, which it has begun, or the jump that has used up the thread's share of a round.
+//
+// No other goroutine can reach what it writes, and Go's race detector would make it several times slower.
+//
+//go:norace
 func (t *thread) compute(code []instruction) *instruction {
 	r := t.registers
 	next := t.next
