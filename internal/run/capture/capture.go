@@ -25,7 +25,6 @@
 package capture
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,8 +58,12 @@ type capture struct {
 	ended bool
 }
 
-// invalidate takes an error that may be nil.
-func (c *capture) invalidate(err error) { c.err = cmp.Or(c.err, err) }
+// invalidate makes the capture fail with err, unless err is nil or the capture has failed already.
+func (c *capture) invalidate(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
 
 // follow makes s a member whose next op also follows some nodes.
 func (c *capture) follow(s *Stream, nodes ...*graph.Node) {
@@ -77,14 +80,13 @@ func (c *capture) add(s *Stream, op core.Op, site errs.Site, do int) {
 	}
 	c.invalidate(err)
 	if task != nil && c.err == nil {
-		c.addNode(s, op, site, do)
+		c.addNode(s, op, plan.SiteOf(task, site), do)
 	}
 }
 
 // addNode adds a node for a valid op, which the member's next op will follow.
 func (c *capture) addNode(s *Stream, op core.Op, site errs.Site, do int) *graph.Node {
-	task, _ := op.Task()
-	n := c.nodes.Add(plan.SiteOf(task, site), op, c.deps[s], do)
+	n := c.nodes.Add(site, op, c.deps[s], do)
 	c.deps[s] = append(c.deps[s][:0], n)
 	return n
 }

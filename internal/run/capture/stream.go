@@ -74,7 +74,9 @@ func (s *Stream) Do(site errs.Site, ops ...core.Op) {
 	}
 	for len(ops) > 0 {
 		toSubmit, rest := s.intercept(site, ops)
-		core.Submit(s.stream, site, toSubmit...)
+		if len(toSubmit) > 0 {
+			core.Submit(s.stream, site, toSubmit...)
+		}
 		ops = rest
 	}
 }

@@ -3,6 +3,8 @@ package dataflow
 // This file runs the nodes that are not the issuer's, each to its end.
 
 import (
+	"runtime"
+
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/memory"
@@ -19,6 +21,9 @@ type Worker struct {
 
 // runWorker is the goroutine of a worker. It exits when its pool has no node ready.
 func (f *Flow) runWorker(p *pool) {
+	if p == &f.pools[hostPool] {
+		growStack()
+	}
 	w := &Worker{flow: f, runner: f.device.NewRunner(f, f.gate, 0)}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -32,6 +37,18 @@ func (f *Flow) runWorker(p *pool) {
 		f.end(n)
 	}
 	f.leavePool(p, &w.runner)
+}
+
+// growStack gives a new goroutine a stack that is large enough for a transfer.
+//
+// Go grows a stack by moving it, which takes time for each frame on it. A worker of the host
+// pool often lives for one node, and would outgrow its first stack eight calls deep. That
+// is a sixth of what a Do and a Value cost the host; at the start there are two frames to move.
+//
+//go:noinline
+func growStack() {
+	var frame [4 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // runOrSkip runs a node unless the flow has stopped, and releases it either way.
