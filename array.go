@@ -8,9 +8,9 @@ import (
 // An Array is device memory of zero to three dimensions, in row-major order. T
 // is a number, a bool, or a struct or array of them. Errors know an array by the
 // line that made it, and by its name if it has one.
-type Array[T any] core.Of[T]
+type Array[T any] core.TypedArray[T]
 
-func (a *Array[T]) inside() *core.Array { return (*core.Of[T])(a).Untyped() }
+func (a *Array[T]) inside() *core.Array { return (*core.TypedArray[T])(a).Untyped() }
 
 // Make returns a zeroed array, which has one element if there are no extents.
 // It does not wait for any stream.
@@ -80,7 +80,7 @@ func (a *Array[T]) Len() int {
 // View returns the elements in r as an array that shares their memory and whose
 // indices start at 0. If r reaches outside a, using the view is an error.
 func (a *Array[T]) View(r Range) *Array[T] {
-	part, err := core.Sub((*core.Of[T])(a), core.Range(r))
+	part, err := core.Sub((*core.TypedArray[T])(a), core.Range(r))
 	if err != nil { // only now, since finding the caller takes longer than making a view
 		part = core.Broken[T](errs.Caller().Wrap(err))
 	}

@@ -67,7 +67,7 @@ func (s *Stream) Sync(ctx context.Context) error {
 		err = errNilContext
 	}
 	if err == nil && s.inside().IsCapturing() {
-		err = s.inside().Forbid("Sync", errs.Caller())
+		err = s.inside().RefuseCall("Sync", errs.Caller())
 	}
 	if err == nil {
 		err = s.inside().Sync(ctx)

@@ -102,7 +102,7 @@ type Arg struct {
 
 // Array passes an array or the target of a reduction.
 func Array[T any](a *braid.Array[T]) Arg {
-	return Arg{array: (*core.Of[T])(a).Untyped(), witness: (*T)(nil)}
+	return Arg{array: (*core.TypedArray[T])(a).Untyped(), witness: (*T)(nil)}
 }
 
 // Value passes plain data.

@@ -34,7 +34,7 @@ func Writes[T any](a *braid.Array[T]) Operand { return operand(a, ir.Reads|ir.Wr
 func Overwrites[T any](a *braid.Array[T]) Operand { return operand(a, ir.Writes) }
 
 func operand[T any](a *braid.Array[T], access ir.Access) Operand {
-	return Operand{array: (*core.Of[T])(a).Untyped(), access: access}
+	return Operand{array: (*core.TypedArray[T])(a).Untyped(), access: access}
 }
 
 func (o Operand) resolve() (plan.ForeignArg, error) {

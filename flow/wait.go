@@ -68,7 +68,7 @@ func fetch[T any](ctx context.Context, f *Flow, site errs.Site, a *braid.Array[T
 	// This does not wait for room, which could outlast ctx.
 	var position int
 	err := f.locked(func() error {
-		v, err := viewOf((*core.Of[T])(a).Untyped())
+		v, err := viewOf((*core.TypedArray[T])(a).Untyped())
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func scan[T kernel.Number](dst, src *braid.Array[T], inclusive bool) braid.Op {
 		err := fmt.Errorf("%w: dst has %d elements and src has %d", braid.ErrInvalid, dst.Len(), src.Len())
 		return braid.Seq(checkArrays(), braid.Fail(err))
 	}
-	to, from := (*core.Of[T])(dst).Untyped().Shape(), (*core.Of[T])(src).Untyped().Shape()
+	to, from := (*core.TypedArray[T])(dst).Untyped().Shape(), (*core.TypedArray[T])(src).Untyped().Shape()
 	if isShifted := to != nil && from != nil && to.Overlaps(from) && to.Offset != from.Offset; isShifted {
 		// One index would overwrite what another has yet to read.
 		saved := braid.Temp[T](from.Extents[:from.Rank]...)

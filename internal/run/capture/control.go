@@ -119,9 +119,9 @@ func (s *Stream) End(site errs.Site) (*graph.Node, error) {
 	return tail, err
 }
 
-// Forbid takes a call that a capturing stream does not allow. It invalidates the stream's
+// RefuseCall takes a call that a capturing stream does not allow. It invalidates the stream's
 // capture and returns the reason, or returns nil if the stream is not capturing.
-func (s *Stream) Forbid(call string, site errs.Site) error {
+func (s *Stream) RefuseCall(call string, site errs.Site) error {
 	var violation error
 	s.ifCapturing(func(c *capture) {
 		violation = violationBy(call, site)

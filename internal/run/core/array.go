@@ -10,14 +10,14 @@ import (
 	"github.com/braid-gpu/braid/internal/run/memory"
 )
 
-// Of is the inside of braid.Array.
-type Of[T any] struct {
+// A TypedArray is the inside of braid.Array. Its element type only keeps arrays of different types apart.
+type TypedArray[T any] struct {
 	_     [0]T
 	array Array
 }
 
 // Untyped returns nil for a nil array.
-func (a *Of[T]) Untyped() *Array {
+func (a *TypedArray[T]) Untyped() *Array {
 	if a == nil {
 		return nil
 	}
@@ -33,8 +33,8 @@ type Array struct {
 }
 
 // NewArray returns a temporary, whose buffer a device can adopt.
-func NewArray[T any](site errs.Site, extents []int) *Of[T] {
-	a := new(Of[T])
+func NewArray[T any](site errs.Site, extents []int) *TypedArray[T] {
+	a := new(TypedArray[T])
 	err := CheckElement[T]()
 	if err == nil {
 		a.array.view, err = plan.NewView(site, int(reflect.TypeFor[T]().Size()), extents)
@@ -44,7 +44,7 @@ func NewArray[T any](site errs.Site, extents []int) *Of[T] {
 }
 
 // Broken returns an array that fails every op that uses it.
-func Broken[T any](err error) *Of[T] { return &Of[T]{array: Array{err: err}} }
+func Broken[T any](err error) *TypedArray[T] { return &TypedArray[T]{array: Array{err: err}} }
 
 // CheckElement returns an error unless a T is plain bytes.
 func CheckElement[T any]() error {
@@ -128,8 +128,8 @@ func (a *Array) One() (*plan.View, error) {
 }
 
 // Sub returns the part of a in r.
-func Sub[T any](of *Of[T], r Range) (*Of[T], error) {
-	a := of.Untyped()
+func Sub[T any](typed *TypedArray[T], r Range) (*TypedArray[T], error) {
+	a := typed.Untyped()
 	v, err := a.View()
 	if err != nil {
 		return nil, err
@@ -141,7 +141,7 @@ func Sub[T any](of *Of[T], r Range) (*Of[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Of[T]{array: Array{view: part, whole: a.owner()}}, nil
+	return &TypedArray[T]{array: Array{view: part, whole: a.owner()}}, nil
 }
 
 // Close releases the array's memory once no submitted work holds it.

@@ -161,8 +161,8 @@ func (is *issuer) issue(n *node) {
 	is.failIf(n.site.Wrap(err))
 }
 
-// IsChain implements [runner.Burst]. Nothing but the next may follow a kernel of a chain,
-// since it would have to wait for all of the chain.
+// IsChain implements [runner.Burst]. Only the next kernel may follow one within a chain,
+// since any other node would have to wait for the whole chain.
 func (is *issuer) IsChain() bool {
 	for i, n := range is.burst {
 		if !runner.CanChain(n.task) || !memory.AllAllocated(n.operands) {
@@ -185,7 +185,8 @@ func (is *issuer) Task(i int) (plan.Task, errs.Site) { return is.burst[i].task, 
 // Launch implements [runner.Burst]. All the nodes share one place.
 func (is *issuer) Launch(compiled backend.CompiledGraph) {
 	site := is.burst[0].site
-	after := is.predecessorsOf(is.burst...) // those within the burst have no place yet, and so count as ended
+	// The predecessors within the burst have no place yet, and so count as ended. The chain's own edges order them.
+	after := is.predecessorsOf(is.burst...)
 	if !is.acquire(site) {
 		is.skip(is.burst...)
 		return

@@ -59,7 +59,7 @@ func (w *Worker) runOrSkip(n *node) {
 		w.node = n
 		r.Begin(n.position, n.signals)
 		r.Check(n.site, w.run(n))
-		r.Settle()
+		r.Drain()
 		if n.pool != computePool { // whose workers keep their queues, as they go from kernel to kernel
 			r.Release()
 		}
@@ -107,7 +107,7 @@ func (w *Worker) runPlan(n *node) error {
 		return err
 	}
 	instance.Run(&w.runner)
-	w.runner.Settle()
+	w.runner.Drain()
 	return nil
 }
 

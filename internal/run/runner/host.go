@@ -16,7 +16,7 @@ import (
 // Transfer moves elements once the work before has ended. Cancelling cuts an upload
 // short, but waits for a download that has begun. Any error is the gate's.
 func (r *Runner) Transfer(t *plan.Transfer, site errs.Site) error {
-	if !r.Settle() || !r.Acquire(site) {
+	if !r.Drain() || !r.Acquire(site) {
 		return r.gate.Err()
 	}
 	if t.Download {
@@ -95,7 +95,7 @@ func (r *Runner) CallHost(t *plan.Host, site errs.Site, transfer TransferFunc, c
 			copied()
 		}
 	}
-	if !r.Settle() {
+	if !r.Drain() {
 		return r.gate.Err()
 	}
 	if err := r.call(t, elements, site); err != nil {

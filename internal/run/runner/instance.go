@@ -22,7 +22,7 @@ type Instance struct {
 // Plan returns the plan that the instance was made from, as it was before optimising.
 func (in *Instance) Plan() *plan.Plan { return in.plan }
 
-// Run starts the instance after a runner's earlier work. It has ended once the runner has settled.
+// Run starts the instance after a runner's earlier work. It has ended once the runner has drained.
 func (in *Instance) Run(r *Runner) { in.walk.run(r) }
 
 // Resources is what must be released when an instance is no longer needed. It refers to no
@@ -65,7 +65,7 @@ func (d *Device) InstantiateOnce(p *plan.Plan) (*Instance, *Resources, error) {
 	return in, res, err
 }
 
-// Instantiate is InstantiateOnce for many runs. It takes what it can reuse out of an
+// Instantiate is like InstantiateOnce, but for many runs. It takes what it can reuse out of an
 // earlier instance's resources, which may be empty.
 func (d *Device) Instantiate(p *plan.Plan, old *Resources) (*Instance, *Resources, error) {
 	res := &Resources{device: d}

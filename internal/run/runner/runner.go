@@ -20,12 +20,12 @@ import (
 // errors go to the gate, which stops every runner that shares it.
 //
 // A task that a runner has started may still be on the device; the runner is then busy.
-// To settle is to wait until it is not.
+// To drain is to wait until it is no longer busy.
 type Runner struct {
 	assignment
 
-	// OnSettled, unless it is nil, is called whenever the device has caught up.
-	OnSettled func()
+	// OnDrained, unless it is nil, is called whenever the device has caught up.
+	OnDrained func()
 
 	queue   backend.Queue // borrowed when first needed
 	busy    bool          // the queue may have work
@@ -67,7 +67,7 @@ func (r *Runner) End() { r.signals = nil }
 // Gate returns the gate that the runner's work is behind.
 func (r *Runner) Gate() *gate.Gate { return r.gate }
 
-// SetGate puts the later work of a runner that has settled behind another gate.
+// SetGate puts the later work of a runner that has drained behind another gate.
 func (r *Runner) SetGate(g *gate.Gate) {
 	r.gate = g
 	if r.queue != nil {
@@ -125,30 +125,30 @@ func (r *Runner) Check(site errs.Site, err error) bool {
 	if err == nil {
 		return true
 	}
-	r.Settle()
+	r.Drain()
 	r.gate.Fail(site.Wrap(err))
 	return false
 }
 
-// Settle waits for the device, and reports whether the gate is still open.
-func (r *Runner) Settle() bool {
+// Drain waits for the device, and reports whether the gate is still open.
+func (r *Runner) Drain() bool {
 	if r.busy {
 		r.AwaitQueue()
 	}
 	r.LeaveGate()
-	if r.OnSettled != nil {
-		r.OnSettled()
+	if r.OnDrained != nil {
+		r.OnDrained()
 	}
 	return !r.Stopped()
 }
 
-// SettleUnless is Settle for a busy runner that has nothing else to do. It gives up as soon
+// DrainUnless is Drain for a busy runner that has nothing else to do. It gives up as soon
 // as it sees that interrupt is not zero, which it looks at only for as long as it polls.
-func (r *Runner) SettleUnless(interrupt *atomic.Int64) {
+func (r *Runner) DrainUnless(interrupt *atomic.Int64) {
 	r.poll(interrupt)
 	if interrupt.Load() == 0 {
 		r.sleep()
-		r.Settle()
+		r.Drain()
 	}
 }
 

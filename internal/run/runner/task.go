@@ -80,8 +80,8 @@ func (r *Runner) runCompiled(s *step) {
 		r.Launch(s.compiled, s.site)
 		return
 	}
-	if r.Settle() && r.Launch(s.compiled, s.site) {
-		r.Settle()
+	if r.Drain() && r.Launch(s.compiled, s.site) {
+		r.Drain()
 	}
 }
 
@@ -96,7 +96,7 @@ func (r *Runner) runBranch(branch *plan.Branch, s *step) {
 // runLoop drives a loop from the host. It waits for each pass, so that a fault is known by its pass.
 func (r *Runner) runLoop(loop *plan.Loop, s *step) {
 	outerPass := r.pass
-	for passes := 0; r.Settle() && r.hasAnotherPass(loop, passes, s.site); passes++ {
+	for passes := 0; r.Drain() && r.hasAnotherPass(loop, passes, s.site); passes++ {
 		r.pass = passes + 1
 		s.bodies[0].run(r)
 	}
@@ -116,10 +116,10 @@ func (r *Runner) hasAnotherPass(loop *plan.Loop, passes int, site errs.Site) boo
 }
 
 // awaitEvent holds the runner until a record has happened, and fails it if the record has failed.
-// If it must wait, it settles first, so that the work before the wait counts as ended meanwhile.
+// If it must wait, it drains first, so that the work before the wait counts as ended meanwhile.
 func (r *Runner) awaitEvent(wait *plan.Signal, site errs.Site) {
 	record := r.signals.Awaited(wait)
-	if !record.Done() && !r.Settle() {
+	if !record.Done() && !r.Drain() {
 		return
 	}
 	_, err := record.Wait(r.gate.Context())
@@ -128,7 +128,7 @@ func (r *Runner) awaitEvent(wait *plan.Signal, site errs.Site) {
 
 // recordEvent makes a record once the work before it has ended.
 func (r *Runner) recordEvent(signal *plan.Signal, site errs.Site) {
-	if !r.Settle() || !r.Acquire(site) {
+	if !r.Drain() || !r.Acquire(site) {
 		return
 	}
 	now, err := r.queue.Clock()

@@ -66,7 +66,7 @@ func (w *walk) run(r *Runner) {
 		}
 		return
 	}
-	if !r.Settle() {
+	if !r.Drain() {
 		return
 	}
 
@@ -137,7 +137,7 @@ func (w *walk) work(r *Runner) {
 
 		w.mu.Unlock()
 		w.runStep(r, st)
-		r.Settle()
+		r.Drain()
 		w.mu.Lock()
 
 		if st.lingers {

@@ -85,7 +85,7 @@ func (e *Exec) takeTicket() (ticket uint64, isOpen bool) {
 // start gives a launch to its stream's runner when its turn comes, unless the gate is shut first.
 func (e *Exec) start(r *runner.Runner, it *item) {
 	for !e.claimTurn(r, it.ticket) {
-		r.Settle() // which ends this stream's own turns, so that no two streams wait for each other
+		r.Drain() // which ends this stream's own turns, so that no two streams wait for each other
 		e.awaitTurn(r.Gate().Context(), it.ticket)
 		if r.Stopped() {
 			return

@@ -70,7 +70,7 @@ func (it *item) allUses() []plan.Operand {
 	return all
 }
 
-// canChain reports whether the item is a kernel that can start with no more ado.
+// canChain reports whether the item is a kernel that has its memory, and nothing to wait for or fail with.
 func (it *item) canChain() bool {
 	isReady := it.err == nil && !it.unallocated && it.after == nil
 	return isReady && runner.CanChain(it.task)

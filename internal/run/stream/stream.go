@@ -8,7 +8,7 @@
 //
 // Submitting holds its arrays, and fixes its position, its events' records and its turn at an
 // executable. The worker runs ahead of the device, so many items can be started at once. They are
-// finished together when the runner settles, which releases what they hold. Every item is finished
+// finished together when the runner drains, which releases what they hold. Every item is finished
 // exactly once: by the worker, by the goroutine that cancels it while it is queued, or by the one
 // that submitted it too late.
 //
@@ -69,7 +69,7 @@ func New(d *runner.Device, priority int) *Stream {
 	s.room.L = &s.mu
 	s.worker.stream = s
 	s.worker.runner = d.NewRunner(s, s.gate, priority)
-	s.worker.runner.OnSettled = s.worker.finishStarted
+	s.worker.runner.OnDrained = s.worker.finishStarted
 	s.runWorker = s.worker.run
 	return s
 }

@@ -110,7 +110,9 @@ func (s *Stream) cancel(cause error) {
 		} else {
 			s.noteUnfinished(it, stopped, false)
 			s.finish(it, stopped.Err())
-			s.dropNewestFromHistory(stopped) // the queued items are the newest, and all of them go
+			// This may drop the entry of another item. But the queued items are the newest
+			// in the history, and all of them go, so the result is the same.
+			s.dropNewestFromHistory(stopped)
 		}
 		s.queue.dropOldest()
 	}

@@ -25,15 +25,16 @@ func (w *worker) run() {
 	for {
 		g, exit := w.takeBurst()
 		if exit {
-			s.device.Clients.AllowClose() // and w may belong to another goroutine already
+			// A later Do may have started another goroutine for w already, so this one must not touch w.
+			s.device.Clients.AllowClose()
 			return
 		}
 		if len(w.burst) == 0 {
-			w.runner.SettleUnless(&s.queued)
+			w.runner.DrainUnless(&s.queued)
 			continue
 		}
 		if g != w.runner.Gate() {
-			w.runner.Settle()
+			w.runner.Drain()
 			w.runner.SetGate(g)
 		}
 		if waiter := w.burst[0].waiter; waiter != nil {
@@ -98,7 +99,7 @@ func (w *worker) becomeIdle() {
 }
 
 func (w *worker) answer(waiter *waiter, g *gate.Gate) {
-	w.runner.Settle()
+	w.runner.Drain()
 	w.stream.mu.Lock()
 	defer w.stream.mu.Unlock()
 	w.stream.answer(waiter, g)
@@ -113,7 +114,7 @@ func (w *worker) startBurst() {
 			if !w.runner.Stopped() {
 				w.start(&w.burst[i])
 			}
-			// Only afterwards, since settling on the way finishes all that has started.
+			// Only afterwards, since draining on the way finishes all that has started.
 			w.started = append(w.started, w.burst[i])
 		}
 	}
@@ -121,11 +122,12 @@ func (w *worker) startBurst() {
 	// Started items can no longer be cancelled and keep their arrays alive, so there is a limit to them.
 	isFarAhead := len(w.started) >= w.stream.device.Target.Engine.RunAhead
 	if !w.runner.Busy() || isFarAhead {
-		w.runner.Settle()
+		w.runner.Drain()
 	}
 }
 
-// IsChain implements [runner.Burst]. A burst of several items has only such as can be chained.
+// IsChain implements [runner.Burst]. The first item stands for all, since fillBurst
+// adds no other unless both can be chained.
 func (w *worker) IsChain() bool { return w.stream.device.IsAsynchronous() && w.burst[0].canChain() }
 
 // Task implements [runner.Burst].
@@ -135,7 +137,7 @@ func (w *worker) Task(i int) (plan.Task, errs.Site) { return w.burst[i].task, w.
 func (w *worker) Launch(compiled backend.CompiledGraph) { w.runner.Launch(compiled, w.burst[0].site) }
 
 // Drain implements [runner.Burst].
-func (w *worker) Drain() { w.runner.Settle() }
+func (w *worker) Drain() { w.runner.Drain() }
 
 // start gives one item to the runner.
 func (w *worker) start(it *item) {
@@ -163,7 +165,7 @@ func (w *worker) start(it *item) {
 
 func (w *worker) startPlan(it *item) {
 	// Earlier work may be the last to hold memory that the temporaries can reuse.
-	if len(it.plan.Temps) > 0 && !w.runner.Settle() {
+	if len(it.plan.Temps) > 0 && !w.runner.Drain() {
 		return
 	}
 	instance, resources, err := w.stream.device.InstantiateOnce(it.plan)
@@ -176,7 +178,7 @@ func (w *worker) startPlan(it *item) {
 // awaitQuiet waits for others' stopped work to leave the device. It reports false if the
 // stream's own gate is shut first.
 func (w *worker) awaitQuiet(gates []*gate.Gate) bool {
-	w.runner.Settle()
+	w.runner.Drain()
 	for _, g := range gates {
 		select {
 		case <-g.Quiet():
@@ -194,7 +196,7 @@ func (w *worker) allocate(it *item) bool {
 	if memory.AllAllocated(operands) {
 		return true
 	}
-	return w.runner.Settle() && w.runner.Check(it.site, memory.AllocateAll(operands))
+	return w.runner.Drain() && w.runner.Check(it.site, memory.AllocateAll(operands))
 }
 
 // finishStarted finishes the items that were started. The runner calls it once the device has run them.
