@@ -51,3 +51,17 @@ func TestGraphsSpreadWithFewMarks(t *testing.T) {
 		}
 	}
 }
+
+func TestASpreadGraphFollowsTheWorkThatIsStillOnTheDevice(t *testing.T) {
+	q := new(transcript)
+	r := new(Device).NewRunner(nil, client.NewRegistry().Gates().New("stream"), 0)
+	r.queue = q
+	r.busy = true
+	sideBySide := &plan.Graph{Nodes: []plan.Node{{Task: new(plan.Fill)}, {Task: new(plan.Fill)}}}
+	r.Run(sideBySide, 0)
+
+	const want = "mark0 issue0 follow1 issue1 join0"
+	if got := strings.Join(q.calls, " "); got != want {
+		t.Errorf("the calls are %q, want %q", got, want)
+	}
+}
