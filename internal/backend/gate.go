@@ -17,7 +17,7 @@ type Gate struct {
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	accessing sync.RWMutex // read-locked during each Access
-	holding   sync.RWMutex // read-locked during each Hold
+	keptOpen  sync.RWMutex // read-locked during each KeepOpen
 }
 
 // An Owner is the stream or flow whose work a gate covers. Traces show it.
@@ -58,21 +58,21 @@ func (g *Gate) Access(touch func()) error {
 	return nil
 }
 
-// Hold calls write unless the gate is shut, and keeps the gate open until that returns. So a slice that
-// takes several accesses is written whole or not at all. The function may call Access, but not Hold or Shut.
-func (g *Gate) Hold(write func() error) error {
-	g.holding.RLock()
-	defer g.holding.RUnlock()
+// KeepOpen calls write unless the gate is shut, and keeps the gate open until that returns. So a slice that
+// takes several accesses is written whole or not at all. The function may call Access, but not KeepOpen or Shut.
+func (g *Gate) KeepOpen(write func() error) error {
+	g.keptOpen.RLock()
+	defer g.keptOpen.RUnlock()
 	if err := g.Err(); err != nil {
 		return err
 	}
 	return write()
 }
 
-// Shut waits for every Hold and Access that is under way, and refuses all later ones.
+// Shut waits for every KeepOpen and Access that is under way, and refuses all later ones.
 func (g *Gate) Shut(cause error) {
-	g.holding.Lock()
-	defer g.holding.Unlock()
+	g.keptOpen.Lock()
+	defer g.keptOpen.Unlock()
 	g.accessing.Lock()
 	defer g.accessing.Unlock()
 	g.cancel(cause)

@@ -47,12 +47,12 @@ type Flow struct {
 	mu   sync.Mutex
 	room sync.Cond // signalled when the nodes have fallen to half their limit, or the flow is stopped
 
-	tracker      *plan.Tracker
-	nodes        map[int]*node // those that have not settled, by position
-	nextPosition int
-	forgetAt     int     // the position at which to prune the tracker
-	latestLink   int     // the position of the latest node that waits for other streams' and flows' work
-	settling     []*node // the memory of end's stack
+	tracker       *plan.Tracker
+	nodes         map[int]*node // those that have not settled, by position
+	nextPosition  int
+	forgetAt      int     // the position at which to prune the tracker
+	latestWaiting int     // the position of the latest node that waits for other streams' and flows' work
+	settling      []*node // the memory of end's stack
 
 	pools      [poolCount]pool
 	goroutines int  // of all pools

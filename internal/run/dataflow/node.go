@@ -21,7 +21,7 @@ type node struct {
 	task     plan.Task  // what it accesses, and what it runs unless it has a plan
 	plan     *plan.Plan // to run as a stream would
 	hostTask *HostTask
-	links    []link // the work of other streams and flows that it waits for
+	waits    []outsideWait // the work of other streams and flows that it waits for
 
 	operands []plan.Operand // that it holds
 	signals  *event.Signals

@@ -30,8 +30,10 @@ func (f *Flow) workAt(position int) client.Work {
 	return client.Work{Client: f, Position: position}
 }
 
-// Precedents implements [client.Client]. It returns the nodes that conflict, but not those
-// that another such node stands for by following them on the device.
+// Precedents implements [client.Client]. It returns the nodes that conflict with a new task.
+//
+// It leaves out those whose wait would add nothing. If kernels A and B both conflict, and B
+// waits for nothing but A, then waiting for B is waiting for A too, so only B is returned.
 func (f *Flow) Precedents(operands []plan.Operand) []client.Precedent {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -81,37 +83,61 @@ func (n *node) waitsOnlyFor(earlier *node) bool {
 	return n.waiting == 0
 }
 
-// BacklogOf implements [client.Client]. It goes through the nodes from the latest to the earliest,
-// and works out the progress that each must make. A kernel needs only the copy that a Read takes,
-// so it does not wait for the function; another host function waits for all of it.
+// BacklogOf implements [client.Client]. It finds what must still happen before some work of the flow can end.
+//
+// Needs pass from each node to those that it follows, so it goes from the latest node to the
+// earliest. Take a wait for kernel C, where B is a Read of the array that C overwrites:
+//
+//	A: kernel  ──▶  B: Read  ──▶  C: kernel
+//	be done         be done       be done
+//
+// B is done once it has its copy, so its function is not in the backlog. If C were a
+// host function, B would have to be settled, and so would all that it follows.
 func (f *Flow) BacklogOf(w client.Work) client.Backlog {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var elsewhere []client.Work
-	needed := map[int]progress{} // by position, for the nodes that have not got so far
+	outstanding := map[int]progress{} // by position: how far each node must get, if it has not yet
 	for _, n := range slices.Backward(f.nodesUpTo(w)) {
-		need := n.progressAsPartOf(w)
-		for _, later := range n.next {
-			switch laterNeed := needed[later.position]; {
-			case laterNeed == settled:
-				need = settled
-			case laterNeed != queued:
-				need = max(need, later.awaits(n), done)
-			}
-		}
-		if need <= n.progress {
+		need := max(n.progressAsPartOf(w), n.progressForFollowers(outstanding))
+		if n.progress >= need {
 			continue
 		}
-		needed[n.position] = need
-		elsewhere = n.signals.AppendAwaited(elsewhere)
-		for _, l := range n.links {
-			if l.end != nil {
-				elsewhere = append(elsewhere, l.Work)
-			}
+		outstanding[n.position] = need
+		elsewhere = n.appendAwaitedElsewhere(elsewhere)
+	}
+	includes := func(caller client.Caller) bool {
+		_, isOutstanding := outstanding[caller.Work().Position]
+		return isOutstanding
+	}
+	return client.Backlog{Includes: includes, Elsewhere: elsewhere}
+}
+
+// progressForFollowers returns how far the node must get for those that follow it to make their
+// outstanding progress. If none has any to make, that is queued, which every node has reached.
+func (n *node) progressForFollowers(outstanding map[int]progress) progress {
+	need := queued
+	for _, later := range n.next {
+		laterNeed, isOutstanding := outstanding[later.position]
+		if laterNeed == settled {
+			return settled
+		}
+		if isOutstanding {
+			need = max(need, later.awaits(n), done)
 		}
 	}
-	includes := func(caller client.Caller) bool { return needed[caller.Work().Position] != queued }
-	return client.Backlog{Includes: includes, Elsewhere: elsewhere}
+	return need
+}
+
+// appendAwaitedElsewhere appends the work of other clients that the node waits for.
+func (n *node) appendAwaitedElsewhere(work []client.Work) []client.Work {
+	work = n.signals.AppendAwaited(work)
+	for _, wait := range n.waits {
+		if wait.end != nil {
+			work = append(work, wait.Work)
+		}
+	}
+	return work
 }
 
 // nodesUpTo returns, in order, the unsettled nodes that do not come after some work. It needs f.mu.

@@ -104,9 +104,11 @@ func (f *Flow) add(n *node, signals []*plan.Signal) {
 	if n.err == nil {
 		n.err = f.hold(n)
 	}
-	var links []link
-	if n.err == nil { // before its records are published, or it could follow work that waits for them
-		links, n.err = f.linksFor(n.operands)
+	var waits []outsideWait
+	// This comes before other clients can see the events that the node records. Otherwise one
+	// could start to wait for such an event, the node would follow that wait, and neither would end.
+	if n.err == nil {
+		waits, n.err = f.outsideWaitsFor(n.operands)
 	}
 	if len(signals) > 0 {
 		var err error
@@ -120,11 +122,11 @@ func (f *Flow) add(n *node, signals []*plan.Signal) {
 	} else if n.site.Name() == "" {
 		n.site = plan.SiteOf(n.task, n.site)
 	}
-	f.admit(n, links)
+	f.admit(n, waits)
 }
 
 // admit puts a node in the graph after those that it conflicts with, or releases it if the flow has stopped.
-func (f *Flow) admit(n *node, links []link) {
+func (f *Flow) admit(n *node, waits []outsideWait) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.activate(n.site)
@@ -138,14 +140,14 @@ func (f *Flow) admit(n *node, links []link) {
 		f.forgetSettled()
 	}
 
-	var linked []int
-	if links != nil {
-		linked = []int{f.linkNode(links, n.site)}
+	var waiting []int
+	if waits != nil {
+		waiting = []int{f.waitingNode(waits, n.site)}
 	}
 	n.claim(f.tracker)
 	deps := f.tracker.Deps()
-	if linked != nil {
-		deps = slices.Concat(deps, linked)
+	if waiting != nil {
+		deps = slices.Concat(deps, waiting)
 	}
 	f.tracker.Add(f.insert(n, deps))
 	f.device.Memory.NoteUser(f.id, n.position, n.operands)

@@ -79,8 +79,8 @@ func (w *Worker) run(n *node) error {
 		return n.err
 	case n.hostTask != nil:
 		return n.hostTask.Run(w)
-	case n.links != nil:
-		return awaitLinks(n.links, w.flow.gate)
+	case n.waits != nil:
+		return awaitOutside(n.waits, w.flow.gate)
 	case n.plan != nil:
 		return w.runPlan(n)
 	}
@@ -157,7 +157,7 @@ func (w *Worker) TouchSlices(touch func()) error { return w.runner.Gate().Access
 // of write go behind a gate of their own, which they can hold and fail as usual.
 func (w *Worker) Commit(write func() error) error {
 	f := w.flow
-	return f.gate.Hold(func() error {
+	return f.gate.KeepOpen(func() error {
 		own := f.gate.Successor()
 		w.runner.Release()
 		w.runner.SetGate(own)

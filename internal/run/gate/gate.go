@@ -17,7 +17,7 @@
 //
 // Any goroutine may call anything, and the package starts none. A group's mutex guards its
 // lists, and no other lock is taken while it is held. Shutting a gate waits for those who are
-// inside [Gate.Access] or [Gate.Hold].
+// inside [Gate.Access] or [Gate.KeepOpen].
 package gate
 
 import (
@@ -66,9 +66,9 @@ func (g *Gate) Context() context.Context { return g.backend.Context() }
 // Access calls touch, which briefly touches a user's slice, unless the gate is shut.
 func (g *Gate) Access(touch func()) error { return g.backend.Access(touch) }
 
-// Hold calls write unless the gate is shut, and keeps the gate open until write returns.
-// The function may call Access, but not Hold, Stop or Fail.
-func (g *Gate) Hold(write func() error) error { return g.backend.Hold(write) }
+// KeepOpen calls write unless the gate is shut, and keeps the gate open until write returns.
+// The function may call Access, but not KeepOpen, Stop or Fail.
+func (g *Gate) KeepOpen(write func() error) error { return g.backend.KeepOpen(write) }
 
 // Stop shuts the gate for a cause that need not be reported, such as a cancellation.
 func (g *Gate) Stop(cause error) {

@@ -21,7 +21,7 @@ func (r *Runner) Transfer(t *plan.Transfer, site errs.Site) error {
 	}
 	if t.Download {
 		bound.Downloading(t.Slice)
-		r.Check(site, r.gate.Hold(func() error { return r.transferTraced(t, site) }))
+		r.Check(site, r.gate.KeepOpen(func() error { return r.transferTraced(t, site) }))
 	} else {
 		r.Check(site, r.transferTraced(t, site))
 	}

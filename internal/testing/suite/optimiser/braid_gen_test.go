@@ -108,7 +108,7 @@ package . optimiser embedded
 	file fuse_test.go anyPositive=1:136 invert=1:77 markSame=1:118,17:119,28:120
 	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:200,20:201,28:202 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95
 	file plan_test.go lookUp=1:26,16:27,23:28,30:29 lookUpOnce=1:33,10:34,17:35,24:36
-	file rotate_test.go age=1:92,17:93,24:94 commit=1:26 leap=1:89 relax=1:19,29:20,68:21,76:22 wrap=1:98
+	file rotate_test.go age=1:99,17:100,24:101 commit=1:26 leap=1:96 relax=1:19,29:20,68:21,76:22 wrap=1:105
 	file rotatelegal_test.go halveEven=1:128,16:129,25:130 shiftFlags=1:135
 	file unsupported_test.go halveExactly=1:29 reverseInBlock=1:22,25:23,40:24,45:25 sumFloats=1:32 takeFromLastLane=1:17,15:18
 `)

@@ -52,14 +52,21 @@ func crc(t *testing.T, dev *braid.Device, a *braid.Array[float64]) string {
 
 func TestBothGridsOfJacobiEndRight(t *testing.T) {
 	always(t, func(t *testing.T, dev *braid.Device) {
+		if testing.Short() && dev.Info().Name == Interpreter {
+			t.Skip("too slow under the race detector")
+		}
 		j := newJacobi(t, dev, 100, 37, 0.01)
 		e := compile(t, dev, braid.DoWhile(j.moving, j.sweep))
 		says(t, dev, e, "rotated:", "persistent:")
 		OK(t, Launch(t, dev, e, 1))
 		Holds(t, dev, j.sweeps, 992)
 		Equal(t, []string{crc(t, dev, j.a), crc(t, dev, j.next)}, []string{"cc12796b", "14d54680"})
+	})
+}
 
-		j = newJacobi(t, dev, 100, 37, 0.01)
+func TestBothGridsOfJacobiAreRightAfterAFewSweeps(t *testing.T) {
+	always(t, func(t *testing.T, dev *braid.Device) {
+		j := newJacobi(t, dev, 100, 37, 0.01)
 		OK(t, Launch(t, dev, compile(t, dev, braid.Repeat(3, j.sweep)), 1))
 		Equal(t, []string{crc(t, dev, j.a), crc(t, dev, j.next)}, []string{"dc8822df", "044f1d34"})
 

@@ -16,50 +16,50 @@ import (
 	"github.com/braid-gpu/braid/internal/run/gate"
 )
 
-// A link is a precedent that a flow waits for.
-type link struct {
+// An outsideWait is a flow's wait for a precedent: unfinished work of another client that conflicts with a new task.
+type outsideWait struct {
 	client.Precedent
 	end *client.Watcher // nil if the work is stopped, and only its gate is awaited
 }
 
-// linksFor returns the work of others that a new task of the flow must follow, or the
+// outsideWaitsFor returns the work of others that a new task of the flow must follow, or the
 // error of such work that has failed already.
-func (f *Flow) linksFor(operands []plan.Operand) ([]link, error) {
-	var links []link
+func (f *Flow) outsideWaitsFor(operands []plan.Operand) ([]outsideWait, error) {
+	var waits []outsideWait
 	for _, other := range f.device.Memory.OtherUsers(f.id, operands) {
 		precedents := other.Precedents(operands)
 		// One search of all the client's work usually saves one for each precedent.
 		anyWaitsForHost := len(precedents) > 0 && client.AllOf(other).WaitsForHost(0)
 		for _, p := range precedents {
-			l := link{Precedent: p}
-			l.Needed = p.Needed && !p.Gate.Reported()
+			w := outsideWait{Precedent: p}
+			w.Needed = p.Needed && !p.Gate.Reported()
 			waitsForHost := anyWaitsForHost && p.Work.WaitsForHost(0)
 			if !waitsForHost {
-				l.end = other.Watch(p.Work.Position)
+				w.end = other.Watch(p.Work.Position)
 			}
-			if l.end != nil || p.Gate.Err() != nil {
-				links = append(links, l)
+			if w.end != nil || p.Gate.Err() != nil {
+				waits = append(waits, w)
 			}
 		}
 	}
 	// Work marks what it has spoiled before it counts as ended, so none is missed.
-	return links, f.device.Memory.SpoiledBy(operands)
+	return waits, f.device.Memory.SpoiledBy(operands)
 }
 
-// linkNode returns the position of a node that waits for some links. Tasks in a row often have
+// waitingNode returns the position of a node that does some waits. Tasks in a row often have
 // the same ones, and then share the node. It needs f.mu.
-func (f *Flow) linkNode(links []link, site errs.Site) int {
-	latest := f.nodes[f.latestLink]
-	if latest == nil || !slices.Equal(latest.links, links) {
-		f.latestLink = f.insert(&node{site: site, pool: hostPool, links: links}, nil)
+func (f *Flow) waitingNode(waits []outsideWait, site errs.Site) int {
+	latest := f.nodes[f.latestWaiting]
+	if latest == nil || !slices.Equal(latest.waits, waits) {
+		f.latestWaiting = f.insert(&node{site: site, pool: hostPool, waits: waits}, nil)
 	}
-	return f.latestLink
+	return f.latestWaiting
 }
 
-// awaitLinks awaits each link in turn, and returns the first error.
-func awaitLinks(links []link, own *gate.Gate) error {
-	for _, l := range links {
-		if err := l.await(own); err != nil {
+// awaitOutside does each wait in turn, and returns the first error.
+func awaitOutside(waits []outsideWait, own *gate.Gate) error {
+	for _, w := range waits {
+		if err := w.await(own); err != nil {
 			return err
 		}
 	}
@@ -68,10 +68,10 @@ func awaitLinks(links []link, own *gate.Gate) error {
 
 // await returns once the work has ended or cannot touch any array, with its error if
 // the task needs it. It gives up if the flow's own gate is shut.
-func (l link) await(own *gate.Gate) error {
-	stoppedBy := l.Gate
-	if l.end != nil {
-		stoppedBy = l.awaitEnd(own)
+func (w outsideWait) await(own *gate.Gate) error {
+	stoppedBy := w.Gate
+	if w.end != nil {
+		stoppedBy = w.awaitEnd(own)
 	}
 	if stoppedBy == nil {
 		return nil
@@ -80,7 +80,7 @@ func (l link) await(own *gate.Gate) error {
 	case <-stoppedBy.Quiet():
 	case <-own.Context().Done():
 	}
-	if l.Needed {
+	if w.Needed {
 		return stoppedBy.Err()
 	}
 	return nil
@@ -92,20 +92,20 @@ const patience = time.Second
 
 // awaitEnd waits for the work for as long as patience allows. It returns the gate that has
 // stopped the work, or nil if none has.
-func (l link) awaitEnd(own *gate.Gate) *gate.Gate {
+func (w outsideWait) awaitEnd(own *gate.Gate) *gate.Gate {
 	lookAgain := time.NewTicker(patience / 4)
 	defer lookAgain.Stop()
-	for l.end.HasEnded() || !l.Work.WaitsForHost(patience) {
+	for w.end.HasEnded() || !w.Work.WaitsForHost(patience) {
 		select {
-		case <-l.end.Done():
-			return l.end.StoppedBy()
+		case <-w.end.Done():
+			return w.end.StoppedBy()
 		case <-own.Context().Done():
 			return nil
 		case <-lookAgain.C:
 		}
 	}
-	if l.Gate.Err() != nil {
-		return l.Gate
+	if w.Gate.Err() != nil {
+		return w.Gate
 	}
 	return nil
 }
