@@ -3,7 +3,9 @@ package cuda_test
 // These tests give PTX to NVIDIA's assembler.
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/braid-gpu/braid"
@@ -16,6 +18,7 @@ import (
 	"github.com/braid-gpu/braid/internal/run/core"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/internal/testing/ptxas"
+	"github.com/braid-gpu/braid/internal/testing/randkernel"
 	"github.com/braid-gpu/braid/internal/testing/randprog"
 )
 
@@ -42,9 +45,10 @@ func assembler(t *testing.T) func(name string, texts ...string) {
 	}
 }
 
-func TestAssembleEveryKernelOfTheModule(t *testing.T) {
+// assemblePackages assembles the least and the most specialised form of each kernel of some packages.
+func assemblePackages(t *testing.T, dir, pattern string) {
 	assemble := assembler(t)
-	units, err := frontend.Compile("../../..", "./...")
+	units, err := frontend.Compile(dir, pattern)
 	OK(t, err)
 	for _, unit := range units {
 		for _, k := range unit.Kernels {
@@ -53,6 +57,22 @@ func TestAssembleEveryKernelOfTheModule(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAssembleEveryKernelOfTheModule(t *testing.T) { assemblePackages(t, "../../..", "./...") }
+
+func TestAssembleExtremeKernels(t *testing.T) { assemblePackages(t, "testdata/extreme", ".") }
+
+var randomKernels = flag.Int("kernels", 30, "how many random kernels to assemble")
+
+func TestAssembleRandomKernels(t *testing.T) {
+	ptxas.SkipIfMissing(t)
+	dir, err := os.MkdirTemp(".", "_random") // it must be in the module, and ./... passes over such a name
+	OK(t, err)
+	t.Cleanup(func() { OK(t, os.RemoveAll(dir)) })
+	const seed = 1
+	OK(t, randkernel.Write(dir, seed, *randomKernels))
+	assemblePackages(t, dir, ".")
 }
 
 func TestAssembleBuiltInKernels(t *testing.T) {
