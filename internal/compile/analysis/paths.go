@@ -12,19 +12,16 @@ import (
 // unavoidableBlocks reports, by block ID, whether every path that returns goes through the block.
 func unavoidableBlocks(k *ir.Kernel) []bool {
 	const entry = 0
+	var returns []*ir.Block
+	for _, b := range k.Blocks {
+		if b.Terminator().Op == ir.Return {
+			returns = append(returns, b)
+		}
+	}
 	dominators := k.Dominators()
 	last := entry // the nearest block that dominates every return
-	anyReturns := false
-	for _, b := range k.Blocks {
-		if b.Terminator().Op != ir.Return {
-			continue
-		}
-		if anyReturns {
-			last = dominators.CommonDominator(last, b.ID)
-		} else {
-			last = b.ID
-		}
-		anyReturns = true
+	if len(returns) > 0 {
+		last = dominators.CommonTo(returns)
 	}
 
 	unavoidable := make([]bool, len(k.Blocks))

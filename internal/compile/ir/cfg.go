@@ -65,6 +65,15 @@ func (k *Kernel) Predecessors() [][]*Block {
 	return preds
 }
 
+// SplitEdges divides the predecessors of the block with some ID into those that come before it, and those whose edges go back.
+func SplitEdges(preds []*Block, id int) (forward, back []*Block) {
+	n := 0
+	for n < len(preds) && preds[n].ID < id {
+		n++
+	}
+	return preds[:n], preds[n:]
+}
+
 // Incoming returns, for each block parameter, the values that jumps pass to it.
 func (k *Kernel) Incoming() map[*Value][]*Value {
 	incoming := map[*Value][]*Value{}

@@ -15,12 +15,13 @@ func (k *Kernel) Dominators() Dominators {
 
 	// The first estimate ignores the edges that go back, whose sources have none yet.
 	for id := 1; id < len(d); id++ {
-		d[id] = d.commonToThoseBefore(preds[id], id)
+		forward, _ := SplitEdges(preds[id], id)
+		d[id] = d.CommonTo(forward)
 	}
 	for changed := true; changed; {
 		changed = false
 		for id := 1; id < len(d); id++ {
-			common := d.commonToThoseBefore(preds[id], len(d))
+			common := d.CommonTo(preds[id])
 			if common != d[id] {
 				d[id] = common
 				changed = true
@@ -30,29 +31,30 @@ func (k *Kernel) Dominators() Dominators {
 	return d
 }
 
-// commonToThoseBefore returns the common dominator of those of some blocks whose IDs are below end. The first must be.
-func (d Dominators) commonToThoseBefore(blocks []*Block, end int) int {
+// CommonTo returns the ID of the nearest block that dominates all of some blocks, of which there must be one.
+// It climbs past each block once, so it takes linear time even for the thousands that may go to a fault handler.
+func (d Dominators) CommonTo(blocks []*Block) int {
 	common := blocks[0].ID
+	climbed := map[int]bool{} // blocks that common is known to dominate
 	for _, b := range blocks[1:] {
-		if b.ID < end {
-			common = d.CommonDominator(common, b.ID)
+		other := b.ID
+		for other != common && !climbed[other] {
+			// A dominator has the lower ID, so the block with the higher one cannot be the answer.
+			if common > other {
+				common = d[common]
+			} else {
+				climbed[other] = true
+				other = d[other]
+			}
 		}
 	}
 	return common
 }
 
-// CommonDominator returns the nearest block that dominates two others, all by ID.
-func (d Dominators) CommonDominator(a, b int) int {
-	// A dominator has the lower ID, so the block with the higher one cannot be the answer.
-	for a != b {
-		if a > b {
-			a = d[a]
-		} else {
-			b = d[b]
-		}
-	}
-	return a
-}
-
 // Dominates reports whether the block with ID a dominates that with ID b. A block dominates itself.
-func (d Dominators) Dominates(a, b int) bool { return d.CommonDominator(a, b) == a }
+func (d Dominators) Dominates(a, b int) bool {
+	for b > a { // a dominator has the lower ID
+		b = d[b]
+	}
+	return a == b
+}

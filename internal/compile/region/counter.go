@@ -69,7 +69,7 @@ func findCounters(k *ir.Kernel, graph []vertex, loops []*naturalLoop) {
 // bestTest returns the loop as a For, or nil. If several branches could
 // be its test, it takes one that ends a range over an integer, or else the first.
 func (f *counterFinder) bestTest(loop *naturalLoop) (best *countedLoop) {
-	for v := commonDominator(loop.header.latches); v != loop.header.dominator; v = v.dominator {
+	for v := loop.header.latchDominator; v != loop.header.dominator; v = v.dominator {
 		if v.loop != loop || v.Terminator().Op != ir.Branch {
 			continue
 		}

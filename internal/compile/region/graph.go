@@ -1,6 +1,6 @@
 package region
 
-// This file finds the dominators and the loops of a kernel's graph.
+// This file finds the loops of a kernel's graph.
 
 import (
 	"slices"
@@ -15,6 +15,9 @@ type vertex struct {
 	sources   []*vertex    // the start of each edge that comes forwards to this block
 	latches   []*vertex    // the start of each edge that comes back to it, which makes it a loop's header
 	loop      *naturalLoop // the innermost that has this block; nil if none has
+
+	// latchDominator is the nearest block that dominates all the latches, so every whole pass runs it. Only a header has one.
+	latchDominator *vertex
 
 	// These describe the blocks that this one dominates, itself included.
 	size     int  // the number of their instructions, jumps aside
@@ -39,57 +42,34 @@ type naturalLoop struct {
 
 func (v *vertex) isHeader() bool { return len(v.latches) > 0 }
 
-// graphOf returns a vertex for each block of a kernel, by its ID.
-//
-// It finds dominators from the edges that go forwards alone, which takes one sweep.
-// The other edges make no difference to them if the kernel is reducible.
-func graphOf(k *ir.Kernel) []vertex {
-	graph := make([]vertex, len(k.Blocks))
-	for id, block := range k.Blocks {
+// graphOf returns a vertex for each block of a kernel, by its ID. It also reports whether the
+// kernel is reducible, which it is if every edge that goes back ends at a dominator of its source.
+func graphOf(k *ir.Kernel) (graph []vertex, isReducible bool) {
+	graph = make([]vertex, len(k.Blocks))
+	verticesOf := func(blocks []*ir.Block) (vertices []*vertex) {
+		for _, block := range blocks {
+			vertices = append(vertices, &graph[block.ID])
+		}
+		return vertices
+	}
+	dominators := k.Dominators()
+	isReducible = true
+	for id, preds := range k.Predecessors() {
+		forward, back := ir.SplitEdges(preds, id)
 		v := &graph[id]
-		v.Block = block
+		v.Block = k.Blocks[id]
+		v.sources = verticesOf(forward)
+		v.latches = verticesOf(back)
 		if id > 0 {
-			v.dominator = commonDominator(v.sources)
+			v.dominator = &graph[dominators[id]]
 		}
-		for _, target := range block.Terminator().Targets {
-			to := &graph[target.ID]
-			if target.ID > id {
-				to.sources = append(to.sources, v)
-			} else {
-				to.latches = append(to.latches, v)
-			}
+		if v.isHeader() {
+			common := dominators.CommonTo(back)
+			v.latchDominator = &graph[common]
+			isReducible = isReducible && dominators.Dominates(id, common)
 		}
 	}
-	return graph
-}
-
-// commonDominator returns the deepest block that dominates all of some blocks. It climbs
-// past each block once, so a long chain of blocks that all jump to one place takes linear time.
-func commonDominator(blocks []*vertex) *vertex {
-	common := blocks[0]
-	climbed := map[*vertex]bool{} // blocks that common is known to dominate
-	for _, other := range blocks[1:] {
-		for other != common && !climbed[other] {
-			if common.ID > other.ID {
-				common = common.dominator
-			} else {
-				climbed[other] = true
-				other = other.dominator
-			}
-		}
-	}
-	return common
-}
-
-// isReducible reports whether every edge that goes backwards ends at a dominator of its source.
-func isReducible(graph []vertex) bool {
-	for id := range graph {
-		v := &graph[id]
-		if v.isHeader() && commonDominator(slices.Concat([]*vertex{v}, v.latches)) != v {
-			return false
-		}
-	}
-	return true
+	return graph, isReducible
 }
 
 // findLoops sets the loop of each vertex, and returns the loops. It walks backwards from the

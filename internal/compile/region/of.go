@@ -11,10 +11,10 @@ import (
 // Of returns the structured form of a verified kernel, which it does not modify.
 // If k is reducible, the tree's Kernel is k and its instructions are those of k.
 func Of(k *ir.Kernel) *Tree {
-	graph := graphOf(k)
-	if !isReducible(graph) {
+	graph, isReducible := graphOf(k)
+	if !isReducible {
 		k = withDispatchers(k)
-		graph = graphOf(k)
+		graph, _ = graphOf(k)
 	}
 	layOut(k, graph)
 	s := &structurer{

@@ -30,7 +30,7 @@ import (
 // Reducible returns a kernel that means the same as k, and whose every cycle is entered
 // at one block. That is k itself if it has no other cycles.
 func Reducible(k *ir.Kernel) *ir.Kernel {
-	if isReducible(graphOf(k)) {
+	if _, isReducible := graphOf(k); isReducible {
 		return k
 	}
 	return withDispatchers(k)
