@@ -2,48 +2,48 @@ package passes
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 
-// A Copier writes a kernel, its source, again through a builder, and lets a pass replace
+// A copier writes a kernel, its source, again through a builder, and lets a pass replace
 // instructions on the way. This copies k without its prints:
 //
-//	c := NewCopier(ir.NewBuilder(k), k)
-//	c.Instr = func(original *ir.Value, v ir.Value) *ir.Value {
+//	c := newCopier(ir.NewBuilder(k), k)
+//	c.replace = func(original *ir.Value, v ir.Value) *ir.Value {
 //		if v.Op == ir.Print {
 //			return nil
 //		}
 //		return c.Emit(v)
 //	}
-//	c.CopyBlocks()
+//	c.copyBlocks()
 //	return c.Finish()
 //
 // The source's block parameters become variables of the builder. So a pass may add blocks or
 // repeat them, and leave it to the builder to restore SSA form. The copy has a block on each
 // edge of a branch, and so wants Prune or Simplify.
-type Copier struct {
+type copier struct {
 	*ir.Builder
 
-	// Instr writes what takes the place of an instruction, which may span several blocks, and
+	// replace writes what takes the place of an instruction, which may span several blocks, and
 	// returns its result. It gets the original, and a copy v whose arguments are those of the
 	// new kernel. It sees every instruction but jumps and branches, each after those that it
 	// uses. By default it emits v.
-	Instr func(original *ir.Value, v ir.Value) *ir.Value
+	replace func(original *ir.Value, v ir.Value) *ir.Value
 
-	// IgnoresPositions gives the copies the builder's position, in place of their originals'.
-	IgnoresPositions bool
+	// ignoresPositions gives the copies the builder's position, in place of their originals'.
+	ignoresPositions bool
 
 	source *ir.Kernel
 	copies []*ir.Value // the result that stands for each value of the source, by ID
 	vars   []*ir.Var   // the variable that holds each value of the source, by ID; nil for most
 }
 
-// NewCopier returns a copier that writes source to b.
-func NewCopier(b *ir.Builder, source *ir.Kernel) *Copier {
-	c := &Copier{
+// newCopier returns a copier that writes source to b.
+func newCopier(b *ir.Builder, source *ir.Kernel) *copier {
+	c := &copier{
 		Builder: b,
 		source:  source,
 		copies:  make([]*ir.Value, source.Values),
 		vars:    make([]*ir.Var, source.Values),
 	}
-	c.Instr = func(_ *ir.Value, v ir.Value) *ir.Value { return c.Emit(v) }
+	c.replace = func(_ *ir.Value, v ir.Value) *ir.Value { return c.Emit(v) }
 	for _, block := range source.Blocks {
 		for _, phi := range block.Params {
 			c.holdInVariable(phi, phi.Type)
@@ -54,10 +54,10 @@ func NewCopier(b *ir.Builder, source *ir.Kernel) *Copier {
 
 // holdInVariable keeps a value of the source in a variable of type t. An instruction needs one if it
 // is copied more than once. A block parameter may have another type, and is then converted to and fro.
-func (c *Copier) holdInVariable(v *ir.Value, t ir.Type) { c.vars[v.ID] = ir.NewVar(t) }
+func (c *copier) holdInVariable(v *ir.Value, t ir.Type) { c.vars[v.ID] = ir.NewVar(t) }
 
-// CopyBlocks ends the builder's current block with a jump to a copy of the source.
-func (c *Copier) CopyBlocks() {
+// copyBlocks ends the builder's current block with a jump to a copy of the source.
+func (c *copier) copyBlocks() {
 	blocks := c.newBlocks()
 	copyOf := func(b *ir.Block) *ir.Block { return blocks[b.ID] }
 	c.Jump(blocks[0])
@@ -68,7 +68,7 @@ func (c *Copier) CopyBlocks() {
 }
 
 // newBlocks returns an empty block for each of the source's, by ID.
-func (c *Copier) newBlocks() []*ir.Block {
+func (c *copier) newBlocks() []*ir.Block {
 	blocks := make([]*ir.Block, len(c.source.Blocks))
 	for id := range blocks {
 		blocks[id] = c.NewBlock()
@@ -78,10 +78,10 @@ func (c *Copier) newBlocks() []*ir.Block {
 
 // copyBlock copies the instructions of b to the current block. Where b
 // goes to some target, the copy goes to the block that destination gives for it.
-func (c *Copier) copyBlock(b *ir.Block, destination func(target *ir.Block) *ir.Block) {
+func (c *copier) copyBlock(b *ir.Block, destination func(target *ir.Block) *ir.Block) {
 	for _, original := range b.Instrs {
 		v := *original
-		if c.IgnoresPositions {
+		if c.ignoresPositions {
 			v.Pos = c.At
 		}
 		c.At = v.Pos
@@ -98,13 +98,13 @@ func (c *Copier) copyBlock(b *ir.Block, destination func(target *ir.Block) *ir.B
 			c.Enter(otherwise)
 			c.Jump(destination(v.Targets[1]))
 		default:
-			c.define(original, c.Instr(original, v))
+			c.define(original, c.replace(original, v))
 		}
 	}
 }
 
 // copiesOf returns what stands for some values of the source in the current block.
-func (c *Copier) copiesOf(originals []*ir.Value) []*ir.Value {
+func (c *copier) copiesOf(originals []*ir.Value) []*ir.Value {
 	copies := make([]*ir.Value, len(originals))
 	for i, v := range originals {
 		if variable := c.vars[v.ID]; variable != nil {
@@ -117,7 +117,7 @@ func (c *Copier) copiesOf(originals []*ir.Value) []*ir.Value {
 }
 
 // define makes result stand for an instruction of the source.
-func (c *Copier) define(original, result *ir.Value) {
+func (c *copier) define(original, result *ir.Value) {
 	c.copies[original.ID] = result
 	if variable := c.vars[original.ID]; variable != nil {
 		c.Set(variable, result)
@@ -125,7 +125,7 @@ func (c *Copier) define(original, result *ir.Value) {
 }
 
 // setParams assigns to the variables that hold the parameters of a block of the source.
-func (c *Copier) setParams(b *ir.Block, args []*ir.Value) {
+func (c *copier) setParams(b *ir.Block, args []*ir.Value) {
 	for i, phi := range b.Params {
 		variable := c.vars[phi.ID]
 		c.Set(variable, c.convert(variable.Type(), args[i]))
@@ -133,7 +133,7 @@ func (c *Copier) setParams(b *ir.Block, args []*ir.Value) {
 }
 
 // convert returns v as a t.
-func (c *Copier) convert(t ir.Type, v *ir.Value) *ir.Value {
+func (c *copier) convert(t ir.Type, v *ir.Value) *ir.Value {
 	if v.Type == t {
 		return v
 	}

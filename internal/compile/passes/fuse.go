@@ -100,8 +100,8 @@ func (f *fuser) copyPart(number int, part Part) {
 		renumbered = append(renumbered, f.Declare(local))
 	}
 	next := f.NewBlock()
-	c := NewCopier(f.Builder, part.Kernel)
-	c.Instr = func(_ *ir.Value, v ir.Value) *ir.Value {
+	c := newCopier(f.Builder, part.Kernel)
+	c.replace = func(_ *ir.Value, v ir.Value) *ir.Value {
 		if v.Op == ir.Return {
 			f.Jump(next)
 			return nil
@@ -112,7 +112,7 @@ func (f *fuser) copyPart(number int, part Part) {
 		}
 		return f.emitPlaced(v)
 	}
-	c.CopyBlocks()
+	c.copyBlocks()
 	f.Enter(next)
 }
 

@@ -28,9 +28,9 @@ import (
 func InlineCalls(k *ir.Kernel) *ir.Kernel {
 	inlined := *k
 	if k.Count(ir.Call) > 0 {
-		c := NewCopier(ir.NewBuilder(k), k)
-		c.Instr = newInliner(c).instr
-		c.CopyBlocks()
+		c := newCopier(ir.NewBuilder(k), k)
+		c.replace = newInliner(c).replace
+		c.copyBlocks()
 		inlined = *c.Finish()
 		pruneInPlace(&inlined)
 	}
@@ -43,12 +43,12 @@ func InlineCalls(k *ir.Kernel) *ir.Kernel {
 
 // An inliner replaces the calls that a copier meets.
 type inliner struct {
-	copier  *Copier
+	copier  *copier
 	first   map[*ir.Value]*ir.Value   // for each call of the source, the first of its block with the same name and arguments
 	results map[*ir.Value][]*ir.Value // for each of those first calls, all the results of its function
 }
 
-func newInliner(c *Copier) inliner {
+func newInliner(c *copier) inliner {
 	in := inliner{copier: c, first: map[*ir.Value]*ir.Value{}, results: map[*ir.Value][]*ir.Value{}}
 	for _, b := range c.source.Blocks {
 		var calls []*ir.Value
@@ -64,8 +64,8 @@ func newInliner(c *Copier) inliner {
 	return in
 }
 
-// instr serves as Copier.Instr.
-func (in inliner) instr(original *ir.Value, v ir.Value) *ir.Value {
+// replace serves as that of the copier.
+func (in inliner) replace(original *ir.Value, v ir.Value) *ir.Value {
 	if v.Op != ir.Call {
 		return in.copier.Emit(v)
 	}
@@ -86,10 +86,10 @@ func inlineBody(b *ir.Builder, fn *ir.Kernel, args []*ir.Value) (results []*ir.V
 	}
 	next := b.NewBlock()
 
-	c := NewCopier(b, fn)
-	c.IgnoresPositions = true
+	c := newCopier(b, fn)
+	c.ignoresPositions = true
 	calls := newInliner(c)
-	c.Instr = func(original *ir.Value, v ir.Value) *ir.Value {
+	c.replace = func(original *ir.Value, v ir.Value) *ir.Value {
 		switch v.Op {
 		case ir.Arg:
 			return args[v.Param]
@@ -100,9 +100,9 @@ func inlineBody(b *ir.Builder, fn *ir.Kernel, args []*ir.Value) (results []*ir.V
 			b.Jump(next)
 			return nil
 		}
-		return calls.instr(original, v)
+		return calls.replace(original, v)
 	}
-	c.CopyBlocks()
+	c.copyBlocks()
 
 	b.Enter(next)
 	for _, variable := range resultVars {

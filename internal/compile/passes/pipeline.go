@@ -1,7 +1,7 @@
 // Package passes rewrites kernels. pipelines.go lists the passes in the order in which they run.
 //
 // A pass returns a kernel and never modifies the one that it is given, which goroutines may
-// share. It works on a clone, or writes the kernel again with a [Copier]. If it finds
+// share. It works on a clone, or writes the kernel again with a copier (copy.go). If it finds
 // nothing to do, it may return its argument.
 //
 // Each pass has a file that opens with its problem, an example, and when it is legal. A test runs

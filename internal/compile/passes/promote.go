@@ -92,14 +92,14 @@ func (p promotion) assignVariable(access *ir.Value) bool {
 func (p promotion) apply(k *ir.Kernel) *ir.Kernel {
 	signature := *k
 	signature.Params = nil
-	c := NewCopier(ir.NewBuilder(&signature), k)
+	c := newCopier(ir.NewBuilder(&signature), k)
 	renumbered := make([]int, len(k.Params))
 	for i, param := range k.Params {
 		if !p.isPromoted[i] {
 			renumbered[i] = c.Declare(param)
 		}
 	}
-	c.Instr = func(original *ir.Value, v ir.Value) *ir.Value {
+	c.replace = func(original *ir.Value, v ir.Value) *ir.Value {
 		switch {
 		case !v.Op.HasParam():
 			return c.Emit(v)
@@ -117,7 +117,7 @@ func (p promotion) apply(k *ir.Kernel) *ir.Kernel {
 		}
 		return nil
 	}
-	c.CopyBlocks()
+	c.copyBlocks()
 	promoted := c.Finish()
 	simplifyInPlace(promoted)
 	return promoted

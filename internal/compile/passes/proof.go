@@ -34,7 +34,7 @@ func applyProof(k *ir.Kernel, proof analysis.Proof, disjoint bool) *ir.Kernel {
 	signature := *k
 	signature.Specialised = true
 	signature.Disjoint = disjoint
-	c := NewCopier(ir.NewBuilder(&signature), k)
+	c := newCopier(ir.NewBuilder(&signature), k)
 	for _, b := range k.Blocks {
 		for _, phi := range b.Params {
 			if proof.Fits(phi) {
@@ -42,7 +42,7 @@ func applyProof(k *ir.Kernel, proof analysis.Proof, disjoint bool) *ir.Kernel {
 			}
 		}
 	}
-	c.Instr = func(original *ir.Value, v ir.Value) *ir.Value {
+	c.replace = func(original *ir.Value, v ir.Value) *ir.Value {
 		switch {
 		case v.Op.IsCheck() && proof.Passes(original):
 			return nil
@@ -51,7 +51,7 @@ func applyProof(k *ir.Kernel, proof analysis.Proof, disjoint bool) *ir.Kernel {
 		}
 		return c.Emit(v)
 	}
-	c.CopyBlocks()
+	c.copyBlocks()
 	return c.Finish()
 }
 
@@ -69,7 +69,7 @@ func canNarrow(v *ir.Value, proof analysis.Proof) bool {
 }
 
 // emitNarrowed writes v with I32 in place of I64, and returns its result in the type that it had.
-func emitNarrowed(c *Copier, v ir.Value) *ir.Value {
+func emitNarrowed(c *copier, v ir.Value) *ir.Value {
 	for i, arg := range v.Args {
 		if arg.Type == ir.I64 {
 			v.Args[i] = c.convert(ir.I32, arg)

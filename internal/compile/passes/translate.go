@@ -10,9 +10,9 @@ import "github.com/braid-gpu/braid/internal/compile/ir"
 func Translate(k *ir.Kernel, params []ir.Param, instr func(*ir.Builder, ir.Value) *ir.Value) (*ir.Kernel, error) {
 	signature := *k
 	signature.Params = params
-	c := NewCopier(ir.NewBuilder(&signature), k)
-	c.Instr = func(_ *ir.Value, v ir.Value) *ir.Value { return instr(c.Builder, v) }
-	c.CopyBlocks()
+	c := newCopier(ir.NewBuilder(&signature), k)
+	c.replace = func(_ *ir.Value, v ir.Value) *ir.Value { return instr(c.Builder, v) }
+	c.copyBlocks()
 	translated := c.Finish()
 	simplifyInPlace(translated)
 	return translated, translated.Verify()

@@ -109,7 +109,7 @@ func stepsToReach(loop analysis.Loop, v, limit *ir.Value) (steps int64, known bo
 
 // peel returns a simplified copy of k in which the loop's first n passes each have their own blocks.
 func peel(k *ir.Kernel, loop analysis.Loop, n int) *ir.Kernel {
-	c := NewCopier(ir.NewBuilder(k), k)
+	c := newCopier(ir.NewBuilder(k), k)
 	for _, b := range loop.Blocks {
 		for _, v := range b.Instrs {
 			if v.Type != ir.Void {
