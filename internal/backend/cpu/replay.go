@@ -152,15 +152,25 @@ func (r *replay) result(v *ir.Value, x []uint64) value {
 	case v.Op == ir.Extent:
 		return known(uint64(r.Launch.Args[v.Param].View.Extents[v.Imm]))
 	case v.Op == ir.Place:
-		places := [...][3]int{r.Block.Current.Index, r.Block.Index, r.Block.Size, r.Block.Grid}
-		place, axis := v.Imm/3, v.Imm%3
-		return known(uint64(places[place][axis]))
+		return known(uint64(r.place(v.Imm)))
 	case v.Op == ir.Load && r.trusted[v.ID]:
 		return r.load(v, x)
 	case v.Op.IsArithmetic() && v.Op != ir.FMA:
 		return known(v.Eval(x))
 	}
 	return value{}
+}
+
+// place returns what an [ir.Place] reads in the thread that is replayed.
+func (r *replay) place(place uint64) int {
+	quantity, axis := ir.SplitPlace(place)
+	quantities := map[uint64][3]int{
+		ir.PlaceThread:    r.Block.Current.Index,
+		ir.PlaceBlock:     r.Block.Index,
+		ir.PlaceBlockSize: r.Block.Size,
+		ir.PlaceGridSize:  r.Block.Grid,
+	}
+	return quantities[quantity][axis]
 }
 
 // load reads an argument. The replay goes on past failed checks, so the operands may be out of range.

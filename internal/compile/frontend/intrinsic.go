@@ -121,8 +121,7 @@ func (f *frame) reduce(r *ref, v value) {
 	})
 }
 
-// threadPlaces lists the methods of Thread that return an X, a Y and a Z. It gives
-// the immediate of the Place instruction that reads X, which those of Y and Z follow.
+// threadPlaces lists the methods of Thread that return an X, a Y and a Z, with the quantity that each reads.
 var threadPlaces = map[string]uint64{
 	"Local":     ir.PlaceThread,
 	"Block":     ir.PlaceBlock,
@@ -136,10 +135,10 @@ func (f *frame) threadIntrinsic(name string, thread *ref, args []value) (result 
 		f.refuse("only a kernel whose first parameter is a kernel.Thread can use one")
 	}
 	f.nonNil(thread)
-	if placeOfX, isPlace := threadPlaces[name]; isPlace {
+	if quantity, isPlace := threadPlaces[name]; isPlace {
 		var xyz []value
-		for axis := range uint64(3) {
-			xyz = append(xyz, scalar(f.Emit(ir.Value{Op: ir.Place, Type: ir.I64, Imm: placeOfX + axis})))
+		for _, axis := range []int{ir.AxisX, ir.AxisY, ir.AxisZ} {
+			xyz = append(xyz, scalar(f.Emit(ir.Value{Op: ir.Place, Type: ir.I64, Imm: ir.PlaceAlong(quantity, axis)})))
 		}
 		return composite(xyz), true
 	}

@@ -101,16 +101,13 @@ type axis struct {
 
 func (a axis) isReadBy(v *ir.Value) bool { return v.Op == a.op && v.Imm == a.imm }
 
-// The Y and Z of a place follow its X among the immediates of a Place instruction.
-const (
-	alongY = 1
-	alongZ = 2
-)
-
-// isAxis reports whether v reads an axis. The sizes of the block and the grid, which
-// are the places from PlaceBlockSize on, are the same for all threads.
+// isAxis reports whether v reads an axis. The sizes of the block and the grid are none, being the same for all threads.
 func isAxis(v *ir.Value) bool {
-	return v.Op == ir.Index || v.Op == ir.Place && v.Imm < ir.PlaceBlockSize
+	if v.Op != ir.Place {
+		return v.Op == ir.Index
+	}
+	quantity, _ := ir.SplitPlace(v.Imm)
+	return quantity == ir.PlaceThread || quantity == ir.PlaceBlock
 }
 
 // axes returns those along which a parameter's memory is shared. A kernel of
@@ -126,11 +123,11 @@ func (o *ownership) axes(param int) (axes []axis) {
 	if isPerBlock := o.kernel.Params[param].Role == ir.Shared; !isPerBlock {
 		positions = append(positions, ir.PlaceBlock)
 	}
-	for _, x := range positions {
-		axes = append(axes, axis{ir.Place, x})
-		for _, other := range []axis{{ir.Place, x + alongY}, {ir.Place, x + alongZ}} {
-			if o.looksAt(other) {
-				axes = append(axes, other)
+	for _, position := range positions {
+		for _, along := range []int{ir.AxisX, ir.AxisY, ir.AxisZ} {
+			a := axis{ir.Place, ir.PlaceAlong(position, along)}
+			if along == ir.AxisX || o.looksAt(a) {
+				axes = append(axes, a)
 			}
 		}
 	}
@@ -150,7 +147,7 @@ func (o *ownership) looksAt(a axis) bool {
 
 // isPartOfRank recognises a step of Thread.Rank by its term Local().Z × BlockSize().Y.
 func (o *ownership) isPartOfRank(v *ir.Value) bool {
-	z := o.places[ir.PlaceThread+alongZ]
-	height := o.places[ir.PlaceBlockSize+alongY]
+	z := o.places[ir.PlaceAlong(ir.PlaceThread, ir.AxisZ)]
+	height := o.places[ir.PlaceAlong(ir.PlaceBlockSize, ir.AxisY)]
 	return z != nil && height != nil && o.polynomial(v)[monomialOf(z, height)] != 0
 }

@@ -1,7 +1,7 @@
 package ir
 
 // A place is a number that says where a thread is in its launch, or how large that is. There is one
-// for each of these quantities and each axis. The constants name those in x. Add 1 for y and 2 for z.
+// for each of these quantities and each axis. The constants name those along x, and PlaceAlong gives the others.
 // Generated files hold places as the Imm of a Place, so the numbers cannot change.
 const (
 	PlaceThread    = 0 // the thread's position in its block
@@ -13,7 +13,28 @@ const (
 	numAxes   = 3
 )
 
-// SplitPlace returns the quantity of a place, which is one of the constants, and its axis: 0 for x, 1 for y and 2 for z.
+// The axes of a block and of a grid.
+const (
+	AxisX = iota
+	AxisY
+	AxisZ
+)
+
+// PlaceAlong returns the place of a quantity, such as PlaceThread, along an axis.
+func PlaceAlong(quantity uint64, axis int) uint64 { return quantity + uint64(axis) }
+
+// SplitPlace is the inverse of PlaceAlong.
 func SplitPlace(place uint64) (quantity uint64, axis int) {
 	return place - place%numAxes, int(place % numAxes)
 }
+
+var placeNames = [...]string{
+	PlaceThread: "thread.x", "thread.y", "thread.z",
+	PlaceBlock: "block.x", "block.y", "block.z",
+	PlaceBlockSize: "threads.x", "threads.y", "threads.z",
+	PlaceGridSize: "blocks.x", "blocks.y", "blocks.z",
+	PlaceLane: "lane",
+}
+
+// PlaceName returns the word for a place in the text of a scheduled kernel or of regions.
+func PlaceName(place uint64) string { return placeNames[place] }

@@ -131,7 +131,7 @@ func (v *Value) String() string {
 	}
 	switch {
 	case v.Op == Builtin:
-		s.WriteString(" " + builtinNames[v.Imm])
+		s.WriteString(" " + PlaceName(v.Imm))
 	case v.Op.HasImm():
 		s.WriteString(" " + v.immediateType().Format(v.Imm))
 	}

@@ -41,14 +41,6 @@ type EntryPoint struct {
 // PlaceLane is the one place that Builtin can read and Place cannot.
 const PlaceLane = numPlaces
 
-var builtinNames = [...]string{
-	"thread.x", "thread.y", "thread.z",
-	"block.x", "block.y", "block.z",
-	"threads.x", "threads.y", "threads.z",
-	"blocks.x", "blocks.y", "blocks.z",
-	"lane",
-}
-
 // A Space is a kind of memory. An address means something only in its own space.
 type Space uint8
 

@@ -293,12 +293,10 @@ func (f *divergenceFinder) levelOf(v *ir.Value) Level {
 	return LaunchUniform
 }
 
-// placeDimensions is the number of places of each kind: x, y and z.
-const placeDimensions = 3
-
 // levelOfPlace says which threads read the same number from a place.
 func levelOfPlace(place uint64) Level {
-	switch place - place%placeDimensions {
+	quantity, _ := ir.SplitPlace(place)
+	switch quantity {
 	case ir.PlaceBlock:
 		return BlockUniform
 	case ir.PlaceBlockSize, ir.PlaceGridSize:

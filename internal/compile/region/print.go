@@ -263,22 +263,13 @@ func (t *Tree) inputName(v *ir.Value) string {
 	case ir.Index:
 		return fmt.Sprint("index", v.Imm)
 	case ir.Place, ir.Builtin:
-		return placeName(v.Imm)
+		return ir.PlaceName(v.Imm)
 	case ir.Arg:
 		return t.Kernel.Params[v.Param].Name
 	case ir.Extent:
 		return fmt.Sprintf("%s.extent%d", t.Kernel.Params[v.Param].Name, v.Imm)
 	}
 	return nameOf(v)
-}
-
-// placeName names what an ir.Place or ir.Builtin reads.
-func placeName(place uint64) string {
-	if place == ir.PlaceLane {
-		return "lane"
-	}
-	kinds := [...]string{"thread", "block", "threads", "blocks"}
-	return fmt.Sprintf("%s.%c", kinds[place/placeDimensions], "xyz"[place%placeDimensions])
 }
 
 func nameOf(v *ir.Value) string { return fmt.Sprint("v", v.ID) }

@@ -56,7 +56,7 @@ func (b *bodyWriter) instruction(v *ir.Value) *ir.Value {
 	case ir.Extent:
 		return b.paramWord(ir.I64, Extent, v.Param, int(v.Imm))
 	case ir.Place:
-		return b.place(int(v.Imm))
+		return b.place(v.Imm)
 	case ir.Address:
 		p := b.pointerTo(b.locationOf(v))
 		return b.convert(ir.I64, b.plus(p.base, p.offset))

@@ -129,8 +129,9 @@ func (s *stageWriter) handleFault() {
 func (s *stageWriter) reportedIndex(dim int) *ir.Value {
 	switch {
 	case s.Kernel.Threaded:
-		blockStart := s.mul(s.place(ir.PlaceBlock+dim), s.place(ir.PlaceBlockSize+dim))
-		return s.add(blockStart, s.place(ir.PlaceThread+dim))
+		along := func(quantity uint64) *ir.Value { return s.place(ir.PlaceAlong(quantity, dim)) }
+		blockStart := s.mul(along(ir.PlaceBlock), along(ir.PlaceBlockSize))
+		return s.add(blockStart, along(ir.PlaceThread))
 	case dim < s.Kernel.Rank:
 		return s.Get(s.index[dim])
 	}

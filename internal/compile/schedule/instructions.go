@@ -80,9 +80,9 @@ func (w *writer) newVar(first *ir.Value) *ir.Var {
 	return x
 }
 
-// builtin reads a place such as [ir.PlaceThread] as a U32. That is in x, unless 1 or 2 is added for y or z.
-func (w *writer) builtin(place int) *ir.Value {
-	return w.Emit(ir.Value{Op: ir.Builtin, Type: ir.U32, Imm: uint64(place)})
+// builtin reads a place such as [ir.PlaceThread] as a U32.
+func (w *writer) builtin(place uint64) *ir.Value {
+	return w.Emit(ir.Value{Op: ir.Builtin, Type: ir.U32, Imm: place})
 }
 
 // isFirstThread is true in one thread of each block, if blocks have one dimension.

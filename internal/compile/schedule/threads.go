@@ -29,7 +29,7 @@ const (
 )
 
 // place returns what an [ir.Place] reads.
-func (w *writer) place(place int) *ir.Value {
+func (w *writer) place(place uint64) *ir.Value {
 	return w.convert(ir.I64, w.convert(ir.I32, w.builtin(place)))
 }
 
@@ -43,16 +43,17 @@ func (s *stageWriter) blockInGrid() (block, blocks *ir.Value) {
 	return s.flatten(ir.PlaceBlock, ir.PlaceGridSize)
 }
 
-func (s *stageWriter) flatten(position, size int) (number, count *ir.Value) {
-	const x, y, z = 0, 1, 2
+// flatten takes the quantities of a position and of the size that it lies in, and numbers the position with x varying fastest.
+func (s *stageWriter) flatten(position, size uint64) (number, count *ir.Value) {
+	along := func(quantity uint64, axis int) *ir.Value { return s.builtin(ir.PlaceAlong(quantity, axis)) }
 	if !s.Kernel.Threaded { // so it is launched in x alone
-		return s.builtin(position + x), s.builtin(size + x)
+		return along(position, ir.AxisX), along(size, ir.AxisX)
 	}
-	number = s.builtin(position + z)
-	count = s.builtin(size + z)
-	for _, axis := range []int{y, x} {
-		extent := s.builtin(size + axis)
-		number = s.add(s.mul(number, extent), s.builtin(position+axis))
+	number = along(position, ir.AxisZ)
+	count = along(size, ir.AxisZ)
+	for _, axis := range []int{ir.AxisY, ir.AxisX} {
+		extent := along(size, axis)
+		number = s.add(s.mul(number, extent), along(position, axis))
 		count = s.mul(count, extent)
 	}
 	return number, count

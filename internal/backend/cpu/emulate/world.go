@@ -141,8 +141,8 @@ func fieldsOf(p ir.Param, value []byte) (fields []uint64) {
 
 // Place returns what an [ir.Place] reads.
 func (w *world) Place(place int) int {
-	axis := place % 3
-	switch place - axis {
+	quantity, axis := ir.SplitPlace(uint64(place))
+	switch quantity {
 	case ir.PlaceThread:
 		return w.Index[axis]
 	case ir.PlaceBlock:

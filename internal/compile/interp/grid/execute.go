@@ -178,8 +178,8 @@ func (m *machine) invoke(t *thread, in *instruction) {
 func (m *machine) fillTemplate() {
 	m.template = make([]uint64, builtinRegisters, builtinRegisters+len(m.program.presets))
 	for axis := range m.Grid {
-		m.template[ir.PlaceBlockSize+axis] = uint64(m.Block[axis])
-		m.template[ir.PlaceGridSize+axis] = uint64(m.Grid[axis])
+		m.template[ir.PlaceAlong(ir.PlaceBlockSize, axis)] = uint64(m.Block[axis])
+		m.template[ir.PlaceAlong(ir.PlaceGridSize, axis)] = uint64(m.Grid[axis])
 	}
 	for _, p := range m.program.presets {
 		bits := p.bits

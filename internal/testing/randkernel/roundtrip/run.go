@@ -167,18 +167,19 @@ func (w *world) Print(line string) { w.note(Event{Kind: Printed, Text: line}) }
 
 // Place returns what an [ir.Place] reads, in a grid and blocks that extend only in x.
 func (w *world) Place(place int) int {
-	switch place {
-	case ir.PlaceThread:
-		return w.index[0]
-	case ir.PlaceBlock:
-		return w.index[1]
-	case ir.PlaceBlockSize, ir.PlaceGridSize:
+	quantity, axis := ir.SplitPlace(uint64(place))
+	isSize := quantity == ir.PlaceBlockSize || quantity == ir.PlaceGridSize
+	switch {
+	case isSize && axis == ir.AxisX:
 		return BlockSize
-	}
-	if place > ir.PlaceBlockSize {
+	case isSize:
 		return 1
+	case axis != ir.AxisX:
+		return 0
+	case quantity == ir.PlaceThread:
+		return w.index[0]
 	}
-	return 0
+	return w.index[1]
 }
 
 // Barrier notes that the thread came to one.
