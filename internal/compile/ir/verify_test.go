@@ -48,7 +48,7 @@ var mistakes = []struct{ old, new, want string }{
 	{"braid-ir", "ptx", `line 1: found "ptx"`},
 	{`"k"`, "k", "want a quoted string"},
 	{"mul", "times", `line 23: unknown operation "times"`},
-	{"reduce p2 v6", "guard", `operation "guard" cannot be in a generated file`},
+	{"reduce p2 v6", "skipiffailed", `operation "skipiffailed" cannot be in a generated file`},
 	{"index i64 0", "word i64 0", `operation "word" cannot be in a generated file`},
 	{"phi f32", "phi f16", `unknown type "f16"`},
 	{"i32 -1", "i32 2147483648", "not a valid i32"},
