@@ -149,8 +149,9 @@ func (p *printer) terminator(v *ir.Value, next *ir.Block) {
 	}
 }
 
-// passParameters sets the parameters of a jump's target, all at once. An argument that
-// is in the register of another parameter is copied first, as when a loop swaps two values.
+// passParameters sets the parameters of a jump's target, all at once. An argument that is in the register
+// of an earlier parameter is copied first, as when a loop swaps two values. It compares registers
+// and not values, since a conversion that needs no instruction shares the register of its argument.
 func (p *printer) passParameters(jump *ir.Value) {
 	params := jump.Targets[0].Params
 	from, to := p.operands(jump.Args), p.operands(params)

@@ -160,6 +160,24 @@ func TestALoopSetsItsParametersAllAtOnce(t *testing.T) {
 		"$b3:")
 }
 
+func TestAParameterIsSavedForAConversionThatSharesItsRegister(t *testing.T) {
+	wantInstructions(t, func(b *ir.Builder) {
+		head := b.NewBlock()
+		head.Params = []*ir.Value{{Op: ir.Phi, Type: ir.U32}, {Op: ir.Phi, Type: ir.I32}}
+		jump := func(args ...*ir.Value) { b.Emit(ir.Value{Op: ir.Jump, Targets: []*ir.Block{head}, Args: args}) }
+		jump(b.Const(ir.U32, 1), b.Const(ir.I32, 2))
+		b.Enter(head)
+		body, exit := b.Branch(b.Const(ir.Bool, 1))
+		b.Enter(body)
+		jump(b.Const(ir.U32, 3), b.Op(ir.Convert, ir.I32, head.Params[0]))
+		b.Enter(exit)
+	},
+		"mov.b32 %r1, 1", "mov.b32 %r2, 2",
+		"$b1:", "mov.pred %p1, 1", "@%p1 bra $b2", "bra $b3",
+		"$b2:", "mov.b32 %r3, %r1", "mov.b32 %r1, 3", "mov.b32 %r2, %r3", "bra $b1",
+		"$b3:")
+}
+
 func TestABlockThatOnlyJumpsAheadIsLeftOut(t *testing.T) {
 	wantInstructions(t, func(b *ir.Builder) {
 		end := b.NewBlock()

@@ -82,19 +82,26 @@ func (b *bodyWriter) pointerTo(l location) pointer {
 	for dim := range param.Rank - 1 {
 		p = b.advance(p, l.outer[dim], b.paramWord(b.indexType(), Stride, l.param, dim))
 	}
-	switch {
-	case l.field == nil:
-	case p.space == ir.SharedSpace:
-		p.base = b.add(p.base, b.convert(ir.U32, b.copyOf(l.field)))
-	case hasSmallFields(param):
-		p = b.advance(p, l.field, b.constant(ir.I32, 1))
-	default:
-		p = b.advance(p, l.field, b.constant(ir.I64, 1))
+	if l.field != nil {
+		p = b.advanceToField(p, l.field, param)
 	}
 	return p.at(l.bytes)
 }
 
+// advanceToField adds an offset within one of a parameter's aggregates to a pointer.
+func (b *bodyWriter) advanceToField(p pointer, offset *ir.Value, param ir.Param) pointer {
+	switch {
+	case p.space == ir.SharedSpace:
+		p.base = b.add(p.base, b.convert(ir.U32, b.copyOf(offset)))
+		return p
+	case hasSmallFields(param):
+		return b.advance(p, offset, b.constant(ir.I32, 1))
+	}
+	return b.advance(p, offset, b.constant(ir.I64, 1))
+}
+
 // advance adds operand×stride to a pointer. It multiplies in 32 bits, which is faster, if the stride is an I32.
+// The pointer must not be to shared memory, whose addresses are narrower. Nothing there has indices.
 func (b *bodyWriter) advance(p pointer, operand, stride *ir.Value) pointer {
 	steps := b.convert(stride.Type, b.copyOf(operand))
 	if stride.Type == ir.I32 {

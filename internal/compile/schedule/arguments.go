@@ -74,7 +74,7 @@ func (s *stageWriter) paramWord(t ir.Type, kind WordKind, param, dim int) *ir.Va
 }
 
 // series lays out n words side by side that differ only in Dim, and returns the offset of the first.
-// None of them may have been asked for by itself.
+// None of them may have been asked for by itself. There is always a first, even for an empty aggregate.
 func (s *stageWriter) series(kind WordKind, param, n int) int {
 	word := Word{Kind: kind, Stage: s.number, Param: param}
 	first := s.offsetOf(word)

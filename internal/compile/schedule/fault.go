@@ -60,7 +60,7 @@ func (b *bodyWriter) succeeds(check *ir.Value, args []*ir.Value) *ir.Value {
 	case ir.CheckShift:
 		return b.atLeast(args[0], b.constant(ir.I64, 0))
 	}
-	// A negative number, read as unsigned, is too large. That is so in 32 bits as in 64.
+	// The rest are bounds checks. A negative number, read as unsigned, is too large, in 32 bits as in 64.
 	t := ir.U64
 	index := args[0]
 	if b.comparesIn32Bits(check) {

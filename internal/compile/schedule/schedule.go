@@ -71,6 +71,7 @@ type StageParam struct {
 	// Rotates is set if its address depends on the phase of a persistent loop.
 	Rotates bool
 	// IsScalar is set if it is one of the loop's scalars, and Scalar then says which.
+	// The stage must then neither access it with indices nor take its address.
 	IsScalar bool
 	Scalar   int
 }
