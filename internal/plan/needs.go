@@ -4,7 +4,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
@@ -28,8 +27,7 @@ func needsOf(k *ir.Kernel) needs {
 			n.sharedBytes += PaddedBytes(p)
 		}
 	}
-	reduces := slices.ContainsFunc(k.Params, func(p ir.Param) bool { return p.Role == ir.Reduction })
-	if k.UsesWarps() || reduces { // the threads of a GPU combine a reduction by shuffles
+	if k.UsesWarps() || k.HasReductions() { // the threads of a GPU combine a reduction by shuffles
 		n.warpSize = ir.WarpSize
 	}
 	return n

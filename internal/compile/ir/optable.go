@@ -21,10 +21,11 @@ const (
 	terminator // it ends a block
 	hasEffect  // it has a result, but must run even if that is not used, and may give another each time
 
-	hasLocation  // its first arguments locate a scalar of Param; see Param.Operands
-	readsParam   // it reads the memory of Param
-	writesParam  // it may write the memory of Param
-	synchronises // it waits for other threads
+	hasLocation     // its first arguments locate a scalar of Param; see Param.Operands
+	readsParam      // it reads the memory of Param
+	writesParam     // it may write the memory of Param
+	synchronises    // it waits for other threads
+	exchangesInWarp // it is a shuffle or vote of a kernel that is not scheduled, for which the lanes of a warp must meet
 
 	beforeSchedule // a scheduled kernel cannot have it
 	afterSchedule  // only a scheduled kernel can have it
@@ -99,8 +100,8 @@ var ops = [numOps]opInfo{
 	Print:   {name: "print", result: noResult, args: variadic, flags: hasText | beforeSchedule},
 
 	Barrier: {name: "barrier", result: noResult, flags: beforeSchedule | synchronises},
-	Shuffle: {name: "shuffle", result: scalars, args: 2, flags: hasEffect | beforeSchedule | synchronises},
-	Ballot:  {name: "ballot", result: 1 << U32, args: 1, flags: hasEffect | beforeSchedule | synchronises},
+	Shuffle: {name: "shuffle", result: scalars, args: 2, flags: hasEffect | beforeSchedule | synchronises | exchangesInWarp},
+	Ballot:  {name: "ballot", result: 1 << U32, args: 1, flags: hasEffect | beforeSchedule | synchronises | exchangesInWarp},
 
 	CheckNil:     {name: "checknil", result: noResult, args: 1, flags: check | beforeSchedule},
 	CheckIndex:   {name: "checkindex", result: noResult, args: 2, flags: check | beforeSchedule},

@@ -37,10 +37,20 @@ func (k *Kernel) HasLoops() bool {
 }
 
 // Synchronises reports whether the threads of a block ever wait for each other.
-func (k *Kernel) Synchronises() bool { return k.Count(Barrier) > 0 || k.UsesWarps() }
+func (k *Kernel) Synchronises() bool { return k.hasOpWith(synchronises) }
 
 // UsesWarps reports whether the kernel shuffles or votes.
-func (k *Kernel) UsesWarps() bool { return k.Count(Shuffle) > 0 || k.Count(Ballot) > 0 }
+func (k *Kernel) UsesWarps() bool { return k.hasOpWith(exchangesInWarp) }
+
+// hasOpWith reports whether the operation of any instruction has a flag.
+func (k *Kernel) hasOpWith(flag flags) bool {
+	for v := range k.Instrs() {
+		if v.Op.has(flag) {
+			return true
+		}
+	}
+	return false
+}
 
 // MayAlias reports whether a write to one of two parameters can change the memory of the other.
 func (k *Kernel) MayAlias(p, q int) bool {

@@ -22,7 +22,7 @@ func Of(k *ir.Kernel) *Tree {
 		graph: graph,
 		jumps: map[*Join]int{},
 	}
-	s.tree.Body = s.appendFrom(nil, step{to: &s.graph[0]}, nil)
+	s.tree.Body = s.appendFrom(nil, move{to: &s.graph[0]}, nil)
 	return s.tree
 }
 
@@ -34,15 +34,15 @@ type structurer struct {
 	jumps map[*Join]int // how many of the jumps written so far lead to each join
 }
 
-// A step says what a body goes on with. The zero step means that the body is complete.
-type step struct {
+// A move says what a body goes on with. The zero move means that the body is complete.
+type move struct {
 	from *vertex // the source of the edge that is taken; nil if control is already at the block
 	to   *vertex
 	args []*ir.Value
 }
 
-// appendFrom completes a body, starting with a step.
-func (s *structurer) appendFrom(body Body, next step, end *Join) Body {
+// appendFrom completes a body, starting with a move.
+func (s *structurer) appendFrom(body Body, next move, end *Join) Body {
 	for next.to != nil {
 		if jump := s.jumpFor(next, end); jump != nil {
 			return append(body, jump)
@@ -56,8 +56,8 @@ func (s *structurer) appendFrom(body Body, next step, end *Join) Body {
 	return body
 }
 
-// jumpFor returns the jump that takes a step, or nil if the step's block is to be written in place.
-func (s *structurer) jumpFor(next step, end *Join) *Jump {
+// jumpFor returns the jump that makes a move, or nil if the move's block is to be written in place.
+func (s *structurer) jumpFor(next move, end *Join) *Jump {
 	var jump *Jump
 	switch {
 	case next.from == nil:
@@ -95,35 +95,35 @@ func (s *structurer) joinBefore(follower *vertex) *Join {
 	return follower.join
 }
 
-// stepAfterJoin returns the step from the join before a follower to the follower.
-func (s *structurer) stepAfterJoin(follower *vertex) step {
-	return step{to: follower, args: s.joinBefore(follower).Params}
+// moveAfterJoin returns the move from the join before a follower to the follower.
+func (s *structurer) moveAfterJoin(follower *vertex) move {
+	return move{to: follower, args: s.joinBefore(follower).Params}
 }
 
 // appendBlock appends a block's instructions and what its terminator becomes.
-func (s *structurer) appendBlock(body Body, v *vertex, end *Join) (Body, step) {
+func (s *structurer) appendBlock(body Body, v *vertex, end *Join) (Body, move) {
 	terminator := v.Terminator()
 	if len(terminator.Targets) == 0 {
-		return append(body, &Code{Instrs: slices.Clip(v.Instrs)}), step{}
+		return append(body, &Code{Instrs: slices.Clip(v.Instrs)}), move{}
 	}
 	if len(v.Instrs) > 1 {
 		body = append(body, &Code{Instrs: slices.Clip(v.Instrs[:len(v.Instrs)-1])})
 	}
 	if len(v.followers) == 0 {
 		if terminator.Op == ir.Jump {
-			return body, s.stepAlong(v, 0)
+			return body, s.moveAlong(v, 0)
 		}
 		return s.appendLastIf(body, v, end)
 	}
 
 	inner := s.joinBefore(v.followers[0])
-	first := s.appendFrom(nil, s.stepAlong(v, 0), inner)
+	first := s.appendFrom(nil, s.moveAlong(v, 0), inner)
 	if terminator.Op == ir.Jump {
 		return s.appendWithFollowers(body, &Scope{Body: first, End: inner}, v.followers)
 	}
 	r := newIf(v)
 	r.Then = first
-	r.Else = s.appendFrom(nil, s.stepAlong(v, 1), inner)
+	r.Else = s.appendFrom(nil, s.moveAlong(v, 1), inner)
 	r.End = inner
 	return s.appendWithFollowers(body, r, v.followers)
 }
@@ -137,10 +137,10 @@ func newIf(v *vertex) *If {
 	return r
 }
 
-// stepAlong returns the step from a block to one of the targets of its terminator.
-func (s *structurer) stepAlong(v *vertex, target int) step {
+// moveAlong returns the move from a block to one of the targets of its terminator.
+func (s *structurer) moveAlong(v *vertex, target int) move {
 	terminator := v.Terminator()
-	next := step{from: v, to: &s.graph[terminator.Targets[target].ID]}
+	next := move{from: v, to: &s.graph[terminator.Targets[target].ID]}
 	if terminator.Op == ir.Jump {
 		next.args = terminator.Args
 	}
@@ -151,30 +151,44 @@ func (s *structurer) stepAlong(v *vertex, target int) step {
 // If the smaller side never gets to that end, the other is written after the If, not in it:
 //
 //	if c { A; return } else { B }     becomes     if c { A; return }; B
-func (s *structurer) appendLastIf(body Body, v *vertex, end *Join) (Body, step) {
-	r := newIf(v)
-	small, large := s.stepAlong(v, 0), s.stepAlong(v, 1)
-	smallSide, largeSide := &r.Then, &r.Else
-	if large.isSmallerThan(small) {
+func (s *structurer) appendLastIf(body Body, v *vertex, end *Join) (Body, move) {
+	small, large := s.moveAlong(v, 0), s.moveAlong(v, 1)
+	smallIsThen := !large.isSmallerThan(small)
+	if !smallIsThen {
 		small, large = large, small
-		smallSide, largeSide = largeSide, smallSide
+	}
+	r := newIf(v)
+
+	smallSide, reachesEnd := s.writeSide(small, end)
+	var largeSide Body
+	var afterIf move
+	if reachesEnd {
+		r.End = end
+		largeSide, _ = s.writeSide(large, end)
+	} else {
+		r.End = new(Join)
+		largeSide = Body{&Jump{Kind: Yield, To: r.End}}
+		afterIf = large
 	}
 
-	jumpsToEnd := s.jumps[end]
-	*smallSide = s.appendFrom(nil, small, end)
-	if s.jumps[end] == jumpsToEnd {
-		r.End = new(Join)
-		*largeSide = Body{&Jump{Kind: Yield, To: r.End}}
-		return append(body, r), large
+	if smallIsThen {
+		r.Then, r.Else = smallSide, largeSide
+	} else {
+		r.Then, r.Else = largeSide, smallSide
 	}
-	r.End = end
-	*largeSide = s.appendFrom(nil, large, end)
-	return append(body, r), step{}
+	return append(body, r), afterIf
+}
+
+// writeSide returns the body for one side of a branch, and whether any jump in it, however deep, leads to end.
+func (s *structurer) writeSide(first move, end *Join) (side Body, reachesEnd bool) {
+	jumpsBefore := s.jumps[end]
+	side = s.appendFrom(nil, first, end)
+	return side, s.jumps[end] > jumpsBefore
 }
 
 // isSmallerThan orders the two edges of a branch. One that leaves a loop comes first,
 // and otherwise the one that has fewer instructions written in its place.
-func (e step) isSmallerThan(other step) bool {
+func (e move) isSmallerThan(other move) bool {
 	if e.leavesLoop() != other.leavesLoop() {
 		return e.leavesLoop()
 	}
@@ -182,7 +196,7 @@ func (e step) isSmallerThan(other step) bool {
 }
 
 // leavesLoop reports whether an edge ends outside the innermost loop that has its source.
-func (e step) leavesLoop() bool {
+func (e move) leavesLoop() bool {
 	loop := e.from.loop
 	if e.to.loop == loop {
 		return false
@@ -192,7 +206,7 @@ func (e step) leavesLoop() bool {
 }
 
 // size returns about how many instructions are written in place of an edge.
-func (e step) size() int {
+func (e move) size() int {
 	if e.to.isFollower || e.to.ID <= e.from.ID {
 		return 0
 	}
@@ -200,7 +214,7 @@ func (e step) size() int {
 }
 
 // appendLoop appends a loop whose first pass starts with the values in init.
-func (s *structurer) appendLoop(body Body, l *naturalLoop, init []*ir.Value, end *Join) (Body, step) {
+func (s *structurer) appendLoop(body Body, l *naturalLoop, init []*ir.Value, end *Join) (Body, move) {
 	jumpsToEnd := s.jumps[end]
 	header, next := s.appendBlock(nil, l.header, l.head)
 	loop := &Loop{Head: l.head, Init: init, Body: s.appendFrom(header, next, l.head)}
@@ -217,18 +231,18 @@ func (s *structurer) appendLoop(body Body, l *naturalLoop, init []*ir.Value, end
 	if len(l.followers) > 0 {
 		return s.appendWithFollowers(body, r, l.followers)
 	}
-	return append(body, r), step{}
+	return append(body, r), move{}
 }
 
 // appendWithFollowers appends a region that ends before the first of its followers. Each later
-// follower needs a scope to end before it. The last one is left for the step that is returned:
+// follower needs a scope to end before it. The last one is left for the move that is returned:
 //
 //	scope { scope { region; first }; second }; third
-func (s *structurer) appendWithFollowers(body Body, r Region, followers []*vertex) (Body, step) {
+func (s *structurer) appendWithFollowers(body Body, r Region, followers []*vertex) (Body, move) {
 	last := len(followers) - 1
 	for i, follower := range followers[:last] {
 		end := s.joinBefore(followers[i+1])
-		r = &Scope{Body: s.appendFrom(Body{r}, s.stepAfterJoin(follower), end), End: end}
+		r = &Scope{Body: s.appendFrom(Body{r}, s.moveAfterJoin(follower), end), End: end}
 	}
-	return append(body, r), s.stepAfterJoin(followers[last])
+	return append(body, r), s.moveAfterJoin(followers[last])
 }

@@ -30,7 +30,7 @@ type bodyWriter struct {
 // The thread then goes to end, unless it faults or finds that its stream has failed.
 func (s *stageWriter) body(k *ir.Kernel, offsets [][ir.MaxRank]int, end *region.Label) {
 	b := &bodyWriter{stageWriter: s, source: region.Reducible(k), offsets: offsets, end: end, isConstant: analysis.Constant(k)}
-	if !s.hasLooked && needsSkips(k) {
+	if !s.isPastFailureCheck && needsSkips(k) {
 		b.source, b.diverted = addSkips(b.source, s.Shape.Loops)
 		b.state = s.readFaultState()
 	}

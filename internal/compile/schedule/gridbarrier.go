@@ -12,8 +12,15 @@ package schedule
 //
 // Reductions of bools skip the scratch memory: they are votes in the ticket.
 //
-// Three counters, each with room for totals, take turns. The first block clears the
-// next before it arrives, when every block is known to have finished with that one.
+// A counter must be zero before any block adds to it, yet slow blocks may still be reading it when
+// quick ones have gone on. So three counters, each with room for totals, take turns. At barrier n:
+//
+//	counter n−1    slow blocks may still be reading it, or its totals
+//	counter n      blocks are adding to it
+//	counter n+1    the first block clears it, and then arrives
+//
+// Counter n+1 last served barrier n−2. All blocks have finished with that, since all have arrived at n−1.
+// And none adds to it before the first has cleared it, since none passes barrier n before the first arrives.
 
 import (
 	"slices"
@@ -36,8 +43,11 @@ const (
 	tallies   = 64 / tallyBits
 
 	arrivedTally   = 0 // the blocks that have arrived
-	stopTally      = 1 // those that want the loop to stop
+	stopTally      = 1 // those that request a stop, as the stream has failed
 	firstVoteTally = 2 // those whose total of a bool differs from the identity; one tally for each such reduction
+
+	// timeUpBit lies above the tallies. Only the first block adds it.
+	timeUpBit = 1 << (tallyBits * tallies)
 )
 
 // MaxLoopBlocks is the most blocks that a grid barrier can count.
@@ -54,35 +64,55 @@ func (loop *Loop) ScratchBytes() int {
 }
 
 // gridBarriers says whether one comes before each stage, and last whether one follows them all.
+//
 // They are those of the plan, unless a stage can fault. Other blocks learn of that only at a
-// barrier, so one must follow in the same pass. And it comes before the scalars move on:
+// barrier, so one must follow in the same pass. And it must come before the scalars move on:
 //
 //	gather(x, step); step++; barrier     becomes     gather(x, step); barrier; step++
+//	barrier; gather(x, step); step++     becomes     barrier; gather(x, step); barrier; step++
 //
-// That costs nothing, as every block does such arithmetic for itself.
+// Moving a barrier so costs nothing, as every block does such arithmetic for itself.
 func (loop *Loop) gridBarriers() []bool {
-	stages := loop.Stages
-	before := make([]bool, len(stages)+1)
-	for i, s := range stages {
-		before[i] = s.AfterBarrier
-	}
-	before[len(stages)] = loop.EndBarrier
+	before := make([]bool, len(loop.Stages)+1)
 
-	for i, s := range stages {
-		if !s.canFault() || s.Replicated { // a replicated stage faults in every block, or in none
+	// A run is the stages from one planned barrier to the next, or to the end of the pass.
+	start := 0
+	for end := 0; end <= len(loop.Stages); end++ {
+		isPlanned := loop.plansBarrierBefore(end)
+		if !isPlanned && end < len(loop.Stages) {
 			continue
 		}
-		next := i + 1
-		for next < len(stages) && !before[next] {
-			next++
+		run := loop.Stages[start:end]
+		if slices.ContainsFunc(run, Stage.faultsAlone) {
+			before[end-trailingBookkeeping(run)] = true
+		} else if isPlanned {
+			before[end] = true
 		}
-		before[next] = false
-		for stages[next-1].isBookkeeping() { // this ends at stage i, which can fault
-			next--
-		}
-		before[next] = true
+		start = end
 	}
 	return before
+}
+
+// plansBarrierBefore reports whether the plan has a barrier before a stage. The one after the last stands for the end of the pass.
+func (loop *Loop) plansBarrierBefore(stage int) bool {
+	if stage == len(loop.Stages) {
+		return loop.EndBarrier
+	}
+	return loop.Stages[stage].AfterBarrier
+}
+
+// faultsAlone reports whether a stage can fault in some blocks and not in others. A replicated one faults in all, or in none.
+func (s Stage) faultsAlone() bool { return s.canFault() && !s.Replicated }
+
+// trailingBookkeeping returns how many of the last stages of a run are bookkeeping.
+func trailingBookkeeping(run []Stage) (count int) {
+	for _, s := range slices.Backward(run) {
+		if !s.isBookkeeping() {
+			break
+		}
+		count++
+	}
+	return count
 }
 
 // isBookkeeping reports whether a stage runs once, uses no memory but the loop's scalars, and cannot fault.
@@ -100,49 +130,51 @@ func (l *loopWriter) savedTurn() pointer { return l.scratch().at(savedTurnOffset
 
 func (l *loopWriter) scratch() pointer { return global(l.programWord(Scratch)) }
 
-// gridBarrier is for a block's first warp. The last barrier of a pass also asks for a stop when time is up.
+// stopReasons holds the two Bools that can end a loop whatever its condition says.
+type stopReasons struct {
+	failed   *ir.Value // the stream has, so the reductions of this barrier are incomplete
+	timeIsUp *ir.Value // the loop has held the device for long enough, and will be launched again
+}
+
+// gridBarrier is for a block's first warp. Only the last barrier of a pass looks at the time.
 func (l *loopWriter) gridBarrier(isLast bool) {
-	stops := l.nonZero(l.get(requestsStop))
+	reasons := stopReasons{failed: l.nonZero(l.get(requestsStop)), timeIsUp: l.boolean(false)}
 	if isLast {
 		elapsed := l.sub(l.Op(ir.Clock, ir.U32), l.get(startTime))
-		stops = l.or(stops, l.atLeast(elapsed, l.u32(l.tuning.Thread.SliceCycles)))
+		reasons.timeIsUp = l.atLeast(elapsed, l.u32(l.tuning.Thread.SliceCycles))
 	}
 	for _, s := range l.unfinished {
 		s.combineWarpTotals(l.builtin(ir.PlaceThread), l.u32(l.spec.Threads))
 	}
 	if l.spec.MaxBlocks > 1 {
-		stops = l.meetBlocks(stops)
+		reasons = l.meetBlocks(reasons)
 	}
-	l.If(l.isFirstThread(), func() { l.storeOutcome(stops) })
+	l.If(l.isFirstThread(), func() { l.storeOutcome(reasons) })
 	l.syncWarp(ResultsStored)
 	l.unfinished = nil
 }
 
-// storeOutcome has a block's first thread note whether the loop stops, and store the reductions unless the stream has failed.
-func (l *loopWriter) storeOutcome(stops *ir.Value) {
-	l.Scope(func(end *region.Label) {
-		l.If(stops, func() {
-			l.set(isStopping, l.u32(1))
-			if l.canFault { // so the reason may be a fault, and not the time
-				l.breakUnless(l.not(l.learnOfFailure()), end)
-			}
-		})
-		for _, s := range l.unfinished {
-			s.writeTargets()
+// storeOutcome has a block's first thread note whether the loop stops, and store the reductions.
+// A loop that can fault instead skips the rest of its pass if the stream has failed.
+func (l *loopWriter) storeOutcome(reasons stopReasons) {
+	l.If(l.or(reasons.failed, reasons.timeIsUp), func() { l.set(isStopping, l.u32(1)) })
+	if !l.canFault {
+		l.writeUnfinished()
+		return
+	}
+	l.IfElse(l.not(reasons.failed), l.writeUnfinished, func() {
+		// A loop's only block has the field set already. Writing it again would race with the
+		// other lanes' read in gridBarrier, which only the wait in meetBlocks puts before this.
+		if l.spec.MaxBlocks > 1 {
+			l.set(requestsStop, l.u32(1))
 		}
 	})
 }
 
-// learnOfFailure returns whether the stream has failed, and leaves that in requestsStop.
-// A loop's only block knows already. It must not write the field either, since without
-// meetBlocks nothing has waited for the other lanes to read that.
-func (l *loopWriter) learnOfFailure() *ir.Value {
-	if l.spec.MaxBlocks == 1 {
-		return l.nonZero(l.get(requestsStop))
+func (l *loopWriter) writeUnfinished() {
+	for _, s := range l.unfinished {
+		s.writeTargets()
 	}
-	failed := l.hasFailed(l.readFaultState())
-	l.set(requestsStop, l.oneIf(ir.U32, failed))
-	return failed
 }
 
 // An exchange says how the reductions of one grid barrier travel between blocks.
@@ -173,13 +205,14 @@ func (l *loopWriter) planExchange(turn *ir.Value) (e exchange) {
 	return e
 }
 
-// meetBlocks waits for all blocks, and leaves the grid's totals in the first lane. It returns whether any block stops.
-func (l *loopWriter) meetBlocks(stops *ir.Value) *ir.Value {
+// meetBlocks waits for all blocks, and leaves the grid's totals in the first lane.
+// It takes the block's own reasons to stop, and returns those on which all blocks agree.
+func (l *loopWriter) meetBlocks(own stopReasons) stopReasons {
 	turn := l.get(nextTurn)
 	following := l.choose(l.equal(turn, l.u32(turns-1)), l.u32(0), l.plus(turn, 1))
 	counter := l.element(l.scratch(), turn, counterBytes)
 	e := l.planExchange(turn)
-	ticket := l.ticket(stops, e.votes)
+	ticket := l.ticket(own, e.votes)
 
 	l.If(l.isFirstThread(), func() {
 		for _, results := range e.saved {
@@ -201,16 +234,18 @@ func (l *loopWriter) meetBlocks(stops *ir.Value) *ir.Value {
 	for _, results := range e.saved {
 		results.stage.combineBlockTotals(results.slots, l.spec.MaxBlocks)
 	}
-	return l.nonZero(l.tally(count, stopTally))
+	return stopReasons{failed: l.nonZero(l.tally(count, stopTally)), timeIsUp: l.nonZero(l.and(count, l.u64(timeUpBit)))}
 }
 
 // identityOf returns the total of a reduction of bools to which nothing has been added.
 func (w *writer) identityOf(r *reduction) *ir.Value { return w.Const(ir.Bool, r.fields[0].Identity) }
 
 // ticket returns what the block adds to the counter.
-func (l *loopWriter) ticket(stops *ir.Value, votes []*reduction) *ir.Value {
+func (l *loopWriter) ticket(own stopReasons, votes []*reduction) *ir.Value {
 	one := func(tally int) int { return 1 << (tallyBits * tally) }
-	ticket := l.choose(stops, l.u64(one(arrivedTally)+one(stopTally)), l.u64(one(arrivedTally)))
+	ticket := l.choose(own.failed, l.u64(one(arrivedTally)+one(stopTally)), l.u64(one(arrivedTally)))
+	callsTime := l.and(own.timeIsUp, l.isFirstBlock())
+	ticket = l.or(ticket, l.choose(callsTime, l.u64(timeUpBit), l.u64(0)))
 	for i, r := range votes {
 		differs := l.unequal(l.Get(r.totals[0]), l.identityOf(r))
 		ticket = l.add(ticket, l.choose(differs, l.u64(one(firstVoteTally+i)), l.u64(0)))

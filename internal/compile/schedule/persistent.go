@@ -58,7 +58,7 @@ type stateField int
 const (
 	// requestsStop is not zero if the block has faulted, or knows that the stream has.
 	requestsStop stateField = 4 * iota
-	// isStopping is not zero if a barrier has shown that some block requests a stop or has run out of time.
+	// isStopping is not zero if a barrier has shown that some block requests a stop, or that time is up.
 	isStopping
 	// goesOn is not zero if there is another pass.
 	goesOn
@@ -203,55 +203,59 @@ func (l *loopWriter) idlePass() {
 	})
 }
 
-// A step is a part of a pass.
-type step struct {
+// A section is a part of a pass: a stage, a grid barrier, or the decision on the next pass.
+//
+// A pass is listed before it is written, because serial sections that follow each other share one
+// pair of block barriers. They are then written in order, once each: a parallel stage leaves its
+// reductions in loopWriter.unfinished, for the next grid barrier to take.
+type section struct {
 	isSerial bool
 	write    func()
 }
 
 // passes writes the loop itself.
 func (l *loopWriter) passes() {
-	steps := l.steps()
+	sections := l.sections()
 	l.rolledLoop(func(loop *region.Label) {
 		l.startPass()
-		for len(steps) > 0 {
-			steps = l.writeRun(steps)
+		for len(sections) > 0 {
+			sections = l.writeRun(sections)
 		}
 		l.breakUnless(l.nonZero(l.get(goesOn)), loop)
 	})
 }
 
-// steps starts the stages, and returns all that a pass does, in order.
-func (l *loopWriter) steps() (steps []step) {
+// sections starts the stages, and returns all that a pass does, in order.
+func (l *loopWriter) sections() (sections []section) {
 	barriers := l.spec.gridBarriers()
 	addBarrierBefore := func(stage int) {
 		if barriers[stage] {
 			isLast := !slices.Contains(barriers[stage+1:], true)
-			steps = append(steps, step{isSerial: true, write: func() { l.gridBarrier(isLast) }})
+			sections = append(sections, section{isSerial: true, write: func() { l.gridBarrier(isLast) }})
 		}
 	}
 	for i, stage := range l.spec.Stages {
 		addBarrierBefore(i)
 		s := l.newStage(stage)
-		s.hasLooked = true
-		s.findHome()
+		s.isPastFailureCheck = true // the loop itself keeps a block that knows of a failure out of its stages
+		s.findFixedPositions()
 		if stage.Kernel.Rank == 0 {
-			steps = append(steps, step{isSerial: true, write: func() { l.runOnce(s) }})
+			sections = append(sections, section{isSerial: true, write: func() { l.runOnce(s) }})
 		} else {
-			steps = append(steps, step{write: func() { l.runInParallel(s) }})
+			sections = append(sections, section{write: func() { l.runInParallel(s) }})
 		}
 	}
 	addBarrierBefore(len(l.spec.Stages))
-	return append(steps, step{isSerial: true, write: l.decideOnNextPass})
+	return append(sections, section{isSerial: true, write: l.decideOnNextPass})
 }
 
-// writeRun writes the first step if it is parallel, or else all the serial ones up to a parallel one. It returns the rest.
-func (l *loopWriter) writeRun(steps []step) (rest []step) {
-	if !steps[0].isSerial {
-		steps[0].write()
-		return steps[1:]
+// writeRun writes the first section if it is parallel, or else all the serial ones up to a parallel one. It returns the rest.
+func (l *loopWriter) writeRun(sections []section) (rest []section) {
+	if !sections[0].isSerial {
+		sections[0].write()
+		return sections[1:]
 	}
-	rest = steps
+	rest = sections
 	l.serially(func() {
 		for len(rest) > 0 && rest[0].isSerial {
 			rest[0].write()
@@ -270,6 +274,7 @@ func (l *loopWriter) startPass() {
 			reversing++
 		}
 	}
+	// The earlier passes have run passes×reversing sweeps, which is odd only if both numbers are.
 	l.sweeps = l.times(l.scalar(ir.U32, l.spec.Passes), reversing%2)
 }
 
@@ -318,7 +323,8 @@ func (l *loopWriter) decideOnNextPass() {
 	})
 }
 
-// passWithin returns the number of the current pass, counted from 1, as a stage must work it out.
+// passWithin returns the number of the current pass, counted from 1, for the report of a fault in a stage.
+// The scalar counts the finished passes until some stage advances it, and includes this one from then on.
 func (l *loopWriter) passWithin(stage int) *ir.Value {
 	isCounter := func(p StageParam) bool { return p.IsScalar && p.Scalar == l.spec.Passes }
 	advancesCounter := func(s Stage) bool { return slices.ContainsFunc(s.Params, isCounter) }

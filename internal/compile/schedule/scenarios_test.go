@@ -162,9 +162,7 @@ func mirrorLoop(a *arrays, n int) braid.Op {
 // historyLoop returns a loop over n indices that notes a sum in each pass, and faults if it has too little room for those.
 func historyLoop(a *arrays, n, room int) braid.Op {
 	x := counting[int](a, n)
-	// The sum of the pass that faults need not be stored: a block that is slow to leave
-	// the barrier may see the fault of a quicker one. The history has the earlier sums.
-	total := unspecified[int](a)
+	total := zeros[int](a)
 	pass := zeros[int](a)
 	return braid.Repeat(passes,
 		sumOp(x.Range(), x, total),

@@ -7,7 +7,7 @@ package schedule
 // tenth. So a thread asks for the state of the fault along with its first data, and
 // needs the answer only for its first effect. For y[i] = x[i] that is
 //
-//	state = read the word after the link
+//	state = read Failure.State, which lies after the Link; see report.go
 //	v = read x[i]
 //	write v at (state == FaultReported ? the link's sink : &y[i])
 //
@@ -34,13 +34,8 @@ import (
 
 // isEffect reports whether an instruction changes what outlasts the kernel.
 func isEffect(k *ir.Kernel, v *ir.Value) bool {
-	switch v.Op {
-	case ir.Print:
-		return true
-	case ir.Store, ir.Atomic:
-		return k.Params[v.Param].Role == ir.Array
-	}
-	return false
+	writesArray := v.Op.WritesParam() && k.Params[v.Param].Role == ir.Array
+	return writesArray || v.Op == ir.Print
 }
 
 func hasEffect(k *ir.Kernel, block *ir.Block) bool {

@@ -102,7 +102,7 @@ func (s *stageWriter) startBlock(thread, threads *ir.Value) {
 	s.zeroShared(thread, threads)
 	anySawFailure := s.syncBlockAny(FailureAgreed, s.hasFailed(state))
 	s.breakUnless(s.not(anySawFailure), s.done)
-	s.hasLooked = true
+	s.isPastFailureCheck = true
 }
 
 // zeroShared has the thread zero its part of the kernel's shared memory, and reports whether there is any.

@@ -51,8 +51,8 @@ func (s *stageWriter) gridBlocks() *ir.Value {
 // tiles runs the thread's indices in all the tiles of its block.
 func (s *stageWriter) tiles() {
 	switch {
-	case s.home != nil:
-		s.tile(*s.home, s.done)
+	case s.fixedPositions != nil:
+		s.tile(*s.fixedPositions, s.done)
 	case !s.Shape.Loops:
 		s.tile(s.positionsIn(s.firstTile()), s.done)
 	case s.loop != nil: // whose blocks learn of a fault at their next barrier
@@ -62,11 +62,11 @@ func (s *stageWriter) tiles() {
 	}
 }
 
-// findHome finds the thread's positions ahead of a persistent loop, if they are the same in every
-// pass and take a division. The assembler leaves that in the loop, where short passes wait for it.
-func (s *stageWriter) findHome() {
+// findFixedPositions computes the thread's positions once, ahead of a persistent loop, if its block has only
+// one tile. In several dimensions that takes a division, which the assembler would repeat in every pass.
+func (s *stageWriter) findFixedPositions() {
 	if s.Kernel.Rank > 1 && !s.Shape.Loops {
-		s.home = new(s.positionsIn(s.firstTile()))
+		s.fixedPositions = new(s.positionsIn(s.firstTile()))
 	}
 }
 

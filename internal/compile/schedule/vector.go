@@ -51,11 +51,11 @@ func (b *bodyWriter) findVectors() map[*ir.Value]*vectorAccess {
 	f := vectorFinder{bodyWriter: b, open: map[group][]*ir.Value{}, order: map[*ir.Value]int{}, found: map[*ir.Value]*vectorAccess{}}
 	for _, block := range b.source.Blocks {
 		for i, v := range block.Instrs {
-			switch v.Op {
-			case ir.Load, ir.Store:
+			switch {
+			case v.Op == ir.Load, v.Op == ir.Store:
 				f.order[v] = i
 				f.add(v)
-			case ir.Atomic, ir.Clear, ir.Barrier, ir.Shuffle, ir.Ballot:
+			case v.Op.WritesParam(), v.Op.Synchronises():
 				f.closeAll()
 			}
 		}

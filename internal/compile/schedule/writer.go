@@ -59,14 +59,14 @@ type stageWriter struct {
 	done    *region.Label // where a thread goes when it has no more work in the stage
 	handler faultHandler
 
-	// hasLooked is set if a thread that finds its stream failed never comes to the kernel's body.
-	hasLooked bool
+	// isPastFailureCheck is set if a thread that finds its stream failed never comes to the kernel's body.
+	isPastFailureCheck bool
 
 	// The rest are for a persistent loop, and otherwise nil.
 
-	backwards *ir.Value  // whether the tiles run from last to first
-	home      *positions // of the thread's first index, if they were found ahead of the loop
-	mayStore  *ir.Value  // in a replicated stage, whether this block is the one that stores to arrays
+	backwards      *ir.Value  // whether the tiles run from last to first
+	fixedPositions *positions // of the thread's first index, if they were found ahead of the loop
+	mayStore       *ir.Value  // in a replicated stage, whether this block is the one that stores to arrays
 }
 
 func (w *writer) newStage(stage Stage) *stageWriter {
