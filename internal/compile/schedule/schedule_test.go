@@ -45,6 +45,27 @@ func TestAPersistentLoopYieldsAfterSomePasses(t *testing.T) {
 	}
 }
 
+// Time is up at every barrier here, and the stage after it faults at once. A block that is slow to
+// leave the barrier may already see that fault, but must still store the sum that came before it.
+func TestALoopThatYieldsKeepsTheSumBeforeAFault(t *testing.T) {
+	const n = 150
+	t.Setenv("BRAID_OPT", "1")
+	gpu := TinyTarget(3)
+	gpu.Thread.SliceCycles = 0
+	dev := Simulated(t, simgpu.Options{Target: gpu, Seed: Seed(t)})
+	x := Array(t, dev, Sequence(n, func(i int) int { return i }))
+	for range 50 {
+		total := Zeros[int](t, dev)
+		pass := Zeros[int](t, dev)
+		noRoom := Zeros[int](t, dev, 0)
+		err := Run(t, dev, braid.Repeat(passes, sumOp(x.Range(), x, total), noteOp(noRoom, pass, total)))
+		if _, isFault := errors.AsType[*braid.Fault](err); !isFault {
+			t.Fatalf("got %v, want a fault", err)
+		}
+		Holds(t, dev, total, n*(n-1)/2)
+	}
+}
+
 func TestTheRecordOfManyFaultsDescribesOne(t *testing.T) {
 	const n = 500
 	dev := simulated(t, simgpu.Options{})

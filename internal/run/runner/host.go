@@ -74,7 +74,7 @@ func (r *Runner) readScalar(v *plan.View, site errs.Site) (bits uint64, ok bool)
 // A TransferFunc moves the elements of a view to or from a packed slice. [Runner.Transfer] is one.
 type TransferFunc func(t *plan.Transfer, site errs.Site) error
 
-// CallHost carries out a host task, once the work before it has ended and unless the gate is shut.
+// CallHost runs a host function, once the work before it has ended and unless the gate is shut.
 // Every host function, of a stream or of a flow, is called from here:
 //
 //	Host:    call
