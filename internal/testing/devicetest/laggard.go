@@ -15,6 +15,7 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/engine"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // Laggard names a device that the engine drives as it does a GPU. It runs tasks
@@ -33,6 +34,13 @@ func openLaggard(t *testing.T) *braid.Device {
 	e, err := engine.OpenTraced(laggard{host})
 	OK(t, err)
 	return deviceOf(t, e)
+}
+
+// Target is the CPU's, except that branches and loops need no host, as on a GPU.
+func (d laggard) Target() target.Target {
+	t := d.Device.Target()
+	t.Conditionals = true
+	return t
 }
 
 func (d laggard) NewQueue(priority int) (backend.Queue, error) {

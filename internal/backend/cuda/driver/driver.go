@@ -62,16 +62,16 @@ const (
 	errLaunchTimeout = 702 // CUDA_ERROR_LAUNCH_TIMEOUT
 )
 
-// maxArguments is the most that any entry point takes, which is cuLaunchKernel's number.
-const maxArguments = 11
+// An argumentBuffer has room for the arguments of any entry point. None takes more than cuLaunchKernel.
+type argumentBuffer [11]uintptr
 
 // argumentBuffers holds heap memory for the arguments of a call, which would otherwise escape.
-var argumentBuffers = sync.Pool{New: func() any { return new([maxArguments]uintptr) }}
+var argumentBuffers = sync.Pool{New: func() any { return new(argumentBuffer) }}
 
 // raw calls the entry point without allocating. The caller must keep any Go
 // memory that args point to on the heap and alive.
 func (e *entry) raw(args ...uintptr) int {
-	buffer := argumentBuffers.Get().(*[maxArguments]uintptr)
+	buffer := argumentBuffers.Get().(*argumentBuffer)
 	count := copy(buffer[:], args)
 	code := int32(invoke(e.address, buffer[:count]))
 	argumentBuffers.Put(buffer)

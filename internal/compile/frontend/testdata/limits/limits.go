@@ -80,46 +80,12 @@ func within(f func()) { f() }
 
 //braid:kernel
 func mostNested(x *int) {
-	within(func() {
-		within(func() {
-			within(func() {
-				within(func() {
-					within(func() {
-						within(func() {
-							within(func() {
-								within(func() {
-									within(func() { within(func() { within(func() { within(func() { within(func() { *x++ }) }) }) }) })
-								})
-							})
-						})
-					})
-				})
-			})
-		})
-	})
+	within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { *x++ }) }) }) }) }) }) }) }) }) }) }) }) })
 }
 
 //braid:kernel
 func nested(x *int) {
-	within(func() {
-		within(func() {
-			within(func() {
-				within(func() {
-					within(func() {
-						within(func() {
-							within(func() {
-								within(func() {
-									within(func() {
-										within(func() { within(func() { within(func() { within(func() { within(func() { *x++ }) }) }) }) })
-									})
-								})
-							})
-						})
-					})
-				})
-			})
-		})
-	}) // want recursion
+	within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { within(func() { *x++ }) }) }) }) }) }) }) }) }) }) }) }) }) }) // want recursion
 }
 
 type eight interface {
