@@ -23,6 +23,10 @@ var (
 	countOpcodes   = map[ir.Op]string{ir.OnesCount: "popc", ir.LeadingZeros: "clz"}
 
 	comparisons = map[ir.Op]string{ir.Eq: "eq", ir.Ne: "ne", ir.Lt: "lt", ir.Le: "le"}
+	// PTX also allows lt and le for unsigned types. But within a branch on the signed x < y, NVIDIA's
+	// assembler then takes the unsigned x < y for true, and the reverse. That would drop the bounds
+	// check of `if i < len(a) { a[i] = 0 }`. It does not confuse comparisons that have different names.
+	unsignedOrderings = map[ir.Op]string{ir.Lt: "lo", ir.Le: "ls"}
 )
 
 // arithmetic prints an instruction whose result depends on its arguments alone.
@@ -146,6 +150,9 @@ func (p *printer) compare(op ir.Op, t ir.Type, x, y string) string {
 	}
 	if t.IsFloat() && op == ir.Ne { // ne is false if either is NaN
 		return p.test("neu", t, x, y)
+	}
+	if name, isOrdering := unsignedOrderings[op]; isOrdering && t.IsInt() && !t.IsSigned() {
+		return p.test(name, t, x, y)
 	}
 	return p.test(comparisons[op], t, x, y)
 }

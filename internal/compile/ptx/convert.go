@@ -12,6 +12,11 @@ func (p *printer) convert(to, from ir.Type, x string) string {
 	if to.IsInt() && from.IsFloat() {
 		return p.floatToInteger(to, from, x)
 	}
+	if to == ir.I64 && !from.IsSigned() {
+		// The bits are the same. But NVIDIA's assembler extends the sign
+		// of cvt.s64.u32 if the result is then shifted left by a constant.
+		to = ir.U64
+	}
 	opcode := "cvt"
 	if mayRound := to == ir.F32 || to == ir.F64 && from.IsInt(); mayRound {
 		opcode = "cvt.rn"

@@ -155,7 +155,7 @@ func swapLoop(b *ir.Builder) {
 func TestALoopSetsItsParametersAllAtOnce(t *testing.T) {
 	wantInstructions(t, swapLoop,
 		"ld.param.u32 %r3, [args+0]", "mov.b32 %r1, %r3", "mov.b32 %r2, 1",
-		"$b1:", `.pragma "nounroll"`, "setp.lt.u32 %p1, %r1, %r2", "@%p1 bra $b2", "bra $b3",
+		"$b1:", `.pragma "nounroll"`, "setp.lo.u32 %p1, %r1, %r2", "@%p1 bra $b2", "bra $b3",
 		"$b2:", "mov.b32 %r4, %r1", "mov.b32 %r1, %r2", "mov.b32 %r2, %r4", "bra $b1",
 		"$b3:")
 }

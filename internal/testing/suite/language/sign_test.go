@@ -1,0 +1,63 @@
+package language
+
+import (
+	"errors"
+	"math"
+	"testing"
+
+	"github.com/braid-gpu/braid"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+	"github.com/braid-gpu/braid/kernel"
+)
+
+// This file tests code that treats the same bits as signed and as unsigned, which NVIDIA's assembler can confuse.
+
+//braid:kernel
+func shiftWidened(i kernel.Index, in []uint32, out [][3]int64) {
+	out[i] = [3]int64{int64(in[i]) << 3, int64(in[i]+1) << 0, int64(int32(in[i]+2)) << 3}
+}
+
+func TestAWidenedUnsignedNumberStaysPositiveWhenShifted(t *testing.T) {
+	agree(t, []uint32{0, 7, 1 << 31, math.MaxUint32 - 4}, shiftWidened, shiftWidenedOp)
+}
+
+// compareBothWays has a store in each branch, so that none becomes a selection.
+//
+//braid:kernel
+func compareBothWays(i kernel.Index, in [][2]int32, out [][4]int8) {
+	x, y := in[i][0], in[i][1]
+	if x < y {
+		out[i][0] = 1
+		if uint32(x) < uint32(y) {
+			out[i][1] = 1
+		}
+	}
+	if uint32(y) <= uint32(x) {
+		out[i][2] = 1
+		if y <= x {
+			out[i][3] = 1
+		}
+	}
+}
+
+func TestSignedAndUnsignedComparisonsOfOnePairDiffer(t *testing.T) {
+	agree(t, [][2]int32{{1, 2}, {2, 1}, {-1, 2}, {2, -1}, {-2, -1}, {3, 3}}, compareBothWays, compareBothWaysOp)
+}
+
+//braid:kernel
+func readBefore(i kernel.Index, out, x []int) {
+	if before := i - 1; before < len(x) {
+		out[i] = x[before]
+	}
+}
+
+func TestANegativeIndexFaultsBehindATestOfTheLength(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		out := Zeros[int](t, dev, 8)
+		err := Run(t, dev, readBeforeOp(out.Range(), out, Zeros[int](t, dev, 4)))
+		fault, isFault := errors.AsType[*braid.Fault](err)
+		if !isFault || fault.Reason != "index out of range [-1]" {
+			t.Errorf("got %v, want a fault at index -1", err)
+		}
+	})
+}
