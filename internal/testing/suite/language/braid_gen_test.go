@@ -151,7 +151,7 @@ package . language embedded
 	has census.Identity 355c167b02f19742
 	has chain afa8db4fdd8e3421
 	has clamp 64c2cc048b772c2d cmp
-	has compareBothWays 7ed06eae1e5f833a github.com/braid-gpu/braid/kernel
+	has compareBothWays 53ab3154e508a0c4 github.com/braid-gpu/braid/kernel
 	has complexes 1c1159c13e7924d7 github.com/braid-gpu/braid/kernel
 	has contend 16ced72f3d4e41b9 github.com/braid-gpu/braid/kernel
 	has count 4eded3c036d675df
@@ -212,7 +212,7 @@ package . language embedded
 	has product 6c88659261af8934
 	has product.Combine f19f1f81f50bb31f
 	has product.Identity 4dc795148a86f413
-	has readBefore abb9459bb109900f github.com/braid-gpu/braid/kernel
+	has readBefore 2df4f007cd1b856a github.com/braid-gpu/braid/kernel
 	has record 214b63ef4c6694ff
 	has record.rotated 1ffa5d86e4e1714b unsafe
 	has rotateRecords 71b5f75bca80e9bf github.com/braid-gpu/braid/kernel
@@ -306,7 +306,7 @@ package . language embedded
 	file math_test.go exactMath=1:39,21:40,34:41,42:42,50:43,57:44,87:45,130:46,166:47,217:48,242:49,243:50 fused=1:146,18:147 landmarks=1:125,15:126,22:127,48:128 pair=1:14 transcendentalResults=1:58 transcendentals=1:66,19:67,32:68,40:69,46:70,86:71,116:72,156:73 unfused=1:151
 	file reduce_test.go blockArgmax=1:101,34:102,40:103,65:104 census=1:34 census.Combine=1:41,16:42,23:43,30:45,41:46 census.Identity=1:39 extremes=1:124,31:125,39:126 peak=1:15 peak.Combine=1:22,16:23,41:24,43:26 peak.Identity=1:20 product=1:29 product.Combine=1:32 product.Identity=1:31 rowSums=1:147,16:148,25:149,34:150,43:151,54:152,60:153,66:154,77:156 survey=1:50,14:51,54:52,55:53,60:54,69:55,78:56,88:58,97:59,110:60,116:61,121:62,129:64
 	file reference_test.go larger=1:24,15:25,22:26,24:28 move=1:111 octet=1:15 pointers=1:32,16:33,30:34,34:35,38:36,42:37,51:39,56:40,68:41,72:43,78:44,85:45,91:47,101:48,106:50,124:51,131:52,144:54,153:55,193:56,199:57 sliced=1:65 slicing=1:71,19:72,39:73,48:74,62:75,80:76,95:78,99:79,106:80,112:82,125:83,160:85,166:86,170:87,198:88,220:89,231:90,243:91,254:93 standardSlices=1:99,16:100,21:101,30:102,58:103 writeThenRead=1:125,17:126,22:127,29:128
-	file sign_test.go compareBothWays=1:27,23:28,36:29,41:30,48:31,57:32,64:35,73:36,80:37,85:38 readBefore=1:48,16:49,28:50 shiftWidened=1:16,21:17
+	file sign_test.go compareBothWays=1:27,21:28,27:29,36:30,41:31,46:32,55:33,60:34,61:35,70:38 readBefore=1:46,16:47,19:48,36:49,41:51 shiftWidened=1:16,21:17
 	file types_test.go celsius=1:16 complexes=1:97,25:98,38:99,47:100,54:101,76:102,96:103,112:104,113:105 flag=1:18 level=1:17 level.halve=1:125 level.next=1:124 marker=1:117 methods=1:130,21:131,26:132,40:133,45:134,50:135,66:136,71:137,78:138,81:139,94:140,102:141,139:142 multiplySparse=1:175,18:176,32:177 passValues=1:79,34:80,67:81 record=1:22 record.rotated=1:61,13:62,54:63,105:64,140:65,162:66,183:67,201:68 rotateRecords=1:72 sparse=1:155 sparse.times=1:167,21:168,41:169,56:171 system=1:161 triangle=1:121 triangle.area=1:127
 	file warp_test.go blockSums=1:104,33:105,52:106,66:108,71:109,81:110,82:112,103:113,113:114 diverge=1:71,17:72,23:73,28:74,30:75,31:76,33:77,44:78,46:79,61:80,76:82,81:83 shuffled=1:11 shuffles=1:20,15:21,21:22,27:23,59:24 vote=1:54,15:55,21:56 votes=1:48 warpSum=1:96,17:97,32:98,41:100
 package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geometry outside
@@ -325,15 +325,14 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[[11]float32](0x8cc982d857360ab9),
 	abi.Layout[[24]uint64](0xcf566f37625d7fcc),
 	abi.Layout[[2]complex128](0xb2837c41f7e7dfce),
-	abi.Layout[[2]int32](0xe83a4c802735017d),
 	abi.Layout[[2]int](0x6bdf49835469d92b),
 	abi.Layout[[2]uint64](0x967e66ea33d15788),
 	abi.Layout[[3]bool](0x5441e95d9fd41bfd),
 	abi.Layout[[3]int64](0x92eec4337695d645),
 	abi.Layout[[3]uint32](0xffbc4355283fcc83),
 	abi.Layout[[4]float64](0x0d6ba9b2786757f4),
-	abi.Layout[[4]int8](0xb5cd90fbaef2b4ae),
 	abi.Layout[[4]int](0xbd7a19f54103d4d9),
+	abi.Layout[[5]int32](0x3a7e6df140571c9a),
 	abi.Layout[[5]int](0xda340d322d9e5fa2),
 	abi.Layout[[5]uint16](0xc9fe7791106b6f57),
 	abi.Layout[[6]int64](0xc41f305008a0fcb0),
@@ -8050,76 +8049,63 @@ b0:
 })
 
 // compareBothWaysOp returns an op that runs compareBothWays for each index of r.
-func compareBothWaysOp(r braid.Range, in *braid.Array[[2]int32], out *braid.Array[[4]int8]) braid.Op {
+func compareBothWaysOp(r braid.Range, in *braid.Array[[5]int32], out *braid.Array[int32]) braid.Op {
 	return _compareBothWaysKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
 var _compareBothWaysKernel = abi.Define(_braidTestSource, `
 braid-ir 1
 kernel "compareBothWays" 1
-array "in" 8 1
-array "out" 4 1
+array "in" 20 1
+array "out" i32 1
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
-	line "compareBothWays" 27
-	checkindex v0 v3
-	v6 = const i64 4
-	v7 = load i32 p0 v0 v1
-	v8 = load i32 p0 v0 v6
-	line "compareBothWays" 38
-	v9 = lt bool v7 v8
-	branch b1 b4 v9
-b1:
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "compareBothWays" 25
+	checkindex v0 v2
+	v4 = const i64 4
+	line "compareBothWays" 31
+	v5 = load i32 p0 v0 v1
+	v6 = load i32 p0 v0 v4
 	line "compareBothWays" 43
-	checkindex v0 v5
-	v10 = const i8 1
-	store p1 v0 v1 v10
-	line "compareBothWays" 50
-	v11 = convert u32 v7
-	v12 = convert u32 v8
-	v13 = lt bool v11 v12
-	branch b2 b3 v13
+	v7 = lt bool v5 v6
+	branch b1 b4 v7
+b1:
+	line "compareBothWays" 48
+	v8 = convert u32 v5
+	v9 = convert u32 v6
+	v10 = lt bool v8 v9
+	branch b2 b3 v10
 b2:
-	line "compareBothWays" 61
-	store p1 v0 v2 v10
-	jump b5
+	v11 = const i64 8
+	line "compareBothWays" 58
+	v12 = load i32 p0 v0 v11
+	jump b5 v12
 b3:
-	jump b5
-b4:
-	jump b5
-b5:
+	v13 = const i64 12
+	line "compareBothWays" 64
+	v14 = load i32 p0 v0 v13
+	v15 = const i64 16
+	line "compareBothWays" 68
+	v16 = load i32 p0 v0 v15
 	line "compareBothWays" 66
-	v14 = convert u32 v8
-	v15 = convert u32 v7
-	v16 = le bool v14 v15
-	branch b6 b9 v16
-b6:
-	line "compareBothWays" 75
-	checkindex v0 v5
-	v17 = const i8 1
-	store p1 v0 v4 v17
-	line "compareBothWays" 82
-	v18 = le bool v8 v7
-	branch b7 b8 v18
-b7:
-	v19 = const i64 3
-	line "compareBothWays" 89
-	store p1 v0 v19 v17
-	jump b10
-b8:
-	jump b10
-b9:
-	jump b10
-b10:
+	checkdivisor v16
+	v17 = div i32 v14 v16
+	jump b5 v17
+b4:
+	v18 = const i32 0
+	jump b5 v18
+b5:
+	v19 = phi i32
+	line "compareBothWays" 72
+	checkindex v0 v3
+	store p1 v0 v19
 	return
 `, func(chunk *abi.Chunk) {
-	in := abi.Slice[[2]int32](chunk, 0)
-	out := abi.Slice[[4]int8](chunk, 1)
+	in := abi.Slice[[5]int32](chunk, 0)
+	out := abi.Slice[int32](chunk, 1)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -8140,25 +8126,34 @@ array "out" i64 1
 array "x" i64 1
 b0:
 	v0 = index i64 0
-	v1 = extent i64 p0 0
-	v2 = extent i64 p1 0
-	v3 = const i64 -1
-	line "readBefore" 20
-	v4 = add i64 v0 v3
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = const i64 -2
 	line "readBefore" 23
-	v5 = lt bool v4 v2
-	branch b1 b2 v5
+	v5 = add i64 v0 v4
+	v6 = const i64 -1
+	line "readBefore" 26
+	v7 = le bool v6 v5
+	branch b1 b4 v7
 b1:
-	line "readBefore" 33
-	checkindex v4 v2
-	v6 = load i64 p1 v4
-	line "readBefore" 30
-	checkindex v0 v1
-	store p0 v0 v6
-	jump b3
+	v8 = lt bool v5 v3
+	branch b2 b3 v8
 b2:
-	jump b3
+	line "readBefore" 39
+	checkindex v5 v3
+	v9 = load i64 p1 v5
+	v10 = add i64 v9 v1
+	jump b5 v10
 b3:
+	jump b5 v1
+b4:
+	jump b5 v1
+b5:
+	v11 = phi i64
+	line "readBefore" 43
+	checkindex v0 v2
+	store p0 v0 v11
 	return
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[int](chunk, 0)

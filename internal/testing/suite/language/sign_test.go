@@ -21,34 +21,34 @@ func TestAWidenedUnsignedNumberStaysPositiveWhenShifted(t *testing.T) {
 	agree(t, []uint32{0, 7, 1 << 31, math.MaxUint32 - 4}, shiftWidened, shiftWidenedOp)
 }
 
-// compareBothWays has a store in each branch, so that none becomes a selection.
+// compareBothWays loads in each branch, so that none becomes a selection.
 //
 //braid:kernel
-func compareBothWays(i kernel.Index, in [][2]int32, out [][4]int8) {
-	x, y := in[i][0], in[i][1]
+func compareBothWays(i kernel.Index, in [][5]int32, out []int32) {
+	row := &in[i]
+	x, y := row[0], row[1]
+	var sum int32
 	if x < y {
-		out[i][0] = 1
 		if uint32(x) < uint32(y) {
-			out[i][1] = 1
+			sum = row[2]
+		} else {
+			sum = row[3] / row[4]
 		}
 	}
-	if uint32(y) <= uint32(x) {
-		out[i][2] = 1
-		if y <= x {
-			out[i][3] = 1
-		}
-	}
+	out[i] = sum
 }
 
 func TestSignedAndUnsignedComparisonsOfOnePairDiffer(t *testing.T) {
-	agree(t, [][2]int32{{1, 2}, {2, 1}, {-1, 2}, {2, -1}, {-2, -1}, {3, 3}}, compareBothWays, compareBothWaysOp)
+	agree(t, [][5]int32{{1, 2, 7, 9, 3}, {2, 1, 7, 9, 3}, {-1, 2, 7, 9, 3}, {2, -1, 7, 9, 3}, {-2, -1, 7, 9, 3}}, compareBothWays, compareBothWaysOp)
 }
 
 //braid:kernel
 func readBefore(i kernel.Index, out, x []int) {
-	if before := i - 1; before < len(x) {
-		out[i] = x[before]
+	sum := 1
+	if before := i - 2; before >= -1 && before < len(x) {
+		sum += x[before]
 	}
+	out[i] = sum
 }
 
 func TestANegativeIndexFaultsBehindATestOfTheLength(t *testing.T) {
