@@ -66,11 +66,7 @@ func viewsOf(t plan.Task) (views []*plan.View) {
 }
 
 func spanOf(v *plan.View) span {
-	last := v.Offset
-	for dim := range v.Rank {
-		last += (v.Extents[dim] - 1) * v.Strides[dim]
-	}
-	return span{memory: v.Buffer.Storage.Memory(), from: v.Offset, to: last + v.Elem}
+	return span{memory: v.Buffer.Storage.Memory(), from: v.Offset, to: v.Offset + v.Span()}
 }
 
 // reports is the memory through which a queue's kernels report, laid out as package schedule says.
