@@ -42,7 +42,7 @@ func axpyOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], a f
 }
 
 var _axpyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "axpy" 1
 array "y" f32 1
 array "x" f32 1
@@ -80,7 +80,7 @@ func scaleOp(r braid.Range, x *braid.Array[float32], a float32) braid.Op {
 }
 
 var _scaleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "scale" 1
 array "x" f32 1
 scalar "a" f32
@@ -111,7 +111,7 @@ func blockOfOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _blockOfKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blockOf" threads
 array "x" i64 1
 b0:

@@ -1,17 +1,18 @@
 package braid
 
 import (
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
-// A Range is a box of indices in up to three dimensions. The zero Range has no
+// A Range is a box of indices in up to four dimensions. The zero Range has no
 // dimensions and one index, like a scalar array.
 type Range core.Range
 
 // Span returns the indices lo ≤ i < hi, of which there are none if hi ≤ lo.
 func Span(lo, hi int) Range {
-	return Range(core.NewRange(plan.Box{Rank: 1, Lo: [3]int{lo}, Hi: [3]int{hi}}))
+	return Range(core.NewRange(plan.Box{Rank: 1, Lo: [ir.MaxRank]int{lo}, Hi: [ir.MaxRank]int{hi}}))
 }
 
 // Box returns the range that has the dimensions of each span in turn.

@@ -32,7 +32,7 @@ func scaleOp(r braid.Range, x *braid.Array[int], by *braid.Array[int]) braid.Op 
 }
 
 var _scaleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "scale" 1
 array "x" i64 1
 array "by" i64 0

@@ -13,7 +13,7 @@ import (
 // A Chunk is some rows of a launch, for one goroutine. For each, generated code
 // counts the last dimension of Index up to End, so that a panic can be traced.
 type Chunk struct {
-	Index [3]int
+	Index [4]int
 	End   int
 }
 
@@ -77,6 +77,16 @@ func Vol[T any](c *Chunk, param int) kernel.Vol[T] {
 	planeStride := v.Strides[0] / v.Elem
 	rowStride := max(v.Strides[1]/v.Elem, cols)
 	return kernel.NewVol(elements[T](c, param), planes, rows, cols, planeStride, rowStride)
+}
+
+// Vol4 returns a four-dimensional parameter.
+func Vol4[T any](c *Chunk, param int) kernel.Vol4[T] {
+	v := c.whole().Launch.Args[param].View
+	vols, planes, rows, cols := v.Extents[0], v.Extents[1], v.Extents[2], v.Extents[3]
+	volStride := v.Strides[0] / v.Elem
+	planeStride := v.Strides[1] / v.Elem
+	rowStride := max(v.Strides[2]/v.Elem, cols)
+	return kernel.NewVol4(elements[T](c, param), vols, planes, rows, cols, volStride, planeStride, rowStride)
 }
 
 // Yield hands over the chunk's part of a reduction.

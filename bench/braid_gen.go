@@ -117,7 +117,7 @@ func triadOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], c 
 }
 
 var _triadKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "triad" 1
 array "a" f64 1
 array "b" f64 1
@@ -160,7 +160,7 @@ func dotOp(r braid.Range, x *braid.Array[float64], y *braid.Array[float64], tota
 }
 
 var _dotKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "dot" 1
 array "x" f64 1
 array "y" f64 1
@@ -197,7 +197,7 @@ func sawtoothOp(r braid.Range, x *braid.Array[float64], period int) braid.Op {
 }
 
 var _sawtoothKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "sawtooth" 1
 array "x" f64 1
 scalar "period" i64
@@ -230,7 +230,7 @@ func checkTriadOp(r braid.Range, a *braid.Array[float64], s float64, right *brai
 }
 
 var _checkTriadKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "checkTriad" 1
 array "a" f64 1
 scalar "s" f64
@@ -272,7 +272,7 @@ func checkSumsOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float
 }
 
 var _checkSumsKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "checkSums" 1
 array "sums" f64 1
 array "x" f64 1
@@ -327,7 +327,7 @@ func productOp(r braid.Range, q *braid.Array[float64], a csrArrays, p *braid.Arr
 }
 
 var _productKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "product" 1
 array "q" f64 1
 array "a.row" i32 1
@@ -401,7 +401,7 @@ func innerProductOp(r braid.Range, total *braid.Array[float64], x *braid.Array[f
 }
 
 var _innerProductKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "innerProduct" 1
 reduction "total" f64 add
 array "x" f64 1
@@ -438,7 +438,7 @@ func updateXOp(r braid.Range, x *braid.Array[float64], p *braid.Array[float64], 
 }
 
 var _updateXKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "updateX" 1
 array "x" f64 1
 array "p" f64 1
@@ -481,7 +481,7 @@ func updateROp(r2 braid.Range, r *braid.Array[float64], q *braid.Array[float64],
 }
 
 var _updateRKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "updateR" 1
 array "r" f64 1
 array "q" f64 1
@@ -524,7 +524,7 @@ func updatePOp(r2 braid.Range, p *braid.Array[float64], r *braid.Array[float64],
 }
 
 var _updatePKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "updateP" 1
 array "p" f64 1
 array "r" f64 1
@@ -566,7 +566,7 @@ func bookkeepOp(rr *braid.Array[float64], next *braid.Array[float64], history *b
 }
 
 var _bookkeepKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "bookkeep" 0
 array "rr" f64 0
 array "next" f64 0
@@ -608,7 +608,7 @@ func accumulateOp(r braid.Range, a *braid.Array[float32], b *braid.Array[float32
 }
 
 var _accumulateKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "accumulate" 1
 array "a" f32 1
 array "b" f32 1
@@ -642,7 +642,7 @@ func addCountOp(r braid.Range, counts *braid.Array[int], by *braid.Array[int]) b
 }
 
 var _addCountKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "addCount" 1
 array "counts" i64 1
 array "by" i64 0
@@ -674,7 +674,7 @@ func lehmerOp(r braid.Range, a *braid.Array[float64]) braid.Op {
 }
 
 var _lehmerKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "lehmer" 2
 array "a" f64 2
 b0:
@@ -713,7 +713,7 @@ func tallyOp(grid braid.Grid, counts *braid.Array[uint32], data *braid.Array[byt
 }
 
 var _tallyKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "tally" threads
 array "counts" u32 1
 array "data" u8 1
@@ -779,7 +779,7 @@ func scatterOp(r braid.Range, data *braid.Array[byte]) braid.Op {
 }
 
 var _scatterKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scatter" 1
 array "data" u8 1
 b0:
@@ -812,7 +812,7 @@ func startOp(r braid.Range, a *braid.Array[float64]) braid.Op {
 }
 
 var _startKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "start" 2
 array "a" f64 2
 b0:
@@ -856,7 +856,7 @@ func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64],
 }
 
 var _relaxKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "relax" 2
 array "a" f64 2
 array "next" f64 2
@@ -928,7 +928,7 @@ func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]
 }
 
 var _commitKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "commit" 2
 array "a" f64 2
 array "next" f64 2
@@ -966,7 +966,7 @@ func countOp(n *braid.Array[int]) braid.Op {
 }
 
 var _countKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "count" 0
 array "n" i64 0
 b0:
@@ -987,7 +987,7 @@ func multiplyOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32
 }
 
 var _multiplyKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "multiply" threads
 array "c" f32 2
 array "a" f32 2
@@ -1144,7 +1144,7 @@ func entriesOp(r braid.Range, m *braid.Array[float32], period int) braid.Op {
 }
 
 var _entriesKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "entries" 2
 array "m" f32 2
 scalar "period" i64
@@ -1188,7 +1188,7 @@ func advanceOp(r braid.Range, next *braid.Array[body], bodies *braid.Array[body]
 }
 
 var _advanceKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "advance" 1
 array "next" 32 1
 array "bodies" 32 1
@@ -1293,7 +1293,7 @@ func shareOp(r braid.Range, shares *braid.Array[float64], rank *braid.Array[floa
 }
 
 var _shareKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "share" 1
 array "shares" f64 1
 array "rank" f64 1
@@ -1335,7 +1335,7 @@ func sumDanglingOp(r braid.Range, rank *braid.Array[float64], degree *braid.Arra
 }
 
 var _sumDanglingKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumDangling" 1
 array "rank" f64 1
 array "degree" i32 1
@@ -1380,7 +1380,7 @@ func collectOp(r braid.Range, next *braid.Array[float64], shares *braid.Array[fl
 }
 
 var _collectKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "collect" 1
 array "next" f64 1
 array "shares" f64 1
@@ -1458,7 +1458,7 @@ func distanceOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64],
 }
 
 var _distanceKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "distance" 1
 array "a" f64 1
 array "b" f64 1
@@ -1496,7 +1496,7 @@ func startVolumeOp(r braid.Range, u *braid.Array[float64]) braid.Op {
 }
 
 var _startVolumeKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "startVolume" 3
 array "u" f64 3
 b0:
@@ -1557,7 +1557,7 @@ func diffuseOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64
 }
 
 var _diffuseKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "diffuse" 3
 array "next" f64 3
 array "u" f64 3
@@ -1638,7 +1638,7 @@ func checkVolumeOp(r braid.Range, u *braid.Array[float64], amplitude float64, ri
 }
 
 var _checkVolumeKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "checkVolume" 3
 array "u" f64 3
 scalar "amplitude" f64
@@ -1713,7 +1713,7 @@ func startGridOp(r braid.Range, u *braid.Array[float64], amplitude float64) brai
 }
 
 var _startGridKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "startGrid" 2
 array "u" f64 2
 scalar "amplitude" f64
@@ -1767,7 +1767,7 @@ func leapOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], 
 }
 
 var _leapKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "leap" 2
 array "next" f64 2
 array "u" f64 2
@@ -1846,7 +1846,7 @@ func shiftOp(r braid.Range, before *braid.Array[float64], u *braid.Array[float64
 }
 
 var _shiftKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "shift" 2
 array "before" f64 2
 array "u" f64 2
@@ -1893,7 +1893,7 @@ func checkGridOp(r braid.Range, u *braid.Array[float64], amplitude float64, righ
 }
 
 var _checkGridKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "checkGrid" 2
 array "u" f64 2
 scalar "amplitude" f64

@@ -38,7 +38,7 @@ func advanceOp(r braid.Range, x *braid.Array[int32]) braid.Op {
 }
 
 var _advanceKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "advance" 1
 array "x" i32 1
 b0:
@@ -70,7 +70,7 @@ func tripleOp(r braid.Range, y *braid.Array[int32]) braid.Op {
 }
 
 var _tripleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "triple" 1
 array "y" i32 1
 b0:
@@ -99,7 +99,7 @@ func stampOp(r braid.Range, x *braid.Array[int32], at *braid.Array[int]) braid.O
 }
 
 var _stampKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "stamp" 1
 array "x" i32 1
 array "at" i64 0
@@ -129,7 +129,7 @@ func goAxpyOp(r braid.Range, a int32, x *braid.Array[int32], y *braid.Array[int3
 }
 
 var _goAxpyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "goAxpy" 1
 scalar "a" i32
 array "x" i32 1

@@ -37,7 +37,7 @@ package . flow_test embedded
 	lacks int
 	file common_test.go add=1:17 bump=1:42 double=1:20 markDiagonal=1:32,19:33,24:34 number=1:23,22:24,27:25,35:26,36:27 poke=1:45 sum=1:39
 	file example_test.go dot=1:17 scale=1:14
-	file order_test.go spread=1:307,14:308,20:309
+	file order_test.go spread=1:312,14:313,20:314
 `)
 
 // addOp returns an op that runs add for each index of r.
@@ -46,7 +46,7 @@ func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op
 }
 
 var _addKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "add" 1
 array "dst" i64 1
 array "src" i64 1
@@ -80,7 +80,7 @@ func doubleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid
 }
 
 var _doubleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "double" 1
 array "dst" i64 1
 array "src" i64 1
@@ -114,7 +114,7 @@ func numberOp(r braid.Range, a *braid.Array[int], from int) braid.Op {
 }
 
 var _numberKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "number" 2
 array "a" i64 2
 scalar "from" i64
@@ -163,7 +163,7 @@ func markDiagonalOp(r braid.Range, a *braid.Array[int]) braid.Op {
 }
 
 var _markDiagonalKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markDiagonal" 2
 array "a" i64 2
 b0:
@@ -202,7 +202,7 @@ func sumOp(r braid.Range, a *braid.Array[int], total *braid.Array[int]) braid.Op
 }
 
 var _sumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sum" 2
 array "a" i64 2
 reduction "total" i64 add
@@ -236,7 +236,7 @@ func bumpOp(x *braid.Array[int]) braid.Op {
 }
 
 var _bumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bump" 0
 array "x" i64 0
 b0:
@@ -257,7 +257,7 @@ func pokeOp(x *braid.Array[int], at int) braid.Op {
 }
 
 var _pokeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "poke" 0
 array "x" i64 1
 scalar "at" i64
@@ -281,7 +281,7 @@ func scaleOp(r braid.Range, x *braid.Array[float64], a float64) braid.Op {
 }
 
 var _scaleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "scale" 1
 array "x" f64 1
 scalar "a" f64
@@ -312,7 +312,7 @@ func dotOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], 
 }
 
 var _dotKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "dot" 1
 reduction "total" f64 add
 array "x" f64 1
@@ -349,7 +349,7 @@ func spreadOp(a *braid.Array[int], width int, by int) braid.Op {
 }
 
 var _spreadKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "spread" 0
 array "a" i64 1
 scalar "width" i64

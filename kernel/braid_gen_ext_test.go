@@ -40,7 +40,7 @@ func statsOp(r braid.Range, x *braid.Array[float64], sum *braid.Array[float64], 
 }
 
 var _statsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "stats" 1
 array "x" f64 1
 reduction "sum" f64 add
@@ -77,7 +77,7 @@ func argmaxOp(r braid.Range, x *braid.Array[float64], best *braid.Array[peak]) b
 }
 
 var _argmaxKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "argmax" 1
 array "x" f64 1
 reduction "best" 16
@@ -145,7 +145,7 @@ func reverseOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _reverseKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "reverse" threads
 array "x" i64 1
 shared "s" 2048

@@ -4,7 +4,7 @@
 // Everything here is plain Go, so a unit test can call a kernel directly.
 package kernel
 
-// Index marks the one to three leading parameters of a parallel kernel. The
+// Index marks the one to four leading parameters of a parallel kernel. The
 // kernel runs once for each index of its range, in no particular order.
 type Index = int
 

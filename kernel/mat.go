@@ -49,6 +49,15 @@ func (m Mat[T]) Set(i, j int, v T) {
 	*(*T)(unsafe.Add(m.first, (i*m.stride+j)*int(unsafe.Sizeof(v)))) = v
 }
 
+// Ptr returns the address of the element in row i and column j, for an atomic or to
+// change one field. It panics if either is out of range.
+func (m Mat[T]) Ptr(i, j int) (p *T) {
+	if uint(i) >= uint(m.rows) || uint(j) >= uint(m.cols) {
+		panic(indexError{i, m.rows, j, m.cols})
+	}
+	return (*T)(unsafe.Add(m.first, (i*m.stride+j)*int(unsafe.Sizeof(*p))))
+}
+
 // Row returns row i, sharing its elements. It panics if i is out of range.
 func (m Mat[T]) Row(i int) []T {
 	if uint(i) >= uint(m.rows) {

@@ -66,6 +66,14 @@ func (v Vol[T]) Set(i, j, k int, x T) {
 	*(*T)(unsafe.Add(v.first, (i*v.planeStride+j*v.rowStride+k)*int(unsafe.Sizeof(x)))) = x
 }
 
+// Ptr returns the address of the element in plane i, row j and column k. It panics if any is out of range.
+func (v Vol[T]) Ptr(i, j, k int) (p *T) {
+	if uint(i) >= uint(v.planes) || uint(j) >= uint(v.rows) || uint(k) >= uint(v.cols) {
+		panic(volIndexError{i, v.planes, j, v.rows, k, v.cols})
+	}
+	return (*T)(unsafe.Add(v.first, (i*v.planeStride+j*v.rowStride+k)*int(unsafe.Sizeof(*p))))
+}
+
 // volIndexError is indexError for three dimensions.
 type volIndexError struct{ i, planes, j, rows, k, cols int }
 

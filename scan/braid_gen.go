@@ -46,7 +46,7 @@ func totalRunsOp[T kernel.Number](r braid.Range, totals *braid.Array[T], src *br
 
 var _totalRunsKernel = map[string]*abi.Kernel{
 	"int": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" i64 1
 array "src" i64 1
@@ -96,7 +96,7 @@ b3:
 		}
 	}),
 	"int8": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" i8 1
 array "src" i8 1
@@ -146,7 +146,7 @@ b3:
 		}
 	}),
 	"int16": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" i16 1
 array "src" i16 1
@@ -196,7 +196,7 @@ b3:
 		}
 	}),
 	"int32": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" i32 1
 array "src" i32 1
@@ -246,7 +246,7 @@ b3:
 		}
 	}),
 	"int64": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" i64 1
 array "src" i64 1
@@ -296,7 +296,7 @@ b3:
 		}
 	}),
 	"uint": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" u64 1
 array "src" u64 1
@@ -346,7 +346,7 @@ b3:
 		}
 	}),
 	"uint8": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" u8 1
 array "src" u8 1
@@ -396,7 +396,7 @@ b3:
 		}
 	}),
 	"uint16": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" u16 1
 array "src" u16 1
@@ -446,7 +446,7 @@ b3:
 		}
 	}),
 	"uint32": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" u32 1
 array "src" u32 1
@@ -496,7 +496,7 @@ b3:
 		}
 	}),
 	"uint64": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" u64 1
 array "src" u64 1
@@ -546,7 +546,7 @@ b3:
 		}
 	}),
 	"uintptr": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" u64 1
 array "src" u64 1
@@ -596,7 +596,7 @@ b3:
 		}
 	}),
 	"float32": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" f32 1
 array "src" f32 1
@@ -646,7 +646,7 @@ b3:
 		}
 	}),
 	"float64": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalRuns" 1
 array "totals" f64 1
 array "src" f64 1
@@ -704,7 +704,7 @@ func scanRunsOp[T kernel.Number](r braid.Range, dst *braid.Array[T], src *braid.
 
 var _scanRunsKernel = map[string]*abi.Kernel{
 	"int": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" i64 1
 array "src" i64 1
@@ -915,7 +915,7 @@ b27:
 		}
 	}),
 	"int8": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" i8 1
 array "src" i8 1
@@ -1119,7 +1119,7 @@ b27:
 		}
 	}),
 	"int16": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" i16 1
 array "src" i16 1
@@ -1328,7 +1328,7 @@ b27:
 		}
 	}),
 	"int32": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" i32 1
 array "src" i32 1
@@ -1539,7 +1539,7 @@ b27:
 		}
 	}),
 	"int64": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" i64 1
 array "src" i64 1
@@ -1750,7 +1750,7 @@ b27:
 		}
 	}),
 	"uint": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" u64 1
 array "src" u64 1
@@ -1962,7 +1962,7 @@ b27:
 		}
 	}),
 	"uint8": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" u8 1
 array "src" u8 1
@@ -2166,7 +2166,7 @@ b27:
 		}
 	}),
 	"uint16": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" u16 1
 array "src" u16 1
@@ -2375,7 +2375,7 @@ b27:
 		}
 	}),
 	"uint32": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" u32 1
 array "src" u32 1
@@ -2586,7 +2586,7 @@ b27:
 		}
 	}),
 	"uint64": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" u64 1
 array "src" u64 1
@@ -2798,7 +2798,7 @@ b27:
 		}
 	}),
 	"uintptr": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" u64 1
 array "src" u64 1
@@ -3010,7 +3010,7 @@ b27:
 		}
 	}),
 	"float32": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" f32 1
 array "src" f32 1
@@ -3269,7 +3269,7 @@ b39:
 		}
 	}),
 	"float64": abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scanRuns" 1
 array "dst" f64 1
 array "src" f64 1

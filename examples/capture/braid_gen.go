@@ -32,7 +32,7 @@ func incrementOp(r braid.Range, x *braid.Array[float32]) braid.Op {
 }
 
 var _incrementKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "increment" 1
 array "x" f32 1
 b0:

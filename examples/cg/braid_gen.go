@@ -52,7 +52,7 @@ func productOp(r braid.Range, y *braid.Array[float64], a csrArrays, x *braid.Arr
 }
 
 var _productKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "product" 1
 array "y" f64 1
 array "a.start" i32 1
@@ -126,7 +126,7 @@ func dotOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], 
 }
 
 var _dotKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "dot" 1
 reduction "total" f64 add
 array "x" f64 1
@@ -163,7 +163,7 @@ func preconditionOp(r2 braid.Range, z *braid.Array[float64], r *braid.Array[floa
 }
 
 var _preconditionKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "precondition" 1
 array "z" f64 1
 array "r" f64 1
@@ -202,7 +202,7 @@ func descendOp(r2 braid.Range, x *braid.Array[float64], r *braid.Array[float64],
 }
 
 var _descendKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "descend" 1
 array "x" f64 1
 array "r" f64 1
@@ -260,7 +260,7 @@ func turnOp(r braid.Range, p *braid.Array[float64], z *braid.Array[float64], rzN
 }
 
 var _turnKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "turn" 1
 array "p" f64 1
 array "z" f64 1
@@ -302,7 +302,7 @@ func advanceOp(again *braid.Array[bool], iterations *braid.Array[int], limit int
 }
 
 var _advanceKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "advance" 0
 array "again" bool 0
 array "iterations" i64 0

@@ -44,7 +44,7 @@ func isOddOp(x *braid.Array[uint8], odd *braid.Array[bool]) braid.Op {
 }
 
 var _isOddKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "isOdd" 0
 array "x" u8 0
 array "odd" bool 0
@@ -72,7 +72,7 @@ func countDownOp(x *braid.Array[uint8], more *braid.Array[bool]) braid.Op {
 }
 
 var _countDownKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "countDown" 0
 array "x" u8 0
 array "more" bool 0
@@ -112,7 +112,7 @@ func chooseOp(x *braid.Array[uint8], index *braid.Array[int]) braid.Op {
 }
 
 var _chooseKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "choose" 0
 array "x" u8 0
 array "index" i64 0
@@ -137,7 +137,7 @@ func visitOp(place int) braid.Op {
 }
 
 var _visitKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "visit" 0
 scalar "place" i64
 b0:

@@ -36,7 +36,7 @@ func feedOp(r braid.Range, h *braid.Array[float64], x *braid.Array[float64]) bra
 }
 
 var _feedKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "feed" 2
 array "h" f64 2
 array "x" f64 2
@@ -90,7 +90,7 @@ func activateOp(r braid.Range, h *braid.Array[float64]) braid.Op {
 }
 
 var _activateKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "activate" 2
 array "h" f64 2
 b0:

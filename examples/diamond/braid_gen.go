@@ -36,7 +36,7 @@ func growOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _growKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "grow" 1
 array "x" i64 1
 b0:
@@ -64,7 +64,7 @@ func totalOp(r braid.Range, x *braid.Array[int], sum *braid.Array[int]) braid.Op
 }
 
 var _totalKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "total" 1
 array "x" i64 1
 reduction "sum" i64 add
@@ -94,7 +94,7 @@ func peakOp(r braid.Range, x *braid.Array[int], highest *braid.Array[int]) braid
 }
 
 var _peakKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "peak" 1
 array "x" i64 1
 reduction "highest" i64 max
@@ -124,7 +124,7 @@ func compareOp(n int, sum *braid.Array[int], highest *braid.Array[int], gap *bra
 }
 
 var _compareKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "compare" 0
 scalar "n" i64
 array "sum" i64 0

@@ -33,7 +33,7 @@ func halveOp(r braid.Range, x *braid.Array[float64], large *braid.Array[bool]) b
 }
 
 var _halveKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "halve" 1
 array "x" f64 1
 reduction "large" bool or

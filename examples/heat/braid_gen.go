@@ -35,7 +35,7 @@ func relaxOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64],
 }
 
 var _relaxKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "relax" 2
 array "next" f64 2
 array "u" f64 2

@@ -38,7 +38,7 @@ func startOp(r braid.Range, a *braid.Array[float64]) braid.Op {
 }
 
 var _startKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "start" 2
 array "a" f64 2
 b0:
@@ -82,7 +82,7 @@ func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64],
 }
 
 var _relaxKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "relax" 2
 array "a" f64 2
 array "next" f64 2
@@ -154,7 +154,7 @@ func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]
 }
 
 var _commitKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "commit" 2
 array "a" f64 2
 array "next" f64 2
@@ -192,7 +192,7 @@ func countOp(sweeps *braid.Array[int]) braid.Op {
 }
 
 var _countKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "count" 0
 array "sweeps" i64 0
 b0:

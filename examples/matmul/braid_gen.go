@@ -38,7 +38,7 @@ func multiplyOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32
 }
 
 var _multiplyKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "multiply" threads
 array "c" f32 2
 array "a" f32 2

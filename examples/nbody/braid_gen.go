@@ -42,7 +42,7 @@ func kickOp(r braid.Range, bodies *braid.Array[body], dt float32) braid.Op {
 }
 
 var _kickKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "kick" 1
 array "bodies" 28 1
 scalar "dt" f32
@@ -135,7 +135,7 @@ func driftOp(r braid.Range, bodies *braid.Array[body], dt float32) braid.Op {
 }
 
 var _driftKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "drift" 1
 array "bodies" 28 1
 scalar "dt" f32
@@ -188,7 +188,7 @@ func energyOp(r braid.Range, bodies *braid.Array[body], total *braid.Array[float
 }
 
 var _energyKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "energy" 1
 array "bodies" 28 1
 reduction "total" f64 add

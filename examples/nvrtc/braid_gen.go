@@ -36,7 +36,7 @@ func oddOp(r braid.Range, start *braid.Array[int64]) braid.Op {
 }
 
 var _oddKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "odd" 1
 array "start" i64 1
 b0:
@@ -67,7 +67,7 @@ func totalOp(r braid.Range, steps *braid.Array[int32], sum *braid.Array[int64]) 
 }
 
 var _totalKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "total" 1
 array "steps" i32 1
 reduction "sum" i64 add

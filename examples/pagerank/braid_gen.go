@@ -47,7 +47,7 @@ func divideOp(r braid.Range, share *braid.Array[float64], rank *braid.Array[floa
 }
 
 var _divideKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "divide" 1
 array "share" f64 1
 array "rank" f64 1
@@ -110,7 +110,7 @@ func gatherOp(r braid.Range, rank *braid.Array[float64], share *braid.Array[floa
 }
 
 var _gatherKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "gather" 1
 array "rank" f64 1
 array "share" f64 1
@@ -196,7 +196,7 @@ func judgeOp(again *braid.Array[bool], passes *braid.Array[int], change *braid.A
 }
 
 var _judgeKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "judge" 0
 array "again" bool 0
 array "passes" i64 0

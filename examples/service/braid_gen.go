@@ -54,7 +54,7 @@ func escapeOp(r braid.Range, steps *braid.Array[int32], most *braid.Array[int32]
 }
 
 var _escapeKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "escape" 2
 array "steps" i32 2
 reduction "most" i32 max
@@ -149,7 +149,7 @@ func shadeOp(r braid.Range, pixels *braid.Array[uint8], steps *braid.Array[int32
 }
 
 var _shadeKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "shade" 2
 array "pixels" u8 2
 array "steps" i32 2

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 )
 
@@ -56,7 +57,7 @@ func newGrid(rows, cols int) *View {
 }
 
 func tile(v *View, top, bottom, left, right int) *View {
-	sub, _ := v.Sub(Box{Rank: 2, Lo: [3]int{top, left}, Hi: [3]int{bottom, right}})
+	sub, _ := v.Sub(Box{Rank: 2, Lo: [ir.MaxRank]int{top, left}, Hi: [ir.MaxRank]int{bottom, right}})
 	return sub
 }
 

@@ -46,7 +46,7 @@ func potrfOp(grid braid.Grid, a *braid.Array[float64]) braid.Op {
 }
 
 var _potrfKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "potrf" threads
 array "a" f64 2
 b0:
@@ -192,7 +192,7 @@ func trsmOp(r braid.Range, b *braid.Array[float64], u *braid.Array[float64]) bra
 }
 
 var _trsmKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "trsm" 1
 array "b" f64 2
 array "u" f64 2
@@ -277,7 +277,7 @@ func gemmOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *
 }
 
 var _gemmKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "gemm" 2
 array "c" f64 2
 array "a" f64 2

@@ -82,9 +82,9 @@ func TestAssembleBuiltInKernels(t *testing.T) {
 	}
 	for _, elem := range []int{1, 2, 4, 8, 33, 264} {
 		for rank := range ir.MaxRank + 1 {
-			whole, err := plan.NewView(0, elem, []int{5, 5, 5}[:rank])
+			whole, err := plan.NewView(0, elem, []int{5, 5, 5, 5}[:rank])
 			OK(t, err)
-			v, err := whole.Sub(plan.Box{Rank: rank, Hi: [3]int{3, 3, 3}})
+			v, err := whole.Sub(plan.Box{Rank: rank, Hi: [ir.MaxRank]int{3, 3, 3, 3}})
 			OK(t, err)
 			value := Sequence(elem, func(i int) byte { return byte(i) })
 			for _, task := range []plan.Task{&plan.Copy{Dst: v, Src: v}, &plan.Fill{Dst: v, Value: value}, plan.Exchange(v, v)} {

@@ -40,7 +40,7 @@ func churnOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _churnKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "churn" 1
 array "x" i64 1
 b0:
@@ -69,7 +69,7 @@ func rareOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _rareKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "rare" 1
 array "x" i64 1
 b0:
@@ -99,7 +99,7 @@ func gatherOp(r braid.Range, dst *braid.Array[int], from *braid.Array[int]) brai
 }
 
 var _gatherKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
 array "from" i64 1
@@ -134,7 +134,7 @@ func chatterOp(x *braid.Array[int]) braid.Op {
 }
 
 var _chatterKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "chatter" 0
 array "x" i64 0
 b0:

@@ -33,7 +33,7 @@ func wordsView(t *testing.T, extents ...int) *plan.View {
 
 var (
 	pointerParam = ir.Param{Role: ir.Array, Type: ir.I64}
-	eightIndices = plan.Box{Rank: 1, Hi: [3]int{8}}
+	eightIndices = plan.Box{Rank: 1, Hi: [ir.MaxRank]int{8}}
 )
 
 func TestWhatAFoldedKernelWritesIsNotReadAsConstant(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/schedule"
 	"github.com/braid-gpu/braid/internal/errs"
 )
@@ -21,7 +22,7 @@ func (p *ProgramInfo) Fault(box *schedule.Mailbox) error {
 
 	dimensions := code.IR.Rank
 	if code.IR.Threaded {
-		dimensions = len(box.Index) // it reports its place in the grid
+		dimensions = ir.Axes // it reports its place in the grid
 	}
 	fault.Index = make([]int, dimensions)
 	for dim := range fault.Index {

@@ -33,7 +33,7 @@ func launchAt(t *testing.T, code *plan.Code, extents []int, r *rand.Rand) *plan.
 	l := &plan.Launch{Code: code, Range: plan.Box{Rank: code.IR.Rank}}
 	copy(l.Range.Hi[:], extents)
 	if code.IR.Threaded {
-		l.Range = plan.Box{Rank: 3, Hi: [3]int{1, 1, min(extents[0], math.MaxInt32)}}
+		l.Range = plan.Box{Rank: 3, Hi: [ir.MaxRank]int{1, 1, min(extents[0], math.MaxInt32)}}
 		l.Threads = [3]int{1 + r.IntN(ir.MaxThreads), 1, 1}
 	}
 	for _, p := range code.IR.Passed() {

@@ -76,7 +76,7 @@ func (b *bounds) operands(g *guard, v *ir.Value) (x, y interval) {
 func (b *bounds) place(place uint64) interval {
 	quantity, axis := ir.SplitPlace(place)
 	threads := b.facts.Threads[axis]
-	blocks := b.facts.Hi[ir.MaxRank-1-axis] // the range has x last
+	blocks := b.facts.Hi[ir.AxisZ-axis] // the range has x last
 	switch quantity {
 	case ir.PlaceThread:
 		return below(threads)

@@ -47,7 +47,7 @@
 //	frame.go       inlines one call, block by block
 //	expr.go        operators and conversions, with complex.go
 //	call.go        calls and built-in functions
-//	intrinsic.go   the functions of package kernel
+//	intrinsic.go   the functions of package kernel, with mat.go, thread.go, atomic.go and reduction.go
 //	primitive.go   the functions that become a few instructions
 //	slice.go       indexing and slicing, with their checks
 //	memory.go      loads, stores and addresses

@@ -90,7 +90,7 @@ func (f *frame) irParam(param Param, name string) ir.Param {
 	switch param.Form {
 	case Value:
 		p.Role = ir.Scalar
-	case Pointer, Slice, Mat, Vol:
+	case Pointer, Slice, Mat, Vol, Vol4:
 		p.Role = ir.Array
 		p.Rank = param.Form.rank()
 	case Shared:
@@ -133,8 +133,8 @@ func (f *frame) argument(param declaredParam) value {
 		loaded := f.load(r, param.Elem)
 		loaded.inMemory = r
 		return loaded
-	case Slice, Mat, Vol:
-		extents := []**ir.Value{&r.planes, &r.rows, &r.columns}
+	case Slice, Mat, Vol, Vol4:
+		extents := []**ir.Value{&r.vols, &r.planes, &r.rows, &r.columns}
 		for dim, extent := range extents[len(extents)-param.Form.rank():] {
 			*extent = f.Emit(ir.Value{Op: ir.Extent, Type: ir.I64, Param: param.place.param, Imm: uint64(dim)})
 		}

@@ -33,12 +33,13 @@ const (
 	Slice                 // []T
 	Mat                   // kernel.Mat[T]
 	Vol                   // kernel.Vol[T]
+	Vol4                  // kernel.Vol4[T]
 	Reduction             // a pointer to a kernel.Sum[T] or the like
 	Shared                // *kernel.Shared[T], which a launch does not pass
 	Struct                // a struct that has arrays among its fields
 )
 
-// rank returns the number of indices that pick an element of a Pointer, Slice, Mat or Vol.
+// rank returns the number of indices that pick an element of a Pointer, Slice, Mat, Vol or Vol4.
 func (f Form) rank() int {
 	switch f {
 	case Slice:
@@ -47,6 +48,8 @@ func (f Form) rank() int {
 		return 2
 	case Vol:
 		return 3
+	case Vol4:
+		return 4
 	}
 	return 0
 }
@@ -87,6 +90,8 @@ func formOf(t types.Type) (Form, types.Type) {
 		return Mat, elem
 	case "Vol":
 		return Vol, elem
+	case "Vol4":
+		return Vol4, elem
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Slice:
@@ -160,7 +165,7 @@ func objectionTo(param Param, isField bool) string {
 		return "a pointer must lead to plain data; take a struct of arrays by value"
 	}
 	return "a kernel takes plain data (numbers, bools, and structs and arrays of them), " +
-		"a slice, pointer, kernel.Mat or kernel.Vol of plain data, a struct of those, or a pointer to a reduction or kernel.Shared"
+		"a slice, pointer, kernel.Mat, Vol or Vol4 of plain data, a struct of those, or a pointer to a reduction or kernel.Shared"
 }
 
 // objectionToStruct is [objectionTo] for a struct that is not plain data.

@@ -4,7 +4,7 @@ package frontend
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 
-// A ref is a pointer, slice, function, Mat, Vol or Thread.
+// A ref is a pointer, slice, function, Mat, Vol, Vol4 or Thread.
 //
 // Every load and store in the IR names the parameter that it accesses, which is how Braid
 // knows exactly what a kernel reads and writes. So a ref has no address. It has the set of
@@ -23,7 +23,7 @@ type ref struct {
 	placeID *ir.Value // the ID of the target that it leads to, or 0 if it is nil
 
 	// These are the indices of an element of an array parameter; see [ref.indices].
-	plane, row, column *ir.Value
+	vol, plane, row, column *ir.Value
 
 	// offset is in bytes, from the start of that element or of any other place.
 	offset *ir.Value
@@ -32,27 +32,27 @@ type ref struct {
 	// column, and 0 if it is at a greater offset in the same one.
 	step *ir.Value
 
-	length, capacity      *ir.Value // of a slice
-	planes, rows, columns *ir.Value // the extents of a Mat or Vol
+	length, capacity            *ir.Value // of a slice
+	vols, planes, rows, columns *ir.Value // the extents of a Mat, Vol or Vol4
 }
 
 // refWords is the number of words in a ref.
-const refWords = 11
+const refWords = 13
 
 // words points to each word of r, for code that treats them all alike.
 func (r *ref) words() [refWords]**ir.Value {
 	return [...]**ir.Value{
 		&r.placeID,
-		&r.plane, &r.row, &r.column, &r.offset, &r.step,
+		&r.vol, &r.plane, &r.row, &r.column, &r.offset, &r.step,
 		&r.length, &r.capacity,
-		&r.planes, &r.rows, &r.columns,
+		&r.vols, &r.planes, &r.rows, &r.columns,
 	}
 }
 
 // indices returns those of the element that r leads to in an array of some rank.
 // An array of one dimension has only columns, and one of two has rows as well.
 func (r *ref) indices(rank int) []*ir.Value {
-	all := []*ir.Value{r.plane, r.row, r.column}
+	all := []*ir.Value{r.vol, r.plane, r.row, r.column}
 	return all[len(all)-rank:]
 }
 

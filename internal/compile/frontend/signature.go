@@ -1,6 +1,6 @@
 package frontend
 
-// This file reads a kernel's signature, which starts with up to three indices or with a thread.
+// This file reads a kernel's signature, which starts with up to four indices or with a thread.
 
 import (
 	"go/types"

@@ -65,7 +65,7 @@ func isReference(t types.Type) bool {
 		return true
 	}
 	name, _ := kernelType(t)
-	return name == "Mat" || name == "Vol" || name == "Thread"
+	return name == "Mat" || name == "Vol" || name == "Vol4" || name == "Thread"
 }
 
 // partsOf returns the types within a struct, array, tuple or complex number, and

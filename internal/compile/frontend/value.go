@@ -56,7 +56,7 @@ func (f *frame) value(v ssa.Value) value {
 		}
 		return f.constant(v.Value, v.Type())
 	case *ssa.Global:
-		f.refuse("package variable %s is not supported in kernels; make it a constant or pass it as a parameter", v.Name())
+		return reference(f.global(v))
 	case *ssa.Function:
 		return reference(f.refTo(f.placeOfFunction(v)))
 	}

@@ -76,7 +76,7 @@ func isReadOnlyIntrinsic(fn *ssa.Function) bool {
 		return false
 	}
 	switch receiver, _ := kernelType(obj.Signature().Recv().Type()); receiver {
-	case "Mat", "Vol":
+	case "Mat", "Vol", "Vol4":
 		return obj.Name() != "Set"
 	case "Thread":
 		_, isPlace := threadPlaces[obj.Name()]

@@ -40,7 +40,7 @@ type loopWriter struct {
 func (w *writer) loop(k *frontend.Kernel, inst frontend.Instance) {
 	l := &loopWriter{writer: w, locals: w.taken.inner()}
 	var leading []string // the names of the indices, or that of the thread
-	for _, name := range []string{"i", "j", "k"}[:k.Rank] {
+	for _, name := range []string{"i", "j", "k", "l"}[:k.Rank] {
 		leading = append(leading, l.locals.fresh(name))
 	}
 	if k.Threaded {
@@ -95,6 +95,7 @@ var getters = map[frontend.Form]string{
 	frontend.Slice:   "Slice",
 	frontend.Mat:     "Mat",
 	frontend.Vol:     "Vol",
+	frontend.Vol4:    "Vol4",
 }
 
 // argument declares a variable for p, and returns what to pass to the kernel.

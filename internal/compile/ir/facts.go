@@ -6,7 +6,7 @@ type Facts struct {
 	// For a threaded kernel it is the range of its blocks, in z, y and x.
 	Lo, Hi [MaxRank]int
 	// Threads is the size of a threaded kernel's blocks, in x, y and z.
-	Threads [MaxRank]int
+	Threads [Axes]int
 	// Args describes each argument. It may be nil for a kernel that has no arrays, and its scalars can then be anything.
 	Args []ArgFacts
 }

@@ -4,7 +4,7 @@ import "fmt"
 
 // Limits on a kernel.
 const (
-	MaxRank        = 3        // indices of a kernel, and dimensions of an array
+	MaxRank        = 4        // indices of a kernel, and dimensions of an array
 	MaxThreads     = 1024     // threads in a block
 	MaxParams      = 60       // parameters that are passed
 	MaxValueBytes  = 1024     // bytes of all the structs and arrays passed by value

@@ -10,24 +10,28 @@ const (
 	Reduction             // a one-element array that receives the combined values
 	Shared                // zeroed memory for each block of threads
 	Local                 // memory for each index or thread
+	Table                 // constant memory, which holds Data
 
 	numRoles
 )
 
 // IsPassed reports whether a launch has an argument for a parameter
 // with this role. If not, the parameter is the kernel's own memory.
-func (r Role) IsPassed() bool { return r != Shared && r != Local }
+func (r Role) IsPassed() bool { return r == Scalar || r == Array || r == Reduction }
 
 // A Param is a value or memory that a kernel can name.
 //
 // If its Type is Void, the value or element is an aggregate: Bytes of memory that are
-// loaded and stored as scalars at byte offsets. Shared and local memory always is one.
+// loaded and stored as scalars at byte offsets. The kernel's own memory always is one.
 type Param struct {
 	Name  string
 	Role  Role
 	Type  Type
 	Bytes int // the size of an aggregate; 0 otherwise
 	Rank  int // the dimensions of an Array; 0 otherwise
+
+	// Data is the bytes of a Table, and is empty otherwise.
+	Data string
 
 	// Combine is how a Reduction of a scalar combines: Add, Min or Max for a number, And or Or for a Bool.
 	Combine Op

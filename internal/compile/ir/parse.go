@@ -3,6 +3,7 @@ package ir
 // This file reads the text form, which Kernel.String describes. The first word of a line says what it is.
 
 import (
+	"encoding/hex"
 	"fmt"
 	"strings"
 )
@@ -11,7 +12,7 @@ import (
 type VersionError struct{ Found int }
 
 func (e *VersionError) Error() string {
-	return fmt.Sprintf("generated code has format version %d and this Braid reads version %d: update Braid or run go generate", e.Found, Version)
+	return fmt.Sprintf("generated code has format version %d and this Braid reads versions 1 to %d: update Braid or run go generate", e.Found, Version)
 }
 
 // Parse reads the text form and verifies the kernel.
@@ -76,10 +77,11 @@ type parser struct {
 	hasVersion bool      // the line with the format version has been read
 	kernels    []*Kernel // those that have been read to their end
 
-	kernel *Kernel        // the kernel that is being read; the fields below are about it
-	values map[int]*Value // the values that have been defined, by the numbers that the text gives them
-	blocks map[int]*Block // the blocks that have been defined or named as a target, by ID
-	pos    Pos            // the position of the instructions to come
+	kernel *Kernel         // the kernel that is being read; the fields below are about it
+	values map[int]*Value  // the values that have been defined, by the numbers that the text gives them
+	blocks map[int]*Block  // the blocks that have been defined or named as a target, by ID
+	pos    Pos             // the position of the instructions to come
+	data   strings.Builder // the bytes of the last parameter, if it is a table
 }
 
 // line reads a line that is not blank.
@@ -104,11 +106,11 @@ func (p *parser) line() {
 	}
 }
 
-// version reads a line such as: braid-ir 1
+// version reads a line such as: braid-ir 2
 func (p *parser) version() {
 	p.expect(magic)
 	version := p.number()
-	if p.err == nil && version != Version {
+	if p.err == nil && (version < 1 || version > Version) {
 		p.err = &VersionError{version}
 	}
 	p.hasVersion = true
@@ -136,15 +138,30 @@ func (p *parser) endKernel() {
 	p.kernels = append(p.kernels, p.kernel)
 }
 
-// declaration reads a parameter, or a field of the last one.
+// declaration reads a parameter, or a field or some data of the last one.
 func (p *parser) declaration() {
 	k := p.kernel
-	if len(k.Params) > 0 && p.accept("field") {
-		last := &k.Params[len(k.Params)-1]
-		last.Fields = append(last.Fields, p.field())
-		return
+	last := len(k.Params) - 1
+	switch {
+	case last >= 0 && p.accept("field"):
+		k.Params[last].Fields = append(k.Params[last].Fields, p.field())
+	case last >= 0 && p.accept("data"):
+		p.data.Write(p.hexadecimal())
+		k.Params[last].Data = p.data.String()
+	default:
+		k.Params = append(k.Params, p.param())
+		p.data.Reset()
 	}
-	k.Params = append(k.Params, p.param())
+}
+
+// hexadecimal takes a word such as 0000803f, and returns its bytes.
+func (p *parser) hexadecimal() []byte {
+	word := p.next()
+	data, err := hex.DecodeString(word)
+	if err != nil {
+		p.fail("found %q, want hexadecimal bytes", word)
+	}
+	return data
 }
 
 // param reads a line such as: array "x" f32 1

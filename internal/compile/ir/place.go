@@ -10,7 +10,6 @@ const (
 	PlaceGridSize  = 9 // the number of blocks in the grid
 
 	numPlaces = 12
-	numAxes   = 3
 )
 
 // The axes of a block and of a grid.
@@ -18,6 +17,8 @@ const (
 	AxisX = iota
 	AxisY
 	AxisZ
+
+	Axes // how many there are
 )
 
 // PlaceAlong returns the place of a quantity, such as PlaceThread, along an axis.
@@ -25,7 +26,7 @@ func PlaceAlong(quantity uint64, axis int) uint64 { return quantity + uint64(axi
 
 // SplitPlace is the inverse of PlaceAlong.
 func SplitPlace(place uint64) (quantity uint64, axis int) {
-	return place - place%numAxes, int(place % numAxes)
+	return place - place%Axes, int(place % Axes)
 }
 
 var placeNames = [...]string{

@@ -2,21 +2,26 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// Version is the format version that String writes and Parse reads.
-const Version = 1
+// Version is the format version that String writes. Each version only
+// adds to the one before it, so Parse reads them all in the same way.
+const Version = 2
 
 // magic is the first word of the text form.
 const magic = "braid-ir"
 
-var roleNames = [numRoles]string{Scalar: "scalar", Array: "array", Reduction: "reduction", Shared: "shared", Local: "local"}
+// tableLineBytes is how much of a table one line holds.
+const tableLineBytes = 64
+
+var roleNames = [numRoles]string{Scalar: "scalar", Array: "array", Reduction: "reduction", Shared: "shared", Local: "local", Table: "table"}
 
 // String returns the text form, which is ASCII without backquotes:
 //
-//	braid-ir 1
+//	braid-ir 2
 //	kernel "scale" 1
 //	array "x" f32 1
 //	scalar "by" f32
@@ -29,7 +34,7 @@ var roleNames = [numRoles]string{Scalar: "scalar", Array: "array", Reduction: "r
 //
 // A threaded kernel has "threads" for its rank, and an aggregate has its size for
 // its type. The fields of a reduction follow it, and combiners follow the kernel
-// in the same form. The word "line" gives the position of the instructions after it.
+// in the same form. The bytes of a table follow it in hexadecimal. The word "line" gives the position of the instructions after it.
 //
 // After its name an instruction has its type, parameter, immediate, targets,
 // arguments and text, in that order, as far as its Op uses them.
@@ -101,6 +106,9 @@ func (p Param) print(s *strings.Builder) {
 	s.WriteByte('\n')
 	for _, f := range p.Fields {
 		fmt.Fprintf(s, "\tfield %d %v %s\n", f.Offset, f.Type, f.Type.Format(f.Identity))
+	}
+	for line := range slices.Chunk([]byte(p.Data), tableLineBytes) {
+		fmt.Fprintf(s, "\tdata %x\n", line)
 	}
 }
 

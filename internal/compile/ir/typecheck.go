@@ -115,7 +115,8 @@ func wellTypedUseOfParam(v *Value, p Param, args []Type) bool {
 	case Load:
 		return locates(args, p, v.Type, 0)
 	case Store:
-		return p.Role != Scalar && len(args) > 0 && locates(args, p, v.Accessed(), 1)
+		isWritable := p.Role != Scalar && p.Role != Table
+		return isWritable && len(args) > 0 && locates(args, p, v.Accessed(), 1)
 	case Atomic:
 		atomic, isKnown := atomics[v.Text]
 		takesType := v.Type.IsInt() || atomic.takesFloats

@@ -48,6 +48,8 @@ func (p Param) isWellFormed() bool {
 	switch {
 	case p.Rank > MaxRank:
 		return false
+	case p.Role == Table && len(p.Data) != p.Bytes, p.Role != Table && p.Data != "":
+		return false
 	case p.Role == Reduction && p.IsAggregate():
 		return p.fieldsFit() && p.combinerFits()
 	case p.Fields != nil:

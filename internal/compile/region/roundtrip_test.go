@@ -55,7 +55,7 @@ func specialised(k *ir.Kernel, launch roundtrip.Launch) *ir.Kernel {
 	facts := ir.Facts{Args: launch.Args, Hi: [ir.MaxRank]int{size, size, 1}}
 	if k.Threaded {
 		facts.Hi = [ir.MaxRank]int{1, 1, size}
-		facts.Threads = [ir.MaxRank]int{size, 1, 1}
+		facts.Threads = [ir.Axes]int{size, 1, 1}
 	}
 	return passes.Specialise(k, analysis.Prove(k, facts), k.Disjoint)
 }

@@ -37,7 +37,7 @@ func outline(tree *region.Tree) string {
 
 // specialisedForSmallSizes returns the form of k in which counters and indices have 32 bits.
 func specialisedForSmallSizes(k *ir.Kernel) *ir.Kernel {
-	facts := ir.Facts{Hi: [ir.MaxRank]int{8, 1, 1}, Threads: [ir.MaxRank]int{8, 1, 1}, Args: smallLaunch(k).Args}
+	facts := ir.Facts{Hi: [ir.MaxRank]int{8, 1, 1}, Threads: [ir.Axes]int{8, 1, 1}, Args: smallLaunch(k).Args}
 	return passes.Specialise(k, analysis.Prove(k, facts), true)
 }
 

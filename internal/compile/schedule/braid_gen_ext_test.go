@@ -88,7 +88,7 @@ func blendOp[T uint8 | float32 | int](r braid.Range, y *braid.Array[T], x *braid
 
 var _blendKernel = map[string]*abi.Kernel{
 	"int": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "y" i64 1
 array "x" i64 1
@@ -124,7 +124,7 @@ b0:
 		}
 	}),
 	"uint8": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "y" u8 1
 array "x" u8 1
@@ -160,7 +160,7 @@ b0:
 		}
 	}),
 	"float32": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "y" f32 1
 array "x" f32 1
@@ -203,7 +203,7 @@ func relaxOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) bra
 }
 
 var _relaxKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "relax" 2
 array "next" i32 2
 array "a" i32 2
@@ -269,7 +269,7 @@ func numberOp(r braid.Range, v *braid.Array[int32]) braid.Op {
 }
 
 var _numberKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "number" 3
 array "v" i32 3
 b0:
@@ -312,7 +312,7 @@ func weighOp(r braid.Range, x *braid.Array[int], w weights) braid.Op {
 }
 
 var _weighKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "weigh" 1
 array "x" i64 1
 scalar "w" 24
@@ -401,7 +401,7 @@ func tallyOp(r braid.Range, counts *braid.Array[int32], tiny *braid.Array[float3
 }
 
 var _tallyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "tally" 1
 array "counts" i32 1
 array "tiny" f32 0
@@ -441,7 +441,7 @@ func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op
 }
 
 var _sumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sum" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -471,7 +471,7 @@ func surveyOp(r braid.Range, x *braid.Array[int], halves *braid.Array[float32], 
 }
 
 var _surveyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "survey" 1
 array "x" i64 1
 reduction "halves" f32 add
@@ -558,7 +558,7 @@ func voteOp(r braid.Range, odd *braid.Array[int], found *braid.Array[bool], miss
 }
 
 var _voteKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "vote" 1
 array "odd" i64 0
 reduction "found" bool or
@@ -595,7 +595,7 @@ func sumByThreadsOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int
 }
 
 var _sumByThreadsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumByThreads" threads
 array "x" i64 1
 reduction "total" i64 add
@@ -657,7 +657,7 @@ func drawTicketsOp(grid braid.Grid, drawn *braid.Array[int32]) braid.Op {
 }
 
 var _drawTicketsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "drawTickets" threads
 array "drawn" i32 1
 shared "next" 16
@@ -699,7 +699,7 @@ func reverseBlockOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _reverseBlockKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "reverseBlock" threads
 array "x" i64 1
 shared "tile" 560
@@ -766,7 +766,7 @@ func sumReversedOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int]
 }
 
 var _sumReversedKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumReversed" threads
 array "x" i64 1
 reduction "total" i64 add
@@ -840,7 +840,7 @@ func divergeOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _divergeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "diverge" threads
 array "x" i64 1
 b0:
@@ -936,7 +936,7 @@ func gatherOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], from *bra
 }
 
 var _gatherKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "gather" 1
 array "y" i64 1
 array "x" i64 1
@@ -974,7 +974,7 @@ func divideOp(r braid.Range, m *braid.Array[int32], row int, col int) braid.Op {
 }
 
 var _divideKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "divide" 2
 array "m" i32 2
 scalar "row" i64
@@ -1018,7 +1018,7 @@ func panicAtBarrierOp(grid braid.Grid, culprit int, total *braid.Array[int]) bra
 }
 
 var _panicAtBarrierKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "panicAtBarrier" threads
 scalar "culprit" i64
 reduction "total" i64 add
@@ -1058,7 +1058,7 @@ func failOp(code int) braid.Op {
 }
 
 var _failKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "fail" 0
 scalar "code" i64
 b0:
@@ -1083,7 +1083,7 @@ func chatterOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _chatterKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "chatter" 1
 array "x" i64 1
 b0:
@@ -1117,7 +1117,7 @@ func countOp(n *braid.Array[int]) braid.Op {
 }
 
 var _countKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "count" 0
 array "n" i64 0
 b0:
@@ -1138,7 +1138,7 @@ func addEndsOp(x *braid.Array[int], result *braid.Array[int]) braid.Op {
 }
 
 var _addEndsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addEnds" 0
 array "x" i64 1
 array "result" i64 0
@@ -1177,7 +1177,7 @@ func doubleOp(result *braid.Array[int], total *braid.Array[int]) braid.Op {
 }
 
 var _doubleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "double" 0
 array "result" i64 0
 array "total" i64 0
@@ -1202,7 +1202,7 @@ func mirrorOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], offse
 }
 
 var _mirrorKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "mirror" 1
 array "dst" i64 1
 array "src" i64 1
@@ -1244,7 +1244,7 @@ func copyGridOp(r braid.Range, a *braid.Array[int32], next *braid.Array[int32]) 
 }
 
 var _copyGridKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "copyGrid" 2
 array "a" i32 2
 array "next" i32 2
@@ -1282,7 +1282,7 @@ func spreadOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) br
 }
 
 var _spreadKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "spread" 2
 array "next" i32 2
 array "a" i32 2
@@ -1346,7 +1346,7 @@ func noteVotesOp(votes *braid.Array[int], found *braid.Array[bool], missed *brai
 }
 
 var _noteVotesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "noteVotes" 0
 array "votes" i64 0
 array "found" bool 0
@@ -1411,7 +1411,7 @@ func noteOp(history *braid.Array[int], pass *braid.Array[int], total *braid.Arra
 }
 
 var _noteKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "note" 0
 array "history" i64 1
 array "pass" i64 0
@@ -1443,7 +1443,7 @@ func takePeakOp(x *braid.Array[int], best *braid.Array[peak]) braid.Op {
 }
 
 var _takePeakKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "takePeak" 0
 array "x" i64 1
 array "best" 16 0
@@ -1471,7 +1471,7 @@ func creepOp(r braid.Range, x *braid.Array[int], pass *braid.Array[int]) braid.O
 }
 
 var _creepKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "creep" 1
 array "x" i64 1
 array "pass" i64 0

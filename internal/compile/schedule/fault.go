@@ -128,7 +128,7 @@ func (s *stageWriter) handleFault() {
 // reportedIndex returns the thread's index in a dimension, or its place in the grid if the kernel takes a thread.
 func (s *stageWriter) reportedIndex(dim int) *ir.Value {
 	switch {
-	case s.Kernel.Threaded:
+	case s.Kernel.Threaded && dim < ir.Axes:
 		along := func(quantity uint64) *ir.Value { return s.place(ir.PlaceAlong(quantity, dim)) }
 		blockStart := s.mul(along(ir.PlaceBlock), along(ir.PlaceBlockSize))
 		return s.add(blockStart, along(ir.PlaceThread))
@@ -163,6 +163,7 @@ var faultDetails = []struct {
 	{"i", unsafe.Offsetof(Mailbox{}.Index)},
 	{"j", unsafe.Offsetof(Mailbox{}.Index) + 8},
 	{"k", unsafe.Offsetof(Mailbox{}.Index) + 16},
+	{"l", unsafe.Offsetof(Mailbox{}.Index) + 24},
 }
 
 // reportFunction returns the function that marks a stream as failed, and gives the host the details if the fault is its first.

@@ -32,7 +32,7 @@ func scaleOp(r braid.Range, out *braid.Array[int], in *braid.Array[int], by int)
 }
 
 var _scaleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "scale" 1
 array "out" i64 1
 array "in" i64 1

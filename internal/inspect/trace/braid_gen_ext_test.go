@@ -36,7 +36,7 @@ func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _bumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bump" 1
 array "x" i64 1
 b0:
@@ -65,7 +65,7 @@ func doubleOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _doubleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "double" 1
 array "x" i64 1
 b0:
@@ -94,7 +94,7 @@ func meetOp(arrived *braid.Array[int32]) braid.Op {
 }
 
 var _meetKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "meet" 0
 array "arrived" i32 0
 b0:

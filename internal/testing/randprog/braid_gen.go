@@ -68,7 +68,7 @@ func combineOp(r braid.Range, dst *braid.Array[int64], a *braid.Array[int64], b 
 }
 
 var _combineKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "combine" 1
 array "dst" i64 1
 array "a" i64 1
@@ -111,7 +111,7 @@ func accumulateOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64
 }
 
 var _accumulateKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "accumulate" 1
 array "dst" i64 1
 array "src" i64 1
@@ -151,7 +151,7 @@ func keepOddOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) 
 }
 
 var _keepOddKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "keepOdd" 1
 array "dst" i64 1
 array "src" i64 1
@@ -196,7 +196,7 @@ func commitOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) b
 }
 
 var _commitKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "commit" 1
 array "dst" i64 1
 array "src" i64 1
@@ -228,7 +228,7 @@ func blendOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], k 
 }
 
 var _blendKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 2
 array "dst" i64 2
 array "src" i64 2
@@ -274,7 +274,7 @@ func commitGridOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64
 }
 
 var _commitGridKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "commitGrid" 2
 array "dst" i64 2
 array "src" i64 2
@@ -312,7 +312,7 @@ func dawdleOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], r
 }
 
 var _dawdleKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "dawdle" 1
 array "dst" i64 1
 array "src" i64 1
@@ -374,7 +374,7 @@ func smoothOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) b
 }
 
 var _smoothKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "smooth" 1
 array "dst" i64 1
 array "src" i64 1
@@ -421,7 +421,7 @@ func reverseOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) 
 }
 
 var _reverseKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "reverse" 1
 array "dst" i64 1
 array "src" i64 1
@@ -459,7 +459,7 @@ func relaxOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64], gr
 }
 
 var _relaxKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "relax" 2
 array "dst" i64 2
 array "src" i64 2
@@ -530,7 +530,7 @@ func dotOp(r braid.Range, a *braid.Array[int64], b *braid.Array[int64], total *b
 }
 
 var _dotKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "dot" 1
 array "a" i64 1
 array "b" i64 1
@@ -569,7 +569,7 @@ func leastOp(r braid.Range, a *braid.Array[int64], result *braid.Array[int64]) b
 }
 
 var _leastKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "least" 2
 array "a" i64 2
 reduction "result" i64 min
@@ -603,7 +603,7 @@ func stirOp(dst *braid.Array[int64], src *braid.Array[int64], k int64) braid.Op 
 }
 
 var _stirKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "stir" 0
 array "dst" i64 0
 array "src" i64 0
@@ -632,7 +632,7 @@ func decideOp(src *braid.Array[int64], flag *braid.Array[bool]) braid.Op {
 }
 
 var _decideKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "decide" 0
 array "src" i64 0
 array "flag" bool 0
@@ -659,7 +659,7 @@ func chooseOp(src *braid.Array[int64], index *braid.Array[int64]) braid.Op {
 }
 
 var _chooseKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "choose" 0
 array "src" i64 0
 array "index" i64 0
@@ -687,7 +687,7 @@ func tickOp(passes *braid.Array[int64], limit int64, fatal int64, again *braid.A
 }
 
 var _tickKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "tick" 0
 array "passes" i64 0
 scalar "limit" i64
@@ -728,7 +728,7 @@ func tickInMemoryOp(passes *braid.Array[int64], limit int64, fatal int64, again 
 }
 
 var _tickInMemoryKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "tickInMemory" 0
 array "passes" i64 0
 scalar "limit" i64
@@ -774,7 +774,7 @@ func countIfOp(count2 *braid.Array[int64], told bool) braid.Op {
 }
 
 var _countIfKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "countIf" 0
 array "count" i64 0
 scalar "told" bool
@@ -805,7 +805,7 @@ func tallyOp(total *braid.Array[int64], k int64) braid.Op {
 }
 
 var _tallyKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "tally" 0
 array "total" i64 0
 scalar "k" i64
@@ -826,7 +826,7 @@ func tallyEachOp(r braid.Range, total *braid.Array[int64], src *braid.Array[int6
 }
 
 var _tallyEachKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "tallyEach" 1
 array "total" i64 0
 array "src" i64 1
@@ -855,7 +855,7 @@ func scatterOp(r braid.Range, bins *braid.Array[int64], src *braid.Array[int64])
 }
 
 var _scatterKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "scatter" 1
 array "bins" i64 1
 array "src" i64 1

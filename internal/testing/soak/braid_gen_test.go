@@ -49,7 +49,7 @@ func stepOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int)
 }
 
 var _stepKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "step" 1
 array "dst" i64 1
 array "src" i64 1
@@ -87,7 +87,7 @@ func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op
 }
 
 var _sumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sum" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -117,7 +117,7 @@ func addOp(total *braid.Array[int], x *braid.Array[int], by int) braid.Op {
 }
 
 var _addKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "add" 0
 array "total" i64 0
 array "x" i64 0
@@ -144,7 +144,7 @@ func tickOp(passes *braid.Array[int], limit int, again *braid.Array[bool]) braid
 }
 
 var _tickKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "tick" 0
 array "passes" i64 0
 scalar "limit" i64
@@ -174,7 +174,7 @@ func strayOp(r braid.Range, x *braid.Array[int], at int) braid.Op {
 }
 
 var _strayKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "stray" 1
 array "x" i64 1
 scalar "at" i64
@@ -214,7 +214,7 @@ func incrementOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _incrementKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "increment" 1
 array "x" i64 1
 b0:
@@ -243,7 +243,7 @@ func tripleOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _tripleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "triple" 1
 array "x" i64 1
 b0:
@@ -272,7 +272,7 @@ func flipBitsOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _flipBitsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "flipBits" 1
 array "x" i64 1
 b0:
@@ -301,7 +301,7 @@ func lessIndexOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _lessIndexKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "lessIndex" 1
 array "x" i64 1
 b0:

@@ -114,7 +114,7 @@ package . suite embedded
 	file capture_test.go combine=1:25
 	file common_test.go addInto=1:24 bump=1:18 digit=1:29 less=1:21 poke=1:38 scale=1:32 slowSet=1:43,13:44,20:45,23:46,28:47,33:48,38:50,43:51 sumIndices=1:35
 	file control_test.go mix=1:175
-	file device_test.go greet=1:62 report=1:55,15:56,22:57
+	file device_test.go greet=1:63 report=1:56,15:57,22:58
 	file fault_test.go cut=1:36 gather=1:21 hugeIndex=1:33 peek=1:30 pokeAt=1:155 previous=1:111,16:112,21:113 quotient=1:39 refuse=1:44 refuseAt=1:47,14:48,19:49 shift=1:42 shifted=1:27 strided=1:24 sumGathered=1:126
 	file flow_test.go nineAtEven=1:28,15:29,22:30 slowAddTen=1:15
 	file language_test.go b2u=1:18,12:19,15:20,17:22 control=1:142,23:143,44:144,51:145,56:146,61:147,68:149,75:150,78:151,80:152,85:153,89:154,91:155,95:156,97:157,105:158,107:159,117:160,120:161,121:162,122:163,125:167,128:168,130:169,135:170,144:171,146:173,153:174,166:175,171:177,177:178,213:179 divide=1:124,15:125,20:126,24:128 floatBits=1:87,12:88,19:89,21:91 floatOps=1:94,20:95,51:96,71:97,94:98,143:99,158:100,168:101 floats=1:106,23:107,44:108,50:109,62:110,67:111,101:112,132:113 intOps=1:27,18:28,27:29,59:30,64:31,81:33,121:34,138:35,158:36,207:37,230:38 integer=1:14 integers=1:42,23:43,44:44,52:45,62:46,74:47,86:48,98:49,110:50,122:51 meters=1:137 meters.doubled=1:139 order=1:131,11:132,18:133 resultsPerType=1:25 scalars=1:187,32:188,63:189
@@ -128,7 +128,7 @@ func combineOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *b
 }
 
 var _combineKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "combine" 1
 array "c" i32 1
 array "a" i32 1
@@ -173,7 +173,7 @@ func bumpOp(x *braid.Array[int], by int) braid.Op {
 }
 
 var _bumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bump" 0
 array "x" i64 0
 scalar "by" i64
@@ -196,7 +196,7 @@ func lessOp(x *braid.Array[int], limit int, result *braid.Array[bool]) braid.Op 
 }
 
 var _lessKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "less" 0
 array "x" i64 0
 scalar "limit" i64
@@ -221,7 +221,7 @@ func addIntoOp(total *braid.Array[int], x *braid.Array[int]) braid.Op {
 }
 
 var _addIntoKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addInto" 0
 array "total" i64 0
 array "x" i64 0
@@ -244,7 +244,7 @@ func digitOp(x *braid.Array[int], d int) braid.Op {
 }
 
 var _digitKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "digit" 0
 array "x" i64 0
 scalar "d" i64
@@ -269,7 +269,7 @@ func scaleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int
 }
 
 var _scaleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "scale" 1
 array "dst" i64 1
 array "src" i64 1
@@ -305,7 +305,7 @@ func sumIndicesOp(r braid.Range, times int, total *braid.Array[int]) braid.Op {
 }
 
 var _sumIndicesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumIndices" 1
 scalar "times" i64
 reduction "total" i64 add
@@ -334,7 +334,7 @@ func pokeOp(x *braid.Array[int], at int) braid.Op {
 }
 
 var _pokeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "poke" 0
 array "x" i64 1
 scalar "at" i64
@@ -358,7 +358,7 @@ func slowSetOp(x *braid.Array[int], v int) braid.Op {
 }
 
 var _slowSetKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "slowSet" 0
 array "x" i64 0
 scalar "v" i64
@@ -417,7 +417,7 @@ func mixOp(x *braid.Array[int], with int) braid.Op {
 }
 
 var _mixKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "mix" 0
 array "x" i64 0
 scalar "with" i64
@@ -442,7 +442,7 @@ func reportOp(r braid.Range, x *braid.Array[float32]) braid.Op {
 }
 
 var _reportKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "report" 1
 array "x" f32 1
 b0:
@@ -487,7 +487,7 @@ func greetOp(n *braid.Array[int]) braid.Op {
 }
 
 var _greetKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "greet" 0
 array "n" i64 0
 b0:
@@ -506,7 +506,7 @@ func gatherOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], from *bra
 }
 
 var _gatherKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "gather" 1
 array "y" i64 1
 array "x" i64 1
@@ -545,7 +545,7 @@ func stridedOp(r braid.Range, x *braid.Array[int], stride int) braid.Op {
 }
 
 var _stridedKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "strided" 1
 array "x" i64 1
 scalar "stride" i64
@@ -577,7 +577,7 @@ func shiftedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by i
 }
 
 var _shiftedKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "shifted" 2
 array "dst" i64 2
 array "src" i64 2
@@ -620,7 +620,7 @@ func peekOp(x *braid.Array[int], i int, j int, out *braid.Array[int]) braid.Op {
 }
 
 var _peekKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "peek" 0
 array "x" i64 2
 scalar "i" i64
@@ -651,7 +651,7 @@ func hugeIndexOp(x *braid.Array[int], at uint64) braid.Op {
 }
 
 var _hugeIndexKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "hugeIndex" 0
 array "x" i64 1
 scalar "at" u64
@@ -676,7 +676,7 @@ func cutOp(x *braid.Array[int], lo int, hi int) braid.Op {
 }
 
 var _cutKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "cut" 0
 array "x" i64 1
 scalar "lo" i64
@@ -707,7 +707,7 @@ func quotientOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _quotientKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "quotient" 1
 array "x" i64 1
 b0:
@@ -738,7 +738,7 @@ func shiftOp(x *braid.Array[int], by int8) braid.Op {
 }
 
 var _shiftKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "shift" 0
 array "x" i64 0
 scalar "by" i8
@@ -764,7 +764,7 @@ func refuseAtOp(r braid.Range, at int) braid.Op {
 }
 
 var _refuseAtKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "refuseAt" 1
 scalar "at" i64
 b0:
@@ -795,7 +795,7 @@ func previousOp(r braid.Range, y *braid.Array[int], x *braid.Array[int]) braid.O
 }
 
 var _previousKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "previous" 1
 array "y" i64 1
 array "x" i64 1
@@ -839,7 +839,7 @@ func sumGatheredOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) 
 }
 
 var _sumGatheredKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumGathered" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -869,7 +869,7 @@ func pokeAtOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
 }
 
 var _pokeAtKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "pokeAt" 0
 array "x" i64 1
 array "at" i64 0
@@ -894,7 +894,7 @@ func slowAddTenOp(in *braid.Array[int], out *braid.Array[int]) braid.Op {
 }
 
 var _slowAddTenKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "slowAddTen" 0
 array "in" i64 0
 array "out" i64 0
@@ -957,7 +957,7 @@ func nineAtEvenOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _nineAtEvenKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "nineAtEven" 1
 array "x" i64 1
 b0:
@@ -995,7 +995,7 @@ func integersOp(r braid.Range, values *braid.Array[uint64], out *braid.Array[uin
 }
 
 var _integersKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "integers" 2
 array "values" u64 1
 array "out" u64 2
@@ -2733,7 +2733,7 @@ func floatsOp(r braid.Range, values *braid.Array[float64], out *braid.Array[uint
 }
 
 var _floatsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "floats" 2
 array "values" f64 1
 array "out" u64 2
@@ -3435,7 +3435,7 @@ func controlOp(r braid.Range, values *braid.Array[int], out *braid.Array[uint64]
 }
 
 var _controlKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "control" 2
 array "values" i64 1
 array "out" u64 2
@@ -3691,7 +3691,7 @@ func scalarsOp(a int8, b uint16, c float32, d bool, e meters, f uint32, out *bra
 }
 
 var _scalarsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "scalars" 0
 scalar "a" i8
 scalar "b" u16
@@ -3758,7 +3758,7 @@ func visit1Op(r braid.Range, seen *braid.Array[int32], origin int) braid.Op {
 }
 
 var _visit1Kernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "visit1" 1
 array "seen" i32 1
 scalar "origin" i64
@@ -3792,7 +3792,7 @@ func visit2Op(r braid.Range, seen *braid.Array[int32], total *braid.Array[int]) 
 }
 
 var _visit2Kernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "visit2" 2
 array "seen" i32 2
 reduction "total" i64 add
@@ -3833,7 +3833,7 @@ func visit3Op(r braid.Range, seen *braid.Array[int32], rows int, cols int) braid
 }
 
 var _visit3Kernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "visit3" 3
 array "seen" i32 1
 scalar "rows" i64
@@ -3877,7 +3877,7 @@ func summariseOp(r braid.Range, x *braid.Array[int16], sum *braid.Array[int16], 
 }
 
 var _summariseKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "summarise" 2
 array "x" i16 2
 reduction "sum" i16 add
@@ -3940,7 +3940,7 @@ func sumFloatsOp(r braid.Range, x *braid.Array[float32], total *braid.Array[floa
 }
 
 var _sumFloatsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumFloats" 1
 array "x" f32 1
 reduction "total" f32 add

@@ -59,7 +59,7 @@ func strideOp(r braid.Range, m *braid.Array[int], s steps) braid.Op {
 }
 
 var _strideKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "stride" 2
 array "m" i64 2
 scalar "s" 16
@@ -147,7 +147,7 @@ func markSameOp(r braid.Range, x *braid.Array[int], p *braid.Array[int], count *
 }
 
 var _markSameKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markSame" 1
 array "x" i64 1
 array "p" i64 0
@@ -190,7 +190,7 @@ func surveyOp(r braid.Range, x *braid.Array[int], total *braid.Array[float32], a
 }
 
 var _surveyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "survey" 1
 array "x" i64 1
 reduction "total" f32 add
@@ -244,7 +244,7 @@ func exchangeOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _exchangeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "exchange" threads
 array "x" i64 1
 shared "tile" 320
@@ -320,7 +320,7 @@ func divideOp(r braid.Range, m *braid.Array[int]) braid.Op {
 }
 
 var _divideKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "divide" 2
 array "m" i64 2
 b0:
@@ -361,7 +361,7 @@ func refuseOp(n *braid.Array[int]) braid.Op {
 }
 
 var _refuseKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "refuse" 0
 array "n" i64 0
 b0:

@@ -32,7 +32,7 @@ func rowSumsOp(r braid.Range, sums *braid.Array[float32], m *braid.Array[float32
 }
 
 var _rowSumsKernel = abi.Define(_braidSource, `
-braid-ir 1
+braid-ir 2
 kernel "rowSums" 1
 array "sums" f32 1
 array "m" f32 2

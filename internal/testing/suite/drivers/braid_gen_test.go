@@ -41,7 +41,7 @@ func halveOp(r braid.Range, x *braid.Array[float64], large *braid.Array[bool]) b
 }
 
 var _halveKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "halve" 1
 array "x" f64 1
 reduction "large" bool or
@@ -78,7 +78,7 @@ func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _bumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bump" 1
 array "x" i64 1
 b0:
@@ -107,7 +107,7 @@ func gatherOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], from 
 }
 
 var _gatherKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
 array "src" i64 1
@@ -145,7 +145,7 @@ func sumRowsOp(r braid.Range, sums *braid.Array[int], m *braid.Array[int]) braid
 }
 
 var _sumRowsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumRows" 1
 array "sums" i64 1
 array "m" i64 2
@@ -192,7 +192,7 @@ func histogramOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _histogramKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "histogram" 1
 array "x" i64 1
 local "counts" 8000

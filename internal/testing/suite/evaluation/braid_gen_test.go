@@ -121,7 +121,7 @@ func toArrayOp(x *braid.Array[int], out *braid.Array[[9]int]) braid.Op {
 }
 
 var _toArrayKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "toArray" 0
 array "x" i64 1
 array "out" 72 0
@@ -181,7 +181,7 @@ func operandsOp(x int, out *braid.Array[results]) braid.Op {
 }
 
 var _operandsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "operands" 0
 scalar "x" i64
 array "out" 128 0
@@ -336,7 +336,7 @@ func assignmentsOp(x int, out *braid.Array[results]) braid.Op {
 }
 
 var _assignmentsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "assignments" 0
 scalar "x" i64
 array "out" 128 0
@@ -411,7 +411,7 @@ func literalsOp(x int, out *braid.Array[results]) braid.Op {
 }
 
 var _literalsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "literals" 0
 scalar "x" i64
 array "out" 128 0
@@ -582,7 +582,7 @@ func methodsOp(x int, out *braid.Array[results]) braid.Op {
 }
 
 var _methodsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "methods" 0
 scalar "x" i64
 array "out" 128 0
@@ -732,7 +732,7 @@ func conditionsOp(x int, out *braid.Array[results]) braid.Op {
 }
 
 var _conditionsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "conditions" 0
 scalar "x" i64
 array "out" 128 0
@@ -949,7 +949,7 @@ func slicingOp(x int, out *braid.Array[results]) braid.Op {
 }
 
 var _slicingKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "slicing" 0
 scalar "x" i64
 array "out" 128 0
@@ -1047,7 +1047,7 @@ func readAndBumpOp(r braid.Range, out *braid.Array[int], read *braid.Array[int],
 }
 
 var _readAndBumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "readAndBump" 1
 array "out" i64 1
 array "read" i64 1

@@ -71,7 +71,7 @@ func gatherOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], from *bra
 }
 
 var _gatherKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "gather" 1
 array "y" i64 1
 array "x" i64 1
@@ -109,7 +109,7 @@ func countOp(n *braid.Array[int]) braid.Op {
 }
 
 var _countKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "count" 0
 array "n" i64 0
 b0:
@@ -130,7 +130,7 @@ func misplaceOp(which int, a *braid.Array[int], b *braid.Array[int], at *braid.A
 }
 
 var _misplaceKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "misplace" 0
 scalar "which" i64
 array "a" i64 1
@@ -503,7 +503,7 @@ func misleadOp(which int, a *braid.Array[int], b *braid.Array[int], at *braid.Ar
 }
 
 var _misleadKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "mislead" 0
 scalar "which" i64
 array "a" i64 1
@@ -638,7 +638,7 @@ func neighboursInBlocksOp(grid braid.Grid, out *braid.Array[int], a *braid.Array
 }
 
 var _neighboursInBlocksKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "neighboursInBlocks" threads
 array "out" i64 1
 array "a" i64 1
@@ -685,7 +685,7 @@ func blendOp(r braid.Range, out *braid.Array[int], u *braid.Array[int], v *braid
 }
 
 var _blendKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "out" i64 1
 array "u" i64 1
@@ -739,7 +739,7 @@ func addOneOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.O
 }
 
 var _addOneKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addOne" 1
 array "out" i64 1
 array "y" i64 1
@@ -775,7 +775,7 @@ func addOneOnSomePathsOp(r braid.Range, out *braid.Array[int], y *braid.Array[in
 }
 
 var _addOneOnSomePathsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addOneOnSomePaths" 1
 array "out" i64 1
 array "y" i64 1
@@ -837,7 +837,7 @@ func addInLoopOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) brai
 }
 
 var _addInLoopKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addInLoop" 1
 array "out" i64 1
 array "y" i64 1
@@ -891,7 +891,7 @@ func addAtomicallyOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) 
 }
 
 var _addAtomicallyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addAtomically" 1
 array "out" i64 1
 array "y" i64 1
@@ -926,7 +926,7 @@ func totalOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op
 }
 
 var _totalKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "total" 1
 reduction "out" i64 add
 array "y" i64 1
@@ -958,7 +958,7 @@ func totalOnceOp(out *braid.Array[int], y *braid.Array[int]) braid.Op {
 }
 
 var _totalOnceKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalOnce" 0
 reduction "out" i64 add
 array "y" i64 1
@@ -985,7 +985,7 @@ func setOnceOp(out *braid.Array[int], y *braid.Array[int]) braid.Op {
 }
 
 var _setOnceKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "setOnce" 0
 array "out" i64 0
 array "y" i64 1
@@ -1011,7 +1011,7 @@ func addInBlocksOp(grid braid.Grid, out *braid.Array[int], y *braid.Array[int]) 
 }
 
 var _addInBlocksKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addInBlocks" threads
 array "out" i64 1
 array "y" i64 1
@@ -1051,7 +1051,7 @@ func totalInBlocksOp(grid braid.Grid, out *braid.Array[int], y *braid.Array[int]
 }
 
 var _totalInBlocksKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "totalInBlocks" threads
 reduction "out" i64 add
 array "y" i64 1
@@ -1113,7 +1113,7 @@ func walkOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], step *braid
 }
 
 var _walkKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "walk" 1
 array "y" i64 1
 array "x" i64 1
@@ -1168,7 +1168,7 @@ func announceOp(r braid.Range, y *braid.Array[int]) braid.Op {
 }
 
 var _announceKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "announce" 1
 array "y" i64 1
 b0:
@@ -1195,7 +1195,7 @@ func awaitOneOp(r braid.Range, y *braid.Array[int]) braid.Op {
 }
 
 var _awaitOneKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "awaitOne" 1
 array "y" i64 1
 b0:
@@ -1229,7 +1229,7 @@ func visitOp(r braid.Range, visited *braid.Array[int], limit int) braid.Op {
 }
 
 var _visitKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "visit" 1
 array "visited" i64 0
 scalar "limit" i64

@@ -40,7 +40,7 @@ func histogramOp(r braid.Range, dst *braid.Array[int], x *braid.Array[int]) brai
 }
 
 var _histogramKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "histogram" 1
 array "dst" i64 1
 array "x" i64 1
@@ -112,7 +112,7 @@ func grindOp(r braid.Range, x *braid.Array[float64], steps int) braid.Op {
 }
 
 var _grindKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "grind" 1
 array "x" f64 1
 scalar "steps" i64
@@ -167,7 +167,7 @@ func bumpOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _bumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bump" 1
 array "x" i64 1
 b0:
@@ -196,7 +196,7 @@ func gatherOp(r braid.Range, dst *braid.Array[int], from *braid.Array[int]) brai
 }
 
 var _gatherKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "gather" 1
 array "dst" i64 1
 array "from" i64 1

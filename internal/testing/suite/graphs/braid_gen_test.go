@@ -54,7 +54,7 @@ func addOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
 }
 
 var _addKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "add" 1
 array "x" i64 1
 scalar "by" i64
@@ -85,7 +85,7 @@ func setOp(r braid.Range, x *braid.Array[int], to int) braid.Op {
 }
 
 var _setKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "set" 1
 array "x" i64 1
 scalar "to" i64
@@ -114,7 +114,7 @@ func addIntoOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) brai
 }
 
 var _addIntoKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addInto" 1
 array "dst" i64 1
 array "src" i64 1
@@ -148,7 +148,7 @@ func addAtomicallyOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _addAtomicallyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addAtomically" 1
 array "x" i64 1
 b0:
@@ -175,7 +175,7 @@ func setFirstOp(grid braid.Grid, x *braid.Array[int], n int, to int) braid.Op {
 }
 
 var _setFirstKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "setFirst" threads
 array "x" i64 1
 scalar "n" i64
@@ -218,7 +218,7 @@ func reverseViaOp(x *braid.Array[int], scratch *braid.Array[int]) braid.Op {
 }
 
 var _reverseViaKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "reverseVia" 0
 array "x" i64 1
 array "scratch" i64 1
@@ -274,7 +274,7 @@ func addAndCountOp(r braid.Range, x *braid.Array[int], count *braid.Array[int]) 
 }
 
 var _addAndCountKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addAndCount" 1
 array "x" i64 1
 array "count" i64 0
@@ -307,7 +307,7 @@ func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op
 }
 
 var _sumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sum" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -337,7 +337,7 @@ func moveXOp(r braid.Range, p *braid.Array[point]) braid.Op {
 }
 
 var _moveXKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "moveX" 1
 array "p" 16 1
 b0:
@@ -367,7 +367,7 @@ func moveYOp(r braid.Range, p *braid.Array[point]) braid.Op {
 }
 
 var _moveYKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "moveY" 1
 array "p" 16 1
 b0:
@@ -397,7 +397,7 @@ func copyNextOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) bra
 }
 
 var _copyNextKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "copyNext" 1
 array "dst" i64 1
 array "src" i64 1
@@ -432,7 +432,7 @@ func addWhereOp(r braid.Range, x *braid.Array[int], mask *braid.Array[int]) brai
 }
 
 var _addWhereKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addWhere" 1
 array "x" i64 1
 array "mask" i64 1
@@ -475,7 +475,7 @@ func addAtOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
 }
 
 var _addAtKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addAt" 0
 array "x" i64 1
 array "at" i64 0
@@ -502,7 +502,7 @@ func sumAndMaxOp(r braid.Range, x *braid.Array[int], total *braid.Array[int], mo
 }
 
 var _sumAndMaxKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumAndMax" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -537,7 +537,7 @@ func doubleAndSumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int])
 }
 
 var _doubleAndSumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "doubleAndSum" 1
 array "x" i64 1
 reduction "total" i64 add

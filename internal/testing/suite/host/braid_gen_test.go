@@ -48,7 +48,7 @@ func racyCountOp(r braid.Range, count *braid.Array[int]) braid.Op {
 }
 
 var _racyCountKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyCount" 1
 array "count" i64 0
 b0:
@@ -74,7 +74,7 @@ func racyPairOp(r braid.Range, count *braid.Array[int], first int, second int) b
 }
 
 var _racyPairKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyPair" 1
 array "count" i64 0
 scalar "first" i64
@@ -122,7 +122,7 @@ func racyCellsOp(r braid.Range, count *braid.Array[int]) braid.Op {
 }
 
 var _racyCellsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyCells" 2
 array "count" i64 0
 b0:
@@ -151,7 +151,7 @@ func racyBesideSumOp(r braid.Range, count *braid.Array[int], sum *braid.Array[fl
 }
 
 var _racyBesideSumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyBesideSum" 1
 array "count" i64 0
 reduction "sum" f32 add
@@ -183,7 +183,7 @@ func racyBlocksOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
 }
 
 var _racyBlocksKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyBlocks" threads
 array "count" i64 0
 b0:
@@ -227,7 +227,7 @@ func racyThreadsOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
 }
 
 var _racyThreadsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyThreads" threads
 array "count" i64 0
 b0:
@@ -251,7 +251,7 @@ func racySharedOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
 }
 
 var _racySharedKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyShared" threads
 array "count" i64 0
 shared "s" 32
@@ -308,7 +308,7 @@ func racyWithoutBarrierOp(grid braid.Grid, count *braid.Array[int]) braid.Op {
 }
 
 var _racyWithoutBarrierKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "racyWithoutBarrier" threads
 array "count" i64 0
 shared "s" 512
@@ -355,7 +355,7 @@ func takeTicketOp(r braid.Range, next *braid.Array[int], tickets *braid.Array[in
 }
 
 var _takeTicketKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "takeTicket" 1
 array "next" i64 0
 array "tickets" i64 1
@@ -395,7 +395,7 @@ func mirroredSumsOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _mirroredSumsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "mirroredSums" threads
 array "x" i64 1
 shared "s" 512
@@ -470,7 +470,7 @@ func copyCellsOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[floa
 }
 
 var _copyCellsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "copyCells" 2
 array "dst" f32 2
 array "src" f32 2

@@ -367,7 +367,7 @@ func contendOp(r braid.Range, values *braid.Array[uint64], all *braid.Array[allC
 }
 
 var _contendKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "contend" 1
 array "values" u64 1
 array "all" 184 1
@@ -567,7 +567,7 @@ func takeTurnsOp(r braid.Range, next *braid.Array[int32], baton *braid.Array[flo
 }
 
 var _takeTurnsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "takeTurns" 1
 array "next" i32 0
 array "baton" f64 0
@@ -610,7 +610,7 @@ func histogramOp(grid braid.Grid, data *braid.Array[byte], bins *braid.Array[uin
 }
 
 var _histogramKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "histogram" threads
 array "data" u8 1
 array "bins" u64 1
@@ -696,7 +696,7 @@ func localAtomicsOp(r braid.Range, in *braid.Array[int], out *braid.Array[counte
 }
 
 var _localAtomicsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "localAtomics" 1
 array "in" i64 1
 array "out" 56 1
@@ -803,7 +803,7 @@ func locateOp(grid braid.Grid, out *braid.Array[whereabouts]) braid.Op {
 }
 
 var _locateKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "locate" threads
 array "out" 120 3
 b0:
@@ -888,7 +888,7 @@ func transposeOp(grid braid.Grid, dst *braid.Array[int16], src *braid.Array[int1
 }
 
 var _transposeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "transpose" threads
 array "dst" i16 2
 array "src" i16 2
@@ -990,7 +990,7 @@ func treeSumOp(grid braid.Grid, sums *braid.Array[int]) braid.Op {
 }
 
 var _treeSumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "treeSum" threads
 array "sums" i64 1
 shared "tags" 3
@@ -1116,7 +1116,7 @@ func passAroundOp(grid braid.Grid, ring *braid.Array[int], steps int) braid.Op {
 }
 
 var _passAroundKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "passAround" threads
 array "ring" i64 2
 scalar "steps" i64
@@ -1185,7 +1185,7 @@ func loopsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[8]int]) brai
 }
 
 var _loopsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "loops" 1
 array "in" i64 1
 array "out" 64 1
@@ -1446,7 +1446,7 @@ func jumpsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[4]int]) brai
 }
 
 var _jumpsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "jumps" 1
 array "in" i64 1
 array "out" 32 1
@@ -1646,7 +1646,7 @@ func functionsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]) 
 }
 
 var _functionsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "functions" 1
 array "in" i64 1
 array "out" 48 1
@@ -1820,7 +1820,7 @@ func iteratorsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[2]int]) 
 }
 
 var _iteratorsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "iterators" 1
 array "in" i64 1
 array "out" 16 1
@@ -2083,7 +2083,7 @@ func deadIndicesOp(r braid.Range, in *braid.Array[int], out *braid.Array[int]) b
 }
 
 var _deadIndicesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "deadIndices" 1
 array "in" i64 1
 array "out" i64 1
@@ -2140,7 +2140,7 @@ func nilnessOp(x *braid.Array[int], m *braid.Array[int], v *braid.Array[int], ou
 }
 
 var _nilnessKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "nilness" 0
 array "x" i64 1
 array "m" i64 2
@@ -2178,7 +2178,7 @@ func arrayValuesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]
 }
 
 var _arrayValuesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "arrayValues" 1
 array "in" i64 1
 array "out" 48 1
@@ -2393,7 +2393,7 @@ func heldReferencesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[5]i
 }
 
 var _heldReferencesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "heldReferences" 1
 array "in" i64 1
 array "out" 40 1
@@ -2855,7 +2855,7 @@ func libraryValuesOp(grid braid.Grid, m *braid.Array[float64], total *braid.Arra
 }
 
 var _libraryValuesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "libraryValues" threads
 array "m" f64 2
 reduction "total" f64 add
@@ -2939,7 +2939,7 @@ func standardPackagesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[7
 }
 
 var _standardPackagesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "standardPackages" 1
 array "in" i64 1
 array "out" 56 1
@@ -3310,7 +3310,7 @@ func edgeCasesOp(one int64, minusEight int32, least int32, minusOne int32, a int
 }
 
 var _edgeCasesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "edgeCases" 0
 scalar "one" i64
 scalar "minusEight" i32
@@ -3386,7 +3386,7 @@ func mishapOp(which int, n int, x *braid.Array[int], v *braid.Array[int]) braid.
 }
 
 var _mishapKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "mishap" 0
 scalar "which" i64
 scalar "n" i64
@@ -3720,7 +3720,7 @@ func faultInLibraryOp(which int, x *braid.Array[int]) braid.Op {
 }
 
 var _faultInLibraryKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "faultInLibrary" 0
 scalar "which" i64
 array "x" i64 1
@@ -3925,7 +3925,7 @@ func faultBeforeBarrierOp(grid braid.Grid, out *braid.Array[int], culprit int) b
 }
 
 var _faultBeforeBarrierKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "faultBeforeBarrier" threads
 array "out" i64 1
 scalar "culprit" i64
@@ -3989,7 +3989,7 @@ func faultBeforeShuffleOp(grid braid.Grid, out *braid.Array[int], culprit int, t
 }
 
 var _faultBeforeShuffleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "faultBeforeShuffle" threads
 array "out" i64 1
 scalar "culprit" i64
@@ -4065,7 +4065,7 @@ func genericHelpersOp(r braid.Range, in *braid.Array[octet], out *braid.Array[[4
 }
 
 var _genericHelpersKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "genericHelpers" 1
 array "in" 32 1
 array "out" 32 1
@@ -4214,7 +4214,7 @@ func squarePlusOneOp[T some](r braid.Range, in *braid.Array[T], out *braid.Array
 
 var _squarePlusOneKernel = map[string]*abi.Kernel{
 	"int": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "squarePlusOne" 1
 array "in" i64 1
 array "out" i64 1
@@ -4243,7 +4243,7 @@ b0:
 		}
 	}),
 	"uint8": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "squarePlusOne" 1
 array "in" u8 1
 array "out" u8 1
@@ -4272,7 +4272,7 @@ b0:
 		}
 	}),
 	"float32": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "squarePlusOne" 1
 array "in" f32 1
 array "out" f32 1
@@ -4301,7 +4301,7 @@ b0:
 		}
 	}),
 	"complex128": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "squarePlusOne" 1
 array "in" 16 1
 array "out" 16 1
@@ -4349,7 +4349,7 @@ func widenedSumOp[From int8 | uint16, To int64 | float32](r braid.Range, x *brai
 
 var _widenedSumKernel = map[string]*abi.Kernel{
 	"int8,int64": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "widenedSum" 1
 array "x" i8 1
 scalar "by" i64
@@ -4378,7 +4378,7 @@ b0:
 		abi.Yield(chunk, 2, total.Value())
 	}),
 	"uint16,int64": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "widenedSum" 1
 array "x" u16 1
 scalar "by" i64
@@ -4407,7 +4407,7 @@ b0:
 		abi.Yield(chunk, 2, total.Value())
 	}),
 	"int8,float32": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "widenedSum" 1
 array "x" i8 1
 scalar "by" f32
@@ -4436,7 +4436,7 @@ b0:
 		abi.Yield(chunk, 2, total.Value())
 	}),
 	"uint16,float32": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "widenedSum" 1
 array "x" u16 1
 scalar "by" f32
@@ -4473,7 +4473,7 @@ func blendOp[T uint8 | int16 | float32 | float64](r braid.Range, y *braid.Array[
 
 var _blendKernel = map[string]*abi.Kernel{
 	"int16": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "y" i16 1
 array "x" i16 1
@@ -4516,7 +4516,7 @@ b0:
 		abi.Yield(chunk, 2, total.Value())
 	}),
 	"uint8": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "y" u8 1
 array "x" u8 1
@@ -4559,7 +4559,7 @@ b0:
 		abi.Yield(chunk, 2, total.Value())
 	}),
 	"float32": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "y" f32 1
 array "x" f32 1
@@ -4602,7 +4602,7 @@ b0:
 		abi.Yield(chunk, 2, total.Value())
 	}),
 	"float64": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blend" 1
 array "y" f64 1
 array "x" f64 1
@@ -4652,7 +4652,7 @@ func shadeOp(r braid.Range, pixels *braid.Array[pixel], particles *braid.Array[p
 }
 
 var _shadeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "shade" 1
 array "pixels" 3 1
 array "particles" 16 1
@@ -4724,7 +4724,7 @@ func stencilOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[float3
 }
 
 var _stencilKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "stencil" 2
 array "dst" f32 2
 array "src" f32 2
@@ -4786,7 +4786,7 @@ func stampOp(r braid.Range, v *braid.Array[int32]) braid.Op {
 }
 
 var _stampKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "stamp" 3
 array "v" i32 3
 b0:
@@ -4830,7 +4830,7 @@ func sumSpanOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
 }
 
 var _sumSpanKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumSpan" 1
 reduction "total" u64 add
 b0:
@@ -4856,7 +4856,7 @@ func sumBoxOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
 }
 
 var _sumBoxKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumBox" 2
 reduction "total" u64 add
 b0:
@@ -4887,7 +4887,7 @@ func markBytesOp(r braid.Range, x *braid.Array[byte]) braid.Op {
 }
 
 var _markBytesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markBytes" 1
 array "x" u8 1
 b0:
@@ -4921,7 +4921,7 @@ func sumBytesOp(r braid.Range, x *braid.Array[byte], total *braid.Array[int]) br
 }
 
 var _sumBytesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumBytes" 2
 array "x" u8 2
 reduction "total" i64 add
@@ -4956,7 +4956,7 @@ func bitFunctionsOp(r braid.Range, in *braid.Array[[2]uint64], out *braid.Array[
 }
 
 var _bitFunctionsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bitFunctions" 1
 array "in" 16 1
 array "out" 368 1
@@ -5186,7 +5186,7 @@ func fastFormsOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[11]f
 }
 
 var _fastFormsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "fastForms" 1
 array "in" f32 1
 array "out" 44 1
@@ -5267,7 +5267,7 @@ func drawVariatesOp(r braid.Range, seeds *braid.Array[uint64], out *braid.Array[
 }
 
 var _drawVariatesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "drawVariates" 1
 array "seeds" u64 1
 array "out" 64 1
@@ -6101,7 +6101,7 @@ func exactMathOp(r braid.Range, in *braid.Array[pair], out *braid.Array[[24]uint
 }
 
 var _exactMathKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "exactMath" 1
 array "in" 16 1
 array "out" 192 1
@@ -6321,7 +6321,7 @@ func transcendentalsOp(r braid.Range, in *braid.Array[pair], out *braid.Array[tr
 }
 
 var _transcendentalsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "transcendentals" 1
 array "in" 16 1
 array "out" 216 1
@@ -6458,7 +6458,7 @@ func landmarksOp(one float64, out *braid.Array[[8]float64]) braid.Op {
 }
 
 var _landmarksKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "landmarks" 0
 scalar "one" f64
 array "out" 64 0
@@ -6521,7 +6521,7 @@ func fusedOp(x float64, y float32, out *braid.Array[[4]float64]) braid.Op {
 }
 
 var _fusedKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "fused" 0
 scalar "x" f64
 scalar "y" f32
@@ -6567,7 +6567,7 @@ func unfusedOp(x float64, y float32, out *braid.Array[[4]float64]) braid.Op {
 }
 
 var _unfusedKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "unfused" 0
 scalar "x" f64
 scalar "y" f32
@@ -6601,7 +6601,7 @@ func surveyOp(r braid.Range, x *braid.Array[float32], argmax *braid.Array[peak],
 }
 
 var _surveyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "survey" 1
 array "x" f32 1
 reduction "argmax" 16
@@ -6794,7 +6794,7 @@ func blockArgmaxOp(grid braid.Grid, x *braid.Array[float32], argmax *braid.Array
 }
 
 var _blockArgmaxKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blockArgmax" threads
 array "x" f32 2
 reduction "argmax" 16
@@ -6894,7 +6894,7 @@ func extremesOp(r braid.Range, x *braid.Array[float64], least *braid.Array[float
 }
 
 var _extremesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "extremes" 1
 array "x" f64 1
 reduction "least" f64 min
@@ -6930,7 +6930,7 @@ func rowSumsOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) b
 }
 
 var _rowSumsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "rowSums" 1
 array "in" 32 1
 array "out" 32 1
@@ -7075,7 +7075,7 @@ func pointersOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) 
 }
 
 var _pointersKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "pointers" 1
 array "in" 32 1
 array "out" 32 1
@@ -7401,7 +7401,7 @@ func slicingOp(r braid.Range, in *braid.Array[octet], out *braid.Array[sliced]) 
 }
 
 var _slicingKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "slicing" 1
 array "in" 32 1
 array "out" 160 1
@@ -7755,7 +7755,7 @@ func standardSlicesOp(r braid.Range, in *braid.Array[octet], out *braid.Array[oc
 }
 
 var _standardSlicesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "standardSlices" 1
 array "in" 32 1
 array "out" 32 1
@@ -7914,7 +7914,7 @@ func moveOp(dst *braid.Array[int16], src *braid.Array[int16], moved *braid.Array
 }
 
 var _moveKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "move" 0
 array "dst" i16 1
 array "src" i16 1
@@ -7959,7 +7959,7 @@ func writeThenReadOp(r braid.Range, a *braid.Array[int], b *braid.Array[int], se
 }
 
 var _writeThenReadKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "writeThenRead" 1
 array "a" i64 1
 array "b" i64 1
@@ -8003,7 +8003,7 @@ func shiftWidenedOp(r braid.Range, in *braid.Array[uint32], out *braid.Array[[3]
 }
 
 var _shiftWidenedKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "shiftWidened" 1
 array "in" u32 1
 array "out" 24 1
@@ -8054,7 +8054,7 @@ func compareBothWaysOp(r braid.Range, in *braid.Array[[5]int32], out *braid.Arra
 }
 
 var _compareBothWaysKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "compareBothWays" 1
 array "in" 20 1
 array "out" i32 1
@@ -8120,7 +8120,7 @@ func readBeforeOp(r braid.Range, out *braid.Array[int], x *braid.Array[int]) bra
 }
 
 var _readBeforeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "readBefore" 1
 array "out" i64 1
 array "x" i64 1
@@ -8172,7 +8172,7 @@ func rotateRecordsOp(r braid.Range, in *braid.Array[record], out *braid.Array[re
 }
 
 var _rotateRecordsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "rotateRecords" 1
 array "in" 176 1
 array "out" 176 1
@@ -8479,7 +8479,7 @@ func passValuesOp(r2 braid.Range, a int8, r record, z complex64, table [5]uint16
 }
 
 var _passValuesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "passValues" 1
 scalar "a" i8
 scalar "r" 176
@@ -8805,7 +8805,7 @@ func complexesOp(r braid.Range, in *braid.Array[[2]complex128], out *braid.Array
 }
 
 var _complexesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "complexes" 1
 array "in" 32 1
 array "out" 176 1
@@ -9016,7 +9016,7 @@ func methodsOp(r braid.Range, in *braid.Array[triangle], out *braid.Array[[8]int
 }
 
 var _methodsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "methods" 1
 array "in" 24 1
 array "out" 64 1
@@ -9294,7 +9294,7 @@ func multiplySparseOp(r braid.Range, s systemArrays, y *braid.Array[float64]) br
 }
 
 var _multiplySparseKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "multiplySparse" 1
 array "s.matrix.starts" i32 1
 array "s.matrix.columns" i32 1
@@ -9380,7 +9380,7 @@ func shufflesOp(grid braid.Grid, out *braid.Array[shuffled]) braid.Op {
 }
 
 var _shufflesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "shuffles" threads
 array "out" 32 1
 b0:
@@ -9456,7 +9456,7 @@ func voteOp(grid braid.Grid, out *braid.Array[votes]) braid.Op {
 }
 
 var _voteKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "vote" threads
 array "out" 8 1
 b0:
@@ -9509,7 +9509,7 @@ func divergeOp(grid braid.Grid, out *braid.Array[[3]uint32]) braid.Op {
 }
 
 var _divergeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "diverge" threads
 array "out" 12 1
 b0:
@@ -9592,7 +9592,7 @@ func blockSumsOp(grid braid.Grid, sums *braid.Array[int], total *braid.Array[int
 }
 
 var _blockSumsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blockSums" threads
 array "sums" i64 1
 reduction "total" i64 add

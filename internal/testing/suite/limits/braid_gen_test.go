@@ -62,7 +62,7 @@ func countIndicesOp(r braid.Range, n *braid.Array[int]) braid.Op {
 }
 
 var _countIndicesKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countIndices" 1
 reduction "n" i64 add
 b0:
@@ -87,7 +87,7 @@ func widestOp(r braid.Range, out *braid.Array[int], table [128]int, p0 pairArray
 }
 
 var _widestKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "widest" 3
 array "out" i64 3
 scalar "table" 1024
@@ -824,7 +824,7 @@ func fullestOp(grid braid.Grid, total *braid.Array[tally]) braid.Op {
 }
 
 var _fullestKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "fullest" threads
 reduction "total" 128
 	field 0 i64 0
@@ -977,7 +977,7 @@ func hoardOp(x *braid.Array[int]) braid.Op {
 }
 
 var _hoardKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "hoard" 0
 array "x" i64 1
 local "local" 16384
@@ -1026,7 +1026,7 @@ func longestOp(x *braid.Array[int]) braid.Op {
 }
 
 var _longestKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "longest" 0
 array "x" i64 0
 b0:
@@ -1045,7 +1045,7 @@ func countBlocksOp(grid braid.Grid, blocks *braid.Array[int]) braid.Op {
 }
 
 var _countBlocksKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countBlocks" threads
 reduction "blocks" i64 add
 b0:
@@ -1068,7 +1068,7 @@ func bumpOp(x *braid.Array[int]) braid.Op {
 }
 
 var _bumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bump" 0
 array "x" i64 0
 b0:

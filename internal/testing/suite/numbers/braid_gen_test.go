@@ -72,7 +72,7 @@ func addEachOp(r braid.Range, sums *braid.Array[float32], old *braid.Array[float
 }
 
 var _addEachKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addEach" 1
 array "sums" f32 1
 array "old" f32 1
@@ -110,7 +110,7 @@ func addAllOp(r braid.Range, sum *braid.Array[float32], addends *braid.Array[flo
 }
 
 var _addAllKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addAll" 1
 array "sum" f32 0
 array "addends" f32 1
@@ -139,7 +139,7 @@ func sumAllOp(r braid.Range, total *braid.Array[float32], x *braid.Array[float32
 }
 
 var _sumAllKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumAll" 1
 reduction "total" f32 add
 array "x" f32 1
@@ -169,7 +169,7 @@ func spreadOp(r braid.Range, bins *braid.Array[float32], x *braid.Array[float32]
 }
 
 var _spreadKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "spread" 1
 array "bins" f32 1
 array "x" f32 1
@@ -204,7 +204,7 @@ func quantiseOp(r braid.Range, out *braid.Array[int32], x *braid.Array[float32])
 }
 
 var _quantiseKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "quantise" 1
 array "out" i32 1
 array "x" f32 1
@@ -238,7 +238,7 @@ func convertOp[T float32 | float64](r braid.Range, out *braid.Array[integers], i
 
 var _convertKernel = map[string]*abi.Kernel{
 	"float32": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "convert" 1
 array "out" 32 1
 array "in" f32 1
@@ -288,7 +288,7 @@ b0:
 		}
 	}),
 	"float64": abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "convert" 1
 array "out" 32 1
 array "in" f64 1
@@ -345,7 +345,7 @@ func convertConstantsOp(out *braid.Array[integers]) braid.Op {
 }
 
 var _convertConstantsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "convertConstants" 0
 array "out" 32 1
 b0:
@@ -445,7 +445,7 @@ func countInBinsOp(r braid.Range, bins *braid.Array[int32], values *braid.Array[
 }
 
 var _countInBinsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countInBins" 1
 array "bins" i32 1
 array "values" f32 1
@@ -480,7 +480,7 @@ func addTenthsOp(r braid.Range, each int, total *braid.Array[float32]) braid.Op 
 }
 
 var _addTenthsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addTenths" 1
 scalar "each" i64
 reduction "total" f32 add
@@ -527,7 +527,7 @@ func addTenthsOnceOp(n int, total *braid.Array[float32]) braid.Op {
 }
 
 var _addTenthsOnceKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addTenthsOnce" 0
 scalar "n" i64
 reduction "total" f32 add
@@ -570,7 +570,7 @@ func addTenthsInBlocksOp(grid braid.Grid, each int, total *braid.Array[float32])
 }
 
 var _addTenthsInBlocksKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addTenthsInBlocks" threads
 scalar "each" i64
 reduction "total" f32 add
@@ -616,7 +616,7 @@ func addTenthsLocallyOp(n int, out *braid.Array[float32]) braid.Op {
 }
 
 var _addTenthsLocallyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addTenthsLocally" 0
 scalar "n" i64
 array "out" f32 0
@@ -666,7 +666,7 @@ func keepOp(dst *braid.Array[float32], src *braid.Array[float32]) braid.Op {
 }
 
 var _keepKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "keep" 0
 array "dst" f32 0
 array "src" f32 0
@@ -687,7 +687,7 @@ func addToOwnOp(r braid.Range, floats *braid.Array[kernel.Sum[float32]], bytes *
 }
 
 var _addToOwnKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addToOwn" 1
 array "floats" 8 1
 array "bytes" 8 1

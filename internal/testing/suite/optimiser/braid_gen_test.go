@@ -119,7 +119,7 @@ func spreadOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.
 }
 
 var _spreadKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "spread" 2
 array "next" i64 2
 array "a" i64 2
@@ -183,7 +183,7 @@ func copyBackOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) brai
 }
 
 var _copyBackKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "copyBack" 2
 array "a" i64 2
 array "next" i64 2
@@ -221,7 +221,7 @@ func bumpOp(r braid.Range, a *braid.Array[int]) braid.Op {
 }
 
 var _bumpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bump" 2
 array "a" i64 2
 b0:
@@ -254,7 +254,7 @@ func failInPassOp(passes *braid.Array[int], fatal int) braid.Op {
 }
 
 var _failInPassKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "failInPass" 0
 array "passes" i64 0
 scalar "fatal" i64
@@ -286,7 +286,7 @@ func addAtomicallyOp(total *braid.Array[int64]) braid.Op {
 }
 
 var _addAtomicallyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addAtomically" 0
 array "total" i64 0
 b0:
@@ -305,7 +305,7 @@ func loadAtomicallyOp(dst *braid.Array[int64], src *braid.Array[int64]) braid.Op
 }
 
 var _loadAtomicallyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "loadAtomically" 0
 array "dst" i64 0
 array "src" i64 0
@@ -326,7 +326,7 @@ func pollOp(stop *braid.Array[int64], polls *braid.Array[int64], again *braid.Ar
 }
 
 var _pollKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "poll" 0
 array "stop" i64 0
 array "polls" i64 0
@@ -354,7 +354,7 @@ func countIfOp(n *braid.Array[int], told bool) braid.Op {
 }
 
 var _countIfKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countIf" 0
 array "n" i64 0
 scalar "told" bool
@@ -385,7 +385,7 @@ func countLeftOp(t *braid.Array[tally]) braid.Op {
 }
 
 var _countLeftKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countLeft" 0
 array "t" 16 0
 b0:
@@ -407,7 +407,7 @@ func countRightOp(t *braid.Array[tally]) braid.Op {
 }
 
 var _countRightKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countRight" 0
 array "t" 16 0
 b0:
@@ -429,7 +429,7 @@ func smoothOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid
 }
 
 var _smoothKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "smooth" 1
 array "dst" i64 1
 array "src" i64 1
@@ -472,7 +472,7 @@ func countAtEndOp(x *braid.Array[int], told bool) braid.Op {
 }
 
 var _countAtEndKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countAtEnd" 0
 array "x" i64 1
 scalar "told" bool
@@ -508,7 +508,7 @@ func addAtEndOp(x *braid.Array[int]) braid.Op {
 }
 
 var _addAtEndKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addAtEnd" 0
 array "x" i64 1
 b0:
@@ -532,7 +532,7 @@ func scaleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int
 }
 
 var _scaleKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "scale" 1
 array "dst" i64 1
 array "src" i64 1
@@ -568,7 +568,7 @@ func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op
 }
 
 var _addKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "add" 1
 array "dst" i64 1
 array "src" i64 1
@@ -602,7 +602,7 @@ func mirrorOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid
 }
 
 var _mirrorKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "mirror" 1
 array "dst" i64 1
 array "src" i64 1
@@ -638,7 +638,7 @@ func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op
 }
 
 var _sumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sum" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -668,7 +668,7 @@ func countOp(n *braid.Array[int]) braid.Op {
 }
 
 var _countKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "count" 0
 array "n" i64 0
 b0:
@@ -689,7 +689,7 @@ func tickOp(n *braid.Array[int], limit int, again *braid.Array[bool]) braid.Op {
 }
 
 var _tickKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "tick" 0
 array "n" i64 0
 scalar "limit" i64
@@ -719,7 +719,7 @@ func multiplyOp(r braid.Range, dst *braid.Array[int], a *braid.Array[int], b *br
 }
 
 var _multiplyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "multiply" 1
 array "dst" i64 1
 array "a" i64 1
@@ -758,7 +758,7 @@ func productOp(r braid.Range, dst *braid.Array[int], m *braid.Array[int], x *bra
 }
 
 var _productKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "product" 1
 array "dst" i64 1
 array "m" i64 2
@@ -814,7 +814,7 @@ func showOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _showKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "show" 1
 array "x" i64 1
 b0:
@@ -841,7 +841,7 @@ func fillColumnsOp(r braid.Range, g *braid.Array[int], u *braid.Array[int]) brai
 }
 
 var _fillColumnsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "fillColumns" 2
 array "g" i64 3
 array "u" i64 3
@@ -903,7 +903,7 @@ func takeNeighboursOp(r braid.Range, u *braid.Array[int]) braid.Op {
 }
 
 var _takeNeighboursKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "takeNeighbours" 1
 array "u" i64 1
 b0:
@@ -952,7 +952,7 @@ func markDiagonalOp(r braid.Range, a *braid.Array[int]) braid.Op {
 }
 
 var _markDiagonalKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markDiagonal" 1
 array "a" i64 2
 b0:
@@ -981,7 +981,7 @@ func markColumnOp(r braid.Range, a *braid.Array[int], back int) braid.Op {
 }
 
 var _markColumnKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markColumn" 1
 array "a" i64 2
 scalar "back" i64
@@ -1018,7 +1018,7 @@ func markEvenOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _markEvenKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markEven" 1
 array "x" i64 1
 b0:
@@ -1048,7 +1048,7 @@ func markLateOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _markLateKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markLate" 1
 array "x" i64 1
 b0:
@@ -1084,7 +1084,7 @@ func markEitherOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _markEitherKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markEither" 1
 array "x" i64 1
 b0:
@@ -1126,7 +1126,7 @@ func markChosenOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _markChosenKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markChosen" 1
 array "x" i64 1
 b0:
@@ -1156,7 +1156,7 @@ func invertOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _invertKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "invert" 1
 array "x" i64 1
 b0:
@@ -1187,7 +1187,7 @@ func markSameOp(r braid.Range, marks *braid.Array[int], x *braid.Array[int], y *
 }
 
 var _markSameKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "markSame" 1
 array "marks" i64 1
 array "x" i64 1
@@ -1233,7 +1233,7 @@ func anyPositiveOp(r braid.Range, x *braid.Array[int], found *braid.Array[bool])
 }
 
 var _anyPositiveKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "anyPositive" 1
 array "x" i64 1
 reduction "found" bool or
@@ -1265,7 +1265,7 @@ func surveyOp(r braid.Range, x *braid.Array[int], total *braid.Array[int], least
 }
 
 var _surveyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "survey" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -1318,7 +1318,7 @@ func stirOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], total *
 }
 
 var _stirKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "stir" 1
 array "dst" i64 1
 array "src" i64 1
@@ -1383,7 +1383,7 @@ func noteOp(history *braid.Array[int], pass *braid.Array[int], total *braid.Arra
 }
 
 var _noteKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "note" 0
 array "history" i64 1
 array "pass" i64 0
@@ -1410,7 +1410,7 @@ func findPeakOp(r braid.Range, x *braid.Array[float32], best *braid.Array[peak])
 }
 
 var _findPeakKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "findPeak" 1
 array "x" f32 1
 reduction "best" 16
@@ -1478,7 +1478,7 @@ func takePeakOp(x *braid.Array[float32], taken *braid.Array[peak], pass *braid.A
 }
 
 var _takePeakKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "takePeak" 0
 array "x" f32 1
 array "taken" 16 1
@@ -1521,7 +1521,7 @@ func creepOp(r braid.Range, x *braid.Array[int], pass *braid.Array[int]) braid.O
 }
 
 var _creepKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "creep" 1
 array "x" i64 1
 array "pass" i64 0
@@ -1555,7 +1555,7 @@ func belowOp(n *braid.Array[int], limit *braid.Array[int], result *braid.Array[b
 }
 
 var _belowKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "below" 0
 array "n" i64 0
 array "limit" i64 0
@@ -1580,7 +1580,7 @@ func bumpAllOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _bumpAllKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "bumpAll" threads
 array "x" i64 1
 b0:
@@ -1612,7 +1612,7 @@ func countSameOp(r braid.Range, counts *braid.Array[int], x *braid.Array[int], p
 }
 
 var _countSameKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "countSame" 1
 array "counts" i64 1
 array "x" i64 1
@@ -1657,7 +1657,7 @@ func lookUpOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid
 }
 
 var _lookUpKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "lookUp" 1
 array "dst" i64 1
 array "src" i64 1
@@ -1710,7 +1710,7 @@ func lookUpOnceOp(x *braid.Array[int]) braid.Op {
 }
 
 var _lookUpOnceKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "lookUpOnce" 0
 array "x" i64 1
 local "table" 8800
@@ -1749,7 +1749,7 @@ func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64],
 }
 
 var _relaxKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "relax" 2
 array "a" f64 2
 array "next" f64 2
@@ -1821,7 +1821,7 @@ func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]
 }
 
 var _commitKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "commit" 2
 array "a" f64 2
 array "next" f64 2
@@ -1859,7 +1859,7 @@ func leapOp(r braid.Range, next *braid.Array[int], now *braid.Array[int], before
 }
 
 var _leapKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "leap" 1
 array "next" i64 1
 array "now" i64 1
@@ -1909,7 +1909,7 @@ func ageOp(r braid.Range, before *braid.Array[int], now *braid.Array[int], next 
 }
 
 var _ageKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "age" 1
 array "before" i64 1
 array "now" i64 1
@@ -1948,7 +1948,7 @@ func wrapOp(now *braid.Array[int]) braid.Op {
 }
 
 var _wrapKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "wrap" 0
 array "now" i64 1
 b0:
@@ -1986,7 +1986,7 @@ func halveEvenOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) br
 }
 
 var _halveEvenKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "halveEven" 1
 array "dst" i64 1
 array "src" i64 1
@@ -2031,7 +2031,7 @@ func shiftFlagsOp(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool])
 }
 
 var _shiftFlagsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "shiftFlags" 1
 array "dst" bool 1
 array "src" bool 1
@@ -2075,7 +2075,7 @@ func takeFromLastLaneOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _takeFromLastLaneKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "takeFromLastLane" threads
 array "x" i64 1
 b0:
@@ -2113,7 +2113,7 @@ func reverseInBlockOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 }
 
 var _reverseInBlockKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "reverseInBlock" threads
 array "x" i64 1
 shared "tile" 32
@@ -2165,7 +2165,7 @@ func halveExactlyOp(r braid.Range, x *braid.Array[int]) braid.Op {
 }
 
 var _halveExactlyKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "halveExactly" 1
 array "x" i64 1
 b0:
@@ -2196,7 +2196,7 @@ func sumFloatsOp(r braid.Range, x *braid.Array[int], total *braid.Array[float32]
 }
 
 var _sumFloatsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sumFloats" 1
 array "x" i64 1
 reduction "total" f32 add

@@ -47,7 +47,7 @@ func addOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
 }
 
 var _addKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "add" 1
 array "x" i64 1
 scalar "by" i64
@@ -78,7 +78,7 @@ func addCellsOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
 }
 
 var _addCellsKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "addCells" 2
 array "x" i64 2
 scalar "by" i64
@@ -113,7 +113,7 @@ func sumOp(r braid.Range, x *braid.Array[int], total2 *braid.Array[int]) braid.O
 }
 
 var _sumKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "sum" 1
 array "x" i64 1
 reduction "total" i64 add
@@ -143,7 +143,7 @@ func blurOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.O
 }
 
 var _blurKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "blur" 1
 array "dst" i64 1
 array "src" i64 1
@@ -184,7 +184,7 @@ func pokeOp(x *braid.Array[int], at int) braid.Op {
 }
 
 var _pokeKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "poke" 0
 array "x" i64 1
 scalar "at" i64
@@ -208,7 +208,7 @@ func pokeNextOp(x *braid.Array[int], at *braid.Array[int]) braid.Op {
 }
 
 var _pokeNextKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "pokeNext" 0
 array "x" i64 1
 array "at" i64 0
@@ -237,7 +237,7 @@ func isLoweredOp(flag *braid.Array[int64], more *braid.Array[bool]) braid.Op {
 }
 
 var _isLoweredKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "isLowered" 0
 array "flag" i64 0
 array "more" bool 0
@@ -260,7 +260,7 @@ func raiseOp(flag *braid.Array[int64]) braid.Op {
 }
 
 var _raiseKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "raise" 0
 array "flag" i64 0
 b0:
@@ -279,7 +279,7 @@ func setAfterOp(x *braid.Array[int], at int, v int, steps int) braid.Op {
 }
 
 var _setAfterKernel = abi.Define(_braidTestSource, `
-braid-ir 1
+braid-ir 2
 kernel "setAfter" 0
 array "x" i64 1
 scalar "at" i64
