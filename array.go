@@ -1,11 +1,14 @@
 package braid
 
 import (
+	"reflect"
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
-// An Array is device memory of zero to three dimensions, in row-major order. T
+// An Array is device memory of zero to four dimensions, in row-major order. T
 // is a number, a bool, or a struct or array of them. Errors know an array by the
 // line that made it, and by its name if it has one.
 type Array[T any] core.TypedArray[T]
@@ -16,11 +19,15 @@ func (a *Array[T]) inside() *core.Array { return (*core.TypedArray[T])(a).Untype
 // It does not wait for any stream.
 func Make[T any](dev *Device, extents ...int) (*Array[T], error) {
 	site := errs.Caller()
-	e, err := dev.inside().EngineUnlessForbidden("Make", site)
+	return allocate(dev, "Make", site, core.NewArray[T](site, extents))
+}
+
+// allocate gives a new array its memory on a device, for a call that the user has made at site.
+func allocate[T any](dev *Device, call string, site errs.Site, a *core.TypedArray[T]) (*Array[T], error) {
+	e, err := dev.inside().EngineUnlessForbidden(call, site)
 	if err != nil {
 		return nil, site.Wrap(err)
 	}
-	a := core.NewArray[T](site, extents)
 	v, err := a.Untyped().View()
 	if err != nil {
 		return nil, err
@@ -77,15 +84,16 @@ func (a *Array[T]) Len() int {
 	return 0
 }
 
-// View returns the elements in r as an array that shares their memory and whose
-// indices start at 0. If r reaches outside a, using the view is an error.
-func (a *Array[T]) View(r Range) *Array[T] {
-	part, err := core.Sub((*core.TypedArray[T])(a), core.Range(r))
-	if err != nil { // only now, since finding the caller takes longer than making a view
-		part = core.Broken[T](errs.Caller().Wrap(err))
+// Shape returns the extents, in a new slice. A scalar has none, and neither has an array that is nil or not valid.
+func (a *Array[T]) Shape() []int {
+	if v := a.inside().Shape(); v != nil {
+		return slices.Clone(v.Extents[:v.Rank])
 	}
-	return (*Array[T])(part)
+	return nil
 }
+
+// String gives the array's name, shape and type, as in `array "weights" of 12×8×8 float32`.
+func (a *Array[T]) String() string { return a.inside().Describe(reflect.TypeFor[T]()) }
 
 // Close releases the memory once the work already submitted has ended. Using the
 // array or its views after that is an error, and so is closing a view.

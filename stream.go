@@ -62,13 +62,7 @@ func (s *Stream) Do(ops ...Op) {
 // Either way, that work touches no Go slice after Sync has returned.
 func (s *Stream) Sync(ctx context.Context) error {
 	// Finding the caller takes long, so it is left until there is an error.
-	err := s.inside().Err()
-	if err == nil && ctx == nil {
-		err = errNilContext
-	}
-	if err == nil && s.inside().IsCapturing() {
-		err = s.inside().RefuseCall("Sync", errs.Caller())
-	}
+	err := s.checkWait(ctx, "Sync")
 	if err == nil {
 		err = s.inside().Sync(ctx)
 	}
@@ -76,6 +70,18 @@ func (s *Stream) Sync(ctx context.Context) error {
 		return errs.Caller().Wrap(err)
 	}
 	return nil
+}
+
+// checkWait returns an error unless the user's latest call may wait for the stream. Waiting invalidates a capture.
+func (s *Stream) checkWait(ctx context.Context, call string) error {
+	err := s.inside().Err()
+	if err == nil && ctx == nil {
+		err = errNilContext
+	}
+	if err == nil && s.inside().IsCapturing() {
+		err = s.inside().RefuseCall(call, errs.Above(1))
+	}
+	return err
 }
 
 // Done reports whether all the work submitted so far has ended, well or not. It

@@ -6,7 +6,7 @@
 //
 //	tasks                    task.go, foreign.go, compound.go, transfer.go; walk.go and rebind.go go through them
 //	kernels                  code.go, chunk.go, fused.go, builtin.go, builtincode.go, needs.go
-//	memory                   buffer.go, view.go, overlap.go; box.go, boxset.go, cover.go
+//	memory                   buffer.go, view.go, reshape.go, overlap.go, boxes.go; box.go, boxset.go, cover.go
 //	what a task accesses     use.go by views; footprint.go and certain.go by elements
 //	edges from accesses      infer.go, history.go
 //	from a tree to a plan    lower.go, site.go; layout.go gives temporaries memory

@@ -22,10 +22,22 @@ type View struct {
 	Rank    int
 	Extents [ir.MaxRank]int
 	Strides [ir.MaxRank]int
+
+	// HidesBools is set if the view shows bools as another type. Writing it could make one that is neither true nor false.
+	HidesBools bool
 }
 
 // NewView returns the whole of a new row-major buffer that has no storage.
 func NewView(made errs.Site, elem int, extents []int) (*View, error) {
+	v, err := rowMajor(elem, extents)
+	if err == nil {
+		v.Buffer = &Buffer{Bytes: v.Len() * elem, Shape: v.Box(), Made: made}
+	}
+	return v, err
+}
+
+// rowMajor returns a view without gaps, which has no buffer yet.
+func rowMajor(elem int, extents []int) (*View, error) {
 	if len(extents) > ir.MaxRank {
 		return nil, errs.Invalid("an array has at most %d extents, not %d", ir.MaxRank, len(extents))
 	}
@@ -42,7 +54,6 @@ func NewView(made errs.Site, elem int, extents []int) (*View, error) {
 	if size > MaxSize {
 		return nil, errs.Invalid("the size of %s elements of %d bytes overflows", v.Shape(), elem)
 	}
-	v.Buffer = &Buffer{Bytes: size, Shape: v.Box(), Made: made}
 	return v, nil
 }
 
@@ -120,7 +131,7 @@ func (v *View) Sub(box Box) (*View, error) {
 
 // Flat returns a contiguous view as one dimension.
 func (v *View) Flat() *View {
-	flat := &View{Buffer: v.Buffer, Offset: v.Offset, Elem: v.Elem, Rank: 1}
+	flat := &View{Buffer: v.Buffer, Offset: v.Offset, Elem: v.Elem, Rank: 1, HidesBools: v.HidesBools}
 	flat.Extents[0] = v.Len()
 	flat.Strides[0] = v.Elem
 	return flat

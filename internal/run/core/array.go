@@ -43,6 +43,18 @@ func NewArray[T any](site errs.Site, extents []int) *TypedArray[T] {
 	return a
 }
 
+// NewArrayFor is NewArray for an array that is to have the elements of a slice of some length. Without extents it has one dimension.
+func NewArrayFor[T any](site errs.Site, length int, extents []int) *TypedArray[T] {
+	if len(extents) == 0 {
+		extents = []int{length}
+	}
+	a := NewArray[T](site, extents)
+	if v := a.array.view; v != nil && v.Len() != length {
+		return Broken[T](site.Wrap(errs.Invalid("a slice of %d elements cannot have shape %s", length, v.Shape())))
+	}
+	return a
+}
+
 // Broken returns an array that fails every op that uses it.
 func Broken[T any](err error) *TypedArray[T] { return &TypedArray[T]{array: Array{err: err}} }
 
@@ -125,23 +137,6 @@ func (a *Array) One() (*plan.View, error) {
 		return nil, errs.Invalid("%v must have one element, not %d", v.Buffer, v.Len())
 	}
 	return v, err
-}
-
-// Sub returns the part of a in r.
-func Sub[T any](typed *TypedArray[T], r Range) (*TypedArray[T], error) {
-	a := typed.Untyped()
-	v, err := a.View()
-	if err != nil {
-		return nil, err
-	}
-	if r.err != nil {
-		return nil, r.err
-	}
-	part, err := v.Sub(r.box)
-	if err != nil {
-		return nil, err
-	}
-	return &TypedArray[T]{array: Array{view: part, whole: a.owner()}}, nil
 }
 
 // Close releases the array's memory once no submitted work holds it.

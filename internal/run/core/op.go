@@ -21,6 +21,9 @@ type Op struct {
 
 // NewOp returns the op for a task that is built from the tasks of parts. It does not look inside those.
 func NewOp(t plan.Task, parts ...Op) Op {
+	if err := plan.CheckBools(t); err != nil {
+		return Failed(plan.SiteOf(t, 0), err)
+	}
 	op := Op{task: t}
 	_, op.hasSignals = t.(*plan.Signal)
 	op.usesTemps = plan.UsesAny(t, (*plan.Buffer).IsTemp)

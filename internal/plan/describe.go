@@ -1,0 +1,87 @@
+package plan
+
+// This file words a user's op for printing.
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/braid-gpu/braid/internal/errs"
+)
+
+// Describe returns one short line for a task that has not been lowered: its name if it has one,
+// what it does, and over which range or shape. It counts the task's parts, and does not list them.
+func Describe(t Task) string {
+	name := ""
+	for named, ok := t.(*Named); ok; named, ok = t.(*Named) {
+		name = errs.JoinNames(name, named.Name)
+		t = named.Task
+	}
+	if name == "" {
+		return describeWork(t)
+	}
+	return fmt.Sprintf("op %q: %s", name, describeWork(t))
+}
+
+func describeWork(t Task) string {
+	switch t := t.(type) {
+	case nil:
+		return "empty op"
+	case *Launch:
+		return t.describe()
+	case *Copy:
+		return "Copy to " + t.Dst.describe()
+	case *Fill:
+		return "Fill of " + t.Dst.describe()
+	case *Transfer:
+		return Title(t) + " of " + t.View.describe()
+	case *Host:
+		return t.describe()
+	case Seq:
+		return "Seq of " + counted(len(t), "op")
+	case *Graph:
+		return "graph of " + counted(len(t.Nodes), "node")
+	case *Branch:
+		return "branch with " + counted(len(t.Cases), "case")
+	case *Loop:
+		if t.Cond == nil {
+			return "loop that runs " + counted(t.Count, "time")
+		}
+		return "loop on " + t.Cond.describe()
+	}
+	return Title(t)
+}
+
+func (l *Launch) describe() string {
+	text := "kernel " + l.Code.IR.Name
+	switch {
+	case l.Code.IR.Threaded:
+		blocks := l.Range.Hi
+		return fmt.Sprintf("%s on %d×%d×%d blocks of %d×%d×%d threads", text, blocks[2], blocks[1], blocks[0], l.Threads[0], l.Threads[1], l.Threads[2])
+	case l.Range.Rank > 0:
+		return fmt.Sprintf("%s over %v", text, l.Range)
+	}
+	return text
+}
+
+func (h *Host) describe() string {
+	switch {
+	case h.View == nil:
+		return Title(h)
+	case h.Update:
+		return "Update of " + h.View.describe()
+	}
+	return "Read of " + h.View.describe()
+}
+
+// describe gives the name of the view's array, and the view's shape.
+func (v *View) describe() string {
+	return fmt.Sprintf("%s (%s)", cmp.Or(v.Buffer.Name(), "an array"), v.Shape())
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
