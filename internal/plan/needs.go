@@ -21,22 +21,11 @@ type needs struct {
 var greatestNeeds = needs{warpSize: ir.WarpSize, sharedBytes: ir.MaxSharedBytes, float64: true}
 
 func needsOf(k *ir.Kernel) needs {
-	n := needs{float64: usesFloat64(k)}
-	for _, p := range k.Params {
-		if p.Role == ir.Shared {
-			n.sharedBytes += PaddedBytes(p)
-		}
-	}
+	n := needs{sharedBytes: k.BytesOf(ir.Shared), float64: usesFloat64(k)}
 	if k.UsesWarps() || k.HasReductions() { // the threads of a GPU combine a reduction by shuffles
 		n.warpSize = ir.WarpSize
 	}
 	return n
-}
-
-// PaddedBytes returns how much a parameter counts towards the limits on a kernel's values and memory.
-func PaddedBytes(p ir.Param) int {
-	const alignment = 16
-	return (p.Bytes + alignment - 1) / alignment * alignment
 }
 
 // usesFloat64 reports whether a kernel computes with float64, if only to accumulate a sum of float32.

@@ -66,6 +66,9 @@ func GPU(p Properties, c Capabilities) Target {
 		TilesPerPoll: 128,
 		// Other work and cancellation then get through about every 2 ms.
 		SliceCycles: 4 << 20,
+		// A warp reads different places of the argument one after another, and of device memory at once.
+		// But a value there takes a copy before the launch, which a small one would not repay.
+		MaxIndexedArgumentBytes: 1 << 10,
 	}
 
 	t.Driver = Driver{
@@ -74,6 +77,8 @@ func GPU(p Properties, c Capabilities) Target {
 		// Several goroutines copy pieces, so that their copying overlaps the transfers on the bus.
 		StagingBytes:   2 << 20,
 		StagingBuffers: 8,
+		// The host can then be at least eight launches ahead, even if they pass the largest values.
+		OutboxBytes: 512 << 10,
 	}
 	return Target{Capabilities: c, Properties: p, Thresholds: t}
 }
@@ -117,8 +122,10 @@ func common(fillingIndices int) Thresholds {
 			ManyPasses: 8,
 			// Each must be compiled.
 			MaxNewKernels: 48,
-			// A GPU passes 4 KiB to a kernel, and the back end adds words of its own.
+			// A GPU passes 4 KiB to a kernel, and the back end adds words of its own. It reads any more from slower memory.
 			MaxArgumentWords: 480,
+			// A GPU sets aside as much for every thread that it can hold, which is 4 GiB on a large one.
+			MaxLocalBytes: 16 << 10,
 		},
 		Fusion: Fusion{
 			// These bound the time to compile the kernel, and the registers that it needs.

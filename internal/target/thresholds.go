@@ -32,8 +32,10 @@ type Optimiser struct {
 	ManyPasses int
 	// MaxNewKernels is the most kernels that the optimiser makes for one plan.
 	MaxNewKernels int
-	// MaxArgumentWords is the most 8-byte words in the argument of such a kernel.
+	// MaxArgumentWords is the most 8-byte words in the argument of such a kernel, apart from structs and arrays that are passed by value.
 	MaxArgumentWords int
+	// MaxLocalBytes bounds the local arrays of all its parts.
+	MaxLocalBytes int
 }
 
 // Fusion bounds a fused kernel.
@@ -133,12 +135,15 @@ type Batch struct {
 	MaxJammedValues int
 }
 
-// Thread says how often the code of a GPU's thread looks up from its work.
+// Thread says how often the code of a GPU's thread looks up from its work, and where it finds its values.
 type Thread struct {
 	// TilesPerPoll is how many tiles a block runs before it looks for a fault in another block.
 	TilesPerPoll int
 	// SliceCycles is how long a persistent loop holds the device, give or take a pass.
 	SliceCycles int
+	// MaxIndexedArgumentBytes is the largest value that is read from a launch's argument if a variable indexes it.
+	// A larger one is read from device memory.
+	MaxIndexedArgumentBytes int
 }
 
 // Chunks says how a launch is cut up for the cores of a CPU.
@@ -179,4 +184,6 @@ type Driver struct {
 	StagingBytes int
 	// StagingBuffers is the most such buffers of a device.
 	StagingBuffers int
+	// OutboxBytes is the size of each of the two page-locked buffers through which a queue sends large values.
+	OutboxBytes int
 }

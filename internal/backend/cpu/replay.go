@@ -11,8 +11,8 @@ package cpu
 // i is known and j is not.
 
 import (
-	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -179,11 +179,13 @@ func (r *replay) load(v *ir.Value, operands []uint64) value {
 	var element []byte
 	switch p.Role {
 	case ir.Scalar:
-		element = r.bytesOfValue(v.Param)
+		element = r.Launch.BytesOfValue(v.Param)
 	case ir.Array:
 		element = r.bytesOfElement(v.Param, operands[:p.Rank])
+	case ir.Table:
+		element = unsafe.Slice(unsafe.StringData(p.Data), len(p.Data))
 	}
-	if element == nil {
+	if len(element) < v.Type.Size() {
 		return value{}
 	}
 	var offset uint64
@@ -194,16 +196,6 @@ func (r *replay) load(v *ir.Value, operands []uint64) value {
 		return value{}
 	}
 	return known(v.Type.Decode(element[offset:]))
-}
-
-// bytesOfValue returns a struct or array that is passed by value, padded to whole words.
-func (r *replay) bytesOfValue(param int) (bytes []byte) {
-	firstWord := r.Launch.Args[param].Bits
-	words := divideUp(r.kernel.Params[param].Bytes, 8)
-	for _, word := range r.Launch.Values[firstWord:][:words] {
-		bytes = binary.LittleEndian.AppendUint64(bytes, word)
-	}
-	return bytes
 }
 
 // bytesOfElement returns an element of an array, or nil if an index is out of range.

@@ -27,9 +27,10 @@ type compiledGraph struct {
 	prints      bool
 	mayFault    bool // while it is being built or updated, this covers only the nodes so far
 
-	modules map[*module]int // how often the graph holds each
-	memory  []plan.Memory
-	spare   span // what is left of the latest allocation
+	modules  map[*module]int // how often the graph holds each
+	memory   []plan.Memory
+	spare    span // what is left of the latest allocation
+	overflow graphOverflow
 
 	// These are used only while it is being built.
 	nextSlot    uint64 // the address of the first free slot
@@ -111,7 +112,7 @@ func (cg *compiledGraph) build(g *plan.Graph) (err error) {
 		return err
 	})
 	if err != nil {
-		return err
+		return cg.explainShortage(err)
 	}
 	*exec = cg.exec
 	return nil
@@ -173,7 +174,10 @@ func (cg *compiledGraph) Launch(on backend.Queue) error {
 	if err := cg.linkTo(q); err != nil {
 		return err
 	}
-	return q.start(cg)
+	if cg.overflow.unsent != nil {
+		return cg.explainShortage(cg.startWithOverflow(q))
+	}
+	return cg.explainShortage(q.start(cg))
 }
 
 // Close implements [backend.CompiledGraph].
@@ -183,6 +187,7 @@ func (cg *compiledGraph) Close() {
 	} else {
 		cg.device.resources.release(cg.ticket)
 	}
+	cg.overflow.resources.releaseAll()
 	for _, memory := range cg.memory {
 		cg.device.Free(memory)
 	}

@@ -42,6 +42,7 @@ type Device struct {
 	deferred  deferredReleases
 
 	modules        moduleCache
+	tables         tableCache
 	controlModules map[string]*controlModule // by entry point
 	warmedUp       atomic.Bool               // a graph with a branch or a loop has been compiled
 

@@ -21,8 +21,9 @@ type encoder struct {
 	evictions uint64 // the module cache's count when latest was last rid of evicted modules
 
 	// These are reused from one launch to the next.
-	profile dispatch.Profile
-	launch  driver.Launch
+	profile       dispatch.Profile
+	launch        driver.Launch
+	overflowWords []uint64 // of that launch, which its caller must put in device memory
 }
 
 // A choice is how to run those launches of a kernel that have a certain profile.
@@ -32,12 +33,12 @@ type choice struct {
 	module   *module
 }
 
-// A scratchSource returns the address of at least so many bytes of scratch memory.
-type scratchSource func(bytes int) (uint64, error)
+// A memorySource returns the address of at least so many bytes of device memory.
+type memorySource func(bytes int) (uint64, error)
 
 // encode returns a launch that is valid until the next call, and its module, which the caller must drop.
 // It takes the address that numbers the pass of the innermost loop around the launch, or 0.
-func (e *encoder) encode(l *plan.Launch, site errs.Site, passAddress uint64, scratch scratchSource) (*driver.Launch, *module, error) {
+func (e *encoder) encode(l *plan.Launch, site errs.Site, passAddress uint64, scratch, overflow memorySource) (*driver.Launch, *module, error) {
 	c, err := e.choose(l)
 	if err != nil {
 		return nil, nil, err
@@ -45,18 +46,23 @@ func (e *encoder) encode(l *plan.Launch, site errs.Site, passAddress uint64, scr
 	env := dispatch.Environment{PassAddress: passAddress}
 	if c.dispatch.ScratchBytes > 0 {
 		env.Scratch, err = scratch(c.dispatch.ScratchBytes)
-		if err != nil {
-			c.module.drop()
-			return nil, nil, err
-		}
+	}
+	if c.module.OverflowBytes > 0 && err == nil {
+		env.OverflowAddress, err = overflow(c.module.OverflowBytes)
+	}
+	if err != nil {
+		c.module.drop()
+		return nil, nil, err
 	}
 	return e.launchOf(&c.dispatch, c.module, l, site, &env), c.module, nil
 }
 
-// launchOf returns the launch of a task, which is valid until the next call. It adds the link and the module to env.
+// launchOf returns the launch of a task, which is valid until the next call. It adds to env the link, the module and its tables.
 func (e *encoder) launchOf(d *dispatch.Dispatch, m *module, t plan.Task, site errs.Site, env *dispatch.Environment) *driver.Launch {
 	env.LinkAddress = e.link
 	env.ModuleID = m.id
+	env.TableAddresses = m.tableAddresses
+	e.overflowWords = d.AppendOverflow(e.overflowWords[:0], m.ProgramInfo, t, site, env)
 	words := d.AppendWords(e.launch.Words[:0], m.ProgramInfo, t, site, env)
 	e.launch.Function = m.function
 	e.launch.Grid = d.Grid

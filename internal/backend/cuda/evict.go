@@ -43,6 +43,7 @@ func (d *Device) unload(evicted []*module) (err error) {
 		if !inMailbox[m.id] {
 			d.modules.remove(m)
 			d.resources.release(m.ticket)
+			d.dropTables(m.tables)
 		}
 	}
 	return err

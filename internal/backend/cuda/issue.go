@@ -30,7 +30,7 @@ func (q *queue) Issue(t plan.Task, site errs.Site) error {
 
 func (q *queue) issueKernel(l *plan.Launch, site errs.Site) error {
 	const noLoop = 0
-	launch, m, err := q.encode(l, site, noLoop, q.scratchOfSize)
+	launch, m, err := q.encode(l, site, noLoop, q.scratchOfSize, q.overflowOfSize)
 	if err != nil {
 		return err
 	}
@@ -38,20 +38,33 @@ func (q *queue) issueKernel(l *plan.Launch, site errs.Site) error {
 	if err := q.expectLinesOf(m); err != nil {
 		return err
 	}
+	if m.OverflowBytes > 0 {
+		if err := q.sendOverflow(); err != nil {
+			return err
+		}
+	}
 	q.noteFaultChance(m.MayFault)
-	return q.launchKernel(launch)
+	return q.device.explainShortage(q.launchKernel(launch), m)
 }
 
 func (q *queue) launchKernel(launch *driver.Launch) error {
 	return q.device.card.withRetry(func() error { return q.device.ctx.Launch(launch, q.stream) })
 }
 
-// scratchOfSize returns the queue's scratch memory, after replacing it if it is too small.
-func (q *queue) scratchOfSize(bytes int) (uint64, error) {
-	if bytes <= q.scratchBytes {
-		return q.scratch.Device, nil
+// A queueMemory is device memory that a queue's kernels share, since they run in turn.
+type queueMemory struct {
+	plan.Memory
+	bytes int
+}
+
+func (q *queue) scratchOfSize(bytes int) (uint64, error) { return q.ofSize(&q.scratch, bytes) }
+
+// ofSize returns the address of some memory of the queue's, after replacing it with zeroed memory if it is too small.
+func (q *queue) ofSize(m *queueMemory, bytes int) (uint64, error) {
+	if bytes <= m.bytes {
+		return m.Device, nil
 	}
-	if q.scratchBytes > 0 { // earlier kernels may still be using it
+	if m.bytes > 0 { // earlier kernels may still be using it
 		if err := q.device.ctx.Await(q.done, q.stream); err != nil {
 			return 0, err
 		}
@@ -62,8 +75,7 @@ func (q *queue) scratchOfSize(bytes int) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	q.device.Free(q.scratch)
-	q.scratch = larger
-	q.scratchBytes = bytes
-	return q.scratch.Device, nil
+	q.device.Free(m.Memory)
+	*m = queueMemory{Memory: larger, bytes: bytes}
+	return m.Device, nil
 }

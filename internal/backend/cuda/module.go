@@ -11,6 +11,7 @@ package cuda
 //   - A fault that has not been read names its module in a mailbox, where it is looked for.
 
 import (
+	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,9 @@ type module struct {
 	id       uint64 // how its faults and printed lines name it
 	ticket   int    // unloads it
 	function driver.Function
+
+	tables         []*table // that it holds
+	tableAddresses []uint64
 
 	holders atomic.Int64  // how often it is held, plus evictedHolders once it is evicted
 	usedAt  atomic.Uint64 // the cache's clock when it was last held
@@ -155,11 +159,16 @@ func (d *Device) loaderOf(how *dispatch.Dispatch) moduleLoader {
 
 func (d *Device) compileModule(how *dispatch.Dispatch) (*module, error) {
 	text, entry, info := printPTX(how)
+	tables, addresses, err := d.holdTables(info.Tables)
+	if err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", info.Name, err)
+	}
 	functions, ticket, err := d.load(text, entry)
 	if err != nil {
+		d.dropTables(tables)
 		return nil, err
 	}
-	m := &module{ProgramInfo: info, key: how.Key, ticket: ticket, function: functions[entry]}
+	m := &module{ProgramInfo: info, key: how.Key, ticket: ticket, function: functions[entry], tables: tables, tableAddresses: addresses}
 	d.evictModules()
 	d.modules.add(m)
 	return m, nil

@@ -21,6 +21,7 @@ type node struct {
 	moduleReplaced bool    // that is not the module that the driver's node was made with
 	cooperative    bool    // it was made as a cooperative launch
 	scratch        span
+	overflow       span
 	passAddress    uint64   // of the Pass in the slot of the innermost loop around it, or 0
 	decision       []uint64 // the words with which it decides on its loop's next pass, if it does
 
@@ -122,29 +123,42 @@ func (cg *compiledGraph) addCompound(graph driver.Graph, deps []driver.Node, n *
 
 // encodeLaunch is [encoder.encode] for a launch that a node is to run.
 func (cg *compiledGraph) encodeLaunch(n *node, l *plan.Launch, site errs.Site) (*driver.Launch, *module, error) {
-	return cg.encode(l, site, n.passAddress, func(bytes int) (uint64, error) { return cg.scratchFor(n, bytes) })
+	scratch := func(bytes int) (uint64, error) { return cg.ofSize(&n.scratch, bytes) }
+	overflow := func(bytes int) (uint64, error) { return cg.ofSize(&n.overflow, bytes) }
+	launch, m, err := cg.encode(l, site, n.passAddress, scratch, overflow)
+	if err == nil {
+		cg.noteOverflow(n)
+	}
+	return launch, m, err
 }
 
 // encodeCompound returns the launch with which a node is to run a Folded or a Persistent.
 func (cg *compiledGraph) encodeCompound(n *node, t plan.Task, how *dispatch.Dispatch, m *module) (*driver.Launch, error) {
-	scratch, err := cg.scratchFor(n, how.ScratchBytes)
+	scratch, err := cg.ofSize(&n.scratch, how.ScratchBytes)
 	if err != nil {
 		return nil, err
 	}
-	env := dispatch.Environment{PassAddress: n.passAddress, Scratch: scratch, Decision: n.decision}
-	return cg.launchOf(how, m, t, n.Site, &env), nil
+	overflow, err := cg.ofSize(&n.overflow, m.OverflowBytes)
+	if err != nil {
+		return nil, err
+	}
+	env := dispatch.Environment{PassAddress: n.passAddress, Scratch: scratch, Decision: n.decision, OverflowAddress: overflow}
+	launch := cg.launchOf(how, m, t, n.Site, &env)
+	cg.noteOverflow(n)
+	return launch, nil
 }
 
-// scratchFor gives each node scratch memory of its own, since nodes may run at once.
-func (cg *compiledGraph) scratchFor(n *node, bytes int) (uint64, error) {
-	if bytes > n.scratch.bytes {
+// ofSize returns the address of some memory of a node's, after replacing it with zeroed memory if it is too small.
+// Each node has its own, since nodes may run at once.
+func (cg *compiledGraph) ofSize(memory *span, bytes int) (uint64, error) {
+	if bytes > memory.bytes {
 		address, err := cg.alloc(bytes)
 		if err != nil {
 			return 0, err
 		}
-		n.scratch = span{address: address, bytes: bytes}
+		*memory = span{address: address, bytes: bytes}
 	}
-	return n.scratch.address, nil
+	return memory.address, nil
 }
 
 // keepModule takes over the caller's hold on the module that a node runs.

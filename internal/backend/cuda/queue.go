@@ -14,7 +14,6 @@ import (
 	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/compile/schedule"
-	"github.com/braid-gpu/braid/internal/plan"
 )
 
 // A queue is a CUDA stream and the memory through which its kernels report.
@@ -33,8 +32,8 @@ type queue struct {
 	stream driver.Stream
 	done   driver.Event // recorded on the stream in order to wait for it
 
-	scratch      plan.Memory // shared by its kernels, since they run in turn
-	scratchBytes int
+	scratch  queueMemory
+	overflow queueOverflow
 
 	looping      *compiledGraph // that is running, if it has loops
 	pendingErr   error          // from the driver, for Wait to return
@@ -117,6 +116,7 @@ func (q *queue) openStream(waitsSleep bool) (err error) {
 		q.resources.add(func() error {
 			delete(d.queues, q)
 			d.resources.release(q.scratch.Ticket)
+			d.resources.release(q.overflow.memory.Ticket)
 			return d.ctx.DestroyStream(q.stream)
 		})
 		return nil

@@ -89,7 +89,7 @@ func (q *queue) flushLines() error {
 // readWords downloads n words of device memory.
 func (q *queue) readWords(address uint64, n int) ([]uint64, error) {
 	bytes := plan.HostBytes(schedule.WordBytes * n)
-	err := q.copyThroughBuffers(pageableCopy{address: address, slice: bytes, download: true})
+	err := q.device.copyThroughBuffers(pageableCopy{address: address, slice: bytes, download: true, stream: q.stream})
 	return unsafe.Slice((*uint64)(unsafe.Pointer(&bytes[0])), n), err
 }
 

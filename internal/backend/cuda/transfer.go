@@ -32,7 +32,7 @@ func (q *queue) Transfer(t *plan.Transfer) error {
 		defer pin.RUnlock()
 		return q.transferPinned(t)
 	}
-	return q.copyThroughBuffers(pageableCopy{address: t.View.Device(), slice: t.Slice, download: t.Download, gate: q.gate})
+	return q.device.copyThroughBuffers(pageableCopy{address: t.View.Device(), slice: t.Slice, download: t.Download, stream: q.stream, gate: q.gate})
 }
 
 // transferStrided takes a view that has gaps. It goes through a packed copy on the device.
@@ -66,7 +66,7 @@ func (q *queue) transferPinned(t *plan.Transfer) error {
 		address := t.View.Device() + uint64(from)
 		var copyErr error
 		gateErr := q.gate.Access(func() {
-			copyErr = errors.Join(q.startCopy(address, piece, t.Download), q.device.ctx.Sync(q.stream))
+			copyErr = errors.Join(q.device.startCopy(address, piece, t.Download, q.stream), q.device.ctx.Sync(q.stream))
 		})
 		if gateErr != nil {
 			return gateErr
@@ -79,11 +79,11 @@ func (q *queue) transferPinned(t *plan.Transfer) error {
 }
 
 // startCopy starts a copy between device memory and page-locked memory.
-func (q *queue) startCopy(address uint64, locked []byte, download bool) error {
+func (d *Device) startCopy(address uint64, locked []byte, download bool, stream driver.Stream) error {
 	if download {
-		return q.device.ctx.Copy(driver.Address(locked), address, len(locked), q.stream)
+		return d.ctx.Copy(driver.Address(locked), address, len(locked), stream)
 	}
-	return q.device.ctx.Copy(address, driver.Address(locked), len(locked), q.stream)
+	return d.ctx.Copy(address, driver.Address(locked), len(locked), stream)
 }
 
 // A pageableCopy is a copy between device memory and a slice that is not page-locked.
@@ -91,6 +91,7 @@ type pageableCopy struct {
 	address  uint64
 	slice    []byte
 	download bool
+	stream   driver.Stream
 	gate     *backend.Gate // guards the slice if it is a user's, and is nil otherwise
 }
 
@@ -111,8 +112,8 @@ func (c pageableCopy) hostCopy(dst, src []byte) error {
 }
 
 // copyThroughBuffers has several goroutines each take the next piece, until none is left or one has failed.
-func (q *queue) copyThroughBuffers(c pageableCopy) error {
-	tuning := &q.device.target.Driver
+func (d *Device) copyThroughBuffers(c pageableCopy) error {
+	tuning := &d.target.Driver
 	pieces := ceilDiv(len(c.slice), tuning.StagingBytes)
 	var (
 		taken    atomic.Int64 // how many pieces have been
@@ -125,7 +126,7 @@ func (q *queue) copyThroughBuffers(c pageableCopy) error {
 			if next >= pieces {
 				return
 			}
-			if err := q.copyPiece(c.piece(next*tuning.StagingBytes, tuning.StagingBytes)); err != nil {
+			if err := d.copyPiece(c.piece(next*tuning.StagingBytes, tuning.StagingBytes)); err != nil {
 				firstErr.CompareAndSwap(nil, &err)
 			}
 		}
@@ -143,15 +144,15 @@ func (q *queue) copyThroughBuffers(c pageableCopy) error {
 }
 
 // copyPiece makes a copy that fits one staging buffer. It waits for a buffer if all are in use.
-func (q *queue) copyPiece(c pageableCopy) error {
-	buffer := <-q.device.stagingBuffers
-	defer func() { q.device.stagingBuffers <- buffer }()
-	if err := buffer.prepare(q.device); err != nil {
+func (d *Device) copyPiece(c pageableCopy) error {
+	buffer := <-d.stagingBuffers
+	defer func() { d.stagingBuffers <- buffer }()
+	if err := buffer.prepare(d); err != nil {
 		return err
 	}
 	locked := buffer.memory[:len(c.slice)]
 	overBus := func() error {
-		return errors.Join(q.startCopy(c.address, locked, c.download), q.device.ctx.Await(buffer.done, q.stream))
+		return errors.Join(d.startCopy(c.address, locked, c.download, c.stream), d.ctx.Await(buffer.done, c.stream))
 	}
 	if c.download {
 		if err := overBus(); err != nil {

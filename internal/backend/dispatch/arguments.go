@@ -16,13 +16,25 @@ type Environment struct {
 	ModuleID    uint64
 	Scratch     uint64
 	Decision    []uint64 // only for a Folded that decides
+
+	TableAddresses  []uint64 // for each of the program's Tables
+	OverflowAddress uint64
 }
 
 // AppendWords appends the argument with which a program runs a task. The task is the one that d
 // was made for, or a launch with an equal profile. The site of a Launch is the call that made it.
 // Other tasks have a site in each stage, and ignore this one.
 func (d *Dispatch) AppendWords(words []uint64, program *ProgramInfo, task plan.Task, site errs.Site, env *Environment) []uint64 {
-	for _, w := range program.words {
+	return d.appendLayout(words, &program.argument, task, site, env)
+}
+
+// AppendOverflow is AppendWords for the words that must be at env.OverflowAddress while the program runs.
+func (d *Dispatch) AppendOverflow(words []uint64, program *ProgramInfo, task plan.Task, site errs.Site, env *Environment) []uint64 {
+	return d.appendLayout(words, &program.overflow, task, site, env)
+}
+
+func (d *Dispatch) appendLayout(words []uint64, layout *schedule.Layout, task plan.Task, site errs.Site, env *Environment) []uint64 {
+	for _, w := range layout.Words {
 		var value uint64
 		switch w.Kind {
 		case schedule.LinkAddress:
@@ -35,6 +47,15 @@ func (d *Dispatch) AppendWords(words []uint64, program *ProgramInfo, task plan.T
 			value = env.Scratch
 		case schedule.Decision:
 			value = env.Decision[w.Dim]
+		case schedule.TableAddress:
+			value = env.TableAddresses[w.Param]
+		case schedule.OverflowAddress:
+			value = env.OverflowAddress
+		case schedule.Aggregate:
+			stage := stageOf(task, site, 0, w.Stage)
+			first := stage.Args[w.Param].Bits
+			words = append(words, stage.Values[first:][:w.Dim]...)
+			continue
 		case schedule.ScalarAddress:
 			value = task.(*plan.Persistent).Scalars[w.Param].Device()
 		case schedule.Address:
@@ -85,9 +106,6 @@ func stageWord(w schedule.Word, stage plan.Stage, g *geometry) uint64 {
 		return uint64(g.logWidth[w.Dim])
 	case schedule.Bits:
 		return stage.Args[w.Param].Bits
-	case schedule.Aggregate:
-		first := int(stage.Args[w.Param].Bits)
-		return stage.Values[first+w.Dim]
 	case schedule.Extent:
 		return uint64(stage.Args[w.Param].View.Extents[w.Dim])
 	case schedule.Stride:

@@ -5,6 +5,8 @@
 //
 //	d := dispatch.ForFolded(task, false, target)         or ForLaunch, or ForPersistent
 //	program, info := d.Schedule()                        slow, so cache the result under d.Key
+//	put info.Tables in device memory                     once, and their addresses in env
+//	put d.AppendOverflow(…) there too                    if there are info.OverflowBytes
 //	words := d.AppendWords(nil, info, task, site, &env)  env.Scratch leads to d.ScratchBytes
 //	run program.Kernel on d.Grid and d.Block, with words as its argument
 //	if the mailbox says that it faulted, return info.Fault(mailbox)
@@ -58,7 +60,17 @@ type ProgramInfo struct {
 	// Prints is set if the program may add lines to the log.
 	Prints bool
 
-	words []schedule.Word
+	// Name is that of its kernel.
+	Name string
+	// Tables has the bytes of each constant table that it reads.
+	Tables []string
+	// OverflowBytes is the size of the words that its argument cannot hold. It is usually 0.
+	OverflowBytes int
+	// LocalBytes is how much local memory each of its threads has.
+	LocalBytes int
+
+	argument, overflow schedule.Layout
+
 	sites []schedule.Site
 	codes []*plan.Code // by stage
 }
@@ -74,7 +86,16 @@ func (d *Dispatch) Schedule() (*schedule.Program, *ProgramInfo) {
 }
 
 func describe(program *schedule.Program, codes []*plan.Code) *ProgramInfo {
-	info := &ProgramInfo{words: program.Words, sites: program.Sites, codes: codes}
+	info := &ProgramInfo{
+		Name:          program.Kernel.Name,
+		Tables:        program.Tables,
+		OverflowBytes: program.Overflow.Bytes,
+		LocalBytes:    program.Kernel.BytesOf(ir.Local),
+		argument:      program.Argument,
+		overflow:      program.Overflow,
+		sites:         program.Sites,
+		codes:         codes,
+	}
 	for _, site := range program.Sites {
 		if site.Op == ir.Print {
 			info.Prints = true

@@ -10,13 +10,14 @@ import (
 
 // bounds holds an interval for each value of a kernel, over all the indices of one launch.
 type bounds struct {
+	params    []ir.Param
 	facts     ir.Facts
 	intervals []interval // by value ID
 }
 
 // newBounds starts with the same interval for every value.
 func newBounds(k *ir.Kernel, facts ir.Facts, initial interval) bounds {
-	return bounds{facts: facts, intervals: slices.Repeat([]interval{initial}, k.Values)}
+	return bounds{params: k.Params, facts: facts, intervals: slices.Repeat([]interval{initial}, k.Values)}
 }
 
 // of returns the interval of v where it is defined.
@@ -52,6 +53,10 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 		return exactly(int64(b.facts.Args[v.Param].Bits))
 	case ir.Extent:
 		return exactly(int64(b.facts.Args[v.Param].Extents[v.Imm]))
+	case ir.Load:
+		if p := &b.params[v.Param]; p.Role == ir.Table {
+			return loadedFrom(p, v.Type, b.under(g, v.Args[0]))
+		}
 	case ir.OnesCount, ir.LeadingZeros:
 		return interval{0, int64(8 * v.Type.Size())}
 	case ir.Select:

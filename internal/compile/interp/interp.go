@@ -12,7 +12,7 @@ import (
 
 // A World is what one index or thread acts on.
 type World interface {
-	// Memory returns the bytes from the scalar that the operands locate, for any role but Local.
+	// Memory returns the bytes from the scalar that the operands locate, for any role but Local and Table.
 	Memory(param int, operands []uint64) []byte
 	// Address returns the address of that scalar, which need not be in range.
 	Address(param int, operands []uint64) uint64
@@ -171,6 +171,9 @@ func (m *Machine) evaluate(v *ir.Value, operands []uint64) uint64 {
 	case ir.Address:
 		return m.world.Address(v.Param, operands)
 	case ir.Load:
+		if p := &m.kernel.Params[v.Param]; p.Role == ir.Table {
+			return p.At(v.Type, int(operands[0]))
+		}
 		return v.Type.Decode(m.memory(v, operands))
 	case ir.Atomic:
 		return m.atomic(v, operands)

@@ -6,10 +6,11 @@ import "fmt"
 const (
 	MaxRank        = 4        // indices of a kernel, and dimensions of an array
 	MaxThreads     = 1024     // threads in a block
-	MaxParams      = 60       // parameters that are passed
-	MaxValueBytes  = 1024     // bytes of all the structs and arrays passed by value
+	MaxParams      = 1024     // parameters that are passed
+	MaxValueBytes  = 64 << 10 // bytes of all the structs and arrays passed by value
 	MaxSharedBytes = 44 << 10 // bytes of shared memory, which leaves room for combining reductions
-	MaxLocalBytes  = 16 << 10 // bytes of local memory
+	MaxLocalBytes  = 64 << 10 // bytes of local memory
+	MaxTableBytes  = 16 << 20 // bytes of all the tables
 	MaxFields      = 16       // fields of all the reductions
 )
 
@@ -23,16 +24,26 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("the kernel has %d %s, and the limit is %d", e.Found, e.What, e.Most)
 }
 
+// PaddedBytes returns how much an aggregate counts towards a limit. Each is aligned for the widest access.
+func (p Param) PaddedBytes() int { return (p.Bytes + VectorBytes - 1) / VectorBytes * VectorBytes }
+
+// BytesOf returns how much all the aggregates with some role count towards a limit.
+func (k *Kernel) BytesOf(role Role) (bytes int) {
+	for _, p := range k.Params {
+		if p.Role == role {
+			bytes += p.PaddedBytes()
+		}
+	}
+	return bytes
+}
+
 // verifyLimits returns a *LimitError for the first limit that the kernel exceeds.
 func (k *Kernel) verifyLimits() error {
 	if k.Scheduled { // its sources have been checked, and it may hold several
 		return nil
 	}
-	var bytes [numRoles]int
 	fields := 0
 	for _, p := range k.Params {
-		vectors := (p.Bytes + VectorBytes - 1) / VectorBytes // each aggregate is aligned for the widest access
-		bytes[p.Role] += vectors * VectorBytes
 		if p.Role == Reduction {
 			fields += len(p.Parts())
 		}
@@ -40,9 +51,10 @@ func (k *Kernel) verifyLimits() error {
 	for _, limit := range []LimitError{
 		{"indices", k.Rank, MaxRank},
 		{"parameters, counting each array of a struct", len(k.Passed()), MaxParams},
-		{"bytes of structs and arrays passed by value", bytes[Scalar], MaxValueBytes},
-		{"bytes of shared memory", bytes[Shared], MaxSharedBytes},
-		{"bytes of local arrays", bytes[Local], MaxLocalBytes},
+		{"bytes of structs and arrays passed by value", k.BytesOf(Scalar), MaxValueBytes},
+		{"bytes of shared memory", k.BytesOf(Shared), MaxSharedBytes},
+		{"bytes of local arrays", k.BytesOf(Local), MaxLocalBytes},
+		{"bytes of constant tables", k.BytesOf(Table), MaxTableBytes},
 		{"numbers in its reductions", fields, MaxFields},
 	} {
 		if limit.Found > limit.Most {

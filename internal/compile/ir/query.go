@@ -65,5 +65,10 @@ func (k *Kernel) HasReductions() bool {
 	return slices.ContainsFunc(k.Params, func(p Param) bool { return p.Role == Reduction })
 }
 
+// HasLocals reports whether any parameter is local memory.
+func (k *Kernel) HasLocals() bool {
+	return slices.ContainsFunc(k.Params, func(p Param) bool { return p.Role == Local })
+}
+
 // ReducesInPlace reports whether the target of a reduction can lie in one of the kernel's arrays.
 func (k *Kernel) ReducesInPlace() bool { return !k.Disjoint && k.HasReductions() }

@@ -59,7 +59,7 @@ var mistakes = []struct{ old, new, want string }{
 	{"\treturn\n", "\treturn now\n", `unexpected "now"`},
 	{"reduction \"best\" 8\n\tfield 4 i32 -1\n", "", `no reduction uses "Combine"`},
 
-	{`"x" f32 1`, `"x" f32 4`, `parameter "x" is malformed`},
+	{`"x" f32 1`, `"x" f32 5`, `parameter "x" is malformed`},
 	{"f32 add", "f32 xor", `parameter "total" is malformed`},
 	{"field 4", "field 2", `parameter "best" is malformed`},
 	{"field 4", "field 8", `parameter "best" is malformed`},
@@ -113,7 +113,7 @@ func TestLimitsAreExact(t *testing.T) {
 		most  int
 	}{
 		{`scalar "s" i8`, ir.MaxParams, ir.MaxParams},
-		{`scalar "s" 64`, ir.MaxValueBytes / 64, ir.MaxValueBytes},
+		{`scalar "s" 1024`, ir.MaxValueBytes / 1024, ir.MaxValueBytes},
 		{`shared "s" 1024`, ir.MaxSharedBytes / 1024, ir.MaxSharedBytes},
 		{`local "s" 1024`, ir.MaxLocalBytes / 1024, ir.MaxLocalBytes},
 		{`reduction "s" bool or`, ir.MaxFields, ir.MaxFields},

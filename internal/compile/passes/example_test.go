@@ -75,6 +75,8 @@ func TestExamplesInCommentsAreTrue(t *testing.T) {
 		"identities.go": Simplify,
 		"prune.go":      Prune,
 		"promote.go":    Promote,
+		"tables.go":     Simplify,
+		"tabulate.go":   Tabulate,
 		"inline.go":     InlineCalls,
 		"unroll.go":     specialising("unroll"),
 		"flatten.go":    specialising("flatten"),

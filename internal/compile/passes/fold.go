@@ -129,6 +129,10 @@ func (f *folder) add(v *ir.Value) *ir.Value {
 		if v.Passes(operands[0], operands[len(operands)-1]) {
 			return nil
 		}
+	case v.Op == ir.Load:
+		if constant := f.foldTableLoad(v); constant != nil {
+			return constant
+		}
 	case v.Op.IsArithmetic():
 		// A NaN is left to be computed, since the text form has no way to spell a particular one.
 		if bits := v.Eval(operands); !isNaN(v.Type, bits) {

@@ -41,7 +41,7 @@ const (
 )
 
 // Fuse returns a tidied kernel with the given parameters, each with its placement, that does the work
-// of some parts. It adds their locals. Each position in the result says which part it is from.
+// of some parts. It adds their locals and tables. Each position in the result says which part it is from.
 func Fuse(name string, params []ir.Param, placements []Placement, parts []Part) (*ir.Kernel, error) {
 	rank := parts[0].Kernel.Rank
 	f := fuser{
@@ -96,8 +96,8 @@ func (f *fuser) storeRegisters() {
 // copyPart writes a part, and leaves the builder in the block to which its returns go.
 func (f *fuser) copyPart(number int, part Part) {
 	renumbered := slices.Clone(part.Params)
-	for _, local := range part.Kernel.Params[len(part.Params):] {
-		renumbered = append(renumbered, f.Declare(local))
+	for _, own := range part.Kernel.Params[len(part.Params):] {
+		renumbered = append(renumbered, f.Declare(own))
 	}
 	next := f.NewBlock()
 	c := newCopier(f.Builder, part.Kernel)

@@ -26,8 +26,7 @@ import "github.com/braid-gpu/braid/internal/compile/ir"
 // CanJam reports whether the kernel has indices, a single block that returns, and no local memory.
 func CanJam(k *ir.Kernel) bool {
 	isStraight := len(k.Blocks) == 1 && k.Blocks[0].Terminator().Op == ir.Return
-	hasOwnMemory := len(k.Passed()) < len(k.Params)
-	return k.Rank > 0 && isStraight && !hasOwnMemory
+	return k.Rank > 0 && isStraight && !k.HasLocals()
 }
 
 // interleave returns a kernel that does the work of the indices at some offsets from its own.

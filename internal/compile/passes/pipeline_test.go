@@ -12,7 +12,7 @@ import (
 
 func TestThroughEndsAtTheNamedPass(t *testing.T) {
 	pipeline := Specialisation("", false)
-	if got, want := pipeline.Through("unroll").Names(), []string{"apply-proof", "simplify", "unroll"}; !slices.Equal(got, want) {
+	if got, want := pipeline.Through("unroll").Names(), []string{"apply-proof", "simplify", "tabulate", "unroll"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	if got := pipeline.Through("missing"); got != nil {

@@ -16,6 +16,8 @@ func Tidying() Pipeline {
 		{"simplify", Simplify},
 		// Promotion needs constant offsets, which simplifying has folded.
 		{"promote", Promote},
+		// The locals that remain are indexed by variables, and promotion has folded what is stored in them.
+		{"tabulate", Tabulate},
 	}
 }
 
@@ -35,6 +37,8 @@ func Specialisation(proof analysis.Proof, disjoint bool) Pipeline {
 		// This cancels the conversions between narrowed values, which would hide loop counters
 		// from unrolling. It also shares the loads that are equal because arrays are disjoint.
 		{"simplify", Simplify},
+		// This is for the files of format 1, which Tidying wrote without it. It precedes unrolling, which would repeat a literal's stores.
+		{"tabulate", Tabulate},
 		// Without their checks, more loops are small enough to unroll.
 		{"unroll", func(k *ir.Kernel) *ir.Kernel { return unroll(k, limits) }},
 		// Unrolling has made the indices of small local arrays constant.

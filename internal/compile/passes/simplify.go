@@ -20,7 +20,7 @@ package passes
 //	  store p0 v3 v5
 //	  return
 //
-// It alternates the steps of prune.go with folding (fold.go), since each makes work for the other.
+// It alternates the steps of prune.go and tables.go with folding (fold.go), since each makes work for the other.
 //
 // It is legal on any kernel, scheduled or not. Results stay the same to the bit. An instruction
 // that has an effect keeps its place, except a check that passes or repeats an earlier one.
@@ -36,11 +36,13 @@ func Simplify(k *ir.Kernel) *ir.Kernel {
 
 // simplifyInPlace is Simplify for a kernel that the caller has just made, and has not shared.
 func simplifyInPlace(k *ir.Kernel) {
+	removeNeedlessTables(k) // first, so that folding can share the loads of equal tables
 	whileShrinking(k, func() {
 		removeTrivialParams(k)
 		fold(k)
 		joinBlocks(k)
 		removeUnused(k)
+		removeNeedlessTables(k)
 	})
 }
 

@@ -61,9 +61,9 @@ func (p *printer) declarations() string {
 		if param.Role != ir.Shared && param.Role != ir.Local {
 			continue
 		}
-		vectors := max(1, (param.Bytes+ir.VectorBytes-1)/ir.VectorBytes)
+		bytes := max(param.PaddedBytes(), ir.VectorBytes)
 		space := spaceNames[ir.SpaceOf(param.Role)]
-		fmt.Fprintf(&text, "\t.%s .align %d .b8 %s[%d];\n", space, ir.VectorBytes, p.variableName(i), vectors*ir.VectorBytes)
+		fmt.Fprintf(&text, "\t.%s .align %d .b8 %s[%d];\n", space, ir.VectorBytes, p.variableName(i), bytes)
 	}
 	return text.String()
 }

@@ -25,13 +25,13 @@ func (s *stability) isStable(v *ir.Value) bool {
 	return isInput(v) || v.Op.IsArithmetic()
 }
 
-// isConstant reports whether a parameter is memory that the launch passes and the kernel cannot change.
+// isConstant reports whether a parameter is memory that all threads have in common, and that the kernel cannot change.
 func (s *stability) isConstant(param int) bool {
 	if s.constant == nil {
 		s.constant = analysis.Constant(s.kernel)
 	}
 	role := s.kernel.Params[param].Role
-	return s.constant[param] && (role == ir.Array || role == ir.Scalar)
+	return s.constant[param] && (role == ir.Array || role == ir.Scalar || role == ir.Table)
 }
 
 // isInput reports whether an instruction reads an index, a place or an argument.

@@ -75,7 +75,12 @@ func hasSmallFields(p ir.Param) bool { return p.Bytes <= SmallLimit }
 // pointerTo computes the address of a location.
 func (b *bodyWriter) pointerTo(l location) pointer {
 	param := b.source.Params[l.param]
-	p := b.startOf(l.param)
+	var p pointer
+	if param.Role == ir.Table { // jamming may have renumbered those, so the stage's own kernel cannot tell
+		p = b.tableStart(param.Data)
+	} else {
+		p = b.startOf(l.param)
+	}
 	if l.column != nil {
 		p = b.advance(p, l.column, b.constant(b.indexType(), param.Size()))
 	}
@@ -114,26 +119,26 @@ func (b *bodyWriter) advance(p pointer, operand, stride *ir.Value) pointer {
 
 // spaceOf returns where a parameter's memory is. A persistent loop's scalars are in shared memory, whatever their role.
 func (s *stageWriter) spaceOf(param int) ir.Space {
-	if param < len(s.Params) && s.Params[param].IsScalar {
+	role := s.Kernel.Params[param].Role
+	switch {
+	case role.IsPassed() && s.Params[param].IsScalar:
 		return ir.SharedSpace
+	case role == ir.Scalar && s.placeOfValue(param).inOverflow:
+		return ir.GlobalSpace
 	}
-	return ir.SpaceOf(s.Kernel.Params[param].Role)
+	return ir.SpaceOf(role)
 }
 
-// startOf returns a pointer to the first byte of a parameter's memory.
+// startOf returns a pointer to the first byte of a parameter's memory, unless that is a table.
 func (s *stageWriter) startOf(param int) pointer {
 	space := s.spaceOf(param)
 	switch {
 	case space == ir.SharedSpace, space == ir.LocalSpace:
 		return s.variable(space, s.variables[param])
-	case space == ir.ArgumentSpace:
-		words := (s.Kernel.Params[param].Bytes + WordBytes - 1) / WordBytes
-		p := s.variable(space, argumentParam)
-		p.base = s.plus(p.base, s.series(Aggregate, param, words))
-		return p
+	case s.Kernel.Params[param].Role == ir.Scalar:
+		return s.pointerToWords(s.placeOfValue(param))
 	case s.Params[param].Rotates:
-		addresses := s.variable(ir.ArgumentSpace, argumentParam).at(s.series(Address, param, s.loop.spec.Phases))
-		return global(s.read(ir.U64, ir.Plain, s.element(addresses, s.loop.phase, WordBytes)))
+		return global(s.addressInPhase(param))
 	}
 	return global(s.paramWord(ir.U64, Address, param, 0))
 }

@@ -1,7 +1,7 @@
 package schedule
 
-// This file lays out a program's argument. It is an array of 64-bit words, and has only those
-// that the program reads, in the order in which it first asked for them.
+// This file says what a launch must pass to a program. That is an array of 64-bit words, and has only
+// those that the program reads. layout.go decides where each lies.
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 
@@ -19,12 +19,14 @@ type WordKind uint8
 
 // The kinds of word that concern the whole program.
 const (
-	LinkAddress   WordKind = iota // of the [Link] to the stream
-	PassAddress                   // of the uint64 that numbers the pass of the innermost loop around the launch, or 0
-	ModuleID                      // names the program in faults and printed lines; it is not zero and fits 32 bits
-	Scratch                       // the address of zeroed memory; see [ScratchBytes] and [Loop.ScratchBytes]
-	Decision                      // argument Dim of [DecideFunction], counted after the link
-	ScalarAddress                 // of a persistent loop's scalar Param
+	LinkAddress     WordKind = iota // of the [Link] to the stream
+	PassAddress                     // of the uint64 that numbers the pass of the innermost loop around the launch, or 0
+	ModuleID                        // names the program in faults and printed lines; it is not zero and fits 32 bits
+	Scratch                         // the address of zeroed memory; see [ScratchBytes] and [Loop.ScratchBytes]
+	Decision                        // argument Dim of [DecideFunction], counted after the link
+	ScalarAddress                   // of a persistent loop's scalar Param
+	TableAddress                    // of the program's table Param, which is a multiple of [ir.VectorBytes]
+	OverflowAddress                 // of the words that the argument cannot hold
 
 	// The rest concern one stage.
 
@@ -38,26 +40,15 @@ const (
 	LogWidth // the binary logarithm of a block's threads in Dim
 
 	Bits      // of scalar Param
-	Aggregate // word Dim of Param
+	Aggregate // the value of Param; this kind alone stands for several words, and Dim says how many
 	Address   // of Param's first element in phase Dim
 	Extent    // of Param in Dim
 	Stride    // of Param in Dim, in bytes
 )
 
-// offsetOf returns where a word is in the argument, adding it if it is new.
-func (w *writer) offsetOf(word Word) int {
-	offset, known := w.wordOffsets[word]
-	if !known {
-		offset = WordBytes * len(w.words)
-		w.wordOffsets[word] = offset
-		w.words = append(w.words, word)
-	}
-	return offset
-}
-
 // word reads a word, or its low bytes if the type is narrower.
 func (w *writer) word(t ir.Type, word Word) *ir.Value {
-	return w.Emit(ir.Value{Op: ir.Word, Type: t, Imm: uint64(w.offsetOf(word))})
+	return w.wordAt(t, w.layOut(wordRoom, word))
 }
 
 // programWord reads a word that concerns the whole program.
@@ -73,14 +64,12 @@ func (s *stageWriter) paramWord(t ir.Type, kind WordKind, param, dim int) *ir.Va
 	return s.word(t, Word{Kind: kind, Stage: s.number, Param: param, Dim: dim})
 }
 
-// series lays out n words side by side that differ only in Dim, and returns the offset of the first.
-// None of them may have been asked for by itself. There is always a first, even for an empty aggregate.
-func (s *stageWriter) series(kind WordKind, param, n int) int {
-	word := Word{Kind: kind, Stage: s.number, Param: param}
-	first := s.offsetOf(word)
-	for dim := 1; dim < n; dim++ {
-		word.Dim = dim
-		s.offsetOf(word)
+// addressInPhase reads the address that a rotating parameter has in the current phase of its loop.
+func (s *stageWriter) addressInPhase(param int) *ir.Value {
+	addresses := make([]Word, s.loop.spec.Phases)
+	for phase := range addresses {
+		addresses[phase] = Word{Kind: Address, Stage: s.number, Param: param, Dim: phase}
 	}
-	return first
+	first := s.pointerToWords(s.layOut(wordRoom, addresses...))
+	return s.read(ir.U64, ir.Plain, s.element(first, s.loop.phase, WordBytes))
 }

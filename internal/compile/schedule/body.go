@@ -123,10 +123,13 @@ func (b *bodyWriter) storedBy(store *ir.Value) *ir.Value {
 	return b.copyOf(store.Args[len(store.Args)-1])
 }
 
-// readOrder lets a read use the read-only cache, if it is of an array that nothing in the program can change.
+// readOrder lets a read use the read-only cache, if it is of global memory that nothing in the program can change.
 func (b *bodyWriter) readOrder(param int) ir.Order {
 	if b.spaceOf(param) != ir.GlobalSpace {
 		return ir.Plain
+	}
+	if b.source.Params[param].Role != ir.Array { // it is a table, or a value in the overflow
+		return ir.ReadOnly
 	}
 	mayChange := !b.isConstant[param] || b.source.ReducesInPlace() || b.Params[param].Changes
 	if mayChange {

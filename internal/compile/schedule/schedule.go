@@ -21,7 +21,7 @@
 // [Kernel] schedules one kernel. [Folded] and [Persistent] join several, which are then called
 // stages. A kernel that takes a kernel.Thread needs no tiles, but has barriers and warps (threads.go).
 //
-// What a launch must pass is in arguments.go, and the memory through which a program reports
+// What a launch must pass is in arguments.go and layout.go, and the memory through which a program reports
 // to the host is in report.go. No program traps, since that would ruin the device's context.
 package schedule
 
@@ -35,8 +35,11 @@ import (
 type Program struct {
 	Kernel *ir.Kernel // what an emitter prints
 	Draft  *ir.Kernel // the same before the passes of CleanUp
-	Words  []Word     // of the kernel's one argument, in order
 	Sites  []Site     // that a fault or a printed line can name
+
+	Argument Layout   // the kernel's one parameter
+	Overflow Layout   // the words that do not fit there, which the host must put in device memory; usually none
+	Tables   []string // the bytes of each table that it reads, which the host must put there too
 }
 
 // A Site is a check, a panic or a print of one of a program's stages.

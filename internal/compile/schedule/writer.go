@@ -16,29 +16,31 @@ type writer struct {
 	*region.Builder
 	tuning *target.Thresholds
 
-	words       []Word
-	wordOffsets map[Word]int
-	sites       []Site
-	stages      int  // how many have been started
-	mayFault    bool // some stage invokes the function that reports a fault
+	argument, overflow Layout
+	wordPlaces         map[Word]wordPlace
+	tables             []string // the bytes of each that the program reads
+
+	sites    []Site
+	stages   int  // how many have been started
+	mayFault bool // some stage invokes the function that reports a fault
 
 	loop *loopWriter // nil unless the program is a persistent loop
 }
 
 func newWriter(name string, tuning *target.Thresholds) *writer {
 	signature := &ir.Kernel{Name: name, Scheduled: true, Params: []ir.Param{{Name: "words", Role: ir.Scalar}}}
-	return &writer{Builder: region.NewBuilder(signature), tuning: tuning, wordOffsets: map[Word]int{}}
+	return &writer{Builder: region.NewBuilder(signature), tuning: tuning, wordPlaces: map[Word]wordPlace{}}
 }
 
 // finish ends the program, for blocks of at most so many threads.
 func (w *writer) finish(threads int, fullRegisterBudget bool) *Program {
 	draft := w.FinishGraph()
-	draft.Params[argumentParam].Bytes = WordBytes * max(1, len(w.words))
+	draft.Params[argumentParam].Bytes = max(w.argument.Bytes, WordBytes)
 	draft.Entry = ir.EntryPoint{MaxThreads: threads, FullRegisterBudget: fullRegisterBudget}
 	if w.mayFault {
 		draft.Entry.Functions = []*ir.Kernel{reportFunction()}
 	}
-	return &Program{Kernel: CleanUp.Run(draft), Draft: draft, Words: w.words, Sites: w.sites}
+	return &Program{Kernel: CleanUp.Run(draft), Draft: draft, Argument: w.argument, Overflow: w.overflow, Tables: w.tables, Sites: w.sites}
 }
 
 // A stageWriter writes one stage of a program.
@@ -76,7 +78,7 @@ func (w *writer) newStage(stage Stage) *stageWriter {
 		switch {
 		case p.Role == ir.Shared, p.Role == ir.Local:
 			s.variables[i] = w.Declare(p)
-		case stage.Params[i].IsScalar:
+		case p.Role.IsPassed() && stage.Params[i].IsScalar:
 			s.variables[i] = w.loop.scalars[stage.Params[i].Scalar]
 		}
 	}

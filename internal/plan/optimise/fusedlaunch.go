@@ -4,6 +4,7 @@ package optimise
 // which of their arguments are the same, never on sizes or values.
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 
@@ -129,7 +130,8 @@ func (f *fusedLaunch) key(placements []passes.Placement) string {
 	key = append(key, ' ')
 	key = appendCodeIDs(key, f.parts)
 	for _, param := range f.bindings {
-		key = append(key, byte(param), byte(placements[param]))
+		key = binary.AppendUvarint(key, uint64(param))
+		key = append(key, byte(placements[param]))
 	}
 	return string(key)
 }

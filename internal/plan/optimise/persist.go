@@ -160,8 +160,7 @@ func mostIndices(stages []plan.Stage) int {
 
 // needsManyRegisters reports whether a launch could need more registers than a thread of a full block has.
 func (o *optimiser) needsManyRegisters(l *plan.Launch) bool {
-	hasLocalArrays := len(l.Code.IR.Params) > len(l.Args)
-	return hasLocalArrays || l.Code.Weight > o.target.Persistence.MaxFullBlockWeight
+	return l.Code.IR.HasLocals() || l.Code.Weight > o.target.Persistence.MaxFullBlockWeight
 }
 
 // wouldCrowdFewBlocks reports whether a slow launch would reach only a few multiprocessors,

@@ -11,10 +11,11 @@ import (
 // A kernelSize is how much a kernel has of each thing that it can have too much of.
 type kernelSize struct {
 	params     int // that are passed
-	words      int // of 8 bytes, in the argument that a launch passes; an estimate from above
+	words      int // of 8 bytes, in the argument that a launch passes, apart from valueBytes; an estimate from above
 	weight     int // about the number of instructions
 	valueBytes int // of the structs and arrays that are passed by value
 	localBytes int // of local arrays
+	tableBytes int // of tables, counting one again for each part that reads it
 	fields     int // the numbers in all its reductions
 }
 
@@ -22,9 +23,9 @@ type kernelSize struct {
 func (s *kernelSize) addCode(l *plan.Launch) {
 	s.weight += l.Code.Weight
 	s.words++
-	for _, local := range l.Code.IR.Params[len(l.Args):] {
-		s.localBytes += plan.PaddedBytes(local)
-	}
+	s.localBytes += l.Code.IR.BytesOf(ir.Local)
+	s.tableBytes += l.Code.IR.BytesOf(ir.Table)
+	s.words += len(l.Code.IR.Params) - len(l.Args) // each that is a table has an address
 }
 
 func (s *kernelSize) addParam(p *ir.Param) {
@@ -32,8 +33,7 @@ func (s *kernelSize) addParam(p *ir.Param) {
 	s.words += 1 + 2*p.Rank // an address or a value, and an extent and a stride for each dimension
 	switch p.Role {
 	case ir.Scalar:
-		s.valueBytes += plan.PaddedBytes(*p)
-		s.words += p.Bytes / 8
+		s.valueBytes += p.PaddedBytes()
 	case ir.Reduction:
 		s.fields += max(1, len(p.Fields))
 	}
@@ -53,15 +53,14 @@ func sizeOfStages(stages []plan.Stage) kernelSize {
 	return size
 }
 
-// canLaunch reports whether a device can launch a kernel of this size. A GPU sets aside
-// the sum of the local memory for every thread that it can hold.
+// canLaunch reports whether a kernel of this size would cost a device little more to launch than its parts do.
 func (s kernelSize) canLaunch(t *target.Target) bool {
-	return s.words <= t.Optimiser.MaxArgumentWords && s.localBytes <= ir.MaxLocalBytes
+	return s.words <= t.Optimiser.MaxArgumentWords && s.valueBytes <= ir.MaxValueBytes && s.localBytes <= t.Optimiser.MaxLocalBytes
 }
 
 // fitsFused reports whether a fused kernel may have this size. It must keep to the limits on any kernel of a user's.
 func (s kernelSize) fitsFused(t *target.Target) bool {
-	isValid := s.params <= ir.MaxParams && s.valueBytes <= ir.MaxValueBytes && s.fields <= ir.MaxFields
+	isValid := s.params <= ir.MaxParams && s.tableBytes <= ir.MaxTableBytes && s.fields <= ir.MaxFields
 	return isValid && s.weight <= t.Fusion.MaxWeight && s.canLaunch(t)
 }
 

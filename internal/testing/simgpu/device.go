@@ -122,6 +122,7 @@ type module struct {
 	name    string
 	program *grid.Program
 	info    *dispatch.ProgramInfo
+	tables  []grid.Segment // for each of info.Tables
 
 	smallLaunches atomic.Int64 // how many it has had that the race detector could take
 }
@@ -161,6 +162,9 @@ func (d *Device) moduleFor(how *dispatch.Dispatch) (*module, error) {
 	}
 	d.lastID++
 	m := &module{id: d.lastID, name: kernel.Name, program: program, info: info}
+	for _, data := range info.Tables {
+		m.tables = append(m.tables, grid.Segment{Address: d.newAddress(len(data)), Bytes: []byte(data)})
+	}
 	d.modules[how.Key] = m
 	return m, nil
 }

@@ -3,6 +3,7 @@ package simgpu
 // This file runs tasks.
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"runtime"
@@ -113,14 +114,22 @@ func (q *queue) run(t plan.Task, site errs.Site) error {
 		Scratch:     scratch.Address,
 		Decision:    make([]uint64, schedule.DecisionWords),
 	}
+	for _, table := range m.tables {
+		env.TableAddresses = append(env.TableAddresses, table.Address)
+	}
+	env.OverflowAddress = d.newAddress(m.info.OverflowBytes)
+	overflow := segmentOf(env.OverflowAddress, how.AppendOverflow(nil, m.info, t, site, &env))
 	launch := &grid.Launch{
 		Cooperative: how.Cooperative,
 		Argument:    append(how.AppendWords(nil, m.info, t, site, &env), 0), // never empty
-		Memory:      slices.Concat(arrays, q.reports.memoryFor(m), []grid.Segment{scratch}),
+		Memory:      slices.Concat(arrays, m.tables, q.reports.memoryFor(m), []grid.Segment{scratch, overflow}),
 		Seed:        d.options.Seed + d.launches.Add(1) - 1,
 		ClockTick:   uint32(d.options.Target.Thread.SliceCycles / ticksPerSlice),
 		Invoke:      func(string, []uint64) { d.options.Decide() },
 		Poll:        q.pollFor(t),
+	}
+	if bytes := (len(launch.Argument) - 1) * schedule.WordBytes; bytes > schedule.MaxArgumentBytes {
+		return fmt.Errorf("kernel %s has an argument of %d bytes, which a driver may refuse", m.name, bytes)
 	}
 	for axis := range launch.Grid {
 		launch.Grid[axis] = int(how.Grid[axis])
@@ -131,6 +140,15 @@ func (q *queue) run(t plan.Task, site errs.Site) error {
 		return fmt.Errorf("kernel %s on %v blocks of %v threads, with seed %d: %w", m.name, launch.Grid, launch.Block, launch.Seed, err)
 	}
 	return nil
+}
+
+// segmentOf returns memory that holds some words at an address.
+func segmentOf(address uint64, words []uint64) grid.Segment {
+	segment := grid.Segment{Address: address}
+	for _, word := range words {
+		segment.Bytes = binary.LittleEndian.AppendUint64(segment.Bytes, word)
+	}
+	return segment
 }
 
 // isSmall reports whether the race detector would take no more than some milliseconds over a launch.

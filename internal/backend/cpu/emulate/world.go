@@ -32,8 +32,7 @@ func newWorld(k *ir.Kernel, c *plan.Chunk) *world {
 		case p.Role == ir.Shared:
 			w.memory[i] = make([]byte, p.Bytes)
 		case p.Role == ir.Scalar && p.Type == ir.Void:
-			firstWord := &c.Launch.Values[c.Launch.Args[i].Bits]
-			w.memory[i] = unsafe.Slice((*byte)(unsafe.Pointer(firstWord)), p.Bytes)
+			w.memory[i] = c.Launch.BytesOfValue(i)
 		case p.Role == ir.Reduction:
 			w.memory[i] = c.Result(i)
 			p.SetIdentity(w.memory[i])

@@ -54,5 +54,8 @@ func (c *Context) Await(e Event, s Stream) error {
 	if err := c.do(cuEventRecord, uintptr(e), uintptr(s)); err != nil {
 		return err
 	}
-	return c.do(cuEventSynchronize, uintptr(e))
+	return c.AwaitRecorded(e)
 }
+
+// AwaitRecorded waits for the work that came before the latest record of an event.
+func (c *Context) AwaitRecorded(e Event) error { return c.do(cuEventSynchronize, uintptr(e)) }

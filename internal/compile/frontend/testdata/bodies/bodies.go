@@ -279,8 +279,8 @@ func inventsThread(x []int) {
 }
 
 //braid:kernel
-func hugeLocal(x []int) { // want bytes of local arrays, and the limit is 16384
-	var local [4096]int
+func hugeLocal(x []int) { // want bytes of local arrays, and the limit is 65536
+	var local [16384]int
 	local[x[0]] = 1
 	x[1] = local[x[2]]
 }
@@ -291,10 +291,10 @@ func hugeShared(t kernel.Thread, s *kernel.Shared[[1 << 14]int32]) { // want byt
 }
 
 //braid:kernel
-func hugeValue(table [200]int, x []int) { x[0] = table[x[1]] } // want passed by value, and the limit is 1024
+func hugeValue(table [9000]int, x []int) { x[0] = table[x[1]] } // want passed by value, and the limit is 65536
 
 //braid:kernel
-func hugeCopy(x [][4096]int) {
+func hugeCopy(x [][16384]int) {
 	x[0] = x[1] // want too large to copy … use a pointer or a slice
 }
 

@@ -5,12 +5,14 @@ package limits
 import "github.com/braid-gpu/braid/kernel"
 
 type ten struct{ a, b, c, d, e, f, g, h, i, j []int }
+type hundred struct{ a, b, c, d, e, f, g, h, i, j ten }
+type thousand struct{ a, b, c, d, e, f, g, h, i, j hundred }
 
 //braid:kernel
-func parameters(a, b, c, d, e, f ten, x *int) {} // want 61 parameters … the limit is 60
+func parameters(all thousand, a, b ten, c, d, e, f, x *int) {} // want 1025 parameters … the limit is 1024
 
 //braid:kernel
-func value(table [1025]byte, x []byte) { x[0] = table[x[1]] } // want passed by value, and the limit is 1024
+func value(table [64<<10 + 1]byte, x []byte) { x[0] = table[x[1]] } // want passed by value, and the limit is 65536
 
 //braid:kernel
 func shared(t kernel.Thread, s *kernel.Shared[[44<<10 + 1]byte]) { // want shared memory, and the limit is 45056
@@ -18,8 +20,8 @@ func shared(t kernel.Thread, s *kernel.Shared[[44<<10 + 1]byte]) { // want share
 }
 
 //braid:kernel
-func local(x []int) { // want local arrays, and the limit is 16384
-	var local [2049]int
+func local(x []int) { // want local arrays, and the limit is 65536
+	var local [8193]int
 	local[x[0]] = 1
 	x[1] = local[x[2]]
 }
