@@ -29,28 +29,30 @@ import (
 type binding struct {
 	registered *bound.Slice // nil unless the array is bound
 	aliased    bool         // the flow has bound some of the same memory again
-	used       plan.BoxSet  // the elements that the ops so far may use
-	written    plan.BoxSet  // the elements that they may write
+	used       plan.ViewSet // the elements that the ops so far may use
+	written    plan.ViewSet // the elements that they may write
 }
 
 func writes(u plan.Use) bool { return u.Access&ir.Writes != 0 }
 
 // register lists a bound array, and notes which others of the flow share its memory.
 func (f *Flow) register(a *array) {
-	for _, other := range f.boundTo(a.slice) {
-		a.aliased = true
-		other.aliased = true
-		f.hasAliases = true
-	}
 	a.registered = bound.Register(a.slice, a.view)
+	for _, other := range f.boundTo(a.registered.Whole) {
+		if other != a {
+			a.aliased = true
+			other.aliased = true
+			f.hasAliases = true
+		}
+	}
 	f.hasBindings = true
 }
 
 // boundTo returns the flow's arrays that are bound to any of some memory.
-func (f *Flow) boundTo(memory []byte) []*array {
+func (f *Flow) boundTo(memory bound.Area) []*array {
 	var arrays []*array
 	for _, s := range bound.Overlapping(memory) {
-		if a := f.arrayOf(s.View.Buffer); a != nil {
+		if a := f.arrayOf(s.Buffer); a != nil {
 			arrays = append(arrays, a)
 		}
 	}
@@ -80,31 +82,30 @@ func (f *Flow) noteBoundUses(site errs.Site, tasks []namedTask) error {
 }
 
 func (f *Flow) noteBoundUse(a *array, u plan.Use) error {
-	box := u.View.Bounds()
-	if !a.used.HasInOneBox(box) {
-		a.used = a.used.With(box).AtMost(maxBoxes)
+	if !a.used.SurelyHas(u.View) {
+		a.used = a.used.With(u.View).AtMost(maxBoxes)
 		if f.isLive() {
 			a.registered.SetUsed(a.used)
 		}
 	}
-	if writes(u) && !a.written.HasInOneBox(box) {
-		a.written = a.written.With(box).AtMost(maxBoxes)
+	if writes(u) && !a.written.SurelyHas(u.View) {
+		a.written = a.written.With(u.View).AtMost(maxBoxes)
 		f.kept[a.view.Buffer] = a // to be written back, even if the user drops it
 	}
-	return a.checkCurrent(box)
+	return a.checkCurrent(u.View)
 }
 
 // checkCurrent returns an error if the slice has changed under the flow, either in
-// elements that its ops have used or in any of some boxes.
-func (a *array) checkCurrent(boxes ...plan.Box) error {
-	if a.registered.Overwritten(boxes) {
+// elements that its ops have used or in any of some views.
+func (a *array) checkCurrent(views ...*plan.View) error {
+	if a.registered.Overwritten(views) {
 		return errs.Invalid("another flow or a download has written the slice of %v while this flow was using it; finish one before starting the other, or give them separate parts of the slice", a.view.Buffer)
 	}
 	return nil
 }
 
 // pendingWrites holds what the earlier parts of one task may write.
-type pendingWrites map[*array]plan.BoxSet
+type pendingWrites map[*array]plan.ViewSet
 
 // An aliasCheck goes through one task in the order that it runs.
 type aliasCheck struct {
@@ -169,8 +170,8 @@ func (c aliasCheck) branch(branch *plan.Branch) error {
 func (c aliasCheck) addPending(u plan.Use) {
 	a := c.flow.arrayOf(u.View.Buffer)
 	if a != nil && a.isBound() && writes(u) && u.View.Len() > 0 {
-		boxes := slices.Clone(c.pending[a]) // which another case of a branch may share
-		c.pending[a] = boxes.With(u.View.Bounds()).AtMost(maxBoxes)
+		pending := c.pending[a].Clone() // which another case of a branch may share
+		c.pending[a] = pending.With(u.View).AtMost(maxBoxes)
 	}
 }
 
@@ -199,8 +200,8 @@ func (c aliasCheck) read(u plan.Use) error {
 	if a == nil || !a.aliased || !reads {
 		return nil
 	}
-	area := a.registered.Area(u.View.Bounds())
-	for _, other := range slices.Backward(c.flow.boundTo(a.slice)) {
+	area := a.registered.Area(u.View)
+	for _, other := range slices.Backward(c.flow.boundTo(a.registered.Whole)) {
 		if other != a && c.hasWritten(other, area) {
 			return errs.Invalid("%v is bound to memory that an earlier op has changed through %v; bind it once and use views", a.view.Buffer, other.view.Buffer)
 		}
@@ -210,7 +211,7 @@ func (c aliasCheck) read(u plan.Use) error {
 
 // transfer returns an error if the user's own transfer writes a bound slice, or reads one that is out of date.
 func (c aliasCheck) transfer(t *plan.Transfer) error {
-	for _, a := range c.flow.boundTo(t.Slice) {
+	for _, a := range c.flow.boundTo(bound.Whole(t.Slice)) {
 		if t.Download && a.Err() == nil {
 			return errs.Invalid("Download writes the slice of %v, which only Finish may do; Copy to that array instead", a.view.Buffer)
 		}

@@ -14,9 +14,9 @@ import (
 // An array is one that the flow owns.
 type array struct {
 	*core.Array
-	number int        // in the order that the flow made its arrays
-	view   *plan.View // of all its elements
-	slice  []byte     // empty unless it is bound
+	number int            // in the order that the flow made its arrays
+	view   *plan.View     // of all its elements
+	slice  plan.HostArray // empty unless it is bound
 
 	binding
 	coherence
@@ -29,7 +29,8 @@ func (*array) IsCoherence() {}
 // there are no extents. Closing it releases its memory before the flow ends, and so
 // does garbage collection.
 func Make[T any](f *Flow, extents ...int) *braid.Array[T] {
-	return newArray[T](f, errs.Caller(), extents, nil, false)
+	site := errs.Caller()
+	return newArray(f, site, core.NewArray[T](site, extents), plan.HostArray{})
 }
 
 // Bind returns an array that starts with the elements of data, in row-major
@@ -42,25 +43,53 @@ func Make[T any](f *Flow, extents ...int) *braid.Array[T] {
 // reaches changed elements through a second binding or an upload, or if an array
 // with changes is closed.
 func Bind[T any](f *Flow, data []T, extents ...int) *braid.Array[T] {
-	if len(extents) == 0 {
-		extents = []int{len(data)}
-	}
-	return newArray(f, errs.Caller(), extents, data, true)
+	site := errs.Caller()
+	return newArray(f, site, core.NewArrayFor[T](site, len(data), extents), plan.HostArray{Bytes: core.Bytes(data)})
 }
 
-// newArray makes an array of the flow's, and binds it to data if told to. A mistake fails both the array and the flow.
-func newArray[T any](f *Flow, site errs.Site, extents []int, data []T, bind bool) *braid.Array[T] {
-	a := core.NewArray[T](site, extents)
+// BindRows is [Bind] for a rows × cols matrix whose rows start stride elements apart in data, as
+// those of a gonum matrix or of a part of an image do. The slice may end with the last row's elements.
+//
+// The flow never reads or writes the elements between the rows, so others may use them meanwhile.
+// The array itself has no gaps.
+func BindRows[T any](f *Flow, data []T, rows, cols, stride int) *braid.Array[T] {
+	site := errs.Caller()
+	host, err := rowsOf(data, rows, cols, stride)
+	if err != nil {
+		return newArray(f, site, core.Broken[T](site.Wrap(err)), plan.HostArray{})
+	}
+	return newArray(f, site, core.NewArray[T](site, []int{rows, cols}), host)
+}
+
+// rowsOf returns the part of a slice that holds a matrix.
+func rowsOf[T any](data []T, rows, cols, stride int) (plan.HostArray, error) {
+	switch {
+	case rows < 0 || cols < 0:
+		return plan.HostArray{}, errs.Invalid("a matrix cannot have %d rows and %d columns", rows, cols)
+	case stride < cols:
+		return plan.HostArray{}, errs.Invalid("rows of %d elements cannot have a stride of %d", cols, stride)
+	case rows == 0 || cols == 0:
+		return plan.HostArray{}, nil
+	case cols > len(data) || rows-1 > (len(data)-cols)/stride:
+		return plan.HostArray{}, errs.Invalid("a slice of %d elements cannot hold %d rows of %d with a stride of %d", len(data), rows, cols, stride)
+	}
+	host := plan.HostArray{Bytes: core.Bytes(data[:(rows-1)*stride+cols])}
+	if hasGaps := rows > 1 && stride > cols; hasGaps {
+		host.RowBytes = len(core.Bytes(data[:cols]))
+		host.GapBytes = len(core.Bytes(data[cols:stride]))
+	}
+	return host, nil
+}
+
+// newArray gives the flow a new array, which is bound to a slice unless that is empty. A mistake fails both the array and the flow.
+func newArray[T any](f *Flow, site errs.Site, a *core.TypedArray[T], slice plan.HostArray) *braid.Array[T] {
 	err := f.locked(func() error {
 		v, err := a.Untyped().View()
-		if err == nil && bind && v.Len() != len(data) {
-			err = errs.Invalid("a slice of %d elements cannot have shape %s", len(data), v.Shape())
-		}
 		if err != nil {
 			f.submit(site, core.Failed(site, err))
 			return err
 		}
-		f.own(&array{Array: a.Untyped(), view: v, slice: core.Bytes(data)})
+		f.own(&array{Array: a.Untyped(), view: v, slice: slice})
 		return nil
 	})
 	if err != nil {
@@ -135,13 +164,10 @@ func (f *Flow) eachUse(t plan.Task, visit func(*array, plan.Use)) {
 	})
 }
 
-func (a *array) isBound() bool { return len(a.slice) > 0 }
+func (a *array) isBound() bool { return len(a.slice.Bytes) > 0 }
 
 // part returns the view of some of the array's indices.
 func (a *array) part(box plan.Box) *plan.View {
 	v, _ := a.view.Sub(box) // the flow's boxes all come from views of the array
 	return v
 }
-
-// sliceOf returns the bytes of the bound slice that a contiguous view stands for.
-func (a *array) sliceOf(v *plan.View) []byte { return a.slice[v.Offset:][:v.Len()*v.Elem] }

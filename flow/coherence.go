@@ -13,6 +13,9 @@ package flow
 //
 // The slice is not written before Finish, so that a failed flow leaves it alone.
 //
+// Where elements are is known by boxes of the array's own indices. A view of another shape or type may
+// have no exact boxes. The device then gets all of its bounds, but only the view is written back.
+//
 // The methods of Flow here need f.mu.
 
 import (
@@ -33,10 +36,10 @@ const (
 
 // A coherence says where the current values of an array's elements are. The device has all that it does not mention.
 type coherence struct {
-	missing plan.BoxSet // only the slice has these
-	changed plan.BoxSet // the slice may be out of date for these
-	copies  []*hostCopy // all current, oldest first
-	uploads int         // how many times a part of the slice has been uploaded
+	missing plan.BoxSet  // only the slice has these
+	changed plan.ViewSet // the slice may be out of date for these
+	copies  []*hostCopy  // all current, oldest first
+	uploads int          // how many times a part of the slice has been uploaded
 }
 
 // deviceLacks reports whether the device lacks the current value of any element of a box.
@@ -47,7 +50,7 @@ func (c *coherence) deviceLacks(box plan.Box) bool {
 
 // onHost returns a host copy that has the current values of a box, or nil.
 func (a *array) onHost(box plan.Box) *hostCopy {
-	if a.isBound() && !a.changed.Overlaps(box) {
+	if a.isBound() && !a.changed.MayOverlap(box) {
 		return a.sliceAsCopy()
 	}
 	for _, h := range a.copies {
@@ -75,20 +78,21 @@ func (f *Flow) prepare(site errs.Site, t plan.Task) {
 	}
 	type write struct {
 		array *array
-		box   plan.Box
+		view  *plan.View
 	}
 	written := make([]write, 0, 4) // noted last, since another use may need what they replace
 	f.eachUse(t, func(a *array, u plan.Use) {
-		box := u.View.Bounds()
-		if a.deviceLacks(box) && needsOldValues(t, u) {
-			f.toDevice(site, a, box)
+		for box, exact := range u.View.Boxes {
+			if a.deviceLacks(box) && (!exact || needsOldValues(t, u)) {
+				f.toDevice(site, a, box)
+			}
 		}
 		if writes(u) {
-			written = append(written, write{a, box})
+			written = append(written, write{a, u.View})
 		}
 	})
 	for _, w := range written {
-		f.noteNewValues(site, w.array, w.box, nil)
+		f.noteNewValues(site, w.array, w.view, nil)
 	}
 }
 
@@ -111,13 +115,13 @@ func (f *Flow) uploadMissing(site errs.Site, a *array, box plan.Box) {
 	if a.uploads > maxUploads && !a.registered.IsShared() { // or another flow may be writing the rest
 		box = a.view.Box()
 	}
-	if !a.used.HasInOneBox(box) {
+	if !a.used.Boxes.HasInOneBox(box) {
 		a.registered.ReadAhead(box)
 	}
 	for _, missing := range a.missing {
 		if missing.Overlaps(box) {
 			v := a.part(missing.Intersect(box))
-			f.submitUpload(site, v, a.slice, func(w *dataflow.Worker) error { return a.uploadSlice(w, v) })
+			f.submitUpload(site, v, a.slice.Bytes, func(w *dataflow.Worker) error { return a.uploadSlice(w, v) })
 		}
 	}
 	a.missing = a.missing.CompactWithout(box)
@@ -144,16 +148,13 @@ func (f *Flow) submitUpload(site errs.Site, v *plan.View, slice []byte, upload f
 	f.engine.SubmitHostTask(task, site)
 }
 
-// noteNewValues notes that a box is about to get new values, which will be in a
-// host copy, or on the device if that is nil.
-func (f *Flow) noteNewValues(site errs.Site, a *array, box plan.Box, in *hostCopy) {
-	// A copy is forgotten as a whole, so the device must get any part of it that stays current.
-	for _, h := range a.copies {
-		if h.box.Overlaps(box) && !box.Contains(h.box) {
-			f.uploadCopy(site, a, h)
-		}
+// noteNewValues notes that a view is about to get new values, which will be in a host copy, or
+// on the device if that is nil. If the view has no exact boxes, the device must have all its bounds.
+func (f *Flow) noteNewValues(site errs.Site, a *array, v *plan.View, in *hostCopy) {
+	for box := range v.Boxes {
+		f.forgetCopies(site, a, box)
+		a.missing = a.missing.CompactWithout(box)
 	}
-	a.copies = slices.DeleteFunc(a.copies, func(h *hostCopy) bool { return h.box.Overlaps(box) })
 	if in != nil {
 		f.keepCopy(site, a, in)
 	}
@@ -161,17 +162,26 @@ func (f *Flow) noteNewValues(site errs.Site, a *array, box plan.Box, in *hostCop
 		return
 	}
 
-	a.missing = a.missing.CompactWithout(box)
 	if len(a.missing) > maxBoxes {
 		f.uploadMissing(site, a, a.view.Box())
 	}
-	a.changed = a.changed.With(box)
-	if len(a.changed) > maxBoxes {
+	a.changed = a.changed.With(v)
+	if a.changed.Len() > maxBoxes {
 		// All of the hull will be written back, so the device must have all of it.
-		hull := a.changed.Hull()
-		a.changed = plan.BoxSet{hull}
-		f.uploadMissing(site, a, hull)
+		a.changed = a.changed.AtMost(maxBoxes)
+		f.uploadMissing(site, a, a.changed.Hull())
 	}
+}
+
+// forgetCopies forgets the host copies that have any of a box. A copy is forgotten as
+// a whole, so the device must get any part of it that stays current.
+func (f *Flow) forgetCopies(site errs.Site, a *array, box plan.Box) {
+	for _, h := range a.copies {
+		if h.box.Overlaps(box) && !box.Contains(h.box) {
+			f.uploadCopy(site, a, h)
+		}
+	}
+	a.copies = slices.DeleteFunc(a.copies, func(h *hostCopy) bool { return h.box.Overlaps(box) })
 }
 
 // keepCopy adds a host copy to an array's, in place of the oldest if there are too many.

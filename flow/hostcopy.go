@@ -26,9 +26,11 @@ type hostCopy struct {
 	elements []byte
 }
 
-// sliceAsCopy returns the bound slice as a host copy.
+// sliceAsCopy returns the bound slice as a host copy. The gaps between its rows count as more columns, which no box of the array has.
 func (a *array) sliceAsCopy() *hostCopy {
-	return &hostCopy{box: a.view.Box(), boundArray: a, elements: a.slice}
+	box := a.view.Box()
+	box.Hi[box.Rank-1] += a.slice.GapBytes / a.view.Elem
+	return &hostCopy{box: box, boundArray: a, elements: a.slice.Bytes}
 }
 
 // userSlice returns the elements if they are a bound slice, and otherwise nil.
@@ -36,7 +38,7 @@ func (h *hostCopy) userSlice() []byte {
 	if h.boundArray == nil {
 		return nil
 	}
-	return h.boundArray.slice
+	return h.boundArray.slice.Bytes
 }
 
 // fetch downloads the elements, unless they come from elsewhere or another task has done so.
@@ -133,10 +135,10 @@ func (a *array) noteCopied(w *dataflow.Worker, box plan.Box) error {
 	return cmp.Or(stopped, a.checkCurrent())
 }
 
-// uploadSlice gives a view of the array the elements that the bound slice has for it.
+// uploadSlice gives a part of the array the elements that the bound slice has for it.
 func (a *array) uploadSlice(w *dataflow.Worker, v *plan.View) error {
-	if v.Contiguous() {
-		if err := w.Upload(v, a.sliceOf(v)); err != nil {
+	if elements, hasNoGaps := a.slice.Span(v); hasNoGaps {
+		if err := w.Upload(v, elements); err != nil {
 			return err
 		}
 		return a.noteCopied(w, v.Bounds())

@@ -14,15 +14,17 @@ import (
 // A hostFunc is a Read or an Update that works on host copies.
 type hostFunc struct {
 	task   *plan.Host
-	box    plan.Box
+	box    plan.Box  // of the array's own elements
+	elem   int       // the size of those, which the function may see as another type
 	source *hostCopy // has the elements that the function gets, and perhaps more
 	result *hostCopy // takes the elements that an Update leaves; nil for a Read
 }
 
-// hostFuncArray returns the flow's array that a task reads or updates on the host, or nil if it does no such thing.
+// hostFuncArray returns the flow's array that a task reads or updates on the host, or nil if it does no
+// such thing. A host copy is one box, so a view that is none goes by way of the device, and counts as nil too.
 func (f *Flow) hostFuncArray(t plan.Task) *array {
 	host, ok := t.(*plan.Host)
-	if !ok || host.View == nil || host.View.Len() == 0 {
+	if !ok || host.View == nil || !host.View.FillsBounds() {
 		return nil
 	}
 	return f.arrayOf(host.View.Buffer)
@@ -31,7 +33,7 @@ func (f *Flow) hostFuncArray(t plan.Task) *array {
 // submitHostFunc submits a task for which hostFuncArray has returned an array. It needs f.mu.
 func (f *Flow) submitHostFunc(site errs.Site, a *array, named namedTask) {
 	t := named.task.(*plan.Host)
-	h := &hostFunc{task: t, box: t.View.Bounds()}
+	h := &hostFunc{task: t, box: t.View.Bounds(), elem: a.view.Elem}
 	h.source = a.onHost(h.box)
 	if h.source == nil {
 		f.toDevice(site, a, h.box)
@@ -49,7 +51,7 @@ func (f *Flow) submitHostFunc(site errs.Site, a *array, named namedTask) {
 	if t.Update {
 		uses = append(uses, plan.Use{View: t.View, Access: ir.Writes})
 		h.result = &hostCopy{box: h.box, unsent: true}
-		f.noteNewValues(site, a, h.box, h.result)
+		f.noteNewValues(site, a, t.View, h.result)
 	}
 
 	task := &dataflow.HostTask{Name: named.name, For: t, Uses: uses, Reads: h.source.userSlice(), Run: h.run}
@@ -59,7 +61,7 @@ func (f *Flow) submitHostFunc(site errs.Site, a *array, named namedTask) {
 func (h *hostFunc) run(w *dataflow.Worker) error {
 	return w.CallHost(h.task, func(t *plan.Transfer, _ errs.Site) error {
 		if t.Download {
-			return h.source.pack(w, t.Slice, h.box, t.View.Elem)
+			return h.source.pack(w, t.Slice, h.box, h.elem)
 		}
 		h.result.elements = plan.HostBytes(len(t.Slice)) // as the function may keep its own
 		copy(h.result.elements, t.Slice)

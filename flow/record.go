@@ -18,8 +18,8 @@ import (
 
 // A recording is what a flow that is being recorded has been given. The flow's mutex guards it.
 type recording struct {
-	nodes  []plan.Node            // without edges
-	needed map[*array]plan.BoxSet // the elements of each bound array whose first values the ops may read
+	nodes  []plan.Node             // without edges
+	needed map[*array]plan.ViewSet // the elements of each bound array whose first values the ops may read
 	temps  plan.TempRecording
 	err    error // the first made in building it
 }
@@ -41,7 +41,7 @@ func Record(dev *braid.Device, build func(*Flow)) (*braid.Graph, error) {
 	if build == nil {
 		return nil, site.Wrap(errs.Invalid("the function to record is nil"))
 	}
-	r := &recording{needed: map[*array]plan.BoxSet{}}
+	r := &recording{needed: map[*array]plan.ViewSet{}}
 	f := &Flow{device: dev, recording: r, kept: map[*plan.Buffer]*array{}}
 	build(f)
 
@@ -105,26 +105,44 @@ func (f *Flow) checkArrays(t plan.Task) error {
 // noteElements notes which elements of the bound slices a task needs, and then which it changes.
 func (f *Flow) noteElements(t plan.Task) {
 	f.eachUse(t, func(a *array, u plan.Use) {
-		if needsOldValues(t, u) {
-			f.recording.need(a, u.View.Bounds())
+		if a.isBound() && needsOldValues(t, u) {
+			f.recording.need(a, u.View)
 		}
 	})
 	f.eachUse(t, func(a *array, u plan.Use) {
-		if writes(u) && a.isBound() {
-			a.missing = a.missing.CompactWithout(u.View.Bounds())
-			a.changed = a.changed.With(u.View.Bounds())
+		if a.isBound() && writes(u) {
+			a.noteSet(u.View)
+			a.changed = a.changed.With(u.View)
 		}
 	})
 }
 
-// need has each run upload the elements of a box that no op has given a value yet.
-func (r *recording) need(a *array, box plan.Box) {
-	for _, missing := range a.missing {
-		if missing.Overlaps(box) {
-			r.needed[a] = r.needed[a].WithDisjoint(missing.Intersect(box))
+// need has each run upload the elements of a view that no op has given a value yet.
+// If the view has no exact boxes, those cannot be told from the others, so it uploads all.
+func (r *recording) need(a *array, v *plan.View) {
+	needed := r.needed[a]
+	for box, exact := range v.Boxes {
+		for _, missing := range a.missing {
+			switch {
+			case !missing.Overlaps(box):
+			case exact:
+				needed.Boxes = needed.Boxes.WithDisjoint(missing.Intersect(box))
+			default:
+				needed = needed.With(v)
+			}
 		}
 	}
-	a.missing = a.missing.CompactWithout(box)
+	r.needed[a] = needed
+	a.noteSet(v)
+}
+
+// noteSet notes that an upload or an op of a recording has given a view its values, if it has exact boxes.
+func (a *array) noteSet(v *plan.View) {
+	for box, exact := range v.Boxes {
+		if exact {
+			a.missing = a.missing.CompactWithout(box)
+		}
+	}
 }
 
 // graph returns all the work of one run. Twins take the place of the flow's arrays, which nothing else may use.
@@ -139,10 +157,10 @@ func (r *recording) graph(site errs.Site, arrays []*array) (*plan.Graph, error) 
 	for _, a := range arrays {
 		buffers = append(buffers, a.view.Buffer)
 		needsNoZero[a.view.Buffer] = r.setsAllThatItReads(a)
-		if needed := r.needed[a]; len(needed) > 0 {
+		if needed := r.needed[a]; needed.Len() > 0 {
 			uploads = append(uploads, plan.Node{Task: a.transfer(needed, false), Site: site})
 		}
-		if len(a.changed) > 0 {
+		if a.changed.Len() > 0 {
 			downloads = append(downloads, plan.Node{Task: a.transfer(a.changed, true), Site: site})
 			changed = append(changed, a)
 		}
@@ -154,17 +172,17 @@ func (r *recording) graph(site errs.Site, arrays []*array) (*plan.Graph, error) 
 }
 
 // setsAllThatItReads reports whether uploads and ops give a value to each element of an array that a
-// run reads. Several changed boxes are downloaded with the elements between them, which may have none.
+// run reads. Unless the changes are one box, they are downloaded with the elements between them, which may have none.
 func (r *recording) setsAllThatItReads(a *array) bool {
-	if len(a.changed) == 0 {
-		return len(r.needed[a]) > 0
+	if a.changed.Len() == 0 {
+		return r.needed[a].Len() > 0
 	}
-	return len(a.changed) == 1
+	return len(a.changed.Boxes) == 1 && len(a.changed.Others) == 0
 }
 
 // transfer returns the task that moves some elements between the array and its slice.
-func (a *array) transfer(elements plan.BoxSet, download bool) *plan.Transfer {
-	return plan.TransferOf(a.part(elements.Hull()), a.slice, elements, download)
+func (a *array) transfer(elements plan.ViewSet, download bool) *plan.Transfer {
+	return plan.TransferOf(a.view.Buffer, a.slice, elements, download)
 }
 
 // inferEdges returns a graph of nodes with the edges that their data requires, and of the last ones after them all.
@@ -178,16 +196,17 @@ func inferEdges(nodes, last []plan.Node) *plan.Graph {
 	addJoin := func(deps []int) int { return add(plan.Node{}, deps) }
 
 	tracker := plan.NewTracker(addJoin)
-	for _, n := range nodes {
-		tracker.Claim(n.Task)
-		tracker.Add(add(n, tracker.Deps()))
+	addInOrder := func(nodes []plan.Node) {
+		for _, n := range nodes {
+			tracker.Claim(n.Task)
+			tracker.Add(add(n, tracker.Deps()))
+		}
 	}
+	addInOrder(nodes)
 	if len(last) > 0 {
 		tracker.ClaimAll()
-		afterAll := addJoin(tracker.Deps())
-		for _, n := range last {
-			add(n, []int{afterAll})
-		}
+		tracker.Add(addJoin(tracker.Deps()))
+		addInOrder(last)
 	}
 	return g
 }

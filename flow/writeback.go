@@ -21,13 +21,13 @@ import (
 type writeBack struct {
 	ctx     context.Context
 	changed []*array
-	areas   []bound.Area                   // the memory of each changed box
-	stores  []func(*dataflow.Worker) error // each copies the final values of one such box to its slice
+	areas   []bound.Area                   // the memory of each changed part
+	stores  []func(*dataflow.Worker) error // each copies the final values of one such part to its slice
 }
 
 // writeBack submits the task, if the ops have changed any bound array. It needs f.mu.
 func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
-	changed := slices.DeleteFunc(f.keptArrays(), func(a *array) bool { return len(a.changed) == 0 })
+	changed := slices.DeleteFunc(f.keptArrays(), func(a *array) bool { return a.changed.Len() == 0 })
 	if len(changed) == 0 {
 		return
 	}
@@ -39,27 +39,43 @@ func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
 	var uses []plan.Use
 	for _, a := range changed {
 		uses = append(uses, plan.Use{View: a.view, Access: ir.Reads})
-		for _, box := range a.changed {
-			wb.areas = append(wb.areas, a.registered.Area(box))
-			wb.stores = append(wb.stores, f.prepareStore(site, a, box))
+		for _, v := range a.changedViews() {
+			wb.areas = append(wb.areas, a.registered.Area(v))
+			wb.stores = append(wb.stores, f.prepareStore(site, a, v))
 		}
 	}
 	f.engine.SubmitHostTask(&dataflow.HostTask{Uses: uses, Barrier: true, Run: wb.run}, site)
 }
 
-// prepareStore returns a function that copies the final values of a box to the slice. If no
+func (a *array) changedViews() []*plan.View { return a.changed.Views(a.view.Buffer) }
+
+// prepareStore returns a function that copies the final values of a view to the slice. If no
 // host copy has them all, it first brings the device up to date.
-func (f *Flow) prepareStore(site errs.Site, a *array, box plan.Box) func(*dataflow.Worker) error {
-	v := a.part(box)
-	source := a.onHost(box)
-	if source == nil {
-		f.toDevice(site, a, box)
-		if v.Contiguous() {
-			return func(w *dataflow.Worker) error { return w.Download(a.sliceOf(v), v) }
-		}
-		source = &hostCopy{box: box, from: v}
+func (f *Flow) prepareStore(site errs.Site, a *array, v *plan.View) func(*dataflow.Worker) error {
+	box := v.Bounds()
+	if source := a.onHost(box); source != nil && v.FillsBounds() {
+		return func(w *dataflow.Worker) error { return source.copyTo(w, a.sliceAsCopy(), box, a.view.Elem) }
 	}
-	return func(w *dataflow.Worker) error { return source.copyTo(w, a.sliceAsCopy(), box, v.Elem) }
+	f.toDevice(site, a, box)
+	return func(w *dataflow.Worker) error { return a.downloadToSlice(w, v) }
+}
+
+// downloadToSlice copies a view from the device to its place in the bound slice.
+func (a *array) downloadToSlice(w *dataflow.Worker, v *plan.View) error {
+	if elements, hasNoGaps := a.slice.Span(v); hasNoGaps {
+		return w.Download(elements, v)
+	}
+	packed := plan.HostBytes(v.Len() * v.Elem)
+	if err := w.Download(packed, v); err != nil {
+		return err
+	}
+	for _, run := range a.slice.Runs(v) {
+		if err := copyInPieces(w, run, packed[:len(run)]); err != nil {
+			return err
+		}
+		packed = packed[len(run):]
+	}
+	return nil
 }
 
 func (wb *writeBack) run(w *dataflow.Worker) error {
@@ -70,7 +86,7 @@ func (wb *writeBack) run(w *dataflow.Worker) error {
 // check returns the last reason not to write: that a slice has changed under the flow, or that the context has ended.
 func (wb *writeBack) check() error {
 	for _, a := range wb.changed {
-		if err := a.checkCurrent(a.changed...); err != nil {
+		if err := a.checkCurrent(a.changedViews()...); err != nil {
 			return err
 		}
 	}
@@ -91,14 +107,18 @@ func (wb *writeBack) storeAll(w *dataflow.Worker) error {
 func checkDisjoint(changed []*array) error {
 	byAddress := slices.Clone(changed)
 	slices.SortStableFunc(byAddress, func(a, b *array) int { return cmp.Compare(a.address(), b.address()) })
-	for i := 1; i < len(byAddress); i++ {
-		lower, higher := byAddress[i-1], byAddress[i]
-		if higher.address()-lower.address() < uintptr(len(lower.slice)) {
-			return errs.Invalid("%v and %v are bound to the same memory and both are written; bind it once and use views", lower.view.Buffer, higher.view.Buffer)
+	for i, lower := range byAddress {
+		for _, higher := range byAddress[i+1:] {
+			if higher.address()-lower.address() >= uintptr(len(lower.slice.Bytes)) {
+				break
+			}
+			if lower.registered.Whole.Overlaps(higher.registered.Whole) { // it may lie in the gaps
+				return errs.Invalid("%v and %v are bound to the same memory and both are written; bind it once and use views", lower.view.Buffer, higher.view.Buffer)
+			}
 		}
 	}
 	return nil
 }
 
 // address returns where the slice of a bound array starts.
-func (a *array) address() uintptr { return uintptr(unsafe.Pointer(&a.slice[0])) }
+func (a *array) address() uintptr { return uintptr(unsafe.Pointer(&a.slice.Bytes[0])) }

@@ -83,7 +83,8 @@ func (b *Buffer) elementBytes() int { return b.Bytes / b.Shape.Size() }
 
 // Part returns the view of a box of the buffer's own elements. The box must lie within its Shape.
 func (b *Buffer) Part(box Box) *View {
-	whole, _ := NewView(b.Made, b.elementBytes(), b.Shape.Hi[:b.Shape.Rank]) // as large as b
-	part, _ := whole.On(b).Sub(box)
+	whole, _ := rowMajor(b.elementBytes(), b.Shape.Hi[:b.Shape.Rank]) // as large as b
+	whole.Buffer = b
+	part, _ := whole.Sub(box)
 	return part
 }

@@ -6,11 +6,11 @@
 //
 //	tasks                    task.go, foreign.go, compound.go, transfer.go; walk.go and rebind.go go through them
 //	kernels                  code.go, chunk.go, fused.go, builtin.go, builtincode.go, needs.go
-//	memory                   buffer.go, view.go, reshape.go, overlap.go, boxes.go; box.go, boxset.go, cover.go
+//	memory                   buffer.go, view.go, reshape.go, overlap.go; box.go, boxes.go, boxset.go, viewset.go, cover.go
 //	what a task accesses     use.go by views; footprint.go and certain.go by elements
 //	edges from accesses      infer.go, history.go
 //	from a tree to a plan    lower.go, site.go; layout.go gives temporaries memory
-//	graphs                   graph.go, partition.go, chain.go, verify.go, title.go
+//	graphs                   graph.go, partition.go, chain.go, verify.go, title.go, describe.go
 //	races in users' graphs   check.go, areas.go, ancestry.go
 //	what a Temp means        tempuse.go, update.go, leftover.go, captured.go, tempgroup.go
 package plan
@@ -69,9 +69,9 @@ type Transfer struct {
 	Download bool // the elements go from the view to the slice
 	Made     errs.Site
 
-	// If Only is not nil, the slice runs from the view's first element to its last with the view's
-	// gaps, and only these boxes of the buffer move. An upload zeroes the rest of the view.
-	Only []Box
+	// If Only is not nil, the slice runs from the view's first element to its last, gaps
+	// included, and only the selected bytes move. An upload zeroes the rest of the view.
+	Only *Selection
 }
 
 // A Host calls a Go function. With a View it passes a copy of the elements,

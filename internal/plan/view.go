@@ -95,14 +95,8 @@ func (v *View) Shape() string {
 
 // Contiguous reports whether the elements follow each other without gaps.
 func (v *View) Contiguous() bool {
-	size := v.Elem
-	for dim := v.Rank - 1; dim >= 0; dim-- {
-		if v.Extents[dim] > 1 && v.Strides[dim] != size {
-			return v.Len() == 0
-		}
-		size *= v.Extents[dim]
-	}
-	return true
+	outerDims, _ := v.longestRun()
+	return outerDims == 0 || v.Len() == 0
 }
 
 // SameElement reports whether both views are one element, and the same.
@@ -161,7 +155,7 @@ func (v *View) Device() uint64 { return v.Buffer.Storage.Memory().Device + uint6
 // not be empty. For a part of the buffer's own array it holds nothing else. A view of another shape
 // or type may get more: a dimension is taken whole if the view could run past its end.
 //
-// Inference keeps the past of a buffer as such boxes. To compare two views, use [View.Overlaps].
+// [View.Boxes] is closer to such a view. To compare two views, use [View.Overlaps].
 func (v *View) Bounds() Box {
 	bounds := v.Buffer.Shape
 	outer := v.Buffer.Bytes // the stride of the dimension before dim
@@ -193,6 +187,6 @@ func (v *View) reachWithin(period int) int {
 }
 
 // FillsBounds reports whether the view has every byte of its [View.Bounds].
-func (v *View) FillsBounds() bool {
-	return v.Len() > 0 && v.Len()*v.Elem == v.Bounds().Size()*v.Buffer.elementBytes()
-}
+func (v *View) FillsBounds() bool { return v.Len() > 0 && v.fills(v.Bounds()) }
+
+func (v *View) fills(bounds Box) bool { return v.Len()*v.Elem == bounds.Size()*v.Buffer.elementBytes() }

@@ -10,7 +10,7 @@
 //	g.Finish(ctx) // fails, where it would have undone the first half
 //
 // Only elements count, so flows may share a slice if they use separate parts of it. A binding keeps
-// three lists of boxes, and a write by someone else means something different for each:
+// three lists of elements, and a write by someone else means something different for each:
 //
 //	used    by the ops submitted so far     a flow's write-back there fails the binding's flow
 //	copied  read from the slice so far      a download there counts like a write-back
@@ -33,8 +33,9 @@ import (
 
 // A Slice is one binding of Go memory, which is not empty, to an array.
 type Slice struct {
-	View   *plan.View // the whole array
-	memory []byte
+	Buffer *plan.Buffer // of the array
+	Whole  Area         // the memory of all its elements
+	host   plan.HostArray
 
 	entry   entry
 	cleanup runtime.Cleanup // removes the entry if the binding is collected
@@ -44,16 +45,16 @@ type Slice struct {
 	stale       atomic.Pointer[[]Area] // overwritten after they were read ahead; replaced, never changed
 
 	// The registry's mutex guards these.
-	used   []plan.Box // by the ops that were submitted
-	copied []plan.Box // that the flow has read
-	ahead  []plan.Box // that it has set out to read, though no op may need them
+	used   plan.ViewSet // by the ops that were submitted
+	copied []plan.Box   // that the flow has read
+	ahead  []plan.Box   // that it has set out to read, though no op may need them
 	watch  raceWatch
 }
 
-// Register lists memory as bound to an array, until Release is called or the result is collected.
-func Register(memory []byte, array *plan.View) *Slice {
-	s := &Slice{View: array, memory: memory}
-	s.entry = entry{start: addressOf(memory), class: bits.Len(uint(len(memory))), slice: weak.Make(s)}
+// Register lists memory as bound to a whole array, until Release is called or the result is collected.
+func Register(host plan.HostArray, array *plan.View) *Slice {
+	s := &Slice{Buffer: array.Buffer, Whole: areaOf(host, array), host: host}
+	s.entry = entry{start: addressOf(host.Bytes), class: bits.Len(uint(len(host.Bytes))), slice: weak.Make(s)}
 	s.cleanup = runtime.AddCleanup(s, remove, s.entry)
 	insert(s.entry)
 	return s
@@ -68,26 +69,30 @@ func (s *Slice) Release() {
 	s.watch.wait()
 }
 
-// Area returns the memory of a box of the array.
-func (s *Slice) Area(box plan.Box) Area {
-	v, _ := s.View.Sub(box) // a flow's boxes all come from views of the array
-	return areaOf(s.memory, v)
+// Area returns the memory of a view of the array.
+func (s *Slice) Area(v *plan.View) Area { return areaOf(s.host, v) }
+
+func (s *Slice) areaOfBox(box plan.Box) Area { return s.Area(s.Buffer.Part(box)) }
+
+// Overlaps reports whether any of some elements of the array has memory of an area.
+func (s *Slice) Overlaps(elements plan.ViewSet, area Area) bool {
+	return s.anyOverlaps(elements.Views(s.Buffer), area)
 }
 
-// Overlaps reports whether any of some boxes of the array has memory of an area.
-func (s *Slice) Overlaps(boxes []plan.Box, area Area) bool {
-	return slices.ContainsFunc(boxes, func(box plan.Box) bool { return s.Area(box).Overlaps(area) })
+func (s *Slice) anyOverlaps(views []*plan.View, area Area) bool {
+	return slices.ContainsFunc(views, func(v *plan.View) bool { return s.Area(v).Overlaps(area) })
 }
 
 // IsShared reports whether any of the memory has another binding.
-func (s *Slice) IsShared() bool { return len(Overlapping(s.memory)) > 1 }
+func (s *Slice) IsShared() bool { return len(Overlapping(s.Whole)) > 1 }
 
-// SetUsed takes the boxes that the flow's ops use. It first waits for any write to the
+// SetUsed takes the elements that the flow's ops use. It first waits for any write to the
 // slice that is under way, so that the ops see all of that.
-func (s *Slice) SetUsed(boxes []plan.Box) {
-	lockBetweenWrites([]Area{Whole(s.memory)})
+func (s *Slice) SetUsed(elements plan.ViewSet) {
+	lockBetweenWrites([]Area{s.Whole})
 	defer registry.mu.Unlock()
-	s.used = append(s.used[:0], boxes...)
+	s.used.Boxes = append(s.used.Boxes[:0], elements.Boxes...)
+	s.used.Others = append(s.used.Others[:0], elements.Others...)
 }
 
 // Copied says that the flow has read a box of the slice.
@@ -96,13 +101,13 @@ func (s *Slice) Copied(box plan.Box) {
 	defer registry.mu.Unlock()
 	if !anyContains(s.copied, box) {
 		s.copied = appendBounded(s.copied, box)
-		s.watch.start(s.Area(box))
+		s.watch.start(s.areaOfBox(box))
 	}
 }
 
 // ReadAhead says that the flow is about to read a box that may have more than its ops use.
 func (s *Slice) ReadAhead(box plan.Box) {
-	lockBetweenWrites([]Area{s.Area(box)})
+	lockBetweenWrites([]Area{s.areaOfBox(box)})
 	defer registry.mu.Unlock()
 	if !anyContains(s.ahead, box) {
 		s.ahead = appendBounded(s.ahead, box)
@@ -110,12 +115,12 @@ func (s *Slice) ReadAhead(box plan.Box) {
 }
 
 // Overwritten reports whether Braid has written memory that the flow's ops had used, or
-// memory of some boxes that it had read ahead.
-func (s *Slice) Overwritten(boxes []plan.Box) bool {
+// memory of some views that it had read ahead.
+func (s *Slice) Overwritten(views []*plan.View) bool {
 	if s.overwritten.Load() {
 		return true
 	}
-	return slices.ContainsFunc(s.staleAreas(), func(area Area) bool { return s.Overlaps(boxes, area) })
+	return slices.ContainsFunc(s.staleAreas(), func(area Area) bool { return s.anyOverlaps(views, area) })
 }
 
 func (s *Slice) staleAreas() []Area {
@@ -132,7 +137,7 @@ func (s *Slice) noteWrite(area Area) {
 		s.overwritten.Store(true)
 		return
 	}
-	if !s.Overlaps(s.ahead, area) {
+	if !s.Overlaps(plan.ViewSet{Boxes: s.ahead}, area) {
 		return
 	}
 	known := s.staleAreas()

@@ -22,8 +22,8 @@ func (w *raceWatch) start(area Area) {
 }
 
 func readWhileBound(area Area, done chan<- struct{}) {
-	for i := range area.runs() {
-		read(area.at(i))
+	for offset, bytes := range area.view.Runs {
+		read(area.memory[offset:][:bytes])
 	}
 	close(done)
 }

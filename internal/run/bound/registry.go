@@ -56,16 +56,16 @@ func firstFrom(entries []entry, address uintptr) int {
 	return i
 }
 
-// Overlapping returns the bindings that have some of the memory.
-func Overlapping(memory []byte) []*Slice {
+// Overlapping returns the bindings that have some memory of an area. The gaps between a binding's rows are not its own.
+func Overlapping(area Area) []*Slice {
 	registry.mu.Lock()
 	defer registry.mu.Unlock()
-	return overlapping(memory)
+	return overlapping(area)
 }
 
 // overlapping is Overlapping for a caller that holds the registry's mutex.
-func overlapping(memory []byte) []*Slice {
-	start, end := addressOf(memory), endOf(memory)
+func overlapping(area Area) []*Slice {
+	start, end := addressOf(area.hull()), endOf(area.hull())
 	var found []*Slice
 	for class, entries := range &registry.classes {
 		if len(entries) == 0 {
@@ -74,7 +74,7 @@ func overlapping(memory []byte) []*Slice {
 		earliest := start - min(start, 1<<class)
 		candidates := entries[firstFrom(entries, earliest):firstFrom(entries, end)]
 		for _, e := range candidates {
-			if s := e.slice.Value(); s != nil && meet(s.memory, memory) {
+			if s := e.slice.Value(); s != nil && s.Whole.Overlaps(area) {
 				found = append(found, s)
 			}
 		}

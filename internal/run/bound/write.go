@@ -2,7 +2,11 @@ package bound
 
 // This file tells the bindings of the writes that Braid makes to users' slices.
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/plan"
+)
 
 // A write is one call of WriteBack that is storing.
 type write struct {
@@ -56,7 +60,7 @@ func beginWrite(areas []Area, check func() error) (*write, error) {
 		return nil, err
 	}
 	for _, area := range areas {
-		for _, s := range overlapping(area.hull()) {
+		for _, s := range overlapping(area) {
 			s.noteWrite(area)
 		}
 	}
@@ -74,15 +78,25 @@ func (w *write) end() {
 
 // Downloading must be called before a download writes a user's slice. It counts only against
 // what flows have read already, since an event may put the rest of their work after it.
-func Downloading(memory []byte) {
+func Downloading(t *plan.Transfer) {
 	if registry.count.Load() == 0 {
 		return
 	}
 	registry.mu.Lock()
 	defer registry.mu.Unlock()
-	area := Whole(memory)
-	for _, s := range overlapping(memory) {
-		if s.Overlaps(s.copied, area) {
+	if t.Only == nil {
+		noteDownload(Whole(t.Slice))
+		return
+	}
+	for _, v := range t.Only.Views {
+		noteDownload(areaOf(t.Only.In, v))
+	}
+}
+
+// noteDownload needs the registry's mutex.
+func noteDownload(area Area) {
+	for _, s := range overlapping(area) {
+		if s.Overlaps(plan.ViewSet{Boxes: s.copied}, area) {
 			s.noteWrite(area)
 		}
 	}

@@ -20,7 +20,7 @@ func (r *Runner) Transfer(t *plan.Transfer, site errs.Site) error {
 		return r.gate.Err()
 	}
 	if t.Download {
-		bound.Downloading(t.Slice)
+		bound.Downloading(t)
 		r.Check(site, r.gate.KeepOpen(func() error { return r.transferTraced(t, site) }))
 	} else {
 		r.Check(site, r.transferTraced(t, site))
@@ -50,10 +50,10 @@ func (r *Runner) transferPacked(t *plan.Transfer) error {
 			return err
 		}
 		unpack := func(inSlice, inPacked []byte) { copy(inSlice, inPacked) }
-		return r.gate.Access(func() { t.EachRow(packed.Slice, unpack) })
+		return r.gate.Access(func() { t.EachRun(packed.Slice, unpack) })
 	}
 	pack := func(inSlice, inPacked []byte) { copy(inPacked, inSlice) }
-	if err := r.gate.Access(func() { t.EachRow(packed.Slice, pack) }); err != nil {
+	if err := r.gate.Access(func() { t.EachRun(packed.Slice, pack) }); err != nil {
 		return err
 	}
 	return r.queue.Transfer(packed)
