@@ -4,7 +4,9 @@
 //
 // Functions with an exact answer return the standard library's bits. The rest
 // are within 4 ulp of the true value everywhere; accuracy_test.go holds each
-// one's tighter bound. NaN payloads are unspecified.
+// one's tighter bound. The exceptions are near the zeros of [Lgamma] below 0,
+// and the Bessel functions, whose bounds are in special_test.go.
+// NaN payloads are unspecified.
 //
 // The code is compiled to IR and inlined into kernels, so it keeps to a subset
 // of Go: scalar variables, constants, if, for, switch and calls without

@@ -147,6 +147,22 @@ func Nextafter(x, y float64) float64 {
 	return math.Float64frombits(math.Float64bits(x) + step)
 }
 
+// Nextafter32 is Nextafter for float32.
+func Nextafter32(x, y float32) float32 {
+	const signMask32 = 1 << 31
+	switch {
+	case x == y:
+		return x
+	case !(x < y || x > y):
+		return float32(math.NaN())
+	case x == 0:
+		return math.Float32frombits(math.Float32bits(y)&signMask32 | 1)
+	case (x < y) == (x < 0):
+		return math.Float32frombits(math.Float32bits(x) - 1)
+	}
+	return math.Float32frombits(math.Float32bits(x) + 1)
+}
+
 // Max returns the greater of x and y. Unlike the built-in, +Inf beats NaN.
 func Max(x, y float64) float64 {
 	if IsInf(x, 1) || IsInf(y, 1) {

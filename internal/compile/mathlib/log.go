@@ -81,8 +81,10 @@ func scaledLog1p(x float64, shift int32) float64 {
 }
 
 // logPair returns ln(x) as hi+lo, to about 65 bits, for regular positive x.
-func logPair(x float64) (hi, lo float64) {
-	k, f := logReduce(x)
+func logPair(x float64) (hi, lo float64) { return reducedLogPair(logReduce(x)) }
+
+// reducedLogPair is logPair of 2**k × (1+f).
+func reducedLogPair(k int32, f float64) (hi, lo float64) {
 	inv := 1 / (2 + f)
 	u := float64((f + f) * inv)
 	uLo := float64(math.FMA(-u, f, 2*(f-u)) * inv)
