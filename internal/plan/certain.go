@@ -40,15 +40,22 @@ func certainAccesses(t Task, visit accessVisitor) {
 }
 
 // certainFields visits the fields of structs that a launch always accesses at its own indices.
-// A footprint has whole elements, and so counts none of those as certain.
+// A footprint has whole elements, and so counts none of those as certain. An area has
+// the bytes of the buffer's own elements, so the fields of a type of another size are left out.
 func (l *Launch) certainFields(visit accessVisitor) {
 	if l.Range.Size() == 0 {
 		return
 	}
 	for _, field := range accessFactsOf(l.Code).ownFields {
 		own, ok := l.ownElements(field.Param)
-		if ok && own.FillsBounds() {
-			accessed := areaOf(own.Bounds())
+		if !ok || own.Elem != own.Buffer.elementBytes() {
+			continue
+		}
+		for box, exact := range own.Boxes {
+			if !exact {
+				break
+			}
+			accessed := areaOf(box)
 			accessed.lo[byteDim] = field.Offset
 			accessed.hi[byteDim] = field.Offset + field.Bytes
 			visit(own.Buffer, accessed, field.Op == ir.Store)
@@ -74,9 +81,9 @@ func (l *Launch) WritesElement(param int, element *View) bool {
 	if !u.Writes() || !u.View.Overlaps(element) {
 		return false
 	}
-	for _, part := range u.footprint() {
-		placeIsKnown := part.Certain || part.Box.Size() == 1 || u.Pattern()&analysis.Element != 0
-		if placeIsKnown && part.Writes() && part.Box.Overlaps(element.Bounds()) {
+	for _, part := range u.parts() {
+		placeIsKnown := part.certain || part.view.Len() == 1 || u.Pattern()&analysis.Element != 0
+		if placeIsKnown && part.writes() && part.view.Overlaps(element) {
 			return true
 		}
 	}

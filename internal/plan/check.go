@@ -34,7 +34,7 @@ type accessVisitor func(b *Buffer, a area, writes bool)
 // possibleAccesses takes a task to use all of each view.
 func possibleAccesses(t Task, visit accessVisitor) {
 	OwnUses(t, func(u Use) {
-		if c, ok := claimOf(u); ok {
+		for c := range u.claims {
 			visit(c.buffer, areaOf(c.box), c.writes)
 		}
 	})

@@ -49,11 +49,11 @@ func Footprint(t Task, b *Buffer) (parts []BoxUse) {
 // Races reports whether two uses of one buffer may access an element, one of them writing
 // it, and not both atomically. It takes far longer than comparing their views.
 func (u Use) Races(other Use) bool {
-	others := other.footprint()
-	for _, a := range u.footprint() {
+	others := other.parts()
+	for _, a := range u.parts() {
 		for _, b := range others {
-			bothAtomic := a.Atomic && b.Atomic
-			if (a.Writes() || b.Writes()) && !bothAtomic && a.Box.Overlaps(b.Box) {
+			bothAtomic := a.atomic && b.atomic
+			if (a.writes() || b.writes()) && !bothAtomic && a.view.Overlaps(b.view) {
 				return true
 			}
 		}
@@ -62,18 +62,38 @@ func (u Use) Races(other Use) bool {
 }
 
 // footprint returns the boxes that are accessed through a use, whose view must not be empty.
-func (u Use) footprint() []BoxUse {
+// Boxes that hold more than the task accesses are never certain.
+func (u Use) footprint() (boxes []BoxUse) {
+	for _, part := range u.parts() {
+		for box, exact := range part.view.Boxes {
+			boxes = append(boxes, BoxUse{Box: box, Access: part.access, Atomic: part.atomic, Certain: part.certain && exact})
+		}
+	}
+	return boxes
+}
+
+// A partUse is a [BoxUse] for a part of a use's view, which need not be a box of the buffer.
+type partUse struct {
+	view            *View
+	access          ir.Access
+	atomic, certain bool
+}
+
+func (u partUse) writes() bool { return u.access&ir.Writes != 0 }
+
+// parts returns the parts of a use's view that are accessed. The view must not be empty.
+func (u Use) parts() []partUse {
 	if l, isLaunch := u.task.(*Launch); isLaunch && !u.Reduces {
-		return l.footprint(u.param)
+		return l.partsOf(u.param)
 	}
 	// Foreign work only declares its accesses, and is sure of none but an overwrite.
 	_, isForeign := u.task.(*Foreign)
 	usesAll := u.WritesAll || !isForeign
-	return []BoxUse{{Box: u.View.Bounds(), Access: u.Access, Certain: usesAll && u.View.FillsBounds()}}
+	return []partUse{{view: u.View, access: u.Access, certain: usesAll}}
 }
 
-// footprint returns the boxes that a launch accesses through an argument that is an array.
-func (l *Launch) footprint(param int) (parts []BoxUse) {
+// partsOf returns the parts that a launch accesses of an argument that is an array.
+func (l *Launch) partsOf(param int) (parts []partUse) {
 	if l.Range.Size() == 0 {
 		return nil
 	}
@@ -81,13 +101,11 @@ func (l *Launch) footprint(param int) (parts []BoxUse) {
 	rank := l.Code.IR.Params[param].Rank
 
 	// add takes a box of the view's indices, which lies within the view.
-	add := func(box Box, part BoxUse) {
-		accessed := view
+	add := func(box Box, part partUse) {
+		part.view = view
 		if rank > 0 {
-			accessed, _ = view.Sub(box)
+			part.view, _ = view.Sub(box)
 		}
-		part.Box = accessed.Bounds()
-		part.Certain = part.Certain && accessed.FillsBounds()
 		parts = append(parts, part)
 	}
 	for _, touch := range analysis.Footprint(l.Code.IR, l.Facts(nil)) {
@@ -97,16 +115,16 @@ func (l *Launch) footprint(param int) (parts []BoxUse) {
 		box := Box{Rank: rank, Lo: touch.Lo, Hi: touch.Hi}
 		switch touch.Op {
 		case ir.Load:
-			add(box, BoxUse{Access: ir.Reads, Certain: touch.Certain})
+			add(box, partUse{access: ir.Reads, certain: touch.Certain})
 		case ir.Store:
-			add(box, BoxUse{Access: ir.Writes, Certain: touch.Certain})
+			add(box, partUse{access: ir.Writes, certain: touch.Certain})
 		default:
-			add(box, BoxUse{Access: ir.Reads | ir.Writes, Atomic: true})
+			add(box, partUse{access: ir.Reads | ir.Writes, atomic: true})
 		}
 	}
 	// Several stores, on different paths or to different fields, may add up to a certain one.
 	if l.Code.Patterns()[param]&analysis.Total != 0 && view.Box().Contains(l.Range) {
-		add(l.Range, BoxUse{Access: ir.Writes, Certain: true})
+		add(l.Range, partUse{access: ir.Writes, certain: true})
 	}
 	return parts
 }

@@ -44,12 +44,16 @@ func (c *claim) isWholeFrom(dim int) bool {
 	return true
 }
 
-// claimOf returns the claim of a use, unless that accesses no memory.
-func claimOf(u Use) (c claim, ok bool) {
+// claims yields those of a use, which has none if it accesses no memory.
+func (u Use) claims(yield func(claim) bool) {
 	if u.Access == 0 || u.View.Len() == 0 {
-		return claim{}, false
+		return
 	}
-	return claim{buffer: u.View.Buffer, box: u.View.Bounds(), writes: u.Writes()}, true
+	for box := range u.View.Boxes {
+		if !yield(claim{buffer: u.View.Buffer, box: box, writes: u.Writes()}) {
+			return
+		}
+	}
 }
 
 // sliceClaim returns the claim of a transfer to its Go slice, unless that is empty.
@@ -69,16 +73,19 @@ func (c claim) conflictsWith(other claim) bool {
 // a Go slice or printing, or that lead to or from an empty task.
 func Conflict(first, second Task) (byFirst, bySecond Use, found bool) {
 	Uses(first, func(u Use) {
-		earlier, ok := claimOf(u)
-		if !ok || found {
-			return
-		}
-		Uses(second, func(v Use) {
-			if later, ok := claimOf(v); ok && !found && earlier.conflictsWith(later) {
-				byFirst, bySecond = u, v
-				found = true
+		for earlier := range u.claims {
+			if found {
+				return
 			}
-		})
+			Uses(second, func(v Use) {
+				for later := range v.claims {
+					if !found && earlier.conflictsWith(later) {
+						byFirst, bySecond = u, v
+						found = true
+					}
+				}
+			})
+		}
 	})
 	return byFirst, bySecond, found
 }
@@ -130,7 +137,7 @@ func (tr *Tracker) Claim(t Task) {
 
 // ClaimUse says that the current task uses a view.
 func (tr *Tracker) ClaimUse(u Use) {
-	if c, ok := claimOf(u); ok {
+	for c := range u.claims {
 		tr.claims = append(tr.claims, c)
 	}
 }

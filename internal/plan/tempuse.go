@@ -135,7 +135,7 @@ func (s *TempUses) addLoop(l *Loop, surelyRuns bool) {
 	Walk(l.Body, func(t Task) {
 		eachTempUse(t, func(use Use) {
 			if use.Reads() && use.View.Len() > 0 && readKindOf(t, use) != accumulates {
-				s.of(use.View.Buffer).markReadByNextPass(use.View.Bounds())
+				s.of(use.View.Buffer).markReadByNextPass(use.View)
 			}
 		})
 	})
@@ -198,11 +198,17 @@ func (u *tempUse) addRead(t Task, use Use) {
 	if use.View.Len() == 0 {
 		return
 	}
-	box := use.View.Bounds()
+	for box, exact := range use.View.Boxes {
+		u.addReadOfBox(t, use, box, exact && readsEveryElement(t, use))
+	}
+}
+
+// addReadOfBox takes one box of a use's view, and whether all of that is known to be read.
+func (u *tempUse) addReadOfBox(t Task, use Use, box Box, readsAll bool) {
 	kind := readKindOf(t, use)
 	u.used = u.used.withAtLeast(box)
 
-	mayReadOnlyOverwritten := len(u.overwritten) > 0 && !readsEveryElement(t, use)
+	mayReadOnlyOverwritten := len(u.overwritten) > 0 && !readsAll
 	for _, part := range u.overwritten.outside(box) {
 		doubtful := kind == readsOwnWrites || mayReadOnlyOverwritten || u.perhapsOverwritten.overlaps(part)
 		u.addExposedRead(exposedRead{box: part, use: use, doubtful: doubtful, addsOnly: kind == accumulates})
@@ -242,10 +248,12 @@ func (u *tempUse) markRead(box Box, byHost bool) {
 	u.unread = slices.DeleteFunc(u.unread, isRead)
 }
 
-func (u *tempUse) markReadByNextPass(box Box) {
-	for i, l := range u.unread {
-		if l.box.Overlaps(box) {
-			u.unread[i].forNextPass = true
+func (u *tempUse) markReadByNextPass(v *View) {
+	for box := range v.Boxes {
+		for i, l := range u.unread {
+			if l.box.Overlaps(box) {
+				u.unread[i].forNextPass = true
+			}
 		}
 	}
 }
@@ -259,13 +267,19 @@ func (u *tempUse) addWrite(t Task, use Use, surelyRuns bool) {
 	if l, isLaunch := t.(*Launch); !isLaunch || !accessFactsOf(l.Code).usesAtomics[use.param] {
 		u.hasPlainWriter = true
 	}
-	box := use.View.Bounds()
+	for box, exact := range use.View.Boxes {
+		u.addWriteOfBox(t, use, box, exact && surelyRuns && use.WritesAll)
+	}
+}
+
+// addWriteOfBox takes one box of a use's view, and whether all of that is sure to be written.
+func (u *tempUse) addWriteOfBox(t Task, use Use, box Box, writesAll bool) {
 	u.used = u.used.withAtLeast(box)
 	u.written = u.written.withAtLeast(box)
 
 	kind := readKindOf(t, use)
 	switch {
-	case !use.Reads() && surelyRuns && use.WritesAll && use.View.FillsBounds():
+	case !use.Reads() && writesAll:
 		u.addOverwritten(box)
 	case !use.Reads() || kind == readsOwnWrites:
 		u.perhapsOverwritten = u.perhapsOverwritten.withAtLeast(box)

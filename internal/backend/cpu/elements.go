@@ -10,6 +10,8 @@ package cpu
 //	b b b b
 //	c . . .
 //
+// No box reaches from one volume of a four-dimensional view into the next.
+//
 // A box is moved row by row. A view of one column has rows of a few bytes, so
 // nothing is worked out afresh for each row.
 
@@ -24,49 +26,49 @@ const chunkBytes = 1 << 20
 
 func elementsPerChunk(v *plan.View) int { return max(1, chunkBytes/v.Elem) }
 
-// A layout is memory seen as planes of rows of bytes.
+// A layout is memory seen as volumes of planes of rows of bytes.
 type layout struct {
-	memory                 []byte
-	planeStride, rowStride int // in bytes
+	memory                               []byte
+	volumeStride, planeStride, rowStride int // in bytes
 }
 
-// A shape is the size of a box. The width of its rows is in bytes.
+// A shape is the size of a box, or of one volume of a view. The width of its rows is in bytes.
 type shape struct{ planes, rows, width int }
 
 func (s shape) bytes() int { return s.planes * s.rows * s.width }
 
-// A position is a byte of a box. Its offset is from the start of its row.
-type position struct{ plane, row, offset int }
+// A position is a byte of a view. Its offset is from the start of its row.
+type position struct{ volume, plane, row, offset int }
 
-// layoutOf returns the memory of a view. One of fewer than three dimensions has one plane, or one row.
+// layoutOf returns the memory of a view. One of fewer than four dimensions has one volume, one plane, or one row.
 func layoutOf(v *plan.View) layout {
-	l := layout{memory: v.Host()}
-	if v.Rank >= 2 {
-		l.rowStride = v.Strides[v.Rank-2]
-	}
-	if v.Rank == 3 {
-		l.planeStride = v.Strides[0]
-	}
-	return l
+	var strides [4]int
+	copy(strides[4-v.Rank:], v.Strides[:v.Rank])
+	return layout{memory: v.Host(), volumeStride: strides[0], planeStride: strides[1], rowStride: strides[2]}
 }
 
+// shapeOf returns the shape of each volume of a view.
 func shapeOf(v *plan.View) shape {
-	extents := [3]int{1, 1, 1}
-	copy(extents[3-v.Rank:], v.Extents[:v.Rank])
-	return shape{planes: extents[0], rows: extents[1], width: extents[2] * v.Elem}
+	extents := [4]int{1, 1, 1, 1}
+	copy(extents[4-v.Rank:], v.Extents[:v.Rank])
+	return shape{planes: extents[1], rows: extents[2], width: extents[3] * v.Elem}
 }
+
+// joinsVolumes reports whether a view has volumes that are better moved as one long row.
+func joinsVolumes(v *plan.View) bool { return v.Rank == 4 && v.Contiguous() }
 
 // from returns the part of l that starts at a position.
 func (l layout) from(at position) layout {
-	l.memory = l.memory[at.plane*l.planeStride+at.row*l.rowStride+at.offset:]
+	l.memory = l.memory[at.volume*l.volumeStride+at.plane*l.planeStride+at.row*l.rowStride+at.offset:]
 	return l
 }
 
-// firstBox returns the largest box that starts at byte from of the shape and ends by byte to.
-// That is a part of one row, or whole rows of one plane, or whole planes.
+// firstBox returns the largest box that starts at byte from of some volumes of the shape, and ends by
+// byte to. That is a part of one row, or whole rows of one plane, or whole planes of one volume.
 func (s shape) firstBox(from, to int) (at position, box shape) {
 	rowsBefore := from / s.width
-	at = position{plane: rowsBefore / s.rows, row: rowsBefore % s.rows, offset: from % s.width}
+	planesBefore := rowsBefore / s.rows
+	at = position{volume: planesBefore / s.planes, plane: planesBefore % s.planes, row: rowsBefore % s.rows, offset: from % s.width}
 	left := to - from
 	planeBytes := s.rows * s.width
 	switch {
@@ -75,24 +77,31 @@ func (s shape) firstBox(from, to int) (at position, box shape) {
 	case at.row > 0 || left < planeBytes:
 		return at, shape{planes: 1, rows: min(left/s.width, s.rows-at.row), width: s.width}
 	}
-	return at, shape{planes: left / planeBytes, rows: s.rows, width: s.width}
+	return at, shape{planes: min(left/planeBytes, s.planes-at.plane), rows: s.rows, width: s.width}
 }
 
 func copyElements(dst, src *plan.View, from, to int) {
+	if joinsVolumes(dst) && joinsVolumes(src) {
+		dst, src = dst.Flat(), src.Flat()
+	}
 	copyBytes(layoutOf(dst), layoutOf(src), shapeOf(dst), from*dst.Elem, to*dst.Elem)
 }
 
 func transferElements(t *plan.Transfer, from, to int) {
-	whole := shapeOf(t.View)
-	dst := layoutOf(t.View)
-	src := layout{memory: t.Slice, planeStride: whole.rows * whole.width, rowStride: whole.width}
+	v := t.View
+	if joinsVolumes(v) {
+		v = v.Flat()
+	}
+	whole := shapeOf(v)
+	dst := layoutOf(v)
+	src := layout{memory: t.Slice, volumeStride: whole.bytes(), planeStride: whole.rows * whole.width, rowStride: whole.width}
 	if t.Download {
 		dst, src = src, dst
 	}
-	copyBytes(dst, src, whole, from*t.View.Elem, to*t.View.Elem)
+	copyBytes(dst, src, whole, from*v.Elem, to*v.Elem)
 }
 
-// copyBytes copies a range of the bytes of a shape, which both layouts hold.
+// copyBytes copies a range of the bytes of some volumes of a shape, which both layouts hold.
 func copyBytes(dst, src layout, whole shape, from, to int) {
 	for from < to {
 		at, box := whole.firstBox(from, to)
@@ -102,6 +111,9 @@ func copyBytes(dst, src layout, whole shape, from, to int) {
 }
 
 func fillElements(dst *plan.View, value []byte, from, to int) {
+	if joinsVolumes(dst) {
+		dst = dst.Flat()
+	}
 	whole := shapeOf(dst)
 	next := from * dst.Elem
 	end := to * dst.Elem

@@ -38,6 +38,19 @@ type group struct {
 	scalar   ir.Type
 }
 
+// touches reports whether a member of the group has any of some bytes. A fused kernel
+// may access the same bytes as two types, if its parts see one array as different structs.
+func (g group) touches(members []*ir.Value, offset, bytes int) bool {
+	size := g.scalar.Size()
+	for slot, member := range members {
+		start := g.bytes + slot*size
+		if member != nil && start < offset+bytes && offset < start+size {
+			return true
+		}
+	}
+	return false
+}
+
 // A vectorFinder goes through the instructions of a block in order.
 type vectorFinder struct {
 	*bodyWriter
@@ -75,7 +88,7 @@ func (f *vectorFinder) add(v *ir.Value) {
 	for g, members := range f.open {
 		var conflicts bool
 		if g.family == own.family && g.op == own.op { // so their offsets tell whether they meet
-			conflicts = g == own && members[slot] != nil
+			conflicts = (g == own || v.Op == ir.Store) && g.touches(members, l.bytes, scalar.Size())
 		} else {
 			conflicts = (g.op == ir.Store || v.Op == ir.Store) && f.source.MayAlias(g.param, v.Param)
 		}

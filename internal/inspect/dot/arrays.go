@@ -28,9 +28,11 @@ func parts(t plan.Task, wanted func(ir.Access) bool) (list []part) {
 		if !wanted(u.Access) || u.View.Len() == 0 {
 			return
 		}
-		if p := partOf(u.View); !seen[p] {
-			seen[p] = true
-			list = append(list, p)
+		for box := range u.View.Boxes {
+			if p := (part{u.View.Buffer, box}); !seen[p] {
+				seen[p] = true
+				list = append(list, p)
+			}
 		}
 	})
 	return list

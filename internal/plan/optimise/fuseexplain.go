@@ -234,7 +234,11 @@ func (p outOfOrder) describe(report *Report) string {
 var verbs = [...]string{0: "takes addresses in", ir.Reads: "reads", ir.Writes: "writes", ir.Reads | ir.Writes: "updates"}
 
 func describeView(u plan.Use, array string) string {
-	return fmt.Sprintf("%s %s the view %s%v", u.Kernel(), verbs[u.Access], array, u.View.Bounds())
+	bounds := u.View.Bounds()
+	if isRecast := *u.View != *u.View.Buffer.Part(bounds); isRecast {
+		return fmt.Sprintf("%s %s a %s view, of %d-byte elements, in %s%v", u.Kernel(), verbs[u.Access], u.View.Shape(), u.View.Elem, array, bounds)
+	}
+	return fmt.Sprintf("%s %s the view %s%v", u.Kernel(), verbs[u.Access], array, bounds)
 }
 
 func describeUse(u plan.Use, array string) string {
