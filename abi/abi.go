@@ -43,8 +43,6 @@ type loaded struct {
 	ir   *ir.Kernel // nil if it does not parse or cannot be migrated
 	code *plan.Code // nil if there is an error
 	err  error
-
-	packers []*migrate.Packer // by parameter; nil for all but a few kernels of format 1
 }
 
 // Define takes a kernel's IR, which is parsed on first use, the loop that calls it
@@ -59,15 +57,14 @@ func (d *definition) load(types []reflect.Type) loaded {
 	if err != nil {
 		return loaded{err: fmt.Errorf("%w: %w", errs.ErrInvalid, err)}
 	}
-	var packers []*migrate.Packer
 	if d.source.isFormat1() && len(types) == len(k.Passed()) {
-		k, packers, err = migrate.Kernel(k, types)
+		k, err = migrate.Kernel(k, types)
 		if err != nil {
 			return loaded{err: err}
 		}
 	}
 	code, err := d.codeFor(k)
-	return loaded{ir: k, code: code, err: err, packers: packers}
+	return loaded{ir: k, code: code, err: err}
 }
 
 // codeFor checks a kernel against its source. If that cannot be confirmed, a CPU interprets
@@ -118,6 +115,9 @@ func Value[T any](v T) (arg Arg) {
 	return arg
 }
 
+// wordsFor returns how many 8-byte words hold so many bytes.
+func wordsFor(bytes int) int { return (bytes + 7) / 8 }
+
 // callerOfConstructor skips the frames of runtime.Callers, Op and a generated constructor.
 // Op calls runtime.Callers itself, since each further frame to unwind costs a tenth of a task's time.
 const callerOfConstructor = 3
@@ -166,9 +166,6 @@ func (k *Kernel) bind(args []Arg) (*plan.Launch, error) {
 	}
 	k.once.Do(func() { k.loaded = k.definition.load(typesOf(args)) })
 	kernel := &k.loaded
-	if kernel.packers != nil {
-		pack(args, kernel.packers)
-	}
 	if kernel.ir != nil {
 		if err := checkSizes(kernel.ir, args); err != nil {
 			return nil, err

@@ -40,12 +40,8 @@ func (c *Chunk) Threads(reset func(), body func(kernel.Thread)) {
 func Scalar[T any](c *Chunk, param int) (value T) {
 	launch := c.whole().Launch
 	bits := &launch.Args[param].Bits
-	if p := &launch.Code.IR.Params[param]; p.Type == ir.Void { // a struct or an array, which is in the launch's values
-		first := int(*bits)
-		if p.Bytes != int(unsafe.Sizeof(value)) {
-			first += wordsFor(p.Bytes) // past the form that pack puts first
-		}
-		bits = &launch.Values[first]
+	if launch.Code.IR.Params[param].Type == ir.Void { // a struct or an array, which is in the launch's values
+		bits = &launch.Values[*bits]
 	}
 	return *(*T)(unsafe.Pointer(bits))
 }

@@ -91,7 +91,7 @@ func TestOtherTypesNeedNoMigration(t *testing.T) {
 		reflect.TypeFor[lookalike](),
 	} {
 		k := &ir.Kernel{Params: []ir.Param{{Role: ir.Array, Bytes: int(typ.Size())}}}
-		if got, packers, err := Kernel(k, []reflect.Type{typ}); got != k || packers != nil || err != nil {
+		if got, err := Kernel(k, []reflect.Type{typ}); got != k || err != nil {
 			t.Errorf("a kernel that takes %v is not returned as it is; the error is %v", typ, err)
 		}
 	}

@@ -26,27 +26,19 @@ import (
 
 // Kernel takes a kernel of format 1 and the Go type of each passed parameter's value or elements.
 // It returns k itself if no type holds a sum of fewer than eight bytes.
-//
-// The packers are by parameter, and nil unless some value needs one.
-func Kernel(k *ir.Kernel, types []reflect.Type) (*ir.Kernel, []*Packer, error) {
+func Kernel(k *ir.Kernel, types []reflect.Type) (*ir.Kernel, error) {
 	layouts, err := changedLayouts(k, types)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if !slices.ContainsFunc(layouts, func(l *layout) bool { return l != nil }) {
-		return k, nil, nil
-	}
-	packers := packersFor(k.Params, layouts)
-	for i, packer := range packers {
-		if packer != nil {
-			layouts[i] = nil // the IR gets the value as it expects it
-		}
+		return k, nil
 	}
 	migrated, err := widenKernel(k, layouts)
 	if err != nil {
-		return nil, nil, fmt.Errorf("kernel %s: %w: %w; run go generate", k.Name, errs.ErrStale, err)
+		return nil, fmt.Errorf("kernel %s: %w: %w; run go generate", k.Name, errs.ErrStale, err)
 	}
-	return migrated, packers, nil
+	return migrated, nil
 }
 
 // changedLayouts returns a layout for each parameter of k, which is nil where narrow and wide are the same.

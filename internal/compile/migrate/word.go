@@ -46,14 +46,6 @@ func constantWord(t ir.Type, total uint64) uint64 {
 	return total
 }
 
-// constantTotal is the inverse of constantWord.
-func constantTotal(t ir.Type, word uint64) uint64 {
-	if t.IsFloat() {
-		return ir.Converted(t, ir.F64, word)
-	}
-	return t.Canon(word)
-}
-
 // keep writes an instruction as it is. If that may be the addition in Sum.Add, whose first argument
 // is the total, it also writes the same addition in float64, which is dropped unless a sum receives it.
 func (w writer) keep(v ir.Value) *ir.Value {

@@ -156,7 +156,7 @@ func TestSumsPassedByValue(t *testing.T) {
 	})
 }
 
-func TestValuesThatOutgrowTheirLimit(t *testing.T) {
+func TestValuesThatOutgrowTheArgumentOfALaunch(t *testing.T) {
 	bytes := [600]kernel.Sum[int8](Sequence(600, func(i int) kernel.Sum[int8] { return sumOf(int8(i)) }))
 	padded, record := v1sums.Padded{Float: sumOf[float32](100)}, records(3)[2]
 	Each(t, func(t *testing.T, dev *braid.Device) {

@@ -31,6 +31,16 @@ type kernel struct {
 
 func (*kernel) kind() string { return "" }
 
+// maxArgumentBytes is the most that a kernel's parameters can have in the version of PTX that Braid prints.
+const maxArgumentBytes = 4096
+
+func (k *kernel) argumentBytes() (bytes uintptr) {
+	for _, size := range k.paramSizes {
+		bytes += size
+	}
+	return bytes
+}
+
 // A Launch is a kernel and how it was started.
 type Launch struct {
 	Kernel      string
@@ -104,6 +114,9 @@ func (d *Driver) assemble(out uintptr, text string) Result {
 		k := &kernel{module: m, name: entry[1], localBytes: int64(localBytes)}
 		for _, param := range paramPattern.FindAllStringSubmatch(entry[2], -1) {
 			k.paramSizes = append(k.paramSizes, uintptr(number(param[1])/8*max(number(param[2]), 1)))
+		}
+		if k.argumentBytes() > maxArgumentBytes {
+			return InvalidPTX
 		}
 		m.kernels = append(m.kernels, d.add(k))
 	}
@@ -215,6 +228,7 @@ func (d *Driver) start(l Launch, s *stream) {
 	s.enqueue(func() {
 		l.kernel.module.users--
 		d.checkCleared(l.Kernel, l.words...)
+		d.showToWatcher(l)
 		d.launches = append(d.launches, Launch{Kernel: l.Kernel, Grid: l.Grid, Block: l.Block})
 	})
 }

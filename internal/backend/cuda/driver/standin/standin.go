@@ -58,6 +58,7 @@ type Driver struct {
 	misuses  []string
 	launches []Launch
 	graphs   []*Graph
+	watcher  func(Sight) // may be nil
 
 	objects    map[uintptr]object // by handle
 	lastHandle uintptr
