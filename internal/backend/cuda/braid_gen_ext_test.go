@@ -18,7 +18,8 @@ var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ int = guard.Basic{}.Int
+	_ byte = guard.Basic{}.Byte
+	_ int  = guard.Basic{}.Int
 	_ println.Builtin
 )
 
@@ -28,10 +29,17 @@ package . cuda_test embedded
 	has chatter ceffaf886a8830e9
 	has churn 39dbe901421e643f github.com/braid-gpu/braid/kernel
 	has gather e4976da9c8b4cd0c github.com/braid-gpu/braid/kernel
+	has hoard 209551741e94ca41 github.com/braid-gpu/braid/kernel
+	has letter f82131cbda858ec9
 	has rare 82d59844bce7bdc7 github.com/braid-gpu/braid/kernel
+	has respell 1ff267e7ef448c9c github.com/braid-gpu/braid/kernel
+	has spell c20ee42c58bdcfd3 github.com/braid-gpu/braid/kernel
+	has weigh 6763e45a6329a794 github.com/braid-gpu/braid/kernel
+	has weights ec4779861909db4a
+	lacks byte
 	lacks int
 	lacks println
-	file kernels_test.go chatter=1:19 churn=1:8 gather=1:16 rare=1:11
+	file kernels_test.go chatter=1:19 churn=1:8 gather=1:16 hoard=1:38,15:39,22:40,30:41 letter=1:21,12:22,26:23 rare=1:11 respell=1:30 spell=1:27 weigh=1:35 weights=1:32
 `)
 
 // churnOp returns an op that runs churn for each index of r.
@@ -145,4 +153,164 @@ b0:
 `, func(chunk *abi.Chunk) {
 	x := abi.Pointer[int](chunk, 0)
 	chatter(x)
+})
+
+// spellOp returns an op that runs spell for each index of r.
+func spellOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _spellKernel.Op(r, abi.Array(x))
+}
+
+var _spellKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "spell" 1
+array "x" i64 1
+table "letters" 8
+	data 6272616964656421
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "spell" 22
+	checkindex v0 v1
+	v2 = const i64 8
+	v3 = load i64 p0 v0
+	v4 = const i64 7
+	line "letter" 32
+	v5 = and i64 v3 v4
+	line "letter" 30
+	checkindex v5 v2
+	v6 = load u8 p1 v5
+	v7 = convert i64 v6
+	line "spell" 17
+	store p0 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			spell(i, x)
+		}
+	}
+})
+
+// respellOp returns an op that runs respell for each index of r.
+func respellOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _respellKernel.Op(r, abi.Array(x))
+}
+
+var _respellKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "respell" 1
+array "x" i64 1
+table "letters" 8
+	data 6272616964656421
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 8
+	v3 = const i64 7
+	line "letter" 32
+	v4 = and i64 v0 v3
+	line "letter" 30
+	checkindex v4 v2
+	v5 = load u8 p1 v4
+	v6 = convert i64 v5
+	line "respell" 17
+	checkindex v0 v1
+	v7 = load i64 p0 v0
+	v8 = add i64 v7 v6
+	store p0 v0 v8
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			respell(i, x)
+		}
+	}
+})
+
+// weighOp returns an op that runs weigh for each index of r.
+func weighOp(r braid.Range, x *braid.Array[int], w weights) braid.Op {
+	return _weighKernel.Op(r, abi.Array(x), abi.Value(w))
+}
+
+var _weighKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "weigh" 1
+array "x" i64 1
+scalar "w" 65536
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 8
+	v3 = const i64 8192
+	v4 = const i64 8191
+	line "weigh" 25
+	checkindex v0 v1
+	v5 = load i64 p0 v0
+	v6 = and i64 v5 v4
+	line "weigh" 23
+	checkindex v6 v3
+	v7 = mul i64 v6 v2
+	v8 = load i64 p1 v7
+	store p0 v0 v8
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	w := abi.Scalar[weights](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			weigh(i, x, w)
+		}
+	}
+})
+
+// hoardOp returns an op that runs hoard for each index of r.
+func hoardOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _hoardKernel.Op(r, abi.Array(x))
+}
+
+var _hoardKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "hoard" 1
+array "x" i64 1
+local "counts" 65536
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "hoard" 18
+	clear p1
+	line "hoard" 26
+	checkindex v0 v2
+	v3 = const i64 8
+	v4 = load i64 p0 v0
+	v5 = const i64 8191
+	v6 = and i64 v4 v5
+	v7 = const i64 8192
+	line "hoard" 24
+	checkindex v6 v7
+	v8 = mul i64 v6 v3
+	v9 = load i64 p1 v8
+	v10 = add i64 v9 v1
+	store p1 v8 v10
+	line "hoard" 37
+	v11 = and i64 v0 v5
+	line "hoard" 35
+	checkindex v11 v7
+	v12 = mul i64 v11 v3
+	v13 = load i64 p1 v12
+	store p0 v0 v13
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			hoard(i, x)
+		}
+	}
 })

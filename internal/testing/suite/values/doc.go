@@ -1,0 +1,4 @@
+// Package values tests kernels that have much data of their own: literals, large values, many parameters and large local arrays.
+package values
+
+//go:generate go tool braid gen
