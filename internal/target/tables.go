@@ -64,6 +64,8 @@ func GPU(p Properties, c Capabilities) Target {
 	t.Thread = Thread{
 		// The look passes by the multiprocessor's cache, so one for each tile would be slow.
 		TilesPerPoll: 128,
+		// Lock-free code seldom retries so often, and a thread that waits in vain ends within a millisecond or so.
+		SpinsPerPoll: 64,
 		// Other work and cancellation then get through about every 2 ms.
 		SliceCycles: 4 << 20,
 		// A warp reads different places of the argument one after another, and of device memory at once.

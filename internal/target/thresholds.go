@@ -139,6 +139,8 @@ type Batch struct {
 type Thread struct {
 	// TilesPerPoll is how many tiles a block runs before it looks for a fault in another block.
 	TilesPerPoll int
+	// SpinsPerPoll is how many atomic operations a thread that may be waiting for another runs before it does so.
+	SpinsPerPoll int
 	// SliceCycles is how long a persistent loop holds the device, give or take a pass.
 	SliceCycles int
 	// MaxIndexedArgumentBytes is the largest value that is read from a launch's argument if a variable indexes it.

@@ -31,6 +31,11 @@ func Accesses(k *ir.Kernel) []ir.Access {
 // Constant reports, for each parameter, whether its memory stays the same while the kernel runs.
 func Constant(k *ir.Kernel) []bool {
 	isConstant := slices.Repeat([]bool{true}, len(k.Params))
+	if k.HasSequentialAtomics() { // so another launch may hand it new data
+		for param, p := range k.Params {
+			isConstant[param] = !p.Role.IsContended()
+		}
+	}
 	for written, access := range Accesses(k) {
 		if access&ir.Writes == 0 {
 			continue

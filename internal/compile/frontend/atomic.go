@@ -1,48 +1,144 @@
 package frontend
 
-// This file lowers atomic operations.
+// This file lowers atomic operations: those of package kernel, which are relaxed,
+// and those of sync/atomic, which are sequential.
 
 import (
 	"go/types"
 	"strings"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// compareAndSwap is the IR's name for kernel.AtomicCompareAndSwap.
-const compareAndSwap = "cas"
+const syncAtomicPackage = "sync/atomic"
 
-// atomic lowers kernel.AtomicAdd, for an operation of "Add", and so on. The number that r points to has type t.
-func (f *frame) atomic(operation string, r *ref, t types.Type, operands []*ir.Value) value {
-	name := strings.ToLower(operation)
-	if operation == "CompareAndSwap" {
-		name = compareAndSwap
-	}
-	old := f.dispatch(f.nonNil(r), t, func(p *place) value {
-		if isSharedByThreads(f.paramOf(p)) {
-			return scalar(f.access(ir.Value{Op: ir.Atomic, Type: scalarType(t), Text: name, Args: operands}, p, r))
-		}
-		// No other thread can reach a local variable, so a load and a store will do.
-		old := f.loadScalar(p, r, scalarType(t))
-		f.storeScalar(p, r, f.afterAtomic(name, old, operands))
-		return scalar(old)
-	})
-	if name == compareAndSwap { // the instruction gives the old value, and the function whether it swapped
-		return scalar(f.equals(old.word, operands[0]))
-	}
-	return old
+// An atomicOperation is what a function of either package does, in the IR's terms.
+type atomicOperation struct {
+	name  string // the Text of an [ir.Atomic]
+	order ir.Order
 }
 
-// afterAtomic returns what an atomic operation leaves in a variable that held old.
-func (f *frame) afterAtomic(name string, old *ir.Value, operands []*ir.Value) *ir.Value {
-	switch name {
-	case "load":
-		return old
-	case "swap":
-		return operands[0]
-	case compareAndSwap:
-		expected, replacement := operands[0], operands[1]
-		return f.choose(f.equals(old, expected), replacement, old)
+// compareAndSwap is the IR's name for a compare-and-swap.
+const compareAndSwap = "cas"
+
+// atomicNames gives the IR's name for each verb of the two packages. A store is a swap whose result is dropped.
+var atomicNames = map[string]string{
+	"Load": "load", "Store": "swap", "Swap": "swap", "CompareAndSwap": compareAndSwap,
+	"Add": "add", "Min": "min", "Max": "max", "And": "and", "Or": "or", "Xor": "xor",
+}
+
+// syncAtomicTypes lists the types of sync/atomic that kernels can use, and what each has at its start.
+// Their names also end those of the package's functions.
+var syncAtomicTypes = map[string]types.BasicKind{
+	"Int32": types.Int32, "Int64": types.Int64, "Uint32": types.Uint32, "Uint64": types.Uint64,
+	"Uintptr": types.Uintptr, "Bool": types.Uint32,
+}
+
+// noPointerAtomics is the advice for the other types and functions of sync/atomic.
+const noPointerAtomics = "memory on a device holds no pointers or interfaces; keep an index in an atomic.Int32 or atomic.Int64"
+
+// isAtomicIntrinsic reports whether [frame.atomicIntrinsic] lowers an object. Its Go source is then not needed.
+func isAtomicIntrinsic(obj types.Object) bool {
+	fn, isFunction := obj.(*types.Func)
+	if !isFunction {
+		return false
 	}
-	return f.Op(ir.AtomicOps[name], old.Type, old, operands[0])
+	_, isRelaxed := kernelAtomicVerb(fn)
+	_, _, isSequential := splitSyncAtomic(fn)
+	return isRelaxed || isSequential || isGosched(fn)
+}
+
+// kernelAtomicVerb returns "Add" for kernel.AtomicAdd, and so on.
+func kernelAtomicVerb(fn *types.Func) (verb string, ok bool) {
+	verb, hasPrefix := strings.CutPrefix(fn.Name(), "Atomic")
+	return verb, hasPrefix && packageOf(fn) == kernelPackage
+}
+
+// splitSyncAtomic returns "Add" and "Int32" for both atomic.AddInt32 and the method Add of an atomic.Int32, and so on.
+func splitSyncAtomic(fn *types.Func) (verb, typ string, ok bool) {
+	if packageOf(fn) != syncAtomicPackage {
+		return "", "", false
+	}
+	name := fn.Name()
+	if receiver := fn.Signature().Recv(); receiver != nil {
+		name += elemOf(receiver.Type()).(*types.Named).Obj().Name()
+	}
+	for typ := range syncAtomicTypes {
+		if verb, hasType := strings.CutSuffix(name, typ); hasType {
+			return verb, typ, atomicNames[verb] != ""
+		}
+	}
+	return "", "", false
+}
+
+// isGosched reports whether fn is runtime.Gosched, which Go's spin loops call. A GPU switches between threads by itself.
+func isGosched(fn *types.Func) bool { return packageOf(fn) == "runtime" && fn.Name() == "Gosched" }
+
+// atomicIntrinsic lowers a call of an instance of a function of which [isAtomicIntrinsic] holds.
+func (f *frame) atomicIntrinsic(instance *ssa.Function, fn *types.Func, args []value) value {
+	if isGosched(fn) {
+		return value{}
+	}
+	target := f.nonNil(args[0].ref)
+	if verb, isRelaxed := kernelAtomicVerb(fn); isRelaxed {
+		t := elemOf(instance.Signature.Params().At(0).Type())
+		return f.relaxedAtomic(atomicOperation{name: atomicNames[verb]}, target, t, args[1:])
+	}
+	verb, typ, _ := splitSyncAtomic(fn)
+	return f.sequentialAtomic(verb, typ, target, composite(args[1:]).words())
+}
+
+// relaxedAtomic lowers a function of package kernel, on the t that r points to. It takes an array or a complex number part by part.
+func (f *frame) relaxedAtomic(op atomicOperation, r *ref, t types.Type, args []value) value {
+	if isScalar(t) {
+		return scalar(f.atomic(op, r, t, composite(args).words()))
+	}
+	var olds []value
+	for i, part := range f.requireParts(t) {
+		olds = append(olds, f.relaxedAtomic(op, f.pointerToPart(r, t, i), part, args[0].parts[i:i+1]))
+	}
+	return composite(olds)
+}
+
+// sequentialAtomic lowers a function or method of sync/atomic, given the two halves of its name.
+func (f *frame) sequentialAtomic(verb, typ string, r *ref, operands []*ir.Value) value {
+	if typ == "Bool" {
+		for i, x := range operands {
+			operands[i] = f.choose(x, f.Const(ir.U32, 1), f.Const(ir.U32, 0))
+		}
+	}
+	op := atomicOperation{name: atomicNames[verb], order: ir.Sequential}
+	result := f.atomic(op, r, types.Typ[syncAtomicTypes[typ]], operands)
+	switch {
+	case verb == "Store":
+		return value{}
+	case verb == "Add": // it gives the new value
+		return scalar(f.Op(ir.Add, result.Type, result, operands[0]))
+	case typ == "Bool" && op.name != compareAndSwap:
+		return scalar(f.Op(ir.Ne, ir.Bool, result, f.Const(ir.U32, 0)))
+	}
+	return scalar(result)
+}
+
+// atomic applies an operation to the number of type t that r points to.
+// It returns the old value, or for a compare-and-swap whether it swapped.
+func (f *frame) atomic(op atomicOperation, r *ref, t types.Type, operands []*ir.Value) *ir.Value {
+	old := f.dispatch(r, t, func(p *place) value {
+		if isSharedByThreads(f.paramOf(p)) {
+			v := ir.Value{Op: ir.Atomic, Type: scalarType(t), Memory: ir.Memory{Order: op.order}, Text: op.name, Args: operands}
+			return scalar(f.access(v, p, r))
+		}
+		// No other thread can change this memory, so a load and a store will do.
+		old := f.loadScalar(p, r, scalarType(t))
+		if op.name != "load" {
+			f.storeScalar(p, r, ir.AfterAtomic(f, op.name, old, operands...))
+		}
+		return scalar(old)
+	})
+	if op.name == compareAndSwap {
+		return ir.Matches(f, old.word, operands[0])
+	}
+	return old.word
 }

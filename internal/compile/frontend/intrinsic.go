@@ -6,7 +6,6 @@ package frontend
 
 import (
 	"go/types"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -17,6 +16,9 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 	obj, isNamed := fn.Object().(*types.Func)
 	if !isNamed || isWrapper(fn) {
 		return value{}, false
+	}
+	if isAtomicIntrinsic(obj) {
+		return f.atomicIntrinsic(fn, obj, args), true
 	}
 	if packageOf(obj) == kernelPackage {
 		return f.kernelIntrinsic(fn, obj.Name(), args)
@@ -52,9 +54,6 @@ func (f *frame) kernelIntrinsic(fn *ssa.Function, name string, args []value) (re
 		return f.vol4Method(name, elem, args[0].ref, args[1:]), true
 	case "Thread":
 		return f.threadIntrinsic(name, args[0].ref, args[1:])
-	}
-	if operation, isAtomic := strings.CutPrefix(name, "Atomic"); isAtomic {
-		return f.atomic(operation, args[0].ref, elemOf(first), composite(args[1:]).words()), true
 	}
 	if pointer, isPointer := first.(*types.Pointer); isPointer && isReduction(pointer.Elem()) {
 		return f.reductionIntrinsic(name, args[0].ref, pointer.Elem(), args[1:])

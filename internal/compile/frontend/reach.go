@@ -152,7 +152,7 @@ func (c *closure) references(d *declaration) (list []*declaration, problems []er
 		c.program.noteSummands(node)
 		id, _ := node.(*ast.Ident)
 		obj := d.pkg.TypesInfo.Uses[id]
-		if obj == nil {
+		if obj == nil || isAtomicIntrinsic(obj) {
 			continue
 		}
 		add(c.program.declarationOf(obj))

@@ -164,7 +164,8 @@ func firstDefer(fn *ssa.Function) token.Pos {
 var substitutes = map[string]string{
 	"fmt": "print with println", "log": "print with println", "errors": "panic with a constant string",
 	"math/rand": "use package kernel/rand", "math/rand/v2": "use package kernel/rand",
-	"sync/atomic": "use the Atomic functions of package kernel", "sync": "use a reduction, an atomic or a barrier",
+	syncAtomicPackage: noPointerAtomics,
+	"sync":            "use a reduction, an atomic or a barrier; for a lock, spin on CompareAndSwap(0, 1) of an atomic.Int32, and unlock it with Store(0)",
 }
 
 // requireCallees refuses the calls in a block of functions that kernels do not have. Looking
@@ -193,7 +194,7 @@ func (f *frame) requireAvailable(fn *ssa.Function) {
 		return
 	}
 	obj, isNamed := fn.Object().(*types.Func)
-	if isNamed && isMathFunction(obj) {
+	if isNamed && (isMathFunction(obj) || isAtomicIntrinsic(obj)) {
 		return
 	}
 	f.requireUsable(fn)

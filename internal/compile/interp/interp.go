@@ -7,6 +7,8 @@
 package interp
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -217,7 +219,8 @@ func Modified(operation string, t ir.Type, old uint64, operands []uint64) uint64
 	case "swap":
 		return operands[0]
 	case "cas":
-		if old == operands[0] {
+		bothNaN := t.IsFloat() && math.IsNaN(t.Float(old)) && math.IsNaN(t.Float(operands[0]))
+		if old == operands[0] || bothNaN {
 			return operands[1]
 		}
 		return old

@@ -100,7 +100,7 @@ type Value struct {
 	ID      int // unique in the kernel; see Kernel.Number
 	Op      Op
 	Type    Type     // the type of its result, or Void if it has none
-	Memory  Memory   // how an instruction of a scheduled kernel accesses memory
+	Memory  Memory   // how an instruction of a scheduled kernel accesses memory; of an Atomic, only its Order
 	Param   int      // an index in Kernel.Params
 	Imm     uint64   // a number that is known at compile time
 	Args    []*Value // the values that it uses

@@ -73,7 +73,7 @@ const (
 	Address // the I64 address of the scalar, which is in an array
 	Load    // the scalar
 	Store   // sets the scalar to the last argument
-	Atomic  // applies the operation named Text to the scalar and the remaining arguments, and gives its old value; see atomics
+	Atomic  // applies the operation named Text to the scalar and the remaining arguments, and gives its old value; see atomic.go
 
 	Clear  // zeroes local Param
 	Reduce // feeds reduction Param, with an argument for each of its Parts
@@ -122,7 +122,8 @@ const (
 	Write   // stores the remaining arguments side by side
 	// Modify is Atomic for a raw address, and gives no old value if its type is Void. It has
 	// no "load", but has "inc", which stores 0 if the old value is at least its operand and
-	// otherwise adds 1. An "add" of F32 in global memory takes subnormal numbers for zero.
+	// otherwise adds 1. It takes only some types; see CanModify.
+	// An "add" of F32 in global memory takes subnormal numbers for zero.
 	Modify
 	Fence // orders the thread's accesses for a scope, and empties the multiprocessor's cache
 
@@ -146,22 +147,3 @@ const (
 
 	numOps
 )
-
-// atomics describes each operation that an Atomic can name.
-var atomics = map[string]struct {
-	operands    int // the number of arguments after the location
-	takesFloats bool
-}{
-	"load": {operands: 0, takesFloats: true}, // changes nothing
-	"swap": {operands: 1, takesFloats: true}, // stores the operand
-	"cas":  {operands: 2},                    // stores the second operand if the scalar equals the first
-	"add":  {operands: 1, takesFloats: true},
-	"min":  {operands: 1},
-	"max":  {operands: 1},
-	"and":  {operands: 1},
-	"or":   {operands: 1},
-	"xor":  {operands: 1},
-}
-
-// AtomicOps gives the arithmetic by which an atomic operation combines the scalar with its operand, for those that do.
-var AtomicOps = map[string]Op{"add": Add, "min": Min, "max": Max, "and": And, "or": Or, "xor": Xor}

@@ -94,7 +94,7 @@ var ops = [numOps]opInfo{
 	Address: {name: "address", result: 1 << I64, args: variadic, flags: hasParam | beforeSchedule | hasLocation},
 	Load:    {name: "load", result: scalars, args: variadic, flags: hasParam | beforeSchedule | hasLocation | readsParam},
 	Store:   {name: "store", result: noResult, args: variadic, flags: hasParam | beforeSchedule | hasLocation | writesParam},
-	Atomic:  {name: "atomic", result: words | 1<<I32 | 1<<I64 | floats, args: variadic, flags: hasParam | hasText | hasEffect | beforeSchedule | hasLocation | readsParam | writesParam},
+	Atomic:  {name: "atomic", result: numbers, args: variadic, flags: hasParam | hasText | hasEffect | beforeSchedule | hasLocation | readsParam | writesParam},
 	Clear:   {name: "clear", result: noResult, flags: hasParam | beforeSchedule | writesParam},
 	Reduce:  {name: "reduce", result: noResult, args: variadic, flags: hasParam | beforeSchedule},
 	Print:   {name: "print", result: noResult, args: variadic, flags: hasText | beforeSchedule},

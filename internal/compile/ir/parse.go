@@ -245,6 +245,9 @@ func (p *parser) operands(v *Value) {
 	if v.Op.HasParam() {
 		v.Param = p.numbered("p")
 	}
+	if v.Op == Atomic && p.accept(orderNames[Sequential]) {
+		v.Memory.Order = Sequential
+	}
 	if v.Op.HasImm() {
 		v.Imm = p.constant(v.immediateType())
 	}

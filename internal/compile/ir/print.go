@@ -137,6 +137,9 @@ func (v *Value) String() string {
 	if v.Op.has(hasMemory) {
 		s.WriteString(" " + v.Memory.String())
 	}
+	if v.IsSequential() {
+		s.WriteString(" " + orderNames[Sequential])
+	}
 	switch {
 	case v.Op == Builtin:
 		s.WriteString(" " + PlaceName(v.Imm))

@@ -87,6 +87,10 @@ const (
 	Acquire        // is atomic, and what follows it sees all that came before the release whose value it reads
 	Release        // is atomic, and publishes all that came before it
 	AcquireRelease // is both
+
+	// Sequential is only for an Atomic or a Fence. It acquires and
+	// releases, and all threads see those that have it in one order.
+	Sequential
 )
 
 // IsAtomic reports whether accesses with the order may meet on one address.
@@ -111,6 +115,10 @@ type Memory struct {
 	// Vector is the number of neighbouring scalars, 2 or 4, that a Read or Write accesses
 	// at once. It is 0 for a single one. The address is a multiple of the size of them all.
 	Vector uint8
+	// Part is 1 or 2 for an atomic Read or Modify of the aligned U32 around so many bytes, and otherwise 0.
+	// The address is that of those bytes, and Imm is 0. The rest of the word may belong to
+	// another array or to none, and any thread may store to it. A Modify must not change it.
+	Part uint8
 }
 
 var (
@@ -118,6 +126,7 @@ var (
 	orderNames = [...]string{
 		ReadOnly: "readonly", Uncached: "uncached", Volatile: "volatile",
 		Relaxed: "relaxed", Acquire: "acquire", Release: "release", AcquireRelease: "acquirerelease",
+		Sequential: "sequential",
 	}
 )
 
@@ -132,6 +141,9 @@ func (m Memory) String() string {
 	}
 	if m.Vector > 0 {
 		parts = append(parts, "x"+strconv.Itoa(int(m.Vector)))
+	}
+	if m.Part > 0 {
+		parts = append(parts, "part"+strconv.Itoa(int(m.Part)))
 	}
 	return strings.Join(parts, ".")
 }

@@ -40,6 +40,9 @@ func (k *Kernel) wellTypedInThread(v *Value, args []Type) bool {
 // wellTypedRawAccess checks a Read, Write or Modify, given the types of what follows its address.
 func wellTypedRawAccess(v *Value, operands []Type) bool {
 	scalars := max(1, int(v.Memory.Vector))
+	if v.Memory.Part > 0 && !canAccessPart(v, operands) {
+		return false
+	}
 	if v.Op == Read {
 		return len(operands) == 0 && fitsVector(v.Type, scalars)
 	}
@@ -52,7 +55,19 @@ func wellTypedRawAccess(v *Value, operands []Type) bool {
 	}
 	hasOperands := slices.Equal(operands, slices.Repeat([]Type{t}, modifications[v.Text]))
 	hasResult := v.Type == t || v.Type == Void
-	return hasOperands && hasResult && t.Size() >= 4 && scalars == 1 && v.Memory.Order.IsAtomic()
+	return hasOperands && hasResult && CanModify(v.Text, t) && scalars == 1 && v.Memory.Order.IsAtomic()
+}
+
+// CanModify reports whether a Modify can apply an operation to a scalar of some type.
+func CanModify(operation string, t Type) bool {
+	takesFloats := operation == "swap" || operation == "add"
+	return t.Size() >= U32.Size() && (t.IsInt() || takesFloats)
+}
+
+// canAccessPart reports whether an access is such as [Memory] allows to have a Part.
+func canAccessPart(v *Value, operands []Type) bool {
+	isOfWord := v.Op == Read && v.Type == U32 || v.Op == Modify && allAre(operands, U32)
+	return isOfWord && v.Memory.Part <= 2 && v.Memory.Vector == 0 && v.Memory.Order.IsAtomic() && v.Imm == 0
 }
 
 // fitsVector reports whether one access can take so many scalars of a type.

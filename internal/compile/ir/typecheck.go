@@ -118,10 +118,7 @@ func wellTypedUseOfParam(v *Value, p Param, args []Type) bool {
 		isWritable := p.Role != Scalar && p.Role != Table
 		return isWritable && len(args) > 0 && locates(args, p, v.Accessed(), 1)
 	case Atomic:
-		atomic, isKnown := atomics[v.Text]
-		takesType := v.Type.IsInt() || atomic.takesFloats
-		canBeContended := p.Role == Array || p.Role == Shared
-		return isKnown && takesType && canBeContended && locates(args, p, v.Type, atomic.operands)
+		return wellTypedAtomic(v, p, args)
 	case Clear:
 		return p.Role == Local
 	case Reduce:

@@ -91,7 +91,7 @@ func fold(k *ir.Kernel) {
 // noteWrites starts a new version of all the memory that may differ after v.
 func (f *folder) noteWrites(v *ir.Value) {
 	switch {
-	case v.Op.Synchronises():
+	case v.Op.Synchronises(), v.IsSequential():
 		f.invalidateAll()
 	case v.Op.WritesParam():
 		for param := range f.versions {

@@ -109,7 +109,7 @@ func (p *printer) value(v *ir.Value) string {
 	case ir.Modify:
 		return p.modify(v)
 	case ir.Fence:
-		p.line("fence.acq_rel." + scopeNames[v.Memory.Scope])
+		p.fence(v.Memory)
 
 	case ir.Builtin:
 		return p.compute(ir.U32, "mov", builtinRegisters[v.Imm])

@@ -47,6 +47,10 @@ func (p *printer) variableName(param int) string {
 // address returns the operand for what a Read, Write or Modify accesses.
 func (p *printer) address(access *ir.Value) string {
 	base := access.Args[0]
+	if access.Memory.Part > 0 {
+		wordStart := p.define(base.Type, untyped("and", base.Type), p.inRegister(base), decimal(-ir.U32.Size()))
+		return addressOperand(wordStart, 0)
+	}
 	if base.Op == ir.Base {
 		return addressOperand(p.variableName(base.Param), access.Imm)
 	}
@@ -114,6 +118,14 @@ func (p *printer) modify(v *ir.Value) string {
 		return ""
 	}
 	return p.define(t, "atom"+suffix, operands...)
+}
+
+func (p *printer) fence(m ir.Memory) {
+	order := semantics[ir.AcquireRelease]
+	if m.Order == ir.Sequential {
+		order = "sc"
+	}
+	p.line("fence." + order + "." + scopeNames[m.Scope])
 }
 
 // hasReductionForm reports whether red, which does not wait for the old value, can stand for a Modify.

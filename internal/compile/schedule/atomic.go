@@ -1,21 +1,74 @@
 package schedule
 
 // This file writes a kernel's atomic operations.
+//
+// A sequential one has the form that NVIDIA's memory model gives for C++'s seq_cst:
+//
+//	atomic sequential "cas"      ▶      fence sequential      publishes all that the thread has done
+//	                                    modify acquire "cas"  empties the multiprocessor's cache afterwards
+//
+// A thread that faults may hold a lock, and one that is skipped never sets its flag. So a
+// thread that may be waiting for another looks now and then whether its stream has failed.
 
 import (
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/region"
 )
 
+// atomicUses says how one copy of a kernel uses its atomic operations.
+type atomicUses struct {
+	isUsed map[*ir.Value]bool // those whose old value it needs
+	spins  map[*ir.Value]bool // see [region.Tree.Spins]
+	tries  *ir.Var            // how many of the latter the thread has run
+}
+
+func atomicUsesOf(tree *region.Tree) atomicUses {
+	return atomicUses{isUsed: analysis.UsedAtomics(tree.Kernel), spins: tree.Spins(), tries: ir.NewVar(ir.U32)}
+}
+
+// atomic writes an [ir.Atomic]. If nothing uses the old value, the result may be of no type.
 func (b *bodyWriter) atomic(v *ir.Value, operands []*ir.Value) *ir.Value {
+	if b.atomics.spins[v] {
+		b.pollNowAndThen()
+	}
 	p := b.pointerTo(b.locationOf(v))
+	order := ir.Relaxed
+	if v.IsSequential() {
+		b.Emit(ir.Value{Op: ir.Fence, Memory: ir.Memory{Order: ir.Sequential}})
+		order = ir.Acquire
+	}
+	result := ir.Void
+	if b.atomics.isUsed[v] {
+		result = v.Type
+	}
 	switch {
 	case v.Text == "load":
-		return b.read(v.Type, ir.Relaxed, p)
+		return b.read(v.Type, order, p)
 	case v.Text == "add" && v.Type == ir.F32 && p.space == ir.GlobalSpace:
-		return b.addFloat32(p, operands[0])
+		return b.addFloat32(result, p, operands[0])
+	case ir.CanModify(v.Text, v.Type):
+		return b.modify(v.Text, result, order, p, operands...)
 	}
-	return b.modify(v.Text, v.Type, ir.Relaxed, p, operands...)
+
+	word := b.wordOf(p, v.Type)
+	switch v.Text {
+	case "and", "or", "xor":
+		return word.bitwise(v.Text, operands[0], result != ir.Void)
+	case "min", "max":
+		return word.extreme(v.Text, operands[0])
+	case "add", "swap":
+		return word.together(v.Text, operands[0])
+	}
+	return word.bySwapping(v.Text, operands...)
+}
+
+// pollNowAndThen is pollFailure for one in so many tries of a thread that spins.
+func (b *bodyWriter) pollNowAndThen() {
+	tries := b.plus(b.Get(b.atomics.tries), 1)
+	b.Set(b.atomics.tries, tries)
+	sincePoll := b.Op(ir.Rem, ir.U32, tries, b.u32(b.tuning.Thread.SpinsPerPoll))
+	b.unless(b.nonZero(sincePoll), b.pollFailure)
 }
 
 // leastOrdinaryAddend is a magnitude from which on subnormals cannot matter to a float32 sum.
@@ -23,30 +76,20 @@ func (b *bodyWriter) atomic(v *ir.Value, operands []*ir.Value) *ir.Value {
 // memory is rounded away. And whatever nearly cancels it is a multiple of 2⁻¹²⁴, as is the sum.
 const leastOrdinaryAddend = 0x1p-100
 
-// addFloat32 adds to global memory and returns the old value. The instruction for that
-// takes subnormal operands and results for zero, so tiny addends go by compare-and-swap.
-func (w *writer) addFloat32(p pointer, addend *ir.Value) *ir.Value {
+// addFloat32 adds to global memory and returns the old value, unless the type of the result is Void.
+// The instruction for that takes subnormal operands and results for zero, so tiny addends go by compare-and-swap.
+func (w *writer) addFloat32(result ir.Type, p pointer, addend *ir.Value) *ir.Value {
 	old := ir.NewVar(ir.F32)
+	keep := func(found *ir.Value) {
+		if result != ir.Void {
+			w.Set(old, found)
+		}
+	}
 	limit := w.Const(ir.F32, ir.F32.FromFloat(leastOrdinaryAddend))
 	isTiny := w.less(w.Op(ir.Abs, ir.F32, addend), limit)
 	w.IfElse(w.not(isTiny),
-		func() { w.Set(old, w.modify("add", ir.F32, ir.Relaxed, p, addend)) },
-		func() { w.Set(old, w.addBySwapping(p, addend)) },
+		func() { keep(w.modify("add", result, ir.Relaxed, p, addend)) },
+		func() { keep(w.wordOf(p, ir.F32).bySwapping("add", addend)) },
 	)
 	return w.Get(old)
-}
-
-// addBySwapping adds to a float32 with Go's arithmetic, and returns the old value.
-func (w *writer) addBySwapping(p pointer, addend *ir.Value) *ir.Value {
-	seen := w.newVar(w.read(ir.U32, ir.Relaxed, p))
-	w.Loop(func(retry *region.Label) {
-		expected := w.Get(seen)
-		sum := w.add(w.Op(ir.Bitcast, ir.F32, expected), addend)
-		sumBits := w.Op(ir.Bitcast, ir.U32, sum)
-		w.breakUnless(w.unequal(sumBits, expected), retry) // as with most zeros, there is nothing to store
-		found := w.modify("cas", ir.U32, ir.Relaxed, p, expected, sumBits)
-		w.breakUnless(w.unequal(found, expected), retry)
-		w.Set(seen, found)
-	})
-	return w.Op(ir.Bitcast, ir.F32, w.Get(seen))
 }

@@ -18,6 +18,7 @@ type bodyWriter struct {
 
 	isConstant []bool // by parameter: the kernel does not change its memory
 	vectors    map[*ir.Value]*vectorAccess
+	atomics    atomicUses
 
 	state    *ir.Value          // of the stream's fault, if the body has to look at it
 	diverted map[*ir.Value]bool // the stores that go to the sink if the stream has failed
@@ -35,7 +36,9 @@ func (s *stageWriter) body(k *ir.Kernel, offsets [][ir.MaxRank]int, end *region.
 		b.state = s.readFaultState()
 	}
 	b.vectors = b.findVectors()
-	s.Inline(region.Of(b.source), func(v *ir.Value, copyOf func(*ir.Value) *ir.Value) *ir.Value {
+	tree := region.Of(b.source)
+	b.atomics = atomicUsesOf(tree)
+	s.Inline(tree, func(v *ir.Value, copyOf func(*ir.Value) *ir.Value) *ir.Value {
 		b.copyOf = copyOf
 		return b.instruction(v)
 	})

@@ -257,6 +257,9 @@ func (d *decoder) operandsOf(v *ir.Value) instruction {
 	if v.Memory.Vector > 0 {
 		in.used = d.used[v]
 	}
+	if v.Memory.Part > 0 {
+		in.size = v.Memory.Part
+	}
 	return in
 }
 

@@ -154,7 +154,7 @@ func (m *machine) read(t *thread, in *instruction) {
 		atomics.Lock()
 		defer atomics.Unlock()
 	}
-	t.registers[in.result] = in.canonical(load(bytes))
+	t.registers[in.result] = m.found(in, address, bytes)
 }
 
 // readVector touches only the scalars that the kernel extracts, since a read may have been widened to
@@ -192,19 +192,23 @@ func (m *machine) write(t *thread, in *instruction) {
 
 func (m *machine) modify(t *thread, in *instruction) {
 	v := in.value
-	bytes := m.mustLocate(t, in, m.addressOf(t, in))
+	address := m.addressOf(t, in)
+	bytes := m.mustLocate(t, in, address)
 	if needsLock(v.Memory) {
 		atomics.Lock()
 		defer atomics.Unlock()
 	}
 	typ := v.Args[1].Type
-	old := in.canonical(load(bytes))
+	old := m.found(in, address, bytes)
 	operands := [...]uint64{t.registers[in.y], t.registers[in.z]}
-	if v.Text == "add" && typ == ir.F32 && v.Memory.Space == ir.GlobalSpace {
-		store(bytes, flushed(ir.Apply(ir.Add, typ, flushed(old), flushed(operands[0]))))
-	} else {
-		store(bytes, interp.Modified(v.Text, typ, old, operands[:]))
+	modified := interp.Modified(v.Text, typ, old, operands[:])
+	switch {
+	case v.Text == "add" && typ == ir.F32 && v.Memory.Space == ir.GlobalSpace:
+		modified = flushed(ir.Apply(ir.Add, typ, flushed(old), flushed(operands[0])))
+	case v.Memory.Part > 0:
+		modified = m.partToStore(t, in, address, old, modified)
 	}
+	store(bytes, modified)
 	t.registers[in.result] = old
 }
 
