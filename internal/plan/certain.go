@@ -2,7 +2,7 @@ package plan
 
 // This file says which elements a task touches on every run, whatever the data. Two such
 // accesses that conflict and that no edge orders are a race beyond doubt. Atomic accesses
-// are never a race, and are left out.
+// are never a race, and are left out. So are all those of a kernel that uses sync/atomic, which may order them.
 
 import (
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -17,8 +17,17 @@ func certainBodies(t Task) []*Graph {
 	return nil
 }
 
+// IsSequential reports whether a task is a launch of a kernel that uses sync/atomic.
+func IsSequential(t Task) bool {
+	l, isLaunch := t.(*Launch)
+	return isLaunch && l.Code.Sequential
+}
+
 // certainAccesses visits the accesses that a task is sure to make itself, apart from its bodies.
 func certainAccesses(t Task, visit accessVisitor) {
+	if IsSequential(t) {
+		return
+	}
 	OwnUses(t, func(u Use) {
 		if u.Access == 0 || u.View.Len() == 0 {
 			return

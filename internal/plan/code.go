@@ -10,6 +10,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
+	"github.com/braid-gpu/braid/internal/compile/region"
 )
 
 // A CodeID identifies a Code in the keys of caches. No two codes of a process ever
@@ -31,6 +32,8 @@ type Code struct {
 	Prints       bool        // it calls println
 	Loops        bool        // an instruction can run twice for one index
 	Synchronises bool        // its threads meet at barriers, shuffles or votes
+	Sequential   bool        // it uses sync/atomic, and so may share plain data with work that runs beside it
+	Waits        bool        // it does, and an index may spin until another has done something
 
 	// These two are worked out when they are first asked for.
 	General  func() *ir.Kernel         // the kernel, specialised for any launch
@@ -64,11 +67,13 @@ func newCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 		Prints:       k.Count(ir.Print) > 0,
 		Loops:        k.HasLoops(),
 		Synchronises: k.Synchronises(),
+		Sequential:   k.HasSequentialAtomics(),
 		General:      sync.OnceValue(func() *ir.Kernel { return passes.Specialise(k, "", false) }),
 		Patterns:     sync.OnceValue(func() []analysis.Pattern { return analysis.Patterns(k) }),
 		needs:        needsOf(k),
 		results:      make([]result, len(k.Params)),
 	}
+	c.Waits = c.Sequential && len(region.Of(k).Spins()) > 0
 	for i, p := range k.Params {
 		if p.Role != ir.Reduction {
 			continue

@@ -21,7 +21,7 @@ func (q *queue) launch(l *plan.Launch) error {
 		q.runUnordered(l, effort, indices, chunkSize)
 	} else {
 		results = q.resultsFor(l, indices, chunkSize)
-		q.run(l, indices, chunkSize, q.device.worthSharing(l, indices))
+		q.run(l, indices, chunkSize, q.device.shareOf(l, indices))
 	}
 
 	if fault := q.fault.Swap(nil); fault != nil {

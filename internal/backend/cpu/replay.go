@@ -48,9 +48,9 @@ func (r *replay) findTrustedLoads(last *ir.Value) {
 	instrs := slices.Collect(r.kernel.Instrs())
 	changed := make([]bool, len(r.kernel.Params)) // by parameter
 
-	// An atomic may come from another index at any time. A loop, or the turns of a block's
-	// threads, can put any store between a load and the panic.
-	runsInOrder := !r.Launch.Code.Loops && !r.kernel.Threaded
+	// An atomic may come from another index at any time. A loop, the turns of a block's
+	// threads, or a sequential atomic can put any store between a load and the panic.
+	runsInOrder := !r.Launch.Code.Loops && !r.kernel.Threaded && !r.Launch.Code.Sequential
 	for _, v := range instrs {
 		if v.Op == ir.Atomic || v.Op == ir.Store && !runsInOrder {
 			r.markChanged(changed, v.Param)

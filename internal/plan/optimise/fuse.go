@@ -10,7 +10,7 @@ package optimise
 //
 // A launch may join a group of others if
 //
-//   - it has the same range, takes no kernel.Thread, and does not print ([asFusable]);
+//   - it has the same range, takes no kernel.Thread, and neither prints nor uses sync/atomic ([asFusable]);
 //   - no index could tell that other indices have not yet run the earlier parts (fuseorder.go);
 //   - no other task must run between them ([group.levelAfter]); and
 //   - no host function, event, branch or loop would wait for more than it did ([optimiser.standingApart]).

@@ -103,6 +103,8 @@ func (e fusionExplainer) explainUnfusable(kernel *group) {
 		e.report.note(Declined, "%v is never fused, as it takes a kernel.Thread; if it needs no blocks, have it take indices", kernel)
 	case code.Prints:
 		e.report.note(Declined, "%v is never fused, as it prints; remove the println", kernel)
+	case code.Sequential:
+		e.report.note(Declined, "%v is never fused, as it uses sync/atomic; if its atomics need order nothing else, use those of package kernel", kernel)
 	default:
 		e.report.note(Declined, "%v and %v may take long and can run side by side, so no kernel with a loop and under %d indices is fused beside them; "+
 			"if they are brief, write them as one kernel, or order them with an edge",

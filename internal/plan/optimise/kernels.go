@@ -13,7 +13,12 @@ import (
 
 // canShareKernel reports whether a launch may be part of a larger kernel. One that takes a
 // kernel.Thread chooses its own blocks, and the lines of one that prints must keep their order.
-func canShareKernel(l *plan.Launch) bool { return !l.Code.IR.Threaded && !l.Code.Prints }
+//
+// One that uses sync/atomic may exchange any element with other work as it runs,
+// so none may be kept in a register or copied for each block.
+func canShareKernel(l *plan.Launch) bool {
+	return !l.Code.IR.Threaded && !l.Code.Prints && !l.Code.Sequential
+}
 
 // asFusable returns a task as a launch that can share a kernel and has some work, or else nil.
 func asFusable(t plan.Task) *plan.Launch {

@@ -33,6 +33,7 @@ var rotationConditions = []swapCondition{
 	forBothArrays(
 		holdsNoCondition,
 		isHiddenFromHostFunctions,
+		isNotSharedUnderLocks,
 		borderIsKnown,
 		borderWritesAreHarmless,
 		borderReadsAreHarmless,
@@ -170,6 +171,18 @@ func holdsNoCondition(r *rotation, _ swap, a *rotatedArray) error {
 func isHiddenFromHostFunctions(r *rotation, _ swap, a *rotatedArray) error {
 	if !a.buffer.IsTemp() && plan.Contains[*plan.Host](r.original) {
 		return fmt.Errorf("a host function could use %s, which is not a Temp", r.name(a.buffer))
+	}
+	return nil
+}
+
+// isNotSharedUnderLocks requires that the array is private, if the loop holds a kernel that uses sync/atomic.
+//
+// Other work could then use even the elements that the loop does, under a lock, and would look for them in the array's own buffer.
+func isNotSharedUnderLocks(r *rotation, _ swap, a *rotatedArray) error {
+	mayLock := false
+	plan.Walk(r.original, func(t plan.Task) { mayLock = mayLock || plan.IsSequential(t) })
+	if mayLock && !a.private {
+		return fmt.Errorf("a kernel uses sync/atomic, through which it could share %s with other work", r.name(a.buffer))
 	}
 	return nil
 }

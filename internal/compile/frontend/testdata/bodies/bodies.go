@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"sort"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -231,8 +232,20 @@ func standardRandom(x []int) {
 }
 
 //braid:kernel
-func standardAtomic(x *int32) {
-	atomic.AddInt32(x, 1) // want Atomic functions of package kernel
+func pointerAtomic(x *int32) {
+	var p atomic.Pointer[int32]
+	p.Store(x) // want Store is not available … keep an index in an atomic.Int32
+}
+
+//braid:kernel
+func valueAtomic(x *int32) {
+	var v atomic.Value
+	v.Store(*x) // want (*sync/atomic.Value).Store is not available … keep an index in an atomic.Int32
+}
+
+//braid:kernel
+func standardMutex(m *sync.Mutex) {
+	m.Lock() // want (*sync.Mutex).Lock is not available … spin on CompareAndSwap(0, 1) of an atomic.Int32
 }
 
 //braid:kernel
