@@ -15,7 +15,7 @@ import (
 	panic "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "kernels.go"
+//go:embed "kernels.go" "reinterpret.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -25,6 +25,8 @@ var (
 	_ int64 = guard.Basic{}.Int64
 	_ len.Builtin
 	_ panic.Builtin
+	_ uint16 = guard.Basic{}.Uint16
+	_ uint32 = guard.Basic{}.Uint32
 	_ uint64 = guard.Basic{}.Uint64
 )
 
@@ -41,25 +43,36 @@ package . randprog embedded
 	has dawdle 0ed9cf7bd5c24965 github.com/braid-gpu/braid/kernel
 	has decide 73580d6d704b9e16
 	has dot 21659db60471bdee github.com/braid-gpu/braid/kernel
+	has halves 18125b7959b5cc64
 	has keepOdd 393af3ce6e905ed3 github.com/braid-gpu/braid/kernel
 	has least 80882447f7694742 github.com/braid-gpu/braid/kernel
 	has matrix 40ab668d3be9030a github.com/braid-gpu/braid/kernel
+	has mixBits dfd25cab1959db34 github.com/braid-gpu/braid/kernel
+	has mixQuarters 829a5ddc4cbf524d github.com/braid-gpu/braid/kernel
+	has quarters 68ceefc9f9faf83a
 	has relax fe4801faa29fc2f8 github.com/braid-gpu/braid/kernel
 	has reverse 537bbaee1965342a github.com/braid-gpu/braid/kernel
 	has scatter 5f3f3fd8ff65710b github.com/braid-gpu/braid/kernel
+	has setHalves f6c9dd578aaad8f5 github.com/braid-gpu/braid/kernel
+	has setQuarter 98142179d000838c github.com/braid-gpu/braid/kernel
 	has smooth 3bb16e9a38e149c6 github.com/braid-gpu/braid/kernel
 	has stir ba15f4e1361e1bb2
+	has stirWords 926015cab74b453c github.com/braid-gpu/braid/kernel
 	has tally 9c3d298bb94c59f1 github.com/braid-gpu/braid/kernel
 	has tallyEach 51749705c0668d21 github.com/braid-gpu/braid/kernel
 	has tick 4daa94f9051f00bd
 	has tickInMemory 782ff72661a4031b
+	has weigh c71bac30da0d5f02 github.com/braid-gpu/braid/kernel
 	lacks bool
 	lacks int
 	lacks int64
 	lacks len
 	lacks panic
+	lacks uint16
+	lacks uint32
 	lacks uint64
 	file kernels.go accumulate=1:15 blend=1:28,19:29 choose=1:78 combine=1:12 commit=1:25 commitGrid=1:33 countIf=1:101,13:102,16:103 dawdle=1:38,19:39,24:40,27:41,38:43 decide=1:75 dot=1:64 keepOdd=1:18,16:19,25:20 least=1:67 matrix=1:7 relax=1:55,24:56,67:57,75:58 reverse=1:52 scatter=1:116,16:117 smooth=1:49 stir=1:72 tally=1:110 tallyEach=1:113 tick=1:83,18:84,21:85,27:86,31:88 tickInMemory=1:94,18:95
+	file reinterpret.go halves=1:172 mixBits=1:186 mixQuarters=1:183 quarters=1:173 setHalves=1:177 setQuarter=1:180 stirWords=1:150 weigh=1:215,22:216
 `)
 
 // combineOp returns an op that runs combine for each index of r.
@@ -883,6 +896,246 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			scatter(i, bins, src)
+		}
+	}
+})
+
+// stirWordsOp returns an op that runs stirWords for each index of r.
+func stirWordsOp(r braid.Range, dst *braid.Array[uint32], src *braid.Array[uint32]) braid.Op {
+	return _stirWordsKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _stirWordsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "stirWords" 1
+array "dst" u32 1
+array "src" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "stirWords" 21
+	checkindex v0 v2
+	v3 = load u32 p1 v0
+	v4 = const u32 7
+	v5 = mul u32 v3 v4
+	v6 = convert u32 v0
+	v7 = add u32 v5 v6
+	line "stirWords" 18
+	checkindex v0 v1
+	store p0 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[uint32](chunk, 0)
+	src := abi.Slice[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			stirWords(i, dst, src)
+		}
+	}
+})
+
+// setHalvesOp returns an op that runs setHalves for each index of r.
+func setHalvesOp(r braid.Range, x *braid.Array[halves], k uint32) braid.Op {
+	return _setHalvesKernel.Op(r, abi.Array(x), abi.Value(k))
+}
+
+var _setHalvesKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "setHalves" 1
+array "x" 8 1
+scalar "k" u32
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = arg u32 p1
+	line "setHalves" 27
+	v4 = convert u32 v0
+	v5 = add u32 v3 v4
+	v6 = const i64 4
+	v7 = xor u32 v3 v4
+	line "setHalves" 20
+	checkindex v0 v2
+	store p0 v0 v1 v5
+	store p0 v0 v6 v7
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[halves](chunk, 0)
+	k := abi.Scalar[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			setHalves(i, x, k)
+		}
+	}
+})
+
+// setQuarterOp returns an op that runs setQuarter for each index of r.
+func setQuarterOp(r braid.Range, x *braid.Array[quarters], k uint32) braid.Op {
+	return _setQuarterKernel.Op(r, abi.Array(x), abi.Value(k))
+}
+
+var _setQuarterKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "setQuarter" 1
+array "x" 8 1
+scalar "k" u32
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 2
+	v3 = arg u32 p1
+	line "setQuarter" 21
+	checkindex v0 v1
+	v4 = convert u16 v3
+	store p0 v0 v2 v4
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[quarters](chunk, 0)
+	k := abi.Scalar[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			setQuarter(i, x, k)
+		}
+	}
+})
+
+// mixQuartersOp returns an op that runs mixQuarters for each index of r.
+func mixQuartersOp(r braid.Range, x *braid.Array[quarters], k uint32) braid.Op {
+	return _mixQuartersKernel.Op(r, abi.Array(x), abi.Value(k))
+}
+
+var _mixQuartersKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "mixQuarters" 1
+array "x" 8 1
+scalar "k" u32
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 2
+	v3 = arg u32 p1
+	line "mixQuarters" 21
+	checkindex v0 v1
+	v4 = load u16 p0 v0 v2
+	v5 = const u32 1
+	v6 = or u32 v3 v5
+	v7 = convert u16 v6
+	v8 = mul u16 v4 v7
+	v9 = const i64 4
+	v10 = load u16 p0 v0 v9
+	v11 = add u16 v10 v8
+	store p0 v0 v9 v11
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[quarters](chunk, 0)
+	k := abi.Scalar[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mixQuarters(i, x, k)
+		}
+	}
+})
+
+// mixBitsOp returns an op that runs mixBits for each index of r.
+func mixBitsOp(r braid.Range, x *braid.Array[uint64], k uint32) braid.Op {
+	return _mixBitsKernel.Op(r, abi.Array(x), abi.Value(k))
+}
+
+var _mixBitsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "mixBits" 1
+array "x" u64 1
+scalar "k" u32
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = arg u32 p1
+	line "mixBits" 23
+	checkindex v0 v1
+	v3 = load u64 p0 v0
+	v4 = const u64 7
+	v5 = shr u64 v3 v4
+	v6 = const u32 1
+	v7 = or u32 v2 v6
+	v8 = convert u64 v7
+	v9 = mul u64 v3 v8
+	v10 = xor u64 v5 v9
+	store p0 v0 v10
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[uint64](chunk, 0)
+	k := abi.Scalar[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mixBits(i, x, k)
+		}
+	}
+})
+
+// weighOp returns an op that runs weigh for each index of r.
+func weighOp(r braid.Range, dst *braid.Array[int64], src *braid.Array[int64]) braid.Op {
+	return _weighKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _weighKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "weigh" 4
+array "dst" i64 4
+array "src" i64 4
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = index i64 3
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p0 3
+	v8 = extent i64 p1 0
+	v9 = extent i64 p1 1
+	v10 = extent i64 p1 2
+	v11 = extent i64 p1 3
+	v12 = const i64 3
+	line "weigh" 34
+	checkindex v0 v8
+	checkindex v1 v9
+	checkindex v2 v10
+	checkindex v3 v11
+	v13 = load i64 p1 v0 v1 v2 v3
+	v14 = mul i64 v13 v12
+	v15 = const i64 5
+	v16 = mul i64 v1 v15
+	v17 = add i64 v0 v16
+	v18 = const i64 25
+	v19 = mul i64 v2 v18
+	v20 = add i64 v17 v19
+	v21 = const i64 125
+	v22 = mul i64 v3 v21
+	v23 = add i64 v20 v22
+	v24 = add i64 v14 v23
+	line "weigh" 26
+	checkindex v0 v4
+	checkindex v1 v5
+	checkindex v2 v6
+	checkindex v3 v7
+	store p0 v0 v1 v2 v3 v24
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Vol4[int64](chunk, 0)
+	src := abi.Vol4[int64](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		k := chunk.Index[2]
+		for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+			chunk.Index[3] = l
+			weigh(i, j, k, l, dst, src)
 		}
 	}
 })

@@ -21,11 +21,8 @@ type commons struct {
 func (g *generator) fork() (branches []statement) {
 	rank := 1 + g.IntN(2)
 	fresh := func(rank int) view { return g.whole(g.newArray(rank, made)) }
-	order := g.Perm(len(g.lasting[rank]))
-	s := commons{
-		a: g.whole(g.lasting[rank][order[0]]), next: g.whole(g.lasting[rank][order[1]]),
-		total: fresh(0), bins: fresh(1), count: fresh(0),
-	}
+	s := commons{total: fresh(0), bins: fresh(1), count: fresh(0)}
+	s.a, s.next = g.wholePair(rank)
 	rows := s.a.size[0]
 	gap := 2 + g.IntN(rows-4) // a row between the bands, which both read
 	bands := []view{s.a.inner(1).rows(1, gap), s.a.inner(1).rows(gap+1, rows-1)}
@@ -37,7 +34,7 @@ func (g *generator) fork() (branches []statement) {
 		branches = append(branches, g.repeatingFor(minForkPasses, func() statement { return g.mix(row, row) }))
 	}
 	for _, v := range []view{s.total, s.bins, s.count} { // for later statements
-		g.readable[v.rank] = append(g.readable[v.rank], v.array)
+		g.noteWritten(v)
 	}
 	return branches
 }

@@ -7,29 +7,32 @@ import (
 	"slices"
 )
 
+// arraysByRank lists the numbers of some arrays.
+type arraysByRank [maxRank + 1][]int
+
 type generator struct {
 	*Program
 	*rand.Rand
 
-	extents  [4][]int // by rank; all arrays of one rank have the same
-	lasting  [4][]int // the arrays of each rank that every group may use
-	readable [4][]int // the arrays of each rank that a statement may read
-	writable [4][]int // those, and the group's temporaries that nothing writes yet
-	hostless bool     // whether the current statements must stay on the device
-	loops    int      // around the current statement
+	extents  [maxRank + 1][]int // by rank; all arrays of one rank have the same
+	lasting  arraysByRank       // the arrays of each rank that every group may use
+	readable arraysByRank       // the arrays of each rank that a statement may read
+	writable arraysByRank       // those, and the group's temporaries that nothing writes yet
+	hostless bool               // whether the current statements must stay on the device
+	loops    int                // around the current statement
 }
 
 // Generate returns the program for a seed. Each of its temporaries belongs to one group.
 func Generate(seed uint64) *Program {
 	g := newGenerator(seed)
 	for range 1 + g.IntN(5) {
-		var temporaries [4][]int
+		var temporaries arraysByRank
 		if g.oneIn(3) {
 			temporaries = g.newTemporaries()
 		}
 		g.addGroup(temporaries, 6)
 		if g.oneIn(7) {
-			g.use([4][]int{})
+			g.use(arraysByRank{})
 			g.groups = append(g.groups, group{statements: g.fork(), forked: true})
 		}
 	}
@@ -54,8 +57,10 @@ func newGenerator(seed uint64) *generator {
 		side = 70
 	}
 	// Five rows have room for two bands, with a border around and between them.
-	g.extents = [4][]int{{}, {5 + g.IntN(side*side)}, {5 + g.IntN(side), 3 + g.IntN(side)}, {3, 2 + g.IntN(3), 4}}
-	for rank, count := range []int{2, 3, 2, 1} {
+	length, rows, cols := 5+g.IntN(side*side), 5+g.IntN(side), 3+g.IntN(side)
+	// An array of four dimensions has room for a vector or a matrix.
+	g.extents = [...][]int{{}, {length}, {rows, cols}, {3, 2 + g.IntN(3), 4}, {2, 3, 2, 2 + max(length, rows*cols)/8}}
+	for rank, count := range []int{2, 3, 2, 1, 2} {
 		for range count {
 			g.lasting[rank] = append(g.lasting[rank], g.newArray(rank, home(g.IntN(int(temporary)))))
 		}
@@ -63,7 +68,7 @@ func newGenerator(seed uint64) *generator {
 	return g
 }
 
-func (g *generator) newTemporaries() (byRank [4][]int) {
+func (g *generator) newTemporaries() (byRank arraysByRank) {
 	for rank, count := range []int{1, 3, 1, 0} {
 		for range count {
 			byRank[rank] = append(byRank[rank], g.newArray(rank, temporary))
@@ -73,14 +78,14 @@ func (g *generator) newTemporaries() (byRank [4][]int) {
 }
 
 // use starts a group that has the lasting arrays and some temporaries.
-func (g *generator) use(temporaries [4][]int) {
+func (g *generator) use(temporaries arraysByRank) {
 	for rank, lasting := range g.lasting {
 		g.readable[rank] = slices.Clone(lasting)
 		g.writable[rank] = slices.Concat(lasting, temporaries[rank])
 	}
 }
 
-func (g *generator) addGroup(temporaries [4][]int, maxStatements int) {
+func (g *generator) addGroup(temporaries arraysByRank, maxStatements int) {
 	g.use(temporaries)
 	g.hostless = g.oneIn(3)
 	g.groups = append(g.groups, group{statements: g.statements(1+g.IntN(maxStatements), 0)})
@@ -104,6 +109,9 @@ func (g *generator) newArray(rank int, h home) int {
 	if h == made || h == temporary {
 		clear(a.start)
 	}
+	if h == bound && rank == 2 {
+		a.gap = g.IntN(3)
+	}
 	return number
 }
 
@@ -119,7 +127,7 @@ func (g *generator) newOutput(n int) int {
 
 func (g *generator) whole(array int) view {
 	extents := g.arrays[array].extents
-	v := view{array: array, rank: len(extents), extents: [3]int{1, 1, 1}}
+	v := view{array: array, rank: len(extents), extents: [maxRank]int{1, 1, 1, 1}}
 	copy(v.extents[:], extents)
 	v.size = v.extents
 	return v
@@ -140,24 +148,33 @@ func (g *generator) shape(rank int) view {
 	return v
 }
 
-func (g *generator) place(arrays []int, shape view) view {
-	shape.array = arrays[g.IntN(len(arrays))]
-	for dim := range shape.rank {
-		shape.lo[dim] = g.IntN(shape.extents[dim] - max(shape.size[dim], 1) + 1)
+// place returns a view with the rank and size of another, in one of some arrays.
+func (g *generator) place(arrays *arraysByRank, shape view) view {
+	switch {
+	case shape.reshaped && g.oneIn(2): // so that neighbouring kernels may fuse, and buffers rotate
+		return g.alike(arrays, shape)
+	case g.oneIn(4):
+		if v, ok := g.reshape(arrays, shape); ok {
+			return v
+		}
 	}
-	return shape
+	candidates := arrays[shape.rank]
+	v := g.whole(candidates[g.IntN(len(candidates))])
+	v.size = shape.size
+	for dim := range v.rank {
+		v.lo[dim] = g.IntN(v.extents[dim] - max(v.size[dim], 1) + 1)
+	}
+	return v
 }
 
 // source returns a view to read.
-func (g *generator) source(shape view) view { return g.place(g.readable[shape.rank], shape) }
+func (g *generator) source(shape view) view { return g.place(&g.readable, shape) }
 
 // target returns a view to write, of which ok approves.
 func (g *generator) target(shape view, ok func(view) bool) view {
 	for {
-		if v := g.place(g.writable[shape.rank], shape); ok == nil || ok(v) {
-			if !slices.Contains(g.readable[v.rank], v.array) {
-				g.readable[v.rank] = append(g.readable[v.rank], v.array)
-			}
+		if v := g.place(&g.writable, shape); ok == nil || ok(v) {
+			g.noteWritten(v)
 			return v
 		}
 	}

@@ -122,6 +122,9 @@ func (p *Program) CancelFlow(ctx context.Context, dev *braid.Device, step int) e
 	if finishErr != nil && !errors.Is(finishErr, context.Canceled) {
 		return s.close(finishErr)
 	}
+	if err := s.gatherRows(); err != nil {
+		return s.close(err)
+	}
 	if finishErr != nil {
 		want = p.start()
 	}

@@ -5,7 +5,8 @@
 // that run once, copies and fills of overlapping views, transfers, host tasks,
 // temporaries, child graphs, and nested branches and loops, some of which end
 // by copying one array back to another. It also has forks: loops that nothing
-// orders, which work on parts of the same arrays and share atomics. It can be
+// orders, which work on parts of the same arrays and share atomics. Its views have up to four
+// dimensions, and may see an array in another shape or as another type. It can be
 // cancelled at each step, and made to fault in each loop.
 package randprog
 
@@ -17,7 +18,6 @@ import (
 	"strings"
 
 	"github.com/braid-gpu/braid"
-	"github.com/braid-gpu/braid/kernel"
 )
 
 // A Program is groups of statements, each of which is one submission. No two
@@ -52,6 +52,7 @@ const (
 type array struct {
 	extents []int
 	home    home
+	gap     int     // the elements after each row of the slice that a flow binds; 0 unless it is a matrix
 	start   []int64 // zero if it is made or temporary
 }
 
@@ -99,66 +100,6 @@ type Result struct {
 	flags   []bool
 	written [][]bool // by array and element
 	entered []bool   // by loop: whether it ran any pass
-}
-
-// A view is a box of one array. Unused dimensions have one index.
-type view struct {
-	array, rank int
-	lo, size    [3]int
-	extents     [3]int // of the array
-}
-
-func (v view) len() int { return v.size[0] * v.size[1] * v.size[2] }
-
-func (v view) overlaps(w view) bool {
-	for dim := range v.lo {
-		if v.lo[dim]+v.size[dim] <= w.lo[dim] || w.lo[dim]+w.size[dim] <= v.lo[dim] {
-			return false
-		}
-	}
-	return v.array == w.array
-}
-
-func (v view) box() braid.Range {
-	var spans []braid.Range
-	for dim := range v.rank {
-		spans = append(spans, braid.Span(v.lo[dim], v.lo[dim]+v.size[dim]))
-	}
-	return braid.Box(spans...)
-}
-
-func (v view) String() string { return fmt.Sprintf("a%d%v", v.array, v.box()) }
-
-func (w *world) of(v view) *braid.Array[int64] { return w.arrays[v.array].View(v.box()) }
-
-// position returns where the nth element of a view is in its array.
-func (v view) position(n int) int {
-	i, j, k := n/v.size[2]/v.size[1], n/v.size[2]%v.size[1], n%v.size[2]
-	return ((v.lo[0]+i)*v.extents[1]+v.lo[1]+j)*v.extents[2] + v.lo[2] + k
-}
-
-// each visits the elements of a view in row-major order.
-func (r *Result) each(v view, visit func(n int, element *int64)) {
-	for n := range v.len() {
-		visit(n, &r.Arrays[v.array][v.position(n)])
-	}
-}
-
-func (r *Result) get(v view) []int64 {
-	elements := make([]int64, v.len())
-	r.each(v, func(n int, element *int64) { elements[n] = *element })
-	return elements
-}
-
-func (r *Result) set(v view, elements []int64) {
-	r.each(v, func(n int, element *int64) { *element = elements[n] })
-}
-
-func (r *Result) slice(v view) []int64  { return r.Arrays[v.array][v.lo[0]:][:v.size[0]] }
-func (r *Result) pointer(v view) *int64 { return &r.slice(v)[0] }
-
-func (r *Result) matrix(v view) matrix {
-	return kernel.NewMat(r.Arrays[v.array][v.lo[0]*v.extents[1]+v.lo[1]:], v.size[0], v.size[1], v.extents[1])
 }
 
 // start returns the state before the program.
@@ -232,7 +173,7 @@ func (r *Result) Differs(want *Result) error {
 func (p *Program) String() string {
 	var b strings.Builder
 	for i, a := range p.arrays {
-		fmt.Fprintf(&b, "a%d: %s %v\n", i, [...]string{"bound", "made", "shared", "temporary"}[a.home], a.extents)
+		fmt.Fprintf(&b, "a%d: %s %v, gap %d\n", i, [...]string{"bound", "made", "shared", "temporary"}[a.home], a.extents, a.gap)
 	}
 	for _, group := range p.groups {
 		verb := "do"

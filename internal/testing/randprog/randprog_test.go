@@ -173,10 +173,16 @@ func TestProgramsHaveEveryKindOfStatement(t *testing.T) {
 		all.WriteString(Generate(seed).String())
 	}
 	const kinds = "combine accumulate keepOdd commit blend commitGrid dawdle smooth reverse relax dot least stir tally tallyEach scatter countIf " +
+		"weigh stirWords setHalves setQuarter mixQuarters mixBits " +
 		"Copy Fill Read Update Upload Download Host If Switch While DoWhile Once Repeat Child Unordered Named \t\tIf"
 	for kind := range strings.SplitSeq(kinds, " ") {
 		if !strings.Contains(all.String(), "\t"+kind+" ") {
 			t.Errorf("no program has %q", kind)
+		}
+	}
+	for _, kind := range []string{".Reshape[", ".Sub[", ".Reinterpret[", "gap 2"} {
+		if !strings.Contains(all.String(), kind) {
+			t.Errorf("no program has a view with %q", kind)
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (g *generator) deviceStatement() statement {
 		},
 		func() statement { dst, src := g.apart(1); return pairwise("reverse", dst, src, 0, reverse, reverseOp) },
 		func() statement { return smoothing(g.apart(1)) },
-		g.atomic, g.throughTemp,
+		g.atomic, g.throughTemp, g.weigh, g.reinterpreted, g.reinterpreted,
 		func() statement { return g.relax(g.apart(2)) },
 		func() statement { return g.commit(g.aligned(1 + g.IntN(2))) },
 	}
@@ -63,7 +63,7 @@ func (g *generator) deviceStatement() statement {
 func (g *generator) throughTemp() statement {
 	dst, src := g.aligned(1)
 	between := src
-	between.array = g.newArray(1, temporary)
+	between.array = g.newArray(g.rankOf(src.array), temporary)
 	return sequence(combining(between, src, src, g.Int64()), combining(dst, between, between, g.Int64()))
 }
 
@@ -228,7 +228,7 @@ func filling(dst view, v int64) statement {
 }
 
 func (g *generator) hostStatement() statement {
-	kinds := []func() statement{g.read, g.read, g.read, g.update, g.update, g.update, g.upload, g.download, g.relay, g.barrier}
+	kinds := []func() statement{g.read, g.read, g.read, g.update, g.update, g.update, g.upload, g.download, g.relay, g.barrier, g.reinterpretedOnHost}
 	return kinds[g.IntN(len(kinds))]()
 }
 

@@ -44,6 +44,7 @@ type session struct {
 	stream    *braid.Stream
 	uploads   []braid.Op // that give the arrays their first values
 	downloads []braid.Op // that fetch them into result
+	padded    []paddedMatrix
 	closers   []func() error
 }
 
@@ -55,6 +56,8 @@ func newSession(dev *braid.Device, p *Program, f *flow.Flow) *session {
 		var a *braid.Array[int64]
 		switch {
 		case spec.home == temporary: // see submissions
+		case f != nil && spec.gap > 0:
+			a = s.bindRows(f, s.result.Arrays[i], spec)
 		case f != nil && spec.isBound():
 			a = flow.Bind(f, s.result.Arrays[i], spec.extents...)
 		case f != nil && spec.home == made:
@@ -89,6 +92,9 @@ func (s *session) close(err error) error {
 func (s *session) reset() {
 	for i, a := range s.program.arrays {
 		copy(s.result.Arrays[i], a.start)
+	}
+	for _, m := range s.padded {
+		m.spread()
 	}
 	for _, output := range s.outputs {
 		clear(output)
@@ -213,7 +219,7 @@ func submitToFlow(dev *braid.Device, p *Program, f *flow.Flow) *session {
 func inFlow(ctx context.Context, dev *braid.Device, p *Program) (*session, error) {
 	f := flow.New(dev)
 	s := submitToFlow(dev, p, f)
-	return s, errors.Join(f.Finish(ctx), s.stream.Sync(ctx))
+	return s, errors.Join(f.Finish(ctx), s.stream.Sync(ctx), s.gatherRows())
 }
 
 func asRecordedFlow(ctx context.Context, dev *braid.Device, p *Program) (s *session, _ error) {
@@ -221,7 +227,7 @@ func asRecordedFlow(ctx context.Context, dev *braid.Device, p *Program) (s *sess
 	if err != nil {
 		return s, err
 	}
-	return s, s.launchTwice(ctx, g)
+	return s, errors.Join(s.launchTwice(ctx, g), s.gatherRows())
 }
 
 func (s *session) launchTwice(ctx context.Context, g *braid.Graph) error {
