@@ -42,17 +42,35 @@ func applyProof(k *ir.Kernel, proof analysis.Proof, disjoint bool) *ir.Kernel {
 			}
 		}
 	}
+	staysWide := scaledTableOffsets(k)
 	c.replace = func(original *ir.Value, v ir.Value) *ir.Value {
 		switch {
 		case v.Op.IsCheck() && proof.Passes(original):
 			return nil
-		case canNarrow(original, proof):
+		case canNarrow(original, proof) && !staysWide[original]:
 			return emitNarrowed(c, v)
 		}
 		return c.Emit(v)
 	}
 	c.copyBlocks()
 	return c.Finish()
+}
+
+// scaledTableOffsets returns the instructions that turn an index of a table into an offset. The schedule stage
+// makes those part of the address, which it could not do with a narrow product, as that might have wrapped.
+func scaledTableOffsets(k *ir.Kernel) map[*ir.Value]bool {
+	scaled := map[*ir.Value]bool{}
+	for v := range k.Instrs() {
+		if v.Op != ir.Load || !isTable(k.Params[v.Param]) {
+			continue
+		}
+		offset := v.Args[0]
+		if product, _ := offset.SplitOffset(); product.ScalesByPowerOfTwo() {
+			scaled[product] = true
+			scaled[offset] = true
+		}
+	}
+	return scaled
 }
 
 // canNarrow reports whether an instruction on I64s gives the same result in 32 bits.

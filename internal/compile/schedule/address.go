@@ -99,6 +99,10 @@ func (b *bodyWriter) advanceToField(p pointer, offset *ir.Value, param ir.Param)
 	case p.space == ir.SharedSpace:
 		p.base = b.add(p.base, b.convert(ir.U32, b.copyOf(offset)))
 		return p
+	case param.Role == ir.Table && offset.ScalesByPowerOfTwo():
+		// This saves the multiplication. The product is small, so even if it has wrapped, the index's low 32 bits give it.
+		index, elementBytes := offset.Args[0], int(offset.Args[1].Imm)
+		return b.advance(p, index, b.constant(ir.I32, elementBytes))
 	case hasSmallFields(param):
 		return b.advance(p, offset, b.constant(ir.I32, 1))
 	}
