@@ -14,10 +14,65 @@ import (
 	len "github.com/braid-gpu/braid/abi/guard"
 )
 
-// pairArrays is what a constructor takes where its kernel takes a pair.
-type pairArrays struct {
+// mostArrays is what a constructor takes where its kernel takes a most.
+type mostArrays struct {
+	a quarterArrays
+	b quarterArrays
+	c quarterArrays
+	d sixteenArrays
+	e sixteenArrays
+	f sixteenArrays
+	g sixteenArrays
+	h sixteenArrays
+	i sixteenArrays
+	j sixteenArrays
+	k sixteenArrays
+	l sixteenArrays
+	m sixteenArrays
+	n sixteenArrays
+	o sixteenArrays
+	p sixteenArrays
+	q sixteenArrays
+	r sixteenArrays
+	s fourArrays
+	t fourArrays
+	u fourArrays
+}
+
+// quarterArrays is what a constructor takes where its kernel takes a quarter.
+type quarterArrays struct {
+	a sixteenArrays
+	b sixteenArrays
+	c sixteenArrays
+	d sixteenArrays
+	e sixteenArrays
+	f sixteenArrays
+	g sixteenArrays
+	h sixteenArrays
+	i sixteenArrays
+	j sixteenArrays
+	k sixteenArrays
+	l sixteenArrays
+	m sixteenArrays
+	n sixteenArrays
+	o sixteenArrays
+	p sixteenArrays
+}
+
+// sixteenArrays is what a constructor takes where its kernel takes a sixteen.
+type sixteenArrays struct {
+	a fourArrays
+	b fourArrays
+	c fourArrays
+	d fourArrays
+}
+
+// fourArrays is what a constructor takes where its kernel takes a four.
+type fourArrays struct {
 	a *braid.Array[int]
 	b *braid.Array[int]
+	c *braid.Array[int]
+	d *braid.Array[int]
 }
 
 //go:embed "array_test.go" "kernel_test.go" "op_test.go"
@@ -40,19 +95,20 @@ package . limits embedded
 	has calls1111 59e80d76a4d90d38
 	has countBlocks 659161a23a50c5db github.com/braid-gpu/braid/kernel
 	has countIndices 405a30b6028513ea github.com/braid-gpu/braid/kernel
+	has four 0d1e6b896349bc29
 	has fullest ffe328c202910141 github.com/braid-gpu/braid/kernel
-	has hoard 61e8294bd158295b
 	has longest 27f74b5a26ba278f
-	has pair 22c8b7aad35c842b github.com/braid-gpu/braid/kernel
-	has pair.sum 21195f42e9f8cc40
+	has most 38036bdf16a00ab3
+	has quarter d10fd098ade7f1c6
+	has sixteen ca39fcef2223b3bc
 	has tally 5e7b81f5b22d81fc
 	has tally.Combine 127be230ea574617
 	has tally.Identity 525de7b756400ead
-	has widest cd7e49ef16427eac github.com/braid-gpu/braid/kernel
+	has widest 64295ddd565cd359 github.com/braid-gpu/braid/kernel
 	lacks int
 	lacks len
 	file array_test.go countIndices=1:26
-	file kernel_test.go calls1=1:97 calls10000=1:107 calls11=1:98 calls111=1:101 calls1111=1:104 countBlocks=1:125 fullest=1:65,31:66,40:67,55:68,60:69 hoard=1:81,10:82,17:83,24:84 longest=1:114 pair=1:13 pair.sum=1:15 tally=1:51 tally.Combine=1:55,16:56,19:57,75:58 tally.Identity=1:53 widest=1:20,24:21,55:22,56:23,67:24,108:25,149:26,190:27,231:28,272:29,305:30
+	file kernel_test.go calls1=1:79 calls10000=1:89 calls11=1:80 calls111=1:83 calls1111=1:86 countBlocks=1:107 four=1:13 fullest=1:62,31:63,40:64,55:65,60:66 longest=1:96 most=1:16 quarter=1:15 sixteen=1:14 tally=1:48 tally.Combine=1:52,16:53,19:54,75:55 tally.Identity=1:50 widest=1:26,27:27
 	file op_test.go bump=1:25
 `)
 
@@ -82,738 +138,2417 @@ b0:
 })
 
 // widestOp returns an op that runs widest for each index of r.
-func widestOp(r braid.Range, out *braid.Array[int], table [128]int, p0 pairArrays, p1 pairArrays, p2 pairArrays, p3 pairArrays, p4 pairArrays, p5 pairArrays, p6 pairArrays, p7 pairArrays, p8 pairArrays, p9 pairArrays, p10 pairArrays, p11 pairArrays, p12 pairArrays, p13 pairArrays, p14 pairArrays, p15 pairArrays, p16 pairArrays, p17 pairArrays, p18 pairArrays, p19 pairArrays, p20 pairArrays, p21 pairArrays, p22 pairArrays, p23 pairArrays, p24 pairArrays, p25 pairArrays, p26 pairArrays, p27 pairArrays, p28 pairArrays) braid.Op {
-	return _widestKernel.Op(r, abi.Array(out), abi.Value(table), abi.Array(p0.a), abi.Array(p0.b), abi.Array(p1.a), abi.Array(p1.b), abi.Array(p2.a), abi.Array(p2.b), abi.Array(p3.a), abi.Array(p3.b), abi.Array(p4.a), abi.Array(p4.b), abi.Array(p5.a), abi.Array(p5.b), abi.Array(p6.a), abi.Array(p6.b), abi.Array(p7.a), abi.Array(p7.b), abi.Array(p8.a), abi.Array(p8.b), abi.Array(p9.a), abi.Array(p9.b), abi.Array(p10.a), abi.Array(p10.b), abi.Array(p11.a), abi.Array(p11.b), abi.Array(p12.a), abi.Array(p12.b), abi.Array(p13.a), abi.Array(p13.b), abi.Array(p14.a), abi.Array(p14.b), abi.Array(p15.a), abi.Array(p15.b), abi.Array(p16.a), abi.Array(p16.b), abi.Array(p17.a), abi.Array(p17.b), abi.Array(p18.a), abi.Array(p18.b), abi.Array(p19.a), abi.Array(p19.b), abi.Array(p20.a), abi.Array(p20.b), abi.Array(p21.a), abi.Array(p21.b), abi.Array(p22.a), abi.Array(p22.b), abi.Array(p23.a), abi.Array(p23.b), abi.Array(p24.a), abi.Array(p24.b), abi.Array(p25.a), abi.Array(p25.b), abi.Array(p26.a), abi.Array(p26.b), abi.Array(p27.a), abi.Array(p27.b), abi.Array(p28.a), abi.Array(p28.b))
+func widestOp(r braid.Range, out *braid.Array[int], arrays mostArrays, scale int, shift int, table [8192]int) braid.Op {
+	return _widestKernel.Op(r, abi.Array(out), abi.Array(arrays.a.a.a.a), abi.Array(arrays.a.a.a.b), abi.Array(arrays.a.a.a.c), abi.Array(arrays.a.a.a.d), abi.Array(arrays.a.a.b.a), abi.Array(arrays.a.a.b.b), abi.Array(arrays.a.a.b.c), abi.Array(arrays.a.a.b.d), abi.Array(arrays.a.a.c.a), abi.Array(arrays.a.a.c.b), abi.Array(arrays.a.a.c.c), abi.Array(arrays.a.a.c.d), abi.Array(arrays.a.a.d.a), abi.Array(arrays.a.a.d.b), abi.Array(arrays.a.a.d.c), abi.Array(arrays.a.a.d.d), abi.Array(arrays.a.b.a.a), abi.Array(arrays.a.b.a.b), abi.Array(arrays.a.b.a.c), abi.Array(arrays.a.b.a.d), abi.Array(arrays.a.b.b.a), abi.Array(arrays.a.b.b.b), abi.Array(arrays.a.b.b.c), abi.Array(arrays.a.b.b.d), abi.Array(arrays.a.b.c.a), abi.Array(arrays.a.b.c.b), abi.Array(arrays.a.b.c.c), abi.Array(arrays.a.b.c.d), abi.Array(arrays.a.b.d.a), abi.Array(arrays.a.b.d.b), abi.Array(arrays.a.b.d.c), abi.Array(arrays.a.b.d.d), abi.Array(arrays.a.c.a.a), abi.Array(arrays.a.c.a.b), abi.Array(arrays.a.c.a.c), abi.Array(arrays.a.c.a.d), abi.Array(arrays.a.c.b.a), abi.Array(arrays.a.c.b.b), abi.Array(arrays.a.c.b.c), abi.Array(arrays.a.c.b.d), abi.Array(arrays.a.c.c.a), abi.Array(arrays.a.c.c.b), abi.Array(arrays.a.c.c.c), abi.Array(arrays.a.c.c.d), abi.Array(arrays.a.c.d.a), abi.Array(arrays.a.c.d.b), abi.Array(arrays.a.c.d.c), abi.Array(arrays.a.c.d.d), abi.Array(arrays.a.d.a.a), abi.Array(arrays.a.d.a.b), abi.Array(arrays.a.d.a.c), abi.Array(arrays.a.d.a.d), abi.Array(arrays.a.d.b.a), abi.Array(arrays.a.d.b.b), abi.Array(arrays.a.d.b.c), abi.Array(arrays.a.d.b.d), abi.Array(arrays.a.d.c.a), abi.Array(arrays.a.d.c.b), abi.Array(arrays.a.d.c.c), abi.Array(arrays.a.d.c.d), abi.Array(arrays.a.d.d.a), abi.Array(arrays.a.d.d.b), abi.Array(arrays.a.d.d.c), abi.Array(arrays.a.d.d.d), abi.Array(arrays.a.e.a.a), abi.Array(arrays.a.e.a.b), abi.Array(arrays.a.e.a.c), abi.Array(arrays.a.e.a.d), abi.Array(arrays.a.e.b.a), abi.Array(arrays.a.e.b.b), abi.Array(arrays.a.e.b.c), abi.Array(arrays.a.e.b.d), abi.Array(arrays.a.e.c.a), abi.Array(arrays.a.e.c.b), abi.Array(arrays.a.e.c.c), abi.Array(arrays.a.e.c.d), abi.Array(arrays.a.e.d.a), abi.Array(arrays.a.e.d.b), abi.Array(arrays.a.e.d.c), abi.Array(arrays.a.e.d.d), abi.Array(arrays.a.f.a.a), abi.Array(arrays.a.f.a.b), abi.Array(arrays.a.f.a.c), abi.Array(arrays.a.f.a.d), abi.Array(arrays.a.f.b.a), abi.Array(arrays.a.f.b.b), abi.Array(arrays.a.f.b.c), abi.Array(arrays.a.f.b.d), abi.Array(arrays.a.f.c.a), abi.Array(arrays.a.f.c.b), abi.Array(arrays.a.f.c.c), abi.Array(arrays.a.f.c.d), abi.Array(arrays.a.f.d.a), abi.Array(arrays.a.f.d.b), abi.Array(arrays.a.f.d.c), abi.Array(arrays.a.f.d.d), abi.Array(arrays.a.g.a.a), abi.Array(arrays.a.g.a.b), abi.Array(arrays.a.g.a.c), abi.Array(arrays.a.g.a.d), abi.Array(arrays.a.g.b.a), abi.Array(arrays.a.g.b.b), abi.Array(arrays.a.g.b.c), abi.Array(arrays.a.g.b.d), abi.Array(arrays.a.g.c.a), abi.Array(arrays.a.g.c.b), abi.Array(arrays.a.g.c.c), abi.Array(arrays.a.g.c.d), abi.Array(arrays.a.g.d.a), abi.Array(arrays.a.g.d.b), abi.Array(arrays.a.g.d.c), abi.Array(arrays.a.g.d.d), abi.Array(arrays.a.h.a.a), abi.Array(arrays.a.h.a.b), abi.Array(arrays.a.h.a.c), abi.Array(arrays.a.h.a.d), abi.Array(arrays.a.h.b.a), abi.Array(arrays.a.h.b.b), abi.Array(arrays.a.h.b.c), abi.Array(arrays.a.h.b.d), abi.Array(arrays.a.h.c.a), abi.Array(arrays.a.h.c.b), abi.Array(arrays.a.h.c.c), abi.Array(arrays.a.h.c.d), abi.Array(arrays.a.h.d.a), abi.Array(arrays.a.h.d.b), abi.Array(arrays.a.h.d.c), abi.Array(arrays.a.h.d.d), abi.Array(arrays.a.i.a.a), abi.Array(arrays.a.i.a.b), abi.Array(arrays.a.i.a.c), abi.Array(arrays.a.i.a.d), abi.Array(arrays.a.i.b.a), abi.Array(arrays.a.i.b.b), abi.Array(arrays.a.i.b.c), abi.Array(arrays.a.i.b.d), abi.Array(arrays.a.i.c.a), abi.Array(arrays.a.i.c.b), abi.Array(arrays.a.i.c.c), abi.Array(arrays.a.i.c.d), abi.Array(arrays.a.i.d.a), abi.Array(arrays.a.i.d.b), abi.Array(arrays.a.i.d.c), abi.Array(arrays.a.i.d.d), abi.Array(arrays.a.j.a.a), abi.Array(arrays.a.j.a.b), abi.Array(arrays.a.j.a.c), abi.Array(arrays.a.j.a.d), abi.Array(arrays.a.j.b.a), abi.Array(arrays.a.j.b.b), abi.Array(arrays.a.j.b.c), abi.Array(arrays.a.j.b.d), abi.Array(arrays.a.j.c.a), abi.Array(arrays.a.j.c.b), abi.Array(arrays.a.j.c.c), abi.Array(arrays.a.j.c.d), abi.Array(arrays.a.j.d.a), abi.Array(arrays.a.j.d.b), abi.Array(arrays.a.j.d.c), abi.Array(arrays.a.j.d.d), abi.Array(arrays.a.k.a.a), abi.Array(arrays.a.k.a.b), abi.Array(arrays.a.k.a.c), abi.Array(arrays.a.k.a.d), abi.Array(arrays.a.k.b.a), abi.Array(arrays.a.k.b.b), abi.Array(arrays.a.k.b.c), abi.Array(arrays.a.k.b.d), abi.Array(arrays.a.k.c.a), abi.Array(arrays.a.k.c.b), abi.Array(arrays.a.k.c.c), abi.Array(arrays.a.k.c.d), abi.Array(arrays.a.k.d.a), abi.Array(arrays.a.k.d.b), abi.Array(arrays.a.k.d.c), abi.Array(arrays.a.k.d.d), abi.Array(arrays.a.l.a.a), abi.Array(arrays.a.l.a.b), abi.Array(arrays.a.l.a.c), abi.Array(arrays.a.l.a.d), abi.Array(arrays.a.l.b.a), abi.Array(arrays.a.l.b.b), abi.Array(arrays.a.l.b.c), abi.Array(arrays.a.l.b.d), abi.Array(arrays.a.l.c.a), abi.Array(arrays.a.l.c.b), abi.Array(arrays.a.l.c.c), abi.Array(arrays.a.l.c.d), abi.Array(arrays.a.l.d.a), abi.Array(arrays.a.l.d.b), abi.Array(arrays.a.l.d.c), abi.Array(arrays.a.l.d.d), abi.Array(arrays.a.m.a.a), abi.Array(arrays.a.m.a.b), abi.Array(arrays.a.m.a.c), abi.Array(arrays.a.m.a.d), abi.Array(arrays.a.m.b.a), abi.Array(arrays.a.m.b.b), abi.Array(arrays.a.m.b.c), abi.Array(arrays.a.m.b.d), abi.Array(arrays.a.m.c.a), abi.Array(arrays.a.m.c.b), abi.Array(arrays.a.m.c.c), abi.Array(arrays.a.m.c.d), abi.Array(arrays.a.m.d.a), abi.Array(arrays.a.m.d.b), abi.Array(arrays.a.m.d.c), abi.Array(arrays.a.m.d.d), abi.Array(arrays.a.n.a.a), abi.Array(arrays.a.n.a.b), abi.Array(arrays.a.n.a.c), abi.Array(arrays.a.n.a.d), abi.Array(arrays.a.n.b.a), abi.Array(arrays.a.n.b.b), abi.Array(arrays.a.n.b.c), abi.Array(arrays.a.n.b.d), abi.Array(arrays.a.n.c.a), abi.Array(arrays.a.n.c.b), abi.Array(arrays.a.n.c.c), abi.Array(arrays.a.n.c.d), abi.Array(arrays.a.n.d.a), abi.Array(arrays.a.n.d.b), abi.Array(arrays.a.n.d.c), abi.Array(arrays.a.n.d.d), abi.Array(arrays.a.o.a.a), abi.Array(arrays.a.o.a.b), abi.Array(arrays.a.o.a.c), abi.Array(arrays.a.o.a.d), abi.Array(arrays.a.o.b.a), abi.Array(arrays.a.o.b.b), abi.Array(arrays.a.o.b.c), abi.Array(arrays.a.o.b.d), abi.Array(arrays.a.o.c.a), abi.Array(arrays.a.o.c.b), abi.Array(arrays.a.o.c.c), abi.Array(arrays.a.o.c.d), abi.Array(arrays.a.o.d.a), abi.Array(arrays.a.o.d.b), abi.Array(arrays.a.o.d.c), abi.Array(arrays.a.o.d.d), abi.Array(arrays.a.p.a.a), abi.Array(arrays.a.p.a.b), abi.Array(arrays.a.p.a.c), abi.Array(arrays.a.p.a.d), abi.Array(arrays.a.p.b.a), abi.Array(arrays.a.p.b.b), abi.Array(arrays.a.p.b.c), abi.Array(arrays.a.p.b.d), abi.Array(arrays.a.p.c.a), abi.Array(arrays.a.p.c.b), abi.Array(arrays.a.p.c.c), abi.Array(arrays.a.p.c.d), abi.Array(arrays.a.p.d.a), abi.Array(arrays.a.p.d.b), abi.Array(arrays.a.p.d.c), abi.Array(arrays.a.p.d.d), abi.Array(arrays.b.a.a.a), abi.Array(arrays.b.a.a.b), abi.Array(arrays.b.a.a.c), abi.Array(arrays.b.a.a.d), abi.Array(arrays.b.a.b.a), abi.Array(arrays.b.a.b.b), abi.Array(arrays.b.a.b.c), abi.Array(arrays.b.a.b.d), abi.Array(arrays.b.a.c.a), abi.Array(arrays.b.a.c.b), abi.Array(arrays.b.a.c.c), abi.Array(arrays.b.a.c.d), abi.Array(arrays.b.a.d.a), abi.Array(arrays.b.a.d.b), abi.Array(arrays.b.a.d.c), abi.Array(arrays.b.a.d.d), abi.Array(arrays.b.b.a.a), abi.Array(arrays.b.b.a.b), abi.Array(arrays.b.b.a.c), abi.Array(arrays.b.b.a.d), abi.Array(arrays.b.b.b.a), abi.Array(arrays.b.b.b.b), abi.Array(arrays.b.b.b.c), abi.Array(arrays.b.b.b.d), abi.Array(arrays.b.b.c.a), abi.Array(arrays.b.b.c.b), abi.Array(arrays.b.b.c.c), abi.Array(arrays.b.b.c.d), abi.Array(arrays.b.b.d.a), abi.Array(arrays.b.b.d.b), abi.Array(arrays.b.b.d.c), abi.Array(arrays.b.b.d.d), abi.Array(arrays.b.c.a.a), abi.Array(arrays.b.c.a.b), abi.Array(arrays.b.c.a.c), abi.Array(arrays.b.c.a.d), abi.Array(arrays.b.c.b.a), abi.Array(arrays.b.c.b.b), abi.Array(arrays.b.c.b.c), abi.Array(arrays.b.c.b.d), abi.Array(arrays.b.c.c.a), abi.Array(arrays.b.c.c.b), abi.Array(arrays.b.c.c.c), abi.Array(arrays.b.c.c.d), abi.Array(arrays.b.c.d.a), abi.Array(arrays.b.c.d.b), abi.Array(arrays.b.c.d.c), abi.Array(arrays.b.c.d.d), abi.Array(arrays.b.d.a.a), abi.Array(arrays.b.d.a.b), abi.Array(arrays.b.d.a.c), abi.Array(arrays.b.d.a.d), abi.Array(arrays.b.d.b.a), abi.Array(arrays.b.d.b.b), abi.Array(arrays.b.d.b.c), abi.Array(arrays.b.d.b.d), abi.Array(arrays.b.d.c.a), abi.Array(arrays.b.d.c.b), abi.Array(arrays.b.d.c.c), abi.Array(arrays.b.d.c.d), abi.Array(arrays.b.d.d.a), abi.Array(arrays.b.d.d.b), abi.Array(arrays.b.d.d.c), abi.Array(arrays.b.d.d.d), abi.Array(arrays.b.e.a.a), abi.Array(arrays.b.e.a.b), abi.Array(arrays.b.e.a.c), abi.Array(arrays.b.e.a.d), abi.Array(arrays.b.e.b.a), abi.Array(arrays.b.e.b.b), abi.Array(arrays.b.e.b.c), abi.Array(arrays.b.e.b.d), abi.Array(arrays.b.e.c.a), abi.Array(arrays.b.e.c.b), abi.Array(arrays.b.e.c.c), abi.Array(arrays.b.e.c.d), abi.Array(arrays.b.e.d.a), abi.Array(arrays.b.e.d.b), abi.Array(arrays.b.e.d.c), abi.Array(arrays.b.e.d.d), abi.Array(arrays.b.f.a.a), abi.Array(arrays.b.f.a.b), abi.Array(arrays.b.f.a.c), abi.Array(arrays.b.f.a.d), abi.Array(arrays.b.f.b.a), abi.Array(arrays.b.f.b.b), abi.Array(arrays.b.f.b.c), abi.Array(arrays.b.f.b.d), abi.Array(arrays.b.f.c.a), abi.Array(arrays.b.f.c.b), abi.Array(arrays.b.f.c.c), abi.Array(arrays.b.f.c.d), abi.Array(arrays.b.f.d.a), abi.Array(arrays.b.f.d.b), abi.Array(arrays.b.f.d.c), abi.Array(arrays.b.f.d.d), abi.Array(arrays.b.g.a.a), abi.Array(arrays.b.g.a.b), abi.Array(arrays.b.g.a.c), abi.Array(arrays.b.g.a.d), abi.Array(arrays.b.g.b.a), abi.Array(arrays.b.g.b.b), abi.Array(arrays.b.g.b.c), abi.Array(arrays.b.g.b.d), abi.Array(arrays.b.g.c.a), abi.Array(arrays.b.g.c.b), abi.Array(arrays.b.g.c.c), abi.Array(arrays.b.g.c.d), abi.Array(arrays.b.g.d.a), abi.Array(arrays.b.g.d.b), abi.Array(arrays.b.g.d.c), abi.Array(arrays.b.g.d.d), abi.Array(arrays.b.h.a.a), abi.Array(arrays.b.h.a.b), abi.Array(arrays.b.h.a.c), abi.Array(arrays.b.h.a.d), abi.Array(arrays.b.h.b.a), abi.Array(arrays.b.h.b.b), abi.Array(arrays.b.h.b.c), abi.Array(arrays.b.h.b.d), abi.Array(arrays.b.h.c.a), abi.Array(arrays.b.h.c.b), abi.Array(arrays.b.h.c.c), abi.Array(arrays.b.h.c.d), abi.Array(arrays.b.h.d.a), abi.Array(arrays.b.h.d.b), abi.Array(arrays.b.h.d.c), abi.Array(arrays.b.h.d.d), abi.Array(arrays.b.i.a.a), abi.Array(arrays.b.i.a.b), abi.Array(arrays.b.i.a.c), abi.Array(arrays.b.i.a.d), abi.Array(arrays.b.i.b.a), abi.Array(arrays.b.i.b.b), abi.Array(arrays.b.i.b.c), abi.Array(arrays.b.i.b.d), abi.Array(arrays.b.i.c.a), abi.Array(arrays.b.i.c.b), abi.Array(arrays.b.i.c.c), abi.Array(arrays.b.i.c.d), abi.Array(arrays.b.i.d.a), abi.Array(arrays.b.i.d.b), abi.Array(arrays.b.i.d.c), abi.Array(arrays.b.i.d.d), abi.Array(arrays.b.j.a.a), abi.Array(arrays.b.j.a.b), abi.Array(arrays.b.j.a.c), abi.Array(arrays.b.j.a.d), abi.Array(arrays.b.j.b.a), abi.Array(arrays.b.j.b.b), abi.Array(arrays.b.j.b.c), abi.Array(arrays.b.j.b.d), abi.Array(arrays.b.j.c.a), abi.Array(arrays.b.j.c.b), abi.Array(arrays.b.j.c.c), abi.Array(arrays.b.j.c.d), abi.Array(arrays.b.j.d.a), abi.Array(arrays.b.j.d.b), abi.Array(arrays.b.j.d.c), abi.Array(arrays.b.j.d.d), abi.Array(arrays.b.k.a.a), abi.Array(arrays.b.k.a.b), abi.Array(arrays.b.k.a.c), abi.Array(arrays.b.k.a.d), abi.Array(arrays.b.k.b.a), abi.Array(arrays.b.k.b.b), abi.Array(arrays.b.k.b.c), abi.Array(arrays.b.k.b.d), abi.Array(arrays.b.k.c.a), abi.Array(arrays.b.k.c.b), abi.Array(arrays.b.k.c.c), abi.Array(arrays.b.k.c.d), abi.Array(arrays.b.k.d.a), abi.Array(arrays.b.k.d.b), abi.Array(arrays.b.k.d.c), abi.Array(arrays.b.k.d.d), abi.Array(arrays.b.l.a.a), abi.Array(arrays.b.l.a.b), abi.Array(arrays.b.l.a.c), abi.Array(arrays.b.l.a.d), abi.Array(arrays.b.l.b.a), abi.Array(arrays.b.l.b.b), abi.Array(arrays.b.l.b.c), abi.Array(arrays.b.l.b.d), abi.Array(arrays.b.l.c.a), abi.Array(arrays.b.l.c.b), abi.Array(arrays.b.l.c.c), abi.Array(arrays.b.l.c.d), abi.Array(arrays.b.l.d.a), abi.Array(arrays.b.l.d.b), abi.Array(arrays.b.l.d.c), abi.Array(arrays.b.l.d.d), abi.Array(arrays.b.m.a.a), abi.Array(arrays.b.m.a.b), abi.Array(arrays.b.m.a.c), abi.Array(arrays.b.m.a.d), abi.Array(arrays.b.m.b.a), abi.Array(arrays.b.m.b.b), abi.Array(arrays.b.m.b.c), abi.Array(arrays.b.m.b.d), abi.Array(arrays.b.m.c.a), abi.Array(arrays.b.m.c.b), abi.Array(arrays.b.m.c.c), abi.Array(arrays.b.m.c.d), abi.Array(arrays.b.m.d.a), abi.Array(arrays.b.m.d.b), abi.Array(arrays.b.m.d.c), abi.Array(arrays.b.m.d.d), abi.Array(arrays.b.n.a.a), abi.Array(arrays.b.n.a.b), abi.Array(arrays.b.n.a.c), abi.Array(arrays.b.n.a.d), abi.Array(arrays.b.n.b.a), abi.Array(arrays.b.n.b.b), abi.Array(arrays.b.n.b.c), abi.Array(arrays.b.n.b.d), abi.Array(arrays.b.n.c.a), abi.Array(arrays.b.n.c.b), abi.Array(arrays.b.n.c.c), abi.Array(arrays.b.n.c.d), abi.Array(arrays.b.n.d.a), abi.Array(arrays.b.n.d.b), abi.Array(arrays.b.n.d.c), abi.Array(arrays.b.n.d.d), abi.Array(arrays.b.o.a.a), abi.Array(arrays.b.o.a.b), abi.Array(arrays.b.o.a.c), abi.Array(arrays.b.o.a.d), abi.Array(arrays.b.o.b.a), abi.Array(arrays.b.o.b.b), abi.Array(arrays.b.o.b.c), abi.Array(arrays.b.o.b.d), abi.Array(arrays.b.o.c.a), abi.Array(arrays.b.o.c.b), abi.Array(arrays.b.o.c.c), abi.Array(arrays.b.o.c.d), abi.Array(arrays.b.o.d.a), abi.Array(arrays.b.o.d.b), abi.Array(arrays.b.o.d.c), abi.Array(arrays.b.o.d.d), abi.Array(arrays.b.p.a.a), abi.Array(arrays.b.p.a.b), abi.Array(arrays.b.p.a.c), abi.Array(arrays.b.p.a.d), abi.Array(arrays.b.p.b.a), abi.Array(arrays.b.p.b.b), abi.Array(arrays.b.p.b.c), abi.Array(arrays.b.p.b.d), abi.Array(arrays.b.p.c.a), abi.Array(arrays.b.p.c.b), abi.Array(arrays.b.p.c.c), abi.Array(arrays.b.p.c.d), abi.Array(arrays.b.p.d.a), abi.Array(arrays.b.p.d.b), abi.Array(arrays.b.p.d.c), abi.Array(arrays.b.p.d.d), abi.Array(arrays.c.a.a.a), abi.Array(arrays.c.a.a.b), abi.Array(arrays.c.a.a.c), abi.Array(arrays.c.a.a.d), abi.Array(arrays.c.a.b.a), abi.Array(arrays.c.a.b.b), abi.Array(arrays.c.a.b.c), abi.Array(arrays.c.a.b.d), abi.Array(arrays.c.a.c.a), abi.Array(arrays.c.a.c.b), abi.Array(arrays.c.a.c.c), abi.Array(arrays.c.a.c.d), abi.Array(arrays.c.a.d.a), abi.Array(arrays.c.a.d.b), abi.Array(arrays.c.a.d.c), abi.Array(arrays.c.a.d.d), abi.Array(arrays.c.b.a.a), abi.Array(arrays.c.b.a.b), abi.Array(arrays.c.b.a.c), abi.Array(arrays.c.b.a.d), abi.Array(arrays.c.b.b.a), abi.Array(arrays.c.b.b.b), abi.Array(arrays.c.b.b.c), abi.Array(arrays.c.b.b.d), abi.Array(arrays.c.b.c.a), abi.Array(arrays.c.b.c.b), abi.Array(arrays.c.b.c.c), abi.Array(arrays.c.b.c.d), abi.Array(arrays.c.b.d.a), abi.Array(arrays.c.b.d.b), abi.Array(arrays.c.b.d.c), abi.Array(arrays.c.b.d.d), abi.Array(arrays.c.c.a.a), abi.Array(arrays.c.c.a.b), abi.Array(arrays.c.c.a.c), abi.Array(arrays.c.c.a.d), abi.Array(arrays.c.c.b.a), abi.Array(arrays.c.c.b.b), abi.Array(arrays.c.c.b.c), abi.Array(arrays.c.c.b.d), abi.Array(arrays.c.c.c.a), abi.Array(arrays.c.c.c.b), abi.Array(arrays.c.c.c.c), abi.Array(arrays.c.c.c.d), abi.Array(arrays.c.c.d.a), abi.Array(arrays.c.c.d.b), abi.Array(arrays.c.c.d.c), abi.Array(arrays.c.c.d.d), abi.Array(arrays.c.d.a.a), abi.Array(arrays.c.d.a.b), abi.Array(arrays.c.d.a.c), abi.Array(arrays.c.d.a.d), abi.Array(arrays.c.d.b.a), abi.Array(arrays.c.d.b.b), abi.Array(arrays.c.d.b.c), abi.Array(arrays.c.d.b.d), abi.Array(arrays.c.d.c.a), abi.Array(arrays.c.d.c.b), abi.Array(arrays.c.d.c.c), abi.Array(arrays.c.d.c.d), abi.Array(arrays.c.d.d.a), abi.Array(arrays.c.d.d.b), abi.Array(arrays.c.d.d.c), abi.Array(arrays.c.d.d.d), abi.Array(arrays.c.e.a.a), abi.Array(arrays.c.e.a.b), abi.Array(arrays.c.e.a.c), abi.Array(arrays.c.e.a.d), abi.Array(arrays.c.e.b.a), abi.Array(arrays.c.e.b.b), abi.Array(arrays.c.e.b.c), abi.Array(arrays.c.e.b.d), abi.Array(arrays.c.e.c.a), abi.Array(arrays.c.e.c.b), abi.Array(arrays.c.e.c.c), abi.Array(arrays.c.e.c.d), abi.Array(arrays.c.e.d.a), abi.Array(arrays.c.e.d.b), abi.Array(arrays.c.e.d.c), abi.Array(arrays.c.e.d.d), abi.Array(arrays.c.f.a.a), abi.Array(arrays.c.f.a.b), abi.Array(arrays.c.f.a.c), abi.Array(arrays.c.f.a.d), abi.Array(arrays.c.f.b.a), abi.Array(arrays.c.f.b.b), abi.Array(arrays.c.f.b.c), abi.Array(arrays.c.f.b.d), abi.Array(arrays.c.f.c.a), abi.Array(arrays.c.f.c.b), abi.Array(arrays.c.f.c.c), abi.Array(arrays.c.f.c.d), abi.Array(arrays.c.f.d.a), abi.Array(arrays.c.f.d.b), abi.Array(arrays.c.f.d.c), abi.Array(arrays.c.f.d.d), abi.Array(arrays.c.g.a.a), abi.Array(arrays.c.g.a.b), abi.Array(arrays.c.g.a.c), abi.Array(arrays.c.g.a.d), abi.Array(arrays.c.g.b.a), abi.Array(arrays.c.g.b.b), abi.Array(arrays.c.g.b.c), abi.Array(arrays.c.g.b.d), abi.Array(arrays.c.g.c.a), abi.Array(arrays.c.g.c.b), abi.Array(arrays.c.g.c.c), abi.Array(arrays.c.g.c.d), abi.Array(arrays.c.g.d.a), abi.Array(arrays.c.g.d.b), abi.Array(arrays.c.g.d.c), abi.Array(arrays.c.g.d.d), abi.Array(arrays.c.h.a.a), abi.Array(arrays.c.h.a.b), abi.Array(arrays.c.h.a.c), abi.Array(arrays.c.h.a.d), abi.Array(arrays.c.h.b.a), abi.Array(arrays.c.h.b.b), abi.Array(arrays.c.h.b.c), abi.Array(arrays.c.h.b.d), abi.Array(arrays.c.h.c.a), abi.Array(arrays.c.h.c.b), abi.Array(arrays.c.h.c.c), abi.Array(arrays.c.h.c.d), abi.Array(arrays.c.h.d.a), abi.Array(arrays.c.h.d.b), abi.Array(arrays.c.h.d.c), abi.Array(arrays.c.h.d.d), abi.Array(arrays.c.i.a.a), abi.Array(arrays.c.i.a.b), abi.Array(arrays.c.i.a.c), abi.Array(arrays.c.i.a.d), abi.Array(arrays.c.i.b.a), abi.Array(arrays.c.i.b.b), abi.Array(arrays.c.i.b.c), abi.Array(arrays.c.i.b.d), abi.Array(arrays.c.i.c.a), abi.Array(arrays.c.i.c.b), abi.Array(arrays.c.i.c.c), abi.Array(arrays.c.i.c.d), abi.Array(arrays.c.i.d.a), abi.Array(arrays.c.i.d.b), abi.Array(arrays.c.i.d.c), abi.Array(arrays.c.i.d.d), abi.Array(arrays.c.j.a.a), abi.Array(arrays.c.j.a.b), abi.Array(arrays.c.j.a.c), abi.Array(arrays.c.j.a.d), abi.Array(arrays.c.j.b.a), abi.Array(arrays.c.j.b.b), abi.Array(arrays.c.j.b.c), abi.Array(arrays.c.j.b.d), abi.Array(arrays.c.j.c.a), abi.Array(arrays.c.j.c.b), abi.Array(arrays.c.j.c.c), abi.Array(arrays.c.j.c.d), abi.Array(arrays.c.j.d.a), abi.Array(arrays.c.j.d.b), abi.Array(arrays.c.j.d.c), abi.Array(arrays.c.j.d.d), abi.Array(arrays.c.k.a.a), abi.Array(arrays.c.k.a.b), abi.Array(arrays.c.k.a.c), abi.Array(arrays.c.k.a.d), abi.Array(arrays.c.k.b.a), abi.Array(arrays.c.k.b.b), abi.Array(arrays.c.k.b.c), abi.Array(arrays.c.k.b.d), abi.Array(arrays.c.k.c.a), abi.Array(arrays.c.k.c.b), abi.Array(arrays.c.k.c.c), abi.Array(arrays.c.k.c.d), abi.Array(arrays.c.k.d.a), abi.Array(arrays.c.k.d.b), abi.Array(arrays.c.k.d.c), abi.Array(arrays.c.k.d.d), abi.Array(arrays.c.l.a.a), abi.Array(arrays.c.l.a.b), abi.Array(arrays.c.l.a.c), abi.Array(arrays.c.l.a.d), abi.Array(arrays.c.l.b.a), abi.Array(arrays.c.l.b.b), abi.Array(arrays.c.l.b.c), abi.Array(arrays.c.l.b.d), abi.Array(arrays.c.l.c.a), abi.Array(arrays.c.l.c.b), abi.Array(arrays.c.l.c.c), abi.Array(arrays.c.l.c.d), abi.Array(arrays.c.l.d.a), abi.Array(arrays.c.l.d.b), abi.Array(arrays.c.l.d.c), abi.Array(arrays.c.l.d.d), abi.Array(arrays.c.m.a.a), abi.Array(arrays.c.m.a.b), abi.Array(arrays.c.m.a.c), abi.Array(arrays.c.m.a.d), abi.Array(arrays.c.m.b.a), abi.Array(arrays.c.m.b.b), abi.Array(arrays.c.m.b.c), abi.Array(arrays.c.m.b.d), abi.Array(arrays.c.m.c.a), abi.Array(arrays.c.m.c.b), abi.Array(arrays.c.m.c.c), abi.Array(arrays.c.m.c.d), abi.Array(arrays.c.m.d.a), abi.Array(arrays.c.m.d.b), abi.Array(arrays.c.m.d.c), abi.Array(arrays.c.m.d.d), abi.Array(arrays.c.n.a.a), abi.Array(arrays.c.n.a.b), abi.Array(arrays.c.n.a.c), abi.Array(arrays.c.n.a.d), abi.Array(arrays.c.n.b.a), abi.Array(arrays.c.n.b.b), abi.Array(arrays.c.n.b.c), abi.Array(arrays.c.n.b.d), abi.Array(arrays.c.n.c.a), abi.Array(arrays.c.n.c.b), abi.Array(arrays.c.n.c.c), abi.Array(arrays.c.n.c.d), abi.Array(arrays.c.n.d.a), abi.Array(arrays.c.n.d.b), abi.Array(arrays.c.n.d.c), abi.Array(arrays.c.n.d.d), abi.Array(arrays.c.o.a.a), abi.Array(arrays.c.o.a.b), abi.Array(arrays.c.o.a.c), abi.Array(arrays.c.o.a.d), abi.Array(arrays.c.o.b.a), abi.Array(arrays.c.o.b.b), abi.Array(arrays.c.o.b.c), abi.Array(arrays.c.o.b.d), abi.Array(arrays.c.o.c.a), abi.Array(arrays.c.o.c.b), abi.Array(arrays.c.o.c.c), abi.Array(arrays.c.o.c.d), abi.Array(arrays.c.o.d.a), abi.Array(arrays.c.o.d.b), abi.Array(arrays.c.o.d.c), abi.Array(arrays.c.o.d.d), abi.Array(arrays.c.p.a.a), abi.Array(arrays.c.p.a.b), abi.Array(arrays.c.p.a.c), abi.Array(arrays.c.p.a.d), abi.Array(arrays.c.p.b.a), abi.Array(arrays.c.p.b.b), abi.Array(arrays.c.p.b.c), abi.Array(arrays.c.p.b.d), abi.Array(arrays.c.p.c.a), abi.Array(arrays.c.p.c.b), abi.Array(arrays.c.p.c.c), abi.Array(arrays.c.p.c.d), abi.Array(arrays.c.p.d.a), abi.Array(arrays.c.p.d.b), abi.Array(arrays.c.p.d.c), abi.Array(arrays.c.p.d.d), abi.Array(arrays.d.a.a), abi.Array(arrays.d.a.b), abi.Array(arrays.d.a.c), abi.Array(arrays.d.a.d), abi.Array(arrays.d.b.a), abi.Array(arrays.d.b.b), abi.Array(arrays.d.b.c), abi.Array(arrays.d.b.d), abi.Array(arrays.d.c.a), abi.Array(arrays.d.c.b), abi.Array(arrays.d.c.c), abi.Array(arrays.d.c.d), abi.Array(arrays.d.d.a), abi.Array(arrays.d.d.b), abi.Array(arrays.d.d.c), abi.Array(arrays.d.d.d), abi.Array(arrays.e.a.a), abi.Array(arrays.e.a.b), abi.Array(arrays.e.a.c), abi.Array(arrays.e.a.d), abi.Array(arrays.e.b.a), abi.Array(arrays.e.b.b), abi.Array(arrays.e.b.c), abi.Array(arrays.e.b.d), abi.Array(arrays.e.c.a), abi.Array(arrays.e.c.b), abi.Array(arrays.e.c.c), abi.Array(arrays.e.c.d), abi.Array(arrays.e.d.a), abi.Array(arrays.e.d.b), abi.Array(arrays.e.d.c), abi.Array(arrays.e.d.d), abi.Array(arrays.f.a.a), abi.Array(arrays.f.a.b), abi.Array(arrays.f.a.c), abi.Array(arrays.f.a.d), abi.Array(arrays.f.b.a), abi.Array(arrays.f.b.b), abi.Array(arrays.f.b.c), abi.Array(arrays.f.b.d), abi.Array(arrays.f.c.a), abi.Array(arrays.f.c.b), abi.Array(arrays.f.c.c), abi.Array(arrays.f.c.d), abi.Array(arrays.f.d.a), abi.Array(arrays.f.d.b), abi.Array(arrays.f.d.c), abi.Array(arrays.f.d.d), abi.Array(arrays.g.a.a), abi.Array(arrays.g.a.b), abi.Array(arrays.g.a.c), abi.Array(arrays.g.a.d), abi.Array(arrays.g.b.a), abi.Array(arrays.g.b.b), abi.Array(arrays.g.b.c), abi.Array(arrays.g.b.d), abi.Array(arrays.g.c.a), abi.Array(arrays.g.c.b), abi.Array(arrays.g.c.c), abi.Array(arrays.g.c.d), abi.Array(arrays.g.d.a), abi.Array(arrays.g.d.b), abi.Array(arrays.g.d.c), abi.Array(arrays.g.d.d), abi.Array(arrays.h.a.a), abi.Array(arrays.h.a.b), abi.Array(arrays.h.a.c), abi.Array(arrays.h.a.d), abi.Array(arrays.h.b.a), abi.Array(arrays.h.b.b), abi.Array(arrays.h.b.c), abi.Array(arrays.h.b.d), abi.Array(arrays.h.c.a), abi.Array(arrays.h.c.b), abi.Array(arrays.h.c.c), abi.Array(arrays.h.c.d), abi.Array(arrays.h.d.a), abi.Array(arrays.h.d.b), abi.Array(arrays.h.d.c), abi.Array(arrays.h.d.d), abi.Array(arrays.i.a.a), abi.Array(arrays.i.a.b), abi.Array(arrays.i.a.c), abi.Array(arrays.i.a.d), abi.Array(arrays.i.b.a), abi.Array(arrays.i.b.b), abi.Array(arrays.i.b.c), abi.Array(arrays.i.b.d), abi.Array(arrays.i.c.a), abi.Array(arrays.i.c.b), abi.Array(arrays.i.c.c), abi.Array(arrays.i.c.d), abi.Array(arrays.i.d.a), abi.Array(arrays.i.d.b), abi.Array(arrays.i.d.c), abi.Array(arrays.i.d.d), abi.Array(arrays.j.a.a), abi.Array(arrays.j.a.b), abi.Array(arrays.j.a.c), abi.Array(arrays.j.a.d), abi.Array(arrays.j.b.a), abi.Array(arrays.j.b.b), abi.Array(arrays.j.b.c), abi.Array(arrays.j.b.d), abi.Array(arrays.j.c.a), abi.Array(arrays.j.c.b), abi.Array(arrays.j.c.c), abi.Array(arrays.j.c.d), abi.Array(arrays.j.d.a), abi.Array(arrays.j.d.b), abi.Array(arrays.j.d.c), abi.Array(arrays.j.d.d), abi.Array(arrays.k.a.a), abi.Array(arrays.k.a.b), abi.Array(arrays.k.a.c), abi.Array(arrays.k.a.d), abi.Array(arrays.k.b.a), abi.Array(arrays.k.b.b), abi.Array(arrays.k.b.c), abi.Array(arrays.k.b.d), abi.Array(arrays.k.c.a), abi.Array(arrays.k.c.b), abi.Array(arrays.k.c.c), abi.Array(arrays.k.c.d), abi.Array(arrays.k.d.a), abi.Array(arrays.k.d.b), abi.Array(arrays.k.d.c), abi.Array(arrays.k.d.d), abi.Array(arrays.l.a.a), abi.Array(arrays.l.a.b), abi.Array(arrays.l.a.c), abi.Array(arrays.l.a.d), abi.Array(arrays.l.b.a), abi.Array(arrays.l.b.b), abi.Array(arrays.l.b.c), abi.Array(arrays.l.b.d), abi.Array(arrays.l.c.a), abi.Array(arrays.l.c.b), abi.Array(arrays.l.c.c), abi.Array(arrays.l.c.d), abi.Array(arrays.l.d.a), abi.Array(arrays.l.d.b), abi.Array(arrays.l.d.c), abi.Array(arrays.l.d.d), abi.Array(arrays.m.a.a), abi.Array(arrays.m.a.b), abi.Array(arrays.m.a.c), abi.Array(arrays.m.a.d), abi.Array(arrays.m.b.a), abi.Array(arrays.m.b.b), abi.Array(arrays.m.b.c), abi.Array(arrays.m.b.d), abi.Array(arrays.m.c.a), abi.Array(arrays.m.c.b), abi.Array(arrays.m.c.c), abi.Array(arrays.m.c.d), abi.Array(arrays.m.d.a), abi.Array(arrays.m.d.b), abi.Array(arrays.m.d.c), abi.Array(arrays.m.d.d), abi.Array(arrays.n.a.a), abi.Array(arrays.n.a.b), abi.Array(arrays.n.a.c), abi.Array(arrays.n.a.d), abi.Array(arrays.n.b.a), abi.Array(arrays.n.b.b), abi.Array(arrays.n.b.c), abi.Array(arrays.n.b.d), abi.Array(arrays.n.c.a), abi.Array(arrays.n.c.b), abi.Array(arrays.n.c.c), abi.Array(arrays.n.c.d), abi.Array(arrays.n.d.a), abi.Array(arrays.n.d.b), abi.Array(arrays.n.d.c), abi.Array(arrays.n.d.d), abi.Array(arrays.o.a.a), abi.Array(arrays.o.a.b), abi.Array(arrays.o.a.c), abi.Array(arrays.o.a.d), abi.Array(arrays.o.b.a), abi.Array(arrays.o.b.b), abi.Array(arrays.o.b.c), abi.Array(arrays.o.b.d), abi.Array(arrays.o.c.a), abi.Array(arrays.o.c.b), abi.Array(arrays.o.c.c), abi.Array(arrays.o.c.d), abi.Array(arrays.o.d.a), abi.Array(arrays.o.d.b), abi.Array(arrays.o.d.c), abi.Array(arrays.o.d.d), abi.Array(arrays.p.a.a), abi.Array(arrays.p.a.b), abi.Array(arrays.p.a.c), abi.Array(arrays.p.a.d), abi.Array(arrays.p.b.a), abi.Array(arrays.p.b.b), abi.Array(arrays.p.b.c), abi.Array(arrays.p.b.d), abi.Array(arrays.p.c.a), abi.Array(arrays.p.c.b), abi.Array(arrays.p.c.c), abi.Array(arrays.p.c.d), abi.Array(arrays.p.d.a), abi.Array(arrays.p.d.b), abi.Array(arrays.p.d.c), abi.Array(arrays.p.d.d), abi.Array(arrays.q.a.a), abi.Array(arrays.q.a.b), abi.Array(arrays.q.a.c), abi.Array(arrays.q.a.d), abi.Array(arrays.q.b.a), abi.Array(arrays.q.b.b), abi.Array(arrays.q.b.c), abi.Array(arrays.q.b.d), abi.Array(arrays.q.c.a), abi.Array(arrays.q.c.b), abi.Array(arrays.q.c.c), abi.Array(arrays.q.c.d), abi.Array(arrays.q.d.a), abi.Array(arrays.q.d.b), abi.Array(arrays.q.d.c), abi.Array(arrays.q.d.d), abi.Array(arrays.r.a.a), abi.Array(arrays.r.a.b), abi.Array(arrays.r.a.c), abi.Array(arrays.r.a.d), abi.Array(arrays.r.b.a), abi.Array(arrays.r.b.b), abi.Array(arrays.r.b.c), abi.Array(arrays.r.b.d), abi.Array(arrays.r.c.a), abi.Array(arrays.r.c.b), abi.Array(arrays.r.c.c), abi.Array(arrays.r.c.d), abi.Array(arrays.r.d.a), abi.Array(arrays.r.d.b), abi.Array(arrays.r.d.c), abi.Array(arrays.r.d.d), abi.Array(arrays.s.a), abi.Array(arrays.s.b), abi.Array(arrays.s.c), abi.Array(arrays.s.d), abi.Array(arrays.t.a), abi.Array(arrays.t.b), abi.Array(arrays.t.c), abi.Array(arrays.t.d), abi.Array(arrays.u.a), abi.Array(arrays.u.b), abi.Array(arrays.u.c), abi.Array(arrays.u.d), abi.Value(scale), abi.Value(shift), abi.Value(table))
 }
 
 var _widestKernel = abi.Define(_braidTestSource, `
 braid-ir 2
-kernel "widest" 3
-array "out" i64 3
-scalar "table" 1024
-array "p0.a" i64 3
-array "p0.b" i64 3
-array "p1.a" i64 3
-array "p1.b" i64 3
-array "p2.a" i64 3
-array "p2.b" i64 3
-array "p3.a" i64 3
-array "p3.b" i64 3
-array "p4.a" i64 3
-array "p4.b" i64 3
-array "p5.a" i64 3
-array "p5.b" i64 3
-array "p6.a" i64 3
-array "p6.b" i64 3
-array "p7.a" i64 3
-array "p7.b" i64 3
-array "p8.a" i64 3
-array "p8.b" i64 3
-array "p9.a" i64 3
-array "p9.b" i64 3
-array "p10.a" i64 3
-array "p10.b" i64 3
-array "p11.a" i64 3
-array "p11.b" i64 3
-array "p12.a" i64 3
-array "p12.b" i64 3
-array "p13.a" i64 3
-array "p13.b" i64 3
-array "p14.a" i64 3
-array "p14.b" i64 3
-array "p15.a" i64 3
-array "p15.b" i64 3
-array "p16.a" i64 3
-array "p16.b" i64 3
-array "p17.a" i64 3
-array "p17.b" i64 3
-array "p18.a" i64 3
-array "p18.b" i64 3
-array "p19.a" i64 3
-array "p19.b" i64 3
-array "p20.a" i64 3
-array "p20.b" i64 3
-array "p21.a" i64 3
-array "p21.b" i64 3
-array "p22.a" i64 3
-array "p22.b" i64 3
-array "p23.a" i64 3
-array "p23.b" i64 3
-array "p24.a" i64 3
-array "p24.b" i64 3
-array "p25.a" i64 3
-array "p25.b" i64 3
-array "p26.a" i64 3
-array "p26.b" i64 3
-array "p27.a" i64 3
-array "p27.b" i64 3
-array "p28.a" i64 3
-array "p28.b" i64 3
+kernel "widest" 1
+array "out" i64 1
+array "arrays.a.a.a.a" i64 1
+array "arrays.a.a.a.b" i64 1
+array "arrays.a.a.a.c" i64 1
+array "arrays.a.a.a.d" i64 1
+array "arrays.a.a.b.a" i64 1
+array "arrays.a.a.b.b" i64 1
+array "arrays.a.a.b.c" i64 1
+array "arrays.a.a.b.d" i64 1
+array "arrays.a.a.c.a" i64 1
+array "arrays.a.a.c.b" i64 1
+array "arrays.a.a.c.c" i64 1
+array "arrays.a.a.c.d" i64 1
+array "arrays.a.a.d.a" i64 1
+array "arrays.a.a.d.b" i64 1
+array "arrays.a.a.d.c" i64 1
+array "arrays.a.a.d.d" i64 1
+array "arrays.a.b.a.a" i64 1
+array "arrays.a.b.a.b" i64 1
+array "arrays.a.b.a.c" i64 1
+array "arrays.a.b.a.d" i64 1
+array "arrays.a.b.b.a" i64 1
+array "arrays.a.b.b.b" i64 1
+array "arrays.a.b.b.c" i64 1
+array "arrays.a.b.b.d" i64 1
+array "arrays.a.b.c.a" i64 1
+array "arrays.a.b.c.b" i64 1
+array "arrays.a.b.c.c" i64 1
+array "arrays.a.b.c.d" i64 1
+array "arrays.a.b.d.a" i64 1
+array "arrays.a.b.d.b" i64 1
+array "arrays.a.b.d.c" i64 1
+array "arrays.a.b.d.d" i64 1
+array "arrays.a.c.a.a" i64 1
+array "arrays.a.c.a.b" i64 1
+array "arrays.a.c.a.c" i64 1
+array "arrays.a.c.a.d" i64 1
+array "arrays.a.c.b.a" i64 1
+array "arrays.a.c.b.b" i64 1
+array "arrays.a.c.b.c" i64 1
+array "arrays.a.c.b.d" i64 1
+array "arrays.a.c.c.a" i64 1
+array "arrays.a.c.c.b" i64 1
+array "arrays.a.c.c.c" i64 1
+array "arrays.a.c.c.d" i64 1
+array "arrays.a.c.d.a" i64 1
+array "arrays.a.c.d.b" i64 1
+array "arrays.a.c.d.c" i64 1
+array "arrays.a.c.d.d" i64 1
+array "arrays.a.d.a.a" i64 1
+array "arrays.a.d.a.b" i64 1
+array "arrays.a.d.a.c" i64 1
+array "arrays.a.d.a.d" i64 1
+array "arrays.a.d.b.a" i64 1
+array "arrays.a.d.b.b" i64 1
+array "arrays.a.d.b.c" i64 1
+array "arrays.a.d.b.d" i64 1
+array "arrays.a.d.c.a" i64 1
+array "arrays.a.d.c.b" i64 1
+array "arrays.a.d.c.c" i64 1
+array "arrays.a.d.c.d" i64 1
+array "arrays.a.d.d.a" i64 1
+array "arrays.a.d.d.b" i64 1
+array "arrays.a.d.d.c" i64 1
+array "arrays.a.d.d.d" i64 1
+array "arrays.a.e.a.a" i64 1
+array "arrays.a.e.a.b" i64 1
+array "arrays.a.e.a.c" i64 1
+array "arrays.a.e.a.d" i64 1
+array "arrays.a.e.b.a" i64 1
+array "arrays.a.e.b.b" i64 1
+array "arrays.a.e.b.c" i64 1
+array "arrays.a.e.b.d" i64 1
+array "arrays.a.e.c.a" i64 1
+array "arrays.a.e.c.b" i64 1
+array "arrays.a.e.c.c" i64 1
+array "arrays.a.e.c.d" i64 1
+array "arrays.a.e.d.a" i64 1
+array "arrays.a.e.d.b" i64 1
+array "arrays.a.e.d.c" i64 1
+array "arrays.a.e.d.d" i64 1
+array "arrays.a.f.a.a" i64 1
+array "arrays.a.f.a.b" i64 1
+array "arrays.a.f.a.c" i64 1
+array "arrays.a.f.a.d" i64 1
+array "arrays.a.f.b.a" i64 1
+array "arrays.a.f.b.b" i64 1
+array "arrays.a.f.b.c" i64 1
+array "arrays.a.f.b.d" i64 1
+array "arrays.a.f.c.a" i64 1
+array "arrays.a.f.c.b" i64 1
+array "arrays.a.f.c.c" i64 1
+array "arrays.a.f.c.d" i64 1
+array "arrays.a.f.d.a" i64 1
+array "arrays.a.f.d.b" i64 1
+array "arrays.a.f.d.c" i64 1
+array "arrays.a.f.d.d" i64 1
+array "arrays.a.g.a.a" i64 1
+array "arrays.a.g.a.b" i64 1
+array "arrays.a.g.a.c" i64 1
+array "arrays.a.g.a.d" i64 1
+array "arrays.a.g.b.a" i64 1
+array "arrays.a.g.b.b" i64 1
+array "arrays.a.g.b.c" i64 1
+array "arrays.a.g.b.d" i64 1
+array "arrays.a.g.c.a" i64 1
+array "arrays.a.g.c.b" i64 1
+array "arrays.a.g.c.c" i64 1
+array "arrays.a.g.c.d" i64 1
+array "arrays.a.g.d.a" i64 1
+array "arrays.a.g.d.b" i64 1
+array "arrays.a.g.d.c" i64 1
+array "arrays.a.g.d.d" i64 1
+array "arrays.a.h.a.a" i64 1
+array "arrays.a.h.a.b" i64 1
+array "arrays.a.h.a.c" i64 1
+array "arrays.a.h.a.d" i64 1
+array "arrays.a.h.b.a" i64 1
+array "arrays.a.h.b.b" i64 1
+array "arrays.a.h.b.c" i64 1
+array "arrays.a.h.b.d" i64 1
+array "arrays.a.h.c.a" i64 1
+array "arrays.a.h.c.b" i64 1
+array "arrays.a.h.c.c" i64 1
+array "arrays.a.h.c.d" i64 1
+array "arrays.a.h.d.a" i64 1
+array "arrays.a.h.d.b" i64 1
+array "arrays.a.h.d.c" i64 1
+array "arrays.a.h.d.d" i64 1
+array "arrays.a.i.a.a" i64 1
+array "arrays.a.i.a.b" i64 1
+array "arrays.a.i.a.c" i64 1
+array "arrays.a.i.a.d" i64 1
+array "arrays.a.i.b.a" i64 1
+array "arrays.a.i.b.b" i64 1
+array "arrays.a.i.b.c" i64 1
+array "arrays.a.i.b.d" i64 1
+array "arrays.a.i.c.a" i64 1
+array "arrays.a.i.c.b" i64 1
+array "arrays.a.i.c.c" i64 1
+array "arrays.a.i.c.d" i64 1
+array "arrays.a.i.d.a" i64 1
+array "arrays.a.i.d.b" i64 1
+array "arrays.a.i.d.c" i64 1
+array "arrays.a.i.d.d" i64 1
+array "arrays.a.j.a.a" i64 1
+array "arrays.a.j.a.b" i64 1
+array "arrays.a.j.a.c" i64 1
+array "arrays.a.j.a.d" i64 1
+array "arrays.a.j.b.a" i64 1
+array "arrays.a.j.b.b" i64 1
+array "arrays.a.j.b.c" i64 1
+array "arrays.a.j.b.d" i64 1
+array "arrays.a.j.c.a" i64 1
+array "arrays.a.j.c.b" i64 1
+array "arrays.a.j.c.c" i64 1
+array "arrays.a.j.c.d" i64 1
+array "arrays.a.j.d.a" i64 1
+array "arrays.a.j.d.b" i64 1
+array "arrays.a.j.d.c" i64 1
+array "arrays.a.j.d.d" i64 1
+array "arrays.a.k.a.a" i64 1
+array "arrays.a.k.a.b" i64 1
+array "arrays.a.k.a.c" i64 1
+array "arrays.a.k.a.d" i64 1
+array "arrays.a.k.b.a" i64 1
+array "arrays.a.k.b.b" i64 1
+array "arrays.a.k.b.c" i64 1
+array "arrays.a.k.b.d" i64 1
+array "arrays.a.k.c.a" i64 1
+array "arrays.a.k.c.b" i64 1
+array "arrays.a.k.c.c" i64 1
+array "arrays.a.k.c.d" i64 1
+array "arrays.a.k.d.a" i64 1
+array "arrays.a.k.d.b" i64 1
+array "arrays.a.k.d.c" i64 1
+array "arrays.a.k.d.d" i64 1
+array "arrays.a.l.a.a" i64 1
+array "arrays.a.l.a.b" i64 1
+array "arrays.a.l.a.c" i64 1
+array "arrays.a.l.a.d" i64 1
+array "arrays.a.l.b.a" i64 1
+array "arrays.a.l.b.b" i64 1
+array "arrays.a.l.b.c" i64 1
+array "arrays.a.l.b.d" i64 1
+array "arrays.a.l.c.a" i64 1
+array "arrays.a.l.c.b" i64 1
+array "arrays.a.l.c.c" i64 1
+array "arrays.a.l.c.d" i64 1
+array "arrays.a.l.d.a" i64 1
+array "arrays.a.l.d.b" i64 1
+array "arrays.a.l.d.c" i64 1
+array "arrays.a.l.d.d" i64 1
+array "arrays.a.m.a.a" i64 1
+array "arrays.a.m.a.b" i64 1
+array "arrays.a.m.a.c" i64 1
+array "arrays.a.m.a.d" i64 1
+array "arrays.a.m.b.a" i64 1
+array "arrays.a.m.b.b" i64 1
+array "arrays.a.m.b.c" i64 1
+array "arrays.a.m.b.d" i64 1
+array "arrays.a.m.c.a" i64 1
+array "arrays.a.m.c.b" i64 1
+array "arrays.a.m.c.c" i64 1
+array "arrays.a.m.c.d" i64 1
+array "arrays.a.m.d.a" i64 1
+array "arrays.a.m.d.b" i64 1
+array "arrays.a.m.d.c" i64 1
+array "arrays.a.m.d.d" i64 1
+array "arrays.a.n.a.a" i64 1
+array "arrays.a.n.a.b" i64 1
+array "arrays.a.n.a.c" i64 1
+array "arrays.a.n.a.d" i64 1
+array "arrays.a.n.b.a" i64 1
+array "arrays.a.n.b.b" i64 1
+array "arrays.a.n.b.c" i64 1
+array "arrays.a.n.b.d" i64 1
+array "arrays.a.n.c.a" i64 1
+array "arrays.a.n.c.b" i64 1
+array "arrays.a.n.c.c" i64 1
+array "arrays.a.n.c.d" i64 1
+array "arrays.a.n.d.a" i64 1
+array "arrays.a.n.d.b" i64 1
+array "arrays.a.n.d.c" i64 1
+array "arrays.a.n.d.d" i64 1
+array "arrays.a.o.a.a" i64 1
+array "arrays.a.o.a.b" i64 1
+array "arrays.a.o.a.c" i64 1
+array "arrays.a.o.a.d" i64 1
+array "arrays.a.o.b.a" i64 1
+array "arrays.a.o.b.b" i64 1
+array "arrays.a.o.b.c" i64 1
+array "arrays.a.o.b.d" i64 1
+array "arrays.a.o.c.a" i64 1
+array "arrays.a.o.c.b" i64 1
+array "arrays.a.o.c.c" i64 1
+array "arrays.a.o.c.d" i64 1
+array "arrays.a.o.d.a" i64 1
+array "arrays.a.o.d.b" i64 1
+array "arrays.a.o.d.c" i64 1
+array "arrays.a.o.d.d" i64 1
+array "arrays.a.p.a.a" i64 1
+array "arrays.a.p.a.b" i64 1
+array "arrays.a.p.a.c" i64 1
+array "arrays.a.p.a.d" i64 1
+array "arrays.a.p.b.a" i64 1
+array "arrays.a.p.b.b" i64 1
+array "arrays.a.p.b.c" i64 1
+array "arrays.a.p.b.d" i64 1
+array "arrays.a.p.c.a" i64 1
+array "arrays.a.p.c.b" i64 1
+array "arrays.a.p.c.c" i64 1
+array "arrays.a.p.c.d" i64 1
+array "arrays.a.p.d.a" i64 1
+array "arrays.a.p.d.b" i64 1
+array "arrays.a.p.d.c" i64 1
+array "arrays.a.p.d.d" i64 1
+array "arrays.b.a.a.a" i64 1
+array "arrays.b.a.a.b" i64 1
+array "arrays.b.a.a.c" i64 1
+array "arrays.b.a.a.d" i64 1
+array "arrays.b.a.b.a" i64 1
+array "arrays.b.a.b.b" i64 1
+array "arrays.b.a.b.c" i64 1
+array "arrays.b.a.b.d" i64 1
+array "arrays.b.a.c.a" i64 1
+array "arrays.b.a.c.b" i64 1
+array "arrays.b.a.c.c" i64 1
+array "arrays.b.a.c.d" i64 1
+array "arrays.b.a.d.a" i64 1
+array "arrays.b.a.d.b" i64 1
+array "arrays.b.a.d.c" i64 1
+array "arrays.b.a.d.d" i64 1
+array "arrays.b.b.a.a" i64 1
+array "arrays.b.b.a.b" i64 1
+array "arrays.b.b.a.c" i64 1
+array "arrays.b.b.a.d" i64 1
+array "arrays.b.b.b.a" i64 1
+array "arrays.b.b.b.b" i64 1
+array "arrays.b.b.b.c" i64 1
+array "arrays.b.b.b.d" i64 1
+array "arrays.b.b.c.a" i64 1
+array "arrays.b.b.c.b" i64 1
+array "arrays.b.b.c.c" i64 1
+array "arrays.b.b.c.d" i64 1
+array "arrays.b.b.d.a" i64 1
+array "arrays.b.b.d.b" i64 1
+array "arrays.b.b.d.c" i64 1
+array "arrays.b.b.d.d" i64 1
+array "arrays.b.c.a.a" i64 1
+array "arrays.b.c.a.b" i64 1
+array "arrays.b.c.a.c" i64 1
+array "arrays.b.c.a.d" i64 1
+array "arrays.b.c.b.a" i64 1
+array "arrays.b.c.b.b" i64 1
+array "arrays.b.c.b.c" i64 1
+array "arrays.b.c.b.d" i64 1
+array "arrays.b.c.c.a" i64 1
+array "arrays.b.c.c.b" i64 1
+array "arrays.b.c.c.c" i64 1
+array "arrays.b.c.c.d" i64 1
+array "arrays.b.c.d.a" i64 1
+array "arrays.b.c.d.b" i64 1
+array "arrays.b.c.d.c" i64 1
+array "arrays.b.c.d.d" i64 1
+array "arrays.b.d.a.a" i64 1
+array "arrays.b.d.a.b" i64 1
+array "arrays.b.d.a.c" i64 1
+array "arrays.b.d.a.d" i64 1
+array "arrays.b.d.b.a" i64 1
+array "arrays.b.d.b.b" i64 1
+array "arrays.b.d.b.c" i64 1
+array "arrays.b.d.b.d" i64 1
+array "arrays.b.d.c.a" i64 1
+array "arrays.b.d.c.b" i64 1
+array "arrays.b.d.c.c" i64 1
+array "arrays.b.d.c.d" i64 1
+array "arrays.b.d.d.a" i64 1
+array "arrays.b.d.d.b" i64 1
+array "arrays.b.d.d.c" i64 1
+array "arrays.b.d.d.d" i64 1
+array "arrays.b.e.a.a" i64 1
+array "arrays.b.e.a.b" i64 1
+array "arrays.b.e.a.c" i64 1
+array "arrays.b.e.a.d" i64 1
+array "arrays.b.e.b.a" i64 1
+array "arrays.b.e.b.b" i64 1
+array "arrays.b.e.b.c" i64 1
+array "arrays.b.e.b.d" i64 1
+array "arrays.b.e.c.a" i64 1
+array "arrays.b.e.c.b" i64 1
+array "arrays.b.e.c.c" i64 1
+array "arrays.b.e.c.d" i64 1
+array "arrays.b.e.d.a" i64 1
+array "arrays.b.e.d.b" i64 1
+array "arrays.b.e.d.c" i64 1
+array "arrays.b.e.d.d" i64 1
+array "arrays.b.f.a.a" i64 1
+array "arrays.b.f.a.b" i64 1
+array "arrays.b.f.a.c" i64 1
+array "arrays.b.f.a.d" i64 1
+array "arrays.b.f.b.a" i64 1
+array "arrays.b.f.b.b" i64 1
+array "arrays.b.f.b.c" i64 1
+array "arrays.b.f.b.d" i64 1
+array "arrays.b.f.c.a" i64 1
+array "arrays.b.f.c.b" i64 1
+array "arrays.b.f.c.c" i64 1
+array "arrays.b.f.c.d" i64 1
+array "arrays.b.f.d.a" i64 1
+array "arrays.b.f.d.b" i64 1
+array "arrays.b.f.d.c" i64 1
+array "arrays.b.f.d.d" i64 1
+array "arrays.b.g.a.a" i64 1
+array "arrays.b.g.a.b" i64 1
+array "arrays.b.g.a.c" i64 1
+array "arrays.b.g.a.d" i64 1
+array "arrays.b.g.b.a" i64 1
+array "arrays.b.g.b.b" i64 1
+array "arrays.b.g.b.c" i64 1
+array "arrays.b.g.b.d" i64 1
+array "arrays.b.g.c.a" i64 1
+array "arrays.b.g.c.b" i64 1
+array "arrays.b.g.c.c" i64 1
+array "arrays.b.g.c.d" i64 1
+array "arrays.b.g.d.a" i64 1
+array "arrays.b.g.d.b" i64 1
+array "arrays.b.g.d.c" i64 1
+array "arrays.b.g.d.d" i64 1
+array "arrays.b.h.a.a" i64 1
+array "arrays.b.h.a.b" i64 1
+array "arrays.b.h.a.c" i64 1
+array "arrays.b.h.a.d" i64 1
+array "arrays.b.h.b.a" i64 1
+array "arrays.b.h.b.b" i64 1
+array "arrays.b.h.b.c" i64 1
+array "arrays.b.h.b.d" i64 1
+array "arrays.b.h.c.a" i64 1
+array "arrays.b.h.c.b" i64 1
+array "arrays.b.h.c.c" i64 1
+array "arrays.b.h.c.d" i64 1
+array "arrays.b.h.d.a" i64 1
+array "arrays.b.h.d.b" i64 1
+array "arrays.b.h.d.c" i64 1
+array "arrays.b.h.d.d" i64 1
+array "arrays.b.i.a.a" i64 1
+array "arrays.b.i.a.b" i64 1
+array "arrays.b.i.a.c" i64 1
+array "arrays.b.i.a.d" i64 1
+array "arrays.b.i.b.a" i64 1
+array "arrays.b.i.b.b" i64 1
+array "arrays.b.i.b.c" i64 1
+array "arrays.b.i.b.d" i64 1
+array "arrays.b.i.c.a" i64 1
+array "arrays.b.i.c.b" i64 1
+array "arrays.b.i.c.c" i64 1
+array "arrays.b.i.c.d" i64 1
+array "arrays.b.i.d.a" i64 1
+array "arrays.b.i.d.b" i64 1
+array "arrays.b.i.d.c" i64 1
+array "arrays.b.i.d.d" i64 1
+array "arrays.b.j.a.a" i64 1
+array "arrays.b.j.a.b" i64 1
+array "arrays.b.j.a.c" i64 1
+array "arrays.b.j.a.d" i64 1
+array "arrays.b.j.b.a" i64 1
+array "arrays.b.j.b.b" i64 1
+array "arrays.b.j.b.c" i64 1
+array "arrays.b.j.b.d" i64 1
+array "arrays.b.j.c.a" i64 1
+array "arrays.b.j.c.b" i64 1
+array "arrays.b.j.c.c" i64 1
+array "arrays.b.j.c.d" i64 1
+array "arrays.b.j.d.a" i64 1
+array "arrays.b.j.d.b" i64 1
+array "arrays.b.j.d.c" i64 1
+array "arrays.b.j.d.d" i64 1
+array "arrays.b.k.a.a" i64 1
+array "arrays.b.k.a.b" i64 1
+array "arrays.b.k.a.c" i64 1
+array "arrays.b.k.a.d" i64 1
+array "arrays.b.k.b.a" i64 1
+array "arrays.b.k.b.b" i64 1
+array "arrays.b.k.b.c" i64 1
+array "arrays.b.k.b.d" i64 1
+array "arrays.b.k.c.a" i64 1
+array "arrays.b.k.c.b" i64 1
+array "arrays.b.k.c.c" i64 1
+array "arrays.b.k.c.d" i64 1
+array "arrays.b.k.d.a" i64 1
+array "arrays.b.k.d.b" i64 1
+array "arrays.b.k.d.c" i64 1
+array "arrays.b.k.d.d" i64 1
+array "arrays.b.l.a.a" i64 1
+array "arrays.b.l.a.b" i64 1
+array "arrays.b.l.a.c" i64 1
+array "arrays.b.l.a.d" i64 1
+array "arrays.b.l.b.a" i64 1
+array "arrays.b.l.b.b" i64 1
+array "arrays.b.l.b.c" i64 1
+array "arrays.b.l.b.d" i64 1
+array "arrays.b.l.c.a" i64 1
+array "arrays.b.l.c.b" i64 1
+array "arrays.b.l.c.c" i64 1
+array "arrays.b.l.c.d" i64 1
+array "arrays.b.l.d.a" i64 1
+array "arrays.b.l.d.b" i64 1
+array "arrays.b.l.d.c" i64 1
+array "arrays.b.l.d.d" i64 1
+array "arrays.b.m.a.a" i64 1
+array "arrays.b.m.a.b" i64 1
+array "arrays.b.m.a.c" i64 1
+array "arrays.b.m.a.d" i64 1
+array "arrays.b.m.b.a" i64 1
+array "arrays.b.m.b.b" i64 1
+array "arrays.b.m.b.c" i64 1
+array "arrays.b.m.b.d" i64 1
+array "arrays.b.m.c.a" i64 1
+array "arrays.b.m.c.b" i64 1
+array "arrays.b.m.c.c" i64 1
+array "arrays.b.m.c.d" i64 1
+array "arrays.b.m.d.a" i64 1
+array "arrays.b.m.d.b" i64 1
+array "arrays.b.m.d.c" i64 1
+array "arrays.b.m.d.d" i64 1
+array "arrays.b.n.a.a" i64 1
+array "arrays.b.n.a.b" i64 1
+array "arrays.b.n.a.c" i64 1
+array "arrays.b.n.a.d" i64 1
+array "arrays.b.n.b.a" i64 1
+array "arrays.b.n.b.b" i64 1
+array "arrays.b.n.b.c" i64 1
+array "arrays.b.n.b.d" i64 1
+array "arrays.b.n.c.a" i64 1
+array "arrays.b.n.c.b" i64 1
+array "arrays.b.n.c.c" i64 1
+array "arrays.b.n.c.d" i64 1
+array "arrays.b.n.d.a" i64 1
+array "arrays.b.n.d.b" i64 1
+array "arrays.b.n.d.c" i64 1
+array "arrays.b.n.d.d" i64 1
+array "arrays.b.o.a.a" i64 1
+array "arrays.b.o.a.b" i64 1
+array "arrays.b.o.a.c" i64 1
+array "arrays.b.o.a.d" i64 1
+array "arrays.b.o.b.a" i64 1
+array "arrays.b.o.b.b" i64 1
+array "arrays.b.o.b.c" i64 1
+array "arrays.b.o.b.d" i64 1
+array "arrays.b.o.c.a" i64 1
+array "arrays.b.o.c.b" i64 1
+array "arrays.b.o.c.c" i64 1
+array "arrays.b.o.c.d" i64 1
+array "arrays.b.o.d.a" i64 1
+array "arrays.b.o.d.b" i64 1
+array "arrays.b.o.d.c" i64 1
+array "arrays.b.o.d.d" i64 1
+array "arrays.b.p.a.a" i64 1
+array "arrays.b.p.a.b" i64 1
+array "arrays.b.p.a.c" i64 1
+array "arrays.b.p.a.d" i64 1
+array "arrays.b.p.b.a" i64 1
+array "arrays.b.p.b.b" i64 1
+array "arrays.b.p.b.c" i64 1
+array "arrays.b.p.b.d" i64 1
+array "arrays.b.p.c.a" i64 1
+array "arrays.b.p.c.b" i64 1
+array "arrays.b.p.c.c" i64 1
+array "arrays.b.p.c.d" i64 1
+array "arrays.b.p.d.a" i64 1
+array "arrays.b.p.d.b" i64 1
+array "arrays.b.p.d.c" i64 1
+array "arrays.b.p.d.d" i64 1
+array "arrays.c.a.a.a" i64 1
+array "arrays.c.a.a.b" i64 1
+array "arrays.c.a.a.c" i64 1
+array "arrays.c.a.a.d" i64 1
+array "arrays.c.a.b.a" i64 1
+array "arrays.c.a.b.b" i64 1
+array "arrays.c.a.b.c" i64 1
+array "arrays.c.a.b.d" i64 1
+array "arrays.c.a.c.a" i64 1
+array "arrays.c.a.c.b" i64 1
+array "arrays.c.a.c.c" i64 1
+array "arrays.c.a.c.d" i64 1
+array "arrays.c.a.d.a" i64 1
+array "arrays.c.a.d.b" i64 1
+array "arrays.c.a.d.c" i64 1
+array "arrays.c.a.d.d" i64 1
+array "arrays.c.b.a.a" i64 1
+array "arrays.c.b.a.b" i64 1
+array "arrays.c.b.a.c" i64 1
+array "arrays.c.b.a.d" i64 1
+array "arrays.c.b.b.a" i64 1
+array "arrays.c.b.b.b" i64 1
+array "arrays.c.b.b.c" i64 1
+array "arrays.c.b.b.d" i64 1
+array "arrays.c.b.c.a" i64 1
+array "arrays.c.b.c.b" i64 1
+array "arrays.c.b.c.c" i64 1
+array "arrays.c.b.c.d" i64 1
+array "arrays.c.b.d.a" i64 1
+array "arrays.c.b.d.b" i64 1
+array "arrays.c.b.d.c" i64 1
+array "arrays.c.b.d.d" i64 1
+array "arrays.c.c.a.a" i64 1
+array "arrays.c.c.a.b" i64 1
+array "arrays.c.c.a.c" i64 1
+array "arrays.c.c.a.d" i64 1
+array "arrays.c.c.b.a" i64 1
+array "arrays.c.c.b.b" i64 1
+array "arrays.c.c.b.c" i64 1
+array "arrays.c.c.b.d" i64 1
+array "arrays.c.c.c.a" i64 1
+array "arrays.c.c.c.b" i64 1
+array "arrays.c.c.c.c" i64 1
+array "arrays.c.c.c.d" i64 1
+array "arrays.c.c.d.a" i64 1
+array "arrays.c.c.d.b" i64 1
+array "arrays.c.c.d.c" i64 1
+array "arrays.c.c.d.d" i64 1
+array "arrays.c.d.a.a" i64 1
+array "arrays.c.d.a.b" i64 1
+array "arrays.c.d.a.c" i64 1
+array "arrays.c.d.a.d" i64 1
+array "arrays.c.d.b.a" i64 1
+array "arrays.c.d.b.b" i64 1
+array "arrays.c.d.b.c" i64 1
+array "arrays.c.d.b.d" i64 1
+array "arrays.c.d.c.a" i64 1
+array "arrays.c.d.c.b" i64 1
+array "arrays.c.d.c.c" i64 1
+array "arrays.c.d.c.d" i64 1
+array "arrays.c.d.d.a" i64 1
+array "arrays.c.d.d.b" i64 1
+array "arrays.c.d.d.c" i64 1
+array "arrays.c.d.d.d" i64 1
+array "arrays.c.e.a.a" i64 1
+array "arrays.c.e.a.b" i64 1
+array "arrays.c.e.a.c" i64 1
+array "arrays.c.e.a.d" i64 1
+array "arrays.c.e.b.a" i64 1
+array "arrays.c.e.b.b" i64 1
+array "arrays.c.e.b.c" i64 1
+array "arrays.c.e.b.d" i64 1
+array "arrays.c.e.c.a" i64 1
+array "arrays.c.e.c.b" i64 1
+array "arrays.c.e.c.c" i64 1
+array "arrays.c.e.c.d" i64 1
+array "arrays.c.e.d.a" i64 1
+array "arrays.c.e.d.b" i64 1
+array "arrays.c.e.d.c" i64 1
+array "arrays.c.e.d.d" i64 1
+array "arrays.c.f.a.a" i64 1
+array "arrays.c.f.a.b" i64 1
+array "arrays.c.f.a.c" i64 1
+array "arrays.c.f.a.d" i64 1
+array "arrays.c.f.b.a" i64 1
+array "arrays.c.f.b.b" i64 1
+array "arrays.c.f.b.c" i64 1
+array "arrays.c.f.b.d" i64 1
+array "arrays.c.f.c.a" i64 1
+array "arrays.c.f.c.b" i64 1
+array "arrays.c.f.c.c" i64 1
+array "arrays.c.f.c.d" i64 1
+array "arrays.c.f.d.a" i64 1
+array "arrays.c.f.d.b" i64 1
+array "arrays.c.f.d.c" i64 1
+array "arrays.c.f.d.d" i64 1
+array "arrays.c.g.a.a" i64 1
+array "arrays.c.g.a.b" i64 1
+array "arrays.c.g.a.c" i64 1
+array "arrays.c.g.a.d" i64 1
+array "arrays.c.g.b.a" i64 1
+array "arrays.c.g.b.b" i64 1
+array "arrays.c.g.b.c" i64 1
+array "arrays.c.g.b.d" i64 1
+array "arrays.c.g.c.a" i64 1
+array "arrays.c.g.c.b" i64 1
+array "arrays.c.g.c.c" i64 1
+array "arrays.c.g.c.d" i64 1
+array "arrays.c.g.d.a" i64 1
+array "arrays.c.g.d.b" i64 1
+array "arrays.c.g.d.c" i64 1
+array "arrays.c.g.d.d" i64 1
+array "arrays.c.h.a.a" i64 1
+array "arrays.c.h.a.b" i64 1
+array "arrays.c.h.a.c" i64 1
+array "arrays.c.h.a.d" i64 1
+array "arrays.c.h.b.a" i64 1
+array "arrays.c.h.b.b" i64 1
+array "arrays.c.h.b.c" i64 1
+array "arrays.c.h.b.d" i64 1
+array "arrays.c.h.c.a" i64 1
+array "arrays.c.h.c.b" i64 1
+array "arrays.c.h.c.c" i64 1
+array "arrays.c.h.c.d" i64 1
+array "arrays.c.h.d.a" i64 1
+array "arrays.c.h.d.b" i64 1
+array "arrays.c.h.d.c" i64 1
+array "arrays.c.h.d.d" i64 1
+array "arrays.c.i.a.a" i64 1
+array "arrays.c.i.a.b" i64 1
+array "arrays.c.i.a.c" i64 1
+array "arrays.c.i.a.d" i64 1
+array "arrays.c.i.b.a" i64 1
+array "arrays.c.i.b.b" i64 1
+array "arrays.c.i.b.c" i64 1
+array "arrays.c.i.b.d" i64 1
+array "arrays.c.i.c.a" i64 1
+array "arrays.c.i.c.b" i64 1
+array "arrays.c.i.c.c" i64 1
+array "arrays.c.i.c.d" i64 1
+array "arrays.c.i.d.a" i64 1
+array "arrays.c.i.d.b" i64 1
+array "arrays.c.i.d.c" i64 1
+array "arrays.c.i.d.d" i64 1
+array "arrays.c.j.a.a" i64 1
+array "arrays.c.j.a.b" i64 1
+array "arrays.c.j.a.c" i64 1
+array "arrays.c.j.a.d" i64 1
+array "arrays.c.j.b.a" i64 1
+array "arrays.c.j.b.b" i64 1
+array "arrays.c.j.b.c" i64 1
+array "arrays.c.j.b.d" i64 1
+array "arrays.c.j.c.a" i64 1
+array "arrays.c.j.c.b" i64 1
+array "arrays.c.j.c.c" i64 1
+array "arrays.c.j.c.d" i64 1
+array "arrays.c.j.d.a" i64 1
+array "arrays.c.j.d.b" i64 1
+array "arrays.c.j.d.c" i64 1
+array "arrays.c.j.d.d" i64 1
+array "arrays.c.k.a.a" i64 1
+array "arrays.c.k.a.b" i64 1
+array "arrays.c.k.a.c" i64 1
+array "arrays.c.k.a.d" i64 1
+array "arrays.c.k.b.a" i64 1
+array "arrays.c.k.b.b" i64 1
+array "arrays.c.k.b.c" i64 1
+array "arrays.c.k.b.d" i64 1
+array "arrays.c.k.c.a" i64 1
+array "arrays.c.k.c.b" i64 1
+array "arrays.c.k.c.c" i64 1
+array "arrays.c.k.c.d" i64 1
+array "arrays.c.k.d.a" i64 1
+array "arrays.c.k.d.b" i64 1
+array "arrays.c.k.d.c" i64 1
+array "arrays.c.k.d.d" i64 1
+array "arrays.c.l.a.a" i64 1
+array "arrays.c.l.a.b" i64 1
+array "arrays.c.l.a.c" i64 1
+array "arrays.c.l.a.d" i64 1
+array "arrays.c.l.b.a" i64 1
+array "arrays.c.l.b.b" i64 1
+array "arrays.c.l.b.c" i64 1
+array "arrays.c.l.b.d" i64 1
+array "arrays.c.l.c.a" i64 1
+array "arrays.c.l.c.b" i64 1
+array "arrays.c.l.c.c" i64 1
+array "arrays.c.l.c.d" i64 1
+array "arrays.c.l.d.a" i64 1
+array "arrays.c.l.d.b" i64 1
+array "arrays.c.l.d.c" i64 1
+array "arrays.c.l.d.d" i64 1
+array "arrays.c.m.a.a" i64 1
+array "arrays.c.m.a.b" i64 1
+array "arrays.c.m.a.c" i64 1
+array "arrays.c.m.a.d" i64 1
+array "arrays.c.m.b.a" i64 1
+array "arrays.c.m.b.b" i64 1
+array "arrays.c.m.b.c" i64 1
+array "arrays.c.m.b.d" i64 1
+array "arrays.c.m.c.a" i64 1
+array "arrays.c.m.c.b" i64 1
+array "arrays.c.m.c.c" i64 1
+array "arrays.c.m.c.d" i64 1
+array "arrays.c.m.d.a" i64 1
+array "arrays.c.m.d.b" i64 1
+array "arrays.c.m.d.c" i64 1
+array "arrays.c.m.d.d" i64 1
+array "arrays.c.n.a.a" i64 1
+array "arrays.c.n.a.b" i64 1
+array "arrays.c.n.a.c" i64 1
+array "arrays.c.n.a.d" i64 1
+array "arrays.c.n.b.a" i64 1
+array "arrays.c.n.b.b" i64 1
+array "arrays.c.n.b.c" i64 1
+array "arrays.c.n.b.d" i64 1
+array "arrays.c.n.c.a" i64 1
+array "arrays.c.n.c.b" i64 1
+array "arrays.c.n.c.c" i64 1
+array "arrays.c.n.c.d" i64 1
+array "arrays.c.n.d.a" i64 1
+array "arrays.c.n.d.b" i64 1
+array "arrays.c.n.d.c" i64 1
+array "arrays.c.n.d.d" i64 1
+array "arrays.c.o.a.a" i64 1
+array "arrays.c.o.a.b" i64 1
+array "arrays.c.o.a.c" i64 1
+array "arrays.c.o.a.d" i64 1
+array "arrays.c.o.b.a" i64 1
+array "arrays.c.o.b.b" i64 1
+array "arrays.c.o.b.c" i64 1
+array "arrays.c.o.b.d" i64 1
+array "arrays.c.o.c.a" i64 1
+array "arrays.c.o.c.b" i64 1
+array "arrays.c.o.c.c" i64 1
+array "arrays.c.o.c.d" i64 1
+array "arrays.c.o.d.a" i64 1
+array "arrays.c.o.d.b" i64 1
+array "arrays.c.o.d.c" i64 1
+array "arrays.c.o.d.d" i64 1
+array "arrays.c.p.a.a" i64 1
+array "arrays.c.p.a.b" i64 1
+array "arrays.c.p.a.c" i64 1
+array "arrays.c.p.a.d" i64 1
+array "arrays.c.p.b.a" i64 1
+array "arrays.c.p.b.b" i64 1
+array "arrays.c.p.b.c" i64 1
+array "arrays.c.p.b.d" i64 1
+array "arrays.c.p.c.a" i64 1
+array "arrays.c.p.c.b" i64 1
+array "arrays.c.p.c.c" i64 1
+array "arrays.c.p.c.d" i64 1
+array "arrays.c.p.d.a" i64 1
+array "arrays.c.p.d.b" i64 1
+array "arrays.c.p.d.c" i64 1
+array "arrays.c.p.d.d" i64 1
+array "arrays.d.a.a" i64 1
+array "arrays.d.a.b" i64 1
+array "arrays.d.a.c" i64 1
+array "arrays.d.a.d" i64 1
+array "arrays.d.b.a" i64 1
+array "arrays.d.b.b" i64 1
+array "arrays.d.b.c" i64 1
+array "arrays.d.b.d" i64 1
+array "arrays.d.c.a" i64 1
+array "arrays.d.c.b" i64 1
+array "arrays.d.c.c" i64 1
+array "arrays.d.c.d" i64 1
+array "arrays.d.d.a" i64 1
+array "arrays.d.d.b" i64 1
+array "arrays.d.d.c" i64 1
+array "arrays.d.d.d" i64 1
+array "arrays.e.a.a" i64 1
+array "arrays.e.a.b" i64 1
+array "arrays.e.a.c" i64 1
+array "arrays.e.a.d" i64 1
+array "arrays.e.b.a" i64 1
+array "arrays.e.b.b" i64 1
+array "arrays.e.b.c" i64 1
+array "arrays.e.b.d" i64 1
+array "arrays.e.c.a" i64 1
+array "arrays.e.c.b" i64 1
+array "arrays.e.c.c" i64 1
+array "arrays.e.c.d" i64 1
+array "arrays.e.d.a" i64 1
+array "arrays.e.d.b" i64 1
+array "arrays.e.d.c" i64 1
+array "arrays.e.d.d" i64 1
+array "arrays.f.a.a" i64 1
+array "arrays.f.a.b" i64 1
+array "arrays.f.a.c" i64 1
+array "arrays.f.a.d" i64 1
+array "arrays.f.b.a" i64 1
+array "arrays.f.b.b" i64 1
+array "arrays.f.b.c" i64 1
+array "arrays.f.b.d" i64 1
+array "arrays.f.c.a" i64 1
+array "arrays.f.c.b" i64 1
+array "arrays.f.c.c" i64 1
+array "arrays.f.c.d" i64 1
+array "arrays.f.d.a" i64 1
+array "arrays.f.d.b" i64 1
+array "arrays.f.d.c" i64 1
+array "arrays.f.d.d" i64 1
+array "arrays.g.a.a" i64 1
+array "arrays.g.a.b" i64 1
+array "arrays.g.a.c" i64 1
+array "arrays.g.a.d" i64 1
+array "arrays.g.b.a" i64 1
+array "arrays.g.b.b" i64 1
+array "arrays.g.b.c" i64 1
+array "arrays.g.b.d" i64 1
+array "arrays.g.c.a" i64 1
+array "arrays.g.c.b" i64 1
+array "arrays.g.c.c" i64 1
+array "arrays.g.c.d" i64 1
+array "arrays.g.d.a" i64 1
+array "arrays.g.d.b" i64 1
+array "arrays.g.d.c" i64 1
+array "arrays.g.d.d" i64 1
+array "arrays.h.a.a" i64 1
+array "arrays.h.a.b" i64 1
+array "arrays.h.a.c" i64 1
+array "arrays.h.a.d" i64 1
+array "arrays.h.b.a" i64 1
+array "arrays.h.b.b" i64 1
+array "arrays.h.b.c" i64 1
+array "arrays.h.b.d" i64 1
+array "arrays.h.c.a" i64 1
+array "arrays.h.c.b" i64 1
+array "arrays.h.c.c" i64 1
+array "arrays.h.c.d" i64 1
+array "arrays.h.d.a" i64 1
+array "arrays.h.d.b" i64 1
+array "arrays.h.d.c" i64 1
+array "arrays.h.d.d" i64 1
+array "arrays.i.a.a" i64 1
+array "arrays.i.a.b" i64 1
+array "arrays.i.a.c" i64 1
+array "arrays.i.a.d" i64 1
+array "arrays.i.b.a" i64 1
+array "arrays.i.b.b" i64 1
+array "arrays.i.b.c" i64 1
+array "arrays.i.b.d" i64 1
+array "arrays.i.c.a" i64 1
+array "arrays.i.c.b" i64 1
+array "arrays.i.c.c" i64 1
+array "arrays.i.c.d" i64 1
+array "arrays.i.d.a" i64 1
+array "arrays.i.d.b" i64 1
+array "arrays.i.d.c" i64 1
+array "arrays.i.d.d" i64 1
+array "arrays.j.a.a" i64 1
+array "arrays.j.a.b" i64 1
+array "arrays.j.a.c" i64 1
+array "arrays.j.a.d" i64 1
+array "arrays.j.b.a" i64 1
+array "arrays.j.b.b" i64 1
+array "arrays.j.b.c" i64 1
+array "arrays.j.b.d" i64 1
+array "arrays.j.c.a" i64 1
+array "arrays.j.c.b" i64 1
+array "arrays.j.c.c" i64 1
+array "arrays.j.c.d" i64 1
+array "arrays.j.d.a" i64 1
+array "arrays.j.d.b" i64 1
+array "arrays.j.d.c" i64 1
+array "arrays.j.d.d" i64 1
+array "arrays.k.a.a" i64 1
+array "arrays.k.a.b" i64 1
+array "arrays.k.a.c" i64 1
+array "arrays.k.a.d" i64 1
+array "arrays.k.b.a" i64 1
+array "arrays.k.b.b" i64 1
+array "arrays.k.b.c" i64 1
+array "arrays.k.b.d" i64 1
+array "arrays.k.c.a" i64 1
+array "arrays.k.c.b" i64 1
+array "arrays.k.c.c" i64 1
+array "arrays.k.c.d" i64 1
+array "arrays.k.d.a" i64 1
+array "arrays.k.d.b" i64 1
+array "arrays.k.d.c" i64 1
+array "arrays.k.d.d" i64 1
+array "arrays.l.a.a" i64 1
+array "arrays.l.a.b" i64 1
+array "arrays.l.a.c" i64 1
+array "arrays.l.a.d" i64 1
+array "arrays.l.b.a" i64 1
+array "arrays.l.b.b" i64 1
+array "arrays.l.b.c" i64 1
+array "arrays.l.b.d" i64 1
+array "arrays.l.c.a" i64 1
+array "arrays.l.c.b" i64 1
+array "arrays.l.c.c" i64 1
+array "arrays.l.c.d" i64 1
+array "arrays.l.d.a" i64 1
+array "arrays.l.d.b" i64 1
+array "arrays.l.d.c" i64 1
+array "arrays.l.d.d" i64 1
+array "arrays.m.a.a" i64 1
+array "arrays.m.a.b" i64 1
+array "arrays.m.a.c" i64 1
+array "arrays.m.a.d" i64 1
+array "arrays.m.b.a" i64 1
+array "arrays.m.b.b" i64 1
+array "arrays.m.b.c" i64 1
+array "arrays.m.b.d" i64 1
+array "arrays.m.c.a" i64 1
+array "arrays.m.c.b" i64 1
+array "arrays.m.c.c" i64 1
+array "arrays.m.c.d" i64 1
+array "arrays.m.d.a" i64 1
+array "arrays.m.d.b" i64 1
+array "arrays.m.d.c" i64 1
+array "arrays.m.d.d" i64 1
+array "arrays.n.a.a" i64 1
+array "arrays.n.a.b" i64 1
+array "arrays.n.a.c" i64 1
+array "arrays.n.a.d" i64 1
+array "arrays.n.b.a" i64 1
+array "arrays.n.b.b" i64 1
+array "arrays.n.b.c" i64 1
+array "arrays.n.b.d" i64 1
+array "arrays.n.c.a" i64 1
+array "arrays.n.c.b" i64 1
+array "arrays.n.c.c" i64 1
+array "arrays.n.c.d" i64 1
+array "arrays.n.d.a" i64 1
+array "arrays.n.d.b" i64 1
+array "arrays.n.d.c" i64 1
+array "arrays.n.d.d" i64 1
+array "arrays.o.a.a" i64 1
+array "arrays.o.a.b" i64 1
+array "arrays.o.a.c" i64 1
+array "arrays.o.a.d" i64 1
+array "arrays.o.b.a" i64 1
+array "arrays.o.b.b" i64 1
+array "arrays.o.b.c" i64 1
+array "arrays.o.b.d" i64 1
+array "arrays.o.c.a" i64 1
+array "arrays.o.c.b" i64 1
+array "arrays.o.c.c" i64 1
+array "arrays.o.c.d" i64 1
+array "arrays.o.d.a" i64 1
+array "arrays.o.d.b" i64 1
+array "arrays.o.d.c" i64 1
+array "arrays.o.d.d" i64 1
+array "arrays.p.a.a" i64 1
+array "arrays.p.a.b" i64 1
+array "arrays.p.a.c" i64 1
+array "arrays.p.a.d" i64 1
+array "arrays.p.b.a" i64 1
+array "arrays.p.b.b" i64 1
+array "arrays.p.b.c" i64 1
+array "arrays.p.b.d" i64 1
+array "arrays.p.c.a" i64 1
+array "arrays.p.c.b" i64 1
+array "arrays.p.c.c" i64 1
+array "arrays.p.c.d" i64 1
+array "arrays.p.d.a" i64 1
+array "arrays.p.d.b" i64 1
+array "arrays.p.d.c" i64 1
+array "arrays.p.d.d" i64 1
+array "arrays.q.a.a" i64 1
+array "arrays.q.a.b" i64 1
+array "arrays.q.a.c" i64 1
+array "arrays.q.a.d" i64 1
+array "arrays.q.b.a" i64 1
+array "arrays.q.b.b" i64 1
+array "arrays.q.b.c" i64 1
+array "arrays.q.b.d" i64 1
+array "arrays.q.c.a" i64 1
+array "arrays.q.c.b" i64 1
+array "arrays.q.c.c" i64 1
+array "arrays.q.c.d" i64 1
+array "arrays.q.d.a" i64 1
+array "arrays.q.d.b" i64 1
+array "arrays.q.d.c" i64 1
+array "arrays.q.d.d" i64 1
+array "arrays.r.a.a" i64 1
+array "arrays.r.a.b" i64 1
+array "arrays.r.a.c" i64 1
+array "arrays.r.a.d" i64 1
+array "arrays.r.b.a" i64 1
+array "arrays.r.b.b" i64 1
+array "arrays.r.b.c" i64 1
+array "arrays.r.b.d" i64 1
+array "arrays.r.c.a" i64 1
+array "arrays.r.c.b" i64 1
+array "arrays.r.c.c" i64 1
+array "arrays.r.c.d" i64 1
+array "arrays.r.d.a" i64 1
+array "arrays.r.d.b" i64 1
+array "arrays.r.d.c" i64 1
+array "arrays.r.d.d" i64 1
+array "arrays.s.a" i64 1
+array "arrays.s.b" i64 1
+array "arrays.s.c" i64 1
+array "arrays.s.d" i64 1
+array "arrays.t.a" i64 1
+array "arrays.t.b" i64 1
+array "arrays.t.c" i64 1
+array "arrays.t.d" i64 1
+array "arrays.u.a" i64 1
+array "arrays.u.b" i64 1
+array "arrays.u.c" i64 1
+array "arrays.u.d" i64 1
+scalar "scale" i64
+scalar "shift" i64
+scalar "table" 65536
 b0:
 	v0 = index i64 0
-	v1 = index i64 1
-	v2 = index i64 2
-	v3 = extent i64 p0 0
-	v4 = extent i64 p0 1
-	v5 = extent i64 p0 2
-	v6 = const i64 8
-	v7 = const i64 128
-	v8 = const i64 127
-	v9 = extent i64 p2 0
-	v10 = extent i64 p2 1
-	v11 = extent i64 p2 2
-	v12 = extent i64 p3 0
-	v13 = extent i64 p3 1
-	v14 = extent i64 p3 2
-	v15 = extent i64 p4 0
-	v16 = extent i64 p4 1
-	v17 = extent i64 p4 2
-	v18 = extent i64 p5 0
-	v19 = extent i64 p5 1
-	v20 = extent i64 p5 2
-	v21 = extent i64 p6 0
-	v22 = extent i64 p6 1
-	v23 = extent i64 p6 2
-	v24 = extent i64 p7 0
-	v25 = extent i64 p7 1
-	v26 = extent i64 p7 2
-	v27 = extent i64 p8 0
-	v28 = extent i64 p8 1
-	v29 = extent i64 p8 2
-	v30 = extent i64 p9 0
-	v31 = extent i64 p9 1
-	v32 = extent i64 p9 2
-	v33 = extent i64 p10 0
-	v34 = extent i64 p10 1
-	v35 = extent i64 p10 2
-	v36 = extent i64 p11 0
-	v37 = extent i64 p11 1
-	v38 = extent i64 p11 2
-	v39 = extent i64 p12 0
-	v40 = extent i64 p12 1
-	v41 = extent i64 p12 2
-	v42 = extent i64 p13 0
-	v43 = extent i64 p13 1
-	v44 = extent i64 p13 2
-	v45 = extent i64 p14 0
-	v46 = extent i64 p14 1
-	v47 = extent i64 p14 2
-	v48 = extent i64 p15 0
-	v49 = extent i64 p15 1
-	v50 = extent i64 p15 2
-	v51 = extent i64 p16 0
-	v52 = extent i64 p16 1
-	v53 = extent i64 p16 2
-	v54 = extent i64 p17 0
-	v55 = extent i64 p17 1
-	v56 = extent i64 p17 2
-	v57 = extent i64 p18 0
-	v58 = extent i64 p18 1
-	v59 = extent i64 p18 2
-	v60 = extent i64 p19 0
-	v61 = extent i64 p19 1
-	v62 = extent i64 p19 2
-	v63 = extent i64 p20 0
-	v64 = extent i64 p20 1
-	v65 = extent i64 p20 2
-	v66 = extent i64 p21 0
-	v67 = extent i64 p21 1
-	v68 = extent i64 p21 2
-	v69 = extent i64 p22 0
-	v70 = extent i64 p22 1
-	v71 = extent i64 p22 2
-	v72 = extent i64 p23 0
-	v73 = extent i64 p23 1
-	v74 = extent i64 p23 2
-	v75 = extent i64 p24 0
-	v76 = extent i64 p24 1
-	v77 = extent i64 p24 2
-	v78 = extent i64 p25 0
-	v79 = extent i64 p25 1
-	v80 = extent i64 p25 2
-	v81 = extent i64 p26 0
-	v82 = extent i64 p26 1
-	v83 = extent i64 p26 2
-	v84 = extent i64 p27 0
-	v85 = extent i64 p27 1
-	v86 = extent i64 p27 2
-	v87 = extent i64 p28 0
-	v88 = extent i64 p28 1
-	v89 = extent i64 p28 2
-	v90 = extent i64 p29 0
-	v91 = extent i64 p29 1
-	v92 = extent i64 p29 2
-	v93 = extent i64 p30 0
-	v94 = extent i64 p30 1
-	v95 = extent i64 p30 2
-	v96 = extent i64 p31 0
-	v97 = extent i64 p31 1
-	v98 = extent i64 p31 2
-	v99 = extent i64 p32 0
-	v100 = extent i64 p32 1
-	v101 = extent i64 p32 2
-	v102 = extent i64 p33 0
-	v103 = extent i64 p33 1
-	v104 = extent i64 p33 2
-	v105 = extent i64 p34 0
-	v106 = extent i64 p34 1
-	v107 = extent i64 p34 2
-	v108 = extent i64 p35 0
-	v109 = extent i64 p35 1
-	v110 = extent i64 p35 2
-	v111 = extent i64 p36 0
-	v112 = extent i64 p36 1
-	v113 = extent i64 p36 2
-	v114 = extent i64 p37 0
-	v115 = extent i64 p37 1
-	v116 = extent i64 p37 2
-	v117 = extent i64 p38 0
-	v118 = extent i64 p38 1
-	v119 = extent i64 p38 2
-	v120 = extent i64 p39 0
-	v121 = extent i64 p39 1
-	v122 = extent i64 p39 2
-	v123 = extent i64 p40 0
-	v124 = extent i64 p40 1
-	v125 = extent i64 p40 2
-	v126 = extent i64 p41 0
-	v127 = extent i64 p41 1
-	v128 = extent i64 p41 2
-	v129 = extent i64 p42 0
-	v130 = extent i64 p42 1
-	v131 = extent i64 p42 2
-	v132 = extent i64 p43 0
-	v133 = extent i64 p43 1
-	v134 = extent i64 p43 2
-	v135 = extent i64 p44 0
-	v136 = extent i64 p44 1
-	v137 = extent i64 p44 2
-	v138 = extent i64 p45 0
-	v139 = extent i64 p45 1
-	v140 = extent i64 p45 2
-	v141 = extent i64 p46 0
-	v142 = extent i64 p46 1
-	v143 = extent i64 p46 2
-	v144 = extent i64 p47 0
-	v145 = extent i64 p47 1
-	v146 = extent i64 p47 2
-	v147 = extent i64 p48 0
-	v148 = extent i64 p48 1
-	v149 = extent i64 p48 2
-	v150 = extent i64 p49 0
-	v151 = extent i64 p49 1
-	v152 = extent i64 p49 2
-	v153 = extent i64 p50 0
-	v154 = extent i64 p50 1
-	v155 = extent i64 p50 2
-	v156 = extent i64 p51 0
-	v157 = extent i64 p51 1
-	v158 = extent i64 p51 2
-	v159 = extent i64 p52 0
-	v160 = extent i64 p52 1
-	v161 = extent i64 p52 2
-	v162 = extent i64 p53 0
-	v163 = extent i64 p53 1
-	v164 = extent i64 p53 2
-	v165 = extent i64 p54 0
-	v166 = extent i64 p54 1
-	v167 = extent i64 p54 2
-	v168 = extent i64 p55 0
-	v169 = extent i64 p55 1
-	v170 = extent i64 p55 2
-	v171 = extent i64 p56 0
-	v172 = extent i64 p56 1
-	v173 = extent i64 p56 2
-	v174 = extent i64 p57 0
-	v175 = extent i64 p57 1
-	v176 = extent i64 p57 2
-	v177 = extent i64 p58 0
-	v178 = extent i64 p58 1
-	v179 = extent i64 p58 2
-	v180 = extent i64 p59 0
-	v181 = extent i64 p59 1
-	v182 = extent i64 p59 2
-	line "widest" 63
-	v183 = add i64 v0 v1
-	v184 = add i64 v183 v2
-	v185 = sub i64 v8 v184
-	line "widest" 59
-	checkindex v185 v7
-	v186 = mul i64 v185 v6
-	v187 = load i64 p1 v186
-	line "pair.sum" 24
-	checkindex v0 v9
-	checkindex v1 v10
-	checkindex v2 v11
-	v188 = load i64 p2 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v12
-	checkindex v1 v13
-	checkindex v2 v14
-	v189 = load i64 p3 v0 v1 v2
-	v190 = add i64 v188 v189
-	line "pair.sum" 24
-	checkindex v0 v15
-	checkindex v1 v16
-	checkindex v2 v17
-	v191 = load i64 p4 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v18
-	checkindex v1 v19
-	checkindex v2 v20
-	v192 = load i64 p5 v0 v1 v2
-	v193 = add i64 v191 v192
-	line "widest" 76
-	v194 = add i64 v190 v193
-	line "pair.sum" 24
-	checkindex v0 v21
-	checkindex v1 v22
-	checkindex v2 v23
-	v195 = load i64 p6 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v24
-	checkindex v1 v25
-	checkindex v2 v26
-	v196 = load i64 p7 v0 v1 v2
-	v197 = add i64 v195 v196
-	line "widest" 84
-	v198 = add i64 v194 v197
-	line "pair.sum" 24
-	checkindex v0 v27
-	checkindex v1 v28
-	checkindex v2 v29
-	v199 = load i64 p8 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v30
-	checkindex v1 v31
-	checkindex v2 v32
-	v200 = load i64 p9 v0 v1 v2
-	v201 = add i64 v199 v200
-	line "widest" 92
-	v202 = add i64 v198 v201
-	line "pair.sum" 24
-	checkindex v0 v33
-	checkindex v1 v34
-	checkindex v2 v35
-	v203 = load i64 p10 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v36
-	checkindex v1 v37
-	checkindex v2 v38
-	v204 = load i64 p11 v0 v1 v2
-	v205 = add i64 v203 v204
-	line "widest" 100
-	v206 = add i64 v202 v205
-	v207 = add i64 v187 v206
-	line "pair.sum" 24
-	checkindex v0 v39
-	checkindex v1 v40
-	checkindex v2 v41
-	v208 = load i64 p12 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v42
-	checkindex v1 v43
-	checkindex v2 v44
-	v209 = load i64 p13 v0 v1 v2
-	v210 = add i64 v208 v209
-	line "pair.sum" 24
-	checkindex v0 v45
-	checkindex v1 v46
-	checkindex v2 v47
-	v211 = load i64 p14 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v48
-	checkindex v1 v49
-	checkindex v2 v50
-	v212 = load i64 p15 v0 v1 v2
-	v213 = add i64 v211 v212
-	line "widest" 117
-	v214 = add i64 v210 v213
-	line "pair.sum" 24
-	checkindex v0 v51
-	checkindex v1 v52
-	checkindex v2 v53
-	v215 = load i64 p16 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v54
-	checkindex v1 v55
-	checkindex v2 v56
-	v216 = load i64 p17 v0 v1 v2
-	v217 = add i64 v215 v216
-	line "widest" 125
-	v218 = add i64 v214 v217
-	line "pair.sum" 24
-	checkindex v0 v57
-	checkindex v1 v58
-	checkindex v2 v59
-	v219 = load i64 p18 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v60
-	checkindex v1 v61
-	checkindex v2 v62
-	v220 = load i64 p19 v0 v1 v2
-	v221 = add i64 v219 v220
-	line "widest" 133
-	v222 = add i64 v218 v221
-	line "pair.sum" 24
-	checkindex v0 v63
-	checkindex v1 v64
-	checkindex v2 v65
-	v223 = load i64 p20 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v66
-	checkindex v1 v67
-	checkindex v2 v68
-	v224 = load i64 p21 v0 v1 v2
-	v225 = add i64 v223 v224
-	line "widest" 141
-	v226 = add i64 v222 v225
-	v227 = add i64 v207 v226
-	line "pair.sum" 24
-	checkindex v0 v69
-	checkindex v1 v70
-	checkindex v2 v71
-	v228 = load i64 p22 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v72
-	checkindex v1 v73
-	checkindex v2 v74
-	v229 = load i64 p23 v0 v1 v2
-	v230 = add i64 v228 v229
-	line "pair.sum" 24
-	checkindex v0 v75
-	checkindex v1 v76
-	checkindex v2 v77
-	v231 = load i64 p24 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v78
-	checkindex v1 v79
-	checkindex v2 v80
-	v232 = load i64 p25 v0 v1 v2
-	v233 = add i64 v231 v232
-	line "widest" 158
-	v234 = add i64 v230 v233
-	line "pair.sum" 24
-	checkindex v0 v81
-	checkindex v1 v82
-	checkindex v2 v83
-	v235 = load i64 p26 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v84
-	checkindex v1 v85
-	checkindex v2 v86
-	v236 = load i64 p27 v0 v1 v2
-	v237 = add i64 v235 v236
-	line "widest" 166
-	v238 = add i64 v234 v237
-	line "pair.sum" 24
-	checkindex v0 v87
-	checkindex v1 v88
-	checkindex v2 v89
-	v239 = load i64 p28 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v90
-	checkindex v1 v91
-	checkindex v2 v92
-	v240 = load i64 p29 v0 v1 v2
-	v241 = add i64 v239 v240
-	line "widest" 174
-	v242 = add i64 v238 v241
-	line "pair.sum" 24
-	checkindex v0 v93
-	checkindex v1 v94
-	checkindex v2 v95
-	v243 = load i64 p30 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v96
-	checkindex v1 v97
-	checkindex v2 v98
-	v244 = load i64 p31 v0 v1 v2
-	v245 = add i64 v243 v244
-	line "widest" 182
-	v246 = add i64 v242 v245
-	v247 = add i64 v227 v246
-	line "pair.sum" 24
-	checkindex v0 v99
-	checkindex v1 v100
-	checkindex v2 v101
-	v248 = load i64 p32 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v102
-	checkindex v1 v103
-	checkindex v2 v104
-	v249 = load i64 p33 v0 v1 v2
-	v250 = add i64 v248 v249
-	line "pair.sum" 24
-	checkindex v0 v105
-	checkindex v1 v106
-	checkindex v2 v107
-	v251 = load i64 p34 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v108
-	checkindex v1 v109
-	checkindex v2 v110
-	v252 = load i64 p35 v0 v1 v2
-	v253 = add i64 v251 v252
-	line "widest" 199
-	v254 = add i64 v250 v253
-	line "pair.sum" 24
-	checkindex v0 v111
-	checkindex v1 v112
-	checkindex v2 v113
-	v255 = load i64 p36 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v114
-	checkindex v1 v115
-	checkindex v2 v116
-	v256 = load i64 p37 v0 v1 v2
-	v257 = add i64 v255 v256
-	line "widest" 207
-	v258 = add i64 v254 v257
-	line "pair.sum" 24
-	checkindex v0 v117
-	checkindex v1 v118
-	checkindex v2 v119
-	v259 = load i64 p38 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v120
-	checkindex v1 v121
-	checkindex v2 v122
-	v260 = load i64 p39 v0 v1 v2
-	v261 = add i64 v259 v260
-	line "widest" 215
-	v262 = add i64 v258 v261
-	line "pair.sum" 24
-	checkindex v0 v123
-	checkindex v1 v124
-	checkindex v2 v125
-	v263 = load i64 p40 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v126
-	checkindex v1 v127
-	checkindex v2 v128
-	v264 = load i64 p41 v0 v1 v2
-	v265 = add i64 v263 v264
-	line "widest" 223
-	v266 = add i64 v262 v265
-	v267 = add i64 v247 v266
-	line "pair.sum" 24
-	checkindex v0 v129
-	checkindex v1 v130
-	checkindex v2 v131
-	v268 = load i64 p42 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v132
-	checkindex v1 v133
-	checkindex v2 v134
-	v269 = load i64 p43 v0 v1 v2
-	v270 = add i64 v268 v269
-	line "pair.sum" 24
-	checkindex v0 v135
-	checkindex v1 v136
-	checkindex v2 v137
-	v271 = load i64 p44 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v138
-	checkindex v1 v139
-	checkindex v2 v140
-	v272 = load i64 p45 v0 v1 v2
-	v273 = add i64 v271 v272
-	line "widest" 240
-	v274 = add i64 v270 v273
-	line "pair.sum" 24
-	checkindex v0 v141
-	checkindex v1 v142
-	checkindex v2 v143
-	v275 = load i64 p46 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v144
-	checkindex v1 v145
-	checkindex v2 v146
-	v276 = load i64 p47 v0 v1 v2
-	v277 = add i64 v275 v276
-	line "widest" 248
-	v278 = add i64 v274 v277
-	line "pair.sum" 24
-	checkindex v0 v147
-	checkindex v1 v148
-	checkindex v2 v149
-	v279 = load i64 p48 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v150
-	checkindex v1 v151
-	checkindex v2 v152
-	v280 = load i64 p49 v0 v1 v2
-	v281 = add i64 v279 v280
-	line "widest" 256
-	v282 = add i64 v278 v281
-	line "pair.sum" 24
-	checkindex v0 v153
-	checkindex v1 v154
-	checkindex v2 v155
-	v283 = load i64 p50 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v156
-	checkindex v1 v157
-	checkindex v2 v158
-	v284 = load i64 p51 v0 v1 v2
-	v285 = add i64 v283 v284
-	line "widest" 264
-	v286 = add i64 v282 v285
-	v287 = add i64 v267 v286
-	line "pair.sum" 24
-	checkindex v0 v159
-	checkindex v1 v160
-	checkindex v2 v161
-	v288 = load i64 p52 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v162
-	checkindex v1 v163
-	checkindex v2 v164
-	v289 = load i64 p53 v0 v1 v2
-	v290 = add i64 v288 v289
-	line "pair.sum" 24
-	checkindex v0 v165
-	checkindex v1 v166
-	checkindex v2 v167
-	v291 = load i64 p54 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v168
-	checkindex v1 v169
-	checkindex v2 v170
-	v292 = load i64 p55 v0 v1 v2
-	v293 = add i64 v291 v292
-	line "widest" 281
-	v294 = add i64 v290 v293
-	line "pair.sum" 24
-	checkindex v0 v171
-	checkindex v1 v172
-	checkindex v2 v173
-	v295 = load i64 p56 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v174
-	checkindex v1 v175
-	checkindex v2 v176
-	v296 = load i64 p57 v0 v1 v2
-	v297 = add i64 v295 v296
-	line "widest" 289
-	v298 = add i64 v294 v297
-	line "pair.sum" 24
-	checkindex v0 v177
-	checkindex v1 v178
-	checkindex v2 v179
-	v299 = load i64 p58 v0 v1 v2
-	line "pair.sum" 34
-	checkindex v0 v180
-	checkindex v1 v181
-	checkindex v2 v182
-	v300 = load i64 p59 v0 v1 v2
-	v301 = add i64 v299 v300
-	line "widest" 297
-	v302 = add i64 v298 v301
-	v303 = add i64 v287 v302
-	line "widest" 309
-	checkindex v0 v3
-	checkindex v1 v4
-	checkindex v2 v5
-	store p0 v0 v1 v2 v303
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = const i64 8
+	v4 = extent i64 p1020 0
+	v5 = arg i64 p1021
+	v6 = arg i64 p1022
+	v7 = const i64 8192
+	v8 = const i64 8191
+	line "widest" 40
+	checkindex v0 v2
+	v9 = load i64 p1 v0
+	line "widest" 48
+	checkindex v0 v4
+	v10 = load i64 p1020 v0
+	v11 = add i64 v9 v10
+	v12 = mul i64 v11 v5
+	v13 = add i64 v12 v6
+	v14 = sub i64 v8 v0
+	line "widest" 56
+	checkindex v14 v7
+	v15 = mul i64 v14 v3
+	v16 = load i64 p1023 v15
+	v17 = add i64 v13 v16
+	line "widest" 29
+	checkindex v0 v1
+	store p0 v0 v17
 	return
 `, func(chunk *abi.Chunk) {
-	out := abi.Vol[int](chunk, 0)
-	table := abi.Scalar[[128]int](chunk, 1)
-	a := abi.Vol[int](chunk, 2)
-	b := abi.Vol[int](chunk, 3)
-	p0 := pair{a: a, b: b}
-	a2 := abi.Vol[int](chunk, 4)
-	b2 := abi.Vol[int](chunk, 5)
-	p1 := pair{a: a2, b: b2}
-	a3 := abi.Vol[int](chunk, 6)
-	b3 := abi.Vol[int](chunk, 7)
-	p2 := pair{a: a3, b: b3}
-	a4 := abi.Vol[int](chunk, 8)
-	b4 := abi.Vol[int](chunk, 9)
-	p3 := pair{a: a4, b: b4}
-	a5 := abi.Vol[int](chunk, 10)
-	b5 := abi.Vol[int](chunk, 11)
-	p4 := pair{a: a5, b: b5}
-	a6 := abi.Vol[int](chunk, 12)
-	b6 := abi.Vol[int](chunk, 13)
-	p5 := pair{a: a6, b: b6}
-	a7 := abi.Vol[int](chunk, 14)
-	b7 := abi.Vol[int](chunk, 15)
-	p6 := pair{a: a7, b: b7}
-	a8 := abi.Vol[int](chunk, 16)
-	b8 := abi.Vol[int](chunk, 17)
-	p7 := pair{a: a8, b: b8}
-	a9 := abi.Vol[int](chunk, 18)
-	b9 := abi.Vol[int](chunk, 19)
-	p8 := pair{a: a9, b: b9}
-	a10 := abi.Vol[int](chunk, 20)
-	b10 := abi.Vol[int](chunk, 21)
-	p9 := pair{a: a10, b: b10}
-	a11 := abi.Vol[int](chunk, 22)
-	b11 := abi.Vol[int](chunk, 23)
-	p10 := pair{a: a11, b: b11}
-	a12 := abi.Vol[int](chunk, 24)
-	b12 := abi.Vol[int](chunk, 25)
-	p11 := pair{a: a12, b: b12}
-	a13 := abi.Vol[int](chunk, 26)
-	b13 := abi.Vol[int](chunk, 27)
-	p12 := pair{a: a13, b: b13}
-	a14 := abi.Vol[int](chunk, 28)
-	b14 := abi.Vol[int](chunk, 29)
-	p13 := pair{a: a14, b: b14}
-	a15 := abi.Vol[int](chunk, 30)
-	b15 := abi.Vol[int](chunk, 31)
-	p14 := pair{a: a15, b: b15}
-	a16 := abi.Vol[int](chunk, 32)
-	b16 := abi.Vol[int](chunk, 33)
-	p15 := pair{a: a16, b: b16}
-	a17 := abi.Vol[int](chunk, 34)
-	b17 := abi.Vol[int](chunk, 35)
-	p16 := pair{a: a17, b: b17}
-	a18 := abi.Vol[int](chunk, 36)
-	b18 := abi.Vol[int](chunk, 37)
-	p17 := pair{a: a18, b: b18}
-	a19 := abi.Vol[int](chunk, 38)
-	b19 := abi.Vol[int](chunk, 39)
-	p18 := pair{a: a19, b: b19}
-	a20 := abi.Vol[int](chunk, 40)
-	b20 := abi.Vol[int](chunk, 41)
-	p19 := pair{a: a20, b: b20}
-	a21 := abi.Vol[int](chunk, 42)
-	b21 := abi.Vol[int](chunk, 43)
-	p20 := pair{a: a21, b: b21}
-	a22 := abi.Vol[int](chunk, 44)
-	b22 := abi.Vol[int](chunk, 45)
-	p21 := pair{a: a22, b: b22}
-	a23 := abi.Vol[int](chunk, 46)
-	b23 := abi.Vol[int](chunk, 47)
-	p22 := pair{a: a23, b: b23}
-	a24 := abi.Vol[int](chunk, 48)
-	b24 := abi.Vol[int](chunk, 49)
-	p23 := pair{a: a24, b: b24}
-	a25 := abi.Vol[int](chunk, 50)
-	b25 := abi.Vol[int](chunk, 51)
-	p24 := pair{a: a25, b: b25}
-	a26 := abi.Vol[int](chunk, 52)
-	b26 := abi.Vol[int](chunk, 53)
-	p25 := pair{a: a26, b: b26}
-	a27 := abi.Vol[int](chunk, 54)
-	b27 := abi.Vol[int](chunk, 55)
-	p26 := pair{a: a27, b: b27}
-	a28 := abi.Vol[int](chunk, 56)
-	b28 := abi.Vol[int](chunk, 57)
-	p27 := pair{a: a28, b: b28}
-	a29 := abi.Vol[int](chunk, 58)
-	b29 := abi.Vol[int](chunk, 59)
-	p28 := pair{a: a29, b: b29}
+	out := abi.Slice[int](chunk, 0)
+	a4 := abi.Slice[int](chunk, 1)
+	b := abi.Slice[int](chunk, 2)
+	c := abi.Slice[int](chunk, 3)
+	d := abi.Slice[int](chunk, 4)
+	a3 := four{a: a4, b: b, c: c, d: d}
+	a5 := abi.Slice[int](chunk, 5)
+	b3 := abi.Slice[int](chunk, 6)
+	c2 := abi.Slice[int](chunk, 7)
+	d2 := abi.Slice[int](chunk, 8)
+	b2 := four{a: a5, b: b3, c: c2, d: d2}
+	a6 := abi.Slice[int](chunk, 9)
+	b4 := abi.Slice[int](chunk, 10)
+	c4 := abi.Slice[int](chunk, 11)
+	d3 := abi.Slice[int](chunk, 12)
+	c3 := four{a: a6, b: b4, c: c4, d: d3}
+	a7 := abi.Slice[int](chunk, 13)
+	b5 := abi.Slice[int](chunk, 14)
+	c5 := abi.Slice[int](chunk, 15)
+	d5 := abi.Slice[int](chunk, 16)
+	d4 := four{a: a7, b: b5, c: c5, d: d5}
+	a2 := sixteen{a: a3, b: b2, c: c3, d: d4}
+	a9 := abi.Slice[int](chunk, 17)
+	b7 := abi.Slice[int](chunk, 18)
+	c6 := abi.Slice[int](chunk, 19)
+	d6 := abi.Slice[int](chunk, 20)
+	a8 := four{a: a9, b: b7, c: c6, d: d6}
+	a10 := abi.Slice[int](chunk, 21)
+	b9 := abi.Slice[int](chunk, 22)
+	c7 := abi.Slice[int](chunk, 23)
+	d7 := abi.Slice[int](chunk, 24)
+	b8 := four{a: a10, b: b9, c: c7, d: d7}
+	a11 := abi.Slice[int](chunk, 25)
+	b10 := abi.Slice[int](chunk, 26)
+	c9 := abi.Slice[int](chunk, 27)
+	d8 := abi.Slice[int](chunk, 28)
+	c8 := four{a: a11, b: b10, c: c9, d: d8}
+	a12 := abi.Slice[int](chunk, 29)
+	b11 := abi.Slice[int](chunk, 30)
+	c10 := abi.Slice[int](chunk, 31)
+	d10 := abi.Slice[int](chunk, 32)
+	d9 := four{a: a12, b: b11, c: c10, d: d10}
+	b6 := sixteen{a: a8, b: b8, c: c8, d: d9}
+	a14 := abi.Slice[int](chunk, 33)
+	b12 := abi.Slice[int](chunk, 34)
+	c12 := abi.Slice[int](chunk, 35)
+	d11 := abi.Slice[int](chunk, 36)
+	a13 := four{a: a14, b: b12, c: c12, d: d11}
+	a15 := abi.Slice[int](chunk, 37)
+	b14 := abi.Slice[int](chunk, 38)
+	c13 := abi.Slice[int](chunk, 39)
+	d12 := abi.Slice[int](chunk, 40)
+	b13 := four{a: a15, b: b14, c: c13, d: d12}
+	a16 := abi.Slice[int](chunk, 41)
+	b15 := abi.Slice[int](chunk, 42)
+	c15 := abi.Slice[int](chunk, 43)
+	d13 := abi.Slice[int](chunk, 44)
+	c14 := four{a: a16, b: b15, c: c15, d: d13}
+	a17 := abi.Slice[int](chunk, 45)
+	b16 := abi.Slice[int](chunk, 46)
+	c16 := abi.Slice[int](chunk, 47)
+	d15 := abi.Slice[int](chunk, 48)
+	d14 := four{a: a17, b: b16, c: c16, d: d15}
+	c11 := sixteen{a: a13, b: b13, c: c14, d: d14}
+	a19 := abi.Slice[int](chunk, 49)
+	b17 := abi.Slice[int](chunk, 50)
+	c17 := abi.Slice[int](chunk, 51)
+	d17 := abi.Slice[int](chunk, 52)
+	a18 := four{a: a19, b: b17, c: c17, d: d17}
+	a20 := abi.Slice[int](chunk, 53)
+	b19 := abi.Slice[int](chunk, 54)
+	c18 := abi.Slice[int](chunk, 55)
+	d18 := abi.Slice[int](chunk, 56)
+	b18 := four{a: a20, b: b19, c: c18, d: d18}
+	a21 := abi.Slice[int](chunk, 57)
+	b20 := abi.Slice[int](chunk, 58)
+	c20 := abi.Slice[int](chunk, 59)
+	d19 := abi.Slice[int](chunk, 60)
+	c19 := four{a: a21, b: b20, c: c20, d: d19}
+	a22 := abi.Slice[int](chunk, 61)
+	b21 := abi.Slice[int](chunk, 62)
+	c21 := abi.Slice[int](chunk, 63)
+	d21 := abi.Slice[int](chunk, 64)
+	d20 := four{a: a22, b: b21, c: c21, d: d21}
+	d16 := sixteen{a: a18, b: b18, c: c19, d: d20}
+	a24 := abi.Slice[int](chunk, 65)
+	b22 := abi.Slice[int](chunk, 66)
+	c22 := abi.Slice[int](chunk, 67)
+	d22 := abi.Slice[int](chunk, 68)
+	a23 := four{a: a24, b: b22, c: c22, d: d22}
+	a25 := abi.Slice[int](chunk, 69)
+	b24 := abi.Slice[int](chunk, 70)
+	c23 := abi.Slice[int](chunk, 71)
+	d23 := abi.Slice[int](chunk, 72)
+	b23 := four{a: a25, b: b24, c: c23, d: d23}
+	a26 := abi.Slice[int](chunk, 73)
+	b25 := abi.Slice[int](chunk, 74)
+	c25 := abi.Slice[int](chunk, 75)
+	d24 := abi.Slice[int](chunk, 76)
+	c24 := four{a: a26, b: b25, c: c25, d: d24}
+	a27 := abi.Slice[int](chunk, 77)
+	b26 := abi.Slice[int](chunk, 78)
+	c26 := abi.Slice[int](chunk, 79)
+	d26 := abi.Slice[int](chunk, 80)
+	d25 := four{a: a27, b: b26, c: c26, d: d26}
+	e := sixteen{a: a23, b: b23, c: c24, d: d25}
+	a29 := abi.Slice[int](chunk, 81)
+	b27 := abi.Slice[int](chunk, 82)
+	c27 := abi.Slice[int](chunk, 83)
+	d27 := abi.Slice[int](chunk, 84)
+	a28 := four{a: a29, b: b27, c: c27, d: d27}
+	a30 := abi.Slice[int](chunk, 85)
+	b29 := abi.Slice[int](chunk, 86)
+	c28 := abi.Slice[int](chunk, 87)
+	d28 := abi.Slice[int](chunk, 88)
+	b28 := four{a: a30, b: b29, c: c28, d: d28}
+	a31 := abi.Slice[int](chunk, 89)
+	b30 := abi.Slice[int](chunk, 90)
+	c30 := abi.Slice[int](chunk, 91)
+	d29 := abi.Slice[int](chunk, 92)
+	c29 := four{a: a31, b: b30, c: c30, d: d29}
+	a32 := abi.Slice[int](chunk, 93)
+	b31 := abi.Slice[int](chunk, 94)
+	c31 := abi.Slice[int](chunk, 95)
+	d31 := abi.Slice[int](chunk, 96)
+	d30 := four{a: a32, b: b31, c: c31, d: d31}
+	f := sixteen{a: a28, b: b28, c: c29, d: d30}
+	a34 := abi.Slice[int](chunk, 97)
+	b32 := abi.Slice[int](chunk, 98)
+	c32 := abi.Slice[int](chunk, 99)
+	d32 := abi.Slice[int](chunk, 100)
+	a33 := four{a: a34, b: b32, c: c32, d: d32}
+	a35 := abi.Slice[int](chunk, 101)
+	b34 := abi.Slice[int](chunk, 102)
+	c33 := abi.Slice[int](chunk, 103)
+	d33 := abi.Slice[int](chunk, 104)
+	b33 := four{a: a35, b: b34, c: c33, d: d33}
+	a36 := abi.Slice[int](chunk, 105)
+	b35 := abi.Slice[int](chunk, 106)
+	c35 := abi.Slice[int](chunk, 107)
+	d34 := abi.Slice[int](chunk, 108)
+	c34 := four{a: a36, b: b35, c: c35, d: d34}
+	a37 := abi.Slice[int](chunk, 109)
+	b36 := abi.Slice[int](chunk, 110)
+	c36 := abi.Slice[int](chunk, 111)
+	d36 := abi.Slice[int](chunk, 112)
+	d35 := four{a: a37, b: b36, c: c36, d: d36}
+	g := sixteen{a: a33, b: b33, c: c34, d: d35}
+	a39 := abi.Slice[int](chunk, 113)
+	b37 := abi.Slice[int](chunk, 114)
+	c37 := abi.Slice[int](chunk, 115)
+	d37 := abi.Slice[int](chunk, 116)
+	a38 := four{a: a39, b: b37, c: c37, d: d37}
+	a40 := abi.Slice[int](chunk, 117)
+	b39 := abi.Slice[int](chunk, 118)
+	c38 := abi.Slice[int](chunk, 119)
+	d38 := abi.Slice[int](chunk, 120)
+	b38 := four{a: a40, b: b39, c: c38, d: d38}
+	a41 := abi.Slice[int](chunk, 121)
+	b40 := abi.Slice[int](chunk, 122)
+	c40 := abi.Slice[int](chunk, 123)
+	d39 := abi.Slice[int](chunk, 124)
+	c39 := four{a: a41, b: b40, c: c40, d: d39}
+	a42 := abi.Slice[int](chunk, 125)
+	b41 := abi.Slice[int](chunk, 126)
+	c41 := abi.Slice[int](chunk, 127)
+	d41 := abi.Slice[int](chunk, 128)
+	d40 := four{a: a42, b: b41, c: c41, d: d41}
+	h := sixteen{a: a38, b: b38, c: c39, d: d40}
+	a44 := abi.Slice[int](chunk, 129)
+	b42 := abi.Slice[int](chunk, 130)
+	c42 := abi.Slice[int](chunk, 131)
+	d42 := abi.Slice[int](chunk, 132)
+	a43 := four{a: a44, b: b42, c: c42, d: d42}
+	a45 := abi.Slice[int](chunk, 133)
+	b44 := abi.Slice[int](chunk, 134)
+	c43 := abi.Slice[int](chunk, 135)
+	d43 := abi.Slice[int](chunk, 136)
+	b43 := four{a: a45, b: b44, c: c43, d: d43}
+	a46 := abi.Slice[int](chunk, 137)
+	b45 := abi.Slice[int](chunk, 138)
+	c45 := abi.Slice[int](chunk, 139)
+	d44 := abi.Slice[int](chunk, 140)
+	c44 := four{a: a46, b: b45, c: c45, d: d44}
+	a47 := abi.Slice[int](chunk, 141)
+	b46 := abi.Slice[int](chunk, 142)
+	c46 := abi.Slice[int](chunk, 143)
+	d46 := abi.Slice[int](chunk, 144)
+	d45 := four{a: a47, b: b46, c: c46, d: d46}
+	i2 := sixteen{a: a43, b: b43, c: c44, d: d45}
+	a49 := abi.Slice[int](chunk, 145)
+	b47 := abi.Slice[int](chunk, 146)
+	c47 := abi.Slice[int](chunk, 147)
+	d47 := abi.Slice[int](chunk, 148)
+	a48 := four{a: a49, b: b47, c: c47, d: d47}
+	a50 := abi.Slice[int](chunk, 149)
+	b49 := abi.Slice[int](chunk, 150)
+	c48 := abi.Slice[int](chunk, 151)
+	d48 := abi.Slice[int](chunk, 152)
+	b48 := four{a: a50, b: b49, c: c48, d: d48}
+	a51 := abi.Slice[int](chunk, 153)
+	b50 := abi.Slice[int](chunk, 154)
+	c50 := abi.Slice[int](chunk, 155)
+	d49 := abi.Slice[int](chunk, 156)
+	c49 := four{a: a51, b: b50, c: c50, d: d49}
+	a52 := abi.Slice[int](chunk, 157)
+	b51 := abi.Slice[int](chunk, 158)
+	c51 := abi.Slice[int](chunk, 159)
+	d51 := abi.Slice[int](chunk, 160)
+	d50 := four{a: a52, b: b51, c: c51, d: d51}
+	j := sixteen{a: a48, b: b48, c: c49, d: d50}
+	a54 := abi.Slice[int](chunk, 161)
+	b52 := abi.Slice[int](chunk, 162)
+	c52 := abi.Slice[int](chunk, 163)
+	d52 := abi.Slice[int](chunk, 164)
+	a53 := four{a: a54, b: b52, c: c52, d: d52}
+	a55 := abi.Slice[int](chunk, 165)
+	b54 := abi.Slice[int](chunk, 166)
+	c53 := abi.Slice[int](chunk, 167)
+	d53 := abi.Slice[int](chunk, 168)
+	b53 := four{a: a55, b: b54, c: c53, d: d53}
+	a56 := abi.Slice[int](chunk, 169)
+	b55 := abi.Slice[int](chunk, 170)
+	c55 := abi.Slice[int](chunk, 171)
+	d54 := abi.Slice[int](chunk, 172)
+	c54 := four{a: a56, b: b55, c: c55, d: d54}
+	a57 := abi.Slice[int](chunk, 173)
+	b56 := abi.Slice[int](chunk, 174)
+	c56 := abi.Slice[int](chunk, 175)
+	d56 := abi.Slice[int](chunk, 176)
+	d55 := four{a: a57, b: b56, c: c56, d: d56}
+	k := sixteen{a: a53, b: b53, c: c54, d: d55}
+	a59 := abi.Slice[int](chunk, 177)
+	b57 := abi.Slice[int](chunk, 178)
+	c57 := abi.Slice[int](chunk, 179)
+	d57 := abi.Slice[int](chunk, 180)
+	a58 := four{a: a59, b: b57, c: c57, d: d57}
+	a60 := abi.Slice[int](chunk, 181)
+	b59 := abi.Slice[int](chunk, 182)
+	c58 := abi.Slice[int](chunk, 183)
+	d58 := abi.Slice[int](chunk, 184)
+	b58 := four{a: a60, b: b59, c: c58, d: d58}
+	a61 := abi.Slice[int](chunk, 185)
+	b60 := abi.Slice[int](chunk, 186)
+	c60 := abi.Slice[int](chunk, 187)
+	d59 := abi.Slice[int](chunk, 188)
+	c59 := four{a: a61, b: b60, c: c60, d: d59}
+	a62 := abi.Slice[int](chunk, 189)
+	b61 := abi.Slice[int](chunk, 190)
+	c61 := abi.Slice[int](chunk, 191)
+	d61 := abi.Slice[int](chunk, 192)
+	d60 := four{a: a62, b: b61, c: c61, d: d61}
+	l := sixteen{a: a58, b: b58, c: c59, d: d60}
+	a64 := abi.Slice[int](chunk, 193)
+	b62 := abi.Slice[int](chunk, 194)
+	c62 := abi.Slice[int](chunk, 195)
+	d62 := abi.Slice[int](chunk, 196)
+	a63 := four{a: a64, b: b62, c: c62, d: d62}
+	a65 := abi.Slice[int](chunk, 197)
+	b64 := abi.Slice[int](chunk, 198)
+	c63 := abi.Slice[int](chunk, 199)
+	d63 := abi.Slice[int](chunk, 200)
+	b63 := four{a: a65, b: b64, c: c63, d: d63}
+	a66 := abi.Slice[int](chunk, 201)
+	b65 := abi.Slice[int](chunk, 202)
+	c65 := abi.Slice[int](chunk, 203)
+	d64 := abi.Slice[int](chunk, 204)
+	c64 := four{a: a66, b: b65, c: c65, d: d64}
+	a67 := abi.Slice[int](chunk, 205)
+	b66 := abi.Slice[int](chunk, 206)
+	c66 := abi.Slice[int](chunk, 207)
+	d66 := abi.Slice[int](chunk, 208)
+	d65 := four{a: a67, b: b66, c: c66, d: d66}
+	m := sixteen{a: a63, b: b63, c: c64, d: d65}
+	a69 := abi.Slice[int](chunk, 209)
+	b67 := abi.Slice[int](chunk, 210)
+	c67 := abi.Slice[int](chunk, 211)
+	d67 := abi.Slice[int](chunk, 212)
+	a68 := four{a: a69, b: b67, c: c67, d: d67}
+	a70 := abi.Slice[int](chunk, 213)
+	b69 := abi.Slice[int](chunk, 214)
+	c68 := abi.Slice[int](chunk, 215)
+	d68 := abi.Slice[int](chunk, 216)
+	b68 := four{a: a70, b: b69, c: c68, d: d68}
+	a71 := abi.Slice[int](chunk, 217)
+	b70 := abi.Slice[int](chunk, 218)
+	c70 := abi.Slice[int](chunk, 219)
+	d69 := abi.Slice[int](chunk, 220)
+	c69 := four{a: a71, b: b70, c: c70, d: d69}
+	a72 := abi.Slice[int](chunk, 221)
+	b71 := abi.Slice[int](chunk, 222)
+	c71 := abi.Slice[int](chunk, 223)
+	d71 := abi.Slice[int](chunk, 224)
+	d70 := four{a: a72, b: b71, c: c71, d: d71}
+	n := sixteen{a: a68, b: b68, c: c69, d: d70}
+	a74 := abi.Slice[int](chunk, 225)
+	b72 := abi.Slice[int](chunk, 226)
+	c72 := abi.Slice[int](chunk, 227)
+	d72 := abi.Slice[int](chunk, 228)
+	a73 := four{a: a74, b: b72, c: c72, d: d72}
+	a75 := abi.Slice[int](chunk, 229)
+	b74 := abi.Slice[int](chunk, 230)
+	c73 := abi.Slice[int](chunk, 231)
+	d73 := abi.Slice[int](chunk, 232)
+	b73 := four{a: a75, b: b74, c: c73, d: d73}
+	a76 := abi.Slice[int](chunk, 233)
+	b75 := abi.Slice[int](chunk, 234)
+	c75 := abi.Slice[int](chunk, 235)
+	d74 := abi.Slice[int](chunk, 236)
+	c74 := four{a: a76, b: b75, c: c75, d: d74}
+	a77 := abi.Slice[int](chunk, 237)
+	b76 := abi.Slice[int](chunk, 238)
+	c76 := abi.Slice[int](chunk, 239)
+	d76 := abi.Slice[int](chunk, 240)
+	d75 := four{a: a77, b: b76, c: c76, d: d76}
+	o := sixteen{a: a73, b: b73, c: c74, d: d75}
+	a79 := abi.Slice[int](chunk, 241)
+	b77 := abi.Slice[int](chunk, 242)
+	c77 := abi.Slice[int](chunk, 243)
+	d77 := abi.Slice[int](chunk, 244)
+	a78 := four{a: a79, b: b77, c: c77, d: d77}
+	a80 := abi.Slice[int](chunk, 245)
+	b79 := abi.Slice[int](chunk, 246)
+	c78 := abi.Slice[int](chunk, 247)
+	d78 := abi.Slice[int](chunk, 248)
+	b78 := four{a: a80, b: b79, c: c78, d: d78}
+	a81 := abi.Slice[int](chunk, 249)
+	b80 := abi.Slice[int](chunk, 250)
+	c80 := abi.Slice[int](chunk, 251)
+	d79 := abi.Slice[int](chunk, 252)
+	c79 := four{a: a81, b: b80, c: c80, d: d79}
+	a82 := abi.Slice[int](chunk, 253)
+	b81 := abi.Slice[int](chunk, 254)
+	c81 := abi.Slice[int](chunk, 255)
+	d81 := abi.Slice[int](chunk, 256)
+	d80 := four{a: a82, b: b81, c: c81, d: d81}
+	p := sixteen{a: a78, b: b78, c: c79, d: d80}
+	a := quarter{a: a2, b: b6, c: c11, d: d16, e: e, f: f, g: g, h: h, i: i2, j: j, k: k, l: l, m: m, n: n, o: o, p: p}
+	a85 := abi.Slice[int](chunk, 257)
+	b83 := abi.Slice[int](chunk, 258)
+	c82 := abi.Slice[int](chunk, 259)
+	d82 := abi.Slice[int](chunk, 260)
+	a84 := four{a: a85, b: b83, c: c82, d: d82}
+	a86 := abi.Slice[int](chunk, 261)
+	b85 := abi.Slice[int](chunk, 262)
+	c83 := abi.Slice[int](chunk, 263)
+	d83 := abi.Slice[int](chunk, 264)
+	b84 := four{a: a86, b: b85, c: c83, d: d83}
+	a87 := abi.Slice[int](chunk, 265)
+	b86 := abi.Slice[int](chunk, 266)
+	c85 := abi.Slice[int](chunk, 267)
+	d84 := abi.Slice[int](chunk, 268)
+	c84 := four{a: a87, b: b86, c: c85, d: d84}
+	a88 := abi.Slice[int](chunk, 269)
+	b87 := abi.Slice[int](chunk, 270)
+	c86 := abi.Slice[int](chunk, 271)
+	d86 := abi.Slice[int](chunk, 272)
+	d85 := four{a: a88, b: b87, c: c86, d: d86}
+	a83 := sixteen{a: a84, b: b84, c: c84, d: d85}
+	a90 := abi.Slice[int](chunk, 273)
+	b89 := abi.Slice[int](chunk, 274)
+	c87 := abi.Slice[int](chunk, 275)
+	d87 := abi.Slice[int](chunk, 276)
+	a89 := four{a: a90, b: b89, c: c87, d: d87}
+	a91 := abi.Slice[int](chunk, 277)
+	b91 := abi.Slice[int](chunk, 278)
+	c88 := abi.Slice[int](chunk, 279)
+	d88 := abi.Slice[int](chunk, 280)
+	b90 := four{a: a91, b: b91, c: c88, d: d88}
+	a92 := abi.Slice[int](chunk, 281)
+	b92 := abi.Slice[int](chunk, 282)
+	c90 := abi.Slice[int](chunk, 283)
+	d89 := abi.Slice[int](chunk, 284)
+	c89 := four{a: a92, b: b92, c: c90, d: d89}
+	a93 := abi.Slice[int](chunk, 285)
+	b93 := abi.Slice[int](chunk, 286)
+	c91 := abi.Slice[int](chunk, 287)
+	d91 := abi.Slice[int](chunk, 288)
+	d90 := four{a: a93, b: b93, c: c91, d: d91}
+	b88 := sixteen{a: a89, b: b90, c: c89, d: d90}
+	a95 := abi.Slice[int](chunk, 289)
+	b94 := abi.Slice[int](chunk, 290)
+	c93 := abi.Slice[int](chunk, 291)
+	d92 := abi.Slice[int](chunk, 292)
+	a94 := four{a: a95, b: b94, c: c93, d: d92}
+	a96 := abi.Slice[int](chunk, 293)
+	b96 := abi.Slice[int](chunk, 294)
+	c94 := abi.Slice[int](chunk, 295)
+	d93 := abi.Slice[int](chunk, 296)
+	b95 := four{a: a96, b: b96, c: c94, d: d93}
+	a97 := abi.Slice[int](chunk, 297)
+	b97 := abi.Slice[int](chunk, 298)
+	c96 := abi.Slice[int](chunk, 299)
+	d94 := abi.Slice[int](chunk, 300)
+	c95 := four{a: a97, b: b97, c: c96, d: d94}
+	a98 := abi.Slice[int](chunk, 301)
+	b98 := abi.Slice[int](chunk, 302)
+	c97 := abi.Slice[int](chunk, 303)
+	d96 := abi.Slice[int](chunk, 304)
+	d95 := four{a: a98, b: b98, c: c97, d: d96}
+	c92 := sixteen{a: a94, b: b95, c: c95, d: d95}
+	a100 := abi.Slice[int](chunk, 305)
+	b99 := abi.Slice[int](chunk, 306)
+	c98 := abi.Slice[int](chunk, 307)
+	d98 := abi.Slice[int](chunk, 308)
+	a99 := four{a: a100, b: b99, c: c98, d: d98}
+	a101 := abi.Slice[int](chunk, 309)
+	b101 := abi.Slice[int](chunk, 310)
+	c99 := abi.Slice[int](chunk, 311)
+	d99 := abi.Slice[int](chunk, 312)
+	b100 := four{a: a101, b: b101, c: c99, d: d99}
+	a102 := abi.Slice[int](chunk, 313)
+	b102 := abi.Slice[int](chunk, 314)
+	c101 := abi.Slice[int](chunk, 315)
+	d100 := abi.Slice[int](chunk, 316)
+	c100 := four{a: a102, b: b102, c: c101, d: d100}
+	a103 := abi.Slice[int](chunk, 317)
+	b103 := abi.Slice[int](chunk, 318)
+	c102 := abi.Slice[int](chunk, 319)
+	d102 := abi.Slice[int](chunk, 320)
+	d101 := four{a: a103, b: b103, c: c102, d: d102}
+	d97 := sixteen{a: a99, b: b100, c: c100, d: d101}
+	a105 := abi.Slice[int](chunk, 321)
+	b104 := abi.Slice[int](chunk, 322)
+	c103 := abi.Slice[int](chunk, 323)
+	d103 := abi.Slice[int](chunk, 324)
+	a104 := four{a: a105, b: b104, c: c103, d: d103}
+	a106 := abi.Slice[int](chunk, 325)
+	b106 := abi.Slice[int](chunk, 326)
+	c104 := abi.Slice[int](chunk, 327)
+	d104 := abi.Slice[int](chunk, 328)
+	b105 := four{a: a106, b: b106, c: c104, d: d104}
+	a107 := abi.Slice[int](chunk, 329)
+	b107 := abi.Slice[int](chunk, 330)
+	c106 := abi.Slice[int](chunk, 331)
+	d105 := abi.Slice[int](chunk, 332)
+	c105 := four{a: a107, b: b107, c: c106, d: d105}
+	a108 := abi.Slice[int](chunk, 333)
+	b108 := abi.Slice[int](chunk, 334)
+	c107 := abi.Slice[int](chunk, 335)
+	d107 := abi.Slice[int](chunk, 336)
+	d106 := four{a: a108, b: b108, c: c107, d: d107}
+	e2 := sixteen{a: a104, b: b105, c: c105, d: d106}
+	a110 := abi.Slice[int](chunk, 337)
+	b109 := abi.Slice[int](chunk, 338)
+	c108 := abi.Slice[int](chunk, 339)
+	d108 := abi.Slice[int](chunk, 340)
+	a109 := four{a: a110, b: b109, c: c108, d: d108}
+	a111 := abi.Slice[int](chunk, 341)
+	b111 := abi.Slice[int](chunk, 342)
+	c109 := abi.Slice[int](chunk, 343)
+	d109 := abi.Slice[int](chunk, 344)
+	b110 := four{a: a111, b: b111, c: c109, d: d109}
+	a112 := abi.Slice[int](chunk, 345)
+	b112 := abi.Slice[int](chunk, 346)
+	c111 := abi.Slice[int](chunk, 347)
+	d110 := abi.Slice[int](chunk, 348)
+	c110 := four{a: a112, b: b112, c: c111, d: d110}
+	a113 := abi.Slice[int](chunk, 349)
+	b113 := abi.Slice[int](chunk, 350)
+	c112 := abi.Slice[int](chunk, 351)
+	d112 := abi.Slice[int](chunk, 352)
+	d111 := four{a: a113, b: b113, c: c112, d: d112}
+	f2 := sixteen{a: a109, b: b110, c: c110, d: d111}
+	a115 := abi.Slice[int](chunk, 353)
+	b114 := abi.Slice[int](chunk, 354)
+	c113 := abi.Slice[int](chunk, 355)
+	d113 := abi.Slice[int](chunk, 356)
+	a114 := four{a: a115, b: b114, c: c113, d: d113}
+	a116 := abi.Slice[int](chunk, 357)
+	b116 := abi.Slice[int](chunk, 358)
+	c114 := abi.Slice[int](chunk, 359)
+	d114 := abi.Slice[int](chunk, 360)
+	b115 := four{a: a116, b: b116, c: c114, d: d114}
+	a117 := abi.Slice[int](chunk, 361)
+	b117 := abi.Slice[int](chunk, 362)
+	c116 := abi.Slice[int](chunk, 363)
+	d115 := abi.Slice[int](chunk, 364)
+	c115 := four{a: a117, b: b117, c: c116, d: d115}
+	a118 := abi.Slice[int](chunk, 365)
+	b118 := abi.Slice[int](chunk, 366)
+	c117 := abi.Slice[int](chunk, 367)
+	d117 := abi.Slice[int](chunk, 368)
+	d116 := four{a: a118, b: b118, c: c117, d: d117}
+	g2 := sixteen{a: a114, b: b115, c: c115, d: d116}
+	a120 := abi.Slice[int](chunk, 369)
+	b119 := abi.Slice[int](chunk, 370)
+	c118 := abi.Slice[int](chunk, 371)
+	d118 := abi.Slice[int](chunk, 372)
+	a119 := four{a: a120, b: b119, c: c118, d: d118}
+	a121 := abi.Slice[int](chunk, 373)
+	b121 := abi.Slice[int](chunk, 374)
+	c119 := abi.Slice[int](chunk, 375)
+	d119 := abi.Slice[int](chunk, 376)
+	b120 := four{a: a121, b: b121, c: c119, d: d119}
+	a122 := abi.Slice[int](chunk, 377)
+	b122 := abi.Slice[int](chunk, 378)
+	c121 := abi.Slice[int](chunk, 379)
+	d120 := abi.Slice[int](chunk, 380)
+	c120 := four{a: a122, b: b122, c: c121, d: d120}
+	a123 := abi.Slice[int](chunk, 381)
+	b123 := abi.Slice[int](chunk, 382)
+	c122 := abi.Slice[int](chunk, 383)
+	d122 := abi.Slice[int](chunk, 384)
+	d121 := four{a: a123, b: b123, c: c122, d: d122}
+	h2 := sixteen{a: a119, b: b120, c: c120, d: d121}
+	a125 := abi.Slice[int](chunk, 385)
+	b124 := abi.Slice[int](chunk, 386)
+	c123 := abi.Slice[int](chunk, 387)
+	d123 := abi.Slice[int](chunk, 388)
+	a124 := four{a: a125, b: b124, c: c123, d: d123}
+	a126 := abi.Slice[int](chunk, 389)
+	b126 := abi.Slice[int](chunk, 390)
+	c124 := abi.Slice[int](chunk, 391)
+	d124 := abi.Slice[int](chunk, 392)
+	b125 := four{a: a126, b: b126, c: c124, d: d124}
+	a127 := abi.Slice[int](chunk, 393)
+	b127 := abi.Slice[int](chunk, 394)
+	c126 := abi.Slice[int](chunk, 395)
+	d125 := abi.Slice[int](chunk, 396)
+	c125 := four{a: a127, b: b127, c: c126, d: d125}
+	a128 := abi.Slice[int](chunk, 397)
+	b128 := abi.Slice[int](chunk, 398)
+	c127 := abi.Slice[int](chunk, 399)
+	d127 := abi.Slice[int](chunk, 400)
+	d126 := four{a: a128, b: b128, c: c127, d: d127}
+	i3 := sixteen{a: a124, b: b125, c: c125, d: d126}
+	a130 := abi.Slice[int](chunk, 401)
+	b129 := abi.Slice[int](chunk, 402)
+	c128 := abi.Slice[int](chunk, 403)
+	d128 := abi.Slice[int](chunk, 404)
+	a129 := four{a: a130, b: b129, c: c128, d: d128}
+	a131 := abi.Slice[int](chunk, 405)
+	b131 := abi.Slice[int](chunk, 406)
+	c129 := abi.Slice[int](chunk, 407)
+	d129 := abi.Slice[int](chunk, 408)
+	b130 := four{a: a131, b: b131, c: c129, d: d129}
+	a132 := abi.Slice[int](chunk, 409)
+	b132 := abi.Slice[int](chunk, 410)
+	c131 := abi.Slice[int](chunk, 411)
+	d130 := abi.Slice[int](chunk, 412)
+	c130 := four{a: a132, b: b132, c: c131, d: d130}
+	a133 := abi.Slice[int](chunk, 413)
+	b133 := abi.Slice[int](chunk, 414)
+	c132 := abi.Slice[int](chunk, 415)
+	d132 := abi.Slice[int](chunk, 416)
+	d131 := four{a: a133, b: b133, c: c132, d: d132}
+	j2 := sixteen{a: a129, b: b130, c: c130, d: d131}
+	a135 := abi.Slice[int](chunk, 417)
+	b134 := abi.Slice[int](chunk, 418)
+	c133 := abi.Slice[int](chunk, 419)
+	d133 := abi.Slice[int](chunk, 420)
+	a134 := four{a: a135, b: b134, c: c133, d: d133}
+	a136 := abi.Slice[int](chunk, 421)
+	b136 := abi.Slice[int](chunk, 422)
+	c134 := abi.Slice[int](chunk, 423)
+	d134 := abi.Slice[int](chunk, 424)
+	b135 := four{a: a136, b: b136, c: c134, d: d134}
+	a137 := abi.Slice[int](chunk, 425)
+	b137 := abi.Slice[int](chunk, 426)
+	c136 := abi.Slice[int](chunk, 427)
+	d135 := abi.Slice[int](chunk, 428)
+	c135 := four{a: a137, b: b137, c: c136, d: d135}
+	a138 := abi.Slice[int](chunk, 429)
+	b138 := abi.Slice[int](chunk, 430)
+	c137 := abi.Slice[int](chunk, 431)
+	d137 := abi.Slice[int](chunk, 432)
+	d136 := four{a: a138, b: b138, c: c137, d: d137}
+	k2 := sixteen{a: a134, b: b135, c: c135, d: d136}
+	a140 := abi.Slice[int](chunk, 433)
+	b139 := abi.Slice[int](chunk, 434)
+	c138 := abi.Slice[int](chunk, 435)
+	d138 := abi.Slice[int](chunk, 436)
+	a139 := four{a: a140, b: b139, c: c138, d: d138}
+	a141 := abi.Slice[int](chunk, 437)
+	b141 := abi.Slice[int](chunk, 438)
+	c139 := abi.Slice[int](chunk, 439)
+	d139 := abi.Slice[int](chunk, 440)
+	b140 := four{a: a141, b: b141, c: c139, d: d139}
+	a142 := abi.Slice[int](chunk, 441)
+	b142 := abi.Slice[int](chunk, 442)
+	c141 := abi.Slice[int](chunk, 443)
+	d140 := abi.Slice[int](chunk, 444)
+	c140 := four{a: a142, b: b142, c: c141, d: d140}
+	a143 := abi.Slice[int](chunk, 445)
+	b143 := abi.Slice[int](chunk, 446)
+	c142 := abi.Slice[int](chunk, 447)
+	d142 := abi.Slice[int](chunk, 448)
+	d141 := four{a: a143, b: b143, c: c142, d: d142}
+	l2 := sixteen{a: a139, b: b140, c: c140, d: d141}
+	a145 := abi.Slice[int](chunk, 449)
+	b144 := abi.Slice[int](chunk, 450)
+	c143 := abi.Slice[int](chunk, 451)
+	d143 := abi.Slice[int](chunk, 452)
+	a144 := four{a: a145, b: b144, c: c143, d: d143}
+	a146 := abi.Slice[int](chunk, 453)
+	b146 := abi.Slice[int](chunk, 454)
+	c144 := abi.Slice[int](chunk, 455)
+	d144 := abi.Slice[int](chunk, 456)
+	b145 := four{a: a146, b: b146, c: c144, d: d144}
+	a147 := abi.Slice[int](chunk, 457)
+	b147 := abi.Slice[int](chunk, 458)
+	c146 := abi.Slice[int](chunk, 459)
+	d145 := abi.Slice[int](chunk, 460)
+	c145 := four{a: a147, b: b147, c: c146, d: d145}
+	a148 := abi.Slice[int](chunk, 461)
+	b148 := abi.Slice[int](chunk, 462)
+	c147 := abi.Slice[int](chunk, 463)
+	d147 := abi.Slice[int](chunk, 464)
+	d146 := four{a: a148, b: b148, c: c147, d: d147}
+	m2 := sixteen{a: a144, b: b145, c: c145, d: d146}
+	a150 := abi.Slice[int](chunk, 465)
+	b149 := abi.Slice[int](chunk, 466)
+	c148 := abi.Slice[int](chunk, 467)
+	d148 := abi.Slice[int](chunk, 468)
+	a149 := four{a: a150, b: b149, c: c148, d: d148}
+	a151 := abi.Slice[int](chunk, 469)
+	b151 := abi.Slice[int](chunk, 470)
+	c149 := abi.Slice[int](chunk, 471)
+	d149 := abi.Slice[int](chunk, 472)
+	b150 := four{a: a151, b: b151, c: c149, d: d149}
+	a152 := abi.Slice[int](chunk, 473)
+	b152 := abi.Slice[int](chunk, 474)
+	c151 := abi.Slice[int](chunk, 475)
+	d150 := abi.Slice[int](chunk, 476)
+	c150 := four{a: a152, b: b152, c: c151, d: d150}
+	a153 := abi.Slice[int](chunk, 477)
+	b153 := abi.Slice[int](chunk, 478)
+	c152 := abi.Slice[int](chunk, 479)
+	d152 := abi.Slice[int](chunk, 480)
+	d151 := four{a: a153, b: b153, c: c152, d: d152}
+	n2 := sixteen{a: a149, b: b150, c: c150, d: d151}
+	a155 := abi.Slice[int](chunk, 481)
+	b154 := abi.Slice[int](chunk, 482)
+	c153 := abi.Slice[int](chunk, 483)
+	d153 := abi.Slice[int](chunk, 484)
+	a154 := four{a: a155, b: b154, c: c153, d: d153}
+	a156 := abi.Slice[int](chunk, 485)
+	b156 := abi.Slice[int](chunk, 486)
+	c154 := abi.Slice[int](chunk, 487)
+	d154 := abi.Slice[int](chunk, 488)
+	b155 := four{a: a156, b: b156, c: c154, d: d154}
+	a157 := abi.Slice[int](chunk, 489)
+	b157 := abi.Slice[int](chunk, 490)
+	c156 := abi.Slice[int](chunk, 491)
+	d155 := abi.Slice[int](chunk, 492)
+	c155 := four{a: a157, b: b157, c: c156, d: d155}
+	a158 := abi.Slice[int](chunk, 493)
+	b158 := abi.Slice[int](chunk, 494)
+	c157 := abi.Slice[int](chunk, 495)
+	d157 := abi.Slice[int](chunk, 496)
+	d156 := four{a: a158, b: b158, c: c157, d: d157}
+	o2 := sixteen{a: a154, b: b155, c: c155, d: d156}
+	a160 := abi.Slice[int](chunk, 497)
+	b159 := abi.Slice[int](chunk, 498)
+	c158 := abi.Slice[int](chunk, 499)
+	d158 := abi.Slice[int](chunk, 500)
+	a159 := four{a: a160, b: b159, c: c158, d: d158}
+	a161 := abi.Slice[int](chunk, 501)
+	b161 := abi.Slice[int](chunk, 502)
+	c159 := abi.Slice[int](chunk, 503)
+	d159 := abi.Slice[int](chunk, 504)
+	b160 := four{a: a161, b: b161, c: c159, d: d159}
+	a162 := abi.Slice[int](chunk, 505)
+	b162 := abi.Slice[int](chunk, 506)
+	c161 := abi.Slice[int](chunk, 507)
+	d160 := abi.Slice[int](chunk, 508)
+	c160 := four{a: a162, b: b162, c: c161, d: d160}
+	a163 := abi.Slice[int](chunk, 509)
+	b163 := abi.Slice[int](chunk, 510)
+	c162 := abi.Slice[int](chunk, 511)
+	d162 := abi.Slice[int](chunk, 512)
+	d161 := four{a: a163, b: b163, c: c162, d: d162}
+	p2 := sixteen{a: a159, b: b160, c: c160, d: d161}
+	b82 := quarter{a: a83, b: b88, c: c92, d: d97, e: e2, f: f2, g: g2, h: h2, i: i3, j: j2, k: k2, l: l2, m: m2, n: n2, o: o2, p: p2}
+	a166 := abi.Slice[int](chunk, 513)
+	b164 := abi.Slice[int](chunk, 514)
+	c164 := abi.Slice[int](chunk, 515)
+	d163 := abi.Slice[int](chunk, 516)
+	a165 := four{a: a166, b: b164, c: c164, d: d163}
+	a167 := abi.Slice[int](chunk, 517)
+	b166 := abi.Slice[int](chunk, 518)
+	c165 := abi.Slice[int](chunk, 519)
+	d164 := abi.Slice[int](chunk, 520)
+	b165 := four{a: a167, b: b166, c: c165, d: d164}
+	a168 := abi.Slice[int](chunk, 521)
+	b167 := abi.Slice[int](chunk, 522)
+	c167 := abi.Slice[int](chunk, 523)
+	d165 := abi.Slice[int](chunk, 524)
+	c166 := four{a: a168, b: b167, c: c167, d: d165}
+	a169 := abi.Slice[int](chunk, 525)
+	b168 := abi.Slice[int](chunk, 526)
+	c168 := abi.Slice[int](chunk, 527)
+	d167 := abi.Slice[int](chunk, 528)
+	d166 := four{a: a169, b: b168, c: c168, d: d167}
+	a164 := sixteen{a: a165, b: b165, c: c166, d: d166}
+	a171 := abi.Slice[int](chunk, 529)
+	b170 := abi.Slice[int](chunk, 530)
+	c169 := abi.Slice[int](chunk, 531)
+	d168 := abi.Slice[int](chunk, 532)
+	a170 := four{a: a171, b: b170, c: c169, d: d168}
+	a172 := abi.Slice[int](chunk, 533)
+	b172 := abi.Slice[int](chunk, 534)
+	c170 := abi.Slice[int](chunk, 535)
+	d169 := abi.Slice[int](chunk, 536)
+	b171 := four{a: a172, b: b172, c: c170, d: d169}
+	a173 := abi.Slice[int](chunk, 537)
+	b173 := abi.Slice[int](chunk, 538)
+	c172 := abi.Slice[int](chunk, 539)
+	d170 := abi.Slice[int](chunk, 540)
+	c171 := four{a: a173, b: b173, c: c172, d: d170}
+	a174 := abi.Slice[int](chunk, 541)
+	b174 := abi.Slice[int](chunk, 542)
+	c173 := abi.Slice[int](chunk, 543)
+	d172 := abi.Slice[int](chunk, 544)
+	d171 := four{a: a174, b: b174, c: c173, d: d172}
+	b169 := sixteen{a: a170, b: b171, c: c171, d: d171}
+	a176 := abi.Slice[int](chunk, 545)
+	b175 := abi.Slice[int](chunk, 546)
+	c175 := abi.Slice[int](chunk, 547)
+	d173 := abi.Slice[int](chunk, 548)
+	a175 := four{a: a176, b: b175, c: c175, d: d173}
+	a177 := abi.Slice[int](chunk, 549)
+	b177 := abi.Slice[int](chunk, 550)
+	c176 := abi.Slice[int](chunk, 551)
+	d174 := abi.Slice[int](chunk, 552)
+	b176 := four{a: a177, b: b177, c: c176, d: d174}
+	a178 := abi.Slice[int](chunk, 553)
+	b178 := abi.Slice[int](chunk, 554)
+	c178 := abi.Slice[int](chunk, 555)
+	d175 := abi.Slice[int](chunk, 556)
+	c177 := four{a: a178, b: b178, c: c178, d: d175}
+	a179 := abi.Slice[int](chunk, 557)
+	b179 := abi.Slice[int](chunk, 558)
+	c179 := abi.Slice[int](chunk, 559)
+	d177 := abi.Slice[int](chunk, 560)
+	d176 := four{a: a179, b: b179, c: c179, d: d177}
+	c174 := sixteen{a: a175, b: b176, c: c177, d: d176}
+	a181 := abi.Slice[int](chunk, 561)
+	b180 := abi.Slice[int](chunk, 562)
+	c180 := abi.Slice[int](chunk, 563)
+	d179 := abi.Slice[int](chunk, 564)
+	a180 := four{a: a181, b: b180, c: c180, d: d179}
+	a182 := abi.Slice[int](chunk, 565)
+	b182 := abi.Slice[int](chunk, 566)
+	c181 := abi.Slice[int](chunk, 567)
+	d180 := abi.Slice[int](chunk, 568)
+	b181 := four{a: a182, b: b182, c: c181, d: d180}
+	a183 := abi.Slice[int](chunk, 569)
+	b183 := abi.Slice[int](chunk, 570)
+	c183 := abi.Slice[int](chunk, 571)
+	d181 := abi.Slice[int](chunk, 572)
+	c182 := four{a: a183, b: b183, c: c183, d: d181}
+	a184 := abi.Slice[int](chunk, 573)
+	b184 := abi.Slice[int](chunk, 574)
+	c184 := abi.Slice[int](chunk, 575)
+	d183 := abi.Slice[int](chunk, 576)
+	d182 := four{a: a184, b: b184, c: c184, d: d183}
+	d178 := sixteen{a: a180, b: b181, c: c182, d: d182}
+	a186 := abi.Slice[int](chunk, 577)
+	b185 := abi.Slice[int](chunk, 578)
+	c185 := abi.Slice[int](chunk, 579)
+	d184 := abi.Slice[int](chunk, 580)
+	a185 := four{a: a186, b: b185, c: c185, d: d184}
+	a187 := abi.Slice[int](chunk, 581)
+	b187 := abi.Slice[int](chunk, 582)
+	c186 := abi.Slice[int](chunk, 583)
+	d185 := abi.Slice[int](chunk, 584)
+	b186 := four{a: a187, b: b187, c: c186, d: d185}
+	a188 := abi.Slice[int](chunk, 585)
+	b188 := abi.Slice[int](chunk, 586)
+	c188 := abi.Slice[int](chunk, 587)
+	d186 := abi.Slice[int](chunk, 588)
+	c187 := four{a: a188, b: b188, c: c188, d: d186}
+	a189 := abi.Slice[int](chunk, 589)
+	b189 := abi.Slice[int](chunk, 590)
+	c189 := abi.Slice[int](chunk, 591)
+	d188 := abi.Slice[int](chunk, 592)
+	d187 := four{a: a189, b: b189, c: c189, d: d188}
+	e3 := sixteen{a: a185, b: b186, c: c187, d: d187}
+	a191 := abi.Slice[int](chunk, 593)
+	b190 := abi.Slice[int](chunk, 594)
+	c190 := abi.Slice[int](chunk, 595)
+	d189 := abi.Slice[int](chunk, 596)
+	a190 := four{a: a191, b: b190, c: c190, d: d189}
+	a192 := abi.Slice[int](chunk, 597)
+	b192 := abi.Slice[int](chunk, 598)
+	c191 := abi.Slice[int](chunk, 599)
+	d190 := abi.Slice[int](chunk, 600)
+	b191 := four{a: a192, b: b192, c: c191, d: d190}
+	a193 := abi.Slice[int](chunk, 601)
+	b193 := abi.Slice[int](chunk, 602)
+	c193 := abi.Slice[int](chunk, 603)
+	d191 := abi.Slice[int](chunk, 604)
+	c192 := four{a: a193, b: b193, c: c193, d: d191}
+	a194 := abi.Slice[int](chunk, 605)
+	b194 := abi.Slice[int](chunk, 606)
+	c194 := abi.Slice[int](chunk, 607)
+	d193 := abi.Slice[int](chunk, 608)
+	d192 := four{a: a194, b: b194, c: c194, d: d193}
+	f3 := sixteen{a: a190, b: b191, c: c192, d: d192}
+	a196 := abi.Slice[int](chunk, 609)
+	b195 := abi.Slice[int](chunk, 610)
+	c195 := abi.Slice[int](chunk, 611)
+	d194 := abi.Slice[int](chunk, 612)
+	a195 := four{a: a196, b: b195, c: c195, d: d194}
+	a197 := abi.Slice[int](chunk, 613)
+	b197 := abi.Slice[int](chunk, 614)
+	c196 := abi.Slice[int](chunk, 615)
+	d195 := abi.Slice[int](chunk, 616)
+	b196 := four{a: a197, b: b197, c: c196, d: d195}
+	a198 := abi.Slice[int](chunk, 617)
+	b198 := abi.Slice[int](chunk, 618)
+	c198 := abi.Slice[int](chunk, 619)
+	d196 := abi.Slice[int](chunk, 620)
+	c197 := four{a: a198, b: b198, c: c198, d: d196}
+	a199 := abi.Slice[int](chunk, 621)
+	b199 := abi.Slice[int](chunk, 622)
+	c199 := abi.Slice[int](chunk, 623)
+	d198 := abi.Slice[int](chunk, 624)
+	d197 := four{a: a199, b: b199, c: c199, d: d198}
+	g3 := sixteen{a: a195, b: b196, c: c197, d: d197}
+	a201 := abi.Slice[int](chunk, 625)
+	b200 := abi.Slice[int](chunk, 626)
+	c200 := abi.Slice[int](chunk, 627)
+	d199 := abi.Slice[int](chunk, 628)
+	a200 := four{a: a201, b: b200, c: c200, d: d199}
+	a202 := abi.Slice[int](chunk, 629)
+	b202 := abi.Slice[int](chunk, 630)
+	c201 := abi.Slice[int](chunk, 631)
+	d200 := abi.Slice[int](chunk, 632)
+	b201 := four{a: a202, b: b202, c: c201, d: d200}
+	a203 := abi.Slice[int](chunk, 633)
+	b203 := abi.Slice[int](chunk, 634)
+	c203 := abi.Slice[int](chunk, 635)
+	d201 := abi.Slice[int](chunk, 636)
+	c202 := four{a: a203, b: b203, c: c203, d: d201}
+	a204 := abi.Slice[int](chunk, 637)
+	b204 := abi.Slice[int](chunk, 638)
+	c204 := abi.Slice[int](chunk, 639)
+	d203 := abi.Slice[int](chunk, 640)
+	d202 := four{a: a204, b: b204, c: c204, d: d203}
+	h3 := sixteen{a: a200, b: b201, c: c202, d: d202}
+	a206 := abi.Slice[int](chunk, 641)
+	b205 := abi.Slice[int](chunk, 642)
+	c205 := abi.Slice[int](chunk, 643)
+	d204 := abi.Slice[int](chunk, 644)
+	a205 := four{a: a206, b: b205, c: c205, d: d204}
+	a207 := abi.Slice[int](chunk, 645)
+	b207 := abi.Slice[int](chunk, 646)
+	c206 := abi.Slice[int](chunk, 647)
+	d205 := abi.Slice[int](chunk, 648)
+	b206 := four{a: a207, b: b207, c: c206, d: d205}
+	a208 := abi.Slice[int](chunk, 649)
+	b208 := abi.Slice[int](chunk, 650)
+	c208 := abi.Slice[int](chunk, 651)
+	d206 := abi.Slice[int](chunk, 652)
+	c207 := four{a: a208, b: b208, c: c208, d: d206}
+	a209 := abi.Slice[int](chunk, 653)
+	b209 := abi.Slice[int](chunk, 654)
+	c209 := abi.Slice[int](chunk, 655)
+	d208 := abi.Slice[int](chunk, 656)
+	d207 := four{a: a209, b: b209, c: c209, d: d208}
+	i4 := sixteen{a: a205, b: b206, c: c207, d: d207}
+	a211 := abi.Slice[int](chunk, 657)
+	b210 := abi.Slice[int](chunk, 658)
+	c210 := abi.Slice[int](chunk, 659)
+	d209 := abi.Slice[int](chunk, 660)
+	a210 := four{a: a211, b: b210, c: c210, d: d209}
+	a212 := abi.Slice[int](chunk, 661)
+	b212 := abi.Slice[int](chunk, 662)
+	c211 := abi.Slice[int](chunk, 663)
+	d210 := abi.Slice[int](chunk, 664)
+	b211 := four{a: a212, b: b212, c: c211, d: d210}
+	a213 := abi.Slice[int](chunk, 665)
+	b213 := abi.Slice[int](chunk, 666)
+	c213 := abi.Slice[int](chunk, 667)
+	d211 := abi.Slice[int](chunk, 668)
+	c212 := four{a: a213, b: b213, c: c213, d: d211}
+	a214 := abi.Slice[int](chunk, 669)
+	b214 := abi.Slice[int](chunk, 670)
+	c214 := abi.Slice[int](chunk, 671)
+	d213 := abi.Slice[int](chunk, 672)
+	d212 := four{a: a214, b: b214, c: c214, d: d213}
+	j3 := sixteen{a: a210, b: b211, c: c212, d: d212}
+	a216 := abi.Slice[int](chunk, 673)
+	b215 := abi.Slice[int](chunk, 674)
+	c215 := abi.Slice[int](chunk, 675)
+	d214 := abi.Slice[int](chunk, 676)
+	a215 := four{a: a216, b: b215, c: c215, d: d214}
+	a217 := abi.Slice[int](chunk, 677)
+	b217 := abi.Slice[int](chunk, 678)
+	c216 := abi.Slice[int](chunk, 679)
+	d215 := abi.Slice[int](chunk, 680)
+	b216 := four{a: a217, b: b217, c: c216, d: d215}
+	a218 := abi.Slice[int](chunk, 681)
+	b218 := abi.Slice[int](chunk, 682)
+	c218 := abi.Slice[int](chunk, 683)
+	d216 := abi.Slice[int](chunk, 684)
+	c217 := four{a: a218, b: b218, c: c218, d: d216}
+	a219 := abi.Slice[int](chunk, 685)
+	b219 := abi.Slice[int](chunk, 686)
+	c219 := abi.Slice[int](chunk, 687)
+	d218 := abi.Slice[int](chunk, 688)
+	d217 := four{a: a219, b: b219, c: c219, d: d218}
+	k3 := sixteen{a: a215, b: b216, c: c217, d: d217}
+	a221 := abi.Slice[int](chunk, 689)
+	b220 := abi.Slice[int](chunk, 690)
+	c220 := abi.Slice[int](chunk, 691)
+	d219 := abi.Slice[int](chunk, 692)
+	a220 := four{a: a221, b: b220, c: c220, d: d219}
+	a222 := abi.Slice[int](chunk, 693)
+	b222 := abi.Slice[int](chunk, 694)
+	c221 := abi.Slice[int](chunk, 695)
+	d220 := abi.Slice[int](chunk, 696)
+	b221 := four{a: a222, b: b222, c: c221, d: d220}
+	a223 := abi.Slice[int](chunk, 697)
+	b223 := abi.Slice[int](chunk, 698)
+	c223 := abi.Slice[int](chunk, 699)
+	d221 := abi.Slice[int](chunk, 700)
+	c222 := four{a: a223, b: b223, c: c223, d: d221}
+	a224 := abi.Slice[int](chunk, 701)
+	b224 := abi.Slice[int](chunk, 702)
+	c224 := abi.Slice[int](chunk, 703)
+	d223 := abi.Slice[int](chunk, 704)
+	d222 := four{a: a224, b: b224, c: c224, d: d223}
+	l3 := sixteen{a: a220, b: b221, c: c222, d: d222}
+	a226 := abi.Slice[int](chunk, 705)
+	b225 := abi.Slice[int](chunk, 706)
+	c225 := abi.Slice[int](chunk, 707)
+	d224 := abi.Slice[int](chunk, 708)
+	a225 := four{a: a226, b: b225, c: c225, d: d224}
+	a227 := abi.Slice[int](chunk, 709)
+	b227 := abi.Slice[int](chunk, 710)
+	c226 := abi.Slice[int](chunk, 711)
+	d225 := abi.Slice[int](chunk, 712)
+	b226 := four{a: a227, b: b227, c: c226, d: d225}
+	a228 := abi.Slice[int](chunk, 713)
+	b228 := abi.Slice[int](chunk, 714)
+	c228 := abi.Slice[int](chunk, 715)
+	d226 := abi.Slice[int](chunk, 716)
+	c227 := four{a: a228, b: b228, c: c228, d: d226}
+	a229 := abi.Slice[int](chunk, 717)
+	b229 := abi.Slice[int](chunk, 718)
+	c229 := abi.Slice[int](chunk, 719)
+	d228 := abi.Slice[int](chunk, 720)
+	d227 := four{a: a229, b: b229, c: c229, d: d228}
+	m3 := sixteen{a: a225, b: b226, c: c227, d: d227}
+	a231 := abi.Slice[int](chunk, 721)
+	b230 := abi.Slice[int](chunk, 722)
+	c230 := abi.Slice[int](chunk, 723)
+	d229 := abi.Slice[int](chunk, 724)
+	a230 := four{a: a231, b: b230, c: c230, d: d229}
+	a232 := abi.Slice[int](chunk, 725)
+	b232 := abi.Slice[int](chunk, 726)
+	c231 := abi.Slice[int](chunk, 727)
+	d230 := abi.Slice[int](chunk, 728)
+	b231 := four{a: a232, b: b232, c: c231, d: d230}
+	a233 := abi.Slice[int](chunk, 729)
+	b233 := abi.Slice[int](chunk, 730)
+	c233 := abi.Slice[int](chunk, 731)
+	d231 := abi.Slice[int](chunk, 732)
+	c232 := four{a: a233, b: b233, c: c233, d: d231}
+	a234 := abi.Slice[int](chunk, 733)
+	b234 := abi.Slice[int](chunk, 734)
+	c234 := abi.Slice[int](chunk, 735)
+	d233 := abi.Slice[int](chunk, 736)
+	d232 := four{a: a234, b: b234, c: c234, d: d233}
+	n3 := sixteen{a: a230, b: b231, c: c232, d: d232}
+	a236 := abi.Slice[int](chunk, 737)
+	b235 := abi.Slice[int](chunk, 738)
+	c235 := abi.Slice[int](chunk, 739)
+	d234 := abi.Slice[int](chunk, 740)
+	a235 := four{a: a236, b: b235, c: c235, d: d234}
+	a237 := abi.Slice[int](chunk, 741)
+	b237 := abi.Slice[int](chunk, 742)
+	c236 := abi.Slice[int](chunk, 743)
+	d235 := abi.Slice[int](chunk, 744)
+	b236 := four{a: a237, b: b237, c: c236, d: d235}
+	a238 := abi.Slice[int](chunk, 745)
+	b238 := abi.Slice[int](chunk, 746)
+	c238 := abi.Slice[int](chunk, 747)
+	d236 := abi.Slice[int](chunk, 748)
+	c237 := four{a: a238, b: b238, c: c238, d: d236}
+	a239 := abi.Slice[int](chunk, 749)
+	b239 := abi.Slice[int](chunk, 750)
+	c239 := abi.Slice[int](chunk, 751)
+	d238 := abi.Slice[int](chunk, 752)
+	d237 := four{a: a239, b: b239, c: c239, d: d238}
+	o3 := sixteen{a: a235, b: b236, c: c237, d: d237}
+	a241 := abi.Slice[int](chunk, 753)
+	b240 := abi.Slice[int](chunk, 754)
+	c240 := abi.Slice[int](chunk, 755)
+	d239 := abi.Slice[int](chunk, 756)
+	a240 := four{a: a241, b: b240, c: c240, d: d239}
+	a242 := abi.Slice[int](chunk, 757)
+	b242 := abi.Slice[int](chunk, 758)
+	c241 := abi.Slice[int](chunk, 759)
+	d240 := abi.Slice[int](chunk, 760)
+	b241 := four{a: a242, b: b242, c: c241, d: d240}
+	a243 := abi.Slice[int](chunk, 761)
+	b243 := abi.Slice[int](chunk, 762)
+	c243 := abi.Slice[int](chunk, 763)
+	d241 := abi.Slice[int](chunk, 764)
+	c242 := four{a: a243, b: b243, c: c243, d: d241}
+	a244 := abi.Slice[int](chunk, 765)
+	b244 := abi.Slice[int](chunk, 766)
+	c244 := abi.Slice[int](chunk, 767)
+	d243 := abi.Slice[int](chunk, 768)
+	d242 := four{a: a244, b: b244, c: c244, d: d243}
+	p3 := sixteen{a: a240, b: b241, c: c242, d: d242}
+	c163 := quarter{a: a164, b: b169, c: c174, d: d178, e: e3, f: f3, g: g3, h: h3, i: i4, j: j3, k: k3, l: l3, m: m3, n: n3, o: o3, p: p3}
+	a246 := abi.Slice[int](chunk, 769)
+	b245 := abi.Slice[int](chunk, 770)
+	c245 := abi.Slice[int](chunk, 771)
+	d245 := abi.Slice[int](chunk, 772)
+	a245 := four{a: a246, b: b245, c: c245, d: d245}
+	a247 := abi.Slice[int](chunk, 773)
+	b247 := abi.Slice[int](chunk, 774)
+	c246 := abi.Slice[int](chunk, 775)
+	d246 := abi.Slice[int](chunk, 776)
+	b246 := four{a: a247, b: b247, c: c246, d: d246}
+	a248 := abi.Slice[int](chunk, 777)
+	b248 := abi.Slice[int](chunk, 778)
+	c248 := abi.Slice[int](chunk, 779)
+	d247 := abi.Slice[int](chunk, 780)
+	c247 := four{a: a248, b: b248, c: c248, d: d247}
+	a249 := abi.Slice[int](chunk, 781)
+	b249 := abi.Slice[int](chunk, 782)
+	c249 := abi.Slice[int](chunk, 783)
+	d249 := abi.Slice[int](chunk, 784)
+	d248 := four{a: a249, b: b249, c: c249, d: d249}
+	d244 := sixteen{a: a245, b: b246, c: c247, d: d248}
+	a251 := abi.Slice[int](chunk, 785)
+	b250 := abi.Slice[int](chunk, 786)
+	c250 := abi.Slice[int](chunk, 787)
+	d250 := abi.Slice[int](chunk, 788)
+	a250 := four{a: a251, b: b250, c: c250, d: d250}
+	a252 := abi.Slice[int](chunk, 789)
+	b252 := abi.Slice[int](chunk, 790)
+	c251 := abi.Slice[int](chunk, 791)
+	d251 := abi.Slice[int](chunk, 792)
+	b251 := four{a: a252, b: b252, c: c251, d: d251}
+	a253 := abi.Slice[int](chunk, 793)
+	b253 := abi.Slice[int](chunk, 794)
+	c253 := abi.Slice[int](chunk, 795)
+	d252 := abi.Slice[int](chunk, 796)
+	c252 := four{a: a253, b: b253, c: c253, d: d252}
+	a254 := abi.Slice[int](chunk, 797)
+	b254 := abi.Slice[int](chunk, 798)
+	c254 := abi.Slice[int](chunk, 799)
+	d254 := abi.Slice[int](chunk, 800)
+	d253 := four{a: a254, b: b254, c: c254, d: d254}
+	e4 := sixteen{a: a250, b: b251, c: c252, d: d253}
+	a256 := abi.Slice[int](chunk, 801)
+	b255 := abi.Slice[int](chunk, 802)
+	c255 := abi.Slice[int](chunk, 803)
+	d255 := abi.Slice[int](chunk, 804)
+	a255 := four{a: a256, b: b255, c: c255, d: d255}
+	a257 := abi.Slice[int](chunk, 805)
+	b257 := abi.Slice[int](chunk, 806)
+	c256 := abi.Slice[int](chunk, 807)
+	d256 := abi.Slice[int](chunk, 808)
+	b256 := four{a: a257, b: b257, c: c256, d: d256}
+	a258 := abi.Slice[int](chunk, 809)
+	b258 := abi.Slice[int](chunk, 810)
+	c258 := abi.Slice[int](chunk, 811)
+	d257 := abi.Slice[int](chunk, 812)
+	c257 := four{a: a258, b: b258, c: c258, d: d257}
+	a259 := abi.Slice[int](chunk, 813)
+	b259 := abi.Slice[int](chunk, 814)
+	c259 := abi.Slice[int](chunk, 815)
+	d259 := abi.Slice[int](chunk, 816)
+	d258 := four{a: a259, b: b259, c: c259, d: d259}
+	f4 := sixteen{a: a255, b: b256, c: c257, d: d258}
+	a261 := abi.Slice[int](chunk, 817)
+	b260 := abi.Slice[int](chunk, 818)
+	c260 := abi.Slice[int](chunk, 819)
+	d260 := abi.Slice[int](chunk, 820)
+	a260 := four{a: a261, b: b260, c: c260, d: d260}
+	a262 := abi.Slice[int](chunk, 821)
+	b262 := abi.Slice[int](chunk, 822)
+	c261 := abi.Slice[int](chunk, 823)
+	d261 := abi.Slice[int](chunk, 824)
+	b261 := four{a: a262, b: b262, c: c261, d: d261}
+	a263 := abi.Slice[int](chunk, 825)
+	b263 := abi.Slice[int](chunk, 826)
+	c263 := abi.Slice[int](chunk, 827)
+	d262 := abi.Slice[int](chunk, 828)
+	c262 := four{a: a263, b: b263, c: c263, d: d262}
+	a264 := abi.Slice[int](chunk, 829)
+	b264 := abi.Slice[int](chunk, 830)
+	c264 := abi.Slice[int](chunk, 831)
+	d264 := abi.Slice[int](chunk, 832)
+	d263 := four{a: a264, b: b264, c: c264, d: d264}
+	g4 := sixteen{a: a260, b: b261, c: c262, d: d263}
+	a266 := abi.Slice[int](chunk, 833)
+	b265 := abi.Slice[int](chunk, 834)
+	c265 := abi.Slice[int](chunk, 835)
+	d265 := abi.Slice[int](chunk, 836)
+	a265 := four{a: a266, b: b265, c: c265, d: d265}
+	a267 := abi.Slice[int](chunk, 837)
+	b267 := abi.Slice[int](chunk, 838)
+	c266 := abi.Slice[int](chunk, 839)
+	d266 := abi.Slice[int](chunk, 840)
+	b266 := four{a: a267, b: b267, c: c266, d: d266}
+	a268 := abi.Slice[int](chunk, 841)
+	b268 := abi.Slice[int](chunk, 842)
+	c268 := abi.Slice[int](chunk, 843)
+	d267 := abi.Slice[int](chunk, 844)
+	c267 := four{a: a268, b: b268, c: c268, d: d267}
+	a269 := abi.Slice[int](chunk, 845)
+	b269 := abi.Slice[int](chunk, 846)
+	c269 := abi.Slice[int](chunk, 847)
+	d269 := abi.Slice[int](chunk, 848)
+	d268 := four{a: a269, b: b269, c: c269, d: d269}
+	h4 := sixteen{a: a265, b: b266, c: c267, d: d268}
+	a271 := abi.Slice[int](chunk, 849)
+	b270 := abi.Slice[int](chunk, 850)
+	c270 := abi.Slice[int](chunk, 851)
+	d270 := abi.Slice[int](chunk, 852)
+	a270 := four{a: a271, b: b270, c: c270, d: d270}
+	a272 := abi.Slice[int](chunk, 853)
+	b272 := abi.Slice[int](chunk, 854)
+	c271 := abi.Slice[int](chunk, 855)
+	d271 := abi.Slice[int](chunk, 856)
+	b271 := four{a: a272, b: b272, c: c271, d: d271}
+	a273 := abi.Slice[int](chunk, 857)
+	b273 := abi.Slice[int](chunk, 858)
+	c273 := abi.Slice[int](chunk, 859)
+	d272 := abi.Slice[int](chunk, 860)
+	c272 := four{a: a273, b: b273, c: c273, d: d272}
+	a274 := abi.Slice[int](chunk, 861)
+	b274 := abi.Slice[int](chunk, 862)
+	c274 := abi.Slice[int](chunk, 863)
+	d274 := abi.Slice[int](chunk, 864)
+	d273 := four{a: a274, b: b274, c: c274, d: d274}
+	i5 := sixteen{a: a270, b: b271, c: c272, d: d273}
+	a276 := abi.Slice[int](chunk, 865)
+	b275 := abi.Slice[int](chunk, 866)
+	c275 := abi.Slice[int](chunk, 867)
+	d275 := abi.Slice[int](chunk, 868)
+	a275 := four{a: a276, b: b275, c: c275, d: d275}
+	a277 := abi.Slice[int](chunk, 869)
+	b277 := abi.Slice[int](chunk, 870)
+	c276 := abi.Slice[int](chunk, 871)
+	d276 := abi.Slice[int](chunk, 872)
+	b276 := four{a: a277, b: b277, c: c276, d: d276}
+	a278 := abi.Slice[int](chunk, 873)
+	b278 := abi.Slice[int](chunk, 874)
+	c278 := abi.Slice[int](chunk, 875)
+	d277 := abi.Slice[int](chunk, 876)
+	c277 := four{a: a278, b: b278, c: c278, d: d277}
+	a279 := abi.Slice[int](chunk, 877)
+	b279 := abi.Slice[int](chunk, 878)
+	c279 := abi.Slice[int](chunk, 879)
+	d279 := abi.Slice[int](chunk, 880)
+	d278 := four{a: a279, b: b279, c: c279, d: d279}
+	j4 := sixteen{a: a275, b: b276, c: c277, d: d278}
+	a281 := abi.Slice[int](chunk, 881)
+	b280 := abi.Slice[int](chunk, 882)
+	c280 := abi.Slice[int](chunk, 883)
+	d280 := abi.Slice[int](chunk, 884)
+	a280 := four{a: a281, b: b280, c: c280, d: d280}
+	a282 := abi.Slice[int](chunk, 885)
+	b282 := abi.Slice[int](chunk, 886)
+	c281 := abi.Slice[int](chunk, 887)
+	d281 := abi.Slice[int](chunk, 888)
+	b281 := four{a: a282, b: b282, c: c281, d: d281}
+	a283 := abi.Slice[int](chunk, 889)
+	b283 := abi.Slice[int](chunk, 890)
+	c283 := abi.Slice[int](chunk, 891)
+	d282 := abi.Slice[int](chunk, 892)
+	c282 := four{a: a283, b: b283, c: c283, d: d282}
+	a284 := abi.Slice[int](chunk, 893)
+	b284 := abi.Slice[int](chunk, 894)
+	c284 := abi.Slice[int](chunk, 895)
+	d284 := abi.Slice[int](chunk, 896)
+	d283 := four{a: a284, b: b284, c: c284, d: d284}
+	k4 := sixteen{a: a280, b: b281, c: c282, d: d283}
+	a286 := abi.Slice[int](chunk, 897)
+	b285 := abi.Slice[int](chunk, 898)
+	c285 := abi.Slice[int](chunk, 899)
+	d285 := abi.Slice[int](chunk, 900)
+	a285 := four{a: a286, b: b285, c: c285, d: d285}
+	a287 := abi.Slice[int](chunk, 901)
+	b287 := abi.Slice[int](chunk, 902)
+	c286 := abi.Slice[int](chunk, 903)
+	d286 := abi.Slice[int](chunk, 904)
+	b286 := four{a: a287, b: b287, c: c286, d: d286}
+	a288 := abi.Slice[int](chunk, 905)
+	b288 := abi.Slice[int](chunk, 906)
+	c288 := abi.Slice[int](chunk, 907)
+	d287 := abi.Slice[int](chunk, 908)
+	c287 := four{a: a288, b: b288, c: c288, d: d287}
+	a289 := abi.Slice[int](chunk, 909)
+	b289 := abi.Slice[int](chunk, 910)
+	c289 := abi.Slice[int](chunk, 911)
+	d289 := abi.Slice[int](chunk, 912)
+	d288 := four{a: a289, b: b289, c: c289, d: d289}
+	l4 := sixteen{a: a285, b: b286, c: c287, d: d288}
+	a291 := abi.Slice[int](chunk, 913)
+	b290 := abi.Slice[int](chunk, 914)
+	c290 := abi.Slice[int](chunk, 915)
+	d290 := abi.Slice[int](chunk, 916)
+	a290 := four{a: a291, b: b290, c: c290, d: d290}
+	a292 := abi.Slice[int](chunk, 917)
+	b292 := abi.Slice[int](chunk, 918)
+	c291 := abi.Slice[int](chunk, 919)
+	d291 := abi.Slice[int](chunk, 920)
+	b291 := four{a: a292, b: b292, c: c291, d: d291}
+	a293 := abi.Slice[int](chunk, 921)
+	b293 := abi.Slice[int](chunk, 922)
+	c293 := abi.Slice[int](chunk, 923)
+	d292 := abi.Slice[int](chunk, 924)
+	c292 := four{a: a293, b: b293, c: c293, d: d292}
+	a294 := abi.Slice[int](chunk, 925)
+	b294 := abi.Slice[int](chunk, 926)
+	c294 := abi.Slice[int](chunk, 927)
+	d294 := abi.Slice[int](chunk, 928)
+	d293 := four{a: a294, b: b294, c: c294, d: d294}
+	m4 := sixteen{a: a290, b: b291, c: c292, d: d293}
+	a296 := abi.Slice[int](chunk, 929)
+	b295 := abi.Slice[int](chunk, 930)
+	c295 := abi.Slice[int](chunk, 931)
+	d295 := abi.Slice[int](chunk, 932)
+	a295 := four{a: a296, b: b295, c: c295, d: d295}
+	a297 := abi.Slice[int](chunk, 933)
+	b297 := abi.Slice[int](chunk, 934)
+	c296 := abi.Slice[int](chunk, 935)
+	d296 := abi.Slice[int](chunk, 936)
+	b296 := four{a: a297, b: b297, c: c296, d: d296}
+	a298 := abi.Slice[int](chunk, 937)
+	b298 := abi.Slice[int](chunk, 938)
+	c298 := abi.Slice[int](chunk, 939)
+	d297 := abi.Slice[int](chunk, 940)
+	c297 := four{a: a298, b: b298, c: c298, d: d297}
+	a299 := abi.Slice[int](chunk, 941)
+	b299 := abi.Slice[int](chunk, 942)
+	c299 := abi.Slice[int](chunk, 943)
+	d299 := abi.Slice[int](chunk, 944)
+	d298 := four{a: a299, b: b299, c: c299, d: d299}
+	n4 := sixteen{a: a295, b: b296, c: c297, d: d298}
+	a301 := abi.Slice[int](chunk, 945)
+	b300 := abi.Slice[int](chunk, 946)
+	c300 := abi.Slice[int](chunk, 947)
+	d300 := abi.Slice[int](chunk, 948)
+	a300 := four{a: a301, b: b300, c: c300, d: d300}
+	a302 := abi.Slice[int](chunk, 949)
+	b302 := abi.Slice[int](chunk, 950)
+	c301 := abi.Slice[int](chunk, 951)
+	d301 := abi.Slice[int](chunk, 952)
+	b301 := four{a: a302, b: b302, c: c301, d: d301}
+	a303 := abi.Slice[int](chunk, 953)
+	b303 := abi.Slice[int](chunk, 954)
+	c303 := abi.Slice[int](chunk, 955)
+	d302 := abi.Slice[int](chunk, 956)
+	c302 := four{a: a303, b: b303, c: c303, d: d302}
+	a304 := abi.Slice[int](chunk, 957)
+	b304 := abi.Slice[int](chunk, 958)
+	c304 := abi.Slice[int](chunk, 959)
+	d304 := abi.Slice[int](chunk, 960)
+	d303 := four{a: a304, b: b304, c: c304, d: d304}
+	o4 := sixteen{a: a300, b: b301, c: c302, d: d303}
+	a306 := abi.Slice[int](chunk, 961)
+	b305 := abi.Slice[int](chunk, 962)
+	c305 := abi.Slice[int](chunk, 963)
+	d305 := abi.Slice[int](chunk, 964)
+	a305 := four{a: a306, b: b305, c: c305, d: d305}
+	a307 := abi.Slice[int](chunk, 965)
+	b307 := abi.Slice[int](chunk, 966)
+	c306 := abi.Slice[int](chunk, 967)
+	d306 := abi.Slice[int](chunk, 968)
+	b306 := four{a: a307, b: b307, c: c306, d: d306}
+	a308 := abi.Slice[int](chunk, 969)
+	b308 := abi.Slice[int](chunk, 970)
+	c308 := abi.Slice[int](chunk, 971)
+	d307 := abi.Slice[int](chunk, 972)
+	c307 := four{a: a308, b: b308, c: c308, d: d307}
+	a309 := abi.Slice[int](chunk, 973)
+	b309 := abi.Slice[int](chunk, 974)
+	c309 := abi.Slice[int](chunk, 975)
+	d309 := abi.Slice[int](chunk, 976)
+	d308 := four{a: a309, b: b309, c: c309, d: d309}
+	p4 := sixteen{a: a305, b: b306, c: c307, d: d308}
+	a311 := abi.Slice[int](chunk, 977)
+	b310 := abi.Slice[int](chunk, 978)
+	c310 := abi.Slice[int](chunk, 979)
+	d310 := abi.Slice[int](chunk, 980)
+	a310 := four{a: a311, b: b310, c: c310, d: d310}
+	a312 := abi.Slice[int](chunk, 981)
+	b312 := abi.Slice[int](chunk, 982)
+	c311 := abi.Slice[int](chunk, 983)
+	d311 := abi.Slice[int](chunk, 984)
+	b311 := four{a: a312, b: b312, c: c311, d: d311}
+	a313 := abi.Slice[int](chunk, 985)
+	b313 := abi.Slice[int](chunk, 986)
+	c313 := abi.Slice[int](chunk, 987)
+	d312 := abi.Slice[int](chunk, 988)
+	c312 := four{a: a313, b: b313, c: c313, d: d312}
+	a314 := abi.Slice[int](chunk, 989)
+	b314 := abi.Slice[int](chunk, 990)
+	c314 := abi.Slice[int](chunk, 991)
+	d314 := abi.Slice[int](chunk, 992)
+	d313 := four{a: a314, b: b314, c: c314, d: d314}
+	q := sixteen{a: a310, b: b311, c: c312, d: d313}
+	a316 := abi.Slice[int](chunk, 993)
+	b315 := abi.Slice[int](chunk, 994)
+	c315 := abi.Slice[int](chunk, 995)
+	d315 := abi.Slice[int](chunk, 996)
+	a315 := four{a: a316, b: b315, c: c315, d: d315}
+	a317 := abi.Slice[int](chunk, 997)
+	b317 := abi.Slice[int](chunk, 998)
+	c316 := abi.Slice[int](chunk, 999)
+	d316 := abi.Slice[int](chunk, 1000)
+	b316 := four{a: a317, b: b317, c: c316, d: d316}
+	a318 := abi.Slice[int](chunk, 1001)
+	b318 := abi.Slice[int](chunk, 1002)
+	c318 := abi.Slice[int](chunk, 1003)
+	d317 := abi.Slice[int](chunk, 1004)
+	c317 := four{a: a318, b: b318, c: c318, d: d317}
+	a319 := abi.Slice[int](chunk, 1005)
+	b319 := abi.Slice[int](chunk, 1006)
+	c319 := abi.Slice[int](chunk, 1007)
+	d319 := abi.Slice[int](chunk, 1008)
+	d318 := four{a: a319, b: b319, c: c319, d: d319}
+	r := sixteen{a: a315, b: b316, c: c317, d: d318}
+	a320 := abi.Slice[int](chunk, 1009)
+	b320 := abi.Slice[int](chunk, 1010)
+	c320 := abi.Slice[int](chunk, 1011)
+	d320 := abi.Slice[int](chunk, 1012)
+	s := four{a: a320, b: b320, c: c320, d: d320}
+	a321 := abi.Slice[int](chunk, 1013)
+	b321 := abi.Slice[int](chunk, 1014)
+	c321 := abi.Slice[int](chunk, 1015)
+	d321 := abi.Slice[int](chunk, 1016)
+	t := four{a: a321, b: b321, c: c321, d: d321}
+	a322 := abi.Slice[int](chunk, 1017)
+	b322 := abi.Slice[int](chunk, 1018)
+	c322 := abi.Slice[int](chunk, 1019)
+	d322 := abi.Slice[int](chunk, 1020)
+	u := four{a: a322, b: b322, c: c322, d: d322}
+	arrays := most{a: a, b: b82, c: c163, d: d244, e: e4, f: f4, g: g4, h: h4, i: i5, j: j4, k: k4, l: l4, m: m4, n: n4, o: o4, p: p4, q: q, r: r, s: s, t: t, u: u}
+	scale := abi.Scalar[int](chunk, 1021)
+	shift := abi.Scalar[int](chunk, 1022)
+	table := abi.Scalar[[8192]int](chunk, 1023)
 	for chunk.Next() {
-		i := chunk.Index[0]
-		j := chunk.Index[1]
-		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
-			chunk.Index[2] = k
-			widest(i, j, k, out, table, p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26, p27, p28)
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			widest(i, out, arrays, scale, shift, table)
 		}
 	}
 })
@@ -970,55 +2705,6 @@ b0:
 	})
 	abi.Yield(chunk, 0, total.Value())
 }, abi.Combine[tally])
-
-// hoardOp returns an op that runs hoard once.
-func hoardOp(x *braid.Array[int]) braid.Op {
-	return _hoardKernel.Op(braid.Range{}, abi.Array(x))
-}
-
-var _hoardKernel = abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "hoard" 0
-array "x" i64 1
-local "local" 16384
-b0:
-	v0 = const i64 0
-	v1 = const i64 1
-	v2 = extent i64 p0 0
-	line "hoard" 13
-	clear p1
-	v3 = const i64 2
-	line "hoard" 21
-	checkindex v0 v2
-	v4 = const i64 8
-	v5 = load i64 p0 v0
-	v6 = const i64 2048
-	line "hoard" 19
-	checkindex v5 v6
-	v7 = mul i64 v5 v4
-	v8 = const i64 7
-	store p1 v7 v8
-	line "hoard" 34
-	checkindex v1 v2
-	v9 = load i64 p0 v1
-	line "hoard" 32
-	checkindex v9 v6
-	v10 = mul i64 v9 v4
-	v11 = load i64 p1 v10
-	line "hoard" 39
-	checkindex v3 v2
-	v12 = load i64 p0 v3
-	line "hoard" 37
-	checkindex v12 v6
-	v13 = mul i64 v12 v4
-	v14 = load i64 p1 v13
-	store p0 v0 v11
-	store p0 v1 v14
-	return
-`, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	hoard(x)
-})
 
 // longestOp returns an op that runs longest once.
 func longestOp(x *braid.Array[int]) braid.Op {

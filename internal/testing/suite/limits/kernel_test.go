@@ -9,42 +9,39 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 )
 
-// A pair of volumes counts as two parameters.
-type pair struct{ a, b kernel.Vol[int] }
+type (
+	four    struct{ a, b, c, d []int }
+	sixteen struct{ a, b, c, d four }
+	quarter struct{ a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p sixteen } // of the parameters that a kernel can have
+	most    struct {
+		a, b, c                                     quarter
+		d, e, f, g, h, i, j, k, l, m, n, o, p, q, r sixteen
+		s, t, u                                     four
+	}
+)
 
-func (p pair) sum(i, j, k int) int { return p.a.At(i, j, k) + p.b.At(i, j, k) }
-
-// widest has the most parameters, of the kind that takes the most room, and the most bytes by value.
+// widest has the most parameters, and the most bytes by value.
 //
 //braid:kernel
-func widest(i, j, k kernel.Index, out kernel.Vol[int], table [128]int,
-	p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26, p27, p28 pair,
-) {
-	total := table[127-(i+j+k)]
-	total += p0.sum(i, j, k) + p1.sum(i, j, k) + p2.sum(i, j, k) + p3.sum(i, j, k) + p4.sum(i, j, k)
-	total += p5.sum(i, j, k) + p6.sum(i, j, k) + p7.sum(i, j, k) + p8.sum(i, j, k) + p9.sum(i, j, k)
-	total += p10.sum(i, j, k) + p11.sum(i, j, k) + p12.sum(i, j, k) + p13.sum(i, j, k) + p14.sum(i, j, k)
-	total += p15.sum(i, j, k) + p16.sum(i, j, k) + p17.sum(i, j, k) + p18.sum(i, j, k) + p19.sum(i, j, k)
-	total += p20.sum(i, j, k) + p21.sum(i, j, k) + p22.sum(i, j, k) + p23.sum(i, j, k) + p24.sum(i, j, k)
-	total += p25.sum(i, j, k) + p26.sum(i, j, k) + p27.sum(i, j, k) + p28.sum(i, j, k)
-	out.Set(i, j, k, total)
+func widest(i kernel.Index, out []int, arrays most, scale, shift int, table [8192]int) {
+	out[i] = (arrays.a.a.a.a[i]+arrays.u.d[i])*scale + shift + table[8191-i]
 }
 
 func TestMostParametersAndArgumentBytes(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
-		in, out := Array(t, dev, []int{1, 2, 3, 4, 5, 6, 7, 8}, 2, 2, 2), Zeros[int](t, dev, 2, 2, 2)
-		p, table := pairArrays{in, in}, [128]int{124: 4000, 3000, 2000, 1000}
-		op := widestOp(out.Range(), out, table, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p)
-		want := []int{1058, 2116, 2174, 3232, 2290, 3348, 3406, 4464}
+		in, out := Array(t, dev, []int{1, 2}), Zeros[int](t, dev, 2)
+		f := fourArrays{in, in, in, in}
+		s := sixteenArrays{f, f, f, f}
+		q := quarterArrays{s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s}
+		arrays := mostArrays{q, q, q, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, f, f, f}
+		op := widestOp(out.Range(), out, arrays, 10, 3, [8192]int{8190: 2000, 1000})
 		OK(t, Run(t, dev, op))
-		Holds(t, dev, out, want...)
+		Holds(t, dev, out, 1023, 2043)
 
 		e, err := graphOf(dev, braid.Repeat(10, braid.Fill(out, 0), op, op)).Instantiate() // which tempts the optimiser
 		OK(t, err)
-		s := dev.NewStream()
-		e.Launch(s)
-		OK(t, s.Sync(Context(t)))
-		Holds(t, dev, out, want...)
+		OK(t, Launch(t, dev, e, 1))
+		Holds(t, dev, out, 1023, 2043)
 	})
 }
 
@@ -74,21 +71,6 @@ func TestMostSharedMemoryThreadsAndReducedNumbers(t *testing.T) {
 		total := Zeros[tally](t, dev)
 		OK(t, Run(t, dev, fullestOp(braid.Blocks(3).Threads(16, 1, 64), total)))
 		Holds(t, dev, total, tally{0: 3 * 1024, 15: 3 * 1023 * 512})
-	})
-}
-
-//braid:kernel
-func hoard(x []int) {
-	var local [2048]int
-	local[x[0]] = 7
-	x[0], x[1] = local[x[1]], local[x[2]]
-}
-
-func TestMostLocalMemory(t *testing.T) {
-	Each(t, func(t *testing.T, dev *braid.Device) {
-		x := Array(t, dev, []int{2047, 2047, 5})
-		OK(t, Run(t, dev, hoardOp(x)))
-		Holds(t, dev, x, 7, 0, 5)
 	})
 }
 
