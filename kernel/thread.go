@@ -75,21 +75,30 @@ func (t Thread) All(vote bool) bool { return t.Ballot(!vote) == 0 }
 
 // Shuffle returns the v of a lane of the warp, or its own if there is no such
 // lane or that one is not shuffling too.
-func Shuffle[T Number](t Thread, v T, lane int) T {
-	var bits uint64
-	*(*T)(unsafe.Pointer(&bits)) = v
-	bits = t.state().Shuffle(bits, int(unsafe.Sizeof(v)), lane)
-	return *(*T)(unsafe.Pointer(&bits))
+//
+// T must be plain data: a number, a bool, or a struct or array of those.
+// It takes one exchange for each eight bytes.
+func Shuffle[T any](t Thread, v T, lane int) T {
+	var word uint64
+	bytesOfWord := unsafe.Slice((*byte)(unsafe.Pointer(&word)), unsafe.Sizeof(word))
+	rest := unsafe.Slice((*byte)(unsafe.Pointer(&v)), unsafe.Sizeof(v))
+	for len(rest) > 0 {
+		n := copy(bytesOfWord, rest)
+		word = t.state().Shuffle(word, n, lane)
+		copy(rest, bytesOfWord)
+		rest = rest[n:]
+	}
+	return v
 }
 
 // ShuffleDown is [Shuffle] from the lane that is n higher.
-func ShuffleDown[T Number](t Thread, v T, n int) T { return Shuffle(t, v, t.Lane()+n) }
+func ShuffleDown[T any](t Thread, v T, n int) T { return Shuffle(t, v, t.Lane()+n) }
 
 // ShuffleUp is [Shuffle] from the lane that is n lower.
-func ShuffleUp[T Number](t Thread, v T, n int) T { return Shuffle(t, v, t.Lane()-n) }
+func ShuffleUp[T any](t Thread, v T, n int) T { return Shuffle(t, v, t.Lane()-n) }
 
 // ShuffleXor is [Shuffle] from the lane whose number differs in the bits of mask.
-func ShuffleXor[T Number](t Thread, v T, mask int) T { return Shuffle(t, v, t.Lane()^mask) }
+func ShuffleXor[T any](t Thread, v T, mask int) T { return Shuffle(t, v, t.Lane()^mask) }
 
 // RunBlock calls body for each thread of one block, so that a unit test can run
 // a kernel without a device. It panics unless every size is at least 1, the block

@@ -28,6 +28,7 @@ func Footprint(k *ir.Kernel, facts ir.Facts) (touches []Touch) {
 	known := newBounds(k, facts, everything)
 	guards := findGuards(k)
 	unavoidable := unavoidableBlocks(k)
+	mayGrow := k.MayGrowSlices()
 	for _, b := range k.Blocks {
 		g := guards[b.ID]
 		for _, v := range b.Instrs {
@@ -43,7 +44,8 @@ func Footprint(k *ir.Kernel, facts ir.Facts) (touches []Touch) {
 			if !isReached {
 				continue
 			}
-			touch.Certain = unavoidable[b.ID] && !array.IsAggregate() && known.fillsBox(indices)
+			surelyRuns := unavoidable[b.ID] && !mayGrow
+			touch.Certain = surelyRuns && !array.IsAggregate() && known.fillsBox(indices)
 			touches = append(touches, touch)
 		}
 	}

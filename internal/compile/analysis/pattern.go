@@ -37,6 +37,9 @@ func Patterns(k *ir.Kernel) []Pattern {
 			patterns[v.Param] &= patternAllowedByAccess(k, v)
 		}
 	}
+	if k.MayGrowSlices() {
+		return patterns
+	}
 	for param := range patterns {
 		if patterns[param]&Element != 0 && storesWholeElement(k, param) {
 			patterns[param] |= Total

@@ -50,10 +50,28 @@ var sliceWordings = map[string]boundWording{
 // arrayBound is the Text of the CheckSlice that compares the length of an array with that of a slice converted to it.
 const arrayBound = "array"
 
+// AppendBound is the Text of the CheckSlice that compares the length that an append needs with the slice's capacity.
+// It is the one check that is not Go's: where it would fail, the CPU grows the slice and goes on.
+const AppendBound = "append"
+
+// ChecksAppend reports whether v checks that an append fits.
+func (v *Value) ChecksAppend() bool { return v.Op == CheckSlice && v.Text == AppendBound }
+
+// MayGrowSlices reports whether the kernel's Go function may move a slice to new memory.
+// On the CPU it then leaves out accesses to an array that the IR makes for certain.
+func (k *Kernel) MayGrowSlices() bool {
+	for v := range k.Instrs() {
+		if v.ChecksAppend() {
+			return true
+		}
+	}
+	return false
+}
+
 // isSliceBound reports whether a CheckSlice can have some Text.
 func isSliceBound(text string) bool {
 	_, isKnown := sliceWordings[text]
-	return isKnown || text == arrayBound
+	return isKnown || text == arrayBound || text == AppendBound
 }
 
 // ChecksEndOfSlice reports whether v checks the high or the max bound of a slice expression.
@@ -69,6 +87,9 @@ func (v *Value) Reason(x, y uint64) string {
 	case CheckSlice:
 		if v.Text == arrayBound {
 			return fmt.Sprintf("cannot convert slice with length %d to array or pointer to array with length %d", y, x)
+		}
+		if v.Text == AppendBound {
+			return fmt.Sprintf("append needs length %d with capacity %d, and a kernel cannot grow a slice", x, y)
 		}
 		return "slice bounds out of range " + sliceWordings[v.Text].format(v.Args[0].Type, x, y)
 	case CheckNil:

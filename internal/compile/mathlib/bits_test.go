@@ -60,6 +60,11 @@ func TestBits(t *testing.T) {
 			check("Sub64", both(Sub64(x64, y64, c64)) == both(bits.Sub64(x64, y64, c64)))
 			check("Mul", both(Mul(x, y)) == both(bits.Mul(x, y)))
 			check("Mul32", both(Mul32(x32, y32)) == both(bits.Mul32(x32, y32)))
+			if x64 < y64 {
+				low := words[r.IntN(len(words))]
+				check("Div64", both(Div64(x64, low, y64)) == both(bits.Div64(x64, low, y64)))
+				check("Div64", both(Div64(y64-1, x64, y64)) == both(bits.Div64(y64-1, x64, y64)))
+			}
 		}
 	}
 }

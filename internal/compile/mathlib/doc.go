@@ -1,6 +1,6 @@
 // Package mathlib stands in for packages math and math/bits on the GPU. Each
 // exported function but [ComplexDiv] has the name, signature and special cases
-// of a standard one.
+// of a standard one. Where that can panic, as for [Div64], the caller makes the check.
 //
 // Functions with an exact answer return the standard library's bits. The rest
 // are within 4 ulp of the true value everywhere; accuracy_test.go holds each
