@@ -36,6 +36,7 @@ type definition struct {
 	text      string  // of its IR
 	native    func(*Chunk)
 	combiners []func(total, part []byte)
+	variables []*Variable
 }
 
 // A loaded is a kernel that has been parsed and checked against its source.
@@ -80,7 +81,9 @@ func (d *definition) codeFor(k *ir.Kernel) (*plan.Code, error) {
 		}
 	}
 	native := d.native
-	return plan.NewCode(k, func(c *plan.Chunk) { native(headOf(c)) }, d.combiners...), nil
+	code := plan.NewCode(k, func(c *plan.Chunk) { native(headOf(c)) }, d.combiners...)
+	d.watchVariables(code)
+	return code, nil
 }
 
 // Kind names the predeclared type under T, by which a generic kernel's instance is found.
@@ -173,6 +176,9 @@ func (k *Kernel) bind(args []Arg) (*plan.Launch, error) {
 	}
 	if kernel.err != nil {
 		return nil, kernel.err
+	}
+	if v := k.definition.changedVariable(); v != nil {
+		return nil, v.changeError(kernel.ir.Name)
 	}
 	launch := &plan.Launch{Code: kernel.code, Args: make([]plan.Arg, len(args))}
 	for i, p := range kernel.ir.Passed() {

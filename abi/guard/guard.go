@@ -47,3 +47,14 @@ func Carried(path string) fs.FS {
 	files, _ := entry.(fs.FS)
 	return files
 }
+
+var carriedVariables sync.Map // from a name with its import path to a pointer
+
+// CarryVariable makes known a variable that other packages' kernels read and cannot name.
+func CarryVariable(name string, pointer any) { carriedVariables.Store(name, pointer) }
+
+// CarriedVariable returns what a package has given to CarryVariable, or nil.
+func CarriedVariable(name string) any {
+	pointer, _ := carriedVariables.Load(name)
+	return pointer
+}

@@ -25,6 +25,10 @@ type Code struct {
 	IR     *ir.Kernel
 	Native func(*Chunk) // calls the user's own function
 
+	// Substitute returns the code that the CPU must run in place of this, or nil while Native does what the IR says.
+	// It is set only for a kernel that reads package variables, whose compiled values the IR has.
+	Substitute func() *Code
+
 	Accesses     []ir.Access // by parameter
 	Reductions   int         // how many of the parameters are reductions
 	ResultBytes  int         // how much memory a chunk needs for their results

@@ -11,6 +11,7 @@ import (
 )
 
 func (q *queue) launch(l *plan.Launch) error {
+	l = l.ForHost()
 	indices := l.Range.Size()
 	chunkSize := q.device.chunkSize(l, indices)
 	var results []byte

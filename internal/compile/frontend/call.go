@@ -5,6 +5,7 @@ package frontend
 import (
 	"go/constant"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -57,7 +58,7 @@ func (f *frame) builtin(name string, args []ssa.Value) value {
 	case "clear":
 		f.clearSlice(f.asSlice(args[0]))
 	case "println":
-		f.println(args)
+		f.println(args, nil, nil)
 	case "Sizeof":
 		return scalar(f.Const(ir.U64, uint64(sizeOf(args[0].Type()))))
 	case "ssa:wrapnilchk": // a wrapper checks the pointer whose value it passes as a receiver
@@ -91,6 +92,7 @@ func (f *frame) lenOrCap(name string, v ssa.Value) *ir.Value {
 	}
 	s, _ := f.asSlice(v)
 	if name == "cap" {
+		f.requireKnownCapacity(s)
 		return s.capacity
 	}
 	return s.length
@@ -105,24 +107,23 @@ func (f *frame) minOrMax(op ir.Op, args []ssa.Value) value {
 }
 
 // println emits a Print whose text is a format: println("x is", x) gives "x is %v".
-func (f *frame) println(args []ssa.Value) {
-	var formats []string
-	var operands []*ir.Value
-	for _, arg := range args {
-		if text, ok := constantString(arg); ok {
-			formats = append(formats, strings.ReplaceAll(text, "%", "%%"))
-			continue
-		}
-		if !isScalar(arg.Type()) {
-			f.refuse("println in a kernel takes real numbers, bools and constant strings, not a %s", typeName(arg.Type()))
-		}
-		formats = append(formats, "%v")
-		operands = append(operands, f.word(arg))
+// It takes the arguments that remain, and the formats and operands of those before them.
+func (f *frame) println(args []ssa.Value, formats []string, operands []*ir.Value) {
+	switch {
+	case len(args) == 0:
+		f.Emit(ir.Value{Op: ir.Print, Text: strings.Join(formats, " "), Args: slices.Clone(operands)})
+	case isString(args[0].Type()):
+		f.eachText(args[0], func(text string) {
+			f.println(args[1:], append(formats, strings.ReplaceAll(text, "%", "%%")), operands)
+		})
+	case isScalar(args[0].Type()):
+		f.println(args[1:], append(formats, "%v"), append(operands, f.word(args[0])))
+	default:
+		f.refuse("println in a kernel takes real numbers, bools and constant strings, not a %s", typeName(args[0].Type()))
 	}
-	f.Emit(ir.Value{Op: ir.Print, Text: strings.Join(formats, " "), Args: operands})
 }
 
-func constantString(v ssa.Value) (string, bool) {
+func constantText(v ssa.Value) (string, bool) {
 	if c, ok := v.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
 		return constant.StringVal(c.Value), true
 	}
@@ -139,12 +140,14 @@ func isPanicArgument(v *ssa.MakeInterface) bool {
 	return true
 }
 
-func (f *frame) panicMessage(p *ssa.Panic) string {
-	if boxed, ok := p.X.(*ssa.MakeInterface); ok {
-		if text, ok := constantString(boxed.X); ok {
-			return text
-		}
+// panic ends the current block with a fault.
+func (f *frame) panic(p *ssa.Panic) {
+	boxed, ok := p.X.(*ssa.MakeInterface)
+	if !ok || !isString(boxed.X.Type()) {
+		f.refuse("panic in a kernel takes a constant string")
 	}
-	f.refuse("panic in a kernel takes a constant string")
-	return ""
+	f.eachText(boxed.X, func(text string) {
+		f.Emit(ir.Value{Op: ir.Panic, Text: text})
+		f.Enter(f.NewBlock()) // which nothing leads to
+	})
 }

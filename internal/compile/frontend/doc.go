@@ -50,6 +50,8 @@
 //	intrinsic.go   the functions of package kernel, with mat.go, thread.go, atomic.go and reduction.go
 //	primitive.go   the functions that become a few instructions
 //	slice.go       indexing and slicing, with their checks
+//	string.go      constant strings
+//	global.go      package variables
 //	memory.go      loads, stores and addresses
 //	value.go, place.go, ref.go, cell.go    the four types
 //	lifetime.go    refuses a pointer that outlives its loop pass
@@ -57,6 +59,13 @@
 //	types.go       sorts Go types into scalars, composites and references
 //	layout.go      their sizes and offsets
 //	refuse.go      the wording of diagnostics
+//
+// A package variable that a kernel reads must be a constant. These files find its value:
+//
+//	initialiser.go  decides whether it is one
+//	trace.go        whether its package writes it
+//	evaluate.go     runs its initialiser, with operation.go, in the memory of object.go
+//	table.go        lays out the result
 //
 // # 4. Check each Add on shared memory
 //
@@ -75,6 +84,7 @@
 //
 //	manifest.go    the declarations that kernels use
 //	absence.go     the declarations that must not appear
+//	watch.go       the package variables that must not change
 //	position.go    positions that survive a change of layout
 //	audit.go       checks the manifests of imported packages
 package frontend

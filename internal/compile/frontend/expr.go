@@ -20,6 +20,9 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.UnOp:
 		return f.unOp(v)
 	case *ssa.Convert:
+		if isString(v.X.Type()) {
+			f.refuse(noStrings)
+		}
 		if half := halfOf(v.Type()); half != nil {
 			return f.convertComplex(scalarType(half), f.value(v.X))
 		}
@@ -31,7 +34,14 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.Field:
 		return f.partOf(f.value(v.X), v.X.Type(), v.Field)
 	case *ssa.Index:
+		if isString(v.X.Type()) {
+			return f.indexString(v)
+		}
 		return f.indexValue(v)
+	case *ssa.Range:
+		return f.startRunes(v)
+	case *ssa.Next:
+		return f.nextRune(v.Iter.(*ssa.Range))
 	case *ssa.Call:
 		return f.call(v)
 	case *ssa.Alloc:
@@ -48,7 +58,7 @@ func (f *frame) expr(v ssa.Value) value {
 		return reference(f.sliceToArrayPointer(v))
 	case *ssa.MakeInterface:
 		if isPanicArgument(v) {
-			return value{} // panicMessage takes the text from the SSA form
+			return value{} // the panic takes its text from the operand
 		}
 	}
 	f.unsupported(v.(ssa.Instruction))
@@ -90,6 +100,9 @@ func (f *frame) binOp(v *ssa.BinOp) value {
 		}
 		return scalar(result)
 	}
+	if isString(v.X.Type()) {
+		return scalar(f.stringOp(v.Op, x.ref, y.ref))
+	}
 	if v.Op != token.EQL && v.Op != token.NEQ {
 		return f.complexOp(v.Op, x, y) // other composites can only be compared
 	}
@@ -114,6 +127,8 @@ func (f *frame) equalValues(t types.Type, x, y value) *ir.Value {
 		return f.equals(x.word, y.word)
 	case isPointer:
 		return f.equals(f.addressOrZero(x.ref), f.addressOrZero(y.ref))
+	case isString(t):
+		return f.stringOp(token.EQL, x.ref, y.ref)
 	case x.ref != nil:
 		f.refuse("a kernel cannot compare values of type %s", typeName(t))
 	}

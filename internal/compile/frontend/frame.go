@@ -167,7 +167,7 @@ func (f *frame) instr(instr ssa.Instruction) {
 		f.assign(f.result, composite(f.operands(instr.Results)))
 		f.Jump(f.exit)
 	case *ssa.Panic:
-		f.Emit(ir.Value{Op: ir.Panic, Text: f.panicMessage(instr)})
+		f.panic(instr)
 	case *ssa.Store:
 		if !f.elided[instr.Addr] {
 			f.store(f.pointer(instr.Addr), elemOf(instr.Addr.Type()), f.value(instr.Val))

@@ -55,6 +55,9 @@ type Instance struct {
 	Params   []Param
 	IR       *ir.Kernel
 	Text     string // the IR as a generated file has it, with positions that the unit's manifest explains
+
+	Variables []Variable    // the package variables that a program compares with their compiled values
+	reads     []*packageVar // all that it takes for constants
 }
 
 // Compile returns the units of the packages that match the patterns, which are

@@ -21,8 +21,9 @@ func (p *program) compileInstance(k *Kernel, fn *ssa.Function) (Instance, error)
 	}
 	header := ir.Kernel{Name: k.Func.Name(), Rank: k.Rank, Threaded: k.Threaded}
 	opts := options{threaded: k.Threaded, fma: k.fma}
+	p.read = nil
 	code, err := p.lower(fn, header, opts, &kernelEntry{kernel: k, params: params})
-	return Instance{TypeArgs: typeArgs, Params: params, IR: code}, err
+	return Instance{TypeArgs: typeArgs, Params: params, IR: code, reads: p.read}, err
 }
 
 // A kernelEntry is the [entry] of a kernel.

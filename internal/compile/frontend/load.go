@@ -35,6 +35,11 @@ type program struct {
 	unusable map[token.Pos]error // why a method that a kernel might have needed was left out
 	summands map[token.Pos]bool  // the multiplications that are written as an operand of + or -
 
+	packageVars map[types.Object]*packageVar // those that kernels reach; nil until build has run
+	objects     []*object                    // the memory of their initialisers
+	read        []*packageVar                // those that the kernel which is being lowered has read
+
+	mentions     map[*packages.Package]*mentions      // the answers of mentionsIn
 	declarations map[*packages.Package][]*declaration // the answers of declarationsOf
 	indexes      map[indexKey]*source.Index           // the answers of index
 }
@@ -47,6 +52,7 @@ func load(dir string, tests bool, patterns ...string) (*program, error) {
 		reached:      map[ast.Node]bool{},
 		unusable:     map[token.Pos]error{},
 		summands:     map[token.Pos]bool{},
+		mentions:     map[*packages.Package]*mentions{},
 		declarations: map[*packages.Package][]*declaration{},
 		indexes:      map[indexKey]*source.Index{},
 	}
@@ -153,8 +159,16 @@ func (p *program) redeclarations() (err error) {
 	return err
 }
 
-// build makes SSA for the functions that were reached.
+// build makes SSA for the functions and the initialisers that were reached.
 func (p *program) build() {
+	p.packageVars = map[types.Object]*packageVar{}
+	initialisers := map[*packages.Package][]*ast.File{}
+	for _, pkg := range p.packages {
+		if isCompiled(pkg) {
+			initialisers[pkg] = p.declareVariables(pkg)
+		}
+	}
+
 	p.ssa = ssa.NewProgram(p.fset, ssa.InstantiateGenerics)
 	for _, pkg := range p.packages {
 		if !isCompiled(pkg) {
@@ -167,7 +181,7 @@ func (p *program) build() {
 			}
 		}
 		pkg.TypesInfo.InitOrder = nil
-		p.ssa.CreatePackage(pkg.Types, pkg.Syntax, pkg.TypesInfo, true)
+		p.ssa.CreatePackage(pkg.Types, slices.Concat(pkg.Syntax, initialisers[pkg]), pkg.TypesInfo, true)
 	}
 	p.ssa.Build()
 }

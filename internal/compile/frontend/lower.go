@@ -46,6 +46,8 @@ type lowering struct {
 
 	places    []*place                 // all of them, in the order of their IDs
 	functions map[*ssa.Function]*place // the place of each function that captures nothing
+	tables    map[*table]*place        // the place of each table
+	literals  map[string]*table        // the table of each constant string
 
 	orders map[*ssa.Function]instructionOrder // the answers of orderOf
 	writes map[*ssa.Function]bool             // the answers of functionMayWrite
@@ -86,20 +88,26 @@ type entry interface {
 	arguments(f *frame) []value
 }
 
-// lower translates fn to a kernel that has the name and rank of header.
-func (p *program) lower(fn *ssa.Function, header ir.Kernel, opts options, e entry) (k *ir.Kernel, err error) {
-	defer recoverDiagnostic(&err)
-
-	l := &lowering{
+func (p *program) newLowering(header ir.Kernel, opts options) *lowering {
+	return &lowering{
 		options:   opts,
 		attempt:   attempt{Builder: ir.NewBuilder(&header)},
 		program:   p,
 		header:    header,
-		entry:     e,
 		functions: map[*ssa.Function]*place{},
+		tables:    map[*table]*place{},
+		literals:  map[string]*table{},
 		orders:    map[*ssa.Function]instructionOrder{},
 		writes:    map[*ssa.Function]bool{},
 	}
+}
+
+// lower translates fn to a kernel that has the name and rank of header.
+func (p *program) lower(fn *ssa.Function, header ir.Kernel, opts options, e entry) (k *ir.Kernel, err error) {
+	defer recoverDiagnostic(&err)
+
+	l := p.newLowering(header, opts)
+	l.entry = e
 	l.top = l.newFrame(nil, fn)
 	if fn.Blocks == nil {
 		l.top.requireUsable(fn)

@@ -78,7 +78,10 @@ func (p *program) addManifest(unit *Unit) error {
 			unit.Manifest = append(unit.Manifest, entry)
 		}
 	}
-	return errors.Join(problems...)
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+	return b.watchVariables()
 }
 
 // byPath orders packages as their entries stand in the manifest, which is with the unit's own first.

@@ -58,6 +58,9 @@ func (f *frame) access(v ir.Value, p *place, r *ref) *ir.Value {
 	if param.Role == ir.Reduction {
 		f.refuse("a kernel can only call Add on reduction %s", param.Name)
 	}
+	if v.Op != ir.Load {
+		f.requireWritable(p)
+	}
 	location := r.indices(param.Rank)
 	if hasParts := param.Type == ir.Void; hasParts {
 		location = append(location, r.offset)
@@ -81,7 +84,12 @@ func (f *frame) load(r *ref, t types.Type) value {
 	case isScalar(t):
 		return f.dispatch(r, t, func(p *place) value { return scalar(f.loadScalar(p, r, scalarType(t))) })
 	case isReference(t):
-		return f.dispatch(r, t, func(p *place) value { return f.read(p.cell) })
+		return f.dispatch(r, t, func(p *place) value {
+			if p.table != nil {
+				return f.loadReference(p, r, t)
+			}
+			return f.read(p.cell)
+		})
 	}
 	var parts []value
 	for i, part := range f.requireParts(t) {
@@ -96,7 +104,10 @@ func (f *frame) store(r *ref, t types.Type, v value) {
 	case isScalar(t):
 		f.dispatchEffect(r, func(p *place) { f.storeScalar(p, r, v.word) })
 	case isReference(t):
-		f.dispatchEffect(r, func(p *place) { f.assign(p.cell, v) })
+		f.dispatchEffect(r, func(p *place) {
+			f.requireWritable(p)
+			f.assign(p.cell, v)
+		})
 	default:
 		for i, part := range f.requireParts(t) {
 			f.store(f.pointerToPart(r, t, i), part, v.parts[i])
@@ -117,6 +128,10 @@ func (f *frame) pointerToPart(r *ref, t types.Type, i int) *ref {
 	// Each field of a struct that holds references is a place of its own.
 	field := f.nilRef()
 	for _, p := range r.targets {
+		if p.table != nil {
+			f.addPartInTable(field, r, p, offsetOf(t, i))
+			continue
+		}
 		f.addTarget(field, p.parts[i], f.leadsTo(r, p))
 	}
 	return field
@@ -132,6 +147,9 @@ func (f *frame) pointerToElement(r *ref, elem types.Type, n *ir.Value) *ref {
 	// Each element of an array that holds references is a place of its own, which the offset picks.
 	element := f.nilRef()
 	for _, p := range moved.targets {
+		if p.table != nil {
+			f.addPartInTable(element, moved, p, 0)
+		}
 		for i, part := range p.parts {
 			isAtOffset := f.equals(moved.offset, f.integer(i*sizeOf(elem)))
 			isHere := f.Op(ir.And, ir.Bool, f.leadsTo(moved, p), isAtOffset)

@@ -17,11 +17,12 @@ import (
 // A place is storage that a [ref] can lead to. What it holds decides which fields are set:
 //
 //	plain data                           isMemory and param
+//	a constant                           isMemory, param and table
 //	a reference                          cell
 //	a struct or array with references    parts
 //	a function                           fn, and cell if it captures variables
 //
-// Only plain data is memory in the IR. References stay in cells, which know their targets.
+// Only plain data and constants are memory in the IR. References stay in cells, which know their targets.
 type place struct {
 	id   int    // from 1, since 0 stands for nil
 	name string // for diagnostics
@@ -34,6 +35,9 @@ type place struct {
 	cell     *cell
 	parts    []*place // one for each field or element
 	fn       *ssa.Function
+	table    *table
+
+	isSliced bool // a string that leads here may be only part of the table
 }
 
 func (l *lowering) newPlace(p place) *place {

@@ -100,7 +100,7 @@ const (
 	noChannels   = "channels are not supported in kernels; combine values with a reduction or an atomic"
 	noMaps       = "maps are not supported in kernels; index a slice or an array"
 	noInterfaces = "interfaces are not supported in kernels; use concrete types, a generic helper or a function literal"
-	noStrings    = "strings are not supported in kernels, except as constants for panic and println; use bytes"
+	noStrings    = "kernels can read constant strings, but not make, convert or join strings; use bytes, and copy to get those of a string"
 )
 
 // refuseType refuses a value of a type that kernels do not have.

@@ -33,7 +33,7 @@ func (f *frame) checkedAgainst(check ir.Op, name string, x, limit *ir.Value) *ir
 	return asInt
 }
 
-// asSlice returns a slice, or the whole of an array that v points to, and the type of its elements.
+// asSlice returns a slice, a string or the whole of an array that v points to, and the type of its elements.
 func (f *frame) asSlice(v ssa.Value) (*ref, types.Type) {
 	switch t := v.Type().Underlying().(type) {
 	case *types.Slice:
@@ -42,8 +42,11 @@ func (f *frame) asSlice(v ssa.Value) (*ref, types.Type) {
 		length := f.integer(lengthOf(t.Elem()))
 		return f.pointer(v).withLength(length), elemOf(t.Elem())
 	}
-	f.refuseType(v.Type())
-	return nil, nil
+	if !isString(v.Type()) {
+		f.refuseType(v.Type())
+	}
+	s := f.value(v).ref
+	return s.withLength(s.length), byteType
 }
 
 // indexAddr lowers &x[i].
@@ -103,8 +106,11 @@ func isIndexed(array ssa.Value) bool {
 // slice lowers x[low:high:max]. As in Go, each bound is checked against the one to its right.
 func (f *frame) slice(v *ssa.Slice) *ref {
 	s, elem := f.asSlice(v.X)
+	if isString(v.Type()) {
+		f.noteSliced(s)
+	}
 
-	// Go's panic speaks of the capacity of a slice, but of the length of an array.
+	// Go's panic speaks of the capacity of a slice, but of the length of an array or a string.
 	lowName, highName, maxName := "low", "highlen", "maxlen"
 	if _, isSlice := v.X.Type().Underlying().(*types.Slice); isSlice {
 		highName, maxName = "highcap", "maxcap"

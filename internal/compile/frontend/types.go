@@ -64,6 +64,9 @@ func isReference(t types.Type) bool {
 	case *types.Pointer, *types.Slice, *types.Signature:
 		return true
 	}
+	if isString(t) {
+		return true
+	}
 	name, _ := kernelType(t)
 	return name == "Mat" || name == "Vol" || name == "Vol4" || name == "Thread"
 }

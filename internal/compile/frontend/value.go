@@ -17,7 +17,7 @@ import (
 type value struct {
 	word  *ir.Value // a real number or a bool
 	parts []value   // the fields or elements of a struct, array, tuple or complex number
-	ref   *ref      // a pointer, slice, function, Mat, Vol or Thread
+	ref   *ref      // a pointer, slice, string, function, Mat, Vol or Thread
 
 	// inMemory, if set, points to a copy of the parts that stays valid for as long as
 	// they are used. An array can be indexed by a variable only through such a copy.
@@ -123,6 +123,9 @@ func (f *frame) zero(t types.Type) value {
 }
 
 func (f *frame) constant(c constant.Value, t types.Type) value {
+	if isString(t) {
+		return reference(f.constantString(constant.StringVal(c)))
+	}
 	if half := halfOf(t); half != nil {
 		re := f.constant(constant.Real(c), half)
 		im := f.constant(constant.Imag(c), half)

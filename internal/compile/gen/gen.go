@@ -9,6 +9,7 @@
 //	var _axpyKernel = abi.Define(_braidSource,      gen.go
 //		`the IR`,
 //		func(chunk *abi.Chunk) { … })           loop.go
+//		.Reading(the package variables)             variable.go
 //
 // [Changes] compares such files with those on disk.
 package gen
@@ -24,7 +25,8 @@ import (
 // A writer builds the file of one unit.
 type writer struct {
 	*file
-	unit *frontend.Unit
+	unit   *frontend.Unit
+	tables map[string]string // the names of the constants that hold shared tables, by the lines of their data
 }
 
 // contents returns a unit's file. It declares the host struct of each given parameter.
@@ -43,6 +45,7 @@ func (w *writer) declarations(structs []frontend.Param) {
 		w.hostStruct(p)
 	}
 	source := w.source()
+	w.sharedTables()
 	for _, k := range w.unit.Kernels {
 		variable := w.private(k.Func.Name() + "Kernel")
 		w.constructor(k, variable)
@@ -70,7 +73,7 @@ func (w *writer) kernelVariable(k *frontend.Kernel, variable, source string) {
 
 // define writes the call of abi.Define for one instance.
 func (w *writer) define(k *frontend.Kernel, inst frontend.Instance, source string) {
-	w.printf("%s.Define(%s, `\n%v`, ", w.abi(), source, inst.Text)
+	w.printf("%s.Define(%s, `\n%v`, ", w.abi(), source, w.withSharedTables(inst.Text))
 	w.loop(k, inst)
 	for i, p := range slices.Collect(frontend.Passed(inst.Params)) {
 		if inst.IR.Params[i].Combiner != nil {
@@ -78,6 +81,7 @@ func (w *writer) define(k *frontend.Kernel, inst frontend.Instance, source strin
 		}
 	}
 	w.printf(")")
+	w.variables(inst)
 }
 
 // These import a package of Braid, and return the name that it has in the file.

@@ -24,6 +24,7 @@ type helper struct {
 	path, name string
 	files      []string
 	absences   []source.Absence
+	variables  []string
 }
 
 // helpers holds those of one module, by directory.
@@ -38,6 +39,7 @@ func (all helpers) add(module frontend.Module, manifest source.Manifest) {
 		h := cmp.Or(all[dir], &helper{path: p.Path, name: p.Name})
 		h.files = append(h.files, p.Files()...)
 		h.absences = append(h.absences, p.Absences...)
+		h.variables = append(h.variables, p.Carries...)
 		all[dir] = h
 	}
 }
@@ -132,6 +134,21 @@ func (h *helper) contents(dir string) ([]byte, error) {
 		f.printf("\n// Kernels in other packages use these files, and compare them with what was compiled.\n//")
 		f.embed(variable, files)
 		f.printf("\nfunc init() { %s.Carry(%q, %s) }\n", f.imported(guardPath, "guard"), h.path, variable)
+		h.carryVariables(f, index)
 		f.guards(source.SortAbsences(slices.Clone(h.absences)))
 	})
+}
+
+// carryVariables hands over the variables that kernels cannot name, apart from any that are gone.
+func (h *helper) carryVariables(f *file, index *source.Index) {
+	variables := slices.Compact(slices.Sorted(slices.Values(h.variables)))
+	variables = slices.DeleteFunc(variables, func(name string) bool { return !index.HasVariable(name) })
+	if len(variables) == 0 {
+		return
+	}
+	f.printf("\n// Those kernels take these variables for constants, and compare them with what was compiled.\nfunc init() {\n")
+	for _, name := range variables {
+		f.printf("%s.CarryVariable(%q, &%s)\n", f.imported(guardPath, "guard"), h.path+"."+name, name)
+	}
+	f.printf("}\n")
 }

@@ -13,12 +13,17 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
+// stem starts the names that a generated file declares once. A package and its tests each have a file.
+func (w *writer) stem() string {
+	if strings.HasSuffix(w.unit.Path, "_test.go") {
+		return "braidTest"
+	}
+	return "braid"
+}
+
 // source declares the unit's abi.Source, and returns its name.
 func (w *writer) source() string {
-	stem := "braid"
-	if strings.HasSuffix(w.unit.Path, "_test.go") {
-		stem = "braidTest"
-	}
+	stem := w.stem()
 	files := "nil"
 	var facts []string
 	if len(w.unit.Manifest) > 0 && w.unit.Manifest[0].Place == source.Embedded {

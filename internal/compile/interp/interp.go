@@ -76,8 +76,11 @@ func Call(fn *ir.Kernel, args []uint64) []uint64 {
 	}
 	m := New(fn, facts, nil)
 	m.Run([ir.MaxRank]int{})
-	return m.operands // of its Return
+	return m.Results()
 }
+
+// Results returns those of a function that has just returned. They are valid until the next run.
+func (m *Machine) Results() []uint64 { return m.operands }
 
 // Run does the work of one index. It returns nil unless that faults.
 func (m *Machine) Run(index [ir.MaxRank]int) (fault *Fault) {

@@ -26,6 +26,10 @@ type Package struct {
 
 	Definitions []Definition // sorted by name
 	Absences    []Absence
+
+	// These are the variables that kernels take for constants, and that the generated file cannot name.
+	Carries   []string    // the package's helper file hands them over, so that their values can be compared
+	Unwritten []Unwritten // only their source can be
 }
 
 // A Place says where a program can find the source of a package.
@@ -122,6 +126,11 @@ func (p *Package) Compare(now *Index) (map[string]Lines, error) {
 	for _, a := range p.Absences {
 		if at, found := now.Find(a.String()); found {
 			return nil, p.stale("%s at %s:%d is new, and hides the %s that was compiled", p.Qualified(a.String()), at.Filename, at.Line, a.Name)
+		}
+	}
+	for _, v := range p.Unwritten {
+		if now.HashOfWriters(v) != v.Hash {
+			return nil, p.stale("code that may write %s has changed, and kernels take that for a constant", p.Qualified(v.Name))
 		}
 	}
 	return lines, nil

@@ -30,11 +30,13 @@ const Magic = "braid-source "
 //		for scale
 //		has Length 1d6a40f3c7e9b285
 //		lacks Metres Length 0
+//		unwritten factors 5be1d07a3c96f482 plain lookUp
 //		file units.go Length=1:5
 //
 // Each line starts with a keyword, so a later format can add its own. After its name
 // a definition has its hash and imports, and an absent method has its receiver and the
-// number of the receiver's type parameters. All the positions in one file share one line, as
+// number of the receiver's type parameters. An unwritten variable has its hash, whether it is plain
+// data, and its callees. A carried package lists such variables after "carries". All the positions in one file share one line, as
 // node:line or node:line:file, so that moving code changes little. An unchecked package
 // says "lines" for "file"; see [WithoutHints].
 func (m Manifest) String() string {
@@ -68,6 +70,16 @@ func (p *Package) print(text *strings.Builder) {
 		} else {
 			line("lacks", a.Name, a.Receiver, strconv.Itoa(a.TypeParams))
 		}
+	}
+	if len(p.Carries) > 0 {
+		line("carries", strings.Join(p.Carries, " "))
+	}
+	for _, v := range p.Unwritten {
+		kind := "plain"
+		if v.HoldsReferences {
+			kind = "references"
+		}
+		line("unwritten", v.Name, fmt.Sprintf("%016x", v.Hash), kind, strings.Join(v.Callees, " "))
 	}
 	keyword := "file"
 	if p.Place == Unchecked {
@@ -179,6 +191,12 @@ func (r *reader) line(words []string) (err error) {
 		method := Absence{Name: args[0], Receiver: args[1]}
 		method.TypeParams, err = strconv.Atoi(args[2])
 		p.Absences = append(p.Absences, method)
+	case keyword == "carries":
+		p.Carries = args
+	case keyword == "unwritten" && len(args) >= 3:
+		v := Unwritten{Name: args[0], HoldsReferences: args[2] != "plain", Callees: args[3:]}
+		v.Hash, err = strconv.ParseUint(args[1], 16, 64)
+		p.Unwritten = append(p.Unwritten, v)
 	case keyword == "file", keyword == "lines":
 		return r.positions(args[0], args[1:])
 	default:

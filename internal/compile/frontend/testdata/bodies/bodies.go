@@ -168,47 +168,18 @@ func recursiveLiteral(x []int) {
 	x[0] = f(3)
 }
 
-var (
-	scale = 3
-	table [4]int
-	hook  = nothing
-)
+var scale = 3
+
+func init() { scale++ }
 
 //braid:kernel
-func readsVariable(x []int) {
-	x[0] *= scale // want package variable scale … constant or pass it as a parameter
-}
-
-//braid:kernel
-func writesVariable(x []int) {
-	table[1] = x[0] // want package variable table
-}
-
-//braid:kernel
-func callsVariable() {
-	hook() // want package variable hook
-}
-
-//braid:kernel
-func indexesString(x []byte) {
-	x[0] = "abc"[x[1]] // want strings … use bytes
+func joinsStrings(x []byte) {
+	x[0] = ("abc"[x[1]:] + "d")[0] // want strings … use bytes
 }
 
 //braid:kernel
 func makesString(x []byte) {
 	x[0] = byte(len(string(x))) // want strings
-}
-
-//braid:kernel
-func copiesString(x []byte) {
-	copy(x, "abc") // want strings
-}
-
-//braid:kernel
-func rangesString(x []rune) {
-	for i, r := range "abc" { // want strings
-		x[i] = r
-	}
 }
 
 //braid:kernel

@@ -1,0 +1,180 @@
+package frontend
+
+// This file is the memory in which initialisers run.
+//
+// A value is its bytes, in Go's layout. Only the word that a pointer, slice, string or
+// function starts with differs from Go's: it is an [address].
+
+import (
+	"encoding/binary"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// An address has the number of an object in its upper half and an offset in its lower half. Zero is nil.
+type address uint64
+
+// offsetBits is the width of the offset in an address.
+const offsetBits = 32
+
+func addressOf(number, offset int) address { return address(number<<offsetBits + offset) }
+
+func (a address) number() int { return int(a >> offsetBits) }
+func (a address) offset() int { return int(a % (1 << offsetBits)) }
+
+// An object is a variable, the elements of a slice or string, or a function.
+type object struct {
+	bytes []byte
+	elem  types.Type // the bytes hold any number of these
+
+	fn       *ssa.Function
+	captured []datum
+
+	// Go may give more capacity than was asked for to a slice that append or a conversion makes.
+	// It is then not known whether the next append moves the elements, so an object
+	// that has been appended to is superseded, and must not be used again.
+	hasUnknownCapacity bool
+	isSuperseded       bool
+
+	// These are set once the object is part of a variable's value. It cannot change after that.
+	table *table
+	start int // its offset in the table
+}
+
+// A datum is a Go value, or the results of a call.
+type datum struct {
+	bytes []byte // these never change
+	tuple []datum
+}
+
+// wordBytes is the size of an address or an int.
+const wordBytes = 8
+
+// wordsDatum makes a pointer, an int, a string or a slice.
+func wordsDatum(words ...uint64) datum {
+	bytes := make([]byte, 0, len(words)*wordBytes)
+	for _, word := range words {
+		bytes = binary.LittleEndian.AppendUint64(bytes, word)
+	}
+	return datum{bytes: bytes}
+}
+
+func scalarDatum(t ir.Type, bits uint64) datum {
+	bytes := make([]byte, t.Size())
+	t.Encode(bytes, bits)
+	return datum{bytes: bytes}
+}
+
+func boolDatum(b bool) datum {
+	if b {
+		return scalarDatum(ir.Bool, 1)
+	}
+	return scalarDatum(ir.Bool, 0)
+}
+
+func (a address) datum() datum { return wordsDatum(uint64(a)) }
+
+func sliceDatum(start address, length, capacity int) datum {
+	return wordsDatum(uint64(start), uint64(length), uint64(capacity))
+}
+
+func (d datum) word(i int) uint64 { return binary.LittleEndian.Uint64(d.bytes[i*wordBytes:]) }
+
+func (d datum) address() address { return address(d.word(0)) }
+func (d datum) length() int      { return int(d.word(1)) }
+func (d datum) capacity() int    { return int(d.word(2)) }
+
+// part returns some bytes of a struct or array.
+func (d datum) part(offset, size int) datum { return datum{bytes: d.bytes[offset:][:size]} }
+
+// objectAt returns the object that an address leads into, or nil.
+func (p *program) objectAt(a address) *object {
+	if a.number() == 0 {
+		return nil
+	}
+	return p.objects[a.number()-1]
+}
+
+func (p *program) addObject(o *object) address {
+	p.objects = append(p.objects, o)
+	return addressOf(len(p.objects), 0)
+}
+
+// allocate returns the address of some zeroed values.
+func (e *evaluator) allocate(elem types.Type, count int) address {
+	size := e.sizeOf(elem)
+	if count < 0 || size > 0 && count > maxWorkingBytes/size {
+		e.fail("needs more than %d bytes at once", maxWorkingBytes)
+	}
+	e.charge(count * size)
+	return e.addObject(&object{bytes: make([]byte, count*size), elem: elem})
+}
+
+// memory returns some bytes from an address on, which are only to be read.
+func (e *evaluator) memory(a address, size int) []byte {
+	if size == 0 {
+		return nil
+	}
+	o := e.objectAt(e.nonNil(a))
+	if o.isSuperseded {
+		e.fail("uses a slice after appending to it, so that the result depends on how much room append leaves")
+	}
+	e.charge(size)
+	return o.bytes[a.offset():][:size]
+}
+
+// write copies bytes to an address.
+func (e *evaluator) write(a address, bytes []byte) {
+	target := e.memory(a, len(bytes))
+	if len(bytes) > 0 && e.objectAt(a).table != nil {
+		e.fail("changes package variable %s", e.objectAt(a).table.name)
+	}
+	copy(target, bytes)
+}
+
+func (e *evaluator) nonNil(a address) address {
+	e.require(a != 0)
+	return a
+}
+
+// text returns the contents of a string, or of a slice of bytes.
+func (e *evaluator) text(d datum) string { return string(e.memory(d.address(), d.length())) }
+
+func (e *evaluator) newString(text string) datum {
+	start := e.allocate(byteType, len(text))
+	e.write(start, []byte(text))
+	return wordsDatum(uint64(start), uint64(len(text)))
+}
+
+// newSlice returns a slice as append or a conversion makes it, which takes over some bytes.
+func (e *evaluator) newSlice(elem types.Type, length int, bytes []byte) datum {
+	return sliceDatum(e.addObject(&object{bytes: bytes, elem: elem, hasUnknownCapacity: true}), length, length)
+}
+
+// eachLeaf calls visit for each value within a t that is not a struct or an array, in
+// the order of their offsets. It leaves out blank fields, as == does.
+func (known layouts) eachLeaf(t types.Type, offset int, visit func(leaf types.Type, offset int)) {
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		for i, fieldOffset := range known.of(t).offsets {
+			if !isBlankField(t, i) {
+				known.eachLeaf(u.Field(i).Type(), offset+fieldOffset, visit)
+			}
+		}
+	case *types.Array:
+		known.eachLeafOf(u.Elem(), offset, known.of(t).size, visit)
+	default:
+		visit(t, offset)
+	}
+}
+
+// eachLeafOf is [layouts.eachLeaf] for the elements that fill some bytes.
+func (known layouts) eachLeafOf(elem types.Type, offset, bytes int, visit func(leaf types.Type, offset int)) {
+	size := known.of(elem).size
+	for at := 0; at < bytes; at += size {
+		known.eachLeaf(elem, offset+at, visit)
+	}
+}

@@ -1,0 +1,5 @@
+package frontend
+
+import "testing"
+
+func TestVariablesThatAreNotConstantsAreRefused(t *testing.T) { checkRefusals(t, "variables") }

@@ -1,0 +1,96 @@
+package frontend
+
+// This file decides how a program will notice that a package variable is a constant no more.
+//
+// The manifest covers its initialiser. But the CPU reads the variable itself, which a test,
+// another package or a later edit may write. So a program watches it in one of three ways:
+//
+//	the generated file can name it        compares it with its compiled value
+//	it is in a helper of the same module  likewise, once that package's helper file has handed it over
+//	it is anywhere else                   checks that the source which might write it is unchanged
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/source"
+)
+
+// A Variable is a package-level variable that a program compares with its compiled value.
+type Variable struct {
+	Var     *types.Var
+	Hash    uint64 // of the value, as [source.Snapshot] computes it
+	Carried bool   // the generated file cannot name it, and gets it from its package's helper file
+
+	Rounds         bool // a compiler that fuses multiplication and addition may give it other bits
+	HoldsFunctions bool // it has no Hash that a program could compute
+}
+
+// watchVariables gives each instance the variables to compare, and lists in the manifest those
+// that the generated file cannot name. The entries of the manifest must have their final places.
+func (b *manifestBuilder) watchVariables() (err error) {
+	compared := map[*packageVar]*Variable{}
+	for _, k := range b.unit.Kernels {
+		for i, inst := range k.Instances {
+			for _, v := range inst.reads {
+				if _, isKnown := compared[v]; !isKnown {
+					compared[v], err = b.watch(v)
+				}
+				if err != nil {
+					return err
+				}
+				if compared[v] != nil {
+					k.Instances[i].Variables = append(k.Instances[i].Variables, *compared[v])
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// watch returns how a program compares a variable, or nil if it does not.
+func (b *manifestBuilder) watch(v *packageVar) (*Variable, error) {
+	home := b.packages[v.obj.Pkg()]
+	entry := b.entries[home] // nil for the packages of Go and Braid, which leave their own variables alone
+	isNamed := visible(v.obj, b.unit.Package) && importable(home.Types, b.unit.Package)
+	switch {
+	case sizeOf(v.obj.Type()) == 0, v.obj.Name() == "_", !isNamed && entry == nil:
+		return nil, nil
+	case !isNamed && entry.Place != source.Carried:
+		return nil, b.watchSource(v, entry)
+	case !isNamed:
+		entry.Carries = append(entry.Carries, v.obj.Name())
+	}
+	watched := &Variable{Var: v.obj, Carried: !isNamed, Rounds: v.rounds}
+	watched.Hash, watched.HoldsFunctions = b.hashOf(v)
+	if watched.HoldsFunctions && home != b.unit.loaded {
+		return nil, diagnose(b.fset, v.obj.Pos(), "kernels of package %s use %s, which holds functions, and could not tell if it changed; "+
+			"declare it in their package, or call the functions by name", b.unit.Package.Name(), v.obj.Name())
+	}
+	return watched, nil
+}
+
+// watchSource lists a variable whose value a program cannot see.
+func (b *manifestBuilder) watchSource(v *packageVar, entry *source.Package) error {
+	if v.usage.escape.IsValid() {
+		return diagnose(b.fset, v.usage.escape, "kernels of package %s take %s for a constant and cannot see it change, "+
+			"but this may lead to a write; use a copy here, or export the variable", b.unit.Package.Name(), v.obj.Name())
+	}
+	if entry.Place == source.Unchecked {
+		return nil
+	}
+	index, err := b.indexOf(b.packages[v.obj.Pkg()])
+	if err != nil {
+		return err
+	}
+	unwritten := watchedAs(v.obj)
+	unwritten.Callees = slices.Compact(slices.Sorted(slices.Values(v.usage.callees)))
+	unwritten.Hash = index.HashOfWriters(unwritten)
+	entry.Unwritten = append(entry.Unwritten, unwritten)
+	return nil
+}
+
+// watchedAs describes a variable to package source, which has no types.
+func watchedAs(v *types.Var) source.Unwritten {
+	return source.Unwritten{Name: v.Name(), HoldsReferences: canAlias(v.Type())}
+}
