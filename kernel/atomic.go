@@ -5,7 +5,6 @@ package kernel
 
 import (
 	"reflect"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -35,45 +34,49 @@ type AtomicAddend interface {
 }
 
 // AtomicLoad returns *p.
-func AtomicLoad[T Number](p *T) T { return load(p) }
+func AtomicLoad[T Number](p *T) T {
+	if unsafe.Sizeof(*p) < wordBytes {
+		return updateNarrow(p, func(old T) T { return old })
+	}
+	return load(p)
+}
 
 // AtomicAdd adds v to *p and returns the old value.
 //
 // It adds to an array one element at a time, and to a complex number one part at a time. No addition
 // is lost, but the old value may have some of another's elements added and not the rest.
 func AtomicAdd[T AtomicAddend](p *T, v T) T {
-	t := reflect.TypeFor[T]()
-	kind := t.Kind()
-	if kind == reflect.Array {
-		kind = t.Elem().Kind()
+	var hasFloats bool
+	switch any(p).(type) { // which is quicker than reflection
+	case *float32, *float64:
+		hasFloats = true
+	case *int32, *uint32, *int, *int64, *uint64:
+	default:
+		hasFloats = isMadeOfFloats(reflect.TypeFor[T]())
 	}
-	switch kind {
-	case reflect.Float32, reflect.Complex64:
-		return addEach(p, v, addBySwapping[float32])
-	case reflect.Float64, reflect.Complex128:
-		return addEach(p, v, addBySwapping[float64])
-	case reflect.Int8, reflect.Uint8:
-		return addEach(p, v, addBySwapping[uint8])
-	case reflect.Int16, reflect.Uint16:
-		return addEach(p, v, addBySwapping[uint16])
-	case reflect.Int32, reflect.Uint32:
-		return addEach(p, v, func(p *uint32, v uint32) uint32 { return atomic.AddUint32(p, v) - v })
-	}
-	return addEach(p, v, func(p *uint64, v uint64) uint64 { return atomic.AddUint64(p, v) - v })
-}
 
-// addEach takes a T for so many Es, and adds each of those in v to its place in *p. It returns their old values.
-func addEach[T AtomicAddend, E Number](p *T, v T, add func(*E, E) E) T {
-	count := unsafe.Sizeof(v) / unsafe.Sizeof(E(0))
-	sums := unsafe.Slice((*E)(unsafe.Pointer(p)), count)
-	elements := unsafe.Slice((*E)(unsafe.Pointer(&v)), count)
-	for i, addend := range elements {
-		elements[i] = add(&sums[i], addend)
+	// A T is aligned as its elements are, so that gives their size. Go's compiler knows it, and drops the other cases.
+	size := unsafe.Alignof(v)
+	for offset := uintptr(0); offset < unsafe.Sizeof(v); offset += size {
+		sum := unsafe.Add(unsafe.Pointer(p), offset)
+		element := unsafe.Add(unsafe.Pointer(&v), offset) // which the old value replaces
+		switch {
+		case size == 1:
+			addNarrow((*uint8)(sum), (*uint8)(element))
+		case size == 2:
+			addNarrow((*uint16)(sum), (*uint16)(element))
+		case size == 4 && hasFloats:
+			addFloat32((*uint32)(sum), (*float32)(element))
+		case size == 4:
+			addUint32((*uint32)(sum), (*uint32)(element))
+		case hasFloats:
+			addFloat64((*uint64)(sum), (*float64)(element))
+		default:
+			addUint64((*uint64)(sum), (*uint64)(element))
+		}
 	}
 	return v
 }
-
-func addBySwapping[T Number](p *T, v T) T { return update(p, func(old T) T { return old + v }) }
 
 // AtomicSwap sets *p to v and returns the old value.
 func AtomicSwap[T Number](p *T, v T) T { return update(p, func(T) T { return v }) }
@@ -98,27 +101,17 @@ func AtomicXor[T Integer](p *T, v T) T { return update(p, func(old T) T { return
 // Floats are not compared with ==. A NaN matches any NaN, and −0 does not match +0.
 // So the value that [AtomicLoad] returns always matches, unless *p has changed since.
 func AtomicCompareAndSwap[T Number](p *T, old, v T) bool {
-	for {
-		found := load(p)
-		bothNaN := isNaN(found) && isNaN(old)
-		if !sameBits(found, old) && !bothNaN {
-			return false
-		}
-		if exchange(p, found, v) {
-			return true
-		}
+	if unsafe.Sizeof(v) >= wordBytes && !isNaN(old) {
+		return exchange(p, old, v)
 	}
+	// What is left is narrow integers, and a NaN.
+	matches := func(found T) bool { return found == old || isNaN(found) && isNaN(old) }
+	return matches(update(p, func(found T) T {
+		if matches(found) {
+			return v
+		}
+		return found
+	}))
 }
 
 func isNaN[T Number](x T) bool { return x != x }
-
-// update sets *p to what change makes of it, and returns the old value.
-func update[T Number](p *T, change func(T) T) T {
-	for {
-		old := load(p)
-		changed := change(old)
-		if sameBits(changed, old) || exchange(p, old, changed) {
-			return old
-		}
-	}
-}

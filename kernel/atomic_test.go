@@ -8,7 +8,7 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 )
 
-func checkAtomics[T kernel.AtomicInteger](t *testing.T) {
+func checkAtomics[T kernel.Integer](t *testing.T) {
 	t.Helper()
 	const old = 12
 	for name, c := range map[string]struct {
@@ -31,6 +31,10 @@ func checkAtomics[T kernel.AtomicInteger](t *testing.T) {
 }
 
 func TestAtomicsReturnTheOldValue(t *testing.T) {
+	checkAtomics[int8](t)
+	checkAtomics[uint8](t)
+	checkAtomics[int16](t)
+	checkAtomics[uint16](t)
 	checkAtomics[int](t)
 	checkAtomics[int32](t)
 	checkAtomics[uint32](t)
@@ -62,5 +66,49 @@ func TestAtomicsLoseNoUpdate(t *testing.T) {
 	wg.Wait()
 	if count != 40_000 || sum != 20_000 {
 		t.Errorf("count = %d and sum = %v, want 40000 and 20000", count, sum)
+	}
+}
+
+// Under -race, this also shows that neither the detector nor checkptr minds the neighbours.
+func TestNarrowAtomicsLeaveTheirNeighboursToOthers(t *testing.T) {
+	const rounds = 5000
+	bytes := make([]uint8, 7) // the last lies in a word that is not all in the slice
+	var wg sync.WaitGroup
+	for i := range bytes {
+		wg.Go(func() {
+			for range rounds {
+				if i%2 == 0 {
+					kernel.AtomicAdd(&bytes[i], 1)
+				} else {
+					bytes[i]++
+				}
+			}
+		})
+	}
+	wg.Wait()
+	for i, b := range bytes {
+		if b != rounds%256 {
+			t.Errorf("byte %d is %d, want %d", i, b, rounds%256)
+		}
+	}
+}
+
+func TestAtomicAddKnowsWhatANamedTypeHolds(t *testing.T) {
+	type (
+		metres float32
+		count  int32
+		pair   [2]float32
+		ids    [2]uint32
+	)
+	var (
+		m = metres(1.5)
+		c = count(-2)
+		p = pair{1.5, 2}
+		i = ids{1<<32 - 1, 2}
+	)
+	returnsOld := kernel.AtomicAdd(&m, 1) == 1.5 && kernel.AtomicAdd(&c, 1) == -2 &&
+		kernel.AtomicAdd(&p, pair{1, 1}) == pair{1.5, 2} && kernel.AtomicAdd(&i, ids{1, 1}) == ids{1<<32 - 1, 2}
+	if !returnsOld || m != 2.5 || c != -1 || p != (pair{2.5, 3}) || i != (ids{0, 3}) {
+		t.Errorf("adding ones leaves %v, %v, %v and %v; that it returns the old values is %t", m, c, p, i, returnsOld)
 	}
 }

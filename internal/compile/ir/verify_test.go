@@ -88,6 +88,7 @@ var mistakes = []struct{ old, new, want string }{
 	{"v5 v3", "v5", "mul f32 v5: wrong operands"},
 	{"mul f32 v5 v3", `call f32 0 v5 "Missing"`, "wrong operands"},
 	{"mul f32 v5 v3", `atomic f32 p0 v0 v5 "xor"`, "wrong operands"},
+	{"mul f32 v5 v3", `atomic f32 p0 sequential v0 v5 "add"`, "wrong operands"},
 	{"store p0 v0", "store p2", "store p2 v6: wrong operands"},
 	{"reduce p2", "reduce p3", "reduce p3 v6: wrong operands"},
 	{"reduce p2 v6", "barrier", "barrier: wrong operands"},

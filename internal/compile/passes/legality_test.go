@@ -123,3 +123,16 @@ func TestKernelsThatCannotBeJammed(t *testing.T) {
 		}
 	}
 }
+
+func TestLoadsStayOnBothSidesOfASequentialAtomic(t *testing.T) {
+	withDisjointArrays := Specialisation("", true).Run
+	checkUnchanged(t, withDisjointArrays, `
+		array "x" i32 0
+		array "flag" i32 0
+		b0:
+			v0 = load i32 p0
+			v1 = atomic i32 p1 sequential "load"
+			v2 = load i32 p0
+			print v0 v2 "%v,%v"
+			return`)
+}

@@ -20,7 +20,7 @@ import (
 type atomicUses struct {
 	isUsed map[*ir.Value]bool // those whose old value it needs
 	spins  map[*ir.Value]bool // see [region.Tree.Spins]
-	tries  *ir.Var            // how many of the latter the thread has run
+	tries  *ir.Var            // how many of the latter the thread has run since it last looked for a failure
 }
 
 func atomicUsesOf(tree *region.Tree) atomicUses {
@@ -67,8 +67,10 @@ func (b *bodyWriter) atomic(v *ir.Value, operands []*ir.Value) *ir.Value {
 func (b *bodyWriter) pollNowAndThen() {
 	tries := b.plus(b.Get(b.atomics.tries), 1)
 	b.Set(b.atomics.tries, tries)
-	sincePoll := b.Op(ir.Rem, ir.U32, tries, b.u32(b.tuning.Thread.SpinsPerPoll))
-	b.unless(b.nonZero(sincePoll), b.pollFailure)
+	b.unless(b.less(tries, b.u32(b.tuning.Thread.SpinsPerPoll)), func() {
+		b.pollFailure()
+		b.Set(b.atomics.tries, b.u32(0))
+	})
 }
 
 // leastOrdinaryAddend is a magnitude from which on subnormals cannot matter to a float32 sum.

@@ -15,10 +15,11 @@ import (
 	complex "github.com/braid-gpu/braid/abi/guard"
 	false "github.com/braid-gpu/braid/abi/guard"
 	len "github.com/braid-gpu/braid/abi/guard"
+	panic "github.com/braid-gpu/braid/abi/guard"
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "float_test.go" "narrow_test.go" "sequential_test.go"
+//go:embed "bench_test.go" "fault_test.go" "float_test.go" "narrow_test.go" "order_test.go" "sequential_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -63,6 +64,7 @@ var (
 	_ int64   = guard.Basic{}.Int64
 	_ int8    = guard.Basic{}.Int8
 	_ len.Builtin
+	_ panic.Builtin
 	_ true.Builtin
 	_ uint16 = guard.Basic{}.Uint16
 	_ uint32 = guard.Basic{}.Uint32
@@ -77,28 +79,39 @@ package . atomics embedded
 	has addBesideStores 798f57f866d05392 github.com/braid-gpu/braid/kernel
 	has addFromBeside 77a5f6bc4479e75e github.com/braid-gpu/braid/kernel
 	has addUnderTicket 76af35c4144345ac github.com/braid-gpu/braid/kernel sync/atomic
+	has answer af5beaa52f5d5571 sync/atomic
 	has applyEach 77f92d9d7e6cdbf8 github.com/braid-gpu/braid/kernel
+	has ask 7241c367fe5087b3 sync/atomic
+	has awaitFlag a52db631dcdc7e16 github.com/braid-gpu/braid/kernel sync/atomic
 	has bound 0560c2108ee46d58 github.com/braid-gpu/braid/kernel
 	has callAll 0f54353e7154a59f
 	has count 1fa4ba648c32da9f github.com/braid-gpu/braid/kernel
 	has countAll 291e26c7a2610633 github.com/braid-gpu/braid/kernel
+	has countInTurn b582ef4ec26871ef github.com/braid-gpu/braid/kernel
+	has countIndices 58351b3a7b35fec1 github.com/braid-gpu/braid/kernel
 	has counterCount 6e6b8c1a53600e73
 	has deposit 2186a0bac6bd1b26 github.com/braid-gpu/braid/kernel sync/atomic
+	has depositRelaxed 56ad794559c480b9 github.com/braid-gpu/braid/kernel
+	has divideUnderLock 86895f82750f39b5 github.com/braid-gpu/braid/kernel
 	has double 534743fa57128e6b github.com/braid-gpu/braid/kernel
 	has everyType 35da2c58f916022b sync/atomic
 	has everyType.callAll fa94cc360f4eed41 sync/atomic
 	has float 96249c1387dcfddd
 	has guarded c274195ce926252c
 	has lastOneSums d7234d0cb2ab61e6 github.com/braid-gpu/braid/kernel sync/atomic
+	has maxOfIndices fe926945325fb20f github.com/braid-gpu/braid/kernel
+	has mirror 32a0218fc17f9ea1 github.com/braid-gpu/braid/kernel sync/atomic
 	has mutex e540134d215b109a sync/atomic
 	has mutex.lock d2ced3eeb4702d56 runtime
 	has mutex.unlock 4c4133fc066e8178
 	has narrow b7c7a9bcd4f39131
 	has node 6d9991c65617a625
 	has oneIf 48fd1be1b9ed1cd5
+	has panicInBlock 4130766a5382213d github.com/braid-gpu/braid/kernel
 	has publish 40089c904391b0a2 github.com/braid-gpu/braid/kernel
 	has queue dde21028d416076a
 	has raise 53f91aaa5779780c github.com/braid-gpu/braid/kernel
+	has raiseFlag a5b7087fb63033d1 sync/atomic
 	has scatter 07e0ef663330242a github.com/braid-gpu/braid/kernel
 	has signal aaa711ffa98b0dd2 sync/atomic
 	has sumInBlocks 3d6f80597d14da9f github.com/braid-gpu/braid/kernel
@@ -119,6 +132,7 @@ package . atomics embedded
 	lacks int64
 	lacks int8
 	lacks len
+	lacks panic
 	lacks true
 	lacks uint16
 	lacks uint32
@@ -127,10 +141,347 @@ package . atomics embedded
 	lacks held guarded 0
 	lacks lock guarded 0
 	lacks unlock guarded 0
+	file bench_test.go countIndices=1:20,21:21 maxOfIndices=1:15,21:16
+	file fault_test.go awaitFlag=1:69,17:70 countInTurn=1:87,19:88,27:89,36:91,41:92,45:94 divideUnderLock=1:24,19:25,29:26,34:27,43:28 panicInBlock=1:46,27:47,34:48,44:49,48:51,55:52,60:53 raiseFlag=1:63,16:64,21:65
 	file float_test.go applyEach=1:25,30:26,49:27,68:28 bound=1:69,25:70,39:71,49:72,59:73,61:74,71:75,85:76,86:80,98:81 float=1:14 node=1:129 raise=1:109,19:110 scatter=1:139,19:140,33:141,51:142,68:143,88:144,110:145,125:146 vec3=1:127
 	file narrow_test.go addBesideStores=1:99,18:100,21:101,33:102,40:103 addFromBeside=1:118,19:119 count=1:37,20:38,29:39 countAll=1:21,17:22,27:23,37:24,47:25,59:26,71:27,81:28,83:29,93:30,109:31 counterCount=1:18 narrow=1:13 queue=1:64 takeTurns=1:71,23:72,33:73,46:74 tally=1:130 tallyInBlocks=1:137,23:138,29:139,46:140,64:141,89:142,94:143,102:144
+	file order_test.go answer=1:33,18:34,26:36,37:37 ask=1:41,25:42,29:43,35:44,43:46,50:47,57:48,64:49 depositRelaxed=1:18,15:19,28:21,32:22 mirror=1:68,22:69,35:70
 	file sequential_test.go account=1:25 addUnderTicket=1:64,22:65,31:66,39:68,44:69,48:70 callAll=1:211,16:212,21:213,29:214 deposit=1:31,15:32,25:33,38:35,42:36,47:37 double=1:135 everyType=1:177 everyType.callAll=1:195,16:196,25:197,35:198,46:199,53:200,58:201,85:202,121:203,152:204,182:205,214:206 guarded=1:151 lastOneSums=1:124,23:125,28:126,44:127,45:129,50:130 mutex=1:15 mutex.lock=1:17,11:18,22:19 mutex.unlock=1:23 oneIf=1:188,12:189,15:190,17:192 publish=1:93,20:94,31:95,35:96,44:98,52:100,61:102 signal=1:85 sumInBlocks=1:157,23:158,30:159,42:160,49:161,54:162,62:163,67:164,76:165
 `)
+
+// maxOfIndicesOp returns an op that runs maxOfIndices for each index of r.
+func maxOfIndicesOp[T int32 | float32](r braid.Range, targets *braid.Array[T]) braid.Op {
+	return _maxOfIndicesKernel[abi.Kind[T]()].Op(r, abi.Array(targets))
+}
+
+var _maxOfIndicesKernel = map[string]*abi.Kernel{
+	"int32": abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "maxOfIndices" 1
+array "targets" i32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 -1
+	line "maxOfIndices" 34
+	v3 = add i64 v1 v2
+	v4 = and i64 v0 v3
+	line "maxOfIndices" 28
+	checkindex v4 v1
+	v5 = convert i32 v0
+	v6 = atomic i32 p0 v4 v5 "max"
+	return
+`, func(chunk *abi.Chunk) {
+		targets := abi.Slice[int32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				maxOfIndices[int32](i, targets)
+			}
+		}
+	}),
+	"float32": abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "maxOfIndices" 1
+array "targets" f32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 -1
+	line "maxOfIndices" 34
+	v3 = add i64 v1 v2
+	v4 = and i64 v0 v3
+	line "maxOfIndices" 28
+	checkindex v4 v1
+	v5 = convert f32 v0
+	v6 = atomic f32 p0 v4 v5 "max"
+	return
+`, func(chunk *abi.Chunk) {
+		targets := abi.Slice[float32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				maxOfIndices[float32](i, targets)
+			}
+		}
+	}),
+}
+
+// countIndicesOp returns an op that runs countIndices for each index of r.
+func countIndicesOp[T uint32 | uint8](r braid.Range, targets *braid.Array[T]) braid.Op {
+	return _countIndicesKernel[abi.Kind[T]()].Op(r, abi.Array(targets))
+}
+
+var _countIndicesKernel = map[string]*abi.Kernel{
+	"uint8": abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "countIndices" 1
+array "targets" u8 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 -1
+	line "countIndices" 34
+	v3 = add i64 v1 v2
+	v4 = and i64 v0 v3
+	line "countIndices" 28
+	checkindex v4 v1
+	v5 = const u8 1
+	v6 = atomic u8 p0 v4 v5 "add"
+	return
+`, func(chunk *abi.Chunk) {
+		targets := abi.Slice[uint8](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countIndices[uint8](i, targets)
+			}
+		}
+	}),
+	"uint32": abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "countIndices" 1
+array "targets" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 -1
+	line "countIndices" 34
+	v3 = add i64 v1 v2
+	v4 = and i64 v0 v3
+	line "countIndices" 28
+	checkindex v4 v1
+	v5 = const u32 1
+	v6 = atomic u32 p0 v4 v5 "add"
+	return
+`, func(chunk *abi.Chunk) {
+		targets := abi.Slice[uint32](chunk, 0)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				countIndices[uint32](i, targets)
+			}
+		}
+	}),
+}
+
+// divideUnderLockOp returns an op that runs divideUnderLock for each index of r.
+func divideUnderLockOp(r braid.Range, totals *braid.Array[guarded], divisors *braid.Array[int]) braid.Op {
+	return _divideUnderLockKernel.Op(r, abi.Array(totals), abi.Array(divisors))
+}
+
+var _divideUnderLockKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "divideUnderLock" 1
+array "totals" 16 1
+array "divisors" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "divideUnderLock" 25
+	checkdivisor v2
+	v4 = rem i64 v0 v2
+	line "divideUnderLock" 23
+	checkindex v4 v2
+	jump b1
+b1:
+	v5 = const u32 1
+	v6 = const u32 0
+	line "mutex.lock" 18
+	v7 = atomic u32 p0 sequential v4 v1 v6 v5 "cas"
+	v8 = eq bool v7 v6
+	branch b2 b3 v8
+b2:
+	line "divideUnderLock" 41
+	checkindex v0 v3
+	v9 = const i64 8
+	v10 = load i64 p1 v0
+	v11 = const i64 6
+	line "divideUnderLock" 39
+	checkdivisor v10
+	v12 = div i64 v11 v10
+	v13 = load i64 p0 v4 v9
+	v14 = add i64 v13 v12
+	store p0 v4 v9 v14
+	line "mutex.unlock" 17
+	v15 = atomic u32 p0 sequential v4 v1 v6 "swap"
+	line "divideUnderLock" 47
+	return
+b3:
+	jump b1
+`, func(chunk *abi.Chunk) {
+	totals := abi.Slice[guarded](chunk, 0)
+	divisors := abi.Slice[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			divideUnderLock(i, totals, divisors)
+		}
+	}
+})
+
+// panicInBlockOp returns an op that runs panicInBlock for each thread of grid.
+func panicInBlockOp(grid braid.Grid, count2 *braid.Array[int]) braid.Op {
+	return _panicInBlockKernel.GridOp(grid, abi.Array(count2))
+}
+
+var _panicInBlockKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "panicInBlock" threads
+reduction "count" i64 add
+shared "block" 16
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	jump b1
+b1:
+	v2 = const u32 1
+	v3 = const u32 0
+	line "mutex.lock" 18
+	v4 = atomic u32 p1 sequential v0 v3 v2 "cas"
+	v5 = eq bool v4 v3
+	branch b2 b5 v5
+b2:
+	v6 = place i64 3
+	v7 = place i64 6
+	v8 = place i64 0
+	line "panicInBlock" 39
+	v9 = mul i64 v6 v7
+	v10 = add i64 v9 v8
+	v11 = const i64 45
+	v12 = eq bool v10 v11
+	branch b3 b4 v12
+b3:
+	line "panicInBlock" 46
+	panic "under\x20the\x20lock"
+b4:
+	line "mutex.unlock" 17
+	v13 = atomic u32 p1 sequential v0 v3 "swap"
+	line "panicInBlock" 59
+	barrier
+	line "panicInBlock" 64
+	reduce p0 v1
+	return
+b5:
+	jump b1
+`, func(chunk *abi.Chunk) {
+	var count2 kernel.Sum[int]
+	var block kernel.Shared[guarded]
+	chunk.Threads(func() {
+		block = kernel.Shared[guarded]{}
+	}, func(t kernel.Thread) {
+		panicInBlock(t, &count2, &block)
+	})
+	abi.Yield(chunk, 0, count2.Value())
+})
+
+// raiseFlagOp returns an op that runs raiseFlag once.
+func raiseFlagOp(flag *braid.Array[atomic.Bool], x *braid.Array[int]) braid.Op {
+	return _raiseFlagKernel.Op(braid.Range{}, abi.Array(flag), abi.Array(x))
+}
+
+var _raiseFlagKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "raiseFlag" 0
+array "flag" 4 0
+array "x" i64 1
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p1 0
+	line "raiseFlag" 18
+	checkindex v1 v2
+	store p1 v1 v1
+	v3 = const u32 1
+	line "raiseFlag" 25
+	v4 = atomic u32 p0 sequential v0 v3 "swap"
+	return
+`, func(chunk *abi.Chunk) {
+	flag := abi.Pointer[atomic.Bool](chunk, 0)
+	x := abi.Slice[int](chunk, 1)
+	raiseFlag(flag, x)
+})
+
+// awaitFlagOp returns an op that runs awaitFlag for each index of r.
+func awaitFlagOp(r braid.Range, flag *braid.Array[atomic.Bool]) braid.Op {
+	return _awaitFlagKernel.Op(r, abi.Array(flag))
+}
+
+var _awaitFlagKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "awaitFlag" 1
+array "flag" 4 0
+b0:
+	v0 = const i64 0
+	jump b1
+b1:
+	line "awaitFlag" 22
+	v1 = atomic u32 p0 sequential v0 "load"
+	v2 = const u32 0
+	v3 = ne bool v1 v2
+	branch b2 b3 v3
+b2:
+	return
+b3:
+	jump b1
+`, func(chunk *abi.Chunk) {
+	flag := abi.Pointer[atomic.Bool](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			awaitFlag(i, flag)
+		}
+	}
+})
+
+// countInTurnOp returns an op that runs countInTurn for each index of r.
+func countInTurnOp(r braid.Range, next *braid.Array[int32], serving *braid.Array[int32], limit int32) braid.Op {
+	return _countInTurnKernel.Op(r, abi.Array(next), abi.Array(serving), abi.Value(limit))
+}
+
+var _countInTurnKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "countInTurn" 1
+array "next" i32 0
+array "serving" i32 0
+scalar "limit" i32
+b0:
+	v0 = arg i32 p2
+	v1 = const i32 1
+	line "countInTurn" 24
+	v2 = atomic i32 p0 v1 "add"
+	jump b1
+b1:
+	line "countInTurn" 31
+	v3 = atomic i32 p1 "load"
+	v4 = ne bool v3 v2
+	branch b2 b3 v4
+b2:
+	jump b1
+b3:
+	line "countInTurn" 38
+	v5 = eq bool v2 v0
+	branch b4 b5 v5
+b4:
+	line "countInTurn" 43
+	panic "too\x20many"
+b5:
+	line "countInTurn" 49
+	v6 = atomic i32 p1 v1 "add"
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Pointer[int32](chunk, 0)
+	serving := abi.Pointer[int32](chunk, 1)
+	limit := abi.Scalar[int32](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			countInTurn(i, next, serving, limit)
+		}
+	}
+})
 
 // applyEachOp returns an op that runs applyEach for each index of r.
 func applyEachOp[T float](r braid.Range, results *braid.Array[[3]T], olds *braid.Array[[3]T], swapped *braid.Array[bool], operands *braid.Array[T]) braid.Op {
@@ -1079,6 +1430,209 @@ b3:
 	}, func(t kernel.Thread) {
 		tallyInBlocks(t, out, &shared)
 	})
+})
+
+// depositRelaxedOp returns an op that runs depositRelaxed for each index of r.
+func depositRelaxedOp(r braid.Range, a *braid.Array[account]) braid.Op {
+	return _depositRelaxedKernel.Op(r, abi.Array(a))
+}
+
+var _depositRelaxedKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "depositRelaxed" 1
+array "a" 24 0
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	jump b1
+b1:
+	v2 = const i32 0
+	v3 = const i32 1
+	line "depositRelaxed" 20
+	v4 = atomic i32 p0 v0 v2 v3 "cas"
+	v5 = eq bool v4 v2
+	branch b2 b3 v5
+b2:
+	v6 = const i64 8
+	line "depositRelaxed" 31
+	v7 = load i64 p0 v6
+	v8 = add i64 v7 v1
+	store p0 v6 v8
+	line "depositRelaxed" 36
+	v9 = atomic i32 p0 v0 v2 "swap"
+	return
+b3:
+	jump b1
+`, func(chunk *abi.Chunk) {
+	a := abi.Pointer[account](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			depositRelaxed(i, a)
+		}
+	}
+})
+
+// answerOp returns an op that runs answer once.
+func answerOp(step *braid.Array[atomic.Int32], message *braid.Array[[4]int32]) braid.Op {
+	return _answerKernel.Op(braid.Range{}, abi.Array(step), abi.Array(message))
+}
+
+var _answerKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "answer" 0
+array "step" 4 0
+array "message" 16 0
+b0:
+	v0 = const i64 0
+	jump b1
+b1:
+	line "answer" 22
+	v1 = atomic i32 p0 sequential v0 "load"
+	v2 = const i32 1
+	v3 = ne bool v1 v2
+	branch b2 b3 v3
+b2:
+	jump b1
+b3:
+	v4 = const i64 4
+	v5 = const i32 2
+	v6 = const i64 8
+	v7 = const i32 3
+	v8 = const i64 12
+	v9 = const i32 4
+	line "answer" 36
+	store p1 v0 v2
+	store p1 v4 v5
+	store p1 v6 v7
+	store p1 v8 v9
+	line "answer" 41
+	v10 = atomic i32 p0 sequential v0 v5 "swap"
+	return
+`, func(chunk *abi.Chunk) {
+	step := abi.Pointer[atomic.Int32](chunk, 0)
+	message := abi.Pointer[[4]int32](chunk, 1)
+	answer(step, message)
+})
+
+// askOp returns an op that runs ask once.
+func askOp(step *braid.Array[atomic.Int32], message *braid.Array[[4]int32], pick int, out *braid.Array[int32]) braid.Op {
+	return _askKernel.Op(braid.Range{}, abi.Array(step), abi.Array(message), abi.Value(pick), abi.Array(out))
+}
+
+var _askKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "ask" 0
+array "step" 4 0
+array "message" 16 0
+scalar "pick" i64
+array "out" i32 1
+local "before" 16
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = const i64 2
+	v3 = const i64 3
+	v4 = arg i64 p2
+	v5 = const i64 4
+	v6 = extent i64 p3 0
+	line "ask" 26
+	clear p4
+	v7 = load i32 p1 v0
+	v8 = load i32 p1 v5
+	v9 = const i64 8
+	line "ask" 27
+	v10 = load i32 p1 v9
+	v11 = const i64 12
+	v12 = load i32 p1 v11
+	store p4 v0 v7
+	store p4 v5 v8
+	store p4 v9 v10
+	store p4 v11 v12
+	v13 = const i32 1
+	line "ask" 33
+	v14 = atomic i32 p0 sequential v0 v13 "swap"
+	jump b1
+b1:
+	line "ask" 39
+	v15 = atomic i32 p0 sequential v0 "load"
+	v16 = const i32 2
+	v17 = ne bool v15 v16
+	branch b2 b3 v17
+b2:
+	jump b1
+b3:
+	line "ask" 48
+	checkindex v4 v5
+	v18 = mul i64 v4 v5
+	v19 = load i32 p4 v18
+	line "ask" 45
+	checkindex v0 v6
+	store p3 v0 v19
+	line "ask" 55
+	v20 = load i32 p4 v5
+	line "ask" 52
+	checkindex v1 v6
+	store p3 v1 v20
+	line "ask" 62
+	v21 = load i32 p1 v18
+	line "ask" 59
+	checkindex v2 v6
+	store p3 v2 v21
+	line "ask" 69
+	v22 = load i32 p1 v5
+	line "ask" 66
+	checkindex v3 v6
+	store p3 v3 v22
+	return
+`, func(chunk *abi.Chunk) {
+	step := abi.Pointer[atomic.Int32](chunk, 0)
+	message := abi.Pointer[[4]int32](chunk, 1)
+	pick := abi.Scalar[int](chunk, 2)
+	out := abi.Slice[int32](chunk, 3)
+	ask(step, message, pick, out)
+})
+
+// mirrorOp returns an op that runs mirror for each index of r.
+func mirrorOp(r braid.Range, done *braid.Array[atomic.Int64], dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _mirrorKernel.Op(r, abi.Array(done), abi.Array(dst), abi.Array(src))
+}
+
+var _mirrorKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "mirror" 1
+array "done" 8 0
+array "dst" i64 1
+array "src" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = const i64 -1
+	line "mirror" 31
+	v6 = add i64 v4 v5
+	v7 = sub i64 v6 v0
+	line "mirror" 27
+	checkindex v7 v4
+	v8 = load i64 p2 v7
+	line "mirror" 24
+	checkindex v0 v3
+	store p1 v0 v8
+	line "mirror" 39
+	v9 = atomic i64 p0 sequential v1 v2 "add"
+	return
+`, func(chunk *abi.Chunk) {
+	done := abi.Pointer[atomic.Int64](chunk, 0)
+	dst := abi.Slice[int](chunk, 1)
+	src := abi.Slice[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mirror(i, done, dst, src)
+		}
+	}
 })
 
 // depositOp returns an op that runs deposit for each index of r.
