@@ -1,6 +1,8 @@
 package braid
 
 import (
+	"fmt"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
@@ -47,5 +49,11 @@ func (r Range) Bounds(dim int) (lo, hi int) {
 	return box.Lo[dim], box.Hi[dim]
 }
 
-// String returns the spans, as in "[1:99, 0:8]".
-func (r Range) String() string { return r.indices().String() }
+// String returns the spans, as in "[1:99, 0:8]", or says why the range is not valid.
+func (r Range) String() string {
+	box, err := core.Range(r).Box()
+	if err != nil {
+		return fmt.Sprintf("invalid range (%v)", err)
+	}
+	return box.String()
+}

@@ -113,6 +113,23 @@ func (v *View) Reinterpret(elem, alignment int) (*View, error) {
 	return w, nil
 }
 
+// BufferInOwnShape returns a twin of the view's buffer whose shape has the view's strides and elements, so
+// that the view is likely to be a box of it. If the strides do not divide the buffer, it returns the buffer itself.
+func (v *View) BufferInOwnShape() *Buffer {
+	shape := Box{Rank: v.Rank}
+	outer := v.Buffer.Bytes // the stride of the dimension before
+	for dim, stride := range v.Strides[:v.Rank] {
+		if stride == 0 || outer%stride != 0 {
+			return v.Buffer
+		}
+		shape.Hi[dim] = outer / stride
+		outer = stride
+	}
+	twin := v.Buffer.Twin()
+	twin.Shape = shape
+	return twin
+}
+
 // CheckBools returns an error if a task itself may write through a view that hides bools.
 func CheckBools(t Task) (err error) {
 	if l, isLaunch := t.(*Launch); isLaunch && !slices.ContainsFunc(l.Args, Arg.hidesBools) {

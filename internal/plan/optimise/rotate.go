@@ -14,7 +14,8 @@ package optimise
 // back in its own buffer, with the contents that it would have had.
 //
 // rotatelegal.go lists the conditions under which a copy can be a swap, and rotatecost.go
-// says when that pays. rotateborder.go deals with copies that cover only part of an array.
+// says when that pays. rotateborder.go deals with copies that cover only part of an array,
+// and rotateshape.go with reshaped arrays.
 // rotatebody.go writes the body of each phase, and rotaterestore.go what comes before and after the loop.
 
 import (
@@ -60,6 +61,7 @@ func (s swap) leavesSourceStale() bool { return s.nextUser < s.node }
 type rotatedArray struct {
 	buffer   *plan.Buffer // its own
 	first    *plan.Buffer // the one that it has when the loop starts: its own, or a stand-in
+	shaped   *plan.Buffer // see [loopFacts.shaped]
 	interior plan.Box     // the elements that its first swap covers
 	private  bool         // it is a temporary that only the loop uses, so nothing sees what is left in it
 
@@ -79,6 +81,8 @@ type loopFacts struct {
 	report   *Report
 	tempUses map[*plan.Buffer]int // see [optimiser.tempUses]
 
+	// shaped holds, for each array that a copy uses, a buffer of the shape that the array's boxes are in.
+	shaped          map[*plan.Buffer]*plan.Buffer
 	knownFootprints map[*plan.Buffer][][]plan.BoxUse
 }
 
@@ -88,12 +92,12 @@ func (l *loopFacts) name(b *plan.Buffer) string { return l.report.name(b) }
 
 func (l *loopFacts) title(node int) title { return title(l.body.Nodes[node]) }
 
-// footprints returns what each node of the body does to a buffer.
+// footprints returns what each node of the body does to an array whose shape has been chosen.
 func (l *loopFacts) footprints(b *plan.Buffer) [][]plan.BoxUse {
 	if l.knownFootprints[b] == nil {
 		byNode := make([][]plan.BoxUse, len(l.body.Nodes))
 		for i, n := range l.body.Nodes {
-			byNode[i] = plan.Footprint(n.Task, b)
+			byNode[i] = plan.Footprint(plan.Rebind(n.Task, l.inShape), l.shaped[b])
 		}
 		l.knownFootprints[b] = byNode
 	}
@@ -149,6 +153,7 @@ func (o *optimiser) chooseSwaps(loop *loopDraft) *rotation {
 		limits:          &o.target.Rotation,
 		report:          o.report,
 		tempUses:        o.tempUses,
+		shaped:          map[*plan.Buffer]*plan.Buffer{},
 		knownFootprints: map[*plan.Buffer][][]plan.BoxUse{},
 	}}
 	for node, n := range accepted.body.Nodes {
@@ -175,7 +180,8 @@ func (o *optimiser) chooseSwaps(loop *loopDraft) *rotation {
 
 // with returns a rotation that also swaps for the copy at a later node, whether or not that is legal.
 func (r *rotation) with(node int, c *plan.Copy) *rotation {
-	s := swap{node: node, copy: c, dst: c.Dst.Buffer, src: c.Src.Buffer, interior: c.Src.Bounds()}
+	r.chooseShapes(c)
+	s := swap{node: node, copy: c, dst: c.Dst.Buffer, src: c.Src.Buffer, interior: r.inShape(c.Src).Bounds()}
 	s.nextUser = r.nextUser(s.src, s.interior, node)
 
 	larger := &rotation{loopFacts: r.loopFacts, swaps: append(slices.Clip(r.swaps), s)}
@@ -184,7 +190,7 @@ func (r *rotation) with(node int, c *plan.Copy) *rotation {
 	}
 	for _, v := range [...]*plan.View{c.Dst, c.Src} {
 		if larger.array(v.Buffer) == nil {
-			larger.arrays = append(larger.arrays, r.newArray(v.Buffer, v.Bounds()))
+			larger.arrays = append(larger.arrays, r.newArray(v.Buffer, r.inShape(v).Bounds()))
 		}
 	}
 	larger.findBorderedArrays()
@@ -205,7 +211,7 @@ func (l *loopFacts) nextUser(b *plan.Buffer, box plan.Box, after int) int {
 }
 
 func (l *loopFacts) newArray(b *plan.Buffer, interior plan.Box) *rotatedArray {
-	a := &rotatedArray{buffer: b, first: b, interior: interior, private: l.isPrivate(b)}
+	a := &rotatedArray{buffer: b, first: b, shaped: l.shaped[b], interior: interior, private: l.isPrivate(b)}
 	l.findBorder(a)
 	return a
 }

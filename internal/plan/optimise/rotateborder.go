@@ -75,7 +75,7 @@ func (o *optimiser) addStandIns(r *rotation) {
 		if !a.needsStandIn() {
 			continue
 		}
-		whole := a.buffer.Part(a.buffer.Shape)
+		whole := a.shaped.Part(a.shaped.Shape)
 		a.first = o.newTemp(r.site, "stand-in", whole.Elem, whole.Extents[:whole.Rank]...).Buffer
 		a.first.NeedsNoZeros = true
 		o.report.nameLike(a.first, a.buffer)
@@ -90,22 +90,9 @@ func (r *rotation) borderCopies(s swap, now arrangement) plan.Seq {
 	case bordered == nil:
 		return nil
 	case bordered.buffer == s.dst:
-		return copyElements(now[s.src], now[s.dst], bordered.writtenBorder)
+		return bordered.copyElements(now[s.src], now[s.dst], bordered.writtenBorder)
 	case bordered.buffer == s.src:
-		return copyElements(now[s.dst], now[s.src], bordered.writtenBorder)
+		return bordered.copyElements(now[s.dst], now[s.src], bordered.writtenBorder)
 	}
 	return nil
-}
-
-// copyElements returns the tasks that copy some elements from one buffer to another of the same shape.
-func copyElements(dst, src *plan.Buffer, elements plan.BoxSet) plan.Seq {
-	var tasks plan.Seq
-	for _, box := range elements {
-		tasks = append(tasks, copyBox(dst, src, box))
-	}
-	return tasks
-}
-
-func copyBox(dst, src *plan.Buffer, box plan.Box) *plan.Copy {
-	return &plan.Copy{Dst: dst.Part(box), Src: src.Part(box)}
 }

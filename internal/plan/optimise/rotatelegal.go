@@ -77,11 +77,10 @@ func forBothArrays(conditions ...arrayCondition) swapCondition {
 // arraysAreAlike requires two different arrays of one shape and size, and a copy between the same box of each.
 //
 // Trading buffers moves no element. So after a[0:8] = next[1:9], it would leave each one a place too far along.
-func arraysAreAlike(_ *rotation, s swap) error {
-	dst, src := s.copy.Dst, s.copy.Src
-	oneShape := s.dst.Shape == s.src.Shape && s.dst.Bytes == s.src.Bytes
-	sameBox := dst.FillsBounds() && src.FillsBounds() && dst.Bounds() == src.Bounds()
-	if s.dst == s.src || !oneShape || !sameBox {
+// Nor may bools trade with other bytes, which a fault would leave in them.
+func arraysAreAlike(r *rotation, s swap) error {
+	dst, src := r.inShape(s.copy.Dst), r.inShape(s.copy.Src)
+	if s.dst == s.src || !areSameBox(dst, src) || src.HidesBools {
 		return errors.New("it is not between the same elements of two arrays of one shape")
 	}
 	return nil

@@ -41,10 +41,10 @@ func (r *rotation) prepareBuffers() plan.Seq {
 	var tasks plan.Seq
 	for _, a := range r.arrays {
 		if a.holdsOthersBorder() {
-			tasks = append(tasks, copyElements(a.first, a.bordered.buffer, a.bordered.border))
+			tasks = append(tasks, a.copyElements(a.first, a.bordered.buffer, a.bordered.border))
 		}
 		if a.needsStandIn() && !r.isStaleBetweenPasses(a) {
-			tasks = append(tasks, copyBox(a.first, a.buffer, a.interior))
+			tasks = append(tasks, a.copyBox(a.first, a.buffer, a.interior))
 		}
 	}
 	return tasks
@@ -66,10 +66,10 @@ func (r *rotation) restoreUnobstructed(end arrangement) plan.Seq {
 	var tasks plan.Seq
 	for _, a := range r.arrays {
 		if end[a.buffer] != a.buffer {
-			tasks = append(tasks, copyElements(a.buffer, end[a.buffer], a.writtenBorder))
+			tasks = append(tasks, a.copyElements(a.buffer, end[a.buffer], a.writtenBorder))
 		}
 		if a.needsStandIn() && !r.isStaleBetweenPasses(a) {
-			tasks = append(tasks, copyBox(a.buffer, end[a.buffer], a.interior))
+			tasks = append(tasks, a.copyBox(a.buffer, end[a.buffer], a.interior))
 		}
 	}
 	return tasks
@@ -91,9 +91,9 @@ func (r *rotation) restoreDisplaced(end arrangement) plan.Seq {
 		occupies := func(other *rotatedArray) bool { return now[other.buffer] == a.buffer }
 		occupant := r.arrays[slices.IndexFunc(r.arrays, occupies)]
 		if needsNoMoving(occupant) {
-			tasks = append(tasks, copyBox(a.buffer, current, a.interior))
+			tasks = append(tasks, a.copyBox(a.buffer, current, a.interior))
 		} else {
-			tasks = append(tasks, plan.Exchange(a.buffer.Part(a.interior), current.Part(a.interior)))
+			tasks = append(tasks, plan.Exchange(a.part(a.buffer, a.interior), a.part(current, a.interior)))
 		}
 		now[a.buffer] = a.buffer
 		now[occupant.buffer] = current
@@ -107,7 +107,7 @@ func (r *rotation) restoreStaleSources() plan.Seq {
 	var tasks plan.Seq
 	for _, s := range r.swaps {
 		if r.needsRestoring(s) {
-			tasks = append(tasks, copyBox(s.src, s.dst, s.interior))
+			tasks = append(tasks, r.array(s.src).copyBox(s.src, s.dst, s.interior))
 		}
 	}
 	return tasks
