@@ -23,7 +23,7 @@ type csrArrays struct {
 	val *braid.Array[float64]
 }
 
-//go:embed "bandwidth.go" "cg.go" "chain.go" "flow.go" "histogram.go" "jacobi.go" "matmul.go" "nbody.go" "pagerank.go" "stencil.go"
+//go:embed "bandwidth.go" "cg.go" "chain.go" "crctable.go" "flow.go" "histogram.go" "jacobi.go" "matmul.go" "nbody.go" "pagerank.go" "stencil.go" "table.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -51,6 +51,10 @@ package . main embedded
 	has body e27f89d72d24dd3e
 	has bookkeep 1cce607cfbb6ccf0
 	has cgSteps 473578cc2a933f70
+	has chainInArray 59003e713bf46bae github.com/braid-gpu/braid/kernel
+	has chainInLiteral 8c9efe3bfbcfb863 github.com/braid-gpu/braid/kernel
+	has chainInPackage 7c1b3dfe7eb6e031 github.com/braid-gpu/braid/kernel
+	has chainLookups 2e84982767f66934
 	has checkGrid 1a26e95783ac5fef github.com/braid-gpu/braid/kernel math
 	has checkSums e6384ad20b491418 github.com/braid-gpu/braid/kernel
 	has checkTriad 5b5fc1516ee516f7 github.com/braid-gpu/braid/kernel
@@ -58,6 +62,8 @@ package . main embedded
 	has collect b02123e244358c51 github.com/braid-gpu/braid/kernel
 	has commit bb652071be3786e8 github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
+	has crcOfZeros 453bd8bfd471ff0c
+	has crcTable 664e6a5fed455ff3
 	has csr 766a276bae28017a
 	has damping 2fedfe2a0acaad5e
 	has diffuse 5d65f74870e00647 github.com/braid-gpu/braid/kernel
@@ -65,6 +71,8 @@ package . main embedded
 	has dot 43a743d7eac4d43a github.com/braid-gpu/braid/kernel
 	has entries 938601ecb2627041 github.com/braid-gpu/braid/kernel
 	has entry d87a5f7cfecbd08e
+	has fromLiteral 6ab518a787455d84
+	has fromPackage a2a0b8e805c5ed01
 	has innerProduct eb4d402bea4ced42 github.com/braid-gpu/braid/kernel
 	has leap 915570957b84888c github.com/braid-gpu/braid/kernel
 	has lehmer 712c402fbd3c7c41 github.com/braid-gpu/braid/kernel
@@ -75,9 +83,14 @@ package . main embedded
 	has relax 3b0b8fc8d3d666c7 github.com/braid-gpu/braid/kernel math
 	has sawtooth 5a46dfe56b350089 github.com/braid-gpu/braid/kernel
 	has scatter d1ece5812467e84f github.com/braid-gpu/braid/kernel
+	has scramble 92a2772108935ec0 github.com/braid-gpu/braid/kernel
+	has scrambled e25c4c791d139e81
 	has share 1f7419b003c933b7 github.com/braid-gpu/braid/kernel
 	has shift 039b982fc0f74b00 github.com/braid-gpu/braid/kernel
 	has side 8cf0222c3e12a6eb
+	has singleInArray 35d65454b28ee470 github.com/braid-gpu/braid/kernel
+	has singleInLiteral f171c9d5cc26060b github.com/braid-gpu/braid/kernel
+	has singleInPackage 8073154e366831bb github.com/braid-gpu/braid/kernel
 	has softening 4aacb6586730c547
 	has start 3f8b1a1d866f5e1c github.com/braid-gpu/braid/kernel
 	has startGrid 229ad040c32bbb4f github.com/braid-gpu/braid/kernel
@@ -102,6 +115,7 @@ package . main embedded
 	file bandwidth.go checkSums=1:28,22:29,27:30,32:31,39:33 checkTriad=1:23,24:24 dot=1:15 sawtooth=1:20 triad=1:12
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
 	file chain.go accumulate=1:13
+	file crctable.go crcTable=1:5 fromLiteral=1:40,12:41,18:42,26:43,34:44,42:45,50:46,58:47,66:48,74:49,82:50,90:51,98:52,106:53,114:54,122:55,130:56,138:57,146:58,154:59,162:60,170:61,178:62,186:63,194:64,202:65,210:66,218:67,226:68,234:69,242:70,250:71,258:72,266:73,274:75
 	file flow.go addCount=1:36 lehmer=1:74,19:75
 	file histogram.go bins=1:10 noise=1:22 scatter=1:25 tally=1:13,29:14,59:15,73:17,78:18,86:19
 	file jacobi.go commit=1:33 count=1:36 relax=1:26,29:27,68:28,76:29 start=1:17,19:18,24:19,32:20,33:21
@@ -109,7 +123,27 @@ package . main embedded
 	file nbody.go advance=1:18,19:19,24:20,31:21,36:22,61:23,80:24,91:25,110:27,141:28,178:29 body=1:13 softening=1:15
 	file pagerank.go collect=1:29,25:30,28:31,44:32,51:34 damping=1:14 distance=1:38,24:39 share=1:17,20:18 sumDangling=1:22,27:23,34:24
 	file stencil.go checkGrid=1:68,28:69 checkVolume=1:29,29:30 diffuse=1:23,21:24,82:25 leap=1:56,24:57,70:58 mode=1:15 shift=1:62,21:63,34:64 startGrid=1:51,22:52 startVolume=1:18,20:19
+	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
 `)
+
+const _braidTable1Data = `
+	data 00000000963007772c610eeeba51099919c46d078ff46a7035a563e9a395649e3288db0ea4b8dc791ee9d5e088d9d2972b4cb609bd7cb17e072db8e7911dbf90
+	data 6410b71df220b06a4871b9f3de41be847dd4da1aebe4dd6d51b5d4f4c785d38356986c13c0a86b647af962fdecc9658a4f5c0114d96c0663633d0ffaf50d088d
+	data c8206e3b5e10694ce44160d5727167a2d1e4033c47d4044bfd850dd26bb50aa5faa8b5356c98b242d6c9bbdb40f9bcace36cd832755cdf45cf0dd6dc593dd1ab
+	data ac30d9263a00de518051d7c81661d0bfb5f4b42123c4b3569995bacf0fa5bdb89eb802280888055fb2d90cc624e90bb1877c6f2f114c6858ab1d61c13d2d66b6
+	data 9041dc760671db01bc20d2982a10d5ef8985b1711fb5b606a5e4bf9f33d4b8e8a2c9077834f9000f8ea8099618980ee1bb0d6a7f2d3d6d08976c6491015c63e6
+	data f4516b6b62616c1cd83065854e0062f2ed95066c7ba5011bc1f4088257c40ff5c6d9b06550e9b712eab8be8b7c88b9fcdf1ddd62492dda15f37cd38c654cd4fb
+	data 5861b24dce51b53a7400bca3e230bbd441a5df4ad795d83d6dc4d1a4fbf4d6d36ae96943fcd96e34468867add0b860da732d0444e51d03335f4c0aaac97c0ddd
+	data 3c710550aa41022710100bbe86200cc925b56857b3856f2009d466b99fe461ce0ef9de5e98c9d9292298d0b0b4a8d7c7173db359810db42e3b5cbdb7ad6cbac0
+	data 2083b8edb6b3bf9a0ce2b6039ad2b1743947d5eaaf77d29d1526db048316dc73120b63e3843b64943e6a6d0da85a6a7a0bcf0ee49dff099327ae000ab19e077d
+	data 44930ff0d2a3088768f2011efec206695d5762f7cb67658071366c19e7066b6e761bd4fee02bd3895a7ada10cc4add676fdfb9f9f9efbe8e43beb717d58eb060
+	data e8a3d6d67e93d1a1c4c2d83852f2df4ff167bbd16757bca6dd06b53f4b36b248da2b0dd84c1b0aaff64a0336607a0441c3ef60df55df67a8ef8e6e3179be6946
+	data 8cb361cb1a8366bca0d26f2536e2685295770ccc03470bbbb91602222f260555be3bbac5280bbdb2925ab42b046ab35ca7ffd7c231cfd0b58b9ed92c1daede5b
+	data b0c2649b26f263ec9ca36a750a936d02a906099c3f360eeb8567077213570005824abf95147ab8e2ae2bb17b381bb60c9b8ed2920dbed5e5b7efdc7c21dfdb0b
+	data d4d2d38642e2d4f1f8b3dd686e83da1fcd16be815b26b9f6e177b06f7747b718e65a0888706a0fffca3b06665c0b0111ff9e658f69ae62f8d3ff6b6145cf6c16
+	data 78e20aa0eed20dd75483044ec2b30339612667a7f71660d04d476949db776e3e4a6ad1aedc5ad6d9660bdf40f03bd83753aebca9c59ebbde7fcfb247e9ffb530
+	data 1cf2bdbd8ac2baca3093b353a6a3b4240536d0ba9306d7cd2957de54bf67d9232e7a66b3b84a61c4021b685d942b6f2a37be0bb4a18e0cc31bdf055a8def022d
+`
 
 // triadOp returns an op that runs triad for each index of r.
 func triadOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], c *braid.Array[float64], s float64) braid.Op {
@@ -1947,4 +1981,348 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
+})
+
+// chainInArrayOp returns an op that runs chainInArray for each index of r.
+func chainInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
+	return _chainInArrayKernel.Op(r, abi.Array(out), abi.Array(in), abi.Array(table2))
+}
+
+var _chainInArrayKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "chainInArray" 1
+array "out" u32 1
+array "in" u32 1
+array "table" u32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	line "chainInArray" 24
+	checkindex v0 v4
+	v6 = load u32 p1 v0
+	v7 = const i64 256
+	jump b1 v6 v1
+b1:
+	v8 = phi u32
+	v9 = phi i64
+	line "crcOfZeros" 29
+	v10 = convert u8 v8
+	line "chainInArray" 38
+	v11 = convert i64 v10
+	checkindex v11 v5
+	v12 = load u32 p2 v11
+	v13 = const u64 8
+	line "crcOfZeros" 33
+	v14 = shr u32 v8 v13
+	v15 = xor u32 v12 v14
+	v16 = add i64 v9 v2
+	v17 = lt bool v16 v7
+	branch b2 b3 v17
+b2:
+	jump b1 v15 v16
+b3:
+	line "chainInArray" 19
+	checkindex v0 v3
+	store p0 v0 v15
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[uint32](chunk, 0)
+	in := abi.Slice[uint32](chunk, 1)
+	table2 := abi.Slice[uint32](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			chainInArray(i, out, in, table2)
+		}
+	}
+})
+
+// chainInPackageOp returns an op that runs chainInPackage for each index of r.
+func chainInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
+	return _chainInPackageKernel.Op(r, abi.Array(out), abi.Array(in))
+}
+
+var _chainInPackageKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "chainInPackage" 1
+array "out" u32 1
+array "in" u32 1
+table "crcTable" 1024
+`+_braidTable1Data+`
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	line "chainInPackage" 23
+	checkindex v0 v4
+	v5 = const i64 4
+	v6 = load u32 p1 v0
+	v7 = const i64 256
+	jump b1 v6 v1
+b1:
+	v8 = phi u32
+	v9 = phi i64
+	line "crcOfZeros" 29
+	v10 = convert u8 v8
+	line "fromPackage" 14
+	v11 = convert i64 v10
+	checkindex v11 v7
+	v12 = mul i64 v11 v5
+	v13 = load u32 p2 v12
+	v14 = const u64 8
+	line "crcOfZeros" 33
+	v15 = shr u32 v8 v14
+	v16 = xor u32 v13 v15
+	v17 = add i64 v9 v2
+	v18 = lt bool v17 v7
+	branch b2 b3 v18
+b2:
+	jump b1 v16 v17
+b3:
+	line "chainInPackage" 18
+	checkindex v0 v3
+	store p0 v0 v16
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[uint32](chunk, 0)
+	in := abi.Slice[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			chainInPackage(i, out, in)
+		}
+	}
+}).Reading(
+	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
+)
+
+// chainInLiteralOp returns an op that runs chainInLiteral for each index of r.
+func chainInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
+	return _chainInLiteralKernel.Op(r, abi.Array(out), abi.Array(in))
+}
+
+var _chainInLiteralKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "chainInLiteral" 1
+array "out" u32 1
+array "in" u32 1
+table "table" 1024
+`+_braidTable1Data+`
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	line "chainInLiteral" 23
+	checkindex v0 v4
+	v5 = const i64 4
+	v6 = load u32 p1 v0
+	v7 = const i64 256
+	jump b1 v6 v1
+b1:
+	v8 = phi u32
+	v9 = phi i64
+	line "crcOfZeros" 29
+	v10 = convert u8 v8
+	line "fromLiteral" 276
+	v11 = convert i64 v10
+	checkindex v11 v7
+	v12 = mul i64 v11 v5
+	v13 = load u32 p2 v12
+	v14 = const u64 8
+	line "crcOfZeros" 33
+	v15 = shr u32 v8 v14
+	v16 = xor u32 v13 v15
+	v17 = add i64 v9 v2
+	v18 = lt bool v17 v7
+	branch b2 b3 v18
+b2:
+	jump b1 v16 v17
+b3:
+	line "chainInLiteral" 18
+	checkindex v0 v3
+	store p0 v0 v16
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[uint32](chunk, 0)
+	in := abi.Slice[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			chainInLiteral(i, out, in)
+		}
+	}
+})
+
+// singleInArrayOp returns an op that runs singleInArray for each index of r.
+func singleInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
+	return _singleInArrayKernel.Op(r, abi.Array(out), abi.Array(in), abi.Array(table2))
+}
+
+var _singleInArrayKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "singleInArray" 1
+array "out" u32 1
+array "in" u32 1
+array "table" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p2 0
+	line "singleInArray" 26
+	checkindex v0 v2
+	v4 = load u32 p1 v0
+	v5 = convert u8 v4
+	v6 = convert i64 v5
+	line "singleInArray" 22
+	checkindex v6 v3
+	v7 = load u32 p2 v6
+	line "singleInArray" 19
+	checkindex v0 v1
+	store p0 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[uint32](chunk, 0)
+	in := abi.Slice[uint32](chunk, 1)
+	table2 := abi.Slice[uint32](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			singleInArray(i, out, in, table2)
+		}
+	}
+})
+
+// singleInPackageOp returns an op that runs singleInPackage for each index of r.
+func singleInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
+	return _singleInPackageKernel.Op(r, abi.Array(out), abi.Array(in))
+}
+
+var _singleInPackageKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "singleInPackage" 1
+array "out" u32 1
+array "in" u32 1
+table "crcTable" 1024
+`+_braidTable1Data+`
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "singleInPackage" 25
+	checkindex v0 v2
+	v3 = const i64 4
+	v4 = load u32 p1 v0
+	v5 = convert u8 v4
+	v6 = const i64 256
+	line "fromPackage" 14
+	v7 = convert i64 v5
+	checkindex v7 v6
+	v8 = mul i64 v7 v3
+	v9 = load u32 p2 v8
+	line "singleInPackage" 18
+	checkindex v0 v1
+	store p0 v0 v9
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[uint32](chunk, 0)
+	in := abi.Slice[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			singleInPackage(i, out, in)
+		}
+	}
+}).Reading(
+	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
+)
+
+// singleInLiteralOp returns an op that runs singleInLiteral for each index of r.
+func singleInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
+	return _singleInLiteralKernel.Op(r, abi.Array(out), abi.Array(in))
+}
+
+var _singleInLiteralKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "singleInLiteral" 1
+array "out" u32 1
+array "in" u32 1
+table "table" 1024
+`+_braidTable1Data+`
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "singleInLiteral" 25
+	checkindex v0 v2
+	v3 = const i64 4
+	v4 = load u32 p1 v0
+	v5 = convert u8 v4
+	v6 = const i64 256
+	line "fromLiteral" 276
+	v7 = convert i64 v5
+	checkindex v7 v6
+	v8 = mul i64 v7 v3
+	v9 = load u32 p2 v8
+	line "singleInLiteral" 18
+	checkindex v0 v1
+	store p0 v0 v9
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[uint32](chunk, 0)
+	in := abi.Slice[uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			singleInLiteral(i, out, in)
+		}
+	}
+})
+
+// scrambleOp returns an op that runs scramble for each index of r.
+func scrambleOp(r braid.Range, x *braid.Array[uint32]) braid.Op {
+	return _scrambleKernel.Op(r, abi.Array(x))
+}
+
+var _scrambleKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "scramble" 1
+array "x" u32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "scrambled" 15
+	v2 = convert u32 v0
+	v3 = const u32 2654435761
+	v4 = mul u32 v2 v3
+	v5 = const u64 15
+	line "scrambled" 24
+	v6 = shr u32 v4 v5
+	v7 = xor u32 v4 v6
+	v8 = const u32 2246822519
+	v9 = mul u32 v7 v8
+	v10 = const u64 13
+	line "scrambled" 32
+	v11 = shr u32 v9 v10
+	v12 = xor u32 v9 v11
+	line "scramble" 17
+	checkindex v0 v1
+	store p0 v0 v12
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[uint32](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			scramble(i, x)
+		}
+	}
 })

@@ -37,6 +37,7 @@ var workloads = []workload{
 	{"matmul", matmul},
 	{"nbody", nbody},
 	{"histogram", histogram},
+	{"table", table},
 }
 
 func main() {
