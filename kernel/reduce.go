@@ -5,35 +5,6 @@ import (
 	"unsafe"
 )
 
-// Sum adds up the values given to Add. Integers wrap. Floats are added in float64
-// and rounded to T at the end, so the error for n values is at most n×1.2e-16 times
-// the sum of their magnitudes, plus 1.2e-7 times that sum if T is float32.
-//
-// Like every reduction, its zero value is empty, and a launch overwrites the
-// target array with the result over all indices. A kernel may only call Add;
-// Value is for unit tests.
-type Sum[T Number] struct {
-	_     [0]T   // tells reflection what T is
-	total uint64 // the bits of a float64 if T is a float, and otherwise a T extended to 64 bits
-}
-
-// Add contributes v.
-func (s *Sum[T]) Add(v T) {
-	if isFloat := T(1)/2 != 0; isFloat {
-		s.total = math.Float64bits(math.Float64frombits(s.total) + float64(v))
-	} else {
-		s.total = uint64(T(s.total) + v)
-	}
-}
-
-// Value returns the sum, which is 0 when empty.
-func (s *Sum[T]) Value() T {
-	if isFloat := T(1)/2 != 0; isFloat {
-		return T(math.Float64frombits(s.total))
-	}
-	return T(s.total)
-}
-
 // Min keeps the least value given to Add, as the built-in min does: a NaN wins.
 type Min[T Number] struct {
 	least T
@@ -110,7 +81,7 @@ func (a *Any) Value() bool { return a.found }
 type Combiner[T any] interface {
 	// Identity returns the value that changes nothing when combined. It is called on the zero T.
 	Identity() T
-	// Combine must be associative and commutative, and unable to panic.
+	// Combine must be associative and commutative, and unable to panic except by an index.
 	Combine(T) T
 }
 
@@ -135,9 +106,9 @@ func limits[T Number]() (least, greatest T) {
 	var zero T
 	one := zero + 1
 	switch {
-	case one/2 != 0:
+	case isFloat[T]():
 		return T(math.Inf(-1)), T(math.Inf(1))
-	case zero-one > 0:
+	case !isSigned[T]():
 		return 0, zero - one
 	}
 	least = T(int64(-1) << (8*unsafe.Sizeof(zero) - 1))

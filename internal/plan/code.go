@@ -44,20 +44,24 @@ type Code struct {
 	Patterns func() []analysis.Pattern // by parameter
 
 	needs   needs
-	results []result // by parameter
-	parts   []*Code  // the codes that were fused to make this one
+	results []result     // by parameter
+	keyed   []keyedParam // the reductions by key, which IR has as arrays of totals
+	parts   []*Code      // the codes that were fused to make this one
 }
 
 // A result says how the host handles a reduction.
 type result struct {
 	offset  int                      // within the results of a chunk
-	combine func(total, part []byte) // nil unless the reduction is of an aggregate
+	combine func(total, part []byte) // nil unless the reduction has a Combiner
 }
 
-// NewCode analyses a kernel. It takes a native combiner for each reduction of an aggregate.
+// NewCode analyses a kernel. It takes a native combiner for each reduction that has a Combiner.
 func NewCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []byte)) *Code {
-	analysis.FindSubjects(k)
-	return newCode(k, native, combiners...)
+	loaded := passes.Load(k)
+	analysis.FindSubjects(loaded)
+	c := newCode(loaded, native, combiners...)
+	c.keyed = keyedParamsOf(k)
+	return c
 }
 
 // newCode is NewCode for a kernel whose checks already know which arguments they are about.
@@ -106,26 +110,31 @@ func (l *Launch) Gather(results []byte) {
 		}
 		total := l.Args[i].View.Host()[:p.Size()]
 		p.SetIdentity(total)
-		if p.Combiner == nil {
-			l.Code.gatherScalar(total, results, i)
-			continue
-		}
-		for part := range slices.Chunk(results, l.Code.ResultBytes) {
-			l.Code.results[i].combine(total, l.Code.Result(part, i))
+		switch {
+		case p.Combiner != nil:
+			for part := range slices.Chunk(results, l.Code.ResultBytes) {
+				l.Code.results[i].combine(total, l.Code.Result(part, i))
+			}
+		case p.IsAggregate():
+			for _, f := range p.Fields {
+				l.Code.gatherField(total, results, i, f)
+			}
+		default:
+			l.Code.gatherField(total, results, i, ir.Field{Type: p.Type})
 		}
 	}
 }
 
-// gatherScalar combines the chunks' results for a reduction of a number or a bool into total.
-func (c *Code) gatherScalar(total, results []byte, param int) {
-	p := c.IR.Params[param]
-	wide := p.Accumulator()
-	read := func(memory []byte) uint64 { return ir.Converted(wide, p.Type, p.Type.Decode(memory)) }
+// gatherField combines one number or bool of the chunks' results for a reduction into total.
+func (c *Code) gatherField(total, results []byte, param int, f ir.Field) {
+	p := &c.IR.Params[param]
+	wide := p.TotalType(f.Type)
+	read := func(memory []byte) uint64 { return ir.Converted(wide, f.Type, f.Type.Decode(memory[f.Offset:])) }
 	combined := read(total)
 	for part := range slices.Chunk(results, c.ResultBytes) {
 		combined = ir.Apply(p.Combine, wide, combined, read(c.Result(part, param)))
 	}
-	p.Type.Encode(total, ir.Converted(p.Type, wide, combined))
+	f.Type.Encode(total[f.Offset:], ir.Converted(f.Type, wide, combined))
 }
 
 // Facts returns what proofs about the launch can rely on, reusing the memory of args.

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
@@ -36,7 +37,8 @@ func usesFloat64(k *ir.Kernel) bool {
 		}
 	}
 	for _, p := range k.Params {
-		if p.Role == ir.Reduction && p.Accumulator() == ir.F64 {
+		isFloat64 := func(f ir.Field) bool { return f.Type == ir.F64 }
+		if p.Role == ir.Reduction && slices.ContainsFunc(p.Totals(), isFloat64) {
 			return true
 		}
 		if p.Combiner != nil && usesFloat64(p.Combiner) {

@@ -40,6 +40,8 @@ type Optimiser struct {
 
 // Fusion bounds a fused kernel.
 type Fusion struct {
+	// MaxFields is the most numbers in all its reductions, each of which keeps a register.
+	MaxFields int
 	// MaxParts is the most launches that become one.
 	MaxParts int
 	// MaxWeight bounds the sum of their weights.

@@ -54,8 +54,8 @@ func hasRoundedReduction(l *plan.Launch) bool {
 	return l.Code.Reductions > 0 && slices.ContainsFunc(l.Code.IR.Params, mayRound)
 }
 
-// mayRound reports whether a parameter is a sum of floats, or a reduction with the user's own Combine.
+// mayRound reports whether a parameter is a sum of floats or complex numbers, or a reduction with the user's own Combine.
 func mayRound(p ir.Param) bool {
-	isFloatSum := p.Combine == ir.Add && p.Type.IsFloat()
+	isFloatSum := p.Combine == ir.Add && !p.Type.IsInt()
 	return isFloatSum || p.Combiner != nil
 }

@@ -18,16 +18,20 @@ import (
 // A fault has the line of the first frame that is in none of them.
 var skippedPackages = slices.Concat(ir.Unlocated, []string{"runtime", "github.com/braid-gpu/braid/internal/backend/cpu/simt"})
 
-// faultOf describes a panic. It must be called while that is unwinding.
-func faultOf(panicked any, c *plan.Chunk) *errs.Fault {
+// faultOf describes a panic of a launch, in one of its chunks or else with a nil one. It must be called while that is unwinding.
+func faultOf(panicked any, l *plan.Launch, c *plan.Chunk) *errs.Fault {
 	if fault, ok := panicked.(*errs.Fault); ok { // a thread of a block has described it already
 		return fault
 	}
-	fault := &errs.Fault{Kernel: c.Launch.Code.IR.Name, Index: c.Position(), Reason: fmt.Sprint(panicked)}
+	fault := &errs.Fault{Kernel: l.Code.IR.Name, Reason: fmt.Sprint(panicked)}
 	if _, ok := panicked.(runtime.Error); ok {
 		fault.Reason = strings.TrimPrefix(fault.Reason, "runtime error: ")
 	}
 	fault.File, fault.Line = lineOfPanic()
+	if c == nil {
+		return fault
+	}
+	fault.Index = c.Position()
 	subject := subjectOf(fault, c)
 	fault.Argument = subject.Argument
 	fault.Dimension = subject.Dimension

@@ -28,9 +28,20 @@ func (q *queue) launch(l *plan.Launch) error {
 	if fault := q.fault.Swap(nil); fault != nil {
 		return *fault
 	}
-	if q.gate.Err() == nil { // a cancelled launch leaves some chunks without results
-		l.Gather(results)
+	if q.gate.Err() != nil { // a cancelled launch leaves some chunks without results
+		return nil
 	}
+	return gather(l, results)
+}
+
+// gather sets the targets of a launch's reductions. A panic in the user's Combine method becomes a fault.
+func gather(l *plan.Launch, results []byte) (err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = faultOf(panicked, l, nil)
+		}
+	}()
+	l.Gather(results)
 	return nil
 }
 
@@ -51,7 +62,7 @@ type paddedChunk struct {
 
 func newChunk() *paddedChunk {
 	c := new(paddedChunk)
-	c.Explain = func(panicked any) error { return faultOf(panicked, &c.Chunk) }
+	c.Explain = func(panicked any) error { return faultOf(panicked, c.Launch, &c.Chunk) }
 	return c
 }
 
@@ -63,7 +74,7 @@ var chunkPool = sync.Pool{New: func() any { return newChunk() }}
 func (q *queue) runChunk(c *paddedChunk, l *plan.Launch, number, from, to int) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
-			var fault error = faultOf(panicked, &c.Chunk)
+			var fault error = faultOf(panicked, c.Launch, &c.Chunk)
 			if isFused := l.Parts != nil; isFused {
 				fault = l.Parts[c.Part].Site.Wrap(fault)
 			}

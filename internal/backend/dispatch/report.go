@@ -24,6 +24,9 @@ func (p *ProgramInfo) Fault(box *schedule.Mailbox) error {
 	if code.IR.Threaded {
 		dimensions = ir.Axes // it reports its place in the grid
 	}
+	if site.HasNoIndex {
+		dimensions = 0
+	}
 	fault.Index = make([]int, dimensions)
 	for dim := range fault.Index {
 		fault.Index[dim] = int(box.Index[dim]) + site.Offset[dim]

@@ -37,23 +37,33 @@ func (functionEntry) declare(f *frame) {
 
 func (functionEntry) arguments(f *frame) (args []value) {
 	next := 0 // the IR parameter of the next scalar
-	var assemble func(t types.Type) value
-	assemble = func(t types.Type) value {
-		if isScalar(t) {
-			arg := f.Emit(ir.Value{Op: ir.Arg, Type: scalarType(t), Param: next})
+	for _, param := range f.fn.Params {
+		var words []*ir.Value
+		for _, field := range scalarsOf(param.Type(), 0) {
+			words = append(words, f.Emit(ir.Value{Op: ir.Arg, Type: field.Type, Param: next}))
 			next++
-			return scalar(arg)
+		}
+		args = append(args, f.assemble(param.Type(), words))
+	}
+	return args
+}
+
+// assemble is the inverse of [value.words] for a plain type.
+func (f *frame) assemble(t types.Type, words []*ir.Value) value {
+	var take func(t types.Type) value
+	take = func(t types.Type) value {
+		if isScalar(t) {
+			word := words[0]
+			words = words[1:]
+			return scalar(word)
 		}
 		var parts []value
 		for _, part := range f.requireParts(t) {
-			parts = append(parts, assemble(part))
+			parts = append(parts, take(part))
 		}
 		return composite(parts)
 	}
-	for _, param := range f.fn.Params {
-		args = append(args, assemble(param.Type()))
-	}
-	return args
+	return take(t)
 }
 
 // scalarsOf returns the offset and type of each scalar in a plain type that starts at an offset.
@@ -73,17 +83,20 @@ func scalarsOf(t types.Type, start int) (fields []ir.Field) {
 func (f *frame) combiner(t types.Type) ([]ir.Field, *ir.Kernel) {
 	fields := scalarsOf(t, 0)
 	if len(fields) > ir.MaxFields {
-		f.refuse("a reduction of %s has %d numbers, and the limit is %d", typeName(t), len(fields), ir.MaxFields)
+		f.refuse("a reduction of %s has %d numbers, and the limit is %d; take a kernel.Sums, Mins or Maxes, which have an element for each key", typeName(t), len(fields), ir.MaxFields)
 	}
 	zeroReceiver := make([]uint64, len(fields))
-	identity := interp.Call(f.reductionMethod(t, "Identity"), zeroReceiver)
+	identity, fault := interp.Try(f.reductionMethod(t, "Identity"), zeroReceiver)
+	if fault != nil {
+		f.refuse("Identity of %s panics: %s", typeName(t), fault.Reason)
+	}
 	for i, bits := range identity {
 		fields[i].Identity = bits
 	}
 	return fields, f.reductionMethod(t, "Combine")
 }
 
-// reductionMethod compiles Identity or Combine, and refuses one that has effects or checks left.
+// reductionMethod compiles Identity or Combine, and refuses one that has effects, or checks other than those of indices.
 func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
 	method := types.NewMethodSet(t).Lookup(nil, name)
 	fn, err := f.program.lowerFunction(f.program.ssa.MethodValue(method), options{fma: f.fma})
@@ -91,9 +104,9 @@ func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
 		panic(err) // a Diagnostic, which abandons the kernel as well
 	}
 	fn = passes.Specialise(fn, analysis.Prove(fn, ir.Facts{}), false)
-	if !fn.IsFunction() {
+	if !fn.IsCombiner() {
 		f.pos = method.Obj().Pos()
-		f.refuse("%s is part of a reduction, so it must not print or be able to panic, and may index arrays only with constants or short loops", name)
+		f.refuse("%s is part of a reduction, so it must not print or be able to panic except by an index, and may index only its own arrays with variables", name)
 	}
 	fn.Name = name // without type arguments, whose spelling varies; see signatureOf
 	return fn

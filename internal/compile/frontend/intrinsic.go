@@ -6,6 +6,7 @@ package frontend
 
 import (
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -38,7 +39,7 @@ func isWrapper(fn *ssa.Function) bool { return fn.Syntax() == nil && fn.Blocks !
 
 // kernelIntrinsic is [frame.intrinsic] for a function of package kernel.
 func (f *frame) kernelIntrinsic(fn *ssa.Function, name string, args []value) (result value, ok bool) {
-	if name == "NewMat" || name == "NewVol" || name == "NewVol4" || name == "RunBlock" {
+	if strings.HasPrefix(name, "New") || name == "RunBlock" {
 		f.refuse("kernel.%s is for tests and cannot be called in a kernel", name)
 	}
 	if len(fn.Params) == 0 {
@@ -55,8 +56,11 @@ func (f *frame) kernelIntrinsic(fn *ssa.Function, name string, args []value) (re
 	case "Thread":
 		return f.threadIntrinsic(name, args[0].ref, args[1:])
 	}
-	if pointer, isPointer := first.(*types.Pointer); isPointer && isReduction(pointer.Elem()) {
-		return f.reductionIntrinsic(name, args[0].ref, pointer.Elem(), args[1:])
+	switch form, elem := formOf(first); form {
+	case Reduction:
+		return f.reductionIntrinsic(name, args[0].ref, elemOf(first), args[1:])
+	case Keyed:
+		return f.keyedMethod(name, args[0].ref, elem, args[1:]), true
 	}
 	return value{}, false
 }

@@ -98,13 +98,12 @@ func (f *frame) irParam(param Param, name string) ir.Param {
 		p.Role = ir.Shared
 		p.Type = ir.Void
 	case Reduction:
-		p.Role = ir.Reduction
-		if kind, _ := kernelType(elemOf(param.Type)); kind == customReduction {
-			p.Type = ir.Void
-			p.Fields, p.Combiner = f.combiner(param.Elem)
-		} else {
-			p.Combine = reductionOps[kind]
-		}
+		p = f.reductionParam(name, ir.Reduction, elemOf(param.Type))
+	case Keyed:
+		kind, _ := kernelType(elemOf(param.Type))
+		p.Role = ir.Keyed
+		p.Rank = 1
+		p.Combine = keyedOps[kind]
 	}
 	if p.Type == ir.Void {
 		p.Bytes = sizeOf(param.Elem)

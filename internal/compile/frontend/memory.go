@@ -54,6 +54,7 @@ func (f *frame) dispatchEffect(r *ref, use func(*place)) {
 // access emits v, which is a Load, Store, Atomic or Address, on the memory that r points to in p.
 // It puts the element's indices, and the offset if the element has parts, before v's own arguments.
 func (f *frame) access(v ir.Value, p *place, r *ref) *ir.Value {
+	f.requireMemory(p)
 	param := f.paramOf(p)
 	if param.Role == ir.Reduction {
 		f.refuse("a kernel can only call Add on reduction %s", param.Name)
@@ -109,6 +110,9 @@ func (f *frame) store(r *ref, t types.Type, v value) {
 			f.assign(p.cell, v)
 		})
 	default:
+		if f.emptyAccumulator(r, t, v) {
+			return
+		}
 		for i, part := range f.requireParts(t) {
 			f.store(f.pointerToPart(r, t, i), part, v.parts[i])
 		}

@@ -68,7 +68,7 @@ func importable(pkg, from *types.Package) bool {
 // written returns the types that generated code spells out for a parameter, apart from its fields.
 func (p Param) written() []types.Type {
 	switch p.Form {
-	case Reduction, Shared:
+	case Reduction, Keyed, Shared:
 		return []types.Type{elemOf(p.Type), p.Elem}
 	case Struct:
 		named := types.Unalias(p.Type).(*types.Named)

@@ -35,6 +35,7 @@ const (
 	Vol                   // kernel.Vol[T]
 	Vol4                  // kernel.Vol4[T]
 	Reduction             // a pointer to a kernel.Sum[T] or the like
+	Keyed                 // a pointer to a kernel.Sums[T], Mins[T] or Maxes[T]
 	Shared                // *kernel.Shared[T], which a launch does not pass
 	Struct                // a struct that has arrays among its fields
 )
@@ -83,6 +84,15 @@ func isReduction(t types.Type) bool {
 	return hasOp || name == customReduction
 }
 
+// keyedOps is reductionOps for the reductions by key.
+var keyedOps = map[string]ir.Op{"Sums": ir.Add, "Mins": ir.Min, "Maxes": ir.Max}
+
+func isKeyed(t types.Type) bool {
+	name, _ := kernelType(t)
+	_, hasOp := keyedOps[name]
+	return hasOp
+}
+
 // formOf returns how a type would be passed, and its [Param.Elem]. It does not say whether the type is allowed.
 func formOf(t types.Type) (Form, types.Type) {
 	switch name, elem := kernelType(t); name {
@@ -103,6 +113,8 @@ func formOf(t types.Type) (Form, types.Type) {
 			return Shared, elem
 		case isReduction(u.Elem()):
 			return Reduction, elem
+		case isKeyed(u.Elem()):
+			return Keyed, elem
 		}
 		return Pointer, u.Elem()
 	case *types.Struct:
@@ -153,7 +165,7 @@ func objectionTo(param Param, isField bool) string {
 		return tooLarge + "; use a pointer or a slice"
 	case name == "Thread":
 		return "that can only be the first parameter"
-	case name == "Shared" || isReduction(param.Type):
+	case name == "Shared" || isReduction(param.Type) || isKeyed(param.Type):
 		return "take a pointer to it"
 	case param.Form == Struct:
 		return objectionToStruct(param.Type)

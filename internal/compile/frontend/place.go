@@ -37,6 +37,8 @@ type place struct {
 	fn       *ssa.Function
 	table    *table
 
+	ordinary ir.Param // for an accumulator, the local memory that it becomes if it must; see [frame.requireMemory]
+
 	isSliced bool // a string that leads here may be only part of the table
 }
 
@@ -110,7 +112,7 @@ func (f *frame) variable(owner ssa.Value, name string, t types.Type) *ref {
 func (f *frame) newStorage(name string, t types.Type) *place {
 	switch {
 	case isPlain(t):
-		return f.declareParam(ir.Param{Name: name, Role: ir.Local, Bytes: sizeOf(t)})
+		return f.declareLocal(name, t)
 	case isReference(t):
 		return f.newPlace(place{name: name, cell: f.newCell(t)})
 	}

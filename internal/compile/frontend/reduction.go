@@ -1,6 +1,6 @@
 package frontend
 
-// This file lowers the methods of reductions.
+// This file lowers reductions: those that are parameters, those by key, and the variables that are accumulators.
 
 import (
 	"go/types"
@@ -9,28 +9,78 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// reductionIntrinsic is [frame.intrinsic] for a method of the reduction, of type t, that r points to.
-func (f *frame) reductionIntrinsic(name string, r *ref, t types.Type, args []value) (result value, ok bool) {
-	if name != "Add" {
-		return value{}, false
+// reductionParam describes a parameter or an accumulator whose type t is one of package kernel's reductions.
+func (f *frame) reductionParam(name string, role ir.Role, t types.Type) ir.Param {
+	kind, elem := kernelType(t)
+	p := ir.Param{Name: name, Role: role, Type: scalarType(elem), Combine: reductionOps[kind]}
+	switch {
+	case kind == customReduction:
+		p.Type = ir.Void
+		p.Bytes = sizeOf(elem)
+		p.Fields, p.Combiner = f.combiner(elem)
+	case p.IsAggregate(): // a sum of complex numbers
+		p.Bytes = sizeOf(elem)
+		p.Fields = scalarsOf(elem, 0)
 	}
-	if f.isReductionParameter(r) {
-		f.reduce(r, args[0])
+	return p
+}
+
+// reductionIntrinsic is [frame.intrinsic] for Add or Value of the reduction, of type t, that r points to.
+func (f *frame) reductionIntrinsic(name string, r *ref, t types.Type, args []value) (result value, ok bool) {
+	kind, elem := kernelType(t)
+	isAdd := name == "Add"
+	switch {
+	case isAdd && f.leadsOnlyTo(r, ir.Reduction, ir.Accumulator):
+		f.dispatchEffect(f.nonNil(r), func(p *place) {
+			f.Emit(ir.Value{Op: ir.Reduce, Param: p.param, Args: args[0].words()})
+		})
+		return value{}, true
+	case f.leadsOnlyTo(r, ir.Accumulator):
+		return f.dispatch(f.nonNil(r), elem, func(p *place) value { return f.totalOf(p, elem) }), true
+	}
+
+	// Any other reduction is an ordinary value. The Go source is right for that, but a Sum's cannot be compiled.
+	if isAdd {
+		f.noteAdd(r, t)
+	}
+	switch {
+	case kind != "Sum":
+		return value{}, false
+	case isAdd:
+		f.addToSum(f.nonNil(r), args[0])
 		return value{}, true
 	}
-	// Any other reduction is an ordinary variable, for which the Go source is right.
-	f.noteAdd(r, t)
-	return value{}, false
+	return f.valueOfSum(f.nonNil(r), elem), true
 }
 
-// isReductionParameter reports whether r can only lead to reductions that are parameters of the kernel.
-func (f *frame) isReductionParameter(r *ref) bool {
-	return !slices.ContainsFunc(r.targets, func(p *place) bool { return f.paramOf(p).Role != ir.Reduction })
+// leadsOnlyTo reports whether every place that r can lead to has one of some roles.
+func (f *frame) leadsOnlyTo(r *ref, roles ...ir.Role) bool {
+	hasOtherRole := func(p *place) bool { return !p.isMemory || !slices.Contains(roles, f.paramOf(p).Role) }
+	return !slices.ContainsFunc(r.targets, hasOtherRole)
 }
 
-// reduce lowers r.Add(v) for a reduction that is a parameter of the kernel.
-func (f *frame) reduce(r *ref, v value) {
-	f.dispatchEffect(f.nonNil(r), func(p *place) {
-		f.Emit(ir.Value{Op: ir.Reduce, Param: p.param, Args: v.words()})
-	})
+// totalOf returns the value, of type t, of an accumulator.
+func (f *frame) totalOf(p *place, t types.Type) value {
+	var totals []*ir.Value
+	for i, part := range f.paramOf(p).Parts() {
+		totals = append(totals, f.Emit(ir.Value{Op: ir.Total, Type: part.Type, Param: p.param, Imm: uint64(i)}))
+	}
+	return f.assemble(t, totals)
+}
+
+// keyedMethod lowers a method of the reduction by key, of values of type elem, that r points to.
+func (f *frame) keyedMethod(name string, r *ref, elem types.Type, args []value) value {
+	keys := func(p *place) *ir.Value { return f.Emit(ir.Value{Op: ir.Extent, Type: ir.I64, Param: p.param}) }
+	switch name {
+	case "Len":
+		return f.dispatch(f.nonNil(r), types.Typ[types.Int], func(p *place) value { return scalar(keys(p)) })
+	case "Add":
+		f.dispatchEffect(f.nonNil(r), func(p *place) {
+			key := f.checkedIndex(args[0].word, keys(p))
+			f.Emit(ir.Value{Op: ir.Reduce, Param: p.param, Args: []*ir.Value{key, args[1].word}})
+		})
+		return value{}
+	}
+	f.refuse("a kernel can only call Add and Len on a reduction by key; read its target as a []%s in a later kernel", typeName(elem))
+	return value{}
 }

@@ -70,9 +70,9 @@ func markedAdd(v *ir.Value) (number int, ok bool) {
 
 // atomicsFor says what combines values as each reduction does, in memory that is shared.
 var atomicsFor = map[string]string{
-	"Sum":    "keep numbers there and call kernel.AtomicAdd",
-	"Min":    "keep integers there and call kernel.AtomicMin",
-	"Max":    "keep integers there and call kernel.AtomicMax",
+	"Sum":    "take a *kernel.Sums, or keep numbers there and call kernel.AtomicAdd",
+	"Min":    "take a *kernel.Mins, or keep numbers there and call kernel.AtomicMin",
+	"Max":    "take a *kernel.Maxes, or keep numbers there and call kernel.AtomicMax",
 	"All":    "keep integers there and call kernel.AtomicAnd",
 	"Any":    "keep integers there and call kernel.AtomicOr",
 	"Reduce": "launch one index for each element",

@@ -93,7 +93,7 @@ func partsOf(t types.Type) (parts []types.Type, isComposite bool) {
 	default:
 		return nil, false
 	}
-	return parts, !isReference(t) // a Mat, Vol or Thread is a struct only to Go
+	return parts, !isReference(t) && !isKeyed(t) // a Mat, Thread or Sums is a struct only to Go
 }
 
 // elemOf returns what a pointer points to, or the element of a slice or array.

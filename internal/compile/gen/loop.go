@@ -98,6 +98,15 @@ var getters = map[frontend.Form]string{
 	frontend.Vol4:    "Vol4",
 }
 
+// getterOf returns the function of package abi that gets an argument. That of a reduction by key is named for its type.
+func getterOf(p frontend.Param) string {
+	if p.Form == frontend.Keyed {
+		pointee := p.Type.Underlying().(*types.Pointer).Elem()
+		return types.Unalias(pointee).(*types.Named).Obj().Name()
+	}
+	return getters[p.Form]
+}
+
 // argument declares a variable for p, and returns what to pass to the kernel.
 func (l *loopWriter) argument(p frontend.Param) string {
 	name := l.locals.fresh(p.Name)
@@ -119,7 +128,7 @@ func (l *loopWriter) argument(p frontend.Param) string {
 		l.nextArg++
 		return "&" + name
 	}
-	l.printf("%s := %s.%s[%s](%s, %d)\n", name, l.abi(), getters[p.Form], l.typeName(p.Elem), l.chunk, l.nextArg)
+	l.printf("%s := %s.%s[%s](%s, %d)\n", name, l.abi(), getterOf(p), l.typeName(p.Elem), l.chunk, l.nextArg)
 	l.nextArg++
 	return name
 }

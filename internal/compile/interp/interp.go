@@ -70,13 +70,21 @@ func New(k *ir.Kernel, args []ir.ArgFacts, world World) *Machine {
 
 // Call returns the results of a pure function.
 func Call(fn *ir.Kernel, args []uint64) []uint64 {
+	results, _ := Try(fn, args)
+	return results
+}
+
+// Try is Call for a function that may fault. It then has no results.
+func Try(fn *ir.Kernel, args []uint64) ([]uint64, *Fault) {
 	facts := make([]ir.ArgFacts, len(args))
 	for i, bits := range args {
 		facts[i].Bits = bits
 	}
 	m := New(fn, facts, nil)
-	m.Run([ir.MaxRank]int{})
-	return m.Results()
+	if fault := m.Run([ir.MaxRank]int{}); fault != nil {
+		return nil, fault
+	}
+	return m.Results(), nil
 }
 
 // Results returns those of a function that has just returned. They are valid until the next run.

@@ -11,7 +11,7 @@ const (
 	MaxSharedBytes = 44 << 10 // bytes of shared memory, which leaves room for combining reductions
 	MaxLocalBytes  = 64 << 10 // bytes of local memory
 	MaxTableBytes  = 16 << 20 // bytes of all the tables
-	MaxFields      = 16       // fields of all the reductions
+	MaxFields      = 256      // fields of all the reductions
 )
 
 // A LimitError says that a kernel is too large in some way.

@@ -75,8 +75,9 @@ const (
 	Store   // sets the scalar to the last argument
 	Atomic  // applies the operation named Text to the scalar and the remaining arguments, and gives its old value; see atomic.go
 
-	Clear  // zeroes local Param
-	Reduce // feeds reduction Param, with an argument for each of its Parts
+	Clear  // zeroes local Param, or empties it if it is an Accumulator
+	Reduce // adds a value to Param, with an argument for each of its Parts; those of a Keyed follow an I64 key, which is in range
+	Total  // part Imm of what has been added to Param, which is an Accumulator
 	Print  // writes a line: Text with each %v replaced by an argument, and %% by %
 
 	// These are for a threaded kernel.

@@ -97,6 +97,7 @@ var ops = [numOps]opInfo{
 	Atomic:  {name: "atomic", result: numbers, args: variadic, flags: hasParam | hasText | hasEffect | beforeSchedule | hasLocation | readsParam | writesParam},
 	Clear:   {name: "clear", result: noResult, flags: hasParam | beforeSchedule | writesParam},
 	Reduce:  {name: "reduce", result: noResult, args: variadic, flags: hasParam | beforeSchedule},
+	Total:   {name: "total", result: scalars, flags: hasParam | hasImm | hasEffect | beforeSchedule},
 	Print:   {name: "print", result: noResult, args: variadic, flags: hasText | beforeSchedule},
 
 	Barrier: {name: "barrier", result: noResult, flags: beforeSchedule | synchronises},

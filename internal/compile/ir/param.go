@@ -12,33 +12,45 @@ const (
 	Local                 // memory for each index or thread
 	Table                 // constant memory, which holds Data
 
+	// These two are in generated files, and passes.Load replaces them.
+
+	Keyed       // an array of one dimension, whose element k receives the combined values of key k
+	Accumulator // a reduction that belongs to one index or thread, which may combine its values in any order
+
 	numRoles
 )
 
 // IsPassed reports whether a launch has an argument for a parameter
 // with this role. If not, the parameter is the kernel's own memory.
-func (r Role) IsPassed() bool { return r == Scalar || r == Array || r == Reduction }
+func (r Role) IsPassed() bool { return r == Scalar || r == Array || r == Reduction || r == Keyed }
+
+// Combines reports whether a parameter with this role takes values by [Reduce].
+func (r Role) Combines() bool { return r == Reduction || r == Keyed || r == Accumulator }
 
 // A Param is a value or memory that a kernel can name.
 //
 // If its Type is Void, the value or element is an aggregate: Bytes of memory that are
-// loaded and stored as scalars at byte offsets. The kernel's own memory always is one.
+// loaded and stored as scalars at byte offsets. Shared, local and constant memory always is one.
 type Param struct {
 	Name  string
 	Role  Role
 	Type  Type
 	Bytes int // the size of an aggregate; 0 otherwise
-	Rank  int // the dimensions of an Array; 0 otherwise
+	Rank  int // the dimensions of an Array or a Keyed; 0 otherwise
 
 	// Data is the bytes of a Table, and is empty otherwise.
 	Data string
 
-	// Combine is how a Reduction of a scalar combines: Add, Min or Max for a number, And or Or for a Bool.
+	// The rest are for a role that [Role.Combines].
+
+	// Combine is how each of its Parts is combined, unless it has a Combiner: Add, Min or Max for a number, And or Or for a Bool.
 	Combine Op
-	// Fields are the scalars of a Reduction of an aggregate.
+	// Fields are the scalars of an aggregate.
 	Fields []Field
-	// Combiner is a function from the Fields of two such aggregates to those of their combination.
+	// Combiner is a function from the Fields of two such aggregates to those of their combination; see [Kernel.IsCombiner].
 	Combiner *Kernel
+	// IfNotFinite, if it is set, is the Panic for a result that has a NaN or an infinity other than its identity. The text form leaves it out.
+	IfNotFinite *Value
 }
 
 // IsAggregate reports whether the value or element is a struct or an array, as opposed to one scalar.

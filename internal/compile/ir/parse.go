@@ -31,10 +31,10 @@ func Parse(text string) (*Kernel, error) {
 	return k, nil
 }
 
-// attachCombiners gives a function to each reduction of an aggregate, in order, and returns those that are left.
+// attachCombiners gives a function to each reduction that has no operation, in order, and returns those that are left.
 func attachCombiners(k *Kernel, functions []*Kernel) (unused []*Kernel) {
 	for i, p := range k.Params {
-		if p.Role == Reduction && p.IsAggregate() && len(functions) > 0 {
+		if p.Role.Combines() && !p.HasOperation() && len(functions) > 0 {
 			k.Params[i].Combiner = functions[0]
 			functions = functions[1:]
 		}
@@ -173,10 +173,11 @@ func (p *parser) param() (param Param) {
 	} else {
 		param.Type = p.scalarType()
 	}
-	switch {
-	case param.Role == Array:
+	if param.Role == Array || param.Role == Keyed {
 		param.Rank = p.number()
-	case param.Role == Reduction && !param.IsAggregate():
+	}
+	hasCombiner := param.IsAggregate() && p.peek() == ""
+	if param.Role.Combines() && !hasCombiner {
 		param.Combine = p.op()
 	}
 	return param

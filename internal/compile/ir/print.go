@@ -17,7 +17,10 @@ const magic = "braid-ir"
 // tableLineBytes is how much of a table one line holds.
 const tableLineBytes = 64
 
-var roleNames = [numRoles]string{Scalar: "scalar", Array: "array", Reduction: "reduction", Shared: "shared", Local: "local", Table: "table"}
+var roleNames = [numRoles]string{
+	Scalar: "scalar", Array: "array", Reduction: "reduction", Keyed: "keyed",
+	Shared: "shared", Local: "local", Table: "table", Accumulator: "accumulator",
+}
 
 // String returns the text form, which is ASCII without backquotes:
 //
@@ -97,10 +100,10 @@ func (p Param) print(s *strings.Builder) {
 		typ = strconv.Itoa(p.Bytes)
 	}
 	fmt.Fprintf(s, "%s %s %s", roleNames[p.Role], quote(p.Name), typ)
-	switch {
-	case p.Role == Array:
+	if p.Role == Array || p.Role == Keyed {
 		fmt.Fprint(s, " ", p.Rank)
-	case p.Role == Reduction && !p.IsAggregate():
+	}
+	if p.HasOperation() {
 		fmt.Fprint(s, " ", p.Combine)
 	}
 	s.WriteByte('\n')

@@ -14,14 +14,27 @@ func (k *Kernel) Count(op Op) (n int) {
 	return n
 }
 
-// CanFault reports whether the kernel has a check or a panic.
+// CanFault reports whether the kernel has a check or a panic, or one of its reductions can fault.
 func (k *Kernel) CanFault() bool {
 	for v := range k.Instrs() {
 		if v.Op.IsCheck() || v.Op == Panic {
 			return true
 		}
 	}
-	return false
+	return k.ReductionsCanFault()
+}
+
+// ReductionsCanFault reports whether combining or storing the results of the kernel's reductions can fault.
+func (k *Kernel) ReductionsCanFault() bool {
+	return slices.ContainsFunc(k.Params, func(p Param) bool {
+		return p.IfNotFinite != nil || p.Combiner != nil && p.Combiner.CanFault()
+	})
+}
+
+// StoresFloat reports whether an instruction of the kernel can put a float in one of its arrays.
+func (k *Kernel) StoresFloat(v *Value) bool {
+	stores := v.Op == Store || v.Op == Atomic && v.Text != "load"
+	return stores && k.Params[v.Param].Role == Array && v.Accessed().IsFloat()
 }
 
 // HasLoops reports whether an instruction can run twice for one index.

@@ -1,6 +1,8 @@
 package ir
 
-// This file describes the parameters whose role is Reduction.
+// This file describes the parameters that combine values.
+
+import "slices"
 
 // A Field is a scalar of a reduction.
 type Field struct {
@@ -17,14 +19,38 @@ func (p Param) Parts() []Field {
 	return []Field{{Type: p.Type, Identity: p.scalarIdentity()}}
 }
 
-// Accumulator returns the type in which the values of a scalar reduction are combined.
-// It is wider for a sum of F32, whose error would otherwise grow with the number of values.
-func (p Param) Accumulator() Type {
-	if p.Type == F32 && p.Combine == Add {
+// Totals returns the parts with the types in which their values are combined. Those
+// are wider for a sum of F32, whose error would otherwise grow with the number of values.
+func (p Param) Totals() []Field {
+	totals := slices.Clone(p.Parts())
+	for i, f := range totals {
+		totals[i].Type = p.TotalType(f.Type) // the identity is 0 in both
+	}
+	return totals
+}
+
+// TotalType returns the type in which a part of type t is combined.
+func (p Param) TotalType(t Type) Type {
+	if t == F32 && p.Combine == Add {
 		return F64
 	}
-	return p.Type
+	return t
 }
+
+// KeyedTotal returns the total of one key of a Keyed, which has 64 bits whatever the type of the values.
+func (p Param) KeyedTotal() Field {
+	wide := U64
+	switch {
+	case p.Type.IsFloat():
+		wide = F64
+	case p.Type.IsSigned():
+		wide = I64
+	}
+	return Field{Type: wide, Identity: Converted(wide, p.Type, p.scalarIdentity())}
+}
+
+// HasOperation reports whether the parameter combines its values by Combine, and not by a Combiner.
+func (p Param) HasOperation() bool { return p.Combine != Phi }
 
 // SetIdentity writes what a reduction holds when nothing has been added.
 func (p Param) SetIdentity(memory []byte) {

@@ -95,6 +95,9 @@ func (t Type) Canon(bits uint64) uint64 {
 	return bits << spare >> spare
 }
 
+// Mask returns the bits that a value takes in memory.
+func (t Type) Mask() uint64 { return math.MaxUint64 >> (64 - t.width()) }
+
 // Float returns the value of a float type's bits.
 func (t Type) Float(bits uint64) float64 {
 	if t == F32 {

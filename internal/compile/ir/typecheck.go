@@ -109,7 +109,7 @@ func wellTypedUseOfParam(v *Value, p Param, args []Type) bool {
 	case Arg:
 		return p.Role == Scalar && v.Type == p.Type
 	case Extent:
-		return p.Role == Array && v.Imm < uint64(p.Rank)
+		return v.Imm < uint64(p.Rank)
 	case Address:
 		return p.Role == Array && locates(args, p, p.Type, 0)
 	case Load:
@@ -120,9 +120,14 @@ func wellTypedUseOfParam(v *Value, p Param, args []Type) bool {
 	case Atomic:
 		return wellTypedAtomic(v, p, args)
 	case Clear:
-		return p.Role == Local
+		return p.Role == Local || p.Role == Accumulator
 	case Reduce:
-		return p.Role == Reduction && slices.Equal(args, fieldTypes(p.Parts()))
+		if p.Role == Keyed {
+			return match(args, I64, p.Type)
+		}
+		return p.Role.Combines() && slices.Equal(args, fieldTypes(p.Parts()))
+	case Total:
+		return p.Role == Accumulator && v.Imm < uint64(len(p.Parts())) && v.Type == p.Parts()[v.Imm].Type
 	}
 	return false
 }
@@ -130,7 +135,7 @@ func wellTypedUseOfParam(v *Value, p Param, args []Type) bool {
 // locates reports whether some arguments locate a scalar of type t in p, and then give so many more of that type.
 func locates(args []Type, p Param, t Type, more int) bool {
 	hasElementsOfType := p.Role == Array && p.Type == t
-	holdsScalar := p.Role != Reduction && (p.IsAggregate() || hasElementsOfType)
+	holdsScalar := !p.Role.Combines() && (p.IsAggregate() || hasElementsOfType)
 	location := p.Operands()
 	return holdsScalar && len(args) == location+more && allAre(args[:location], I64) && allAre(args[location:], t)
 }

@@ -50,16 +50,29 @@ func (p Param) isWellFormed() bool {
 		return false
 	case p.Role == Table && len(p.Data) != p.Bytes, p.Role != Table && p.Data != "":
 		return false
-	case p.Role == Reduction && p.IsAggregate():
+	case p.Role.Combines():
+		return p.combinesProperly()
+	case p.Fields != nil:
+		return false
+	}
+	return p.Role.IsPassed() || p.IsAggregate()
+}
+
+func (p Param) combinesProperly() bool {
+	isForNumbers := p.Combine == Add || p.Combine == Min || p.Combine == Max
+	switch {
+	case p.Role == Keyed:
+		return p.Rank == 1 && numbers.has(p.Type) && p.Fields == nil && isForNumbers
+	case p.IsAggregate() && p.HasOperation(): // as for a complex number
+		return p.fieldsFit() && p.Combine == Add && !slices.Contains(fieldTypes(p.Fields), Bool)
+	case p.IsAggregate():
 		return p.fieldsFit() && p.combinerFits()
 	case p.Fields != nil:
 		return false
-	case p.Role == Reduction && p.Type == Bool:
+	case p.Type == Bool:
 		return p.Combine == And || p.Combine == Or
-	case p.Role == Reduction:
-		return p.Combine == Add || p.Combine == Min || p.Combine == Max
 	}
-	return p.Role.IsPassed() || p.IsAggregate()
+	return isForNumbers
 }
 
 // fieldsFit reports whether each field of a reduction is aligned, and lies within the aggregate.
@@ -75,7 +88,10 @@ func (p Param) fieldsFit() bool {
 
 // combinerFits reports whether a reduction has a function from two sets of its fields to one.
 func (p Param) combinerFits() bool {
-	if p.Combiner == nil || !p.Combiner.IsFunction() {
+	if p.Combiner == nil || !p.Combiner.IsCombiner() {
+		return false
+	}
+	if p.Role == Accumulator && !p.Combiner.IsFunction() {
 		return false
 	}
 	fields := fieldTypes(p.Fields)

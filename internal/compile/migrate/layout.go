@@ -36,9 +36,6 @@ func setOf(t ir.Type) typeSet { return 1 << t }
 
 func (s typeSet) has(t ir.Type) bool { return s&setOf(t) != 0 }
 
-// wordBytes is the size of a wide sum.
-const wordBytes = 8
-
 var scalarTypes = map[reflect.Kind]ir.Type{
 	reflect.Bool: ir.Bool,
 	reflect.Int8: ir.I8, reflect.Int16: ir.I16, reflect.Int32: ir.I32, reflect.Int64: ir.I64, reflect.Int: ir.I64,
@@ -57,15 +54,12 @@ func (known knownLayouts) of(t reflect.Type) *layout {
 	l := &layout{narrow: int(t.Size()), wide: int(t.Size()), align: t.Align()}
 	known[t] = l
 	switch summed := summedType(t); {
-	case summed != ir.Void && summed.Size() < wordBytes:
+	case summed != ir.Void:
 		l.narrow = summed.Size()
 		l.align = summed.Size()
 		l.changed = true
 		l.scalar = summed
 		l.sums = setOf(summed)
-	case summed != ir.Void: // a sum of eight bytes is the same in both layouts
-		l.scalar = summed
-		l.plain = setOf(summed)
 	case t.Kind() == reflect.Array:
 		l.setElement(known.of(t.Elem()), t.Len())
 	case t.Kind() == reflect.Struct:

@@ -1,13 +1,13 @@
 // Package migrate adapts the IR of files in format 1 to the program that loads them.
 //
 // The two differ in one thing. In format 1 a kernel.Sum[T] lies in memory as a T does.
-// In the program it is a word of eight bytes: the bits of a float64, or an integer extended to 64 bits.
+// In the program it has sixteen bytes, and starts with a word: the bits of a float64, or those of an integer and zeros.
 // This package calls the first layout narrow and the second wide:
 //
 //	struct{ n int32; s kernel.Sum[float32]; w float32 }
 //
 //	narrow   n at 0, s at 4, w at 8     12 bytes
-//	wide     n at 0, s at 8, w at 16    24 bytes
+//	wide     n at 0, s at 8, w at 24    32 bytes
 //
 // The file's Go loops are compiled with the program, so they are wide already. Its IR goes on
 // computing narrow offsets, and each access to an argument is rewritten to find the wide place and
@@ -25,7 +25,7 @@ import (
 )
 
 // Kernel takes a kernel of format 1 and the Go type of each passed parameter's value or elements.
-// It returns k itself if no type holds a sum of fewer than eight bytes.
+// It returns k itself if no type holds a sum.
 func Kernel(k *ir.Kernel, types []reflect.Type) (*ir.Kernel, error) {
 	layouts, err := changedLayouts(k, types)
 	if err != nil {

@@ -35,7 +35,7 @@ func (w writer) wordOf(total *ir.Value) *ir.Value {
 	case total.Type.IsFloat():
 		return w.Op(ir.Bitcast, ir.U64, w.Op(ir.Convert, ir.F64, total))
 	}
-	return w.Op(ir.Convert, ir.U64, total)
+	return w.Op(ir.And, ir.U64, w.Op(ir.Convert, ir.U64, total), w.Const(ir.U64, total.Type.Mask()))
 }
 
 // constantWord is [writer.wordOf] for a constant in canonical form.
@@ -43,7 +43,7 @@ func constantWord(t ir.Type, total uint64) uint64 {
 	if t.IsFloat() {
 		return ir.Converted(ir.F64, t, total)
 	}
-	return total
+	return total & t.Mask()
 }
 
 // keep writes an instruction as it is. If that may be the addition in Sum.Add, whose first argument

@@ -27,6 +27,18 @@ func Tidy(k *ir.Kernel) (*ir.Kernel, error) {
 	return k, k.Verify()
 }
 
+// Loading returns the passes that decide what a generated file leaves open. Every kernel
+// goes through them before a program analyses, specialises or interprets it.
+func Loading() Pipeline {
+	return Pipeline{
+		{"accumulate", accumulateInOrder},
+		{"keyed", reduceKeysAtomically},
+	}
+}
+
+// Load runs Loading.
+func Load(k *ir.Kernel) *ir.Kernel { return Loading().Run(k) }
+
 // Specialisation returns the passes that fit a kernel to the launches of which a proof holds.
 // If disjoint is set, no array that those launches write may overlap another argument.
 func Specialisation(proof analysis.Proof, disjoint bool) Pipeline {

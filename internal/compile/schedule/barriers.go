@@ -26,6 +26,10 @@ const (
 const (
 	// WarpsSaved comes between the warps' saving their results and the first warp's reading them.
 	WarpsSaved Barrier = "warps-saved"
+	// WarpSaved is WarpsSaved where the warps take turns.
+	WarpSaved Barrier = "warp-saved"
+	// WarpRead keeps the next of those warps from saving its results before the last ones have been read.
+	WarpRead Barrier = "warp-read"
 	// BlockFinished keeps a block without reductions from counting as finished before all its threads are.
 	BlockFinished Barrier = "block-finished"
 	// LastBlockKnown tells a block's threads what its first has learned: whether all other blocks have finished.
@@ -54,7 +58,7 @@ const (
 // Barriers lists them all.
 var Barriers = []Barrier{
 	SharedZeroed, FailureAgreed, UserBarrier, UserBarrierAttended, FinishedAttend,
-	WarpsSaved, BlockFinished, LastBlockKnown,
+	WarpsSaved, WarpSaved, WarpRead, BlockFinished, LastBlockKnown,
 	LoopStarted, EnterSerial, LeaveSerial, OnceFinished, TurnRead, ResultsStored, GridArrived,
 }
 

@@ -141,29 +141,6 @@ func (b *bodyWriter) readOrder(param int) ir.Order {
 	return ir.ReadOnly
 }
 
-// call writes the body of a pure function, and returns its results.
-func (w *writer) call(fn *region.Tree, args []*ir.Value) []*ir.Value {
-	_, types := fn.Kernel.Signature()
-	vars := make([]*ir.Var, len(types))
-	for i, t := range types {
-		vars[i] = ir.NewVar(t)
-	}
-	w.Scope(func(end *region.Label) {
-		w.Inline(fn, func(v *ir.Value, copyOf func(*ir.Value) *ir.Value) *ir.Value {
-			switch v.Op {
-			case ir.Arg:
-				return args[v.Param]
-			case ir.Return:
-				w.setAll(vars, region.CopiesOf(v.Args, copyOf))
-				w.Break(end)
-				return nil
-			}
-			return w.Copy(v, copyOf)
-		})
-	})
-	return w.getAll(vars)
-}
-
 func (w *writer) getAll(vars []*ir.Var) []*ir.Value {
 	values := make([]*ir.Value, len(vars))
 	for i, x := range vars {

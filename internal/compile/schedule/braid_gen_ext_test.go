@@ -41,6 +41,10 @@ package . schedule_test embedded
 	has chatter 862a71c605d7791a github.com/braid-gpu/braid/kernel
 	has copyGrid 58ab98eecbad627c github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
+	has countRanks 11ceaf422269e477 github.com/braid-gpu/braid/kernel
+	has counts f3cebb338fb4db59
+	has counts.Combine 1110b5be39767915
+	has counts.Identity 72101a6eb669c6ad
 	has creep afbbd6f9a1ee866d github.com/braid-gpu/braid/kernel
 	has diverge 01ef18c01d660f01 github.com/braid-gpu/braid/kernel
 	has divide db36e6b96aa57951 github.com/braid-gpu/braid/kernel
@@ -78,7 +82,7 @@ package . schedule_test embedded
 	lacks panic
 	lacks println
 	lacks uint8
-	file kernels_test.go addEnds=1:179 blend=1:16 chatter=1:171 copyGrid=1:190 count=1:176 creep=1:226 diverge=1:128,15:129,25:130,33:131,35:132,36:133,38:134,47:135,49:136,62:137,64:138,77:140,82:141 divide=1:150,23:151 double=1:182 drawTickets=1:95,25:96,45:97 fail=1:164,9:165,14:166 gather=1:147 mirror=1:187 note=1:213,15:214,22:215 noteVotes=1:198,20:199,24:200,28:201,31:203,35:204,39:206,43:207 number=1:24,20:25 panicAtBarrier=1:155,22:156,32:157,36:159,41:160 peak=1:53 peak.Combine=1:60,16:61,41:62,43:64 peak.Identity=1:58 relax=1:19,20:20 reverseBlock=1:103,25:104,35:105,36:107,53:108,58:109 spread=1:193,20:194 sum=1:51 sumByThreads=1:85,29:86,35:87,54:88,60:89 sumReversed=1:115,33:116,39:117,49:118,50:120,67:121,72:122 survey=1:68,39:69,53:70,63:71 takePeak=1:221 tally=1:43,23:44,37:45 vote=1:77,27:78,36:79 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
+	file kernels_test.go addEnds=1:179 blend=1:16 chatter=1:171 copyGrid=1:190 count=1:176 countRanks=1:241,19:242,24:243,32:244 counts=1:229 counts.Combine=1:233,16:234,20:235,27:237 counts.Identity=1:231 creep=1:226 diverge=1:128,15:129,25:130,33:131,35:132,36:133,38:134,47:135,49:136,62:137,64:138,77:140,82:141 divide=1:150,23:151 double=1:182 drawTickets=1:95,25:96,45:97 fail=1:164,9:165,14:166 gather=1:147 mirror=1:187 note=1:213,15:214,22:215 noteVotes=1:198,20:199,24:200,28:201,31:203,35:204,39:206,43:207 number=1:24,20:25 panicAtBarrier=1:155,22:156,32:157,36:159,41:160 peak=1:53 peak.Combine=1:60,16:61,41:62,43:64 peak.Identity=1:58 relax=1:19,20:20 reverseBlock=1:103,25:104,35:105,36:107,53:108,58:109 spread=1:193,20:194 sum=1:51 sumByThreads=1:85,29:86,35:87,54:88,60:89 sumReversed=1:115,33:116,39:117,49:118,50:120,67:121,72:122 survey=1:68,39:69,53:70,63:71 takePeak=1:221 tally=1:43,23:44,37:45 vote=1:77,27:78,36:79 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
 `)
 
 // blendOp returns an op that runs blend for each index of r.
@@ -396,8 +400,8 @@ b6:
 })
 
 // tallyOp returns an op that runs tally for each index of r.
-func tallyOp(r braid.Range, counts *braid.Array[int32], tiny *braid.Array[float32], x *braid.Array[int]) braid.Op {
-	return _tallyKernel.Op(r, abi.Array(counts), abi.Array(tiny), abi.Array(x))
+func tallyOp(r braid.Range, counts2 *braid.Array[int32], tiny *braid.Array[float32], x *braid.Array[int]) braid.Op {
+	return _tallyKernel.Op(r, abi.Array(counts2), abi.Array(tiny), abi.Array(x))
 }
 
 var _tallyKernel = abi.Define(_braidTestSource, `
@@ -424,13 +428,13 @@ b0:
 	v9 = atomic f32 p1 v8 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	counts := abi.Slice[int32](chunk, 0)
+	counts2 := abi.Slice[int32](chunk, 0)
 	tiny := abi.Pointer[float32](chunk, 1)
 	x := abi.Slice[int](chunk, 2)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
-			tally(i, counts, tiny, x)
+			tally(i, counts2, tiny, x)
 		}
 	}
 })
@@ -1498,3 +1502,1501 @@ b0:
 		}
 	}
 })
+
+// countRanksOp returns an op that runs countRanks for each thread of grid.
+func countRanksOp(grid braid.Grid, total *braid.Array[counts]) braid.Op {
+	return _countRanksKernel.GridOp(grid, abi.Array(total))
+}
+
+var _countRanksKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "countRanks" threads
+reduction "total" 130
+	field 0 i8 0
+	field 1 i8 0
+	field 2 i8 0
+	field 3 i8 0
+	field 4 i8 0
+	field 5 i8 0
+	field 6 i8 0
+	field 7 i8 0
+	field 8 i8 0
+	field 9 i8 0
+	field 10 i8 0
+	field 11 i8 0
+	field 12 i8 0
+	field 13 i8 0
+	field 14 i8 0
+	field 15 i8 0
+	field 16 i8 0
+	field 17 i8 0
+	field 18 i8 0
+	field 19 i8 0
+	field 20 i8 0
+	field 21 i8 0
+	field 22 i8 0
+	field 23 i8 0
+	field 24 i8 0
+	field 25 i8 0
+	field 26 i8 0
+	field 27 i8 0
+	field 28 i8 0
+	field 29 i8 0
+	field 30 i8 0
+	field 31 i8 0
+	field 32 i8 0
+	field 33 i8 0
+	field 34 i8 0
+	field 35 i8 0
+	field 36 i8 0
+	field 37 i8 0
+	field 38 i8 0
+	field 39 i8 0
+	field 40 i8 0
+	field 41 i8 0
+	field 42 i8 0
+	field 43 i8 0
+	field 44 i8 0
+	field 45 i8 0
+	field 46 i8 0
+	field 47 i8 0
+	field 48 i8 0
+	field 49 i8 0
+	field 50 i8 0
+	field 51 i8 0
+	field 52 i8 0
+	field 53 i8 0
+	field 54 i8 0
+	field 55 i8 0
+	field 56 i8 0
+	field 57 i8 0
+	field 58 i8 0
+	field 59 i8 0
+	field 60 i8 0
+	field 61 i8 0
+	field 62 i8 0
+	field 63 i8 0
+	field 64 i8 0
+	field 65 i8 0
+	field 66 i8 0
+	field 67 i8 0
+	field 68 i8 0
+	field 69 i8 0
+	field 70 i8 0
+	field 71 i8 0
+	field 72 i8 0
+	field 73 i8 0
+	field 74 i8 0
+	field 75 i8 0
+	field 76 i8 0
+	field 77 i8 0
+	field 78 i8 0
+	field 79 i8 0
+	field 80 i8 0
+	field 81 i8 0
+	field 82 i8 0
+	field 83 i8 0
+	field 84 i8 0
+	field 85 i8 0
+	field 86 i8 0
+	field 87 i8 0
+	field 88 i8 0
+	field 89 i8 0
+	field 90 i8 0
+	field 91 i8 0
+	field 92 i8 0
+	field 93 i8 0
+	field 94 i8 0
+	field 95 i8 0
+	field 96 i8 0
+	field 97 i8 0
+	field 98 i8 0
+	field 99 i8 0
+	field 100 i8 0
+	field 101 i8 0
+	field 102 i8 0
+	field 103 i8 0
+	field 104 i8 0
+	field 105 i8 0
+	field 106 i8 0
+	field 107 i8 0
+	field 108 i8 0
+	field 109 i8 0
+	field 110 i8 0
+	field 111 i8 0
+	field 112 i8 0
+	field 113 i8 0
+	field 114 i8 0
+	field 115 i8 0
+	field 116 i8 0
+	field 117 i8 0
+	field 118 i8 0
+	field 119 i8 0
+	field 120 i8 0
+	field 121 i8 0
+	field 122 i8 0
+	field 123 i8 0
+	field 124 i8 0
+	field 125 i8 0
+	field 126 i8 0
+	field 127 i8 0
+	field 128 i8 0
+	field 129 i8 0
+local "one" 130
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	line "countRanks" 22
+	clear p1
+	v2 = const i64 2
+	v3 = const i64 3
+	v4 = const i64 4
+	v5 = const i64 5
+	v6 = const i64 6
+	v7 = place i64 6
+	v8 = place i64 7
+	v9 = const i64 7
+	v10 = place i64 0
+	v11 = place i64 1
+	v12 = place i64 2
+	v13 = const i64 8
+	v14 = const i64 16
+	line "countRanks" 30
+	v15 = mul i64 v12 v8
+	v16 = add i64 v15 v11
+	v17 = mul i64 v16 v7
+	v18 = add i64 v17 v10
+	v19 = const i64 130
+	line "countRanks" 26
+	checkindex v18 v19
+	v20 = const i8 1
+	store p1 v18 v20
+	line "countRanks" 37
+	v21 = load i8 p1 v0
+	v22 = load i8 p1 v1
+	v23 = load i8 p1 v2
+	v24 = load i8 p1 v3
+	v25 = load i8 p1 v4
+	v26 = load i8 p1 v5
+	v27 = load i8 p1 v6
+	v28 = load i8 p1 v9
+	v29 = load i8 p1 v13
+	v30 = const i64 9
+	v31 = load i8 p1 v30
+	v32 = const i64 10
+	v33 = load i8 p1 v32
+	v34 = const i64 11
+	v35 = load i8 p1 v34
+	v36 = const i64 12
+	v37 = load i8 p1 v36
+	v38 = const i64 13
+	v39 = load i8 p1 v38
+	v40 = const i64 14
+	v41 = load i8 p1 v40
+	v42 = const i64 15
+	v43 = load i8 p1 v42
+	v44 = load i8 p1 v14
+	v45 = const i64 17
+	v46 = load i8 p1 v45
+	v47 = const i64 18
+	v48 = load i8 p1 v47
+	v49 = const i64 19
+	v50 = load i8 p1 v49
+	v51 = const i64 20
+	v52 = load i8 p1 v51
+	v53 = const i64 21
+	v54 = load i8 p1 v53
+	v55 = const i64 22
+	v56 = load i8 p1 v55
+	v57 = const i64 23
+	v58 = load i8 p1 v57
+	v59 = const i64 24
+	v60 = load i8 p1 v59
+	v61 = const i64 25
+	v62 = load i8 p1 v61
+	v63 = const i64 26
+	v64 = load i8 p1 v63
+	v65 = const i64 27
+	v66 = load i8 p1 v65
+	v67 = const i64 28
+	v68 = load i8 p1 v67
+	v69 = const i64 29
+	v70 = load i8 p1 v69
+	v71 = const i64 30
+	v72 = load i8 p1 v71
+	v73 = const i64 31
+	v74 = load i8 p1 v73
+	v75 = const i64 32
+	v76 = load i8 p1 v75
+	v77 = const i64 33
+	v78 = load i8 p1 v77
+	v79 = const i64 34
+	v80 = load i8 p1 v79
+	v81 = const i64 35
+	v82 = load i8 p1 v81
+	v83 = const i64 36
+	v84 = load i8 p1 v83
+	v85 = const i64 37
+	v86 = load i8 p1 v85
+	v87 = const i64 38
+	v88 = load i8 p1 v87
+	v89 = const i64 39
+	v90 = load i8 p1 v89
+	v91 = const i64 40
+	v92 = load i8 p1 v91
+	v93 = const i64 41
+	v94 = load i8 p1 v93
+	v95 = const i64 42
+	v96 = load i8 p1 v95
+	v97 = const i64 43
+	v98 = load i8 p1 v97
+	v99 = const i64 44
+	v100 = load i8 p1 v99
+	v101 = const i64 45
+	v102 = load i8 p1 v101
+	v103 = const i64 46
+	v104 = load i8 p1 v103
+	v105 = const i64 47
+	v106 = load i8 p1 v105
+	v107 = const i64 48
+	v108 = load i8 p1 v107
+	v109 = const i64 49
+	v110 = load i8 p1 v109
+	v111 = const i64 50
+	v112 = load i8 p1 v111
+	v113 = const i64 51
+	v114 = load i8 p1 v113
+	v115 = const i64 52
+	v116 = load i8 p1 v115
+	v117 = const i64 53
+	v118 = load i8 p1 v117
+	v119 = const i64 54
+	v120 = load i8 p1 v119
+	v121 = const i64 55
+	v122 = load i8 p1 v121
+	v123 = const i64 56
+	v124 = load i8 p1 v123
+	v125 = const i64 57
+	v126 = load i8 p1 v125
+	v127 = const i64 58
+	v128 = load i8 p1 v127
+	v129 = const i64 59
+	v130 = load i8 p1 v129
+	v131 = const i64 60
+	v132 = load i8 p1 v131
+	v133 = const i64 61
+	v134 = load i8 p1 v133
+	v135 = const i64 62
+	v136 = load i8 p1 v135
+	v137 = const i64 63
+	v138 = load i8 p1 v137
+	v139 = const i64 64
+	v140 = load i8 p1 v139
+	v141 = const i64 65
+	v142 = load i8 p1 v141
+	v143 = const i64 66
+	v144 = load i8 p1 v143
+	v145 = const i64 67
+	v146 = load i8 p1 v145
+	v147 = const i64 68
+	v148 = load i8 p1 v147
+	v149 = const i64 69
+	v150 = load i8 p1 v149
+	v151 = const i64 70
+	v152 = load i8 p1 v151
+	v153 = const i64 71
+	v154 = load i8 p1 v153
+	v155 = const i64 72
+	v156 = load i8 p1 v155
+	v157 = const i64 73
+	v158 = load i8 p1 v157
+	v159 = const i64 74
+	v160 = load i8 p1 v159
+	v161 = const i64 75
+	v162 = load i8 p1 v161
+	v163 = const i64 76
+	v164 = load i8 p1 v163
+	v165 = const i64 77
+	v166 = load i8 p1 v165
+	v167 = const i64 78
+	v168 = load i8 p1 v167
+	v169 = const i64 79
+	v170 = load i8 p1 v169
+	v171 = const i64 80
+	v172 = load i8 p1 v171
+	v173 = const i64 81
+	v174 = load i8 p1 v173
+	v175 = const i64 82
+	v176 = load i8 p1 v175
+	v177 = const i64 83
+	v178 = load i8 p1 v177
+	v179 = const i64 84
+	v180 = load i8 p1 v179
+	v181 = const i64 85
+	v182 = load i8 p1 v181
+	v183 = const i64 86
+	v184 = load i8 p1 v183
+	v185 = const i64 87
+	v186 = load i8 p1 v185
+	v187 = const i64 88
+	v188 = load i8 p1 v187
+	v189 = const i64 89
+	v190 = load i8 p1 v189
+	v191 = const i64 90
+	v192 = load i8 p1 v191
+	v193 = const i64 91
+	v194 = load i8 p1 v193
+	v195 = const i64 92
+	v196 = load i8 p1 v195
+	v197 = const i64 93
+	v198 = load i8 p1 v197
+	v199 = const i64 94
+	v200 = load i8 p1 v199
+	v201 = const i64 95
+	v202 = load i8 p1 v201
+	v203 = const i64 96
+	v204 = load i8 p1 v203
+	v205 = const i64 97
+	v206 = load i8 p1 v205
+	v207 = const i64 98
+	v208 = load i8 p1 v207
+	v209 = const i64 99
+	v210 = load i8 p1 v209
+	v211 = const i64 100
+	v212 = load i8 p1 v211
+	v213 = const i64 101
+	v214 = load i8 p1 v213
+	v215 = const i64 102
+	v216 = load i8 p1 v215
+	v217 = const i64 103
+	v218 = load i8 p1 v217
+	v219 = const i64 104
+	v220 = load i8 p1 v219
+	v221 = const i64 105
+	v222 = load i8 p1 v221
+	v223 = const i64 106
+	v224 = load i8 p1 v223
+	v225 = const i64 107
+	v226 = load i8 p1 v225
+	v227 = const i64 108
+	v228 = load i8 p1 v227
+	v229 = const i64 109
+	v230 = load i8 p1 v229
+	v231 = const i64 110
+	v232 = load i8 p1 v231
+	v233 = const i64 111
+	v234 = load i8 p1 v233
+	v235 = const i64 112
+	v236 = load i8 p1 v235
+	v237 = const i64 113
+	v238 = load i8 p1 v237
+	v239 = const i64 114
+	v240 = load i8 p1 v239
+	v241 = const i64 115
+	v242 = load i8 p1 v241
+	v243 = const i64 116
+	v244 = load i8 p1 v243
+	v245 = const i64 117
+	v246 = load i8 p1 v245
+	v247 = const i64 118
+	v248 = load i8 p1 v247
+	v249 = const i64 119
+	v250 = load i8 p1 v249
+	v251 = const i64 120
+	v252 = load i8 p1 v251
+	v253 = const i64 121
+	v254 = load i8 p1 v253
+	v255 = const i64 122
+	v256 = load i8 p1 v255
+	v257 = const i64 123
+	v258 = load i8 p1 v257
+	v259 = const i64 124
+	v260 = load i8 p1 v259
+	v261 = const i64 125
+	v262 = load i8 p1 v261
+	v263 = const i64 126
+	v264 = load i8 p1 v263
+	v265 = const i64 127
+	v266 = load i8 p1 v265
+	v267 = const i64 128
+	v268 = load i8 p1 v267
+	v269 = const i64 129
+	v270 = load i8 p1 v269
+	reduce p0 v21 v22 v23 v24 v25 v26 v27 v28 v29 v31 v33 v35 v37 v39 v41 v43 v44 v46 v48 v50 v52 v54 v56 v58 v60 v62 v64 v66 v68 v70 v72 v74 v76 v78 v80 v82 v84 v86 v88 v90 v92 v94 v96 v98 v100 v102 v104 v106 v108 v110 v112 v114 v116 v118 v120 v122 v124 v126 v128 v130 v132 v134 v136 v138 v140 v142 v144 v146 v148 v150 v152 v154 v156 v158 v160 v162 v164 v166 v168 v170 v172 v174 v176 v178 v180 v182 v184 v186 v188 v190 v192 v194 v196 v198 v200 v202 v204 v206 v208 v210 v212 v214 v216 v218 v220 v222 v224 v226 v228 v230 v232 v234 v236 v238 v240 v242 v244 v246 v248 v250 v252 v254 v256 v258 v260 v262 v264 v266 v268 v270
+	return
+kernel "Combine" 0
+scalar "c+0" i8
+scalar "c+1" i8
+scalar "c+2" i8
+scalar "c+3" i8
+scalar "c+4" i8
+scalar "c+5" i8
+scalar "c+6" i8
+scalar "c+7" i8
+scalar "c+8" i8
+scalar "c+9" i8
+scalar "c+10" i8
+scalar "c+11" i8
+scalar "c+12" i8
+scalar "c+13" i8
+scalar "c+14" i8
+scalar "c+15" i8
+scalar "c+16" i8
+scalar "c+17" i8
+scalar "c+18" i8
+scalar "c+19" i8
+scalar "c+20" i8
+scalar "c+21" i8
+scalar "c+22" i8
+scalar "c+23" i8
+scalar "c+24" i8
+scalar "c+25" i8
+scalar "c+26" i8
+scalar "c+27" i8
+scalar "c+28" i8
+scalar "c+29" i8
+scalar "c+30" i8
+scalar "c+31" i8
+scalar "c+32" i8
+scalar "c+33" i8
+scalar "c+34" i8
+scalar "c+35" i8
+scalar "c+36" i8
+scalar "c+37" i8
+scalar "c+38" i8
+scalar "c+39" i8
+scalar "c+40" i8
+scalar "c+41" i8
+scalar "c+42" i8
+scalar "c+43" i8
+scalar "c+44" i8
+scalar "c+45" i8
+scalar "c+46" i8
+scalar "c+47" i8
+scalar "c+48" i8
+scalar "c+49" i8
+scalar "c+50" i8
+scalar "c+51" i8
+scalar "c+52" i8
+scalar "c+53" i8
+scalar "c+54" i8
+scalar "c+55" i8
+scalar "c+56" i8
+scalar "c+57" i8
+scalar "c+58" i8
+scalar "c+59" i8
+scalar "c+60" i8
+scalar "c+61" i8
+scalar "c+62" i8
+scalar "c+63" i8
+scalar "c+64" i8
+scalar "c+65" i8
+scalar "c+66" i8
+scalar "c+67" i8
+scalar "c+68" i8
+scalar "c+69" i8
+scalar "c+70" i8
+scalar "c+71" i8
+scalar "c+72" i8
+scalar "c+73" i8
+scalar "c+74" i8
+scalar "c+75" i8
+scalar "c+76" i8
+scalar "c+77" i8
+scalar "c+78" i8
+scalar "c+79" i8
+scalar "c+80" i8
+scalar "c+81" i8
+scalar "c+82" i8
+scalar "c+83" i8
+scalar "c+84" i8
+scalar "c+85" i8
+scalar "c+86" i8
+scalar "c+87" i8
+scalar "c+88" i8
+scalar "c+89" i8
+scalar "c+90" i8
+scalar "c+91" i8
+scalar "c+92" i8
+scalar "c+93" i8
+scalar "c+94" i8
+scalar "c+95" i8
+scalar "c+96" i8
+scalar "c+97" i8
+scalar "c+98" i8
+scalar "c+99" i8
+scalar "c+100" i8
+scalar "c+101" i8
+scalar "c+102" i8
+scalar "c+103" i8
+scalar "c+104" i8
+scalar "c+105" i8
+scalar "c+106" i8
+scalar "c+107" i8
+scalar "c+108" i8
+scalar "c+109" i8
+scalar "c+110" i8
+scalar "c+111" i8
+scalar "c+112" i8
+scalar "c+113" i8
+scalar "c+114" i8
+scalar "c+115" i8
+scalar "c+116" i8
+scalar "c+117" i8
+scalar "c+118" i8
+scalar "c+119" i8
+scalar "c+120" i8
+scalar "c+121" i8
+scalar "c+122" i8
+scalar "c+123" i8
+scalar "c+124" i8
+scalar "c+125" i8
+scalar "c+126" i8
+scalar "c+127" i8
+scalar "c+128" i8
+scalar "c+129" i8
+scalar "d+0" i8
+scalar "d+1" i8
+scalar "d+2" i8
+scalar "d+3" i8
+scalar "d+4" i8
+scalar "d+5" i8
+scalar "d+6" i8
+scalar "d+7" i8
+scalar "d+8" i8
+scalar "d+9" i8
+scalar "d+10" i8
+scalar "d+11" i8
+scalar "d+12" i8
+scalar "d+13" i8
+scalar "d+14" i8
+scalar "d+15" i8
+scalar "d+16" i8
+scalar "d+17" i8
+scalar "d+18" i8
+scalar "d+19" i8
+scalar "d+20" i8
+scalar "d+21" i8
+scalar "d+22" i8
+scalar "d+23" i8
+scalar "d+24" i8
+scalar "d+25" i8
+scalar "d+26" i8
+scalar "d+27" i8
+scalar "d+28" i8
+scalar "d+29" i8
+scalar "d+30" i8
+scalar "d+31" i8
+scalar "d+32" i8
+scalar "d+33" i8
+scalar "d+34" i8
+scalar "d+35" i8
+scalar "d+36" i8
+scalar "d+37" i8
+scalar "d+38" i8
+scalar "d+39" i8
+scalar "d+40" i8
+scalar "d+41" i8
+scalar "d+42" i8
+scalar "d+43" i8
+scalar "d+44" i8
+scalar "d+45" i8
+scalar "d+46" i8
+scalar "d+47" i8
+scalar "d+48" i8
+scalar "d+49" i8
+scalar "d+50" i8
+scalar "d+51" i8
+scalar "d+52" i8
+scalar "d+53" i8
+scalar "d+54" i8
+scalar "d+55" i8
+scalar "d+56" i8
+scalar "d+57" i8
+scalar "d+58" i8
+scalar "d+59" i8
+scalar "d+60" i8
+scalar "d+61" i8
+scalar "d+62" i8
+scalar "d+63" i8
+scalar "d+64" i8
+scalar "d+65" i8
+scalar "d+66" i8
+scalar "d+67" i8
+scalar "d+68" i8
+scalar "d+69" i8
+scalar "d+70" i8
+scalar "d+71" i8
+scalar "d+72" i8
+scalar "d+73" i8
+scalar "d+74" i8
+scalar "d+75" i8
+scalar "d+76" i8
+scalar "d+77" i8
+scalar "d+78" i8
+scalar "d+79" i8
+scalar "d+80" i8
+scalar "d+81" i8
+scalar "d+82" i8
+scalar "d+83" i8
+scalar "d+84" i8
+scalar "d+85" i8
+scalar "d+86" i8
+scalar "d+87" i8
+scalar "d+88" i8
+scalar "d+89" i8
+scalar "d+90" i8
+scalar "d+91" i8
+scalar "d+92" i8
+scalar "d+93" i8
+scalar "d+94" i8
+scalar "d+95" i8
+scalar "d+96" i8
+scalar "d+97" i8
+scalar "d+98" i8
+scalar "d+99" i8
+scalar "d+100" i8
+scalar "d+101" i8
+scalar "d+102" i8
+scalar "d+103" i8
+scalar "d+104" i8
+scalar "d+105" i8
+scalar "d+106" i8
+scalar "d+107" i8
+scalar "d+108" i8
+scalar "d+109" i8
+scalar "d+110" i8
+scalar "d+111" i8
+scalar "d+112" i8
+scalar "d+113" i8
+scalar "d+114" i8
+scalar "d+115" i8
+scalar "d+116" i8
+scalar "d+117" i8
+scalar "d+118" i8
+scalar "d+119" i8
+scalar "d+120" i8
+scalar "d+121" i8
+scalar "d+122" i8
+scalar "d+123" i8
+scalar "d+124" i8
+scalar "d+125" i8
+scalar "d+126" i8
+scalar "d+127" i8
+scalar "d+128" i8
+scalar "d+129" i8
+local "c" 130
+local "d" 130
+b0:
+	v0 = arg i8 p0
+	v1 = arg i8 p1
+	v2 = arg i8 p2
+	v3 = arg i8 p3
+	v4 = arg i8 p4
+	v5 = arg i8 p5
+	v6 = arg i8 p6
+	v7 = arg i8 p7
+	v8 = arg i8 p8
+	v9 = arg i8 p9
+	v10 = arg i8 p10
+	v11 = arg i8 p11
+	v12 = arg i8 p12
+	v13 = arg i8 p13
+	v14 = arg i8 p14
+	v15 = arg i8 p15
+	v16 = arg i8 p16
+	v17 = arg i8 p17
+	v18 = arg i8 p18
+	v19 = arg i8 p19
+	v20 = arg i8 p20
+	v21 = arg i8 p21
+	v22 = arg i8 p22
+	v23 = arg i8 p23
+	v24 = arg i8 p24
+	v25 = arg i8 p25
+	v26 = arg i8 p26
+	v27 = arg i8 p27
+	v28 = arg i8 p28
+	v29 = arg i8 p29
+	v30 = arg i8 p30
+	v31 = arg i8 p31
+	v32 = arg i8 p32
+	v33 = arg i8 p33
+	v34 = arg i8 p34
+	v35 = arg i8 p35
+	v36 = arg i8 p36
+	v37 = arg i8 p37
+	v38 = arg i8 p38
+	v39 = arg i8 p39
+	v40 = arg i8 p40
+	v41 = arg i8 p41
+	v42 = arg i8 p42
+	v43 = arg i8 p43
+	v44 = arg i8 p44
+	v45 = arg i8 p45
+	v46 = arg i8 p46
+	v47 = arg i8 p47
+	v48 = arg i8 p48
+	v49 = arg i8 p49
+	v50 = arg i8 p50
+	v51 = arg i8 p51
+	v52 = arg i8 p52
+	v53 = arg i8 p53
+	v54 = arg i8 p54
+	v55 = arg i8 p55
+	v56 = arg i8 p56
+	v57 = arg i8 p57
+	v58 = arg i8 p58
+	v59 = arg i8 p59
+	v60 = arg i8 p60
+	v61 = arg i8 p61
+	v62 = arg i8 p62
+	v63 = arg i8 p63
+	v64 = arg i8 p64
+	v65 = arg i8 p65
+	v66 = arg i8 p66
+	v67 = arg i8 p67
+	v68 = arg i8 p68
+	v69 = arg i8 p69
+	v70 = arg i8 p70
+	v71 = arg i8 p71
+	v72 = arg i8 p72
+	v73 = arg i8 p73
+	v74 = arg i8 p74
+	v75 = arg i8 p75
+	v76 = arg i8 p76
+	v77 = arg i8 p77
+	v78 = arg i8 p78
+	v79 = arg i8 p79
+	v80 = arg i8 p80
+	v81 = arg i8 p81
+	v82 = arg i8 p82
+	v83 = arg i8 p83
+	v84 = arg i8 p84
+	v85 = arg i8 p85
+	v86 = arg i8 p86
+	v87 = arg i8 p87
+	v88 = arg i8 p88
+	v89 = arg i8 p89
+	v90 = arg i8 p90
+	v91 = arg i8 p91
+	v92 = arg i8 p92
+	v93 = arg i8 p93
+	v94 = arg i8 p94
+	v95 = arg i8 p95
+	v96 = arg i8 p96
+	v97 = arg i8 p97
+	v98 = arg i8 p98
+	v99 = arg i8 p99
+	v100 = arg i8 p100
+	v101 = arg i8 p101
+	v102 = arg i8 p102
+	v103 = arg i8 p103
+	v104 = arg i8 p104
+	v105 = arg i8 p105
+	v106 = arg i8 p106
+	v107 = arg i8 p107
+	v108 = arg i8 p108
+	v109 = arg i8 p109
+	v110 = arg i8 p110
+	v111 = arg i8 p111
+	v112 = arg i8 p112
+	v113 = arg i8 p113
+	v114 = arg i8 p114
+	v115 = arg i8 p115
+	v116 = arg i8 p116
+	v117 = arg i8 p117
+	v118 = arg i8 p118
+	v119 = arg i8 p119
+	v120 = arg i8 p120
+	v121 = arg i8 p121
+	v122 = arg i8 p122
+	v123 = arg i8 p123
+	v124 = arg i8 p124
+	v125 = arg i8 p125
+	v126 = arg i8 p126
+	v127 = arg i8 p127
+	v128 = arg i8 p128
+	v129 = arg i8 p129
+	v130 = arg i8 p130
+	v131 = arg i8 p131
+	v132 = arg i8 p132
+	v133 = arg i8 p133
+	v134 = arg i8 p134
+	v135 = arg i8 p135
+	v136 = arg i8 p136
+	v137 = arg i8 p137
+	v138 = arg i8 p138
+	v139 = arg i8 p139
+	v140 = arg i8 p140
+	v141 = arg i8 p141
+	v142 = arg i8 p142
+	v143 = arg i8 p143
+	v144 = arg i8 p144
+	v145 = arg i8 p145
+	v146 = arg i8 p146
+	v147 = arg i8 p147
+	v148 = arg i8 p148
+	v149 = arg i8 p149
+	v150 = arg i8 p150
+	v151 = arg i8 p151
+	v152 = arg i8 p152
+	v153 = arg i8 p153
+	v154 = arg i8 p154
+	v155 = arg i8 p155
+	v156 = arg i8 p156
+	v157 = arg i8 p157
+	v158 = arg i8 p158
+	v159 = arg i8 p159
+	v160 = arg i8 p160
+	v161 = arg i8 p161
+	v162 = arg i8 p162
+	v163 = arg i8 p163
+	v164 = arg i8 p164
+	v165 = arg i8 p165
+	v166 = arg i8 p166
+	v167 = arg i8 p167
+	v168 = arg i8 p168
+	v169 = arg i8 p169
+	v170 = arg i8 p170
+	v171 = arg i8 p171
+	v172 = arg i8 p172
+	v173 = arg i8 p173
+	v174 = arg i8 p174
+	v175 = arg i8 p175
+	v176 = arg i8 p176
+	v177 = arg i8 p177
+	v178 = arg i8 p178
+	v179 = arg i8 p179
+	v180 = arg i8 p180
+	v181 = arg i8 p181
+	v182 = arg i8 p182
+	v183 = arg i8 p183
+	v184 = arg i8 p184
+	v185 = arg i8 p185
+	v186 = arg i8 p186
+	v187 = arg i8 p187
+	v188 = arg i8 p188
+	v189 = arg i8 p189
+	v190 = arg i8 p190
+	v191 = arg i8 p191
+	v192 = arg i8 p192
+	v193 = arg i8 p193
+	v194 = arg i8 p194
+	v195 = arg i8 p195
+	v196 = arg i8 p196
+	v197 = arg i8 p197
+	v198 = arg i8 p198
+	v199 = arg i8 p199
+	v200 = arg i8 p200
+	v201 = arg i8 p201
+	v202 = arg i8 p202
+	v203 = arg i8 p203
+	v204 = arg i8 p204
+	v205 = arg i8 p205
+	v206 = arg i8 p206
+	v207 = arg i8 p207
+	v208 = arg i8 p208
+	v209 = arg i8 p209
+	v210 = arg i8 p210
+	v211 = arg i8 p211
+	v212 = arg i8 p212
+	v213 = arg i8 p213
+	v214 = arg i8 p214
+	v215 = arg i8 p215
+	v216 = arg i8 p216
+	v217 = arg i8 p217
+	v218 = arg i8 p218
+	v219 = arg i8 p219
+	v220 = arg i8 p220
+	v221 = arg i8 p221
+	v222 = arg i8 p222
+	v223 = arg i8 p223
+	v224 = arg i8 p224
+	v225 = arg i8 p225
+	v226 = arg i8 p226
+	v227 = arg i8 p227
+	v228 = arg i8 p228
+	v229 = arg i8 p229
+	v230 = arg i8 p230
+	v231 = arg i8 p231
+	v232 = arg i8 p232
+	v233 = arg i8 p233
+	v234 = arg i8 p234
+	v235 = arg i8 p235
+	v236 = arg i8 p236
+	v237 = arg i8 p237
+	v238 = arg i8 p238
+	v239 = arg i8 p239
+	v240 = arg i8 p240
+	v241 = arg i8 p241
+	v242 = arg i8 p242
+	v243 = arg i8 p243
+	v244 = arg i8 p244
+	v245 = arg i8 p245
+	v246 = arg i8 p246
+	v247 = arg i8 p247
+	v248 = arg i8 p248
+	v249 = arg i8 p249
+	v250 = arg i8 p250
+	v251 = arg i8 p251
+	v252 = arg i8 p252
+	v253 = arg i8 p253
+	v254 = arg i8 p254
+	v255 = arg i8 p255
+	v256 = arg i8 p256
+	v257 = arg i8 p257
+	v258 = arg i8 p258
+	v259 = arg i8 p259
+	line "counts.Combine" 7
+	clear p260
+	v260 = const i64 0
+	v261 = const i64 1
+	store p260 v260 v0
+	store p260 v261 v1
+	v262 = const i64 2
+	store p260 v262 v2
+	v263 = const i64 3
+	store p260 v263 v3
+	v264 = const i64 4
+	store p260 v264 v4
+	v265 = const i64 5
+	store p260 v265 v5
+	v266 = const i64 6
+	store p260 v266 v6
+	v267 = const i64 7
+	store p260 v267 v7
+	v268 = const i64 8
+	store p260 v268 v8
+	v269 = const i64 9
+	store p260 v269 v9
+	v270 = const i64 10
+	store p260 v270 v10
+	v271 = const i64 11
+	store p260 v271 v11
+	v272 = const i64 12
+	store p260 v272 v12
+	v273 = const i64 13
+	store p260 v273 v13
+	v274 = const i64 14
+	store p260 v274 v14
+	v275 = const i64 15
+	store p260 v275 v15
+	v276 = const i64 16
+	store p260 v276 v16
+	v277 = const i64 17
+	store p260 v277 v17
+	v278 = const i64 18
+	store p260 v278 v18
+	v279 = const i64 19
+	store p260 v279 v19
+	v280 = const i64 20
+	store p260 v280 v20
+	v281 = const i64 21
+	store p260 v281 v21
+	v282 = const i64 22
+	store p260 v282 v22
+	v283 = const i64 23
+	store p260 v283 v23
+	v284 = const i64 24
+	store p260 v284 v24
+	v285 = const i64 25
+	store p260 v285 v25
+	v286 = const i64 26
+	store p260 v286 v26
+	v287 = const i64 27
+	store p260 v287 v27
+	v288 = const i64 28
+	store p260 v288 v28
+	v289 = const i64 29
+	store p260 v289 v29
+	v290 = const i64 30
+	store p260 v290 v30
+	v291 = const i64 31
+	store p260 v291 v31
+	v292 = const i64 32
+	store p260 v292 v32
+	v293 = const i64 33
+	store p260 v293 v33
+	v294 = const i64 34
+	store p260 v294 v34
+	v295 = const i64 35
+	store p260 v295 v35
+	v296 = const i64 36
+	store p260 v296 v36
+	v297 = const i64 37
+	store p260 v297 v37
+	v298 = const i64 38
+	store p260 v298 v38
+	v299 = const i64 39
+	store p260 v299 v39
+	v300 = const i64 40
+	store p260 v300 v40
+	v301 = const i64 41
+	store p260 v301 v41
+	v302 = const i64 42
+	store p260 v302 v42
+	v303 = const i64 43
+	store p260 v303 v43
+	v304 = const i64 44
+	store p260 v304 v44
+	v305 = const i64 45
+	store p260 v305 v45
+	v306 = const i64 46
+	store p260 v306 v46
+	v307 = const i64 47
+	store p260 v307 v47
+	v308 = const i64 48
+	store p260 v308 v48
+	v309 = const i64 49
+	store p260 v309 v49
+	v310 = const i64 50
+	store p260 v310 v50
+	v311 = const i64 51
+	store p260 v311 v51
+	v312 = const i64 52
+	store p260 v312 v52
+	v313 = const i64 53
+	store p260 v313 v53
+	v314 = const i64 54
+	store p260 v314 v54
+	v315 = const i64 55
+	store p260 v315 v55
+	v316 = const i64 56
+	store p260 v316 v56
+	v317 = const i64 57
+	store p260 v317 v57
+	v318 = const i64 58
+	store p260 v318 v58
+	v319 = const i64 59
+	store p260 v319 v59
+	v320 = const i64 60
+	store p260 v320 v60
+	v321 = const i64 61
+	store p260 v321 v61
+	v322 = const i64 62
+	store p260 v322 v62
+	v323 = const i64 63
+	store p260 v323 v63
+	v324 = const i64 64
+	store p260 v324 v64
+	v325 = const i64 65
+	store p260 v325 v65
+	v326 = const i64 66
+	store p260 v326 v66
+	v327 = const i64 67
+	store p260 v327 v67
+	v328 = const i64 68
+	store p260 v328 v68
+	v329 = const i64 69
+	store p260 v329 v69
+	v330 = const i64 70
+	store p260 v330 v70
+	v331 = const i64 71
+	store p260 v331 v71
+	v332 = const i64 72
+	store p260 v332 v72
+	v333 = const i64 73
+	store p260 v333 v73
+	v334 = const i64 74
+	store p260 v334 v74
+	v335 = const i64 75
+	store p260 v335 v75
+	v336 = const i64 76
+	store p260 v336 v76
+	v337 = const i64 77
+	store p260 v337 v77
+	v338 = const i64 78
+	store p260 v338 v78
+	v339 = const i64 79
+	store p260 v339 v79
+	v340 = const i64 80
+	store p260 v340 v80
+	v341 = const i64 81
+	store p260 v341 v81
+	v342 = const i64 82
+	store p260 v342 v82
+	v343 = const i64 83
+	store p260 v343 v83
+	v344 = const i64 84
+	store p260 v344 v84
+	v345 = const i64 85
+	store p260 v345 v85
+	v346 = const i64 86
+	store p260 v346 v86
+	v347 = const i64 87
+	store p260 v347 v87
+	v348 = const i64 88
+	store p260 v348 v88
+	v349 = const i64 89
+	store p260 v349 v89
+	v350 = const i64 90
+	store p260 v350 v90
+	v351 = const i64 91
+	store p260 v351 v91
+	v352 = const i64 92
+	store p260 v352 v92
+	v353 = const i64 93
+	store p260 v353 v93
+	v354 = const i64 94
+	store p260 v354 v94
+	v355 = const i64 95
+	store p260 v355 v95
+	v356 = const i64 96
+	store p260 v356 v96
+	v357 = const i64 97
+	store p260 v357 v97
+	v358 = const i64 98
+	store p260 v358 v98
+	v359 = const i64 99
+	store p260 v359 v99
+	v360 = const i64 100
+	store p260 v360 v100
+	v361 = const i64 101
+	store p260 v361 v101
+	v362 = const i64 102
+	store p260 v362 v102
+	v363 = const i64 103
+	store p260 v363 v103
+	v364 = const i64 104
+	store p260 v364 v104
+	v365 = const i64 105
+	store p260 v365 v105
+	v366 = const i64 106
+	store p260 v366 v106
+	v367 = const i64 107
+	store p260 v367 v107
+	v368 = const i64 108
+	store p260 v368 v108
+	v369 = const i64 109
+	store p260 v369 v109
+	v370 = const i64 110
+	store p260 v370 v110
+	v371 = const i64 111
+	store p260 v371 v111
+	v372 = const i64 112
+	store p260 v372 v112
+	v373 = const i64 113
+	store p260 v373 v113
+	v374 = const i64 114
+	store p260 v374 v114
+	v375 = const i64 115
+	store p260 v375 v115
+	v376 = const i64 116
+	store p260 v376 v116
+	v377 = const i64 117
+	store p260 v377 v117
+	v378 = const i64 118
+	store p260 v378 v118
+	v379 = const i64 119
+	store p260 v379 v119
+	v380 = const i64 120
+	store p260 v380 v120
+	v381 = const i64 121
+	store p260 v381 v121
+	v382 = const i64 122
+	store p260 v382 v122
+	v383 = const i64 123
+	store p260 v383 v123
+	v384 = const i64 124
+	store p260 v384 v124
+	v385 = const i64 125
+	store p260 v385 v125
+	v386 = const i64 126
+	store p260 v386 v126
+	v387 = const i64 127
+	store p260 v387 v127
+	v388 = const i64 128
+	store p260 v388 v128
+	v389 = const i64 129
+	store p260 v389 v129
+	clear p261
+	store p261 v260 v130
+	store p261 v261 v131
+	store p261 v262 v132
+	store p261 v263 v133
+	store p261 v264 v134
+	store p261 v265 v135
+	store p261 v266 v136
+	store p261 v267 v137
+	store p261 v268 v138
+	store p261 v269 v139
+	store p261 v270 v140
+	store p261 v271 v141
+	store p261 v272 v142
+	store p261 v273 v143
+	store p261 v274 v144
+	store p261 v275 v145
+	store p261 v276 v146
+	store p261 v277 v147
+	store p261 v278 v148
+	store p261 v279 v149
+	store p261 v280 v150
+	store p261 v281 v151
+	store p261 v282 v152
+	store p261 v283 v153
+	store p261 v284 v154
+	store p261 v285 v155
+	store p261 v286 v156
+	store p261 v287 v157
+	store p261 v288 v158
+	store p261 v289 v159
+	store p261 v290 v160
+	store p261 v291 v161
+	store p261 v292 v162
+	store p261 v293 v163
+	store p261 v294 v164
+	store p261 v295 v165
+	store p261 v296 v166
+	store p261 v297 v167
+	store p261 v298 v168
+	store p261 v299 v169
+	store p261 v300 v170
+	store p261 v301 v171
+	store p261 v302 v172
+	store p261 v303 v173
+	store p261 v304 v174
+	store p261 v305 v175
+	store p261 v306 v176
+	store p261 v307 v177
+	store p261 v308 v178
+	store p261 v309 v179
+	store p261 v310 v180
+	store p261 v311 v181
+	store p261 v312 v182
+	store p261 v313 v183
+	store p261 v314 v184
+	store p261 v315 v185
+	store p261 v316 v186
+	store p261 v317 v187
+	store p261 v318 v188
+	store p261 v319 v189
+	store p261 v320 v190
+	store p261 v321 v191
+	store p261 v322 v192
+	store p261 v323 v193
+	store p261 v324 v194
+	store p261 v325 v195
+	store p261 v326 v196
+	store p261 v327 v197
+	store p261 v328 v198
+	store p261 v329 v199
+	store p261 v330 v200
+	store p261 v331 v201
+	store p261 v332 v202
+	store p261 v333 v203
+	store p261 v334 v204
+	store p261 v335 v205
+	store p261 v336 v206
+	store p261 v337 v207
+	store p261 v338 v208
+	store p261 v339 v209
+	store p261 v340 v210
+	store p261 v341 v211
+	store p261 v342 v212
+	store p261 v343 v213
+	store p261 v344 v214
+	store p261 v345 v215
+	store p261 v346 v216
+	store p261 v347 v217
+	store p261 v348 v218
+	store p261 v349 v219
+	store p261 v350 v220
+	store p261 v351 v221
+	store p261 v352 v222
+	store p261 v353 v223
+	store p261 v354 v224
+	store p261 v355 v225
+	store p261 v356 v226
+	store p261 v357 v227
+	store p261 v358 v228
+	store p261 v359 v229
+	store p261 v360 v230
+	store p261 v361 v231
+	store p261 v362 v232
+	store p261 v363 v233
+	store p261 v364 v234
+	store p261 v365 v235
+	store p261 v366 v236
+	store p261 v367 v237
+	store p261 v368 v238
+	store p261 v369 v239
+	store p261 v370 v240
+	store p261 v371 v241
+	store p261 v372 v242
+	store p261 v373 v243
+	store p261 v374 v244
+	store p261 v375 v245
+	store p261 v376 v246
+	store p261 v377 v247
+	store p261 v378 v248
+	store p261 v379 v249
+	store p261 v380 v250
+	store p261 v381 v251
+	store p261 v382 v252
+	store p261 v383 v253
+	store p261 v384 v254
+	store p261 v385 v255
+	store p261 v386 v256
+	store p261 v387 v257
+	store p261 v388 v258
+	store p261 v389 v259
+	v390 = const i32 -1
+	v391 = const i32 1
+	v392 = const i32 130
+	jump b1 v390
+b1:
+	v393 = phi i32
+	line "counts.Combine" 18
+	v394 = add i32 v393 v391
+	v395 = convert i64 v394
+	v396 = lt bool v394 v392
+	branch b2 b3 v396
+b2:
+	line "counts.Combine" 25
+	v397 = load i8 p261 v395
+	v398 = load i8 p260 v395
+	v399 = add i8 v398 v397
+	store p260 v395 v399
+	jump b1 v394
+b3:
+	line "counts.Combine" 28
+	v400 = load i8 p260 v260
+	v401 = load i8 p260 v261
+	v402 = load i8 p260 v262
+	v403 = load i8 p260 v263
+	v404 = load i8 p260 v264
+	v405 = load i8 p260 v265
+	v406 = load i8 p260 v266
+	v407 = load i8 p260 v267
+	v408 = load i8 p260 v268
+	v409 = load i8 p260 v269
+	v410 = load i8 p260 v270
+	v411 = load i8 p260 v271
+	v412 = load i8 p260 v272
+	v413 = load i8 p260 v273
+	v414 = load i8 p260 v274
+	v415 = load i8 p260 v275
+	v416 = load i8 p260 v276
+	v417 = load i8 p260 v277
+	v418 = load i8 p260 v278
+	v419 = load i8 p260 v279
+	v420 = load i8 p260 v280
+	v421 = load i8 p260 v281
+	v422 = load i8 p260 v282
+	v423 = load i8 p260 v283
+	v424 = load i8 p260 v284
+	v425 = load i8 p260 v285
+	v426 = load i8 p260 v286
+	v427 = load i8 p260 v287
+	v428 = load i8 p260 v288
+	v429 = load i8 p260 v289
+	v430 = load i8 p260 v290
+	v431 = load i8 p260 v291
+	v432 = load i8 p260 v292
+	v433 = load i8 p260 v293
+	v434 = load i8 p260 v294
+	v435 = load i8 p260 v295
+	v436 = load i8 p260 v296
+	v437 = load i8 p260 v297
+	v438 = load i8 p260 v298
+	v439 = load i8 p260 v299
+	v440 = load i8 p260 v300
+	v441 = load i8 p260 v301
+	v442 = load i8 p260 v302
+	v443 = load i8 p260 v303
+	v444 = load i8 p260 v304
+	v445 = load i8 p260 v305
+	v446 = load i8 p260 v306
+	v447 = load i8 p260 v307
+	v448 = load i8 p260 v308
+	v449 = load i8 p260 v309
+	v450 = load i8 p260 v310
+	v451 = load i8 p260 v311
+	v452 = load i8 p260 v312
+	v453 = load i8 p260 v313
+	v454 = load i8 p260 v314
+	v455 = load i8 p260 v315
+	v456 = load i8 p260 v316
+	v457 = load i8 p260 v317
+	v458 = load i8 p260 v318
+	v459 = load i8 p260 v319
+	v460 = load i8 p260 v320
+	v461 = load i8 p260 v321
+	v462 = load i8 p260 v322
+	v463 = load i8 p260 v323
+	v464 = load i8 p260 v324
+	v465 = load i8 p260 v325
+	v466 = load i8 p260 v326
+	v467 = load i8 p260 v327
+	v468 = load i8 p260 v328
+	v469 = load i8 p260 v329
+	v470 = load i8 p260 v330
+	v471 = load i8 p260 v331
+	v472 = load i8 p260 v332
+	v473 = load i8 p260 v333
+	v474 = load i8 p260 v334
+	v475 = load i8 p260 v335
+	v476 = load i8 p260 v336
+	v477 = load i8 p260 v337
+	v478 = load i8 p260 v338
+	v479 = load i8 p260 v339
+	v480 = load i8 p260 v340
+	v481 = load i8 p260 v341
+	v482 = load i8 p260 v342
+	v483 = load i8 p260 v343
+	v484 = load i8 p260 v344
+	v485 = load i8 p260 v345
+	v486 = load i8 p260 v346
+	v487 = load i8 p260 v347
+	v488 = load i8 p260 v348
+	v489 = load i8 p260 v349
+	v490 = load i8 p260 v350
+	v491 = load i8 p260 v351
+	v492 = load i8 p260 v352
+	v493 = load i8 p260 v353
+	v494 = load i8 p260 v354
+	v495 = load i8 p260 v355
+	v496 = load i8 p260 v356
+	v497 = load i8 p260 v357
+	v498 = load i8 p260 v358
+	v499 = load i8 p260 v359
+	v500 = load i8 p260 v360
+	v501 = load i8 p260 v361
+	v502 = load i8 p260 v362
+	v503 = load i8 p260 v363
+	v504 = load i8 p260 v364
+	v505 = load i8 p260 v365
+	v506 = load i8 p260 v366
+	v507 = load i8 p260 v367
+	v508 = load i8 p260 v368
+	v509 = load i8 p260 v369
+	v510 = load i8 p260 v370
+	v511 = load i8 p260 v371
+	v512 = load i8 p260 v372
+	v513 = load i8 p260 v373
+	v514 = load i8 p260 v374
+	v515 = load i8 p260 v375
+	v516 = load i8 p260 v376
+	v517 = load i8 p260 v377
+	v518 = load i8 p260 v378
+	v519 = load i8 p260 v379
+	v520 = load i8 p260 v380
+	v521 = load i8 p260 v381
+	v522 = load i8 p260 v382
+	v523 = load i8 p260 v383
+	v524 = load i8 p260 v384
+	v525 = load i8 p260 v385
+	v526 = load i8 p260 v386
+	v527 = load i8 p260 v387
+	v528 = load i8 p260 v388
+	v529 = load i8 p260 v389
+	return v400 v401 v402 v403 v404 v405 v406 v407 v408 v409 v410 v411 v412 v413 v414 v415 v416 v417 v418 v419 v420 v421 v422 v423 v424 v425 v426 v427 v428 v429 v430 v431 v432 v433 v434 v435 v436 v437 v438 v439 v440 v441 v442 v443 v444 v445 v446 v447 v448 v449 v450 v451 v452 v453 v454 v455 v456 v457 v458 v459 v460 v461 v462 v463 v464 v465 v466 v467 v468 v469 v470 v471 v472 v473 v474 v475 v476 v477 v478 v479 v480 v481 v482 v483 v484 v485 v486 v487 v488 v489 v490 v491 v492 v493 v494 v495 v496 v497 v498 v499 v500 v501 v502 v503 v504 v505 v506 v507 v508 v509 v510 v511 v512 v513 v514 v515 v516 v517 v518 v519 v520 v521 v522 v523 v524 v525 v526 v527 v528 v529
+`, func(chunk *abi.Chunk) {
+	var total kernel.Reduce[counts]
+	chunk.Threads(func() {
+	}, func(t kernel.Thread) {
+		countRanks(t, &total)
+	})
+	abi.Yield(chunk, 0, total.Value())
+}, abi.Combine[counts])

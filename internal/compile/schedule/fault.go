@@ -89,6 +89,7 @@ func isWidenedInt32(v *ir.Value) bool {
 // addSite returns the number by which the host will know a site of the stage.
 func (s *stageWriter) addSite(site Site) int {
 	site.Stage = s.number
+	site.HasNoIndex = s.outsideIndices
 	s.sites = append(s.sites, site)
 	return len(s.sites) - 1
 }

@@ -224,3 +224,22 @@ func takePeak(x []int, best *peak) { x[best.at]++ }
 //
 //braid:kernel
 func creep(i kernel.Index, x []int, pass *int) { x[i+*pass]++ }
+
+// counts is so large that a block's warps cannot all save it at once.
+type counts [130]int8
+
+func (counts) Identity() counts { return counts{} }
+
+func (c counts) Combine(d counts) counts {
+	for i := range c {
+		c[i] += d[i]
+	}
+	return c
+}
+
+//braid:kernel
+func countRanks(t kernel.Thread, total *kernel.Reduce[counts]) {
+	var one counts
+	one[t.Rank()] = 1
+	total.Add(one)
+}

@@ -11,6 +11,7 @@ package schedule
 // The last ticket wraps that back to zero, so the scratch is ready for the next launch.
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -23,6 +24,10 @@ const (
 	fieldBytes = 8
 	// ticketBytes is the room for the counter of finished blocks.
 	ticketBytes = 8
+	// spareSharedBytes is how much shared memory every GPU has beyond [ir.MaxSharedBytes].
+	spareSharedBytes = 4 << 10
+	// maxUnrolledFields is the most fields of a reduction whose code is repeated for each step within a warp.
+	maxUnrolledFields = 16
 )
 
 // ScratchBytes returns the memory that a launch needs to find its last block and combine its blocks' results.
@@ -41,11 +46,11 @@ func savedBytes(k *ir.Kernel) (bytes int) {
 // A reduction is a parameter with the variables in which a thread accumulates it.
 type reduction struct {
 	param    int
-	fields   []ir.Field   // with the types of the accumulators, which may be wider than the target's
-	totals   []*ir.Var    // by field
-	op       ir.Op        // that combines two scalars
-	combiner *region.Tree // that combines two aggregates, or nil
-	offset   int          // of its first field among the saved ones of all the stage's reductions
+	fields   []ir.Field // with the types of the accumulators, which may be wider than the target's
+	totals   []*ir.Var  // by field
+	op       ir.Op      // that combines each field
+	combiner *combiner  // in place of op, if the user's function combines two aggregates
+	offset   int        // of its first field among the saved ones of all the stage's reductions
 }
 
 func (r *reduction) isBool() bool { return r.combiner == nil && r.fields[0].Type == ir.Bool }
@@ -57,10 +62,9 @@ func (s *stageWriter) startReductions() {
 		if p.Role != ir.Reduction {
 			continue
 		}
-		p.Type = p.Accumulator()
-		r := &reduction{param: i, fields: p.Parts(), op: p.Combine, offset: offset}
+		r := &reduction{param: i, fields: p.Totals(), op: p.Combine, offset: offset}
 		if p.Combiner != nil {
-			r.combiner = region.Of(p.Combiner)
+			r.combiner = s.newCombiner(p.Combiner)
 		}
 		for _, f := range r.fields {
 			r.totals = append(r.totals, ir.NewVar(f.Type))
@@ -69,9 +73,20 @@ func (s *stageWriter) startReductions() {
 		offset += fieldBytes * len(r.fields)
 	}
 	s.resetReductions()
-	if len(s.reductions) > 0 && s.hasManyThreads() {
-		s.warpTotals = s.declareShared("warp totals", savedBytes(s.Kernel)*s.maxWarps())
+	if len(s.reductions) == 0 || !s.hasManyThreads() {
+		return
 	}
+	slots := s.maxWarps()
+	if s.warpsTakeTurns() {
+		slots = 1
+	}
+	s.warpTotals = s.declareShared("warp totals", savedBytes(s.Kernel)*slots)
+}
+
+// warpsTakeTurns reports whether the totals of all a block's warps are too large to be in shared memory at
+// once. The stages of a persistent loop have no shared memory of their own, and few enough numbers.
+func (s *stageWriter) warpsTakeTurns() bool {
+	return s.loop == nil && savedBytes(s.Kernel)*s.maxWarps() > spareSharedBytes
 }
 
 // maxWarps returns a power of two that is at least the warps of a block.
@@ -96,12 +111,13 @@ func (s *stageWriter) accumulate(param int, fields []*ir.Value) {
 
 // combine adds a value, given by its fields, to the thread's total.
 func (w *writer) combine(r *reduction, fields []*ir.Value) {
-	totals := w.getAll(r.totals)
 	if r.combiner != nil {
-		w.setAll(r.totals, w.call(r.combiner, slices.Concat(totals, fields)))
+		r.combiner.add(r.totals, fields)
 		return
 	}
-	w.Set(r.totals[0], w.Op(r.op, totals[0].Type, totals[0], fields[0]))
+	for i, total := range r.totals {
+		w.Set(total, w.Op(r.op, total.Type(), w.Get(total), fields[i]))
+	}
 }
 
 // slot returns the room for the i-th of several saved results.
@@ -154,10 +170,26 @@ func (s *stageWriter) completeReductions(others *region.Label) {
 func (s *stageWriter) writeTargets() {
 	for _, r := range s.reductions {
 		target := s.startOf(r.param)
-		for i, f := range s.Kernel.Params[r.param].Parts() {
-			s.write(ir.Plain, target.at(f.Offset), s.convert(f.Type, s.Get(r.totals[i])))
+		p := s.Kernel.Params[r.param]
+		for i, f := range p.Parts() {
+			result := s.convert(f.Type, s.Get(r.totals[i]))
+			s.write(ir.Plain, target.at(f.Offset), result)
+			if p.IfNotFinite != nil && f.Type.IsFloat() {
+				s.requireFinite(result, f.Identity, p.IfNotFinite)
+			}
 		}
 	}
+}
+
+// requireFinite reports a fault if a result is a NaN, or an infinity other than its identity.
+func (s *stageWriter) requireFinite(result *ir.Value, identity uint64, fault *ir.Value) {
+	t := result.Type
+	isFinite := s.less(s.Op(ir.Abs, t, result), s.Const(t, t.FromFloat(math.Inf(1))))
+	isEmpty := s.equal(result, s.Const(t, identity))
+	s.outsideIndices = true
+	s.untilDone(func() {
+		s.unless(s.or(isFinite, isEmpty), func() { s.fault(Site{Value: fault}, nil) })
+	})
 }
 
 // combineGrid leaves the grid's totals in the first thread of the last block to finish, and sends all others to a label.
@@ -197,9 +229,28 @@ func (s *stageWriter) combineBlock(thread, threads *ir.Value) {
 		s.syncBlock(BlockFinished)
 		return
 	}
+	if s.warpsTakeTurns() {
+		s.combineWarpsInTurn(thread, threads)
+		return
+	}
 	s.saveWarpTotals(thread)
 	s.syncBlock(WarpsSaved)
 	s.If(s.less(thread, s.u32(ir.WarpSize)), func() { s.combineWarpTotals(thread, threads) })
+}
+
+// combineWarpsInTurn has each later warp pass its totals to the block's first thread, through one slot.
+func (s *stageWriter) combineWarpsInTurn(thread, threads *ir.Value) {
+	s.combineLanes(ir.WarpSize)
+	slot := s.variable(ir.SharedSpace, s.warpTotals)
+	sender := s.newVar(s.u32(ir.WarpSize)) // the first thread of the warp whose turn it is
+	s.rolledLoop(func(loop *region.Label) {
+		s.breakUnless(s.less(s.Get(sender), threads), loop)
+		s.If(s.equal(thread, s.Get(sender)), func() { s.save(slot) })
+		s.syncBlock(WarpSaved)
+		s.If(s.isZero(thread), func() { s.combineSaved(ir.Plain, slot) })
+		s.syncBlock(WarpRead)
+		s.Set(sender, s.plus(s.Get(sender), ir.WarpSize))
+	})
 }
 
 // saveWarpTotals leaves each warp's totals in shared memory.
@@ -227,14 +278,26 @@ func (s *stageWriter) combineWarpTotals(lane, threads *ir.Value) {
 // Each step halves the lanes that matter: for 4, lane 0 adds lane 2 as 1 adds 3, and then 0 adds 1.
 func (s *stageWriter) combineLanes(n int) {
 	for _, r := range s.reductions {
-		if r.isBool() {
+		switch {
+		case r.isBool():
 			s.combineByVote(r)
-			continue
-		}
-		for distance := n / 2; distance > 0; distance /= 2 {
-			s.combineWithLaneAbove(r, distance)
+		case len(r.fields) > maxUnrolledFields:
+			s.combineLanesInLoop(r, n)
+		default:
+			for distance := n / 2; distance > 0; distance /= 2 {
+				s.combineWithLaneAbove(r, s.u32(distance))
+			}
 		}
 	}
+}
+
+func (s *stageWriter) combineLanesInLoop(r *reduction, n int) {
+	distance := s.newVar(s.u32(n / 2))
+	s.rolledLoop(func(loop *region.Label) {
+		s.breakUnless(s.nonZero(s.Get(distance)), loop)
+		s.combineWithLaneAbove(r, s.Get(distance))
+		s.Set(distance, s.shiftRight(s.Get(distance), s.u64(1)))
+	})
 }
 
 func (s *stageWriter) combineByVote(r *reduction) {
@@ -245,17 +308,22 @@ func (s *stageWriter) combineByVote(r *reduction) {
 	s.Set(r.totals[0], s.Op(vote, ir.Bool, s.Get(r.totals[0]), s.lanesOfWarp()))
 }
 
-func (s *stageWriter) combineWithLaneAbove(r *reduction, distance int) {
+func (s *stageWriter) combineWithLaneAbove(r *reduction, distance *ir.Value) {
 	var theirs []*ir.Value
 	for _, total := range s.getAll(r.totals) {
-		theirs = append(theirs, s.Op(ir.ShuffleDown, total.Type, total, s.u32(distance), s.lanesOfWarp()))
+		theirs = append(theirs, s.Op(ir.ShuffleDown, total.Type, total, distance, s.lanesOfWarp()))
+	}
+	lane := s.builtin(ir.PlaceLane)
+	combine := func() { s.combine(r, theirs) }
+	if r.combiner != nil && r.combiner.Kernel.CanFault() {
+		// The other lanes would count some values twice. Nothing uses their totals, but they must not fault.
+		combine = func() { s.If(s.less(lane, distance), func() { s.combine(r, theirs) }) }
 	}
 	if s.warpLanes == nil {
-		s.combine(r, theirs)
+		combine()
 		return
 	}
 	// The block's last warp may be short.
-	source := s.plus(s.builtin(ir.PlaceLane), distance)
-	sourceExists := s.nonZero(s.shiftRight(s.warpLanes, source))
-	s.If(sourceExists, func() { s.combine(r, theirs) })
+	sourceExists := s.nonZero(s.shiftRight(s.warpLanes, s.add(lane, distance)))
+	s.If(sourceExists, combine)
 }

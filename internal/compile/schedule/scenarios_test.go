@@ -65,6 +65,9 @@ var scenarios = []scenario{
 	{name: "three reductions in several blocks", task: launch, build: func(a *arrays) braid.Op {
 		return surveyOp(braid.Span(0, 150), counting[int](a, 150), zeros[float32](a), zeros[int8](a), zeros[peak](a))
 	}},
+	{name: "a reduction whose warps take turns", task: launch, has: []string{"warp-read"}, build: func(a *arrays) braid.Op {
+		return countRanksOp(braid.Blocks(2).Threads(70), zeros[counts](a))
+	}},
 	{name: "reductions of bools", task: launch, has: []string{"voteany", "voteall"}, build: func(a *arrays) braid.Op {
 		return voteOp(braid.Span(0, 150), holding(a, 101), zeros[bool](a), holding(a, true))
 	}},

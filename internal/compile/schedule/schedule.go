@@ -48,6 +48,8 @@ type Site struct {
 	Stage int
 	// Offset is how far the instruction's index is from the one that its thread reports.
 	Offset [ir.MaxRank]int
+	// HasNoIndex is set if it concerns the results of reductions, which belong to no one index.
+	HasNoIndex bool
 }
 
 // A Stage is a specialised kernel within a program.

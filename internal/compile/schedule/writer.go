@@ -61,6 +61,9 @@ type stageWriter struct {
 	done    *region.Label // where a thread goes when it has no more work in the stage
 	handler faultHandler
 
+	// outsideIndices is set where a fault belongs to no index, as in the combining of reductions.
+	outsideIndices bool
+
 	// isPastFailureCheck is set if a thread that finds its stream failed never comes to the kernel's body.
 	isPastFailureCheck bool
 

@@ -103,6 +103,8 @@ func (e fusionExplainer) explainUnfusable(kernel *group) {
 		e.report.note(Declined, "%v is never fused, as it takes a kernel.Thread; if it needs no blocks, have it take indices", kernel)
 	case code.Prints:
 		e.report.note(Declined, "%v is never fused, as it prints; remove the println", kernel)
+	case code.IR.ReductionsCanFault():
+		e.report.note(Declined, "%v is never fused, as a Combine method of its reductions may index out of range; index its arrays with the counters of loops", kernel)
 	case code.Sequential:
 		e.report.note(Declined, "%v is never fused, as it uses sync/atomic; if its atomics need order nothing else, use those of package kernel", kernel)
 	default:

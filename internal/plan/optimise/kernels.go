@@ -15,9 +15,10 @@ import (
 // kernel.Thread chooses its own blocks, and the lines of one that prints must keep their order.
 //
 // One that uses sync/atomic may exchange any element with other work as it runs,
-// so none may be kept in a register or copied for each block.
+// so none may be kept in a register or copied for each block. And a fault
+// in combining reductions comes too late to stop the rest of a larger kernel.
 func canShareKernel(l *plan.Launch) bool {
-	return !l.Code.IR.Threaded && !l.Code.Prints && !l.Code.Sequential
+	return !l.Code.IR.Threaded && !l.Code.Prints && !l.Code.Sequential && !l.Code.IR.ReductionsCanFault()
 }
 
 // asFusable returns a task as a launch that can share a kernel and has some work, or else nil.

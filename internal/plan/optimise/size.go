@@ -60,7 +60,7 @@ func (s kernelSize) canLaunch(t *target.Target) bool {
 
 // fitsFused reports whether a fused kernel may have this size. It must keep to the limits on any kernel of a user's.
 func (s kernelSize) fitsFused(t *target.Target) bool {
-	isValid := s.params <= ir.MaxParams && s.tableBytes <= ir.MaxTableBytes && s.fields <= ir.MaxFields
+	isValid := s.params <= ir.MaxParams && s.tableBytes <= ir.MaxTableBytes && s.fields <= t.Fusion.MaxFields
 	return isValid && s.weight <= t.Fusion.MaxWeight && s.canLaunch(t)
 }
 

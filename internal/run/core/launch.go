@@ -16,7 +16,23 @@ func NewLaunch(l *plan.Launch, site errs.Site) Op {
 		}
 	}
 	l.Made = site
+	if l.Code.HasKeyed() {
+		return keyedLaunch(l)
+	}
 	return NewOp(l)
+}
+
+// keyedLaunch returns the op for a launch that has reductions by key.
+func keyedLaunch(l *plan.Launch) Op {
+	before, after, err := l.SurroundKeyed()
+	if err != nil {
+		return Failed(l.Made, err)
+	}
+	var ops []Op
+	for _, task := range slices.Concat(before, []plan.Task{l}, after) {
+		ops = append(ops, NewOp(task))
+	}
+	return Seq(ops...)
 }
 
 // checkTargets returns an error if storing a reduction's result would undo another result of

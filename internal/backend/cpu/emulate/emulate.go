@@ -9,23 +9,41 @@ import (
 	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
 	"github.com/braid-gpu/braid/internal/compile/interp"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
 // Code returns the code of a kernel that calls none of its Go functions.
 func Code(k *ir.Kernel) *plan.Code {
 	var combiners []func(total, part []byte)
-	for _, p := range k.Params {
+	for _, p := range k.Passed() {
 		if p.Combiner != nil {
-			combiners = append(combiners, func(total, part []byte) { combine(p, total, fieldsOf(p, part)) })
+			combiners = append(combiners, func(total, part []byte) { combine(k, &p, total, part) })
 		}
 	}
-	return plan.NewCode(k, func(c *plan.Chunk) { runChunk(k, c) }, combiners...)
+	return plan.NewCode(k, runChunk, combiners...)
+}
+
+// combine adds a chunk's part of one of a kernel's reductions to the total of those before it.
+func combine(k *ir.Kernel, p *ir.Param, total, part []byte) {
+	combined := interp.NewTotal(p)
+	panicIfFault(k, combined.AddEncoded(total))
+	panicIfFault(k, combined.AddEncoded(part))
+	combined.Encode(total)
+}
+
+// panicIfFault takes what a combiner of a kernel has returned.
+func panicIfFault(k *ir.Kernel, fault *interp.Fault) {
+	if fault != nil {
+		panic(&errs.Fault{Kernel: k.Name, File: fault.Instr.Pos.File, Line: fault.Instr.Pos.Line, Reason: fault.Reason})
+	}
 }
 
 // runChunk does the work of a chunk. A fault is a panic, as it is in Go.
-func runChunk(k *ir.Kernel, c *plan.Chunk) {
+func runChunk(c *plan.Chunk) {
+	k := c.Launch.Code.IR
 	w := newWorld(k, c)
+	defer w.yieldTotals()
 	args := w.args()
 	if k.Threaded {
 		c.Threads(w.clearShared, func(h simt.Handle) {

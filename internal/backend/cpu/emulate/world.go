@@ -18,13 +18,13 @@ type world struct {
 
 	chunk  *plan.Chunk
 	kernel *ir.Kernel
-	memory [][]byte // by parameter: from the first element of an array, or all of any other
-	totals []uint64 // by parameter: the accumulators of scalar reductions, which may be wider than their results
+	memory [][]byte        // by parameter: from the first element of an array, or all of any other
+	totals []*interp.Total // by parameter: what the chunk has added to a reduction
 }
 
 // newWorld starts the reductions of a chunk that k is to run.
 func newWorld(k *ir.Kernel, c *plan.Chunk) *world {
-	w := &world{chunk: c, kernel: k, memory: make([][]byte, len(k.Params)), totals: make([]uint64, len(k.Params))}
+	w := &world{chunk: c, kernel: k, memory: make([][]byte, len(k.Params)), totals: make([]*interp.Total, len(k.Params))}
 	for i, p := range k.Params {
 		switch {
 		case p.Role == ir.Array:
@@ -34,10 +34,7 @@ func newWorld(k *ir.Kernel, c *plan.Chunk) *world {
 		case p.Role == ir.Scalar && p.Type == ir.Void:
 			w.memory[i] = c.Launch.BytesOfValue(i)
 		case p.Role == ir.Reduction:
-			w.memory[i] = c.Result(i)
-			p.SetIdentity(w.memory[i])
-			identity := p.Type.Decode(w.memory[i])
-			w.totals[i] = ir.Converted(p.Accumulator(), p.Type, identity)
+			w.totals[i] = interp.NewTotal(&k.Params[i])
 		}
 	}
 	return w
@@ -110,32 +107,16 @@ func (*world) Atomically(update func()) {
 
 // Reduce adds a value to the chunk's part of a reduction.
 func (w *world) Reduce(param int, parts []uint64) {
-	p := w.kernel.Params[param]
-	total := w.memory[param]
-	if p.Combiner != nil {
-		combine(p, total, parts)
-		return
-	}
-	wide := p.Accumulator()
-	value := ir.Converted(wide, p.Type, parts[0])
-	w.totals[param] = ir.Apply(p.Combine, wide, w.totals[param], value)
-	p.Type.Encode(total, ir.Converted(p.Type, wide, w.totals[param]))
+	panicIfFault(w.kernel, w.totals[param].Add(parts))
 }
 
-// combine adds the fields of a value to the total of a reduction of an aggregate.
-func combine(p ir.Param, total []byte, fields []uint64) {
-	combined := interp.Call(p.Combiner, append(fieldsOf(p, total), fields...))
-	for i, f := range p.Fields {
-		f.Type.Encode(total[f.Offset:], combined[i])
+// yieldTotals hands over the chunk's part of each reduction.
+func (w *world) yieldTotals() {
+	for i, total := range w.totals {
+		if total != nil {
+			total.Encode(w.chunk.Result(i))
+		}
 	}
-}
-
-// fieldsOf decodes a value of a reduction of an aggregate.
-func fieldsOf(p ir.Param, value []byte) (fields []uint64) {
-	for _, f := range p.Fields {
-		fields = append(fields, f.Type.Decode(value[f.Offset:]))
-	}
-	return fields
 }
 
 // Place returns what an [ir.Place] reads.
