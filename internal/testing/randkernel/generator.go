@@ -13,7 +13,7 @@ import (
 
 // parameters are those of every kernel. They match [compare.Constructor].
 const parameters = `i kernel.Index, a []int64, b []uint8, c []int32, f []float64, m kernel.Mat[int16],
-base int, u uint32, s int8, x float32, on bool, out []uint64, own kernel.Mat[uint16], total *kernel.Sum[uint64]`
+base int, u uint32, s int8, x float32, on bool, out []uint64, own kernel.Mat[uint16], total *kernel.Sum[uint64], tallies []compare.Tally`
 
 // recordParameters are those that [compare.RecordConstructor] adds.
 const recordParameters = ",\narg compare.Record, in, res []compare.Record"

@@ -19,7 +19,7 @@ func (g *generator) basicStatements() []func() {
 	choices := []func(){
 		g.define, g.define, g.define, g.assign, g.assignTwo, g.callWithResults, g.changeThroughPointer,
 		g.division, g.shift, g.near32Bits, g.near32Bits,
-		g.load, g.load, g.stencil, g.store, g.sliceArgument,
+		g.load, g.load, g.stencil, g.store, g.sliceArgument, g.atomic, g.atomic,
 	}
 	if g.straight {
 		return choices

@@ -1,8 +1,8 @@
 // Package randkernel writes random kernels for differential testing. Package
 // compare runs them, with native Go as the oracle.
 //
-// A kernel terminates, writes only the elements that its index owns, and folds
-// every variable into a hash that it stores:
+// A kernel terminates, writes only the elements that its index owns unless it uses atomics,
+// and folds every variable into a hash that it stores:
 //
 //	j, h := i-base, uint64(1)
 //	v1 := c[(i&63)-2]
@@ -33,12 +33,15 @@ const (
 	kernelImports = `import (
 	"math"
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/testing/randkernel/compare"
 	"github.com/braid-gpu/braid/kernel"
 )
 
 const _ = math.MaxInt8 + bits.UintSize + compare.LenIn
+
+type _ = atomic.Bool
 `
 
 	testFile = `import (

@@ -26,7 +26,7 @@ import (
 type Constructor func(r braid.Range,
 	a *braid.Array[int64], b *braid.Array[uint8], c *braid.Array[int32], f *braid.Array[float64], m *braid.Array[int16],
 	base int, u uint32, s int8, x float32, on bool,
-	out *braid.Array[uint64], own *braid.Array[uint16], total *braid.Array[uint64]) braid.Op
+	out *braid.Array[uint64], own *braid.Array[uint16], total *braid.Array[uint64], tallies *braid.Array[Tally]) braid.Op
 
 // A Launch holds the ranges and scalar arguments that a kernel was written for.
 type Launch struct {
@@ -182,8 +182,8 @@ func (in *inputs) op(k Kernel, r braid.Range, o outputs) braid.Op {
 	l := k.Launch
 	a := in.a.View(braid.Span(0, o.out.array.Len()+PadA))
 	if k.Op != nil {
-		return k.Op(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, o.out.array, o.own.array, o.total.array)
+		return k.Op(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, o.out.array, o.own.array, o.total.array, o.tallies.array)
 	}
-	return k.RecordOp(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, o.out.array, o.own.array, o.total.array,
+	return k.RecordOp(r, a, in.b, in.c, in.f, in.m, l.Base, l.U, l.S, l.X, l.On, o.out.array, o.own.array, o.total.array, o.tallies.array,
 		in.arg, in.in, o.records.array)
 }

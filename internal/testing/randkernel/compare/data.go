@@ -85,15 +85,17 @@ func newInputs(t *testing.T, dev *braid.Device, seed uint64) *inputs {
 type outputs struct {
 	out, total output[uint64]
 	own        output[uint16]
+	tallies    output[Tally]
 	records    output[Record] // has no array unless the kernel has a RecordOp
 }
 
-// newOutputs makes zeroed outputs for a launch of k that may write so many rows.
+// newOutputs makes the outputs for a launch of k that may write so many rows.
 func newOutputs(t *testing.T, dev *braid.Device, k Kernel, rows int) outputs {
 	o := outputs{
-		out:   newOutput[uint64](t, dev, rows),
-		own:   newOutput[uint16](t, dev, rows, ColsOwn),
-		total: newOutput[uint64](t, dev, 1),
+		out:     newOutput[uint64](t, dev, rows),
+		own:     newOutput[uint16](t, dev, rows, ColsOwn),
+		total:   newOutput[uint64](t, dev, 1),
+		tallies: newTallies(t, dev),
 	}
 	if k.RecordOp != nil {
 		o.records = newOutput[Record](t, dev, rows)
@@ -103,7 +105,7 @@ func newOutputs(t *testing.T, dev *braid.Device, k Kernel, rows int) outputs {
 
 // downloads returns the ops that copy the outputs to the host.
 func (o outputs) downloads() []braid.Op {
-	ops := []braid.Op{o.out.download(), o.own.download(), o.total.download()}
+	ops := []braid.Op{o.out.download(), o.own.download(), o.total.download(), o.tallies.download()}
 	if o.records.array != nil {
 		ops = append(ops, o.records.download())
 	}
@@ -116,6 +118,7 @@ func (o outputs) difference(want outputs) string {
 		o.out.difference("out", want.out),
 		o.own.difference("own", want.own),
 		o.records.difference("res", want.records),
+		spelled(o.tallies).difference("tallies", spelled(want.tallies)),
 		o.total.difference("total", want.total))
 }
 

@@ -26,7 +26,7 @@ type Record struct {
 type RecordConstructor func(r braid.Range,
 	a *braid.Array[int64], b *braid.Array[uint8], c *braid.Array[int32], f *braid.Array[float64], m *braid.Array[int16],
 	base int, u uint32, s int8, x float32, on bool,
-	out *braid.Array[uint64], own *braid.Array[uint16], total *braid.Array[uint64],
+	out *braid.Array[uint64], own *braid.Array[uint16], total *braid.Array[uint64], tallies *braid.Array[Tally],
 	arg Record, in, res *braid.Array[Record]) braid.Op
 
 func newRecord(rng *rand.Rand) Record {
