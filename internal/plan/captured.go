@@ -30,9 +30,9 @@ type tempUser struct {
 	after   tempState   // what it and the users before it have done
 	group   *tempGroup
 
-	readsInitial bool  // it reads the values that the graph starts with
-	toZero       cover // the elements that must be zeroed before it runs
-	timesAsked   int   // counts the calls of joinSourcesForLater
+	readsInitial bool    // it reads the values that the graph starts with
+	toZero       ViewSet // the elements that must be zeroed before it runs
+	timesAsked   int     // counts the calls of joinSourcesForLater
 }
 
 // A tempState is what some users, and those before them, have done to a temporary.
@@ -207,8 +207,10 @@ func (s *separation) startFromZeros(u *tempUser, reads []exposedRead, written co
 		switch {
 		case !written.overlaps(read.box):
 			u.readsInitial = u.readsInitial || !read.doubtful
+		case read.doubtful && read.inexact: // the rest of the box may hold values for a later user
+			u.toZero = u.toZero.With(read.use.View)
 		case read.doubtful:
-			u.toZero = u.toZero.with(read.box)
+			u.toZero.Boxes = u.toZero.Boxes.With(read.box)
 		default:
 			return s.notZero(u, read.use, "an earlier Do")
 		}

@@ -198,12 +198,11 @@ func (s *separation) taskOf(node int) Task {
 
 // zeroFirst puts the fills that a user needs before the task of its first node.
 func (s *separation) zeroFirst(u *tempUser) {
-	if len(u.toZero) == 0 {
+	if u.toZero.Len() == 0 {
 		return
 	}
 	var seq Seq
-	for _, box := range u.toZero {
-		part := u.buffer.Part(box)
+	for _, part := range u.toZero.Views(u.buffer) {
 		seq = append(seq, &Fill{Dst: part, Value: make([]byte, part.Elem), Implicit: true})
 	}
 	s.replaced[u.first()] = append(seq, s.taskOf(u.first()))

@@ -34,6 +34,8 @@ type tempUse struct {
 	overwritten cover // those that it surely writes
 	// perhapsOverwritten is the elements of tasks that write without reading first, but may have left any of them alone.
 	perhapsOverwritten cover
+	// inexactWrites is the views of such tasks that have no exact boxes, and are left out of perhapsOverwritten.
+	inexactWrites []*View
 
 	hasWriter      bool // some task writes it, or would if it were not skipped
 	hasReader      bool // some task reads it, other than to accumulate
@@ -45,6 +47,8 @@ type tempUse struct {
 type exposedRead struct {
 	box Box
 	use Use
+	// inexact says that the box is only the bounds of the use's view.
+	inexact bool
 
 	// doubtful says that the submission may well have written all that it really reads.
 	doubtful bool
@@ -199,24 +203,35 @@ func (u *tempUse) addRead(t Task, use Use) {
 		return
 	}
 	for box, exact := range use.View.Boxes {
-		u.addReadOfBox(t, use, box, exact && readsEveryElement(t, use))
+		u.addReadOfBox(t, use, box, exact)
 	}
 }
 
-// addReadOfBox takes one box of a use's view, and whether all of that is known to be read.
-func (u *tempUse) addReadOfBox(t Task, use Use, box Box, readsAll bool) {
+// addReadOfBox takes one box of a use's view, and whether that is exact.
+func (u *tempUse) addReadOfBox(t Task, use Use, box Box, exact bool) {
 	kind := readKindOf(t, use)
 	u.used = u.used.withAtLeast(box)
 
-	mayReadOnlyOverwritten := len(u.overwritten) > 0 && !readsAll
+	mayReadOnlyOverwritten := len(u.overwritten) > 0 && !readsEveryElement(t, use)
 	for _, part := range u.overwritten.outside(box) {
-		doubtful := kind == readsOwnWrites || mayReadOnlyOverwritten || u.perhapsOverwritten.overlaps(part)
-		u.addExposedRead(exposedRead{box: part, use: use, doubtful: doubtful, addsOnly: kind == accumulates})
+		doubtful := kind == readsOwnWrites || mayReadOnlyOverwritten || u.mayHaveOverwritten(use.View, part)
+		u.addExposedRead(exposedRead{box: part, use: use, inexact: !exact, doubtful: doubtful, addsOnly: kind == accumulates})
 	}
 	if kind != accumulates {
 		u.hasReader = true
 		u.markRead(box, NeedsHost(t) && Bodies(t) == nil)
 	}
+}
+
+// mayHaveOverwritten reports whether an earlier task has perhaps overwritten a view's bytes in a box.
+func (u *tempUse) mayHaveOverwritten(v *View, box Box) bool {
+	sharesBytes := func(written Box) bool { return written.Overlaps(box) && v.Overlaps(u.buffer.Part(written)) }
+	return slices.ContainsFunc(u.perhapsOverwritten, sharesBytes) || slices.ContainsFunc(u.inexactWrites, v.Overlaps)
+}
+
+// holds reports whether a read is of all that another is.
+func (read *exposedRead) holds(other exposedRead) bool {
+	return read.box.Contains(other.box) && (!read.inexact || *read.use.View == *other.use.View)
 }
 
 // addExposedRead adds a read to the list. It becomes part of one that is alike if that holds it, or if the list is full.
@@ -225,8 +240,12 @@ func (u *tempUse) addExposedRead(read exposedRead) {
 	for i := range u.exposedReads {
 		old := &u.exposedReads[i]
 		alike := old.doubtful == read.doubtful && old.addsOnly == read.addsOnly
-		if alike && (isFull || old.box.Contains(read.box)) {
+		switch {
+		case alike && old.holds(read):
+			return
+		case alike && isFull:
 			old.box = old.box.Hull(read.box)
+			old.inexact = false
 			return
 		}
 	}
@@ -268,20 +287,23 @@ func (u *tempUse) addWrite(t Task, use Use, surelyRuns bool) {
 		u.hasPlainWriter = true
 	}
 	for box, exact := range use.View.Boxes {
-		u.addWriteOfBox(t, use, box, exact && surelyRuns && use.WritesAll)
+		u.addWriteOfBox(t, use, box, exact, surelyRuns)
 	}
 }
 
-// addWriteOfBox takes one box of a use's view, and whether all of that is sure to be written.
-func (u *tempUse) addWriteOfBox(t Task, use Use, box Box, writesAll bool) {
+// addWriteOfBox takes one box of a use's view, and whether that is exact.
+func (u *tempUse) addWriteOfBox(t Task, use Use, box Box, exact, surelyRuns bool) {
 	u.used = u.used.withAtLeast(box)
 	u.written = u.written.withAtLeast(box)
 
 	kind := readKindOf(t, use)
+	writesFirst := !use.Reads() || kind == readsOwnWrites
 	switch {
-	case !use.Reads() && writesAll:
+	case !use.Reads() && surelyRuns && use.WritesAll && exact:
 		u.addOverwritten(box)
-	case !use.Reads() || kind == readsOwnWrites:
+	case writesFirst && !exact && len(u.inexactWrites) < maxBoxes:
+		u.inexactWrites = append(u.inexactWrites, use.View)
+	case writesFirst:
 		u.perhapsOverwritten = u.perhapsOverwritten.withAtLeast(box)
 	}
 

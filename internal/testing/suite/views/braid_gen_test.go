@@ -45,7 +45,7 @@ package . views embedded
 	lacks uint32
 	lacks uint8
 	file common_test.go addToGrid=1:12 flipBytes=1:18 invert=1:15
-	file order_test.go bumpFirst=1:53 bumpFirstOfThree=1:56 halves=1:140 pair=1:48 quarters=1:142 setHigh=1:151 setLow=1:145 setSecond=1:148 smooth=1:107,20:108 sumIntoNext=1:59,23:60,27:61 triple=1:50
+	file order_test.go bumpFirst=1:53 bumpFirstOfThree=1:56 halves=1:158 pair=1:48 quarters=1:160 setHigh=1:169 setLow=1:163 setSecond=1:166 smooth=1:125,20:126 sumIntoNext=1:59,23:60,27:61 triple=1:50
 	file shape_test.go reverseQuads=1:107
 `)
 

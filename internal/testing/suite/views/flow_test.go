@@ -129,6 +129,20 @@ func TestOnlyTheWrittenViewGoesBack(t *testing.T) {
 	})
 }
 
+func TestGetOfViewsThatAreNoBox(t *testing.T) {
+	Ordering(t, func(t *testing.T, dev *braid.Device) {
+		ctx, f := Context(t), flow.New(dev)
+		tall := flow.Bind(f, counting(24), 4, 6).Reshape(6, 4)
+		f.Do(plus(tile(tall, 1, 2, 2, 4), 100))
+		row, err := flow.Get(ctx, f, tall.Sub(1))
+		OK(t, err)
+		Equal(t, row, []int32{4, 5, 106, 107})
+		low, err := flow.Value(ctx, f, braid.Reinterpret[uint8](tall.Sub(5)).Sub(4))
+		OK(t, errors.Join(err, f.Finish(ctx)))
+		Equal(t, []uint8{low}, []uint8{21})
+	})
+}
+
 func TestOverwritingReshapedRowsUploadsNothing(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		data := counting(24)

@@ -103,6 +103,24 @@ func TestATempIsZeroedUnlessItsBytesAreOverwritten(t *testing.T) {
 	})
 }
 
+// Neither column has exact boxes. Zeroing the one that is scratch space must spare the other.
+func TestACapturedTempPassesOnOneColumn(t *testing.T) {
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		const rows = 30
+		grid := braid.Temp[int32](2*rows).Reshape(rows, 2)
+		kept, scratch := tile(grid, 0, rows, 0, 1), tile(grid, 0, rows, 1, 2)
+		s, g, got := dev.NewStream(), braid.NewGraph(dev), make([]int32, rows)
+		OK(t, s.BeginCapture(g, braid.Relaxed))
+		s.Do(braid.Fill(kept, 7), braid.Fill(scratch, 1), braid.Download(got, scratch))
+		s.Do(braid.Fill(scratch, 2), braid.Download(got, scratch))
+		s.Do(braid.Download(got, kept))
+		_, err := s.EndCapture()
+		OK(t, err)
+		OK(t, launch(t, dev, g))
+		Equal(t, got, slices.Repeat([]int32{7}, rows))
+	})
+}
+
 //braid:kernel
 func smooth(i, j kernel.Index, next, a kernel.Mat[int32]) {
 	next.Set(i, j, a.At(i-1, j)+3*a.At(i+1, j)+5*a.At(i, j-1)+7*a.At(i, j+1))
