@@ -47,6 +47,8 @@ type generator struct {
 	hasGoto bool // a goto has been written
 	lines   []string
 
+	packageLevel []string // the declarations that follow the kernel
+
 	// These describe the place of the next statement.
 	depth     int        // how many blocks are around it
 	vars      []variable // the scalars in scope
@@ -136,7 +138,7 @@ func (g *generator) kernel() string {
 		g.line("total.Add(h)")
 	}
 	g.line("}\n")
-	return strings.Join(g.lines, "\n")
+	return strings.Join(append(g.lines, g.packageLevel...), "\n")
 }
 
 // line appends source text, which is formatted later.

@@ -98,10 +98,15 @@ func (g *generator) newShape(scalars int64) *shape {
 	return s
 }
 
-// valueOf returns an expression of any shape. A literal with keys leaves some parts zero.
+// valueOf returns an expression of any shape.
 func (g *generator) valueOf(s *shape) string {
+	return g.literalOf(s, func(t scalar) string { return g.expr(t, 0) })
+}
+
+// literalOf returns a literal of any shape, whose scalars a function writes. One with keys leaves some parts zero.
+func (g *generator) literalOf(s *shape, scalarOf func(scalar) string) string {
 	if s.isScalar() {
-		return g.expr(s.scalar, 0)
+		return scalarOf(s.scalar)
 	}
 	var elements []string
 	keyed := g.oneIn(2)
@@ -109,7 +114,7 @@ func (g *generator) valueOf(s *shape) string {
 		if keyed && g.oneIn(3) {
 			continue
 		}
-		element := g.valueOf(part.shape)
+		element := g.literalOf(part.shape, scalarOf)
 		if keyed {
 			element = s.keyOf(n) + ": " + element
 		}

@@ -19,7 +19,8 @@ func (g *generator) basicStatements() []func() {
 	choices := []func(){
 		g.define, g.define, g.define, g.assign, g.assignTwo, g.callWithResults, g.changeThroughPointer,
 		g.division, g.shift, g.near32Bits, g.near32Bits,
-		g.load, g.load, g.stencil, g.store, g.sliceArgument, g.atomic, g.atomic,
+		g.load, g.load, g.stencil, g.store, g.sliceArgument,
+		g.lookUp, g.lookUpIndex, g.readString, g.atomic, g.atomic,
 	}
 	if g.straight {
 		return choices
@@ -46,6 +47,7 @@ func (g *generator) extendedStatements() []func() {
 	choices := []func(){
 		g.useElement, g.useElement, g.useWhole, g.useWhole, g.callMethod, g.callMethod, g.sliceLocalArray,
 		g.complexNumbers, g.mathBits, g.mathBits, g.orderOfEvaluation, g.orderOfEvaluation,
+		g.readConstantAggregate, g.readConstantAggregate,
 	}
 	if g.records {
 		choices = append(choices, g.useRecords, g.useRecords, g.useRecords, g.useRecords)
