@@ -48,7 +48,7 @@ type dependency struct {
 
 	file, old, new string // the change; a file that does not exist is made
 	outcome        string // of running without generating again, or of building if it starts with "build: "
-	renewed        string // the result after generating again
+	renewed        string // the result after generating again, or "" if generating does not help
 }
 
 var dependencies = map[string]dependency{
@@ -75,6 +75,26 @@ var dependencies = map[string]dependency{
 	"unrelated": {
 		body: "x[i] = far.One", far: "const (\nOne = 1\nTwo = 2\n)",
 		file: "far/far.go", old: "One = 1\nTwo = 2", new: "Zero = 0\nOne = 1 // so\nTwo = 22", outcome: "gives [1 1 1]", renewed: "[1 1 1]",
+	},
+	"initialiser": {
+		body: "x[i] = far.Get(i)", far: "var table = [3]int{4, 5, next}\nvar next = 6\nfunc Get(i int) int { return table[i] }",
+		file: "far/far.go", old: "next = 6", new: "next = 7", outcome: "far.next at far.go:4 has changed", renewed: "[4 5 7]",
+	},
+	"writer": {
+		body: "x[i] = table[i]", near: "var table = []int{4, 5, 6}",
+		file: "new.go", new: "package writer\nfunc init() { table[0]++ }", outcome: "package variable table no longer has the value",
+	},
+	"farwriter": {
+		body: "x[i] = far.Get()", far: "var n = 1\nfunc Get() int { return n }",
+		file: "far/new.go", new: "package far\nfunc init() { n++ }", outcome: "far.n no longer has the value",
+	},
+	"rounded": {
+		body: "x[i] = int(far.Root)", far: "var two = 2.0\nvar Root = two*two + 0.1",
+		file: "new.go", new: "package rounded\nimport \"example.com/user/rounded/far\"\nfunc init() { far.Root = 9 }", outcome: "far.Root no longer has the value",
+	},
+	"function": {
+		body: "x[i] = get(i)", near: "var get = func(i int) int { return i }",
+		file: "new.go", new: "package function\nfunc init() { get = func(int) int { return 7 } }", outcome: "package variable get no longer has the value",
 	},
 	"builtin": {
 		body: "x[i] = min(x[i], 2)",
@@ -179,6 +199,12 @@ func TestChangesWithinAModuleAreCaughtWithoutItsSource(t *testing.T) {
 		mentions(t, lineAbout(out, name), dependencies[name].outcome)
 	}
 
+	names = slices.DeleteFunc(names, func(name string) bool {
+		if dependencies[name].renewed == "" {
+			ok(t, os.RemoveAll(name))
+		}
+		return dependencies[name].renewed == ""
+	})
 	write(t, "main.go", launching(names))
 	braidRuns(t, "gen", "./...")
 	out = goCommand(t, "run", ".")

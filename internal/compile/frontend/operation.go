@@ -8,6 +8,7 @@ package frontend
 import (
 	"go/token"
 	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -120,10 +121,10 @@ func (e *evaluator) noteRounding(v *ssa.BinOp) {
 	e.adds = e.adds || v.Op == token.ADD || v.Op == token.SUB || isComplex
 }
 
-// exactMath lists the functions of package math that give the same bits on every processor.
+// exactMath lists the functions of package math that give the same bits on every processor, as long as Go fuses nothing.
 var exactMath = []string{
 	"Abs", "Ceil", "Copysign", "Dim", "FMA", "Float32bits", "Float32frombits", "Float64bits", "Float64frombits",
-	"Floor", "Frexp", "Ilogb", "Inf", "IsInf", "IsNaN", "Ldexp", "Logb", "Max", "Min", "Mod", "Modf", "NaN",
+	"Floor", "Frexp", "Hypot", "Ilogb", "Inf", "IsInf", "IsNaN", "Ldexp", "Logb", "Max", "Min", "Mod", "Modf", "NaN",
 	"Nextafter", "Remainder", "Round", "RoundToEven", "Signbit", "Sqrt", "Trunc",
 }
 
@@ -137,10 +138,31 @@ func (a *activation) call(v *ssa.Call) datum {
 	}
 	callee := a.objectAt(a.nonNil(a.operand(call.Value).address()))
 	a.requireBody(callee.fn)
-	if callee.fn.Blocks == nil {
-		return a.apply(operationKey{v, callee.fn}, call.Args)
+	switch {
+	case callee.fn.Blocks != nil:
+		return datumOfResults(a.run(callee.fn, callee.captured, a.operands(call.Args)))
+	case callee.fn.String() == "math.Hypot":
+		return a.hypot(a.operand(call.Args[0]), a.operand(call.Args[1]))
 	}
-	return datumOfResults(a.run(callee.fn, callee.captured, a.operands(call.Args)))
+	return a.apply(operationKey{v, callee.fn}, call.Args)
+}
+
+// hypot gives the bits that math.Hypot does on amd64, where the IR's library rounds in another
+// way. Vector libraries find lengths with it, so it is in the initialiser of many a unit vector.
+func (e *evaluator) hypot(x, y datum) datum {
+	e.multiplies = true
+	e.adds = true
+	p, q := math.Abs(ir.F64.Float(x.word(0))), math.Abs(ir.F64.Float(y.word(0)))
+	longer, shorter := max(p, q), min(p, q)
+	length := longer
+	switch {
+	case math.IsInf(p, 1) || math.IsInf(q, 1):
+		length = math.Inf(1)
+	case longer > 0:
+		ratio := shorter / longer
+		length *= math.Sqrt(1 + float64(ratio*ratio))
+	}
+	return scalarDatum(ir.F64, math.Float64bits(length))
 }
 
 // requireBody fails unless a function has Go source, or an exact form in the IR.

@@ -75,6 +75,8 @@ var importers = map[string][]string{
 	// These are for tests alone.
 	"compile/interp/grid":         nil,
 	"backend/cuda/driver/standin": nil,
+	"github.com/go-gl/mathgl":     nil,
+	"gonum.org/v1/gonum":          nil,
 }
 
 // onlyImports lists, for some packages, all that they may import of the library.

@@ -10,6 +10,8 @@ import (
 	"github.com/braid-gpu/braid/abi/guard"
 	"github.com/braid-gpu/braid/internal/testing/suite/constants/units"
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	append "github.com/braid-gpu/braid/abi/guard"
@@ -25,7 +27,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "change_test.go" "string_test.go" "variable_test.go"
+//go:embed "change_test.go" "library_test.go" "string_test.go" "variable_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -53,6 +55,7 @@ var (
 	_ true.Builtin
 	_ uint16 = guard.Basic{}.Uint16
 	_ uint32 = guard.Basic{}.Uint32
+	_ uint64 = guard.Basic{}.Uint64
 	_ uint8  = guard.Basic{}.Uint8
 )
 
@@ -62,6 +65,7 @@ package . constants embedded
 	has activate 0511bf1bb20dd6a1 github.com/braid-gpu/braid/kernel
 	has activations 67c4a005061abe94 math
 	has bit b59f870bb456265c
+	has camera 64734174baed4da9 github.com/go-gl/mathgl/mgl32
 	has checksum 6b1caa1d1b8846f4 github.com/braid-gpu/braid/kernel
 	has complaint 018b63ea191d4532
 	has computed 13d3deb03ee93adb github.com/braid-gpu/braid/kernel
@@ -71,8 +75,11 @@ package . constants embedded
 	has decoding 34770ad33f9aa7e4
 	has digits 2ded4ebf4987fd47
 	has double 534743fa57128e6b github.com/braid-gpu/braid/kernel
+	has encode ebaae429fd83592f encoding/binary github.com/braid-gpu/braid/kernel
 	has fall ca549c937e96dba8
 	has fibonacci fede3dd65a907a65
+	has geometry e45001cf5d638838 github.com/braid-gpu/braid/kernel github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
+	has geometryResults 137293d32943a38e github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
 	has gravity 2a109f606b3eb905
 	has greeting 6754910741a69ad5
 	has half 7158aa6f98796a48
@@ -85,6 +92,7 @@ package . constants embedded
 	has makeCRC 2bc172050aa338ca
 	has material 38b65f60ef227f7c
 	has materials 72b3552736b9f65e
+	has misdecode 58d1989c83a73714 encoding/binary
 	has misread 0319ae9af06e5376
 	has misspell ef069c6b04e3c806
 	has mixed d20d452e6a729d2c
@@ -108,6 +116,7 @@ package . constants embedded
 	has smallPrimes c13d103022520d45
 	has sortedRunes 6c899e4cf48586b2 slices
 	has sparse a8908ee084e9ba86
+	has special 7586069050a5a329 github.com/braid-gpu/braid/kernel gonum.org/v1/gonum/mathext gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
 	has spell 95d52b3944b90559 github.com/braid-gpu/braid/kernel
 	has stage 447ff12f9625a986
 	has stages 63c3f116102e9aad
@@ -116,6 +125,7 @@ package . constants embedded
 	has thirdPrime 03c4b6cd2b787560
 	has triangle 1f1df4394190433f
 	has unit d018b4abe94a9859
+	has up 688813f4ea957759 gonum.org/v1/gonum/spatial/r3
 	has vec 417b5c3799d09618
 	has vec.sum a70748b55f5a1932
 	has weigh 304f2a2cf43eb844 github.com/braid-gpu/braid/kernel
@@ -144,8 +154,10 @@ package . constants embedded
 	lacks true
 	lacks uint16
 	lacks uint32
+	lacks uint64
 	lacks uint8
 	file change_test.go convert=1:16,15:17,33:18 double=1:23
+	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:53,15:54,20:55,32:56,52:57,75:58,93:59,109:60,115:61,121:62,138:63,151:64,171:65,196:66 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:73,17:74,30:75,38:76,47:77,54:78,59:79,67:80,87:81 up=1:40
 	file string_test.go bit=1:34,12:35,15:36,17:38 complaint=1:87 greeting=1:14 lastOf=1:17,12:18,17:19,19:21 misspell=1:96,13:97,16:98,21:99,24:101,31:102,37:103,39:104,49:105,51:106,61:107,63:108,76:109,78:110,86:111,87:112 mixed=1:68 names=1:13 require=1:89,12:90,16:91 runes=1:72,17:73,22:74,37:75,42:76,63:78,66:79,72:81,80:82 scaleOf=1:24,12:25,15:26,17:27,19:28,22:29,24:31 spell=1:42,17:43,22:44,29:45,34:46,36:47,39:48,41:49,49:50,51:51,64:53,75:54,81:55,84:56,87:58,95:59,122:60,148:62 unit=1:10
 	file variable_test.go activate=1:125,15:126,30:127,37:128 activations=1:117 checksum=1:216 computed=1:204,15:205,21:206,26:207,63:208,66:209 computedResults=1:196 crc=1:177 decoding=1:184 digits=1:182 fall=1:34 fibonacci=1:158 gravity=1:27 half=1:114 heaviest=1:224 heaviest.Combine=1:228,16:229 heaviest.Identity=1:226 increment=1:171 letters=1:181 makeCRC=1:134 material=1:19 materials=1:32 misread=1:244,13:245,16:246,18:247,28:248,30:249,40:250,42:251,52:252,54:253,68:254,69:255 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:193 origin=1:29 plain=1:52,15:53,21:54,43:55,58:56,83:57,90:59,93:60,100:61,105:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 root=1:179 rotation=1:183 rule=1:118,5:119,14:120,23:121 sieve=1:145 smallPrimes=1:178 sortedRunes=1:165 sparse=1:31 stage=1:68 stages=1:79 step=1:28 sum=1:44,14:45,19:46,22:48 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:233 weights=1:30 whole=1:180
 package github.com/braid-gpu/braid/internal/testing/suite/constants/units units outside
@@ -156,11 +168,174 @@ package github.com/braid-gpu/braid/internal/testing/suite/constants/units units 
 	lacks float64
 	lacks int
 	file units.go Length=1:14 Scale=1:7
+package github.com/go-gl/mathgl/mgl32 mgl32 outside
+	version github.com/go-gl/mathgl@v1.2.0
+	for geometry
+	has Abs 3b2536be9f5b2585
+	has Epsilon b75622f02270d8ac
+	has FloatEqual 539f66614f971d1c
+	has FloatEqualThreshold 1f08110ff31ac079
+	has Ident3 175bde34eb3aa098
+	has LookAtV 985bcd1b81a1d0c6
+	has Mat3 d0ebb6bdad76a631
+	has Mat3.Add 74cceaf484c9d1b2
+	has Mat3.ApproxEqual 30aff7ebb1f4dc94
+	has Mat3.Det 00d0075793ed9659
+	has Mat3.Inv 35f41a6253408ad3
+	has Mat3.Mul 05d1403208d67dae
+	has Mat4 c96051ebcc51b730
+	has Mat4.Det 2fc5458a60a280b2
+	has Mat4.Inv da3ace67f7b3014d
+	has Mat4.Mul 32749e4ce79005c1
+	has Mat4.Mul4 c862550840ac92dc
+	has Mat4.Mul4x1 4cbf12d07601c0f5
+	has MinNormal 0b2e19c9430ea918
+	has Scale3D 1a2335ac21407fce
+	has Translate3D 699b1f4e69ab71f9
+	has Vec3 fe4c0086d1972281
+	has Vec3.Cross c9b59fd23731d824
+	has Vec3.Len 1f25bd4b8280ae87 math
+	has Vec3.Normalize bea40e1799b6185e
+	has Vec3.OuterProd3 51a8abb3c6fd0055
+	has Vec3.Sub 62c5cc21fcc17e9b
+	has Vec3.Vec4 6212ac587c9ab1ba
+	has Vec4 cb95331ede378579
+	lacks bool
+	lacks false
+	lacks float32
+	lacks float64
+	lacks true
+	file matrix.go Ident3=1:1083,9:1084 Mat3=1:20 Mat3.Add=1:1112,16:1113 Mat3.ApproxEqual=1:1248,16:1249,20:1250,31:1251,33:1254 Mat3.Det=1:1209,13:1210 Mat3.Inv=1:1225,13:1226,19:1227,27:1228,30:1231,34:1232,49:1233,64:1234,79:1235,94:1236,109:1237,124:1238,139:1239,154:1240,169:1243 Mat3.Mul=1:1124,16:1125 Mat4=1:24 Mat4.Det=1:2262 Mat4.Inv=1:2278 Mat4.Mul=1:2167 Mat4.Mul4=1:2226 Mat4.Mul4x1=1:2175,16:2176,19:2177,50:2178,81:2179,112:2180
+	file project.go LookAtV=1:48
+	file transform.go Scale3D=1:119 Translate3D=1:77
+	file util.go Abs=1:26,12:27,17:28,20:29,25:30,27:33 Epsilon=1:22 FloatEqual=1:40 FloatEqualThreshold=1:70,14:71,19:72,21:75,28:76,39:77,45:81 MinNormal=1:55
+	file vector.go Vec3=1:15 Vec3.Cross=1:85 Vec3.Len=1:292,13:294 Vec3.Normalize=1:312,13:313,21:314 Vec3.OuterProd3=1:400,16:401 Vec3.Sub=1:261 Vec3.Vec4=1:29 Vec4=1:16
+package github.com/go-gl/mathgl/mgl64 mgl64 outside
+	version github.com/go-gl/mathgl@v1.2.0
+	for geometry
+	has Abs 23416e59377f1d99
+	has Epsilon d794d06366c5fa57
+	has FloatEqual 98dd18ea683c37db
+	has FloatEqualThreshold b9e03922f2cfd310
+	has InfPos e7b9ef9ac6ac34a9 math
+	has MaxValue 4aa2020811869976 math
+	has MinNormal 0b1c4d6f46f43e99
+	has Quat a44850c78ad0f101
+	has Quat.Conjugate 3cc440879c3d1b0c
+	has Quat.Dot 4f095cd3b9feea4e
+	has Quat.Inverse b9021bbfefaf7a71
+	has Quat.Len 7c80c4648dfa8d05 math
+	has Quat.Mul ebddeeb62e4816dd
+	has Quat.Normalize dbdade11666ba0ee
+	has Quat.Rotate 032cb76b94ea0fb6
+	has Quat.Scale 2a5860a9db7130af
+	has QuatIdent 72d0b55a40a0dcbe
+	has Vec3 89c79a9bd572d05c
+	has Vec3.Add af61a3a75b12bb3c
+	has Vec3.Cross c9b59fd23731d824
+	has Vec3.Dot 0547d640a0af1d8e
+	has Vec3.Mul 9e343f4d1f1c04e8
+	lacks bool
+	lacks float64
+	lacks true
+	file quat.go Quat=1:42 Quat.Conjugate=1:108 Quat.Dot=1:180,16:181 Quat.Inverse=1:148,13:149 Quat.Len=1:114,13:115 Quat.Mul=1:97,16:98 Quat.Normalize=1:126,13:127,19:129,25:130,27:132,32:133,35:135,40:136,43:139 Quat.Rotate=1:161,16:162,25:164 Quat.Scale=1:102,16:103 QuatIdent=1:51
+	file util.go Abs=1:28,12:29,17:30,20:31,25:32,27:35 Epsilon=1:24 FloatEqual=1:42 FloatEqualThreshold=1:72,14:73,19:74,21:77,28:78,39:79,45:83 InfPos=1:61 MaxValue=1:59 MinNormal=1:57
+	file vector.go Vec3=1:17 Vec3.Add=1:257,16:258 Vec3.Cross=1:87,16:88 Vec3.Dot=1:286,16:287 Vec3.Mul=1:269,16:270
+package gonum.org/v1/gonum/mathext mathext outside
+	version gonum.org/v1/gonum@v0.18.0
+	for special
+	has CompleteK 76188e8502cec4ee math
+	has Digamma 6a874ad8bc332288 math
+	has NormalQuantile a5d34e79ebe0dd86 math
+	has Zeta 502ea1d9b35b8995 gonum.org/v1/gonum/mathext/internal/cephes
+	has zQIA f7fe2ec559abcad8
+	has zQIB 197de69436773326
+	has zQSA f34ee971988acec3
+	has zQSB d6a4bba95e0f7d24
+	has zQTA b7bf2b14bed050ad
+	has zQTB 98c3b5b629284033
+	lacks float64
+	lacks panic
+	unwritten zQSA cbf29ce484222325 plain
+	unwritten zQSB cbf29ce484222325 plain
+	unwritten zQIA cbf29ce484222325 plain
+	unwritten zQIB cbf29ce484222325 plain
+	unwritten zQTA cbf29ce484222325 plain
+	unwritten zQTB cbf29ce484222325 plain
+	file digamma.go Digamma=1:14,12:17,17:18,19:19,31:20,33:21,41:22,46:23,50:24,62:25,66:26,75:27,80:30,88:31,104:32,109:34,116:36,121:38,124:39,129:40,134:41,139:43,174:44
+	file ell_complete.go CompleteK=1:14,12:22,27:23,32:26,37:28,42:29,49:30,54:31,77:32,98:33,102:35,107:36,114:37,119:38,142:39,163:40,167:42,172:43,179:44,184:45,207:46,228:47,232:49,237:50,244:51,249:52,272:53,293:54,297:56,302:57,309:58,314:59,337:60,358:61,362:63,367:64,374:65,379:66,402:67,423:68,427:70,432:71,439:72,444:73,467:74,488:75,492:77,497:78,504:79,509:80,532:81,553:82,557:84,562:85,569:86,574:87,597:88,618:89,622:91,627:92,634:93,662:94,684:95,688:98
+	file erf.go NormalQuantile=1:38,12:39,14:40,22:41,26:42,30:43,36:44,40:45,47:49,52:50,61:51,68:52,115:53,162:54,168:57,173:58,185:59,190:60,195:61,242:62,289:63,294:65,299:66,346:67,393:68,398:70,412:71,417:72,422:73,469:74,516:75,520:78,525:79,572:80,619:81 zQIA=1:87 zQIB=1:88 zQSA=1:85 zQSB=1:86 zQTA=1:89 zQTB=1:90
+	file zeta.go Zeta=1:20
+package gonum.org/v1/gonum/mathext/internal/cephes cephes outside
+	version gonum.org/v1/gonum@v0.18.0
+	for special
+	has Zeta 80822df1d47624d4 math
+	has errParamFunctionSingularity 561e8b6750d48e1f
+	has machEp 15ec62de1755bb3e
+	has paramOutOfBounds b09397dfd84f704b
+	has zetaCoefs ad9e6cf9978e21b1
+	lacks float64
+	lacks panic
+	unwritten zetaCoefs cbf29ce484222325 plain
+	file cephes.go errParamFunctionSingularity=1:20 machEp=1:24 paramOutOfBounds=1:19
+	file zeta.go Zeta=1:50,13:53,18:54,24:57,29:58,33:61,38:62,47:63,51:65,60:66,64:71,69:72,90:83,99:84,102:85,105:86,108:87,117:88,119:89,122:90,131:91,134:92,145:93,147:97,150:98,159:99,164:100,167:101,170:102,175:103,180:104,183:105,190:106,195:107,204:108,209:109,211:111,214:112,219:113,222:114,225:116 zetaCoefs=1:24
+package gonum.org/v1/gonum/num/dual dual outside
+	version gonum.org/v1/gonum@v0.18.0
+	for geometry special
+	has Add d9b3341e7f89c4e9
+	has Exp 0c9c722db1d21e24 math
+	has Inv bf22c7e6356b46e7
+	has Mul 7134383dab3c9a90
+	has Number 4d6703fd125ca427
+	has Sin 84ceff69980df8d8 math
+	lacks float64
+	file dual.go Add=1:74,13:75,16:76,25:77 Inv=1:103,12:104,21:105,24:106,31:107 Mul=1:90,13:91,16:92,25:93 Number=1:14
+	file dual_fike.go Exp=1:117,12:118,21:119,24:120,27:121 Sin=1:165,12:166,19:167,22:168,27:169,32:172,41:173,50:174,53:175,56:176
+package gonum.org/v1/gonum/num/quat quat outside
+	version gonum.org/v1/gonum@v0.18.0
+	for special
+	has Abs f075fef0ef8b390e math
+	has Conj 0cba20cd2d99750d
+	has IsInf 4158f1381b77506b math
+	has IsNaN e387f66d3d83dd90 math
+	has Mul 3fa92e4560d01e51
+	has Number 3c8c0994c9d6cb78
+	has Scale a55375828ecadf84
+	lacks bool
+	lacks false
+	lacks float64
+	file abs.go Abs=1:14,12:16,14:17,18:18,24:19,28:20,33:23,50:24,55:25,59:27,64:28,68:30,73:31,77:33,82:34,86:36,91:37,96:39,101:40,106:42,111:43,116:45,121:46,123:48,126:49,129:50,132:51
+	file conj.go Conj=1:12,12:13
+	file inf.go IsInf=1:14,12:15
+	file nan.go IsNaN=1:15,12:16,49:17,51:19
+	file quat.go Mul=1:96,13:97,16:98,49:99,82:100,115:101 Number=1:16 Scale=1:106,15:107
+package gonum.org/v1/gonum/spatial/r3 r3 outside
+	version gonum.org/v1/gonum@v0.18.0
+	for geometry special
+	has Cross 79ad72cc82db624d
+	has Dot ac63f812c44caf55
+	has NewRotation ff847af02da70e1b gonum.org/v1/gonum/num/quat math
+	has Norm fb7fe80bb3616e0c math
+	has Rotation 68d1282364675000 gonum.org/v1/gonum/num/quat
+	has Rotation.Rotate 200b182ca156e44b gonum.org/v1/gonum/num/quat
+	has Rotation.isIdentity 059cf02b249767d4
+	has Scale af0da1b04f6c6a78
+	has Sub feab48ab39c092cc
+	has Unit b64461f19b949309 math
+	has Vec 61903061d87fc198
+	has raise 7e9d9af4f34bb893 gonum.org/v1/gonum/num/quat
+	lacks bool
+	lacks float64
+	file rotation.go NewRotation=1:26,15:27,20:28,26:30,31:31,41:32,55:33,60:34,72:35,82:38 Rotation=1:23 Rotation.Rotate=1:43,16:44,22:45,24:47,31:48,50:49 Rotation.isIdentity=1:52,13:53 raise=1:56
+	file vector.go Cross=1:47,13:48,16:49,31:50,46:51 Dot=1:42,13:43 Norm=1:63 Scale=1:33,15:34,18:35,25:36,32:37 Sub=1:24,13:25,16:26,25:27,34:28 Unit=1:76 Vec=1:10
 `,
 	abi.Layout[[16]byte](0x7ebae3db7ab711cb),
+	abi.Layout[[22]byte](0x2a90168cc2e91e14),
 	abi.Layout[[3]int](0x2e9b22d0a577d774),
+	abi.Layout[[6]float64](0x6e37e5d0dd11135e),
 	abi.Layout[[8]int](0xf86f618fc51d6add),
 	abi.Layout[computedResults](0xa8958c3a2515ad1f),
+	abi.Layout[geometryResults](0x1c7c846362902035),
 	abi.Layout[heaviest](0x93fe418891544911),
 	abi.Layout[plainResults](0x222f0d84ef0f5744),
 )
@@ -279,6 +454,2739 @@ b0:
 		}
 	}
 })
+
+// encodeOp returns an op that runs encode for each index of r.
+func encodeOp(r braid.Range, out *braid.Array[[22]byte]) braid.Op {
+	return _encodeKernel.Op(r, abi.Array(out))
+}
+
+var _encodeKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "encode" 1
+array "out" 22 1
+table "crc" 1024
+`+_braidTestTable2Data+`
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	line "encode" 20
+	checkindex v0 v3
+	v4 = const i64 22
+	v5 = const i64 2
+	v6 = const i64 256
+	v7 = const i64 3
+	line "encode" 32
+	checkindex v0 v6
+	v8 = const i64 4
+	v9 = mul i64 v0 v8
+	v10 = load u32 p1 v9
+	v11 = convert u8 v10
+	store p0 v0 v1 v11
+	v12 = const u64 8
+	v13 = shr u32 v10 v12
+	v14 = convert u8 v13
+	store p0 v0 v2 v14
+	v15 = const u64 16
+	v16 = shr u32 v10 v15
+	v17 = convert u8 v16
+	store p0 v0 v5 v17
+	v18 = const u64 24
+	v19 = shr u32 v10 v18
+	v20 = convert u8 v19
+	store p0 v0 v7 v20
+	v21 = const i64 5
+	line "encode" 38
+	v22 = rem i64 v0 v7
+	line "encode" 51
+	checkslice v22 v4 "low"
+	v23 = sub i64 v4 v22
+	v24 = const i64 6
+	line "encode" 49
+	checkindex v2 v23
+	v25 = add i64 v22 v2
+	v26 = load u8 p0 v0 v25
+	checkindex v1 v23
+	v27 = load u8 p0 v0 v22
+	v28 = convert u16 v27
+	v29 = convert u16 v26
+	v30 = shl u16 v29 v12
+	v31 = or u16 v28 v30
+	v32 = const i64 7
+	v33 = shr u16 v31 v12
+	v34 = convert u8 v33
+	store p0 v0 v8 v34
+	v35 = convert u8 v31
+	store p0 v0 v21 v35
+	v36 = const i64 8
+	line "encode" 72
+	v37 = load u8 p0 v0 v8
+	v38 = convert u32 v37
+	v39 = load u8 p0 v0 v7
+	v40 = convert u32 v39
+	v41 = shl u32 v40 v12
+	v42 = or u32 v38 v41
+	v43 = load u8 p0 v0 v5
+	v44 = convert u32 v43
+	v45 = shl u32 v44 v15
+	v46 = or u32 v42 v45
+	v47 = load u8 p0 v0 v2
+	v48 = convert u32 v47
+	v49 = shl u32 v48 v18
+	v50 = or u32 v46 v49
+	v51 = convert u64 v50
+	line "encode" 76
+	checkshift v0
+	v52 = convert u64 v0
+	v53 = shl u64 v51 v52
+	v54 = const i64 9
+	v55 = const i64 13
+	v56 = const u64 56
+	line "encode" 61
+	v57 = shr u64 v53 v56
+	v58 = convert u8 v57
+	store p0 v0 v24 v58
+	v59 = const u64 48
+	v60 = shr u64 v53 v59
+	v61 = convert u8 v60
+	store p0 v0 v32 v61
+	v62 = const u64 40
+	v63 = shr u64 v53 v62
+	v64 = convert u8 v63
+	store p0 v0 v36 v64
+	v65 = const u64 32
+	v66 = shr u64 v53 v65
+	v67 = convert u8 v66
+	store p0 v0 v54 v67
+	v68 = shr u64 v53 v18
+	v69 = convert u8 v68
+	v70 = const i64 10
+	store p0 v0 v70 v69
+	v71 = shr u64 v53 v15
+	v72 = convert u8 v71
+	v73 = const i64 11
+	store p0 v0 v73 v72
+	v74 = shr u64 v53 v12
+	v75 = convert u8 v74
+	v76 = const i64 12
+	store p0 v0 v76 v75
+	v77 = convert u8 v53
+	store p0 v0 v55 v77
+	v78 = const i64 14
+	line "encode" 84
+	v79 = rem i64 v0 v32
+	line "encode" 93
+	checkslice v79 v4 "low"
+	v80 = sub i64 v4 v79
+	line "encode" 91
+	checkindex v32 v80
+	v81 = add i64 v79 v32
+	v82 = load u8 p0 v0 v81
+	checkindex v1 v80
+	v83 = load u8 p0 v0 v79
+	v84 = convert u64 v83
+	checkindex v2 v80
+	v85 = add i64 v79 v2
+	v86 = load u8 p0 v0 v85
+	v87 = convert u64 v86
+	v88 = shl u64 v87 v12
+	v89 = or u64 v84 v88
+	checkindex v5 v80
+	v90 = add i64 v79 v5
+	v91 = load u8 p0 v0 v90
+	v92 = convert u64 v91
+	v93 = shl u64 v92 v15
+	v94 = or u64 v89 v93
+	checkindex v7 v80
+	v95 = add i64 v79 v7
+	v96 = load u8 p0 v0 v95
+	v97 = convert u64 v96
+	v98 = shl u64 v97 v18
+	v99 = or u64 v94 v98
+	checkindex v8 v80
+	v100 = add i64 v79 v8
+	v101 = load u8 p0 v0 v100
+	v102 = convert u64 v101
+	v103 = shl u64 v102 v65
+	v104 = or u64 v99 v103
+	checkindex v21 v80
+	v105 = add i64 v79 v21
+	v106 = load u8 p0 v0 v105
+	v107 = convert u64 v106
+	v108 = shl u64 v107 v62
+	v109 = or u64 v104 v108
+	checkindex v24 v80
+	v110 = add i64 v79 v24
+	v111 = load u8 p0 v0 v110
+	v112 = convert u64 v111
+	v113 = shl u64 v112 v59
+	v114 = or u64 v109 v113
+	v115 = convert u64 v82
+	v116 = shl u64 v115 v56
+	v117 = or u64 v114 v116
+	v118 = shr u64 v117 v12
+	jump b1 v118 v1
+b1:
+	v119 = phi u64
+	v120 = phi i64
+	v121 = const u64 128
+	line "encode" 82
+	v122 = le bool v121 v119
+	branch b2 b3 v122
+b2:
+	v123 = convert u8 v119
+	v124 = const u8 128
+	v125 = or u8 v123 v124
+	checkindex v120 v36
+	v126 = add i64 v120 v78
+	store p0 v0 v126 v125
+	v127 = const u64 7
+	v128 = shr u64 v119 v127
+	v129 = add i64 v120 v2
+	jump b1 v128 v129
+b3:
+	v130 = convert u8 v119
+	checkindex v120 v36
+	v131 = add i64 v120 v78
+	store p0 v0 v131 v130
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[[22]byte](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			encode(i, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
+)
+
+// misdecodeOp returns an op that runs misdecode once.
+func misdecodeOp(choice int, out *braid.Array[int]) braid.Op {
+	return _misdecodeKernel.Op(braid.Range{}, abi.Value(choice), abi.Array(out))
+}
+
+var _misdecodeKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "misdecode" 0
+scalar "choice" i64
+array "out" i64 0
+local "bytes" 8
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = arg i64 p0
+	v3 = const i64 2
+	line "misdecode" 16
+	clear p2
+	v4 = const i64 3
+	v5 = const i64 5
+	line "misdecode" 34
+	v6 = add i64 v2 v5
+	v7 = const i64 8
+	line "misdecode" 32
+	checkslice v6 v7 "low"
+	v8 = sub i64 v7 v6
+	line "misdecode" 30
+	checkindex v4 v8
+	v9 = add i64 v2 v7
+	v10 = load u8 p2 v9
+	checkindex v0 v8
+	v11 = load u8 p2 v6
+	v12 = convert u32 v11
+	checkindex v1 v8
+	v13 = const i64 6
+	v14 = add i64 v2 v13
+	v15 = load u8 p2 v14
+	v16 = convert u32 v15
+	v17 = const u64 8
+	v18 = shl u32 v16 v17
+	v19 = or u32 v12 v18
+	checkindex v3 v8
+	v20 = const i64 7
+	v21 = add i64 v2 v20
+	v22 = load u8 p2 v21
+	v23 = convert u32 v22
+	v24 = const u64 16
+	v25 = shl u32 v23 v24
+	v26 = or u32 v19 v25
+	v27 = convert u32 v10
+	v28 = const u64 24
+	v29 = shl u32 v27 v28
+	v30 = or u32 v26 v29
+	v31 = convert i64 v30
+	store p1 v31
+	return
+`, func(chunk *abi.Chunk) {
+	choice := abi.Scalar[int](chunk, 0)
+	out := abi.Pointer[int](chunk, 1)
+	misdecode(choice, out)
+})
+
+// geometryOp returns an op that runs geometry for each index of r.
+func geometryOp(r braid.Range, out *braid.Array[geometryResults]) braid.Op {
+	return _geometryKernel.Op(r, abi.Array(out))
+}
+
+var _geometryKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "geometry" 1
+array "out" 120 1
+local "m1" 36
+local "m2" 36
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	line "geometry" 18
+	v4 = convert f32 v0
+	v5 = const f32 0
+	v6 = const i64 4
+	v7 = const f32 1
+	v8 = const i64 8
+	line "geometry" 28
+	v9 = neg f32 v4
+	v10 = const f32 3
+	v11 = div f32 v9 v10
+	v12 = const i64 9
+	v13 = const i64 12
+	v14 = const i64 16
+	v15 = const i64 20
+	v16 = const i64 24
+	v17 = const i64 28
+	v18 = const i64 32
+	v19 = const f32 2
+	line "geometry" 43
+	v20 = sub f32 v4 v19
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
+	v21 = mul f32 v7 v20
+	v22 = mul f32 v5 v20
+	line "github.com/go-gl/mathgl/mgl32.Vec3.OuterProd3" 22
+	v23 = mul f32 v4 v4
+	v24 = mul f32 v7 v4
+	v25 = mul f32 v11 v4
+	v26 = mul f32 v4 v7
+	v27 = mul f32 v11 v7
+	v28 = mul f32 v4 v11
+	v29 = mul f32 v7 v11
+	v30 = mul f32 v11 v11
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Add" 22
+	v31 = add f32 v21 v23
+	v32 = add f32 v22 v24
+	v33 = add f32 v22 v25
+	v34 = add f32 v22 v26
+	v35 = add f32 v21 v7
+	v36 = add f32 v22 v27
+	v37 = add f32 v22 v28
+	v38 = add f32 v22 v29
+	v39 = add f32 v21 v30
+	v40 = const f64 0
+	v41 = const f64 1
+	line "geometry" 58
+	v42 = convert f64 v0
+	v43 = const f64 2
+	v44 = const f64 3
+	line "github.com/go-gl/mathgl/mgl64.Quat.Len" 35
+	v45 = mul f64 v42 v42
+	v46 = add f64 v41 v45
+	v47 = const f64 4
+	line "github.com/go-gl/mathgl/mgl64.Quat.Len" 41
+	v48 = add f64 v46 v47
+	v49 = const f64 9
+	line "github.com/go-gl/mathgl/mgl64.Quat.Len" 53
+	v50 = add f64 v48 v49
+	v51 = sqrt f64 v50
+	v52 = const f64 1e-10
+	line "github.com/go-gl/mathgl/mgl64.FloatEqualThreshold" 16
+	v53 = eq bool v41 v51
+	branch b1 b2 v53
+b1:
+	v54 = const bool true
+	jump b18 v54
+b2:
+	line "github.com/go-gl/mathgl/mgl64.FloatEqualThreshold" 26
+	v55 = sub f64 v41 v51
+	line "github.com/go-gl/mathgl/mgl64.Abs" 14
+	v56 = lt bool v55 v40
+	branch b3 b4 v56
+b3:
+	line "github.com/go-gl/mathgl/mgl64.Abs" 18
+	v57 = neg f64 v55
+	jump b7 v57
+b4:
+	line "github.com/go-gl/mathgl/mgl64.Abs" 22
+	v58 = eq bool v55 v40
+	branch b5 b6 v58
+b5:
+	jump b7 v40
+b6:
+	jump b7 v55
+b7:
+	v59 = phi f64
+	line "github.com/go-gl/mathgl/mgl64.FloatEqualThreshold" 30
+	v60 = mul f64 v41 v51
+	v61 = eq bool v60 v40
+	branch b8 b9 v61
+b8:
+	jump b11
+b9:
+	v62 = const f64 1.1754943508222875e-38
+	line "github.com/go-gl/mathgl/mgl64.FloatEqualThreshold" 36
+	v63 = lt bool v59 v62
+	branch b10 b12 v63
+b10:
+	jump b11
+b11:
+	v64 = const f64 1.0000000000000001e-20
+	line "github.com/go-gl/mathgl/mgl64.FloatEqualThreshold" 41
+	v65 = lt bool v59 v64
+	jump b18 v65
+b12:
+	line "github.com/go-gl/mathgl/mgl64.Abs" 14
+	v66 = lt bool v51 v40
+	branch b13 b14 v66
+b13:
+	line "github.com/go-gl/mathgl/mgl64.Abs" 18
+	v67 = neg f64 v51
+	jump b17 v67
+b14:
+	line "github.com/go-gl/mathgl/mgl64.Abs" 22
+	v68 = eq bool v51 v40
+	branch b15 b16 v68
+b15:
+	jump b17 v40
+b16:
+	jump b17 v51
+b17:
+	v69 = phi f64
+	line "github.com/go-gl/mathgl/mgl64.FloatEqualThreshold" 51
+	v70 = add f64 v41 v69
+	v71 = div f64 v59 v70
+	v72 = lt bool v71 v52
+	jump b18 v72
+b18:
+	v73 = phi bool
+	line "github.com/go-gl/mathgl/mgl64.Quat.Normalize" 21
+	branch b19 b20 v73
+b19:
+	jump b26 v41 v42 v43 v44
+b20:
+	line "github.com/go-gl/mathgl/mgl64.Quat.Normalize" 29
+	v74 = eq bool v51 v40
+	branch b21 b22 v74
+b21:
+	jump b26 v41 v40 v40 v40
+b22:
+	v75 = const f64 +Inf
+	line "github.com/go-gl/mathgl/mgl64.Quat.Normalize" 37
+	v76 = eq bool v51 v75
+	branch b23 b24 v76
+b23:
+	v77 = const f64 1.7976931348623157e+308
+	jump b25 v77
+b24:
+	jump b25 v51
+b25:
+	v78 = phi f64
+	line "github.com/go-gl/mathgl/mgl64.Quat.Normalize" 51
+	v79 = div f64 v41 v78
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
+	v80 = mul f64 v42 v79
+	v81 = mul f64 v43 v79
+	v82 = mul f64 v44 v79
+	jump b26 v79 v80 v81 v82
+b26:
+	v83 = phi f64
+	v84 = phi f64
+	v85 = phi f64
+	v86 = phi f64
+	v87 = const f64 -1
+	v88 = const f64 0.5
+	line "geometry" 104
+	v89 = add f64 v42 v41
+	v90 = const bool false
+	v91 = const i64 40
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Det" 17
+	v92 = mul f32 v31 v35
+	v93 = mul f32 v92 v39
+	v94 = mul f32 v34 v38
+	v95 = mul f32 v94 v33
+	v96 = add f32 v93 v95
+	v97 = mul f32 v37 v32
+	v98 = mul f32 v97 v36
+	v99 = add f32 v96 v98
+	v100 = mul f32 v37 v35
+	v101 = mul f32 v100 v33
+	v102 = sub f32 v99 v101
+	v103 = mul f32 v34 v32
+	v104 = mul f32 v103 v39
+	v105 = sub f32 v102 v104
+	v106 = mul f32 v31 v38
+	v107 = mul f32 v106 v36
+	v108 = sub f32 v105 v107
+	v109 = const i64 44
+	v110 = const f32 1e-10
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
+	v111 = eq bool v108 v5
+	branch b27 b28 v111
+b27:
+	v112 = const bool true
+	jump b44 v112
+b28:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
+	v113 = sub f32 v108 v5
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v114 = lt bool v113 v5
+	branch b29 b30 v114
+b29:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v115 = neg f32 v113
+	jump b33 v115
+b30:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	v116 = eq bool v113 v5
+	branch b31 b32 v116
+b31:
+	jump b33 v5
+b32:
+	jump b33 v113
+b33:
+	v117 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
+	v118 = mul f32 v108 v5
+	v119 = eq bool v118 v5
+	branch b34 b35 v119
+b34:
+	jump b37
+b35:
+	v120 = const f32 1.1754944e-38
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
+	v121 = lt bool v117 v120
+	branch b36 b38 v121
+b36:
+	jump b37
+b37:
+	v122 = const f32 1.00000005e-20
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
+	v123 = lt bool v117 v122
+	jump b44 v123
+b38:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v124 = lt bool v108 v5
+	branch b39 b40 v124
+b39:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v125 = neg f32 v108
+	jump b43 v125
+b40:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	branch b41 b42 v111
+b41:
+	jump b43 v5
+b42:
+	jump b43 v108
+b43:
+	v126 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
+	v127 = add f32 v126 v5
+	v128 = div f32 v117 v127
+	v129 = lt bool v128 v110
+	jump b44 v129
+b44:
+	v130 = phi bool
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 21
+	branch b45 b46 v130
+b45:
+	jump b47 v5 v5 v5 v5 v5 v5 v5 v5 v5
+b46:
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 37
+	v131 = mul f32 v35 v39
+	v132 = mul f32 v36 v38
+	v133 = sub f32 v131 v132
+	v134 = mul f32 v33 v38
+	v135 = mul f32 v32 v39
+	v136 = sub f32 v134 v135
+	v137 = mul f32 v32 v36
+	v138 = mul f32 v33 v35
+	v139 = sub f32 v137 v138
+	v140 = mul f32 v36 v37
+	v141 = mul f32 v34 v39
+	v142 = sub f32 v140 v141
+	v143 = mul f32 v31 v39
+	v144 = mul f32 v33 v37
+	v145 = sub f32 v143 v144
+	v146 = mul f32 v33 v34
+	v147 = mul f32 v31 v36
+	v148 = sub f32 v146 v147
+	v149 = mul f32 v35 v37
+	v150 = sub f32 v94 v149
+	v151 = mul f32 v32 v37
+	v152 = sub f32 v151 v106
+	v153 = mul f32 v32 v34
+	v154 = sub f32 v92 v153
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 175
+	v155 = div f32 v7 v108
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
+	v156 = mul f32 v133 v155
+	v157 = mul f32 v136 v155
+	v158 = mul f32 v139 v155
+	v159 = mul f32 v142 v155
+	v160 = mul f32 v145 v155
+	v161 = mul f32 v148 v155
+	v162 = mul f32 v150 v155
+	v163 = mul f32 v152 v155
+	v164 = mul f32 v154 v155
+	jump b47 v156 v157 v158 v159 v160 v161 v162 v163 v164
+b47:
+	v165 = phi f32
+	v166 = phi f32
+	v167 = phi f32
+	v168 = phi f32
+	v169 = phi f32
+	v170 = phi f32
+	v171 = phi f32
+	v172 = phi f32
+	v173 = phi f32
+	v174 = const i64 36
+	v175 = const i64 52
+	v176 = const f32 0.8574929
+	v177 = const i64 48
+	v178 = const i64 56
+	v179 = const f32 1.00000005e-20
+	v180 = const f32 -0.17149858
+	v181 = const f32 -0.29104272
+	v182 = const f32 0.41231057
+	v183 = const f32 -0.16169041
+	v184 = const f32 0.42426404
+	v185 = const f32 0.2828427
+	v186 = const f32 0.23570225
+	v187 = const f32 2.9999998
+	v188 = const f32 1.9999999
+	v189 = const f32 1.6666665
+	v190 = const f32 0.99999994
+	v191 = const i64 64
+	line "github.com/go-gl/mathgl/mgl32.Vec3.Len" 29
+	v192 = add f32 v23 v7
+	v193 = add f32 v192 v30
+	v194 = sqrt f32 v193
+	line "github.com/go-gl/mathgl/mgl32.Vec3.Normalize" 16
+	v195 = div f32 v7 v194
+	line "github.com/go-gl/mathgl/mgl32.Vec3.Normalize" 27
+	v196 = mul f32 v4 v195
+	v197 = mul f32 v7 v195
+	v198 = mul f32 v11 v195
+	v199 = const i64 72
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4x1" 18
+	v200 = mul f32 v176 v196
+	v201 = mul f32 v181 v197
+	v202 = add f32 v200 v201
+	v203 = mul f32 v184 v198
+	v204 = add f32 v202 v203
+	v205 = add f32 v204 v187
+	v206 = mul f32 v5 v196
+	v207 = mul f32 v182 v197
+	v208 = add f32 v206 v207
+	v209 = mul f32 v185 v198
+	v210 = add f32 v208 v209
+	v211 = add f32 v210 v188
+	v212 = mul f32 v180 v196
+	v213 = mul f32 v183 v197
+	v214 = add f32 v212 v213
+	v215 = mul f32 v186 v198
+	v216 = add f32 v214 v215
+	v217 = add f32 v216 v189
+	v218 = mul f32 v5 v197
+	v219 = add f32 v206 v218
+	v220 = mul f32 v5 v198
+	v221 = add f32 v219 v220
+	v222 = add f32 v221 v190
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
+	branch b48 b49 v111
+b48:
+	v223 = const bool true
+	jump b65 v223
+b49:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
+	v224 = sub f32 v108 v5
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v225 = lt bool v224 v5
+	branch b50 b51 v225
+b50:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v226 = neg f32 v224
+	jump b54 v226
+b51:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	v227 = eq bool v224 v5
+	branch b52 b53 v227
+b52:
+	jump b54 v5
+b53:
+	jump b54 v224
+b54:
+	v228 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
+	v229 = mul f32 v108 v5
+	v230 = eq bool v229 v5
+	branch b55 b56 v230
+b55:
+	jump b58
+b56:
+	v231 = const f32 1.1754944e-38
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
+	v232 = lt bool v228 v231
+	branch b57 b59 v232
+b57:
+	jump b58
+b58:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
+	v233 = lt bool v228 v179
+	jump b65 v233
+b59:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v234 = lt bool v108 v5
+	branch b60 b61 v234
+b60:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v235 = neg f32 v108
+	jump b64 v235
+b61:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	branch b62 b63 v111
+b62:
+	jump b64 v5
+b63:
+	jump b64 v108
+b64:
+	v236 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
+	v237 = add f32 v236 v5
+	v238 = div f32 v228 v237
+	v239 = lt bool v238 v110
+	jump b65 v239
+b65:
+	v240 = phi bool
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 21
+	branch b66 b67 v240
+b66:
+	jump b68 v5 v5 v5 v5 v5 v5 v5 v5 v5
+b67:
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 37
+	v241 = mul f32 v35 v39
+	v242 = mul f32 v36 v38
+	v243 = sub f32 v241 v242
+	v244 = mul f32 v33 v38
+	v245 = mul f32 v32 v39
+	v246 = sub f32 v244 v245
+	v247 = mul f32 v32 v36
+	v248 = mul f32 v33 v35
+	v249 = sub f32 v247 v248
+	v250 = mul f32 v36 v37
+	v251 = mul f32 v34 v39
+	v252 = sub f32 v250 v251
+	v253 = mul f32 v31 v39
+	v254 = mul f32 v33 v37
+	v255 = sub f32 v253 v254
+	v256 = mul f32 v33 v34
+	v257 = mul f32 v31 v36
+	v258 = sub f32 v256 v257
+	v259 = mul f32 v35 v37
+	v260 = sub f32 v94 v259
+	v261 = mul f32 v32 v37
+	v262 = sub f32 v261 v106
+	v263 = mul f32 v32 v34
+	v264 = sub f32 v92 v263
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 175
+	v265 = div f32 v7 v108
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
+	v266 = mul f32 v243 v265
+	v267 = mul f32 v246 v265
+	v268 = mul f32 v249 v265
+	v269 = mul f32 v252 v265
+	v270 = mul f32 v255 v265
+	v271 = mul f32 v258 v265
+	v272 = mul f32 v260 v265
+	v273 = mul f32 v262 v265
+	v274 = mul f32 v264 v265
+	jump b68 v266 v267 v268 v269 v270 v271 v272 v273 v274
+b68:
+	v275 = phi f32
+	v276 = phi f32
+	v277 = phi f32
+	v278 = phi f32
+	v279 = phi f32
+	v280 = phi f32
+	v281 = phi f32
+	v282 = phi f32
+	v283 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Det" 17
+	v284 = mul f32 v275 v279
+	v285 = mul f32 v284 v283
+	v286 = mul f32 v278 v282
+	v287 = mul f32 v286 v277
+	v288 = add f32 v285 v287
+	v289 = mul f32 v281 v276
+	v290 = mul f32 v289 v280
+	v291 = add f32 v288 v290
+	v292 = mul f32 v281 v279
+	v293 = mul f32 v292 v277
+	v294 = sub f32 v291 v293
+	v295 = mul f32 v278 v276
+	v296 = mul f32 v295 v283
+	v297 = sub f32 v294 v296
+	v298 = mul f32 v275 v282
+	v299 = mul f32 v298 v280
+	v300 = sub f32 v297 v299
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
+	v301 = eq bool v300 v5
+	branch b69 b70 v301
+b69:
+	v302 = const bool true
+	jump b86 v302
+b70:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
+	v303 = sub f32 v300 v5
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v304 = lt bool v303 v5
+	branch b71 b72 v304
+b71:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v305 = neg f32 v303
+	jump b75 v305
+b72:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	v306 = eq bool v303 v5
+	branch b73 b74 v306
+b73:
+	jump b75 v5
+b74:
+	jump b75 v303
+b75:
+	v307 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
+	v308 = mul f32 v300 v5
+	v309 = eq bool v308 v5
+	branch b76 b77 v309
+b76:
+	jump b79
+b77:
+	v310 = const f32 1.1754944e-38
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
+	v311 = lt bool v307 v310
+	branch b78 b80 v311
+b78:
+	jump b79
+b79:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
+	v312 = lt bool v307 v179
+	jump b86 v312
+b80:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v313 = lt bool v300 v5
+	branch b81 b82 v313
+b81:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v314 = neg f32 v300
+	jump b85 v314
+b82:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	branch b83 b84 v301
+b83:
+	jump b85 v5
+b84:
+	jump b85 v300
+b85:
+	v315 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
+	v316 = add f32 v315 v5
+	v317 = div f32 v307 v316
+	v318 = lt bool v317 v110
+	jump b86 v318
+b86:
+	v319 = phi bool
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 21
+	branch b87 b88 v319
+b87:
+	jump b89 v5 v5 v5 v5 v5 v5 v5 v5 v5
+b88:
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 37
+	v320 = mul f32 v279 v283
+	v321 = mul f32 v280 v282
+	v322 = sub f32 v320 v321
+	v323 = mul f32 v277 v282
+	v324 = mul f32 v276 v283
+	v325 = sub f32 v323 v324
+	v326 = mul f32 v276 v280
+	v327 = mul f32 v277 v279
+	v328 = sub f32 v326 v327
+	v329 = mul f32 v280 v281
+	v330 = mul f32 v278 v283
+	v331 = sub f32 v329 v330
+	v332 = mul f32 v275 v283
+	v333 = mul f32 v277 v281
+	v334 = sub f32 v332 v333
+	v335 = mul f32 v277 v278
+	v336 = mul f32 v275 v280
+	v337 = sub f32 v335 v336
+	v338 = mul f32 v279 v281
+	v339 = sub f32 v286 v338
+	v340 = mul f32 v276 v281
+	v341 = sub f32 v340 v298
+	v342 = mul f32 v276 v278
+	v343 = sub f32 v284 v342
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 175
+	v344 = div f32 v7 v300
+	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
+	v345 = mul f32 v322 v344
+	v346 = mul f32 v325 v344
+	v347 = mul f32 v328 v344
+	v348 = mul f32 v331 v344
+	v349 = mul f32 v334 v344
+	v350 = mul f32 v337 v344
+	v351 = mul f32 v339 v344
+	v352 = mul f32 v341 v344
+	v353 = mul f32 v343 v344
+	jump b89 v345 v346 v347 v348 v349 v350 v351 v352 v353
+b89:
+	v354 = phi f32
+	v355 = phi f32
+	v356 = phi f32
+	v357 = phi f32
+	v358 = phi f32
+	v359 = phi f32
+	v360 = phi f32
+	v361 = phi f32
+	v362 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 5
+	clear p1
+	store p1 v1 v31
+	store p1 v6 v32
+	store p1 v8 v33
+	store p1 v13 v34
+	store p1 v14 v35
+	store p1 v15 v36
+	store p1 v16 v37
+	store p1 v17 v38
+	store p1 v18 v39
+	clear p2
+	store p2 v1 v354
+	store p2 v6 v355
+	store p2 v8 v356
+	store p2 v13 v357
+	store p2 v14 v358
+	store p2 v15 v359
+	store p2 v16 v360
+	store p2 v17 v361
+	store p2 v18 v362
+	v363 = const i64 -1
+	jump b90 v363
+b90:
+	v364 = phi i64
+	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 18
+	v365 = add i64 v364 v2
+	v366 = lt bool v365 v12
+	branch b91 b117 v366
+b91:
+	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 25
+	checkindex v365 v12
+	v367 = mul i64 v365 v6
+	v368 = load f32 p1 v367
+	v369 = load f32 p2 v367
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
+	v370 = eq bool v368 v369
+	branch b92 b93 v370
+b92:
+	v371 = const bool true
+	jump b114 v371
+b93:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
+	v372 = sub f32 v368 v369
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v373 = lt bool v372 v5
+	branch b94 b95 v373
+b94:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v374 = neg f32 v372
+	jump b98 v374
+b95:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	v375 = eq bool v372 v5
+	branch b96 b97 v375
+b96:
+	jump b98 v5
+b97:
+	jump b98 v372
+b98:
+	v376 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
+	v377 = mul f32 v368 v369
+	v378 = eq bool v377 v5
+	branch b99 b100 v378
+b99:
+	jump b102
+b100:
+	v379 = const f32 1.1754944e-38
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
+	v380 = lt bool v376 v379
+	branch b101 b103 v380
+b101:
+	jump b102
+b102:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
+	v381 = lt bool v376 v179
+	jump b114 v381
+b103:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v382 = lt bool v368 v5
+	branch b104 b105 v382
+b104:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v383 = neg f32 v368
+	jump b108 v383
+b105:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	v384 = eq bool v368 v5
+	branch b106 b107 v384
+b106:
+	jump b108 v5
+b107:
+	jump b108 v368
+b108:
+	v385 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v386 = lt bool v369 v5
+	branch b109 b110 v386
+b109:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v387 = neg f32 v369
+	jump b113 v387
+b110:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	v388 = eq bool v369 v5
+	branch b111 b112 v388
+b111:
+	jump b113 v5
+b112:
+	jump b113 v369
+b113:
+	v389 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
+	v390 = add f32 v385 v389
+	v391 = div f32 v376 v390
+	v392 = lt bool v391 v110
+	jump b114 v392
+b114:
+	v393 = phi bool
+	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 23
+	branch b115 b116 v393
+b115:
+	jump b90 v365
+b116:
+	jump b118 v90
+b117:
+	v394 = const bool true
+	jump b118 v394
+b118:
+	v395 = phi bool
+	v396 = const i64 88
+	line "github.com/go-gl/mathgl/mgl64.Quat.Mul" 22
+	v397 = mul f64 v83 v83
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Dot" 20
+	v398 = mul f64 v84 v84
+	v399 = mul f64 v85 v85
+	v400 = add f64 v398 v399
+	v401 = mul f64 v86 v86
+	v402 = add f64 v400 v401
+	line "github.com/go-gl/mathgl/mgl64.Quat.Mul" 26
+	v403 = sub f64 v397 v402
+	v404 = const i64 96
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 18
+	v405 = mul f64 v85 v86
+	v406 = mul f64 v86 v85
+	v407 = sub f64 v405 v406
+	v408 = mul f64 v86 v84
+	v409 = mul f64 v84 v86
+	v410 = sub f64 v408 v409
+	v411 = mul f64 v84 v85
+	v412 = mul f64 v85 v84
+	v413 = sub f64 v411 v412
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
+	v414 = mul f64 v84 v83
+	v415 = mul f64 v85 v83
+	v416 = mul f64 v86 v83
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
+	v417 = add f64 v407 v414
+	v418 = add f64 v410 v415
+	v419 = add f64 v413 v416
+	v420 = const i64 104
+	v421 = add f64 v417 v414
+	v422 = add f64 v418 v415
+	v423 = add f64 v419 v416
+	v424 = const i64 112
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
+	v425 = mul f64 v421 v87
+	v426 = mul f64 v422 v87
+	v427 = mul f64 v423 v87
+	line "github.com/go-gl/mathgl/mgl64.Quat.Dot" 20
+	v428 = mul f64 v403 v403
+	v429 = mul f64 v421 v421
+	v430 = add f64 v428 v429
+	v431 = mul f64 v422 v422
+	v432 = add f64 v430 v431
+	v433 = mul f64 v423 v423
+	v434 = add f64 v432 v433
+	line "github.com/go-gl/mathgl/mgl64.Quat.Inverse" 22
+	v435 = div f64 v41 v434
+	line "github.com/go-gl/mathgl/mgl64.Quat.Scale" 22
+	v436 = mul f64 v403 v435
+	v437 = mul f64 v425 v435
+	v438 = mul f64 v426 v435
+	v439 = mul f64 v427 v435
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
+	v440 = mul f64 v438 v40
+	v441 = mul f64 v439 v40
+	v442 = sub f64 v440 v441
+	v443 = mul f64 v439 v41
+	v444 = mul f64 v437 v40
+	v445 = sub f64 v443 v444
+	v446 = mul f64 v438 v41
+	v447 = sub f64 v444 v446
+	line "github.com/go-gl/mathgl/mgl64.Quat.Rotate" 36
+	v448 = mul f64 v43 v436
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
+	v449 = mul f64 v442 v448
+	v450 = mul f64 v445 v448
+	v451 = mul f64 v447 v448
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
+	v452 = add f64 v41 v449
+	v453 = add f64 v40 v450
+	v454 = add f64 v40 v451
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
+	v455 = mul f64 v437 v43
+	v456 = mul f64 v438 v43
+	v457 = mul f64 v439 v43
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
+	v458 = mul f64 v456 v447
+	v459 = mul f64 v457 v445
+	v460 = sub f64 v458 v459
+	v461 = mul f64 v457 v442
+	v462 = mul f64 v455 v447
+	v463 = sub f64 v461 v462
+	v464 = mul f64 v455 v445
+	v465 = mul f64 v456 v442
+	v466 = sub f64 v464 v465
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
+	v467 = add f64 v452 v460
+	v468 = add f64 v453 v463
+	v469 = add f64 v454 v466
+	v470 = const i64 80
+	v471 = const f64 0.3333333333333333
+	v472 = const f64 0.6666666666666666
+	line "gonum.org/v1/gonum/spatial/r3.Dot" 17
+	v473 = mul f64 v42 v471
+	v474 = const f64 -0.6666666666666666
+	line "gonum.org/v1/gonum/spatial/r3.Dot" 21
+	v475 = add f64 v473 v474
+	v476 = add f64 v475 v471
+	line "geometry" 188
+	v477 = mul f64 v43 v476
+	line "gonum.org/v1/gonum/spatial/r3.Scale" 21
+	v478 = mul f64 v477 v471
+	v479 = mul f64 v477 v472
+	line "gonum.org/v1/gonum/spatial/r3.Sub" 21
+	v480 = sub f64 v42 v478
+	v481 = sub f64 v87 v479
+	v482 = sub f64 v88 v479
+	line "gonum.org/v1/gonum/spatial/r3.Cross" 19
+	v483 = mul f64 v472 v482
+	v484 = mul f64 v472 v481
+	v485 = sub f64 v483 v484
+	v486 = mul f64 v472 v480
+	v487 = mul f64 v471 v482
+	v488 = sub f64 v486 v487
+	v489 = mul f64 v471 v481
+	v490 = sub f64 v489 v486
+	line "gonum.org/v1/gonum/num/dual.Inv" 17
+	v491 = mul f64 v89 v89
+	line "gonum.org/v1/gonum/num/dual.Inv" 27
+	v492 = div f64 v41 v89
+	v493 = div f64 v87 v491
+	line "gonum.org/v1/gonum/num/dual.Mul" 30
+	v494 = mul f64 v89 v41
+	v495 = mul f64 v41 v89
+	v496 = add f64 v494 v495
+	line "gonum.org/v1/gonum/num/dual.Add" 21
+	v497 = add f64 v89 v491
+	v498 = add f64 v41 v496
+	line "gonum.org/v1/gonum/num/dual.Mul" 21
+	v499 = mul f64 v492 v497
+	v500 = mul f64 v492 v498
+	v501 = mul f64 v493 v497
+	v502 = add f64 v500 v501
+	line "geometry" 111
+	checkindex v0 v3
+	store p0 v0 v1 v165
+	store p0 v0 v6 v166
+	store p0 v0 v8 v167
+	store p0 v0 v13 v168
+	store p0 v0 v14 v169
+	store p0 v0 v15 v170
+	store p0 v0 v16 v171
+	store p0 v0 v17 v172
+	store p0 v0 v18 v173
+	store p0 v0 v174 v205
+	store p0 v0 v91 v211
+	store p0 v0 v109 v217
+	store p0 v0 v177 v222
+	store p0 v0 v175 v395
+	store p0 v0 v178 v467
+	store p0 v0 v191 v468
+	store p0 v0 v199 v469
+	store p0 v0 v470 v485
+	store p0 v0 v396 v488
+	store p0 v0 v404 v490
+	store p0 v0 v420 v499
+	store p0 v0 v424 v502
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[geometryResults](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			geometry(i, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("github.com/go-gl/mathgl/mgl64.Epsilon", &mgl64.Epsilon, 0x55dee4f09979cc76),
+	abi.Compiled("github.com/go-gl/mathgl/mgl64.MinNormal", &mgl64.MinNormal, 0xa891703227ebc33d),
+	abi.Compiled("github.com/go-gl/mathgl/mgl64.InfPos", &mgl64.InfPos, 0xaab1293229b9b0f8),
+	abi.Compiled("github.com/go-gl/mathgl/mgl64.MaxValue", &mgl64.MaxValue, 0x8cbf9a8bfc76d24d),
+	abi.Compiled("github.com/go-gl/mathgl/mgl32.Epsilon", &mgl32.Epsilon, 0xd71666a46b6e66ae),
+	abi.Compiled("github.com/go-gl/mathgl/mgl32.MinNormal", &mgl32.MinNormal, 0xa891703227ebc33d),
+	abi.Rounded("camera", &camera, 0x844f69adb3182b0e),
+	abi.Rounded("up", &up, 0xa35f52a6529b624f),
+)
+
+// specialOp returns an op that runs special for each index of r.
+func specialOp(r braid.Range, out *braid.Array[[6]float64]) braid.Op {
+	return _specialKernel.Op(r, abi.Array(out))
+}
+
+var _specialKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "special" 1
+array "out" 48 1
+table "array" 96
+	data 000000000000284000000000008086c0000000000088dd4000000000007532c10000000030d78641536014931333dcc100000090e96531425071dff30b7785c2
+	data 2b638de1517bda4231146f58d65530c3dea9c07e2327844332064855d5dcd8c3
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	line "special" 20
+	v4 = convert f64 v0
+	v5 = const f64 0.5
+	v6 = add f64 v4 v5
+	v7 = convert f64 v3
+	v8 = div f64 v6 v7
+	v9 = const f64 0
+	v10 = const i64 8
+	line "special" 37
+	v11 = mul f64 v8 v8
+	v12 = mul f64 v11 v8
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 16
+	v13 = lt bool v12 v9
+	branch b1 b2 v13
+b1:
+	jump b4
+b2:
+	v14 = const f64 1
+	v15 = lt bool v14 v12
+	branch b3 b5 v15
+b3:
+	jump b4
+b4:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 24
+	panic "mathext:\x20quantile\x20out\x20of\x20bounds"
+b5:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 28
+	v16 = eq bool v12 v14
+	branch b6 b7 v16
+b6:
+	v17 = const f64 +Inf
+	jump b18 v17
+b7:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 38
+	v18 = eq bool v12 v9
+	branch b8 b9 v18
+b8:
+	v19 = const f64 -Inf
+	jump b18 v19
+b9:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 50
+	v20 = sub f64 v12 v5
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 56
+	v21 = abs f64 v20
+	v22 = const f64 0.425
+	v23 = le bool v21 v22
+	branch b10 b11 v23
+b10:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 66
+	v24 = mul f64 v20 v20
+	v25 = const f64 0.180625
+	v26 = sub f64 v25 v24
+	v27 = const f64 2509.0809287301227
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 73
+	v28 = mul f64 v27 v26
+	v29 = const f64 33430.57558358813
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 75
+	v30 = add f64 v28 v29
+	v31 = mul f64 v30 v26
+	v32 = const f64 67265.7709270087
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 81
+	v33 = add f64 v31 v32
+	v34 = mul f64 v33 v26
+	v35 = const f64 45921.95393154987
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 87
+	v36 = add f64 v34 v35
+	v37 = mul f64 v36 v26
+	v38 = const f64 13731.69376550946
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 93
+	v39 = add f64 v37 v38
+	v40 = mul f64 v39 v26
+	v41 = const f64 1971.5909503065513
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 99
+	v42 = add f64 v40 v41
+	v43 = mul f64 v42 v26
+	v44 = const f64 133.14166789178438
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 105
+	v45 = add f64 v43 v44
+	v46 = mul f64 v45 v26
+	v47 = const f64 3.3871328727963665
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 111
+	v48 = add f64 v46 v47
+	v49 = const f64 5226.495278852854
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 120
+	v50 = mul f64 v49 v26
+	v51 = const f64 28729.085735721943
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 122
+	v52 = add f64 v50 v51
+	v53 = mul f64 v52 v26
+	v54 = const f64 39307.89580009271
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 128
+	v55 = add f64 v53 v54
+	v56 = mul f64 v55 v26
+	v57 = const f64 21213.794301586597
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 134
+	v58 = add f64 v56 v57
+	v59 = mul f64 v58 v26
+	v60 = const f64 5394.196021424751
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 140
+	v61 = add f64 v59 v60
+	v62 = mul f64 v61 v26
+	v63 = const f64 687.1870074920579
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 146
+	v64 = add f64 v62 v63
+	v65 = mul f64 v64 v26
+	v66 = const f64 42.31333070160091
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 152
+	v67 = add f64 v65 v66
+	v68 = mul f64 v67 v26
+	v69 = add f64 v68 v14
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 164
+	v70 = mul f64 v20 v48
+	v71 = div f64 v70 v69
+	jump b18 v71
+b11:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 170
+	v72 = lt bool v12 v5
+	branch b12 b15 v72
+b12:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 183
+	v73 = call f64 0 v12 "Log"
+	v74 = neg f64 v73
+	v75 = sqrt f64 v74
+	v76 = const f64 5
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 187
+	v77 = le bool v75 v76
+	branch b13 b14 v77
+b13:
+	v78 = const f64 1.6
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 193
+	v79 = sub f64 v75 v78
+	v80 = const f64 0.0007745450142783414
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 200
+	v81 = mul f64 v80 v79
+	v82 = const f64 0.022723844989269184
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 202
+	v83 = add f64 v81 v82
+	v84 = mul f64 v83 v79
+	v85 = const f64 0.2417807251774506
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 208
+	v86 = add f64 v84 v85
+	v87 = mul f64 v86 v79
+	v88 = const f64 1.2704582524523684
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 214
+	v89 = add f64 v87 v88
+	v90 = mul f64 v89 v79
+	v91 = const f64 3.6478483247632045
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 220
+	v92 = add f64 v90 v91
+	v93 = mul f64 v92 v79
+	v94 = const f64 5.769497221460691
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 226
+	v95 = add f64 v93 v94
+	v96 = mul f64 v95 v79
+	v97 = const f64 4.630337846156546
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 232
+	v98 = add f64 v96 v97
+	v99 = mul f64 v98 v79
+	v100 = const f64 1.4234371107496835
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 238
+	v101 = add f64 v99 v100
+	v102 = const f64 1.0507500716444169e-09
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 247
+	v103 = mul f64 v102 v79
+	v104 = const f64 0.0005475938084995345
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 249
+	v105 = add f64 v103 v104
+	v106 = mul f64 v105 v79
+	v107 = const f64 0.015198666563616457
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 255
+	v108 = add f64 v106 v107
+	v109 = mul f64 v108 v79
+	v110 = const f64 0.14810397642748008
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 261
+	v111 = add f64 v109 v110
+	v112 = mul f64 v111 v79
+	v113 = const f64 0.6897673349851
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 267
+	v114 = add f64 v112 v113
+	v115 = mul f64 v114 v79
+	v116 = const f64 1.6763848301838038
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 273
+	v117 = add f64 v115 v116
+	v118 = mul f64 v117 v79
+	v119 = const f64 2.053191626637759
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 279
+	v120 = add f64 v118 v119
+	v121 = mul f64 v120 v79
+	v122 = add f64 v121 v14
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 290
+	v123 = neg f64 v101
+	v124 = div f64 v123 v122
+	jump b18 v124
+b14:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 297
+	v125 = sub f64 v75 v76
+	v126 = const f64 2.0103343992922881e-07
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 304
+	v127 = mul f64 v126 v125
+	v128 = const f64 2.7115555687434876e-05
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 306
+	v129 = add f64 v127 v128
+	v130 = mul f64 v129 v125
+	v131 = const f64 0.0012426609473880784
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 312
+	v132 = add f64 v130 v131
+	v133 = mul f64 v132 v125
+	v134 = const f64 0.026532189526576124
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 318
+	v135 = add f64 v133 v134
+	v136 = mul f64 v135 v125
+	v137 = const f64 0.29656057182850487
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 324
+	v138 = add f64 v136 v137
+	v139 = mul f64 v138 v125
+	v140 = const f64 1.7848265399172913
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 330
+	v141 = add f64 v139 v140
+	v142 = mul f64 v141 v125
+	v143 = const f64 5.463784911164114
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 336
+	v144 = add f64 v142 v143
+	v145 = mul f64 v144 v125
+	v146 = const f64 6.657904643501103
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 342
+	v147 = add f64 v145 v146
+	v148 = const f64 2.0442631033899397e-15
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 351
+	v149 = mul f64 v148 v125
+	v150 = const f64 1.421511758316446e-07
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 353
+	v151 = add f64 v149 v150
+	v152 = mul f64 v151 v125
+	v153 = const f64 1.8463183175100548e-05
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 359
+	v154 = add f64 v152 v153
+	v155 = mul f64 v154 v125
+	v156 = const f64 0.0007868691311456133
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 365
+	v157 = add f64 v155 v156
+	v158 = mul f64 v157 v125
+	v159 = const f64 0.014875361290850615
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 371
+	v160 = add f64 v158 v159
+	v161 = mul f64 v160 v125
+	v162 = const f64 0.1369298809227358
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 377
+	v163 = add f64 v161 v162
+	v164 = mul f64 v163 v125
+	v165 = const f64 0.599832206555888
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 383
+	v166 = add f64 v164 v165
+	v167 = mul f64 v166 v125
+	v168 = add f64 v167 v14
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 394
+	v169 = neg f64 v147
+	v170 = div f64 v169 v168
+	jump b18 v170
+b15:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 410
+	v171 = sub f64 v14 v12
+	v172 = call f64 0 v171 "Log"
+	v173 = neg f64 v172
+	v174 = sqrt f64 v173
+	v175 = const f64 5
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 414
+	v176 = le bool v174 v175
+	branch b16 b17 v176
+b16:
+	v177 = const f64 1.6
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 420
+	v178 = sub f64 v174 v177
+	v179 = const f64 0.0007745450142783414
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 427
+	v180 = mul f64 v179 v178
+	v181 = const f64 0.022723844989269184
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 429
+	v182 = add f64 v180 v181
+	v183 = mul f64 v182 v178
+	v184 = const f64 0.2417807251774506
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 435
+	v185 = add f64 v183 v184
+	v186 = mul f64 v185 v178
+	v187 = const f64 1.2704582524523684
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 441
+	v188 = add f64 v186 v187
+	v189 = mul f64 v188 v178
+	v190 = const f64 3.6478483247632045
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 447
+	v191 = add f64 v189 v190
+	v192 = mul f64 v191 v178
+	v193 = const f64 5.769497221460691
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 453
+	v194 = add f64 v192 v193
+	v195 = mul f64 v194 v178
+	v196 = const f64 4.630337846156546
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 459
+	v197 = add f64 v195 v196
+	v198 = mul f64 v197 v178
+	v199 = const f64 1.4234371107496835
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 465
+	v200 = add f64 v198 v199
+	v201 = const f64 1.0507500716444169e-09
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 474
+	v202 = mul f64 v201 v178
+	v203 = const f64 0.0005475938084995345
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 476
+	v204 = add f64 v202 v203
+	v205 = mul f64 v204 v178
+	v206 = const f64 0.015198666563616457
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 482
+	v207 = add f64 v205 v206
+	v208 = mul f64 v207 v178
+	v209 = const f64 0.14810397642748008
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 488
+	v210 = add f64 v208 v209
+	v211 = mul f64 v210 v178
+	v212 = const f64 0.6897673349851
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 494
+	v213 = add f64 v211 v212
+	v214 = mul f64 v213 v178
+	v215 = const f64 1.6763848301838038
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 500
+	v216 = add f64 v214 v215
+	v217 = mul f64 v216 v178
+	v218 = const f64 2.053191626637759
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 506
+	v219 = add f64 v217 v218
+	v220 = mul f64 v219 v178
+	v221 = add f64 v220 v14
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 518
+	v222 = div f64 v200 v221
+	jump b18 v222
+b17:
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 523
+	v223 = sub f64 v174 v175
+	v224 = const f64 2.0103343992922881e-07
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 530
+	v225 = mul f64 v224 v223
+	v226 = const f64 2.7115555687434876e-05
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 532
+	v227 = add f64 v225 v226
+	v228 = mul f64 v227 v223
+	v229 = const f64 0.0012426609473880784
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 538
+	v230 = add f64 v228 v229
+	v231 = mul f64 v230 v223
+	v232 = const f64 0.026532189526576124
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 544
+	v233 = add f64 v231 v232
+	v234 = mul f64 v233 v223
+	v235 = const f64 0.29656057182850487
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 550
+	v236 = add f64 v234 v235
+	v237 = mul f64 v236 v223
+	v238 = const f64 1.7848265399172913
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 556
+	v239 = add f64 v237 v238
+	v240 = mul f64 v239 v223
+	v241 = const f64 5.463784911164114
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 562
+	v242 = add f64 v240 v241
+	v243 = mul f64 v242 v223
+	v244 = const f64 6.657904643501103
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 568
+	v245 = add f64 v243 v244
+	v246 = const f64 2.0442631033899397e-15
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 577
+	v247 = mul f64 v246 v223
+	v248 = const f64 1.421511758316446e-07
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 579
+	v249 = add f64 v247 v248
+	v250 = mul f64 v249 v223
+	v251 = const f64 1.8463183175100548e-05
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 585
+	v252 = add f64 v250 v251
+	v253 = mul f64 v252 v223
+	v254 = const f64 0.0007868691311456133
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 591
+	v255 = add f64 v253 v254
+	v256 = mul f64 v255 v223
+	v257 = const f64 0.014875361290850615
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 597
+	v258 = add f64 v256 v257
+	v259 = mul f64 v258 v223
+	v260 = const f64 0.1369298809227358
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 603
+	v261 = add f64 v259 v260
+	v262 = mul f64 v261 v223
+	v263 = const f64 0.599832206555888
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 609
+	v264 = add f64 v262 v263
+	v265 = mul f64 v264 v223
+	v266 = add f64 v265 v14
+	line "gonum.org/v1/gonum/mathext.NormalQuantile" 621
+	v267 = div f64 v245 v266
+	jump b18 v267
+b18:
+	v268 = phi f64
+	v269 = const f64 10
+	line "special" 52
+	v270 = mul f64 v269 v8
+	line "gonum.org/v1/gonum/mathext.Digamma" 23
+	v271 = ne bool v270 v270
+	branch b19 b20 v271
+b19:
+	jump b22
+b20:
+	v272 = call bool 0 v270 v2 "IsInf"
+	branch b21 b23 v272
+b21:
+	jump b22
+b22:
+	jump b35 v270
+b23:
+	v273 = const i64 -1
+	line "gonum.org/v1/gonum/mathext.Digamma" 37
+	v274 = call bool 0 v270 v273 "IsInf"
+	branch b24 b25 v274
+b24:
+	v275 = const f64 NaN
+	jump b35 v275
+b25:
+	line "gonum.org/v1/gonum/mathext.Digamma" 48
+	v276 = eq bool v270 v9
+	branch b26 b27 v276
+b26:
+	v277 = const f64 +Inf
+	line "gonum.org/v1/gonum/mathext.Digamma" 58
+	v278 = neg f64 v270
+	v279 = call f64 0 v277 v278 "Copysign"
+	jump b35 v279
+b27:
+	line "gonum.org/v1/gonum/mathext.Digamma" 64
+	v280 = lt bool v270 v9
+	branch b28 b31 v280
+b28:
+	line "gonum.org/v1/gonum/mathext.Digamma" 72
+	v281 = floor f64 v270
+	v282 = eq bool v270 v281
+	branch b29 b30 v282
+b29:
+	v283 = const f64 NaN
+	jump b35 v283
+b30:
+	line "gonum.org/v1/gonum/mathext.Digamma" 86
+	v284 = call f64 1 v270 "Modf"
+	v285 = const f64 3.141592653589793
+	line "gonum.org/v1/gonum/mathext.Digamma" 102
+	v286 = mul f64 v285 v284
+	v287 = call f64 0 v286 "Tan"
+	v288 = const f64 -3.141592653589793
+	v289 = div f64 v288 v287
+	line "gonum.org/v1/gonum/mathext.Digamma" 107
+	v290 = sub f64 v14 v270
+	jump b32 v290 v289
+b31:
+	jump b32 v270 v9
+b32:
+	v291 = phi f64
+	v292 = phi f64
+	v293 = const f64 7
+	line "gonum.org/v1/gonum/mathext.Digamma" 111
+	v294 = lt bool v291 v293
+	branch b33 b34 v294
+b33:
+	line "gonum.org/v1/gonum/mathext.Digamma" 119
+	v295 = div f64 v14 v291
+	v296 = sub f64 v292 v295
+	line "gonum.org/v1/gonum/mathext.Digamma" 114
+	v297 = add f64 v291 v14
+	jump b32 v297 v296
+b34:
+	line "gonum.org/v1/gonum/mathext.Digamma" 122
+	v298 = sub f64 v291 v5
+	line "gonum.org/v1/gonum/mathext.Digamma" 127
+	v299 = div f64 v14 v298
+	line "gonum.org/v1/gonum/mathext.Digamma" 132
+	v300 = mul f64 v299 v299
+	line "gonum.org/v1/gonum/mathext.Digamma" 137
+	v301 = mul f64 v300 v300
+	line "gonum.org/v1/gonum/mathext.Digamma" 144
+	v302 = call f64 0 v298 "Log"
+	v303 = const f64 0.041666666666666664
+	v304 = mul f64 v303 v300
+	v305 = add f64 v302 v304
+	v306 = const f64 0.007291666666666667
+	v307 = mul f64 v306 v301
+	v308 = sub f64 v305 v307
+	v309 = const f64 0.0038442460317460315
+	v310 = mul f64 v309 v301
+	v311 = mul f64 v310 v300
+	v312 = add f64 v308 v311
+	v313 = const f64 0.004134114583333333
+	v314 = mul f64 v313 v301
+	v315 = mul f64 v314 v301
+	v316 = sub f64 v312 v315
+	v317 = add f64 v292 v316
+	jump b35 v317
+b35:
+	v318 = phi f64
+	v319 = const i64 16
+	line "gonum.org/v1/gonum/mathext.CompleteK" 14
+	v320 = lt bool v8 v9
+	branch b36 b37 v320
+b36:
+	jump b41
+b37:
+	v321 = lt bool v14 v8
+	branch b38 b39 v321
+b38:
+	jump b41
+b39:
+	v322 = ne bool v8 v8
+	branch b40 b42 v322
+b40:
+	jump b41
+b41:
+	v323 = const f64 NaN
+	jump b63 v323
+b42:
+	line "gonum.org/v1/gonum/mathext.CompleteK" 35
+	v324 = sub f64 v14 v8
+	v325 = const f64 0.59299
+	line "gonum.org/v1/gonum/mathext.CompleteK" 39
+	v326 = lt bool v325 v324
+	branch b43 b44 v326
+b43:
+	v327 = const f64 2.4569420898749414
+	line "gonum.org/v1/gonum/mathext.CompleteK" 45
+	v328 = mul f64 v327 v324
+	v329 = const f64 1.4569420898749417
+	v330 = sub f64 v328 v329
+	line "gonum.org/v1/gonum/mathext.CompleteK" 52
+	v331 = mul f64 v330 v330
+	v332 = const f64 36.23816125934596
+	line "gonum.org/v1/gonum/mathext.CompleteK" 63
+	v333 = mul f64 v331 v332
+	v334 = const f64 2744.820290975768
+	v335 = add f64 v334 v333
+	v336 = mul f64 v331 v335
+	v337 = const f64 3703.75266375099
+	v338 = add f64 v337 v336
+	v339 = const f64 0.39318865154278976
+	v340 = mul f64 v331 v339
+	v341 = const f64 543.8390173820994
+	v342 = add f64 v341 v340
+	v343 = mul f64 v331 v342
+	v344 = const f64 5462.470932319235
+	v345 = add f64 v344 v343
+	v346 = mul f64 v330 v345
+	v347 = add f64 v338 v346
+	v348 = const f64 43.54643684400789
+	line "gonum.org/v1/gonum/mathext.CompleteK" 86
+	v349 = mul f64 v331 v348
+	v350 = const f64 1959.0596004439928
+	v351 = add f64 v350 v349
+	v352 = mul f64 v331 v351
+	v353 = const f64 2077.9437706705844
+	v354 = add f64 v353 v352
+	v355 = const f64 472.79445548753927
+	v356 = add f64 v355 v331
+	v357 = mul f64 v331 v356
+	v358 = const f64 3398.0006976775544
+	v359 = add f64 v358 v357
+	v360 = mul f64 v330 v359
+	v361 = add f64 v354 v360
+	line "gonum.org/v1/gonum/mathext.CompleteK" 100
+	v362 = div f64 v347 v361
+	jump b63 v362
+b44:
+	v363 = const f64 0.350756
+	line "gonum.org/v1/gonum/mathext.CompleteK" 104
+	v364 = lt bool v363 v324
+	branch b45 b46 v364
+b45:
+	v365 = const f64 4.128239636054394
+	line "gonum.org/v1/gonum/mathext.CompleteK" 110
+	v366 = mul f64 v365 v324
+	v367 = const f64 1.448004821783895
+	v368 = sub f64 v366 v367
+	line "gonum.org/v1/gonum/mathext.CompleteK" 117
+	v369 = mul f64 v368 v368
+	v370 = const f64 43.2589626155455
+	line "gonum.org/v1/gonum/mathext.CompleteK" 128
+	v371 = mul f64 v369 v370
+	v372 = const f64 3214.5918744278315
+	v373 = add f64 v372 v371
+	v374 = mul f64 v369 v373
+	v375 = const f64 4264.2820310397465
+	v376 = add f64 v375 v374
+	v377 = const f64 0.47522389229444595
+	v378 = mul f64 v369 v377
+	v379 = const f64 642.7905666853545
+	v380 = add f64 v379 v378
+	v381 = mul f64 v369 v380
+	v382 = const f64 6341.90978213264
+	v383 = add f64 v382 v381
+	v384 = mul f64 v368 v383
+	v385 = add f64 v376 v384
+	v386 = const f64 44.184804156041224
+	line "gonum.org/v1/gonum/mathext.CompleteK" 151
+	v387 = mul f64 v369 v386
+	v388 = const f64 2006.0318793351887
+	v389 = add f64 v388 v387
+	v390 = mul f64 v369 v389
+	v391 = const f64 2125.069142370623
+	v392 = add f64 v391 v390
+	v393 = const f64 482.9001725814189
+	v394 = add f64 v393 v369
+	v395 = mul f64 v369 v394
+	v396 = const f64 3479.956633509265
+	v397 = add f64 v396 v395
+	v398 = mul f64 v368 v397
+	v399 = add f64 v392 v398
+	line "gonum.org/v1/gonum/mathext.CompleteK" 165
+	v400 = div f64 v385 v399
+	jump b63 v400
+b46:
+	v401 = const f64 0.206924
+	line "gonum.org/v1/gonum/mathext.CompleteK" 169
+	v402 = lt bool v401 v324
+	branch b47 b48 v402
+b47:
+	v403 = const f64 6.952555759497191
+	line "gonum.org/v1/gonum/mathext.CompleteK" 175
+	v404 = mul f64 v403 v324
+	v405 = const f64 1.4386506479781969
+	v406 = sub f64 v404 v405
+	line "gonum.org/v1/gonum/mathext.CompleteK" 182
+	v407 = mul f64 v406 v406
+	v408 = const f64 51.360990225306594
+	line "gonum.org/v1/gonum/mathext.CompleteK" 193
+	v409 = mul f64 v407 v408
+	v410 = const f64 3738.293692833923
+	v411 = add f64 v410 v409
+	v412 = mul f64 v407 v411
+	v413 = const f64 4870.254022249864
+	v414 = add f64 v413 v412
+	v415 = const f64 0.5719489622775664
+	v416 = mul f64 v407 v415
+	v417 = const f64 754.9285875805837
+	v418 = add f64 v417 v416
+	v419 = mul f64 v407 v418
+	v420 = const f64 7307.1882637741655
+	v421 = add f64 v420 v419
+	v422 = mul f64 v406 v421
+	v423 = add f64 v414 v422
+	v424 = const f64 44.902684705768614
+	line "gonum.org/v1/gonum/mathext.CompleteK" 216
+	v425 = mul f64 v407 v424
+	v426 = const f64 2056.136120194305
+	v427 = add f64 v426 v425
+	v428 = mul f64 v407 v427
+	v429 = const f64 2172.5174570410227
+	v430 = add f64 v429 v428
+	v431 = const f64 493.9624051175994
+	v432 = add f64 v431 v407
+	v433 = mul f64 v407 v432
+	v434 = const f64 3565.047377780326
+	v435 = add f64 v434 v433
+	v436 = mul f64 v406 v435
+	v437 = add f64 v430 v436
+	line "gonum.org/v1/gonum/mathext.CompleteK" 230
+	v438 = div f64 v423 v437
+	jump b63 v438
+b48:
+	v439 = const f64 0.121734
+	line "gonum.org/v1/gonum/mathext.CompleteK" 234
+	v440 = lt bool v439 v324
+	branch b49 b50 v440
+b49:
+	v441 = const f64 11.738466956215518
+	line "gonum.org/v1/gonum/mathext.CompleteK" 240
+	v442 = mul f64 v441 v324
+	v443 = const f64 1.42897053644794
+	v444 = sub f64 v442 v443
+	line "gonum.org/v1/gonum/mathext.CompleteK" 247
+	v445 = mul f64 v444 v444
+	v446 = const f64 60.59872022439354
+	line "gonum.org/v1/gonum/mathext.CompleteK" 258
+	v447 = mul f64 v445 v446
+	v448 = const f64 4313.60788246751
+	v449 = add f64 v448 v447
+	v450 = mul f64 v445 v449
+	v451 = const f64 5514.851272912746
+	v452 = add f64 v451 v450
+	v453 = const f64 0.6850445874793377
+	v454 = mul f64 v445 v453
+	v455 = const f64 880.2790303189422
+	v456 = add f64 v455 v454
+	v457 = mul f64 v445 v456
+	v458 = const f64 8350.459589677963
+	v459 = add f64 v458 v457
+	v460 = mul f64 v444 v459
+	v461 = add f64 v452 v460
+	v462 = const f64 45.69110967750453
+	line "gonum.org/v1/gonum/mathext.CompleteK" 281
+	v463 = mul f64 v445 v462
+	v464 = const f64 2107.973799490343
+	v465 = add f64 v464 v463
+	v466 = mul f64 v445 v465
+	v467 = const f64 2218.416828133097
+	v468 = add f64 v467 v466
+	v469 = const f64 505.742952076551
+	v470 = add f64 v469 v445
+	v471 = mul f64 v445 v470
+	v472 = const f64 3650.418291238463
+	v473 = add f64 v472 v471
+	v474 = mul f64 v444 v473
+	v475 = add f64 v468 v474
+	line "gonum.org/v1/gonum/mathext.CompleteK" 295
+	v476 = div f64 v461 v475
+	jump b63 v476
+b50:
+	v477 = const f64 0.071412
+	line "gonum.org/v1/gonum/mathext.CompleteK" 299
+	v478 = lt bool v477 v324
+	branch b51 b52 v478
+b51:
+	v479 = const f64 19.872024164381383
+	line "gonum.org/v1/gonum/mathext.CompleteK" 305
+	v480 = mul f64 v479 v324
+	v481 = const f64 1.4191009896268034
+	v482 = sub f64 v480 v481
+	line "gonum.org/v1/gonum/mathext.CompleteK" 312
+	v483 = mul f64 v482 v482
+	v484 = const f64 70.98104914447237
+	line "gonum.org/v1/gonum/mathext.CompleteK" 323
+	v485 = mul f64 v483 v484
+	v486 = const f64 4935.413514985516
+	v487 = add f64 v486 v485
+	v488 = mul f64 v483 v487
+	v489 = const f64 6188.874395737244
+	v490 = add f64 v489 v488
+	v491 = const f64 0.8159989510824595
+	v492 = mul f64 v483 v491
+	v493 = const f64 1018.2191047603211
+	v494 = add f64 v493 v492
+	v495 = mul f64 v483 v494
+	v496 = const f64 9459.333144043285
+	v497 = add f64 v496 v495
+	v498 = mul f64 v482 v497
+	v499 = add f64 v490 v498
+	v500 = const f64 46.52989550584765
+	line "gonum.org/v1/gonum/mathext.CompleteK" 346
+	v501 = mul f64 v483 v500
+	v502 = const f64 2159.6872174976147
+	v503 = add f64 v502 v501
+	v504 = mul f64 v483 v503
+	v505 = const f64 2260.7311253974844
+	v506 = add f64 v505 v504
+	v507 = const f64 517.8696419181239
+	v508 = add f64 v507 v483
+	v509 = mul f64 v483 v508
+	v510 = const f64 3732.6695509558162
+	v511 = add f64 v510 v509
+	v512 = mul f64 v482 v511
+	v513 = add f64 v506 v512
+	line "gonum.org/v1/gonum/mathext.CompleteK" 360
+	v514 = div f64 v499 v513
+	jump b63 v514
+b52:
+	v515 = const f64 0.04177
+	line "gonum.org/v1/gonum/mathext.CompleteK" 364
+	v516 = lt bool v515 v324
+	branch b53 b54 v516
+b53:
+	v517 = const f64 33.73591525538088
+	line "gonum.org/v1/gonum/mathext.CompleteK" 370
+	v518 = mul f64 v517 v324
+	v519 = const f64 1.4091491802172593
+	v520 = sub f64 v518 v519
+	line "gonum.org/v1/gonum/mathext.CompleteK" 377
+	v521 = mul f64 v520 v520
+	v522 = const f64 82.45285612914783
+	line "gonum.org/v1/gonum/mathext.CompleteK" 388
+	v523 = mul f64 v521 v522
+	v524 = const f64 5594.838150479983
+	v525 = add f64 v524 v523
+	v526 = mul f64 v521 v525
+	v527 = const f64 6879.517068128956
+	v528 = add f64 v527 v526
+	v529 = const f64 0.9659271905850395
+	v530 = mul f64 v521 v529
+	v531 = const f64 1167.2610895593555
+	v532 = add f64 v531 v530
+	v533 = mul f64 v521 v532
+	v534 = const f64 10615.083640368723
+	v535 = add f64 v534 v533
+	v536 = mul f64 v520 v535
+	v537 = add f64 v528 v536
+	v538 = const f64 47.38444707099892
+	line "gonum.org/v1/gonum/mathext.CompleteK" 411
+	v539 = mul f64 v521 v538
+	v540 = const f64 2208.7494975494556
+	v541 = add f64 v540 v539
+	v542 = mul f64 v521 v541
+	v543 = const f64 2296.8830345066044
+	v544 = add f64 v543 v542
+	v545 = const f64 529.7965135307292
+	v546 = add f64 v545 v521
+	v547 = mul f64 v521 v546
+	v548 = const f64 3807.377456520282
+	v549 = add f64 v548 v547
+	v550 = mul f64 v520 v549
+	v551 = add f64 v544 v550
+	line "gonum.org/v1/gonum/mathext.CompleteK" 425
+	v552 = div f64 v537 v551
+	jump b63 v552
+b54:
+	v553 = const f64 0.02436
+	line "gonum.org/v1/gonum/mathext.CompleteK" 429
+	v554 = lt bool v553 v324
+	branch b55 b56 v554
+b55:
+	v555 = const f64 57.43825387708214
+	line "gonum.org/v1/gonum/mathext.CompleteK" 435
+	v556 = mul f64 v555 v324
+	v557 = const f64 1.3991958644457207
+	v558 = sub f64 v556 v557
+	line "gonum.org/v1/gonum/mathext.CompleteK" 442
+	v559 = mul f64 v558 v558
+	v560 = const f64 94.88688383060594
+	line "gonum.org/v1/gonum/mathext.CompleteK" 453
+	v561 = mul f64 v559 v560
+	v562 = const f64 6279.266137001489
+	v563 = add f64 v562 v561
+	v564 = mul f64 v559 v563
+	v565 = const f64 7570.68275387121
+	v566 = add f64 v565 v564
+	v567 = const f64 1.135370295944097
+	v568 = mul f64 v559 v567
+	v569 = const f64 1325.0105896622817
+	v570 = add f64 v569 v568
+	v571 = mul f64 v559 v570
+	v572 = const f64 11792.939262445454
+	v573 = add f64 v572 v571
+	v574 = mul f64 v558 v573
+	v575 = add f64 v566 v574
+	v576 = const f64 48.208928021155934
+	line "gonum.org/v1/gonum/mathext.CompleteK" 476
+	v577 = mul f64 v559 v576
+	v578 = const f64 2252.222505626153
+	v579 = add f64 v578 v577
+	v580 = mul f64 v559 v579
+	v581 = const f64 2324.0482454046
+	v582 = add f64 v581 v580
+	v583 = const f64 540.8575225167641
+	v584 = add f64 v583 v559
+	v585 = mul f64 v559 v584
+	v586 = const f64 3869.5675530638573
+	v587 = add f64 v586 v585
+	v588 = mul f64 v558 v587
+	v589 = add f64 v582 v588
+	line "gonum.org/v1/gonum/mathext.CompleteK" 490
+	v590 = div f64 v575 v589
+	jump b63 v590
+b56:
+	v591 = const f64 0.014165
+	line "gonum.org/v1/gonum/mathext.CompleteK" 494
+	v592 = lt bool v591 v324
+	branch b57 b58 v592
+b57:
+	v593 = const f64 98.0872976949485
+	line "gonum.org/v1/gonum/mathext.CompleteK" 500
+	v594 = mul f64 v593 v324
+	v595 = const f64 1.3894065718489457
+	v596 = sub f64 v594 v595
+	line "gonum.org/v1/gonum/mathext.CompleteK" 507
+	v597 = mul f64 v596 v596
+	v598 = const f64 108.09828290883998
+	line "gonum.org/v1/gonum/mathext.CompleteK" 518
+	v599 = mul f64 v597 v598
+	v600 = const f64 6974.749521317861
+	v601 = add f64 v600 v599
+	v602 = mul f64 v597 v601
+	v603 = const f64 8247.260166013775
+	v604 = add f64 v603 v602
+	v605 = const f64 1.324116167483807
+	v606 = mul f64 v597 v605
+	v607 = const f64 1488.5400822033596
+	v608 = add f64 v607 v606
+	v609 = mul f64 v597 v608
+	v610 = const f64 12967.70601245729
+	v611 = add f64 v610 v609
+	v612 = mul f64 v596 v611
+	v613 = add f64 v604 v612
+	v614 = const f64 48.95754325703822
+	line "gonum.org/v1/gonum/mathext.CompleteK" 541
+	v615 = mul f64 v597 v614
+	v616 = const f64 2287.7067715470052
+	v617 = add f64 v616 v615
+	v618 = mul f64 v597 v617
+	v619 = const f64 2340.473375084054
+	v620 = add f64 v619 v618
+	v621 = const f64 550.4507237771736
+	v622 = add f64 v621 v597
+	v623 = mul f64 v597 v622
+	v624 = const f64 3915.633245337699
+	v625 = add f64 v624 v623
+	v626 = mul f64 v596 v625
+	v627 = add f64 v620 v626
+	line "gonum.org/v1/gonum/mathext.CompleteK" 555
+	v628 = div f64 v613 v627
+	jump b63 v628
+b58:
+	v629 = const f64 0.008213
+	line "gonum.org/v1/gonum/mathext.CompleteK" 559
+	v630 = lt bool v629 v324
+	branch b59 b60 v630
+b59:
+	v631 = const f64 168.01075268817203
+	line "gonum.org/v1/gonum/mathext.CompleteK" 565
+	v632 = mul f64 v631 v324
+	v633 = const f64 1.379872311827957
+	v634 = sub f64 v632 v633
+	line "gonum.org/v1/gonum/mathext.CompleteK" 572
+	v635 = mul f64 v634 v634
+	v636 = const f64 121.86347496465204
+	line "gonum.org/v1/gonum/mathext.CompleteK" 583
+	v637 = mul f64 v635 v636
+	v638 = const f64 7666.5611739483375
+	v639 = add f64 v638 v637
+	v640 = mul f64 v635 v639
+	v641 = const f64 8894.29615736113
+	v642 = add f64 v641 v640
+	v643 = const f64 1.5311217083720612
+	v644 = mul f64 v635 v643
+	v645 = const f64 1654.6073157999415
+	v646 = add f64 v645 v644
+	v647 = mul f64 v635 v646
+	v648 = const f64 14113.703874980894
+	v649 = add f64 v648 v647
+	v650 = mul f64 v634 v649
+	v651 = add f64 v642 v650
+	v652 = const f64 49.59066026138912
+	line "gonum.org/v1/gonum/mathext.CompleteK" 606
+	v653 = mul f64 v635 v652
+	v654 = const f64 2313.2839627096864
+	v655 = add f64 v654 v653
+	v656 = mul f64 v635 v655
+	v657 = const f64 2344.8861894337238
+	v658 = add f64 v657 v656
+	v659 = const f64 558.0761538062217
+	v660 = add f64 v659 v635
+	v661 = mul f64 v635 v660
+	v662 = const f64 3942.8106505455653
+	v663 = add f64 v662 v661
+	v664 = mul f64 v634 v663
+	v665 = add f64 v658 v664
+	line "gonum.org/v1/gonum/mathext.CompleteK" 620
+	v666 = div f64 v651 v665
+	jump b63 v666
+b60:
+	line "gonum.org/v1/gonum/mathext.CompleteK" 624
+	v667 = lt bool v9 v324
+	branch b61 b62 v667
+b61:
+	v668 = const f64 121.75818823815902
+	line "gonum.org/v1/gonum/mathext.CompleteK" 632
+	v669 = mul f64 v668 v324
+	v670 = sub f64 v14 v669
+	v671 = const f64 0.0625
+	line "gonum.org/v1/gonum/mathext.CompleteK" 642
+	v672 = mul f64 v324 v671
+	v673 = call f64 0 v672 "Log"
+	v674 = neg f64 v673
+	v675 = const f64 0.1997927238840695
+	v676 = mul f64 v670 v675
+	v677 = const f64 235.76771663797427
+	v678 = add f64 v677 v676
+	v679 = mul f64 v670 v678
+	v680 = const f64 34813.45183363505
+	v681 = add f64 v680 v679
+	v682 = mul f64 v674 v681
+	v683 = const f64 614.2650447031874
+	v684 = add f64 v683 v670
+	v685 = mul f64 v670 v684
+	v686 = const f64 69483.57364129063
+	v687 = add f64 v686 v685
+	v688 = div f64 v682 v687
+	line "gonum.org/v1/gonum/mathext.CompleteK" 664
+	v689 = neg f64 v324
+	v690 = const f64 0.004107541546828169
+	v691 = mul f64 v670 v690
+	v692 = const f64 51.64789859933812
+	v693 = add f64 v692 v691
+	v694 = mul f64 v670 v693
+	v695 = const f64 9382.53386835986
+	v696 = add f64 v695 v694
+	v697 = mul f64 v689 v696
+	v698 = const f64 408.01724727114856
+	v699 = add f64 v698 v670
+	v700 = mul f64 v670 v699
+	v701 = const f64 37327.72625073183
+	v702 = add f64 v701 v700
+	v703 = div f64 v697 v702
+	line "gonum.org/v1/gonum/mathext.CompleteK" 686
+	v704 = add f64 v688 v703
+	jump b63 v704
+b62:
+	v705 = const f64 +Inf
+	jump b63 v705
+b63:
+	v706 = phi f64
+	v707 = const i64 24
+	v708 = const f64 2
+	line "special" 64
+	v709 = add f64 v708 v8
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 15
+	v710 = eq bool v709 v14
+	branch b64 b65 v710
+b64:
+	v711 = const f64 +Inf
+	jump b81 v711
+b65:
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 26
+	v712 = lt bool v709 v14
+	branch b66 b67 v712
+b66:
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 31
+	panic "cephes:\x20parameter\x20out\x20of\x20bounds"
+b67:
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 97
+	v713 = neg f64 v709
+	v714 = call f64 0 v14 v713 "Pow"
+	jump b68 v1 v14 v714 v9
+b68:
+	v715 = phi i64
+	v716 = phi f64
+	v717 = phi f64
+	v718 = phi f64
+	v719 = const i64 9
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 110
+	v720 = lt bool v715 v719
+	branch b69 b70 v720
+b69:
+	jump b72
+b70:
+	v721 = const f64 9
+	v722 = le bool v716 v721
+	branch b71 b75 v722
+b71:
+	jump b72
+b72:
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 118
+	v723 = add i64 v715 v2
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 120
+	v724 = add f64 v716 v14
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 127
+	v725 = call f64 0 v724 v713 "Pow"
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 132
+	v726 = add f64 v717 v725
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 140
+	v727 = div f64 v725 v726
+	v728 = abs f64 v727
+	v729 = const f64 1.1102230246251565e-16
+	v730 = lt bool v728 v729
+	branch b73 b74 v730
+b73:
+	jump b81 v726
+b74:
+	jump b68 v723 v724 v726 v725
+b75:
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 153
+	v731 = mul f64 v718 v716
+	v732 = sub f64 v709 v14
+	v733 = div f64 v731 v732
+	v734 = add f64 v717 v733
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 162
+	v735 = mul f64 v5 v718
+	v736 = sub f64 v734 v735
+	v737 = const i64 -1
+	jump b76 v737 v9 v14 v718 v736
+b76:
+	v738 = phi i64
+	v739 = phi f64
+	v740 = phi f64
+	v741 = phi f64
+	v742 = phi f64
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 168
+	v743 = add i64 v738 v2
+	v744 = const i64 12
+	v745 = lt bool v743 v744
+	branch b77 b80 v745
+b77:
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 173
+	checkindex v743 v744
+	v746 = mul i64 v743 v10
+	v747 = load f64 p1 v746
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 178
+	v748 = add f64 v709 v739
+	v749 = mul f64 v740 v748
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 181
+	v750 = div f64 v741 v716
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 186
+	v751 = mul f64 v749 v750
+	v752 = div f64 v751 v747
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 193
+	v753 = add f64 v742 v752
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 202
+	v754 = div f64 v752 v753
+	v755 = abs f64 v754
+	v756 = const f64 1.1102230246251565e-16
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 206
+	v757 = lt bool v755 v756
+	branch b78 b79 v757
+b78:
+	jump b81 v753
+b79:
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 212
+	v758 = add f64 v739 v14
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 217
+	v759 = add f64 v709 v758
+	v760 = mul f64 v749 v759
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 220
+	v761 = div f64 v750 v716
+	line "gonum.org/v1/gonum/mathext/internal/cephes.Zeta" 223
+	v762 = add f64 v758 v14
+	jump b76 v743 v762 v760 v761 v753
+b80:
+	jump b81 v742
+b81:
+	v763 = phi f64
+	v764 = const i64 32
+	line "gonum.org/v1/gonum/num/dual.Exp" 17
+	v765 = call f64 0 v8 "Exp"
+	line "gonum.org/v1/gonum/num/dual.Exp" 30
+	v766 = mul f64 v765 v14
+	line "gonum.org/v1/gonum/num/dual.Sin" 16
+	v767 = eq bool v765 v9
+	branch b82 b83 v767
+b82:
+	jump b84 v766
+b83:
+	line "gonum.org/v1/gonum/num/dual.Sin" 46
+	v768 = call f64 0 v765 "Cos"
+	line "gonum.org/v1/gonum/num/dual.Sin" 59
+	v769 = mul f64 v768 v766
+	jump b84 v769
+b84:
+	v770 = phi f64
+	v771 = const i64 40
+	v772 = const f64 0.3333333333333333
+	v773 = const f64 0.6666666666666666
+	line "gonum.org/v1/gonum/spatial/r3.NewRotation" 17
+	v774 = eq bool v8 v9
+	branch b85 b86 v774
+b85:
+	jump b164 v14 v9 v9 v9
+b86:
+	line "gonum.org/v1/gonum/spatial/r3.NewRotation" 39
+	v775 = mul f64 v5 v8
+	v776 = call f64 0 v775 "Sincos"
+	v777 = call f64 1 v775 "Sincos"
+	line "gonum.org/v1/gonum/num/quat.IsInf" 16
+	v778 = call bool 0 v9 v1 "IsInf"
+	branch b87 b88 v778
+b87:
+	v779 = const bool true
+	jump b93 v779
+b88:
+	v780 = call bool 0 v772 v1 "IsInf"
+	branch b89 b90 v780
+b89:
+	v781 = const bool true
+	jump b93 v781
+b90:
+	v782 = call bool 0 v773 v1 "IsInf"
+	branch b91 b92 v782
+b91:
+	v783 = const bool true
+	jump b93 v783
+b92:
+	jump b93 v782
+b93:
+	v784 = phi bool
+	line "gonum.org/v1/gonum/num/quat.Abs" 16
+	branch b94 b95 v784
+b94:
+	v785 = const f64 +Inf
+	jump b108 v785
+b95:
+	line "gonum.org/v1/gonum/num/quat.IsNaN" 16
+	branch b96 b97 v778
+b96:
+	jump b103
+b97:
+	v786 = call bool 0 v772 v1 "IsInf"
+	branch b98 b99 v786
+b98:
+	jump b103
+b99:
+	v787 = call bool 0 v773 v1 "IsInf"
+	branch b100 b101 v787
+b100:
+	jump b103
+b101:
+	branch b102 b104 v787
+b102:
+	jump b103
+b103:
+	v788 = const bool false
+	jump b105 v788
+b104:
+	v789 = const bool false
+	jump b105 v789
+b105:
+	v790 = phi bool
+	line "gonum.org/v1/gonum/num/quat.Abs" 26
+	branch b106 b107 v790
+b106:
+	v791 = const f64 NaN
+	jump b108 v791
+b107:
+	jump b108 v14
+b108:
+	v792 = phi f64
+	line "gonum.org/v1/gonum/spatial/r3.NewRotation" 48
+	v793 = div f64 v776 v792
+	line "gonum.org/v1/gonum/num/quat.Scale" 21
+	v794 = mul f64 v793 v9
+	v795 = mul f64 v793 v772
+	v796 = mul f64 v793 v773
+	line "gonum.org/v1/gonum/spatial/r3.NewRotation" 57
+	v797 = add f64 v794 v777
+	line "gonum.org/v1/gonum/num/quat.IsInf" 16
+	v798 = call bool 0 v797 v1 "IsInf"
+	branch b109 b110 v798
+b109:
+	v799 = const bool true
+	jump b115 v799
+b110:
+	v800 = call bool 0 v795 v1 "IsInf"
+	branch b111 b112 v800
+b111:
+	v801 = const bool true
+	jump b115 v801
+b112:
+	v802 = call bool 0 v796 v1 "IsInf"
+	branch b113 b114 v802
+b113:
+	v803 = const bool true
+	jump b115 v803
+b114:
+	jump b115 v802
+b115:
+	v804 = phi bool
+	line "gonum.org/v1/gonum/num/quat.Abs" 16
+	branch b116 b117 v804
+b116:
+	v805 = const f64 +Inf
+	jump b160 v805
+b117:
+	line "gonum.org/v1/gonum/num/quat.IsNaN" 16
+	branch b118 b119 v798
+b118:
+	jump b125
+b119:
+	v806 = call bool 0 v795 v1 "IsInf"
+	branch b120 b121 v806
+b120:
+	jump b125
+b121:
+	v807 = call bool 0 v796 v1 "IsInf"
+	branch b122 b123 v807
+b122:
+	jump b125
+b123:
+	branch b124 b126 v807
+b124:
+	jump b125
+b125:
+	v808 = const bool false
+	jump b134 v808
+b126:
+	line "gonum.org/v1/gonum/num/quat.IsNaN" 55
+	v809 = ne bool v797 v797
+	branch b127 b128 v809
+b127:
+	v810 = const bool true
+	jump b133 v810
+b128:
+	v811 = ne bool v795 v795
+	branch b129 b130 v811
+b129:
+	v812 = const bool true
+	jump b133 v812
+b130:
+	v813 = ne bool v796 v796
+	branch b131 b132 v813
+b131:
+	v814 = const bool true
+	jump b133 v814
+b132:
+	jump b133 v813
+b133:
+	v815 = phi bool
+	jump b134 v815
+b134:
+	v816 = phi bool
+	line "gonum.org/v1/gonum/num/quat.Abs" 26
+	branch b135 b136 v816
+b135:
+	v817 = const f64 NaN
+	jump b160 v817
+b136:
+	line "gonum.org/v1/gonum/num/quat.Abs" 52
+	v818 = lt bool v797 v9
+	branch b137 b138 v818
+b137:
+	line "gonum.org/v1/gonum/num/quat.Abs" 57
+	v819 = neg f64 v797
+	jump b139 v819
+b138:
+	jump b139 v797
+b139:
+	v820 = phi f64
+	line "gonum.org/v1/gonum/num/quat.Abs" 61
+	v821 = lt bool v795 v9
+	branch b140 b141 v821
+b140:
+	line "gonum.org/v1/gonum/num/quat.Abs" 66
+	v822 = neg f64 v795
+	jump b142 v822
+b141:
+	jump b142 v795
+b142:
+	v823 = phi f64
+	line "gonum.org/v1/gonum/num/quat.Abs" 70
+	v824 = lt bool v796 v9
+	branch b143 b144 v824
+b143:
+	line "gonum.org/v1/gonum/num/quat.Abs" 75
+	v825 = neg f64 v796
+	jump b145 v825
+b144:
+	jump b145 v796
+b145:
+	v826 = phi f64
+	line "gonum.org/v1/gonum/num/quat.Abs" 79
+	branch b146 b147 v824
+b146:
+	line "gonum.org/v1/gonum/num/quat.Abs" 84
+	v827 = neg f64 v796
+	jump b148 v827
+b147:
+	jump b148 v796
+b148:
+	v828 = phi f64
+	line "gonum.org/v1/gonum/num/quat.Abs" 88
+	v829 = lt bool v820 v823
+	branch b149 b150 v829
+b149:
+	jump b151 v823 v820
+b150:
+	jump b151 v820 v823
+b151:
+	v830 = phi f64
+	v831 = phi f64
+	line "gonum.org/v1/gonum/num/quat.Abs" 98
+	v832 = lt bool v830 v826
+	branch b152 b153 v832
+b152:
+	jump b154 v826 v830
+b153:
+	jump b154 v830 v826
+b154:
+	v833 = phi f64
+	v834 = phi f64
+	line "gonum.org/v1/gonum/num/quat.Abs" 108
+	v835 = lt bool v833 v828
+	branch b155 b156 v835
+b155:
+	jump b157 v828 v833
+b156:
+	jump b157 v833 v828
+b157:
+	v836 = phi f64
+	v837 = phi f64
+	line "gonum.org/v1/gonum/num/quat.Abs" 118
+	v838 = eq bool v836 v9
+	branch b158 b159 v838
+b158:
+	jump b160 v9
+b159:
+	line "gonum.org/v1/gonum/num/quat.Abs" 124
+	v839 = div f64 v831 v836
+	line "gonum.org/v1/gonum/num/quat.Abs" 127
+	v840 = div f64 v834 v836
+	line "gonum.org/v1/gonum/num/quat.Abs" 130
+	v841 = div f64 v837 v836
+	line "gonum.org/v1/gonum/num/quat.Abs" 142
+	v842 = mul f64 v839 v839
+	v843 = add f64 v14 v842
+	v844 = mul f64 v840 v840
+	v845 = add f64 v843 v844
+	v846 = mul f64 v841 v841
+	v847 = add f64 v845 v846
+	v848 = sqrt f64 v847
+	v849 = mul f64 v836 v848
+	jump b160 v849
+b160:
+	v850 = phi f64
+	line "gonum.org/v1/gonum/spatial/r3.NewRotation" 69
+	v851 = ne bool v850 v14
+	branch b161 b162 v851
+b161:
+	line "gonum.org/v1/gonum/spatial/r3.NewRotation" 79
+	v852 = div f64 v14 v850
+	line "gonum.org/v1/gonum/num/quat.Scale" 21
+	v853 = mul f64 v852 v797
+	v854 = mul f64 v852 v795
+	v855 = mul f64 v852 v796
+	jump b163 v853 v854 v855 v855
+b162:
+	jump b163 v797 v795 v796 v796
+b163:
+	v856 = phi f64
+	v857 = phi f64
+	v858 = phi f64
+	v859 = phi f64
+	jump b164 v856 v857 v858 v859
+b164:
+	v860 = phi f64
+	v861 = phi f64
+	v862 = phi f64
+	v863 = phi f64
+	v864 = const bool true
+	line "gonum.org/v1/gonum/spatial/r3.Rotation.isIdentity" 15
+	v865 = eq bool v860 v14
+	v866 = and bool v864 v865
+	v867 = eq bool v861 v9
+	v868 = and bool v866 v867
+	v869 = eq bool v862 v9
+	v870 = and bool v868 v869
+	v871 = eq bool v863 v9
+	v872 = and bool v870 v871
+	line "gonum.org/v1/gonum/spatial/r3.Rotation.Rotate" 20
+	branch b165 b166 v872
+b165:
+	jump b167 v14
+b166:
+	line "gonum.org/v1/gonum/num/quat.Mul" 21
+	v873 = mul f64 v860 v9
+	v874 = mul f64 v861 v14
+	v875 = sub f64 v873 v874
+	v876 = mul f64 v862 v9
+	v877 = sub f64 v875 v876
+	v878 = mul f64 v863 v9
+	v879 = sub f64 v877 v878
+	v880 = mul f64 v860 v14
+	v881 = mul f64 v861 v9
+	v882 = add f64 v880 v881
+	v883 = add f64 v882 v876
+	v884 = sub f64 v883 v878
+	v885 = sub f64 v873 v881
+	v886 = add f64 v885 v876
+	v887 = mul f64 v863 v14
+	v888 = add f64 v886 v887
+	v889 = add f64 v873 v881
+	v890 = mul f64 v862 v14
+	v891 = sub f64 v889 v890
+	v892 = add f64 v891 v878
+	line "gonum.org/v1/gonum/num/quat.Conj" 22
+	v893 = neg f64 v861
+	v894 = neg f64 v862
+	v895 = neg f64 v863
+	line "gonum.org/v1/gonum/num/quat.Mul" 54
+	v896 = mul f64 v879 v893
+	v897 = mul f64 v884 v860
+	v898 = add f64 v896 v897
+	v899 = mul f64 v888 v895
+	v900 = add f64 v898 v899
+	v901 = mul f64 v892 v894
+	v902 = sub f64 v900 v901
+	jump b167 v902
+b167:
+	v903 = phi f64
+	line "special" 32
+	checkindex v0 v3
+	store p0 v0 v1 v268
+	store p0 v0 v10 v318
+	store p0 v0 v319 v706
+	store p0 v0 v707 v763
+	store p0 v0 v764 v770
+	store p0 v0 v771 v903
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[[6]float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			special(i, out)
+		}
+	}
+}).Reading(
+	abi.Rounded("up", &up, 0xa35f52a6529b624f),
+)
 
 // spellOp returns an op that runs spell for each index of r.
 func spellOp(r braid.Range, out *braid.Array[[16]byte]) braid.Op {
