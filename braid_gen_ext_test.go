@@ -33,7 +33,7 @@ package . braid_test embedded
 	lacks float32
 	lacks int
 	lacks len
-	file example_test.go axpy=1:16 blockOf=1:158,15:159,30:160 scale=1:19
+	file example_test.go axpy=1:16 blockOf=1:162,15:163,30:164 scale=1:19
 `)
 
 // axpyOp returns an op that runs axpy for each index of r.

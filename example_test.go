@@ -53,12 +53,16 @@ func Example() {
 	}
 	defer dev.Close()
 
-	s, result := dev.NewStream(), make([]float32, 3)
-	x, y := braid.MakeOn[float32](s, 3), braid.MakeOn[float32](s, 3)
-	s.Do(braid.Upload(x, []float32{1, 2, 3}), braid.Fill(y, 10))
+	x, err := braid.From(dev, []float32{1, 2, 3})
+	if err != nil {
+		log.Fatal(err)
+	}
+	s := dev.NewStream()
+	y := braid.MakeOn[float32](s, x.Shape()...)
+	s.Do(braid.Fill(y, 10))
 	s.Do(axpyOp(y.Range(), y, x, 2)) // x and y are *braid.Array[float32]
-	s.Do(braid.Download(result, y))
-	if err := s.Sync(context.Background()); err != nil {
+	result, err := braid.Get(context.Background(), s, y)
+	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(result)

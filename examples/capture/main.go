@@ -42,11 +42,12 @@ func replay(ctx context.Context, dev *braid.Device, n int) ([]float32, time.Dura
 	}
 	defer exec.Close()
 
-	values, start, stop := make([]float32, n), dev.NewEvent(), dev.NewEvent()
+	start, stop := dev.NewEvent(), dev.NewEvent()
 	s.Do(braid.Record(start))
 	exec.Launch(s)
-	s.Do(braid.Record(stop), braid.Download(values, x))
-	if err := s.Sync(ctx); err != nil {
+	s.Do(braid.Record(stop))
+	values, err := braid.Get(ctx, s, x)
+	if err != nil {
 		return nil, 0, err
 	}
 	elapsed, err := braid.Elapsed(ctx, start, stop)

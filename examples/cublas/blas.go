@@ -49,11 +49,7 @@ func (b *blas) Close() error {
 
 // product returns the op that sets c to x·y. Each must be a whole array.
 func (b *blas) product(c, x, y *braid.Array[float64]) braid.Op {
-	size := func(a *braid.Array[float64], dim int) int32 {
-		_, n := a.Range().Bounds(dim)
-		return int32(n)
-	}
-	rows, inner, cols := size(x, 0), size(x, 1), size(y, 1)
+	rows, inner, cols := int32(x.Shape()[0]), int32(x.Shape()[1]), int32(y.Shape()[1])
 	// Without a workspace cuBLAS would allocate one from the stream, which a loop's body cannot do.
 	workspace := braid.Temp[byte](32 << 20).Named("workspace")
 	return cuda.Call("cublasDgemm", func(s cuda.Stream, p []cuda.Pointer) error {

@@ -62,7 +62,7 @@ func gemm(i, j kernel.Index, c, a, b matrix, upper bool) {
 // Factor gives do the tasks that replace the upper triangle of a symmetric,
 // positive definite matrix A with U such that UᵀU = A. The size of a tile is at least 1.
 func Factor(a *braid.Array[float64], size int, do func(...braid.Op)) {
-	_, n := a.Range().Bounds(0)
+	n := a.Shape()[0]
 	span := func(from int) braid.Range { return braid.Span(from, min(from+size, n)) }
 	tile := func(i, j int) *braid.Array[float64] { return a.View(braid.Box(span(i), span(j))) }
 	for k := 0; k < n; k += size {
