@@ -65,6 +65,9 @@ func (d *definition) load(types []reflect.Type) loaded {
 		}
 	}
 	code, err := d.codeFor(k)
+	if err == nil {
+		code.Types = types
+	}
 	return loaded{ir: k, code: code, err: err}
 }
 

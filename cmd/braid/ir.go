@@ -49,7 +49,8 @@ func wholePipeline(k *ir.Kernel, launch *typicalLaunch) passes.Pipeline {
 	draft := func(k *ir.Kernel) *ir.Kernel { return launch.schedule(k).Draft }
 	return slices.Concat(
 		passes.Pipeline{{Name: frontendStage, Run: unchanged}},
-		launch.specialisation(k),
+		passes.Loading(),
+		launch.specialisation(passes.Load(k)),
 		passes.Pipeline{
 			{Name: regionsStage, Run: unchanged}, // the tree is another view of the same kernel
 			{Name: scheduleStage, Run: draft},

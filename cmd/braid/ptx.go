@@ -4,6 +4,7 @@ import (
 	"flag"
 	"io"
 
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
 )
 
@@ -14,6 +15,7 @@ func printPTX(flags *flag.FlagSet) func(args []string, out io.Writer) error {
 		if err != nil {
 			return err
 		}
+		k = passes.Load(k)
 		specialised := launch.specialisation(k).Run(k)
 		text, _ := ptx.Print(launch.schedule(specialised).Kernel, "")
 		_, err = io.WriteString(out, text)

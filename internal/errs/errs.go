@@ -47,11 +47,14 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string {
-	var index string
-	if len(f.Index) > 0 {
-		index = fmt.Sprint(" for index ", f.Index)
+	text := "kernel " + f.Kernel + " panicked"
+	if f.Line > 0 {
+		text += fmt.Sprintf(" at %s:%d", f.File, f.Line)
 	}
-	text := fmt.Sprintf("kernel %s panicked at %s:%d%s: %s", f.Kernel, f.File, f.Line, index, f.Reason)
+	if len(f.Index) > 0 {
+		text += fmt.Sprint(" for index ", f.Index)
+	}
+	text += ": " + f.Reason
 	if f.Argument != "" {
 		text += fmt.Sprintf(", in dimension %d of argument %s", f.Dimension, f.Argument)
 	}

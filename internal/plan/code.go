@@ -3,6 +3,7 @@ package plan
 // This file holds what is known of a kernel, and of one launch of it.
 
 import (
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,11 @@ type Code struct {
 	// It is set only for a kernel that reads package variables, whose compiled values the IR has.
 	Substitute func() *Code
 
+	// Unchecked is set if IR looks for NaNs and infinities, and is the same code without that. Native never looks.
+	Unchecked *Code
+	// Types has the Go type of each passed parameter's value or elements, for a user's kernel.
+	Types []reflect.Type
+
 	Accesses     []ir.Access // by parameter
 	Reductions   int         // how many of the parameters are reductions
 	ResultBytes  int         // how much memory a chunk needs for their results
@@ -42,6 +48,8 @@ type Code struct {
 	// These two are worked out when they are first asked for.
 	General  func() *ir.Kernel         // the kernel, specialised for any launch
 	Patterns func() []analysis.Pattern // by parameter
+
+	checked func() *Code // the code for [CheckFinite]; nil if that leaves this one alone
 
 	needs   needs
 	results []result     // by parameter
@@ -61,6 +69,7 @@ func NewCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 	analysis.FindSubjects(loaded)
 	c := newCode(loaded, native, combiners...)
 	c.keyed = keyedParamsOf(k)
+	c.checked = sync.OnceValue(c.newChecked)
 	return c
 }
 

@@ -26,7 +26,7 @@ type keyedParam struct {
 func keyedParamsOf(k *ir.Kernel) (keyed []keyedParam) {
 	for i, p := range k.Params {
 		if p.Role == ir.Keyed {
-			results := sync.OnceValue(func() *Code { return resultsCode(k.Name, p) })
+			results := sync.OnceValue(func() *Code { return resultsCode(k, i) })
 			keyed = append(keyed, keyedParam{Param: p, position: i, results: results})
 		}
 	}
@@ -75,14 +75,20 @@ func (l *Launch) checkKeyedTargets() error {
 }
 
 // resultsCode returns the kernel that converts the totals of a reduction by key to its target.
-// It has the names of the user's kernel and parameter, so that messages about the target make sense.
-func resultsCode(kernel string, p ir.Param) *Code {
+// It has the names of the user's kernel and parameter, and the line of an Add, so that messages about the target make sense.
+func resultsCode(k *ir.Kernel, param int) *Code {
 	const target, totals = 0, 1
+	p := k.Params[param]
 	wide := p.KeyedTotal().Type
-	b := ir.NewBuilder(&ir.Kernel{Name: kernel, Rank: 1, Params: []ir.Param{
+	b := ir.NewBuilder(&ir.Kernel{Name: k.Name, Rank: 1, Params: []ir.Param{
 		target: {Name: p.Name, Role: ir.Array, Type: p.Type, Rank: 1},
 		totals: {Name: "totals of " + p.Name, Role: ir.Array, Type: wide, Rank: 1},
 	}})
+	for v := range k.Instrs() {
+		if v.Op == ir.Reduce && v.Param == param {
+			b.At = v.Pos
+		}
+	}
 	key := b.Emit(ir.Value{Op: ir.Index, Type: ir.I64})
 	total := b.Emit(ir.Value{Op: ir.Load, Type: wide, Param: totals, Args: []*ir.Value{key}})
 	emitStore(b, target, []*ir.Value{key}, b.Op(ir.Convert, p.Type, total))
@@ -97,5 +103,9 @@ func resultsCode(kernel string, p ir.Param) *Code {
 			}
 		}
 	}
-	return NewCode(finishBuiltin(b), native)
+	code := NewCode(finishBuiltin(b), native)
+	if p.Combine != ir.Add {
+		code.checked = nil // only a sum can overflow here, and a key without values has an infinite minimum
+	}
+	return code
 }

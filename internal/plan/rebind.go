@@ -7,17 +7,12 @@ import "slices"
 // Rebind returns a task like t, which has not been optimised, with each view
 // replaced. It may call replace with nil.
 func Rebind(t Task, replace func(*View) *View) Task {
+	return rebuild(t, func(part Task) Task { return rebindOwn(part, replace) })
+}
+
+// rebindOwn is Rebind without the tasks within t.
+func rebindOwn(t Task, replace func(*View) *View) Task {
 	switch t := t.(type) {
-	case Seq:
-		seq := make(Seq, len(t))
-		for i, part := range t {
-			seq[i] = Rebind(part, replace)
-		}
-		return seq
-	case *Named:
-		return &Named{t.Name, Rebind(t.Task, replace)}
-	case *Graph:
-		return t.rebind(replace)
 	case *Launch:
 		bound := *t
 		bound.Args = slices.Clone(t.Args)
@@ -32,19 +27,50 @@ func Rebind(t Task, replace func(*View) *View) Task {
 	case *Fill:
 		return &Fill{Dst: replace(t.Dst), Value: t.Value, Made: t.Made, Implicit: t.Implicit}
 	case *Transfer:
-		return &Transfer{View: replace(t.View), Slice: t.Slice, Download: t.Download, Only: t.Only, Made: t.Made}
+		bound := *t
+		bound.View = replace(t.View)
+		return &bound
 	case *Host:
 		return &Host{Func: t.Func, View: replace(t.View), Update: t.Update, Brief: t.Brief, Made: t.Made}
 	case *Branch:
-		b := &Branch{Selector: replace(t.Selector), Signed: t.Signed, Boolean: t.Boolean, Made: t.Made}
-		for _, c := range t.Cases {
-			b.Cases = append(b.Cases, c.rebind(replace))
-		}
-		return b
+		bound := *t
+		bound.Selector = replace(t.Selector)
+		return &bound
 	case *Loop:
-		return &Loop{Cond: replace(t.Cond), TestFirst: t.TestFirst, Count: t.Count, Body: t.Body.rebind(replace), Made: t.Made}
+		bound := *t
+		bound.Cond = replace(t.Cond)
+		return &bound
 	}
 	return t
+}
+
+// rebuild returns a task like t, which has not been optimised, in which each task is what
+// change makes of it. That must not modify its argument, whose parts have been changed already.
+func rebuild(t Task, change func(Task) Task) Task {
+	switch t := t.(type) {
+	case Seq:
+		seq := make(Seq, len(t))
+		for i, part := range t {
+			seq[i] = rebuild(part, change)
+		}
+		return seq
+	case *Named:
+		return &Named{t.Name, rebuild(t.Task, change)}
+	case *Graph:
+		return t.rebuild(change)
+	case *Branch:
+		branch := *t
+		branch.Cases = nil
+		for _, c := range t.Cases {
+			branch.Cases = append(branch.Cases, c.rebuild(change))
+		}
+		return change(&branch)
+	case *Loop:
+		loop := *t
+		loop.Body = t.Body.rebuild(change)
+		return change(&loop)
+	}
+	return change(t)
 }
 
 // WithTwins returns a task like t in which a new temporary takes the place of each of some buffers.
@@ -66,10 +92,10 @@ func withBuffers(t Task, replacements map[*Buffer]*Buffer) Task {
 	})
 }
 
-func (g *Graph) rebind(replace func(*View) *View) *Graph {
-	bound := &Graph{Nodes: slices.Clone(g.Nodes)}
+func (g *Graph) rebuild(change func(Task) Task) *Graph {
+	rebuilt := &Graph{Nodes: slices.Clone(g.Nodes)}
 	for i, n := range g.Nodes {
-		bound.Nodes[i].Task = Rebind(n.Task, replace)
+		rebuilt.Nodes[i].Task = rebuild(n.Task, change)
 	}
-	return bound
+	return rebuilt
 }

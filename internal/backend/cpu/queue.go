@@ -44,6 +44,9 @@ func (q *queue) SetGate(gate *backend.Gate) { q.gate = gate }
 func (q *queue) Issue(t plan.Task, site errs.Site) error {
 	switch t := t.(type) {
 	case *plan.Launch:
+		if t.Code.Unchecked != nil {
+			return site.Wrap(q.launchAndCheck(t))
+		}
 		return site.Wrap(q.launch(t))
 	case *plan.Foreign:
 		return site.Wrap(errs.NeedsGPU(t.Name))

@@ -13,6 +13,7 @@ import (
 	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/core"
@@ -53,7 +54,7 @@ func assemblePackages(t *testing.T, dir, pattern string) {
 	for _, unit := range units {
 		for _, k := range unit.Kernels {
 			for _, inst := range k.Instances {
-				assemble(inst.IR.Name, cuda.Extremes(inst.IR)...)
+				assemble(inst.IR.Name, cuda.Extremes(passes.Load(inst.IR))...)
 			}
 		}
 	}

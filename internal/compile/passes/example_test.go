@@ -70,18 +70,20 @@ func specialising(name string) func(*ir.Kernel) *ir.Kernel {
 
 func TestExamplesInCommentsAreTrue(t *testing.T) {
 	for file, pass := range map[string]func(*ir.Kernel) *ir.Kernel{
-		"simplify.go":   Simplify,
-		"fold.go":       Simplify,
-		"identities.go": Simplify,
-		"prune.go":      Prune,
-		"promote.go":    Promote,
-		"tables.go":     Simplify,
-		"tabulate.go":   Tabulate,
-		"inline.go":     InlineCalls,
-		"unroll.go":     specialising("unroll"),
-		"flatten.go":    specialising("flatten"),
-		"hoist.go":      specialising("hoist"),
-		"jam.go":        func(k *ir.Kernel) *ir.Kernel { return Jam(k, [][ir.MaxRank]int{{0}, {1}}) },
+		"simplify.go":     Simplify,
+		"fold.go":         Simplify,
+		"identities.go":   Simplify,
+		"prune.go":        Prune,
+		"promote.go":      Promote,
+		"tables.go":       Simplify,
+		"tabulate.go":     Tabulate,
+		"accumulators.go": Load,
+		"keyed.go":        Load,
+		"inline.go":       InlineCalls,
+		"unroll.go":       specialising("unroll"),
+		"flatten.go":      specialising("flatten"),
+		"hoist.go":        specialising("hoist"),
+		"jam.go":          func(k *ir.Kernel) *ir.Kernel { return Jam(k, [][ir.MaxRank]int{{0}, {1}}) },
 		"proof.go": func(k *ir.Kernel) *ir.Kernel {
 			facts := ir.Facts{Hi: [ir.MaxRank]int{100}, Args: []ir.ArgFacts{{Extents: [ir.MaxRank]int{200}}}}
 			return Prune(applyProof(k, analysis.Prove(k, facts), false))

@@ -16,7 +16,7 @@ import (
 // Submit adds a task. If err is not nil, the task fails with it when all before it have ended.
 func (f *Flow) Submit(t plan.Task, usesTemps bool, err error, site errs.Site) {
 	if err == nil {
-		err = f.device.CheckSupport(t, site)
+		t, err = f.device.Admit(t, site)
 	}
 	if err == nil && runner.NeedsNoPlan(t) && !usesTemps {
 		f.addTask(t, site, nil)

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid/internal/run/runner"
 )
 
-// DefaultSettings returns the settings that BRAID_OPT and BRAID_CONDITIONALS ask for.
+// DefaultSettings returns the settings that BRAID_OPT, BRAID_CONDITIONALS and BRAID_CHECK ask for.
 func DefaultSettings() (runner.Settings, error) {
 	settings := runner.Settings{Optimises: true}
 	if text := strings.TrimSpace(os.Getenv("BRAID_OPT")); text != "" {
@@ -25,5 +25,11 @@ func DefaultSettings() (runner.Settings, error) {
 		return settings, errs.Invalid("BRAID_CONDITIONALS is %q; want device or host", steering)
 	}
 	settings.HostSteers = steering == "host"
+
+	check := strings.ToLower(strings.TrimSpace(os.Getenv("BRAID_CHECK")))
+	if check != "" && check != "nan" {
+		return settings, errs.Invalid("BRAID_CHECK is %q; want nan, or nothing", check)
+	}
+	settings.ChecksFinite = check == "nan"
 	return settings, nil
 }

@@ -289,6 +289,9 @@ func (e *Exec) Explain(site errs.Site) (string, error) {
 	if _, err := e.Optimised(site, report); err != nil {
 		return "", err
 	}
+	if e.device.Settings.ChecksFinite {
+		return "unchanged: BRAID_CHECK=nan turns the optimiser off\n", nil
+	}
 	if !e.device.Settings.Optimises {
 		return "unchanged: the optimiser is off\n", nil
 	}

@@ -37,6 +37,10 @@ import (
 type Settings struct {
 	Optimises  bool // plans go through the optimiser
 	HostSteers bool // the host drives every branch and loop, even where the device could
+
+	// ChecksFinite makes it a fault to store a NaN or an infinity. No plan is then
+	// optimised, since a fused kernel would not store all that its parts do.
+	ChecksFinite bool
 }
 
 // A Device is what the streams and flows of one back end share. Its exported fields never change.
@@ -88,12 +92,15 @@ func (d *Device) IsAsynchronous() bool { return d.compiler != nil }
 // Width returns how many runners of one walk or flow should compute at once.
 func (d *Device) Width() int { return d.width }
 
-// CheckSupport returns an UnsupportedError if a task launches a kernel that the device cannot run.
-func (d *Device) CheckSupport(t plan.Task, site errs.Site) error {
-	if d.supportsEveryKernel {
-		return nil
+// Admit returns a task as the device will run it, or an UnsupportedError if it launches a kernel that the device cannot run.
+func (d *Device) Admit(t plan.Task, site errs.Site) (plan.Task, error) {
+	if d.settings.ChecksFinite {
+		t = plan.CheckFinite(t)
 	}
-	return plan.CheckSupport(t, &d.Target.Capabilities, site)
+	if d.supportsEveryKernel {
+		return t, nil
+	}
+	return t, plan.CheckSupport(t, &d.Target.Capabilities, site)
 }
 
 // ForgetKernels lets a closed device's kernels be collected. Nothing may be running.

@@ -79,7 +79,7 @@ func (d *Device) Optimised(p *plan.Plan, report *optimise.Report) *plan.Plan {
 }
 
 func (d *Device) optimised(p *plan.Plan, options optimise.Options) *plan.Plan {
-	if !d.settings.Optimises {
+	if !d.settings.Optimises || d.settings.ChecksFinite {
 		return p
 	}
 	options.HostSteers = d.settings.HostSteers
@@ -109,11 +109,14 @@ type builder struct {
 	old    *Resources
 }
 
-func (b builder) build(p *plan.Plan, once bool) (*Instance, error) {
+func (b builder) build(original *plan.Plan, once bool) (*Instance, error) {
 	d := b.device
-	if err := d.CheckSupport(p.Graph, 0); err != nil {
+	admitted, err := d.Admit(original.Graph, 0)
+	if err != nil {
 		return nil, err
 	}
+	p := new(*original)
+	p.Graph = admitted.(*plan.Graph)
 	optimised := d.optimised(p, optimise.Options{Once: once})
 	g, err := b.layOut(optimised, once)
 
@@ -136,7 +139,7 @@ func (b builder) build(p *plan.Plan, once bool) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Instance{plan: p, walk: w}, nil
+	return &Instance{plan: original, walk: w}, nil
 }
 
 // layOut gives memory to a plan's temporaries, and returns the graph to run.

@@ -83,7 +83,7 @@ func (s *Stream) Submit(t plan.Task, usesTemps bool, err error, site errs.Site) 
 		return
 	}
 	if err == nil {
-		err = s.device.CheckSupport(t, site)
+		t, err = s.device.Admit(t, site)
 	}
 	it := item{site: site, err: err}
 	if runner.NeedsNoPlan(t) && !usesTemps {

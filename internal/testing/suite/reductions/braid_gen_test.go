@@ -16,7 +16,7 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "keyed_test.go" "large_test.go" "local_test.go"
+//go:embed "keyed_test.go" "large_test.go" "local_test.go" "nan_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -41,15 +41,20 @@ var (
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . reductions embedded
+	has addAll 7d9625a86457aa82 github.com/braid-gpu/braid/kernel
 	has addComplex c0755a1de08c7096 github.com/braid-gpu/braid/kernel
 	has addSquare f8287514333679bf github.com/braid-gpu/braid/kernel
+	has body 566d3865a6f9c27f
+	has brake 18df5fa6d44d1056 github.com/braid-gpu/braid/kernel
 	has byKey 58dd94d185cc0b0c github.com/braid-gpu/braid/kernel
 	has countRanks ac68239aae33b49d github.com/braid-gpu/braid/kernel
 	has countThreads b9e93eca6e3eead6 github.com/braid-gpu/braid/kernel
+	has deposit 065ede7af9862e99 github.com/braid-gpu/braid/kernel
 	has findTopTen 14bf8149da5358f6 github.com/braid-gpu/braid/kernel
 	has histogram 0896e92d0e63b6fd
 	has histogram.Combine 7c69523e07ef1d6c
 	has histogram.Identity 3aa538c5700fecc9
+	has invert 892129f239a39b35 github.com/braid-gpu/braid/kernel
 	has ordinary f0c96ba4bd70560e github.com/braid-gpu/braid/kernel
 	has overflowShort 3a0096431d394781 github.com/braid-gpu/braid/kernel
 	has peak 7ebdf2cdf75e4791
@@ -63,6 +68,7 @@ package . reductions embedded
 	has short.Combine bab025efe13ac305
 	has short.Identity ced439ead38df6d9
 	has spill ad3b7f5b71cd0ff5 github.com/braid-gpu/braid/kernel
+	has square 424cea1be5715ea4 github.com/braid-gpu/braid/kernel
 	has summarise 98e8deadca8e51f2 github.com/braid-gpu/braid/kernel
 	has summary 5f51cefc30d1380f
 	has tenths 1864be56d542f765 github.com/braid-gpu/braid/kernel
@@ -87,6 +93,7 @@ package . reductions embedded
 	file keyed_test.go byKey=1:20,47:21,54:22,63:23,72:24 countThreads=1:112 sample=1:15 spill=1:87,23:88 tenths=1:74
 	file large_test.go addComplex=1:24 countRanks=1:110,31:111,50:112,55:113,69:114 findTopTen=1:71,23:72,30:73,40:74 histogram=1:96 histogram.Combine=1:100,16:101,21:102,26:104 histogram.Identity=1:98 overflowShort=1:151,22:152,29:153 short=1:137 short.Combine=1:144,16:145,23:146,32:147 short.Identity=1:142 topTen=1:46 topTen.Combine=1:56,17:57,22:58,26:59,41:60,48:61,50:62,51:63,58:64,60:67 topTen.Identity=1:48,13:49,17:50,27:52
 	file local_test.go addSquare=1:42 ordinary=1:97,25:98,36:99,47:100,56:101,65:102,71:103,74:104,82:105,87:106,95:108,101:109,116:110,120:111,127:112,130:114,136:116,146:117 peak=1:17 peak.Combine=1:24,16:25,41:26,43:28 peak.Identity=1:22 quotient=1:89 quotient.Combine=1:92 quotient.Identity=1:91 summarise=1:45,22:46,24:47,31:48,38:49,45:50,52:51,59:52,64:53,69:55,77:56,86:57,92:58,100:59,112:60,118:61,127:62,136:63,144:64,150:65,160:67 summary=1:32
+	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 square=1:21
 `)
 
 // byKeyOp returns an op that runs byKey for each index of r.
@@ -4744,4 +4751,188 @@ b15:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
+})
+
+// invertOp returns an op that runs invert for each index of r.
+func invertOp(r braid.Range, inverses *braid.Array[float32], x *braid.Array[float32]) braid.Op {
+	return _invertKernel.Op(r, abi.Array(inverses), abi.Array(x))
+}
+
+var _invertKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "invert" 1
+array "inverses" f32 1
+array "x" f32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "invert" 23
+	checkindex v0 v2
+	v3 = load f32 p1 v0
+	v4 = const f32 1
+	v5 = div f32 v4 v3
+	line "invert" 18
+	checkindex v0 v1
+	store p0 v0 v5
+	return
+`, func(chunk *abi.Chunk) {
+	inverses := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			invert(i, inverses, x)
+		}
+	}
+})
+
+// squareOp returns an op that runs square for each index of r.
+func squareOp(r braid.Range, x *braid.Array[float32]) braid.Op {
+	return _squareKernel.Op(r, abi.Array(x))
+}
+
+var _squareKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "square" 1
+array "x" f32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "square" 20
+	checkindex v0 v1
+	v2 = load f32 p0 v0
+	v3 = mul f32 v2 v2
+	store p0 v0 v3
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float32](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			square(i, x)
+		}
+	}
+})
+
+// brakeOp returns an op that runs brake for each index of r.
+func brakeOp(r braid.Range, bodies *braid.Array[body], axis int) braid.Op {
+	return _brakeKernel.Op(r, abi.Array(bodies), abi.Value(axis))
+}
+
+var _brakeKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "brake" 2
+array "bodies" 32 2
+scalar "axis" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = arg i64 p1
+	v6 = const i64 3
+	line "brake" 27
+	checkindex v0 v3
+	checkindex v1 v4
+	v7 = const i64 8
+	line "brake" 33
+	v8 = load i32 p0 v0 v1 v2
+	v9 = convert f64 v8
+	line "brake" 34
+	checkindex v5 v6
+	v10 = mul i64 v5 v7
+	v11 = add i64 v10 v7
+	v12 = load f64 p0 v0 v1 v11
+	v13 = div f64 v12 v9
+	store p0 v0 v1 v11 v13
+	return
+`, func(chunk *abi.Chunk) {
+	bodies := abi.Mat[body](chunk, 0)
+	axis := abi.Scalar[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			brake(i, j, bodies, axis)
+		}
+	}
+})
+
+// addAllOp returns an op that runs addAll for each index of r.
+func addAllOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32], least *braid.Array[float32]) braid.Op {
+	return _addAllKernel.Op(r, abi.Array(x), abi.Array(total), abi.Array(least))
+}
+
+var _addAllKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "addAll" 1
+array "x" f32 1
+reduction "total" f32 add
+reduction "least" f32 min
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "addAll" 37
+	checkindex v0 v1
+	v2 = load f32 p0 v0
+	reduce p1 v2
+	v3 = const f32 0
+	line "addAll" 43
+	v4 = lt bool v2 v3
+	branch b1 b2 v4
+b1:
+	line "addAll" 50
+	reduce p2 v2
+	jump b3
+b2:
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float32](chunk, 0)
+	var total kernel.Sum[float32]
+	var least kernel.Min[float32]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			addAll(i, x, &total, &least)
+		}
+	}
+	abi.Yield(chunk, 1, total.Value())
+	abi.Yield(chunk, 2, least.Value())
+})
+
+// depositOp returns an op that runs deposit for each index of r.
+func depositOp(r braid.Range, cells *braid.Array[float32], x *braid.Array[float32]) braid.Op {
+	return _depositKernel.Op(r, abi.Array(cells), abi.Array(x))
+}
+
+var _depositKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "deposit" 1
+array "cells" f32 1
+array "x" f32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "deposit" 23
+	checkindex v1 v2
+	line "deposit" 26
+	checkindex v0 v3
+	v4 = load f32 p1 v0
+	v5 = atomic f32 p0 v1 v4 "add"
+	return
+`, func(chunk *abi.Chunk) {
+	cells := abi.Slice[float32](chunk, 0)
+	x := abi.Slice[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			deposit(i, cells, x)
+		}
+	}
 })

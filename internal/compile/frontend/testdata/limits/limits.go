@@ -26,13 +26,13 @@ func local(x []int) { // want local arrays, and the limit is 65536
 	x[1] = local[x[2]]
 }
 
-type tally [16]int
+type tally [256]int
 
 func (tally) Identity() tally       { return tally{} }
 func (a tally) Combine(tally) tally { return a }
 
 //braid:kernel
-func reductions(i kernel.Index, r *kernel.Reduce[tally], s *kernel.Sum[int]) {} // want 17 numbers … the limit is 16
+func reductions(i kernel.Index, r *kernel.Reduce[tally], s *kernel.Sum[int]) {} // want 257 numbers … the limit is 256
 
 // Each of these makes as many calls as its name says, counting its own.
 
