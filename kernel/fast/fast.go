@@ -1,8 +1,8 @@
-// Package fast offers float32 functions that are one or two instructions on a
-// GPU, many times faster than those of package math.
+// Package fast offers float32 functions that are mostly one or two instructions
+// on a GPU, many times faster than those of package math.
 //
 // They are approximate there, within the bounds given, and treat subnormal
-// arguments and results as zero. On a CPU they round the float64 function.
+// arguments and results as zero. On a CPU they are at least as accurate.
 package fast
 
 import "math"

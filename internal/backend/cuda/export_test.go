@@ -41,7 +41,7 @@ func Compound(t plan.Task, decides bool) string {
 	} else {
 		how = dispatch.ForPersistent(t.(*plan.Persistent), &smallGPU)
 	}
-	text, _, _ := printPTX(&how)
+	text, _, _ := printPTX(&how, backend.Version{Major: 9})
 	return text
 }
 

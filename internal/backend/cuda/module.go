@@ -16,9 +16,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/cuda/control"
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/backend/dispatch"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/ptx"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -158,7 +160,7 @@ func (d *Device) loaderOf(how *dispatch.Dispatch) moduleLoader {
 }
 
 func (d *Device) compileModule(how *dispatch.Dispatch) (*module, error) {
-	text, entry, info := printPTX(how)
+	text, entry, info := printPTX(how, d.info.Capability)
 	tables, addresses, err := d.holdTables(info.Tables)
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", info.Name, err)
@@ -174,13 +176,17 @@ func (d *Device) compileModule(how *dispatch.Dispatch) (*module, error) {
 	return m, nil
 }
 
-// printPTX schedules the program of a dispatch, and prints it.
-func printPTX(how *dispatch.Dispatch) (text, entry string, info *dispatch.ProgramInfo) {
+// printPTX schedules the program of a dispatch, and prints it for a GPU of some compute capability.
+func printPTX(how *dispatch.Dispatch, capability backend.Version) (text, entry string, info *dispatch.ProgramInfo) {
 	program, info := how.Schedule()
 	supplied := ""
 	if how.Decides {
 		supplied = control.DecideFunctions()
 	}
-	text, entry = ptx.Print(program.Kernel, supplied)
+	k := program.Kernel
+	if capability.Major < 8 {
+		k = passes.ExpandBFloat16(k)
+	}
+	text, entry = ptx.Print(k, supplied)
 	return text, entry, info
 }

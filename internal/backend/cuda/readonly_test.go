@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/braid-gpu/braid/internal/backend"
 	"github.com/braid-gpu/braid/internal/backend/dispatch"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
@@ -69,7 +70,7 @@ func TestTheTargetOfAReductionIsNotReadAsConstant(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text, _, _ := printPTX(&how)
+		text, _, _ := printPTX(&how, backend.Version{Major: 9})
 		if got, want := strings.Contains(text, readOnlyLoad), total != a; got != want {
 			t.Errorf("the use of %s is %v, want %v, in:\n%s", readOnlyLoad, got, want, text)
 		}

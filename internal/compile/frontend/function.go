@@ -6,8 +6,6 @@ package frontend
 import (
 	"fmt"
 	"go/types"
-	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -110,37 +108,4 @@ func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
 	}
 	fn.Name = name // without type arguments, whose spelling varies; see signatureOf
 	return fn
-}
-
-// Library compiles the exported functions of package mathlib, for [ir.Library].
-func Library() (functions []*ir.Kernel, err error) {
-	prog, err := load("", false, libraryPackage)
-	if err != nil {
-		return nil, err
-	}
-	pkg := prog.roots[0]
-	needed := prog.newClosure()
-	var exported []*types.Func
-	for decl := range funcDecls(pkg) {
-		needed.reach(prog.declarationAt(pkg, decl.Pos()))
-		if decl.Name.IsExported() {
-			exported = append(exported, pkg.TypesInfo.Defs[decl.Name].(*types.Func))
-		}
-	}
-	slices.SortFunc(exported, func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) })
-	needed.complete()
-	prog.build()
-
-	for _, obj := range exported {
-		fn, err := prog.lowerFunction(prog.ssa.FuncValue(obj), options{library: true})
-		if err != nil {
-			return nil, err
-		}
-		fn = passes.Specialise(fn, analysis.AssumePassing(fn), false) // the package never panics
-		for v := range fn.Instrs() {
-			v.Pos = ir.Pos{}
-		}
-		functions = append(functions, fn)
-	}
-	return functions, nil
 }

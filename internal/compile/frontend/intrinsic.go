@@ -29,7 +29,7 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 		return lower(f, words), true
 	}
 	if inLibrary(obj) && !f.library {
-		return f.libraryCall(obj.Name(), words), true
+		return f.libraryCall(libraryName(obj), words), true
 	}
 	return value{}, false
 }

@@ -1,13 +1,11 @@
 package frontend
 
-// This file lowers the functions of math, math/bits and kernel/fast. A primitive becomes
-// a few instructions. The others become calls into the IR's library, which is compiled
-// from package mathlib.
+// This file lowers the primitives: those functions of math, math/bits and the packages below
+// kernel that become a few instructions. Most others become calls; see library.go.
 
 import (
 	"go/types"
 	"math"
-	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
@@ -47,6 +45,13 @@ var primitives = map[string]primitive{
 	fastPackage + ".Log2":  approximation("log2"),
 	fastPackage + ".Sin":   approximation("sin"),
 	fastPackage + ".Cos":   approximation("cos"),
+
+	math32Package + ".FMA": instruction(ir.FMA, ir.F32),
+	math32Package + ".fma": instruction(ir.FMA, ir.F32),
+
+	halfPackage + ".roundToFloat16":  instruction(ir.ToFloat16, ir.U16),
+	halfPackage + ".widenFloat16":    instruction(ir.FromFloat16, ir.F32),
+	halfPackage + ".roundToBFloat16": instruction(ir.ToBFloat16, ir.U16),
 }
 
 // instruction returns the primitive for a function that is one instruction, with a result of type t.
@@ -92,24 +97,3 @@ func lowerMul64(f *frame, args []*ir.Value) value {
 // isMathFunction reports whether fn is a primitive or is in the IR's library. Such a
 // function needs no Go source, and writes to no memory.
 func isMathFunction(fn *types.Func) bool { return primitives[fn.FullName()] != nil || inLibrary(fn) }
-
-// inLibrary reports whether the IR's library has a function that stands for fn.
-func inLibrary(fn *types.Func) bool {
-	switch packageOf(fn) {
-	case "math", "math/bits", libraryPackage:
-		return ir.Library(fn.Name()) != nil
-	}
-	return false
-}
-
-// libraryCall emits a call of a function of the IR's library. An instruction has
-// one result, so there is a Call for each result, with its number as the immediate.
-func (f *frame) libraryCall(name string, args []*ir.Value) value {
-	_, resultTypes := ir.Library(name).Signature()
-	var results []value
-	for i, t := range resultTypes {
-		call := f.Emit(ir.Value{Op: ir.Call, Type: t, Imm: uint64(i), Text: name, Args: slices.Clone(args)})
-		results = append(results, scalar(call))
-	}
-	return resultOf(results)
-}

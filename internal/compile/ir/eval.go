@@ -5,6 +5,9 @@ package ir
 import (
 	"math"
 	"math/bits"
+
+	"github.com/braid-gpu/braid/kernel/half"
+	"github.com/braid-gpu/braid/kernel/math32"
 )
 
 // Eval computes an arithmetic instruction, or an Approx, from the values of its arguments.
@@ -23,6 +26,12 @@ func (v *Value) Eval(args []uint64) uint64 {
 		return v.Type.Canon(x)
 	case FMA:
 		return evalFMA(t, x, args[1], args[2])
+	case ToFloat16:
+		return uint64(half.NewFloat16(float32Of(x)).Bits)
+	case FromFloat16:
+		return fromFloat32(half.Float16{Bits: uint16(x)}.Float32())
+	case ToBFloat16:
+		return uint64(half.NewBFloat16(float32Of(x)).Bits)
 	case MulAddWide: // the canonical forms are the operands, widened
 		return x*args[1] + args[2]
 	case Approx:
@@ -55,32 +64,14 @@ var approximations = map[string]func(float64) float64{
 
 func evalFMA(t Type, x, y, z uint64) uint64 {
 	if t == F32 {
-		return F32.FromFloat(fmaRoundedToOdd(F32.Float(x), F32.Float(y), F32.Float(z)))
+		return fromFloat32(math32.FMA(float32Of(x), float32Of(y), float32Of(z)))
 	}
 	return F64.FromFloat(math.FMA(F64.Float(x), F64.Float(y), F64.Float(z)))
 }
 
-// fmaRoundedToOdd returns x×y+z, for three float32 values, as a float64 that rounds to the right float32.
-//
-// Rounding to the nearest float64 could land exactly between two float32s, and the second rounding
-// could then go the wrong way. So of the two float64s around an inexact sum, it takes the one whose
-// last bit is set, which is never such a tie.
-func fmaRoundedToOdd(x, y, z float64) float64 {
-	sum := math.FMA(x, y, z)
-	isOdd := math.Float64bits(sum)&1 == 1
-	if isOdd || math.IsInf(sum, 0) {
-		return sum
-	}
-	// The product is exact in a float64, so Knuth's two-sum gives what the addition lost.
-	product := float64(x * y)
-	zInSum := sum - product
-	productInSum := sum - zInSum
-	lost := (product - productInSum) + (z - zInSum)
-	if lost == 0 {
-		return sum
-	}
-	return math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
-}
+// float32Of and fromFloat32 convert to and from the canonical form of an F32. They keep the bits of a NaN.
+func float32Of(bits uint64) float32 { return math.Float32frombits(uint32(bits)) }
+func fromFloat32(x float32) uint64  { return uint64(math.Float32bits(x)) }
 
 // Apply computes a unary or binary operation whose first argument has type t.
 // A unary one ignores y.

@@ -8,7 +8,7 @@ import (
 
 //go:generate go run ../mathlib/compile library.txt
 
-// libraryText is package mathlib, compiled, with a blank line between functions.
+// libraryText is packages mathlib and kernel/math32, compiled, with a blank line between functions.
 // Generated files only name these functions, so they stay small and get fixes.
 //
 //go:embed library.txt

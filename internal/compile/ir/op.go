@@ -55,7 +55,13 @@ const (
 	Ceil      // the least integer that is not below x
 	Trunc     // x without its fraction
 	RoundEven // the integer nearest to x, and the even one of two
-	FMA       // x×y + z, rounded once
+	FMA       // x×y + z, rounded once; for F32 it agrees with package kernel/math32, NaNs included
+
+	// These agree with package kernel/half, NaNs included. A U16 holds the bits of a 16-bit float.
+
+	ToFloat16   // the Float16 nearest to the F32 x
+	FromFloat16 // the Float16 x as an F32
+	ToBFloat16  // the BFloat16 nearest to the F32 x
 
 	// These are for U32 and U64, and agree with package math/bits.
 

@@ -83,6 +83,10 @@ var ops = [numOps]opInfo{
 	RoundEven: {name: "roundeven", result: floats, args: 1, flags: arithmetic},
 	FMA:       {name: "fma", result: floats, args: 3, flags: arithmetic},
 
+	ToFloat16:   {name: "tofloat16", result: 1 << U16, args: 1, flags: arithmetic},
+	FromFloat16: {name: "fromfloat16", result: 1 << F32, args: 1, flags: arithmetic},
+	ToBFloat16:  {name: "tobfloat16", result: 1 << U16, args: 1, flags: arithmetic},
+
 	OnesCount:    {name: "onescount", result: words, args: 1, flags: arithmetic},
 	LeadingZeros: {name: "leadingzeros", result: words, args: 1, flags: arithmetic},
 	Reverse:      {name: "reverse", result: words, args: 1, flags: arithmetic},

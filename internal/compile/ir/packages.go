@@ -10,4 +10,6 @@ var Portable = []string{"cmp", "encoding/binary", "image", "image/color", "math/
 
 // Unlocated lists the packages whose code counts as being at the line that calls it.
 // Their own lines mean little to users, and move between releases.
-var Unlocated = slices.Concat(Portable, []string{kernelPackage, kernelPackage + "/fast", kernelPackage + "/rand"})
+var Unlocated = slices.Concat(Portable, []string{
+	kernelPackage, kernelPackage + "/fast", kernelPackage + "/half", kernelPackage + "/math32", kernelPackage + "/rand",
+})

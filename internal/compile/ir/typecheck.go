@@ -75,6 +75,10 @@ func wellTypedArithmetic(v *Value, args []Type) bool {
 		return match(args, Bool, v.Type, v.Type)
 	case Convert:
 		return numbers.has(args[0])
+	case ToFloat16, ToBFloat16:
+		return match(args, F32)
+	case FromFloat16:
+		return match(args, U16)
 	case Bitcast:
 		return v.Type.IsFloat() != args[0].IsFloat() && args[0].Size() == v.Type.Size()
 	}

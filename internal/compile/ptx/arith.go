@@ -40,6 +40,12 @@ func (p *printer) arithmetic(v *ir.Value) string {
 		return p.convert(v.Type, from, p.inRegister(v.Args[0]))
 	case ir.Bitcast:
 		return p.define(v.Type, sized("mov", from), p.inRegister(v.Args[0]))
+	case ir.ToFloat16:
+		return p.roundToHalf("f16", p.inRegister(v.Args[0]))
+	case ir.FromFloat16:
+		return p.widenFloat16(p.inRegister(v.Args[0]))
+	case ir.ToBFloat16:
+		return p.roundToHalf("bf16", p.inRegister(v.Args[0]))
 	case ir.Shl:
 		return p.wrap(v.Type, p.define(v.Type, untyped("shl", v.Type), p.operand(v.Args[0]), p.shiftCount(v.Args[1])))
 	case ir.Shr:

@@ -85,6 +85,9 @@ var arithmeticExamples = []example{
 	{op(ir.Trunc, ir.F32), of(ir.F32), "cvt.rzi.f32.f32 %f2, %f1"},
 	{op(ir.RoundEven, ir.F32), of(ir.F32), "cvt.rni.f32.f32 %f2, %f1"},
 	{op(ir.FMA, ir.F32), of(ir.F32, ir.F32, ir.F32), "fma.rn.f32 %f4, %f1, %f2, %f3"},
+	{op(ir.ToFloat16, ir.U16), of(ir.F32), "cvt.rn.f16.f32 %rs1, %f1; cvt.u32.u16 %r1, %rs1"},
+	{op(ir.FromFloat16, ir.F32), of(ir.U16), "cvt.u16.u32 %rs1, %r1; cvt.f32.f16 %f1, %rs1"},
+	{op(ir.ToBFloat16, ir.U16), of(ir.F32), "cvt.rn.bf16.f32 %rs1, %f1; cvt.u32.u16 %r1, %rs1"},
 	{ir.Value{Op: ir.Approx, Type: ir.F32, Text: "exp2"}, of(ir.F32), "ex2.approx.ftz.f32 %f2, %f1"},
 
 	{op(ir.OnesCount, ir.U64), of(ir.U64), "popc.b64 %r1, %rd1; cvt.u64.u32 %rd2, %r1"},

@@ -25,8 +25,9 @@ func (p *printer) line(opcode string, operands ...string) {
 	p.text.WriteString(";\n")
 }
 
-func (p *printer) newRegister(t ir.Type) string {
-	class := classOf(t)
+func (p *printer) newRegister(t ir.Type) string { return p.newRegisterOf(classOf(t)) }
+
+func (p *printer) newRegisterOf(class *registerClass) string {
 	p.registerCounts[class]++
 	return class.prefix + decimal(p.registerCounts[class])
 }

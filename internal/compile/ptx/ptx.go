@@ -24,8 +24,16 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// Preamble starts every module. It names the oldest version and target that have all that Braid uses.
+// Preamble starts a module. It names the oldest version and target that have all that Braid needs.
 const Preamble = ".version 7.0\n.target sm_70\n.address_size 64\n\n"
+
+// preambleOf returns the Preamble, with a newer target if k has an instruction that needs one.
+func preambleOf(k *ir.Kernel) string {
+	if roundsToBFloat16(k) {
+		return strings.Replace(Preamble, "sm_70", "sm_80", 1)
+	}
+	return Preamble
+}
 
 // argumentName is the name of an entry point's one parameter.
 const argumentName = "args"
@@ -41,7 +49,7 @@ func Print(k *ir.Kernel, supplied string) (text, entry string) {
 		functions.WriteString(printBody(fn, &files))
 	}
 	body := printBody(k, &files)
-	return Preamble + files.directives() + supplied + functions.String() + entryHeader(k, entry) + body, entry
+	return preambleOf(k) + files.directives() + supplied + functions.String() + entryHeader(k, entry) + body, entry
 }
 
 func entryHeader(k *ir.Kernel, entry string) string {

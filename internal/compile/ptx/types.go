@@ -18,12 +18,13 @@ type registerClass struct {
 
 var (
 	predicates = &registerClass{"pred", "%p"}
+	bits16     = &registerClass{"b16", "%rs"} // only for converting 16-bit floats
 	bits32     = &registerClass{"b32", "%r"}
 	bits64     = &registerClass{"b64", "%rd"}
 	floats32   = &registerClass{"f32", "%f"}
 	floats64   = &registerClass{"f64", "%fd"}
 
-	registerClasses = []*registerClass{predicates, bits32, bits64, floats32, floats64}
+	registerClasses = []*registerClass{predicates, bits16, bits32, bits64, floats32, floats64}
 )
 
 // types gives the register class of each type, and its suffix in arithmetic and in a load or store.

@@ -28,6 +28,7 @@ var pretenceWords = map[string]map[Attribute]int{
 	"no-pools":             {HasMemoryPools: 0},
 	"no-host-registration": {HasHostRegistration: 0},
 	"no-cooperative":       {HasCooperativeLaunch: 0},
+	"sm70":                 {CapabilityMajor: 7, CapabilityMinor: 0},
 	"mps":                  {UsesMPS: 1},
 	"integrated":           {IsIntegrated: 1},
 }

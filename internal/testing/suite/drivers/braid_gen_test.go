@@ -9,13 +9,15 @@ import (
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/braid-gpu/braid/kernel/half"
 )
 
-//go:embed "kernels_test.go"
+//go:embed "half_test.go" "kernels_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
+	_ float32 = guard.Basic{}.Float32
 	_ float64 = guard.Basic{}.Float64
 	_ int     = guard.Basic{}.Int
 	_ uint    = guard.Basic{}.Uint
@@ -28,12 +30,38 @@ package . drivers embedded
 	has gather b04c217457a97245 github.com/braid-gpu/braid/kernel
 	has halve 65b5bb15830868b0 github.com/braid-gpu/braid/kernel
 	has histogram 5e42f0087a9adb4a github.com/braid-gpu/braid/kernel
+	has roundToBFloat16 9a184989fd61c6bb github.com/braid-gpu/braid/kernel/half
 	has sumRows f6a960500728c18e github.com/braid-gpu/braid/kernel
+	lacks float32
 	lacks float64
 	lacks int
 	lacks uint
+	file half_test.go roundToBFloat16=1:6
 	file kernels_test.go bump=1:12 gather=1:17 halve=1:6,21:7,26:8 histogram=1:29,15:30,22:31,27:32,35:34 sumRows=1:20,22:21,31:22
 `)
+
+// roundToBFloat16Op returns an op that runs roundToBFloat16 once.
+func roundToBFloat16Op(x float32, out *braid.Array[half.BFloat16]) braid.Op {
+	return _roundToBFloat16Kernel.Op(braid.Range{}, abi.Value(x), abi.Array(out))
+}
+
+var _roundToBFloat16Kernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "roundToBFloat16" 0
+scalar "x" f32
+array "out" 2 0
+b0:
+	v0 = const i64 0
+	v1 = arg f32 p0
+	line "roundToBFloat16" 21
+	v2 = tobfloat16 u16 v1
+	store p1 v0 v2
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Scalar[float32](chunk, 0)
+	out := abi.Pointer[half.BFloat16](chunk, 1)
+	roundToBFloat16(x, out)
+})
 
 // halveOp returns an op that runs halve for each index of r.
 func halveOp(r braid.Range, x *braid.Array[float64], large *braid.Array[bool]) braid.Op {

@@ -3,7 +3,6 @@ package bodies
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"sort"
 	"sync"
@@ -222,11 +221,6 @@ func standardMutex(m *sync.Mutex) {
 //braid:kernel
 func clock(x *int64) {
 	*x = time.Now().Unix() // want time.Now is not available … call it on the host
-}
-
-//braid:kernel
-func bessel(x *float64) {
-	*x = math.J0(*x) // want math.J0 is not available
 }
 
 //braid:kernel

@@ -1,0 +1,66 @@
+package floats
+
+// This file looks at the code that the functions become.
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/run/core"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+
+	"github.com/braid-gpu/braid"
+)
+
+// evaluateIR returns the IR that the generated file has for evaluate, which calls every float32 function.
+func evaluateIR(t *testing.T) *ir.Kernel {
+	dev, err := braid.Open("cpu")
+	OK(t, err)
+	defer func() { OK(t, dev.Close()) }()
+	in := Zeros[pair](t, dev, 1)
+	task, err := core.Op(evaluateOp(in.Range(), 0, in, Zeros[uint32](t, dev, 1))).Task()
+	OK(t, err)
+	return task.(*plan.Launch).Code.IR
+}
+
+func TestNoFloat64(t *testing.T) {
+	for v := range passes.InlineCalls(evaluateIR(t)).Instrs() {
+		if v.Type == ir.F64 {
+			t.Fatalf("there is a %v of float64 at %v", v.Op, v.Pos)
+		}
+	}
+}
+
+// Users' generated files have these names, so the library must keep them.
+const calledByName = `Exp Exp2 Expm1 Log Log2 Log10 Log1p Sin Cos Sincos Tan Asin Acos Atan Atan2 Sinh Cosh Tanh
+	Asinh Acosh Atanh Erf Erfc Cbrt Pow Hypot Mod Remainder Modf Frexp Ldexp`
+
+func TestGeneratedFilesCallTheLongFunctionsByName(t *testing.T) {
+	text := evaluateIR(t).String()
+	for name := range strings.FieldsSeq(calledByName) {
+		if !strings.Contains(text, `"math32.`+name+`"`) {
+			t.Errorf("there is no call of %s", name)
+		}
+	}
+}
+
+// Go's compiler for arm64 fuses a multiplication and an addition wherever the language lets it.
+// Only in float64, where the functions' products are exact, does that change nothing.
+func TestGoFusesNoFloat32(t *testing.T) {
+	build := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S", "./testdata/products",
+		"github.com/braid-gpu/braid/kernel/math32")
+	build.Env = append(os.Environ(), "GOARCH=arm64")
+	listing, err := build.CombinedOutput()
+	if err != nil || !strings.Contains(string(listing), "FMULS") {
+		t.Fatalf("there is no listing: %v\n%s", err, listing)
+	}
+	for _, line := range regexp.MustCompile(`.*\tFN?M(ADD|SUB)S\t.*`).FindAll(listing, -1) {
+		t.Errorf("%s", line)
+	}
+}
