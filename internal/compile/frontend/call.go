@@ -19,6 +19,9 @@ func (f *frame) call(v *ssa.Call) value {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		return f.builtin(builtin.Name(), call.Args)
 	}
+	if isErrorsNew(call.StaticCallee()) {
+		return reference(f.newError(v))
+	}
 	if call.IsInvoke() { // a method of an interface
 		f.refuseType(call.Value.Type())
 	}
@@ -131,7 +134,7 @@ func constantText(v ssa.Value) (string, bool) {
 }
 
 // isPanicArgument reports whether an interface value is made only to be passed to panic.
-func isPanicArgument(v *ssa.MakeInterface) bool {
+func isPanicArgument(v ssa.Value) bool {
 	for _, use := range *v.Referrers() {
 		if _, ok := use.(*ssa.Panic); !ok {
 			return false
@@ -142,11 +145,17 @@ func isPanicArgument(v *ssa.MakeInterface) bool {
 
 // panic ends the current block with a fault.
 func (f *frame) panic(p *ssa.Panic) {
-	boxed, ok := p.X.(*ssa.MakeInterface)
-	if !ok || !isString(boxed.X.Type()) {
-		f.refuse("panic in a kernel takes a constant string")
+	var reason ssa.Value
+	switch boxed := p.X.(type) {
+	case *ssa.MakeInterface:
+		reason = boxed.X
+	case *ssa.ChangeInterface:
+		reason = boxed.X
 	}
-	f.eachText(boxed.X, func(text string) {
+	if reason == nil || !isString(reason.Type()) && !isError(reason.Type()) {
+		f.refuse("panic in a kernel takes a constant string, or an error that errors.New makes of one")
+	}
+	f.eachText(reason, func(text string) {
 		f.Emit(ir.Value{Op: ir.Panic, Text: text})
 		f.Enter(f.NewBlock()) // which nothing leads to
 	})

@@ -50,7 +50,7 @@
 //	intrinsic.go   the functions of package kernel, with mat.go, thread.go, atomic.go and reduction.go
 //	primitive.go   the functions that become a few instructions
 //	slice.go       indexing and slicing, with their checks
-//	string.go      constant strings
+//	string.go      constant strings, and with error.go the errors that are made of them
 //	global.go      package variables
 //	memory.go      loads, stores and addresses
 //	value.go, place.go, ref.go, cell.go    the four types

@@ -312,9 +312,9 @@ func (a *activation) compute(v ssa.Value) datum {
 		}
 	case *ssa.Next:
 		return a.nextRune(v.Iter.(*ssa.Range))
-	case *ssa.MakeInterface:
+	case *ssa.MakeInterface, *ssa.ChangeInterface:
 		a.require(!isPanicArgument(v))
-		a.requireBodies(v.Block())
+		a.requireBodies(v.(ssa.Instruction).Block())
 	}
 	a.failUnsupported()
 	return datum{}

@@ -56,7 +56,7 @@ func (f *frame) expr(v ssa.Value) value {
 		return reference(f.slice(v))
 	case *ssa.SliceToArrayPointer:
 		return reference(f.sliceToArrayPointer(v))
-	case *ssa.MakeInterface:
+	case *ssa.MakeInterface, *ssa.ChangeInterface:
 		if isPanicArgument(v) {
 			return value{} // the panic takes its text from the operand
 		}
@@ -129,6 +129,8 @@ func (f *frame) equalValues(t types.Type, x, y value) *ir.Value {
 		return f.equals(f.addressOrZero(x.ref), f.addressOrZero(y.ref))
 	case isString(t):
 		return f.stringOp(token.EQL, x.ref, y.ref)
+	case isError(t):
+		return f.equalErrors(x.ref, y.ref)
 	case x.ref != nil:
 		f.refuse("a kernel cannot compare values of type %s", typeName(t))
 	}

@@ -50,7 +50,7 @@ func (f *frame) requireWritable(p *place) {
 	}
 }
 
-// loadReference returns the pointer, slice, string or function, of type t, that r points to in a table.
+// loadReference returns the pointer, slice, string, error or function, of type t, that r points to in a table.
 func (f *frame) loadReference(p *place, r *ref, t types.Type) value {
 	if p.table.text != nil {
 		return reference(f.constantString(*p.table.text))
@@ -84,7 +84,7 @@ func (f *frame) loadReference(p *place, r *ref, t types.Type) value {
 func (f *frame) placeOfLink(to link, t types.Type) *place {
 	signature, isFunction := t.Underlying().(*types.Signature)
 	switch {
-	case to.table != nil && !isFunction:
+	case to.table != nil && !isFunction && to.table.isPackageError == isError(t):
 		return f.placeOfTable(to.table)
 	case to.fn != nil && isFunction && types.Identical(to.fn.Signature, signature):
 		return f.placeOfFunction(to.fn)

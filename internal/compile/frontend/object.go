@@ -25,13 +25,14 @@ func addressOf(number, offset int) address { return address(number<<offsetBits +
 func (a address) number() int { return int(a >> offsetBits) }
 func (a address) offset() int { return int(a % (1 << offsetBits)) }
 
-// An object is a variable, the elements of a slice or string, or a function.
+// An object is a variable, the elements of a slice or string, an error or a function.
 type object struct {
 	bytes []byte
 	elem  types.Type // the bytes hold any number of these
 
 	fn       *ssa.Function
 	captured []datum
+	isError  bool // errors.New made it
 
 	// Go may give more capacity than was asked for to a slice that append or a conversion makes.
 	// It is then not known whether the next append moves the elements, so an object

@@ -141,6 +141,8 @@ func (a *activation) call(v *ssa.Call) datum {
 	switch {
 	case callee.fn.Blocks != nil:
 		return datumOfResults(a.run(callee.fn, callee.captured, a.operands(call.Args)))
+	case isErrorsNew(callee.fn):
+		return a.newError(a.operand(call.Args[0]))
 	case callee.fn.String() == "math.Hypot":
 		return a.hypot(a.operand(call.Args[0]), a.operand(call.Args[1]))
 	}
@@ -167,7 +169,7 @@ func (e *evaluator) hypot(x, y datum) datum {
 
 // requireBody fails unless a function has Go source, or an exact form in the IR.
 func (e *evaluator) requireBody(fn *ssa.Function) {
-	if fn.Blocks != nil {
+	if fn.Blocks != nil || isErrorsNew(fn) {
 		return
 	}
 	obj, isNamed := fn.Object().(*types.Func)

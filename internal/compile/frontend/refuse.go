@@ -162,7 +162,7 @@ func firstDefer(fn *ssa.Function) token.Pos {
 
 // substitutes says what to use in place of a standard package.
 var substitutes = map[string]string{
-	"fmt": "print with println", "log": "print with println", "errors": "panic with a constant string",
+	"fmt": "print with println, and give panic or errors.New a constant string", "log": "print with println", "errors": "make errors with errors.New, and compare them with ==",
 	"math/rand": "use package kernel/rand", "math/rand/v2": "use package kernel/rand",
 	syncAtomicPackage: noPointerAtomics,
 	"sync":            "use a reduction, an atomic or a barrier; for a lock, spin on CompareAndSwap(0, 1) of an atomic.Int32, and unlock it with Store(0)",
@@ -174,7 +174,8 @@ var substitutes = map[string]string{
 func (f *frame) requireCallees(b *ssa.BasicBlock) {
 	defer func(pos token.Pos) { f.pos = pos }(f.pos)
 	for _, instr := range b.Instrs {
-		if call, ok := instr.(*ssa.Call); ok && call.Call.StaticCallee() != nil {
+		call, ok := instr.(*ssa.Call)
+		if ok && call.Call.StaticCallee() != nil && !isErrorsNew(call.Call.StaticCallee()) {
 			f.pos = cmp.Or(call.Pos(), f.pos)
 			f.requireAvailable(call.Call.StaticCallee())
 		}

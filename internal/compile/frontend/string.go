@@ -6,6 +6,7 @@ package frontend
 import (
 	"go/token"
 	"go/types"
+	"runtime"
 	"strconv"
 	"unicode/utf8"
 
@@ -141,15 +142,15 @@ func (f *frame) when(cond *ir.Value, body func()) {
 // noteSliced notes that a string may from now on be only part of its constant.
 func (f *frame) noteSliced(s *ref) {
 	for _, p := range s.targets {
-		if !p.isSliced {
+		if p.table.text != nil && !p.isSliced {
 			p.isSliced = true
 			f.incomplete = true // code that has been lowered may have taken it for the whole
 		}
 	}
 }
 
-// eachText calls emit with each text that a string may have, to emit the code for that case. The IR holds
-// the text of a panic or of a printed line, so the string must be one of the kernel's constants, and all of it.
+// eachText calls emit with each text that a string or an error may have, to emit the code for that case. The IR
+// holds the text of a panic or of a printed line, so the string must be one of the kernel's constants, and all of it.
 func (f *frame) eachText(v ssa.Value, emit func(text string)) {
 	if text, ok := constantText(v); ok {
 		emit(text)
@@ -167,7 +168,11 @@ func (f *frame) eachText(v ssa.Value, emit func(text string)) {
 		f.Jump(end)
 		f.Enter(otherwise)
 	}
-	emit("")
+	if isError(v.Type()) {
+		emit(new(runtime.PanicNilError).Error())
+	} else {
+		emit("")
+	}
 	f.Jump(end)
 	f.Enter(end)
 }

@@ -35,8 +35,10 @@ type table struct {
 	data  []byte
 	links []link // an address in the data has the number of one, from 1, in place of an object's
 
-	// text is the string that the table holds, if it is a string constant or a variable of that type.
+	// text is the string that the table holds, if it is a string constant, a variable of that type or an error.
 	text *string
+	// isPackageError is set for an error that an initialiser has made.
+	isPackageError bool
 	// hasUnknownCapacity is set if Go may have given more room to some slice in it; see [object].
 	hasUnknownCapacity bool
 }
@@ -85,7 +87,7 @@ func (b *tableBuilder) add(o *object) {
 	if o.isSuperseded {
 		b.fail("keeps a slice that it has appended to, so that the result depends on how much room append leaves")
 	}
-	if holds(o.elem, isKernelArray) {
+	if holds(o.elem, isStruct) { // only a Mat or the like is both a reference and a struct
 		panic(failure("it holds a view of package kernel, which only a launch can make; " + passInstead))
 	}
 	o.table = b.table
@@ -93,9 +95,6 @@ func (b *tableBuilder) add(o *object) {
 	b.table.hasUnknownCapacity = b.table.hasUnknownCapacity || o.hasUnknownCapacity
 	b.objects = append(b.objects, o)
 }
-
-// isKernelArray reports whether t is a Mat or the like, which a [ref] represents although it is a struct.
-func isKernelArray(t types.Type) bool { return isStruct(t) && isReference(t) }
 
 // append adds bytes to the table, and returns their offset.
 func (b *tableBuilder) append(bytes []byte, align int) int {
@@ -119,6 +118,8 @@ func (b *tableBuilder) relocate(t types.Type, offset int) {
 		return
 	case isString(t):
 		relocated = b.addressIn(link{table: b.table}, b.addString(b.text(old)))
+	case target.isError:
+		relocated = b.addressIn(link{table: b.errorTable(target)}, 0)
 	case len(target.captured) > 0:
 		b.fail("makes a function that captures variables")
 	case target.fn != nil:
@@ -150,14 +151,14 @@ func (b *tableBuilder) addressIn(to link, offset int) address {
 // A valueHasher computes what [source.Snapshot] will for a variable in a running program.
 type valueHasher struct {
 	*program
-	hash           source.ValueHash
+	hash           *source.ValueHash
 	layouts        layouts
 	holdsFunctions bool
 }
 
 // hashOf returns the hash of a variable's value. If that holds functions, no program can compute the same.
 func (p *program) hashOf(v *packageVar) (hash uint64, holdsFunctions bool) {
-	h := &valueHasher{program: p, layouts: layouts{}}
+	h := &valueHasher{program: p, hash: source.NewValueHash(), layouts: layouts{}}
 	h.elements(v.address, v.obj.Type(), 1)
 	return h.hash.Sum(), h.holdsFunctions
 }
@@ -186,7 +187,7 @@ func (h *valueHasher) leaf(t types.Type, d datum) {
 		return
 	}
 	h.hash.IsNil(d.address() == 0)
-	if d.address() == 0 { // as every map, channel and interface is
+	if d.address() == 0 { // as every map and channel is
 		return
 	}
 	switch u := t.Underlying().(type) {
@@ -195,6 +196,9 @@ func (h *valueHasher) leaf(t types.Type, d datum) {
 		h.elements(d.address(), u.Elem(), d.length())
 	case *types.Pointer:
 		h.elements(d.address(), u.Elem(), 1)
+	case *types.Interface: // an error, which holds a pointer to a string
+		h.hash.IsNil(false)
+		h.elements(d.address(), types.Typ[types.String], 1)
 	case *types.Signature:
 		h.holdsFunctions = true
 	}

@@ -56,6 +56,9 @@ type tracer struct {
 	pkg    *packages.Package
 	callee *types.Func // the function whose parameter is being followed, or nil
 	exit   token.Pos   // the call by which the search left the variable's package, if it has
+
+	// isUncertain is set while the search follows a variable that may have been given other memory.
+	isUncertain bool
 }
 
 // trace returns the usage of a package-level variable.
@@ -112,10 +115,11 @@ func (t *tracer) otherBuilds() {
 	}
 }
 
-// noteWrite counts a test's write as an escape, since programs that use the package do not have it.
+// noteWrite counts a write as an escape if it may be to other memory, or if only a test has it.
 func (t *tracer) noteWrite(c inspector.Cursor) {
 	pos := cmp.Or(t.exit, c.Node().Pos())
-	if t.isInTest(pos) && !t.isInTest(t.variable.Pos()) {
+	isOnlyInTest := t.isInTest(pos) && !t.isInTest(t.variable.Pos())
+	if t.isUncertain || isOnlyInTest {
 		t.noteEscape(c)
 		return
 	}
@@ -177,12 +181,12 @@ func canAlias(t types.Type) bool {
 		case *types.Signature: // what it captures is followed by name
 			return false
 		}
-		return true
+		return !isError(leaf)
 	})
 }
 
-// holds reports whether a value of type t is or has a field or element that matches. Only
-// types other than structs and arrays are offered, and pointers and slices are not followed.
+// holds reports whether a value of type t is or has a field or element that matches. It
+// looks into structs and arrays without offering them, and offers references without following them.
 func holds(t types.Type, matches func(leaf types.Type) bool) bool {
 	seen := map[types.Type]bool{}
 	var visit func(t types.Type) bool
@@ -191,6 +195,9 @@ func holds(t types.Type, matches func(leaf types.Type) bool) bool {
 			return false
 		}
 		seen[t] = true
+		if isReference(t) {
+			return matches(t)
+		}
 		switch u := t.Underlying().(type) {
 		case *types.Array:
 			return visit(u.Elem())
@@ -210,7 +217,7 @@ func (t *tracer) alias(c inspector.Cursor) {
 	parent := c.Parent()
 	_, isArray := t.typeAt(c).Underlying().(*types.Array)
 	switch role, index := c.ParentEdge(); role {
-	case edge.ParenExpr_X, edge.TypeAssertExpr_X:
+	case edge.ParenExpr_X:
 		t.alias(parent)
 	case edge.StarExpr_X:
 		t.storage(parent)
@@ -317,9 +324,29 @@ func (t *tracer) follow(holder *types.Var) {
 		return
 	}
 	t.followed[holder] = true
-	for _, mention := range t.mentionsIn(t.pkg).of[holder] {
-		t.alias(mention)
+	uses := t.mentionsIn(t.pkg).of[holder]
+	wasUncertain := t.isUncertain
+	t.isUncertain = wasUncertain || slices.ContainsFunc(uses, t.isGivenOtherMemory)
+	for _, use := range uses {
+		t.alias(use)
 	}
+	t.isUncertain = wasUncertain
+}
+
+// isGivenOtherMemory reports whether a variable, or a field of it, is assigned
+// the result of a call or a literal, as in s = slices.Clone(s).
+func (t *tracer) isGivenOtherMemory(use inspector.Cursor) bool {
+	switch role, index := use.ParentEdge(); role {
+	case edge.SelectorExpr_X:
+		return t.isGivenOtherMemory(use.Parent())
+	case edge.AssignStmt_Lhs:
+		values := use.Parent().Node().(*ast.AssignStmt).Rhs
+		switch values[min(index, len(values)-1)].(type) {
+		case *ast.CallExpr, *ast.CompositeLit:
+			return canAlias(t.typeAt(use))
+		}
+	}
+	return false
 }
 
 // result follows an alias that the function around c returns.
@@ -365,6 +392,10 @@ func (t *tracer) argument(c inspector.Cursor, index int) {
 			t.noteEscape(c)
 		}
 		t.alias(c)
+		return
+	}
+	if _, hasManyResults := t.typeAt(c.ChildAt(edge.CallExpr_Args, index)).(*types.Tuple); hasManyResults {
+		t.noteEscape(c)
 		return
 	}
 	switch callee := typeutil.Callee(t.pkg.TypesInfo, call).(type) {

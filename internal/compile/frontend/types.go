@@ -64,7 +64,7 @@ func isReference(t types.Type) bool {
 	case *types.Pointer, *types.Slice, *types.Signature:
 		return true
 	}
-	if isString(t) {
+	if isString(t) || isError(t) {
 		return true
 	}
 	name, _ := kernelType(t)

@@ -8,6 +8,8 @@ package source
 import (
 	"bytes"
 	"encoding/binary"
+	"hash"
+	"hash/fnv"
 	"math"
 	"reflect"
 	"slices"
@@ -19,8 +21,16 @@ import (
 // A ValueHash sums up a value and all that it points to, in the order of its fields and elements.
 // Padding and blank fields do not count, and all NaNs are alike. Generated files hold it, so it must never change.
 type ValueHash struct {
-	form    form
+	hash    hash.Hash64
 	visited map[span]bool
+	word    [8]byte // room to encode a scalar
+}
+
+// NewValueHash returns the hash of nothing.
+func NewValueHash() *ValueHash { return &ValueHash{hash: fnv.New64a(), visited: map[span]bool{}} }
+
+func (h *ValueHash) write(bytes []byte) {
+	_, _ = h.hash.Write(bytes) // a hash never fails
 }
 
 // A span is some memory that a pointer or a slice leads to.
@@ -34,9 +44,6 @@ func (h *ValueHash) Visit(start uint64, size int) bool {
 	if size == 0 || h.visited[span{start, size}] {
 		return false
 	}
-	if h.visited == nil {
-		h.visited = map[span]bool{}
-	}
 	h.visited[span{start, size}] = true
 	return true
 }
@@ -49,7 +56,7 @@ func (h *ValueHash) Scalar(t ir.Type, bits uint64) {
 	case t.IsFloat():
 		bits = math.Float64bits(t.Float(bits))
 	}
-	h.form.text = binary.LittleEndian.AppendUint64(h.form.text, bits)
+	h.write(binary.LittleEndian.AppendUint64(h.word[:0], bits))
 }
 
 // IsNil adds whether a pointer, slice, function, map, channel or interface is nil.
@@ -65,10 +72,10 @@ func (h *ValueHash) IsNil(isNil bool) {
 func (h *ValueHash) Length(n int) { h.Scalar(ir.I64, uint64(n)) }
 
 // Text adds the bytes of a string.
-func (h *ValueHash) Text(text string) { h.form.text = append(h.form.text, text...) }
+func (h *ValueHash) Text(text string) { h.write([]byte(text)) }
 
 // Sum returns the hash.
-func (h *ValueHash) Sum() uint64 { return h.form.hash() }
+func (h *ValueHash) Sum() uint64 { return h.hash.Sum64() }
 
 // A Snapshot is a copy of a variable and of all that it points to.
 type Snapshot struct {
@@ -80,7 +87,7 @@ type memoryCopy struct{ live, copied []byte }
 
 // TakeSnapshot copies the variable that a pointer leads to.
 func TakeSnapshot(pointer reflect.Value) *Snapshot {
-	var w snapshotWriter
+	w := snapshotWriter{hash: NewValueHash()}
 	w.addPointee(pointer)
 	return &Snapshot{Hash: w.hash.Sum(), copies: w.copies}
 }
@@ -96,7 +103,7 @@ func (s *Snapshot) IsCurrent() bool {
 }
 
 type snapshotWriter struct {
-	hash   ValueHash
+	hash   *ValueHash
 	copies []memoryCopy
 }
 
@@ -174,6 +181,8 @@ func (w *snapshotWriter) addReference(v reflect.Value) {
 		}
 	case reflect.Pointer:
 		w.addPointee(v)
+	case reflect.Interface:
+		w.add(v.Elem())
 	case reflect.Func: // only a hash from the same process can match
 		w.hash.Scalar(ir.U64, uint64(v.Pointer()))
 	}

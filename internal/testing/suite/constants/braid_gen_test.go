@@ -27,7 +27,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "change_test.go" "library_test.go" "string_test.go" "variable_test.go"
+//go:embed "change_test.go" "error_test.go" "library_test.go" "string_test.go" "variable_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -66,6 +66,7 @@ package . constants embedded
 	has activations 67c4a005061abe94 math
 	has bit b59f870bb456265c
 	has camera 64734174baed4da9 github.com/go-gl/mathgl/mgl32
+	has checked 97633e09bf932ecd errors
 	has checksum 6b1caa1d1b8846f4 github.com/braid-gpu/braid/kernel
 	has complaint 018b63ea191d4532
 	has computed 13d3deb03ee93adb github.com/braid-gpu/braid/kernel
@@ -76,10 +77,14 @@ package . constants embedded
 	has digits 2ded4ebf4987fd47
 	has double 534743fa57128e6b github.com/braid-gpu/braid/kernel
 	has encode ebaae429fd83592f encoding/binary github.com/braid-gpu/braid/kernel
+	has errAlike a130918705ab8e1f errors
+	has errNegative 10aa6aa6bec49bdc errors
+	has errSame 4503a496acc35fd8
+	has errorOf adb6c13cc84b5acb errors
 	has fall ca549c937e96dba8
 	has fibonacci fede3dd65a907a65
-	has geometry e45001cf5d638838 github.com/braid-gpu/braid/kernel github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
-	has geometryResults 137293d32943a38e github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
+	has geometry 450b996db70b47be github.com/braid-gpu/braid/kernel github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
+	has geometryResults 532a6822697c8599 github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
 	has gravity 2a109f606b3eb905
 	has greeting 6754910741a69ad5
 	has half 7158aa6f98796a48
@@ -102,6 +107,7 @@ package . constants embedded
 	has offsets 5c683c33798f56dc
 	has ordered 60adc0f006c7dcdc
 	has origin 0e2ddc5a54428cc1
+	has panicWithError 96cf93a19516c1ca
 	has plain afdb723247578281 github.com/braid-gpu/braid/kernel
 	has plainResults a013c7e6d47a1a88
 	has primes b9c36471cbfbd967
@@ -114,6 +120,7 @@ package . constants embedded
 	has scaleOf d718ce6479363e9d
 	has sieve 115e427f4c0e1a37
 	has smallPrimes c13d103022520d45
+	has sortErrors e831f97e9d1d90b6 github.com/braid-gpu/braid/kernel
 	has sortedRunes 6c899e4cf48586b2 slices
 	has sparse a8908ee084e9ba86
 	has special 7586069050a5a329 github.com/braid-gpu/braid/kernel gonum.org/v1/gonum/mathext gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
@@ -157,7 +164,8 @@ package . constants embedded
 	lacks uint64
 	lacks uint8
 	file change_test.go convert=1:16,15:17,33:18 double=1:23
-	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:53,15:54,20:55,32:56,52:57,75:58,93:59,109:60,115:61,121:62,138:63,151:64,171:65,196:66 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:73,17:74,30:75,38:76,47:77,54:78,59:79,67:80,87:81 up=1:40
+	file error_test.go checked=1:17,14:18,16:19,20:20,23:21,29:22,34:23,40:24,47:26 errAlike=1:12 errNegative=1:11 errSame=1:13 errorOf=1:14 panicWithError=1:38,13:39,18:40,27:41 sortErrors=1:30,17:31,25:32
+	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:54,15:55,20:56,32:57,52:58,75:59,93:60,109:61,115:62,121:63,138:64,151:65,171:66,196:67,218:69,240:70 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:77,17:78,30:79,38:80,47:81,54:82,59:83,67:84,87:85 up=1:40
 	file string_test.go bit=1:34,12:35,15:36,17:38 complaint=1:87 greeting=1:14 lastOf=1:17,12:18,17:19,19:21 misspell=1:96,13:97,16:98,21:99,24:101,31:102,37:103,39:104,49:105,51:106,61:107,63:108,76:109,78:110,86:111,87:112 mixed=1:68 names=1:13 require=1:89,12:90,16:91 runes=1:72,17:73,22:74,37:75,42:76,63:78,66:79,72:81,80:82 scaleOf=1:24,12:25,15:26,17:27,19:28,22:29,24:31 spell=1:42,17:43,22:44,29:45,34:46,36:47,39:48,41:49,49:50,51:51,64:53,75:54,81:55,84:56,87:58,95:59,122:60,148:62 unit=1:10
 	file variable_test.go activate=1:125,15:126,30:127,37:128 activations=1:117 checksum=1:216 computed=1:204,15:205,21:206,26:207,63:208,66:209 computedResults=1:196 crc=1:177 decoding=1:184 digits=1:182 fall=1:34 fibonacci=1:158 gravity=1:27 half=1:114 heaviest=1:224 heaviest.Combine=1:228,16:229 heaviest.Identity=1:226 increment=1:171 letters=1:181 makeCRC=1:134 material=1:19 materials=1:32 misread=1:244,13:245,16:246,18:247,28:248,30:249,40:250,42:251,52:252,54:253,68:254,69:255 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:193 origin=1:29 plain=1:52,15:53,21:54,43:55,58:56,83:57,90:59,93:60,100:61,105:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 root=1:179 rotation=1:183 rule=1:118,5:119,14:120,23:121 sieve=1:145 smallPrimes=1:178 sortedRunes=1:165 sparse=1:31 stage=1:68 stages=1:79 step=1:28 sum=1:44,14:45,19:46,22:48 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:233 weights=1:30 whole=1:180
 package github.com/braid-gpu/braid/internal/testing/suite/constants/units units outside
@@ -180,8 +188,11 @@ package github.com/go-gl/mathgl/mgl32 mgl32 outside
 	has Mat3 d0ebb6bdad76a631
 	has Mat3.Add 74cceaf484c9d1b2
 	has Mat3.ApproxEqual 30aff7ebb1f4dc94
+	has Mat3.Col cb6166373400aee0
+	has Mat3.Cols 9ea8fa7703e53a93
 	has Mat3.Det 00d0075793ed9659
 	has Mat3.Inv 35f41a6253408ad3
+	has Mat3.Mat4 31004d656e1709b3
 	has Mat3.Mul 05d1403208d67dae
 	has Mat4 c96051ebcc51b730
 	has Mat4.Det 2fc5458a60a280b2
@@ -189,9 +200,11 @@ package github.com/go-gl/mathgl/mgl32 mgl32 outside
 	has Mat4.Mul 32749e4ce79005c1
 	has Mat4.Mul4 c862550840ac92dc
 	has Mat4.Mul4x1 4cbf12d07601c0f5
+	has Mat4FromCols 9f1acb1f6ffa105b
 	has MinNormal 0b2e19c9430ea918
 	has Scale3D 1a2335ac21407fce
 	has Translate3D 699b1f4e69ab71f9
+	has UnProject 7e4e6197d6c343af errors
 	has Vec3 fe4c0086d1972281
 	has Vec3.Cross c9b59fd23731d824
 	has Vec3.Len 1f25bd4b8280ae87 math
@@ -200,16 +213,19 @@ package github.com/go-gl/mathgl/mgl32 mgl32 outside
 	has Vec3.Sub 62c5cc21fcc17e9b
 	has Vec3.Vec4 6212ac587c9ab1ba
 	has Vec4 cb95331ede378579
+	has Vec4.Vec3 5b9ddd75e40a36df
 	lacks bool
 	lacks false
 	lacks float32
 	lacks float64
+	lacks int
+	lacks nil
 	lacks true
-	file matrix.go Ident3=1:1083,9:1084 Mat3=1:20 Mat3.Add=1:1112,16:1113 Mat3.ApproxEqual=1:1248,16:1249,20:1250,31:1251,33:1254 Mat3.Det=1:1209,13:1210 Mat3.Inv=1:1225,13:1226,19:1227,27:1228,30:1231,34:1232,49:1233,64:1234,79:1235,94:1236,109:1237,124:1238,139:1239,154:1240,169:1243 Mat3.Mul=1:1124,16:1125 Mat4=1:24 Mat4.Det=1:2262 Mat4.Inv=1:2278 Mat4.Mul=1:2167 Mat4.Mul4=1:2226 Mat4.Mul4x1=1:2175,16:2176,19:2177,50:2178,81:2179,112:2180
-	file project.go LookAtV=1:48
+	file matrix.go Ident3=1:1083,9:1084 Mat3=1:20 Mat3.Add=1:1112,16:1113 Mat3.ApproxEqual=1:1248,16:1249,20:1250,31:1251,33:1254 Mat3.Col=1:1335 Mat3.Cols=1:1341 Mat3.Det=1:1209,13:1210 Mat3.Inv=1:1225,13:1226,19:1227,27:1228,30:1231,34:1232,49:1233,64:1234,79:1235,94:1236,109:1237,124:1238,139:1239,154:1240,169:1243 Mat3.Mat4=1:53 Mat3.Mul=1:1124,16:1125 Mat4=1:24 Mat4.Det=1:2262,13:2263 Mat4.Inv=1:2278,13:2279,19:2280,27:2281,30:2284,34:2285,106:2286,177:2287,249:2288,320:2289,391:2290,463:2291,534:2292,606:2293,678:2294,749:2295,821:2296,892:2297,963:2298,1035:2299,1106:2300,1178:2303 Mat4.Mul=1:2167,16:2168 Mat4.Mul4=1:2226,16:2227,19:2228,50:2229,81:2230,112:2231,143:2232,174:2233,205:2234,236:2235,267:2236,298:2237,329:2238,360:2239,391:2240,422:2241,453:2242,484:2243 Mat4.Mul4x1=1:2175,16:2176,19:2177,50:2178,81:2179,112:2180 Mat4FromCols=1:2149
+	file project.go LookAtV=1:48 UnProject=1:88,26:89,36:90,41:91,46:92,54:95,62:96,77:97,92:98,99:99,100:101,106:104,113:105,120:106,127:108
 	file transform.go Scale3D=1:119 Translate3D=1:77
 	file util.go Abs=1:26,12:27,17:28,20:29,25:30,27:33 Epsilon=1:22 FloatEqual=1:40 FloatEqualThreshold=1:70,14:71,19:72,21:75,28:76,39:77,45:81 MinNormal=1:55
-	file vector.go Vec3=1:15 Vec3.Cross=1:85 Vec3.Len=1:292,13:294 Vec3.Normalize=1:312,13:313,21:314 Vec3.OuterProd3=1:400,16:401 Vec3.Sub=1:261 Vec3.Vec4=1:29 Vec4=1:16
+	file vector.go Vec3=1:15 Vec3.Cross=1:85 Vec3.Len=1:292,13:294 Vec3.Normalize=1:312,13:313,21:314 Vec3.OuterProd3=1:400,16:401 Vec3.Sub=1:261 Vec3.Vec4=1:29 Vec4=1:16 Vec4.Vec3=1:44
 package github.com/go-gl/mathgl/mgl64 mgl64 outside
 	version github.com/go-gl/mathgl@v1.2.0
 	for geometry
@@ -332,10 +348,11 @@ package gonum.org/v1/gonum/spatial/r3 r3 outside
 	abi.Layout[[16]byte](0x7ebae3db7ab711cb),
 	abi.Layout[[22]byte](0x2a90168cc2e91e14),
 	abi.Layout[[3]int](0x2e9b22d0a577d774),
+	abi.Layout[[4]byte](0x7b601480b11f88b0),
 	abi.Layout[[6]float64](0x6e37e5d0dd11135e),
 	abi.Layout[[8]int](0xf86f618fc51d6add),
 	abi.Layout[computedResults](0xa8958c3a2515ad1f),
-	abi.Layout[geometryResults](0x1c7c846362902035),
+	abi.Layout[geometryResults](0xedb02506b8e36efe),
 	abi.Layout[heaviest](0x93fe418891544911),
 	abi.Layout[plainResults](0x222f0d84ef0f5744),
 )
@@ -454,6 +471,220 @@ b0:
 		}
 	}
 })
+
+// sortErrorsOp returns an op that runs sortErrors for each index of r.
+func sortErrorsOp(r braid.Range, out *braid.Array[[4]byte]) braid.Op {
+	return _sortErrorsKernel.Op(r, abi.Array(out))
+}
+
+var _sortErrorsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sortErrors" 1
+array "out" 4 1
+table "errorOf" 48
+	data 000000000000000000000000000000000000000001000000000000000000000000000000020000000000000000000000
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 -1
+	line "sortErrors" 23
+	v5 = add i64 v0 v4
+	v6 = const i64 2
+	line "checked" 18
+	v7 = lt bool v5 v1
+	branch b1 b2 v7
+b1:
+	v8 = const i64 4
+	jump b7 v1 v8
+b2:
+	v9 = const i64 3
+	line "checked" 25
+	v10 = lt bool v5 v9
+	branch b3 b4 v10
+b3:
+	line "checked" 32
+	checkindex v5 v9
+	v11 = const i64 16
+	v12 = mul i64 v5 v11
+	v13 = load i64 p1 v12
+	v14 = const u64 32
+	v15 = shr i64 v13 v14
+	v16 = eq bool v15 v2
+	v17 = const i64 6
+	v18 = select i64 v16 v17 v1
+	v19 = eq bool v15 v6
+	v20 = const i64 7
+	v21 = select i64 v19 v20 v18
+	jump b7 v2 v21
+b4:
+	line "checked" 36
+	v22 = rem i64 v5 v6
+	v23 = eq bool v22 v2
+	branch b5 b6 v23
+b5:
+	v24 = const i64 8
+	jump b7 v6 v24
+b6:
+	jump b7 v5 v1
+b7:
+	v25 = phi i64
+	v26 = phi i64
+	v27 = const u8 0
+	v28 = const i64 4
+	line "sortErrors" 32
+	v29 = convert u8 v25
+	v30 = eq bool v26 v1
+	v31 = not bool v30
+	branch b8 b9 v31
+b8:
+	v32 = const u8 1
+	jump b10 v32
+b9:
+	jump b10 v27
+b10:
+	v33 = phi u8
+	line "sortErrors" 44
+	v34 = eq bool v26 v28
+	branch b11 b12 v34
+b11:
+	v35 = const u8 1
+	jump b13 v35
+b12:
+	jump b13 v27
+b13:
+	v36 = phi u8
+	v37 = const i64 3
+	v38 = const i64 6
+	line "sortErrors" 41
+	v39 = eq bool v38 v26
+	branch b14 b15 v39
+b14:
+	v40 = const u8 1
+	jump b16 v40
+b15:
+	jump b16 v27
+b16:
+	v41 = phi u8
+	line "sortErrors" 27
+	checkindex v0 v3
+	store p0 v0 v1 v29
+	store p0 v0 v2 v33
+	store p0 v0 v6 v36
+	store p0 v0 v37 v41
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[[4]byte](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sortErrors(i, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("errNegative", &errNegative, 0xb45fe91fafbdf2d8),
+	abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
+	abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
+	abi.Compiled("errSame", &errSame, 0xb45fe91fafbdf2d8),
+)
+
+// panicWithErrorOp returns an op that runs panicWithError once.
+func panicWithErrorOp(choice int, out *braid.Array[int]) braid.Op {
+	return _panicWithErrorKernel.Op(braid.Range{}, abi.Value(choice), abi.Array(out))
+}
+
+var _panicWithErrorKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "panicWithError" 0
+scalar "choice" i64
+array "out" i64 0
+table "errorOf" 48
+	data 000000000000000000000000000000000000000001000000000000000000000000000000020000000000000000000000
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = arg i64 p0
+	v3 = const i64 2
+	v4 = const i64 -1
+	line "panicWithError" 25
+	v5 = add i64 v2 v4
+	v6 = const i64 3
+	line "checked" 18
+	v7 = lt bool v5 v0
+	branch b1 b2 v7
+b1:
+	v8 = const i64 5
+	jump b7 v0 v8
+b2:
+	line "checked" 25
+	v9 = lt bool v5 v6
+	branch b3 b4 v9
+b3:
+	line "checked" 32
+	checkindex v5 v6
+	v10 = const i64 16
+	v11 = mul i64 v5 v10
+	v12 = load i64 p2 v11
+	v13 = const u64 32
+	v14 = shr i64 v12 v13
+	v15 = eq bool v14 v1
+	v16 = const i64 7
+	v17 = select i64 v15 v16 v0
+	v18 = eq bool v14 v3
+	v19 = const i64 8
+	v20 = select i64 v18 v19 v17
+	jump b7 v1 v20
+b4:
+	line "checked" 36
+	v21 = rem i64 v5 v3
+	v22 = eq bool v21 v1
+	branch b5 b6 v22
+b5:
+	v23 = const i64 9
+	jump b7 v3 v23
+b6:
+	jump b7 v5 v0
+b7:
+	v24 = phi i64
+	v25 = phi i64
+	line "panicWithError" 19
+	store p1 v24
+	v26 = const i64 5
+	line "panicWithError" 29
+	v27 = eq bool v25 v26
+	branch b8 b9 v27
+b8:
+	panic "negative"
+b9:
+	v28 = const i64 7
+	v29 = eq bool v25 v28
+	branch b10 b11 v29
+b10:
+	panic "negative"
+b11:
+	v30 = const i64 8
+	v31 = eq bool v25 v30
+	branch b12 b13 v31
+b12:
+	panic ""
+b13:
+	v32 = const i64 9
+	v33 = eq bool v25 v32
+	branch b14 b15 v33
+b14:
+	panic "odd"
+b15:
+	panic "panic\x20called\x20with\x20nil\x20argument"
+`, func(chunk *abi.Chunk) {
+	choice := abi.Scalar[int](chunk, 0)
+	out := abi.Pointer[int](chunk, 1)
+	panicWithError(choice, out)
+}).Reading(
+	abi.Compiled("errNegative", &errNegative, 0xb45fe91fafbdf2d8),
+	abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
+	abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
+)
 
 // encodeOp returns an op that runs encode for each index of r.
 func encodeOp(r braid.Range, out *braid.Array[[22]byte]) braid.Op {
@@ -733,7 +964,7 @@ func geometryOp(r braid.Range, out *braid.Array[geometryResults]) braid.Op {
 var _geometryKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "geometry" 1
-array "out" 120 1
+array "out" 136 1
 local "m1" 36
 local "m2" 36
 b0:
@@ -1053,106 +1284,116 @@ b47:
 	v174 = const i64 36
 	v175 = const i64 52
 	v176 = const f32 0.8574929
-	v177 = const i64 48
-	v178 = const i64 56
-	v179 = const f32 1.00000005e-20
-	v180 = const f32 -0.17149858
-	v181 = const f32 -0.29104272
-	v182 = const f32 0.41231057
-	v183 = const f32 -0.16169041
-	v184 = const f32 0.42426404
-	v185 = const f32 0.2828427
-	v186 = const f32 0.23570225
-	v187 = const f32 2.9999998
-	v188 = const f32 1.9999999
-	v189 = const f32 1.6666665
-	v190 = const f32 0.99999994
-	v191 = const i64 64
+	v177 = const f32 -0.29104275
+	v178 = const f32 0.42426407
+	v179 = const f32 1.6492423
+	v180 = const f32 1.1313709
+	v181 = const f32 -1.5434872
+	v182 = const f32 -1.4552138
+	v183 = const f32 2.1213205
+	v184 = const i64 48
+	v185 = const i64 56
+	v186 = const f32 -7.071068
+	v187 = const i64 60
+	v188 = const f32 -0
+	v189 = const f32 1.00000005e-20
+	v190 = const f32 -0.17149858
+	v191 = const f32 -0.29104272
+	v192 = const f32 0.41231057
+	v193 = const f32 -0.16169041
+	v194 = const f32 0.42426404
+	v195 = const f32 0.2828427
+	v196 = const f32 0.23570225
+	v197 = const f32 2.9999998
+	v198 = const f32 1.9999999
+	v199 = const f32 1.6666665
+	v200 = const f32 0.99999994
+	v201 = const i64 64
 	line "github.com/go-gl/mathgl/mgl32.Vec3.Len" 29
-	v192 = add f32 v23 v7
-	v193 = add f32 v192 v30
-	v194 = sqrt f32 v193
+	v202 = add f32 v23 v7
+	v203 = add f32 v202 v30
+	v204 = sqrt f32 v203
 	line "github.com/go-gl/mathgl/mgl32.Vec3.Normalize" 16
-	v195 = div f32 v7 v194
+	v205 = div f32 v7 v204
 	line "github.com/go-gl/mathgl/mgl32.Vec3.Normalize" 27
-	v196 = mul f32 v4 v195
-	v197 = mul f32 v7 v195
-	v198 = mul f32 v11 v195
-	v199 = const i64 72
+	v206 = mul f32 v4 v205
+	v207 = mul f32 v7 v205
+	v208 = mul f32 v11 v205
+	v209 = const i64 72
 	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4x1" 18
-	v200 = mul f32 v176 v196
-	v201 = mul f32 v181 v197
-	v202 = add f32 v200 v201
-	v203 = mul f32 v184 v198
-	v204 = add f32 v202 v203
-	v205 = add f32 v204 v187
-	v206 = mul f32 v5 v196
-	v207 = mul f32 v182 v197
-	v208 = add f32 v206 v207
-	v209 = mul f32 v185 v198
-	v210 = add f32 v208 v209
-	v211 = add f32 v210 v188
-	v212 = mul f32 v180 v196
-	v213 = mul f32 v183 v197
+	v210 = mul f32 v176 v206
+	v211 = mul f32 v191 v207
+	v212 = add f32 v210 v211
+	v213 = mul f32 v194 v208
 	v214 = add f32 v212 v213
-	v215 = mul f32 v186 v198
-	v216 = add f32 v214 v215
-	v217 = add f32 v216 v189
-	v218 = mul f32 v5 v197
-	v219 = add f32 v206 v218
-	v220 = mul f32 v5 v198
-	v221 = add f32 v219 v220
-	v222 = add f32 v221 v190
+	v215 = add f32 v214 v197
+	v216 = mul f32 v5 v206
+	v217 = mul f32 v192 v207
+	v218 = add f32 v216 v217
+	v219 = mul f32 v195 v208
+	v220 = add f32 v218 v219
+	v221 = add f32 v220 v198
+	v222 = mul f32 v190 v206
+	v223 = mul f32 v193 v207
+	v224 = add f32 v222 v223
+	v225 = mul f32 v196 v208
+	v226 = add f32 v224 v225
+	v227 = add f32 v226 v199
+	v228 = mul f32 v5 v207
+	v229 = add f32 v216 v228
+	v230 = mul f32 v5 v208
+	v231 = add f32 v229 v230
+	v232 = add f32 v231 v200
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
 	branch b48 b49 v111
 b48:
-	v223 = const bool true
-	jump b65 v223
+	v233 = const bool true
+	jump b65 v233
 b49:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
-	v224 = sub f32 v108 v5
+	v234 = sub f32 v108 v5
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v225 = lt bool v224 v5
-	branch b50 b51 v225
+	v235 = lt bool v234 v5
+	branch b50 b51 v235
 b50:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v226 = neg f32 v224
-	jump b54 v226
+	v236 = neg f32 v234
+	jump b54 v236
 b51:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v227 = eq bool v224 v5
-	branch b52 b53 v227
+	v237 = eq bool v234 v5
+	branch b52 b53 v237
 b52:
 	jump b54 v5
 b53:
-	jump b54 v224
+	jump b54 v234
 b54:
-	v228 = phi f32
+	v238 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
-	v229 = mul f32 v108 v5
-	v230 = eq bool v229 v5
-	branch b55 b56 v230
+	v239 = mul f32 v108 v5
+	v240 = eq bool v239 v5
+	branch b55 b56 v240
 b55:
 	jump b58
 b56:
-	v231 = const f32 1.1754944e-38
+	v241 = const f32 1.1754944e-38
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
-	v232 = lt bool v228 v231
-	branch b57 b59 v232
+	v242 = lt bool v238 v241
+	branch b57 b59 v242
 b57:
 	jump b58
 b58:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
-	v233 = lt bool v228 v179
-	jump b65 v233
+	v243 = lt bool v238 v189
+	jump b65 v243
 b59:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v234 = lt bool v108 v5
-	branch b60 b61 v234
+	v244 = lt bool v108 v5
+	branch b60 b61 v244
 b60:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v235 = neg f32 v108
-	jump b64 v235
+	v245 = neg f32 v108
+	jump b64 v245
 b61:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
 	branch b62 b63 v111
@@ -1161,205 +1402,205 @@ b62:
 b63:
 	jump b64 v108
 b64:
-	v236 = phi f32
+	v246 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
-	v237 = add f32 v236 v5
-	v238 = div f32 v228 v237
-	v239 = lt bool v238 v110
-	jump b65 v239
+	v247 = add f32 v246 v5
+	v248 = div f32 v238 v247
+	v249 = lt bool v248 v110
+	jump b65 v249
 b65:
-	v240 = phi bool
+	v250 = phi bool
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 21
-	branch b66 b67 v240
+	branch b66 b67 v250
 b66:
 	jump b68 v5 v5 v5 v5 v5 v5 v5 v5 v5
 b67:
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 37
-	v241 = mul f32 v35 v39
-	v242 = mul f32 v36 v38
-	v243 = sub f32 v241 v242
-	v244 = mul f32 v33 v38
-	v245 = mul f32 v32 v39
-	v246 = sub f32 v244 v245
-	v247 = mul f32 v32 v36
-	v248 = mul f32 v33 v35
-	v249 = sub f32 v247 v248
-	v250 = mul f32 v36 v37
-	v251 = mul f32 v34 v39
-	v252 = sub f32 v250 v251
-	v253 = mul f32 v31 v39
-	v254 = mul f32 v33 v37
-	v255 = sub f32 v253 v254
-	v256 = mul f32 v33 v34
-	v257 = mul f32 v31 v36
-	v258 = sub f32 v256 v257
-	v259 = mul f32 v35 v37
-	v260 = sub f32 v94 v259
-	v261 = mul f32 v32 v37
-	v262 = sub f32 v261 v106
-	v263 = mul f32 v32 v34
-	v264 = sub f32 v92 v263
+	v251 = mul f32 v35 v39
+	v252 = mul f32 v36 v38
+	v253 = sub f32 v251 v252
+	v254 = mul f32 v33 v38
+	v255 = mul f32 v32 v39
+	v256 = sub f32 v254 v255
+	v257 = mul f32 v32 v36
+	v258 = mul f32 v33 v35
+	v259 = sub f32 v257 v258
+	v260 = mul f32 v36 v37
+	v261 = mul f32 v34 v39
+	v262 = sub f32 v260 v261
+	v263 = mul f32 v31 v39
+	v264 = mul f32 v33 v37
+	v265 = sub f32 v263 v264
+	v266 = mul f32 v33 v34
+	v267 = mul f32 v31 v36
+	v268 = sub f32 v266 v267
+	v269 = mul f32 v35 v37
+	v270 = sub f32 v94 v269
+	v271 = mul f32 v32 v37
+	v272 = sub f32 v271 v106
+	v273 = mul f32 v32 v34
+	v274 = sub f32 v92 v273
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 175
-	v265 = div f32 v7 v108
+	v275 = div f32 v7 v108
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
-	v266 = mul f32 v243 v265
-	v267 = mul f32 v246 v265
-	v268 = mul f32 v249 v265
-	v269 = mul f32 v252 v265
-	v270 = mul f32 v255 v265
-	v271 = mul f32 v258 v265
-	v272 = mul f32 v260 v265
-	v273 = mul f32 v262 v265
-	v274 = mul f32 v264 v265
-	jump b68 v266 v267 v268 v269 v270 v271 v272 v273 v274
+	v276 = mul f32 v253 v275
+	v277 = mul f32 v256 v275
+	v278 = mul f32 v259 v275
+	v279 = mul f32 v262 v275
+	v280 = mul f32 v265 v275
+	v281 = mul f32 v268 v275
+	v282 = mul f32 v270 v275
+	v283 = mul f32 v272 v275
+	v284 = mul f32 v274 v275
+	jump b68 v276 v277 v278 v279 v280 v281 v282 v283 v284
 b68:
-	v275 = phi f32
-	v276 = phi f32
-	v277 = phi f32
-	v278 = phi f32
-	v279 = phi f32
-	v280 = phi f32
-	v281 = phi f32
-	v282 = phi f32
-	v283 = phi f32
+	v285 = phi f32
+	v286 = phi f32
+	v287 = phi f32
+	v288 = phi f32
+	v289 = phi f32
+	v290 = phi f32
+	v291 = phi f32
+	v292 = phi f32
+	v293 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Det" 17
-	v284 = mul f32 v275 v279
-	v285 = mul f32 v284 v283
-	v286 = mul f32 v278 v282
-	v287 = mul f32 v286 v277
-	v288 = add f32 v285 v287
-	v289 = mul f32 v281 v276
-	v290 = mul f32 v289 v280
-	v291 = add f32 v288 v290
-	v292 = mul f32 v281 v279
-	v293 = mul f32 v292 v277
-	v294 = sub f32 v291 v293
-	v295 = mul f32 v278 v276
-	v296 = mul f32 v295 v283
-	v297 = sub f32 v294 v296
-	v298 = mul f32 v275 v282
-	v299 = mul f32 v298 v280
-	v300 = sub f32 v297 v299
+	v294 = mul f32 v285 v289
+	v295 = mul f32 v294 v293
+	v296 = mul f32 v288 v292
+	v297 = mul f32 v296 v287
+	v298 = add f32 v295 v297
+	v299 = mul f32 v291 v286
+	v300 = mul f32 v299 v290
+	v301 = add f32 v298 v300
+	v302 = mul f32 v291 v289
+	v303 = mul f32 v302 v287
+	v304 = sub f32 v301 v303
+	v305 = mul f32 v288 v286
+	v306 = mul f32 v305 v293
+	v307 = sub f32 v304 v306
+	v308 = mul f32 v285 v292
+	v309 = mul f32 v308 v290
+	v310 = sub f32 v307 v309
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
-	v301 = eq bool v300 v5
-	branch b69 b70 v301
+	v311 = eq bool v310 v5
+	branch b69 b70 v311
 b69:
-	v302 = const bool true
-	jump b86 v302
+	v312 = const bool true
+	jump b86 v312
 b70:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
-	v303 = sub f32 v300 v5
+	v313 = sub f32 v310 v5
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v304 = lt bool v303 v5
-	branch b71 b72 v304
+	v314 = lt bool v313 v5
+	branch b71 b72 v314
 b71:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v305 = neg f32 v303
-	jump b75 v305
+	v315 = neg f32 v313
+	jump b75 v315
 b72:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v306 = eq bool v303 v5
-	branch b73 b74 v306
+	v316 = eq bool v313 v5
+	branch b73 b74 v316
 b73:
 	jump b75 v5
 b74:
-	jump b75 v303
+	jump b75 v313
 b75:
-	v307 = phi f32
+	v317 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
-	v308 = mul f32 v300 v5
-	v309 = eq bool v308 v5
-	branch b76 b77 v309
+	v318 = mul f32 v310 v5
+	v319 = eq bool v318 v5
+	branch b76 b77 v319
 b76:
 	jump b79
 b77:
-	v310 = const f32 1.1754944e-38
+	v320 = const f32 1.1754944e-38
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
-	v311 = lt bool v307 v310
-	branch b78 b80 v311
+	v321 = lt bool v317 v320
+	branch b78 b80 v321
 b78:
 	jump b79
 b79:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
-	v312 = lt bool v307 v179
-	jump b86 v312
+	v322 = lt bool v317 v189
+	jump b86 v322
 b80:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v313 = lt bool v300 v5
-	branch b81 b82 v313
+	v323 = lt bool v310 v5
+	branch b81 b82 v323
 b81:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v314 = neg f32 v300
-	jump b85 v314
+	v324 = neg f32 v310
+	jump b85 v324
 b82:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	branch b83 b84 v301
+	branch b83 b84 v311
 b83:
 	jump b85 v5
 b84:
-	jump b85 v300
+	jump b85 v310
 b85:
-	v315 = phi f32
+	v325 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
-	v316 = add f32 v315 v5
-	v317 = div f32 v307 v316
-	v318 = lt bool v317 v110
-	jump b86 v318
+	v326 = add f32 v325 v5
+	v327 = div f32 v317 v326
+	v328 = lt bool v327 v110
+	jump b86 v328
 b86:
-	v319 = phi bool
+	v329 = phi bool
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 21
-	branch b87 b88 v319
+	branch b87 b88 v329
 b87:
 	jump b89 v5 v5 v5 v5 v5 v5 v5 v5 v5
 b88:
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 37
-	v320 = mul f32 v279 v283
-	v321 = mul f32 v280 v282
-	v322 = sub f32 v320 v321
-	v323 = mul f32 v277 v282
-	v324 = mul f32 v276 v283
-	v325 = sub f32 v323 v324
-	v326 = mul f32 v276 v280
-	v327 = mul f32 v277 v279
-	v328 = sub f32 v326 v327
-	v329 = mul f32 v280 v281
-	v330 = mul f32 v278 v283
-	v331 = sub f32 v329 v330
-	v332 = mul f32 v275 v283
-	v333 = mul f32 v277 v281
-	v334 = sub f32 v332 v333
-	v335 = mul f32 v277 v278
-	v336 = mul f32 v275 v280
-	v337 = sub f32 v335 v336
-	v338 = mul f32 v279 v281
-	v339 = sub f32 v286 v338
-	v340 = mul f32 v276 v281
-	v341 = sub f32 v340 v298
-	v342 = mul f32 v276 v278
-	v343 = sub f32 v284 v342
+	v330 = mul f32 v289 v293
+	v331 = mul f32 v290 v292
+	v332 = sub f32 v330 v331
+	v333 = mul f32 v287 v292
+	v334 = mul f32 v286 v293
+	v335 = sub f32 v333 v334
+	v336 = mul f32 v286 v290
+	v337 = mul f32 v287 v289
+	v338 = sub f32 v336 v337
+	v339 = mul f32 v290 v291
+	v340 = mul f32 v288 v293
+	v341 = sub f32 v339 v340
+	v342 = mul f32 v285 v293
+	v343 = mul f32 v287 v291
+	v344 = sub f32 v342 v343
+	v345 = mul f32 v287 v288
+	v346 = mul f32 v285 v290
+	v347 = sub f32 v345 v346
+	v348 = mul f32 v289 v291
+	v349 = sub f32 v296 v348
+	v350 = mul f32 v286 v291
+	v351 = sub f32 v350 v308
+	v352 = mul f32 v286 v288
+	v353 = sub f32 v294 v352
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 175
-	v344 = div f32 v7 v300
+	v354 = div f32 v7 v310
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
-	v345 = mul f32 v322 v344
-	v346 = mul f32 v325 v344
-	v347 = mul f32 v328 v344
-	v348 = mul f32 v331 v344
-	v349 = mul f32 v334 v344
-	v350 = mul f32 v337 v344
-	v351 = mul f32 v339 v344
-	v352 = mul f32 v341 v344
-	v353 = mul f32 v343 v344
-	jump b89 v345 v346 v347 v348 v349 v350 v351 v352 v353
+	v355 = mul f32 v332 v354
+	v356 = mul f32 v335 v354
+	v357 = mul f32 v338 v354
+	v358 = mul f32 v341 v354
+	v359 = mul f32 v344 v354
+	v360 = mul f32 v347 v354
+	v361 = mul f32 v349 v354
+	v362 = mul f32 v351 v354
+	v363 = mul f32 v353 v354
+	jump b89 v355 v356 v357 v358 v359 v360 v361 v362 v363
 b89:
-	v354 = phi f32
-	v355 = phi f32
-	v356 = phi f32
-	v357 = phi f32
-	v358 = phi f32
-	v359 = phi f32
-	v360 = phi f32
-	v361 = phi f32
-	v362 = phi f32
+	v364 = phi f32
+	v365 = phi f32
+	v366 = phi f32
+	v367 = phi f32
+	v368 = phi f32
+	v369 = phi f32
+	v370 = phi f32
+	v371 = phi f32
+	v372 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 5
 	clear p1
 	store p1 v1 v31
@@ -1372,260 +1613,262 @@ b89:
 	store p1 v17 v38
 	store p1 v18 v39
 	clear p2
-	store p2 v1 v354
-	store p2 v6 v355
-	store p2 v8 v356
-	store p2 v13 v357
-	store p2 v14 v358
-	store p2 v15 v359
-	store p2 v16 v360
-	store p2 v17 v361
-	store p2 v18 v362
-	v363 = const i64 -1
-	jump b90 v363
+	store p2 v1 v364
+	store p2 v6 v365
+	store p2 v8 v366
+	store p2 v13 v367
+	store p2 v14 v368
+	store p2 v15 v369
+	store p2 v16 v370
+	store p2 v17 v371
+	store p2 v18 v372
+	v373 = const i64 -1
+	jump b90 v373
 b90:
-	v364 = phi i64
+	v374 = phi i64
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 18
-	v365 = add i64 v364 v2
-	v366 = lt bool v365 v12
-	branch b91 b117 v366
+	v375 = add i64 v374 v2
+	v376 = lt bool v375 v12
+	branch b91 b117 v376
 b91:
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 25
-	checkindex v365 v12
-	v367 = mul i64 v365 v6
-	v368 = load f32 p1 v367
-	v369 = load f32 p2 v367
+	checkindex v375 v12
+	v377 = mul i64 v375 v6
+	v378 = load f32 p1 v377
+	v379 = load f32 p2 v377
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
-	v370 = eq bool v368 v369
-	branch b92 b93 v370
+	v380 = eq bool v378 v379
+	branch b92 b93 v380
 b92:
-	v371 = const bool true
-	jump b114 v371
+	v381 = const bool true
+	jump b114 v381
 b93:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
-	v372 = sub f32 v368 v369
+	v382 = sub f32 v378 v379
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v373 = lt bool v372 v5
-	branch b94 b95 v373
+	v383 = lt bool v382 v5
+	branch b94 b95 v383
 b94:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v374 = neg f32 v372
-	jump b98 v374
+	v384 = neg f32 v382
+	jump b98 v384
 b95:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v375 = eq bool v372 v5
-	branch b96 b97 v375
+	v385 = eq bool v382 v5
+	branch b96 b97 v385
 b96:
 	jump b98 v5
 b97:
-	jump b98 v372
+	jump b98 v382
 b98:
-	v376 = phi f32
+	v386 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
-	v377 = mul f32 v368 v369
-	v378 = eq bool v377 v5
-	branch b99 b100 v378
+	v387 = mul f32 v378 v379
+	v388 = eq bool v387 v5
+	branch b99 b100 v388
 b99:
 	jump b102
 b100:
-	v379 = const f32 1.1754944e-38
+	v389 = const f32 1.1754944e-38
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
-	v380 = lt bool v376 v379
-	branch b101 b103 v380
+	v390 = lt bool v386 v389
+	branch b101 b103 v390
 b101:
 	jump b102
 b102:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
-	v381 = lt bool v376 v179
-	jump b114 v381
+	v391 = lt bool v386 v189
+	jump b114 v391
 b103:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v382 = lt bool v368 v5
-	branch b104 b105 v382
+	v392 = lt bool v378 v5
+	branch b104 b105 v392
 b104:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v383 = neg f32 v368
-	jump b108 v383
+	v393 = neg f32 v378
+	jump b108 v393
 b105:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v384 = eq bool v368 v5
-	branch b106 b107 v384
+	v394 = eq bool v378 v5
+	branch b106 b107 v394
 b106:
 	jump b108 v5
 b107:
-	jump b108 v368
+	jump b108 v378
 b108:
-	v385 = phi f32
+	v395 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v386 = lt bool v369 v5
-	branch b109 b110 v386
+	v396 = lt bool v379 v5
+	branch b109 b110 v396
 b109:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v387 = neg f32 v369
-	jump b113 v387
+	v397 = neg f32 v379
+	jump b113 v397
 b110:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v388 = eq bool v369 v5
-	branch b111 b112 v388
+	v398 = eq bool v379 v5
+	branch b111 b112 v398
 b111:
 	jump b113 v5
 b112:
-	jump b113 v369
+	jump b113 v379
 b113:
-	v389 = phi f32
+	v399 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
-	v390 = add f32 v385 v389
-	v391 = div f32 v376 v390
-	v392 = lt bool v391 v110
-	jump b114 v392
+	v400 = add f32 v395 v399
+	v401 = div f32 v386 v400
+	v402 = lt bool v401 v110
+	jump b114 v402
 b114:
-	v393 = phi bool
+	v403 = phi bool
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 23
-	branch b115 b116 v393
+	branch b115 b116 v403
 b115:
-	jump b90 v365
+	jump b90 v375
 b116:
 	jump b118 v90
 b117:
-	v394 = const bool true
-	jump b118 v394
+	v404 = const bool true
+	jump b118 v404
 b118:
-	v395 = phi bool
-	v396 = const i64 88
+	v405 = phi bool
+	v406 = const i64 88
 	line "github.com/go-gl/mathgl/mgl64.Quat.Mul" 22
-	v397 = mul f64 v83 v83
+	v407 = mul f64 v83 v83
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Dot" 20
-	v398 = mul f64 v84 v84
-	v399 = mul f64 v85 v85
-	v400 = add f64 v398 v399
-	v401 = mul f64 v86 v86
-	v402 = add f64 v400 v401
+	v408 = mul f64 v84 v84
+	v409 = mul f64 v85 v85
+	v410 = add f64 v408 v409
+	v411 = mul f64 v86 v86
+	v412 = add f64 v410 v411
 	line "github.com/go-gl/mathgl/mgl64.Quat.Mul" 26
-	v403 = sub f64 v397 v402
-	v404 = const i64 96
+	v413 = sub f64 v407 v412
+	v414 = const i64 96
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 18
-	v405 = mul f64 v85 v86
-	v406 = mul f64 v86 v85
-	v407 = sub f64 v405 v406
-	v408 = mul f64 v86 v84
-	v409 = mul f64 v84 v86
-	v410 = sub f64 v408 v409
-	v411 = mul f64 v84 v85
-	v412 = mul f64 v85 v84
-	v413 = sub f64 v411 v412
+	v415 = mul f64 v85 v86
+	v416 = mul f64 v86 v85
+	v417 = sub f64 v415 v416
+	v418 = mul f64 v86 v84
+	v419 = mul f64 v84 v86
+	v420 = sub f64 v418 v419
+	v421 = mul f64 v84 v85
+	v422 = mul f64 v85 v84
+	v423 = sub f64 v421 v422
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
-	v414 = mul f64 v84 v83
-	v415 = mul f64 v85 v83
-	v416 = mul f64 v86 v83
+	v424 = mul f64 v84 v83
+	v425 = mul f64 v85 v83
+	v426 = mul f64 v86 v83
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
-	v417 = add f64 v407 v414
-	v418 = add f64 v410 v415
-	v419 = add f64 v413 v416
-	v420 = const i64 104
-	v421 = add f64 v417 v414
-	v422 = add f64 v418 v415
-	v423 = add f64 v419 v416
-	v424 = const i64 112
+	v427 = add f64 v417 v424
+	v428 = add f64 v420 v425
+	v429 = add f64 v423 v426
+	v430 = const i64 104
+	v431 = add f64 v427 v424
+	v432 = add f64 v428 v425
+	v433 = add f64 v429 v426
+	v434 = const i64 112
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
-	v425 = mul f64 v421 v87
-	v426 = mul f64 v422 v87
-	v427 = mul f64 v423 v87
+	v435 = mul f64 v431 v87
+	v436 = mul f64 v432 v87
+	v437 = mul f64 v433 v87
 	line "github.com/go-gl/mathgl/mgl64.Quat.Dot" 20
-	v428 = mul f64 v403 v403
-	v429 = mul f64 v421 v421
-	v430 = add f64 v428 v429
-	v431 = mul f64 v422 v422
-	v432 = add f64 v430 v431
-	v433 = mul f64 v423 v423
-	v434 = add f64 v432 v433
+	v438 = mul f64 v413 v413
+	v439 = mul f64 v431 v431
+	v440 = add f64 v438 v439
+	v441 = mul f64 v432 v432
+	v442 = add f64 v440 v441
+	v443 = mul f64 v433 v433
+	v444 = add f64 v442 v443
 	line "github.com/go-gl/mathgl/mgl64.Quat.Inverse" 22
-	v435 = div f64 v41 v434
+	v445 = div f64 v41 v444
 	line "github.com/go-gl/mathgl/mgl64.Quat.Scale" 22
-	v436 = mul f64 v403 v435
-	v437 = mul f64 v425 v435
-	v438 = mul f64 v426 v435
-	v439 = mul f64 v427 v435
+	v446 = mul f64 v413 v445
+	v447 = const i64 120
+	v448 = mul f64 v435 v445
+	v449 = mul f64 v436 v445
+	v450 = mul f64 v437 v445
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
-	v440 = mul f64 v438 v40
-	v441 = mul f64 v439 v40
-	v442 = sub f64 v440 v441
-	v443 = mul f64 v439 v41
-	v444 = mul f64 v437 v40
-	v445 = sub f64 v443 v444
-	v446 = mul f64 v438 v41
-	v447 = sub f64 v444 v446
+	v451 = mul f64 v449 v40
+	v452 = mul f64 v450 v40
+	v453 = sub f64 v451 v452
+	v454 = mul f64 v450 v41
+	v455 = mul f64 v448 v40
+	v456 = sub f64 v454 v455
+	v457 = mul f64 v449 v41
+	v458 = sub f64 v455 v457
 	line "github.com/go-gl/mathgl/mgl64.Quat.Rotate" 36
-	v448 = mul f64 v43 v436
-	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
-	v449 = mul f64 v442 v448
-	v450 = mul f64 v445 v448
-	v451 = mul f64 v447 v448
+	v459 = mul f64 v43 v446
+	v460 = const i64 128
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 18
+	v461 = mul f64 v453 v459
+	v462 = mul f64 v456 v459
+	v463 = mul f64 v458 v459
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
-	v452 = add f64 v41 v449
-	v453 = add f64 v40 v450
-	v454 = add f64 v40 v451
+	v464 = add f64 v41 v461
+	v465 = add f64 v40 v462
+	v466 = add f64 v40 v463
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
-	v455 = mul f64 v437 v43
-	v456 = mul f64 v438 v43
-	v457 = mul f64 v439 v43
+	v467 = mul f64 v448 v43
+	v468 = mul f64 v449 v43
+	v469 = mul f64 v450 v43
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
-	v458 = mul f64 v456 v447
-	v459 = mul f64 v457 v445
-	v460 = sub f64 v458 v459
-	v461 = mul f64 v457 v442
-	v462 = mul f64 v455 v447
-	v463 = sub f64 v461 v462
-	v464 = mul f64 v455 v445
-	v465 = mul f64 v456 v442
-	v466 = sub f64 v464 v465
+	v470 = mul f64 v468 v458
+	v471 = mul f64 v469 v456
+	v472 = sub f64 v470 v471
+	v473 = mul f64 v469 v453
+	v474 = mul f64 v467 v458
+	v475 = sub f64 v473 v474
+	v476 = mul f64 v467 v456
+	v477 = mul f64 v468 v453
+	v478 = sub f64 v476 v477
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
-	v467 = add f64 v452 v460
-	v468 = add f64 v453 v463
-	v469 = add f64 v454 v466
-	v470 = const i64 80
-	v471 = const f64 0.3333333333333333
-	v472 = const f64 0.6666666666666666
+	v479 = add f64 v464 v472
+	v480 = add f64 v465 v475
+	v481 = add f64 v466 v478
+	v482 = const i64 80
+	v483 = const f64 0.3333333333333333
+	v484 = const f64 0.6666666666666666
 	line "gonum.org/v1/gonum/spatial/r3.Dot" 17
-	v473 = mul f64 v42 v471
-	v474 = const f64 -0.6666666666666666
+	v485 = mul f64 v42 v483
+	v486 = const f64 -0.6666666666666666
 	line "gonum.org/v1/gonum/spatial/r3.Dot" 21
-	v475 = add f64 v473 v474
-	v476 = add f64 v475 v471
+	v487 = add f64 v485 v486
+	v488 = add f64 v487 v483
 	line "geometry" 188
-	v477 = mul f64 v43 v476
+	v489 = mul f64 v43 v488
 	line "gonum.org/v1/gonum/spatial/r3.Scale" 21
-	v478 = mul f64 v477 v471
-	v479 = mul f64 v477 v472
+	v490 = mul f64 v489 v483
+	v491 = mul f64 v489 v484
 	line "gonum.org/v1/gonum/spatial/r3.Sub" 21
-	v480 = sub f64 v42 v478
-	v481 = sub f64 v87 v479
-	v482 = sub f64 v88 v479
+	v492 = sub f64 v42 v490
+	v493 = sub f64 v87 v491
+	v494 = sub f64 v88 v491
 	line "gonum.org/v1/gonum/spatial/r3.Cross" 19
-	v483 = mul f64 v472 v482
-	v484 = mul f64 v472 v481
-	v485 = sub f64 v483 v484
-	v486 = mul f64 v472 v480
-	v487 = mul f64 v471 v482
-	v488 = sub f64 v486 v487
-	v489 = mul f64 v471 v481
-	v490 = sub f64 v489 v486
+	v495 = mul f64 v484 v494
+	v496 = mul f64 v484 v493
+	v497 = sub f64 v495 v496
+	v498 = mul f64 v484 v492
+	v499 = mul f64 v483 v494
+	v500 = sub f64 v498 v499
+	v501 = mul f64 v483 v493
+	v502 = sub f64 v501 v498
 	line "gonum.org/v1/gonum/num/dual.Inv" 17
-	v491 = mul f64 v89 v89
+	v503 = mul f64 v89 v89
 	line "gonum.org/v1/gonum/num/dual.Inv" 27
-	v492 = div f64 v41 v89
-	v493 = div f64 v87 v491
+	v504 = div f64 v41 v89
+	v505 = div f64 v87 v503
 	line "gonum.org/v1/gonum/num/dual.Mul" 30
-	v494 = mul f64 v89 v41
-	v495 = mul f64 v41 v89
-	v496 = add f64 v494 v495
+	v506 = mul f64 v89 v41
+	v507 = mul f64 v41 v89
+	v508 = add f64 v506 v507
 	line "gonum.org/v1/gonum/num/dual.Add" 21
-	v497 = add f64 v89 v491
-	v498 = add f64 v41 v496
+	v509 = add f64 v89 v503
+	v510 = add f64 v41 v508
 	line "gonum.org/v1/gonum/num/dual.Mul" 21
-	v499 = mul f64 v492 v497
-	v500 = mul f64 v492 v498
-	v501 = mul f64 v493 v497
-	v502 = add f64 v500 v501
+	v511 = mul f64 v504 v509
+	v512 = mul f64 v504 v510
+	v513 = mul f64 v505 v509
+	v514 = add f64 v512 v513
 	line "geometry" 111
 	checkindex v0 v3
 	store p0 v0 v1 v165
@@ -1637,19 +1880,559 @@ b118:
 	store p0 v0 v16 v171
 	store p0 v0 v17 v172
 	store p0 v0 v18 v173
-	store p0 v0 v174 v205
-	store p0 v0 v91 v211
-	store p0 v0 v109 v217
-	store p0 v0 v177 v222
-	store p0 v0 v175 v395
-	store p0 v0 v178 v467
-	store p0 v0 v191 v468
-	store p0 v0 v199 v469
-	store p0 v0 v470 v485
-	store p0 v0 v396 v488
-	store p0 v0 v404 v490
-	store p0 v0 v420 v499
-	store p0 v0 v424 v502
+	store p0 v0 v174 v215
+	store p0 v0 v91 v221
+	store p0 v0 v109 v227
+	store p0 v0 v184 v232
+	store p0 v0 v175 v405
+	store p0 v0 v185 v5
+	store p0 v0 v187 v5
+	store p0 v0 v201 v5
+	store p0 v0 v209 v479
+	store p0 v0 v482 v480
+	store p0 v0 v406 v481
+	store p0 v0 v414 v497
+	store p0 v0 v430 v500
+	store p0 v0 v434 v502
+	store p0 v0 v447 v511
+	store p0 v0 v460 v514
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4" 22
+	v515 = mul f32 v31 v176
+	v516 = mul f32 v34 v177
+	v517 = add f32 v515 v516
+	v518 = mul f32 v37 v178
+	v519 = add f32 v517 v518
+	v520 = add f32 v519 v5
+	v521 = mul f32 v32 v176
+	v522 = mul f32 v35 v177
+	v523 = add f32 v521 v522
+	v524 = mul f32 v38 v178
+	v525 = add f32 v523 v524
+	v526 = add f32 v525 v5
+	v527 = mul f32 v33 v176
+	v528 = mul f32 v36 v177
+	v529 = add f32 v527 v528
+	v530 = mul f32 v39 v178
+	v531 = add f32 v529 v530
+	v532 = add f32 v531 v5
+	v533 = mul f32 v31 v5
+	v534 = mul f32 v34 v179
+	v535 = add f32 v533 v534
+	v536 = mul f32 v37 v180
+	v537 = add f32 v535 v536
+	v538 = add f32 v537 v5
+	v539 = mul f32 v32 v5
+	v540 = mul f32 v35 v179
+	v541 = add f32 v539 v540
+	v542 = mul f32 v38 v180
+	v543 = add f32 v541 v542
+	v544 = add f32 v543 v5
+	v545 = mul f32 v33 v5
+	v546 = mul f32 v36 v179
+	v547 = add f32 v545 v546
+	v548 = mul f32 v39 v180
+	v549 = add f32 v547 v548
+	v550 = add f32 v549 v5
+	v551 = mul f32 v31 v181
+	v552 = mul f32 v34 v182
+	v553 = add f32 v551 v552
+	v554 = mul f32 v37 v183
+	v555 = add f32 v553 v554
+	v556 = add f32 v555 v5
+	v557 = mul f32 v32 v181
+	v558 = mul f32 v35 v182
+	v559 = add f32 v557 v558
+	v560 = mul f32 v38 v183
+	v561 = add f32 v559 v560
+	v562 = add f32 v561 v5
+	v563 = mul f32 v33 v181
+	v564 = mul f32 v36 v182
+	v565 = add f32 v563 v564
+	v566 = mul f32 v39 v183
+	v567 = add f32 v565 v566
+	v568 = add f32 v567 v5
+	v569 = mul f32 v34 v5
+	v570 = add f32 v533 v569
+	v571 = mul f32 v37 v186
+	v572 = add f32 v570 v571
+	v573 = add f32 v572 v5
+	v574 = mul f32 v35 v5
+	v575 = add f32 v539 v574
+	v576 = mul f32 v38 v186
+	v577 = add f32 v575 v576
+	v578 = add f32 v577 v5
+	v579 = mul f32 v36 v5
+	v580 = add f32 v545 v579
+	v581 = mul f32 v39 v186
+	v582 = add f32 v580 v581
+	v583 = add f32 v582 v5
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Det" 17
+	v584 = mul f32 v520 v544
+	v585 = mul f32 v584 v568
+	v586 = mul f32 v585 v7
+	v587 = mul f32 v584 v5
+	v588 = mul f32 v587 v583
+	v589 = sub f32 v586 v588
+	v590 = mul f32 v520 v550
+	v591 = mul f32 v590 v562
+	v592 = mul f32 v591 v7
+	v593 = sub f32 v589 v592
+	v594 = mul f32 v590 v5
+	v595 = mul f32 v594 v578
+	v596 = add f32 v593 v595
+	v597 = mul f32 v520 v5
+	v598 = mul f32 v597 v562
+	v599 = mul f32 v598 v583
+	v600 = add f32 v596 v599
+	v601 = mul f32 v597 v568
+	v602 = mul f32 v601 v578
+	v603 = sub f32 v600 v602
+	v604 = mul f32 v526 v538
+	v605 = mul f32 v604 v568
+	v606 = mul f32 v605 v7
+	v607 = sub f32 v603 v606
+	v608 = mul f32 v604 v5
+	v609 = mul f32 v608 v583
+	v610 = add f32 v607 v609
+	v611 = mul f32 v526 v550
+	v612 = mul f32 v611 v556
+	v613 = mul f32 v612 v7
+	v614 = add f32 v610 v613
+	v615 = mul f32 v611 v5
+	v616 = mul f32 v615 v573
+	v617 = sub f32 v614 v616
+	v618 = mul f32 v526 v5
+	v619 = mul f32 v618 v556
+	v620 = mul f32 v619 v583
+	v621 = sub f32 v617 v620
+	v622 = mul f32 v618 v568
+	v623 = mul f32 v622 v573
+	v624 = add f32 v621 v623
+	v625 = mul f32 v532 v538
+	v626 = mul f32 v625 v562
+	v627 = mul f32 v626 v7
+	v628 = add f32 v624 v627
+	v629 = mul f32 v625 v5
+	v630 = mul f32 v629 v578
+	v631 = sub f32 v628 v630
+	v632 = mul f32 v532 v544
+	v633 = mul f32 v632 v556
+	v634 = mul f32 v633 v7
+	v635 = sub f32 v631 v634
+	v636 = mul f32 v632 v5
+	v637 = mul f32 v636 v573
+	v638 = add f32 v635 v637
+	v639 = mul f32 v532 v5
+	v640 = mul f32 v639 v556
+	v641 = mul f32 v640 v578
+	v642 = add f32 v638 v641
+	v643 = mul f32 v639 v562
+	v644 = mul f32 v643 v573
+	v645 = sub f32 v642 v644
+	v646 = mul f32 v5 v538
+	v647 = mul f32 v646 v562
+	v648 = mul f32 v647 v583
+	v649 = sub f32 v645 v648
+	v650 = mul f32 v646 v568
+	v651 = mul f32 v650 v578
+	v652 = add f32 v649 v651
+	v653 = mul f32 v5 v544
+	v654 = mul f32 v653 v556
+	v655 = mul f32 v654 v583
+	v656 = add f32 v652 v655
+	v657 = mul f32 v653 v568
+	v658 = mul f32 v657 v573
+	v659 = sub f32 v656 v658
+	v660 = mul f32 v5 v550
+	v661 = mul f32 v660 v556
+	v662 = mul f32 v661 v578
+	v663 = sub f32 v659 v662
+	v664 = mul f32 v660 v562
+	v665 = mul f32 v664 v573
+	v666 = add f32 v663 v665
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
+	v667 = eq bool v666 v5
+	branch b119 b120 v667
+b119:
+	v668 = const bool true
+	jump b136 v668
+b120:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
+	v669 = sub f32 v666 v5
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v670 = lt bool v669 v5
+	branch b121 b122 v670
+b121:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v671 = neg f32 v669
+	jump b125 v671
+b122:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	v672 = eq bool v669 v5
+	branch b123 b124 v672
+b123:
+	jump b125 v5
+b124:
+	jump b125 v669
+b125:
+	v673 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
+	v674 = mul f32 v666 v5
+	v675 = eq bool v674 v5
+	branch b126 b127 v675
+b126:
+	jump b129
+b127:
+	v676 = const f32 1.1754944e-38
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
+	v677 = lt bool v673 v676
+	branch b128 b130 v677
+b128:
+	jump b129
+b129:
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
+	v678 = lt bool v673 v189
+	jump b136 v678
+b130:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 14
+	v679 = lt bool v666 v5
+	branch b131 b132 v679
+b131:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 18
+	v680 = neg f32 v666
+	jump b135 v680
+b132:
+	line "github.com/go-gl/mathgl/mgl32.Abs" 22
+	branch b133 b134 v667
+b133:
+	jump b135 v5
+b134:
+	jump b135 v666
+b135:
+	v681 = phi f32
+	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
+	v682 = add f32 v681 v5
+	v683 = div f32 v673 v682
+	v684 = lt bool v683 v110
+	jump b136 v684
+b136:
+	v685 = phi bool
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Inv" 21
+	branch b137 b138 v685
+b137:
+	jump b139 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5
+b138:
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Inv" 38
+	v686 = mul f32 v188 v568
+	v687 = mul f32 v686 v578
+	v688 = mul f32 v550 v5
+	v689 = mul f32 v688 v578
+	v690 = add f32 v687 v689
+	v691 = mul f32 v5 v562
+	v692 = mul f32 v691 v583
+	v693 = add f32 v690 v692
+	v694 = mul f32 v544 v5
+	v695 = mul f32 v694 v583
+	v696 = sub f32 v693 v695
+	v697 = mul f32 v550 v562
+	v698 = mul f32 v697 v7
+	v699 = sub f32 v696 v698
+	v700 = mul f32 v544 v568
+	v701 = mul f32 v700 v7
+	v702 = add f32 v699 v701
+	v703 = mul f32 v5 v568
+	v704 = mul f32 v703 v578
+	v705 = mul f32 v639 v578
+	v706 = sub f32 v704 v705
+	v707 = sub f32 v706 v692
+	v708 = mul f32 v618 v583
+	v709 = add f32 v707 v708
+	v710 = mul f32 v532 v562
+	v711 = mul f32 v710 v7
+	v712 = add f32 v709 v711
+	v713 = mul f32 v526 v568
+	v714 = mul f32 v713 v7
+	v715 = sub f32 v712 v714
+	v716 = mul f32 v188 v550
+	v717 = mul f32 v716 v578
+	v718 = add f32 v717 v705
+	v719 = mul f32 v653 v583
+	v720 = add f32 v718 v719
+	v721 = sub f32 v720 v708
+	v722 = mul f32 v632 v7
+	v723 = sub f32 v721 v722
+	v724 = mul f32 v611 v7
+	v725 = add f32 v723 v724
+	v726 = sub f32 v664 v643
+	v727 = sub f32 v726 v657
+	v728 = add f32 v727 v622
+	v729 = add f32 v728 v636
+	v730 = sub f32 v729 v615
+	v731 = mul f32 v703 v573
+	v732 = mul f32 v688 v573
+	v733 = sub f32 v731 v732
+	v734 = mul f32 v5 v556
+	v735 = mul f32 v734 v583
+	v736 = sub f32 v733 v735
+	v737 = mul f32 v538 v5
+	v738 = mul f32 v737 v583
+	v739 = add f32 v736 v738
+	v740 = mul f32 v550 v556
+	v741 = mul f32 v740 v7
+	v742 = add f32 v739 v741
+	v743 = mul f32 v538 v568
+	v744 = mul f32 v743 v7
+	v745 = sub f32 v742 v744
+	v746 = mul f32 v686 v573
+	v747 = mul f32 v639 v573
+	v748 = add f32 v746 v747
+	v749 = add f32 v748 v735
+	v750 = mul f32 v597 v583
+	v751 = sub f32 v749 v750
+	v752 = mul f32 v532 v556
+	v753 = mul f32 v752 v7
+	v754 = sub f32 v751 v753
+	v755 = mul f32 v520 v568
+	v756 = mul f32 v755 v7
+	v757 = add f32 v754 v756
+	v758 = mul f32 v660 v573
+	v759 = sub f32 v758 v747
+	v760 = mul f32 v646 v583
+	v761 = sub f32 v759 v760
+	v762 = add f32 v761 v750
+	v763 = mul f32 v625 v7
+	v764 = add f32 v762 v763
+	v765 = mul f32 v590 v7
+	v766 = sub f32 v764 v765
+	v767 = mul f32 v716 v556
+	v768 = add f32 v767 v640
+	v769 = add f32 v768 v650
+	v770 = sub f32 v769 v601
+	v771 = sub f32 v770 v629
+	v772 = add f32 v771 v594
+	v773 = mul f32 v188 v562
+	v774 = mul f32 v773 v573
+	v775 = mul f32 v694 v573
+	v776 = add f32 v774 v775
+	v777 = mul f32 v734 v578
+	v778 = add f32 v776 v777
+	v779 = mul f32 v737 v578
+	v780 = sub f32 v778 v779
+	v781 = mul f32 v544 v556
+	v782 = mul f32 v781 v7
+	v783 = sub f32 v780 v782
+	v784 = mul f32 v538 v562
+	v785 = mul f32 v784 v7
+	v786 = add f32 v783 v785
+	v787 = mul f32 v691 v573
+	v788 = mul f32 v618 v573
+	v789 = sub f32 v787 v788
+	v790 = sub f32 v789 v777
+	v791 = mul f32 v597 v578
+	v792 = add f32 v790 v791
+	v793 = mul f32 v526 v556
+	v794 = mul f32 v793 v7
+	v795 = add f32 v792 v794
+	v796 = mul f32 v520 v562
+	v797 = mul f32 v796 v7
+	v798 = sub f32 v795 v797
+	v799 = mul f32 v188 v544
+	v800 = mul f32 v799 v573
+	v801 = add f32 v800 v788
+	v802 = mul f32 v646 v578
+	v803 = add f32 v801 v802
+	v804 = sub f32 v803 v791
+	v805 = mul f32 v604 v7
+	v806 = sub f32 v804 v805
+	v807 = mul f32 v584 v7
+	v808 = add f32 v806 v807
+	v809 = sub f32 v654 v619
+	v810 = sub f32 v809 v647
+	v811 = add f32 v810 v598
+	v812 = add f32 v811 v608
+	v813 = sub f32 v812 v587
+	v814 = mul f32 v697 v573
+	v815 = mul f32 v700 v573
+	v816 = sub f32 v814 v815
+	v817 = mul f32 v740 v578
+	v818 = sub f32 v816 v817
+	v819 = mul f32 v743 v578
+	v820 = add f32 v818 v819
+	v821 = mul f32 v781 v583
+	v822 = add f32 v820 v821
+	v823 = mul f32 v784 v583
+	v824 = sub f32 v822 v823
+	v825 = neg f32 v532
+	v826 = mul f32 v825 v562
+	v827 = mul f32 v826 v573
+	v828 = mul f32 v713 v573
+	v829 = add f32 v827 v828
+	v830 = mul f32 v752 v578
+	v831 = add f32 v829 v830
+	v832 = mul f32 v755 v578
+	v833 = sub f32 v831 v832
+	v834 = mul f32 v793 v583
+	v835 = sub f32 v833 v834
+	v836 = mul f32 v796 v583
+	v837 = add f32 v835 v836
+	v838 = mul f32 v632 v573
+	v839 = mul f32 v611 v573
+	v840 = sub f32 v838 v839
+	v841 = mul f32 v625 v578
+	v842 = sub f32 v840 v841
+	v843 = mul f32 v590 v578
+	v844 = add f32 v842 v843
+	v845 = mul f32 v604 v583
+	v846 = add f32 v844 v845
+	v847 = mul f32 v584 v583
+	v848 = sub f32 v846 v847
+	v849 = mul f32 v825 v544
+	v850 = mul f32 v849 v556
+	v851 = add f32 v850 v612
+	v852 = add f32 v851 v626
+	v853 = sub f32 v852 v591
+	v854 = sub f32 v853 v605
+	v855 = add f32 v854 v585
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Inv" 1184
+	v856 = div f32 v7 v666
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul" 22
+	v857 = mul f32 v702 v856
+	v858 = mul f32 v715 v856
+	v859 = mul f32 v725 v856
+	v860 = mul f32 v730 v856
+	v861 = mul f32 v745 v856
+	v862 = mul f32 v757 v856
+	v863 = mul f32 v766 v856
+	v864 = mul f32 v772 v856
+	v865 = mul f32 v786 v856
+	v866 = mul f32 v798 v856
+	v867 = mul f32 v808 v856
+	v868 = mul f32 v813 v856
+	v869 = mul f32 v824 v856
+	v870 = mul f32 v837 v856
+	v871 = mul f32 v848 v856
+	v872 = mul f32 v855 v856
+	jump b139 v857 v858 v859 v860 v861 v862 v863 v864 v865 v866 v867 v868 v869 v870 v871 v872
+b139:
+	v873 = phi f32
+	v874 = phi f32
+	v875 = phi f32
+	v876 = phi f32
+	v877 = phi f32
+	v878 = phi f32
+	v879 = phi f32
+	v880 = phi f32
+	v881 = phi f32
+	v882 = phi f32
+	v883 = phi f32
+	v884 = phi f32
+	v885 = phi f32
+	v886 = phi f32
+	v887 = phi f32
+	v888 = phi f32
+	v889 = const bool true
+	line "github.com/go-gl/mathgl/mgl32.UnProject" 43
+	v890 = eq bool v873 v5
+	v891 = and bool v889 v890
+	v892 = eq bool v874 v5
+	v893 = and bool v891 v892
+	v894 = eq bool v875 v5
+	v895 = and bool v893 v894
+	v896 = eq bool v876 v5
+	v897 = and bool v895 v896
+	v898 = eq bool v877 v5
+	v899 = and bool v897 v898
+	v900 = eq bool v878 v5
+	v901 = and bool v899 v900
+	v902 = eq bool v879 v5
+	v903 = and bool v901 v902
+	v904 = eq bool v880 v5
+	v905 = and bool v903 v904
+	v906 = eq bool v881 v5
+	v907 = and bool v905 v906
+	v908 = eq bool v882 v5
+	v909 = and bool v907 v908
+	v910 = eq bool v883 v5
+	v911 = and bool v909 v910
+	v912 = eq bool v884 v5
+	v913 = and bool v911 v912
+	v914 = eq bool v885 v5
+	v915 = and bool v913 v914
+	v916 = eq bool v886 v5
+	v917 = and bool v915 v916
+	v918 = eq bool v887 v5
+	v919 = and bool v917 v918
+	v920 = eq bool v888 v5
+	v921 = and bool v919 v920
+	branch b140 b141 v921
+b140:
+	v922 = const i64 203
+	jump b142 v922 v5 v5 v5
+b141:
+	line "github.com/go-gl/mathgl/mgl32.UnProject" 67
+	v923 = sub f32 v4 v5
+	v924 = mul f32 v19 v923
+	v925 = const f32 640
+	line "github.com/go-gl/mathgl/mgl32.UnProject" 71
+	v926 = div f32 v924 v925
+	v927 = sub f32 v926 v7
+	v928 = const f32 -0.99583334
+	line "github.com/go-gl/mathgl/mgl32.UnProject" 93
+	v929 = mul f32 v19 v11
+	v930 = sub f32 v929 v7
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4x1" 22
+	v931 = mul f32 v873 v927
+	v932 = mul f32 v877 v928
+	v933 = add f32 v931 v932
+	v934 = mul f32 v881 v930
+	v935 = add f32 v933 v934
+	v936 = mul f32 v885 v7
+	v937 = add f32 v935 v936
+	v938 = mul f32 v874 v927
+	v939 = mul f32 v878 v928
+	v940 = add f32 v938 v939
+	v941 = mul f32 v882 v930
+	v942 = add f32 v940 v941
+	v943 = mul f32 v886 v7
+	v944 = add f32 v942 v943
+	v945 = mul f32 v875 v927
+	v946 = mul f32 v879 v928
+	v947 = add f32 v945 v946
+	v948 = mul f32 v883 v930
+	v949 = add f32 v947 v948
+	v950 = mul f32 v887 v7
+	v951 = add f32 v949 v950
+	v952 = mul f32 v876 v927
+	v953 = mul f32 v880 v928
+	v954 = add f32 v952 v953
+	v955 = mul f32 v884 v930
+	v956 = add f32 v954 v955
+	v957 = mul f32 v888 v7
+	v958 = add f32 v956 v957
+	line "github.com/go-gl/mathgl/mgl32.UnProject" 107
+	v959 = div f32 v937 v958
+	line "github.com/go-gl/mathgl/mgl32.UnProject" 114
+	v960 = div f32 v944 v958
+	line "github.com/go-gl/mathgl/mgl32.UnProject" 121
+	v961 = div f32 v951 v958
+	jump b142 v1 v959 v960 v961
+b142:
+	v962 = phi i64
+	v963 = phi f32
+	v964 = phi f32
+	v965 = phi f32
+	line "geometry" 237
+	v966 = eq bool v962 v1
+	branch b143 b144 v966
+b143:
+	line "geometry" 245
+	store p0 v0 v185 v963
+	store p0 v0 v187 v964
+	store p0 v0 v201 v965
+	jump b145
+b144:
+	jump b145
+b145:
 	return
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[geometryResults](chunk, 0)

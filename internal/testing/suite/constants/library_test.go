@@ -44,6 +44,7 @@ type geometryResults struct {
 	inverse    mgl32.Mat3
 	seen       mgl32.Vec4
 	isNear     bool
+	picked     mgl32.Vec3
 	turned     mgl64.Vec3
 	reflected  r3.Vec
 	derivative dual.Number
@@ -64,6 +65,9 @@ func geometry(i kernel.Index, out []geometryResults) {
 		turned:     q.Mul(q).Inverse().Rotate(mgl64.Vec3{1, 0, 0}),
 		reflected:  r3.Cross(up, r3.Sub(ray, r3.Scale(2*r3.Dot(ray, up), up))),
 		derivative: dual.Mul(dual.Inv(d), dual.Add(d, dual.Mul(d, d))),
+	}
+	if picked, err := mgl32.UnProject(v, camera, m.Mat4(), 0, 0, 640, 480); err == nil {
+		out[i].picked = picked
 	}
 }
 

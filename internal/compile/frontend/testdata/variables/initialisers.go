@@ -2,6 +2,7 @@ package variables
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -43,10 +44,10 @@ var (
 var text string
 
 //braid:kernel
-func readsSine(x *float64) { *x = sine } // want at initialisers.go:27 its initialiser calls math.Sin, whose last bits differ … write its value as a literal
+func readsSine(x *float64) { *x = sine } // want at initialisers.go:28 its initialiser calls math.Sin, whose last bits differ … write its value as a literal
 
 //braid:kernel
-func readsRough(x *float32) { *x = rough } // want at initialisers.go:28 … whose last bits differ
+func readsRough(x *float32) { *x = rough } // want at initialisers.go:29 … whose last bits differ
 
 //braid:kernel
 func readsProcess(x *int) { *x = process } // want calls os.Getpid
@@ -58,7 +59,7 @@ func readsPrinted(x *int) { *x = printed } // want calls fmt.Sprint
 func readsLooked(x *int) { *x = looked } // want uses a map
 
 //braid:kernel
-func readsDivided(x *int) { *x = divided } // want at initialisers.go:32 its initialiser panics
+func readsDivided(x *int) { *x = divided } // want at initialisers.go:33 its initialiser panics
 
 //braid:kernel
 func readsEndless(x *int) { *x = endless } // want nests more than 1000 calls
@@ -89,3 +90,11 @@ func panicsFromATable(x *int) { panic(words[*x]) } // want a whole constant stri
 
 //braid:kernel
 func printsASlice(x *int) { println("abc"[*x:]) } // want a whole constant string
+
+//braid:kernel
+func wordsAnError(x *int) { panic(errors.New(words[*x])) } // want errors.New in a kernel takes a constant string
+
+func failure() error { return errors.New("failed") }
+
+//braid:kernel
+func comparesErrors(x *bool) { *x = failure() == failure() } // want only with nil or with a package variable

@@ -147,8 +147,14 @@ var (
 
 func scaled(dst, src []int) { dst[0] = 2 * src[0] }
 
+func median(s []int) int {
+	s = slices.Clone(s)
+	slices.Sort(s)
+	return s[len(s)/2]
+}
+
 func reads(array *braid.Array[int]) {
-	fmt.Println(&onlyRead, list, slices.Max(list), settings.get())
+	fmt.Println(&onlyRead, list, slices.Max(list), median(list), settings.get())
 	_ = braid.Upload(array, onlyRead[:])
 	own := onlyRead
 	scaled(own[:], onlyRead[:])
