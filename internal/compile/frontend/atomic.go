@@ -5,6 +5,7 @@ package frontend
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -38,6 +39,22 @@ var syncAtomicTypes = map[string]types.BasicKind{
 
 // noPointerAtomics is the advice for the other types and functions of sync/atomic.
 const noPointerAtomics = "memory on a device holds no pointers or interfaces; keep an index in an atomic.Int32 or atomic.Int64"
+
+// holdsPointerAtomic reports whether a t is or contains an atomic.Pointer or an atomic.Value. It skips the structs that it has seen.
+func holdsPointerAtomic(t types.Type, seen map[types.Type]bool) bool {
+	if named, isNamed := types.Unalias(t).(*types.Named); isNamed && packageOf(named.Obj()) == syncAtomicPackage {
+		return !isPlain(t)
+	}
+	if array, isArray := t.Underlying().(*types.Array); isArray {
+		return holdsPointerAtomic(array.Elem(), seen)
+	}
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	parts, _ := partsOf(t)
+	return slices.ContainsFunc(parts, func(part types.Type) bool { return holdsPointerAtomic(part, seen) })
+}
 
 // isAtomicIntrinsic reports whether [frame.atomicIntrinsic] lowers an object. Its Go source is then not needed.
 func isAtomicIntrinsic(obj types.Object) bool {

@@ -167,6 +167,8 @@ func objectionTo(param Param, isField bool) string {
 		return "that can only be the first parameter"
 	case name == "Shared" || isReduction(param.Type) || isKeyed(param.Type):
 		return "take a pointer to it"
+	case holdsPointerAtomic(param.Elem, map[types.Type]bool{}):
+		return noPointerAtomics
 	case param.Form == Struct:
 		return objectionToStruct(param.Type)
 	case param.Form == Reduction && hasTooManyParts(param.Elem):

@@ -53,6 +53,10 @@ func CheckFinite(k *ir.Kernel) *ir.Kernel {
 func storedByAtomic(b *ir.Builder, atomic *ir.Value) *ir.Value {
 	t := atomic.Type
 	operand := atomic.Args[len(atomic.Args)-1]
+	if atomic.Text == "cas" {
+		expected := atomic.Args[len(atomic.Args)-2]
+		return b.Op(ir.Select, t, ir.Matches(b, atomic, expected), operand, b.Const(t, 0))
+	}
 	op, combines := ir.AtomicOps[atomic.Text]
 	if !combines {
 		return operand

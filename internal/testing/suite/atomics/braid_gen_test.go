@@ -15,6 +15,7 @@ import (
 	complex "github.com/braid-gpu/braid/abi/guard"
 	false "github.com/braid-gpu/braid/abi/guard"
 	len "github.com/braid-gpu/braid/abi/guard"
+	nil "github.com/braid-gpu/braid/abi/guard"
 	panic "github.com/braid-gpu/braid/abi/guard"
 	true "github.com/braid-gpu/braid/abi/guard"
 )
@@ -64,6 +65,7 @@ var (
 	_ int64   = guard.Basic{}.Int64
 	_ int8    = guard.Basic{}.Int8
 	_ len.Builtin
+	_ nil.Builtin
 	_ panic.Builtin
 	_ true.Builtin
 	_ uint16 = guard.Basic{}.Uint16
@@ -78,6 +80,7 @@ package . atomics embedded
 	has account 29dac329078ff20f
 	has addBesideStores 798f57f866d05392 github.com/braid-gpu/braid/kernel
 	has addFromBeside 77a5f6bc4479e75e github.com/braid-gpu/braid/kernel
+	has addThroughNil ecd7392a15bd515b sync/atomic
 	has addUnderTicket 76af35c4144345ac github.com/braid-gpu/braid/kernel sync/atomic
 	has answer af5beaa52f5d5571 sync/atomic
 	has applyEach 77f92d9d7e6cdbf8 github.com/braid-gpu/braid/kernel
@@ -112,6 +115,7 @@ package . atomics embedded
 	has queue dde21028d416076a
 	has raise 53f91aaa5779780c github.com/braid-gpu/braid/kernel
 	has raiseFlag a5b7087fb63033d1 sync/atomic
+	has replace 4b71f5c1788f2227 github.com/braid-gpu/braid/kernel
 	has scatter 07e0ef663330242a github.com/braid-gpu/braid/kernel
 	has signal aaa711ffa98b0dd2 sync/atomic
 	has sumInBlocks 3d6f80597d14da9f github.com/braid-gpu/braid/kernel
@@ -132,6 +136,7 @@ package . atomics embedded
 	lacks int64
 	lacks int8
 	lacks len
+	lacks nil
 	lacks panic
 	lacks true
 	lacks uint16
@@ -142,11 +147,11 @@ package . atomics embedded
 	lacks lock guarded 0
 	lacks unlock guarded 0
 	file bench_test.go countIndices=1:20,21:21 maxOfIndices=1:15,21:16
-	file fault_test.go awaitFlag=1:69,17:70 countInTurn=1:87,19:88,27:89,36:91,41:92,45:94 divideUnderLock=1:24,19:25,29:26,34:27,43:28 panicInBlock=1:46,27:47,34:48,44:49,48:51,55:52,60:53 raiseFlag=1:63,16:64,21:65
+	file fault_test.go addThroughNil=1:118,15:119,18:120,21:122 awaitFlag=1:70,17:71 countInTurn=1:88,19:89,27:90,36:92,41:93,45:95 divideUnderLock=1:25,19:26,29:27,34:28,43:29 panicInBlock=1:47,27:48,34:49,44:50,48:52,55:53,60:54 raiseFlag=1:64,16:65,21:66 replace=1:135
 	file float_test.go applyEach=1:25,30:26,49:27,68:28 bound=1:69,25:70,39:71,49:72,59:73,61:74,71:75,85:76,86:80,98:81 float=1:14 node=1:129 raise=1:109,19:110 scatter=1:139,19:140,33:141,51:142,68:143,88:144,110:145,125:146 vec3=1:127
 	file narrow_test.go addBesideStores=1:99,18:100,21:101,33:102,40:103 addFromBeside=1:118,19:119 count=1:37,20:38,29:39 countAll=1:21,17:22,27:23,37:24,47:25,59:26,71:27,81:28,83:29,93:30,109:31 counterCount=1:18 narrow=1:13 queue=1:64 takeTurns=1:71,23:72,33:73,46:74 tally=1:130 tallyInBlocks=1:137,23:138,29:139,46:140,64:141,89:142,94:143,102:144
 	file order_test.go answer=1:33,18:34,26:36,37:37 ask=1:41,25:42,29:43,35:44,43:46,50:47,57:48,64:49 depositRelaxed=1:18,15:19,28:21,32:22 mirror=1:68,22:69,35:70
-	file sequential_test.go account=1:25 addUnderTicket=1:64,22:65,31:66,39:68,44:69,48:70 callAll=1:211,16:212,21:213,29:214 deposit=1:31,15:32,25:33,38:35,42:36,47:37 double=1:135 everyType=1:177 everyType.callAll=1:195,16:196,25:197,35:198,46:199,53:200,58:201,85:202,121:203,152:204,182:205,214:206 guarded=1:151 lastOneSums=1:124,23:125,28:126,44:127,45:129,50:130 mutex=1:15 mutex.lock=1:17,11:18,22:19 mutex.unlock=1:23 oneIf=1:188,12:189,15:190,17:192 publish=1:93,20:94,31:95,35:96,44:98,52:100,61:102 signal=1:85 sumInBlocks=1:157,23:158,30:159,42:160,49:161,54:162,62:163,67:164,76:165
+	file sequential_test.go account=1:25 addUnderTicket=1:67,22:68,31:69,39:71,44:72,48:73 callAll=1:214,16:215,21:216,29:217 deposit=1:31,15:32,25:33,38:35,42:36,47:37 double=1:138 everyType=1:180 everyType.callAll=1:198,16:199,25:200,35:201,46:202,53:203,58:204,85:205,121:206,152:207,182:208,214:209 guarded=1:154 lastOneSums=1:127,23:128,28:129,44:130,45:132,50:133 mutex=1:15 mutex.lock=1:17,11:18,22:19 mutex.unlock=1:23 oneIf=1:191,12:192,15:193,17:195 publish=1:96,20:97,31:98,35:99,44:101,52:103,61:105 signal=1:88 sumInBlocks=1:160,23:161,30:162,42:163,49:164,54:165,62:166,67:167,76:168
 `)
 
 // maxOfIndicesOp returns an op that runs maxOfIndices for each index of r.
@@ -481,6 +486,63 @@ b5:
 			countInTurn(i, next, serving, limit)
 		}
 	}
+})
+
+// addThroughNilOp returns an op that runs addThroughNil once.
+func addThroughNilOp(count2 *braid.Array[atomic.Int32], isNil bool) braid.Op {
+	return _addThroughNilKernel.Op(braid.Range{}, abi.Array(count2), abi.Value(isNil))
+}
+
+var _addThroughNilKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "addThroughNil" 0
+array "count" 4 0
+scalar "isNil" bool
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = arg bool p1
+	line "addThroughNil" 3
+	branch b1 b2 v2
+b1:
+	jump b3 v0
+b2:
+	jump b3 v1
+b3:
+	v3 = phi i64
+	v4 = const i32 1
+	line "addThroughNil" 25
+	checknil v3
+	v5 = atomic i32 p0 sequential v0 v4 "add"
+	return
+`, func(chunk *abi.Chunk) {
+	count2 := abi.Pointer[atomic.Int32](chunk, 0)
+	isNil := abi.Scalar[bool](chunk, 1)
+	addThroughNil(count2, isNil)
+})
+
+// replaceOp returns an op that runs replace once.
+func replaceOp(x *braid.Array[float32], old float32, v float32) braid.Op {
+	return _replaceKernel.Op(braid.Range{}, abi.Array(x), abi.Value(old), abi.Value(v))
+}
+
+var _replaceKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "replace" 0
+array "x" f32 0
+scalar "old" f32
+scalar "v" f32
+b0:
+	v0 = arg f32 p1
+	v1 = arg f32 p2
+	line "replace" 18
+	v2 = atomic f32 p0 v0 v1 "cas"
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Pointer[float32](chunk, 0)
+	old := abi.Scalar[float32](chunk, 1)
+	v := abi.Scalar[float32](chunk, 2)
+	replace(x, old, v)
 })
 
 // applyEachOp returns an op that runs applyEach for each index of r.

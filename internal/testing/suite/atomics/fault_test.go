@@ -2,6 +2,7 @@ package atomics
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -110,5 +111,38 @@ func TestARelaxedSpinOnAGPUEndsAfterAFault(t *testing.T) {
 			OK(t, Run(t, dev, braid.Fill(next, 0), braid.Fill(serving, 0), countInTurnOp(braid.Span(0, n), next, serving, -1)))
 			Equal(t, slices.Concat(Get(t, dev, next), Get(t, dev, serving)), []int32{n, n})
 		})
+	})
+}
+
+//braid:kernel
+func addThroughNil(count *atomic.Int32, isNil bool) {
+	if isNil {
+		count = nil
+	}
+	count.Add(1)
+}
+
+func TestAFaultWithinSyncAtomicHasTheLineOfTheCall(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		err := Run(t, dev, addThroughNilOp(Zeros[atomic.Int32](t, dev), true))
+		if fault, ok := errors.AsType[*braid.Fault](err); !ok || fault.File != "fault_test.go" {
+			t.Fatalf("got error %v, want a fault in this file", err)
+		}
+	})
+}
+
+//braid:kernel
+func replace(x *float32, old, v float32) { kernel.AtomicCompareAndSwap(x, old, v) }
+
+func TestTheCheckForNaNIgnoresASwapThatFails(t *testing.T) {
+	t.Setenv("BRAID_CHECK", "nan")
+	nan := float32(math.NaN())
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		x := Zeros[float32](t, dev)
+		OK(t, Run(t, dev, replaceOp(x, 1, nan)))
+		err := Run(t, dev, replaceOp(x, 0, nan))
+		if _, isFault := errors.AsType[*braid.Fault](err); !isFault {
+			t.Fatalf("got error %v, want a fault", err)
+		}
 	})
 }

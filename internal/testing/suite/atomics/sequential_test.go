@@ -37,11 +37,11 @@ func deposit(i kernel.Index, accounts []account) {
 	atomic.StoreInt32(&a.lock, 0)
 }
 
-func deposited(indices, accounts, times int) []account {
+func deposited(indices, accounts int) []account {
 	want := make([]account, accounts)
 	for i := range indices {
-		want[i%accounts].count += times
-		want[i%accounts].total += times * i
+		want[i%accounts].count++
+		want[i%accounts].total += i
 	}
 	return want
 }
@@ -51,14 +51,17 @@ func TestUpdatesUnderLocks(t *testing.T) {
 	sizes := []struct{ indices, accounts int }{{200, 7}, {32768, 251}, {100, 1}}
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		for _, size := range sizes {
+			if testing.Short() && dev.Info().Name == Interpreter {
+				size.indices = min(size.indices, 1000)
+			}
 			accounts := Zeros[account](t, dev, size.accounts)
 			OK(t, Run(t, dev, depositOp(braid.Span(0, size.indices), accounts)))
-			Holds(t, dev, accounts, deposited(size.indices, size.accounts, 1)...)
+			Holds(t, dev, accounts, deposited(size.indices, size.accounts)...)
 		}
 	})
 }
 
-// addUnderTicket keeps the lock apart from the data, and reads a number both before it has the lock and afterwards.
+// addUnderTicket keeps its lock apart from the data.
 //
 //braid:kernel
 func addUnderTicket(i kernel.Index, next, serving *atomic.Uint32, sums []int) {

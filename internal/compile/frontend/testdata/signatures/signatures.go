@@ -3,6 +3,7 @@ package signatures
 
 import (
 	"bytes"
+	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend/testdata/signatures/guarded"
 	"github.com/braid-gpu/braid/kernel"
@@ -129,3 +130,11 @@ func unexportedConstraint(s guarded.Sparse[int]) {} // want must name number of 
 
 //braid:kernel
 func hiddenOnlyWithin(b []guarded.Boxed) {}
+
+type link struct{ next [2]atomic.Pointer[link] }
+
+//braid:kernel
+func takesAtomicPointers(links []link) {} // want links has type []signatures.link … keep an index in an atomic.Int32
+
+//braid:kernel
+func takesAtomicValue(v *atomic.Value) {} // want v has type *atomic.Value … keep an index in an atomic.Int32
