@@ -94,6 +94,7 @@ package . constants embedded
 	has increment d0018e2069130a74
 	has lastOf 665440c06d8053de
 	has letters a040464aae9208ac
+	has lookUp 221e58d2c30f62dc github.com/braid-gpu/braid/kernel
 	has makeCRC 2bc172050aa338ca
 	has material 38b65f60ef227f7c
 	has materials 72b3552736b9f65e
@@ -113,6 +114,7 @@ package . constants embedded
 	has primes b9c36471cbfbd967
 	has referring c240f416b4e5c8a7 github.com/braid-gpu/braid/kernel
 	has require 3f53640e15578aac
+	has residue 49f75e4e47f54c1b
 	has root 72bd136eaee6671b math
 	has rotation fa35f409778c9851
 	has rule 655e1e64a9979be0
@@ -129,6 +131,7 @@ package . constants embedded
 	has stages 63c3f116102e9aad
 	has step 99b4592b95af0ee4
 	has sum 5a2a64e546f3210d
+	has taps 206eca4c3889fb76
 	has thirdPrime 03c4b6cd2b787560
 	has triangle 1f1df4394190433f
 	has unit d018b4abe94a9859
@@ -167,7 +170,7 @@ package . constants embedded
 	file error_test.go checked=1:17,14:18,16:19,20:20,23:21,29:22,34:23,40:24,47:26 errAlike=1:12 errNegative=1:11 errSame=1:13 errorOf=1:14 panicWithError=1:38,13:39,18:40,27:41 sortErrors=1:30,17:31,25:32
 	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:54,15:55,20:56,32:57,52:58,75:59,93:60,109:61,115:62,121:63,138:64,151:65,171:66,196:67,218:69,240:70 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:77,17:78,30:79,38:80,47:81,54:82,59:83,67:84,87:85 up=1:40
 	file string_test.go bit=1:34,12:35,15:36,17:38 complaint=1:87 greeting=1:14 lastOf=1:17,12:18,17:19,19:21 misspell=1:96,13:97,16:98,21:99,24:101,31:102,37:103,39:104,49:105,51:106,61:107,63:108,76:109,78:110,86:111,87:112 mixed=1:68 names=1:13 require=1:89,12:90,16:91 runes=1:72,17:73,22:74,37:75,42:76,63:78,66:79,72:81,80:82 scaleOf=1:24,12:25,15:26,17:27,19:28,22:29,24:31 spell=1:42,17:43,22:44,29:45,34:46,36:47,39:48,41:49,49:50,51:51,64:53,75:54,81:55,84:56,87:58,95:59,122:60,148:62 unit=1:10
-	file variable_test.go activate=1:125,15:126,30:127,37:128 activations=1:117 checksum=1:216 computed=1:204,15:205,21:206,26:207,63:208,66:209 computedResults=1:196 crc=1:177 decoding=1:184 digits=1:182 fall=1:34 fibonacci=1:158 gravity=1:27 half=1:114 heaviest=1:224 heaviest.Combine=1:228,16:229 heaviest.Identity=1:226 increment=1:171 letters=1:181 makeCRC=1:134 material=1:19 materials=1:32 misread=1:244,13:245,16:246,18:247,28:248,30:249,40:250,42:251,52:252,54:253,68:254,69:255 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:193 origin=1:29 plain=1:52,15:53,21:54,43:55,58:56,83:57,90:59,93:60,100:61,105:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 root=1:179 rotation=1:183 rule=1:118,5:119,14:120,23:121 sieve=1:145 smallPrimes=1:178 sortedRunes=1:165 sparse=1:31 stage=1:68 stages=1:79 step=1:28 sum=1:44,14:45,19:46,22:48 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:233 weights=1:30 whole=1:180
+	file variable_test.go activate=1:125,15:126,30:127,37:128 activations=1:117 checksum=1:229 computed=1:204,15:205,21:206,26:207,63:208,66:209 computedResults=1:196 crc=1:177 decoding=1:184 digits=1:182 fall=1:34 fibonacci=1:158 gravity=1:27 half=1:114 heaviest=1:237 heaviest.Combine=1:241,16:242 heaviest.Identity=1:239 increment=1:171 letters=1:181 lookUp=1:222,15:223 makeCRC=1:134 material=1:19 materials=1:32 misread=1:257,13:258,16:259,18:260,28:261,30:262,40:263,42:264,52:265,54:266,68:267,69:268 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:193 origin=1:29 plain=1:52,15:53,21:54,43:55,58:56,83:57,90:59,93:60,100:61,105:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 residue=1:218 root=1:179 rotation=1:183 rule=1:118,5:119,14:120,23:121 sieve=1:145 smallPrimes=1:178 sortedRunes=1:165 sparse=1:31 stage=1:68 stages=1:79 step=1:28 sum=1:44,14:45,19:46,22:48 taps=1:217 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:246 weights=1:30 whole=1:180
 package github.com/braid-gpu/braid/internal/testing/suite/constants/units units outside
 	for convert
 	has Length 517899e2d711bfe3 math
@@ -6094,6 +6097,66 @@ b0:
 	abi.Compiled("step", &step, 0xab5469322a447f08),
 	abi.Rounded("whole", &whole, 0xa8542c3227b7a193),
 	abi.Rounded("rotation", &rotation, 0xa158790e406bbd43),
+)
+
+// lookUpOp returns an op that runs lookUp for each index of r.
+func lookUpOp(r braid.Range, out *braid.Array[float32]) braid.Op {
+	return _lookUpKernel.Op(r, abi.Array(out))
+}
+
+var _lookUpKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "lookUp" 1
+array "out" f32 1
+table "taps" 12
+	data 0000803e0000003f0000803e
+table "residue" 1024
+`+_braidTestTable2Data+`
+table "string0" 16
+	data 30313233343536373839616263646566
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 3
+	line "lookUp" 22
+	v3 = rem i64 v0 v2
+	line "lookUp" 20
+	checkindex v3 v2
+	v4 = const i64 4
+	v5 = mul i64 v3 v4
+	v6 = load f32 p1 v5
+	v7 = const i64 255
+	v8 = and i64 v0 v7
+	v9 = const i64 256
+	line "lookUp" 28
+	checkindex v8 v9
+	v10 = mul i64 v8 v4
+	v11 = load u32 p2 v10
+	v12 = const i64 15
+	v13 = and i64 v0 v12
+	v14 = const i64 16
+	line "lookUp" 36
+	checkindex v13 v14
+	v15 = load u8 p3 v13
+	v16 = convert u32 v15
+	v17 = xor u32 v11 v16
+	v18 = convert f32 v17
+	v19 = mul f32 v6 v18
+	line "lookUp" 17
+	checkindex v0 v1
+	store p0 v0 v19
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[float32](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			lookUp(i, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("taps", &taps, 0x7e32c2fcbbc0d808),
+	abi.Compiled("residue", &residue, 0x9a996b46cdec1345),
 )
 
 // checksumOp returns an op that runs checksum for each index of r.

@@ -212,6 +212,19 @@ func computed(i kernel.Index, out []computedResults) {
 
 func TestInitialisersThatCallFunctions(t *testing.T) { agree(t, 256, computed, computedOp) }
 
+// The manual shows these.
+var (
+	taps    = [3]float32{0.25, 0.5, 0.25}
+	residue = makeCRC(0xedb88320)
+)
+
+//braid:kernel
+func lookUp(i kernel.Index, out []float32) {
+	out[i] = taps[i%3] * float32(residue[i&255]^uint32("0123456789abcdef"[i&15]))
+}
+
+func TestTheManualsExample(t *testing.T) { agree(t, 20, lookUp, lookUpOp) }
+
 //braid:kernel
 func checksum[T uint8 | uint16](i kernel.Index, out []T) { out[i] = T(crc[uint8(7*i)]) }
 

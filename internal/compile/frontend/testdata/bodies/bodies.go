@@ -107,7 +107,7 @@ func isInt[T any](v T) bool {
 //braid:kernel
 func assertion(x []bool) { x[0] = isInt(1) }
 
-func failing() error { return nil } // want interfaces
+func failing() any { return nil } // want interfaces
 
 //braid:kernel
 func errorResult(x []bool) {
