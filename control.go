@@ -23,16 +23,17 @@ func If(cond *Array[bool], then, otherwise Op) Op {
 	return branch(&plan.Branch{Boolean: true}, cond.inside(), otherwise, then)
 }
 
-// Integer is the set of types that can select a case of [Switch].
+// Integer is the set of types that can select a case of [Switch], or count the indices of a [Prefix].
 type Integer interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
 }
 
+func isSigned[T Integer]() bool { return ^T(0) < 0 }
+
 // Switch runs the case that the one element of index numbers from 0, or nothing
 // if there is no such case.
 func Switch[T Integer](index *Array[T], cases ...Op) Op {
-	isSigned := ^T(0) < 0
-	return branch(&plan.Branch{Signed: isSigned}, index.inside(), cases...)
+	return branch(&plan.Branch{Signed: isSigned[T]()}, index.inside(), cases...)
 }
 
 // branch completes b. An op that fails keeps the cases, so that the events they record pass the error on.
@@ -79,4 +80,21 @@ func Repeat(n int, body ...Op) Op {
 		return Op(seq.Skipped())
 	}
 	return newOp(&plan.Loop{Count: n, Body: seq.Body()}, seq)
+}
+
+// For is [Repeat] with the number of each pass, from 0, in the one element of i. Afterwards i holds n.
+// The body may write i, which changes nothing beyond its own pass.
+func For(i *Array[int], n int, body ...Op) Op {
+	seq := Seq(body...)
+	number, err := i.inside().One()
+	if err != nil {
+		return Seq(failed(err), seq)
+	}
+	start := Fill(i, 0)
+	counter := number
+	if core.Op(seq).MayWrite(number) {
+		counter = number.Packed(nil)
+		start = Seq(start, Op(core.NewOp(plan.Zero(counter.Buffer))))
+	}
+	return Seq(start, Repeat(n, seq, newOp(plan.NextPass(counter, number))))
 }

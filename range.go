@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
 )
@@ -24,6 +25,17 @@ func Box(spans ...Range) Range {
 		box = box.Times(core.Range(s))
 	}
 	return Range(box)
+}
+
+// Prefix returns the first indices of r in row-major order, as many as the one element of count
+// says when a kernel is about to run over them. The kernel may change the count meanwhile.
+// Its time follows the count, and one that is negative or above r.Len() is a [*Fault].
+//
+// In a [Box], a prefix of one dimension shortens that dimension: Box(Prefix(rows, n), cols) has n rows.
+// One of several dimensions must come first, and a range can have only one prefix. It has no
+// [Range.Inner] and makes no [Array.View]. Its Len and Bounds are those of all the indices that it may have.
+func Prefix[T Integer](r Range, count *Array[T]) Range {
+	return Range(core.Range(r).Prefix(count.inside(), isSigned[T](), errs.Caller()))
 }
 
 // Inner returns r without n indices at both ends of every dimension.
@@ -49,11 +61,11 @@ func (r Range) Bounds(dim int) (lo, hi int) {
 	return box.Lo[dim], box.Hi[dim]
 }
 
-// String returns the spans, as in "[1:99, 0:8]", or says why the range is not valid.
+// String returns the spans, as in "[1:99, 0:8]" or "[Prefix(1:99), 0:8]", or says why the range is not valid.
 func (r Range) String() string {
-	box, err := core.Range(r).Box()
+	box, prefix, err := core.Range(r).Indices()
 	if err != nil {
 		return fmt.Sprintf("invalid range (%v)", err)
 	}
-	return box.String()
+	return prefix.Spell(box)
 }

@@ -132,7 +132,7 @@ const callerOfConstructor = 3
 func (k *Kernel) Op(r braid.Range, args ...Arg) braid.Op {
 	launch, err := k.bind(args)
 	if err == nil {
-		launch.Range, err = core.Range(r).Box()
+		launch.Range, launch.Prefix, err = core.Range(r).Indices()
 	}
 	if err == nil && launch.Range.Rank != launch.Code.IR.Rank {
 		err = rankError(launch.Code.IR, launch.Range)

@@ -52,7 +52,7 @@ func certainAccesses(t Task, visit accessVisitor) {
 // A footprint has whole elements, and so counts none of those as certain. An area has
 // the bytes of the buffer's own elements, so the fields of a type of another size are left out.
 func (l *Launch) certainFields(visit accessVisitor) {
-	if l.Range.Size() == 0 {
+	if l.Range.Size() == 0 || l.Prefix != nil {
 		return
 	}
 	for _, field := range accessFactsOf(l.Code).ownFields {

@@ -6,6 +6,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/errs"
 )
 
@@ -32,7 +33,8 @@ type Folded struct{ Stages []Stage }
 //
 // Blocks of threads share the indices of each stage. They wait for each other only
 // at barriers, where the reductions before take effect. Each block has its own copy
-// of the Scalars, which only reductions and replicated stages write.
+// of the Scalars, which only reductions, replicated stages and atomic additions write.
+// Those additions, like reductions, take effect at the next barrier.
 type Persistent struct {
 	// Phases holds the stages for each value of Phase. They differ only in their buffers.
 	Phases [][]Stage
@@ -40,6 +42,8 @@ type Persistent struct {
 	Steps []Step
 	// EndBarrier is set if a barrier follows the last stage. If not, one precedes some stage.
 	EndBarrier bool
+	// NeedsManyRegisters is set if some stage could need more registers than a thread of a full block has.
+	NeedsManyRegisters bool
 
 	// Scalars is the elements that each block keeps a copy of.
 	Scalars []*View
@@ -64,6 +68,11 @@ func (p *Persistent) Scalar(v *View) int {
 	return slices.IndexFunc(p.Scalars, v.SameElement)
 }
 
+// Adds reports whether the indices of a stage add atomically to one of the scalars through an argument.
+func (p *Persistent) Adds(stage *Launch, param int) bool {
+	return stage.Range.Rank > 0 && p.Scalar(stage.Args[param].View) >= 0 && analysis.OnlyAdds(stage.Code.IR, param)
+}
+
 // Written returns the views that any stage writes, in any phase. It looks at
 // the stages alone, since the optimiser asks before it has chosen Cond.
 func (p *Persistent) Written() (views []*View) {
@@ -77,14 +86,14 @@ func (p *Persistent) Written() (views []*View) {
 	return views
 }
 
-// Rotates reports whether the buffer of a stage's argument depends on the phase.
+// Rotates reports whether the buffer of a stage's argument or count depends on the phase.
 func Rotates(phases [][]Stage, stage, param int) bool {
-	first := phases[0][stage].Args[param].View
+	first := phases[0][stage].ViewOf(param)
 	if first == nil {
 		return false
 	}
 	for _, stages := range phases[1:] {
-		if stages[stage].Args[param].View.Buffer != first.Buffer {
+		if stages[stage].ViewOf(param).Buffer != first.Buffer {
 			return true
 		}
 	}

@@ -83,7 +83,7 @@ func (u partUse) writes() bool { return u.access&ir.Writes != 0 }
 
 // parts returns the parts of a use's view that are accessed. The view must not be empty.
 func (u Use) parts() []partUse {
-	if l, isLaunch := u.task.(*Launch); isLaunch && !u.Reduces {
+	if l, isLaunch := u.task.(*Launch); isLaunch && !u.Reduces && !u.IsCount() {
 		return l.partsOf(u.param)
 	}
 	// Foreign work only declares its accesses, and is sure of none but an overwrite.
@@ -103,6 +103,7 @@ func (l *Launch) partsOf(param int) (parts []partUse) {
 	// add takes a box of the view's indices, which lies within the view.
 	add := func(box Box, part partUse) {
 		part.view = view
+		part.certain = part.certain && l.Prefix == nil
 		if rank > 0 {
 			part.view, _ = view.Sub(box)
 		}

@@ -19,6 +19,9 @@ func rebindOwn(t Task, replace func(*View) *View) Task {
 		for i, a := range t.Args {
 			bound.Args[i].View = replace(a.View)
 		}
+		if t.Prefix != nil {
+			bound.Prefix = t.Prefix.withCount(replace(t.Prefix.Count))
+		}
 		return &bound
 	case *Foreign:
 		return t.withViews(replace)

@@ -5,7 +5,7 @@
 // into the graph that is run. The files go by topic:
 //
 //	tasks                    task.go, foreign.go, compound.go, transfer.go; walk.go and rebind.go go through them
-//	kernels                  code.go, chunk.go, fused.go, builtin.go, builtincode.go, needs.go
+//	kernels                  code.go, chunk.go, prefix.go, fused.go, builtin.go, builtincode.go, nextpass.go, needs.go
 //	memory                   buffer.go, view.go, reshape.go, overlap.go; box.go, boxes.go, boxset.go, viewset.go, cover.go
 //	what a task accesses     use.go by views; footprint.go and certain.go by elements
 //	edges from accesses      infer.go, history.go
@@ -31,6 +31,8 @@ type Launch struct {
 	Code  *Code
 	Range Box   // the indices, or for a kernel that takes a thread the blocks in z, y and x
 	Args  []Arg // by parameter
+
+	Prefix *Prefix // nil unless a count on the device says how many of the indices run
 
 	Threads [3]int   // the size of a block in x, y and z, for a kernel that takes a thread
 	Values  []uint64 // the memory of aggregates that are passed by value

@@ -181,16 +181,18 @@ func narrowed(use Use) Use {
 	}
 	if own, ok := l.ownElements(use.param); ok {
 		use.View = own
-		use.WritesAll = use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
+		use.WritesAll = l.Prefix == nil && use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
 	}
 	return use
 }
 
 // readsEveryElement reports whether a use is known to be of its whole view, and not just within it.
 func readsEveryElement(t Task, use Use) bool {
-	switch t.(type) {
-	case *Launch, *Foreign:
-		return use.Pattern()&analysis.Element != 0
+	switch t := t.(type) {
+	case *Launch:
+		return use.IsCount() || t.Prefix == nil && use.Pattern()&analysis.Element != 0
+	case *Foreign:
+		return false
 	}
 	return true
 }

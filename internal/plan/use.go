@@ -22,7 +22,7 @@ type Use struct {
 	WritesAll bool
 
 	task  Task // the Launch or Foreign that makes the use, if it is one of those
-	param int  // the position of the view among that task's arguments
+	param int  // the position of the view among that task's arguments, or CountParam
 }
 
 // Reads reports whether the task may read some of the view.
@@ -39,7 +39,7 @@ func (u Use) Overwrites() bool {
 		return true
 	}
 	l, isLaunch := u.task.(*Launch)
-	if !isLaunch || u.Access != ir.Writes || u.Pattern()&analysis.Total == 0 {
+	if !isLaunch || l.Prefix != nil || u.Access != ir.Writes || u.Pattern()&analysis.Total == 0 {
 		return false
 	}
 	return l.Range.Size() > 0 && (l.Range.Rank == 0 || l.Range.Contains(u.View.Box()))
@@ -47,7 +47,7 @@ func (u Use) Overwrites() bool {
 
 // Pattern returns what is known of all the accesses through the use. That is nothing unless a Go kernel makes it.
 func (u Use) Pattern() analysis.Pattern {
-	if l, ok := u.task.(*Launch); ok {
+	if l, ok := u.task.(*Launch); ok && !u.IsCount() {
 		return l.Code.Patterns()[u.param]
 	}
 	return 0
@@ -60,6 +60,9 @@ func (u Use) AccessByIndex() (atOwn, atOthers ir.Access) {
 
 // String names the array, and the argument if a kernel uses it.
 func (u Use) String() string {
+	if u.IsCount() {
+		return fmt.Sprintf("the count of the Prefix of kernel %s, %v,", u.Kernel(), u.View.Buffer)
+	}
 	if l, ok := u.task.(*Launch); ok {
 		return fmt.Sprintf("argument %s of kernel %s, %v,", l.Code.IR.Params[u.param].Name, l.Code.IR.Name, u.View.Buffer)
 	}
@@ -71,6 +74,9 @@ func (u Use) String() string {
 
 // Param returns the name of the parameter, if a Go kernel makes the use.
 func (u Use) Param() string {
+	if u.IsCount() {
+		return "count"
+	}
 	if l, ok := u.task.(*Launch); ok {
 		return l.Code.IR.Params[u.param].Name
 	}
@@ -101,6 +107,9 @@ func OwnUses(t Task, visit func(Use)) {
 				u.setTo(t, i)
 				visit(u)
 			}
+		}
+		if t.Prefix != nil {
+			visit(t.countUse())
 		}
 	case *Foreign:
 		t.uses(visit)
@@ -160,6 +169,9 @@ func AppendOperands(list []Operand, t Task, site errs.Site) []Operand {
 			list[len(list)-1].setTo(l, i)
 		}
 	}
+	if l.Prefix != nil {
+		list = append(list, Operand{l.countUse(), site})
+	}
 	return list
 }
 
@@ -175,7 +187,7 @@ func UsesAny(t Task, test func(*Buffer) bool) (found bool) {
 			return true
 		}
 	}
-	return false
+	return l.Prefix != nil && test(l.Prefix.Count.Buffer)
 }
 
 // Temps returns the temporaries that t uses, in the order of their first use.

@@ -109,8 +109,8 @@ func (l *Launch) verify() error {
 		}
 	}
 	for _, part := range l.Parts {
-		if part.Range != l.Range {
-			return fmt.Errorf("it is over %v, and a part of it over %v", l.Range, part.Range)
+		if !part.SameIndices(l) {
+			return fmt.Errorf("it is over %s, and a part of it over %s", l.Prefix.Spell(l.Range), part.Prefix.Spell(part.Range))
 		}
 	}
 	return verifyViews(l)
@@ -168,7 +168,7 @@ func (p *Persistent) verifyScalarWrites(stages []Stage) (err error) {
 			switch {
 			case u.Reduces && !isScalar:
 				err = fmt.Errorf("%v is a reduction, but no scalar", u)
-			case isScalar && u.Writes() && !u.Reduces && !p.Steps[i].Replicated:
+			case isScalar && u.Writes() && !u.Reduces && !p.Steps[i].Replicated && !p.Adds(s.Launch, u.param):
 				err = fmt.Errorf("%v is a scalar that not every block writes", u)
 			}
 		})

@@ -66,7 +66,7 @@ func suspectsOf(l *plan.Launch) (suspects []suspect) {
 			param:   touch.Param,
 			box:     plan.Box{Rank: k.Params[touch.Param].Rank, Lo: touch.Lo, Hi: touch.Hi},
 			floats:  floatsOf(l.Code, touch.Param),
-			certain: touch.Op == ir.Store && touch.Certain,
+			certain: touch.Op == ir.Store && touch.Certain && l.Prefix == nil,
 		})
 	}
 	return suspects

@@ -12,7 +12,18 @@ import (
 
 func (q *queue) launch(l *plan.Launch) error {
 	l = l.ForHost()
-	indices := l.Range.Size()
+	if l.Prefix == nil {
+		return q.launchFirst(l, l.Range.Size())
+	}
+	counted, indices, err := l.Counted()
+	if err != nil {
+		return err
+	}
+	return q.launchFirst(counted, indices)
+}
+
+// launchFirst runs the first so many indices of a launch, in row-major order.
+func (q *queue) launchFirst(l *plan.Launch, indices int) error {
 	chunkSize := q.device.chunkSize(l, indices)
 	var results []byte
 	if simt.DetectsRaces && indices*threadsOf(l) > 1 {

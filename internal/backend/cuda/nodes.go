@@ -21,6 +21,7 @@ type node struct {
 	moduleReplaced bool    // that is not the module that the driver's node was made with
 	cooperative    bool    // it was made as a cooperative launch
 	scratch        span
+	scratchSums    int // see [dispatch.Dispatch.ScratchSums]
 	overflow       span
 	passAddress    uint64   // of the Pass in the slot of the innermost loop around it, or 0
 	decision       []uint64 // the words with which it decides on its loop's next pass, if it does
@@ -114,6 +115,7 @@ func (cg *compiledGraph) addCompound(graph driver.Graph, deps []driver.Node, n *
 	}
 	cg.keepModule(n, m)
 	n.cooperative = how.Cooperative
+	n.scratchSums = how.ScratchSums
 	n.handle, err = cg.device.ctx.AddKernel(graph, deps, launch)
 	if err != nil || !n.cooperative {
 		return err

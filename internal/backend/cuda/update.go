@@ -109,7 +109,8 @@ func (cg *compiledGraph) updateCompound(n *node, t plan.Task) bool {
 		return false
 	}
 	launch, err := cg.encodeCompound(n, t, how, m)
-	if err != nil || how.Cooperative != n.cooperative { // the driver cannot change that
+	launchesAlike := how.Cooperative == n.cooperative // the driver cannot change that
+	if err != nil || !launchesAlike || how.ScratchSums != n.scratchSums {
 		m.drop()
 		return false
 	}

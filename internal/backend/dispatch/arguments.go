@@ -60,7 +60,7 @@ func (d *Dispatch) appendLayout(words []uint64, layout *schedule.Layout, task pl
 			value = task.(*plan.Persistent).Scalars[w.Param].Device()
 		case schedule.Address:
 			phase := w.Dim
-			value = stageOf(task, site, phase, w.Stage).Args[w.Param].View.Device()
+			value = stageOf(task, site, phase, w.Stage).ViewOf(w.Param).Device()
 		default:
 			value = stageWord(w, stageOf(task, site, 0, w.Stage), d.geometryOf(w.Stage))
 		}
@@ -104,6 +104,12 @@ func stageWord(w schedule.Word, stage plan.Stage, g *geometry) uint64 {
 		return uint64(g.across[w.Dim])
 	case schedule.LogWidth:
 		return uint64(g.logWidth[w.Dim])
+	case schedule.Limit:
+		return uint64(stage.Prefix.Limit)
+	case schedule.Unit:
+		return uint64(stage.Prefix.Unit)
+	case schedule.PrefixOrigin:
+		return uint64(stage.Prefix.Made)
 	case schedule.Bits:
 		return stage.Args[w.Param].Bits
 	case schedule.Extent:

@@ -61,29 +61,41 @@ func ForFolded(f *plan.Folded, decides bool, t *target.Target) Dispatch {
 func ForPersistent(p *plan.Persistent, t *target.Target) Dispatch {
 	stages := p.Phases[0]
 	written := p.Written()
-	c := &compound{geometries: loopGeometries(stages, t)}
+	c := &compound{geometries: loopGeometries(p, t)}
 	c.loop = describeLoop(p, written, &c.geometries[0])
 	for i, stage := range stages {
 		s := newStageVariant(stage.Launch, &c.geometries[i], c.loop.Threads, &t.Thresholds)
 		s.stage.AfterBarrier = p.Steps[i].AfterBarrier
 		s.stage.Replicated = p.Steps[i].Replicated
 		s.stage.Reverses = c.geometries[i].reverses
-		for param, a := range stage.Args {
-			about := &s.stage.Params[param]
-			about.Rotates = plan.Rotates(p.Phases, i, param)
-			about.Changes = about.Rotates || sharesBuffer(a.View, written)
-			if scalar := p.Scalar(a.View); scalar >= 0 {
-				about.IsScalar = true
-				about.Scalar = scalar
-			}
+		for param := range stage.Args {
+			s.stage.Params[param] = describeParam(p, written, i, param)
+		}
+		if stage.Prefix != nil {
+			s.stage.Count = describeParam(p, written, i, plan.CountParam)
 		}
 		c.stages = append(c.stages, s)
 	}
 	d := c.dispatch(t)
 	general := c.loopWith(c.generalStages())
 	d.ScratchBytes = general.ScratchBytes()
+	d.ScratchSums = len(general.AddedScalars())
 	d.Cooperative = c.geometries[0].blocks() > 1
 	return d
+}
+
+// describeParam returns what the rest of a loop, which writes some views, means for an argument or the count of a stage.
+func describeParam(p *plan.Persistent, written []*plan.View, stage, param int) (about schedule.StageParam) {
+	launch := p.Phases[0][stage].Launch
+	view := launch.ViewOf(param)
+	about.Rotates = plan.Rotates(p.Phases, stage, param)
+	about.Changes = about.Rotates || sharesBuffer(view, written)
+	if scalar := p.Scalar(view); scalar >= 0 {
+		about.Scalar = scalar
+		about.Adds = param != plan.CountParam && p.Adds(launch, param)
+		about.IsScalar = !about.Adds
+	}
+	return about
 }
 
 // describeLoop returns all that the schedule needs of a Persistent, but for its stages.

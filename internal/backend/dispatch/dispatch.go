@@ -32,6 +32,9 @@ type Dispatch struct {
 	// ScratchBytes is how much memory the program needs for its blocks to meet. It may be 0. The memory
 	// must start zeroed. A program leaves it fit for the next launch, but no two may use it at once.
 	ScratchBytes int
+	// ScratchSums is how many scalars of a persistent loop have sums in that memory.
+	// A loop leaves the memory fit only for another that has as many.
+	ScratchSums int
 	// Cooperative is set if blocks wait for each other, so that all must be resident at once.
 	Cooperative bool
 	// Decides is set if the program invokes [schedule.DecideFunction], which the back end must supply.

@@ -82,17 +82,22 @@ func launchGeometry(l *plan.Launch, blocksMeet bool, t *target.Target) geometry 
 	g.cutIntoTiles(l.Range, threads, &t.Shapes)
 
 	// When blocks must loop, they all get the same number of tiles, as nearly as can be.
-	tilesPerBlock := ceilDiv(g.tiles, maxBlocks(g.tiles, blocksMeet, t))
+	tilesPerBlock := ceilDiv(g.tiles, maxBlocks(l, g.tiles, blocksMeet, t))
 	g.grid[0] = uint32(ceilDiv(g.tiles, tilesPerBlock))
 	g.block[0] = uint32(threads)
 	g.loops = tilesPerBlock > 1
 	g.fullRegisterBudget = l.Code.Loops && g.blocks()*threads <= t.Shapes.LargeRegisterBudgetThreads
+	if l.Prefix != nil {
+		g.fitToPrefix()
+	}
 	return g
 }
 
 // maxBlocks returns how many blocks may share a launch's tiles.
-func maxBlocks(tiles int, blocksMeet bool, t *target.Target) int {
+func maxBlocks(l *plan.Launch, tiles int, blocksMeet bool, t *target.Target) int {
 	switch {
+	case l.Prefix != nil: // each block takes time to start, even if the count leaves it nothing to do
+		return t.ResidentThreads() / t.Shapes.BlockThreads
 	case blocksMeet:
 		return t.Shapes.Waves * t.ResidentThreads() / t.Shapes.BlockThreads
 	case tiles > t.Shapes.HugeTiles:
@@ -106,7 +111,7 @@ func wideBatch(l *plan.Launch, tuning *target.Thresholds) schedule.Batch {
 	batch := schedule.WideBatch(l.Code.General(), arrayTraitsOf(l).aligned, tuning)
 	rowsAreShort := l.Range.Extent(l.Range.Rank-1) < 2*batch.Vector
 	groupsDoNotFit := l.Range.Extent(groupDimension(l.Range)) < batch.Groups
-	if rowsAreShort || groupsDoNotFit {
+	if rowsAreShort || groupsDoNotFit || !prefixAllows(l, batch) {
 		return schedule.Single
 	}
 	return batch
@@ -150,8 +155,9 @@ func (g *geometry) cutIntoTiles(box plan.Box, threads int, tuning *target.Shapes
 // loopGeometries returns a geometry for each stage of a persistent loop, all with one grid.
 // That has at most a block for each multiprocessor, which is sure to be resident, and
 // more would make barriers slower.
-func loopGeometries(stages []plan.Stage, t *target.Target) []geometry {
-	threads := loopThreads(stages, t)
+func loopGeometries(p *plan.Persistent, t *target.Target) []geometry {
+	stages := p.Phases[0]
+	threads := loopThreads(p, t)
 	geometries := make([]geometry, len(stages))
 	blocks := 1
 	for i, stage := range stages {
@@ -176,17 +182,23 @@ func loopGeometries(stages []plan.Stage, t *target.Target) []geometry {
 		g.loops = g.tiles > blocks
 		// A sweep that starts where the previous one ended finds that part in the cache.
 		g.reverses = g.loops && accessedBytes(stage.Launch) > t.Shapes.ReverseAboveBytes
+		if stage.Prefix != nil {
+			g.fitToPrefix()
+		}
 	}
 	return geometries
 }
 
 // loopThreads returns the size of the blocks of a persistent loop.
-func loopThreads(stages []plan.Stage, t *target.Target) int {
+func loopThreads(p *plan.Persistent, t *target.Target) int {
 	indices := 1 // of the largest stage
 	hasInnerLoops := false
-	for _, s := range stages {
+	for _, s := range p.Phases[0] {
 		indices = max(indices, s.Range.Size())
 		hasInnerLoops = hasInnerLoops || s.Code.Loops
+	}
+	if p.NeedsManyRegisters { // so any stage with more indices is over a prefix, and may well have fewer
+		indices = min(indices, t.Persistence.FullBlocksAboveIndices)
 	}
 	threads := max(ceilDiv(indices, t.Multiprocessors), t.Shapes.MinPersistentThreads)
 	// One block needs no grid barrier, which makes it the fastest for a little short work.

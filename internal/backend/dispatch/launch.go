@@ -43,12 +43,14 @@ func ForLaunch(l *plan.Launch, profile *Profile, variants *Variants, t *target.T
 type Profile struct {
 	facts  ir.Facts
 	arrays arrayTraits
+	prefix schedule.Prefix
 }
 
 // Set makes p the profile of a launch. It reuses the memory that p has.
 func (p *Profile) Set(l *plan.Launch) {
 	p.facts = l.Facts(p.facts.Args)
 	p.arrays = arrayTraitsOf(l)
+	p.prefix = prefixOf(l)
 }
 
 // Clone returns a copy that a later Set of p leaves alone.
@@ -61,7 +63,7 @@ func (p *Profile) Clone() Profile {
 // Equal reports whether two profiles are the same.
 func (p *Profile) Equal(q *Profile) bool {
 	sameRange := p.facts.Lo == q.facts.Lo && p.facts.Hi == q.facts.Hi && p.facts.Threads == q.facts.Threads
-	return sameRange && p.arrays == q.arrays && slices.Equal(p.facts.Args, q.facts.Args)
+	return sameRange && p.prefix == q.prefix && p.arrays == q.arrays && slices.Equal(p.facts.Args, q.facts.Args)
 }
 
 // arrayTraits says what the sizes and addresses of a launch's arrays let its program assume.
@@ -75,6 +77,9 @@ func arrayTraitsOf(l *plan.Launch) arrayTraits {
 	largest := 0
 	for dim := range l.Range.Rank {
 		largest = max(largest, l.Range.Hi[dim], -1-l.Range.Lo[dim])
+	}
+	if l.Prefix != nil { // whose threads count through all its dimensions at once
+		largest = max(largest, l.Range.Size())
 	}
 	rowBits := 0 // has every bit that is set in the offset of any row
 	for i, a := range l.Args {

@@ -17,6 +17,11 @@ import (
 func (p *ProgramInfo) Fault(box *schedule.Mailbox) error {
 	site := p.sites[box.Site]
 	code := p.codes[site.Stage]
+	if site.Count != ir.Void {
+		fault := code.CountFault(errs.Site(box.Index[0]), site.Count, box.X, box.Y)
+		fault.Pass = int(box.Pass)
+		return errs.Site(box.Origin).Wrap(fault)
+	}
 	fault := code.Fault(site.Value, site.Reason(box.X, box.Y))
 	fault.Pass = int(box.Pass)
 

@@ -37,19 +37,21 @@ func tailoredVariant(l *plan.Launch, profile *Profile, g *geometry, tuning *targ
 			FullRegisterBudget: g.fullRegisterBudget,
 			Small:              profile.arrays.small && g.tiles <= schedule.SmallLimit,
 			Aligned:            profile.arrays.aligned,
+			Prefix:             profile.prefix,
 		},
 		proof:    analysis.Prove(l.Code.IR, profile.facts),
 		disjoint: profile.arrays.disjoint,
 	}
 }
 
-// generalised returns the variant that has the batch and the threads of v, and assumes no more than those need.
+// generalised returns the variant that has the batch, the threads and the prefix of v, and assumes no more than those need.
 func (v variant) generalised() variant {
 	return variant{shape: schedule.Shape{
 		Batch:   v.shape.Batch,
 		Threads: v.shape.Threads,
 		Loops:   true,
 		Aligned: v.shape.Batch.Vector > 1,
+		Prefix:  v.shape.Prefix,
 	}}
 }
 
@@ -57,7 +59,7 @@ func (v variant) generalised() variant {
 func (v variant) canRun(launch variant) bool {
 	implies := func(p, q bool) bool { return !p || q }
 	sameThreads := v.shape.Batch == launch.shape.Batch && v.shape.Threads == launch.shape.Threads
-	coversTiles := implies(launch.shape.Loops, v.shape.Loops)
+	coversTiles := implies(launch.shape.Loops, v.shape.Loops) && v.shape.Prefix == launch.shape.Prefix
 	arraysFit := implies(v.shape.Small, launch.shape.Small) &&
 		implies(v.shape.Aligned, launch.shape.Aligned) &&
 		implies(v.disjoint, launch.disjoint)

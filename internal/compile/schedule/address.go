@@ -141,7 +141,15 @@ func (s *stageWriter) startOf(param int) pointer {
 		return s.variable(space, s.variables[param])
 	case s.Kernel.Params[param].Role == ir.Scalar:
 		return s.pointerToWords(s.placeOfValue(param))
-	case s.Params[param].Rotates:
+	case s.Params[param].Adds:
+		return s.loop.sum(s.Params[param].Scalar, s.loop.get(nextTurn))
+	}
+	return s.addressOf(param, s.Params[param].Rotates)
+}
+
+// addressOf returns a pointer to the global memory of a parameter or of the count, in the current phase if that matters.
+func (s *stageWriter) addressOf(param int, rotates bool) pointer {
+	if rotates {
 		return global(s.addressInPhase(param))
 	}
 	return global(s.paramWord(ir.U64, Address, param, 0))

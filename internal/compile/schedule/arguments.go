@@ -39,6 +39,10 @@ const (
 	Across   // how many tiles there are in Dim
 	LogWidth // the binary logarithm of a block's threads in Dim
 
+	Limit        // the greatest count of its [Prefix]
+	Unit         // how many indices there are for each that the count stands for
+	PrefixOrigin // names the call that made the prefix; the fault of a count reports it
+
 	Bits      // of scalar Param
 	Aggregate // the value of Param; this kind alone stands for several words, and Dim says how many
 	Address   // of Param's first element in phase Dim

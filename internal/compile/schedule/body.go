@@ -66,7 +66,7 @@ func (b *bodyWriter) instruction(v *ir.Value) *ir.Value {
 	case ir.Load:
 		return b.load(v)
 	case ir.Atomic:
-		return b.atomic(v, args[b.source.Params[v.Param].Operands():])
+		return b.withCopy(v.Param, b.atomic(v, args[b.source.Params[v.Param].Operands():]))
 	case ir.Shuffle:
 		return b.shuffle(args[0], args[1])
 	case ir.Ballot:

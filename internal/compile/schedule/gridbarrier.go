@@ -34,7 +34,7 @@ const (
 	turns           = 3
 	counterBytes    = 128
 	savedTurnOffset = turns * counterBytes
-	resultsOffset   = savedTurnOffset + counterBytes
+	sumsOffset      = savedTurnOffset + counterBytes // see additions.go; the results of reductions follow the sums
 )
 
 // A counter, and so a ticket, is several tallies of blocks side by side in a U64.
@@ -56,12 +56,14 @@ const MaxLoopBlocks = 1<<tallyBits - 1
 // ScratchBytes returns the memory that the loop needs. It looks only at the parameters of
 // the stages' kernels, which need not be specialised. The memory must be zero before the first launch.
 func (loop *Loop) ScratchBytes() int {
-	bytes := resultsOffset
+	bytes := loop.resultsOffset()
 	for _, stage := range loop.Stages {
 		bytes += turns * loop.MaxBlocks * savedBytes(stage.Kernel)
 	}
 	return bytes
 }
+
+func (loop *Loop) resultsOffset() int { return sumsOffset + sumsBytes*len(loop.AddedScalars()) }
 
 // gridBarriers says whether one comes before each stage, and last whether one follows them all.
 //
@@ -146,10 +148,14 @@ func (l *loopWriter) gridBarrier(isLast bool) {
 	for _, s := range l.unfinished {
 		s.combineWarpTotals(l.builtin(ir.PlaceThread), l.u32(l.spec.Threads))
 	}
+	turn := l.get(nextTurn)
 	if l.spec.MaxBlocks > 1 {
-		reasons = l.meetBlocks(reasons)
+		reasons = l.meetBlocks(turn, reasons)
 	}
-	l.If(l.isFirstThread(), func() { l.storeOutcome(reasons) })
+	l.If(l.isFirstThread(), func() {
+		l.collectSums(turn)
+		l.storeOutcome(reasons)
+	})
 	l.syncWarp(ResultsStored)
 	l.unfinished = nil
 }
@@ -198,7 +204,7 @@ func (l *loopWriter) planExchange(turn *ir.Value) (e exchange) {
 			continue
 		}
 		turnBytes := l.spec.MaxBlocks * savedBytes(s.Kernel)
-		slots := l.element(l.scratch().at(resultsOffset+l.resultBytes), turn, turnBytes)
+		slots := l.element(l.scratch().at(l.spec.resultsOffset()+l.resultBytes), turn, turnBytes)
 		e.saved = append(e.saved, savedResults{s, slots})
 		l.resultBytes += turns * turnBytes
 	}
@@ -207,8 +213,7 @@ func (l *loopWriter) planExchange(turn *ir.Value) (e exchange) {
 
 // meetBlocks waits for all blocks, and leaves the grid's totals in the first lane.
 // It takes the block's own reasons to stop, and returns those on which all blocks agree.
-func (l *loopWriter) meetBlocks(own stopReasons) stopReasons {
-	turn := l.get(nextTurn)
+func (l *loopWriter) meetBlocks(turn *ir.Value, own stopReasons) stopReasons {
 	following := l.choose(l.equal(turn, l.u32(turns-1)), l.u32(0), l.plus(turn, 1))
 	counter := l.element(l.scratch(), turn, counterBytes)
 	e := l.planExchange(turn)
@@ -220,6 +225,7 @@ func (l *loopWriter) meetBlocks(own stopReasons) stopReasons {
 		}
 		l.If(l.isFirstBlock(), func() {
 			l.write(ir.Relaxed, l.element(l.scratch(), following, counterBytes), l.u64(0))
+			l.clearSums(following)
 		})
 		l.modify("add", ir.Void, ir.Release, counter, ticket)
 	})

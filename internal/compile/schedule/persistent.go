@@ -87,12 +87,15 @@ type loopWriter struct {
 	unfinished []*stageWriter
 	// resultBytes is the scratch memory that has been given to the reductions of earlier barriers.
 	resultBytes int
+
+	added       []int // the scalars that stages add to atomically
+	uncollected []int // those of them that have been added to since the last grid barrier
 }
 
 // Persistent schedules a loop. If it has several blocks, it must be launched so that all are resident.
 func Persistent(loop Loop, tuning *target.Thresholds) *Program {
 	w := newWriter("loop_"+loop.Stages[0].Kernel.Name, tuning)
-	l := &loopWriter{writer: w, spec: loop, canFault: slices.ContainsFunc(loop.Stages, Stage.canFault)}
+	l := &loopWriter{writer: w, spec: loop, canFault: slices.ContainsFunc(loop.Stages, Stage.canFault), added: loop.AddedScalars()}
 	w.loop = l
 	l.state = l.declareShared("loop state", int(stateBytes))
 	for _, scalar := range loop.Scalars {
@@ -114,7 +117,7 @@ func Persistent(loop Loop, tuning *target.Thresholds) *Program {
 	return w.finish(loop.Threads, true)
 }
 
-func (s Stage) canFault() bool { return s.Kernel.CanFault() }
+func (s Stage) canFault() bool { return s.Kernel.CanFault() || s.hasPrefix() }
 
 // isLeader is true in one thread of the grid.
 func (l *loopWriter) isLeader() *ir.Value { return l.and(l.isFirstThread(), l.isFirstBlock()) }
@@ -278,7 +281,7 @@ func (l *loopWriter) startPass() {
 	l.sweeps = l.times(l.scalar(ir.U32, l.spec.Passes), reversing%2)
 }
 
-// runInParallel runs a stage that has indices. Its reductions are left for the next grid barrier.
+// runInParallel runs a stage that has indices. Its reductions and additions are left for the next grid barrier.
 func (l *loopWriter) runInParallel(s *stageWriter) {
 	if s.Reverses {
 		s.backwards = l.nonZero(l.and(l.sweeps, l.u32(1)))
@@ -292,6 +295,7 @@ func (l *loopWriter) runInParallel(s *stageWriter) {
 		}
 		s.tiles()
 	})
+	l.uncollected = append(l.uncollected, s.addedScalars()...)
 	if len(s.reductions) > 0 {
 		s.saveWarpTotals(l.builtin(ir.PlaceThread))
 		l.unfinished = append(l.unfinished, s)

@@ -20,6 +20,7 @@
 //
 // [Kernel] schedules one kernel. [Folded] and [Persistent] join several, which are then called
 // stages. A kernel that takes a kernel.Thread needs no tiles, but has barriers and warps (threads.go).
+// One whose number of indices is in device memory finds them as prefix.go says.
 //
 // What a launch must pass is in arguments.go and layout.go, and the memory through which a program reports
 // to the host is in report.go. No program traps, since that would ruin the device's context.
@@ -48,6 +49,9 @@ type Site struct {
 	Stage int
 	// Offset is how far the instruction's index is from the one that its thread reports.
 	Offset [ir.MaxRank]int
+	// Count is Void, unless the site is the check of a [Prefix]'s count, which has this type.
+	// Its fault has the count and its limit as operands, and the [PrefixOrigin] in place of an index.
+	Count ir.Type
 	// HasNoIndex is set if it concerns the results of reductions, which belong to no one index.
 	HasNoIndex bool
 }
@@ -57,6 +61,7 @@ type Stage struct {
 	Kernel *ir.Kernel
 	Shape  Shape
 	Params []StageParam // for those that are passed
+	Count  StageParam   // for the count, if the shape has a prefix
 
 	// The rest are for a persistent loop.
 
@@ -79,6 +84,8 @@ type StageParam struct {
 	// The stage must then neither access it with indices nor take its address.
 	IsScalar bool
 	Scalar   int
+	// Adds is set in place of IsScalar if the stage's indices add to that scalar atomically; see additions.go.
+	Adds bool
 }
 
 // CleanUp lists the passes that finish a program, in order.

@@ -25,6 +25,8 @@ type Shape struct {
 	Small bool
 	// Aligned is set if the rows of all arrays, other than single scalars, start at multiples of [ir.VectorBytes].
 	Aligned bool
+	// Prefix is set if a count in memory says how many indices run. Loops is then set too.
+	Prefix Prefix
 }
 
 // SmallLimit leaves room for offsets within 32 bits.

@@ -51,6 +51,8 @@ func (s *stageWriter) gridBlocks() *ir.Value {
 // tiles runs the thread's indices in all the tiles of its block.
 func (s *stageWriter) tiles() {
 	switch {
+	case s.hasPrefix():
+		s.prefix()
 	case s.fixedPositions != nil:
 		s.tile(*s.fixedPositions, s.done)
 	case !s.Shape.Loops:
@@ -216,6 +218,11 @@ func (s *stageWriter) setIndex(position positions, outOfRange *region.Label) {
 	for dim := range s.Kernel.Rank {
 		s.breakUnless(s.isInRange(dim, position[dim]), outOfRange)
 	}
+	s.moveTo(position)
+}
+
+// moveTo is setIndex for positions that are known to be in range.
+func (s *stageWriter) moveTo(position positions) {
 	t := s.indexType()
 	for dim := range s.Kernel.Rank {
 		index := s.add(s.convert(t, position[dim]), s.rangeWord(t, Start, dim))

@@ -53,13 +53,16 @@ func placeBarriers(p *plan.Persistent) (barriers int) {
 
 // mustReplicate reports whether every block must run a stage that runs once, because it writes a scalar.
 func mustReplicate(p *plan.Persistent, stage plan.Stage) bool {
-	writesScalar := false
+	return runsOnce(stage.Launch) && writesScalar(p, stage)
+}
+
+func writesScalar(p *plan.Persistent, stage plan.Stage) (writes bool) {
 	plan.OwnUses(stage.Launch, func(u plan.Use) {
 		if u.Writes() && p.Scalar(u.View) >= 0 {
-			writesScalar = true
+			writes = true
 		}
 	})
-	return runsOnce(stage.Launch) && writesScalar
+	return writes
 }
 
 // levelsOf returns, for each stage, how many barriers must come before it in a pass.
@@ -88,8 +91,8 @@ func needsEndBarrier(p *plan.Persistent, levels []int) bool {
 		if levels[last] != lastLevel {
 			continue
 		}
-		if reducesOverIndices := !runsOnce(stage.Launch) && stage.Code.Reductions > 0; reducesOverIndices {
-			return true // the reduction takes effect only at a barrier
+		if !runsOnce(stage.Launch) && writesScalar(p, stage) {
+			return true // its reductions and additions take effect only at a barrier
 		}
 		for first, level := range levels {
 			if level == 0 && orderingOf(p, last, first, nextPass) == barrierBetween {
@@ -168,10 +171,10 @@ func (s stageUse) isOfScalar() bool { return s.loop.Scalar(s.use.View) >= 0 }
 func (s stageUse) stageRunsOnce() bool { return runsOnce(s.loop.Phases[0][s.stage].Launch) }
 
 // isOfOwnCopy reports whether the use concerns only each block's own copy of a scalar.
-// A reduction over indices does not, as it needs the results of all the blocks.
+// A reduction or an addition over indices does not, as it needs the results of all the blocks.
 func (s stageUse) isOfOwnCopy() bool {
-	reducesOverIndices := s.use.Reduces && !s.stageRunsOnce()
-	return s.isOfScalar() && !reducesOverIndices
+	writesOverIndices := s.use.Writes() && !s.stageRunsOnce()
+	return s.isOfScalar() && !writesOverIndices
 }
 
 // isOnlyByFirstBlock reports whether the use is of memory, and only the first block makes it. That block does

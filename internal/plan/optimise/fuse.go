@@ -10,7 +10,7 @@ package optimise
 //
 // A launch may join a group of others if
 //
-//   - it has the same range, takes no kernel.Thread, and neither prints nor uses sync/atomic ([asFusable]);
+//   - it has the same range and prefix, takes no kernel.Thread, and neither prints nor uses sync/atomic ([asFusable]);
 //   - no index could tell that other indices have not yet run the earlier parts (fuseorder.go);
 //   - no other task must run between them ([group.levelAfter]); and
 //   - no host function, event, branch or loop would wait for more than it did ([optimiser.standingApart]).
@@ -174,7 +174,7 @@ func (o *optimiser) chooseGroup(l *plan.Launch, class plan.Class, deps []*group,
 	bestShared := -1
 	var buffer [2 * maxTriedDeps]*group
 	for _, g := range appendCandidates(buffer[:0], l, deps, lastUser) {
-		if g.fused == nil || g.class != class || g.fused.indices() != l.Range {
+		if g.fused == nil || g.class != class || !g.fused.parts[0].SameIndices(l) {
 			continue
 		}
 		level := g.levelAfter(deps)

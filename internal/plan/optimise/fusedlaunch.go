@@ -116,8 +116,8 @@ func (o *optimiser) launchesOf(f *fusedLaunch) []plan.Stage {
 		return f.parts
 	}
 	site := f.parts[0].Site
-	l := &plan.Launch{Code: o.fusedCode(f, placements), Range: f.indices(), Args: f.args, Values: f.values, Parts: f.parts}
-	o.report.note(Fused, "%s at %v, over %v", l.Code.IR.Name, site, l.Range)
+	l := &plan.Launch{Code: o.fusedCode(f, placements), Range: f.indices(), Prefix: f.parts[0].Prefix, Args: f.args, Values: f.values, Parts: f.parts}
+	o.report.note(Fused, "%s at %v, over %v", l.Code.IR.Name, site, rangeTitle{l, o.report})
 	if o.dropTemps(f, l, placements) {
 		l.Code = o.fusedCode(f, placements)
 	}

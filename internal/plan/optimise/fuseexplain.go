@@ -81,9 +81,15 @@ func (e fusionExplainer) explainPair(earlier, later *group) {
 	if slices.ContainsFunc(between, (*group).hasIndices) {
 		return // the lines for that kernel and its neighbours explain this pair too
 	}
-	if earlier.fused.indices() != later.fused.indices() {
+	for _, g := range []*group{earlier, later} {
+		if prefix := g.launch().Prefix; prefix != nil && prefix.IsSaved {
+			e.report.note(Declined, "%v is never fused, as it may change the count of its own Prefix", g)
+			return
+		}
+	}
+	if !earlier.launch().SameIndices(later.launch()) {
 		e.report.note(Declined, "%v is over %v, and %v over %v; to fuse them, launch both over one range",
-			later, later.fused.indices(), earlier, earlier.fused.indices())
+			later, rangeTitle{later.launch(), e.report}, earlier, rangeTitle{earlier.launch(), e.report})
 		return
 	}
 	if pair, found := firstOutOfOrder(earlier.fused.parts, later.fused.parts); found {
@@ -222,6 +228,11 @@ func (p outOfOrder) describe(report *Report) string {
 	array := report.name(p.earlier.View.Buffer)
 	var advice string
 	switch {
+	case p.later.IsCount():
+		return fmt.Sprintf("%s may change %s, which counts the Prefix of %s", p.earlier.Kernel(), array, p.later.Kernel())
+	case p.earlier.IsCount():
+		return fmt.Sprintf("%s counts the Prefix of %s, and %s writes an array that holds it; keep the count in an array of its own",
+			array, p.earlier.Kernel(), p.later.Kernel())
 	case p.earlier.Reduces || p.later.Reduces:
 		advice = fmt.Sprintf("a reduction is stored when its launch ends, so to fuse them, only one may use %s", array)
 	case p.earlier.View.Rank == 0 || p.later.View.Rank == 0:

@@ -9,6 +9,8 @@ package optimise
 //
 //	for i: b[i] = a[i]
 //	for i: c[i] = b[i+1]
+//
+// The count of a prefix is read by all indices, so no kernel is fused after one that changes it.
 
 import (
 	"slices"

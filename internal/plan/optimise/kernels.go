@@ -39,21 +39,22 @@ func (o *optimiser) isSlow(l *plan.Launch) bool {
 }
 
 // fillsDevice reports whether a launch has more indices than it takes to keep the device busy.
+// One over a prefix may have few, and never gets more blocks than the device holds at once.
 func (o *optimiser) fillsDevice(l *plan.Launch) bool {
-	return l.Range.Size() > o.target.Optimiser.FillingIndices
+	return l.Prefix == nil && l.Range.Size() > o.target.Optimiser.FillingIndices
 }
 
 // comparesAddresses reports whether a launch can tell where its arrays are, even those that it does not access.
 func comparesAddresses(l *plan.Launch) bool { return l.Code.IR.Count(ir.Address) > 0 }
 
-// surelyUses reports whether a launch always reads or writes all of an argument's element.
+// surelyUses reports whether each index of a launch reads or writes all of an argument's element, without atomics.
 // The argument must have only one, or only one for each index.
 func surelyUses(l *plan.Launch, param int) bool {
 	if l.Code.IR.Params[param].Role == ir.Reduction || l.Code.Patterns()[param]&analysis.Total != 0 {
 		return true
 	}
 	footprint := analysis.Footprint(l.Code.IR, l.Facts(nil))
-	return slices.ContainsFunc(footprint, func(t analysis.Touch) bool { return t.Param == param && t.Certain })
+	return slices.ContainsFunc(footprint, func(t analysis.Touch) bool { return t.Param == param && t.Certain && t.Op != ir.Atomic })
 }
 
 // conflict reports whether two uses may access the same memory, and at least one writes it.

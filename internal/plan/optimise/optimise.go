@@ -17,7 +17,7 @@
 //
 //   - change an element that the original does not, even for a while;
 //   - put an old value back into an element that the original may leave alone; or
-//   - keep a copy of an element that is used atomically.
+//   - keep a copy of an element that the original may use only atomically.
 package optimise
 
 import (

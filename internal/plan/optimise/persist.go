@@ -68,6 +68,8 @@ func (o *optimiser) persistentLoop(loop *loopDraft) (*phasedLoop, error) {
 		return nil, err
 	}
 
+	p.NeedsManyRegisters = slices.ContainsFunc(p.Phases[0], func(s plan.Stage) bool { return o.needsManyRegisters(s.Launch) })
+
 	cond := cmp.Or(loop.original.Cond, counters.more)
 	p.Scalars = o.chooseScalars(p.Phases, cond)
 	start := append(plan.Seq{plan.Zero(counters.buffer)}, makeConditionScalar(p, cond, counters, loop.site)...)
@@ -133,12 +135,15 @@ func (o *optimiser) checkStagesFit(phases [][]plan.Stage) error {
 
 // checkStagesGain returns an error if the launches of a body would be slower as stages.
 // Stages run one after another, and all in blocks of the size that the largest needs.
+// One over a prefix may have few indices, so it makes do with smaller blocks if those are needed.
 func (o *optimiser) checkStagesGain(stages []plan.Stage, body *plan.Graph) error {
 	if _, sideBySide := o.standingApart(body); sideBySide != nil {
 		return fmt.Errorf("%v and %v may take long, and can run side by side", title(sideBySide[0]), title(sideBySide[1]))
 	}
 	largest := mostIndices(stages)
-	blocksAreFull := largest > o.target.Persistence.FullBlocksAboveIndices
+	blocksAreFull := slices.ContainsFunc(stages, func(s plan.Stage) bool {
+		return s.Prefix == nil && s.Range.Size() > o.target.Persistence.FullBlocksAboveIndices
+	})
 	for _, s := range stages {
 		if blocksAreFull && o.needsManyRegisters(s.Launch) {
 			return fmt.Errorf("%v is too large to share full blocks", stageTitle(s))
@@ -164,9 +169,9 @@ func (o *optimiser) needsManyRegisters(l *plan.Launch) bool {
 }
 
 // wouldCrowdFewBlocks reports whether a slow launch would reach only a few multiprocessors,
-// because its blocks are sized for a stage with far more indices.
+// because its blocks are sized for a stage with far more indices. A prefix is spread over all blocks anyway.
 func (o *optimiser) wouldCrowdFewBlocks(l *plan.Launch, largest int) bool {
 	indices := l.Range.Size()
 	isFarSmaller := 1 < indices && indices < largest/4
-	return o.isSlow(l) && isFarSmaller && largest > o.target.Optimiser.SlowBelowIndices
+	return l.Prefix == nil && o.isSlow(l) && isFarSmaller && largest > o.target.Optimiser.SlowBelowIndices
 }

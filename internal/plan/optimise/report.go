@@ -101,6 +101,21 @@ func (t title) String() string { return fmt.Sprintf("%s at %v", plan.Title(t.Tas
 
 func stageTitle(s plan.Stage) title { return title{Task: s.Launch, Site: s.Site} }
 
+// A rangeTitle is a launch that prints as its range, with the name of the count if it has a prefix.
+type rangeTitle struct {
+	launch *plan.Launch
+	report *Report
+}
+
+func (t rangeTitle) String() string {
+	prefix := t.launch.Prefix
+	text := prefix.Spell(t.launch.Range)
+	if prefix != nil {
+		text += " counted by " + t.report.name(prefix.Count.Buffer)
+	}
+	return text
+}
+
 // printable returns text with what cannot be printed spelled as Go would quote it. A user's
 // name for an array can then neither break a line nor send commands to a terminal.
 func printable(text string) string {

@@ -157,6 +157,7 @@ func (o *optimiser) chooseSwaps(loop *loopDraft) *rotation {
 		knownFootprints: map[*plan.Buffer][][]plan.BoxUse{},
 	}}
 	for node, n := range accepted.body.Nodes {
+		accepted.explainPrefixCopy(n.Task)
 		c, isCopy := n.Task.(*plan.Copy)
 		if !isCopy || c.Dst.Len() < 2 { // one element costs nothing to copy
 			continue
@@ -176,6 +177,18 @@ func (o *optimiser) chooseSwaps(loop *loopDraft) *rotation {
 		return nil
 	}
 	return accepted
+}
+
+// explainPrefixCopy says why a task stays, if it is a kernel that only copies, over a prefix.
+func (l *loopFacts) explainPrefixCopy(t plan.Task) {
+	launch := asFusable(t)
+	if l.report == nil || launch == nil || launch.Prefix == nil {
+		return
+	}
+	for _, move := range analysis.Moves(launch.Code.IR) {
+		src, dst := l.name(launch.Args[move.Src].View.Buffer), l.name(launch.Args[move.Dst].View.Buffer)
+		l.report.note(Declined, "%s is still copied to %s in %v: only a Prefix is copied, and trading buffers would move the rest too", src, dst, l)
+	}
 }
 
 // with returns a rotation that also swaps for the copy at a later node, whether or not that is legal.
@@ -260,7 +273,7 @@ func withKernelsAsCopies(body *plan.Graph) *plan.Graph {
 // asCopies returns the copies that do what a task does, if it is a launch that does nothing else, and otherwise nil.
 func asCopies(t plan.Task) []plan.Task {
 	l := asFusable(t)
-	if l == nil || !l.Disjoint() {
+	if l == nil || l.Prefix != nil || !l.Disjoint() {
 		return nil
 	}
 	var copies []plan.Task

@@ -129,6 +129,9 @@ func nextUserCoversInterior(r *rotation, s swap) error {
 func nextUserSurelyWrites(r *rotation, s swap) error {
 	if doubtful := withoutCertain(plan.BoxSet{s.interior}, r.footprints(s.src)[s.nextUser]); len(doubtful) > 0 {
 		name := r.name(s.src)
+		if l := asFusable(r.body.Nodes[s.nextUser].Task); l != nil && l.Prefix != nil {
+			return fmt.Errorf("%v writes %s over a Prefix, and so perhaps not all of it; copy with a kernel over that Prefix", r.title(s.nextUser), name)
+		}
 		return fmt.Errorf("%v writes %s, but Braid cannot prove that it writes all of %s%v; "+
 			"use one kernel with an index for each dimension, which always stores at those indices", r.title(s.nextUser), name, name, s.interior)
 	}

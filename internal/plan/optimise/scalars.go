@@ -15,6 +15,9 @@ package optimise
 //   - storing it cannot undo a write by other work ([canStoreBack]); and
 //   - every block can repeat each stage that writes it ([canReplicate]).
 //
+// The indices of a stage may read a scalar, reduce into it, or add to it atomically, as they do to
+// the tail of a queue. Each addition still returns a different value, and the next barrier tells every block the sum.
+//
 // Any other element stays in memory, which is always right, and costs barriers.
 
 import (
@@ -46,11 +49,16 @@ func (o *optimiser) chooseScalars(phases [][]plan.Stage, cond *plan.View) []*pla
 	return withoutUnreplicable(phases, scalars)
 }
 
-// sortArguments returns the condition and the arguments of stages that could be copies, and the arguments that could not.
+// sortArguments returns the condition, and those arguments and counts of stages that could be copies, and then those that could not.
 func (o *optimiser) sortArguments(phases [][]plan.Stage, cond *plan.View) (candidates, inMemory []*plan.View) {
 	candidates = []*plan.View{cond}
 	for _, stages := range phases {
 		for number, stage := range stages {
+			if stage.Prefix != nil && plan.Rotates(phases, number, plan.CountParam) {
+				inMemory = append(inMemory, stage.Prefix.Count)
+			} else if stage.Prefix != nil {
+				candidates = append(candidates, stage.Prefix.Count)
+			}
 			seesAddresses := comparesAddresses(stage.Launch)
 			for param, a := range stage.Args {
 				if a.View == nil || stage.Code.Accesses[param] == 0 && !seesAddresses {
@@ -75,8 +83,10 @@ func (o *optimiser) acceptsCopy(l *plan.Launch, param int, seesAddresses bool) b
 		return false
 	case p.Role == ir.Reduction:
 		return true
-	case p.Rank > 0, seesAddresses, analysis.AccessesAtomically(l.Code.IR, param):
+	case p.Rank > 0, seesAddresses:
 		return false
+	case analysis.AccessesAtomically(l.Code.IR, param):
+		return !runsOnce(l) && analysis.OnlyAdds(l.Code.IR, param)
 	}
 	// Every block can repeat a launch that runs once, but each has only some of the indices of another.
 	return runsOnce(l) || l.Code.Accesses[param] == ir.Reads
@@ -84,15 +94,20 @@ func (o *optimiser) acceptsCopy(l *plan.Launch, param int, seesAddresses bool) b
 
 // canStoreBack reports whether storing a copy of an element cannot undo a write by other work.
 // Either no stage writes it, so that it is not stored, or each pass is sure to use all of
-// it, so that other work may not write it. A flag that is set only on some condition fails both.
+// it without atomics, so that other work may not write it. A flag that is set only on some condition
+// fails both, and so does a total that the loop only adds to atomically.
 func canStoreBack(stages []plan.Stage, element *plan.View) bool {
 	written := false
 	for _, stage := range stages {
+		if stage.Prefix != nil && stage.Prefix.Count.SameElement(element) {
+			return true
+		}
 		for param, a := range stage.Args {
 			if a.View == nil || !a.View.SameElement(element) {
 				continue
 			}
-			if surelyUses(stage.Launch, param) {
+			mayBeSkipped := stage.Prefix != nil && stage.Code.IR.Params[param].Role != ir.Reduction
+			if !mayBeSkipped && surelyUses(stage.Launch, param) {
 				return true
 			}
 			written = written || stage.Code.Accesses[param]&ir.Writes != 0

@@ -46,6 +46,9 @@ func sizeOfStages(stages []plan.Stage) kernelSize {
 	for _, stage := range stages {
 		size.addCode(stage.Launch)
 		size.words += wordsPerRange + len(stage.Parts)
+		if stage.Prefix != nil {
+			size.addParam(&ir.Param{Role: ir.Array}) // the count; its other words are fewer than those for tiles that it saves
+		}
 		for i := range stage.Args {
 			size.addParam(&stage.Code.IR.Params[i])
 		}

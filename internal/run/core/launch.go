@@ -19,6 +19,18 @@ func NewLaunch(l *plan.Launch, site errs.Site) Op {
 	if l.Code.HasKeyed() {
 		return keyedLaunch(l)
 	}
+	return launchOp(l)
+}
+
+// launchOp returns the op for a new launch, with what must come first if it has a prefix.
+func launchOp(l *plan.Launch) Op {
+	if l.Prefix == nil {
+		return NewOp(l)
+	}
+	l.KeepCountCheck()
+	if save := l.SaveCount(); save != nil {
+		return Seq(NewOp(save), NewOp(l))
+	}
 	return NewOp(l)
 }
 
@@ -29,7 +41,11 @@ func keyedLaunch(l *plan.Launch) Op {
 		return Failed(l.Made, err)
 	}
 	var ops []Op
-	for _, task := range slices.Concat(before, []plan.Task{l}, after) {
+	for _, task := range before {
+		ops = append(ops, NewOp(task))
+	}
+	ops = append(ops, launchOp(l))
+	for _, task := range after {
 		ops = append(ops, NewOp(task))
 	}
 	return Seq(ops...)

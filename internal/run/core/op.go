@@ -75,6 +75,14 @@ func (op Op) UsesTemps() bool { return op.usesTemps }
 // HasSignals reports whether the op records or waits for an event.
 func (op Op) HasSignals() bool { return op.hasSignals }
 
+// MayWrite reports whether running the op could change a view. A host function could change any, through another stream.
+func (op Op) MayWrite(v *plan.View) (writes bool) {
+	plan.Uses(op.task, func(u plan.Use) {
+		writes = writes || u.Writes() && u.View.Overlaps(v)
+	})
+	return writes || plan.Contains[*plan.Host](op.task)
+}
+
 // Body returns the op's task as the body of a branch or loop.
 func (op Op) Body() *plan.Graph { return plan.GraphOf(op.task) }
 

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"cmp"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -8,8 +10,9 @@ import (
 
 // Range is the inside of braid.Range.
 type Range struct {
-	box plan.Box
-	err error
+	box    plan.Box
+	prefix *plan.Prefix // nil unless a count on the device says how many of the indices there are
+	err    error
 }
 
 var (
@@ -20,13 +23,18 @@ var (
 // NewRange returns a range that carries an error if box is too large.
 func NewRange(box plan.Box) Range {
 	if box.Size() > plan.MaxSize {
-		return Range{box, errTooLarge}
+		return Range{box: box, err: errTooLarge}
 	}
 	return Range{box: box}
 }
 
-// Box returns the indices, and an error if they cannot be used.
-func (r Range) Box() (plan.Box, error) { return r.box, r.err }
+// Box returns the indices, and an error if they cannot be used or are only those that a prefix may have.
+func (r Range) Box() (plan.Box, error) {
+	if r.err == nil && r.prefix != nil {
+		return r.box, errPrefixAsBox
+	}
+	return r.box, r.err
+}
 
 // Times returns the range with the dimensions of r and then those of s.
 func (r Range) Times(s Range) Range {
@@ -38,16 +46,21 @@ func (r Range) Times(s Range) Range {
 	case s.err != nil:
 		return s
 	}
-	copy(r.box.Lo[r.box.Rank:], s.box.Lo[:s.box.Rank])
-	copy(r.box.Hi[r.box.Rank:], s.box.Hi[:s.box.Rank])
-	r.box.Rank += s.box.Rank
-	return NewRange(r.box)
+	box := r.box
+	copy(box.Lo[box.Rank:], s.box.Lo[:s.box.Rank])
+	copy(box.Hi[box.Rank:], s.box.Hi[:s.box.Rank])
+	box.Rank += s.box.Rank
+	return NewRange(box).withPrefixOf(r, s)
 }
 
 // Inner leaves out n indices at both ends of each dimension.
 func (r Range) Inner(n int) Range {
 	if n < 0 {
 		r.err = errs.Invalid("Inner(%d) is negative", n)
+		return r
+	}
+	if r.prefix != nil {
+		r.err = cmp.Or(r.err, errInnerOfPrefix)
 		return r
 	}
 	for dim := range r.box.Rank {

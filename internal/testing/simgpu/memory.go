@@ -61,6 +61,9 @@ func viewsOf(t plan.Task) (views []*plan.View) {
 				views = append(views, arg.View)
 			}
 		}
+		if stage.Prefix != nil {
+			views = append(views, stage.Prefix.Count)
+		}
 	}
 	return views
 }
