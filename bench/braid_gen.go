@@ -14,7 +14,15 @@ import (
 	len "github.com/braid-gpu/braid/abi/guard"
 	max "github.com/braid-gpu/braid/abi/guard"
 	min "github.com/braid-gpu/braid/abi/guard"
+	true "github.com/braid-gpu/braid/abi/guard"
 )
+
+// networkArrays is what a constructor takes where its kernel takes a network.
+type networkArrays struct {
+	first    *braid.Array[int32]
+	to       *braid.Array[int32]
+	distance *braid.Array[int32]
+}
 
 // csrArrays is what a constructor takes where its kernel takes a csr.
 type csrArrays struct {
@@ -23,7 +31,7 @@ type csrArrays struct {
 	val *braid.Array[float64]
 }
 
-//go:embed "bandwidth.go" "cg.go" "chain.go" "crctable.go" "flow.go" "histogram.go" "jacobi.go" "matmul.go" "nbody.go" "pagerank.go" "stencil.go" "table.go"
+//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "crctable.go" "flow.go" "histogram.go" "jacobi.go" "matmul.go" "nbody.go" "pagerank.go" "stencil.go" "table.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -37,6 +45,7 @@ var (
 	_ len.Builtin
 	_ max.Builtin
 	_ min.Builtin
+	_ true.Builtin
 	_ uint32 = guard.Basic{}.Uint32
 )
 
@@ -69,8 +78,15 @@ package . main embedded
 	has diffuse 5d65f74870e00647 github.com/braid-gpu/braid/kernel
 	has distance a82dcaedc60cdd3c github.com/braid-gpu/braid/kernel math
 	has dot 43a743d7eac4d43a github.com/braid-gpu/braid/kernel
+	has endLevel 100d20d86fc1931a
+	has endQueueLevel c4b0822bea265194
+	has endRowLevel a8943b3125bdfa0c
 	has entries 938601ecb2627041 github.com/braid-gpu/braid/kernel
 	has entry d87a5f7cfecbd08e
+	has expand 13a642faecf49949 github.com/braid-gpu/braid/kernel
+	has expandAll 247bee2a80efa1a3 github.com/braid-gpu/braid/kernel
+	has expandQueue 1c4046af35016f0b github.com/braid-gpu/braid/kernel
+	has expandRow 420c76ac3d647403 github.com/braid-gpu/braid/kernel
 	has fromLiteral 6ab518a787455d84
 	has fromPackage a2a0b8e805c5ed01
 	has innerProduct eb4d402bea4ced42 github.com/braid-gpu/braid/kernel
@@ -78,6 +94,9 @@ package . main embedded
 	has lehmer 712c402fbd3c7c41 github.com/braid-gpu/braid/kernel
 	has mode da4759ab7193c2eb math
 	has multiply 975921e5e76f8b35 github.com/braid-gpu/braid/kernel
+	has network 3fc8b65c416317e7
+	has network.explore 8fc2538e28859aa8 github.com/braid-gpu/braid/kernel
+	has nextLevel 74d99b7dff7a7c68
 	has noise dca7a5e2b69b37f8
 	has product b1460777bc0d41b7 github.com/braid-gpu/braid/kernel
 	has relax 3b0b8fc8d3d666c7 github.com/braid-gpu/braid/kernel math
@@ -96,9 +115,11 @@ package . main embedded
 	has startGrid 229ad040c32bbb4f github.com/braid-gpu/braid/kernel
 	has startVolume ccd9c2fba267eb5f github.com/braid-gpu/braid/kernel
 	has sumDangling 2543d152cbdb2ddf github.com/braid-gpu/braid/kernel
+	has takeOver 03b73dc02b8b2156 github.com/braid-gpu/braid/kernel
 	has tally 63c403065c6f2107 github.com/braid-gpu/braid/kernel
 	has tile e6d1b98bd7a7736a github.com/braid-gpu/braid/kernel
 	has triad b08a6bfb498798ea github.com/braid-gpu/braid/kernel
+	has unreached e3c2d7570935e7b5
 	has updateP affcc1a57ad7a210 github.com/braid-gpu/braid/kernel
 	has updateR 698a499dbc0e400c github.com/braid-gpu/braid/kernel
 	has updateX e3af483821abd86c github.com/braid-gpu/braid/kernel
@@ -111,8 +132,10 @@ package . main embedded
 	lacks len
 	lacks max
 	lacks min
+	lacks true
 	lacks uint32
 	file bandwidth.go checkSums=1:28,22:29,27:30,32:31,39:33 checkTriad=1:23,24:24 dot=1:15 sawtooth=1:20 triad=1:12
+	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
 	file chain.go accumulate=1:13
 	file crctable.go crcTable=1:5 fromLiteral=1:40,12:41,18:42,26:43,34:44,42:45,50:46,58:47,66:48,74:49,82:50,90:51,98:52,106:53,114:54,122:55,130:56,138:57,146:58,154:59,162:60,170:61,178:62,186:63,194:64,202:65,210:66,218:67,226:68,234:69,242:70,250:71,258:72,266:73,274:75
@@ -353,6 +376,569 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
+})
+
+// expandAllOp returns an op that runs expandAll for each index of r.
+func expandAllOp(r braid.Range, g networkArrays, level *braid.Array[int32], more *braid.Array[bool]) braid.Op {
+	return _expandAllKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(more))
+}
+
+var _expandAllKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "expandAll" 1
+array "g.first" i32 1
+array "g.to" i32 1
+array "g.distance" i32 1
+array "level" i32 0
+reduction "more" bool or
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = const bool true
+	line "expandAll" 33
+	checkindex v0 v4
+	v6 = atomic i32 p2 v0 "load"
+	v7 = load i32 p3
+	v8 = eq bool v6 v7
+	branch b1 b7 v8
+b1:
+	line "expandAll" 45
+	v9 = convert i32 v0
+	v10 = load i32 p3
+	line "network.explore" 31
+	v11 = convert i64 v9
+	checkindex v11 v2
+	v12 = load i32 p0 v11
+	v13 = const i32 1
+	v14 = add i32 v9 v13
+	v15 = convert i64 v14
+	line "network.explore" 36
+	checkindex v15 v2
+	v16 = load i32 p0 v15
+	v17 = convert i64 v16
+	line "network.explore" 27
+	checkslice v17 v3 "highcap"
+	v18 = convert i64 v12
+	checkslice v18 v17 "low"
+	v19 = sub i64 v17 v18
+	v20 = const i64 -1
+	jump b2 v20
+b2:
+	v21 = phi i64
+	v22 = add i64 v21 v1
+	v23 = lt bool v22 v19
+	branch b3 b6 v23
+b3:
+	checkindex v22 v19
+	v24 = add i64 v18 v22
+	v25 = load i32 p1 v24
+	line "network.explore" 50
+	v26 = convert i64 v25
+	checkindex v26 v4
+	v27 = add i32 v10 v13
+	v28 = const i32 -1
+	v29 = atomic i32 p2 v26 v28 v27 "cas"
+	v30 = eq bool v29 v28
+	branch b4 b5 v30
+b4:
+	line "expandAll" 59
+	reduce p4 v5
+	jump b2 v22
+b5:
+	jump b2 v22
+b6:
+	jump b8
+b7:
+	jump b8
+b8:
+	line "expandAll" 43
+	return
+`, func(chunk *abi.Chunk) {
+	first := abi.Slice[int32](chunk, 0)
+	to := abi.Slice[int32](chunk, 1)
+	distance2 := abi.Slice[int32](chunk, 2)
+	g := network{first: first, to: to, distance: distance2}
+	level := abi.Pointer[int32](chunk, 3)
+	var more kernel.Any
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			expandAll(i, g, level, &more)
+		}
+	}
+	abi.Yield(chunk, 4, more.Value())
+})
+
+// nextLevelOp returns an op that runs nextLevel once.
+func nextLevelOp(level *braid.Array[int32]) braid.Op {
+	return _nextLevelKernel.Op(braid.Range{}, abi.Array(level))
+}
+
+var _nextLevelKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "nextLevel" 0
+array "level" i32 0
+b0:
+	line "nextLevel" 11
+	v0 = load i32 p0
+	v1 = const i32 1
+	v2 = add i32 v0 v1
+	store p0 v2
+	return
+`, func(chunk *abi.Chunk) {
+	level := abi.Pointer[int32](chunk, 0)
+	nextLevel(level)
+})
+
+// expandOp returns an op that runs expand for each index of r.
+func expandOp(r braid.Range, g networkArrays, level *braid.Array[int32], frontier *braid.Array[int32], next *braid.Array[int32], found *braid.Array[int32]) braid.Op {
+	return _expandKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(frontier), abi.Array(next), abi.Array(found))
+}
+
+var _expandKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "expand" 1
+array "g.first" i32 1
+array "g.to" i32 1
+array "g.distance" i32 1
+array "level" i32 0
+array "frontier" i32 1
+array "next" i32 1
+array "found" i32 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = extent i64 p4 0
+	v6 = extent i64 p5 0
+	line "expand" 33
+	checkindex v0 v5
+	v7 = load i32 p4 v0
+	v8 = load i32 p3
+	line "network.explore" 31
+	v9 = convert i64 v7
+	checkindex v9 v2
+	v10 = load i32 p0 v9
+	v11 = const i32 1
+	v12 = add i32 v7 v11
+	v13 = convert i64 v12
+	line "network.explore" 36
+	checkindex v13 v2
+	v14 = load i32 p0 v13
+	v15 = convert i64 v14
+	line "network.explore" 27
+	checkslice v15 v3 "highcap"
+	v16 = convert i64 v10
+	checkslice v16 v15 "low"
+	v17 = sub i64 v15 v16
+	v18 = const i64 -1
+	jump b1 v18
+b1:
+	v19 = phi i64
+	v20 = add i64 v19 v1
+	v21 = lt bool v20 v17
+	branch b2 b5 v21
+b2:
+	checkindex v20 v17
+	v22 = add i64 v16 v20
+	v23 = load i32 p1 v22
+	line "network.explore" 50
+	v24 = convert i64 v23
+	checkindex v24 v4
+	v25 = add i32 v8 v11
+	v26 = const i32 -1
+	v27 = atomic i32 p2 v24 v26 v25 "cas"
+	v28 = eq bool v27 v26
+	branch b3 b4 v28
+b3:
+	line "expand" 50
+	v29 = atomic i32 p6 v11 "add"
+	v30 = convert i64 v29
+	line "expand" 46
+	checkindex v30 v6
+	store p5 v30 v23
+	jump b1 v20
+b4:
+	jump b1 v20
+b5:
+	line "expand" 31
+	return
+`, func(chunk *abi.Chunk) {
+	first := abi.Slice[int32](chunk, 0)
+	to := abi.Slice[int32](chunk, 1)
+	distance2 := abi.Slice[int32](chunk, 2)
+	g := network{first: first, to: to, distance: distance2}
+	level := abi.Pointer[int32](chunk, 3)
+	frontier := abi.Slice[int32](chunk, 4)
+	next := abi.Slice[int32](chunk, 5)
+	found := abi.Pointer[int32](chunk, 6)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			expand(i, g, level, frontier, next, found)
+		}
+	}
+})
+
+// takeOverOp returns an op that runs takeOver for each index of r.
+func takeOverOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32]) braid.Op {
+	return _takeOverKernel.Op(r, abi.Array(frontier), abi.Array(next))
+}
+
+var _takeOverKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "takeOver" 1
+array "frontier" i32 1
+array "next" i32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "takeOver" 21
+	checkindex v0 v2
+	v3 = load i32 p1 v0
+	line "takeOver" 18
+	checkindex v0 v1
+	store p0 v0 v3
+	return
+`, func(chunk *abi.Chunk) {
+	frontier := abi.Slice[int32](chunk, 0)
+	next := abi.Slice[int32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			takeOver(i, frontier, next)
+		}
+	}
+})
+
+// endLevelOp returns an op that runs endLevel once.
+func endLevelOp(level *braid.Array[int32], size *braid.Array[int32], found *braid.Array[int32], more *braid.Array[bool]) braid.Op {
+	return _endLevelKernel.Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(found), abi.Array(more))
+}
+
+var _endLevelKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "endLevel" 0
+array "level" i32 0
+array "size" i32 0
+array "found" i32 0
+array "more" bool 0
+b0:
+	line "endLevel" 17
+	v0 = load i32 p0
+	v1 = const i32 1
+	v2 = add i32 v0 v1
+	store p0 v2
+	line "endLevel" 22
+	v3 = load i32 p2
+	store p1 v3
+	v4 = const i32 0
+	line "endLevel" 25
+	store p2 v4
+	line "endLevel" 31
+	v5 = load i32 p1
+	v6 = lt bool v4 v5
+	store p3 v6
+	return
+`, func(chunk *abi.Chunk) {
+	level := abi.Pointer[int32](chunk, 0)
+	size := abi.Pointer[int32](chunk, 1)
+	found := abi.Pointer[int32](chunk, 2)
+	more := abi.Pointer[bool](chunk, 3)
+	endLevel(level, size, found, more)
+})
+
+// expandQueueOp returns an op that runs expandQueue for each index of r.
+func expandQueueOp(r braid.Range, g networkArrays, level *braid.Array[int32], queue *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32]) braid.Op {
+	return _expandQueueKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(queue), abi.Array(head), abi.Array(tail))
+}
+
+var _expandQueueKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "expandQueue" 1
+array "g.first" i32 1
+array "g.to" i32 1
+array "g.distance" i32 1
+array "level" i32 0
+array "queue" i32 1
+array "head" i32 0
+array "tail" i32 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = extent i64 p4 0
+	line "expandQueue" 36
+	v6 = load i32 p5
+	v7 = convert i64 v6
+	v8 = add i64 v7 v0
+	line "expandQueue" 33
+	checkindex v8 v5
+	v9 = load i32 p4 v8
+	v10 = load i32 p3
+	line "network.explore" 31
+	v11 = convert i64 v9
+	checkindex v11 v2
+	v12 = load i32 p0 v11
+	v13 = const i32 1
+	v14 = add i32 v9 v13
+	v15 = convert i64 v14
+	line "network.explore" 36
+	checkindex v15 v2
+	v16 = load i32 p0 v15
+	v17 = convert i64 v16
+	line "network.explore" 27
+	checkslice v17 v3 "highcap"
+	v18 = convert i64 v12
+	checkslice v18 v17 "low"
+	v19 = sub i64 v17 v18
+	v20 = const i64 -1
+	jump b1 v20
+b1:
+	v21 = phi i64
+	v22 = add i64 v21 v1
+	v23 = lt bool v22 v19
+	branch b2 b5 v23
+b2:
+	checkindex v22 v19
+	v24 = add i64 v18 v22
+	v25 = load i32 p1 v24
+	line "network.explore" 50
+	v26 = convert i64 v25
+	checkindex v26 v4
+	v27 = add i32 v10 v13
+	v28 = const i32 -1
+	v29 = atomic i32 p2 v26 v28 v27 "cas"
+	v30 = eq bool v29 v28
+	branch b3 b4 v30
+b3:
+	line "expandQueue" 55
+	v31 = atomic i32 p6 v13 "add"
+	v32 = convert i64 v31
+	line "expandQueue" 51
+	checkindex v32 v5
+	store p4 v32 v25
+	jump b1 v22
+b4:
+	jump b1 v22
+b5:
+	line "expandQueue" 31
+	return
+`, func(chunk *abi.Chunk) {
+	first := abi.Slice[int32](chunk, 0)
+	to := abi.Slice[int32](chunk, 1)
+	distance2 := abi.Slice[int32](chunk, 2)
+	g := network{first: first, to: to, distance: distance2}
+	level := abi.Pointer[int32](chunk, 3)
+	queue := abi.Slice[int32](chunk, 4)
+	head := abi.Pointer[int32](chunk, 5)
+	tail := abi.Pointer[int32](chunk, 6)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			expandQueue(i, g, level, queue, head, tail)
+		}
+	}
+})
+
+// endQueueLevelOp returns an op that runs endQueueLevel once.
+func endQueueLevelOp(level *braid.Array[int32], size *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32], more *braid.Array[bool]) braid.Op {
+	return _endQueueLevelKernel.Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(head), abi.Array(tail), abi.Array(more))
+}
+
+var _endQueueLevelKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "endQueueLevel" 0
+array "level" i32 0
+array "size" i32 0
+array "head" i32 0
+array "tail" i32 0
+array "more" bool 0
+b0:
+	line "endQueueLevel" 18
+	v0 = load i32 p0
+	v1 = const i32 1
+	v2 = add i32 v0 v1
+	store p0 v2
+	line "endQueueLevel" 23
+	v3 = load i32 p1
+	v4 = load i32 p2
+	v5 = add i32 v4 v3
+	store p2 v5
+	line "endQueueLevel" 28
+	v6 = load i32 p3
+	v7 = load i32 p2
+	v8 = sub i32 v6 v7
+	store p1 v8
+	line "endQueueLevel" 36
+	v9 = load i32 p1
+	v10 = const i32 0
+	v11 = lt bool v10 v9
+	store p4 v11
+	return
+`, func(chunk *abi.Chunk) {
+	level := abi.Pointer[int32](chunk, 0)
+	size := abi.Pointer[int32](chunk, 1)
+	head := abi.Pointer[int32](chunk, 2)
+	tail := abi.Pointer[int32](chunk, 3)
+	more := abi.Pointer[bool](chunk, 4)
+	endQueueLevel(level, size, head, tail, more)
+})
+
+// expandRowOp returns an op that runs expandRow for each index of r.
+func expandRowOp(r braid.Range, g networkArrays, level *braid.Array[int32], frontiers *braid.Array[int32], sizes *braid.Array[int32]) braid.Op {
+	return _expandRowKernel.Op(r, abi.Array(g.first), abi.Array(g.to), abi.Array(g.distance), abi.Array(level), abi.Array(frontiers), abi.Array(sizes))
+}
+
+var _expandRowKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "expandRow" 1
+array "g.first" i32 1
+array "g.to" i32 1
+array "g.distance" i32 1
+array "level" i32 0
+array "frontiers" i32 2
+array "sizes" i32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	v5 = extent i64 p4 0
+	v6 = extent i64 p4 1
+	v7 = extent i64 p5 0
+	line "expandRow" 34
+	v8 = load i32 p3
+	v9 = const i32 1
+	v10 = and i32 v8 v9
+	v11 = convert i64 v10
+	v12 = not i32 v8
+	v13 = and i32 v12 v9
+	v14 = convert i64 v13
+	line "expandRow" 53
+	checkindex v11 v5
+	checkindex v0 v6
+	v15 = load i32 p4 v11 v0
+	line "network.explore" 31
+	v16 = convert i64 v15
+	checkindex v16 v2
+	v17 = load i32 p0 v16
+	v18 = add i32 v15 v9
+	v19 = convert i64 v18
+	line "network.explore" 36
+	checkindex v19 v2
+	v20 = load i32 p0 v19
+	v21 = convert i64 v20
+	line "network.explore" 27
+	checkslice v21 v3 "highcap"
+	v22 = convert i64 v17
+	checkslice v22 v21 "low"
+	v23 = sub i64 v21 v22
+	v24 = const i64 -1
+	jump b1 v24
+b1:
+	v25 = phi i64
+	v26 = add i64 v25 v1
+	v27 = lt bool v26 v23
+	branch b2 b5 v27
+b2:
+	checkindex v26 v23
+	v28 = add i64 v22 v26
+	v29 = load i32 p1 v28
+	line "network.explore" 50
+	v30 = convert i64 v29
+	checkindex v30 v4
+	v31 = add i32 v8 v9
+	v32 = const i32 -1
+	v33 = atomic i32 p2 v30 v32 v31 "cas"
+	v34 = eq bool v33 v32
+	branch b3 b4 v34
+b3:
+	line "expandRow" 79
+	checkindex v14 v7
+	v35 = atomic i32 p5 v14 v9 "add"
+	v36 = convert i64 v35
+	line "expandRow" 69
+	checkindex v14 v5
+	checkindex v36 v6
+	store p4 v14 v36 v29
+	jump b1 v26
+b4:
+	jump b1 v26
+b5:
+	line "expandRow" 49
+	return
+`, func(chunk *abi.Chunk) {
+	first := abi.Slice[int32](chunk, 0)
+	to := abi.Slice[int32](chunk, 1)
+	distance2 := abi.Slice[int32](chunk, 2)
+	g := network{first: first, to: to, distance: distance2}
+	level := abi.Pointer[int32](chunk, 3)
+	frontiers := abi.Mat[int32](chunk, 4)
+	sizes := abi.Slice[int32](chunk, 5)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			expandRow(i, g, level, frontiers, sizes)
+		}
+	}
+})
+
+// endRowLevelOp returns an op that runs endRowLevel once.
+func endRowLevelOp(level *braid.Array[int32], size *braid.Array[int32], sizes *braid.Array[int32], more *braid.Array[bool]) braid.Op {
+	return _endRowLevelKernel.Op(braid.Range{}, abi.Array(level), abi.Array(size), abi.Array(sizes), abi.Array(more))
+}
+
+var _endRowLevelKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "endRowLevel" 0
+array "level" i32 0
+array "size" i32 0
+array "sizes" i32 1
+array "more" bool 0
+b0:
+	v0 = extent i64 p2 0
+	line "endRowLevel" 22
+	v1 = load i32 p0
+	v2 = const i32 1
+	v3 = and i32 v1 v2
+	v4 = convert i64 v3
+	line "endRowLevel" 21
+	checkindex v4 v0
+	v5 = const i32 0
+	store p2 v4 v5
+	line "endRowLevel" 28
+	v6 = load i32 p0
+	v7 = add i32 v6 v2
+	store p0 v7
+	line "endRowLevel" 35
+	v8 = load i32 p0
+	v9 = and i32 v8 v2
+	v10 = convert i64 v9
+	line "endRowLevel" 34
+	checkindex v10 v0
+	v11 = load i32 p2 v10
+	store p1 v11
+	line "endRowLevel" 42
+	v12 = load i32 p1
+	v13 = lt bool v5 v12
+	store p3 v13
+	return
+`, func(chunk *abi.Chunk) {
+	level := abi.Pointer[int32](chunk, 0)
+	size := abi.Pointer[int32](chunk, 1)
+	sizes := abi.Slice[int32](chunk, 2)
+	more := abi.Pointer[bool](chunk, 3)
+	endRowLevel(level, size, sizes, more)
 })
 
 // productOp returns an op that runs product for each index of r.

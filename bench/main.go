@@ -31,6 +31,7 @@ var workloads = []workload{
 	{"stencil", stencil},
 	{"wave", wave},
 	{"pagerank", pagerank},
+	{"bfs", bfs},
 	{"cholesky", cholesky},
 	{"heap", heap},
 	{"bandwidth", bandwidth},
