@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/braid-gpu/braid/internal/backend/cpu"
 	"github.com/braid-gpu/braid/internal/errs"
+	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
 )
 
@@ -28,33 +28,32 @@ func From[T any](dev *Device, data []T, extents ...int) (*Array[T], error) {
 	return a, nil
 }
 
+var errGetSkipped = errs.Invalid("Get was skipped after an error that another goroutine's wait has cleared; give each goroutine a stream of its own")
+
 // Get returns the elements of a, in row-major order, as the work submitted to s so far
-// leaves them. It is a [Download] to a new slice and then a [Stream.Sync], so it returns and
-// clears the stream's error, cancels the work if ctx ends, and is refused during a capture.
+// leaves them. It ends with a [Stream.Sync], so it returns and clears the stream's error,
+// cancels the work if ctx ends, and is refused during a capture.
 func Get[T any](ctx context.Context, s *Stream, a *Array[T]) ([]T, error) {
 	site := errs.Caller()
 	if err := s.checkWait(ctx, "Get"); err != nil {
 		return nil, site.Wrap(err)
 	}
-	var (
-		elements []T
-		bytes    int
-	)
-	if v := a.inside().Shape(); v != nil {
-		bytes = v.Len() * v.Elem
+	// Unlike a Download, a host function shows whether it has run.
+	result := make(chan []T, 1)
+	keep := func(_ context.Context, elements []byte) error {
+		result <- core.Elements[T](elements)
+		return nil
 	}
-	if err := cpu.WithRoom(bytes, func() { elements = make([]T, a.Len()) }); err != nil {
+	if v, err := a.inside().View(); err != nil {
+		s.inside().Do(site, core.Failed(site, err))
+	} else {
+		s.inside().Do(site, core.NewOp(&plan.Host{Func: keep, View: v, Brief: true, Made: site}))
+	}
+	if err := s.inside().Sync(ctx); err != nil {
 		return nil, site.Wrap(err)
 	}
-
-	// Another goroutine's Sync may clear the error that skips the download. The event still has it.
-	downloaded := (*Device)(s.inside().Device()).NewEvent()
-	s.Do(Download(elements, a), Record(downloaded))
-	if err := s.Sync(ctx); err != nil {
-		return nil, err
+	if len(result) == 0 {
+		return nil, site.Wrap(errGetSkipped)
 	}
-	if err := downloaded.Sync(ctx); err != nil {
-		return nil, err
-	}
-	return elements, nil
+	return <-result, nil
 }

@@ -50,9 +50,6 @@ func (s *Stream) Err() error {
 	return nil
 }
 
-// Device returns the device of a valid stream.
-func (s *Stream) Device() *core.Device { return s.device }
-
 // OwnSite returns the line that made a lone op, if that can stand for the line of its Do. Otherwise it returns 0.
 func (s *Stream) OwnSite(ops []core.Op) errs.Site {
 	if len(ops) != 1 || s.Err() != nil || s.closed.Load() || s.engine.Err() != nil {

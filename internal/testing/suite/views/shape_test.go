@@ -159,7 +159,7 @@ func TestBoolsCanOnlyBeReadAsBytes(t *testing.T) {
 func TestStridedViewsOfFourDimensionsMove(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		n := 4
-		if dev.Info().Name != Interpreter {
+		if dev.Info().Name != Interpreter && !testing.Short() {
 			n = 28 // for several chunks, which start within a volume
 		}
 		a, b := Array(t, dev, counting(n*n*n*n), n, n, n, n), Zeros[int32](t, dev, n, n, n, n)
