@@ -121,8 +121,11 @@ var memoryExamples = []example{
 	{modify("or", ir.Void, ir.Memory{Space: ir.SharedSpace, Order: ir.Relaxed}), of(ir.U32, ir.U32), "red.shared.or.b32 [%r1+0], %r2"},
 	{modify("add", ir.Void, ir.Memory{Order: ir.Release}), of(ir.U64, ir.U64), "red.release.gpu.global.add.u64 [%rd1+0], %rd2"},
 	{modify("inc", ir.Void, ir.Memory{Order: ir.AcquireRelease}), of(ir.U64, ir.U32), "atom.acq_rel.gpu.global.inc.u32 %r2, [%rd1+0], %r1"},
+	{access(ir.Read, ir.U32, ir.Memory{Order: ir.Relaxed, Part: 1}), of(ir.U64), "and.b64 %rd2, %rd1, -4; ld.relaxed.gpu.global.u32 %r1, [%rd2+0]"},
+	{modify("or", ir.Void, ir.Memory{Space: ir.SharedSpace, Order: ir.Relaxed, Part: 2}), of(ir.U32, ir.U32), "and.b32 %r3, %r1, -4; red.shared.or.b32 [%r3+0], %r2"},
 
 	{op(ir.Fence, ir.Void), nil, "fence.acq_rel.gpu"},
+	{access(ir.Fence, ir.Void, ir.Memory{Order: ir.Sequential}), nil, "fence.sc.gpu"},
 	{access(ir.Fence, ir.Void, ir.Memory{Scope: ir.SystemScope}), nil, "fence.acq_rel.sys"},
 }
 
