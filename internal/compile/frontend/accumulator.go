@@ -16,13 +16,18 @@ package frontend
 
 import (
 	"go/types"
-	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // declareLocal returns the place of a variable that holds plain data.
 func (f *frame) declareLocal(name string, t types.Type) *place {
+	p := f.declareMemoryOrAccumulator(name, t)
+	p.pos = f.userPos()
+	return p
+}
+
+func (f *frame) declareMemoryOrAccumulator(name string, t types.Type) *place {
 	memory := ir.Param{Name: name, Role: ir.Local, Bytes: sizeOf(t)}
 	_, inKernel := f.entry.(*kernelEntry)
 	if !inKernel || !isReduction(t) {
@@ -56,8 +61,7 @@ func (f *frame) requireMemory(p *place) {
 
 // emptyAccumulator lowers *r = v, if that stores the zero value of a reduction in an accumulator. It reports whether it did.
 func (f *frame) emptyAccumulator(r *ref, t types.Type, v value) bool {
-	isNotZero := func(word *ir.Value) bool { return word.Op != ir.Const || word.Imm != 0 }
-	if !isReduction(t) || !f.leadsOnlyTo(r, ir.Accumulator) || slices.ContainsFunc(v.words(), isNotZero) {
+	if !isReduction(t) || !f.leadsOnlyTo(r, ir.Accumulator) || !f.isZeroValue(v) {
 		return false
 	}
 	f.dispatchEffect(r, func(p *place) { f.Emit(ir.Value{Op: ir.Clear, Param: p.param}) })

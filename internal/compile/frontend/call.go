@@ -27,16 +27,20 @@ func (f *frame) call(v *ssa.Call) value {
 	}
 	args := f.operands(call.Args)
 	return f.dispatch(f.pointer(call.Value), v.Type(), func(callee *place) value {
-		if result, ok := f.intrinsic(callee.fn, args); ok {
-			return result
-		}
-		f.requireAvailable(callee.fn)
-		var captured []value
-		if callee.cell != nil {
-			captured = f.read(callee.cell).parts
-		}
-		return f.inline(callSite{call, callee.fn}, captured, args)
+		return f.copied(copySite{owner: v}, f.callOne(v, callee, args))
 	})
+}
+
+// callOne lowers a call of one of the functions that it may lead to.
+func (f *frame) callOne(call *ssa.Call, callee *place, args []value) value {
+	if result, ok := f.intrinsic(callee.fn, args); ok {
+		return result
+	}
+	f.requireAvailable(callee.fn)
+	if f.isTailCall(call, callee) {
+		return f.tailCall(call, args)
+	}
+	return f.inline(call.Common(), callee, args)
 }
 
 // builtin lowers a call of a built-in function, or of one that package ssa adds.
@@ -76,7 +80,7 @@ func (f *frame) builtin(name string, args []ssa.Value) value {
 	case "recover":
 		f.refuse("recover is not available in kernels; a panic is a fault, which the host gets as an error")
 	case "append":
-		f.refuseAllocation()
+		return reference(f.append(args[0], args[1]))
 	case "print":
 		f.refuse("print is not available in kernels; use println")
 	default:
@@ -96,6 +100,7 @@ func (f *frame) lenOrCap(name string, v ssa.Value) *ir.Value {
 	s, _ := f.asSlice(v)
 	if name == "cap" {
 		f.requireKnownCapacity(s)
+		f.callsCap = true
 		return s.capacity
 	}
 	return s.length

@@ -14,7 +14,9 @@ import (
 type cell struct {
 	word  *ir.Var  // for a real number or a bool
 	parts []*cell  // for a composite
-	ref   *refCell // for a reference
+	ref   *refCell // for a reference, or for the pointer to a large value
+
+	large types.Type // set for a large value, which the cell does not keep from changing; see [frame.copied]
 }
 
 // A refCell is a cell for a [ref].
@@ -29,6 +31,9 @@ func (f *frame) newCell(t types.Type) *cell {
 	switch {
 	case isScalar(t):
 		c.word = ir.NewVar(scalarType(t))
+	case f.isLarge(t):
+		c.large = t
+		c.ref = f.newCell(types.NewPointer(t)).ref
 	case isReference(t):
 		c.ref = new(refCell)
 		for i := range c.ref.words {
@@ -46,6 +51,8 @@ func (f *frame) assign(c *cell, v value) {
 	switch {
 	case c.word != nil:
 		f.Set(c.word, v.word)
+	case c.large != nil:
+		f.assignRef(c.ref, v.inMemory)
 	case c.ref != nil:
 		f.assignRef(c.ref, v.ref)
 	default:
@@ -74,6 +81,8 @@ func (f *frame) read(c *cell) value {
 	switch {
 	case c.word != nil:
 		return scalar(f.Get(c.word))
+	case c.large != nil:
+		return largeAt(f.readRef(c.ref), c.large)
 	case c.ref != nil:
 		return reference(f.readRef(c.ref))
 	}
@@ -95,7 +104,7 @@ func (f *frame) readRef(c *refCell) *ref {
 
 // targets returns the places that any ref within the cell may lead to.
 func (c *cell) targets() (targets []*place) {
-	if c.ref != nil {
+	if c.ref != nil && c.large == nil {
 		return c.ref.targets
 	}
 	for _, part := range c.parts {

@@ -30,7 +30,7 @@
 //
 // The IR has numbers and bools, loads and stores that name one of the kernel's
 // parameters, and no calls of the user's functions. So lowering inlines every call,
-// takes each struct and array apart into its scalars, and works out what each pointer
+// takes each small struct and array apart into its scalars, and works out what each pointer
 // can point to. Four types do that:
 //
 //   - A [value] is a Go value, taken apart.
@@ -47,13 +47,19 @@
 //	frame.go       inlines one call, block by block
 //	expr.go        operators and conversions, with complex.go
 //	call.go        calls and built-in functions
-//	intrinsic.go   the functions of package kernel, with mat.go, thread.go, atomic.go and reduction.go
-//	primitive.go   the functions that become a few instructions
+//	intrinsic.go   the functions of package kernel, with mat.go, thread.go, shuffle.go, atomic.go and reduction.go
+//	primitive.go   the functions that become a few instructions, with divide.go
 //	slice.go       indexing and slicing, with their checks
 //	string.go      constant strings, and with error.go the errors that are made of them
 //	global.go      package variables
 //	memory.go      loads, stores and addresses
 //	value.go, place.go, ref.go, cell.go    the four types
+//	large.go       large structs and arrays, which stay in memory
+//	copy.go        leaves out copies of those, with interference.go and assignment.go
+//	append.go      append and make
+//	tailcall.go    a function that ends by calling itself
+//	sort.go        package slices, with package standin
+//	limit.go       names what takes a kernel past a limit
 //	lifetime.go    refuses a pointer that outlives its loop pass
 //	order.go       Go's order of evaluation, with evaluation.go and writes.go
 //	types.go       sorts Go types into scalars, composites and references

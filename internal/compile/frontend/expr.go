@@ -14,7 +14,7 @@ import (
 func (f *frame) expr(v ssa.Value) value {
 	switch v := v.(type) {
 	case *ssa.Phi:
-		return f.read(f.phis[v])
+		return f.copied(copySite{owner: v}, f.read(f.phis[v]))
 	case *ssa.BinOp:
 		return f.binOp(v)
 	case *ssa.UnOp:
@@ -46,6 +46,8 @@ func (f *frame) expr(v ssa.Value) value {
 		return f.call(v)
 	case *ssa.Alloc:
 		return reference(f.alloc(v))
+	case *ssa.MakeSlice:
+		return reference(f.makeSlice(v))
 	case *ssa.MakeClosure:
 		return reference(f.closure(v))
 	case *ssa.FieldAddr:
@@ -70,7 +72,7 @@ func (f *frame) convert(to ir.Type, x *ir.Value) *ir.Value { return f.Op(ir.Conv
 func (f *frame) unOp(v *ssa.UnOp) value {
 	switch v.Op {
 	case token.MUL:
-		return f.load(f.pointer(v.X), v.Type())
+		return f.copied(copySite{owner: v}, f.load(f.pointer(v.X), v.Type()))
 	case token.SUB:
 		return f.negate(f.value(v.X))
 	case token.NOT, token.XOR:
@@ -125,7 +127,11 @@ func (f *frame) equalValues(t types.Type, x, y value) *ir.Value {
 	switch {
 	case x.word != nil:
 		return f.equals(x.word, y.word)
+	case x.large != nil:
+		return f.equalLarge(x.inMemory, y.inMemory, t)
 	case isPointer:
+		f.requireOwnAddress(x.ref)
+		f.requireOwnAddress(y.ref)
 		return f.equals(f.addressOrZero(x.ref), f.addressOrZero(y.ref))
 	case isString(t):
 		return f.stringOp(token.EQL, x.ref, y.ref)

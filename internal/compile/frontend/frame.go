@@ -6,6 +6,7 @@ package frontend
 
 import (
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -21,19 +22,26 @@ type frame struct {
 	fn     *ssa.Function
 	pos    token.Pos // of the instruction that is being lowered
 
+	callee  *place // the function value that was called; nil for the kernel itself
+	choices *copyChoices
+
 	// These last through all attempts.
 	callees       map[callSite]*frame
 	variables     map[ssa.Value]*place // the storage of each variable, function literal and spilled array
 	phis          map[*ssa.Phi]*cell
 	loopVariables map[*ssa.Phi]bool // the φ-nodes that point to a for statement's variable
 	result        *cell
+	copyOfSite    map[copySite]*largeCopy
+	assembled     map[types.Type]*place // see [frame.assembleLarge]
+	addresses     map[*ssa.Alloc]*cell  // of the variables that move; see [frame.declareMoving]
+	tailLoop      *tailLoop             // nil unless the function ends by calling itself
 
 	// These start afresh in each attempt.
-	values    map[ssa.Value]value
-	elided    map[ssa.Value]bool // the copies of parameters that were left out; see [frame.alloc]
-	blocks    map[*ssa.BasicBlock]*ir.Block
-	enteredAt map[*ssa.BasicBlock]int // the clock when each block was entered, or 0 until then
-	exit      *ir.Block               // where each return statement jumps
+	values        map[ssa.Value]value
+	specialStores map[*ssa.Store]func(value) // what lowers each store that writes no memory; see [frame.declareAsCopy]
+	blocks        map[*ssa.BasicBlock]*ir.Block
+	enteredAt     map[*ssa.BasicBlock]int // the clock when each block was entered, or 0 until then
+	exit          *ir.Block               // where each return statement jumps
 }
 
 // A callSite is a call together with one function that it may call.
@@ -52,12 +60,15 @@ func (l *lowering) newFrame(caller *frame, fn *ssa.Function) *frame {
 		variables:     map[ssa.Value]*place{},
 		phis:          map[*ssa.Phi]*cell{},
 		loopVariables: map[*ssa.Phi]bool{},
+		copyOfSite:    map[copySite]*largeCopy{},
+		assembled:     map[types.Type]*place{},
+		addresses:     map[*ssa.Alloc]*cell{},
 	}
 }
 
-// inline lowers a call and returns its result. If the callee is a function literal,
-// captured has its free variables.
-func (f *frame) inline(site callSite, captured, args []value) value {
+// inline lowers a call of one function, and returns its result.
+func (f *frame) inline(call *ssa.CallCommon, callee *place, args []value) value {
+	site := callSite{call, callee.fn}
 	f.refuseRecursion(site.fn)
 	f.inlined++
 	if f.inlined > maxCalls {
@@ -65,6 +76,12 @@ func (f *frame) inline(site callSite, captured, args []value) value {
 	}
 	if f.callees[site] == nil {
 		f.callees[site] = f.newFrame(f, site.fn)
+		f.callees[site].choices = f.choices.ofCallee(site)
+	}
+	f.callees[site].callee = callee
+	var captured []value
+	if callee.cell != nil {
+		captured = f.read(callee.cell).parts
 	}
 	result := f.callees[site].run(captured, args)
 	f.locate()
@@ -82,18 +99,22 @@ func (f *frame) refuseRecursion(fn *ssa.Function) {
 	if len(active) > maxReentries {
 		// Blaming the first call that comes back to fn keeps the chain of calls short.
 		firstReentry := active[len(active)-2]
-		firstReentry.caller.refuse("recursion is not supported in kernels; write %s as a loop", fn.Name())
+		firstReentry.caller.refuse("recursion is not supported in kernels, unless a function ends by calling itself; write %s as a loop", fn.Name())
 	}
 }
 
 // run lowers the frame's function, and leaves the builder where that returns.
+// If that is a function literal, captured has its free variables.
 func (f *frame) run(captured, args []value) value {
 	f.values = map[ssa.Value]value{}
-	f.elided = map[ssa.Value]bool{}
+	f.specialStores = map[*ssa.Store]func(value){}
 	f.blocks = map[*ssa.BasicBlock]*ir.Block{}
 	f.enteredAt = map[*ssa.BasicBlock]int{}
 	for i, v := range f.fn.FreeVars {
 		f.define(v, captured[i])
+	}
+	if f.tailLoop != nil {
+		args = f.startTailLoop(args)
 	}
 	for i, v := range f.fn.Params {
 		f.define(v, args[i])
@@ -164,14 +185,12 @@ func (f *frame) instr(instr ssa.Instruction) {
 		f.Enter(otherwise)
 		f.edge(from, from.Succs[1])
 	case *ssa.Return:
-		f.assign(f.result, composite(f.operands(instr.Results)))
+		f.assign(f.result, f.copied(copySite{owner: f.fn}, composite(f.operands(instr.Results))))
 		f.Jump(f.exit)
 	case *ssa.Panic:
 		f.panic(instr)
 	case *ssa.Store:
-		if !f.elided[instr.Addr] {
-			f.store(f.pointer(instr.Addr), elemOf(instr.Addr.Type()), f.value(instr.Val))
-		}
+		f.assignment(instr)
 	case *ssa.RunDefers:
 		// There are none to run, since a defer statement is refused where it stands.
 	case ssa.Value:
@@ -192,7 +211,7 @@ func (f *frame) edge(from, to *ssa.BasicBlock) {
 		if f.phis[phi] == nil {
 			f.phis[phi] = f.newCell(phi.Type())
 		}
-		f.assign(f.phis[phi], f.value(phi.Edges[incoming]))
+		f.assign(f.phis[phi], f.copied(copySite{owner: phi, incoming: true}, f.value(phi.Edges[incoming])))
 	}
 	f.pos = jumpPos
 
@@ -212,12 +231,15 @@ func phisOf(b *ssa.BasicBlock) (phis []*ssa.Phi) {
 }
 
 // locate gives the coming instructions the current position in the source.
-func (f *frame) locate() {
+func (f *frame) locate() { f.At = f.program.position(f.userPos()) }
+
+// userPos returns the current position, or within Go's or Braid's packages that of the call which led there.
+func (f *frame) userPos() token.Pos {
 	located := f
 	for located.caller != nil && countsAsCaller(located.fn) {
 		located = located.caller
 	}
-	f.At = f.program.position(located.pos)
+	return located.pos
 }
 
 // countsAsCaller reports whether a fault within fn has the line of the call, as it has

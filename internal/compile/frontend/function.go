@@ -17,6 +17,7 @@ import (
 
 // lowerFunction lowers a function of plain values.
 func (p *program) lowerFunction(fn *ssa.Function, opts options) (*ir.Kernel, error) {
+	opts.pure = true
 	return p.lower(fn, ir.Kernel{Name: fn.Name()}, opts, functionEntry{})
 }
 
@@ -46,8 +47,11 @@ func (functionEntry) arguments(f *frame) (args []value) {
 	return args
 }
 
-// assemble is the inverse of [value.words] for a plain type.
+// assemble is the inverse of [frame.scalarsIn] for a plain type.
 func (f *frame) assemble(t types.Type, words []*ir.Value) value {
+	if f.isLarge(t) {
+		return f.assembleLarge(t, words)
+	}
 	var take func(t types.Type) value
 	take = func(t types.Type) value {
 		if isScalar(t) {

@@ -24,6 +24,9 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 	if packageOf(obj) == kernelPackage {
 		return f.kernelIntrinsic(fn, obj.Name(), args)
 	}
+	if packageOf(obj) == "slices" {
+		return f.slicesIntrinsic(fn, obj.Name(), args)
+	}
 	words := composite(args).words()
 	if lower := primitives[obj.FullName()]; lower != nil {
 		return lower(f, words), true
@@ -54,7 +57,7 @@ func (f *frame) kernelIntrinsic(fn *ssa.Function, name string, args []value) (re
 	case "Vol4":
 		return f.vol4Method(name, elem, args[0].ref, args[1:]), true
 	case "Thread":
-		return f.threadIntrinsic(name, args[0].ref, args[1:])
+		return f.threadIntrinsic(fn, name, args[0].ref, args[1:])
 	}
 	switch form, elem := formOf(first); form {
 	case Reduction:

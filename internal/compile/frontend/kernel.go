@@ -130,9 +130,7 @@ func (f *frame) argument(param declaredParam) value {
 		if isScalar(param.Elem) {
 			return scalar(f.Emit(ir.Value{Op: ir.Arg, Type: scalarType(param.Elem), Param: param.place.param}))
 		}
-		loaded := f.load(r, param.Elem)
-		loaded.inMemory = r
-		return loaded
+		return f.load(r, param.Elem)
 	case Slice, Mat, Vol, Vol4:
 		extents := []**ir.Value{&r.vols, &r.planes, &r.rows, &r.columns}
 		for dim, extent := range extents[len(extents)-param.Form.rank():] {

@@ -17,7 +17,8 @@ const maxParts = 1 << 16
 type layout struct {
 	size, align int
 	offsets     []int // of a struct's fields
-	parts       int   // the fields and elements at every depth, or any number above maxParts
+	parts       int   // the fields and elements at every depth, or any number above maxParts; see [layouts.ofArray]
+	scalars     int   // the numbers, bools, references and empty parts at every depth, or any number above maxParts
 }
 
 // layouts holds those of the composite types that one walk has met.
@@ -35,9 +36,9 @@ func (known layouts) of(t types.Type) layout {
 	case *types.Array:
 		known[t] = known.ofArray(u)
 	case *types.Interface: // or a type parameter, which has no size until it is instantiated
-		return layout{size: 16, align: 8}
+		return layout{size: 16, align: 8, scalars: 1}
 	default:
-		return layout{size: int(sizes.Sizeof(t)), align: int(sizes.Alignof(t))}
+		return layout{size: int(sizes.Sizeof(t)), align: int(sizes.Alignof(t)), scalars: 1}
 	}
 	return known[t]
 }
@@ -45,14 +46,20 @@ func (known layouts) of(t types.Type) layout {
 // saturate keeps a count of parts from overflowing, and leaves it above maxParts if it was.
 func saturate(parts int) int { return min(parts, maxParts+1) }
 
+// ofArray counts the parts of one element only if the array is handled by a loop.
 func (known layouts) ofArray(t *types.Array) layout {
 	elem := known.of(t.Elem())
 	length := int(t.Len())
-	return layout{
-		size:  length * elem.size,
-		align: elem.align,
-		parts: saturate(saturate(length) * (1 + elem.parts)),
+	whole := layout{
+		size:    length * elem.size,
+		align:   elem.align,
+		parts:   saturate(saturate(length) * (1 + elem.parts)),
+		scalars: max(1, saturate(saturate(length)*elem.scalars)),
 	}
+	if whole.scalars > maxUnrolledScalars && isPlain(t) {
+		whole.parts = saturate(1 + elem.parts)
+	}
+	return whole
 }
 
 func (known layouts) ofStruct(t *types.Struct) layout {
@@ -65,7 +72,9 @@ func (known layouts) ofStruct(t *types.Struct) layout {
 		whole.size = start + field.size
 		whole.align = max(whole.align, field.align)
 		whole.parts = saturate(whole.parts + 1 + field.parts)
+		whole.scalars = saturate(whole.scalars + field.scalars)
 	}
+	whole.scalars = max(1, whole.scalars)
 	if whole.size > 0 && field.size == 0 {
 		whole.size++ // Go keeps a pointer to an empty last field inside its struct
 	}

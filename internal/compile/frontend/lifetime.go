@@ -13,32 +13,43 @@ package frontend
 //
 // A kernel has one place for x, so the two pointers would be the same.
 
-import "golang.org/x/tools/go/ssa"
+import (
+	"slices"
 
-// checkBackEdge is called at a jump back to the head of a loop. It refuses the loop if a
-// reference to something that a pass declares can reach the next pass. There are two
-// ways to get there: a φ-node of the head, and a variable from before the loop.
+	"golang.org/x/tools/go/ssa"
+)
+
+// checkBackEdge is called at a jump back to the head of a loop. It refuses the
+// loop if a reference to something that a pass declares can reach the next pass.
 func (f *frame) checkBackEdge(head *ssa.BasicBlock) {
-	loopStart := f.enteredAt[head]
+	var carried []*cell
 	for _, phi := range phisOf(head) {
 		if !f.loopVariables[phi] {
-			f.refuseTargetsSince(f.phis[phi], loopStart)
+			carried = append(carried, f.phis[phi])
 		}
 	}
+	if p := f.outlivingPass(carried, f.enteredAt[head]); p != nil {
+		f.refuse("a reference to %s outlives the loop pass that declares it; declare it before the loop, or keep a copy", p.name)
+	}
+}
+
+// outlivingPass returns a place that was declared since a loop started and that the next pass may reach, or nil.
+// There are two ways to get there: the cells that the loop carries, and a variable from before the loop.
+func (f *frame) outlivingPass(carried []*cell, loopStart int) *place {
+	cells := slices.Clone(carried)
 	for _, p := range f.places {
 		// A place that this attempt has yet to declare has a time from an earlier attempt.
 		isFromBeforeLoop := f.startedAt <= p.declaredAt && p.declaredAt < loopStart
 		if isFromBeforeLoop && p.cell != nil {
-			f.refuseTargetsSince(p.cell, loopStart)
+			cells = append(cells, p.cell)
 		}
 	}
-}
-
-// refuseTargetsSince refuses a cell that may lead to a place declared since a loop started.
-func (f *frame) refuseTargetsSince(c *cell, loopStart int) {
-	for _, p := range c.targets() {
-		if p.declaredAt >= loopStart {
-			f.refuse("a reference to %s outlives the loop pass that declares it; declare it before the loop, or keep a copy", p.name)
+	for _, c := range cells {
+		for _, p := range c.targets() {
+			if p.declaredAt >= loopStart {
+				return p
+			}
 		}
 	}
+	return nil
 }

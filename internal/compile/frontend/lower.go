@@ -15,12 +15,14 @@ package frontend
 // that this was wrong, and the whole function is lowered again. Each such attempt keeps
 // the frames, places and cells of the one before, with all that the cells have learnt.
 // They only gain places, so the attempts come to an end.
+//
+// Some choices can be judged only by the finished IR, such as whether a copy can be left out. If one
+// was wrong, a new lowering starts, which keeps nothing but the choices. Each changes at most twice.
 
 import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 const (
@@ -49,6 +51,10 @@ type lowering struct {
 	tables    map[*table]*place        // the place of each table
 	literals  map[string]*table        // the table of each constant string
 
+	zeros  *place       // where large zero values lie, or nil
+	copies []*largeCopy // all of them, in the order that they were first lowered
+	growth *growthChoices
+
 	orders map[*ssa.Function]instructionOrder // the answers of orderOf
 	writes map[*ssa.Function]bool             // the answers of functionMayWrite
 
@@ -64,6 +70,7 @@ type options struct {
 	threaded bool // the kernel's first parameter is a kernel.Thread
 	fma      bool // multiplications may be fused with additions
 	library  bool // the function is part of the IR's library, so it cannot call that library
+	pure     bool // it is a function of plain values, and no kernel
 }
 
 // An attempt is the state that starts afresh each time that the function is lowered.
@@ -74,6 +81,13 @@ type attempt struct {
 	inlined   int                // how many calls have been inlined
 	fusible   map[*ir.Value]bool // the products that may be fused with the addition around them
 	adds      []*sharedAdd       // the calls of Add on memory that indices may share
+
+	events    map[*ir.Value][]event // what instructions do to copies and their originals; see interference.go
+	isCopying bool                  // the accesses that are being emitted have had their events
+	addressed []*largeCopy          // the aliases whose addresses are compared
+
+	appends  []*Diagnostic // for each append, its refusal if it proves never to fit
+	callsCap bool          // the capacity of some slice is observed
 
 	// incomplete is set when a cell gains a place after it was read. The code that read it
 	// does not handle that place, so another attempt is needed.
@@ -106,28 +120,46 @@ func (p *program) newLowering(header ir.Kernel, opts options) *lowering {
 func (p *program) lower(fn *ssa.Function, header ir.Kernel, opts options, e entry) (k *ir.Kernel, err error) {
 	defer recoverDiagnostic(&err)
 
-	l := p.newLowering(header, opts)
-	l.entry = e
-	l.top = l.newFrame(nil, fn)
-	if fn.Blocks == nil {
+	copies, growth := newCopyChoices(), new(growthChoices)
+	for k == nil {
+		l := p.newLowering(header, opts)
+		l.entry = e
+		l.growth = growth
+		l.top = l.newFrame(nil, fn)
+		l.top.choices = copies
+		k = l.run()
+	}
+	return k, nil
+}
+
+// run returns the tidied kernel, or nil if it has changed a choice, so that another lowering is needed.
+func (l *lowering) run() *ir.Kernel {
+	if fn := l.top.fn; fn.Blocks == nil {
 		l.top.requireUsable(fn)
 		l.top.refuse("%s needs a body in Go", fn.Name())
 	}
-	e.declare(l.top)
+	l.entry.declare(l.top)
 
 	l.runAttempt()
 	for l.incomplete {
 		l.runAttempt()
 	}
-	isParallel := header.Rank > 0 || header.Threaded
+	lowered := l.Finish()
+	if l.makeObservedCopies(lowered) {
+		return nil
+	}
+	k, places, err := l.tidy(lowered)
+	if l.shortenCopies(k, places) || l.reviewAppends(k) {
+		return nil
+	}
+	isParallel := l.header.Rank > 0 || l.header.Threaded
 	if isParallel && len(l.adds) > 0 {
 		l.checkAdds()
 	}
-	k, err = passes.Tidy(l.Finish())
 	if err != nil {
-		return nil, diagnose(p.fset, fn.Pos(), "%v", err)
+		panic(l.refusalOf(err, k, places))
 	}
-	return k, nil
+	return k
 }
 
 // runAttempt lowers the whole function into a new builder.
@@ -138,6 +170,7 @@ func (l *lowering) runAttempt() {
 		Builder:   ir.NewBuilder(&l.header),
 		startedAt: l.clock,
 		fusible:   map[*ir.Value]bool{},
+		events:    map[*ir.Value][]event{},
 	}
 
 	l.top.pos = l.top.fn.Pos()

@@ -54,11 +54,8 @@ func (f *frame) dispatchEffect(r *ref, use func(*place)) {
 // access emits v, which is a Load, Store, Atomic or Address, on the memory that r points to in p.
 // It puts the element's indices, and the offset if the element has parts, before v's own arguments.
 func (f *frame) access(v ir.Value, p *place, r *ref) *ir.Value {
-	f.requireMemory(p)
+	f.requireAccessible(p)
 	param := f.paramOf(p)
-	if param.Role == ir.Reduction {
-		f.refuse("a kernel can only call Add on reduction %s", param.Name)
-	}
 	if v.Op != ir.Load {
 		f.requireWritable(p)
 	}
@@ -68,10 +65,23 @@ func (f *frame) access(v ir.Value, p *place, r *ref) *ir.Value {
 	}
 	v.Param = p.param
 	v.Args = slices.Concat(location, v.Args)
-	return f.Emit(v)
+	emitted := f.Emit(v)
+	f.noteAccess(emitted, p, r)
+	return emitted
+}
+
+// requireAccessible makes sure that a place has bytes to load and store, and refuses a reduction that is a parameter of the kernel.
+func (f *frame) requireAccessible(p *place) {
+	f.requireMemory(p)
+	if param := f.paramOf(p); param.Role == ir.Reduction {
+		f.refuse("a kernel can only call Add on reduction %s", param.Name)
+	}
 }
 
 func (f *frame) loadScalar(p *place, r *ref, t ir.Type) *ir.Value {
+	if p.storage() == f.zeros {
+		return f.Const(t, 0)
+	}
 	return f.access(ir.Value{Op: ir.Load, Type: t}, p, r)
 }
 
@@ -91,12 +101,26 @@ func (f *frame) load(r *ref, t types.Type) value {
 			}
 			return f.read(p.cell)
 		})
+	case f.isLarge(t):
+		return largeAt(r, t)
 	}
-	var parts []value
+	var loaded value
 	for i, part := range f.requireParts(t) {
-		parts = append(parts, f.load(f.pointerToPart(r, t, i), part))
+		loaded.parts = append(loaded.parts, f.load(f.pointerToPart(r, t, i), part))
 	}
-	return composite(parts)
+	if !r.isAlwaysNil() && !slices.ContainsFunc(r.targets, f.mayChange) {
+		loaded.inMemory = r
+	}
+	return loaded
+}
+
+// mayChange reports whether a place is other than a table, an argument passed by value, or an alias of those.
+func (f *frame) mayChange(p *place) bool {
+	if !p.isMemory {
+		return true
+	}
+	role := f.paramOf(p.storage()).Role
+	return role != ir.Table && role != ir.Scalar
 }
 
 // store writes a value of type t where r points.
@@ -113,6 +137,10 @@ func (f *frame) store(r *ref, t types.Type, v value) {
 		if f.emptyAccumulator(r, t, v) {
 			return
 		}
+		if f.isLarge(t) {
+			f.storeLarge(r, v.inMemory, t)
+			return
+		}
 		for i, part := range f.requireParts(t) {
 			f.store(f.pointerToPart(r, t, i), part, v.parts[i])
 		}
@@ -127,6 +155,7 @@ func (f *frame) pointerToPart(r *ref, t types.Type, i int) *ref {
 	if isPlain(t) {
 		field := r.clone()
 		field.offset = f.add(r.offset, f.integer(offsetOf(t, i)))
+		field.fields = r.fields.then(i)
 		return field
 	}
 	// Each field of a struct that holds references is a place of its own.
@@ -134,6 +163,10 @@ func (f *frame) pointerToPart(r *ref, t types.Type, i int) *ref {
 	for _, p := range r.targets {
 		if p.table != nil {
 			f.addPartInTable(field, r, p, offsetOf(t, i))
+			continue
+		}
+		if moved := p.parts[i].movedTo; moved != nil {
+			f.addTargets(field, f.read(moved).ref, f.leadsTo(r, p))
 			continue
 		}
 		f.addTarget(field, p.parts[i], f.leadsTo(r, p))
@@ -178,18 +211,20 @@ func (f *frame) advance(r *ref, elem types.Type, n *ir.Value) *ref {
 // into the same memory.
 //
 // Array arguments may overlap, so those need their real addresses. Any other place
-// gets 2³² negative numbers of its own.
+// gets 2³² negative numbers of its own. An alias has the address of its original.
 func (f *frame) address(r *ref) *ir.Value {
 	return f.dispatch(r, types.Typ[types.Int], func(p *place) value {
 		if f.isArrayArgument(p) {
 			return scalar(f.access(ir.Value{Op: ir.Address, Type: ir.I64}, p, r))
 		}
-		return scalar(f.add(f.integer(-p.id<<32), r.offset))
+		return scalar(f.add(f.integer(-p.storage().id<<32), r.offset))
 	}).word
 }
 
-// isArrayArgument reports whether a place is one of the arrays that a launch passes.
-func (f *frame) isArrayArgument(p *place) bool { return p.isMemory && f.paramOf(p).Role == ir.Array }
+// isArrayArgument reports whether a place has the memory of one of the arrays that a launch passes.
+func (f *frame) isArrayArgument(p *place) bool {
+	return p.isMemory && f.paramOf(p.storage()).Role == ir.Array
+}
 
 // isSharedByThreads reports whether other indices or threads can reach a parameter's memory.
 func isSharedByThreads(p ir.Param) bool { return p.Role == ir.Array || p.Role == ir.Shared }

@@ -171,7 +171,7 @@ func objectionTo(param Param, isField bool) string {
 		return noPointerAtomics
 	case param.Form == Struct:
 		return objectionToStruct(param.Type)
-	case param.Form == Reduction && hasTooManyParts(param.Elem):
+	case param.Form == Reduction && layoutOf(param.Elem).scalars > maxParts:
 		return tooLarge
 	case isPlain(param.Elem):
 		return ""

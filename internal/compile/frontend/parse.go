@@ -38,6 +38,9 @@ func (standard standardDir) parseFile(fset *token.FileSet, name string, src []by
 	if source.IsGenerated(filepath.Base(name)) {
 		return parser.ParseFile(fset, name, src, parser.PackageClauseOnly)
 	}
+	if name == filepath.Join(string(standard), "slices", "sort.go") {
+		return parseWithStandIns(fset, name, src)
+	}
 	file, err := parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
 	pkg, isStandard := strings.CutPrefix(filepath.Dir(name), string(standard))
 	if isStandard && !slices.Contains(ir.Portable, filepath.ToSlash(pkg)) {

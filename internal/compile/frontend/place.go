@@ -6,8 +6,9 @@ package frontend
 // often it runs. The checks in lifetime.go make sure that one is enough.
 
 import (
+	"cmp"
+	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -18,14 +19,16 @@ import (
 //
 //	plain data                           isMemory and param
 //	a constant                           isMemory, param and table
+//	a copy that is left out              isMemory, param, original and copy
 //	a reference                          cell
 //	a struct or array with references    parts
 //	a function                           fn, and cell if it captures variables
 //
 // Only plain data and constants are memory in the IR. References stay in cells, which know their targets.
 type place struct {
-	id   int    // from 1, since 0 stands for nil
-	name string // for diagnostics
+	id   int       // from 1, since 0 stands for nil
+	name string    // for diagnostics
+	pos  token.Pos // of a local variable's declaration
 
 	// declaredAt is the lowering's clock when the place's declaration was last lowered.
 	declaredAt int
@@ -40,7 +43,17 @@ type place struct {
 	ordinary ir.Param // for an accumulator, the local memory that it becomes if it must; see [frame.requireMemory]
 
 	isSliced bool // a string that leads here may be only part of the table
+
+	// An alias is a copy that has the memory of its original; see copy.go.
+	original *place
+	copy     *largeCopy
+
+	// movedTo, if set, holds the address of a large field that is such a copy; see [frame.initialiseParts].
+	movedTo *cell
 }
+
+// storage returns the place whose memory p has, which is p itself unless that is an alias.
+func (p *place) storage() *place { return cmp.Or(p.original, p) }
 
 func (l *lowering) newPlace(p place) *place {
 	p.id = len(l.places) + 1
@@ -53,8 +66,14 @@ func (l *lowering) declareParam(p ir.Param) *place {
 	return l.newPlace(place{name: p.Name, isMemory: true, param: l.Declare(p)})
 }
 
-// paramOf returns the IR parameter of a place that holds plain data.
-func (l *lowering) paramOf(p *place) ir.Param { return l.Params()[p.param] }
+// paramOf returns the IR parameter of a place that holds plain data. An alias counts as a local variable, as it is to Go.
+func (l *lowering) paramOf(p *place) ir.Param {
+	param := l.Params()[p.param]
+	if p.original != nil {
+		param.Role = ir.Local
+	}
+	return param
+}
 
 // placeOfFunction returns the place of a function that captures nothing.
 func (l *lowering) placeOfFunction(fn *ssa.Function) *place {
@@ -64,11 +83,8 @@ func (l *lowering) placeOfFunction(fn *ssa.Function) *place {
 	return l.functions[fn]
 }
 
-// alloc lowers the declaration of a variable, and returns a pointer to it.
+// alloc lowers the declaration of a variable, and returns a pointer to it. That is nil if [frame.assignment] sets it.
 func (f *frame) alloc(v *ssa.Alloc) *ref {
-	if v.Comment == "makeslice" || v.Comment == "new" {
-		f.refuseAllocation()
-	}
 	// The variable of a for statement's next pass takes over the storage of this pass's.
 	if previous := previousLoopVariable(v); previous != nil {
 		f.loopVariables[previous] = true
@@ -78,10 +94,8 @@ func (f *frame) alloc(v *ssa.Alloc) *ref {
 		}
 		return r
 	}
-	// A parameter that is in memory already needs no second copy that is only read.
-	if param := readOnlyCopyOf(v); param != nil && f.value(param).inMemory != nil {
-		f.elided[v] = true
-		return f.value(param).inMemory
+	if pointer, ok := f.declareAsCopy(v); ok {
+		return pointer
 	}
 	return f.variable(v, variableName(v), elemOf(v.Type()))
 }
@@ -96,6 +110,12 @@ func variableName(v *ssa.Alloc) string {
 		return "a slice literal"
 	case "varargs":
 		return "variadic arguments"
+	case "makeslice":
+		return "a slice from make"
+	case "new":
+		return "a variable from new"
+	case "":
+		return "a result"
 	}
 	return v.Comment
 }
@@ -157,40 +177,6 @@ func previousLoopVariable(v *ssa.Alloc) *ssa.Phi {
 		}
 	}
 	return nil
-}
-
-// readOnlyCopyOf recognises the variable into which package ssa copies a parameter in
-// order to index it or select its fields. It returns that parameter if the variable is
-// only read from then on, and otherwise nil.
-func readOnlyCopyOf(v *ssa.Alloc) *ssa.Parameter {
-	var copied *ssa.Parameter
-	for _, use := range *v.Referrers() {
-		if onlyReads(use) {
-			continue
-		}
-		store, isStore := use.(*ssa.Store)
-		if !isStore || store.Addr != v || copied != nil {
-			return nil
-		}
-		param, isParam := store.Val.(*ssa.Parameter)
-		if !isParam || param.Pos() != v.Pos() {
-			return nil
-		}
-		copied = param
-	}
-	return copied
-}
-
-// onlyReads reports whether a use of an address does nothing but load from it or from its parts.
-func onlyReads(use ssa.Instruction) bool {
-	switch use.(type) {
-	case *ssa.UnOp:
-		return true
-	case *ssa.FieldAddr, *ssa.IndexAddr:
-		uses := *use.(ssa.Value).Referrers()
-		return !slices.ContainsFunc(uses, func(next ssa.Instruction) bool { return !onlyReads(next) })
-	}
-	return false
 }
 
 // closure lowers a function literal that captures variables, and returns the function value.

@@ -37,6 +37,12 @@ var primitives = map[string]primitive{
 	"math/bits.Reverse32":      instruction(ir.Reverse, ir.U32),
 	"math/bits.Reverse64":      instruction(ir.Reverse, ir.U64),
 	"math/bits.Mul64":          lowerMul64,
+	"math/bits.Div":            lowerDiv,
+	"math/bits.Div32":          lowerDiv,
+	"math/bits.Div64":          lowerDiv,
+	"math/bits.Rem":            lowerRem,
+	"math/bits.Rem32":          lowerRem,
+	"math/bits.Rem64":          lowerRem,
 
 	fastPackage + ".Sqrt":  approximation("sqrt"),
 	fastPackage + ".Rsqrt": approximation("rsqrt"),

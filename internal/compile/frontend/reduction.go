@@ -32,7 +32,7 @@ func (f *frame) reductionIntrinsic(name string, r *ref, t types.Type, args []val
 	switch {
 	case isAdd && f.leadsOnlyTo(r, ir.Reduction, ir.Accumulator):
 		f.dispatchEffect(f.nonNil(r), func(p *place) {
-			f.Emit(ir.Value{Op: ir.Reduce, Param: p.param, Args: args[0].words()})
+			f.Emit(ir.Value{Op: ir.Reduce, Param: p.param, Args: f.scalarsIn(args[0])})
 		})
 		return value{}, true
 	case f.leadsOnlyTo(r, ir.Accumulator):

@@ -28,6 +28,9 @@ type ref struct {
 	// offset is in bytes, from the start of that element or of any other place.
 	offset *ir.Value
 
+	// fields is what is known at compile time of the offset.
+	fields fieldPath
+
 	// step is 1 if the next element of the slice or array is in the next
 	// column, and 0 if it is at a greater offset in the same one.
 	step *ir.Value
@@ -88,6 +91,7 @@ func (f *frame) refTo(p *place) *ref {
 	r := f.nilRef()
 	r.targets = []*place{p}
 	r.placeID = f.integer(p.id)
+	r.fields.isKnown = true
 	return r
 }
 
@@ -96,6 +100,14 @@ func (f *frame) addTarget(r *ref, p *place, cond *ir.Value) {
 	f.checkSize()
 	r.targets = append(r.targets, p)
 	r.placeID = f.choose(cond, f.integer(p.id), r.placeID)
+}
+
+// addTargets makes r, which is still being made, equal to other when cond holds.
+func (f *frame) addTargets(r, other *ref, cond *ir.Value) {
+	r.targets = append(r.targets, other.targets...)
+	for i, word := range r.words() {
+		*word = f.choose(cond, *other.words()[i], *word)
+	}
 }
 
 // leadsTo emits a test of whether r leads to p.

@@ -92,10 +92,6 @@ func declared(fn *ssa.Function) types.Object {
 	return fn.Object()
 }
 
-func (f *frame) refuseAllocation() {
-	f.refuse("allocation is not supported in kernels; declare a variable or an array, or pass a braid.Temp")
-}
-
 const (
 	noChannels   = "channels are not supported in kernels; combine values with a reduction or an atomic"
 	noMaps       = "maps are not supported in kernels; index a slice or an array"
@@ -142,8 +138,6 @@ func (f *frame) unsupported(instr ssa.Instruction) {
 		f.refuse(noMaps)
 	case *ssa.MakeInterface, *ssa.ChangeInterface, *ssa.TypeAssert:
 		f.refuse(noInterfaces)
-	case *ssa.MakeSlice:
-		f.refuseAllocation()
 	case *ssa.Range:
 		f.refuseType(instr.X.Type())
 	}

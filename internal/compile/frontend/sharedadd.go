@@ -47,14 +47,7 @@ func (f *frame) noteAdd(r *ref, t types.Type) {
 func (f *frame) markAdd(r *ref, p *place) {
 	location := append(r.indices(f.paramOf(p).Rank), r.offset)
 	text := markPrefix + strconv.Itoa(len(f.adds)) + " " + strings.Repeat("%v", len(location))
-	then, otherwise := f.Branch(f.leadsTo(r, p))
-	end := f.NewBlock()
-	f.Enter(then)
-	f.Emit(ir.Value{Op: ir.Print, Text: text, Args: location})
-	f.Jump(end)
-	f.Enter(otherwise)
-	f.Jump(end)
-	f.Enter(end)
+	f.when(f.leadsTo(r, p), func() { f.Emit(ir.Value{Op: ir.Print, Text: text, Args: location}) })
 }
 
 // markedAdd returns the number of the Add that an instruction stands for, if it is such a Print.
@@ -91,9 +84,8 @@ func (f *frame) refusalOfAdd(param ir.Param, t types.Type) *Diagnostic {
 
 // checkAdds refuses the first Add whose element may be shared. Where an Add acts
 // is clear only in finished IR, so it lowers the kernel once more as a probe, in
-// which a Print marks each. It then leaves the builder with the kernel itself.
+// which a Print marks each.
 func (l *lowering) checkAdds() {
-	defer func(kernel *ir.Builder) { l.Builder = kernel }(l.Builder)
 	l.probing = true
 	l.runAttempt()
 	probe, err := passes.Tidy(l.Finish())

@@ -59,18 +59,21 @@ func (f *frame) indexAddr(v *ssa.IndexAddr) *ref {
 // indexValue lowers x[i] for an array that is not a variable, such as the result of a call.
 func (f *frame) indexValue(v *ssa.Index) value {
 	array := f.value(v.X)
-	length := len(array.parts)
+	length := lengthOf(v.X.Type())
 	// A variable that never changes is a constant here, so a constant may be out of range.
 	if i := f.word(v.Index); i.Op == ir.Const && i.Imm < uint64(length) {
 		return f.partOf(array, v.X.Type(), int(i.Imm))
 	}
-	array = f.spill(v.X, array)
+	array = f.spill(v.X, "array", v.X.Type(), array)
 	i := f.checkedIndex(f.word(v.Index), f.integer(length))
 	return f.load(f.pointerToElement(array.inMemory, v.Type(), i), v.Type())
 }
 
 // partOf returns field or element i of v, whose type is t.
 func (f *frame) partOf(v value, t types.Type, i int) value {
+	if v.large != nil {
+		return f.load(f.pointerToPart(v.inMemory, t, i), partType(t, i))
+	}
 	part := v.parts[i]
 	if v.inMemory != nil && part.parts != nil {
 		part.inMemory = f.pointerToPart(v.inMemory, t, i)
@@ -78,20 +81,21 @@ func (f *frame) partOf(v value, t types.Type, i int) value {
 	return part
 }
 
-// spill returns an array that has a copy in memory, which can be indexed at run time.
-func (f *frame) spill(owner ssa.Value, array value) value {
-	if array.inMemory == nil {
-		array.inMemory = f.variable(owner, "array", owner.Type())
-		f.store(array.inMemory, owner.Type(), array)
+// spill returns v, of type t, with a copy in memory, which can be indexed at run time.
+// If there is none yet, it makes one in the variable that belongs to owner.
+func (f *frame) spill(owner ssa.Value, name string, t types.Type, v value) value {
+	if v.inMemory == nil {
+		v.inMemory = f.variable(owner, name, t)
+		f.store(v.inMemory, t, v)
 	}
-	return array
+	return v
 }
 
 // define sets what an SSA value stands for. An array that will be indexed is spilled
 // at once, rather than in each pass of the loop that indexes it.
 func (f *frame) define(v ssa.Value, x value) {
 	if x.parts != nil && isIndexed(v) {
-		x = f.spill(v, x)
+		x = f.spill(v, "array", v.Type(), x)
 	}
 	f.values[v] = x
 }
@@ -198,7 +202,7 @@ func (f *frame) copySlice(dst, src *ref, elem types.Type) *ir.Value {
 // mayOverlap reports whether two slices may share memory. Any two array arguments may.
 func (f *frame) mayOverlap(a, b *ref) bool {
 	for _, p := range a.targets {
-		if slices.Contains(b.targets, p) {
+		if slices.ContainsFunc(b.targets, func(q *place) bool { return q.storage() == p.storage() }) {
 			return true
 		}
 	}

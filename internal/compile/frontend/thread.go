@@ -2,7 +2,11 @@ package frontend
 
 // This file lowers the functions that take a kernel.Thread.
 
-import "github.com/braid-gpu/braid/internal/compile/ir"
+import (
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // threadPlaces lists the methods of Thread that return an X, a Y and a Z, with the quantity that each reads.
 var threadPlaces = map[string]uint64{
@@ -13,7 +17,7 @@ var threadPlaces = map[string]uint64{
 }
 
 // threadIntrinsic is [frame.intrinsic] for a function whose first parameter is a Thread.
-func (f *frame) threadIntrinsic(name string, thread *ref, args []value) (result value, ok bool) {
+func (f *frame) threadIntrinsic(fn *ssa.Function, name string, thread *ref, args []value) (result value, ok bool) {
 	if !f.threaded {
 		f.refuse("only a kernel whose first parameter is a kernel.Thread can use one")
 	}
@@ -32,8 +36,7 @@ func (f *frame) threadIntrinsic(name string, thread *ref, args []value) (result 
 	case "Ballot":
 		return scalar(f.Op(ir.Ballot, ir.U32, args[0].word)), true
 	case "Shuffle":
-		offered, lane := args[0].word, args[1].word
-		return scalar(f.Op(ir.Shuffle, offered.Type, offered, lane)), true
+		return f.shuffle(fn, args[0], args[1].word), true
 	}
 	return value{}, false
 }

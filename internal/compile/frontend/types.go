@@ -96,6 +96,14 @@ func partsOf(t types.Type) (parts []types.Type, isComposite bool) {
 	return parts, !isReference(t) && !isKeyed(t) // a Mat, Thread or Sums is a struct only to Go
 }
 
+// partType returns the type of field or element i of a struct or array.
+func partType(t types.Type, i int) types.Type {
+	if s, isStruct := t.Underlying().(*types.Struct); isStruct {
+		return s.Field(i).Type()
+	}
+	return elemOf(t)
+}
+
 // elemOf returns what a pointer points to, or the element of a slice or array.
 func elemOf(t types.Type) types.Type {
 	return t.Underlying().(interface{ Elem() types.Type }).Elem()

@@ -22,6 +22,9 @@ type value struct {
 	// inMemory, if set, points to a copy of the parts that stays valid for as long as
 	// they are used. An array can be indexed by a variable only through such a copy.
 	inMemory *ref
+
+	// large is set, to its type, in a value that has no parts and is only in memory; see large.go.
+	large types.Type
 }
 
 func scalar(v *ir.Value) value      { return value{word: v} }
@@ -36,7 +39,7 @@ func resultOf(results []value) value {
 	return composite(results)
 }
 
-// words returns the scalars of a plain value, in the order of their offsets.
+// words returns the scalars of a small plain value, in the order of their offsets.
 func (v value) words() (words []*ir.Value) {
 	if v.word != nil {
 		return []*ir.Value{v.word}
@@ -57,6 +60,10 @@ func (f *frame) value(v ssa.Value) value {
 		return f.constant(v.Value, v.Type())
 	case *ssa.Global:
 		return reference(f.global(v))
+	case *ssa.Alloc:
+		if address := f.addresses[v]; address != nil {
+			return f.read(address)
+		}
 	case *ssa.Function:
 		return reference(f.refTo(f.placeOfFunction(v)))
 	}
@@ -87,16 +94,11 @@ func (f *frame) requireScalar(t types.Type) ir.Type {
 	return scalarType(t)
 }
 
-// maxCopied bounds the bytes of an array that is handled as a whole, in registers.
-const maxCopied = ir.MaxLocalBytes
-
 // requireParts returns the types of the fields or elements of t. It refuses a
 // type that is not a composite, or that is too large to take apart.
 func (f *frame) requireParts(t types.Type) []types.Type {
-	if array, ok := t.Underlying().(*types.Array); ok && max(int(array.Len()), sizeOf(t)) > maxCopied {
-		f.refuse("a %s is too large to copy in a kernel, where the limit is %d bytes; use a pointer or a slice", typeName(t), maxCopied)
-	}
-	if hasTooManyParts(t) {
+	_, isArray := t.Underlying().(*types.Array)
+	if hasTooManyParts(t) || isArray && layoutOf(t).scalars > maxParts {
 		f.refuse("a %s has too many parts for a kernel to handle it whole, and the limit is %d; use a pointer or a slice", typeName(t), maxParts)
 	}
 	f.checkSize()
@@ -114,6 +116,8 @@ func (f *frame) zero(t types.Type) value {
 		return scalar(f.Const(scalarType(t), 0))
 	case isReference(t):
 		return reference(f.nilRef())
+	case f.isLarge(t):
+		return f.largeZero(t)
 	}
 	var parts []value
 	for _, part := range f.requireParts(t) {

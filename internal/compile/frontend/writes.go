@@ -12,7 +12,7 @@ import (
 // callMayWrite errs towards true, as for a call of a function value.
 func (l *lowering) callMayWrite(call *ssa.Call) bool {
 	if builtin, ok := call.Call.Value.(*ssa.Builtin); ok {
-		return builtin.Name() == "copy" || builtin.Name() == "clear"
+		return builtin.Name() == "copy" || builtin.Name() == "clear" || builtin.Name() == "append"
 	}
 	fn := call.Call.StaticCallee()
 	if fn == nil {

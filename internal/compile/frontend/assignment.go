@@ -1,0 +1,225 @@
+package frontend
+
+// This file lowers assignments, and lets a variable of a large type be a copy that is left out; see copy.go.
+//
+// Package ssa gives a variable memory as soon as it is indexed, and copies each new value there.
+// But the variable can move to where that value lies, as long as no pointer to it exists yet:
+//
+//	row := table[k]       any variable moves at its declaration
+//	if mirrored {
+//		row = other[k]    one whose address is only used to read it moves at every assignment
+//	}
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// assignment lowers a store instruction.
+func (f *frame) assignment(store *ssa.Store) {
+	if special := f.specialStores[store]; special != nil {
+		special(f.value(store.Val))
+		return
+	}
+	f.store(f.pointer(store.Addr), elemOf(store.Addr.Type()), f.value(store.Val))
+}
+
+// declareAsCopy lowers the declaration of a variable that can share the memory of the values that it is given.
+// It reports false for any other variable. The pointer is nil if an assignment will give the variable its address.
+func (f *frame) declareAsCopy(v *ssa.Alloc) (pointer *ref, ok bool) {
+	t := elemOf(v.Type())
+	stores := wholeStores(v)
+	first := firstStoreOf(v, stores)
+	isAssignedOnce := first != nil && len(stores) == 1
+	switch {
+	case isReduction(t): // it may be an accumulator
+		return nil, false
+	case f.isLarge(t) && !isAssignedOnce && canAlwaysMove(v):
+		f.declareMoving(v, stores, first)
+	case first == nil:
+		return f.buildInPlace(v)
+	case f.isLarge(t):
+		f.specialStores[first] = func(x value) {
+			f.values[v] = reference(f.assignCopy(f.copyAt(copySite{owner: v}, variableName(v), t), x.inMemory))
+		}
+	case f.holdsLarge(t):
+		f.specialStores[first] = func(x value) { f.initialiseParts(f.variables[v], t, x, &copySite{owner: v}) }
+		return nil, false
+	case isAssignedOnce && isOnlyRead(v):
+		// A small value that is in memory already needs no second copy that is only read.
+		f.specialStores[first] = func(x value) { f.values[v] = reference(f.spill(v, variableName(v), t, x).inMemory) }
+	default:
+		return nil, false
+	}
+	return nil, true
+}
+
+// declareMoving declares a large variable that moves at each of its stores. A cell holds its address.
+func (f *frame) declareMoving(v *ssa.Alloc, stores []*ssa.Store, first *ssa.Store) {
+	t := elemOf(v.Type())
+	if f.addresses[v] == nil {
+		f.addresses[v] = f.newCell(v.Type())
+	}
+	c := f.copyAt(copySite{owner: v}, variableName(v), t)
+	move := func(x value) { f.assign(f.addresses[v], reference(f.assignCopy(c, x.inMemory))) }
+	for _, store := range stores {
+		f.specialStores[store] = move
+	}
+	if first == nil {
+		move(f.zero(t))
+	}
+}
+
+// initialiseParts gives a variable that holds references its first value. Each large field within it moves.
+func (f *frame) initialiseParts(p *place, t types.Type, x value, next *copySite) {
+	switch {
+	case f.isLarge(t):
+		if p.movedTo == nil {
+			p.movedTo = f.newCell(types.NewPointer(t))
+		}
+		f.assign(p.movedTo, reference(f.assignCopy(f.copyAt(*next, p.name, t), x.inMemory)))
+		next.part++
+	case p.parts == nil:
+		f.store(f.refTo(p), t, x)
+	default:
+		for i, part := range f.requireParts(t) {
+			f.initialiseParts(p.parts[i], part, x.parts[i], next)
+		}
+	}
+}
+
+// buildInPlace recognises a large composite literal that is an element or field of another.
+// It returns a pointer to that part, where package ssa would build the literal apart and copy it.
+func (f *frame) buildInPlace(v *ssa.Alloc) (pointer *ref, ok bool) {
+	if !f.isLarge(elemOf(v.Type())) || !isLiteral(v) {
+		return nil, false
+	}
+	for _, use := range *v.Referrers() {
+		load, isLoad := use.(*ssa.UnOp)
+		if !isLoad || len(*load.Referrers()) != 1 {
+			continue
+		}
+		store, isStore := (*load.Referrers())[0].(*ssa.Store)
+		if !isStore || !isPartOfLiteral(store.Addr) {
+			continue
+		}
+		if part, isLowered := f.values[store.Addr]; isLowered {
+			f.specialStores[store] = func(value) {}
+			return part.ref, true
+		}
+	}
+	return nil, false
+}
+
+// isLiteral reports whether v is the variable in which package ssa builds a literal. Nothing else can reach that yet.
+func isLiteral(v ssa.Value) bool {
+	alloc, ok := v.(*ssa.Alloc)
+	return ok && isSynthetic(alloc, "complit", "slicelit")
+}
+
+// isSynthetic reports whether package ssa has made a variable for one of some purposes. It says that in
+// the Comment, where other variables have their names. Those have the position of a name, and these have not.
+func isSynthetic(v *ssa.Alloc, purposes ...string) bool {
+	return slices.Contains(purposes, v.Comment) && !isAtName(v)
+}
+
+// isAtName reports whether a variable's position is that of an identifier in its function's source.
+func isAtName(v *ssa.Alloc) bool {
+	for node := range ast.Preorder(v.Parent().Syntax()) {
+		if name, isName := node.(*ast.Ident); isName && name.Pos() == v.Pos() {
+			return true
+		}
+	}
+	return false
+}
+
+func isPartOfLiteral(address ssa.Value) bool {
+	switch address := address.(type) {
+	case *ssa.FieldAddr:
+		return isLiteral(address.X)
+	case *ssa.IndexAddr:
+		return isLiteral(address.X)
+	}
+	return false
+}
+
+// wholeStores returns the instructions that assign to all of a variable by its name.
+func wholeStores(v *ssa.Alloc) (stores []*ssa.Store) {
+	for _, use := range *v.Referrers() {
+		if store, isStore := use.(*ssa.Store); isStore && store.Addr == v {
+			stores = append(stores, store)
+		}
+	}
+	return stores
+}
+
+// firstStoreOf returns the one of a variable's stores that runs once for each
+// declaration and before any other use, or nil if there is none.
+func firstStoreOf(v *ssa.Alloc, stores []*ssa.Store) *ssa.Store {
+	for _, store := range stores {
+		// The value of a declaration may take several blocks to compute, but no loop.
+		isWithDeclaration := store.Block() == v.Block() || store.Pos().IsValid() && store.Pos() == v.Pos()
+		comesEarlier := func(use ssa.Instruction) bool { return use != store && !dominates(store, use) }
+		if isWithDeclaration && store.Val != v && !slices.ContainsFunc(*v.Referrers(), comesEarlier) {
+			return store
+		}
+	}
+	return nil
+}
+
+// dominates reports whether every path to instruction b passes a, which is another.
+func dominates(a, b ssa.Instruction) bool {
+	if a.Block() != b.Block() {
+		return a.Block().Dominates(b.Block())
+	}
+	for _, instr := range a.Block().Instrs {
+		if instr == a || instr == b {
+			return instr == a
+		}
+	}
+	return false
+}
+
+// isOnlyRead reports whether a variable's address is used for nothing but to read it, and to assign to all of it.
+func isOnlyRead(v *ssa.Alloc) bool {
+	return !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
+		store, isStore := use.(*ssa.Store)
+		isAssignment := isStore && store.Addr == v && store.Val != v
+		return !isAssignment && !onlyReads(use)
+	})
+}
+
+// onlyReads reports whether a use of an address does nothing but load from it or from its parts.
+func onlyReads(use ssa.Instruction) bool {
+	switch use.(type) {
+	case *ssa.UnOp:
+		return true
+	case *ssa.FieldAddr, *ssa.IndexAddr:
+		uses := *use.(ssa.Value).Referrers()
+		return !slices.ContainsFunc(uses, func(next ssa.Instruction) bool { return !onlyReads(next) })
+	}
+	return false
+}
+
+// canAlwaysMove reports whether a variable is only read, and no pointer to a part of it is kept across an assignment.
+func canAlwaysMove(v *ssa.Alloc) bool {
+	if !isOnlyRead(v) {
+		return false
+	}
+	stores := wholeStores(v)
+	var isKept func(pointer ssa.Instruction) bool
+	isKept = func(pointer ssa.Instruction) bool {
+		switch pointer.(type) {
+		case *ssa.FieldAddr, *ssa.IndexAddr:
+			return slices.ContainsFunc(*pointer.(ssa.Value).Referrers(), func(use ssa.Instruction) bool {
+				isBetween := func(store *ssa.Store) bool { return dominates(pointer, store) && dominates(store, use) }
+				return use.Block() != pointer.Block() || slices.ContainsFunc(stores, isBetween) || isKept(use)
+			})
+		}
+		return false
+	}
+	return !slices.ContainsFunc(*v.Referrers(), isKept)
+}

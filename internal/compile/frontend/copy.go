@@ -1,0 +1,251 @@
+package frontend
+
+// This file leaves out the copies of large values that nobody can observe.
+//
+// Go copies an array wherever it is loaded, passed, returned or assigned. Here row, the
+// argument and sum's parameter are all copies of 4 KiB:
+//
+//	var row [1024]float32 = rows[i]
+//	out[i] = sum(row)
+//
+// Each such [largeCopy] starts as an alias: a place of its own that has the memory of the
+// original. So sum reads rows[i], and the kernel has neither local memory nor a loop that copies.
+//
+// That is legal unless one of the two is written while the other is still to be read, which
+// interference.go finds out once the whole kernel is lowered. Such a copy must be made. The
+// kernel is then lowered afresh, with a local variable for that copy, until no interference is left.
+//
+// An alias may be written if the original is a local variable that is no longer needed. That is
+// how x := f() takes over the array that f returns.
+
+import (
+	"cmp"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// A largeCopy holds a large value for an SSA value or a variable, until it is assigned again.
+type largeCopy struct {
+	*copyChoice
+	name string // of the variable, or "" if the copy is a temporary
+	t    types.Type
+
+	storage *place // its local variable, if it is made
+
+	// These are for a copy that is not made.
+	aliases []*place     // one for each place whose memory it may share
+	fields  []fieldPath  // the parts of those places that it may share
+	sources []*largeCopy // the other aliases that it was assigned from
+}
+
+// A copyChoice is what earlier lowerings of a kernel have found out about one copy.
+type copyChoice struct {
+	isMade bool // the copy can be observed, so it has memory of its own
+
+	// If isPartial is set, the kernel reads no other scalars of the copy than these.
+	isPartial bool
+	read      []ir.Field
+}
+
+// copyChoices holds the choices for one frame and its callees. Unlike the frames, it lasts through all lowerings.
+type copyChoices struct {
+	copies  map[copySite]*copyChoice
+	callees map[callSite]*copyChoices
+}
+
+func newCopyChoices() *copyChoices {
+	return &copyChoices{copies: map[copySite]*copyChoice{}, callees: map[callSite]*copyChoices{}}
+}
+
+func (c *copyChoices) ofCallee(site callSite) *copyChoices {
+	if c.callees[site] == nil {
+		c.callees[site] = newCopyChoices()
+	}
+	return c.callees[site]
+}
+
+// A copySite identifies a copy within its function.
+type copySite struct {
+	owner ssa.Value // the load, call, φ-node, parameter or variable; the function itself for its results
+
+	// incoming marks the copy that a jump assigns for a φ-node or a parameter. The owner's own copy is
+	// assigned from that after the jump, since another φ-node may still need its old value.
+	incoming bool
+
+	part int // counts the large values within a struct that holds references, or within a tuple
+}
+
+// copied returns v with a copy in place of each large value within it.
+func (f *frame) copied(site copySite, v value) value {
+	var replace func(v value) value
+	replace = func(v value) value {
+		if v.large != nil {
+			c := f.copyAt(site, "", v.large)
+			site.part++
+			return largeAt(f.assignCopy(c, v.inMemory), v.large)
+		}
+		v.parts = slices.Clone(v.parts)
+		for i, part := range v.parts {
+			v.parts[i] = replace(part)
+		}
+		return v
+	}
+	return replace(v)
+}
+
+// copyAt returns the copy for a site in the frame's function.
+func (f *frame) copyAt(site copySite, name string, t types.Type) *largeCopy {
+	if f.choices.copies[site] == nil {
+		f.choices.copies[site] = new(copyChoice)
+	}
+	if f.copyOfSite[site] == nil {
+		f.copyOfSite[site] = &largeCopy{copyChoice: f.choices.copies[site], name: name, t: t}
+		f.copies = append(f.copies, f.copyOfSite[site])
+	}
+	return f.copyOfSite[site]
+}
+
+// assignCopy gives c the value that source points to, and returns a pointer to c.
+func (f *frame) assignCopy(c *largeCopy, source *ref) *ref {
+	if c.isMade {
+		return f.makeCopy(c, source)
+	}
+	events := eventsOn(source, reads)
+	f.noteEvents(f.integer(0), append(events, event{kind: becomesAlias, owner: owner{copy: c}})...)
+	c.fields = append(c.fields, source.fields)
+
+	r := source.clone()
+	r.targets = nil
+	for i, p := range source.targets {
+		f.requireAccessible(p)
+		if p.copy != nil && !slices.Contains(c.sources, p.copy) {
+			c.sources = append(c.sources, p.copy)
+		}
+		alias := f.aliasOf(c, p.storage())
+		if !slices.Contains(r.targets, alias) {
+			r.targets = append(r.targets, alias)
+		}
+		if i == 0 {
+			r.placeID = f.integer(alias.id)
+		} else {
+			r.placeID = f.choose(f.leadsTo(source, p), f.integer(alias.id), r.placeID)
+		}
+	}
+	return r
+}
+
+// aliasOf declares, and returns, the place that c is while it has the memory of original.
+func (f *frame) aliasOf(c *largeCopy, original *place) *place {
+	i := slices.IndexFunc(c.aliases, func(alias *place) bool { return alias.original == original })
+	if i < 0 {
+		i = len(c.aliases)
+		name := cmp.Or(c.name, original.name)
+		c.aliases = append(c.aliases, f.newPlace(place{name: name, isMemory: true, param: original.param, original: original, copy: c}))
+	}
+	c.aliases[i].declaredAt = f.clock
+	return c.aliases[i]
+}
+
+// makeCopy is [frame.assignCopy] for a copy that has memory of its own.
+func (f *frame) makeCopy(c *largeCopy, source *ref) *ref {
+	if c.storage == nil {
+		c.storage = f.declareLocal(cmp.Or(c.name, nameOfTemporary(source)), c.t)
+	}
+	c.storage.declaredAt = f.clock
+	r := f.refTo(c.storage)
+	if c.isPartial {
+		f.asOneCopy(r, source, c.t, func() { f.copyFields(r, source, c.t, c.read) })
+	} else {
+		f.storeLarge(r, source, c.t)
+	}
+	return r
+}
+
+// nameOfTemporary returns what a diagnostic calls a copy of what source points to.
+func nameOfTemporary(source *ref) string {
+	if source.isAlwaysNil() {
+		return "a copy"
+	}
+	return "a copy of " + source.targets[0].name
+}
+
+// requireOwnAddress notes that the address in r is observed, so that it must not be that of an original.
+func (f *frame) requireOwnAddress(r *ref) {
+	for _, p := range r.targets {
+		if p.copy != nil {
+			f.addressed = append(f.addressed, p.copy)
+		}
+	}
+}
+
+// shortenCopies finds the copies that are made by a loop, although the tidied kernel reads them only
+// at constant offsets. Copying just those scalars lets them live in registers, as p.x and p.y can in
+//
+//	p := particles[i]
+//	xs[i] = p.x // which may change particles[i]
+//	ys[i] = p.y
+//
+// It reports whether it has changed a choice. The places are those of the kernel's parameters.
+func (l *lowering) shortenCopies(k *ir.Kernel, places []*place) (changed bool) {
+	for _, c := range l.copies {
+		if c.storage == nil || c.isPartial || !needsLoop(c.t) {
+			continue
+		}
+		param := slices.Index(places, c.storage)
+		if param < 0 {
+			continue
+		}
+		if read, isConstant := scalarsRead(k, param, c.t); isConstant {
+			c.isPartial = true
+			c.read = read
+			changed = true
+		}
+	}
+	return changed
+}
+
+// scalarsRead returns the scalars that k loads of a local of type t, if all have constant offsets.
+func scalarsRead(k *ir.Kernel, param int, t types.Type) (read []ir.Field, isConstant bool) {
+	byOffset := map[int]ir.Field{}
+	for v := range k.Instrs() {
+		if v.Op != ir.Load || v.Param != param {
+			continue
+		}
+		if v.Args[0].Op != ir.Const {
+			return nil, false
+		}
+		// Behind a check that always fails, the offset need not be that of such a scalar.
+		if field := (ir.Field{Offset: int(v.Args[0].Imm), Type: v.Type}); hasScalar(t, field) {
+			byOffset[field.Offset] = field
+		}
+	}
+	for _, offset := range slices.Sorted(maps.Keys(byOffset)) {
+		read = append(read, byOffset[offset])
+	}
+	return read, true
+}
+
+// hasScalar reports whether a plain type has a scalar of some type at some offset.
+func hasScalar(t types.Type, field ir.Field) bool {
+	if field.Offset < 0 || field.Offset >= sizeOf(t) {
+		return false
+	}
+	if isScalar(t) {
+		return field.Offset == 0 && field.Type == scalarType(t)
+	}
+	if array, isArray := t.Underlying().(*types.Array); isArray {
+		return hasScalar(array.Elem(), ir.Field{Offset: field.Offset % sizeOf(array.Elem()), Type: field.Type})
+	}
+	parts, _ := partsOf(t)
+	for i, part := range parts {
+		if hasScalar(part, ir.Field{Offset: field.Offset - offsetOf(t, i), Type: field.Type}) {
+			return true
+		}
+	}
+	return false
+}

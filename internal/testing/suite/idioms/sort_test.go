@@ -1,0 +1,114 @@
+package idioms
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+	"testing"
+
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
+	"github.com/braid-gpu/braid/kernel"
+)
+
+// awkwardFloat returns one of a few values, so that NaNs and both zeros meet often.
+func awkwardFloat(r *rand.Rand) float64 {
+	values := []float64{math.NaN(), 0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), 1, -2, r.Float64()}
+	return values[r.IntN(len(values))]
+}
+
+// inRegisters checks that a kernel has no local memory once its loops are unrolled.
+func inRegisters(t *testing.T, k *ir.Kernel) {
+	t.Helper()
+	if bytes := passes.Specialise(k, analysis.Prove(k, ir.Facts{Args: make([]ir.ArgFacts, len(k.Params))}), false).BytesOf(ir.Local); bytes > 0 {
+		t.Errorf("%s has %d bytes of local memory", k.Name, bytes)
+	}
+}
+
+//braid:kernel
+func sortNine(i kernel.Index, in [][9]float64, out [][9]uint64) {
+	window := in[i]
+	slices.Sort(window[:])
+	for j, v := range window {
+		out[i][j] = math.Float64bits(v)
+	}
+}
+
+//braid:kernel
+func sortAppended(i kernel.Index, in [][9]float64, out []uint64) {
+	window := make([]float64, 0, 9)
+	for _, v := range in[i] {
+		window = append(window, v)
+	}
+	sort.Float64s(window)
+	out[i] = math.Float64bits(window[4])
+}
+
+func TestSortOfNineValuesIsGosToTheBit(t *testing.T) {
+	in := draws(60, func(r *rand.Rand) (window [9]float64) {
+		for j := range window {
+			window[j] = awkwardFloat(r)
+		}
+		return window
+	})
+	inRegisters(t, agree(t, in, sortNine, sortNineOp))
+	inRegisters(t, agree(t, in, sortAppended, sortAppendedOp))
+}
+
+//braid:kernel
+func sortNumbers(i kernel.Index, in [][40]int16, out [][40]int16) {
+	x := in[i]
+	slices.Sort(x[15:])
+	slices.Sort(x[:7])
+	slices.Sort(x[3:3])
+	slices.Sort(x[:i])
+	out[i] = x
+}
+
+//braid:kernel
+func sortLongFloats(i kernel.Index, in [][40]int16, out [][40]int32) {
+	var x [40]float32
+	for j, v := range in[i] {
+		x[j] = float32(math.Sqrt(float64(v)))
+	}
+	slices.Sort(x[20:])
+	slices.Sort(x[:i/2])
+	for j, v := range x {
+		out[i][j] = int32(min(v, 1e3) * 100)
+		if v != v {
+			out[i][j] = -1
+		}
+	}
+}
+
+type keyed struct{ key, place int16 }
+
+func byKey(a, b keyed) int { return cmp.Compare(a.key%5, b.key%5) }
+
+//braid:kernel
+func sortStructs(i kernel.Index, in [][40]int16, out [][3][40]keyed) {
+	stable, short, whole := out[i][0][:i], out[i][1][:min(i, 12)], out[i][2][:i]
+	for j := range stable {
+		stable[j] = keyed{in[i][j], int16(j)}
+	}
+	copy(short, stable)
+	copy(whole, stable)
+	slices.SortStableFunc(stable, byKey)
+	slices.SortFunc(short, byKey)
+	slices.SortFunc(whole, func(a, b keyed) int { return cmp.Or(byKey(a, b), int(b.place-a.place)) })
+}
+
+func TestSortsOfEveryLength(t *testing.T) {
+	in := draws(41, func(r *rand.Rand) (x [40]int16) {
+		for j := range x {
+			x[j] = int16(r.IntN(60) - 10)
+		}
+		return x
+	})
+	agree(t, in, sortNumbers, sortNumbersOp)
+	agree(t, in, sortLongFloats, sortLongFloatsOp)
+	agree(t, in, sortStructs, sortStructsOp)
+}
