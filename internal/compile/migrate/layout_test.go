@@ -77,17 +77,17 @@ func TestTheNarrowLayoutIsTheCompilers(t *testing.T) {
 	t.Run("uint16", compareLayouts[uint16])
 	t.Run("int32", compareLayouts[int32])
 	t.Run("float32", compareLayouts[float32])
+	t.Run("float64", compareLayouts[float64])
+	t.Run("int", compareLayouts[int])
 }
 
 func TestOtherTypesNeedNoMigration(t *testing.T) {
 	type lookalike struct {
-		_     [0]float32
-		total uint64 //nolint:unused // only its name matters
+		_                [0]float32
+		total, imaginary uint64 //nolint:unused // only their names matter
 	}
 	for _, typ := range []reflect.Type{
 		reflect.TypeFor[nested[float32]](),
-		reflect.TypeFor[nested[kernel.Sum[float64]]](),
-		reflect.TypeFor[nested[kernel.Sum[int]]](),
 		reflect.TypeFor[lookalike](),
 	} {
 		k := &ir.Kernel{Params: []ir.Param{{Role: ir.Array, Bytes: int(typ.Size())}}}

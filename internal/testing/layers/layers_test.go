@@ -16,7 +16,7 @@ const module = "github.com/braid-gpu/braid"
 // layers lists the library's packages from the bottom up. Each may import only from lower layers.
 var layers = [][]string{
 	// What any package may need.
-	{"errs", "target", "abi/guard", "backend/cpu/simt", "compile/mathlib"},
+	{"errs", "target", "abi/guard", "backend/cpu/keyed", "backend/cpu/simt", "compile/mathlib"},
 	{"kernel", "kernel/fast", "kernel/rand"},
 
 	// The compiler.

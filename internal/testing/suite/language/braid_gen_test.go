@@ -2186,7 +2186,8 @@ local "now" 24
 local "before" 24
 local "grid" 48
 local "snapshot" 48
-local "array" 48
+table "array" 48
+	data 000000000000000000000000000000000700000000000000000000000000000000000000000000000100000000000000
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2209,7 +2210,6 @@ b0:
 	v12 = const i64 16
 	line "triple" 24
 	v13 = mul i64 v9 v6
-	v14 = const i64 7
 	line "arrayValues" 22
 	store p2 v1 v9
 	store p2 v8 v11
@@ -2217,42 +2217,42 @@ b0:
 	store p3 v1 v2
 	store p3 v8 v4
 	store p3 v12 v6
-	v15 = lt bool v1 v0
-	branch b1 b5 v15
+	v14 = lt bool v1 v0
+	branch b1 b5 v14
 b1:
 	jump b2 v1
 b2:
-	v16 = phi i64
+	v15 = phi i64
 	line "arrayValues" 44
-	v17 = rem i64 v16 v6
+	v16 = rem i64 v15 v6
 	line "arrayValues" 42
-	checkindex v17 v6
-	v18 = mul i64 v17 v8
-	v19 = load i64 p3 v18
-	v20 = add i64 v16 v2
-	v21 = rem i64 v20 v6
+	checkindex v16 v6
+	v17 = mul i64 v16 v8
+	v18 = load i64 p3 v17
+	v19 = add i64 v15 v2
+	v20 = rem i64 v19 v6
 	line "arrayValues" 48
-	checkindex v21 v6
-	v22 = mul i64 v21 v8
-	v23 = load i64 p2 v22
-	v24 = add i64 v19 v23
+	checkindex v20 v6
+	v21 = mul i64 v20 v8
+	v22 = load i64 p2 v21
+	v23 = add i64 v18 v22
 	line "triple" 21
-	v25 = mul i64 v24 v4
-	v26 = mul i64 v24 v6
+	v24 = mul i64 v23 v4
+	v25 = mul i64 v23 v6
 	line "arrayValues" 54
-	v27 = load i64 p2 v1
-	v28 = load i64 p2 v8
-	v29 = load i64 p2 v12
-	store p2 v1 v24
-	store p2 v8 v25
-	store p2 v12 v26
-	store p3 v1 v27
-	store p3 v8 v28
-	store p3 v12 v29
-	v30 = lt bool v20 v0
-	branch b3 b4 v30
+	v26 = load i64 p2 v1
+	v27 = load i64 p2 v8
+	v28 = load i64 p2 v12
+	store p2 v1 v23
+	store p2 v8 v24
+	store p2 v12 v25
+	store p3 v1 v26
+	store p3 v8 v27
+	store p3 v12 v28
+	v29 = lt bool v19 v0
+	branch b3 b4 v29
 b3:
-	jump b2 v20
+	jump b2 v19
 b4:
 	jump b6
 b5:
@@ -2260,121 +2260,114 @@ b5:
 b6:
 	line "arrayValues" 56
 	clear p4
-	v31 = const i64 24
-	v32 = load i64 p2 v1
-	v33 = load i64 p2 v8
-	v34 = load i64 p2 v12
-	v35 = load i64 p3 v1
-	v36 = load i64 p3 v8
-	v37 = load i64 p3 v12
-	v38 = const i64 32
-	v39 = const i64 40
-	store p4 v1 v32
-	store p4 v8 v33
-	store p4 v12 v34
-	store p4 v31 v35
+	v30 = const i64 24
+	v31 = load i64 p2 v1
+	v32 = load i64 p2 v8
+	v33 = load i64 p2 v12
+	v34 = load i64 p3 v1
+	v35 = load i64 p3 v8
+	v36 = load i64 p3 v12
+	v37 = const i64 32
+	v38 = const i64 40
+	store p4 v1 v31
+	store p4 v8 v32
+	store p4 v12 v33
+	store p4 v30 v34
+	store p4 v37 v35
 	store p4 v38 v36
-	store p4 v39 v37
 	line "arrayValues" 66
 	clear p5
-	v40 = load i64 p4 v1
-	v41 = load i64 p4 v8
-	v42 = load i64 p4 v12
-	v43 = load i64 p4 v31
+	v39 = load i64 p4 v1
+	v40 = load i64 p4 v8
+	v41 = load i64 p4 v12
+	v42 = load i64 p4 v30
+	v43 = load i64 p4 v37
 	v44 = load i64 p4 v38
-	v45 = load i64 p4 v39
-	store p5 v1 v40
-	store p5 v8 v41
-	store p5 v12 v42
-	store p5 v31 v43
+	store p5 v1 v39
+	store p5 v8 v40
+	store p5 v12 v41
+	store p5 v30 v42
+	store p5 v37 v43
 	store p5 v38 v44
-	store p5 v39 v45
 	line "arrayValues" 72
-	v46 = rem i64 v0 v4
+	v45 = rem i64 v0 v4
 	line "arrayValues" 70
-	checkindex v46 v4
-	v47 = mul i64 v46 v31
-	v48 = rem i64 v0 v6
+	checkindex v45 v4
+	v46 = mul i64 v45 v30
+	v47 = rem i64 v0 v6
 	line "arrayValues" 74
-	checkindex v48 v6
-	v49 = mul i64 v48 v8
-	v50 = add i64 v47 v49
-	v51 = load i64 p4 v50
-	v52 = add i64 v51 v2
-	store p4 v50 v52
-	v53 = const i64 -1
-	jump b7 v53
+	checkindex v47 v6
+	v48 = mul i64 v47 v8
+	v49 = add i64 v46 v48
+	v50 = load i64 p4 v49
+	v51 = add i64 v50 v2
+	store p4 v49 v51
+	v52 = const i64 -1
+	jump b7 v52
 b7:
-	v54 = phi i64
+	v53 = phi i64
 	line "arrayValues" 95
-	v55 = add i64 v54 v2
-	v56 = lt bool v55 v7
-	branch b8 b9 v56
+	v54 = add i64 v53 v2
+	v55 = lt bool v54 v7
+	branch b8 b9 v55
 b8:
 	line "arrayValues" 99
 	checkindex v0 v5
 	line "arrayValues" 113
-	checkindex v55 v7
-	v57 = add i64 v54 v4
-	v58 = load i64 p1 v0 v1
-	v59 = add i64 v58 v57
-	store p1 v0 v1 v59
-	jump b7 v55
+	checkindex v54 v7
+	v56 = add i64 v53 v4
+	v57 = load i64 p1 v0 v1
+	v58 = add i64 v57 v56
+	store p1 v0 v1 v58
+	jump b7 v54
 b9:
 	line "arrayValues" 121
 	checkindex v0 v5
-	v60 = load i64 p2 v49
-	v61 = load i64 p5 v50
-	v62 = rem i64 v0 v10
-	clear p6
-	store p6 v1 v1
-	store p6 v8 v1
-	store p6 v12 v14
-	store p6 v31 v1
-	store p6 v38 v1
-	store p6 v39 v2
+	v59 = load i64 p2 v48
+	v60 = load i64 p5 v49
+	v61 = rem i64 v0 v10
 	line "arrayValues" 159
-	checkindex v62 v10
-	v63 = mul i64 v62 v8
-	v64 = load i64 p6 v63
-	store p1 v0 v8 v60
-	store p1 v0 v12 v61
-	store p1 v0 v31 v64
+	checkindex v61 v10
+	v62 = mul i64 v61 v8
+	v63 = load i64 p6 v62
+	store p1 v0 v8 v59
+	store p1 v0 v12 v60
+	store p1 v0 v30 v63
 	line "arrayValues" 173
-	v65 = load i64 p4 v31
+	v64 = load i64 p4 v30
+	v65 = load i64 p4 v37
 	v66 = load i64 p4 v38
-	v67 = load i64 p4 v39
-	v68 = load i64 p4 v1
-	store p4 v1 v65
-	store p4 v8 v66
-	store p4 v12 v67
-	store p4 v31 v68
+	v67 = load i64 p4 v1
+	store p4 v1 v64
+	store p4 v8 v65
+	store p4 v12 v66
+	store p4 v30 v67
 	line "arrayValues" 194
-	v69 = load i64 p4 v31
-	v70 = load i64 p4 v1
-	v71 = load i64 p4 v8
-	v72 = load i64 p4 v12
-	v73 = load i64 p3 v1
-	v74 = load i64 p3 v8
-	v75 = load i64 p3 v12
-	v76 = const bool true
-	v77 = eq bool v70 v73
-	v78 = and bool v76 v77
-	v79 = eq bool v71 v74
-	v80 = and bool v78 v79
-	v81 = eq bool v72 v75
-	v82 = and bool v80 v81
-	v83 = not bool v82
-	branch b10 b11 v83
+	v68 = load i64 p4 v30
+	v69 = load i64 p4 v1
+	v70 = load i64 p4 v8
+	v71 = load i64 p4 v12
+	v72 = load i64 p3 v1
+	v73 = load i64 p3 v8
+	v74 = load i64 p3 v12
+	v75 = const bool true
+	v76 = eq bool v69 v72
+	v77 = and bool v75 v76
+	v78 = eq bool v70 v73
+	v79 = and bool v77 v78
+	v80 = eq bool v71 v74
+	v81 = and bool v79 v80
+	v82 = not bool v81
+	branch b10 b11 v82
 b10:
 	jump b12 v2
 b11:
 	jump b12 v1
 b12:
-	v84 = phi i64
+	v83 = phi i64
 	line "arrayValues" 184
-	store p1 v0 v38 v69
-	store p1 v0 v39 v84
+	store p1 v0 v37 v68
+	store p1 v0 v38 v83
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[int](chunk, 0)
@@ -6934,130 +6927,110 @@ braid-ir 2
 kernel "rowSums" 1
 array "in" 32 1
 array "out" 32 1
+accumulator "sum" i32 add
+accumulator "least" i32 min
+accumulator "argmax" 16
+	field 0 f32 -Inf
+	field 8 i64 9223372036854775807
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
 	v4 = extent i64 p1 0
-	v5 = const u64 0
-	v6 = const bool false
-	v7 = const i32 0
-	v8 = const i64 4
-	v9 = const f32 0
+	line "rowSums" 19
+	clear p2
+	line "rowSums" 28
+	clear p3
+	v5 = const i64 4
+	line "rowSums" 37
+	clear p4
 	line "rowSums" 47
 	checkindex v0 v3
-	v10 = const i64 9
-	v11 = rem i64 v0 v10
-	v12 = const i64 8
+	v6 = const i64 9
+	v7 = rem i64 v0 v6
+	v8 = const i64 8
 	line "rowSums" 49
-	checkslice v11 v12 "highlen"
-	v13 = const i64 -1
-	jump b1 v13 v5 v6 v7 v6 v9 v1
+	checkslice v7 v8 "highlen"
+	v9 = const i64 -1
+	jump b1 v9
 b1:
-	v14 = phi i64
-	v15 = phi u64
-	v16 = phi bool
-	v17 = phi i32
-	v18 = phi bool
-	v19 = phi f32
-	v20 = phi i64
-	v21 = add i64 v14 v2
-	v22 = lt bool v21 v11
-	branch b2 b18 v22
+	v10 = phi i64
+	v11 = add i64 v10 v2
+	v12 = lt bool v11 v7
+	branch b2 b3 v12
 b2:
-	checkindex v21 v11
-	v23 = mul i64 v21 v8
-	v24 = load i32 p0 v0 v23
+	checkindex v11 v7
+	v13 = mul i64 v11 v5
+	v14 = load i32 p0 v0 v13
 	line "rowSums" 58
-	v25 = convert i32 v15
-	v26 = add i32 v25 v24
-	v27 = convert u64 v26
+	reduce p2 v14
 	line "rowSums" 64
-	branch b3 b4 v16
-b3:
-	v28 = min i32 v17 v24
-	jump b5 v28
-b4:
-	jump b5 v24
-b5:
-	v29 = phi i32
-	v30 = const bool true
+	reduce p3 v14
 	line "rowSums" 74
-	v31 = convert f32 v24
-	branch b6 b7 v18
-b6:
-	jump b8 v19 v20
-b7:
-	v32 = const f32 -Inf
-	v33 = const i64 9223372036854775807
-	jump b8 v32 v33
-b8:
-	v34 = phi f32
-	v35 = phi i64
-	line "peak.Combine" 20
-	v36 = lt bool v34 v31
-	branch b9 b10 v36
-b9:
-	jump b13
-b10:
-	v37 = eq bool v31 v34
-	branch b11 b15 v37
-b11:
-	v38 = lt bool v21 v35
-	branch b12 b14 v38
-b12:
-	jump b13
-b13:
-	jump b17 v31 v21
-b14:
-	jump b16
-b15:
-	jump b16
-b16:
-	jump b17 v34 v35
-b17:
-	v39 = phi f32
-	v40 = phi i64
-	jump b1 v21 v27 v30 v29 v30 v39 v40
-b18:
-	v41 = const i64 20
-	line "rowSums" 86
-	v42 = convert i32 v15
-	branch b19 b20 v16
-b19:
-	jump b21 v17
-b20:
-	v43 = const i32 2147483647
-	jump b21 v43
-b21:
-	v44 = phi i32
-	v45 = const i64 12
-	v46 = const i64 16
-	line "rowSums" 97
-	branch b22 b23 v18
-b22:
-	jump b24 v20
-b23:
-	v47 = const i64 9223372036854775807
-	jump b24 v47
-b24:
-	v48 = phi i64
-	line "rowSums" 92
-	v49 = convert i32 v48
-	v50 = const i64 24
-	v51 = const i64 28
+	v15 = convert f32 v14
+	reduce p4 v15 v11
+	jump b1 v11
+b3:
+	v16 = const i32 0
+	line "rowSums" 82
+	v17 = total i32 p2 0
+	v18 = const i64 12
+	v19 = total i32 p3 0
+	v20 = total f32 p4 0
+	v21 = total i64 p4 1
+	v22 = convert i32 v21
+	v23 = const i64 16
+	v24 = const i64 20
+	v25 = const i64 24
+	v26 = const i64 28
 	line "rowSums" 79
 	checkindex v0 v4
-	store p1 v0 v1 v42
-	store p1 v0 v8 v44
-	store p1 v0 v12 v49
-	store p1 v0 v45 v7
-	store p1 v0 v46 v7
-	store p1 v0 v41 v7
-	store p1 v0 v50 v7
-	store p1 v0 v51 v7
+	store p1 v0 v1 v17
+	store p1 v0 v5 v19
+	store p1 v0 v8 v22
+	store p1 v0 v18 v16
+	store p1 v0 v23 v16
+	store p1 v0 v24 v16
+	store p1 v0 v25 v16
+	store p1 v0 v26 v16
 	return
+kernel "Combine" 0
+scalar "p+0" f32
+scalar "p+8" i64
+scalar "q+0" f32
+scalar "q+8" i64
+b0:
+	v0 = arg f32 p0
+	v1 = arg i64 p1
+	v2 = arg f32 p2
+	v3 = arg i64 p3
+	line "peak.Combine" 20
+	v4 = lt bool v0 v2
+	branch b1 b2 v4
+b1:
+	jump b5
+b2:
+	v5 = eq bool v2 v0
+	branch b3 b7 v5
+b3:
+	v6 = lt bool v3 v1
+	branch b4 b6 v6
+b4:
+	jump b5
+b5:
+	jump b9 v2 v3
+b6:
+	jump b8
+b7:
+	jump b8
+b8:
+	jump b9 v0 v1
+b9:
+	v7 = phi f32
+	v8 = phi i64
+	line "peak.Combine" 43
+	return v7 v8
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[octet](chunk, 0)
 	out := abi.Slice[octet](chunk, 1)

@@ -620,39 +620,36 @@ braid-ir 2
 kernel "addTenthsLocally" 0
 scalar "n" i64
 array "out" f32 0
+accumulator "total" f32 add
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
 	v2 = arg i64 p0
-	v3 = const u64 0
+	line "addTenthsLocally" 16
+	clear p2
 	line "addTenthsLocally" 24
-	v4 = lt bool v0 v2
-	branch b1 b5 v4
+	v3 = lt bool v0 v2
+	branch b1 b5 v3
 b1:
-	jump b2 v3 v0
+	jump b2 v0
 b2:
-	v5 = phi u64
-	v6 = phi i64
+	v4 = phi i64
+	v5 = const f32 0.1
 	line "addTenths" 29
-	v7 = bitcast f64 v5
-	v8 = const f64 0.10000000149011612
-	v9 = add f64 v7 v8
-	v10 = bitcast u64 v9
-	v11 = add i64 v6 v1
-	v12 = lt bool v11 v2
-	branch b3 b4 v12
+	reduce p2 v5
+	v6 = add i64 v4 v1
+	v7 = lt bool v6 v2
+	branch b3 b4 v7
 b3:
-	jump b2 v10 v11
+	jump b2 v6
 b4:
-	jump b6 v10
+	jump b6
 b5:
-	jump b6 v3
+	jump b6
 b6:
-	v13 = phi u64
 	line "addTenthsLocally" 35
-	v14 = bitcast f64 v13
-	v15 = convert f32 v14
-	store p1 v15
+	v8 = total f32 p2 0
+	store p1 v8
 	return
 `, func(chunk *abi.Chunk) {
 	n := abi.Scalar[int](chunk, 0)
@@ -689,8 +686,8 @@ func addToOwnOp(r braid.Range, floats *braid.Array[kernel.Sum[float32]], bytes *
 var _addToOwnKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addToOwn" 1
-array "floats" 8 1
-array "bytes" 8 1
+array "floats" 16 1
+array "bytes" 16 1
 scalar "n" i64
 b0:
 	v0 = index i64 0
@@ -717,11 +714,12 @@ b2:
 	store p0 v0 v1 v12
 	line "addToOwn" 44
 	checkindex v0 v4
-	v13 = const i8 -3
-	v14 = load u64 p1 v0 v1
-	v15 = convert i8 v14
-	v16 = add i8 v15 v13
-	v17 = convert u64 v16
+	v13 = load u64 p1 v0 v1
+	v14 = const u64 18446744073709551613
+	line "addToOwn" 47
+	v15 = add u64 v13 v14
+	v16 = const u64 255
+	v17 = and u64 v15 v16
 	store p1 v0 v1 v17
 	v18 = add i64 v7 v2
 	v19 = lt bool v18 v5
@@ -733,7 +731,6 @@ b4:
 b5:
 	jump b6
 b6:
-	line "addToOwn" 47
 	return
 `, func(chunk *abi.Chunk) {
 	floats := abi.Slice[kernel.Sum[float32]](chunk, 0)

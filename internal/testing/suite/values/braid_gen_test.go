@@ -99,7 +99,7 @@ package . values embedded
 	lacks true
 	lacks uint16
 	file large_test.go addBrims=1:155,31:156,34:157 addLargest=1:22,18:23 brim=1:152 countDown=1:71,22:72,36:73,39:74 five=1:171 five.sum=1:175,18:176 hoard=1:223,15:224,20:225,31:226,38:227,48:228,56:229 largest=1:14 medium=1:52 mixMedium=1:63,26:64,31:65,62:67 shiftMedium=1:149 sumVolumes=1:186,37:187,74:188,83:189 twentyFive=1:172 twentyFive.sum=1:179,18:180
-	file literal_test.go fromArray=1:16,15:17,29:18 fromEitherOfTwo=1:60,15:61,24:62,31:63,40:65 fromHelperInLoop=1:36,15:37,20:38 fromHuge=1:71,15:72,28:73 fromSlice=1:22,15:23,28:24 fromStructs=1:49,15:50,49:51,66:52,71:53,89:54,98:55 fromUnnamed=1:28 fromUnrolledLoop=1:77,15:78,24:79,29:80,33:81 move=1:42 nibble=1:30,12:31,30:32 partlyVariable=1:119,15:120,25:121 permute=1:217,16:218,26:219 writtenAfterARead=1:102,15:103,25:104,34:105,39:106 writtenAtAVariable=1:86,15:87,25:88,32:89 writtenLaterInALoop=1:110,15:111,22:112,27:113,38:114 writtenOnOnePath=1:93,15:94,25:95,32:96,37:98
+	file literal_test.go fromArray=1:16,15:17,29:18 fromEitherOfTwo=1:60,15:61,24:62,31:63,40:65 fromHelperInLoop=1:36,15:37,20:38 fromHuge=1:71,15:72,28:73 fromSlice=1:22,15:23,28:24 fromStructs=1:49,15:50,49:51,66:52,71:53,89:54,98:55 fromUnnamed=1:28 fromUnrolledLoop=1:77,15:78,24:79,29:80,33:81 move=1:42 nibble=1:30,12:31,30:32 partlyVariable=1:119,15:120,25:121 permute=1:211,16:212,26:213 writtenAfterARead=1:102,15:103,25:104,34:105,39:106 writtenAtAVariable=1:86,15:87,25:88,32:89 writtenLaterInALoop=1:110,15:111,22:112,27:113,38:114 writtenOnOnePath=1:93,15:94,25:95,32:96,37:98
 package github.com/braid-gpu/braid/internal/compile/ir ir outside
 	for addLargest fromHuge hoard
 	has MaxLocalBytes 998c090ef65abff7
