@@ -18,6 +18,8 @@ const (
 	Extent // the I64 extent of array Param in dimension Imm
 	Place  // the I64 place Imm of a threaded kernel's thread; see PlaceThread
 
+	Measure // in a template, the I64 size or offset that Text describes; see package template
+
 	// Arithmetic has Go's meaning: integers wrap, and floats round after each step. It never
 	// faults. Where Go would panic, a check comes first.
 

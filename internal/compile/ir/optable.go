@@ -20,6 +20,7 @@ const (
 	check      // it faults on some arguments, and otherwise does nothing
 	terminator // it ends a block
 	hasEffect  // it has a result, but must run even if that is not used, and may give another each time
+	moves      // it only passes values on, so in a template they may be of any type
 
 	hasLocation     // its first arguments locate a scalar of Param; see Param.Operands
 	readsParam      // it reads the memory of Param
@@ -45,12 +46,14 @@ type opInfo struct {
 const variadic = -1
 
 var ops = [numOps]opInfo{
-	Phi:    {name: "phi", result: scalars},
-	Const:  {name: "const", result: scalars, flags: hasImm | input},
+	Phi:    {name: "phi", result: scalars | anys, flags: moves},
+	Const:  {name: "const", result: scalars | anys, flags: hasImm | input | moves},
 	Index:  {name: "index", result: 1 << I64, flags: hasImm | beforeSchedule | input},
-	Arg:    {name: "arg", result: scalars, flags: hasParam | input},
+	Arg:    {name: "arg", result: scalars | anys, flags: hasParam | input | moves},
 	Extent: {name: "extent", result: 1 << I64, flags: hasParam | hasImm | beforeSchedule | input},
 	Place:  {name: "place", result: 1 << I64, flags: hasImm | beforeSchedule | input},
+
+	Measure: {name: "measure", result: 1 << I64, flags: hasText | beforeSchedule | input},
 
 	Add: {name: "add", result: numbers, args: 2, flags: arithmetic},
 	Sub: {name: "sub", result: numbers, args: 2, flags: arithmetic},
@@ -71,7 +74,7 @@ var ops = [numOps]opInfo{
 	Ne:      {name: "ne", result: bools, args: 2, flags: arithmetic | comparison},
 	Lt:      {name: "lt", result: bools, args: 2, flags: arithmetic | comparison},
 	Le:      {name: "le", result: bools, args: 2, flags: arithmetic | comparison},
-	Select:  {name: "select", result: scalars, args: 3, flags: arithmetic},
+	Select:  {name: "select", result: scalars | anys, args: 3, flags: arithmetic | moves},
 	Convert: {name: "convert", result: numbers, args: 1, flags: arithmetic},
 	Bitcast: {name: "bitcast", result: numbers, args: 1, flags: arithmetic},
 
@@ -96,8 +99,8 @@ var ops = [numOps]opInfo{
 	Call:   {name: "call", result: scalars, args: variadic, flags: hasImm | hasText},
 
 	Address: {name: "address", result: 1 << I64, args: variadic, flags: hasParam | beforeSchedule | hasLocation},
-	Load:    {name: "load", result: scalars, args: variadic, flags: hasParam | beforeSchedule | hasLocation | readsParam},
-	Store:   {name: "store", result: noResult, args: variadic, flags: hasParam | beforeSchedule | hasLocation | writesParam},
+	Load:    {name: "load", result: scalars | anys, args: variadic, flags: hasParam | beforeSchedule | hasLocation | readsParam | moves},
+	Store:   {name: "store", result: noResult, args: variadic, flags: hasParam | beforeSchedule | hasLocation | writesParam | moves},
 	Atomic:  {name: "atomic", result: numbers, args: variadic, flags: hasParam | hasText | hasEffect | beforeSchedule | hasLocation | readsParam | writesParam},
 	Clear:   {name: "clear", result: noResult, flags: hasParam | beforeSchedule | writesParam},
 	Reduce:  {name: "reduce", result: noResult, args: variadic, flags: hasParam | beforeSchedule},
@@ -105,7 +108,7 @@ var ops = [numOps]opInfo{
 	Print:   {name: "print", result: noResult, args: variadic, flags: hasText | beforeSchedule},
 
 	Barrier: {name: "barrier", result: noResult, flags: beforeSchedule | synchronises},
-	Shuffle: {name: "shuffle", result: scalars, args: 2, flags: hasEffect | beforeSchedule | synchronises | exchangesInWarp},
+	Shuffle: {name: "shuffle", result: scalars | anys, args: 2, flags: hasEffect | beforeSchedule | synchronises | exchangesInWarp | moves},
 	Ballot:  {name: "ballot", result: 1 << U32, args: 1, flags: hasEffect | beforeSchedule | synchronises | exchangesInWarp},
 
 	CheckNil:     {name: "checknil", result: noResult, args: 1, flags: check | beforeSchedule},
@@ -114,7 +117,7 @@ var ops = [numOps]opInfo{
 	CheckDivisor: {name: "checkdivisor", result: noResult, args: 1, flags: check | beforeSchedule},
 	CheckShift:   {name: "checkshift", result: noResult, args: 1, flags: check | beforeSchedule},
 
-	Jump:   {name: "jump", result: noResult, args: variadic, targets: 1, flags: terminator},
+	Jump:   {name: "jump", result: noResult, args: variadic, targets: 1, flags: terminator | moves},
 	Branch: {name: "branch", result: noResult, args: 1, targets: 2, flags: terminator},
 	Return: {name: "return", result: noResult, args: variadic, flags: terminator},
 	Panic:  {name: "panic", result: noResult, flags: hasText | terminator | beforeSchedule},

@@ -38,6 +38,10 @@ type Param struct {
 	Bytes int // the size of an aggregate; 0 otherwise
 	Rank  int // the dimensions of an Array or a Keyed; 0 otherwise
 
+	// Layout describes an aggregate of a template whose size depends on the type arguments, and is
+	// empty otherwise. Bytes is then the least that it can be.
+	Layout string
+
 	// Data is the bytes of a Table, and is empty otherwise.
 	Data string
 

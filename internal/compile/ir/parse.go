@@ -180,6 +180,9 @@ func (p *parser) param() (param Param) {
 	if param.Role.Combines() && !hasCombiner {
 		param.Combine = p.op()
 	}
+	if p.accept("layout") {
+		param.Layout = p.quoted()
+	}
 	return param
 }
 

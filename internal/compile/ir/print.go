@@ -106,6 +106,9 @@ func (p Param) print(s *strings.Builder) {
 	if p.HasOperation() {
 		fmt.Fprint(s, " ", p.Combine)
 	}
+	if p.Layout != "" {
+		fmt.Fprint(s, " layout ", quote(p.Layout))
+	}
 	s.WriteByte('\n')
 	for _, f := range p.Fields {
 		fmt.Fprintf(s, "\tfield %d %v %s\n", f.Offset, f.Type, f.Type.Format(f.Identity))

@@ -27,6 +27,13 @@ const (
 	F32
 	F64
 
+	// These are for templates alone; see template.go.
+
+	Any0
+	Any1
+	Any2
+	Any3
+
 	numTypes
 )
 
@@ -46,6 +53,10 @@ var typeTable = [numTypes]struct {
 	U64:  {"u64", 8},
 	F32:  {"f32", 4},
 	F64:  {"f64", 8},
+	Any0: {"any0", 1},
+	Any1: {"any1", 1},
+	Any2: {"any2", 1},
+	Any3: {"any3", 1},
 }
 
 // A typeSet has bit 1<<t for each type t in it.
@@ -58,6 +69,7 @@ const (
 	unsignedInts typeSet = 1<<U8 | 1<<U16 | 1<<U32 | 1<<U64
 	words        typeSet = 1<<U32 | 1<<U64
 	floats       typeSet = 1<<F32 | 1<<F64
+	anys         typeSet = 1<<Any0 | 1<<Any1 | 1<<Any2 | 1<<Any3
 
 	ints    = signedInts | unsignedInts
 	numbers = ints | floats

@@ -18,6 +18,8 @@ func (k *Kernel) wellTyped(v *Value) bool {
 	}
 	args := typesOf(v.Args)
 	switch {
+	case v.UsesAny() && !v.Op.Moves():
+		return false
 	case v.Op.has(afterSchedule):
 		return k.Scheduled && k.wellTypedInThread(v, args)
 	case v.Op.has(beforeSchedule) && k.Scheduled:

@@ -108,7 +108,8 @@ func findConstantLocals(k *ir.Kernel) map[int]ir.Param {
 	tables := map[int]ir.Param{}
 	room := ir.MaxTableBytes - k.BytesOf(ir.Table)
 	for i, p := range k.Params {
-		if fillings[i].isConstant() && p.PaddedBytes() <= room {
+		hasKnownSize := p.Layout == "" // in a template it may not
+		if fillings[i].isConstant() && hasKnownSize && p.PaddedBytes() <= room {
 			tables[i] = fillings[i].tableFor(p)
 			room -= p.PaddedBytes()
 		}

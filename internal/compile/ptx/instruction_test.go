@@ -189,6 +189,7 @@ func allOps() (ops []ir.Op) {
 // A new operation fails this test until it is printed and has an example, or is listed here.
 func TestEveryOperationOfAScheduledKernelIsTested(t *testing.T) {
 	removedBySchedule := []ir.Op{
+		ir.Measure, // which is gone even before that
 		ir.Index, ir.Extent, ir.Place, ir.Call, ir.Address, ir.Load, ir.Store, ir.Atomic, ir.Clear, ir.Reduce, ir.Total, ir.Print,
 		ir.Barrier, ir.Shuffle, ir.Ballot, ir.CheckIndex, ir.CheckSlice, ir.CheckNil, ir.CheckDivisor, ir.CheckShift, ir.Panic, ir.SkipIfFailed,
 	}

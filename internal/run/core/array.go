@@ -59,8 +59,11 @@ func NewArrayFor[T any](site errs.Site, length int, extents []int) *TypedArray[T
 func Broken[T any](err error) *TypedArray[T] { return &TypedArray[T]{array: Array{err: err}} }
 
 // CheckElement returns an error unless a T is plain bytes.
-func CheckElement[T any]() error {
-	if t := reflect.TypeFor[T](); t.Size() == 0 || !isPlain(t) {
+func CheckElement[T any]() error { return CheckElementType(reflect.TypeFor[T]()) }
+
+// CheckElementType is [CheckElement] for a type that is known only at run time.
+func CheckElementType(t reflect.Type) error {
+	if t.Size() == 0 || !isPlain(t) {
 		return errs.Invalid("elements must be numbers, bools, or structs or arrays of them, and not empty; found %v", t)
 	}
 	return nil

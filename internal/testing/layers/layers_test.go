@@ -23,6 +23,7 @@ var layers = [][]string{
 	{"compile/ir"},
 	{"compile/analysis", "compile/interp", "compile/ptx", "compile/source"},
 	{"compile/passes", "compile/region", "compile/interp/grid"},
+	{"compile/template"},
 	{"compile/frontend", "compile/migrate", "compile/schedule"},
 	{"compile/gen", "compile/mathlib/compile"},
 

@@ -1,0 +1,129 @@
+package template
+
+// This file moves the elements that are too large for registers. Each value of such a type
+// has a local of its own, and an instruction on it is a loop over its words.
+//
+// Most of them are loaded only to be stored, and need no local. For 4,096 bytes, dst[i] = src[j] is
+//
+//	for offset := 0; offset < 4096; offset += 16 {
+//		a, b, c, d := the words of src[j] at offset
+//		the words of dst[i] at offset = a, b, c, d
+//	}
+//
+// That is legal if nothing is written between the load and the store.
+
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+const (
+	// maxWords is the most words of an element that is kept in registers. A thread has 255, and a swap holds two elements.
+	maxWords = 64
+
+	// maxWordsInPass is the most words that a pass of a loop moves, which are those of one vector.
+	maxWordsInPass = 4
+)
+
+func (e Element) isLarge() bool { return e.words() > maxWords }
+
+// moveLarge is [filler.instruction] for one on a large element.
+func (f *filler) moveLarge(v *ir.Value, following []*ir.Value) operand {
+	e := f.elementOf(v.Accessed())
+	switch {
+	case v.Op == ir.Const:
+		return operand{}
+	case v.Op == ir.Arg, v.Op == ir.Load && f.isOnlyStored(v, following):
+		return operand{memory: f.locationOf(v)}
+	case v.Op == ir.Load:
+		return operand{memory: f.snapshot(e, f.locationOf(v))}
+	case v.Op == ir.Store:
+		f.copyLarge(e, f.locationOf(v), f.operands[v.Stored().ID].memory)
+		return operand{}
+	}
+	result := f.newLocal(e)
+	f.fillLarge(e, result, f.Const(ir.Bool, 0), func(offset *ir.Value) *ir.Value {
+		wordOf := func(arg *ir.Value) *ir.Value { return f.wordAt(e, f.operands[arg.ID].memory, offset) }
+		return f.moveWord(v, offset, wordOf)
+	})
+	return operand{memory: result}
+}
+
+// isOnlyStored reports whether the one use of a load is the next instruction of its block that can change memory.
+func (f *filler) isOnlyStored(load *ir.Value, following []*ir.Value) bool {
+	next := slices.IndexFunc(following, func(v *ir.Value) bool { return v.Op.WritesParam() || v.Op.Synchronises() })
+	if next < 0 || following[next].Op != ir.Store {
+		return false
+	}
+	for v := range f.template.Instrs() {
+		if v != following[next] && slices.Contains(v.Args, load) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *filler) newLocal(e Element) *location {
+	return &location{param: f.Declare(ir.Param{Name: "a copy of an element", Role: ir.Local, Bytes: e.Size})}
+}
+
+// snapshot copies an element to a new local.
+func (f *filler) snapshot(e Element, from *location) *location {
+	local := f.newLocal(e)
+	f.copyLarge(e, local, from)
+	return local
+}
+
+// copyLarge copies an element, or zeroes it if from is nil. The elements of two array arguments
+// may overlap in part, so the loop then goes backwards if it would overwrite what it has yet to read.
+func (f *filler) copyLarge(e Element, to, from *location) {
+	backwards := f.Const(ir.Bool, 0)
+	isArray := func(at *location) bool { return at != nil && f.Params()[at.param].Role == ir.Array }
+	if isArray(to) && isArray(from) && to.param != from.param {
+		backwards = f.Op(ir.Lt, ir.Bool, f.address(from), f.address(to))
+	}
+	f.fillLarge(e, to, backwards, func(offset *ir.Value) *ir.Value { return f.wordAt(e, from, offset) })
+}
+
+// wordAt returns a word of the element at a location, which is nil for the zero value.
+func (f *filler) wordAt(e Element, at *location, offset *ir.Value) *ir.Value {
+	if at == nil {
+		return f.Const(e.word(), 0)
+	}
+	return f.load(e, at, offset)
+}
+
+// fillLarge writes a loop that sets each word of an element to what a function gives for its offset.
+func (f *filler) fillLarge(e Element, to *location, backwards *ir.Value, wordAt func(offset *ir.Value) *ir.Value) {
+	inPass := min(maxWordsInPass, ir.VectorBytes/e.Align)
+	for e.words()%inPass != 0 {
+		inPass /= 2
+	}
+	passes := e.words() / inPass
+
+	counter := ir.NewVar(ir.I64)
+	head := f.NewBlock()
+	f.Set(counter, f.integer(0))
+	f.Jump(head)
+	f.Enter(head)
+	pass := f.Get(counter)
+	body, end := f.Branch(f.Op(ir.Lt, ir.Bool, pass, f.integer(passes)))
+
+	f.Enter(body)
+	fromEnd := f.Op(ir.Sub, ir.I64, f.integer(passes-1), pass)
+	piece := f.Op(ir.Select, ir.I64, backwards, fromEnd, pass)
+	start := f.Op(ir.Mul, ir.I64, piece, f.integer(inPass*e.Align))
+	var offsets, words []*ir.Value
+	for i := range inPass {
+		offsets = append(offsets, f.Op(ir.Add, ir.I64, start, f.integer(i*e.Align)))
+		words = append(words, wordAt(offsets[i]))
+	}
+	for i, word := range words {
+		f.store(to, offsets[i], word)
+	}
+	f.Set(counter, f.Op(ir.Add, ir.I64, pass, f.integer(1)))
+	f.Jump(head)
+
+	f.Enter(end)
+}
