@@ -247,7 +247,7 @@ func viewFor(p ir.Param, a *core.Array) (*plan.View, error) {
 	case err != nil || v.Rank == p.Rank:
 		return v, err
 	case p.Rank > 1:
-		return nil, errs.Invalid("%v must be made with %d extents, and has %d", v.Buffer, p.Rank, v.Rank)
+		return nil, errs.Invalid("%v must be made with %d extents, and has %d; Reshape and Sub give views of other shapes", v.Buffer, p.Rank, v.Rank)
 	case !v.Contiguous():
 		return nil, errs.Invalid("a %s view of %v has gaps between its rows, so it cannot be a slice", v.Shape(), v.Buffer)
 	}
