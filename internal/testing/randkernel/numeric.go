@@ -1,6 +1,6 @@
 package randkernel
 
-// This file writes statements on complex numbers, and calls of math/bits.
+// This file writes statements on complex numbers, and calls of math/bits, kernel/math32 and kernel/half.
 
 import (
 	"fmt"
@@ -66,4 +66,21 @@ func (g *generator) twoWordArithmetic() {
 	second := g.newVariable(uint64Type)
 	g.line("%s, %s := bits.%s", first.name, second.name, pick(g, product, sum))
 	g.vars = append(g.vars, first, second)
+}
+
+// float32Function calls a function of kernel/math32 or kernel/half. All have the same bits on every device.
+func (g *generator) float32Function() {
+	x, y := g.operands(float32Type, 1)
+	switch g.rng.IntN(5) {
+	case 0:
+		g.declare(float32Type, "math32.FMA(%s, %s, %s)", x, y, g.leaf(float32Type))
+	case 1:
+		g.declare(float32Type, "math32.%s(%s)", pick(g, "Exp", "Log", "Sin", "Tanh", "Round"), x)
+	case 2:
+		g.declare(uint16Type, "half.New%s(%s).Bits", pick(g, "Float16", "BFloat16"), x)
+	case 3:
+		g.declare(float32Type, "half.%s{Bits: %s}.Float32()", pick(g, "Float16", "BFloat16"), g.expr(uint16Type, 1))
+	default:
+		g.declare(float32Type, "math32.%s(%s, %s)", pick(g, "Pow", "Atan2", "Hypot", "Max"), x, y)
+	}
 }

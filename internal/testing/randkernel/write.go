@@ -37,9 +37,13 @@ const (
 
 	"github.com/braid-gpu/braid/internal/testing/randkernel/compare"
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/braid-gpu/braid/kernel/half"
+	"github.com/braid-gpu/braid/kernel/math32"
 )
 
 const _ = math.MaxInt8 + bits.UintSize + compare.LenIn
+
+var _, _ = half.NewFloat16, math32.FMA
 
 type _ = atomic.Bool
 `
