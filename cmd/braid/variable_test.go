@@ -57,6 +57,17 @@ func TestATableThatCannotBeWatchedIsRefused(t *testing.T) {
 	braidFails(t, "gen ./k", "new_plan9.go:3", "take table for a constant")
 }
 
+func TestAnInternalTableKeepsItsCompiledValue(t *testing.T) {
+	enterModuleWithTable(t)
+	write(t, "helper/internal/data/data.go", "package data\n\nvar Table = [3]int{4, 5, 6}\n")
+	const helper = "package helper\n\nimport \"example.com/helper/internal/data\"\n\nfunc Get(i int) int { return data.Table[i] }\n"
+	write(t, "helper/helper.go", helper)
+	braidRuns(t, "gen", "./k")
+	write(t, "helper/helper.go", helper+"func init() { data.Table[0] = 9 }\n")
+	braidFails(t, "gen ./k", "helper.go:6", "take Table for a constant")
+	mentions(t, goCommand(t, "run", "."), "k gives [4 5 6]")
+}
+
 func TestAFileHoldsATableOnce(t *testing.T) {
 	enterModule(t, map[string]string{"p.go": `package p
 

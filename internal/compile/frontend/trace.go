@@ -74,7 +74,28 @@ func (p *program) trace(variable *types.Var) usage {
 		t.storage(mention)
 	}
 	t.otherBuilds()
+	if variable.Exported() && strings.Contains(variable.Pkg().Path()+"/", "/internal/") {
+		t.importers()
+	}
 	return t.usage
+}
+
+// importers counts a write by another package as an escape. It is for an exported
+// variable of an internal package, which a generated file may be unable to name.
+func (t *tracer) importers() {
+	own := t.usage
+	for pkg := range packages.Postorder(t.roots) {
+		if pkg.Module == nil || !slices.Contains(pkg.Types.Imports(), t.variable.Pkg()) {
+			continue
+		}
+		t.pkg = pkg
+		for _, mention := range t.mentionsIn(pkg).of[t.variable] {
+			t.storage(mention)
+		}
+	}
+	t.escape = cmp.Or(t.escape, t.write)
+	t.write = own.write
+	t.callees = own.callees // these are in the manifest, which must not depend on what else is loaded
 }
 
 // mentions indexes the syntax of a package.
@@ -469,7 +490,7 @@ func (t *tracer) enter(c inspector.Cursor, fn *types.Func, index int) {
 	switch {
 	case home.Types == t.variable.Pkg():
 		t.callees = append(t.callees, source.NameOf(t.mentionsIn(home).functions[fn]))
-	case home.Module != nil && packageOf(fn) != kernelPackage: // a program would not see it change
+	case home.Module != nil && home != t.pkg && packageOf(fn) != kernelPackage: // a program would not see it change
 		t.noteEscape(c)
 		fallthrough
 	default:

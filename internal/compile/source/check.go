@@ -83,6 +83,7 @@ func (p *Package) isUsedBy(kernel string) bool {
 // examine compares a package with its source, wherever the program can find that.
 func (program Program) examine(p *Package) (finding, error) {
 	var files fs.FS
+	sameVersion := false
 	switch p.Place {
 	case Unchecked:
 		return p.asCompiled(true), nil
@@ -93,7 +94,7 @@ func (program Program) examine(p *Package) (finding, error) {
 	}
 	if files == nil {
 		module := linkedModule(p.Path)
-		sameVersion := p.Version != "" && module.version == p.Version
+		sameVersion = p.Version != "" && module.version == p.Version
 		if sameVersion && module.immutable {
 			return p.asCompiled(true), nil
 		}
@@ -109,7 +110,9 @@ func (program Program) examine(p *Package) (finding, error) {
 		return p.asCompiled(false), nil
 	}
 	lines, err := p.Compare(index)
-	return finding{lines: lines, confirmed: true}, err
+	// Any package of its module may have come to write an exported variable, and only this one has been read.
+	confirmed := sameVersion || !slices.ContainsFunc(p.Unwritten, Unwritten.isExported)
+	return finding{lines: lines, confirmed: confirmed}, err
 }
 
 // asCompiled returns the finding for a package whose source is not read. Its lines are those of the manifest.

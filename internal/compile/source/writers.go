@@ -22,6 +22,8 @@ type Unwritten struct {
 	Hash            uint64   // see [Index.HashOfWriters]
 }
 
+func (v Unwritten) isExported() bool { return token.IsExported(v.Name) }
+
 // HashOfWriters sums up the declarations that might write a variable.
 func (x *Index) HashOfWriters(v Unwritten) uint64 {
 	var hashes []uint64
