@@ -72,12 +72,9 @@ func (u Use) String() string {
 	return u.View.Buffer.String()
 }
 
-// Param returns the name of the parameter, if a Go kernel makes the use.
+// Param returns the name of the parameter, if a Go kernel makes the use through one.
 func (u Use) Param() string {
-	if u.IsCount() {
-		return "count"
-	}
-	if l, ok := u.task.(*Launch); ok {
+	if l, ok := u.task.(*Launch); ok && !u.IsCount() {
 		return l.Code.IR.Params[u.param].Name
 	}
 	return ""

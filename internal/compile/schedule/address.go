@@ -52,11 +52,12 @@ func splitTerm(v *ir.Value, small bool) (base *ir.Value, term int) {
 func (b *bodyWriter) locationOf(v *ir.Value) location {
 	p := b.source.Params[v.Param]
 	l := location{family: family{param: v.Param}}
-	if p.Rank > 0 {
+	hasIndices := p.Rank > 0 && !b.isLoopScalar(v.Param) // a scalar has one element, so its indices are all 0
+	if hasIndices {
 		copy(l.outer[:], v.Args[:p.Rank-1])
 		l.column = v.Args[p.Rank-1]
 	}
-	if p.Rank > 0 && p.Size() <= maxTerm/2 {
+	if hasIndices && p.Size() <= maxTerm/2 {
 		base, elements := splitTerm(l.column, b.Shape.Small)
 		l.column = base
 		l.bytes = elements * p.Size()
@@ -84,8 +85,10 @@ func (b *bodyWriter) pointerTo(l location) pointer {
 	if l.column != nil {
 		p = b.advance(p, l.column, b.constant(b.indexType(), param.Size()))
 	}
-	for dim := range param.Rank - 1 {
-		p = b.advance(p, l.outer[dim], b.paramWord(b.indexType(), Stride, l.param, dim))
+	for dim, index := range l.outer {
+		if index != nil {
+			p = b.advance(p, index, b.paramWord(b.indexType(), Stride, l.param, dim))
+		}
 	}
 	if l.field != nil {
 		p = b.advanceToField(p, l.field, param)
@@ -121,11 +124,15 @@ func (b *bodyWriter) advance(p pointer, operand, stride *ir.Value) pointer {
 	return p
 }
 
+func (s *stageWriter) isLoopScalar(param int) bool {
+	return param < len(s.Params) && s.Params[param].IsScalar
+}
+
 // spaceOf returns where a parameter's memory is. A persistent loop's scalars are in shared memory, whatever their role.
 func (s *stageWriter) spaceOf(param int) ir.Space {
 	role := s.Kernel.Params[param].Role
 	switch {
-	case role.IsPassed() && s.Params[param].IsScalar:
+	case s.isLoopScalar(param):
 		return ir.SharedSpace
 	case role == ir.Scalar && s.placeOfValue(param).inOverflow:
 		return ir.GlobalSpace

@@ -87,14 +87,17 @@ func (s *stageWriter) spreadPosition() *ir.Value {
 func (s *stageWriter) wholeTiles(total *ir.Value) *ir.Value {
 	t := total.Type
 	tileSize := s.Shape.Threads * s.Shape.Batch.Size()
-	tiles := s.Op(ir.Div, t, total, s.constant(t, tileSize))
-	tiles = s.choose(s.less(tiles, s.gridBlocks()), s.constant(t, 0), tiles)
-	s.stepBelow(s.firstTile(), s.gridBlocks(), tiles, func(tile *ir.Value, next *region.Label) {
-		offsets := s.batchOffsets()
-		s.moveTo(s.positionsIn(tile))
-		s.body(passes.Jam(s.Kernel, offsets), offsets, next)
+	covered := s.newVar(s.constant(t, 0))
+	s.unless(s.less(total, s.times(s.gridBlocks(), tileSize)), func() {
+		tiles := s.Op(ir.Div, t, total, s.constant(t, tileSize))
+		s.stepBelow(s.firstTile(), s.gridBlocks(), tiles, func(tile *ir.Value, next *region.Label) {
+			offsets := s.batchOffsets()
+			s.moveTo(s.positionsIn(tile))
+			s.body(passes.Jam(s.Kernel, offsets), offsets, next)
+		})
+		s.Set(covered, s.times(tiles, tileSize))
 	})
-	return s.times(tiles, tileSize)
+	return s.Get(covered)
 }
 
 // stepBelow does some work for first, first+step and so on, as long as that is below limit.

@@ -81,7 +81,7 @@ type StageParam struct {
 	// Rotates is set if its address depends on the phase of a persistent loop.
 	Rotates bool
 	// IsScalar is set if it is one of the loop's scalars, and Scalar then says which.
-	// The stage must then neither access it with indices nor take its address.
+	// The stage must then not take its address.
 	IsScalar bool
 	Scalar   int
 	// Adds is set in place of IsScalar if the stage's indices add to that scalar atomically; see additions.go.

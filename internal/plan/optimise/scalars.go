@@ -83,7 +83,7 @@ func (o *optimiser) acceptsCopy(l *plan.Launch, param int, seesAddresses bool) b
 		return false
 	case p.Role == ir.Reduction:
 		return true
-	case p.Rank > 0, seesAddresses:
+	case p.Role != ir.Array, l.Args[param].View.Len() != 1, seesAddresses:
 		return false
 	case analysis.AccessesAtomically(l.Code.IR, param):
 		return !runsOnce(l) && analysis.OnlyAdds(l.Code.IR, param)

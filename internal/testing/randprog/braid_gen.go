@@ -12,10 +12,11 @@ import (
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	len "github.com/braid-gpu/braid/abi/guard"
+	min "github.com/braid-gpu/braid/abi/guard"
 	panic "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "kernels.go" "reinterpret.go"
+//go:embed "kernels.go" "prefix.go" "reinterpret.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -24,6 +25,7 @@ var (
 	_ int   = guard.Basic{}.Int
 	_ int64 = guard.Basic{}.Int64
 	_ len.Builtin
+	_ min.Builtin
 	_ panic.Builtin
 	_ uint16 = guard.Basic{}.Uint16
 	_ uint32 = guard.Basic{}.Uint32
@@ -50,7 +52,9 @@ package . randprog embedded
 	has mixBits dfd25cab1959db34 github.com/braid-gpu/braid/kernel
 	has mixQuarters 829a5ddc4cbf524d github.com/braid-gpu/braid/kernel
 	has quarters 68ceefc9f9faf83a
+	has reduceCount e1a5e68ed91ff57d
 	has relax fe4801faa29fc2f8 github.com/braid-gpu/braid/kernel
+	has retire 9cc2ef70d2e3adc9 github.com/braid-gpu/braid/kernel
 	has reverse 537bbaee1965342a github.com/braid-gpu/braid/kernel
 	has scatter 5f3f3fd8ff65710b github.com/braid-gpu/braid/kernel
 	has setHalves f6c9dd578aaad8f5 github.com/braid-gpu/braid/kernel
@@ -58,20 +62,23 @@ package . randprog embedded
 	has smooth 3bb16e9a38e149c6 github.com/braid-gpu/braid/kernel
 	has stir ba15f4e1361e1bb2
 	has stirWords 926015cab74b453c github.com/braid-gpu/braid/kernel
+	has survive d72bf992c61e5745 github.com/braid-gpu/braid/kernel
 	has tally 9c3d298bb94c59f1 github.com/braid-gpu/braid/kernel
 	has tallyEach 51749705c0668d21 github.com/braid-gpu/braid/kernel
 	has tick 4daa94f9051f00bd
-	has tickInMemory 782ff72661a4031b
+	has tickInMemory 6a6675f8e7ae55de github.com/braid-gpu/braid/kernel
 	has weigh c71bac30da0d5f02 github.com/braid-gpu/braid/kernel
 	lacks bool
 	lacks int
 	lacks int64
 	lacks len
+	lacks min
 	lacks panic
 	lacks uint16
 	lacks uint32
 	lacks uint64
-	file kernels.go accumulate=1:15 blend=1:28,19:29 choose=1:78 combine=1:12 commit=1:25 commitGrid=1:33 countIf=1:101,13:102,16:103 dawdle=1:38,19:39,24:40,27:41,38:43 decide=1:75 dot=1:64 keepOdd=1:18,16:19,25:20 least=1:67 matrix=1:7 relax=1:55,24:56,67:57,75:58 reverse=1:52 scatter=1:116,16:117 smooth=1:49 stir=1:72 tally=1:110 tallyEach=1:113 tick=1:83,18:84,21:85,27:86,31:88 tickInMemory=1:94,18:95
+	file kernels.go accumulate=1:15 blend=1:28,19:29 choose=1:78 combine=1:12 commit=1:25 commitGrid=1:33 countIf=1:102,13:103,16:104 dawdle=1:38,19:39,24:40,27:41,38:43 decide=1:75 dot=1:64 keepOdd=1:18,16:19,25:20 least=1:67 matrix=1:7 relax=1:55,24:56,67:57,75:58 reverse=1:52 scatter=1:117,16:118 smooth=1:49 stir=1:72 tally=1:111 tallyEach=1:114 tick=1:83,18:84,21:85,27:86,31:88 tickInMemory=1:94,18:95,25:96
+	file prefix.go reduceCount=1:16,15:17 retire=1:23,19:24,28:25 survive=1:32
 	file reinterpret.go halves=1:172 mixBits=1:186 mixQuarters=1:183 quarters=1:173 setHalves=1:177 setQuarter=1:180 stirWords=1:150 weigh=1:215,22:216
 `)
 
@@ -753,25 +760,27 @@ b0:
 	v2 = arg i64 p1
 	v3 = arg i64 p2
 	v4 = extent i64 p3 0
-	line "tickInMemory" 26
+	line "tickInMemory" 22
+	v5 = atomic i64 p0 v0 "add"
+	line "tickInMemory" 33
 	checkindex v0 v4
 	line "tick" 19
-	v5 = load i64 p0
-	v6 = add i64 v5 v1
-	store p0 v6
+	v6 = load i64 p0
+	v7 = add i64 v6 v1
+	store p0 v7
 	line "tick" 22
-	v7 = load i64 p0
-	v8 = eq bool v7 v3
-	branch b1 b2 v8
+	v8 = load i64 p0
+	v9 = eq bool v8 v3
+	branch b1 b2 v9
 b1:
 	line "tick" 29
 	panic "the\x20fatal\x20pass"
 b2:
 	line "tick" 34
-	v9 = load i64 p0
-	v10 = lt bool v9 v2
-	store p3 v0 v10
-	line "tickInMemory" 20
+	v10 = load i64 p0
+	v11 = lt bool v10 v2
+	store p3 v0 v11
+	line "tickInMemory" 27
 	return
 `, func(chunk *abi.Chunk) {
 	passes := abi.Pointer[int64](chunk, 0)
@@ -898,6 +907,117 @@ b0:
 			scatter(i, bins, src)
 		}
 	}
+})
+
+// reduceCountOp returns an op that runs reduceCount once.
+func reduceCountOp(count2 *braid.Array[int64], src *braid.Array[int64], limit int64, excess int64) braid.Op {
+	return _reduceCountKernel.Op(braid.Range{}, abi.Array(count2), abi.Array(src), abi.Value(limit), abi.Value(excess))
+}
+
+var _reduceCountKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "reduceCount" 0
+array "count" i64 0
+array "src" i64 0
+scalar "limit" i64
+scalar "excess" i64
+b0:
+	v0 = const i64 1
+	v1 = arg i64 p2
+	v2 = arg i64 p3
+	line "reduceCount" 22
+	v3 = load i64 p1
+	v4 = convert u64 v3
+	v5 = add i64 v1 v0
+	v6 = convert u64 v5
+	line "reduceCount" 24
+	checkdivisor v6
+	v7 = rem u64 v4 v6
+	v8 = convert i64 v7
+	v9 = add i64 v8 v2
+	store p0 v9
+	return
+`, func(chunk *abi.Chunk) {
+	count2 := abi.Pointer[int64](chunk, 0)
+	src := abi.Pointer[int64](chunk, 1)
+	limit := abi.Scalar[int64](chunk, 2)
+	excess := abi.Scalar[int64](chunk, 3)
+	reduceCount(count2, src, limit, excess)
+})
+
+// retireOp returns an op that runs retire for each index of r.
+func retireOp(r braid.Range, src *braid.Array[int64], count2 *braid.Array[int64]) braid.Op {
+	return _retireKernel.Op(r, abi.Array(src), abi.Array(count2))
+}
+
+var _retireKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "retire" 1
+array "src" i64 1
+array "count" i64 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	line "retire" 21
+	checkindex v0 v2
+	v3 = load i64 p0 v0
+	v4 = const i64 3
+	v5 = and i64 v3 v4
+	v6 = eq bool v5 v1
+	branch b1 b2 v6
+b1:
+	v7 = const i64 -1
+	line "retire" 32
+	v8 = atomic i64 p1 v7 "add"
+	jump b3
+b2:
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	src := abi.Slice[int64](chunk, 0)
+	count2 := abi.Pointer[int64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			retire(i, src, count2)
+		}
+	}
+})
+
+// surviveOp returns an op that runs survive for each index of r.
+func surviveOp(r braid.Range, src *braid.Array[int64], count2 *braid.Array[int64]) braid.Op {
+	return _surviveKernel.Op(r, abi.Array(src), abi.Array(count2))
+}
+
+var _surviveKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "survive" 1
+array "src" i64 1
+reduction "count" i64 add
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "survive" 31
+	checkindex v0 v2
+	v3 = load i64 p0 v0
+	v4 = const i64 7
+	v5 = and i64 v3 v4
+	v6 = min i64 v5 v1
+	reduce p1 v6
+	return
+`, func(chunk *abi.Chunk) {
+	src := abi.Slice[int64](chunk, 0)
+	var count2 kernel.Sum[int64]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			survive(i, src, &count2)
+		}
+	}
+	abi.Yield(chunk, 1, count2.Value())
 })
 
 // stirWordsOp returns an op that runs stirWords for each index of r.

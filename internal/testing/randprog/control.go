@@ -12,7 +12,7 @@ import (
 const maxDepth = 3
 
 func (g *generator) statements(count, depth int) (list []statement) {
-	nested := []func(int) statement{g.branch, g.branch, g.choice, g.loop, g.sweep, g.sweep, g.straight, g.once, g.child, g.named}
+	nested := []func(int) statement{g.branch, g.branch, g.choice, g.loop, g.sweep, g.sweep, g.straight, g.draining, g.once, g.child, g.named}
 	for range count {
 		switch {
 		case g.loops == 0 && g.oneIn(80):
@@ -163,11 +163,14 @@ func (g *generator) sweep(depth int) statement {
 	})
 }
 
-// repeating returns a Repeat, a While or a DoWhile of a few passes.
+// repeating returns a For, a Repeat, a While or a DoWhile of a few passes.
 func (g *generator) repeating(makeBody func() statement) statement {
 	limit := 1 + g.IntN(4)
 	if g.loops == 0 && g.oneIn(3) {
 		limit += 6
+	}
+	if g.oneIn(4) {
+		return g.numbering(limit, makeBody)
 	}
 	return g.repeatingFor(limit, makeBody)
 }
@@ -192,8 +195,8 @@ func (g *generator) repeatingFor(limit int, makeBody func() statement) statement
 		}
 	}
 	src, passes, flag := g.scalar(), g.whole(g.newArray(0, made)), g.newFlag()
-	number, fatalPass := g.testedLoops, 1+g.IntN(limit)
-	g.testedLoops++
+	number, fatalPass := g.faultPlaces, 1+g.IntN(limit)
+	g.faultPlaces++
 	name, loop, testFirst := "DoWhile", braid.DoWhile, g.oneIn(2)
 	if testFirst {
 		name, loop = "While", braid.While

@@ -22,8 +22,8 @@ func (p *Program) Steps() int {
 	return steps
 }
 
-// Loops returns the number of loops that can be made to fault.
-func (p *Program) Loops() int { return p.testedLoops }
+// FaultPlaces returns the number of loops and counts that can be made to fault.
+func (p *Program) FaultPlaces() int { return p.faultPlaces }
 
 // cancelling inserts a host function that calls cancel at some step of the program's own submissions.
 func cancelling(submissions []submission, step int, cancel func()) []submission {
@@ -42,14 +42,14 @@ func cancelling(submissions []submission, step int, cancel func()) []submission 
 }
 
 // Interrupt runs the program on one stream again and again: cancelled at each of some steps, with a
-// fault in each of some loops, and at last to its end. No interruption may change an element
+// fault at each of some places, and at last to its end. No interruption may change an element
 // that the program leaves alone, and the stream must work afterwards.
-func (p *Program) Interrupt(ctx context.Context, dev *braid.Device, steps, loops []int) error {
+func (p *Program) Interrupt(ctx context.Context, dev *braid.Device, steps, places []int) error {
 	s := newSession(dev, p, nil)
-	return s.close(s.interrupt(ctx, steps, loops))
+	return s.close(s.interrupt(ctx, steps, places))
 }
 
-func (s *session) interrupt(ctx context.Context, steps, loops []int) error {
+func (s *session) interrupt(ctx context.Context, steps, places []int) error {
 	want := s.program.Expected()
 	for _, step := range steps {
 		cancellable, cancel := context.WithCancel(ctx)
@@ -59,13 +59,13 @@ func (s *session) interrupt(ctx context.Context, steps, loops []int) error {
 			return fmt.Errorf("cancelled at step %d: %w", step, err)
 		}
 	}
-	for _, loop := range loops {
-		s.faulty = loop
+	for _, place := range places {
+		s.faulty = place
 		if err := s.attempt(ctx, ctx, s.submissions(), want); err != nil {
-			return fmt.Errorf("with a fault in loop %d: %w", loop, err)
+			return fmt.Errorf("with a fault at place %d: %w", place, err)
 		}
 	}
-	s.faulty = noLoop
+	s.faulty = nowhere
 	s.reset()
 	if err := onStream(ctx, s); err != nil {
 		return fmt.Errorf("after its interruptions: %w", err)
@@ -85,7 +85,7 @@ func (s *session) attempt(ctx, cancellable context.Context, submissions []submis
 	}
 	err := s.stream.Sync(cancellable)
 	_, faulted := errors.AsType[*braid.Fault](err)
-	mustFault := s.faulty != noLoop && want.entered[s.faulty]
+	mustFault := s.faulty != nowhere && want.entered[s.faulty]
 	switch {
 	case mustFault && err == nil:
 		return errors.New("the fault is lost")

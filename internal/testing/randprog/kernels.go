@@ -88,10 +88,11 @@ func tick(passes *int64, limit, fatal int64, again *bool) {
 	*again = *passes < limit
 }
 
-// tickInMemory is tick with the condition in a slice, so that no block of threads can keep a copy of it.
+// tickInMemory is tick with an atomic, so that only one block of threads can run it, and none keeps a copy of the condition.
 //
 //braid:kernel
 func tickInMemory(passes *int64, limit, fatal int64, again []bool) {
+	kernel.AtomicAdd(passes, 0)
 	tick(passes, limit, fatal, &again[0])
 }
 

@@ -7,7 +7,8 @@
 // by copying one array back to another. It also has forks: loops that nothing
 // orders, which work on parts of the same arrays and share atomics. Its views have up to four
 // dimensions, and may see an array in another shape or as another type. It can be
-// cancelled at each step, and made to fault in each loop.
+// cancelled at each step, and made to fault in each loop that has a condition.
+// Some kernels run over a prefix, whose count may change, and can be made a fault too.
 package randprog
 
 //go:generate go tool braid gen
@@ -30,7 +31,7 @@ type Program struct {
 	outputs []int // the lengths of the Go slices that it writes
 	groups  []group
 
-	testedLoops int // the number of its While and DoWhile loops
+	faultPlaces int // how many of its loops and counts can be made to fault
 }
 
 // A group is statements that run in order, or the branches of a fork, which need not.
@@ -79,8 +80,8 @@ func (s statement) writing(views ...view) statement {
 	return s
 }
 
-// noLoop is the number of no loop.
-const noLoop = -1
+// nowhere is the number of no place that can fault.
+const nowhere = -1
 
 // A world is the arrays and slices of one run on a device.
 type world struct {
@@ -88,7 +89,7 @@ type world struct {
 	arrays  []*braid.Array[int64]
 	flags   []*braid.Array[bool]
 	outputs [][]int64
-	faulty  int // the loop whose ops are made to fault, or noLoop
+	faulty  int // the place whose ops are made to fault, or nowhere
 }
 
 // A Result is all that a program leaves.
@@ -99,12 +100,12 @@ type Result struct {
 	// These are kept only by a run in plain Go.
 	flags   []bool
 	written [][]bool // by array and element
-	entered []bool   // by loop: whether it ran any pass
+	entered []bool   // by place that can fault: whether it ran
 }
 
 // start returns the state before the program.
 func (p *Program) start() *Result {
-	r := &Result{flags: make([]bool, p.flags), entered: make([]bool, p.testedLoops)}
+	r := &Result{flags: make([]bool, p.flags), entered: make([]bool, p.faultPlaces)}
 	for _, a := range p.arrays {
 		r.Arrays = append(r.Arrays, slices.Clone(a.start))
 		r.written = append(r.written, make([]bool, len(a.start)))

@@ -25,7 +25,7 @@ var (
 	first         = flag.Uint64("seed", 0, "the seed of the first")
 	workers       = flag.Int("workers", runtime.GOMAXPROCS(0), "how many to run at a time")
 	ways          = flag.String("ways", "stream,captured,graph,flow,recorded", "the ways in which to run each")
-	interruptions = flag.Int("interruptions", 1, "at how many steps to cancel each, and in how many of its loops to cause a fault")
+	interruptions = flag.Int("interruptions", 1, "at how many steps to cancel each, and in how many of its loops and counts to cause a fault")
 )
 
 // forSeeds calls check for some seeds from the first on, on every device with the optimiser on and off.
@@ -65,7 +65,7 @@ func forSeeds(t *testing.T, seeds uint64, generate func(uint64) *Program, check 
 	})
 }
 
-// interrupt cancels a program at up to some of its steps, and makes it fault in as many of its loops.
+// interrupt cancels a program at up to some of its steps, and makes it fault in as many of its loops and counts.
 func interrupt(ctx context.Context, dev *braid.Device, p *Program, most int) error {
 	random := rand.New(rand.NewPCG(p.Seed, 1))
 	choose := func(n int) []int { return random.Perm(n)[:min(n, most)] }
@@ -75,7 +75,7 @@ func interrupt(ctx context.Context, dev *braid.Device, p *Program, most int) err
 			return fmt.Errorf("as a flow: %w", err)
 		}
 	}
-	return p.Interrupt(ctx, dev, steps, choose(p.Loops()))
+	return p.Interrupt(ctx, dev, steps, choose(p.FaultPlaces()))
 }
 
 func TestEveryWayGivesTheSequentialResult(t *testing.T) {
@@ -174,15 +174,15 @@ func TestProgramsHaveEveryKindOfStatement(t *testing.T) {
 	}
 	const kinds = "combine accumulate keepOdd commit blend commitGrid dawdle smooth reverse relax dot least stir tally tallyEach scatter countIf " +
 		"weigh stirWords setHalves setQuarter mixQuarters mixBits " +
-		"Copy Fill Read Update Upload Download Host If Switch While DoWhile Once Repeat Child Unordered Named \t\tIf"
+		"Copy Fill Read Update Upload Download Host If Switch While DoWhile Once Repeat For reduceCount retire survive Child Unordered Named \t\tIf"
 	for kind := range strings.SplitSeq(kinds, " ") {
 		if !strings.Contains(all.String(), "\t"+kind+" ") {
 			t.Errorf("no program has %q", kind)
 		}
 	}
-	for _, kind := range []string{".Reshape[", ".Sub[", ".Reinterpret[", "gap 2"} {
+	for _, kind := range []string{".Reshape[", ".Sub[", ".Reinterpret[", "gap 2", "dimensions 0:1", "dimensions 1:2", "dimensions 0:2", "narrow true", "or with -"} {
 		if !strings.Contains(all.String(), kind) {
-			t.Errorf("no program has a view with %q", kind)
+			t.Errorf("no program has a view or a prefix with %q", kind)
 		}
 	}
 }

@@ -51,7 +51,7 @@ type session struct {
 // newSession makes the arrays, in a flow unless f is nil.
 func newSession(dev *braid.Device, p *Program, f *flow.Flow) *session {
 	s := &session{program: p, result: p.start(), stream: dev.NewStream()}
-	s.world = world{dev: dev, outputs: s.result.Outputs, faulty: noLoop}
+	s.world = world{dev: dev, outputs: s.result.Outputs, faulty: nowhere}
 	for i, spec := range p.arrays {
 		var a *braid.Array[int64]
 		switch {

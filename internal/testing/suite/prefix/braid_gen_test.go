@@ -33,10 +33,13 @@ package . prefix embedded
 	has assign f14834859e333a0e github.com/braid-gpu/braid/kernel
 	has bump ee3d9b5990cb4efa github.com/braid-gpu/braid/kernel
 	has bumpCell 1ed17715c232bbe6 github.com/braid-gpu/braid/kernel
+	has dequeue 053ab80bd8619564
 	has draw 2d225212cafdb442 github.com/braid-gpu/braid/kernel
+	has enqueue e7b20d3548b74210 github.com/braid-gpu/braid/kernel
 	has finish 72a96c35beab1134 github.com/braid-gpu/braid/kernel
 	has grow 2bff102049a7b91c
-	has growInMemory 46442e14cac1dc6e
+	has growInMemory e1a30651965d49b8 github.com/braid-gpu/braid/kernel
+	has growSlice 9032474838498024
 	has harmonic 92ff205ec14d43ea github.com/braid-gpu/braid/kernel
 	has note 8b1e0691f62ace1f
 	has peek a7b80e7b3d6972ec github.com/braid-gpu/braid/kernel
@@ -53,7 +56,7 @@ package . prefix embedded
 	lacks true
 	file common_test.go assign=1:20 bump=1:14 bumpCell=1:23 grow=1:29 set=1:17 total=1:26
 	file for_test.go addPass=1:19 note=1:16
-	file optimised_test.go draw=1:103,23:104,37:105,40:106,49:109 growInMemory=1:85 peek=1:146 settle=1:113,15:114,30:115 successor=1:70 tally=1:149
+	file optimised_test.go dequeue=1:156,12:157,19:158 draw=1:108,23:109,37:110,40:111,49:114 enqueue=1:151,26:152 growInMemory=1:90 growSlice=1:85 peek=1:177 settle=1:118,15:119,30:120 successor=1:70 tally=1:180
 	file prefix_test.go finish=1:165,22:166,26:167,31:168 harmonic=1:137,27:138,39:139 spawn=1:162
 `)
 
@@ -336,6 +339,32 @@ b0:
 	}
 })
 
+// growSliceOp returns an op that runs growSlice once.
+func growSliceOp(count *braid.Array[int], by int) braid.Op {
+	return _growSliceKernel.Op(braid.Range{}, abi.Array(count), abi.Value(by))
+}
+
+var _growSliceKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "growSlice" 0
+array "count" i64 1
+scalar "by" i64
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	v2 = arg i64 p1
+	line "growSlice" 15
+	checkindex v0 v1
+	v3 = load i64 p0 v0
+	v4 = add i64 v3 v2
+	store p0 v0 v4
+	return
+`, func(chunk *abi.Chunk) {
+	count := abi.Slice[int](chunk, 0)
+	by := abi.Scalar[int](chunk, 1)
+	growSlice(count, by)
+})
+
 // growInMemoryOp returns an op that runs growInMemory once.
 func growInMemoryOp(count *braid.Array[int], by int) braid.Op {
 	return _growInMemoryKernel.Op(braid.Range{}, abi.Array(count), abi.Value(by))
@@ -344,20 +373,15 @@ func growInMemoryOp(count *braid.Array[int], by int) braid.Op {
 var _growInMemoryKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "growInMemory" 0
-array "count" i64 1
+array "count" i64 0
 scalar "by" i64
 b0:
-	v0 = const i64 0
-	v1 = extent i64 p0 0
-	v2 = arg i64 p1
-	line "growInMemory" 15
-	checkindex v0 v1
-	v3 = load i64 p0 v0
-	v4 = add i64 v3 v2
-	store p0 v0 v4
+	v0 = arg i64 p1
+	line "growInMemory" 17
+	v1 = atomic i64 p0 v0 "add"
 	return
 `, func(chunk *abi.Chunk) {
-	count := abi.Slice[int](chunk, 0)
+	count := abi.Pointer[int](chunk, 0)
 	by := abi.Scalar[int](chunk, 1)
 	growInMemory(count, by)
 })
@@ -459,6 +483,93 @@ b0:
 	spent := abi.Pointer[int](chunk, 1)
 	log := abi.Pointer[int](chunk, 2)
 	settle(tickets, spent, log)
+})
+
+// enqueueOp returns an op that runs enqueue for each index of r.
+func enqueueOp(r braid.Range, queue *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32]) braid.Op {
+	return _enqueueKernel.Op(r, abi.Array(queue), abi.Array(head), abi.Array(tail))
+}
+
+var _enqueueKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "enqueue" 1
+array "queue" i32 1
+array "head" i32 2
+array "tail" i32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p1 1
+	v5 = extent i64 p2 0
+	line "enqueue" 35
+	checkindex v1 v5
+	v6 = const i32 1
+	v7 = atomic i32 p2 v1 v6 "add"
+	line "enqueue" 45
+	checkindex v1 v3
+	checkindex v1 v4
+	v8 = load i32 p1 v1 v1
+	v9 = convert i64 v8
+	v10 = add i64 v9 v0
+	line "enqueue" 39
+	checkindex v10 v2
+	v11 = load i32 p0 v10
+	v12 = add i32 v11 v6
+	v13 = convert i64 v7
+	line "enqueue" 28
+	checkindex v13 v2
+	store p0 v13 v12
+	return
+`, func(chunk *abi.Chunk) {
+	queue := abi.Slice[int32](chunk, 0)
+	head := abi.Mat[int32](chunk, 1)
+	tail := abi.Slice[int32](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			enqueue(i, queue, head, tail)
+		}
+	}
+})
+
+// dequeueOp returns an op that runs dequeue once.
+func dequeueOp(head *braid.Array[int32], size *braid.Array[int32], tail *braid.Array[int32]) braid.Op {
+	return _dequeueKernel.Op(braid.Range{}, abi.Array(head), abi.Array(size), abi.Array(tail))
+}
+
+var _dequeueKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "dequeue" 0
+array "head" i32 1
+array "size" i32 1
+array "tail" i32 1
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p2 0
+	line "dequeue" 17
+	checkindex v0 v2
+	v4 = load i32 p1 v0
+	line "dequeue" 14
+	checkindex v0 v1
+	v5 = load i32 p0 v0
+	v6 = add i32 v5 v4
+	store p0 v0 v6
+	line "dequeue" 24
+	checkindex v0 v3
+	v7 = load i32 p2 v0
+	v8 = load i32 p0 v0
+	v9 = sub i32 v7 v8
+	store p1 v0 v9
+	return
+`, func(chunk *abi.Chunk) {
+	head := abi.Slice[int32](chunk, 0)
+	size := abi.Slice[int32](chunk, 1)
+	tail := abi.Slice[int32](chunk, 2)
+	dequeue(head, size, tail)
 })
 
 // peekOp returns an op that runs peek for each index of r.

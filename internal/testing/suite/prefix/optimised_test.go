@@ -82,11 +82,16 @@ func TestTheCountMayBeInAnArrayThatRotates(t *testing.T) {
 }
 
 //braid:kernel
-func growInMemory(count []int, by int) { count[0] += by }
+func growSlice(count []int, by int) { count[0] += by }
+
+// growInMemory cannot be repeated by every block, so none keeps a copy of the count.
+//
+//braid:kernel
+func growInMemory(count *int, by int) { kernel.AtomicAdd(count, by) }
 
 func TestACountThatOutgrowsItsRangeEndsTheLoop(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
-		for _, step := range []func(*braid.Array[int], int) braid.Op{growOp, growInMemoryOp} {
+		for _, step := range []func(*braid.Array[int], int) braid.Op{growOp, growSliceOp, growInMemoryOp} {
 			x, count := Zeros[int32](t, dev, 1000), Zeros[int](t, dev)
 			loop := braid.Repeat(manyPasses, bumpOp(braid.Prefix(x.Range(), count), x), step(count, 300))
 			persists(t, dev, loop)
@@ -139,6 +144,32 @@ func TestAdditionsToTheScalarsOfALoop(t *testing.T) {
 			Holds(t, dev, spent, wantSpent)
 			Holds(t, dev, log, wantLog)
 		}
+	})
+}
+
+//braid:kernel
+func enqueue(i kernel.Index, queue []int32, head kernel.Mat[int32], tail []int32) {
+	queue[kernel.AtomicAdd(&tail[0], 1)] = queue[int(head.At(0, 0))+i] + 1
+}
+
+//braid:kernel
+func dequeue(head, size, tail []int32) {
+	head[0] += size[0]
+	size[0] = tail[0] - head[0]
+}
+
+func TestASliceOfOneElementIsAScalar(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		const width = 70
+		queue := Zeros[int32](t, dev, (manyPasses+1)*width)
+		head, size, tail := Zeros[int32](t, dev, 1, 1), one[int32](t, dev, width), one[int32](t, dev, width)
+		loop := braid.Repeat(manyPasses, enqueueOp(braid.Prefix(queue.Range(), size), queue, head, tail), dequeueOp(head, size, tail))
+		if RunsIR(dev) {
+			explains(t, dev, loop, "barriers in a pass: 1")
+		}
+		OK(t, Run(t, dev, loop))
+		Holds(t, dev, queue, Sequence(queue.Len(), func(i int) int32 { return int32(i / width) })...)
+		Holds(t, dev, head, manyPasses*width)
 	})
 }
 
