@@ -66,7 +66,7 @@ package . values embedded
 	has fromArray 5527ef1617567a5f github.com/braid-gpu/braid/kernel
 	has fromEitherOfTwo 5caf7880a30e28c8 github.com/braid-gpu/braid/kernel
 	has fromHelperInLoop 2ffbcebb642fb109 github.com/braid-gpu/braid/kernel
-	has fromHuge a91d83ba7e338133 github.com/braid-gpu/braid/internal/compile/ir github.com/braid-gpu/braid/kernel
+	has fromHuge b8b7f7f0c882aa56 github.com/braid-gpu/braid/internal/compile/ir github.com/braid-gpu/braid/kernel
 	has fromSlice c143b341c6ff4004 github.com/braid-gpu/braid/kernel
 	has fromStructs ad60d917f5537435 github.com/braid-gpu/braid/kernel math
 	has fromUnnamed afc45521a543dc83 github.com/braid-gpu/braid/kernel
@@ -99,7 +99,7 @@ package . values embedded
 	lacks true
 	lacks uint16
 	file large_test.go addBrims=1:155,31:156,34:157 addLargest=1:22,18:23 brim=1:152 countDown=1:71,22:72,36:73,39:74 five=1:171 five.sum=1:175,18:176 hoard=1:223,15:224,20:225,31:226,38:227,48:228,56:229 largest=1:14 medium=1:52 mixMedium=1:63,26:64,31:65,62:67 shiftMedium=1:149 sumVolumes=1:186,37:187,74:188,83:189 twentyFive=1:172 twentyFive.sum=1:179,18:180
-	file literal_test.go fromArray=1:16,15:17,29:18 fromEitherOfTwo=1:60,15:61,24:62,31:63,40:65 fromHelperInLoop=1:36,15:37,20:38 fromHuge=1:71,15:72,28:73 fromSlice=1:22,15:23,28:24 fromStructs=1:49,15:50,49:51,66:52,71:53,89:54,98:55 fromUnnamed=1:28 fromUnrolledLoop=1:77,15:78,24:79,29:80,33:81 move=1:42 nibble=1:30,12:31,30:32 partlyVariable=1:119,15:120,25:121 permute=1:211,16:212,26:213 writtenAfterARead=1:102,15:103,25:104,34:105,39:106 writtenAtAVariable=1:86,15:87,25:88,32:89 writtenLaterInALoop=1:110,15:111,22:112,27:113,38:114 writtenOnOnePath=1:93,15:94,25:95,32:96,37:98
+	file literal_test.go fromArray=1:16,15:17,29:18 fromEitherOfTwo=1:60,15:61,24:62,31:63,40:65 fromHelperInLoop=1:36,15:37,20:38 fromHuge=1:71,15:72,33:73 fromSlice=1:22,15:23,28:24 fromStructs=1:49,15:50,49:51,66:52,71:53,89:54,98:55 fromUnnamed=1:28 fromUnrolledLoop=1:77,15:78,24:79,29:80,33:81 move=1:42 nibble=1:30,12:31,30:32 partlyVariable=1:119,15:120,25:121 permute=1:211,16:212,26:213 writtenAfterARead=1:102,15:103,25:104,34:105,39:106 writtenAtAVariable=1:86,15:87,25:88,32:89 writtenLaterInALoop=1:110,15:111,22:112,27:113,38:114 writtenOnOnePath=1:93,15:94,25:95,32:96,37:98
 package github.com/braid-gpu/braid/internal/compile/ir ir outside
 	for addLargest fromHuge hoard
 	has MaxLocalBytes 998c090ef65abff7
@@ -128,22 +128,22 @@ scalar "value" 65536
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
-	v2 = const i64 8
-	v3 = const i64 8192
-	v4 = const i64 65528
-	line "addLargest" 3
-	v5 = load i64 p1 v4
 	line "addLargest" 25
 	checkindex v0 v1
-	v6 = load i64 p0 v0
-	v7 = add i64 v6 v0
-	v8 = rem i64 v7 v3
+	v2 = const i64 8
+	v3 = load i64 p0 v0
+	v4 = add i64 v3 v0
+	v5 = const i64 8192
+	v6 = rem i64 v4 v5
 	line "addLargest" 23
-	checkindex v8 v3
-	v9 = mul i64 v8 v2
+	checkindex v6 v5
+	v7 = mul i64 v6 v2
+	v8 = load i64 p1 v7
+	v9 = const i64 65528
+	line "addLargest" 35
 	v10 = load i64 p1 v9
-	v11 = add i64 v10 v5
-	v12 = add i64 v6 v11
+	v11 = add i64 v8 v10
+	v12 = add i64 v3 v11
 	store p0 v0 v12
 	return
 `, func(chunk *abi.Chunk) {
@@ -172,28 +172,27 @@ b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = extent i64 p0 0
-	line "mixMedium" 3
-	v3 = load i8 p1 v1
-	v4 = const i64 4
-	v5 = const i64 1100
-	v6 = const i64 4404
-	v7 = load bool p1 v6
+	v3 = const i64 4
+	v4 = const i64 4404
 	line "mixMedium" 29
-	branch b1 b2 v7
+	v5 = load bool p1 v4
+	branch b1 b2 v5
 b1:
 	line "mixMedium" 36
 	checkindex v0 v2
-	v8 = load i64 p0 v0
-	v9 = convert i64 v3
-	v10 = mul i64 v8 v9
-	v11 = rem i64 v8 v5
+	v6 = load i64 p0 v0
+	v7 = load i8 p1 v1
+	v8 = convert i64 v7
+	v9 = mul i64 v6 v8
+	v10 = const i64 1100
+	v11 = rem i64 v6 v10
 	line "mixMedium" 50
-	checkindex v11 v5
-	v12 = mul i64 v11 v4
-	v13 = add i64 v12 v4
+	checkindex v11 v10
+	v12 = mul i64 v11 v3
+	v13 = add i64 v12 v3
 	v14 = load i32 p1 v13
 	v15 = convert i64 v14
-	v16 = add i64 v10 v15
+	v16 = add i64 v9 v15
 	v17 = const i64 100003
 	v18 = rem i64 v16 v17
 	store p0 v0 v18
@@ -235,17 +234,17 @@ scalar "m" 4408
 b0:
 	v0 = const i64 0
 	v1 = const i64 4
-	v2 = const i64 1100
 	line "countDown" 25
-	v3 = load i64 p2
-	v4 = load i64 p0
+	v2 = load i64 p2
+	v3 = load i64 p0
+	v4 = const i64 1100
 	line "countDown" 33
-	checkindex v4 v2
-	v5 = mul i64 v4 v1
+	checkindex v3 v4
+	v5 = mul i64 v3 v1
 	v6 = add i64 v5 v1
 	v7 = load i32 p4 v6
 	v8 = convert i64 v7
-	v9 = mul i64 v3 v8
+	v9 = mul i64 v2 v8
 	v10 = load i64 p3
 	v11 = add i64 v10 v9
 	store p3 v11
@@ -282,18 +281,18 @@ b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
 	v2 = const i64 4
-	v3 = const i64 1100
 	line "shiftMedium" 29
 	checkindex v0 v1
-	v4 = load i64 p0 v0
-	v5 = rem i64 v4 v3
+	v3 = load i64 p0 v0
+	v4 = const i64 1100
+	v5 = rem i64 v3 v4
 	line "shiftMedium" 27
-	checkindex v5 v3
+	checkindex v5 v4
 	v6 = mul i64 v5 v2
 	v7 = add i64 v6 v2
 	v8 = load i32 p1 v7
 	v9 = convert i64 v8
-	v10 = add i64 v4 v9
+	v10 = add i64 v3 v9
 	store p0 v0 v10
 	return
 `, func(chunk *abi.Chunk) {
@@ -324,38 +323,39 @@ scalar "flag" bool
 b0:
 	v0 = const i64 0
 	v1 = extent i64 p0 0
-	v2 = const i64 8
+	v2 = const i64 3
+	v3 = arg bool p5
+	v4 = const i64 8
 	line "addBrims" 3
-	v3 = load i64 p1 v0
-	v4 = const i64 3
-	v5 = const i64 3512
-	v6 = load i64 p1 v5
-	v7 = load i64 p2 v2
-	v8 = load i64 p2 v5
-	v9 = arg bool p5
-	branch b1 b2 v9
+	branch b1 b2 v3
 b1:
-	v10 = place i64 6
-	v11 = place i64 7
-	v12 = place i64 0
-	v13 = place i64 1
-	v14 = place i64 2
+	v5 = place i64 6
+	v6 = place i64 7
+	v7 = place i64 0
+	v8 = place i64 1
+	v9 = place i64 2
 	line "addBrims" 40
-	v15 = mul i64 v14 v11
-	v16 = add i64 v15 v13
-	v17 = mul i64 v16 v10
-	v18 = add i64 v17 v12
-	v19 = add i64 v3 v6
-	v20 = add i64 v19 v7
-	v21 = add i64 v20 v8
+	v10 = mul i64 v9 v6
+	v11 = add i64 v10 v8
+	v12 = mul i64 v11 v5
+	v13 = add i64 v12 v7
+	v14 = load i64 p1 v0
+	v15 = const i64 3512
+	line "addBrims" 46
+	v16 = load i64 p1 v15
+	v17 = add i64 v14 v16
+	v18 = load i64 p2 v4
+	v19 = add i64 v17 v18
+	v20 = load i64 p2 v15
+	v21 = add i64 v19 v20
 	line "addBrims" 68
-	checkindex v18 v4
-	v22 = load i8 p3 v18
+	checkindex v13 v2
+	v22 = load i8 p3 v13
 	v23 = convert i64 v22
 	v24 = add i64 v21 v23
 	line "addBrims" 36
-	checkindex v18 v1
-	store p0 v18 v24
+	checkindex v13 v1
+	store p0 v13 v24
 	jump b3
 b2:
 	jump b3
@@ -1970,7 +1970,7 @@ var _fromHugeKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "fromHuge" 1
 array "x" i64 1
-table "a\x20slice\x20literal" 65537
+table "a\x20composite\x20literal" 65537
 	data 00000001000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000
 	data 00000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000
 	data 00000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000
@@ -3001,15 +3001,15 @@ b0:
 	v1 = extent i64 p0 0
 	v2 = const i64 65537
 	v3 = const i64 65536
-	line "fromHuge" 37
+	line "fromHuge" 42
 	checkindex v0 v1
 	v4 = load i64 p0 v0
-	line "fromHuge" 35
+	line "fromHuge" 40
 	checkindex v4 v2
 	v5 = load u8 p1 v4
 	v6 = convert i64 v5
 	v7 = sub i64 v3 v4
-	line "fromHuge" 43
+	line "fromHuge" 48
 	checkindex v7 v2
 	v8 = load u8 p1 v7
 	v9 = convert i64 v8
@@ -3322,24 +3322,24 @@ b0:
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
+	v4 = const i64 4
+	v5 = const i64 8
+	v6 = const i64 16
+	v7 = const i64 3
+	v8 = const i64 24
 	line "partlyVariable" 16
 	clear p1
-	v4 = const i64 3
-	v5 = const i64 4
-	v6 = const i64 8
-	v7 = const i64 16
-	v8 = const i64 24
 	store p1 v1 v2
-	store p1 v6 v0
-	store p1 v7 v4
-	store p1 v8 v5
+	store p1 v5 v0
+	store p1 v6 v7
+	store p1 v8 v4
 	line "partlyVariable" 32
 	checkindex v0 v3
 	v9 = load i64 p0 v0
-	v10 = and i64 v9 v4
+	v10 = and i64 v9 v7
 	line "partlyVariable" 30
-	checkindex v10 v5
-	v11 = mul i64 v10 v6
+	checkindex v10 v4
+	v11 = mul i64 v10 v5
 	v12 = load i64 p1 v11
 	store p0 v0 v12
 	return

@@ -69,7 +69,7 @@ func fromEitherOfTwo(i kernel.Index, x []int) {
 //
 //braid:kernel
 func fromHuge(i kernel.Index, x []int) {
-	sparse := []byte{3: 1, ir.MaxLocalBytes: 2}
+	sparse := [ir.MaxLocalBytes + 1]byte{3: 1, ir.MaxLocalBytes: 2}
 	x[i] = int(sparse[x[i]]) + int(sparse[ir.MaxLocalBytes-x[i]])
 }
 
