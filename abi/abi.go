@@ -52,7 +52,17 @@ func Define(from *Source, text string, native func(*Chunk), combiners ...func(to
 	return &Kernel{definition: definition{source: from, text: text, native: native, combiners: combiners}}
 }
 
-// load takes the types of the arguments of the kernel's first op.
+// prepare takes the types of the arguments of the kernel's first op. It loads the kernel, unless [Find] has.
+func (k *Kernel) prepare(types []reflect.Type) {
+	if k.loaded.code == nil && k.loaded.err == nil {
+		k.loaded = k.definition.load(types)
+	}
+	if k.loaded.code != nil {
+		k.loaded.code.Types = types
+	}
+}
+
+// load needs the types of the arguments only for a file in format 1.
 func (d *definition) load(types []reflect.Type) loaded {
 	k, err := ir.Parse(d.text)
 	if err != nil {
@@ -65,9 +75,6 @@ func (d *definition) load(types []reflect.Type) loaded {
 		}
 	}
 	code, err := d.codeFor(k)
-	if err == nil {
-		code.Types = types
-	}
 	return loaded{ir: k, code: code, err: err}
 }
 
@@ -170,7 +177,7 @@ func (k *Kernel) bind(args []Arg) (*plan.Launch, error) {
 	if k == nil {
 		return nil, errs.Invalid("the type arguments of a generic kernel must be numbers or bools")
 	}
-	k.once.Do(func() { k.loaded = k.definition.load(typesOf(args)) })
+	k.once.Do(func() { k.prepare(typesOf(args)) })
 	kernel := &k.loaded
 	if kernel.ir != nil {
 		if err := checkSizes(kernel.ir, args); err != nil {
@@ -215,6 +222,9 @@ func checkSizes(k *ir.Kernel, args []Arg) error {
 	}
 	for i := range params {
 		p := &params[i]
+		if args[i].size == sizeOfNil {
+			return argumentError(k, *p, errs.Invalid("the pointer is nil"))
+		}
 		if p.Role == ir.Scalar && args[i].size != p.Size() {
 			return argumentError(k, *p, fmt.Errorf("%w: it had %d bytes and now has %d; run go generate", errs.ErrStale, p.Size(), args[i].size))
 		}

@@ -19,7 +19,8 @@ type Source struct {
 	// check is [source.Checker.Check], in any format.
 	check func(*ir.Kernel) (confirmed bool, err error)
 
-	format1 bool // the file is in format 1, so its kernels may need migrating
+	files   fs.FS // those that it embeds, or nil
+	format1 bool  // the file is in format 1, so its kernels may need migrating
 }
 
 // Recorded takes the files of the generated file's own package as they are now, which
@@ -33,10 +34,10 @@ func Recorded(files fs.FS, text string, facts ...Fact) *Source {
 			return nil, fmt.Errorf("%w: %w", errs.ErrInvalid, err)
 		}
 		frame, _ := runtime.CallersFrames(caller[:]).Next()
-		return source.NewChecker(record, source.Program{Embedded: files, Carried: guard.Carried, GeneratedFile: frame.File}), nil
+		return source.NewChecker(record, source.Program{Embedded: files, Carried: guard.Carried, Library: filesOfLibrary, GeneratedFile: frame.File}), nil
 	})
 	factsHold := sync.OnceValue(func() error { return checkFacts(facts) })
-	return &Source{check: func(k *ir.Kernel) (bool, error) {
+	return &Source{files: files, check: func(k *ir.Kernel) (bool, error) {
 		c, err := checker()
 		if err != nil {
 			return false, err

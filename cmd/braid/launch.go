@@ -4,10 +4,8 @@ package main
 // pick one kernel, and compile it for a typical launch.
 
 import (
-	"errors"
 	"flag"
 	"fmt"
-	"strings"
 
 	"github.com/braid-gpu/braid/internal/backend/dispatch"
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -49,7 +47,7 @@ func (l *typicalLaunch) loadKernel(args []string) (*ir.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, err := findKernel(units, name)
+	k, err := frontend.Find(units, name)
 	if err != nil {
 		return nil, fmt.Errorf("braid %s: %w", l.command, err)
 	}
@@ -57,29 +55,6 @@ func (l *typicalLaunch) loadKernel(args []string) (*ir.Kernel, error) {
 		return nil, fmt.Errorf("braid %s: -threads is for a kernel that takes a kernel.Thread; Braid chooses the blocks of %s", l.command, k.Name)
 	}
 	return k, nil
-}
-
-// findKernel takes a name such as relax or axpy[float32].
-func findKernel(units []*frontend.Unit, name string) (*ir.Kernel, error) {
-	var names []string
-	for _, unit := range units {
-		for _, k := range unit.Kernels {
-			for _, instance := range k.Instances {
-				fullName := k.Func.Name()
-				if instance.TypeArgs != nil {
-					fullName += strings.ReplaceAll(fmt.Sprint(instance.TypeArgs), " ", ",")
-				}
-				if fullName == name {
-					return instance.IR, nil
-				}
-				names = append(names, fullName)
-			}
-		}
-	}
-	if names == nil {
-		return nil, errors.New("the package has no kernels")
-	}
-	return nil, fmt.Errorf("no kernel is named %s; there are %s", name, strings.Join(names, ", "))
 }
 
 // specialisation returns the passes that fit k to the launch.

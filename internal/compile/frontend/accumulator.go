@@ -28,7 +28,7 @@ func (f *frame) declareLocal(name string, t types.Type) *place {
 }
 
 func (f *frame) declareMemoryOrAccumulator(name string, t types.Type) *place {
-	memory := ir.Param{Name: name, Role: ir.Local, Bytes: sizeOf(t)}
+	memory := aggregate(ir.Param{Name: name, Role: ir.Local}, t)
 	_, inKernel := f.entry.(*kernelEntry)
 	if !inKernel || !isReduction(t) {
 		return f.declareParam(memory)

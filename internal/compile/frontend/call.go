@@ -67,7 +67,7 @@ func (f *frame) builtin(name string, args []ssa.Value) value {
 	case "println":
 		f.println(args, nil, nil)
 	case "Sizeof":
-		return scalar(f.Const(ir.U64, uint64(sizeOf(args[0].Type()))))
+		return scalar(f.convert(ir.U64, f.size(args[0].Type())))
 	case "ssa:wrapnilchk": // a wrapper checks the pointer whose value it passes as a receiver
 		return reference(f.pointer(args[0]))
 	case "ssa:deferstack": // there is a defer statement in a loop over a function

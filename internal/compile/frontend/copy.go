@@ -193,7 +193,7 @@ func (f *frame) requireOwnAddress(r *ref) {
 // It reports whether it has changed a choice. The places are those of the kernel's parameters.
 func (l *lowering) shortenCopies(k *ir.Kernel, places []*place) (changed bool) {
 	for _, c := range l.copies {
-		if c.storage == nil || c.isPartial || !needsLoop(c.t) {
+		if c.storage == nil || c.isPartial || !needsLoop(c.t) || layoutOf(c.t).varies {
 			continue
 		}
 		param := slices.Index(places, c.storage)

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"golang.org/x/tools/go/packages"
-	"golang.org/x/tools/go/ssa"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/source"
@@ -18,24 +17,25 @@ import (
 // A Unit is the kernels that belong in one generated file. It has none if that
 // file should not exist.
 type Unit struct {
-	Path    string // of the generated file
-	Package *types.Package
-	Kernels []*Kernel
-	Module  Module
-	Names   map[string]bool // all that the package declares in any build, which generated code must avoid
+	Path     string // of the generated file
+	Package  *types.Package
+	Kernels  []*Kernel
+	Module   Module
+	NoSource bool            // the package has a //braid:nosource comment
+	Names    map[string]bool // all that the package declares in any build, which generated code must avoid
 
 	Manifest  source.Manifest // what the kernels were compiled from
 	Constants []*types.Const  // the constants of other modules that kernels use and the host can name
 
-	loaded   *packages.Package
-	needs    *closure // the declarations that the kernels reach
-	noSource bool     // the package has a //braid:nosource comment
+	loaded  *packages.Package
+	needs   *closure // the declarations that the kernels reach
+	helpers []helper // the functions that are marked //braid:helper
 }
 
 // A Module is a Go module on disk.
 type Module struct{ Path, Dir string }
 
-// A Kernel is a Go function that is marked //braid:kernel.
+// A Kernel is a Go function that is marked //braid:kernel, or one instance of such a function that a package asks for.
 type Kernel struct {
 	Func      *types.Func
 	Rank      int  // how many indices it takes
@@ -43,10 +43,18 @@ type Kernel struct {
 	Params    []Param
 	Instances []Instance // one, unless the kernel is generic
 
-	fma bool // it is marked //braid:kernel fma
+	// Open is set if the kernel's constraints allow more than predeclared types. Other packages
+	// may then instantiate it, and its own Instances are only those that need no such help.
+	Open bool
+	// Requested is set if this stands for a //braid:instantiate line. The function may be of another package.
+	Requested bool
+	// Hash is that of the function's declaration, by which an open kernel knows that an instance is of this version.
+	Hash uint64
 
-	// functions returns the SSA function of each instance. It needs [program.build] to have run.
-	functions func() []*ssa.Function
+	fma       bool // it is marked //braid:kernel fma
+	planned   []plannedInstance
+	request   request        // if it is Requested
+	typeDecls []*declaration // of the types that the request names
 }
 
 // An Instance is a kernel compiled for certain type arguments.
@@ -111,7 +119,7 @@ func (p *program) unit(pkg *packages.Package) (*Unit, error) {
 		Module:   moduleOf(pkg),
 		loaded:   pkg,
 		needs:    p.newClosure(),
-		noSource: found.noSource,
+		NoSource: found.noSource,
 	}
 	for _, decl := range found.kernels {
 		broken := unit.needs.reach(p.declarationAt(pkg, decl.Pos()))
@@ -122,13 +130,21 @@ func (p *program) unit(pkg *packages.Package) (*Unit, error) {
 		}
 		k, err := p.describe(fn)
 		if err == nil {
-			k.fma = found.fma[decl]
-			k.functions, err = p.instantiate(pkg, fn)
+			k.fma = allowsFMA(decl)
+			err = p.planOwn(k)
 		}
 		unit.Kernels = append(unit.Kernels, k)
 		problems = append(problems, err)
 	}
+	for _, r := range found.requests {
+		problems = append(problems, p.addRequest(unit, r)...)
+	}
 	unit.needs.complete()
+	for _, decl := range found.helpers {
+		h, broken := p.planHelper(pkg, decl)
+		unit.helpers = append(unit.helpers, h)
+		problems = append(problems, broken...)
+	}
 	return unit, errors.Join(problems...)
 }
 
@@ -143,17 +159,29 @@ func moduleOf(pkg *packages.Package) Module {
 func (p *program) compileUnit(unit *Unit) error {
 	var problems []error
 	for _, k := range unit.Kernels {
-		for _, fn := range k.functions() {
-			inst, err := p.compileInstance(k, fn)
-			if err != nil {
-				problems = append(problems, err)
-				break
-			}
-			k.Instances = append(k.Instances, inst)
-		}
+		problems = append(problems, p.compileKernel(k))
 	}
-	if len(problems) > 0 || len(unit.Kernels) == 0 {
-		return errors.Join(problems...)
+	for _, h := range unit.helpers {
+		problems = append(problems, p.checkHelper(h))
+	}
+	if err := errors.Join(problems...); err != nil || len(unit.Kernels) == 0 {
+		return err
 	}
 	return p.addManifest(unit)
+}
+
+// compileKernel gives a kernel its instances, and stops at the first that it refuses.
+func (p *program) compileKernel(k *Kernel) error {
+	for _, planned := range k.planned {
+		inst, err := p.compileInstance(k, planned)
+		switch {
+		case err == nil:
+			k.Instances = append(k.Instances, inst)
+		case k.Requested:
+			return k.request.blame(err)
+		case !errors.Is(err, errNeedsInstance):
+			return err
+		}
+	}
+	return nil
 }

@@ -48,6 +48,9 @@ func (f *frame) requireWritable(p *place) {
 	if p.table != nil {
 		f.refuse("this may write package variable %s, which kernels take for a constant; write to a copy, or pass it as an array", p.name)
 	}
+	if p.isMemory && f.paramOf(p).Role == ir.Scalar {
+		f.refuse("this may write what %s points to, which all indices share and a kernel gets only a copy of; change a local copy, or instantiate the kernel with the type itself", p.name)
+	}
 }
 
 // loadReference returns the pointer, slice, string, error or function, of type t, that r points to in a table.

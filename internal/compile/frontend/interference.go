@@ -114,7 +114,7 @@ func (f *frame) asOneCopy(dst, src *ref, t types.Type, emit func()) {
 // fills reports whether a t within a place is all of a local variable.
 func (f *frame) fills(p *place, t types.Type) bool {
 	if p.copy != nil {
-		return sizeOf(p.copy.t) == sizeOf(t)
+		return layoutOf(p.copy.t).size == layoutOf(t).size && varyingLayout(p.copy.t) == varyingLayout(t)
 	}
 	return f.isWholeLocal(f.refTo(p), t)
 }

@@ -18,6 +18,9 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 	if !isNamed || isWrapper(fn) {
 		return value{}, false
 	}
+	if f.program.isSampleMethod(fn) {
+		return resultOf(f.zero(fn.Signature.Results()).parts), true
+	}
 	if isAtomicIntrinsic(obj) {
 		return f.atomicIntrinsic(fn, obj, args), true
 	}

@@ -4,26 +4,20 @@ package frontend
 // turns them into the arguments of the Go function.
 
 import (
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// compileInstance lowers fn, which is the function of a kernel or an instance of a generic one.
-func (p *program) compileInstance(k *Kernel, fn *ssa.Function) (Instance, error) {
-	typeArgs, sig, err := signatureOf(k.Func, fn)
-	if err != nil {
-		return Instance{}, err
-	}
-	params, err := p.params(k, sig)
+// compileInstance lowers the function of a kernel, or an instance of a generic one.
+func (p *program) compileInstance(k *Kernel, planned plannedInstance) (Instance, error) {
+	params, err := p.instanceParams(k, planned.typeArgs)
 	if err != nil {
 		return Instance{}, err
 	}
 	header := ir.Kernel{Name: k.Func.Name(), Rank: k.Rank, Threaded: k.Threaded}
 	opts := options{threaded: k.Threaded, fma: k.fma}
 	p.read = nil
-	code, err := p.lower(fn, header, opts, &kernelEntry{kernel: k, params: params})
-	return Instance{TypeArgs: typeArgs, Params: params, IR: code, reads: p.read}, err
+	code, err := p.lower(planned.function(), header, opts, &kernelEntry{kernel: k, params: params})
+	return Instance{TypeArgs: planned.typeArgs, Params: params, IR: code, reads: p.read}, err
 }
 
 // A kernelEntry is the [entry] of a kernel.
@@ -34,7 +28,7 @@ type kernelEntry struct {
 }
 
 // A declaredParam is a parameter of the Go function that has been added to the IR.
-// A struct of arrays is added field by field, and anything else as one place.
+// A Struct or an ArrayOf is added part by part, and anything else as one place.
 type declaredParam struct {
 	Param
 	place  *place
@@ -75,16 +69,16 @@ func (e *kernelEntry) arguments(f *frame) (args []value) {
 
 func (f *frame) declareKernelParam(param Param, name string) declaredParam {
 	declared := declaredParam{Param: param}
-	if param.Form != Struct {
+	if !param.Form.HasFields() {
 		declared.place = f.declareParam(f.irParam(param, name))
 	}
-	for _, field := range param.Fields {
-		declared.fields = append(declared.fields, f.declareKernelParam(field, name+"."+field.Name))
+	for i, field := range param.Fields {
+		declared.fields = append(declared.fields, f.declareKernelParam(field, name+param.Selector(i)))
 	}
 	return declared
 }
 
-// irParam describes a parameter that is not a struct of arrays. Its Type is Void
+// irParam describes a parameter that has no Fields. Its Type is Void
 // where the IR sees only bytes: if the value or element has parts, and in shared memory.
 func (f *frame) irParam(param Param, name string) ir.Param {
 	p := ir.Param{Name: name, Type: scalarType(param.Elem)}
@@ -105,8 +99,8 @@ func (f *frame) irParam(param Param, name string) ir.Param {
 		p.Rank = 1
 		p.Combine = keyedOps[kind]
 	}
-	if p.Type == ir.Void {
-		p.Bytes = sizeOf(param.Elem)
+	if p.Type == ir.Void || param.isPointer {
+		p = aggregate(p, param.Elem)
 	}
 	if p.Size() == 0 && p.Role != ir.Scalar {
 		f.refuse("the elements of %s are empty", name)
@@ -116,7 +110,7 @@ func (f *frame) irParam(param Param, name string) ir.Param {
 
 // argument returns what the Go function gets for a parameter.
 func (f *frame) argument(param declaredParam) value {
-	if param.Form == Struct {
+	if param.Form.HasFields() {
 		var fields []value
 		for _, field := range param.fields {
 			fields = append(fields, f.argument(field))
@@ -127,6 +121,9 @@ func (f *frame) argument(param declaredParam) value {
 	r := f.refTo(param.place)
 	switch param.Form {
 	case Value:
+		if param.isPointer {
+			return reference(r)
+		}
 		if isScalar(param.Elem) {
 			return scalar(f.Emit(ir.Value{Op: ir.Arg, Type: scalarType(param.Elem), Param: param.place.param}))
 		}

@@ -44,7 +44,11 @@ func (f *frame) holdsLarge(t types.Type) bool {
 }
 
 // needsLoop reports whether a value of type t is copied and compared by a loop.
-func needsLoop(t types.Type) bool { return layoutOf(t).scalars > maxUnrolledScalars }
+// One whose layout varies is, since its scalars have no constant offsets to list.
+func needsLoop(t types.Type) bool {
+	l := layoutOf(t)
+	return l.scalars > maxUnrolledScalars || l.varies
+}
 
 // largeAt returns the large value of type t that r points to.
 func largeAt(r *ref, t types.Type) value { return value{large: t, inMemory: r} }
@@ -119,7 +123,7 @@ func (f *frame) pointerToByte(r *ref, t types.Type, offset int) *ref {
 func (f *frame) storeLarge(dst, src *ref, t types.Type) {
 	f.asOneCopy(dst, src, t, func() {
 		switch {
-		case sizeOf(t) == 0:
+		case layoutOf(t).size == 0:
 		case f.isZero(src) && f.isWholeLocal(dst, t):
 			f.noteEvents(f.Emit(ir.Value{Op: ir.Clear, Param: dst.targets[0].param}))
 		case needsLoop(t):
@@ -153,7 +157,7 @@ func (f *frame) isWholeLocal(r *ref, t types.Type) bool {
 		return false
 	}
 	param := f.paramOf(r.targets[0].storage())
-	return param.Role == ir.Local && param.Bytes == sizeOf(t)
+	return param.Role == ir.Local && param.Bytes == layoutOf(t).size && param.Layout == varyingLayout(t)
 }
 
 // copyFields copies some scalars of a t. It loads all of them before it stores any.
@@ -201,7 +205,7 @@ func (w traversal) walk(t types.Type, x, y *ref) {
 	f := w.frame
 	array, isArray := t.Underlying().(*types.Array)
 	switch {
-	case sizeOf(t) == 0:
+	case layoutOf(t).size == 0:
 	case !f.isLarge(t):
 		w.visit(t, x, y)
 	case isArray && w.inLoops:

@@ -4,7 +4,11 @@ package frontend
 // takes 30 lines to declare and has a billion parts, so each walk here visits a
 // type only once. Those of package types visit it once for each path.
 
-import "go/types"
+import (
+	"go/types"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
 
 // sizes is Go's layout on every supported host.
 var sizes = types.SizesFor("gc", "amd64")
@@ -19,6 +23,8 @@ type layout struct {
 	offsets     []int // of a struct's fields
 	parts       int   // the fields and elements at every depth, or any number above maxParts; see [layouts.ofArray]
 	scalars     int   // the numbers, bools, references and empty parts at every depth, or any number above maxParts
+
+	varies bool // the type holds a placeholder, so the measurements are only the least that it can have
 }
 
 // layouts holds those of the composite types that one walk has met.
@@ -38,7 +44,7 @@ func (known layouts) of(t types.Type) layout {
 	case *types.Interface: // or a type parameter, which has no size until it is instantiated
 		return layout{size: 16, align: 8, scalars: 1}
 	default:
-		return layout{size: int(sizes.Sizeof(t)), align: int(sizes.Alignof(t)), scalars: 1}
+		return layout{size: int(sizes.Sizeof(t)), align: int(sizes.Alignof(t)), scalars: 1, varies: placeholderType(t) != ir.Void}
 	}
 	return known[t]
 }
@@ -54,6 +60,7 @@ func (known layouts) ofArray(t *types.Array) layout {
 		size:    length * elem.size,
 		align:   elem.align,
 		parts:   saturate(saturate(length) * (1 + elem.parts)),
+		varies:  elem.varies,
 		scalars: max(1, saturate(saturate(length)*elem.scalars)),
 	}
 	if whole.scalars > maxUnrolledScalars && isPlain(t) {
@@ -71,6 +78,7 @@ func (known layouts) ofStruct(t *types.Struct) layout {
 		whole.offsets = append(whole.offsets, start)
 		whole.size = start + field.size
 		whole.align = max(whole.align, field.align)
+		whole.varies = whole.varies || field.varies
 		whole.parts = saturate(whole.parts + 1 + field.parts)
 		whole.scalars = saturate(whole.scalars + field.scalars)
 	}
@@ -84,13 +92,22 @@ func (known layouts) ofStruct(t *types.Struct) layout {
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
-func sizeOf(t types.Type) int { return layoutOf(t).size }
+// exactLayoutOf abandons a kernel that needs to know a layout which varies. Lowering can mostly do without; see [frame.size].
+func exactLayoutOf(t types.Type) layout {
+	l := layoutOf(t)
+	if l.varies {
+		panic(errNeedsInstance)
+	}
+	return l
+}
+
+func sizeOf(t types.Type) int { return exactLayoutOf(t).size }
 
 // offsetOf returns where a part of a struct, array or complex number starts.
 func offsetOf(t types.Type, part int) int {
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
-		return layoutOf(t).offsets[part]
+		return exactLayoutOf(t).offsets[part]
 	case *types.Array:
 		return part * sizeOf(u.Elem())
 	}
@@ -103,7 +120,7 @@ func hasTooManyParts(t types.Type) bool {
 	return !isTuple && layoutOf(t).parts > maxParts
 }
 
-// isPlain reports whether a t is just bytes. A type parameter is, as it stands for numbers.
+// isPlain reports whether a t is just bytes. A type parameter counts as such, until it is instantiated.
 func isPlain(t types.Type) bool { return isPlainOrSeen(t, map[types.Type]bool{}) }
 
 // isPlainOrSeen skips the structs that it has seen, since it stops at the first that is not plain.

@@ -35,6 +35,9 @@ type program struct {
 	unusable map[token.Pos]error // why a method that a kernel might have needed was left out
 	summands map[token.Pos]bool  // the multiplications that are written as an operand of + or -
 
+	madeUpNames   int                   // how many [program.madeUpName] has given out
+	sampleMethods map[types.Object]bool // the methods that were made up to check helpers
+
 	packageVars map[types.Object]*packageVar // those that kernels reach; nil until build has run
 	objects     []*object                    // the memory of their initialisers
 	read        []*packageVar                // those that the kernel which is being lowered has read
@@ -47,14 +50,15 @@ type program struct {
 // load parses and type-checks the packages that match the patterns, and their tests if asked.
 func load(dir string, tests bool, patterns ...string) (*program, error) {
 	p := &program{
-		fset:         token.NewFileSet(),
-		packages:     map[*types.Package]*packages.Package{},
-		reached:      map[ast.Node]bool{},
-		unusable:     map[token.Pos]error{},
-		summands:     map[token.Pos]bool{},
-		mentions:     map[*packages.Package]*mentions{},
-		declarations: map[*packages.Package][]*declaration{},
-		indexes:      map[indexKey]*source.Index{},
+		fset:          token.NewFileSet(),
+		packages:      map[*types.Package]*packages.Package{},
+		reached:       map[ast.Node]bool{},
+		unusable:      map[token.Pos]error{},
+		sampleMethods: map[types.Object]bool{},
+		summands:      map[token.Pos]bool{},
+		mentions:      map[*packages.Package]*mentions{},
+		declarations:  map[*packages.Package][]*declaration{},
+		indexes:       map[indexKey]*source.Index{},
 	}
 	standard, err := standardSource(dir)
 	if err != nil {

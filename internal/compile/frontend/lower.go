@@ -145,6 +145,7 @@ func (l *lowering) run() *ir.Kernel {
 		l.runAttempt()
 	}
 	lowered := l.Finish()
+	requireOnlyMoves(lowered)
 	if l.makeObservedCopies(lowered) {
 		return nil
 	}

@@ -60,6 +60,7 @@ func (p *program) addManifest(unit *Unit) error {
 		}
 	}
 	for _, k := range unit.Kernels {
+		k.Hash = b.listed[b.declarationOf(k.Func)].outline.Hash
 		for i := range k.Instances {
 			b.locate(&k.Instances[i])
 		}
@@ -94,7 +95,7 @@ func (b *manifestBuilder) dependencies() (all []*declaration) {
 	lastUser := map[*declaration]*Kernel{}
 	var visit func(d *declaration, k *Kernel)
 	visit = func(d *declaration, k *Kernel) {
-		if lastUser[d] == k || !b.canChange(d.pkg) {
+		if lastUser[d] == k || !b.canChange(d.pkg) || b.isLeftToInstances(d, k) {
 			return
 		}
 		if lastUser[d] == nil {
@@ -110,8 +111,18 @@ func (b *manifestBuilder) dependencies() (all []*declaration) {
 	}
 	for _, k := range b.unit.Kernels {
 		visit(b.declarationOf(k.Func), k)
+		for _, d := range k.typeDecls {
+			visit(d, k)
+		}
 	}
 	return all
+}
+
+// isLeftToInstances reports whether a declaration is another package's function, and the unit has no IR of the kernel that
+// uses it. Each instance lists it then, so an application that upgrades that package need only generate its own files again.
+func (b *manifestBuilder) isLeftToInstances(d *declaration, k *Kernel) bool {
+	_, isFunction := d.Node.(*ast.FuncDecl)
+	return isFunction && d.pkg != b.unit.loaded && len(k.Instances) == 0
 }
 
 // canChange reports whether a package may come to mean something else. Those of Go and Braid promise not to.
@@ -144,7 +155,7 @@ func (b *manifestBuilder) entry(pkg *packages.Package) *source.Package {
 func (b *manifestBuilder) placeOf(pkg *packages.Package) source.Place {
 	own := b.unit.loaded
 	switch {
-	case b.unit.noSource:
+	case b.unit.NoSource:
 		return source.Unchecked
 	case pkg == own:
 		return source.Embedded

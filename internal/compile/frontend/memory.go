@@ -154,7 +154,7 @@ func (f *frame) pointerToPart(r *ref, t types.Type, i int) *ref {
 	}
 	if isPlain(t) {
 		field := r.clone()
-		field.offset = f.add(r.offset, f.integer(offsetOf(t, i)))
+		field.offset = f.add(r.offset, f.fieldOffset(t, i))
 		field.fields = r.fields.then(i)
 		return field
 	}
@@ -188,7 +188,7 @@ func (f *frame) pointerToElement(r *ref, elem types.Type, n *ir.Value) *ref {
 			f.addPartInTable(element, moved, p, 0)
 		}
 		for i, part := range p.parts {
-			isAtOffset := f.equals(moved.offset, f.integer(i*sizeOf(elem)))
+			isAtOffset := f.equals(moved.offset, f.mul(f.integer(i), f.size(elem)))
 			isHere := f.Op(ir.And, ir.Bool, f.leadsTo(moved, p), isAtOffset)
 			f.addTarget(element, part, isHere)
 		}
@@ -200,7 +200,7 @@ func (f *frame) pointerToElement(r *ref, elem types.Type, n *ir.Value) *ref {
 // that r points to. The step, which is 1 or 0, makes it move by columns or by bytes.
 func (f *frame) advance(r *ref, elem types.Type, n *ir.Value) *ref {
 	columns := f.mul(n, r.step)
-	bytes := f.mul(f.sub(n, columns), f.integer(sizeOf(elem)))
+	bytes := f.mul(f.sub(n, columns), f.size(elem))
 	moved := r.clone()
 	moved.column = f.add(r.column, columns)
 	moved.offset = f.add(r.offset, bytes)

@@ -6,7 +6,12 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
+
+// CanName reports whether the unit's generated file can spell a type.
+func (unit *Unit) CanName(t types.Type) bool { return hiddenIn(t, unit.Package) == nil }
 
 // hiddenIn returns a type or field that writing t would name, and that is out of a package's reach. It may be nil.
 func hiddenIn(t types.Type, from *types.Package) types.Object {
@@ -17,7 +22,7 @@ func hiddenIn(t types.Type, from *types.Package) types.Object {
 		TypeArgs() *types.TypeList
 	}:
 		name := t.Obj()
-		if !visible(name, from) || !importable(name.Pkg(), from) {
+		if placeholderType(name.Type()) != ir.Void || !visible(name, from) || !importable(name.Pkg(), from) {
 			return name
 		}
 		parts = slices.Collect(t.TypeArgs().Types())
@@ -70,6 +75,8 @@ func (p Param) written() []types.Type {
 	switch p.Form {
 	case Reduction, Keyed, Shared:
 		return []types.Type{elemOf(p.Type), p.Elem}
+	case ArrayOf:
+		return []types.Type{p.Type}
 	case Struct:
 		named := types.Unalias(p.Type).(*types.Named)
 		list := slices.AppendSeq([]types.Type{p.Type}, named.TypeArgs().Types())

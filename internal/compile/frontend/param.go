@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/types"
 	"iter"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
@@ -20,7 +21,13 @@ type Param struct {
 
 	// Fields has those of a Struct. Declared has the same fields as the struct's
 	// declaration spells them, which is with type parameters if that is generic.
+	// For an ArrayOf, Fields has each element, and Declared has one that stands for them all.
 	Fields, Declared []Param
+
+	// MayBePointer is set for a Value whose type is a type parameter with methods. If the
+	// type argument is a pointer, what that points to is passed, and an instance has isPointer.
+	MayBePointer bool
+	isPointer    bool
 }
 
 // Form says how a parameter is passed.
@@ -38,7 +45,28 @@ const (
 	Keyed                 // a pointer to a kernel.Sums[T], Mins[T] or Maxes[T]
 	Shared                // *kernel.Shared[T], which a launch does not pass
 	Struct                // a struct that has arrays among its fields
+	ArrayOf               // a Go array whose elements are not plain data, such as a [2][]float32
 )
+
+// HasFields reports whether a parameter is passed part by part.
+func (f Form) HasFields() bool { return f == Struct || f == ArrayOf }
+
+// Selector returns what follows the parameter's name to pick one of its Fields, such as .weights or [2].
+func (p Param) Selector(field int) string {
+	if p.Form == ArrayOf {
+		return fmt.Sprintf("[%d]", field)
+	}
+	return "." + p.Fields[field].Name
+}
+
+// HasCombiner reports whether the parameter is a reduction whose values are combined by their own methods.
+func (p Param) HasCombiner() bool {
+	if p.Form != Reduction {
+		return false
+	}
+	kind, _ := kernelType(elemOf(p.Type))
+	return kind == customReduction
+}
 
 // rank returns the number of indices that pick an element of a Pointer, Slice, Mat, Vol or Vol4.
 func (f Form) rank() int {
@@ -64,7 +92,7 @@ func Passed(params []Param) iter.Seq[Param] {
 					return
 				}
 			}
-			hasArgument := p.Form != Shared && p.Form != Struct
+			hasArgument := p.Form != Shared && !p.Form.HasFields()
 			if hasArgument && !yield(p) {
 				return
 			}
@@ -121,11 +149,16 @@ func formOf(t types.Type) (Form, types.Type) {
 		if !isPlain(t) {
 			return Struct, t
 		}
+	case *types.Array:
+		if !isPlain(t) {
+			return ArrayOf, t
+		}
 	}
 	return Value, t
 }
 
 // classify describes a parameter or field, or refuses it. The constructor will be in package from.
+// That is nil for an instance of a generic kernel, whose type arguments the constructor does not name.
 func (p *program) classify(v *types.Var, from *types.Package) (Param, error) {
 	param := Param{Name: v.Name(), Type: v.Type()}
 	param.Form, param.Elem = formOf(v.Type())
@@ -147,6 +180,14 @@ func (p *program) classify(v *types.Var, from *types.Package) (Param, error) {
 			return Param{}, err
 		}
 	}
+	if param.Form == ArrayOf {
+		if err := p.classifyElements(&param, v, from); err != nil {
+			return Param{}, err
+		}
+	}
+	if from == nil {
+		return param, nil
+	}
 	for _, t := range param.written() {
 		if obj := hiddenIn(t, from); obj != nil {
 			return refuse(fmt.Sprintf("its constructor must name %s of package %s, which package %s cannot; export it from a package that is not internal",
@@ -156,7 +197,7 @@ func (p *program) classify(v *types.Var, from *types.Package) (Param, error) {
 	return param, nil
 }
 
-// objectionTo returns why a kernel cannot take a parameter, or "" if it can. It does not look at the fields of a Struct.
+// objectionTo returns why a kernel cannot take a parameter, or "" if it can. It does not look at its Fields.
 func objectionTo(param Param, isField bool) string {
 	tooLarge := fmt.Sprintf("that has too many parts for a kernel to handle it whole, and the limit is %d", maxParts)
 	name, _ := kernelType(param.Type)
@@ -171,6 +212,8 @@ func objectionTo(param Param, isField bool) string {
 		return noPointerAtomics
 	case param.Form == Struct:
 		return objectionToStruct(param.Type)
+	case param.Form == ArrayOf:
+		return ""
 	case param.Form == Reduction && layoutOf(param.Elem).scalars > maxParts:
 		return tooLarge
 	case isPlain(param.Elem):
@@ -179,7 +222,7 @@ func objectionTo(param Param, isField bool) string {
 		return "a pointer must lead to plain data; take a struct of arrays by value"
 	}
 	return "a kernel takes plain data (numbers, bools, and structs and arrays of them), " +
-		"a slice, pointer, kernel.Mat, Vol or Vol4 of plain data, a struct of those, or a pointer to a reduction or kernel.Shared"
+		"a slice, pointer, kernel.Mat, Vol or Vol4 of plain data, a struct or array of those, or a pointer to a reduction or kernel.Shared"
 }
 
 // objectionToStruct is [objectionTo] for a struct that is not plain data.
@@ -216,13 +259,27 @@ func (p *program) classifyFields(param *Param, from *types.Package) error {
 		switch {
 		case field.Form == Shared:
 			return diagnose(p.fset, v.Pos(), "field %s is shared memory; make it a parameter of the kernel", v.Name())
-		case field.Form != declared.Form:
+		case !isPassedAlike(declared, v.Type()):
 			return diagnose(p.fset, v.Pos(), "field %s is an array only by a type argument of %s; declare it as one", v.Name(), origin.Obj().Name())
-		case v.Name() == "_" || !visible(v, from):
+		case from != nil && (v.Name() == "_" || !visible(v, from)):
 			return diagnose(p.fset, v.Pos(), "package %s cannot set field %s of %s to pass it to a kernel; export it", from.Name(), v.Name(), typeName(param.Type))
 		}
 		param.Fields = append(param.Fields, field)
 		param.Declared = append(param.Declared, declared)
 	}
+	return nil
+}
+
+// classifyElements fills in the Fields and Declared of an ArrayOf, which v declares.
+func (p *program) classifyElements(param *Param, v *types.Var, from *types.Package) error {
+	element, err := p.classify(types.NewField(v.Pos(), v.Pkg(), v.Name(), elemOf(param.Type), false), from)
+	if err != nil {
+		return err
+	}
+	if element.Form == Shared {
+		return diagnose(p.fset, v.Pos(), "the elements of %s are shared memory; take one kernel.Shared of an array", v.Name())
+	}
+	param.Declared = []Param{element}
+	param.Fields = slices.Repeat(param.Declared, lengthOf(param.Type))
 	return nil
 }

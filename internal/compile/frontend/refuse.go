@@ -185,7 +185,7 @@ func (f *frame) requireUsable(fn *ssa.Function) {
 
 // requireAvailable refuses a function that is neither an intrinsic nor compiled.
 func (f *frame) requireAvailable(fn *ssa.Function) {
-	if hasBody := fn.Blocks != nil; hasBody {
+	if hasBody := fn.Blocks != nil; hasBody || f.program.isSampleMethod(fn) {
 		return
 	}
 	obj, isNamed := fn.Object().(*types.Func)

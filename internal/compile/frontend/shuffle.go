@@ -10,6 +10,8 @@ package frontend
 // The Go source of kernel.Shuffle cuts a value in the same way, so the same lanes meet on every device.
 
 import (
+	"go/types"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -27,10 +29,20 @@ func (f *frame) shuffle(fn *ssa.Function, offered value, lane *ir.Value) value {
 	if layoutOf(t).scalars > maxParts {
 		f.refuse("a %s has too many parts to shuffle, and the limit is %d; pass it through shared memory", typeName(t), maxParts)
 	}
+	return f.shuffleValue(t, offered, lane)
+}
+
+func (f *frame) shuffleValue(t types.Type, offered value, lane *ir.Value) value {
 	if isScalar(t) && scalarType(t) != ir.Bool {
 		return scalar(f.Op(ir.Shuffle, offered.word.Type, offered.word, lane))
 	}
-
+	if layoutOf(t).varies && !f.isLarge(t) { // where its pieces would start is not known, so it goes part by part
+		var received []value
+		for i, part := range f.requireParts(t) {
+			received = append(received, f.shuffleValue(part, offered.parts[i], lane))
+		}
+		return composite(received)
+	}
 	return f.assemble(t, f.shuffleFields(scalarsOf(t, 0), f.scalarsIn(offered), sizeOf(t), lane))
 }
 

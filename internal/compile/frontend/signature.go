@@ -30,7 +30,7 @@ func (p *program) describe(fn *types.Func) (*Kernel, error) {
 		k.Rank++
 	}
 	var err error
-	k.Params, err = p.params(k, fn.Signature())
+	k.Params, err = p.params(k)
 	return k, err
 }
 
@@ -67,8 +67,8 @@ func isIndex(t types.Type) bool {
 }
 
 // params classifies the parameters that follow the indices or the thread.
-// The signature is that of k, or of one of its instances.
-func (p *program) params(k *Kernel, sig *types.Signature) (params []Param, err error) {
+func (p *program) params(k *Kernel) (params []Param, err error) {
+	sig := k.Func.Signature()
 	first := k.Rank
 	if k.Threaded {
 		first = 1
@@ -81,6 +81,9 @@ func (p *program) params(k *Kernel, sig *types.Signature) (params []Param, err e
 		}
 		if param.Form == Shared && !k.Threaded {
 			return nil, diagnose(p.fset, v.Pos(), "%s is shared memory, which needs kernel.Thread as the first parameter", v.Name())
+		}
+		if typeParam, ok := types.Unalias(v.Type()).(*types.TypeParam); ok {
+			param.MayBePointer = hasMethods(typeParam)
 		}
 		params = append(params, param)
 	}

@@ -62,7 +62,7 @@ func (f *frame) overlaps(a, b *ref, elem types.Type) *ir.Value {
 	if !f.mayOverlap(a, b) {
 		return f.Const(ir.Bool, 0)
 	}
-	size := f.integer(sizeOf(elem))
+	size := f.size(elem)
 	startOfA, startOfB := f.address(a), f.address(b)
 	endOfA := f.add(startOfA, f.mul(a.length, size))
 	endOfB := f.add(startOfB, f.mul(b.length, size))

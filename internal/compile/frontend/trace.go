@@ -128,7 +128,7 @@ func (p *program) mentionsIn(pkg *packages.Package) *mentions {
 func (t *tracer) otherBuilds() {
 	for _, path := range t.pkg.IgnoredFiles {
 		text, err := os.ReadFile(path)
-		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
+		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") || source.IsGenerated(filepath.Base(path)) {
 			continue
 		}
 		at := source.PossibleWriteIn(t.fset, path, text, t.pkg.Name, watchedAs(t.variable))

@@ -3,6 +3,7 @@ package frontend
 // This file sorts Go types into numbers, composites and references.
 
 import (
+	"cmp"
 	"go/types"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -24,10 +25,10 @@ var scalarTypes = map[types.BasicKind]ir.Type{
 	types.Float32: ir.F32, types.Float64: ir.F64,
 }
 
-// scalarType returns Void unless t is a real number or a bool.
+// scalarType returns Void unless t is a real number, a bool or a placeholder.
 func scalarType(t types.Type) ir.Type {
 	if basic, ok := t.Underlying().(*types.Basic); ok {
-		return scalarTypes[basic.Kind()]
+		return cmp.Or(placeholderType(t), scalarTypes[basic.Kind()])
 	}
 	return ir.Void
 }

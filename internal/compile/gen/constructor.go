@@ -15,8 +15,8 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 )
 
-// constructor writes that of a kernel, whose definition is in a variable.
-func (w *writer) constructor(k *frontend.Kernel, variable string) {
+// constructor writes that of a kernel, given an expression for its abi.Kernel.
+func (w *writer) constructor(k *frontend.Kernel, definition string) {
 	locals := w.taken.inner()
 	var params, args []string
 	for _, p := range k.Params {
@@ -36,7 +36,6 @@ func (w *writer) constructor(k *frontend.Kernel, variable string) {
 	args = slices.Insert(args, 0, over.arg)
 
 	name := k.Func.Name()
-	definition := variable + w.instanceKey(k)
 	typeParams := w.typeParams(k.Func.Signature().TypeParams())
 	w.printf("\n// %sOp returns an op that runs %s %s.\n", name, name, over.doc)
 	w.printf("func %sOp%s(%s) %s.Op {\n", name, typeParams, strings.Join(params, ", "), w.braid())
@@ -85,18 +84,22 @@ func (w *writer) hostType(p frontend.Param) string {
 	case frontend.Struct:
 		typeArgs := slices.Collect(structType(p).TypeArgs().Types())
 		return hostStructName(p) + w.typeArgs(typeArgs)
+	case frontend.ArrayOf:
+		return fmt.Sprintf("[%d]%s", len(p.Fields), w.hostType(p.Declared[0]))
 	}
 	return fmt.Sprintf("*%s.Array[%s]", w.braid(), w.typeName(p.Elem))
 }
 
 // arguments returns what a constructor passes on for a parameter, which it has in expr.
 func (w *writer) arguments(p frontend.Param, expr string) (args []string) {
-	switch p.Form {
-	case frontend.Value:
+	switch {
+	case p.MayBePointer:
+		return []string{fmt.Sprintf("%s.ValueOrPointer(%s)", w.abi(), expr)}
+	case p.Form == frontend.Value:
 		return []string{fmt.Sprintf("%s.Value(%s)", w.abi(), expr)}
-	case frontend.Struct:
-		for _, field := range p.Fields {
-			args = append(args, w.arguments(field, expr+"."+field.Name)...)
+	case p.Form.HasFields():
+		for i, field := range p.Fields {
+			args = append(args, w.arguments(field, expr+p.Selector(i))...)
 		}
 		return args
 	}

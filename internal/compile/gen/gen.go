@@ -11,12 +11,13 @@
 //		func(chunk *abi.Chunk) { … })           loop.go
 //		.Reading(the package variables)             variable.go
 //
+// A kernel whose type parameters allow more than predeclared types has other parts; see generic.go.
+//
 // [Changes] compares such files with those on disk.
 package gen
 
 import (
 	"go/types"
-	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend"
@@ -48,8 +49,15 @@ func (w *writer) declarations(structs []frontend.Param) {
 	w.sharedTables()
 	for _, k := range w.unit.Kernels {
 		variable := w.private(k.Func.Name() + "Kernel")
-		w.constructor(k, variable)
-		w.kernelVariable(k, variable, source)
+		switch {
+		case k.Requested:
+			w.requestedInstance(k, source)
+		case k.Open:
+			w.openKernel(k, variable, source)
+		default:
+			w.constructor(k, variable+w.instanceKey(k))
+			w.kernelVariable(k, variable, source)
+		}
 	}
 }
 
@@ -74,14 +82,19 @@ func (w *writer) kernelVariable(k *frontend.Kernel, variable, source string) {
 // define writes the call of abi.Define for one instance.
 func (w *writer) define(k *frontend.Kernel, inst frontend.Instance, source string) {
 	w.printf("%s.Define(%s, `\n%v`, ", w.abi(), source, w.withSharedTables(inst.Text))
+	w.nativeFunctions(k, inst)
+	w.printf(")")
+	w.variables(inst.Variables)
+}
+
+// nativeFunctions writes the arguments that give a CPU its Go code: the loop, and the combiners.
+func (w *writer) nativeFunctions(k *frontend.Kernel, inst frontend.Instance) {
 	w.loop(k, inst)
-	for i, p := range slices.Collect(frontend.Passed(inst.Params)) {
-		if inst.IR.Params[i].Combiner != nil {
+	for p := range frontend.Passed(inst.Params) {
+		if p.HasCombiner() {
 			w.printf(", %s.Combine[%s]", w.abi(), w.typeName(p.Elem))
 		}
 	}
-	w.printf(")")
-	w.variables(inst)
 }
 
 // These import a package of Braid, and return the name that it has in the file.

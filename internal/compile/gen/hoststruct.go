@@ -41,11 +41,16 @@ type hostStructSet map[string]string
 func (set hostStructSet) add(unit *frontend.Unit) (added []frontend.Param, err error) {
 	var queue []frontend.Param
 	for _, k := range unit.Kernels {
-		queue = append(queue, k.Params...)
+		if !k.Requested {
+			queue = append(queue, k.Params...)
+		}
 	}
 	for len(queue) > 0 {
 		p := queue[0]
 		queue = queue[1:]
+		if p.Form == frontend.ArrayOf {
+			queue = append(queue, p.Declared...)
+		}
 		if p.Form != frontend.Struct {
 			continue
 		}

@@ -104,6 +104,9 @@ func getterOf(p frontend.Param) string {
 		pointee := p.Type.Underlying().(*types.Pointer).Elem()
 		return types.Unalias(pointee).(*types.Named).Obj().Name()
 	}
+	if p.MayBePointer {
+		return "ScalarOrPointer"
+	}
 	return getters[p.Form]
 }
 
@@ -111,10 +114,14 @@ func getterOf(p frontend.Param) string {
 func (l *loopWriter) argument(p frontend.Param) string {
 	name := l.locals.fresh(p.Name)
 	switch p.Form {
-	case frontend.Struct:
+	case frontend.Struct, frontend.ArrayOf:
 		var fields []string
 		for _, field := range p.Fields {
-			fields = append(fields, field.Name+": "+l.argument(field))
+			value := l.argument(field)
+			if p.Form == frontend.Struct {
+				value = field.Name + ": " + value
+			}
+			fields = append(fields, value)
 		}
 		l.printf("%s := %s{%s}\n", name, l.typeName(p.Type), strings.Join(fields, ", "))
 		return name

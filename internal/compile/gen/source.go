@@ -31,9 +31,10 @@ func (w *writer) source() string {
 		files = w.private(stem + "Files")
 		w.embed(files, own.Files())
 		w.guards(own.Absences)
-		if usesOtherPackages := len(w.unit.Manifest) > 1; usesOtherPackages {
-			facts = slices.Concat(w.layouts(), w.constants())
-		}
+	}
+	usesOtherPackages := slices.ContainsFunc(w.unit.Manifest, func(p *source.Package) bool { return p.Path != source.Own })
+	if usesOtherPackages && !w.unit.NoSource {
+		facts = slices.Concat(w.layouts(), w.constants())
 	}
 	name := w.private(stem + "Source")
 	w.printf("\nvar %s = %s.Recorded(%s, `\n%v`", name, w.abi(), files, w.unit.Manifest)
@@ -44,13 +45,13 @@ func (w *writer) source() string {
 	return name
 }
 
-// layouts returns a fact for each type that the host passes to kernels, apart from the predeclared ones.
+// layouts returns a fact for each type that the host passes to kernels, apart from the predeclared ones and those that the file cannot name.
 func (w *writer) layouts() (facts []string) {
 	known := knownLayouts{}
 	for _, k := range w.unit.Kernels {
 		for _, inst := range k.Instances {
 			for p := range frontend.Passed(inst.Params) {
-				if _, predeclared := p.Elem.(*types.Basic); !predeclared {
+				if _, predeclared := p.Elem.(*types.Basic); !predeclared && w.unit.CanName(p.Elem) {
 					facts = append(facts, fmt.Sprintf("%s.Layout[%s](%#016x)", w.abi(), w.typeName(p.Elem), known.of(p.Elem)))
 				}
 			}

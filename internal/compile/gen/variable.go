@@ -11,12 +11,12 @@ import (
 )
 
 // variables writes the call by which a kernel's definition gets the variables to compare, if it has any.
-func (w *writer) variables(inst frontend.Instance) {
-	if len(inst.Variables) == 0 {
+func (w *writer) variables(list []frontend.Variable) {
+	if len(list) == 0 {
 		return
 	}
 	w.printf(".Reading(\n")
-	for _, v := range inst.Variables {
+	for _, v := range list {
 		name, pointer := w.variableNames(v)
 		switch {
 		case v.HoldsFunctions:

@@ -5,6 +5,7 @@ package source
 import (
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -31,6 +32,7 @@ type finding struct {
 type Program struct {
 	Embedded      fs.FS                   // the files of the generated file's own package
 	Carried       func(path string) fs.FS // those of a helper's package, or nil
+	Library       func(path string) fs.FS // those that a package with generic kernels embeds for itself, or nil
 	GeneratedFile string                  // its path on the machine that built the program
 }
 
@@ -99,8 +101,11 @@ func (program Program) examine(p *Package) (finding, error) {
 			return p.asCompiled(true), nil
 		}
 		dir := module.sourceOf(p.Path, program.GeneratedFile)
+		if dir == "" && sameVersion { // a vendored module is a copy of its version
+			return p.asCompiled(true), nil
+		}
 		if dir == "" {
-			return p.asCompiled(sameVersion), nil // a vendored module is a copy of its version
+			return p.examineLibrary(program.Library(p.Path))
 		}
 		files = os.DirFS(dir)
 	}
@@ -113,6 +118,27 @@ func (program Program) examine(p *Package) (finding, error) {
 	// Any package of its module may have come to write an exported variable, and only this one has been read.
 	confirmed := sameVersion || !slices.ContainsFunc(p.Unwritten, Unwritten.isExported)
 	return finding{lines: lines, confirmed: confirmed}, err
+}
+
+// examineLibrary compares a package whose source is not on disk with the files that it embeds for its own
+// kernels, which may be nil. Those have what an instance of such a kernel takes from the package, and
+// mostly nothing else is needed. They cannot show that no other file writes a variable.
+func (p *Package) examineLibrary(files fs.FS) (finding, error) {
+	if files == nil {
+		return p.asCompiled(false), nil
+	}
+	index, err := Read(files, p.Name, true)
+	if err != nil {
+		return p.asCompiled(false), nil
+	}
+	visible := *p
+	visible.Unwritten = nil
+	visible.Definitions = slices.DeleteFunc(slices.Clone(p.Definitions), func(d Definition) bool { return index.Outline(d.Name) == nil })
+	lines, err := visible.Compare(index)
+
+	found := p.asCompiled(len(visible.Definitions) == len(p.Definitions) && len(p.Unwritten) == 0)
+	maps.Copy(found.lines, lines)
+	return found, err
 }
 
 // asCompiled returns the finding for a package whose source is not read. Its lines are those of the manifest.

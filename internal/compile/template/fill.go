@@ -197,7 +197,7 @@ func (f *filler) instruction(v *ir.Value, following []*ir.Value) operand {
 	case v.Op == ir.Measure:
 		return one(f.integer(f.measures[v.Text]))
 	case v.Op == ir.Address && f.template.Params[v.Param].Type.IsAny():
-		return one(f.address(f.locationOf(v)))
+		return one(f.keep(v, f.locate(f.locationOf(v), f.integer(0))))
 	case !v.Accessed().IsAny():
 		return one(f.keep(v, f.scalars(v.Args)))
 	case f.elementOf(v.Accessed()).isLarge():
@@ -221,6 +221,10 @@ func (f *filler) moveWord(v *ir.Value, offset *ir.Value, wordOf func(arg *ir.Val
 		return f.load(e, f.locationOf(v), offset)
 	case v.Op == ir.Store:
 		return f.store(f.locationOf(v), offset, wordOf(v.Stored()))
+	case v.Op == ir.Shuffle && e.word() == ir.Bool: // lanes exchange only numbers
+		zero, one := f.Const(ir.U8, 0), f.Const(ir.U8, 1)
+		offered := f.Op(ir.Select, ir.U8, wordOf(v.Args[0]), one, zero)
+		return f.Op(ir.Ne, ir.Bool, f.Op(ir.Shuffle, ir.U8, offered, f.scalars(v.Args[1:])[0]), zero)
 	}
 	word := *v
 	word.Type = e.word()
@@ -262,10 +266,6 @@ func (f *filler) load(e Element, at *location, offset *ir.Value) *ir.Value {
 
 func (f *filler) store(at *location, offset, word *ir.Value) *ir.Value {
 	return f.Emit(ir.Value{Op: ir.Store, Param: at.param, Args: append(f.locate(at, offset), word)})
-}
-
-func (f *filler) address(at *location) *ir.Value {
-	return f.Emit(ir.Value{Op: ir.Address, Type: ir.I64, Param: at.param, Args: f.locate(at, f.integer(0))})
 }
 
 // keep writes an instruction as it is, with new arguments.

@@ -43,7 +43,7 @@ func (f *filler) moveLarge(v *ir.Value, following []*ir.Value) operand {
 		return operand{}
 	}
 	result := f.newLocal(e)
-	f.fillLarge(e, result, f.Const(ir.Bool, 0), func(offset *ir.Value) *ir.Value {
+	f.fillLarge(e, result, func(offset *ir.Value) *ir.Value {
 		wordOf := func(arg *ir.Value) *ir.Value { return f.wordAt(e, f.operands[arg.ID].memory, offset) }
 		return f.moveWord(v, offset, wordOf)
 	})
@@ -75,15 +75,9 @@ func (f *filler) snapshot(e Element, from *location) *location {
 	return local
 }
 
-// copyLarge copies an element, or zeroes it if from is nil. The elements of two array arguments
-// may overlap in part, so the loop then goes backwards if it would overwrite what it has yet to read.
+// copyLarge copies an element, or zeroes it if from is nil. As in Go, two elements are the same or lie apart.
 func (f *filler) copyLarge(e Element, to, from *location) {
-	backwards := f.Const(ir.Bool, 0)
-	isArray := func(at *location) bool { return at != nil && f.Params()[at.param].Role == ir.Array }
-	if isArray(to) && isArray(from) && to.param != from.param {
-		backwards = f.Op(ir.Lt, ir.Bool, f.address(from), f.address(to))
-	}
-	f.fillLarge(e, to, backwards, func(offset *ir.Value) *ir.Value { return f.wordAt(e, from, offset) })
+	f.fillLarge(e, to, func(offset *ir.Value) *ir.Value { return f.wordAt(e, from, offset) })
 }
 
 // wordAt returns a word of the element at a location, which is nil for the zero value.
@@ -95,7 +89,7 @@ func (f *filler) wordAt(e Element, at *location, offset *ir.Value) *ir.Value {
 }
 
 // fillLarge writes a loop that sets each word of an element to what a function gives for its offset.
-func (f *filler) fillLarge(e Element, to *location, backwards *ir.Value, wordAt func(offset *ir.Value) *ir.Value) {
+func (f *filler) fillLarge(e Element, to *location, wordAt func(offset *ir.Value) *ir.Value) {
 	inPass := min(maxWordsInPass, ir.VectorBytes/e.Align)
 	for e.words()%inPass != 0 {
 		inPass /= 2
@@ -111,9 +105,7 @@ func (f *filler) fillLarge(e Element, to *location, backwards *ir.Value, wordAt 
 	body, end := f.Branch(f.Op(ir.Lt, ir.Bool, pass, f.integer(passes)))
 
 	f.Enter(body)
-	fromEnd := f.Op(ir.Sub, ir.I64, f.integer(passes-1), pass)
-	piece := f.Op(ir.Select, ir.I64, backwards, fromEnd, pass)
-	start := f.Op(ir.Mul, ir.I64, piece, f.integer(inPass*e.Align))
+	start := f.Op(ir.Mul, ir.I64, pass, f.integer(inPass*e.Align))
 	var offsets, words []*ir.Value
 	for i := range inPass {
 		offsets = append(offsets, f.Op(ir.Add, ir.I64, start, f.integer(i*e.Align)))

@@ -74,9 +74,6 @@ func taken() {}
 var takenOp int // want constructor generated for kernel taken; rename one
 
 //braid:kernel
-func anyType[T any](x []T) {} // want must list number types
-
-//braid:kernel
 func tooGeneric[T, U kernel.Number](x []T, y []U) {} // want more than 64 combinations
 
 //braid:kernel

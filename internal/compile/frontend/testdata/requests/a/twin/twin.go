@@ -1,0 +1,3 @@
+package twin
+
+type Model struct{}

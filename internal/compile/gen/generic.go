@@ -1,0 +1,64 @@
+package gen
+
+// This file writes the two halves of a generic kernel whose constraints allow more than
+// predeclared types: what its own package has, and the instances that any package asks for.
+// The file generic.go of package abi shows both, and how they meet.
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend"
+)
+
+// openKernel writes the constructor of such a kernel, its definition, and the function that finds its instances.
+func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
+	params := k.Func.Signature().TypeParams()
+	generic := frontend.Instance{Params: k.Params}
+	for param := range params.TypeParams() {
+		generic.TypeArgs = append(generic.TypeArgs, param)
+	}
+	finder := w.private(k.Func.Name() + "Instance")
+	w.constructor(k, finder+w.typeArgs(generic.TypeArgs)+"()")
+
+	w.printf("\nvar %s = %s.DefineGeneric(%s, %s, ", variable, w.abi(), source, identity(k))
+	w.printf("map[string]string{\n")
+	var read []frontend.Variable
+	for _, inst := range k.Instances {
+		w.printf("%q: `\n%v`,\n", inst.Key(), w.withSharedTables(inst.Text))
+		for _, v := range inst.Variables {
+			if !slices.Contains(read, v) {
+				read = append(read, v)
+			}
+		}
+	}
+	w.printf("})")
+	w.variables(read)
+	w.printf("\n")
+
+	key := w.typeArgsKey(generic.TypeArgs)
+	known := w.taken.inner().fresh("known")
+	w.printf("\nfunc %s%s() *%s.Kernel {\n", finder, w.typeParams(params), w.abi())
+	w.printf("if %s := %s.Known[%s](%s); %[1]s != nil {\nreturn %[1]s\n}\n", known, w.abi(), key, variable)
+	w.printf("return %s.Find[%s](%s, ", w.abi(), key, variable)
+	w.nativeFunctions(k, generic)
+	w.printf(")\n}\n")
+}
+
+// requestedInstance writes what a //braid:instantiate line asks for.
+func (w *writer) requestedInstance(k *frontend.Kernel, source string) {
+	inst := k.Instances[0]
+	w.printf("\nvar _ = %s.Instantiate[%s](%s, %s, `\n%v`)", w.abi(), w.typeArgsKey(inst.TypeArgs), source, identity(k), w.withSharedTables(inst.Text))
+	w.variables(inst.Variables)
+	w.printf("\n")
+}
+
+// identity returns the arguments by which both halves name a kernel.
+func identity(k *frontend.Kernel) string {
+	pkg := k.Func.Pkg()
+	return fmt.Sprintf("%q, %q, %#016x", pkg.Path(), pkg.Name()+"."+k.Func.Name(), k.Hash)
+}
+
+// typeArgsKey returns the one type that stands for a list of type arguments.
+func (w *writer) typeArgsKey(list []types.Type) string { return "func(" + w.typeList(list) + ")" }
