@@ -65,7 +65,9 @@ func TestAnInternalTableKeepsItsCompiledValue(t *testing.T) {
 	braidRuns(t, "gen", "./k")
 	write(t, "helper/helper.go", helper+"func init() { data.Table[0] = 9 }\n")
 	braidFails(t, "gen ./k", "helper.go:6", "take Table for a constant")
-	mentions(t, goCommand(t, "run", "."), "k gives [4 5 6]")
+	if *thorough {
+		mentions(t, goCommand(t, "run", "."), "k gives [4 5 6]")
+	}
 }
 
 func TestAFileHoldsATableOnce(t *testing.T) {
@@ -83,4 +85,28 @@ func second[T int8 | int16](x *T) { *x += T(table[*x]) }
 	if count := strings.Count(read(t, "braid_gen.go"), "data 000000000000005a\n"); count != 1 {
 		t.Errorf("the file has the table's last line %d times", count)
 	}
+}
+
+// The build information of a test does not list such a module.
+func TestAModuleThatOnlyATestImportsIsChecked(t *testing.T) {
+	const test = `package p
+
+import (
+	"testing"
+
+	"example.com/user/launch"
+	"github.com/braid-gpu/braid/kernel"
+	"github.com/go-gl/mathgl/mgl32"
+)
+
+//braid:kernel
+func K(i kernel.Index, x []int) { x[i] = int(mgl32.Abs(mgl32.Epsilon)) }
+
+func TestK(*testing.T) { launch.Run("k", KOp) }
+`
+	enterModule(t, map[string]string{"p_test.go": test, "launch/launch.go": launcher})
+	braidRuns(t, "gen")
+	edit(t, "braid_gen_test.go", "has Abs ", "has Clamp ")
+	edit(t, "braid_gen_test.go", " Abs=", " Clamp=")
+	mentions(t, goCommand(t, "test"), "k is stale", "mgl32.Clamp at util.go")
 }

@@ -47,6 +47,11 @@ func linkedModule(pkg string) module {
 			provider = m
 		}
 	}
+	// A test's build information leaves out the modules that only its test files import.
+	if program, err := os.Executable(); provider.Path == "" && err == nil && runByGo(program) {
+		_, version := findPackage(pkg, startDir)
+		return module{version: version}
+	}
 	if provider == &info.Main && provider.Sum == "" { // its version, if any, is made up from a commit
 		return module{path: provider.Path}
 	}
@@ -91,20 +96,30 @@ func (m module) inCache(pkg string) string {
 
 // inWorkingTree finds a package as a build in some directory would, if that is a build of this program.
 func (m module) inWorkingTree(pkg, dir string) string {
+	home, version := findPackage(pkg, dir)
+	if version != m.version {
+		return ""
+	}
+	return home
+}
+
+// findPackage returns the directory of a package and the version of its module, as a build in some
+// directory would find them. It returns nothing unless that is in this program's main module.
+func findPackage(pkg, dir string) (home, version string) {
 	info := buildInfo()
 	args := []string{"-find", pkg}
 	if slices.ContainsFunc(info.Deps, hasSum) { // so it was not built from vendor
 		args = slices.Insert(args, 0, "-mod=readonly")
 	}
 	if info.Main.Path != "" && goList(dir, "{{.Main}}", "-m", info.Main.Path) != "true" {
-		return ""
+		return "", ""
 	}
 	const provider = "{{with .Module}}{{with or .Replace .}}{{.Path}}\n{{.Version}}{{end}}{{end}}\n"
 	found := strings.Split(goList(dir, "{{.Dir}}\n"+provider, args...), "\n")
-	if len(found) != 3 || VersionOf(found[1], found[2]) != m.version {
-		return ""
+	if len(found) != 3 {
+		return "", ""
 	}
-	return found[0]
+	return found[0], VersionOf(found[1], found[2])
 }
 
 func hasSum(m *debug.Module) bool { return cmp.Or(m.Replace, m).Sum != "" }
