@@ -18,7 +18,9 @@ func isMadeOfFloats(t reflect.Type) bool {
 	return kind == reflect.Float32 || kind == reflect.Float64 || kind == reflect.Complex64 || kind == reflect.Complex128
 }
 
-func addNarrow[T uint8 | uint16](sum, v *T) { *v = updateNarrow(sum, func(old T) T { return old + *v }) }
+func addNarrow[T uint8 | uint16](sum, v *T) {
+	*v = updateNarrow(sum, func(old T) T { return old + *v })
+}
 
 func addUint32(sum, v *uint32) { *v = atomic.AddUint32(sum, *v) - *v }
 

@@ -80,9 +80,9 @@ func (g *generator) addByRetrying() {
 func (g *generator) addUnderLock() {
 	tally := g.newName("p")
 	g.line("%s := &tallies[%s]", tally, g.safeIndex(compare.LenTallies))
-	g.line("%s.Lock()", tally)
+	g.line("%s.Acquire()", tally)
 	g.line("%s.Guarded += uint64(c[%s])", tally, g.index(sliceC.length))
-	g.line("%s.Unlock()", tally)
+	g.line("%s.Release()", tally)
 }
 
 // atomicWithResult acts on an element of the index's own row, or on a variable.

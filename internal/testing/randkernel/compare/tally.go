@@ -34,20 +34,20 @@ type Tally struct {
 	Vector  [3]float32
 
 	lock    uint32
-	Guarded uint64 // is for plain accesses, between Lock and Unlock
+	Guarded uint64 // is for plain accesses, between Acquire and Release
 }
 
 // locked is the value of a lock that is held. Any other is free, as is nearly all the memory that package roundtrip makes up.
 const locked = 0x10c4ed
 
-// Lock waits until the caller alone may use t.Guarded.
-func (t *Tally) Lock() {
+// Acquire waits until the caller alone may use t.Guarded.
+func (t *Tally) Acquire() {
 	for atomic.SwapUint32(&t.lock, locked) == locked {
 	}
 }
 
-// Unlock undoes Lock.
-func (t *Tally) Unlock() { atomic.StoreUint32(&t.lock, 0) }
+// Release undoes Acquire.
+func (t *Tally) Release() { atomic.StoreUint32(&t.lock, 0) }
 
 // start sets the counters that would hardly change from zero.
 func (c *Counters[T]) start() {
