@@ -1422,31 +1422,31 @@ b0:
 	v3 = const i64 2
 	v4 = const i64 3
 	v5 = const i64 4
-	v6 = const i64 5
-	v7 = const i64 6
-	v8 = place i64 6
-	v9 = place i64 7
-	v10 = place i64 0
-	v11 = place i64 1
-	v12 = place i64 2
+	v6 = place i64 6
+	v7 = place i64 7
+	v8 = const i64 5
+	v9 = place i64 0
+	v10 = place i64 1
+	v11 = place i64 2
+	v12 = const i64 6
 	v13 = const i64 8
 	line "tallyInBlocks" 42
-	v14 = mul i64 v12 v9
-	v15 = add i64 v14 v11
-	v16 = mul i64 v15 v8
-	v17 = add i64 v16 v10
-	v18 = rem i64 v17 v6
+	v14 = mul i64 v11 v7
+	v15 = add i64 v14 v10
+	v16 = mul i64 v15 v6
+	v17 = add i64 v16 v9
+	v18 = rem i64 v17 v8
 	line "tallyInBlocks" 38
-	checkindex v18 v6
+	checkindex v18 v8
 	v19 = const u8 20
 	v20 = atomic u8 p1 v18 v19 "add"
 	v21 = place i64 3
 	line "tallyInBlocks" 62
-	v22 = mul i64 v21 v8
-	v23 = add i64 v22 v10
+	v22 = mul i64 v21 v6
+	v23 = add i64 v22 v9
 	v24 = neg i64 v23
 	v25 = convert i16 v24
-	v26 = atomic i16 p1 v7 v25 "min"
+	v26 = atomic i16 p1 v12 v25 "min"
 	v27 = const i64 31
 	line "tallyInBlocks" 78
 	v28 = and i64 v17 v27
@@ -1468,7 +1468,7 @@ b1:
 	v38 = load u8 p1 v3
 	v39 = load u8 p1 v4
 	v40 = load u8 p1 v5
-	v41 = load i16 p1 v7
+	v41 = load i16 p1 v12
 	v42 = load f32 p1 v13
 	line "tallyInBlocks" 104
 	checkindex v21 v2
@@ -1477,7 +1477,7 @@ b1:
 	store p0 v21 v3 v38
 	store p0 v21 v4 v39
 	store p0 v21 v5 v40
-	store p0 v21 v7 v41
+	store p0 v21 v12 v41
 	store p0 v21 v13 v42
 	jump b3
 b2:
@@ -1598,15 +1598,14 @@ b0:
 	v4 = arg i64 p2
 	v5 = const i64 4
 	v6 = extent i64 p3 0
-	line "ask" 26
-	clear p4
+	line "ask" 27
 	v7 = load i32 p1 v0
 	v8 = load i32 p1 v5
 	v9 = const i64 8
-	line "ask" 27
 	v10 = load i32 p1 v9
 	v11 = const i64 12
 	v12 = load i32 p1 v11
+	clear p4
 	store p4 v0 v7
 	store p4 v5 v8
 	store p4 v9 v10
@@ -1999,19 +1998,19 @@ b1:
 	v4 = eq bool v3 v2
 	branch b2 b9 v4
 b2:
-	v5 = const i64 8
-	v6 = place i64 3
+	v5 = place i64 3
+	v6 = const i64 8
 	v7 = place i64 6
 	v8 = place i64 7
 	v9 = place i64 0
 	v10 = place i64 1
 	v11 = place i64 2
 	line "sumInBlocks" 40
-	v12 = mul i64 v6 v7
+	v12 = mul i64 v5 v7
 	v13 = add i64 v12 v9
-	v14 = load i64 p1 v5
+	v14 = load i64 p1 v6
 	v15 = add i64 v14 v13
-	store p1 v5 v15
+	store p1 v6 v15
 	line "mutex.unlock" 17
 	v16 = atomic u32 p1 sequential v0 v2 "swap"
 	line "sumInBlocks" 53
@@ -2032,10 +2031,10 @@ b4:
 	branch b5 b6 v23
 b5:
 	line "sumInBlocks" 75
-	v24 = load i64 p1 v5
-	v25 = load i64 p0 v5
+	v24 = load i64 p1 v6
+	v25 = load i64 p0 v6
 	v26 = add i64 v25 v24
-	store p0 v5 v26
+	store p0 v6 v26
 	line "mutex.unlock" 17
 	v27 = atomic u32 p0 sequential v0 v2 "swap"
 	jump b8
