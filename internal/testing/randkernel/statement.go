@@ -59,7 +59,7 @@ func (g *generator) extendedStatements() []func() {
 		choices = append(choices, g.functionLiteral, g.functionLiteral)
 	}
 	if g.depth < maxDepth && !g.straight {
-		choices = append(choices, g.rangeArray, g.rangeFunc, g.rangeFunc)
+		choices = append(choices, g.rangeArray, g.rangeFunc, g.rangeFunc, g.localReduction, g.localReduction)
 	}
 	return choices
 }

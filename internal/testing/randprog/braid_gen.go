@@ -16,7 +16,7 @@ import (
 	panic "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "kernels.go" "prefix.go" "reinterpret.go"
+//go:embed "kernels.go" "keyed.go" "prefix.go" "reinterpret.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -62,6 +62,7 @@ package . randprog embedded
 	has smooth 3bb16e9a38e149c6 github.com/braid-gpu/braid/kernel
 	has stir ba15f4e1361e1bb2
 	has stirWords 926015cab74b453c github.com/braid-gpu/braid/kernel
+	has sumByKey 5bc05f5ab9df9e8b github.com/braid-gpu/braid/kernel
 	has survive d72bf992c61e5745 github.com/braid-gpu/braid/kernel
 	has tally 9c3d298bb94c59f1 github.com/braid-gpu/braid/kernel
 	has tallyEach 51749705c0668d21 github.com/braid-gpu/braid/kernel
@@ -78,6 +79,7 @@ package . randprog embedded
 	lacks uint32
 	lacks uint64
 	file kernels.go accumulate=1:15 blend=1:28,19:29 choose=1:78 combine=1:12 commit=1:25 commitGrid=1:33 countIf=1:102,13:103,16:104 dawdle=1:38,19:39,24:40,27:41,38:43 decide=1:75 dot=1:64 keepOdd=1:18,16:19,25:20 least=1:67 matrix=1:7 relax=1:55,24:56,67:57,75:58 reverse=1:52 scatter=1:117,16:118 smooth=1:49 stir=1:72 tally=1:111 tallyEach=1:114 tick=1:83,18:84,21:85,27:86,31:88 tickInMemory=1:94,18:95,25:96
+	file keyed.go sumByKey=1:11,23:12
 	file prefix.go reduceCount=1:16,15:17 retire=1:23,19:24,28:25 survive=1:32
 	file reinterpret.go halves=1:172 mixBits=1:186 mixQuarters=1:183 quarters=1:173 setHalves=1:177 setQuarter=1:180 stirWords=1:150 weigh=1:215,22:216
 `)
@@ -905,6 +907,44 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			scatter(i, bins, src)
+		}
+	}
+})
+
+// sumByKeyOp returns an op that runs sumByKey for each index of r.
+func sumByKeyOp(r braid.Range, sums *braid.Array[int64], src *braid.Array[int64]) braid.Op {
+	return _sumByKeyKernel.Op(r, abi.Array(sums), abi.Array(src))
+}
+
+var _sumByKeyKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "sumByKey" 1
+keyed "sums" i64 1 add
+array "src" i64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p1 0
+	line "sumByKey" 33
+	checkindex v0 v1
+	v2 = load i64 p1 v0
+	v3 = convert u64 v2
+	v4 = extent i64 p0 0
+	v5 = convert u64 v4
+	line "sumByKey" 35
+	checkdivisor v5
+	v6 = rem u64 v3 v5
+	v7 = convert i64 v6
+	line "sumByKey" 27
+	checkindex v7 v4
+	reduce p0 v7 v2
+	return
+`, func(chunk *abi.Chunk) {
+	sums := abi.Sums[int64](chunk, 0)
+	src := abi.Slice[int64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sumByKey(i, sums, src)
 		}
 	}
 })

@@ -52,7 +52,7 @@ func (g *generator) deviceStatement() statement {
 		},
 		func() statement { dst, src := g.apart(1); return pairwise("reverse", dst, src, 0, reverse, reverseOp) },
 		func() statement { return smoothing(g.apart(1)) },
-		g.atomic, g.throughTemp, g.counted, g.counted, g.weigh, g.reinterpreted, g.reinterpreted,
+		g.atomic, g.byKey, g.throughTemp, g.counted, g.counted, g.weigh, g.reinterpreted, g.reinterpreted,
 		func() statement { return g.relax(g.apart(2)) },
 		func() statement { return g.commit(g.aligned(1 + g.IntN(2))) },
 	}

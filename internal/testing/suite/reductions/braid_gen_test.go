@@ -16,7 +16,7 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "keyed_test.go" "large_test.go" "local_test.go" "nan_test.go"
+//go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -47,6 +47,7 @@ package . reductions embedded
 	has body 566d3865a6f9c27f
 	has brake 18df5fa6d44d1056 github.com/braid-gpu/braid/kernel
 	has byKey 58dd94d185cc0b0c github.com/braid-gpu/braid/kernel
+	has columnMaxima 84a5e457a2df6331 github.com/braid-gpu/braid/kernel
 	has countRanks ac68239aae33b49d github.com/braid-gpu/braid/kernel
 	has countThreads b9e93eca6e3eead6 github.com/braid-gpu/braid/kernel
 	has deposit 065ede7af9862e99 github.com/braid-gpu/braid/kernel
@@ -67,6 +68,7 @@ package . reductions embedded
 	has short d1423f1f9a072fa4
 	has short.Combine bab025efe13ac305
 	has short.Identity ced439ead38df6d9
+	has softmax 209a91dd229d3c6a github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/math32
 	has spill ad3b7f5b71cd0ff5 github.com/braid-gpu/braid/kernel
 	has square 424cea1be5715ea4 github.com/braid-gpu/braid/kernel
 	has summarise 98e8deadca8e51f2 github.com/braid-gpu/braid/kernel
@@ -93,6 +95,7 @@ package . reductions embedded
 	file keyed_test.go byKey=1:20,47:21,54:22,63:23,72:24 countThreads=1:112 sample=1:15 spill=1:87,23:88 tenths=1:74
 	file large_test.go addComplex=1:24 countRanks=1:110,31:111,50:112,55:113,69:114 findTopTen=1:71,23:72,30:73,40:74 histogram=1:96 histogram.Combine=1:100,16:101,21:102,26:104 histogram.Identity=1:98 overflowShort=1:151,22:152,29:153 short=1:137 short.Combine=1:144,16:145,23:146,32:147 short.Identity=1:142 topTen=1:46 topTen.Combine=1:56,17:57,22:58,26:59,41:60,48:61,50:62,51:63,58:64,60:67 topTen.Identity=1:48,13:49,17:50,27:52
 	file local_test.go addSquare=1:42 ordinary=1:97,25:98,36:99,47:100,56:101,65:102,71:103,74:104,82:105,87:106,95:108,101:109,116:110,120:111,127:112,130:114,136:116,146:117 peak=1:17 peak.Combine=1:24,16:25,41:26,43:28 peak.Identity=1:22 quotient=1:89 quotient.Combine=1:92 quotient.Identity=1:91 summarise=1:45,22:46,24:47,31:48,38:49,45:50,52:51,59:52,64:53,69:55,77:56,86:57,92:58,100:59,112:60,118:61,127:62,136:63,144:64,150:65,160:67 summary=1:32
+	file manual_test.go columnMaxima=1:39,27:40 softmax=1:16,19:17,28:18,37:19,43:21,52:22,61:23,76:25,85:26
 	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 square=1:21
 `)
 
@@ -1709,9 +1712,9 @@ b0:
 	v12 = add i64 v11 v4
 	v13 = const i64 43
 	v14 = mul i64 v12 v13
-	v15 = const i64 12
-	v16 = place i64 3
-	v17 = mul i64 v16 v2
+	v15 = place i64 3
+	v16 = const i64 12
+	v17 = mul i64 v15 v2
 	v18 = add i64 v17 v4
 	v19 = convert u8 v18
 	v20 = const i64 45056
@@ -1729,11 +1732,11 @@ b0:
 	v24 = mul i64 v23 v1
 	v25 = const i32 1
 	store p2 v24 v25
-	line "countRanks" 74
+	line "countRanks" 73
 	v26 = load i32 p2 v0
 	v27 = load i32 p2 v1
 	v28 = load i32 p2 v7
-	v29 = load i32 p2 v15
+	v29 = load i32 p2 v16
 	v30 = load i32 p2 v8
 	v31 = const i64 20
 	v32 = load i32 p2 v31
@@ -4751,6 +4754,132 @@ b15:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
+})
+
+// softmaxOp returns an op that runs softmax for each index of r.
+func softmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
+	return _softmaxKernel.Op(r, abi.Array(y), abi.Array(x))
+}
+
+var _softmaxKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "softmax" 1
+array "y" f32 2
+array "x" f32 2
+accumulator "top" f32 max
+accumulator "sum" f32 add
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	line "softmax" 22
+	clear p2
+	line "softmax" 34
+	checkindex v0 v4
+	v6 = const i64 -1
+	jump b1 v6
+b1:
+	v7 = phi i64
+	v8 = add i64 v7 v1
+	v9 = lt bool v8 v5
+	branch b2 b3 v9
+b2:
+	checkindex v8 v5
+	v10 = load f32 p1 v0 v8
+	line "softmax" 41
+	reduce p2 v10
+	jump b1 v8
+b3:
+	line "softmax" 46
+	clear p3
+	jump b4 v6
+b4:
+	v11 = phi i64
+	line "softmax" 58
+	v12 = add i64 v11 v1
+	v13 = lt bool v12 v5
+	branch b5 b6 v13
+b5:
+	checkindex v12 v5
+	v14 = load f32 p1 v0 v12
+	line "softmax" 75
+	v15 = total f32 p2 0
+	v16 = sub f32 v14 v15
+	v17 = call f32 0 v16 "math32.Exp"
+	reduce p3 v17
+	jump b4 v12
+b6:
+	jump b7 v6
+b7:
+	v18 = phi i64
+	line "softmax" 82
+	v19 = add i64 v18 v1
+	v20 = lt bool v19 v5
+	branch b8 b9 v20
+b8:
+	checkindex v19 v5
+	v21 = load f32 p1 v0 v19
+	line "softmax" 101
+	v22 = total f32 p2 0
+	v23 = sub f32 v21 v22
+	v24 = call f32 0 v23 "math32.Exp"
+	v25 = total f32 p3 0
+	v26 = div f32 v24 v25
+	line "softmax" 89
+	checkindex v0 v2
+	checkindex v19 v3
+	store p0 v0 v19 v26
+	jump b7 v19
+b9:
+	return
+`, func(chunk *abi.Chunk) {
+	y := abi.Mat[float32](chunk, 0)
+	x := abi.Mat[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			softmax(i, y, x)
+		}
+	}
+})
+
+// columnMaximaOp returns an op that runs columnMaxima for each index of r.
+func columnMaximaOp(r braid.Range, x *braid.Array[float32], greatest *braid.Array[float32]) braid.Op {
+	return _columnMaximaKernel.Op(r, abi.Array(x), abi.Array(greatest))
+}
+
+var _columnMaximaKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "columnMaxima" 2
+array "x" f32 2
+keyed "greatest" f32 1 max
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	line "columnMaxima" 36
+	checkindex v0 v2
+	checkindex v1 v3
+	v4 = load f32 p0 v0 v1
+	v5 = extent i64 p1 0
+	line "columnMaxima" 31
+	checkindex v1 v5
+	reduce p1 v1 v4
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Mat[float32](chunk, 0)
+	greatest := abi.Maxes[float32](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			columnMaxima(i, j, x, greatest)
+		}
+	}
 })
 
 // invertOp returns an op that runs invert for each index of r.
