@@ -2,7 +2,7 @@ package cpu
 
 // This file runs one index of a kernel again from its IR, after it has panicked.
 //
-// It stores nothing, and reads memory as the panic left it. Where that may differ from
+// It stores only to its own local variables, and reads other memory as the panic left it. Where that may differ from
 // what the index read the first time, the value is unknown, and so is all that is
 // computed from it. In
 //
@@ -35,11 +35,19 @@ type replay struct {
 	kernel  *ir.Kernel
 	values  []value // by the ID of an instruction
 	trusted []bool  // likewise: it is a load that would give what it gave before the panic
+
+	locals map[int]*localMemory // by parameter
+}
+
+// A localMemory is what a replay knows of a local variable.
+type localMemory struct {
+	stored    map[uint64]value // by offset
+	elsewhere value            // what all other offsets hold
 }
 
 func newReplay(c *plan.Chunk) *replay {
 	k := c.Launch.Code.IR
-	return &replay{Chunk: c, kernel: k, values: make([]value, k.Values), trusted: make([]bool, k.Values)}
+	return &replay{Chunk: c, kernel: k, values: make([]value, k.Values), trusted: make([]bool, k.Values), locals: map[int]*localMemory{}}
 }
 
 // findTrustedLoads finds the loads whose memory cannot have changed between them and the
@@ -128,6 +136,10 @@ func (r *replay) operands(v *ir.Value) []value {
 
 // evaluate sets the value of an instruction, which is unknown if that of any operand is.
 func (r *replay) evaluate(v *ir.Value) {
+	if v.Op.HasParam() && r.kernel.Params[v.Param].Role == ir.Local {
+		r.accessLocal(v)
+		return
+	}
 	r.values[v.ID] = value{}
 	var x []uint64
 	for _, operand := range r.operands(v) {
@@ -137,6 +149,30 @@ func (r *replay) evaluate(v *ir.Value) {
 		x = append(x, operand.bits)
 	}
 	r.values[v.ID] = r.result(v, x)
+}
+
+// accessLocal evaluates a load, store or clear of a local variable.
+func (r *replay) accessLocal(v *ir.Value) {
+	if v.Op == ir.Clear {
+		r.locals[v.Param] = &localMemory{stored: map[uint64]value{}, elsewhere: known(0)}
+		return
+	}
+	offset := r.values[v.Args[0].ID]
+	if r.locals[v.Param] == nil || v.Op == ir.Store && !offset.known {
+		r.locals[v.Param] = &localMemory{stored: map[uint64]value{}}
+	}
+	local := r.locals[v.Param]
+	stored, wasStored := local.stored[offset.bits]
+	switch {
+	case !offset.known:
+		r.values[v.ID] = value{}
+	case v.Op == ir.Store:
+		local.stored[offset.bits] = r.values[v.Stored().ID]
+	case wasStored:
+		r.values[v.ID] = stored
+	default:
+		r.values[v.ID] = local.elsewhere
+	}
 }
 
 // result returns the value of an instruction whose operands are x. It is unknown where Go

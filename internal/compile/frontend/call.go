@@ -37,6 +37,9 @@ func (f *frame) callOne(call *ssa.Call, callee *place, args []value) value {
 		return result
 	}
 	f.requireAvailable(callee.fn)
+	if standIn := standInFor(callee.fn); standIn != nil {
+		callee = f.placeOfFunction(standIn)
+	}
 	if f.isTailCall(call, callee) {
 		return f.tailCall(call, args)
 	}

@@ -266,13 +266,14 @@ func (g *eventGraph) writtenWhileLive(param int) (found []interference) {
 
 // changedWhileLive returns the interferences of a copy with the owners that are written while it is live.
 func (g *eventGraph) changedWhileLive(live *largeCopy) (found []interference) {
+	lineage := live.lineage()
 	for _, e := range g.whileLive(owner{copy: live}) {
 		if !g.mayChange(e, live) {
 			continue
 		}
 		// Making a copy does not separate it from the aliases that were taken of it.
 		written := e.owner.copy
-		if written == nil || live.lineage()[written] {
+		if written == nil || lineage[written] {
 			found = append(found, interference{copy: live, other: written})
 		} else {
 			found = append(found, interference{copy: written, other: live})

@@ -164,6 +164,11 @@ func (p *place) redeclare(clock int) {
 	for _, part := range p.parts {
 		part.redeclare(clock)
 	}
+	if p.movedTo != nil {
+		for _, target := range p.movedTo.targets() {
+			target.redeclare(clock)
+		}
+	}
 }
 
 // previousLoopVariable recognises the copy of a for statement's variable that Go makes for

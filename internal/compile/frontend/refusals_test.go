@@ -41,4 +41,6 @@ func TestValuesOfTooManyPartsAreRefused(t *testing.T) {
 	checkRefusals(t, "nested/parameters")
 }
 
+func TestWhatWouldAllocateOrRecurseIsRefused(t *testing.T) { checkRefusals(t, "idioms") }
+
 func TestConstantsOfTheGeneratingMachineAreRefused(t *testing.T) { checkRefusals(t, "machine") }

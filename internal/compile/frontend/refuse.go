@@ -158,6 +158,8 @@ func firstDefer(fn *ssa.Function) token.Pos {
 var substitutes = map[string]string{
 	"fmt": "print with println, and give panic or errors.New a constant string", "log": "print with println", "errors": "make errors with errors.New, and compare them with ==",
 	"math/rand": "use package kernel/rand", "math/rand/v2": "use package kernel/rand",
+	"slices":          "if it allocates, copy or append to a slice of a local array in its place",
+	"sort":            "use slices.Sort, SortFunc or SortStableFunc",
 	syncAtomicPackage: noPointerAtomics,
 	"sync":            "use a reduction, an atomic or a barrier; for a lock, spin on CompareAndSwap(0, 1) of an atomic.Int32, and unlock it with Store(0)",
 }
@@ -185,7 +187,7 @@ func (f *frame) requireUsable(fn *ssa.Function) {
 
 // requireAvailable refuses a function that is neither an intrinsic nor compiled.
 func (f *frame) requireAvailable(fn *ssa.Function) {
-	if hasBody := fn.Blocks != nil; hasBody || f.program.isSampleMethod(fn) {
+	if hasBody := fn.Blocks != nil; hasBody && !sortsByInterface(fn) || f.program.isSampleMethod(fn) {
 		return
 	}
 	obj, isNamed := fn.Object().(*types.Func)
@@ -194,6 +196,11 @@ func (f *frame) requireAvailable(fn *ssa.Function) {
 	}
 	f.requireUsable(fn)
 	f.refuse("%s", unavailable(fn.String(), packageOf(fn.Object())))
+}
+
+// sortsByInterface reports whether fn is one of package sort that takes its data as an interface, as sort.Slice does.
+func sortsByInterface(fn *ssa.Function) bool {
+	return packageOf(fn.Object()) == "sort" && len(fn.Params) > 0 && types.IsInterface(fn.Params[0].Type())
 }
 
 func unavailable(function, pkg string) string {

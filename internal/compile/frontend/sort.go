@@ -2,7 +2,7 @@ package frontend
 
 // This file lowers what package slices does by recursion or with package unsafe.
 //
-// The sorts get the source of package standin in place of Go's. But slices.Sort of a few numbers,
+// A kernel calls the sorts of package standin in place of Go's. But slices.Sort of a few numbers,
 // if their count is constant, becomes a sorting network: a fixed list of pairs to put in order.
 // It has no branch and no variable index, so the numbers can stay in registers. For three:
 //
@@ -12,6 +12,7 @@ package frontend
 
 import (
 	_ "embed"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -28,22 +29,55 @@ import (
 //go:embed standin/sort.go
 var standInSource string
 
-// standIns lists the functions of package slices that package standin replaces.
-var standIns = []string{"Sort", "SortFunc", "SortStableFunc"}
+// replacedSorts lists the functions of package slices that have a stand-in, whose name ends with standInSuffix.
+var replacedSorts = []string{"Sort", "SortFunc", "SortStableFunc"}
 
-// parseWithStandIns parses sort.go of package slices, with the declarations of package standin in place of Go's.
+const standInSuffix = "InKernel"
+
+// parseWithStandIns parses sort.go of package slices, with the declarations of package standin at its end.
+//
+// Go's own sorts stay, since the initialisers of package variables must get their very results. Each gains a
+// call of its stand-in that never runs, so that package ssa instantiates the two together:
+//
+//	func Sort[S ~[]E, E cmp.Ordered](x S) { if false { SortInKernel(x) };
 func parseWithStandIns(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
-	_, declarations, _ := strings.Cut(standInSource, `import "cmp"`)
-	file, err := parser.ParseFile(fset, name, string(src)+declarations, parser.ParseComments|parser.SkipObjectResolution)
+	original, err := parser.ParseFile(fset, name, src, parser.SkipObjectResolution)
 	if err != nil {
-		return file, err
+		return original, err
 	}
-	file.Decls = slices.DeleteFunc(file.Decls, func(decl ast.Decl) bool {
+	_, standIns, _ := strings.Cut(standInSource, `import "cmp"`)
+	text := string(src) + standIns
+	for _, decl := range slices.Backward(original.Decls) {
 		fn, isFunction := decl.(*ast.FuncDecl)
-		isOriginal := int(decl.Pos()-file.FileStart) < len(src)
-		return isFunction && isOriginal && slices.Contains(standIns, fn.Name.Name)
-	})
-	return file, nil
+		if !isFunction || !slices.Contains(replacedSorts, fn.Name.Name) {
+			continue
+		}
+		var params []string
+		for _, field := range fn.Type.Params.List {
+			params = append(params, field.Names[0].Name)
+		}
+		call := fmt.Sprintf("if false { %s%s(%s) };", fn.Name.Name, standInSuffix, strings.Join(params, ", "))
+		inBody := fn.Body.Lbrace + 1 - original.FileStart
+		text = text[:inBody] + call + text[inBody:]
+	}
+	return parser.ParseFile(fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
+}
+
+// standInFor returns the function that a kernel calls in place of fn, or nil if it calls fn itself.
+func standInFor(fn *ssa.Function) *ssa.Function {
+	obj := fn.Object()
+	if packageOf(obj) != "slices" || !slices.Contains(replacedSorts, obj.Name()) {
+		return nil
+	}
+	for _, b := range fn.Blocks {
+		for _, instr := range b.Instrs {
+			call, isCall := instr.(*ssa.Call)
+			if isCall && strings.HasPrefix(call.Call.Value.Name(), obj.Name()+standInSuffix) {
+				return call.Call.StaticCallee()
+			}
+		}
+	}
+	return nil
 }
 
 // slicesIntrinsic is [frame.intrinsic] for a function of package slices.

@@ -13,16 +13,16 @@ const (
 	longestStableInsertion = 20
 )
 
-// Sort stands for slices.Sort.
-func Sort[S ~[]E, E cmp.Ordered](x S) { sortInAnyOrder(x, cmp.Less[E]) }
+// SortInKernel stands for slices.Sort.
+func SortInKernel[S ~[]E, E cmp.Ordered](x S) { sortInAnyOrder(x, cmp.Less[E]) }
 
-// SortFunc stands for slices.SortFunc.
-func SortFunc[S ~[]E, E any](x S, compare func(a, b E) int) {
+// SortFuncInKernel stands for slices.SortFunc.
+func SortFuncInKernel[S ~[]E, E any](x S, compare func(a, b E) int) {
 	sortInAnyOrder(x, func(a, b E) bool { return compare(a, b) < 0 })
 }
 
-// SortStableFunc stands for slices.SortStableFunc.
-func SortStableFunc[S ~[]E, E any](x S, compare func(a, b E) int) {
+// SortStableFuncInKernel stands for slices.SortStableFunc.
+func SortStableFuncInKernel[S ~[]E, E any](x S, compare func(a, b E) int) {
 	less := func(a, b E) bool { return compare(a, b) < 0 }
 	if len(x) <= longestStableInsertion {
 		sortByInsertion(x, less)

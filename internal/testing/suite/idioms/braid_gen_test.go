@@ -96,6 +96,8 @@ package . idioms embedded
 	has overflows e906ab4de973eb27
 	has predict e8c3a54185d667b8
 	has ramp 3e46049ac4bd6d6a
+	has ranking 9f605d4a56f2f157 slices
+	has readsRanking cb44109cf0eb9f94 github.com/braid-gpu/braid/kernel
 	has reverseRow eaea845b3595e138 github.com/braid-gpu/braid/kernel
 	has row ad9446bdf6a22ead
 	has row.at 040a2b64985c1d59
@@ -107,6 +109,7 @@ package . idioms embedded
 	has shuffles 250d99bc89d40921 github.com/braid-gpu/braid/kernel
 	has smallRows d22d246278ed2ba3
 	has sortAppended a97be45dc20c29c4 github.com/braid-gpu/braid/kernel math sort
+	has sortFew af109dbff83f713b github.com/braid-gpu/braid/kernel slices
 	has sortLongFloats c3f3a3ad87b10167 github.com/braid-gpu/braid/kernel math slices
 	has sortNine ea0f493de97d046b github.com/braid-gpu/braid/kernel math slices
 	has sortNumbers 32e7427861043be8 github.com/braid-gpu/braid/kernel slices
@@ -148,7 +151,7 @@ package . idioms embedded
 	file copy_test.go acrossBarrier=1:278,23:279,33:280,38:281,46:282,51:283,58:284,63:285,64:287,69:288,74:289,79:290 besideSlices=1:125 byValue=1:70 compareLarge=1:308,21:309 either=1:100,16:101,19:102,21:104 fromArrays=1:108,19:109,24:110,29:111,36:113 fromTables=1:91,19:92,28:93,37:94,42:95,67:97 layer=1:117 layer.set=1:122 matrix=1:322 matrix.transposed=1:324,14:325,18:326,22:327,33:330 model=1:46 model.weight=1:52 nestedLiteral=1:168,19:169,36:170 observed=1:180,21:181,26:182,32:183,49:185,52:186,60:187,75:189,80:190,89:192,94:193,111:195,143:197,149:198,154:199,162:201,165:202,180:203,187:206,196:207,200:208,219:210,236:212,241:213,245:214,252:215,257:216,260:219,269:221,274:222,281:223,291:225,294:226,305:227,308:228 predict=1:54,15:55,24:56,31:57,38:59,62:60,71:61,76:62,77:64,80:66 ramp=1:34,13:35,17:36,26:38 reverseRow=1:234,16:235,23:236 row=1:18 row.at=1:20 row.hash=1:22,14:23,19:24,26:26 row.with=1:29,19:30,26:31 rowLength=1:14 sample=1:301 shift=1:248 smallRows=1:87 swapEnds=1:241,16:242,21:243,32:244 tableOfRows=1:86 takesOver=1:140,19:141,26:142,34:143,38:144,56:146,64:147,68:148,74:149 totalled=1:152 transposes=1:334,19:335,24:336,31:337,34:338,40:340,47:341 writesOtherField=1:158,19:159,24:160,33:161,40:162,49:164
 	file divide_test.go divideOnce=1:27 divides=1:14,23:15,42:16,60:17,72:18,79:19,95:20,103:21,117:22
 	file shuffle_test.go mixed=1:11 offer=1:21 offerOf=1:31,13:32,20:33,57:34,66:35,75:36,87:37,98:38,113:39 shuffles=1:43,15:44,23:45,27:46,38:47,49:48,60:49,71:50,82:51,93:53,103:54,116:56
-	file sort_test.go byKey=1:89 keyed=1:87 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,53:94,57:95,71:97,76:98,81:99,88:100,95:101
+	file sort_test.go byKey=1:89 keyed=1:87 ranking=1:105 readsRanking=1:114 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortFew=1:119,23:120,28:121,36:122 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,53:94,57:95,71:97,76:98,81:99,88:100,95:101
 	file tailcall_test.go addDown=1:23,14:24,21:25,32:26 alternate=1:48,21:49,26:50,28:52,35:53,41:54,49:55 fibonacci=1:16,16:17,21:18,24:20 gcd=1:9,19:10,24:11,26:13 interval=1:32 interval.narrowedTo=1:34,17:35,28:36,30:37,40:38,47:39,49:40,53:41,64:43,69:44 isPowerOfTwo=1:30 tailCalls=1:59,21:60,31:61,50:62,62:63,72:64,77:65,82:67,98:69,104:70,126:71,135:73,148:74,161:75,168:76,170:78,179:80
 `)
 
@@ -7824,368 +7827,369 @@ b8:
 	v54 = add i64 v42 v2
 	jump b7 v54
 b9:
-	v55 = const i64 20
+	v55 = const i64 8
+	v56 = const i64 20
 	line "sortStructs" 85
-	v56 = le bool v0 v55
-	branch b10 b35 v56
+	v57 = le bool v0 v56
+	branch b10 b35 v57
 b10:
 	jump b11 v2
 b11:
-	v57 = phi i64
-	v58 = lt bool v57 v0
-	branch b12 b34 v58
+	v58 = phi i64
+	v59 = lt bool v58 v0
+	branch b12 b34 v59
 b12:
-	v59 = add i64 v0 v13
-	jump b13 v59 v57
+	v60 = add i64 v0 v13
+	jump b13 v60 v58
 b13:
-	v60 = phi i64
 	v61 = phi i64
-	v62 = lt bool v1 v60
-	branch b14 b33 v62
+	v62 = phi i64
+	v63 = lt bool v1 v61
+	branch b14 b33 v63
 b14:
-	v63 = le bool v60 v57
-	branch b15 b31 v63
+	v64 = le bool v61 v58
+	branch b15 b31 v64
 b15:
-	v64 = eq bool v60 v61
-	branch b16 b30 v64
+	v65 = eq bool v61 v62
+	branch b16 b30 v65
 b16:
-	checkindex v60 v0
-	v65 = mul i64 v60 v9
-	v66 = load i16 p1 v0 v65
-	v67 = add i64 v65 v4
-	v68 = add i64 v60 v13
-	checkindex v68 v0
-	v69 = mul i64 v68 v9
-	v70 = load i16 p1 v0 v69
-	v71 = add i64 v69 v4
-	v72 = const i16 5
+	checkindex v61 v0
+	v66 = mul i64 v61 v9
+	v67 = load i16 p1 v0 v66
+	v68 = add i64 v66 v4
+	v69 = add i64 v61 v13
+	checkindex v69 v0
+	v70 = mul i64 v69 v9
+	v71 = load i16 p1 v0 v70
+	v72 = add i64 v70 v4
+	v73 = const i16 5
 	line "byKey" 21
-	v73 = rem i16 v66 v72
-	v74 = rem i16 v70 v72
-	v75 = ne bool v73 v73
+	v74 = rem i16 v67 v73
+	v75 = rem i16 v71 v73
 	v76 = ne bool v74 v74
-	branch b17 b20 v75
+	v77 = ne bool v75 v75
+	branch b17 b20 v76
 b17:
-	branch b18 b19 v76
+	branch b18 b19 v77
 b18:
 	jump b27 v1
 b19:
 	jump b27 v13
 b20:
-	branch b21 b22 v76
+	branch b21 b22 v77
 b21:
 	jump b27 v2
 b22:
-	v77 = lt bool v73 v74
-	branch b23 b24 v77
+	v78 = lt bool v74 v75
+	branch b23 b24 v78
 b23:
 	jump b27 v13
 b24:
-	v78 = lt bool v74 v73
-	branch b25 b26 v78
+	v79 = lt bool v75 v74
+	branch b25 b26 v79
 b25:
 	jump b27 v2
 b26:
 	jump b27 v1
 b27:
-	v79 = phi i64
+	v80 = phi i64
 	line "sortStructs" 85
-	v80 = lt bool v79 v1
-	branch b28 b29 v80
+	v81 = lt bool v80 v1
+	branch b28 b29 v81
 b28:
-	v81 = load i16 p1 v0 v69
-	v82 = load i16 p1 v0 v71
-	v83 = load i16 p1 v0 v65
-	v84 = load i16 p1 v0 v67
-	store p1 v0 v65 v81
-	store p1 v0 v67 v82
-	store p1 v0 v69 v83
-	store p1 v0 v71 v84
-	v85 = add i64 v61 v13
-	jump b32 v85
+	v82 = load i16 p1 v0 v70
+	v83 = load i16 p1 v0 v72
+	v84 = load i16 p1 v0 v66
+	v85 = load i16 p1 v0 v68
+	store p1 v0 v66 v82
+	store p1 v0 v68 v83
+	store p1 v0 v70 v84
+	store p1 v0 v72 v85
+	v86 = add i64 v62 v13
+	jump b32 v86
 b29:
-	jump b32 v61
+	jump b32 v62
 b30:
-	jump b32 v61
+	jump b32 v62
 b31:
-	jump b32 v61
+	jump b32 v62
 b32:
-	v86 = phi i64
-	v87 = add i64 v60 v13
-	jump b13 v87 v86
+	v87 = phi i64
+	v88 = add i64 v61 v13
+	jump b13 v88 v87
 b33:
-	v88 = add i64 v57 v2
-	jump b11 v88
+	v89 = add i64 v58 v2
+	jump b11 v89
 b34:
 	jump b99
 b35:
 	jump b36 v2
 b36:
-	v89 = phi i64
-	v90 = lt bool v89 v0
-	branch b37 b98 v90
+	v90 = phi i64
+	v91 = lt bool v90 v0
+	branch b37 b98 v91
 b37:
-	jump b38 v89
+	jump b38 v90
 b38:
-	v91 = phi i64
-	v92 = lt bool v1 v91
-	branch b39 b97 v92
+	v92 = phi i64
+	v93 = lt bool v1 v92
+	branch b39 b97 v93
 b39:
 	jump b40 v1
 b40:
-	v93 = phi i64
-	v94 = add i64 v93 v91
-	v95 = lt bool v94 v0
-	branch b41 b96 v95
+	v94 = phi i64
+	v95 = add i64 v94 v92
+	v96 = lt bool v95 v0
+	branch b41 b96 v96
 b41:
-	v96 = mul i64 v91 v4
-	v97 = add i64 v93 v96
-	v98 = min i64 v97 v0
-	checkslice v98 v8 "highcap"
-	checkslice v93 v98 "low"
-	v99 = mul i64 v93 v9
-	v100 = sub i64 v98 v93
-	v101 = sub i64 v8 v93
+	v97 = mul i64 v92 v4
+	v98 = add i64 v94 v97
+	v99 = min i64 v98 v0
+	checkslice v99 v8 "highcap"
+	checkslice v94 v99 "low"
+	v100 = mul i64 v94 v9
+	v101 = sub i64 v99 v94
+	v102 = sub i64 v8 v94
 	jump b42 v2
 b42:
-	v102 = phi i64
-	v103 = lt bool v102 v100
-	branch b43 b57 v103
+	v103 = phi i64
+	v104 = lt bool v103 v101
+	branch b43 b57 v104
 b43:
-	checkindex v102 v100
-	v104 = mul i64 v102 v9
-	v105 = add i64 v99 v104
-	v106 = load i16 p1 v0 v105
-	v107 = add i64 v102 v13
-	checkindex v107 v100
-	v108 = mul i64 v107 v9
-	v109 = add i64 v99 v108
-	v110 = load i16 p1 v0 v109
-	v111 = const i16 5
+	checkindex v103 v101
+	v105 = mul i64 v103 v9
+	v106 = add i64 v100 v105
+	v107 = load i16 p1 v0 v106
+	v108 = add i64 v103 v13
+	checkindex v108 v101
+	v109 = mul i64 v108 v9
+	v110 = add i64 v100 v109
+	v111 = load i16 p1 v0 v110
+	v112 = const i16 5
 	line "byKey" 21
-	v112 = rem i16 v106 v111
-	v113 = rem i16 v110 v111
-	v114 = ne bool v112 v112
+	v113 = rem i16 v107 v112
+	v114 = rem i16 v111 v112
 	v115 = ne bool v113 v113
-	branch b44 b47 v114
+	v116 = ne bool v114 v114
+	branch b44 b47 v115
 b44:
-	branch b45 b46 v115
+	branch b45 b46 v116
 b45:
 	jump b54 v1
 b46:
 	jump b54 v13
 b47:
-	branch b48 b49 v115
+	branch b48 b49 v116
 b48:
 	jump b54 v2
 b49:
-	v116 = lt bool v112 v113
-	branch b50 b51 v116
+	v117 = lt bool v113 v114
+	branch b50 b51 v117
 b50:
 	jump b54 v13
 b51:
-	v117 = lt bool v113 v112
-	branch b52 b53 v117
+	v118 = lt bool v114 v113
+	branch b52 b53 v118
 b52:
 	jump b54 v2
 b53:
 	jump b54 v1
 b54:
-	v118 = phi i64
+	v119 = phi i64
 	line "sortStructs" 85
-	v119 = lt bool v118 v1
-	branch b55 b56 v119
+	v120 = lt bool v119 v1
+	branch b55 b56 v120
 b55:
 	jump b58
 b56:
-	v120 = add i64 v102 v2
-	jump b42 v120
+	v121 = add i64 v103 v2
+	jump b42 v121
 b57:
 	jump b58
 b58:
-	v121 = eq bool v102 v100
-	branch b59 b60 v121
+	v122 = eq bool v103 v101
+	branch b59 b60 v122
 b59:
 	jump b95
 b60:
-	v122 = sub i64 v100 v102
-	v123 = sub i64 v91 v122
-	v124 = max i64 v1 v123
-	v125 = min i64 v91 v102
-	jump b61 v124 v125
+	v123 = sub i64 v101 v103
+	v124 = sub i64 v92 v123
+	v125 = max i64 v1 v124
+	v126 = min i64 v92 v103
+	jump b61 v125 v126
 b61:
-	v126 = phi i64
 	v127 = phi i64
-	v128 = lt bool v126 v127
-	branch b62 b76 v128
+	v128 = phi i64
+	v129 = lt bool v127 v128
+	branch b62 b76 v129
 b62:
-	v129 = add i64 v126 v127
-	v130 = div i64 v129 v4
-	v131 = add i64 v102 v91
-	v132 = sub i64 v131 v130
-	v133 = add i64 v132 v13
-	checkindex v133 v100
-	v134 = mul i64 v133 v9
-	v135 = add i64 v99 v134
-	v136 = load i16 p1 v0 v135
-	checkindex v130 v100
-	v137 = mul i64 v130 v9
-	v138 = add i64 v99 v137
-	v139 = load i16 p1 v0 v138
-	v140 = const i16 5
+	v130 = add i64 v127 v128
+	v131 = div i64 v130 v4
+	v132 = add i64 v103 v92
+	v133 = sub i64 v132 v131
+	v134 = add i64 v133 v13
+	checkindex v134 v101
+	v135 = mul i64 v134 v9
+	v136 = add i64 v100 v135
+	v137 = load i16 p1 v0 v136
+	checkindex v131 v101
+	v138 = mul i64 v131 v9
+	v139 = add i64 v100 v138
+	v140 = load i16 p1 v0 v139
+	v141 = const i16 5
 	line "byKey" 21
-	v141 = rem i16 v136 v140
-	v142 = rem i16 v139 v140
-	v143 = ne bool v141 v141
+	v142 = rem i16 v137 v141
+	v143 = rem i16 v140 v141
 	v144 = ne bool v142 v142
-	branch b63 b66 v143
+	v145 = ne bool v143 v143
+	branch b63 b66 v144
 b63:
-	branch b64 b65 v144
+	branch b64 b65 v145
 b64:
 	jump b73 v1
 b65:
 	jump b73 v13
 b66:
-	branch b67 b68 v144
+	branch b67 b68 v145
 b67:
 	jump b73 v2
 b68:
-	v145 = lt bool v141 v142
-	branch b69 b70 v145
+	v146 = lt bool v142 v143
+	branch b69 b70 v146
 b69:
 	jump b73 v13
 b70:
-	v146 = lt bool v142 v141
-	branch b71 b72 v146
+	v147 = lt bool v143 v142
+	branch b71 b72 v147
 b71:
 	jump b73 v2
 b72:
 	jump b73 v1
 b73:
-	v147 = phi i64
+	v148 = phi i64
 	line "sortStructs" 85
-	v148 = lt bool v147 v1
-	branch b74 b75 v148
+	v149 = lt bool v148 v1
+	branch b74 b75 v149
 b74:
-	jump b61 v126 v130
+	jump b61 v127 v131
 b75:
-	v149 = add i64 v130 v2
-	jump b61 v149 v127
+	v150 = add i64 v131 v2
+	jump b61 v150 v128
 b76:
-	v150 = add i64 v102 v91
-	v151 = sub i64 v150 v126
-	checkslice v102 v101 "highcap"
-	checkslice v126 v102 "low"
-	v152 = mul i64 v126 v9
-	v153 = add i64 v99 v152
-	v154 = sub i64 v102 v126
-	v155 = div i64 v154 v4
-	v156 = lt bool v1 v155
-	branch b77 b81 v156
+	v151 = add i64 v103 v92
+	v152 = sub i64 v151 v127
+	checkslice v103 v102 "highcap"
+	checkslice v127 v103 "low"
+	v153 = mul i64 v127 v9
+	v154 = add i64 v100 v153
+	v155 = sub i64 v103 v127
+	v156 = div i64 v155 v4
+	v157 = lt bool v1 v156
+	branch b77 b81 v157
 b77:
 	jump b78 v1
 b78:
-	v157 = phi i64
-	v158 = add i64 v154 v13
-	v159 = sub i64 v158 v157
-	checkindex v159 v154
-	v160 = mul i64 v159 v9
-	v161 = add i64 v153 v160
-	v162 = load i16 p1 v0 v161
-	v163 = add i64 v161 v4
-	v164 = load i16 p1 v0 v163
-	checkindex v157 v154
-	v165 = mul i64 v157 v9
-	v166 = add i64 v153 v165
-	v167 = load i16 p1 v0 v166
-	v168 = add i64 v166 v4
-	v169 = load i16 p1 v0 v168
-	store p1 v0 v166 v162
-	store p1 v0 v168 v164
-	store p1 v0 v161 v167
-	store p1 v0 v163 v169
-	v170 = add i64 v157 v2
-	v171 = lt bool v170 v155
-	branch b79 b80 v171
+	v158 = phi i64
+	v159 = add i64 v155 v13
+	v160 = sub i64 v159 v158
+	checkindex v160 v155
+	v161 = mul i64 v160 v9
+	v162 = add i64 v154 v161
+	v163 = load i16 p1 v0 v162
+	v164 = add i64 v162 v4
+	v165 = load i16 p1 v0 v164
+	checkindex v158 v155
+	v166 = mul i64 v158 v9
+	v167 = add i64 v154 v166
+	v168 = load i16 p1 v0 v167
+	v169 = add i64 v167 v4
+	v170 = load i16 p1 v0 v169
+	store p1 v0 v167 v163
+	store p1 v0 v169 v165
+	store p1 v0 v162 v168
+	store p1 v0 v164 v170
+	v171 = add i64 v158 v2
+	v172 = lt bool v171 v156
+	branch b79 b80 v172
 b79:
-	jump b78 v170
+	jump b78 v171
 b80:
 	jump b82
 b81:
 	jump b82
 b82:
-	checkslice v151 v101 "highcap"
-	checkslice v102 v151 "low"
-	v172 = mul i64 v102 v9
-	v173 = add i64 v99 v172
-	v174 = sub i64 v151 v102
-	v175 = div i64 v174 v4
-	v176 = lt bool v1 v175
-	branch b83 b87 v176
+	checkslice v152 v102 "highcap"
+	checkslice v103 v152 "low"
+	v173 = mul i64 v103 v9
+	v174 = add i64 v100 v173
+	v175 = sub i64 v152 v103
+	v176 = div i64 v175 v4
+	v177 = lt bool v1 v176
+	branch b83 b87 v177
 b83:
 	jump b84 v1
 b84:
-	v177 = phi i64
-	v178 = add i64 v174 v13
-	v179 = sub i64 v178 v177
-	checkindex v179 v174
-	v180 = mul i64 v179 v9
-	v181 = add i64 v173 v180
-	v182 = load i16 p1 v0 v181
-	v183 = add i64 v181 v4
-	v184 = load i16 p1 v0 v183
-	checkindex v177 v174
-	v185 = mul i64 v177 v9
-	v186 = add i64 v173 v185
-	v187 = load i16 p1 v0 v186
-	v188 = add i64 v186 v4
-	v189 = load i16 p1 v0 v188
-	store p1 v0 v186 v182
-	store p1 v0 v188 v184
-	store p1 v0 v181 v187
-	store p1 v0 v183 v189
-	v190 = add i64 v177 v2
-	v191 = lt bool v190 v175
-	branch b85 b86 v191
+	v178 = phi i64
+	v179 = add i64 v175 v13
+	v180 = sub i64 v179 v178
+	checkindex v180 v175
+	v181 = mul i64 v180 v9
+	v182 = add i64 v174 v181
+	v183 = load i16 p1 v0 v182
+	v184 = add i64 v182 v4
+	v185 = load i16 p1 v0 v184
+	checkindex v178 v175
+	v186 = mul i64 v178 v9
+	v187 = add i64 v174 v186
+	v188 = load i16 p1 v0 v187
+	v189 = add i64 v187 v4
+	v190 = load i16 p1 v0 v189
+	store p1 v0 v187 v183
+	store p1 v0 v189 v185
+	store p1 v0 v182 v188
+	store p1 v0 v184 v190
+	v191 = add i64 v178 v2
+	v192 = lt bool v191 v176
+	branch b85 b86 v192
 b85:
-	jump b84 v190
+	jump b84 v191
 b86:
 	jump b88
 b87:
 	jump b88
 b88:
-	checkslice v126 v151 "low"
-	v192 = sub i64 v151 v126
-	v193 = div i64 v192 v4
-	v194 = lt bool v1 v193
-	branch b89 b93 v194
+	checkslice v127 v152 "low"
+	v193 = sub i64 v152 v127
+	v194 = div i64 v193 v4
+	v195 = lt bool v1 v194
+	branch b89 b93 v195
 b89:
 	jump b90 v1
 b90:
-	v195 = phi i64
-	v196 = add i64 v192 v13
-	v197 = sub i64 v196 v195
-	checkindex v197 v192
-	v198 = mul i64 v197 v9
-	v199 = add i64 v153 v198
-	v200 = load i16 p1 v0 v199
-	v201 = add i64 v199 v4
-	v202 = load i16 p1 v0 v201
-	checkindex v195 v192
-	v203 = mul i64 v195 v9
-	v204 = add i64 v153 v203
-	v205 = load i16 p1 v0 v204
-	v206 = add i64 v204 v4
-	v207 = load i16 p1 v0 v206
-	store p1 v0 v204 v200
-	store p1 v0 v206 v202
-	store p1 v0 v199 v205
-	store p1 v0 v201 v207
-	v208 = add i64 v195 v2
-	v209 = lt bool v208 v193
-	branch b91 b92 v209
+	v196 = phi i64
+	v197 = add i64 v193 v13
+	v198 = sub i64 v197 v196
+	checkindex v198 v193
+	v199 = mul i64 v198 v9
+	v200 = add i64 v154 v199
+	v201 = load i16 p1 v0 v200
+	v202 = add i64 v200 v4
+	v203 = load i16 p1 v0 v202
+	checkindex v196 v193
+	v204 = mul i64 v196 v9
+	v205 = add i64 v154 v204
+	v206 = load i16 p1 v0 v205
+	v207 = add i64 v205 v4
+	v208 = load i16 p1 v0 v207
+	store p1 v0 v205 v201
+	store p1 v0 v207 v203
+	store p1 v0 v200 v206
+	store p1 v0 v202 v208
+	v209 = add i64 v196 v2
+	v210 = lt bool v209 v194
+	branch b91 b92 v210
 b91:
-	jump b90 v208
+	jump b90 v209
 b92:
 	jump b94
 b93:
@@ -8193,329 +8197,328 @@ b93:
 b94:
 	jump b95
 b95:
-	jump b40 v97
+	jump b40 v98
 b96:
-	v210 = div i64 v91 v4
-	jump b38 v210
+	v211 = div i64 v92 v4
+	jump b38 v211
 b97:
-	v211 = mul i64 v89 v4
-	jump b36 v211
+	v212 = mul i64 v90 v4
+	jump b36 v212
 b98:
 	jump b99
 b99:
 	line "sortStructs" 92
-	v212 = le bool v11 v10
-	branch b100 b125 v212
+	v213 = le bool v11 v10
+	branch b100 b125 v213
 b100:
 	jump b101 v2
 b101:
-	v213 = phi i64
-	v214 = lt bool v213 v11
-	branch b102 b124 v214
+	v214 = phi i64
+	v215 = lt bool v214 v11
+	branch b102 b124 v215
 b102:
-	v215 = add i64 v11 v13
-	jump b103 v215 v213
+	v216 = add i64 v11 v13
+	jump b103 v216 v214
 b103:
-	v216 = phi i64
 	v217 = phi i64
-	v218 = lt bool v1 v216
-	branch b104 b123 v218
+	v218 = phi i64
+	v219 = lt bool v1 v217
+	branch b104 b123 v219
 b104:
-	v219 = le bool v216 v213
-	branch b105 b121 v219
+	v220 = le bool v217 v214
+	branch b105 b121 v220
 b105:
-	v220 = eq bool v216 v217
-	branch b106 b120 v220
+	v221 = eq bool v217 v218
+	branch b106 b120 v221
 b106:
-	checkindex v216 v11
-	v221 = mul i64 v216 v9
-	v222 = add i64 v221 v7
-	v223 = load i16 p1 v0 v222
-	v224 = const i64 162
-	v225 = add i64 v221 v224
-	v226 = add i64 v216 v13
-	checkindex v226 v11
-	v227 = mul i64 v226 v9
-	v228 = add i64 v227 v7
-	v229 = load i16 p1 v0 v228
-	v230 = add i64 v227 v224
-	v231 = const i16 5
+	checkindex v217 v11
+	v222 = mul i64 v217 v9
+	v223 = add i64 v222 v7
+	v224 = load i16 p1 v0 v223
+	v225 = const i64 162
+	v226 = add i64 v222 v225
+	v227 = add i64 v217 v13
+	checkindex v227 v11
+	v228 = mul i64 v227 v9
+	v229 = add i64 v228 v7
+	v230 = load i16 p1 v0 v229
+	v231 = add i64 v228 v225
+	v232 = const i16 5
 	line "byKey" 21
-	v232 = rem i16 v223 v231
-	v233 = rem i16 v229 v231
-	v234 = ne bool v232 v232
+	v233 = rem i16 v224 v232
+	v234 = rem i16 v230 v232
 	v235 = ne bool v233 v233
-	branch b107 b110 v234
+	v236 = ne bool v234 v234
+	branch b107 b110 v235
 b107:
-	branch b108 b109 v235
+	branch b108 b109 v236
 b108:
 	jump b117 v1
 b109:
 	jump b117 v13
 b110:
-	branch b111 b112 v235
+	branch b111 b112 v236
 b111:
 	jump b117 v2
 b112:
-	v236 = lt bool v232 v233
-	branch b113 b114 v236
+	v237 = lt bool v233 v234
+	branch b113 b114 v237
 b113:
 	jump b117 v13
 b114:
-	v237 = lt bool v233 v232
-	branch b115 b116 v237
+	v238 = lt bool v234 v233
+	branch b115 b116 v238
 b115:
 	jump b117 v2
 b116:
 	jump b117 v1
 b117:
-	v238 = phi i64
+	v239 = phi i64
 	line "sortStructs" 92
-	v239 = lt bool v238 v1
-	branch b118 b119 v239
+	v240 = lt bool v239 v1
+	branch b118 b119 v240
 b118:
-	v240 = load i16 p1 v0 v228
-	v241 = load i16 p1 v0 v230
-	v242 = load i16 p1 v0 v222
-	v243 = load i16 p1 v0 v225
-	store p1 v0 v222 v240
-	store p1 v0 v225 v241
-	store p1 v0 v228 v242
-	store p1 v0 v230 v243
-	v244 = add i64 v217 v13
-	jump b122 v244
+	v241 = load i16 p1 v0 v229
+	v242 = load i16 p1 v0 v231
+	v243 = load i16 p1 v0 v223
+	v244 = load i16 p1 v0 v226
+	store p1 v0 v223 v241
+	store p1 v0 v226 v242
+	store p1 v0 v229 v243
+	store p1 v0 v231 v244
+	v245 = add i64 v218 v13
+	jump b122 v245
 b119:
-	jump b122 v217
+	jump b122 v218
 b120:
-	jump b122 v217
+	jump b122 v218
 b121:
-	jump b122 v217
+	jump b122 v218
 b122:
-	v245 = phi i64
-	v246 = add i64 v216 v13
-	jump b103 v246 v245
+	v246 = phi i64
+	v247 = add i64 v217 v13
+	jump b103 v247 v246
 b123:
-	v247 = add i64 v213 v2
-	jump b101 v247
+	v248 = add i64 v214 v2
+	jump b101 v248
 b124:
 	jump b172
 b125:
-	v248 = div i64 v11 v4
-	v249 = add i64 v248 v13
-	jump b126 v249
+	v249 = div i64 v11 v4
+	v250 = add i64 v249 v13
+	jump b126 v250
 b126:
-	v250 = phi i64
-	v251 = le bool v1 v250
-	branch b127 b148 v251
+	v251 = phi i64
+	v252 = le bool v1 v251
+	branch b127 b148 v252
 b127:
-	jump b128 v250
+	jump b128 v251
 b128:
-	v252 = phi i64
-	v253 = mul i64 v252 v4
-	v254 = add i64 v253 v2
-	jump b129 v254 v252
+	v253 = phi i64
+	v254 = mul i64 v253 v4
+	v255 = add i64 v254 v2
+	jump b129 v255 v253
 b129:
-	v255 = phi i64
 	v256 = phi i64
-	v257 = add i64 v253 v6
-	v258 = min i64 v257 v11
-	v259 = lt bool v255 v258
-	branch b130 b145 v259
+	v257 = phi i64
+	v258 = add i64 v254 v6
+	v259 = min i64 v258 v11
+	v260 = lt bool v256 v259
+	branch b130 b145 v260
 b130:
+	checkindex v257 v11
+	v261 = mul i64 v257 v9
+	v262 = add i64 v261 v7
+	v263 = load i16 p1 v0 v262
 	checkindex v256 v11
-	v260 = mul i64 v256 v9
-	v261 = add i64 v260 v7
-	v262 = load i16 p1 v0 v261
-	checkindex v255 v11
-	v263 = mul i64 v255 v9
-	v264 = add i64 v263 v7
-	v265 = load i16 p1 v0 v264
-	v266 = const i16 5
+	v264 = mul i64 v256 v9
+	v265 = add i64 v264 v7
+	v266 = load i16 p1 v0 v265
+	v267 = const i16 5
 	line "byKey" 21
-	v267 = rem i16 v262 v266
-	v268 = rem i16 v265 v266
-	v269 = ne bool v267 v267
+	v268 = rem i16 v263 v267
+	v269 = rem i16 v266 v267
 	v270 = ne bool v268 v268
-	branch b131 b134 v269
+	v271 = ne bool v269 v269
+	branch b131 b134 v270
 b131:
-	branch b132 b133 v270
+	branch b132 b133 v271
 b132:
 	jump b141 v1
 b133:
 	jump b141 v13
 b134:
-	branch b135 b136 v270
+	branch b135 b136 v271
 b135:
 	jump b141 v2
 b136:
-	v271 = lt bool v267 v268
-	branch b137 b138 v271
+	v272 = lt bool v268 v269
+	branch b137 b138 v272
 b137:
 	jump b141 v13
 b138:
-	v272 = lt bool v268 v267
-	branch b139 b140 v272
+	v273 = lt bool v269 v268
+	branch b139 b140 v273
 b139:
 	jump b141 v2
 b140:
 	jump b141 v1
 b141:
-	v273 = phi i64
+	v274 = phi i64
 	line "sortStructs" 92
-	v274 = lt bool v273 v1
-	branch b142 b143 v274
+	v275 = lt bool v274 v1
+	branch b142 b143 v275
 b142:
-	jump b144 v255
-b143:
 	jump b144 v256
+b143:
+	jump b144 v257
 b144:
-	v275 = phi i64
-	v276 = add i64 v255 v2
-	jump b129 v276 v275
+	v276 = phi i64
+	v277 = add i64 v256 v2
+	jump b129 v277 v276
 b145:
-	v277 = eq bool v256 v252
-	branch b146 b147 v277
+	v278 = eq bool v257 v253
+	branch b146 b147 v278
 b146:
-	v278 = add i64 v250 v13
-	jump b126 v278
+	v279 = add i64 v251 v13
+	jump b126 v279
 b147:
-	checkindex v256 v11
-	v279 = mul i64 v256 v9
-	v280 = add i64 v279 v7
-	v281 = load i16 p1 v0 v280
-	v282 = const i64 162
-	v283 = add i64 v279 v282
-	v284 = load i16 p1 v0 v283
-	checkindex v252 v11
-	v285 = mul i64 v252 v9
-	v286 = add i64 v285 v7
-	v287 = load i16 p1 v0 v286
-	v288 = add i64 v285 v282
-	v289 = load i16 p1 v0 v288
-	store p1 v0 v286 v281
-	store p1 v0 v288 v284
-	store p1 v0 v280 v287
-	store p1 v0 v283 v289
-	jump b128 v256
+	checkindex v257 v11
+	v280 = mul i64 v257 v9
+	v281 = add i64 v280 v7
+	v282 = load i16 p1 v0 v281
+	v283 = const i64 162
+	v284 = add i64 v280 v283
+	v285 = load i16 p1 v0 v284
+	checkindex v253 v11
+	v286 = mul i64 v253 v9
+	v287 = add i64 v286 v7
+	v288 = load i16 p1 v0 v287
+	v289 = add i64 v286 v283
+	v290 = load i16 p1 v0 v289
+	store p1 v0 v287 v282
+	store p1 v0 v289 v285
+	store p1 v0 v281 v288
+	store p1 v0 v284 v290
+	jump b128 v257
 b148:
-	v290 = add i64 v11 v13
-	jump b149 v290
+	v291 = add i64 v11 v13
+	jump b149 v291
 b149:
-	v291 = phi i64
-	v292 = lt bool v1 v291
-	branch b150 b171 v292
+	v292 = phi i64
+	v293 = lt bool v1 v292
+	branch b150 b171 v293
 b150:
-	checkindex v291 v11
-	v293 = mul i64 v291 v9
-	v294 = add i64 v293 v7
-	v295 = load i16 p1 v0 v294
-	v296 = const i64 162
-	v297 = add i64 v293 v296
-	v298 = load i16 p1 v0 v297
+	checkindex v292 v11
+	v294 = mul i64 v292 v9
+	v295 = add i64 v294 v7
+	v296 = load i16 p1 v0 v295
+	v297 = const i64 162
+	v298 = add i64 v294 v297
+	v299 = load i16 p1 v0 v298
 	checkindex v1 v11
-	v299 = load i16 p1 v0 v7
-	v300 = load i16 p1 v0 v296
-	store p1 v0 v7 v295
-	store p1 v0 v296 v298
-	store p1 v0 v294 v299
-	store p1 v0 v297 v300
-	checkslice v291 v8 "highcap"
+	v300 = load i16 p1 v0 v7
+	v301 = load i16 p1 v0 v297
+	store p1 v0 v7 v296
+	store p1 v0 v297 v299
+	store p1 v0 v295 v300
+	store p1 v0 v298 v301
+	checkslice v292 v8 "highcap"
 	jump b151 v1
 b151:
-	v301 = phi i64
-	v302 = mul i64 v301 v4
-	v303 = add i64 v302 v2
-	jump b152 v303 v301
+	v302 = phi i64
+	v303 = mul i64 v302 v4
+	v304 = add i64 v303 v2
+	jump b152 v304 v302
 b152:
-	v304 = phi i64
 	v305 = phi i64
-	v306 = add i64 v302 v6
-	v307 = min i64 v306 v291
-	v308 = lt bool v304 v307
-	branch b153 b168 v308
+	v306 = phi i64
+	v307 = add i64 v303 v6
+	v308 = min i64 v307 v292
+	v309 = lt bool v305 v308
+	branch b153 b168 v309
 b153:
-	checkindex v305 v291
-	v309 = mul i64 v305 v9
-	v310 = add i64 v309 v7
-	v311 = load i16 p1 v0 v310
-	checkindex v304 v291
-	v312 = mul i64 v304 v9
-	v313 = add i64 v312 v7
-	v314 = load i16 p1 v0 v313
-	v315 = const i16 5
+	checkindex v306 v292
+	v310 = mul i64 v306 v9
+	v311 = add i64 v310 v7
+	v312 = load i16 p1 v0 v311
+	checkindex v305 v292
+	v313 = mul i64 v305 v9
+	v314 = add i64 v313 v7
+	v315 = load i16 p1 v0 v314
+	v316 = const i16 5
 	line "byKey" 21
-	v316 = rem i16 v311 v315
-	v317 = rem i16 v314 v315
-	v318 = ne bool v316 v316
+	v317 = rem i16 v312 v316
+	v318 = rem i16 v315 v316
 	v319 = ne bool v317 v317
-	branch b154 b157 v318
+	v320 = ne bool v318 v318
+	branch b154 b157 v319
 b154:
-	branch b155 b156 v319
+	branch b155 b156 v320
 b155:
 	jump b164 v1
 b156:
 	jump b164 v13
 b157:
-	branch b158 b159 v319
+	branch b158 b159 v320
 b158:
 	jump b164 v2
 b159:
-	v320 = lt bool v316 v317
-	branch b160 b161 v320
+	v321 = lt bool v317 v318
+	branch b160 b161 v321
 b160:
 	jump b164 v13
 b161:
-	v321 = lt bool v317 v316
-	branch b162 b163 v321
+	v322 = lt bool v318 v317
+	branch b162 b163 v322
 b162:
 	jump b164 v2
 b163:
 	jump b164 v1
 b164:
-	v322 = phi i64
+	v323 = phi i64
 	line "sortStructs" 92
-	v323 = lt bool v322 v1
-	branch b165 b166 v323
+	v324 = lt bool v323 v1
+	branch b165 b166 v324
 b165:
-	jump b167 v304
-b166:
 	jump b167 v305
+b166:
+	jump b167 v306
 b167:
-	v324 = phi i64
-	v325 = add i64 v304 v2
-	jump b152 v325 v324
+	v325 = phi i64
+	v326 = add i64 v305 v2
+	jump b152 v326 v325
 b168:
-	v326 = eq bool v305 v301
-	branch b169 b170 v326
+	v327 = eq bool v306 v302
+	branch b169 b170 v327
 b169:
-	v327 = add i64 v291 v13
-	jump b149 v327
+	v328 = add i64 v292 v13
+	jump b149 v328
 b170:
-	checkindex v305 v291
-	v328 = mul i64 v305 v9
-	v329 = add i64 v328 v7
-	v330 = load i16 p1 v0 v329
-	v331 = add i64 v328 v296
-	v332 = load i16 p1 v0 v331
-	checkindex v301 v291
-	v333 = mul i64 v301 v9
-	v334 = add i64 v333 v7
-	v335 = load i16 p1 v0 v334
-	v336 = add i64 v333 v296
-	v337 = load i16 p1 v0 v336
-	store p1 v0 v334 v330
-	store p1 v0 v336 v332
-	store p1 v0 v329 v335
-	store p1 v0 v331 v337
-	jump b151 v305
+	checkindex v306 v292
+	v329 = mul i64 v306 v9
+	v330 = add i64 v329 v7
+	v331 = load i16 p1 v0 v330
+	v332 = add i64 v329 v297
+	v333 = load i16 p1 v0 v332
+	checkindex v302 v292
+	v334 = mul i64 v302 v9
+	v335 = add i64 v334 v7
+	v336 = load i16 p1 v0 v335
+	v337 = add i64 v334 v297
+	v338 = load i16 p1 v0 v337
+	store p1 v0 v335 v331
+	store p1 v0 v337 v333
+	store p1 v0 v330 v336
+	store p1 v0 v332 v338
+	jump b151 v306
 b171:
 	jump b172
 b172:
 	line "sortStructs" 99
-	v338 = le bool v0 v10
-	branch b173 b204 v338
+	v339 = le bool v0 v10
+	branch b173 b204 v339
 b173:
-	v339 = const i64 8
 	jump b174 v2
 b174:
 	v340 = phi i64
@@ -8586,7 +8589,7 @@ b190:
 	v369 = convert i64 v368
 	clear p2
 	store p2 v1 v367
-	store p2 v339 v369
+	store p2 v55 v369
 	jump b191 v13
 b191:
 	v370 = phi i64
@@ -8596,7 +8599,7 @@ b191:
 	branch b192 b195 v372
 b192:
 	checkindex v371 v4
-	v373 = mul i64 v371 v339
+	v373 = mul i64 v371 v55
 	v374 = load i64 p2 v373
 	v375 = ne bool v374 v1
 	branch b193 b194 v375
@@ -8708,209 +8711,207 @@ b220:
 	v417 = sub i16 v408 v403
 	v418 = convert i64 v417
 	clear p3
-	v419 = const i64 8
 	store p3 v1 v416
-	store p3 v419 v418
+	store p3 v55 v418
 	jump b221 v13
 b221:
-	v420 = phi i64
+	v419 = phi i64
 	line "sortStructs" 116
-	v421 = add i64 v420 v2
-	v422 = lt bool v421 v4
-	branch b222 b225 v422
+	v420 = add i64 v419 v2
+	v421 = lt bool v420 v4
+	branch b222 b225 v421
 b222:
-	checkindex v421 v4
-	v423 = mul i64 v421 v419
-	v424 = load i64 p3 v423
-	v425 = ne bool v424 v1
-	branch b223 b224 v425
+	checkindex v420 v4
+	v422 = mul i64 v420 v55
+	v423 = load i64 p3 v422
+	v424 = ne bool v423 v1
+	branch b223 b224 v424
 b223:
-	jump b226 v424
+	jump b226 v423
 b224:
-	jump b221 v421
+	jump b221 v420
 b225:
 	jump b226 v1
 b226:
-	v426 = phi i64
+	v425 = phi i64
 	line "sortStructs" 99
-	v427 = lt bool v426 v1
-	branch b227 b228 v427
+	v426 = lt bool v425 v1
+	branch b227 b228 v426
 b227:
 	jump b229 v393
 b228:
 	jump b229 v394
 b229:
-	v428 = phi i64
-	v429 = add i64 v393 v2
-	jump b208 v429 v428
+	v427 = phi i64
+	v428 = add i64 v393 v2
+	jump b208 v428 v427
 b230:
-	v430 = eq bool v394 v390
-	branch b231 b232 v430
+	v429 = eq bool v394 v390
+	branch b231 b232 v429
 b231:
-	v431 = add i64 v388 v13
-	jump b205 v431
+	v430 = add i64 v388 v13
+	jump b205 v430
 b232:
 	checkindex v394 v0
-	v432 = mul i64 v394 v9
-	v433 = add i64 v432 v12
-	v434 = load i16 p1 v0 v433
-	v435 = const i64 322
-	v436 = add i64 v432 v435
-	v437 = load i16 p1 v0 v436
+	v431 = mul i64 v394 v9
+	v432 = add i64 v431 v12
+	v433 = load i16 p1 v0 v432
+	v434 = const i64 322
+	v435 = add i64 v431 v434
+	v436 = load i16 p1 v0 v435
 	checkindex v390 v0
-	v438 = mul i64 v390 v9
-	v439 = add i64 v438 v12
-	v440 = load i16 p1 v0 v439
-	v441 = add i64 v438 v435
-	v442 = load i16 p1 v0 v441
-	store p1 v0 v439 v434
-	store p1 v0 v441 v437
-	store p1 v0 v433 v440
-	store p1 v0 v436 v442
+	v437 = mul i64 v390 v9
+	v438 = add i64 v437 v12
+	v439 = load i16 p1 v0 v438
+	v440 = add i64 v437 v434
+	v441 = load i16 p1 v0 v440
+	store p1 v0 v438 v433
+	store p1 v0 v440 v436
+	store p1 v0 v432 v439
+	store p1 v0 v435 v441
 	jump b207 v394
 b233:
-	v443 = add i64 v0 v13
-	jump b234 v443
+	v442 = add i64 v0 v13
+	jump b234 v442
 b234:
-	v444 = phi i64
-	v445 = lt bool v1 v444
-	branch b235 b262 v445
+	v443 = phi i64
+	v444 = lt bool v1 v443
+	branch b235 b262 v444
 b235:
-	checkindex v444 v0
-	v446 = mul i64 v444 v9
-	v447 = add i64 v446 v12
-	v448 = load i16 p1 v0 v447
-	v449 = const i64 322
-	v450 = add i64 v446 v449
-	v451 = load i16 p1 v0 v450
+	checkindex v443 v0
+	v445 = mul i64 v443 v9
+	v446 = add i64 v445 v12
+	v447 = load i16 p1 v0 v446
+	v448 = const i64 322
+	v449 = add i64 v445 v448
+	v450 = load i16 p1 v0 v449
 	checkindex v1 v0
-	v452 = load i16 p1 v0 v12
-	v453 = load i16 p1 v0 v449
-	store p1 v0 v12 v448
-	store p1 v0 v449 v451
-	store p1 v0 v447 v452
-	store p1 v0 v450 v453
-	checkslice v444 v8 "highcap"
+	v451 = load i16 p1 v0 v12
+	v452 = load i16 p1 v0 v448
+	store p1 v0 v12 v447
+	store p1 v0 v448 v450
+	store p1 v0 v446 v451
+	store p1 v0 v449 v452
+	checkslice v443 v8 "highcap"
 	jump b236 v1
 b236:
-	v454 = phi i64
-	v455 = mul i64 v454 v4
-	v456 = add i64 v455 v2
-	jump b237 v456 v454
+	v453 = phi i64
+	v454 = mul i64 v453 v4
+	v455 = add i64 v454 v2
+	jump b237 v455 v453
 b237:
+	v456 = phi i64
 	v457 = phi i64
-	v458 = phi i64
-	v459 = add i64 v455 v6
-	v460 = min i64 v459 v444
-	v461 = lt bool v457 v460
-	branch b238 b259 v461
+	v458 = add i64 v454 v6
+	v459 = min i64 v458 v443
+	v460 = lt bool v456 v459
+	branch b238 b259 v460
 b238:
-	checkindex v458 v444
-	v462 = mul i64 v458 v9
-	v463 = add i64 v462 v12
-	v464 = load i16 p1 v0 v463
-	v465 = add i64 v462 v449
-	v466 = load i16 p1 v0 v465
-	checkindex v457 v444
-	v467 = mul i64 v457 v9
-	v468 = add i64 v467 v12
-	v469 = load i16 p1 v0 v468
-	v470 = add i64 v467 v449
-	v471 = load i16 p1 v0 v470
-	v472 = const i16 5
+	checkindex v457 v443
+	v461 = mul i64 v457 v9
+	v462 = add i64 v461 v12
+	v463 = load i16 p1 v0 v462
+	v464 = add i64 v461 v448
+	v465 = load i16 p1 v0 v464
+	checkindex v456 v443
+	v466 = mul i64 v456 v9
+	v467 = add i64 v466 v12
+	v468 = load i16 p1 v0 v467
+	v469 = add i64 v466 v448
+	v470 = load i16 p1 v0 v469
+	v471 = const i16 5
 	line "byKey" 21
-	v473 = rem i16 v464 v472
-	v474 = rem i16 v469 v472
+	v472 = rem i16 v463 v471
+	v473 = rem i16 v468 v471
+	v474 = ne bool v472 v472
 	v475 = ne bool v473 v473
-	v476 = ne bool v474 v474
-	branch b239 b242 v475
+	branch b239 b242 v474
 b239:
-	branch b240 b241 v476
+	branch b240 b241 v475
 b240:
 	jump b249 v1
 b241:
 	jump b249 v13
 b242:
-	branch b243 b244 v476
+	branch b243 b244 v475
 b243:
 	jump b249 v2
 b244:
-	v477 = lt bool v473 v474
-	branch b245 b246 v477
+	v476 = lt bool v472 v473
+	branch b245 b246 v476
 b245:
 	jump b249 v13
 b246:
-	v478 = lt bool v474 v473
-	branch b247 b248 v478
+	v477 = lt bool v473 v472
+	branch b247 b248 v477
 b247:
 	jump b249 v2
 b248:
 	jump b249 v1
 b249:
-	v479 = phi i64
+	v478 = phi i64
 	line "sortStructs" 126
-	v480 = sub i16 v471 v466
-	v481 = convert i64 v480
+	v479 = sub i16 v470 v465
+	v480 = convert i64 v479
 	clear p4
-	v482 = const i64 8
-	store p4 v1 v479
-	store p4 v482 v481
+	store p4 v1 v478
+	store p4 v55 v480
 	jump b250 v13
 b250:
-	v483 = phi i64
+	v481 = phi i64
 	line "sortStructs" 116
-	v484 = add i64 v483 v2
-	v485 = lt bool v484 v4
-	branch b251 b254 v485
+	v482 = add i64 v481 v2
+	v483 = lt bool v482 v4
+	branch b251 b254 v483
 b251:
-	checkindex v484 v4
-	v486 = mul i64 v484 v482
-	v487 = load i64 p4 v486
-	v488 = ne bool v487 v1
-	branch b252 b253 v488
+	checkindex v482 v4
+	v484 = mul i64 v482 v55
+	v485 = load i64 p4 v484
+	v486 = ne bool v485 v1
+	branch b252 b253 v486
 b252:
-	jump b255 v487
+	jump b255 v485
 b253:
-	jump b250 v484
+	jump b250 v482
 b254:
 	jump b255 v1
 b255:
-	v489 = phi i64
+	v487 = phi i64
 	line "sortStructs" 99
-	v490 = lt bool v489 v1
-	branch b256 b257 v490
+	v488 = lt bool v487 v1
+	branch b256 b257 v488
 b256:
-	jump b258 v457
+	jump b258 v456
 b257:
-	jump b258 v458
+	jump b258 v457
 b258:
-	v491 = phi i64
-	v492 = add i64 v457 v2
-	jump b237 v492 v491
+	v489 = phi i64
+	v490 = add i64 v456 v2
+	jump b237 v490 v489
 b259:
-	v493 = eq bool v458 v454
-	branch b260 b261 v493
+	v491 = eq bool v457 v453
+	branch b260 b261 v491
 b260:
-	v494 = add i64 v444 v13
-	jump b234 v494
+	v492 = add i64 v443 v13
+	jump b234 v492
 b261:
-	checkindex v458 v444
-	v495 = mul i64 v458 v9
-	v496 = add i64 v495 v12
+	checkindex v457 v443
+	v493 = mul i64 v457 v9
+	v494 = add i64 v493 v12
+	v495 = load i16 p1 v0 v494
+	v496 = add i64 v493 v448
 	v497 = load i16 p1 v0 v496
-	v498 = add i64 v495 v449
-	v499 = load i16 p1 v0 v498
-	checkindex v454 v444
-	v500 = mul i64 v454 v9
-	v501 = add i64 v500 v12
+	checkindex v453 v443
+	v498 = mul i64 v453 v9
+	v499 = add i64 v498 v12
+	v500 = load i16 p1 v0 v499
+	v501 = add i64 v498 v448
 	v502 = load i16 p1 v0 v501
-	v503 = add i64 v500 v449
-	v504 = load i16 p1 v0 v503
+	store p1 v0 v499 v495
 	store p1 v0 v501 v497
-	store p1 v0 v503 v499
+	store p1 v0 v494 v500
 	store p1 v0 v496 v502
-	store p1 v0 v498 v504
-	jump b236 v458
+	jump b236 v457
 b262:
 	jump b263
 b263:
@@ -8922,6 +8923,231 @@ b263:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			sortStructs(i, in, out)
+		}
+	}
+})
+
+// readsRankingOp returns an op that runs readsRanking for each index of r.
+func readsRankingOp(r braid.Range, in *braid.Array[int], out *braid.Array[keyed]) braid.Op {
+	return _readsRankingKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _readsRankingKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "readsRanking" 1
+array "in" i64 1
+array "out" 4 1
+table "ranking" 160
+	data 8c00140046000a00f5002300d2001e000000000023000500af00190069000f00c4001c0015000300380008000a012600e70021005b000d007e001200a1001700
+	data b6001a004d000b0007000100fc0024002a0006009300150070001000d9001f00ee00220062000e00a80018001101270085001300cb001d003f0009001c000400
+	data 3100070054000c009a0016000e000200e00020000301250077001100bd001b00
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	line "readsRanking" 26
+	checkindex v0 v2
+	v5 = load i64 p0 v0
+	v6 = const i64 40
+	line "readsRanking" 24
+	checkindex v5 v6
+	v7 = const i64 4
+	v8 = mul i64 v5 v7
+	v9 = load i16 p2 v8
+	v10 = add i64 v8 v3
+	v11 = load i16 p2 v10
+	line "readsRanking" 21
+	checkindex v0 v4
+	store p1 v0 v1 v9
+	store p1 v0 v3 v11
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[int](chunk, 0)
+	out := abi.Slice[keyed](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			readsRanking(i, in, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("ranking", &ranking, 0x3d6ff63a5b27c97a),
+)
+
+// sortFewOp returns an op that runs sortFew for each index of r.
+func sortFewOp(r braid.Range, in *braid.Array[[5]keyed], out *braid.Array[[5]keyed]) braid.Op {
+	return _sortFewKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _sortFewKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sortFew" 1
+array "in" 20 1
+array "out" 20 1
+local "x" 20
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	line "sortFew" 24
+	clear p2
+	line "sortFew" 26
+	checkindex v0 v3
+	v6 = const i64 4
+	v7 = load i16 p0 v0 v1
+	v8 = load i16 p0 v0 v4
+	v9 = load i16 p0 v0 v6
+	v10 = const i64 6
+	v11 = load i16 p0 v0 v10
+	v12 = const i64 8
+	v13 = load i16 p0 v0 v12
+	v14 = const i64 10
+	v15 = load i16 p0 v0 v14
+	v16 = const i64 12
+	v17 = load i16 p0 v0 v16
+	v18 = const i64 14
+	v19 = load i16 p0 v0 v18
+	v20 = const i64 16
+	v21 = load i16 p0 v0 v20
+	v22 = const i64 18
+	v23 = load i16 p0 v0 v22
+	store p2 v1 v7
+	store p2 v4 v8
+	store p2 v6 v9
+	store p2 v10 v11
+	store p2 v12 v13
+	store p2 v14 v15
+	store p2 v16 v17
+	store p2 v18 v19
+	store p2 v20 v21
+	store p2 v22 v23
+	v24 = const i64 5
+	jump b1 v2
+b1:
+	v25 = phi i64
+	line "sortFew" 32
+	v26 = lt bool v25 v24
+	branch b2 b24 v26
+b2:
+	jump b3 v6 v25
+b3:
+	v27 = phi i64
+	v28 = phi i64
+	v29 = lt bool v1 v27
+	branch b4 b23 v29
+b4:
+	v30 = le bool v27 v25
+	branch b5 b21 v30
+b5:
+	v31 = eq bool v27 v28
+	branch b6 b20 v31
+b6:
+	checkindex v27 v24
+	v32 = mul i64 v27 v6
+	v33 = load i16 p2 v32
+	v34 = add i64 v32 v4
+	v35 = const i64 -1
+	v36 = add i64 v27 v35
+	checkindex v36 v24
+	v37 = mul i64 v36 v6
+	v38 = load i16 p2 v37
+	v39 = add i64 v37 v4
+	v40 = const i16 5
+	line "byKey" 21
+	v41 = rem i16 v33 v40
+	v42 = rem i16 v38 v40
+	v43 = ne bool v41 v41
+	v44 = ne bool v42 v42
+	branch b7 b10 v43
+b7:
+	branch b8 b9 v44
+b8:
+	jump b17 v1
+b9:
+	jump b17 v35
+b10:
+	branch b11 b12 v44
+b11:
+	jump b17 v2
+b12:
+	v45 = lt bool v41 v42
+	branch b13 b14 v45
+b13:
+	jump b17 v35
+b14:
+	v46 = lt bool v42 v41
+	branch b15 b16 v46
+b15:
+	jump b17 v2
+b16:
+	jump b17 v1
+b17:
+	v47 = phi i64
+	line "sortFew" 32
+	v48 = lt bool v47 v1
+	branch b18 b19 v48
+b18:
+	v49 = load i16 p2 v37
+	v50 = load i16 p2 v39
+	v51 = load i16 p2 v32
+	v52 = load i16 p2 v34
+	store p2 v32 v49
+	store p2 v34 v50
+	store p2 v37 v51
+	store p2 v39 v52
+	v53 = add i64 v28 v35
+	jump b22 v53
+b19:
+	jump b22 v28
+b20:
+	jump b22 v28
+b21:
+	jump b22 v28
+b22:
+	v54 = phi i64
+	v55 = const i64 -1
+	v56 = add i64 v27 v55
+	jump b3 v56 v54
+b23:
+	v57 = add i64 v25 v2
+	jump b1 v57
+b24:
+	line "sortFew" 40
+	v58 = load i16 p2 v1
+	v59 = load i16 p2 v4
+	v60 = load i16 p2 v6
+	v61 = load i16 p2 v10
+	v62 = load i16 p2 v12
+	v63 = load i16 p2 v14
+	v64 = load i16 p2 v16
+	v65 = load i16 p2 v18
+	v66 = load i16 p2 v20
+	v67 = load i16 p2 v22
+	line "sortFew" 38
+	checkindex v0 v5
+	store p1 v0 v1 v58
+	store p1 v0 v4 v59
+	store p1 v0 v6 v60
+	store p1 v0 v10 v61
+	store p1 v0 v12 v62
+	store p1 v0 v14 v63
+	store p1 v0 v16 v64
+	store p1 v0 v18 v65
+	store p1 v0 v20 v66
+	store p1 v0 v22 v67
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[[5]keyed](chunk, 0)
+	out := abi.Slice[[5]keyed](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sortFew(i, in, out)
 		}
 	}
 })

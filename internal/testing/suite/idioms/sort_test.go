@@ -101,6 +101,32 @@ func sortStructs(i kernel.Index, in [][40]int16, out [][3][40]keyed) {
 	slices.SortFunc(whole, func(a, b keyed) int { return cmp.Or(byKey(a, b), int(b.place-a.place)) })
 }
 
+// ranking has equal keys in the order that only Go's own sort gives.
+var ranking = func() (x [40]keyed) {
+	for j := range x {
+		x[j] = keyed{int16(j * 7), int16(j)}
+	}
+	slices.SortFunc(x[:], byKey)
+	return x
+}()
+
+//braid:kernel
+func readsRanking(i kernel.Index, in []int, out []keyed) { out[i] = ranking[in[i]] }
+
+func TestAnInitialiserSortsAsGoDoes(t *testing.T) { agree(t, upTo(40), readsRanking, readsRankingOp) }
+
+//braid:kernel
+func sortFew(i kernel.Index, in [][5]keyed, out [][5]keyed) {
+	x := in[i]
+	slices.SortFunc(x[:], byKey)
+	out[i] = x
+}
+
+func TestAFewStructsAreSortedInRegisters(t *testing.T) {
+	in := [][5]keyed{{{9, 0}, {4, 1}, {2, 2}, {7, 3}, {0, 4}}, {{1, 0}, {2, 1}, {3, 2}, {3, 3}, {5, 4}}}
+	inRegisters(t, agree(t, in, sortFew, sortFewOp))
+}
+
 func TestSortsOfEveryLength(t *testing.T) {
 	in := draws(41, func(r *rand.Rand) (x [40]int16) {
 		for j := range x {

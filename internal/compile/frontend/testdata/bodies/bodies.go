@@ -114,26 +114,6 @@ func errorResult(x []bool) {
 	x[0] = failing() != nil
 }
 
-//braid:kernel
-func makeSlice(x []int) {
-	copy(x, make([]int, x[0])) // want allocation … braid.Temp
-}
-
-//braid:kernel
-func makeConstantSlice(x []int) {
-	copy(x, make([]int, 4)) // want allocation
-}
-
-//braid:kernel
-func newVariable(x []int) {
-	new([4]int)[x[0]]++ // want allocation
-}
-
-//braid:kernel
-func appends(x []int) {
-	x[0] = len(append(x, 1)) // want allocation
-}
-
 type link struct{ next *link }
 
 //braid:kernel
@@ -163,7 +143,7 @@ func mutualRecursion(x []bool) { x[0] = even(len(x)) }
 //braid:kernel
 func recursiveLiteral(x []int) {
 	var f func(int) int
-	f = func(n int) int { return f(n - 1) } // want recursion
+	f = func(n int) int { return 1 + f(n-1) } // want recursion
 	x[0] = f(3)
 }
 
@@ -225,7 +205,7 @@ func clock(x *int64) {
 
 //braid:kernel
 func sorts(x []int) {
-	sort.Ints(x) // want sort.Ints is not available … write it in Go
+	sort.Slice(x, func(i, j int) bool { return x[i] < x[j] }) // want sort.Slice is not available … use slices.Sort
 }
 
 //braid:kernel
@@ -270,11 +250,6 @@ func hugeShared(t kernel.Thread, s *kernel.Shared[[1 << 14]int32]) { // want byt
 
 //braid:kernel
 func hugeValue(table [9000]int, x []int) { x[0] = table[x[1]] } // want passed by value, and the limit is 65536
-
-//braid:kernel
-func hugeCopy(x [][16384]int) {
-	x[0] = x[1] // want too large to copy … use a pointer or a slice
-}
 
 //braid:kernel
 func emptyElements(x []struct{}) {} // want the elements of x are empty

@@ -68,14 +68,16 @@ func explosion(x *int) {
 	*x = calls1e7(calls1e7(calls1e7(calls1e7(calls1e7(calls1e7(calls1e7(calls1e7(calls1e7(calls1e7(*x)))))))))) // want more than 10000 calls
 }
 
-// Each copy is nearly 300,000 instructions. The first three are accepted.
+type (
+	two[T any]     struct{ a, b T }
+	sixteen[T any] = two[two[two[two[T]]]]
+)
+
+// Only an array is copied by a loop. Each of these copies has code for 16,384 fields.
 //
 //braid:kernel
-func instructions(x [][16384]byte) {
-	x[0] = x[1]
-	x[2] = x[3]
-	x[4] = x[5]
-	x[6] = x[7] // want more than 1000000 instructions
+func instructions(x []two[two[sixteen[sixteen[sixteen[byte]]]]]) {
+	x[0], x[2], x[4], x[6] = x[1], x[3], x[5], x[7] // want more than 1000000 instructions
 }
 
 func within(f func()) { f() }

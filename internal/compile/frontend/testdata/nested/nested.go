@@ -18,10 +18,12 @@ func assign(x, y *Tree[byte]) { *x = *y } // want too many parts
 //braid:kernel
 func zero(x *Tree[byte]) { *x = Tree[byte]{} } // want too many parts
 
+// Large values of no size cost nothing, however many parts they have.
+//
 //braid:kernel
 func compareEmpty(same *bool) {
 	var x, y Tree[struct{}]
-	*same = x == y // want too many parts
+	*same = x == y
 }
 
 //braid:kernel
@@ -33,7 +35,7 @@ func references(x []int) {
 //braid:kernel
 func emptyArrays(x *int) {
 	var a, b [16384][16384][0]int
-	if a == b { // want too many parts
+	if a == b {
 		*x = 1
 	}
 }
