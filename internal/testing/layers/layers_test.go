@@ -16,7 +16,7 @@ const module = "github.com/braid-gpu/braid"
 // layers lists the library's packages from the bottom up. Each may import only from lower layers.
 var layers = [][]string{
 	// What any package may need.
-	{"errs", "target", "abi/guard", "backend/cpu/keyed", "backend/cpu/simt", "compile/mathlib", "kernel/math32"},
+	{"errs", "target", "abi/guard", "backend/cpu/keyed", "backend/cpu/simt", "compile/mathlib", "compile/frontend/standin", "kernel/math32"},
 	{"kernel", "kernel/fast", "kernel/half", "kernel/rand"},
 
 	// The compiler.
