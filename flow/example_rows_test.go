@@ -20,6 +20,6 @@ func ExampleBindRows() {
 	f.Do(braid.Fill(pixels, [4]uint8{255, 0, 0, 255}))
 
 	err := f.Finish(context.Background())
-	fmt.Println(picture.Pix, err)
-	// Output: [0 0 0 0 255 0 0 255 0 0 0 0 255 0 0 255] <nil>
+	fmt.Println(picture.At(0, 1), picture.At(1, 1), err)
+	// Output: {0 0 0 0} {255 0 0 255} <nil>
 }

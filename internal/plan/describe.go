@@ -59,7 +59,7 @@ func (l *Launch) describe() string {
 		blocks := l.Range.Hi
 		return fmt.Sprintf("%s on %d×%d×%d blocks of %d×%d×%d threads", text, blocks[2], blocks[1], blocks[0], l.Threads[0], l.Threads[1], l.Threads[2])
 	case l.Range.Rank > 0:
-		return fmt.Sprintf("%s over %v", text, l.Range)
+		return fmt.Sprintf("%s over %v", text, l.Prefix.Spell(l.Range))
 	}
 	return text
 }

@@ -50,15 +50,15 @@ package . randprog embedded
 	has least 80882447f7694742 github.com/braid-gpu/braid/kernel
 	has matrix 40ab668d3be9030a github.com/braid-gpu/braid/kernel
 	has mixBits dfd25cab1959db34 github.com/braid-gpu/braid/kernel
-	has mixQuarters 829a5ddc4cbf524d github.com/braid-gpu/braid/kernel
-	has quarters 68ceefc9f9faf83a
+	has mixQuarters fa46a6aec73e3d4d github.com/braid-gpu/braid/kernel
+	has quarters de6511d37cbc897a
 	has reduceCount e1a5e68ed91ff57d
 	has relax fe4801faa29fc2f8 github.com/braid-gpu/braid/kernel
 	has retire 9cc2ef70d2e3adc9 github.com/braid-gpu/braid/kernel
 	has reverse 537bbaee1965342a github.com/braid-gpu/braid/kernel
 	has scatter 5f3f3fd8ff65710b github.com/braid-gpu/braid/kernel
 	has setHalves f6c9dd578aaad8f5 github.com/braid-gpu/braid/kernel
-	has setQuarter 98142179d000838c github.com/braid-gpu/braid/kernel
+	has setQuarter 70a10003ed9af96c github.com/braid-gpu/braid/kernel
 	has smooth 3bb16e9a38e149c6 github.com/braid-gpu/braid/kernel
 	has stir ba15f4e1361e1bb2
 	has stirWords 926015cab74b453c github.com/braid-gpu/braid/kernel

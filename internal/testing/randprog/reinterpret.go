@@ -170,17 +170,17 @@ func (g *generator) stirWords() statement {
 // Two structs of the size of an int64, whose fields lie across each other.
 type (
 	halves   struct{ low, high uint32 }
-	quarters struct{ a, b, c, d uint16 }
+	quarters struct{ A, B, C, D uint16 }
 )
 
 //braid:kernel
 func setHalves(i kernel.Index, x []halves, k uint32) { x[i] = halves{k + uint32(i), k ^ uint32(i)} }
 
 //braid:kernel
-func setQuarter(i kernel.Index, x []quarters, k uint32) { x[i].b = uint16(k) }
+func setQuarter(i kernel.Index, x []quarters, k uint32) { x[i].B = uint16(k) }
 
 //braid:kernel
-func mixQuarters(i kernel.Index, x []quarters, k uint32) { x[i].c += x[i].b * uint16(k|1) }
+func mixQuarters(i kernel.Index, x []quarters, k uint32) { x[i].C += x[i].B * uint16(k|1) }
 
 //braid:kernel
 func mixBits(i kernel.Index, x []uint64, k uint32) { x[i] = x[i]>>7 ^ x[i]*uint64(k|1) }

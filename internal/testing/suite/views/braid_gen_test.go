@@ -26,20 +26,20 @@ var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . views embedded
 	has addToGrid 5a92a54d22a5a345 github.com/braid-gpu/braid/kernel
-	has bumpFirst 45767ed6dc4035ab github.com/braid-gpu/braid/kernel
-	has bumpFirstOfThree 072efce52643b8ea github.com/braid-gpu/braid/kernel
+	has bumpFirst b35e1dd140d219cb github.com/braid-gpu/braid/kernel
+	has bumpFirstOfThree ad49896a2290aeca github.com/braid-gpu/braid/kernel
 	has flipBytes 3df6937eb35f6f4c github.com/braid-gpu/braid/kernel
 	has halves 18125b7959b5cc64
 	has invert 6bd47cf6bc4a1d6f github.com/braid-gpu/braid/kernel
-	has pair 62108a3eecf3e8a3
-	has quarters 68ceefc9f9faf83a
+	has pair b9dfaad5b9c86923
+	has quarters de6511d37cbc897a
 	has reverseQuads 957ada71a0f3bfb0 github.com/braid-gpu/braid/kernel
 	has setHigh 27d7cb0863d35174 github.com/braid-gpu/braid/kernel
 	has setLow 2702b7e4a39d6bf2 github.com/braid-gpu/braid/kernel
-	has setSecond 98f160536e009522 github.com/braid-gpu/braid/kernel
+	has setSecond 6b26c6f9ae4b3902 github.com/braid-gpu/braid/kernel
 	has smooth f75bbd6c38cff5d4 github.com/braid-gpu/braid/kernel
 	has sumIntoNext e0f076d0d6a3c8f6 github.com/braid-gpu/braid/kernel
-	has triple 665191a22060c58b
+	has triple b33753ad28cad4ab
 	lacks int32
 	lacks uint16
 	lacks uint32

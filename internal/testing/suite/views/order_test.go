@@ -45,15 +45,15 @@ func TestOnlyViewsThatShareElementsRace(t *testing.T) {
 	})
 }
 
-type pair struct{ a, b int32 }
+type pair struct{ A, B int32 }
 
-type triple struct{ a, b, c int32 }
-
-//braid:kernel
-func bumpFirst(i kernel.Index, x []pair) { x[i].a++ }
+type triple struct{ A, B, C int32 }
 
 //braid:kernel
-func bumpFirstOfThree(i kernel.Index, x []triple) { x[i].a++ }
+func bumpFirst(i kernel.Index, x []pair) { x[i].A++ }
+
+//braid:kernel
+func bumpFirstOfThree(i kernel.Index, x []triple) { x[i].A++ }
 
 //braid:kernel
 func sumIntoNext(i kernel.Index, x []int32, total *kernel.Sum[int32]) {
@@ -157,13 +157,13 @@ func TestReshapedGridsRotate(t *testing.T) {
 
 type halves struct{ low, high uint32 }
 
-type quarters struct{ a, b, c, d uint16 }
+type quarters struct{ A, B, C, D uint16 }
 
 //braid:kernel
 func setLow(i kernel.Index, x []halves) { x[i].low = 0x11112222 }
 
 //braid:kernel
-func setSecond(i kernel.Index, x []quarters) { x[i].b = 0x3333 }
+func setSecond(i kernel.Index, x []quarters) { x[i].B = 0x3333 }
 
 //braid:kernel
 func setHigh(i kernel.Index, x []halves) { x[i].high = 0x44445555 }
