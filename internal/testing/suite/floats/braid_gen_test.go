@@ -51,7 +51,7 @@ package . floats embedded
 	has function 780f645dc6a0b28f
 	has function.argument 1f89fc9ca60755fd github.com/braid-gpu/braid/kernel/math32 github.com/braid-gpu/braid/kernel/rand math
 	has function.at 4a5ce82d3610fe2f
-	has function.binary d90ced348b2bc7a2 github.com/braid-gpu/braid/internal/compile/mathlib github.com/braid-gpu/braid/kernel/math32 math
+	has function.binary ccd2097461926431 github.com/braid-gpu/braid/kernel/math32 math
 	has function.trueValue 06cf06eae41f7516
 	has function.unary 9220b2f190d0c607 github.com/braid-gpu/braid/kernel/math32 math
 	has measure 8aafa3890e6f5f2c github.com/braid-gpu/braid/kernel math
@@ -64,6 +64,7 @@ package . floats embedded
 	has packed c9b404ab8cb967a8
 	has pair f024365482644d2c
 	has pick 02d39f6487d63705
+	has pow64 ad15f9de00dea6b7 math
 	has productError32 608178a62538f790 github.com/braid-gpu/braid/kernel/math32
 	has productError64 679675218b00f92d math
 	has rescale32 f967e1b07ed4e86c github.com/braid-gpu/braid/kernel/math32
@@ -90,65 +91,12 @@ package . floats embedded
 	lacks uint32
 	lacks uint64
 	file arguments_test.go function.argument=1:14,16:15,23:16,28:17,34:19,44:20,62:21,65:22,67:23,80:24,82:25,98:26,100:27,123:28,124:29,126:30,152:32 ulps=1:83,15:84,20:85,25:86,27:87,39:88,41:89,55:90,57:91,81:92,87:93,98:94,104:96,120:97 worst=1:101 worst.Combine=1:108,16:109,25:110,27:112 worst.Identity=1:106
-	file functions_test.go classify32=1:228,13:229,42:230 classify64=1:233,13:234,42:235 firstBinary=1:20 function=1:17 function.at=1:140,16:141,21:142,29:143,35:145,43:146 function.binary=1:93,36:94,41:95,43:96,51:97,53:98,61:99,63:100,71:101,73:102,81:103,83:104,91:105,93:106,101:107,103:108,111:109,113:110,121:111,123:112,131:113,133:114,137:115,139:116,143:117,145:118,149:119,151:120,155:121,156:122 function.trueValue=1:149,16:150,21:151,29:152,37:154,45:155 function.unary=1:25,32:26,35:27,37:28,45:29,47:30,55:31,57:32,65:33,67:34,75:35,77:36,85:37,87:38,95:39,97:40,105:41,107:42,115:43,117:44,125:45,127:46,135:47,137:48,145:49,147:50,155:51,157:52,165:53,167:54,175:55,177:56,185:57,187:58,195:59,197:60,205:61,207:62,215:63,217:64,225:65,227:66,235:67,237:68,245:69,247:70,255:71,257:72,265:73,267:74,275:75,277:76,285:77,287:78,295:79,297:80,305:81,307:82,315:83,317:84,325:85,327:86,331:87,332:88 modf32=1:191,13:192,21:193 modf64=1:196,13:197,21:198 nearest=1:167,16:168,33:169,51:170,65:171,76:173 nearestBFloat16=1:164 nearestFloat16=1:163 packed=1:218,14:219,19:220,22:221,25:222,27:225 pair=1:138 pick=1:177,20:178,25:179,27:181 productError32=1:214 productError64=1:215 rescale32=1:202,13:203,21:204,29:205 rescale64=1:208,13:209,21:210,29:211 sincos32=1:184,13:185,21:186 sincos64=1:189 throughBFloat16=1:161 throughFloat16=1:160
+	file functions_test.go classify32=1:238,13:239,42:240 classify64=1:243,13:244,42:245 firstBinary=1:19 function=1:16 function.at=1:139,16:140,21:141,29:142,35:144,43:145 function.binary=1:92,36:93,41:94,43:95,49:96,51:97,59:98,61:99,69:100,71:101,79:102,81:103,89:104,91:105,99:106,101:107,109:108,111:109,119:110,121:111,129:112,131:113,135:114,137:115,141:116,143:117,147:118,149:119,153:120,154:121 function.trueValue=1:148,16:149,21:150,29:151,37:153,45:154 function.unary=1:24,32:25,35:26,37:27,45:28,47:29,55:30,57:31,65:32,67:33,75:34,77:35,85:36,87:37,95:38,97:39,105:40,107:41,115:42,117:43,125:44,127:45,135:46,137:47,145:48,147:49,155:50,157:51,165:52,167:53,175:54,177:55,185:56,187:57,195:58,197:59,205:60,207:61,215:62,217:63,225:64,227:65,235:66,237:67,245:68,247:69,255:70,257:71,265:72,267:73,275:74,277:75,285:76,287:77,295:78,297:79,305:80,307:81,315:82,317:83,325:84,327:85,331:86,332:87 modf32=1:201,13:202,21:203 modf64=1:206,13:207,21:208 nearest=1:177,16:178,33:179,51:180,65:181,76:183 nearestBFloat16=1:174 nearestFloat16=1:173 packed=1:228,14:229,19:230,22:231,25:232,27:235 pair=1:137 pick=1:187,20:188,25:189,27:191 pow64=1:158,13:159,21:160,38:161,55:162,60:163,81:165 productError32=1:224 productError64=1:225 rescale32=1:212,13:213,21:214,29:215 rescale64=1:218,13:219,21:220,29:221 sincos32=1:194,13:195,21:196 sincos64=1:199 throughBFloat16=1:171 throughFloat16=1:170
 	file half_test.go affine=1:49 applyAffine=1:55,31:56,59:57,66:58 conversions=1:14 convertHalves=1:21,18:22,25:23,31:24,49:25,67:27,79:28,98:29
 	file math32_test.go evaluate=1:52,22:53 evaluateFused=1:57,22:58 multiplyAdd=1:101,21:102
 	file special_test.go activations=1:64,21:65 specialFunctions=1:20,19:21,30:22,38:23,44:24,83:25 specialResults=1:17
 	file sweep_test.go chooseArguments=1:24,22:25 measure=1:29,30:30
-package github.com/braid-gpu/braid/internal/compile/mathlib mathlib outside
-	for evaluate evaluateFused measure
-	has Pow 919d9de0c6c8f3f4 math
-	has decompose e159c82254f6189b math
-	has expLimit 48c3d6ea469bdc45
-	has expParts 8b133a863ff7186a math
-	has expPoly f0a75bfb63e1319a math
-	has exponentBias 7564e86be6973eb5
-	has flipSign 7105b76d9bb988df math
-	has fractionBits b21b47ed59447512
-	has fractionMask abfcda3eff1bae27
-	has isFinite 2aaca5cfe0f1fabd math
-	has isRegular 4aa4a0a5ec80501f
-	has ln2Hi b03ba71e6e799be3
-	has ln2Lo a3a37e75fa994f79
-	has log2EHi 62b73b4601462157
-	has logFinePoly 45691c3b2bd5a35c math
-	has logPair e486cecc9c49f245
-	has logReduce d75fe2691f0cb696 math
-	has minNormal 8e6973f5f6e49e75
-	has nearestMultiple b94ed3ce20562f18 math
-	has orderedSum 2970a1dacb25f6f2
-	has pairProduct 018d3ac5995272e3 math
-	has pow2 2b7d58002baeec68 math
-	has powPositive 5d2eb92148e8be35 math
-	has product c6bddf9396115368 math
-	has reducedLogPair 6adbea14188d073c math
-	has roundingShift edbc96a0783c53a3
-	has scale cd489689eeb3e28f
-	has signMask 4d37e0949baf5ed7
-	has twelfthHi 145be460af844031
-	has twelfthLo a44b4d7f4ef028ea
-	lacks bool
-	lacks float64
-	lacks int32
-	lacks uint64
-	file constants.go ln2Hi=1:6 ln2Lo=1:7 log2EHi=1:8 twelfthHi=1:19 twelfthLo=1:20
-	file exp.go expLimit=1:8 expParts=1:30 nearestMultiple=1:23
-	file float.go decompose=1:42 exponentBias=1:11 flipSign=1:25 fractionBits=1:9 fractionMask=1:10 isFinite=1:19 isRegular=1:22 minNormal=1:12 orderedSum=1:55 pairProduct=1:67 pow2=1:30 product=1:61 roundingShift=1:16 scale=1:36 signMask=1:8
-	file log.go logPair=1:84 logReduce=1:9 reducedLogPair=1:87
-	file poly.go expPoly=1:13 logFinePoly=1:39
-	file pow.go Pow=1:8 powPositive=1:38
-`,
-	abi.Layout[[2]float32](0x30de15029d4b36b1),
-	abi.Layout[[3]float32](0xa9a8ea1b7743fab4),
-	abi.Layout[affine](0x6f7f4032bf6cbf2e),
-	abi.Layout[conversions](0x5f1a9be2e5059962),
-	abi.Layout[function](0x2b9fff192bd4c83e),
-	abi.Layout[half.BFloat16](0xcaf830fcfe5a1b32),
-	abi.Layout[half.Float16](0xfbfbdf2a9725432f),
-	abi.Layout[pair](0x375ce1a84436b2d5),
-	abi.Layout[specialResults](0x744719c174a7844d),
-	abi.Layout[worst](0xdb99884f672f4ff2),
-)
+`)
 
 // convertHalvesOp returns an op that runs convertHalves for each index of r.
 func convertHalvesOp(r braid.Range, step int, out *braid.Array[conversions]) braid.Op {
@@ -870,35 +818,35 @@ b143:
 	v233 = const i64 89
 	jump b169 v233
 b144:
-	line "function.binary" 52
+	line "function.binary" 50
 	v234 = eq bool v231 v2
 	branch b145 b146 v234
 b145:
 	v235 = const i64 91
 	jump b169 v235
 b146:
-	line "function.binary" 62
+	line "function.binary" 60
 	v236 = eq bool v231 v4
 	branch b147 b148 v236
 b147:
 	v237 = const i64 93
 	jump b169 v237
 b148:
-	line "function.binary" 72
+	line "function.binary" 70
 	v238 = eq bool v231 v6
 	branch b149 b150 v238
 b149:
 	v239 = const i64 95
 	jump b169 v239
 b150:
-	line "function.binary" 82
+	line "function.binary" 80
 	v240 = eq bool v231 v10
 	branch b151 b152 v240
 b151:
 	v241 = const i64 97
 	jump b169 v241
 b152:
-	line "function.binary" 92
+	line "function.binary" 90
 	v242 = eq bool v231 v13
 	branch b153 b154 v242
 b153:
@@ -906,7 +854,7 @@ b153:
 	jump b169 v243
 b154:
 	v244 = const i64 6
-	line "function.binary" 102
+	line "function.binary" 100
 	v245 = eq bool v231 v244
 	branch b155 b156 v245
 b155:
@@ -914,14 +862,14 @@ b155:
 	jump b169 v246
 b156:
 	v247 = const i64 7
-	line "function.binary" 112
+	line "function.binary" 110
 	v248 = eq bool v231 v247
 	branch b157 b158 v248
 b157:
 	v249 = const i64 103
 	jump b169 v249
 b158:
-	line "function.binary" 122
+	line "function.binary" 120
 	v250 = eq bool v231 v8
 	branch b159 b160 v250
 b159:
@@ -929,7 +877,7 @@ b159:
 	jump b169 v251
 b160:
 	v252 = const i64 9
-	line "function.binary" 132
+	line "function.binary" 130
 	v253 = eq bool v231 v252
 	branch b161 b162 v253
 b161:
@@ -937,7 +885,7 @@ b161:
 	jump b169 v254
 b162:
 	v255 = const i64 10
-	line "function.binary" 138
+	line "function.binary" 136
 	v256 = eq bool v231 v255
 	branch b163 b164 v256
 b163:
@@ -945,7 +893,7 @@ b163:
 	jump b169 v257
 b164:
 	v258 = const i64 11
-	line "function.binary" 144
+	line "function.binary" 142
 	v259 = eq bool v231 v258
 	branch b165 b166 v259
 b165:
@@ -953,7 +901,7 @@ b165:
 	jump b169 v260
 b166:
 	v261 = const i64 12
-	line "function.binary" 150
+	line "function.binary" 148
 	v262 = eq bool v231 v261
 	branch b167 b168 v262
 b167:
@@ -1821,35 +1769,35 @@ b143:
 	v233 = const i64 89
 	jump b169 v233
 b144:
-	line "function.binary" 52
+	line "function.binary" 50
 	v234 = eq bool v231 v2
 	branch b145 b146 v234
 b145:
 	v235 = const i64 91
 	jump b169 v235
 b146:
-	line "function.binary" 62
+	line "function.binary" 60
 	v236 = eq bool v231 v4
 	branch b147 b148 v236
 b147:
 	v237 = const i64 93
 	jump b169 v237
 b148:
-	line "function.binary" 72
+	line "function.binary" 70
 	v238 = eq bool v231 v6
 	branch b149 b150 v238
 b149:
 	v239 = const i64 95
 	jump b169 v239
 b150:
-	line "function.binary" 82
+	line "function.binary" 80
 	v240 = eq bool v231 v10
 	branch b151 b152 v240
 b151:
 	v241 = const i64 97
 	jump b169 v241
 b152:
-	line "function.binary" 92
+	line "function.binary" 90
 	v242 = eq bool v231 v13
 	branch b153 b154 v242
 b153:
@@ -1857,7 +1805,7 @@ b153:
 	jump b169 v243
 b154:
 	v244 = const i64 6
-	line "function.binary" 102
+	line "function.binary" 100
 	v245 = eq bool v231 v244
 	branch b155 b156 v245
 b155:
@@ -1865,14 +1813,14 @@ b155:
 	jump b169 v246
 b156:
 	v247 = const i64 7
-	line "function.binary" 112
+	line "function.binary" 110
 	v248 = eq bool v231 v247
 	branch b157 b158 v248
 b157:
 	v249 = const i64 103
 	jump b169 v249
 b158:
-	line "function.binary" 122
+	line "function.binary" 120
 	v250 = eq bool v231 v8
 	branch b159 b160 v250
 b159:
@@ -1880,7 +1828,7 @@ b159:
 	jump b169 v251
 b160:
 	v252 = const i64 9
-	line "function.binary" 132
+	line "function.binary" 130
 	v253 = eq bool v231 v252
 	branch b161 b162 v253
 b161:
@@ -1888,7 +1836,7 @@ b161:
 	jump b169 v254
 b162:
 	v255 = const i64 10
-	line "function.binary" 138
+	line "function.binary" 136
 	v256 = eq bool v231 v255
 	branch b163 b164 v256
 b163:
@@ -1896,7 +1844,7 @@ b163:
 	jump b169 v257
 b164:
 	v258 = const i64 11
-	line "function.binary" 144
+	line "function.binary" 142
 	v259 = eq bool v231 v258
 	branch b165 b166 v259
 b165:
@@ -1904,7 +1852,7 @@ b165:
 	jump b169 v260
 b166:
 	v261 = const i64 12
-	line "function.binary" 150
+	line "function.binary" 148
 	v262 = eq bool v231 v261
 	branch b167 b168 v262
 b167:
@@ -3161,7 +3109,7 @@ b128:
 	jump b129 v225
 b129:
 	v226 = phi f64
-	jump b199 v226
+	jump b211 v226
 b130:
 	v227 = const i64 -31
 	line "function.binary" 38
@@ -3173,56 +3121,56 @@ b131:
 	v230 = const i64 79
 	jump b157 v230
 b132:
-	line "function.binary" 52
+	line "function.binary" 50
 	v231 = eq bool v228 v2
 	branch b133 b134 v231
 b133:
 	v232 = const i64 81
 	jump b157 v232
 b134:
-	line "function.binary" 62
+	line "function.binary" 60
 	v233 = eq bool v228 v4
 	branch b135 b136 v233
 b135:
 	v234 = const i64 83
 	jump b157 v234
 b136:
-	line "function.binary" 72
+	line "function.binary" 70
 	v235 = eq bool v228 v6
 	branch b137 b138 v235
 b137:
 	v236 = const i64 85
 	jump b157 v236
 b138:
-	line "function.binary" 82
+	line "function.binary" 80
 	v237 = eq bool v228 v8
 	branch b139 b140 v237
 b139:
 	v238 = const i64 87
 	jump b157 v238
 b140:
-	line "function.binary" 92
+	line "function.binary" 90
 	v239 = eq bool v228 v10
 	branch b141 b142 v239
 b141:
 	v240 = const i64 76
 	jump b157 v240
 b142:
-	line "function.binary" 102
+	line "function.binary" 100
 	v241 = eq bool v228 v12
 	branch b143 b144 v241
 b143:
 	v242 = const i64 90
 	jump b157 v242
 b144:
-	line "function.binary" 112
+	line "function.binary" 110
 	v243 = eq bool v228 v17
 	branch b145 b146 v243
 b145:
 	v244 = const i64 92
 	jump b157 v244
 b146:
-	line "function.binary" 122
+	line "function.binary" 120
 	v245 = eq bool v228 v14
 	branch b147 b148 v245
 b147:
@@ -3230,7 +3178,7 @@ b147:
 	jump b157 v246
 b148:
 	v247 = const i64 9
-	line "function.binary" 132
+	line "function.binary" 130
 	v248 = eq bool v228 v247
 	branch b149 b150 v248
 b149:
@@ -3238,7 +3186,7 @@ b149:
 	jump b157 v249
 b150:
 	v250 = const i64 10
-	line "function.binary" 138
+	line "function.binary" 136
 	v251 = eq bool v228 v250
 	branch b151 b152 v251
 b151:
@@ -3246,7 +3194,7 @@ b151:
 	jump b157 v252
 b152:
 	v253 = const i64 11
-	line "function.binary" 144
+	line "function.binary" 142
 	v254 = eq bool v228 v253
 	branch b153 b154 v254
 b153:
@@ -3254,7 +3202,7 @@ b153:
 	jump b157 v255
 b154:
 	v256 = const i64 12
-	line "function.binary" 150
+	line "function.binary" 148
 	v257 = eq bool v228 v256
 	branch b155 b156 v257
 b155:
@@ -3272,271 +3220,321 @@ b157:
 	checknil v260
 	v263 = const i64 79
 	v264 = eq bool v260 v263
-	branch b158 b159 v264
+	branch b158 b171 v264
 b158:
+	line "pow64" 18
 	v265 = call f64 0 v261 v262 "Pow"
-	jump b198 v265
+	line "pow64" 28
+	v266 = abs f64 v265
+	v267 = const f64 6.223015277861142e-61
+	v268 = lt bool v267 v266
+	branch b159 b160 v268
 b159:
-	v266 = const i64 81
-	v267 = eq bool v260 v266
-	branch b160 b161 v267
+	v269 = const f64 1.6069380442589903e+60
+	v270 = lt bool v266 v269
+	jump b161 v270
 b160:
-	v268 = call f64 0 v261 v262 "Atan2"
-	jump b198 v268
+	v271 = const bool false
+	jump b161 v271
 b161:
-	v269 = const i64 83
-	v270 = eq bool v260 v269
-	branch b162 b163 v270
+	v272 = phi bool
+	line "pow64" 43
+	v273 = abs f64 v261
+	v274 = const f64 1
+	v275 = ne bool v273 v274
+	branch b162 b163 v275
 b162:
-	v271 = call f64 0 v261 v262 "Hypot"
-	jump b198 v271
+	v276 = abs f64 v262
+	v277 = const f64 1000
+	v278 = lt bool v277 v276
+	jump b164 v278
 b163:
-	v272 = const i64 85
-	v273 = eq bool v260 v272
-	branch b164 b165 v273
+	v279 = const bool false
+	jump b164 v279
 b164:
-	v274 = call f64 0 v261 v262 "Mod"
-	jump b198 v274
+	v280 = phi bool
+	line "pow64" 47
+	branch b165 b168 v272
 b165:
-	v275 = const i64 87
-	v276 = eq bool v260 v275
-	branch b166 b167 v276
+	branch b166 b167 v280
 b166:
-	v277 = call f64 0 v261 v262 "Remainder"
-	jump b198 v277
+	line "pow64" 74
+	v281 = call f64 0 v273 "Log"
+	v282 = mul f64 v262 v281
+	v283 = call f64 0 v282 "Exp"
+	v284 = call f64 0 v283 v265 "Copysign"
+	jump b170 v284
 b167:
-	v278 = const i64 76
-	v279 = eq bool v260 v278
-	branch b168 b169 v279
+	jump b169
 b168:
-	v280 = call f64 0 v261 v262 "Copysign"
-	jump b198 v280
+	jump b169
 b169:
-	v281 = const i64 90
-	v282 = eq bool v260 v281
-	branch b170 b171 v282
+	jump b170 v265
 b170:
-	v283 = call f64 0 v261 v262 "Max"
-	jump b198 v283
+	v285 = phi f64
+	jump b210 v285
 b171:
-	v284 = const i64 92
-	v285 = eq bool v260 v284
-	branch b172 b173 v285
+	v286 = const i64 81
+	line "function.trueValue" 47
+	v287 = eq bool v260 v286
+	branch b172 b173 v287
 b172:
-	v286 = call f64 0 v261 v262 "Min"
-	jump b198 v286
+	v288 = call f64 0 v261 v262 "Atan2"
+	jump b210 v288
 b173:
-	v287 = const i64 94
-	v288 = eq bool v260 v287
-	branch b174 b175 v288
+	v289 = const i64 83
+	v290 = eq bool v260 v289
+	branch b174 b175 v290
 b174:
-	v289 = call f64 0 v261 v262 "Dim"
-	jump b198 v289
+	v291 = call f64 0 v261 v262 "Hypot"
+	jump b210 v291
 b175:
-	v290 = const i64 96
-	v291 = eq bool v260 v290
-	branch b176 b180 v291
+	v292 = const i64 85
+	v293 = eq bool v260 v292
+	branch b176 b177 v293
 b176:
-	line "sincos64" 20
-	v292 = call f64 0 v261 "Sin"
-	v293 = call f64 0 v261 "Cos"
-	line "pick" 22
-	v294 = lt bool v9 v262
-	branch b177 b178 v294
+	v294 = call f64 0 v261 v262 "Mod"
+	jump b210 v294
 b177:
-	jump b179 v292
+	v295 = const i64 87
+	v296 = eq bool v260 v295
+	branch b178 b179 v296
 b178:
-	jump b179 v293
+	v297 = call f64 0 v261 v262 "Remainder"
+	jump b210 v297
 b179:
-	v295 = phi f64
-	jump b198 v295
+	v298 = const i64 76
+	v299 = eq bool v260 v298
+	branch b180 b181 v299
 b180:
-	v296 = const i64 98
-	line "function.trueValue" 47
-	v297 = eq bool v260 v296
-	branch b181 b185 v297
+	v300 = call f64 0 v261 v262 "Copysign"
+	jump b210 v300
 b181:
-	line "modf64" 19
-	v298 = call f64 0 v261 "Modf"
-	v299 = call f64 1 v261 "Modf"
-	line "pick" 22
-	v300 = lt bool v9 v262
-	branch b182 b183 v300
+	v301 = const i64 90
+	v302 = eq bool v260 v301
+	branch b182 b183 v302
 b182:
-	jump b184 v298
+	v303 = call f64 0 v261 v262 "Max"
+	jump b210 v303
 b183:
-	jump b184 v299
+	v304 = const i64 92
+	v305 = eq bool v260 v304
+	branch b184 b185 v305
 b184:
-	v301 = phi f64
-	jump b198 v301
+	v306 = call f64 0 v261 v262 "Min"
+	jump b210 v306
 b185:
-	v302 = const i64 100
-	line "function.trueValue" 47
-	v303 = eq bool v260 v302
-	branch b186 b187 v303
+	v307 = const i64 94
+	v308 = eq bool v260 v307
+	branch b186 b187 v308
 b186:
-	line "rescale64" 19
-	v304 = call f64 0 v261 "Frexp"
-	line "rescale64" 27
-	v305 = call i64 1 v262 "Frexp"
-	line "rescale64" 36
-	v306 = mul i64 v305 v8
-	v307 = call f64 0 v304 v306 "Ldexp"
-	jump b198 v307
+	v309 = call f64 0 v261 v262 "Dim"
+	jump b210 v309
 b187:
-	v308 = const i64 102
-	line "function.trueValue" 47
-	v309 = eq bool v260 v308
-	branch b188 b189 v309
+	v310 = const i64 96
+	v311 = eq bool v260 v310
+	branch b188 b192 v311
 b188:
-	line "productError64" 26
-	v310 = mul f64 v261 v262
-	v311 = convert f32 v310
-	v312 = convert f64 v311
-	v313 = neg f64 v312
-	v314 = fma f64 v261 v262 v313
-	jump b198 v314
+	line "sincos64" 20
+	v312 = call f64 0 v261 "Sin"
+	v313 = call f64 0 v261 "Cos"
+	line "pick" 22
+	v314 = lt bool v9 v262
+	branch b189 b190 v314
 b189:
-	line "classify64" 21
-	v315 = ne bool v261 v261
-	v316 = const i64 -1
-	v317 = call bool 0 v261 v316 "IsInf"
-	v318 = call bool 0 v261 v1 "IsInf"
-	v319 = call bool 0 v261 v2 "IsInf"
-	v320 = const f64 -Inf
-	v321 = const f64 +Inf
-	v322 = eq bool v261 v320
-	v323 = const bool false
-	line "classify64" 51
-	v324 = eq bool v261 v321
-	branch b190 b191 v315
+	jump b191 v312
 b190:
-	jump b192 v323
+	jump b191 v313
 b191:
-	v325 = call bool 0 v261 "Signbit"
-	jump b192 v325
+	v315 = phi f64
+	jump b210 v315
 b192:
-	v326 = phi bool
+	v316 = const i64 98
+	line "function.trueValue" 47
+	v317 = eq bool v260 v316
+	branch b193 b197 v317
+b193:
+	line "modf64" 19
+	v318 = call f64 0 v261 "Modf"
+	v319 = call f64 1 v261 "Modf"
+	line "pick" 22
+	v320 = lt bool v9 v262
+	branch b194 b195 v320
+b194:
+	jump b196 v318
+b195:
+	jump b196 v319
+b196:
+	v321 = phi f64
+	jump b210 v321
+b197:
+	v322 = const i64 100
+	line "function.trueValue" 47
+	v323 = eq bool v260 v322
+	branch b198 b199 v323
+b198:
+	line "rescale64" 19
+	v324 = call f64 0 v261 "Frexp"
+	line "rescale64" 27
+	v325 = call i64 1 v262 "Frexp"
+	line "rescale64" 36
+	v326 = mul i64 v325 v8
+	v327 = call f64 0 v324 v326 "Ldexp"
+	jump b210 v327
+b199:
+	v328 = const i64 102
+	line "function.trueValue" 47
+	v329 = eq bool v260 v328
+	branch b200 b201 v329
+b200:
+	line "productError64" 26
+	v330 = mul f64 v261 v262
+	v331 = convert f32 v330
+	v332 = convert f64 v331
+	v333 = neg f64 v332
+	v334 = fma f64 v261 v262 v333
+	jump b210 v334
+b201:
+	line "classify64" 21
+	v335 = ne bool v261 v261
+	v336 = const i64 -1
+	v337 = call bool 0 v261 v336 "IsInf"
+	v338 = call bool 0 v261 v1 "IsInf"
+	v339 = call bool 0 v261 v2 "IsInf"
+	v340 = const f64 -Inf
+	v341 = const f64 +Inf
+	v342 = eq bool v261 v340
+	v343 = const bool false
+	line "classify64" 51
+	v344 = eq bool v261 v341
+	branch b202 b203 v335
+b202:
+	jump b204 v343
+b203:
+	v345 = call bool 0 v261 "Signbit"
+	jump b204 v345
+b204:
+	v346 = phi bool
 	line "classify64" 68
 	clear p4
-	store p4 v1 v315
-	store p4 v2 v317
-	store p4 v4 v318
-	store p4 v6 v319
-	store p4 v8 v322
-	store p4 v10 v324
-	store p4 v12 v326
-	jump b193 v316 v1
-b193:
-	v327 = phi i64
-	v328 = phi i64
-	line "packed" 11
-	v329 = add i64 v327 v2
-	v330 = lt bool v329 v17
-	branch b194 b197 v330
-b194:
-	line "packed" 17
-	checkindex v329 v17
-	v331 = load bool p4 v329
-	line "packed" 20
-	v332 = mul i64 v328 v4
-	branch b195 b196 v331
-b195:
-	line "packed" 26
-	v333 = add i64 v332 v2
-	jump b193 v329 v333
-b196:
-	jump b193 v329 v332
-b197:
-	line "classify64" 15
-	v334 = convert f64 v328
-	jump b198 v334
-b198:
-	v335 = phi f64
-	jump b199 v335
-b199:
-	v336 = phi f64
-	line "ulps" 23
-	v337 = convert f64 v13
-	line "ulps" 31
-	v338 = ne bool v337 v337
-	branch b200 b203 v338
-b200:
-	v339 = ne bool v336 v336
-	branch b201 b202 v339
-b201:
-	jump b219 v9
-b202:
-	jump b204
-b203:
-	jump b204
-b204:
-	line "ulps" 45
-	v340 = bitcast u32 v13
-	v341 = convert f32 v336
-	v342 = bitcast u32 v341
-	v343 = eq bool v340 v342
-	branch b205 b206 v343
+	store p4 v1 v335
+	store p4 v2 v337
+	store p4 v4 v338
+	store p4 v6 v339
+	store p4 v8 v342
+	store p4 v10 v344
+	store p4 v12 v346
+	jump b205 v336 v1
 b205:
-	jump b219 v9
+	v347 = phi i64
+	v348 = phi i64
+	line "packed" 11
+	v349 = add i64 v347 v2
+	v350 = lt bool v349 v17
+	branch b206 b209 v350
 b206:
-	line "ulps" 61
-	branch b207 b208 v338
+	line "packed" 17
+	checkindex v349 v17
+	v351 = load bool p4 v349
+	line "packed" 20
+	v352 = mul i64 v348 v4
+	branch b207 b208 v351
 b207:
-	jump b212
+	line "packed" 26
+	v353 = add i64 v352 v2
+	jump b205 v349 v353
 b208:
-	v344 = ne bool v336 v336
-	branch b209 b210 v344
+	jump b205 v349 v352
 b209:
-	jump b212
+	line "classify64" 15
+	v354 = convert f64 v348
+	jump b210 v354
 b210:
-	v345 = call bool 0 v337 "Signbit"
-	v346 = call bool 0 v336 "Signbit"
-	v347 = ne bool v345 v346
-	branch b211 b213 v347
+	v355 = phi f64
+	jump b211 v355
 b211:
-	jump b212
+	v356 = phi f64
+	line "ulps" 23
+	v357 = convert f64 v13
+	line "ulps" 31
+	v358 = ne bool v357 v357
+	branch b212 b215 v358
 b212:
-	v348 = const f64 +Inf
-	jump b219 v348
+	v359 = ne bool v356 v356
+	branch b213 b214 v359
 b213:
-	line "ulps" 89
-	v349 = eq bool v336 v9
-	branch b214 b215 v349
+	jump b231 v9
 b214:
-	jump b217
+	jump b216
 b215:
-	v350 = call bool 0 v336 v1 "IsInf"
-	branch b216 b218 v350
+	jump b216
 b216:
-	jump b217
+	line "ulps" 45
+	v360 = bitcast u32 v13
+	v361 = convert f32 v356
+	v362 = bitcast u32 v361
+	v363 = eq bool v360 v362
+	branch b217 b218 v363
 b217:
-	v351 = const f64 +Inf
-	jump b219 v351
+	jump b231 v9
 b218:
-	line "ulps" 113
-	v352 = call i64 0 v336 "Ilogb"
-	v353 = const i64 -126
-	v354 = max i64 v352 v353
-	v355 = const i64 127
-	v356 = min i64 v354 v355
-	v357 = const i64 -23
-	line "ulps" 118
-	v358 = add i64 v356 v357
-	line "ulps" 134
-	v359 = abs f64 v337
-	v360 = const f64 3.402823669209385e+38
-	v361 = min f64 v359 v360
-	v362 = abs f64 v336
-	v363 = sub f64 v361 v362
-	v364 = abs f64 v363
-	v365 = neg i64 v358
-	v366 = call f64 0 v364 v365 "Ldexp"
-	jump b219 v366
+	line "ulps" 61
+	branch b219 b220 v358
 b219:
-	v367 = phi f64
+	jump b224
+b220:
+	v364 = ne bool v356 v356
+	branch b221 b222 v364
+b221:
+	jump b224
+b222:
+	v365 = call bool 0 v357 "Signbit"
+	v366 = call bool 0 v356 "Signbit"
+	v367 = ne bool v365 v366
+	branch b223 b225 v367
+b223:
+	jump b224
+b224:
+	v368 = const f64 +Inf
+	jump b231 v368
+b225:
+	line "ulps" 89
+	v369 = eq bool v356 v9
+	branch b226 b227 v369
+b226:
+	jump b229
+b227:
+	v370 = call bool 0 v356 v1 "IsInf"
+	branch b228 b230 v370
+b228:
+	jump b229
+b229:
+	v371 = const f64 +Inf
+	jump b231 v371
+b230:
+	line "ulps" 113
+	v372 = call i64 0 v356 "Ilogb"
+	v373 = const i64 -126
+	v374 = max i64 v372 v373
+	v375 = const i64 127
+	v376 = min i64 v374 v375
+	v377 = const i64 -23
+	line "ulps" 118
+	v378 = add i64 v376 v377
+	line "ulps" 134
+	v379 = abs f64 v357
+	v380 = const f64 3.402823669209385e+38
+	v381 = min f64 v379 v380
+	v382 = abs f64 v356
+	v383 = sub f64 v381 v382
+	v384 = abs f64 v383
+	v385 = neg i64 v378
+	v386 = call f64 0 v384 v385 "Ldexp"
+	jump b231 v386
+b231:
+	v387 = phi f64
 	line "measure" 34
-	reduce p3 v367 v15 v16
+	reduce p3 v387 v15 v16
 	return
 kernel "Combine" 0
 scalar "w+0" f64

@@ -9,13 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
-
-	"github.com/braid-gpu/braid"
 )
 
 // evaluateIR returns the IR that the generated file has for evaluate, which calls every float32 function.

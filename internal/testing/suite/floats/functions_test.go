@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"runtime"
 
-	"github.com/braid-gpu/braid/internal/compile/mathlib"
 	"github.com/braid-gpu/braid/kernel/half"
 	"github.com/braid-gpu/braid/kernel/math32"
 )
@@ -93,7 +92,7 @@ func (f function) unary() (got func(float32) float32, want func(float64) float64
 func (f function) binary() (got func(x, y float32) float32, want func(x, y float64) float64, bound float64) {
 	switch f - firstBinary {
 	case 0:
-		return math32.Pow, mathlib.Pow, 2 // package math's own loses too much where y is huge
+		return math32.Pow, pow64, 2
 	case 1:
 		return math32.Atan2, math.Atan2, 2
 	case 2:
@@ -153,6 +152,17 @@ func (f function) trueValue(p pair) float64 {
 	}
 	_, want, _ := f.binary()
 	return want(float64(p.x), float64(p.y))
+}
+
+// pow64 is math.Pow without its repeated squaring, whose error grows with y.
+func pow64(x, y float64) float64 {
+	p := math.Pow(x, y)
+	isInRange := 0x1p-200 < math.Abs(p) && math.Abs(p) < 0x1p200
+	squaresOften := math.Abs(x) != 1 && math.Abs(y) > 1000
+	if isInRange && squaresOften {
+		return math.Copysign(math.Exp(y*math.Log(math.Abs(x))), p)
+	}
+	return p
 }
 
 // The rest give other signatures one of those two.
