@@ -7,7 +7,7 @@ package abi
 //	var _stepKernel = abi.DefineGeneric(_braidSource, "example.com/ode", "ode.step", hash, nil)
 //
 //	func _stepInstance[S System]() *abi.Kernel {
-//		if known := abi.Known[func(S)](_stepKernel); known != nil {
+//		if known, ok := abi.Known[func(S)](_stepKernel); ok {
 //			return known
 //		}
 //		return abi.Find[func(S)](_stepKernel, func(chunk *abi.Chunk) { … })
@@ -131,14 +131,14 @@ func instancesFor(key instanceKey) (list []Instance) {
 	return list
 }
 
-// Known returns the kernel that [Find] has found for some type arguments, or nil.
+// Known returns the kernel that [Find] has found for some type arguments, if it has.
 // It spares later ops the lock and the allocations of that.
-func Known[TypeArgs any](g *Generic) *Kernel { return g.known(reflect.TypeFor[TypeArgs]()) }
+func Known[TypeArgs any](g *Generic) (*Kernel, bool) { return g.known(reflect.TypeFor[TypeArgs]()) }
 
-func (g *Generic) known(typeArgs reflect.Type) *Kernel {
+func (g *Generic) known(typeArgs reflect.Type) (*Kernel, bool) {
 	entry, _ := g.kernels.Load(typeArgs)
-	k, _ := entry.(*Kernel)
-	return k
+	k, ok := entry.(*Kernel)
+	return k, ok
 }
 
 // Find returns the kernel for some type arguments, given the loop and the combiners that [Define]
@@ -151,7 +151,7 @@ func Find[TypeArgs any](g *Generic, native func(*Chunk), combiners ...func(total
 func (g *Generic) find(typeArgs reflect.Type, d definition) *Kernel {
 	g.finding.Lock()
 	defer g.finding.Unlock()
-	if k := g.known(typeArgs); k != nil {
+	if k, ok := g.known(typeArgs); ok {
 		return k
 	}
 	k := &Kernel{definition: d}

@@ -53,8 +53,8 @@ func main() {
 }
 `
 
-// enterApplication moves the test into a module that uses a library module, which is in the folder solver.
-func enterApplication(t *testing.T) {
+// enterSolversUser moves the test into a module that uses a library module, which is in the folder solver.
+func enterSolversUser(t *testing.T) {
 	t.Helper()
 	enterModule(t, map[string]string{"main.go": application, "launch/launch.go": launcher, "solver/solver.go": solver})
 	mod := read(t, "go.mod")
@@ -72,7 +72,7 @@ func inLibrary(t *testing.T, args ...string) string {
 }
 
 func TestAnApplicationInstantiatesAKernelOfALibraryModule(t *testing.T) {
-	enterApplication(t)
+	enterSolversUser(t)
 	braidRuns(t, "gen") // before the library has been generated
 	inLibrary(t, "gen")
 	wantGenerated(t, "braid_gen.go", "solver/braid_gen.go")
@@ -92,7 +92,7 @@ func TestAnInstanceIsStaleOnceEitherSideChanges(t *testing.T) {
 	if !*thorough {
 		t.Skip("this links several programs; use -thorough")
 	}
-	enterApplication(t)
+	enterSolversUser(t)
 	edit(t, "solver/solver.go", "type System", "//braid:nosource\n\ntype System")
 	inLibrary(t, "gen")
 	braidRuns(t, "gen")

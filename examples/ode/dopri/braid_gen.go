@@ -61,7 +61,7 @@ func integrateOp[S System[Y], Y State](r braid.Range, system S, states *braid.Ar
 var _integrateKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x85c9b1ffcc93b05d, map[string]string{})
 
 func _integrateInstance[S System[Y], Y State]() *abi.Kernel {
-	if known := abi.Known[func(S, Y)](_integrateKernel); known != nil {
+	if known, ok := abi.Known[func(S, Y)](_integrateKernel); ok {
 		return known
 	}
 	return abi.Find[func(S, Y)](_integrateKernel, func(chunk *abi.Chunk) {

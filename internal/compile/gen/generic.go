@@ -38,9 +38,10 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 	w.printf("\n")
 
 	key := w.typeArgsKey(generic.TypeArgs)
-	known := w.taken.inner().fresh("known")
+	locals := w.taken.inner()
+	known, ok := locals.fresh("known"), locals.fresh("ok")
 	w.printf("\nfunc %s%s() *%s.Kernel {\n", finder, w.typeParams(params), w.abi())
-	w.printf("if %s := %s.Known[%s](%s); %[1]s != nil {\nreturn %[1]s\n}\n", known, w.abi(), key, variable)
+	w.printf("if %s, %s := %s.Known[%s](%s); %[2]s {\nreturn %[1]s\n}\n", known, ok, w.abi(), key, variable)
 	w.printf("return %s.Find[%s](%s, ", w.abi(), key, variable)
 	w.nativeFunctions(k, generic)
 	w.printf(")\n}\n")

@@ -57,6 +57,7 @@ braid-source 2
 package . generics embedded
 	has Scale 8c020766b5d92621
 	has Scale.Of e9cc1097d87a1b08
+	has batch 3245445acadd1705
 	has buckets f73f82fe53315b67
 	has countEqual 39ef19d1de7a022a github.com/braid-gpu/braid/kernel
 	has digits c41c30963c2a88c6
@@ -79,6 +80,7 @@ package . generics embedded
 	has particle.Combine 60db009ea1060059
 	has particle.Identity f466d493dc96a0ab
 	has particle.Step 76b5dc36c901534d
+	has passOn 278c64b701615a8b github.com/braid-gpu/braid/kernel
 	has planar b81a396bb5b5459c
 	has route e45756da4a1e55be github.com/braid-gpu/braid/kernel
 	has routes 5cc8b72e3ef0693c github.com/braid-gpu/braid/kernel
@@ -105,7 +107,7 @@ package . generics embedded
 	lacks uint8
 	file arrays_test.go buckets=1:58 forward=1:19,22:20,27:21,32:22,39:23,43:24,82:26,85:28 layer=1:12 route=1:69,33:70,38:71,62:72 routes=1:60
 	file instance_test.go Scale=1:25 Scale.Of=1:29 countEqual=1:169,32:170,39:171 digits=1:44 digits.Of=1:48 gain=1:39 gain.Of=1:41 lookup=1:35 lookup.Of=1:37 ofPi=1:46 offset=1:31 offset.Of=1:33 particle=1:144 particle.Combine=1:153 particle.Identity=1:151 particle.Step=1:149 planar=1:166 squareLessOne=1:125 squareLessOne.Of=1:127
-	file move_test.go fill=1:162 gather=1:17 isItself=1:186,23:187,28:188,31:189 mixed=1:133 pair=1:64 setFields=1:159 shuffleAbout=1:30,31:31,38:32,51:33,58:34,63:35,68:37,75:38,82:39,91:40,99:41,108:42,115:43,133:44 sortByKey=1:51,41:52,54:53,71:54,75:55,80:56,111:57,136:60,141:61 tagged=1:20 touch=1:174 zip=1:70
+	file move_test.go batch=1:65 fill=1:190 gather=1:17 isItself=1:214,23:215,28:216,31:217 mixed=1:161 pair=1:82 passOn=1:73,25:74,32:75,57:76,70:77,78:78,86:79 setFields=1:187 shuffleAbout=1:30,31:31,38:32,51:33,58:34,63:35,68:37,75:38,82:39,91:40,99:41,108:42,115:43,133:44 sortByKey=1:51,41:52,54:53,71:54,75:55,80:56,111:57,136:60,141:61 tagged=1:20 touch=1:202 zip=1:88
 package github.com/braid-gpu/braid/internal/testing/suite/generics/library library outside
 	for apply applyFused combine step
 	has Map 204f941fae244799
@@ -585,7 +587,7 @@ b26:
 })
 
 func _routeInstance[T any]() *abi.Kernel {
-	if known := abi.Known[func(T)](_routeKernel); known != nil {
+	if known, ok := abi.Known[func(T)](_routeKernel); ok {
 		return known
 	}
 	return abi.Find[func(T)](_routeKernel, func(chunk *abi.Chunk) {
@@ -650,7 +652,7 @@ b3:
 })
 
 func _countEqualInstance[T int32 | planar]() *abi.Kernel {
-	if known := abi.Known[func(T)](_countEqualKernel); known != nil {
+	if known, ok := abi.Known[func(T)](_countEqualKernel); ok {
 		return known
 	}
 	return abi.Find[func(T)](_countEqualKernel, func(chunk *abi.Chunk) {
@@ -699,7 +701,7 @@ b0:
 })
 
 func _gatherInstance[T any]() *abi.Kernel {
-	if known := abi.Known[func(T)](_gatherKernel); known != nil {
+	if known, ok := abi.Known[func(T)](_gatherKernel); ok {
 		return known
 	}
 	return abi.Find[func(T)](_gatherKernel, func(chunk *abi.Chunk) {
@@ -895,7 +897,7 @@ b18:
 })
 
 func _shuffleAboutInstance[T any]() *abi.Kernel {
-	if known := abi.Known[func(T)](_shuffleAboutKernel); known != nil {
+	if known, ok := abi.Known[func(T)](_shuffleAboutKernel); ok {
 		return known
 	}
 	return abi.Find[func(T)](_shuffleAboutKernel, func(chunk *abi.Chunk) {
@@ -1130,7 +1132,7 @@ b10:
 })
 
 func _sortByKeyInstance[K int16 | float64, V any]() *abi.Kernel {
-	if known := abi.Known[func(K, V)](_sortByKeyKernel); known != nil {
+	if known, ok := abi.Known[func(K, V)](_sortByKeyKernel); ok {
 		return known
 	}
 	return abi.Find[func(K, V)](_sortByKeyKernel, func(chunk *abi.Chunk) {
@@ -1141,6 +1143,131 @@ func _sortByKeyInstance[K int16 | float64, V any]() *abi.Kernel {
 			s = kernel.Shared[[4]pair[K, V]]{}
 		}, func(t kernel.Thread) {
 			sortByKey[K, V](t, keys, values, &s)
+		})
+	})
+}
+
+// passOnOp returns an op that runs passOn for each thread of grid.
+func passOnOp[T any](grid braid.Grid, x *braid.Array[T], batches *braid.Array[batch[T]]) braid.Op {
+	return _passOnInstance[T]().GridOp(grid, abi.Array(x), abi.Array(batches))
+}
+
+var _passOnKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.passOn", 0x278c64b701615a8b, map[string]string{
+	"any": `
+braid-ir 2
+kernel "passOn" threads
+array "x" any0 1
+array "batches" 42 1 layout "{2/2,[40]any0}"
+local "own" 42 layout "{2/2,[40]any0}"
+local "a\x20composite\x20literal" 2 layout "{1/1,any0}"
+local "received" 2 layout "{1/1,any0}"
+local "before" 42 layout "{2/2,[40]any0}"
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "passOn" 28
+	clear p2
+	line "passOn" 43
+	clear p3
+	v4 = place i64 6
+	v5 = place i64 7
+	v6 = place i64 0
+	v7 = place i64 1
+	v8 = place i64 2
+	v9 = mul i64 v8 v5
+	v10 = add i64 v9 v7
+	v11 = mul i64 v10 v4
+	v12 = add i64 v11 v6
+	v13 = const i64 31
+	v14 = and i64 v12 v13
+	v15 = convert i8 v14
+	store p3 v0 v15
+	v16 = measure i64 "{1/1,any0}.1"
+	line "passOn" 51
+	checkindex v12 v2
+	v17 = measure i64 "any0"
+	v18 = load any0 p0 v12
+	store p3 v16 v18
+	v19 = load i8 p3 v0
+	v20 = load any0 p3 v16
+	v21 = xor i64 v14 v1
+	v22 = shuffle i8 v19 v21
+	v23 = shuffle any0 v20 v21
+	clear p4
+	store p4 v0 v22
+	store p4 v16 v23
+	v24 = measure i64 "{2/2,[40]any0}.1"
+	line "passOn" 60
+	v25 = load i8 p4 v0
+	v26 = const i8 39
+	v27 = sub i8 v26 v25
+	v28 = load any0 p4 v16
+	v29 = const i64 40
+	v30 = convert i64 v27
+	line "passOn" 61
+	checkindex v30 v29
+	v31 = mul i64 v30 v17
+	v32 = add i64 v24 v31
+	store p2 v32 v28
+	line "passOn" 73
+	checkindex v12 v3
+	v33 = load i16 p1 v12 v0
+	store p5 v0 v33
+	jump b1 v0
+b1:
+	v34 = phi i64
+	line "passOn" 71
+	v35 = lt bool v34 v29
+	branch b2 b3 v35
+b2:
+	v36 = mul i64 v34 v17
+	v37 = add i64 v24 v36
+	v38 = load any0 p1 v12 v37
+	store p5 v37 v38
+	v39 = add i64 v34 v1
+	jump b1 v39
+b3:
+	line "passOn" 80
+	v40 = load i16 p2 v0
+	store p1 v12 v0 v40
+	jump b4 v0
+b4:
+	v41 = phi i64
+	v42 = lt bool v41 v29
+	branch b5 b6 v42
+b5:
+	v43 = mul i64 v41 v17
+	v44 = add i64 v24 v43
+	v45 = load any0 p2 v44
+	store p1 v12 v44 v45
+	v46 = add i64 v41 v1
+	jump b4 v46
+b6:
+	line "passOn" 99
+	v47 = load i16 p5 v0
+	v48 = convert i64 v47
+	line "passOn" 96
+	checkindex v48 v29
+	v49 = mul i64 v48 v17
+	v50 = add i64 v24 v49
+	v51 = load any0 p5 v50
+	store p0 v12 v51
+	return
+`,
+})
+
+func _passOnInstance[T any]() *abi.Kernel {
+	if known, ok := abi.Known[func(T)](_passOnKernel); ok {
+		return known
+	}
+	return abi.Find[func(T)](_passOnKernel, func(chunk *abi.Chunk) {
+		x := abi.Slice[T](chunk, 0)
+		batches := abi.Slice[batch[T]](chunk, 1)
+		chunk.Threads(func() {
+		}, func(t kernel.Thread) {
+			passOn[T](t, x, batches)
 		})
 	})
 }
@@ -1183,7 +1310,7 @@ b0:
 })
 
 func _zipInstance[A any, B any]() *abi.Kernel {
-	if known := abi.Known[func(A, B)](_zipKernel); known != nil {
+	if known, ok := abi.Known[func(A, B)](_zipKernel); ok {
 		return known
 	}
 	return abi.Find[func(A, B)](_zipKernel, func(chunk *abi.Chunk) {
@@ -1253,7 +1380,7 @@ b0:
 })
 
 func _fillInstance[T any]() *abi.Kernel {
-	if known := abi.Known[func(T)](_fillKernel); known != nil {
+	if known, ok := abi.Known[func(T)](_fillKernel); ok {
 		return known
 	}
 	return abi.Find[func(T)](_fillKernel, func(chunk *abi.Chunk) {
@@ -1285,7 +1412,7 @@ b0:
 })
 
 func _touchInstance[T any]() *abi.Kernel {
-	if known := abi.Known[func(T)](_touchKernel); known != nil {
+	if known, ok := abi.Known[func(T)](_touchKernel); ok {
 		return known
 	}
 	return abi.Find[func(T)](_touchKernel, func(chunk *abi.Chunk) {
@@ -1302,7 +1429,7 @@ func isItselfOp[T comparable](r braid.Range, same *braid.Array[bool], x *braid.A
 var _isItselfKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x7acdad0eb8db3e3c, map[string]string{})
 
 func _isItselfInstance[T comparable]() *abi.Kernel {
-	if known := abi.Known[func(T)](_isItselfKernel); known != nil {
+	if known, ok := abi.Known[func(T)](_isItselfKernel); ok {
 		return known
 	}
 	return abi.Find[func(T)](_isItselfKernel, func(chunk *abi.Chunk) {

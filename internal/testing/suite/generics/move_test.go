@@ -61,6 +61,24 @@ func sortByKey[K int16 | float64, V any](t kernel.Thread, keys []K, values []V, 
 	keys[at], values[at] = s.Data[me].key, s.Data[me].value
 }
 
+// A batch is too long to be taken apart.
+type batch[T any] struct {
+	count  int16
+	values [40]T
+}
+
+// passOn gives each lane its neighbour's element, by way of batches that are copied whole.
+//
+//braid:kernel
+func passOn[T any](t kernel.Thread, x []T, batches []batch[T]) {
+	var own batch[T]
+	received := kernel.ShuffleXor(t, pair[int8, T]{int8(t.Lane()), x[t.Rank()]}, 1)
+	own.values[39-received.key] = received.value
+	before := batches[t.Rank()]
+	batches[t.Rank()] = own
+	x[t.Rank()] = before.values[before.count]
+}
+
 type pair[A, B any] struct {
 	key   A
 	value B
@@ -127,6 +145,16 @@ func moves[T comparable](t *testing.T, dev *braid.Device) {
 		OK(t, Run(t, dev, sortByKeyOp(braid.Blocks(1).Threads(4), keys, values)))
 		Holds(t, dev, keys, 0, 1, 2, 3)
 		Holds(t, dev, values, data[2], data[3], data[1], data[0])
+
+		before := make([]batch[T], 2)
+		before[1].count, before[1].values[7] = 7, filler
+		two, batches := Array(t, dev, data[:2]), Array(t, dev, before)
+		OK(t, Run(t, dev, passOnOp(braid.Blocks(1).Threads(2), two, batches)))
+		var zero T
+		after := make([]batch[T], 2)
+		after[0].values[38], after[1].values[39] = data[1], data[0]
+		Holds(t, dev, two, zero, filler)
+		Holds(t, dev, batches, after...)
 	})
 }
 

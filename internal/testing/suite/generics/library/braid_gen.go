@@ -49,7 +49,7 @@ func applyOp[M Map[T], T kernel.Number](r braid.Range, m M, x *braid.Array[T]) b
 var _applyKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, map[string]string{})
 
 func _applyInstance[M Map[T], T kernel.Number]() *abi.Kernel {
-	if known := abi.Known[func(M, T)](_applyKernel); known != nil {
+	if known, ok := abi.Known[func(M, T)](_applyKernel); ok {
 		return known
 	}
 	return abi.Find[func(M, T)](_applyKernel, func(chunk *abi.Chunk) {
@@ -72,7 +72,7 @@ func applyFusedOp[M Map[float64]](r braid.Range, m M, x *braid.Array[float64]) b
 var _applyFusedKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0x4d67d8029b577b1a, map[string]string{})
 
 func _applyFusedInstance[M Map[float64]]() *abi.Kernel {
-	if known := abi.Known[func(M)](_applyFusedKernel); known != nil {
+	if known, ok := abi.Known[func(M)](_applyFusedKernel); ok {
 		return known
 	}
 	return abi.Find[func(M)](_applyFusedKernel, func(chunk *abi.Chunk) {
@@ -95,7 +95,7 @@ func stepOp[S any, P Stepper[S]](r braid.Range, states *braid.Array[S]) braid.Op
 var _stepKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0xd0ff54dc17a9fe3d, map[string]string{})
 
 func _stepInstance[S any, P Stepper[S]]() *abi.Kernel {
-	if known := abi.Known[func(S, P)](_stepKernel); known != nil {
+	if known, ok := abi.Known[func(S, P)](_stepKernel); ok {
 		return known
 	}
 	return abi.Find[func(S, P)](_stepKernel, func(chunk *abi.Chunk) {
@@ -117,7 +117,7 @@ func combineOp[C kernel.Combiner[C]](grid braid.Grid, in inputArrays[C], total *
 var _combineKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0xbea78e7674bf8359, map[string]string{})
 
 func _combineInstance[C kernel.Combiner[C]]() *abi.Kernel {
-	if known := abi.Known[func(C)](_combineKernel); known != nil {
+	if known, ok := abi.Known[func(C)](_combineKernel); ok {
 		return known
 	}
 	return abi.Find[func(C)](_combineKernel, func(chunk *abi.Chunk) {
