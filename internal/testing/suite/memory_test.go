@@ -126,7 +126,7 @@ func TestImpossibleSizesAreErrors(t *testing.T) {
 		}{
 			{[]int{-1}, braid.ErrInvalid},
 			{[]int{0, -1}, braid.ErrInvalid},
-			{[]int{1, 1, 1, 1}, braid.ErrInvalid},
+			{[]int{1, 1, 1, 1, 1}, braid.ErrInvalid},
 			{[]int{1 << 40, 1 << 40}, braid.ErrInvalid},
 			{[]int{math.MaxInt}, braid.ErrInvalid},
 			{[]int{1 << 50}, braid.ErrOutOfMemory},

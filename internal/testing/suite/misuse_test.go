@@ -29,7 +29,7 @@ func TestBadOpsFailWhenRun(t *testing.T) {
 			{scaleOp(span, new(braid.Array[int]), v, 1), Here(), "not made by Braid"},
 			{scaleOp(m.Range(), v, v, 1), Here(), "range of kernel scale must have 1"},
 			{scaleOp(braid.Span(math.MinInt, math.MaxInt), v, v, 1), Here(), "overflows"},
-			{scaleOp(braid.Box(span, span, span, span), v, v, 1), Here(), "at most 3"},
+			{scaleOp(braid.Box(span, span, span, span, span), v, v, 1), Here(), "at most 4"},
 			{scaleOp(span.Inner(-1), v, v, 1), Here(), "negative"},
 			{shiftedOp(m.Range(), m, v, 0), Here(), "argument src of kernel shifted"},
 			{shiftedOp(m.Range(), v, m, 0), Here(), "must be made with 2 extents, and has 1"},
