@@ -8,7 +8,7 @@ package frontend
 //	var row [1024]float32 = rows[i]
 //	out[i] = sum(row)
 //
-// Each such [largeCopy] starts as an alias: a place of its own that has the memory of the
+// Each such [valueCopy] starts as an alias: a place of its own that has the memory of the
 // original. So sum reads rows[i], and the kernel has neither local memory nor a loop that copies.
 //
 // That is legal unless one of the two is written while the other is still to be read, which
@@ -29,8 +29,8 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// A largeCopy holds a large value for an SSA value or a variable, until it is assigned again.
-type largeCopy struct {
+// A valueCopy holds a value in memory for an SSA value or a variable, until it is assigned again.
+type valueCopy struct {
 	*copyChoice
 	name string // of the variable, or "" if the copy is a temporary
 	t    types.Type
@@ -40,12 +40,13 @@ type largeCopy struct {
 	// These are for a copy that is not made.
 	aliases []*place     // one for each place whose memory it may share
 	fields  []fieldPath  // the parts of those places that it may share
-	sources []*largeCopy // the other aliases that it was assigned from
+	sources []*valueCopy // the other aliases that it was assigned from
 }
 
 // A copyChoice is what earlier lowerings of a kernel have found out about one copy.
 type copyChoice struct {
-	isMade bool // the copy can be observed, so it has memory of its own
+	isMade    bool // the copy can be observed, so it has memory of its own
+	isSpilled bool // the value is small, and has been found to need memory; see spill.go
 
 	// If isPartial is set, the kernel reads no other scalars of the copy than these.
 	isPartial bool
@@ -62,6 +63,13 @@ func newCopyChoices() *copyChoices {
 	return &copyChoices{copies: map[copySite]*copyChoice{}, callees: map[callSite]*copyChoices{}}
 }
 
+func (c *copyChoices) at(site copySite) *copyChoice {
+	if c.copies[site] == nil {
+		c.copies[site] = new(copyChoice)
+	}
+	return c.copies[site]
+}
+
 func (c *copyChoices) ofCallee(site callSite) *copyChoices {
 	if c.callees[site] == nil {
 		c.callees[site] = newCopyChoices()
@@ -71,23 +79,25 @@ func (c *copyChoices) ofCallee(site callSite) *copyChoices {
 
 // A copySite identifies a copy within its function.
 type copySite struct {
-	owner ssa.Value // the load, call, φ-node, parameter or variable; the function itself for its results
+	owner ssa.Value // the load, selection, call, φ-node, parameter or variable; the function itself for its results
 
 	// incoming marks the copy that a jump assigns for a φ-node or a parameter. The owner's own copy is
 	// assigned from that after the jump, since another φ-node may still need its old value.
 	incoming bool
 
-	part int // counts the large values within a struct that holds references, or within a tuple
+	part int // numbers the parts of a struct that holds references, or of a tuple
 }
 
 // copied returns v with a copy in place of each large value within it.
 func (f *frame) copied(site copySite, v value) value {
 	var replace func(v value) value
 	replace = func(v value) value {
-		if v.large != nil {
-			c := f.copyAt(site, "", v.large)
-			site.part++
-			return largeAt(f.assignCopy(c, v.inMemory), v.large)
+		site.part++
+		switch {
+		case v.large != nil:
+			return largeAt(f.assignCopy(f.copyAt(site, "", v.large), v.inMemory), v.large)
+		case v.loadedFrom != nil:
+			return f.copiedSmall(site, v)
 		}
 		v.parts = slices.Clone(v.parts)
 		for i, part := range v.parts {
@@ -99,19 +109,16 @@ func (f *frame) copied(site copySite, v value) value {
 }
 
 // copyAt returns the copy for a site in the frame's function.
-func (f *frame) copyAt(site copySite, name string, t types.Type) *largeCopy {
-	if f.choices.copies[site] == nil {
-		f.choices.copies[site] = new(copyChoice)
-	}
+func (f *frame) copyAt(site copySite, name string, t types.Type) *valueCopy {
 	if f.copyOfSite[site] == nil {
-		f.copyOfSite[site] = &largeCopy{copyChoice: f.choices.copies[site], name: name, t: t}
+		f.copyOfSite[site] = &valueCopy{copyChoice: f.choices.at(site), name: name, t: t}
 		f.copies = append(f.copies, f.copyOfSite[site])
 	}
 	return f.copyOfSite[site]
 }
 
 // assignCopy gives c the value that source points to, and returns a pointer to c.
-func (f *frame) assignCopy(c *largeCopy, source *ref) *ref {
+func (f *frame) assignCopy(c *valueCopy, source *ref) *ref {
 	if c.isMade {
 		return f.makeCopy(c, source)
 	}
@@ -140,7 +147,7 @@ func (f *frame) assignCopy(c *largeCopy, source *ref) *ref {
 }
 
 // aliasOf declares, and returns, the place that c is while it has the memory of original.
-func (f *frame) aliasOf(c *largeCopy, original *place) *place {
+func (f *frame) aliasOf(c *valueCopy, original *place) *place {
 	i := slices.IndexFunc(c.aliases, func(alias *place) bool { return alias.original == original })
 	if i < 0 {
 		i = len(c.aliases)
@@ -152,7 +159,7 @@ func (f *frame) aliasOf(c *largeCopy, original *place) *place {
 }
 
 // makeCopy is [frame.assignCopy] for a copy that has memory of its own.
-func (f *frame) makeCopy(c *largeCopy, source *ref) *ref {
+func (f *frame) makeCopy(c *valueCopy, source *ref) *ref {
 	if c.storage == nil {
 		c.storage = f.declareLocal(cmp.Or(c.name, nameOfTemporary(source)), c.t)
 	}

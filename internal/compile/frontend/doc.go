@@ -56,6 +56,7 @@
 //	value.go, place.go, ref.go, cell.go    the four types
 //	large.go       large structs and arrays, which stay in memory
 //	copy.go        leaves out copies of those, with interference.go and assignment.go
+//	spill.go       gives memory to a small value that is indexed at run time
 //	append.go      append and make
 //	tailcall.go    a function that ends by calling itself
 //	sort.go        package slices, with package standin

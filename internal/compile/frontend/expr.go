@@ -32,12 +32,12 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.Extract:
 		return f.value(v.Tuple).parts[v.Index]
 	case *ssa.Field:
-		return f.partOf(f.value(v.X), v.X.Type(), v.Field)
+		return f.copied(copySite{owner: v}, f.partOf(f.value(v.X), v.X.Type(), v.Field))
 	case *ssa.Index:
 		if isString(v.X.Type()) {
 			return f.indexString(v)
 		}
-		return f.indexValue(v)
+		return f.copied(copySite{owner: v}, f.indexValue(v))
 	case *ssa.Range:
 		return f.startRunes(v)
 	case *ssa.Next:

@@ -31,7 +31,7 @@ type frame struct {
 	phis          map[*ssa.Phi]*cell
 	loopVariables map[*ssa.Phi]bool // the φ-nodes that point to a for statement's variable
 	result        *cell
-	copyOfSite    map[copySite]*largeCopy
+	copyOfSite    map[copySite]*valueCopy
 	assembled     map[types.Type]*place // see [frame.assembleLarge]
 	addresses     map[*ssa.Alloc]*cell  // of the variables that move; see [frame.declareMoving]
 	tailLoop      *tailLoop             // nil unless the function ends by calling itself
@@ -60,7 +60,7 @@ func (l *lowering) newFrame(caller *frame, fn *ssa.Function) *frame {
 		variables:     map[ssa.Value]*place{},
 		phis:          map[*ssa.Phi]*cell{},
 		loopVariables: map[*ssa.Phi]bool{},
-		copyOfSite:    map[copySite]*largeCopy{},
+		copyOfSite:    map[copySite]*valueCopy{},
 		assembled:     map[types.Type]*place{},
 		addresses:     map[*ssa.Alloc]*cell{},
 	}

@@ -25,7 +25,7 @@ import (
 
 // An owner is a copy that is left out, or else the variable or argument that an IR parameter stands for.
 type owner struct {
-	copy  *largeCopy
+	copy  *valueCopy
 	param int
 }
 
@@ -208,7 +208,7 @@ func (g *eventGraph) whileLive(o owner) (events []event) {
 func (e event) isWrite() bool { return e.kind == writes || e.kind == overwrites }
 
 // mayChange reports whether an event can change the memory of a copy, other than by way of that copy.
-func (g *eventGraph) mayChange(e event, c *largeCopy) bool {
+func (g *eventGraph) mayChange(e event, c *valueCopy) bool {
 	return slices.ContainsFunc(c.aliases, func(alias *place) bool {
 		switch {
 		case e.kind == admitsWrites:
@@ -224,8 +224,8 @@ func (g *eventGraph) mayChange(e event, c *largeCopy) bool {
 
 // An interference is between a copy, which would end it by being made, and another owner.
 type interference struct {
-	copy  *largeCopy
-	other *largeCopy // nil if the other owner is an original
+	copy  *valueCopy
+	other *valueCopy // nil if the other owner is an original
 }
 
 // interferences returns all that the kernel has.
@@ -265,15 +265,15 @@ func (g *eventGraph) writtenWhileLive(param int) (found []interference) {
 }
 
 // changedWhileLive returns the interferences of a copy with the owners that are written while it is live.
-func (g *eventGraph) changedWhileLive(live *largeCopy) (found []interference) {
+func (g *eventGraph) changedWhileLive(live *valueCopy) (found []interference) {
 	lineage := live.lineage()
 	for _, e := range g.whileLive(owner{copy: live}) {
 		if !g.mayChange(e, live) {
 			continue
 		}
-		// Making a copy does not separate it from the aliases that were taken of it.
+		// Making a copy does not separate it from the aliases that were taken of it. A small one is cheaper to make.
 		written := e.owner.copy
-		if written == nil || lineage[written] {
+		if written == nil || lineage[written] || live.isSpilled {
 			found = append(found, interference{copy: live, other: written})
 		} else {
 			found = append(found, interference{copy: written, other: live})
@@ -283,10 +283,10 @@ func (g *eventGraph) changedWhileLive(live *largeCopy) (found []interference) {
 }
 
 // lineage returns c and the copies that it is an alias of, directly or not. It is empty if c is nil.
-func (c *largeCopy) lineage() map[*largeCopy]bool {
-	lineage := map[*largeCopy]bool{}
-	var visit func(*largeCopy)
-	visit = func(c *largeCopy) {
+func (c *valueCopy) lineage() map[*valueCopy]bool {
+	lineage := map[*valueCopy]bool{}
+	var visit func(*valueCopy)
+	visit = func(c *valueCopy) {
 		if c == nil || lineage[c] {
 			return
 		}
@@ -308,11 +308,11 @@ func (l *lowering) makeObservedCopies(k *ir.Kernel) bool {
 		return false
 	}
 	found := l.interferences(k)
-	others := map[*largeCopy][]*largeCopy{}
+	others := map[*valueCopy][]*valueCopy{}
 	for _, i := range found {
 		others[i.copy] = append(others[i.copy], i.other)
 	}
-	hasStayed := func(c *largeCopy) bool {
+	hasStayed := func(c *valueCopy) bool {
 		for source := range c.lineage() {
 			if source.isMade && source.storage == nil { // it has only just been chosen
 				return false

@@ -24,22 +24,31 @@ import (
 // tidy is [passes.Tidy] for the kernel that l has lowered. It also returns
 // the place of each parameter that remains, since tidying renumbers them.
 func (l *lowering) tidy(k *ir.Kernel) (tidied *ir.Kernel, places []*place, err error) {
-	// Passes keep a parameter's name, so that carries the ID of its place through them.
-	numbered := *k
-	numbered.Params = slices.Clone(k.Params)
+	places = make([]*place, len(k.Params))
 	for _, p := range l.places {
 		if p.isMemory && p.original == nil {
-			numbered.Params[p.param].Name = strconv.Itoa(p.id)
+			places[p.param] = p
 		}
 	}
-	tidied, err = passes.Tidy(&numbered)
-	for i, param := range tidied.Params {
-		id, _ := strconv.Atoi(param.Name)
-		p := l.places[id-1]
-		tidied.Params[i].Name = k.Params[p.param].Name
-		places = append(places, p)
+	tidied, places = withPlaces(k, places, passes.Tidying().Run)
+	return tidied, places, tidied.Verify()
+}
+
+// withPlaces runs a pass on a kernel whose parameters have some places, and also returns those of the result's.
+func withPlaces(k *ir.Kernel, places []*place, pass func(*ir.Kernel) *ir.Kernel) (result *ir.Kernel, remaining []*place) {
+	// Passes keep a parameter's name, so that carries its old number through them.
+	numbered := *k
+	numbered.Params = slices.Clone(k.Params)
+	for i := range numbered.Params {
+		numbered.Params[i].Name = strconv.Itoa(i)
 	}
-	return tidied, places, err
+	result = pass(&numbered)
+	for i, param := range result.Params {
+		old, _ := strconv.Atoi(param.Name)
+		result.Params[i].Name = k.Params[old].Name
+		remaining = append(remaining, places[old])
+	}
+	return result, remaining
 }
 
 // A kernelLimit is a limit on a sum over a kernel's parameters.

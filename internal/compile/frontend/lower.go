@@ -51,8 +51,9 @@ type lowering struct {
 	tables    map[*table]*place        // the place of each table
 	literals  map[string]*table        // the table of each constant string
 
-	zeros  *place       // where large zero values lie, or nil
-	copies []*largeCopy // all of them, in the order that they were first lowered
+	zeros  *place                 // where large zero values lie, or nil
+	copies []*valueCopy           // all of them, in the order that they were first lowered
+	spills map[*place]*copyChoice // the origin of the value in each variable that [frame.spill] has filled
 	growth *growthChoices
 
 	orders map[*ssa.Function]instructionOrder // the answers of orderOf
@@ -84,7 +85,7 @@ type attempt struct {
 
 	events    map[*ir.Value][]event // what instructions do to copies and their originals; see interference.go
 	isCopying bool                  // the accesses that are being emitted have had their events
-	addressed []*largeCopy          // the aliases whose addresses are compared
+	addressed []*valueCopy          // the aliases whose addresses are compared
 
 	appends  []*Diagnostic // for each append, its refusal if it proves never to fit
 	callsCap bool          // the capacity of some slice is observed
@@ -111,6 +112,7 @@ func (p *program) newLowering(header ir.Kernel, opts options) *lowering {
 		functions: map[*ssa.Function]*place{},
 		tables:    map[*table]*place{},
 		literals:  map[string]*table{},
+		spills:    map[*place]*copyChoice{},
 		orders:    map[*ssa.Function]instructionOrder{},
 		writes:    map[*ssa.Function]bool{},
 	}
@@ -150,7 +152,7 @@ func (l *lowering) run() *ir.Kernel {
 		return nil
 	}
 	k, places, err := l.tidy(lowered)
-	if l.shortenCopies(k, places) || l.reviewAppends(k) {
+	if l.avoidSpills(k, places) || l.shortenCopies(k, places) || l.reviewAppends(k) {
 		return nil
 	}
 	isParallel := l.header.Rank > 0 || l.header.Threaded

@@ -108,8 +108,11 @@ func (f *frame) load(r *ref, t types.Type) value {
 	for i, part := range f.requireParts(t) {
 		loaded.parts = append(loaded.parts, f.load(f.pointerToPart(r, t, i), part))
 	}
-	if !r.isAlwaysNil() && !slices.ContainsFunc(r.targets, f.mayChange) {
+	switch {
+	case !r.isAlwaysNil() && !slices.ContainsFunc(r.targets, f.mayChange):
 		loaded.inMemory = r
+	case isPlain(t) && !f.pure:
+		loaded.loadedFrom = &loadedFrom{r, t}
 	}
 	return loaded
 }

@@ -46,7 +46,7 @@ type place struct {
 
 	// An alias is a copy that has the memory of its original; see copy.go.
 	original *place
-	copy     *largeCopy
+	copy     *valueCopy
 
 	// movedTo, if set, holds the address of a large field that is such a copy; see [frame.initialiseParts].
 	movedTo *cell

@@ -81,32 +81,6 @@ func (f *frame) partOf(v value, t types.Type, i int) value {
 	return part
 }
 
-// spill returns v, of type t, with a copy in memory, which can be indexed at run time.
-// If there is none yet, it makes one in the variable that belongs to owner.
-func (f *frame) spill(owner ssa.Value, name string, t types.Type, v value) value {
-	if v.inMemory == nil {
-		v.inMemory = f.variable(owner, name, t)
-		f.store(v.inMemory, t, v)
-	}
-	return v
-}
-
-// define sets what an SSA value stands for. An array that will be indexed is spilled
-// at once, rather than in each pass of the loop that indexes it.
-func (f *frame) define(v ssa.Value, x value) {
-	if x.parts != nil && isIndexed(v) {
-		x = f.spill(v, "array", v.Type(), x)
-	}
-	f.values[v] = x
-}
-
-func isIndexed(array ssa.Value) bool {
-	return slices.ContainsFunc(*array.Referrers(), func(use ssa.Instruction) bool {
-		index, ok := use.(*ssa.Index)
-		return ok && index.X == array
-	})
-}
-
 // slice lowers x[low:high:max]. As in Go, each bound is checked against the one to its right.
 func (f *frame) slice(v *ssa.Slice) *ref {
 	s, elem := f.asSlice(v.X)

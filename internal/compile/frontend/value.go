@@ -25,6 +25,10 @@ type value struct {
 
 	// large is set, to its type, in a value that has no parts and is only in memory; see large.go.
 	large types.Type
+
+	// These let a small plain value be indexed where it was loaded from; see spill.go.
+	loadedFrom *loadedFrom // set until [frame.copied] has seen the value
+	origin     *copyChoice // for the load that it comes from, or nil
 }
 
 func scalar(v *ir.Value) value      { return value{word: v} }

@@ -67,6 +67,7 @@ package . idioms embedded
 	has besideSlices 44e5a21197fe581e github.com/braid-gpu/braid/kernel
 	has byKey d2b012bd44d12d33 cmp
 	has byValue 037112e16edfd9db github.com/braid-gpu/braid/kernel
+	has changesSmallElements 5980e4788cdc3124 github.com/braid-gpu/braid/kernel
 	has compareLarge c91a81cd2589bf2b github.com/braid-gpu/braid/kernel
 	has divideOnce 725607bc934fca12 math/bits
 	has divides 66dc9256e7471006 github.com/braid-gpu/braid/kernel math/bits
@@ -74,6 +75,7 @@ package . idioms embedded
 	has either 2c64d61c743c82a3
 	has fibonacci 27a956fd5b77a150
 	has fromArrays 99071121db853d7d github.com/braid-gpu/braid/kernel
+	has fromSmallElements f130d3fe2e4f4d9d github.com/braid-gpu/braid/kernel
 	has fromTables 806c0b3f945bb31c github.com/braid-gpu/braid/kernel
 	has gcd e45f64e5b8f9053c github.com/braid-gpu/braid/kernel
 	has hashOf f8f4b959f9042af1
@@ -94,6 +96,7 @@ package . idioms embedded
 	has offer 93335d40a1d3d941
 	has offerOf 8f918df5334e3f84
 	has overflows e906ab4de973eb27
+	has particle 2b2509e732b4ed67
 	has predict e8c3a54185d667b8
 	has ramp 3e46049ac4bd6d6a
 	has ranking 9f605d4a56f2f157 slices
@@ -148,7 +151,7 @@ package . idioms embedded
 	lacks uint64
 	lacks uint8
 	file append_test.go alwaysOverflows=1:111,10:112,17:113,24:114,29:115,36:116 appendsToArgument=1:141 edits=1:76,21:77,40:78,52:79,61:80,75:81,84:82,107:83,116:84,132:85,145:86,170:87,190:88,203:89 hashOf=1:15,14:16,19:17,28:19 newStack=1:24 overflows=1:99,14:100,22:101,26:102,32:104,38:105,45:106 stack=1:22 stack.pop=1:32 stack.push=1:30 stacks=1:39,21:41,28:42,36:43,43:44,52:45,61:46,68:47,83:48,98:52,108:53,116:54,128:55,146:56,151:57,164:59,172:60,178:61,186:62,205:64,209:65,220:66,223:67,231:68,240:71,247:72
-	file copy_test.go acrossBarrier=1:278,23:279,33:280,38:281,46:282,51:283,58:284,63:285,64:287,69:288,74:289,79:290 besideSlices=1:125 byValue=1:70 compareLarge=1:308,21:309 either=1:100,16:101,19:102,21:104 fromArrays=1:108,19:109,24:110,29:111,36:113 fromTables=1:91,19:92,28:93,37:94,42:95,67:97 layer=1:117 layer.set=1:122 matrix=1:322 matrix.transposed=1:324,14:325,18:326,22:327,33:330 model=1:46 model.weight=1:52 nestedLiteral=1:168,19:169,36:170 observed=1:180,21:181,26:182,32:183,49:185,52:186,60:187,75:189,80:190,89:192,94:193,111:195,143:197,149:198,154:199,162:201,165:202,180:203,187:206,196:207,200:208,219:210,236:212,241:213,245:214,252:215,257:216,260:219,269:221,274:222,281:223,291:225,294:226,305:227,308:228 predict=1:54,15:55,24:56,31:57,38:59,62:60,71:61,76:62,77:64,80:66 ramp=1:34,13:35,17:36,26:38 reverseRow=1:234,16:235,23:236 row=1:18 row.at=1:20 row.hash=1:22,14:23,19:24,26:26 row.with=1:29,19:30,26:31 rowLength=1:14 sample=1:301 shift=1:248 smallRows=1:87 swapEnds=1:241,16:242,21:243,32:244 tableOfRows=1:86 takesOver=1:140,19:141,26:142,34:143,38:144,56:146,64:147,68:148,74:149 totalled=1:152 transposes=1:334,19:335,24:336,31:337,34:338,40:340,47:341 writesOtherField=1:158,19:159,24:160,33:161,40:162,49:164
+	file copy_test.go acrossBarrier=1:302,23:303,33:304,38:305,46:306,51:307,58:308,63:309,64:311,69:312,74:313,79:314 besideSlices=1:125 byValue=1:70 changesSmallElements=1:151,19:152,26:153,38:154 compareLarge=1:332,21:333 either=1:100,16:101,19:102,21:104 fromArrays=1:108,19:109,24:110,29:111,36:113 fromSmallElements=1:145,19:146,24:147 fromTables=1:91,19:92,28:93,37:94,42:95,67:97 layer=1:117 layer.set=1:122 matrix=1:346 matrix.transposed=1:348,14:349,18:350,22:351,33:354 model=1:46 model.weight=1:52 nestedLiteral=1:192,19:193,36:194 observed=1:204,21:205,26:206,32:207,49:209,52:210,60:211,75:213,80:214,89:216,94:217,111:219,143:221,149:222,154:223,162:225,165:226,180:227,187:230,196:231,200:232,219:234,236:236,241:237,245:238,252:239,257:240,260:243,269:245,274:246,281:247,291:249,294:250,305:251,308:252 particle=1:139 predict=1:54,15:55,24:56,31:57,38:59,62:60,71:61,76:62,77:64,80:66 ramp=1:34,13:35,17:36,26:38 reverseRow=1:258,16:259,23:260 row=1:18 row.at=1:20 row.hash=1:22,14:23,19:24,26:26 row.with=1:29,19:30,26:31 rowLength=1:14 sample=1:325 shift=1:272 smallRows=1:87 swapEnds=1:265,16:266,21:267,32:268 tableOfRows=1:86 takesOver=1:164,19:165,26:166,34:167,38:168,56:170,64:171,68:172,74:173 totalled=1:176 transposes=1:358,19:359,24:360,31:361,34:362,40:364,47:365 writesOtherField=1:182,19:183,24:184,33:185,40:186,49:188
 	file divide_test.go divideOnce=1:27 divides=1:14,23:15,42:16,60:17,72:18,79:19,95:20,103:21,117:22
 	file shuffle_test.go mixed=1:11 offer=1:21 offerOf=1:31,13:32,20:33,57:34,66:35,75:36,87:37,98:38,113:39 shuffles=1:43,15:44,23:45,27:46,38:47,49:48,60:49,71:50,82:51,93:53,103:54,116:56
 	file sort_test.go byKey=1:89 keyed=1:87 ranking=1:105 readsRanking=1:114 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortFew=1:119,23:120,28:121,36:122 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,53:94,57:95,71:97,76:98,81:99,88:100,95:101
@@ -2765,6 +2768,130 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			besideSlices(i, l)
+		}
+	}
+})
+
+// fromSmallElementsOp returns an op that runs fromSmallElements for each index of r.
+func fromSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
+	return _fromSmallElementsKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _fromSmallElementsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "fromSmallElements" 1
+array "in" 52 1
+array "out" f32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "fromSmallElements" 22
+	checkindex v0 v2
+	v4 = load f32 p0 v0 v1
+	v5 = const i64 4
+	v6 = const i64 12
+	line "fromSmallElements" 33
+	v7 = rem i64 v0 v6
+	line "fromSmallElements" 31
+	checkindex v7 v6
+	v8 = mul i64 v7 v5
+	v9 = add i64 v8 v5
+	v10 = load f32 p0 v0 v9
+	v11 = mul f32 v10 v4
+	line "fromSmallElements" 26
+	checkindex v0 v3
+	store p1 v0 v11
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[particle](chunk, 0)
+	out := abi.Slice[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			fromSmallElements(i, in, out)
+		}
+	}
+})
+
+// changesSmallElementsOp returns an op that runs changesSmallElements for each index of r.
+func changesSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
+	return _changesSmallElementsKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _changesSmallElementsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "changesSmallElements" 1
+array "in" 52 1
+array "out" f32 1
+local "history" 48
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "changesSmallElements" 23
+	checkindex v0 v2
+	v4 = const i64 4
+	v5 = load f32 p0 v0 v4
+	v6 = const i64 8
+	line "changesSmallElements" 25
+	v7 = load f32 p0 v0 v6
+	v8 = const i64 12
+	v9 = load f32 p0 v0 v8
+	v10 = const i64 16
+	v11 = load f32 p0 v0 v10
+	v12 = const i64 20
+	v13 = load f32 p0 v0 v12
+	v14 = const i64 24
+	v15 = load f32 p0 v0 v14
+	v16 = const i64 28
+	v17 = load f32 p0 v0 v16
+	v18 = const i64 32
+	v19 = load f32 p0 v0 v18
+	v20 = const i64 36
+	v21 = load f32 p0 v0 v20
+	v22 = const i64 40
+	v23 = load f32 p0 v0 v22
+	v24 = const i64 44
+	v25 = load f32 p0 v0 v24
+	v26 = const i64 48
+	v27 = load f32 p0 v0 v26
+	clear p2
+	store p2 v1 v5
+	store p2 v4 v7
+	store p2 v6 v9
+	store p2 v8 v11
+	store p2 v10 v13
+	store p2 v12 v15
+	store p2 v14 v17
+	store p2 v16 v19
+	store p2 v18 v21
+	store p2 v20 v23
+	store p2 v22 v25
+	store p2 v24 v27
+	line "changesSmallElements" 34
+	v28 = rem i64 v0 v8
+	line "changesSmallElements" 32
+	checkindex v28 v8
+	v29 = mul i64 v28 v4
+	v30 = add i64 v29 v4
+	v31 = const f32 -1
+	store p0 v0 v30 v31
+	line "changesSmallElements" 43
+	v32 = load f32 p2 v29
+	line "changesSmallElements" 40
+	checkindex v0 v3
+	store p1 v0 v32
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[particle](chunk, 0)
+	out := abi.Slice[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			changesSmallElements(i, in, out)
 		}
 	}
 })

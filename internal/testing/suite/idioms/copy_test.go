@@ -136,6 +136,30 @@ func TestCopiesOfTablesAndElementsAreLeftOut(t *testing.T) {
 	})
 }
 
+type particle struct {
+	mass    float32
+	history [12]float32
+}
+
+//braid:kernel
+func fromSmallElements(i kernel.Index, in []particle, out []float32) {
+	p := in[i]
+	out[i] = p.history[i%12] * p.mass
+}
+
+//braid:kernel
+func changesSmallElements(i kernel.Index, in []particle, out []float32) {
+	history := in[i].history
+	in[i].history[i%12] = -1
+	out[i] = history[i%12]
+}
+
+func TestASmallCopyTakesMemoryOnlyIfItIsObserved(t *testing.T) {
+	in := Sequence(3, func(i int) particle { return particle{2, [12]float32{1, 2, 3}} })
+	costs(t, agree(t, in, fromSmallElements, fromSmallElementsOp), 0)
+	costs(t, agree(t, in, changesSmallElements, changesSmallElementsOp), 48)
+}
+
 //braid:kernel
 func takesOver(i kernel.Index, in []int, out []int32) {
 	r := ramp(in[i])
