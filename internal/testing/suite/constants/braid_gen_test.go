@@ -27,7 +27,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "change_test.go" "error_test.go" "library_test.go" "string_test.go" "variable_test.go"
+//go:embed "change_test.go" "copy_test.go" "error_test.go" "library_test.go" "string_test.go" "variable_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -72,6 +72,7 @@ package . constants embedded
 	has computed 13d3deb03ee93adb github.com/braid-gpu/braid/kernel
 	has computedResults e7fb4d935723b07e
 	has convert ce5201a047fa5f69 github.com/braid-gpu/braid/internal/testing/suite/constants/units github.com/braid-gpu/braid/kernel math
+	has copies 117daa179693cc4f github.com/braid-gpu/braid/kernel slices
 	has crc 26b4c1e4f92b38f5 math/bits
 	has decoding 34770ad33f9aa7e4
 	has digits 2ded4ebf4987fd47
@@ -108,6 +109,9 @@ package . constants embedded
 	has offsets 5c683c33798f56dc
 	has ordered 60adc0f006c7dcdc
 	has origin 0e2ddc5a54428cc1
+	has palette 77fb837206cb8465
+	has palette.darkened ef71e523fd048c9a
+	has palettes 6d3a51eb2c62b529
 	has panicWithError 96cf93a19516c1ca
 	has plain afdb723247578281 github.com/braid-gpu/braid/kernel
 	has plainResults a013c7e6d47a1a88
@@ -167,6 +171,7 @@ package . constants embedded
 	lacks uint64
 	lacks uint8
 	file change_test.go convert=1:16,15:17,33:18 double=1:23
+	file copy_test.go copies=1:25,17:26,23:27,26:28,31:29,46:30,71:31,76:32,103:34,108:35,119:38,126:39,137:40,143:41,150:42 palette=1:11 palette.darkened=1:19,16:20,23:21 palettes=1:17
 	file error_test.go checked=1:17,14:18,16:19,20:20,23:21,29:22,34:23,40:24,47:26 errAlike=1:12 errNegative=1:11 errSame=1:13 errorOf=1:14 panicWithError=1:38,13:39,18:40,27:41 sortErrors=1:30,17:31,25:32
 	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:54,15:55,20:56,32:57,52:58,75:59,93:60,109:61,115:62,121:63,138:64,151:65,171:66,196:67,218:69,240:70 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:77,17:78,30:79,38:80,47:81,54:82,59:83,67:84,87:85 up=1:40
 	file string_test.go bit=1:34,12:35,15:36,17:38 complaint=1:87 greeting=1:14 lastOf=1:17,12:18,17:19,19:21 misspell=1:96,13:97,16:98,21:99,24:101,31:102,37:103,39:104,49:105,51:106,61:107,63:108,76:109,78:110,86:111,87:112 mixed=1:68 names=1:13 require=1:89,12:90,16:91 runes=1:72,17:73,22:74,37:75,42:76,63:78,66:79,72:81,80:82 scaleOf=1:24,12:25,15:26,17:27,19:28,22:29,24:31 spell=1:42,17:43,22:44,29:45,34:46,36:47,39:48,41:49,49:50,51:51,64:53,75:54,81:55,84:56,87:58,95:59,122:60,148:62 unit=1:10
@@ -353,6 +358,7 @@ package gonum.org/v1/gonum/spatial/r3 r3 outside
 	abi.Layout[[3]int](0x2e9b22d0a577d774),
 	abi.Layout[[4]byte](0x7b601480b11f88b0),
 	abi.Layout[[6]float64](0x6e37e5d0dd11135e),
+	abi.Layout[[6]int](0x64f3997c8f8b040f),
 	abi.Layout[[8]int](0xf86f618fc51d6add),
 	abi.Layout[computedResults](0xa8958c3a2515ad1f),
 	abi.Layout[geometryResults](0xedb02506b8e36efe),
@@ -361,11 +367,6 @@ package gonum.org/v1/gonum/spatial/r3 r3 outside
 )
 
 const _braidTestTable1Data = `
-	data 60000000010000000400000000000000640000000100000003000000000000006700000001000000000000000000000067000000010000000500000000000000
-	data 6c000000010000000200000000000000670000000100000005000000000000007a65726f6f6e6574687265656f6e
-`
-
-const _braidTestTable2Data = `
 	data 00000000963007772c610eeeba51099919c46d078ff46a7035a563e9a395649e3288db0ea4b8dc791ee9d5e088d9d2972b4cb609bd7cb17e072db8e7911dbf90
 	data 6410b71df220b06a4871b9f3de41be847dd4da1aebe4dd6d51b5d4f4c785d38356986c13c0a86b647af962fdecc9658a4f5c0114d96c0663633d0ffaf50d088d
 	data c8206e3b5e10694ce44160d5727167a2d1e4033c47d4044bfd850dd26bb50aa5faa8b5356c98b242d6c9bbdb40f9bcace36cd832755cdf45cf0dd6dc593dd1ab
@@ -384,13 +385,33 @@ const _braidTestTable2Data = `
 	data 1cf2bdbd8ac2baca3093b353a6a3b4240536d0ba9306d7cd2957de54bf67d9232e7a66b3b84a61c4021b685d942b6f2a37be0bb4a18e0cc31bdf055a8def022d
 `
 
+const _braidTestTable2Data = `
+	data 60000000010000000400000000000000640000000100000003000000000000006700000001000000000000000000000067000000010000000500000000000000
+	data 6c000000010000000200000000000000670000000100000005000000000000007a65726f6f6e6574687265656f6e
+`
+
 const _braidTestTable3Data = `
+	data 18000000010000000600000000000000060000000000000002000000000000000300000000000000050000000000000007000000000000000b00000000000000
+	data 0d00000000000000
+`
+
+const _braidTestTable4Data = `
+	data 18000000010000002e000000000000002e0000000000000002000000000000000300000000000000050000000000000007000000000000000b00000000000000
+	data 0d000000000000001100000000000000130000000000000017000000000000001d000000000000001f0000000000000025000000000000002900000000000000
+	data 2b000000000000002f0000000000000035000000000000003b000000000000003d00000000000000430000000000000047000000000000004900000000000000
+	data 4f00000000000000530000000000000059000000000000006100000000000000650000000000000067000000000000006b000000000000006d00000000000000
+	data 71000000000000007f00000000000000830000000000000089000000000000008b00000000000000950000000000000097000000000000009d00000000000000
+	data a300000000000000a700000000000000ad00000000000000b300000000000000b500000000000000bf00000000000000c100000000000000c500000000000000
+	data c700000000000000
+`
+
+const _braidTestTable5Data = `
 	data 18000000010000000500000000000000050000000000000090000000010000000100000000000000010000000000000091000000010000000200000000000000
 	data 02000000000000000000000000000000000000000000000000000000000000009300000001000000000000000000000000000000000000009300000001000000
 	data 050000000000000005000000000000000101010104060401
 `
 
-const _braidTestTable4Data = `
+const _braidTestTable6Data = `
 	data 18000000010000000200000000000000020000000000000078000000010000000500000000000000800000000100000001000000000000000100000000000000
 	data 000000000000000088000000010000000400000000000000900000000100000002000000000000000200000000000000a00000000100000065756c6572000000
 	data 000000000000f03f6865756e00000000000000000000e03f000000000000e03fd000000001000000030000000000000000000000000000000000000000000000
@@ -474,6 +495,401 @@ b0:
 		}
 	}
 })
+
+// copiesOp returns an op that runs copies for each index of r.
+func copiesOp(r braid.Range, out *braid.Array[[6]int]) braid.Op {
+	return _copiesKernel.Op(r, abi.Array(out))
+}
+
+var _copiesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "copies" 1
+array "out" 48 1
+table "crc" 1024
+`+_braidTestTable1Data+`
+local "own" 1024
+table "palettes" 2136
+	data 5008000001000000030000000000000000000000963007772c610eeeba51099919c46d078ff46a7035a563e9a395649e3288db0ea4b8dc791ee9d5e088d9d297
+	data 2b4cb609bd7cb17e072db8e7911dbf906410b71df220b06a4871b9f3de41be847dd4da1aebe4dd6d51b5d4f4c785d38356986c13c0a86b647af962fdecc9658a
+	data 4f5c0114d96c0663633d0ffaf50d088dc8206e3b5e10694ce44160d5727167a2d1e4033c47d4044bfd850dd26bb50aa5faa8b5356c98b242d6c9bbdb40f9bcac
+	data e36cd832755cdf45cf0dd6dc593dd1abac30d9263a00de518051d7c81661d0bfb5f4b42123c4b3569995bacf0fa5bdb89eb802280888055fb2d90cc624e90bb1
+	data 877c6f2f114c6858ab1d61c13d2d66b69041dc760671db01bc20d2982a10d5ef8985b1711fb5b606a5e4bf9f33d4b8e8a2c9077834f9000f8ea8099618980ee1
+	data bb0d6a7f2d3d6d08976c6491015c63e6f4516b6b62616c1cd83065854e0062f2ed95066c7ba5011bc1f4088257c40ff5c6d9b06550e9b712eab8be8b7c88b9fc
+	data df1ddd62492dda15f37cd38c654cd4fb5861b24dce51b53a7400bca3e230bbd441a5df4ad795d83d6dc4d1a4fbf4d6d36ae96943fcd96e34468867add0b860da
+	data 732d0444e51d03335f4c0aaac97c0ddd3c710550aa41022710100bbe86200cc925b56857b3856f2009d466b99fe461ce0ef9de5e98c9d9292298d0b0b4a8d7c7
+	data 173db359810db42e3b5cbdb7ad6cbac02083b8edb6b3bf9a0ce2b6039ad2b1743947d5eaaf77d29d1526db048316dc73120b63e3843b64943e6a6d0da85a6a7a
+	data 0bcf0ee49dff099327ae000ab19e077d44930ff0d2a3088768f2011efec206695d5762f7cb67658071366c19e7066b6e761bd4fee02bd3895a7ada10cc4add67
+	data 6fdfb9f9f9efbe8e43beb717d58eb060e8a3d6d67e93d1a1c4c2d83852f2df4ff167bbd16757bca6dd06b53f4b36b248da2b0dd84c1b0aaff64a0336607a0441
+	data c3ef60df55df67a8ef8e6e3179be69468cb361cb1a8366bca0d26f2536e2685295770ccc03470bbbb91602222f260555be3bbac5280bbdb2925ab42b046ab35c
+	data a7ffd7c231cfd0b58b9ed92c1daede5bb0c2649b26f263ec9ca36a750a936d02a906099c3f360eeb8567077213570005824abf95147ab8e2ae2bb17b381bb60c
+	data 9b8ed2920dbed5e5b7efdc7c21dfdb0bd4d2d38642e2d4f1f8b3dd686e83da1fcd16be815b26b9f6e177b06f7747b718e65a0888706a0fffca3b06665c0b0111
+	data ff9e658f69ae62f8d3ff6b6145cf6c1678e20aa0eed20dd75483044ec2b30339612667a7f71660d04d476949db776e3e4a6ad1aedc5ad6d9660bdf40f03bd837
+	data 53aebca9c59ebbde7fcfb247e9ffb5301cf2bdbd8ac2baca3093b353a6a3b4240536d0ba9306d7cd2957de54bf67d9232e7a66b3b84a61c4021b685d942b6f2a
+	data 37be0bb4a18e0cc31bdf055a8def022d180000000200000006000000000000000600000000000000530800000100000005000000000000000000000001000000
+	data 02000000030000000400000005000000060000000700000007000000060000000500000004000000030000000200000001000000000000000100000000000000
+	data 03000000020000000500000004000000070000000600000006000000070000000400000005000000020000000300000000000000010000000200000003000000
+	data 00000000010000000600000007000000040000000500000005000000040000000700000006000000010000000000000003000000020000000300000002000000
+	data 01000000000000000700000006000000050000000400000004000000050000000600000007000000000000000100000002000000030000000400000005000000
+	data 06000000070000000000000001000000020000000300000003000000020000000100000000000000070000000600000005000000040000000500000004000000
+	data 07000000060000000100000000000000030000000200000002000000030000000000000001000000060000000700000004000000050000000600000007000000
+	data 04000000050000000200000003000000000000000100000001000000000000000300000002000000050000000400000007000000060000000700000006000000
+	data 05000000040000000300000002000000010000000000000000000000010000000200000003000000040000000500000006000000070000000700000006000000
+	data 05000000040000000300000002000000010000000000000000000000010000000200000003000000040000000500000006000000070000000600000007000000
+	data 04000000050000000200000003000000000000000100000001000000000000000300000002000000050000000400000007000000060000000500000004000000
+	data 07000000060000000100000000000000030000000200000002000000030000000000000001000000060000000700000004000000050000000400000005000000
+	data 06000000070000000000000001000000020000000300000003000000020000000100000000000000070000000600000005000000040000000300000002000000
+	data 01000000000000000700000006000000050000000400000004000000050000000600000007000000000000000100000002000000030000000200000003000000
+	data 00000000010000000600000007000000040000000500000005000000040000000700000006000000010000000000000003000000020000000100000000000000
+	data 03000000020000000500000004000000070000000600000006000000070000000400000005000000020000000300000000000000010000000000000001000000
+	data 02000000030000000400000005000000060000000700000007000000060000000500000004000000030000000200000001000000000000000000000000000000
+	data 000000000000000000000000000000006372636f74686572
+table "primes" 72
+`+_braidTestTable3Data+`
+local "p" 1024
+table "names" 110
+`+_braidTestTable2Data+`
+local "room" 64
+table "smallPrimes" 392
+`+_braidTestTable4Data+`
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	line "copies" 21
+	checkindex v0 v3
+	v4 = const i64 2
+	v5 = const i64 3
+	v6 = const i64 4
+	v7 = const i64 256
+	jump b1 v1
+b1:
+	v8 = phi i64
+	line "copies" 24
+	v9 = lt bool v8 v7
+	branch b2 b3 v9
+b2:
+	v10 = mul i64 v8 v6
+	v11 = load u32 p1 v10
+	store p2 v10 v11
+	v12 = add i64 v8 v2
+	jump b1 v12
+b3:
+	line "copies" 28
+	checkindex v0 v7
+	v13 = mul i64 v0 v6
+	v14 = const u32 1
+	store p2 v13 v14
+	v15 = const i64 6
+	line "copies" 40
+	v16 = and i64 v0 v15
+	line "copies" 38
+	checkindex v16 v7
+	v17 = mul i64 v16 v6
+	v18 = load u32 p2 v17
+	v19 = load u32 p1 v13
+	v20 = xor u32 v18 v19
+	v21 = convert i64 v20
+	v22 = const i64 8
+	store p0 v0 v1 v21
+	line "copies" 56
+	v23 = rem i64 v0 v4
+	v24 = const i64 5
+	line "copies" 54
+	checkindex v23 v4
+	v25 = const i64 1064
+	v26 = mul i64 v23 v25
+	v27 = const bool true
+	v28 = const u64 32
+	v29 = const i64 4294967295
+	v30 = add i64 v26 v22
+	v31 = load i64 p3 v30
+	v32 = const i64 16
+	v33 = add i64 v26 v32
+	v34 = const i64 1048
+	v35 = const i64 7
+	v36 = const i64 10
+	jump b4 v1
+b4:
+	v37 = phi i64
+	line "palette.darkened" 5
+	v38 = lt bool v37 v7
+	branch b5 b6 v38
+b5:
+	v39 = mul i64 v37 v6
+	v40 = add i64 v33 v39
+	v41 = load u32 p3 v40
+	store p5 v39 v41
+	v42 = add i64 v37 v2
+	jump b4 v42
+b6:
+	line "palette.darkened" 20
+	v43 = load u32 p5 v13
+	v44 = const u32 2
+	v45 = div u32 v43 v44
+	store p5 v13 v45
+	line "palette.darkened" 27
+	v46 = load u32 p5 v13
+	v47 = const i64 255
+	v48 = sub i64 v47 v0
+	line "palette.darkened" 33
+	checkindex v48 v7
+	v49 = mul i64 v48 v6
+	v50 = load u32 p5 v49
+	v51 = add u32 v46 v50
+	v52 = convert u32 v31
+	v53 = add u32 v51 v52
+	line "copies" 69
+	v54 = add i64 v33 v13
+	v55 = load u32 p3 v54
+	v56 = sub u32 v53 v55
+	v57 = convert i64 v56
+	store p0 v0 v22 v57
+	v58 = const i64 24
+	v59 = const i64 -1
+	jump b7 v59
+b7:
+	v60 = phi i64
+	line "copies" 74
+	v61 = add i64 v60 v2
+	v62 = lt bool v61 v4
+	branch b8 b12 v62
+b8:
+	checkindex v61 v4
+	v63 = mul i64 v61 v25
+	v64 = load i64 p3 v63
+	v65 = shr i64 v64 v28
+	v66 = and i64 v64 v29
+	v67 = eq bool v65 v2
+	v68 = select i64 v67 v24 v1
+	v69 = eq bool v65 v4
+	v70 = select i64 v69 v15 v68
+	v71 = add i64 v63 v22
+	v72 = load i64 p3 v71
+	v73 = add i64 v63 v32
+	v74 = add i64 v63 v34
+	v75 = load i64 p3 v74
+	line "copies" 85
+	v76 = add i64 v73 v13
+	v77 = load u32 p3 v76
+	v78 = convert i64 v77
+	v79 = add i64 v78 v75
+	v80 = rem i64 v0 v5
+	line "copies" 99
+	checkindex v80 v72
+	v81 = add i64 v66 v80
+	v82 = eq bool v70 v24
+	branch b9 b10 v82
+b9:
+	v83 = load u8 p3 v81
+	jump b11 v83
+b10:
+	v84 = load u8 p4 v81
+	jump b11 v84
+b11:
+	v85 = phi u8
+	line "copies" 95
+	v86 = convert i64 v85
+	v87 = add i64 v79 v86
+	v88 = load i64 p0 v0 v32
+	v89 = add i64 v88 v87
+	store p0 v0 v32 v89
+	jump b7 v61
+b12:
+	v90 = const i64 32
+	v91 = const i64 40
+	jump b13 v59
+b13:
+	v92 = phi i64
+	line "copies" 106
+	v93 = add i64 v92 v2
+	v94 = lt bool v93 v15
+	branch b14 b15 v94
+b14:
+	checkindex v93 v15
+	v95 = mul i64 v93 v32
+	v96 = add i64 v95 v22
+	v97 = load i64 p6 v96
+	line "copies" 113
+	v98 = mul i64 v93 v97
+	v99 = mul i64 v98 v0
+	v100 = load i64 p0 v0 v58
+	v101 = add i64 v100 v99
+	store p0 v0 v58 v101
+	jump b13 v93
+b15:
+	line "copies" 122
+	clear p7
+	line "copies" 131
+	store p7 v1 v0
+	jump b16 v1
+b16:
+	v102 = phi i64
+	line "copies" 129
+	v103 = lt bool v102 v15
+	branch b17 b18 v103
+b17:
+	v104 = mul i64 v102 v22
+	v105 = add i64 v104 v22
+	v106 = add i64 v104 v58
+	v107 = load i64 p4 v106
+	store p7 v105 v107
+	v108 = add i64 v102 v2
+	jump b16 v108
+b18:
+	jump b19 v2
+b19:
+	v109 = phi i64
+	line "copies" 141
+	v110 = lt bool v109 v35
+	branch b20 b37 v110
+b20:
+	jump b21 v15 v109
+b21:
+	v111 = phi i64
+	v112 = phi i64
+	v113 = lt bool v1 v111
+	branch b22 b36 v113
+b22:
+	v114 = le bool v111 v109
+	branch b23 b34 v114
+b23:
+	v115 = eq bool v111 v112
+	branch b24 b33 v115
+b24:
+	checkindex v111 v35
+	v116 = mul i64 v111 v22
+	v117 = load i64 p7 v116
+	v118 = add i64 v111 v59
+	checkindex v118 v35
+	v119 = mul i64 v118 v22
+	v120 = load i64 p7 v119
+	v121 = ne bool v117 v117
+	branch b25 b28 v121
+b25:
+	v122 = ne bool v120 v120
+	branch b26 b27 v122
+b26:
+	jump b29
+b27:
+	jump b30 v27
+b28:
+	jump b29
+b29:
+	v123 = lt bool v117 v120
+	jump b30 v123
+b30:
+	v124 = phi bool
+	branch b31 b32 v124
+b31:
+	v125 = load i64 p7 v119
+	v126 = load i64 p7 v116
+	store p7 v116 v125
+	store p7 v119 v126
+	v127 = add i64 v112 v59
+	jump b35 v127
+b32:
+	jump b35 v112
+b33:
+	jump b35 v112
+b34:
+	jump b35 v112
+b35:
+	v128 = phi i64
+	v129 = add i64 v111 v59
+	jump b21 v129 v128
+b36:
+	v130 = add i64 v109 v2
+	jump b19 v130
+b37:
+	line "copies" 148
+	v131 = load i64 p7 v58
+	store p0 v0 v90 v131
+	v132 = const i64 46
+	line "copies" 161
+	v133 = mul i64 v0 v36
+	jump b38 v1 v132
+b38:
+	v134 = phi i64
+	v135 = phi i64
+	line "copies" 158
+	v136 = lt bool v134 v135
+	branch b39 b48 v136
+b39:
+	v137 = add i64 v134 v135
+	v138 = convert u64 v137
+	v139 = const u64 1
+	v140 = shr u64 v138 v139
+	v141 = convert i64 v140
+	checkindex v141 v132
+	v142 = mul i64 v141 v22
+	v143 = add i64 v142 v58
+	v144 = load i64 p8 v143
+	v145 = ne bool v144 v144
+	branch b40 b43 v145
+b40:
+	v146 = ne bool v133 v133
+	branch b41 b42 v146
+b41:
+	jump b44
+b42:
+	jump b45 v27
+b43:
+	jump b44
+b44:
+	v147 = lt bool v144 v133
+	jump b45 v147
+b45:
+	v148 = phi bool
+	branch b46 b47 v148
+b46:
+	v149 = add i64 v141 v2
+	jump b38 v149 v135
+b47:
+	jump b38 v134 v141
+b48:
+	v150 = lt bool v134 v132
+	branch b49 b56 v150
+b49:
+	checkindex v134 v132
+	v151 = mul i64 v134 v22
+	v152 = add i64 v151 v58
+	v153 = load i64 p8 v152
+	v154 = eq bool v153 v133
+	branch b50 b51 v154
+b50:
+	jump b55
+b51:
+	v155 = ne bool v153 v153
+	branch b52 b53 v155
+b52:
+	jump b54
+b53:
+	jump b54
+b54:
+	jump b55
+b55:
+	jump b57
+b56:
+	jump b57
+b57:
+	store p0 v0 v91 v134
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[[6]int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			copies(i, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
+	abi.Compiled("palettes", &palettes, 0xd7566d6aada71213),
+	abi.Compiled("primes", &primes, 0xfef4907854643f9f),
+	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
+	abi.Compiled("smallPrimes", &smallPrimes, 0x9f691e4a7da4b235),
+)
 
 // sortErrorsOp returns an op that runs sortErrors for each index of r.
 func sortErrorsOp(r braid.Range, out *braid.Array[[4]byte]) braid.Op {
@@ -699,7 +1115,7 @@ braid-ir 2
 kernel "encode" 1
 array "out" 22 1
 table "crc" 1024
-`+_braidTestTable2Data+`
+`+_braidTestTable1Data+`
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -1298,105 +1714,104 @@ b47:
 	v185 = const i64 56
 	v186 = const f32 -7.071068
 	v187 = const i64 60
-	v188 = const f32 -0
-	v189 = const f32 1.00000005e-20
-	v190 = const f32 -0.17149858
-	v191 = const f32 -0.29104272
-	v192 = const f32 0.41231057
-	v193 = const f32 -0.16169041
-	v194 = const f32 0.42426404
-	v195 = const f32 0.2828427
-	v196 = const f32 0.23570225
-	v197 = const f32 2.9999998
-	v198 = const f32 1.9999999
-	v199 = const f32 1.6666665
-	v200 = const f32 0.99999994
-	v201 = const i64 64
+	v188 = const f32 1.00000005e-20
+	v189 = const f32 -0.17149858
+	v190 = const f32 -0.29104272
+	v191 = const f32 0.41231057
+	v192 = const f32 -0.16169041
+	v193 = const f32 0.42426404
+	v194 = const f32 0.2828427
+	v195 = const f32 0.23570225
+	v196 = const f32 2.9999998
+	v197 = const f32 1.9999999
+	v198 = const f32 1.6666665
+	v199 = const f32 0.99999994
 	line "github.com/go-gl/mathgl/mgl32.Vec3.Len" 29
-	v202 = add f32 v23 v7
-	v203 = add f32 v202 v30
-	v204 = sqrt f32 v203
+	v200 = add f32 v23 v7
+	v201 = add f32 v200 v30
+	v202 = sqrt f32 v201
 	line "github.com/go-gl/mathgl/mgl32.Vec3.Normalize" 16
-	v205 = div f32 v7 v204
+	v203 = div f32 v7 v202
 	line "github.com/go-gl/mathgl/mgl32.Vec3.Normalize" 27
-	v206 = mul f32 v4 v205
-	v207 = mul f32 v7 v205
-	v208 = mul f32 v11 v205
-	v209 = const i64 72
-	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4x1" 18
-	v210 = mul f32 v176 v206
-	v211 = mul f32 v191 v207
+	v204 = mul f32 v4 v203
+	v205 = mul f32 v7 v203
+	v206 = mul f32 v11 v203
+	v207 = const i64 64
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4x1" 22
+	v208 = mul f32 v176 v204
+	v209 = mul f32 v190 v205
+	v210 = add f32 v208 v209
+	v211 = mul f32 v193 v206
 	v212 = add f32 v210 v211
-	v213 = mul f32 v194 v208
-	v214 = add f32 v212 v213
-	v215 = add f32 v214 v197
-	v216 = mul f32 v5 v206
-	v217 = mul f32 v192 v207
+	v213 = add f32 v212 v196
+	v214 = mul f32 v5 v204
+	v215 = mul f32 v191 v205
+	v216 = add f32 v214 v215
+	v217 = mul f32 v194 v206
 	v218 = add f32 v216 v217
-	v219 = mul f32 v195 v208
-	v220 = add f32 v218 v219
-	v221 = add f32 v220 v198
-	v222 = mul f32 v190 v206
-	v223 = mul f32 v193 v207
+	v219 = add f32 v218 v197
+	v220 = mul f32 v189 v204
+	v221 = mul f32 v192 v205
+	v222 = add f32 v220 v221
+	v223 = mul f32 v195 v206
 	v224 = add f32 v222 v223
-	v225 = mul f32 v196 v208
-	v226 = add f32 v224 v225
-	v227 = add f32 v226 v199
-	v228 = mul f32 v5 v207
-	v229 = add f32 v216 v228
-	v230 = mul f32 v5 v208
-	v231 = add f32 v229 v230
-	v232 = add f32 v231 v200
+	v225 = add f32 v224 v198
+	v226 = mul f32 v5 v205
+	v227 = add f32 v214 v226
+	v228 = mul f32 v5 v206
+	v229 = add f32 v227 v228
+	v230 = add f32 v229 v199
+	v231 = const i64 72
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
 	branch b48 b49 v111
 b48:
-	v233 = const bool true
-	jump b65 v233
+	v232 = const bool true
+	jump b65 v232
 b49:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
-	v234 = sub f32 v108 v5
+	v233 = sub f32 v108 v5
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v235 = lt bool v234 v5
-	branch b50 b51 v235
+	v234 = lt bool v233 v5
+	branch b50 b51 v234
 b50:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v236 = neg f32 v234
-	jump b54 v236
+	v235 = neg f32 v233
+	jump b54 v235
 b51:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v237 = eq bool v234 v5
-	branch b52 b53 v237
+	v236 = eq bool v233 v5
+	branch b52 b53 v236
 b52:
 	jump b54 v5
 b53:
-	jump b54 v234
+	jump b54 v233
 b54:
-	v238 = phi f32
+	v237 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
-	v239 = mul f32 v108 v5
-	v240 = eq bool v239 v5
-	branch b55 b56 v240
+	v238 = mul f32 v108 v5
+	v239 = eq bool v238 v5
+	branch b55 b56 v239
 b55:
 	jump b58
 b56:
-	v241 = const f32 1.1754944e-38
+	v240 = const f32 1.1754944e-38
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
-	v242 = lt bool v238 v241
-	branch b57 b59 v242
+	v241 = lt bool v237 v240
+	branch b57 b59 v241
 b57:
 	jump b58
 b58:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
-	v243 = lt bool v238 v189
-	jump b65 v243
+	v242 = lt bool v237 v188
+	jump b65 v242
 b59:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v244 = lt bool v108 v5
-	branch b60 b61 v244
+	v243 = lt bool v108 v5
+	branch b60 b61 v243
 b60:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v245 = neg f32 v108
-	jump b64 v245
+	v244 = neg f32 v108
+	jump b64 v244
 b61:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
 	branch b62 b63 v111
@@ -1405,58 +1820,59 @@ b62:
 b63:
 	jump b64 v108
 b64:
-	v246 = phi f32
+	v245 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
-	v247 = add f32 v246 v5
-	v248 = div f32 v238 v247
-	v249 = lt bool v248 v110
-	jump b65 v249
+	v246 = add f32 v245 v5
+	v247 = div f32 v237 v246
+	v248 = lt bool v247 v110
+	jump b65 v248
 b65:
-	v250 = phi bool
+	v249 = phi bool
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 21
-	branch b66 b67 v250
+	branch b66 b67 v249
 b66:
 	jump b68 v5 v5 v5 v5 v5 v5 v5 v5 v5
 b67:
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 37
-	v251 = mul f32 v35 v39
-	v252 = mul f32 v36 v38
-	v253 = sub f32 v251 v252
-	v254 = mul f32 v33 v38
-	v255 = mul f32 v32 v39
-	v256 = sub f32 v254 v255
-	v257 = mul f32 v32 v36
-	v258 = mul f32 v33 v35
-	v259 = sub f32 v257 v258
-	v260 = mul f32 v36 v37
-	v261 = mul f32 v34 v39
-	v262 = sub f32 v260 v261
-	v263 = mul f32 v31 v39
-	v264 = mul f32 v33 v37
-	v265 = sub f32 v263 v264
-	v266 = mul f32 v33 v34
-	v267 = mul f32 v31 v36
-	v268 = sub f32 v266 v267
-	v269 = mul f32 v35 v37
-	v270 = sub f32 v94 v269
-	v271 = mul f32 v32 v37
-	v272 = sub f32 v271 v106
-	v273 = mul f32 v32 v34
-	v274 = sub f32 v92 v273
+	v250 = mul f32 v35 v39
+	v251 = mul f32 v36 v38
+	v252 = sub f32 v250 v251
+	v253 = mul f32 v33 v38
+	v254 = mul f32 v32 v39
+	v255 = sub f32 v253 v254
+	v256 = mul f32 v32 v36
+	v257 = mul f32 v33 v35
+	v258 = sub f32 v256 v257
+	v259 = mul f32 v36 v37
+	v260 = mul f32 v34 v39
+	v261 = sub f32 v259 v260
+	v262 = mul f32 v31 v39
+	v263 = mul f32 v33 v37
+	v264 = sub f32 v262 v263
+	v265 = mul f32 v33 v34
+	v266 = mul f32 v31 v36
+	v267 = sub f32 v265 v266
+	v268 = mul f32 v35 v37
+	v269 = sub f32 v94 v268
+	v270 = mul f32 v32 v37
+	v271 = sub f32 v270 v106
+	v272 = mul f32 v32 v34
+	v273 = sub f32 v92 v272
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 175
-	v275 = div f32 v7 v108
+	v274 = div f32 v7 v108
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
-	v276 = mul f32 v253 v275
-	v277 = mul f32 v256 v275
-	v278 = mul f32 v259 v275
-	v279 = mul f32 v262 v275
-	v280 = mul f32 v265 v275
-	v281 = mul f32 v268 v275
-	v282 = mul f32 v270 v275
-	v283 = mul f32 v272 v275
-	v284 = mul f32 v274 v275
-	jump b68 v276 v277 v278 v279 v280 v281 v282 v283 v284
+	v275 = mul f32 v252 v274
+	v276 = mul f32 v255 v274
+	v277 = mul f32 v258 v274
+	v278 = mul f32 v261 v274
+	v279 = mul f32 v264 v274
+	v280 = mul f32 v267 v274
+	v281 = mul f32 v269 v274
+	v282 = mul f32 v271 v274
+	v283 = mul f32 v273 v274
+	jump b68 v275 v276 v277 v278 v279 v280 v281 v282 v283
 b68:
+	v284 = phi f32
 	v285 = phi f32
 	v286 = phi f32
 	v287 = phi f32
@@ -1465,136 +1881,136 @@ b68:
 	v290 = phi f32
 	v291 = phi f32
 	v292 = phi f32
-	v293 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Det" 17
-	v294 = mul f32 v285 v289
-	v295 = mul f32 v294 v293
-	v296 = mul f32 v288 v292
-	v297 = mul f32 v296 v287
-	v298 = add f32 v295 v297
-	v299 = mul f32 v291 v286
-	v300 = mul f32 v299 v290
-	v301 = add f32 v298 v300
-	v302 = mul f32 v291 v289
-	v303 = mul f32 v302 v287
-	v304 = sub f32 v301 v303
-	v305 = mul f32 v288 v286
-	v306 = mul f32 v305 v293
-	v307 = sub f32 v304 v306
-	v308 = mul f32 v285 v292
-	v309 = mul f32 v308 v290
-	v310 = sub f32 v307 v309
+	v293 = mul f32 v284 v288
+	v294 = mul f32 v293 v292
+	v295 = mul f32 v287 v291
+	v296 = mul f32 v295 v286
+	v297 = add f32 v294 v296
+	v298 = mul f32 v290 v285
+	v299 = mul f32 v298 v289
+	v300 = add f32 v297 v299
+	v301 = mul f32 v290 v288
+	v302 = mul f32 v301 v286
+	v303 = sub f32 v300 v302
+	v304 = mul f32 v287 v285
+	v305 = mul f32 v304 v292
+	v306 = sub f32 v303 v305
+	v307 = mul f32 v284 v291
+	v308 = mul f32 v307 v289
+	v309 = sub f32 v306 v308
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
-	v311 = eq bool v310 v5
-	branch b69 b70 v311
+	v310 = eq bool v309 v5
+	branch b69 b70 v310
 b69:
-	v312 = const bool true
-	jump b86 v312
+	v311 = const bool true
+	jump b86 v311
 b70:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
-	v313 = sub f32 v310 v5
+	v312 = sub f32 v309 v5
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v314 = lt bool v313 v5
-	branch b71 b72 v314
+	v313 = lt bool v312 v5
+	branch b71 b72 v313
 b71:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v315 = neg f32 v313
-	jump b75 v315
+	v314 = neg f32 v312
+	jump b75 v314
 b72:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v316 = eq bool v313 v5
-	branch b73 b74 v316
+	v315 = eq bool v312 v5
+	branch b73 b74 v315
 b73:
 	jump b75 v5
 b74:
-	jump b75 v313
+	jump b75 v312
 b75:
-	v317 = phi f32
+	v316 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
-	v318 = mul f32 v310 v5
-	v319 = eq bool v318 v5
-	branch b76 b77 v319
+	v317 = mul f32 v309 v5
+	v318 = eq bool v317 v5
+	branch b76 b77 v318
 b76:
 	jump b79
 b77:
-	v320 = const f32 1.1754944e-38
+	v319 = const f32 1.1754944e-38
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
-	v321 = lt bool v317 v320
-	branch b78 b80 v321
+	v320 = lt bool v316 v319
+	branch b78 b80 v320
 b78:
 	jump b79
 b79:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
-	v322 = lt bool v317 v189
-	jump b86 v322
+	v321 = lt bool v316 v188
+	jump b86 v321
 b80:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v323 = lt bool v310 v5
-	branch b81 b82 v323
+	v322 = lt bool v309 v5
+	branch b81 b82 v322
 b81:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v324 = neg f32 v310
-	jump b85 v324
+	v323 = neg f32 v309
+	jump b85 v323
 b82:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	branch b83 b84 v311
+	branch b83 b84 v310
 b83:
 	jump b85 v5
 b84:
-	jump b85 v310
+	jump b85 v309
 b85:
-	v325 = phi f32
+	v324 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
-	v326 = add f32 v325 v5
-	v327 = div f32 v317 v326
-	v328 = lt bool v327 v110
-	jump b86 v328
+	v325 = add f32 v324 v5
+	v326 = div f32 v316 v325
+	v327 = lt bool v326 v110
+	jump b86 v327
 b86:
-	v329 = phi bool
+	v328 = phi bool
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 21
-	branch b87 b88 v329
+	branch b87 b88 v328
 b87:
 	jump b89 v5 v5 v5 v5 v5 v5 v5 v5 v5
 b88:
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 37
-	v330 = mul f32 v289 v293
-	v331 = mul f32 v290 v292
-	v332 = sub f32 v330 v331
-	v333 = mul f32 v287 v292
-	v334 = mul f32 v286 v293
-	v335 = sub f32 v333 v334
-	v336 = mul f32 v286 v290
-	v337 = mul f32 v287 v289
-	v338 = sub f32 v336 v337
-	v339 = mul f32 v290 v291
-	v340 = mul f32 v288 v293
-	v341 = sub f32 v339 v340
-	v342 = mul f32 v285 v293
-	v343 = mul f32 v287 v291
-	v344 = sub f32 v342 v343
-	v345 = mul f32 v287 v288
-	v346 = mul f32 v285 v290
-	v347 = sub f32 v345 v346
-	v348 = mul f32 v289 v291
-	v349 = sub f32 v296 v348
-	v350 = mul f32 v286 v291
-	v351 = sub f32 v350 v308
-	v352 = mul f32 v286 v288
-	v353 = sub f32 v294 v352
+	v329 = mul f32 v288 v292
+	v330 = mul f32 v289 v291
+	v331 = sub f32 v329 v330
+	v332 = mul f32 v286 v291
+	v333 = mul f32 v285 v292
+	v334 = sub f32 v332 v333
+	v335 = mul f32 v285 v289
+	v336 = mul f32 v286 v288
+	v337 = sub f32 v335 v336
+	v338 = mul f32 v289 v290
+	v339 = mul f32 v287 v292
+	v340 = sub f32 v338 v339
+	v341 = mul f32 v284 v292
+	v342 = mul f32 v286 v290
+	v343 = sub f32 v341 v342
+	v344 = mul f32 v286 v287
+	v345 = mul f32 v284 v289
+	v346 = sub f32 v344 v345
+	v347 = mul f32 v288 v290
+	v348 = sub f32 v295 v347
+	v349 = mul f32 v285 v290
+	v350 = sub f32 v349 v307
+	v351 = mul f32 v285 v287
+	v352 = sub f32 v293 v351
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Inv" 175
-	v354 = div f32 v7 v310
+	v353 = div f32 v7 v309
 	line "github.com/go-gl/mathgl/mgl32.Mat3.Mul" 22
-	v355 = mul f32 v332 v354
-	v356 = mul f32 v335 v354
-	v357 = mul f32 v338 v354
-	v358 = mul f32 v341 v354
-	v359 = mul f32 v344 v354
-	v360 = mul f32 v347 v354
-	v361 = mul f32 v349 v354
-	v362 = mul f32 v351 v354
-	v363 = mul f32 v353 v354
-	jump b89 v355 v356 v357 v358 v359 v360 v361 v362 v363
+	v354 = mul f32 v331 v353
+	v355 = mul f32 v334 v353
+	v356 = mul f32 v337 v353
+	v357 = mul f32 v340 v353
+	v358 = mul f32 v343 v353
+	v359 = mul f32 v346 v353
+	v360 = mul f32 v348 v353
+	v361 = mul f32 v350 v353
+	v362 = mul f32 v352 v353
+	jump b89 v354 v355 v356 v357 v358 v359 v360 v361 v362
 b89:
+	v363 = phi f32
 	v364 = phi f32
 	v365 = phi f32
 	v366 = phi f32
@@ -1603,7 +2019,6 @@ b89:
 	v369 = phi f32
 	v370 = phi f32
 	v371 = phi f32
-	v372 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 5
 	clear p1
 	store p1 v1 v31
@@ -1616,262 +2031,262 @@ b89:
 	store p1 v17 v38
 	store p1 v18 v39
 	clear p2
-	store p2 v1 v364
-	store p2 v6 v365
-	store p2 v8 v366
-	store p2 v13 v367
-	store p2 v14 v368
-	store p2 v15 v369
-	store p2 v16 v370
-	store p2 v17 v371
-	store p2 v18 v372
-	v373 = const i64 -1
-	jump b90 v373
+	store p2 v1 v363
+	store p2 v6 v364
+	store p2 v8 v365
+	store p2 v13 v366
+	store p2 v14 v367
+	store p2 v15 v368
+	store p2 v16 v369
+	store p2 v17 v370
+	store p2 v18 v371
+	v372 = const i64 -1
+	jump b90 v372
 b90:
-	v374 = phi i64
+	v373 = phi i64
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 18
-	v375 = add i64 v374 v2
-	v376 = lt bool v375 v12
-	branch b91 b117 v376
+	v374 = add i64 v373 v2
+	v375 = lt bool v374 v12
+	branch b91 b117 v375
 b91:
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 25
-	checkindex v375 v12
-	v377 = mul i64 v375 v6
-	v378 = load f32 p1 v377
-	v379 = load f32 p2 v377
+	checkindex v374 v12
+	v376 = mul i64 v374 v6
+	v377 = load f32 p1 v376
+	v378 = load f32 p2 v376
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 16
-	v380 = eq bool v378 v379
-	branch b92 b93 v380
+	v379 = eq bool v377 v378
+	branch b92 b93 v379
 b92:
-	v381 = const bool true
-	jump b114 v381
+	v380 = const bool true
+	jump b114 v380
 b93:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 26
-	v382 = sub f32 v378 v379
+	v381 = sub f32 v377 v378
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v383 = lt bool v382 v5
-	branch b94 b95 v383
+	v382 = lt bool v381 v5
+	branch b94 b95 v382
 b94:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v384 = neg f32 v382
-	jump b98 v384
+	v383 = neg f32 v381
+	jump b98 v383
 b95:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v385 = eq bool v382 v5
-	branch b96 b97 v385
+	v384 = eq bool v381 v5
+	branch b96 b97 v384
 b96:
 	jump b98 v5
 b97:
-	jump b98 v382
+	jump b98 v381
 b98:
-	v386 = phi f32
+	v385 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 30
-	v387 = mul f32 v378 v379
-	v388 = eq bool v387 v5
-	branch b99 b100 v388
+	v386 = mul f32 v377 v378
+	v387 = eq bool v386 v5
+	branch b99 b100 v387
 b99:
 	jump b102
 b100:
-	v389 = const f32 1.1754944e-38
+	v388 = const f32 1.1754944e-38
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 36
-	v390 = lt bool v386 v389
-	branch b101 b103 v390
+	v389 = lt bool v385 v388
+	branch b101 b103 v389
 b101:
 	jump b102
 b102:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
-	v391 = lt bool v386 v189
-	jump b114 v391
+	v390 = lt bool v385 v188
+	jump b114 v390
 b103:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v392 = lt bool v378 v5
-	branch b104 b105 v392
+	v391 = lt bool v377 v5
+	branch b104 b105 v391
 b104:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v393 = neg f32 v378
-	jump b108 v393
+	v392 = neg f32 v377
+	jump b108 v392
 b105:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v394 = eq bool v378 v5
-	branch b106 b107 v394
+	v393 = eq bool v377 v5
+	branch b106 b107 v393
 b106:
 	jump b108 v5
 b107:
-	jump b108 v378
+	jump b108 v377
 b108:
-	v395 = phi f32
+	v394 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
-	v396 = lt bool v379 v5
-	branch b109 b110 v396
+	v395 = lt bool v378 v5
+	branch b109 b110 v395
 b109:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 18
-	v397 = neg f32 v379
-	jump b113 v397
+	v396 = neg f32 v378
+	jump b113 v396
 b110:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 22
-	v398 = eq bool v379 v5
-	branch b111 b112 v398
+	v397 = eq bool v378 v5
+	branch b111 b112 v397
 b111:
 	jump b113 v5
 b112:
-	jump b113 v379
+	jump b113 v378
 b113:
-	v399 = phi f32
+	v398 = phi f32
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 51
-	v400 = add f32 v395 v399
-	v401 = div f32 v386 v400
-	v402 = lt bool v401 v110
-	jump b114 v402
+	v399 = add f32 v394 v398
+	v400 = div f32 v385 v399
+	v401 = lt bool v400 v110
+	jump b114 v401
 b114:
-	v403 = phi bool
+	v402 = phi bool
 	line "github.com/go-gl/mathgl/mgl32.Mat3.ApproxEqual" 23
-	branch b115 b116 v403
+	branch b115 b116 v402
 b115:
-	jump b90 v375
+	jump b90 v374
 b116:
 	jump b118 v90
 b117:
-	v404 = const bool true
-	jump b118 v404
+	v403 = const bool true
+	jump b118 v403
 b118:
-	v405 = phi bool
-	v406 = const i64 88
+	v404 = phi bool
 	line "github.com/go-gl/mathgl/mgl64.Quat.Mul" 22
-	v407 = mul f64 v83 v83
+	v405 = mul f64 v83 v83
+	v406 = const i64 88
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Dot" 20
-	v408 = mul f64 v84 v84
-	v409 = mul f64 v85 v85
-	v410 = add f64 v408 v409
-	v411 = mul f64 v86 v86
-	v412 = add f64 v410 v411
+	v407 = mul f64 v84 v84
+	v408 = mul f64 v85 v85
+	v409 = add f64 v407 v408
+	v410 = mul f64 v86 v86
+	v411 = add f64 v409 v410
 	line "github.com/go-gl/mathgl/mgl64.Quat.Mul" 26
-	v413 = sub f64 v407 v412
-	v414 = const i64 96
-	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 18
-	v415 = mul f64 v85 v86
-	v416 = mul f64 v86 v85
-	v417 = sub f64 v415 v416
-	v418 = mul f64 v86 v84
-	v419 = mul f64 v84 v86
-	v420 = sub f64 v418 v419
-	v421 = mul f64 v84 v85
-	v422 = mul f64 v85 v84
-	v423 = sub f64 v421 v422
-	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
-	v424 = mul f64 v84 v83
-	v425 = mul f64 v85 v83
-	v426 = mul f64 v86 v83
+	v412 = sub f64 v405 v411
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
+	v413 = mul f64 v85 v86
+	v414 = mul f64 v86 v85
+	v415 = sub f64 v413 v414
+	v416 = mul f64 v86 v84
+	v417 = mul f64 v84 v86
+	v418 = sub f64 v416 v417
+	v419 = mul f64 v84 v85
+	v420 = mul f64 v85 v84
+	v421 = sub f64 v419 v420
+	v422 = const i64 96
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 18
+	v423 = mul f64 v84 v83
+	v424 = mul f64 v85 v83
+	v425 = mul f64 v86 v83
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
-	v427 = add f64 v417 v424
-	v428 = add f64 v420 v425
-	v429 = add f64 v423 v426
-	v430 = const i64 104
+	v426 = add f64 v415 v423
+	v427 = add f64 v418 v424
+	v428 = add f64 v421 v425
+	v429 = const i64 104
+	v430 = add f64 v426 v423
 	v431 = add f64 v427 v424
 	v432 = add f64 v428 v425
-	v433 = add f64 v429 v426
-	v434 = const i64 112
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
-	v435 = mul f64 v431 v87
-	v436 = mul f64 v432 v87
-	v437 = mul f64 v433 v87
+	v433 = mul f64 v430 v87
+	v434 = mul f64 v431 v87
+	v435 = mul f64 v432 v87
+	v436 = const i64 112
 	line "github.com/go-gl/mathgl/mgl64.Quat.Dot" 20
-	v438 = mul f64 v413 v413
-	v439 = mul f64 v431 v431
-	v440 = add f64 v438 v439
-	v441 = mul f64 v432 v432
-	v442 = add f64 v440 v441
-	v443 = mul f64 v433 v433
-	v444 = add f64 v442 v443
+	v437 = mul f64 v412 v412
+	v438 = mul f64 v430 v430
+	v439 = add f64 v437 v438
+	v440 = mul f64 v431 v431
+	v441 = add f64 v439 v440
+	v442 = mul f64 v432 v432
+	v443 = add f64 v441 v442
 	line "github.com/go-gl/mathgl/mgl64.Quat.Inverse" 22
-	v445 = div f64 v41 v444
+	v444 = div f64 v41 v443
 	line "github.com/go-gl/mathgl/mgl64.Quat.Scale" 22
-	v446 = mul f64 v413 v445
-	v447 = const i64 120
-	v448 = mul f64 v435 v445
-	v449 = mul f64 v436 v445
-	v450 = mul f64 v437 v445
+	v445 = mul f64 v412 v444
+	v446 = mul f64 v433 v444
+	v447 = mul f64 v434 v444
+	v448 = mul f64 v435 v444
+	v449 = const i64 120
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
-	v451 = mul f64 v449 v40
-	v452 = mul f64 v450 v40
-	v453 = sub f64 v451 v452
-	v454 = mul f64 v450 v41
-	v455 = mul f64 v448 v40
-	v456 = sub f64 v454 v455
-	v457 = mul f64 v449 v41
-	v458 = sub f64 v455 v457
+	v450 = mul f64 v447 v40
+	v451 = mul f64 v448 v40
+	v452 = sub f64 v450 v451
+	v453 = mul f64 v448 v41
+	v454 = mul f64 v446 v40
+	v455 = sub f64 v453 v454
+	v456 = mul f64 v447 v41
+	v457 = sub f64 v454 v456
 	line "github.com/go-gl/mathgl/mgl64.Quat.Rotate" 36
-	v459 = mul f64 v43 v446
-	v460 = const i64 128
-	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 18
-	v461 = mul f64 v453 v459
-	v462 = mul f64 v456 v459
-	v463 = mul f64 v458 v459
-	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
-	v464 = add f64 v41 v461
-	v465 = add f64 v40 v462
-	v466 = add f64 v40 v463
+	v458 = mul f64 v43 v445
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
-	v467 = mul f64 v448 v43
-	v468 = mul f64 v449 v43
-	v469 = mul f64 v450 v43
-	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
-	v470 = mul f64 v468 v458
-	v471 = mul f64 v469 v456
-	v472 = sub f64 v470 v471
-	v473 = mul f64 v469 v453
-	v474 = mul f64 v467 v458
-	v475 = sub f64 v473 v474
-	v476 = mul f64 v467 v456
-	v477 = mul f64 v468 v453
-	v478 = sub f64 v476 v477
+	v459 = mul f64 v452 v458
+	v460 = mul f64 v455 v458
+	v461 = mul f64 v457 v458
+	v462 = const i64 128
 	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
-	v479 = add f64 v464 v472
-	v480 = add f64 v465 v475
-	v481 = add f64 v466 v478
-	v482 = const i64 80
-	v483 = const f64 0.3333333333333333
-	v484 = const f64 0.6666666666666666
+	v463 = add f64 v41 v459
+	v464 = add f64 v40 v460
+	v465 = add f64 v40 v461
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Mul" 22
+	v466 = mul f64 v446 v43
+	v467 = mul f64 v447 v43
+	v468 = mul f64 v448 v43
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Cross" 22
+	v469 = mul f64 v467 v457
+	v470 = mul f64 v468 v455
+	v471 = sub f64 v469 v470
+	v472 = mul f64 v468 v452
+	v473 = mul f64 v466 v457
+	v474 = sub f64 v472 v473
+	v475 = mul f64 v466 v455
+	v476 = mul f64 v467 v452
+	v477 = sub f64 v475 v476
+	line "github.com/go-gl/mathgl/mgl64.Vec3.Add" 22
+	v478 = add f64 v463 v471
+	v479 = add f64 v464 v474
+	v480 = add f64 v465 v477
+	v481 = const i64 80
+	v482 = const f64 0.3333333333333333
+	v483 = const f64 0.6666666666666666
 	line "gonum.org/v1/gonum/spatial/r3.Dot" 17
-	v485 = mul f64 v42 v483
-	v486 = const f64 -0.6666666666666666
+	v484 = mul f64 v42 v482
+	v485 = const f64 -0.6666666666666666
 	line "gonum.org/v1/gonum/spatial/r3.Dot" 21
-	v487 = add f64 v485 v486
-	v488 = add f64 v487 v483
+	v486 = add f64 v484 v485
+	v487 = add f64 v486 v482
 	line "geometry" 188
-	v489 = mul f64 v43 v488
+	v488 = mul f64 v43 v487
 	line "gonum.org/v1/gonum/spatial/r3.Scale" 21
-	v490 = mul f64 v489 v483
-	v491 = mul f64 v489 v484
+	v489 = mul f64 v488 v482
+	v490 = mul f64 v488 v483
 	line "gonum.org/v1/gonum/spatial/r3.Sub" 21
-	v492 = sub f64 v42 v490
-	v493 = sub f64 v87 v491
-	v494 = sub f64 v88 v491
+	v491 = sub f64 v42 v489
+	v492 = sub f64 v87 v490
+	v493 = sub f64 v88 v490
 	line "gonum.org/v1/gonum/spatial/r3.Cross" 19
-	v495 = mul f64 v484 v494
-	v496 = mul f64 v484 v493
-	v497 = sub f64 v495 v496
-	v498 = mul f64 v484 v492
-	v499 = mul f64 v483 v494
-	v500 = sub f64 v498 v499
-	v501 = mul f64 v483 v493
-	v502 = sub f64 v501 v498
+	v494 = mul f64 v483 v493
+	v495 = mul f64 v483 v492
+	v496 = sub f64 v494 v495
+	v497 = mul f64 v483 v491
+	v498 = mul f64 v482 v493
+	v499 = sub f64 v497 v498
+	v500 = mul f64 v482 v492
+	v501 = sub f64 v500 v497
 	line "gonum.org/v1/gonum/num/dual.Inv" 17
-	v503 = mul f64 v89 v89
+	v502 = mul f64 v89 v89
 	line "gonum.org/v1/gonum/num/dual.Inv" 27
-	v504 = div f64 v41 v89
-	v505 = div f64 v87 v503
+	v503 = div f64 v41 v89
+	v504 = div f64 v87 v502
 	line "gonum.org/v1/gonum/num/dual.Mul" 30
-	v506 = mul f64 v89 v41
-	v507 = mul f64 v41 v89
-	v508 = add f64 v506 v507
+	v505 = mul f64 v89 v41
+	v506 = mul f64 v41 v89
+	v507 = add f64 v505 v506
 	line "gonum.org/v1/gonum/num/dual.Add" 21
-	v509 = add f64 v89 v503
-	v510 = add f64 v41 v508
+	v508 = add f64 v89 v502
+	v509 = add f64 v41 v507
 	line "gonum.org/v1/gonum/num/dual.Mul" 21
-	v511 = mul f64 v504 v509
-	v512 = mul f64 v504 v510
-	v513 = mul f64 v505 v509
-	v514 = add f64 v512 v513
+	v510 = mul f64 v503 v508
+	v511 = mul f64 v503 v509
+	v512 = mul f64 v504 v508
+	v513 = add f64 v511 v512
 	line "geometry" 111
 	checkindex v0 v3
 	store p0 v0 v1 v165
@@ -1883,41 +2298,43 @@ b118:
 	store p0 v0 v16 v171
 	store p0 v0 v17 v172
 	store p0 v0 v18 v173
-	store p0 v0 v174 v215
-	store p0 v0 v91 v221
-	store p0 v0 v109 v227
-	store p0 v0 v184 v232
-	store p0 v0 v175 v405
+	store p0 v0 v174 v213
+	store p0 v0 v91 v219
+	store p0 v0 v109 v225
+	store p0 v0 v184 v230
+	store p0 v0 v175 v404
 	store p0 v0 v185 v5
 	store p0 v0 v187 v5
-	store p0 v0 v201 v5
-	store p0 v0 v209 v479
-	store p0 v0 v482 v480
-	store p0 v0 v406 v481
-	store p0 v0 v414 v497
-	store p0 v0 v430 v500
-	store p0 v0 v434 v502
-	store p0 v0 v447 v511
-	store p0 v0 v460 v514
+	store p0 v0 v207 v5
+	store p0 v0 v231 v478
+	store p0 v0 v481 v479
+	store p0 v0 v406 v480
+	store p0 v0 v422 v496
+	store p0 v0 v429 v499
+	store p0 v0 v436 v501
+	store p0 v0 v449 v510
+	store p0 v0 v462 v513
 	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4" 22
-	v515 = mul f32 v31 v176
-	v516 = mul f32 v34 v177
-	v517 = add f32 v515 v516
-	v518 = mul f32 v37 v178
-	v519 = add f32 v517 v518
-	v520 = add f32 v519 v5
-	v521 = mul f32 v32 v176
-	v522 = mul f32 v35 v177
-	v523 = add f32 v521 v522
-	v524 = mul f32 v38 v178
-	v525 = add f32 v523 v524
-	v526 = add f32 v525 v5
-	v527 = mul f32 v33 v176
-	v528 = mul f32 v36 v177
-	v529 = add f32 v527 v528
-	v530 = mul f32 v39 v178
-	v531 = add f32 v529 v530
-	v532 = add f32 v531 v5
+	v514 = mul f32 v31 v176
+	v515 = mul f32 v34 v177
+	v516 = add f32 v514 v515
+	v517 = mul f32 v37 v178
+	v518 = add f32 v516 v517
+	v519 = add f32 v518 v5
+	v520 = mul f32 v32 v176
+	v521 = mul f32 v35 v177
+	v522 = add f32 v520 v521
+	v523 = mul f32 v38 v178
+	v524 = add f32 v522 v523
+	v525 = add f32 v524 v5
+	v526 = mul f32 v33 v176
+	v527 = mul f32 v36 v177
+	v528 = add f32 v526 v527
+	v529 = mul f32 v39 v178
+	v530 = add f32 v528 v529
+	v531 = add f32 v530 v5
+	v532 = const f32 -0
+	line "github.com/go-gl/mathgl/mgl32.Mat4.Mul4" 146
 	v533 = mul f32 v31 v5
 	v534 = mul f32 v34 v179
 	v535 = add f32 v533 v534
@@ -1970,62 +2387,62 @@ b118:
 	v582 = add f32 v580 v581
 	v583 = add f32 v582 v5
 	line "github.com/go-gl/mathgl/mgl32.Mat4.Det" 17
-	v584 = mul f32 v520 v544
+	v584 = mul f32 v519 v544
 	v585 = mul f32 v584 v568
 	v586 = mul f32 v585 v7
 	v587 = mul f32 v584 v5
 	v588 = mul f32 v587 v583
 	v589 = sub f32 v586 v588
-	v590 = mul f32 v520 v550
+	v590 = mul f32 v519 v550
 	v591 = mul f32 v590 v562
 	v592 = mul f32 v591 v7
 	v593 = sub f32 v589 v592
 	v594 = mul f32 v590 v5
 	v595 = mul f32 v594 v578
 	v596 = add f32 v593 v595
-	v597 = mul f32 v520 v5
+	v597 = mul f32 v519 v5
 	v598 = mul f32 v597 v562
 	v599 = mul f32 v598 v583
 	v600 = add f32 v596 v599
 	v601 = mul f32 v597 v568
 	v602 = mul f32 v601 v578
 	v603 = sub f32 v600 v602
-	v604 = mul f32 v526 v538
+	v604 = mul f32 v525 v538
 	v605 = mul f32 v604 v568
 	v606 = mul f32 v605 v7
 	v607 = sub f32 v603 v606
 	v608 = mul f32 v604 v5
 	v609 = mul f32 v608 v583
 	v610 = add f32 v607 v609
-	v611 = mul f32 v526 v550
+	v611 = mul f32 v525 v550
 	v612 = mul f32 v611 v556
 	v613 = mul f32 v612 v7
 	v614 = add f32 v610 v613
 	v615 = mul f32 v611 v5
 	v616 = mul f32 v615 v573
 	v617 = sub f32 v614 v616
-	v618 = mul f32 v526 v5
+	v618 = mul f32 v525 v5
 	v619 = mul f32 v618 v556
 	v620 = mul f32 v619 v583
 	v621 = sub f32 v617 v620
 	v622 = mul f32 v618 v568
 	v623 = mul f32 v622 v573
 	v624 = add f32 v621 v623
-	v625 = mul f32 v532 v538
+	v625 = mul f32 v531 v538
 	v626 = mul f32 v625 v562
 	v627 = mul f32 v626 v7
 	v628 = add f32 v624 v627
 	v629 = mul f32 v625 v5
 	v630 = mul f32 v629 v578
 	v631 = sub f32 v628 v630
-	v632 = mul f32 v532 v544
+	v632 = mul f32 v531 v544
 	v633 = mul f32 v632 v556
 	v634 = mul f32 v633 v7
 	v635 = sub f32 v631 v634
 	v636 = mul f32 v632 v5
 	v637 = mul f32 v636 v573
 	v638 = add f32 v635 v637
-	v639 = mul f32 v532 v5
+	v639 = mul f32 v531 v5
 	v640 = mul f32 v639 v556
 	v641 = mul f32 v640 v578
 	v642 = add f32 v638 v641
@@ -2094,7 +2511,7 @@ b128:
 	jump b129
 b129:
 	line "github.com/go-gl/mathgl/mgl32.FloatEqualThreshold" 41
-	v678 = lt bool v673 v189
+	v678 = lt bool v673 v188
 	jump b136 v678
 b130:
 	line "github.com/go-gl/mathgl/mgl32.Abs" 14
@@ -2126,7 +2543,7 @@ b137:
 	jump b139 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5 v5
 b138:
 	line "github.com/go-gl/mathgl/mgl32.Mat4.Inv" 38
-	v686 = mul f32 v188 v568
+	v686 = mul f32 v532 v568
 	v687 = mul f32 v686 v578
 	v688 = mul f32 v550 v5
 	v689 = mul f32 v688 v578
@@ -2150,13 +2567,13 @@ b138:
 	v707 = sub f32 v706 v692
 	v708 = mul f32 v618 v583
 	v709 = add f32 v707 v708
-	v710 = mul f32 v532 v562
+	v710 = mul f32 v531 v562
 	v711 = mul f32 v710 v7
 	v712 = add f32 v709 v711
-	v713 = mul f32 v526 v568
+	v713 = mul f32 v525 v568
 	v714 = mul f32 v713 v7
 	v715 = sub f32 v712 v714
-	v716 = mul f32 v188 v550
+	v716 = mul f32 v532 v550
 	v717 = mul f32 v716 v578
 	v718 = add f32 v717 v705
 	v719 = mul f32 v653 v583
@@ -2192,10 +2609,10 @@ b138:
 	v749 = add f32 v748 v735
 	v750 = mul f32 v597 v583
 	v751 = sub f32 v749 v750
-	v752 = mul f32 v532 v556
+	v752 = mul f32 v531 v556
 	v753 = mul f32 v752 v7
 	v754 = sub f32 v751 v753
-	v755 = mul f32 v520 v568
+	v755 = mul f32 v519 v568
 	v756 = mul f32 v755 v7
 	v757 = add f32 v754 v756
 	v758 = mul f32 v660 v573
@@ -2213,7 +2630,7 @@ b138:
 	v770 = sub f32 v769 v601
 	v771 = sub f32 v770 v629
 	v772 = add f32 v771 v594
-	v773 = mul f32 v188 v562
+	v773 = mul f32 v532 v562
 	v774 = mul f32 v773 v573
 	v775 = mul f32 v694 v573
 	v776 = add f32 v774 v775
@@ -2233,13 +2650,13 @@ b138:
 	v790 = sub f32 v789 v777
 	v791 = mul f32 v597 v578
 	v792 = add f32 v790 v791
-	v793 = mul f32 v526 v556
+	v793 = mul f32 v525 v556
 	v794 = mul f32 v793 v7
 	v795 = add f32 v792 v794
-	v796 = mul f32 v520 v562
+	v796 = mul f32 v519 v562
 	v797 = mul f32 v796 v7
 	v798 = sub f32 v795 v797
-	v799 = mul f32 v188 v544
+	v799 = mul f32 v532 v544
 	v800 = mul f32 v799 v573
 	v801 = add f32 v800 v788
 	v802 = mul f32 v646 v578
@@ -2265,7 +2682,7 @@ b138:
 	v822 = add f32 v820 v821
 	v823 = mul f32 v784 v583
 	v824 = sub f32 v822 v823
-	v825 = neg f32 v532
+	v825 = neg f32 v531
 	v826 = mul f32 v825 v562
 	v827 = mul f32 v826 v573
 	v828 = mul f32 v713 v573
@@ -2369,7 +2786,7 @@ b139:
 	v921 = and bool v919 v920
 	branch b140 b141 v921
 b140:
-	v922 = const i64 203
+	v922 = const i64 197
 	jump b142 v922 v5 v5 v5
 b141:
 	line "github.com/go-gl/mathgl/mgl32.UnProject" 67
@@ -2431,7 +2848,7 @@ b143:
 	line "geometry" 245
 	store p0 v0 v185 v963
 	store p0 v0 v187 v964
-	store p0 v0 v201 v965
+	store p0 v0 v207 v965
 	jump b145
 b144:
 	jump b145
@@ -2465,7 +2882,7 @@ var _specialKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "special" 1
 array "out" 48 1
-table "array" 96
+table "zetaCoefs" 96
 	data 000000000000284000000000008086c0000000000088dd4000000000007532c10000000030d78641536014931333dcc100000090e96531425071dff30b7785c2
 	data 2b638de1517bda4231146f58d65530c3dea9c07e2327844332064855d5dcd8c3
 b0:
@@ -3984,7 +4401,7 @@ braid-ir 2
 kernel "spell" 1
 array "out" 16 1
 table "names" 110
-`+_braidTestTable1Data+`
+`+_braidTestTable2Data+`
 table "string0" 5
 	data 68656c6c6f
 table "string1" 16
@@ -5256,7 +5673,7 @@ array "out" i64 0
 table "string2" 4
 	data 776f7264
 table "names" 110
-`+_braidTestTable1Data+`
+`+_braidTestTable2Data+`
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -5579,12 +5996,11 @@ braid-ir 2
 kernel "referring" 1
 array "out" 64 1
 table "primes" 72
-	data 18000000010000000600000000000000060000000000000002000000000000000300000000000000050000000000000007000000000000000b00000000000000
-	data 0d00000000000000
-table "triangle" 152
 `+_braidTestTable3Data+`
+table "triangle" 152
+`+_braidTestTable5Data+`
 table "stages" 211
-`+_braidTestTable4Data+`
+`+_braidTestTable6Data+`
 table "string0" 3
 	data 6f776e
 local "a\x20slice\x20literal" 8
@@ -5997,15 +6413,9 @@ braid-ir 2
 kernel "computed" 1
 array "out" 64 1
 table "crc" 1024
-`+_braidTestTable2Data+`
+`+_braidTestTable1Data+`
 table "smallPrimes" 392
-	data 18000000010000002e000000000000002e0000000000000002000000000000000300000000000000050000000000000007000000000000000b00000000000000
-	data 0d000000000000001100000000000000130000000000000017000000000000001d000000000000001f0000000000000025000000000000002900000000000000
-	data 2b000000000000002f0000000000000035000000000000003b000000000000003d00000000000000430000000000000047000000000000004900000000000000
-	data 4f00000000000000530000000000000059000000000000006100000000000000650000000000000067000000000000006b000000000000006d00000000000000
-	data 71000000000000007f00000000000000830000000000000089000000000000008b00000000000000950000000000000097000000000000009d00000000000000
-	data a300000000000000a700000000000000ad00000000000000b300000000000000b500000000000000bf00000000000000c100000000000000c500000000000000
-	data c700000000000000
+`+_braidTestTable4Data+`
 table "letters" 44
 	data 1800000001000000050000000000000005000000000000006f000000720000007a000000e9000000b1030000
 table "digits" 34
@@ -6111,7 +6521,7 @@ array "out" f32 1
 table "taps" 12
 	data 0000803e0000003f0000803e
 table "residue" 1024
-`+_braidTestTable2Data+`
+`+_braidTestTable1Data+`
 table "string0" 16
 	data 30313233343536373839616263646566
 b0:
@@ -6170,7 +6580,7 @@ braid-ir 2
 kernel "checksum" 1
 array "out" u8 1
 table "crc" 1024
-`+_braidTestTable2Data+`
+`+_braidTestTable1Data+`
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
@@ -6206,7 +6616,7 @@ braid-ir 2
 kernel "checksum" 1
 array "out" u16 1
 table "crc" 1024
-`+_braidTestTable2Data+`
+`+_braidTestTable1Data+`
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
@@ -6304,9 +6714,9 @@ array "out" i64 0
 table "weights" 36
 	data 398ee33e398ee33d398ee33d398ee33d398ee33d398ee33c398ee33c398ee33c398ee33c
 table "triangle" 152
-`+_braidTestTable3Data+`
+`+_braidTestTable5Data+`
 table "stages" 211
-`+_braidTestTable4Data+`
+`+_braidTestTable6Data+`
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
