@@ -56,7 +56,10 @@ func (l *Launch) countUse() Use {
 }
 
 // IsCount reports whether the use is a launch's reading the count of its prefix.
-func (u Use) IsCount() bool { return u.param == CountParam }
+func (u Use) IsCount() bool {
+	_, isLaunch := u.task.(*Launch)
+	return isLaunch && u.param == CountParam
+}
 
 // withCount returns a prefix like p that has another count.
 func (p *Prefix) withCount(count *View) *Prefix {

@@ -123,8 +123,9 @@ func settle(tickets *int32, spent, log *int) {
 func TestAdditionsToTheScalarsOfALoop(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		for _, n := range []int{20, 2000} { // for one block, and for several
-			const count, perDraw = 20, 30
-			marks, tickets := Zeros[int32](t, dev, 5+4*manyPasses*perDraw), one[int32](t, dev, 5)
+			count := min(n, 200)
+			perDraw := int32(count + count/2)
+			marks, tickets := Zeros[int32](t, dev, 5+4*manyPasses*int(perDraw)), one[int32](t, dev, 5)
 			spent, log := Zeros[int](t, dev), Zeros[int](t, dev)
 			drawing := drawOp(braid.Prefix(braid.Span(0, n), one(t, dev, count)), marks, tickets, spent)
 			loop := braid.Repeat(manyPasses, drawing, settleOp(tickets, spent, log), drawing)
