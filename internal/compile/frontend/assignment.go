@@ -50,7 +50,11 @@ func (f *frame) declareAsCopy(v *ssa.Alloc) (pointer *ref, ok bool) {
 		return nil, false
 	case isAssignedOnce && isOnlyRead(v):
 		// A small value that is in memory already needs no second copy that is only read.
-		f.specialStores[first] = func(x value) { f.values[v] = reference(f.spill(v, variableName(v), t, x).inMemory) }
+		f.specialStores[first] = func(x value) {
+			pointer := f.spill(v, variableName(v), t, x).inMemory
+			f.nameLiteral(pointer, variableName(v))
+			f.values[v] = reference(pointer)
+		}
 	default:
 		return nil, false
 	}

@@ -122,6 +122,7 @@ func (f *frame) assignCopy(c *valueCopy, source *ref) *ref {
 	if c.isMade {
 		return f.makeCopy(c, source)
 	}
+	f.nameLiteral(source, c.name)
 	events := eventsOn(source, reads)
 	f.noteEvents(f.integer(0), append(events, event{kind: becomesAlias, owner: owner{copy: c}})...)
 	c.fields = append(c.fields, source.fields)

@@ -105,7 +105,7 @@ func (f *frame) alloc(v *ssa.Alloc) *ref {
 func variableName(v *ssa.Alloc) string {
 	switch v.Comment {
 	case "complit":
-		return "a composite literal"
+		return compositeLiteral
 	case "slicelit":
 		return "a slice literal"
 	case "varargs":
@@ -118,6 +118,19 @@ func variableName(v *ssa.Alloc) string {
 		return "a result"
 	}
 	return v.Comment
+}
+
+// compositeLiteral is the name of the variable in which one is built.
+const compositeLiteral = "a composite literal"
+
+// nameLiteral gives the memory that r points to the name of the variable that takes it over, if it is a literal's.
+func (f *frame) nameLiteral(r *ref, name string) {
+	for _, target := range r.targets {
+		if p := target.storage(); p.isMemory && p.name == compositeLiteral && name != "" {
+			p.name = name
+			f.Params()[p.param].Name = name
+		}
+	}
 }
 
 // variable zeroes the storage that belongs to an SSA value, and returns a pointer to it.

@@ -54,7 +54,8 @@ func (g *generator) extendedStatements() []func() {
 		choices = append(choices, g.useRecords, g.useRecords, g.useRecords, g.useRecords)
 	}
 	if !g.straight {
-		choices = append(choices, g.copyOrClear, g.copyOrClear)
+		choices = append(choices, g.copyOrClear, g.copyOrClear,
+			g.largeCopies, g.largeCopies, g.largeCopies, g.appendWithin, g.appendWithin, g.sortArray, g.sortArray, g.tailCall, g.tailCall)
 	}
 	if g.depth < maxDepth {
 		choices = append(choices, g.functionLiteral, g.functionLiteral)

@@ -33,6 +33,7 @@ const (
 	kernelImports = `import (
 	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/testing/randkernel/compare"
@@ -46,6 +47,8 @@ const _ = math.MaxInt8 + bits.UintSize + compare.LenIn
 var _, _ = half.NewFloat16, math32.FMA
 
 type _ = atomic.Bool
+
+var _ = slices.Sort[[]int]
 `
 
 	testFile = `import (
@@ -68,6 +71,9 @@ var basicPrelude string
 
 //go:embed prelude/extended.go.txt
 var extendedPrelude string
+
+//go:embed prelude/idioms.go.txt
+var idiomsPrelude string
 
 // Write writes a test package of count kernels to dir, which must be inside
 // this module, replacing any that it wrote there before. The package needs
@@ -93,7 +99,7 @@ func Write(dir string, seed uint64, count int) error {
 		}
 		table.WriteString(entries)
 	}
-	if _, err := writeFile(dir, fileName("helpers"), basicPrelude+"\n"+extendedPrelude); err != nil {
+	if _, err := writeFile(dir, fileName("helpers"), basicPrelude+"\n"+extendedPrelude+"\n"+idiomsPrelude); err != nil {
 		return err
 	}
 	_, err := writeFile(dir, fileName("table"), fmt.Sprintf(testFile, seed, &table))

@@ -3102,7 +3102,7 @@ braid-ir 2
 kernel "nestedLiteral" 1
 array "in" i64 1
 array "out" i32 1
-local "a\x20composite\x20literal" 1600
+local "rows" 1600
 b0:
 	v0 = index i64 0
 	v1 = const i64 0

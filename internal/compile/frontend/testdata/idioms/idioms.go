@@ -93,7 +93,7 @@ func shufflesSlice(t kernel.Thread, x []int) {
 }
 
 func scratch(x []int) int {
-	var buffer [2048]int
+	buffer := [2048]int{x[2]}
 	buffer[x[0]] = 1
 	return buffer[x[1]]
 }
