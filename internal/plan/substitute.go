@@ -25,7 +25,7 @@ func (l *Launch) ForHost() *Launch {
 // partsForHost is [Launch.ForHost] for a fused launch.
 func (l *Launch) partsForHost() *Launch {
 	for i, part := range l.Parts {
-		current := part.Launch.ForHost()
+		current := part.ForHost()
 		if current == part.Launch {
 			continue
 		}

@@ -177,7 +177,7 @@ func (e *evaluator) requireBody(fn *ssa.Function) {
 		e.fail("calls %s, which braid gen cannot run", fn)
 	}
 	if packageOf(obj) == "math" && !slices.Contains(exactMath, obj.Name()) {
-		e.fail("calls %s, whose last bits differ between processors", fn)
+		e.fail("calls %s, whose last bits differ between processors, unlike those of package kernel/math32", fn)
 	}
 }
 
