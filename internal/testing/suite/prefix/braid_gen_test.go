@@ -33,6 +33,7 @@ package . prefix embedded
 	has assign f14834859e333a0e github.com/braid-gpu/braid/kernel
 	has bump ee3d9b5990cb4efa github.com/braid-gpu/braid/kernel
 	has bumpCell 1ed17715c232bbe6 github.com/braid-gpu/braid/kernel
+	has byParity a57ecc2ea821ab01 github.com/braid-gpu/braid/kernel
 	has dequeue 053ab80bd8619564
 	has draw 2d225212cafdb442 github.com/braid-gpu/braid/kernel
 	has enqueue e7b20d3548b74210 github.com/braid-gpu/braid/kernel
@@ -41,6 +42,7 @@ package . prefix embedded
 	has growInMemory e1a30651965d49b8 github.com/braid-gpu/braid/kernel
 	has growSlice 9032474838498024
 	has harmonic 92ff205ec14d43ea github.com/braid-gpu/braid/kernel
+	has invert bd4ddbf83a2335f9 github.com/braid-gpu/braid/kernel
 	has note 8b1e0691f62ace1f
 	has peek a7b80e7b3d6972ec github.com/braid-gpu/braid/kernel
 	has set 38bb254390eac0bf github.com/braid-gpu/braid/kernel
@@ -56,8 +58,8 @@ package . prefix embedded
 	lacks true
 	file common_test.go assign=1:20 bump=1:14 bumpCell=1:23 grow=1:29 set=1:17 total=1:26
 	file for_test.go addPass=1:19 note=1:16
-	file optimised_test.go dequeue=1:156,12:157,19:158 draw=1:108,23:109,37:110,40:111,49:114 enqueue=1:151,26:152 growInMemory=1:90 growSlice=1:85 peek=1:177 settle=1:118,15:119,30:120 successor=1:70 tally=1:180
-	file prefix_test.go finish=1:165,22:166,26:167,31:168 harmonic=1:137,27:138,39:139 spawn=1:162
+	file optimised_test.go dequeue=1:157,12:158,19:159 draw=1:108,23:109,37:110,40:111,49:114 enqueue=1:152,26:153 growInMemory=1:90 growSlice=1:85 peek=1:178 settle=1:118,15:119,30:120 successor=1:70 tally=1:181
+	file prefix_test.go byParity=1:162 finish=1:192,22:193,26:194,31:195 harmonic=1:137,27:138,39:139 invert=1:176 spawn=1:189
 `)
 
 // bumpOp returns an op that runs bump for each index of r.
@@ -657,6 +659,68 @@ b0:
 	}
 	abi.Yield(chunk, 0, sum.Value())
 	abi.Yield(chunk, 1, least.Value())
+})
+
+// byParityOp returns an op that runs byParity for each index of r.
+func byParityOp(r braid.Range, counts *braid.Array[int]) braid.Op {
+	return _byParityKernel.Op(r, abi.Array(counts))
+}
+
+var _byParityKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "byParity" 4
+keyed "counts" i64 1 add
+b0:
+	v0 = index i64 3
+	v1 = const i64 1
+	v2 = const i64 2
+	line "byParity" 28
+	v3 = rem i64 v0 v2
+	v4 = extent i64 p0 0
+	line "byParity" 26
+	checkindex v3 v4
+	reduce p0 v3 v1
+	return
+`, func(chunk *abi.Chunk) {
+	counts := abi.Sums[int](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		k := chunk.Index[2]
+		for l, end := chunk.Index[3], chunk.End; l < end; l++ {
+			chunk.Index[3] = l
+			byParity(i, j, k, l, counts)
+		}
+	}
+})
+
+// invertOp returns an op that runs invert for each index of r.
+func invertOp(r braid.Range, x *braid.Array[float64]) braid.Op {
+	return _invertKernel.Op(r, abi.Array(x))
+}
+
+var _invertKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "invert" 1
+array "x" f64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "invert" 22
+	checkindex v0 v1
+	v2 = load f64 p0 v0
+	v3 = const f64 1
+	v4 = div f64 v3 v2
+	store p0 v0 v4
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			invert(i, x)
+		}
+	}
 })
 
 // spawnOp returns an op that runs spawn for each index of r.

@@ -73,12 +73,12 @@ func persists(t *testing.T, dev *braid.Device, loop braid.Op) {
 }
 
 // faults returns the fault in err, whose text must mention each of some others.
-func faults(t *testing.T, err error, texts ...string) *braid.Fault {
+func faults(t *testing.T, err error, texts ...string) braid.Fault {
 	t.Helper()
 	fault, ok := errors.AsType[*braid.Fault](err)
 	if !ok {
 		t.Fatalf("got error %v, want a fault", err)
 	}
 	Fails(t, err, fault, texts...)
-	return fault
+	return *fault
 }

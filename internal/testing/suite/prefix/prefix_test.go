@@ -159,6 +159,33 @@ func TestReductions(t *testing.T) {
 }
 
 //braid:kernel
+func byParity(_, _, _, l kernel.Index, counts *kernel.Sums[int]) { counts.Add(l%2, 1) }
+
+func TestReductionsByKeyOverFourDimensions(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		counts, span := Array(t, dev, []int{3, 9}), braid.Span(0, 4)
+		op := byParityOp(braid.Box(span, span, span, braid.Prefix(span, counts.Sub(0))), counts)
+		OK(t, Run(t, dev, op))
+		Holds(t, dev, counts, 128, 64)
+		OK(t, Run(t, dev, braid.Fill(counts.Sub(0), 0), op))
+		Holds(t, dev, counts, 0, 0)
+	})
+}
+
+//braid:kernel
+func invert(i kernel.Index, x []float64) { x[i] = 1 / x[i] }
+
+func TestOnlyWhatAPrefixStoresIsCheckedForInfinities(t *testing.T) {
+	t.Setenv("BRAID_CHECK", "nan")
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		x, count := Array(t, dev, []float64{2, 0, math.Inf(1)}), one(t, dev, 1)
+		op := invertOp(braid.Prefix(x.Range(), count), x)
+		OK(t, Run(t, dev, op))
+		faults(t, Run(t, dev, growOp(count, 1), op), "infinity")
+	})
+}
+
+//braid:kernel
 func spawn(i kernel.Index, queue []int32, tail *int) { queue[kernel.AtomicAdd(tail, 1)] = queue[i] + 1 }
 
 //braid:kernel
