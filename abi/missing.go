@@ -22,6 +22,9 @@ func (g *Generic) missingInstance(args []reflect.Type) error {
 	spelt := make([]string, len(args))
 	names := map[string]string{} // of packages, by path
 	for i, t := range args {
+		if t.Kind() == reflect.Interface {
+			return errs.Invalid("kernel %s is compiled for each type, so it cannot take the interface %v; pass the value with its own type", g.name, t)
+		}
 		spelt[i] = spellWithPaths(t, names)
 	}
 	list := strings.Join(spelt, ", ")
@@ -46,7 +49,7 @@ func (g *Generic) missingInstance(args []reflect.Type) error {
 		_, kernel = splitName(g.name)
 	}
 	if slices.Contains(callers, "runtime.doInit1") {
-		where += " (if it is there, make the op later than this package's initialisation)"
+		where += " (if that has it, move this op out of the initialiser of a package variable)"
 	}
 	return errs.Invalid("kernel %s has no instance for these types; write this line in %s, and run go tool braid gen there: //braid:instantiate %s[%s]",
 		g.name, where, kernel, list)

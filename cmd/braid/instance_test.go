@@ -80,12 +80,6 @@ func TestAnApplicationInstantiatesAKernelOfALibraryModule(t *testing.T) {
 	mentions(t, runAlone(t, "program.exe"),
 		"linear gives [111 211 311]",
 		"other fails:", "write this line in package main", "//braid:instantiate solver.step[other]")
-
-	// The library is upgraded, and the application's instance is of its old helper.
-	edit(t, "solver/solver.go", "return times }", "return times - 1 }")
-	inLibrary(t, "gen")
-	goCommand(t, "build", "-o", "program.exe")
-	mentions(t, runAlone(t, "program.exe"), "linear is stale:", "example.com/solver.passes at solver.go:17 has changed")
 }
 
 func TestAnInstanceIsStaleOnceEitherSideChanges(t *testing.T) {
@@ -93,7 +87,6 @@ func TestAnInstanceIsStaleOnceEitherSideChanges(t *testing.T) {
 		t.Skip("this links several programs; use -thorough")
 	}
 	enterSolversUser(t)
-	edit(t, "solver/solver.go", "type System", "//braid:nosource\n\ntype System")
 	inLibrary(t, "gen")
 	braidRuns(t, "gen")
 	braidRuns(t, "gen", "-check")
@@ -105,7 +98,15 @@ func TestAnInstanceIsStaleOnceEitherSideChanges(t *testing.T) {
 	mentions(t, goCommand(t, "run", "."), "linear is stale:", "linear.Next at main.go:12 has changed")
 	braidRuns(t, "gen")
 
+	// The library is upgraded, and the application's instance is of its old helper.
+	edit(t, "solver/solver.go", "return times }", "return times - 1 }")
+	inLibrary(t, "gen")
+	goCommand(t, "build", "-o", "program.exe")
+	mentions(t, runAlone(t, "program.exe"), "linear is stale:", "example.com/solver.passes at solver.go:17 has changed")
+	braidRuns(t, "gen")
+
 	// No source shows that two parameters of one size have changed places.
+	edit(t, "solver/solver.go", "type System", "//braid:nosource\n\ntype System")
 	edit(t, "solver/solver.go", "system S, times int)", "times int, system S)")
 	edit(t, "solver/solver.go", "system, 2)", "2, system)")
 	inLibrary(t, "gen")
@@ -115,5 +116,5 @@ func TestAnInstanceIsStaleOnceEitherSideChanges(t *testing.T) {
 	braidRuns(t, "gen")
 	goCommand(t, "mod", "vendor")
 	braidRuns(t, "gen", "-check")
-	mentions(t, goCommand(t, "run", "."), "linear gives [122 222 322]")
+	mentions(t, goCommand(t, "run", "."), "linear gives [12 22 32]")
 }

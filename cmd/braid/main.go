@@ -9,13 +9,17 @@
 // nothing, and fails if any is out of date, or if the kernels of an imported package
 // are stale in this build. A Go file stands for its package.
 //
+// Those files also get the instances that //braid:instantiate lines ask for. Functions
+// that are marked //braid:helper are only checked.
+//
 //	go tool braid ptx [-unchecked] [-threads n] [package] kernel
 //
 // Ptx prints the PTX of a kernel, with line information, as it is for a large
 // launch on arrays that do not overlap. An instance of a generic kernel is named
-// like axpy[float32]. A real launch drops the checks that can be proved for it;
-// -unchecked drops them all. For a kernel that takes a kernel.Thread, -threads gives
-// the size of a block, which limits each thread's registers; the default is 1024.
+// like axpy[float32], or as its //braid:instantiate line names it. A real launch drops
+// the checks that can be proved for it; -unchecked drops them all. For a kernel that takes
+// a kernel.Thread, -threads gives the size of a block, which limits each thread's
+// registers; the default is 1024.
 //
 //	go tool braid ir [-after pass] [-unchecked] [-threads n] [package] kernel
 //

@@ -22,6 +22,9 @@
 //	param.go       how each parameter is passed
 //	names.go       which types a constructor can name
 //	generic.go     the instances of a generic kernel
+//	instantiate.go those that a //braid:instantiate line asks for
+//	find.go        their names
+//	helper.go      checks a //braid:helper, with sample.go
 //	reach.go       the declarations that kernels reach
 //	constraint.go  refuses code that only some builds have
 //	machine.go     refuses constants that differ between systems
@@ -65,6 +68,7 @@
 //	order.go       Go's order of evaluation, with evaluation.go and writes.go
 //	types.go       sorts Go types into scalars, composites and references
 //	layout.go      their sizes and offsets
+//	placeholder.go those that depend on a type which a program supplies
 //	refuse.go      the wording of diagnostics
 //
 // A package variable that a kernel reads must be a constant. These files find its value:

@@ -2,7 +2,7 @@ package frontend
 
 // This file checks the functions that are marked //braid:helper, which other packages' kernels are to call.
 //
-// It lowers each with zero values for its arguments, and throws the result away. Lowering visits
+// It lowers each with made-up arguments, and throws the result away. Lowering visits
 // every block whatever the values are, so it meets all that a kernel would be refused for.
 
 import (
@@ -77,7 +77,7 @@ func (helperEntry) arguments(f *frame) (args []value) {
 		if param.Pos().IsValid() {
 			f.pos = param.Pos()
 		}
-		args = append(args, f.zero(param.Type()))
+		args = append(args, f.sampleValue(param.Type()))
 	}
 	return args
 }

@@ -36,7 +36,13 @@ func (r request) refuse(format string, args ...any) error {
 
 // blame adds the line to a problem that lies in the kernel or in what that calls.
 func (r request) blame(problem error) error {
-	return fmt.Errorf("%w\n\tin %s, instantiated at %v", problem, r.text, r.pkg.Fset.Position(r.pos))
+	d, ok := errors.AsType[*Diagnostic](problem)
+	if !ok {
+		return problem
+	}
+	blamed := *d // other kernels may have the same problem
+	blamed.Instance = &Call{Callee: r.text, Pos: r.pkg.Fset.Position(r.pos)}
+	return &blamed
 }
 
 // addRequest adds to a unit the instance that a line asks for, unless the unit has it or the kernel needs none.

@@ -1,20 +1,20 @@
 package frontend
 
 import (
+	"errors"
 	"regexp"
 	"testing"
 )
 
 func TestMalformedRequestsAreRefused(t *testing.T) { checkRefusals(t, "requests") }
 
-func TestHelpersAreChecked(t *testing.T) { checkRefusals(t, "helpers") }
-
-func TestInstancesAreRefusedAsKernelsAre(t *testing.T) { checkRefusals(t, "instances") }
-
-func TestARefusedInstanceNamesItsLine(t *testing.T) {
-	_, err := Compile("testdata/instances", ".")
+func TestInstancesAndHelpersAreRefusedAsKernelsAre(t *testing.T) {
+	var all error
+	for _, d := range checkRefusals(t, "instances") {
+		all = errors.Join(all, d)
+	}
 	chain := regexp.MustCompile(`in step, called at \S+\n\tin run\[usesMap\], instantiated at \S+instances.go:7:1`)
-	if err == nil || !chain.MatchString(err.Error()) {
-		t.Errorf("got error %v", err)
+	if !chain.MatchString(all.Error()) {
+		t.Errorf("no refusal leads back to the line that asks for the instance:\n%v", all)
 	}
 }

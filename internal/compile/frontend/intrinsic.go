@@ -19,7 +19,7 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 		return value{}, false
 	}
 	if f.program.isSampleMethod(fn) {
-		return resultOf(f.zero(fn.Signature.Results()).parts), true
+		return resultOf(f.sampleValue(fn.Signature.Results()).parts), true
 	}
 	if isAtomicIntrinsic(obj) {
 		return f.atomicIntrinsic(fn, obj, args), true

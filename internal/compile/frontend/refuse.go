@@ -21,6 +21,8 @@ type Diagnostic struct {
 	Pos     token.Position
 	Message string
 	Calls   []Call // the calls that lead from the kernel to Pos, innermost first
+
+	Instance *Call // the //braid:instantiate line that asks for the kernel, if one does
 }
 
 // A Call is one step of a call chain.
@@ -34,6 +36,9 @@ func (d *Diagnostic) Error() string {
 	fmt.Fprintf(&text, "%v: %s", d.Pos, d.Message)
 	for _, c := range d.Calls {
 		fmt.Fprintf(&text, "\n\tin %s, called at %v", c.Callee, c.Pos)
+	}
+	if d.Instance != nil {
+		fmt.Fprintf(&text, "\n\tin %s, instantiated at %v", d.Instance.Callee, d.Instance.Pos)
 	}
 	return text.String()
 }

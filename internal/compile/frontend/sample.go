@@ -1,13 +1,13 @@
 package frontend
 
-// This file makes up type arguments with which to check a generic helper.
+// This file makes up the arguments and type arguments with which a helper is checked.
 //
 // A number will do for most constraints. For the others it defines a type that has the constraint's
 // first term as its underlying type, and its methods without bodies. For
 //
 //	func Total[S ~[]E, E interface{ Mass() float64 }](s S) float64
 //
-// those are type S []E, and type E uint8 with a method Mass. A call of such a method gives zero.
+// those are type S []E, and type E uint8 with a method Mass. A call of such a method gives a made-up value.
 
 import (
 	"go/token"
@@ -15,7 +15,33 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
+
+// sampleCount is every integer, length and capacity that is made up. A helper may
+// pass it to make, or append to it, since a kernel may call that with constants.
+const sampleCount = 4
+
+// sampleValue returns a value of a type. Its references lead nowhere, and its floats are zero.
+func (f *frame) sampleValue(t types.Type) value {
+	var fill func(v value) value
+	fill = func(v value) value {
+		switch {
+		case v.word != nil && v.word.Type.IsInt():
+			return scalar(f.Const(v.word.Type, sampleCount))
+		case v.ref != nil:
+			r := v.ref.withLength(f.Const(ir.I64, sampleCount))
+			r.columns = r.length
+			return reference(r)
+		}
+		for i, part := range v.parts {
+			v.parts[i] = fill(part)
+		}
+		return v
+	}
+	return fill(f.zero(t))
+}
 
 // samples gives the type that stands for each type parameter.
 type samples map[*types.TypeParam]types.Type

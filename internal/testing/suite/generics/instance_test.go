@@ -117,6 +117,7 @@ func TestAMissingInstanceGivesTheLineToWrite(t *testing.T) {
 		fails(lib.Apply(&Exported{}, x.Range(), x), here, "*Exported, int")
 		fails(lib.Apply(models.Then[digits, models.Scale]{}, x.Range(), x), here, "models.Then[digits,models.Scale], int")
 		fails(lib.Apply(&models.Scale{}, x.Range(), x), "a package of yours", "*models.Scale, int")
+		Fails(t, Run(t, dev, lib.Apply[lib.Map[int]](Scale{1}, x.Range(), x)), braid.ErrInvalid, "cannot take the interface")
 	})
 }
 

@@ -51,4 +51,4 @@ var value good
 // braid:instantiate lib.step[good] // want unknown directive
 
 //braid:kernel
-func sharedTwice(s [2]*int, m [2]map[int]int) {} // want m has type map[int]int
+func arrayOfMaps(s [2]*int, m [2]map[int]int) {} // want m has type map[int]int

@@ -1,7 +1,9 @@
-package helpers
+package instances
 
 import (
 	"fmt"
+	"slices"
+	"sync/atomic"
 
 	"github.com/braid-gpu/braid/kernel"
 )
@@ -12,6 +14,16 @@ func Fine(t kernel.Thread, m kernel.Mat[float32], f func(float32) float32, sum *
 	sum.Add(f(m.At(at[0], t.Rank())))
 	kernel.AtomicAdd(&m.Row(0)[0], 1)
 	return m.Row(1), true
+}
+
+var primes = [...]int{2, 3, 5}
+
+//braid:helper
+func AlsoFine(stack []int, bins *kernel.Sums[int], count *atomic.Int32, name string, big [1000]float64) ([]int, [1000]float64) {
+	bins.Add(int(name[0]), primes[count.Add(1)])
+	slices.Sort(stack)
+	big[len(stack)]++
+	return append(stack, 1), big
 }
 
 //braid:helper
