@@ -2698,7 +2698,7 @@ braid-ir 2
 kernel "chainInLiteral" 1
 array "out" u32 1
 array "in" u32 1
-table "a\x20composite\x20literal" 1024
+table "table" 1024
 `+_braidTable1Data+`
 b0:
 	v0 = index i64 0
@@ -2841,7 +2841,7 @@ braid-ir 2
 kernel "singleInLiteral" 1
 array "out" u32 1
 array "in" u32 1
-table "a\x20composite\x20literal" 1024
+table "table" 1024
 `+_braidTable1Data+`
 b0:
 	v0 = index i64 0

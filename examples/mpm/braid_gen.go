@@ -116,9 +116,6 @@ b0:
 	v39 = sub f32 v31 v38
 	v40 = convert f32 v37
 	v41 = sub f32 v32 v40
-	line "particle.neighbours" 63
-	clear p2
-	clear p3
 	v42 = const f32 1.5
 	line "spline" 20
 	v43 = sub f32 v42 v39
@@ -142,9 +139,11 @@ b0:
 	v61 = mul f32 v60 v60
 	v62 = div f32 v61 v45
 	line "particle.neighbours" 63
+	clear p2
 	store p2 v1 v46
 	store p2 v7 v50
 	store p2 v10 v53
+	clear p3
 	store p3 v1 v56
 	store p3 v7 v59
 	store p3 v10 v62
@@ -251,29 +250,29 @@ b0:
 	line "accelerate" 29
 	clear p2
 	v9 = const i64 3
-	v10 = const f32 0
-	v11 = const i64 4
+	v10 = const i64 4
 	line "accelerate" 37
 	checkindex v0 v7
 	checkindex v1 v8
-	v12 = load f32 p1 v0 v1 v2
-	v13 = load f32 p1 v0 v1 v11
-	v14 = const i64 8
-	v15 = load f32 p1 v0 v1 v14
+	v11 = load f32 p1 v0 v1 v2
+	v12 = load f32 p1 v0 v1 v10
+	v13 = const i64 8
+	v14 = load f32 p1 v0 v1 v13
+	v15 = const f32 0
 	line "accelerate" 43
-	v16 = lt bool v10 v15
+	v16 = lt bool v15 v14
 	branch b1 b2 v16
 b1:
 	line "accelerate" 54
-	v17 = div f32 v12 v15
-	v18 = div f32 v13 v15
+	v17 = div f32 v11 v14
+	v18 = div f32 v12 v14
 	v19 = const f32 -0.001962
 	line "vec.plus" 22
-	v20 = add f32 v17 v10
+	v20 = add f32 v17 v15
 	v21 = add f32 v18 v19
 	line "accelerate" 47
 	store p2 v2 v20
-	store p2 v11 v21
+	store p2 v10 v21
 	jump b3
 b2:
 	jump b3
@@ -281,7 +280,7 @@ b3:
 	line "accelerate" 78
 	clear p3
 	store p3 v2 v1
-	store p3 v14 v0
+	store p3 v13 v0
 	v22 = const i64 -1
 	jump b4 v22
 b4:
@@ -291,16 +290,16 @@ b4:
 	branch b5 b11 v25
 b5:
 	checkindex v24 v6
-	v26 = mul i64 v24 v14
+	v26 = mul i64 v24 v13
 	v27 = load i64 p3 v26
 	line "accelerate" 84
 	v28 = lt bool v27 v9
 	branch b6 b7 v28
 b6:
 	line "accelerate" 94
-	v29 = mul i64 v24 v11
+	v29 = mul i64 v24 v10
 	v30 = load f32 p2 v29
-	v31 = max f32 v30 v10
+	v31 = max f32 v30 v15
 	store p2 v29 v31
 	jump b8
 b7:
@@ -312,9 +311,9 @@ b8:
 	branch b9 b10 v33
 b9:
 	line "accelerate" 111
-	v34 = mul i64 v24 v11
+	v34 = mul i64 v24 v10
 	v35 = load f32 p2 v34
-	v36 = min f32 v35 v10
+	v36 = min f32 v35 v15
 	store p2 v34 v36
 	jump b4 v24
 b10:
@@ -322,12 +321,12 @@ b10:
 b11:
 	line "accelerate" 121
 	v37 = load f32 p2 v2
-	v38 = load f32 p2 v11
+	v38 = load f32 p2 v10
 	line "accelerate" 118
 	checkindex v0 v4
 	checkindex v1 v5
 	store p0 v0 v1 v2 v37
-	store p0 v0 v1 v11 v38
+	store p0 v0 v1 v10 v38
 	return
 `, func(chunk *abi.Chunk) {
 	velocities := abi.Mat[vec](chunk, 0)
@@ -366,9 +365,9 @@ b0:
 	v5 = extent i64 p1 0
 	v6 = extent i64 p1 1
 	v7 = const i64 3
-	v8 = const i64 4
 	line "gather" 25
 	checkindex v0 v3
+	v8 = const i64 4
 	v9 = load f32 p0 v0 v1
 	v10 = load f32 p0 v0 v8
 	v11 = const i64 8
@@ -396,9 +395,6 @@ b0:
 	v28 = sub f32 v20 v27
 	v29 = convert f32 v26
 	v30 = sub f32 v21 v29
-	line "particle.neighbours" 63
-	clear p3
-	clear p4
 	v31 = const f32 1.5
 	line "spline" 20
 	v32 = sub f32 v31 v28
@@ -423,9 +419,11 @@ b0:
 	v51 = mul f32 v50 v50
 	v52 = div f32 v51 v34
 	line "particle.neighbours" 63
+	clear p3
 	store p3 v1 v35
 	store p3 v8 v40
 	store p3 v11 v43
+	clear p4
 	store p4 v1 v46
 	store p4 v8 v49
 	store p4 v11 v52
@@ -457,8 +455,6 @@ b2:
 	v67 = load f32 p3 v66
 	v68 = mul f32 v65 v67
 	v69 = const i64 -1
-	line "gather" 39
-	clear p5
 	line "gather" 44
 	checkindex v62 v5
 	checkindex v63 v6
@@ -468,6 +464,7 @@ b2:
 	v72 = mul f32 v70 v68
 	v73 = mul f32 v71 v68
 	line "gather" 39
+	clear p5
 	store p5 v1 v72
 	store p5 v8 v73
 	line "gather" 63

@@ -244,16 +244,16 @@ scalar "w" 65536
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
-	v2 = const i64 8
-	v3 = const i64 8192
-	v4 = const i64 8191
 	line "weigh" 25
 	checkindex v0 v1
-	v5 = load i64 p0 v0
-	v6 = and i64 v5 v4
+	v2 = const i64 8
+	v3 = load i64 p0 v0
+	v4 = const i64 8191
+	v5 = and i64 v3 v4
+	v6 = const i64 8192
 	line "weigh" 23
-	checkindex v6 v3
-	v7 = mul i64 v6 v2
+	checkindex v5 v6
+	v7 = mul i64 v5 v2
 	v8 = load i64 p1 v7
 	store p0 v0 v8
 	return

@@ -606,25 +606,25 @@ reduction "total" i64 add
 reduction "found" bool or
 b0:
 	v0 = extent i64 p0 0
-	v1 = const i64 7
-	v2 = place i64 3
-	v3 = place i64 4
-	v4 = place i64 5
-	v5 = place i64 6
-	v6 = place i64 7
-	v7 = place i64 8
+	v1 = place i64 3
+	v2 = place i64 4
+	v3 = place i64 5
+	v4 = place i64 6
+	v5 = place i64 7
+	v6 = place i64 8
+	v7 = const i64 7
 	v8 = place i64 0
 	v9 = place i64 1
 	v10 = place i64 2
 	line "sumByThreads" 34
-	v11 = mul i64 v2 v5
+	v11 = mul i64 v1 v4
 	v12 = add i64 v11 v8
-	v13 = mul i64 v3 v6
+	v13 = mul i64 v2 v5
 	v14 = add i64 v13 v9
-	v15 = mul i64 v4 v7
+	v15 = mul i64 v3 v6
 	v16 = add i64 v15 v10
 	line "sumByThreads" 44
-	v17 = mul i64 v14 v1
+	v17 = mul i64 v14 v7
 	v18 = add i64 v12 v17
 	v19 = const i64 31
 	v20 = mul i64 v16 v19
@@ -635,9 +635,9 @@ b0:
 	line "sumByThreads" 58
 	reduce p1 v22
 	line "sumByThreads" 68
-	v23 = mul i64 v10 v6
+	v23 = mul i64 v10 v5
 	v24 = add i64 v23 v9
-	v25 = mul i64 v24 v5
+	v25 = mul i64 v24 v4
 	v26 = add i64 v25 v8
 	v27 = const i64 44
 	v28 = eq bool v26 v27
@@ -710,19 +710,19 @@ shared "tile" 560
 b0:
 	v0 = const i64 0
 	v1 = extent i64 p0 0
-	v2 = const i64 5
-	v3 = place i64 6
-	v4 = place i64 7
+	v2 = place i64 6
+	v3 = place i64 7
+	v4 = const i64 5
 	v5 = place i64 0
 	v6 = place i64 1
 	v7 = place i64 2
 	v8 = const i64 8
 	line "reverseBlock" 29
-	v9 = mul i64 v7 v4
+	v9 = mul i64 v7 v3
 	v10 = add i64 v9 v6
-	v11 = mul i64 v10 v3
+	v11 = mul i64 v10 v2
 	v12 = add i64 v11 v5
-	v13 = rem i64 v12 v2
+	v13 = rem i64 v12 v4
 	v14 = eq bool v13 v0
 	branch b1 b2 v14
 b1:
@@ -730,7 +730,7 @@ b1:
 b2:
 	v15 = place i64 3
 	line "reverseBlock" 51
-	v16 = mul i64 v15 v3
+	v16 = mul i64 v15 v2
 	v17 = add i64 v16 v5
 	line "reverseBlock" 46
 	checkindex v17 v1
@@ -744,7 +744,7 @@ b2:
 	barrier
 	v21 = const i64 -1
 	line "reverseBlock" 77
-	v22 = add i64 v3 v21
+	v22 = add i64 v2 v21
 	v23 = sub i64 v22 v12
 	line "reverseBlock" 70
 	checkindex v23 v19
@@ -782,17 +782,17 @@ b0:
 	line "sumReversed" 37
 	reduce p1 v1
 	v3 = const i64 5
-	v4 = const i64 8
-	v5 = place i64 6
-	v6 = place i64 7
-	v7 = place i64 0
-	v8 = place i64 1
-	v9 = place i64 2
+	v4 = place i64 6
+	v5 = place i64 7
+	v6 = place i64 0
+	v7 = place i64 1
+	v8 = place i64 2
+	v9 = const i64 8
 	line "sumReversed" 43
-	v10 = mul i64 v9 v6
-	v11 = add i64 v10 v8
-	v12 = mul i64 v11 v5
-	v13 = add i64 v12 v7
+	v10 = mul i64 v8 v5
+	v11 = add i64 v10 v7
+	v12 = mul i64 v11 v4
+	v13 = add i64 v12 v6
 	v14 = rem i64 v13 v3
 	v15 = eq bool v14 v0
 	branch b1 b2 v15
@@ -801,25 +801,25 @@ b1:
 b2:
 	v16 = place i64 3
 	line "sumReversed" 65
-	v17 = mul i64 v16 v5
-	v18 = add i64 v17 v7
+	v17 = mul i64 v16 v4
+	v18 = add i64 v17 v6
 	line "sumReversed" 60
 	checkindex v18 v2
 	v19 = load i64 p0 v18
 	v20 = const i64 70
 	line "sumReversed" 54
 	checkindex v13 v20
-	v21 = mul i64 v13 v4
+	v21 = mul i64 v13 v9
 	store p2 v21 v19
 	line "sumReversed" 71
 	barrier
 	v22 = const i64 -1
 	line "sumReversed" 92
-	v23 = add i64 v5 v22
+	v23 = add i64 v4 v22
 	v24 = sub i64 v23 v13
 	line "sumReversed" 85
 	checkindex v24 v20
-	v25 = mul i64 v24 v4
+	v25 = mul i64 v24 v9
 	v26 = load i64 p2 v25
 	v27 = mul i64 v13 v26
 	reduce p1 v27
@@ -853,27 +853,27 @@ b0:
 	v2 = extent i64 p0 0
 	v3 = const i64 2
 	v4 = const i64 3
-	v5 = const i64 5
-	v6 = place i64 3
-	v7 = place i64 6
-	v8 = place i64 7
+	v5 = place i64 3
+	v6 = place i64 6
+	v7 = place i64 7
+	v8 = const i64 5
 	v9 = place i64 0
 	v10 = place i64 1
 	v11 = place i64 2
 	line "diverge" 23
-	v12 = mul i64 v6 v7
+	v12 = mul i64 v5 v6
 	v13 = add i64 v12 v9
 	line "diverge" 18
 	checkindex v13 v2
 	v14 = load i64 p0 v13
 	line "diverge" 29
-	v15 = mul i64 v11 v8
+	v15 = mul i64 v11 v7
 	v16 = add i64 v15 v10
-	v17 = mul i64 v16 v7
+	v17 = mul i64 v16 v6
 	v18 = add i64 v17 v9
 	v19 = const i64 31
 	v20 = and i64 v18 v19
-	v21 = rem i64 v20 v5
+	v21 = rem i64 v20 v8
 	line "diverge" 34
 	v22 = eq bool v21 v0
 	branch b1 b2 v22
@@ -885,7 +885,7 @@ b2:
 	branch b3 b4 v23
 b3:
 	line "diverge" 43
-	v24 = add i64 v20 v5
+	v24 = add i64 v20 v8
 	v25 = shuffle i64 v14 v24
 	jump b9 v25
 b4:
@@ -1651,38 +1651,38 @@ b0:
 	v2 = const i64 2
 	v3 = const i64 3
 	v4 = const i64 4
-	v5 = const i64 5
-	v6 = const i64 6
-	v7 = place i64 6
-	v8 = place i64 7
-	v9 = const i64 7
-	v10 = place i64 0
-	v11 = place i64 1
-	v12 = place i64 2
-	v13 = const i64 8
-	v14 = const i64 16
+	v5 = place i64 6
+	v6 = place i64 7
+	v7 = const i64 5
+	v8 = place i64 0
+	v9 = place i64 1
+	v10 = place i64 2
+	v11 = const i64 6
+	v12 = const i64 8
+	v13 = const i64 16
+	v14 = const i64 7
 	line "countRanks" 30
-	v15 = mul i64 v12 v8
-	v16 = add i64 v15 v11
-	v17 = mul i64 v16 v7
-	v18 = add i64 v17 v10
+	v15 = mul i64 v10 v6
+	v16 = add i64 v15 v9
+	v17 = mul i64 v16 v5
+	v18 = add i64 v17 v8
 	v19 = const i64 130
 	line "countRanks" 26
 	checkindex v18 v19
 	v20 = const i8 1
 	store p1 v18 v20
-	line "countRanks" 37
-	v21 = load i8 p1 v0
-	v22 = load i8 p1 v1
-	v23 = load i8 p1 v2
-	v24 = load i8 p1 v3
-	v25 = load i8 p1 v4
-	v26 = load i8 p1 v5
-	v27 = load i8 p1 v6
-	v28 = load i8 p1 v9
-	v29 = load i8 p1 v13
-	v30 = const i64 9
-	v31 = load i8 p1 v30
+	v21 = const i64 9
+	line "countRanks" 36
+	v22 = load i8 p1 v0
+	v23 = load i8 p1 v1
+	v24 = load i8 p1 v2
+	v25 = load i8 p1 v3
+	v26 = load i8 p1 v4
+	v27 = load i8 p1 v7
+	v28 = load i8 p1 v11
+	v29 = load i8 p1 v14
+	v30 = load i8 p1 v12
+	v31 = load i8 p1 v21
 	v32 = const i64 10
 	v33 = load i8 p1 v32
 	v34 = const i64 11
@@ -1695,7 +1695,7 @@ b0:
 	v41 = load i8 p1 v40
 	v42 = const i64 15
 	v43 = load i8 p1 v42
-	v44 = load i8 p1 v14
+	v44 = load i8 p1 v13
 	v45 = const i64 17
 	v46 = load i8 p1 v45
 	v47 = const i64 18
@@ -1922,7 +1922,7 @@ b0:
 	v268 = load i8 p1 v267
 	v269 = const i64 129
 	v270 = load i8 p1 v269
-	reduce p0 v21 v22 v23 v24 v25 v26 v27 v28 v29 v31 v33 v35 v37 v39 v41 v43 v44 v46 v48 v50 v52 v54 v56 v58 v60 v62 v64 v66 v68 v70 v72 v74 v76 v78 v80 v82 v84 v86 v88 v90 v92 v94 v96 v98 v100 v102 v104 v106 v108 v110 v112 v114 v116 v118 v120 v122 v124 v126 v128 v130 v132 v134 v136 v138 v140 v142 v144 v146 v148 v150 v152 v154 v156 v158 v160 v162 v164 v166 v168 v170 v172 v174 v176 v178 v180 v182 v184 v186 v188 v190 v192 v194 v196 v198 v200 v202 v204 v206 v208 v210 v212 v214 v216 v218 v220 v222 v224 v226 v228 v230 v232 v234 v236 v238 v240 v242 v244 v246 v248 v250 v252 v254 v256 v258 v260 v262 v264 v266 v268 v270
+	reduce p0 v22 v23 v24 v25 v26 v27 v28 v29 v30 v31 v33 v35 v37 v39 v41 v43 v44 v46 v48 v50 v52 v54 v56 v58 v60 v62 v64 v66 v68 v70 v72 v74 v76 v78 v80 v82 v84 v86 v88 v90 v92 v94 v96 v98 v100 v102 v104 v106 v108 v110 v112 v114 v116 v118 v120 v122 v124 v126 v128 v130 v132 v134 v136 v138 v140 v142 v144 v146 v148 v150 v152 v154 v156 v158 v160 v162 v164 v166 v168 v170 v172 v174 v176 v178 v180 v182 v184 v186 v188 v190 v192 v194 v196 v198 v200 v202 v204 v206 v208 v210 v212 v214 v216 v218 v220 v222 v224 v226 v228 v230 v232 v234 v236 v238 v240 v242 v244 v246 v248 v250 v252 v254 v256 v258 v260 v262 v264 v266 v268 v270
 	return
 kernel "Combine" 0
 scalar "c+0" i8

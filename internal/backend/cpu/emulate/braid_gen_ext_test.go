@@ -259,16 +259,16 @@ b0:
 	v6 = add i64 v5 v2
 	v7 = const i64 40
 	v8 = mul i64 v6 v7
-	v9 = const i64 8
-	v10 = place i64 6
-	v11 = place i64 7
-	v12 = place i64 0
-	v13 = place i64 1
-	v14 = place i64 2
-	v15 = mul i64 v14 v11
-	v16 = add i64 v15 v13
-	v17 = mul i64 v16 v10
-	v18 = add i64 v17 v12
+	v9 = place i64 6
+	v10 = place i64 7
+	v11 = place i64 0
+	v12 = place i64 1
+	v13 = place i64 2
+	v14 = const i64 8
+	v15 = mul i64 v13 v10
+	v16 = add i64 v15 v12
+	v17 = mul i64 v16 v9
+	v18 = add i64 v17 v11
 	v19 = add i64 v8 v18
 	line "exchange" 29
 	checkindex v19 v1
@@ -276,7 +276,7 @@ b0:
 	v20 = load i64 p0 v19
 	line "exchange" 61
 	checkindex v18 v7
-	v21 = mul i64 v18 v9
+	v21 = mul i64 v18 v14
 	v22 = load i64 p1 v21
 	v23 = add i64 v22 v20
 	store p1 v21 v23
@@ -287,7 +287,7 @@ b0:
 	v25 = sub i64 v24 v18
 	line "exchange" 79
 	checkindex v25 v7
-	v26 = mul i64 v25 v9
+	v26 = mul i64 v25 v14
 	v27 = load i64 p0 v19
 	v28 = const i64 31
 	v29 = and i64 v18 v28
@@ -295,8 +295,8 @@ b0:
 	v31 = shuffle i64 v27 v30
 	v32 = const i64 -1
 	line "exchange" 115
-	v33 = add i64 v11 v32
-	v34 = eq bool v13 v33
+	v33 = add i64 v10 v32
+	v34 = eq bool v12 v33
 	v35 = ballot u32 v34
 	v36 = load i64 p1 v26
 	v37 = add i64 v36 v31

@@ -417,7 +417,7 @@ scalar "x" i64
 array "out" 128 0
 local "array" 24
 local "a\x20slice\x20literal" 16
-local "array" 16
+local "a\x20composite\x20literal" 16
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -493,14 +493,15 @@ b6:
 	v32 = const i64 24
 	line "literals" 70
 	store p1 v32 v24
+	line "literals" 89
+	clear p4
+	store p4 v5 v8
 	v33 = const i64 4
 	line "bump" 14
 	v34 = add i64 v2 v33
 	line "literals" 94
 	v35 = rem i64 v34 v3
-	clear p4
 	store p4 v0 v34
-	store p4 v5 v8
 	line "literals" 92
 	checkindex v35 v3
 	v36 = mul i64 v35 v5

@@ -1062,15 +1062,15 @@ b0:
 	v2 = extent i64 p1 0
 	v3 = place i64 6
 	v4 = place i64 7
-	v5 = const i64 8
-	v6 = place i64 0
-	v7 = place i64 1
-	v8 = place i64 2
+	v5 = place i64 0
+	v6 = place i64 1
+	v7 = place i64 2
+	v8 = const i64 8
 	line "totalInBlocks" 41
-	v9 = mul i64 v8 v4
-	v10 = add i64 v9 v7
+	v9 = mul i64 v7 v4
+	v10 = add i64 v9 v6
 	v11 = mul i64 v10 v3
-	v12 = add i64 v11 v6
+	v12 = add i64 v11 v5
 	line "totalInBlocks" 43
 	checkindex v0 v2
 	v13 = load i64 p1 v0
@@ -1078,7 +1078,7 @@ b0:
 	v15 = const i64 70
 	line "totalInBlocks" 37
 	checkindex v12 v15
-	v16 = mul i64 v12 v5
+	v16 = mul i64 v12 v8
 	store p2 v16 v14
 	line "totalInBlocks" 51
 	barrier
@@ -1087,7 +1087,7 @@ b0:
 	v18 = sub i64 v17 v12
 	line "totalInBlocks" 65
 	checkindex v18 v15
-	v19 = mul i64 v18 v5
+	v19 = mul i64 v18 v8
 	v20 = load i64 p2 v19
 	v21 = const i64 31
 	v22 = and i64 v12 v21

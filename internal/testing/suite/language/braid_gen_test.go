@@ -815,21 +815,21 @@ b0:
 	v5 = place i64 3
 	v6 = place i64 4
 	v7 = place i64 5
-	v8 = const i64 8
-	v9 = place i64 6
-	v10 = place i64 7
-	v11 = place i64 8
-	v12 = place i64 0
-	v13 = place i64 1
-	v14 = place i64 2
+	v8 = place i64 6
+	v9 = place i64 7
+	v10 = place i64 8
+	v11 = place i64 0
+	v12 = place i64 1
+	v13 = place i64 2
+	v14 = const i64 8
 	v15 = const i64 16
 	line "locate" 23
-	v16 = mul i64 v5 v9
-	v17 = add i64 v16 v12
-	v18 = mul i64 v6 v10
-	v19 = add i64 v18 v13
-	v20 = mul i64 v7 v11
-	v21 = add i64 v20 v14
+	v16 = mul i64 v5 v8
+	v17 = add i64 v16 v11
+	v18 = mul i64 v6 v9
+	v19 = add i64 v18 v12
+	v20 = mul i64 v7 v10
+	v21 = add i64 v20 v13
 	v22 = const i64 24
 	v23 = const i64 32
 	v24 = const i64 40
@@ -844,10 +844,10 @@ b0:
 	v33 = const i64 88
 	v34 = const i64 96
 	line "locate" 57
-	v35 = mul i64 v14 v10
-	v36 = add i64 v35 v13
-	v37 = mul i64 v36 v9
-	v38 = add i64 v37 v12
+	v35 = mul i64 v13 v9
+	v36 = add i64 v35 v12
+	v37 = mul i64 v36 v8
+	v38 = add i64 v37 v11
 	v39 = const i64 104
 	v40 = const i64 31
 	v41 = and i64 v38 v40
@@ -858,15 +858,15 @@ b0:
 	checkindex v17 v4
 	v43 = load i64 p0 v21 v19 v17 v42
 	v44 = add i64 v43 v1
-	store p0 v21 v19 v17 v0 v12
-	store p0 v21 v19 v17 v8 v13
-	store p0 v21 v19 v17 v15 v14
+	store p0 v21 v19 v17 v0 v11
+	store p0 v21 v19 v17 v14 v12
+	store p0 v21 v19 v17 v15 v13
 	store p0 v21 v19 v17 v22 v5
 	store p0 v21 v19 v17 v23 v6
 	store p0 v21 v19 v17 v24 v7
-	store p0 v21 v19 v17 v25 v9
-	store p0 v21 v19 v17 v26 v10
-	store p0 v21 v19 v17 v27 v11
+	store p0 v21 v19 v17 v25 v8
+	store p0 v21 v19 v17 v26 v9
+	store p0 v21 v19 v17 v27 v10
 	store p0 v21 v19 v17 v28 v29
 	store p0 v21 v19 v17 v32 v30
 	store p0 v21 v19 v17 v33 v31
@@ -1002,16 +1002,16 @@ b0:
 	v3 = const i64 2
 	v4 = place i64 6
 	v5 = place i64 7
-	v6 = const i64 8
-	v7 = place i64 0
-	v8 = place i64 1
-	v9 = place i64 2
+	v6 = place i64 0
+	v7 = place i64 1
+	v8 = place i64 2
+	v9 = const i64 8
 	v10 = const i64 16
 	line "treeSum" 41
-	v11 = mul i64 v9 v5
-	v12 = add i64 v11 v8
+	v11 = mul i64 v8 v5
+	v12 = add i64 v11 v7
 	v13 = mul i64 v12 v4
-	v14 = add i64 v13 v7
+	v14 = add i64 v13 v6
 	v15 = const i64 1024
 	line "treeSum" 45
 	checkslice v4 v15 "highlen"
@@ -1021,11 +1021,11 @@ b0:
 	v17 = const i64 10
 	v18 = place i64 3
 	v19 = mul i64 v18 v4
-	v20 = add i64 v19 v7
+	v20 = add i64 v19 v6
 	v21 = load u8 p2 v16
 	v22 = convert i64 v21
 	v23 = add i64 v20 v22
-	v24 = add i64 v16 v6
+	v24 = add i64 v16 v9
 	v25 = load i64 p2 v24
 	v26 = add i64 v25 v23
 	store p2 v24 v26
@@ -1074,7 +1074,7 @@ b8:
 	line "treeSum" 140
 	checkindex v39 v4
 	v41 = mul i64 v39 v10
-	v42 = add i64 v41 v6
+	v42 = add i64 v41 v9
 	v43 = load i64 p2 v42
 	v44 = load i64 p2 v24
 	v45 = add i64 v44 v43
@@ -1087,7 +1087,7 @@ b10:
 b11:
 	line "treeSum" 156
 	checkindex v0 v4
-	v46 = load i64 p2 v6
+	v46 = load i64 p2 v9
 	v47 = mul i64 v46 v17
 	v48 = load u8 p1 v3
 	v49 = convert i64 v48
@@ -2186,7 +2186,7 @@ local "now" 24
 local "before" 24
 local "grid" 48
 local "snapshot" 48
-table "array" 48
+table "a\x20composite\x20literal" 48
 	data 000000000000000000000000000000000700000000000000000000000000000000000000000000000100000000000000
 b0:
 	v0 = index i64 0
@@ -2275,14 +2275,14 @@ b6:
 	store p4 v30 v34
 	store p4 v37 v35
 	store p4 v38 v36
-	line "arrayValues" 66
-	clear p5
+	line "arrayValues" 67
 	v39 = load i64 p4 v1
 	v40 = load i64 p4 v8
 	v41 = load i64 p4 v12
 	v42 = load i64 p4 v30
 	v43 = load i64 p4 v37
 	v44 = load i64 p4 v38
+	clear p5
 	store p5 v1 v39
 	store p5 v8 v40
 	store p5 v12 v41
@@ -3386,7 +3386,6 @@ scalar "n" i64
 array "x" i64 1
 array "v" i64 3
 local "local" 32
-local "array" 32
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -3490,46 +3489,33 @@ b16:
 	v26 = and i64 v4 v1
 	line "mishap" 132
 	checkslice v7 v6 "array"
-	v27 = const i64 8
-	v28 = load i64 p2 v0
-	v29 = load i64 p2 v1
-	v30 = load i64 p2 v3
-	v31 = load i64 p2 v5
-	clear p5
-	store p5 v0 v28
-	store p5 v27 v29
-	v32 = const i64 16
-	store p5 v32 v30
-	v33 = const i64 24
-	store p5 v33 v31
 	line "mishap" 134
 	checkindex v26 v7
-	v34 = mul i64 v26 v27
-	v35 = load i64 p5 v34
+	v27 = load i64 p2 v26
 	line "mishap" 127
 	checkindex v0 v6
-	store p2 v0 v35
+	store p2 v0 v27
 	jump b42
 b17:
-	v36 = const i64 7
+	v28 = const i64 7
 	line "mishap" 139
-	v37 = eq bool v2 v36
-	branch b18 b19 v37
+	v29 = eq bool v2 v28
+	branch b18 b19 v29
 b18:
 	line "mishap" 147
 	checkindex v4 v8
 	checkindex v0 v9
 	checkindex v0 v10
-	v38 = load i64 p3 v4 v0 v0
+	v30 = load i64 p3 v4 v0 v0
 	line "mishap" 142
 	checkindex v0 v6
-	store p2 v0 v38
+	store p2 v0 v30
 	jump b42
 b19:
-	v39 = const i64 8
+	v31 = const i64 8
 	line "mishap" 152
-	v40 = eq bool v2 v39
-	branch b20 b21 v40
+	v32 = eq bool v2 v31
+	branch b20 b21 v32
 b20:
 	line "mishap" 157
 	checkindex v0 v8
@@ -3538,10 +3524,10 @@ b20:
 	store p3 v0 v4 v0 v1
 	jump b42
 b21:
-	v41 = const i64 9
+	v33 = const i64 9
 	line "mishap" 163
-	v42 = eq bool v2 v41
-	branch b22 b23 v42
+	v34 = eq bool v2 v33
+	branch b22 b23 v34
 b22:
 	line "mishap" 172
 	checkindex v1 v8
@@ -3549,155 +3535,155 @@ b22:
 	checkindex v1 v9
 	line "mishap" 177
 	checkindex v4 v10
-	v43 = load i64 p3 v1 v1 v4
+	v35 = load i64 p3 v1 v1 v4
 	line "mishap" 166
 	checkindex v0 v6
-	store p2 v0 v43
+	store p2 v0 v35
 	jump b42
 b23:
-	v44 = const i64 10
+	v36 = const i64 10
 	line "mishap" 180
-	v45 = eq bool v2 v44
-	branch b24 b39 v45
+	v37 = eq bool v2 v36
+	branch b24 b39 v37
 b24:
-	v46 = const u64 0
-	v47 = const u32 0
-	v48 = const i32 0
-	v49 = const u64 1
+	v38 = const u64 0
+	v39 = const u32 0
+	v40 = const i32 0
+	v41 = const u64 1
 	line "mishap" 197
-	v50 = neg i64 v4
-	v51 = le bool v50 v0
-	branch b25 b26 v51
+	v42 = neg i64 v4
+	v43 = le bool v42 v0
+	branch b25 b26 v43
 b25:
 	line "mishap" 196
 	panic "rand:\x20IntN\x20needs\x20n\x20>\x200"
 b26:
-	v52 = convert u64 v50
-	jump b27 v48 v46 v47 v47
+	v44 = convert u64 v42
+	jump b27 v40 v38 v39 v39
 b27:
-	v53 = phi i32
-	v54 = phi u64
-	v55 = phi u32
-	v56 = phi u32
-	v57 = const i32 2
-	v58 = lt bool v53 v57
-	branch b28 b32 v58
+	v45 = phi i32
+	v46 = phi u64
+	v47 = phi u32
+	v48 = phi u32
+	v49 = const i32 2
+	v50 = lt bool v45 v49
+	branch b28 b32 v50
 b28:
-	v59 = convert u32 v54
-	v60 = const u64 32
-	v61 = shr u64 v54 v60
-	v62 = convert u32 v61
-	v63 = const u32 2
-	v64 = const u32 1
-	jump b29 v59 v63 v62 v64 v47 v47 v0
+	v51 = convert u32 v46
+	v52 = const u64 32
+	v53 = shr u64 v46 v52
+	v54 = convert u32 v53
+	v55 = const u32 2
+	v56 = const u32 1
+	jump b29 v51 v55 v54 v56 v39 v39 v0
 b29:
-	v65 = phi u32
-	v66 = phi u32
-	v67 = phi u32
-	v68 = phi u32
-	v69 = phi u32
-	v70 = phi u32
-	v71 = phi i64
-	v72 = convert u64 v65
-	v73 = const u64 3528531795
-	v74 = mul u64 v72 v73
-	v75 = convert u64 v66
-	v76 = const u64 3449720151
-	v77 = mul u64 v75 v76
-	v78 = shr u64 v77 v60
-	v79 = convert u32 v78
-	v80 = xor u32 v79 v67
-	v81 = xor u32 v80 v68
-	v82 = convert u32 v77
-	v83 = shr u64 v74 v60
-	v84 = convert u32 v83
-	v85 = xor u32 v84 v69
-	v86 = xor u32 v85 v70
-	v87 = convert u32 v74
-	v88 = const u32 2654435769
-	v89 = add u32 v68 v88
-	v90 = const u32 3144134277
-	v91 = add u32 v70 v90
-	v92 = add i64 v71 v1
-	v93 = lt bool v92 v44
-	branch b30 b31 v93
+	v57 = phi u32
+	v58 = phi u32
+	v59 = phi u32
+	v60 = phi u32
+	v61 = phi u32
+	v62 = phi u32
+	v63 = phi i64
+	v64 = convert u64 v57
+	v65 = const u64 3528531795
+	v66 = mul u64 v64 v65
+	v67 = convert u64 v58
+	v68 = const u64 3449720151
+	v69 = mul u64 v67 v68
+	v70 = shr u64 v69 v52
+	v71 = convert u32 v70
+	v72 = xor u32 v71 v59
+	v73 = xor u32 v72 v60
+	v74 = convert u32 v69
+	v75 = shr u64 v66 v52
+	v76 = convert u32 v75
+	v77 = xor u32 v76 v61
+	v78 = xor u32 v77 v62
+	v79 = convert u32 v66
+	v80 = const u32 2654435769
+	v81 = add u32 v60 v80
+	v82 = const u32 3144134277
+	v83 = add u32 v62 v82
+	v84 = add i64 v63 v1
+	v85 = lt bool v84 v36
+	branch b30 b31 v85
 b30:
-	jump b29 v81 v86 v82 v89 v87 v91 v92
+	jump b29 v73 v78 v74 v81 v79 v83 v84
 b31:
-	v94 = add u64 v54 v49
-	v95 = const i32 4
-	jump b33 v81 v82 v86 v87 v95 v94
+	v86 = add u64 v46 v41
+	v87 = const i32 4
+	jump b33 v73 v74 v78 v79 v87 v86
 b32:
-	jump b33 v55 v56 v47 v47 v53 v54
+	jump b33 v47 v48 v39 v39 v45 v46
 b33:
-	v96 = phi u32
-	v97 = phi u32
-	v98 = phi u32
-	v99 = phi u32
-	v100 = phi i32
-	v101 = phi u64
-	v102 = const i32 -2
-	v103 = add i32 v100 v102
-	v104 = convert u64 v97
-	v105 = const u64 32
-	v106 = shl u64 v104 v105
-	v107 = convert u64 v96
-	v108 = or u64 v106 v107
-	v109 = mulhigh u64 v108 v52
-	v110 = mul u64 v108 v52
-	v111 = le bool v52 v110
-	branch b34 b35 v111
+	v88 = phi u32
+	v89 = phi u32
+	v90 = phi u32
+	v91 = phi u32
+	v92 = phi i32
+	v93 = phi u64
+	v94 = const i32 -2
+	v95 = add i32 v92 v94
+	v96 = convert u64 v89
+	v97 = const u64 32
+	v98 = shl u64 v96 v97
+	v99 = convert u64 v88
+	v100 = or u64 v98 v99
+	v101 = mulhigh u64 v100 v44
+	v102 = mul u64 v100 v44
+	v103 = le bool v44 v102
+	branch b34 b35 v103
 b34:
 	jump b37
 b35:
-	v112 = neg u64 v52
-	checkdivisor v52
-	v113 = rem u64 v112 v52
-	v114 = le bool v113 v110
-	branch b36 b38 v114
+	v104 = neg u64 v44
+	checkdivisor v44
+	v105 = rem u64 v104 v44
+	v106 = le bool v105 v102
+	branch b36 b38 v106
 b36:
 	jump b37
 b37:
-	v115 = convert i64 v109
+	v107 = convert i64 v101
 	line "mishap" 191
 	checkindex v0 v6
-	store p2 v0 v115
+	store p2 v0 v107
 	jump b42
 b38:
-	jump b27 v103 v101 v98 v99
+	jump b27 v95 v93 v90 v91
 b39:
-	v116 = const i64 11
+	v108 = const i64 11
 	line "mishap" 200
-	v117 = eq bool v2 v116
-	branch b40 b41 v117
+	v109 = eq bool v2 v108
+	branch b40 b41 v109
 b40:
 	line "mishap" 208
-	v118 = and i64 v4 v1
+	v110 = and i64 v4 v1
 	line "mishap" 206
-	checkindex v118 v7
-	v119 = mul i64 v118 v39
-	v120 = load i64 p4 v119
+	checkindex v110 v7
+	v111 = mul i64 v110 v31
+	v112 = load i64 p4 v111
 	line "mishap" 203
 	checkindex v0 v6
-	v121 = load i64 p2 v0
+	v113 = load i64 p2 v0
 	line "mishap" 202
-	checkdivisor v120
-	v122 = rem i64 v121 v120
-	store p2 v0 v122
+	checkdivisor v112
+	v114 = rem i64 v113 v112
+	store p2 v0 v114
 	jump b42
 b41:
 	jump b42
 b42:
 	line "mishap" 217
-	v123 = and i64 v4 v5
+	v115 = and i64 v4 v5
 	line "mishap" 215
-	checkindex v123 v7
-	v124 = const i64 8
-	v125 = mul i64 v123 v124
-	v126 = load i64 p4 v125
+	checkindex v115 v7
+	v116 = const i64 8
+	v117 = mul i64 v115 v116
+	v118 = load i64 p4 v117
 	line "mishap" 212
 	checkindex v1 v6
-	store p2 v1 v126
+	store p2 v1 v118
 	return
 `, func(chunk *abi.Chunk) {
 	which := abi.Scalar[int](chunk, 0)
@@ -3928,19 +3914,19 @@ b0:
 	v1 = arg i64 p1
 	v2 = place i64 6
 	v3 = place i64 7
-	v4 = const i64 8
-	v5 = place i64 0
-	v6 = place i64 1
-	v7 = place i64 2
+	v4 = place i64 0
+	v5 = place i64 1
+	v6 = place i64 2
+	v7 = const i64 8
 	line "faultBeforeBarrier" 33
-	v8 = mul i64 v7 v3
-	v9 = add i64 v8 v6
+	v8 = mul i64 v6 v3
+	v9 = add i64 v8 v5
 	v10 = mul i64 v9 v2
-	v11 = add i64 v10 v5
+	v11 = add i64 v10 v4
 	v12 = place i64 3
 	line "faultBeforeBarrier" 39
 	v13 = mul i64 v12 v2
-	v14 = add i64 v13 v5
+	v14 = add i64 v13 v4
 	v15 = eq bool v14 v1
 	branch b1 b2 v15
 b1:
@@ -3950,7 +3936,7 @@ b2:
 	v16 = const i64 96
 	line "faultBeforeBarrier" 52
 	checkindex v11 v16
-	v17 = mul i64 v11 v4
+	v17 = mul i64 v11 v7
 	store p2 v17 v11
 	line "faultBeforeBarrier" 59
 	barrier
@@ -3959,7 +3945,7 @@ b2:
 	v19 = sub i64 v18 v11
 	line "faultBeforeBarrier" 72
 	checkindex v19 v16
-	v20 = mul i64 v19 v4
+	v20 = mul i64 v19 v7
 	v21 = load i64 p2 v20
 	line "faultBeforeBarrier" 62
 	checkindex v14 v0
@@ -9360,20 +9346,20 @@ b0:
 	v0 = const i64 0
 	v1 = extent i64 p0 0
 	v2 = const i64 3
-	v3 = const i64 4
-	v4 = const i64 5
-	v5 = place i64 6
-	v6 = place i64 7
-	v7 = place i64 0
-	v8 = place i64 1
-	v9 = place i64 2
+	v3 = place i64 6
+	v4 = place i64 7
+	v5 = const i64 4
+	v6 = place i64 0
+	v7 = place i64 1
+	v8 = place i64 2
+	v9 = const i64 5
 	v10 = const i64 8
 	v11 = const i64 16
 	line "shuffles" 20
-	v12 = mul i64 v9 v6
-	v13 = add i64 v12 v8
-	v14 = mul i64 v13 v5
-	v15 = add i64 v14 v7
+	v12 = mul i64 v8 v4
+	v13 = add i64 v12 v7
+	v14 = mul i64 v13 v3
+	v15 = add i64 v14 v6
 	line "shuffles" 34
 	v16 = neg i64 v15
 	v17 = convert i8 v16
@@ -9399,7 +9385,7 @@ b0:
 	v36 = shl u64 v34 v35
 	v37 = const u64 1
 	v38 = or u64 v36 v37
-	v39 = shuffle u64 v38 v4
+	v39 = shuffle u64 v38 v9
 	v40 = const i64 24
 	v41 = convert u16 v15
 	v42 = shuffle u16 v41 v25
@@ -9409,7 +9395,7 @@ b0:
 	line "shuffles" 23
 	checkindex v15 v1
 	store p0 v15 v0 v21
-	store p0 v15 v3 v27
+	store p0 v15 v5 v27
 	store p0 v15 v10 v33
 	store p0 v15 v11 v39
 	store p0 v15 v40 v42
@@ -9436,18 +9422,18 @@ b0:
 	v0 = const i64 0
 	v1 = extent i64 p0 0
 	v2 = const i64 3
-	v3 = const i64 4
-	v4 = const i64 5
-	v5 = place i64 6
-	v6 = place i64 7
-	v7 = place i64 0
-	v8 = place i64 1
-	v9 = place i64 2
+	v3 = place i64 6
+	v4 = place i64 7
+	v5 = const i64 4
+	v6 = place i64 0
+	v7 = place i64 1
+	v8 = place i64 2
+	v9 = const i64 5
 	line "vote" 20
-	v10 = mul i64 v9 v6
-	v11 = add i64 v10 v8
-	v12 = mul i64 v11 v5
-	v13 = add i64 v12 v7
+	v10 = mul i64 v8 v4
+	v11 = add i64 v10 v7
+	v12 = mul i64 v11 v3
+	v13 = add i64 v12 v6
 	v14 = const u32 0
 	line "vote" 26
 	v15 = rem i64 v13 v2
@@ -9465,8 +9451,8 @@ b0:
 	line "vote" 23
 	checkindex v13 v1
 	store p0 v13 v0 v17
-	store p0 v13 v3 v21
-	store p0 v13 v4 v26
+	store p0 v13 v5 v21
+	store p0 v13 v9 v26
 	return
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[votes](chunk, 0)
@@ -9490,20 +9476,20 @@ b0:
 	v1 = const i64 1
 	v2 = extent i64 p0 0
 	v3 = const i64 2
-	v4 = const i64 4
-	v5 = place i64 6
-	v6 = place i64 7
+	v4 = place i64 6
+	v5 = place i64 7
+	v6 = const i64 4
 	v7 = place i64 0
 	v8 = place i64 1
 	v9 = place i64 2
 	v10 = const i64 8
 	line "diverge" 22
-	v11 = mul i64 v9 v6
+	v11 = mul i64 v9 v5
 	v12 = add i64 v11 v8
-	v13 = mul i64 v12 v5
+	v13 = mul i64 v12 v4
 	v14 = add i64 v13 v7
 	line "diverge" 25
-	v15 = rem i64 v14 v4
+	v15 = rem i64 v14 v6
 	line "diverge" 29
 	v16 = eq bool v15 v0
 	branch b1 b2 v16
@@ -9530,13 +9516,13 @@ b5:
 	v21 = convert u32 v14
 	v22 = const i64 31
 	v23 = and i64 v14 v22
-	v24 = xor i64 v23 v4
+	v24 = xor i64 v23 v6
 	v25 = shuffle u32 v21 v24
 	store p0 v14 v0 v25
 	line "diverge" 70
 	v26 = xor i64 v23 v1
 	v27 = shuffle u32 v21 v26
-	store p0 v14 v4 v27
+	store p0 v14 v6 v27
 	jump b7
 b6:
 	jump b7
@@ -9574,17 +9560,17 @@ b0:
 	v0 = const i64 0
 	v1 = extent i64 p0 0
 	v2 = const i64 2
-	v3 = const i64 8
-	v4 = place i64 3
-	v5 = place i64 6
-	v6 = place i64 7
-	v7 = place i64 0
-	v8 = place i64 1
-	v9 = place i64 2
+	v3 = place i64 3
+	v4 = place i64 6
+	v5 = place i64 7
+	v6 = place i64 0
+	v7 = place i64 1
+	v8 = place i64 2
+	v9 = const i64 8
 	v10 = const i64 16
 	line "blockSums" 43
-	v11 = mul i64 v4 v5
-	v12 = add i64 v11 v7
+	v11 = mul i64 v3 v4
+	v12 = add i64 v11 v6
 	jump b1 v10 v12
 b1:
 	v13 = phi i64
@@ -9594,10 +9580,10 @@ b1:
 	branch b2 b3 v15
 b2:
 	line "warpSum" 37
-	v16 = mul i64 v9 v6
-	v17 = add i64 v16 v8
-	v18 = mul i64 v17 v5
-	v19 = add i64 v18 v7
+	v16 = mul i64 v8 v5
+	v17 = add i64 v16 v7
+	v18 = mul i64 v17 v4
+	v19 = add i64 v18 v6
 	v20 = const i64 31
 	v21 = and i64 v19 v20
 	v22 = xor i64 v21 v13
@@ -9608,10 +9594,10 @@ b2:
 	jump b1 v25 v24
 b3:
 	line "blockSums" 48
-	v26 = mul i64 v9 v6
-	v27 = add i64 v26 v8
-	v28 = mul i64 v27 v5
-	v29 = add i64 v28 v7
+	v26 = mul i64 v8 v5
+	v27 = add i64 v26 v7
+	v28 = mul i64 v27 v4
+	v29 = add i64 v28 v6
 	v30 = const i64 31
 	v31 = and i64 v29 v30
 	v32 = eq bool v31 v0
@@ -9622,7 +9608,7 @@ b4:
 	v34 = div i64 v29 v33
 	line "blockSums" 56
 	checkindex v34 v33
-	v35 = mul i64 v34 v3
+	v35 = mul i64 v34 v9
 	store p2 v35 v14
 	jump b6
 b5:
@@ -9639,7 +9625,7 @@ b7:
 b8:
 	line "blockSums" 91
 	checkindex v31 v36
-	v38 = mul i64 v31 v3
+	v38 = mul i64 v31 v9
 	v39 = load i64 p2 v38
 	jump b9 v10 v39
 b9:
@@ -9661,8 +9647,8 @@ b11:
 	branch b12 b13 v32
 b12:
 	line "blockSums" 105
-	checkindex v4 v1
-	store p0 v4 v41
+	checkindex v3 v1
+	store p0 v3 v41
 	line "blockSums" 117
 	reduce p1 v41
 	jump b14

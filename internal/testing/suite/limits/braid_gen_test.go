@@ -1177,23 +1177,23 @@ b0:
 	v4 = extent i64 p1020 0
 	v5 = arg i64 p1021
 	v6 = arg i64 p1022
-	v7 = const i64 8192
-	v8 = const i64 8191
 	line "widest" 40
 	checkindex v0 v2
-	v9 = load i64 p1 v0
+	v7 = load i64 p1 v0
 	line "widest" 48
 	checkindex v0 v4
-	v10 = load i64 p1020 v0
-	v11 = add i64 v9 v10
-	v12 = mul i64 v11 v5
-	v13 = add i64 v12 v6
-	v14 = sub i64 v8 v0
+	v8 = load i64 p1020 v0
+	v9 = add i64 v7 v8
+	v10 = mul i64 v9 v5
+	v11 = add i64 v10 v6
+	v12 = const i64 8191
+	v13 = sub i64 v12 v0
+	v14 = const i64 8192
 	line "widest" 56
-	checkindex v14 v7
-	v15 = mul i64 v14 v3
+	checkindex v13 v14
+	v15 = mul i64 v13 v3
 	v16 = load i64 p1023 v15
-	v17 = add i64 v13 v16
+	v17 = add i64 v11 v16
 	line "widest" 29
 	checkindex v0 v1
 	store p0 v0 v17

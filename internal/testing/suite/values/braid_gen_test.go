@@ -1727,7 +1727,7 @@ var _fromUnnamedKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "fromUnnamed" 1
 array "x" i64 1
-table "array" 4
+table "a\x20composite\x20literal" 4
 	data ff05807f
 b0:
 	v0 = index i64 0
@@ -1970,7 +1970,7 @@ var _fromHugeKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "fromHuge" 1
 array "x" i64 1
-table "a\x20composite\x20literal" 65537
+table "sparse" 65537
 	data 00000001000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000
 	data 00000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000
 	data 00000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000
@@ -3322,16 +3322,18 @@ b0:
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
+	line "partlyVariable" 20
+	clear p1
 	v4 = const i64 4
 	v5 = const i64 8
-	v6 = const i64 16
-	v7 = const i64 3
-	v8 = const i64 24
-	line "partlyVariable" 16
-	clear p1
 	store p1 v1 v2
 	store p1 v5 v0
+	v6 = const i64 16
+	v7 = const i64 3
+	line "partlyVariable" 23
 	store p1 v6 v7
+	v8 = const i64 24
+	line "partlyVariable" 24
 	store p1 v8 v4
 	line "partlyVariable" 32
 	checkindex v0 v3
