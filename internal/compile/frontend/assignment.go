@@ -13,6 +13,7 @@ package frontend
 import (
 	"go/ast"
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -42,9 +43,7 @@ func (f *frame) declareAsCopy(v *ssa.Alloc) (pointer *ref, ok bool) {
 	case first == nil:
 		return f.buildInPlace(v)
 	case f.isLarge(t):
-		f.specialStores[first] = func(x value) {
-			f.values[v] = reference(f.assignCopy(f.copyAt(copySite{owner: v}, variableName(v), t), x.inMemory))
-		}
+		f.specialStores[first] = func(x value) { f.initialiseLarge([]ssa.Value{v}, variableName(v), x, first) }
 	case f.holdsLarge(t):
 		f.specialStores[first] = func(x value) { f.initialiseParts(f.variables[v], t, x, &copySite{owner: v}) }
 		return nil, false
@@ -59,6 +58,58 @@ func (f *frame) declareAsCopy(v *ssa.Alloc) (pointer *ref, ok bool) {
 		return nil, false
 	}
 	return nil, true
+}
+
+// initialiseLarge gives a large variable, or a large field of one, its first value. The addresses
+// are all the SSA values that point to it, and first is the store of the variable's declaration.
+//
+// If the copy must be made, a struct that is used only field by field gets a copy for each field instead. In
+//
+//	func step(m model) { m.steps++; use(m.weights[i]) }
+//
+// only steps is then copied.
+func (f *frame) initialiseLarge(addresses []ssa.Value, name string, x value, first *ssa.Store) {
+	site := copySite{owner: addresses[0]}
+	fields, isUsedByField := fieldAddresses(addresses, first)
+	if !isUsedByField || !f.choices.at(site).isMade {
+		f.setAddresses(addresses, f.assignCopy(f.copyAt(site, name, x.large), x.inMemory))
+		return
+	}
+	for _, i := range slices.Sorted(maps.Keys(fields)) {
+		field := x.large.Underlying().(*types.Struct).Field(i)
+		part, partName := f.partOf(x, x.large, i), name+"."+field.Name()
+		if part.large != nil {
+			f.initialiseLarge(fields[i], partName, part, first)
+			continue
+		}
+		pointer := f.variable(fields[i][0], partName, field.Type())
+		f.store(pointer, field.Type(), part)
+		f.setAddresses(fields[i], pointer)
+	}
+	f.setAddresses(addresses, nil)
+}
+
+// setAddresses says where some SSA values point, ahead of their instructions.
+func (f *frame) setAddresses(addresses []ssa.Value, pointer *ref) {
+	for _, address := range addresses {
+		f.values[address] = reference(pointer)
+	}
+}
+
+// fieldAddresses returns the instructions that select a field from some addresses of
+// one variable, by field. It reports whether those addresses have no other use but one store.
+func fieldAddresses(addresses []ssa.Value, first *ssa.Store) (fields map[int][]ssa.Value, isUsedByField bool) {
+	fields = map[int][]ssa.Value{}
+	for _, address := range addresses {
+		for _, use := range *address.Referrers() {
+			if field, isField := use.(*ssa.FieldAddr); isField {
+				fields[field.Field] = append(fields[field.Field], field)
+			} else if use != first {
+				return nil, false
+			}
+		}
+	}
+	return fields, true
 }
 
 // declareMoving declares a large variable that moves at each of its stores. A cell holds its address.

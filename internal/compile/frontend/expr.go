@@ -51,6 +51,9 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.MakeClosure:
 		return reference(f.closure(v))
 	case *ssa.FieldAddr:
+		if pointer, isSet := f.values[v]; isSet { // by [frame.setAddresses]
+			return pointer
+		}
 		return reference(f.pointerToPart(f.pointer(v.X), elemOf(v.X.Type()), v.Field))
 	case *ssa.IndexAddr:
 		return reference(f.indexAddr(v))

@@ -10,16 +10,14 @@ package randkernel
 // The compiler leaves out the copies that cannot be observed. All accesses are to the same few
 // elements, so that one which is left out wrongly shows in the hash.
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // A copyWriter writes such statements.
 type copyWriter struct {
 	g      *generator
 	typ    string   // one of the prelude's large arrays
 	arrays []string // the addressable expressions of that type that are in scope
+	pairs  []string // the variables in scope that hold two of them
 }
 
 // largeCopies declares some large arrays, and writes a few statements on them.
@@ -27,10 +25,7 @@ func (g *generator) largeCopies() {
 	w := &copyWriter{g: g, typ: pick(g, "long", "long", "medium")}
 	w.declare()
 	if g.oneIn(3) {
-		holder := g.newName("l")
-		g.line("%s := pair[%s]{first: %s}", holder, w.typ, w.value(1))
-		g.line("_ = %s", holder)
-		w.arrays = append(w.arrays, holder+".first", holder+".second")
+		w.declarePair()
 	}
 	for range g.between(3, 6) {
 		w.statement(2)
@@ -45,7 +40,7 @@ func (g *generator) largeCopies() {
 // statement writes one that has up to depth levels of blocks.
 func (w *copyWriter) statement(depth int) {
 	choices := []func(){
-		w.declare, w.declare, w.assign, w.assign, w.change, w.change, w.swap, w.compare, w.usePointer,
+		w.declare, w.declare, w.declarePair, w.assign, w.assign, w.change, w.change, w.swap, w.compare, w.usePointer,
 		func() { w.read(w.value(1)) },
 	}
 	if depth > 0 {
@@ -96,6 +91,18 @@ func (w *copyWriter) declare() {
 	w.arrays = append(w.arrays, name)
 }
 
+// declarePair declares a struct of two arrays, which may be a copy of another.
+func (w *copyWriter) declarePair() {
+	name := w.g.newName("l")
+	value := fmt.Sprintf("pair[%s]{first: %s}", w.typ, w.value(1))
+	if len(w.pairs) > 0 && !w.g.oneIn(4) {
+		value = pick(w.g, w.pairs...)
+	}
+	w.g.line("%s := %s\n_ = %[1]s.first", name, value)
+	w.pairs = append(w.pairs, name)
+	w.arrays = append(w.arrays, name+".first", name+".second")
+}
+
 func (w *copyWriter) assign() { w.g.line("%s = %s", w.array(), w.value(2)) }
 
 func (w *copyWriter) change() { w.g.line("%s[%s] += %s", w.array(), w.index(), w.number()) }
@@ -137,10 +144,10 @@ func (w *copyWriter) block(depth int) {
 		g.line("times(j&1+1, func() {")
 		end = "})"
 	}
-	outer := slices.Clone(w.arrays)
+	outer := *w
 	for range g.between(1, 3) {
 		w.statement(depth)
 	}
-	w.arrays = outer
+	*w = outer
 	g.line("%s", end)
 }

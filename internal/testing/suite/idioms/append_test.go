@@ -53,13 +53,13 @@ func stacks(i kernel.Index, in []int, out [][5]int) {
 	s = append(s, in[:i]...)
 	s = append(s, make([]int, i%2)...)
 	s = append(s[:len(s)/2], s[len(s)/3:]...)
-	s = append(s)
+	s = append(s, nil...)
 	out[i][1] = hashOf(s) + cap(s)
 
 	parts := newStack[[]int](4)
 	parts.push(s)
 	parts.push(in[i:])
-	out[i][2] = hashOf(parts.pop()) - hashOf(parts.pop())
+	out[i][2] = hashOf(parts.pop()) - 3*hashOf(parts.pop())
 
 	for k := range 3 {
 		counter, fresh := new(k), make([]int, 2)

@@ -19,6 +19,7 @@ import (
 	make "github.com/braid-gpu/braid/abi/guard"
 	min "github.com/braid-gpu/braid/abi/guard"
 	new "github.com/braid-gpu/braid/abi/guard"
+	nil "github.com/braid-gpu/braid/abi/guard"
 )
 
 // layerArrays is what a constructor takes where its kernel takes a layer.
@@ -50,6 +51,7 @@ var (
 	_ make.Builtin
 	_ min.Builtin
 	_ new.Builtin
+	_ nil.Builtin
 	_ uint   = guard.Basic{}.Uint
 	_ uint32 = guard.Basic{}.Uint32
 	_ uint64 = guard.Basic{}.Uint64
@@ -67,6 +69,7 @@ package . idioms embedded
 	has besideSlices 44e5a21197fe581e github.com/braid-gpu/braid/kernel
 	has byKey d2b012bd44d12d33 cmp
 	has byValue 037112e16edfd9db github.com/braid-gpu/braid/kernel
+	has changesFields 3d945787b7e355f4 github.com/braid-gpu/braid/kernel
 	has changesSmallElements 5980e4788cdc3124 github.com/braid-gpu/braid/kernel
 	has compareLarge c91a81cd2589bf2b github.com/braid-gpu/braid/kernel
 	has divideOnce 725607bc934fca12 math/bits
@@ -120,12 +123,13 @@ package . idioms embedded
 	has stack b263f3e32844d33b
 	has stack.pop e13143fe592cf407
 	has stack.push e6601a10fc21d94b
-	has stacks 8d029447a0b05509 github.com/braid-gpu/braid/kernel
+	has stacks cd8042fc1019ce79 github.com/braid-gpu/braid/kernel
 	has swapEnds 792b6898c091c23d github.com/braid-gpu/braid/kernel
 	has tableOfRows 2351db8c299c1fce
 	has tailCalls 4a85ec0e832b6419 github.com/braid-gpu/braid/kernel
 	has takesOver d7ffb0f0f22bb74d github.com/braid-gpu/braid/kernel
 	has totalled 5898abe14e43b339
+	has trainer 51eb7203b436f7ee
 	has transposes f2b195d4e87ba52e github.com/braid-gpu/braid/kernel
 	has writesOtherField 508ff6822d39bce0 github.com/braid-gpu/braid/kernel
 	lacks append
@@ -146,12 +150,13 @@ package . idioms embedded
 	lacks make
 	lacks min
 	lacks new
+	lacks nil
 	lacks uint
 	lacks uint32
 	lacks uint64
 	lacks uint8
-	file append_test.go alwaysOverflows=1:111,10:112,17:113,24:114,29:115,36:116 appendsToArgument=1:141 edits=1:76,21:77,40:78,52:79,61:80,75:81,84:82,107:83,116:84,132:85,145:86,170:87,190:88,203:89 hashOf=1:15,14:16,19:17,28:19 newStack=1:24 overflows=1:99,14:100,22:101,26:102,32:104,38:105,45:106 stack=1:22 stack.pop=1:32 stack.push=1:30 stacks=1:39,21:41,28:42,36:43,43:44,52:45,61:46,68:47,83:48,98:52,108:53,116:54,128:55,146:56,151:57,164:59,172:60,178:61,186:62,205:64,209:65,220:66,223:67,231:68,240:71,247:72
-	file copy_test.go acrossBarrier=1:302,23:303,33:304,38:305,46:306,51:307,58:308,63:309,64:311,69:312,74:313,79:314 besideSlices=1:125 byValue=1:70 changesSmallElements=1:151,19:152,26:153,38:154 compareLarge=1:332,21:333 either=1:100,16:101,19:102,21:104 fromArrays=1:108,19:109,24:110,29:111,36:113 fromSmallElements=1:145,19:146,24:147 fromTables=1:91,19:92,28:93,37:94,42:95,67:97 layer=1:117 layer.set=1:122 matrix=1:346 matrix.transposed=1:348,14:349,18:350,22:351,33:354 model=1:46 model.weight=1:52 nestedLiteral=1:192,19:193,36:194 observed=1:204,21:205,26:206,32:207,49:209,52:210,60:211,75:213,80:214,89:216,94:217,111:219,143:221,149:222,154:223,162:225,165:226,180:227,187:230,196:231,200:232,219:234,236:236,241:237,245:238,252:239,257:240,260:243,269:245,274:246,281:247,291:249,294:250,305:251,308:252 particle=1:139 predict=1:54,15:55,24:56,31:57,38:59,62:60,71:61,76:62,77:64,80:66 ramp=1:34,13:35,17:36,26:38 reverseRow=1:258,16:259,23:260 row=1:18 row.at=1:20 row.hash=1:22,14:23,19:24,26:26 row.with=1:29,19:30,26:31 rowLength=1:14 sample=1:325 shift=1:272 smallRows=1:87 swapEnds=1:265,16:266,21:267,32:268 tableOfRows=1:86 takesOver=1:164,19:165,26:166,34:167,38:168,56:170,64:171,68:172,74:173 totalled=1:176 transposes=1:358,19:359,24:360,31:361,34:362,40:364,47:365 writesOtherField=1:182,19:183,24:184,33:185,40:186,49:188
+	file append_test.go alwaysOverflows=1:111,10:112,17:113,24:114,29:115,36:116 appendsToArgument=1:141 edits=1:76,21:77,40:78,52:79,61:80,75:81,84:82,107:83,116:84,132:85,145:86,170:87,190:88,203:89 hashOf=1:15,14:16,19:17,28:19 newStack=1:24 overflows=1:99,14:100,22:101,26:102,32:104,38:105,45:106 stack=1:22 stack.pop=1:32 stack.push=1:30 stacks=1:39,21:41,28:42,36:43,43:44,52:45,61:46,68:47,83:48,98:52,108:53,116:54,128:55,146:56,152:57,165:59,173:60,179:61,187:62,208:64,212:65,223:66,226:67,234:68,243:71,250:72
+	file copy_test.go acrossBarrier=1:325,23:326,33:327,38:328,46:329,51:330,58:331,63:332,64:334,69:335,74:336,79:337 besideSlices=1:148 byValue=1:70 changesFields=1:94,19:95,24:96,29:97,37:98,47:99 changesSmallElements=1:174,19:175,26:176,38:177 compareLarge=1:355,21:356 either=1:123,16:124,19:125,21:127 fromArrays=1:131,19:132,24:133,29:134,36:136 fromSmallElements=1:168,19:169,24:170 fromTables=1:114,19:115,28:116,37:117,42:118,67:120 layer=1:140 layer.set=1:145 matrix=1:369 matrix.transposed=1:371,14:372,18:373,22:374,33:377 model=1:46 model.weight=1:52 nestedLiteral=1:215,19:216,36:217 observed=1:227,21:228,26:229,32:230,49:232,52:233,60:234,75:236,80:237,89:239,94:240,111:242,143:244,149:245,154:246,162:248,165:249,180:250,187:253,196:254,200:255,219:257,236:259,241:260,245:261,252:262,257:263,260:266,269:268,274:269,281:270,291:272,294:273,305:274,308:275 particle=1:162 predict=1:54,15:55,24:56,31:57,38:59,62:60,71:61,76:62,77:64,80:66 ramp=1:34,13:35,17:36,26:38 reverseRow=1:281,16:282,23:283 row=1:18 row.at=1:20 row.hash=1:22,14:23,19:24,26:26 row.with=1:29,19:30,26:31 rowLength=1:14 sample=1:348 shift=1:295 smallRows=1:110 swapEnds=1:288,16:289,21:290,32:291 tableOfRows=1:109 takesOver=1:187,19:188,26:189,34:190,38:191,56:193,64:194,68:195,74:196 totalled=1:199 trainer=1:85 transposes=1:381,19:382,24:383,31:384,34:385,40:387,47:388 writesOtherField=1:205,19:206,24:207,33:208,40:209,49:211
 	file divide_test.go divideOnce=1:27 divides=1:14,23:15,42:16,60:17,72:18,79:19,95:20,103:21,117:22
 	file shuffle_test.go mixed=1:11 offer=1:21 offerOf=1:31,13:32,20:33,57:34,66:35,75:36,87:37,98:38,113:39 shuffles=1:43,15:44,23:45,27:46,38:47,49:48,60:49,71:50,82:51,93:53,103:54,116:56
 	file sort_test.go byKey=1:89 keyed=1:87 ranking=1:105 readsRanking=1:114 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortFew=1:119,23:120,28:121,36:122 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,53:94,57:95,71:97,76:98,81:99,88:100,95:101
@@ -346,7 +351,7 @@ b18:
 b19:
 	v86 = le bool v60 v79
 	v87 = select i64 v86 v79 v10
-	line "stacks" 153
+	line "stacks" 154
 	checkindex v0 v5
 	v88 = const i64 -1
 	jump b20 v88 v1
@@ -369,11 +374,11 @@ b21:
 	v98 = add i64 v97 v2
 	jump b20 v91 v98
 b22:
-	line "stacks" 160
+	line "stacks" 161
 	v99 = add i64 v90 v87
 	store p1 v0 v7 v99
 	v100 = const i64 16
-	line "stacks" 184
+	line "stacks" 185
 	checkslice v0 v3 "low"
 	v101 = sub i64 v3 v0
 	jump b23 v88 v1
@@ -416,76 +421,77 @@ b27:
 	v121 = add i64 v120 v2
 	jump b26 v114 v121
 b28:
-	line "stacks" 198
-	v122 = sub i64 v103 v113
-	store p1 v0 v100 v122
+	line "stacks" 201
+	v122 = mul i64 v113 v6
+	v123 = sub i64 v103 v122
+	store p1 v0 v100 v123
 	jump b29 v1
 b29:
-	v123 = phi i64
-	line "stacks" 216
+	v124 = phi i64
+	line "stacks" 219
 	clear p4
-	line "stacks" 221
-	v124 = add i64 v123 v2
-	line "stacks" 227
-	v125 = rem i64 v123 v4
-	line "stacks" 225
-	checkindex v125 v4
-	v126 = mul i64 v125 v7
-	v127 = load i64 p4 v126
-	v128 = add i64 v127 v124
-	store p4 v126 v128
+	line "stacks" 224
+	v125 = add i64 v124 v2
+	line "stacks" 230
+	v126 = rem i64 v124 v4
+	line "stacks" 228
+	checkindex v126 v4
+	v127 = mul i64 v126 v7
+	v128 = load i64 p4 v127
+	v129 = add i64 v128 v125
+	store p4 v127 v129
 	jump b30 v88 v1
 b30:
-	v129 = phi i64
 	v130 = phi i64
+	v131 = phi i64
 	line "hashOf" 11
-	v131 = add i64 v129 v2
-	v132 = lt bool v131 v4
-	branch b31 b32 v132
+	v132 = add i64 v130 v2
+	v133 = lt bool v132 v4
+	branch b31 b32 v133
 b31:
 	line "hashOf" 17
-	checkindex v131 v4
-	v133 = mul i64 v131 v7
-	v134 = load i64 p4 v133
-	v135 = const i64 31
+	checkindex v132 v4
+	v134 = mul i64 v132 v7
+	v135 = load i64 p4 v134
+	v136 = const i64 31
 	line "hashOf" 22
-	v136 = mul i64 v130 v135
-	v137 = add i64 v136 v134
-	v138 = add i64 v137 v2
-	jump b30 v131 v138
+	v137 = mul i64 v131 v136
+	v138 = add i64 v137 v135
+	v139 = add i64 v138 v2
+	jump b30 v132 v139
 b32:
-	line "stacks" 235
-	v139 = load i64 p1 v0 v32
-	v140 = add i64 v139 v130
-	store p1 v0 v32 v140
-	v141 = lt bool v124 v6
-	branch b33 b34 v141
+	line "stacks" 238
+	v140 = load i64 p1 v0 v32
+	v141 = add i64 v140 v131
+	store p1 v0 v32 v141
+	v142 = lt bool v125 v6
+	branch b33 b34 v142
 b33:
-	jump b29 v124
+	jump b29 v125
 b34:
-	line "stacks" 243
+	line "stacks" 246
 	clear p5
 	jump b35 v1
 b35:
-	v142 = phi i64
-	line "stacks" 258
-	v143 = lt bool v142 v4
-	branch b36 b37 v143
+	v143 = phi i64
+	line "stacks" 261
+	v144 = lt bool v143 v4
+	branch b36 b37 v144
 b36:
-	v144 = load u8 p6 v142
-	store p5 v142 v144
-	v145 = add i64 v142 v2
-	jump b35 v145
+	v145 = load u8 p6 v143
+	store p5 v143 v145
+	v146 = add i64 v143 v2
+	jump b35 v146
 b37:
-	v146 = convert u8 v0
-	store p5 v4 v146
-	line "stacks" 266
+	v147 = convert u8 v0
+	store p5 v4 v147
+	line "stacks" 269
 	checkindex v31 v6
-	v147 = load u8 p5 v31
-	v148 = convert i64 v147
-	v149 = const i64 32
-	line "stacks" 251
-	store p1 v0 v149 v148
+	v148 = load u8 p5 v31
+	v149 = convert i64 v148
+	v150 = const i64 32
+	line "stacks" 254
+	store p1 v0 v150 v149
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[int](chunk, 0)
@@ -2444,6 +2450,103 @@ b9:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			byValue(i, m, out)
+		}
+	}
+})
+
+// changesFieldsOp returns an op that runs changesFields for each index of r.
+func changesFieldsOp(r braid.Range, in *braid.Array[trainer], out *braid.Array[int32]) braid.Op {
+	return _changesFieldsKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _changesFieldsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "changesFields" 1
+array "in" 1616 1
+array "out" i32 1
+local "t.inner.last" 800
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	line "changesFields" 22
+	checkindex v1 v3
+	v5 = load i64 p0 v1 v1
+	v6 = const i64 4
+	v7 = const i64 8
+	v8 = const i64 808
+	line "changesFields" 20
+	v9 = load i32 p0 v1 v8
+	v10 = const i32 0
+	v11 = const i64 812
+	v12 = const i64 200
+	jump b1 v1
+b1:
+	v13 = phi i64
+	v14 = lt bool v13 v12
+	branch b2 b3 v14
+b2:
+	v15 = mul i64 v13 v6
+	v16 = add i64 v15 v11
+	v17 = load i32 p0 v1 v16
+	store p2 v15 v17
+	v18 = add i64 v13 v2
+	jump b1 v18
+b3:
+	line "changesFields" 26
+	v19 = add i64 v5 v0
+	v20 = const i32 1
+	line "changesFields" 33
+	v21 = add i32 v9 v20
+	line "changesFields" 43
+	checkindex v0 v12
+	v22 = mul i64 v0 v6
+	v23 = const i32 -1
+	store p2 v22 v23
+	line "row.at" 20
+	v24 = rem i64 v19 v12
+	line "row.at" 18
+	checkindex v24 v12
+	v25 = mul i64 v24 v6
+	v26 = add i64 v25 v7
+	v27 = load i32 p0 v1 v26
+	line "changesFields" 64
+	v28 = add i32 v27 v21
+	v29 = const i64 -1
+	jump b4 v29 v10
+b4:
+	v30 = phi i64
+	v31 = phi i32
+	line "row.hash" 11
+	v32 = add i64 v30 v2
+	v33 = lt bool v32 v12
+	branch b5 b6 v33
+b5:
+	line "row.hash" 17
+	checkindex v32 v12
+	v34 = mul i64 v32 v6
+	v35 = load i32 p2 v34
+	v36 = const i32 31
+	line "row.hash" 22
+	v37 = mul i32 v31 v36
+	v38 = add i32 v37 v35
+	jump b4 v32 v38
+b6:
+	line "changesFields" 72
+	v39 = add i32 v28 v31
+	line "changesFields" 49
+	checkindex v0 v4
+	store p1 v0 v39
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[trainer](chunk, 0)
+	out := abi.Slice[int32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			changesFields(i, in, out)
 		}
 	}
 })

@@ -82,6 +82,29 @@ func TestAValueThatIsOnlyReadIsNeverCopied(t *testing.T) {
 	})
 }
 
+type trainer struct {
+	steps int
+	inner struct {
+		sums totalled
+		last row
+	}
+}
+
+//braid:kernel
+func changesFields(i kernel.Index, in []trainer, out []int32) {
+	t := in[0]
+	t.steps += i
+	t.inner.sums.total++
+	t.inner.last[i] = -1
+	out[i] = t.inner.sums.values.at(t.steps) + t.inner.sums.total + t.inner.last.hash()
+}
+
+func TestOnlyTheFieldsThatAreWrittenAreCopied(t *testing.T) {
+	in := make([]trainer, 3)
+	in[0].steps, in[0].inner.sums, in[0].inner.last = 5, totalled{ramp(3), 9}, ramp(50)
+	costs(t, agree(t, in, changesFields, changesFieldsOp), rowBytes)
+}
+
 var (
 	tableOfRows = [3]row{{1, 2, 199: 3}, {4, 5, 100: 6}, {7}}
 	smallRows   = [3][4]int32{{1, 2, 3, 4}, {5, 6, 7, 8}, {9, 10, 11, 12}}
