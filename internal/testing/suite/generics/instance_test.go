@@ -57,7 +57,7 @@ func applies[M lib.Map[T], T kernel.Number](t *testing.T, dev *braid.Device, m M
 func TestALibraryCallsItsUsersMethods(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		factor := gain(7)
-		applies(t, dev, Scale{2}, 10, 21)
+		applies(t, dev, sameScale{2}, 10, 21)
 		applies(t, dev, models.Scale{By: 2}, 10, 21)
 		applies(t, dev, models.Then[models.Scale, Scale]{First: models.Scale{By: 10}, Second: Scale{4}}, 1, 2, 3)
 		applies(t, dev, offset[float32]{0.5}, float32(1), 2)
