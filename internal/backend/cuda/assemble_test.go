@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/braid-gpu/braid"
@@ -14,6 +15,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
+	"github.com/braid-gpu/braid/internal/compile/template"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/core"
@@ -54,10 +56,30 @@ func assemblePackages(t *testing.T, dir, pattern string) {
 	for _, unit := range units {
 		for _, k := range unit.Kernels {
 			for _, inst := range k.Instances {
-				assemble(inst.IR.Name, cuda.Extremes(passes.Load(inst.IR))...)
+				for _, filled := range kernelsOf(t, inst) {
+					assemble(filled.Name, cuda.Extremes(passes.Load(filled))...)
+				}
 			}
 		}
 	}
+}
+
+// kernelsOf returns the IR of an instance. If that is a template, it fills it with an element of each shape.
+func kernelsOf(t *testing.T, inst frontend.Instance) (kernels []*ir.Kernel) {
+	if !inst.IsTemplate() {
+		return []*ir.Kernel{inst.IR}
+	}
+	for _, e := range []template.Element{
+		{Kind: "bool", Size: 1, Align: 1},
+		{Kind: "array", Size: 3, Align: 1},
+		{Kind: "struct", Size: 16, Align: 8},
+		{Kind: "array", Size: 132, Align: 2},
+	} {
+		k, err := template.Fill(inst.IR, slices.Repeat([]template.Element{e}, len(ir.AnyTypes)))
+		OK(t, err)
+		kernels = append(kernels, k)
+	}
+	return kernels
 }
 
 func TestAssembleEveryKernelOfTheModule(t *testing.T) { assemblePackages(t, "../../..", "./...") }

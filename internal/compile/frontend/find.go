@@ -3,10 +3,12 @@ package frontend
 // This file names the instances of kernels, and finds one by its name for the commands ir and ptx.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -58,45 +60,50 @@ func Find(units []*Unit, name string) (*ir.Kernel, error) {
 	var problem error
 	for _, unit := range units {
 		for _, k := range unit.Kernels {
-			for _, inst := range k.Instances {
-				own := unit.nameOf(k, inst)
-				names = append(names, own)
-				isNamed := withoutSpaces(name) == own || k.Requested && withoutSpaces(name) == withoutSpaces(k.request.text)
-				if isNamed && !inst.isTemplate() {
-					return inst.IR, nil
-				}
-				if !inst.isTemplate() || !strings.HasPrefix(name, k.Func.Name()+"[") {
-					continue
-				}
-				filled, err := unit.fill(inst, name)
-				if filled != nil {
-					return filled, nil
-				}
-				if err != nil {
-					problem = fmt.Errorf("%s: %w", name, err)
-				}
+			found, err := unit.find(k, name)
+			if found != nil && err == nil {
+				return found, nil
 			}
-			if len(k.Instances) == 0 && strings.HasPrefix(name+"[", k.Func.Name()+"[") {
-				problem = fmt.Errorf("kernel %s has no such instance here; name a package that has a %s line for it", k.Func.Name(), instantiateDirective)
+			problem = cmp.Or(problem, err)
+			for _, inst := range k.Instances {
+				names = append(names, unit.nameOf(k, inst))
 			}
 		}
 	}
 	switch {
 	case problem != nil:
-		return nil, problem
+		return nil, fmt.Errorf("%s: %w", name, problem)
 	case names == nil:
 		return nil, errors.New("the package has no kernels")
 	}
 	return nil, fmt.Errorf("no kernel is named %s; there are %s", name, strings.Join(names, ", "))
 }
 
-func (inst Instance) isTemplate() bool {
-	for _, t := range inst.TypeArgs {
-		if placeholderType(t) != ir.Void {
-			return true
+// find is [Find] for one kernel. It returns nil and no error if the name is not for that.
+func (unit *Unit) find(k *Kernel, name string) (*ir.Kernel, error) {
+	function, _, _ := strings.Cut(name, "[")
+	isOfKernel := function == k.Func.Name()
+	if isOfKernel && len(k.Instances) == 0 {
+		return nil, fmt.Errorf("the kernel has no such instance here; name a package that has a %s line for it", instantiateDirective)
+	}
+	isAsRequested := k.Requested && withoutSpaces(name) == withoutSpaces(k.request.text)
+	for _, inst := range k.Instances {
+		isNamed := isAsRequested || withoutSpaces(name) == unit.nameOf(k, inst)
+		switch {
+		case !inst.IsTemplate() && isNamed:
+			return inst.IR, nil
+		case inst.IsTemplate() && isOfKernel:
+			if filled, err := unit.fill(inst, name); filled != nil || err != nil {
+				return filled, err
+			}
 		}
 	}
-	return false
+	return nil, nil
+}
+
+// IsTemplate reports whether the instance's IR is for [template.Fill].
+func (inst Instance) IsTemplate() bool {
+	return slices.ContainsFunc(inst.TypeArgs, func(t types.Type) bool { return placeholderType(t) != ir.Void })
 }
 
 // fill fits a template to the type arguments in a name such as gather[[3]float32].

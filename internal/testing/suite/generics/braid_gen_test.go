@@ -106,7 +106,7 @@ package . generics embedded
 	lacks uint16
 	lacks uint8
 	file arrays_test.go buckets=1:58 forward=1:19,22:20,27:21,32:22,39:23,43:24,82:26,85:28 layer=1:12 route=1:69,33:70,38:71,62:72 routes=1:60
-	file instance_test.go Scale=1:25 Scale.Of=1:29 countEqual=1:169,32:170,39:171 digits=1:44 digits.Of=1:48 gain=1:39 gain.Of=1:41 lookup=1:35 lookup.Of=1:37 ofPi=1:46 offset=1:31 offset.Of=1:33 particle=1:144 particle.Combine=1:153 particle.Identity=1:151 particle.Step=1:149 planar=1:166 squareLessOne=1:125 squareLessOne.Of=1:127
+	file instance_test.go Scale=1:25 Scale.Of=1:29 countEqual=1:170,32:171,39:172 digits=1:44 digits.Of=1:48 gain=1:39 gain.Of=1:41 lookup=1:35 lookup.Of=1:37 ofPi=1:46 offset=1:31 offset.Of=1:33 particle=1:145 particle.Combine=1:154 particle.Identity=1:152 particle.Step=1:150 planar=1:167 squareLessOne=1:126 squareLessOne.Of=1:128
 	file move_test.go batch=1:65 fill=1:190 gather=1:17 isItself=1:214,23:215,28:216,31:217 mixed=1:161 pair=1:82 passOn=1:73,25:74,32:75,57:76,70:77,78:78,86:79 setFields=1:187 shuffleAbout=1:30,31:31,38:32,51:33,58:34,63:35,68:37,75:38,82:39,91:40,99:41,108:42,115:43,133:44 sortByKey=1:51,41:52,54:53,71:54,75:55,80:56,111:57,136:60,141:61 tagged=1:20 touch=1:202 zip=1:88
 package github.com/braid-gpu/braid/internal/testing/suite/generics/library library outside
 	for apply applyFused combine step
@@ -1161,7 +1161,7 @@ array "batches" 42 1 layout "{2/2,[40]any0}"
 local "own" 42 layout "{2/2,[40]any0}"
 local "a\x20composite\x20literal" 2 layout "{1/1,any0}"
 local "received" 2 layout "{1/1,any0}"
-local "before" 42 layout "{2/2,[40]any0}"
+local "before.values" 40 layout "[40]any0"
 b0:
 	v0 = const i64 0
 	v1 = const i64 1
@@ -1214,7 +1214,6 @@ b0:
 	line "passOn" 73
 	checkindex v12 v3
 	v33 = load i16 p1 v12 v0
-	store p5 v0 v33
 	jump b1 v0
 b1:
 	v34 = phi i64
@@ -1225,7 +1224,7 @@ b2:
 	v36 = mul i64 v34 v17
 	v37 = add i64 v24 v36
 	v38 = load any0 p1 v12 v37
-	store p5 v37 v38
+	store p5 v36 v38
 	v39 = add i64 v34 v1
 	jump b1 v39
 b3:
@@ -1245,15 +1244,12 @@ b5:
 	v46 = add i64 v41 v1
 	jump b4 v46
 b6:
-	line "passOn" 99
-	v47 = load i16 p5 v0
-	v48 = convert i64 v47
 	line "passOn" 96
-	checkindex v48 v29
-	v49 = mul i64 v48 v17
-	v50 = add i64 v24 v49
-	v51 = load any0 p5 v50
-	store p0 v12 v51
+	v47 = convert i64 v33
+	checkindex v47 v29
+	v48 = mul i64 v47 v17
+	v49 = load any0 p5 v48
+	store p0 v12 v49
 	return
 `,
 })
