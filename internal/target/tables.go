@@ -66,6 +66,8 @@ func GPU(p Properties, c Capabilities) Target {
 		TilesPerPoll: 128,
 		// Lock-free code seldom retries so often, and a thread that waits in vain ends within a millisecond or so.
 		SpinsPerPoll: 64,
+		// A multiprocessor issues for so many at once without delay. With more, their atomics would also queue for a shared counter.
+		SparseWarps: 8 * p.Multiprocessors,
 		// Other work and cancellation then get through about every 2 ms.
 		SliceCycles: 4 << 20,
 		// A warp reads different places of the argument one after another, and of device memory at once.

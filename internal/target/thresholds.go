@@ -143,6 +143,8 @@ type Thread struct {
 	TilesPerPoll int
 	// SpinsPerPoll is how many atomic operations a thread that may be waiting for another runs before it does so.
 	SpinsPerPoll int
+	// SparseWarps is over how many warps a short prefix is spread, with lanes left idle, if its kernel has atomics.
+	SparseWarps int
 	// SliceCycles is how long a persistent loop holds the device, give or take a pass.
 	SliceCycles int
 	// MaxIndexedArgumentBytes is the largest value that is read from a launch's argument if a variable indexes it.

@@ -3,6 +3,8 @@ package schedule
 // This file has a short name for each instruction that the schedule writes often.
 
 import (
+	"math/bits"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/region"
 )
@@ -55,6 +57,11 @@ func (w *writer) shiftLeft(x, count *ir.Value) *ir.Value {
 
 func (w *writer) shiftRight(x, count *ir.Value) *ir.Value {
 	return w.Op(ir.Shr, x.Type, x, w.convert(ir.U64, count))
+}
+
+// warpOf divides a number of threads by the size of a warp. The assembler would not make a shift of a division.
+func (w *writer) warpOf(thread *ir.Value) *ir.Value {
+	return w.shiftRight(thread, w.u64(bits.TrailingZeros(ir.WarpSize)))
 }
 
 func (w *writer) equal(x, y *ir.Value) *ir.Value   { return w.Op(ir.Eq, ir.Bool, x, y) }

@@ -14,8 +14,6 @@ package schedule
 // The whole tiles then run as in tiles.go, and only what is left over runs as above.
 
 import (
-	"math/bits"
-
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/region"
@@ -41,7 +39,7 @@ func (s *stageWriter) prefix() {
 	count := s.convert(t, s.checkedCount())
 	total := s.mul(count, s.rangeWord(t, Unit, 0))
 
-	first := s.spreadPosition()
+	first := s.spreadPosition(total)
 	if s.Shape.Batch != Single && passes.CanJam(s.Kernel) {
 		first = s.add(first, s.wholeTiles(total))
 	}
@@ -72,14 +70,35 @@ func (s *stageWriter) checkedCount() *ir.Value {
 	return count
 }
 
-// spreadPosition returns the thread's place in the grid, if warps are dealt out to the blocks in turn.
-func (s *stageWriter) spreadPosition() *ir.Value {
-	t := s.positionType()
+// spreadPosition returns the first of so many positions that the thread takes, if they are dealt
+// out to the blocks in turn, a warp at a time. For a thread that takes none it returns total.
+func (s *stageWriter) spreadPosition(total *ir.Value) *ir.Value {
+	t := total.Type
 	thread := s.builtin(ir.PlaceThread)
-	warp := s.convert(t, s.shiftRight(thread, s.u64(bits.TrailingZeros(ir.WarpSize))))
+	warp := s.convert(t, s.warpOf(thread))
 	lane := s.convert(t, s.and(thread, s.u32(ir.WarpSize-1)))
 	warpInGrid := s.add(s.mul(warp, s.gridBlocks()), s.firstTile())
-	return s.add(s.times(warpInGrid, ir.WarpSize), lane)
+	if s.Kernel.Count(ir.Atomic) == 0 {
+		return s.add(s.times(warpInGrid, ir.WarpSize), lane)
+	}
+	lanes := s.fewestLanes(total)
+	return s.choose(s.less(lane, lanes), s.add(s.mul(warpInGrid, lanes), lane), total)
+}
+
+// fewestLanes returns how many lanes of each warp must work for so many positions to need no second turn, or else all.
+//
+// A kernel that claims work with atomics mostly waits for memory. Its warp waits for the slowest
+// lane at each access, and makes every access that any lane does. So a few indices end sooner
+// in many warps with idle lanes than in a few full ones.
+func (s *stageWriter) fewestLanes(total *ir.Value) *ir.Value {
+	t := total.Type
+	gridWarps := s.mul(s.gridBlocks(), s.convert(t, s.warpOf(s.builtin(ir.PlaceBlockSize))))
+	warps := s.Op(ir.Min, t, gridWarps, s.constant(t, s.tuning.Thread.SparseWarps))
+	lanes := s.constant(t, ir.WarpSize)
+	for fewer := ir.WarpSize / 2; fewer > 0; fewer /= 2 {
+		lanes = s.choose(s.atLeast(s.times(warps, fewer), total), s.constant(t, fewer), lanes)
+	}
+	return lanes
 }
 
 // wholeTiles runs in batches the tiles that lie within so many positions, unless

@@ -257,9 +257,7 @@ func (s *stageWriter) combineWarpsInTurn(thread, threads *ir.Value) {
 func (s *stageWriter) saveWarpTotals(thread *ir.Value) {
 	s.combineLanes(ir.WarpSize)
 	s.If(s.isZero(s.builtin(ir.PlaceLane)), func() {
-		logWarpSize := bits.TrailingZeros(ir.WarpSize)
-		warp := s.shiftRight(thread, s.u64(logWarpSize)) // the assembler would not make this of a division
-		s.save(s.slot(s.variable(ir.SharedSpace, s.warpTotals), warp))
+		s.save(s.slot(s.variable(ir.SharedSpace, s.warpTotals), s.warpOf(thread)))
 	})
 }
 
