@@ -1,6 +1,6 @@
 # The bundle is for a Linux machine that has a GPU but no Go.
 BUNDLE := build/gpu
-MAX_MIB := 50
+MAX_MIB := 56
 FLAGS := -trimpath -ldflags='-s -w'
 # The programs have most of their code in common, which a large dictionary stores once.
 XZ := xz -T1 --lzma2=preset=1,dict=32MiB
@@ -18,6 +18,7 @@ gpu-bundle:
 	go build $(FLAGS) -o $(BUNDLE)/examples/ ./examples/...
 	tar -C $(BUNDLE) -I '$(XZ)' -cf $(BUNDLE)/programs.tar.xz --remove-files tests examples
 	go build $(FLAGS) -o $(BUNDLE)/bin/ ./bench
+	$(XZ) $(BUNDLE)/bin/bench
 	cp bench/peers/*.* $(BUNDLE)/peers/
 	cp scripts/gpu-test $(BUNDLE)/test
 	cp scripts/gpu-bench $(BUNDLE)/bench

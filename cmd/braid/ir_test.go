@@ -74,7 +74,7 @@ func TestIRAfterAPass(t *testing.T) {
 
 func TestIRNamesMistakes(t *testing.T) {
 	enterEvaluate(t)
-	braidFails(t, "ir -after parse evaluate", "braid ir: no pass is named parse; in order, there are frontend, apply-proof, simplify, tabulate, unroll,")
+	braidFails(t, "ir -after parse evaluate", "braid ir: no pass is named parse; in order, there are frontend, accumulate, keyed, apply-proof, simplify, tabulate, unroll,")
 	braidFails(t, "ir missing", "braid ir: no kernel is named missing; there are ")
 	braidFails(t, "ir -threads 128 evaluate", "braid ir: -threads is for a kernel that takes a kernel.Thread")
 	braidFails(t, "ir", "braid ir [-after pass]")

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"go/types"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -51,16 +50,6 @@ func without(lines, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
 }
 
-// constrainedFunction matches the start of the line of a function with one type parameter, whose constraint has a name.
-var constrainedFunction = regexp.MustCompile(`(func \w+\[\$0) \w+]`)
-
-// lost returns the recorded lines that no longer hold. That of a function still does if its constraint has become any.
-func lost(recorded, current []string) []string {
-	return slices.DeleteFunc(without(recorded, current), func(line string) bool {
-		return slices.Contains(current, constrainedFunction.ReplaceAllString(line, "$1 any]"))
-	})
-}
-
 func TestAPIIsAsRecorded(t *testing.T) {
 	text, err := os.ReadFile(recordFile)
 	if err != nil {
@@ -72,14 +61,13 @@ func TestAPIIsAsRecorded(t *testing.T) {
 	if len(hidden) > 0 {
 		t.Errorf("the API uses types that users cannot name: %v", hidden)
 	}
-	if gone := lost(recorded, current); len(gone) > 0 {
+	if gone := without(recorded, current); len(gone) > 0 {
 		t.Errorf("incompatible change: these features are gone or different, and programs may depend on them:\n%s", strings.Join(gone, "\n"))
 	}
 	switch added := without(current, recorded); {
 	case len(added) == 0:
 	case *record && !t.Failed():
-		all := slices.Sorted(slices.Values(append(recorded, added...)))
-		if err := os.WriteFile(recordFile, []byte(strings.Join(all, "\n")+"\n"), 0o666); err != nil {
+		if err := os.WriteFile(recordFile, []byte(strings.Join(current, "\n")+"\n"), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	default:

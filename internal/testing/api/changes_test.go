@@ -31,10 +31,7 @@ func TestOnlyIncompatibleChangesLoseALine(t *testing.T) {
 		{"func F[T any](a T, f func(b int)) {}", "func F[U any](x U, g func(y int)) {}", true},
 		{"type S struct{ A int }", "type S struct{ A, B, c int }; func (S) M()", true},
 		{"type I interface{ M(); m() }", "type I interface{ M(); N(); m() }", true},
-		{"type A interface{ ~int }; func F[T A](T) {}", "type A interface{ ~int }; type B interface{ A | ~uint }; func F[T B](T) {}", true},
-		{"type A interface{ ~int }; func F[T A](T) {}", "type A interface{ ~int }; func F[T any](T) {}", true},
 
-		{"type A interface{ ~int | ~uint }; func F[T A](T) {}", "type A interface{ ~int | ~uint }; type B interface{ ~int }; func F[T B](T) {}", false},
 		{"func F()", "func f()", false},
 		{"func F(int)", "func F(int, ...int)", false},
 		{"func F([]int)", "func F(...int)", false},
@@ -53,7 +50,7 @@ func TestOnlyIncompatibleChangesLoseALine(t *testing.T) {
 	} {
 		before, _ := featuresOf(t, c.before)
 		after, _ := featuresOf(t, c.after)
-		if gone := lost(before, after); (len(gone) == 0) != c.compatible {
+		if gone := without(before, after); (len(gone) == 0) != c.compatible {
 			t.Errorf("changing %q to %q loses the lines %q", c.before, c.after, gone)
 		}
 	}

@@ -59,33 +59,11 @@ func (l *lister) object(obj types.Object) {
 		l.add("var %s %s", obj.Name(), l.spell(obj.Type()))
 	case *types.Func:
 		l.add("func %s%s%s", obj.Name(), l.typeParams(obj.Signature().TypeParams()), l.signature(obj.Signature()))
-		l.narrowerForms(obj)
 	case *types.TypeName:
 		if named, ok := types.Unalias(obj.Type()).(*types.Named); ok && (named.Obj() == obj || l.aliases[named.Obj()] == obj) {
 			l.definition(obj.Name(), named)
 		} else {
 			l.add("type %s = %s", obj.Name(), l.spell(obj.Type()))
-		}
-	}
-}
-
-// narrowerForms lists a function of one type parameter with each narrower constraint that its package
-// exports, since it accepts all that such a function would. Widening its constraint then only adds lines.
-func (l *lister) narrowerForms(fn *types.Func) {
-	params := fn.Signature().TypeParams()
-	if params.Len() != 1 {
-		return
-	}
-	own := params.At(0).Constraint()
-	accepted := own.Underlying().(*types.Interface)
-	if accepted.IsMethodSet() {
-		return
-	}
-	for _, name := range l.pkg.Scope().Names() {
-		other, isType := l.pkg.Scope().Lookup(name).(*types.TypeName)
-		isOtherConstraint := isType && other.Exported() && types.IsInterface(other.Type()) && other.Type() != own
-		if isOtherConstraint && types.Implements(other.Type(), accepted) {
-			l.add("func %s[$0 %s]%s", fn.Name(), name, l.signature(fn.Signature()))
 		}
 	}
 }

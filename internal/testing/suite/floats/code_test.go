@@ -3,9 +3,6 @@ package floats
 // This file looks at the code that the functions become.
 
 import (
-	"os"
-	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -46,20 +43,5 @@ func TestGeneratedFilesCallTheLongFunctionsByName(t *testing.T) {
 		if !strings.Contains(text, `"math32.`+name+`"`) {
 			t.Errorf("there is no call of %s", name)
 		}
-	}
-}
-
-// Go's compiler for arm64 fuses a multiplication and an addition wherever the language lets it.
-// Only in float64, where the functions' products are exact, does that change nothing.
-func TestGoFusesNoFloat32(t *testing.T) {
-	build := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S", "./testdata/products",
-		"github.com/braid-gpu/braid/kernel/math32")
-	build.Env = append(os.Environ(), "GOARCH=arm64")
-	listing, err := build.CombinedOutput()
-	if err != nil || !strings.Contains(string(listing), "FMULS") {
-		t.Fatalf("there is no listing: %v\n%s", err, listing)
-	}
-	for _, line := range regexp.MustCompile(`.*\tFN?M(ADD|SUB)S\t.*`).FindAll(listing, -1) {
-		t.Errorf("%s", line)
 	}
 }

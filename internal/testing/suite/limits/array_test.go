@@ -12,9 +12,9 @@ const maxBytes = 1 << 62
 
 func TestSizeOfAnArray(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
-		Holds(t, dev, Zeros[byte](t, dev, 1, 1, 1), 0)
-		_, err := braid.Make[byte](dev, 1, 1, 1, 1)
-		Fails(t, err, braid.ErrInvalid, "at most 3")
+		Holds(t, dev, Zeros[byte](t, dev, 1, 1, 1, 1), 0)
+		_, err := braid.Make[byte](dev, 1, 1, 1, 1, 1)
+		Fails(t, err, braid.ErrInvalid, "at most 4")
 		_, err = braid.Make[byte](dev, maxBytes)
 		Fails(t, err, braid.ErrOutOfMemory)
 		_, err = braid.Make[byte](dev, maxBytes+1)

@@ -53,7 +53,7 @@ func TestFootprints(t *testing.T) {
 		{"every other element", markEvenOp(some, x), []string{"[2:9] maybe"}},
 		{"under a condition", markLateOp(some, x), []string{"[3:5] maybe"}},
 		{"on every path", markEitherOp(some, x), []string{"[1:5] maybe", "[1:5] maybe", "[1:5]"}},
-		{"rows as one slice", markLateOp(braid.Span(10, 20), a), []string{"[1:3, 0:8] maybe"}},
+		{"rows as one slice", markLateOp(braid.Span(10, 20), a), []string{"[1:2, 2:8] maybe", "[2:3, 0:4] maybe"}},
 		{"where the data says", markChosenOp(some, x), []string{"[1:5] read", "[0:10] maybe"}},
 		{"no indices", markEvenOp(braid.Span(2, 2), x), nil},
 		{"a loop that runs", braid.Repeat(2, braid.Fill(x.View(some), 1)), []string{"[1:5]"}},

@@ -45,7 +45,7 @@ func reductionByValue(i kernel.Index, s kernel.Sum[int]) {} // want take a point
 func lateIndex(x []int, i kernel.Index) {} // want make i an int
 
 //braid:kernel
-func fourIndices(i, j, k, l kernel.Index) {} // want make l an int
+func fiveIndices(i, j, k, l, m kernel.Index) {} // want make m an int
 
 //braid:kernel
 func lateThread(x []int, t kernel.Thread) {} // want only be the first parameter
