@@ -1,4 +1,4 @@
-package api
+package api_test
 
 // The record spells a constraint by its name, so it cannot tell that a new one is wider than the last.
 // This file compiles only while generic code with the narrower constraints can still use these features.
