@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
@@ -100,19 +101,11 @@ func ownMembers(t types.Type) (members []types.Object, embedded []types.Type) {
 		for field := range fields.Fields() {
 			members = append(members, field)
 			if field.Embedded() {
-				embedded = append(embedded, pointee(field.Type()))
+				embedded = append(embedded, gotype.Pointee(field.Type()))
 			}
 		}
 	}
 	return members, embedded
-}
-
-// pointee returns T for T or *T, whatever aliases spell them.
-func pointee(t types.Type) types.Type {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	return types.Unalias(t)
 }
 
 // guardMember notes that none of some types may gain a method with a member's name.

@@ -17,6 +17,7 @@ package frontend
 import (
 	"go/types"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -30,7 +31,7 @@ func (f *frame) declareLocal(name string, t types.Type) *place {
 func (f *frame) declareMemoryOrAccumulator(name string, t types.Type) *place {
 	memory := aggregate(ir.Param{Name: name, Role: ir.Local}, t)
 	_, inKernel := f.entry.(*kernelEntry)
-	if !inKernel || !isReduction(t) {
+	if !inKernel || !gotype.IsReduction(t) {
 		return f.declareParam(memory)
 	}
 	accumulator, err := f.accumulatorParam(name, t)
@@ -61,7 +62,7 @@ func (f *frame) requireMemory(p *place) {
 
 // emptyAccumulator lowers *r = v, if that stores the zero value of a reduction in an accumulator. It reports whether it did.
 func (f *frame) emptyAccumulator(r *ref, t types.Type, v value) bool {
-	if !isReduction(t) || !f.leadsOnlyTo(r, ir.Accumulator) || !f.isZeroValue(v) {
+	if !gotype.IsReduction(t) || !f.leadsOnlyTo(r, ir.Accumulator) || !f.isZeroValue(v) {
 		return false
 	}
 	f.dispatchEffect(r, func(p *place) { f.Emit(ir.Value{Op: ir.Clear, Param: p.param}) })

@@ -19,6 +19,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -37,7 +39,7 @@ func (f *frame) append(slice, added ssa.Value) *ref {
 	// The number of the check lets [lowering.reviewAppends] find its refusal once the capacity is folded.
 	f.Emit(ir.Value{Op: ir.CheckSlice, Text: ir.AppendBound, Args: []*ir.Value{length, s.capacity}, Imm: uint64(len(f.appends))})
 	f.appends = append(f.appends, f.diagnostic("append to a slice without capacity can never fit, and a kernel cannot allocate; "+
-		"start from a local array, as in var buf [16]%[1]s; s := buf[:0], or from make([]%[1]s, 0, 16)", typeName(elem)))
+		"start from a local array, as in var buf [16]%[1]s; s := buf[:0], or from make([]%[1]s, 0, 16)", gotype.Name(elem)))
 
 	room := f.advance(s, elem, s.length).withLength(values.length)
 	if n, isListed := listedValues(added); isListed {
@@ -62,10 +64,10 @@ func listedValues(v ssa.Value) (n int, isListed bool) {
 	}
 	array, isAlloc := slice.X.(*ssa.Alloc)
 	isWhole := slice.Low == nil && slice.High == nil
-	if !isAlloc || !isWhole || !isSynthetic(array, "varargs") {
+	if !isAlloc || !isWhole || !gossa.IsSynthetic(array, "varargs") {
 		return 0, false
 	}
-	return lengthOf(elemOf(array.Type())), true
+	return gotype.Len(gotype.Elem(array.Type())), true
 }
 
 // hideGrowth keeps later passes from folding the capacity and address of an append's result, which is
@@ -111,8 +113,8 @@ func (l *lowering) reviewAppends(k *ir.Kernel) (changed bool) {
 // makeSlice lowers a call of make whose capacity is no constant to Go's compiler. Package ssa
 // has turned the others into an array variable and a slice of it.
 func (f *frame) makeSlice(v *ssa.MakeSlice) *ref {
-	elem := elemOf(v.Type())
-	if isAppendedAtOnce(v) && isPlain(elem) {
+	elem := gotype.Elem(v.Type())
+	if isAppendedAtOnce(v) && gotype.IsPlain(elem) {
 		length := f.convert(ir.I64, f.word(v.Len))
 		f.panicIf(f.less(length, f.integer(0)), "makeslice: len out of range")
 		return f.largeZero(elem).inMemory.withLength(length)
@@ -121,7 +123,7 @@ func (f *frame) makeSlice(v *ssa.MakeSlice) *ref {
 	capacity, isConstant := constantOf(f.word(v.Cap))
 	if !isConstant || capacity < 0 || capacity > math.MaxInt32 {
 		f.refuse("make needs a constant capacity in kernels, which cannot allocate; write make(%s, n, 16) with room for the most elements, or pass a braid.Temp",
-			typeName(v.Type()))
+			gotype.Name(v.Type()))
 	}
 	s := f.variable(v, "a slice from make", types.NewArray(elem, capacity)).withLength(f.integer(int(capacity)))
 	s.length = f.checkedBound("highlen", v.Len, s.capacity)
@@ -140,40 +142,4 @@ func isAppendedAtOnce(v *ssa.MakeSlice) bool {
 	}
 	builtin, isBuiltin := call.Call.Value.(*ssa.Builtin)
 	return isBuiltin && builtin.Name() == "append" && call.Call.Args[0] != v
-}
-
-// panicIf emits a panic with a message if cond holds.
-func (f *frame) panicIf(cond *ir.Value, message string) {
-	fails, passes := f.Branch(cond)
-	f.Enter(fails)
-	f.Emit(ir.Value{Op: ir.Panic, Text: message})
-	f.Enter(passes)
-}
-
-// constantOf returns the value of an integer that has been computed from constants in a few steps.
-// It is for choices that cannot wait until the kernel is simplified.
-func constantOf(v *ir.Value) (n int64, isConstant bool) {
-	const maxSteps = 64
-	steps := 0
-	var evaluate func(v *ir.Value) (uint64, bool)
-	evaluate = func(v *ir.Value) (uint64, bool) {
-		steps++
-		if v.Op == ir.Const {
-			return v.Imm, true
-		}
-		if !v.Op.IsSpeculable() || !v.Op.IsArithmetic() || steps > maxSteps {
-			return 0, false
-		}
-		var operands []uint64
-		for _, arg := range v.Args {
-			bits, isConstant := evaluate(arg)
-			if !isConstant {
-				return 0, false
-			}
-			operands = append(operands, bits)
-		}
-		return v.Eval(operands), true
-	}
-	bits, isConstant := evaluate(v)
-	return int64(bits), isConstant
 }

@@ -11,12 +11,14 @@ package frontend
 //	}
 
 import (
-	"go/ast"
 	"go/types"
 	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 )
 
 // assignment lowers a store instruction.
@@ -25,18 +27,18 @@ func (f *frame) assignment(store *ssa.Store) {
 		special(f.value(store.Val))
 		return
 	}
-	f.store(f.pointer(store.Addr), elemOf(store.Addr.Type()), f.value(store.Val))
+	f.store(f.pointer(store.Addr), gotype.Elem(store.Addr.Type()), f.value(store.Val))
 }
 
 // declareAsCopy lowers the declaration of a variable that can share the memory of the values that it is given.
 // It reports false for any other variable. The pointer is nil if an assignment will give the variable its address.
 func (f *frame) declareAsCopy(v *ssa.Alloc) (pointer *ref, ok bool) {
-	t := elemOf(v.Type())
+	t := gotype.Elem(v.Type())
 	stores := wholeStores(v)
 	first := firstStoreOf(v, stores)
 	isAssignedOnce := first != nil && len(stores) == 1
 	switch {
-	case isReduction(t): // it may be an accumulator
+	case gotype.IsReduction(t): // it may be an accumulator
 		return nil, false
 	case f.isLarge(t) && !isAssignedOnce && canAlwaysMove(v):
 		f.declareMoving(v, stores, first)
@@ -114,7 +116,7 @@ func fieldAddresses(addresses []ssa.Value, first *ssa.Store) (fields map[int][]s
 
 // declareMoving declares a large variable that moves at each of its stores. A cell holds its address.
 func (f *frame) declareMoving(v *ssa.Alloc, stores []*ssa.Store, first *ssa.Store) {
-	t := elemOf(v.Type())
+	t := gotype.Elem(v.Type())
 	if f.addresses[v] == nil {
 		f.addresses[v] = f.newCell(v.Type())
 	}
@@ -149,7 +151,7 @@ func (f *frame) initialiseParts(p *place, t types.Type, x value, next *copySite)
 // buildInPlace recognises a large composite literal that is an element or field of another.
 // It returns a pointer to that part, where package ssa would build the literal apart and copy it.
 func (f *frame) buildInPlace(v *ssa.Alloc) (pointer *ref, ok bool) {
-	if !f.isLarge(elemOf(v.Type())) || !isLiteral(v) {
+	if !f.isLarge(gotype.Elem(v.Type())) || !isLiteral(v) {
 		return nil, false
 	}
 	for _, use := range *v.Referrers() {
@@ -172,23 +174,7 @@ func (f *frame) buildInPlace(v *ssa.Alloc) (pointer *ref, ok bool) {
 // isLiteral reports whether v is the variable in which package ssa builds a literal. Nothing else can reach that yet.
 func isLiteral(v ssa.Value) bool {
 	alloc, ok := v.(*ssa.Alloc)
-	return ok && isSynthetic(alloc, "complit", "slicelit")
-}
-
-// isSynthetic reports whether package ssa has made a variable for one of some purposes. It says that in
-// the Comment, where other variables have their names. Those have the position of a name, and these have not.
-func isSynthetic(v *ssa.Alloc, purposes ...string) bool {
-	return slices.Contains(purposes, v.Comment) && !isAtName(v)
-}
-
-// isAtName reports whether a variable's position is that of an identifier in its function's source.
-func isAtName(v *ssa.Alloc) bool {
-	for node := range ast.Preorder(v.Parent().Syntax()) {
-		if name, isName := node.(*ast.Ident); isName && name.Pos() == v.Pos() {
-			return true
-		}
-	}
-	return false
+	return ok && gossa.IsSynthetic(alloc, "complit", "slicelit")
 }
 
 func isPartOfLiteral(address ssa.Value) bool {
@@ -217,25 +203,12 @@ func firstStoreOf(v *ssa.Alloc, stores []*ssa.Store) *ssa.Store {
 	for _, store := range stores {
 		// The value of a declaration may take several blocks to compute, but no loop.
 		isWithDeclaration := store.Block() == v.Block() || store.Pos().IsValid() && store.Pos() == v.Pos()
-		comesEarlier := func(use ssa.Instruction) bool { return use != store && !dominates(store, use) }
+		comesEarlier := func(use ssa.Instruction) bool { return use != store && !gossa.Dominates(store, use) }
 		if isWithDeclaration && store.Val != v && !slices.ContainsFunc(*v.Referrers(), comesEarlier) {
 			return store
 		}
 	}
 	return nil
-}
-
-// dominates reports whether every path to instruction b passes a, which is another.
-func dominates(a, b ssa.Instruction) bool {
-	if a.Block() != b.Block() {
-		return a.Block().Dominates(b.Block())
-	}
-	for _, instr := range a.Block().Instrs {
-		if instr == a || instr == b {
-			return instr == a
-		}
-	}
-	return false
 }
 
 // isOnlyRead reports whether a variable's address is used for nothing but to read it, and to assign to all of it.
@@ -270,7 +243,7 @@ func canAlwaysMove(v *ssa.Alloc) bool {
 		switch pointer.(type) {
 		case *ssa.FieldAddr, *ssa.IndexAddr:
 			return slices.ContainsFunc(*pointer.(ssa.Value).Referrers(), func(use ssa.Instruction) bool {
-				isBetween := func(store *ssa.Store) bool { return dominates(pointer, store) && dominates(store, use) }
+				isBetween := func(store *ssa.Store) bool { return gossa.Dominates(pointer, store) && gossa.Dominates(store, use) }
 				return use.Block() != pointer.Block() || slices.ContainsFunc(stores, isBetween) || isKept(use)
 			})
 		}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -42,8 +43,8 @@ const noPointerAtomics = "memory on a device holds no pointers or interfaces; ke
 
 // holdsPointerAtomic reports whether a t is or contains an atomic.Pointer or an atomic.Value. It skips the structs that it has seen.
 func holdsPointerAtomic(t types.Type, seen map[types.Type]bool) bool {
-	if named, isNamed := types.Unalias(t).(*types.Named); isNamed && packageOf(named.Obj()) == syncAtomicPackage {
-		return !isPlain(t)
+	if named, isNamed := types.Unalias(t).(*types.Named); isNamed && gotype.PackageOf(named.Obj()) == syncAtomicPackage {
+		return !gotype.IsPlain(t)
 	}
 	if array, isArray := t.Underlying().(*types.Array); isArray {
 		return holdsPointerAtomic(array.Elem(), seen)
@@ -52,7 +53,7 @@ func holdsPointerAtomic(t types.Type, seen map[types.Type]bool) bool {
 		return false
 	}
 	seen[t] = true
-	parts, _ := partsOf(t)
+	parts, _ := gotype.Parts(t)
 	return slices.ContainsFunc(parts, func(part types.Type) bool { return holdsPointerAtomic(part, seen) })
 }
 
@@ -70,17 +71,17 @@ func isAtomicIntrinsic(obj types.Object) bool {
 // kernelAtomicVerb returns "Add" for kernel.AtomicAdd, and so on.
 func kernelAtomicVerb(fn *types.Func) (verb string, ok bool) {
 	verb, hasPrefix := strings.CutPrefix(fn.Name(), "Atomic")
-	return verb, hasPrefix && packageOf(fn) == kernelPackage
+	return verb, hasPrefix && gotype.PackageOf(fn) == gotype.KernelPackage
 }
 
 // splitSyncAtomic returns "Add" and "Int32" for both atomic.AddInt32 and the method Add of an atomic.Int32, and so on.
 func splitSyncAtomic(fn *types.Func) (verb, typ string, ok bool) {
-	if packageOf(fn) != syncAtomicPackage {
+	if gotype.PackageOf(fn) != syncAtomicPackage {
 		return "", "", false
 	}
 	name := fn.Name()
 	if receiver := fn.Signature().Recv(); receiver != nil {
-		name += elemOf(receiver.Type()).(*types.Named).Obj().Name()
+		name += gotype.Elem(receiver.Type()).(*types.Named).Obj().Name()
 	}
 	for typ := range syncAtomicTypes {
 		if verb, hasType := strings.CutSuffix(name, typ); hasType {
@@ -91,7 +92,9 @@ func splitSyncAtomic(fn *types.Func) (verb, typ string, ok bool) {
 }
 
 // isGosched reports whether fn is runtime.Gosched, which Go's spin loops call. A GPU switches between threads by itself.
-func isGosched(fn *types.Func) bool { return packageOf(fn) == "runtime" && fn.Name() == "Gosched" }
+func isGosched(fn *types.Func) bool {
+	return gotype.PackageOf(fn) == "runtime" && fn.Name() == "Gosched"
+}
 
 // atomicIntrinsic lowers a call of an instance of a function of which [isAtomicIntrinsic] holds.
 func (f *frame) atomicIntrinsic(instance *ssa.Function, fn *types.Func, args []value) value {
@@ -100,7 +103,7 @@ func (f *frame) atomicIntrinsic(instance *ssa.Function, fn *types.Func, args []v
 	}
 	target := f.nonNil(args[0].ref)
 	if verb, isRelaxed := kernelAtomicVerb(fn); isRelaxed {
-		t := elemOf(instance.Signature.Params().At(0).Type())
+		t := gotype.Elem(instance.Signature.Params().At(0).Type())
 		return f.relaxedAtomic(atomicOperation{name: atomicNames[verb]}, target, t, args[1:])
 	}
 	verb, typ, _ := splitSyncAtomic(fn)
@@ -109,7 +112,7 @@ func (f *frame) atomicIntrinsic(instance *ssa.Function, fn *types.Func, args []v
 
 // relaxedAtomic lowers a function of package kernel, on the t that r points to. It takes an array or a complex number part by part.
 func (f *frame) relaxedAtomic(op atomicOperation, r *ref, t types.Type, args []value) value {
-	if isScalar(t) {
+	if gotype.IsScalar(t) {
 		return scalar(f.atomic(op, r, t, composite(args).words()))
 	}
 	var olds []value
@@ -143,12 +146,12 @@ func (f *frame) sequentialAtomic(verb, typ string, r *ref, operands []*ir.Value)
 // It returns the old value, or for a compare-and-swap whether it swapped.
 func (f *frame) atomic(op atomicOperation, r *ref, t types.Type, operands []*ir.Value) *ir.Value {
 	old := f.dispatch(r, t, func(p *place) value {
-		if isSharedByThreads(f.paramOf(p)) {
-			v := ir.Value{Op: ir.Atomic, Type: scalarType(t), Memory: ir.Memory{Order: op.order}, Text: op.name, Args: operands}
+		if f.paramOf(p).Role.IsContended() {
+			v := ir.Value{Op: ir.Atomic, Type: gotype.Scalar(t), Memory: ir.Memory{Order: op.order}, Text: op.name, Args: operands}
 			return scalar(f.access(v, p, r))
 		}
 		// No other thread can change this memory, so a load and a store will do.
-		old := f.loadScalar(p, r, scalarType(t))
+		old := f.loadScalar(p, r, gotype.Scalar(t))
 		if op.name != "load" {
 			f.storeScalar(p, r, ir.AfterAtomic(f, op.name, old, operands...))
 		}

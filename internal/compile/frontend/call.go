@@ -3,13 +3,11 @@ package frontend
 // This file lowers calls: built-ins and intrinsics directly, the rest by inlining.
 
 import (
-	"go/constant"
 	"go/types"
-	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -19,7 +17,7 @@ func (f *frame) call(v *ssa.Call) value {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		return f.builtin(builtin.Name(), call.Args)
 	}
-	if isErrorsNew(call.StaticCallee()) {
+	if gossa.IsErrorsNew(call.StaticCallee()) {
 		return reference(f.newError(v))
 	}
 	if call.IsInvoke() { // a method of an interface
@@ -37,8 +35,8 @@ func (f *frame) callOne(call *ssa.Call, callee *place, args []value) value {
 		return result
 	}
 	f.requireAvailable(callee.fn)
-	if standIn := standInFor(callee.fn); standIn != nil {
-		callee = f.placeOfFunction(standIn)
+	if replacement := replacementFor(callee.fn); replacement != nil {
+		callee = f.placeOfFunction(replacement)
 	}
 	if f.isTailCall(call, callee) {
 		return f.tailCall(call, args)
@@ -115,56 +113,4 @@ func (f *frame) minOrMax(op ir.Op, args []ssa.Value) value {
 		x = f.Op(op, x.Type, x, f.word(y))
 	}
 	return scalar(x)
-}
-
-// println emits a Print whose text is a format: println("x is", x) gives "x is %v".
-// It takes the arguments that remain, and the formats and operands of those before them.
-func (f *frame) println(args []ssa.Value, formats []string, operands []*ir.Value) {
-	switch {
-	case len(args) == 0:
-		f.Emit(ir.Value{Op: ir.Print, Text: strings.Join(formats, " "), Args: slices.Clone(operands)})
-	case isString(args[0].Type()):
-		f.eachText(args[0], func(text string) {
-			f.println(args[1:], append(formats, strings.ReplaceAll(text, "%", "%%")), operands)
-		})
-	case isScalar(args[0].Type()):
-		f.println(args[1:], append(formats, "%v"), append(operands, f.word(args[0])))
-	default:
-		f.refuse("println in a kernel takes real numbers, bools and constant strings, not a %s", typeName(args[0].Type()))
-	}
-}
-
-func constantText(v ssa.Value) (string, bool) {
-	if c, ok := v.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
-		return constant.StringVal(c.Value), true
-	}
-	return "", false
-}
-
-// isPanicArgument reports whether an interface value is made only to be passed to panic.
-func isPanicArgument(v ssa.Value) bool {
-	for _, use := range *v.Referrers() {
-		if _, ok := use.(*ssa.Panic); !ok {
-			return false
-		}
-	}
-	return true
-}
-
-// panic ends the current block with a fault.
-func (f *frame) panic(p *ssa.Panic) {
-	var reason ssa.Value
-	switch boxed := p.X.(type) {
-	case *ssa.MakeInterface:
-		reason = boxed.X
-	case *ssa.ChangeInterface:
-		reason = boxed.X
-	}
-	if reason == nil || !isString(reason.Type()) && !isError(reason.Type()) {
-		f.refuse("panic in a kernel takes a constant string, or an error that errors.New makes of one")
-	}
-	f.eachText(reason, func(text string) {
-		f.Emit(ir.Value{Op: ir.Panic, Text: text})
-		f.Enter(f.NewBlock()) // which nothing leads to
-	})
 }

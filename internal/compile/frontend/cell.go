@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -29,12 +30,12 @@ type refCell struct {
 func (f *frame) newCell(t types.Type) *cell {
 	c := new(cell)
 	switch {
-	case isScalar(t):
-		c.word = ir.NewVar(scalarType(t))
+	case gotype.IsScalar(t):
+		c.word = ir.NewVar(gotype.Scalar(t))
 	case f.isLarge(t):
 		c.large = t
 		c.ref = f.newCell(types.NewPointer(t)).ref
-	case isReference(t):
+	case gotype.IsReference(t):
 		c.ref = new(refCell)
 		for i := range c.ref.words {
 			c.ref.words[i] = ir.NewVar(ir.I64)

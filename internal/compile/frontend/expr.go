@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -20,11 +22,11 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.UnOp:
 		return f.unOp(v)
 	case *ssa.Convert:
-		if isString(v.X.Type()) {
+		if gotype.IsString(v.X.Type()) {
 			f.refuse(noStrings)
 		}
-		if half := halfOf(v.Type()); half != nil {
-			return f.convertComplex(scalarType(half), f.value(v.X))
+		if half := gotype.ComplexPart(v.Type()); half != nil {
+			return f.convertComplex(gotype.Scalar(half), f.value(v.X))
 		}
 		return scalar(f.convert(f.requireScalar(v.Type()), f.word(v.X)))
 	case *ssa.ChangeType:
@@ -34,7 +36,7 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.Field:
 		return f.copied(copySite{owner: v}, f.partOf(f.value(v.X), v.X.Type(), v.Field))
 	case *ssa.Index:
-		if isString(v.X.Type()) {
+		if gotype.IsString(v.X.Type()) {
 			return f.indexString(v)
 		}
 		return f.copied(copySite{owner: v}, f.indexValue(v))
@@ -54,7 +56,7 @@ func (f *frame) expr(v ssa.Value) value {
 		if pointer, isSet := f.values[v]; isSet { // by [frame.setAddresses]
 			return pointer
 		}
-		return reference(f.pointerToPart(f.pointer(v.X), elemOf(v.X.Type()), v.Field))
+		return reference(f.pointerToPart(f.pointer(v.X), gotype.Elem(v.X.Type()), v.Field))
 	case *ssa.IndexAddr:
 		return reference(f.indexAddr(v))
 	case *ssa.Slice:
@@ -62,7 +64,7 @@ func (f *frame) expr(v ssa.Value) value {
 	case *ssa.SliceToArrayPointer:
 		return reference(f.sliceToArrayPointer(v))
 	case *ssa.MakeInterface, *ssa.ChangeInterface:
-		if isPanicArgument(v) {
+		if gossa.IsPanicArgument(v) {
 			return value{} // the panic takes its text from the operand
 		}
 	}
@@ -105,7 +107,7 @@ func (f *frame) binOp(v *ssa.BinOp) value {
 		}
 		return scalar(result)
 	}
-	if isString(v.X.Type()) {
+	if gotype.IsString(v.X.Type()) {
 		return scalar(f.stringOp(v.Op, x.ref, y.ref))
 	}
 	if v.Op != token.EQL && v.Op != token.NEQ {
@@ -136,16 +138,16 @@ func (f *frame) equalValues(t types.Type, x, y value) *ir.Value {
 		f.requireOwnAddress(x.ref)
 		f.requireOwnAddress(y.ref)
 		return f.equals(f.addressOrZero(x.ref), f.addressOrZero(y.ref))
-	case isString(t):
+	case gotype.IsString(t):
 		return f.stringOp(token.EQL, x.ref, y.ref)
-	case isError(t):
+	case gotype.IsError(t):
 		return f.equalErrors(x.ref, y.ref)
 	case x.ref != nil:
-		f.refuse("a kernel cannot compare values of type %s", typeName(t))
+		f.refuse("a kernel cannot compare values of type %s", gotype.Name(t))
 	}
 	same := f.Const(ir.Bool, 1)
 	for i, part := range f.requireParts(t) {
-		if !isBlankField(t, i) {
+		if !gotype.IsBlankField(t, i) {
 			same = f.Op(ir.And, ir.Bool, same, f.equalValues(part, x.parts[i], y.parts[i]))
 		}
 	}
@@ -156,12 +158,6 @@ func (f *frame) equalValues(t types.Type, x, y value) *ir.Value {
 func (f *frame) addressOrZero(r *ref) *ir.Value {
 	isNil := f.equals(r.placeID, f.integer(0))
 	return f.choose(isNil, f.integer(0), f.address(r))
-}
-
-// isBlankField reports whether part i of t is a field named _, which == ignores.
-func isBlankField(t types.Type, i int) bool {
-	s, isStruct := t.Underlying().(*types.Struct)
-	return isStruct && s.Field(i).Name() == "_"
 }
 
 // arithmeticOps gives the instruction for each operator whose result has the type of its first operand.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/template"
 )
@@ -22,7 +23,7 @@ func (inst Instance) Key() string { return template.Key(inst.spellTypeArgs(nil))
 func (inst Instance) spellTypeArgs(from *types.Package) (names []string) {
 	for _, t := range inst.TypeArgs {
 		name := types.TypeString(t, qualifierFor(from))
-		if placeholderType(t) != ir.Void {
+		if gotype.Placeholder(t) != ir.Void {
 			name = template.AnyKind
 		}
 		names = append(names, name)
@@ -103,7 +104,7 @@ func (unit *Unit) find(k *Kernel, name string) (*ir.Kernel, error) {
 
 // IsTemplate reports whether the instance's IR is for [template.Fill].
 func (inst Instance) IsTemplate() bool {
-	return slices.ContainsFunc(inst.TypeArgs, func(t types.Type) bool { return placeholderType(t) != ir.Void })
+	return slices.ContainsFunc(inst.TypeArgs, func(t types.Type) bool { return gotype.Placeholder(t) != ir.Void })
 }
 
 // fill fits a template to the type arguments in a name such as gather[[3]float32].
@@ -129,11 +130,11 @@ func (unit *Unit) fill(inst Instance, name string) (*ir.Kernel, error) {
 	}
 	var elements []template.Element
 	for _, i := range open {
-		if !isPlain(args[i]) || sizeOf(args[i]) == 0 {
-			return nil, fmt.Errorf("%s is empty or not plain data; name a type such as float32 or [3]int16", typeName(args[i]))
+		if !gotype.IsPlain(args[i]) || sizeOf(args[i]) == 0 {
+			return nil, fmt.Errorf("%s is empty or not plain data; name a type such as float32 or [3]int16", gotype.Name(args[i]))
 		}
-		l := layoutOf(args[i])
-		elements = append(elements, template.Element{Kind: kinds[i], Size: l.size, Align: l.align})
+		l := gotype.LayoutOf(args[i])
+		elements = append(elements, template.Element{Kind: kinds[i], Size: l.Size, Align: l.Align})
 	}
 	return template.Fill(inst.IR, elements)
 }

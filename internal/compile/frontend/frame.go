@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -123,7 +124,7 @@ func (f *frame) run(captured, args []value) value {
 		f.result = f.newCell(f.fn.Signature.Results())
 	}
 
-	blocks := reversePostorder(f.fn)
+	blocks := gossa.ReversePostorder(f.fn)
 	for _, b := range blocks {
 		f.requireCallees(b)
 		f.blocks[b] = f.NewBlock()
@@ -136,26 +137,6 @@ func (f *frame) run(captured, args []value) value {
 
 	f.Enter(f.exit)
 	return resultOf(f.read(f.result).parts)
-}
-
-// reversePostorder returns the blocks that can be reached. Each comes after all
-// its predecessors, apart from those that jump back to it in a loop.
-func reversePostorder(fn *ssa.Function) (order []*ssa.BasicBlock) {
-	seen := make([]bool, len(fn.Blocks))
-	var visit func(*ssa.BasicBlock)
-	visit = func(b *ssa.BasicBlock) {
-		if seen[b.Index] {
-			return
-		}
-		seen[b.Index] = true
-		for _, succ := range slices.Backward(b.Succs) {
-			visit(succ)
-		}
-		order = append(order, b)
-	}
-	visit(fn.Blocks[0])
-	slices.Reverse(order)
-	return order
 }
 
 func (f *frame) block(b *ssa.BasicBlock) {
@@ -204,7 +185,7 @@ func (f *frame) instr(instr ssa.Instruction) {
 func (f *frame) edge(from, to *ssa.BasicBlock) {
 	jumpPos := f.pos
 	incoming := slices.Index(to.Preds, from)
-	for _, phi := range phisOf(to) {
+	for _, phi := range gossa.Phis(to) {
 		if phi.Pos().IsValid() {
 			f.pos = phi.Pos() // a refusal then names the variable
 		}
@@ -221,29 +202,14 @@ func (f *frame) edge(from, to *ssa.BasicBlock) {
 	f.Jump(f.blocks[to])
 }
 
-func phisOf(b *ssa.BasicBlock) (phis []*ssa.Phi) {
-	for _, instr := range b.Instrs {
-		if phi, ok := instr.(*ssa.Phi); ok {
-			phis = append(phis, phi)
-		}
-	}
-	return phis
-}
-
 // locate gives the coming instructions the current position in the source.
 func (f *frame) locate() { f.At = f.program.position(f.userPos()) }
 
 // userPos returns the current position, or within Go's or Braid's packages that of the call which led there.
 func (f *frame) userPos() token.Pos {
 	located := f
-	for located.caller != nil && countsAsCaller(located.fn) {
+	for located.caller != nil && gossa.CountsAsCaller(located.fn) {
 		located = located.caller
 	}
 	return located.pos
-}
-
-// countsAsCaller reports whether a fault within fn has the line of the call, as it has
-// on the CPU. That holds for wrappers, and for the packages of Go and Braid.
-func countsAsCaller(fn *ssa.Function) bool {
-	return fn.Syntax() == nil || slices.Contains(ir.Unlocated, packageOf(declared(fn)))
 }

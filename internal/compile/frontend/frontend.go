@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
@@ -64,8 +65,8 @@ type Instance struct {
 	IR       *ir.Kernel
 	Text     string // the IR as a generated file has it, with positions that the unit's manifest explains
 
-	Variables []Variable    // the package variables that a program compares with their compiled values
-	reads     []*packageVar // all that it takes for constants
+	Variables []Variable     // the package variables that a program compares with their compiled values
+	reads     []*globals.Var // all that it takes for constants
 }
 
 // Compile returns the units of the packages that match the patterns, which are

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 )
 
 // diagnostics takes joined errors apart.
@@ -108,7 +110,7 @@ func TestInstancesKeepTheirOwnSpelling(t *testing.T) {
 		for _, inst := range k.Instances {
 			fmt.Fprint(&got, inst.TypeArgs)
 			for i, p := range inst.Params {
-				fmt.Fprint(&got, " ", inst.IR.Params[i].Name, " ", typeName(p.Type))
+				fmt.Fprint(&got, " ", inst.IR.Params[i].Name, " ", gotype.Name(p.Type))
 			}
 			fmt.Fprintln(&got)
 		}

@@ -5,14 +5,10 @@ package frontend
 
 import (
 	"fmt"
-	"go/types"
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/braid-gpu/braid/internal/compile/analysis"
-	"github.com/braid-gpu/braid/internal/compile/interp"
 	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // lowerFunction lowers a function of plain values.
@@ -45,71 +41,4 @@ func (functionEntry) arguments(f *frame) (args []value) {
 		args = append(args, f.assemble(param.Type(), words))
 	}
 	return args
-}
-
-// assemble is the inverse of [frame.scalarsIn] for a plain type.
-func (f *frame) assemble(t types.Type, words []*ir.Value) value {
-	if f.isLarge(t) {
-		return f.assembleLarge(t, words)
-	}
-	var take func(t types.Type) value
-	take = func(t types.Type) value {
-		if isScalar(t) {
-			word := words[0]
-			words = words[1:]
-			return scalar(word)
-		}
-		var parts []value
-		for _, part := range f.requireParts(t) {
-			parts = append(parts, take(part))
-		}
-		return composite(parts)
-	}
-	return take(t)
-}
-
-// scalarsOf returns the offset and type of each scalar in a plain type that starts at an offset.
-func scalarsOf(t types.Type, start int) (fields []ir.Field) {
-	if isScalar(t) {
-		return []ir.Field{{Offset: start, Type: scalarType(t)}}
-	}
-	parts, _ := partsOf(t)
-	for i, part := range parts {
-		fields = append(fields, scalarsOf(part, start+offsetOf(t, i))...)
-	}
-	return fields
-}
-
-// combiner compiles the methods of the T in a kernel.Reduce[T]. It returns the scalars
-// of T, each with its value in the result of Identity, and the IR of Combine.
-func (f *frame) combiner(t types.Type) ([]ir.Field, *ir.Kernel) {
-	fields := scalarsOf(t, 0)
-	if len(fields) > ir.MaxFields {
-		f.refuse("a reduction of %s has %d numbers, and the limit is %d; take a kernel.Sums, Mins or Maxes, which have an element for each key", typeName(t), len(fields), ir.MaxFields)
-	}
-	zeroReceiver := make([]uint64, len(fields))
-	identity, fault := interp.Try(f.reductionMethod(t, "Identity"), zeroReceiver)
-	if fault != nil {
-		f.refuse("Identity of %s panics: %s", typeName(t), fault.Reason)
-	}
-	for i, bits := range identity {
-		fields[i].Identity = bits
-	}
-	return fields, f.reductionMethod(t, "Combine")
-}
-
-// reductionMethod compiles Identity or Combine, and refuses one that has effects, or checks other than those of indices.
-func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
-	method := types.NewMethodSet(t).Lookup(nil, name)
-	fn, err := f.program.lowerFunction(f.program.ssa.MethodValue(method), options{fma: f.fma})
-	if err != nil {
-		panic(err) // a Diagnostic, which abandons the kernel as well
-	}
-	fn = passes.Specialise(fn, analysis.Prove(fn, ir.Facts{}), false)
-	if !fn.IsCombiner() {
-		f.pos = method.Obj().Pos()
-		f.refuse("%s is part of a reduction, so it must not print or be able to panic except by an index, and may index only its own arrays with variables", name)
-	}
-	fn.Name = name // without type arguments, whose spelling varies; see signatureOf
-	return fn
 }

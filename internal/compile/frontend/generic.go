@@ -24,6 +24,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -67,7 +68,7 @@ func (p *program) compiledTypeArgs(fn *types.Func) (lists [][]types.Type, open b
 		if allowsAnyType(param) {
 			allowed = nil
 			if placeholders < len(ir.AnyTypes) {
-				allowed = []types.Type{newPlaceholder(param, placeholders)}
+				allowed = []types.Type{gotype.NewPlaceholder(param, placeholders)}
 			}
 			placeholders++
 		}
@@ -105,7 +106,7 @@ func (p *program) checkTypeParam(param *types.TypeParam) error {
 	for term := range termsOf(param.Constraint()) {
 		t := term.Type()
 		if basic, ok := t.Underlying().(*types.Basic); ok && !types.Identical(t, basic) {
-			return diagnose(p.fset, at, "the constraint of a kernel's type parameter cannot list the defined type %s; write ~%s", typeName(t), basic)
+			return diagnose(p.fset, at, "the constraint of a kernel's type parameter cannot list the defined type %s; write ~%s", gotype.Name(t), basic)
 		}
 	}
 	return nil
@@ -180,7 +181,7 @@ func (p *program) plan(fn *types.Func, lists [][]types.Type) ([]plannedInstance,
 	}
 	file, err := parser.ParseFile(p.fset, "instances of "+fn.Name(), source.String(), parser.SkipObjectResolution)
 	if err == nil {
-		err = types.NewChecker(&types.Config{Sizes: sizes}, p.fset, pkg.Types, pkg.TypesInfo).Files([]*ast.File{file})
+		err = types.NewChecker(&types.Config{Sizes: gotype.Sizes}, p.fset, pkg.Types, pkg.TypesInfo).Files([]*ast.File{file})
 	}
 	if err != nil {
 		return nil, err
@@ -238,13 +239,13 @@ func (p *program) instanceParams(k *Kernel, typeArgs []types.Type) ([]Param, err
 	var params []Param
 	for i, v := range vars {
 		declared := k.Params[i]
-		if form, elem := formOf(v.Type()); declared.MayBePointer && form == Pointer && isPlain(elem) {
+		if form, elem := formOf(v.Type()); declared.MayBePointer && form == Pointer && gotype.IsPlain(elem) {
 			params = append(params, Param{Name: v.Name(), Form: Value, Type: v.Type(), Elem: elem, isPointer: true})
 			continue
 		}
 		if !isPassedAlike(declared, v.Type()) {
 			return nil, diagnose(p.fset, v.Pos(), "%s has type %s, so a type argument would have to be passed by value and is not plain data; "+
-				"keep only numbers, bools, and structs and arrays of them in it, and have the kernel hand any slices to its methods", v.Name(), typeName(v.Type()))
+				"keep only numbers, bools, and structs and arrays of them in it, and have the kernel hand any slices to its methods", v.Name(), gotype.Name(v.Type()))
 		}
 		param, err := p.classify(v, nil)
 		if err != nil {
@@ -263,6 +264,6 @@ func isPassedAlike(declared Param, t types.Type) bool {
 	if declared.Fields == nil {
 		return true
 	}
-	parts, _ := partsOf(t)
+	parts, _ := gotype.Parts(t)
 	return slices.EqualFunc(declared.Fields, parts, isPassedAlike)
 }

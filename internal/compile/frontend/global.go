@@ -1,7 +1,7 @@
 package frontend
 
 // This file lowers the uses of package-level variables. Each is a constant, whose value
-// lies in a [table]. A load at a constant offset folds, so a table that is never
+// lies in a [globals.Table]. A load at a constant offset folds, so a table that is never
 // indexed at run time costs a kernel nothing.
 
 import (
@@ -10,33 +10,35 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // global returns a pointer to a package-level variable.
 func (f *frame) global(global *ssa.Global) *ref {
-	v, objection := f.program.constantVar(global.Object())
+	v, objection := f.program.globals.Constant(global.Object())
 	if objection != "" {
 		f.refuse("package variable %s is not a constant: %s", global.Name(), objection)
 	}
 	f.program.noteRead(v)
-	return f.refTo(f.placeOfTable(f.program.tableOf(v)))
+	return f.refTo(f.placeOfTable(v.Table))
 }
 
 // noteRead adds a variable, and those that its value came from, to those of the kernel that is being lowered.
-func (p *program) noteRead(v *packageVar) {
+func (p *program) noteRead(v *globals.Var) {
 	if slices.Contains(p.read, v) {
 		return
 	}
 	p.read = append(p.read, v)
-	for _, needed := range v.needs {
+	for _, needed := range v.Needs {
 		p.noteRead(needed)
 	}
 }
 
-func (l *lowering) placeOfTable(t *table) *place {
+func (l *lowering) placeOfTable(t *globals.Table) *place {
 	if l.tables[t] == nil {
-		p := l.declareParam(ir.Param{Name: t.name, Role: ir.Table, Bytes: len(t.data), Data: string(t.data)})
+		p := l.declareParam(ir.Param{Name: t.Name, Role: ir.Table, Bytes: len(t.Data), Data: string(t.Data)})
 		p.table = t
 		l.tables[t] = p
 	}
@@ -55,26 +57,26 @@ func (f *frame) requireWritable(p *place) {
 
 // loadReference returns the pointer, slice, string, error or function, of type t, that r points to in a table.
 func (f *frame) loadReference(p *place, r *ref, t types.Type) value {
-	if p.table.text != nil {
-		return reference(f.constantString(*p.table.text))
+	if p.table.Text != nil {
+		return reference(f.constantString(*p.table.Text))
 	}
 	word := func(i int) *ir.Value {
 		at := r.clone()
-		at.offset = f.add(r.offset, f.integer(i*wordBytes))
+		at.offset = f.add(r.offset, f.integer(i*globals.WordBytes))
 		return f.loadScalar(p, at, ir.I64)
 	}
 	start := word(0)
-	number := f.Op(ir.Shr, ir.I64, start, f.Const(ir.U64, offsetBits))
+	number := f.Op(ir.Shr, ir.I64, start, f.Const(ir.U64, globals.OffsetBits))
 
 	loaded := f.nilRef()
-	loaded.offset = f.Op(ir.And, ir.I64, start, f.integer(1<<offsetBits-1))
-	for i, to := range p.table.links {
+	loaded.offset = f.Op(ir.And, ir.I64, start, f.integer(1<<globals.OffsetBits-1))
+	for i, to := range p.table.Links {
 		if target := f.placeOfLink(to, t); target != nil {
 			f.addTarget(loaded, target, f.equals(number, f.integer(i+1)))
 		}
 	}
 	_, isSlice := t.Underlying().(*types.Slice)
-	if isSlice || isString(t) {
+	if isSlice || gotype.IsString(t) {
 		loaded.length = word(1)
 	}
 	if isSlice {
@@ -84,13 +86,13 @@ func (f *frame) loadReference(p *place, r *ref, t types.Type) value {
 }
 
 // placeOfLink returns where a link leads, or nil if a reference of type t cannot lead there.
-func (f *frame) placeOfLink(to link, t types.Type) *place {
+func (f *frame) placeOfLink(to globals.Link, t types.Type) *place {
 	signature, isFunction := t.Underlying().(*types.Signature)
 	switch {
-	case to.table != nil && !isFunction && to.table.isPackageError == isError(t):
-		return f.placeOfTable(to.table)
-	case to.fn != nil && isFunction && types.Identical(to.fn.Signature, signature):
-		return f.placeOfFunction(to.fn)
+	case to.Table != nil && !isFunction && to.Table.IsPackageError == gotype.IsError(t):
+		return f.placeOfTable(to.Table)
+	case to.Func != nil && isFunction && types.Identical(to.Func.Signature, signature):
+		return f.placeOfFunction(to.Func)
 	}
 	return nil
 }
@@ -106,7 +108,7 @@ func (f *frame) addPartInTable(part, r *ref, p *place, offset int) {
 // requireKnownCapacity refuses cap(s) if that is up to Go's allocator.
 func (f *frame) requireKnownCapacity(s *ref) {
 	for _, p := range s.targets {
-		if p.table != nil && p.table.hasUnknownCapacity {
+		if p.table != nil && p.table.HasUnknownCapacity {
 			f.refuse("the capacity of a slice in package variable %s is not a constant, since append or a conversion made it; use len", p.name)
 		}
 	}

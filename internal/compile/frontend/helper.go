@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -46,7 +47,7 @@ func (p *program) instanceOfHelper(fn *types.Func) (helper, error) {
 		}
 		return planned[0].function, nil
 	case sig.RecvTypeParams().Len() > 0:
-		generic := pointee(sig.Recv().Type()).(*types.Named).Origin()
+		generic := gotype.Pointee(sig.Recv().Type()).(*types.Named).Origin()
 		receiver, err := types.Instantiate(nil, generic, p.sampleTypeArgs(generic.TypeParams(), fn.Pkg()), true)
 		if err != nil {
 			return nil, err

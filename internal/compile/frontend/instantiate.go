@@ -20,6 +20,9 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 )
 
 // A request is one such line.
@@ -156,7 +159,7 @@ func splitQualified(expr ast.Expr) (qualifier, name string, ok bool) {
 // genericKernelsOf returns the end of a message, which lists them.
 func genericKernelsOf(pkg *packages.Package) string {
 	var names []string
-	for decl := range funcDecls(pkg) {
+	for decl := range gossa.FuncDecls(pkg) {
 		if isMarkedKernel(decl) && decl.Type.TypeParams != nil {
 			names = append(names, decl.Name.Name)
 		}
@@ -294,7 +297,7 @@ func (p *program) planRequested(r request, fn *types.Func, written []types.Type)
 	if err != nil {
 		var params []string
 		for param := range fn.Signature().TypeParams().TypeParams() {
-			params = append(params, param.Obj().Name()+" "+typeName(param.Constraint()))
+			params = append(params, param.Obj().Name()+" "+gotype.Name(param.Constraint()))
 		}
 		return plannedInstance{}, r.refuse("cannot instantiate %s[%s]: %s", fn.Name(), strings.Join(params, ", "), messageOf(err))
 	}

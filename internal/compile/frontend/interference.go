@@ -20,6 +20,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -114,7 +115,7 @@ func (f *frame) asOneCopy(dst, src *ref, t types.Type, emit func()) {
 // fills reports whether a t within a place is all of a local variable.
 func (f *frame) fills(p *place, t types.Type) bool {
 	if p.copy != nil {
-		return layoutOf(p.copy.t).size == layoutOf(t).size && varyingLayout(p.copy.t) == varyingLayout(t)
+		return gotype.LayoutOf(p.copy.t).Size == gotype.LayoutOf(t).Size && varyingLayout(p.copy.t) == varyingLayout(t)
 	}
 	return f.isWholeLocal(f.refTo(p), t)
 }
@@ -212,7 +213,7 @@ func (g *eventGraph) mayChange(e event, c *valueCopy) bool {
 	return slices.ContainsFunc(c.aliases, func(alias *place) bool {
 		switch {
 		case e.kind == admitsWrites:
-			return isSharedByThreads(g.kernel.Params[alias.param])
+			return g.kernel.Params[alias.param].Role.IsContended()
 		case !e.isWrite() || e.owner.copy == c:
 			return false
 		case e.param == alias.param:

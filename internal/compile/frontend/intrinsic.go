@@ -9,13 +9,16 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 )
 
 // intrinsic lowers a call of a function that is not compiled from its Go source.
 // It reports false for any other function, which the caller must inline.
 func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool) {
 	obj, isNamed := fn.Object().(*types.Func)
-	if !isNamed || isWrapper(fn) {
+	if !isNamed || gossa.IsWrapper(fn) {
 		return value{}, false
 	}
 	if f.program.isSampleMethod(fn) {
@@ -24,10 +27,10 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 	if isAtomicIntrinsic(obj) {
 		return f.atomicIntrinsic(fn, obj, args), true
 	}
-	if packageOf(obj) == kernelPackage {
+	if gotype.PackageOf(obj) == gotype.KernelPackage {
 		return f.kernelIntrinsic(fn, obj.Name(), args)
 	}
-	if packageOf(obj) == "slices" {
+	if gotype.PackageOf(obj) == "slices" {
 		return f.slicesIntrinsic(fn, obj.Name(), args)
 	}
 	words := composite(args).words()
@@ -40,9 +43,6 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 	return value{}, false
 }
 
-// isWrapper reports whether go/ssa made fn to adapt the receiver of a method.
-func isWrapper(fn *ssa.Function) bool { return fn.Syntax() == nil && fn.Blocks != nil }
-
 // kernelIntrinsic is [frame.intrinsic] for a function of package kernel.
 func (f *frame) kernelIntrinsic(fn *ssa.Function, name string, args []value) (result value, ok bool) {
 	if strings.HasPrefix(name, "New") || name == "RunBlock" {
@@ -52,7 +52,7 @@ func (f *frame) kernelIntrinsic(fn *ssa.Function, name string, args []value) (re
 		return value{}, false
 	}
 	first := fn.Params[0].Type() // the receiver, if it is a method
-	switch kind, elem := kernelType(first); kind {
+	switch kind, elem := gotype.OfKernel(first); kind {
 	case "Mat":
 		return f.matMethod(name, elem, args[0].ref, args[1:]), true
 	case "Vol":
@@ -64,7 +64,7 @@ func (f *frame) kernelIntrinsic(fn *ssa.Function, name string, args []value) (re
 	}
 	switch form, elem := formOf(first); form {
 	case Reduction:
-		return f.reductionIntrinsic(name, args[0].ref, elemOf(first), args[1:])
+		return f.reductionIntrinsic(name, args[0].ref, gotype.Elem(first), args[1:])
 	case Keyed:
 		return f.keyedMethod(name, args[0].ref, elem, args[1:]), true
 	}

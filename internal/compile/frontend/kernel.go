@@ -4,6 +4,7 @@ package frontend
 // turns them into the arguments of the Go function.
 
 import (
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -81,7 +82,7 @@ func (f *frame) declareKernelParam(param Param, name string) declaredParam {
 // irParam describes a parameter that has no Fields. Its Type is Void
 // where the IR sees only bytes: if the value or element has parts, and in shared memory.
 func (f *frame) irParam(param Param, name string) ir.Param {
-	p := ir.Param{Name: name, Type: scalarType(param.Elem)}
+	p := ir.Param{Name: name, Type: gotype.Scalar(param.Elem)}
 	switch param.Form {
 	case Value:
 		p.Role = ir.Scalar
@@ -92,12 +93,11 @@ func (f *frame) irParam(param Param, name string) ir.Param {
 		p.Role = ir.Shared
 		p.Type = ir.Void
 	case Reduction:
-		p = f.reductionParam(name, ir.Reduction, elemOf(param.Type))
+		p = f.reductionParam(name, ir.Reduction, gotype.Elem(param.Type))
 	case Keyed:
-		kind, _ := kernelType(elemOf(param.Type))
 		p.Role = ir.Keyed
 		p.Rank = 1
-		p.Combine = keyedOps[kind]
+		p.Combine = gotype.CombineOp(gotype.Elem(param.Type))
 	}
 	if p.Type == ir.Void || param.isPointer {
 		p = aggregate(p, param.Elem)
@@ -124,8 +124,8 @@ func (f *frame) argument(param declaredParam) value {
 		if param.isPointer {
 			return reference(r)
 		}
-		if isScalar(param.Elem) {
-			return scalar(f.Emit(ir.Value{Op: ir.Arg, Type: scalarType(param.Elem), Param: param.place.param}))
+		if gotype.IsScalar(param.Elem) {
+			return scalar(f.Emit(ir.Value{Op: ir.Arg, Type: gotype.Scalar(param.Elem), Param: param.place.param}))
 		}
 		return f.load(r, param.Elem)
 	case Slice, Mat, Vol, Vol4:

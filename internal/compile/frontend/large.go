@@ -14,22 +14,17 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-const (
-	// maxSmallScalars is the most scalars that a value can have and still be taken apart.
-	maxSmallScalars = 32
-
-	// maxUnrolledScalars is the most scalars that are copied or compared without a loop. So many
-	// still fit a GPU's registers, and a loop's variable index would keep them out of those.
-	maxUnrolledScalars = 128
-)
+// maxSmallScalars is the most scalars that a value can have and still be taken apart.
+const maxSmallScalars = 32
 
 // isLarge reports whether values of type t stay in memory. None does in a pure function, which has no memory.
 func (l *lowering) isLarge(t types.Type) bool {
 	_, isTuple := t.(*types.Tuple)
-	return !l.pure && !isTuple && layoutOf(t).scalars > maxSmallScalars && isPlain(t)
+	return !l.pure && !isTuple && gotype.LayoutOf(t).Scalars > maxSmallScalars && gotype.IsPlain(t)
 }
 
 // holdsLarge reports whether t is large, or has a field or element that is.
@@ -37,7 +32,7 @@ func (f *frame) holdsLarge(t types.Type) bool {
 	if f.isLarge(t) {
 		return true
 	}
-	if isReference(t) || layoutOf(t).scalars <= maxSmallScalars {
+	if gotype.IsReference(t) || gotype.LayoutOf(t).Scalars <= maxSmallScalars {
 		return false
 	}
 	return slices.ContainsFunc(f.requireParts(t), f.holdsLarge)
@@ -46,8 +41,8 @@ func (f *frame) holdsLarge(t types.Type) bool {
 // needsLoop reports whether a value of type t is copied and compared by a loop.
 // One whose layout varies is, since its scalars have no constant offsets to list.
 func needsLoop(t types.Type) bool {
-	l := layoutOf(t)
-	return l.scalars > maxUnrolledScalars || l.varies
+	l := gotype.LayoutOf(t)
+	return l.Scalars > gotype.MaxUnrolledScalars || l.Varies
 }
 
 // largeAt returns the large value of type t that r points to.
@@ -123,7 +118,7 @@ func (f *frame) pointerToByte(r *ref, t types.Type, offset int) *ref {
 func (f *frame) storeLarge(dst, src *ref, t types.Type) {
 	f.asOneCopy(dst, src, t, func() {
 		switch {
-		case layoutOf(t).size == 0:
+		case gotype.LayoutOf(t).Size == 0:
 		case f.isZero(src) && f.isWholeLocal(dst, t):
 			f.noteEvents(f.Emit(ir.Value{Op: ir.Clear, Param: dst.targets[0].param}))
 		case needsLoop(t):
@@ -131,7 +126,7 @@ func (f *frame) storeLarge(dst, src *ref, t types.Type) {
 		case f.isWholeLocal(dst, t) && f.mayOverlap(dst, src):
 			// In a = f(a), the result often lies in a already. The test then folds, and nothing is left.
 			isElsewhere := f.Op(ir.Ne, ir.Bool, f.address(dst), f.address(src))
-			f.when(isElsewhere, func() { f.copyFields(dst, src, t, scalarsOf(t, 0)) })
+			f.If(isElsewhere, func() { f.copyFields(dst, src, t, scalarsOf(t, 0)) })
 		default:
 			f.copyFields(dst, src, t, scalarsOf(t, 0))
 		}
@@ -157,7 +152,7 @@ func (f *frame) isWholeLocal(r *ref, t types.Type) bool {
 		return false
 	}
 	param := f.paramOf(r.targets[0].storage())
-	return param.Role == ir.Local && param.Bytes == layoutOf(t).size && param.Layout == varyingLayout(t)
+	return param.Role == ir.Local && param.Bytes == gotype.LayoutOf(t).Size && param.Layout == varyingLayout(t)
 }
 
 // copyFields copies some scalars of a t. It loads all of them before it stores any.
@@ -176,8 +171,8 @@ func (f *frame) copyInLoop(dst, src *ref, t types.Type) {
 	backwards := forwards
 	backwards.backwards = true
 	to, from := f.address(dst), f.address(src)
-	f.when(f.less(to, from), func() { forwards.walk(t, dst, src) })
-	f.when(f.less(from, to), func() { backwards.walk(t, dst, src) })
+	f.If(f.less(to, from), func() { forwards.walk(t, dst, src) })
+	f.If(f.less(from, to), func() { backwards.walk(t, dst, src) })
 }
 
 // equalLarge lowers *x == *y for a large type.
@@ -205,13 +200,13 @@ func (w traversal) walk(t types.Type, x, y *ref) {
 	f := w.frame
 	array, isArray := t.Underlying().(*types.Array)
 	switch {
-	case layoutOf(t).size == 0:
+	case gotype.LayoutOf(t).Size == 0:
 	case !f.isLarge(t):
 		w.visit(t, x, y)
 	case isArray && w.inLoops:
-		f.repeat(f.integer(lengthOf(t)), func(i *ir.Value) {
+		f.Repeat(f.integer(gotype.Len(t)), func(i *ir.Value) {
 			if w.backwards {
-				i = f.sub(f.integer(lengthOf(t)-1), i)
+				i = f.sub(f.integer(gotype.Len(t)-1), i)
 			}
 			w.walk(array.Elem(), f.pointerToElement(x, array.Elem(), i), f.pointerToElement(y, array.Elem(), i))
 		})
@@ -228,7 +223,7 @@ func (w traversal) walkParts(t types.Type, x, y *ref) {
 		inOrder = slices.Backward[[]types.Type]
 	}
 	for i, part := range inOrder(f.requireParts(t)) {
-		if !w.skipsBlank || !isBlankField(t, i) {
+		if !w.skipsBlank || !gotype.IsBlankField(t, i) {
 			w.walk(part, f.pointerToPart(x, t, i), f.pointerToPart(y, t, i))
 		}
 	}

@@ -9,18 +9,22 @@ import (
 	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 const (
-	math32Package = kernelPackage + "/math32"
-	halfPackage   = kernelPackage + "/half"
+	libraryPackage = gotype.BraidPackage + "/internal/compile/mathlib"
+	fastPackage    = gotype.KernelPackage + "/fast"
+	math32Package  = gotype.KernelPackage + "/math32"
+	halfPackage    = gotype.KernelPackage + "/half"
 )
 
 // libraryName returns the name that the library has for fn, if it has it at all.
 func libraryName(fn *types.Func) string {
-	switch packageOf(fn) {
+	switch gotype.PackageOf(fn) {
 	case "math", "math/bits", libraryPackage:
 		return fn.Name()
 	case math32Package, halfPackage:
@@ -46,7 +50,7 @@ func (f *frame) libraryCall(name string, args []*ir.Value) value {
 
 // belongsInLibrary reports whether [Library] compiles a function of one of its packages.
 func (p *program) belongsInLibrary(fn *types.Func) bool {
-	switch packageOf(fn) {
+	switch gotype.PackageOf(fn) {
 	case halfPackage:
 		return fn.Name() == "roundToBFloat16" // for passes.ExpandBFloat16
 	case math32Package:
@@ -65,7 +69,7 @@ func Library() (functions []*ir.Kernel, err error) {
 	needed := prog.newClosure()
 	var members []*types.Func
 	for _, pkg := range prog.roots {
-		for decl := range funcDecls(pkg) {
+		for decl := range gossa.FuncDecls(pkg) {
 			if obj := pkg.TypesInfo.Defs[decl.Name].(*types.Func); prog.belongsInLibrary(obj) {
 				needed.reach(prog.declarationAt(pkg, decl.Pos()))
 				members = append(members, obj)

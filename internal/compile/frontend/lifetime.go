@@ -17,13 +17,15 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 )
 
 // checkBackEdge is called at a jump back to the head of a loop. It refuses the
 // loop if a reference to something that a pass declares can reach the next pass.
 func (f *frame) checkBackEdge(head *ssa.BasicBlock) {
 	var carried []*cell
-	for _, phi := range phisOf(head) {
+	for _, phi := range gossa.Phis(head) {
 		if !f.loopVariables[phi] {
 			carried = append(carried, f.phis[phi])
 		}

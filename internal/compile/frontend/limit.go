@@ -1,6 +1,6 @@
 package frontend
 
-// This file tidies a lowered kernel, and words the refusal of one that is past a limit:
+// This file words the refusal of a kernel that is past a limit:
 //
 //	the kernel has 81920 bytes of local arrays, and the limit is 65536: stack takes 49152 at trace.go:12,
 //	and a copy of rows takes 32768 at trace.go:20; make them smaller, …
@@ -10,46 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/passes"
 )
-
-// tidy is [passes.Tidy] for the kernel that l has lowered. It also returns
-// the place of each parameter that remains, since tidying renumbers them.
-func (l *lowering) tidy(k *ir.Kernel) (tidied *ir.Kernel, places []*place, err error) {
-	places = make([]*place, len(k.Params))
-	for _, p := range l.places {
-		if p.isMemory && p.original == nil {
-			places[p.param] = p
-		}
-	}
-	tidied, places = withPlaces(k, places, passes.Tidying().Run)
-	return tidied, places, tidied.Verify()
-}
-
-// withPlaces runs a pass on a kernel whose parameters have some places, and also returns those of the result's.
-func withPlaces(k *ir.Kernel, places []*place, pass func(*ir.Kernel) *ir.Kernel) (result *ir.Kernel, remaining []*place) {
-	// Passes keep a parameter's name, so that carries its old number through them.
-	numbered := *k
-	numbered.Params = slices.Clone(k.Params)
-	for i := range numbered.Params {
-		numbered.Params[i].Name = strconv.Itoa(i)
-	}
-	result = pass(&numbered)
-	for i, param := range result.Params {
-		old, _ := strconv.Atoi(param.Name)
-		result.Params[i].Name = k.Params[old].Name
-		remaining = append(remaining, places[old])
-	}
-	return result, remaining
-}
 
 // A kernelLimit is a limit on a sum over a kernel's parameters.
 type kernelLimit struct {
@@ -163,8 +131,8 @@ func (l *lowering) listUses(uses []limitUse) string {
 		if use.times > 1 {
 			phrase += fmt.Sprintf(" in each of %d calls", use.times)
 		}
-		if at := l.program.fset.Position(use.pos); at.IsValid() {
-			phrase += fmt.Sprintf(" at %s:%d", filepath.Base(at.Filename), at.Line)
+		if use.pos.IsValid() {
+			phrase += " at " + gossa.FileAndLine(l.program.fset, use.pos)
 		}
 		phrases = append(phrases, phrase)
 	}

@@ -10,7 +10,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +18,9 @@ import (
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/writers"
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
@@ -38,11 +39,9 @@ type program struct {
 	madeUpNames   int                   // how many [program.madeUpName] has given out
 	sampleMethods map[types.Object]bool // the methods that were made up to check helpers
 
-	packageVars map[types.Object]*packageVar // those that kernels reach; nil until build has run
-	objects     []*object                    // the memory of their initialisers
-	read        []*packageVar                // those that the kernel which is being lowered has read
+	globals *globals.Set   // the package variables that kernels reach; nil until build has run
+	read    []*globals.Var // those that the kernel which is being lowered has read
 
-	mentions     map[*packages.Package]*mentions      // the answers of mentionsIn
 	declarations map[*packages.Package][]*declaration // the answers of declarationsOf
 	indexes      map[indexKey]*source.Index           // the answers of index
 }
@@ -56,7 +55,6 @@ func load(dir string, tests bool, patterns ...string) (*program, error) {
 		unusable:      map[token.Pos]error{},
 		sampleMethods: map[types.Object]bool{},
 		summands:      map[token.Pos]bool{},
-		mentions:      map[*packages.Package]*mentions{},
 		declarations:  map[*packages.Package][]*declaration{},
 		indexes:       map[indexKey]*source.Index{},
 	}
@@ -132,24 +130,6 @@ func wholePackages(dir string, patterns []string) []string {
 	return patterns
 }
 
-// isCompiled reports whether kernels can use the function bodies of pkg.
-func isCompiled(pkg *packages.Package) bool {
-	return pkg != nil && (pkg.Module != nil || slices.Contains(ir.Portable, pkg.PkgPath))
-}
-
-// funcDecls yields the functions and methods that a package declares.
-func funcDecls(pkg *packages.Package) iter.Seq[*ast.FuncDecl] {
-	return func(yield func(*ast.FuncDecl) bool) {
-		for _, file := range pkg.Syntax {
-			for _, decl := range file.Decls {
-				if fn, ok := decl.(*ast.FuncDecl); ok && !yield(fn) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // redeclarations returns the one kind of error that matters even in code that no
 // kernel reaches: a package that declares a name twice cannot be made into SSA.
 func (p *program) redeclarations() (err error) {
@@ -165,21 +145,21 @@ func (p *program) redeclarations() (err error) {
 
 // build makes SSA for the functions and the initialisers that were reached.
 func (p *program) build() {
-	p.packageVars = map[types.Object]*packageVar{}
+	p.globals = globals.NewSet(p.fset, writers.NewSearch(p.fset, p.roots, p.packages), p.newInitialiserCompiler())
 	initialisers := map[*packages.Package][]*ast.File{}
 	for _, pkg := range p.packages {
-		if isCompiled(pkg) {
-			initialisers[pkg] = p.declareVariables(pkg)
+		if gossa.IsCompiled(pkg) {
+			initialisers[pkg] = p.globals.Declare(pkg, p.reached)
 		}
 	}
 
 	p.ssa = ssa.NewProgram(p.fset, ssa.InstantiateGenerics)
 	for _, pkg := range p.packages {
-		if !isCompiled(pkg) {
+		if !gossa.IsCompiled(pkg) {
 			p.ssa.CreatePackage(pkg.Types, nil, nil, true)
 			continue
 		}
-		for fn := range funcDecls(pkg) {
+		for fn := range gossa.FuncDecls(pkg) {
 			if !p.reached[fn] {
 				fn.Body = nil
 			}

@@ -22,6 +22,7 @@ package frontend
 import (
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -46,10 +47,10 @@ type lowering struct {
 	entry   entry
 	top     *frame // the frame of the kernel or function itself
 
-	places    []*place                 // all of them, in the order of their IDs
-	functions map[*ssa.Function]*place // the place of each function that captures nothing
-	tables    map[*table]*place        // the place of each table
-	literals  map[string]*table        // the table of each constant string
+	places    []*place                  // all of them, in the order of their IDs
+	functions map[*ssa.Function]*place  // the place of each function that captures nothing
+	tables    map[*globals.Table]*place // the place of each table
+	literals  map[string]*globals.Table // the table of each constant string
 
 	zeros  *place                 // where large zero values lie, or nil
 	copies []*valueCopy           // all of them, in the order that they were first lowered
@@ -110,8 +111,8 @@ func (p *program) newLowering(header ir.Kernel, opts options) *lowering {
 		program:   p,
 		header:    header,
 		functions: map[*ssa.Function]*place{},
-		tables:    map[*table]*place{},
-		literals:  map[string]*table{},
+		tables:    map[*globals.Table]*place{},
+		literals:  map[string]*globals.Table{},
 		spills:    map[*place]*copyChoice{},
 		orders:    map[*ssa.Function]instructionOrder{},
 		writes:    map[*ssa.Function]bool{},

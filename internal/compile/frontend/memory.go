@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -92,9 +93,9 @@ func (f *frame) storeScalar(p *place, r *ref, x *ir.Value) {
 // load returns the value of type t that r points to.
 func (f *frame) load(r *ref, t types.Type) value {
 	switch {
-	case isScalar(t):
-		return f.dispatch(r, t, func(p *place) value { return scalar(f.loadScalar(p, r, scalarType(t))) })
-	case isReference(t):
+	case gotype.IsScalar(t):
+		return f.dispatch(r, t, func(p *place) value { return scalar(f.loadScalar(p, r, gotype.Scalar(t))) })
+	case gotype.IsReference(t):
 		return f.dispatch(r, t, func(p *place) value {
 			if p.table != nil {
 				return f.loadReference(p, r, t)
@@ -111,7 +112,7 @@ func (f *frame) load(r *ref, t types.Type) value {
 	switch {
 	case !r.isAlwaysNil() && !slices.ContainsFunc(r.targets, f.mayChange):
 		loaded.inMemory = r
-	case isPlain(t) && !f.pure:
+	case gotype.IsPlain(t) && !f.pure:
 		loaded.loadedFrom = &loadedFrom{r, t}
 	}
 	return loaded
@@ -129,9 +130,9 @@ func (f *frame) mayChange(p *place) bool {
 // store writes a value of type t where r points.
 func (f *frame) store(r *ref, t types.Type, v value) {
 	switch {
-	case isScalar(t):
+	case gotype.IsScalar(t):
 		f.dispatchEffect(r, func(p *place) { f.storeScalar(p, r, v.word) })
-	case isReference(t):
+	case gotype.IsReference(t):
 		f.dispatchEffect(r, func(p *place) {
 			f.requireWritable(p)
 			f.assign(p.cell, v)
@@ -155,7 +156,7 @@ func (f *frame) pointerToPart(r *ref, t types.Type, i int) *ref {
 	if array, ok := t.Underlying().(*types.Array); ok {
 		return f.pointerToElement(r, array.Elem(), f.integer(i))
 	}
-	if isPlain(t) {
+	if gotype.IsPlain(t) {
 		field := r.clone()
 		field.offset = f.add(r.offset, f.fieldOffset(t, i))
 		field.fields = r.fields.then(i)
@@ -180,7 +181,7 @@ func (f *frame) pointerToPart(r *ref, t types.Type, i int) *ref {
 // pointerToElement returns a pointer to element n of a slice, or of the array that r points to.
 func (f *frame) pointerToElement(r *ref, elem types.Type, n *ir.Value) *ref {
 	moved := f.advance(r, elem, n)
-	if isPlain(elem) {
+	if gotype.IsPlain(elem) {
 		moved.step = f.integer(0) // if the element is an array, all of that lies in this column
 		return moved
 	}
@@ -228,6 +229,3 @@ func (f *frame) address(r *ref) *ir.Value {
 func (f *frame) isArrayArgument(p *place) bool {
 	return p.isMemory && f.paramOf(p.storage()).Role == ir.Array
 }
-
-// isSharedByThreads reports whether other indices or threads can reach a parameter's memory.
-func isSharedByThreads(p ir.Param) bool { return p.Role == ir.Array || p.Role == ir.Shared }

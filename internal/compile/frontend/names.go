@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -22,7 +23,7 @@ func hiddenIn(t types.Type, from *types.Package) types.Object {
 		TypeArgs() *types.TypeList
 	}:
 		name := t.Obj()
-		if placeholderType(name.Type()) != ir.Void || !visible(name, from) || !importable(name.Pkg(), from) {
+		if gotype.Placeholder(name.Type()) != ir.Void || !visible(name, from) || !importable(name.Pkg(), from) {
 			return name
 		}
 		parts = slices.Collect(t.TypeArgs().Types())
@@ -74,7 +75,7 @@ func importable(pkg, from *types.Package) bool {
 func (p Param) written() []types.Type {
 	switch p.Form {
 	case Reduction, Keyed, Shared:
-		return []types.Type{elemOf(p.Type), p.Elem}
+		return []types.Type{gotype.Elem(p.Type), p.Elem}
 	case ArrayOf:
 		return []types.Type{p.Type}
 	case Struct:

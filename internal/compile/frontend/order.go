@@ -21,6 +21,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 )
 
 // An instructionOrder gives the instructions of each block of a function, in the order to lower them.
@@ -47,7 +49,7 @@ type reorderer struct {
 
 func (l *lowering) newReorderer(fn *ssa.Function) *reorderer {
 	r := &reorderer{number: map[ssa.Instruction]int{}}
-	for _, b := range reversePostorder(fn) {
+	for _, b := range gossa.ReversePostorder(fn) {
 		for _, instr := range b.Instrs {
 			r.number[instr] = len(r.instrs)
 			r.instrs = append(r.instrs, instr)
@@ -60,7 +62,7 @@ func (l *lowering) newReorderer(fn *ssa.Function) *reorderer {
 		r.writers = nil
 	}
 	if len(r.writers) > 0 {
-		r.syntax = evaluationsOf(fn.Syntax(), l.program.packages[declared(fn).Pkg()].TypesInfo)
+		r.syntax = evaluationsOf(fn.Syntax(), l.program.packages[gossa.Declared(fn).Pkg()].TypesInfo)
 		slices.SortFunc(r.writers, func(a, b *ssa.Call) int { return cmp.Compare(r.endOf(a), r.endOf(b)) })
 	}
 	return r
@@ -142,5 +144,5 @@ func (r *reorderer) after(call *ssa.Call, from *ssa.BasicBlock) int {
 	if join == call.Block() {
 		return r.number[call] + 1
 	}
-	return start(join) + len(phisOf(join))
+	return start(join) + len(gossa.Phis(join))
 }

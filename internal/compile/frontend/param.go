@@ -9,7 +9,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 )
 
 // A Param is a parameter of a kernel other than its indices or thread, or a field of one.
@@ -61,11 +61,7 @@ func (p Param) Selector(field int) string {
 
 // HasCombiner reports whether the parameter is a reduction whose values are combined by their own methods.
 func (p Param) HasCombiner() bool {
-	if p.Form != Reduction {
-		return false
-	}
-	kind, _ := kernelType(elemOf(p.Type))
-	return kind == customReduction
+	return p.Form == Reduction && gotype.HasCombiner(gotype.Elem(p.Type))
 }
 
 // rank returns the number of indices that pick an element of a Pointer, Slice, Mat, Vol or Vol4.
@@ -100,30 +96,9 @@ func Passed(params []Param) iter.Seq[Param] {
 	}
 }
 
-// reductionOps gives the instruction that combines the values of each reduction in package kernel.
-var reductionOps = map[string]ir.Op{"Sum": ir.Add, "Min": ir.Min, "Max": ir.Max, "All": ir.And, "Any": ir.Or}
-
-// customReduction is the one reduction that has no instruction. The methods of its type argument combine its values.
-const customReduction = "Reduce"
-
-func isReduction(t types.Type) bool {
-	name, _ := kernelType(t)
-	_, hasOp := reductionOps[name]
-	return hasOp || name == customReduction
-}
-
-// keyedOps is reductionOps for the reductions by key.
-var keyedOps = map[string]ir.Op{"Sums": ir.Add, "Mins": ir.Min, "Maxes": ir.Max}
-
-func isKeyed(t types.Type) bool {
-	name, _ := kernelType(t)
-	_, hasOp := keyedOps[name]
-	return hasOp
-}
-
 // formOf returns how a type would be passed, and its [Param.Elem]. It does not say whether the type is allowed.
 func formOf(t types.Type) (Form, types.Type) {
-	switch name, elem := kernelType(t); name {
+	switch name, elem := gotype.OfKernel(t); name {
 	case "Mat":
 		return Mat, elem
 	case "Vol":
@@ -135,22 +110,22 @@ func formOf(t types.Type) (Form, types.Type) {
 	case *types.Slice:
 		return Slice, u.Elem()
 	case *types.Pointer:
-		name, elem := kernelType(u.Elem())
+		name, elem := gotype.OfKernel(u.Elem())
 		switch {
 		case name == "Shared":
 			return Shared, elem
-		case isReduction(u.Elem()):
+		case gotype.IsReduction(u.Elem()):
 			return Reduction, elem
-		case isKeyed(u.Elem()):
+		case gotype.IsKeyed(u.Elem()):
 			return Keyed, elem
 		}
 		return Pointer, u.Elem()
 	case *types.Struct:
-		if !isPlain(t) {
+		if !gotype.IsPlain(t) {
 			return Struct, t
 		}
 	case *types.Array:
-		if !isPlain(t) {
+		if !gotype.IsPlain(t) {
 			return ArrayOf, t
 		}
 	}
@@ -163,7 +138,7 @@ func (p *program) classify(v *types.Var, from *types.Package) (Param, error) {
 	param := Param{Name: v.Name(), Type: v.Type()}
 	param.Form, param.Elem = formOf(v.Type())
 	refuse := func(why string) (Param, error) {
-		return Param{}, diagnose(p.fset, v.Pos(), "%s has type %s; %s", v.Name(), typeName(v.Type()), why)
+		return Param{}, diagnose(p.fset, v.Pos(), "%s has type %s; %s", v.Name(), gotype.Name(v.Type()), why)
 	}
 
 	if why := objectionTo(param, v.IsField()); why != "" {
@@ -199,14 +174,14 @@ func (p *program) classify(v *types.Var, from *types.Package) (Param, error) {
 
 // objectionTo returns why a kernel cannot take a parameter, or "" if it can. It does not look at its Fields.
 func objectionTo(param Param, isField bool) string {
-	tooLarge := fmt.Sprintf("that has too many parts for a kernel to handle it whole, and the limit is %d", maxParts)
-	name, _ := kernelType(param.Type)
+	tooLarge := fmt.Sprintf("that has too many parts for a kernel to handle it whole, and the limit is %d", gotype.MaxParts)
+	name, _ := gotype.OfKernel(param.Type)
 	switch {
-	case hasTooManyParts(param.Type):
+	case gotype.HasTooManyParts(param.Type):
 		return tooLarge + "; use a pointer or a slice"
 	case name == "Thread":
 		return "that can only be the first parameter"
-	case name == "Shared" || isReduction(param.Type) || isKeyed(param.Type):
+	case name == "Shared" || gotype.IsReduction(param.Type) || gotype.IsKeyed(param.Type):
 		return "take a pointer to it"
 	case holdsPointerAtomic(param.Elem, map[types.Type]bool{}):
 		return noPointerAtomics
@@ -214,11 +189,11 @@ func objectionTo(param Param, isField bool) string {
 		return objectionToStruct(param.Type)
 	case param.Form == ArrayOf:
 		return ""
-	case param.Form == Reduction && layoutOf(param.Elem).scalars > maxParts:
+	case param.Form == Reduction && gotype.LayoutOf(param.Elem).Scalars > gotype.MaxParts:
 		return tooLarge
-	case isPlain(param.Elem):
+	case gotype.IsPlain(param.Elem):
 		return ""
-	case param.Form == Pointer && isStruct(param.Elem) && !isField:
+	case param.Form == Pointer && gotype.IsStruct(param.Elem) && !isField:
 		return "a pointer must lead to plain data; take a struct of arrays by value"
 	}
 	return "a kernel takes plain data (numbers, bools, and structs and arrays of them), " +
@@ -230,7 +205,7 @@ func objectionToStruct(t types.Type) string {
 	if _, isNamed := types.Unalias(t).(*types.Named); !isNamed {
 		return "a struct of arrays needs a type name"
 	}
-	if packageOfFields(t).Path() == kernelPackage { // as in type grid kernel.Mat[float64]
+	if packageOfFields(t).Path() == gotype.KernelPackage { // as in type grid kernel.Mat[float64]
 		return "a type defined from one of package kernel loses its meaning; declare it as an alias, with ="
 	}
 	return ""
@@ -262,7 +237,7 @@ func (p *program) classifyFields(param *Param, from *types.Package) error {
 		case !isPassedAlike(declared, v.Type()):
 			return diagnose(p.fset, v.Pos(), "field %s is an array only by a type argument of %s; declare it as one", v.Name(), origin.Obj().Name())
 		case from != nil && (v.Name() == "_" || !visible(v, from)):
-			return diagnose(p.fset, v.Pos(), "package %s cannot set field %s of %s to pass it to a kernel; export it", from.Name(), v.Name(), typeName(param.Type))
+			return diagnose(p.fset, v.Pos(), "package %s cannot set field %s of %s to pass it to a kernel; export it", from.Name(), v.Name(), gotype.Name(param.Type))
 		}
 		param.Fields = append(param.Fields, field)
 		param.Declared = append(param.Declared, declared)
@@ -272,7 +247,7 @@ func (p *program) classifyFields(param *Param, from *types.Package) error {
 
 // classifyElements fills in the Fields and Declared of an ArrayOf, which v declares.
 func (p *program) classifyElements(param *Param, v *types.Var, from *types.Package) error {
-	element, err := p.classify(types.NewField(v.Pos(), v.Pkg(), v.Name(), elemOf(param.Type), false), from)
+	element, err := p.classify(types.NewField(v.Pos(), v.Pkg(), v.Name(), gotype.Elem(param.Type), false), from)
 	if err != nil {
 		return err
 	}
@@ -280,6 +255,6 @@ func (p *program) classifyElements(param *Param, v *types.Var, from *types.Packa
 		return diagnose(p.fset, v.Pos(), "the elements of %s are shared memory; take one kernel.Shared of an array", v.Name())
 	}
 	param.Declared = []Param{element}
-	param.Fields = slices.Repeat(param.Declared, lengthOf(param.Type))
+	param.Fields = slices.Repeat(param.Declared, gotype.Len(param.Type))
 	return nil
 }

@@ -39,7 +39,7 @@ func (standard standardDir) parseFile(fset *token.FileSet, name string, src []by
 		return parser.ParseFile(fset, name, src, parser.PackageClauseOnly)
 	}
 	if name == filepath.Join(string(standard), "slices", "sort.go") {
-		return parseWithStandIns(fset, name, src)
+		return parseWithReplacements(fset, name, src)
 	}
 	file, err := parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
 	pkg, isStandard := strings.CutPrefix(filepath.Dir(name), string(standard))

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -38,7 +40,7 @@ type place struct {
 	cell     *cell
 	parts    []*place // one for each field or element
 	fn       *ssa.Function
-	table    *table
+	table    *globals.Table
 
 	ordinary ir.Param // for an accumulator, the local memory that it becomes if it must; see [frame.requireMemory]
 
@@ -97,7 +99,7 @@ func (f *frame) alloc(v *ssa.Alloc) *ref {
 	if pointer, ok := f.declareAsCopy(v); ok {
 		return pointer
 	}
-	return f.variable(v, variableName(v), elemOf(v.Type()))
+	return f.variable(v, variableName(v), gotype.Elem(v.Type()))
 }
 
 // variableName returns what a diagnostic calls a variable. Package ssa has its
@@ -144,9 +146,9 @@ func (f *frame) variable(owner ssa.Value, name string, t types.Type) *ref {
 
 func (f *frame) newStorage(name string, t types.Type) *place {
 	switch {
-	case isPlain(t):
+	case gotype.IsPlain(t):
 		return f.declareLocal(name, t)
-	case isReference(t):
+	case gotype.IsReference(t):
 		return f.newPlace(place{name: name, cell: f.newCell(t)})
 	}
 	p := f.newPlace(place{name: name})
@@ -160,9 +162,9 @@ func (f *frame) newStorage(name string, t types.Type) *place {
 func (f *frame) initialise(p *place, t types.Type) {
 	p.declaredAt = f.clock
 	switch {
-	case isPlain(t):
+	case gotype.IsPlain(t):
 		f.Emit(ir.Value{Op: ir.Clear, Param: p.param})
-	case isReference(t):
+	case gotype.IsReference(t):
 		f.assign(p.cell, f.zero(t))
 	default:
 		for i, part := range f.requireParts(t) {

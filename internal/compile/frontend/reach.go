@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
@@ -84,7 +86,7 @@ func (p *program) declarationAt(pkg *packages.Package, pos token.Pos) *declarati
 
 // declarationOf returns the declaration around an object, or nil if kernels cannot use its package's source.
 func (p *program) declarationOf(obj types.Object) *declaration {
-	if home := p.packages[obj.Pkg()]; isCompiled(home) {
+	if home := p.packages[obj.Pkg()]; gossa.IsCompiled(home) {
 		return p.declarationAt(home, obj.Pos())
 	}
 	return nil
@@ -157,7 +159,7 @@ func (c *closure) references(d *declaration) (list []*declaration, problems []er
 		}
 		add(c.program.declarationOf(obj))
 		problems = append(problems, c.program.refuseMachineDependent(d.pkg, id)...)
-		if packageOf(obj) == kernelPackage && obj.Name() == customReduction {
+		if name, isType := obj.(*types.TypeName); isType && gotype.HasCombiner(name.Type()) {
 			c.abstractMethods["Identity"] = true
 			c.abstractMethods["Combine"] = true
 		}

@@ -6,15 +6,19 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
+	"github.com/braid-gpu/braid/internal/compile/interp"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 // reductionParam describes a parameter or an accumulator whose type t is one of package kernel's reductions.
 func (f *frame) reductionParam(name string, role ir.Role, t types.Type) ir.Param {
-	kind, elem := kernelType(t)
-	p := ir.Param{Name: name, Role: role, Type: scalarType(elem), Combine: reductionOps[kind]}
+	_, elem := gotype.OfKernel(t)
+	p := ir.Param{Name: name, Role: role, Type: gotype.Scalar(elem), Combine: gotype.CombineOp(t)}
 	switch {
-	case kind == customReduction:
+	case gotype.HasCombiner(t):
 		p.Type = ir.Void
 		p.Bytes = sizeOf(elem)
 		p.Fields, p.Combiner = f.combiner(elem)
@@ -25,9 +29,43 @@ func (f *frame) reductionParam(name string, role ir.Role, t types.Type) ir.Param
 	return p
 }
 
+// combiner compiles the methods of the T in a kernel.Reduce[T]. It returns the scalars
+// of T, each with its value in the result of Identity, and the IR of Combine.
+func (f *frame) combiner(t types.Type) ([]ir.Field, *ir.Kernel) {
+	fields := scalarsOf(t, 0)
+	if len(fields) > ir.MaxFields {
+		f.refuse("a reduction of %s has %d numbers, and the limit is %d; take a kernel.Sums, Mins or Maxes, which have an element for each key", gotype.Name(t), len(fields), ir.MaxFields)
+	}
+	zeroReceiver := make([]uint64, len(fields))
+	identity, fault := interp.Try(f.reductionMethod(t, "Identity"), zeroReceiver)
+	if fault != nil {
+		f.refuse("Identity of %s panics: %s", gotype.Name(t), fault.Reason)
+	}
+	for i, bits := range identity {
+		fields[i].Identity = bits
+	}
+	return fields, f.reductionMethod(t, "Combine")
+}
+
+// reductionMethod compiles Identity or Combine, and refuses one that has effects, or checks other than those of indices.
+func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
+	method := types.NewMethodSet(t).Lookup(nil, name)
+	fn, err := f.program.lowerFunction(f.program.ssa.MethodValue(method), options{fma: f.fma})
+	if err != nil {
+		panic(err) // a Diagnostic, which abandons the kernel as well
+	}
+	fn = passes.Specialise(fn, analysis.Prove(fn, ir.Facts{}), false)
+	if !fn.IsCombiner() {
+		f.pos = method.Obj().Pos()
+		f.refuse("%s is part of a reduction, so it must not print or be able to panic except by an index, and may index only its own arrays with variables", name)
+	}
+	fn.Name = name // without type arguments, whose spelling varies; see signatureOf
+	return fn
+}
+
 // reductionIntrinsic is [frame.intrinsic] for Add or Value of the reduction, of type t, that r points to.
 func (f *frame) reductionIntrinsic(name string, r *ref, t types.Type, args []value) (result value, ok bool) {
-	kind, elem := kernelType(t)
+	kind, elem := gotype.OfKernel(t)
 	isAdd := name == "Add"
 	switch {
 	case isAdd && f.leadsOnlyTo(r, ir.Reduction, ir.Accumulator):
@@ -81,6 +119,6 @@ func (f *frame) keyedMethod(name string, r *ref, elem types.Type, args []value) 
 		})
 		return value{}
 	}
-	f.refuse("a kernel can only call Add and Len on a reduction by key; read its target as a []%s in a later kernel", typeName(elem))
+	f.refuse("a kernel can only call Add and Len on a reduction by key; read its target as a []%s in a later kernel", gotype.Name(elem))
 	return value{}
 }

@@ -4,7 +4,7 @@ package frontend
 
 import "github.com/braid-gpu/braid/internal/compile/ir"
 
-// A ref is a pointer, slice, function, Mat, Vol, Vol4 or Thread.
+// A ref is a pointer, slice, string, error, function, Mat, Vol, Vol4 or Thread.
 //
 // Every load and store in the IR names the parameter that it accesses, which is how Braid
 // knows exactly what a kernel reads and writes. So a ref has no address. It has the set of

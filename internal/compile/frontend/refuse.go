@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -69,10 +71,10 @@ func (f *frame) diagnostic(format string, args ...any) *Diagnostic {
 	message := fmt.Sprintf(format, args...)
 	blamed := f
 	for blamed.caller != nil {
-		fn := declared(blamed.fn)
-		pkg := packageOf(fn)
+		fn := gossa.Declared(blamed.fn)
+		pkg := gotype.PackageOf(fn)
 		isStandard := slices.Contains(ir.Portable, pkg)
-		if !isStandard && pkg != kernelPackage {
+		if !isStandard && pkg != gotype.KernelPackage {
 			break
 		}
 		if isStandard {
@@ -87,14 +89,6 @@ func (f *frame) diagnostic(format string, args ...any) *Diagnostic {
 		d.Calls = append(d.Calls, Call{Callee: callee.fn.Name(), Pos: fset.Position(callee.caller.pos)})
 	}
 	return d
-}
-
-// declared returns the named function that fn is, or is within, or nil.
-func declared(fn *ssa.Function) types.Object {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
-	return fn.Object()
 }
 
 const (
@@ -118,7 +112,7 @@ func (f *frame) refuseType(t types.Type) {
 			f.refuse(noStrings)
 		}
 	}
-	f.refuse("this use of type %s is not supported in kernels; use numbers, structs, arrays, slices and pointers", typeName(t))
+	f.refuse("this use of type %s is not supported in kernels; use numbers, structs, arrays, slices and pointers", gotype.Name(t))
 }
 
 // unsupported refuses an instruction that kernels do not have.
@@ -176,7 +170,7 @@ func (f *frame) requireCallees(b *ssa.BasicBlock) {
 	defer func(pos token.Pos) { f.pos = pos }(f.pos)
 	for _, instr := range b.Instrs {
 		call, ok := instr.(*ssa.Call)
-		if ok && call.Call.StaticCallee() != nil && !isErrorsNew(call.Call.StaticCallee()) {
+		if ok && call.Call.StaticCallee() != nil && !gossa.IsErrorsNew(call.Call.StaticCallee()) {
 			f.pos = cmp.Or(call.Pos(), f.pos)
 			f.requireAvailable(call.Call.StaticCallee())
 		}
@@ -200,12 +194,12 @@ func (f *frame) requireAvailable(fn *ssa.Function) {
 		return
 	}
 	f.requireUsable(fn)
-	f.refuse("%s", unavailable(fn.String(), packageOf(fn.Object())))
+	f.refuse("%s", unavailable(fn.String(), gotype.PackageOf(fn.Object())))
 }
 
 // sortsByInterface reports whether fn is one of package sort that takes its data as an interface, as sort.Slice does.
 func sortsByInterface(fn *ssa.Function) bool {
-	return packageOf(fn.Object()) == "sort" && len(fn.Params) > 0 && types.IsInterface(fn.Params[0].Type())
+	return gotype.PackageOf(fn.Object()) == "sort" && len(fn.Params) > 0 && types.IsInterface(fn.Params[0].Type())
 }
 
 func unavailable(function, pkg string) string {

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -75,7 +76,7 @@ func (p *program) sampleTypeArgs(params *types.TypeParamList, pkg *types.Package
 	}
 	for param := range params.TypeParams() {
 		// The methods of a constraint such as interface{ *T; Step() } go to the type that stands for T.
-		isMadeUp := func(other *types.TypeParam) bool { return chosen[other] == pointee(chosen[param]) }
+		isMadeUp := func(other *types.TypeParam) bool { return chosen[other] == gotype.Pointee(chosen[param]) }
 		if slices.ContainsFunc(defined, isMadeUp) {
 			p.addSampleMethods(chosen, param)
 		}
@@ -110,7 +111,7 @@ func packageOfMethods(param *types.TypeParam, otherwise *types.Package) *types.P
 }
 
 func (p *program) addSampleMethods(chosen samples, param *types.TypeParam) {
-	named := pointee(chosen[param]).(*types.Named)
+	named := gotype.Pointee(chosen[param]).(*types.Named)
 	pkg := named.Obj().Pkg()
 	for wanted := range param.Underlying().(*types.Interface).Methods() {
 		sig := chosen.in(wanted.Signature()).(*types.Signature)

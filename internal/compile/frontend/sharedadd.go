@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 )
@@ -33,7 +34,7 @@ const markPrefix = "\x00add "
 func (f *frame) noteAdd(r *ref, t types.Type) {
 	for _, p := range r.targets {
 		param := f.paramOf(p)
-		if !isSharedByThreads(param) {
+		if !param.Role.IsContended() {
 			continue
 		}
 		if f.probing {
@@ -47,7 +48,7 @@ func (f *frame) noteAdd(r *ref, t types.Type) {
 func (f *frame) markAdd(r *ref, p *place) {
 	location := append(r.indices(f.paramOf(p).Rank), r.offset)
 	text := markPrefix + strconv.Itoa(len(f.adds)) + " " + strings.Repeat("%v", len(location))
-	f.when(f.leadsTo(r, p), func() { f.Emit(ir.Value{Op: ir.Print, Text: text, Args: location}) })
+	f.If(f.leadsTo(r, p), func() { f.Emit(ir.Value{Op: ir.Print, Text: text, Args: location}) })
 }
 
 // markedAdd returns the number of the Add that an instruction stands for, if it is such a Print.
@@ -72,14 +73,14 @@ var atomicsFor = map[string]string{
 }
 
 func (f *frame) refusalOfAdd(param ir.Param, t types.Type) *Diagnostic {
-	kind, _ := kernelType(t)
+	kind, _ := gotype.OfKernel(t)
 	workers, worker := "indices", "index"
 	if f.threaded {
 		workers, worker = "threads", "thread"
 	}
 	return f.diagnostic("several %s may call Add on one %s in %s, and would lose each other's values; %s, or take a *%[2]s as a parameter. "+
 		"If no other %[5]s uses the element, copy it to a variable, call Add on that, and store it back",
-		workers, typeName(t), param.Name, atomicsFor[kind], worker)
+		workers, gotype.Name(t), param.Name, atomicsFor[kind], worker)
 }
 
 // checkAdds refuses the first Add whose element may be shared. Where an Add acts

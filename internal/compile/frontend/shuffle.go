@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -23,20 +24,20 @@ const shufflePiece = 8
 // shuffle lowers a call of fn, which is an instance of kernel.Shuffle.
 func (f *frame) shuffle(fn *ssa.Function, offered value, lane *ir.Value) value {
 	t := fn.Signature.Results().At(0).Type()
-	if !isPlain(t) {
-		f.refuse("a shuffle takes plain data (numbers, bools, and structs and arrays of them), not a %s; shuffle an index in place of a reference", typeName(t))
+	if !gotype.IsPlain(t) {
+		f.refuse("a shuffle takes plain data (numbers, bools, and structs and arrays of them), not a %s; shuffle an index in place of a reference", gotype.Name(t))
 	}
-	if layoutOf(t).scalars > maxParts {
-		f.refuse("a %s has too many parts to shuffle, and the limit is %d; pass it through shared memory", typeName(t), maxParts)
+	if gotype.LayoutOf(t).Scalars > gotype.MaxParts {
+		f.refuse("a %s has too many parts to shuffle, and the limit is %d; pass it through shared memory", gotype.Name(t), gotype.MaxParts)
 	}
 	return f.shuffleValue(t, offered, lane)
 }
 
 func (f *frame) shuffleValue(t types.Type, offered value, lane *ir.Value) value {
-	if isScalar(t) && scalarType(t) != ir.Bool {
+	if gotype.IsScalar(t) && gotype.Scalar(t) != ir.Bool {
 		return scalar(f.Op(ir.Shuffle, offered.word.Type, offered.word, lane))
 	}
-	if layoutOf(t).varies && !f.isLarge(t) { // where its pieces would start is not known, so it goes part by part
+	if gotype.LayoutOf(t).Varies && !f.isLarge(t) { // where its pieces would start is not known, so it goes part by part
 		var received []value
 		for i, part := range f.requireParts(t) {
 			received = append(received, f.shuffleValue(part, offered.parts[i], lane))
@@ -73,12 +74,9 @@ func (f *frame) shuffleFields(fields []ir.Field, offered []*ir.Value, size int, 
 	return received
 }
 
-// unsignedOfSize gives the unsigned integer type of each size in bytes.
-var unsignedOfSize = map[int]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}
-
 // toBits returns a scalar's bits, as an unsigned integer of the same size.
 func (f *frame) toBits(x *ir.Value) *ir.Value {
-	unsigned := unsignedOfSize[x.Type.Size()]
+	unsigned := x.Type.Unsigned()
 	switch {
 	case x.Type == ir.Bool:
 		return f.choose(x, f.Const(unsigned, 1), f.Const(unsigned, 0))
@@ -90,7 +88,7 @@ func (f *frame) toBits(x *ir.Value) *ir.Value {
 
 // fromBits returns the scalar of type t that lies in the lowest bits of a word.
 func (f *frame) fromBits(t ir.Type, word *ir.Value) *ir.Value {
-	bits := f.convert(unsignedOfSize[t.Size()], word)
+	bits := f.convert(t.Unsigned(), word)
 	switch {
 	case t == ir.Bool:
 		return f.Op(ir.Ne, ir.Bool, bits, f.Const(bits.Type, 0))

@@ -5,6 +5,7 @@ package frontend
 import (
 	"go/types"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -17,7 +18,7 @@ func (p *program) describe(fn *types.Func) (*Kernel, error) {
 	params := fn.Signature().Params()
 	for i := range params.Len() {
 		v := params.At(i)
-		if name, _ := kernelType(v.Type()); name == "Thread" && i == 0 {
+		if name, _ := gotype.OfKernel(v.Type()); name == "Thread" && i == 0 {
 			k.Threaded = true
 		}
 		if !isIndex(v.Type()) {
@@ -60,7 +61,7 @@ func isIndex(t types.Type) bool {
 	if !ok {
 		return false
 	}
-	if alias.Obj().Name() == "Index" && packageOf(alias.Obj()) == kernelPackage {
+	if alias.Obj().Name() == "Index" && gotype.PackageOf(alias.Obj()) == gotype.KernelPackage {
 		return true
 	}
 	return isIndex(alias.Rhs())

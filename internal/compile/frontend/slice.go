@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -39,14 +40,14 @@ func (f *frame) asSlice(v ssa.Value) (*ref, types.Type) {
 	case *types.Slice:
 		return f.value(v).ref, t.Elem()
 	case *types.Pointer:
-		length := f.integer(lengthOf(t.Elem()))
-		return f.pointer(v).withLength(length), elemOf(t.Elem())
+		length := f.integer(gotype.Len(t.Elem()))
+		return f.pointer(v).withLength(length), gotype.Elem(t.Elem())
 	}
-	if !isString(v.Type()) {
+	if !gotype.IsString(v.Type()) {
 		f.refuseType(v.Type())
 	}
 	s := f.value(v).ref
-	return s.withLength(s.length), byteType
+	return s.withLength(s.length), gotype.Byte
 }
 
 // indexAddr lowers &x[i].
@@ -59,7 +60,7 @@ func (f *frame) indexAddr(v *ssa.IndexAddr) *ref {
 // indexValue lowers x[i] for an array that is not a variable, such as the result of a call.
 func (f *frame) indexValue(v *ssa.Index) value {
 	array := f.value(v.X)
-	length := lengthOf(v.X.Type())
+	length := gotype.Len(v.X.Type())
 	// A variable that never changes is a constant here, so a constant may be out of range.
 	if i := f.word(v.Index); i.Op == ir.Const && i.Imm < uint64(length) {
 		return f.partOf(array, v.X.Type(), int(i.Imm))
@@ -72,7 +73,7 @@ func (f *frame) indexValue(v *ssa.Index) value {
 // partOf returns field or element i of v, whose type is t.
 func (f *frame) partOf(v value, t types.Type, i int) value {
 	if v.large != nil {
-		return f.load(f.pointerToPart(v.inMemory, t, i), partType(t, i))
+		return f.load(f.pointerToPart(v.inMemory, t, i), gotype.Part(t, i))
 	}
 	part := v.parts[i]
 	if v.inMemory != nil && part.parts != nil {
@@ -84,7 +85,7 @@ func (f *frame) partOf(v value, t types.Type, i int) value {
 // slice lowers x[low:high:max]. As in Go, each bound is checked against the one to its right.
 func (f *frame) slice(v *ssa.Slice) *ref {
 	s, elem := f.asSlice(v.X)
-	if isString(v.Type()) {
+	if gotype.IsString(v.Type()) {
 		f.noteSliced(s)
 	}
 
@@ -124,33 +125,14 @@ func (f *frame) sliceToArrayPointer(v *ssa.SliceToArrayPointer) *ref {
 		f.locate()
 	}
 	s := f.value(v.X).ref
-	needed := f.integer(lengthOf(elemOf(v.Type())))
+	needed := f.integer(gotype.Len(gotype.Elem(v.Type())))
 	f.check(ir.CheckSlice, "array", needed, s.length)
 	return s
 }
 
-// repeat emits a loop that runs body for each i from 0 up to n.
-func (f *frame) repeat(n *ir.Value, body func(i *ir.Value)) {
-	counter := ir.NewVar(ir.I64)
-	head := f.NewBlock()
-	f.Set(counter, f.integer(0))
-	f.Jump(head)
-
-	f.Enter(head)
-	i := f.Get(counter)
-	pass, end := f.Branch(f.less(i, n))
-
-	f.Enter(pass)
-	body(i)
-	f.Set(counter, f.add(i, f.integer(1)))
-	f.Jump(head)
-
-	f.Enter(end)
-}
-
 // clearSlice lowers clear(s).
 func (f *frame) clearSlice(s *ref, elem types.Type) {
-	f.repeat(s.length, func(i *ir.Value) {
+	f.Repeat(s.length, func(i *ir.Value) {
 		f.store(f.pointerToElement(s, elem, i), elem, f.zero(elem))
 	})
 }
@@ -163,7 +145,7 @@ func (f *frame) copySlice(dst, src *ref, elem types.Type) *ir.Value {
 	if f.mayOverlap(dst, src) {
 		backwards = f.less(f.address(src), f.address(dst))
 	}
-	f.repeat(n, func(pass *ir.Value) {
+	f.Repeat(n, func(pass *ir.Value) {
 		last := f.add(n, f.integer(-1))
 		i := f.choose(backwards, f.sub(last, pass), pass)
 		to := f.pointerToElement(dst, elem, i)

@@ -6,21 +6,15 @@ package frontend
 import (
 	"go/token"
 	"go/types"
-	"runtime"
 	"strconv"
 	"unicode/utf8"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
-
-var byteType = types.Typ[types.Byte]
-
-func isString(t types.Type) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsString != 0
-}
 
 // constantString returns a string whose bytes are a table of their own.
 func (f *frame) constantString(text string) *ref {
@@ -29,21 +23,21 @@ func (f *frame) constantString(text string) *ref {
 	}
 	if f.literals[text] == nil {
 		name := "string" + strconv.Itoa(len(f.literals))
-		f.literals[text] = &table{name: name, data: []byte(text), text: &text}
+		f.literals[text] = &globals.Table{Name: name, Data: []byte(text), Text: &text}
 	}
 	return f.refTo(f.placeOfTable(f.literals[text])).withLength(f.integer(len(text)))
 }
 
 // byteAt returns a byte of a string as an int. The index must be in range.
 func (f *frame) byteAt(s *ref, i *ir.Value) *ir.Value {
-	return f.convert(ir.I64, f.load(f.pointerToElement(s, byteType, i), byteType).word)
+	return f.convert(ir.I64, f.load(f.pointerToElement(s, gotype.Byte, i), gotype.Byte).word)
 }
 
 // indexString lowers s[i].
 func (f *frame) indexString(v *ssa.Index) value {
 	s := f.value(v.X).ref
 	i := f.checkedIndex(f.word(v.Index), s.length)
-	return f.load(f.pointerToElement(s, byteType, i), byteType)
+	return f.load(f.pointerToElement(s, gotype.Byte, i), gotype.Byte)
 }
 
 // stringOp lowers an operator on two strings. The loop goes backwards,
@@ -55,7 +49,7 @@ func (f *frame) stringOp(op token.Token, x, y *ref) *ir.Value {
 	difference := ir.NewVar(ir.I64)
 	f.Set(difference, f.sub(x.length, y.length))
 	n := f.Op(ir.Min, ir.I64, x.length, y.length)
-	f.repeat(n, func(pass *ir.Value) {
+	f.Repeat(n, func(pass *ir.Value) {
 		i := f.sub(f.add(n, f.integer(-1)), pass)
 		here := f.sub(f.byteAt(x, i), f.byteAt(y, i))
 		f.Set(difference, f.choose(f.equals(here, f.integer(0)), f.Get(difference), here))
@@ -65,7 +59,7 @@ func (f *frame) stringOp(op token.Token, x, y *ref) *ir.Value {
 
 // startRunes lowers the start of a loop over a string. It returns a pointer to the position of the next rune.
 func (f *frame) startRunes(loop *ssa.Range) value {
-	if !isString(loop.X.Type()) {
+	if !gotype.IsString(loop.X.Type()) {
 		f.unsupported(loop)
 	}
 	return reference(f.variable(loop, "the position in a string", types.Typ[types.Int]))
@@ -81,10 +75,10 @@ func (f *frame) nextRune(loop *ssa.Range) value {
 	code, width := ir.NewVar(ir.I64), ir.NewVar(ir.I64)
 	f.Set(code, f.integer(0))
 	f.Set(width, f.integer(1))
-	f.when(hasMore, func() {
+	f.If(hasMore, func() {
 		first := f.byteAt(s, position)
 		f.Set(code, first)
-		f.when(f.less(f.integer(utf8.RuneSelf-1), first), func() {
+		f.If(f.less(f.integer(utf8.RuneSelf-1), first), func() {
 			r, bytes := f.decodeRune(s, position, first)
 			f.Set(code, r)
 			f.Set(width, bytes)
@@ -125,54 +119,4 @@ func (f *frame) decodeRune(s *ref, position, first *ir.Value) (code, width *ir.V
 	reject(f.less(f.integer(utf8.MaxRune), code))
 	reject(f.equals(masked(code, ^0x7FF), f.integer(0xD800)))
 	return f.choose(invalid, f.integer(utf8.RuneError), code), f.choose(invalid, f.integer(1), width)
-}
-
-// when emits code that runs only if cond holds.
-func (f *frame) when(cond *ir.Value, body func()) {
-	then, otherwise := f.Branch(cond)
-	end := f.NewBlock()
-	f.Enter(then)
-	body()
-	f.Jump(end)
-	f.Enter(otherwise)
-	f.Jump(end)
-	f.Enter(end)
-}
-
-// noteSliced notes that a string may from now on be only part of its constant.
-func (f *frame) noteSliced(s *ref) {
-	for _, p := range s.targets {
-		if p.table.text != nil && !p.isSliced {
-			p.isSliced = true
-			f.incomplete = true // code that has been lowered may have taken it for the whole
-		}
-	}
-}
-
-// eachText calls emit with each text that a string or an error may have, to emit the code for that case. The IR
-// holds the text of a panic or of a printed line, so the string must be one of the kernel's constants, and all of it.
-func (f *frame) eachText(v ssa.Value, emit func(text string)) {
-	if text, ok := constantText(v); ok {
-		emit(text)
-		return
-	}
-	s := f.value(v).ref
-	end := f.NewBlock()
-	for _, p := range s.targets {
-		if p.table.text == nil || p.isSliced {
-			f.refuse("panic and println in a kernel take a whole constant string, and this may be a slice of one or come from a table")
-		}
-		then, otherwise := f.Branch(f.leadsTo(s, p))
-		f.Enter(then)
-		emit(*p.table.text)
-		f.Jump(end)
-		f.Enter(otherwise)
-	}
-	if isError(v.Type()) {
-		emit(new(runtime.PanicNilError).Error())
-	} else {
-		emit("")
-	}
-	f.Jump(end)
-	f.Enter(end)
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -17,7 +18,7 @@ import (
 type value struct {
 	word  *ir.Value // a real number or a bool
 	parts []value   // the fields or elements of a struct, array, tuple or complex number
-	ref   *ref      // a pointer, slice, string, function, Mat, Vol or Thread
+	ref   *ref      // a reference, such as a pointer, a slice or a Mat
 
 	// inMemory, if set, points to a copy of the parts that stays valid for as long as
 	// they are used. An array can be indexed by a variable only through such a copy.
@@ -52,6 +53,27 @@ func (v value) words() (words []*ir.Value) {
 		words = append(words, part.words()...)
 	}
 	return words
+}
+
+// assemble is the inverse of [frame.scalarsIn] for a plain type.
+func (f *frame) assemble(t types.Type, words []*ir.Value) value {
+	if f.isLarge(t) {
+		return f.assembleLarge(t, words)
+	}
+	var take func(t types.Type) value
+	take = func(t types.Type) value {
+		if gotype.IsScalar(t) {
+			word := words[0]
+			words = words[1:]
+			return scalar(word)
+		}
+		var parts []value
+		for _, part := range f.requireParts(t) {
+			parts = append(parts, take(part))
+		}
+		return composite(parts)
+	}
+	return take(t)
 }
 
 // value returns what an operand stands for.
@@ -92,21 +114,21 @@ func (f *frame) pointer(v ssa.Value) *ref { return f.nonNil(f.value(v).ref) }
 
 // requireScalar returns the IR type of a real number or bool, and refuses any other type.
 func (f *frame) requireScalar(t types.Type) ir.Type {
-	if !isScalar(t) {
+	if !gotype.IsScalar(t) {
 		f.refuseType(t)
 	}
-	return scalarType(t)
+	return gotype.Scalar(t)
 }
 
 // requireParts returns the types of the fields or elements of t. It refuses a
 // type that is not a composite, or that is too large to take apart.
 func (f *frame) requireParts(t types.Type) []types.Type {
 	_, isArray := t.Underlying().(*types.Array)
-	if hasTooManyParts(t) || isArray && layoutOf(t).scalars > maxParts {
-		f.refuse("a %s has too many parts for a kernel to handle it whole, and the limit is %d; use a pointer or a slice", typeName(t), maxParts)
+	if gotype.HasTooManyParts(t) || isArray && gotype.LayoutOf(t).Scalars > gotype.MaxParts {
+		f.refuse("a %s has too many parts for a kernel to handle it whole, and the limit is %d; use a pointer or a slice", gotype.Name(t), gotype.MaxParts)
 	}
 	f.checkSize()
-	parts, isComposite := partsOf(t)
+	parts, isComposite := gotype.Parts(t)
 	if !isComposite {
 		f.refuseType(t)
 	}
@@ -116,9 +138,9 @@ func (f *frame) requireParts(t types.Type) []types.Type {
 // zero returns the zero value of a type.
 func (f *frame) zero(t types.Type) value {
 	switch {
-	case isScalar(t):
-		return scalar(f.Const(scalarType(t), 0))
-	case isReference(t):
+	case gotype.IsScalar(t):
+		return scalar(f.Const(gotype.Scalar(t), 0))
+	case gotype.IsReference(t):
 		return reference(f.nilRef())
 	case f.isLarge(t):
 		return f.largeZero(t)
@@ -131,38 +153,16 @@ func (f *frame) zero(t types.Type) value {
 }
 
 func (f *frame) constant(c constant.Value, t types.Type) value {
-	if isString(t) {
+	if gotype.IsString(t) {
 		return reference(f.constantString(constant.StringVal(c)))
 	}
-	if half := halfOf(t); half != nil {
+	if half := gotype.ComplexPart(t); half != nil {
 		re := f.constant(constant.Real(c), half)
 		im := f.constant(constant.Imag(c), half)
 		return complexOf(re.word, im.word)
 	}
 	s := f.requireScalar(t)
-	return scalar(f.Const(s, bitsOf(c, s)))
-}
-
-// bitsOf returns a constant as the IR holds a scalar of type t.
-func bitsOf(c constant.Value, t ir.Type) uint64 {
-	switch {
-	case t == ir.Bool:
-		if constant.BoolVal(c) {
-			return 1
-		}
-		return 0
-	case t == ir.F32:
-		x, _ := constant.Float32Val(constant.ToFloat(c)) // going through float64 would round twice
-		return t.FromFloat(float64(x))
-	case t == ir.F64:
-		x, _ := constant.Float64Val(constant.ToFloat(c))
-		return t.FromFloat(x)
-	case t.IsSigned():
-		n, _ := constant.Int64Val(constant.ToInt(c))
-		return uint64(n)
-	}
-	n, _ := constant.Uint64Val(constant.ToInt(c))
-	return n
+	return scalar(f.Const(s, gotype.Bits(c, s)))
 }
 
 // These emit the instructions on ints that addresses and indices are made of.
@@ -183,4 +183,40 @@ func (f *frame) choose(cond, x, y *ir.Value) *ir.Value { return f.Op(ir.Select, 
 // check emits one of Go's run-time checks.
 func (f *frame) check(op ir.Op, text string, args ...*ir.Value) {
 	f.Emit(ir.Value{Op: op, Args: args, Text: text})
+}
+
+// panicIf emits a panic with a message if cond holds.
+func (f *frame) panicIf(cond *ir.Value, message string) {
+	fails, passes := f.Branch(cond)
+	f.Enter(fails)
+	f.Emit(ir.Value{Op: ir.Panic, Text: message})
+	f.Enter(passes)
+}
+
+// constantOf returns the value of an integer that has been computed from constants in a few steps.
+// It is for choices that cannot wait until the kernel is simplified.
+func constantOf(v *ir.Value) (n int64, isConstant bool) {
+	const maxSteps = 64
+	steps := 0
+	var evaluate func(v *ir.Value) (uint64, bool)
+	evaluate = func(v *ir.Value) (uint64, bool) {
+		steps++
+		if v.Op == ir.Const {
+			return v.Imm, true
+		}
+		if !v.Op.IsSpeculable() || !v.Op.IsArithmetic() || steps > maxSteps {
+			return 0, false
+		}
+		var operands []uint64
+		for _, arg := range v.Args {
+			bits, isConstant := evaluate(arg)
+			if !isConstant {
+				return 0, false
+			}
+			operands = append(operands, bits)
+		}
+		return v.Eval(operands), true
+	}
+	bits, isConstant := evaluate(v)
+	return int64(bits), isConstant
 }

@@ -13,6 +13,8 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
+	"github.com/braid-gpu/braid/internal/compile/frontend/writers"
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
@@ -29,7 +31,7 @@ type Variable struct {
 // watchVariables gives each instance the variables to compare, and lists in the manifest those
 // that the generated file cannot name. The entries of the manifest must have their final places.
 func (b *manifestBuilder) watchVariables() (err error) {
-	compared := map[*packageVar]*Variable{}
+	compared := map[*globals.Var]*Variable{}
 	for _, k := range b.unit.Kernels {
 		for i, inst := range k.Instances {
 			for _, v := range inst.reads {
@@ -49,48 +51,43 @@ func (b *manifestBuilder) watchVariables() (err error) {
 }
 
 // watch returns how a program compares a variable, or nil if it does not.
-func (b *manifestBuilder) watch(v *packageVar) (*Variable, error) {
-	home := b.packages[v.obj.Pkg()]
+func (b *manifestBuilder) watch(v *globals.Var) (*Variable, error) {
+	home := b.packages[v.Object.Pkg()]
 	entry := b.entries[home] // nil for the packages of Go and Braid, which leave their own variables alone
-	isNamed := visible(v.obj, b.unit.Package) && importable(home.Types, b.unit.Package)
+	isNamed := visible(v.Object, b.unit.Package) && importable(home.Types, b.unit.Package)
 	switch {
-	case sizeOf(v.obj.Type()) == 0, v.obj.Name() == "_", !isNamed && entry == nil:
+	case sizeOf(v.Object.Type()) == 0, v.Object.Name() == "_", !isNamed && entry == nil:
 		return nil, nil
 	case !isNamed && entry.Place != source.Carried:
 		return nil, b.watchSource(v, entry)
 	case !isNamed:
-		entry.Carries = append(entry.Carries, v.obj.Name())
+		entry.Carries = append(entry.Carries, v.Object.Name())
 	}
-	watched := &Variable{Var: v.obj, Carried: !isNamed, Rounds: v.rounds}
-	watched.Hash, watched.HoldsFunctions = b.hashOf(v)
+	watched := &Variable{Var: v.Object, Carried: !isNamed, Rounds: v.Rounds}
+	watched.Hash, watched.HoldsFunctions = b.globals.Hash(v)
 	if watched.HoldsFunctions && home != b.unit.loaded {
-		return nil, diagnose(b.fset, v.obj.Pos(), "kernels of package %s use %s, which holds functions, and could not tell if it changed; "+
-			"declare it in their package, or call the functions by name", b.unit.Package.Name(), v.obj.Name())
+		return nil, diagnose(b.fset, v.Object.Pos(), "kernels of package %s use %s, which holds functions, and could not tell if it changed; "+
+			"declare it in their package, or call the functions by name", b.unit.Package.Name(), v.Object.Name())
 	}
 	return watched, nil
 }
 
 // watchSource lists a variable whose value a program cannot see.
-func (b *manifestBuilder) watchSource(v *packageVar, entry *source.Package) error {
-	if v.usage.escape.IsValid() {
-		return diagnose(b.fset, v.usage.escape, "kernels of package %s take %s for a constant and cannot see it change, "+
-			"but this may lead to a write; use a copy here, or export the variable", b.unit.Package.Name(), v.obj.Name())
+func (b *manifestBuilder) watchSource(v *globals.Var, entry *source.Package) error {
+	if v.Usage.Escape.IsValid() {
+		return diagnose(b.fset, v.Usage.Escape, "kernels of package %s take %s for a constant and cannot see it change, "+
+			"but this may lead to a write; use a copy here, or export the variable", b.unit.Package.Name(), v.Object.Name())
 	}
 	if entry.Place == source.Unchecked {
 		return nil
 	}
-	index, err := b.indexOf(b.packages[v.obj.Pkg()])
+	index, err := b.indexOf(b.packages[v.Object.Pkg()])
 	if err != nil {
 		return err
 	}
-	unwritten := watchedAs(v.obj)
-	unwritten.Callees = slices.Compact(slices.Sorted(slices.Values(v.usage.callees)))
+	unwritten := writers.Unwritten(v.Object)
+	unwritten.Callees = slices.Compact(slices.Sorted(slices.Values(v.Usage.Callees)))
 	unwritten.Hash = index.HashOfWriters(unwritten)
 	entry.Unwritten = append(entry.Unwritten, unwritten)
 	return nil
-}
-
-// watchedAs describes a variable to package source, which has no types.
-func watchedAs(v *types.Var) source.Unwritten {
-	return source.Unwritten{Name: v.Name(), HoldsReferences: canAlias(v.Type())}
 }

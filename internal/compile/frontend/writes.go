@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 )
 
 // callMayWrite errs towards true, as for a call of a function value.
@@ -75,7 +77,7 @@ func isReadOnlyIntrinsic(fn *ssa.Function) bool {
 	if obj.Signature().Recv() == nil {
 		return false
 	}
-	switch receiver, _ := kernelType(obj.Signature().Recv().Type()); receiver {
+	switch receiver, _ := gotype.OfKernel(obj.Signature().Recv().Type()); receiver {
 	case "Mat", "Vol", "Vol4":
 		return obj.Name() != "Set"
 	case "Thread":

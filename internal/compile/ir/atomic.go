@@ -38,9 +38,6 @@ func wellTypedAtomic(v *Value, p Param, args []Type) bool {
 	return atomic.types.has(v.Type) && takesOrder && p.Role.IsContended() && locates(args, p, v.Type, atomic.operands)
 }
 
-// IsContended reports whether several indices or threads can write the memory of a parameter with this role.
-func (r Role) IsContended() bool { return r == Array || r == Shared }
-
 // IsSequential reports whether v is an Atomic that orders the other accesses around it.
 func (v *Value) IsSequential() bool { return v.Op == Atomic && v.Memory.Order == Sequential }
 
@@ -83,17 +80,4 @@ func Matches(b Emitter, x, y *Value) *Value {
 	sameBits := b.Op(Eq, Bool, b.Op(Bitcast, bits, x), b.Op(Bitcast, bits, y))
 	bothNaN := b.Op(And, Bool, b.Op(Ne, Bool, x, x), b.Op(Ne, Bool, y, y))
 	return b.Op(Or, Bool, sameBits, bothNaN)
-}
-
-// Unsigned returns the unsigned integer type that has the size of t.
-func (t Type) Unsigned() Type {
-	switch t.Size() {
-	case 1:
-		return U8
-	case 2:
-		return U16
-	case 4:
-		return U32
-	}
-	return U64
 }

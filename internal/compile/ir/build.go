@@ -93,6 +93,37 @@ func (b *Builder) Branch(cond *Value) (then, otherwise *Block) {
 	return then, otherwise
 }
 
+// If writes code that runs only if cond holds, and leaves the builder where the two paths meet.
+func (b *Builder) If(cond *Value, body func()) {
+	then, otherwise := b.Branch(cond)
+	end := b.NewBlock()
+	b.Enter(then)
+	body()
+	b.Jump(end)
+	b.Enter(otherwise)
+	b.Jump(end)
+	b.Enter(end)
+}
+
+// Repeat writes a loop that runs body for each I64 i from 0 up to n, and leaves the builder after it.
+func (b *Builder) Repeat(n *Value, body func(i *Value)) {
+	counter := NewVar(I64)
+	head := b.NewBlock()
+	b.Set(counter, b.Const(I64, 0))
+	b.Jump(head)
+
+	b.Enter(head)
+	i := b.Get(counter)
+	pass, end := b.Branch(b.Op(Lt, Bool, i, n))
+
+	b.Enter(pass)
+	body(i)
+	b.Set(counter, b.Op(Add, I64, i, b.Const(I64, 1)))
+	b.Jump(head)
+
+	b.Enter(end)
+}
+
 // Finish drops unreachable blocks, turns the variables into block parameters, and returns
 // the kernel, ordered and numbered. It neither simplifies nor verifies; passes.Tidy does both.
 func (b *Builder) Finish() *Kernel {

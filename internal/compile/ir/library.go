@@ -8,8 +8,8 @@ import (
 
 //go:generate go run ../mathlib/compile library.txt
 
-// libraryText is packages mathlib and kernel/math32, compiled, with a blank line between functions.
-// Generated files only name these functions, so they stay small and get fixes.
+// libraryText is package mathlib and parts of kernel/math32 and kernel/half, compiled, with a blank
+// line between functions. Generated files only name these functions, so they stay small and get fixes.
 //
 //go:embed library.txt
 var libraryText string

@@ -25,7 +25,7 @@ func (e *LimitError) Error() string {
 }
 
 // PaddedBytes returns how much an aggregate counts towards a limit. Each is aligned for the widest access.
-func (p Param) PaddedBytes() int { return (p.Bytes + VectorBytes - 1) / VectorBytes * VectorBytes }
+func (p Param) PaddedBytes() int { return RoundUp(p.Bytes, VectorBytes) }
 
 // BytesOf returns how much all the aggregates with some role count towards a limit.
 func (k *Kernel) BytesOf(role Role) (bytes int) {

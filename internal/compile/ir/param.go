@@ -24,6 +24,9 @@ const (
 // with this role. If not, the parameter is the kernel's own memory.
 func (r Role) IsPassed() bool { return r == Scalar || r == Array || r == Reduction || r == Keyed }
 
+// IsContended reports whether several indices or threads can write the memory of a parameter with this role.
+func (r Role) IsContended() bool { return r == Array || r == Shared }
+
 // Combines reports whether a parameter with this role takes values by [Reduce].
 func (r Role) Combines() bool { return r == Reduction || r == Keyed || r == Accumulator }
 
@@ -39,7 +42,7 @@ type Param struct {
 	Rank  int // the dimensions of an Array or a Keyed; 0 otherwise
 
 	// Layout describes an aggregate of a template whose size depends on the type arguments, and is
-	// empty otherwise. Bytes is then the least that it can be.
+	// empty otherwise; see package template. Bytes is then the least that it can be.
 	Layout string
 
 	// Data is the bytes of a Table, and is empty otherwise.

@@ -37,7 +37,8 @@ var roleNames = [numRoles]string{
 //
 // A threaded kernel has "threads" for its rank, and an aggregate has its size for
 // its type. The fields of a reduction follow it, and combiners follow the kernel
-// in the same form. The bytes of a table follow it in hexadecimal. The word "line" gives the position of the instructions after it.
+// in the same form. The bytes of a table follow it in hexadecimal.
+// The word "line" gives the position of the instructions after it.
 //
 // After its name an instruction has its type, parameter, immediate, targets,
 // arguments and text, in that order, as far as its Op uses them.

@@ -107,6 +107,19 @@ func (t Type) Canon(bits uint64) uint64 {
 	return bits << spare >> spare
 }
 
+// Unsigned returns the unsigned integer type that has the size of t.
+func (t Type) Unsigned() Type {
+	switch t.Size() {
+	case 1:
+		return U8
+	case 2:
+		return U16
+	case 4:
+		return U32
+	}
+	return U64
+}
+
 // Mask returns the bits that a value takes in memory.
 func (t Type) Mask() uint64 { return math.MaxUint64 >> (64 - t.width()) }
 
@@ -188,3 +201,16 @@ func (t Type) parse(word string) (bits uint64, err error) {
 	}
 	return strconv.ParseUint(word, 10, t.width())
 }
+
+// kindTypes gives the type of each of Go's kinds that is one scalar.
+var kindTypes = map[string]Type{
+	"bool": Bool, "float32": F32, "float64": F64,
+	"int8": I8, "int16": I16, "int32": I32, "int64": I64, "int": I64,
+	"uint8": U8, "uint16": U16, "uint32": U32, "uint64": U64, "uint": U64, "uintptr": U64,
+}
+
+// TypeOfKind takes a kind as package reflect names it. It returns Void unless that is a real number or a bool.
+func TypeOfKind(kind string) Type { return kindTypes[kind] }
+
+// RoundUp returns the least multiple of an alignment that is not below a size or an offset.
+func RoundUp(n, align int) int { return (n + align - 1) / align * align }

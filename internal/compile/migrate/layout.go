@@ -36,14 +36,6 @@ func setOf(t ir.Type) typeSet { return 1 << t }
 
 func (s typeSet) has(t ir.Type) bool { return s&setOf(t) != 0 }
 
-var scalarTypes = map[reflect.Kind]ir.Type{
-	reflect.Bool: ir.Bool,
-	reflect.Int8: ir.I8, reflect.Int16: ir.I16, reflect.Int32: ir.I32, reflect.Int64: ir.I64, reflect.Int: ir.I64,
-	reflect.Uint8: ir.U8, reflect.Uint16: ir.U16, reflect.Uint32: ir.U32, reflect.Uint64: ir.U64,
-	reflect.Uint: ir.U64, reflect.Uintptr: ir.U64,
-	reflect.Float32: ir.F32, reflect.Float64: ir.F64,
-}
-
 // knownLayouts keeps the work linear where structs nest and repeat.
 type knownLayouts map[reflect.Type]*layout
 
@@ -69,7 +61,7 @@ func (known knownLayouts) of(t reflect.Type) *layout {
 	case t.Kind() == reflect.Complex128:
 		l.setElement(known.of(reflect.TypeFor[float64]()), 2)
 	default:
-		l.scalar = scalarTypes[t.Kind()]
+		l.scalar = ir.TypeOfKind(t.Kind().String())
 		l.plain = setOf(l.scalar)
 	}
 	return l
@@ -87,7 +79,7 @@ func summedType(t reflect.Type) ir.Type {
 	if field.Name != total.Name || field.PkgPath != total.PkgPath {
 		return ir.Void
 	}
-	return scalarTypes[t.Field(0).Type.Elem().Kind()]
+	return ir.TypeOfKind(t.Field(0).Type.Elem().Kind().String())
 }
 
 // setElement completes the layout of an array.
@@ -109,7 +101,7 @@ func (known knownLayouts) setFields(l *layout, t reflect.Type) {
 	lastIsEmpty := false
 	for f := range t.Fields() {
 		part := known.of(f.Type)
-		start := roundUp(end, part.align)
+		start := ir.RoundUp(end, part.align)
 		end = start + part.narrow
 		align = max(align, part.align)
 		lastIsEmpty = part.narrow == 0
@@ -124,12 +116,10 @@ func (known knownLayouts) setFields(l *layout, t reflect.Type) {
 		end++ // which keeps a pointer to that field within the struct
 	}
 	if l.changed {
-		l.narrow = roundUp(end, align)
+		l.narrow = ir.RoundUp(end, align)
 		l.align = align
 	}
 }
-
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
 // locate returns the wide offset that stands for a narrow one, and the type of the narrow sum there, or Void.
 func (l *layout) locate(offset int) (wide int, sum ir.Type) {

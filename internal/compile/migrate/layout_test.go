@@ -55,7 +55,7 @@ func compareScalars(t *testing.T, l *layout, narrow, wide reflect.Type, narrowOf
 	default:
 		wantSum := ir.Void
 		if narrow != wide {
-			wantSum = scalarTypes[narrow.Kind()]
+			wantSum = ir.TypeOfKind(narrow.Kind().String())
 		}
 		if offset, sum := l.locate(narrowOffset); offset != wideOffset || sum != wantSum {
 			t.Errorf("the %v at %d is located at %d as a sum of %v, want %d and %v", narrow, narrowOffset, offset, sum, wideOffset, wantSum)

@@ -44,9 +44,6 @@ func NewBuilder(signature *ir.Kernel) *Builder {
 	return &Builder{blocks: ir.NewBuilder(signature), reachable: true}
 }
 
-// Params returns the kernel's parameters so far.
-func (b *Builder) Params() []ir.Param { return b.blocks.Params() }
-
 // Declare adds a parameter to the kernel and returns its index.
 func (b *Builder) Declare(p ir.Param) int { return b.blocks.Declare(p) }
 

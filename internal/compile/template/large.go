@@ -94,28 +94,15 @@ func (f *filler) fillLarge(e Element, to *location, wordAt func(offset *ir.Value
 	for e.words()%inPass != 0 {
 		inPass /= 2
 	}
-	passes := e.words() / inPass
-
-	counter := ir.NewVar(ir.I64)
-	head := f.NewBlock()
-	f.Set(counter, f.integer(0))
-	f.Jump(head)
-	f.Enter(head)
-	pass := f.Get(counter)
-	body, end := f.Branch(f.Op(ir.Lt, ir.Bool, pass, f.integer(passes)))
-
-	f.Enter(body)
-	start := f.Op(ir.Mul, ir.I64, pass, f.integer(inPass*e.Align))
-	var offsets, words []*ir.Value
-	for i := range inPass {
-		offsets = append(offsets, f.Op(ir.Add, ir.I64, start, f.integer(i*e.Align)))
-		words = append(words, wordAt(offsets[i]))
-	}
-	for i, word := range words {
-		f.store(to, offsets[i], word)
-	}
-	f.Set(counter, f.Op(ir.Add, ir.I64, pass, f.integer(1)))
-	f.Jump(head)
-
-	f.Enter(end)
+	f.Repeat(f.integer(e.words()/inPass), func(pass *ir.Value) {
+		start := f.Op(ir.Mul, ir.I64, pass, f.integer(inPass*e.Align))
+		var offsets, words []*ir.Value
+		for i := range inPass {
+			offsets = append(offsets, f.Op(ir.Add, ir.I64, start, f.integer(i*e.Align)))
+			words = append(words, wordAt(offsets[i]))
+		}
+		for i, word := range words {
+			f.store(to, offsets[i], word)
+		}
+	})
 }

@@ -91,7 +91,7 @@ func (r *layoutReader) fields() layout {
 
 	whole := layout{align: 1}
 	for _, field := range fields {
-		start := roundUp(whole.size, field.align)
+		start := ir.RoundUp(whole.size, field.align)
 		whole.offsets = append(whole.offsets, start)
 		whole.size = start + field.size
 		whole.align = max(whole.align, field.align)
@@ -99,11 +99,9 @@ func (r *layoutReader) fields() layout {
 	if whole.size > 0 && fields[len(fields)-1].size == 0 {
 		whole.size++ // Go keeps a pointer to an empty last field inside its struct
 	}
-	whole.size = roundUp(whole.size, whole.align)
+	whole.size = ir.RoundUp(whole.size, whole.align)
 	return whole
 }
-
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
 func (r *layoutReader) accept(prefix string) (found bool) {
 	r.rest, found = strings.CutPrefix(r.rest, prefix)

@@ -64,16 +64,9 @@ type Element struct {
 	Size, Align int
 }
 
-// scalarKinds gives the type of each kind that is one scalar to the IR.
-var scalarKinds = map[string]ir.Type{
-	"bool": ir.Bool, "float32": ir.F32, "float64": ir.F64,
-	"int8": ir.I8, "int16": ir.I16, "int32": ir.I32, "int64": ir.I64, "int": ir.I64,
-	"uint8": ir.U8, "uint16": ir.U16, "uint32": ir.U32, "uint64": ir.U64, "uint": ir.U64, "uintptr": ir.U64,
-}
-
 // scalar returns the type of an element that is a real number or a bool, and Void for any other.
 // Such an element keeps its type, so that fusion can share its array with other kernels.
-func (e Element) scalar() ir.Type { return scalarKinds[e.Kind] }
+func (e Element) scalar() ir.Type { return ir.TypeOfKind(e.Kind) }
 
 // word returns the type of the pieces in which the element moves.
 func (e Element) word() ir.Type {

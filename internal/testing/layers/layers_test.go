@@ -16,7 +16,7 @@ const module = "github.com/braid-gpu/braid"
 // layers lists the library's packages from the bottom up. Each may import only from lower layers.
 var layers = [][]string{
 	// What any package may need.
-	{"errs", "target", "abi/guard", "backend/cpu/keyed", "backend/cpu/simt", "compile/mathlib", "compile/frontend/standin", "kernel/math32"},
+	{"errs", "target", "abi/guard", "backend/cpu/keyed", "backend/cpu/simt", "compile/mathlib", "compile/frontend/sorts", "kernel/math32"},
 	{"kernel", "kernel/fast", "kernel/half", "kernel/rand"},
 
 	// The compiler.
@@ -24,6 +24,10 @@ var layers = [][]string{
 	{"compile/analysis", "compile/interp", "compile/ptx", "compile/source"},
 	{"compile/passes", "compile/region", "compile/interp/grid"},
 	{"compile/template"},
+	{"compile/frontend/gotype"},
+	{"compile/frontend/gossa"},
+	{"compile/frontend/writers"},
+	{"compile/frontend/globals"},
 	{"compile/frontend", "compile/migrate", "compile/schedule"},
 	{"compile/gen", "compile/mathlib/compile"},
 
@@ -54,13 +58,16 @@ var layers = [][]string{
 	{"cmd/braid"},
 }
 
+// frontend lists that package and those that do parts of its work.
+var frontend = []string{"compile/frontend", "compile/frontend/globals", "compile/frontend/gossa", "compile/frontend/gotype", "compile/frontend/writers"}
+
 // importers lists, for some packages, the only ones of the library that may import them or what is in their folder.
 var importers = map[string][]string{
 	// Only the tool links the compiler's front half.
-	"compile/frontend":   {"compile/gen", "compile/mathlib/compile", "cmd/braid"},
+	"compile/frontend":   append([]string{"compile/gen", "compile/mathlib/compile", "cmd/braid"}, frontend...),
 	"compile/gen":        {"cmd/braid"},
-	"go/types":           {"compile/frontend", "compile/gen", "cmd/braid"},
-	"golang.org/x/tools": {"compile/frontend"},
+	"go/types":           append([]string{"compile/gen", "cmd/braid"}, frontend...),
+	"golang.org/x/tools": frontend,
 	"golang.org/x/mod":   {"compile/frontend"},
 
 	// Plans and the engine know nothing of threads, or of any machine's language.

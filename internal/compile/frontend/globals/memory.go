@@ -1,4 +1,4 @@
-package frontend
+package globals
 
 // This file is the memory in which initialisers run.
 //
@@ -11,19 +11,20 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // An address has the number of an object in its upper half and an offset in its lower half. Zero is nil.
 type address uint64
 
-// offsetBits is the width of the offset in an address.
-const offsetBits = 32
+// OffsetBits is the width of the offset in an address.
+const OffsetBits = 32
 
-func addressOf(number, offset int) address { return address(number<<offsetBits + offset) }
+func addressOf(number, offset int) address { return address(number<<OffsetBits + offset) }
 
-func (a address) number() int { return int(a >> offsetBits) }
-func (a address) offset() int { return int(a % (1 << offsetBits)) }
+func (a address) number() int { return int(a >> OffsetBits) }
+func (a address) offset() int { return int(a % (1 << OffsetBits)) }
 
 // An object is a variable, the elements of a slice or string, an error or a function.
 type object struct {
@@ -41,7 +42,7 @@ type object struct {
 	isSuperseded       bool
 
 	// These are set once the object is part of a variable's value. It cannot change after that.
-	table *table
+	table *Table
 	start int // its offset in the table
 }
 
@@ -51,12 +52,12 @@ type datum struct {
 	tuple []datum
 }
 
-// wordBytes is the size of an address or an int.
-const wordBytes = 8
+// WordBytes is the size of an address or an int.
+const WordBytes = 8
 
 // wordsDatum makes a pointer, an int, a string or a slice.
 func wordsDatum(words ...uint64) datum {
-	bytes := make([]byte, 0, len(words)*wordBytes)
+	bytes := make([]byte, 0, len(words)*WordBytes)
 	for _, word := range words {
 		bytes = binary.LittleEndian.AppendUint64(bytes, word)
 	}
@@ -82,7 +83,7 @@ func sliceDatum(start address, length, capacity int) datum {
 	return wordsDatum(uint64(start), uint64(length), uint64(capacity))
 }
 
-func (d datum) word(i int) uint64 { return binary.LittleEndian.Uint64(d.bytes[i*wordBytes:]) }
+func (d datum) word(i int) uint64 { return binary.LittleEndian.Uint64(d.bytes[i*WordBytes:]) }
 
 func (d datum) address() address { return address(d.word(0)) }
 func (d datum) length() int      { return int(d.word(1)) }
@@ -92,16 +93,16 @@ func (d datum) capacity() int    { return int(d.word(2)) }
 func (d datum) part(offset, size int) datum { return datum{bytes: d.bytes[offset:][:size]} }
 
 // objectAt returns the object that an address leads into, or nil.
-func (p *program) objectAt(a address) *object {
+func (s *Set) objectAt(a address) *object {
 	if a.number() == 0 {
 		return nil
 	}
-	return p.objects[a.number()-1]
+	return s.objects[a.number()-1]
 }
 
-func (p *program) addObject(o *object) address {
-	p.objects = append(p.objects, o)
-	return addressOf(len(p.objects), 0)
+func (s *Set) addObject(o *object) address {
+	s.objects = append(s.objects, o)
+	return addressOf(len(s.objects), 0)
 }
 
 // allocate returns the address of some zeroed values.
@@ -131,7 +132,7 @@ func (e *evaluator) memory(a address, size int) []byte {
 func (e *evaluator) write(a address, bytes []byte) {
 	target := e.memory(a, len(bytes))
 	if len(bytes) > 0 && e.objectAt(a).table != nil {
-		e.fail("changes package variable %s", e.objectAt(a).table.name)
+		e.fail("changes package variable %s", e.objectAt(a).table.Name)
 	}
 	copy(target, bytes)
 }
@@ -145,7 +146,7 @@ func (e *evaluator) nonNil(a address) address {
 func (e *evaluator) text(d datum) string { return string(e.memory(d.address(), d.length())) }
 
 func (e *evaluator) newString(text string) datum {
-	start := e.allocate(byteType, len(text))
+	start := e.allocate(gotype.Byte, len(text))
 	e.write(start, []byte(text))
 	return wordsDatum(uint64(start), uint64(len(text)))
 }
@@ -153,29 +154,4 @@ func (e *evaluator) newString(text string) datum {
 // newSlice returns a slice as append or a conversion makes it, which takes over some bytes.
 func (e *evaluator) newSlice(elem types.Type, length int, bytes []byte) datum {
 	return sliceDatum(e.addObject(&object{bytes: bytes, elem: elem, hasUnknownCapacity: true}), length, length)
-}
-
-// eachLeaf calls visit for each value within a t that is not a struct or an array, in
-// the order of their offsets. It leaves out blank fields, as == does.
-func (known layouts) eachLeaf(t types.Type, offset int, visit func(leaf types.Type, offset int)) {
-	switch u := t.Underlying().(type) {
-	case *types.Struct:
-		for i, fieldOffset := range known.of(t).offsets {
-			if !isBlankField(t, i) {
-				known.eachLeaf(u.Field(i).Type(), offset+fieldOffset, visit)
-			}
-		}
-	case *types.Array:
-		known.eachLeafOf(u.Elem(), offset, known.of(t).size, visit)
-	default:
-		visit(t, offset)
-	}
-}
-
-// eachLeafOf is [layouts.eachLeaf] for the elements that fill some bytes.
-func (known layouts) eachLeafOf(elem types.Type, offset, bytes int, visit func(leaf types.Type, offset int)) {
-	size := known.of(elem).size
-	for at := 0; at < bytes; at += size {
-		known.eachLeaf(elem, offset+at, visit)
-	}
 }

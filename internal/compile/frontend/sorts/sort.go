@@ -1,9 +1,9 @@
-// Package standin has the sorting functions that kernels get in place of those of package slices,
+// Package sorts has the sorting functions that kernels get in place of those of package slices,
 // which are recursive. The frontend adds all that follows the import to that package's source.
 //
 // Up to the length at which Go stops sorting by insertion, they make the same comparisons as Go's, in
 // the same order. Beyond it, an unstable sort may leave equal elements in another order than Go's does.
-package standin
+package sorts
 
 import "cmp"
 

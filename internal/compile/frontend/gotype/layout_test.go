@@ -1,4 +1,4 @@
-package frontend
+package gotype
 
 import (
 	"fmt"
@@ -25,9 +25,9 @@ func TestLayoutsAreGos(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
 		typ := randomType(r, 3)
-		got := layoutOf(typ)
-		if int64(got.size) != sizes.Sizeof(typ) || int64(got.align) != sizes.Alignof(typ) {
-			t.Fatalf("%v has size %d and alignment %d, want %d and %d", typ, got.size, got.align, sizes.Sizeof(typ), sizes.Alignof(typ))
+		got := LayoutOf(typ)
+		if int64(got.Size) != Sizes.Sizeof(typ) || int64(got.Align) != Sizes.Alignof(typ) {
+			t.Fatalf("%v has size %d and alignment %d, want %d and %d", typ, got.Size, got.Align, Sizes.Sizeof(typ), Sizes.Alignof(typ))
 		}
 	}
 }

@@ -1,125 +1,18 @@
-package frontend
+package globals
 
-// This file has the calls and the arithmetic of an initialiser.
-//
-// An operation on numbers is lowered to a small kernel of its own, which package interp
-// then runs. So the meaning of each operator and built-in is written only once.
+// This file runs the calls of an initialiser, those of built-in functions included.
 
 import (
-	"go/token"
 	"go/types"
 	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/braid-gpu/braid/internal/compile/interp"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
-
-// An operation is an instruction that has been lowered by itself.
-type operation struct {
-	machine *interp.Machine
-	args    []ir.ArgFacts // the machine's
-	inputs  [][]ir.Field  // the scalars of each operand
-	outputs [][]ir.Field  // those of each result
-}
-
-// An operationKey identifies an operation. A call of a function value has one for each function.
-type operationKey struct {
-	instr  ssa.Value
-	callee *ssa.Function
-}
-
-func isNumberOrBool(t types.Type) bool { return isScalar(t) || halfOf(t) != nil }
-
-// arithmetic runs an instruction whose operands and result are numbers or bools.
-func (a *activation) arithmetic(instr ssa.Value, operands ...ssa.Value) datum {
-	return a.apply(operationKey{instr: instr}, operands)
-}
-
-func (a *activation) apply(key operationKey, operands []ssa.Value) datum {
-	op := a.operations[key]
-	if op == nil {
-		op = a.lowerOperation(key, operands)
-		a.operations[key] = op
-	}
-	next := 0
-	for i, operand := range operands {
-		for _, s := range op.inputs[i] {
-			op.args[next].Bits = s.Type.Decode(a.operand(operand).bytes[s.Offset:])
-			next++
-		}
-	}
-	a.require(op.machine.Run([ir.MaxRank]int{}) == nil)
-
-	words := op.machine.Results()
-	results := make([]datum, len(op.outputs))
-	for i, scalars := range op.outputs {
-		results[i].bytes = make([]byte, len(scalars)*scalars[0].Type.Size())
-		for _, s := range scalars {
-			s.Type.Encode(results[i].bytes[s.Offset:], words[0])
-			words = words[1:]
-		}
-	}
-	return datumOfResults(results)
-}
-
-// datumOfResults is [resultOf] for an evaluator.
-func datumOfResults(results []datum) datum {
-	if len(results) == 1 {
-		return results[0]
-	}
-	return datum{tuple: results}
-}
-
-func (e *evaluator) lowerOperation(key operationKey, operands []ssa.Value) *operation {
-	op := new(operation)
-	f := e.newLowering(ir.Kernel{}, options{}).newFrame(nil, key.instr.Parent())
-	f.top = f
-	f.values = map[ssa.Value]value{}
-	var args []value
-	for _, operand := range operands {
-		scalars := scalarsOf(operand.Type(), 0)
-		var parts []value
-		for _, s := range scalars {
-			param := f.Declare(ir.Param{Type: s.Type})
-			parts = append(parts, scalar(f.Emit(ir.Value{Op: ir.Arg, Type: s.Type, Param: param})))
-		}
-		f.values[operand] = resultOf(parts)
-		args = append(args, resultOf(parts))
-		op.inputs = append(op.inputs, scalars)
-	}
-
-	var result value
-	if key.callee != nil {
-		result, _ = f.intrinsic(key.callee, args)
-	} else {
-		result = f.expr(key.instr)
-	}
-	f.Op(ir.Return, ir.Void, result.words()...)
-
-	resultTypes := []types.Type{key.instr.Type()}
-	if tuple, ok := key.instr.Type().(*types.Tuple); ok {
-		resultTypes, _ = partsOf(tuple)
-	}
-	for _, t := range resultTypes {
-		op.outputs = append(op.outputs, scalarsOf(t, 0))
-	}
-	op.args = make([]ir.ArgFacts, len(f.Params()))
-	op.machine = interp.New(f.Finish(), op.args, nil)
-	return op
-}
-
-// noteRounding notes the operations that Go may fuse on some processors.
-func (e *evaluator) noteRounding(v *ssa.BinOp) {
-	isComplex := halfOf(v.Type()) != nil
-	if !isComplex && !scalarType(v.Type()).IsFloat() {
-		return
-	}
-	e.multiplies = e.multiplies || v.Op == token.MUL || isComplex
-	e.adds = e.adds || v.Op == token.ADD || v.Op == token.SUB || isComplex
-}
 
 // exactMath lists the functions of package math that give the same bits on every processor, as long as Go fuses nothing.
 var exactMath = []string{
@@ -141,7 +34,7 @@ func (a *activation) call(v *ssa.Call) datum {
 	switch {
 	case callee.fn.Blocks != nil:
 		return datumOfResults(a.run(callee.fn, callee.captured, a.operands(call.Args)))
-	case isErrorsNew(callee.fn):
+	case gossa.IsErrorsNew(callee.fn):
 		return a.newError(a.operand(call.Args[0]))
 	case callee.fn.String() == "math.Hypot":
 		return a.hypot(a.operand(call.Args[0]), a.operand(call.Args[1]))
@@ -169,14 +62,14 @@ func (e *evaluator) hypot(x, y datum) datum {
 
 // requireBody fails unless a function has Go source, or an exact form in the IR.
 func (e *evaluator) requireBody(fn *ssa.Function) {
-	if fn.Blocks != nil || isErrorsNew(fn) {
+	if fn.Blocks != nil || gossa.IsErrorsNew(fn) {
 		return
 	}
 	obj, isNamed := fn.Object().(*types.Func)
-	if !isNamed || !isMathFunction(obj) {
+	if !isNamed || !e.compiler.IsMathFunction(obj) {
 		e.fail("calls %s, which braid gen cannot run", fn)
 	}
-	if packageOf(obj) == "math" && !slices.Contains(exactMath, obj.Name()) {
+	if gotype.PackageOf(obj) == "math" && !slices.Contains(exactMath, obj.Name()) {
 		e.fail("calls %s, whose last bits differ between processors, unlike those of package kernel/math32", fn)
 	}
 }
@@ -222,7 +115,7 @@ func (a *activation) builtin(v *ssa.Call, name string) datum {
 }
 
 func (a *activation) lenOrCap(name string, v ssa.Value) int {
-	if array, ok := pointee(v.Type().Underlying()).Underlying().(*types.Array); ok {
+	if array, ok := gotype.Pointee(v.Type().Underlying()).Underlying().(*types.Array); ok {
 		return int(array.Len())
 	}
 	s, _ := a.asSlice(v)
@@ -255,4 +148,12 @@ func (a *activation) append(slice, more ssa.Value) datum {
 	}
 	old.isSuperseded = true
 	return a.newSlice(elem, length, append(old.bytes[s.address().offset():][:s.length()*size], added...))
+}
+
+// newError is errors.New for an initialiser. Like Go's, the error points to its string.
+func (e *evaluator) newError(text datum) datum {
+	at := e.allocate(types.Typ[types.String], 1)
+	e.write(at, text.bytes)
+	e.objectAt(at).isError = true
+	return wordsDatum(uint64(at), 0)
 }

@@ -1,4 +1,4 @@
-package standin
+package sorts
 
 import (
 	"cmp"

@@ -1,0 +1,93 @@
+package frontend
+
+// This file lowers slices.Sort of a few numbers, whose count is constant, to a sorting network: a fixed
+// list of pairs to put in order. It has no branch and no variable index, so the numbers can stay in registers. For three:
+//
+//	a, b = min(a, b), max(a, b)
+//	a, c = min(a, c), max(a, c)
+//	b, c = min(b, c), max(b, c)
+
+import (
+	"go/types"
+	"math/bits"
+
+	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+const (
+	// maxNetwork is the most numbers that a network sorts. It then has 191 pairs.
+	maxNetwork = 32
+
+	// maxInsertion is the most elements that Go sorts by insertion, which keeps equal ones in order.
+	maxInsertion = 12
+)
+
+// sortByNetwork lowers slices.Sort(s) if s has a few numbers and their count is known. It reports whether it did.
+func (f *frame) sortByNetwork(s *ref, elem types.Type) bool {
+	length, isConstant := constantOf(s.length)
+	if !isConstant || length < 0 || length > maxNetwork || !gotype.IsScalar(elem) {
+		return false
+	}
+	n := int(length)
+	network := mergeExchangeNetwork(n)
+	if gotype.Scalar(elem).IsFloat() && n <= maxInsertion { // the order of −0 and +0 can be seen
+		network = insertionNetwork(n)
+	}
+
+	array := types.NewArray(elem, length)
+	fields := scalarsOf(array, 0)
+	x := f.loadFields(s, array, fields)
+	for _, pair := range network {
+		x[pair.low], x[pair.high] = f.inOrder(x[pair.low], x[pair.high])
+	}
+	f.storeFields(s, array, fields, x)
+	return true
+}
+
+// inOrder returns x and y, exchanged if cmp.Less(y, x). For that a NaN is less than any number.
+func (f *frame) inOrder(x, y *ir.Value) (low, high *ir.Value) {
+	if x.Type.IsInt() {
+		return f.Op(ir.Min, x.Type, x, y), f.Op(ir.Max, x.Type, x, y)
+	}
+	isNaN := f.Op(ir.Ne, ir.Bool, x, x)
+	stay := f.Op(ir.Or, ir.Bool, isNaN, f.Op(ir.Le, ir.Bool, x, y))
+	return f.choose(stay, x, y), f.choose(stay, y, x)
+}
+
+// A networkPair is two indices whose elements a sorting network puts in order.
+type networkPair struct{ low, high int }
+
+// insertionNetwork returns a network for n elements that compares only neighbours, and so keeps equal ones in order.
+func insertionNetwork(n int) (network []networkPair) {
+	for next := 1; next < n; next++ {
+		for i := next; i > 0; i-- {
+			network = append(network, networkPair{i - 1, i})
+		}
+	}
+	return network
+}
+
+// mergeExchangeNetwork returns Batcher's network for n elements. Each round
+// sorts the elements that are a stride apart, given that those twice as far apart are sorted.
+func mergeExchangeNetwork(n int) (network []networkPair) {
+	// addPairs pairs each index that has some value in the stride's bit with the one at a distance.
+	addPairs := func(stride, bit, distance int) {
+		for i := 0; i+distance < n; i++ {
+			if i&stride == bit {
+				network = append(network, networkPair{i, i + distance})
+			}
+		}
+	}
+	if n < 2 {
+		return nil
+	}
+	widest := 1 << (bits.Len(uint(n-1)) - 1)
+	for stride := widest; stride > 0; stride /= 2 {
+		addPairs(stride, 0, stride)
+		for reach := widest; reach > stride; reach /= 2 {
+			addPairs(stride, stride, reach-stride)
+		}
+	}
+	return network
+}
