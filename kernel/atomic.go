@@ -8,11 +8,6 @@ import (
 	"unsafe"
 )
 
-// Integer is the set of types that every atomic operation takes.
-type Integer interface {
-	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
-}
-
 // AtomicInteger is the set of integers whose atomic operations are each one instruction of a GPU.
 type AtomicInteger interface {
 	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64
@@ -113,5 +108,3 @@ func AtomicCompareAndSwap[T Number](p *T, old, v T) bool {
 		return found
 	}))
 }
-
-func isNaN[T Number](x T) bool { return x != x }

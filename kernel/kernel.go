@@ -14,3 +14,17 @@ type Number interface {
 		~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr |
 		~float32 | ~float64
 }
+
+// Integer is the set of integer types, which every atomic operation takes.
+type Integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
+}
+
+func isFloat[T Number]() bool { return T(1)/2 != 0 }
+
+func isSigned[T Number]() bool {
+	var zero T
+	return zero-1 < 0
+}
+
+func isNaN[T Number](x T) bool { return x != x }

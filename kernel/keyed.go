@@ -107,10 +107,3 @@ func valueOfWord[T Number](word uint64) T {
 	}
 	return T(word)
 }
-
-func isFloat[T Number]() bool { return T(1)/2 != 0 }
-
-func isSigned[T Number]() bool {
-	var zero T
-	return zero-1 < 0
-}

@@ -18,8 +18,10 @@ type Sum[T Summable] struct {
 	_ [0]T // tells reflection what T is
 
 	// These words start with a T, or with a float64 or complex128 in place of a narrower T. The rest is zero.
-	total, imaginary uint64
+	total, imaginary uint64 //nolint:unused // a complex number at the address of the first covers both
 }
+
+// The conditions of these two methods have no names, since calls would keep Go's compiler from inlining small kernels.
 
 // Add contributes v.
 func (s *Sum[T]) Add(v T) {
@@ -27,9 +29,9 @@ func (s *Sum[T]) Add(v T) {
 	switch {
 	case T(1)/2 == 0 || unsafe.Alignof(v) == 8: // an integer, or made of float64
 		*(*T)(total) += v
-	case unsafe.Sizeof(v) == 4:
+	case unsafe.Sizeof(v) == 4: // a float32
 		*(*float64)(total) += float64(*(*float32)(unsafe.Pointer(&v)))
-	default:
+	default: // a complex64
 		*(*complex128)(total) += complex128(*(*complex64)(unsafe.Pointer(&v)))
 	}
 }
@@ -38,11 +40,11 @@ func (s *Sum[T]) Add(v T) {
 func (s *Sum[T]) Value() (v T) {
 	total := unsafe.Pointer(&s.total)
 	switch {
-	case T(1)/2 == 0 || unsafe.Alignof(v) == 8:
+	case T(1)/2 == 0 || unsafe.Alignof(v) == 8: // an integer, or made of float64
 		v = *(*T)(total)
-	case unsafe.Sizeof(v) == 4:
+	case unsafe.Sizeof(v) == 4: // a float32
 		*(*float32)(unsafe.Pointer(&v)) = float32(*(*float64)(total))
-	default:
+	default: // a complex64
 		*(*complex64)(unsafe.Pointer(&v)) = complex64(*(*complex128)(total))
 	}
 	return v

@@ -124,7 +124,7 @@ func (l *Launch) partsOf(param int) (parts []partUse) {
 		}
 	}
 	// Several stores, on different paths or to different fields, may add up to a certain one.
-	if l.Code.Patterns()[param]&analysis.Total != 0 && view.Box().Contains(l.Range) {
+	if l.Code.Patterns()[param]&analysis.Overwritten != 0 && view.Box().Contains(l.Range) {
 		add(l.Range, partUse{access: ir.Writes, certain: true})
 	}
 	return parts

@@ -181,7 +181,7 @@ func narrowed(use Use) Use {
 	}
 	if own, ok := l.ownElements(use.param); ok {
 		use.View = own
-		use.WritesAll = l.Prefix == nil && use.Access == ir.Writes && use.Pattern()&analysis.Total != 0
+		use.WritesAll = l.Prefix == nil && use.Access == ir.Writes && use.Pattern()&analysis.Overwritten != 0
 	}
 	return use
 }

@@ -39,7 +39,7 @@ func (u Use) Overwrites() bool {
 		return true
 	}
 	l, isLaunch := u.task.(*Launch)
-	if !isLaunch || l.Prefix != nil || u.Access != ir.Writes || u.Pattern()&analysis.Total == 0 {
+	if !isLaunch || l.Prefix != nil || u.Access != ir.Writes || u.Pattern()&analysis.Overwritten == 0 {
 		return false
 	}
 	return l.Range.Size() > 0 && (l.Range.Rank == 0 || l.Range.Contains(u.View.Box()))

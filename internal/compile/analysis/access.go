@@ -49,16 +49,6 @@ func Constant(k *ir.Kernel) []bool {
 	return isConstant
 }
 
-// AccessesAtomically reports whether any access to a parameter is atomic.
-func AccessesAtomically(k *ir.Kernel, param int) bool {
-	for v := range k.Instrs() {
-		if v.Op == ir.Atomic && v.Param == param {
-			return true
-		}
-	}
-	return false
-}
-
 // AccessByIndex returns what a kernel does to an array at its own indices, and what
 // at any others. Unlike Accesses, it counts an atomic load as only a read.
 func AccessByIndex(k *ir.Kernel, param int) (own, stray ir.Access) {

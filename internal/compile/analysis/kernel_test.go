@@ -48,8 +48,8 @@ func TestPatterns(t *testing.T) {
 			store p0 v0 v1
 			return`)
 	const element = analysis.Own | analysis.Element
-	const total = element | analysis.Total
-	if got, want := analysis.Patterns(k), []analysis.Pattern{total, element, analysis.Own, 0, element, total}; !slices.Equal(got, want) {
+	const overwritten = element | analysis.Overwritten
+	if got, want := analysis.Patterns(k), []analysis.Pattern{overwritten, element, analysis.Own, 0, element, overwritten}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

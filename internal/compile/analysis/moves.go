@@ -71,7 +71,7 @@ func (f *moveFinder) acceptStore(store *ir.Value) bool {
 	move := Move{Dst: store.Param, Src: load.Param}
 	sameLocation := slices.Equal(load.Args, store.Args[:len(store.Args)-1])
 	sameSize := f.kernel.Params[move.Dst].Size() == f.kernel.Params[move.Src].Size()
-	if !sameLocation || !sameSize || f.patterns[move.Dst]&Total == 0 {
+	if !sameLocation || !sameSize || f.patterns[move.Dst]&Overwritten == 0 {
 		return false
 	}
 	if f.isDestination(move.Dst) {

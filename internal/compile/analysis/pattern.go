@@ -2,7 +2,7 @@ package analysis
 
 // This file finds out how a kernel's accesses relate to its indices. In a kernel over i:
 //
-//	dst[i] = 0                      dst is Own, Element and Total
+//	dst[i] = 0                      dst is Own, Element and Overwritten
 //	if x[i] < 0 { x[i] = 0 }        x is Own and Element
 //	m.Set(i, c, 0)                  m is Own
 //	dst[i] = src[i+1]               src is none of them
@@ -18,12 +18,12 @@ const (
 	Own Pattern = 1 << iota
 	// Element accesses are plain loads and stores of the one element at the kernel's indices.
 	Element
-	// Total accesses store all of that element on every path that returns.
-	Total
+	// Overwritten says that those store all of that element on every path that returns.
+	Overwritten
 )
 
-// maxTotalBytes bounds the elements that are searched for Total, which goes byte by byte.
-const maxTotalBytes = 256
+// maxOverwrittenBytes bounds the elements that are searched for Overwritten, which goes byte by byte.
+const maxOverwrittenBytes = 256
 
 // Patterns returns the pattern of each parameter.
 func Patterns(k *ir.Kernel) []Pattern {
@@ -37,12 +37,12 @@ func Patterns(k *ir.Kernel) []Pattern {
 			patterns[v.Param] &= patternAllowedByAccess(k, v)
 		}
 	}
-	if k.MayGrowSlices() {
+	if k.MayGrowSlices() { // the CPU's stores may then go to new memory
 		return patterns
 	}
 	for param := range patterns {
 		if patterns[param]&Element != 0 && storesWholeElement(k, param) {
-			patterns[param] |= Total
+			patterns[param] |= Overwritten
 		}
 	}
 	return patterns
@@ -75,7 +75,7 @@ func storesWholeElement(k *ir.Kernel, param int) bool {
 	if !p.IsAggregate() {
 		return alwaysRuns(k, isStore)
 	}
-	if p.Bytes == 0 || p.Bytes > maxTotalBytes {
+	if p.Bytes == 0 || p.Bytes > maxOverwrittenBytes {
 		return false
 	}
 	for at := range p.Bytes {

@@ -24,86 +24,67 @@ import (
 
 // accumulateInOrder returns k without accumulators. The parameters that remain are renumbered.
 func accumulateInOrder(k *ir.Kernel) *ir.Kernel {
-	isAccumulator := func(p ir.Param) bool { return p.Role == ir.Accumulator }
-	if !slices.ContainsFunc(k.Params, isAccumulator) {
+	isAccumulator := make([]bool, len(k.Params))
+	accumulators := map[int]*accumulator{}
+	for i, p := range k.Params {
+		if p.Role == ir.Accumulator {
+			isAccumulator[i] = true
+			accumulators[i] = newAccumulator(p)
+		}
+	}
+	if len(accumulators) == 0 {
 		return k
 	}
-	signature := *k
-	signature.Params = nil
-	c := newCopier(ir.NewBuilder(&signature), k)
-	renumbered := make([]int, len(k.Params))
-	accumulators := make([]*accumulator, len(k.Params))
-	for i, p := range k.Params {
-		if isAccumulator(p) {
-			accumulators[i] = newAccumulator(c.Builder, p)
-		} else {
-			renumbered[i] = c.Declare(p)
-		}
-	}
-	c.replace = func(_ *ir.Value, v ir.Value) *ir.Value {
-		switch {
-		case !v.Op.HasParam():
-			return c.Emit(v)
-		case accumulators[v.Param] == nil:
-			v.Param = renumbered[v.Param]
-			return c.Emit(v)
-		case v.Op == ir.Total:
-			return c.convert(v.Type, c.Get(accumulators[v.Param].totals[v.Imm]))
-		case v.Op == ir.Clear:
-			accumulators[v.Param].clear()
-		case v.Op == ir.Reduce:
-			accumulators[v.Param].add(v.Args)
+	return withoutParams(k, isAccumulator, func(c *copier, _ *ir.Value, v ir.Value) *ir.Value {
+		switch a := accumulators[v.Param]; v.Op {
+		case ir.Total:
+			return c.convert(v.Type, c.Get(a.totals[v.Imm]))
+		case ir.Clear:
+			a.clear(c)
+		case ir.Reduce:
+			a.add(c, v.Args)
 		}
 		return nil
-	}
-	c.copyBlocks()
-	expanded := c.Finish()
-	simplifyInPlace(expanded)
-	return expanded
+	})
 }
 
-// An accumulator writes the operations on one parameter with that role.
+// An accumulator holds the variables for one parameter with that role.
 type accumulator struct {
-	*ir.Builder
 	param  ir.Param
 	totals []*ir.Var // by field
 }
 
-func newAccumulator(b *ir.Builder, p ir.Param) *accumulator {
-	a := &accumulator{Builder: b, param: p}
+func newAccumulator(p ir.Param) *accumulator {
+	a := &accumulator{param: p}
 	for _, f := range p.Totals() {
 		a.totals = append(a.totals, ir.NewVar(f.Type))
 	}
 	return a
 }
 
-func (a *accumulator) clear() {
+func (a *accumulator) clear(c *copier) {
 	for i, f := range a.param.Totals() {
-		a.Set(a.totals[i], a.Const(f.Type, f.Identity))
+		c.Set(a.totals[i], c.Const(f.Type, f.Identity))
 	}
 }
 
 // add takes a value by its fields.
-func (a *accumulator) add(fields []*ir.Value) {
+func (a *accumulator) add(c *copier, fields []*ir.Value) {
 	var totals []*ir.Value
 	for _, total := range a.totals {
-		totals = append(totals, a.Get(total))
+		totals = append(totals, c.Get(total))
 	}
-	for i, combined := range a.combine(totals, fields) {
-		a.Set(a.totals[i], combined)
+	for i, combined := range a.combine(c, totals, fields) {
+		c.Set(a.totals[i], combined)
 	}
 }
 
-func (a *accumulator) combine(totals, fields []*ir.Value) (combined []*ir.Value) {
+func (a *accumulator) combine(c *copier, totals, fields []*ir.Value) (combined []*ir.Value) {
 	if a.param.Combiner != nil {
-		return inlineBody(a.Builder, a.param.Combiner, slices.Concat(totals, fields))
+		return inlineBody(c.Builder, a.param.Combiner, slices.Concat(totals, fields))
 	}
 	for i, total := range totals {
-		field := fields[i]
-		if field.Type != total.Type {
-			field = a.Op(ir.Convert, total.Type, field)
-		}
-		combined = append(combined, a.Op(a.param.Combine, total.Type, total, field))
+		combined = append(combined, c.Op(a.param.Combine, total.Type, total, c.convert(total.Type, fields[i])))
 	}
 	return combined
 }

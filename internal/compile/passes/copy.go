@@ -139,3 +139,31 @@ func (c *copier) convert(t ir.Type, v *ir.Value) *ir.Value {
 	}
 	return c.Op(ir.Convert, t, v)
 }
+
+// withoutParams returns a simplified copy of k that lacks some parameters, and has the rest renumbered.
+// The function replace is the copier's for each instruction that names one of those.
+func withoutParams(k *ir.Kernel, isRemoved []bool, replace func(c *copier, original *ir.Value, v ir.Value) *ir.Value) *ir.Kernel {
+	signature := *k
+	signature.Params = nil
+	c := newCopier(ir.NewBuilder(&signature), k)
+	renumbered := make([]int, len(k.Params))
+	for i, param := range k.Params {
+		if !isRemoved[i] {
+			renumbered[i] = c.Declare(param)
+		}
+	}
+	c.replace = func(original *ir.Value, v ir.Value) *ir.Value {
+		if !v.Op.HasParam() {
+			return c.Emit(v)
+		}
+		if isRemoved[v.Param] {
+			return replace(c, original, v)
+		}
+		v.Param = renumbered[v.Param]
+		return c.Emit(v)
+	}
+	c.copyBlocks()
+	result := c.Finish()
+	simplifyInPlace(result)
+	return result
+}

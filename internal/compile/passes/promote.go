@@ -35,7 +35,7 @@ func Promote(k *ir.Kernel) *ir.Kernel {
 		if !slices.Contains(p.isPromoted, true) {
 			return k
 		}
-		k = p.apply(k)
+		k = withoutParams(k, p.isPromoted, p.replace)
 	}
 }
 
@@ -88,37 +88,17 @@ func (p promotion) assignVariable(access *ir.Value) bool {
 	return true
 }
 
-// apply returns a simplified copy of k without the promoted locals.
-func (p promotion) apply(k *ir.Kernel) *ir.Kernel {
-	signature := *k
-	signature.Params = nil
-	c := newCopier(ir.NewBuilder(&signature), k)
-	renumbered := make([]int, len(k.Params))
-	for i, param := range k.Params {
-		if !p.isPromoted[i] {
-			renumbered[i] = c.Declare(param)
+// replace writes what takes the place of an instruction on a promoted local.
+func (p promotion) replace(c *copier, original *ir.Value, v ir.Value) *ir.Value {
+	switch v.Op {
+	case ir.Load:
+		return c.Get(p.varAt[scalarOf(original)])
+	case ir.Store:
+		c.Set(p.varAt[scalarOf(original)], v.Stored())
+	case ir.Clear:
+		for _, variable := range p.varsOf[v.Param] {
+			c.Set(variable, c.Const(variable.Type(), 0))
 		}
 	}
-	c.replace = func(original *ir.Value, v ir.Value) *ir.Value {
-		switch {
-		case !v.Op.HasParam():
-			return c.Emit(v)
-		case !p.isPromoted[v.Param]:
-			v.Param = renumbered[v.Param]
-			return c.Emit(v)
-		case v.Op == ir.Load:
-			return c.Get(p.varAt[scalarOf(original)])
-		case v.Op == ir.Store:
-			c.Set(p.varAt[scalarOf(original)], v.Stored())
-		case v.Op == ir.Clear:
-			for _, variable := range p.varsOf[v.Param] {
-				c.Set(variable, c.Const(variable.Type(), 0))
-			}
-		}
-		return nil
-	}
-	c.copyBlocks()
-	promoted := c.Finish()
-	simplifyInPlace(promoted)
-	return promoted
+	return nil
 }

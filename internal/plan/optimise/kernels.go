@@ -50,7 +50,7 @@ func comparesAddresses(l *plan.Launch) bool { return l.Code.IR.Count(ir.Address)
 // surelyUses reports whether each index of a launch reads or writes all of an argument's element, without atomics.
 // The argument must have only one, or only one for each index.
 func surelyUses(l *plan.Launch, param int) bool {
-	if l.Code.IR.Params[param].Role == ir.Reduction || l.Code.Patterns()[param]&analysis.Total != 0 {
+	if l.Code.IR.Params[param].Role == ir.Reduction || l.Code.Patterns()[param]&analysis.Overwritten != 0 {
 		return true
 	}
 	footprint := analysis.Footprint(l.Code.IR, l.Facts(nil))

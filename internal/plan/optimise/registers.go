@@ -59,7 +59,7 @@ func (f *fusedLaunch) placementOf(v *plan.View) passes.Placement {
 			return passes.InMemory
 		}
 		mayWrite = mayWrite || u.Writes()
-		alwaysWrites = alwaysWrites || u.Pattern()&analysis.Total != 0
+		alwaysWrites = alwaysWrites || u.Pattern()&analysis.Overwritten != 0
 	}
 	switch {
 	case alwaysWrites:

@@ -66,7 +66,7 @@ func (m *machine) addBlock() *block {
 		t.number = i
 		t.registers = b.registers[i*p.registers:][:p.registers]
 		t.local = b.local[i*p.localBytes:][:p.localBytes]
-		copy(t.registers, m.template)
+		copy(t.registers, m.commonRegisters)
 		setPlace(t.registers[ir.PlaceThread:], i, m.Block)
 		t.registers[ir.PlaceLane] = uint64(t.lane())
 	}

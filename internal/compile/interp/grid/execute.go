@@ -174,19 +174,19 @@ func (m *machine) invoke(t *thread, in *instruction) {
 	m.Invoke(in.value.Text, args)
 }
 
-// fillTemplate prepares the registers that are the same in all threads.
-func (m *machine) fillTemplate() {
-	m.template = make([]uint64, builtinRegisters, builtinRegisters+len(m.program.presets))
+// fillCommonRegisters prepares the registers that are the same in all threads.
+func (m *machine) fillCommonRegisters() {
+	m.commonRegisters = make([]uint64, builtinRegisters, builtinRegisters+len(m.program.presets))
 	for axis := range m.Grid {
-		m.template[ir.PlaceAlong(ir.PlaceBlockSize, axis)] = uint64(m.Block[axis])
-		m.template[ir.PlaceAlong(ir.PlaceGridSize, axis)] = uint64(m.Grid[axis])
+		m.commonRegisters[ir.PlaceAlong(ir.PlaceBlockSize, axis)] = uint64(m.Block[axis])
+		m.commonRegisters[ir.PlaceAlong(ir.PlaceGridSize, axis)] = uint64(m.Grid[axis])
 	}
 	for _, p := range m.program.presets {
 		bits := p.bits
 		if p.isWord {
 			bits = p.typ.Decode(m.argument[p.bits:])
 		}
-		m.template = append(m.template, bits)
+		m.commonRegisters = append(m.commonRegisters, bits)
 	}
 }
 

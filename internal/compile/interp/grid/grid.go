@@ -91,10 +91,10 @@ type machine struct {
 	segments        []segment
 	races           *raceDetector // nil unless the launch detects races
 
-	// template is the first registers of every thread, which hold what no instruction computes.
-	template []uint64
-	resident []*block
-	order    blockOrder
+	// commonRegisters are the first registers of every thread, which hold what no instruction computes.
+	commonRegisters []uint64
+	resident        []*block
+	order           blockOrder
 
 	ready     []*thread // can run, in an order that the style interprets
 	postponed []*thread // can run, but wait for the next round
@@ -142,7 +142,7 @@ func newMachine(p *Program, l *Launch) *machine {
 	m.style = chooseStyle(m.random)
 	m.order = chooseBlockOrder(m.random, volume(l.Grid))
 	m.mapMemory()
-	m.fillTemplate()
+	m.fillCommonRegisters()
 	if l.DetectsRaces {
 		m.races = newRaceDetector(volume(l.Grid) * m.threadsPerBlock)
 	}

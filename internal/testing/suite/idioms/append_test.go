@@ -148,7 +148,7 @@ func TestTheIRCoversWhatTheCPUDoesWithAGrownSlice(t *testing.T) {
 	if access := analysis.Accesses(irOf(t, alwaysOverflowsOp(x)))[0]; access != ir.Writes {
 		t.Errorf("the write that depends on the slice's array is lost")
 	}
-	if pattern := analysis.Patterns(irOf(t, appendsToArgumentOp(x.Range(), x, 0)))[0]; pattern&analysis.Total != 0 {
+	if pattern := analysis.Patterns(irOf(t, appendsToArgumentOp(x.Range(), x, 0)))[0]; pattern&analysis.Overwritten != 0 {
 		t.Errorf("an append is said to overwrite an array, which the CPU leaves alone if the slice is full")
 	}
 }
