@@ -29,8 +29,7 @@ import (
 type binding struct {
 	registered *bound.Slice // nil unless the array is bound
 	aliased    bool         // the flow has bound some of the same memory again
-	used       plan.ViewSet // the elements that the ops so far may use
-	written    plan.ViewSet // the elements that they may write
+	written    bound.Set    // the elements that the ops so far may write
 }
 
 func writes(u plan.Use) bool { return u.Access&ir.Writes != 0 }
@@ -38,6 +37,7 @@ func writes(u plan.Use) bool { return u.Access&ir.Writes != 0 }
 // register lists a bound array, and notes which others of the flow share its memory.
 func (f *Flow) register(a *array) {
 	a.registered = bound.Register(a.slice, a.view)
+	a.written = a.registered.NewSet()
 	for _, other := range f.boundTo(a.registered.Whole) {
 		if other != a {
 			a.aliased = true
@@ -82,14 +82,11 @@ func (f *Flow) noteBoundUses(site errs.Site, tasks []namedTask) error {
 }
 
 func (f *Flow) noteBoundUse(a *array, u plan.Use) error {
-	if !a.used.SurelyHas(u.View) {
-		a.used = a.used.With(u.View).AtMost(maxBoxes)
-		if f.isLive() {
-			a.registered.SetUsed(a.used)
-		}
+	if f.isLive() {
+		a.registered.Use(u.View)
 	}
 	if writes(u) && !a.written.SurelyHas(u.View) {
-		a.written = a.written.With(u.View).AtMost(maxBoxes)
+		a.written.Add(u.View)
 		f.kept[a.view.Buffer] = a // to be written back, even if the user drops it
 	}
 	return a.checkCurrent(u.View)
@@ -224,5 +221,5 @@ func (c aliasCheck) transfer(t *plan.Transfer) error {
 
 // hasWritten reports whether an earlier op, or an earlier part of this task, may write some memory through an array.
 func (c aliasCheck) hasWritten(a *array, area bound.Area) bool {
-	return a.registered.Overlaps(a.written, area) || a.registered.Overlaps(c.pending[a], area)
+	return a.written.Overlaps(area) || a.registered.Overlaps(c.pending[a], area)
 }

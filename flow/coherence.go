@@ -32,6 +32,9 @@ const (
 	maxUploads = 32 // of parts of one array; the next takes all that is left
 	maxBoxes   = 64 // in a set
 	maxCopies  = 8  // host copies of one array
+
+	// maxSharedBoxes takes the place of maxBoxes for the missing elements of a slice that another flow may be writing.
+	maxSharedBoxes = 2048
 )
 
 // A coherence says where the current values of an array's elements are. The device has all that it does not mention.
@@ -98,12 +101,17 @@ func (f *Flow) prepare(site errs.Site, t plan.Task) {
 
 // toDevice uploads whatever the device lacks of a box.
 func (f *Flow) toDevice(site errs.Site, a *array, box plan.Box) {
+	f.uploadCopies(site, a, box)
+	f.uploadMissing(site, a, box)
+}
+
+// uploadCopies uploads the elements of a box that only host copies have.
+func (f *Flow) uploadCopies(site errs.Site, a *array, box plan.Box) {
 	for _, h := range a.copies {
 		if h.box.Overlaps(box) {
 			f.uploadCopy(site, a, h)
 		}
 	}
-	f.uploadMissing(site, a, box)
 }
 
 // uploadMissing uploads the elements of a box that only the slice has.
@@ -115,9 +123,7 @@ func (f *Flow) uploadMissing(site errs.Site, a *array, box plan.Box) {
 	if a.uploads > maxUploads && !a.registered.IsShared() { // or another flow may be writing the rest
 		box = a.view.Box()
 	}
-	if !a.used.Boxes.HasInOneBox(box) {
-		a.registered.ReadAhead(box)
-	}
+	a.registered.ReadAhead(box)
 	for _, missing := range a.missing {
 		if missing.Overlaps(box) {
 			v := a.part(missing.Intersect(box))
@@ -162,15 +168,14 @@ func (f *Flow) noteNewValues(site errs.Site, a *array, v *plan.View, in *hostCop
 		return
 	}
 
-	if len(a.missing) > maxBoxes {
+	if a.missesTooManyBoxes() {
 		f.uploadMissing(site, a, a.view.Box())
 	}
-	a.changed = a.changed.With(v)
-	if a.changed.Len() > maxBoxes {
-		// All of the hull will be written back, so the device must have all of it.
-		a.changed = a.changed.AtMost(maxBoxes)
-		f.uploadMissing(site, a, a.changed.Hull())
-	}
+	a.changed = a.changed.With(v).AtMost(maxBoxes)
+}
+
+func (a *array) missesTooManyBoxes() bool {
+	return len(a.missing) > maxSharedBoxes || len(a.missing) > maxBoxes && !a.registered.IsShared()
 }
 
 // forgetCopies forgets the host copies that have any of a box. A copy is forgotten as

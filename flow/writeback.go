@@ -27,7 +27,7 @@ type writeBack struct {
 
 // writeBack submits the task, if the ops have changed any bound array. It needs f.mu.
 func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
-	changed := slices.DeleteFunc(f.keptArrays(), func(a *array) bool { return a.changed.Len() == 0 })
+	changed := slices.DeleteFunc(f.keptArrays(), func(a *array) bool { return a.written.IsEmpty() })
 	if len(changed) == 0 {
 		return
 	}
@@ -39,30 +39,29 @@ func (f *Flow) writeBack(ctx context.Context, site errs.Site) {
 	var uses []plan.Use
 	for _, a := range changed {
 		uses = append(uses, plan.Use{View: a.view, Access: ir.Reads})
-		for _, v := range a.changedViews() {
-			wb.areas = append(wb.areas, a.registered.Area(v))
-			wb.stores = append(wb.stores, f.prepareStore(site, a, v))
+		for _, part := range a.written.Parts() {
+			wb.areas = append(wb.areas, part.Area)
+			wb.stores = append(wb.stores, f.prepareStore(site, a, part))
 		}
 	}
 	f.engine.SubmitHostTask(&dataflow.HostTask{Uses: uses, Barrier: true, Run: wb.run}, site)
 }
 
-func (a *array) changedViews() []*plan.View { return a.changed.Views(a.view.Buffer) }
-
-// prepareStore returns a function that copies the final values of a view to the slice. If no
+// prepareStore returns a function that copies the final values of a part to the slice. If no
 // host copy has them all, it first brings the device up to date.
-func (f *Flow) prepareStore(site errs.Site, a *array, v *plan.View) func(*dataflow.Worker) error {
-	box := v.Bounds()
-	if source := a.onHost(box); source != nil && v.FillsBounds() {
+func (f *Flow) prepareStore(site errs.Site, a *array, part bound.Part) func(*dataflow.Worker) error {
+	box := part.View.Bounds()
+	if source := a.onHost(box); source != nil && part.View.FillsBounds() && !part.Area.IsSparse() {
 		return func(w *dataflow.Worker) error { return source.copyTo(w, a.sliceAsCopy(), box, a.view.Elem) }
 	}
-	f.toDevice(site, a, box)
-	return func(w *dataflow.Worker) error { return a.downloadToSlice(w, v) }
+	f.uploadCopies(site, a, box) // no element that an op has written is only in the slice
+	return func(w *dataflow.Worker) error { return a.downloadToSlice(w, part) }
 }
 
-// downloadToSlice copies a view from the device to its place in the bound slice.
-func (a *array) downloadToSlice(w *dataflow.Worker, v *plan.View) error {
-	if elements, hasNoGaps := a.slice.Span(v); hasNoGaps {
+// downloadToSlice copies a part from the device to its place in the bound slice.
+func (a *array) downloadToSlice(w *dataflow.Worker, part bound.Part) error {
+	v := part.View
+	if elements, hasNoGaps := a.slice.Span(v); hasNoGaps && !part.Area.IsSparse() {
 		return w.Download(elements, v)
 	}
 	packed := plan.HostBytes(v.Len() * v.Elem)
@@ -70,10 +69,23 @@ func (a *array) downloadToSlice(w *dataflow.Worker, v *plan.View) error {
 		return err
 	}
 	for _, run := range a.slice.Runs(v) {
-		if err := copyInPieces(w, run, packed[:len(run)]); err != nil {
+		if err := storeRun(w, run, packed[:len(run)], part.Area); err != nil {
 			return err
 		}
 		packed = packed[len(run):]
+	}
+	return nil
+}
+
+// storeRun copies values to a run of the slice, but only to those of its bytes that an area has.
+func storeRun(w *dataflow.Worker, run, values []byte, area bound.Area) error {
+	if !area.IsSparse() {
+		return copyInPieces(w, run, values)
+	}
+	for offset, stretch := range area.Within(run) {
+		if err := copyInPieces(w, stretch, values[offset:][:len(stretch)]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -86,7 +98,7 @@ func (wb *writeBack) run(w *dataflow.Worker) error {
 // check returns the last reason not to write: that a slice has changed under the flow, or that the context has ended.
 func (wb *writeBack) check() error {
 	for _, a := range wb.changed {
-		if err := a.checkCurrent(a.changedViews()...); err != nil {
+		if err := a.checkCurrent(); err != nil {
 			return err
 		}
 	}

@@ -45,15 +45,16 @@ type Slice struct {
 	stale       atomic.Pointer[[]Area] // overwritten after they were read ahead; replaced, never changed
 
 	// The registry's mutex guards these.
-	used   plan.ViewSet // by the ops that were submitted
-	copied []plan.Box   // that the flow has read
-	ahead  []plan.Box   // that it has set out to read, though no op may need them
+	used   Set        // by the ops that were submitted; the flow alone adds to it, so it may ask SurelyHas without the mutex
+	copied []plan.Box // that the flow has read
+	ahead  []plan.Box // that it has set out to read, though no op may need them
 	watch  raceWatch
 }
 
 // Register lists memory as bound to a whole array, until Release is called or the result is collected.
 func Register(host plan.HostArray, array *plan.View) *Slice {
 	s := &Slice{Buffer: array.Buffer, Whole: areaOf(host, array), host: host}
+	s.used = s.NewSet()
 	s.entry = entry{start: addressOf(host.Bytes), class: bits.Len(uint(len(host.Bytes))), slice: weak.Make(s)}
 	s.cleanup = runtime.AddCleanup(s, remove, s.entry)
 	insert(s.entry)
@@ -86,13 +87,15 @@ func (s *Slice) anyOverlaps(views []*plan.View, area Area) bool {
 // IsShared reports whether any of the memory has another binding.
 func (s *Slice) IsShared() bool { return len(Overlapping(s.Whole)) > 1 }
 
-// SetUsed takes the elements that the flow's ops use. It first waits for any write to the
-// slice that is under way, so that the ops see all of that.
-func (s *Slice) SetUsed(elements plan.ViewSet) {
+// Use says that an op of the flow uses a view. If that is news, it first waits for any
+// write to the slice that is under way, so that the op sees all of that.
+func (s *Slice) Use(v *plan.View) {
+	if s.used.SurelyHas(v) {
+		return
+	}
 	lockBetweenWrites([]Area{s.Whole})
 	defer registry.mu.Unlock()
-	s.used.Boxes = append(s.used.Boxes[:0], elements.Boxes...)
-	s.used.Others = append(s.used.Others[:0], elements.Others...)
+	s.used.Add(v)
 }
 
 // Copied says that the flow has read a box of the slice.
@@ -107,6 +110,9 @@ func (s *Slice) Copied(box plan.Box) {
 
 // ReadAhead says that the flow is about to read a box that may have more than its ops use.
 func (s *Slice) ReadAhead(box plan.Box) {
+	if s.used.surelyHasBox(box) {
+		return
+	}
 	lockBetweenWrites([]Area{s.areaOfBox(box)})
 	defer registry.mu.Unlock()
 	if !anyContains(s.ahead, box) {
@@ -133,7 +139,7 @@ func (s *Slice) staleAreas() []Area {
 // noteWrite says that Braid is about to write an area. It needs the registry's mutex.
 func (s *Slice) noteWrite(area Area) {
 	s.watch.wait()
-	if s.Overlaps(s.used, area) {
+	if s.used.Overlaps(area) {
 		s.overwritten.Store(true)
 		return
 	}
@@ -149,7 +155,7 @@ func (s *Slice) noteWrite(area Area) {
 	s.stale.Store(&stale)
 }
 
-// maxParts is how many boxes or areas a list tells apart.
+// maxParts is how many boxes or areas a list holds.
 const maxParts = 64
 
 // anyContains reports whether one of some boxes, which may overlap, contains another.
