@@ -34,13 +34,18 @@ func TestAStoreGoesElsewhereAfterAFault(t *testing.T) {
 }
 
 func TestAnAtomicAddOfFloat32CanGoByCompareAndSwap(t *testing.T) {
-	params := []ir.Param{{Role: ir.Array, Type: ir.F32}, {Role: ir.Scalar, Type: ir.F32}}
-	add := codeOf(0, params, func(b *ir.Builder, _ func(int) *ir.Value) {
-		addend := b.Emit(ir.Value{Op: ir.Arg, Type: ir.F32, Param: 1})
-		b.Emit(ir.Value{Op: ir.Atomic, Type: ir.F32, Text: "add", Args: []*ir.Value{addend}})
-	})
-	wantInPTX(t, add, `atom\.global\.add\.f32`)
-	wantInPTX(t, add, `atom\.global\.cas\.b32`) // for subnormals, which the former takes for zero
+	params := []ir.Param{{Role: ir.Array, Type: ir.F32}, {Role: ir.Scalar, Type: ir.F32}, {Role: ir.Array, Type: ir.F32}}
+	for instruction, keepsOld := range map[string]bool{"atom": true, "red": false} {
+		add := codeOf(0, params, func(b *ir.Builder, _ func(int) *ir.Value) {
+			addend := b.Emit(ir.Value{Op: ir.Arg, Type: ir.F32, Param: 1})
+			old := b.Emit(ir.Value{Op: ir.Atomic, Type: ir.F32, Text: "add", Args: []*ir.Value{addend}})
+			if keepsOld {
+				b.Emit(ir.Value{Op: ir.Store, Param: 2, Args: []*ir.Value{old}})
+			}
+		})
+		wantInPTX(t, add, instruction+`\.global\.add\.f32`)
+		wantInPTX(t, add, `atom\.global\.cas\.b32`) // for subnormals, which the former takes for zero
+	}
 }
 
 func TestAFloatThatDoesNotFitBecomesTheLeastInteger(t *testing.T) {
