@@ -66,6 +66,9 @@ func GPU(p Properties, c Capabilities) Target {
 		TilesPerPoll: 128,
 		// Lock-free code seldom retries so often, and a thread that waits in vain ends within a millisecond or so.
 		SpinsPerPoll: 64,
+		// A swap takes about as long as the first. With the other, one cache line keeps up with all the warps of a large GPU.
+		FirstBackOffCycles: 1 << 10,
+		MaxBackOffCycles:   1 << 18,
 		// A multiprocessor issues for so many at once without delay. With more, their atomics would also queue for a shared counter.
 		SparseWarps: 8 * p.Multiprocessors,
 		// Other work and cancellation then get through about every 2 ms.

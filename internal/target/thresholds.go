@@ -145,6 +145,9 @@ type Thread struct {
 	SpinsPerPoll int
 	// SparseWarps is over how many warps a short prefix is spread, with lanes left idle, if its kernel has atomics.
 	SparseWarps int
+	// FirstBackOffCycles and MaxBackOffCycles bound the first and the later waits of a thread
+	// whose compare-and-swap keeps failing. They are powers of two, up to 1<<20.
+	FirstBackOffCycles, MaxBackOffCycles int
 	// SliceCycles is how long a persistent loop holds the device, give or take a pass.
 	SliceCycles int
 	// MaxIndexedArgumentBytes is the largest value that is read from a launch's argument if a variable indexes it.

@@ -17,7 +17,7 @@ package schedule
 //
 // Of the threads that retry on one word at the same time only one succeeds, so the work grows with the square
 // of their number. The lanes of a warp therefore first combine what they have for the same scalar,
-// and one of them runs the loop for all.
+// and one of them runs the loop for all. Where that is not enough, they wait before they retry (backoff.go).
 
 import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -102,6 +102,10 @@ func (a atomicWord) bitwise(operation string, operand *ir.Value, isUsed bool) *i
 
 // bySwapping applies any operation with Go's arithmetic, and returns the scalar's old value.
 func (a atomicWord) bySwapping(operation string, operands ...*ir.Value) *ir.Value {
+	var waits *backOff
+	if a.canBeCrowded(operation) {
+		waits = a.newBackOff()
+	}
 	seen := a.newVar(a.bits())
 	a.Loop(func(retry *region.Label) {
 		expected := a.Get(seen)
@@ -110,8 +114,18 @@ func (a atomicWord) bySwapping(operation string, operands ...*ir.Value) *ir.Valu
 		found := a.Emit(a.access(ir.Modify, "cas", expected, changed))
 		a.breakUnless(a.unequal(found, expected), retry)
 		a.Set(seen, found)
+		if waits != nil {
+			waits.fail(func() { a.Set(seen, a.bits()) })
+		}
 	})
 	return a.scalarIn(a.Get(seen))
+}
+
+// canBeCrowded reports whether threads of the whole device may have to retry an operation until each has had its turn.
+// Those of a minimum, a maximum or a compare-and-swap mostly find that they have nothing left to do.
+func (a atomicWord) canBeCrowded(operation string) bool {
+	everyThreadStores := operation == "add" || operation == "swap"
+	return everyThreadStores && isNarrow(a.typ) && a.scalar.space == ir.GlobalSpace
 }
 
 // extreme applies "min" or "max", and returns the scalar's old value. Most operands change nothing, which one read shows.

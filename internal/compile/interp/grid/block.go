@@ -21,6 +21,7 @@ type thread struct {
 
 	jumpsLeft int  // before it must let the others run
 	lastPoll  poll // what its latest atomic read found
+	clock     uint32
 }
 
 func (t *thread) lane() int { return t.number % ir.WarpSize }
@@ -31,7 +32,6 @@ type block struct {
 	threads []thread
 	warps   []warp
 	shared  []byte
-	clock   uint32
 
 	running int       // how many threads have not exited
 	waiting []*thread // at a barrier, in the order in which they came
@@ -103,7 +103,7 @@ func (m *machine) startNextBlock(b *block) {
 	}
 	b.number = number
 	b.running = len(b.threads)
-	b.clock = m.random.Uint32()
+	clock := m.random.Uint32()
 	m.fillWithGarbage(b.shared)
 	m.fillWithGarbage(b.local)
 
@@ -113,6 +113,7 @@ func (m *machine) startNextBlock(b *block) {
 		t.next = 0
 		t.jumpsLeft = jumpsPerRound
 		t.lastPoll = poll{}
+		t.clock = clock
 		setPlace(t.registers[ir.PlaceBlock:], number, m.Grid)
 		m.ready = append(m.ready, t)
 	}

@@ -157,10 +157,8 @@ func (m *machine) interact(t *thread, in *instruction) (goesOn bool) {
 }
 
 func (m *machine) readClock(t *thread) uint32 {
-	if t.number == 0 && m.ClockTick > 0 {
-		t.block.clock += 1 + m.random.Uint32N(m.ClockTick)
-	}
-	return t.block.clock
+	t.clock += 1 + m.random.Uint32N(max(m.ClockTick, 1))
+	return t.clock
 }
 
 func (m *machine) invoke(t *thread, in *instruction) {

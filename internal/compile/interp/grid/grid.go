@@ -35,7 +35,7 @@ type Launch struct {
 	Seed uint64
 	// DetectsRaces turns the race detector on. Its time and memory grow with the square of the number of threads.
 	DetectsRaces bool
-	// ClockTick is the most that a block's clock advances each time that its first thread reads it.
+	// ClockTick is the most that a thread's clock advances each time that it reads it. It advances by at least 1.
 	ClockTick uint32
 
 	// Invoke is called for a function that is not one of the kernel's own.
