@@ -180,7 +180,7 @@ func (d *Device) compileModule(how *dispatch.Dispatch) (*module, error) {
 func printPTX(how *dispatch.Dispatch, capability backend.Version) (text, entry string, info *dispatch.ProgramInfo) {
 	program, info := how.Schedule()
 	supplied := ""
-	if how.Decides {
+	if how.Decides() {
 		supplied = control.DecideFunctions()
 	}
 	k := program.Kernel

@@ -16,19 +16,15 @@ import (
 
 // A compound is the part of a dispatch that only a Folded or a Persistent has.
 type compound struct {
-	stages     []stageVariant
-	geometries []geometry // by stage; the first has the grid and the block
+	// These are by stage. The stages' kernels are yet to be specialised for
+	// their variants, which is slow, and not needed if the back end has the program already.
+	stages     []schedule.Stage
+	codes      []*plan.Code
+	variants   []variant
+	geometries []geometry // the first has the grid and the block
 
 	decides bool           // it is a Folded that decides on the next pass of the loop around it
-	loop    *schedule.Loop // of a Persistent, without its stages
-}
-
-// A stageVariant is a stage whose kernel is yet to be specialised. That is slow, and
-// not needed if the back end has the program already.
-type stageVariant struct {
-	code    *plan.Code
-	variant variant
-	stage   schedule.Stage // lacks its Kernel and Shape
+	loop    *schedule.Loop // of a Persistent, with those stages
 }
 
 // ForFolded returns how to run a Folded. If decides is set, its program ends by invoking [schedule.DecideFunction].
@@ -44,15 +40,13 @@ func ForFolded(f *plan.Folded, decides bool, t *target.Target) Dispatch {
 	c := &compound{decides: decides}
 	for i, stage := range f.Stages {
 		g := launchGeometry(stage.Launch, true, t)
-		s := newStageVariant(stage.Launch, &g, t.Shapes.BlockThreads, &t.Thresholds)
+		s := c.addStage(stage.Launch, &g, t.Shapes.BlockThreads, &t.Thresholds)
 		for param, a := range stage.Args {
-			s.stage.Params[param].Changes = i > 0 || sharesBuffer(a.View, writtenLater)
+			s.Params[param].Changes = i > 0 || sharesBuffer(a.View, writtenLater)
 		}
-		c.stages = append(c.stages, s)
 		c.geometries = append(c.geometries, g)
 	}
 	d := c.dispatch(t)
-	d.Decides = decides
 	d.ScratchBytes = schedule.ScratchBytes(f.Stages[0].Code.IR, c.geometries[0].blocks())
 	return d
 }
@@ -64,22 +58,21 @@ func ForPersistent(p *plan.Persistent, t *target.Target) Dispatch {
 	c := &compound{geometries: loopGeometries(p, t)}
 	c.loop = describeLoop(p, written, &c.geometries[0])
 	for i, stage := range stages {
-		s := newStageVariant(stage.Launch, &c.geometries[i], c.loop.Threads, &t.Thresholds)
-		s.stage.AfterBarrier = p.Steps[i].AfterBarrier
-		s.stage.Replicated = p.Steps[i].Replicated
-		s.stage.Reverses = c.geometries[i].reverses
+		s := c.addStage(stage.Launch, &c.geometries[i], c.loop.Threads, &t.Thresholds)
+		s.AfterBarrier = p.Steps[i].AfterBarrier
+		s.Replicated = p.Steps[i].Replicated
+		s.Reverses = c.geometries[i].reverses
 		for param := range stage.Args {
-			s.stage.Params[param] = describeParam(p, written, i, param)
+			s.Params[param] = describeParam(p, written, i, param)
 		}
 		if stage.Prefix != nil {
-			s.stage.Count = describeParam(p, written, i, plan.CountParam)
+			s.Count = describeParam(p, written, i, plan.CountParam)
 		}
-		c.stages = append(c.stages, s)
 	}
+	c.loop.Stages = c.stages
 	d := c.dispatch(t)
-	general := c.loopWith(c.generalStages())
-	d.ScratchBytes = general.ScratchBytes()
-	d.ScratchSums = len(general.AddedScalars())
+	d.ScratchBytes = c.loop.ScratchBytes()
+	d.ScratchSums = len(c.loop.AddedScalars())
 	d.Cooperative = c.geometries[0].blocks() > 1
 	return d
 }
@@ -122,13 +115,17 @@ func describeLoop(p *plan.Persistent, written []*plan.View, g *geometry) *schedu
 	return loop
 }
 
-// newStageVariant tailors a stage to its launch, in a program whose blocks have at most so many threads.
-func newStageVariant(l *plan.Launch, g *geometry, threads int, tuning *target.Thresholds) stageVariant {
+// addStage adds a stage that is tailored to its launch, in a program whose blocks have at most so many
+// threads. It returns the stage, which the caller must complete before it adds another.
+func (c *compound) addStage(l *plan.Launch, g *geometry, threads int, tuning *target.Thresholds) *schedule.Stage {
 	var profile Profile
 	profile.Set(l)
 	v := tailoredVariant(l, &profile, g, tuning)
 	v.shape.Threads = threads
-	return stageVariant{code: l.Code, variant: v, stage: schedule.Stage{Params: make([]schedule.StageParam, len(l.Args))}}
+	c.codes = append(c.codes, l.Code)
+	c.variants = append(c.variants, v)
+	c.stages = append(c.stages, schedule.Stage{Kernel: l.Code.IR, Shape: v.shape, Params: make([]schedule.StageParam, len(l.Args))})
+	return &c.stages[len(c.stages)-1]
 }
 
 // sharesBuffer reports whether an argument is in the buffer of any of some views.
@@ -139,17 +136,8 @@ func sharesBuffer(arg *plan.View, views []*plan.View) bool {
 
 // dispatch returns the part of the compound's dispatch that both kinds have in common.
 func (c *compound) dispatch(t *target.Target) Dispatch {
-	var key strings.Builder
-	for _, s := range c.stages {
-		fmt.Fprintf(&key, "%d %v %v\n", s.code.ID, s.variant, s.stage)
-	}
-	if c.loop != nil {
-		fmt.Fprint(&key, *c.loop)
-	} else {
-		fmt.Fprint(&key, c.decides)
-	}
 	return Dispatch{
-		Key:      Key{compound: key.String()},
+		Key:      Key{compound: c.key()},
 		Grid:     c.geometries[0].grid,
 		Block:    c.geometries[0].block,
 		tuning:   &t.Thresholds,
@@ -157,10 +145,25 @@ func (c *compound) dispatch(t *target.Target) Dispatch {
 	}
 }
 
+// key spells out all that the compound's program depends on.
+func (c *compound) key() string {
+	var key strings.Builder
+	for i, stage := range c.stages {
+		stage.Kernel = nil // the ID of its code stands for it
+		fmt.Fprintln(&key, c.codes[i].ID, c.variants[i], stage)
+	}
+	if c.loop != nil {
+		fmt.Fprint(&key, c.loopWith(nil))
+	} else {
+		fmt.Fprint(&key, c.decides)
+	}
+	return key.String()
+}
+
 func (c *compound) schedule(tuning *target.Thresholds) *schedule.Program {
-	stages := c.generalStages()
-	for i, s := range c.stages {
-		stages[i].Kernel = s.variant.specialise(s.code.IR)
+	stages := slices.Clone(c.stages)
+	for i, v := range c.variants {
+		stages[i].Kernel = v.specialise(stages[i].Kernel)
 	}
 	if c.loop != nil {
 		return schedule.Persistent(c.loopWith(stages), tuning)
@@ -168,28 +171,9 @@ func (c *compound) schedule(tuning *target.Thresholds) *schedule.Program {
 	return schedule.Folded(stages, c.decides, tuning)
 }
 
-// generalStages returns the stages with kernels that are not specialised.
-// Those have the same parameters, so they are enough to work out the scratch memory.
-func (c *compound) generalStages() []schedule.Stage {
-	stages := make([]schedule.Stage, len(c.stages))
-	for i, s := range c.stages {
-		stages[i] = s.stage
-		stages[i].Kernel = s.code.IR
-		stages[i].Shape = s.variant.shape
-	}
-	return stages
-}
-
+// loopWith returns the compound's loop with other stages.
 func (c *compound) loopWith(stages []schedule.Stage) schedule.Loop {
 	loop := *c.loop
 	loop.Stages = stages
 	return loop
-}
-
-func (c *compound) codes() []*plan.Code {
-	codes := make([]*plan.Code, len(c.stages))
-	for i, s := range c.stages {
-		codes[i] = s.code
-	}
-	return codes
 }

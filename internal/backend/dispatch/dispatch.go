@@ -37,8 +37,6 @@ type Dispatch struct {
 	ScratchSums int
 	// Cooperative is set if blocks wait for each other, so that all must be resident at once.
 	Cooperative bool
-	// Decides is set if the program invokes [schedule.DecideFunction], which the back end must supply.
-	Decides bool
 
 	tuning *target.Thresholds
 
@@ -47,6 +45,9 @@ type Dispatch struct {
 	geometry geometry
 	compound *compound
 }
+
+// Decides reports whether the program invokes [schedule.DecideFunction], which the back end must supply.
+func (d *Dispatch) Decides() bool { return d.compound != nil && d.compound.decides }
 
 // A Key holds all that a program depends on, apart from the target.
 type Key struct {
@@ -82,7 +83,7 @@ type ProgramInfo struct {
 func (d *Dispatch) Schedule() (*schedule.Program, *ProgramInfo) {
 	if d.compound != nil {
 		program := d.compound.schedule(d.tuning)
-		return program, describe(program, d.compound.codes())
+		return program, describe(program, d.compound.codes)
 	}
 	program := d.Key.variant.schedule(d.code.IR, d.tuning)
 	return program, describe(program, []*plan.Code{d.code})
