@@ -125,7 +125,9 @@ func (d *Device) Target() target.Target { return d.target }
 // Close implements [backend.Device].
 func (d *Device) Close() error {
 	d.card.remove(d)
-	defer d.modules.reset() // since the user may keep the closed device
+	// The user may keep the closed device.
+	defer d.modules.reset()
+	defer d.tables.reset()
 	return d.card.loops.pause(d.resources.releaseAll)
 }
 

@@ -57,10 +57,10 @@ type queueMemory struct {
 	bytes int
 }
 
-func (q *queue) scratchOfSize(bytes int) (uint64, error) { return q.ofSize(&q.scratch, bytes) }
+func (q *queue) scratchOfSize(bytes int) (uint64, error) { return q.reserve(&q.scratch, bytes) }
 
-// ofSize returns the address of some memory of the queue's, after replacing it with zeroed memory if it is too small.
-func (q *queue) ofSize(m *queueMemory, bytes int) (uint64, error) {
+// reserve returns the address of some memory of the queue's, after replacing it with zeroed memory if it is too small.
+func (q *queue) reserve(m *queueMemory, bytes int) (uint64, error) {
 	if bytes <= m.bytes {
 		return m.Device, nil
 	}

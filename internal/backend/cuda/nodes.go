@@ -125,8 +125,8 @@ func (cg *compiledGraph) addCompound(graph driver.Graph, deps []driver.Node, n *
 
 // encodeLaunch is [encoder.encode] for a launch that a node is to run.
 func (cg *compiledGraph) encodeLaunch(n *node, l *plan.Launch, site errs.Site) (*driver.Launch, *module, error) {
-	scratch := func(bytes int) (uint64, error) { return cg.ofSize(&n.scratch, bytes) }
-	overflow := func(bytes int) (uint64, error) { return cg.ofSize(&n.overflow, bytes) }
+	scratch := func(bytes int) (uint64, error) { return cg.reserve(&n.scratch, bytes) }
+	overflow := func(bytes int) (uint64, error) { return cg.reserve(&n.overflow, bytes) }
 	launch, m, err := cg.encode(l, site, n.passAddress, scratch, overflow)
 	if err == nil {
 		cg.noteOverflow(n)
@@ -136,11 +136,11 @@ func (cg *compiledGraph) encodeLaunch(n *node, l *plan.Launch, site errs.Site) (
 
 // encodeCompound returns the launch with which a node is to run a Folded or a Persistent.
 func (cg *compiledGraph) encodeCompound(n *node, t plan.Task, how *dispatch.Dispatch, m *module) (*driver.Launch, error) {
-	scratch, err := cg.ofSize(&n.scratch, how.ScratchBytes)
+	scratch, err := cg.reserve(&n.scratch, how.ScratchBytes)
 	if err != nil {
 		return nil, err
 	}
-	overflow, err := cg.ofSize(&n.overflow, m.OverflowBytes)
+	overflow, err := cg.reserve(&n.overflow, m.OverflowBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -150,9 +150,9 @@ func (cg *compiledGraph) encodeCompound(n *node, t plan.Task, how *dispatch.Disp
 	return launch, nil
 }
 
-// ofSize returns the address of some memory of a node's, after replacing it with zeroed memory if it is too small.
+// reserve returns the address of some memory of a node's, after replacing it with zeroed memory if it is too small.
 // Each node has its own, since nodes may run at once.
-func (cg *compiledGraph) ofSize(memory *span, bytes int) (uint64, error) {
+func (cg *compiledGraph) reserve(memory *span, bytes int) (uint64, error) {
 	if bytes > memory.bytes {
 		address, err := cg.alloc(bytes)
 		if err != nil {

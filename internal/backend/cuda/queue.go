@@ -34,6 +34,7 @@ type queue struct {
 
 	scratch  queueMemory
 	overflow queueOverflow
+	outbox   outbox
 
 	looping      *compiledGraph // that is running, if it has loops
 	pendingErr   error          // from the driver, for Wait to return

@@ -95,3 +95,10 @@ func (c *tableCache) drop(t *table) bool {
 	delete(c.byData, t.data)
 	return true
 }
+
+// reset forgets every table, once the device has released their memory.
+func (c *tableCache) reset() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.byData = nil
+}

@@ -110,7 +110,8 @@ func (cg *compiledGraph) updateCompound(n *node, t plan.Task) bool {
 	}
 	launch, err := cg.encodeCompound(n, t, how, m)
 	launchesAlike := how.Cooperative == n.cooperative // the driver cannot change that
-	if err != nil || !launchesAlike || how.ScratchSums != n.scratchSums {
+	scratchIsFit := how.ScratchSums == n.scratchSums
+	if err != nil || !launchesAlike || !scratchIsFit {
 		m.drop()
 		return false
 	}
