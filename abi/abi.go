@@ -63,6 +63,16 @@ func (k *Kernel) prepare(types []reflect.Type) {
 	}
 }
 
+// typesOf returns the types of a kernel's arguments. Their layouts are the same
+// in all of its ops, since each instance of a generic kernel is a [Kernel] of its own.
+func typesOf(args []Arg) []reflect.Type {
+	types := make([]reflect.Type, len(args))
+	for i, arg := range args {
+		types[i] = reflect.TypeOf(arg.witness).Elem()
+	}
+	return types
+}
+
 // load needs the types of the arguments only for a file in format 1.
 func (d *definition) load(types []reflect.Type) loaded {
 	k, err := ir.Parse(d.text)

@@ -23,6 +23,9 @@ type Source struct {
 	format1 bool  // the file is in format 1, so its kernels may need migrating
 }
 
+// isFormat1 reports whether a kernel that has this source, which may be nil, is from a file in format 1.
+func (s *Source) isFormat1() bool { return s == nil || s.format1 }
+
 // Recorded takes the files of the generated file's own package as they are now, which
 // may be nil, and the record of what was compiled. Only a generated file may call it.
 func Recorded(files fs.FS, text string, facts ...Fact) *Source {

@@ -81,10 +81,19 @@ func (b *Buffer) Twin() *Buffer {
 // elementBytes returns the size of one of the buffer's own elements, of which it must have some.
 func (b *Buffer) elementBytes() int { return b.Bytes / b.Shape.Size() }
 
-// Part returns the view of a box of the buffer's own elements. The box must lie within its Shape.
+// Part returns the view of a box of the buffer's own elements. The box must lie within its Shape, and not be empty.
 func (b *Buffer) Part(box Box) *View {
-	whole, _ := rowMajor(b.elementBytes(), b.Shape.Hi[:b.Shape.Rank]) // as large as b
-	whole.Buffer = b
-	part, _ := whole.Sub(box)
+	return new(b.part(box)) // this is short enough to be inlined, so the view need not be on the heap
+}
+
+func (b *Buffer) part(box Box) View {
+	part := View{Buffer: b, Elem: b.elementBytes(), Rank: box.Rank}
+	stride := part.Elem
+	for dim := box.Rank - 1; dim >= 0; dim-- {
+		part.Offset += box.Lo[dim] * stride
+		part.Extents[dim] = box.Extent(dim)
+		part.Strides[dim] = stride
+		stride *= b.Shape.Hi[dim]
+	}
 	return part
 }

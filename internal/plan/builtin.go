@@ -15,6 +15,17 @@ import (
 // wordTypes holds the type of a word of each size.
 var wordTypes = map[int]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}
 
+// signedTypes holds the type of a signed integer of each size.
+var signedTypes = map[int]ir.Type{1: ir.I8, 2: ir.I16, 4: ir.I32, 8: ir.I64}
+
+// IntegerType returns the type of an integer that has so many bytes.
+func IntegerType(bytes int, signed bool) ir.Type {
+	if signed {
+		return signedTypes[bytes]
+	}
+	return wordTypes[bytes]
+}
+
 // Kernels appends the launches, none of them empty, that carry out a Launch, Copy or Fill in order.
 func Kernels(list []*Launch, t Task) []*Launch {
 	switch t := t.(type) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -43,7 +44,7 @@ type Code struct {
 	Loops        bool        // an instruction can run twice for one index
 	Synchronises bool        // its threads meet at barriers, shuffles or votes
 	Sequential   bool        // it uses sync/atomic, and so may share plain data with work that runs beside it
-	Waits        bool        // it does, and an index may spin until another has done something
+	Waits        bool        // it uses sync/atomic, and an index may spin until another has done something
 
 	// These two are worked out when they are first asked for.
 	General  func() *ir.Kernel         // the kernel, specialised for any launch
@@ -144,6 +145,12 @@ func (c *Code) gatherField(total, results []byte, param int, f ir.Field) {
 		combined = ir.Apply(p.Combine, wide, combined, read(c.Result(part, param)))
 	}
 	f.Type.Encode(total[f.Offset:], ir.Converted(f.Type, wide, combined))
+}
+
+// BytesOfValue returns the memory of a struct or an array that a launch passes by value. It must not be changed.
+func (l *Launch) BytesOfValue(param int) []byte {
+	firstWord := &l.Values[l.Args[param].Bits]
+	return unsafe.Slice((*byte)(unsafe.Pointer(firstWord)), l.Code.IR.Params[param].Bytes)
 }
 
 // Facts returns what proofs about the launch can rely on, reusing the memory of args.

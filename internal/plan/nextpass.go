@@ -40,14 +40,3 @@ var nextPassCode = sync.OnceValue(func() *Code {
 	}
 	return NewCode(finishBuiltin(b), native)
 })
-
-// signedTypes holds the type of a signed integer of each size.
-var signedTypes = map[int]ir.Type{1: ir.I8, 2: ir.I16, 4: ir.I32, 8: ir.I64}
-
-// IntegerType returns the type of an integer that has so many bytes.
-func IntegerType(bytes int, signed bool) ir.Type {
-	if signed {
-		return signedTypes[bytes]
-	}
-	return wordTypes[bytes]
-}

@@ -97,7 +97,11 @@ func (l *loopFacts) footprints(b *plan.Buffer) [][]plan.BoxUse {
 	if l.knownFootprints[b] == nil {
 		byNode := make([][]plan.BoxUse, len(l.body.Nodes))
 		for i, n := range l.body.Nodes {
-			byNode[i] = plan.Footprint(plan.Rebind(n.Task, l.inShape), l.shaped[b])
+			t := n.Task
+			if isReshaped := l.shaped[b] != b; isReshaped {
+				t = plan.Rebind(t, l.inShape)
+			}
+			byNode[i] = plan.Footprint(t, l.shaped[b])
 		}
 		l.knownFootprints[b] = byNode
 	}

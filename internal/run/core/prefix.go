@@ -41,18 +41,20 @@ func (r Range) Indices() (plan.Box, *plan.Prefix, error) { return r.box, r.prefi
 
 // withPrefixOf returns r, which is the product of two ranges, with the prefix that one of those has.
 func (r Range) withPrefixOf(outer, inner Range) Range {
-	var prefix plan.Prefix
 	switch {
 	case r.err != nil, outer.prefix == nil && inner.prefix == nil:
 		return r
 	case outer.prefix != nil && inner.prefix != nil:
 		return Range{box: r.box, err: inner.prefix.Made.Wrap(errPrefixOfPrefix)}
 	case outer.prefix != nil:
-		prefix = *outer.prefix
-	default:
-		prefix = *inner.prefix
-		prefix.Dim += outer.box.Rank
+		return r.withPrefix(*outer.prefix, 0)
 	}
+	return r.withPrefix(*inner.prefix, outer.box.Rank)
+}
+
+// withPrefix returns r with the prefix of one of its factors, whose dimensions start at firstDim.
+func (r Range) withPrefix(prefix plan.Prefix, firstDim int) Range {
+	prefix.Dim += firstDim
 	if prefix.Dim > 0 && prefix.Rank > 1 {
 		return Range{box: r.box, err: prefix.Made.Wrap(errLatePrefix)}
 	}

@@ -115,8 +115,11 @@ func (b builder) build(original *plan.Plan, once bool) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := new(*original)
-	p.Graph = admitted.(*plan.Graph)
+	p := original
+	if admitted != original.Graph {
+		p = new(*original)
+		p.Graph = admitted.(*plan.Graph)
+	}
 	optimised := d.optimised(p, optimise.Options{Once: once})
 	g, err := b.layOut(optimised, once)
 

@@ -34,6 +34,14 @@ func TestRelaunchAllocatesNothing(t *testing.T) {
 	})
 }
 
+func TestARangeAllocatesNothing(t *testing.T) {
+	indices := 0
+	allocs := testing.AllocsPerRun(10, func() { indices = braid.Box(braid.Span(0, 4), braid.Span(2, 8)).Inner(1).Len() })
+	if allocs != 0 || indices != 8 {
+		t.Errorf("a range of %d indices allocates %v times", indices, allocs)
+	}
+}
+
 func TestMemoryGrowsInProportionToNodes(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		allocated := func(nodes int) uint64 {
