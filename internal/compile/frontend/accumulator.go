@@ -15,6 +15,7 @@ package frontend
 // becomes ordinary local memory if the kernel turns out to use it in another way, as by copying it.
 
 import (
+	"go/token"
 	"go/types"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
@@ -23,32 +24,29 @@ import (
 
 // declareLocal returns the place of a variable that holds plain data.
 func (f *frame) declareLocal(name string, t types.Type) *place {
-	p := f.declareMemoryOrAccumulator(name, t)
+	memory := aggregate(ir.Param{Name: name, Role: ir.Local}, t)
+	var p *place
+	if accumulator, ok := f.asAccumulator(name, t); ok {
+		p = f.declareParam(accumulator)
+		p.ordinary = memory
+	} else {
+		p = f.declareParam(memory)
+	}
 	p.pos = f.userPos()
 	return p
 }
 
-func (f *frame) declareMemoryOrAccumulator(name string, t types.Type) *place {
-	memory := aggregate(ir.Param{Name: name, Role: ir.Local}, t)
-	_, inKernel := f.entry.(*kernelEntry)
-	if !inKernel || !gotype.IsReduction(t) {
-		return f.declareParam(memory)
+// asAccumulator describes a variable of type t as an accumulator, if it can be one. A reduction whose
+// Combine is no pure function cannot. Its methods are then inlined, and may do what any helper does.
+func (f *frame) asAccumulator(name string, t types.Type) (p ir.Param, ok bool) {
+	if _, inKernel := f.entry.(*kernelEntry); !inKernel || !gotype.IsReduction(t) {
+		return ir.Param{}, false
 	}
-	accumulator, err := f.accumulatorParam(name, t)
-	if err != nil || accumulator.Combiner != nil && !accumulator.Combiner.IsFunction() {
-		return f.declareParam(memory) // whose methods are inlined, and may do what any helper does
-	}
-	p := f.declareParam(accumulator)
-	p.ordinary = memory
-	return p
-}
-
-// accumulatorParam describes a reduction of type t, or says why its methods do not allow that.
-func (f *frame) accumulatorParam(name string, t types.Type) (p ir.Param, err error) {
-	defer recoverDiagnostic(&err)
-	position := f.pos
-	defer func() { f.pos = position }()
-	return f.reductionParam(name, ir.Accumulator, t), nil
+	var refusal error // which leaves ok false
+	defer recoverDiagnostic(&refusal)
+	defer func(pos token.Pos) { f.pos = pos }(f.pos)
+	p = f.reductionParam(name, ir.Accumulator, t)
+	return p, p.Combiner == nil || p.Combiner.IsFunction()
 }
 
 // requireMemory makes ordinary memory of a place that is an accumulator. What has been
@@ -60,11 +58,7 @@ func (f *frame) requireMemory(p *place) {
 	}
 }
 
-// emptyAccumulator lowers *r = v, if that stores the zero value of a reduction in an accumulator. It reports whether it did.
-func (f *frame) emptyAccumulator(r *ref, t types.Type, v value) bool {
-	if !gotype.IsReduction(t) || !f.leadsOnlyTo(r, ir.Accumulator) || !f.isZeroValue(v) {
-		return false
-	}
-	f.dispatchEffect(r, func(p *place) { f.Emit(ir.Value{Op: ir.Clear, Param: p.param}) })
-	return true
+// emptiesAccumulator reports whether *r = v stores the zero value of a reduction, of type t, in an accumulator.
+func (f *frame) emptiesAccumulator(r *ref, t types.Type, v value) bool {
+	return gotype.IsReduction(t) && f.leadsOnlyTo(r, ir.Accumulator) && f.isZeroValue(v)
 }

@@ -123,7 +123,7 @@ func (f *frame) assignCopy(c *valueCopy, source *ref) *ref {
 	}
 	f.nameLiteral(source, c.name)
 	events := eventsOn(source, reads)
-	f.noteEvents(f.integer(0), append(events, event{kind: becomesAlias, owner: owner{copy: c}})...)
+	f.noteEvents(f.integer(0), append(events, event{kind: becomesAlias, holder: holder{copy: c}})...)
 	c.fields = append(c.fields, source.fields)
 
 	r := source.clone()

@@ -3,8 +3,8 @@ package frontend
 // This file finds the copies of large values that can be observed, and so must be made.
 //
 // A copy that is left out shares memory with its original, and with other copies of that.
-// Each of them is an [owner] of the memory. An owner is live wherever it may yet be read before
-// it gets a whole new value. Two owners interfere if one is written while the other is live:
+// Each of them is a [holder] of the memory. A holder is live wherever it may yet be read before
+// it gets a whole new value. Two holders interfere if one is written while the other is live:
 //
 //	b := a           b := a           b := a
 //	b[0] = 1         a[0] = 1         b[0] = 1
@@ -24,23 +24,23 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// An owner is a copy that is left out, or else the variable or argument that an IR parameter stands for.
-type owner struct {
+// A holder is a copy that is left out, or else the variable or argument that an IR parameter stands for.
+type holder struct {
 	copy  *valueCopy
 	param int
 }
 
-func ownerOf(p *place) owner {
+func holderOf(p *place) holder {
 	if p.copy != nil {
-		return owner{copy: p.copy}
+		return holder{copy: p.copy}
 	}
-	return owner{param: p.param}
+	return holder{param: p.param}
 }
 
-// An event is something that an instruction does to an owner.
+// An event is something that an instruction does to a holder.
 type event struct {
 	kind   eventKind
-	owner  owner
+	holder holder
 	param  int       // the IR parameter whose memory is accessed
 	fields fieldPath // the part of that memory
 }
@@ -49,11 +49,11 @@ type eventKind uint8
 
 const (
 	entersBlock  eventKind = iota // it does nothing
-	reads                         // it reads some of the owner
-	writes                        // it writes some of the owner
-	overwrites                    // it writes all of the owner
+	reads                         // it reads some of the holder
+	writes                        // it writes some of the holder
+	overwrites                    // it writes all of the holder
 	becomesAlias                  // it gives a copy a new value without writing
-	admitsWrites                  // the writes of other threads may become visible; it has no owner
+	admitsWrites                  // the writes of other threads may become visible; it has no holder
 )
 
 // A fieldPath is the fields that lead from the start of a place to a part of it, whatever
@@ -76,7 +76,7 @@ func (p fieldPath) mayMeet(q fieldPath) bool {
 
 // eventOn returns the event for an access to the part of p that r points to.
 func eventOn(p *place, r *ref, kind eventKind) event {
-	return event{kind: kind, owner: ownerOf(p), param: p.param, fields: r.fields}
+	return event{kind: kind, holder: holderOf(p), param: p.param, fields: r.fields}
 }
 
 // eventsOn returns an event for each place that r may lead to.
@@ -143,12 +143,12 @@ func eventsOf(v *ir.Value, read event) (events []event) {
 type eventGraph struct {
 	kernel *ir.Kernel
 	events []event
-	before [][]int         // for each node, those that can come just before it
-	reads  map[owner][]int // the nodes that read each owner
+	before [][]int          // for each node, those that can come just before it
+	reads  map[holder][]int // the nodes that read each holder
 }
 
 func (l *lowering) newEventGraph(k *ir.Kernel) *eventGraph {
-	g := &eventGraph{kernel: k, reads: map[owner][]int{}}
+	g := &eventGraph{kernel: k, reads: map[holder][]int{}}
 	first := make([]int, len(k.Blocks))
 	last := make([]int, len(k.Blocks))
 	for _, b := range k.Blocks {
@@ -157,7 +157,7 @@ func (l *lowering) newEventGraph(k *ir.Kernel) *eventGraph {
 		for _, v := range b.Instrs {
 			events, isNoted := l.events[v]
 			if !isNoted {
-				events = eventsOf(v, event{kind: reads, owner: owner{param: v.Param}, param: v.Param})
+				events = eventsOf(v, event{kind: reads, holder: holder{param: v.Param}, param: v.Param})
 			}
 			for _, e := range events {
 				last[b.ID] = g.add(e, last[b.ID])
@@ -178,15 +178,15 @@ func (g *eventGraph) add(e event, before ...int) (node int) {
 	g.events = append(g.events, e)
 	g.before = append(g.before, before)
 	if e.kind == reads {
-		g.reads[e.owner] = append(g.reads[e.owner], node)
+		g.reads[e.holder] = append(g.reads[e.holder], node)
 	}
 	return node
 }
 
-// whileLive returns the events after which an owner is live.
-func (g *eventGraph) whileLive(o owner) (events []event) {
+// whileLive returns the events after which a holder is live.
+func (g *eventGraph) whileLive(h holder) (events []event) {
 	seen := map[int]bool{}
-	pending := slices.Clone(g.reads[o])
+	pending := slices.Clone(g.reads[h])
 	for len(pending) > 0 {
 		node := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
@@ -196,7 +196,7 @@ func (g *eventGraph) whileLive(o owner) (events []event) {
 			}
 			seen[earlier] = true
 			e := g.events[earlier]
-			givesNewValue := e.owner == o && (e.kind == overwrites || e.kind == becomesAlias)
+			givesNewValue := e.holder == h && (e.kind == overwrites || e.kind == becomesAlias)
 			if !givesNewValue {
 				events = append(events, e)
 				pending = append(pending, earlier)
@@ -214,7 +214,7 @@ func (g *eventGraph) mayChange(e event, c *valueCopy) bool {
 		switch {
 		case e.kind == admitsWrites:
 			return g.kernel.Params[alias.param].Role.IsContended()
-		case !e.isWrite() || e.owner.copy == c:
+		case !e.isWrite() || e.holder.copy == c:
 			return false
 		case e.param == alias.param:
 			return slices.ContainsFunc(c.fields, e.fields.mayMeet)
@@ -223,10 +223,10 @@ func (g *eventGraph) mayChange(e event, c *valueCopy) bool {
 	})
 }
 
-// An interference is between a copy, which would end it by being made, and another owner.
+// An interference is between a copy, which would end it by being made, and another holder.
 type interference struct {
 	copy  *valueCopy
-	other *valueCopy // nil if the other owner is an original
+	other *valueCopy // nil if the other holder is an original
 }
 
 // interferences returns all that the kernel has.
@@ -240,9 +240,9 @@ func (l *lowering) interferences(k *ir.Kernel) (found []interference) {
 	writtenLocals := map[int]bool{}
 	for _, e := range g.events {
 		switch {
-		case !e.isWrite() || e.owner.copy == nil:
+		case !e.isWrite() || e.holder.copy == nil:
 		case k.Params[e.param].Role != ir.Local || l.zeros != nil && e.param == l.zeros.param:
-			found = append(found, interference{copy: e.owner.copy})
+			found = append(found, interference{copy: e.holder.copy})
 		case !writtenLocals[e.param]:
 			writtenLocals[e.param] = true
 			found = append(found, g.writtenWhileLive(e.param)...)
@@ -257,23 +257,23 @@ func (l *lowering) interferences(k *ir.Kernel) (found []interference) {
 
 // writtenWhileLive returns the interferences of the copies that are written while their original, a local variable, is live.
 func (g *eventGraph) writtenWhileLive(param int) (found []interference) {
-	for _, e := range g.whileLive(owner{param: param}) {
-		if e.isWrite() && e.param == param && e.owner.copy != nil {
-			found = append(found, interference{copy: e.owner.copy})
+	for _, e := range g.whileLive(holder{param: param}) {
+		if e.isWrite() && e.param == param && e.holder.copy != nil {
+			found = append(found, interference{copy: e.holder.copy})
 		}
 	}
 	return found
 }
 
-// changedWhileLive returns the interferences of a copy with the owners that are written while it is live.
+// changedWhileLive returns the interferences of a copy with the holders that are written while it is live.
 func (g *eventGraph) changedWhileLive(live *valueCopy) (found []interference) {
 	lineage := live.lineage()
-	for _, e := range g.whileLive(owner{copy: live}) {
+	for _, e := range g.whileLive(holder{copy: live}) {
 		if !g.mayChange(e, live) {
 			continue
 		}
 		// Making a copy does not separate it from the aliases that were taken of it. A small one is cheaper to make.
-		written := e.owner.copy
+		written := e.holder.copy
 		if written == nil || lineage[written] || live.isSpilled {
 			found = append(found, interference{copy: live, other: written})
 		} else {

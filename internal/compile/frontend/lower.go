@@ -18,6 +18,8 @@ package frontend
 //
 // Some choices can be judged only by the finished IR, such as whether a copy can be left out. If one
 // was wrong, a new lowering starts, which keeps nothing but the choices. Each changes at most twice.
+// The choices are which copies are made (interference.go) and how much of each (partialcopy.go),
+// which small values are indexed where they lie (spill.go), and what append hides (append.go).
 
 import (
 	"golang.org/x/tools/go/ssa"
@@ -149,11 +151,13 @@ func (l *lowering) run() *ir.Kernel {
 	}
 	lowered := l.Finish()
 	requireOnlyMoves(lowered)
-	if l.makeObservedCopies(lowered) {
+	hasNewChoice := l.makeObservedCopies(lowered)
+	if hasNewChoice {
 		return nil
 	}
 	k, places, err := l.tidy(lowered)
-	if l.avoidSpills(k, places) || l.shortenCopies(k, places) || l.reviewAppends(k) {
+	hasNewChoice = l.avoidSpills(k, places) || l.shortenCopies(k, places) || l.reviewAppends(k)
+	if hasNewChoice {
 		return nil
 	}
 	isParallel := l.header.Rank > 0 || l.header.Threaded

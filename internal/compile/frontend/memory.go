@@ -137,14 +137,11 @@ func (f *frame) store(r *ref, t types.Type, v value) {
 			f.requireWritable(p)
 			f.assign(p.cell, v)
 		})
+	case f.emptiesAccumulator(r, t, v):
+		f.dispatchEffect(r, func(p *place) { f.Emit(ir.Value{Op: ir.Clear, Param: p.param}) })
+	case f.isLarge(t):
+		f.storeLarge(r, v.inMemory, t)
 	default:
-		if f.emptyAccumulator(r, t, v) {
-			return
-		}
-		if f.isLarge(t) {
-			f.storeLarge(r, v.inMemory, t)
-			return
-		}
 		for i, part := range f.requireParts(t) {
 			f.store(f.pointerToPart(r, t, i), part, v.parts[i])
 		}
