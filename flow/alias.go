@@ -19,7 +19,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/bound"
@@ -32,19 +31,15 @@ type binding struct {
 	written    bound.Set    // the elements that the ops so far may write
 }
 
-func writes(u plan.Use) bool { return u.Access&ir.Writes != 0 }
-
 // register lists a bound array, and notes which others of the flow share its memory.
 func (f *Flow) register(a *array) {
+	for _, other := range f.boundTo(bound.AreaOf(a.slice, a.view)) {
+		a.aliased = true
+		other.aliased = true
+		f.hasAliases = true
+	}
 	a.registered = bound.Register(a.slice, a.view)
 	a.written = a.registered.NewSet()
-	for _, other := range f.boundTo(a.registered.Whole) {
-		if other != a {
-			a.aliased = true
-			other.aliased = true
-			f.hasAliases = true
-		}
-	}
 	f.hasBindings = true
 }
 
@@ -85,7 +80,7 @@ func (f *Flow) noteBoundUse(a *array, u plan.Use) error {
 	if f.isLive() {
 		a.registered.Use(u.View)
 	}
-	if writes(u) && !a.written.SurelyHas(u.View) {
+	if u.Writes() && !a.written.SurelyHas(u.View) {
 		a.written.Add(u.View)
 		f.kept[a.view.Buffer] = a // to be written back, even if the user drops it
 	}
@@ -166,7 +161,7 @@ func (c aliasCheck) branch(branch *plan.Branch) error {
 
 func (c aliasCheck) addPending(u plan.Use) {
 	a := c.flow.arrayOf(u.View.Buffer)
-	if a != nil && a.isBound() && writes(u) && u.View.Len() > 0 {
+	if a != nil && a.isBound() && u.Writes() && u.View.Len() > 0 {
 		pending := c.pending[a].Clone() // which another case of a branch may share
 		c.pending[a] = pending.With(u.View).AtMost(maxBoxes)
 	}
@@ -193,7 +188,7 @@ func (c aliasCheck) ownUses(t plan.Task) error {
 // read returns an error if a use reads memory that has been written through another binding.
 func (c aliasCheck) read(u plan.Use) error {
 	a := c.flow.arrayOf(u.View.Buffer)
-	reads := u.Access&ir.Reads != 0 && !u.WritesAll && u.View.Len() > 0
+	reads := u.Reads() && !u.WritesAll && u.View.Len() > 0
 	if a == nil || !a.aliased || !reads {
 		return nil
 	}

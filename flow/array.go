@@ -165,9 +165,3 @@ func (f *Flow) eachUse(t plan.Task, visit func(*array, plan.Use)) {
 }
 
 func (a *array) isBound() bool { return len(a.slice.Bytes) > 0 }
-
-// part returns the view of some of the array's indices.
-func (a *array) part(box plan.Box) *plan.View {
-	v, _ := a.view.Sub(box) // the flow's boxes all come from views of the array
-	return v
-}

@@ -90,7 +90,7 @@ func (f *Flow) prepare(site errs.Site, t plan.Task) {
 				f.toDevice(site, a, box)
 			}
 		}
-		if writes(u) {
+		if u.Writes() {
 			written = append(written, write{a, u.View})
 		}
 	})
@@ -126,7 +126,7 @@ func (f *Flow) uploadMissing(site errs.Site, a *array, box plan.Box) {
 	a.registered.ReadAhead(box)
 	for _, missing := range a.missing {
 		if missing.Overlaps(box) {
-			v := a.part(missing.Intersect(box))
+			v := a.view.Buffer.Part(missing.Intersect(box))
 			f.submitUpload(site, v, a.slice.Bytes, func(w *dataflow.Worker) error { return a.uploadSlice(w, v) })
 		}
 	}
@@ -139,7 +139,7 @@ func (f *Flow) uploadCopy(site errs.Site, a *array, h *hostCopy) {
 		return
 	}
 	h.unsent = false
-	v := a.part(h.box)
+	v := a.view.Buffer.Part(h.box)
 	f.submitUpload(site, v, nil, func(w *dataflow.Worker) error { return w.Upload(v, h.elements) })
 }
 

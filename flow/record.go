@@ -110,7 +110,7 @@ func (f *Flow) noteElements(t plan.Task) {
 		}
 	})
 	f.eachUse(t, func(a *array, u plan.Use) {
-		if a.isBound() && writes(u) {
+		if a.isBound() && u.Writes() {
 			a.noteSet(u.View)
 			a.changed = a.changed.With(u.View)
 		}

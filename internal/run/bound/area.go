@@ -19,8 +19,8 @@ type Area struct {
 // Whole returns the area of a slice.
 func Whole(memory []byte) Area { return Area{memory: memory, view: plan.View{Elem: len(memory)}} }
 
-// areaOf returns the part of a host array that a view, which is not empty, stands for.
-func areaOf(host plan.HostArray, v *plan.View) Area {
+// AreaOf returns the part of a host array that a view, which is not empty, stands for.
+func AreaOf(host plan.HostArray, v *plan.View) Area {
 	return Area{memory: host.Bytes, view: host.Locate(v)}
 }
 

@@ -53,7 +53,7 @@ type Slice struct {
 
 // Register lists memory as bound to a whole array, until Release is called or the result is collected.
 func Register(host plan.HostArray, array *plan.View) *Slice {
-	s := &Slice{Buffer: array.Buffer, Whole: areaOf(host, array), host: host}
+	s := &Slice{Buffer: array.Buffer, Whole: AreaOf(host, array), host: host}
 	s.used = s.NewSet()
 	s.entry = entry{start: addressOf(host.Bytes), class: bits.Len(uint(len(host.Bytes))), slice: weak.Make(s)}
 	s.cleanup = runtime.AddCleanup(s, remove, s.entry)
@@ -71,16 +71,20 @@ func (s *Slice) Release() {
 }
 
 // Area returns the memory of a view of the array.
-func (s *Slice) Area(v *plan.View) Area { return areaOf(s.host, v) }
+func (s *Slice) Area(v *plan.View) Area { return AreaOf(s.host, v) }
 
 func (s *Slice) areaOfBox(box plan.Box) Area { return s.Area(s.Buffer.Part(box)) }
 
 // Overlaps reports whether any of some elements of the array has memory of an area.
 func (s *Slice) Overlaps(elements plan.ViewSet, area Area) bool {
-	return s.anyOverlaps(elements.Views(s.Buffer), area)
+	return s.anyBoxOverlaps(elements.Boxes, area) || s.anyViewOverlaps(elements.Others, area)
 }
 
-func (s *Slice) anyOverlaps(views []*plan.View, area Area) bool {
+func (s *Slice) anyBoxOverlaps(boxes []plan.Box, area Area) bool {
+	return slices.ContainsFunc(boxes, func(box plan.Box) bool { return s.areaOfBox(box).Overlaps(area) })
+}
+
+func (s *Slice) anyViewOverlaps(views []*plan.View, area Area) bool {
 	return slices.ContainsFunc(views, func(v *plan.View) bool { return s.Area(v).Overlaps(area) })
 }
 
@@ -126,7 +130,7 @@ func (s *Slice) Overwritten(views []*plan.View) bool {
 	if s.overwritten.Load() {
 		return true
 	}
-	return slices.ContainsFunc(s.staleAreas(), func(area Area) bool { return s.anyOverlaps(views, area) })
+	return slices.ContainsFunc(s.staleAreas(), func(area Area) bool { return s.anyViewOverlaps(views, area) })
 }
 
 func (s *Slice) staleAreas() []Area {
@@ -143,7 +147,7 @@ func (s *Slice) noteWrite(area Area) {
 		s.overwritten.Store(true)
 		return
 	}
-	if !s.Overlaps(plan.ViewSet{Boxes: s.ahead}, area) {
+	if !s.anyBoxOverlaps(s.ahead, area) {
 		return
 	}
 	known := s.staleAreas()

@@ -89,14 +89,14 @@ func Downloading(t *plan.Transfer) {
 		return
 	}
 	for _, v := range t.Only.Views {
-		noteDownload(areaOf(t.Only.In, v))
+		noteDownload(AreaOf(t.Only.In, v))
 	}
 }
 
 // noteDownload needs the registry's mutex.
 func noteDownload(area Area) {
 	for _, s := range overlapping(area) {
-		if s.Overlaps(plan.ViewSet{Boxes: s.copied}, area) {
+		if s.anyBoxOverlaps(s.copied, area) {
 			s.noteWrite(area)
 		}
 	}
