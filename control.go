@@ -96,5 +96,6 @@ func For(i *Array[int], n int, body ...Op) Op {
 		counter = number.Packed(nil)
 		start = Seq(start, Op(core.NewOp(plan.Zero(counter.Buffer))))
 	}
-	return Seq(start, Repeat(n, seq, newOp(plan.NextPass(counter, number))))
+	loop := Seq(start, Repeat(n, seq, newOp(plan.NextPass(counter, number))))
+	return Op(core.Op(loop).ShownAs(&plan.Loop{Count: n}))
 }

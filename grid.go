@@ -15,3 +15,6 @@ func Cover(threads ...int) Grid { return Grid(core.NewGrid(threads, true)) }
 
 // Threads sets the size of a block, which has at most 1,024 threads, and 64 along Z.
 func (g Grid) Threads(counts ...int) Grid { return Grid(core.Grid(g).WithThreads(counts)) }
+
+// String gives the sizes in X, Y and Z, as in "8×1×1 blocks of 256×1×1 threads", or says why the grid is not valid.
+func (g Grid) String() string { return core.Grid(g).Describe() }

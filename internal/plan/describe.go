@@ -11,11 +11,15 @@ import (
 
 // Describe returns one short line for a task that has not been lowered: its name if it has one,
 // what it does, and over which range or shape. It counts the task's parts, and does not list them.
-func Describe(t Task) string {
+// Unless shown is nil, it stands for all of the task but its name.
+func Describe(t, shown Task) string {
 	name := ""
 	for named, ok := t.(*Named); ok; named, ok = t.(*Named) {
 		name = errs.JoinNames(name, named.Name)
 		t = named.Task
+	}
+	if shown != nil {
+		t = shown
 	}
 	if name == "" {
 		return describeWork(t)
@@ -56,12 +60,16 @@ func (l *Launch) describe() string {
 	text := "kernel " + l.Code.IR.Name
 	switch {
 	case l.Code.IR.Threaded:
-		blocks := l.Range.Hi
-		return fmt.Sprintf("%s on %d×%d×%d blocks of %d×%d×%d threads", text, blocks[2], blocks[1], blocks[0], l.Threads[0], l.Threads[1], l.Threads[2])
+		return text + " on " + DescribeGrid(l.Range, l.Threads)
 	case l.Range.Rank > 0:
 		return fmt.Sprintf("%s over %v", text, l.Prefix.Spell(l.Range))
 	}
 	return text
+}
+
+// DescribeGrid words the indices of some blocks, in z, y and x, and the size of each, in x, y and z.
+func DescribeGrid(blocks Box, threads [3]int) string {
+	return fmt.Sprintf("%d×%d×%d blocks of %d×%d×%d threads", blocks.Hi[2], blocks.Hi[1], blocks.Hi[0], threads[0], threads[1], threads[2])
 }
 
 func (h *Host) describe() string {

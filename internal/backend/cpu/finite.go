@@ -3,7 +3,7 @@ package cpu
 // This file looks for the NaNs and infinities that a launch stores, for BRAID_CHECK=nan.
 //
 // The CPU runs the user's own function, which has no tests of its stores. So the elements that
-// a launch can write are examined afterwards. One that was not finite before the launch either
+// a launch can write are examined afterwards. One that had the same value before the launch
 // is blamed on it only if it is sure to have been stored again: a border of infinities
 // that a kernel leaves alone is no fault.
 
@@ -26,7 +26,29 @@ type suspect struct {
 	floats  []ir.Field // of an element; an infinite identity is a value that is no fault
 	certain bool       // the launch stores every one of those
 
-	wasFinite []bool // for each float of each element, before the launch; nil if certain
+	past []floatClass // of each float of each element, before the launch; nil if certain
+}
+
+// A floatClass tells apart the values that are not finite.
+type floatClass uint8
+
+const (
+	finite floatClass = iota
+	notANumber
+	positiveInfinity
+	negativeInfinity
+)
+
+func classOf(x float64) floatClass {
+	switch {
+	case math.IsNaN(x):
+		return notANumber
+	case math.IsInf(x, 1):
+		return positiveInfinity
+	case math.IsInf(x, -1):
+		return negativeInfinity
+	}
+	return finite
 }
 
 // launchAndCheck runs a launch whose code has the tests for NaNs and infinities in its IR.
@@ -53,6 +75,10 @@ func suspectsOf(l *plan.Launch) (suspects []suspect) {
 	for param, p := range k.Passed() {
 		if p.Role == ir.Reduction {
 			suspects = append(suspects, suspect{param: param, floats: floatsAmong(p.Parts()), certain: true})
+		}
+		if p.Role == ir.Keyed && p.Type.IsFloat() {
+			totals := l.Args[param].View
+			suspects = append(suspects, suspect{param: param, box: totals.Box(), floats: []ir.Field{p.KeyedTotal()}, certain: true})
 		}
 	}
 	if l.Range.Size() == 0 {
@@ -148,15 +174,13 @@ func (s *suspect) values(l *plan.Launch) iter.Seq2[[ir.MaxRank]int, float64] {
 	}
 }
 
-func isFinite(x float64) bool { return math.Abs(x) < math.Inf(1) }
-
 // notePast must be called before the launch.
 func (s *suspect) notePast(l *plan.Launch) {
 	if s.certain {
 		return
 	}
 	for _, x := range s.values(l) {
-		s.wasFinite = append(s.wasFinite, isFinite(x))
+		s.past = append(s.past, classOf(x))
 	}
 }
 
@@ -164,7 +188,7 @@ func (s *suspect) notePast(l *plan.Launch) {
 func (s *suspect) findFault(l *plan.Launch) *errs.Fault {
 	seen := 0
 	for index, x := range s.values(l) {
-		if !isFinite(x) && (s.certain || s.wasFinite[seen]) {
+		if class := classOf(x); class != finite && (s.certain || class != s.past[seen]) {
 			return s.fault(l.Code.IR, index[:s.box.Rank], x)
 		}
 		seen++

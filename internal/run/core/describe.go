@@ -1,6 +1,6 @@
 package core
 
-// This file words arrays and ops for printing.
+// This file words arrays, grids and ops for printing.
 
 import (
 	"fmt"
@@ -35,5 +35,20 @@ func (op Op) Describe() string {
 	if op.err != nil {
 		return fmt.Sprintf("invalid op (%v)", op.err)
 	}
-	return plan.Describe(op.task)
+	return plan.Describe(op.task, op.shown)
+}
+
+// ShownAs returns an op that does the same, but is described like the part of it that the user asked for.
+func (op Op) ShownAs(part plan.Task) Op {
+	op.shown = part
+	return op
+}
+
+// Describe gives the numbers of blocks and threads.
+func (g Grid) Describe() string {
+	blocks, threads, err := g.Shape()
+	if err != nil {
+		return fmt.Sprintf("invalid grid (%v)", err)
+	}
+	return plan.DescribeGrid(blocks, threads)
 }

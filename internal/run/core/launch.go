@@ -29,7 +29,7 @@ func launchOp(l *plan.Launch) Op {
 	}
 	l.KeepCountCheck()
 	if save := l.SaveCount(); save != nil {
-		return Seq(NewOp(save), NewOp(l))
+		return Seq(NewOp(save), NewOp(l)).ShownAs(l)
 	}
 	return NewOp(l)
 }
@@ -48,7 +48,7 @@ func keyedLaunch(l *plan.Launch) Op {
 	for _, task := range after {
 		ops = append(ops, NewOp(task))
 	}
-	return Seq(ops...)
+	return Seq(ops...).ShownAs(l)
 }
 
 // checkTargets returns an error if storing a reduction's result would undo another result of

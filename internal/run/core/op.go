@@ -14,6 +14,7 @@ type Op struct {
 	_          [0]func() // so that == does not become part of the API
 	task       plan.Task
 	err        error
+	shown      plan.Task // the part of the task that the user asked for, if Braid has put others around it
 	measure    measure
 	usesTemps  bool // the task uses a temporary
 	hasSignals bool // the task records or waits for an event

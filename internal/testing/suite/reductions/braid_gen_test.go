@@ -16,7 +16,7 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go"
+//go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go" "print_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -51,11 +51,13 @@ package . reductions embedded
 	has countRanks ac68239aae33b49d github.com/braid-gpu/braid/kernel
 	has countThreads b9e93eca6e3eead6 github.com/braid-gpu/braid/kernel
 	has deposit 065ede7af9862e99 github.com/braid-gpu/braid/kernel
+	has enqueue 7f1f7dd33308849f github.com/braid-gpu/braid/kernel
 	has findTopTen 14bf8149da5358f6 github.com/braid-gpu/braid/kernel
 	has histogram 0896e92d0e63b6fd
 	has histogram.Combine 7c69523e07ef1d6c
 	has histogram.Identity 3aa538c5700fecc9
 	has invert 892129f239a39b35 github.com/braid-gpu/braid/kernel
+	has lowest 11fff84148af4b2d github.com/braid-gpu/braid/kernel
 	has ordinary f0c96ba4bd70560e github.com/braid-gpu/braid/kernel
 	has overflowShort 3a0096431d394781 github.com/braid-gpu/braid/kernel
 	has peak 7ebdf2cdf75e4791
@@ -96,7 +98,8 @@ package . reductions embedded
 	file large_test.go addComplex=1:24 countRanks=1:110,31:111,50:112,55:113,69:114 findTopTen=1:71,23:72,30:73,40:74 histogram=1:96 histogram.Combine=1:100,16:101,21:102,26:104 histogram.Identity=1:98 overflowShort=1:151,22:152,29:153 short=1:137 short.Combine=1:144,16:145,23:146,32:147 short.Identity=1:142 topTen=1:46 topTen.Combine=1:56,17:57,22:58,26:59,41:60,48:61,50:62,51:63,58:64,60:67 topTen.Identity=1:48,13:49,17:50,27:52
 	file local_test.go addSquare=1:42 ordinary=1:97,25:98,36:99,47:100,56:101,65:102,71:103,74:104,82:105,87:106,95:108,101:109,116:110,120:111,127:112,130:114,136:116,146:117 peak=1:17 peak.Combine=1:24,16:25,41:26,43:28 peak.Identity=1:22 quotient=1:89 quotient.Combine=1:92 quotient.Identity=1:91 summarise=1:45,22:46,24:47,31:48,38:49,45:50,52:51,59:52,64:53,69:55,77:56,86:57,92:58,100:59,112:60,118:61,127:62,136:63,144:64,150:65,160:67 summary=1:32
 	file manual_test.go columnMaxima=1:39,27:40 softmax=1:16,19:17,28:18,37:19,43:21,52:22,61:23,76:25,85:26
-	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 square=1:21
+	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 lowest=1:46 square=1:21
+	file print_test.go enqueue=1:12
 `)
 
 // byKeyOp returns an op that runs byKey for each index of r.
@@ -5062,6 +5065,70 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			deposit(i, cells, x)
+		}
+	}
+})
+
+// lowestOp returns an op that runs lowest for each index of r.
+func lowestOp(r braid.Range, x *braid.Array[float32], mins *braid.Array[float32]) braid.Op {
+	return _lowestKernel.Op(r, abi.Array(x), abi.Array(mins))
+}
+
+var _lowestKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "lowest" 1
+array "x" f32 1
+keyed "mins" f32 1 min
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "lowest" 30
+	checkindex v0 v2
+	v3 = load f32 p0 v0
+	v4 = extent i64 p1 0
+	line "lowest" 27
+	checkindex v1 v4
+	reduce p1 v1 v3
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float32](chunk, 0)
+	mins := abi.Mins[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			lowest(i, x, mins)
+		}
+	}
+})
+
+// enqueueOp returns an op that runs enqueue for each index of r.
+func enqueueOp(r braid.Range, queue *braid.Array[int], tail *braid.Array[int]) braid.Op {
+	return _enqueueKernel.Op(r, abi.Array(queue), abi.Array(tail))
+}
+
+var _enqueueKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "enqueue" 1
+array "queue" i64 1
+array "tail" i64 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "enqueue" 25
+	v3 = atomic i64 p1 v1 "add"
+	line "enqueue" 21
+	checkindex v3 v2
+	store p0 v3 v0
+	return
+`, func(chunk *abi.Chunk) {
+	queue := abi.Slice[int](chunk, 0)
+	tail := abi.Pointer[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			enqueue(i, queue, tail)
 		}
 	}
 })

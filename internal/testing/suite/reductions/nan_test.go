@@ -42,6 +42,9 @@ func addAll(i kernel.Index, x []float32, total *kernel.Sum[float32], least *kern
 //braid:kernel
 func deposit(i kernel.Index, cells, x []float32) { kernel.AtomicAdd(&cells[1], x[i]) }
 
+//braid:kernel
+func lowest(i kernel.Index, x []float32, mins *kernel.Mins[float32]) { mins.Add(1, x[i]) }
+
 // checking runs a test on each device with BRAID_CHECK=nan.
 func checking(t *testing.T, test func(*testing.T, *braid.Device)) {
 	t.Setenv("BRAID_CHECK", "nan")
@@ -91,6 +94,20 @@ func TestStoringWhatWasThereIsAFaultToo(t *testing.T) {
 	checking(t, func(t *testing.T, dev *braid.Device) {
 		x := Array(t, dev, []float32{1, infinity})
 		blames(t, Run(t, dev, squareOp(x.Range(), x)), "square", "[1]")
+	})
+}
+
+func TestAnInfinityThatBecomesNaNIsAFault(t *testing.T) {
+	checking(t, func(t *testing.T, dev *braid.Device) {
+		cells, x := Array(t, dev, []float32{0, infinity}), Array(t, dev, []float32{-infinity})
+		blames(t, Run(t, dev, depositOp(x.Range(), cells, x)), "deposit", "NaN", "argument cells")
+	})
+}
+
+func TestANaNAmongMinimumsByKeyIsAFault(t *testing.T) {
+	checking(t, func(t *testing.T, dev *braid.Device) {
+		x := Array(t, dev, []float32{1, float32(math.NaN())})
+		blames(t, Run(t, dev, lowestOp(x.Range(), x, Zeros[float32](t, dev, 2))), "lowest", "NaN", "argument mins")
 	})
 }
 

@@ -208,6 +208,9 @@ func TestPrinting(t *testing.T) {
 		{braid.Fill(weights, 0), "Fill of weights (12×8×8)"},
 		{braid.Seq(step, step), "Seq of 2 ops"},
 		{braid.Repeat(5, step), "loop that runs 5 times"},
+		{braid.For(braid.Temp[int](), 5, step).Named("epoch"), `op "epoch": loop that runs 5 times`},
+		{braid.Cover(10, 3).Threads(4), "3×3×1 blocks of 4×1×1 threads"},
+		{braid.Blocks(-1), "invalid grid ("},
 		{braid.Fill(broken, 0), "invalid op (" + reason},
 	} {
 		for _, verb := range []string{"%v", "%+v", "%s"} {
