@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
@@ -17,7 +16,7 @@ func (f *frame) call(v *ssa.Call) value {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		return f.builtin(builtin.Name(), call.Args)
 	}
-	if gossa.IsErrorsNew(call.StaticCallee()) {
+	if makesError(v) {
 		return reference(f.newError(v))
 	}
 	if call.IsInvoke() { // a method of an interface
@@ -36,7 +35,8 @@ func (f *frame) callOne(call *ssa.Call, callee *place, args []value) value {
 	}
 	f.requireAvailable(callee.fn)
 	if replacement := replacementFor(callee.fn); replacement != nil {
-		callee = f.placeOfFunction(replacement)
+		f.sort(call, replacement, args)
+		return value{}
 	}
 	if f.isTailCall(call, callee) {
 		return f.tailCall(call, args)

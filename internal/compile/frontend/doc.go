@@ -65,10 +65,12 @@
 //	expr.go          operators and conversions, with complex.go
 //	call.go          calls and built-in functions
 //	print.go         println and panic
+//	message.go       leaves out the code that only words a panic or an error
 //	slice.go         indexing and slicing, with their checks
 //	append.go        append and make
 //	string.go        constant strings
-//	error.go         the errors that errors.New makes of those
+//	error.go         the errors that errors.New and fmt.Errorf make
+//	bytes.go         conversions between strings and bytes, and searches in them
 //	global.go        package variables
 //	memory.go        loads, stores and addresses
 //	layout.go        sizes and offsets, which in a template depend on a type that a program supplies

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
@@ -23,7 +22,10 @@ func (f *frame) expr(v ssa.Value) value {
 		return f.unOp(v)
 	case *ssa.Convert:
 		if gotype.IsString(v.X.Type()) {
-			f.refuse(noStrings)
+			return reference(f.bytesOfString(v))
+		}
+		if gotype.IsString(v.Type()) {
+			return reference(f.stringOfBytes(v))
 		}
 		if half := gotype.ComplexPart(v.Type()); half != nil {
 			return f.convertComplex(gotype.Scalar(half), f.value(v.X))
@@ -63,10 +65,6 @@ func (f *frame) expr(v ssa.Value) value {
 		return reference(f.slice(v))
 	case *ssa.SliceToArrayPointer:
 		return reference(f.sliceToArrayPointer(v))
-	case *ssa.MakeInterface, *ssa.ChangeInterface:
-		if gossa.IsPanicArgument(v) {
-			return value{} // the panic takes its text from the operand
-		}
 	}
 	f.unsupported(v.(ssa.Instruction))
 	return value{}

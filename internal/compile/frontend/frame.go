@@ -144,6 +144,9 @@ func (f *frame) block(b *ssa.BasicBlock) {
 	f.enteredAt[b] = f.clock
 	f.Enter(f.blocks[b])
 	for _, instr := range f.orderOf(f.fn)[b] {
+		if onlyWordsMessage(instr) {
+			continue
+		}
 		if instr.Pos().IsValid() {
 			f.pos = instr.Pos()
 			f.locate()

@@ -33,6 +33,12 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 	if gotype.PackageOf(obj) == "slices" {
 		return f.slicesIntrinsic(fn, obj.Name(), args)
 	}
+	if gossa.IsByteSearch(obj) {
+		return scalar(f.byteSearch(obj.Name(), args)), true
+	}
+	if isErrorsIs(obj) {
+		return scalar(f.errorIs(args[0].ref, args[1].ref)), true
+	}
 	words := composite(args).words()
 	if lower := primitives[obj.FullName()]; lower != nil {
 		return lower(f, words), true

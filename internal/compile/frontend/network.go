@@ -10,6 +10,9 @@ package frontend
 import (
 	"go/types"
 	"math/bits"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -23,26 +26,65 @@ const (
 	maxInsertion = 12
 )
 
-// sortByNetwork lowers slices.Sort(s) if s has a few numbers and their count is known. It reports whether it did.
-func (f *frame) sortByNetwork(s *ref, elem types.Type) bool {
+// fitsNetwork reports whether a slice has a few numbers, and their count is known.
+func fitsNetwork(s *ref, elem types.Type) bool {
 	length, isConstant := constantOf(s.length)
-	if !isConstant || length < 0 || length > maxNetwork || !gotype.IsScalar(elem) {
-		return false
-	}
-	n := int(length)
-	network := mergeExchangeNetwork(n)
-	if gotype.Scalar(elem).IsFloat() && n <= maxInsertion { // the order of −0 and +0 can be seen
-		network = insertionNetwork(n)
-	}
+	return isConstant && 0 <= length && length <= maxNetwork && gotype.IsScalar(elem)
+}
 
+// sortByNetwork lowers a call of slices.Sort(s), where s fits a network.
+//
+// The order of −0 and +0 can be seen, and beyond maxInsertion no network gives Go's. So if there is
+// a −0, sortAsGo gets the numbers. It gets them in a copy, which lets the original stay in registers.
+func (f *frame) sortByNetwork(call *ssa.Call, s *ref, elem types.Type, sortAsGo func(*ref)) {
+	length, _ := constantOf(s.length)
+	n := int(length)
 	array := types.NewArray(elem, length)
 	fields := scalarsOf(array, 0)
 	x := f.loadFields(s, array, fields)
+	switch {
+	case !gotype.Scalar(elem).IsFloat():
+		f.storeFields(s, array, fields, f.applyNetwork(mergeExchangeNetwork(n), x))
+	case n <= maxInsertion:
+		f.storeFields(s, array, fields, f.applyNetwork(insertionNetwork(n), x))
+	default:
+		rare, usual := f.Branch(f.hasNegativeZero(x))
+		end := f.NewBlock()
+
+		f.Enter(rare)
+		copied := f.variable(call, "a copy to sort", array).withLength(f.integer(n))
+		f.storeFields(copied, array, fields, x)
+		sortAsGo(copied)
+		f.storeFields(s, array, fields, f.loadFields(copied, array, fields))
+		f.Jump(end)
+
+		f.Enter(usual)
+		f.storeFields(s, array, fields, f.applyNetwork(mergeExchangeNetwork(n), x))
+		f.Jump(end)
+		f.Enter(end)
+	}
+}
+
+// hasNegativeZero emits a test of whether any of some floats is −0.
+func (f *frame) hasNegativeZero(x []*ir.Value) *ir.Value {
+	word, sign := ir.U64, uint64(1<<63)
+	if x[0].Type == ir.F32 {
+		word, sign = ir.U32, 1<<31
+	}
+	found := f.Const(ir.Bool, 0)
+	for _, v := range x {
+		found = f.Op(ir.Or, ir.Bool, found, f.equals(f.Op(ir.Bitcast, word, v), f.Const(word, sign)))
+	}
+	return found
+}
+
+// applyNetwork returns some numbers in order.
+func (f *frame) applyNetwork(network []networkPair, x []*ir.Value) []*ir.Value {
+	x = slices.Clone(x)
 	for _, pair := range network {
 		x[pair.low], x[pair.high] = f.inOrder(x[pair.low], x[pair.high])
 	}
-	f.storeFields(s, array, fields, x)
-	return true
+	return x
 }
 
 // inOrder returns x and y, exchanged if cmp.Less(y, x). For that a NaN is less than any number.

@@ -40,13 +40,20 @@ func (f *frame) panic(p *ssa.Panic) {
 	case *ssa.ChangeInterface:
 		reason = boxed.X
 	}
-	if reason == nil || !gotype.IsString(reason.Type()) && !gotype.IsError(reason.Type()) {
-		f.refuse("panic in a kernel takes a constant string, or an error that errors.New makes of one")
-	}
-	f.eachText(reason, func(text string) {
+	emit := func(text string) {
 		f.Emit(ir.Value{Op: ir.Panic, Text: text})
 		f.Enter(f.NewBlock()) // which nothing leads to
-	})
+	}
+	switch {
+	case reason == nil:
+		f.refuse("panic in a kernel cannot take a value of an interface type other than error; give it a string")
+	case isLeftOut(reason):
+		emit(outlineOf(reason))
+	case gotype.IsString(reason.Type()) || gotype.IsError(reason.Type()):
+		f.eachText(reason, emit)
+	default:
+		emit("a value of type " + gotype.Name(reason.Type()))
+	}
 }
 
 // eachText calls emit with each text that a string or an error may have, to emit the code for that case. The IR

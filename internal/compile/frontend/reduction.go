@@ -47,7 +47,7 @@ func (f *frame) combiner(t types.Type) ([]ir.Field, *ir.Kernel) {
 	return fields, f.reductionMethod(t, "Combine")
 }
 
-// reductionMethod compiles Identity or Combine, and refuses one that has effects, or checks other than those of indices.
+// reductionMethod compiles Identity or Combine, and refuses one that has effects, or checks other than those of indices and shifts.
 func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
 	method := types.NewMethodSet(t).Lookup(nil, name)
 	fn, err := f.program.lowerFunction(f.program.ssa.MethodValue(method), options{fma: f.fma})
@@ -57,7 +57,7 @@ func (f *frame) reductionMethod(t types.Type, name string) *ir.Kernel {
 	fn = passes.Specialise(fn, analysis.Prove(fn, ir.Facts{}), false)
 	if !fn.IsCombiner() {
 		f.pos = method.Obj().Pos()
-		f.refuse("%s is part of a reduction, so it must not print or be able to panic except by an index, and may index only its own arrays with variables", name)
+		f.refuse("%s is part of a reduction, so it must not print or be able to panic except by an index or a shift; test a divisor before dividing, and return a value in place of a panic", name)
 	}
 	fn.Name = name // without type arguments, whose spelling varies; see signatureOf
 	return fn

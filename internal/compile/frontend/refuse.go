@@ -155,7 +155,8 @@ func firstDefer(fn *ssa.Function) token.Pos {
 
 // substitutes says what to use in place of a standard package.
 var substitutes = map[string]string{
-	"fmt": "print with println, and give panic or errors.New a constant string", "log": "print with println", "errors": "make errors with errors.New, and compare them with ==",
+	"fmt": "print with println; only the argument of panic, or an error, can be formatted", "log": "print with println", "errors": "make errors with errors.New, and compare them with == or errors.Is",
+	"bytes": "write a loop, or use package slices", "strings": "write a loop over the string",
 	"math/rand": "use package kernel/rand", "math/rand/v2": "use package kernel/rand",
 	"slices":          "if it allocates, copy or append to a slice of a local array in its place",
 	"sort":            "use slices.Sort, SortFunc or SortStableFunc",
@@ -170,7 +171,7 @@ func (f *frame) requireCallees(b *ssa.BasicBlock) {
 	defer func(pos token.Pos) { f.pos = pos }(f.pos)
 	for _, instr := range b.Instrs {
 		call, ok := instr.(*ssa.Call)
-		if ok && call.Call.StaticCallee() != nil && !gossa.IsErrorsNew(call.Call.StaticCallee()) {
+		if ok && call.Call.StaticCallee() != nil && !makesError(call) && !onlyWordsMessage(call) {
 			f.pos = cmp.Or(call.Pos(), f.pos)
 			f.requireAvailable(call.Call.StaticCallee())
 		}
@@ -190,7 +191,7 @@ func (f *frame) requireAvailable(fn *ssa.Function) {
 		return
 	}
 	obj, isNamed := fn.Object().(*types.Func)
-	if isNamed && (isMathFunction(obj) || isAtomicIntrinsic(obj)) {
+	if isNamed && (isMathFunction(obj) || isByteSearchOrErrorTest(obj) || isAtomicIntrinsic(obj)) {
 		return
 	}
 	f.requireUsable(fn)

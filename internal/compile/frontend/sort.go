@@ -20,13 +20,20 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-//go:embed sorts/sort.go
-var replacementSource string
+// These hold the source of the replacements.
+var (
+	//go:embed sorts/sort.go
+	sortSource string
+	//go:embed sorts/quicksort.go
+	quicksortSource string
+)
 
-// replacedSorts lists the functions of package slices that have a replacement, whose name ends with replacementSuffix.
-var replacedSorts = []string{"Sort", "SortFunc", "SortStableFunc"}
-
-const replacementSuffix = "InKernel"
+// replacements lists the functions of package slices that have some. The last is the one for floats.
+var replacements = map[string][]string{
+	"Sort":           {"SortInKernel", "SortFloatsInKernel"},
+	"SortFunc":       {"SortFuncInKernel"},
+	"SortStableFunc": {"SortStableFuncInKernel"},
+}
 
 // parseWithReplacements parses sort.go of package slices, with the declarations of package sorts at its end.
 //
@@ -39,20 +46,25 @@ func parseWithReplacements(fset *token.FileSet, name string, src []byte) (*ast.F
 	if err != nil {
 		return original, err
 	}
-	_, replacements, _ := strings.Cut(replacementSource, `import "cmp"`)
-	text := string(src) + replacements
+	text := string(src)
+	for _, source := range []string{sortSource, quicksortSource} {
+		_, declarations, _ := strings.Cut(source, `import "cmp"`)
+		text += declarations
+	}
 	for _, decl := range slices.Backward(original.Decls) {
 		fn, isFunction := decl.(*ast.FuncDecl)
-		if !isFunction || !slices.Contains(replacedSorts, fn.Name.Name) {
+		if !isFunction {
 			continue
 		}
-		var params []string
-		for _, field := range fn.Type.Params.List {
-			params = append(params, field.Names[0].Name)
+		for _, replacement := range replacements[fn.Name.Name] {
+			var params []string
+			for _, field := range fn.Type.Params.List {
+				params = append(params, field.Names[0].Name)
+			}
+			call := fmt.Sprintf("if false { %s(%s) };", replacement, strings.Join(params, ", "))
+			inBody := fn.Body.Lbrace + 1 - original.FileStart
+			text = text[:inBody] + call + text[inBody:]
 		}
-		call := fmt.Sprintf("if false { %s%s(%s) };", fn.Name.Name, replacementSuffix, strings.Join(params, ", "))
-		inBody := fn.Body.Lbrace + 1 - original.FileStart
-		text = text[:inBody] + call + text[inBody:]
 	}
 	return parser.ParseFile(fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
 }
@@ -60,13 +72,18 @@ func parseWithReplacements(fset *token.FileSet, name string, src []byte) (*ast.F
 // replacementFor returns the function that a kernel calls in place of fn, or nil if it calls fn itself.
 func replacementFor(fn *ssa.Function) *ssa.Function {
 	obj := fn.Object()
-	if gotype.PackageOf(obj) != "slices" || !slices.Contains(replacedSorts, obj.Name()) {
+	if gotype.PackageOf(obj) != "slices" || replacements[obj.Name()] == nil {
 		return nil
+	}
+	names := replacements[obj.Name()]
+	name := names[0]
+	if gotype.Scalar(gotype.Elem(fn.Params[0].Type())).IsFloat() {
+		name = names[len(names)-1]
 	}
 	for _, b := range fn.Blocks {
 		for _, instr := range b.Instrs {
 			call, isCall := instr.(*ssa.Call)
-			if isCall && strings.HasPrefix(call.Call.Value.Name(), obj.Name()+replacementSuffix) {
+			if isCall && strings.HasPrefix(call.Call.Value.Name(), name) {
 				return call.Call.StaticCallee()
 			}
 		}
@@ -74,12 +91,23 @@ func replacementFor(fn *ssa.Function) *ssa.Function {
 	return nil
 }
 
+// sort lowers a call of a function that has a replacement.
+func (f *frame) sort(call *ssa.Call, replacement *ssa.Function, args []value) {
+	elem := gotype.Elem(replacement.Params[0].Type())
+	callReplacement := func(s *ref) {
+		f.inline(call.Common(), f.placeOfFunction(replacement), slices.Concat([]value{reference(s)}, args[1:]))
+	}
+	hasNaturalOrder := len(args) == 1
+	if hasNaturalOrder && fitsNetwork(args[0].ref, elem) {
+		f.sortByNetwork(call, args[0].ref, elem, callReplacement)
+	} else {
+		callReplacement(args[0].ref)
+	}
+}
+
 // slicesIntrinsic is [frame.intrinsic] for a function of package slices.
 func (f *frame) slicesIntrinsic(fn *ssa.Function, name string, args []value) (result value, ok bool) {
-	switch name {
-	case "Sort":
-		return value{}, f.sortByNetwork(args[0].ref, gotype.Elem(fn.Params[0].Type()))
-	case "overlaps": // which Insert and Replace call
+	if name == "overlaps" { // which Insert and Replace call
 		return scalar(f.overlaps(args[0].ref, args[1].ref, gotype.Elem(fn.Params[0].Type()))), true
 	}
 	return value{}, false

@@ -40,12 +40,17 @@ func (f *frame) indexString(v *ssa.Index) value {
 	return f.load(f.pointerToElement(s, gotype.Byte, i), gotype.Byte)
 }
 
-// stringOp lowers an operator on two strings. The loop goes backwards,
-// so that the first bytes to differ have the last word.
+// stringOp lowers an operator on two strings.
 func (f *frame) stringOp(op token.Token, x, y *ref) *ir.Value {
 	if op == token.ADD {
 		f.refuse(noStrings)
 	}
+	return f.binary(op, f.differenceOf(x, y), f.integer(0))
+}
+
+// differenceOf returns a number whose sign says how two strings compare. The loop
+// goes backwards, so that the first bytes to differ have the last word.
+func (f *frame) differenceOf(x, y *ref) *ir.Value {
 	difference := ir.NewVar(ir.I64)
 	f.Set(difference, f.sub(x.length, y.length))
 	n := f.Op(ir.Min, ir.I64, x.length, y.length)
@@ -54,7 +59,7 @@ func (f *frame) stringOp(op token.Token, x, y *ref) *ir.Value {
 		here := f.sub(f.byteAt(x, i), f.byteAt(y, i))
 		f.Set(difference, f.choose(f.equals(here, f.integer(0)), f.Get(difference), here))
 	})
-	return f.binary(op, f.Get(difference), f.integer(0))
+	return f.Get(difference)
 }
 
 // startRunes lowers the start of a loop over a string. It returns a pointer to the position of the next rune.

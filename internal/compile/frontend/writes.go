@@ -71,7 +71,7 @@ func isReadOnlyIntrinsic(fn *ssa.Function) bool {
 	if !ok {
 		return false
 	}
-	if isMathFunction(obj) {
+	if isMathFunction(obj) || isByteSearchOrErrorTest(obj) {
 		return true
 	}
 	if obj.Signature().Recv() == nil {

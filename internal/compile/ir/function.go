@@ -3,16 +3,18 @@ package ir
 // This file is about the kernels that are pure functions: those of the library, and the combiners of reductions.
 
 // IsFunction reports whether k is valid, takes only scalars, has no memory or effect, and cannot fault.
-func (k *Kernel) IsFunction() bool { return k.IsCombiner() && !k.HasLocals() && !k.CanFault() }
+func (k *Kernel) IsFunction() bool {
+	return k.IsCombiner() && len(k.Passed()) == len(k.Params) && !k.CanFault()
+}
 
-// IsCombiner is like IsFunction, but allows local arrays and the checks of their bounds.
+// IsCombiner is like IsFunction, but allows local arrays, tables, and the checks of bounds and shifts.
 func (k *Kernel) IsCombiner() bool {
 	if k.Rank > 0 || k.Threaded {
 		return false
 	}
 	for _, p := range k.Params {
 		isNumber := p.Role == Scalar && !p.IsAggregate()
-		if !isNumber && p.Role != Local {
+		if !isNumber && p.Role != Local && p.Role != Table {
 			return false
 		}
 	}
@@ -30,7 +32,7 @@ func (k *Kernel) IsCombiner() bool {
 // combinersMayHave reports whether a combiner may have an operation that has an effect.
 func combinersMayHave(op Op) bool {
 	switch op {
-	case Jump, Branch, Return, Store, Clear, CheckIndex, CheckSlice:
+	case Jump, Branch, Return, Store, Clear, CheckIndex, CheckSlice, CheckShift:
 		return true
 	}
 	return false

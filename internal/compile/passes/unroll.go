@@ -26,6 +26,7 @@ package passes
 // survives, and the attempt is discarded.
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -36,25 +37,42 @@ import (
 // unroll returns k without those of its loops that can be unrolled within some limits.
 func unroll(k *ir.Kernel, limits target.Passes) *ir.Kernel {
 	loops := analysis.Loops(k)
+	// An attempt copies the whole kernel, so one that has failed is not repeated until the next round.
 	for {
-		unrolled, remaining := unrollOne(k, loops, limits)
-		if unrolled == nil {
+		before := k
+		failed := map[loopSize]bool{}
+		for {
+			unrolled, remaining := unrollOne(k, loops, limits, failed)
+			if unrolled == nil {
+				break
+			}
+			k = unrolled
+			loops = remaining
+		}
+		if k == before || len(failed) == 0 {
 			return k
 		}
-		k = unrolled
-		loops = remaining
 	}
 }
 
+// A loopSize serves to know a loop again in a copy of its kernel. Several loops may have the same.
+type loopSize struct{ passes, weight int }
+
 // unrollOne takes k and its loops, and unrolls one, trying inner loops first.
 // It returns the result and the loops of that, or nil if none can be unrolled.
-func unrollOne(k *ir.Kernel, loops []analysis.Loop, limits target.Passes) (*ir.Kernel, []analysis.Loop) {
+// It passes over the loops that have failed before, and adds those that fail now.
+func unrollOne(k *ir.Kernel, loops []analysis.Loop, limits target.Passes, failed map[loopSize]bool) (*ir.Kernel, []analysis.Loop) {
+	failedBefore := maps.Clone(failed)
 	for _, loop := range slices.Backward(loops) {
 		passes, counted := estimatePasses(loop, limits.MaxUnrolledPasses)
 		if !counted {
 			continue
 		}
-		weight := passes * loop.Weight()
+		size := loopSize{passes, loop.Weight()}
+		if failedBefore[size] {
+			continue
+		}
+		weight := passes * size.weight
 		if weight > limits.MaxUnrolledLoop || k.Values+weight > limits.MaxUnrolledKernel {
 			continue
 		}
@@ -62,6 +80,7 @@ func unrollOne(k *ir.Kernel, loops []analysis.Loop, limits target.Passes) (*ir.K
 		if remaining := analysis.Loops(peeled); len(remaining) < len(loops) {
 			return peeled, remaining
 		}
+		failed[size] = true
 	}
 	return nil, nil
 }

@@ -3,9 +3,11 @@ package globals
 // This file runs the calls of an initialiser, those of built-in functions included.
 
 import (
+	"fmt"
 	"go/types"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -39,7 +41,26 @@ func (a *activation) call(v *ssa.Call) datum {
 	case callee.fn.String() == "math.Hypot":
 		return a.hypot(a.operand(call.Args[0]), a.operand(call.Args[1]))
 	}
+	if obj := callee.fn.Object().(*types.Func); gossa.IsByteSearch(obj) {
+		return a.byteSearch(obj.Name(), a.operands(call.Args))
+	}
 	return a.apply(operationKey{v, callee.fn}, call.Args)
+}
+
+// byteSearch runs a function of which [gossa.IsByteSearch] holds.
+func (e *evaluator) byteSearch(name string, args []datum) datum {
+	s := e.text(args[0])
+	switch name {
+	case "IndexByte":
+		return wordsDatum(uint64(strings.IndexByte(s, args[1].bytes[0])))
+	case "Compare":
+		return wordsDatum(uint64(strings.Compare(s, e.text(args[1]))))
+	case "HasPrefix":
+		return boolDatum(strings.HasPrefix(s, e.text(args[1])))
+	case "HasSuffix":
+		return boolDatum(strings.HasSuffix(s, e.text(args[1])))
+	}
+	return boolDatum(s == e.text(args[1]))
 }
 
 // hypot gives the bits that math.Hypot does on amd64, where the IR's library rounds in another
@@ -66,11 +87,11 @@ func (e *evaluator) requireBody(fn *ssa.Function) {
 		return
 	}
 	obj, isNamed := fn.Object().(*types.Func)
-	if !isNamed || !e.compiler.IsMathFunction(obj) {
+	if !isNamed || !e.compiler.IsMathFunction(obj) && !gossa.IsByteSearch(obj) {
 		e.fail("calls %s, which braid gen cannot run", fn)
 	}
 	if gotype.PackageOf(obj) == "math" && !slices.Contains(exactMath, obj.Name()) {
-		e.fail("calls %s, whose last bits differ between processors, unlike those of package kernel/math32", fn)
+		e.failWithAdvice(fmt.Sprintf("calls %s, whose last bits differ between processors", fn), "compute it with package kernel/math32, "+writeLiteral)
 	}
 }
 

@@ -90,8 +90,14 @@ func (e *evaluator) initialise(group []*Var) (objection string) {
 
 // fail ends the evaluation. The message completes "its initialiser …".
 func (e *evaluator) fail(format string, args ...any) {
-	what := fmt.Sprintf(format, args...)
-	panic(failure(fmt.Sprintf("at %s its initialiser %s; write its value as a literal, or %s", gossa.FileAndLine(e.fset, e.pos), what, passInstead)))
+	e.failWithAdvice(fmt.Sprintf(format, args...), writeLiteral)
+}
+
+// writeLiteral is the advice for an initialiser that cannot be run.
+const writeLiteral = "write its value as a literal, or " + passInstead
+
+func (e *evaluator) failWithAdvice(what, advice string) {
+	panic(failure(fmt.Sprintf("at %s its initialiser %s; %s", gossa.FileAndLine(e.fset, e.pos), what, advice)))
 }
 
 // require makes one of Go's run-time checks.

@@ -115,7 +115,7 @@ func (s *Set) declareSpec(pkg *packages.Package, decl *ast.GenDecl, spec *ast.Va
 		case isEmbedded(decl.Doc) || isEmbedded(spec.Doc):
 			v.objection = "it is set by //go:embed; " + passInstead
 		case v.Usage.Write.IsValid():
-			v.objection = fmt.Sprintf("it is written at %s; %s", gossa.FileAndLine(s.fset, v.Usage.Write), passInstead)
+			v.objection = fmt.Sprintf("it is written at %s; compute it in its declaration, as in var table = makeTable(), or %s", gossa.FileAndLine(s.fset, v.Usage.Write), passInstead)
 		}
 		s.vars[v.Object] = v
 		all = append(all, v)

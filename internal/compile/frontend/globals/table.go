@@ -40,6 +40,8 @@ type Table struct {
 	Text *string
 	// IsPackageError is set for an error that an initialiser has made.
 	IsPackageError bool
+	// MayWrap is set for an error that fmt.Errorf may have made of another.
+	MayWrap bool
 	// HasUnknownCapacity is set if Go may have given more room to some slice in it than the table says.
 	HasUnknownCapacity bool
 }

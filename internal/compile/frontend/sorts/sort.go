@@ -1,8 +1,8 @@
 // Package sorts has the sorting functions that kernels get in place of those of package slices,
 // which are recursive. The frontend adds all that follows the import to that package's source.
 //
-// Up to the length at which Go stops sorting by insertion, they make the same comparisons as Go's, in
-// the same order. Beyond it, an unstable sort may leave equal elements in another order than Go's does.
+// This file has the sorts that have only one right result, and so may take other steps than Go's.
+// Those that must follow Go's steps are in quicksort.go.
 package sorts
 
 import "cmp"
@@ -13,13 +13,8 @@ const (
 	longestStableInsertion = 20
 )
 
-// SortInKernel stands for slices.Sort.
+// SortInKernel stands for slices.Sort of integers or strings, where equal elements cannot be told apart.
 func SortInKernel[S ~[]E, E cmp.Ordered](x S) { sortInAnyOrder(x, cmp.Less[E]) }
-
-// SortFuncInKernel stands for slices.SortFunc.
-func SortFuncInKernel[S ~[]E, E any](x S, compare func(a, b E) int) {
-	sortInAnyOrder(x, func(a, b E) bool { return compare(a, b) < 0 })
-}
 
 // SortStableFuncInKernel stands for slices.SortStableFunc.
 func SortStableFuncInKernel[S ~[]E, E any](x S, compare func(a, b E) int) {

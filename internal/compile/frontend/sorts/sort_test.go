@@ -24,7 +24,7 @@ func TestSortsAgreeWithGoInFewComparisons(t *testing.T) {
 		}
 		stable, unstable := slices.Clone(x), slices.Clone(x)
 		SortStableFuncInKernel(stable, byKey)
-		SortFuncInKernel(unstable, byKey)
+		sortInAnyOrder(unstable, func(a, b keyed) bool { return byKey(a, b) < 0 })
 		if log := bits.Len(uint(n)); comparisons > n*log*(log+2) {
 			t.Errorf("sorting %d elements in both ways took %d comparisons", n, comparisons)
 		}

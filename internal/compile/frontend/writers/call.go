@@ -90,7 +90,7 @@ func (t *tracer) enter(c inspector.Cursor, fn *types.Func, index int) {
 	}
 	home := t.packages[fn.Pkg()]
 	switch {
-	case !canAlias(param.Type()), onlyPrints(fn):
+	case !canAlias(param.Type()), onlyPrints(fn), gossa.IsByteSearch(fn):
 		return
 	case isKnownWriter(fn, index):
 		t.noteWrite(c)

@@ -20,6 +20,7 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 	new "github.com/braid-gpu/braid/abi/guard"
 	nil "github.com/braid-gpu/braid/abi/guard"
+	panic "github.com/braid-gpu/braid/abi/guard"
 )
 
 // layerArrays is what a constructor takes where its kernel takes a layer.
@@ -28,7 +29,7 @@ type layerArrays struct {
 	out     *braid.Array[int32]
 }
 
-//go:embed "append_test.go" "copy_test.go" "divide_test.go" "shuffle_test.go" "sort_test.go" "tailcall_test.go"
+//go:embed "append_test.go" "bytes_test.go" "copy_test.go" "divide_test.go" "message_test.go" "shuffle_test.go" "sort_test.go" "tailcall_test.go" "ties_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -52,6 +53,7 @@ var (
 	_ min.Builtin
 	_ new.Builtin
 	_ nil.Builtin
+	_ panic.Builtin
 	_ uint   = guard.Basic{}.Uint
 	_ uint32 = guard.Basic{}.Uint32
 	_ uint64 = guard.Basic{}.Uint64
@@ -71,23 +73,31 @@ package . idioms embedded
 	has byValue 037112e16edfd9db github.com/braid-gpu/braid/kernel
 	has changesFields 3d945787b7e355f4 github.com/braid-gpu/braid/kernel
 	has changesSmallElements 5980e4788cdc3124 github.com/braid-gpu/braid/kernel
+	has classifyErrors b20187fefb350659 errors github.com/braid-gpu/braid/kernel
 	has compareLarge c91a81cd2589bf2b github.com/braid-gpu/braid/kernel
+	has complain 3d60ee7154f2a9ab fmt strconv
 	has divideOnce 725607bc934fca12 math/bits
 	has divides 66dc9256e7471006 github.com/braid-gpu/braid/kernel math/bits
 	has edits 3518016987a5f638 github.com/braid-gpu/braid/kernel slices
 	has either 2c64d61c743c82a3
+	has errOdd 7c8f671601cca41e errors
 	has fibonacci 27a956fd5b77a150
 	has fromArrays 99071121db853d7d github.com/braid-gpu/braid/kernel
 	has fromSmallElements f130d3fe2e4f4d9d github.com/braid-gpu/braid/kernel
 	has fromTables 806c0b3f945bb31c github.com/braid-gpu/braid/kernel
 	has gcd e45f64e5b8f9053c github.com/braid-gpu/braid/kernel
+	has halve 02dd9a2d0a844a13 fmt
 	has hashOf f8f4b959f9042af1
+	has inspectBytes 6b966dc14682572c bytes github.com/braid-gpu/braid/kernel strings
 	has interval 077b623506b04320
 	has interval.narrowedTo 41333af369cacfe1
 	has isPowerOfTwo e41e708ab964d9da
 	has keyed 7c5e0223701a2c1a
 	has layer 82ab4bf7cee4f52e
 	has layer.set 267ec6a870c49d39
+	has letterNumbers 558417c0ee4685cf strings
+	has letters 5fa87d7ec7a780dd
+	has magic 87a4ec7ed887e64e
 	has matrix 15c7d5105d5925f3
 	has matrix.transposed ff6fbd8832cd348b
 	has mixed 167b3e55d6d16af4
@@ -102,6 +112,8 @@ package . idioms embedded
 	has particle 2b2509e732b4ed67
 	has predict e8c3a54185d667b8
 	has ramp 3e46049ac4bd6d6a
+	has rankList 36e8325d7a42ff5e
+	has ranked 7f27b4b7f36695cb
 	has ranking 9f605d4a56f2f157 slices
 	has readsRanking cb44109cf0eb9f94 github.com/braid-gpu/braid/kernel
 	has reverseRow eaea845b3595e138 github.com/braid-gpu/braid/kernel
@@ -119,7 +131,9 @@ package . idioms embedded
 	has sortLongFloats c3f3a3ad87b10167 github.com/braid-gpu/braid/kernel math slices
 	has sortNine ea0f493de97d046b github.com/braid-gpu/braid/kernel math slices
 	has sortNumbers 32e7427861043be8 github.com/braid-gpu/braid/kernel slices
-	has sortStructs 24d8f8097fff6aaa cmp github.com/braid-gpu/braid/kernel slices
+	has sortStructs ef126d4ac7db56cb github.com/braid-gpu/braid/kernel slices
+	has sortTies 1498ce81d2f05fdc github.com/braid-gpu/braid/kernel slices
+	has sortZeros 3b9d12dfe614ebf7 github.com/braid-gpu/braid/kernel math slices
 	has stack b263f3e32844d33b
 	has stack.pop e13143fe592cf407
 	has stack.push e6601a10fc21d94b
@@ -151,16 +165,20 @@ package . idioms embedded
 	lacks min
 	lacks new
 	lacks nil
+	lacks panic
 	lacks uint
 	lacks uint32
 	lacks uint64
 	lacks uint8
 	file append_test.go alwaysOverflows=1:111,10:112,17:113,24:114,29:115,36:116 appendsToArgument=1:141 edits=1:76,21:77,40:78,52:79,61:80,75:81,84:82,107:83,116:84,132:85,145:86,170:87,190:88,203:89 hashOf=1:15,14:16,19:17,28:19 newStack=1:24 overflows=1:99,14:100,22:101,26:102,32:104,38:105,45:106 stack=1:22 stack.pop=1:32 stack.push=1:30 stacks=1:39,21:41,28:42,36:43,43:44,52:45,61:46,68:47,83:48,98:52,108:53,116:54,128:55,146:56,152:57,165:59,173:60,179:61,187:62,208:64,212:65,223:66,226:67,234:68,243:71,250:72
+	file bytes_test.go inspectBytes=1:27,23:28,32:29,39:30,46:31,55:32,63:33,73:34,74:35,77:36,84:39,100:40,112:41,134:42,149:43,154:44,156:45,163:46,166:47,173:49,176:50,182:51,188:52 letterNumbers=1:18 letters=1:12 magic=1:15
 	file copy_test.go acrossBarrier=1:325,23:326,33:327,38:328,46:329,51:330,58:331,63:332,64:334,69:335,74:336,79:337 besideSlices=1:148 byValue=1:70 changesFields=1:94,19:95,24:96,29:97,37:98,47:99 changesSmallElements=1:174,19:175,26:176,38:177 compareLarge=1:355,21:356 either=1:123,16:124,19:125,21:127 fromArrays=1:131,19:132,24:133,29:134,36:136 fromSmallElements=1:168,19:169,24:170 fromTables=1:114,19:115,28:116,37:117,42:118,67:120 layer=1:140 layer.set=1:145 matrix=1:369 matrix.transposed=1:371,14:372,18:373,22:374,33:377 model=1:46 model.weight=1:52 nestedLiteral=1:215,19:216,36:217 observed=1:227,21:228,26:229,32:230,49:232,52:233,60:234,75:236,80:237,89:239,94:240,111:242,143:244,149:245,154:246,162:248,165:249,180:250,187:253,196:254,200:255,219:257,236:259,241:260,245:261,252:262,257:263,260:266,269:268,274:269,281:270,291:272,294:273,305:274,308:275 particle=1:162 predict=1:54,15:55,24:56,31:57,38:59,62:60,71:61,76:62,77:64,80:66 ramp=1:34,13:35,17:36,26:38 reverseRow=1:281,16:282,23:283 row=1:18 row.at=1:20 row.hash=1:22,14:23,19:24,26:26 row.with=1:29,19:30,26:31 rowLength=1:14 sample=1:348 shift=1:295 smallRows=1:110 swapEnds=1:288,16:289,21:290,32:291 tableOfRows=1:109 takesOver=1:187,19:188,26:189,34:190,38:191,56:193,64:194,68:195,74:196 totalled=1:199 trainer=1:85 transposes=1:381,19:382,24:383,31:384,34:385,40:387,47:388 writesOtherField=1:205,19:206,24:207,33:208,40:209,49:211
 	file divide_test.go divideOnce=1:27 divides=1:14,23:15,42:16,60:17,72:18,79:19,95:20,103:21,117:22
+	file message_test.go classifyErrors=1:67,16:68,24:69,26:70,33:71,39:72,43:73,49:74,50:75 complain=1:27,13:28,16:29,18:30,30:31,32:32,46:33,48:34,60:35,62:36,68:37,70:38,80:40,93:41 errOdd=1:14 halve=1:16,14:17,21:18,24:20,29:21,37:23
 	file shuffle_test.go mixed=1:11 offer=1:21 offerOf=1:31,13:32,20:33,57:34,66:35,75:36,87:37,98:38,113:39 shuffles=1:43,15:44,23:45,27:46,38:47,49:48,60:49,71:50,82:51,93:53,103:54,116:56
-	file sort_test.go byKey=1:89 keyed=1:87 ranking=1:105 readsRanking=1:114 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortFew=1:119,23:120,28:121,36:122 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,53:94,57:95,71:97,76:98,81:99,88:100,95:101
+	file sort_test.go byKey=1:89 keyed=1:87 ranking=1:103 readsRanking=1:112 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortFew=1:117,23:118,28:119,36:120 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,42:94,46:95,60:97,65:98,72:99
 	file tailcall_test.go addDown=1:23,14:24,21:25,32:26 alternate=1:48,21:49,26:50,28:52,35:53,41:54,49:55 fibonacci=1:16,16:17,21:18,24:20 gcd=1:9,19:10,24:11,26:13 interval=1:32 interval.narrowedTo=1:34,17:35,28:36,30:37,40:38,47:39,49:40,53:41,64:43,69:44 isPowerOfTwo=1:30 tailCalls=1:59,21:60,31:61,50:62,62:63,72:64,77:65,82:67,98:69,104:70,126:71,135:73,148:74,161:75,168:76,170:78,179:80
+	file ties_test.go rankList=1:16 ranked=1:13 sortTies=1:22,21:23,32:24,36:25,52:27,69:28,76:29,85:31 sortZeros=1:61,23:62,28:63,35:64,40:65
 `)
 
 // stacksOp returns an op that runs stacks for each index of r.
@@ -2351,6 +2369,404 @@ b0:
 		}
 	}
 })
+
+// inspectBytesOp returns an op that runs inspectBytes for each index of r.
+func inspectBytesOp(r braid.Range, in *braid.Array[[4]byte], out *braid.Array[[10]int]) braid.Op {
+	return _inspectBytesKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _inspectBytesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "inspectBytes" 1
+array "in" 4 1
+array "out" 80 1
+table "magic" 2
+	data 4745
+table "string1" 4
+	data 47455453
+table "string2" 2
+	data 4554
+local "array" 4
+table "letterNumbers" 256
+	data ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff
+	data ffffffffff01ff00ffffffffffffffffffffff0302ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff
+	data ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff
+	data ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff
+table "string3" 2
+	data 4547
+local "the\x20bytes\x20of\x20a\x20string" 4
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	line "inspectBytes" 26
+	checkindex v0 v3
+	v6 = const i64 4
+	v7 = const i64 5
+	v8 = rem i64 v0 v7
+	line "inspectBytes" 28
+	checkslice v8 v6 "highlen"
+	v9 = const i64 3
+	v10 = const i64 -2
+	line "inspectBytes" 42
+	v11 = add i64 v8 v10
+	v12 = min i64 v8 v4
+	jump b1 v1 v11
+b1:
+	v13 = phi i64
+	v14 = phi i64
+	v15 = lt bool v13 v12
+	branch b2 b3 v15
+b2:
+	v16 = const i64 -1
+	v17 = add i64 v12 v16
+	v18 = sub i64 v17 v13
+	v19 = load u8 p0 v0 v18
+	v20 = convert i64 v19
+	v21 = load u8 p2 v18
+	v22 = convert i64 v21
+	v23 = sub i64 v20 v22
+	v24 = eq bool v23 v1
+	v25 = select i64 v24 v14 v23
+	v26 = add i64 v13 v2
+	jump b1 v26 v25
+b3:
+	v27 = eq bool v14 v1
+	v28 = const u8 71
+	v29 = const u8 69
+	v30 = const i64 69
+	v31 = const i64 8
+	line "inspectBytes" 49
+	v32 = add i64 v12 v10
+	v33 = min i64 v12 v4
+	jump b4 v1 v32
+b4:
+	v34 = phi i64
+	v35 = phi i64
+	v36 = lt bool v34 v33
+	branch b5 b6 v36
+b5:
+	v37 = const i64 -1
+	v38 = add i64 v33 v37
+	v39 = sub i64 v38 v34
+	v40 = load u8 p0 v0 v39
+	v41 = convert i64 v40
+	v42 = load u8 p2 v39
+	v43 = convert i64 v42
+	v44 = sub i64 v41 v43
+	v45 = eq bool v44 v1
+	v46 = select i64 v45 v35 v44
+	v47 = add i64 v34 v2
+	jump b4 v47 v46
+b6:
+	v48 = eq bool v35 v1
+	v49 = min i64 v8 v2
+	v50 = sub i64 v8 v49
+	v51 = const i64 -1
+	line "inspectBytes" 58
+	v52 = add i64 v49 v51
+	v53 = min i64 v49 v2
+	jump b7 v1 v52
+b7:
+	v54 = phi i64
+	v55 = phi i64
+	v56 = lt bool v54 v53
+	branch b8 b9 v56
+b8:
+	v57 = add i64 v53 v51
+	v58 = sub i64 v57 v54
+	v59 = add i64 v50 v58
+	v60 = load u8 p0 v0 v59
+	v61 = convert i64 v60
+	v62 = add i64 v58 v2
+	v63 = load u8 p2 v62
+	v64 = convert i64 v63
+	v65 = sub i64 v61 v64
+	v66 = eq bool v65 v1
+	v67 = select i64 v66 v55 v65
+	v68 = add i64 v54 v2
+	jump b7 v68 v67
+b9:
+	v69 = eq bool v55 v1
+	v70 = const i64 10
+	v71 = sub i64 v8 v12
+	jump b10 v1 v32
+b10:
+	v72 = phi i64
+	v73 = phi i64
+	line "inspectBytes" 66
+	v74 = lt bool v72 v33
+	branch b11 b12 v74
+b11:
+	v75 = add i64 v33 v51
+	v76 = sub i64 v75 v72
+	v77 = add i64 v71 v76
+	v78 = load u8 p3 v77
+	v79 = convert i64 v78
+	v80 = load u8 p4 v76
+	v81 = convert i64 v80
+	v82 = sub i64 v79 v81
+	v83 = eq bool v82 v1
+	v84 = select i64 v83 v73 v82
+	v85 = add i64 v72 v2
+	jump b10 v85 v84
+b12:
+	v86 = eq bool v73 v1
+	clear p5
+	store p5 v1 v27
+	store p5 v2 v48
+	store p5 v4 v69
+	store p5 v9 v86
+	jump b13 v51
+b13:
+	v87 = phi i64
+	line "inspectBytes" 38
+	v88 = add i64 v87 v2
+	v89 = lt bool v88 v6
+	branch b14 b17 v89
+b14:
+	checkindex v88 v6
+	v90 = load bool p5 v88
+	branch b15 b16 v90
+b15:
+	line "inspectBytes" 79
+	checkindex v0 v5
+	line "inspectBytes" 81
+	checkindex v88 v70
+	v91 = mul i64 v88 v31
+	store p1 v0 v91 v2
+	jump b13 v88
+b16:
+	jump b13 v88
+b17:
+	line "inspectBytes" 86
+	checkindex v0 v5
+	line "inspectBytes" 96
+	checkindex v1 v3
+	v92 = const i64 -3
+	line "inspectBytes" 93
+	v93 = add i64 v8 v92
+	v94 = min i64 v8 v9
+	jump b18 v1 v93
+b18:
+	v95 = phi i64
+	v96 = phi i64
+	v97 = lt bool v95 v94
+	branch b19 b20 v97
+b19:
+	v98 = add i64 v94 v51
+	v99 = sub i64 v98 v95
+	v100 = load u8 p0 v0 v99
+	v101 = convert i64 v100
+	v102 = load u8 p0 v1 v99
+	v103 = convert i64 v102
+	v104 = sub i64 v101 v103
+	v105 = eq bool v104 v1
+	v106 = select i64 v105 v96 v104
+	v107 = add i64 v95 v2
+	jump b18 v107 v106
+b20:
+	v108 = min i64 v2 v96
+	v109 = max i64 v51 v108
+	v110 = const i64 32
+	line "inspectBytes" 88
+	store p1 v0 v110 v109
+	jump b21 v1
+b21:
+	v111 = phi i64
+	line "inspectBytes" 109
+	v112 = lt bool v111 v8
+	branch b22 b25 v112
+b22:
+	v113 = load u8 p0 v0 v111
+	v114 = convert i64 v113
+	v115 = eq bool v114 v30
+	branch b23 b24 v115
+b23:
+	jump b26 v111
+b24:
+	v116 = add i64 v111 v2
+	jump b21 v116
+b25:
+	jump b26 v51
+b26:
+	v117 = phi i64
+	v118 = const i64 40
+	line "inspectBytes" 104
+	store p1 v0 v118 v117
+	line "inspectBytes" 126
+	v119 = load u8 p0 v0 v1
+	v120 = rem i64 v0 v4
+	v121 = convert u8 v120
+	v122 = add u8 v119 v121
+	jump b27 v1
+b27:
+	v123 = phi i64
+	line "inspectBytes" 121
+	v124 = lt bool v123 v6
+	branch b28 b31 v124
+b28:
+	v125 = load u8 p3 v123
+	v126 = convert i64 v125
+	v127 = convert i64 v122
+	v128 = eq bool v126 v127
+	branch b29 b30 v128
+b29:
+	jump b32 v123
+b30:
+	v129 = add i64 v123 v2
+	jump b27 v129
+b31:
+	jump b32 v51
+b32:
+	v130 = phi i64
+	v131 = const i64 48
+	line "inspectBytes" 116
+	store p1 v0 v131 v130
+	line "inspectBytes" 147
+	v132 = load u8 p0 v0 v2
+	v133 = const i64 256
+	v134 = convert i64 v132
+	line "inspectBytes" 143
+	checkindex v134 v133
+	v135 = load i8 p6 v134
+	v136 = convert i64 v135
+	v137 = const i64 56
+	line "inspectBytes" 138
+	store p1 v0 v137 v136
+	line "inspectBytes" 155
+	v138 = min i64 v8 v1
+	jump b33 v1 v8
+b33:
+	v139 = phi i64
+	v140 = phi i64
+	v141 = lt bool v139 v138
+	branch b34 b35 v141
+b34:
+	v142 = add i64 v138 v51
+	v143 = sub i64 v142 v139
+	v144 = load u8 p0 v0 v143
+	v145 = convert i64 v144
+	v146 = eq bool v145 v1
+	v147 = select i64 v146 v140 v145
+	v148 = add i64 v139 v2
+	jump b33 v148 v147
+b35:
+	v149 = eq bool v140 v1
+	branch b36 b37 v149
+b36:
+	v150 = const i64 64
+	line "inspectBytes" 160
+	store p1 v0 v150 v2
+	jump b49
+b37:
+	jump b38 v1 v11
+b38:
+	v151 = phi i64
+	v152 = phi i64
+	line "inspectBytes" 164
+	v153 = lt bool v151 v12
+	branch b39 b40 v153
+b39:
+	v154 = add i64 v12 v51
+	v155 = sub i64 v154 v151
+	v156 = load u8 p0 v0 v155
+	v157 = convert i64 v156
+	v158 = load u8 p2 v155
+	v159 = convert i64 v158
+	v160 = sub i64 v157 v159
+	v161 = eq bool v160 v1
+	v162 = select i64 v161 v152 v160
+	v163 = add i64 v151 v2
+	jump b38 v163 v162
+b40:
+	v164 = eq bool v152 v1
+	branch b41 b42 v164
+b41:
+	jump b47
+b42:
+	jump b43 v1 v11
+b43:
+	v165 = phi i64
+	v166 = phi i64
+	line "inspectBytes" 165
+	v167 = lt bool v165 v12
+	branch b44 b45 v167
+b44:
+	v168 = add i64 v12 v51
+	v169 = sub i64 v168 v165
+	v170 = load u8 p0 v0 v169
+	v171 = convert i64 v170
+	v172 = load u8 p7 v169
+	v173 = convert i64 v172
+	v174 = sub i64 v171 v173
+	v175 = eq bool v174 v1
+	v176 = select i64 v175 v166 v174
+	v177 = add i64 v165 v2
+	jump b43 v177 v176
+b45:
+	v178 = eq bool v166 v1
+	branch b46 b48 v178
+b46:
+	jump b47
+b47:
+	v179 = const i64 64
+	line "inspectBytes" 170
+	store p1 v0 v179 v4
+	jump b49
+b48:
+	jump b49
+b49:
+	jump b50 v1
+b50:
+	v180 = phi i64
+	line "inspectBytes" 180
+	clear p8
+	store p8 v1 v28
+	store p8 v2 v29
+	v181 = const u8 84
+	store p8 v4 v181
+	v182 = const u8 83
+	store p8 v9 v182
+	line "inspectBytes" 186
+	v183 = rem i64 v0 v6
+	line "inspectBytes" 184
+	checkindex v183 v6
+	v184 = load u8 p8 v183
+	v185 = const u8 1
+	v186 = add u8 v184 v185
+	store p8 v183 v186
+	line "inspectBytes" 197
+	v187 = load u8 p8 v2
+	v188 = convert i64 v187
+	v189 = const i64 72
+	line "inspectBytes" 192
+	v190 = load i64 p1 v0 v189
+	v191 = add i64 v190 v188
+	store p1 v0 v189 v191
+	v192 = add i64 v180 v2
+	v193 = lt bool v192 v4
+	branch b51 b52 v193
+b51:
+	jump b50 v192
+b52:
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[[4]byte](chunk, 0)
+	out := abi.Slice[[10]int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			inspectBytes(i, in, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("magic", &magic, 0xb442f5d5df8526c7),
+	abi.Compiled("letterNumbers", &letterNumbers, 0x2c476fba5d94c2c5),
+)
 
 // byValueOp returns an op that runs byValue for each index of r.
 func byValueOp(r braid.Range, m model, out *braid.Array[int32]) braid.Op {
@@ -5084,6 +5500,189 @@ b2:
 	divideOnce(hi, y, quotient)
 })
 
+// complainOp returns an op that runs complain once.
+func complainOp(x *braid.Array[int], how int) braid.Op {
+	return _complainKernel.Op(braid.Range{}, abi.Array(x), abi.Value(how))
+}
+
+var _complainKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "complain" 0
+array "x" i64 1
+scalar "how" i64
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = arg i64 p1
+	line "complain" 17
+	v5 = eq bool v4 v0
+	branch b1 b2 v5
+b1:
+	line "complain" 27
+	checkindex v0 v2
+	line "complain" 20
+	panic "row\x20%d\x20of\x20%v"
+b2:
+	line "complain" 31
+	v6 = eq bool v4 v1
+	branch b3 b4 v6
+b3:
+	line "complain" 42
+	checkindex v0 v2
+	line "complain" 34
+	panic "bad\x20%v\x20rows"
+b4:
+	line "complain" 47
+	v7 = eq bool v4 v3
+	branch b5 b6 v7
+b5:
+	line "complain" 57
+	checkindex v0 v2
+	line "complain" 50
+	panic "row\x20%d:\x20%w"
+b6:
+	v8 = const i64 3
+	line "complain" 61
+	v9 = eq bool v4 v8
+	branch b7 b8 v9
+b7:
+	line "complain" 66
+	checkindex v0 v2
+	line "complain" 64
+	panic "a\x20value\x20of\x20type\x20int"
+b8:
+	v10 = const i64 4
+	line "complain" 69
+	v11 = eq bool v4 v10
+	branch b9 b10 v11
+b9:
+	line "complain" 78
+	checkindex v4 v2
+	line "complain" 72
+	panic "%v"
+b10:
+	line "complain" 87
+	checkindex v0 v2
+	v12 = load i64 p0 v0
+	line "halve" 16
+	v13 = rem i64 v12 v3
+	v14 = ne bool v13 v0
+	branch b11 b12 v14
+b11:
+	jump b15 v10
+b12:
+	v15 = const i64 10
+	line "halve" 26
+	v16 = lt bool v15 v12
+	branch b13 b14 v16
+b13:
+	v17 = const i64 7
+	jump b15 v17
+b14:
+	jump b15 v0
+b15:
+	v18 = phi i64
+	line "complain" 90
+	v19 = eq bool v18 v0
+	v20 = not bool v19
+	branch b16 b17 v20
+b16:
+	line "complain" 95
+	panic "halving:\x20%v"
+b17:
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	how := abi.Scalar[int](chunk, 1)
+	complain(x, how)
+}).Reading(
+	abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
+)
+
+// classifyErrorsOp returns an op that runs classifyErrors for each index of r.
+func classifyErrorsOp(r braid.Range, in *braid.Array[int], out *braid.Array[int]) braid.Op {
+	return _classifyErrorsKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _classifyErrorsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "classifyErrors" 1
+array "in" i64 1
+array "out" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	line "classifyErrors" 22
+	checkindex v0 v2
+	v5 = load i64 p0 v0
+	line "halve" 16
+	v6 = rem i64 v5 v3
+	v7 = ne bool v6 v1
+	branch b1 b2 v7
+b1:
+	v8 = const i64 5
+	jump b5 v1 v8
+b2:
+	v9 = const i64 10
+	line "halve" 26
+	v10 = lt bool v9 v5
+	branch b3 b4 v10
+b3:
+	v11 = const i64 6
+	jump b5 v1 v11
+b4:
+	line "halve" 39
+	v12 = div i64 v5 v3
+	jump b5 v12 v1
+b5:
+	v13 = phi i64
+	v14 = phi i64
+	v15 = const i64 5
+	line "classifyErrors" 32
+	v16 = eq bool v14 v15
+	branch b6 b7 v16
+b6:
+	line "classifyErrors" 35
+	checkindex v0 v4
+	v17 = const i64 -1
+	store p1 v0 v17
+	jump b10
+b7:
+	line "classifyErrors" 41
+	v18 = eq bool v14 v1
+	v19 = not bool v18
+	branch b8 b9 v19
+b8:
+	line "classifyErrors" 45
+	checkindex v0 v4
+	v20 = const i64 -2
+	store p1 v0 v20
+	jump b10
+b9:
+	line "classifyErrors" 52
+	checkindex v0 v4
+	store p1 v0 v13
+	jump b10
+b10:
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[int](chunk, 0)
+	out := abi.Slice[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			classifyErrors(i, in, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
+)
+
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[offer]) braid.Op {
 	return _shufflesKernel.GridOp(grid, abi.Array(out))
@@ -5951,6 +6550,7 @@ array "in" 72 1
 array "out" u64 1
 local "a\x20slice\x20from\x20make" 72
 local "array" 72
+local "waiting" 768
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -5974,276 +6574,1764 @@ b0:
 	v15 = const i64 4
 	v16 = const i64 32
 	v17 = load f64 p0 v0 v16
-	v18 = const i64 40
-	v19 = load f64 p0 v0 v18
-	v20 = const i64 48
-	v21 = load f64 p0 v0 v20
-	v22 = const i64 56
-	v23 = load f64 p0 v0 v22
-	v24 = const i64 64
-	v25 = load f64 p0 v0 v24
+	v18 = const i64 5
+	v19 = const i64 40
+	v20 = load f64 p0 v0 v19
+	v21 = const i64 48
+	v22 = load f64 p0 v0 v21
+	v23 = const i64 56
+	v24 = load f64 p0 v0 v23
+	v25 = const i64 64
+	v26 = load f64 p0 v0 v25
 	clear p3
 	store p3 v1 v9
 	store p3 v8 v10
 	store p3 v11 v12
 	store p3 v13 v14
 	store p3 v16 v17
-	store p3 v18 v19
-	store p3 v20 v21
-	store p3 v22 v23
-	store p3 v24 v25
-	v26 = const i64 -1
-	jump b1 v26 v1
+	store p3 v19 v20
+	store p3 v21 v22
+	store p3 v23 v24
+	store p3 v25 v26
+	v27 = const i64 -1
+	jump b1 v27 v1
 b1:
-	v27 = phi i64
 	v28 = phi i64
+	v29 = phi i64
 	line "sortAppended" 22
-	v29 = add i64 v27 v2
-	v30 = lt bool v29 v7
-	branch b2 b3 v30
+	v30 = add i64 v28 v2
+	v31 = lt bool v30 v7
+	branch b2 b3 v31
 b2:
 	line "sortAppended" 33
-	checkindex v29 v7
-	v31 = mul i64 v29 v8
-	v32 = load f64 p3 v31
+	checkindex v30 v7
+	v32 = mul i64 v30 v8
+	v33 = load f64 p3 v32
 	line "sortAppended" 39
-	v33 = add i64 v28 v2
-	checkslice v33 v7 "append"
-	v34 = mul i64 v28 v8
-	store p2 v34 v32
-	jump b1 v29 v33
+	v34 = add i64 v29 v2
+	checkslice v34 v7 "append"
+	v35 = mul i64 v29 v8
+	store p2 v35 v33
+	jump b1 v30 v34
 b3:
-	v35 = const i64 12
+	v36 = const i64 12
 	line "sortAppended" 46
-	v36 = le bool v28 v35
-	branch b4 b24 v36
+	v37 = le bool v29 v36
+	branch b4 b27 v37
 b4:
 	jump b5 v2
 b5:
-	v37 = phi i64
-	v38 = lt bool v37 v28
-	branch b6 b23 v38
+	v38 = phi i64
+	v39 = lt bool v38 v29
+	branch b6 b26 v39
 b6:
-	v39 = add i64 v28 v26
-	jump b7 v39 v37
+	v40 = add i64 v29 v27
+	jump b7 v40 v38
 b7:
-	v40 = phi i64
 	v41 = phi i64
-	v42 = lt bool v1 v40
-	branch b8 b22 v42
+	v42 = phi i64
+	v43 = lt bool v1 v41
+	branch b8 b25 v43
 b8:
-	v43 = le bool v40 v37
-	branch b9 b20 v43
+	v44 = le bool v41 v38
+	branch b9 b23 v44
 b9:
-	v44 = eq bool v40 v41
-	branch b10 b19 v44
+	v45 = eq bool v41 v42
+	branch b10 b22 v45
 b10:
-	checkindex v40 v28
-	v45 = mul i64 v40 v8
-	v46 = load f64 p2 v45
-	v47 = add i64 v40 v26
-	checkindex v47 v28
-	v48 = mul i64 v47 v8
-	v49 = load f64 p2 v48
-	v50 = ne bool v46 v46
-	branch b11 b14 v50
+	checkindex v41 v29
+	v46 = mul i64 v41 v8
+	v47 = load f64 p2 v46
+	v48 = add i64 v41 v27
+	checkindex v48 v29
+	v49 = mul i64 v48 v8
+	v50 = load f64 p2 v49
+	v51 = ne bool v47 v47
+	branch b11 b14 v51
 b11:
-	v51 = ne bool v49 v49
-	branch b12 b13 v51
+	v52 = ne bool v50 v50
+	branch b12 b13 v52
 b12:
 	jump b15
 b13:
-	v52 = const bool true
-	jump b16 v52
+	v53 = const bool true
+	jump b16 v53
 b14:
 	jump b15
 b15:
-	v53 = lt bool v46 v49
-	jump b16 v53
+	v54 = lt bool v47 v50
+	jump b16 v54
 b16:
-	v54 = phi bool
-	branch b17 b18 v54
+	v55 = phi bool
+	branch b17 b18 v55
 b17:
-	v55 = load f64 p2 v48
-	v56 = load f64 p2 v45
-	store p2 v45 v55
-	store p2 v48 v56
-	v57 = add i64 v41 v26
-	jump b21 v57
+	jump b19 v27
 b18:
-	jump b21 v41
+	jump b19 v1
 b19:
-	jump b21 v41
+	v56 = phi i64
+	v57 = lt bool v56 v1
+	branch b20 b21 v57
 b20:
-	jump b21 v41
+	v58 = load f64 p2 v49
+	v59 = load f64 p2 v46
+	store p2 v46 v58
+	store p2 v49 v59
+	v60 = add i64 v42 v27
+	jump b24 v60
 b21:
-	v58 = phi i64
-	v59 = add i64 v40 v26
-	jump b7 v59 v58
+	jump b24 v42
 b22:
-	v60 = add i64 v37 v2
-	jump b5 v60
+	jump b24 v42
 b23:
-	jump b61
+	jump b24 v42
 b24:
-	v61 = div i64 v28 v4
-	v62 = add i64 v61 v26
-	jump b25 v62
+	v61 = phi i64
+	v62 = add i64 v41 v27
+	jump b7 v62 v61
 b25:
-	v63 = phi i64
-	v64 = le bool v1 v63
-	branch b26 b42 v64
+	v63 = add i64 v38 v2
+	jump b5 v63
 b26:
-	jump b27 v63
+	jump b477
 b27:
-	v65 = phi i64
-	v66 = mul i64 v65 v4
-	v67 = add i64 v66 v2
-	jump b28 v67 v65
+	clear p4
+	v64 = const i64 17
+	store p4 v8 v29
+	jump b28 v29
 b28:
-	v68 = phi i64
-	v69 = phi i64
-	v70 = add i64 v66 v6
-	v71 = min i64 v70 v28
-	v72 = lt bool v68 v71
-	branch b29 b39 v72
+	v65 = phi i64
+	v66 = lt bool v1 v65
+	branch b29 b30 v66
 b29:
-	checkindex v69 v28
-	v73 = mul i64 v69 v8
-	v74 = load f64 p2 v73
-	checkindex v68 v28
-	v75 = mul i64 v68 v8
-	v76 = load f64 p2 v75
-	v77 = ne bool v74 v74
-	branch b30 b33 v77
+	v67 = load i8 p4 v11
+	v68 = const i8 1
+	v69 = add i8 v67 v68
+	store p4 v11 v69
+	v70 = div i64 v65 v4
+	jump b28 v70
 b30:
-	v78 = ne bool v76 v76
-	branch b31 b32 v78
+	jump b31 v2
 b31:
-	jump b34
+	v71 = phi i64
+	v72 = lt bool v1 v71
+	branch b32 b476 v72
 b32:
-	v79 = const bool true
-	jump b35 v79
+	v73 = add i64 v71 v27
+	checkindex v73 v16
+	v74 = mul i64 v73 v13
+	v75 = load i64 p4 v74
+	v76 = add i64 v74 v8
+	v77 = load i64 p4 v76
+	v78 = add i64 v74 v11
+	v79 = load i8 p4 v78
+	v80 = add i64 v74 v64
+	v81 = load bool p4 v80
+	v82 = const i64 18
+	v83 = add i64 v74 v82
+	v84 = load bool p4 v83
+	v85 = const i8 0
+	v86 = const bool false
+	v87 = sub i64 v77 v75
+	v88 = le bool v87 v36
+	branch b33 b52 v88
 b33:
-	jump b34
+	v89 = add i64 v75 v2
+	jump b34 v89
 b34:
-	v80 = lt bool v74 v76
-	jump b35 v80
+	v90 = phi i64
+	v91 = lt bool v90 v77
+	branch b35 b51 v91
 b35:
-	v81 = phi bool
-	branch b36 b37 v81
+	jump b36 v90
 b36:
-	jump b38 v68
+	v92 = phi i64
+	v93 = lt bool v75 v92
+	branch b37 b49 v93
 b37:
-	jump b38 v69
+	checkindex v92 v29
+	v94 = mul i64 v92 v8
+	v95 = load f64 p2 v94
+	v96 = add i64 v92 v27
+	checkindex v96 v29
+	v97 = mul i64 v96 v8
+	v98 = load f64 p2 v97
+	v99 = ne bool v95 v95
+	branch b38 b41 v99
 b38:
-	v82 = phi i64
-	v83 = add i64 v68 v2
-	jump b28 v83 v82
+	v100 = ne bool v98 v98
+	branch b39 b40 v100
 b39:
-	v84 = eq bool v69 v65
-	branch b40 b41 v84
+	jump b42
 b40:
-	v85 = add i64 v63 v26
-	jump b25 v85
+	v101 = const bool true
+	jump b43 v101
 b41:
-	checkindex v69 v28
-	v86 = mul i64 v69 v8
-	v87 = load f64 p2 v86
-	checkindex v65 v28
-	v88 = mul i64 v65 v8
-	v89 = load f64 p2 v88
-	store p2 v88 v87
-	store p2 v86 v89
-	jump b27 v69
+	jump b42
 b42:
-	v90 = add i64 v28 v26
-	jump b43 v90
+	v102 = lt bool v95 v98
+	jump b43 v102
 b43:
-	v91 = phi i64
-	v92 = lt bool v1 v91
-	branch b44 b60 v92
+	v103 = phi bool
+	branch b44 b45 v103
 b44:
-	checkindex v91 v28
-	v93 = mul i64 v91 v8
-	v94 = load f64 p2 v93
-	checkindex v1 v28
-	v95 = load f64 p2 v1
-	store p2 v1 v94
-	store p2 v93 v95
-	checkslice v91 v7 "highcap"
-	jump b45 v1
+	jump b46 v27
 b45:
-	v96 = phi i64
-	v97 = mul i64 v96 v4
-	v98 = add i64 v97 v2
-	jump b46 v98 v96
+	jump b46 v1
 b46:
-	v99 = phi i64
-	v100 = phi i64
-	v101 = add i64 v97 v6
-	v102 = min i64 v101 v91
-	v103 = lt bool v99 v102
-	branch b47 b57 v103
+	v104 = phi i64
+	v105 = lt bool v104 v1
+	branch b47 b48 v105
 b47:
-	checkindex v100 v91
-	v104 = mul i64 v100 v8
-	v105 = load f64 p2 v104
-	checkindex v99 v91
-	v106 = mul i64 v99 v8
-	v107 = load f64 p2 v106
-	v108 = ne bool v105 v105
-	branch b48 b51 v108
+	v106 = load f64 p2 v97
+	v107 = load f64 p2 v94
+	store p2 v94 v106
+	store p2 v97 v107
+	jump b36 v96
 b48:
-	v109 = ne bool v107 v107
-	branch b49 b50 v109
+	jump b50
 b49:
-	jump b52
+	jump b50
 b50:
-	v110 = const bool true
-	jump b53 v110
+	v108 = add i64 v90 v2
+	jump b34 v108
 b51:
-	jump b52
+	jump b469 v1 v1 v85 v1 v1 v85 v86 v86
 b52:
-	v111 = lt bool v105 v107
-	jump b53 v111
+	v109 = eq bool v79 v85
+	branch b53 b118 v109
 b53:
-	v112 = phi bool
-	branch b54 b55 v112
+	v110 = add i64 v87 v27
+	v111 = div i64 v110 v4
+	jump b54 v111
 b54:
-	jump b56 v99
+	v112 = phi i64
+	v113 = le bool v1 v112
+	branch b55 b85 v113
 b55:
-	jump b56 v100
+	jump b56 v112
 b56:
-	v113 = phi i64
-	v114 = add i64 v99 v2
-	jump b46 v114 v113
+	v114 = phi i64
+	v115 = mul i64 v114 v4
+	v116 = add i64 v115 v2
+	v117 = le bool v87 v116
+	branch b57 b58 v117
 b57:
-	v115 = eq bool v100 v96
-	branch b58 b59 v115
+	jump b84
 b58:
-	v116 = add i64 v91 v26
-	jump b43 v116
+	v118 = add i64 v115 v4
+	v119 = lt bool v118 v87
+	branch b59 b71 v119
 b59:
-	checkindex v100 v91
-	v117 = mul i64 v100 v8
-	v118 = load f64 p2 v117
-	checkindex v96 v91
-	v119 = mul i64 v96 v8
-	v120 = load f64 p2 v119
-	store p2 v119 v118
-	store p2 v117 v120
-	jump b45 v100
+	v120 = add i64 v75 v116
+	checkindex v120 v29
+	v121 = mul i64 v120 v8
+	v122 = load f64 p2 v121
+	v123 = add i64 v120 v2
+	checkindex v123 v29
+	v124 = mul i64 v123 v8
+	v125 = load f64 p2 v124
+	v126 = ne bool v122 v122
+	branch b60 b63 v126
 b60:
-	jump b61
+	v127 = ne bool v125 v125
+	branch b61 b62 v127
 b61:
+	jump b64
+b62:
+	v128 = const bool true
+	jump b65 v128
+b63:
+	jump b64
+b64:
+	v129 = lt bool v122 v125
+	jump b65 v129
+b65:
+	v130 = phi bool
+	branch b66 b67 v130
+b66:
+	jump b68 v27
+b67:
+	jump b68 v1
+b68:
+	v131 = phi i64
+	v132 = lt bool v131 v1
+	branch b69 b70 v132
+b69:
+	jump b72 v118
+b70:
+	jump b72 v116
+b71:
+	jump b72 v116
+b72:
+	v133 = phi i64
+	v134 = add i64 v75 v114
+	checkindex v134 v29
+	v135 = mul i64 v134 v8
+	v136 = load f64 p2 v135
+	v137 = add i64 v75 v133
+	checkindex v137 v29
+	v138 = mul i64 v137 v8
+	v139 = load f64 p2 v138
+	v140 = ne bool v136 v136
+	branch b73 b76 v140
+b73:
+	v141 = ne bool v139 v139
+	branch b74 b75 v141
+b74:
+	jump b77
+b75:
+	v142 = const bool true
+	jump b78 v142
+b76:
+	jump b77
+b77:
+	v143 = lt bool v136 v139
+	jump b78 v143
+b78:
+	v144 = phi bool
+	branch b79 b80 v144
+b79:
+	jump b81 v27
+b80:
+	jump b81 v1
+b81:
+	v145 = phi i64
+	v146 = lt bool v145 v1
+	branch b82 b83 v146
+b82:
+	v147 = load f64 p2 v138
+	v148 = load f64 p2 v135
+	store p2 v135 v147
+	store p2 v138 v148
+	jump b56 v133
+b83:
+	jump b84
+b84:
+	v149 = add i64 v112 v27
+	jump b54 v149
+b85:
+	jump b86 v110
+b86:
+	v150 = phi i64
+	v151 = le bool v1 v150
+	branch b87 b117 v151
+b87:
+	v152 = add i64 v75 v150
+	checkindex v152 v29
+	v153 = mul i64 v152 v8
+	v154 = load f64 p2 v153
+	checkindex v75 v29
+	v155 = mul i64 v75 v8
+	v156 = load f64 p2 v155
+	store p2 v155 v154
+	store p2 v153 v156
+	jump b88 v1
+b88:
+	v157 = phi i64
+	v158 = mul i64 v157 v4
+	v159 = add i64 v158 v2
+	v160 = le bool v150 v159
+	branch b89 b90 v160
+b89:
+	jump b116
+b90:
+	v161 = add i64 v158 v4
+	v162 = lt bool v161 v150
+	branch b91 b103 v162
+b91:
+	v163 = add i64 v75 v159
+	checkindex v163 v29
+	v164 = mul i64 v163 v8
+	v165 = load f64 p2 v164
+	v166 = add i64 v163 v2
+	checkindex v166 v29
+	v167 = mul i64 v166 v8
+	v168 = load f64 p2 v167
+	v169 = ne bool v165 v165
+	branch b92 b95 v169
+b92:
+	v170 = ne bool v168 v168
+	branch b93 b94 v170
+b93:
+	jump b96
+b94:
+	v171 = const bool true
+	jump b97 v171
+b95:
+	jump b96
+b96:
+	v172 = lt bool v165 v168
+	jump b97 v172
+b97:
+	v173 = phi bool
+	branch b98 b99 v173
+b98:
+	jump b100 v27
+b99:
+	jump b100 v1
+b100:
+	v174 = phi i64
+	v175 = lt bool v174 v1
+	branch b101 b102 v175
+b101:
+	jump b104 v161
+b102:
+	jump b104 v159
+b103:
+	jump b104 v159
+b104:
+	v176 = phi i64
+	v177 = add i64 v75 v157
+	checkindex v177 v29
+	v178 = mul i64 v177 v8
+	v179 = load f64 p2 v178
+	v180 = add i64 v75 v176
+	checkindex v180 v29
+	v181 = mul i64 v180 v8
+	v182 = load f64 p2 v181
+	v183 = ne bool v179 v179
+	branch b105 b108 v183
+b105:
+	v184 = ne bool v182 v182
+	branch b106 b107 v184
+b106:
+	jump b109
+b107:
+	v185 = const bool true
+	jump b110 v185
+b108:
+	jump b109
+b109:
+	v186 = lt bool v179 v182
+	jump b110 v186
+b110:
+	v187 = phi bool
+	branch b111 b112 v187
+b111:
+	jump b113 v27
+b112:
+	jump b113 v1
+b113:
+	v188 = phi i64
+	v189 = lt bool v188 v1
+	branch b114 b115 v189
+b114:
+	v190 = load f64 p2 v181
+	v191 = load f64 p2 v178
+	store p2 v178 v190
+	store p2 v181 v191
+	jump b88 v176
+b115:
+	jump b116
+b116:
+	v192 = add i64 v150 v27
+	jump b86 v192
+b117:
+	jump b469 v1 v1 v85 v1 v1 v85 v86 v86
+b118:
+	branch b119 b129 v81
+b119:
+	v193 = le bool v8 v87
+	branch b120 b127 v193
+b120:
+	v194 = convert u64 v87
+	v195 = call i64 0 v194 "Len"
+	v196 = const u64 1
+	checkshift v195
+	v197 = convert u64 v195
+	v198 = shl u64 v196 v197
+	v199 = div i64 v87 v15
+	v200 = mul i64 v199 v4
+	v201 = add i64 v75 v200
+	v202 = add i64 v201 v27
+	jump b121 v202 v194
+b121:
+	v203 = phi i64
+	v204 = phi u64
+	v205 = add i64 v201 v2
+	v206 = le bool v203 v205
+	branch b122 b126 v206
+b122:
+	v207 = const u64 13
+	v208 = shl u64 v204 v207
+	v209 = xor u64 v204 v208
+	v210 = const u64 7
+	v211 = shr u64 v209 v210
+	v212 = xor u64 v209 v211
+	v213 = const u64 17
+	v214 = shl u64 v212 v213
+	v215 = xor u64 v212 v214
+	v216 = const u64 18446744073709551615
+	v217 = add u64 v198 v216
+	v218 = and u64 v215 v217
+	v219 = convert i64 v218
+	v220 = le bool v87 v219
+	branch b123 b124 v220
+b123:
+	v221 = sub i64 v219 v87
+	jump b125 v221
+b124:
+	jump b125 v219
+b125:
+	v222 = phi i64
+	v223 = add i64 v75 v222
+	checkindex v223 v29
+	v224 = mul i64 v223 v8
+	v225 = load f64 p2 v224
+	checkindex v203 v29
+	v226 = mul i64 v203 v8
+	v227 = load f64 p2 v226
+	store p2 v226 v225
+	store p2 v224 v227
+	v228 = add i64 v203 v2
+	jump b121 v228 v215
+b126:
+	jump b128
+b127:
+	jump b128
+b128:
+	v229 = const i8 -1
+	v230 = add i8 v79 v229
+	jump b130 v230
+b129:
+	jump b130 v79
+b130:
+	v231 = phi i8
+	v232 = div i64 v87 v15
+	v233 = add i64 v75 v232
+	v234 = mul i64 v232 v4
+	v235 = add i64 v75 v234
+	v236 = mul i64 v232 v6
+	v237 = add i64 v75 v236
+	v238 = le bool v8 v87
+	branch b131 b279 v238
+b131:
+	v239 = const i64 50
+	v240 = le bool v239 v87
+	branch b132 b241 v240
+b132:
+	v241 = add i64 v233 v27
+	v242 = add i64 v233 v2
+	checkindex v233 v29
+	v243 = mul i64 v233 v8
+	v244 = load f64 p2 v243
+	checkindex v241 v29
+	v245 = mul i64 v241 v8
+	v246 = load f64 p2 v245
+	v247 = ne bool v244 v244
+	branch b133 b136 v247
+b133:
+	v248 = ne bool v246 v246
+	branch b134 b135 v248
+b134:
+	jump b137
+b135:
+	v249 = const bool true
+	jump b138 v249
+b136:
+	jump b137
+b137:
+	v250 = lt bool v244 v246
+	jump b138 v250
+b138:
+	v251 = phi bool
+	branch b139 b140 v251
+b139:
+	jump b141 v27
+b140:
+	jump b141 v1
+b141:
+	v252 = phi i64
+	v253 = lt bool v252 v1
+	branch b142 b143 v253
+b142:
+	jump b144 v241 v2 v233
+b143:
+	jump b144 v233 v1 v241
+b144:
+	v254 = phi i64
+	v255 = phi i64
+	v256 = phi i64
+	checkindex v242 v29
+	v257 = mul i64 v242 v8
+	v258 = load f64 p2 v257
+	checkindex v254 v29
+	v259 = mul i64 v254 v8
+	v260 = load f64 p2 v259
+	v261 = ne bool v258 v258
+	branch b145 b148 v261
+b145:
+	v262 = ne bool v260 v260
+	branch b146 b147 v262
+b146:
+	jump b149
+b147:
+	v263 = const bool true
+	jump b150 v263
+b148:
+	jump b149
+b149:
+	v264 = lt bool v258 v260
+	jump b150 v264
+b150:
+	v265 = phi bool
+	branch b151 b152 v265
+b151:
+	jump b153 v27
+b152:
+	jump b153 v1
+b153:
+	v266 = phi i64
+	v267 = lt bool v266 v1
+	branch b154 b155 v267
+b154:
+	v268 = add i64 v255 v2
+	jump b156 v242 v268
+b155:
+	jump b156 v254 v255
+b156:
+	v269 = phi i64
+	v270 = phi i64
+	checkindex v269 v29
+	v271 = mul i64 v269 v8
+	v272 = load f64 p2 v271
+	checkindex v256 v29
+	v273 = mul i64 v256 v8
+	v274 = load f64 p2 v273
+	v275 = ne bool v272 v272
+	branch b157 b160 v275
+b157:
+	v276 = ne bool v274 v274
+	branch b158 b159 v276
+b158:
+	jump b161
+b159:
+	v277 = const bool true
+	jump b162 v277
+b160:
+	jump b161
+b161:
+	v278 = lt bool v272 v274
+	jump b162 v278
+b162:
+	v279 = phi bool
+	branch b163 b164 v279
+b163:
+	jump b165 v27
+b164:
+	jump b165 v1
+b165:
+	v280 = phi i64
+	v281 = lt bool v280 v1
+	branch b166 b167 v281
+b166:
+	v282 = add i64 v270 v2
+	jump b168 v282 v256
+b167:
+	jump b168 v270 v269
+b168:
+	v283 = phi i64
+	v284 = phi i64
+	v285 = add i64 v235 v27
+	v286 = add i64 v235 v2
+	checkindex v235 v29
+	v287 = mul i64 v235 v8
+	v288 = load f64 p2 v287
+	checkindex v285 v29
+	v289 = mul i64 v285 v8
+	v290 = load f64 p2 v289
+	v291 = ne bool v288 v288
+	branch b169 b172 v291
+b169:
+	v292 = ne bool v290 v290
+	branch b170 b171 v292
+b170:
+	jump b173
+b171:
+	v293 = const bool true
+	jump b174 v293
+b172:
+	jump b173
+b173:
+	v294 = lt bool v288 v290
+	jump b174 v294
+b174:
+	v295 = phi bool
+	branch b175 b176 v295
+b175:
+	jump b177 v27
+b176:
+	jump b177 v1
+b177:
+	v296 = phi i64
+	v297 = lt bool v296 v1
+	branch b178 b179 v297
+b178:
+	v298 = add i64 v283 v2
+	jump b180 v285 v298 v235
+b179:
+	jump b180 v235 v283 v285
+b180:
+	v299 = phi i64
+	v300 = phi i64
+	v301 = phi i64
+	checkindex v286 v29
+	v302 = mul i64 v286 v8
+	v303 = load f64 p2 v302
+	checkindex v299 v29
+	v304 = mul i64 v299 v8
+	v305 = load f64 p2 v304
+	v306 = ne bool v303 v303
+	branch b181 b184 v306
+b181:
+	v307 = ne bool v305 v305
+	branch b182 b183 v307
+b182:
+	jump b185
+b183:
+	v308 = const bool true
+	jump b186 v308
+b184:
+	jump b185
+b185:
+	v309 = lt bool v303 v305
+	jump b186 v309
+b186:
+	v310 = phi bool
+	branch b187 b188 v310
+b187:
+	jump b189 v27
+b188:
+	jump b189 v1
+b189:
+	v311 = phi i64
+	v312 = lt bool v311 v1
+	branch b190 b191 v312
+b190:
+	v313 = add i64 v300 v2
+	jump b192 v286 v313
+b191:
+	jump b192 v299 v300
+b192:
+	v314 = phi i64
+	v315 = phi i64
+	checkindex v314 v29
+	v316 = mul i64 v314 v8
+	v317 = load f64 p2 v316
+	checkindex v301 v29
+	v318 = mul i64 v301 v8
+	v319 = load f64 p2 v318
+	v320 = ne bool v317 v317
+	branch b193 b196 v320
+b193:
+	v321 = ne bool v319 v319
+	branch b194 b195 v321
+b194:
+	jump b197
+b195:
+	v322 = const bool true
+	jump b198 v322
+b196:
+	jump b197
+b197:
+	v323 = lt bool v317 v319
+	jump b198 v323
+b198:
+	v324 = phi bool
+	branch b199 b200 v324
+b199:
+	jump b201 v27
+b200:
+	jump b201 v1
+b201:
+	v325 = phi i64
+	v326 = lt bool v325 v1
+	branch b202 b203 v326
+b202:
+	v327 = add i64 v315 v2
+	jump b204 v327 v301
+b203:
+	jump b204 v315 v314
+b204:
+	v328 = phi i64
+	v329 = phi i64
+	v330 = add i64 v237 v27
+	v331 = add i64 v237 v2
+	checkindex v237 v29
+	v332 = mul i64 v237 v8
+	v333 = load f64 p2 v332
+	checkindex v330 v29
+	v334 = mul i64 v330 v8
+	v335 = load f64 p2 v334
+	v336 = ne bool v333 v333
+	branch b205 b208 v336
+b205:
+	v337 = ne bool v335 v335
+	branch b206 b207 v337
+b206:
+	jump b209
+b207:
+	v338 = const bool true
+	jump b210 v338
+b208:
+	jump b209
+b209:
+	v339 = lt bool v333 v335
+	jump b210 v339
+b210:
+	v340 = phi bool
+	branch b211 b212 v340
+b211:
+	jump b213 v27
+b212:
+	jump b213 v1
+b213:
+	v341 = phi i64
+	v342 = lt bool v341 v1
+	branch b214 b215 v342
+b214:
+	v343 = add i64 v328 v2
+	jump b216 v330 v343 v237
+b215:
+	jump b216 v237 v328 v330
+b216:
+	v344 = phi i64
+	v345 = phi i64
+	v346 = phi i64
+	checkindex v331 v29
+	v347 = mul i64 v331 v8
+	v348 = load f64 p2 v347
+	checkindex v344 v29
+	v349 = mul i64 v344 v8
+	v350 = load f64 p2 v349
+	v351 = ne bool v348 v348
+	branch b217 b220 v351
+b217:
+	v352 = ne bool v350 v350
+	branch b218 b219 v352
+b218:
+	jump b221
+b219:
+	v353 = const bool true
+	jump b222 v353
+b220:
+	jump b221
+b221:
+	v354 = lt bool v348 v350
+	jump b222 v354
+b222:
+	v355 = phi bool
+	branch b223 b224 v355
+b223:
+	jump b225 v27
+b224:
+	jump b225 v1
+b225:
+	v356 = phi i64
+	v357 = lt bool v356 v1
+	branch b226 b227 v357
+b226:
+	v358 = add i64 v345 v2
+	jump b228 v331 v358
+b227:
+	jump b228 v344 v345
+b228:
+	v359 = phi i64
+	v360 = phi i64
+	checkindex v359 v29
+	v361 = mul i64 v359 v8
+	v362 = load f64 p2 v361
+	checkindex v346 v29
+	v363 = mul i64 v346 v8
+	v364 = load f64 p2 v363
+	v365 = ne bool v362 v362
+	branch b229 b232 v365
+b229:
+	v366 = ne bool v364 v364
+	branch b230 b231 v366
+b230:
+	jump b233
+b231:
+	v367 = const bool true
+	jump b234 v367
+b232:
+	jump b233
+b233:
+	v368 = lt bool v362 v364
+	jump b234 v368
+b234:
+	v369 = phi bool
+	branch b235 b236 v369
+b235:
+	jump b237 v27
+b236:
+	jump b237 v1
+b237:
+	v370 = phi i64
+	v371 = lt bool v370 v1
+	branch b238 b239 v371
+b238:
+	v372 = add i64 v360 v2
+	jump b240 v346 v372
+b239:
+	jump b240 v359 v360
+b240:
+	v373 = phi i64
+	v374 = phi i64
+	jump b242 v329 v284 v374 v373
+b241:
+	jump b242 v235 v233 v1 v237
+b242:
+	v375 = phi i64
+	v376 = phi i64
+	v377 = phi i64
+	v378 = phi i64
+	checkindex v375 v29
+	v379 = mul i64 v375 v8
+	v380 = load f64 p2 v379
+	checkindex v376 v29
+	v381 = mul i64 v376 v8
+	v382 = load f64 p2 v381
+	v383 = ne bool v380 v380
+	branch b243 b246 v383
+b243:
+	v384 = ne bool v382 v382
+	branch b244 b245 v384
+b244:
+	jump b247
+b245:
+	v385 = const bool true
+	jump b248 v385
+b246:
+	jump b247
+b247:
+	v386 = lt bool v380 v382
+	jump b248 v386
+b248:
+	v387 = phi bool
+	branch b249 b250 v387
+b249:
+	jump b251 v27
+b250:
+	jump b251 v1
+b251:
+	v388 = phi i64
+	v389 = lt bool v388 v1
+	branch b252 b253 v389
+b252:
+	v390 = add i64 v377 v2
+	jump b254 v376 v390 v375
+b253:
+	jump b254 v375 v377 v376
+b254:
+	v391 = phi i64
+	v392 = phi i64
+	v393 = phi i64
+	checkindex v378 v29
+	v394 = mul i64 v378 v8
+	v395 = load f64 p2 v394
+	checkindex v391 v29
+	v396 = mul i64 v391 v8
+	v397 = load f64 p2 v396
+	v398 = ne bool v395 v395
+	branch b255 b258 v398
+b255:
+	v399 = ne bool v397 v397
+	branch b256 b257 v399
+b256:
+	jump b259
+b257:
+	v400 = const bool true
+	jump b260 v400
+b258:
+	jump b259
+b259:
+	v401 = lt bool v395 v397
+	jump b260 v401
+b260:
+	v402 = phi bool
+	branch b261 b262 v402
+b261:
+	jump b263 v27
+b262:
+	jump b263 v1
+b263:
+	v403 = phi i64
+	v404 = lt bool v403 v1
+	branch b264 b265 v404
+b264:
+	v405 = add i64 v392 v2
+	jump b266 v378 v405
+b265:
+	jump b266 v391 v392
+b266:
+	v406 = phi i64
+	v407 = phi i64
+	checkindex v406 v29
+	v408 = mul i64 v406 v8
+	v409 = load f64 p2 v408
+	checkindex v393 v29
+	v410 = mul i64 v393 v8
+	v411 = load f64 p2 v410
+	v412 = ne bool v409 v409
+	branch b267 b270 v412
+b267:
+	v413 = ne bool v411 v411
+	branch b268 b269 v413
+b268:
+	jump b271
+b269:
+	v414 = const bool true
+	jump b272 v414
+b270:
+	jump b271
+b271:
+	v415 = lt bool v409 v411
+	jump b272 v415
+b272:
+	v416 = phi bool
+	branch b273 b274 v416
+b273:
+	jump b275 v27
+b274:
+	jump b275 v1
+b275:
+	v417 = phi i64
+	v418 = lt bool v417 v1
+	branch b276 b277 v418
+b276:
+	v419 = add i64 v407 v2
+	jump b278 v393 v419
+b277:
+	jump b278 v406 v407
+b278:
+	v420 = phi i64
+	v421 = phi i64
+	jump b280 v421 v420
+b279:
+	jump b280 v1 v235
+b280:
+	v422 = phi i64
+	v423 = phi i64
+	v424 = eq bool v422 v1
+	branch b281 b282 v424
+b281:
+	jump b285 v2
+b282:
+	v425 = eq bool v422 v36
+	branch b283 b284 v425
+b283:
+	jump b285 v4
+b284:
+	jump b285 v1
+b285:
+	v426 = phi i64
+	v427 = eq bool v426 v4
+	branch b286 b290 v427
+b286:
+	v428 = add i64 v77 v27
+	jump b287 v75 v428
+b287:
+	v429 = phi i64
+	v430 = phi i64
+	v431 = lt bool v429 v430
+	branch b288 b289 v431
+b288:
+	checkindex v430 v29
+	v432 = mul i64 v430 v8
+	v433 = load f64 p2 v432
+	checkindex v429 v29
+	v434 = mul i64 v429 v8
+	v435 = load f64 p2 v434
+	store p2 v434 v433
+	store p2 v432 v435
+	v436 = add i64 v429 v2
+	v437 = add i64 v430 v27
+	jump b287 v436 v437
+b289:
+	v438 = add i64 v75 v77
+	v439 = add i64 v438 v27
+	v440 = sub i64 v439 v423
+	jump b291 v440
+b290:
+	jump b291 v423
+b291:
+	v441 = phi i64
+	v442 = ne bool v426 v1
+	branch b292 b295 v442
+b292:
+	branch b293 b294 v81
+b293:
+	jump b296 v86
+b294:
+	v443 = not bool v84
+	jump b296 v443
+b295:
+	jump b296 v86
+b296:
+	v444 = phi bool
+	branch b297 b357 v444
+b297:
+	v445 = add i64 v75 v2
+	jump b298 v1 v445
+b298:
+	v446 = phi i64
+	v447 = phi i64
+	v448 = lt bool v446 v18
+	branch b299 b353 v448
+b299:
+	jump b300 v447
+b300:
+	v449 = phi i64
+	v450 = lt bool v449 v77
+	branch b301 b313 v450
+b301:
+	checkindex v449 v29
+	v451 = mul i64 v449 v8
+	v452 = load f64 p2 v451
+	v453 = add i64 v449 v27
+	checkindex v453 v29
+	v454 = mul i64 v453 v8
+	v455 = load f64 p2 v454
+	v456 = ne bool v452 v452
+	branch b302 b305 v456
+b302:
+	v457 = ne bool v455 v455
+	branch b303 b304 v457
+b303:
+	jump b306
+b304:
+	v458 = const bool true
+	jump b307 v458
+b305:
+	jump b306
+b306:
+	v459 = lt bool v452 v455
+	jump b307 v459
+b307:
+	v460 = phi bool
+	branch b308 b309 v460
+b308:
+	jump b310 v27
+b309:
+	jump b310 v1
+b310:
+	v461 = phi i64
+	v462 = lt bool v461 v1
+	branch b311 b312 v462
+b311:
+	jump b314
+b312:
+	v463 = add i64 v449 v2
+	jump b300 v463
+b313:
+	jump b314
+b314:
+	v464 = eq bool v449 v77
+	branch b315 b316 v464
+b315:
+	v465 = const bool true
+	jump b354 v465
+b316:
+	v466 = const i64 50
+	v467 = lt bool v87 v466
+	branch b317 b318 v467
+b317:
+	jump b354 v86
+b318:
+	v468 = add i64 v449 v27
+	checkindex v468 v29
+	v469 = mul i64 v468 v8
+	v470 = load f64 p2 v469
+	checkindex v449 v29
+	v471 = mul i64 v449 v8
+	v472 = load f64 p2 v471
+	store p2 v471 v470
+	store p2 v469 v472
+	v473 = sub i64 v449 v75
+	v474 = le bool v4 v473
+	branch b319 b334 v474
+b319:
+	jump b320 v468
+b320:
+	v475 = phi i64
+	v476 = le bool v2 v475
+	branch b321 b333 v476
+b321:
+	checkindex v475 v29
+	v477 = mul i64 v475 v8
+	v478 = load f64 p2 v477
+	v479 = add i64 v475 v27
+	checkindex v479 v29
+	v480 = mul i64 v479 v8
+	v481 = load f64 p2 v480
+	v482 = ne bool v478 v478
+	branch b322 b325 v482
+b322:
+	v483 = ne bool v481 v481
+	branch b323 b324 v483
+b323:
+	jump b326
+b324:
+	v484 = const bool true
+	jump b327 v484
+b325:
+	jump b326
+b326:
+	v485 = lt bool v478 v481
+	jump b327 v485
+b327:
+	v486 = phi bool
+	branch b328 b329 v486
+b328:
+	jump b330 v27
+b329:
+	jump b330 v1
+b330:
+	v487 = phi i64
+	v488 = lt bool v487 v1
+	branch b331 b332 v488
+b331:
+	v489 = load f64 p2 v480
+	v490 = load f64 p2 v477
+	store p2 v477 v489
+	store p2 v480 v490
+	jump b320 v479
+b332:
+	jump b335
+b333:
+	jump b335
+b334:
+	jump b335
+b335:
+	v491 = sub i64 v77 v449
+	v492 = le bool v4 v491
+	branch b336 b351 v492
+b336:
+	v493 = add i64 v449 v2
+	jump b337 v493
+b337:
+	v494 = phi i64
+	v495 = lt bool v494 v77
+	branch b338 b350 v495
+b338:
+	checkindex v494 v29
+	v496 = mul i64 v494 v8
+	v497 = load f64 p2 v496
+	v498 = add i64 v494 v27
+	checkindex v498 v29
+	v499 = mul i64 v498 v8
+	v500 = load f64 p2 v499
+	v501 = ne bool v497 v497
+	branch b339 b342 v501
+b339:
+	v502 = ne bool v500 v500
+	branch b340 b341 v502
+b340:
+	jump b343
+b341:
+	v503 = const bool true
+	jump b344 v503
+b342:
+	jump b343
+b343:
+	v504 = lt bool v497 v500
+	jump b344 v504
+b344:
+	v505 = phi bool
+	branch b345 b346 v505
+b345:
+	jump b347 v27
+b346:
+	jump b347 v1
+b347:
+	v506 = phi i64
+	v507 = lt bool v506 v1
+	branch b348 b349 v507
+b348:
+	v508 = load f64 p2 v499
+	v509 = load f64 p2 v496
+	store p2 v496 v508
+	store p2 v499 v509
+	v510 = add i64 v494 v2
+	jump b337 v510
+b349:
+	jump b352
+b350:
+	jump b352
+b351:
+	jump b352
+b352:
+	v511 = add i64 v446 v2
+	jump b298 v511 v449
+b353:
+	jump b354 v86
+b354:
+	v512 = phi bool
+	branch b355 b356 v512
+b355:
+	jump b469 v1 v1 v85 v1 v1 v85 v86 v86
+b356:
+	jump b358
+b357:
+	jump b358
+b358:
+	v513 = lt bool v1 v75
+	branch b359 b369 v513
+b359:
+	v514 = add i64 v75 v27
+	checkindex v514 v29
+	v515 = mul i64 v514 v8
+	v516 = load f64 p2 v515
+	checkindex v441 v29
+	v517 = mul i64 v441 v8
+	v518 = load f64 p2 v517
+	v519 = ne bool v516 v516
+	branch b360 b363 v519
+b360:
+	v520 = ne bool v518 v518
+	branch b361 b362 v520
+b361:
+	jump b364
+b362:
+	v521 = const bool true
+	jump b365 v521
+b363:
+	jump b364
+b364:
+	v522 = lt bool v516 v518
+	jump b365 v522
+b365:
+	v523 = phi bool
+	branch b366 b367 v523
+b366:
+	jump b368 v27
+b367:
+	jump b368 v1
+b368:
+	v524 = phi i64
+	v525 = le bool v1 v524
+	jump b370 v525
+b369:
+	jump b370 v86
+b370:
+	v526 = phi bool
+	branch b371 b403 v526
+b371:
+	checkindex v441 v29
+	v527 = mul i64 v441 v8
+	v528 = load f64 p2 v527
+	checkindex v75 v29
+	v529 = mul i64 v75 v8
+	v530 = load f64 p2 v529
+	store p2 v529 v528
+	store p2 v527 v530
+	v531 = add i64 v75 v2
+	v532 = add i64 v77 v27
+	jump b372 v531 v532
+b372:
+	v533 = phi i64
+	v534 = phi i64
+	v535 = le bool v533 v534
+	branch b373 b385 v535
+b373:
+	v536 = load f64 p2 v529
+	checkindex v533 v29
+	v537 = mul i64 v533 v8
+	v538 = load f64 p2 v537
+	v539 = ne bool v536 v536
+	branch b374 b377 v539
+b374:
+	v540 = ne bool v538 v538
+	branch b375 b376 v540
+b375:
+	jump b378
+b376:
+	v541 = const bool true
+	jump b379 v541
+b377:
+	jump b378
+b378:
+	v542 = lt bool v536 v538
+	jump b379 v542
+b379:
+	v543 = phi bool
+	branch b380 b381 v543
+b380:
+	jump b382 v27
+b381:
+	jump b382 v1
+b382:
+	v544 = phi i64
+	v545 = lt bool v544 v1
+	branch b383 b384 v545
+b383:
+	jump b386 v534
+b384:
+	v546 = add i64 v533 v2
+	jump b372 v546 v534
+b385:
+	jump b386 v534
+b386:
+	v547 = phi i64
+	v548 = le bool v533 v547
+	branch b387 b399 v548
+b387:
+	v549 = load f64 p2 v529
+	checkindex v547 v29
+	v550 = mul i64 v547 v8
+	v551 = load f64 p2 v550
+	v552 = ne bool v549 v549
+	branch b388 b391 v552
+b388:
+	v553 = ne bool v551 v551
+	branch b389 b390 v553
+b389:
+	jump b392
+b390:
+	v554 = const bool true
+	jump b393 v554
+b391:
+	jump b392
+b392:
+	v555 = lt bool v549 v551
+	jump b393 v555
+b393:
+	v556 = phi bool
+	branch b394 b395 v556
+b394:
+	jump b396 v27
+b395:
+	jump b396 v1
+b396:
+	v557 = phi i64
+	v558 = lt bool v557 v1
+	branch b397 b398 v558
+b397:
+	v559 = add i64 v547 v27
+	jump b386 v559
+b398:
+	jump b400
+b399:
+	jump b400
+b400:
+	v560 = lt bool v547 v533
+	branch b401 b402 v560
+b401:
+	jump b469 v1 v1 v85 v533 v77 v231 v81 v84
+b402:
+	checkindex v547 v29
+	v561 = mul i64 v547 v8
+	v562 = load f64 p2 v561
+	checkindex v533 v29
+	v563 = mul i64 v533 v8
+	v564 = load f64 p2 v563
+	store p2 v563 v562
+	store p2 v561 v564
+	v565 = add i64 v533 v2
+	v566 = add i64 v547 v27
+	jump b372 v565 v566
+b403:
+	checkindex v441 v29
+	v567 = mul i64 v441 v8
+	v568 = load f64 p2 v567
+	checkindex v75 v29
+	v569 = mul i64 v75 v8
+	v570 = load f64 p2 v569
+	store p2 v569 v568
+	store p2 v567 v570
+	v571 = add i64 v75 v2
+	v572 = add i64 v77 v27
+	jump b404 v571
+b404:
+	v573 = phi i64
+	v574 = le bool v573 v572
+	branch b405 b417 v574
+b405:
+	checkindex v573 v29
+	v575 = mul i64 v573 v8
+	v576 = load f64 p2 v575
+	v577 = load f64 p2 v569
+	v578 = ne bool v576 v576
+	branch b406 b409 v578
+b406:
+	v579 = ne bool v577 v577
+	branch b407 b408 v579
+b407:
+	jump b410
+b408:
+	v580 = const bool true
+	jump b411 v580
+b409:
+	jump b410
+b410:
+	v581 = lt bool v576 v577
+	jump b411 v581
+b411:
+	v582 = phi bool
+	branch b412 b413 v582
+b412:
+	jump b414 v27
+b413:
+	jump b414 v1
+b414:
+	v583 = phi i64
+	v584 = lt bool v583 v1
+	branch b415 b416 v584
+b415:
+	v585 = add i64 v573 v2
+	jump b404 v585
+b416:
+	jump b418 v572
+b417:
+	jump b418 v572
+b418:
+	v586 = phi i64
+	v587 = le bool v573 v586
+	branch b419 b431 v587
+b419:
+	checkindex v586 v29
+	v588 = mul i64 v586 v8
+	v589 = load f64 p2 v588
+	v590 = load f64 p2 v569
+	v591 = ne bool v589 v589
+	branch b420 b423 v591
+b420:
+	v592 = ne bool v590 v590
+	branch b421 b422 v592
+b421:
+	jump b424
+b422:
+	v593 = const bool true
+	jump b425 v593
+b423:
+	jump b424
+b424:
+	v594 = lt bool v589 v590
+	jump b425 v594
+b425:
+	v595 = phi bool
+	branch b426 b427 v595
+b426:
+	jump b428 v27
+b427:
+	jump b428 v1
+b428:
+	v596 = phi i64
+	v597 = lt bool v596 v1
+	branch b429 b430 v597
+b429:
+	jump b432
+b430:
+	v598 = add i64 v586 v27
+	jump b418 v598
+b431:
+	jump b432
+b432:
+	v599 = lt bool v586 v573
+	branch b433 b434 v599
+b433:
+	v600 = load f64 p2 v569
+	checkindex v586 v29
+	v601 = mul i64 v586 v8
+	v602 = load f64 p2 v601
+	store p2 v601 v600
+	store p2 v569 v602
+	v603 = const bool true
+	jump b465 v586 v603
+b434:
+	checkindex v586 v29
+	v604 = mul i64 v586 v8
+	v605 = load f64 p2 v604
+	checkindex v573 v29
+	v606 = mul i64 v573 v8
+	v607 = load f64 p2 v606
+	store p2 v606 v605
+	store p2 v604 v607
+	v608 = add i64 v573 v2
+	v609 = add i64 v586 v27
+	jump b435 v608 v609
+b435:
+	v610 = phi i64
+	v611 = phi i64
+	v612 = le bool v610 v611
+	branch b436 b448 v612
+b436:
+	checkindex v610 v29
+	v613 = mul i64 v610 v8
+	v614 = load f64 p2 v613
+	v615 = load f64 p2 v569
+	v616 = ne bool v614 v614
+	branch b437 b440 v616
+b437:
+	v617 = ne bool v615 v615
+	branch b438 b439 v617
+b438:
+	jump b441
+b439:
+	v618 = const bool true
+	jump b442 v618
+b440:
+	jump b441
+b441:
+	v619 = lt bool v614 v615
+	jump b442 v619
+b442:
+	v620 = phi bool
+	branch b443 b444 v620
+b443:
+	jump b445 v27
+b444:
+	jump b445 v1
+b445:
+	v621 = phi i64
+	v622 = lt bool v621 v1
+	branch b446 b447 v622
+b446:
+	v623 = add i64 v610 v2
+	jump b435 v623 v611
+b447:
+	jump b449 v611
+b448:
+	jump b449 v611
+b449:
+	v624 = phi i64
+	v625 = le bool v610 v624
+	branch b450 b462 v625
+b450:
+	checkindex v624 v29
+	v626 = mul i64 v624 v8
+	v627 = load f64 p2 v626
+	v628 = load f64 p2 v569
+	v629 = ne bool v627 v627
+	branch b451 b454 v629
+b451:
+	v630 = ne bool v628 v628
+	branch b452 b453 v630
+b452:
+	jump b455
+b453:
+	v631 = const bool true
+	jump b456 v631
+b454:
+	jump b455
+b455:
+	v632 = lt bool v627 v628
+	jump b456 v632
+b456:
+	v633 = phi bool
+	branch b457 b458 v633
+b457:
+	jump b459 v27
+b458:
+	jump b459 v1
+b459:
+	v634 = phi i64
+	v635 = lt bool v634 v1
+	branch b460 b461 v635
+b460:
+	jump b463
+b461:
+	v636 = add i64 v624 v27
+	jump b449 v636
+b462:
+	jump b463
+b463:
+	v637 = lt bool v624 v610
+	branch b464 b475 v637
+b464:
+	v638 = load f64 p2 v569
+	checkindex v624 v29
+	v639 = mul i64 v624 v8
+	v640 = load f64 p2 v639
+	store p2 v639 v638
+	store p2 v569 v640
+	jump b465 v624 v86
+b465:
+	v641 = phi i64
+	v642 = phi bool
+	v643 = add i64 v641 v2
+	v644 = sub i64 v641 v75
+	v645 = sub i64 v77 v641
+	v646 = le bool v645 v644
+	branch b466 b467 v646
+b466:
+	jump b468 v75 v641 v643 v77
+b467:
+	jump b468 v643 v77 v75 v641
+b468:
+	v647 = phi i64
+	v648 = phi i64
+	v649 = phi i64
+	v650 = phi i64
+	v651 = min i64 v644 v645
+	v652 = div i64 v87 v8
+	v653 = lt bool v651 v652
+	v654 = not bool v642
+	jump b469 v649 v650 v231 v647 v648 v231 v653 v654
+b469:
+	v655 = phi i64
+	v656 = phi i64
+	v657 = phi i8
+	v658 = phi i64
+	v659 = phi i64
+	v660 = phi i8
+	v661 = phi bool
+	v662 = phi bool
+	v663 = lt bool v658 v659
+	branch b470 b471 v663
+b470:
+	store p4 v74 v658
+	store p4 v76 v659
+	store p4 v78 v660
+	store p4 v80 v661
+	store p4 v83 v662
+	jump b472 v71
+b471:
+	jump b472 v73
+b472:
+	v664 = phi i64
+	v665 = lt bool v655 v656
+	branch b473 b474 v665
+b473:
+	checkindex v664 v16
+	v666 = mul i64 v664 v13
+	store p4 v666 v655
+	v667 = add i64 v666 v8
+	store p4 v667 v656
+	v668 = add i64 v666 v11
+	store p4 v668 v657
+	v669 = add i64 v666 v64
+	store p4 v669 v86
+	v670 = add i64 v666 v82
+	store p4 v670 v86
+	v671 = add i64 v664 v2
+	jump b31 v671
+b474:
+	jump b31 v664
+b475:
+	checkindex v624 v29
+	v672 = mul i64 v624 v8
+	v673 = load f64 p2 v672
+	checkindex v610 v29
+	v674 = mul i64 v610 v8
+	v675 = load f64 p2 v674
+	store p2 v674 v673
+	store p2 v672 v675
+	v676 = add i64 v610 v2
+	v677 = add i64 v624 v27
+	jump b435 v676 v677
+b476:
+	jump b477
+b477:
 	line "sortAppended" 57
-	checkindex v15 v28
-	v121 = load f64 p2 v16
-	v122 = bitcast u64 v121
+	checkindex v15 v29
+	v678 = load f64 p2 v16
+	v679 = bitcast u64 v678
 	line "sortAppended" 50
 	checkindex v0 v5
-	store p1 v0 v122
+	store p1 v0 v679
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[[9]float64](chunk, 0)
@@ -7100,6 +9188,9 @@ kernel "sortLongFloats" 1
 array "in" 80 1
 array "out" 160 1
 local "x" 160
+local "a\x20copy\x20to\x20sort" 80
+local "waiting" 768
+local "waiting" 768
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -7134,809 +9225,4067 @@ b2:
 	store p2 v19 v18
 	jump b1 v11
 b3:
+	v20 = const i64 20
+	line "sortLongFloats" 56
+	v21 = load f32 p2 v7
+	v22 = const i64 84
 	line "sortLongFloats" 54
-	v20 = load f32 p2 v7
-	v21 = const i64 84
-	v22 = load f32 p2 v21
-	v23 = const i64 88
-	v24 = load f32 p2 v23
-	v25 = const i64 12
-	v26 = const i64 92
-	v27 = load f32 p2 v26
-	v28 = const i64 96
+	v23 = load f32 p2 v22
+	v24 = const i64 8
+	v25 = const i64 88
+	v26 = load f32 p2 v25
+	v27 = const i64 12
+	v28 = const i64 92
 	v29 = load f32 p2 v28
-	v30 = const i64 100
-	v31 = load f32 p2 v30
-	v32 = const i64 104
-	v33 = load f32 p2 v32
-	v34 = const i64 108
+	v30 = const i64 16
+	v31 = const i64 96
+	v32 = load f32 p2 v31
+	v33 = const i64 5
+	v34 = const i64 100
 	v35 = load f32 p2 v34
-	v36 = const i64 112
-	v37 = load f32 p2 v36
-	v38 = const i64 116
-	v39 = load f32 p2 v38
-	v40 = const i64 120
+	v36 = const i64 24
+	v37 = const i64 104
+	v38 = load f32 p2 v37
+	v39 = const i64 28
+	v40 = const i64 108
 	v41 = load f32 p2 v40
-	v42 = const i64 124
-	v43 = load f32 p2 v42
-	v44 = const i64 128
-	v45 = load f32 p2 v44
-	v46 = const i64 132
+	v42 = const i64 32
+	v43 = const i64 112
+	v44 = load f32 p2 v43
+	v45 = const i64 36
+	v46 = const i64 116
 	v47 = load f32 p2 v46
-	v48 = const i64 136
+	v48 = const i64 120
 	v49 = load f32 p2 v48
-	v50 = const i64 140
-	v51 = load f32 p2 v50
-	v52 = const i64 144
-	v53 = load f32 p2 v52
-	v54 = const i64 148
+	v50 = const i64 44
+	v51 = const i64 124
+	v52 = load f32 p2 v51
+	v53 = const i64 48
+	v54 = const i64 128
 	v55 = load f32 p2 v54
-	v56 = const i64 152
-	v57 = load f32 p2 v56
-	v58 = const i64 156
-	v59 = load f32 p2 v58
-	v60 = ne bool v20 v20
-	v61 = le bool v20 v53
-	v62 = or bool v60 v61
-	v63 = select f32 v62 v20 v53
-	v64 = select f32 v62 v53 v20
-	v65 = ne bool v22 v22
-	v66 = le bool v22 v55
-	v67 = or bool v65 v66
-	v68 = select f32 v67 v22 v55
-	v69 = select f32 v67 v55 v22
-	v70 = ne bool v24 v24
-	v71 = le bool v24 v57
-	v72 = or bool v70 v71
-	v73 = select f32 v72 v24 v57
-	v74 = select f32 v72 v57 v24
-	v75 = ne bool v27 v27
-	v76 = le bool v27 v59
-	v77 = or bool v75 v76
-	v78 = select f32 v77 v27 v59
-	v79 = select f32 v77 v59 v27
-	v80 = ne bool v63 v63
-	v81 = le bool v63 v37
-	v82 = or bool v80 v81
-	v83 = select f32 v82 v63 v37
-	v84 = select f32 v82 v37 v63
-	v85 = ne bool v68 v68
-	v86 = le bool v68 v39
-	v87 = or bool v85 v86
-	v88 = select f32 v87 v68 v39
-	v89 = select f32 v87 v39 v68
-	v90 = ne bool v73 v73
-	v91 = le bool v73 v41
-	v92 = or bool v90 v91
-	v93 = select f32 v92 v73 v41
-	v94 = select f32 v92 v41 v73
-	v95 = ne bool v78 v78
-	v96 = le bool v78 v43
-	v97 = or bool v95 v96
-	v98 = select f32 v97 v78 v43
-	v99 = select f32 v97 v43 v78
-	v100 = ne bool v29 v29
-	v101 = le bool v29 v45
-	v102 = or bool v100 v101
-	v103 = select f32 v102 v29 v45
-	v104 = select f32 v102 v45 v29
-	v105 = ne bool v31 v31
-	v106 = le bool v31 v47
-	v107 = or bool v105 v106
-	v108 = select f32 v107 v31 v47
-	v109 = select f32 v107 v47 v31
-	v110 = ne bool v33 v33
-	v111 = le bool v33 v49
-	v112 = or bool v110 v111
-	v113 = select f32 v112 v33 v49
-	v114 = select f32 v112 v49 v33
-	v115 = ne bool v35 v35
-	v116 = le bool v35 v51
-	v117 = or bool v115 v116
-	v118 = select f32 v117 v35 v51
-	v119 = select f32 v117 v51 v35
-	v120 = ne bool v84 v84
-	v121 = le bool v84 v64
-	v122 = or bool v120 v121
-	v123 = select f32 v122 v84 v64
-	v124 = select f32 v122 v64 v84
-	v125 = ne bool v89 v89
-	v126 = le bool v89 v69
-	v127 = or bool v125 v126
-	v128 = select f32 v127 v89 v69
-	v129 = select f32 v127 v69 v89
-	v130 = ne bool v94 v94
-	v131 = le bool v94 v74
-	v132 = or bool v130 v131
-	v133 = select f32 v132 v94 v74
-	v134 = select f32 v132 v74 v94
-	v135 = ne bool v99 v99
-	v136 = le bool v99 v79
-	v137 = or bool v135 v136
-	v138 = select f32 v137 v99 v79
-	v139 = select f32 v137 v79 v99
-	v140 = ne bool v83 v83
-	v141 = le bool v83 v103
-	v142 = or bool v140 v141
-	v143 = select f32 v142 v83 v103
-	v144 = select f32 v142 v103 v83
-	v145 = ne bool v88 v88
-	v146 = le bool v88 v108
-	v147 = or bool v145 v146
-	v148 = select f32 v147 v88 v108
-	v149 = select f32 v147 v108 v88
-	v150 = ne bool v93 v93
-	v151 = le bool v93 v113
-	v152 = or bool v150 v151
-	v153 = select f32 v152 v93 v113
-	v154 = select f32 v152 v113 v93
-	v155 = ne bool v98 v98
-	v156 = le bool v98 v118
-	v157 = or bool v155 v156
-	v158 = select f32 v157 v98 v118
-	v159 = select f32 v157 v118 v98
-	v160 = ne bool v123 v123
-	v161 = le bool v123 v104
-	v162 = or bool v160 v161
-	v163 = select f32 v162 v123 v104
-	v164 = select f32 v162 v104 v123
-	v165 = ne bool v128 v128
-	v166 = le bool v128 v109
-	v167 = or bool v165 v166
-	v168 = select f32 v167 v128 v109
-	v169 = select f32 v167 v109 v128
-	v170 = ne bool v133 v133
-	v171 = le bool v133 v114
-	v172 = or bool v170 v171
-	v173 = select f32 v172 v133 v114
-	v174 = select f32 v172 v114 v133
-	v175 = ne bool v138 v138
-	v176 = le bool v138 v119
-	v177 = or bool v175 v176
-	v178 = select f32 v177 v138 v119
-	v179 = select f32 v177 v119 v138
-	v180 = ne bool v144 v144
-	v181 = le bool v144 v124
-	v182 = or bool v180 v181
-	v183 = select f32 v182 v144 v124
-	v184 = select f32 v182 v124 v144
-	v185 = ne bool v149 v149
-	v186 = le bool v149 v129
-	v187 = or bool v185 v186
-	v188 = select f32 v187 v149 v129
-	v189 = select f32 v187 v129 v149
-	v190 = ne bool v154 v154
-	v191 = le bool v154 v134
-	v192 = or bool v190 v191
-	v193 = select f32 v192 v154 v134
-	v194 = select f32 v192 v134 v154
-	v195 = ne bool v159 v159
-	v196 = le bool v159 v139
-	v197 = or bool v195 v196
-	v198 = select f32 v197 v159 v139
-	v199 = select f32 v197 v139 v159
-	v200 = ne bool v183 v183
-	v201 = le bool v183 v163
-	v202 = or bool v200 v201
-	v203 = select f32 v202 v183 v163
-	v204 = select f32 v202 v163 v183
-	v205 = ne bool v188 v188
-	v206 = le bool v188 v168
-	v207 = or bool v205 v206
-	v208 = select f32 v207 v188 v168
-	v209 = select f32 v207 v168 v188
-	v210 = ne bool v193 v193
-	v211 = le bool v193 v173
-	v212 = or bool v210 v211
-	v213 = select f32 v212 v193 v173
-	v214 = select f32 v212 v173 v193
-	v215 = ne bool v198 v198
-	v216 = le bool v198 v178
-	v217 = or bool v215 v216
-	v218 = select f32 v217 v198 v178
-	v219 = select f32 v217 v178 v198
-	v220 = ne bool v164 v164
-	v221 = le bool v164 v184
-	v222 = or bool v220 v221
-	v223 = select f32 v222 v164 v184
-	v224 = select f32 v222 v184 v164
-	v225 = ne bool v169 v169
-	v226 = le bool v169 v189
-	v227 = or bool v225 v226
-	v228 = select f32 v227 v169 v189
-	v229 = select f32 v227 v189 v169
-	v230 = ne bool v174 v174
-	v231 = le bool v174 v194
-	v232 = or bool v230 v231
-	v233 = select f32 v232 v174 v194
-	v234 = select f32 v232 v194 v174
-	v235 = ne bool v179 v179
-	v236 = le bool v179 v199
-	v237 = or bool v235 v236
-	v238 = select f32 v237 v179 v199
-	v239 = select f32 v237 v199 v179
-	v240 = ne bool v143 v143
-	v241 = le bool v143 v153
-	v242 = or bool v240 v241
-	v243 = select f32 v242 v143 v153
-	v244 = select f32 v242 v153 v143
-	v245 = ne bool v148 v148
-	v246 = le bool v148 v158
-	v247 = or bool v245 v246
-	v248 = select f32 v247 v148 v158
-	v249 = select f32 v247 v158 v148
-	v250 = ne bool v203 v203
-	v251 = le bool v203 v213
-	v252 = or bool v250 v251
-	v253 = select f32 v252 v203 v213
-	v254 = select f32 v252 v213 v203
-	v255 = ne bool v208 v208
-	v256 = le bool v208 v218
-	v257 = or bool v255 v256
-	v258 = select f32 v257 v208 v218
-	v259 = select f32 v257 v218 v208
-	v260 = ne bool v204 v204
-	v261 = le bool v204 v214
-	v262 = or bool v260 v261
-	v263 = select f32 v262 v204 v214
-	v264 = select f32 v262 v214 v204
-	v265 = ne bool v209 v209
-	v266 = le bool v209 v219
-	v267 = or bool v265 v266
-	v268 = select f32 v267 v209 v219
-	v269 = select f32 v267 v219 v209
-	v270 = ne bool v223 v223
-	v271 = le bool v223 v233
-	v272 = or bool v270 v271
-	v273 = select f32 v272 v223 v233
-	v274 = select f32 v272 v233 v223
-	v275 = ne bool v228 v228
-	v276 = le bool v228 v238
-	v277 = or bool v275 v276
-	v278 = select f32 v277 v228 v238
-	v279 = select f32 v277 v238 v228
-	v280 = ne bool v224 v224
-	v281 = le bool v224 v234
-	v282 = or bool v280 v281
-	v283 = select f32 v282 v224 v234
-	v284 = select f32 v282 v234 v224
-	v285 = ne bool v229 v229
-	v286 = le bool v229 v239
-	v287 = or bool v285 v286
-	v288 = select f32 v287 v229 v239
-	v289 = select f32 v287 v239 v229
-	v290 = ne bool v244 v244
-	v291 = le bool v244 v283
-	v292 = or bool v290 v291
-	v293 = select f32 v292 v244 v283
-	v294 = select f32 v292 v283 v244
-	v295 = ne bool v249 v249
-	v296 = le bool v249 v288
-	v297 = or bool v295 v296
-	v298 = select f32 v297 v249 v288
-	v299 = select f32 v297 v288 v249
-	v300 = ne bool v293 v293
-	v301 = le bool v293 v263
-	v302 = or bool v300 v301
-	v303 = select f32 v302 v293 v263
-	v304 = select f32 v302 v263 v293
-	v305 = ne bool v298 v298
-	v306 = le bool v298 v268
-	v307 = or bool v305 v306
-	v308 = select f32 v307 v298 v268
-	v309 = select f32 v307 v268 v298
-	v310 = ne bool v254 v254
-	v311 = le bool v254 v273
-	v312 = or bool v310 v311
-	v313 = select f32 v312 v254 v273
-	v314 = select f32 v312 v273 v254
-	v315 = ne bool v259 v259
-	v316 = le bool v259 v278
-	v317 = or bool v315 v316
-	v318 = select f32 v317 v259 v278
-	v319 = select f32 v317 v278 v259
-	v320 = ne bool v264 v264
-	v321 = le bool v264 v294
-	v322 = or bool v320 v321
-	v323 = select f32 v322 v264 v294
-	v324 = select f32 v322 v294 v264
-	v325 = ne bool v269 v269
-	v326 = le bool v269 v299
-	v327 = or bool v325 v326
-	v328 = select f32 v327 v269 v299
-	v329 = select f32 v327 v299 v269
-	v330 = ne bool v303 v303
-	v331 = le bool v303 v253
-	v332 = or bool v330 v331
-	v333 = select f32 v332 v303 v253
-	v334 = select f32 v332 v253 v303
-	v335 = ne bool v308 v308
-	v336 = le bool v308 v258
-	v337 = or bool v335 v336
-	v338 = select f32 v337 v308 v258
-	v339 = select f32 v337 v258 v308
-	v340 = ne bool v313 v313
-	v341 = le bool v313 v304
-	v342 = or bool v340 v341
-	v343 = select f32 v342 v313 v304
-	v344 = select f32 v342 v304 v313
-	v345 = ne bool v318 v318
-	v346 = le bool v318 v309
-	v347 = or bool v345 v346
-	v348 = select f32 v347 v318 v309
-	v349 = select f32 v347 v309 v318
-	v350 = ne bool v323 v323
-	v351 = le bool v323 v314
-	v352 = or bool v350 v351
-	v353 = select f32 v352 v323 v314
-	v354 = select f32 v352 v314 v323
-	v355 = ne bool v328 v328
-	v356 = le bool v328 v319
-	v357 = or bool v355 v356
-	v358 = select f32 v357 v328 v319
-	v359 = select f32 v357 v319 v328
-	v360 = ne bool v274 v274
-	v361 = le bool v274 v324
-	v362 = or bool v360 v361
-	v363 = select f32 v362 v274 v324
-	v364 = select f32 v362 v324 v274
-	v365 = ne bool v279 v279
-	v366 = le bool v279 v329
-	v367 = or bool v365 v366
-	v368 = select f32 v367 v279 v329
-	v369 = select f32 v367 v329 v279
-	v370 = ne bool v243 v243
-	v371 = le bool v243 v248
-	v372 = or bool v370 v371
-	v373 = select f32 v372 v243 v248
-	v374 = select f32 v372 v248 v243
-	v375 = ne bool v333 v333
-	v376 = le bool v333 v338
-	v377 = or bool v375 v376
-	v378 = select f32 v377 v333 v338
-	v379 = select f32 v377 v338 v333
-	v380 = ne bool v334 v334
-	v381 = le bool v334 v339
-	v382 = or bool v380 v381
-	v383 = select f32 v382 v334 v339
-	v384 = select f32 v382 v339 v334
-	v385 = ne bool v343 v343
-	v386 = le bool v343 v348
-	v387 = or bool v385 v386
-	v388 = select f32 v387 v343 v348
-	v389 = select f32 v387 v348 v343
-	v390 = ne bool v344 v344
-	v391 = le bool v344 v349
-	v392 = or bool v390 v391
-	v393 = select f32 v392 v344 v349
-	v394 = select f32 v392 v349 v344
-	v395 = ne bool v353 v353
-	v396 = le bool v353 v358
-	v397 = or bool v395 v396
-	v398 = select f32 v397 v353 v358
-	v399 = select f32 v397 v358 v353
-	v400 = ne bool v354 v354
-	v401 = le bool v354 v359
-	v402 = or bool v400 v401
-	v403 = select f32 v402 v354 v359
-	v404 = select f32 v402 v359 v354
-	v405 = ne bool v363 v363
-	v406 = le bool v363 v368
-	v407 = or bool v405 v406
-	v408 = select f32 v407 v363 v368
-	v409 = select f32 v407 v368 v363
-	v410 = ne bool v364 v364
-	v411 = le bool v364 v369
-	v412 = or bool v410 v411
-	v413 = select f32 v412 v364 v369
-	v414 = select f32 v412 v369 v364
-	v415 = ne bool v284 v284
-	v416 = le bool v284 v289
-	v417 = or bool v415 v416
-	v418 = select f32 v417 v284 v289
-	v419 = select f32 v417 v289 v284
-	v420 = ne bool v374 v374
-	v421 = le bool v374 v413
-	v422 = or bool v420 v421
-	v423 = select f32 v422 v374 v413
-	v424 = select f32 v422 v413 v374
-	v425 = ne bool v379 v379
-	v426 = le bool v379 v418
-	v427 = or bool v425 v426
-	v428 = select f32 v427 v379 v418
-	v429 = select f32 v427 v418 v379
-	v430 = ne bool v423 v423
-	v431 = le bool v423 v393
-	v432 = or bool v430 v431
-	v433 = select f32 v432 v423 v393
-	v434 = select f32 v432 v393 v423
-	v435 = ne bool v428 v428
-	v436 = le bool v428 v398
-	v437 = or bool v435 v436
-	v438 = select f32 v437 v428 v398
-	v439 = select f32 v437 v398 v428
-	v440 = ne bool v384 v384
-	v441 = le bool v384 v403
-	v442 = or bool v440 v441
-	v443 = select f32 v442 v384 v403
-	v444 = select f32 v442 v403 v384
-	v445 = ne bool v389 v389
-	v446 = le bool v389 v408
-	v447 = or bool v445 v446
-	v448 = select f32 v447 v389 v408
-	v449 = select f32 v447 v408 v389
-	v450 = ne bool v394 v394
-	v451 = le bool v394 v424
-	v452 = or bool v450 v451
-	v453 = select f32 v452 v394 v424
-	v454 = select f32 v452 v424 v394
-	v455 = ne bool v399 v399
-	v456 = le bool v399 v429
-	v457 = or bool v455 v456
-	v458 = select f32 v457 v399 v429
-	v459 = select f32 v457 v429 v399
-	v460 = ne bool v433 v433
-	v461 = le bool v433 v383
-	v462 = or bool v460 v461
-	v463 = select f32 v462 v433 v383
-	v464 = select f32 v462 v383 v433
-	v465 = ne bool v438 v438
-	v466 = le bool v438 v388
-	v467 = or bool v465 v466
-	v468 = select f32 v467 v438 v388
-	v469 = select f32 v467 v388 v438
-	v470 = ne bool v443 v443
-	v471 = le bool v443 v434
-	v472 = or bool v470 v471
-	v473 = select f32 v472 v443 v434
-	v474 = select f32 v472 v434 v443
-	v475 = ne bool v448 v448
-	v476 = le bool v448 v439
-	v477 = or bool v475 v476
-	v478 = select f32 v477 v448 v439
-	v479 = select f32 v477 v439 v448
-	v480 = ne bool v453 v453
-	v481 = le bool v453 v444
-	v482 = or bool v480 v481
-	v483 = select f32 v482 v453 v444
-	v484 = select f32 v482 v444 v453
-	v485 = ne bool v458 v458
-	v486 = le bool v458 v449
-	v487 = or bool v485 v486
-	v488 = select f32 v487 v458 v449
-	v489 = select f32 v487 v449 v458
-	v490 = ne bool v404 v404
-	v491 = le bool v404 v454
-	v492 = or bool v490 v491
-	v493 = select f32 v492 v404 v454
-	v494 = select f32 v492 v454 v404
-	v495 = ne bool v409 v409
-	v496 = le bool v409 v459
-	v497 = or bool v495 v496
-	v498 = select f32 v497 v409 v459
-	v499 = select f32 v497 v459 v409
-	v500 = ne bool v463 v463
-	v501 = le bool v463 v378
-	v502 = or bool v500 v501
-	v503 = select f32 v502 v463 v378
-	v504 = select f32 v502 v378 v463
-	v505 = ne bool v468 v468
-	v506 = le bool v468 v464
-	v507 = or bool v505 v506
-	v508 = select f32 v507 v468 v464
-	v509 = select f32 v507 v464 v468
-	v510 = ne bool v473 v473
-	v511 = le bool v473 v469
-	v512 = or bool v510 v511
-	v513 = select f32 v512 v473 v469
-	v514 = select f32 v512 v469 v473
-	v515 = ne bool v478 v478
-	v516 = le bool v478 v474
-	v517 = or bool v515 v516
-	v518 = select f32 v517 v478 v474
-	v519 = select f32 v517 v474 v478
-	v520 = ne bool v483 v483
-	v521 = le bool v483 v479
-	v522 = or bool v520 v521
-	v523 = select f32 v522 v483 v479
-	v524 = select f32 v522 v479 v483
-	v525 = ne bool v488 v488
-	v526 = le bool v488 v484
-	v527 = or bool v525 v526
-	v528 = select f32 v527 v488 v484
-	v529 = select f32 v527 v484 v488
-	v530 = ne bool v493 v493
-	v531 = le bool v493 v489
-	v532 = or bool v530 v531
-	v533 = select f32 v532 v493 v489
-	v534 = select f32 v532 v489 v493
-	v535 = ne bool v498 v498
-	v536 = le bool v498 v494
-	v537 = or bool v535 v536
-	v538 = select f32 v537 v498 v494
-	v539 = select f32 v537 v494 v498
-	v540 = ne bool v414 v414
-	v541 = le bool v414 v499
-	v542 = or bool v540 v541
-	v543 = select f32 v542 v414 v499
-	v544 = select f32 v542 v499 v414
-	store p2 v7 v373
-	store p2 v21 v503
-	store p2 v23 v504
-	store p2 v26 v508
-	store p2 v28 v509
-	store p2 v30 v513
-	store p2 v32 v514
-	store p2 v34 v518
-	store p2 v36 v519
-	store p2 v38 v523
-	store p2 v40 v524
-	store p2 v42 v528
-	store p2 v44 v529
-	store p2 v46 v533
-	store p2 v48 v534
-	store p2 v50 v538
-	store p2 v52 v539
-	store p2 v54 v543
-	store p2 v56 v544
-	store p2 v58 v419
-	line "sortLongFloats" 66
-	v545 = div i64 v0 v4
-	line "sortLongFloats" 64
-	checkslice v545 v12 "highlen"
-	v546 = le bool v545 v25
-	branch b4 b24 v546
+	v56 = const i64 52
+	v57 = const i64 132
+	v58 = load f32 p2 v57
+	v59 = const i64 56
+	v60 = const i64 136
+	v61 = load f32 p2 v60
+	v62 = const i64 60
+	v63 = const i64 140
+	v64 = load f32 p2 v63
+	v65 = const i64 64
+	v66 = const i64 144
+	v67 = load f32 p2 v66
+	v68 = const i64 17
+	v69 = const i64 68
+	v70 = const i64 148
+	v71 = load f32 p2 v70
+	v72 = const i64 18
+	v73 = const i64 72
+	v74 = const i64 152
+	v75 = load f32 p2 v74
+	v76 = const i64 76
+	v77 = const i64 156
+	v78 = load f32 p2 v77
+	v79 = const bool false
+	v80 = bitcast u32 v21
+	v81 = const u32 2147483648
+	v82 = eq bool v80 v81
+	v83 = or bool v79 v82
+	v84 = bitcast u32 v23
+	v85 = eq bool v84 v81
+	v86 = or bool v83 v85
+	v87 = bitcast u32 v26
+	v88 = eq bool v87 v81
+	v89 = or bool v86 v88
+	v90 = bitcast u32 v29
+	v91 = eq bool v90 v81
+	v92 = or bool v89 v91
+	v93 = bitcast u32 v32
+	v94 = eq bool v93 v81
+	v95 = or bool v92 v94
+	v96 = bitcast u32 v35
+	v97 = eq bool v96 v81
+	v98 = or bool v95 v97
+	v99 = bitcast u32 v38
+	v100 = eq bool v99 v81
+	v101 = or bool v98 v100
+	v102 = bitcast u32 v41
+	v103 = eq bool v102 v81
+	v104 = or bool v101 v103
+	v105 = bitcast u32 v44
+	v106 = eq bool v105 v81
+	v107 = or bool v104 v106
+	v108 = bitcast u32 v47
+	v109 = eq bool v108 v81
+	v110 = or bool v107 v109
+	v111 = bitcast u32 v49
+	v112 = eq bool v111 v81
+	v113 = or bool v110 v112
+	v114 = bitcast u32 v52
+	v115 = eq bool v114 v81
+	v116 = or bool v113 v115
+	v117 = bitcast u32 v55
+	v118 = eq bool v117 v81
+	v119 = or bool v116 v118
+	v120 = bitcast u32 v58
+	v121 = eq bool v120 v81
+	v122 = or bool v119 v121
+	v123 = bitcast u32 v61
+	v124 = eq bool v123 v81
+	v125 = or bool v122 v124
+	v126 = bitcast u32 v64
+	v127 = eq bool v126 v81
+	v128 = or bool v125 v127
+	v129 = bitcast u32 v67
+	v130 = eq bool v129 v81
+	v131 = or bool v128 v130
+	v132 = bitcast u32 v71
+	v133 = eq bool v132 v81
+	v134 = or bool v131 v133
+	v135 = bitcast u32 v75
+	v136 = eq bool v135 v81
+	v137 = or bool v134 v136
+	v138 = bitcast u32 v78
+	v139 = eq bool v138 v81
+	v140 = or bool v137 v139
+	branch b4 b454 v140
 b4:
-	jump b5 v2
+	clear p3
+	store p3 v1 v21
+	store p3 v8 v23
+	store p3 v24 v26
+	store p3 v27 v29
+	store p3 v30 v32
+	store p3 v20 v35
+	store p3 v36 v38
+	store p3 v39 v41
+	store p3 v42 v44
+	store p3 v45 v47
+	store p3 v12 v49
+	store p3 v50 v52
+	store p3 v53 v55
+	store p3 v56 v58
+	store p3 v59 v61
+	store p3 v62 v64
+	store p3 v65 v67
+	store p3 v69 v71
+	store p3 v73 v75
+	store p3 v76 v78
+	clear p4
+	store p4 v24 v20
+	jump b5 v20
 b5:
-	v547 = phi i64
-	line "sortLongFloats" 62
-	v548 = lt bool v547 v545
-	branch b6 b23 v548
+	v141 = phi i64
+	v142 = lt bool v1 v141
+	branch b6 b7 v142
 b6:
-	v549 = add i64 v545 v9
-	jump b7 v547 v549
+	v143 = load i8 p4 v30
+	v144 = const i8 1
+	v145 = add i8 v143 v144
+	store p4 v30 v145
+	v146 = div i64 v141 v4
+	jump b5 v146
 b7:
-	v550 = phi i64
-	v551 = phi i64
-	v552 = lt bool v1 v551
-	branch b8 b22 v552
+	jump b8 v2
 b8:
-	v553 = le bool v551 v547
-	branch b9 b20 v553
+	v147 = phi i64
+	v148 = lt bool v1 v147
+	branch b9 b453 v148
 b9:
-	v554 = eq bool v551 v550
-	branch b10 b19 v554
+	v149 = add i64 v147 v9
+	checkindex v149 v42
+	v150 = mul i64 v149 v36
+	v151 = load i64 p4 v150
+	v152 = add i64 v150 v24
+	v153 = load i64 p4 v152
+	v154 = add i64 v150 v30
+	v155 = load i8 p4 v154
+	v156 = add i64 v150 v68
+	v157 = load bool p4 v156
+	v158 = add i64 v150 v72
+	v159 = load bool p4 v158
+	v160 = const i8 0
+	v161 = sub i64 v153 v151
+	v162 = le bool v161 v27
+	branch b10 b29 v162
 b10:
-	checkindex v551 v545
-	v555 = mul i64 v551 v8
-	v556 = load f32 p2 v555
-	v557 = add i64 v551 v9
-	checkindex v557 v545
-	v558 = mul i64 v557 v8
-	v559 = load f32 p2 v558
-	v560 = ne bool v556 v556
-	branch b11 b14 v560
+	v163 = add i64 v151 v2
+	jump b11 v163
 b11:
-	v561 = ne bool v559 v559
-	branch b12 b13 v561
+	v164 = phi i64
+	v165 = lt bool v164 v153
+	branch b12 b28 v165
 b12:
-	jump b15
+	jump b13 v164
 b13:
-	v562 = const bool true
-	jump b16 v562
+	v166 = phi i64
+	v167 = lt bool v151 v166
+	branch b14 b26 v167
 b14:
-	jump b15
+	checkindex v166 v20
+	v168 = mul i64 v166 v8
+	v169 = load f32 p3 v168
+	v170 = add i64 v166 v9
+	checkindex v170 v20
+	v171 = mul i64 v170 v8
+	v172 = load f32 p3 v171
+	v173 = ne bool v169 v169
+	branch b15 b18 v173
 b15:
-	v563 = lt bool v556 v559
-	jump b16 v563
+	v174 = ne bool v172 v172
+	branch b16 b17 v174
 b16:
-	v564 = phi bool
-	branch b17 b18 v564
+	jump b19
 b17:
-	v565 = load f32 p2 v558
-	v566 = load f32 p2 v555
-	store p2 v555 v565
-	store p2 v558 v566
-	v567 = add i64 v550 v9
-	jump b21 v567
+	v175 = const bool true
+	jump b20 v175
 b18:
-	jump b21 v550
+	jump b19
 b19:
-	jump b21 v550
+	v176 = lt bool v169 v172
+	jump b20 v176
 b20:
-	jump b21 v550
+	v177 = phi bool
+	branch b21 b22 v177
 b21:
-	v568 = phi i64
-	v569 = add i64 v551 v9
-	jump b7 v568 v569
+	jump b23 v9
 b22:
-	v570 = add i64 v547 v2
-	jump b5 v570
+	jump b23 v1
 b23:
-	jump b61
+	v178 = phi i64
+	v179 = lt bool v178 v1
+	branch b24 b25 v179
 b24:
-	v571 = div i64 v545 v4
-	v572 = add i64 v571 v9
-	jump b25 v572
+	v180 = load f32 p3 v171
+	v181 = load f32 p3 v168
+	store p3 v168 v180
+	store p3 v171 v181
+	jump b13 v170
 b25:
-	v573 = phi i64
-	v574 = le bool v1 v573
-	branch b26 b42 v574
+	jump b27
 b26:
-	jump b27 v573
+	jump b27
 b27:
-	v575 = phi i64
-	v576 = mul i64 v575 v4
-	v577 = add i64 v576 v2
-	jump b28 v575 v577
+	v182 = add i64 v164 v2
+	jump b11 v182
 b28:
-	v578 = phi i64
-	v579 = phi i64
-	v580 = add i64 v576 v6
-	v581 = min i64 v580 v545
-	v582 = lt bool v579 v581
-	branch b29 b39 v582
+	jump b446 v1 v1 v160 v1 v1 v160 v79 v79
 b29:
-	checkindex v578 v545
-	v583 = mul i64 v578 v8
-	v584 = load f32 p2 v583
-	checkindex v579 v545
-	v585 = mul i64 v579 v8
-	v586 = load f32 p2 v585
-	v587 = ne bool v584 v584
-	branch b30 b33 v587
+	v183 = eq bool v155 v160
+	branch b30 b95 v183
 b30:
-	v588 = ne bool v586 v586
-	branch b31 b32 v588
+	v184 = add i64 v161 v9
+	v185 = div i64 v184 v4
+	jump b31 v185
 b31:
-	jump b34
+	v186 = phi i64
+	v187 = le bool v1 v186
+	branch b32 b62 v187
 b32:
-	v589 = const bool true
-	jump b35 v589
+	jump b33 v186
 b33:
-	jump b34
+	v188 = phi i64
+	v189 = mul i64 v188 v4
+	v190 = add i64 v189 v2
+	v191 = le bool v161 v190
+	branch b34 b35 v191
 b34:
-	v590 = lt bool v584 v586
-	jump b35 v590
+	jump b61
 b35:
-	v591 = phi bool
-	branch b36 b37 v591
+	v192 = add i64 v189 v4
+	v193 = lt bool v192 v161
+	branch b36 b48 v193
 b36:
-	jump b38 v579
+	v194 = add i64 v151 v190
+	checkindex v194 v20
+	v195 = mul i64 v194 v8
+	v196 = load f32 p3 v195
+	v197 = add i64 v194 v2
+	checkindex v197 v20
+	v198 = mul i64 v197 v8
+	v199 = load f32 p3 v198
+	v200 = ne bool v196 v196
+	branch b37 b40 v200
 b37:
-	jump b38 v578
+	v201 = ne bool v199 v199
+	branch b38 b39 v201
 b38:
-	v592 = phi i64
-	v593 = add i64 v579 v2
-	jump b28 v592 v593
+	jump b41
 b39:
-	v594 = eq bool v578 v575
-	branch b40 b41 v594
+	v202 = const bool true
+	jump b42 v202
 b40:
-	v595 = add i64 v573 v9
-	jump b25 v595
+	jump b41
 b41:
-	checkindex v578 v545
-	v596 = mul i64 v578 v8
-	v597 = load f32 p2 v596
-	checkindex v575 v545
-	v598 = mul i64 v575 v8
-	v599 = load f32 p2 v598
-	store p2 v598 v597
-	store p2 v596 v599
-	jump b27 v578
+	v203 = lt bool v196 v199
+	jump b42 v203
 b42:
-	v600 = add i64 v545 v9
-	jump b43 v600
+	v204 = phi bool
+	branch b43 b44 v204
 b43:
-	v601 = phi i64
-	v602 = lt bool v1 v601
-	branch b44 b60 v602
+	jump b45 v9
 b44:
-	checkindex v601 v545
-	v603 = mul i64 v601 v8
-	v604 = load f32 p2 v603
-	checkindex v1 v545
-	v605 = load f32 p2 v1
-	store p2 v1 v604
-	store p2 v603 v605
-	checkslice v601 v12 "highcap"
 	jump b45 v1
 b45:
-	v606 = phi i64
-	v607 = mul i64 v606 v4
-	v608 = add i64 v607 v2
-	jump b46 v606 v608
+	v205 = phi i64
+	v206 = lt bool v205 v1
+	branch b46 b47 v206
 b46:
-	v609 = phi i64
-	v610 = phi i64
-	v611 = add i64 v607 v6
-	v612 = min i64 v611 v601
-	v613 = lt bool v610 v612
-	branch b47 b57 v613
+	jump b49 v192
 b47:
-	checkindex v609 v601
-	v614 = mul i64 v609 v8
-	v615 = load f32 p2 v614
-	checkindex v610 v601
-	v616 = mul i64 v610 v8
-	v617 = load f32 p2 v616
-	v618 = ne bool v615 v615
-	branch b48 b51 v618
+	jump b49 v190
 b48:
-	v619 = ne bool v617 v617
-	branch b49 b50 v619
+	jump b49 v190
 b49:
-	jump b52
+	v207 = phi i64
+	v208 = add i64 v151 v188
+	checkindex v208 v20
+	v209 = mul i64 v208 v8
+	v210 = load f32 p3 v209
+	v211 = add i64 v151 v207
+	checkindex v211 v20
+	v212 = mul i64 v211 v8
+	v213 = load f32 p3 v212
+	v214 = ne bool v210 v210
+	branch b50 b53 v214
 b50:
-	v620 = const bool true
-	jump b53 v620
+	v215 = ne bool v213 v213
+	branch b51 b52 v215
 b51:
-	jump b52
+	jump b54
 b52:
-	v621 = lt bool v615 v617
-	jump b53 v621
+	v216 = const bool true
+	jump b55 v216
 b53:
-	v622 = phi bool
-	branch b54 b55 v622
+	jump b54
 b54:
-	jump b56 v610
+	v217 = lt bool v210 v213
+	jump b55 v217
 b55:
-	jump b56 v609
+	v218 = phi bool
+	branch b56 b57 v218
 b56:
-	v623 = phi i64
-	v624 = add i64 v610 v2
-	jump b46 v623 v624
+	jump b58 v9
 b57:
-	v625 = eq bool v609 v606
-	branch b58 b59 v625
+	jump b58 v1
 b58:
-	v626 = add i64 v601 v9
-	jump b43 v626
+	v219 = phi i64
+	v220 = lt bool v219 v1
+	branch b59 b60 v220
 b59:
-	checkindex v609 v601
-	v627 = mul i64 v609 v8
-	v628 = load f32 p2 v627
-	checkindex v606 v601
-	v629 = mul i64 v606 v8
-	v630 = load f32 p2 v629
-	store p2 v629 v628
-	store p2 v627 v630
-	jump b45 v609
+	v221 = load f32 p3 v212
+	v222 = load f32 p3 v209
+	store p3 v209 v221
+	store p3 v212 v222
+	jump b33 v207
 b60:
 	jump b61
 b61:
-	jump b62 v9
+	v223 = add i64 v186 v9
+	jump b31 v223
 b62:
-	v631 = phi i64
-	line "sortLongFloats" 71
-	v632 = add i64 v631 v2
-	v633 = lt bool v632 v12
-	branch b63 b66 v633
+	jump b63 v184
 b63:
-	checkindex v632 v12
-	v634 = mul i64 v632 v8
-	v635 = load f32 p2 v634
+	v224 = phi i64
+	v225 = le bool v1 v224
+	branch b64 b94 v225
+b64:
+	v226 = add i64 v151 v224
+	checkindex v226 v20
+	v227 = mul i64 v226 v8
+	v228 = load f32 p3 v227
+	checkindex v151 v20
+	v229 = mul i64 v151 v8
+	v230 = load f32 p3 v229
+	store p3 v229 v228
+	store p3 v227 v230
+	jump b65 v1
+b65:
+	v231 = phi i64
+	v232 = mul i64 v231 v4
+	v233 = add i64 v232 v2
+	v234 = le bool v224 v233
+	branch b66 b67 v234
+b66:
+	jump b93
+b67:
+	v235 = add i64 v232 v4
+	v236 = lt bool v235 v224
+	branch b68 b80 v236
+b68:
+	v237 = add i64 v151 v233
+	checkindex v237 v20
+	v238 = mul i64 v237 v8
+	v239 = load f32 p3 v238
+	v240 = add i64 v237 v2
+	checkindex v240 v20
+	v241 = mul i64 v240 v8
+	v242 = load f32 p3 v241
+	v243 = ne bool v239 v239
+	branch b69 b72 v243
+b69:
+	v244 = ne bool v242 v242
+	branch b70 b71 v244
+b70:
+	jump b73
+b71:
+	v245 = const bool true
+	jump b74 v245
+b72:
+	jump b73
+b73:
+	v246 = lt bool v239 v242
+	jump b74 v246
+b74:
+	v247 = phi bool
+	branch b75 b76 v247
+b75:
+	jump b77 v9
+b76:
+	jump b77 v1
+b77:
+	v248 = phi i64
+	v249 = lt bool v248 v1
+	branch b78 b79 v249
+b78:
+	jump b81 v235
+b79:
+	jump b81 v233
+b80:
+	jump b81 v233
+b81:
+	v250 = phi i64
+	v251 = add i64 v151 v231
+	checkindex v251 v20
+	v252 = mul i64 v251 v8
+	v253 = load f32 p3 v252
+	v254 = add i64 v151 v250
+	checkindex v254 v20
+	v255 = mul i64 v254 v8
+	v256 = load f32 p3 v255
+	v257 = ne bool v253 v253
+	branch b82 b85 v257
+b82:
+	v258 = ne bool v256 v256
+	branch b83 b84 v258
+b83:
+	jump b86
+b84:
+	v259 = const bool true
+	jump b87 v259
+b85:
+	jump b86
+b86:
+	v260 = lt bool v253 v256
+	jump b87 v260
+b87:
+	v261 = phi bool
+	branch b88 b89 v261
+b88:
+	jump b90 v9
+b89:
+	jump b90 v1
+b90:
+	v262 = phi i64
+	v263 = lt bool v262 v1
+	branch b91 b92 v263
+b91:
+	v264 = load f32 p3 v255
+	v265 = load f32 p3 v252
+	store p3 v252 v264
+	store p3 v255 v265
+	jump b65 v250
+b92:
+	jump b93
+b93:
+	v266 = add i64 v224 v9
+	jump b63 v266
+b94:
+	jump b446 v1 v1 v160 v1 v1 v160 v79 v79
+b95:
+	branch b96 b106 v157
+b96:
+	v267 = le bool v24 v161
+	branch b97 b104 v267
+b97:
+	v268 = convert u64 v161
+	v269 = call i64 0 v268 "Len"
+	v270 = const u64 1
+	checkshift v269
+	v271 = convert u64 v269
+	v272 = shl u64 v270 v271
+	v273 = div i64 v161 v8
+	v274 = mul i64 v273 v4
+	v275 = add i64 v151 v274
+	v276 = add i64 v275 v9
+	jump b98 v276 v268
+b98:
+	v277 = phi i64
+	v278 = phi u64
+	v279 = add i64 v275 v2
+	v280 = le bool v277 v279
+	branch b99 b103 v280
+b99:
+	v281 = const u64 13
+	v282 = shl u64 v278 v281
+	v283 = xor u64 v278 v282
+	v284 = const u64 7
+	v285 = shr u64 v283 v284
+	v286 = xor u64 v283 v285
+	v287 = const u64 17
+	v288 = shl u64 v286 v287
+	v289 = xor u64 v286 v288
+	v290 = const u64 18446744073709551615
+	v291 = add u64 v272 v290
+	v292 = and u64 v289 v291
+	v293 = convert i64 v292
+	v294 = le bool v161 v293
+	branch b100 b101 v294
+b100:
+	v295 = sub i64 v293 v161
+	jump b102 v295
+b101:
+	jump b102 v293
+b102:
+	v296 = phi i64
+	v297 = add i64 v151 v296
+	checkindex v297 v20
+	v298 = mul i64 v297 v8
+	v299 = load f32 p3 v298
+	checkindex v277 v20
+	v300 = mul i64 v277 v8
+	v301 = load f32 p3 v300
+	store p3 v300 v299
+	store p3 v298 v301
+	v302 = add i64 v277 v2
+	jump b98 v302 v289
+b103:
+	jump b105
+b104:
+	jump b105
+b105:
+	v303 = const i8 -1
+	v304 = add i8 v155 v303
+	jump b107 v304
+b106:
+	jump b107 v155
+b107:
+	v305 = phi i8
+	v306 = div i64 v161 v8
+	v307 = add i64 v151 v306
+	v308 = mul i64 v306 v4
+	v309 = add i64 v151 v308
+	v310 = mul i64 v306 v6
+	v311 = add i64 v151 v310
+	v312 = le bool v24 v161
+	branch b108 b256 v312
+b108:
+	v313 = const i64 50
+	v314 = le bool v313 v161
+	branch b109 b218 v314
+b109:
+	v315 = add i64 v307 v9
+	v316 = add i64 v307 v2
+	checkindex v307 v20
+	v317 = mul i64 v307 v8
+	v318 = load f32 p3 v317
+	checkindex v315 v20
+	v319 = mul i64 v315 v8
+	v320 = load f32 p3 v319
+	v321 = ne bool v318 v318
+	branch b110 b113 v321
+b110:
+	v322 = ne bool v320 v320
+	branch b111 b112 v322
+b111:
+	jump b114
+b112:
+	v323 = const bool true
+	jump b115 v323
+b113:
+	jump b114
+b114:
+	v324 = lt bool v318 v320
+	jump b115 v324
+b115:
+	v325 = phi bool
+	branch b116 b117 v325
+b116:
+	jump b118 v9
+b117:
+	jump b118 v1
+b118:
+	v326 = phi i64
+	v327 = lt bool v326 v1
+	branch b119 b120 v327
+b119:
+	jump b121 v315 v2 v307
+b120:
+	jump b121 v307 v1 v315
+b121:
+	v328 = phi i64
+	v329 = phi i64
+	v330 = phi i64
+	checkindex v316 v20
+	v331 = mul i64 v316 v8
+	v332 = load f32 p3 v331
+	checkindex v328 v20
+	v333 = mul i64 v328 v8
+	v334 = load f32 p3 v333
+	v335 = ne bool v332 v332
+	branch b122 b125 v335
+b122:
+	v336 = ne bool v334 v334
+	branch b123 b124 v336
+b123:
+	jump b126
+b124:
+	v337 = const bool true
+	jump b127 v337
+b125:
+	jump b126
+b126:
+	v338 = lt bool v332 v334
+	jump b127 v338
+b127:
+	v339 = phi bool
+	branch b128 b129 v339
+b128:
+	jump b130 v9
+b129:
+	jump b130 v1
+b130:
+	v340 = phi i64
+	v341 = lt bool v340 v1
+	branch b131 b132 v341
+b131:
+	v342 = add i64 v329 v2
+	jump b133 v316 v342
+b132:
+	jump b133 v328 v329
+b133:
+	v343 = phi i64
+	v344 = phi i64
+	checkindex v343 v20
+	v345 = mul i64 v343 v8
+	v346 = load f32 p3 v345
+	checkindex v330 v20
+	v347 = mul i64 v330 v8
+	v348 = load f32 p3 v347
+	v349 = ne bool v346 v346
+	branch b134 b137 v349
+b134:
+	v350 = ne bool v348 v348
+	branch b135 b136 v350
+b135:
+	jump b138
+b136:
+	v351 = const bool true
+	jump b139 v351
+b137:
+	jump b138
+b138:
+	v352 = lt bool v346 v348
+	jump b139 v352
+b139:
+	v353 = phi bool
+	branch b140 b141 v353
+b140:
+	jump b142 v9
+b141:
+	jump b142 v1
+b142:
+	v354 = phi i64
+	v355 = lt bool v354 v1
+	branch b143 b144 v355
+b143:
+	v356 = add i64 v344 v2
+	jump b145 v356 v330
+b144:
+	jump b145 v344 v343
+b145:
+	v357 = phi i64
+	v358 = phi i64
+	v359 = add i64 v309 v9
+	v360 = add i64 v309 v2
+	checkindex v309 v20
+	v361 = mul i64 v309 v8
+	v362 = load f32 p3 v361
+	checkindex v359 v20
+	v363 = mul i64 v359 v8
+	v364 = load f32 p3 v363
+	v365 = ne bool v362 v362
+	branch b146 b149 v365
+b146:
+	v366 = ne bool v364 v364
+	branch b147 b148 v366
+b147:
+	jump b150
+b148:
+	v367 = const bool true
+	jump b151 v367
+b149:
+	jump b150
+b150:
+	v368 = lt bool v362 v364
+	jump b151 v368
+b151:
+	v369 = phi bool
+	branch b152 b153 v369
+b152:
+	jump b154 v9
+b153:
+	jump b154 v1
+b154:
+	v370 = phi i64
+	v371 = lt bool v370 v1
+	branch b155 b156 v371
+b155:
+	v372 = add i64 v357 v2
+	jump b157 v359 v372 v309
+b156:
+	jump b157 v309 v357 v359
+b157:
+	v373 = phi i64
+	v374 = phi i64
+	v375 = phi i64
+	checkindex v360 v20
+	v376 = mul i64 v360 v8
+	v377 = load f32 p3 v376
+	checkindex v373 v20
+	v378 = mul i64 v373 v8
+	v379 = load f32 p3 v378
+	v380 = ne bool v377 v377
+	branch b158 b161 v380
+b158:
+	v381 = ne bool v379 v379
+	branch b159 b160 v381
+b159:
+	jump b162
+b160:
+	v382 = const bool true
+	jump b163 v382
+b161:
+	jump b162
+b162:
+	v383 = lt bool v377 v379
+	jump b163 v383
+b163:
+	v384 = phi bool
+	branch b164 b165 v384
+b164:
+	jump b166 v9
+b165:
+	jump b166 v1
+b166:
+	v385 = phi i64
+	v386 = lt bool v385 v1
+	branch b167 b168 v386
+b167:
+	v387 = add i64 v374 v2
+	jump b169 v360 v387
+b168:
+	jump b169 v373 v374
+b169:
+	v388 = phi i64
+	v389 = phi i64
+	checkindex v388 v20
+	v390 = mul i64 v388 v8
+	v391 = load f32 p3 v390
+	checkindex v375 v20
+	v392 = mul i64 v375 v8
+	v393 = load f32 p3 v392
+	v394 = ne bool v391 v391
+	branch b170 b173 v394
+b170:
+	v395 = ne bool v393 v393
+	branch b171 b172 v395
+b171:
+	jump b174
+b172:
+	v396 = const bool true
+	jump b175 v396
+b173:
+	jump b174
+b174:
+	v397 = lt bool v391 v393
+	jump b175 v397
+b175:
+	v398 = phi bool
+	branch b176 b177 v398
+b176:
+	jump b178 v9
+b177:
+	jump b178 v1
+b178:
+	v399 = phi i64
+	v400 = lt bool v399 v1
+	branch b179 b180 v400
+b179:
+	v401 = add i64 v389 v2
+	jump b181 v401 v375
+b180:
+	jump b181 v389 v388
+b181:
+	v402 = phi i64
+	v403 = phi i64
+	v404 = add i64 v311 v9
+	v405 = add i64 v311 v2
+	checkindex v311 v20
+	v406 = mul i64 v311 v8
+	v407 = load f32 p3 v406
+	checkindex v404 v20
+	v408 = mul i64 v404 v8
+	v409 = load f32 p3 v408
+	v410 = ne bool v407 v407
+	branch b182 b185 v410
+b182:
+	v411 = ne bool v409 v409
+	branch b183 b184 v411
+b183:
+	jump b186
+b184:
+	v412 = const bool true
+	jump b187 v412
+b185:
+	jump b186
+b186:
+	v413 = lt bool v407 v409
+	jump b187 v413
+b187:
+	v414 = phi bool
+	branch b188 b189 v414
+b188:
+	jump b190 v9
+b189:
+	jump b190 v1
+b190:
+	v415 = phi i64
+	v416 = lt bool v415 v1
+	branch b191 b192 v416
+b191:
+	v417 = add i64 v402 v2
+	jump b193 v404 v417 v311
+b192:
+	jump b193 v311 v402 v404
+b193:
+	v418 = phi i64
+	v419 = phi i64
+	v420 = phi i64
+	checkindex v405 v20
+	v421 = mul i64 v405 v8
+	v422 = load f32 p3 v421
+	checkindex v418 v20
+	v423 = mul i64 v418 v8
+	v424 = load f32 p3 v423
+	v425 = ne bool v422 v422
+	branch b194 b197 v425
+b194:
+	v426 = ne bool v424 v424
+	branch b195 b196 v426
+b195:
+	jump b198
+b196:
+	v427 = const bool true
+	jump b199 v427
+b197:
+	jump b198
+b198:
+	v428 = lt bool v422 v424
+	jump b199 v428
+b199:
+	v429 = phi bool
+	branch b200 b201 v429
+b200:
+	jump b202 v9
+b201:
+	jump b202 v1
+b202:
+	v430 = phi i64
+	v431 = lt bool v430 v1
+	branch b203 b204 v431
+b203:
+	v432 = add i64 v419 v2
+	jump b205 v405 v432
+b204:
+	jump b205 v418 v419
+b205:
+	v433 = phi i64
+	v434 = phi i64
+	checkindex v433 v20
+	v435 = mul i64 v433 v8
+	v436 = load f32 p3 v435
+	checkindex v420 v20
+	v437 = mul i64 v420 v8
+	v438 = load f32 p3 v437
+	v439 = ne bool v436 v436
+	branch b206 b209 v439
+b206:
+	v440 = ne bool v438 v438
+	branch b207 b208 v440
+b207:
+	jump b210
+b208:
+	v441 = const bool true
+	jump b211 v441
+b209:
+	jump b210
+b210:
+	v442 = lt bool v436 v438
+	jump b211 v442
+b211:
+	v443 = phi bool
+	branch b212 b213 v443
+b212:
+	jump b214 v9
+b213:
+	jump b214 v1
+b214:
+	v444 = phi i64
+	v445 = lt bool v444 v1
+	branch b215 b216 v445
+b215:
+	v446 = add i64 v434 v2
+	jump b217 v420 v446
+b216:
+	jump b217 v433 v434
+b217:
+	v447 = phi i64
+	v448 = phi i64
+	jump b219 v403 v358 v448 v447
+b218:
+	jump b219 v309 v307 v1 v311
+b219:
+	v449 = phi i64
+	v450 = phi i64
+	v451 = phi i64
+	v452 = phi i64
+	checkindex v449 v20
+	v453 = mul i64 v449 v8
+	v454 = load f32 p3 v453
+	checkindex v450 v20
+	v455 = mul i64 v450 v8
+	v456 = load f32 p3 v455
+	v457 = ne bool v454 v454
+	branch b220 b223 v457
+b220:
+	v458 = ne bool v456 v456
+	branch b221 b222 v458
+b221:
+	jump b224
+b222:
+	v459 = const bool true
+	jump b225 v459
+b223:
+	jump b224
+b224:
+	v460 = lt bool v454 v456
+	jump b225 v460
+b225:
+	v461 = phi bool
+	branch b226 b227 v461
+b226:
+	jump b228 v9
+b227:
+	jump b228 v1
+b228:
+	v462 = phi i64
+	v463 = lt bool v462 v1
+	branch b229 b230 v463
+b229:
+	v464 = add i64 v451 v2
+	jump b231 v450 v464 v449
+b230:
+	jump b231 v449 v451 v450
+b231:
+	v465 = phi i64
+	v466 = phi i64
+	v467 = phi i64
+	checkindex v452 v20
+	v468 = mul i64 v452 v8
+	v469 = load f32 p3 v468
+	checkindex v465 v20
+	v470 = mul i64 v465 v8
+	v471 = load f32 p3 v470
+	v472 = ne bool v469 v469
+	branch b232 b235 v472
+b232:
+	v473 = ne bool v471 v471
+	branch b233 b234 v473
+b233:
+	jump b236
+b234:
+	v474 = const bool true
+	jump b237 v474
+b235:
+	jump b236
+b236:
+	v475 = lt bool v469 v471
+	jump b237 v475
+b237:
+	v476 = phi bool
+	branch b238 b239 v476
+b238:
+	jump b240 v9
+b239:
+	jump b240 v1
+b240:
+	v477 = phi i64
+	v478 = lt bool v477 v1
+	branch b241 b242 v478
+b241:
+	v479 = add i64 v466 v2
+	jump b243 v452 v479
+b242:
+	jump b243 v465 v466
+b243:
+	v480 = phi i64
+	v481 = phi i64
+	checkindex v480 v20
+	v482 = mul i64 v480 v8
+	v483 = load f32 p3 v482
+	checkindex v467 v20
+	v484 = mul i64 v467 v8
+	v485 = load f32 p3 v484
+	v486 = ne bool v483 v483
+	branch b244 b247 v486
+b244:
+	v487 = ne bool v485 v485
+	branch b245 b246 v487
+b245:
+	jump b248
+b246:
+	v488 = const bool true
+	jump b249 v488
+b247:
+	jump b248
+b248:
+	v489 = lt bool v483 v485
+	jump b249 v489
+b249:
+	v490 = phi bool
+	branch b250 b251 v490
+b250:
+	jump b252 v9
+b251:
+	jump b252 v1
+b252:
+	v491 = phi i64
+	v492 = lt bool v491 v1
+	branch b253 b254 v492
+b253:
+	v493 = add i64 v481 v2
+	jump b255 v467 v493
+b254:
+	jump b255 v480 v481
+b255:
+	v494 = phi i64
+	v495 = phi i64
+	jump b257 v495 v494
+b256:
+	jump b257 v1 v309
+b257:
+	v496 = phi i64
+	v497 = phi i64
+	v498 = eq bool v496 v1
+	branch b258 b259 v498
+b258:
+	jump b262 v2
+b259:
+	v499 = eq bool v496 v27
+	branch b260 b261 v499
+b260:
+	jump b262 v4
+b261:
+	jump b262 v1
+b262:
+	v500 = phi i64
+	v501 = eq bool v500 v4
+	branch b263 b267 v501
+b263:
+	v502 = add i64 v153 v9
+	jump b264 v151 v502
+b264:
+	v503 = phi i64
+	v504 = phi i64
+	v505 = lt bool v503 v504
+	branch b265 b266 v505
+b265:
+	checkindex v504 v20
+	v506 = mul i64 v504 v8
+	v507 = load f32 p3 v506
+	checkindex v503 v20
+	v508 = mul i64 v503 v8
+	v509 = load f32 p3 v508
+	store p3 v508 v507
+	store p3 v506 v509
+	v510 = add i64 v503 v2
+	v511 = add i64 v504 v9
+	jump b264 v510 v511
+b266:
+	v512 = add i64 v151 v153
+	v513 = add i64 v512 v9
+	v514 = sub i64 v513 v497
+	jump b268 v514
+b267:
+	jump b268 v497
+b268:
+	v515 = phi i64
+	v516 = ne bool v500 v1
+	branch b269 b272 v516
+b269:
+	branch b270 b271 v157
+b270:
+	jump b273 v79
+b271:
+	v517 = not bool v159
+	jump b273 v517
+b272:
+	jump b273 v79
+b273:
+	v518 = phi bool
+	branch b274 b334 v518
+b274:
+	v519 = add i64 v151 v2
+	jump b275 v1 v519
+b275:
+	v520 = phi i64
+	v521 = phi i64
+	v522 = lt bool v520 v33
+	branch b276 b330 v522
+b276:
+	jump b277 v521
+b277:
+	v523 = phi i64
+	v524 = lt bool v523 v153
+	branch b278 b290 v524
+b278:
+	checkindex v523 v20
+	v525 = mul i64 v523 v8
+	v526 = load f32 p3 v525
+	v527 = add i64 v523 v9
+	checkindex v527 v20
+	v528 = mul i64 v527 v8
+	v529 = load f32 p3 v528
+	v530 = ne bool v526 v526
+	branch b279 b282 v530
+b279:
+	v531 = ne bool v529 v529
+	branch b280 b281 v531
+b280:
+	jump b283
+b281:
+	v532 = const bool true
+	jump b284 v532
+b282:
+	jump b283
+b283:
+	v533 = lt bool v526 v529
+	jump b284 v533
+b284:
+	v534 = phi bool
+	branch b285 b286 v534
+b285:
+	jump b287 v9
+b286:
+	jump b287 v1
+b287:
+	v535 = phi i64
+	v536 = lt bool v535 v1
+	branch b288 b289 v536
+b288:
+	jump b291
+b289:
+	v537 = add i64 v523 v2
+	jump b277 v537
+b290:
+	jump b291
+b291:
+	v538 = eq bool v523 v153
+	branch b292 b293 v538
+b292:
+	v539 = const bool true
+	jump b331 v539
+b293:
+	v540 = const i64 50
+	v541 = lt bool v161 v540
+	branch b294 b295 v541
+b294:
+	jump b331 v79
+b295:
+	v542 = add i64 v523 v9
+	checkindex v542 v20
+	v543 = mul i64 v542 v8
+	v544 = load f32 p3 v543
+	checkindex v523 v20
+	v545 = mul i64 v523 v8
+	v546 = load f32 p3 v545
+	store p3 v545 v544
+	store p3 v543 v546
+	v547 = sub i64 v523 v151
+	v548 = le bool v4 v547
+	branch b296 b311 v548
+b296:
+	jump b297 v542
+b297:
+	v549 = phi i64
+	v550 = le bool v2 v549
+	branch b298 b310 v550
+b298:
+	checkindex v549 v20
+	v551 = mul i64 v549 v8
+	v552 = load f32 p3 v551
+	v553 = add i64 v549 v9
+	checkindex v553 v20
+	v554 = mul i64 v553 v8
+	v555 = load f32 p3 v554
+	v556 = ne bool v552 v552
+	branch b299 b302 v556
+b299:
+	v557 = ne bool v555 v555
+	branch b300 b301 v557
+b300:
+	jump b303
+b301:
+	v558 = const bool true
+	jump b304 v558
+b302:
+	jump b303
+b303:
+	v559 = lt bool v552 v555
+	jump b304 v559
+b304:
+	v560 = phi bool
+	branch b305 b306 v560
+b305:
+	jump b307 v9
+b306:
+	jump b307 v1
+b307:
+	v561 = phi i64
+	v562 = lt bool v561 v1
+	branch b308 b309 v562
+b308:
+	v563 = load f32 p3 v554
+	v564 = load f32 p3 v551
+	store p3 v551 v563
+	store p3 v554 v564
+	jump b297 v553
+b309:
+	jump b312
+b310:
+	jump b312
+b311:
+	jump b312
+b312:
+	v565 = sub i64 v153 v523
+	v566 = le bool v4 v565
+	branch b313 b328 v566
+b313:
+	v567 = add i64 v523 v2
+	jump b314 v567
+b314:
+	v568 = phi i64
+	v569 = lt bool v568 v153
+	branch b315 b327 v569
+b315:
+	checkindex v568 v20
+	v570 = mul i64 v568 v8
+	v571 = load f32 p3 v570
+	v572 = add i64 v568 v9
+	checkindex v572 v20
+	v573 = mul i64 v572 v8
+	v574 = load f32 p3 v573
+	v575 = ne bool v571 v571
+	branch b316 b319 v575
+b316:
+	v576 = ne bool v574 v574
+	branch b317 b318 v576
+b317:
+	jump b320
+b318:
+	v577 = const bool true
+	jump b321 v577
+b319:
+	jump b320
+b320:
+	v578 = lt bool v571 v574
+	jump b321 v578
+b321:
+	v579 = phi bool
+	branch b322 b323 v579
+b322:
+	jump b324 v9
+b323:
+	jump b324 v1
+b324:
+	v580 = phi i64
+	v581 = lt bool v580 v1
+	branch b325 b326 v581
+b325:
+	v582 = load f32 p3 v573
+	v583 = load f32 p3 v570
+	store p3 v570 v582
+	store p3 v573 v583
+	v584 = add i64 v568 v2
+	jump b314 v584
+b326:
+	jump b329
+b327:
+	jump b329
+b328:
+	jump b329
+b329:
+	v585 = add i64 v520 v2
+	jump b275 v585 v523
+b330:
+	jump b331 v79
+b331:
+	v586 = phi bool
+	branch b332 b333 v586
+b332:
+	jump b446 v1 v1 v160 v1 v1 v160 v79 v79
+b333:
+	jump b335
+b334:
+	jump b335
+b335:
+	v587 = lt bool v1 v151
+	branch b336 b346 v587
+b336:
+	v588 = add i64 v151 v9
+	checkindex v588 v20
+	v589 = mul i64 v588 v8
+	v590 = load f32 p3 v589
+	checkindex v515 v20
+	v591 = mul i64 v515 v8
+	v592 = load f32 p3 v591
+	v593 = ne bool v590 v590
+	branch b337 b340 v593
+b337:
+	v594 = ne bool v592 v592
+	branch b338 b339 v594
+b338:
+	jump b341
+b339:
+	v595 = const bool true
+	jump b342 v595
+b340:
+	jump b341
+b341:
+	v596 = lt bool v590 v592
+	jump b342 v596
+b342:
+	v597 = phi bool
+	branch b343 b344 v597
+b343:
+	jump b345 v9
+b344:
+	jump b345 v1
+b345:
+	v598 = phi i64
+	v599 = le bool v1 v598
+	jump b347 v599
+b346:
+	jump b347 v79
+b347:
+	v600 = phi bool
+	branch b348 b380 v600
+b348:
+	checkindex v515 v20
+	v601 = mul i64 v515 v8
+	v602 = load f32 p3 v601
+	checkindex v151 v20
+	v603 = mul i64 v151 v8
+	v604 = load f32 p3 v603
+	store p3 v603 v602
+	store p3 v601 v604
+	v605 = add i64 v151 v2
+	v606 = add i64 v153 v9
+	jump b349 v605 v606
+b349:
+	v607 = phi i64
+	v608 = phi i64
+	v609 = le bool v607 v608
+	branch b350 b362 v609
+b350:
+	v610 = load f32 p3 v603
+	checkindex v607 v20
+	v611 = mul i64 v607 v8
+	v612 = load f32 p3 v611
+	v613 = ne bool v610 v610
+	branch b351 b354 v613
+b351:
+	v614 = ne bool v612 v612
+	branch b352 b353 v614
+b352:
+	jump b355
+b353:
+	v615 = const bool true
+	jump b356 v615
+b354:
+	jump b355
+b355:
+	v616 = lt bool v610 v612
+	jump b356 v616
+b356:
+	v617 = phi bool
+	branch b357 b358 v617
+b357:
+	jump b359 v9
+b358:
+	jump b359 v1
+b359:
+	v618 = phi i64
+	v619 = lt bool v618 v1
+	branch b360 b361 v619
+b360:
+	jump b363 v608
+b361:
+	v620 = add i64 v607 v2
+	jump b349 v620 v608
+b362:
+	jump b363 v608
+b363:
+	v621 = phi i64
+	v622 = le bool v607 v621
+	branch b364 b376 v622
+b364:
+	v623 = load f32 p3 v603
+	checkindex v621 v20
+	v624 = mul i64 v621 v8
+	v625 = load f32 p3 v624
+	v626 = ne bool v623 v623
+	branch b365 b368 v626
+b365:
+	v627 = ne bool v625 v625
+	branch b366 b367 v627
+b366:
+	jump b369
+b367:
+	v628 = const bool true
+	jump b370 v628
+b368:
+	jump b369
+b369:
+	v629 = lt bool v623 v625
+	jump b370 v629
+b370:
+	v630 = phi bool
+	branch b371 b372 v630
+b371:
+	jump b373 v9
+b372:
+	jump b373 v1
+b373:
+	v631 = phi i64
+	v632 = lt bool v631 v1
+	branch b374 b375 v632
+b374:
+	v633 = add i64 v621 v9
+	jump b363 v633
+b375:
+	jump b377
+b376:
+	jump b377
+b377:
+	v634 = lt bool v621 v607
+	branch b378 b379 v634
+b378:
+	jump b446 v1 v1 v160 v607 v153 v305 v157 v159
+b379:
+	checkindex v621 v20
+	v635 = mul i64 v621 v8
+	v636 = load f32 p3 v635
+	checkindex v607 v20
+	v637 = mul i64 v607 v8
+	v638 = load f32 p3 v637
+	store p3 v637 v636
+	store p3 v635 v638
+	v639 = add i64 v607 v2
+	v640 = add i64 v621 v9
+	jump b349 v639 v640
+b380:
+	checkindex v515 v20
+	v641 = mul i64 v515 v8
+	v642 = load f32 p3 v641
+	checkindex v151 v20
+	v643 = mul i64 v151 v8
+	v644 = load f32 p3 v643
+	store p3 v643 v642
+	store p3 v641 v644
+	v645 = add i64 v151 v2
+	v646 = add i64 v153 v9
+	jump b381 v645
+b381:
+	v647 = phi i64
+	v648 = le bool v647 v646
+	branch b382 b394 v648
+b382:
+	checkindex v647 v20
+	v649 = mul i64 v647 v8
+	v650 = load f32 p3 v649
+	v651 = load f32 p3 v643
+	v652 = ne bool v650 v650
+	branch b383 b386 v652
+b383:
+	v653 = ne bool v651 v651
+	branch b384 b385 v653
+b384:
+	jump b387
+b385:
+	v654 = const bool true
+	jump b388 v654
+b386:
+	jump b387
+b387:
+	v655 = lt bool v650 v651
+	jump b388 v655
+b388:
+	v656 = phi bool
+	branch b389 b390 v656
+b389:
+	jump b391 v9
+b390:
+	jump b391 v1
+b391:
+	v657 = phi i64
+	v658 = lt bool v657 v1
+	branch b392 b393 v658
+b392:
+	v659 = add i64 v647 v2
+	jump b381 v659
+b393:
+	jump b395 v646
+b394:
+	jump b395 v646
+b395:
+	v660 = phi i64
+	v661 = le bool v647 v660
+	branch b396 b408 v661
+b396:
+	checkindex v660 v20
+	v662 = mul i64 v660 v8
+	v663 = load f32 p3 v662
+	v664 = load f32 p3 v643
+	v665 = ne bool v663 v663
+	branch b397 b400 v665
+b397:
+	v666 = ne bool v664 v664
+	branch b398 b399 v666
+b398:
+	jump b401
+b399:
+	v667 = const bool true
+	jump b402 v667
+b400:
+	jump b401
+b401:
+	v668 = lt bool v663 v664
+	jump b402 v668
+b402:
+	v669 = phi bool
+	branch b403 b404 v669
+b403:
+	jump b405 v9
+b404:
+	jump b405 v1
+b405:
+	v670 = phi i64
+	v671 = lt bool v670 v1
+	branch b406 b407 v671
+b406:
+	jump b409
+b407:
+	v672 = add i64 v660 v9
+	jump b395 v672
+b408:
+	jump b409
+b409:
+	v673 = lt bool v660 v647
+	branch b410 b411 v673
+b410:
+	v674 = load f32 p3 v643
+	checkindex v660 v20
+	v675 = mul i64 v660 v8
+	v676 = load f32 p3 v675
+	store p3 v675 v674
+	store p3 v643 v676
+	v677 = const bool true
+	jump b442 v660 v677
+b411:
+	checkindex v660 v20
+	v678 = mul i64 v660 v8
+	v679 = load f32 p3 v678
+	checkindex v647 v20
+	v680 = mul i64 v647 v8
+	v681 = load f32 p3 v680
+	store p3 v680 v679
+	store p3 v678 v681
+	v682 = add i64 v647 v2
+	v683 = add i64 v660 v9
+	jump b412 v682 v683
+b412:
+	v684 = phi i64
+	v685 = phi i64
+	v686 = le bool v684 v685
+	branch b413 b425 v686
+b413:
+	checkindex v684 v20
+	v687 = mul i64 v684 v8
+	v688 = load f32 p3 v687
+	v689 = load f32 p3 v643
+	v690 = ne bool v688 v688
+	branch b414 b417 v690
+b414:
+	v691 = ne bool v689 v689
+	branch b415 b416 v691
+b415:
+	jump b418
+b416:
+	v692 = const bool true
+	jump b419 v692
+b417:
+	jump b418
+b418:
+	v693 = lt bool v688 v689
+	jump b419 v693
+b419:
+	v694 = phi bool
+	branch b420 b421 v694
+b420:
+	jump b422 v9
+b421:
+	jump b422 v1
+b422:
+	v695 = phi i64
+	v696 = lt bool v695 v1
+	branch b423 b424 v696
+b423:
+	v697 = add i64 v684 v2
+	jump b412 v697 v685
+b424:
+	jump b426 v685
+b425:
+	jump b426 v685
+b426:
+	v698 = phi i64
+	v699 = le bool v684 v698
+	branch b427 b439 v699
+b427:
+	checkindex v698 v20
+	v700 = mul i64 v698 v8
+	v701 = load f32 p3 v700
+	v702 = load f32 p3 v643
+	v703 = ne bool v701 v701
+	branch b428 b431 v703
+b428:
+	v704 = ne bool v702 v702
+	branch b429 b430 v704
+b429:
+	jump b432
+b430:
+	v705 = const bool true
+	jump b433 v705
+b431:
+	jump b432
+b432:
+	v706 = lt bool v701 v702
+	jump b433 v706
+b433:
+	v707 = phi bool
+	branch b434 b435 v707
+b434:
+	jump b436 v9
+b435:
+	jump b436 v1
+b436:
+	v708 = phi i64
+	v709 = lt bool v708 v1
+	branch b437 b438 v709
+b437:
+	jump b440
+b438:
+	v710 = add i64 v698 v9
+	jump b426 v710
+b439:
+	jump b440
+b440:
+	v711 = lt bool v698 v684
+	branch b441 b452 v711
+b441:
+	v712 = load f32 p3 v643
+	checkindex v698 v20
+	v713 = mul i64 v698 v8
+	v714 = load f32 p3 v713
+	store p3 v713 v712
+	store p3 v643 v714
+	jump b442 v698 v79
+b442:
+	v715 = phi i64
+	v716 = phi bool
+	v717 = add i64 v715 v2
+	v718 = sub i64 v715 v151
+	v719 = sub i64 v153 v715
+	v720 = le bool v719 v718
+	branch b443 b444 v720
+b443:
+	jump b445 v151 v715 v717 v153
+b444:
+	jump b445 v717 v153 v151 v715
+b445:
+	v721 = phi i64
+	v722 = phi i64
+	v723 = phi i64
+	v724 = phi i64
+	v725 = min i64 v718 v719
+	v726 = div i64 v161 v24
+	v727 = lt bool v725 v726
+	v728 = not bool v716
+	jump b446 v723 v724 v305 v721 v722 v305 v727 v728
+b446:
+	v729 = phi i64
+	v730 = phi i64
+	v731 = phi i8
+	v732 = phi i64
+	v733 = phi i64
+	v734 = phi i8
+	v735 = phi bool
+	v736 = phi bool
+	v737 = lt bool v732 v733
+	branch b447 b448 v737
+b447:
+	store p4 v150 v732
+	store p4 v152 v733
+	store p4 v154 v734
+	store p4 v156 v735
+	store p4 v158 v736
+	jump b449 v147
+b448:
+	jump b449 v149
+b449:
+	v738 = phi i64
+	v739 = lt bool v729 v730
+	branch b450 b451 v739
+b450:
+	checkindex v738 v42
+	v740 = mul i64 v738 v36
+	store p4 v740 v729
+	v741 = add i64 v740 v24
+	store p4 v741 v730
+	v742 = add i64 v740 v30
+	store p4 v742 v731
+	v743 = add i64 v740 v68
+	store p4 v743 v79
+	v744 = add i64 v740 v72
+	store p4 v744 v79
+	v745 = add i64 v738 v2
+	jump b8 v745
+b451:
+	jump b8 v738
+b452:
+	checkindex v698 v20
+	v746 = mul i64 v698 v8
+	v747 = load f32 p3 v746
+	checkindex v684 v20
+	v748 = mul i64 v684 v8
+	v749 = load f32 p3 v748
+	store p3 v748 v747
+	store p3 v746 v749
+	v750 = add i64 v684 v2
+	v751 = add i64 v698 v9
+	jump b412 v750 v751
+b453:
+	v752 = load f32 p3 v1
+	v753 = load f32 p3 v8
+	v754 = load f32 p3 v24
+	v755 = load f32 p3 v27
+	v756 = load f32 p3 v30
+	v757 = load f32 p3 v20
+	v758 = load f32 p3 v36
+	v759 = load f32 p3 v39
+	v760 = load f32 p3 v42
+	v761 = load f32 p3 v45
+	v762 = load f32 p3 v12
+	v763 = load f32 p3 v50
+	v764 = load f32 p3 v53
+	v765 = load f32 p3 v56
+	v766 = load f32 p3 v59
+	v767 = load f32 p3 v62
+	v768 = load f32 p3 v65
+	v769 = load f32 p3 v69
+	v770 = load f32 p3 v73
+	v771 = load f32 p3 v76
+	store p2 v7 v752
+	store p2 v22 v753
+	store p2 v25 v754
+	store p2 v28 v755
+	store p2 v31 v756
+	store p2 v34 v757
+	store p2 v37 v758
+	store p2 v40 v759
+	store p2 v43 v760
+	store p2 v46 v761
+	store p2 v48 v762
+	store p2 v51 v763
+	store p2 v54 v764
+	store p2 v57 v765
+	store p2 v60 v766
+	store p2 v63 v767
+	store p2 v66 v768
+	store p2 v70 v769
+	store p2 v74 v770
+	store p2 v77 v771
+	jump b455
+b454:
+	v772 = ne bool v21 v21
+	v773 = le bool v21 v67
+	v774 = or bool v772 v773
+	v775 = select f32 v774 v21 v67
+	v776 = select f32 v774 v67 v21
+	v777 = ne bool v23 v23
+	v778 = le bool v23 v71
+	v779 = or bool v777 v778
+	v780 = select f32 v779 v23 v71
+	v781 = select f32 v779 v71 v23
+	v782 = ne bool v26 v26
+	v783 = le bool v26 v75
+	v784 = or bool v782 v783
+	v785 = select f32 v784 v26 v75
+	v786 = select f32 v784 v75 v26
+	v787 = ne bool v29 v29
+	v788 = le bool v29 v78
+	v789 = or bool v787 v788
+	v790 = select f32 v789 v29 v78
+	v791 = select f32 v789 v78 v29
+	v792 = ne bool v775 v775
+	v793 = le bool v775 v44
+	v794 = or bool v792 v793
+	v795 = select f32 v794 v775 v44
+	v796 = select f32 v794 v44 v775
+	v797 = ne bool v780 v780
+	v798 = le bool v780 v47
+	v799 = or bool v797 v798
+	v800 = select f32 v799 v780 v47
+	v801 = select f32 v799 v47 v780
+	v802 = ne bool v785 v785
+	v803 = le bool v785 v49
+	v804 = or bool v802 v803
+	v805 = select f32 v804 v785 v49
+	v806 = select f32 v804 v49 v785
+	v807 = ne bool v790 v790
+	v808 = le bool v790 v52
+	v809 = or bool v807 v808
+	v810 = select f32 v809 v790 v52
+	v811 = select f32 v809 v52 v790
+	v812 = ne bool v32 v32
+	v813 = le bool v32 v55
+	v814 = or bool v812 v813
+	v815 = select f32 v814 v32 v55
+	v816 = select f32 v814 v55 v32
+	v817 = ne bool v35 v35
+	v818 = le bool v35 v58
+	v819 = or bool v817 v818
+	v820 = select f32 v819 v35 v58
+	v821 = select f32 v819 v58 v35
+	v822 = ne bool v38 v38
+	v823 = le bool v38 v61
+	v824 = or bool v822 v823
+	v825 = select f32 v824 v38 v61
+	v826 = select f32 v824 v61 v38
+	v827 = ne bool v41 v41
+	v828 = le bool v41 v64
+	v829 = or bool v827 v828
+	v830 = select f32 v829 v41 v64
+	v831 = select f32 v829 v64 v41
+	v832 = ne bool v796 v796
+	v833 = le bool v796 v776
+	v834 = or bool v832 v833
+	v835 = select f32 v834 v796 v776
+	v836 = select f32 v834 v776 v796
+	v837 = ne bool v801 v801
+	v838 = le bool v801 v781
+	v839 = or bool v837 v838
+	v840 = select f32 v839 v801 v781
+	v841 = select f32 v839 v781 v801
+	v842 = ne bool v806 v806
+	v843 = le bool v806 v786
+	v844 = or bool v842 v843
+	v845 = select f32 v844 v806 v786
+	v846 = select f32 v844 v786 v806
+	v847 = ne bool v811 v811
+	v848 = le bool v811 v791
+	v849 = or bool v847 v848
+	v850 = select f32 v849 v811 v791
+	v851 = select f32 v849 v791 v811
+	v852 = ne bool v795 v795
+	v853 = le bool v795 v815
+	v854 = or bool v852 v853
+	v855 = select f32 v854 v795 v815
+	v856 = select f32 v854 v815 v795
+	v857 = ne bool v800 v800
+	v858 = le bool v800 v820
+	v859 = or bool v857 v858
+	v860 = select f32 v859 v800 v820
+	v861 = select f32 v859 v820 v800
+	v862 = ne bool v805 v805
+	v863 = le bool v805 v825
+	v864 = or bool v862 v863
+	v865 = select f32 v864 v805 v825
+	v866 = select f32 v864 v825 v805
+	v867 = ne bool v810 v810
+	v868 = le bool v810 v830
+	v869 = or bool v867 v868
+	v870 = select f32 v869 v810 v830
+	v871 = select f32 v869 v830 v810
+	v872 = ne bool v835 v835
+	v873 = le bool v835 v816
+	v874 = or bool v872 v873
+	v875 = select f32 v874 v835 v816
+	v876 = select f32 v874 v816 v835
+	v877 = ne bool v840 v840
+	v878 = le bool v840 v821
+	v879 = or bool v877 v878
+	v880 = select f32 v879 v840 v821
+	v881 = select f32 v879 v821 v840
+	v882 = ne bool v845 v845
+	v883 = le bool v845 v826
+	v884 = or bool v882 v883
+	v885 = select f32 v884 v845 v826
+	v886 = select f32 v884 v826 v845
+	v887 = ne bool v850 v850
+	v888 = le bool v850 v831
+	v889 = or bool v887 v888
+	v890 = select f32 v889 v850 v831
+	v891 = select f32 v889 v831 v850
+	v892 = ne bool v856 v856
+	v893 = le bool v856 v836
+	v894 = or bool v892 v893
+	v895 = select f32 v894 v856 v836
+	v896 = select f32 v894 v836 v856
+	v897 = ne bool v861 v861
+	v898 = le bool v861 v841
+	v899 = or bool v897 v898
+	v900 = select f32 v899 v861 v841
+	v901 = select f32 v899 v841 v861
+	v902 = ne bool v866 v866
+	v903 = le bool v866 v846
+	v904 = or bool v902 v903
+	v905 = select f32 v904 v866 v846
+	v906 = select f32 v904 v846 v866
+	v907 = ne bool v871 v871
+	v908 = le bool v871 v851
+	v909 = or bool v907 v908
+	v910 = select f32 v909 v871 v851
+	v911 = select f32 v909 v851 v871
+	v912 = ne bool v895 v895
+	v913 = le bool v895 v875
+	v914 = or bool v912 v913
+	v915 = select f32 v914 v895 v875
+	v916 = select f32 v914 v875 v895
+	v917 = ne bool v900 v900
+	v918 = le bool v900 v880
+	v919 = or bool v917 v918
+	v920 = select f32 v919 v900 v880
+	v921 = select f32 v919 v880 v900
+	v922 = ne bool v905 v905
+	v923 = le bool v905 v885
+	v924 = or bool v922 v923
+	v925 = select f32 v924 v905 v885
+	v926 = select f32 v924 v885 v905
+	v927 = ne bool v910 v910
+	v928 = le bool v910 v890
+	v929 = or bool v927 v928
+	v930 = select f32 v929 v910 v890
+	v931 = select f32 v929 v890 v910
+	v932 = ne bool v876 v876
+	v933 = le bool v876 v896
+	v934 = or bool v932 v933
+	v935 = select f32 v934 v876 v896
+	v936 = select f32 v934 v896 v876
+	v937 = ne bool v881 v881
+	v938 = le bool v881 v901
+	v939 = or bool v937 v938
+	v940 = select f32 v939 v881 v901
+	v941 = select f32 v939 v901 v881
+	v942 = ne bool v886 v886
+	v943 = le bool v886 v906
+	v944 = or bool v942 v943
+	v945 = select f32 v944 v886 v906
+	v946 = select f32 v944 v906 v886
+	v947 = ne bool v891 v891
+	v948 = le bool v891 v911
+	v949 = or bool v947 v948
+	v950 = select f32 v949 v891 v911
+	v951 = select f32 v949 v911 v891
+	v952 = ne bool v855 v855
+	v953 = le bool v855 v865
+	v954 = or bool v952 v953
+	v955 = select f32 v954 v855 v865
+	v956 = select f32 v954 v865 v855
+	v957 = ne bool v860 v860
+	v958 = le bool v860 v870
+	v959 = or bool v957 v958
+	v960 = select f32 v959 v860 v870
+	v961 = select f32 v959 v870 v860
+	v962 = ne bool v915 v915
+	v963 = le bool v915 v925
+	v964 = or bool v962 v963
+	v965 = select f32 v964 v915 v925
+	v966 = select f32 v964 v925 v915
+	v967 = ne bool v920 v920
+	v968 = le bool v920 v930
+	v969 = or bool v967 v968
+	v970 = select f32 v969 v920 v930
+	v971 = select f32 v969 v930 v920
+	v972 = ne bool v916 v916
+	v973 = le bool v916 v926
+	v974 = or bool v972 v973
+	v975 = select f32 v974 v916 v926
+	v976 = select f32 v974 v926 v916
+	v977 = ne bool v921 v921
+	v978 = le bool v921 v931
+	v979 = or bool v977 v978
+	v980 = select f32 v979 v921 v931
+	v981 = select f32 v979 v931 v921
+	v982 = ne bool v935 v935
+	v983 = le bool v935 v945
+	v984 = or bool v982 v983
+	v985 = select f32 v984 v935 v945
+	v986 = select f32 v984 v945 v935
+	v987 = ne bool v940 v940
+	v988 = le bool v940 v950
+	v989 = or bool v987 v988
+	v990 = select f32 v989 v940 v950
+	v991 = select f32 v989 v950 v940
+	v992 = ne bool v936 v936
+	v993 = le bool v936 v946
+	v994 = or bool v992 v993
+	v995 = select f32 v994 v936 v946
+	v996 = select f32 v994 v946 v936
+	v997 = ne bool v941 v941
+	v998 = le bool v941 v951
+	v999 = or bool v997 v998
+	v1000 = select f32 v999 v941 v951
+	v1001 = select f32 v999 v951 v941
+	v1002 = ne bool v956 v956
+	v1003 = le bool v956 v995
+	v1004 = or bool v1002 v1003
+	v1005 = select f32 v1004 v956 v995
+	v1006 = select f32 v1004 v995 v956
+	v1007 = ne bool v961 v961
+	v1008 = le bool v961 v1000
+	v1009 = or bool v1007 v1008
+	v1010 = select f32 v1009 v961 v1000
+	v1011 = select f32 v1009 v1000 v961
+	v1012 = ne bool v1005 v1005
+	v1013 = le bool v1005 v975
+	v1014 = or bool v1012 v1013
+	v1015 = select f32 v1014 v1005 v975
+	v1016 = select f32 v1014 v975 v1005
+	v1017 = ne bool v1010 v1010
+	v1018 = le bool v1010 v980
+	v1019 = or bool v1017 v1018
+	v1020 = select f32 v1019 v1010 v980
+	v1021 = select f32 v1019 v980 v1010
+	v1022 = ne bool v966 v966
+	v1023 = le bool v966 v985
+	v1024 = or bool v1022 v1023
+	v1025 = select f32 v1024 v966 v985
+	v1026 = select f32 v1024 v985 v966
+	v1027 = ne bool v971 v971
+	v1028 = le bool v971 v990
+	v1029 = or bool v1027 v1028
+	v1030 = select f32 v1029 v971 v990
+	v1031 = select f32 v1029 v990 v971
+	v1032 = ne bool v976 v976
+	v1033 = le bool v976 v1006
+	v1034 = or bool v1032 v1033
+	v1035 = select f32 v1034 v976 v1006
+	v1036 = select f32 v1034 v1006 v976
+	v1037 = ne bool v981 v981
+	v1038 = le bool v981 v1011
+	v1039 = or bool v1037 v1038
+	v1040 = select f32 v1039 v981 v1011
+	v1041 = select f32 v1039 v1011 v981
+	v1042 = ne bool v1015 v1015
+	v1043 = le bool v1015 v965
+	v1044 = or bool v1042 v1043
+	v1045 = select f32 v1044 v1015 v965
+	v1046 = select f32 v1044 v965 v1015
+	v1047 = ne bool v1020 v1020
+	v1048 = le bool v1020 v970
+	v1049 = or bool v1047 v1048
+	v1050 = select f32 v1049 v1020 v970
+	v1051 = select f32 v1049 v970 v1020
+	v1052 = ne bool v1025 v1025
+	v1053 = le bool v1025 v1016
+	v1054 = or bool v1052 v1053
+	v1055 = select f32 v1054 v1025 v1016
+	v1056 = select f32 v1054 v1016 v1025
+	v1057 = ne bool v1030 v1030
+	v1058 = le bool v1030 v1021
+	v1059 = or bool v1057 v1058
+	v1060 = select f32 v1059 v1030 v1021
+	v1061 = select f32 v1059 v1021 v1030
+	v1062 = ne bool v1035 v1035
+	v1063 = le bool v1035 v1026
+	v1064 = or bool v1062 v1063
+	v1065 = select f32 v1064 v1035 v1026
+	v1066 = select f32 v1064 v1026 v1035
+	v1067 = ne bool v1040 v1040
+	v1068 = le bool v1040 v1031
+	v1069 = or bool v1067 v1068
+	v1070 = select f32 v1069 v1040 v1031
+	v1071 = select f32 v1069 v1031 v1040
+	v1072 = ne bool v986 v986
+	v1073 = le bool v986 v1036
+	v1074 = or bool v1072 v1073
+	v1075 = select f32 v1074 v986 v1036
+	v1076 = select f32 v1074 v1036 v986
+	v1077 = ne bool v991 v991
+	v1078 = le bool v991 v1041
+	v1079 = or bool v1077 v1078
+	v1080 = select f32 v1079 v991 v1041
+	v1081 = select f32 v1079 v1041 v991
+	v1082 = ne bool v955 v955
+	v1083 = le bool v955 v960
+	v1084 = or bool v1082 v1083
+	v1085 = select f32 v1084 v955 v960
+	v1086 = select f32 v1084 v960 v955
+	v1087 = ne bool v1045 v1045
+	v1088 = le bool v1045 v1050
+	v1089 = or bool v1087 v1088
+	v1090 = select f32 v1089 v1045 v1050
+	v1091 = select f32 v1089 v1050 v1045
+	v1092 = ne bool v1046 v1046
+	v1093 = le bool v1046 v1051
+	v1094 = or bool v1092 v1093
+	v1095 = select f32 v1094 v1046 v1051
+	v1096 = select f32 v1094 v1051 v1046
+	v1097 = ne bool v1055 v1055
+	v1098 = le bool v1055 v1060
+	v1099 = or bool v1097 v1098
+	v1100 = select f32 v1099 v1055 v1060
+	v1101 = select f32 v1099 v1060 v1055
+	v1102 = ne bool v1056 v1056
+	v1103 = le bool v1056 v1061
+	v1104 = or bool v1102 v1103
+	v1105 = select f32 v1104 v1056 v1061
+	v1106 = select f32 v1104 v1061 v1056
+	v1107 = ne bool v1065 v1065
+	v1108 = le bool v1065 v1070
+	v1109 = or bool v1107 v1108
+	v1110 = select f32 v1109 v1065 v1070
+	v1111 = select f32 v1109 v1070 v1065
+	v1112 = ne bool v1066 v1066
+	v1113 = le bool v1066 v1071
+	v1114 = or bool v1112 v1113
+	v1115 = select f32 v1114 v1066 v1071
+	v1116 = select f32 v1114 v1071 v1066
+	v1117 = ne bool v1075 v1075
+	v1118 = le bool v1075 v1080
+	v1119 = or bool v1117 v1118
+	v1120 = select f32 v1119 v1075 v1080
+	v1121 = select f32 v1119 v1080 v1075
+	v1122 = ne bool v1076 v1076
+	v1123 = le bool v1076 v1081
+	v1124 = or bool v1122 v1123
+	v1125 = select f32 v1124 v1076 v1081
+	v1126 = select f32 v1124 v1081 v1076
+	v1127 = ne bool v996 v996
+	v1128 = le bool v996 v1001
+	v1129 = or bool v1127 v1128
+	v1130 = select f32 v1129 v996 v1001
+	v1131 = select f32 v1129 v1001 v996
+	v1132 = ne bool v1086 v1086
+	v1133 = le bool v1086 v1125
+	v1134 = or bool v1132 v1133
+	v1135 = select f32 v1134 v1086 v1125
+	v1136 = select f32 v1134 v1125 v1086
+	v1137 = ne bool v1091 v1091
+	v1138 = le bool v1091 v1130
+	v1139 = or bool v1137 v1138
+	v1140 = select f32 v1139 v1091 v1130
+	v1141 = select f32 v1139 v1130 v1091
+	v1142 = ne bool v1135 v1135
+	v1143 = le bool v1135 v1105
+	v1144 = or bool v1142 v1143
+	v1145 = select f32 v1144 v1135 v1105
+	v1146 = select f32 v1144 v1105 v1135
+	v1147 = ne bool v1140 v1140
+	v1148 = le bool v1140 v1110
+	v1149 = or bool v1147 v1148
+	v1150 = select f32 v1149 v1140 v1110
+	v1151 = select f32 v1149 v1110 v1140
+	v1152 = ne bool v1096 v1096
+	v1153 = le bool v1096 v1115
+	v1154 = or bool v1152 v1153
+	v1155 = select f32 v1154 v1096 v1115
+	v1156 = select f32 v1154 v1115 v1096
+	v1157 = ne bool v1101 v1101
+	v1158 = le bool v1101 v1120
+	v1159 = or bool v1157 v1158
+	v1160 = select f32 v1159 v1101 v1120
+	v1161 = select f32 v1159 v1120 v1101
+	v1162 = ne bool v1106 v1106
+	v1163 = le bool v1106 v1136
+	v1164 = or bool v1162 v1163
+	v1165 = select f32 v1164 v1106 v1136
+	v1166 = select f32 v1164 v1136 v1106
+	v1167 = ne bool v1111 v1111
+	v1168 = le bool v1111 v1141
+	v1169 = or bool v1167 v1168
+	v1170 = select f32 v1169 v1111 v1141
+	v1171 = select f32 v1169 v1141 v1111
+	v1172 = ne bool v1145 v1145
+	v1173 = le bool v1145 v1095
+	v1174 = or bool v1172 v1173
+	v1175 = select f32 v1174 v1145 v1095
+	v1176 = select f32 v1174 v1095 v1145
+	v1177 = ne bool v1150 v1150
+	v1178 = le bool v1150 v1100
+	v1179 = or bool v1177 v1178
+	v1180 = select f32 v1179 v1150 v1100
+	v1181 = select f32 v1179 v1100 v1150
+	v1182 = ne bool v1155 v1155
+	v1183 = le bool v1155 v1146
+	v1184 = or bool v1182 v1183
+	v1185 = select f32 v1184 v1155 v1146
+	v1186 = select f32 v1184 v1146 v1155
+	v1187 = ne bool v1160 v1160
+	v1188 = le bool v1160 v1151
+	v1189 = or bool v1187 v1188
+	v1190 = select f32 v1189 v1160 v1151
+	v1191 = select f32 v1189 v1151 v1160
+	v1192 = ne bool v1165 v1165
+	v1193 = le bool v1165 v1156
+	v1194 = or bool v1192 v1193
+	v1195 = select f32 v1194 v1165 v1156
+	v1196 = select f32 v1194 v1156 v1165
+	v1197 = ne bool v1170 v1170
+	v1198 = le bool v1170 v1161
+	v1199 = or bool v1197 v1198
+	v1200 = select f32 v1199 v1170 v1161
+	v1201 = select f32 v1199 v1161 v1170
+	v1202 = ne bool v1116 v1116
+	v1203 = le bool v1116 v1166
+	v1204 = or bool v1202 v1203
+	v1205 = select f32 v1204 v1116 v1166
+	v1206 = select f32 v1204 v1166 v1116
+	v1207 = ne bool v1121 v1121
+	v1208 = le bool v1121 v1171
+	v1209 = or bool v1207 v1208
+	v1210 = select f32 v1209 v1121 v1171
+	v1211 = select f32 v1209 v1171 v1121
+	v1212 = ne bool v1175 v1175
+	v1213 = le bool v1175 v1090
+	v1214 = or bool v1212 v1213
+	v1215 = select f32 v1214 v1175 v1090
+	v1216 = select f32 v1214 v1090 v1175
+	v1217 = ne bool v1180 v1180
+	v1218 = le bool v1180 v1176
+	v1219 = or bool v1217 v1218
+	v1220 = select f32 v1219 v1180 v1176
+	v1221 = select f32 v1219 v1176 v1180
+	v1222 = ne bool v1185 v1185
+	v1223 = le bool v1185 v1181
+	v1224 = or bool v1222 v1223
+	v1225 = select f32 v1224 v1185 v1181
+	v1226 = select f32 v1224 v1181 v1185
+	v1227 = ne bool v1190 v1190
+	v1228 = le bool v1190 v1186
+	v1229 = or bool v1227 v1228
+	v1230 = select f32 v1229 v1190 v1186
+	v1231 = select f32 v1229 v1186 v1190
+	v1232 = ne bool v1195 v1195
+	v1233 = le bool v1195 v1191
+	v1234 = or bool v1232 v1233
+	v1235 = select f32 v1234 v1195 v1191
+	v1236 = select f32 v1234 v1191 v1195
+	v1237 = ne bool v1200 v1200
+	v1238 = le bool v1200 v1196
+	v1239 = or bool v1237 v1238
+	v1240 = select f32 v1239 v1200 v1196
+	v1241 = select f32 v1239 v1196 v1200
+	v1242 = ne bool v1205 v1205
+	v1243 = le bool v1205 v1201
+	v1244 = or bool v1242 v1243
+	v1245 = select f32 v1244 v1205 v1201
+	v1246 = select f32 v1244 v1201 v1205
+	v1247 = ne bool v1210 v1210
+	v1248 = le bool v1210 v1206
+	v1249 = or bool v1247 v1248
+	v1250 = select f32 v1249 v1210 v1206
+	v1251 = select f32 v1249 v1206 v1210
+	v1252 = ne bool v1126 v1126
+	v1253 = le bool v1126 v1211
+	v1254 = or bool v1252 v1253
+	v1255 = select f32 v1254 v1126 v1211
+	v1256 = select f32 v1254 v1211 v1126
+	store p2 v7 v1085
+	store p2 v22 v1215
+	store p2 v25 v1216
+	store p2 v28 v1220
+	store p2 v31 v1221
+	store p2 v34 v1225
+	store p2 v37 v1226
+	store p2 v40 v1230
+	store p2 v43 v1231
+	store p2 v46 v1235
+	store p2 v48 v1236
+	store p2 v51 v1240
+	store p2 v54 v1241
+	store p2 v57 v1245
+	store p2 v60 v1246
+	store p2 v63 v1250
+	store p2 v66 v1251
+	store p2 v70 v1255
+	store p2 v74 v1256
+	store p2 v77 v1131
+	jump b455
+b455:
+	line "sortLongFloats" 66
+	v1257 = div i64 v0 v4
+	line "sortLongFloats" 64
+	checkslice v1257 v12 "highlen"
+	v1258 = le bool v1257 v27
+	branch b456 b479 v1258
+b456:
+	jump b457 v2
+b457:
+	v1259 = phi i64
+	line "sortLongFloats" 62
+	v1260 = lt bool v1259 v1257
+	branch b458 b478 v1260
+b458:
+	v1261 = add i64 v1257 v9
+	jump b459 v1261 v1259
+b459:
+	v1262 = phi i64
+	v1263 = phi i64
+	v1264 = lt bool v1 v1262
+	branch b460 b477 v1264
+b460:
+	v1265 = le bool v1262 v1259
+	branch b461 b475 v1265
+b461:
+	v1266 = eq bool v1262 v1263
+	branch b462 b474 v1266
+b462:
+	checkindex v1262 v1257
+	v1267 = mul i64 v1262 v8
+	v1268 = load f32 p2 v1267
+	v1269 = add i64 v1262 v9
+	checkindex v1269 v1257
+	v1270 = mul i64 v1269 v8
+	v1271 = load f32 p2 v1270
+	v1272 = ne bool v1268 v1268
+	branch b463 b466 v1272
+b463:
+	v1273 = ne bool v1271 v1271
+	branch b464 b465 v1273
+b464:
+	jump b467
+b465:
+	v1274 = const bool true
+	jump b468 v1274
+b466:
+	jump b467
+b467:
+	v1275 = lt bool v1268 v1271
+	jump b468 v1275
+b468:
+	v1276 = phi bool
+	branch b469 b470 v1276
+b469:
+	jump b471 v9
+b470:
+	jump b471 v1
+b471:
+	v1277 = phi i64
+	v1278 = lt bool v1277 v1
+	branch b472 b473 v1278
+b472:
+	v1279 = load f32 p2 v1270
+	v1280 = load f32 p2 v1267
+	store p2 v1267 v1279
+	store p2 v1270 v1280
+	v1281 = add i64 v1263 v9
+	jump b476 v1281
+b473:
+	jump b476 v1263
+b474:
+	jump b476 v1263
+b475:
+	jump b476 v1263
+b476:
+	v1282 = phi i64
+	v1283 = add i64 v1262 v9
+	jump b459 v1283 v1282
+b477:
+	v1284 = add i64 v1259 v2
+	jump b457 v1284
+b478:
+	jump b929
+b479:
+	clear p5
+	store p5 v24 v1257
+	jump b480 v1257
+b480:
+	v1285 = phi i64
+	v1286 = lt bool v1 v1285
+	branch b481 b482 v1286
+b481:
+	v1287 = load i8 p5 v30
+	v1288 = const i8 1
+	v1289 = add i8 v1287 v1288
+	store p5 v30 v1289
+	v1290 = div i64 v1285 v4
+	jump b480 v1290
+b482:
+	jump b483 v2
+b483:
+	v1291 = phi i64
+	v1292 = lt bool v1 v1291
+	branch b484 b928 v1292
+b484:
+	v1293 = add i64 v1291 v9
+	checkindex v1293 v42
+	v1294 = mul i64 v1293 v36
+	v1295 = load i64 p5 v1294
+	v1296 = add i64 v1294 v24
+	v1297 = load i64 p5 v1296
+	v1298 = add i64 v1294 v30
+	v1299 = load i8 p5 v1298
+	v1300 = add i64 v1294 v68
+	v1301 = load bool p5 v1300
+	v1302 = add i64 v1294 v72
+	v1303 = load bool p5 v1302
+	v1304 = const i8 0
+	v1305 = sub i64 v1297 v1295
+	v1306 = le bool v1305 v27
+	branch b485 b504 v1306
+b485:
+	v1307 = add i64 v1295 v2
+	jump b486 v1307
+b486:
+	v1308 = phi i64
+	v1309 = lt bool v1308 v1297
+	branch b487 b503 v1309
+b487:
+	jump b488 v1308
+b488:
+	v1310 = phi i64
+	v1311 = lt bool v1295 v1310
+	branch b489 b501 v1311
+b489:
+	checkindex v1310 v1257
+	v1312 = mul i64 v1310 v8
+	v1313 = load f32 p2 v1312
+	v1314 = add i64 v1310 v9
+	checkindex v1314 v1257
+	v1315 = mul i64 v1314 v8
+	v1316 = load f32 p2 v1315
+	v1317 = ne bool v1313 v1313
+	branch b490 b493 v1317
+b490:
+	v1318 = ne bool v1316 v1316
+	branch b491 b492 v1318
+b491:
+	jump b494
+b492:
+	v1319 = const bool true
+	jump b495 v1319
+b493:
+	jump b494
+b494:
+	v1320 = lt bool v1313 v1316
+	jump b495 v1320
+b495:
+	v1321 = phi bool
+	branch b496 b497 v1321
+b496:
+	jump b498 v9
+b497:
+	jump b498 v1
+b498:
+	v1322 = phi i64
+	v1323 = lt bool v1322 v1
+	branch b499 b500 v1323
+b499:
+	v1324 = load f32 p2 v1315
+	v1325 = load f32 p2 v1312
+	store p2 v1312 v1324
+	store p2 v1315 v1325
+	jump b488 v1314
+b500:
+	jump b502
+b501:
+	jump b502
+b502:
+	v1326 = add i64 v1308 v2
+	jump b486 v1326
+b503:
+	jump b921 v1 v1 v1304 v1 v1 v1304 v79 v79
+b504:
+	v1327 = eq bool v1299 v1304
+	branch b505 b570 v1327
+b505:
+	v1328 = add i64 v1305 v9
+	v1329 = div i64 v1328 v4
+	jump b506 v1329
+b506:
+	v1330 = phi i64
+	v1331 = le bool v1 v1330
+	branch b507 b537 v1331
+b507:
+	jump b508 v1330
+b508:
+	v1332 = phi i64
+	v1333 = mul i64 v1332 v4
+	v1334 = add i64 v1333 v2
+	v1335 = le bool v1305 v1334
+	branch b509 b510 v1335
+b509:
+	jump b536
+b510:
+	v1336 = add i64 v1333 v4
+	v1337 = lt bool v1336 v1305
+	branch b511 b523 v1337
+b511:
+	v1338 = add i64 v1295 v1334
+	checkindex v1338 v1257
+	v1339 = mul i64 v1338 v8
+	v1340 = load f32 p2 v1339
+	v1341 = add i64 v1338 v2
+	checkindex v1341 v1257
+	v1342 = mul i64 v1341 v8
+	v1343 = load f32 p2 v1342
+	v1344 = ne bool v1340 v1340
+	branch b512 b515 v1344
+b512:
+	v1345 = ne bool v1343 v1343
+	branch b513 b514 v1345
+b513:
+	jump b516
+b514:
+	v1346 = const bool true
+	jump b517 v1346
+b515:
+	jump b516
+b516:
+	v1347 = lt bool v1340 v1343
+	jump b517 v1347
+b517:
+	v1348 = phi bool
+	branch b518 b519 v1348
+b518:
+	jump b520 v9
+b519:
+	jump b520 v1
+b520:
+	v1349 = phi i64
+	v1350 = lt bool v1349 v1
+	branch b521 b522 v1350
+b521:
+	jump b524 v1336
+b522:
+	jump b524 v1334
+b523:
+	jump b524 v1334
+b524:
+	v1351 = phi i64
+	v1352 = add i64 v1295 v1332
+	checkindex v1352 v1257
+	v1353 = mul i64 v1352 v8
+	v1354 = load f32 p2 v1353
+	v1355 = add i64 v1295 v1351
+	checkindex v1355 v1257
+	v1356 = mul i64 v1355 v8
+	v1357 = load f32 p2 v1356
+	v1358 = ne bool v1354 v1354
+	branch b525 b528 v1358
+b525:
+	v1359 = ne bool v1357 v1357
+	branch b526 b527 v1359
+b526:
+	jump b529
+b527:
+	v1360 = const bool true
+	jump b530 v1360
+b528:
+	jump b529
+b529:
+	v1361 = lt bool v1354 v1357
+	jump b530 v1361
+b530:
+	v1362 = phi bool
+	branch b531 b532 v1362
+b531:
+	jump b533 v9
+b532:
+	jump b533 v1
+b533:
+	v1363 = phi i64
+	v1364 = lt bool v1363 v1
+	branch b534 b535 v1364
+b534:
+	v1365 = load f32 p2 v1356
+	v1366 = load f32 p2 v1353
+	store p2 v1353 v1365
+	store p2 v1356 v1366
+	jump b508 v1351
+b535:
+	jump b536
+b536:
+	v1367 = add i64 v1330 v9
+	jump b506 v1367
+b537:
+	jump b538 v1328
+b538:
+	v1368 = phi i64
+	v1369 = le bool v1 v1368
+	branch b539 b569 v1369
+b539:
+	v1370 = add i64 v1295 v1368
+	checkindex v1370 v1257
+	v1371 = mul i64 v1370 v8
+	v1372 = load f32 p2 v1371
+	checkindex v1295 v1257
+	v1373 = mul i64 v1295 v8
+	v1374 = load f32 p2 v1373
+	store p2 v1373 v1372
+	store p2 v1371 v1374
+	jump b540 v1
+b540:
+	v1375 = phi i64
+	v1376 = mul i64 v1375 v4
+	v1377 = add i64 v1376 v2
+	v1378 = le bool v1368 v1377
+	branch b541 b542 v1378
+b541:
+	jump b568
+b542:
+	v1379 = add i64 v1376 v4
+	v1380 = lt bool v1379 v1368
+	branch b543 b555 v1380
+b543:
+	v1381 = add i64 v1295 v1377
+	checkindex v1381 v1257
+	v1382 = mul i64 v1381 v8
+	v1383 = load f32 p2 v1382
+	v1384 = add i64 v1381 v2
+	checkindex v1384 v1257
+	v1385 = mul i64 v1384 v8
+	v1386 = load f32 p2 v1385
+	v1387 = ne bool v1383 v1383
+	branch b544 b547 v1387
+b544:
+	v1388 = ne bool v1386 v1386
+	branch b545 b546 v1388
+b545:
+	jump b548
+b546:
+	v1389 = const bool true
+	jump b549 v1389
+b547:
+	jump b548
+b548:
+	v1390 = lt bool v1383 v1386
+	jump b549 v1390
+b549:
+	v1391 = phi bool
+	branch b550 b551 v1391
+b550:
+	jump b552 v9
+b551:
+	jump b552 v1
+b552:
+	v1392 = phi i64
+	v1393 = lt bool v1392 v1
+	branch b553 b554 v1393
+b553:
+	jump b556 v1379
+b554:
+	jump b556 v1377
+b555:
+	jump b556 v1377
+b556:
+	v1394 = phi i64
+	v1395 = add i64 v1295 v1375
+	checkindex v1395 v1257
+	v1396 = mul i64 v1395 v8
+	v1397 = load f32 p2 v1396
+	v1398 = add i64 v1295 v1394
+	checkindex v1398 v1257
+	v1399 = mul i64 v1398 v8
+	v1400 = load f32 p2 v1399
+	v1401 = ne bool v1397 v1397
+	branch b557 b560 v1401
+b557:
+	v1402 = ne bool v1400 v1400
+	branch b558 b559 v1402
+b558:
+	jump b561
+b559:
+	v1403 = const bool true
+	jump b562 v1403
+b560:
+	jump b561
+b561:
+	v1404 = lt bool v1397 v1400
+	jump b562 v1404
+b562:
+	v1405 = phi bool
+	branch b563 b564 v1405
+b563:
+	jump b565 v9
+b564:
+	jump b565 v1
+b565:
+	v1406 = phi i64
+	v1407 = lt bool v1406 v1
+	branch b566 b567 v1407
+b566:
+	v1408 = load f32 p2 v1399
+	v1409 = load f32 p2 v1396
+	store p2 v1396 v1408
+	store p2 v1399 v1409
+	jump b540 v1394
+b567:
+	jump b568
+b568:
+	v1410 = add i64 v1368 v9
+	jump b538 v1410
+b569:
+	jump b921 v1 v1 v1304 v1 v1 v1304 v79 v79
+b570:
+	branch b571 b581 v1301
+b571:
+	v1411 = le bool v24 v1305
+	branch b572 b579 v1411
+b572:
+	v1412 = convert u64 v1305
+	v1413 = call i64 0 v1412 "Len"
+	v1414 = const u64 1
+	checkshift v1413
+	v1415 = convert u64 v1413
+	v1416 = shl u64 v1414 v1415
+	v1417 = div i64 v1305 v8
+	v1418 = mul i64 v1417 v4
+	v1419 = add i64 v1295 v1418
+	v1420 = add i64 v1419 v9
+	jump b573 v1420 v1412
+b573:
+	v1421 = phi i64
+	v1422 = phi u64
+	v1423 = add i64 v1419 v2
+	v1424 = le bool v1421 v1423
+	branch b574 b578 v1424
+b574:
+	v1425 = const u64 13
+	v1426 = shl u64 v1422 v1425
+	v1427 = xor u64 v1422 v1426
+	v1428 = const u64 7
+	v1429 = shr u64 v1427 v1428
+	v1430 = xor u64 v1427 v1429
+	v1431 = const u64 17
+	v1432 = shl u64 v1430 v1431
+	v1433 = xor u64 v1430 v1432
+	v1434 = const u64 18446744073709551615
+	v1435 = add u64 v1416 v1434
+	v1436 = and u64 v1433 v1435
+	v1437 = convert i64 v1436
+	v1438 = le bool v1305 v1437
+	branch b575 b576 v1438
+b575:
+	v1439 = sub i64 v1437 v1305
+	jump b577 v1439
+b576:
+	jump b577 v1437
+b577:
+	v1440 = phi i64
+	v1441 = add i64 v1295 v1440
+	checkindex v1441 v1257
+	v1442 = mul i64 v1441 v8
+	v1443 = load f32 p2 v1442
+	checkindex v1421 v1257
+	v1444 = mul i64 v1421 v8
+	v1445 = load f32 p2 v1444
+	store p2 v1444 v1443
+	store p2 v1442 v1445
+	v1446 = add i64 v1421 v2
+	jump b573 v1446 v1433
+b578:
+	jump b580
+b579:
+	jump b580
+b580:
+	v1447 = const i8 -1
+	v1448 = add i8 v1299 v1447
+	jump b582 v1448
+b581:
+	jump b582 v1299
+b582:
+	v1449 = phi i8
+	v1450 = div i64 v1305 v8
+	v1451 = add i64 v1295 v1450
+	v1452 = mul i64 v1450 v4
+	v1453 = add i64 v1295 v1452
+	v1454 = mul i64 v1450 v6
+	v1455 = add i64 v1295 v1454
+	v1456 = le bool v24 v1305
+	branch b583 b731 v1456
+b583:
+	v1457 = const i64 50
+	v1458 = le bool v1457 v1305
+	branch b584 b693 v1458
+b584:
+	v1459 = add i64 v1451 v9
+	v1460 = add i64 v1451 v2
+	checkindex v1451 v1257
+	v1461 = mul i64 v1451 v8
+	v1462 = load f32 p2 v1461
+	checkindex v1459 v1257
+	v1463 = mul i64 v1459 v8
+	v1464 = load f32 p2 v1463
+	v1465 = ne bool v1462 v1462
+	branch b585 b588 v1465
+b585:
+	v1466 = ne bool v1464 v1464
+	branch b586 b587 v1466
+b586:
+	jump b589
+b587:
+	v1467 = const bool true
+	jump b590 v1467
+b588:
+	jump b589
+b589:
+	v1468 = lt bool v1462 v1464
+	jump b590 v1468
+b590:
+	v1469 = phi bool
+	branch b591 b592 v1469
+b591:
+	jump b593 v9
+b592:
+	jump b593 v1
+b593:
+	v1470 = phi i64
+	v1471 = lt bool v1470 v1
+	branch b594 b595 v1471
+b594:
+	jump b596 v1459 v2 v1451
+b595:
+	jump b596 v1451 v1 v1459
+b596:
+	v1472 = phi i64
+	v1473 = phi i64
+	v1474 = phi i64
+	checkindex v1460 v1257
+	v1475 = mul i64 v1460 v8
+	v1476 = load f32 p2 v1475
+	checkindex v1472 v1257
+	v1477 = mul i64 v1472 v8
+	v1478 = load f32 p2 v1477
+	v1479 = ne bool v1476 v1476
+	branch b597 b600 v1479
+b597:
+	v1480 = ne bool v1478 v1478
+	branch b598 b599 v1480
+b598:
+	jump b601
+b599:
+	v1481 = const bool true
+	jump b602 v1481
+b600:
+	jump b601
+b601:
+	v1482 = lt bool v1476 v1478
+	jump b602 v1482
+b602:
+	v1483 = phi bool
+	branch b603 b604 v1483
+b603:
+	jump b605 v9
+b604:
+	jump b605 v1
+b605:
+	v1484 = phi i64
+	v1485 = lt bool v1484 v1
+	branch b606 b607 v1485
+b606:
+	v1486 = add i64 v1473 v2
+	jump b608 v1460 v1486
+b607:
+	jump b608 v1472 v1473
+b608:
+	v1487 = phi i64
+	v1488 = phi i64
+	checkindex v1487 v1257
+	v1489 = mul i64 v1487 v8
+	v1490 = load f32 p2 v1489
+	checkindex v1474 v1257
+	v1491 = mul i64 v1474 v8
+	v1492 = load f32 p2 v1491
+	v1493 = ne bool v1490 v1490
+	branch b609 b612 v1493
+b609:
+	v1494 = ne bool v1492 v1492
+	branch b610 b611 v1494
+b610:
+	jump b613
+b611:
+	v1495 = const bool true
+	jump b614 v1495
+b612:
+	jump b613
+b613:
+	v1496 = lt bool v1490 v1492
+	jump b614 v1496
+b614:
+	v1497 = phi bool
+	branch b615 b616 v1497
+b615:
+	jump b617 v9
+b616:
+	jump b617 v1
+b617:
+	v1498 = phi i64
+	v1499 = lt bool v1498 v1
+	branch b618 b619 v1499
+b618:
+	v1500 = add i64 v1488 v2
+	jump b620 v1500 v1474
+b619:
+	jump b620 v1488 v1487
+b620:
+	v1501 = phi i64
+	v1502 = phi i64
+	v1503 = add i64 v1453 v9
+	v1504 = add i64 v1453 v2
+	checkindex v1453 v1257
+	v1505 = mul i64 v1453 v8
+	v1506 = load f32 p2 v1505
+	checkindex v1503 v1257
+	v1507 = mul i64 v1503 v8
+	v1508 = load f32 p2 v1507
+	v1509 = ne bool v1506 v1506
+	branch b621 b624 v1509
+b621:
+	v1510 = ne bool v1508 v1508
+	branch b622 b623 v1510
+b622:
+	jump b625
+b623:
+	v1511 = const bool true
+	jump b626 v1511
+b624:
+	jump b625
+b625:
+	v1512 = lt bool v1506 v1508
+	jump b626 v1512
+b626:
+	v1513 = phi bool
+	branch b627 b628 v1513
+b627:
+	jump b629 v9
+b628:
+	jump b629 v1
+b629:
+	v1514 = phi i64
+	v1515 = lt bool v1514 v1
+	branch b630 b631 v1515
+b630:
+	v1516 = add i64 v1501 v2
+	jump b632 v1503 v1516 v1453
+b631:
+	jump b632 v1453 v1501 v1503
+b632:
+	v1517 = phi i64
+	v1518 = phi i64
+	v1519 = phi i64
+	checkindex v1504 v1257
+	v1520 = mul i64 v1504 v8
+	v1521 = load f32 p2 v1520
+	checkindex v1517 v1257
+	v1522 = mul i64 v1517 v8
+	v1523 = load f32 p2 v1522
+	v1524 = ne bool v1521 v1521
+	branch b633 b636 v1524
+b633:
+	v1525 = ne bool v1523 v1523
+	branch b634 b635 v1525
+b634:
+	jump b637
+b635:
+	v1526 = const bool true
+	jump b638 v1526
+b636:
+	jump b637
+b637:
+	v1527 = lt bool v1521 v1523
+	jump b638 v1527
+b638:
+	v1528 = phi bool
+	branch b639 b640 v1528
+b639:
+	jump b641 v9
+b640:
+	jump b641 v1
+b641:
+	v1529 = phi i64
+	v1530 = lt bool v1529 v1
+	branch b642 b643 v1530
+b642:
+	v1531 = add i64 v1518 v2
+	jump b644 v1504 v1531
+b643:
+	jump b644 v1517 v1518
+b644:
+	v1532 = phi i64
+	v1533 = phi i64
+	checkindex v1532 v1257
+	v1534 = mul i64 v1532 v8
+	v1535 = load f32 p2 v1534
+	checkindex v1519 v1257
+	v1536 = mul i64 v1519 v8
+	v1537 = load f32 p2 v1536
+	v1538 = ne bool v1535 v1535
+	branch b645 b648 v1538
+b645:
+	v1539 = ne bool v1537 v1537
+	branch b646 b647 v1539
+b646:
+	jump b649
+b647:
+	v1540 = const bool true
+	jump b650 v1540
+b648:
+	jump b649
+b649:
+	v1541 = lt bool v1535 v1537
+	jump b650 v1541
+b650:
+	v1542 = phi bool
+	branch b651 b652 v1542
+b651:
+	jump b653 v9
+b652:
+	jump b653 v1
+b653:
+	v1543 = phi i64
+	v1544 = lt bool v1543 v1
+	branch b654 b655 v1544
+b654:
+	v1545 = add i64 v1533 v2
+	jump b656 v1545 v1519
+b655:
+	jump b656 v1533 v1532
+b656:
+	v1546 = phi i64
+	v1547 = phi i64
+	v1548 = add i64 v1455 v9
+	v1549 = add i64 v1455 v2
+	checkindex v1455 v1257
+	v1550 = mul i64 v1455 v8
+	v1551 = load f32 p2 v1550
+	checkindex v1548 v1257
+	v1552 = mul i64 v1548 v8
+	v1553 = load f32 p2 v1552
+	v1554 = ne bool v1551 v1551
+	branch b657 b660 v1554
+b657:
+	v1555 = ne bool v1553 v1553
+	branch b658 b659 v1555
+b658:
+	jump b661
+b659:
+	v1556 = const bool true
+	jump b662 v1556
+b660:
+	jump b661
+b661:
+	v1557 = lt bool v1551 v1553
+	jump b662 v1557
+b662:
+	v1558 = phi bool
+	branch b663 b664 v1558
+b663:
+	jump b665 v9
+b664:
+	jump b665 v1
+b665:
+	v1559 = phi i64
+	v1560 = lt bool v1559 v1
+	branch b666 b667 v1560
+b666:
+	v1561 = add i64 v1546 v2
+	jump b668 v1548 v1561 v1455
+b667:
+	jump b668 v1455 v1546 v1548
+b668:
+	v1562 = phi i64
+	v1563 = phi i64
+	v1564 = phi i64
+	checkindex v1549 v1257
+	v1565 = mul i64 v1549 v8
+	v1566 = load f32 p2 v1565
+	checkindex v1562 v1257
+	v1567 = mul i64 v1562 v8
+	v1568 = load f32 p2 v1567
+	v1569 = ne bool v1566 v1566
+	branch b669 b672 v1569
+b669:
+	v1570 = ne bool v1568 v1568
+	branch b670 b671 v1570
+b670:
+	jump b673
+b671:
+	v1571 = const bool true
+	jump b674 v1571
+b672:
+	jump b673
+b673:
+	v1572 = lt bool v1566 v1568
+	jump b674 v1572
+b674:
+	v1573 = phi bool
+	branch b675 b676 v1573
+b675:
+	jump b677 v9
+b676:
+	jump b677 v1
+b677:
+	v1574 = phi i64
+	v1575 = lt bool v1574 v1
+	branch b678 b679 v1575
+b678:
+	v1576 = add i64 v1563 v2
+	jump b680 v1549 v1576
+b679:
+	jump b680 v1562 v1563
+b680:
+	v1577 = phi i64
+	v1578 = phi i64
+	checkindex v1577 v1257
+	v1579 = mul i64 v1577 v8
+	v1580 = load f32 p2 v1579
+	checkindex v1564 v1257
+	v1581 = mul i64 v1564 v8
+	v1582 = load f32 p2 v1581
+	v1583 = ne bool v1580 v1580
+	branch b681 b684 v1583
+b681:
+	v1584 = ne bool v1582 v1582
+	branch b682 b683 v1584
+b682:
+	jump b685
+b683:
+	v1585 = const bool true
+	jump b686 v1585
+b684:
+	jump b685
+b685:
+	v1586 = lt bool v1580 v1582
+	jump b686 v1586
+b686:
+	v1587 = phi bool
+	branch b687 b688 v1587
+b687:
+	jump b689 v9
+b688:
+	jump b689 v1
+b689:
+	v1588 = phi i64
+	v1589 = lt bool v1588 v1
+	branch b690 b691 v1589
+b690:
+	v1590 = add i64 v1578 v2
+	jump b692 v1564 v1590
+b691:
+	jump b692 v1577 v1578
+b692:
+	v1591 = phi i64
+	v1592 = phi i64
+	jump b694 v1547 v1502 v1592 v1591
+b693:
+	jump b694 v1453 v1451 v1 v1455
+b694:
+	v1593 = phi i64
+	v1594 = phi i64
+	v1595 = phi i64
+	v1596 = phi i64
+	checkindex v1593 v1257
+	v1597 = mul i64 v1593 v8
+	v1598 = load f32 p2 v1597
+	checkindex v1594 v1257
+	v1599 = mul i64 v1594 v8
+	v1600 = load f32 p2 v1599
+	v1601 = ne bool v1598 v1598
+	branch b695 b698 v1601
+b695:
+	v1602 = ne bool v1600 v1600
+	branch b696 b697 v1602
+b696:
+	jump b699
+b697:
+	v1603 = const bool true
+	jump b700 v1603
+b698:
+	jump b699
+b699:
+	v1604 = lt bool v1598 v1600
+	jump b700 v1604
+b700:
+	v1605 = phi bool
+	branch b701 b702 v1605
+b701:
+	jump b703 v9
+b702:
+	jump b703 v1
+b703:
+	v1606 = phi i64
+	v1607 = lt bool v1606 v1
+	branch b704 b705 v1607
+b704:
+	v1608 = add i64 v1595 v2
+	jump b706 v1594 v1608 v1593
+b705:
+	jump b706 v1593 v1595 v1594
+b706:
+	v1609 = phi i64
+	v1610 = phi i64
+	v1611 = phi i64
+	checkindex v1596 v1257
+	v1612 = mul i64 v1596 v8
+	v1613 = load f32 p2 v1612
+	checkindex v1609 v1257
+	v1614 = mul i64 v1609 v8
+	v1615 = load f32 p2 v1614
+	v1616 = ne bool v1613 v1613
+	branch b707 b710 v1616
+b707:
+	v1617 = ne bool v1615 v1615
+	branch b708 b709 v1617
+b708:
+	jump b711
+b709:
+	v1618 = const bool true
+	jump b712 v1618
+b710:
+	jump b711
+b711:
+	v1619 = lt bool v1613 v1615
+	jump b712 v1619
+b712:
+	v1620 = phi bool
+	branch b713 b714 v1620
+b713:
+	jump b715 v9
+b714:
+	jump b715 v1
+b715:
+	v1621 = phi i64
+	v1622 = lt bool v1621 v1
+	branch b716 b717 v1622
+b716:
+	v1623 = add i64 v1610 v2
+	jump b718 v1596 v1623
+b717:
+	jump b718 v1609 v1610
+b718:
+	v1624 = phi i64
+	v1625 = phi i64
+	checkindex v1624 v1257
+	v1626 = mul i64 v1624 v8
+	v1627 = load f32 p2 v1626
+	checkindex v1611 v1257
+	v1628 = mul i64 v1611 v8
+	v1629 = load f32 p2 v1628
+	v1630 = ne bool v1627 v1627
+	branch b719 b722 v1630
+b719:
+	v1631 = ne bool v1629 v1629
+	branch b720 b721 v1631
+b720:
+	jump b723
+b721:
+	v1632 = const bool true
+	jump b724 v1632
+b722:
+	jump b723
+b723:
+	v1633 = lt bool v1627 v1629
+	jump b724 v1633
+b724:
+	v1634 = phi bool
+	branch b725 b726 v1634
+b725:
+	jump b727 v9
+b726:
+	jump b727 v1
+b727:
+	v1635 = phi i64
+	v1636 = lt bool v1635 v1
+	branch b728 b729 v1636
+b728:
+	v1637 = add i64 v1625 v2
+	jump b730 v1611 v1637
+b729:
+	jump b730 v1624 v1625
+b730:
+	v1638 = phi i64
+	v1639 = phi i64
+	jump b732 v1639 v1638
+b731:
+	jump b732 v1 v1453
+b732:
+	v1640 = phi i64
+	v1641 = phi i64
+	v1642 = eq bool v1640 v1
+	branch b733 b734 v1642
+b733:
+	jump b737 v2
+b734:
+	v1643 = eq bool v1640 v27
+	branch b735 b736 v1643
+b735:
+	jump b737 v4
+b736:
+	jump b737 v1
+b737:
+	v1644 = phi i64
+	v1645 = eq bool v1644 v4
+	branch b738 b742 v1645
+b738:
+	v1646 = add i64 v1297 v9
+	jump b739 v1295 v1646
+b739:
+	v1647 = phi i64
+	v1648 = phi i64
+	v1649 = lt bool v1647 v1648
+	branch b740 b741 v1649
+b740:
+	checkindex v1648 v1257
+	v1650 = mul i64 v1648 v8
+	v1651 = load f32 p2 v1650
+	checkindex v1647 v1257
+	v1652 = mul i64 v1647 v8
+	v1653 = load f32 p2 v1652
+	store p2 v1652 v1651
+	store p2 v1650 v1653
+	v1654 = add i64 v1647 v2
+	v1655 = add i64 v1648 v9
+	jump b739 v1654 v1655
+b741:
+	v1656 = add i64 v1295 v1297
+	v1657 = add i64 v1656 v9
+	v1658 = sub i64 v1657 v1641
+	jump b743 v1658
+b742:
+	jump b743 v1641
+b743:
+	v1659 = phi i64
+	v1660 = ne bool v1644 v1
+	branch b744 b747 v1660
+b744:
+	branch b745 b746 v1301
+b745:
+	jump b748 v79
+b746:
+	v1661 = not bool v1303
+	jump b748 v1661
+b747:
+	jump b748 v79
+b748:
+	v1662 = phi bool
+	branch b749 b809 v1662
+b749:
+	v1663 = add i64 v1295 v2
+	jump b750 v1 v1663
+b750:
+	v1664 = phi i64
+	v1665 = phi i64
+	v1666 = lt bool v1664 v33
+	branch b751 b805 v1666
+b751:
+	jump b752 v1665
+b752:
+	v1667 = phi i64
+	v1668 = lt bool v1667 v1297
+	branch b753 b765 v1668
+b753:
+	checkindex v1667 v1257
+	v1669 = mul i64 v1667 v8
+	v1670 = load f32 p2 v1669
+	v1671 = add i64 v1667 v9
+	checkindex v1671 v1257
+	v1672 = mul i64 v1671 v8
+	v1673 = load f32 p2 v1672
+	v1674 = ne bool v1670 v1670
+	branch b754 b757 v1674
+b754:
+	v1675 = ne bool v1673 v1673
+	branch b755 b756 v1675
+b755:
+	jump b758
+b756:
+	v1676 = const bool true
+	jump b759 v1676
+b757:
+	jump b758
+b758:
+	v1677 = lt bool v1670 v1673
+	jump b759 v1677
+b759:
+	v1678 = phi bool
+	branch b760 b761 v1678
+b760:
+	jump b762 v9
+b761:
+	jump b762 v1
+b762:
+	v1679 = phi i64
+	v1680 = lt bool v1679 v1
+	branch b763 b764 v1680
+b763:
+	jump b766
+b764:
+	v1681 = add i64 v1667 v2
+	jump b752 v1681
+b765:
+	jump b766
+b766:
+	v1682 = eq bool v1667 v1297
+	branch b767 b768 v1682
+b767:
+	v1683 = const bool true
+	jump b806 v1683
+b768:
+	v1684 = const i64 50
+	v1685 = lt bool v1305 v1684
+	branch b769 b770 v1685
+b769:
+	jump b806 v79
+b770:
+	v1686 = add i64 v1667 v9
+	checkindex v1686 v1257
+	v1687 = mul i64 v1686 v8
+	v1688 = load f32 p2 v1687
+	checkindex v1667 v1257
+	v1689 = mul i64 v1667 v8
+	v1690 = load f32 p2 v1689
+	store p2 v1689 v1688
+	store p2 v1687 v1690
+	v1691 = sub i64 v1667 v1295
+	v1692 = le bool v4 v1691
+	branch b771 b786 v1692
+b771:
+	jump b772 v1686
+b772:
+	v1693 = phi i64
+	v1694 = le bool v2 v1693
+	branch b773 b785 v1694
+b773:
+	checkindex v1693 v1257
+	v1695 = mul i64 v1693 v8
+	v1696 = load f32 p2 v1695
+	v1697 = add i64 v1693 v9
+	checkindex v1697 v1257
+	v1698 = mul i64 v1697 v8
+	v1699 = load f32 p2 v1698
+	v1700 = ne bool v1696 v1696
+	branch b774 b777 v1700
+b774:
+	v1701 = ne bool v1699 v1699
+	branch b775 b776 v1701
+b775:
+	jump b778
+b776:
+	v1702 = const bool true
+	jump b779 v1702
+b777:
+	jump b778
+b778:
+	v1703 = lt bool v1696 v1699
+	jump b779 v1703
+b779:
+	v1704 = phi bool
+	branch b780 b781 v1704
+b780:
+	jump b782 v9
+b781:
+	jump b782 v1
+b782:
+	v1705 = phi i64
+	v1706 = lt bool v1705 v1
+	branch b783 b784 v1706
+b783:
+	v1707 = load f32 p2 v1698
+	v1708 = load f32 p2 v1695
+	store p2 v1695 v1707
+	store p2 v1698 v1708
+	jump b772 v1697
+b784:
+	jump b787
+b785:
+	jump b787
+b786:
+	jump b787
+b787:
+	v1709 = sub i64 v1297 v1667
+	v1710 = le bool v4 v1709
+	branch b788 b803 v1710
+b788:
+	v1711 = add i64 v1667 v2
+	jump b789 v1711
+b789:
+	v1712 = phi i64
+	v1713 = lt bool v1712 v1297
+	branch b790 b802 v1713
+b790:
+	checkindex v1712 v1257
+	v1714 = mul i64 v1712 v8
+	v1715 = load f32 p2 v1714
+	v1716 = add i64 v1712 v9
+	checkindex v1716 v1257
+	v1717 = mul i64 v1716 v8
+	v1718 = load f32 p2 v1717
+	v1719 = ne bool v1715 v1715
+	branch b791 b794 v1719
+b791:
+	v1720 = ne bool v1718 v1718
+	branch b792 b793 v1720
+b792:
+	jump b795
+b793:
+	v1721 = const bool true
+	jump b796 v1721
+b794:
+	jump b795
+b795:
+	v1722 = lt bool v1715 v1718
+	jump b796 v1722
+b796:
+	v1723 = phi bool
+	branch b797 b798 v1723
+b797:
+	jump b799 v9
+b798:
+	jump b799 v1
+b799:
+	v1724 = phi i64
+	v1725 = lt bool v1724 v1
+	branch b800 b801 v1725
+b800:
+	v1726 = load f32 p2 v1717
+	v1727 = load f32 p2 v1714
+	store p2 v1714 v1726
+	store p2 v1717 v1727
+	v1728 = add i64 v1712 v2
+	jump b789 v1728
+b801:
+	jump b804
+b802:
+	jump b804
+b803:
+	jump b804
+b804:
+	v1729 = add i64 v1664 v2
+	jump b750 v1729 v1667
+b805:
+	jump b806 v79
+b806:
+	v1730 = phi bool
+	branch b807 b808 v1730
+b807:
+	jump b921 v1 v1 v1304 v1 v1 v1304 v79 v79
+b808:
+	jump b810
+b809:
+	jump b810
+b810:
+	v1731 = lt bool v1 v1295
+	branch b811 b821 v1731
+b811:
+	v1732 = add i64 v1295 v9
+	checkindex v1732 v1257
+	v1733 = mul i64 v1732 v8
+	v1734 = load f32 p2 v1733
+	checkindex v1659 v1257
+	v1735 = mul i64 v1659 v8
+	v1736 = load f32 p2 v1735
+	v1737 = ne bool v1734 v1734
+	branch b812 b815 v1737
+b812:
+	v1738 = ne bool v1736 v1736
+	branch b813 b814 v1738
+b813:
+	jump b816
+b814:
+	v1739 = const bool true
+	jump b817 v1739
+b815:
+	jump b816
+b816:
+	v1740 = lt bool v1734 v1736
+	jump b817 v1740
+b817:
+	v1741 = phi bool
+	branch b818 b819 v1741
+b818:
+	jump b820 v9
+b819:
+	jump b820 v1
+b820:
+	v1742 = phi i64
+	v1743 = le bool v1 v1742
+	jump b822 v1743
+b821:
+	jump b822 v79
+b822:
+	v1744 = phi bool
+	branch b823 b855 v1744
+b823:
+	checkindex v1659 v1257
+	v1745 = mul i64 v1659 v8
+	v1746 = load f32 p2 v1745
+	checkindex v1295 v1257
+	v1747 = mul i64 v1295 v8
+	v1748 = load f32 p2 v1747
+	store p2 v1747 v1746
+	store p2 v1745 v1748
+	v1749 = add i64 v1295 v2
+	v1750 = add i64 v1297 v9
+	jump b824 v1749 v1750
+b824:
+	v1751 = phi i64
+	v1752 = phi i64
+	v1753 = le bool v1751 v1752
+	branch b825 b837 v1753
+b825:
+	v1754 = load f32 p2 v1747
+	checkindex v1751 v1257
+	v1755 = mul i64 v1751 v8
+	v1756 = load f32 p2 v1755
+	v1757 = ne bool v1754 v1754
+	branch b826 b829 v1757
+b826:
+	v1758 = ne bool v1756 v1756
+	branch b827 b828 v1758
+b827:
+	jump b830
+b828:
+	v1759 = const bool true
+	jump b831 v1759
+b829:
+	jump b830
+b830:
+	v1760 = lt bool v1754 v1756
+	jump b831 v1760
+b831:
+	v1761 = phi bool
+	branch b832 b833 v1761
+b832:
+	jump b834 v9
+b833:
+	jump b834 v1
+b834:
+	v1762 = phi i64
+	v1763 = lt bool v1762 v1
+	branch b835 b836 v1763
+b835:
+	jump b838 v1752
+b836:
+	v1764 = add i64 v1751 v2
+	jump b824 v1764 v1752
+b837:
+	jump b838 v1752
+b838:
+	v1765 = phi i64
+	v1766 = le bool v1751 v1765
+	branch b839 b851 v1766
+b839:
+	v1767 = load f32 p2 v1747
+	checkindex v1765 v1257
+	v1768 = mul i64 v1765 v8
+	v1769 = load f32 p2 v1768
+	v1770 = ne bool v1767 v1767
+	branch b840 b843 v1770
+b840:
+	v1771 = ne bool v1769 v1769
+	branch b841 b842 v1771
+b841:
+	jump b844
+b842:
+	v1772 = const bool true
+	jump b845 v1772
+b843:
+	jump b844
+b844:
+	v1773 = lt bool v1767 v1769
+	jump b845 v1773
+b845:
+	v1774 = phi bool
+	branch b846 b847 v1774
+b846:
+	jump b848 v9
+b847:
+	jump b848 v1
+b848:
+	v1775 = phi i64
+	v1776 = lt bool v1775 v1
+	branch b849 b850 v1776
+b849:
+	v1777 = add i64 v1765 v9
+	jump b838 v1777
+b850:
+	jump b852
+b851:
+	jump b852
+b852:
+	v1778 = lt bool v1765 v1751
+	branch b853 b854 v1778
+b853:
+	jump b921 v1 v1 v1304 v1751 v1297 v1449 v1301 v1303
+b854:
+	checkindex v1765 v1257
+	v1779 = mul i64 v1765 v8
+	v1780 = load f32 p2 v1779
+	checkindex v1751 v1257
+	v1781 = mul i64 v1751 v8
+	v1782 = load f32 p2 v1781
+	store p2 v1781 v1780
+	store p2 v1779 v1782
+	v1783 = add i64 v1751 v2
+	v1784 = add i64 v1765 v9
+	jump b824 v1783 v1784
+b855:
+	checkindex v1659 v1257
+	v1785 = mul i64 v1659 v8
+	v1786 = load f32 p2 v1785
+	checkindex v1295 v1257
+	v1787 = mul i64 v1295 v8
+	v1788 = load f32 p2 v1787
+	store p2 v1787 v1786
+	store p2 v1785 v1788
+	v1789 = add i64 v1295 v2
+	v1790 = add i64 v1297 v9
+	jump b856 v1789
+b856:
+	v1791 = phi i64
+	v1792 = le bool v1791 v1790
+	branch b857 b869 v1792
+b857:
+	checkindex v1791 v1257
+	v1793 = mul i64 v1791 v8
+	v1794 = load f32 p2 v1793
+	v1795 = load f32 p2 v1787
+	v1796 = ne bool v1794 v1794
+	branch b858 b861 v1796
+b858:
+	v1797 = ne bool v1795 v1795
+	branch b859 b860 v1797
+b859:
+	jump b862
+b860:
+	v1798 = const bool true
+	jump b863 v1798
+b861:
+	jump b862
+b862:
+	v1799 = lt bool v1794 v1795
+	jump b863 v1799
+b863:
+	v1800 = phi bool
+	branch b864 b865 v1800
+b864:
+	jump b866 v9
+b865:
+	jump b866 v1
+b866:
+	v1801 = phi i64
+	v1802 = lt bool v1801 v1
+	branch b867 b868 v1802
+b867:
+	v1803 = add i64 v1791 v2
+	jump b856 v1803
+b868:
+	jump b870 v1790
+b869:
+	jump b870 v1790
+b870:
+	v1804 = phi i64
+	v1805 = le bool v1791 v1804
+	branch b871 b883 v1805
+b871:
+	checkindex v1804 v1257
+	v1806 = mul i64 v1804 v8
+	v1807 = load f32 p2 v1806
+	v1808 = load f32 p2 v1787
+	v1809 = ne bool v1807 v1807
+	branch b872 b875 v1809
+b872:
+	v1810 = ne bool v1808 v1808
+	branch b873 b874 v1810
+b873:
+	jump b876
+b874:
+	v1811 = const bool true
+	jump b877 v1811
+b875:
+	jump b876
+b876:
+	v1812 = lt bool v1807 v1808
+	jump b877 v1812
+b877:
+	v1813 = phi bool
+	branch b878 b879 v1813
+b878:
+	jump b880 v9
+b879:
+	jump b880 v1
+b880:
+	v1814 = phi i64
+	v1815 = lt bool v1814 v1
+	branch b881 b882 v1815
+b881:
+	jump b884
+b882:
+	v1816 = add i64 v1804 v9
+	jump b870 v1816
+b883:
+	jump b884
+b884:
+	v1817 = lt bool v1804 v1791
+	branch b885 b886 v1817
+b885:
+	v1818 = load f32 p2 v1787
+	checkindex v1804 v1257
+	v1819 = mul i64 v1804 v8
+	v1820 = load f32 p2 v1819
+	store p2 v1819 v1818
+	store p2 v1787 v1820
+	v1821 = const bool true
+	jump b917 v1804 v1821
+b886:
+	checkindex v1804 v1257
+	v1822 = mul i64 v1804 v8
+	v1823 = load f32 p2 v1822
+	checkindex v1791 v1257
+	v1824 = mul i64 v1791 v8
+	v1825 = load f32 p2 v1824
+	store p2 v1824 v1823
+	store p2 v1822 v1825
+	v1826 = add i64 v1791 v2
+	v1827 = add i64 v1804 v9
+	jump b887 v1826 v1827
+b887:
+	v1828 = phi i64
+	v1829 = phi i64
+	v1830 = le bool v1828 v1829
+	branch b888 b900 v1830
+b888:
+	checkindex v1828 v1257
+	v1831 = mul i64 v1828 v8
+	v1832 = load f32 p2 v1831
+	v1833 = load f32 p2 v1787
+	v1834 = ne bool v1832 v1832
+	branch b889 b892 v1834
+b889:
+	v1835 = ne bool v1833 v1833
+	branch b890 b891 v1835
+b890:
+	jump b893
+b891:
+	v1836 = const bool true
+	jump b894 v1836
+b892:
+	jump b893
+b893:
+	v1837 = lt bool v1832 v1833
+	jump b894 v1837
+b894:
+	v1838 = phi bool
+	branch b895 b896 v1838
+b895:
+	jump b897 v9
+b896:
+	jump b897 v1
+b897:
+	v1839 = phi i64
+	v1840 = lt bool v1839 v1
+	branch b898 b899 v1840
+b898:
+	v1841 = add i64 v1828 v2
+	jump b887 v1841 v1829
+b899:
+	jump b901 v1829
+b900:
+	jump b901 v1829
+b901:
+	v1842 = phi i64
+	v1843 = le bool v1828 v1842
+	branch b902 b914 v1843
+b902:
+	checkindex v1842 v1257
+	v1844 = mul i64 v1842 v8
+	v1845 = load f32 p2 v1844
+	v1846 = load f32 p2 v1787
+	v1847 = ne bool v1845 v1845
+	branch b903 b906 v1847
+b903:
+	v1848 = ne bool v1846 v1846
+	branch b904 b905 v1848
+b904:
+	jump b907
+b905:
+	v1849 = const bool true
+	jump b908 v1849
+b906:
+	jump b907
+b907:
+	v1850 = lt bool v1845 v1846
+	jump b908 v1850
+b908:
+	v1851 = phi bool
+	branch b909 b910 v1851
+b909:
+	jump b911 v9
+b910:
+	jump b911 v1
+b911:
+	v1852 = phi i64
+	v1853 = lt bool v1852 v1
+	branch b912 b913 v1853
+b912:
+	jump b915
+b913:
+	v1854 = add i64 v1842 v9
+	jump b901 v1854
+b914:
+	jump b915
+b915:
+	v1855 = lt bool v1842 v1828
+	branch b916 b927 v1855
+b916:
+	v1856 = load f32 p2 v1787
+	checkindex v1842 v1257
+	v1857 = mul i64 v1842 v8
+	v1858 = load f32 p2 v1857
+	store p2 v1857 v1856
+	store p2 v1787 v1858
+	jump b917 v1842 v79
+b917:
+	v1859 = phi i64
+	v1860 = phi bool
+	v1861 = add i64 v1859 v2
+	v1862 = sub i64 v1859 v1295
+	v1863 = sub i64 v1297 v1859
+	v1864 = le bool v1863 v1862
+	branch b918 b919 v1864
+b918:
+	jump b920 v1295 v1859 v1861 v1297
+b919:
+	jump b920 v1861 v1297 v1295 v1859
+b920:
+	v1865 = phi i64
+	v1866 = phi i64
+	v1867 = phi i64
+	v1868 = phi i64
+	v1869 = min i64 v1862 v1863
+	v1870 = div i64 v1305 v24
+	v1871 = lt bool v1869 v1870
+	v1872 = not bool v1860
+	jump b921 v1867 v1868 v1449 v1865 v1866 v1449 v1871 v1872
+b921:
+	v1873 = phi i64
+	v1874 = phi i64
+	v1875 = phi i8
+	v1876 = phi i64
+	v1877 = phi i64
+	v1878 = phi i8
+	v1879 = phi bool
+	v1880 = phi bool
+	v1881 = lt bool v1876 v1877
+	branch b922 b923 v1881
+b922:
+	store p5 v1294 v1876
+	store p5 v1296 v1877
+	store p5 v1298 v1878
+	store p5 v1300 v1879
+	store p5 v1302 v1880
+	jump b924 v1291
+b923:
+	jump b924 v1293
+b924:
+	v1882 = phi i64
+	v1883 = lt bool v1873 v1874
+	branch b925 b926 v1883
+b925:
+	checkindex v1882 v42
+	v1884 = mul i64 v1882 v36
+	store p5 v1884 v1873
+	v1885 = add i64 v1884 v24
+	store p5 v1885 v1874
+	v1886 = add i64 v1884 v30
+	store p5 v1886 v1875
+	v1887 = add i64 v1884 v68
+	store p5 v1887 v79
+	v1888 = add i64 v1884 v72
+	store p5 v1888 v79
+	v1889 = add i64 v1882 v2
+	jump b483 v1889
+b926:
+	jump b483 v1882
+b927:
+	checkindex v1842 v1257
+	v1890 = mul i64 v1842 v8
+	v1891 = load f32 p2 v1890
+	checkindex v1828 v1257
+	v1892 = mul i64 v1828 v8
+	v1893 = load f32 p2 v1892
+	store p2 v1892 v1891
+	store p2 v1890 v1893
+	v1894 = add i64 v1828 v2
+	v1895 = add i64 v1842 v9
+	jump b887 v1894 v1895
+b928:
+	jump b929
+b929:
+	jump b930 v9
+b930:
+	v1896 = phi i64
+	line "sortLongFloats" 71
+	v1897 = add i64 v1896 v2
+	v1898 = lt bool v1897 v12
+	branch b931 b934 v1898
+b931:
+	checkindex v1897 v12
+	v1899 = mul i64 v1897 v8
+	v1900 = load f32 p2 v1899
 	line "sortLongFloats" 75
 	checkindex v0 v5
-	v636 = const f32 1000
-	v637 = min f32 v635 v636
-	v638 = const f32 100
-	v639 = mul f32 v637 v638
-	v640 = convert i32 v639
-	store p1 v0 v634 v640
+	v1901 = const f32 1000
+	v1902 = min f32 v1900 v1901
+	v1903 = const f32 100
+	v1904 = mul f32 v1902 v1903
+	v1905 = convert i32 v1904
+	store p1 v0 v1899 v1905
 	line "sortLongFloats" 89
-	v641 = ne bool v635 v635
-	branch b64 b65 v641
-b64:
-	v642 = const i32 -1
+	v1906 = ne bool v1900 v1900
+	branch b932 b933 v1906
+b932:
+	v1907 = const i32 -1
 	line "sortLongFloats" 96
-	store p1 v0 v634 v642
-	jump b62 v632
-b65:
-	jump b62 v632
-b66:
+	store p1 v0 v1899 v1907
+	jump b930 v1897
+b933:
+	jump b930 v1897
+b934:
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[[40]int16](chunk, 0)
@@ -7950,7 +13299,7 @@ b66:
 })
 
 // sortStructsOp returns an op that runs sortStructs for each index of r.
-func sortStructsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[3][40]keyed]) braid.Op {
+func sortStructsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[2][40]keyed]) braid.Op {
 	return _sortStructsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
@@ -7958,10 +13307,8 @@ var _sortStructsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortStructs" 1
 array "in" 80 1
-array "out" 480 1
-local "variadic\x20arguments" 16
-local "variadic\x20arguments" 16
-local "variadic\x20arguments" 16
+array "out" 320 1
+local "waiting" 768
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -7969,408 +13316,416 @@ b0:
 	v3 = extent i64 p0 0
 	v4 = const i64 2
 	v5 = extent i64 p1 0
-	line "sortStructs" 30
+	line "sortStructs" 29
 	checkindex v0 v5
-	v6 = const i64 3
-	v7 = const i64 160
-	v8 = const i64 40
-	line "sortStructs" 34
-	checkslice v0 v8 "highlen"
-	v9 = const i64 4
-	v10 = const i64 12
-	v11 = min i64 v0 v10
-	line "sortStructs" 41
-	checkslice v11 v8 "highlen"
-	v12 = const i64 320
-	v13 = const i64 -1
-	jump b1 v13
+	v6 = const i64 160
+	v7 = const i64 40
+	line "sortStructs" 33
+	checkslice v0 v7 "highlen"
+	v8 = const i64 4
+	v9 = const i64 -1
+	jump b1 v9
 b1:
-	v14 = phi i64
-	line "sortStructs" 51
-	v15 = add i64 v14 v2
-	v16 = lt bool v15 v0
-	branch b2 b3 v16
+	v10 = phi i64
+	line "sortStructs" 40
+	v11 = add i64 v10 v2
+	v12 = lt bool v11 v0
+	branch b2 b3 v12
 b2:
-	line "sortStructs" 64
+	line "sortStructs" 53
 	checkindex v0 v3
-	line "sortStructs" 66
-	checkindex v15 v8
-	v17 = mul i64 v15 v4
-	v18 = load i16 p0 v0 v17
-	v19 = convert i16 v15
-	line "sortStructs" 59
-	checkindex v15 v0
-	v20 = mul i64 v15 v9
-	store p1 v0 v20 v18
-	v21 = add i64 v20 v4
-	store p1 v0 v21 v19
-	jump b1 v15
+	line "sortStructs" 55
+	checkindex v11 v7
+	v13 = mul i64 v11 v4
+	v14 = load i16 p0 v0 v13
+	v15 = convert i16 v11
+	line "sortStructs" 48
+	checkindex v11 v0
+	v16 = mul i64 v11 v8
+	store p1 v0 v16 v14
+	v17 = add i64 v16 v4
+	store p1 v0 v17 v15
+	jump b1 v11
 b3:
-	line "sortStructs" 73
-	v22 = min i64 v11 v0
-	v23 = address i64 p1 v0 v1
-	v24 = address i64 p1 v0 v7
-	v25 = lt bool v23 v24
+	line "sortStructs" 62
+	v18 = min i64 v0 v0
+	v19 = const bool false
+	v20 = address i64 p1 v0 v1
+	v21 = address i64 p1 v0 v6
+	v22 = lt bool v20 v21
 	jump b4 v1
 b4:
-	v26 = phi i64
-	v27 = lt bool v26 v22
-	branch b5 b6 v27
+	v23 = phi i64
+	v24 = lt bool v23 v18
+	branch b5 b6 v24
 b5:
-	v28 = add i64 v22 v13
-	v29 = sub i64 v28 v26
-	v30 = select i64 v25 v29 v26
-	v31 = mul i64 v30 v9
-	v32 = add i64 v31 v7
-	v33 = load i16 p1 v0 v31
-	v34 = add i64 v31 v4
-	v35 = load i16 p1 v0 v34
-	store p1 v0 v32 v33
-	v36 = const i64 162
-	v37 = add i64 v31 v36
-	store p1 v0 v37 v35
-	v38 = add i64 v26 v2
-	jump b4 v38
+	v25 = add i64 v18 v9
+	v26 = sub i64 v25 v23
+	v27 = select i64 v22 v26 v23
+	v28 = mul i64 v27 v8
+	v29 = add i64 v28 v6
+	v30 = load i16 p1 v0 v28
+	v31 = add i64 v28 v4
+	v32 = load i16 p1 v0 v31
+	store p1 v0 v29 v30
+	v33 = const i64 162
+	v34 = add i64 v28 v33
+	store p1 v0 v34 v32
+	v35 = add i64 v23 v2
+	jump b4 v35
 b6:
-	line "sortStructs" 78
-	v39 = min i64 v0 v0
-	v40 = address i64 p1 v0 v12
-	v41 = lt bool v23 v40
-	jump b7 v1
+	v36 = const i64 5
+	v37 = const i64 8
+	v38 = const i64 20
+	line "sortStructs" 69
+	v39 = le bool v0 v38
+	branch b7 b32 v39
 b7:
-	v42 = phi i64
-	v43 = lt bool v42 v39
-	branch b8 b9 v43
+	jump b8 v2
 b8:
-	v44 = add i64 v39 v13
-	v45 = sub i64 v44 v42
-	v46 = select i64 v41 v45 v42
-	v47 = mul i64 v46 v9
-	v48 = add i64 v47 v12
-	v49 = load i16 p1 v0 v47
-	v50 = add i64 v47 v4
-	v51 = load i16 p1 v0 v50
-	store p1 v0 v48 v49
-	v52 = const i64 322
-	v53 = add i64 v47 v52
-	store p1 v0 v53 v51
-	v54 = add i64 v42 v2
-	jump b7 v54
+	v40 = phi i64
+	v41 = lt bool v40 v0
+	branch b9 b31 v41
 b9:
-	v55 = const i64 8
-	v56 = const i64 20
-	line "sortStructs" 85
-	v57 = le bool v0 v56
-	branch b10 b35 v57
+	v42 = add i64 v0 v9
+	jump b10 v42 v40
 b10:
-	jump b11 v2
+	v43 = phi i64
+	v44 = phi i64
+	v45 = lt bool v1 v43
+	branch b11 b30 v45
 b11:
-	v58 = phi i64
-	v59 = lt bool v58 v0
-	branch b12 b34 v59
+	v46 = le bool v43 v40
+	branch b12 b28 v46
 b12:
-	v60 = add i64 v0 v13
-	jump b13 v60 v58
+	v47 = eq bool v43 v44
+	branch b13 b27 v47
 b13:
-	v61 = phi i64
-	v62 = phi i64
-	v63 = lt bool v1 v61
-	branch b14 b33 v63
+	checkindex v43 v0
+	v48 = mul i64 v43 v8
+	v49 = load i16 p1 v0 v48
+	v50 = add i64 v48 v4
+	v51 = add i64 v43 v9
+	checkindex v51 v0
+	v52 = mul i64 v51 v8
+	v53 = load i16 p1 v0 v52
+	v54 = add i64 v52 v4
+	v55 = const i16 5
+	line "byKey" 21
+	v56 = rem i16 v49 v55
+	v57 = rem i16 v53 v55
+	v58 = ne bool v56 v56
+	v59 = ne bool v57 v57
+	branch b14 b17 v58
 b14:
-	v64 = le bool v61 v58
-	branch b15 b31 v64
+	branch b15 b16 v59
 b15:
-	v65 = eq bool v61 v62
-	branch b16 b30 v65
+	jump b24 v1
 b16:
-	checkindex v61 v0
-	v66 = mul i64 v61 v9
-	v67 = load i16 p1 v0 v66
-	v68 = add i64 v66 v4
-	v69 = add i64 v61 v13
-	checkindex v69 v0
-	v70 = mul i64 v69 v9
-	v71 = load i16 p1 v0 v70
-	v72 = add i64 v70 v4
-	v73 = const i16 5
-	line "byKey" 21
-	v74 = rem i16 v67 v73
-	v75 = rem i16 v71 v73
-	v76 = ne bool v74 v74
-	v77 = ne bool v75 v75
-	branch b17 b20 v76
+	jump b24 v9
 b17:
-	branch b18 b19 v77
+	branch b18 b19 v59
 b18:
-	jump b27 v1
+	jump b24 v2
 b19:
-	jump b27 v13
+	v60 = lt bool v56 v57
+	branch b20 b21 v60
 b20:
-	branch b21 b22 v77
+	jump b24 v9
 b21:
-	jump b27 v2
+	v61 = lt bool v57 v56
+	branch b22 b23 v61
 b22:
-	v78 = lt bool v74 v75
-	branch b23 b24 v78
+	jump b24 v2
 b23:
-	jump b27 v13
+	jump b24 v1
 b24:
-	v79 = lt bool v75 v74
-	branch b25 b26 v79
+	v62 = phi i64
+	line "sortStructs" 69
+	v63 = lt bool v62 v1
+	branch b25 b26 v63
 b25:
-	jump b27 v2
+	v64 = load i16 p1 v0 v52
+	v65 = load i16 p1 v0 v54
+	v66 = load i16 p1 v0 v48
+	v67 = load i16 p1 v0 v50
+	store p1 v0 v48 v64
+	store p1 v0 v50 v65
+	store p1 v0 v52 v66
+	store p1 v0 v54 v67
+	v68 = add i64 v44 v9
+	jump b29 v68
 b26:
-	jump b27 v1
+	jump b29 v44
 b27:
-	v80 = phi i64
-	line "sortStructs" 85
-	v81 = lt bool v80 v1
-	branch b28 b29 v81
+	jump b29 v44
 b28:
-	v82 = load i16 p1 v0 v70
-	v83 = load i16 p1 v0 v72
-	v84 = load i16 p1 v0 v66
-	v85 = load i16 p1 v0 v68
-	store p1 v0 v66 v82
-	store p1 v0 v68 v83
-	store p1 v0 v70 v84
-	store p1 v0 v72 v85
-	v86 = add i64 v62 v13
-	jump b32 v86
+	jump b29 v44
 b29:
-	jump b32 v62
+	v69 = phi i64
+	v70 = add i64 v43 v9
+	jump b10 v70 v69
 b30:
-	jump b32 v62
+	v71 = add i64 v40 v2
+	jump b8 v71
 b31:
-	jump b32 v62
+	jump b96
 b32:
-	v87 = phi i64
-	v88 = add i64 v61 v13
-	jump b13 v88 v87
+	jump b33 v2
 b33:
-	v89 = add i64 v58 v2
-	jump b11 v89
+	v72 = phi i64
+	v73 = lt bool v72 v0
+	branch b34 b95 v73
 b34:
-	jump b99
+	jump b35 v72
 b35:
-	jump b36 v2
+	v74 = phi i64
+	v75 = lt bool v1 v74
+	branch b36 b94 v75
 b36:
-	v90 = phi i64
-	v91 = lt bool v90 v0
-	branch b37 b98 v91
+	jump b37 v1
 b37:
-	jump b38 v90
+	v76 = phi i64
+	v77 = add i64 v76 v74
+	v78 = lt bool v77 v0
+	branch b38 b93 v78
 b38:
-	v92 = phi i64
-	v93 = lt bool v1 v92
-	branch b39 b97 v93
+	v79 = mul i64 v74 v4
+	v80 = add i64 v76 v79
+	v81 = min i64 v80 v0
+	checkslice v81 v7 "highcap"
+	checkslice v76 v81 "low"
+	v82 = mul i64 v76 v8
+	v83 = sub i64 v81 v76
+	v84 = sub i64 v7 v76
+	jump b39 v2
 b39:
-	jump b40 v1
+	v85 = phi i64
+	v86 = lt bool v85 v83
+	branch b40 b54 v86
 b40:
-	v94 = phi i64
-	v95 = add i64 v94 v92
-	v96 = lt bool v95 v0
-	branch b41 b96 v96
+	checkindex v85 v83
+	v87 = mul i64 v85 v8
+	v88 = add i64 v82 v87
+	v89 = load i16 p1 v0 v88
+	v90 = add i64 v85 v9
+	checkindex v90 v83
+	v91 = mul i64 v90 v8
+	v92 = add i64 v82 v91
+	v93 = load i16 p1 v0 v92
+	v94 = const i16 5
+	line "byKey" 21
+	v95 = rem i16 v89 v94
+	v96 = rem i16 v93 v94
+	v97 = ne bool v95 v95
+	v98 = ne bool v96 v96
+	branch b41 b44 v97
 b41:
-	v97 = mul i64 v92 v4
-	v98 = add i64 v94 v97
-	v99 = min i64 v98 v0
-	checkslice v99 v8 "highcap"
-	checkslice v94 v99 "low"
-	v100 = mul i64 v94 v9
-	v101 = sub i64 v99 v94
-	v102 = sub i64 v8 v94
-	jump b42 v2
+	branch b42 b43 v98
 b42:
-	v103 = phi i64
-	v104 = lt bool v103 v101
-	branch b43 b57 v104
+	jump b51 v1
 b43:
-	checkindex v103 v101
-	v105 = mul i64 v103 v9
-	v106 = add i64 v100 v105
-	v107 = load i16 p1 v0 v106
-	v108 = add i64 v103 v13
-	checkindex v108 v101
-	v109 = mul i64 v108 v9
-	v110 = add i64 v100 v109
-	v111 = load i16 p1 v0 v110
-	v112 = const i16 5
-	line "byKey" 21
-	v113 = rem i16 v107 v112
-	v114 = rem i16 v111 v112
-	v115 = ne bool v113 v113
-	v116 = ne bool v114 v114
-	branch b44 b47 v115
+	jump b51 v9
 b44:
-	branch b45 b46 v116
+	branch b45 b46 v98
 b45:
-	jump b54 v1
+	jump b51 v2
 b46:
-	jump b54 v13
+	v99 = lt bool v95 v96
+	branch b47 b48 v99
 b47:
-	branch b48 b49 v116
+	jump b51 v9
 b48:
-	jump b54 v2
+	v100 = lt bool v96 v95
+	branch b49 b50 v100
 b49:
-	v117 = lt bool v113 v114
-	branch b50 b51 v117
+	jump b51 v2
 b50:
-	jump b54 v13
+	jump b51 v1
 b51:
-	v118 = lt bool v114 v113
-	branch b52 b53 v118
+	v101 = phi i64
+	line "sortStructs" 69
+	v102 = lt bool v101 v1
+	branch b52 b53 v102
 b52:
-	jump b54 v2
+	jump b55
 b53:
-	jump b54 v1
+	v103 = add i64 v85 v2
+	jump b39 v103
 b54:
-	v119 = phi i64
-	line "sortStructs" 85
-	v120 = lt bool v119 v1
-	branch b55 b56 v120
+	jump b55
 b55:
-	jump b58
+	v104 = eq bool v85 v83
+	branch b56 b57 v104
 b56:
-	v121 = add i64 v103 v2
-	jump b42 v121
+	jump b92
 b57:
-	jump b58
+	v105 = sub i64 v83 v85
+	v106 = sub i64 v74 v105
+	v107 = max i64 v1 v106
+	v108 = min i64 v74 v85
+	jump b58 v107 v108
 b58:
-	v122 = eq bool v103 v101
-	branch b59 b60 v122
+	v109 = phi i64
+	v110 = phi i64
+	v111 = lt bool v109 v110
+	branch b59 b73 v111
 b59:
-	jump b95
-b60:
-	v123 = sub i64 v101 v103
-	v124 = sub i64 v92 v123
-	v125 = max i64 v1 v124
-	v126 = min i64 v92 v103
-	jump b61 v125 v126
-b61:
-	v127 = phi i64
-	v128 = phi i64
-	v129 = lt bool v127 v128
-	branch b62 b76 v129
-b62:
-	v130 = add i64 v127 v128
-	v131 = div i64 v130 v4
-	v132 = add i64 v103 v92
-	v133 = sub i64 v132 v131
-	v134 = add i64 v133 v13
-	checkindex v134 v101
-	v135 = mul i64 v134 v9
-	v136 = add i64 v100 v135
-	v137 = load i16 p1 v0 v136
-	checkindex v131 v101
-	v138 = mul i64 v131 v9
-	v139 = add i64 v100 v138
-	v140 = load i16 p1 v0 v139
-	v141 = const i16 5
+	v112 = add i64 v109 v110
+	v113 = div i64 v112 v4
+	v114 = add i64 v85 v74
+	v115 = sub i64 v114 v113
+	v116 = add i64 v115 v9
+	checkindex v116 v83
+	v117 = mul i64 v116 v8
+	v118 = add i64 v82 v117
+	v119 = load i16 p1 v0 v118
+	checkindex v113 v83
+	v120 = mul i64 v113 v8
+	v121 = add i64 v82 v120
+	v122 = load i16 p1 v0 v121
+	v123 = const i16 5
 	line "byKey" 21
-	v142 = rem i16 v137 v141
-	v143 = rem i16 v140 v141
-	v144 = ne bool v142 v142
-	v145 = ne bool v143 v143
-	branch b63 b66 v144
+	v124 = rem i16 v119 v123
+	v125 = rem i16 v122 v123
+	v126 = ne bool v124 v124
+	v127 = ne bool v125 v125
+	branch b60 b63 v126
+b60:
+	branch b61 b62 v127
+b61:
+	jump b70 v1
+b62:
+	jump b70 v9
 b63:
-	branch b64 b65 v145
+	branch b64 b65 v127
 b64:
-	jump b73 v1
+	jump b70 v2
 b65:
-	jump b73 v13
+	v128 = lt bool v124 v125
+	branch b66 b67 v128
 b66:
-	branch b67 b68 v145
+	jump b70 v9
 b67:
-	jump b73 v2
+	v129 = lt bool v125 v124
+	branch b68 b69 v129
 b68:
-	v146 = lt bool v142 v143
-	branch b69 b70 v146
+	jump b70 v2
 b69:
-	jump b73 v13
+	jump b70 v1
 b70:
-	v147 = lt bool v143 v142
-	branch b71 b72 v147
+	v130 = phi i64
+	line "sortStructs" 69
+	v131 = lt bool v130 v1
+	branch b71 b72 v131
 b71:
-	jump b73 v2
+	jump b58 v109 v113
 b72:
-	jump b73 v1
+	v132 = add i64 v113 v2
+	jump b58 v132 v110
 b73:
-	v148 = phi i64
-	line "sortStructs" 85
-	v149 = lt bool v148 v1
-	branch b74 b75 v149
+	v133 = add i64 v85 v74
+	v134 = sub i64 v133 v109
+	checkslice v85 v84 "highcap"
+	checkslice v109 v85 "low"
+	v135 = mul i64 v109 v8
+	v136 = add i64 v82 v135
+	v137 = sub i64 v85 v109
+	v138 = div i64 v137 v4
+	v139 = lt bool v1 v138
+	branch b74 b78 v139
 b74:
-	jump b61 v127 v131
+	jump b75 v1
 b75:
-	v150 = add i64 v131 v2
-	jump b61 v150 v128
+	v140 = phi i64
+	v141 = add i64 v137 v9
+	v142 = sub i64 v141 v140
+	checkindex v142 v137
+	v143 = mul i64 v142 v8
+	v144 = add i64 v136 v143
+	v145 = load i16 p1 v0 v144
+	v146 = add i64 v144 v4
+	v147 = load i16 p1 v0 v146
+	checkindex v140 v137
+	v148 = mul i64 v140 v8
+	v149 = add i64 v136 v148
+	v150 = load i16 p1 v0 v149
+	v151 = add i64 v149 v4
+	v152 = load i16 p1 v0 v151
+	store p1 v0 v149 v145
+	store p1 v0 v151 v147
+	store p1 v0 v144 v150
+	store p1 v0 v146 v152
+	v153 = add i64 v140 v2
+	v154 = lt bool v153 v138
+	branch b76 b77 v154
 b76:
-	v151 = add i64 v103 v92
-	v152 = sub i64 v151 v127
-	checkslice v103 v102 "highcap"
-	checkslice v127 v103 "low"
-	v153 = mul i64 v127 v9
-	v154 = add i64 v100 v153
-	v155 = sub i64 v103 v127
-	v156 = div i64 v155 v4
-	v157 = lt bool v1 v156
-	branch b77 b81 v157
+	jump b75 v153
 b77:
-	jump b78 v1
+	jump b79
 b78:
-	v158 = phi i64
-	v159 = add i64 v155 v13
-	v160 = sub i64 v159 v158
-	checkindex v160 v155
-	v161 = mul i64 v160 v9
-	v162 = add i64 v154 v161
-	v163 = load i16 p1 v0 v162
-	v164 = add i64 v162 v4
-	v165 = load i16 p1 v0 v164
-	checkindex v158 v155
-	v166 = mul i64 v158 v9
-	v167 = add i64 v154 v166
-	v168 = load i16 p1 v0 v167
-	v169 = add i64 v167 v4
-	v170 = load i16 p1 v0 v169
-	store p1 v0 v167 v163
-	store p1 v0 v169 v165
-	store p1 v0 v162 v168
-	store p1 v0 v164 v170
-	v171 = add i64 v158 v2
-	v172 = lt bool v171 v156
-	branch b79 b80 v172
+	jump b79
 b79:
-	jump b78 v171
+	checkslice v134 v84 "highcap"
+	checkslice v85 v134 "low"
+	v155 = mul i64 v85 v8
+	v156 = add i64 v82 v155
+	v157 = sub i64 v134 v85
+	v158 = div i64 v157 v4
+	v159 = lt bool v1 v158
+	branch b80 b84 v159
 b80:
-	jump b82
+	jump b81 v1
 b81:
-	jump b82
+	v160 = phi i64
+	v161 = add i64 v157 v9
+	v162 = sub i64 v161 v160
+	checkindex v162 v157
+	v163 = mul i64 v162 v8
+	v164 = add i64 v156 v163
+	v165 = load i16 p1 v0 v164
+	v166 = add i64 v164 v4
+	v167 = load i16 p1 v0 v166
+	checkindex v160 v157
+	v168 = mul i64 v160 v8
+	v169 = add i64 v156 v168
+	v170 = load i16 p1 v0 v169
+	v171 = add i64 v169 v4
+	v172 = load i16 p1 v0 v171
+	store p1 v0 v169 v165
+	store p1 v0 v171 v167
+	store p1 v0 v164 v170
+	store p1 v0 v166 v172
+	v173 = add i64 v160 v2
+	v174 = lt bool v173 v158
+	branch b82 b83 v174
 b82:
-	checkslice v152 v102 "highcap"
-	checkslice v103 v152 "low"
-	v173 = mul i64 v103 v9
-	v174 = add i64 v100 v173
-	v175 = sub i64 v152 v103
+	jump b81 v173
+b83:
+	jump b85
+b84:
+	jump b85
+b85:
+	checkslice v109 v134 "low"
+	v175 = sub i64 v134 v109
 	v176 = div i64 v175 v4
 	v177 = lt bool v1 v176
-	branch b83 b87 v177
-b83:
-	jump b84 v1
-b84:
+	branch b86 b90 v177
+b86:
+	jump b87 v1
+b87:
 	v178 = phi i64
-	v179 = add i64 v175 v13
+	v179 = add i64 v175 v9
 	v180 = sub i64 v179 v178
 	checkindex v180 v175
-	v181 = mul i64 v180 v9
-	v182 = add i64 v174 v181
+	v181 = mul i64 v180 v8
+	v182 = add i64 v136 v181
 	v183 = load i16 p1 v0 v182
 	v184 = add i64 v182 v4
 	v185 = load i16 p1 v0 v184
 	checkindex v178 v175
-	v186 = mul i64 v178 v9
-	v187 = add i64 v174 v186
+	v186 = mul i64 v178 v8
+	v187 = add i64 v136 v186
 	v188 = load i16 p1 v0 v187
 	v189 = add i64 v187 v4
 	v190 = load i16 p1 v0 v189
@@ -8380,775 +13735,2137 @@ b84:
 	store p1 v0 v184 v190
 	v191 = add i64 v178 v2
 	v192 = lt bool v191 v176
-	branch b85 b86 v192
-b85:
-	jump b84 v191
-b86:
-	jump b88
-b87:
-	jump b88
+	branch b88 b89 v192
 b88:
-	checkslice v127 v152 "low"
-	v193 = sub i64 v152 v127
-	v194 = div i64 v193 v4
-	v195 = lt bool v1 v194
-	branch b89 b93 v195
+	jump b87 v191
 b89:
-	jump b90 v1
+	jump b91
 b90:
-	v196 = phi i64
-	v197 = add i64 v193 v13
-	v198 = sub i64 v197 v196
-	checkindex v198 v193
-	v199 = mul i64 v198 v9
-	v200 = add i64 v154 v199
-	v201 = load i16 p1 v0 v200
-	v202 = add i64 v200 v4
-	v203 = load i16 p1 v0 v202
-	checkindex v196 v193
-	v204 = mul i64 v196 v9
-	v205 = add i64 v154 v204
-	v206 = load i16 p1 v0 v205
-	v207 = add i64 v205 v4
-	v208 = load i16 p1 v0 v207
-	store p1 v0 v205 v201
-	store p1 v0 v207 v203
-	store p1 v0 v200 v206
-	store p1 v0 v202 v208
-	v209 = add i64 v196 v2
-	v210 = lt bool v209 v194
-	branch b91 b92 v210
+	jump b91
 b91:
-	jump b90 v209
+	jump b92
 b92:
-	jump b94
+	jump b37 v80
 b93:
-	jump b94
+	v193 = div i64 v74 v4
+	jump b35 v193
 b94:
-	jump b95
+	v194 = mul i64 v72 v4
+	jump b33 v194
 b95:
-	jump b40 v98
+	jump b96
 b96:
-	v211 = div i64 v92 v4
-	jump b38 v211
+	v195 = const i64 12
+	line "sortStructs" 76
+	v196 = le bool v0 v195
+	branch b97 b122 v196
 b97:
-	v212 = mul i64 v90 v4
-	jump b36 v212
+	jump b98 v2
 b98:
-	jump b99
+	v197 = phi i64
+	v198 = lt bool v197 v0
+	branch b99 b121 v198
 b99:
-	line "sortStructs" 92
-	v213 = le bool v11 v10
-	branch b100 b125 v213
+	v199 = add i64 v0 v9
+	jump b100 v199 v197
 b100:
-	jump b101 v2
+	v200 = phi i64
+	v201 = phi i64
+	v202 = lt bool v1 v200
+	branch b101 b120 v202
 b101:
-	v214 = phi i64
-	v215 = lt bool v214 v11
-	branch b102 b124 v215
+	v203 = le bool v200 v197
+	branch b102 b118 v203
 b102:
-	v216 = add i64 v11 v13
-	jump b103 v216 v214
+	v204 = eq bool v200 v201
+	branch b103 b117 v204
 b103:
-	v217 = phi i64
-	v218 = phi i64
-	v219 = lt bool v1 v217
-	branch b104 b123 v219
+	checkindex v200 v0
+	v205 = mul i64 v200 v8
+	v206 = add i64 v205 v6
+	v207 = load i16 p1 v0 v206
+	v208 = const i64 162
+	v209 = add i64 v205 v208
+	v210 = add i64 v200 v9
+	checkindex v210 v0
+	v211 = mul i64 v210 v8
+	v212 = add i64 v211 v6
+	v213 = load i16 p1 v0 v212
+	v214 = add i64 v211 v208
+	v215 = const i16 5
+	line "byKey" 21
+	v216 = rem i16 v207 v215
+	v217 = rem i16 v213 v215
+	v218 = ne bool v216 v216
+	v219 = ne bool v217 v217
+	branch b104 b107 v218
 b104:
-	v220 = le bool v217 v214
-	branch b105 b121 v220
+	branch b105 b106 v219
 b105:
-	v221 = eq bool v217 v218
-	branch b106 b120 v221
+	jump b114 v1
 b106:
-	checkindex v217 v11
-	v222 = mul i64 v217 v9
-	v223 = add i64 v222 v7
-	v224 = load i16 p1 v0 v223
-	v225 = const i64 162
-	v226 = add i64 v222 v225
-	v227 = add i64 v217 v13
-	checkindex v227 v11
-	v228 = mul i64 v227 v9
-	v229 = add i64 v228 v7
-	v230 = load i16 p1 v0 v229
-	v231 = add i64 v228 v225
-	v232 = const i16 5
-	line "byKey" 21
-	v233 = rem i16 v224 v232
-	v234 = rem i16 v230 v232
-	v235 = ne bool v233 v233
-	v236 = ne bool v234 v234
-	branch b107 b110 v235
+	jump b114 v9
 b107:
-	branch b108 b109 v236
+	branch b108 b109 v219
 b108:
-	jump b117 v1
+	jump b114 v2
 b109:
-	jump b117 v13
+	v220 = lt bool v216 v217
+	branch b110 b111 v220
 b110:
-	branch b111 b112 v236
+	jump b114 v9
 b111:
-	jump b117 v2
+	v221 = lt bool v217 v216
+	branch b112 b113 v221
 b112:
-	v237 = lt bool v233 v234
-	branch b113 b114 v237
+	jump b114 v2
 b113:
-	jump b117 v13
+	jump b114 v1
 b114:
-	v238 = lt bool v234 v233
-	branch b115 b116 v238
+	v222 = phi i64
+	line "sortStructs" 76
+	v223 = lt bool v222 v1
+	branch b115 b116 v223
 b115:
-	jump b117 v2
+	v224 = load i16 p1 v0 v212
+	v225 = load i16 p1 v0 v214
+	v226 = load i16 p1 v0 v206
+	v227 = load i16 p1 v0 v209
+	store p1 v0 v206 v224
+	store p1 v0 v209 v225
+	store p1 v0 v212 v226
+	store p1 v0 v214 v227
+	v228 = add i64 v201 v9
+	jump b119 v228
 b116:
-	jump b117 v1
+	jump b119 v201
 b117:
-	v239 = phi i64
-	line "sortStructs" 92
-	v240 = lt bool v239 v1
-	branch b118 b119 v240
+	jump b119 v201
 b118:
-	v241 = load i16 p1 v0 v229
-	v242 = load i16 p1 v0 v231
-	v243 = load i16 p1 v0 v223
-	v244 = load i16 p1 v0 v226
-	store p1 v0 v223 v241
-	store p1 v0 v226 v242
-	store p1 v0 v229 v243
-	store p1 v0 v231 v244
-	v245 = add i64 v218 v13
-	jump b122 v245
+	jump b119 v201
 b119:
-	jump b122 v218
+	v229 = phi i64
+	v230 = add i64 v200 v9
+	jump b100 v230 v229
 b120:
-	jump b122 v218
+	v231 = add i64 v197 v2
+	jump b98 v231
 b121:
-	jump b122 v218
+	jump b626
 b122:
-	v246 = phi i64
-	v247 = add i64 v217 v13
-	jump b103 v247 v246
-b123:
-	v248 = add i64 v214 v2
-	jump b101 v248
-b124:
-	jump b172
-b125:
-	v249 = div i64 v11 v4
-	v250 = add i64 v249 v13
-	jump b126 v250
-b126:
-	v251 = phi i64
-	v252 = le bool v1 v251
-	branch b127 b148 v252
-b127:
-	jump b128 v251
-b128:
-	v253 = phi i64
-	v254 = mul i64 v253 v4
-	v255 = add i64 v254 v2
-	jump b129 v255 v253
-b129:
-	v256 = phi i64
-	v257 = phi i64
-	v258 = add i64 v254 v6
-	v259 = min i64 v258 v11
-	v260 = lt bool v256 v259
-	branch b130 b145 v260
-b130:
-	checkindex v257 v11
-	v261 = mul i64 v257 v9
-	v262 = add i64 v261 v7
-	v263 = load i16 p1 v0 v262
-	checkindex v256 v11
-	v264 = mul i64 v256 v9
-	v265 = add i64 v264 v7
-	v266 = load i16 p1 v0 v265
-	v267 = const i16 5
-	line "byKey" 21
-	v268 = rem i16 v263 v267
-	v269 = rem i16 v266 v267
-	v270 = ne bool v268 v268
-	v271 = ne bool v269 v269
-	branch b131 b134 v270
-b131:
-	branch b132 b133 v271
-b132:
-	jump b141 v1
-b133:
-	jump b141 v13
-b134:
-	branch b135 b136 v271
-b135:
-	jump b141 v2
-b136:
-	v272 = lt bool v268 v269
-	branch b137 b138 v272
-b137:
-	jump b141 v13
-b138:
-	v273 = lt bool v269 v268
-	branch b139 b140 v273
-b139:
-	jump b141 v2
-b140:
-	jump b141 v1
-b141:
-	v274 = phi i64
-	line "sortStructs" 92
-	v275 = lt bool v274 v1
-	branch b142 b143 v275
-b142:
-	jump b144 v256
-b143:
-	jump b144 v257
-b144:
-	v276 = phi i64
-	v277 = add i64 v256 v2
-	jump b129 v277 v276
-b145:
-	v278 = eq bool v257 v253
-	branch b146 b147 v278
-b146:
-	v279 = add i64 v251 v13
-	jump b126 v279
-b147:
-	checkindex v257 v11
-	v280 = mul i64 v257 v9
-	v281 = add i64 v280 v7
-	v282 = load i16 p1 v0 v281
-	v283 = const i64 162
-	v284 = add i64 v280 v283
-	v285 = load i16 p1 v0 v284
-	checkindex v253 v11
-	v286 = mul i64 v253 v9
-	v287 = add i64 v286 v7
-	v288 = load i16 p1 v0 v287
-	v289 = add i64 v286 v283
-	v290 = load i16 p1 v0 v289
-	store p1 v0 v287 v282
-	store p1 v0 v289 v285
-	store p1 v0 v281 v288
-	store p1 v0 v284 v290
-	jump b128 v257
-b148:
-	v291 = add i64 v11 v13
-	jump b149 v291
-b149:
-	v292 = phi i64
-	v293 = lt bool v1 v292
-	branch b150 b171 v293
-b150:
-	checkindex v292 v11
-	v294 = mul i64 v292 v9
-	v295 = add i64 v294 v7
-	v296 = load i16 p1 v0 v295
-	v297 = const i64 162
-	v298 = add i64 v294 v297
-	v299 = load i16 p1 v0 v298
-	checkindex v1 v11
-	v300 = load i16 p1 v0 v7
-	v301 = load i16 p1 v0 v297
-	store p1 v0 v7 v296
-	store p1 v0 v297 v299
-	store p1 v0 v295 v300
-	store p1 v0 v298 v301
-	checkslice v292 v8 "highcap"
-	jump b151 v1
-b151:
-	v302 = phi i64
-	v303 = mul i64 v302 v4
-	v304 = add i64 v303 v2
-	jump b152 v304 v302
-b152:
-	v305 = phi i64
-	v306 = phi i64
-	v307 = add i64 v303 v6
-	v308 = min i64 v307 v292
-	v309 = lt bool v305 v308
-	branch b153 b168 v309
-b153:
-	checkindex v306 v292
-	v310 = mul i64 v306 v9
-	v311 = add i64 v310 v7
-	v312 = load i16 p1 v0 v311
-	checkindex v305 v292
-	v313 = mul i64 v305 v9
-	v314 = add i64 v313 v7
-	v315 = load i16 p1 v0 v314
-	v316 = const i16 5
-	line "byKey" 21
-	v317 = rem i16 v312 v316
-	v318 = rem i16 v315 v316
-	v319 = ne bool v317 v317
-	v320 = ne bool v318 v318
-	branch b154 b157 v319
-b154:
-	branch b155 b156 v320
-b155:
-	jump b164 v1
-b156:
-	jump b164 v13
-b157:
-	branch b158 b159 v320
-b158:
-	jump b164 v2
-b159:
-	v321 = lt bool v317 v318
-	branch b160 b161 v321
-b160:
-	jump b164 v13
-b161:
-	v322 = lt bool v318 v317
-	branch b162 b163 v322
-b162:
-	jump b164 v2
-b163:
-	jump b164 v1
-b164:
-	v323 = phi i64
-	line "sortStructs" 92
-	v324 = lt bool v323 v1
-	branch b165 b166 v324
-b165:
-	jump b167 v305
-b166:
-	jump b167 v306
-b167:
-	v325 = phi i64
-	v326 = add i64 v305 v2
-	jump b152 v326 v325
-b168:
-	v327 = eq bool v306 v302
-	branch b169 b170 v327
-b169:
-	v328 = add i64 v292 v13
-	jump b149 v328
-b170:
-	checkindex v306 v292
-	v329 = mul i64 v306 v9
-	v330 = add i64 v329 v7
-	v331 = load i16 p1 v0 v330
-	v332 = add i64 v329 v297
-	v333 = load i16 p1 v0 v332
-	checkindex v302 v292
-	v334 = mul i64 v302 v9
-	v335 = add i64 v334 v7
-	v336 = load i16 p1 v0 v335
-	v337 = add i64 v334 v297
-	v338 = load i16 p1 v0 v337
-	store p1 v0 v335 v331
-	store p1 v0 v337 v333
-	store p1 v0 v330 v336
-	store p1 v0 v332 v338
-	jump b151 v306
-b171:
-	jump b172
-b172:
-	line "sortStructs" 99
-	v339 = le bool v0 v10
-	branch b173 b204 v339
-b173:
-	jump b174 v2
-b174:
-	v340 = phi i64
-	v341 = lt bool v340 v0
-	branch b175 b203 v341
-b175:
-	v342 = add i64 v0 v13
-	jump b176 v342 v340
-b176:
-	v343 = phi i64
-	v344 = phi i64
-	v345 = lt bool v1 v343
-	branch b177 b202 v345
-b177:
-	v346 = le bool v343 v340
-	branch b178 b200 v346
-b178:
-	v347 = eq bool v343 v344
-	branch b179 b199 v347
-b179:
-	checkindex v343 v0
-	v348 = mul i64 v343 v9
-	v349 = add i64 v348 v12
-	v350 = load i16 p1 v0 v349
-	v351 = const i64 322
-	v352 = add i64 v348 v351
-	v353 = load i16 p1 v0 v352
-	v354 = add i64 v343 v13
-	checkindex v354 v0
-	v355 = mul i64 v354 v9
-	v356 = add i64 v355 v12
-	v357 = load i16 p1 v0 v356
-	v358 = add i64 v355 v351
-	v359 = load i16 p1 v0 v358
-	v360 = const i16 5
-	line "byKey" 21
-	v361 = rem i16 v350 v360
-	v362 = rem i16 v357 v360
-	v363 = ne bool v361 v361
-	v364 = ne bool v362 v362
-	branch b180 b183 v363
-b180:
-	branch b181 b182 v364
-b181:
-	jump b190 v1
-b182:
-	jump b190 v13
-b183:
-	branch b184 b185 v364
-b184:
-	jump b190 v2
-b185:
-	v365 = lt bool v361 v362
-	branch b186 b187 v365
-b186:
-	jump b190 v13
-b187:
-	v366 = lt bool v362 v361
-	branch b188 b189 v366
-b188:
-	jump b190 v2
-b189:
-	jump b190 v1
-b190:
-	v367 = phi i64
-	line "sortStructs" 126
-	v368 = sub i16 v359 v353
-	v369 = convert i64 v368
 	clear p2
-	store p2 v1 v367
-	store p2 v55 v369
-	jump b191 v13
+	v232 = const i64 32
+	v233 = const i64 24
+	store p2 v37 v0
+	jump b123 v0
+b123:
+	v234 = phi i64
+	v235 = lt bool v1 v234
+	branch b124 b125 v235
+b124:
+	v236 = const i64 16
+	v237 = load i8 p2 v236
+	v238 = const i8 1
+	v239 = add i8 v237 v238
+	store p2 v236 v239
+	v240 = div i64 v234 v4
+	jump b123 v240
+b125:
+	jump b126 v2
+b126:
+	v241 = phi i64
+	v242 = lt bool v1 v241
+	branch b127 b625 v242
+b127:
+	v243 = add i64 v241 v9
+	checkindex v243 v232
+	v244 = mul i64 v243 v233
+	v245 = load i64 p2 v244
+	v246 = add i64 v244 v37
+	v247 = load i64 p2 v246
+	v248 = const i64 16
+	v249 = add i64 v244 v248
+	v250 = load i8 p2 v249
+	v251 = const i64 17
+	v252 = add i64 v244 v251
+	v253 = load bool p2 v252
+	v254 = const i64 18
+	v255 = add i64 v244 v254
+	v256 = load bool p2 v255
+	v257 = const i8 0
+	v258 = sub i64 v247 v245
+	v259 = le bool v258 v195
+	branch b128 b149 v259
+b128:
+	v260 = add i64 v245 v2
+	jump b129 v260
+b129:
+	v261 = phi i64
+	v262 = lt bool v261 v247
+	branch b130 b148 v262
+b130:
+	jump b131 v261
+b131:
+	v263 = phi i64
+	v264 = lt bool v245 v263
+	branch b132 b146 v264
+b132:
+	checkindex v263 v0
+	v265 = mul i64 v263 v8
+	v266 = add i64 v265 v6
+	v267 = load i16 p1 v0 v266
+	v268 = const i64 162
+	v269 = add i64 v265 v268
+	v270 = add i64 v263 v9
+	checkindex v270 v0
+	v271 = mul i64 v270 v8
+	v272 = add i64 v271 v6
+	v273 = load i16 p1 v0 v272
+	v274 = add i64 v271 v268
+	v275 = const i16 5
+	line "byKey" 21
+	v276 = rem i16 v267 v275
+	v277 = rem i16 v273 v275
+	v278 = ne bool v276 v276
+	v279 = ne bool v277 v277
+	branch b133 b136 v278
+b133:
+	branch b134 b135 v279
+b134:
+	jump b143 v1
+b135:
+	jump b143 v9
+b136:
+	branch b137 b138 v279
+b137:
+	jump b143 v2
+b138:
+	v280 = lt bool v276 v277
+	branch b139 b140 v280
+b139:
+	jump b143 v9
+b140:
+	v281 = lt bool v277 v276
+	branch b141 b142 v281
+b141:
+	jump b143 v2
+b142:
+	jump b143 v1
+b143:
+	v282 = phi i64
+	line "sortStructs" 76
+	v283 = lt bool v282 v1
+	branch b144 b145 v283
+b144:
+	v284 = load i16 p1 v0 v272
+	v285 = load i16 p1 v0 v274
+	v286 = load i16 p1 v0 v266
+	v287 = load i16 p1 v0 v269
+	store p1 v0 v266 v284
+	store p1 v0 v269 v285
+	store p1 v0 v272 v286
+	store p1 v0 v274 v287
+	jump b131 v270
+b145:
+	jump b147
+b146:
+	jump b147
+b147:
+	v288 = add i64 v261 v2
+	jump b129 v288
+b148:
+	jump b618 v1 v1 v257 v1 v1 v257 v19 v19
+b149:
+	v289 = eq bool v250 v257
+	branch b150 b223 v289
+b150:
+	v290 = add i64 v258 v9
+	v291 = div i64 v290 v4
+	jump b151 v291
+b151:
+	v292 = phi i64
+	v293 = le bool v1 v292
+	branch b152 b186 v293
+b152:
+	jump b153 v292
+b153:
+	v294 = phi i64
+	v295 = mul i64 v294 v4
+	v296 = add i64 v295 v2
+	v297 = le bool v258 v296
+	branch b154 b155 v297
+b154:
+	jump b185
+b155:
+	v298 = add i64 v295 v4
+	v299 = lt bool v298 v258
+	branch b156 b170 v299
+b156:
+	v300 = add i64 v245 v296
+	checkindex v300 v0
+	v301 = mul i64 v300 v8
+	v302 = add i64 v301 v6
+	v303 = load i16 p1 v0 v302
+	v304 = add i64 v300 v2
+	checkindex v304 v0
+	v305 = mul i64 v304 v8
+	v306 = add i64 v305 v6
+	v307 = load i16 p1 v0 v306
+	v308 = const i16 5
+	line "byKey" 21
+	v309 = rem i16 v303 v308
+	v310 = rem i16 v307 v308
+	v311 = ne bool v309 v309
+	v312 = ne bool v310 v310
+	branch b157 b160 v311
+b157:
+	branch b158 b159 v312
+b158:
+	jump b167 v1
+b159:
+	jump b167 v9
+b160:
+	branch b161 b162 v312
+b161:
+	jump b167 v2
+b162:
+	v313 = lt bool v309 v310
+	branch b163 b164 v313
+b163:
+	jump b167 v9
+b164:
+	v314 = lt bool v310 v309
+	branch b165 b166 v314
+b165:
+	jump b167 v2
+b166:
+	jump b167 v1
+b167:
+	v315 = phi i64
+	line "sortStructs" 76
+	v316 = lt bool v315 v1
+	branch b168 b169 v316
+b168:
+	jump b171 v298
+b169:
+	jump b171 v296
+b170:
+	jump b171 v296
+b171:
+	v317 = phi i64
+	v318 = add i64 v245 v294
+	checkindex v318 v0
+	v319 = mul i64 v318 v8
+	v320 = add i64 v319 v6
+	v321 = load i16 p1 v0 v320
+	v322 = const i64 162
+	v323 = add i64 v319 v322
+	v324 = add i64 v245 v317
+	checkindex v324 v0
+	v325 = mul i64 v324 v8
+	v326 = add i64 v325 v6
+	v327 = load i16 p1 v0 v326
+	v328 = add i64 v325 v322
+	v329 = const i16 5
+	line "byKey" 21
+	v330 = rem i16 v321 v329
+	v331 = rem i16 v327 v329
+	v332 = ne bool v330 v330
+	v333 = ne bool v331 v331
+	branch b172 b175 v332
+b172:
+	branch b173 b174 v333
+b173:
+	jump b182 v1
+b174:
+	jump b182 v9
+b175:
+	branch b176 b177 v333
+b176:
+	jump b182 v2
+b177:
+	v334 = lt bool v330 v331
+	branch b178 b179 v334
+b178:
+	jump b182 v9
+b179:
+	v335 = lt bool v331 v330
+	branch b180 b181 v335
+b180:
+	jump b182 v2
+b181:
+	jump b182 v1
+b182:
+	v336 = phi i64
+	line "sortStructs" 76
+	v337 = lt bool v336 v1
+	branch b183 b184 v337
+b183:
+	v338 = load i16 p1 v0 v326
+	v339 = load i16 p1 v0 v328
+	v340 = load i16 p1 v0 v320
+	v341 = load i16 p1 v0 v323
+	store p1 v0 v320 v338
+	store p1 v0 v323 v339
+	store p1 v0 v326 v340
+	store p1 v0 v328 v341
+	jump b153 v317
+b184:
+	jump b185
+b185:
+	v342 = add i64 v292 v9
+	jump b151 v342
+b186:
+	jump b187 v290
+b187:
+	v343 = phi i64
+	v344 = le bool v1 v343
+	branch b188 b222 v344
+b188:
+	v345 = add i64 v245 v343
+	checkindex v345 v0
+	v346 = mul i64 v345 v8
+	v347 = add i64 v346 v6
+	v348 = load i16 p1 v0 v347
+	v349 = const i64 162
+	v350 = add i64 v346 v349
+	v351 = load i16 p1 v0 v350
+	checkindex v245 v0
+	v352 = mul i64 v245 v8
+	v353 = add i64 v352 v6
+	v354 = load i16 p1 v0 v353
+	v355 = add i64 v352 v349
+	v356 = load i16 p1 v0 v355
+	store p1 v0 v353 v348
+	store p1 v0 v355 v351
+	store p1 v0 v347 v354
+	store p1 v0 v350 v356
+	jump b189 v1
+b189:
+	v357 = phi i64
+	v358 = mul i64 v357 v4
+	v359 = add i64 v358 v2
+	v360 = le bool v343 v359
+	branch b190 b191 v360
+b190:
+	jump b221
 b191:
-	v370 = phi i64
-	line "sortStructs" 116
-	v371 = add i64 v370 v2
-	v372 = lt bool v371 v4
-	branch b192 b195 v372
+	v361 = add i64 v358 v4
+	v362 = lt bool v361 v343
+	branch b192 b206 v362
 b192:
-	checkindex v371 v4
-	v373 = mul i64 v371 v55
-	v374 = load i64 p2 v373
-	v375 = ne bool v374 v1
-	branch b193 b194 v375
+	v363 = add i64 v245 v359
+	checkindex v363 v0
+	v364 = mul i64 v363 v8
+	v365 = add i64 v364 v6
+	v366 = load i16 p1 v0 v365
+	v367 = add i64 v363 v2
+	checkindex v367 v0
+	v368 = mul i64 v367 v8
+	v369 = add i64 v368 v6
+	v370 = load i16 p1 v0 v369
+	v371 = const i16 5
+	line "byKey" 21
+	v372 = rem i16 v366 v371
+	v373 = rem i16 v370 v371
+	v374 = ne bool v372 v372
+	v375 = ne bool v373 v373
+	branch b193 b196 v374
 b193:
-	jump b196 v374
+	branch b194 b195 v375
 b194:
-	jump b191 v371
+	jump b203 v1
 b195:
-	jump b196 v1
+	jump b203 v9
 b196:
-	v376 = phi i64
-	line "sortStructs" 99
-	v377 = lt bool v376 v1
-	branch b197 b198 v377
+	branch b197 b198 v375
 b197:
-	v378 = load i16 p1 v0 v356
-	v379 = load i16 p1 v0 v358
-	v380 = load i16 p1 v0 v349
-	v381 = load i16 p1 v0 v352
-	store p1 v0 v349 v378
-	store p1 v0 v352 v379
-	store p1 v0 v356 v380
-	store p1 v0 v358 v381
-	v382 = add i64 v344 v13
-	jump b201 v382
+	jump b203 v2
 b198:
-	jump b201 v344
+	v376 = lt bool v372 v373
+	branch b199 b200 v376
 b199:
-	jump b201 v344
+	jump b203 v9
 b200:
-	jump b201 v344
+	v377 = lt bool v373 v372
+	branch b201 b202 v377
 b201:
-	v383 = phi i64
-	v384 = add i64 v343 v13
-	jump b176 v384 v383
+	jump b203 v2
 b202:
-	v385 = add i64 v340 v2
-	jump b174 v385
+	jump b203 v1
 b203:
-	jump b263
+	v378 = phi i64
+	line "sortStructs" 76
+	v379 = lt bool v378 v1
+	branch b204 b205 v379
 b204:
-	v386 = div i64 v0 v4
-	v387 = add i64 v386 v13
-	jump b205 v387
+	jump b207 v361
 b205:
-	v388 = phi i64
-	v389 = le bool v1 v388
-	branch b206 b233 v389
+	jump b207 v359
 b206:
-	jump b207 v388
+	jump b207 v359
 b207:
-	v390 = phi i64
-	v391 = mul i64 v390 v4
-	v392 = add i64 v391 v2
-	jump b208 v392 v390
+	v380 = phi i64
+	v381 = add i64 v245 v357
+	checkindex v381 v0
+	v382 = mul i64 v381 v8
+	v383 = add i64 v382 v6
+	v384 = load i16 p1 v0 v383
+	v385 = add i64 v382 v349
+	v386 = add i64 v245 v380
+	checkindex v386 v0
+	v387 = mul i64 v386 v8
+	v388 = add i64 v387 v6
+	v389 = load i16 p1 v0 v388
+	v390 = add i64 v387 v349
+	v391 = const i16 5
+	line "byKey" 21
+	v392 = rem i16 v384 v391
+	v393 = rem i16 v389 v391
+	v394 = ne bool v392 v392
+	v395 = ne bool v393 v393
+	branch b208 b211 v394
 b208:
-	v393 = phi i64
-	v394 = phi i64
-	v395 = add i64 v391 v6
-	v396 = min i64 v395 v0
-	v397 = lt bool v393 v396
-	branch b209 b230 v397
+	branch b209 b210 v395
 b209:
-	checkindex v394 v0
-	v398 = mul i64 v394 v9
-	v399 = add i64 v398 v12
-	v400 = load i16 p1 v0 v399
-	v401 = const i64 322
-	v402 = add i64 v398 v401
-	v403 = load i16 p1 v0 v402
-	checkindex v393 v0
-	v404 = mul i64 v393 v9
-	v405 = add i64 v404 v12
-	v406 = load i16 p1 v0 v405
-	v407 = add i64 v404 v401
-	v408 = load i16 p1 v0 v407
-	v409 = const i16 5
-	line "byKey" 21
-	v410 = rem i16 v400 v409
-	v411 = rem i16 v406 v409
-	v412 = ne bool v410 v410
-	v413 = ne bool v411 v411
-	branch b210 b213 v412
+	jump b218 v1
 b210:
-	branch b211 b212 v413
+	jump b218 v9
 b211:
-	jump b220 v1
+	branch b212 b213 v395
 b212:
-	jump b220 v13
+	jump b218 v2
 b213:
-	branch b214 b215 v413
+	v396 = lt bool v392 v393
+	branch b214 b215 v396
 b214:
-	jump b220 v2
+	jump b218 v9
 b215:
-	v414 = lt bool v410 v411
-	branch b216 b217 v414
+	v397 = lt bool v393 v392
+	branch b216 b217 v397
 b216:
-	jump b220 v13
+	jump b218 v2
 b217:
-	v415 = lt bool v411 v410
-	branch b218 b219 v415
+	jump b218 v1
 b218:
-	jump b220 v2
+	v398 = phi i64
+	line "sortStructs" 76
+	v399 = lt bool v398 v1
+	branch b219 b220 v399
 b219:
-	jump b220 v1
+	v400 = load i16 p1 v0 v388
+	v401 = load i16 p1 v0 v390
+	v402 = load i16 p1 v0 v383
+	v403 = load i16 p1 v0 v385
+	store p1 v0 v383 v400
+	store p1 v0 v385 v401
+	store p1 v0 v388 v402
+	store p1 v0 v390 v403
+	jump b189 v380
 b220:
-	v416 = phi i64
-	line "sortStructs" 126
-	v417 = sub i16 v408 v403
-	v418 = convert i64 v417
-	clear p3
-	store p3 v1 v416
-	store p3 v55 v418
-	jump b221 v13
+	jump b221
 b221:
-	v419 = phi i64
-	line "sortStructs" 116
-	v420 = add i64 v419 v2
-	v421 = lt bool v420 v4
-	branch b222 b225 v421
+	v404 = add i64 v343 v9
+	jump b187 v404
 b222:
-	checkindex v420 v4
-	v422 = mul i64 v420 v55
-	v423 = load i64 p3 v422
-	v424 = ne bool v423 v1
-	branch b223 b224 v424
+	jump b618 v1 v1 v257 v1 v1 v257 v19 v19
 b223:
-	jump b226 v423
+	branch b224 b234 v253
 b224:
-	jump b221 v420
+	v405 = le bool v37 v258
+	branch b225 b232 v405
 b225:
-	jump b226 v1
+	v406 = convert u64 v258
+	v407 = call i64 0 v406 "Len"
+	v408 = const u64 1
+	checkshift v407
+	v409 = convert u64 v407
+	v410 = shl u64 v408 v409
+	v411 = div i64 v258 v8
+	v412 = mul i64 v411 v4
+	v413 = add i64 v245 v412
+	v414 = add i64 v413 v9
+	jump b226 v414 v406
 b226:
-	v425 = phi i64
-	line "sortStructs" 99
-	v426 = lt bool v425 v1
-	branch b227 b228 v426
+	v415 = phi i64
+	v416 = phi u64
+	v417 = add i64 v413 v2
+	v418 = le bool v415 v417
+	branch b227 b231 v418
 b227:
-	jump b229 v393
+	v419 = const u64 13
+	v420 = shl u64 v416 v419
+	v421 = xor u64 v416 v420
+	v422 = const u64 7
+	v423 = shr u64 v421 v422
+	v424 = xor u64 v421 v423
+	v425 = const u64 17
+	v426 = shl u64 v424 v425
+	v427 = xor u64 v424 v426
+	v428 = const u64 18446744073709551615
+	v429 = add u64 v410 v428
+	v430 = and u64 v427 v429
+	v431 = convert i64 v430
+	v432 = le bool v258 v431
+	branch b228 b229 v432
 b228:
-	jump b229 v394
+	v433 = sub i64 v431 v258
+	jump b230 v433
 b229:
-	v427 = phi i64
-	v428 = add i64 v393 v2
-	jump b208 v428 v427
+	jump b230 v431
 b230:
-	v429 = eq bool v394 v390
-	branch b231 b232 v429
-b231:
-	v430 = add i64 v388 v13
-	jump b205 v430
-b232:
-	checkindex v394 v0
-	v431 = mul i64 v394 v9
-	v432 = add i64 v431 v12
-	v433 = load i16 p1 v0 v432
-	v434 = const i64 322
-	v435 = add i64 v431 v434
-	v436 = load i16 p1 v0 v435
-	checkindex v390 v0
-	v437 = mul i64 v390 v9
-	v438 = add i64 v437 v12
-	v439 = load i16 p1 v0 v438
-	v440 = add i64 v437 v434
+	v434 = phi i64
+	v435 = add i64 v245 v434
+	checkindex v435 v0
+	v436 = mul i64 v435 v8
+	v437 = add i64 v436 v6
+	v438 = load i16 p1 v0 v437
+	v439 = const i64 162
+	v440 = add i64 v436 v439
 	v441 = load i16 p1 v0 v440
-	store p1 v0 v438 v433
-	store p1 v0 v440 v436
-	store p1 v0 v432 v439
-	store p1 v0 v435 v441
-	jump b207 v394
+	checkindex v415 v0
+	v442 = mul i64 v415 v8
+	v443 = add i64 v442 v6
+	v444 = load i16 p1 v0 v443
+	v445 = add i64 v442 v439
+	v446 = load i16 p1 v0 v445
+	store p1 v0 v443 v438
+	store p1 v0 v445 v441
+	store p1 v0 v437 v444
+	store p1 v0 v440 v446
+	v447 = add i64 v415 v2
+	jump b226 v447 v427
+b231:
+	jump b233
+b232:
+	jump b233
 b233:
-	v442 = add i64 v0 v13
-	jump b234 v442
+	v448 = const i8 -1
+	v449 = add i8 v250 v448
+	jump b235 v449
 b234:
-	v443 = phi i64
-	v444 = lt bool v1 v443
-	branch b235 b262 v444
+	jump b235 v250
 b235:
-	checkindex v443 v0
-	v445 = mul i64 v443 v9
-	v446 = add i64 v445 v12
-	v447 = load i16 p1 v0 v446
-	v448 = const i64 322
-	v449 = add i64 v445 v448
-	v450 = load i16 p1 v0 v449
-	checkindex v1 v0
-	v451 = load i16 p1 v0 v12
-	v452 = load i16 p1 v0 v448
-	store p1 v0 v12 v447
-	store p1 v0 v448 v450
-	store p1 v0 v446 v451
-	store p1 v0 v449 v452
-	checkslice v443 v8 "highcap"
-	jump b236 v1
+	v450 = phi i8
+	v451 = const i64 50
+	v452 = div i64 v258 v8
+	v453 = add i64 v245 v452
+	v454 = mul i64 v452 v4
+	v455 = add i64 v245 v454
+	v456 = const i64 3
+	v457 = mul i64 v452 v456
+	v458 = add i64 v245 v457
+	v459 = le bool v37 v258
+	branch b236 b408 v459
 b236:
-	v453 = phi i64
-	v454 = mul i64 v453 v4
-	v455 = add i64 v454 v2
-	jump b237 v455 v453
+	v460 = le bool v451 v258
+	branch b237 b364 v460
 b237:
-	v456 = phi i64
-	v457 = phi i64
-	v458 = add i64 v454 v6
-	v459 = min i64 v458 v443
-	v460 = lt bool v456 v459
-	branch b238 b259 v460
-b238:
-	checkindex v457 v443
-	v461 = mul i64 v457 v9
-	v462 = add i64 v461 v12
-	v463 = load i16 p1 v0 v462
-	v464 = add i64 v461 v448
+	v461 = add i64 v453 v9
+	v462 = add i64 v453 v2
+	checkindex v453 v0
+	v463 = mul i64 v453 v8
+	v464 = add i64 v463 v6
 	v465 = load i16 p1 v0 v464
-	checkindex v456 v443
-	v466 = mul i64 v456 v9
-	v467 = add i64 v466 v12
+	checkindex v461 v0
+	v466 = mul i64 v461 v8
+	v467 = add i64 v466 v6
 	v468 = load i16 p1 v0 v467
-	v469 = add i64 v466 v448
-	v470 = load i16 p1 v0 v469
-	v471 = const i16 5
+	v469 = const i16 5
 	line "byKey" 21
-	v472 = rem i16 v463 v471
-	v473 = rem i16 v468 v471
-	v474 = ne bool v472 v472
-	v475 = ne bool v473 v473
-	branch b239 b242 v474
+	v470 = rem i16 v465 v469
+	v471 = rem i16 v468 v469
+	v472 = ne bool v470 v470
+	v473 = ne bool v471 v471
+	branch b238 b241 v472
+b238:
+	branch b239 b240 v473
 b239:
-	branch b240 b241 v475
+	jump b248 v1
 b240:
-	jump b249 v1
+	jump b248 v9
 b241:
-	jump b249 v13
+	branch b242 b243 v473
 b242:
-	branch b243 b244 v475
+	jump b248 v2
 b243:
-	jump b249 v2
+	v474 = lt bool v470 v471
+	branch b244 b245 v474
 b244:
-	v476 = lt bool v472 v473
-	branch b245 b246 v476
+	jump b248 v9
 b245:
-	jump b249 v13
+	v475 = lt bool v471 v470
+	branch b246 b247 v475
 b246:
-	v477 = lt bool v473 v472
-	branch b247 b248 v477
+	jump b248 v2
 b247:
-	jump b249 v2
+	jump b248 v1
 b248:
-	jump b249 v1
+	v476 = phi i64
+	line "sortStructs" 76
+	v477 = lt bool v476 v1
+	branch b249 b250 v477
 b249:
-	v478 = phi i64
-	line "sortStructs" 126
-	v479 = sub i16 v470 v465
-	v480 = convert i64 v479
-	clear p4
-	store p4 v1 v478
-	store p4 v55 v480
-	jump b250 v13
+	jump b251 v461 v2 v453
 b250:
-	v481 = phi i64
-	line "sortStructs" 116
-	v482 = add i64 v481 v2
-	v483 = lt bool v482 v4
-	branch b251 b254 v483
+	jump b251 v453 v1 v461
 b251:
-	checkindex v482 v4
-	v484 = mul i64 v482 v55
-	v485 = load i64 p4 v484
-	v486 = ne bool v485 v1
-	branch b252 b253 v486
+	v478 = phi i64
+	v479 = phi i64
+	v480 = phi i64
+	checkindex v462 v0
+	v481 = mul i64 v462 v8
+	v482 = add i64 v481 v6
+	v483 = load i16 p1 v0 v482
+	checkindex v478 v0
+	v484 = mul i64 v478 v8
+	v485 = add i64 v484 v6
+	v486 = load i16 p1 v0 v485
+	line "byKey" 21
+	v487 = rem i16 v483 v469
+	v488 = rem i16 v486 v469
+	v489 = ne bool v487 v487
+	v490 = ne bool v488 v488
+	branch b252 b255 v489
 b252:
-	jump b255 v485
+	branch b253 b254 v490
 b253:
-	jump b250 v482
+	jump b262 v1
 b254:
-	jump b255 v1
+	jump b262 v9
 b255:
-	v487 = phi i64
-	line "sortStructs" 99
-	v488 = lt bool v487 v1
-	branch b256 b257 v488
+	branch b256 b257 v490
 b256:
-	jump b258 v456
+	jump b262 v2
 b257:
-	jump b258 v457
+	v491 = lt bool v487 v488
+	branch b258 b259 v491
 b258:
-	v489 = phi i64
-	v490 = add i64 v456 v2
-	jump b237 v490 v489
+	jump b262 v9
 b259:
-	v491 = eq bool v457 v453
-	branch b260 b261 v491
+	v492 = lt bool v488 v487
+	branch b260 b261 v492
 b260:
-	v492 = add i64 v443 v13
-	jump b234 v492
+	jump b262 v2
 b261:
-	checkindex v457 v443
-	v493 = mul i64 v457 v9
-	v494 = add i64 v493 v12
-	v495 = load i16 p1 v0 v494
-	v496 = add i64 v493 v448
-	v497 = load i16 p1 v0 v496
-	checkindex v453 v443
-	v498 = mul i64 v453 v9
-	v499 = add i64 v498 v12
-	v500 = load i16 p1 v0 v499
-	v501 = add i64 v498 v448
-	v502 = load i16 p1 v0 v501
-	store p1 v0 v499 v495
-	store p1 v0 v501 v497
-	store p1 v0 v494 v500
-	store p1 v0 v496 v502
-	jump b236 v457
+	jump b262 v1
 b262:
-	jump b263
+	v493 = phi i64
+	line "sortStructs" 76
+	v494 = lt bool v493 v1
+	branch b263 b264 v494
 b263:
+	v495 = add i64 v479 v2
+	jump b265 v462 v495
+b264:
+	jump b265 v478 v479
+b265:
+	v496 = phi i64
+	v497 = phi i64
+	checkindex v496 v0
+	v498 = mul i64 v496 v8
+	v499 = add i64 v498 v6
+	v500 = load i16 p1 v0 v499
+	checkindex v480 v0
+	v501 = mul i64 v480 v8
+	v502 = add i64 v501 v6
+	v503 = load i16 p1 v0 v502
+	line "byKey" 21
+	v504 = rem i16 v500 v469
+	v505 = rem i16 v503 v469
+	v506 = ne bool v504 v504
+	v507 = ne bool v505 v505
+	branch b266 b269 v506
+b266:
+	branch b267 b268 v507
+b267:
+	jump b276 v1
+b268:
+	jump b276 v9
+b269:
+	branch b270 b271 v507
+b270:
+	jump b276 v2
+b271:
+	v508 = lt bool v504 v505
+	branch b272 b273 v508
+b272:
+	jump b276 v9
+b273:
+	v509 = lt bool v505 v504
+	branch b274 b275 v509
+b274:
+	jump b276 v2
+b275:
+	jump b276 v1
+b276:
+	v510 = phi i64
+	line "sortStructs" 76
+	v511 = lt bool v510 v1
+	branch b277 b278 v511
+b277:
+	v512 = add i64 v497 v2
+	jump b279 v512 v480
+b278:
+	jump b279 v497 v496
+b279:
+	v513 = phi i64
+	v514 = phi i64
+	v515 = add i64 v455 v9
+	v516 = add i64 v455 v2
+	checkindex v455 v0
+	v517 = mul i64 v455 v8
+	v518 = add i64 v517 v6
+	v519 = load i16 p1 v0 v518
+	checkindex v515 v0
+	v520 = mul i64 v515 v8
+	v521 = add i64 v520 v6
+	v522 = load i16 p1 v0 v521
+	line "byKey" 21
+	v523 = rem i16 v519 v469
+	v524 = rem i16 v522 v469
+	v525 = ne bool v523 v523
+	v526 = ne bool v524 v524
+	branch b280 b283 v525
+b280:
+	branch b281 b282 v526
+b281:
+	jump b290 v1
+b282:
+	jump b290 v9
+b283:
+	branch b284 b285 v526
+b284:
+	jump b290 v2
+b285:
+	v527 = lt bool v523 v524
+	branch b286 b287 v527
+b286:
+	jump b290 v9
+b287:
+	v528 = lt bool v524 v523
+	branch b288 b289 v528
+b288:
+	jump b290 v2
+b289:
+	jump b290 v1
+b290:
+	v529 = phi i64
+	line "sortStructs" 76
+	v530 = lt bool v529 v1
+	branch b291 b292 v530
+b291:
+	v531 = add i64 v513 v2
+	jump b293 v515 v531 v455
+b292:
+	jump b293 v455 v513 v515
+b293:
+	v532 = phi i64
+	v533 = phi i64
+	v534 = phi i64
+	checkindex v516 v0
+	v535 = mul i64 v516 v8
+	v536 = add i64 v535 v6
+	v537 = load i16 p1 v0 v536
+	checkindex v532 v0
+	v538 = mul i64 v532 v8
+	v539 = add i64 v538 v6
+	v540 = load i16 p1 v0 v539
+	line "byKey" 21
+	v541 = rem i16 v537 v469
+	v542 = rem i16 v540 v469
+	v543 = ne bool v541 v541
+	v544 = ne bool v542 v542
+	branch b294 b297 v543
+b294:
+	branch b295 b296 v544
+b295:
+	jump b304 v1
+b296:
+	jump b304 v9
+b297:
+	branch b298 b299 v544
+b298:
+	jump b304 v2
+b299:
+	v545 = lt bool v541 v542
+	branch b300 b301 v545
+b300:
+	jump b304 v9
+b301:
+	v546 = lt bool v542 v541
+	branch b302 b303 v546
+b302:
+	jump b304 v2
+b303:
+	jump b304 v1
+b304:
+	v547 = phi i64
+	line "sortStructs" 76
+	v548 = lt bool v547 v1
+	branch b305 b306 v548
+b305:
+	v549 = add i64 v533 v2
+	jump b307 v516 v549
+b306:
+	jump b307 v532 v533
+b307:
+	v550 = phi i64
+	v551 = phi i64
+	checkindex v550 v0
+	v552 = mul i64 v550 v8
+	v553 = add i64 v552 v6
+	v554 = load i16 p1 v0 v553
+	checkindex v534 v0
+	v555 = mul i64 v534 v8
+	v556 = add i64 v555 v6
+	v557 = load i16 p1 v0 v556
+	line "byKey" 21
+	v558 = rem i16 v554 v469
+	v559 = rem i16 v557 v469
+	v560 = ne bool v558 v558
+	v561 = ne bool v559 v559
+	branch b308 b311 v560
+b308:
+	branch b309 b310 v561
+b309:
+	jump b318 v1
+b310:
+	jump b318 v9
+b311:
+	branch b312 b313 v561
+b312:
+	jump b318 v2
+b313:
+	v562 = lt bool v558 v559
+	branch b314 b315 v562
+b314:
+	jump b318 v9
+b315:
+	v563 = lt bool v559 v558
+	branch b316 b317 v563
+b316:
+	jump b318 v2
+b317:
+	jump b318 v1
+b318:
+	v564 = phi i64
+	line "sortStructs" 76
+	v565 = lt bool v564 v1
+	branch b319 b320 v565
+b319:
+	v566 = add i64 v551 v2
+	jump b321 v566 v534
+b320:
+	jump b321 v551 v550
+b321:
+	v567 = phi i64
+	v568 = phi i64
+	v569 = add i64 v458 v9
+	v570 = add i64 v458 v2
+	checkindex v458 v0
+	v571 = mul i64 v458 v8
+	v572 = add i64 v571 v6
+	v573 = load i16 p1 v0 v572
+	checkindex v569 v0
+	v574 = mul i64 v569 v8
+	v575 = add i64 v574 v6
+	v576 = load i16 p1 v0 v575
+	line "byKey" 21
+	v577 = rem i16 v573 v469
+	v578 = rem i16 v576 v469
+	v579 = ne bool v577 v577
+	v580 = ne bool v578 v578
+	branch b322 b325 v579
+b322:
+	branch b323 b324 v580
+b323:
+	jump b332 v1
+b324:
+	jump b332 v9
+b325:
+	branch b326 b327 v580
+b326:
+	jump b332 v2
+b327:
+	v581 = lt bool v577 v578
+	branch b328 b329 v581
+b328:
+	jump b332 v9
+b329:
+	v582 = lt bool v578 v577
+	branch b330 b331 v582
+b330:
+	jump b332 v2
+b331:
+	jump b332 v1
+b332:
+	v583 = phi i64
+	line "sortStructs" 76
+	v584 = lt bool v583 v1
+	branch b333 b334 v584
+b333:
+	v585 = add i64 v567 v2
+	jump b335 v569 v585 v458
+b334:
+	jump b335 v458 v567 v569
+b335:
+	v586 = phi i64
+	v587 = phi i64
+	v588 = phi i64
+	checkindex v570 v0
+	v589 = mul i64 v570 v8
+	v590 = add i64 v589 v6
+	v591 = load i16 p1 v0 v590
+	checkindex v586 v0
+	v592 = mul i64 v586 v8
+	v593 = add i64 v592 v6
+	v594 = load i16 p1 v0 v593
+	line "byKey" 21
+	v595 = rem i16 v591 v469
+	v596 = rem i16 v594 v469
+	v597 = ne bool v595 v595
+	v598 = ne bool v596 v596
+	branch b336 b339 v597
+b336:
+	branch b337 b338 v598
+b337:
+	jump b346 v1
+b338:
+	jump b346 v9
+b339:
+	branch b340 b341 v598
+b340:
+	jump b346 v2
+b341:
+	v599 = lt bool v595 v596
+	branch b342 b343 v599
+b342:
+	jump b346 v9
+b343:
+	v600 = lt bool v596 v595
+	branch b344 b345 v600
+b344:
+	jump b346 v2
+b345:
+	jump b346 v1
+b346:
+	v601 = phi i64
+	line "sortStructs" 76
+	v602 = lt bool v601 v1
+	branch b347 b348 v602
+b347:
+	v603 = add i64 v587 v2
+	jump b349 v570 v603
+b348:
+	jump b349 v586 v587
+b349:
+	v604 = phi i64
+	v605 = phi i64
+	checkindex v604 v0
+	v606 = mul i64 v604 v8
+	v607 = add i64 v606 v6
+	v608 = load i16 p1 v0 v607
+	checkindex v588 v0
+	v609 = mul i64 v588 v8
+	v610 = add i64 v609 v6
+	v611 = load i16 p1 v0 v610
+	line "byKey" 21
+	v612 = rem i16 v608 v469
+	v613 = rem i16 v611 v469
+	v614 = ne bool v612 v612
+	v615 = ne bool v613 v613
+	branch b350 b353 v614
+b350:
+	branch b351 b352 v615
+b351:
+	jump b360 v1
+b352:
+	jump b360 v9
+b353:
+	branch b354 b355 v615
+b354:
+	jump b360 v2
+b355:
+	v616 = lt bool v612 v613
+	branch b356 b357 v616
+b356:
+	jump b360 v9
+b357:
+	v617 = lt bool v613 v612
+	branch b358 b359 v617
+b358:
+	jump b360 v2
+b359:
+	jump b360 v1
+b360:
+	v618 = phi i64
+	line "sortStructs" 76
+	v619 = lt bool v618 v1
+	branch b361 b362 v619
+b361:
+	v620 = add i64 v605 v2
+	jump b363 v588 v620
+b362:
+	jump b363 v604 v605
+b363:
+	v621 = phi i64
+	v622 = phi i64
+	jump b365 v568 v514 v622 v621
+b364:
+	jump b365 v455 v453 v1 v458
+b365:
+	v623 = phi i64
+	v624 = phi i64
+	v625 = phi i64
+	v626 = phi i64
+	checkindex v623 v0
+	v627 = mul i64 v623 v8
+	v628 = add i64 v627 v6
+	v629 = load i16 p1 v0 v628
+	checkindex v624 v0
+	v630 = mul i64 v624 v8
+	v631 = add i64 v630 v6
+	v632 = load i16 p1 v0 v631
+	v633 = const i16 5
+	line "byKey" 21
+	v634 = rem i16 v629 v633
+	v635 = rem i16 v632 v633
+	v636 = ne bool v634 v634
+	v637 = ne bool v635 v635
+	branch b366 b369 v636
+b366:
+	branch b367 b368 v637
+b367:
+	jump b376 v1
+b368:
+	jump b376 v9
+b369:
+	branch b370 b371 v637
+b370:
+	jump b376 v2
+b371:
+	v638 = lt bool v634 v635
+	branch b372 b373 v638
+b372:
+	jump b376 v9
+b373:
+	v639 = lt bool v635 v634
+	branch b374 b375 v639
+b374:
+	jump b376 v2
+b375:
+	jump b376 v1
+b376:
+	v640 = phi i64
+	line "sortStructs" 76
+	v641 = lt bool v640 v1
+	branch b377 b378 v641
+b377:
+	v642 = add i64 v625 v2
+	jump b379 v624 v642 v623
+b378:
+	jump b379 v623 v625 v624
+b379:
+	v643 = phi i64
+	v644 = phi i64
+	v645 = phi i64
+	checkindex v626 v0
+	v646 = mul i64 v626 v8
+	v647 = add i64 v646 v6
+	v648 = load i16 p1 v0 v647
+	checkindex v643 v0
+	v649 = mul i64 v643 v8
+	v650 = add i64 v649 v6
+	v651 = load i16 p1 v0 v650
+	line "byKey" 21
+	v652 = rem i16 v648 v633
+	v653 = rem i16 v651 v633
+	v654 = ne bool v652 v652
+	v655 = ne bool v653 v653
+	branch b380 b383 v654
+b380:
+	branch b381 b382 v655
+b381:
+	jump b390 v1
+b382:
+	jump b390 v9
+b383:
+	branch b384 b385 v655
+b384:
+	jump b390 v2
+b385:
+	v656 = lt bool v652 v653
+	branch b386 b387 v656
+b386:
+	jump b390 v9
+b387:
+	v657 = lt bool v653 v652
+	branch b388 b389 v657
+b388:
+	jump b390 v2
+b389:
+	jump b390 v1
+b390:
+	v658 = phi i64
+	line "sortStructs" 76
+	v659 = lt bool v658 v1
+	branch b391 b392 v659
+b391:
+	v660 = add i64 v644 v2
+	jump b393 v626 v660
+b392:
+	jump b393 v643 v644
+b393:
+	v661 = phi i64
+	v662 = phi i64
+	checkindex v661 v0
+	v663 = mul i64 v661 v8
+	v664 = add i64 v663 v6
+	v665 = load i16 p1 v0 v664
+	checkindex v645 v0
+	v666 = mul i64 v645 v8
+	v667 = add i64 v666 v6
+	v668 = load i16 p1 v0 v667
+	line "byKey" 21
+	v669 = rem i16 v665 v633
+	v670 = rem i16 v668 v633
+	v671 = ne bool v669 v669
+	v672 = ne bool v670 v670
+	branch b394 b397 v671
+b394:
+	branch b395 b396 v672
+b395:
+	jump b404 v1
+b396:
+	jump b404 v9
+b397:
+	branch b398 b399 v672
+b398:
+	jump b404 v2
+b399:
+	v673 = lt bool v669 v670
+	branch b400 b401 v673
+b400:
+	jump b404 v9
+b401:
+	v674 = lt bool v670 v669
+	branch b402 b403 v674
+b402:
+	jump b404 v2
+b403:
+	jump b404 v1
+b404:
+	v675 = phi i64
+	line "sortStructs" 76
+	v676 = lt bool v675 v1
+	branch b405 b406 v676
+b405:
+	v677 = add i64 v662 v2
+	jump b407 v645 v677
+b406:
+	jump b407 v661 v662
+b407:
+	v678 = phi i64
+	v679 = phi i64
+	jump b409 v679 v678
+b408:
+	jump b409 v1 v455
+b409:
+	v680 = phi i64
+	v681 = phi i64
+	v682 = eq bool v680 v1
+	branch b410 b411 v682
+b410:
+	jump b414 v2
+b411:
+	v683 = eq bool v680 v195
+	branch b412 b413 v683
+b412:
+	jump b414 v4
+b413:
+	jump b414 v1
+b414:
+	v684 = phi i64
+	v685 = eq bool v684 v4
+	branch b415 b419 v685
+b415:
+	v686 = add i64 v247 v9
+	jump b416 v245 v686
+b416:
+	v687 = phi i64
+	v688 = phi i64
+	v689 = lt bool v687 v688
+	branch b417 b418 v689
+b417:
+	checkindex v688 v0
+	v690 = mul i64 v688 v8
+	v691 = add i64 v690 v6
+	v692 = load i16 p1 v0 v691
+	v693 = const i64 162
+	v694 = add i64 v690 v693
+	v695 = load i16 p1 v0 v694
+	checkindex v687 v0
+	v696 = mul i64 v687 v8
+	v697 = add i64 v696 v6
+	v698 = load i16 p1 v0 v697
+	v699 = add i64 v696 v693
+	v700 = load i16 p1 v0 v699
+	store p1 v0 v697 v692
+	store p1 v0 v699 v695
+	store p1 v0 v691 v698
+	store p1 v0 v694 v700
+	v701 = add i64 v687 v2
+	v702 = add i64 v688 v9
+	jump b416 v701 v702
+b418:
+	v703 = add i64 v245 v247
+	v704 = add i64 v703 v9
+	v705 = sub i64 v704 v681
+	jump b420 v705
+b419:
+	jump b420 v681
+b420:
+	v706 = phi i64
+	v707 = ne bool v684 v1
+	branch b421 b424 v707
+b421:
+	branch b422 b423 v253
+b422:
+	jump b425 v19
+b423:
+	v708 = not bool v256
+	jump b425 v708
+b424:
+	jump b425 v19
+b425:
+	v709 = phi bool
+	branch b426 b492 v709
+b426:
+	v710 = add i64 v245 v2
+	jump b427 v1 v710
+b427:
+	v711 = phi i64
+	v712 = phi i64
+	v713 = lt bool v711 v36
+	branch b428 b488 v713
+b428:
+	jump b429 v712
+b429:
+	v714 = phi i64
+	v715 = lt bool v714 v247
+	branch b430 b444 v715
+b430:
+	checkindex v714 v0
+	v716 = mul i64 v714 v8
+	v717 = add i64 v716 v6
+	v718 = load i16 p1 v0 v717
+	v719 = add i64 v714 v9
+	checkindex v719 v0
+	v720 = mul i64 v719 v8
+	v721 = add i64 v720 v6
+	v722 = load i16 p1 v0 v721
+	v723 = const i16 5
+	line "byKey" 21
+	v724 = rem i16 v718 v723
+	v725 = rem i16 v722 v723
+	v726 = ne bool v724 v724
+	v727 = ne bool v725 v725
+	branch b431 b434 v726
+b431:
+	branch b432 b433 v727
+b432:
+	jump b441 v1
+b433:
+	jump b441 v9
+b434:
+	branch b435 b436 v727
+b435:
+	jump b441 v2
+b436:
+	v728 = lt bool v724 v725
+	branch b437 b438 v728
+b437:
+	jump b441 v9
+b438:
+	v729 = lt bool v725 v724
+	branch b439 b440 v729
+b439:
+	jump b441 v2
+b440:
+	jump b441 v1
+b441:
+	v730 = phi i64
+	line "sortStructs" 76
+	v731 = lt bool v730 v1
+	branch b442 b443 v731
+b442:
+	jump b445
+b443:
+	v732 = add i64 v714 v2
+	jump b429 v732
+b444:
+	jump b445
+b445:
+	v733 = eq bool v714 v247
+	branch b446 b447 v733
+b446:
+	v734 = const bool true
+	jump b489 v734
+b447:
+	v735 = lt bool v258 v451
+	branch b448 b449 v735
+b448:
+	jump b489 v19
+b449:
+	v736 = add i64 v714 v9
+	checkindex v736 v0
+	v737 = mul i64 v736 v8
+	v738 = add i64 v737 v6
+	v739 = load i16 p1 v0 v738
+	v740 = const i64 162
+	v741 = add i64 v737 v740
+	v742 = load i16 p1 v0 v741
+	checkindex v714 v0
+	v743 = mul i64 v714 v8
+	v744 = add i64 v743 v6
+	v745 = load i16 p1 v0 v744
+	v746 = add i64 v743 v740
+	v747 = load i16 p1 v0 v746
+	store p1 v0 v744 v739
+	store p1 v0 v746 v742
+	store p1 v0 v738 v745
+	store p1 v0 v741 v747
+	v748 = sub i64 v714 v245
+	v749 = le bool v4 v748
+	branch b450 b467 v749
+b450:
+	jump b451 v736
+b451:
+	v750 = phi i64
+	v751 = le bool v2 v750
+	branch b452 b466 v751
+b452:
+	checkindex v750 v0
+	v752 = mul i64 v750 v8
+	v753 = add i64 v752 v6
+	v754 = load i16 p1 v0 v753
+	v755 = add i64 v752 v740
+	v756 = add i64 v750 v9
+	checkindex v756 v0
+	v757 = mul i64 v756 v8
+	v758 = add i64 v757 v6
+	v759 = load i16 p1 v0 v758
+	v760 = add i64 v757 v740
+	v761 = const i16 5
+	line "byKey" 21
+	v762 = rem i16 v754 v761
+	v763 = rem i16 v759 v761
+	v764 = ne bool v762 v762
+	v765 = ne bool v763 v763
+	branch b453 b456 v764
+b453:
+	branch b454 b455 v765
+b454:
+	jump b463 v1
+b455:
+	jump b463 v9
+b456:
+	branch b457 b458 v765
+b457:
+	jump b463 v2
+b458:
+	v766 = lt bool v762 v763
+	branch b459 b460 v766
+b459:
+	jump b463 v9
+b460:
+	v767 = lt bool v763 v762
+	branch b461 b462 v767
+b461:
+	jump b463 v2
+b462:
+	jump b463 v1
+b463:
+	v768 = phi i64
+	line "sortStructs" 76
+	v769 = lt bool v768 v1
+	branch b464 b465 v769
+b464:
+	v770 = load i16 p1 v0 v758
+	v771 = load i16 p1 v0 v760
+	v772 = load i16 p1 v0 v753
+	v773 = load i16 p1 v0 v755
+	store p1 v0 v753 v770
+	store p1 v0 v755 v771
+	store p1 v0 v758 v772
+	store p1 v0 v760 v773
+	jump b451 v756
+b465:
+	jump b468
+b466:
+	jump b468
+b467:
+	jump b468
+b468:
+	v774 = sub i64 v247 v714
+	v775 = le bool v4 v774
+	branch b469 b486 v775
+b469:
+	v776 = add i64 v714 v2
+	jump b470 v776
+b470:
+	v777 = phi i64
+	v778 = lt bool v777 v247
+	branch b471 b485 v778
+b471:
+	checkindex v777 v0
+	v779 = mul i64 v777 v8
+	v780 = add i64 v779 v6
+	v781 = load i16 p1 v0 v780
+	v782 = add i64 v779 v740
+	v783 = add i64 v777 v9
+	checkindex v783 v0
+	v784 = mul i64 v783 v8
+	v785 = add i64 v784 v6
+	v786 = load i16 p1 v0 v785
+	v787 = add i64 v784 v740
+	v788 = const i16 5
+	line "byKey" 21
+	v789 = rem i16 v781 v788
+	v790 = rem i16 v786 v788
+	v791 = ne bool v789 v789
+	v792 = ne bool v790 v790
+	branch b472 b475 v791
+b472:
+	branch b473 b474 v792
+b473:
+	jump b482 v1
+b474:
+	jump b482 v9
+b475:
+	branch b476 b477 v792
+b476:
+	jump b482 v2
+b477:
+	v793 = lt bool v789 v790
+	branch b478 b479 v793
+b478:
+	jump b482 v9
+b479:
+	v794 = lt bool v790 v789
+	branch b480 b481 v794
+b480:
+	jump b482 v2
+b481:
+	jump b482 v1
+b482:
+	v795 = phi i64
+	line "sortStructs" 76
+	v796 = lt bool v795 v1
+	branch b483 b484 v796
+b483:
+	v797 = load i16 p1 v0 v785
+	v798 = load i16 p1 v0 v787
+	v799 = load i16 p1 v0 v780
+	v800 = load i16 p1 v0 v782
+	store p1 v0 v780 v797
+	store p1 v0 v782 v798
+	store p1 v0 v785 v799
+	store p1 v0 v787 v800
+	v801 = add i64 v777 v2
+	jump b470 v801
+b484:
+	jump b487
+b485:
+	jump b487
+b486:
+	jump b487
+b487:
+	v802 = add i64 v711 v2
+	jump b427 v802 v714
+b488:
+	jump b489 v19
+b489:
+	v803 = phi bool
+	branch b490 b491 v803
+b490:
+	jump b618 v1 v1 v257 v1 v1 v257 v19 v19
+b491:
+	jump b493
+b492:
+	jump b493
+b493:
+	v804 = lt bool v1 v245
+	branch b494 b506 v804
+b494:
+	v805 = add i64 v245 v9
+	checkindex v805 v0
+	v806 = mul i64 v805 v8
+	v807 = add i64 v806 v6
+	v808 = load i16 p1 v0 v807
+	checkindex v706 v0
+	v809 = mul i64 v706 v8
+	v810 = add i64 v809 v6
+	v811 = load i16 p1 v0 v810
+	v812 = const i16 5
+	line "byKey" 21
+	v813 = rem i16 v808 v812
+	v814 = rem i16 v811 v812
+	v815 = ne bool v813 v813
+	v816 = ne bool v814 v814
+	branch b495 b498 v815
+b495:
+	branch b496 b497 v816
+b496:
+	jump b505 v1
+b497:
+	jump b505 v9
+b498:
+	branch b499 b500 v816
+b499:
+	jump b505 v2
+b500:
+	v817 = lt bool v813 v814
+	branch b501 b502 v817
+b501:
+	jump b505 v9
+b502:
+	v818 = lt bool v814 v813
+	branch b503 b504 v818
+b503:
+	jump b505 v2
+b504:
+	jump b505 v1
+b505:
+	v819 = phi i64
+	line "sortStructs" 76
+	v820 = le bool v1 v819
+	jump b507 v820
+b506:
+	jump b507 v19
+b507:
+	v821 = phi bool
+	branch b508 b544 v821
+b508:
+	checkindex v706 v0
+	v822 = mul i64 v706 v8
+	v823 = add i64 v822 v6
+	v824 = load i16 p1 v0 v823
+	v825 = const i64 162
+	v826 = add i64 v822 v825
+	v827 = load i16 p1 v0 v826
+	checkindex v245 v0
+	v828 = mul i64 v245 v8
+	v829 = add i64 v828 v6
+	v830 = load i16 p1 v0 v829
+	v831 = add i64 v828 v825
+	v832 = load i16 p1 v0 v831
+	store p1 v0 v829 v824
+	store p1 v0 v831 v827
+	store p1 v0 v823 v830
+	store p1 v0 v826 v832
+	v833 = add i64 v245 v2
+	v834 = add i64 v247 v9
+	jump b509 v833 v834
+b509:
+	v835 = phi i64
+	v836 = phi i64
+	v837 = le bool v835 v836
+	branch b510 b524 v837
+b510:
+	v838 = load i16 p1 v0 v829
+	checkindex v835 v0
+	v839 = mul i64 v835 v8
+	v840 = add i64 v839 v6
+	v841 = load i16 p1 v0 v840
+	v842 = const i16 5
+	line "byKey" 21
+	v843 = rem i16 v838 v842
+	v844 = rem i16 v841 v842
+	v845 = ne bool v843 v843
+	v846 = ne bool v844 v844
+	branch b511 b514 v845
+b511:
+	branch b512 b513 v846
+b512:
+	jump b521 v1
+b513:
+	jump b521 v9
+b514:
+	branch b515 b516 v846
+b515:
+	jump b521 v2
+b516:
+	v847 = lt bool v843 v844
+	branch b517 b518 v847
+b517:
+	jump b521 v9
+b518:
+	v848 = lt bool v844 v843
+	branch b519 b520 v848
+b519:
+	jump b521 v2
+b520:
+	jump b521 v1
+b521:
+	v849 = phi i64
+	line "sortStructs" 76
+	v850 = lt bool v849 v1
+	branch b522 b523 v850
+b522:
+	jump b525 v836
+b523:
+	v851 = add i64 v835 v2
+	jump b509 v851 v836
+b524:
+	jump b525 v836
+b525:
+	v852 = phi i64
+	v853 = le bool v835 v852
+	branch b526 b540 v853
+b526:
+	v854 = load i16 p1 v0 v829
+	checkindex v852 v0
+	v855 = mul i64 v852 v8
+	v856 = add i64 v855 v6
+	v857 = load i16 p1 v0 v856
+	v858 = const i16 5
+	line "byKey" 21
+	v859 = rem i16 v854 v858
+	v860 = rem i16 v857 v858
+	v861 = ne bool v859 v859
+	v862 = ne bool v860 v860
+	branch b527 b530 v861
+b527:
+	branch b528 b529 v862
+b528:
+	jump b537 v1
+b529:
+	jump b537 v9
+b530:
+	branch b531 b532 v862
+b531:
+	jump b537 v2
+b532:
+	v863 = lt bool v859 v860
+	branch b533 b534 v863
+b533:
+	jump b537 v9
+b534:
+	v864 = lt bool v860 v859
+	branch b535 b536 v864
+b535:
+	jump b537 v2
+b536:
+	jump b537 v1
+b537:
+	v865 = phi i64
+	line "sortStructs" 76
+	v866 = lt bool v865 v1
+	branch b538 b539 v866
+b538:
+	v867 = add i64 v852 v9
+	jump b525 v867
+b539:
+	jump b541
+b540:
+	jump b541
+b541:
+	v868 = lt bool v852 v835
+	branch b542 b543 v868
+b542:
+	jump b618 v1 v1 v257 v835 v247 v450 v253 v256
+b543:
+	checkindex v852 v0
+	v869 = mul i64 v852 v8
+	v870 = add i64 v869 v6
+	v871 = load i16 p1 v0 v870
+	v872 = add i64 v869 v825
+	v873 = load i16 p1 v0 v872
+	checkindex v835 v0
+	v874 = mul i64 v835 v8
+	v875 = add i64 v874 v6
+	v876 = load i16 p1 v0 v875
+	v877 = add i64 v874 v825
+	v878 = load i16 p1 v0 v877
+	store p1 v0 v875 v871
+	store p1 v0 v877 v873
+	store p1 v0 v870 v876
+	store p1 v0 v872 v878
+	v879 = add i64 v835 v2
+	v880 = add i64 v852 v9
+	jump b509 v879 v880
+b544:
+	checkindex v706 v0
+	v881 = mul i64 v706 v8
+	v882 = add i64 v881 v6
+	v883 = load i16 p1 v0 v882
+	v884 = const i64 162
+	v885 = add i64 v881 v884
+	v886 = load i16 p1 v0 v885
+	checkindex v245 v0
+	v887 = mul i64 v245 v8
+	v888 = add i64 v887 v6
+	v889 = load i16 p1 v0 v888
+	v890 = add i64 v887 v884
+	v891 = load i16 p1 v0 v890
+	store p1 v0 v888 v883
+	store p1 v0 v890 v886
+	store p1 v0 v882 v889
+	store p1 v0 v885 v891
+	v892 = add i64 v245 v2
+	v893 = add i64 v247 v9
+	jump b545 v892
+b545:
+	v894 = phi i64
+	v895 = le bool v894 v893
+	branch b546 b560 v895
+b546:
+	checkindex v894 v0
+	v896 = mul i64 v894 v8
+	v897 = add i64 v896 v6
+	v898 = load i16 p1 v0 v897
+	v899 = load i16 p1 v0 v888
+	v900 = const i16 5
+	line "byKey" 21
+	v901 = rem i16 v898 v900
+	v902 = rem i16 v899 v900
+	v903 = ne bool v901 v901
+	v904 = ne bool v902 v902
+	branch b547 b550 v903
+b547:
+	branch b548 b549 v904
+b548:
+	jump b557 v1
+b549:
+	jump b557 v9
+b550:
+	branch b551 b552 v904
+b551:
+	jump b557 v2
+b552:
+	v905 = lt bool v901 v902
+	branch b553 b554 v905
+b553:
+	jump b557 v9
+b554:
+	v906 = lt bool v902 v901
+	branch b555 b556 v906
+b555:
+	jump b557 v2
+b556:
+	jump b557 v1
+b557:
+	v907 = phi i64
+	line "sortStructs" 76
+	v908 = lt bool v907 v1
+	branch b558 b559 v908
+b558:
+	v909 = add i64 v894 v2
+	jump b545 v909
+b559:
+	jump b561 v893
+b560:
+	jump b561 v893
+b561:
+	v910 = phi i64
+	v911 = le bool v894 v910
+	branch b562 b576 v911
+b562:
+	checkindex v910 v0
+	v912 = mul i64 v910 v8
+	v913 = add i64 v912 v6
+	v914 = load i16 p1 v0 v913
+	v915 = load i16 p1 v0 v888
+	v916 = const i16 5
+	line "byKey" 21
+	v917 = rem i16 v914 v916
+	v918 = rem i16 v915 v916
+	v919 = ne bool v917 v917
+	v920 = ne bool v918 v918
+	branch b563 b566 v919
+b563:
+	branch b564 b565 v920
+b564:
+	jump b573 v1
+b565:
+	jump b573 v9
+b566:
+	branch b567 b568 v920
+b567:
+	jump b573 v2
+b568:
+	v921 = lt bool v917 v918
+	branch b569 b570 v921
+b569:
+	jump b573 v9
+b570:
+	v922 = lt bool v918 v917
+	branch b571 b572 v922
+b571:
+	jump b573 v2
+b572:
+	jump b573 v1
+b573:
+	v923 = phi i64
+	line "sortStructs" 76
+	v924 = lt bool v923 v1
+	branch b574 b575 v924
+b574:
+	jump b577
+b575:
+	v925 = add i64 v910 v9
+	jump b561 v925
+b576:
+	jump b577
+b577:
+	v926 = lt bool v910 v894
+	branch b578 b579 v926
+b578:
+	v927 = load i16 p1 v0 v888
+	v928 = load i16 p1 v0 v890
+	checkindex v910 v0
+	v929 = mul i64 v910 v8
+	v930 = add i64 v929 v6
+	v931 = load i16 p1 v0 v930
+	v932 = add i64 v929 v884
+	v933 = load i16 p1 v0 v932
+	store p1 v0 v930 v927
+	store p1 v0 v932 v928
+	store p1 v0 v888 v931
+	store p1 v0 v890 v933
+	v934 = const bool true
+	jump b614 v910 v934
+b579:
+	checkindex v910 v0
+	v935 = mul i64 v910 v8
+	v936 = add i64 v935 v6
+	v937 = load i16 p1 v0 v936
+	v938 = add i64 v935 v884
+	v939 = load i16 p1 v0 v938
+	checkindex v894 v0
+	v940 = mul i64 v894 v8
+	v941 = add i64 v940 v6
+	v942 = load i16 p1 v0 v941
+	v943 = add i64 v940 v884
+	v944 = load i16 p1 v0 v943
+	store p1 v0 v941 v937
+	store p1 v0 v943 v939
+	store p1 v0 v936 v942
+	store p1 v0 v938 v944
+	v945 = add i64 v894 v2
+	v946 = add i64 v910 v9
+	jump b580 v945 v946
+b580:
+	v947 = phi i64
+	v948 = phi i64
+	v949 = le bool v947 v948
+	branch b581 b595 v949
+b581:
+	checkindex v947 v0
+	v950 = mul i64 v947 v8
+	v951 = add i64 v950 v6
+	v952 = load i16 p1 v0 v951
+	v953 = load i16 p1 v0 v888
+	v954 = const i16 5
+	line "byKey" 21
+	v955 = rem i16 v952 v954
+	v956 = rem i16 v953 v954
+	v957 = ne bool v955 v955
+	v958 = ne bool v956 v956
+	branch b582 b585 v957
+b582:
+	branch b583 b584 v958
+b583:
+	jump b592 v1
+b584:
+	jump b592 v9
+b585:
+	branch b586 b587 v958
+b586:
+	jump b592 v2
+b587:
+	v959 = lt bool v955 v956
+	branch b588 b589 v959
+b588:
+	jump b592 v9
+b589:
+	v960 = lt bool v956 v955
+	branch b590 b591 v960
+b590:
+	jump b592 v2
+b591:
+	jump b592 v1
+b592:
+	v961 = phi i64
+	line "sortStructs" 76
+	v962 = lt bool v961 v1
+	branch b593 b594 v962
+b593:
+	v963 = add i64 v947 v2
+	jump b580 v963 v948
+b594:
+	jump b596 v948
+b595:
+	jump b596 v948
+b596:
+	v964 = phi i64
+	v965 = le bool v947 v964
+	branch b597 b611 v965
+b597:
+	checkindex v964 v0
+	v966 = mul i64 v964 v8
+	v967 = add i64 v966 v6
+	v968 = load i16 p1 v0 v967
+	v969 = load i16 p1 v0 v888
+	v970 = const i16 5
+	line "byKey" 21
+	v971 = rem i16 v968 v970
+	v972 = rem i16 v969 v970
+	v973 = ne bool v971 v971
+	v974 = ne bool v972 v972
+	branch b598 b601 v973
+b598:
+	branch b599 b600 v974
+b599:
+	jump b608 v1
+b600:
+	jump b608 v9
+b601:
+	branch b602 b603 v974
+b602:
+	jump b608 v2
+b603:
+	v975 = lt bool v971 v972
+	branch b604 b605 v975
+b604:
+	jump b608 v9
+b605:
+	v976 = lt bool v972 v971
+	branch b606 b607 v976
+b606:
+	jump b608 v2
+b607:
+	jump b608 v1
+b608:
+	v977 = phi i64
+	line "sortStructs" 76
+	v978 = lt bool v977 v1
+	branch b609 b610 v978
+b609:
+	jump b612
+b610:
+	v979 = add i64 v964 v9
+	jump b596 v979
+b611:
+	jump b612
+b612:
+	v980 = lt bool v964 v947
+	branch b613 b624 v980
+b613:
+	v981 = load i16 p1 v0 v888
+	v982 = load i16 p1 v0 v890
+	checkindex v964 v0
+	v983 = mul i64 v964 v8
+	v984 = add i64 v983 v6
+	v985 = load i16 p1 v0 v984
+	v986 = add i64 v983 v884
+	v987 = load i16 p1 v0 v986
+	store p1 v0 v984 v981
+	store p1 v0 v986 v982
+	store p1 v0 v888 v985
+	store p1 v0 v890 v987
+	jump b614 v964 v19
+b614:
+	v988 = phi i64
+	v989 = phi bool
+	v990 = add i64 v988 v2
+	v991 = sub i64 v988 v245
+	v992 = sub i64 v247 v988
+	v993 = le bool v992 v991
+	branch b615 b616 v993
+b615:
+	jump b617 v245 v988 v990 v247
+b616:
+	jump b617 v990 v247 v245 v988
+b617:
+	v994 = phi i64
+	v995 = phi i64
+	v996 = phi i64
+	v997 = phi i64
+	v998 = min i64 v991 v992
+	v999 = div i64 v258 v37
+	v1000 = lt bool v998 v999
+	v1001 = not bool v989
+	jump b618 v996 v997 v450 v994 v995 v450 v1000 v1001
+b618:
+	v1002 = phi i64
+	v1003 = phi i64
+	v1004 = phi i8
+	v1005 = phi i64
+	v1006 = phi i64
+	v1007 = phi i8
+	v1008 = phi bool
+	v1009 = phi bool
+	v1010 = lt bool v1005 v1006
+	branch b619 b620 v1010
+b619:
+	store p2 v244 v1005
+	store p2 v246 v1006
+	store p2 v249 v1007
+	store p2 v252 v1008
+	store p2 v255 v1009
+	jump b621 v241
+b620:
+	jump b621 v243
+b621:
+	v1011 = phi i64
+	v1012 = lt bool v1002 v1003
+	branch b622 b623 v1012
+b622:
+	checkindex v1011 v232
+	v1013 = mul i64 v1011 v233
+	store p2 v1013 v1002
+	v1014 = add i64 v1013 v37
+	store p2 v1014 v1003
+	v1015 = add i64 v1013 v248
+	store p2 v1015 v1004
+	v1016 = add i64 v1013 v251
+	store p2 v1016 v19
+	v1017 = add i64 v1013 v254
+	store p2 v1017 v19
+	v1018 = add i64 v1011 v2
+	jump b126 v1018
+b623:
+	jump b126 v1011
+b624:
+	checkindex v964 v0
+	v1019 = mul i64 v964 v8
+	v1020 = add i64 v1019 v6
+	v1021 = load i16 p1 v0 v1020
+	v1022 = add i64 v1019 v884
+	v1023 = load i16 p1 v0 v1022
+	checkindex v947 v0
+	v1024 = mul i64 v947 v8
+	v1025 = add i64 v1024 v6
+	v1026 = load i16 p1 v0 v1025
+	v1027 = add i64 v1024 v884
+	v1028 = load i16 p1 v0 v1027
+	store p1 v0 v1025 v1021
+	store p1 v0 v1027 v1023
+	store p1 v0 v1020 v1026
+	store p1 v0 v1022 v1028
+	v1029 = add i64 v947 v2
+	v1030 = add i64 v964 v9
+	jump b580 v1029 v1030
+b625:
+	jump b626
+b626:
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[[40]int16](chunk, 0)
-	out := abi.Slice[[3][40]keyed](chunk, 1)
+	out := abi.Slice[[2][40]keyed](chunk, 1)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -9792,6 +16509,4380 @@ b65:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			tailCalls(i, in, out)
+		}
+	}
+})
+
+// sortTiesOp returns an op that runs sortTies for each index of r.
+func sortTiesOp(r braid.Range, in *braid.Array[rankList], out *braid.Array[[110]ranked]) braid.Op {
+	return _sortTiesKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _sortTiesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sortTies" 1
+array "in" 120 1
+array "out" 220 1
+local "waiting" 768
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	line "sortTies" 24
+	checkindex v0 v5
+	line "sortTies" 29
+	checkindex v0 v3
+	v7 = const i64 112
+	v8 = load i64 p0 v0 v7
+	v9 = const i64 110
+	line "sortTies" 26
+	checkslice v8 v9 "highlen"
+	v10 = const i64 -1
+	jump b1 v10
+b1:
+	v11 = phi i64
+	v12 = add i64 v11 v2
+	v13 = lt bool v12 v8
+	branch b2 b3 v13
+b2:
+	line "sortTies" 47
+	checkindex v12 v9
+	v14 = load u8 p0 v0 v12
+	v15 = convert u8 v12
+	line "sortTies" 38
+	checkindex v12 v8
+	v16 = mul i64 v12 v4
+	store p1 v0 v16 v14
+	v17 = add i64 v16 v2
+	store p1 v0 v17 v15
+	jump b1 v12
+b3:
+	v18 = const i64 5
+	v19 = const i64 8
+	v20 = const i64 12
+	line "sortTies" 56
+	v21 = le bool v8 v20
+	branch b4 b21 v21
+b4:
+	jump b5 v2
+b5:
+	v22 = phi i64
+	v23 = lt bool v22 v8
+	branch b6 b20 v23
+b6:
+	v24 = add i64 v8 v10
+	jump b7 v24 v22
+b7:
+	v25 = phi i64
+	v26 = phi i64
+	v27 = lt bool v1 v25
+	branch b8 b19 v27
+b8:
+	v28 = le bool v25 v22
+	branch b9 b17 v28
+b9:
+	v29 = eq bool v25 v26
+	branch b10 b16 v29
+b10:
+	checkindex v25 v8
+	v30 = mul i64 v25 v4
+	v31 = load u8 p1 v0 v30
+	v32 = add i64 v30 v2
+	v33 = add i64 v25 v10
+	checkindex v33 v8
+	v34 = mul i64 v33 v4
+	v35 = load u8 p1 v0 v34
+	v36 = add i64 v34 v2
+	line "sortTies" 71
+	v37 = rem i64 v0 v19
+	v38 = const i64 7
+	v39 = eq bool v37 v38
+	branch b11 b12 v39
+b11:
+	v40 = const u8 32
+	line "sortTies" 83
+	v41 = rem u8 v31 v40
+	v42 = convert i64 v41
+	v43 = neg i64 v42
+	jump b13 v43
+b12:
+	line "sortTies" 87
+	v44 = convert i64 v31
+	v45 = convert i64 v35
+	v46 = sub i64 v44 v45
+	jump b13 v46
+b13:
+	v47 = phi i64
+	line "sortTies" 56
+	v48 = lt bool v47 v1
+	branch b14 b15 v48
+b14:
+	v49 = load u8 p1 v0 v34
+	v50 = load u8 p1 v0 v36
+	v51 = load u8 p1 v0 v30
+	v52 = load u8 p1 v0 v32
+	store p1 v0 v30 v49
+	store p1 v0 v32 v50
+	store p1 v0 v34 v51
+	store p1 v0 v36 v52
+	v53 = add i64 v26 v10
+	jump b18 v53
+b15:
+	jump b18 v26
+b16:
+	jump b18 v26
+b17:
+	jump b18 v26
+b18:
+	v54 = phi i64
+	v55 = add i64 v25 v10
+	jump b7 v55 v54
+b19:
+	v56 = add i64 v22 v2
+	jump b5 v56
+b20:
+	jump b309
+b21:
+	clear p2
+	v57 = const i64 32
+	v58 = const i64 24
+	store p2 v19 v8
+	jump b22 v8
+b22:
+	v59 = phi i64
+	v60 = lt bool v1 v59
+	branch b23 b24 v60
+b23:
+	v61 = const i64 16
+	v62 = load i8 p2 v61
+	v63 = const i8 1
+	v64 = add i8 v62 v63
+	store p2 v61 v64
+	v65 = div i64 v59 v4
+	jump b22 v65
+b24:
+	jump b25 v2
+b25:
+	v66 = phi i64
+	v67 = lt bool v1 v66
+	branch b26 b308 v67
+b26:
+	v68 = add i64 v66 v10
+	checkindex v68 v57
+	v69 = mul i64 v68 v58
+	v70 = load i64 p2 v69
+	v71 = add i64 v69 v19
+	v72 = load i64 p2 v71
+	v73 = const i64 16
+	v74 = add i64 v69 v73
+	v75 = load i8 p2 v74
+	v76 = const i64 17
+	v77 = add i64 v69 v76
+	v78 = load bool p2 v77
+	v79 = const i64 18
+	v80 = add i64 v69 v79
+	v81 = load bool p2 v80
+	v82 = const i8 0
+	v83 = const bool false
+	v84 = sub i64 v72 v70
+	v85 = le bool v84 v20
+	branch b27 b40 v85
+b27:
+	v86 = add i64 v70 v2
+	jump b28 v86
+b28:
+	v87 = phi i64
+	v88 = lt bool v87 v72
+	branch b29 b39 v88
+b29:
+	jump b30 v87
+b30:
+	v89 = phi i64
+	v90 = lt bool v70 v89
+	branch b31 b37 v90
+b31:
+	checkindex v89 v8
+	v91 = mul i64 v89 v4
+	v92 = load u8 p1 v0 v91
+	v93 = add i64 v91 v2
+	v94 = add i64 v89 v10
+	checkindex v94 v8
+	v95 = mul i64 v94 v4
+	v96 = load u8 p1 v0 v95
+	v97 = add i64 v95 v2
+	line "sortTies" 71
+	v98 = rem i64 v0 v19
+	v99 = const i64 7
+	v100 = eq bool v98 v99
+	branch b32 b33 v100
+b32:
+	v101 = const u8 32
+	line "sortTies" 83
+	v102 = rem u8 v92 v101
+	v103 = convert i64 v102
+	v104 = neg i64 v103
+	jump b34 v104
+b33:
+	line "sortTies" 87
+	v105 = convert i64 v92
+	v106 = convert i64 v96
+	v107 = sub i64 v105 v106
+	jump b34 v107
+b34:
+	v108 = phi i64
+	line "sortTies" 56
+	v109 = lt bool v108 v1
+	branch b35 b36 v109
+b35:
+	v110 = load u8 p1 v0 v95
+	v111 = load u8 p1 v0 v97
+	v112 = load u8 p1 v0 v91
+	v113 = load u8 p1 v0 v93
+	store p1 v0 v91 v110
+	store p1 v0 v93 v111
+	store p1 v0 v95 v112
+	store p1 v0 v97 v113
+	jump b30 v94
+b36:
+	jump b38
+b37:
+	jump b38
+b38:
+	v114 = add i64 v87 v2
+	jump b28 v114
+b39:
+	jump b301 v1 v1 v82 v1 v1 v82 v83 v83
+b40:
+	v115 = eq bool v75 v82
+	branch b41 b82 v115
+b41:
+	v116 = add i64 v84 v10
+	v117 = div i64 v116 v4
+	jump b42 v117
+b42:
+	v118 = phi i64
+	v119 = le bool v1 v118
+	branch b43 b61 v119
+b43:
+	jump b44 v118
+b44:
+	v120 = phi i64
+	v121 = mul i64 v120 v4
+	v122 = add i64 v121 v2
+	v123 = le bool v84 v122
+	branch b45 b46 v123
+b45:
+	jump b60
+b46:
+	v124 = add i64 v121 v4
+	v125 = lt bool v124 v84
+	branch b47 b53 v125
+b47:
+	v126 = add i64 v70 v122
+	checkindex v126 v8
+	v127 = mul i64 v126 v4
+	v128 = load u8 p1 v0 v127
+	v129 = add i64 v126 v2
+	checkindex v129 v8
+	v130 = mul i64 v129 v4
+	v131 = load u8 p1 v0 v130
+	line "sortTies" 71
+	v132 = rem i64 v0 v19
+	v133 = const i64 7
+	v134 = eq bool v132 v133
+	branch b48 b49 v134
+b48:
+	v135 = const u8 32
+	line "sortTies" 83
+	v136 = rem u8 v128 v135
+	v137 = convert i64 v136
+	v138 = neg i64 v137
+	jump b50 v138
+b49:
+	line "sortTies" 87
+	v139 = convert i64 v128
+	v140 = convert i64 v131
+	v141 = sub i64 v139 v140
+	jump b50 v141
+b50:
+	v142 = phi i64
+	line "sortTies" 56
+	v143 = lt bool v142 v1
+	branch b51 b52 v143
+b51:
+	jump b54 v124
+b52:
+	jump b54 v122
+b53:
+	jump b54 v122
+b54:
+	v144 = phi i64
+	v145 = add i64 v70 v120
+	checkindex v145 v8
+	v146 = mul i64 v145 v4
+	v147 = load u8 p1 v0 v146
+	v148 = add i64 v146 v2
+	v149 = add i64 v70 v144
+	checkindex v149 v8
+	v150 = mul i64 v149 v4
+	v151 = load u8 p1 v0 v150
+	v152 = add i64 v150 v2
+	line "sortTies" 71
+	v153 = rem i64 v0 v19
+	v154 = const i64 7
+	v155 = eq bool v153 v154
+	branch b55 b56 v155
+b55:
+	v156 = const u8 32
+	line "sortTies" 83
+	v157 = rem u8 v147 v156
+	v158 = convert i64 v157
+	v159 = neg i64 v158
+	jump b57 v159
+b56:
+	line "sortTies" 87
+	v160 = convert i64 v147
+	v161 = convert i64 v151
+	v162 = sub i64 v160 v161
+	jump b57 v162
+b57:
+	v163 = phi i64
+	line "sortTies" 56
+	v164 = lt bool v163 v1
+	branch b58 b59 v164
+b58:
+	v165 = load u8 p1 v0 v150
+	v166 = load u8 p1 v0 v152
+	v167 = load u8 p1 v0 v146
+	v168 = load u8 p1 v0 v148
+	store p1 v0 v146 v165
+	store p1 v0 v148 v166
+	store p1 v0 v150 v167
+	store p1 v0 v152 v168
+	jump b44 v144
+b59:
+	jump b60
+b60:
+	v169 = add i64 v118 v10
+	jump b42 v169
+b61:
+	jump b62 v116
+b62:
+	v170 = phi i64
+	v171 = le bool v1 v170
+	branch b63 b81 v171
+b63:
+	v172 = add i64 v70 v170
+	checkindex v172 v8
+	v173 = mul i64 v172 v4
+	v174 = load u8 p1 v0 v173
+	v175 = add i64 v173 v2
+	v176 = load u8 p1 v0 v175
+	checkindex v70 v8
+	v177 = mul i64 v70 v4
+	v178 = load u8 p1 v0 v177
+	v179 = add i64 v177 v2
+	v180 = load u8 p1 v0 v179
+	store p1 v0 v177 v174
+	store p1 v0 v179 v176
+	store p1 v0 v173 v178
+	store p1 v0 v175 v180
+	jump b64 v1
+b64:
+	v181 = phi i64
+	v182 = mul i64 v181 v4
+	v183 = add i64 v182 v2
+	v184 = le bool v170 v183
+	branch b65 b66 v184
+b65:
+	jump b80
+b66:
+	v185 = add i64 v182 v4
+	v186 = lt bool v185 v170
+	branch b67 b73 v186
+b67:
+	v187 = add i64 v70 v183
+	checkindex v187 v8
+	v188 = mul i64 v187 v4
+	v189 = load u8 p1 v0 v188
+	v190 = add i64 v187 v2
+	checkindex v190 v8
+	v191 = mul i64 v190 v4
+	v192 = load u8 p1 v0 v191
+	line "sortTies" 71
+	v193 = rem i64 v0 v19
+	v194 = const i64 7
+	v195 = eq bool v193 v194
+	branch b68 b69 v195
+b68:
+	v196 = const u8 32
+	line "sortTies" 83
+	v197 = rem u8 v189 v196
+	v198 = convert i64 v197
+	v199 = neg i64 v198
+	jump b70 v199
+b69:
+	line "sortTies" 87
+	v200 = convert i64 v189
+	v201 = convert i64 v192
+	v202 = sub i64 v200 v201
+	jump b70 v202
+b70:
+	v203 = phi i64
+	line "sortTies" 56
+	v204 = lt bool v203 v1
+	branch b71 b72 v204
+b71:
+	jump b74 v185
+b72:
+	jump b74 v183
+b73:
+	jump b74 v183
+b74:
+	v205 = phi i64
+	v206 = add i64 v70 v181
+	checkindex v206 v8
+	v207 = mul i64 v206 v4
+	v208 = load u8 p1 v0 v207
+	v209 = add i64 v207 v2
+	v210 = add i64 v70 v205
+	checkindex v210 v8
+	v211 = mul i64 v210 v4
+	v212 = load u8 p1 v0 v211
+	v213 = add i64 v211 v2
+	line "sortTies" 71
+	v214 = rem i64 v0 v19
+	v215 = const i64 7
+	v216 = eq bool v214 v215
+	branch b75 b76 v216
+b75:
+	v217 = const u8 32
+	line "sortTies" 83
+	v218 = rem u8 v208 v217
+	v219 = convert i64 v218
+	v220 = neg i64 v219
+	jump b77 v220
+b76:
+	line "sortTies" 87
+	v221 = convert i64 v208
+	v222 = convert i64 v212
+	v223 = sub i64 v221 v222
+	jump b77 v223
+b77:
+	v224 = phi i64
+	line "sortTies" 56
+	v225 = lt bool v224 v1
+	branch b78 b79 v225
+b78:
+	v226 = load u8 p1 v0 v211
+	v227 = load u8 p1 v0 v213
+	v228 = load u8 p1 v0 v207
+	v229 = load u8 p1 v0 v209
+	store p1 v0 v207 v226
+	store p1 v0 v209 v227
+	store p1 v0 v211 v228
+	store p1 v0 v213 v229
+	jump b64 v205
+b79:
+	jump b80
+b80:
+	v230 = add i64 v170 v10
+	jump b62 v230
+b81:
+	jump b301 v1 v1 v82 v1 v1 v82 v83 v83
+b82:
+	branch b83 b93 v78
+b83:
+	v231 = le bool v19 v84
+	branch b84 b91 v231
+b84:
+	v232 = convert u64 v84
+	v233 = call i64 0 v232 "Len"
+	v234 = const u64 1
+	checkshift v233
+	v235 = convert u64 v233
+	v236 = shl u64 v234 v235
+	v237 = const i64 4
+	v238 = div i64 v84 v237
+	v239 = mul i64 v238 v4
+	v240 = add i64 v70 v239
+	v241 = add i64 v240 v10
+	jump b85 v241 v232
+b85:
+	v242 = phi i64
+	v243 = phi u64
+	v244 = add i64 v240 v2
+	v245 = le bool v242 v244
+	branch b86 b90 v245
+b86:
+	v246 = const u64 13
+	v247 = shl u64 v243 v246
+	v248 = xor u64 v243 v247
+	v249 = const u64 7
+	v250 = shr u64 v248 v249
+	v251 = xor u64 v248 v250
+	v252 = const u64 17
+	v253 = shl u64 v251 v252
+	v254 = xor u64 v251 v253
+	v255 = const u64 18446744073709551615
+	v256 = add u64 v236 v255
+	v257 = and u64 v254 v256
+	v258 = convert i64 v257
+	v259 = le bool v84 v258
+	branch b87 b88 v259
+b87:
+	v260 = sub i64 v258 v84
+	jump b89 v260
+b88:
+	jump b89 v258
+b89:
+	v261 = phi i64
+	v262 = add i64 v70 v261
+	checkindex v262 v8
+	v263 = mul i64 v262 v4
+	v264 = load u8 p1 v0 v263
+	v265 = add i64 v263 v2
+	v266 = load u8 p1 v0 v265
+	checkindex v242 v8
+	v267 = mul i64 v242 v4
+	v268 = load u8 p1 v0 v267
+	v269 = add i64 v267 v2
+	v270 = load u8 p1 v0 v269
+	store p1 v0 v267 v264
+	store p1 v0 v269 v266
+	store p1 v0 v263 v268
+	store p1 v0 v265 v270
+	v271 = add i64 v242 v2
+	jump b85 v271 v254
+b90:
+	jump b92
+b91:
+	jump b92
+b92:
+	v272 = const i8 -1
+	v273 = add i8 v75 v272
+	jump b94 v273
+b93:
+	jump b94 v75
+b94:
+	v274 = phi i8
+	v275 = const i64 4
+	v276 = div i64 v84 v275
+	v277 = add i64 v70 v276
+	v278 = mul i64 v276 v4
+	v279 = add i64 v70 v278
+	v280 = mul i64 v276 v6
+	v281 = add i64 v70 v280
+	v282 = le bool v19 v84
+	branch b95 b171 v282
+b95:
+	v283 = const i64 50
+	v284 = le bool v283 v84
+	branch b96 b151 v284
+b96:
+	v285 = add i64 v277 v10
+	v286 = add i64 v277 v2
+	checkindex v277 v8
+	v287 = mul i64 v277 v4
+	v288 = load u8 p1 v0 v287
+	checkindex v285 v8
+	v289 = mul i64 v285 v4
+	v290 = load u8 p1 v0 v289
+	line "sortTies" 71
+	v291 = rem i64 v0 v19
+	v292 = const i64 7
+	v293 = eq bool v291 v292
+	branch b97 b98 v293
+b97:
+	v294 = const u8 32
+	line "sortTies" 83
+	v295 = rem u8 v288 v294
+	v296 = convert i64 v295
+	v297 = neg i64 v296
+	jump b99 v297
+b98:
+	line "sortTies" 87
+	v298 = convert i64 v288
+	v299 = convert i64 v290
+	v300 = sub i64 v298 v299
+	jump b99 v300
+b99:
+	v301 = phi i64
+	line "sortTies" 56
+	v302 = lt bool v301 v1
+	branch b100 b101 v302
+b100:
+	jump b102 v285 v2 v277
+b101:
+	jump b102 v277 v1 v285
+b102:
+	v303 = phi i64
+	v304 = phi i64
+	v305 = phi i64
+	checkindex v286 v8
+	v306 = mul i64 v286 v4
+	v307 = load u8 p1 v0 v306
+	checkindex v303 v8
+	v308 = mul i64 v303 v4
+	v309 = load u8 p1 v0 v308
+	line "sortTies" 73
+	branch b103 b104 v293
+b103:
+	v310 = const u8 32
+	line "sortTies" 83
+	v311 = rem u8 v307 v310
+	v312 = convert i64 v311
+	v313 = neg i64 v312
+	jump b105 v313
+b104:
+	line "sortTies" 87
+	v314 = convert i64 v307
+	v315 = convert i64 v309
+	v316 = sub i64 v314 v315
+	jump b105 v316
+b105:
+	v317 = phi i64
+	line "sortTies" 56
+	v318 = lt bool v317 v1
+	branch b106 b107 v318
+b106:
+	v319 = add i64 v304 v2
+	jump b108 v286 v319
+b107:
+	jump b108 v303 v304
+b108:
+	v320 = phi i64
+	v321 = phi i64
+	checkindex v320 v8
+	v322 = mul i64 v320 v4
+	v323 = load u8 p1 v0 v322
+	checkindex v305 v8
+	v324 = mul i64 v305 v4
+	v325 = load u8 p1 v0 v324
+	line "sortTies" 73
+	branch b109 b110 v293
+b109:
+	v326 = const u8 32
+	line "sortTies" 83
+	v327 = rem u8 v323 v326
+	v328 = convert i64 v327
+	v329 = neg i64 v328
+	jump b111 v329
+b110:
+	line "sortTies" 87
+	v330 = convert i64 v323
+	v331 = convert i64 v325
+	v332 = sub i64 v330 v331
+	jump b111 v332
+b111:
+	v333 = phi i64
+	line "sortTies" 56
+	v334 = lt bool v333 v1
+	branch b112 b113 v334
+b112:
+	v335 = add i64 v321 v2
+	jump b114 v335 v305
+b113:
+	jump b114 v321 v320
+b114:
+	v336 = phi i64
+	v337 = phi i64
+	v338 = add i64 v279 v10
+	v339 = add i64 v279 v2
+	checkindex v279 v8
+	v340 = mul i64 v279 v4
+	v341 = load u8 p1 v0 v340
+	checkindex v338 v8
+	v342 = mul i64 v338 v4
+	v343 = load u8 p1 v0 v342
+	line "sortTies" 73
+	branch b115 b116 v293
+b115:
+	v344 = const u8 32
+	line "sortTies" 83
+	v345 = rem u8 v341 v344
+	v346 = convert i64 v345
+	v347 = neg i64 v346
+	jump b117 v347
+b116:
+	line "sortTies" 87
+	v348 = convert i64 v341
+	v349 = convert i64 v343
+	v350 = sub i64 v348 v349
+	jump b117 v350
+b117:
+	v351 = phi i64
+	line "sortTies" 56
+	v352 = lt bool v351 v1
+	branch b118 b119 v352
+b118:
+	v353 = add i64 v336 v2
+	jump b120 v338 v353 v279
+b119:
+	jump b120 v279 v336 v338
+b120:
+	v354 = phi i64
+	v355 = phi i64
+	v356 = phi i64
+	checkindex v339 v8
+	v357 = mul i64 v339 v4
+	v358 = load u8 p1 v0 v357
+	checkindex v354 v8
+	v359 = mul i64 v354 v4
+	v360 = load u8 p1 v0 v359
+	line "sortTies" 73
+	branch b121 b122 v293
+b121:
+	v361 = const u8 32
+	line "sortTies" 83
+	v362 = rem u8 v358 v361
+	v363 = convert i64 v362
+	v364 = neg i64 v363
+	jump b123 v364
+b122:
+	line "sortTies" 87
+	v365 = convert i64 v358
+	v366 = convert i64 v360
+	v367 = sub i64 v365 v366
+	jump b123 v367
+b123:
+	v368 = phi i64
+	line "sortTies" 56
+	v369 = lt bool v368 v1
+	branch b124 b125 v369
+b124:
+	v370 = add i64 v355 v2
+	jump b126 v339 v370
+b125:
+	jump b126 v354 v355
+b126:
+	v371 = phi i64
+	v372 = phi i64
+	checkindex v371 v8
+	v373 = mul i64 v371 v4
+	v374 = load u8 p1 v0 v373
+	checkindex v356 v8
+	v375 = mul i64 v356 v4
+	v376 = load u8 p1 v0 v375
+	line "sortTies" 73
+	branch b127 b128 v293
+b127:
+	v377 = const u8 32
+	line "sortTies" 83
+	v378 = rem u8 v374 v377
+	v379 = convert i64 v378
+	v380 = neg i64 v379
+	jump b129 v380
+b128:
+	line "sortTies" 87
+	v381 = convert i64 v374
+	v382 = convert i64 v376
+	v383 = sub i64 v381 v382
+	jump b129 v383
+b129:
+	v384 = phi i64
+	line "sortTies" 56
+	v385 = lt bool v384 v1
+	branch b130 b131 v385
+b130:
+	v386 = add i64 v372 v2
+	jump b132 v386 v356
+b131:
+	jump b132 v372 v371
+b132:
+	v387 = phi i64
+	v388 = phi i64
+	v389 = add i64 v281 v10
+	v390 = add i64 v281 v2
+	checkindex v281 v8
+	v391 = mul i64 v281 v4
+	v392 = load u8 p1 v0 v391
+	checkindex v389 v8
+	v393 = mul i64 v389 v4
+	v394 = load u8 p1 v0 v393
+	line "sortTies" 73
+	branch b133 b134 v293
+b133:
+	v395 = const u8 32
+	line "sortTies" 83
+	v396 = rem u8 v392 v395
+	v397 = convert i64 v396
+	v398 = neg i64 v397
+	jump b135 v398
+b134:
+	line "sortTies" 87
+	v399 = convert i64 v392
+	v400 = convert i64 v394
+	v401 = sub i64 v399 v400
+	jump b135 v401
+b135:
+	v402 = phi i64
+	line "sortTies" 56
+	v403 = lt bool v402 v1
+	branch b136 b137 v403
+b136:
+	v404 = add i64 v387 v2
+	jump b138 v389 v404 v281
+b137:
+	jump b138 v281 v387 v389
+b138:
+	v405 = phi i64
+	v406 = phi i64
+	v407 = phi i64
+	checkindex v390 v8
+	v408 = mul i64 v390 v4
+	v409 = load u8 p1 v0 v408
+	checkindex v405 v8
+	v410 = mul i64 v405 v4
+	v411 = load u8 p1 v0 v410
+	line "sortTies" 73
+	branch b139 b140 v293
+b139:
+	v412 = const u8 32
+	line "sortTies" 83
+	v413 = rem u8 v409 v412
+	v414 = convert i64 v413
+	v415 = neg i64 v414
+	jump b141 v415
+b140:
+	line "sortTies" 87
+	v416 = convert i64 v409
+	v417 = convert i64 v411
+	v418 = sub i64 v416 v417
+	jump b141 v418
+b141:
+	v419 = phi i64
+	line "sortTies" 56
+	v420 = lt bool v419 v1
+	branch b142 b143 v420
+b142:
+	v421 = add i64 v406 v2
+	jump b144 v390 v421
+b143:
+	jump b144 v405 v406
+b144:
+	v422 = phi i64
+	v423 = phi i64
+	checkindex v422 v8
+	v424 = mul i64 v422 v4
+	v425 = load u8 p1 v0 v424
+	checkindex v407 v8
+	v426 = mul i64 v407 v4
+	v427 = load u8 p1 v0 v426
+	line "sortTies" 73
+	branch b145 b146 v293
+b145:
+	v428 = const u8 32
+	line "sortTies" 83
+	v429 = rem u8 v425 v428
+	v430 = convert i64 v429
+	v431 = neg i64 v430
+	jump b147 v431
+b146:
+	line "sortTies" 87
+	v432 = convert i64 v425
+	v433 = convert i64 v427
+	v434 = sub i64 v432 v433
+	jump b147 v434
+b147:
+	v435 = phi i64
+	line "sortTies" 56
+	v436 = lt bool v435 v1
+	branch b148 b149 v436
+b148:
+	v437 = add i64 v423 v2
+	jump b150 v407 v437
+b149:
+	jump b150 v422 v423
+b150:
+	v438 = phi i64
+	v439 = phi i64
+	jump b152 v388 v337 v439 v438
+b151:
+	jump b152 v279 v277 v1 v281
+b152:
+	v440 = phi i64
+	v441 = phi i64
+	v442 = phi i64
+	v443 = phi i64
+	checkindex v440 v8
+	v444 = mul i64 v440 v4
+	v445 = load u8 p1 v0 v444
+	checkindex v441 v8
+	v446 = mul i64 v441 v4
+	v447 = load u8 p1 v0 v446
+	line "sortTies" 71
+	v448 = rem i64 v0 v19
+	v449 = const i64 7
+	v450 = eq bool v448 v449
+	branch b153 b154 v450
+b153:
+	v451 = const u8 32
+	line "sortTies" 83
+	v452 = rem u8 v445 v451
+	v453 = convert i64 v452
+	v454 = neg i64 v453
+	jump b155 v454
+b154:
+	line "sortTies" 87
+	v455 = convert i64 v445
+	v456 = convert i64 v447
+	v457 = sub i64 v455 v456
+	jump b155 v457
+b155:
+	v458 = phi i64
+	line "sortTies" 56
+	v459 = lt bool v458 v1
+	branch b156 b157 v459
+b156:
+	v460 = add i64 v442 v2
+	jump b158 v441 v460 v440
+b157:
+	jump b158 v440 v442 v441
+b158:
+	v461 = phi i64
+	v462 = phi i64
+	v463 = phi i64
+	checkindex v443 v8
+	v464 = mul i64 v443 v4
+	v465 = load u8 p1 v0 v464
+	checkindex v461 v8
+	v466 = mul i64 v461 v4
+	v467 = load u8 p1 v0 v466
+	line "sortTies" 73
+	branch b159 b160 v450
+b159:
+	v468 = const u8 32
+	line "sortTies" 83
+	v469 = rem u8 v465 v468
+	v470 = convert i64 v469
+	v471 = neg i64 v470
+	jump b161 v471
+b160:
+	line "sortTies" 87
+	v472 = convert i64 v465
+	v473 = convert i64 v467
+	v474 = sub i64 v472 v473
+	jump b161 v474
+b161:
+	v475 = phi i64
+	line "sortTies" 56
+	v476 = lt bool v475 v1
+	branch b162 b163 v476
+b162:
+	v477 = add i64 v462 v2
+	jump b164 v443 v477
+b163:
+	jump b164 v461 v462
+b164:
+	v478 = phi i64
+	v479 = phi i64
+	checkindex v478 v8
+	v480 = mul i64 v478 v4
+	v481 = load u8 p1 v0 v480
+	checkindex v463 v8
+	v482 = mul i64 v463 v4
+	v483 = load u8 p1 v0 v482
+	line "sortTies" 73
+	branch b165 b166 v450
+b165:
+	v484 = const u8 32
+	line "sortTies" 83
+	v485 = rem u8 v481 v484
+	v486 = convert i64 v485
+	v487 = neg i64 v486
+	jump b167 v487
+b166:
+	line "sortTies" 87
+	v488 = convert i64 v481
+	v489 = convert i64 v483
+	v490 = sub i64 v488 v489
+	jump b167 v490
+b167:
+	v491 = phi i64
+	line "sortTies" 56
+	v492 = lt bool v491 v1
+	branch b168 b169 v492
+b168:
+	v493 = add i64 v479 v2
+	jump b170 v463 v493
+b169:
+	jump b170 v478 v479
+b170:
+	v494 = phi i64
+	v495 = phi i64
+	jump b172 v495 v494
+b171:
+	jump b172 v1 v279
+b172:
+	v496 = phi i64
+	v497 = phi i64
+	v498 = eq bool v496 v1
+	branch b173 b174 v498
+b173:
+	jump b177 v2
+b174:
+	v499 = eq bool v496 v20
+	branch b175 b176 v499
+b175:
+	jump b177 v4
+b176:
+	jump b177 v1
+b177:
+	v500 = phi i64
+	v501 = eq bool v500 v4
+	branch b178 b182 v501
+b178:
+	v502 = add i64 v72 v10
+	jump b179 v70 v502
+b179:
+	v503 = phi i64
+	v504 = phi i64
+	v505 = lt bool v503 v504
+	branch b180 b181 v505
+b180:
+	checkindex v504 v8
+	v506 = mul i64 v504 v4
+	v507 = load u8 p1 v0 v506
+	v508 = add i64 v506 v2
+	v509 = load u8 p1 v0 v508
+	checkindex v503 v8
+	v510 = mul i64 v503 v4
+	v511 = load u8 p1 v0 v510
+	v512 = add i64 v510 v2
+	v513 = load u8 p1 v0 v512
+	store p1 v0 v510 v507
+	store p1 v0 v512 v509
+	store p1 v0 v506 v511
+	store p1 v0 v508 v513
+	v514 = add i64 v503 v2
+	v515 = add i64 v504 v10
+	jump b179 v514 v515
+b181:
+	v516 = add i64 v70 v72
+	v517 = add i64 v516 v10
+	v518 = sub i64 v517 v497
+	jump b183 v518
+b182:
+	jump b183 v497
+b183:
+	v519 = phi i64
+	v520 = ne bool v500 v1
+	branch b184 b187 v520
+b184:
+	branch b185 b186 v78
+b185:
+	jump b188 v83
+b186:
+	v521 = not bool v81
+	jump b188 v521
+b187:
+	jump b188 v83
+b188:
+	v522 = phi bool
+	branch b189 b231 v522
+b189:
+	v523 = add i64 v70 v2
+	jump b190 v1 v523
+b190:
+	v524 = phi i64
+	v525 = phi i64
+	v526 = lt bool v524 v18
+	branch b191 b227 v526
+b191:
+	jump b192 v525
+b192:
+	v527 = phi i64
+	v528 = lt bool v527 v72
+	branch b193 b199 v528
+b193:
+	checkindex v527 v8
+	v529 = mul i64 v527 v4
+	v530 = load u8 p1 v0 v529
+	v531 = add i64 v527 v10
+	checkindex v531 v8
+	v532 = mul i64 v531 v4
+	v533 = load u8 p1 v0 v532
+	line "sortTies" 71
+	v534 = rem i64 v0 v19
+	v535 = const i64 7
+	v536 = eq bool v534 v535
+	branch b194 b195 v536
+b194:
+	v537 = const u8 32
+	line "sortTies" 83
+	v538 = rem u8 v530 v537
+	v539 = convert i64 v538
+	v540 = neg i64 v539
+	jump b196 v540
+b195:
+	line "sortTies" 87
+	v541 = convert i64 v530
+	v542 = convert i64 v533
+	v543 = sub i64 v541 v542
+	jump b196 v543
+b196:
+	v544 = phi i64
+	line "sortTies" 56
+	v545 = lt bool v544 v1
+	branch b197 b198 v545
+b197:
+	jump b200
+b198:
+	v546 = add i64 v527 v2
+	jump b192 v546
+b199:
+	jump b200
+b200:
+	v547 = eq bool v527 v72
+	branch b201 b202 v547
+b201:
+	v548 = const bool true
+	jump b228 v548
+b202:
+	v549 = const i64 50
+	v550 = lt bool v84 v549
+	branch b203 b204 v550
+b203:
+	jump b228 v83
+b204:
+	v551 = add i64 v527 v10
+	checkindex v551 v8
+	v552 = mul i64 v551 v4
+	v553 = load u8 p1 v0 v552
+	v554 = add i64 v552 v2
+	v555 = load u8 p1 v0 v554
+	checkindex v527 v8
+	v556 = mul i64 v527 v4
+	v557 = load u8 p1 v0 v556
+	v558 = add i64 v556 v2
+	v559 = load u8 p1 v0 v558
+	store p1 v0 v556 v553
+	store p1 v0 v558 v555
+	store p1 v0 v552 v557
+	store p1 v0 v554 v559
+	v560 = sub i64 v527 v70
+	v561 = le bool v4 v560
+	branch b205 b214 v561
+b205:
+	jump b206 v551
+b206:
+	v562 = phi i64
+	v563 = le bool v2 v562
+	branch b207 b213 v563
+b207:
+	checkindex v562 v8
+	v564 = mul i64 v562 v4
+	v565 = load u8 p1 v0 v564
+	v566 = add i64 v564 v2
+	v567 = add i64 v562 v10
+	checkindex v567 v8
+	v568 = mul i64 v567 v4
+	v569 = load u8 p1 v0 v568
+	v570 = add i64 v568 v2
+	line "sortTies" 71
+	v571 = rem i64 v0 v19
+	v572 = const i64 7
+	v573 = eq bool v571 v572
+	branch b208 b209 v573
+b208:
+	v574 = const u8 32
+	line "sortTies" 83
+	v575 = rem u8 v565 v574
+	v576 = convert i64 v575
+	v577 = neg i64 v576
+	jump b210 v577
+b209:
+	line "sortTies" 87
+	v578 = convert i64 v565
+	v579 = convert i64 v569
+	v580 = sub i64 v578 v579
+	jump b210 v580
+b210:
+	v581 = phi i64
+	line "sortTies" 56
+	v582 = lt bool v581 v1
+	branch b211 b212 v582
+b211:
+	v583 = load u8 p1 v0 v568
+	v584 = load u8 p1 v0 v570
+	v585 = load u8 p1 v0 v564
+	v586 = load u8 p1 v0 v566
+	store p1 v0 v564 v583
+	store p1 v0 v566 v584
+	store p1 v0 v568 v585
+	store p1 v0 v570 v586
+	jump b206 v567
+b212:
+	jump b215
+b213:
+	jump b215
+b214:
+	jump b215
+b215:
+	v587 = sub i64 v72 v527
+	v588 = le bool v4 v587
+	branch b216 b225 v588
+b216:
+	v589 = add i64 v527 v2
+	jump b217 v589
+b217:
+	v590 = phi i64
+	v591 = lt bool v590 v72
+	branch b218 b224 v591
+b218:
+	checkindex v590 v8
+	v592 = mul i64 v590 v4
+	v593 = load u8 p1 v0 v592
+	v594 = add i64 v592 v2
+	v595 = add i64 v590 v10
+	checkindex v595 v8
+	v596 = mul i64 v595 v4
+	v597 = load u8 p1 v0 v596
+	v598 = add i64 v596 v2
+	line "sortTies" 71
+	v599 = rem i64 v0 v19
+	v600 = const i64 7
+	v601 = eq bool v599 v600
+	branch b219 b220 v601
+b219:
+	v602 = const u8 32
+	line "sortTies" 83
+	v603 = rem u8 v593 v602
+	v604 = convert i64 v603
+	v605 = neg i64 v604
+	jump b221 v605
+b220:
+	line "sortTies" 87
+	v606 = convert i64 v593
+	v607 = convert i64 v597
+	v608 = sub i64 v606 v607
+	jump b221 v608
+b221:
+	v609 = phi i64
+	line "sortTies" 56
+	v610 = lt bool v609 v1
+	branch b222 b223 v610
+b222:
+	v611 = load u8 p1 v0 v596
+	v612 = load u8 p1 v0 v598
+	v613 = load u8 p1 v0 v592
+	v614 = load u8 p1 v0 v594
+	store p1 v0 v592 v611
+	store p1 v0 v594 v612
+	store p1 v0 v596 v613
+	store p1 v0 v598 v614
+	v615 = add i64 v590 v2
+	jump b217 v615
+b223:
+	jump b226
+b224:
+	jump b226
+b225:
+	jump b226
+b226:
+	v616 = add i64 v524 v2
+	jump b190 v616 v527
+b227:
+	jump b228 v83
+b228:
+	v617 = phi bool
+	branch b229 b230 v617
+b229:
+	jump b301 v1 v1 v82 v1 v1 v82 v83 v83
+b230:
+	jump b232
+b231:
+	jump b232
+b232:
+	v618 = lt bool v1 v70
+	branch b233 b237 v618
+b233:
+	v619 = add i64 v70 v10
+	checkindex v619 v8
+	v620 = mul i64 v619 v4
+	v621 = load u8 p1 v0 v620
+	checkindex v519 v8
+	v622 = mul i64 v519 v4
+	v623 = load u8 p1 v0 v622
+	line "sortTies" 71
+	v624 = rem i64 v0 v19
+	v625 = const i64 7
+	v626 = eq bool v624 v625
+	branch b234 b235 v626
+b234:
+	v627 = const u8 32
+	line "sortTies" 83
+	v628 = rem u8 v621 v627
+	v629 = convert i64 v628
+	v630 = neg i64 v629
+	jump b236 v630
+b235:
+	line "sortTies" 87
+	v631 = convert i64 v621
+	v632 = convert i64 v623
+	v633 = sub i64 v631 v632
+	jump b236 v633
+b236:
+	v634 = phi i64
+	line "sortTies" 56
+	v635 = le bool v1 v634
+	jump b238 v635
+b237:
+	jump b238 v83
+b238:
+	v636 = phi bool
+	branch b239 b259 v636
+b239:
+	checkindex v519 v8
+	v637 = mul i64 v519 v4
+	v638 = load u8 p1 v0 v637
+	v639 = add i64 v637 v2
+	v640 = load u8 p1 v0 v639
+	checkindex v70 v8
+	v641 = mul i64 v70 v4
+	v642 = load u8 p1 v0 v641
+	v643 = add i64 v641 v2
+	v644 = load u8 p1 v0 v643
+	store p1 v0 v641 v638
+	store p1 v0 v643 v640
+	store p1 v0 v637 v642
+	store p1 v0 v639 v644
+	v645 = add i64 v70 v2
+	v646 = add i64 v72 v10
+	jump b240 v645 v646
+b240:
+	v647 = phi i64
+	v648 = phi i64
+	v649 = le bool v647 v648
+	branch b241 b247 v649
+b241:
+	v650 = load u8 p1 v0 v641
+	checkindex v647 v8
+	v651 = mul i64 v647 v4
+	v652 = load u8 p1 v0 v651
+	line "sortTies" 71
+	v653 = rem i64 v0 v19
+	v654 = const i64 7
+	v655 = eq bool v653 v654
+	branch b242 b243 v655
+b242:
+	v656 = const u8 32
+	line "sortTies" 83
+	v657 = rem u8 v650 v656
+	v658 = convert i64 v657
+	v659 = neg i64 v658
+	jump b244 v659
+b243:
+	line "sortTies" 87
+	v660 = convert i64 v650
+	v661 = convert i64 v652
+	v662 = sub i64 v660 v661
+	jump b244 v662
+b244:
+	v663 = phi i64
+	line "sortTies" 56
+	v664 = lt bool v663 v1
+	branch b245 b246 v664
+b245:
+	jump b248 v648
+b246:
+	v665 = add i64 v647 v2
+	jump b240 v665 v648
+b247:
+	jump b248 v648
+b248:
+	v666 = phi i64
+	v667 = le bool v647 v666
+	branch b249 b255 v667
+b249:
+	v668 = load u8 p1 v0 v641
+	checkindex v666 v8
+	v669 = mul i64 v666 v4
+	v670 = load u8 p1 v0 v669
+	line "sortTies" 71
+	v671 = rem i64 v0 v19
+	v672 = const i64 7
+	v673 = eq bool v671 v672
+	branch b250 b251 v673
+b250:
+	v674 = const u8 32
+	line "sortTies" 83
+	v675 = rem u8 v668 v674
+	v676 = convert i64 v675
+	v677 = neg i64 v676
+	jump b252 v677
+b251:
+	line "sortTies" 87
+	v678 = convert i64 v668
+	v679 = convert i64 v670
+	v680 = sub i64 v678 v679
+	jump b252 v680
+b252:
+	v681 = phi i64
+	line "sortTies" 56
+	v682 = lt bool v681 v1
+	branch b253 b254 v682
+b253:
+	v683 = add i64 v666 v10
+	jump b248 v683
+b254:
+	jump b256
+b255:
+	jump b256
+b256:
+	v684 = lt bool v666 v647
+	branch b257 b258 v684
+b257:
+	jump b301 v1 v1 v82 v647 v72 v274 v78 v81
+b258:
+	checkindex v666 v8
+	v685 = mul i64 v666 v4
+	v686 = load u8 p1 v0 v685
+	v687 = add i64 v685 v2
+	v688 = load u8 p1 v0 v687
+	checkindex v647 v8
+	v689 = mul i64 v647 v4
+	v690 = load u8 p1 v0 v689
+	v691 = add i64 v689 v2
+	v692 = load u8 p1 v0 v691
+	store p1 v0 v689 v686
+	store p1 v0 v691 v688
+	store p1 v0 v685 v690
+	store p1 v0 v687 v692
+	v693 = add i64 v647 v2
+	v694 = add i64 v666 v10
+	jump b240 v693 v694
+b259:
+	checkindex v519 v8
+	v695 = mul i64 v519 v4
+	v696 = load u8 p1 v0 v695
+	v697 = add i64 v695 v2
+	v698 = load u8 p1 v0 v697
+	checkindex v70 v8
+	v699 = mul i64 v70 v4
+	v700 = load u8 p1 v0 v699
+	v701 = add i64 v699 v2
+	v702 = load u8 p1 v0 v701
+	store p1 v0 v699 v696
+	store p1 v0 v701 v698
+	store p1 v0 v695 v700
+	store p1 v0 v697 v702
+	v703 = add i64 v70 v2
+	v704 = add i64 v72 v10
+	jump b260 v703
+b260:
+	v705 = phi i64
+	v706 = le bool v705 v704
+	branch b261 b267 v706
+b261:
+	checkindex v705 v8
+	v707 = mul i64 v705 v4
+	v708 = load u8 p1 v0 v707
+	v709 = load u8 p1 v0 v699
+	line "sortTies" 71
+	v710 = rem i64 v0 v19
+	v711 = const i64 7
+	v712 = eq bool v710 v711
+	branch b262 b263 v712
+b262:
+	v713 = const u8 32
+	line "sortTies" 83
+	v714 = rem u8 v708 v713
+	v715 = convert i64 v714
+	v716 = neg i64 v715
+	jump b264 v716
+b263:
+	line "sortTies" 87
+	v717 = convert i64 v708
+	v718 = convert i64 v709
+	v719 = sub i64 v717 v718
+	jump b264 v719
+b264:
+	v720 = phi i64
+	line "sortTies" 56
+	v721 = lt bool v720 v1
+	branch b265 b266 v721
+b265:
+	v722 = add i64 v705 v2
+	jump b260 v722
+b266:
+	jump b268 v704
+b267:
+	jump b268 v704
+b268:
+	v723 = phi i64
+	v724 = le bool v705 v723
+	branch b269 b275 v724
+b269:
+	checkindex v723 v8
+	v725 = mul i64 v723 v4
+	v726 = load u8 p1 v0 v725
+	v727 = load u8 p1 v0 v699
+	line "sortTies" 71
+	v728 = rem i64 v0 v19
+	v729 = const i64 7
+	v730 = eq bool v728 v729
+	branch b270 b271 v730
+b270:
+	v731 = const u8 32
+	line "sortTies" 83
+	v732 = rem u8 v726 v731
+	v733 = convert i64 v732
+	v734 = neg i64 v733
+	jump b272 v734
+b271:
+	line "sortTies" 87
+	v735 = convert i64 v726
+	v736 = convert i64 v727
+	v737 = sub i64 v735 v736
+	jump b272 v737
+b272:
+	v738 = phi i64
+	line "sortTies" 56
+	v739 = lt bool v738 v1
+	branch b273 b274 v739
+b273:
+	jump b276
+b274:
+	v740 = add i64 v723 v10
+	jump b268 v740
+b275:
+	jump b276
+b276:
+	v741 = lt bool v723 v705
+	branch b277 b278 v741
+b277:
+	v742 = load u8 p1 v0 v699
+	v743 = load u8 p1 v0 v701
+	checkindex v723 v8
+	v744 = mul i64 v723 v4
+	v745 = load u8 p1 v0 v744
+	v746 = add i64 v744 v2
+	v747 = load u8 p1 v0 v746
+	store p1 v0 v744 v742
+	store p1 v0 v746 v743
+	store p1 v0 v699 v745
+	store p1 v0 v701 v747
+	v748 = const bool true
+	jump b297 v723 v748
+b278:
+	checkindex v723 v8
+	v749 = mul i64 v723 v4
+	v750 = load u8 p1 v0 v749
+	v751 = add i64 v749 v2
+	v752 = load u8 p1 v0 v751
+	checkindex v705 v8
+	v753 = mul i64 v705 v4
+	v754 = load u8 p1 v0 v753
+	v755 = add i64 v753 v2
+	v756 = load u8 p1 v0 v755
+	store p1 v0 v753 v750
+	store p1 v0 v755 v752
+	store p1 v0 v749 v754
+	store p1 v0 v751 v756
+	v757 = add i64 v705 v2
+	v758 = add i64 v723 v10
+	jump b279 v757 v758
+b279:
+	v759 = phi i64
+	v760 = phi i64
+	v761 = le bool v759 v760
+	branch b280 b286 v761
+b280:
+	checkindex v759 v8
+	v762 = mul i64 v759 v4
+	v763 = load u8 p1 v0 v762
+	v764 = load u8 p1 v0 v699
+	line "sortTies" 71
+	v765 = rem i64 v0 v19
+	v766 = const i64 7
+	v767 = eq bool v765 v766
+	branch b281 b282 v767
+b281:
+	v768 = const u8 32
+	line "sortTies" 83
+	v769 = rem u8 v763 v768
+	v770 = convert i64 v769
+	v771 = neg i64 v770
+	jump b283 v771
+b282:
+	line "sortTies" 87
+	v772 = convert i64 v763
+	v773 = convert i64 v764
+	v774 = sub i64 v772 v773
+	jump b283 v774
+b283:
+	v775 = phi i64
+	line "sortTies" 56
+	v776 = lt bool v775 v1
+	branch b284 b285 v776
+b284:
+	v777 = add i64 v759 v2
+	jump b279 v777 v760
+b285:
+	jump b287 v760
+b286:
+	jump b287 v760
+b287:
+	v778 = phi i64
+	v779 = le bool v759 v778
+	branch b288 b294 v779
+b288:
+	checkindex v778 v8
+	v780 = mul i64 v778 v4
+	v781 = load u8 p1 v0 v780
+	v782 = load u8 p1 v0 v699
+	line "sortTies" 71
+	v783 = rem i64 v0 v19
+	v784 = const i64 7
+	v785 = eq bool v783 v784
+	branch b289 b290 v785
+b289:
+	v786 = const u8 32
+	line "sortTies" 83
+	v787 = rem u8 v781 v786
+	v788 = convert i64 v787
+	v789 = neg i64 v788
+	jump b291 v789
+b290:
+	line "sortTies" 87
+	v790 = convert i64 v781
+	v791 = convert i64 v782
+	v792 = sub i64 v790 v791
+	jump b291 v792
+b291:
+	v793 = phi i64
+	line "sortTies" 56
+	v794 = lt bool v793 v1
+	branch b292 b293 v794
+b292:
+	jump b295
+b293:
+	v795 = add i64 v778 v10
+	jump b287 v795
+b294:
+	jump b295
+b295:
+	v796 = lt bool v778 v759
+	branch b296 b307 v796
+b296:
+	v797 = load u8 p1 v0 v699
+	v798 = load u8 p1 v0 v701
+	checkindex v778 v8
+	v799 = mul i64 v778 v4
+	v800 = load u8 p1 v0 v799
+	v801 = add i64 v799 v2
+	v802 = load u8 p1 v0 v801
+	store p1 v0 v799 v797
+	store p1 v0 v801 v798
+	store p1 v0 v699 v800
+	store p1 v0 v701 v802
+	jump b297 v778 v83
+b297:
+	v803 = phi i64
+	v804 = phi bool
+	v805 = add i64 v803 v2
+	v806 = sub i64 v803 v70
+	v807 = sub i64 v72 v803
+	v808 = le bool v807 v806
+	branch b298 b299 v808
+b298:
+	jump b300 v70 v803 v805 v72
+b299:
+	jump b300 v805 v72 v70 v803
+b300:
+	v809 = phi i64
+	v810 = phi i64
+	v811 = phi i64
+	v812 = phi i64
+	v813 = min i64 v806 v807
+	v814 = div i64 v84 v19
+	v815 = lt bool v813 v814
+	v816 = not bool v804
+	jump b301 v811 v812 v274 v809 v810 v274 v815 v816
+b301:
+	v817 = phi i64
+	v818 = phi i64
+	v819 = phi i8
+	v820 = phi i64
+	v821 = phi i64
+	v822 = phi i8
+	v823 = phi bool
+	v824 = phi bool
+	v825 = lt bool v820 v821
+	branch b302 b303 v825
+b302:
+	store p2 v69 v820
+	store p2 v71 v821
+	store p2 v74 v822
+	store p2 v77 v823
+	store p2 v80 v824
+	jump b304 v66
+b303:
+	jump b304 v68
+b304:
+	v826 = phi i64
+	v827 = lt bool v817 v818
+	branch b305 b306 v827
+b305:
+	checkindex v826 v57
+	v828 = mul i64 v826 v58
+	store p2 v828 v817
+	v829 = add i64 v828 v19
+	store p2 v829 v818
+	v830 = add i64 v828 v73
+	store p2 v830 v819
+	v831 = add i64 v828 v76
+	store p2 v831 v83
+	v832 = add i64 v828 v79
+	store p2 v832 v83
+	v833 = add i64 v826 v2
+	jump b25 v833
+b306:
+	jump b25 v826
+b307:
+	checkindex v778 v8
+	v834 = mul i64 v778 v4
+	v835 = load u8 p1 v0 v834
+	v836 = add i64 v834 v2
+	v837 = load u8 p1 v0 v836
+	checkindex v759 v8
+	v838 = mul i64 v759 v4
+	v839 = load u8 p1 v0 v838
+	v840 = add i64 v838 v2
+	v841 = load u8 p1 v0 v840
+	store p1 v0 v838 v835
+	store p1 v0 v840 v837
+	store p1 v0 v834 v839
+	store p1 v0 v836 v841
+	v842 = add i64 v759 v2
+	v843 = add i64 v778 v10
+	jump b279 v842 v843
+b308:
+	jump b309
+b309:
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[rankList](chunk, 0)
+	out := abi.Slice[[110]ranked](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sortTies(i, in, out)
+		}
+	}
+})
+
+// sortZerosOp returns an op that runs sortZeros for each index of r.
+func sortZerosOp(r braid.Range, in *braid.Array[[25]float32], out *braid.Array[[25]uint32]) braid.Op {
+	return _sortZerosKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _sortZerosKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sortZeros" 1
+array "in" 100 1
+array "out" 100 1
+local "a\x20copy\x20to\x20sort" 100
+local "waiting" 768
+local "array" 100
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	line "sortZeros" 26
+	checkindex v0 v3
+	v7 = const i64 4
+	v8 = load f32 p0 v0 v1
+	v9 = load f32 p0 v0 v7
+	v10 = const i64 8
+	v11 = load f32 p0 v0 v10
+	v12 = const i64 12
+	v13 = load f32 p0 v0 v12
+	v14 = const i64 16
+	v15 = load f32 p0 v0 v14
+	v16 = const i64 5
+	v17 = const i64 20
+	v18 = load f32 p0 v0 v17
+	v19 = const i64 24
+	v20 = load f32 p0 v0 v19
+	v21 = const i64 28
+	v22 = load f32 p0 v0 v21
+	v23 = const i64 32
+	v24 = load f32 p0 v0 v23
+	v25 = const i64 36
+	v26 = load f32 p0 v0 v25
+	v27 = const i64 40
+	v28 = load f32 p0 v0 v27
+	v29 = const i64 44
+	v30 = load f32 p0 v0 v29
+	v31 = const i64 48
+	v32 = load f32 p0 v0 v31
+	v33 = const i64 52
+	v34 = load f32 p0 v0 v33
+	v35 = const i64 56
+	v36 = load f32 p0 v0 v35
+	v37 = const i64 60
+	v38 = load f32 p0 v0 v37
+	v39 = const i64 64
+	v40 = load f32 p0 v0 v39
+	v41 = const i64 17
+	v42 = const i64 68
+	v43 = load f32 p0 v0 v42
+	v44 = const i64 18
+	v45 = const i64 72
+	v46 = load f32 p0 v0 v45
+	v47 = const i64 76
+	v48 = load f32 p0 v0 v47
+	v49 = const i64 80
+	v50 = load f32 p0 v0 v49
+	v51 = const i64 84
+	v52 = load f32 p0 v0 v51
+	v53 = const i64 88
+	v54 = load f32 p0 v0 v53
+	v55 = const i64 92
+	v56 = load f32 p0 v0 v55
+	v57 = const i64 96
+	v58 = load f32 p0 v0 v57
+	v59 = const i64 25
+	v60 = const bool false
+	line "sortZeros" 34
+	v61 = bitcast u32 v8
+	v62 = const u32 2147483648
+	v63 = eq bool v61 v62
+	v64 = or bool v60 v63
+	v65 = bitcast u32 v9
+	v66 = eq bool v65 v62
+	v67 = or bool v64 v66
+	v68 = bitcast u32 v11
+	v69 = eq bool v68 v62
+	v70 = or bool v67 v69
+	v71 = bitcast u32 v13
+	v72 = eq bool v71 v62
+	v73 = or bool v70 v72
+	v74 = bitcast u32 v15
+	v75 = eq bool v74 v62
+	v76 = or bool v73 v75
+	v77 = bitcast u32 v18
+	v78 = eq bool v77 v62
+	v79 = or bool v76 v78
+	v80 = bitcast u32 v20
+	v81 = eq bool v80 v62
+	v82 = or bool v79 v81
+	v83 = bitcast u32 v22
+	v84 = eq bool v83 v62
+	v85 = or bool v82 v84
+	v86 = bitcast u32 v24
+	v87 = eq bool v86 v62
+	v88 = or bool v85 v87
+	v89 = bitcast u32 v26
+	v90 = eq bool v89 v62
+	v91 = or bool v88 v90
+	v92 = bitcast u32 v28
+	v93 = eq bool v92 v62
+	v94 = or bool v91 v93
+	v95 = bitcast u32 v30
+	v96 = eq bool v95 v62
+	v97 = or bool v94 v96
+	v98 = bitcast u32 v32
+	v99 = eq bool v98 v62
+	v100 = or bool v97 v99
+	v101 = bitcast u32 v34
+	v102 = eq bool v101 v62
+	v103 = or bool v100 v102
+	v104 = bitcast u32 v36
+	v105 = eq bool v104 v62
+	v106 = or bool v103 v105
+	v107 = bitcast u32 v38
+	v108 = eq bool v107 v62
+	v109 = or bool v106 v108
+	v110 = bitcast u32 v40
+	v111 = eq bool v110 v62
+	v112 = or bool v109 v111
+	v113 = bitcast u32 v43
+	v114 = eq bool v113 v62
+	v115 = or bool v112 v114
+	v116 = bitcast u32 v46
+	v117 = eq bool v116 v62
+	v118 = or bool v115 v117
+	v119 = bitcast u32 v48
+	v120 = eq bool v119 v62
+	v121 = or bool v118 v120
+	v122 = bitcast u32 v50
+	v123 = eq bool v122 v62
+	v124 = or bool v121 v123
+	v125 = bitcast u32 v52
+	v126 = eq bool v125 v62
+	v127 = or bool v124 v126
+	v128 = bitcast u32 v54
+	v129 = eq bool v128 v62
+	v130 = or bool v127 v129
+	v131 = bitcast u32 v56
+	v132 = eq bool v131 v62
+	v133 = or bool v130 v132
+	v134 = bitcast u32 v58
+	v135 = eq bool v134 v62
+	v136 = or bool v133 v135
+	branch b1 b451 v136
+b1:
+	clear p2
+	store p2 v1 v8
+	store p2 v7 v9
+	store p2 v10 v11
+	store p2 v12 v13
+	store p2 v14 v15
+	store p2 v17 v18
+	store p2 v19 v20
+	store p2 v21 v22
+	store p2 v23 v24
+	store p2 v25 v26
+	store p2 v27 v28
+	store p2 v29 v30
+	store p2 v31 v32
+	store p2 v33 v34
+	store p2 v35 v36
+	store p2 v37 v38
+	store p2 v39 v40
+	store p2 v42 v43
+	store p2 v45 v46
+	store p2 v47 v48
+	store p2 v49 v50
+	store p2 v51 v52
+	store p2 v53 v54
+	store p2 v55 v56
+	store p2 v57 v58
+	clear p3
+	store p3 v10 v59
+	jump b2 v59
+b2:
+	v137 = phi i64
+	line "sortZeros" 32
+	v138 = lt bool v1 v137
+	branch b3 b4 v138
+b3:
+	v139 = load i8 p3 v14
+	v140 = const i8 1
+	v141 = add i8 v139 v140
+	store p3 v14 v141
+	v142 = div i64 v137 v4
+	jump b2 v142
+b4:
+	jump b5 v2
+b5:
+	v143 = phi i64
+	v144 = lt bool v1 v143
+	branch b6 b450 v144
+b6:
+	v145 = const i64 -1
+	v146 = add i64 v143 v145
+	checkindex v146 v23
+	v147 = mul i64 v146 v19
+	v148 = load i64 p3 v147
+	v149 = add i64 v147 v10
+	v150 = load i64 p3 v149
+	v151 = add i64 v147 v14
+	v152 = load i8 p3 v151
+	v153 = add i64 v147 v41
+	v154 = load bool p3 v153
+	v155 = add i64 v147 v44
+	v156 = load bool p3 v155
+	v157 = const i8 0
+	v158 = sub i64 v150 v148
+	v159 = le bool v158 v12
+	branch b7 b26 v159
+b7:
+	v160 = add i64 v148 v2
+	jump b8 v160
+b8:
+	v161 = phi i64
+	v162 = lt bool v161 v150
+	branch b9 b25 v162
+b9:
+	jump b10 v161
+b10:
+	v163 = phi i64
+	v164 = lt bool v148 v163
+	branch b11 b23 v164
+b11:
+	checkindex v163 v59
+	v165 = mul i64 v163 v7
+	v166 = load f32 p2 v165
+	v167 = add i64 v163 v145
+	checkindex v167 v59
+	v168 = mul i64 v167 v7
+	v169 = load f32 p2 v168
+	v170 = ne bool v166 v166
+	branch b12 b15 v170
+b12:
+	v171 = ne bool v169 v169
+	branch b13 b14 v171
+b13:
+	jump b16
+b14:
+	v172 = const bool true
+	jump b17 v172
+b15:
+	jump b16
+b16:
+	v173 = lt bool v166 v169
+	jump b17 v173
+b17:
+	v174 = phi bool
+	branch b18 b19 v174
+b18:
+	jump b20 v145
+b19:
+	jump b20 v1
+b20:
+	v175 = phi i64
+	v176 = lt bool v175 v1
+	branch b21 b22 v176
+b21:
+	v177 = load f32 p2 v168
+	v178 = load f32 p2 v165
+	store p2 v165 v177
+	store p2 v168 v178
+	jump b10 v167
+b22:
+	jump b24
+b23:
+	jump b24
+b24:
+	v179 = add i64 v161 v2
+	jump b8 v179
+b25:
+	jump b443 v1 v1 v157 v1 v1 v157 v60 v60
+b26:
+	v180 = eq bool v152 v157
+	branch b27 b92 v180
+b27:
+	v181 = add i64 v158 v145
+	v182 = div i64 v181 v4
+	jump b28 v182
+b28:
+	v183 = phi i64
+	v184 = le bool v1 v183
+	branch b29 b59 v184
+b29:
+	jump b30 v183
+b30:
+	v185 = phi i64
+	v186 = mul i64 v185 v4
+	v187 = add i64 v186 v2
+	v188 = le bool v158 v187
+	branch b31 b32 v188
+b31:
+	jump b58
+b32:
+	v189 = add i64 v186 v4
+	v190 = lt bool v189 v158
+	branch b33 b45 v190
+b33:
+	v191 = add i64 v148 v187
+	checkindex v191 v59
+	v192 = mul i64 v191 v7
+	v193 = load f32 p2 v192
+	v194 = add i64 v191 v2
+	checkindex v194 v59
+	v195 = mul i64 v194 v7
+	v196 = load f32 p2 v195
+	v197 = ne bool v193 v193
+	branch b34 b37 v197
+b34:
+	v198 = ne bool v196 v196
+	branch b35 b36 v198
+b35:
+	jump b38
+b36:
+	v199 = const bool true
+	jump b39 v199
+b37:
+	jump b38
+b38:
+	v200 = lt bool v193 v196
+	jump b39 v200
+b39:
+	v201 = phi bool
+	branch b40 b41 v201
+b40:
+	jump b42 v145
+b41:
+	jump b42 v1
+b42:
+	v202 = phi i64
+	v203 = lt bool v202 v1
+	branch b43 b44 v203
+b43:
+	jump b46 v189
+b44:
+	jump b46 v187
+b45:
+	jump b46 v187
+b46:
+	v204 = phi i64
+	v205 = add i64 v148 v185
+	checkindex v205 v59
+	v206 = mul i64 v205 v7
+	v207 = load f32 p2 v206
+	v208 = add i64 v148 v204
+	checkindex v208 v59
+	v209 = mul i64 v208 v7
+	v210 = load f32 p2 v209
+	v211 = ne bool v207 v207
+	branch b47 b50 v211
+b47:
+	v212 = ne bool v210 v210
+	branch b48 b49 v212
+b48:
+	jump b51
+b49:
+	v213 = const bool true
+	jump b52 v213
+b50:
+	jump b51
+b51:
+	v214 = lt bool v207 v210
+	jump b52 v214
+b52:
+	v215 = phi bool
+	branch b53 b54 v215
+b53:
+	jump b55 v145
+b54:
+	jump b55 v1
+b55:
+	v216 = phi i64
+	v217 = lt bool v216 v1
+	branch b56 b57 v217
+b56:
+	v218 = load f32 p2 v209
+	v219 = load f32 p2 v206
+	store p2 v206 v218
+	store p2 v209 v219
+	jump b30 v204
+b57:
+	jump b58
+b58:
+	v220 = add i64 v183 v145
+	jump b28 v220
+b59:
+	jump b60 v181
+b60:
+	v221 = phi i64
+	v222 = le bool v1 v221
+	branch b61 b91 v222
+b61:
+	v223 = add i64 v148 v221
+	checkindex v223 v59
+	v224 = mul i64 v223 v7
+	v225 = load f32 p2 v224
+	checkindex v148 v59
+	v226 = mul i64 v148 v7
+	v227 = load f32 p2 v226
+	store p2 v226 v225
+	store p2 v224 v227
+	jump b62 v1
+b62:
+	v228 = phi i64
+	v229 = mul i64 v228 v4
+	v230 = add i64 v229 v2
+	v231 = le bool v221 v230
+	branch b63 b64 v231
+b63:
+	jump b90
+b64:
+	v232 = add i64 v229 v4
+	v233 = lt bool v232 v221
+	branch b65 b77 v233
+b65:
+	v234 = add i64 v148 v230
+	checkindex v234 v59
+	v235 = mul i64 v234 v7
+	v236 = load f32 p2 v235
+	v237 = add i64 v234 v2
+	checkindex v237 v59
+	v238 = mul i64 v237 v7
+	v239 = load f32 p2 v238
+	v240 = ne bool v236 v236
+	branch b66 b69 v240
+b66:
+	v241 = ne bool v239 v239
+	branch b67 b68 v241
+b67:
+	jump b70
+b68:
+	v242 = const bool true
+	jump b71 v242
+b69:
+	jump b70
+b70:
+	v243 = lt bool v236 v239
+	jump b71 v243
+b71:
+	v244 = phi bool
+	branch b72 b73 v244
+b72:
+	jump b74 v145
+b73:
+	jump b74 v1
+b74:
+	v245 = phi i64
+	v246 = lt bool v245 v1
+	branch b75 b76 v246
+b75:
+	jump b78 v232
+b76:
+	jump b78 v230
+b77:
+	jump b78 v230
+b78:
+	v247 = phi i64
+	v248 = add i64 v148 v228
+	checkindex v248 v59
+	v249 = mul i64 v248 v7
+	v250 = load f32 p2 v249
+	v251 = add i64 v148 v247
+	checkindex v251 v59
+	v252 = mul i64 v251 v7
+	v253 = load f32 p2 v252
+	v254 = ne bool v250 v250
+	branch b79 b82 v254
+b79:
+	v255 = ne bool v253 v253
+	branch b80 b81 v255
+b80:
+	jump b83
+b81:
+	v256 = const bool true
+	jump b84 v256
+b82:
+	jump b83
+b83:
+	v257 = lt bool v250 v253
+	jump b84 v257
+b84:
+	v258 = phi bool
+	branch b85 b86 v258
+b85:
+	jump b87 v145
+b86:
+	jump b87 v1
+b87:
+	v259 = phi i64
+	v260 = lt bool v259 v1
+	branch b88 b89 v260
+b88:
+	v261 = load f32 p2 v252
+	v262 = load f32 p2 v249
+	store p2 v249 v261
+	store p2 v252 v262
+	jump b62 v247
+b89:
+	jump b90
+b90:
+	v263 = add i64 v221 v145
+	jump b60 v263
+b91:
+	jump b443 v1 v1 v157 v1 v1 v157 v60 v60
+b92:
+	branch b93 b103 v154
+b93:
+	v264 = le bool v10 v158
+	branch b94 b101 v264
+b94:
+	v265 = convert u64 v158
+	v266 = call i64 0 v265 "Len"
+	v267 = const u64 1
+	checkshift v266
+	v268 = convert u64 v266
+	v269 = shl u64 v267 v268
+	v270 = div i64 v158 v7
+	v271 = mul i64 v270 v4
+	v272 = add i64 v148 v271
+	v273 = add i64 v272 v145
+	jump b95 v273 v265
+b95:
+	v274 = phi i64
+	v275 = phi u64
+	v276 = add i64 v272 v2
+	v277 = le bool v274 v276
+	branch b96 b100 v277
+b96:
+	v278 = const u64 13
+	v279 = shl u64 v275 v278
+	v280 = xor u64 v275 v279
+	v281 = const u64 7
+	v282 = shr u64 v280 v281
+	v283 = xor u64 v280 v282
+	v284 = const u64 17
+	v285 = shl u64 v283 v284
+	v286 = xor u64 v283 v285
+	v287 = const u64 18446744073709551615
+	v288 = add u64 v269 v287
+	v289 = and u64 v286 v288
+	v290 = convert i64 v289
+	v291 = le bool v158 v290
+	branch b97 b98 v291
+b97:
+	v292 = sub i64 v290 v158
+	jump b99 v292
+b98:
+	jump b99 v290
+b99:
+	v293 = phi i64
+	v294 = add i64 v148 v293
+	checkindex v294 v59
+	v295 = mul i64 v294 v7
+	v296 = load f32 p2 v295
+	checkindex v274 v59
+	v297 = mul i64 v274 v7
+	v298 = load f32 p2 v297
+	store p2 v297 v296
+	store p2 v295 v298
+	v299 = add i64 v274 v2
+	jump b95 v299 v286
+b100:
+	jump b102
+b101:
+	jump b102
+b102:
+	v300 = const i8 -1
+	v301 = add i8 v152 v300
+	jump b104 v301
+b103:
+	jump b104 v152
+b104:
+	v302 = phi i8
+	v303 = div i64 v158 v7
+	v304 = add i64 v148 v303
+	v305 = mul i64 v303 v4
+	v306 = add i64 v148 v305
+	v307 = mul i64 v303 v6
+	v308 = add i64 v148 v307
+	v309 = le bool v10 v158
+	branch b105 b253 v309
+b105:
+	v310 = const i64 50
+	v311 = le bool v310 v158
+	branch b106 b215 v311
+b106:
+	v312 = add i64 v304 v145
+	v313 = add i64 v304 v2
+	checkindex v304 v59
+	v314 = mul i64 v304 v7
+	v315 = load f32 p2 v314
+	checkindex v312 v59
+	v316 = mul i64 v312 v7
+	v317 = load f32 p2 v316
+	v318 = ne bool v315 v315
+	branch b107 b110 v318
+b107:
+	v319 = ne bool v317 v317
+	branch b108 b109 v319
+b108:
+	jump b111
+b109:
+	v320 = const bool true
+	jump b112 v320
+b110:
+	jump b111
+b111:
+	v321 = lt bool v315 v317
+	jump b112 v321
+b112:
+	v322 = phi bool
+	branch b113 b114 v322
+b113:
+	jump b115 v145
+b114:
+	jump b115 v1
+b115:
+	v323 = phi i64
+	v324 = lt bool v323 v1
+	branch b116 b117 v324
+b116:
+	jump b118 v312 v2 v304
+b117:
+	jump b118 v304 v1 v312
+b118:
+	v325 = phi i64
+	v326 = phi i64
+	v327 = phi i64
+	checkindex v313 v59
+	v328 = mul i64 v313 v7
+	v329 = load f32 p2 v328
+	checkindex v325 v59
+	v330 = mul i64 v325 v7
+	v331 = load f32 p2 v330
+	v332 = ne bool v329 v329
+	branch b119 b122 v332
+b119:
+	v333 = ne bool v331 v331
+	branch b120 b121 v333
+b120:
+	jump b123
+b121:
+	v334 = const bool true
+	jump b124 v334
+b122:
+	jump b123
+b123:
+	v335 = lt bool v329 v331
+	jump b124 v335
+b124:
+	v336 = phi bool
+	branch b125 b126 v336
+b125:
+	jump b127 v145
+b126:
+	jump b127 v1
+b127:
+	v337 = phi i64
+	v338 = lt bool v337 v1
+	branch b128 b129 v338
+b128:
+	v339 = add i64 v326 v2
+	jump b130 v313 v339
+b129:
+	jump b130 v325 v326
+b130:
+	v340 = phi i64
+	v341 = phi i64
+	checkindex v340 v59
+	v342 = mul i64 v340 v7
+	v343 = load f32 p2 v342
+	checkindex v327 v59
+	v344 = mul i64 v327 v7
+	v345 = load f32 p2 v344
+	v346 = ne bool v343 v343
+	branch b131 b134 v346
+b131:
+	v347 = ne bool v345 v345
+	branch b132 b133 v347
+b132:
+	jump b135
+b133:
+	v348 = const bool true
+	jump b136 v348
+b134:
+	jump b135
+b135:
+	v349 = lt bool v343 v345
+	jump b136 v349
+b136:
+	v350 = phi bool
+	branch b137 b138 v350
+b137:
+	jump b139 v145
+b138:
+	jump b139 v1
+b139:
+	v351 = phi i64
+	v352 = lt bool v351 v1
+	branch b140 b141 v352
+b140:
+	v353 = add i64 v341 v2
+	jump b142 v353 v327
+b141:
+	jump b142 v341 v340
+b142:
+	v354 = phi i64
+	v355 = phi i64
+	v356 = add i64 v306 v145
+	v357 = add i64 v306 v2
+	checkindex v306 v59
+	v358 = mul i64 v306 v7
+	v359 = load f32 p2 v358
+	checkindex v356 v59
+	v360 = mul i64 v356 v7
+	v361 = load f32 p2 v360
+	v362 = ne bool v359 v359
+	branch b143 b146 v362
+b143:
+	v363 = ne bool v361 v361
+	branch b144 b145 v363
+b144:
+	jump b147
+b145:
+	v364 = const bool true
+	jump b148 v364
+b146:
+	jump b147
+b147:
+	v365 = lt bool v359 v361
+	jump b148 v365
+b148:
+	v366 = phi bool
+	branch b149 b150 v366
+b149:
+	jump b151 v145
+b150:
+	jump b151 v1
+b151:
+	v367 = phi i64
+	v368 = lt bool v367 v1
+	branch b152 b153 v368
+b152:
+	v369 = add i64 v354 v2
+	jump b154 v356 v369 v306
+b153:
+	jump b154 v306 v354 v356
+b154:
+	v370 = phi i64
+	v371 = phi i64
+	v372 = phi i64
+	checkindex v357 v59
+	v373 = mul i64 v357 v7
+	v374 = load f32 p2 v373
+	checkindex v370 v59
+	v375 = mul i64 v370 v7
+	v376 = load f32 p2 v375
+	v377 = ne bool v374 v374
+	branch b155 b158 v377
+b155:
+	v378 = ne bool v376 v376
+	branch b156 b157 v378
+b156:
+	jump b159
+b157:
+	v379 = const bool true
+	jump b160 v379
+b158:
+	jump b159
+b159:
+	v380 = lt bool v374 v376
+	jump b160 v380
+b160:
+	v381 = phi bool
+	branch b161 b162 v381
+b161:
+	jump b163 v145
+b162:
+	jump b163 v1
+b163:
+	v382 = phi i64
+	v383 = lt bool v382 v1
+	branch b164 b165 v383
+b164:
+	v384 = add i64 v371 v2
+	jump b166 v357 v384
+b165:
+	jump b166 v370 v371
+b166:
+	v385 = phi i64
+	v386 = phi i64
+	checkindex v385 v59
+	v387 = mul i64 v385 v7
+	v388 = load f32 p2 v387
+	checkindex v372 v59
+	v389 = mul i64 v372 v7
+	v390 = load f32 p2 v389
+	v391 = ne bool v388 v388
+	branch b167 b170 v391
+b167:
+	v392 = ne bool v390 v390
+	branch b168 b169 v392
+b168:
+	jump b171
+b169:
+	v393 = const bool true
+	jump b172 v393
+b170:
+	jump b171
+b171:
+	v394 = lt bool v388 v390
+	jump b172 v394
+b172:
+	v395 = phi bool
+	branch b173 b174 v395
+b173:
+	jump b175 v145
+b174:
+	jump b175 v1
+b175:
+	v396 = phi i64
+	v397 = lt bool v396 v1
+	branch b176 b177 v397
+b176:
+	v398 = add i64 v386 v2
+	jump b178 v398 v372
+b177:
+	jump b178 v386 v385
+b178:
+	v399 = phi i64
+	v400 = phi i64
+	v401 = add i64 v308 v145
+	v402 = add i64 v308 v2
+	checkindex v308 v59
+	v403 = mul i64 v308 v7
+	v404 = load f32 p2 v403
+	checkindex v401 v59
+	v405 = mul i64 v401 v7
+	v406 = load f32 p2 v405
+	v407 = ne bool v404 v404
+	branch b179 b182 v407
+b179:
+	v408 = ne bool v406 v406
+	branch b180 b181 v408
+b180:
+	jump b183
+b181:
+	v409 = const bool true
+	jump b184 v409
+b182:
+	jump b183
+b183:
+	v410 = lt bool v404 v406
+	jump b184 v410
+b184:
+	v411 = phi bool
+	branch b185 b186 v411
+b185:
+	jump b187 v145
+b186:
+	jump b187 v1
+b187:
+	v412 = phi i64
+	v413 = lt bool v412 v1
+	branch b188 b189 v413
+b188:
+	v414 = add i64 v399 v2
+	jump b190 v401 v414 v308
+b189:
+	jump b190 v308 v399 v401
+b190:
+	v415 = phi i64
+	v416 = phi i64
+	v417 = phi i64
+	checkindex v402 v59
+	v418 = mul i64 v402 v7
+	v419 = load f32 p2 v418
+	checkindex v415 v59
+	v420 = mul i64 v415 v7
+	v421 = load f32 p2 v420
+	v422 = ne bool v419 v419
+	branch b191 b194 v422
+b191:
+	v423 = ne bool v421 v421
+	branch b192 b193 v423
+b192:
+	jump b195
+b193:
+	v424 = const bool true
+	jump b196 v424
+b194:
+	jump b195
+b195:
+	v425 = lt bool v419 v421
+	jump b196 v425
+b196:
+	v426 = phi bool
+	branch b197 b198 v426
+b197:
+	jump b199 v145
+b198:
+	jump b199 v1
+b199:
+	v427 = phi i64
+	v428 = lt bool v427 v1
+	branch b200 b201 v428
+b200:
+	v429 = add i64 v416 v2
+	jump b202 v402 v429
+b201:
+	jump b202 v415 v416
+b202:
+	v430 = phi i64
+	v431 = phi i64
+	checkindex v430 v59
+	v432 = mul i64 v430 v7
+	v433 = load f32 p2 v432
+	checkindex v417 v59
+	v434 = mul i64 v417 v7
+	v435 = load f32 p2 v434
+	v436 = ne bool v433 v433
+	branch b203 b206 v436
+b203:
+	v437 = ne bool v435 v435
+	branch b204 b205 v437
+b204:
+	jump b207
+b205:
+	v438 = const bool true
+	jump b208 v438
+b206:
+	jump b207
+b207:
+	v439 = lt bool v433 v435
+	jump b208 v439
+b208:
+	v440 = phi bool
+	branch b209 b210 v440
+b209:
+	jump b211 v145
+b210:
+	jump b211 v1
+b211:
+	v441 = phi i64
+	v442 = lt bool v441 v1
+	branch b212 b213 v442
+b212:
+	v443 = add i64 v431 v2
+	jump b214 v417 v443
+b213:
+	jump b214 v430 v431
+b214:
+	v444 = phi i64
+	v445 = phi i64
+	jump b216 v400 v355 v445 v444
+b215:
+	jump b216 v306 v304 v1 v308
+b216:
+	v446 = phi i64
+	v447 = phi i64
+	v448 = phi i64
+	v449 = phi i64
+	checkindex v446 v59
+	v450 = mul i64 v446 v7
+	v451 = load f32 p2 v450
+	checkindex v447 v59
+	v452 = mul i64 v447 v7
+	v453 = load f32 p2 v452
+	v454 = ne bool v451 v451
+	branch b217 b220 v454
+b217:
+	v455 = ne bool v453 v453
+	branch b218 b219 v455
+b218:
+	jump b221
+b219:
+	v456 = const bool true
+	jump b222 v456
+b220:
+	jump b221
+b221:
+	v457 = lt bool v451 v453
+	jump b222 v457
+b222:
+	v458 = phi bool
+	branch b223 b224 v458
+b223:
+	jump b225 v145
+b224:
+	jump b225 v1
+b225:
+	v459 = phi i64
+	v460 = lt bool v459 v1
+	branch b226 b227 v460
+b226:
+	v461 = add i64 v448 v2
+	jump b228 v447 v461 v446
+b227:
+	jump b228 v446 v448 v447
+b228:
+	v462 = phi i64
+	v463 = phi i64
+	v464 = phi i64
+	checkindex v449 v59
+	v465 = mul i64 v449 v7
+	v466 = load f32 p2 v465
+	checkindex v462 v59
+	v467 = mul i64 v462 v7
+	v468 = load f32 p2 v467
+	v469 = ne bool v466 v466
+	branch b229 b232 v469
+b229:
+	v470 = ne bool v468 v468
+	branch b230 b231 v470
+b230:
+	jump b233
+b231:
+	v471 = const bool true
+	jump b234 v471
+b232:
+	jump b233
+b233:
+	v472 = lt bool v466 v468
+	jump b234 v472
+b234:
+	v473 = phi bool
+	branch b235 b236 v473
+b235:
+	jump b237 v145
+b236:
+	jump b237 v1
+b237:
+	v474 = phi i64
+	v475 = lt bool v474 v1
+	branch b238 b239 v475
+b238:
+	v476 = add i64 v463 v2
+	jump b240 v449 v476
+b239:
+	jump b240 v462 v463
+b240:
+	v477 = phi i64
+	v478 = phi i64
+	checkindex v477 v59
+	v479 = mul i64 v477 v7
+	v480 = load f32 p2 v479
+	checkindex v464 v59
+	v481 = mul i64 v464 v7
+	v482 = load f32 p2 v481
+	v483 = ne bool v480 v480
+	branch b241 b244 v483
+b241:
+	v484 = ne bool v482 v482
+	branch b242 b243 v484
+b242:
+	jump b245
+b243:
+	v485 = const bool true
+	jump b246 v485
+b244:
+	jump b245
+b245:
+	v486 = lt bool v480 v482
+	jump b246 v486
+b246:
+	v487 = phi bool
+	branch b247 b248 v487
+b247:
+	jump b249 v145
+b248:
+	jump b249 v1
+b249:
+	v488 = phi i64
+	v489 = lt bool v488 v1
+	branch b250 b251 v489
+b250:
+	v490 = add i64 v478 v2
+	jump b252 v464 v490
+b251:
+	jump b252 v477 v478
+b252:
+	v491 = phi i64
+	v492 = phi i64
+	jump b254 v492 v491
+b253:
+	jump b254 v1 v306
+b254:
+	v493 = phi i64
+	v494 = phi i64
+	v495 = eq bool v493 v1
+	branch b255 b256 v495
+b255:
+	jump b259 v2
+b256:
+	v496 = eq bool v493 v12
+	branch b257 b258 v496
+b257:
+	jump b259 v4
+b258:
+	jump b259 v1
+b259:
+	v497 = phi i64
+	v498 = eq bool v497 v4
+	branch b260 b264 v498
+b260:
+	v499 = add i64 v150 v145
+	jump b261 v148 v499
+b261:
+	v500 = phi i64
+	v501 = phi i64
+	v502 = lt bool v500 v501
+	branch b262 b263 v502
+b262:
+	checkindex v501 v59
+	v503 = mul i64 v501 v7
+	v504 = load f32 p2 v503
+	checkindex v500 v59
+	v505 = mul i64 v500 v7
+	v506 = load f32 p2 v505
+	store p2 v505 v504
+	store p2 v503 v506
+	v507 = add i64 v500 v2
+	v508 = add i64 v501 v145
+	jump b261 v507 v508
+b263:
+	v509 = add i64 v148 v150
+	v510 = add i64 v509 v145
+	v511 = sub i64 v510 v494
+	jump b265 v511
+b264:
+	jump b265 v494
+b265:
+	v512 = phi i64
+	v513 = ne bool v497 v1
+	branch b266 b269 v513
+b266:
+	branch b267 b268 v154
+b267:
+	jump b270 v60
+b268:
+	v514 = not bool v156
+	jump b270 v514
+b269:
+	jump b270 v60
+b270:
+	v515 = phi bool
+	branch b271 b331 v515
+b271:
+	v516 = add i64 v148 v2
+	jump b272 v1 v516
+b272:
+	v517 = phi i64
+	v518 = phi i64
+	v519 = lt bool v517 v16
+	branch b273 b327 v519
+b273:
+	jump b274 v518
+b274:
+	v520 = phi i64
+	v521 = lt bool v520 v150
+	branch b275 b287 v521
+b275:
+	checkindex v520 v59
+	v522 = mul i64 v520 v7
+	v523 = load f32 p2 v522
+	v524 = add i64 v520 v145
+	checkindex v524 v59
+	v525 = mul i64 v524 v7
+	v526 = load f32 p2 v525
+	v527 = ne bool v523 v523
+	branch b276 b279 v527
+b276:
+	v528 = ne bool v526 v526
+	branch b277 b278 v528
+b277:
+	jump b280
+b278:
+	v529 = const bool true
+	jump b281 v529
+b279:
+	jump b280
+b280:
+	v530 = lt bool v523 v526
+	jump b281 v530
+b281:
+	v531 = phi bool
+	branch b282 b283 v531
+b282:
+	jump b284 v145
+b283:
+	jump b284 v1
+b284:
+	v532 = phi i64
+	v533 = lt bool v532 v1
+	branch b285 b286 v533
+b285:
+	jump b288
+b286:
+	v534 = add i64 v520 v2
+	jump b274 v534
+b287:
+	jump b288
+b288:
+	v535 = eq bool v520 v150
+	branch b289 b290 v535
+b289:
+	v536 = const bool true
+	jump b328 v536
+b290:
+	v537 = const i64 50
+	v538 = lt bool v158 v537
+	branch b291 b292 v538
+b291:
+	jump b328 v60
+b292:
+	v539 = add i64 v520 v145
+	checkindex v539 v59
+	v540 = mul i64 v539 v7
+	v541 = load f32 p2 v540
+	checkindex v520 v59
+	v542 = mul i64 v520 v7
+	v543 = load f32 p2 v542
+	store p2 v542 v541
+	store p2 v540 v543
+	v544 = sub i64 v520 v148
+	v545 = le bool v4 v544
+	branch b293 b308 v545
+b293:
+	jump b294 v539
+b294:
+	v546 = phi i64
+	v547 = le bool v2 v546
+	branch b295 b307 v547
+b295:
+	checkindex v546 v59
+	v548 = mul i64 v546 v7
+	v549 = load f32 p2 v548
+	v550 = add i64 v546 v145
+	checkindex v550 v59
+	v551 = mul i64 v550 v7
+	v552 = load f32 p2 v551
+	v553 = ne bool v549 v549
+	branch b296 b299 v553
+b296:
+	v554 = ne bool v552 v552
+	branch b297 b298 v554
+b297:
+	jump b300
+b298:
+	v555 = const bool true
+	jump b301 v555
+b299:
+	jump b300
+b300:
+	v556 = lt bool v549 v552
+	jump b301 v556
+b301:
+	v557 = phi bool
+	branch b302 b303 v557
+b302:
+	jump b304 v145
+b303:
+	jump b304 v1
+b304:
+	v558 = phi i64
+	v559 = lt bool v558 v1
+	branch b305 b306 v559
+b305:
+	v560 = load f32 p2 v551
+	v561 = load f32 p2 v548
+	store p2 v548 v560
+	store p2 v551 v561
+	jump b294 v550
+b306:
+	jump b309
+b307:
+	jump b309
+b308:
+	jump b309
+b309:
+	v562 = sub i64 v150 v520
+	v563 = le bool v4 v562
+	branch b310 b325 v563
+b310:
+	v564 = add i64 v520 v2
+	jump b311 v564
+b311:
+	v565 = phi i64
+	v566 = lt bool v565 v150
+	branch b312 b324 v566
+b312:
+	checkindex v565 v59
+	v567 = mul i64 v565 v7
+	v568 = load f32 p2 v567
+	v569 = add i64 v565 v145
+	checkindex v569 v59
+	v570 = mul i64 v569 v7
+	v571 = load f32 p2 v570
+	v572 = ne bool v568 v568
+	branch b313 b316 v572
+b313:
+	v573 = ne bool v571 v571
+	branch b314 b315 v573
+b314:
+	jump b317
+b315:
+	v574 = const bool true
+	jump b318 v574
+b316:
+	jump b317
+b317:
+	v575 = lt bool v568 v571
+	jump b318 v575
+b318:
+	v576 = phi bool
+	branch b319 b320 v576
+b319:
+	jump b321 v145
+b320:
+	jump b321 v1
+b321:
+	v577 = phi i64
+	v578 = lt bool v577 v1
+	branch b322 b323 v578
+b322:
+	v579 = load f32 p2 v570
+	v580 = load f32 p2 v567
+	store p2 v567 v579
+	store p2 v570 v580
+	v581 = add i64 v565 v2
+	jump b311 v581
+b323:
+	jump b326
+b324:
+	jump b326
+b325:
+	jump b326
+b326:
+	v582 = add i64 v517 v2
+	jump b272 v582 v520
+b327:
+	jump b328 v60
+b328:
+	v583 = phi bool
+	branch b329 b330 v583
+b329:
+	jump b443 v1 v1 v157 v1 v1 v157 v60 v60
+b330:
+	jump b332
+b331:
+	jump b332
+b332:
+	v584 = lt bool v1 v148
+	branch b333 b343 v584
+b333:
+	v585 = add i64 v148 v145
+	checkindex v585 v59
+	v586 = mul i64 v585 v7
+	v587 = load f32 p2 v586
+	checkindex v512 v59
+	v588 = mul i64 v512 v7
+	v589 = load f32 p2 v588
+	v590 = ne bool v587 v587
+	branch b334 b337 v590
+b334:
+	v591 = ne bool v589 v589
+	branch b335 b336 v591
+b335:
+	jump b338
+b336:
+	v592 = const bool true
+	jump b339 v592
+b337:
+	jump b338
+b338:
+	v593 = lt bool v587 v589
+	jump b339 v593
+b339:
+	v594 = phi bool
+	branch b340 b341 v594
+b340:
+	jump b342 v145
+b341:
+	jump b342 v1
+b342:
+	v595 = phi i64
+	v596 = le bool v1 v595
+	jump b344 v596
+b343:
+	jump b344 v60
+b344:
+	v597 = phi bool
+	branch b345 b377 v597
+b345:
+	checkindex v512 v59
+	v598 = mul i64 v512 v7
+	v599 = load f32 p2 v598
+	checkindex v148 v59
+	v600 = mul i64 v148 v7
+	v601 = load f32 p2 v600
+	store p2 v600 v599
+	store p2 v598 v601
+	v602 = add i64 v148 v2
+	v603 = add i64 v150 v145
+	jump b346 v602 v603
+b346:
+	v604 = phi i64
+	v605 = phi i64
+	v606 = le bool v604 v605
+	branch b347 b359 v606
+b347:
+	v607 = load f32 p2 v600
+	checkindex v604 v59
+	v608 = mul i64 v604 v7
+	v609 = load f32 p2 v608
+	v610 = ne bool v607 v607
+	branch b348 b351 v610
+b348:
+	v611 = ne bool v609 v609
+	branch b349 b350 v611
+b349:
+	jump b352
+b350:
+	v612 = const bool true
+	jump b353 v612
+b351:
+	jump b352
+b352:
+	v613 = lt bool v607 v609
+	jump b353 v613
+b353:
+	v614 = phi bool
+	branch b354 b355 v614
+b354:
+	jump b356 v145
+b355:
+	jump b356 v1
+b356:
+	v615 = phi i64
+	v616 = lt bool v615 v1
+	branch b357 b358 v616
+b357:
+	jump b360 v605
+b358:
+	v617 = add i64 v604 v2
+	jump b346 v617 v605
+b359:
+	jump b360 v605
+b360:
+	v618 = phi i64
+	v619 = le bool v604 v618
+	branch b361 b373 v619
+b361:
+	v620 = load f32 p2 v600
+	checkindex v618 v59
+	v621 = mul i64 v618 v7
+	v622 = load f32 p2 v621
+	v623 = ne bool v620 v620
+	branch b362 b365 v623
+b362:
+	v624 = ne bool v622 v622
+	branch b363 b364 v624
+b363:
+	jump b366
+b364:
+	v625 = const bool true
+	jump b367 v625
+b365:
+	jump b366
+b366:
+	v626 = lt bool v620 v622
+	jump b367 v626
+b367:
+	v627 = phi bool
+	branch b368 b369 v627
+b368:
+	jump b370 v145
+b369:
+	jump b370 v1
+b370:
+	v628 = phi i64
+	v629 = lt bool v628 v1
+	branch b371 b372 v629
+b371:
+	v630 = add i64 v618 v145
+	jump b360 v630
+b372:
+	jump b374
+b373:
+	jump b374
+b374:
+	v631 = lt bool v618 v604
+	branch b375 b376 v631
+b375:
+	jump b443 v1 v1 v157 v604 v150 v302 v154 v156
+b376:
+	checkindex v618 v59
+	v632 = mul i64 v618 v7
+	v633 = load f32 p2 v632
+	checkindex v604 v59
+	v634 = mul i64 v604 v7
+	v635 = load f32 p2 v634
+	store p2 v634 v633
+	store p2 v632 v635
+	v636 = add i64 v604 v2
+	v637 = add i64 v618 v145
+	jump b346 v636 v637
+b377:
+	checkindex v512 v59
+	v638 = mul i64 v512 v7
+	v639 = load f32 p2 v638
+	checkindex v148 v59
+	v640 = mul i64 v148 v7
+	v641 = load f32 p2 v640
+	store p2 v640 v639
+	store p2 v638 v641
+	v642 = add i64 v148 v2
+	v643 = add i64 v150 v145
+	jump b378 v642
+b378:
+	v644 = phi i64
+	v645 = le bool v644 v643
+	branch b379 b391 v645
+b379:
+	checkindex v644 v59
+	v646 = mul i64 v644 v7
+	v647 = load f32 p2 v646
+	v648 = load f32 p2 v640
+	v649 = ne bool v647 v647
+	branch b380 b383 v649
+b380:
+	v650 = ne bool v648 v648
+	branch b381 b382 v650
+b381:
+	jump b384
+b382:
+	v651 = const bool true
+	jump b385 v651
+b383:
+	jump b384
+b384:
+	v652 = lt bool v647 v648
+	jump b385 v652
+b385:
+	v653 = phi bool
+	branch b386 b387 v653
+b386:
+	jump b388 v145
+b387:
+	jump b388 v1
+b388:
+	v654 = phi i64
+	v655 = lt bool v654 v1
+	branch b389 b390 v655
+b389:
+	v656 = add i64 v644 v2
+	jump b378 v656
+b390:
+	jump b392 v643
+b391:
+	jump b392 v643
+b392:
+	v657 = phi i64
+	v658 = le bool v644 v657
+	branch b393 b405 v658
+b393:
+	checkindex v657 v59
+	v659 = mul i64 v657 v7
+	v660 = load f32 p2 v659
+	v661 = load f32 p2 v640
+	v662 = ne bool v660 v660
+	branch b394 b397 v662
+b394:
+	v663 = ne bool v661 v661
+	branch b395 b396 v663
+b395:
+	jump b398
+b396:
+	v664 = const bool true
+	jump b399 v664
+b397:
+	jump b398
+b398:
+	v665 = lt bool v660 v661
+	jump b399 v665
+b399:
+	v666 = phi bool
+	branch b400 b401 v666
+b400:
+	jump b402 v145
+b401:
+	jump b402 v1
+b402:
+	v667 = phi i64
+	v668 = lt bool v667 v1
+	branch b403 b404 v668
+b403:
+	jump b406
+b404:
+	v669 = add i64 v657 v145
+	jump b392 v669
+b405:
+	jump b406
+b406:
+	v670 = lt bool v657 v644
+	branch b407 b408 v670
+b407:
+	v671 = load f32 p2 v640
+	checkindex v657 v59
+	v672 = mul i64 v657 v7
+	v673 = load f32 p2 v672
+	store p2 v672 v671
+	store p2 v640 v673
+	v674 = const bool true
+	jump b439 v657 v674
+b408:
+	checkindex v657 v59
+	v675 = mul i64 v657 v7
+	v676 = load f32 p2 v675
+	checkindex v644 v59
+	v677 = mul i64 v644 v7
+	v678 = load f32 p2 v677
+	store p2 v677 v676
+	store p2 v675 v678
+	v679 = add i64 v644 v2
+	v680 = add i64 v657 v145
+	jump b409 v679 v680
+b409:
+	v681 = phi i64
+	v682 = phi i64
+	v683 = le bool v681 v682
+	branch b410 b422 v683
+b410:
+	checkindex v681 v59
+	v684 = mul i64 v681 v7
+	v685 = load f32 p2 v684
+	v686 = load f32 p2 v640
+	v687 = ne bool v685 v685
+	branch b411 b414 v687
+b411:
+	v688 = ne bool v686 v686
+	branch b412 b413 v688
+b412:
+	jump b415
+b413:
+	v689 = const bool true
+	jump b416 v689
+b414:
+	jump b415
+b415:
+	v690 = lt bool v685 v686
+	jump b416 v690
+b416:
+	v691 = phi bool
+	branch b417 b418 v691
+b417:
+	jump b419 v145
+b418:
+	jump b419 v1
+b419:
+	v692 = phi i64
+	v693 = lt bool v692 v1
+	branch b420 b421 v693
+b420:
+	v694 = add i64 v681 v2
+	jump b409 v694 v682
+b421:
+	jump b423 v682
+b422:
+	jump b423 v682
+b423:
+	v695 = phi i64
+	v696 = le bool v681 v695
+	branch b424 b436 v696
+b424:
+	checkindex v695 v59
+	v697 = mul i64 v695 v7
+	v698 = load f32 p2 v697
+	v699 = load f32 p2 v640
+	v700 = ne bool v698 v698
+	branch b425 b428 v700
+b425:
+	v701 = ne bool v699 v699
+	branch b426 b427 v701
+b426:
+	jump b429
+b427:
+	v702 = const bool true
+	jump b430 v702
+b428:
+	jump b429
+b429:
+	v703 = lt bool v698 v699
+	jump b430 v703
+b430:
+	v704 = phi bool
+	branch b431 b432 v704
+b431:
+	jump b433 v145
+b432:
+	jump b433 v1
+b433:
+	v705 = phi i64
+	v706 = lt bool v705 v1
+	branch b434 b435 v706
+b434:
+	jump b437
+b435:
+	v707 = add i64 v695 v145
+	jump b423 v707
+b436:
+	jump b437
+b437:
+	v708 = lt bool v695 v681
+	branch b438 b449 v708
+b438:
+	v709 = load f32 p2 v640
+	checkindex v695 v59
+	v710 = mul i64 v695 v7
+	v711 = load f32 p2 v710
+	store p2 v710 v709
+	store p2 v640 v711
+	jump b439 v695 v60
+b439:
+	v712 = phi i64
+	v713 = phi bool
+	v714 = add i64 v712 v2
+	v715 = sub i64 v712 v148
+	v716 = sub i64 v150 v712
+	v717 = le bool v716 v715
+	branch b440 b441 v717
+b440:
+	jump b442 v148 v712 v714 v150
+b441:
+	jump b442 v714 v150 v148 v712
+b442:
+	v718 = phi i64
+	v719 = phi i64
+	v720 = phi i64
+	v721 = phi i64
+	v722 = min i64 v715 v716
+	v723 = div i64 v158 v10
+	v724 = lt bool v722 v723
+	v725 = not bool v713
+	jump b443 v720 v721 v302 v718 v719 v302 v724 v725
+b443:
+	v726 = phi i64
+	v727 = phi i64
+	v728 = phi i8
+	v729 = phi i64
+	v730 = phi i64
+	v731 = phi i8
+	v732 = phi bool
+	v733 = phi bool
+	v734 = lt bool v729 v730
+	branch b444 b445 v734
+b444:
+	store p3 v147 v729
+	store p3 v149 v730
+	store p3 v151 v731
+	store p3 v153 v732
+	store p3 v155 v733
+	jump b446 v143
+b445:
+	jump b446 v146
+b446:
+	v735 = phi i64
+	v736 = lt bool v726 v727
+	branch b447 b448 v736
+b447:
+	checkindex v735 v23
+	v737 = mul i64 v735 v19
+	store p3 v737 v726
+	v738 = add i64 v737 v10
+	store p3 v738 v727
+	v739 = add i64 v737 v14
+	store p3 v739 v728
+	v740 = add i64 v737 v41
+	store p3 v740 v60
+	v741 = add i64 v737 v44
+	store p3 v741 v60
+	v742 = add i64 v735 v2
+	jump b5 v742
+b448:
+	jump b5 v735
+b449:
+	checkindex v695 v59
+	v743 = mul i64 v695 v7
+	v744 = load f32 p2 v743
+	checkindex v681 v59
+	v745 = mul i64 v681 v7
+	v746 = load f32 p2 v745
+	store p2 v745 v744
+	store p2 v743 v746
+	v747 = add i64 v681 v2
+	v748 = add i64 v695 v145
+	jump b409 v747 v748
+b450:
+	v749 = load f32 p2 v1
+	v750 = load f32 p2 v7
+	v751 = load f32 p2 v10
+	v752 = load f32 p2 v12
+	v753 = load f32 p2 v14
+	v754 = load f32 p2 v17
+	v755 = load f32 p2 v19
+	v756 = load f32 p2 v21
+	v757 = load f32 p2 v23
+	v758 = load f32 p2 v25
+	v759 = load f32 p2 v27
+	v760 = load f32 p2 v29
+	v761 = load f32 p2 v31
+	v762 = load f32 p2 v33
+	v763 = load f32 p2 v35
+	v764 = load f32 p2 v37
+	v765 = load f32 p2 v39
+	v766 = load f32 p2 v42
+	v767 = load f32 p2 v45
+	v768 = load f32 p2 v47
+	v769 = load f32 p2 v49
+	v770 = load f32 p2 v51
+	v771 = load f32 p2 v53
+	v772 = load f32 p2 v55
+	v773 = load f32 p2 v57
+	jump b452 v749 v750 v751 v752 v753 v754 v755 v756 v757 v758 v759 v760 v761 v762 v763 v764 v765 v766 v767 v768 v769 v770 v771 v772 v773
+b451:
+	v774 = ne bool v8 v8
+	v775 = le bool v8 v40
+	v776 = or bool v774 v775
+	v777 = select f32 v776 v8 v40
+	v778 = select f32 v776 v40 v8
+	v779 = ne bool v9 v9
+	v780 = le bool v9 v43
+	v781 = or bool v779 v780
+	v782 = select f32 v781 v9 v43
+	v783 = select f32 v781 v43 v9
+	v784 = ne bool v11 v11
+	v785 = le bool v11 v46
+	v786 = or bool v784 v785
+	v787 = select f32 v786 v11 v46
+	v788 = select f32 v786 v46 v11
+	v789 = ne bool v13 v13
+	v790 = le bool v13 v48
+	v791 = or bool v789 v790
+	v792 = select f32 v791 v13 v48
+	v793 = select f32 v791 v48 v13
+	v794 = ne bool v15 v15
+	v795 = le bool v15 v50
+	v796 = or bool v794 v795
+	v797 = select f32 v796 v15 v50
+	v798 = select f32 v796 v50 v15
+	v799 = ne bool v18 v18
+	v800 = le bool v18 v52
+	v801 = or bool v799 v800
+	v802 = select f32 v801 v18 v52
+	v803 = select f32 v801 v52 v18
+	v804 = ne bool v20 v20
+	v805 = le bool v20 v54
+	v806 = or bool v804 v805
+	v807 = select f32 v806 v20 v54
+	v808 = select f32 v806 v54 v20
+	v809 = ne bool v22 v22
+	v810 = le bool v22 v56
+	v811 = or bool v809 v810
+	v812 = select f32 v811 v22 v56
+	v813 = select f32 v811 v56 v22
+	v814 = ne bool v24 v24
+	v815 = le bool v24 v58
+	v816 = or bool v814 v815
+	v817 = select f32 v816 v24 v58
+	v818 = select f32 v816 v58 v24
+	v819 = ne bool v777 v777
+	v820 = le bool v777 v817
+	v821 = or bool v819 v820
+	v822 = select f32 v821 v777 v817
+	v823 = select f32 v821 v817 v777
+	v824 = ne bool v782 v782
+	v825 = le bool v782 v26
+	v826 = or bool v824 v825
+	v827 = select f32 v826 v782 v26
+	v828 = select f32 v826 v26 v782
+	v829 = ne bool v787 v787
+	v830 = le bool v787 v28
+	v831 = or bool v829 v830
+	v832 = select f32 v831 v787 v28
+	v833 = select f32 v831 v28 v787
+	v834 = ne bool v792 v792
+	v835 = le bool v792 v30
+	v836 = or bool v834 v835
+	v837 = select f32 v836 v792 v30
+	v838 = select f32 v836 v30 v792
+	v839 = ne bool v797 v797
+	v840 = le bool v797 v32
+	v841 = or bool v839 v840
+	v842 = select f32 v841 v797 v32
+	v843 = select f32 v841 v32 v797
+	v844 = ne bool v802 v802
+	v845 = le bool v802 v34
+	v846 = or bool v844 v845
+	v847 = select f32 v846 v802 v34
+	v848 = select f32 v846 v34 v802
+	v849 = ne bool v807 v807
+	v850 = le bool v807 v36
+	v851 = or bool v849 v850
+	v852 = select f32 v851 v807 v36
+	v853 = select f32 v851 v36 v807
+	v854 = ne bool v812 v812
+	v855 = le bool v812 v38
+	v856 = or bool v854 v855
+	v857 = select f32 v856 v812 v38
+	v858 = select f32 v856 v38 v812
+	v859 = ne bool v778 v778
+	v860 = le bool v778 v818
+	v861 = or bool v859 v860
+	v862 = select f32 v861 v778 v818
+	v863 = select f32 v861 v818 v778
+	v864 = ne bool v823 v823
+	v865 = le bool v823 v862
+	v866 = or bool v864 v865
+	v867 = select f32 v866 v823 v862
+	v868 = select f32 v866 v862 v823
+	v869 = ne bool v828 v828
+	v870 = le bool v828 v783
+	v871 = or bool v869 v870
+	v872 = select f32 v871 v828 v783
+	v873 = select f32 v871 v783 v828
+	v874 = ne bool v833 v833
+	v875 = le bool v833 v788
+	v876 = or bool v874 v875
+	v877 = select f32 v876 v833 v788
+	v878 = select f32 v876 v788 v833
+	v879 = ne bool v838 v838
+	v880 = le bool v838 v793
+	v881 = or bool v879 v880
+	v882 = select f32 v881 v838 v793
+	v883 = select f32 v881 v793 v838
+	v884 = ne bool v843 v843
+	v885 = le bool v843 v798
+	v886 = or bool v884 v885
+	v887 = select f32 v886 v843 v798
+	v888 = select f32 v886 v798 v843
+	v889 = ne bool v848 v848
+	v890 = le bool v848 v803
+	v891 = or bool v889 v890
+	v892 = select f32 v891 v848 v803
+	v893 = select f32 v891 v803 v848
+	v894 = ne bool v853 v853
+	v895 = le bool v853 v808
+	v896 = or bool v894 v895
+	v897 = select f32 v896 v853 v808
+	v898 = select f32 v896 v808 v853
+	v899 = ne bool v858 v858
+	v900 = le bool v858 v813
+	v901 = or bool v899 v900
+	v902 = select f32 v901 v858 v813
+	v903 = select f32 v901 v813 v858
+	v904 = ne bool v822 v822
+	v905 = le bool v822 v842
+	v906 = or bool v904 v905
+	v907 = select f32 v906 v822 v842
+	v908 = select f32 v906 v842 v822
+	v909 = ne bool v827 v827
+	v910 = le bool v827 v847
+	v911 = or bool v909 v910
+	v912 = select f32 v911 v827 v847
+	v913 = select f32 v911 v847 v827
+	v914 = ne bool v832 v832
+	v915 = le bool v832 v852
+	v916 = or bool v914 v915
+	v917 = select f32 v916 v832 v852
+	v918 = select f32 v916 v852 v832
+	v919 = ne bool v837 v837
+	v920 = le bool v837 v857
+	v921 = or bool v919 v920
+	v922 = select f32 v921 v837 v857
+	v923 = select f32 v921 v857 v837
+	v924 = ne bool v867 v867
+	v925 = le bool v867 v887
+	v926 = or bool v924 v925
+	v927 = select f32 v926 v867 v887
+	v928 = select f32 v926 v887 v867
+	v929 = ne bool v872 v872
+	v930 = le bool v872 v892
+	v931 = or bool v929 v930
+	v932 = select f32 v931 v872 v892
+	v933 = select f32 v931 v892 v872
+	v934 = ne bool v877 v877
+	v935 = le bool v877 v897
+	v936 = or bool v934 v935
+	v937 = select f32 v936 v877 v897
+	v938 = select f32 v936 v897 v877
+	v939 = ne bool v882 v882
+	v940 = le bool v882 v902
+	v941 = or bool v939 v940
+	v942 = select f32 v941 v882 v902
+	v943 = select f32 v941 v902 v882
+	v944 = ne bool v868 v868
+	v945 = le bool v868 v888
+	v946 = or bool v944 v945
+	v947 = select f32 v946 v868 v888
+	v948 = select f32 v946 v888 v868
+	v949 = ne bool v873 v873
+	v950 = le bool v873 v893
+	v951 = or bool v949 v950
+	v952 = select f32 v951 v873 v893
+	v953 = select f32 v951 v893 v873
+	v954 = ne bool v878 v878
+	v955 = le bool v878 v898
+	v956 = or bool v954 v955
+	v957 = select f32 v956 v878 v898
+	v958 = select f32 v956 v898 v878
+	v959 = ne bool v883 v883
+	v960 = le bool v883 v903
+	v961 = or bool v959 v960
+	v962 = select f32 v961 v883 v903
+	v963 = select f32 v961 v903 v883
+	v964 = ne bool v908 v908
+	v965 = le bool v908 v947
+	v966 = or bool v964 v965
+	v967 = select f32 v966 v908 v947
+	v968 = select f32 v966 v947 v908
+	v969 = ne bool v913 v913
+	v970 = le bool v913 v952
+	v971 = or bool v969 v970
+	v972 = select f32 v971 v913 v952
+	v973 = select f32 v971 v952 v913
+	v974 = ne bool v918 v918
+	v975 = le bool v918 v957
+	v976 = or bool v974 v975
+	v977 = select f32 v976 v918 v957
+	v978 = select f32 v976 v957 v918
+	v979 = ne bool v923 v923
+	v980 = le bool v923 v962
+	v981 = or bool v979 v980
+	v982 = select f32 v981 v923 v962
+	v983 = select f32 v981 v962 v923
+	v984 = ne bool v928 v928
+	v985 = le bool v928 v863
+	v986 = or bool v984 v985
+	v987 = select f32 v986 v928 v863
+	v988 = select f32 v986 v863 v928
+	v989 = ne bool v967 v967
+	v990 = le bool v967 v927
+	v991 = or bool v989 v990
+	v992 = select f32 v991 v967 v927
+	v993 = select f32 v991 v927 v967
+	v994 = ne bool v972 v972
+	v995 = le bool v972 v932
+	v996 = or bool v994 v995
+	v997 = select f32 v996 v972 v932
+	v998 = select f32 v996 v932 v972
+	v999 = ne bool v977 v977
+	v1000 = le bool v977 v937
+	v1001 = or bool v999 v1000
+	v1002 = select f32 v1001 v977 v937
+	v1003 = select f32 v1001 v937 v977
+	v1004 = ne bool v982 v982
+	v1005 = le bool v982 v942
+	v1006 = or bool v1004 v1005
+	v1007 = select f32 v1006 v982 v942
+	v1008 = select f32 v1006 v942 v982
+	v1009 = ne bool v987 v987
+	v1010 = le bool v987 v968
+	v1011 = or bool v1009 v1010
+	v1012 = select f32 v1011 v987 v968
+	v1013 = select f32 v1011 v968 v987
+	v1014 = ne bool v933 v933
+	v1015 = le bool v933 v973
+	v1016 = or bool v1014 v1015
+	v1017 = select f32 v1016 v933 v973
+	v1018 = select f32 v1016 v973 v933
+	v1019 = ne bool v938 v938
+	v1020 = le bool v938 v978
+	v1021 = or bool v1019 v1020
+	v1022 = select f32 v1021 v938 v978
+	v1023 = select f32 v1021 v978 v938
+	v1024 = ne bool v943 v943
+	v1025 = le bool v943 v983
+	v1026 = or bool v1024 v1025
+	v1027 = select f32 v1026 v943 v983
+	v1028 = select f32 v1026 v983 v943
+	v1029 = ne bool v948 v948
+	v1030 = le bool v948 v988
+	v1031 = or bool v1029 v1030
+	v1032 = select f32 v1031 v948 v988
+	v1033 = select f32 v1031 v988 v948
+	v1034 = ne bool v907 v907
+	v1035 = le bool v907 v917
+	v1036 = or bool v1034 v1035
+	v1037 = select f32 v1036 v907 v917
+	v1038 = select f32 v1036 v917 v907
+	v1039 = ne bool v912 v912
+	v1040 = le bool v912 v922
+	v1041 = or bool v1039 v1040
+	v1042 = select f32 v1041 v912 v922
+	v1043 = select f32 v1041 v922 v912
+	v1044 = ne bool v992 v992
+	v1045 = le bool v992 v1002
+	v1046 = or bool v1044 v1045
+	v1047 = select f32 v1046 v992 v1002
+	v1048 = select f32 v1046 v1002 v992
+	v1049 = ne bool v997 v997
+	v1050 = le bool v997 v1007
+	v1051 = or bool v1049 v1050
+	v1052 = select f32 v1051 v997 v1007
+	v1053 = select f32 v1051 v1007 v997
+	v1054 = ne bool v993 v993
+	v1055 = le bool v993 v1003
+	v1056 = or bool v1054 v1055
+	v1057 = select f32 v1056 v993 v1003
+	v1058 = select f32 v1056 v1003 v993
+	v1059 = ne bool v998 v998
+	v1060 = le bool v998 v1008
+	v1061 = or bool v1059 v1060
+	v1062 = select f32 v1061 v998 v1008
+	v1063 = select f32 v1061 v1008 v998
+	v1064 = ne bool v1012 v1012
+	v1065 = le bool v1012 v1022
+	v1066 = or bool v1064 v1065
+	v1067 = select f32 v1066 v1012 v1022
+	v1068 = select f32 v1066 v1022 v1012
+	v1069 = ne bool v1017 v1017
+	v1070 = le bool v1017 v1027
+	v1071 = or bool v1069 v1070
+	v1072 = select f32 v1071 v1017 v1027
+	v1073 = select f32 v1071 v1027 v1017
+	v1074 = ne bool v1013 v1013
+	v1075 = le bool v1013 v1023
+	v1076 = or bool v1074 v1075
+	v1077 = select f32 v1076 v1013 v1023
+	v1078 = select f32 v1076 v1023 v1013
+	v1079 = ne bool v1018 v1018
+	v1080 = le bool v1018 v1028
+	v1081 = or bool v1079 v1080
+	v1082 = select f32 v1081 v1018 v1028
+	v1083 = select f32 v1081 v1028 v1018
+	v1084 = ne bool v1032 v1032
+	v1085 = le bool v1032 v958
+	v1086 = or bool v1084 v1085
+	v1087 = select f32 v1086 v1032 v958
+	v1088 = select f32 v1086 v958 v1032
+	v1089 = ne bool v953 v953
+	v1090 = le bool v953 v963
+	v1091 = or bool v1089 v1090
+	v1092 = select f32 v1091 v953 v963
+	v1093 = select f32 v1091 v963 v953
+	v1094 = ne bool v1038 v1038
+	v1095 = le bool v1038 v1077
+	v1096 = or bool v1094 v1095
+	v1097 = select f32 v1096 v1038 v1077
+	v1098 = select f32 v1096 v1077 v1038
+	v1099 = ne bool v1043 v1043
+	v1100 = le bool v1043 v1082
+	v1101 = or bool v1099 v1100
+	v1102 = select f32 v1101 v1043 v1082
+	v1103 = select f32 v1101 v1082 v1043
+	v1104 = ne bool v1048 v1048
+	v1105 = le bool v1048 v1087
+	v1106 = or bool v1104 v1105
+	v1107 = select f32 v1106 v1048 v1087
+	v1108 = select f32 v1106 v1087 v1048
+	v1109 = ne bool v1053 v1053
+	v1110 = le bool v1053 v1092
+	v1111 = or bool v1109 v1110
+	v1112 = select f32 v1111 v1053 v1092
+	v1113 = select f32 v1111 v1092 v1053
+	v1114 = ne bool v1058 v1058
+	v1115 = le bool v1058 v1033
+	v1116 = or bool v1114 v1115
+	v1117 = select f32 v1116 v1058 v1033
+	v1118 = select f32 v1116 v1033 v1058
+	v1119 = ne bool v1097 v1097
+	v1120 = le bool v1097 v1057
+	v1121 = or bool v1119 v1120
+	v1122 = select f32 v1121 v1097 v1057
+	v1123 = select f32 v1121 v1057 v1097
+	v1124 = ne bool v1102 v1102
+	v1125 = le bool v1102 v1062
+	v1126 = or bool v1124 v1125
+	v1127 = select f32 v1126 v1102 v1062
+	v1128 = select f32 v1126 v1062 v1102
+	v1129 = ne bool v1107 v1107
+	v1130 = le bool v1107 v1067
+	v1131 = or bool v1129 v1130
+	v1132 = select f32 v1131 v1107 v1067
+	v1133 = select f32 v1131 v1067 v1107
+	v1134 = ne bool v1112 v1112
+	v1135 = le bool v1112 v1072
+	v1136 = or bool v1134 v1135
+	v1137 = select f32 v1136 v1112 v1072
+	v1138 = select f32 v1136 v1072 v1112
+	v1139 = ne bool v1117 v1117
+	v1140 = le bool v1117 v1098
+	v1141 = or bool v1139 v1140
+	v1142 = select f32 v1141 v1117 v1098
+	v1143 = select f32 v1141 v1098 v1117
+	v1144 = ne bool v1063 v1063
+	v1145 = le bool v1063 v1103
+	v1146 = or bool v1144 v1145
+	v1147 = select f32 v1146 v1063 v1103
+	v1148 = select f32 v1146 v1103 v1063
+	v1149 = ne bool v1068 v1068
+	v1150 = le bool v1068 v1108
+	v1151 = or bool v1149 v1150
+	v1152 = select f32 v1151 v1068 v1108
+	v1153 = select f32 v1151 v1108 v1068
+	v1154 = ne bool v1073 v1073
+	v1155 = le bool v1073 v1113
+	v1156 = or bool v1154 v1155
+	v1157 = select f32 v1156 v1073 v1113
+	v1158 = select f32 v1156 v1113 v1073
+	v1159 = ne bool v1078 v1078
+	v1160 = le bool v1078 v1118
+	v1161 = or bool v1159 v1160
+	v1162 = select f32 v1161 v1078 v1118
+	v1163 = select f32 v1161 v1118 v1078
+	v1164 = ne bool v1122 v1122
+	v1165 = le bool v1122 v1047
+	v1166 = or bool v1164 v1165
+	v1167 = select f32 v1166 v1122 v1047
+	v1168 = select f32 v1166 v1047 v1122
+	v1169 = ne bool v1127 v1127
+	v1170 = le bool v1127 v1052
+	v1171 = or bool v1169 v1170
+	v1172 = select f32 v1171 v1127 v1052
+	v1173 = select f32 v1171 v1052 v1127
+	v1174 = ne bool v1132 v1132
+	v1175 = le bool v1132 v1123
+	v1176 = or bool v1174 v1175
+	v1177 = select f32 v1176 v1132 v1123
+	v1178 = select f32 v1176 v1123 v1132
+	v1179 = ne bool v1137 v1137
+	v1180 = le bool v1137 v1128
+	v1181 = or bool v1179 v1180
+	v1182 = select f32 v1181 v1137 v1128
+	v1183 = select f32 v1181 v1128 v1137
+	v1184 = ne bool v1142 v1142
+	v1185 = le bool v1142 v1133
+	v1186 = or bool v1184 v1185
+	v1187 = select f32 v1186 v1142 v1133
+	v1188 = select f32 v1186 v1133 v1142
+	v1189 = ne bool v1147 v1147
+	v1190 = le bool v1147 v1138
+	v1191 = or bool v1189 v1190
+	v1192 = select f32 v1191 v1147 v1138
+	v1193 = select f32 v1191 v1138 v1147
+	v1194 = ne bool v1152 v1152
+	v1195 = le bool v1152 v1143
+	v1196 = or bool v1194 v1195
+	v1197 = select f32 v1196 v1152 v1143
+	v1198 = select f32 v1196 v1143 v1152
+	v1199 = ne bool v1157 v1157
+	v1200 = le bool v1157 v1148
+	v1201 = or bool v1199 v1200
+	v1202 = select f32 v1201 v1157 v1148
+	v1203 = select f32 v1201 v1148 v1157
+	v1204 = ne bool v1162 v1162
+	v1205 = le bool v1162 v1153
+	v1206 = or bool v1204 v1205
+	v1207 = select f32 v1206 v1162 v1153
+	v1208 = select f32 v1206 v1153 v1162
+	v1209 = ne bool v1083 v1083
+	v1210 = le bool v1083 v1158
+	v1211 = or bool v1209 v1210
+	v1212 = select f32 v1211 v1083 v1158
+	v1213 = select f32 v1211 v1158 v1083
+	v1214 = ne bool v1088 v1088
+	v1215 = le bool v1088 v1163
+	v1216 = or bool v1214 v1215
+	v1217 = select f32 v1216 v1088 v1163
+	v1218 = select f32 v1216 v1163 v1088
+	v1219 = ne bool v1037 v1037
+	v1220 = le bool v1037 v1042
+	v1221 = or bool v1219 v1220
+	v1222 = select f32 v1221 v1037 v1042
+	v1223 = select f32 v1221 v1042 v1037
+	v1224 = ne bool v1167 v1167
+	v1225 = le bool v1167 v1172
+	v1226 = or bool v1224 v1225
+	v1227 = select f32 v1226 v1167 v1172
+	v1228 = select f32 v1226 v1172 v1167
+	v1229 = ne bool v1168 v1168
+	v1230 = le bool v1168 v1173
+	v1231 = or bool v1229 v1230
+	v1232 = select f32 v1231 v1168 v1173
+	v1233 = select f32 v1231 v1173 v1168
+	v1234 = ne bool v1177 v1177
+	v1235 = le bool v1177 v1182
+	v1236 = or bool v1234 v1235
+	v1237 = select f32 v1236 v1177 v1182
+	v1238 = select f32 v1236 v1182 v1177
+	v1239 = ne bool v1178 v1178
+	v1240 = le bool v1178 v1183
+	v1241 = or bool v1239 v1240
+	v1242 = select f32 v1241 v1178 v1183
+	v1243 = select f32 v1241 v1183 v1178
+	v1244 = ne bool v1187 v1187
+	v1245 = le bool v1187 v1192
+	v1246 = or bool v1244 v1245
+	v1247 = select f32 v1246 v1187 v1192
+	v1248 = select f32 v1246 v1192 v1187
+	v1249 = ne bool v1188 v1188
+	v1250 = le bool v1188 v1193
+	v1251 = or bool v1249 v1250
+	v1252 = select f32 v1251 v1188 v1193
+	v1253 = select f32 v1251 v1193 v1188
+	v1254 = ne bool v1197 v1197
+	v1255 = le bool v1197 v1202
+	v1256 = or bool v1254 v1255
+	v1257 = select f32 v1256 v1197 v1202
+	v1258 = select f32 v1256 v1202 v1197
+	v1259 = ne bool v1198 v1198
+	v1260 = le bool v1198 v1203
+	v1261 = or bool v1259 v1260
+	v1262 = select f32 v1261 v1198 v1203
+	v1263 = select f32 v1261 v1203 v1198
+	v1264 = ne bool v1207 v1207
+	v1265 = le bool v1207 v1212
+	v1266 = or bool v1264 v1265
+	v1267 = select f32 v1266 v1207 v1212
+	v1268 = select f32 v1266 v1212 v1207
+	v1269 = ne bool v1208 v1208
+	v1270 = le bool v1208 v1213
+	v1271 = or bool v1269 v1270
+	v1272 = select f32 v1271 v1208 v1213
+	v1273 = select f32 v1271 v1213 v1208
+	v1274 = ne bool v1217 v1217
+	v1275 = le bool v1217 v1093
+	v1276 = or bool v1274 v1275
+	v1277 = select f32 v1276 v1217 v1093
+	v1278 = select f32 v1276 v1093 v1217
+	v1279 = ne bool v1223 v1223
+	v1280 = le bool v1223 v1262
+	v1281 = or bool v1279 v1280
+	v1282 = select f32 v1281 v1223 v1262
+	v1283 = select f32 v1281 v1262 v1223
+	v1284 = ne bool v1228 v1228
+	v1285 = le bool v1228 v1267
+	v1286 = or bool v1284 v1285
+	v1287 = select f32 v1286 v1228 v1267
+	v1288 = select f32 v1286 v1267 v1228
+	v1289 = ne bool v1233 v1233
+	v1290 = le bool v1233 v1272
+	v1291 = or bool v1289 v1290
+	v1292 = select f32 v1291 v1233 v1272
+	v1293 = select f32 v1291 v1272 v1233
+	v1294 = ne bool v1238 v1238
+	v1295 = le bool v1238 v1277
+	v1296 = or bool v1294 v1295
+	v1297 = select f32 v1296 v1238 v1277
+	v1298 = select f32 v1296 v1277 v1238
+	v1299 = ne bool v1243 v1243
+	v1300 = le bool v1243 v1218
+	v1301 = or bool v1299 v1300
+	v1302 = select f32 v1301 v1243 v1218
+	v1303 = select f32 v1301 v1218 v1243
+	v1304 = ne bool v1282 v1282
+	v1305 = le bool v1282 v1242
+	v1306 = or bool v1304 v1305
+	v1307 = select f32 v1306 v1282 v1242
+	v1308 = select f32 v1306 v1242 v1282
+	v1309 = ne bool v1287 v1287
+	v1310 = le bool v1287 v1247
+	v1311 = or bool v1309 v1310
+	v1312 = select f32 v1311 v1287 v1247
+	v1313 = select f32 v1311 v1247 v1287
+	v1314 = ne bool v1292 v1292
+	v1315 = le bool v1292 v1252
+	v1316 = or bool v1314 v1315
+	v1317 = select f32 v1316 v1292 v1252
+	v1318 = select f32 v1316 v1252 v1292
+	v1319 = ne bool v1297 v1297
+	v1320 = le bool v1297 v1257
+	v1321 = or bool v1319 v1320
+	v1322 = select f32 v1321 v1297 v1257
+	v1323 = select f32 v1321 v1257 v1297
+	v1324 = ne bool v1302 v1302
+	v1325 = le bool v1302 v1283
+	v1326 = or bool v1324 v1325
+	v1327 = select f32 v1326 v1302 v1283
+	v1328 = select f32 v1326 v1283 v1302
+	v1329 = ne bool v1248 v1248
+	v1330 = le bool v1248 v1288
+	v1331 = or bool v1329 v1330
+	v1332 = select f32 v1331 v1248 v1288
+	v1333 = select f32 v1331 v1288 v1248
+	v1334 = ne bool v1253 v1253
+	v1335 = le bool v1253 v1293
+	v1336 = or bool v1334 v1335
+	v1337 = select f32 v1336 v1253 v1293
+	v1338 = select f32 v1336 v1293 v1253
+	v1339 = ne bool v1258 v1258
+	v1340 = le bool v1258 v1298
+	v1341 = or bool v1339 v1340
+	v1342 = select f32 v1341 v1258 v1298
+	v1343 = select f32 v1341 v1298 v1258
+	v1344 = ne bool v1263 v1263
+	v1345 = le bool v1263 v1303
+	v1346 = or bool v1344 v1345
+	v1347 = select f32 v1346 v1263 v1303
+	v1348 = select f32 v1346 v1303 v1263
+	v1349 = ne bool v1307 v1307
+	v1350 = le bool v1307 v1232
+	v1351 = or bool v1349 v1350
+	v1352 = select f32 v1351 v1307 v1232
+	v1353 = select f32 v1351 v1232 v1307
+	v1354 = ne bool v1312 v1312
+	v1355 = le bool v1312 v1237
+	v1356 = or bool v1354 v1355
+	v1357 = select f32 v1356 v1312 v1237
+	v1358 = select f32 v1356 v1237 v1312
+	v1359 = ne bool v1317 v1317
+	v1360 = le bool v1317 v1308
+	v1361 = or bool v1359 v1360
+	v1362 = select f32 v1361 v1317 v1308
+	v1363 = select f32 v1361 v1308 v1317
+	v1364 = ne bool v1322 v1322
+	v1365 = le bool v1322 v1313
+	v1366 = or bool v1364 v1365
+	v1367 = select f32 v1366 v1322 v1313
+	v1368 = select f32 v1366 v1313 v1322
+	v1369 = ne bool v1327 v1327
+	v1370 = le bool v1327 v1318
+	v1371 = or bool v1369 v1370
+	v1372 = select f32 v1371 v1327 v1318
+	v1373 = select f32 v1371 v1318 v1327
+	v1374 = ne bool v1332 v1332
+	v1375 = le bool v1332 v1323
+	v1376 = or bool v1374 v1375
+	v1377 = select f32 v1376 v1332 v1323
+	v1378 = select f32 v1376 v1323 v1332
+	v1379 = ne bool v1337 v1337
+	v1380 = le bool v1337 v1328
+	v1381 = or bool v1379 v1380
+	v1382 = select f32 v1381 v1337 v1328
+	v1383 = select f32 v1381 v1328 v1337
+	v1384 = ne bool v1342 v1342
+	v1385 = le bool v1342 v1333
+	v1386 = or bool v1384 v1385
+	v1387 = select f32 v1386 v1342 v1333
+	v1388 = select f32 v1386 v1333 v1342
+	v1389 = ne bool v1347 v1347
+	v1390 = le bool v1347 v1338
+	v1391 = or bool v1389 v1390
+	v1392 = select f32 v1391 v1347 v1338
+	v1393 = select f32 v1391 v1338 v1347
+	v1394 = ne bool v1268 v1268
+	v1395 = le bool v1268 v1343
+	v1396 = or bool v1394 v1395
+	v1397 = select f32 v1396 v1268 v1343
+	v1398 = select f32 v1396 v1343 v1268
+	v1399 = ne bool v1273 v1273
+	v1400 = le bool v1273 v1348
+	v1401 = or bool v1399 v1400
+	v1402 = select f32 v1401 v1273 v1348
+	v1403 = select f32 v1401 v1348 v1273
+	v1404 = ne bool v1352 v1352
+	v1405 = le bool v1352 v1227
+	v1406 = or bool v1404 v1405
+	v1407 = select f32 v1406 v1352 v1227
+	v1408 = select f32 v1406 v1227 v1352
+	v1409 = ne bool v1357 v1357
+	v1410 = le bool v1357 v1353
+	v1411 = or bool v1409 v1410
+	v1412 = select f32 v1411 v1357 v1353
+	v1413 = select f32 v1411 v1353 v1357
+	v1414 = ne bool v1362 v1362
+	v1415 = le bool v1362 v1358
+	v1416 = or bool v1414 v1415
+	v1417 = select f32 v1416 v1362 v1358
+	v1418 = select f32 v1416 v1358 v1362
+	v1419 = ne bool v1367 v1367
+	v1420 = le bool v1367 v1363
+	v1421 = or bool v1419 v1420
+	v1422 = select f32 v1421 v1367 v1363
+	v1423 = select f32 v1421 v1363 v1367
+	v1424 = ne bool v1372 v1372
+	v1425 = le bool v1372 v1368
+	v1426 = or bool v1424 v1425
+	v1427 = select f32 v1426 v1372 v1368
+	v1428 = select f32 v1426 v1368 v1372
+	v1429 = ne bool v1377 v1377
+	v1430 = le bool v1377 v1373
+	v1431 = or bool v1429 v1430
+	v1432 = select f32 v1431 v1377 v1373
+	v1433 = select f32 v1431 v1373 v1377
+	v1434 = ne bool v1382 v1382
+	v1435 = le bool v1382 v1378
+	v1436 = or bool v1434 v1435
+	v1437 = select f32 v1436 v1382 v1378
+	v1438 = select f32 v1436 v1378 v1382
+	v1439 = ne bool v1387 v1387
+	v1440 = le bool v1387 v1383
+	v1441 = or bool v1439 v1440
+	v1442 = select f32 v1441 v1387 v1383
+	v1443 = select f32 v1441 v1383 v1387
+	v1444 = ne bool v1392 v1392
+	v1445 = le bool v1392 v1388
+	v1446 = or bool v1444 v1445
+	v1447 = select f32 v1446 v1392 v1388
+	v1448 = select f32 v1446 v1388 v1392
+	v1449 = ne bool v1397 v1397
+	v1450 = le bool v1397 v1393
+	v1451 = or bool v1449 v1450
+	v1452 = select f32 v1451 v1397 v1393
+	v1453 = select f32 v1451 v1393 v1397
+	v1454 = ne bool v1402 v1402
+	v1455 = le bool v1402 v1398
+	v1456 = or bool v1454 v1455
+	v1457 = select f32 v1456 v1402 v1398
+	v1458 = select f32 v1456 v1398 v1402
+	v1459 = ne bool v1278 v1278
+	v1460 = le bool v1278 v1403
+	v1461 = or bool v1459 v1460
+	v1462 = select f32 v1461 v1278 v1403
+	v1463 = select f32 v1461 v1403 v1278
+	jump b452 v1222 v1407 v1408 v1412 v1413 v1417 v1418 v1422 v1423 v1427 v1428 v1432 v1433 v1437 v1438 v1442 v1443 v1447 v1448 v1452 v1453 v1457 v1458 v1462 v1463
+b452:
+	v1464 = phi f32
+	v1465 = phi f32
+	v1466 = phi f32
+	v1467 = phi f32
+	v1468 = phi f32
+	v1469 = phi f32
+	v1470 = phi f32
+	v1471 = phi f32
+	v1472 = phi f32
+	v1473 = phi f32
+	v1474 = phi f32
+	v1475 = phi f32
+	v1476 = phi f32
+	v1477 = phi f32
+	v1478 = phi f32
+	v1479 = phi f32
+	v1480 = phi f32
+	v1481 = phi f32
+	v1482 = phi f32
+	v1483 = phi f32
+	v1484 = phi f32
+	v1485 = phi f32
+	v1486 = phi f32
+	v1487 = phi f32
+	v1488 = phi f32
+	line "sortZeros" 38
+	clear p4
+	store p4 v1 v1464
+	store p4 v7 v1465
+	store p4 v10 v1466
+	store p4 v12 v1467
+	store p4 v14 v1468
+	store p4 v17 v1469
+	store p4 v19 v1470
+	store p4 v21 v1471
+	store p4 v23 v1472
+	store p4 v25 v1473
+	store p4 v27 v1474
+	store p4 v29 v1475
+	store p4 v31 v1476
+	store p4 v33 v1477
+	store p4 v35 v1478
+	store p4 v37 v1479
+	store p4 v39 v1480
+	store p4 v42 v1481
+	store p4 v45 v1482
+	store p4 v47 v1483
+	store p4 v49 v1484
+	store p4 v51 v1485
+	store p4 v53 v1486
+	store p4 v55 v1487
+	store p4 v57 v1488
+	v1489 = const i64 -1
+	jump b453 v1489
+b453:
+	v1490 = phi i64
+	v1491 = add i64 v1490 v2
+	v1492 = lt bool v1491 v59
+	branch b454 b455 v1492
+b454:
+	checkindex v1491 v59
+	v1493 = mul i64 v1491 v7
+	v1494 = load f32 p4 v1493
+	line "sortZeros" 42
+	checkindex v0 v5
+	v1495 = bitcast u32 v1494
+	store p1 v0 v1493 v1495
+	jump b453 v1491
+b455:
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[[25]float32](chunk, 0)
+	out := abi.Slice[[25]uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sortZeros(i, in, out)
 		}
 	}
 })

@@ -89,16 +89,14 @@ type keyed struct{ key, place int16 }
 func byKey(a, b keyed) int { return cmp.Compare(a.key%5, b.key%5) }
 
 //braid:kernel
-func sortStructs(i kernel.Index, in [][40]int16, out [][3][40]keyed) {
-	stable, short, whole := out[i][0][:i], out[i][1][:min(i, 12)], out[i][2][:i]
+func sortStructs(i kernel.Index, in [][40]int16, out [][2][40]keyed) {
+	stable, unstable := out[i][0][:i], out[i][1][:i]
 	for j := range stable {
 		stable[j] = keyed{in[i][j], int16(j)}
 	}
-	copy(short, stable)
-	copy(whole, stable)
+	copy(unstable, stable)
 	slices.SortStableFunc(stable, byKey)
-	slices.SortFunc(short, byKey)
-	slices.SortFunc(whole, func(a, b keyed) int { return cmp.Or(byKey(a, b), int(b.place-a.place)) })
+	slices.SortFunc(unstable, byKey)
 }
 
 // ranking has equal keys in the order that only Go's own sort gives.

@@ -12,11 +12,16 @@ import (
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	complex "github.com/braid-gpu/braid/abi/guard"
+	copy "github.com/braid-gpu/braid/abi/guard"
 	imag "github.com/braid-gpu/braid/abi/guard"
 	min "github.com/braid-gpu/braid/abi/guard"
 )
 
+<<<<<<< Updated upstream
 //go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go" "print_test.go"
+=======
+//go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go" "table_test.go"
+>>>>>>> Stashed changes
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -25,10 +30,12 @@ var (
 	_ complex.Builtin
 	_ complex128 = guard.Basic{}.Complex128
 	_ complex64  = guard.Basic{}.Complex64
-	_ float32    = guard.Basic{}.Float32
-	_ float64    = guard.Basic{}.Float64
+	_ copy.Builtin
+	_ float32 = guard.Basic{}.Float32
+	_ float64 = guard.Basic{}.Float64
 	_ imag.Builtin
 	_ int   = guard.Basic{}.Int
+	_ int16 = guard.Basic{}.Int16
 	_ int32 = guard.Basic{}.Int32
 	_ int64 = guard.Basic{}.Int64
 	_ int8  = guard.Basic{}.Int8
@@ -51,21 +58,36 @@ package . reductions embedded
 	has countRanks ac68239aae33b49d github.com/braid-gpu/braid/kernel
 	has countThreads b9e93eca6e3eead6 github.com/braid-gpu/braid/kernel
 	has deposit 065ede7af9862e99 github.com/braid-gpu/braid/kernel
+<<<<<<< Updated upstream
 	has enqueue 7f1f7dd33308849f github.com/braid-gpu/braid/kernel
+=======
+	has findPodium 1a7158d19af1e58f github.com/braid-gpu/braid/kernel
+>>>>>>> Stashed changes
 	has findTopTen 14bf8149da5358f6 github.com/braid-gpu/braid/kernel
 	has histogram 0896e92d0e63b6fd
 	has histogram.Combine 7c69523e07ef1d6c
 	has histogram.Identity 3aa538c5700fecc9
 	has invert 892129f239a39b35 github.com/braid-gpu/braid/kernel
+<<<<<<< Updated upstream
 	has lowest 11fff84148af4b2d github.com/braid-gpu/braid/kernel
+=======
+	has modulus 9bc013fb779a797c
+	has multiplyResidues ea064f236dc08866 github.com/braid-gpu/braid/kernel
+>>>>>>> Stashed changes
 	has ordinary f0c96ba4bd70560e github.com/braid-gpu/braid/kernel
 	has overflowShort 3a0096431d394781 github.com/braid-gpu/braid/kernel
 	has peak 7ebdf2cdf75e4791
 	has peak.Combine b54c11625f08ec51
 	has peak.Identity 5e8cb402e93f1239 math
+	has podium 8809caf6c440cb5f
+	has podium.Combine 7c2a46188bde2cd4 slices
+	has podium.Identity 1c9d271e3aef811e
 	has quotient d0f4b3015ed5ec04
 	has quotient.Combine 357837876ed85dca
 	has quotient.Identity bcea6aec484f3741
+	has residue fa59e9ebfe2296f1
+	has residue.Combine 01c079838c8ebaeb
+	has residue.Identity 84824a2f1d2d14fb
 	has sample 27a2f6788b291f44
 	has short d1423f1f9a072fa4
 	has short.Combine bab025efe13ac305
@@ -76,6 +98,7 @@ package . reductions embedded
 	has summarise 98e8deadca8e51f2 github.com/braid-gpu/braid/kernel
 	has summary 5f51cefc30d1380f
 	has tenths 1864be56d542f765 github.com/braid-gpu/braid/kernel
+	has timesTable 178ff0814a9cbaf4
 	has topTen a97593e50492b13e
 	has topTen.Combine 6604461973273b14
 	has topTen.Identity ed9832308f07fc97
@@ -83,10 +106,12 @@ package . reductions embedded
 	lacks complex
 	lacks complex128
 	lacks complex64
+	lacks copy
 	lacks float32
 	lacks float64
 	lacks imag
 	lacks int
+	lacks int16
 	lacks int32
 	lacks int64
 	lacks int8
@@ -98,9 +123,20 @@ package . reductions embedded
 	file large_test.go addComplex=1:24 countRanks=1:110,31:111,50:112,55:113,69:114 findTopTen=1:71,23:72,30:73,40:74 histogram=1:96 histogram.Combine=1:100,16:101,21:102,26:104 histogram.Identity=1:98 overflowShort=1:151,22:152,29:153 short=1:137 short.Combine=1:144,16:145,23:146,32:147 short.Identity=1:142 topTen=1:46 topTen.Combine=1:56,17:57,22:58,26:59,41:60,48:61,50:62,51:63,58:64,60:67 topTen.Identity=1:48,13:49,17:50,27:52
 	file local_test.go addSquare=1:42 ordinary=1:97,25:98,36:99,47:100,56:101,65:102,71:103,74:104,82:105,87:106,95:108,101:109,116:110,120:111,127:112,130:114,136:116,146:117 peak=1:17 peak.Combine=1:24,16:25,41:26,43:28 peak.Identity=1:22 quotient=1:89 quotient.Combine=1:92 quotient.Identity=1:91 summarise=1:45,22:46,24:47,31:48,38:49,45:50,52:51,59:52,64:53,69:55,77:56,86:57,92:58,100:59,112:60,118:61,127:62,136:63,144:64,150:65,160:67 summary=1:32
 	file manual_test.go columnMaxima=1:39,27:40 softmax=1:16,19:17,28:18,37:19,43:21,52:22,61:23,76:25,85:26
+<<<<<<< Updated upstream
 	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 lowest=1:46 square=1:21
 	file print_test.go enqueue=1:12
+=======
+	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 square=1:21
+	file table_test.go findPodium=1:55,19:56,26:57,37:58 modulus=1:12 multiplyResidues=1:31,23:32,32:33,35:34,43:36,52:37,60:38 podium=1:42 podium.Combine=1:46,16:47,23:48,30:49,38:50,62:51 podium.Identity=1:44 residue=1:24 residue.Combine=1:28 residue.Identity=1:26 timesTable=1:14
+>>>>>>> Stashed changes
 `)
+
+const _braidTestTable1Data = `
+	data 00000000000000000000000000000102030405060708090a0b0c00020406080a0c01030507090b000306090c0205080b0104070a0004080c03070b02060a0105
+	data 0900050a02070c040901060b030800060c050b040a030902080107000701080209030a040b050c060008030b060109040c07020a05000905010a06020b07030c
+	data 0804000a0704010b0805020c090603000b09070503010c0a08060402000c0b0a090807060504030201
+`
 
 // byKeyOp returns an op that runs byKey for each index of r.
 func byKeyOp[T sample](r braid.Range, keys *braid.Array[int32], x *braid.Array[T], sums *braid.Array[T], mins *braid.Array[T], maxes *braid.Array[T]) braid.Op {
@@ -5069,6 +5105,7 @@ b0:
 	}
 })
 
+<<<<<<< Updated upstream
 // lowestOp returns an op that runs lowest for each index of r.
 func lowestOp(r braid.Range, x *braid.Array[float32], mins *braid.Array[float32]) braid.Op {
 	return _lowestKernel.Op(r, abi.Array(x), abi.Array(mins))
@@ -5132,3 +5169,1223 @@ b0:
 		}
 	}
 })
+=======
+// multiplyResiduesOp returns an op that runs multiplyResidues for each index of r.
+func multiplyResiduesOp(r braid.Range, x *braid.Array[residue], product *braid.Array[residue]) braid.Op {
+	return _multiplyResiduesKernel.Op(r, abi.Array(x), abi.Array(product))
+}
+
+var _multiplyResiduesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "multiplyResidues" 1
+array "x" u8 1
+reduction "product" 1
+	field 0 u8 1
+table "timesTable" 169
+`+_braidTestTable1Data+`
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const bool false
+	v5 = const u8 0
+	v6 = const i64 3
+	v7 = const bool true
+	jump b1 v4 v5 v1
+b1:
+	v8 = phi bool
+	v9 = phi u8
+	v10 = phi i64
+	line "multiplyResidues" 41
+	checkindex v0 v3
+	v11 = load u8 p0 v0
+	branch b2 b3 v8
+b2:
+	jump b4 v9
+b3:
+	v12 = const u8 1
+	jump b4 v12
+b4:
+	v13 = phi u8
+	v14 = const i64 13
+	line "residue.Combine" 18
+	v15 = convert i64 v13
+	checkindex v15 v14
+	v16 = mul i64 v15 v14
+	v17 = convert i64 v11
+	line "residue.Combine" 20
+	checkindex v17 v14
+	v18 = add i64 v16 v17
+	v19 = load u8 p2 v18
+	line "multiplyResidues" 39
+	v20 = add i64 v10 v2
+	v21 = lt bool v20 v6
+	branch b5 b6 v21
+b5:
+	jump b1 v7 v19 v20
+b6:
+	line "multiplyResidues" 47
+	reduce p1 v19
+	line "multiplyResidues" 56
+	reduce p1 v11
+	line "multiplyResidues" 64
+	reduce p1 v11
+	return
+kernel "Combine" 0
+scalar "a+0" u8
+scalar "b+0" u8
+table "timesTable" 169
+`+_braidTestTable1Data+`
+b0:
+	v0 = arg u8 p0
+	v1 = arg u8 p1
+	v2 = const i64 13
+	line "residue.Combine" 18
+	v3 = convert i64 v0
+	checkindex v3 v2
+	v4 = convert i32 v0
+	v5 = const i32 13
+	v6 = mul i32 v4 v5
+	v7 = convert i64 v1
+	line "residue.Combine" 20
+	checkindex v7 v2
+	v8 = convert i32 v1
+	v9 = add i32 v6 v8
+	v10 = convert i64 v9
+	v11 = load u8 p2 v10
+	return v11
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[residue](chunk, 0)
+	var product kernel.Reduce[residue]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			multiplyResidues(i, x, &product)
+		}
+	}
+	abi.Yield(chunk, 1, product.Value())
+}, abi.Combine[residue]).Reading(
+	abi.Compiled("timesTable", &timesTable, 0x8d79e9756e544585),
+)
+
+// findPodiumOp returns an op that runs findPodium for each index of r.
+func findPodiumOp(r braid.Range, least *braid.Array[podium]) braid.Op {
+	return _findPodiumKernel.Op(r, abi.Array(least))
+}
+
+var _findPodiumKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "findPodium" 1
+reduction "least" 14
+	field 0 i16 999
+	field 2 i16 999
+	field 4 i16 999
+	field 6 i16 999
+	field 8 i16 999
+	field 10 i16 999
+	field 12 i16 999
+b0:
+	v0 = index i64 0
+	v1 = const i64 7
+	v2 = const i16 999
+	line "findPodium" 33
+	v3 = mul i64 v0 v1
+	v4 = const i64 20
+	v5 = rem i64 v3 v4
+	v6 = convert i16 v5
+	line "findPodium" 41
+	reduce p0 v6 v2 v2 v2 v2 v2 v2
+	return
+kernel "Combine" 0
+scalar "a+0" i16
+scalar "a+2" i16
+scalar "a+4" i16
+scalar "a+6" i16
+scalar "a+8" i16
+scalar "a+10" i16
+scalar "a+12" i16
+scalar "b+0" i16
+scalar "b+2" i16
+scalar "b+4" i16
+scalar "b+6" i16
+scalar "b+8" i16
+scalar "b+10" i16
+scalar "b+12" i16
+local "both" 28
+local "waiting" 768
+b0:
+	v0 = arg i16 p0
+	v1 = arg i16 p1
+	v2 = arg i16 p2
+	v3 = arg i16 p3
+	v4 = arg i16 p4
+	v5 = arg i16 p5
+	v6 = arg i16 p6
+	v7 = arg i16 p7
+	v8 = arg i16 p8
+	v9 = arg i16 p9
+	v10 = arg i16 p10
+	v11 = arg i16 p11
+	v12 = arg i16 p12
+	v13 = arg i16 p13
+	v14 = const i64 0
+	v15 = const i64 2
+	v16 = const i64 1
+	v17 = const i64 4
+	v18 = const i64 3
+	v19 = const i64 6
+	v20 = const i64 8
+	v21 = const i64 10
+	v22 = const i64 12
+	v23 = const i64 16
+	line "podium.Combine" 19
+	clear p14
+	v24 = const i64 17
+	v25 = const i64 14
+	v26 = const bool false
+	v27 = const i32 0
+	v28 = const bool true
+	line "podium.Combine" 25
+	store p14 v14 v0
+	store p14 v15 v1
+	store p14 v17 v2
+	store p14 v19 v3
+	store p14 v20 v4
+	store p14 v21 v5
+	store p14 v22 v6
+	line "podium.Combine" 32
+	store p14 v25 v7
+	store p14 v23 v8
+	v29 = const i64 18
+	store p14 v29 v9
+	v30 = const i64 20
+	store p14 v30 v10
+	v31 = const i64 22
+	store p14 v31 v11
+	v32 = const i64 24
+	store p14 v32 v12
+	v33 = const i64 26
+	store p14 v33 v13
+	line "podium.Combine" 42
+	clear p15
+	v34 = const i64 32
+	store p15 v20 v25
+	v35 = const i32 14
+	jump b1 v35
+b1:
+	v36 = phi i32
+	v37 = lt bool v27 v36
+	branch b2 b3 v37
+b2:
+	v38 = load i8 p15 v23
+	v39 = const i8 1
+	v40 = add i8 v38 v39
+	store p15 v23 v40
+	v41 = const i32 2
+	v42 = div i32 v36 v41
+	jump b1 v42
+b3:
+	jump b4 v16
+b4:
+	v43 = phi i64
+	v44 = lt bool v14 v43
+	branch b5 b150 v44
+b5:
+	v45 = const i64 -1
+	v46 = add i64 v43 v45
+	checkindex v46 v34
+	v47 = mul i64 v43 v32
+	v48 = const i64 -24
+	v49 = add i64 v47 v48
+	v50 = load i64 p15 v49
+	v51 = const i64 -16
+	v52 = add i64 v47 v51
+	v53 = load i64 p15 v52
+	v54 = const i64 -8
+	v55 = add i64 v47 v54
+	v56 = load i8 p15 v55
+	v57 = const i64 -7
+	v58 = add i64 v47 v57
+	v59 = load bool p15 v58
+	v60 = const i64 -6
+	v61 = add i64 v47 v60
+	v62 = load bool p15 v61
+	v63 = const i8 0
+	v64 = sub i64 v53 v50
+	v65 = le bool v64 v22
+	branch b6 b16 v65
+b6:
+	v66 = add i64 v50 v16
+	jump b7 v66
+b7:
+	v67 = phi i64
+	v68 = lt bool v67 v53
+	branch b8 b15 v68
+b8:
+	v69 = const i64 -2
+	jump b9 v67
+b9:
+	v70 = phi i64
+	v71 = lt bool v50 v70
+	branch b10 b13 v71
+b10:
+	checkindex v70 v25
+	v72 = mul i64 v70 v15
+	v73 = load i16 p14 v72
+	v74 = add i64 v70 v45
+	checkindex v74 v25
+	v75 = add i64 v72 v69
+	v76 = load i16 p14 v75
+	line "podium.Combine" 60
+	v77 = sub i16 v73 v76
+	line "podium.Combine" 42
+	v78 = convert i32 v77
+	v79 = lt bool v78 v27
+	branch b11 b12 v79
+b11:
+	v80 = load i16 p14 v75
+	v81 = load i16 p14 v72
+	store p14 v72 v80
+	store p14 v75 v81
+	jump b9 v74
+b12:
+	jump b14
+b13:
+	jump b14
+b14:
+	v82 = add i64 v67 v16
+	jump b7 v82
+b15:
+	jump b143 v14 v14 v63 v26 v26 v14 v14 v63
+b16:
+	v83 = eq bool v56 v63
+	branch b17 b42 v83
+b17:
+	v84 = add i64 v64 v45
+	v85 = div i64 v84 v15
+	jump b18 v85
+b18:
+	v86 = phi i64
+	v87 = le bool v14 v86
+	branch b19 b29 v87
+b19:
+	jump b20 v86
+b20:
+	v88 = phi i64
+	v89 = mul i64 v88 v15
+	v90 = add i64 v89 v16
+	v91 = le bool v64 v90
+	branch b21 b22 v91
+b21:
+	jump b28
+b22:
+	v92 = add i64 v89 v15
+	v93 = lt bool v92 v64
+	branch b23 b24 v93
+b23:
+	v94 = add i64 v50 v89
+	v95 = add i64 v94 v16
+	checkindex v95 v25
+	v96 = mul i64 v94 v15
+	v97 = add i64 v96 v15
+	v98 = load i16 p14 v97
+	v99 = add i64 v94 v15
+	checkindex v99 v25
+	v100 = add i64 v96 v17
+	v101 = load i16 p14 v100
+	line "podium.Combine" 60
+	v102 = sub i16 v98 v101
+	line "podium.Combine" 42
+	v103 = convert i32 v102
+	v104 = lt bool v103 v27
+	v105 = select i64 v104 v92 v90
+	jump b25 v105
+b24:
+	jump b25 v90
+b25:
+	v106 = phi i64
+	v107 = add i64 v50 v88
+	checkindex v107 v25
+	v108 = mul i64 v107 v15
+	v109 = load i16 p14 v108
+	v110 = add i64 v50 v106
+	checkindex v110 v25
+	v111 = mul i64 v110 v15
+	v112 = load i16 p14 v111
+	line "podium.Combine" 60
+	v113 = sub i16 v109 v112
+	line "podium.Combine" 42
+	v114 = convert i32 v113
+	v115 = lt bool v114 v27
+	branch b26 b27 v115
+b26:
+	v116 = load i16 p14 v111
+	v117 = load i16 p14 v108
+	store p14 v108 v116
+	store p14 v111 v117
+	jump b20 v106
+b27:
+	jump b28
+b28:
+	v118 = add i64 v86 v45
+	jump b18 v118
+b29:
+	jump b30 v84
+b30:
+	v119 = phi i64
+	v120 = le bool v14 v119
+	branch b31 b41 v120
+b31:
+	v121 = add i64 v50 v119
+	checkindex v121 v25
+	v122 = mul i64 v121 v15
+	v123 = load i16 p14 v122
+	checkindex v50 v25
+	v124 = mul i64 v50 v15
+	v125 = load i16 p14 v124
+	store p14 v124 v123
+	store p14 v122 v125
+	jump b32 v14
+b32:
+	v126 = phi i64
+	v127 = mul i64 v126 v15
+	v128 = add i64 v127 v16
+	v129 = le bool v119 v128
+	branch b33 b34 v129
+b33:
+	jump b40
+b34:
+	v130 = add i64 v127 v15
+	v131 = lt bool v130 v119
+	branch b35 b36 v131
+b35:
+	v132 = add i64 v50 v127
+	v133 = add i64 v132 v16
+	checkindex v133 v25
+	v134 = mul i64 v132 v15
+	v135 = add i64 v134 v15
+	v136 = load i16 p14 v135
+	v137 = add i64 v132 v15
+	checkindex v137 v25
+	v138 = add i64 v134 v17
+	v139 = load i16 p14 v138
+	line "podium.Combine" 60
+	v140 = sub i16 v136 v139
+	line "podium.Combine" 42
+	v141 = convert i32 v140
+	v142 = lt bool v141 v27
+	v143 = select i64 v142 v130 v128
+	jump b37 v143
+b36:
+	jump b37 v128
+b37:
+	v144 = phi i64
+	v145 = add i64 v50 v126
+	checkindex v145 v25
+	v146 = mul i64 v145 v15
+	v147 = load i16 p14 v146
+	v148 = add i64 v50 v144
+	checkindex v148 v25
+	v149 = mul i64 v148 v15
+	v150 = load i16 p14 v149
+	line "podium.Combine" 60
+	v151 = sub i16 v147 v150
+	line "podium.Combine" 42
+	v152 = convert i32 v151
+	v153 = lt bool v152 v27
+	branch b38 b39 v153
+b38:
+	v154 = load i16 p14 v149
+	v155 = load i16 p14 v146
+	store p14 v146 v154
+	store p14 v149 v155
+	jump b32 v144
+b39:
+	jump b40
+b40:
+	v156 = add i64 v119 v45
+	jump b30 v156
+b41:
+	jump b143 v14 v14 v63 v26 v26 v14 v14 v63
+b42:
+	branch b43 b50 v59
+b43:
+	v157 = le bool v20 v64
+	branch b44 b48 v157
+b44:
+	v158 = convert u64 v64
+	v159 = call i64 0 v158 "Len"
+	v160 = const u64 1
+	checkshift v159
+	v161 = convert u64 v159
+	v162 = shl u64 v160 v161
+	v163 = div i64 v64 v17
+	v164 = mul i64 v163 v15
+	v165 = add i64 v50 v164
+	v166 = add i64 v165 v45
+	v167 = add i64 v165 v16
+	jump b45 v166 v158
+b45:
+	v168 = phi i64
+	v169 = phi u64
+	v170 = le bool v168 v167
+	branch b46 b47 v170
+b46:
+	v171 = const u64 13
+	v172 = shl u64 v169 v171
+	v173 = xor u64 v169 v172
+	v174 = const u64 7
+	v175 = shr u64 v173 v174
+	v176 = xor u64 v173 v175
+	v177 = const u64 17
+	v178 = shl u64 v176 v177
+	v179 = xor u64 v176 v178
+	v180 = const u64 18446744073709551615
+	v181 = add u64 v162 v180
+	v182 = and u64 v179 v181
+	v183 = convert i64 v182
+	v184 = le bool v64 v183
+	v185 = sub i64 v183 v64
+	v186 = select i64 v184 v185 v183
+	v187 = add i64 v50 v186
+	checkindex v187 v25
+	v188 = mul i64 v187 v15
+	v189 = load i16 p14 v188
+	checkindex v168 v25
+	v190 = mul i64 v168 v15
+	v191 = load i16 p14 v190
+	store p14 v190 v189
+	store p14 v188 v191
+	v192 = add i64 v168 v16
+	jump b45 v192 v179
+b47:
+	jump b49
+b48:
+	jump b49
+b49:
+	v193 = const i8 -1
+	v194 = add i8 v56 v193
+	jump b51 v194
+b50:
+	jump b51 v56
+b51:
+	v195 = phi i8
+	v196 = div i64 v64 v17
+	v197 = add i64 v50 v196
+	v198 = mul i64 v196 v15
+	v199 = add i64 v50 v198
+	v200 = mul i64 v196 v18
+	v201 = add i64 v50 v200
+	v202 = le bool v20 v64
+	branch b52 b56 v202
+b52:
+	v203 = const i64 50
+	v204 = le bool v203 v64
+	branch b53 b54 v204
+b53:
+	v205 = add i64 v197 v45
+	v206 = add i64 v197 v16
+	checkindex v197 v25
+	v207 = mul i64 v197 v15
+	v208 = load i16 p14 v207
+	checkindex v205 v25
+	v209 = const i64 -2
+	v210 = add i64 v207 v209
+	v211 = load i16 p14 v210
+	line "podium.Combine" 60
+	v212 = sub i16 v208 v211
+	line "podium.Combine" 42
+	v213 = convert i32 v212
+	v214 = lt bool v213 v27
+	v215 = const i32 1
+	v216 = select i64 v214 v205 v197
+	v217 = select i32 v214 v215 v27
+	v218 = select i64 v214 v197 v205
+	checkindex v206 v25
+	v219 = add i64 v207 v15
+	v220 = load i16 p14 v219
+	checkindex v216 v25
+	v221 = mul i64 v216 v15
+	v222 = load i16 p14 v221
+	line "podium.Combine" 60
+	v223 = sub i16 v220 v222
+	line "podium.Combine" 42
+	v224 = convert i32 v223
+	v225 = lt bool v224 v27
+	v226 = add i32 v217 v215
+	v227 = select i64 v225 v206 v216
+	v228 = select i32 v225 v226 v217
+	checkindex v227 v25
+	v229 = mul i64 v227 v15
+	v230 = load i16 p14 v229
+	checkindex v218 v25
+	v231 = mul i64 v218 v15
+	v232 = load i16 p14 v231
+	line "podium.Combine" 60
+	v233 = sub i16 v230 v232
+	line "podium.Combine" 42
+	v234 = convert i32 v233
+	v235 = lt bool v234 v27
+	v236 = add i32 v228 v215
+	v237 = select i32 v235 v236 v228
+	v238 = select i64 v235 v218 v227
+	v239 = add i64 v199 v45
+	v240 = add i64 v199 v16
+	checkindex v199 v25
+	v241 = mul i64 v199 v15
+	v242 = load i16 p14 v241
+	checkindex v239 v25
+	v243 = add i64 v241 v209
+	v244 = load i16 p14 v243
+	line "podium.Combine" 60
+	v245 = sub i16 v242 v244
+	line "podium.Combine" 42
+	v246 = convert i32 v245
+	v247 = lt bool v246 v27
+	v248 = add i32 v237 v215
+	v249 = select i64 v247 v239 v199
+	v250 = select i32 v247 v248 v237
+	v251 = select i64 v247 v199 v239
+	checkindex v240 v25
+	v252 = add i64 v241 v15
+	v253 = load i16 p14 v252
+	checkindex v249 v25
+	v254 = mul i64 v249 v15
+	v255 = load i16 p14 v254
+	line "podium.Combine" 60
+	v256 = sub i16 v253 v255
+	line "podium.Combine" 42
+	v257 = convert i32 v256
+	v258 = lt bool v257 v27
+	v259 = add i32 v250 v215
+	v260 = select i64 v258 v240 v249
+	v261 = select i32 v258 v259 v250
+	checkindex v260 v25
+	v262 = mul i64 v260 v15
+	v263 = load i16 p14 v262
+	checkindex v251 v25
+	v264 = mul i64 v251 v15
+	v265 = load i16 p14 v264
+	line "podium.Combine" 60
+	v266 = sub i16 v263 v265
+	line "podium.Combine" 42
+	v267 = convert i32 v266
+	v268 = lt bool v267 v27
+	v269 = add i32 v261 v215
+	v270 = select i32 v268 v269 v261
+	v271 = select i64 v268 v251 v260
+	v272 = add i64 v201 v45
+	v273 = add i64 v201 v16
+	checkindex v201 v25
+	v274 = mul i64 v201 v15
+	v275 = load i16 p14 v274
+	checkindex v272 v25
+	v276 = add i64 v274 v209
+	v277 = load i16 p14 v276
+	line "podium.Combine" 60
+	v278 = sub i16 v275 v277
+	line "podium.Combine" 42
+	v279 = convert i32 v278
+	v280 = lt bool v279 v27
+	v281 = add i32 v270 v215
+	v282 = select i64 v280 v272 v201
+	v283 = select i32 v280 v281 v270
+	v284 = select i64 v280 v201 v272
+	checkindex v273 v25
+	v285 = add i64 v274 v15
+	v286 = load i16 p14 v285
+	checkindex v282 v25
+	v287 = mul i64 v282 v15
+	v288 = load i16 p14 v287
+	line "podium.Combine" 60
+	v289 = sub i16 v286 v288
+	line "podium.Combine" 42
+	v290 = convert i32 v289
+	v291 = lt bool v290 v27
+	v292 = add i32 v283 v215
+	v293 = select i64 v291 v273 v282
+	v294 = select i32 v291 v292 v283
+	checkindex v293 v25
+	v295 = mul i64 v293 v15
+	v296 = load i16 p14 v295
+	checkindex v284 v25
+	v297 = mul i64 v284 v15
+	v298 = load i16 p14 v297
+	line "podium.Combine" 60
+	v299 = sub i16 v296 v298
+	line "podium.Combine" 42
+	v300 = convert i32 v299
+	v301 = lt bool v300 v27
+	v302 = add i32 v294 v215
+	v303 = select i32 v301 v302 v294
+	v304 = select i64 v301 v284 v293
+	jump b55 v271 v238 v303 v304
+b54:
+	jump b55 v199 v197 v27 v201
+b55:
+	v305 = phi i64
+	v306 = phi i64
+	v307 = phi i32
+	v308 = phi i64
+	checkindex v305 v25
+	v309 = mul i64 v305 v15
+	v310 = load i16 p14 v309
+	checkindex v306 v25
+	v311 = mul i64 v306 v15
+	v312 = load i16 p14 v311
+	line "podium.Combine" 60
+	v313 = sub i16 v310 v312
+	line "podium.Combine" 42
+	v314 = convert i32 v313
+	v315 = lt bool v314 v27
+	v316 = const i32 1
+	v317 = add i32 v307 v316
+	v318 = select i64 v315 v306 v305
+	v319 = select i32 v315 v317 v307
+	v320 = select i64 v315 v305 v306
+	checkindex v308 v25
+	v321 = mul i64 v308 v15
+	v322 = load i16 p14 v321
+	checkindex v318 v25
+	v323 = mul i64 v318 v15
+	v324 = load i16 p14 v323
+	line "podium.Combine" 60
+	v325 = sub i16 v322 v324
+	line "podium.Combine" 42
+	v326 = convert i32 v325
+	v327 = lt bool v326 v27
+	v328 = add i32 v319 v316
+	v329 = select i64 v327 v308 v318
+	v330 = select i32 v327 v328 v319
+	checkindex v329 v25
+	v331 = mul i64 v329 v15
+	v332 = load i16 p14 v331
+	checkindex v320 v25
+	v333 = mul i64 v320 v15
+	v334 = load i16 p14 v333
+	line "podium.Combine" 60
+	v335 = sub i16 v332 v334
+	line "podium.Combine" 42
+	v336 = convert i32 v335
+	v337 = lt bool v336 v27
+	v338 = add i32 v330 v316
+	v339 = select i32 v337 v338 v330
+	v340 = select i64 v337 v320 v329
+	jump b57 v339 v340
+b56:
+	jump b57 v27 v199
+b57:
+	v341 = phi i32
+	v342 = phi i64
+	v343 = eq bool v341 v27
+	v344 = const i32 1
+	v345 = const i32 12
+	v346 = eq bool v341 v345
+	v347 = const i32 2
+	v348 = select i32 v346 v347 v27
+	v349 = select i32 v343 v344 v348
+	v350 = eq bool v349 v347
+	branch b58 b62 v350
+b58:
+	v351 = add i64 v53 v45
+	jump b59 v50 v351
+b59:
+	v352 = phi i64
+	v353 = phi i64
+	v354 = lt bool v352 v353
+	branch b60 b61 v354
+b60:
+	checkindex v353 v25
+	v355 = mul i64 v353 v15
+	v356 = load i16 p14 v355
+	checkindex v352 v25
+	v357 = mul i64 v352 v15
+	v358 = load i16 p14 v357
+	store p14 v357 v356
+	store p14 v355 v358
+	v359 = add i64 v352 v16
+	v360 = add i64 v353 v45
+	jump b59 v359 v360
+b61:
+	v361 = add i64 v50 v53
+	v362 = sub i64 v361 v342
+	v363 = add i64 v362 v45
+	jump b63 v363
+b62:
+	jump b63 v342
+b63:
+	v364 = phi i64
+	v365 = ne bool v349 v27
+	v366 = not bool v62
+	v367 = select bool v59 v26 v366
+	v368 = select bool v365 v367 v26
+	branch b64 b97 v368
+b64:
+	v369 = add i64 v50 v16
+	v370 = const i32 5
+	v371 = const i64 50
+	v372 = lt bool v64 v371
+	jump b65 v27 v369
+b65:
+	v373 = phi i32
+	v374 = phi i64
+	v375 = lt bool v373 v370
+	branch b66 b93 v375
+b66:
+	v376 = const i64 -2
+	jump b67 v374
+b67:
+	v377 = phi i64
+	v378 = lt bool v377 v53
+	branch b68 b71 v378
+b68:
+	checkindex v377 v25
+	v379 = mul i64 v377 v15
+	v380 = load i16 p14 v379
+	v381 = add i64 v377 v45
+	checkindex v381 v25
+	v382 = add i64 v379 v376
+	v383 = load i16 p14 v382
+	line "podium.Combine" 60
+	v384 = sub i16 v380 v383
+	line "podium.Combine" 42
+	v385 = convert i32 v384
+	v386 = lt bool v385 v27
+	branch b69 b70 v386
+b69:
+	jump b72
+b70:
+	v387 = add i64 v377 v16
+	jump b67 v387
+b71:
+	jump b72
+b72:
+	v388 = eq bool v377 v53
+	branch b73 b74 v388
+b73:
+	jump b94 v28
+b74:
+	branch b75 b76 v372
+b75:
+	jump b94 v26
+b76:
+	v389 = add i64 v377 v45
+	checkindex v389 v25
+	v390 = mul i64 v377 v15
+	v391 = const i64 -2
+	v392 = add i64 v390 v391
+	v393 = load i16 p14 v392
+	checkindex v377 v25
+	v394 = load i16 p14 v390
+	store p14 v390 v393
+	store p14 v392 v394
+	v395 = sub i64 v377 v50
+	v396 = le bool v15 v395
+	branch b77 b83 v396
+b77:
+	jump b78 v389
+b78:
+	v397 = phi i64
+	v398 = le bool v16 v397
+	branch b79 b82 v398
+b79:
+	checkindex v397 v25
+	v399 = mul i64 v397 v15
+	v400 = load i16 p14 v399
+	v401 = add i64 v397 v45
+	checkindex v401 v25
+	v402 = add i64 v399 v391
+	v403 = load i16 p14 v402
+	line "podium.Combine" 60
+	v404 = sub i16 v400 v403
+	line "podium.Combine" 42
+	v405 = convert i32 v404
+	v406 = lt bool v405 v27
+	branch b80 b81 v406
+b80:
+	v407 = load i16 p14 v402
+	v408 = load i16 p14 v399
+	store p14 v399 v407
+	store p14 v402 v408
+	jump b78 v401
+b81:
+	jump b84
+b82:
+	jump b84
+b83:
+	jump b84
+b84:
+	v409 = sub i64 v53 v377
+	v410 = le bool v15 v409
+	branch b85 b91 v410
+b85:
+	v411 = add i64 v377 v16
+	jump b86 v411
+b86:
+	v412 = phi i64
+	v413 = lt bool v412 v53
+	branch b87 b90 v413
+b87:
+	checkindex v412 v25
+	v414 = mul i64 v412 v15
+	v415 = load i16 p14 v414
+	v416 = add i64 v412 v45
+	checkindex v416 v25
+	v417 = add i64 v414 v391
+	v418 = load i16 p14 v417
+	line "podium.Combine" 60
+	v419 = sub i16 v415 v418
+	line "podium.Combine" 42
+	v420 = convert i32 v419
+	v421 = lt bool v420 v27
+	branch b88 b89 v421
+b88:
+	v422 = load i16 p14 v417
+	v423 = load i16 p14 v414
+	store p14 v414 v422
+	store p14 v417 v423
+	v424 = add i64 v412 v16
+	jump b86 v424
+b89:
+	jump b92
+b90:
+	jump b92
+b91:
+	jump b92
+b92:
+	v425 = add i32 v373 v344
+	jump b65 v425 v377
+b93:
+	jump b94 v26
+b94:
+	v426 = phi bool
+	branch b95 b96 v426
+b95:
+	jump b143 v14 v14 v63 v26 v26 v14 v14 v63
+b96:
+	jump b98
+b97:
+	jump b98
+b98:
+	v427 = lt bool v14 v50
+	branch b99 b100 v427
+b99:
+	v428 = add i64 v50 v45
+	checkindex v428 v25
+	v429 = mul i64 v50 v15
+	v430 = const i64 -2
+	v431 = add i64 v429 v430
+	v432 = load i16 p14 v431
+	checkindex v364 v25
+	v433 = mul i64 v364 v15
+	v434 = load i16 p14 v433
+	line "podium.Combine" 60
+	v435 = sub i16 v432 v434
+	line "podium.Combine" 42
+	v436 = convert i32 v435
+	v437 = le bool v27 v436
+	jump b101 v437
+b100:
+	jump b101 v26
+b101:
+	v438 = phi bool
+	branch b102 b116 v438
+b102:
+	checkindex v364 v25
+	v439 = mul i64 v364 v15
+	v440 = load i16 p14 v439
+	checkindex v50 v25
+	v441 = mul i64 v50 v15
+	v442 = load i16 p14 v441
+	store p14 v441 v440
+	store p14 v439 v442
+	v443 = add i64 v50 v16
+	v444 = add i64 v53 v45
+	jump b103 v443 v444
+b103:
+	v445 = phi i64
+	v446 = phi i64
+	v447 = le bool v445 v446
+	branch b104 b107 v447
+b104:
+	v448 = load i16 p14 v441
+	checkindex v445 v25
+	v449 = mul i64 v445 v15
+	v450 = load i16 p14 v449
+	line "podium.Combine" 60
+	v451 = sub i16 v448 v450
+	line "podium.Combine" 42
+	v452 = convert i32 v451
+	v453 = lt bool v452 v27
+	branch b105 b106 v453
+b105:
+	jump b108 v446
+b106:
+	v454 = add i64 v445 v16
+	jump b103 v454 v446
+b107:
+	jump b108 v446
+b108:
+	v455 = phi i64
+	v456 = le bool v445 v455
+	branch b109 b112 v456
+b109:
+	v457 = load i16 p14 v441
+	checkindex v455 v25
+	v458 = mul i64 v455 v15
+	v459 = load i16 p14 v458
+	line "podium.Combine" 60
+	v460 = sub i16 v457 v459
+	line "podium.Combine" 42
+	v461 = convert i32 v460
+	v462 = lt bool v461 v27
+	branch b110 b111 v462
+b110:
+	v463 = add i64 v455 v45
+	jump b108 v463
+b111:
+	jump b113
+b112:
+	jump b113
+b113:
+	v464 = lt bool v455 v445
+	branch b114 b115 v464
+b114:
+	jump b143 v445 v53 v195 v59 v62 v14 v14 v63
+b115:
+	checkindex v455 v25
+	v465 = mul i64 v455 v15
+	v466 = load i16 p14 v465
+	checkindex v445 v25
+	v467 = mul i64 v445 v15
+	v468 = load i16 p14 v467
+	store p14 v467 v466
+	store p14 v465 v468
+	v469 = add i64 v445 v16
+	v470 = add i64 v455 v45
+	jump b103 v469 v470
+b116:
+	checkindex v364 v25
+	v471 = mul i64 v364 v15
+	v472 = load i16 p14 v471
+	checkindex v50 v25
+	v473 = mul i64 v50 v15
+	v474 = load i16 p14 v473
+	store p14 v473 v472
+	store p14 v471 v474
+	v475 = add i64 v50 v16
+	v476 = add i64 v53 v45
+	jump b117 v475
+b117:
+	v477 = phi i64
+	v478 = le bool v477 v476
+	branch b118 b121 v478
+b118:
+	checkindex v477 v25
+	v479 = mul i64 v477 v15
+	v480 = load i16 p14 v479
+	v481 = load i16 p14 v473
+	line "podium.Combine" 60
+	v482 = sub i16 v480 v481
+	line "podium.Combine" 42
+	v483 = convert i32 v482
+	v484 = lt bool v483 v27
+	branch b119 b120 v484
+b119:
+	v485 = add i64 v477 v16
+	jump b117 v485
+b120:
+	jump b122 v476
+b121:
+	jump b122 v476
+b122:
+	v486 = phi i64
+	v487 = le bool v477 v486
+	branch b123 b126 v487
+b123:
+	checkindex v486 v25
+	v488 = mul i64 v486 v15
+	v489 = load i16 p14 v488
+	v490 = load i16 p14 v473
+	line "podium.Combine" 60
+	v491 = sub i16 v489 v490
+	line "podium.Combine" 42
+	v492 = convert i32 v491
+	v493 = lt bool v492 v27
+	branch b124 b125 v493
+b124:
+	jump b127
+b125:
+	v494 = add i64 v486 v45
+	jump b122 v494
+b126:
+	jump b127
+b127:
+	v495 = lt bool v486 v477
+	branch b128 b129 v495
+b128:
+	v496 = load i16 p14 v473
+	checkindex v486 v25
+	v497 = mul i64 v486 v15
+	v498 = load i16 p14 v497
+	store p14 v497 v496
+	store p14 v473 v498
+	jump b142 v486 v28
+b129:
+	checkindex v486 v25
+	v499 = mul i64 v486 v15
+	v500 = load i16 p14 v499
+	checkindex v477 v25
+	v501 = mul i64 v477 v15
+	v502 = load i16 p14 v501
+	store p14 v501 v500
+	store p14 v499 v502
+	v503 = add i64 v477 v16
+	v504 = add i64 v486 v45
+	jump b130 v503 v504
+b130:
+	v505 = phi i64
+	v506 = phi i64
+	v507 = le bool v505 v506
+	branch b131 b134 v507
+b131:
+	checkindex v505 v25
+	v508 = mul i64 v505 v15
+	v509 = load i16 p14 v508
+	v510 = load i16 p14 v473
+	line "podium.Combine" 60
+	v511 = sub i16 v509 v510
+	line "podium.Combine" 42
+	v512 = convert i32 v511
+	v513 = lt bool v512 v27
+	branch b132 b133 v513
+b132:
+	v514 = add i64 v505 v16
+	jump b130 v514 v506
+b133:
+	jump b135 v506
+b134:
+	jump b135 v506
+b135:
+	v515 = phi i64
+	v516 = le bool v505 v515
+	branch b136 b139 v516
+b136:
+	checkindex v515 v25
+	v517 = mul i64 v515 v15
+	v518 = load i16 p14 v517
+	v519 = load i16 p14 v473
+	line "podium.Combine" 60
+	v520 = sub i16 v518 v519
+	line "podium.Combine" 42
+	v521 = convert i32 v520
+	v522 = lt bool v521 v27
+	branch b137 b138 v522
+b137:
+	jump b140
+b138:
+	v523 = add i64 v515 v45
+	jump b135 v523
+b139:
+	jump b140
+b140:
+	v524 = lt bool v515 v505
+	branch b141 b149 v524
+b141:
+	v525 = load i16 p14 v473
+	checkindex v515 v25
+	v526 = mul i64 v515 v15
+	v527 = load i16 p14 v526
+	store p14 v526 v525
+	store p14 v473 v527
+	jump b142 v515 v26
+b142:
+	v528 = phi i64
+	v529 = phi bool
+	v530 = add i64 v528 v16
+	v531 = sub i64 v528 v50
+	v532 = sub i64 v53 v528
+	v533 = le bool v532 v531
+	v534 = select i64 v533 v50 v530
+	v535 = select i64 v533 v528 v53
+	v536 = select i64 v533 v530 v50
+	v537 = select i64 v533 v53 v528
+	v538 = min i64 v531 v532
+	v539 = div i64 v64 v20
+	v540 = lt bool v538 v539
+	v541 = not bool v529
+	jump b143 v534 v535 v195 v540 v541 v536 v537 v195
+b143:
+	v542 = phi i64
+	v543 = phi i64
+	v544 = phi i8
+	v545 = phi bool
+	v546 = phi bool
+	v547 = phi i64
+	v548 = phi i64
+	v549 = phi i8
+	v550 = lt bool v542 v543
+	branch b144 b145 v550
+b144:
+	store p15 v49 v542
+	store p15 v52 v543
+	store p15 v55 v544
+	store p15 v58 v545
+	store p15 v61 v546
+	jump b146 v43
+b145:
+	jump b146 v46
+b146:
+	v551 = phi i64
+	v552 = lt bool v547 v548
+	branch b147 b148 v552
+b147:
+	checkindex v551 v34
+	v553 = mul i64 v551 v32
+	store p15 v553 v547
+	v554 = add i64 v553 v20
+	store p15 v554 v548
+	v555 = add i64 v553 v23
+	store p15 v555 v549
+	v556 = add i64 v553 v24
+	store p15 v556 v26
+	v557 = add i64 v553 v29
+	store p15 v557 v26
+	v558 = add i64 v551 v16
+	jump b4 v558
+b148:
+	jump b4 v551
+b149:
+	checkindex v515 v25
+	v559 = mul i64 v515 v15
+	v560 = load i16 p14 v559
+	checkindex v505 v25
+	v561 = mul i64 v505 v15
+	v562 = load i16 p14 v561
+	store p14 v561 v560
+	store p14 v559 v562
+	v563 = add i64 v505 v16
+	v564 = add i64 v515 v45
+	jump b130 v563 v564
+b150:
+	line "podium.Combine" 64
+	v565 = load i16 p14 v14
+	v566 = load i16 p14 v15
+	v567 = load i16 p14 v17
+	v568 = load i16 p14 v19
+	v569 = load i16 p14 v20
+	v570 = load i16 p14 v21
+	v571 = load i16 p14 v22
+	return v565 v566 v567 v568 v569 v570 v571
+`, func(chunk *abi.Chunk) {
+	var least kernel.Reduce[podium]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			findPodium(i, &least)
+		}
+	}
+	abi.Yield(chunk, 0, least.Value())
+}, abi.Combine[podium])
+>>>>>>> Stashed changes

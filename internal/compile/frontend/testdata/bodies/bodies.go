@@ -163,7 +163,7 @@ func makesString(x []byte) {
 
 //braid:kernel
 func panicsWithValue(x []int) {
-	panic(x[0]) // want panic in a kernel takes a constant string
+	panic(nil) // want panic in a kernel cannot take a value of an interface type
 }
 
 //braid:kernel

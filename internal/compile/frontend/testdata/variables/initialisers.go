@@ -92,7 +92,7 @@ func panicsFromATable(x *int) { panic(words[*x]) } // want a whole constant stri
 func printsASlice(x *int) { println("abc"[*x:]) } // want a whole constant string
 
 //braid:kernel
-func wordsAnError(x *int) { panic(errors.New(words[*x])) } // want errors.New in a kernel takes a constant string
+func unwrapsAnError(x *int) { println(errors.Is(fmt.Errorf("at %d: %w", *x, errors.New("a")), nil)) } // want errors.Is cannot find it
 
 func failure() error { return errors.New("failed") }
 
