@@ -17,11 +17,7 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 )
 
-<<<<<<< Updated upstream
-//go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go" "print_test.go"
-=======
-//go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go" "table_test.go"
->>>>>>> Stashed changes
+//go:embed "keyed_test.go" "large_test.go" "local_test.go" "manual_test.go" "nan_test.go" "print_test.go" "table_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -58,22 +54,16 @@ package . reductions embedded
 	has countRanks ac68239aae33b49d github.com/braid-gpu/braid/kernel
 	has countThreads b9e93eca6e3eead6 github.com/braid-gpu/braid/kernel
 	has deposit 065ede7af9862e99 github.com/braid-gpu/braid/kernel
-<<<<<<< Updated upstream
 	has enqueue 7f1f7dd33308849f github.com/braid-gpu/braid/kernel
-=======
 	has findPodium 1a7158d19af1e58f github.com/braid-gpu/braid/kernel
->>>>>>> Stashed changes
 	has findTopTen 14bf8149da5358f6 github.com/braid-gpu/braid/kernel
 	has histogram 0896e92d0e63b6fd
 	has histogram.Combine 7c69523e07ef1d6c
 	has histogram.Identity 3aa538c5700fecc9
 	has invert 892129f239a39b35 github.com/braid-gpu/braid/kernel
-<<<<<<< Updated upstream
 	has lowest 11fff84148af4b2d github.com/braid-gpu/braid/kernel
-=======
 	has modulus 9bc013fb779a797c
 	has multiplyResidues ea064f236dc08866 github.com/braid-gpu/braid/kernel
->>>>>>> Stashed changes
 	has ordinary f0c96ba4bd70560e github.com/braid-gpu/braid/kernel
 	has overflowShort 3a0096431d394781 github.com/braid-gpu/braid/kernel
 	has peak 7ebdf2cdf75e4791
@@ -123,13 +113,9 @@ package . reductions embedded
 	file large_test.go addComplex=1:24 countRanks=1:110,31:111,50:112,55:113,69:114 findTopTen=1:71,23:72,30:73,40:74 histogram=1:96 histogram.Combine=1:100,16:101,21:102,26:104 histogram.Identity=1:98 overflowShort=1:151,22:152,29:153 short=1:137 short.Combine=1:144,16:145,23:146,32:147 short.Identity=1:142 topTen=1:46 topTen.Combine=1:56,17:57,22:58,26:59,41:60,48:61,50:62,51:63,58:64,60:67 topTen.Identity=1:48,13:49,17:50,27:52
 	file local_test.go addSquare=1:42 ordinary=1:97,25:98,36:99,47:100,56:101,65:102,71:103,74:104,82:105,87:106,95:108,101:109,116:110,120:111,127:112,130:114,136:116,146:117 peak=1:17 peak.Combine=1:24,16:25,41:26,43:28 peak.Identity=1:22 quotient=1:89 quotient.Combine=1:92 quotient.Identity=1:91 summarise=1:45,22:46,24:47,31:48,38:49,45:50,52:51,59:52,64:53,69:55,77:56,86:57,92:58,100:59,112:60,118:61,127:62,136:63,144:64,150:65,160:67 summary=1:32
 	file manual_test.go columnMaxima=1:39,27:40 softmax=1:16,19:17,28:18,37:19,43:21,52:22,61:23,76:25,85:26
-<<<<<<< Updated upstream
 	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 lowest=1:46 square=1:21
 	file print_test.go enqueue=1:12
-=======
-	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 square=1:21
 	file table_test.go findPodium=1:55,19:56,26:57,37:58 modulus=1:12 multiplyResidues=1:31,23:32,32:33,35:34,43:36,52:37,60:38 podium=1:42 podium.Combine=1:46,16:47,23:48,30:49,38:50,62:51 podium.Identity=1:44 residue=1:24 residue.Combine=1:28 residue.Identity=1:26 timesTable=1:14
->>>>>>> Stashed changes
 `)
 
 const _braidTestTable1Data = `
@@ -5105,7 +5091,6 @@ b0:
 	}
 })
 
-<<<<<<< Updated upstream
 // lowestOp returns an op that runs lowest for each index of r.
 func lowestOp(r braid.Range, x *braid.Array[float32], mins *braid.Array[float32]) braid.Op {
 	return _lowestKernel.Op(r, abi.Array(x), abi.Array(mins))
@@ -5169,7 +5154,7 @@ b0:
 		}
 	}
 })
-=======
+
 // multiplyResiduesOp returns an op that runs multiplyResidues for each index of r.
 func multiplyResiduesOp(r braid.Range, x *braid.Array[residue], product *braid.Array[residue]) braid.Op {
 	return _multiplyResiduesKernel.Op(r, abi.Array(x), abi.Array(product))
@@ -6388,4 +6373,3 @@ b150:
 	}
 	abi.Yield(chunk, 0, least.Value())
 }, abi.Combine[podium])
->>>>>>> Stashed changes
