@@ -267,6 +267,8 @@ func viewFor(p ir.Param, a *core.Array) (*plan.View, error) {
 	switch {
 	case err != nil || v.Rank == p.Rank:
 		return v, err
+	case p.Rank > 1 && v.Rank != v.Buffer.Shape.Rank:
+		return nil, errs.Invalid("the view of %v must have %d extents, and has %d", v.Buffer, p.Rank, v.Rank)
 	case p.Rank > 1:
 		return nil, errs.Invalid("%v must be made with %d extents, and has %d; Reshape and Sub give views of other shapes", v.Buffer, p.Rank, v.Rank)
 	case !v.Contiguous():

@@ -19,19 +19,22 @@ import (
 // A keyedParam is a parameter of a kernel that is a reduction by key.
 type keyedParam struct {
 	ir.Param
-	position int
-	results  func() *Code // the kernel that converts the totals to the target
+	position   int
+	totalsName string       // of the temporary, for messages and pictures
+	results    func() *Code // the kernel that converts the totals to the target
 }
 
 func keyedParamsOf(k *ir.Kernel) (keyed []keyedParam) {
 	for i, p := range k.Params {
 		if p.Role == ir.Keyed {
 			results := sync.OnceValue(func() *Code { return resultsCode(k, i) })
-			keyed = append(keyed, keyedParam{Param: p, position: i, results: results})
+			keyed = append(keyed, keyedParam{Param: p, position: i, totalsName: totalsName(p), results: results})
 		}
 	}
 	return keyed
 }
+
+func totalsName(p ir.Param) string { return "totals of " + p.Name }
 
 // HasKeyed reports whether any parameter is a reduction by key, so that a launch needs [Launch.SurroundKeyed].
 func (c *Code) HasKeyed() bool { return c.keyed != nil }
@@ -49,6 +52,7 @@ func (l *Launch) SurroundKeyed() (before, after []Task, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
+		totals.Buffer.SetName(p.totalsName)
 		l.Args[p.position].View = totals
 
 		identity := make([]byte, total.Type.Size())
@@ -82,7 +86,7 @@ func resultsCode(k *ir.Kernel, param int) *Code {
 	wide := p.KeyedTotal().Type
 	b := ir.NewBuilder(&ir.Kernel{Name: k.Name, Rank: 1, Params: []ir.Param{
 		target: {Name: p.Name, Role: ir.Array, Type: p.Type, Rank: 1},
-		totals: {Name: "totals of " + p.Name, Role: ir.Array, Type: wide, Rank: 1},
+		totals: {Name: totalsName(p), Role: ir.Array, Type: wide, Rank: 1},
 	}})
 	for v := range k.Instrs() {
 		if v.Op == ir.Reduce && v.Param == param {
@@ -104,6 +108,7 @@ func resultsCode(k *ir.Kernel, param int) *Code {
 		}
 	}
 	code := NewCode(finishBuiltin(b), native)
+	code.StoresKeyed = true
 	if p.Combine != ir.Add {
 		code.checked = nil // only a sum can overflow here, and a key without values has an infinite minimum
 	}

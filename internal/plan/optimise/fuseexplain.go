@@ -71,6 +71,10 @@ func (g *group) String() string {
 
 // explainPair says what keeps two groups of kernels apart.
 func (e fusionExplainer) explainPair(earlier, later *group) {
+	if later.launch().Code.StoresKeyed {
+		e.report.note(Declined, "%v takes one more launch to store its results by key; that needs no change", title(later.first))
+		return
+	}
 	if earlier.fused == nil || later.fused == nil {
 		e.explainUnfusable(earlier)
 		e.explainUnfusable(later)

@@ -33,6 +33,7 @@ func TestBadOpsFailWhenRun(t *testing.T) {
 			{scaleOp(span.Inner(-1), v, v, 1), Here(), "negative"},
 			{shiftedOp(m.Range(), m, v, 0), Here(), "argument src of kernel shifted"},
 			{shiftedOp(m.Range(), v, m, 0), Here(), "must be made with 2 extents, and has 1"},
+			{shiftedOp(m.Range(), m.Sub(0), m, 0), Here(), "must have 2 extents, and has 1"},
 			{bumpOp(v, 1), Here(), "must have one element"},
 			{sumIndicesOp(span, 1, v), Here(), "argument total"},
 			{braid.Fill(v.View(braid.Span(2, 5)), 0), Here(), "outside the 4 array"},

@@ -114,7 +114,7 @@ package . reductions embedded
 	file local_test.go addSquare=1:42 ordinary=1:97,25:98,36:99,47:100,56:101,65:102,71:103,74:104,82:105,87:106,95:108,101:109,116:110,120:111,127:112,130:114,136:116,146:117 peak=1:17 peak.Combine=1:24,16:25,41:26,43:28 peak.Identity=1:22 quotient=1:89 quotient.Combine=1:92 quotient.Identity=1:91 summarise=1:45,22:46,24:47,31:48,38:49,45:50,52:51,59:52,64:53,69:55,77:56,86:57,92:58,100:59,112:60,118:61,127:62,136:63,144:64,150:65,160:67 summary=1:32
 	file manual_test.go columnMaxima=1:39,27:40 softmax=1:16,19:17,28:18,37:19,43:21,52:22,61:23,76:25,85:26
 	file nan_test.go addAll=1:35,31:36,39:37,46:38 body=1:23 brake=1:29,22:30,30:31 deposit=1:43 invert=1:18 lowest=1:46 square=1:21
-	file print_test.go enqueue=1:12
+	file print_test.go enqueue=1:14
 	file table_test.go findPodium=1:55,19:56,26:57,37:58 modulus=1:12 multiplyResidues=1:31,23:32,32:33,35:34,43:36,52:37,60:38 podium=1:42 podium.Combine=1:46,16:47,23:48,30:49,38:50,62:51 podium.Identity=1:44 residue=1:24 residue.Combine=1:28 residue.Identity=1:26 timesTable=1:14
 `)
 

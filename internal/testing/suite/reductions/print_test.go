@@ -2,9 +2,11 @@ package reductions
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/braid-gpu/braid"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -24,4 +26,20 @@ func TestAKernelPrintsWithoutTheTasksAroundIt(t *testing.T) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
+}
+
+func TestMessagesNameTheTasksAroundAKeyedKernel(t *testing.T) {
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		x := Zeros[float32](t, dev, 4)
+		op := lowestOp(x.Range(), x, Zeros[float32](t, dev, 2))
+		text := Explain(t, dev, op)
+		if Optimising() && (!strings.Contains(text, "to store its results by key") || strings.Contains(text, "one range")) {
+			t.Errorf("the explanation is:\n%s", text)
+		}
+
+		g := braid.NewGraph(dev)
+		g.Add(op)
+		g.Add(op)
+		Fails(t, g.Check(), braid.ErrInvalid, `the array "totals of mins"`)
+	})
 }
