@@ -150,6 +150,23 @@ func TestAnUpdateLeavesTheValueOfARunningGraphAlone(t *testing.T) {
 	}
 }
 
+func TestAGraphFindsItsValueAfterALaunchThatFailed(t *testing.T) {
+	r := newRig(t, standin.Config{})
+	q := QueueOf(t, r.dev)
+	tracks := q.(backend.Tracks)
+	serials := r.watchSerials()
+	compiled := r.compile(plan.GraphOf(r.newWeigh(nil, 7)))
+	defer compiled.Close()
+
+	r.driver.Fail("cuGraphLaunch", standin.OutOfMemory, standin.OutOfMemory)
+	if err := tracks.LaunchOn(1, compiled); !errors.Is(err, braid.ErrOutOfMemory) {
+		t.Fatalf("the first launch gave %v", err)
+	}
+	OK(t, errors.Join(compiled.Launch(q), q.Wait())) // while the value is still to be copied on the other track
+	Equal(t, *serials, []int{7})
+	OK(t, errors.Join(tracks.Join(), q.Wait()))
+}
+
 func TestNoRoomForLocalArraysSaysHowMuchTheyTake(t *testing.T) {
 	r := newRig(t, standin.Config{Memory: 8 << 30})
 	op := hoardOp(r.x.Range(), r.x)
