@@ -135,8 +135,8 @@ func common(fillingIndices int) Thresholds {
 			MaxLocalBytes: 16 << 10,
 		},
 		Fusion: Fusion{
-			MaxFields: 16,
 			// These bound the time to compile the kernel, and the registers that it needs.
+			MaxFields: 16,
 			MaxParts:  64,
 			MaxWeight: 1200,
 		},
