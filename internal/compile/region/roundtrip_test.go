@@ -183,7 +183,7 @@ func TestTheKernelsOfTheLanguageSuiteKeepTheirMeaning(t *testing.T) {
 		t.Fatalf("found only %d kernels", len(texts))
 	}
 	for _, text := range texts {
-		k := parse(t, text)
+		k := passes.Load(parse(t, text))
 		for _, form := range []*ir.Kernel{k, specialised(k, smallLaunch(k))} {
 			if err := checkSameGraph(region.Reducible(form)); err != nil {
 				t.Errorf("%s: %v", k.Name, err)
