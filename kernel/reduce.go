@@ -81,7 +81,7 @@ func (a *Any) Value() bool { return a.found }
 type Combiner[T any] interface {
 	// Identity returns the value that changes nothing when combined. It is called on the zero T.
 	Identity() T
-	// Combine must be associative and commutative, and unable to panic except by an index.
+	// Combine must be associative and commutative, and unable to panic except by an index or a shift.
 	Combine(T) T
 }
 

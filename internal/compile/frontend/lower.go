@@ -26,6 +26,7 @@ import (
 
 	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 )
 
 const (
@@ -163,6 +164,10 @@ func (l *lowering) run() *ir.Kernel {
 	isParallel := l.header.Rank > 0 || l.header.Threaded
 	if isParallel && len(l.adds) > 0 {
 		l.checkAdds()
+	}
+	if k.BytesOf(ir.Local) > ir.MaxLocalBytes {
+		k, places = withPlaces(k, places, passes.OverlayLocals)
+		err = k.Verify()
 	}
 	if err != nil {
 		panic(l.refusalOf(err, k, places))

@@ -77,6 +77,7 @@ func TestExamplesInCommentsAreTrue(t *testing.T) {
 		"promote.go":      Promote,
 		"tables.go":       Simplify,
 		"tabulate.go":     Tabulate,
+		"overlay.go":      OverlayLocals,
 		"accumulators.go": Load,
 		"keyed.go":        Load,
 		"inline.go":       InlineCalls,

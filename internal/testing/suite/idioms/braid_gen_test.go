@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -29,7 +30,7 @@ type layerArrays struct {
 	out     *braid.Array[int32]
 }
 
-//go:embed "append_test.go" "bytes_test.go" "copy_test.go" "divide_test.go" "message_test.go" "shuffle_test.go" "sort_test.go" "tailcall_test.go" "ties_test.go"
+//go:embed "append_test.go" "bytes_test.go" "copy_test.go" "divide_test.go" "message_test.go" "overlay_test.go" "shuffle_test.go" "sort_test.go" "tailcall_test.go" "ties_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -88,6 +89,7 @@ package . idioms embedded
 	has gcd e45f64e5b8f9053c github.com/braid-gpu/braid/kernel
 	has halve 02dd9a2d0a844a13 fmt
 	has hashOf f8f4b959f9042af1
+	has histogram 82baa7812f19dc4a github.com/braid-gpu/braid/internal/compile/ir
 	has inspectBytes 6b966dc14682572c bytes github.com/braid-gpu/braid/kernel strings
 	has interval 077b623506b04320
 	has interval.narrowedTo 41333af369cacfe1
@@ -103,6 +105,7 @@ package . idioms embedded
 	has mixed 167b3e55d6d16af4
 	has model fb020e371973f0dd
 	has model.weight 8a6834655ae92abe
+	has multiplesOf 5729bf154bcbf124
 	has nestedLiteral 2223127a680ad7a1 github.com/braid-gpu/braid/kernel
 	has newStack 0a4a47614cb11b46
 	has observed d1f84a3d4d840cde github.com/braid-gpu/braid/kernel
@@ -116,6 +119,7 @@ package . idioms embedded
 	has ranked 7f27b4b7f36695cb
 	has ranking 9f605d4a56f2f157 slices
 	has readsRanking cb44109cf0eb9f94 github.com/braid-gpu/braid/kernel
+	has reusesMemory c98e4820197f60d8 github.com/braid-gpu/braid/kernel
 	has reverseRow eaea845b3595e138 github.com/braid-gpu/braid/kernel
 	has row ad9446bdf6a22ead
 	has row.at 040a2b64985c1d59
@@ -175,11 +179,44 @@ package . idioms embedded
 	file copy_test.go acrossBarrier=1:325,23:326,33:327,38:328,46:329,51:330,58:331,63:332,64:334,69:335,74:336,79:337 besideSlices=1:148 byValue=1:70 changesFields=1:94,19:95,24:96,29:97,37:98,47:99 changesSmallElements=1:174,19:175,26:176,38:177 compareLarge=1:355,21:356 either=1:123,16:124,19:125,21:127 fromArrays=1:131,19:132,24:133,29:134,36:136 fromSmallElements=1:168,19:169,24:170 fromTables=1:114,19:115,28:116,37:117,42:118,67:120 layer=1:140 layer.set=1:145 matrix=1:369 matrix.transposed=1:371,14:372,18:373,22:374,33:377 model=1:46 model.weight=1:52 nestedLiteral=1:215,19:216,36:217 observed=1:227,21:228,26:229,32:230,49:232,52:233,60:234,75:236,80:237,89:239,94:240,111:242,143:244,149:245,154:246,162:248,165:249,180:250,187:253,196:254,200:255,219:257,236:259,241:260,245:261,252:262,257:263,260:266,269:268,274:269,281:270,291:272,294:273,305:274,308:275 particle=1:162 predict=1:54,15:55,24:56,31:57,38:59,62:60,71:61,76:62,77:64,80:66 ramp=1:34,13:35,17:36,26:38 reverseRow=1:281,16:282,23:283 row=1:18 row.at=1:20 row.hash=1:22,14:23,19:24,26:26 row.with=1:29,19:30,26:31 rowLength=1:14 sample=1:348 shift=1:295 smallRows=1:110 swapEnds=1:288,16:289,21:290,32:291 tableOfRows=1:109 takesOver=1:187,19:188,26:189,34:190,38:191,56:193,64:194,68:195,74:196 totalled=1:199 trainer=1:85 transposes=1:381,19:382,24:383,31:384,34:385,40:387,47:388 writesOtherField=1:205,19:206,24:207,33:208,40:209,49:211
 	file divide_test.go divideOnce=1:27 divides=1:14,23:15,42:16,60:17,72:18,79:19,95:20,103:21,117:22
 	file message_test.go classifyErrors=1:67,16:68,24:69,26:70,33:71,39:72,43:73,49:74,50:75 complain=1:27,13:28,16:29,18:30,30:31,32:32,46:33,48:34,60:35,62:36,68:37,70:38,80:40,93:41 errOdd=1:14 halve=1:16,14:17,21:18,24:20,29:21,37:23
+	file overlay_test.go histogram=1:11 multiplesOf=1:13,13:14,17:15,26:17 reusesMemory=1:21,19:22,24:23,31:24,36:25,37:26,44:28,48:29,63:30
 	file shuffle_test.go mixed=1:11 offer=1:21 offerOf=1:31,13:32,20:33,57:34,66:35,75:36,87:37,98:38,113:39 shuffles=1:43,15:44,23:45,27:46,38:47,49:48,60:49,71:50,82:51,93:53,103:54,116:56
 	file sort_test.go byKey=1:89 keyed=1:87 ranking=1:103 readsRanking=1:112 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortFew=1:117,23:118,28:119,36:120 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,42:94,46:95,60:97,65:98,72:99
 	file tailcall_test.go addDown=1:23,14:24,21:25,32:26 alternate=1:48,21:49,26:50,28:52,35:53,41:54,49:55 fibonacci=1:16,16:17,21:18,24:20 gcd=1:9,19:10,24:11,26:13 interval=1:32 interval.narrowedTo=1:34,17:35,28:36,30:37,40:38,47:39,49:40,53:41,64:43,69:44 isPowerOfTwo=1:30 tailCalls=1:59,21:60,31:61,50:62,62:63,72:64,77:65,82:67,98:69,104:70,126:71,135:73,148:74,161:75,168:76,170:78,179:80
 	file ties_test.go rankList=1:16 ranked=1:13 sortTies=1:22,21:23,32:24,36:25,52:27,69:28,76:29,85:31 sortZeros=1:61,23:62,28:63,35:64,40:65
-`)
+package github.com/braid-gpu/braid/internal/compile/ir ir outside
+	for reusesMemory
+	has MaxLocalBytes 998c090ef65abff7
+	file limits.go MaxLocalBytes=1:12
+`,
+	abi.Layout[[10]int32](0x1e9879639f5b16ec),
+	abi.Layout[[10]int](0x6fcba0d216c4b2bc),
+	abi.Layout[[110]ranked](0xb0aa7eaee4b943a7),
+	abi.Layout[[25]float32](0x0555177993f796e8),
+	abi.Layout[[25]uint32](0x5b6f5570a0be61ef),
+	abi.Layout[[2][40]keyed](0xbcf4fe2f7d64dec6),
+	abi.Layout[[2]bool](0x6d4aa2bc334b9a48),
+	abi.Layout[[3]uint64](0x6f121265ab7f2917),
+	abi.Layout[[40]int16](0xd8289ab8643b101d),
+	abi.Layout[[40]int32](0xaba2a201a15b26ef),
+	abi.Layout[[4]byte](0x7b601480b11f88b0),
+	abi.Layout[[5]int](0xda340d322d9e5fa2),
+	abi.Layout[[5]keyed](0xc8e81a334975d3a5),
+	abi.Layout[[6]int](0x64f3997c8f8b040f),
+	abi.Layout[[9]float64](0x259c1fc2feff854d),
+	abi.Layout[[9]int](0xdd3f8a369c80c7a6),
+	abi.Layout[[9]uint64](0x310658da5b373501),
+	abi.Layout[keyed](0xdf4e188a38b7ef1a),
+	abi.Layout[matrix](0xd67c1482aedd2124),
+	abi.Layout[model](0xba9e3e91b58710f3),
+	abi.Layout[offer](0xbd5d9cf4f24de917),
+	abi.Layout[particle](0x99240953e96662f2),
+	abi.Layout[rankList](0x09fd6245c54eb6ef),
+	abi.Layout[row](0xb95f58bcb38651bd),
+	abi.Layout[sample](0xa42c491c4ca6aca4),
+	abi.Layout[trainer](0x47e0d650a1cd9daf),
+	abi.Constant("github.com/braid-gpu/braid/internal/compile/ir.MaxLocalBytes", ir.MaxLocalBytes == 65536),
+)
 
 // stacksOp returns an op that runs stacks for each index of r.
 func stacksOp(r braid.Range, in *braid.Array[int], out *braid.Array[[5]int]) braid.Op {
@@ -5682,6 +5719,199 @@ b10:
 }).Reading(
 	abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
 )
+
+// reusesMemoryOp returns an op that runs reusesMemory for each index of r.
+func reusesMemoryOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
+	return _reusesMemoryKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _reusesMemoryKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "reusesMemory" 1
+array "in" i64 1
+array "out" i32 1
+local "h" 32768
+local "h" 32768
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 4
+	line "reusesMemory" 26
+	v7 = rem i64 v0 v4
+	v8 = eq bool v7 v1
+	branch b1 b5 v8
+b1:
+	line "multiplesOf" 10
+	clear p2
+	v9 = const i64 9
+	jump b2 v1
+b2:
+	v10 = phi i64
+	line "multiplesOf" 21
+	v11 = mul i64 v10 v4
+	v12 = convert i32 v10
+	v13 = const i64 8192
+	line "multiplesOf" 19
+	checkindex v11 v13
+	v14 = mul i64 v11 v6
+	v15 = load i32 p2 v14
+	v16 = add i32 v15 v12
+	store p2 v14 v16
+	v17 = add i64 v10 v2
+	v18 = lt bool v17 v9
+	branch b3 b4 v18
+b3:
+	jump b2 v17
+b4:
+	v19 = const i64 11
+	jump b9 v19
+b5:
+	line "reusesMemory" 42
+	checkindex v0 v3
+	v20 = load i64 p0 v0
+	line "multiplesOf" 10
+	clear p2
+	v21 = const i64 9
+	jump b6 v1
+b6:
+	v22 = phi i64
+	line "multiplesOf" 21
+	v23 = mul i64 v22 v20
+	v24 = convert i32 v22
+	v25 = const i64 8192
+	line "multiplesOf" 19
+	checkindex v23 v25
+	v26 = mul i64 v23 v6
+	v27 = load i32 p2 v26
+	v28 = add i32 v27 v24
+	store p2 v26 v28
+	v29 = add i64 v22 v2
+	v30 = lt bool v29 v21
+	branch b7 b8 v30
+b7:
+	jump b6 v29
+b8:
+	v31 = const i64 17
+	jump b9 v31
+b9:
+	v32 = phi i64
+	line "reusesMemory" 38
+	v33 = lt bool v1 v0
+	branch b10 b25 v33
+b10:
+	jump b11 v1
+b11:
+	v34 = phi i64
+	line "multiplesOf" 10
+	clear p3
+	v35 = const i64 9
+	jump b12 v1
+b12:
+	v36 = phi i64
+	line "multiplesOf" 21
+	v37 = mul i64 v36 v34
+	v38 = convert i32 v36
+	v39 = const i64 8192
+	line "multiplesOf" 19
+	checkindex v37 v39
+	v40 = mul i64 v37 v6
+	v41 = load i32 p3 v40
+	v42 = add i32 v41 v38
+	store p3 v40 v42
+	v43 = add i64 v36 v2
+	v44 = lt bool v43 v35
+	branch b13 b14 v44
+b13:
+	jump b12 v43
+b14:
+	v45 = const i64 24
+	line "reusesMemory" 55
+	v46 = load i32 p3 v45
+	v47 = mul i64 v34 v4
+	line "reusesMemory" 59
+	checknil v32
+	checkindex v47 v39
+	v48 = mul i64 v47 v6
+	v49 = eq bool v32 v6
+	branch b15 b16 v49
+b15:
+	v50 = const i32 0
+	jump b19 v50
+b16:
+	v51 = const i64 11
+	v52 = eq bool v32 v51
+	branch b17 b18 v52
+b17:
+	v53 = load i32 p2 v48
+	jump b19 v53
+b18:
+	v54 = load i32 p2 v48
+	jump b19 v54
+b19:
+	v55 = phi i32
+	line "reusesMemory" 57
+	v56 = add i32 v46 v55
+	line "reusesMemory" 50
+	checkindex v0 v5
+	v57 = load i32 p1 v0
+	v58 = add i32 v57 v56
+	store p1 v0 v58
+	line "reusesMemory" 76
+	v59 = add i64 v34 v2
+	line "multiplesOf" 10
+	clear p3
+	jump b20 v1
+b20:
+	v60 = phi i64
+	line "multiplesOf" 21
+	v61 = mul i64 v60 v59
+	v62 = convert i32 v60
+	line "multiplesOf" 19
+	checkindex v61 v39
+	v63 = mul i64 v61 v6
+	v64 = load i32 p3 v63
+	v65 = add i32 v64 v62
+	store p3 v63 v65
+	v66 = add i64 v60 v2
+	v67 = lt bool v66 v35
+	branch b21 b22 v67
+b21:
+	jump b20 v66
+b22:
+	line "reusesMemory" 74
+	checkindex v59 v39
+	v68 = mul i64 v59 v6
+	v69 = load i32 p3 v68
+	v70 = const i32 100
+	v71 = mul i32 v69 v70
+	v72 = load i32 p1 v0
+	v73 = add i32 v72 v71
+	store p1 v0 v73
+	v74 = lt bool v59 v0
+	branch b23 b24 v74
+b23:
+	jump b11 v59
+b24:
+	jump b26
+b25:
+	jump b26
+b26:
+	line "reusesMemory" 65
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[int](chunk, 0)
+	out := abi.Slice[int32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			reusesMemory(i, in, out)
+		}
+	}
+})
 
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[offer]) braid.Op {

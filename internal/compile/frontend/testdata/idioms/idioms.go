@@ -92,18 +92,18 @@ func shufflesSlice(t kernel.Thread, x []int) {
 	kernel.ShuffleDown(t, x, 1)[0] = 1 // want a shuffle takes plain data … not a []int
 }
 
-func scratch(x []int) int {
+func scratch(x []int) []int {
 	buffer := [2048]int{x[2]}
 	buffer[x[0]] = 1
-	return buffer[x[1]]
+	return buffer[:]
 }
 
 //braid:kernel
 func locals(rows [][5000]int, x []int) { // want 72768 bytes of local arrays … a copy of rows takes 40000 at idioms.go:103, buffer takes 16384 in each of 2 calls at idioms.go:96; … braid.Temp
 	for j, v := range rows[0] {
-		x[j] = v
+		a, b := scratch(x), scratch(x[1:])
+		x[j] = a[v] + b[v]
 	}
-	x[0] = scratch(x) + scratch(x[1:])
 }
 
 type table [5000]int
