@@ -75,6 +75,9 @@ func (e fusionExplainer) explainPair(earlier, later *group) {
 		e.report.note(Declined, "%v takes one more launch to store its results by key; that needs no change", title(later.first))
 		return
 	}
+	if earlier.launch().Code.StoresKeyed {
+		return // the user does not choose its range
+	}
 	if earlier.fused == nil || later.fused == nil {
 		e.explainUnfusable(earlier)
 		e.explainUnfusable(later)

@@ -110,8 +110,13 @@ type rangeTitle struct {
 func (t rangeTitle) String() string {
 	prefix := t.launch.Prefix
 	text := prefix.Spell(t.launch.Range)
-	if prefix != nil {
-		text += " counted by " + t.report.name(prefix.Count.Buffer)
+	if prefix == nil {
+		return text
+	}
+	count := prefix.Count
+	text += " counted by " + t.report.name(count.Buffer)
+	if count.Buffer.Shape.Size() > 1 {
+		text += count.Bounds().String()
 	}
 	return text
 }

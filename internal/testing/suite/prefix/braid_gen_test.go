@@ -58,7 +58,7 @@ package . prefix embedded
 	lacks true
 	file common_test.go assign=1:20 bump=1:14 bumpCell=1:23 grow=1:29 set=1:17 total=1:26
 	file for_test.go addPass=1:19 note=1:16
-	file optimised_test.go dequeue=1:157,12:158,19:159 draw=1:108,23:109,37:110,40:111,49:114 enqueue=1:152,26:153 growInMemory=1:90 growSlice=1:85 peek=1:178 settle=1:118,15:119,30:120 successor=1:70 tally=1:181
+	file optimised_test.go dequeue=1:161,12:162,19:163 draw=1:112,23:113,37:114,40:115,49:118 enqueue=1:156,26:157 growInMemory=1:94 growSlice=1:89 peek=1:182 settle=1:122,15:123,30:124 successor=1:74 tally=1:185
 	file prefix_test.go byParity=1:162 finish=1:192,22:193,26:194,31:195 harmonic=1:137,27:138,39:139 invert=1:176 spawn=1:189
 `)
 

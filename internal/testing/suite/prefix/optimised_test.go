@@ -31,6 +31,10 @@ func TestKernelsFuseWhileTheCountStays(t *testing.T) {
 		explains(t, dev, apart, "is over [Prefix(0:6)] counted by n, and", "is over [Prefix(0:6)] counted by m, and")
 		OK(t, runGraph(t, dev, apart))
 		Holds(t, dev, y, 3, 3, 3, 3, 2, 1)
+
+		sizes := Zeros[int](t, dev, 2).Named("sizes")
+		level := func(i int) braid.Op { return bumpOp(braid.Prefix(y.Range(), sizes.Sub(i)), y) }
+		explains(t, dev, braid.Seq(level(0), level(1)), "counted by sizes[0:1]", "counted by sizes[1:2]")
 	})
 }
 

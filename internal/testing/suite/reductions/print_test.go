@@ -31,8 +31,9 @@ func TestAKernelPrintsWithoutTheTasksAroundIt(t *testing.T) {
 func TestMessagesNameTheTasksAroundAKeyedKernel(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		x := Zeros[float32](t, dev, 4)
-		op := lowestOp(x.Range(), x, Zeros[float32](t, dev, 2))
-		text := Explain(t, dev, op)
+		mins := Zeros[float32](t, dev, 2)
+		op := lowestOp(x.Range(), x, mins)
+		text := Explain(t, dev, op, invertOp(braid.Span(0, 1), mins, mins))
 		if Optimising() && (!strings.Contains(text, "to store its results by key") || strings.Contains(text, "one range")) {
 			t.Errorf("the explanation is:\n%s", text)
 		}
