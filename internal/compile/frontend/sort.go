@@ -107,10 +107,28 @@ func (f *frame) sort(call *ssa.Call, replacement *ssa.Function, args []value) {
 
 // slicesIntrinsic is [frame.intrinsic] for a function of package slices.
 func (f *frame) slicesIntrinsic(fn *ssa.Function, name string, args []value) (result value, ok bool) {
-	if name == "overlaps" { // which Insert and Replace call
+	switch name {
+	case "liesInShortArray":
+		if f.liesInShortArray(args[0].ref, gotype.Elem(fn.Params[0].Type())) {
+			return scalar(f.Const(ir.Bool, 1)), true
+		}
+	case "overlaps": // which Insert and Replace call
 		return scalar(f.overlaps(args[0].ref, args[1].ref, gotype.Elem(fn.Params[0].Type()))), true
 	}
 	return value{}, false
+}
+
+// liesInShortArray reports whether a slice can lead only to local memory that has room for at most maxInsertion elements.
+func (f *frame) liesInShortArray(s *ref, elem types.Type) bool {
+	layout := gotype.LayoutOf(elem)
+	mayBeLong := func(p *place) bool {
+		if !p.isMemory {
+			return true
+		}
+		memory := f.paramOf(p.storage())
+		return memory.Role != ir.Local || memory.Bytes == 0 || memory.Bytes > maxInsertion*layout.Size
+	}
+	return !layout.Varies && !slices.ContainsFunc(s.targets, mayBeLong)
 }
 
 // overlaps emits a test of whether two slices share memory.

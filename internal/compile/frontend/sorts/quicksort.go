@@ -22,12 +22,16 @@ func SortFloatsInKernel[S ~[]E, E cmp.Ordered](x S) {
 
 // SortFuncInKernel stands for slices.SortFunc.
 func SortFuncInKernel[S ~[]E, E any](x S, compare func(a, b E) int) {
-	if len(x) <= longestInsertion {
+	if liesInShortArray(x) || len(x) <= longestInsertion {
 		sortByInsertion(x, func(a, b E) bool { return compare(a, b) < 0 })
 	} else {
 		quicksort(x, compare)
 	}
 }
+
+// liesInShortArray is a constant that the frontend supplies. It spares the code and the stack of
+// quicksort where the length of x varies, but x is part of a local array that has too few elements to need them.
+func liesInShortArray[E any](x []E) bool { return false }
 
 // An unsortedPart is a part of a slice that has yet to be sorted.
 type unsortedPart struct {

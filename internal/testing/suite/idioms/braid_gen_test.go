@@ -135,6 +135,7 @@ package . idioms embedded
 	has sortLongFloats c3f3a3ad87b10167 github.com/braid-gpu/braid/kernel math slices
 	has sortNine ea0f493de97d046b github.com/braid-gpu/braid/kernel math slices
 	has sortNumbers 32e7427861043be8 github.com/braid-gpu/braid/kernel slices
+	has sortSome 711fec2dda37a1be github.com/braid-gpu/braid/kernel slices
 	has sortStructs ef126d4ac7db56cb github.com/braid-gpu/braid/kernel slices
 	has sortTies 1498ce81d2f05fdc github.com/braid-gpu/braid/kernel slices
 	has sortZeros 3b9d12dfe614ebf7 github.com/braid-gpu/braid/kernel math slices
@@ -183,7 +184,7 @@ package . idioms embedded
 	file shuffle_test.go mixed=1:11 offer=1:21 offerOf=1:31,13:32,20:33,57:34,66:35,75:36,87:37,98:38,113:39 shuffles=1:43,15:44,23:45,27:46,38:47,49:48,60:49,71:50,82:51,93:53,103:54,116:56
 	file sort_test.go byKey=1:89 keyed=1:87 ranking=1:103 readsRanking=1:112 sortAppended=1:41,21:42,29:43,36:44,42:46,48:47 sortFew=1:117,23:118,28:119,36:120 sortLongFloats=1:72,23:73,30:74,37:75,50:77,58:78,68:79,73:80,87:81,92:82 sortNine=1:32,23:33,28:34,35:35,40:36 sortNumbers=1:62,23:63,28:64,36:65,44:66,53:67,61:68 sortStructs=1:92,25:93,42:94,46:95,60:97,65:98,72:99
 	file tailcall_test.go addDown=1:23,14:24,21:25,32:26 alternate=1:48,21:49,26:50,28:52,35:53,41:54,49:55 fibonacci=1:16,16:17,21:18,24:20 gcd=1:9,19:10,24:11,26:13 interval=1:32 interval.narrowedTo=1:34,17:35,28:36,30:37,40:38,47:39,49:40,53:41,64:43,69:44 isPowerOfTwo=1:30 tailCalls=1:59,21:60,31:61,50:62,62:63,72:64,77:65,82:67,98:69,104:70,126:71,135:73,148:74,161:75,168:76,170:78,179:80
-	file ties_test.go rankList=1:16 ranked=1:13 sortTies=1:22,21:23,32:24,36:25,52:27,69:28,76:29,85:31 sortZeros=1:61,23:62,28:63,35:64,40:65
+	file ties_test.go rankList=1:17 ranked=1:14 sortSome=1:85,23:86,28:87,36:88 sortTies=1:23,21:24,32:25,36:26,52:28,69:29,76:30,85:32 sortZeros=1:62,23:63,28:64,35:65,40:66
 package github.com/braid-gpu/braid/internal/compile/ir ir outside
 	for reusesMemory
 	has MaxLocalBytes 998c090ef65abff7
@@ -203,6 +204,7 @@ package github.com/braid-gpu/braid/internal/compile/ir ir outside
 	abi.Layout[[5]int](0xda340d322d9e5fa2),
 	abi.Layout[[5]keyed](0xc8e81a334975d3a5),
 	abi.Layout[[6]int](0x64f3997c8f8b040f),
+	abi.Layout[[9]float32](0x8801b9bc0c4285aa),
 	abi.Layout[[9]float64](0x259c1fc2feff854d),
 	abi.Layout[[9]int](0xdd3f8a369c80c7a6),
 	abi.Layout[[9]uint64](0x310658da5b373501),
@@ -6780,1788 +6782,148 @@ array "in" 72 1
 array "out" u64 1
 local "a\x20slice\x20from\x20make" 72
 local "array" 72
-local "waiting" 768
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
 	v2 = const i64 1
 	v3 = extent i64 p0 0
-	v4 = const i64 2
-	v5 = extent i64 p1 0
+	v4 = extent i64 p1 0
 	line "sortAppended" 24
 	clear p2
-	v6 = const i64 3
-	v7 = const i64 9
-	v8 = const i64 8
+	v5 = const i64 9
+	v6 = const i64 8
 	line "sortAppended" 33
 	checkindex v0 v3
-	v9 = load f64 p0 v0 v1
-	v10 = load f64 p0 v0 v8
-	v11 = const i64 16
+	v7 = load f64 p0 v0 v1
+	v8 = load f64 p0 v0 v6
+	v9 = const i64 16
+	v10 = load f64 p0 v0 v9
+	v11 = const i64 24
 	v12 = load f64 p0 v0 v11
-	v13 = const i64 24
-	v14 = load f64 p0 v0 v13
-	v15 = const i64 4
-	v16 = const i64 32
+	v13 = const i64 4
+	v14 = const i64 32
+	v15 = load f64 p0 v0 v14
+	v16 = const i64 40
 	v17 = load f64 p0 v0 v16
-	v18 = const i64 5
-	v19 = const i64 40
-	v20 = load f64 p0 v0 v19
-	v21 = const i64 48
-	v22 = load f64 p0 v0 v21
-	v23 = const i64 56
-	v24 = load f64 p0 v0 v23
-	v25 = const i64 64
-	v26 = load f64 p0 v0 v25
+	v18 = const i64 48
+	v19 = load f64 p0 v0 v18
+	v20 = const i64 56
+	v21 = load f64 p0 v0 v20
+	v22 = const i64 64
+	v23 = load f64 p0 v0 v22
 	clear p3
-	store p3 v1 v9
-	store p3 v8 v10
+	store p3 v1 v7
+	store p3 v6 v8
+	store p3 v9 v10
 	store p3 v11 v12
-	store p3 v13 v14
+	store p3 v14 v15
 	store p3 v16 v17
-	store p3 v19 v20
-	store p3 v21 v22
-	store p3 v23 v24
-	store p3 v25 v26
-	v27 = const i64 -1
-	jump b1 v27 v1
+	store p3 v18 v19
+	store p3 v20 v21
+	store p3 v22 v23
+	v24 = const i64 -1
+	jump b1 v24 v1
 b1:
-	v28 = phi i64
-	v29 = phi i64
+	v25 = phi i64
+	v26 = phi i64
 	line "sortAppended" 22
-	v30 = add i64 v28 v2
-	v31 = lt bool v30 v7
-	branch b2 b3 v31
+	v27 = add i64 v25 v2
+	v28 = lt bool v27 v5
+	branch b2 b3 v28
 b2:
 	line "sortAppended" 33
-	checkindex v30 v7
-	v32 = mul i64 v30 v8
-	v33 = load f64 p3 v32
+	checkindex v27 v5
+	v29 = mul i64 v27 v6
+	v30 = load f64 p3 v29
 	line "sortAppended" 39
-	v34 = add i64 v29 v2
-	checkslice v34 v7 "append"
-	v35 = mul i64 v29 v8
-	store p2 v35 v33
-	jump b1 v30 v34
+	v31 = add i64 v26 v2
+	checkslice v31 v5 "append"
+	v32 = mul i64 v26 v6
+	store p2 v32 v30
+	jump b1 v27 v31
 b3:
-	v36 = const i64 12
-	line "sortAppended" 46
-	v37 = le bool v29 v36
-	branch b4 b27 v37
+	v33 = const bool true
+	jump b4 v2
 b4:
-	jump b5 v2
+	v34 = phi i64
+	line "sortAppended" 46
+	v35 = lt bool v34 v26
+	branch b5 b25 v35
 b5:
-	v38 = phi i64
-	v39 = lt bool v38 v29
-	branch b6 b26 v39
+	v36 = add i64 v26 v24
+	jump b6 v36 v34
 b6:
-	v40 = add i64 v29 v27
-	jump b7 v40 v38
+	v37 = phi i64
+	v38 = phi i64
+	v39 = lt bool v1 v37
+	branch b7 b24 v39
 b7:
-	v41 = phi i64
-	v42 = phi i64
-	v43 = lt bool v1 v41
-	branch b8 b25 v43
+	v40 = le bool v37 v34
+	branch b8 b22 v40
 b8:
-	v44 = le bool v41 v38
-	branch b9 b23 v44
+	v41 = eq bool v37 v38
+	branch b9 b21 v41
 b9:
-	v45 = eq bool v41 v42
-	branch b10 b22 v45
+	checkindex v37 v26
+	v42 = mul i64 v37 v6
+	v43 = load f64 p2 v42
+	v44 = add i64 v37 v24
+	checkindex v44 v26
+	v45 = mul i64 v44 v6
+	v46 = load f64 p2 v45
+	v47 = ne bool v43 v43
+	branch b10 b13 v47
 b10:
-	checkindex v41 v29
-	v46 = mul i64 v41 v8
-	v47 = load f64 p2 v46
-	v48 = add i64 v41 v27
-	checkindex v48 v29
-	v49 = mul i64 v48 v8
-	v50 = load f64 p2 v49
-	v51 = ne bool v47 v47
-	branch b11 b14 v51
+	v48 = ne bool v46 v46
+	branch b11 b12 v48
 b11:
-	v52 = ne bool v50 v50
-	branch b12 b13 v52
+	jump b14
 b12:
-	jump b15
+	jump b15 v33
 b13:
-	v53 = const bool true
-	jump b16 v53
+	jump b14
 b14:
-	jump b15
+	v49 = lt bool v43 v46
+	jump b15 v49
 b15:
-	v54 = lt bool v47 v50
-	jump b16 v54
+	v50 = phi bool
+	branch b16 b17 v50
 b16:
-	v55 = phi bool
-	branch b17 b18 v55
+	jump b18 v24
 b17:
-	jump b19 v27
+	jump b18 v1
 b18:
-	jump b19 v1
+	v51 = phi i64
+	v52 = lt bool v51 v1
+	branch b19 b20 v52
 b19:
-	v56 = phi i64
-	v57 = lt bool v56 v1
-	branch b20 b21 v57
+	v53 = load f64 p2 v45
+	v54 = load f64 p2 v42
+	store p2 v42 v53
+	store p2 v45 v54
+	v55 = add i64 v38 v24
+	jump b23 v55
 b20:
-	v58 = load f64 p2 v49
-	v59 = load f64 p2 v46
-	store p2 v46 v58
-	store p2 v49 v59
-	v60 = add i64 v42 v27
-	jump b24 v60
+	jump b23 v38
 b21:
-	jump b24 v42
+	jump b23 v38
 b22:
-	jump b24 v42
+	jump b23 v38
 b23:
-	jump b24 v42
+	v56 = phi i64
+	v57 = add i64 v37 v24
+	jump b6 v57 v56
 b24:
-	v61 = phi i64
-	v62 = add i64 v41 v27
-	jump b7 v62 v61
+	v58 = add i64 v34 v2
+	jump b4 v58
 b25:
-	v63 = add i64 v38 v2
-	jump b5 v63
-b26:
-	jump b477
-b27:
-	clear p4
-	v64 = const i64 17
-	store p4 v8 v29
-	jump b28 v29
-b28:
-	v65 = phi i64
-	v66 = lt bool v1 v65
-	branch b29 b30 v66
-b29:
-	v67 = load i8 p4 v11
-	v68 = const i8 1
-	v69 = add i8 v67 v68
-	store p4 v11 v69
-	v70 = div i64 v65 v4
-	jump b28 v70
-b30:
-	jump b31 v2
-b31:
-	v71 = phi i64
-	v72 = lt bool v1 v71
-	branch b32 b476 v72
-b32:
-	v73 = add i64 v71 v27
-	checkindex v73 v16
-	v74 = mul i64 v73 v13
-	v75 = load i64 p4 v74
-	v76 = add i64 v74 v8
-	v77 = load i64 p4 v76
-	v78 = add i64 v74 v11
-	v79 = load i8 p4 v78
-	v80 = add i64 v74 v64
-	v81 = load bool p4 v80
-	v82 = const i64 18
-	v83 = add i64 v74 v82
-	v84 = load bool p4 v83
-	v85 = const i8 0
-	v86 = const bool false
-	v87 = sub i64 v77 v75
-	v88 = le bool v87 v36
-	branch b33 b52 v88
-b33:
-	v89 = add i64 v75 v2
-	jump b34 v89
-b34:
-	v90 = phi i64
-	v91 = lt bool v90 v77
-	branch b35 b51 v91
-b35:
-	jump b36 v90
-b36:
-	v92 = phi i64
-	v93 = lt bool v75 v92
-	branch b37 b49 v93
-b37:
-	checkindex v92 v29
-	v94 = mul i64 v92 v8
-	v95 = load f64 p2 v94
-	v96 = add i64 v92 v27
-	checkindex v96 v29
-	v97 = mul i64 v96 v8
-	v98 = load f64 p2 v97
-	v99 = ne bool v95 v95
-	branch b38 b41 v99
-b38:
-	v100 = ne bool v98 v98
-	branch b39 b40 v100
-b39:
-	jump b42
-b40:
-	v101 = const bool true
-	jump b43 v101
-b41:
-	jump b42
-b42:
-	v102 = lt bool v95 v98
-	jump b43 v102
-b43:
-	v103 = phi bool
-	branch b44 b45 v103
-b44:
-	jump b46 v27
-b45:
-	jump b46 v1
-b46:
-	v104 = phi i64
-	v105 = lt bool v104 v1
-	branch b47 b48 v105
-b47:
-	v106 = load f64 p2 v97
-	v107 = load f64 p2 v94
-	store p2 v94 v106
-	store p2 v97 v107
-	jump b36 v96
-b48:
-	jump b50
-b49:
-	jump b50
-b50:
-	v108 = add i64 v90 v2
-	jump b34 v108
-b51:
-	jump b469 v1 v1 v85 v1 v1 v85 v86 v86
-b52:
-	v109 = eq bool v79 v85
-	branch b53 b118 v109
-b53:
-	v110 = add i64 v87 v27
-	v111 = div i64 v110 v4
-	jump b54 v111
-b54:
-	v112 = phi i64
-	v113 = le bool v1 v112
-	branch b55 b85 v113
-b55:
-	jump b56 v112
-b56:
-	v114 = phi i64
-	v115 = mul i64 v114 v4
-	v116 = add i64 v115 v2
-	v117 = le bool v87 v116
-	branch b57 b58 v117
-b57:
-	jump b84
-b58:
-	v118 = add i64 v115 v4
-	v119 = lt bool v118 v87
-	branch b59 b71 v119
-b59:
-	v120 = add i64 v75 v116
-	checkindex v120 v29
-	v121 = mul i64 v120 v8
-	v122 = load f64 p2 v121
-	v123 = add i64 v120 v2
-	checkindex v123 v29
-	v124 = mul i64 v123 v8
-	v125 = load f64 p2 v124
-	v126 = ne bool v122 v122
-	branch b60 b63 v126
-b60:
-	v127 = ne bool v125 v125
-	branch b61 b62 v127
-b61:
-	jump b64
-b62:
-	v128 = const bool true
-	jump b65 v128
-b63:
-	jump b64
-b64:
-	v129 = lt bool v122 v125
-	jump b65 v129
-b65:
-	v130 = phi bool
-	branch b66 b67 v130
-b66:
-	jump b68 v27
-b67:
-	jump b68 v1
-b68:
-	v131 = phi i64
-	v132 = lt bool v131 v1
-	branch b69 b70 v132
-b69:
-	jump b72 v118
-b70:
-	jump b72 v116
-b71:
-	jump b72 v116
-b72:
-	v133 = phi i64
-	v134 = add i64 v75 v114
-	checkindex v134 v29
-	v135 = mul i64 v134 v8
-	v136 = load f64 p2 v135
-	v137 = add i64 v75 v133
-	checkindex v137 v29
-	v138 = mul i64 v137 v8
-	v139 = load f64 p2 v138
-	v140 = ne bool v136 v136
-	branch b73 b76 v140
-b73:
-	v141 = ne bool v139 v139
-	branch b74 b75 v141
-b74:
-	jump b77
-b75:
-	v142 = const bool true
-	jump b78 v142
-b76:
-	jump b77
-b77:
-	v143 = lt bool v136 v139
-	jump b78 v143
-b78:
-	v144 = phi bool
-	branch b79 b80 v144
-b79:
-	jump b81 v27
-b80:
-	jump b81 v1
-b81:
-	v145 = phi i64
-	v146 = lt bool v145 v1
-	branch b82 b83 v146
-b82:
-	v147 = load f64 p2 v138
-	v148 = load f64 p2 v135
-	store p2 v135 v147
-	store p2 v138 v148
-	jump b56 v133
-b83:
-	jump b84
-b84:
-	v149 = add i64 v112 v27
-	jump b54 v149
-b85:
-	jump b86 v110
-b86:
-	v150 = phi i64
-	v151 = le bool v1 v150
-	branch b87 b117 v151
-b87:
-	v152 = add i64 v75 v150
-	checkindex v152 v29
-	v153 = mul i64 v152 v8
-	v154 = load f64 p2 v153
-	checkindex v75 v29
-	v155 = mul i64 v75 v8
-	v156 = load f64 p2 v155
-	store p2 v155 v154
-	store p2 v153 v156
-	jump b88 v1
-b88:
-	v157 = phi i64
-	v158 = mul i64 v157 v4
-	v159 = add i64 v158 v2
-	v160 = le bool v150 v159
-	branch b89 b90 v160
-b89:
-	jump b116
-b90:
-	v161 = add i64 v158 v4
-	v162 = lt bool v161 v150
-	branch b91 b103 v162
-b91:
-	v163 = add i64 v75 v159
-	checkindex v163 v29
-	v164 = mul i64 v163 v8
-	v165 = load f64 p2 v164
-	v166 = add i64 v163 v2
-	checkindex v166 v29
-	v167 = mul i64 v166 v8
-	v168 = load f64 p2 v167
-	v169 = ne bool v165 v165
-	branch b92 b95 v169
-b92:
-	v170 = ne bool v168 v168
-	branch b93 b94 v170
-b93:
-	jump b96
-b94:
-	v171 = const bool true
-	jump b97 v171
-b95:
-	jump b96
-b96:
-	v172 = lt bool v165 v168
-	jump b97 v172
-b97:
-	v173 = phi bool
-	branch b98 b99 v173
-b98:
-	jump b100 v27
-b99:
-	jump b100 v1
-b100:
-	v174 = phi i64
-	v175 = lt bool v174 v1
-	branch b101 b102 v175
-b101:
-	jump b104 v161
-b102:
-	jump b104 v159
-b103:
-	jump b104 v159
-b104:
-	v176 = phi i64
-	v177 = add i64 v75 v157
-	checkindex v177 v29
-	v178 = mul i64 v177 v8
-	v179 = load f64 p2 v178
-	v180 = add i64 v75 v176
-	checkindex v180 v29
-	v181 = mul i64 v180 v8
-	v182 = load f64 p2 v181
-	v183 = ne bool v179 v179
-	branch b105 b108 v183
-b105:
-	v184 = ne bool v182 v182
-	branch b106 b107 v184
-b106:
-	jump b109
-b107:
-	v185 = const bool true
-	jump b110 v185
-b108:
-	jump b109
-b109:
-	v186 = lt bool v179 v182
-	jump b110 v186
-b110:
-	v187 = phi bool
-	branch b111 b112 v187
-b111:
-	jump b113 v27
-b112:
-	jump b113 v1
-b113:
-	v188 = phi i64
-	v189 = lt bool v188 v1
-	branch b114 b115 v189
-b114:
-	v190 = load f64 p2 v181
-	v191 = load f64 p2 v178
-	store p2 v178 v190
-	store p2 v181 v191
-	jump b88 v176
-b115:
-	jump b116
-b116:
-	v192 = add i64 v150 v27
-	jump b86 v192
-b117:
-	jump b469 v1 v1 v85 v1 v1 v85 v86 v86
-b118:
-	branch b119 b129 v81
-b119:
-	v193 = le bool v8 v87
-	branch b120 b127 v193
-b120:
-	v194 = convert u64 v87
-	v195 = call i64 0 v194 "Len"
-	v196 = const u64 1
-	checkshift v195
-	v197 = convert u64 v195
-	v198 = shl u64 v196 v197
-	v199 = div i64 v87 v15
-	v200 = mul i64 v199 v4
-	v201 = add i64 v75 v200
-	v202 = add i64 v201 v27
-	jump b121 v202 v194
-b121:
-	v203 = phi i64
-	v204 = phi u64
-	v205 = add i64 v201 v2
-	v206 = le bool v203 v205
-	branch b122 b126 v206
-b122:
-	v207 = const u64 13
-	v208 = shl u64 v204 v207
-	v209 = xor u64 v204 v208
-	v210 = const u64 7
-	v211 = shr u64 v209 v210
-	v212 = xor u64 v209 v211
-	v213 = const u64 17
-	v214 = shl u64 v212 v213
-	v215 = xor u64 v212 v214
-	v216 = const u64 18446744073709551615
-	v217 = add u64 v198 v216
-	v218 = and u64 v215 v217
-	v219 = convert i64 v218
-	v220 = le bool v87 v219
-	branch b123 b124 v220
-b123:
-	v221 = sub i64 v219 v87
-	jump b125 v221
-b124:
-	jump b125 v219
-b125:
-	v222 = phi i64
-	v223 = add i64 v75 v222
-	checkindex v223 v29
-	v224 = mul i64 v223 v8
-	v225 = load f64 p2 v224
-	checkindex v203 v29
-	v226 = mul i64 v203 v8
-	v227 = load f64 p2 v226
-	store p2 v226 v225
-	store p2 v224 v227
-	v228 = add i64 v203 v2
-	jump b121 v228 v215
-b126:
-	jump b128
-b127:
-	jump b128
-b128:
-	v229 = const i8 -1
-	v230 = add i8 v79 v229
-	jump b130 v230
-b129:
-	jump b130 v79
-b130:
-	v231 = phi i8
-	v232 = div i64 v87 v15
-	v233 = add i64 v75 v232
-	v234 = mul i64 v232 v4
-	v235 = add i64 v75 v234
-	v236 = mul i64 v232 v6
-	v237 = add i64 v75 v236
-	v238 = le bool v8 v87
-	branch b131 b279 v238
-b131:
-	v239 = const i64 50
-	v240 = le bool v239 v87
-	branch b132 b241 v240
-b132:
-	v241 = add i64 v233 v27
-	v242 = add i64 v233 v2
-	checkindex v233 v29
-	v243 = mul i64 v233 v8
-	v244 = load f64 p2 v243
-	checkindex v241 v29
-	v245 = mul i64 v241 v8
-	v246 = load f64 p2 v245
-	v247 = ne bool v244 v244
-	branch b133 b136 v247
-b133:
-	v248 = ne bool v246 v246
-	branch b134 b135 v248
-b134:
-	jump b137
-b135:
-	v249 = const bool true
-	jump b138 v249
-b136:
-	jump b137
-b137:
-	v250 = lt bool v244 v246
-	jump b138 v250
-b138:
-	v251 = phi bool
-	branch b139 b140 v251
-b139:
-	jump b141 v27
-b140:
-	jump b141 v1
-b141:
-	v252 = phi i64
-	v253 = lt bool v252 v1
-	branch b142 b143 v253
-b142:
-	jump b144 v241 v2 v233
-b143:
-	jump b144 v233 v1 v241
-b144:
-	v254 = phi i64
-	v255 = phi i64
-	v256 = phi i64
-	checkindex v242 v29
-	v257 = mul i64 v242 v8
-	v258 = load f64 p2 v257
-	checkindex v254 v29
-	v259 = mul i64 v254 v8
-	v260 = load f64 p2 v259
-	v261 = ne bool v258 v258
-	branch b145 b148 v261
-b145:
-	v262 = ne bool v260 v260
-	branch b146 b147 v262
-b146:
-	jump b149
-b147:
-	v263 = const bool true
-	jump b150 v263
-b148:
-	jump b149
-b149:
-	v264 = lt bool v258 v260
-	jump b150 v264
-b150:
-	v265 = phi bool
-	branch b151 b152 v265
-b151:
-	jump b153 v27
-b152:
-	jump b153 v1
-b153:
-	v266 = phi i64
-	v267 = lt bool v266 v1
-	branch b154 b155 v267
-b154:
-	v268 = add i64 v255 v2
-	jump b156 v242 v268
-b155:
-	jump b156 v254 v255
-b156:
-	v269 = phi i64
-	v270 = phi i64
-	checkindex v269 v29
-	v271 = mul i64 v269 v8
-	v272 = load f64 p2 v271
-	checkindex v256 v29
-	v273 = mul i64 v256 v8
-	v274 = load f64 p2 v273
-	v275 = ne bool v272 v272
-	branch b157 b160 v275
-b157:
-	v276 = ne bool v274 v274
-	branch b158 b159 v276
-b158:
-	jump b161
-b159:
-	v277 = const bool true
-	jump b162 v277
-b160:
-	jump b161
-b161:
-	v278 = lt bool v272 v274
-	jump b162 v278
-b162:
-	v279 = phi bool
-	branch b163 b164 v279
-b163:
-	jump b165 v27
-b164:
-	jump b165 v1
-b165:
-	v280 = phi i64
-	v281 = lt bool v280 v1
-	branch b166 b167 v281
-b166:
-	v282 = add i64 v270 v2
-	jump b168 v282 v256
-b167:
-	jump b168 v270 v269
-b168:
-	v283 = phi i64
-	v284 = phi i64
-	v285 = add i64 v235 v27
-	v286 = add i64 v235 v2
-	checkindex v235 v29
-	v287 = mul i64 v235 v8
-	v288 = load f64 p2 v287
-	checkindex v285 v29
-	v289 = mul i64 v285 v8
-	v290 = load f64 p2 v289
-	v291 = ne bool v288 v288
-	branch b169 b172 v291
-b169:
-	v292 = ne bool v290 v290
-	branch b170 b171 v292
-b170:
-	jump b173
-b171:
-	v293 = const bool true
-	jump b174 v293
-b172:
-	jump b173
-b173:
-	v294 = lt bool v288 v290
-	jump b174 v294
-b174:
-	v295 = phi bool
-	branch b175 b176 v295
-b175:
-	jump b177 v27
-b176:
-	jump b177 v1
-b177:
-	v296 = phi i64
-	v297 = lt bool v296 v1
-	branch b178 b179 v297
-b178:
-	v298 = add i64 v283 v2
-	jump b180 v285 v298 v235
-b179:
-	jump b180 v235 v283 v285
-b180:
-	v299 = phi i64
-	v300 = phi i64
-	v301 = phi i64
-	checkindex v286 v29
-	v302 = mul i64 v286 v8
-	v303 = load f64 p2 v302
-	checkindex v299 v29
-	v304 = mul i64 v299 v8
-	v305 = load f64 p2 v304
-	v306 = ne bool v303 v303
-	branch b181 b184 v306
-b181:
-	v307 = ne bool v305 v305
-	branch b182 b183 v307
-b182:
-	jump b185
-b183:
-	v308 = const bool true
-	jump b186 v308
-b184:
-	jump b185
-b185:
-	v309 = lt bool v303 v305
-	jump b186 v309
-b186:
-	v310 = phi bool
-	branch b187 b188 v310
-b187:
-	jump b189 v27
-b188:
-	jump b189 v1
-b189:
-	v311 = phi i64
-	v312 = lt bool v311 v1
-	branch b190 b191 v312
-b190:
-	v313 = add i64 v300 v2
-	jump b192 v286 v313
-b191:
-	jump b192 v299 v300
-b192:
-	v314 = phi i64
-	v315 = phi i64
-	checkindex v314 v29
-	v316 = mul i64 v314 v8
-	v317 = load f64 p2 v316
-	checkindex v301 v29
-	v318 = mul i64 v301 v8
-	v319 = load f64 p2 v318
-	v320 = ne bool v317 v317
-	branch b193 b196 v320
-b193:
-	v321 = ne bool v319 v319
-	branch b194 b195 v321
-b194:
-	jump b197
-b195:
-	v322 = const bool true
-	jump b198 v322
-b196:
-	jump b197
-b197:
-	v323 = lt bool v317 v319
-	jump b198 v323
-b198:
-	v324 = phi bool
-	branch b199 b200 v324
-b199:
-	jump b201 v27
-b200:
-	jump b201 v1
-b201:
-	v325 = phi i64
-	v326 = lt bool v325 v1
-	branch b202 b203 v326
-b202:
-	v327 = add i64 v315 v2
-	jump b204 v327 v301
-b203:
-	jump b204 v315 v314
-b204:
-	v328 = phi i64
-	v329 = phi i64
-	v330 = add i64 v237 v27
-	v331 = add i64 v237 v2
-	checkindex v237 v29
-	v332 = mul i64 v237 v8
-	v333 = load f64 p2 v332
-	checkindex v330 v29
-	v334 = mul i64 v330 v8
-	v335 = load f64 p2 v334
-	v336 = ne bool v333 v333
-	branch b205 b208 v336
-b205:
-	v337 = ne bool v335 v335
-	branch b206 b207 v337
-b206:
-	jump b209
-b207:
-	v338 = const bool true
-	jump b210 v338
-b208:
-	jump b209
-b209:
-	v339 = lt bool v333 v335
-	jump b210 v339
-b210:
-	v340 = phi bool
-	branch b211 b212 v340
-b211:
-	jump b213 v27
-b212:
-	jump b213 v1
-b213:
-	v341 = phi i64
-	v342 = lt bool v341 v1
-	branch b214 b215 v342
-b214:
-	v343 = add i64 v328 v2
-	jump b216 v330 v343 v237
-b215:
-	jump b216 v237 v328 v330
-b216:
-	v344 = phi i64
-	v345 = phi i64
-	v346 = phi i64
-	checkindex v331 v29
-	v347 = mul i64 v331 v8
-	v348 = load f64 p2 v347
-	checkindex v344 v29
-	v349 = mul i64 v344 v8
-	v350 = load f64 p2 v349
-	v351 = ne bool v348 v348
-	branch b217 b220 v351
-b217:
-	v352 = ne bool v350 v350
-	branch b218 b219 v352
-b218:
-	jump b221
-b219:
-	v353 = const bool true
-	jump b222 v353
-b220:
-	jump b221
-b221:
-	v354 = lt bool v348 v350
-	jump b222 v354
-b222:
-	v355 = phi bool
-	branch b223 b224 v355
-b223:
-	jump b225 v27
-b224:
-	jump b225 v1
-b225:
-	v356 = phi i64
-	v357 = lt bool v356 v1
-	branch b226 b227 v357
-b226:
-	v358 = add i64 v345 v2
-	jump b228 v331 v358
-b227:
-	jump b228 v344 v345
-b228:
-	v359 = phi i64
-	v360 = phi i64
-	checkindex v359 v29
-	v361 = mul i64 v359 v8
-	v362 = load f64 p2 v361
-	checkindex v346 v29
-	v363 = mul i64 v346 v8
-	v364 = load f64 p2 v363
-	v365 = ne bool v362 v362
-	branch b229 b232 v365
-b229:
-	v366 = ne bool v364 v364
-	branch b230 b231 v366
-b230:
-	jump b233
-b231:
-	v367 = const bool true
-	jump b234 v367
-b232:
-	jump b233
-b233:
-	v368 = lt bool v362 v364
-	jump b234 v368
-b234:
-	v369 = phi bool
-	branch b235 b236 v369
-b235:
-	jump b237 v27
-b236:
-	jump b237 v1
-b237:
-	v370 = phi i64
-	v371 = lt bool v370 v1
-	branch b238 b239 v371
-b238:
-	v372 = add i64 v360 v2
-	jump b240 v346 v372
-b239:
-	jump b240 v359 v360
-b240:
-	v373 = phi i64
-	v374 = phi i64
-	jump b242 v329 v284 v374 v373
-b241:
-	jump b242 v235 v233 v1 v237
-b242:
-	v375 = phi i64
-	v376 = phi i64
-	v377 = phi i64
-	v378 = phi i64
-	checkindex v375 v29
-	v379 = mul i64 v375 v8
-	v380 = load f64 p2 v379
-	checkindex v376 v29
-	v381 = mul i64 v376 v8
-	v382 = load f64 p2 v381
-	v383 = ne bool v380 v380
-	branch b243 b246 v383
-b243:
-	v384 = ne bool v382 v382
-	branch b244 b245 v384
-b244:
-	jump b247
-b245:
-	v385 = const bool true
-	jump b248 v385
-b246:
-	jump b247
-b247:
-	v386 = lt bool v380 v382
-	jump b248 v386
-b248:
-	v387 = phi bool
-	branch b249 b250 v387
-b249:
-	jump b251 v27
-b250:
-	jump b251 v1
-b251:
-	v388 = phi i64
-	v389 = lt bool v388 v1
-	branch b252 b253 v389
-b252:
-	v390 = add i64 v377 v2
-	jump b254 v376 v390 v375
-b253:
-	jump b254 v375 v377 v376
-b254:
-	v391 = phi i64
-	v392 = phi i64
-	v393 = phi i64
-	checkindex v378 v29
-	v394 = mul i64 v378 v8
-	v395 = load f64 p2 v394
-	checkindex v391 v29
-	v396 = mul i64 v391 v8
-	v397 = load f64 p2 v396
-	v398 = ne bool v395 v395
-	branch b255 b258 v398
-b255:
-	v399 = ne bool v397 v397
-	branch b256 b257 v399
-b256:
-	jump b259
-b257:
-	v400 = const bool true
-	jump b260 v400
-b258:
-	jump b259
-b259:
-	v401 = lt bool v395 v397
-	jump b260 v401
-b260:
-	v402 = phi bool
-	branch b261 b262 v402
-b261:
-	jump b263 v27
-b262:
-	jump b263 v1
-b263:
-	v403 = phi i64
-	v404 = lt bool v403 v1
-	branch b264 b265 v404
-b264:
-	v405 = add i64 v392 v2
-	jump b266 v378 v405
-b265:
-	jump b266 v391 v392
-b266:
-	v406 = phi i64
-	v407 = phi i64
-	checkindex v406 v29
-	v408 = mul i64 v406 v8
-	v409 = load f64 p2 v408
-	checkindex v393 v29
-	v410 = mul i64 v393 v8
-	v411 = load f64 p2 v410
-	v412 = ne bool v409 v409
-	branch b267 b270 v412
-b267:
-	v413 = ne bool v411 v411
-	branch b268 b269 v413
-b268:
-	jump b271
-b269:
-	v414 = const bool true
-	jump b272 v414
-b270:
-	jump b271
-b271:
-	v415 = lt bool v409 v411
-	jump b272 v415
-b272:
-	v416 = phi bool
-	branch b273 b274 v416
-b273:
-	jump b275 v27
-b274:
-	jump b275 v1
-b275:
-	v417 = phi i64
-	v418 = lt bool v417 v1
-	branch b276 b277 v418
-b276:
-	v419 = add i64 v407 v2
-	jump b278 v393 v419
-b277:
-	jump b278 v406 v407
-b278:
-	v420 = phi i64
-	v421 = phi i64
-	jump b280 v421 v420
-b279:
-	jump b280 v1 v235
-b280:
-	v422 = phi i64
-	v423 = phi i64
-	v424 = eq bool v422 v1
-	branch b281 b282 v424
-b281:
-	jump b285 v2
-b282:
-	v425 = eq bool v422 v36
-	branch b283 b284 v425
-b283:
-	jump b285 v4
-b284:
-	jump b285 v1
-b285:
-	v426 = phi i64
-	v427 = eq bool v426 v4
-	branch b286 b290 v427
-b286:
-	v428 = add i64 v77 v27
-	jump b287 v75 v428
-b287:
-	v429 = phi i64
-	v430 = phi i64
-	v431 = lt bool v429 v430
-	branch b288 b289 v431
-b288:
-	checkindex v430 v29
-	v432 = mul i64 v430 v8
-	v433 = load f64 p2 v432
-	checkindex v429 v29
-	v434 = mul i64 v429 v8
-	v435 = load f64 p2 v434
-	store p2 v434 v433
-	store p2 v432 v435
-	v436 = add i64 v429 v2
-	v437 = add i64 v430 v27
-	jump b287 v436 v437
-b289:
-	v438 = add i64 v75 v77
-	v439 = add i64 v438 v27
-	v440 = sub i64 v439 v423
-	jump b291 v440
-b290:
-	jump b291 v423
-b291:
-	v441 = phi i64
-	v442 = ne bool v426 v1
-	branch b292 b295 v442
-b292:
-	branch b293 b294 v81
-b293:
-	jump b296 v86
-b294:
-	v443 = not bool v84
-	jump b296 v443
-b295:
-	jump b296 v86
-b296:
-	v444 = phi bool
-	branch b297 b357 v444
-b297:
-	v445 = add i64 v75 v2
-	jump b298 v1 v445
-b298:
-	v446 = phi i64
-	v447 = phi i64
-	v448 = lt bool v446 v18
-	branch b299 b353 v448
-b299:
-	jump b300 v447
-b300:
-	v449 = phi i64
-	v450 = lt bool v449 v77
-	branch b301 b313 v450
-b301:
-	checkindex v449 v29
-	v451 = mul i64 v449 v8
-	v452 = load f64 p2 v451
-	v453 = add i64 v449 v27
-	checkindex v453 v29
-	v454 = mul i64 v453 v8
-	v455 = load f64 p2 v454
-	v456 = ne bool v452 v452
-	branch b302 b305 v456
-b302:
-	v457 = ne bool v455 v455
-	branch b303 b304 v457
-b303:
-	jump b306
-b304:
-	v458 = const bool true
-	jump b307 v458
-b305:
-	jump b306
-b306:
-	v459 = lt bool v452 v455
-	jump b307 v459
-b307:
-	v460 = phi bool
-	branch b308 b309 v460
-b308:
-	jump b310 v27
-b309:
-	jump b310 v1
-b310:
-	v461 = phi i64
-	v462 = lt bool v461 v1
-	branch b311 b312 v462
-b311:
-	jump b314
-b312:
-	v463 = add i64 v449 v2
-	jump b300 v463
-b313:
-	jump b314
-b314:
-	v464 = eq bool v449 v77
-	branch b315 b316 v464
-b315:
-	v465 = const bool true
-	jump b354 v465
-b316:
-	v466 = const i64 50
-	v467 = lt bool v87 v466
-	branch b317 b318 v467
-b317:
-	jump b354 v86
-b318:
-	v468 = add i64 v449 v27
-	checkindex v468 v29
-	v469 = mul i64 v468 v8
-	v470 = load f64 p2 v469
-	checkindex v449 v29
-	v471 = mul i64 v449 v8
-	v472 = load f64 p2 v471
-	store p2 v471 v470
-	store p2 v469 v472
-	v473 = sub i64 v449 v75
-	v474 = le bool v4 v473
-	branch b319 b334 v474
-b319:
-	jump b320 v468
-b320:
-	v475 = phi i64
-	v476 = le bool v2 v475
-	branch b321 b333 v476
-b321:
-	checkindex v475 v29
-	v477 = mul i64 v475 v8
-	v478 = load f64 p2 v477
-	v479 = add i64 v475 v27
-	checkindex v479 v29
-	v480 = mul i64 v479 v8
-	v481 = load f64 p2 v480
-	v482 = ne bool v478 v478
-	branch b322 b325 v482
-b322:
-	v483 = ne bool v481 v481
-	branch b323 b324 v483
-b323:
-	jump b326
-b324:
-	v484 = const bool true
-	jump b327 v484
-b325:
-	jump b326
-b326:
-	v485 = lt bool v478 v481
-	jump b327 v485
-b327:
-	v486 = phi bool
-	branch b328 b329 v486
-b328:
-	jump b330 v27
-b329:
-	jump b330 v1
-b330:
-	v487 = phi i64
-	v488 = lt bool v487 v1
-	branch b331 b332 v488
-b331:
-	v489 = load f64 p2 v480
-	v490 = load f64 p2 v477
-	store p2 v477 v489
-	store p2 v480 v490
-	jump b320 v479
-b332:
-	jump b335
-b333:
-	jump b335
-b334:
-	jump b335
-b335:
-	v491 = sub i64 v77 v449
-	v492 = le bool v4 v491
-	branch b336 b351 v492
-b336:
-	v493 = add i64 v449 v2
-	jump b337 v493
-b337:
-	v494 = phi i64
-	v495 = lt bool v494 v77
-	branch b338 b350 v495
-b338:
-	checkindex v494 v29
-	v496 = mul i64 v494 v8
-	v497 = load f64 p2 v496
-	v498 = add i64 v494 v27
-	checkindex v498 v29
-	v499 = mul i64 v498 v8
-	v500 = load f64 p2 v499
-	v501 = ne bool v497 v497
-	branch b339 b342 v501
-b339:
-	v502 = ne bool v500 v500
-	branch b340 b341 v502
-b340:
-	jump b343
-b341:
-	v503 = const bool true
-	jump b344 v503
-b342:
-	jump b343
-b343:
-	v504 = lt bool v497 v500
-	jump b344 v504
-b344:
-	v505 = phi bool
-	branch b345 b346 v505
-b345:
-	jump b347 v27
-b346:
-	jump b347 v1
-b347:
-	v506 = phi i64
-	v507 = lt bool v506 v1
-	branch b348 b349 v507
-b348:
-	v508 = load f64 p2 v499
-	v509 = load f64 p2 v496
-	store p2 v496 v508
-	store p2 v499 v509
-	v510 = add i64 v494 v2
-	jump b337 v510
-b349:
-	jump b352
-b350:
-	jump b352
-b351:
-	jump b352
-b352:
-	v511 = add i64 v446 v2
-	jump b298 v511 v449
-b353:
-	jump b354 v86
-b354:
-	v512 = phi bool
-	branch b355 b356 v512
-b355:
-	jump b469 v1 v1 v85 v1 v1 v85 v86 v86
-b356:
-	jump b358
-b357:
-	jump b358
-b358:
-	v513 = lt bool v1 v75
-	branch b359 b369 v513
-b359:
-	v514 = add i64 v75 v27
-	checkindex v514 v29
-	v515 = mul i64 v514 v8
-	v516 = load f64 p2 v515
-	checkindex v441 v29
-	v517 = mul i64 v441 v8
-	v518 = load f64 p2 v517
-	v519 = ne bool v516 v516
-	branch b360 b363 v519
-b360:
-	v520 = ne bool v518 v518
-	branch b361 b362 v520
-b361:
-	jump b364
-b362:
-	v521 = const bool true
-	jump b365 v521
-b363:
-	jump b364
-b364:
-	v522 = lt bool v516 v518
-	jump b365 v522
-b365:
-	v523 = phi bool
-	branch b366 b367 v523
-b366:
-	jump b368 v27
-b367:
-	jump b368 v1
-b368:
-	v524 = phi i64
-	v525 = le bool v1 v524
-	jump b370 v525
-b369:
-	jump b370 v86
-b370:
-	v526 = phi bool
-	branch b371 b403 v526
-b371:
-	checkindex v441 v29
-	v527 = mul i64 v441 v8
-	v528 = load f64 p2 v527
-	checkindex v75 v29
-	v529 = mul i64 v75 v8
-	v530 = load f64 p2 v529
-	store p2 v529 v528
-	store p2 v527 v530
-	v531 = add i64 v75 v2
-	v532 = add i64 v77 v27
-	jump b372 v531 v532
-b372:
-	v533 = phi i64
-	v534 = phi i64
-	v535 = le bool v533 v534
-	branch b373 b385 v535
-b373:
-	v536 = load f64 p2 v529
-	checkindex v533 v29
-	v537 = mul i64 v533 v8
-	v538 = load f64 p2 v537
-	v539 = ne bool v536 v536
-	branch b374 b377 v539
-b374:
-	v540 = ne bool v538 v538
-	branch b375 b376 v540
-b375:
-	jump b378
-b376:
-	v541 = const bool true
-	jump b379 v541
-b377:
-	jump b378
-b378:
-	v542 = lt bool v536 v538
-	jump b379 v542
-b379:
-	v543 = phi bool
-	branch b380 b381 v543
-b380:
-	jump b382 v27
-b381:
-	jump b382 v1
-b382:
-	v544 = phi i64
-	v545 = lt bool v544 v1
-	branch b383 b384 v545
-b383:
-	jump b386 v534
-b384:
-	v546 = add i64 v533 v2
-	jump b372 v546 v534
-b385:
-	jump b386 v534
-b386:
-	v547 = phi i64
-	v548 = le bool v533 v547
-	branch b387 b399 v548
-b387:
-	v549 = load f64 p2 v529
-	checkindex v547 v29
-	v550 = mul i64 v547 v8
-	v551 = load f64 p2 v550
-	v552 = ne bool v549 v549
-	branch b388 b391 v552
-b388:
-	v553 = ne bool v551 v551
-	branch b389 b390 v553
-b389:
-	jump b392
-b390:
-	v554 = const bool true
-	jump b393 v554
-b391:
-	jump b392
-b392:
-	v555 = lt bool v549 v551
-	jump b393 v555
-b393:
-	v556 = phi bool
-	branch b394 b395 v556
-b394:
-	jump b396 v27
-b395:
-	jump b396 v1
-b396:
-	v557 = phi i64
-	v558 = lt bool v557 v1
-	branch b397 b398 v558
-b397:
-	v559 = add i64 v547 v27
-	jump b386 v559
-b398:
-	jump b400
-b399:
-	jump b400
-b400:
-	v560 = lt bool v547 v533
-	branch b401 b402 v560
-b401:
-	jump b469 v1 v1 v85 v533 v77 v231 v81 v84
-b402:
-	checkindex v547 v29
-	v561 = mul i64 v547 v8
-	v562 = load f64 p2 v561
-	checkindex v533 v29
-	v563 = mul i64 v533 v8
-	v564 = load f64 p2 v563
-	store p2 v563 v562
-	store p2 v561 v564
-	v565 = add i64 v533 v2
-	v566 = add i64 v547 v27
-	jump b372 v565 v566
-b403:
-	checkindex v441 v29
-	v567 = mul i64 v441 v8
-	v568 = load f64 p2 v567
-	checkindex v75 v29
-	v569 = mul i64 v75 v8
-	v570 = load f64 p2 v569
-	store p2 v569 v568
-	store p2 v567 v570
-	v571 = add i64 v75 v2
-	v572 = add i64 v77 v27
-	jump b404 v571
-b404:
-	v573 = phi i64
-	v574 = le bool v573 v572
-	branch b405 b417 v574
-b405:
-	checkindex v573 v29
-	v575 = mul i64 v573 v8
-	v576 = load f64 p2 v575
-	v577 = load f64 p2 v569
-	v578 = ne bool v576 v576
-	branch b406 b409 v578
-b406:
-	v579 = ne bool v577 v577
-	branch b407 b408 v579
-b407:
-	jump b410
-b408:
-	v580 = const bool true
-	jump b411 v580
-b409:
-	jump b410
-b410:
-	v581 = lt bool v576 v577
-	jump b411 v581
-b411:
-	v582 = phi bool
-	branch b412 b413 v582
-b412:
-	jump b414 v27
-b413:
-	jump b414 v1
-b414:
-	v583 = phi i64
-	v584 = lt bool v583 v1
-	branch b415 b416 v584
-b415:
-	v585 = add i64 v573 v2
-	jump b404 v585
-b416:
-	jump b418 v572
-b417:
-	jump b418 v572
-b418:
-	v586 = phi i64
-	v587 = le bool v573 v586
-	branch b419 b431 v587
-b419:
-	checkindex v586 v29
-	v588 = mul i64 v586 v8
-	v589 = load f64 p2 v588
-	v590 = load f64 p2 v569
-	v591 = ne bool v589 v589
-	branch b420 b423 v591
-b420:
-	v592 = ne bool v590 v590
-	branch b421 b422 v592
-b421:
-	jump b424
-b422:
-	v593 = const bool true
-	jump b425 v593
-b423:
-	jump b424
-b424:
-	v594 = lt bool v589 v590
-	jump b425 v594
-b425:
-	v595 = phi bool
-	branch b426 b427 v595
-b426:
-	jump b428 v27
-b427:
-	jump b428 v1
-b428:
-	v596 = phi i64
-	v597 = lt bool v596 v1
-	branch b429 b430 v597
-b429:
-	jump b432
-b430:
-	v598 = add i64 v586 v27
-	jump b418 v598
-b431:
-	jump b432
-b432:
-	v599 = lt bool v586 v573
-	branch b433 b434 v599
-b433:
-	v600 = load f64 p2 v569
-	checkindex v586 v29
-	v601 = mul i64 v586 v8
-	v602 = load f64 p2 v601
-	store p2 v601 v600
-	store p2 v569 v602
-	v603 = const bool true
-	jump b465 v586 v603
-b434:
-	checkindex v586 v29
-	v604 = mul i64 v586 v8
-	v605 = load f64 p2 v604
-	checkindex v573 v29
-	v606 = mul i64 v573 v8
-	v607 = load f64 p2 v606
-	store p2 v606 v605
-	store p2 v604 v607
-	v608 = add i64 v573 v2
-	v609 = add i64 v586 v27
-	jump b435 v608 v609
-b435:
-	v610 = phi i64
-	v611 = phi i64
-	v612 = le bool v610 v611
-	branch b436 b448 v612
-b436:
-	checkindex v610 v29
-	v613 = mul i64 v610 v8
-	v614 = load f64 p2 v613
-	v615 = load f64 p2 v569
-	v616 = ne bool v614 v614
-	branch b437 b440 v616
-b437:
-	v617 = ne bool v615 v615
-	branch b438 b439 v617
-b438:
-	jump b441
-b439:
-	v618 = const bool true
-	jump b442 v618
-b440:
-	jump b441
-b441:
-	v619 = lt bool v614 v615
-	jump b442 v619
-b442:
-	v620 = phi bool
-	branch b443 b444 v620
-b443:
-	jump b445 v27
-b444:
-	jump b445 v1
-b445:
-	v621 = phi i64
-	v622 = lt bool v621 v1
-	branch b446 b447 v622
-b446:
-	v623 = add i64 v610 v2
-	jump b435 v623 v611
-b447:
-	jump b449 v611
-b448:
-	jump b449 v611
-b449:
-	v624 = phi i64
-	v625 = le bool v610 v624
-	branch b450 b462 v625
-b450:
-	checkindex v624 v29
-	v626 = mul i64 v624 v8
-	v627 = load f64 p2 v626
-	v628 = load f64 p2 v569
-	v629 = ne bool v627 v627
-	branch b451 b454 v629
-b451:
-	v630 = ne bool v628 v628
-	branch b452 b453 v630
-b452:
-	jump b455
-b453:
-	v631 = const bool true
-	jump b456 v631
-b454:
-	jump b455
-b455:
-	v632 = lt bool v627 v628
-	jump b456 v632
-b456:
-	v633 = phi bool
-	branch b457 b458 v633
-b457:
-	jump b459 v27
-b458:
-	jump b459 v1
-b459:
-	v634 = phi i64
-	v635 = lt bool v634 v1
-	branch b460 b461 v635
-b460:
-	jump b463
-b461:
-	v636 = add i64 v624 v27
-	jump b449 v636
-b462:
-	jump b463
-b463:
-	v637 = lt bool v624 v610
-	branch b464 b475 v637
-b464:
-	v638 = load f64 p2 v569
-	checkindex v624 v29
-	v639 = mul i64 v624 v8
-	v640 = load f64 p2 v639
-	store p2 v639 v638
-	store p2 v569 v640
-	jump b465 v624 v86
-b465:
-	v641 = phi i64
-	v642 = phi bool
-	v643 = add i64 v641 v2
-	v644 = sub i64 v641 v75
-	v645 = sub i64 v77 v641
-	v646 = le bool v645 v644
-	branch b466 b467 v646
-b466:
-	jump b468 v75 v641 v643 v77
-b467:
-	jump b468 v643 v77 v75 v641
-b468:
-	v647 = phi i64
-	v648 = phi i64
-	v649 = phi i64
-	v650 = phi i64
-	v651 = min i64 v644 v645
-	v652 = div i64 v87 v8
-	v653 = lt bool v651 v652
-	v654 = not bool v642
-	jump b469 v649 v650 v231 v647 v648 v231 v653 v654
-b469:
-	v655 = phi i64
-	v656 = phi i64
-	v657 = phi i8
-	v658 = phi i64
-	v659 = phi i64
-	v660 = phi i8
-	v661 = phi bool
-	v662 = phi bool
-	v663 = lt bool v658 v659
-	branch b470 b471 v663
-b470:
-	store p4 v74 v658
-	store p4 v76 v659
-	store p4 v78 v660
-	store p4 v80 v661
-	store p4 v83 v662
-	jump b472 v71
-b471:
-	jump b472 v73
-b472:
-	v664 = phi i64
-	v665 = lt bool v655 v656
-	branch b473 b474 v665
-b473:
-	checkindex v664 v16
-	v666 = mul i64 v664 v13
-	store p4 v666 v655
-	v667 = add i64 v666 v8
-	store p4 v667 v656
-	v668 = add i64 v666 v11
-	store p4 v668 v657
-	v669 = add i64 v666 v64
-	store p4 v669 v86
-	v670 = add i64 v666 v82
-	store p4 v670 v86
-	v671 = add i64 v664 v2
-	jump b31 v671
-b474:
-	jump b31 v664
-b475:
-	checkindex v624 v29
-	v672 = mul i64 v624 v8
-	v673 = load f64 p2 v672
-	checkindex v610 v29
-	v674 = mul i64 v610 v8
-	v675 = load f64 p2 v674
-	store p2 v674 v673
-	store p2 v672 v675
-	v676 = add i64 v610 v2
-	v677 = add i64 v624 v27
-	jump b435 v676 v677
-b476:
-	jump b477
-b477:
 	line "sortAppended" 57
-	checkindex v15 v29
-	v678 = load f64 p2 v16
-	v679 = bitcast u64 v678
+	checkindex v13 v26
+	v59 = load f64 p2 v14
+	v60 = bitcast u64 v59
 	line "sortAppended" 50
-	checkindex v0 v5
-	store p1 v0 v679
+	checkindex v0 v4
+	store p1 v0 v60
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[[9]float64](chunk, 0)
@@ -13985,107 +12347,107 @@ b94:
 b95:
 	jump b96
 b96:
-	v195 = const i64 12
+	v195 = const i64 24
+	v196 = const i64 12
 	line "sortStructs" 76
-	v196 = le bool v0 v195
-	branch b97 b122 v196
+	v197 = le bool v0 v196
+	branch b97 b122 v197
 b97:
 	jump b98 v2
 b98:
-	v197 = phi i64
-	v198 = lt bool v197 v0
-	branch b99 b121 v198
+	v198 = phi i64
+	v199 = lt bool v198 v0
+	branch b99 b121 v199
 b99:
-	v199 = add i64 v0 v9
-	jump b100 v199 v197
+	v200 = add i64 v0 v9
+	jump b100 v200 v198
 b100:
-	v200 = phi i64
 	v201 = phi i64
-	v202 = lt bool v1 v200
-	branch b101 b120 v202
+	v202 = phi i64
+	v203 = lt bool v1 v201
+	branch b101 b120 v203
 b101:
-	v203 = le bool v200 v197
-	branch b102 b118 v203
+	v204 = le bool v201 v198
+	branch b102 b118 v204
 b102:
-	v204 = eq bool v200 v201
-	branch b103 b117 v204
+	v205 = eq bool v201 v202
+	branch b103 b117 v205
 b103:
-	checkindex v200 v0
-	v205 = mul i64 v200 v8
-	v206 = add i64 v205 v6
-	v207 = load i16 p1 v0 v206
-	v208 = const i64 162
-	v209 = add i64 v205 v208
-	v210 = add i64 v200 v9
-	checkindex v210 v0
-	v211 = mul i64 v210 v8
-	v212 = add i64 v211 v6
-	v213 = load i16 p1 v0 v212
-	v214 = add i64 v211 v208
-	v215 = const i16 5
+	checkindex v201 v0
+	v206 = mul i64 v201 v8
+	v207 = add i64 v206 v6
+	v208 = load i16 p1 v0 v207
+	v209 = const i64 162
+	v210 = add i64 v206 v209
+	v211 = add i64 v201 v9
+	checkindex v211 v0
+	v212 = mul i64 v211 v8
+	v213 = add i64 v212 v6
+	v214 = load i16 p1 v0 v213
+	v215 = add i64 v212 v209
+	v216 = const i16 5
 	line "byKey" 21
-	v216 = rem i16 v207 v215
-	v217 = rem i16 v213 v215
-	v218 = ne bool v216 v216
+	v217 = rem i16 v208 v216
+	v218 = rem i16 v214 v216
 	v219 = ne bool v217 v217
-	branch b104 b107 v218
+	v220 = ne bool v218 v218
+	branch b104 b107 v219
 b104:
-	branch b105 b106 v219
+	branch b105 b106 v220
 b105:
 	jump b114 v1
 b106:
 	jump b114 v9
 b107:
-	branch b108 b109 v219
+	branch b108 b109 v220
 b108:
 	jump b114 v2
 b109:
-	v220 = lt bool v216 v217
-	branch b110 b111 v220
+	v221 = lt bool v217 v218
+	branch b110 b111 v221
 b110:
 	jump b114 v9
 b111:
-	v221 = lt bool v217 v216
-	branch b112 b113 v221
+	v222 = lt bool v218 v217
+	branch b112 b113 v222
 b112:
 	jump b114 v2
 b113:
 	jump b114 v1
 b114:
-	v222 = phi i64
+	v223 = phi i64
 	line "sortStructs" 76
-	v223 = lt bool v222 v1
-	branch b115 b116 v223
+	v224 = lt bool v223 v1
+	branch b115 b116 v224
 b115:
-	v224 = load i16 p1 v0 v212
-	v225 = load i16 p1 v0 v214
-	v226 = load i16 p1 v0 v206
-	v227 = load i16 p1 v0 v209
-	store p1 v0 v206 v224
-	store p1 v0 v209 v225
-	store p1 v0 v212 v226
-	store p1 v0 v214 v227
-	v228 = add i64 v201 v9
-	jump b119 v228
+	v225 = load i16 p1 v0 v213
+	v226 = load i16 p1 v0 v215
+	v227 = load i16 p1 v0 v207
+	v228 = load i16 p1 v0 v210
+	store p1 v0 v207 v225
+	store p1 v0 v210 v226
+	store p1 v0 v213 v227
+	store p1 v0 v215 v228
+	v229 = add i64 v202 v9
+	jump b119 v229
 b116:
-	jump b119 v201
+	jump b119 v202
 b117:
-	jump b119 v201
+	jump b119 v202
 b118:
-	jump b119 v201
+	jump b119 v202
 b119:
-	v229 = phi i64
-	v230 = add i64 v200 v9
-	jump b100 v230 v229
+	v230 = phi i64
+	v231 = add i64 v201 v9
+	jump b100 v231 v230
 b120:
-	v231 = add i64 v197 v2
-	jump b98 v231
+	v232 = add i64 v198 v2
+	jump b98 v232
 b121:
 	jump b626
 b122:
 	clear p2
-	v232 = const i64 32
-	v233 = const i64 24
+	v233 = const i64 32
 	store p2 v37 v0
 	jump b123 v0
 b123:
@@ -14108,8 +12470,8 @@ b126:
 	branch b127 b625 v242
 b127:
 	v243 = add i64 v241 v9
-	checkindex v243 v232
-	v244 = mul i64 v243 v233
+	checkindex v243 v233
+	v244 = mul i64 v243 v195
 	v245 = load i64 p2 v244
 	v246 = add i64 v244 v37
 	v247 = load i64 p2 v246
@@ -14124,7 +12486,7 @@ b127:
 	v256 = load bool p2 v255
 	v257 = const i8 0
 	v258 = sub i64 v247 v245
-	v259 = le bool v258 v195
+	v259 = le bool v258 v196
 	branch b128 b149 v259
 b128:
 	v260 = add i64 v245 v2
@@ -14577,24 +12939,24 @@ b234:
 	jump b235 v250
 b235:
 	v450 = phi i8
-	v451 = const i64 50
-	v452 = div i64 v258 v8
-	v453 = add i64 v245 v452
-	v454 = mul i64 v452 v4
-	v455 = add i64 v245 v454
-	v456 = const i64 3
-	v457 = mul i64 v452 v456
-	v458 = add i64 v245 v457
-	v459 = le bool v37 v258
-	branch b236 b408 v459
+	v451 = div i64 v258 v8
+	v452 = add i64 v245 v451
+	v453 = mul i64 v451 v4
+	v454 = add i64 v245 v453
+	v455 = const i64 3
+	v456 = mul i64 v451 v455
+	v457 = add i64 v245 v456
+	v458 = le bool v37 v258
+	branch b236 b408 v458
 b236:
-	v460 = le bool v451 v258
+	v459 = const i64 50
+	v460 = le bool v459 v258
 	branch b237 b364 v460
 b237:
-	v461 = add i64 v453 v9
-	v462 = add i64 v453 v2
-	checkindex v453 v0
-	v463 = mul i64 v453 v8
+	v461 = add i64 v452 v9
+	v462 = add i64 v452 v2
+	checkindex v452 v0
+	v463 = mul i64 v452 v8
 	v464 = add i64 v463 v6
 	v465 = load i16 p1 v0 v464
 	checkindex v461 v0
@@ -14636,9 +12998,9 @@ b248:
 	v477 = lt bool v476 v1
 	branch b249 b250 v477
 b249:
-	jump b251 v461 v2 v453
+	jump b251 v461 v2 v452
 b250:
-	jump b251 v453 v1 v461
+	jump b251 v452 v1 v461
 b251:
 	v478 = phi i64
 	v479 = phi i64
@@ -14741,10 +13103,10 @@ b278:
 b279:
 	v513 = phi i64
 	v514 = phi i64
-	v515 = add i64 v455 v9
-	v516 = add i64 v455 v2
-	checkindex v455 v0
-	v517 = mul i64 v455 v8
+	v515 = add i64 v454 v9
+	v516 = add i64 v454 v2
+	checkindex v454 v0
+	v517 = mul i64 v454 v8
 	v518 = add i64 v517 v6
 	v519 = load i16 p1 v0 v518
 	checkindex v515 v0
@@ -14786,9 +13148,9 @@ b290:
 	branch b291 b292 v530
 b291:
 	v531 = add i64 v513 v2
-	jump b293 v515 v531 v455
+	jump b293 v515 v531 v454
 b292:
-	jump b293 v455 v513 v515
+	jump b293 v454 v513 v515
 b293:
 	v532 = phi i64
 	v533 = phi i64
@@ -14891,10 +13253,10 @@ b320:
 b321:
 	v567 = phi i64
 	v568 = phi i64
-	v569 = add i64 v458 v9
-	v570 = add i64 v458 v2
-	checkindex v458 v0
-	v571 = mul i64 v458 v8
+	v569 = add i64 v457 v9
+	v570 = add i64 v457 v2
+	checkindex v457 v0
+	v571 = mul i64 v457 v8
 	v572 = add i64 v571 v6
 	v573 = load i16 p1 v0 v572
 	checkindex v569 v0
@@ -14936,9 +13298,9 @@ b332:
 	branch b333 b334 v584
 b333:
 	v585 = add i64 v567 v2
-	jump b335 v569 v585 v458
+	jump b335 v569 v585 v457
 b334:
-	jump b335 v458 v567 v569
+	jump b335 v457 v567 v569
 b335:
 	v586 = phi i64
 	v587 = phi i64
@@ -15043,7 +13405,7 @@ b363:
 	v622 = phi i64
 	jump b365 v568 v514 v622 v621
 b364:
-	jump b365 v455 v453 v1 v458
+	jump b365 v454 v452 v1 v457
 b365:
 	v623 = phi i64
 	v624 = phi i64
@@ -15200,7 +13562,7 @@ b407:
 	v679 = phi i64
 	jump b409 v679 v678
 b408:
-	jump b409 v1 v455
+	jump b409 v1 v454
 b409:
 	v680 = phi i64
 	v681 = phi i64
@@ -15209,7 +13571,7 @@ b409:
 b410:
 	jump b414 v2
 b411:
-	v683 = eq bool v680 v195
+	v683 = eq bool v680 v196
 	branch b412 b413 v683
 b412:
 	jump b414 v4
@@ -15343,94 +13705,95 @@ b446:
 	v734 = const bool true
 	jump b489 v734
 b447:
-	v735 = lt bool v258 v451
-	branch b448 b449 v735
+	v735 = const i64 50
+	v736 = lt bool v258 v735
+	branch b448 b449 v736
 b448:
 	jump b489 v19
 b449:
-	v736 = add i64 v714 v9
-	checkindex v736 v0
-	v737 = mul i64 v736 v8
-	v738 = add i64 v737 v6
-	v739 = load i16 p1 v0 v738
-	v740 = const i64 162
-	v741 = add i64 v737 v740
-	v742 = load i16 p1 v0 v741
+	v737 = add i64 v714 v9
+	checkindex v737 v0
+	v738 = mul i64 v737 v8
+	v739 = add i64 v738 v6
+	v740 = load i16 p1 v0 v739
+	v741 = const i64 162
+	v742 = add i64 v738 v741
+	v743 = load i16 p1 v0 v742
 	checkindex v714 v0
-	v743 = mul i64 v714 v8
-	v744 = add i64 v743 v6
-	v745 = load i16 p1 v0 v744
-	v746 = add i64 v743 v740
-	v747 = load i16 p1 v0 v746
-	store p1 v0 v744 v739
-	store p1 v0 v746 v742
-	store p1 v0 v738 v745
-	store p1 v0 v741 v747
-	v748 = sub i64 v714 v245
-	v749 = le bool v4 v748
-	branch b450 b467 v749
+	v744 = mul i64 v714 v8
+	v745 = add i64 v744 v6
+	v746 = load i16 p1 v0 v745
+	v747 = add i64 v744 v741
+	v748 = load i16 p1 v0 v747
+	store p1 v0 v745 v740
+	store p1 v0 v747 v743
+	store p1 v0 v739 v746
+	store p1 v0 v742 v748
+	v749 = sub i64 v714 v245
+	v750 = le bool v4 v749
+	branch b450 b467 v750
 b450:
-	jump b451 v736
+	jump b451 v737
 b451:
-	v750 = phi i64
-	v751 = le bool v2 v750
-	branch b452 b466 v751
+	v751 = phi i64
+	v752 = le bool v2 v751
+	branch b452 b466 v752
 b452:
-	checkindex v750 v0
-	v752 = mul i64 v750 v8
-	v753 = add i64 v752 v6
-	v754 = load i16 p1 v0 v753
-	v755 = add i64 v752 v740
-	v756 = add i64 v750 v9
-	checkindex v756 v0
-	v757 = mul i64 v756 v8
-	v758 = add i64 v757 v6
-	v759 = load i16 p1 v0 v758
-	v760 = add i64 v757 v740
-	v761 = const i16 5
+	checkindex v751 v0
+	v753 = mul i64 v751 v8
+	v754 = add i64 v753 v6
+	v755 = load i16 p1 v0 v754
+	v756 = add i64 v753 v741
+	v757 = add i64 v751 v9
+	checkindex v757 v0
+	v758 = mul i64 v757 v8
+	v759 = add i64 v758 v6
+	v760 = load i16 p1 v0 v759
+	v761 = add i64 v758 v741
+	v762 = const i16 5
 	line "byKey" 21
-	v762 = rem i16 v754 v761
-	v763 = rem i16 v759 v761
-	v764 = ne bool v762 v762
+	v763 = rem i16 v755 v762
+	v764 = rem i16 v760 v762
 	v765 = ne bool v763 v763
-	branch b453 b456 v764
+	v766 = ne bool v764 v764
+	branch b453 b456 v765
 b453:
-	branch b454 b455 v765
+	branch b454 b455 v766
 b454:
 	jump b463 v1
 b455:
 	jump b463 v9
 b456:
-	branch b457 b458 v765
+	branch b457 b458 v766
 b457:
 	jump b463 v2
 b458:
-	v766 = lt bool v762 v763
-	branch b459 b460 v766
+	v767 = lt bool v763 v764
+	branch b459 b460 v767
 b459:
 	jump b463 v9
 b460:
-	v767 = lt bool v763 v762
-	branch b461 b462 v767
+	v768 = lt bool v764 v763
+	branch b461 b462 v768
 b461:
 	jump b463 v2
 b462:
 	jump b463 v1
 b463:
-	v768 = phi i64
+	v769 = phi i64
 	line "sortStructs" 76
-	v769 = lt bool v768 v1
-	branch b464 b465 v769
+	v770 = lt bool v769 v1
+	branch b464 b465 v770
 b464:
-	v770 = load i16 p1 v0 v758
-	v771 = load i16 p1 v0 v760
-	v772 = load i16 p1 v0 v753
-	v773 = load i16 p1 v0 v755
-	store p1 v0 v753 v770
-	store p1 v0 v755 v771
-	store p1 v0 v758 v772
-	store p1 v0 v760 v773
-	jump b451 v756
+	v771 = load i16 p1 v0 v759
+	v772 = load i16 p1 v0 v761
+	v773 = load i16 p1 v0 v754
+	v774 = load i16 p1 v0 v756
+	store p1 v0 v754 v771
+	store p1 v0 v756 v772
+	store p1 v0 v759 v773
+	store p1 v0 v761 v774
+	jump b451 v757
 b465:
 	jump b468
 b466:
@@ -15438,73 +13801,73 @@ b466:
 b467:
 	jump b468
 b468:
-	v774 = sub i64 v247 v714
-	v775 = le bool v4 v774
-	branch b469 b486 v775
+	v775 = sub i64 v247 v714
+	v776 = le bool v4 v775
+	branch b469 b486 v776
 b469:
-	v776 = add i64 v714 v2
-	jump b470 v776
+	v777 = add i64 v714 v2
+	jump b470 v777
 b470:
-	v777 = phi i64
-	v778 = lt bool v777 v247
-	branch b471 b485 v778
+	v778 = phi i64
+	v779 = lt bool v778 v247
+	branch b471 b485 v779
 b471:
-	checkindex v777 v0
-	v779 = mul i64 v777 v8
-	v780 = add i64 v779 v6
-	v781 = load i16 p1 v0 v780
-	v782 = add i64 v779 v740
-	v783 = add i64 v777 v9
-	checkindex v783 v0
-	v784 = mul i64 v783 v8
-	v785 = add i64 v784 v6
-	v786 = load i16 p1 v0 v785
-	v787 = add i64 v784 v740
-	v788 = const i16 5
+	checkindex v778 v0
+	v780 = mul i64 v778 v8
+	v781 = add i64 v780 v6
+	v782 = load i16 p1 v0 v781
+	v783 = add i64 v780 v741
+	v784 = add i64 v778 v9
+	checkindex v784 v0
+	v785 = mul i64 v784 v8
+	v786 = add i64 v785 v6
+	v787 = load i16 p1 v0 v786
+	v788 = add i64 v785 v741
+	v789 = const i16 5
 	line "byKey" 21
-	v789 = rem i16 v781 v788
-	v790 = rem i16 v786 v788
-	v791 = ne bool v789 v789
+	v790 = rem i16 v782 v789
+	v791 = rem i16 v787 v789
 	v792 = ne bool v790 v790
-	branch b472 b475 v791
+	v793 = ne bool v791 v791
+	branch b472 b475 v792
 b472:
-	branch b473 b474 v792
+	branch b473 b474 v793
 b473:
 	jump b482 v1
 b474:
 	jump b482 v9
 b475:
-	branch b476 b477 v792
+	branch b476 b477 v793
 b476:
 	jump b482 v2
 b477:
-	v793 = lt bool v789 v790
-	branch b478 b479 v793
+	v794 = lt bool v790 v791
+	branch b478 b479 v794
 b478:
 	jump b482 v9
 b479:
-	v794 = lt bool v790 v789
-	branch b480 b481 v794
+	v795 = lt bool v791 v790
+	branch b480 b481 v795
 b480:
 	jump b482 v2
 b481:
 	jump b482 v1
 b482:
-	v795 = phi i64
+	v796 = phi i64
 	line "sortStructs" 76
-	v796 = lt bool v795 v1
-	branch b483 b484 v796
+	v797 = lt bool v796 v1
+	branch b483 b484 v797
 b483:
-	v797 = load i16 p1 v0 v785
-	v798 = load i16 p1 v0 v787
-	v799 = load i16 p1 v0 v780
-	v800 = load i16 p1 v0 v782
-	store p1 v0 v780 v797
-	store p1 v0 v782 v798
-	store p1 v0 v785 v799
-	store p1 v0 v787 v800
-	v801 = add i64 v777 v2
-	jump b470 v801
+	v798 = load i16 p1 v0 v786
+	v799 = load i16 p1 v0 v788
+	v800 = load i16 p1 v0 v781
+	v801 = load i16 p1 v0 v783
+	store p1 v0 v781 v798
+	store p1 v0 v783 v799
+	store p1 v0 v786 v800
+	store p1 v0 v788 v801
+	v802 = add i64 v778 v2
+	jump b470 v802
 b484:
 	jump b487
 b485:
@@ -15512,13 +13875,13 @@ b485:
 b486:
 	jump b487
 b487:
-	v802 = add i64 v711 v2
-	jump b427 v802 v714
+	v803 = add i64 v711 v2
+	jump b427 v803 v714
 b488:
 	jump b489 v19
 b489:
-	v803 = phi bool
-	branch b490 b491 v803
+	v804 = phi bool
+	branch b490 b491 v804
 b490:
 	jump b618 v1 v1 v257 v1 v1 v257 v19 v19
 b491:
@@ -15526,569 +13889,569 @@ b491:
 b492:
 	jump b493
 b493:
-	v804 = lt bool v1 v245
-	branch b494 b506 v804
+	v805 = lt bool v1 v245
+	branch b494 b506 v805
 b494:
-	v805 = add i64 v245 v9
-	checkindex v805 v0
-	v806 = mul i64 v805 v8
-	v807 = add i64 v806 v6
-	v808 = load i16 p1 v0 v807
+	v806 = add i64 v245 v9
+	checkindex v806 v0
+	v807 = mul i64 v806 v8
+	v808 = add i64 v807 v6
+	v809 = load i16 p1 v0 v808
 	checkindex v706 v0
-	v809 = mul i64 v706 v8
-	v810 = add i64 v809 v6
-	v811 = load i16 p1 v0 v810
-	v812 = const i16 5
+	v810 = mul i64 v706 v8
+	v811 = add i64 v810 v6
+	v812 = load i16 p1 v0 v811
+	v813 = const i16 5
 	line "byKey" 21
-	v813 = rem i16 v808 v812
-	v814 = rem i16 v811 v812
-	v815 = ne bool v813 v813
+	v814 = rem i16 v809 v813
+	v815 = rem i16 v812 v813
 	v816 = ne bool v814 v814
-	branch b495 b498 v815
+	v817 = ne bool v815 v815
+	branch b495 b498 v816
 b495:
-	branch b496 b497 v816
+	branch b496 b497 v817
 b496:
 	jump b505 v1
 b497:
 	jump b505 v9
 b498:
-	branch b499 b500 v816
+	branch b499 b500 v817
 b499:
 	jump b505 v2
 b500:
-	v817 = lt bool v813 v814
-	branch b501 b502 v817
+	v818 = lt bool v814 v815
+	branch b501 b502 v818
 b501:
 	jump b505 v9
 b502:
-	v818 = lt bool v814 v813
-	branch b503 b504 v818
+	v819 = lt bool v815 v814
+	branch b503 b504 v819
 b503:
 	jump b505 v2
 b504:
 	jump b505 v1
 b505:
-	v819 = phi i64
+	v820 = phi i64
 	line "sortStructs" 76
-	v820 = le bool v1 v819
-	jump b507 v820
+	v821 = le bool v1 v820
+	jump b507 v821
 b506:
 	jump b507 v19
 b507:
-	v821 = phi bool
-	branch b508 b544 v821
+	v822 = phi bool
+	branch b508 b544 v822
 b508:
 	checkindex v706 v0
-	v822 = mul i64 v706 v8
-	v823 = add i64 v822 v6
-	v824 = load i16 p1 v0 v823
-	v825 = const i64 162
-	v826 = add i64 v822 v825
-	v827 = load i16 p1 v0 v826
+	v823 = mul i64 v706 v8
+	v824 = add i64 v823 v6
+	v825 = load i16 p1 v0 v824
+	v826 = const i64 162
+	v827 = add i64 v823 v826
+	v828 = load i16 p1 v0 v827
 	checkindex v245 v0
-	v828 = mul i64 v245 v8
-	v829 = add i64 v828 v6
-	v830 = load i16 p1 v0 v829
-	v831 = add i64 v828 v825
-	v832 = load i16 p1 v0 v831
-	store p1 v0 v829 v824
-	store p1 v0 v831 v827
-	store p1 v0 v823 v830
-	store p1 v0 v826 v832
-	v833 = add i64 v245 v2
-	v834 = add i64 v247 v9
-	jump b509 v833 v834
+	v829 = mul i64 v245 v8
+	v830 = add i64 v829 v6
+	v831 = load i16 p1 v0 v830
+	v832 = add i64 v829 v826
+	v833 = load i16 p1 v0 v832
+	store p1 v0 v830 v825
+	store p1 v0 v832 v828
+	store p1 v0 v824 v831
+	store p1 v0 v827 v833
+	v834 = add i64 v245 v2
+	v835 = add i64 v247 v9
+	jump b509 v834 v835
 b509:
-	v835 = phi i64
 	v836 = phi i64
-	v837 = le bool v835 v836
-	branch b510 b524 v837
+	v837 = phi i64
+	v838 = le bool v836 v837
+	branch b510 b524 v838
 b510:
-	v838 = load i16 p1 v0 v829
-	checkindex v835 v0
-	v839 = mul i64 v835 v8
-	v840 = add i64 v839 v6
-	v841 = load i16 p1 v0 v840
-	v842 = const i16 5
+	v839 = load i16 p1 v0 v830
+	checkindex v836 v0
+	v840 = mul i64 v836 v8
+	v841 = add i64 v840 v6
+	v842 = load i16 p1 v0 v841
+	v843 = const i16 5
 	line "byKey" 21
-	v843 = rem i16 v838 v842
-	v844 = rem i16 v841 v842
-	v845 = ne bool v843 v843
+	v844 = rem i16 v839 v843
+	v845 = rem i16 v842 v843
 	v846 = ne bool v844 v844
-	branch b511 b514 v845
+	v847 = ne bool v845 v845
+	branch b511 b514 v846
 b511:
-	branch b512 b513 v846
+	branch b512 b513 v847
 b512:
 	jump b521 v1
 b513:
 	jump b521 v9
 b514:
-	branch b515 b516 v846
+	branch b515 b516 v847
 b515:
 	jump b521 v2
 b516:
-	v847 = lt bool v843 v844
-	branch b517 b518 v847
+	v848 = lt bool v844 v845
+	branch b517 b518 v848
 b517:
 	jump b521 v9
 b518:
-	v848 = lt bool v844 v843
-	branch b519 b520 v848
+	v849 = lt bool v845 v844
+	branch b519 b520 v849
 b519:
 	jump b521 v2
 b520:
 	jump b521 v1
 b521:
-	v849 = phi i64
+	v850 = phi i64
 	line "sortStructs" 76
-	v850 = lt bool v849 v1
-	branch b522 b523 v850
+	v851 = lt bool v850 v1
+	branch b522 b523 v851
 b522:
-	jump b525 v836
+	jump b525 v837
 b523:
-	v851 = add i64 v835 v2
-	jump b509 v851 v836
+	v852 = add i64 v836 v2
+	jump b509 v852 v837
 b524:
-	jump b525 v836
+	jump b525 v837
 b525:
-	v852 = phi i64
-	v853 = le bool v835 v852
-	branch b526 b540 v853
+	v853 = phi i64
+	v854 = le bool v836 v853
+	branch b526 b540 v854
 b526:
-	v854 = load i16 p1 v0 v829
-	checkindex v852 v0
-	v855 = mul i64 v852 v8
-	v856 = add i64 v855 v6
-	v857 = load i16 p1 v0 v856
-	v858 = const i16 5
+	v855 = load i16 p1 v0 v830
+	checkindex v853 v0
+	v856 = mul i64 v853 v8
+	v857 = add i64 v856 v6
+	v858 = load i16 p1 v0 v857
+	v859 = const i16 5
 	line "byKey" 21
-	v859 = rem i16 v854 v858
-	v860 = rem i16 v857 v858
-	v861 = ne bool v859 v859
+	v860 = rem i16 v855 v859
+	v861 = rem i16 v858 v859
 	v862 = ne bool v860 v860
-	branch b527 b530 v861
+	v863 = ne bool v861 v861
+	branch b527 b530 v862
 b527:
-	branch b528 b529 v862
+	branch b528 b529 v863
 b528:
 	jump b537 v1
 b529:
 	jump b537 v9
 b530:
-	branch b531 b532 v862
+	branch b531 b532 v863
 b531:
 	jump b537 v2
 b532:
-	v863 = lt bool v859 v860
-	branch b533 b534 v863
+	v864 = lt bool v860 v861
+	branch b533 b534 v864
 b533:
 	jump b537 v9
 b534:
-	v864 = lt bool v860 v859
-	branch b535 b536 v864
+	v865 = lt bool v861 v860
+	branch b535 b536 v865
 b535:
 	jump b537 v2
 b536:
 	jump b537 v1
 b537:
-	v865 = phi i64
+	v866 = phi i64
 	line "sortStructs" 76
-	v866 = lt bool v865 v1
-	branch b538 b539 v866
+	v867 = lt bool v866 v1
+	branch b538 b539 v867
 b538:
-	v867 = add i64 v852 v9
-	jump b525 v867
+	v868 = add i64 v853 v9
+	jump b525 v868
 b539:
 	jump b541
 b540:
 	jump b541
 b541:
-	v868 = lt bool v852 v835
-	branch b542 b543 v868
+	v869 = lt bool v853 v836
+	branch b542 b543 v869
 b542:
-	jump b618 v1 v1 v257 v835 v247 v450 v253 v256
+	jump b618 v1 v1 v257 v836 v247 v450 v253 v256
 b543:
-	checkindex v852 v0
-	v869 = mul i64 v852 v8
-	v870 = add i64 v869 v6
-	v871 = load i16 p1 v0 v870
-	v872 = add i64 v869 v825
-	v873 = load i16 p1 v0 v872
-	checkindex v835 v0
-	v874 = mul i64 v835 v8
-	v875 = add i64 v874 v6
-	v876 = load i16 p1 v0 v875
-	v877 = add i64 v874 v825
-	v878 = load i16 p1 v0 v877
-	store p1 v0 v875 v871
-	store p1 v0 v877 v873
-	store p1 v0 v870 v876
-	store p1 v0 v872 v878
-	v879 = add i64 v835 v2
-	v880 = add i64 v852 v9
-	jump b509 v879 v880
+	checkindex v853 v0
+	v870 = mul i64 v853 v8
+	v871 = add i64 v870 v6
+	v872 = load i16 p1 v0 v871
+	v873 = add i64 v870 v826
+	v874 = load i16 p1 v0 v873
+	checkindex v836 v0
+	v875 = mul i64 v836 v8
+	v876 = add i64 v875 v6
+	v877 = load i16 p1 v0 v876
+	v878 = add i64 v875 v826
+	v879 = load i16 p1 v0 v878
+	store p1 v0 v876 v872
+	store p1 v0 v878 v874
+	store p1 v0 v871 v877
+	store p1 v0 v873 v879
+	v880 = add i64 v836 v2
+	v881 = add i64 v853 v9
+	jump b509 v880 v881
 b544:
 	checkindex v706 v0
-	v881 = mul i64 v706 v8
-	v882 = add i64 v881 v6
-	v883 = load i16 p1 v0 v882
-	v884 = const i64 162
-	v885 = add i64 v881 v884
-	v886 = load i16 p1 v0 v885
+	v882 = mul i64 v706 v8
+	v883 = add i64 v882 v6
+	v884 = load i16 p1 v0 v883
+	v885 = const i64 162
+	v886 = add i64 v882 v885
+	v887 = load i16 p1 v0 v886
 	checkindex v245 v0
-	v887 = mul i64 v245 v8
-	v888 = add i64 v887 v6
-	v889 = load i16 p1 v0 v888
-	v890 = add i64 v887 v884
-	v891 = load i16 p1 v0 v890
-	store p1 v0 v888 v883
-	store p1 v0 v890 v886
-	store p1 v0 v882 v889
-	store p1 v0 v885 v891
-	v892 = add i64 v245 v2
-	v893 = add i64 v247 v9
-	jump b545 v892
+	v888 = mul i64 v245 v8
+	v889 = add i64 v888 v6
+	v890 = load i16 p1 v0 v889
+	v891 = add i64 v888 v885
+	v892 = load i16 p1 v0 v891
+	store p1 v0 v889 v884
+	store p1 v0 v891 v887
+	store p1 v0 v883 v890
+	store p1 v0 v886 v892
+	v893 = add i64 v245 v2
+	v894 = add i64 v247 v9
+	jump b545 v893
 b545:
-	v894 = phi i64
-	v895 = le bool v894 v893
-	branch b546 b560 v895
+	v895 = phi i64
+	v896 = le bool v895 v894
+	branch b546 b560 v896
 b546:
-	checkindex v894 v0
-	v896 = mul i64 v894 v8
-	v897 = add i64 v896 v6
-	v898 = load i16 p1 v0 v897
-	v899 = load i16 p1 v0 v888
-	v900 = const i16 5
+	checkindex v895 v0
+	v897 = mul i64 v895 v8
+	v898 = add i64 v897 v6
+	v899 = load i16 p1 v0 v898
+	v900 = load i16 p1 v0 v889
+	v901 = const i16 5
 	line "byKey" 21
-	v901 = rem i16 v898 v900
-	v902 = rem i16 v899 v900
-	v903 = ne bool v901 v901
+	v902 = rem i16 v899 v901
+	v903 = rem i16 v900 v901
 	v904 = ne bool v902 v902
-	branch b547 b550 v903
+	v905 = ne bool v903 v903
+	branch b547 b550 v904
 b547:
-	branch b548 b549 v904
+	branch b548 b549 v905
 b548:
 	jump b557 v1
 b549:
 	jump b557 v9
 b550:
-	branch b551 b552 v904
+	branch b551 b552 v905
 b551:
 	jump b557 v2
 b552:
-	v905 = lt bool v901 v902
-	branch b553 b554 v905
+	v906 = lt bool v902 v903
+	branch b553 b554 v906
 b553:
 	jump b557 v9
 b554:
-	v906 = lt bool v902 v901
-	branch b555 b556 v906
+	v907 = lt bool v903 v902
+	branch b555 b556 v907
 b555:
 	jump b557 v2
 b556:
 	jump b557 v1
 b557:
-	v907 = phi i64
+	v908 = phi i64
 	line "sortStructs" 76
-	v908 = lt bool v907 v1
-	branch b558 b559 v908
+	v909 = lt bool v908 v1
+	branch b558 b559 v909
 b558:
-	v909 = add i64 v894 v2
-	jump b545 v909
+	v910 = add i64 v895 v2
+	jump b545 v910
 b559:
-	jump b561 v893
+	jump b561 v894
 b560:
-	jump b561 v893
+	jump b561 v894
 b561:
-	v910 = phi i64
-	v911 = le bool v894 v910
-	branch b562 b576 v911
+	v911 = phi i64
+	v912 = le bool v895 v911
+	branch b562 b576 v912
 b562:
-	checkindex v910 v0
-	v912 = mul i64 v910 v8
-	v913 = add i64 v912 v6
-	v914 = load i16 p1 v0 v913
-	v915 = load i16 p1 v0 v888
-	v916 = const i16 5
+	checkindex v911 v0
+	v913 = mul i64 v911 v8
+	v914 = add i64 v913 v6
+	v915 = load i16 p1 v0 v914
+	v916 = load i16 p1 v0 v889
+	v917 = const i16 5
 	line "byKey" 21
-	v917 = rem i16 v914 v916
-	v918 = rem i16 v915 v916
-	v919 = ne bool v917 v917
+	v918 = rem i16 v915 v917
+	v919 = rem i16 v916 v917
 	v920 = ne bool v918 v918
-	branch b563 b566 v919
+	v921 = ne bool v919 v919
+	branch b563 b566 v920
 b563:
-	branch b564 b565 v920
+	branch b564 b565 v921
 b564:
 	jump b573 v1
 b565:
 	jump b573 v9
 b566:
-	branch b567 b568 v920
+	branch b567 b568 v921
 b567:
 	jump b573 v2
 b568:
-	v921 = lt bool v917 v918
-	branch b569 b570 v921
+	v922 = lt bool v918 v919
+	branch b569 b570 v922
 b569:
 	jump b573 v9
 b570:
-	v922 = lt bool v918 v917
-	branch b571 b572 v922
+	v923 = lt bool v919 v918
+	branch b571 b572 v923
 b571:
 	jump b573 v2
 b572:
 	jump b573 v1
 b573:
-	v923 = phi i64
+	v924 = phi i64
 	line "sortStructs" 76
-	v924 = lt bool v923 v1
-	branch b574 b575 v924
+	v925 = lt bool v924 v1
+	branch b574 b575 v925
 b574:
 	jump b577
 b575:
-	v925 = add i64 v910 v9
-	jump b561 v925
+	v926 = add i64 v911 v9
+	jump b561 v926
 b576:
 	jump b577
 b577:
-	v926 = lt bool v910 v894
-	branch b578 b579 v926
+	v927 = lt bool v911 v895
+	branch b578 b579 v927
 b578:
-	v927 = load i16 p1 v0 v888
-	v928 = load i16 p1 v0 v890
-	checkindex v910 v0
-	v929 = mul i64 v910 v8
-	v930 = add i64 v929 v6
-	v931 = load i16 p1 v0 v930
-	v932 = add i64 v929 v884
-	v933 = load i16 p1 v0 v932
-	store p1 v0 v930 v927
-	store p1 v0 v932 v928
-	store p1 v0 v888 v931
-	store p1 v0 v890 v933
-	v934 = const bool true
-	jump b614 v910 v934
+	v928 = load i16 p1 v0 v889
+	v929 = load i16 p1 v0 v891
+	checkindex v911 v0
+	v930 = mul i64 v911 v8
+	v931 = add i64 v930 v6
+	v932 = load i16 p1 v0 v931
+	v933 = add i64 v930 v885
+	v934 = load i16 p1 v0 v933
+	store p1 v0 v931 v928
+	store p1 v0 v933 v929
+	store p1 v0 v889 v932
+	store p1 v0 v891 v934
+	v935 = const bool true
+	jump b614 v911 v935
 b579:
-	checkindex v910 v0
-	v935 = mul i64 v910 v8
-	v936 = add i64 v935 v6
-	v937 = load i16 p1 v0 v936
-	v938 = add i64 v935 v884
-	v939 = load i16 p1 v0 v938
-	checkindex v894 v0
-	v940 = mul i64 v894 v8
-	v941 = add i64 v940 v6
-	v942 = load i16 p1 v0 v941
-	v943 = add i64 v940 v884
-	v944 = load i16 p1 v0 v943
-	store p1 v0 v941 v937
-	store p1 v0 v943 v939
-	store p1 v0 v936 v942
-	store p1 v0 v938 v944
-	v945 = add i64 v894 v2
-	v946 = add i64 v910 v9
-	jump b580 v945 v946
+	checkindex v911 v0
+	v936 = mul i64 v911 v8
+	v937 = add i64 v936 v6
+	v938 = load i16 p1 v0 v937
+	v939 = add i64 v936 v885
+	v940 = load i16 p1 v0 v939
+	checkindex v895 v0
+	v941 = mul i64 v895 v8
+	v942 = add i64 v941 v6
+	v943 = load i16 p1 v0 v942
+	v944 = add i64 v941 v885
+	v945 = load i16 p1 v0 v944
+	store p1 v0 v942 v938
+	store p1 v0 v944 v940
+	store p1 v0 v937 v943
+	store p1 v0 v939 v945
+	v946 = add i64 v895 v2
+	v947 = add i64 v911 v9
+	jump b580 v946 v947
 b580:
-	v947 = phi i64
 	v948 = phi i64
-	v949 = le bool v947 v948
-	branch b581 b595 v949
+	v949 = phi i64
+	v950 = le bool v948 v949
+	branch b581 b595 v950
 b581:
-	checkindex v947 v0
-	v950 = mul i64 v947 v8
-	v951 = add i64 v950 v6
-	v952 = load i16 p1 v0 v951
-	v953 = load i16 p1 v0 v888
-	v954 = const i16 5
+	checkindex v948 v0
+	v951 = mul i64 v948 v8
+	v952 = add i64 v951 v6
+	v953 = load i16 p1 v0 v952
+	v954 = load i16 p1 v0 v889
+	v955 = const i16 5
 	line "byKey" 21
-	v955 = rem i16 v952 v954
-	v956 = rem i16 v953 v954
-	v957 = ne bool v955 v955
+	v956 = rem i16 v953 v955
+	v957 = rem i16 v954 v955
 	v958 = ne bool v956 v956
-	branch b582 b585 v957
+	v959 = ne bool v957 v957
+	branch b582 b585 v958
 b582:
-	branch b583 b584 v958
+	branch b583 b584 v959
 b583:
 	jump b592 v1
 b584:
 	jump b592 v9
 b585:
-	branch b586 b587 v958
+	branch b586 b587 v959
 b586:
 	jump b592 v2
 b587:
-	v959 = lt bool v955 v956
-	branch b588 b589 v959
+	v960 = lt bool v956 v957
+	branch b588 b589 v960
 b588:
 	jump b592 v9
 b589:
-	v960 = lt bool v956 v955
-	branch b590 b591 v960
+	v961 = lt bool v957 v956
+	branch b590 b591 v961
 b590:
 	jump b592 v2
 b591:
 	jump b592 v1
 b592:
-	v961 = phi i64
+	v962 = phi i64
 	line "sortStructs" 76
-	v962 = lt bool v961 v1
-	branch b593 b594 v962
+	v963 = lt bool v962 v1
+	branch b593 b594 v963
 b593:
-	v963 = add i64 v947 v2
-	jump b580 v963 v948
+	v964 = add i64 v948 v2
+	jump b580 v964 v949
 b594:
-	jump b596 v948
+	jump b596 v949
 b595:
-	jump b596 v948
+	jump b596 v949
 b596:
-	v964 = phi i64
-	v965 = le bool v947 v964
-	branch b597 b611 v965
+	v965 = phi i64
+	v966 = le bool v948 v965
+	branch b597 b611 v966
 b597:
-	checkindex v964 v0
-	v966 = mul i64 v964 v8
-	v967 = add i64 v966 v6
-	v968 = load i16 p1 v0 v967
-	v969 = load i16 p1 v0 v888
-	v970 = const i16 5
+	checkindex v965 v0
+	v967 = mul i64 v965 v8
+	v968 = add i64 v967 v6
+	v969 = load i16 p1 v0 v968
+	v970 = load i16 p1 v0 v889
+	v971 = const i16 5
 	line "byKey" 21
-	v971 = rem i16 v968 v970
-	v972 = rem i16 v969 v970
-	v973 = ne bool v971 v971
+	v972 = rem i16 v969 v971
+	v973 = rem i16 v970 v971
 	v974 = ne bool v972 v972
-	branch b598 b601 v973
+	v975 = ne bool v973 v973
+	branch b598 b601 v974
 b598:
-	branch b599 b600 v974
+	branch b599 b600 v975
 b599:
 	jump b608 v1
 b600:
 	jump b608 v9
 b601:
-	branch b602 b603 v974
+	branch b602 b603 v975
 b602:
 	jump b608 v2
 b603:
-	v975 = lt bool v971 v972
-	branch b604 b605 v975
+	v976 = lt bool v972 v973
+	branch b604 b605 v976
 b604:
 	jump b608 v9
 b605:
-	v976 = lt bool v972 v971
-	branch b606 b607 v976
+	v977 = lt bool v973 v972
+	branch b606 b607 v977
 b606:
 	jump b608 v2
 b607:
 	jump b608 v1
 b608:
-	v977 = phi i64
+	v978 = phi i64
 	line "sortStructs" 76
-	v978 = lt bool v977 v1
-	branch b609 b610 v978
+	v979 = lt bool v978 v1
+	branch b609 b610 v979
 b609:
 	jump b612
 b610:
-	v979 = add i64 v964 v9
-	jump b596 v979
+	v980 = add i64 v965 v9
+	jump b596 v980
 b611:
 	jump b612
 b612:
-	v980 = lt bool v964 v947
-	branch b613 b624 v980
+	v981 = lt bool v965 v948
+	branch b613 b624 v981
 b613:
-	v981 = load i16 p1 v0 v888
-	v982 = load i16 p1 v0 v890
-	checkindex v964 v0
-	v983 = mul i64 v964 v8
-	v984 = add i64 v983 v6
-	v985 = load i16 p1 v0 v984
-	v986 = add i64 v983 v884
-	v987 = load i16 p1 v0 v986
-	store p1 v0 v984 v981
-	store p1 v0 v986 v982
-	store p1 v0 v888 v985
-	store p1 v0 v890 v987
-	jump b614 v964 v19
+	v982 = load i16 p1 v0 v889
+	v983 = load i16 p1 v0 v891
+	checkindex v965 v0
+	v984 = mul i64 v965 v8
+	v985 = add i64 v984 v6
+	v986 = load i16 p1 v0 v985
+	v987 = add i64 v984 v885
+	v988 = load i16 p1 v0 v987
+	store p1 v0 v985 v982
+	store p1 v0 v987 v983
+	store p1 v0 v889 v986
+	store p1 v0 v891 v988
+	jump b614 v965 v19
 b614:
-	v988 = phi i64
-	v989 = phi bool
-	v990 = add i64 v988 v2
-	v991 = sub i64 v988 v245
-	v992 = sub i64 v247 v988
-	v993 = le bool v992 v991
-	branch b615 b616 v993
+	v989 = phi i64
+	v990 = phi bool
+	v991 = add i64 v989 v2
+	v992 = sub i64 v989 v245
+	v993 = sub i64 v247 v989
+	v994 = le bool v993 v992
+	branch b615 b616 v994
 b615:
-	jump b617 v245 v988 v990 v247
+	jump b617 v245 v989 v991 v247
 b616:
-	jump b617 v990 v247 v245 v988
+	jump b617 v991 v247 v245 v989
 b617:
-	v994 = phi i64
 	v995 = phi i64
 	v996 = phi i64
 	v997 = phi i64
-	v998 = min i64 v991 v992
-	v999 = div i64 v258 v37
-	v1000 = lt bool v998 v999
-	v1001 = not bool v989
-	jump b618 v996 v997 v450 v994 v995 v450 v1000 v1001
+	v998 = phi i64
+	v999 = min i64 v992 v993
+	v1000 = div i64 v258 v37
+	v1001 = lt bool v999 v1000
+	v1002 = not bool v990
+	jump b618 v997 v998 v450 v995 v996 v450 v1001 v1002
 b618:
-	v1002 = phi i64
 	v1003 = phi i64
-	v1004 = phi i8
-	v1005 = phi i64
+	v1004 = phi i64
+	v1005 = phi i8
 	v1006 = phi i64
-	v1007 = phi i8
-	v1008 = phi bool
+	v1007 = phi i64
+	v1008 = phi i8
 	v1009 = phi bool
-	v1010 = lt bool v1005 v1006
-	branch b619 b620 v1010
+	v1010 = phi bool
+	v1011 = lt bool v1006 v1007
+	branch b619 b620 v1011
 b619:
-	store p2 v244 v1005
-	store p2 v246 v1006
-	store p2 v249 v1007
-	store p2 v252 v1008
-	store p2 v255 v1009
+	store p2 v244 v1006
+	store p2 v246 v1007
+	store p2 v249 v1008
+	store p2 v252 v1009
+	store p2 v255 v1010
 	jump b621 v241
 b620:
 	jump b621 v243
 b621:
-	v1011 = phi i64
-	v1012 = lt bool v1002 v1003
-	branch b622 b623 v1012
+	v1012 = phi i64
+	v1013 = lt bool v1003 v1004
+	branch b622 b623 v1013
 b622:
-	checkindex v1011 v232
-	v1013 = mul i64 v1011 v233
-	store p2 v1013 v1002
-	v1014 = add i64 v1013 v37
+	checkindex v1012 v233
+	v1014 = mul i64 v1012 v195
 	store p2 v1014 v1003
-	v1015 = add i64 v1013 v248
+	v1015 = add i64 v1014 v37
 	store p2 v1015 v1004
-	v1016 = add i64 v1013 v251
-	store p2 v1016 v19
-	v1017 = add i64 v1013 v254
+	v1016 = add i64 v1014 v248
+	store p2 v1016 v1005
+	v1017 = add i64 v1014 v251
 	store p2 v1017 v19
-	v1018 = add i64 v1011 v2
-	jump b126 v1018
+	v1018 = add i64 v1014 v254
+	store p2 v1018 v19
+	v1019 = add i64 v1012 v2
+	jump b126 v1019
 b623:
-	jump b126 v1011
+	jump b126 v1012
 b624:
-	checkindex v964 v0
-	v1019 = mul i64 v964 v8
-	v1020 = add i64 v1019 v6
-	v1021 = load i16 p1 v0 v1020
-	v1022 = add i64 v1019 v884
-	v1023 = load i16 p1 v0 v1022
-	checkindex v947 v0
-	v1024 = mul i64 v947 v8
-	v1025 = add i64 v1024 v6
-	v1026 = load i16 p1 v0 v1025
-	v1027 = add i64 v1024 v884
-	v1028 = load i16 p1 v0 v1027
-	store p1 v0 v1025 v1021
-	store p1 v0 v1027 v1023
-	store p1 v0 v1020 v1026
-	store p1 v0 v1022 v1028
-	v1029 = add i64 v947 v2
-	v1030 = add i64 v964 v9
-	jump b580 v1029 v1030
+	checkindex v965 v0
+	v1020 = mul i64 v965 v8
+	v1021 = add i64 v1020 v6
+	v1022 = load i16 p1 v0 v1021
+	v1023 = add i64 v1020 v885
+	v1024 = load i16 p1 v0 v1023
+	checkindex v948 v0
+	v1025 = mul i64 v948 v8
+	v1026 = add i64 v1025 v6
+	v1027 = load i16 p1 v0 v1026
+	v1028 = add i64 v1025 v885
+	v1029 = load i16 p1 v0 v1028
+	store p1 v0 v1026 v1022
+	store p1 v0 v1028 v1024
+	store p1 v0 v1021 v1027
+	store p1 v0 v1023 v1029
+	v1030 = add i64 v948 v2
+	v1031 = add i64 v965 v9
+	jump b580 v1030 v1031
 b625:
 	jump b626
 b626:
@@ -16793,146 +15156,146 @@ b2:
 b3:
 	v18 = const i64 5
 	v19 = const i64 8
-	v20 = const i64 12
+	v20 = const bool false
+	v21 = const i64 12
 	line "sortTies" 56
-	v21 = le bool v8 v20
-	branch b4 b21 v21
+	v22 = le bool v8 v21
+	branch b4 b21 v22
 b4:
 	jump b5 v2
 b5:
-	v22 = phi i64
-	v23 = lt bool v22 v8
-	branch b6 b20 v23
+	v23 = phi i64
+	v24 = lt bool v23 v8
+	branch b6 b20 v24
 b6:
-	v24 = add i64 v8 v10
-	jump b7 v24 v22
+	v25 = add i64 v8 v10
+	jump b7 v25 v23
 b7:
-	v25 = phi i64
 	v26 = phi i64
-	v27 = lt bool v1 v25
-	branch b8 b19 v27
+	v27 = phi i64
+	v28 = lt bool v1 v26
+	branch b8 b19 v28
 b8:
-	v28 = le bool v25 v22
-	branch b9 b17 v28
+	v29 = le bool v26 v23
+	branch b9 b17 v29
 b9:
-	v29 = eq bool v25 v26
-	branch b10 b16 v29
+	v30 = eq bool v26 v27
+	branch b10 b16 v30
 b10:
-	checkindex v25 v8
-	v30 = mul i64 v25 v4
-	v31 = load u8 p1 v0 v30
-	v32 = add i64 v30 v2
-	v33 = add i64 v25 v10
-	checkindex v33 v8
-	v34 = mul i64 v33 v4
-	v35 = load u8 p1 v0 v34
-	v36 = add i64 v34 v2
+	checkindex v26 v8
+	v31 = mul i64 v26 v4
+	v32 = load u8 p1 v0 v31
+	v33 = add i64 v31 v2
+	v34 = add i64 v26 v10
+	checkindex v34 v8
+	v35 = mul i64 v34 v4
+	v36 = load u8 p1 v0 v35
+	v37 = add i64 v35 v2
 	line "sortTies" 71
-	v37 = rem i64 v0 v19
-	v38 = const i64 7
-	v39 = eq bool v37 v38
-	branch b11 b12 v39
+	v38 = rem i64 v0 v19
+	v39 = const i64 7
+	v40 = eq bool v38 v39
+	branch b11 b12 v40
 b11:
-	v40 = const u8 32
+	v41 = const u8 32
 	line "sortTies" 83
-	v41 = rem u8 v31 v40
-	v42 = convert i64 v41
-	v43 = neg i64 v42
-	jump b13 v43
+	v42 = rem u8 v32 v41
+	v43 = convert i64 v42
+	v44 = neg i64 v43
+	jump b13 v44
 b12:
 	line "sortTies" 87
-	v44 = convert i64 v31
-	v45 = convert i64 v35
-	v46 = sub i64 v44 v45
-	jump b13 v46
+	v45 = convert i64 v32
+	v46 = convert i64 v36
+	v47 = sub i64 v45 v46
+	jump b13 v47
 b13:
-	v47 = phi i64
+	v48 = phi i64
 	line "sortTies" 56
-	v48 = lt bool v47 v1
-	branch b14 b15 v48
+	v49 = lt bool v48 v1
+	branch b14 b15 v49
 b14:
-	v49 = load u8 p1 v0 v34
-	v50 = load u8 p1 v0 v36
-	v51 = load u8 p1 v0 v30
-	v52 = load u8 p1 v0 v32
-	store p1 v0 v30 v49
-	store p1 v0 v32 v50
-	store p1 v0 v34 v51
-	store p1 v0 v36 v52
-	v53 = add i64 v26 v10
-	jump b18 v53
+	v50 = load u8 p1 v0 v35
+	v51 = load u8 p1 v0 v37
+	v52 = load u8 p1 v0 v31
+	v53 = load u8 p1 v0 v33
+	store p1 v0 v31 v50
+	store p1 v0 v33 v51
+	store p1 v0 v35 v52
+	store p1 v0 v37 v53
+	v54 = add i64 v27 v10
+	jump b18 v54
 b15:
-	jump b18 v26
+	jump b18 v27
 b16:
-	jump b18 v26
+	jump b18 v27
 b17:
-	jump b18 v26
+	jump b18 v27
 b18:
-	v54 = phi i64
-	v55 = add i64 v25 v10
-	jump b7 v55 v54
+	v55 = phi i64
+	v56 = add i64 v26 v10
+	jump b7 v56 v55
 b19:
-	v56 = add i64 v22 v2
-	jump b5 v56
+	v57 = add i64 v23 v2
+	jump b5 v57
 b20:
 	jump b309
 b21:
 	clear p2
-	v57 = const i64 32
-	v58 = const i64 24
+	v58 = const i64 32
+	v59 = const i64 24
 	store p2 v19 v8
 	jump b22 v8
 b22:
-	v59 = phi i64
-	v60 = lt bool v1 v59
-	branch b23 b24 v60
+	v60 = phi i64
+	v61 = lt bool v1 v60
+	branch b23 b24 v61
 b23:
-	v61 = const i64 16
-	v62 = load i8 p2 v61
-	v63 = const i8 1
-	v64 = add i8 v62 v63
-	store p2 v61 v64
-	v65 = div i64 v59 v4
-	jump b22 v65
+	v62 = const i64 16
+	v63 = load i8 p2 v62
+	v64 = const i8 1
+	v65 = add i8 v63 v64
+	store p2 v62 v65
+	v66 = div i64 v60 v4
+	jump b22 v66
 b24:
 	jump b25 v2
 b25:
-	v66 = phi i64
-	v67 = lt bool v1 v66
-	branch b26 b308 v67
+	v67 = phi i64
+	v68 = lt bool v1 v67
+	branch b26 b308 v68
 b26:
-	v68 = add i64 v66 v10
-	checkindex v68 v57
-	v69 = mul i64 v68 v58
-	v70 = load i64 p2 v69
-	v71 = add i64 v69 v19
-	v72 = load i64 p2 v71
-	v73 = const i64 16
-	v74 = add i64 v69 v73
-	v75 = load i8 p2 v74
-	v76 = const i64 17
-	v77 = add i64 v69 v76
-	v78 = load bool p2 v77
-	v79 = const i64 18
-	v80 = add i64 v69 v79
-	v81 = load bool p2 v80
-	v82 = const i8 0
-	v83 = const bool false
-	v84 = sub i64 v72 v70
-	v85 = le bool v84 v20
+	v69 = add i64 v67 v10
+	checkindex v69 v58
+	v70 = mul i64 v69 v59
+	v71 = load i64 p2 v70
+	v72 = add i64 v70 v19
+	v73 = load i64 p2 v72
+	v74 = const i64 16
+	v75 = add i64 v70 v74
+	v76 = load i8 p2 v75
+	v77 = const i64 17
+	v78 = add i64 v70 v77
+	v79 = load bool p2 v78
+	v80 = const i64 18
+	v81 = add i64 v70 v80
+	v82 = load bool p2 v81
+	v83 = const i8 0
+	v84 = sub i64 v73 v71
+	v85 = le bool v84 v21
 	branch b27 b40 v85
 b27:
-	v86 = add i64 v70 v2
+	v86 = add i64 v71 v2
 	jump b28 v86
 b28:
 	v87 = phi i64
-	v88 = lt bool v87 v72
+	v88 = lt bool v87 v73
 	branch b29 b39 v88
 b29:
 	jump b30 v87
 b30:
 	v89 = phi i64
-	v90 = lt bool v70 v89
+	v90 = lt bool v71 v89
 	branch b31 b37 v90
 b31:
 	checkindex v89 v8
@@ -16985,9 +15348,9 @@ b38:
 	v114 = add i64 v87 v2
 	jump b28 v114
 b39:
-	jump b301 v1 v1 v82 v1 v1 v82 v83 v83
+	jump b301 v1 v1 v83 v1 v1 v83 v20 v20
 b40:
-	v115 = eq bool v75 v82
+	v115 = eq bool v76 v83
 	branch b41 b82 v115
 b41:
 	v116 = add i64 v84 v10
@@ -17012,7 +15375,7 @@ b46:
 	v125 = lt bool v124 v84
 	branch b47 b53 v125
 b47:
-	v126 = add i64 v70 v122
+	v126 = add i64 v71 v122
 	checkindex v126 v8
 	v127 = mul i64 v126 v4
 	v128 = load u8 p1 v0 v127
@@ -17051,12 +15414,12 @@ b53:
 	jump b54 v122
 b54:
 	v144 = phi i64
-	v145 = add i64 v70 v120
+	v145 = add i64 v71 v120
 	checkindex v145 v8
 	v146 = mul i64 v145 v4
 	v147 = load u8 p1 v0 v146
 	v148 = add i64 v146 v2
-	v149 = add i64 v70 v144
+	v149 = add i64 v71 v144
 	checkindex v149 v8
 	v150 = mul i64 v149 v4
 	v151 = load u8 p1 v0 v150
@@ -17106,14 +15469,14 @@ b62:
 	v171 = le bool v1 v170
 	branch b63 b81 v171
 b63:
-	v172 = add i64 v70 v170
+	v172 = add i64 v71 v170
 	checkindex v172 v8
 	v173 = mul i64 v172 v4
 	v174 = load u8 p1 v0 v173
 	v175 = add i64 v173 v2
 	v176 = load u8 p1 v0 v175
-	checkindex v70 v8
-	v177 = mul i64 v70 v4
+	checkindex v71 v8
+	v177 = mul i64 v71 v4
 	v178 = load u8 p1 v0 v177
 	v179 = add i64 v177 v2
 	v180 = load u8 p1 v0 v179
@@ -17135,7 +15498,7 @@ b66:
 	v186 = lt bool v185 v170
 	branch b67 b73 v186
 b67:
-	v187 = add i64 v70 v183
+	v187 = add i64 v71 v183
 	checkindex v187 v8
 	v188 = mul i64 v187 v4
 	v189 = load u8 p1 v0 v188
@@ -17174,12 +15537,12 @@ b73:
 	jump b74 v183
 b74:
 	v205 = phi i64
-	v206 = add i64 v70 v181
+	v206 = add i64 v71 v181
 	checkindex v206 v8
 	v207 = mul i64 v206 v4
 	v208 = load u8 p1 v0 v207
 	v209 = add i64 v207 v2
-	v210 = add i64 v70 v205
+	v210 = add i64 v71 v205
 	checkindex v210 v8
 	v211 = mul i64 v210 v4
 	v212 = load u8 p1 v0 v211
@@ -17223,9 +15586,9 @@ b80:
 	v230 = add i64 v170 v10
 	jump b62 v230
 b81:
-	jump b301 v1 v1 v82 v1 v1 v82 v83 v83
+	jump b301 v1 v1 v83 v1 v1 v83 v20 v20
 b82:
-	branch b83 b93 v78
+	branch b83 b93 v79
 b83:
 	v231 = le bool v19 v84
 	branch b84 b91 v231
@@ -17239,7 +15602,7 @@ b84:
 	v237 = const i64 4
 	v238 = div i64 v84 v237
 	v239 = mul i64 v238 v4
-	v240 = add i64 v70 v239
+	v240 = add i64 v71 v239
 	v241 = add i64 v240 v10
 	jump b85 v241 v232
 b85:
@@ -17271,7 +15634,7 @@ b88:
 	jump b89 v258
 b89:
 	v261 = phi i64
-	v262 = add i64 v70 v261
+	v262 = add i64 v71 v261
 	checkindex v262 v8
 	v263 = mul i64 v262 v4
 	v264 = load u8 p1 v0 v263
@@ -17294,19 +15657,19 @@ b91:
 	jump b92
 b92:
 	v272 = const i8 -1
-	v273 = add i8 v75 v272
+	v273 = add i8 v76 v272
 	jump b94 v273
 b93:
-	jump b94 v75
+	jump b94 v76
 b94:
 	v274 = phi i8
 	v275 = const i64 4
 	v276 = div i64 v84 v275
-	v277 = add i64 v70 v276
+	v277 = add i64 v71 v276
 	v278 = mul i64 v276 v4
-	v279 = add i64 v70 v278
+	v279 = add i64 v71 v278
 	v280 = mul i64 v276 v6
-	v281 = add i64 v70 v280
+	v281 = add i64 v71 v280
 	v282 = le bool v19 v84
 	branch b95 b171 v282
 b95:
@@ -17756,7 +16119,7 @@ b172:
 b173:
 	jump b177 v2
 b174:
-	v499 = eq bool v496 v20
+	v499 = eq bool v496 v21
 	branch b175 b176 v499
 b175:
 	jump b177 v4
@@ -17767,8 +16130,8 @@ b177:
 	v501 = eq bool v500 v4
 	branch b178 b182 v501
 b178:
-	v502 = add i64 v72 v10
-	jump b179 v70 v502
+	v502 = add i64 v73 v10
+	jump b179 v71 v502
 b179:
 	v503 = phi i64
 	v504 = phi i64
@@ -17793,7 +16156,7 @@ b180:
 	v515 = add i64 v504 v10
 	jump b179 v514 v515
 b181:
-	v516 = add i64 v70 v72
+	v516 = add i64 v71 v73
 	v517 = add i64 v516 v10
 	v518 = sub i64 v517 v497
 	jump b183 v518
@@ -17804,19 +16167,19 @@ b183:
 	v520 = ne bool v500 v1
 	branch b184 b187 v520
 b184:
-	branch b185 b186 v78
+	branch b185 b186 v79
 b185:
-	jump b188 v83
+	jump b188 v20
 b186:
-	v521 = not bool v81
+	v521 = not bool v82
 	jump b188 v521
 b187:
-	jump b188 v83
+	jump b188 v20
 b188:
 	v522 = phi bool
 	branch b189 b231 v522
 b189:
-	v523 = add i64 v70 v2
+	v523 = add i64 v71 v2
 	jump b190 v1 v523
 b190:
 	v524 = phi i64
@@ -17827,7 +16190,7 @@ b191:
 	jump b192 v525
 b192:
 	v527 = phi i64
-	v528 = lt bool v527 v72
+	v528 = lt bool v527 v73
 	branch b193 b199 v528
 b193:
 	checkindex v527 v8
@@ -17868,7 +16231,7 @@ b198:
 b199:
 	jump b200
 b200:
-	v547 = eq bool v527 v72
+	v547 = eq bool v527 v73
 	branch b201 b202 v547
 b201:
 	v548 = const bool true
@@ -17878,7 +16241,7 @@ b202:
 	v550 = lt bool v84 v549
 	branch b203 b204 v550
 b203:
-	jump b228 v83
+	jump b228 v20
 b204:
 	v551 = add i64 v527 v10
 	checkindex v551 v8
@@ -17895,7 +16258,7 @@ b204:
 	store p1 v0 v558 v555
 	store p1 v0 v552 v557
 	store p1 v0 v554 v559
-	v560 = sub i64 v527 v70
+	v560 = sub i64 v527 v71
 	v561 = le bool v4 v560
 	branch b205 b214 v561
 b205:
@@ -17954,7 +16317,7 @@ b213:
 b214:
 	jump b215
 b215:
-	v587 = sub i64 v72 v527
+	v587 = sub i64 v73 v527
 	v588 = le bool v4 v587
 	branch b216 b225 v588
 b216:
@@ -17962,7 +16325,7 @@ b216:
 	jump b217 v589
 b217:
 	v590 = phi i64
-	v591 = lt bool v590 v72
+	v591 = lt bool v590 v73
 	branch b218 b224 v591
 b218:
 	checkindex v590 v8
@@ -18018,21 +16381,21 @@ b226:
 	v616 = add i64 v524 v2
 	jump b190 v616 v527
 b227:
-	jump b228 v83
+	jump b228 v20
 b228:
 	v617 = phi bool
 	branch b229 b230 v617
 b229:
-	jump b301 v1 v1 v82 v1 v1 v82 v83 v83
+	jump b301 v1 v1 v83 v1 v1 v83 v20 v20
 b230:
 	jump b232
 b231:
 	jump b232
 b232:
-	v618 = lt bool v1 v70
+	v618 = lt bool v1 v71
 	branch b233 b237 v618
 b233:
-	v619 = add i64 v70 v10
+	v619 = add i64 v71 v10
 	checkindex v619 v8
 	v620 = mul i64 v619 v4
 	v621 = load u8 p1 v0 v620
@@ -18063,7 +16426,7 @@ b236:
 	v635 = le bool v1 v634
 	jump b238 v635
 b237:
-	jump b238 v83
+	jump b238 v20
 b238:
 	v636 = phi bool
 	branch b239 b259 v636
@@ -18073,8 +16436,8 @@ b239:
 	v638 = load u8 p1 v0 v637
 	v639 = add i64 v637 v2
 	v640 = load u8 p1 v0 v639
-	checkindex v70 v8
-	v641 = mul i64 v70 v4
+	checkindex v71 v8
+	v641 = mul i64 v71 v4
 	v642 = load u8 p1 v0 v641
 	v643 = add i64 v641 v2
 	v644 = load u8 p1 v0 v643
@@ -18082,8 +16445,8 @@ b239:
 	store p1 v0 v643 v640
 	store p1 v0 v637 v642
 	store p1 v0 v639 v644
-	v645 = add i64 v70 v2
-	v646 = add i64 v72 v10
+	v645 = add i64 v71 v2
+	v646 = add i64 v73 v10
 	jump b240 v645 v646
 b240:
 	v647 = phi i64
@@ -18168,7 +16531,7 @@ b256:
 	v684 = lt bool v666 v647
 	branch b257 b258 v684
 b257:
-	jump b301 v1 v1 v82 v647 v72 v274 v78 v81
+	jump b301 v1 v1 v83 v647 v73 v274 v79 v82
 b258:
 	checkindex v666 v8
 	v685 = mul i64 v666 v4
@@ -18193,8 +16556,8 @@ b259:
 	v696 = load u8 p1 v0 v695
 	v697 = add i64 v695 v2
 	v698 = load u8 p1 v0 v697
-	checkindex v70 v8
-	v699 = mul i64 v70 v4
+	checkindex v71 v8
+	v699 = mul i64 v71 v4
 	v700 = load u8 p1 v0 v699
 	v701 = add i64 v699 v2
 	v702 = load u8 p1 v0 v701
@@ -18202,8 +16565,8 @@ b259:
 	store p1 v0 v701 v698
 	store p1 v0 v695 v700
 	store p1 v0 v697 v702
-	v703 = add i64 v70 v2
-	v704 = add i64 v72 v10
+	v703 = add i64 v71 v2
+	v704 = add i64 v73 v10
 	jump b260 v703
 b260:
 	v705 = phi i64
@@ -18412,19 +16775,19 @@ b296:
 	store p1 v0 v801 v798
 	store p1 v0 v699 v800
 	store p1 v0 v701 v802
-	jump b297 v778 v83
+	jump b297 v778 v20
 b297:
 	v803 = phi i64
 	v804 = phi bool
 	v805 = add i64 v803 v2
-	v806 = sub i64 v803 v70
-	v807 = sub i64 v72 v803
+	v806 = sub i64 v803 v71
+	v807 = sub i64 v73 v803
 	v808 = le bool v807 v806
 	branch b298 b299 v808
 b298:
-	jump b300 v70 v803 v805 v72
+	jump b300 v71 v803 v805 v73
 b299:
-	jump b300 v805 v72 v70 v803
+	jump b300 v805 v73 v71 v803
 b300:
 	v809 = phi i64
 	v810 = phi i64
@@ -18447,30 +16810,30 @@ b301:
 	v825 = lt bool v820 v821
 	branch b302 b303 v825
 b302:
-	store p2 v69 v820
-	store p2 v71 v821
-	store p2 v74 v822
-	store p2 v77 v823
-	store p2 v80 v824
-	jump b304 v66
+	store p2 v70 v820
+	store p2 v72 v821
+	store p2 v75 v822
+	store p2 v78 v823
+	store p2 v81 v824
+	jump b304 v67
 b303:
-	jump b304 v68
+	jump b304 v69
 b304:
 	v826 = phi i64
 	v827 = lt bool v817 v818
 	branch b305 b306 v827
 b305:
-	checkindex v826 v57
-	v828 = mul i64 v826 v58
+	checkindex v826 v58
+	v828 = mul i64 v826 v59
 	store p2 v828 v817
 	v829 = add i64 v828 v19
 	store p2 v829 v818
-	v830 = add i64 v828 v73
+	v830 = add i64 v828 v74
 	store p2 v830 v819
-	v831 = add i64 v828 v76
-	store p2 v831 v83
-	v832 = add i64 v828 v79
-	store p2 v832 v83
+	v831 = add i64 v828 v77
+	store p2 v831 v20
+	v832 = add i64 v828 v80
+	store p2 v832 v20
 	v833 = add i64 v826 v2
 	jump b25 v833
 b306:
@@ -21113,6 +19476,165 @@ b455:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			sortZeros(i, in, out)
+		}
+	}
+})
+
+// sortSomeOp returns an op that runs sortSome for each index of r.
+func sortSomeOp(r braid.Range, in *braid.Array[[9]float32], out *braid.Array[[9]float32]) braid.Op {
+	return _sortSomeKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _sortSomeKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sortSome" 1
+array "in" 36 1
+array "out" 36 1
+local "window" 36
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	line "sortSome" 24
+	clear p2
+	line "sortSome" 26
+	checkindex v0 v3
+	v5 = const i64 4
+	v6 = load f32 p0 v0 v1
+	v7 = load f32 p0 v0 v5
+	v8 = const i64 8
+	v9 = load f32 p0 v0 v8
+	v10 = const i64 12
+	v11 = load f32 p0 v0 v10
+	v12 = const i64 16
+	v13 = load f32 p0 v0 v12
+	v14 = const i64 20
+	v15 = load f32 p0 v0 v14
+	v16 = const i64 24
+	v17 = load f32 p0 v0 v16
+	v18 = const i64 28
+	v19 = load f32 p0 v0 v18
+	v20 = const i64 32
+	v21 = load f32 p0 v0 v20
+	store p2 v1 v6
+	store p2 v5 v7
+	store p2 v8 v9
+	store p2 v10 v11
+	store p2 v12 v13
+	store p2 v14 v15
+	store p2 v16 v17
+	store p2 v18 v19
+	store p2 v20 v21
+	v22 = const i64 9
+	line "sortSome" 34
+	checkslice v0 v22 "highlen"
+	v23 = const bool true
+	jump b1 v2
+b1:
+	v24 = phi i64
+	line "sortSome" 32
+	v25 = lt bool v24 v0
+	branch b2 b22 v25
+b2:
+	v26 = const i64 -1
+	v27 = add i64 v0 v26
+	jump b3 v27 v24
+b3:
+	v28 = phi i64
+	v29 = phi i64
+	v30 = lt bool v1 v28
+	branch b4 b21 v30
+b4:
+	v31 = le bool v28 v24
+	branch b5 b19 v31
+b5:
+	v32 = eq bool v28 v29
+	branch b6 b18 v32
+b6:
+	checkindex v28 v0
+	v33 = mul i64 v28 v5
+	v34 = load f32 p2 v33
+	v35 = add i64 v28 v26
+	checkindex v35 v0
+	v36 = mul i64 v35 v5
+	v37 = load f32 p2 v36
+	v38 = ne bool v34 v34
+	branch b7 b10 v38
+b7:
+	v39 = ne bool v37 v37
+	branch b8 b9 v39
+b8:
+	jump b11
+b9:
+	jump b12 v23
+b10:
+	jump b11
+b11:
+	v40 = lt bool v34 v37
+	jump b12 v40
+b12:
+	v41 = phi bool
+	branch b13 b14 v41
+b13:
+	jump b15 v26
+b14:
+	jump b15 v1
+b15:
+	v42 = phi i64
+	v43 = lt bool v42 v1
+	branch b16 b17 v43
+b16:
+	v44 = load f32 p2 v36
+	v45 = load f32 p2 v33
+	store p2 v33 v44
+	store p2 v36 v45
+	v46 = add i64 v29 v26
+	jump b20 v46
+b17:
+	jump b20 v29
+b18:
+	jump b20 v29
+b19:
+	jump b20 v29
+b20:
+	v47 = phi i64
+	v48 = add i64 v28 v26
+	jump b3 v48 v47
+b21:
+	v49 = add i64 v24 v2
+	jump b1 v49
+b22:
+	line "sortSome" 40
+	v50 = load f32 p2 v1
+	v51 = load f32 p2 v5
+	v52 = load f32 p2 v8
+	v53 = load f32 p2 v10
+	v54 = load f32 p2 v12
+	v55 = load f32 p2 v14
+	v56 = load f32 p2 v16
+	v57 = load f32 p2 v18
+	v58 = load f32 p2 v20
+	line "sortSome" 38
+	checkindex v0 v4
+	store p1 v0 v1 v50
+	store p1 v0 v5 v51
+	store p1 v0 v8 v52
+	store p1 v0 v10 v53
+	store p1 v0 v12 v54
+	store p1 v0 v14 v55
+	store p1 v0 v16 v56
+	store p1 v0 v18 v57
+	store p1 v0 v20 v58
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[[9]float32](chunk, 0)
+	out := abi.Slice[[9]float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sortSome(i, in, out)
 		}
 	}
 })

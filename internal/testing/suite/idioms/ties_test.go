@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -78,4 +79,19 @@ func TestZerosOfBothSignsComeOutInGosOrder(t *testing.T) {
 		return window
 	})
 	agree(t, in, sortZeros, sortZerosOp)
+}
+
+//braid:kernel
+func sortSome(i kernel.Index, in [][9]float32, out [][9]float32) {
+	window := in[i]
+	slices.Sort(window[:i])
+	out[i] = window
+}
+
+func TestPartOfAShortArrayIsSortedWithoutAStack(t *testing.T) {
+	in := slices.Repeat([][9]float32{{5, 3, 8, 1, 9, 2, 7, 4, 6}}, 10)
+	const windowBytes = 48 // with its padding
+	if bytes := agree(t, in, sortSome, sortSomeOp).BytesOf(ir.Local); bytes != windowBytes {
+		t.Errorf("it has %d bytes of local memory, want %d", bytes, windowBytes)
+	}
 }
