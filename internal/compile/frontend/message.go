@@ -84,12 +84,12 @@ func isOnlyInMessages(v ssa.Value) bool {
 // holdsMessageOperands reports whether v is the array of a message's variadic arguments.
 func holdsMessageOperands(v ssa.Value) bool {
 	array, isVariable := v.(*ssa.Alloc)
-	if !isVariable || !gossa.IsSynthetic(array, "varargs") {
+	if !isVariable || array.Comment != "varargs" {
 		return false
 	}
 	for _, use := range *array.Referrers() {
 		if slice, isSlice := use.(*ssa.Slice); isSlice {
-			return isOnlyInMessages(slice)
+			return isOnlyInMessages(slice) && gossa.IsSynthetic(array, "varargs") // the second test is the slower
 		}
 	}
 	return false
