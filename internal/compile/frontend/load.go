@@ -167,5 +167,18 @@ func (p *program) build() {
 		pkg.TypesInfo.InitOrder = nil
 		p.ssa.CreatePackage(pkg.Types, slices.Concat(pkg.Syntax, initialisers[pkg]), pkg.TypesInfo, true)
 	}
+	p.createMissingImports()
 	p.ssa.Build()
+}
+
+// createMissingImports gives package ssa the empty packages that the type checker
+// puts for imports which cannot be found. Those are errors only if a kernel reaches them.
+func (p *program) createMissingImports() {
+	for pkg := range p.packages {
+		for _, imported := range pkg.Imports() {
+			if p.ssa.Package(imported) == nil {
+				p.ssa.CreatePackage(imported, nil, nil, true)
+			}
+		}
+	}
 }
