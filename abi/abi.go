@@ -38,6 +38,7 @@ type definition struct {
 	native    func(*Chunk)
 	combiners []func(total, part []byte)
 	variables []*Variable
+	instance  *Instance // that the IR is from, or nil
 }
 
 // A loaded is a kernel that has been parsed and checked against its source.
@@ -57,6 +58,9 @@ func Define(from *Source, text string, native func(*Chunk), combiners ...func(to
 func (k *Kernel) prepare(types []reflect.Type) {
 	if k.loaded.code == nil && k.loaded.err == nil {
 		k.loaded = k.definition.load(types)
+	}
+	if instance := k.definition.instance; instance != nil {
+		k.loaded.err = instance.checkLayouts(k.loaded.ir.Name, types)
 	}
 	if k.loaded.code != nil {
 		k.loaded.code.Types = types

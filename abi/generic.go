@@ -15,7 +15,7 @@ package abi
 //
 // The IR is in the file of whichever package has a //braid:instantiate line for the type:
 //
-//	var _ = abi.Instantiate[func(lorenz)](_braidSource, "example.com/ode", "ode.step", hash, `the IR`)
+//	var _ = abi.Instantiate[func(lorenz)](_braidSource, "example.com/ode", "ode.step", hash, layout, `the IR`)
 //
 // Neither package can name what the other has not exported. So the two meet in a table, by the
 // kernel's name and by a function type that has the type arguments as its parameters.
@@ -30,6 +30,7 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/source"
 	"github.com/braid-gpu/braid/internal/compile/template"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/run/core"
@@ -54,8 +55,8 @@ type Generic struct {
 }
 
 // DefineGeneric takes the path of a kernel's package, its name with that of the package,
-// and the hash of its declaration. The templates are its IR for the type arguments
-// that need no [Instance], by keys such as "float32,any".
+// and the hash of its declaration and of the order of its arguments. The templates are its IR
+// for the type arguments that need no [Instance], by keys such as "float32,any".
 func DefineGeneric(from *Source, path, name string, hash uint64, templates map[string]string) *Generic {
 	if from.files != nil {
 		libraryFiles.LoadOrStore(path, from.files)
@@ -83,6 +84,7 @@ func filesOfLibrary(path string) fs.FS {
 type Instance struct {
 	source    *Source
 	hash      uint64
+	layout    source.Layout
 	text      string
 	variables []*Variable
 	caller    uintptr // in the generated file
@@ -100,11 +102,11 @@ var instances = struct {
 }{byKey: map[instanceKey][]*Instance{}}
 
 // Instantiate makes an instance known. It takes what [DefineGeneric] does, as that was when
-// the IR was compiled. Only a generated file may call it.
-func Instantiate[TypeArgs any](from *Source, path, name string, hash uint64, text string) *Instance {
+// the IR was compiled, and the hash of the layouts that the arguments had. Only a generated file may call it.
+func Instantiate[TypeArgs any](from *Source, path, name string, hash, layout uint64, text string) *Instance {
 	var caller [1]uintptr
 	runtime.Callers(2, caller[:])
-	instance := &Instance{source: from, hash: hash, text: text, caller: caller[0]}
+	instance := &Instance{source: from, hash: hash, layout: source.Layout(layout), text: text, caller: caller[0]}
 	key := instanceKey{kernelName{path, name}, reflect.TypeFor[TypeArgs]()}
 
 	instances.Lock()
@@ -206,10 +208,32 @@ func (g *Generic) loadInstance(instance Instance, d *definition) loaded {
 		result.err = fmt.Errorf("kernel %s: %w: %s.%[1]s has changed; run go generate", name, errs.ErrStale, g.path)
 	}
 	if result.err != nil {
-		frame, _ := runtime.CallersFrames([]uintptr{instance.caller}).Next()
-		return loaded{err: fmt.Errorf("the instance in %s: %w", frame.File, result.err)}
+		return loaded{err: instance.blame(result.err)}
 	}
+	d.instance = &instance
 	return result
+}
+
+// blame adds to an error which generated file has the instance.
+func (i *Instance) blame(err error) error {
+	frame, _ := runtime.CallersFrames([]uintptr{i.caller}).Next()
+	return fmt.Errorf("the instance in %s: %w", frame.File, err)
+}
+
+// checkLayouts notices arguments whose types have changed, which needs no source. A [Layout]
+// cannot, since the instance's file may have no name for a type that the library passes.
+func (i *Instance) checkLayouts(kernel string, types []reflect.Type) error {
+	var layouts []source.Layout
+	for _, t := range types {
+		if t.Kind() == reflect.Pointer { // see ValueOrPointer
+			t = t.Elem()
+		}
+		layouts = append(layouts, source.LayoutOf(t))
+	}
+	if source.ListLayout(layouts) == i.layout {
+		return nil
+	}
+	return i.blame(fmt.Errorf("kernel %s: %w: the layout of one of %v has changed; run go generate", kernel, errs.ErrStale, types))
 }
 
 // loadTemplate takes a definition whose text is a template, and the positions of the type arguments that it leaves open.

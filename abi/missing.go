@@ -31,7 +31,7 @@ func (g *Generic) missingInstance(args []reflect.Type) error {
 	callers := callingFunctions()
 	home := g.homeOf(list, callers)
 
-	list = qualifiedName.ReplaceAllStringFunc(list, func(qualified string) string {
+	list = regexp.MustCompile(qualifiedName).ReplaceAllStringFunc(list, func(qualified string) string {
 		pkg, name := splitName(qualified)
 		switch {
 		case pkg == home:
@@ -39,7 +39,7 @@ func (g *Generic) missingInstance(args []reflect.Type) error {
 		case names[pkg] != "":
 			return names[pkg] + "." + name
 		}
-		return path.Base(majorVersion.ReplaceAllString(pkg, "")) + "." + name
+		return path.Base(regexp.MustCompile(majorVersion).ReplaceAllString(pkg, "")) + "." + name
 	})
 	kernel, where := g.name, "a package of yours that imports these types"
 	if home != "" {
@@ -55,9 +55,10 @@ func (g *Generic) missingInstance(args []reflect.Type) error {
 		g.name, where, kernel, list)
 }
 
-var (
-	qualifiedName = regexp.MustCompile(`[^\s,;*\[\]{}()]+\.[\pL\pN_]+`) // such as example.com/ode.System
-	majorVersion  = regexp.MustCompile(`/v\d+$`)
+// These patterns are compiled where they are used, which spares every program that at its start.
+const (
+	qualifiedName = `[^\s,;*\[\]{}()]+\.[\pL\pN_]+` // such as example.com/ode.System
+	majorVersion  = `/v\d+$`
 )
 
 // splitName takes a name such as ode.step or example.com/ode.System apart.
@@ -84,7 +85,7 @@ func spellWithPaths(t reflect.Type, names map[string]string) string {
 // homeOf returns the package in which to instantiate the kernel for a list of types, or "" if any will do.
 // That is one which alone can name a type, or else one that declares a type and is making the op.
 func (g *Generic) homeOf(list string, callers []string) (home string) {
-	for _, qualified := range qualifiedName.FindAllString(list, -1) {
+	for _, qualified := range regexp.MustCompile(qualifiedName).FindAllString(list, -1) {
 		pkg, name := splitName(qualified)
 		if !token.IsExported(name) || pkg == "main" {
 			return pkg

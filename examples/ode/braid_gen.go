@@ -52,7 +52,7 @@ package github.com/braid-gpu/braid/examples/ode/dopri dopri carried
 	abi.Layout[lorenz](0x18e62bcabcf8e12f),
 )
 
-var _ = abi.Instantiate[func(lorenz, [3]float64)](_braidSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x85c9b1ffcc93b05d, `
+var _ = abi.Instantiate[func(lorenz, [3]float64)](_braidSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, 0xf9661ee9cea42b34, `
 braid-ir 2
 kernel "integrate" 1
 scalar "system" 24

@@ -54,7 +54,7 @@ package github.com/braid-gpu/braid/examples/ode/dopri dopri outside
 	abi.Layout[driven](0xd3f37665d009cb00),
 )
 
-var _ = abi.Instantiate[func(driven, [2]float64)](_braidTestSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x85c9b1ffcc93b05d, `
+var _ = abi.Instantiate[func(driven, [2]float64)](_braidTestSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, 0xa26763578226293d, `
 braid-ir 2
 kernel "integrate" 1
 scalar "system" 8

@@ -58,7 +58,7 @@ func integrateOp[S System[Y], Y State](r braid.Range, system S, states *braid.Ar
 	return _integrateInstance[S, Y]().Op(r, abi.ValueOrPointer(system), abi.Array(states), abi.Value(opts), abi.Array(most))
 }
 
-var _integrateKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x85c9b1ffcc93b05d, map[string]string{})
+var _integrateKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/examples/ode/dopri", "dopri.integrate", 0x91c05edd9e1b552a, map[string]string{})
 
 func _integrateInstance[S System[Y], Y State]() *abi.Kernel {
 	if known, ok := abi.Known[func(S, Y)](_integrateKernel); ok {

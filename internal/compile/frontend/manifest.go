@@ -118,11 +118,11 @@ func (b *manifestBuilder) dependencies() (all []*declaration) {
 	return all
 }
 
-// isLeftToInstances reports whether a declaration is another package's function, and the unit has no IR of the kernel that
-// uses it. Each instance lists it then, so an application that upgrades that package need only generate its own files again.
+// isLeftToInstances reports whether a declaration is another module's function, and the unit has no IR of the kernel that
+// uses it. Each instance lists it then, so an application that upgrades that module need only generate its own files again.
 func (b *manifestBuilder) isLeftToInstances(d *declaration, k *Kernel) bool {
 	_, isFunction := d.Node.(*ast.FuncDecl)
-	return isFunction && d.pkg != b.unit.loaded && len(k.Instances) == 0
+	return isFunction && moduleOf(d.pkg) != moduleOf(b.unit.loaded) && len(k.Instances) == 0
 }
 
 // canChange reports whether a package may come to mean something else. Those of Go and Braid promise not to.

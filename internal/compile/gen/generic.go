@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend"
+	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
 // openKernel writes the constructor of such a kernel, its definition, and the function that finds its instances.
@@ -50,15 +51,38 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 // requestedInstance writes what a //braid:instantiate line asks for.
 func (w *writer) requestedInstance(k *frontend.Kernel, source string) {
 	inst := k.Instances[0]
-	w.printf("\nvar _ = %s.Instantiate[%s](%s, %s, `\n%v`)", w.abi(), w.typeArgsKey(inst.TypeArgs), source, identity(k), w.withSharedTables(inst.Text))
+	w.printf("\nvar _ = %s.Instantiate[%s](%s, %s, %#016x, `\n%v`)",
+		w.abi(), w.typeArgsKey(inst.TypeArgs), source, identity(k), argumentLayouts(inst), w.withSharedTables(inst.Text))
 	w.variables(inst.Variables)
 	w.printf("\n")
 }
 
-// identity returns the arguments by which both halves name a kernel.
+// argumentLayouts sums up the layouts of the values and elements that an instance is passed.
+func argumentLayouts(inst frontend.Instance) source.Layout {
+	known := knownLayouts{}
+	var layouts []source.Layout
+	for p := range frontend.Passed(inst.Params) {
+		layouts = append(layouts, known.of(p.Elem))
+	}
+	return source.ListLayout(layouts)
+}
+
+// identity returns the arguments by which both halves name a kernel. Its hash covers the declaration
+// and the order in which the constructor passes the fields of structs. The halves may be from
+// different releases of Braid, so the way to compute it must never change.
 func identity(k *frontend.Kernel) string {
 	pkg := k.Func.Pkg()
-	return fmt.Sprintf("%q, %q, %#016x", pkg.Path(), pkg.Name()+"."+k.Func.Name(), k.Hash)
+	hash := source.ListLayout([]source.Layout{source.Layout(k.Hash), orderOf(k.Params)})
+	return fmt.Sprintf("%q, %q, %#016x", pkg.Path(), pkg.Name()+"."+k.Func.Name(), hash)
+}
+
+// orderOf sums up the names of some parameters and of their fields.
+func orderOf(params []frontend.Param) source.Layout {
+	var fields []source.Field
+	for _, p := range params {
+		fields = append(fields, source.Field{Name: p.Name, Layout: orderOf(p.Fields)})
+	}
+	return source.StructLayout(fields)
 }
 
 // typeArgsKey returns the one type that stands for a list of type arguments.

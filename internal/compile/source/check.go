@@ -105,7 +105,7 @@ func (program Program) examine(p *Package) (finding, error) {
 			return p.asCompiled(true), nil
 		}
 		if dir == "" {
-			return p.examineLibrary(program.Library(p.Path))
+			return p.examineLibrary(program.Library(p.Path), program.Carried(p.Path))
 		}
 		files = os.DirFS(dir)
 	}
@@ -120,25 +120,32 @@ func (program Program) examine(p *Package) (finding, error) {
 	return finding{lines: lines, confirmed: confirmed}, err
 }
 
-// examineLibrary compares a package whose source is not on disk with the files that it embeds for its own
-// kernels, which may be nil. Those have what an instance of such a kernel takes from the package, and
-// mostly nothing else is needed. They cannot show that no other file writes a variable.
-func (p *Package) examineLibrary(files fs.FS) (finding, error) {
-	if files == nil {
-		return p.asCompiled(false), nil
+// examineLibrary compares a package whose source is not on disk with the sets of files that it embeds for
+// the kernels of its module, any of which may be nil. Those have what an instance of such a kernel takes from
+// the package, and mostly nothing else is needed. They cannot show that no other file writes a variable.
+func (p *Package) examineLibrary(embedded ...fs.FS) (finding, error) {
+	found := p.asCompiled(false)
+	seen := map[string]Lines{}
+	for _, files := range embedded {
+		if files == nil {
+			continue
+		}
+		index, err := Read(files, p.Name, true)
+		if err != nil {
+			continue
+		}
+		visible := *p
+		visible.Unwritten = nil
+		visible.Definitions = slices.DeleteFunc(slices.Clone(p.Definitions), func(d Definition) bool { return index.Outline(d.Name) == nil })
+		lines, err := visible.Compare(index)
+		if err != nil {
+			return found, err
+		}
+		maps.Copy(seen, lines)
 	}
-	index, err := Read(files, p.Name, true)
-	if err != nil {
-		return p.asCompiled(false), nil
-	}
-	visible := *p
-	visible.Unwritten = nil
-	visible.Definitions = slices.DeleteFunc(slices.Clone(p.Definitions), func(d Definition) bool { return index.Outline(d.Name) == nil })
-	lines, err := visible.Compare(index)
-
-	found := p.asCompiled(len(visible.Definitions) == len(p.Definitions) && len(p.Unwritten) == 0)
-	maps.Copy(found.lines, lines)
-	return found, err
+	maps.Copy(found.lines, seen)
+	found.confirmed = len(seen) == len(p.Definitions) && len(p.Unwritten) == 0
+	return found, nil
 }
 
 // asCompiled returns the finding for a package whose source is not read. Its lines are those of the manifest.

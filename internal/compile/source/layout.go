@@ -34,6 +34,9 @@ func StructLayout(fields []Field) Layout {
 	return hashLayout(text)
 }
 
+// ListLayout returns one layout for several, such as those of a kernel's arguments.
+func ListLayout(layouts []Layout) Layout { return hashLayout(fmt.Sprint(layouts)) }
+
 func hashLayout(text string) Layout {
 	f := form{text: []byte(text)}
 	return Layout(f.hash())

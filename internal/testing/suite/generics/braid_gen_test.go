@@ -398,7 +398,7 @@ func routeOp[T any](r2 braid.Range, r routesArrays[T], from [2]*braid.Array[T], 
 	return _routeInstance[T]().Op(r2, abi.Array(r.to[0][0]), abi.Array(r.to[0][1]), abi.Array(r.to[1][0]), abi.Array(r.to[1][1]), abi.Array(r.counts[0]), abi.Array(r.counts[1]), abi.Array(from[0]), abi.Array(from[1]), abi.Array(choice))
 }
 
-var _routeKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.route", 0xe45756da4a1e55be, map[string]string{
+var _routeKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.route", 0xc4f8d6d5b65d5021, map[string]string{
 	"any": `
 braid-ir 2
 kernel "route" 1
@@ -623,7 +623,7 @@ func countEqualOp[T int32 | planar](r braid.Range, x *braid.Array[T], to T, n *b
 	return _countEqualInstance[T]().Op(r, abi.Array(x), abi.Value(to), abi.Array(n))
 }
 
-var _countEqualKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x39ef19d1de7a022a, map[string]string{
+var _countEqualKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, map[string]string{
 	"int32": `
 braid-ir 2
 kernel "countEqual" 1
@@ -674,7 +674,7 @@ func gatherOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T], at
 	return _gatherInstance[T]().Op(r, abi.Array(dst), abi.Array(src), abi.Array(at))
 }
 
-var _gatherKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.gather", 0xa71933e251d065ec, map[string]string{
+var _gatherKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.gather", 0x62077f0192bc87c7, map[string]string{
 	"any": `
 braid-ir 2
 kernel "gather" 1
@@ -722,7 +722,7 @@ func shuffleAboutOp[T any](r braid.Range, rows *braid.Array[T], filler T, tags *
 	return _shuffleAboutInstance[T]().Op(r, abi.Array(rows), abi.Value(filler), abi.Array(tags))
 }
 
-var _shuffleAboutKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.shuffleAbout", 0xcf9fc4f4349e8984, map[string]string{
+var _shuffleAboutKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.shuffleAbout", 0xf9b1c0faa1cb9df5, map[string]string{
 	"any": `
 braid-ir 2
 kernel "shuffleAbout" 1
@@ -918,7 +918,7 @@ func sortByKeyOp[K int16 | float64, V any](grid braid.Grid, keys *braid.Array[K]
 	return _sortByKeyInstance[K, V]().GridOp(grid, abi.Array(keys), abi.Array(values))
 }
 
-var _sortByKeyKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.sortByKey", 0x11157ccdde860d43, map[string]string{
+var _sortByKeyKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.sortByKey", 0x396eb1f43e47b45a, map[string]string{
 	"int16,any": `
 braid-ir 2
 kernel "sortByKey" threads
@@ -1152,7 +1152,7 @@ func passOnOp[T any](grid braid.Grid, x *braid.Array[T], batches *braid.Array[ba
 	return _passOnInstance[T]().GridOp(grid, abi.Array(x), abi.Array(batches))
 }
 
-var _passOnKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.passOn", 0x278c64b701615a8b, map[string]string{
+var _passOnKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.passOn", 0xbf13c270be4d24bf, map[string]string{
 	"any": `
 braid-ir 2
 kernel "passOn" threads
@@ -1273,7 +1273,7 @@ func zipOp[A any, B any](r braid.Range, dst *braid.Array[pair[A, B]], a *braid.A
 	return _zipInstance[A, B]().Op(r, abi.Array(dst), abi.Array(a), abi.Array(b))
 }
 
-var _zipKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.zip", 0xf6611ca6bf54ed62, map[string]string{
+var _zipKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.zip", 0x853c1877f0c0d744, map[string]string{
 	"any,any": `
 braid-ir 2
 kernel "zip" 1
@@ -1358,7 +1358,7 @@ func fillOp[T any](r braid.Range, x *braid.Array[T], v T) braid.Op {
 	return _fillInstance[T]().Op(r, abi.Array(x), abi.Value(v))
 }
 
-var _fillKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.fill", 0xa282f33c701d59e4, map[string]string{
+var _fillKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.fill", 0x42a7dedeeb104a3c, map[string]string{
 	"any": `
 braid-ir 2
 kernel "fill" 1
@@ -1396,7 +1396,7 @@ func touchOp[T any](v T) braid.Op {
 	return _touchInstance[T]().Op(braid.Range{}, abi.Value(v))
 }
 
-var _touchKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.touch", 0xe10e933ff9af30e2, map[string]string{
+var _touchKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.touch", 0x7dd66a96bda42bba, map[string]string{
 	"any": `
 braid-ir 2
 kernel "touch" 0
@@ -1422,7 +1422,7 @@ func isItselfOp[T comparable](r braid.Range, same *braid.Array[bool], x *braid.A
 	return _isItselfInstance[T]().Op(r, abi.Array(same), abi.Array(x))
 }
 
-var _isItselfKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x7acdad0eb8db3e3c, map[string]string{})
+var _isItselfKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, map[string]string{})
 
 func _isItselfInstance[T comparable]() *abi.Kernel {
 	if known, ok := abi.Known[func(T)](_isItselfKernel); ok {
@@ -1440,7 +1440,7 @@ func _isItselfInstance[T comparable]() *abi.Kernel {
 	})
 }
 
-var _ = abi.Instantiate[func(Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, `
+var _ = abi.Instantiate[func(Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 8
@@ -1462,7 +1462,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(models.Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, `
+var _ = abi.Instantiate[func(models.Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 8
@@ -1483,7 +1483,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(models.Then[models.Scale, Scale], int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, `
+var _ = abi.Instantiate[func(models.Then[models.Scale, Scale], int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x86a748d0f02a1f97, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 16
@@ -1509,7 +1509,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(offset[float32], float32)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, `
+var _ = abi.Instantiate[func(offset[float32], float32)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x8e1241881de0408d, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 4
@@ -1530,7 +1530,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(*lookup, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, `
+var _ = abi.Instantiate[func(*lookup, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xee4281ffac9085e8, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 32
@@ -1552,7 +1552,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(*gain, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, `
+var _ = abi.Instantiate[func(*gain, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xde66a768bff40899, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 8
@@ -1572,7 +1572,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(digits, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x966bc70009237d3c, `
+var _ = abi.Instantiate[func(digits, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x9cb5d1abd235aa07, `
 braid-ir 2
 kernel "apply" 1
 scalar "m" 0
@@ -1600,7 +1600,7 @@ b0:
 	abi.Compiled("ofPi", &ofPi, 0x6db3198678928cca),
 )
 
-var _ = abi.Instantiate[func(squareLessOne)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0x4d67d8029b577b1a, `
+var _ = abi.Instantiate[func(squareLessOne)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0xf5980294bc15aba0, 0x3659dc886449125a, `
 braid-ir 2
 kernel "applyFused" 1
 scalar "m" 0
@@ -1619,7 +1619,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(particle, *particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0xd0ff54dc17a9fe3d, `
+var _ = abi.Instantiate[func(particle, *particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0x00ec0a578e0b26d9, 0xfcfed5850a427a4a, `
 braid-ir 2
 kernel "step" 1
 array "states" 8 1
@@ -1640,7 +1640,7 @@ b0:
 	return
 `)
 
-var _ = abi.Instantiate[func(particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0xbea78e7674bf8359, `
+var _ = abi.Instantiate[func(particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0x7a556f8c8ce7ccd1, 0x878c4208658603eb, `
 braid-ir 2
 kernel "combine" threads
 array "in.values" 8 1
@@ -1708,7 +1708,7 @@ b0:
 	return v4 v5
 `)
 
-var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x39ef19d1de7a022a, `
+var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, 0x2946a622c5f44733, `
 braid-ir 2
 kernel "countEqual" 1
 array "x" 8 1
@@ -1743,7 +1743,7 @@ b3:
 	return
 `)
 
-var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x7acdad0eb8db3e3c, `
+var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, 0xed9d94eb4ae4654c, `
 braid-ir 2
 kernel "isItself" 1
 array "same" bool 1
