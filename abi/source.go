@@ -37,7 +37,13 @@ func Recorded(files fs.FS, text string, facts ...Fact) *Source {
 			return nil, fmt.Errorf("%w: %w", errs.ErrInvalid, err)
 		}
 		frame, _ := runtime.CallersFrames(caller[:]).Next()
-		return source.NewChecker(record, source.Program{Embedded: files, Carried: guard.Carried, Library: filesOfLibrary, GeneratedFile: frame.File}), nil
+		return source.NewChecker(record, source.Program{
+			Embedded:      files,
+			Carried:       guard.Carried,
+			Library:       filesOfLibrary,
+			Variable:      guard.CarriedVariable,
+			GeneratedFile: frame.File,
+		}), nil
 	})
 	factsHold := sync.OnceValue(func() error { return checkFacts(facts) })
 	return &Source{files: files, check: func(k *ir.Kernel) (bool, error) {

@@ -21,9 +21,10 @@ import (
 
 // A Variable is a package-level variable whose value is compiled into a kernel.
 type Variable struct {
-	name    string
-	pointer reflect.Value // invalid if a helper's package has not handed it over
-	hash    uint64        // of the compiled value
+	name     string
+	pointer  reflect.Value // invalid if a helper's package has not handed it over
+	hash     uint64        // of the compiled value
+	optional bool          // an invalid pointer is no reason to fail
 
 	verified atomic.Pointer[source.Snapshot] // the latest that had that hash, or nil
 }
@@ -31,6 +32,13 @@ type Variable struct {
 // Compiled takes the name of a variable, a pointer to it, and the hash of its compiled value.
 func Compiled(name string, pointer any, hash uint64) *Variable {
 	return &Variable{name: name, pointer: reflect.ValueOf(pointer), hash: hash}
+}
+
+// IfCarried is for a variable of another module, which that may not have handed over. The
+// check of its source then has to do. It returns v.
+func (v *Variable) IfCarried() *Variable {
+	v.optional = true
+	return v
 }
 
 // Initial is [Compiled] for a variable whose hash only a running program can know, as
@@ -68,7 +76,7 @@ func (v *Variable) isUnchanged() bool {
 		return true
 	}
 	if !v.pointer.IsValid() {
-		return false
+		return v.optional
 	}
 	now := source.TakeSnapshot(v.pointer) // other bytes may be the same value
 	if now.Hash != v.hash {

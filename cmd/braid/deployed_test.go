@@ -20,9 +20,11 @@ type System interface{ Next(x int) int }
 
 type arrays struct{ from, to []int }
 
+var bias = [3]int{0, 100, 200}
+
 //braid:kernel
 func step[S System](i kernel.Index, a arrays, system S, line parts.Line) {
-	a.to[i] = line.Slope*scale.Twice(system.Next(a.from[i])) + line.Offset
+	a.to[i] = line.Slope*scale.Twice(system.Next(a.from[i])) + line.Offset + bias[i]
 }
 
 func Steps[S System](system S) func(braid.Range, *braid.Array[int]) braid.Op {
@@ -40,8 +42,9 @@ func TestADeployedInstanceNoticesChangesInItsLibrary(t *testing.T) {
 	changes := []struct {
 		name, file, old, new, suffix, want string
 	}{
-		{name: "nothing", file: "solver.go", want: "linear gives [1022 1042 1062]"},
+		{name: "nothing", file: "solver.go", want: "linear gives [1022 1142 1262]"},
 		{"a helper", "internal/scale/scale.go", "2 *", "3 *", "", "scale.Twice at scale.go:3 has changed"},
+		{name: "a writer", file: "solver.go", suffix: "\nfunc init() { bias[1]++ }\n", want: "example.com/solver.bias no longer has the value"},
 		{"a layout", "internal/parts/parts.go", "Slope, Offset", "Offset, Slope", withheld, "the layout of one of [int int main.linear parts.Line] has changed"},
 		{"the order of arrays", "solver.go", "from, to []int", "to, from []int", withheld, "example.com/solver.step has changed"},
 	}

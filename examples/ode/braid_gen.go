@@ -44,7 +44,7 @@ package github.com/braid-gpu/braid/examples/ode/dopri dopri carried
 	lacks max
 	lacks min
 	lacks panic
-	carries stageWeights stageTimes errorWeights
+	carries errorWeights stageTimes stageWeights
 	file dopri.go Options=1:30 State=1:20 System=1:25 advance=1:95,30:96,35:97,40:98,41:100,47:101,60:104 errorWeights=1:62 growth=1:117,12:118,21:119,28:120,30:122 integrate=1:66,38:67,47:68,54:69,64:70,73:71,76:72,85:73,92:74,96:76,106:77,111:78,121:79,132:80,148:82,153:83,169:84,174:85,181:86,190:88,195:90,200:91 relativeSize=1:108,18:109,24:110,46:112 stageTimes=1:48 stageWeights=1:51 stages=1:44
 `,
 	abi.Layout[[3]float64](0x5abd331a4491a7af),

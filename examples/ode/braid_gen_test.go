@@ -44,6 +44,7 @@ package github.com/braid-gpu/braid/examples/ode/dopri dopri outside
 	lacks max
 	lacks min
 	lacks panic
+	carries errorWeights stageTimes stageWeights
 	unwritten stageWeights cbf29ce484222325 plain
 	unwritten stageTimes cbf29ce484222325 plain
 	unwritten errorWeights cbf29ce484222325 plain
@@ -341,4 +342,8 @@ b33:
 	line "github.com/braid-gpu/braid/examples/ode/dopri.integrate" 204
 	reduce p3 v24
 	return
-`)
+`).Reading(
+	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights"), 0x08388ccbcd901a78).IfCarried(),
+	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes"), 0x3000a29b991684f8).IfCarried(),
+	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights"), 0xdf265c0c72ec20ce).IfCarried(),
+)

@@ -30,6 +30,13 @@ var (
 	_ panic.Builtin
 )
 
+// Kernels in other packages take these variables for constants, and compare them with what was compiled.
+func init() {
+	guard.CarryVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", &errorWeights)
+	guard.CarryVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", &stageTimes)
+	guard.CarryVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", &stageWeights)
+}
+
 var _braidSource = abi.Recorded(_braidFiles, `
 braid-source 2
 package . dopri embedded
@@ -50,6 +57,7 @@ package . dopri embedded
 	lacks max
 	lacks min
 	lacks panic
+	carries errorWeights stageTimes stageWeights
 	file dopri.go Options=1:30 State=1:20 System=1:25 advance=1:95 errorWeights=1:62 growth=1:117 integrate=1:66 relativeSize=1:108 stageTimes=1:48 stageWeights=1:51 stages=1:44
 `)
 

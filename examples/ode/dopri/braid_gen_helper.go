@@ -21,7 +21,7 @@ var _braidHelperFiles embed.FS
 
 func init() { guard.Carry("github.com/braid-gpu/braid/examples/ode/dopri", _braidHelperFiles) }
 
-// Those kernels take these variables for constants, and compare them with what was compiled.
+// Kernels in other packages take these variables for constants, and compare them with what was compiled.
 func init() {
 	guard.CarryVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", &errorWeights)
 	guard.CarryVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", &stageTimes)

@@ -105,6 +105,7 @@ func (b *manifestBuilder) dependencies() (all []*declaration) {
 		if entry := b.entry(d.pkg); entry.Path != source.Own {
 			entry.Kernels = append(entry.Kernels, k.Func.Name())
 		}
+		b.carryForInstances(d, k)
 		for _, used := range b.unit.needs.uses[d] {
 			visit(used, k)
 		}

@@ -8,8 +8,12 @@ package frontend
 //	the generated file can name it        compares it with its compiled value
 //	it is in a helper of the same module  likewise, once that package's helper file has handed it over
 //	it is anywhere else                   checks that the source which might write it is unchanged
+//
+// A deployed program may find no source, and its CPU must then interpret the kernel. So a library
+// hands over the variables that its generic kernels reach, and their instances compare those too.
 
 import (
+	"go/ast"
 	"go/types"
 	"slices"
 
@@ -24,6 +28,7 @@ type Variable struct {
 	Hash    uint64 // of the value, as [source.Snapshot] computes it
 	Carried bool   // the generated file cannot name it, and gets it from its package's helper file
 
+	Optional       bool // it is Carried only if its own module has a reason to, and otherwise its source is checked
 	Rounds         bool // a compiler that fuses multiplication and addition may give it other bits
 	HoldsFunctions bool // it has no Hash that a program could compute
 }
@@ -47,6 +52,10 @@ func (b *manifestBuilder) watchVariables() (err error) {
 			}
 		}
 	}
+	for _, entry := range b.entries {
+		slices.Sort(entry.Carries)
+		entry.Carries = slices.Compact(entry.Carries)
+	}
 	return nil
 }
 
@@ -59,7 +68,10 @@ func (b *manifestBuilder) watch(v *globals.Var) (*Variable, error) {
 	case sizeOf(v.Object.Type()) == 0, v.Object.Name() == "_", !isNamed && entry == nil:
 		return nil, nil
 	case !isNamed && entry.Place != source.Carried:
-		return nil, b.watchSource(v, entry)
+		if err := b.watchSource(v, entry); err != nil {
+			return nil, err
+		}
+		return b.watchIfCarried(v, entry), nil
 	case !isNamed:
 		entry.Carries = append(entry.Carries, v.Object.Name())
 	}
@@ -70,6 +82,32 @@ func (b *manifestBuilder) watch(v *globals.Var) (*Variable, error) {
 			"declare it in their package, or call the functions by name", b.unit.Package.Name(), v.Object.Name())
 	}
 	return watched, nil
+}
+
+// watchIfCarried returns how a program compares a variable that a library may hand over, or nil if it could not.
+func (b *manifestBuilder) watchIfCarried(v *globals.Var, entry *source.Package) *Variable {
+	hash, holdsFunctions := b.globals.Hash(v)
+	if holdsFunctions || v.Rounds || entry.Place != source.Outside {
+		return nil
+	}
+	entry.Carries = append(entry.Carries, v.Object.Name())
+	return &Variable{Var: v.Object, Hash: hash, Carried: true, Optional: true}
+}
+
+// carryForInstances has a library hand over the unexported variables of a declaration that a generic kernel reaches.
+func (b *manifestBuilder) carryForInstances(d *declaration, k *Kernel) {
+	entry := b.entries[d.pkg]
+	spec, isValue := d.Node.(*ast.ValueSpec)
+	hasInstancesElsewhere := k.Open && !k.Requested && b.unit.loaded.ForTest == "" && b.unit.Package.Name() != "main"
+	isHandedOver := entry.Place == source.Embedded || entry.Place == source.Carried
+	if !isValue || !hasInstancesElsewhere || !isHandedOver {
+		return
+	}
+	for _, name := range spec.Names {
+		if v, isVar := d.pkg.TypesInfo.Defs[name].(*types.Var); isVar && !v.Exported() && v.Name() != "_" {
+			entry.Carries = append(entry.Carries, v.Name())
+		}
+	}
 }
 
 // watchSource lists a variable whose value a program cannot see.

@@ -143,12 +143,17 @@ func (h *helper) contents(dir string) ([]byte, error) {
 func (h *helper) carryVariables(f *file, index *source.Index) {
 	variables := slices.Compact(slices.Sorted(slices.Values(h.variables)))
 	variables = slices.DeleteFunc(variables, func(name string) bool { return !index.HasVariable(name) })
+	f.carryVariables(h.path, variables)
+}
+
+// carryVariables hands over some variables of the package with a path, if there are any.
+func (f *file) carryVariables(path string, variables []string) {
 	if len(variables) == 0 {
 		return
 	}
-	f.printf("\n// Those kernels take these variables for constants, and compare them with what was compiled.\nfunc init() {\n")
+	f.printf("\n// Kernels in other packages take these variables for constants, and compare them with what was compiled.\nfunc init() {\n")
 	for _, name := range variables {
-		f.printf("%s.CarryVariable(%q, &%s)\n", f.imported(guardPath, "guard"), h.path+"."+name, name)
+		f.printf("%s.CarryVariable(%q, &%s)\n", f.imported(guardPath, "guard"), path+"."+name, name)
 	}
 	f.printf("}\n")
 }

@@ -31,6 +31,7 @@ func (w *writer) source() string {
 		files = w.private(stem + "Files")
 		w.embed(files, own.Files())
 		w.guards(own.Absences)
+		w.carryVariables(w.unit.Package.Path(), own.Carries)
 	}
 	usesOtherPackages := slices.ContainsFunc(w.unit.Manifest, func(p *source.Package) bool { return p.Path != source.Own })
 	if usesOtherPackages && !w.unit.NoSource {

@@ -21,6 +21,8 @@ func (w *writer) variables(list []frontend.Variable) {
 		switch {
 		case v.HoldsFunctions:
 			w.printf("%s.Initial(%q, %s),\n", w.abi(), name, pointer)
+		case v.Optional:
+			w.printf("%s.Compiled(%q, %s, %#016x).IfCarried(),\n", w.abi(), name, pointer, v.Hash)
 		case v.Rounds:
 			w.printf("%s.Rounded(%q, %s, %#016x),\n", w.abi(), name, pointer, v.Hash)
 		default:

@@ -33,6 +33,7 @@ type Program struct {
 	Embedded      fs.FS                   // the files of the generated file's own package
 	Carried       func(path string) fs.FS // those of a helper's package, or nil
 	Library       func(path string) fs.FS // those that a package with generic kernels embeds for itself, or nil
+	Variable      func(name string) any   // a pointer to a variable that its package has handed over, or nil
 	GeneratedFile string                  // its path on the machine that built the program
 }
 
@@ -105,7 +106,7 @@ func (program Program) examine(p *Package) (finding, error) {
 			return p.asCompiled(true), nil
 		}
 		if dir == "" {
-			return p.examineLibrary(program.Library(p.Path), program.Carried(p.Path))
+			return program.examineLibrary(p)
 		}
 		files = os.DirFS(dir)
 	}
@@ -120,13 +121,13 @@ func (program Program) examine(p *Package) (finding, error) {
 	return finding{lines: lines, confirmed: confirmed}, err
 }
 
-// examineLibrary compares a package whose source is not on disk with the sets of files that it embeds for
-// the kernels of its module, any of which may be nil. Those have what an instance of such a kernel takes from
+// examineLibrary compares a package whose source is not on disk with the files that it embeds for
+// the kernels of its module, if any. Those have what an instance of such a kernel takes from
 // the package, and mostly nothing else is needed. They cannot show that no other file writes a variable.
-func (p *Package) examineLibrary(embedded ...fs.FS) (finding, error) {
+func (program Program) examineLibrary(p *Package) (finding, error) {
 	found := p.asCompiled(false)
 	seen := map[string]Lines{}
-	for _, files := range embedded {
+	for _, files := range []fs.FS{program.Library(p.Path), program.Carried(p.Path)} {
 		if files == nil {
 			continue
 		}
@@ -144,8 +145,18 @@ func (p *Package) examineLibrary(embedded ...fs.FS) (finding, error) {
 		maps.Copy(seen, lines)
 	}
 	maps.Copy(found.lines, seen)
-	found.confirmed = len(seen) == len(p.Definitions) && len(p.Unwritten) == 0
+	found.confirmed = len(seen) == len(p.Definitions) && program.comparesVariables(p)
 	return found, nil
+}
+
+// comparesVariables reports whether the program sees the values of all the variables that a package must leave unwritten.
+func (program Program) comparesVariables(p *Package) bool {
+	for _, v := range p.Unwritten {
+		if !slices.Contains(p.Carries, v.Name) || program.Variable(p.Qualified(v.Name)) == nil {
+			return false
+		}
+	}
+	return true
 }
 
 // asCompiled returns the finding for a package whose source is not read. Its lines are those of the manifest.

@@ -28,8 +28,8 @@ type Package struct {
 	Absences    []Absence
 
 	// These are the variables that kernels take for constants, and that the generated file cannot name.
-	Carries   []string    // the package's helper file hands them over, so that their values can be compared
-	Unwritten []Unwritten // only their source can be
+	Carries   []string    // the package hands them over, so that their values can be compared; one that is Outside only may
+	Unwritten []Unwritten // the source that might write them is compared
 }
 
 // A Place says where a program can find the source of a package.

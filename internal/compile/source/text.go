@@ -36,7 +36,7 @@ const Magic = "braid-source "
 // Each line starts with a keyword, so a later format can add its own. After its name
 // a definition has its hash and imports, and an absent method has its receiver and the
 // number of the receiver's type parameters. An unwritten variable has its hash, whether it is plain
-// data, and its callees. A carried package lists such variables after "carries".
+// data, and its callees. The variables that a package hands over follow "carries".
 //
 // All the positions in one file share one line, as node:line or node:line:file, so that
 // moving code changes little. An unchecked package says "lines" for "file"; see [WithoutHints].

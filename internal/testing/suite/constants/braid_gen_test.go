@@ -280,6 +280,7 @@ package gonum.org/v1/gonum/mathext mathext outside
 	has zQTB 98c3b5b629284033
 	lacks float64
 	lacks panic
+	carries zQIA zQIB zQSA zQSB zQTA zQTB
 	unwritten zQSA cbf29ce484222325 plain
 	unwritten zQSB cbf29ce484222325 plain
 	unwritten zQIA cbf29ce484222325 plain
@@ -300,6 +301,7 @@ package gonum.org/v1/gonum/mathext/internal/cephes cephes outside
 	has zetaCoefs ad9e6cf9978e21b1
 	lacks float64
 	lacks panic
+	carries zetaCoefs
 	unwritten zetaCoefs cbf29ce484222325 plain
 	file cephes.go errParamFunctionSingularity=1:20 machEp=1:24 paramOutOfBounds=1:19
 	file zeta.go Zeta=1:50,13:53,18:54,24:57,29:58,33:61,38:62,47:63,51:65,60:66,64:71,69:72,90:83,99:84,102:85,105:86,108:87,117:88,119:89,122:90,131:91,134:92,145:93,147:97,150:98,159:99,164:100,167:101,170:102,175:103,180:104,183:105,190:106,195:107,204:108,209:109,211:111,214:112,219:113,222:114,225:116 zetaCoefs=1:24
@@ -4388,6 +4390,13 @@ b167:
 		}
 	}
 }).Reading(
+	abi.Compiled("gonum.org/v1/gonum/mathext.zQSA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQSA"), 0xbd4a68ea9b1c28aa).IfCarried(),
+	abi.Compiled("gonum.org/v1/gonum/mathext.zQSB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQSB"), 0x2fbd84029f34c469).IfCarried(),
+	abi.Compiled("gonum.org/v1/gonum/mathext.zQIA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQIA"), 0xdf7e4a3bf8ab0f18).IfCarried(),
+	abi.Compiled("gonum.org/v1/gonum/mathext.zQIB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQIB"), 0xed263a0f2605f3c6).IfCarried(),
+	abi.Compiled("gonum.org/v1/gonum/mathext.zQTA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTA"), 0x4a7a39bc7e9134f4).IfCarried(),
+	abi.Compiled("gonum.org/v1/gonum/mathext.zQTB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTB"), 0x22934019464010f7).IfCarried(),
+	abi.Compiled("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs", guard.CarriedVariable("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs"), 0x29c207ef92b67de7).IfCarried(),
 	abi.Rounded("up", &up, 0xa35f52a6529b624f),
 )
 
