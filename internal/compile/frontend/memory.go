@@ -183,12 +183,19 @@ func (f *frame) pointerToElement(r *ref, elem types.Type, n *ir.Value) *ref {
 		return moved
 	}
 	// Each element of an array that holds references is a place of its own, which the offset picks.
+	// Knowing which keeps the code for a literal, which stores each in turn, from growing with the square of its length.
 	element := f.nilRef()
+	offset, isOffsetConstant := constantOf(moved.offset)
+	size, isSizeConstant := constantOf(f.size(elem))
+	isKnown := isOffsetConstant && isSizeConstant
 	for _, p := range moved.targets {
 		if p.table != nil {
 			f.addPartInTable(element, moved, p, 0)
 		}
 		for i, part := range p.parts {
+			if isKnown && offset != int64(i)*size {
+				continue
+			}
 			isAtOffset := f.equals(moved.offset, f.mul(f.integer(i), f.size(elem)))
 			isHere := f.Op(ir.And, ir.Bool, f.leadsTo(moved, p), isAtOffset)
 			f.addTarget(element, part, isHere)
