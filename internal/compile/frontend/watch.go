@@ -87,11 +87,13 @@ func (b *manifestBuilder) watch(v *globals.Var) (*Variable, error) {
 // watchIfCarried returns how a program compares a variable that a library may hand over, or nil if it could not.
 func (b *manifestBuilder) watchIfCarried(v *globals.Var, entry *source.Package) *Variable {
 	hash, holdsFunctions := b.globals.Hash(v)
-	if holdsFunctions || v.Rounds || entry.Place != source.Outside {
+	if holdsFunctions || entry.Place != source.Outside {
 		return nil
 	}
-	entry.Carries = append(entry.Carries, v.Object.Name())
-	return &Variable{Var: v.Object, Hash: hash, Carried: true, Optional: true}
+	if !v.Rounds { // a processor that fuses cannot confirm such a value, so the manifest must not count on it
+		entry.Carries = append(entry.Carries, v.Object.Name())
+	}
+	return &Variable{Var: v.Object, Hash: hash, Carried: true, Optional: true, Rounds: v.Rounds}
 }
 
 // carryForInstances has a library hand over the unexported variables of a declaration that a generic kernel reaches.

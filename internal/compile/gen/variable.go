@@ -20,14 +20,16 @@ func (w *writer) variables(list []frontend.Variable) {
 		name, pointer := w.variableNames(v)
 		switch {
 		case v.HoldsFunctions:
-			w.printf("%s.Initial(%q, %s),\n", w.abi(), name, pointer)
-		case v.Optional:
-			w.printf("%s.Compiled(%q, %s, %#016x).IfCarried(),\n", w.abi(), name, pointer, v.Hash)
+			w.printf("%s.Initial(%q, %s)", w.abi(), name, pointer)
 		case v.Rounds:
-			w.printf("%s.Rounded(%q, %s, %#016x),\n", w.abi(), name, pointer, v.Hash)
+			w.printf("%s.Rounded(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
 		default:
-			w.printf("%s.Compiled(%q, %s, %#016x),\n", w.abi(), name, pointer, v.Hash)
+			w.printf("%s.Compiled(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
 		}
+		if v.Optional {
+			w.printf(".IfCarried()")
+		}
+		w.printf(",\n")
 	}
 	w.printf(")")
 }
