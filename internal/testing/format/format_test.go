@@ -19,11 +19,16 @@ import (
 	"github.com/braid-gpu/braid/internal/testing/format/testdata/v1/nosource"
 )
 
-func TestTheFileIsAsVersion1WroteIt(t *testing.T) {
-	const want = "560298ca15efd03bb826bc06076cd2fe1807e638ff039a6558d492cb0dca936a"
-	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ReplaceAll(v1.Generated, "\r", "")))); got != want {
-		t.Errorf("testdata/v1/braid_gen.go has the checksum %s, want %s; restore it", got, want)
+// checkPinned compares the text of the generated file in a folder of testdata with its checksum.
+func checkPinned(t *testing.T, folder, text, want string) {
+	t.Helper()
+	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ReplaceAll(text, "\r", "")))); got != want {
+		t.Errorf("testdata/%s/braid_gen.go has the checksum %s, want %s; restore it", folder, got, want)
 	}
+}
+
+func TestTheFileIsAsVersion1WroteIt(t *testing.T) {
+	checkPinned(t, "v1", v1.Generated, "560298ca15efd03bb826bc06076cd2fe1807e638ff039a6558d492cb0dca936a")
 }
 
 func TestValues(t *testing.T) {

@@ -3,9 +3,7 @@ package format
 // These tests run kernels of format 1 whose arguments hold sums, which package migrate adapts.
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -18,10 +16,7 @@ import (
 )
 
 func TestTheFileWithSumsIsAsVersion1WroteIt(t *testing.T) {
-	const want = "5d7842c4ebe1c7ac981d46ce04eb5d3c00dfdf8ca8d36ec4fc3be46a1d65a17f"
-	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ReplaceAll(v1sums.Generated, "\r", "")))); got != want {
-		t.Errorf("testdata/v1sums/braid_gen.go has the checksum %s, want %s; restore it", got, want)
-	}
+	checkPinned(t, "v1sums", v1sums.Generated, "5d7842c4ebe1c7ac981d46ce04eb5d3c00dfdf8ca8d36ec4fc3be46a1d65a17f")
 }
 
 func sumOf[T kernel.Number](values ...T) (s kernel.Sum[T]) {

@@ -1,10 +1,8 @@
 package format
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/braid-gpu/braid"
@@ -15,10 +13,7 @@ import (
 )
 
 func TestTheFileIsAsVersion2WroteIt(t *testing.T) {
-	const want = "01d54d0f0deb70ae4f8e1bd61da788e3509e42904290e5c60dc69b58fd84af84"
-	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ReplaceAll(v2.Generated, "\r", "")))); got != want {
-		t.Errorf("testdata/v2/braid_gen.go has the checksum %s, want %s; restore it", got, want)
-	}
+	checkPinned(t, "v2", v2.Generated, "01d54d0f0deb70ae4f8e1bd61da788e3509e42904290e5c60dc69b58fd84af84")
 }
 
 func TestVersion2IsNotStale(t *testing.T) {
