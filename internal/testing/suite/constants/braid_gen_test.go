@@ -4475,8 +4475,8 @@ b4:
 b5:
 	line "spell" 62
 	v31 = rem i64 v0 v29
-	v32 = const i64 32
-	v33 = const i64 10
+	v32 = const i64 10
+	v33 = const i64 32
 	v34 = const i64 11
 	v35 = const i64 13
 	v36 = const i64 14
@@ -4490,7 +4490,7 @@ b5:
 	v42 = eq bool v38 v7
 	v43 = and bool v9 v42
 	v44 = select i64 v43 v36 v41
-	v45 = eq bool v38 v32
+	v45 = eq bool v38 v33
 	v46 = and bool v9 v45
 	v47 = select i64 v46 v37 v44
 	v48 = eq bool v47 v35
@@ -4501,7 +4501,7 @@ b7:
 	v49 = eq bool v47 v36
 	branch b8 b9 v49
 b8:
-	jump b10 v33 v29
+	jump b10 v32 v29
 b9:
 	jump b10 v34 v29
 b10:

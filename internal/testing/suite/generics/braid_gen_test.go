@@ -189,17 +189,17 @@ b0:
 	v22 = const i64 64
 	v23 = const bool true
 	v24 = const i64 12
-	v25 = const i64 16
-	v26 = const i64 128
-	v27 = const i64 20
-	v28 = const i64 13
+	v25 = const i64 13
+	v26 = const i64 14
+	v27 = const i64 15
+	v28 = const i64 16
 	v29 = const i64 17
-	v30 = const i64 21
-	v31 = const i64 14
-	v32 = const i64 18
-	v33 = const i64 22
-	v34 = const i64 15
-	v35 = const i64 19
+	v30 = const i64 18
+	v31 = const i64 19
+	v32 = const i64 128
+	v33 = const i64 20
+	v34 = const i64 21
+	v35 = const i64 22
 	v36 = const i64 23
 	line "forward" 25
 	checkindex v0 v21
@@ -224,17 +224,17 @@ b2:
 	v48 = select i64 v47 v24 v1
 	v49 = eq bool v45 v22
 	v50 = and bool v23 v49
-	v51 = select i64 v50 v25 v48
-	v52 = eq bool v45 v26
+	v51 = select i64 v50 v28 v48
+	v52 = eq bool v45 v32
 	v53 = and bool v23 v52
-	v54 = select i64 v53 v27 v51
+	v54 = select i64 v53 v33 v51
 	v55 = eq bool v54 v24
-	v56 = select i64 v55 v28 v1
-	v57 = eq bool v54 v25
+	v56 = select i64 v55 v25 v1
+	v57 = eq bool v54 v28
 	v58 = select i64 v57 v29 v56
-	v59 = eq bool v54 v27
-	v60 = select i64 v59 v30 v58
-	v61 = eq bool v60 v28
+	v59 = eq bool v54 v33
+	v60 = select i64 v59 v34 v58
+	v61 = eq bool v60 v25
 	branch b3 b4 v61
 b3:
 	jump b7 v3 v4 v2
@@ -249,15 +249,15 @@ b7:
 	v63 = phi i64
 	v64 = phi i64
 	v65 = phi i64
-	v66 = select i64 v55 v31 v1
-	v67 = select i64 v57 v32 v66
-	v68 = select i64 v59 v33 v67
-	v69 = eq bool v68 v31
+	v66 = select i64 v55 v26 v1
+	v67 = select i64 v57 v30 v66
+	v68 = select i64 v59 v35 v67
+	v69 = eq bool v68 v26
 	branch b8 b9 v69
 b8:
 	jump b12 v6 v5
 b9:
-	v70 = eq bool v68 v32
+	v70 = eq bool v68 v30
 	branch b10 b11 v70
 b10:
 	jump b12 v13 v12
@@ -266,15 +266,15 @@ b11:
 b12:
 	v71 = phi i64
 	v72 = phi i64
-	v73 = select i64 v55 v34 v1
-	v74 = select i64 v57 v35 v73
+	v73 = select i64 v55 v27 v1
+	v74 = select i64 v57 v31 v73
 	v75 = select i64 v59 v36 v74
-	v76 = eq bool v75 v34
+	v76 = eq bool v75 v27
 	branch b13 b14 v76
 b13:
 	jump b17 v8
 b14:
-	v77 = eq bool v75 v35
+	v77 = eq bool v75 v31
 	branch b15 b16 v77
 b15:
 	jump b17 v14
@@ -434,10 +434,10 @@ b0:
 	v19 = const bool true
 	v20 = const i64 48
 	v21 = const i64 12
-	v22 = const i64 15
-	v23 = const i64 24
-	v24 = const i64 13
-	v25 = const i64 14
+	v22 = const i64 24
+	v23 = const i64 13
+	v24 = const i64 14
+	v25 = const i64 15
 	v26 = const i64 16
 	v27 = const i64 17
 	v28 = const i64 19
@@ -459,32 +459,32 @@ b0:
 	v39 = select i64 v38 v21 v1
 	v40 = eq bool v36 v20
 	v41 = and bool v19 v40
-	v42 = select i64 v41 v22 v39
+	v42 = select i64 v41 v25 v39
 	v43 = rem u8 v32 v33
 	line "route" 46
 	checknil v42
 	v44 = convert i64 v43
 	checkindex v44 v4
-	v45 = mul i64 v44 v23
+	v45 = mul i64 v44 v22
 	v46 = eq bool v45 v1
 	v47 = eq bool v42 v21
 	v48 = and bool v47 v46
-	v49 = select i64 v48 v24 v1
-	v50 = eq bool v45 v23
+	v49 = select i64 v48 v23 v1
+	v50 = eq bool v45 v22
 	v51 = and bool v47 v50
-	v52 = select i64 v51 v25 v49
-	v53 = eq bool v42 v22
+	v52 = select i64 v51 v24 v49
+	v53 = eq bool v42 v25
 	v54 = and bool v53 v46
 	v55 = select i64 v54 v26 v52
 	v56 = and bool v53 v50
 	v57 = select i64 v56 v27 v55
 	checknil v57
-	v58 = eq bool v57 v24
+	v58 = eq bool v57 v23
 	branch b1 b2 v58
 b1:
 	jump b7 v2 v3
 b2:
-	v59 = eq bool v57 v25
+	v59 = eq bool v57 v24
 	branch b3 b4 v59
 b3:
 	jump b7 v4 v5
@@ -505,7 +505,7 @@ b7:
 	v66 = select i64 v65 v31 v1
 	v67 = eq bool v63 v30
 	v68 = and bool v19 v67
-	v69 = select i64 v68 v23 v66
+	v69 = select i64 v68 v22 v66
 	checknil v69
 	v70 = eq bool v69 v31
 	branch b8 b9 v70

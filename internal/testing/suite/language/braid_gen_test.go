@@ -2480,10 +2480,10 @@ b12:
 	jump b1 v41
 b13:
 	v42 = const i64 24
-	v43 = const i64 48
 	line "heldReferences" 83
 	checkslice v0 v3 "low"
-	v44 = sub i64 v3 v0
+	v43 = sub i64 v3 v0
+	v44 = const i64 48
 	line "heldReferences" 88
 	checkslice v2 v3 "highcap"
 	v45 = const i64 19
@@ -2505,7 +2505,7 @@ b13:
 	v56 = add i64 v52 v55
 	v57 = add i64 v49 v55
 	v58 = lt bool v56 v57
-	jump b14 v1 v2 v0 v1 v44 v6 v1 v1 v6 v2 v1 v1 v2
+	jump b14 v1 v2 v0 v1 v43 v6 v1 v1 v6 v2 v1 v1 v2
 b14:
 	v59 = phi i64
 	v60 = phi i64
@@ -2536,7 +2536,7 @@ b15:
 	v82 = eq bool v78 v42
 	v83 = and bool v13 v82
 	v84 = select i64 v83 v46 v81
-	v85 = eq bool v78 v43
+	v85 = eq bool v78 v44
 	v86 = and bool v13 v85
 	v87 = select i64 v86 v47 v84
 	v88 = add i64 v52 v77
@@ -2546,7 +2546,7 @@ b15:
 	v92 = eq bool v88 v42
 	v93 = and bool v13 v92
 	v94 = select i64 v93 v46 v91
-	v95 = eq bool v88 v43
+	v95 = eq bool v88 v44
 	v96 = and bool v13 v95
 	v97 = select i64 v96 v47 v94
 	v98 = eq bool v97 v45
@@ -2612,7 +2612,7 @@ b28:
 	v130 = eq bool v126 v42
 	v131 = and bool v13 v130
 	v132 = select i64 v131 v120 v129
-	v133 = eq bool v126 v43
+	v133 = eq bool v126 v44
 	v134 = and bool v13 v133
 	v135 = select i64 v134 v121 v132
 	v136 = eq bool v135 v119
@@ -2701,11 +2701,11 @@ b43:
 	v175 = phi i64
 	v176 = const i64 32
 	v177 = const i64 31
-	v178 = const i64 34
-	v179 = const i64 35
-	v180 = const i64 33
-	v181 = const i64 36
-	v182 = const i64 46
+	v178 = const i64 33
+	v179 = const i64 34
+	v180 = const i64 46
+	v181 = const i64 35
+	v182 = const i64 36
 	line "heldReferences" 170
 	checkindex v48 v4
 	v183 = mul i64 v48 v176
@@ -2714,25 +2714,25 @@ b43:
 	v186 = select i64 v185 v177 v1
 	v187 = eq bool v183 v176
 	v188 = and bool v13 v187
-	v189 = select i64 v188 v178 v186
+	v189 = select i64 v188 v179 v186
 	line "cursor.take" 22
 	checknil v189
 	v190 = eq bool v189 v177
-	v191 = select i64 v190 v180 v1
-	v192 = eq bool v189 v178
-	v193 = select i64 v192 v181 v191
+	v191 = select i64 v190 v178 v1
+	v192 = eq bool v189 v179
+	v193 = select i64 v192 v182 v191
 	checknil v193
-	v194 = eq bool v193 v180
+	v194 = eq bool v193 v178
 	branch b44 b45 v194
 b44:
 	jump b46 v7
 b45:
-	jump b46 v182
+	jump b46 v180
 b46:
 	v195 = phi i64
 	line "cursor.take" 26
 	v196 = select i64 v190 v176 v1
-	v197 = select i64 v192 v179 v196
+	v197 = select i64 v192 v181 v196
 	checknil v197
 	v198 = eq bool v197 v176
 	branch b47 b48 v198
@@ -2795,7 +2795,7 @@ b58:
 b59:
 	jump b61 v3 v2 v1 v1
 b60:
-	jump b61 v220 v215 v219 v218
+	jump b61 v220 v215 v218 v219
 b61:
 	v221 = phi i64
 	v222 = phi i64
@@ -2804,13 +2804,13 @@ b61:
 	line "cursor.take" 27
 	checkindex v1 v221
 	checknil v222
-	v225 = eq bool v222 v6
+	v225 = eq bool v222 v2
 	branch b62 b63 v225
 b62:
-	v226 = load i64 p2 v223
+	v226 = load i64 p0 v223
 	jump b64 v226
 b63:
-	v227 = load i64 p0 v224
+	v227 = load i64 p2 v224
 	jump b64 v227
 b64:
 	v228 = phi i64
