@@ -47,7 +47,7 @@ func (p *printer) arithmetic(v *ir.Value) string {
 	case ir.ToBFloat16:
 		return p.roundToHalf("bf16", p.inRegister(v.Args[0]))
 	case ir.Shl:
-		return p.wrap(v.Type, p.define(v.Type, untyped("shl", v.Type), p.operand(v.Args[0]), p.shiftCount(v.Args[1])))
+		return p.shiftLeft(v.Type, v.Args[0], v.Args[1])
 	case ir.Shr:
 		return p.wrap(v.Type, p.compute(v.Type, "shr", p.operand(v.Args[0]), p.shiftCount(v.Args[1])))
 	}
@@ -121,6 +121,32 @@ func (p *printer) remainder(t ir.Type, x, y string) string {
 	}
 	multiple := p.compute(t, "mul.lo", p.quotient(t, x, y), y)
 	return p.compute(t, "sub", x, multiple)
+}
+
+// shiftLeft does not count on a shift of 64 bits by 64 to give zero. NVIDIA's assembler leaves that shift
+// out if it follows a multiplication by a constant, also where it learns the count by unrolling a loop.
+func (p *printer) shiftLeft(t ir.Type, x, count *ir.Value) string {
+	const bits = 64
+	if t.Size() < bits/8 || isSurelyBelow(count, bits) {
+		return p.wrap(t, p.define(t, untyped("shl", t), p.operand(x), p.shiftCount(count)))
+	}
+	wide := p.inRegister(count)
+	shifted := p.define(t, untyped("shl", t), p.operand(x), p.convert(ir.U32, ir.U64, wide))
+	leavesBits := p.compare(ir.Lt, ir.U64, wide, decimal(bits))
+	return p.choose(t, leavesBits, shifted, "0")
+}
+
+// isSurelyBelow reports whether an integer is a constant below a limit of at most 128, or is masked by one, as the count of a rotation is.
+func isSurelyBelow(v *ir.Value, limit uint64) bool {
+	switch v.Op {
+	case ir.Const:
+		return v.Imm < limit
+	case ir.And:
+		return isSurelyBelow(v.Args[0], limit) || isSurelyBelow(v.Args[1], limit)
+	case ir.Convert:
+		return v.Args[0].Type.IsInt() && isSurelyBelow(v.Args[0], limit)
+	}
+	return false
 }
 
 // shiftCount narrows a U64 count to the U32 that PTX takes. PTX treats a count

@@ -50,6 +50,7 @@ var arithmeticExamples = []example{
 	{op(ir.Not, ir.U8), of(ir.U8), "not.b32 %r2, %r1; cvt.u32.u8 %r3, %r2"},
 	{op(ir.Neg, ir.U64), of(ir.U64), "sub.u64 %rd2, 0, %rd1"},
 	{op(ir.Neg, ir.F32), of(ir.F32), "neg.f32 %f2, %f1"},
+	{op(ir.Shl, ir.U64), of(ir.U64, ir.U64), "cvt.u32.u64 %r1, %rd2; shl.b64 %rd3, %rd1, %r1; setp.lo.u64 %p1, %rd2, 64; selp.u64 %rd4, %rd3, 0, %p1"},
 	{op(ir.Shl, ir.I32), of(ir.I32, ir.U64), "min.u64 %rd2, %rd1, 64; cvt.u32.u64 %r2, %rd2; shl.b32 %r3, %r1, %r2"},
 	{op(ir.Shr, ir.I64), of(ir.I64, ir.U64), "min.u64 %rd3, %rd2, 64; cvt.u32.u64 %r1, %rd3; shr.s64 %rd4, %rd1, %r1"},
 	{op(ir.Min, ir.U32), of(ir.U32, ir.U32), "min.u32 %r3, %r1, %r2"},

@@ -41,7 +41,7 @@ type sparseArrays struct {
 	scale   float64
 }
 
-//go:embed "atomic_test.go" "block_test.go" "common_test.go" "control_test.go" "corner_test.go" "fault_test.go" "generic_test.go" "launch_test.go" "library_test.go" "math_test.go" "reduce_test.go" "reference_test.go" "sign_test.go" "types_test.go" "warp_test.go"
+//go:embed "atomic_test.go" "block_test.go" "common_test.go" "control_test.go" "corner_test.go" "fault_test.go" "generic_test.go" "launch_test.go" "library_test.go" "math_test.go" "reduce_test.go" "reference_test.go" "shift_test.go" "sign_test.go" "types_test.go" "warp_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -218,6 +218,7 @@ package . language embedded
 	has rotateRecords 71b5f75bca80e9bf github.com/braid-gpu/braid/kernel
 	has rowSums b1ed212b99ca6e47 github.com/braid-gpu/braid/kernel
 	has shade 1b26e35ec99afb44 github.com/braid-gpu/braid/kernel
+	has shiftProducts 5ad32dfc9aaebb29 github.com/braid-gpu/braid/kernel
 	has shiftWidened b8355028f9e948ba github.com/braid-gpu/braid/kernel
 	has shuffled 11b49f0bfcdc976b
 	has shuffles 8912d6881675264d github.com/braid-gpu/braid/kernel
@@ -306,6 +307,7 @@ package . language embedded
 	file math_test.go exactMath=1:39,21:40,34:41,42:42,50:43,57:44,87:45,130:46,166:47,217:48,242:49,243:50 fused=1:146,18:147 landmarks=1:125,15:126,22:127,48:128 pair=1:14 transcendentalResults=1:58 transcendentals=1:66,19:67,32:68,40:69,46:70,86:71,116:72,156:73 unfused=1:151
 	file reduce_test.go blockArgmax=1:101,34:102,40:103,65:104 census=1:34 census.Combine=1:41,16:42,23:43,30:45,41:46 census.Identity=1:39 extremes=1:124,31:125,39:126 peak=1:15 peak.Combine=1:22,16:23,41:24,43:26 peak.Identity=1:20 product=1:29 product.Combine=1:32 product.Identity=1:31 rowSums=1:147,16:148,25:149,34:150,43:151,54:152,60:153,66:154,77:156 survey=1:50,14:51,54:52,55:53,60:54,69:55,78:56,88:58,97:59,110:60,116:61,121:62,129:64
 	file reference_test.go larger=1:24,15:25,22:26,24:28 move=1:111 octet=1:15 pointers=1:32,16:33,30:34,34:35,38:36,42:37,51:39,56:40,68:41,72:43,78:44,85:45,91:47,101:48,106:50,124:51,131:52,144:54,153:55,193:56,199:57 sliced=1:65 slicing=1:71,19:72,39:73,48:74,62:75,80:76,95:78,99:79,106:80,112:82,125:83,160:85,166:86,170:87,198:88,220:89,231:90,243:91,254:93 standardSlices=1:99,16:100,21:101,30:102,58:103 writeThenRead=1:125,17:126,22:127,29:128
+	file shift_test.go shiftProducts=1:13,21:14,26:15,29:16,34:17,47:18,54:20
 	file sign_test.go compareBothWays=1:27,21:28,27:29,36:30,41:31,46:32,55:33,60:34,61:35,70:38 readBefore=1:46,16:47,19:48,36:49,41:51 shiftWidened=1:16,21:17
 	file types_test.go celsius=1:16 complexes=1:97,25:98,38:99,47:100,54:101,76:102,96:103,112:104,113:105 flag=1:18 level=1:17 level.halve=1:125 level.next=1:124 marker=1:117 methods=1:130,21:131,26:132,40:133,45:134,50:135,66:136,71:137,78:138,81:139,94:140,102:141,139:142 multiplySparse=1:175,18:176,32:177 passValues=1:79,34:80,67:81 record=1:22 record.rotated=1:61,13:62,54:63,105:64,140:65,162:66,183:67,201:68 rotateRecords=1:72 sparse=1:155 sparse.times=1:167,21:168,41:169,56:171 system=1:161 triangle=1:121 triangle.area=1:127
 	file warp_test.go blockSums=1:104,33:105,52:106,66:108,71:109,81:110,82:112,103:113,113:114 diverge=1:71,17:72,23:73,28:74,30:75,31:76,33:77,44:78,46:79,61:80,76:82,81:83 shuffled=1:11 shuffles=1:20,15:21,21:22,27:23,59:24 vote=1:54,15:55,21:56 votes=1:48 warpSum=1:96,17:97,32:98,41:100
@@ -330,6 +332,7 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[[3]bool](0x5441e95d9fd41bfd),
 	abi.Layout[[3]int64](0x92eec4337695d645),
 	abi.Layout[[3]uint32](0xffbc4355283fcc83),
+	abi.Layout[[3]uint64](0x6f121265ab7f2917),
 	abi.Layout[[4]float64](0x0d6ba9b2786757f4),
 	abi.Layout[[4]int](0xbd7a19f54103d4d9),
 	abi.Layout[[5]int32](0x3a7e6df140571c9a),
@@ -7952,6 +7955,77 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			writeThenRead(i, a, b, seen)
+		}
+	}
+})
+
+// shiftProductsOp returns an op that runs shiftProducts for each index of r.
+func shiftProductsOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[3]uint64]) braid.Op {
+	return _shiftProductsKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _shiftProductsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shiftProducts" 1
+array "in" u64 1
+array "out" 24 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "shiftProducts" 24
+	checkindex v0 v2
+	v4 = const i64 8
+	v5 = load u64 p0 v0
+	v6 = const u64 0
+	v7 = const u32 0
+	jump b1 v7 v6
+b1:
+	v8 = phi u32
+	v9 = phi u64
+	v10 = const u32 64
+	line "shiftProducts" 41
+	v11 = le bool v8 v10
+	branch b2 b3 v11
+b2:
+	v12 = const u64 7
+	line "shiftProducts" 50
+	v13 = mul u64 v5 v12
+	v14 = convert u64 v8
+	v15 = shl u64 v13 v14
+	v16 = xor u64 v9 v15
+	v17 = const u32 2
+	line "shiftProducts" 44
+	v18 = add u32 v8 v17
+	jump b1 v18 v16
+b3:
+	v19 = const u64 8
+	line "shiftProducts" 63
+	v20 = mul u64 v5 v19
+	v21 = const u64 64
+	line "shiftProducts" 65
+	v22 = shl u64 v20 v21
+	v23 = const i64 16
+	v24 = const u64 7
+	line "shiftProducts" 69
+	v25 = mul u64 v5 v24
+	v26 = const u64 127
+	v27 = and u64 v5 v26
+	v28 = shl u64 v25 v27
+	line "shiftProducts" 56
+	checkindex v0 v3
+	store p1 v0 v1 v22
+	store p1 v0 v4 v9
+	store p1 v0 v23 v28
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[uint64](chunk, 0)
+	out := abi.Slice[[3]uint64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			shiftProducts(i, in, out)
 		}
 	}
 })
