@@ -47,7 +47,7 @@ func rebindOwn(t Task, replace func(*View) *View) Task {
 	return t
 }
 
-// rebuild returns a task like t, which has not been optimised, in which each task is what
+// rebuild returns a task like t in which each task, other than a stage, is what
 // change makes of it. That must not modify its argument, whose parts have been changed already.
 func rebuild(t Task, change func(Task) Task) Task {
 	switch t := t.(type) {

@@ -12,7 +12,7 @@
 //	what a task accesses     use.go by views; footprint.go and certain.go by elements
 //	edges from accesses      infer.go, history.go
 //	from a tree to a plan    lower.go, site.go; layout.go gives temporaries memory
-//	graphs                   graph.go, partition.go, chain.go, verify.go, title.go, describe.go
+//	graphs                   graph.go, partition.go, chain.go, conditionals.go, verify.go, title.go, describe.go
 //	races in users' graphs   check.go, areas.go, ancestry.go
 //	what a Temp means        tempuse.go, update.go, leftover.go, captured.go, tempgroup.go
 package plan

@@ -74,7 +74,7 @@ func (cg *compiledGraph) build(g *plan.Graph) (err error) {
 	if err := cg.device.awaitZeros(g); err != nil {
 		return err
 	}
-	g = resumable(g)
+	g = forDriver(g)
 	loops, branches := countConditionals(g)
 	cg.hasLoops = loops > 0
 	cg.hasBranches = branches > 0
@@ -117,6 +117,9 @@ func (cg *compiledGraph) build(g *plan.Graph) (err error) {
 	*exec = cg.exec
 	return nil
 }
+
+// forDriver returns g as the driver gets it. The groups that make it resumable are conditionals too, so those come first.
+func forDriver(g *plan.Graph) *plan.Graph { return plan.OneConditionalAtATime(resumable(g)) }
 
 // countConditionals returns the numbers of loops and of branches in a graph, at any depth.
 func countConditionals(g *plan.Graph) (loops, branches int) {

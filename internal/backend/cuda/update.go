@@ -20,7 +20,7 @@ func (cg *compiledGraph) Update(g *plan.Graph) bool {
 	}
 	updated := false
 	err := cg.device.ctx.Bind(func() error {
-		updated = cg.updateNodes(cg.nodes, resumable(g))
+		updated = cg.updateNodes(cg.nodes, forDriver(g))
 		return nil
 	})
 	return updated && err == nil

@@ -8,16 +8,22 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+
+	// An error here means that the package has come to hide a name that kernels use. Run go generate.
+	panic "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "memory_test.go" "module_test.go"
+//go:embed "beside_test.go" "memory_test.go" "module_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
+	_ bool    = guard.Basic{}.Bool
 	_ float64 = guard.Basic{}.Float64
 	_ int     = guard.Basic{}.Int
-	_ uint    = guard.Basic{}.Uint
+	_ panic.Builtin
+	_ uint   = guard.Basic{}.Uint
+	_ uint32 = guard.Basic{}.Uint32
 )
 
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
@@ -27,12 +33,84 @@ package . gpu embedded
 	has gather e4976da9c8b4cd0c github.com/braid-gpu/braid/kernel
 	has grind df7684249d05fbb5 github.com/braid-gpu/braid/kernel math
 	has histogram 05f7590bd58b6bbf github.com/braid-gpu/braid/kernel
+	has stagger 9bc28aca54da9932
+	lacks bool
 	lacks float64
 	lacks int
+	lacks panic
 	lacks uint
+	lacks uint32
+	file beside_test.go stagger=1:18,17:19,20:20,26:21,35:23,44:24,47:25
 	file memory_test.go grind=1:86,18:87,23:88,26:89,35:91 histogram=1:28,16:29,23:30,28:31,36:33
 	file module_test.go bump=1:16 gather=1:19
 `)
+
+// staggerOp returns an op that runs stagger once.
+func staggerOp(calls *braid.Array[int], noise *braid.Array[uint32], fails bool) braid.Op {
+	return _staggerKernel.Op(braid.Range{}, abi.Array(calls), abi.Array(noise), abi.Value(fails))
+}
+
+var _staggerKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "stagger" 0
+array "calls" i64 0
+array "noise" u32 0
+scalar "fails" bool
+b0:
+	v0 = const i64 1
+	v1 = arg bool p2
+	line "stagger" 18
+	v2 = load i64 p0
+	v3 = add i64 v2 v0
+	store p0 v3
+	line "stagger" 21
+	v4 = load u32 p1
+	v5 = const u64 25
+	v6 = shr u32 v4 v5
+	v7 = const u32 0
+	v8 = lt bool v7 v6
+	branch b1 b5 v8
+b1:
+	jump b2 v7
+b2:
+	v9 = phi u32
+	line "stagger" 29
+	v10 = load u32 p1
+	v11 = const u32 1664525
+	v12 = mul u32 v10 v11
+	v13 = const u32 1013904223
+	v14 = add u32 v12 v13
+	store p1 v14
+	v15 = const u32 1
+	v16 = add u32 v9 v15
+	v17 = lt bool v16 v6
+	branch b3 b4 v17
+b3:
+	jump b2 v16
+b4:
+	jump b6
+b5:
+	jump b6
+b6:
+	line "stagger" 38
+	v18 = load u32 p1
+	v19 = const u32 22695477
+	v20 = mul u32 v18 v19
+	v21 = const u32 1
+	v22 = add u32 v20 v21
+	store p1 v22
+	branch b7 b8 v1
+b7:
+	line "stagger" 49
+	panic "as\x20planned"
+b8:
+	return
+`, func(chunk *abi.Chunk) {
+	calls := abi.Pointer[int](chunk, 0)
+	noise := abi.Pointer[uint32](chunk, 1)
+	fails := abi.Scalar[bool](chunk, 2)
+	stagger(calls, noise, fails)
+})
 
 // histogramOp returns an op that runs histogram for each index of r.
 func histogramOp(r braid.Range, dst *braid.Array[int], x *braid.Array[int]) braid.Op {
