@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheFileWithKernelsIsAsVersion2WroteIt(t *testing.T) {
-	checkPinned(t, "v2kernels", v2.Generated, "b1451f0ab9cecacfef607a503e4b556e5b855e4c047479b349f2db4b3dd5f567")
+	checkPinned(t, "v2kernels", v2.Generated, "196bc6f3dc0a74c723ecfb0df764f5c2f4d448424e7cf5774a8526b05ad7494d")
 }
 
 func TestVersion2Tables(t *testing.T) {

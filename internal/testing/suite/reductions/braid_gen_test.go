@@ -49,7 +49,7 @@ package . reductions embedded
 	has addSquare f8287514333679bf github.com/braid-gpu/braid/kernel
 	has body 566d3865a6f9c27f
 	has brake 18df5fa6d44d1056 github.com/braid-gpu/braid/kernel
-	has byKey 58dd94d185cc0b0c github.com/braid-gpu/braid/kernel
+	has byKey 86151a791e88406c github.com/braid-gpu/braid/kernel
 	has columnMaxima 84a5e457a2df6331 github.com/braid-gpu/braid/kernel
 	has countRanks ac68239aae33b49d github.com/braid-gpu/braid/kernel
 	has countThreads b9e93eca6e3eead6 github.com/braid-gpu/braid/kernel
@@ -109,7 +109,7 @@ package . reductions embedded
 	lacks uint16
 	lacks uint64
 	lacks uint8
-	file keyed_test.go byKey=1:20,47:21,54:22,63:23,72:24 countThreads=1:112 sample=1:15 spill=1:87,23:88 tenths=1:74
+	file keyed_test.go byKey=1:20,47:21,54:22,63:23,77:24 countThreads=1:112 sample=1:15 spill=1:87,23:88 tenths=1:74
 	file large_test.go addComplex=1:24 countRanks=1:110,31:111,50:112,55:113,69:114 findTopTen=1:71,23:72,30:73,40:74 histogram=1:96 histogram.Combine=1:100,16:101,21:102,26:104 histogram.Identity=1:98 overflowShort=1:151,22:152,29:153 short=1:137 short.Combine=1:144,16:145,23:146,32:147 short.Identity=1:142 topTen=1:46 topTen.Combine=1:56,17:57,22:58,26:59,41:60,48:61,50:62,51:63,58:64,60:67 topTen.Identity=1:48,13:49,17:50,27:52
 	file local_test.go addSquare=1:42 ordinary=1:97,25:98,36:99,47:100,56:101,65:102,71:103,74:104,82:105,87:106,95:108,101:109,116:110,120:111,127:112,130:114,136:116,146:117 peak=1:17 peak.Combine=1:24,16:25,41:26,43:28 peak.Identity=1:22 quotient=1:89 quotient.Combine=1:92 quotient.Identity=1:91 summarise=1:45,22:46,24:47,31:48,38:49,45:50,52:51,59:52,64:53,69:55,77:56,86:57,92:58,100:59,112:60,118:61,127:62,136:63,144:64,150:65,160:67 summary=1:32
 	file manual_test.go columnMaxima=1:39,27:40 softmax=1:16,19:17,28:18,37:19,43:21,52:22,61:23,76:25,85:26
@@ -154,16 +154,19 @@ b0:
 	checkindex v4 v6
 	reduce p2 v4 v5
 	v7 = extent i64 p3 0
+	line "byKey" 69
+	checkdivisor v7
+	v8 = rem i64 v4 v7
 	line "byKey" 67
-	checkindex v4 v7
-	reduce p3 v4 v5
-	v8 = extent i64 p4 0
-	line "byKey" 78
-	checkdivisor v8
-	v9 = rem i64 v4 v8
-	line "byKey" 76
-	checkindex v9 v8
-	reduce p4 v9 v5
+	checkindex v8 v7
+	reduce p3 v8 v5
+	v9 = extent i64 p4 0
+	line "byKey" 83
+	checkdivisor v9
+	v10 = rem i64 v4 v9
+	line "byKey" 81
+	checkindex v10 v9
+	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
 		keys := abi.Slice[int32](chunk, 0)
@@ -202,16 +205,19 @@ b0:
 	checkindex v4 v6
 	reduce p2 v4 v5
 	v7 = extent i64 p3 0
+	line "byKey" 69
+	checkdivisor v7
+	v8 = rem i64 v4 v7
 	line "byKey" 67
-	checkindex v4 v7
-	reduce p3 v4 v5
-	v8 = extent i64 p4 0
-	line "byKey" 78
-	checkdivisor v8
-	v9 = rem i64 v4 v8
-	line "byKey" 76
-	checkindex v9 v8
-	reduce p4 v9 v5
+	checkindex v8 v7
+	reduce p3 v8 v5
+	v9 = extent i64 p4 0
+	line "byKey" 83
+	checkdivisor v9
+	v10 = rem i64 v4 v9
+	line "byKey" 81
+	checkindex v10 v9
+	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
 		keys := abi.Slice[int32](chunk, 0)
@@ -250,16 +256,19 @@ b0:
 	checkindex v4 v6
 	reduce p2 v4 v5
 	v7 = extent i64 p3 0
+	line "byKey" 69
+	checkdivisor v7
+	v8 = rem i64 v4 v7
 	line "byKey" 67
-	checkindex v4 v7
-	reduce p3 v4 v5
-	v8 = extent i64 p4 0
-	line "byKey" 78
-	checkdivisor v8
-	v9 = rem i64 v4 v8
-	line "byKey" 76
-	checkindex v9 v8
-	reduce p4 v9 v5
+	checkindex v8 v7
+	reduce p3 v8 v5
+	v9 = extent i64 p4 0
+	line "byKey" 83
+	checkdivisor v9
+	v10 = rem i64 v4 v9
+	line "byKey" 81
+	checkindex v10 v9
+	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
 		keys := abi.Slice[int32](chunk, 0)
@@ -298,16 +307,19 @@ b0:
 	checkindex v4 v6
 	reduce p2 v4 v5
 	v7 = extent i64 p3 0
+	line "byKey" 69
+	checkdivisor v7
+	v8 = rem i64 v4 v7
 	line "byKey" 67
-	checkindex v4 v7
-	reduce p3 v4 v5
-	v8 = extent i64 p4 0
-	line "byKey" 78
-	checkdivisor v8
-	v9 = rem i64 v4 v8
-	line "byKey" 76
-	checkindex v9 v8
-	reduce p4 v9 v5
+	checkindex v8 v7
+	reduce p3 v8 v5
+	v9 = extent i64 p4 0
+	line "byKey" 83
+	checkdivisor v9
+	v10 = rem i64 v4 v9
+	line "byKey" 81
+	checkindex v10 v9
+	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
 		keys := abi.Slice[int32](chunk, 0)
@@ -346,16 +358,19 @@ b0:
 	checkindex v4 v6
 	reduce p2 v4 v5
 	v7 = extent i64 p3 0
+	line "byKey" 69
+	checkdivisor v7
+	v8 = rem i64 v4 v7
 	line "byKey" 67
-	checkindex v4 v7
-	reduce p3 v4 v5
-	v8 = extent i64 p4 0
-	line "byKey" 78
-	checkdivisor v8
-	v9 = rem i64 v4 v8
-	line "byKey" 76
-	checkindex v9 v8
-	reduce p4 v9 v5
+	checkindex v8 v7
+	reduce p3 v8 v5
+	v9 = extent i64 p4 0
+	line "byKey" 83
+	checkdivisor v9
+	v10 = rem i64 v4 v9
+	line "byKey" 81
+	checkindex v10 v9
+	reduce p4 v10 v5
 	return
 `, func(chunk *abi.Chunk) {
 		keys := abi.Slice[int32](chunk, 0)

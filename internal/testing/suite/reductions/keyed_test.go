@@ -20,7 +20,7 @@ type sample interface {
 func byKey[T sample](i kernel.Index, keys []int32, x []T, sums *kernel.Sums[T], mins *kernel.Mins[T], maxes *kernel.Maxes[T]) {
 	key := int(keys[i])
 	sums.Add(key, x[i])
-	mins.Add(key, x[i])
+	mins.Add(key%mins.Len(), x[i])
 	maxes.Add(key%maxes.Len(), x[i])
 }
 

@@ -11,11 +11,12 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 )
 
-//go:embed "common_test.go" "order_test.go" "shape_test.go"
+//go:embed "common_test.go" "order_test.go" "shape_test.go" "vol4_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
+	_ int    = guard.Basic{}.Int
 	_ int32  = guard.Basic{}.Int32
 	_ uint16 = guard.Basic{}.Uint16
 	_ uint32 = guard.Basic{}.Uint32
@@ -31,6 +32,7 @@ package . views embedded
 	has flipBytes 3df6937eb35f6f4c github.com/braid-gpu/braid/kernel
 	has halves 18125b7959b5cc64
 	has invert 6bd47cf6bc4a1d6f github.com/braid-gpu/braid/kernel
+	has measureVol4 039a6ace0413a22e github.com/braid-gpu/braid/kernel
 	has pair b9dfaad5b9c86923
 	has quarters de6511d37cbc897a
 	has reverseQuads 957ada71a0f3bfb0 github.com/braid-gpu/braid/kernel
@@ -40,6 +42,7 @@ package . views embedded
 	has smooth f75bbd6c38cff5d4 github.com/braid-gpu/braid/kernel
 	has sumIntoNext e0f076d0d6a3c8f6 github.com/braid-gpu/braid/kernel
 	has triple b33753ad28cad4ab
+	lacks int
 	lacks int32
 	lacks uint16
 	lacks uint32
@@ -47,6 +50,7 @@ package . views embedded
 	file common_test.go addToGrid=1:12 flipBytes=1:18 invert=1:15
 	file order_test.go bumpFirst=1:53 bumpFirstOfThree=1:56 halves=1:158 pair=1:48 quarters=1:160 setHigh=1:169 setLow=1:163 setSecond=1:166 smooth=1:125,20:126 sumIntoNext=1:59,23:60,27:61 triple=1:50
 	file shape_test.go reverseQuads=1:107
+	file vol4_test.go measureVol4=1:13,24:14
 `)
 
 // addToGridOp returns an op that runs addToGrid for each index of r.
@@ -425,4 +429,49 @@ b0:
 			reverseQuads(i, x)
 		}
 	}
+})
+
+// measureVol4Op returns an op that runs measureVol4 once.
+func measureVol4Op(out *braid.Array[[5]int], v *braid.Array[int], at [4]int) braid.Op {
+	return _measureVol4Kernel.Op(braid.Range{}, abi.Array(out), abi.Array(v), abi.Value(at))
+}
+
+var _measureVol4Kernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "measureVol4" 0
+array "out" 40 0
+array "v" i64 4
+scalar "at" 32
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p1 0
+	v2 = extent i64 p1 1
+	v3 = extent i64 p1 2
+	v4 = extent i64 p1 3
+	v5 = const i64 8
+	line "measureVol4" 3
+	v6 = load i64 p2 v0
+	v7 = load i64 p2 v5
+	v8 = const i64 16
+	v9 = load i64 p2 v8
+	v10 = const i64 24
+	v11 = load i64 p2 v10
+	v12 = const i64 32
+	line "measureVol4" 50
+	checkindex v6 v1
+	checkindex v7 v2
+	checkindex v9 v3
+	checkindex v11 v4
+	v13 = load i64 p1 v6 v7 v9 v11
+	store p0 v0 v1
+	store p0 v5 v2
+	store p0 v8 v3
+	store p0 v10 v4
+	store p0 v12 v13
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Pointer[[5]int](chunk, 0)
+	v := abi.Vol4[int](chunk, 1)
+	at := abi.Scalar[[4]int](chunk, 2)
+	measureVol4(out, v, at)
 })

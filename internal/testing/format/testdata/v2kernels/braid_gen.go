@@ -96,7 +96,7 @@ package github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/so
 	has step 48609a0204cb8148 github.com/braid-gpu/braid/kernel
 	lacks float64
 	carries stages
-	file solver.go System=1:7 stages=1:9 step=1:12,22:13
+	file solver.go System=1:7 stages=1:10 step=1:15,22:16
 package github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/tables tables carried
 	for LookUp
 	has Primes 46c324dc99b6fd00

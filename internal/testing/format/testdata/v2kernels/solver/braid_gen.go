@@ -26,6 +26,7 @@ var (
 // Kernels in other packages take these variables for constants, and compare them with what was compiled.
 func init() {
 	guard.CarryVariable("github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/solver.stages", &stages)
+	guard.CarryVariable("github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/solver.tags", &tags)
 }
 
 var _braidSource = abi.Recorded(_braidFiles, `
@@ -33,14 +34,15 @@ braid-source 2
 package . solver embedded
 	has System 8d6706b6df7ed143
 	has Tagged c25b8d99b18f9363
-	has gather 6ce704ba747ebb75 github.com/braid-gpu/braid/kernel
+	has gather ed89e81b4235108f github.com/braid-gpu/braid/kernel
 	has stages 31f7700875b1769f
 	has step 48609a0204cb8148 github.com/braid-gpu/braid/kernel
+	has tags 979da8e5d1d35db3
 	lacks float64
 	lacks len
 	lacks uint8
-	carries stages
-	file solver.go System=1:7 Tagged=1:17 gather=1:23,28:24,44:25 stages=1:9 step=1:12
+	carries stages tags
+	file solver.go System=1:7 Tagged=1:20 gather=1:26,28:27,44:28 stages=1:10 step=1:15 tags=1:11
 `)
 
 // stepOp returns an op that runs step for each index of r.
@@ -71,7 +73,7 @@ func gatherOp[T any](r braid.Range, dst *braid.Array[Tagged[T]], src *braid.Arra
 	return _gatherInstance[T]().Op(r, abi.Array(dst), abi.Array(src), abi.Value(fallback))
 }
 
-var _gatherKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/solver", "solver.gather", 0x71fc30fc3925d303, map[string]string{
+var _gatherKernel = abi.DefineGeneric(_braidSource, "github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/solver", "solver.gather", 0x7b72f916acf3db1e, map[string]string{
 	"any": `
 braid-ir 2
 kernel "gather" 1
@@ -80,6 +82,8 @@ array "src" any0 1
 scalar "fallback" any0
 local "pair" 2 layout "[2]any0"
 local "a\x20composite\x20literal" 2 layout "{1/1,any0}"
+table "tags" 2
+	data 0001
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -101,24 +105,26 @@ b0:
 	store p3 v6 v10
 	line "gather" 51
 	clear p4
-	v11 = convert u8 v0
-	store p4 v1 v11
-	v12 = measure i64 "{1/1,any0}.1"
-	v13 = rem i64 v0 v3
-	line "gather" 56
-	checkindex v13 v3
-	v14 = mul i64 v13 v6
+	v11 = rem i64 v0 v3
+	line "gather" 53
+	checkindex v11 v3
+	v12 = load u8 p5 v11
+	store p4 v1 v12
+	v13 = measure i64 "{1/1,any0}.1"
+	v14 = mul i64 v11 v6
 	v15 = load any0 p3 v14
-	store p4 v12 v15
+	store p4 v13 v15
 	v16 = load u8 p4 v1
-	v17 = load any0 p4 v12
+	v17 = load any0 p4 v13
 	line "gather" 46
 	checkindex v0 v2
 	store p0 v0 v1 v16
-	store p0 v0 v12 v17
+	store p0 v0 v13 v17
 	return
 `,
-})
+}).Reading(
+	abi.Compiled("tags", &tags, 0x692558b056101a44),
+)
 
 func _gatherInstance[T any]() *abi.Kernel {
 	if known, ok := abi.Known[func(T)](_gatherKernel); ok {

@@ -6,7 +6,10 @@ import "github.com/braid-gpu/braid/kernel"
 // A System gives the slope at a point.
 type System interface{ Slope(y float64) float64 }
 
-var stages = [2]float64{0.25, 0.75}
+var (
+	stages = [2]float64{0.25, 0.75}
+	tags   = [2]uint8{0, 1}
+)
 
 //braid:kernel
 func step[S System](i kernel.Index, system S, y []float64) {
@@ -22,5 +25,5 @@ type Tagged[T any] struct {
 //braid:kernel
 func gather[T any](i kernel.Index, dst []Tagged[T], src []T, fallback T) {
 	pair := [2]T{fallback, src[len(src)-1-i]}
-	dst[i] = Tagged[T]{uint8(i), pair[i%2]}
+	dst[i] = Tagged[T]{tags[i%2], pair[i%2]}
 }
