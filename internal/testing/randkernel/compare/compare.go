@@ -21,6 +21,12 @@ import (
 	"github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
+// The kernels use this package's types. A test that is copied to a machine with a GPU cannot check
+// them against their source, so its CPU would interpret the kernels' IR, and the oracle would
+// no longer be Go. This directive tells it not to check.
+//
+//braid:nosource
+
 // A Constructor is what braid gen writes for a random kernel. The kernel's
 // index i owns element i-base of out and that row of own.
 type Constructor func(r braid.Range,
