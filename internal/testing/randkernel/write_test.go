@@ -46,6 +46,7 @@ func TestKernelsMatchGo(t *testing.T) {
 		t.Fatal(err)
 	}
 	goCommand(t, "tool", "braid", "gen", dir)
+	needsNoSourceOnDisk(t, dir)
 	// Without a package argument, go test shows the output of a test that passes.
 	out := goCommand(t, "test", "-C", dir)
 
@@ -58,6 +59,21 @@ func TestKernelsMatchGo(t *testing.T) {
 	readTally(t, out, "compared", "%d kernels; %d of %d launches faulted", &kernels, &faults, &launches)
 	if kernels != count || faults < launches/10 || faults > launches/2 {
 		t.Errorf("want %d kernels, with about a quarter of launches faulting; got\n%s", count, out)
+	}
+}
+
+// needsNoSourceOnDisk checks the file that gen wrote in dir. If that names a package whose source
+// must be found on disk, then on another machine the oracle is the interpreter instead of Go.
+func needsNoSourceOnDisk(t *testing.T, dir string) {
+	t.Helper()
+	generated, err := os.ReadFile(filepath.Join(dir, "braid_gen_test.go"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(generated)) {
+		if strings.HasPrefix(line, "package ") && strings.HasSuffix(line, " outside\n") {
+			t.Errorf("the kernels need source that the test does not carry: %s", line)
+		}
 	}
 }
 
