@@ -152,7 +152,8 @@ func (a atomicWord) together(operation string, operand *ir.Value) *ir.Value {
 	found := ir.NewVar(a.typ)
 	a.If(isLeader, func() { a.Set(found, a.bySwapping(operation, total)) })
 	// Even a lane that has no use for this waits here, so that its later accesses come after its operation.
-	old := a.Op(ir.ShuffleFrom, a.typ, a.Get(found), leader, lanes)
+	// Waiting for its peers alone would scatter the warp, which makes crowded additions twenty times as slow.
+	old := a.Op(ir.ShuffleFrom, a.typ, a.Get(found), leader, a.withOwnLane(lanes))
 	return a.choose(isLeader, old, ir.AfterAtomic(a, operation, old, before))
 }
 
@@ -187,6 +188,16 @@ func (w *writer) lanesWithSame(address, lanes *ir.Value) *ir.Value {
 	}
 	upperHalf := w.convert(ir.U32, w.shiftRight(address, w.u64(32)))
 	return w.and(same, w.Op(ir.MatchLanes, ir.U32, upperHalf, lanes))
+}
+
+// withOwnLane adds a lane to a set that has it already, which keeps NVIDIA's assembler from taking
+// the set to be the same in all the lanes that run together.
+//
+// Lanes can come to an atomic in several groups, by different branches. While one group's leader
+// retries, another group may catch up, and the two then go on as one. A shuffle after the retries that
+// took one group's set for both would let some lanes pass early, and leave the rest waiting for ever.
+func (w *writer) withOwnLane(lanes *ir.Value) *ir.Value {
+	return w.or(lanes, w.shiftLeft(w.u32(1), w.builtin(ir.PlaceLane)))
 }
 
 // highestLane returns the highest of some lanes.

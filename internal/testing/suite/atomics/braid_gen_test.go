@@ -20,7 +20,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "bench_test.go" "fault_test.go" "float_test.go" "narrow_test.go" "order_test.go" "sequential_test.go"
+//go:embed "bench_test.go" "diverged_test.go" "fault_test.go" "float_test.go" "narrow_test.go" "order_test.go" "sequential_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -108,11 +108,15 @@ package . atomics embedded
 	has mutex.lock d2ced3eeb4702d56 runtime
 	has mutex.unlock 4c4133fc066e8178
 	has narrow b7c7a9bcd4f39131
+	has noTicket afe095e0c29ea9db
 	has node 6d9991c65617a625
 	has oneIf 48fd1be1b9ed1cd5
 	has panicInBlock 4130766a5382213d github.com/braid-gpu/braid/kernel
 	has publish 40089c904391b0a2 github.com/braid-gpu/braid/kernel
 	has queue dde21028d416076a
+	has queueAfterDetour a8f917bd4a6a28bb github.com/braid-gpu/braid/kernel
+	has queueAtAny 68e86e1252643a0d github.com/braid-gpu/braid/kernel
+	has queueAtFirst 2019bca4ac989d3a github.com/braid-gpu/braid/kernel
 	has raise 53f91aaa5779780c github.com/braid-gpu/braid/kernel
 	has raiseFlag a5b7087fb63033d1 sync/atomic
 	has replace 4b71f5c1788f2227 github.com/braid-gpu/braid/kernel
@@ -147,6 +151,7 @@ package . atomics embedded
 	lacks lock guarded 0
 	lacks unlock guarded 0
 	file bench_test.go countIndices=1:20,21:21 maxOfIndices=1:15,21:16
+	file diverged_test.go noTicket=1:17 queueAfterDetour=1:20,25:21,28:22,36:23,45:24,49:25,50:27,59:29,70:30 queueAtAny=1:34,31:35 queueAtFirst=1:41,31:42
 	file fault_test.go addThroughNil=1:118,15:119,18:120,21:122 awaitFlag=1:70,17:71 countInTurn=1:88,19:89,27:90,36:92,41:93,45:95 divideUnderLock=1:25,19:26,29:27,34:28,43:29 panicInBlock=1:47,27:48,34:49,44:50,48:52,55:53,60:54 raiseFlag=1:64,16:65,21:66 replace=1:135
 	file float_test.go applyEach=1:25,30:26,49:27,68:28 bound=1:69,25:70,39:71,49:72,59:73,61:74,71:75,85:76,86:80,98:81 float=1:14 node=1:129 raise=1:109,19:110 scatter=1:139,19:140,33:141,51:142,68:143,88:144,110:145,125:146 vec3=1:127
 	file narrow_test.go addBesideStores=1:99,18:100,21:101,33:102,40:103 addFromBeside=1:118,19:119 count=1:37,20:38,29:39 countAll=1:21,17:22,27:23,37:24,47:25,59:26,71:27,81:28,83:29,93:30,109:31 counterCount=1:18 narrow=1:13 queue=1:64 takeTurns=1:71,23:72,33:73,46:74 tally=1:130 tallyInBlocks=1:137,23:138,29:139,46:140,64:141,89:142,94:143,102:144
@@ -269,6 +274,189 @@ b0:
 		}
 	}),
 }
+
+// queueAtAnyOp returns an op that runs queueAtAny for each index of r.
+func queueAtAnyOp(r braid.Range, routes *braid.Array[uint8], counters *braid.Array[uint16], tickets *braid.Array[int32], total *braid.Array[int]) braid.Op {
+	return _queueAtAnyKernel.Op(r, abi.Array(routes), abi.Array(counters), abi.Array(tickets), abi.Array(total))
+}
+
+var _queueAtAnyKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "queueAtAny" 1
+array "routes" u8 1
+array "counters" u16 1
+array "tickets" i32 1
+reduction "total" i64 add
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = const i64 3
+	v6 = extent i64 p2 0
+	line "queueAtAny" 35
+	checkindex v0 v3
+	v7 = load u8 p0 v0
+	line "queueAtAny" 41
+	checkdivisor v4
+	v8 = rem i64 v0 v4
+	line "queueAtAny" 39
+	checkindex v8 v4
+	line "queueAtAny" 47
+	checkindex v0 v6
+	v9 = const u64 5
+	line "queueAfterDetour" 33
+	v10 = shr u8 v7 v9
+	v11 = convert i64 v10
+	v12 = lt bool v1 v11
+	branch b1 b7 v12
+b1:
+	jump b2 v1 v1
+b2:
+	v13 = phi i64
+	v14 = phi i64
+	v15 = const u8 15
+	line "queueAfterDetour" 42
+	v16 = and u8 v7 v15
+	v17 = convert i64 v16
+	v18 = eq bool v14 v17
+	branch b3 b4 v18
+b3:
+	v19 = const i32 -1
+	line "queueAfterDetour" 46
+	store p2 v0 v19
+	jump b9
+b4:
+	line "queueAfterDetour" 53
+	v20 = mul i64 v13 v5
+	v21 = add i64 v20 v14
+	v22 = add i64 v21 v2
+	v23 = add i64 v14 v2
+	v24 = lt bool v23 v11
+	branch b5 b6 v24
+b5:
+	jump b2 v22 v23
+b6:
+	jump b8 v22
+b7:
+	jump b8 v1
+b8:
+	v25 = phi i64
+	v26 = const u16 1
+	line "queueAfterDetour" 67
+	v27 = atomic u16 p1 v8 v26 "add"
+	v28 = convert i32 v27
+	store p2 v0 v28
+	line "queueAfterDetour" 74
+	reduce p3 v25
+	jump b9
+b9:
+	line "queueAtAny" 33
+	return
+`, func(chunk *abi.Chunk) {
+	routes := abi.Slice[uint8](chunk, 0)
+	counters := abi.Slice[uint16](chunk, 1)
+	tickets := abi.Slice[int32](chunk, 2)
+	var total kernel.Sum[int]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			queueAtAny(i, routes, counters, tickets, &total)
+		}
+	}
+	abi.Yield(chunk, 3, total.Value())
+})
+
+// queueAtFirstOp returns an op that runs queueAtFirst for each index of r.
+func queueAtFirstOp(r braid.Range, routes *braid.Array[uint8], counters *braid.Array[uint16], tickets *braid.Array[int32], total *braid.Array[int]) braid.Op {
+	return _queueAtFirstKernel.Op(r, abi.Array(routes), abi.Array(counters), abi.Array(tickets), abi.Array(total))
+}
+
+var _queueAtFirstKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "queueAtFirst" 1
+array "routes" u8 1
+array "counters" u16 1
+array "tickets" i32 1
+reduction "total" i64 add
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = const i64 3
+	v6 = extent i64 p2 0
+	line "queueAtFirst" 35
+	checkindex v0 v3
+	v7 = load u8 p0 v0
+	line "queueAtFirst" 39
+	checkindex v1 v4
+	line "queueAtFirst" 43
+	checkindex v0 v6
+	v8 = const u64 5
+	line "queueAfterDetour" 33
+	v9 = shr u8 v7 v8
+	v10 = convert i64 v9
+	v11 = lt bool v1 v10
+	branch b1 b7 v11
+b1:
+	jump b2 v1 v1
+b2:
+	v12 = phi i64
+	v13 = phi i64
+	v14 = const u8 15
+	line "queueAfterDetour" 42
+	v15 = and u8 v7 v14
+	v16 = convert i64 v15
+	v17 = eq bool v13 v16
+	branch b3 b4 v17
+b3:
+	v18 = const i32 -1
+	line "queueAfterDetour" 46
+	store p2 v0 v18
+	jump b9
+b4:
+	line "queueAfterDetour" 53
+	v19 = mul i64 v12 v5
+	v20 = add i64 v19 v13
+	v21 = add i64 v20 v2
+	v22 = add i64 v13 v2
+	v23 = lt bool v22 v10
+	branch b5 b6 v23
+b5:
+	jump b2 v21 v22
+b6:
+	jump b8 v21
+b7:
+	jump b8 v1
+b8:
+	v24 = phi i64
+	v25 = const u16 1
+	line "queueAfterDetour" 67
+	v26 = atomic u16 p1 v1 v25 "add"
+	v27 = convert i32 v26
+	store p2 v0 v27
+	line "queueAfterDetour" 74
+	reduce p3 v24
+	jump b9
+b9:
+	line "queueAtFirst" 33
+	return
+`, func(chunk *abi.Chunk) {
+	routes := abi.Slice[uint8](chunk, 0)
+	counters := abi.Slice[uint16](chunk, 1)
+	tickets := abi.Slice[int32](chunk, 2)
+	var total kernel.Sum[int]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			queueAtFirst(i, routes, counters, tickets, &total)
+		}
+	}
+	abi.Yield(chunk, 3, total.Value())
+})
 
 // divideUnderLockOp returns an op that runs divideUnderLock for each index of r.
 func divideUnderLockOp(r braid.Range, totals *braid.Array[guarded], divisors *braid.Array[int]) braid.Op {
