@@ -136,7 +136,7 @@ func (r *replay) operands(v *ir.Value) []value {
 
 // evaluate sets the value of an instruction, which is unknown if that of any operand is.
 func (r *replay) evaluate(v *ir.Value) {
-	if v.Op.HasParam() && r.kernel.Params[v.Param].Role == ir.Local {
+	if r.isLocalAccess(v) {
 		r.accessLocal(v)
 		return
 	}
@@ -149,6 +149,10 @@ func (r *replay) evaluate(v *ir.Value) {
 		x = append(x, operand.bits)
 	}
 	r.values[v.ID] = r.result(v, x)
+}
+
+func (r *replay) isLocalAccess(v *ir.Value) bool {
+	return v.Op.HasParam() && r.kernel.Params[v.Param].Role == ir.Local
 }
 
 // accessLocal evaluates a load, store or clear of a local variable.

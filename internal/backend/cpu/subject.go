@@ -21,7 +21,8 @@ func subjectOf(fault *errs.Fault, c *plan.Chunk) ir.Subject {
 	r := newReplay(c)
 	var suspects []*ir.Value
 	for v := range r.kernel.Instrs() {
-		if v.Op == ir.Const || v.Op == ir.Extent { // these are known without a replay
+		// What follows from the index and the scalar arguments alone is known without a replay.
+		if !r.isLocalAccess(v) {
 			r.evaluate(v)
 		}
 		if r.couldHaveCaused(fault, v) {

@@ -47,9 +47,9 @@ func (p *printer) arithmetic(v *ir.Value) string {
 	case ir.ToBFloat16:
 		return p.roundToHalf("bf16", p.inRegister(v.Args[0]))
 	case ir.Shl:
-		return p.shiftLeft(v.Type, v.Args[0], v.Args[1])
+		return p.wrap(v.Type, p.define(v.Type, untyped("shl", v.Type), p.operand(v.Args[0]), p.shiftCount(v.Args[1])))
 	case ir.Shr:
-		return p.wrap(v.Type, p.compute(v.Type, "shr", p.operand(v.Args[0]), p.shiftCount(v.Args[1])))
+		return p.shiftRight(v.Type, p.operand(v.Args[0]), p.shiftCount(v.Args[1]))
 	}
 
 	x := p.operands(v.Args)
@@ -123,30 +123,14 @@ func (p *printer) remainder(t ir.Type, x, y string) string {
 	return p.compute(t, "sub", x, multiple)
 }
 
-// shiftLeft does not count on a shift of 64 bits by 64 to give zero. NVIDIA's assembler leaves that shift
-// out if it follows a multiplication by a constant, also where it learns the count by unrolling a loop.
-func (p *printer) shiftLeft(t ir.Type, x, count *ir.Value) string {
-	const bits = 64
-	if t.Size() < bits/8 || isSurelyBelow(count, bits) {
-		return p.wrap(t, p.define(t, untyped("shl", t), p.operand(x), p.shiftCount(count)))
+// shiftRight first copies an I32 with an instruction that NVIDIA's assembler keeps. That would otherwise
+// compute -x>>n + y as y - x>>n, which rounds the other way, if x is half of a 64-bit number.
+func (p *printer) shiftRight(t ir.Type, x, count string) string {
+	if t == ir.I32 {
+		const bytesInOrder = "0x3210"
+		x = p.define(t, untyped("prmt", t), x, "0", bytesInOrder)
 	}
-	wide := p.inRegister(count)
-	shifted := p.define(t, untyped("shl", t), p.operand(x), p.convert(ir.U32, ir.U64, wide))
-	leavesBits := p.compare(ir.Lt, ir.U64, wide, decimal(bits))
-	return p.choose(t, leavesBits, shifted, "0")
-}
-
-// isSurelyBelow reports whether an integer is a constant below a limit of at most 128, or is masked by one, as the count of a rotation is.
-func isSurelyBelow(v *ir.Value, limit uint64) bool {
-	switch v.Op {
-	case ir.Const:
-		return v.Imm < limit
-	case ir.And:
-		return isSurelyBelow(v.Args[0], limit) || isSurelyBelow(v.Args[1], limit)
-	case ir.Convert:
-		return v.Args[0].Type.IsInt() && isSurelyBelow(v.Args[0], limit)
-	}
-	return false
+	return p.wrap(t, p.compute(t, "shr", x, count))
 }
 
 // shiftCount narrows a U64 count to the U32 that PTX takes. PTX treats a count

@@ -127,7 +127,7 @@ func (p *printer) value(v *ir.Value) string {
 		return p.shuffle(v)
 
 	default:
-		return p.arithmetic(v)
+		return p.endChain(v, p.arithmetic(v))
 	}
 	return ""
 }

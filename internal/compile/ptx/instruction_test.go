@@ -50,9 +50,11 @@ var arithmeticExamples = []example{
 	{op(ir.Not, ir.U8), of(ir.U8), "not.b32 %r2, %r1; cvt.u32.u8 %r3, %r2"},
 	{op(ir.Neg, ir.U64), of(ir.U64), "sub.u64 %rd2, 0, %rd1"},
 	{op(ir.Neg, ir.F32), of(ir.F32), "neg.f32 %f2, %f1"},
-	{op(ir.Shl, ir.U64), of(ir.U64, ir.U64), "cvt.u32.u64 %r1, %rd2; shl.b64 %rd3, %rd1, %r1; setp.lo.u64 %p1, %rd2, 64; selp.u64 %rd4, %rd3, 0, %p1"},
+	{op(ir.Shl, ir.U64), of(ir.U64, ir.U64), "min.u64 %rd3, %rd2, 64; cvt.u32.u64 %r1, %rd3; shl.b64 %rd4, %rd1, %r1; xor.b64 %rd5, %rd4, 0"},
+	{op(ir.Mul, ir.I64), of(ir.I64, ir.I64), "mul.lo.s64 %rd3, %rd1, %rd2; xor.b64 %rd4, %rd3, 0"},
 	{op(ir.Shl, ir.I32), of(ir.I32, ir.U64), "min.u64 %rd2, %rd1, 64; cvt.u32.u64 %r2, %rd2; shl.b32 %r3, %r1, %r2"},
 	{op(ir.Shr, ir.I64), of(ir.I64, ir.U64), "min.u64 %rd3, %rd2, 64; cvt.u32.u64 %r1, %rd3; shr.s64 %rd4, %rd1, %r1"},
+	{op(ir.Shr, ir.I32), of(ir.I32, ir.U64), "min.u64 %rd2, %rd1, 64; cvt.u32.u64 %r2, %rd2; prmt.b32 %r3, %r1, 0, 0x3210; shr.s32 %r4, %r3, %r2"},
 	{op(ir.Min, ir.U32), of(ir.U32, ir.U32), "min.u32 %r3, %r1, %r2"},
 	{op(ir.Max, ir.F32), of(ir.F32, ir.F32), "setp.nan.f32 %p1, %f1, %f2; max.f32 %f3, %f1, %f2; selp.f32 %f4, 0f7FC00000, %f3, %p1"},
 

@@ -223,3 +223,18 @@ func TestOddNamesStayText(t *testing.T) {
 		t.Errorf("%q is not in\n%s", want, text)
 	}
 }
+
+func TestOnlyASumOfTwoSumsEndsAChain(t *testing.T) {
+	wantInstructions(t, func(b *ir.Builder) {
+		x := word(b, ir.I64)
+		twice := b.Op(ir.Add, ir.I64, x, x)
+		thrice := b.Op(ir.Add, ir.I64, twice, x)
+		b.Op(ir.Add, ir.I64, thrice, twice)
+	},
+		"ld.param.s64 %rd1, [args+0]",
+		"add.s64 %rd2, %rd1, %rd1",
+		"add.s64 %rd3, %rd2, %rd1",
+		"add.s64 %rd4, %rd3, %rd2",
+		"xor.b64 %rd5, %rd4, 0",
+	)
+}

@@ -1,6 +1,6 @@
 package randkernel
 
-// This file writes statements on complex numbers, and calls of math/bits, kernel/math32 and kernel/half.
+// This file writes statements on complex numbers and on multiples of an integer, and calls of math/bits, kernel/math32 and kernel/half.
 
 import (
 	"fmt"
@@ -32,6 +32,20 @@ func (g *generator) complexNumbers() {
 			variable{name: "real(" + name + ")", typ: partType},
 			variable{name: "imag(" + name + ")", typ: partType})
 	}
+}
+
+// multiples scales a 64-bit number several times, so that some of its multiples have factors with the same low 32 bits.
+func (g *generator) multiples() {
+	t := pick(g, int64Type, uint64Type)
+	chain := []string{g.declare(t, "%s", g.leaf(t)).name}
+	for range g.between(2, 4) {
+		last := chain[len(chain)-1]
+		step := pick(g, "<< 16", "<< 30", "<< 31", "* 3", "* 65537", "* 0x7fffffff", "+ "+pick(g, chain...))
+		next := g.newName("v")
+		g.line("%s := %s %s", next, last, step)
+		chain = append(chain, next)
+	}
+	g.declare(t, "%s + %d", chain[len(chain)-1], g.between(1, 9))
 }
 
 // mathBits calls a function of math/bits.

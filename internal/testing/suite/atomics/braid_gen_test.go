@@ -121,6 +121,7 @@ package . atomics embedded
 	has raiseFlag a5b7087fb63033d1 sync/atomic
 	has replace 4b71f5c1788f2227 github.com/braid-gpu/braid/kernel
 	has scatter 07e0ef663330242a github.com/braid-gpu/braid/kernel
+	has shiftUnderLock ad49d3504e46f890 github.com/braid-gpu/braid/kernel
 	has signal aaa711ffa98b0dd2 sync/atomic
 	has sumInBlocks 3d6f80597d14da9f github.com/braid-gpu/braid/kernel
 	has takeTurns 54f24ac4dabbe0f1 github.com/braid-gpu/braid/kernel
@@ -152,7 +153,7 @@ package . atomics embedded
 	lacks unlock guarded 0
 	file bench_test.go countIndices=1:20,21:21 maxOfIndices=1:15,21:16
 	file diverged_test.go noTicket=1:17 queueAfterDetour=1:20,25:21,28:22,36:23,45:24,49:25,50:27,59:29,70:30 queueAtAny=1:34,31:35 queueAtFirst=1:41,31:42
-	file fault_test.go addThroughNil=1:118,15:119,18:120,21:122 awaitFlag=1:70,17:71 countInTurn=1:88,19:89,27:90,36:92,41:93,45:95 divideUnderLock=1:25,19:26,29:27,34:28,43:29 panicInBlock=1:47,27:48,34:49,44:50,48:52,55:53,60:54 raiseFlag=1:64,16:65,21:66 replace=1:135
+	file fault_test.go addThroughNil=1:135,15:136,18:137,21:139 awaitFlag=1:87,17:88 countInTurn=1:105,19:106,27:107,36:109,41:110,45:112 divideUnderLock=1:25,19:26,29:27,34:28,43:29 panicInBlock=1:64,27:65,34:66,44:67,48:69,55:70,60:71 raiseFlag=1:81,16:82,21:83 replace=1:152 shiftUnderLock=1:47,20:48,25:49,34:50
 	file float_test.go applyEach=1:25,30:26,49:27,68:28 bound=1:69,25:70,39:71,49:72,59:73,61:74,71:75,85:76,86:80,98:81 float=1:14 node=1:129 raise=1:109,19:110 scatter=1:139,19:140,33:141,51:142,68:143,88:144,110:145,125:146 vec3=1:127
 	file narrow_test.go addBesideStores=1:99,18:100,21:101,33:102,40:103 addFromBeside=1:118,19:119 count=1:37,20:38,29:39 countAll=1:21,17:22,27:23,37:24,47:25,59:26,71:27,81:28,83:29,93:30,109:31 counterCount=1:18 narrow=1:13 queue=1:64 takeTurns=1:71,23:72,33:73,46:74 tally=1:130 tallyInBlocks=1:137,23:138,29:139,46:140,64:141,89:142,94:143,102:144
 	file order_test.go answer=1:33,18:34,26:36,37:37 ask=1:41,25:42,29:43,35:44,43:46,50:47,57:48,64:49 depositRelaxed=1:18,15:19,28:21,32:22 mirror=1:68,22:69,35:70
@@ -511,6 +512,58 @@ b3:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			divideUnderLock(i, totals, divisors)
+		}
+	}
+})
+
+// shiftUnderLockOp returns an op that runs shiftUnderLock for each index of r.
+func shiftUnderLockOp(r braid.Range, total *braid.Array[guarded], dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _shiftUnderLockKernel.Op(r, abi.Array(total), abi.Array(dst), abi.Array(src))
+}
+
+var _shiftUnderLockKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shiftUnderLock" 1
+array "total" 16 0
+array "dst" i64 1
+array "src" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p2 0
+	jump b1
+b1:
+	v4 = const u32 1
+	v5 = const u32 0
+	line "mutex.lock" 18
+	v6 = atomic u32 p0 sequential v1 v5 v4 "cas"
+	v7 = eq bool v6 v5
+	branch b2 b3 v7
+b2:
+	v8 = const i64 -1
+	line "shiftUnderLock" 32
+	v9 = add i64 v0 v8
+	line "shiftUnderLock" 30
+	checkindex v9 v3
+	v10 = load i64 p2 v9
+	line "shiftUnderLock" 27
+	checkindex v0 v2
+	store p1 v0 v10
+	line "mutex.unlock" 17
+	v11 = atomic u32 p0 sequential v1 v5 "swap"
+	line "shiftUnderLock" 38
+	return
+b3:
+	jump b1
+`, func(chunk *abi.Chunk) {
+	total := abi.Pointer[guarded](chunk, 0)
+	dst := abi.Slice[int](chunk, 1)
+	src := abi.Slice[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			shiftUnderLock(i, total, dst, src)
 		}
 	}
 })

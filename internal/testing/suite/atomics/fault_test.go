@@ -44,6 +44,23 @@ func TestAFaultUnderALockEndsTheLaunch(t *testing.T) {
 }
 
 //braid:kernel
+func shiftUnderLock(i kernel.Index, total *guarded, dst, src []int) {
+	total.lock()
+	dst[i] = src[i-1]
+	total.unlock()
+}
+
+func TestAFaultUnderALockNamesItsArgument(t *testing.T) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		dst, src := Zeros[int](t, dev, 4), Zeros[int](t, dev, 4)
+		err := Run(t, dev, shiftUnderLockOp(dst.Range(), Zeros[guarded](t, dev), dst, src))
+		if fault, ok := errors.AsType[*braid.Fault](err); !ok || fault.Argument != "src" {
+			t.Fatalf("got error %v, want a fault in argument src", err)
+		}
+	})
+}
+
+//braid:kernel
 func panicInBlock(t kernel.Thread, count *kernel.Sum[int], block *kernel.Shared[guarded]) {
 	block.Data.lock()
 	if t.Global().X == 45 {

@@ -41,7 +41,7 @@ type sparseArrays struct {
 	scale   float64
 }
 
-//go:embed "atomic_test.go" "block_test.go" "common_test.go" "control_test.go" "corner_test.go" "fault_test.go" "generic_test.go" "launch_test.go" "library_test.go" "math_test.go" "reduce_test.go" "reference_test.go" "shift_test.go" "sign_test.go" "types_test.go" "warp_test.go"
+//go:embed "assembler_test.go" "atomic_test.go" "block_test.go" "common_test.go" "control_test.go" "corner_test.go" "fault_test.go" "generic_test.go" "launch_test.go" "library_test.go" "math_test.go" "reduce_test.go" "reference_test.go" "sign_test.go" "types_test.go" "warp_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -217,7 +217,9 @@ package . language embedded
 	has record.rotated 1ffa5d86e4e1714b unsafe
 	has rotateRecords 71b5f75bca80e9bf github.com/braid-gpu/braid/kernel
 	has rowSums b1ed212b99ca6e47 github.com/braid-gpu/braid/kernel
+	has scaleInSteps ccfcc10895a0a4eb github.com/braid-gpu/braid/kernel
 	has shade 1b26e35ec99afb44 github.com/braid-gpu/braid/kernel
+	has shiftNegatedHalves a4e6088574aa23f4 github.com/braid-gpu/braid/kernel
 	has shiftProducts 5ad32dfc9aaebb29 github.com/braid-gpu/braid/kernel
 	has shiftWidened b8355028f9e948ba github.com/braid-gpu/braid/kernel
 	has shuffled 11b49f0bfcdc976b
@@ -295,6 +297,7 @@ package . language embedded
 	lacks Y marker 0
 	lacks halve marker 0
 	lacks next marker 0
+	file assembler_test.go scaleInSteps=1:33,18:34,23:35,26:36,37:38,40:39,47:41,53:42,60:44,67:45,75:46,84:47,97:48,104:49,113:50,116:51,121:52 shiftNegatedHalves=1:67,21:68,36:69 shiftProducts=1:16,21:17,26:18,29:19,34:20,47:21,54:23
 	file atomic_test.go allCounters=1:29 contend=1:39,19:40,33:41,43:42,53:43,63:44,71:45,87:46 counters=1:13 counters.add=1:15,16:16,26:17,36:18,46:19,58:20,70:21,80:22,82:23,108:24 histogram=1:82,29:83,59:84,73:86,78:87,99:88 localAtomics=1:107,21:108,34:109,41:110,47:112,73:113 takeTurns=1:66,27:67
 	file block_test.go locate=1:19,18:20,24:21 passAround=1:131,21:132,38:133,41:134,52:135,57:136,62:137 tally=1:92 transpose=1:72,31:73,42:74,61:75,83:77,88:78,128:79 treeSum=1:100,35:101,52:102,72:103,79:104,88:105,95:107,108:108,113:109,122:110,123:112,132:113,145:116 whereabouts=1:13
 	file common_test.go bitsOf=1:64,12:65,19:66,23:68 count=1:56,12:57,15:58,17:60
@@ -307,7 +310,6 @@ package . language embedded
 	file math_test.go exactMath=1:39,21:40,34:41,42:42,50:43,57:44,87:45,130:46,166:47,217:48,242:49,243:50 fused=1:146,18:147 landmarks=1:125,15:126,22:127,48:128 pair=1:14 transcendentalResults=1:58 transcendentals=1:66,19:67,32:68,40:69,46:70,86:71,116:72,156:73 unfused=1:151
 	file reduce_test.go blockArgmax=1:101,34:102,40:103,65:104 census=1:34 census.Combine=1:41,16:42,23:43,30:45,41:46 census.Identity=1:39 extremes=1:124,31:125,39:126 peak=1:15 peak.Combine=1:22,16:23,41:24,43:26 peak.Identity=1:20 product=1:29 product.Combine=1:32 product.Identity=1:31 rowSums=1:147,16:148,25:149,34:150,43:151,54:152,60:153,66:154,77:156 survey=1:50,14:51,54:52,55:53,60:54,69:55,78:56,88:58,97:59,110:60,116:61,121:62,129:64
 	file reference_test.go larger=1:24,15:25,22:26,24:28 move=1:111 octet=1:15 pointers=1:32,16:33,30:34,34:35,38:36,42:37,51:39,56:40,68:41,72:43,78:44,85:45,91:47,101:48,106:50,124:51,131:52,144:54,153:55,193:56,199:57 sliced=1:65 slicing=1:71,19:72,39:73,48:74,62:75,80:76,95:78,99:79,106:80,112:82,125:83,160:85,166:86,170:87,198:88,220:89,231:90,243:91,254:93 standardSlices=1:99,16:100,21:101,30:102,58:103 writeThenRead=1:125,17:126,22:127,29:128
-	file shift_test.go shiftProducts=1:13,21:14,26:15,29:16,34:17,47:18,54:20
 	file sign_test.go compareBothWays=1:27,21:28,27:29,36:30,41:31,46:32,55:33,60:34,61:35,70:38 readBefore=1:46,16:47,19:48,36:49,41:51 shiftWidened=1:16,21:17
 	file types_test.go celsius=1:16 complexes=1:97,25:98,38:99,47:100,54:101,76:102,96:103,112:104,113:105 flag=1:18 level=1:17 level.halve=1:125 level.next=1:124 marker=1:117 methods=1:130,21:131,26:132,40:133,45:134,50:135,66:136,71:137,78:138,81:139,94:140,102:141,139:142 multiplySparse=1:175,18:176,32:177 passValues=1:79,34:80,67:81 record=1:22 record.rotated=1:61,13:62,54:63,105:64,140:65,162:66,183:67,201:68 rotateRecords=1:72 sparse=1:155 sparse.times=1:167,21:168,41:169,56:171 system=1:161 triangle=1:121 triangle.area=1:127
 	file warp_test.go blockSums=1:104,33:105,52:106,66:108,71:109,81:110,82:112,103:113,113:114 diverge=1:71,17:72,23:73,28:74,30:75,31:76,33:77,44:78,46:79,61:80,76:82,81:83 shuffled=1:11 shuffles=1:20,15:21,21:22,27:23,59:24 vote=1:54,15:55,21:56 votes=1:48 warpSum=1:96,17:97,32:98,41:100
@@ -327,6 +329,7 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[[11]float32](0x8cc982d857360ab9),
 	abi.Layout[[24]uint64](0xcf566f37625d7fcc),
 	abi.Layout[[2]complex128](0xb2837c41f7e7dfce),
+	abi.Layout[[2]int32](0xe83a4c802735017d),
 	abi.Layout[[2]int](0x6bdf49835469d92b),
 	abi.Layout[[2]uint64](0x967e66ea33d15788),
 	abi.Layout[[3]bool](0x5441e95d9fd41bfd),
@@ -341,6 +344,7 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[[6]int64](0xc41f305008a0fcb0),
 	abi.Layout[[6]int](0x64f3997c8f8b040f),
 	abi.Layout[[7]int](0x31de52a65c4e1b58),
+	abi.Layout[[7]uint64](0x2161ec082c79e75b),
 	abi.Layout[[8]float64](0x2901c3f8bdc85680),
 	abi.Layout[[8]int](0xf86f618fc51d6add),
 	abi.Layout[allCounters](0x39035515a421d2e6),
@@ -363,6 +367,244 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[votes](0xda9d62c69a7bd2fe),
 	abi.Layout[whereabouts](0xfcd84d55e589da25),
 )
+
+// shiftProductsOp returns an op that runs shiftProducts for each index of r.
+func shiftProductsOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[3]uint64]) braid.Op {
+	return _shiftProductsKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _shiftProductsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shiftProducts" 1
+array "in" u64 1
+array "out" 24 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "shiftProducts" 24
+	checkindex v0 v2
+	v4 = const i64 8
+	v5 = load u64 p0 v0
+	v6 = const u64 0
+	v7 = const u32 0
+	jump b1 v7 v6
+b1:
+	v8 = phi u32
+	v9 = phi u64
+	v10 = const u32 64
+	line "shiftProducts" 41
+	v11 = le bool v8 v10
+	branch b2 b3 v11
+b2:
+	v12 = const u64 7
+	line "shiftProducts" 50
+	v13 = mul u64 v5 v12
+	v14 = convert u64 v8
+	v15 = shl u64 v13 v14
+	v16 = xor u64 v9 v15
+	v17 = const u32 2
+	line "shiftProducts" 44
+	v18 = add u32 v8 v17
+	jump b1 v18 v16
+b3:
+	v19 = const u64 8
+	line "shiftProducts" 63
+	v20 = mul u64 v5 v19
+	v21 = const u64 64
+	line "shiftProducts" 65
+	v22 = shl u64 v20 v21
+	v23 = const i64 16
+	v24 = const u64 7
+	line "shiftProducts" 69
+	v25 = mul u64 v5 v24
+	v26 = const u64 127
+	v27 = and u64 v5 v26
+	v28 = shl u64 v25 v27
+	line "shiftProducts" 56
+	checkindex v0 v3
+	store p1 v0 v1 v22
+	store p1 v0 v4 v9
+	store p1 v0 v23 v28
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[uint64](chunk, 0)
+	out := abi.Slice[[3]uint64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			shiftProducts(i, in, out)
+		}
+	}
+})
+
+// scaleInStepsOp returns an op that runs scaleInSteps for each index of r.
+func scaleInStepsOp(r braid.Range, in *braid.Array[[7]uint64], out *braid.Array[[7]uint64]) braid.Op {
+	return _scaleInStepsKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _scaleInStepsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "scaleInSteps" 1
+array "in" 56 1
+array "out" 56 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = const u64 0
+	line "scaleInSteps" 21
+	checkindex v0 v3
+	v6 = const i64 8
+	v7 = load u64 p0 v0 v1
+	v8 = load u64 p0 v0 v6
+	v9 = const i64 16
+	v10 = load u64 p0 v0 v9
+	v11 = const i64 24
+	v12 = load u64 p0 v0 v11
+	v13 = const i64 32
+	v14 = load u64 p0 v0 v13
+	v15 = const i64 40
+	v16 = load u64 p0 v0 v15
+	v17 = const i64 48
+	v18 = load u64 p0 v0 v17
+	jump b1 v14 v1
+b1:
+	v19 = phi u64
+	v20 = phi i64
+	v21 = const u64 30
+	line "scaleInSteps" 33
+	v22 = mul u64 v19 v21
+	v23 = const u64 9
+	v24 = add u64 v22 v23
+	v25 = add i64 v20 v2
+	v26 = lt bool v25 v15
+	branch b2 b3 v26
+b2:
+	jump b1 v24 v25
+b3:
+	jump b4 v16 v1
+b4:
+	v27 = phi u64
+	v28 = phi i64
+	line "scaleInSteps" 41
+	v29 = add u64 v27 v27
+	v30 = add i64 v28 v2
+	v31 = lt bool v30 v15
+	branch b5 b6 v31
+b5:
+	jump b4 v29 v30
+b6:
+	v32 = const u64 36
+	jump b7 v5 v18
+b7:
+	v33 = phi u64
+	v34 = phi u64
+	v35 = const u64 1
+	line "scaleInSteps" 58
+	v36 = add u64 v33 v35
+	v37 = mul u64 v34 v36
+	v38 = lt bool v36 v32
+	branch b8 b9 v38
+b8:
+	jump b7 v36 v37
+b9:
+	v39 = const u64 20
+	line "scaleInSteps" 65
+	v40 = shl u64 v10 v39
+	v41 = const u64 31
+	line "scaleInSteps" 78
+	v42 = shl u64 v7 v41
+	v43 = const u64 3
+	v44 = mul u64 v42 v43
+	v45 = const u64 5
+	v46 = add u64 v44 v45
+	v47 = const u64 16
+	v48 = shl u64 v8 v47
+	v49 = shl u64 v48 v47
+	v50 = add u64 v49 v8
+	v51 = add u64 v50 v45
+	v52 = const u64 268435456
+	v53 = mul u64 v40 v52
+	v54 = sub u64 v40 v53
+	v55 = const u64 65536
+	v56 = mul u64 v12 v55
+	v57 = const u64 65537
+	v58 = mul u64 v56 v57
+	v59 = add u64 v58 v45
+	v60 = add u64 v29 v45
+	v61 = add u64 v37 v45
+	line "scaleInSteps" 69
+	checkindex v0 v4
+	store p1 v0 v1 v46
+	store p1 v0 v6 v51
+	store p1 v0 v9 v54
+	store p1 v0 v11 v59
+	store p1 v0 v13 v24
+	store p1 v0 v15 v60
+	store p1 v0 v17 v61
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[[7]uint64](chunk, 0)
+	out := abi.Slice[[7]uint64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			scaleInSteps(i, in, out)
+		}
+	}
+})
+
+// shiftNegatedHalvesOp returns an op that runs shiftNegatedHalves for each index of r.
+func shiftNegatedHalvesOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[2]int32]) braid.Op {
+	return _shiftNegatedHalvesKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _shiftNegatedHalvesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shiftNegatedHalves" 1
+array "in" u64 1
+array "out" 8 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "shiftNegatedHalves" 27
+	checkindex v0 v2
+	v4 = load u64 p0 v0
+	v5 = convert i32 v4
+	v6 = const u64 32
+	v7 = shr u64 v4 v6
+	v8 = convert i32 v7
+	v9 = const i64 4
+	line "shiftNegatedHalves" 43
+	v10 = neg i32 v5
+	v11 = const u64 21
+	v12 = shr i32 v10 v11
+	v13 = add i32 v12 v8
+	v14 = neg i32 v8
+	v15 = const u64 1
+	v16 = shr i32 v14 v15
+	v17 = add i32 v16 v5
+	line "shiftNegatedHalves" 38
+	checkindex v0 v3
+	store p1 v0 v1 v13
+	store p1 v0 v9 v17
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[uint64](chunk, 0)
+	out := abi.Slice[[2]int32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			shiftNegatedHalves(i, in, out)
+		}
+	}
+})
 
 // contendOp returns an op that runs contend for each index of r.
 func contendOp(r braid.Range, values *braid.Array[uint64], all *braid.Array[allCounters]) braid.Op {
@@ -7955,77 +8197,6 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			writeThenRead(i, a, b, seen)
-		}
-	}
-})
-
-// shiftProductsOp returns an op that runs shiftProducts for each index of r.
-func shiftProductsOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[3]uint64]) braid.Op {
-	return _shiftProductsKernel.Op(r, abi.Array(in), abi.Array(out))
-}
-
-var _shiftProductsKernel = abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "shiftProducts" 1
-array "in" u64 1
-array "out" 24 1
-b0:
-	v0 = index i64 0
-	v1 = const i64 0
-	v2 = extent i64 p0 0
-	v3 = extent i64 p1 0
-	line "shiftProducts" 24
-	checkindex v0 v2
-	v4 = const i64 8
-	v5 = load u64 p0 v0
-	v6 = const u64 0
-	v7 = const u32 0
-	jump b1 v7 v6
-b1:
-	v8 = phi u32
-	v9 = phi u64
-	v10 = const u32 64
-	line "shiftProducts" 41
-	v11 = le bool v8 v10
-	branch b2 b3 v11
-b2:
-	v12 = const u64 7
-	line "shiftProducts" 50
-	v13 = mul u64 v5 v12
-	v14 = convert u64 v8
-	v15 = shl u64 v13 v14
-	v16 = xor u64 v9 v15
-	v17 = const u32 2
-	line "shiftProducts" 44
-	v18 = add u32 v8 v17
-	jump b1 v18 v16
-b3:
-	v19 = const u64 8
-	line "shiftProducts" 63
-	v20 = mul u64 v5 v19
-	v21 = const u64 64
-	line "shiftProducts" 65
-	v22 = shl u64 v20 v21
-	v23 = const i64 16
-	v24 = const u64 7
-	line "shiftProducts" 69
-	v25 = mul u64 v5 v24
-	v26 = const u64 127
-	v27 = and u64 v5 v26
-	v28 = shl u64 v25 v27
-	line "shiftProducts" 56
-	checkindex v0 v3
-	store p1 v0 v1 v22
-	store p1 v0 v4 v9
-	store p1 v0 v23 v28
-	return
-`, func(chunk *abi.Chunk) {
-	in := abi.Slice[uint64](chunk, 0)
-	out := abi.Slice[[3]uint64](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			shiftProducts(i, in, out)
 		}
 	}
 })
