@@ -123,10 +123,10 @@ func (p *printer) remainder(t ir.Type, x, y string) string {
 	return p.compute(t, "sub", x, multiple)
 }
 
-// shiftRight first copies an I32 with an instruction that NVIDIA's assembler keeps. That would otherwise
-// compute -x>>n + y as y - x>>n, which rounds the other way, if x is half of a 64-bit number.
+// shiftRight first copies a number of 32 bits, with an instruction that NVIDIA's assembler keeps.
+// That would otherwise compute -x>>n + y as y - x>>n, if x is half of a 64-bit number.
 func (p *printer) shiftRight(t ir.Type, x, count string) string {
-	if t == ir.I32 {
+	if t == ir.I32 || t == ir.U32 {
 		const bytesInOrder = "0x3210"
 		x = p.define(t, untyped("prmt", t), x, "0", bytesInOrder)
 	}

@@ -134,7 +134,7 @@ func TestAShiftCountThatIsKnownToFitIsNotClamped(t *testing.T) {
 		"ld.param.u32 %r1, [args+0]",
 		"shl.b32 %r2, %r1, 3",
 		"shl.b32 %r3, %r1, 64",
-		"cvt.u64.u32 %rd1, %r1", "shr.u32 %r4, %r1, %r1")
+		"cvt.u64.u32 %rd1, %r1", "prmt.b32 %r4, %r1, 0, 0x3210", "shr.u32 %r5, %r4, %r1")
 }
 
 // swapLoop writes x, y := word, 1; for x < y { x, y = y, x }.

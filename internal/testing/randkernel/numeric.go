@@ -1,6 +1,7 @@
 package randkernel
 
-// This file writes statements on complex numbers and on multiples of an integer, and calls of math/bits, kernel/math32 and kernel/half.
+// This file writes statements on complex numbers, integer arithmetic that NVIDIA's assembler is
+// known to get wrong, and calls of math/bits, kernel/math32 and kernel/half.
 
 import (
 	"fmt"
@@ -46,6 +47,12 @@ func (g *generator) multiples() {
 		chain = append(chain, next)
 	}
 	g.declare(t, "%s + %d", chain[len(chain)-1], g.between(1, 9))
+}
+
+// negatedHalf shifts the negation of half of a 64-bit number, and adds to that.
+func (g *generator) negatedHalf() {
+	t := pick(g, int32Type, uint32Type)
+	g.declare(t, "-%s(%s>>%d)>>%d + %s", t, g.leaf(uint64Type), pick(g, 0, 32), g.between(1, 31), g.leaf(t))
 }
 
 // mathBits calls a function of math/bits.

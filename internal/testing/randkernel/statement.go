@@ -18,7 +18,7 @@ func (g *generator) statement() {
 func (g *generator) basicStatements() []func() {
 	choices := []func(){
 		g.define, g.define, g.define, g.assign, g.assignTwo, g.callWithResults, g.changeThroughPointer,
-		g.division, g.shift, g.multiples, g.near32Bits, g.near32Bits,
+		g.division, g.shift, g.multiples, g.negatedHalf, g.near32Bits, g.near32Bits,
 		g.load, g.load, g.stencil, g.store, g.sliceArgument,
 		g.lookUp, g.lookUpIndex, g.readString, g.atomic, g.atomic,
 	}

@@ -65,8 +65,8 @@ func TestMultiplesWhoseFactorsShareTheirLowBits(t *testing.T) {
 
 //braid:kernel
 func shiftNegatedHalves(i kernel.Index, in []uint64, out [][2]int32) {
-	low, high := int32(in[i]), int32(in[i]>>32)
-	out[i] = [2]int32{-low>>21 + high, -high>>1 + low}
+	low, high := uint32(in[i]), uint32(in[i]>>32)
+	out[i] = [2]int32{-int32(low)>>21 + int32(high), -int32(-high>>31 + low)}
 }
 
 func TestShiftingANegatedNumberRoundsDown(t *testing.T) {

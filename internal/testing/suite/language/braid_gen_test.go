@@ -219,7 +219,7 @@ package . language embedded
 	has rowSums b1ed212b99ca6e47 github.com/braid-gpu/braid/kernel
 	has scaleInSteps ccfcc10895a0a4eb github.com/braid-gpu/braid/kernel
 	has shade 1b26e35ec99afb44 github.com/braid-gpu/braid/kernel
-	has shiftNegatedHalves a4e6088574aa23f4 github.com/braid-gpu/braid/kernel
+	has shiftNegatedHalves 685c1d09e071a18f github.com/braid-gpu/braid/kernel
 	has shiftProducts 5ad32dfc9aaebb29 github.com/braid-gpu/braid/kernel
 	has shiftWidened b8355028f9e948ba github.com/braid-gpu/braid/kernel
 	has shuffled 11b49f0bfcdc976b
@@ -576,24 +576,28 @@ b0:
 	line "shiftNegatedHalves" 27
 	checkindex v0 v2
 	v4 = load u64 p0 v0
-	v5 = convert i32 v4
+	v5 = convert u32 v4
 	v6 = const u64 32
 	v7 = shr u64 v4 v6
-	v8 = convert i32 v7
+	v8 = convert u32 v7
 	v9 = const i64 4
 	line "shiftNegatedHalves" 43
-	v10 = neg i32 v5
-	v11 = const u64 21
-	v12 = shr i32 v10 v11
-	v13 = add i32 v12 v8
-	v14 = neg i32 v8
-	v15 = const u64 1
-	v16 = shr i32 v14 v15
-	v17 = add i32 v16 v5
+	v10 = convert i32 v4
+	v11 = neg i32 v10
+	v12 = const u64 21
+	v13 = shr i32 v11 v12
+	v14 = convert i32 v7
+	v15 = add i32 v13 v14
+	v16 = neg u32 v8
+	v17 = const u64 31
+	v18 = shr u32 v16 v17
+	v19 = add u32 v18 v5
+	v20 = convert i32 v19
+	v21 = neg i32 v20
 	line "shiftNegatedHalves" 38
 	checkindex v0 v3
-	store p1 v0 v1 v13
-	store p1 v0 v9 v17
+	store p1 v0 v1 v15
+	store p1 v0 v9 v21
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[uint64](chunk, 0)
