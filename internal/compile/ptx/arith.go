@@ -59,13 +59,24 @@ func (p *printer) arithmetic(v *ir.Value) string {
 	case v.Op == ir.Select:
 		return p.choose(v.Type, x[0], x[1], x[2])
 	case v.Op == ir.Approx:
-		return p.compute(ir.F32, approxOpcodes[v.Text]+".approx.ftz", x[0])
+		return p.approximate(v.Text, x[0])
 	case v.Op == ir.MulAddWide:
 		return p.define(v.Type, typed("mad.wide", from), x...)
 	case v.Type.IsFloat():
 		return p.floatArithmetic(v, x)
 	}
 	return p.wrap(v.Type, p.integerArithmetic(v, x))
+}
+
+// approximate hides a result whose range NVIDIA's assembler knows, since that forgets
+// about NaN. It would take exp2(x) > -1 and sin(x) < 2 for true, whatever x is.
+func (p *printer) approximate(function, x string) string {
+	result := p.compute(ir.F32, approxOpcodes[function]+".approx.ftz", x)
+	switch function {
+	case "exp2", "sin", "cos":
+		return p.hide(ir.F32, result)
+	}
+	return result
 }
 
 func (p *printer) floatArithmetic(v *ir.Value, x []string) string {
@@ -75,6 +86,9 @@ func (p *printer) floatArithmetic(v *ir.Value, x []string) string {
 		eitherIsNaN := p.test("nan", t, x[0], x[1])
 		ordinary := p.compute(t, floatOpcodes[v.Op], x...)
 		return p.choose(t, eitherIsNaN, literal(t, t.FromFloat(math.NaN())), ordinary)
+	case v.Op == ir.Abs && t == ir.F32: // the assembler takes the result of abs.f32 for no less than 0, even if it is NaN
+		const allButSign = "0x7fffffff"
+		return p.define(t, "and.b32", p.inRegister(v.Args[0]), allButSign)
 	case roundingOpcodes[v.Op] != "":
 		return p.compute(t, typed(roundingOpcodes[v.Op], t), x[0])
 	case floatOpcodes[v.Op] != "":
@@ -123,14 +137,19 @@ func (p *printer) remainder(t ir.Type, x, y string) string {
 	return p.compute(t, "sub", x, multiple)
 }
 
-// shiftRight first copies a number of 32 bits, with an instruction that NVIDIA's assembler keeps.
-// That would otherwise compute -x>>n + y as y - x>>n, if x is half of a 64-bit number.
+// shiftRight hides a number of 32 bits from NVIDIA's assembler, which would otherwise
+// compute -x>>n + y as y - x>>n if x is half of a 64-bit number.
 func (p *printer) shiftRight(t ir.Type, x, count string) string {
 	if t == ir.I32 || t == ir.U32 {
-		const bytesInOrder = "0x3210"
-		x = p.define(t, untyped("prmt", t), x, "0", bytesInOrder)
+		x = p.hide(t, x)
 	}
 	return p.wrap(t, p.compute(t, "shr", x, count))
+}
+
+// hide copies 32 bits by permuting their bytes, so that the assembler forgets how they were computed.
+func (p *printer) hide(t ir.Type, x string) string {
+	const bytesInOrder = "0x3210"
+	return p.define(t, "prmt.b32", x, "0", bytesInOrder)
 }
 
 // shiftCount narrows a U64 count to the U32 that PTX takes. PTX treats a count

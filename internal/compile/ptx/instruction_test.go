@@ -82,6 +82,7 @@ var arithmeticExamples = []example{
 	{op(ir.Bitcast, ir.F64), of(ir.U64), "mov.b64 %fd1, %rd1"},
 
 	{op(ir.Abs, ir.F64), of(ir.F64), "abs.f64 %fd2, %fd1"},
+	{op(ir.Abs, ir.F32), of(ir.F32), "and.b32 %f2, %f1, 0x7fffffff"},
 	{op(ir.Sqrt, ir.F32), of(ir.F32), "sqrt.rn.f32 %f2, %f1"},
 	{op(ir.Floor, ir.F32), of(ir.F32), "cvt.rmi.f32.f32 %f2, %f1"},
 	{op(ir.Ceil, ir.F64), of(ir.F64), "cvt.rpi.f64.f64 %fd2, %fd1"},
@@ -91,7 +92,8 @@ var arithmeticExamples = []example{
 	{op(ir.ToFloat16, ir.U16), of(ir.F32), "cvt.rn.f16.f32 %rs1, %f1; cvt.u32.u16 %r1, %rs1"},
 	{op(ir.FromFloat16, ir.F32), of(ir.U16), "cvt.u16.u32 %rs1, %r1; cvt.f32.f16 %f1, %rs1"},
 	{op(ir.ToBFloat16, ir.U16), of(ir.F32), "cvt.rn.bf16.f32 %rs1, %f1; cvt.u32.u16 %r1, %rs1"},
-	{ir.Value{Op: ir.Approx, Type: ir.F32, Text: "exp2"}, of(ir.F32), "ex2.approx.ftz.f32 %f2, %f1"},
+	{ir.Value{Op: ir.Approx, Type: ir.F32, Text: "exp2"}, of(ir.F32), "ex2.approx.ftz.f32 %f2, %f1; prmt.b32 %f3, %f2, 0, 0x3210"},
+	{ir.Value{Op: ir.Approx, Type: ir.F32, Text: "rsqrt"}, of(ir.F32), "rsqrt.approx.ftz.f32 %f2, %f1"},
 
 	{op(ir.OnesCount, ir.U64), of(ir.U64), "popc.b64 %r1, %rd1; cvt.u64.u32 %rd2, %r1"},
 	{op(ir.LeadingZeros, ir.U32), of(ir.U32), "clz.b32 %r2, %r1"},

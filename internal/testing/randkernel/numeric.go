@@ -1,6 +1,6 @@
 package randkernel
 
-// This file writes statements on complex numbers, integer arithmetic that NVIDIA's assembler is
+// This file writes statements on complex numbers, arithmetic that NVIDIA's assembler is
 // known to get wrong, and calls of math/bits, kernel/math32 and kernel/half.
 
 import (
@@ -53,6 +53,11 @@ func (g *generator) multiples() {
 func (g *generator) negatedHalf() {
 	t := pick(g, int32Type, uint32Type)
 	g.declare(t, "-%s(%s>>%d)>>%d + %s", t, g.leaf(uint64Type), pick(g, 0, 32), g.between(1, 31), g.leaf(t))
+}
+
+// compareSize compares an absolute value with a constant that only a NaN is not above. Half of these bit patterns are NaNs.
+func (g *generator) compareSize() {
+	g.declare(boolType, "math32.Abs(math.Float32frombits(%s|0x7f000001)) >= %s", g.leaf(uint32Type), pick(g, "0", "-1"))
 }
 
 // mathBits calls a function of math/bits.

@@ -48,7 +48,7 @@ func (g *generator) extendedStatements() []func() {
 		g.useElement, g.useElement, g.useWhole, g.useWhole, g.callMethod, g.callMethod, g.sliceLocalArray,
 		g.complexNumbers, g.mathBits, g.mathBits, g.orderOfEvaluation, g.orderOfEvaluation,
 		g.readConstantAggregate, g.readConstantAggregate,
-		g.float32Function, g.float32Function, g.float32Function,
+		g.float32Function, g.float32Function, g.float32Function, g.compareSize,
 	}
 	if g.records {
 		choices = append(choices, g.useRecords, g.useRecords, g.useRecords, g.useRecords)

@@ -1,6 +1,6 @@
 package language
 
-// NVIDIA's assembler gets this integer arithmetic wrong if it is printed in the obvious way; see package ptx.
+// NVIDIA's assembler gets this arithmetic wrong if it is printed in the obvious way; see package ptx.
 
 import (
 	"math"
@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/braid-gpu/braid/kernel/fast"
+	"github.com/braid-gpu/braid/kernel/math32"
 )
 
 // shiftProducts shifts multiples of a number out altogether.
@@ -71,4 +73,17 @@ func shiftNegatedHalves(i kernel.Index, in []uint64, out [][2]int32) {
 
 func TestShiftingANegatedNumberRoundsDown(t *testing.T) {
 	agree(t, draws(64, (*rand.Rand).Uint64), shiftNegatedHalves, shiftNegatedHalvesOp)
+}
+
+// compareBeyondRanges makes comparisons that only a NaN fails. One is within the conversion to an integer.
+//
+//braid:kernel
+func compareBeyondRanges(i kernel.Index, in []float32, out [][5]bool) {
+	x := in[i]
+	size := math32.Abs(x)
+	out[i] = [5]bool{size >= 0, int32(-size) > -100, fast.Exp(x) > -1, fast.Sin(x) < 2, fast.Cos(x) > -2}
+}
+
+func TestNaNIsInTheRangeOfNoFunction(t *testing.T) {
+	agree(t, []float32{0, -1.5, 3, float32(math.NaN())}, compareBeyondRanges, compareBeyondRangesOp)
 }

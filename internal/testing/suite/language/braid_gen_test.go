@@ -151,6 +151,7 @@ package . language embedded
 	has census.Identity 355c167b02f19742
 	has chain afa8db4fdd8e3421
 	has clamp 64c2cc048b772c2d cmp
+	has compareBeyondRanges 0c1877c8af31a4eb github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast github.com/braid-gpu/braid/kernel/math32
 	has compareBothWays 53ab3154e508a0c4 github.com/braid-gpu/braid/kernel
 	has complexes 1c1159c13e7924d7 github.com/braid-gpu/braid/kernel
 	has contend 16ced72f3d4e41b9 github.com/braid-gpu/braid/kernel
@@ -297,7 +298,7 @@ package . language embedded
 	lacks Y marker 0
 	lacks halve marker 0
 	lacks next marker 0
-	file assembler_test.go scaleInSteps=1:33,18:34,23:35,26:36,37:38,40:39,47:41,53:42,60:44,67:45,75:46,84:47,97:48,104:49,113:50,116:51,121:52 shiftNegatedHalves=1:67,21:68,36:69 shiftProducts=1:16,21:17,26:18,29:19,34:20,47:21,54:23
+	file assembler_test.go compareBeyondRanges=1:81,21:82,26:83,33:84 scaleInSteps=1:35,18:36,23:37,26:38,37:40,40:41,47:43,53:44,60:46,67:47,75:48,84:49,97:50,104:51,113:52,116:53,121:54 shiftNegatedHalves=1:69,21:70,36:71 shiftProducts=1:18,21:19,26:20,29:21,34:22,47:23,54:25
 	file atomic_test.go allCounters=1:29 contend=1:39,19:40,33:41,43:42,53:43,63:44,71:45,87:46 counters=1:13 counters.add=1:15,16:16,26:17,36:18,46:19,58:20,70:21,80:22,82:23,108:24 histogram=1:82,29:83,59:84,73:86,78:87,99:88 localAtomics=1:107,21:108,34:109,41:110,47:112,73:113 takeTurns=1:66,27:67
 	file block_test.go locate=1:19,18:20,24:21 passAround=1:131,21:132,38:133,41:134,52:135,57:136,62:137 tally=1:92 transpose=1:72,31:73,42:74,61:75,83:77,88:78,128:79 treeSum=1:100,35:101,52:102,72:103,79:104,88:105,95:107,108:108,113:109,122:110,123:112,132:113,145:116 whereabouts=1:13
 	file common_test.go bitsOf=1:64,12:65,19:66,23:68 count=1:56,12:57,15:58,17:60
@@ -338,6 +339,7 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[[3]uint64](0x6f121265ab7f2917),
 	abi.Layout[[4]float64](0x0d6ba9b2786757f4),
 	abi.Layout[[4]int](0xbd7a19f54103d4d9),
+	abi.Layout[[5]bool](0x8e392b2ff2075267),
 	abi.Layout[[5]int32](0x3a7e6df140571c9a),
 	abi.Layout[[5]int](0xda340d322d9e5fa2),
 	abi.Layout[[5]uint16](0xc9fe7791106b6f57),
@@ -606,6 +608,70 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			shiftNegatedHalves(i, in, out)
+		}
+	}
+})
+
+// compareBeyondRangesOp returns an op that runs compareBeyondRanges for each index of r.
+func compareBeyondRangesOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[5]bool]) braid.Op {
+	return _compareBeyondRangesKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _compareBeyondRangesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "compareBeyondRanges" 1
+array "in" f32 1
+array "out" 5 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	line "compareBeyondRanges" 24
+	checkindex v0 v3
+	v6 = const i64 4
+	v7 = load f32 p0 v0
+	v8 = const i64 3
+	line "compareBeyondRanges" 31
+	v9 = bitcast u32 v7
+	v10 = const u32 2147483647
+	v11 = and u32 v9 v10
+	v12 = bitcast f32 v11
+	v13 = const f32 0
+	line "compareBeyondRanges" 42
+	v14 = le bool v13 v12
+	v15 = neg f32 v12
+	v16 = convert i32 v15
+	v17 = const i32 -100
+	v18 = lt bool v17 v16
+	v19 = const f32 1.442695
+	v20 = mul f32 v7 v19
+	v21 = approx f32 v20 "exp2"
+	v22 = const f32 -1
+	v23 = lt bool v22 v21
+	v24 = approx f32 v7 "sin"
+	v25 = const f32 2
+	v26 = lt bool v24 v25
+	v27 = approx f32 v7 "cos"
+	v28 = const f32 -2
+	v29 = lt bool v28 v27
+	line "compareBeyondRanges" 35
+	checkindex v0 v5
+	store p1 v0 v1 v14
+	store p1 v0 v2 v18
+	store p1 v0 v4 v23
+	store p1 v0 v8 v26
+	store p1 v0 v6 v29
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[float32](chunk, 0)
+	out := abi.Slice[[5]bool](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			compareBeyondRanges(i, in, out)
 		}
 	}
 })
