@@ -194,6 +194,9 @@ func (p *printer) compare(op ir.Op, t ir.Type, x, y string) string {
 
 // choose returns a register that holds one of two operands of type t.
 func (p *printer) choose(t ir.Type, condition, then, otherwise string) string {
+	if t == ir.F32 { // with selp.f32, NVIDIA's assembler gives +0 for −0 if the other operand is 1 or −1
+		return p.define(t, sized("selp", t), then, otherwise, condition)
+	}
 	if t != ir.Bool {
 		return p.compute(t, "selp", then, otherwise, condition)
 	}

@@ -87,3 +87,20 @@ func compareBeyondRanges(i kernel.Index, in []float32, out [][5]bool) {
 func TestNaNIsInTheRangeOfNoFunction(t *testing.T) {
 	agree(t, []float32{0, -1.5, 3, float32(math.NaN())}, compareBeyondRanges, compareBeyondRangesOp)
 }
+
+//braid:kernel
+func chooseNegativeZero(i kernel.Index, in []float32, out [][2]uint32) {
+	negativeZero := math.Float32frombits(1 << 31)
+	up, down := negativeZero, negativeZero
+	if in[i] > 2 {
+		up = 1
+	}
+	if in[i] < -2 {
+		down = -1
+	}
+	out[i] = [2]uint32{math.Float32bits(up * in[i]), math.Float32bits(down * in[i])}
+}
+
+func TestChoosingNegativeZeroKeepsItsSign(t *testing.T) {
+	agree(t, []float32{-3, -1, 1, 3}, chooseNegativeZero, chooseNegativeZeroOp)
+}

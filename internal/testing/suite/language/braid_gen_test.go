@@ -150,6 +150,7 @@ package . language embedded
 	has census.Combine de16d55e2eca3d19
 	has census.Identity 355c167b02f19742
 	has chain afa8db4fdd8e3421
+	has chooseNegativeZero fd663c3f6b0b8872 github.com/braid-gpu/braid/kernel math
 	has clamp 64c2cc048b772c2d cmp
 	has compareBeyondRanges 0c1877c8af31a4eb github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast github.com/braid-gpu/braid/kernel/math32
 	has compareBothWays 53ab3154e508a0c4 github.com/braid-gpu/braid/kernel
@@ -298,7 +299,7 @@ package . language embedded
 	lacks Y marker 0
 	lacks halve marker 0
 	lacks next marker 0
-	file assembler_test.go compareBeyondRanges=1:81,21:82,26:83,33:84 scaleInSteps=1:35,18:36,23:37,26:38,37:40,40:41,47:43,53:44,60:46,67:47,75:48,84:49,97:50,104:51,113:52,116:53,121:54 shiftNegatedHalves=1:69,21:70,36:71 shiftProducts=1:18,21:19,26:20,29:21,34:22,47:23,54:25
+	file assembler_test.go chooseNegativeZero=1:92,21:93,30:94,35:95,42:96,45:98,53:99,57:101 compareBeyondRanges=1:81,21:82,26:83,33:84 scaleInSteps=1:35,18:36,23:37,26:38,37:40,40:41,47:43,53:44,60:46,67:47,75:48,84:49,97:50,104:51,113:52,116:53,121:54 shiftNegatedHalves=1:69,21:70,36:71 shiftProducts=1:18,21:19,26:20,29:21,34:22,47:23,54:25
 	file atomic_test.go allCounters=1:29 contend=1:39,19:40,33:41,43:42,53:43,63:44,71:45,87:46 counters=1:13 counters.add=1:15,16:16,26:17,36:18,46:19,58:20,70:21,80:22,82:23,108:24 histogram=1:82,29:83,59:84,73:86,78:87,99:88 localAtomics=1:107,21:108,34:109,41:110,47:112,73:113 takeTurns=1:66,27:67
 	file block_test.go locate=1:19,18:20,24:21 passAround=1:131,21:132,38:133,41:134,52:135,57:136,62:137 tally=1:92 transpose=1:72,31:73,42:74,61:75,83:77,88:78,128:79 treeSum=1:100,35:101,52:102,72:103,79:104,88:105,95:107,108:108,113:109,122:110,123:112,132:113,145:116 whereabouts=1:13
 	file common_test.go bitsOf=1:64,12:65,19:66,23:68 count=1:56,12:57,15:58,17:60
@@ -332,6 +333,7 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[[2]complex128](0xb2837c41f7e7dfce),
 	abi.Layout[[2]int32](0xe83a4c802735017d),
 	abi.Layout[[2]int](0x6bdf49835469d92b),
+	abi.Layout[[2]uint32](0x92c025404ba689d8),
 	abi.Layout[[2]uint64](0x967e66ea33d15788),
 	abi.Layout[[3]bool](0x5441e95d9fd41bfd),
 	abi.Layout[[3]int64](0x92eec4337695d645),
@@ -672,6 +674,70 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			compareBeyondRanges(i, in, out)
+		}
+	}
+})
+
+// chooseNegativeZeroOp returns an op that runs chooseNegativeZero for each index of r.
+func chooseNegativeZeroOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[2]uint32]) braid.Op {
+	return _chooseNegativeZeroKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _chooseNegativeZeroKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "chooseNegativeZero" 1
+array "in" f32 1
+array "out" 8 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = const f32 -0
+	line "chooseNegativeZero" 37
+	checkindex v0 v2
+	v5 = const i64 4
+	v6 = load f32 p0 v0
+	v7 = const f32 2
+	v8 = lt bool v7 v6
+	branch b1 b2 v8
+b1:
+	v9 = const f32 1
+	jump b3 v9
+b2:
+	jump b3 v4
+b3:
+	v10 = phi f32
+	line "chooseNegativeZero" 47
+	v11 = load f32 p0 v0
+	v12 = const f32 -2
+	v13 = lt bool v11 v12
+	branch b4 b5 v13
+b4:
+	v14 = const f32 -1
+	jump b6 v14
+b5:
+	jump b6 v4
+b6:
+	v15 = phi f32
+	line "chooseNegativeZero" 72
+	v16 = load f32 p0 v0
+	v17 = mul f32 v10 v16
+	v18 = bitcast u32 v17
+	v19 = mul f32 v15 v16
+	v20 = bitcast u32 v19
+	line "chooseNegativeZero" 59
+	checkindex v0 v3
+	store p1 v0 v1 v18
+	store p1 v0 v5 v20
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[float32](chunk, 0)
+	out := abi.Slice[[2]uint32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			chooseNegativeZero(i, in, out)
 		}
 	}
 })
