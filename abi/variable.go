@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -21,10 +22,14 @@ import (
 
 // A Variable is a package-level variable whose value is compiled into a kernel.
 type Variable struct {
-	name     string
-	pointer  reflect.Value // invalid if a helper's package has not handed it over
-	hash     uint64        // of the compiled value
-	optional bool          // an invalid pointer is no reason to fail
+	name      string
+	pointer   reflect.Value // invalid if a helper's package has not handed it over
+	hash      uint64        // of the compiled value
+	functions []uintptr     // the code of those that the compiled value holds
+	optional  bool          // an invalid pointer is no reason to fail
+
+	isFused bool   // Go's compiler may have fused operations of its initialiser in this program
+	leeways string // the text of its [source.Leeways], if it is fused
 
 	verified atomic.Pointer[source.Snapshot] // the latest that had that hash, or nil
 }
@@ -41,24 +46,24 @@ func (v *Variable) IfCarried() *Variable {
 	return v
 }
 
-// Initial is [Compiled] for a variable whose hash only a running program can know, as
-// that of one which holds functions. It must keep the value that it has now.
-func Initial(name string, pointer any) *Variable {
-	v := Compiled(name, pointer, 0)
-	if v.pointer.IsValid() {
-		v.hash = source.TakeSnapshot(v.pointer).Hash
+// Holding gives a variable the functions that its compiled value holds, in the order of its fields and elements. It returns v.
+func (v *Variable) Holding(functions ...any) *Variable {
+	for _, f := range functions {
+		v.functions = append(v.functions, reflect.ValueOf(f).Pointer())
 	}
 	return v
 }
 
-// Rounded is [Compiled] for a variable whose initialiser multiplies and adds floats. Where Go's
-// compiler fuses those, the CPU's value is up to that, as the results of a kernel are.
-func Rounded(name string, pointer any, hash uint64) *Variable {
+// Rounded is for a variable whose initialiser adds products of floats. Where Go's compiler fuses
+// those, the CPU's value differs in its last bits, as the results of a kernel do. The text
+// says which floats may then differ, and by how much. It returns v.
+func (v *Variable) Rounded(leeways string) *Variable {
 	const x = 1 + 1.0/(1<<30) // its square has 61 bits
-	if multiplyAdd(x, x, -1) == math.FMA(x, x, -1) {
-		return Initial(name, pointer)
+	v.isFused = multiplyAdd(x, x, -1) == math.FMA(x, x, -1)
+	if v.isFused {
+		v.leeways = leeways
 	}
-	return Compiled(name, pointer, hash)
+	return v
 }
 
 //go:noinline
@@ -78,8 +83,12 @@ func (v *Variable) isUnchanged() bool {
 	if !v.pointer.IsValid() {
 		return v.optional
 	}
-	now := source.TakeSnapshot(v.pointer) // other bytes may be the same value
-	if now.Hash != v.hash {
+	leeways, err := source.ParseLeeways(v.leeways)
+	if err != nil { // the generated file is damaged, and generating it again is the remedy
+		return false
+	}
+	now := source.TakeSnapshot(v.pointer, leeways) // other bytes may be the same value
+	if now.Hash != v.hash || !slices.Equal(now.Functions, v.functions) {
 		return false
 	}
 	v.verified.Store(now)
@@ -97,8 +106,11 @@ func (d *definition) changedVariable() *Variable {
 }
 
 func (v *Variable) changeError(kernel string) error {
-	return fmt.Errorf("kernel %s: %w: package variable %s no longer has the value that was compiled; "+
-		"pass it as a parameter if the program changes it, or else run go generate", kernel, errs.ErrStale, v.name)
+	advice := "pass it as a parameter if the program changes it, or else run go generate"
+	if v.isFused {
+		advice += "; if neither applies, its initialiser depends on whether Go fuses x*y + z, as it does here, so write float64(x*y) + z"
+	}
+	return fmt.Errorf("kernel %s: %w: package variable %s no longer has the value that was compiled; %s", kernel, errs.ErrStale, v.name, advice)
 }
 
 // watchVariables makes the CPU interpret a kernel for as long as one of its variables is changed.

@@ -93,8 +93,21 @@ var dependencies = map[string]dependency{
 		file: "new.go", new: "package rounded\nimport \"example.com/user/rounded/far\"\nfunc init() { far.Root = 9 }", outcome: "far.Root no longer has the value",
 	},
 	"function": {
-		body: "x[i] = get(i)", near: "var get = func(i int) int { return i }",
+		body: "x[i] = get(i)", near: "var get = same\nfunc same(i int) int { return i }",
 		file: "new.go", new: "package function\nfunc init() { get = func(int) int { return 7 } }", outcome: "package variable get no longer has the value",
+	},
+	"earlyfunction": { // a.go is initialised before the generated file
+		body: "x[i] = get(i)", near: "var get = same\nfunc same(i int) int { return i }",
+		file: "a.go", new: "package earlyfunction\nvar _ = func() int { get = func(int) int { return 7 }; return 0 }()",
+		outcome: "package variable get no longer has the value",
+	},
+	"farfunction": {
+		body: "x[i] = far.Get(i)", far: "var both = [2]func() int{One, Two}\nfunc One() int { return 1 }\nfunc Two() int { return 2 }\nfunc Get(i int) int { return both[i%2]() }",
+		file: "far/new.go", new: "package far\nfunc init() { both[0], both[1] = both[1], both[0] }", outcome: "far.both no longer has the value",
+	},
+	"earlyrounded": {
+		body: "x[i] = int(far.Root)", far: "var tenth = 0.1\nvar Root = tenth*tenth + 4",
+		file: "far/new.go", new: "package far\nfunc init() { Root = 9 }", outcome: "far.Root no longer has the value",
 	},
 	"builtin": {
 		body: "x[i] = min(x[i], 2)",

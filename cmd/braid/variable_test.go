@@ -70,6 +70,30 @@ func TestAnInternalTableKeepsItsCompiledValue(t *testing.T) {
 	}
 }
 
+func TestFunctionsThatAProgramCannotNameAreRefused(t *testing.T) {
+	const declarations = `
+type T struct{}
+
+func (T) Get() int { return 1 }
+
+func one[N int | int8]() N { return 1 }
+
+func two(T) int { return 2 }
+`
+	cases := []struct{ variable, call, advice string }{
+		{"func() int { return 1 }", "far.F()", "declare the literal at far.go:2 as a function"},
+		{"T.Get", "far.F(far.T{})", "declare a plain function that calls Get"},
+		{"one[int]", "far.F()", "declare a plain function that calls one"},
+		{"two", "far.F(far.T{})", "export two from a package that they can import"},
+	}
+	enterModule(t, map[string]string{})
+	for _, c := range cases {
+		write(t, "far/far.go", "package far\nvar F = "+c.variable+declarations)
+		write(t, "p.go", "package p\nimport \"example.com/user/far\"\n//braid:kernel\nfunc k(x *int) { *x = "+c.call+" }\n")
+		braidFails(t, "gen", "far.go:2", "could not tell if a function in it were replaced", c.advice)
+	}
+}
+
 func TestAFileHoldsATableOnce(t *testing.T) {
 	enterModule(t, map[string]string{"p.go": `package p
 

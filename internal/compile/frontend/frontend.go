@@ -65,7 +65,7 @@ type Instance struct {
 	IR       *ir.Kernel
 	Text     string // the IR as a generated file has it, with positions that the unit's manifest explains
 
-	Variables []Variable     // the package variables that a program compares with their compiled values
+	Variables []*Variable    // the package variables that a program compares with their compiled values
 	reads     []*globals.Var // all that it takes for constants
 }
 

@@ -14,6 +14,11 @@ import (
 // CanName reports whether the unit's generated file can spell a type.
 func (unit *Unit) CanName(t types.Type) bool { return hiddenIn(t, unit.Package) == nil }
 
+// canNameObject reports whether the unit's generated file can name a package-level variable or function.
+func (unit *Unit) canNameObject(obj types.Object) bool {
+	return visible(obj, unit.Package) && importable(obj.Pkg(), unit.Package)
+}
+
 // hiddenIn returns a type or field that writing t would name, and that is out of a package's reach. It may be nil.
 func hiddenIn(t types.Type, from *types.Package) types.Object {
 	var parts []types.Type

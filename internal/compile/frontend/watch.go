@@ -13,24 +13,26 @@ package frontend
 // hands over the variables that its generic kernels reach, and their instances compare those too.
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/braid-gpu/braid/internal/compile/frontend/globals"
+	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 	"github.com/braid-gpu/braid/internal/compile/frontend/writers"
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
 // A Variable is a package-level variable that a program compares with its compiled value.
 type Variable struct {
-	Var     *types.Var
-	Hash    uint64 // of the value, as [source.Snapshot] computes it
-	Carried bool   // the generated file cannot name it, and gets it from its package's helper file
+	Var *types.Var
+	globals.Summary
 
-	Optional       bool // it is Carried only if its own module has a reason to, and otherwise its source is checked
-	Rounds         bool // a compiler that fuses multiplication and addition may give it other bits
-	HoldsFunctions bool // it has no Hash that a program could compute
+	Carried  bool // the generated file cannot name it, and gets it from its package's helper file
+	Optional bool // it is Carried only if its own module has a reason to, and otherwise its source is checked
 }
 
 // watchVariables gives each instance the variables to compare, and lists in the manifest those
@@ -47,7 +49,7 @@ func (b *manifestBuilder) watchVariables() (err error) {
 					return err
 				}
 				if compared[v] != nil {
-					k.Instances[i].Variables = append(k.Instances[i].Variables, *compared[v])
+					k.Instances[i].Variables = append(k.Instances[i].Variables, compared[v])
 				}
 			}
 		}
@@ -63,7 +65,7 @@ func (b *manifestBuilder) watchVariables() (err error) {
 func (b *manifestBuilder) watch(v *globals.Var) (*Variable, error) {
 	home := b.packages[v.Object.Pkg()]
 	entry := b.entries[home] // nil for the packages of Go and Braid, which leave their own variables alone
-	isNamed := visible(v.Object, b.unit.Package) && importable(home.Types, b.unit.Package)
+	isNamed := b.unit.canNameObject(v.Object)
 	switch {
 	case sizeOf(v.Object.Type()) == 0, v.Object.Name() == "_", !isNamed && entry == nil:
 		return nil, nil
@@ -75,25 +77,40 @@ func (b *manifestBuilder) watch(v *globals.Var) (*Variable, error) {
 	case !isNamed:
 		entry.Carries = append(entry.Carries, v.Object.Name())
 	}
-	watched := &Variable{Var: v.Object, Carried: !isNamed, Rounds: v.Rounds}
-	watched.Hash, watched.HoldsFunctions = b.globals.Hash(v)
-	if watched.HoldsFunctions && home != b.unit.loaded {
-		return nil, diagnose(b.fset, v.Object.Pos(), "kernels of package %s use %s, which holds functions, and could not tell if it changed; "+
-			"declare it in their package, or call the functions by name", b.unit.Package.Name(), v.Object.Name())
+	watched := &Variable{Var: v.Object, Summary: b.globals.Summarise(v), Carried: !isNamed}
+	for _, fn := range watched.Functions {
+		if advice := b.adviceToName(fn); advice != "" {
+			return nil, diagnose(b.fset, v.Object.Pos(), "kernels of package %s use %s, and could not tell if a function in it were replaced; %s",
+				b.unit.Package.Name(), v.Object.Name(), advice)
+		}
 	}
 	return watched, nil
 }
 
+// adviceToName says what to write so that the generated file can name a function, or returns "" if it can.
+// A program can tell which function a variable holds only by comparing it with one that it names.
+func (b *manifestBuilder) adviceToName(fn *ssa.Function) string {
+	obj, isDeclared := fn.Object().(*types.Func)
+	switch {
+	case !isDeclared:
+		return fmt.Sprintf("declare the literal at %s as a function, and put its name there", gossa.FileAndLine(b.fset, fn.Pos()))
+	case obj.Signature().Recv() != nil || len(fn.TypeArgs()) > 0:
+		return fmt.Sprintf("declare a plain function that calls %s, and put its name there", obj.Name())
+	case !b.unit.canNameObject(obj):
+		return fmt.Sprintf("export %s from a package that they can import, or call it by name", obj.Name())
+	}
+	return ""
+}
+
 // watchIfCarried returns how a program compares a variable that a library may hand over, or nil if it could not.
 func (b *manifestBuilder) watchIfCarried(v *globals.Var, entry *source.Package) *Variable {
-	hash, holdsFunctions := b.globals.Hash(v)
-	if holdsFunctions || entry.Place != source.Outside {
+	summary := b.globals.Summarise(v)
+	cannotName := func(fn *ssa.Function) bool { return b.adviceToName(fn) != "" }
+	if entry.Place != source.Outside || slices.ContainsFunc(summary.Functions, cannotName) {
 		return nil
 	}
-	if !v.Rounds { // a processor that fuses cannot confirm such a value, so the manifest must not count on it
-		entry.Carries = append(entry.Carries, v.Object.Name())
-	}
-	return &Variable{Var: v.Object, Hash: hash, Carried: true, Optional: true, Rounds: v.Rounds}
+	entry.Carries = append(entry.Carries, v.Object.Name())
+	return &Variable{Var: v.Object, Summary: summary, Carried: true, Optional: true}
 }
 
 // carryForInstances has a library hand over the unexported variables of a declaration that a generic kernel reaches.

@@ -28,6 +28,8 @@ type writer struct {
 	*file
 	unit   *frontend.Unit
 	tables map[string]string // the names of the constants that hold shared tables, by the lines of their data
+
+	leeways map[*frontend.Variable]string // the names of the constants that hold them
 }
 
 // contents returns a unit's file. It declares the host struct of each given parameter.
@@ -47,6 +49,7 @@ func (w *writer) declarations(structs []frontend.Param) {
 	}
 	source := w.source()
 	w.sharedTables()
+	w.sharedLeeways()
 	for _, k := range w.unit.Kernels {
 		variable := w.private(k.Func.Name() + "Kernel")
 		switch {

@@ -25,7 +25,7 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 
 	w.printf("\nvar %s = %s.DefineGeneric(%s, %s, ", variable, w.abi(), source, identity(k))
 	w.printf("map[string]string{\n")
-	var read []frontend.Variable
+	var read []*frontend.Variable
 	for _, inst := range k.Instances {
 		w.printf("%q: `\n%v`,\n", inst.Key(), w.withSharedTables(inst.Text))
 		for _, v := range inst.Variables {

@@ -4,27 +4,28 @@ package gen
 
 import (
 	"fmt"
+	"go/types"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/frontend"
 )
 
 // variables writes the call by which a kernel's definition gets the variables to compare, if it has any.
-func (w *writer) variables(list []frontend.Variable) {
+func (w *writer) variables(list []*frontend.Variable) {
 	if len(list) == 0 {
 		return
 	}
 	w.printf(".Reading(\n")
 	for _, v := range list {
 		name, pointer := w.variableNames(v)
-		switch {
-		case v.HoldsFunctions:
-			w.printf("%s.Initial(%q, %s)", w.abi(), name, pointer)
-		case v.Rounds:
-			w.printf("%s.Rounded(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
-		default:
-			w.printf("%s.Compiled(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
+		w.printf("%s.Compiled(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
+		if len(v.Functions) > 0 {
+			w.printf(".Holding(%s)", w.functionNames(v))
+		}
+		if v.Leeways != "" {
+			w.printf(".Rounded(%s)", w.leeways[v])
 		}
 		if v.Optional {
 			w.printf(".IfCarried()")
@@ -35,16 +36,47 @@ func (w *writer) variables(list []frontend.Variable) {
 }
 
 // variableNames returns what messages call a variable, and an expression for its address.
-func (w *writer) variableNames(v frontend.Variable) (name, pointer string) {
-	home := v.Var.Pkg()
-	if home == w.unit.Package {
-		return v.Var.Name(), "&" + v.Var.Name()
+func (w *writer) variableNames(v *frontend.Variable) (name, pointer string) {
+	name = v.Var.Name()
+	if home := v.Var.Pkg(); home != w.unit.Package {
+		name = home.Path() + "." + name
 	}
-	name = home.Path() + "." + v.Var.Name()
 	if v.Carried {
 		return name, fmt.Sprintf("%s.CarriedVariable(%q)", w.imported(guardPath, "guard"), name)
 	}
-	return name, "&" + w.imported(home.Path(), home.Name()) + "." + v.Var.Name()
+	return name, "&" + w.objectName(v.Var)
+}
+
+// functionNames returns the list of the functions that a variable holds.
+func (w *writer) functionNames(v *frontend.Variable) string {
+	var names []string
+	for _, fn := range v.Functions {
+		names = append(names, w.objectName(fn.Object()))
+	}
+	return strings.Join(names, ", ")
+}
+
+// objectName returns how the file names a package-level variable or function.
+func (w *writer) objectName(obj types.Object) string {
+	if obj.Pkg() == w.unit.Package {
+		return obj.Name()
+	}
+	return w.imported(obj.Pkg().Path(), obj.Pkg().Name()) + "." + obj.Name()
+}
+
+// sharedLeeways declares a constant for the leeways of each variable that has any, so that the file holds them once.
+func (w *writer) sharedLeeways() {
+	w.leeways = map[*frontend.Variable]string{}
+	for _, k := range w.unit.Kernels {
+		for _, inst := range k.Instances {
+			for _, v := range inst.Variables {
+				if v.Leeways != "" && w.leeways[v] == "" {
+					w.leeways[v] = w.private(w.stem() + "Leeways" + strconv.Itoa(len(w.leeways)+1))
+					w.printf("\nconst %s = `\n%s`\n", w.leeways[v], v.Leeways)
+				}
+			}
+		}
+	}
 }
 
 // tableData matches the data of a table in the text of IR, if that has more than one line.

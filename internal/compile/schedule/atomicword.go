@@ -161,7 +161,7 @@ func (a atomicWord) together(operation string, operand *ir.Value) *ir.Value {
 // its peers. All the lanes make the same passes, since shuffles among different sets would run one after another.
 func (w *writer) combineWithPeers(operation string, operand, peers, lanes *ir.Value) (before, total *ir.Value) {
 	lane := w.builtin(ir.PlaceLane)
-	without := func(set, member *ir.Value) *ir.Value { return w.and(set, w.not(w.shiftLeft(w.u32(1), member))) }
+	without := func(set, member *ir.Value) *ir.Value { return w.and(set, w.not(w.setOfLane(member))) }
 
 	first := w.highestLane(peers)
 	soFar := w.newVar(w.Op(ir.ShuffleFrom, operand.Type, operand, first, lanes))
@@ -197,8 +197,11 @@ func (w *writer) lanesWithSame(address, lanes *ir.Value) *ir.Value {
 // retries, another group may catch up, and the two then go on as one. A shuffle after the retries that
 // took one group's set for both would let some lanes pass early, and leave the rest waiting for ever.
 func (w *writer) withOwnLane(lanes *ir.Value) *ir.Value {
-	return w.or(lanes, w.shiftLeft(w.u32(1), w.builtin(ir.PlaceLane)))
+	return w.or(lanes, w.setOfLane(w.builtin(ir.PlaceLane)))
 }
+
+// setOfLane returns the set that has only one lane.
+func (w *writer) setOfLane(lane *ir.Value) *ir.Value { return w.shiftLeft(w.u32(1), lane) }
 
 // highestLane returns the highest of some lanes.
 func (w *writer) highestLane(lanes *ir.Value) *ir.Value {

@@ -19,7 +19,8 @@ import (
 )
 
 // A ValueHash sums up a value and all that it points to, in the order of its fields and elements.
-// Padding and blank fields do not count, and all NaNs are alike. Generated files hold it, so it must never change.
+// Padding and blank fields do not count, and all NaNs are alike, as are all functions.
+// Generated files hold it, so it must never change.
 type ValueHash struct {
 	hash    hash.Hash64
 	visited map[span]bool
@@ -79,17 +80,18 @@ func (h *ValueHash) Sum() uint64 { return h.hash.Sum64() }
 
 // A Snapshot is a copy of a variable and of all that it points to.
 type Snapshot struct {
-	Hash   uint64 // see [ValueHash]
-	copies []memoryCopy
+	Hash      uint64    // see [ValueHash]
+	Functions []uintptr // the code of each function that it holds, in the order of the hash
+	copies    []memoryCopy
 }
 
 type memoryCopy struct{ live, copied []byte }
 
-// TakeSnapshot copies the variable that a pointer leads to.
-func TakeSnapshot(pointer reflect.Value) *Snapshot {
-	w := snapshotWriter{hash: NewValueHash()}
+// TakeSnapshot copies the variable that a pointer leads to. For a float that is within its leeway, the hash gets the compiled value.
+func TakeSnapshot(pointer reflect.Value, leeways Leeways) *Snapshot {
+	w := snapshotWriter{hash: NewValueHash(), leeways: leeways}
 	w.addPointee(pointer)
-	return &Snapshot{Hash: w.hash.Sum(), copies: w.copies}
+	return &Snapshot{Hash: w.hash.Sum(), Functions: w.functions, copies: w.copies}
 }
 
 // IsCurrent reports whether no byte has changed since the snapshot was taken.
@@ -103,8 +105,11 @@ func (s *Snapshot) IsCurrent() bool {
 }
 
 type snapshotWriter struct {
-	hash   *ValueHash
-	copies []memoryCopy
+	hash      *ValueHash
+	leeways   Leeways
+	floats    int // how many the hash has got
+	functions []uintptr
+	copies    []memoryCopy
 }
 
 func (w *snapshotWriter) copy(start unsafe.Pointer, size int) {
@@ -133,7 +138,10 @@ func (w *snapshotWriter) addElements(v reflect.Value) {
 	}
 }
 
-func (w *snapshotWriter) addFloat(x float64) { w.hash.Scalar(ir.F64, math.Float64bits(x)) }
+func (w *snapshotWriter) addFloat(x float64) {
+	w.hash.Scalar(ir.F64, math.Float64bits(w.leeways.settle(w.floats, x)))
+	w.floats++
+}
 
 func (w *snapshotWriter) add(v reflect.Value) {
 	switch kind := v.Kind(); {
@@ -183,7 +191,7 @@ func (w *snapshotWriter) addReference(v reflect.Value) {
 		w.addPointee(v)
 	case reflect.Interface:
 		w.add(v.Elem())
-	case reflect.Func: // only a hash from the same process can match
-		w.hash.Scalar(ir.U64, uint64(v.Pointer()))
+	case reflect.Func:
+		w.functions = append(w.functions, v.Pointer())
 	}
 }

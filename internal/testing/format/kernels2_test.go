@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheFileWithKernelsIsAsVersion2WroteIt(t *testing.T) {
-	checkPinned(t, "v2kernels", v2.Generated, "196bc6f3dc0a74c723ecfb0df764f5c2f4d448424e7cf5774a8526b05ad7494d")
+	checkPinned(t, "v2kernels", v2.Generated, "620227188a50cd9d9b10f16e81d288267ee60d95d229f1264cd40b19c9bd589b")
 }
 
 func TestVersion2Tables(t *testing.T) {

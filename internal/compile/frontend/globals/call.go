@@ -34,7 +34,7 @@ func (a *activation) call(v *ssa.Call) datum {
 	callee := a.objectAt(a.nonNil(a.operand(call.Value).address()))
 	a.requireBody(callee.fn)
 	switch {
-	case callee.fn.Blocks != nil:
+	case callee.fn.Blocks != nil && !a.isMath32(callee.fn):
 		return datumOfResults(a.run(callee.fn, callee.captured, a.operands(call.Args)))
 	case gossa.IsErrorsNew(callee.fn):
 		return a.newError(a.operand(call.Args[0]))
@@ -45,6 +45,13 @@ func (a *activation) call(v *ssa.Call) datum {
 		return a.byteSearch(obj.Name(), a.operands(call.Args))
 	}
 	return a.apply(operationKey{v, callee.fn}, call.Args)
+}
+
+// isMath32 reports whether a function of kernel/math32 can be run as one operation.
+// Its source works on a float's bits, which would lose the float's slack.
+func (e *evaluator) isMath32(fn *ssa.Function) bool {
+	obj, isNamed := fn.Object().(*types.Func)
+	return isNamed && gotype.PackageOf(obj) == gotype.KernelPackage+"/math32" && e.compiler.IsMathFunction(obj)
 }
 
 // byteSearch runs a function of which [gossa.IsByteSearch] holds.
@@ -66,8 +73,6 @@ func (e *evaluator) byteSearch(name string, args []datum) datum {
 // hypot gives the bits that math.Hypot does on amd64, where the IR's library rounds in another
 // way. Vector libraries find lengths with it, so it is in the initialiser of many a unit vector.
 func (e *evaluator) hypot(x, y datum) datum {
-	e.multiplies = true
-	e.adds = true
 	p, q := math.Abs(ir.F64.Float(x.word(0))), math.Abs(ir.F64.Float(y.word(0)))
 	longer, shorter := max(p, q), min(p, q)
 	length := longer
@@ -78,7 +83,9 @@ func (e *evaluator) hypot(x, y datum) datum {
 		ratio := shorter / longer
 		length *= math.Sqrt(1 + float64(ratio*ratio))
 	}
-	return scalarDatum(ir.F64, math.Float64bits(length))
+	result := scalarDatum(ir.F64, math.Float64bits(length))
+	result.slacks.set(0, e.slackOfHypot(x, y, length))
+	return result
 }
 
 // requireBody fails unless a function has Go source, or an exact form in the IR.
@@ -124,7 +131,7 @@ func (a *activation) builtin(v *ssa.Call, name string) datum {
 		return wordsDatum(uint64(n))
 	case "clear":
 		s, elem := a.asSlice(args[0])
-		a.write(s.address(), make([]byte, s.length()*a.sizeOf(elem)))
+		a.write(s.address(), datum{bytes: make([]byte, s.length()*a.sizeOf(elem))})
 		return datum{}
 	case "print", "println":
 		return datum{}
@@ -162,19 +169,19 @@ func (a *activation) append(slice, more ssa.Value) datum {
 	old := a.objectAt(s.address())
 	isCutShort := old != nil && s.address().offset()+s.capacity()*size < len(old.bytes) // as by s[:n:n]
 	if old == nil || !old.hasUnknownCapacity || isCutShort {
-		return a.newSlice(elem, length, slices.Concat(a.memory(s.address(), s.length()*size), added))
+		return a.newSlice(elem, length, a.memory(s.address(), s.length()*size).clone().joined(added))
 	}
 	if old.table != nil || old.isSuperseded {
 		a.requireKnownCapacity(s)
 	}
 	old.isSuperseded = true
-	return a.newSlice(elem, length, append(old.bytes[s.address().offset():][:s.length()*size], added...))
+	return a.newSlice(elem, length, old.contents().part(s.address().offset(), s.length()*size).joined(added))
 }
 
 // newError is errors.New for an initialiser. Like Go's, the error points to its string.
 func (e *evaluator) newError(text datum) datum {
 	at := e.allocate(types.Typ[types.String], 1)
-	e.write(at, text.bytes)
+	e.write(at, text)
 	e.objectAt(at).isError = true
 	return wordsDatum(uint64(at), 0)
 }

@@ -41,8 +41,8 @@ type evaluator struct {
 	pos          token.Pos // of the latest instruction in the user's source
 	steps, depth int
 
-	needs            []*Var // the variables that it has used
-	multiplies, adds bool   // it has done that to floats
+	needs   []*Var // the variables that it has used
+	mayFuse bool   // it has added a float that has slack, or one of those variables has
 }
 
 // A failure ends an evaluation, as a panic. It says why the variable is not a constant, and what to write.
@@ -76,13 +76,12 @@ func (e *evaluator) initialise(group []*Var) (objection string) {
 	if initialiser := group[0].initialiser; initialiser != nil {
 		results := e.run(e.compiler.Function(initialiser), nil, nil)
 		for i, v := range group {
-			e.write(v.address, results[i].bytes)
+			e.write(v.address, results[i])
 		}
 	}
-	usesRounded := slices.ContainsFunc(e.needs, func(v *Var) bool { return v.Rounds })
 	for _, v := range group {
 		v.Needs = slices.Concat(e.needs, group)
-		v.Rounds = usesRounded || e.multiplies && e.adds
+		v.mayFuse = e.mayFuse
 		e.layOut(v)
 	}
 	return ""
@@ -201,7 +200,7 @@ func (a *activation) execute(instr ssa.Instruction) {
 	case *ssa.Panic:
 		a.require(false)
 	case *ssa.Store:
-		a.write(a.operand(instr.Addr).address(), a.operand(instr.Val).bytes)
+		a.write(a.operand(instr.Addr).address(), a.operand(instr.Val))
 	case ssa.Value:
 		a.values[instr] = a.compute(instr)
 	default:
@@ -247,6 +246,7 @@ func (e *evaluator) fixedOperand(v ssa.Value) datum {
 			panic(failure(fmt.Sprintf("its initialiser uses %s, which is not one: %s", v.Name(), objection)))
 		}
 		e.needs = append(e.needs, used)
+		e.mayFuse = e.mayFuse || used.mayFuse
 		return used.address.datum()
 	}
 	c := v.(*ssa.Const)

@@ -74,7 +74,7 @@ func (a *activation) compute(v ssa.Value) datum {
 func (a *activation) unOp(v *ssa.UnOp) datum {
 	switch v.Op {
 	case token.MUL:
-		return datum{bytes: slices.Clone(a.memory(a.operand(v.X).address(), a.sizeOf(v.Type())))}
+		return a.memory(a.operand(v.X).address(), a.sizeOf(v.Type())).clone()
 	case token.ARROW:
 		a.failUnsupported()
 	}
@@ -84,7 +84,6 @@ func (a *activation) unOp(v *ssa.UnOp) datum {
 func (a *activation) binOp(v *ssa.BinOp) datum {
 	t := v.X.Type()
 	if isNumberOrBool(t) {
-		a.noteRounding(v)
 		return a.arithmetic(v, v.X, v.Y)
 	}
 	x, y := a.operand(v.X), a.operand(v.Y)
@@ -123,7 +122,7 @@ func (a *activation) convert(v *ssa.Convert) datum {
 	case isNumberOrBool(from) && isNumberOrBool(to):
 		return a.arithmetic(v, v.X)
 	case gotype.IsString(from) && isSliceOf(to, ir.U8):
-		return a.newSlice(gotype.Elem(to), x.length(), []byte(a.text(x)))
+		return a.newSlice(gotype.Elem(to), x.length(), datum{bytes: []byte(a.text(x))})
 	case isSliceOf(from, ir.U8) && gotype.IsString(to):
 		return a.newString(a.text(x))
 	case gotype.IsString(from) && isSliceOf(to, ir.I32):
@@ -131,10 +130,10 @@ func (a *activation) convert(v *ssa.Convert) datum {
 		for _, r := range a.text(x) {
 			bytes = append(bytes, scalarDatum(ir.I32, uint64(r)).bytes...)
 		}
-		return a.newSlice(gotype.Elem(to), len(bytes)/ir.I32.Size(), bytes)
+		return a.newSlice(gotype.Elem(to), len(bytes)/ir.I32.Size(), datum{bytes: bytes})
 	case isSliceOf(from, ir.I32) && gotype.IsString(to):
 		var runes []rune
-		for r := range slices.Chunk(a.memory(x.address(), x.length()*ir.I32.Size()), ir.I32.Size()) {
+		for r := range slices.Chunk(a.memory(x.address(), x.length()*ir.I32.Size()).bytes, ir.I32.Size()) {
 			runes = append(runes, rune(ir.I32.Decode(r)))
 		}
 		return a.newString(string(runes))
@@ -179,7 +178,7 @@ func (a *activation) asSlice(v ssa.Value) (datum, types.Type) {
 func (a *activation) index(v *ssa.Index) datum {
 	x := a.operand(v.X)
 	if gotype.IsString(v.X.Type()) {
-		return datum{bytes: a.memory(x.address()+address(a.checkedIndex(v.Index, x.length())), 1)}
+		return a.memory(x.address()+address(a.checkedIndex(v.Index, x.length())), 1)
 	}
 	size := a.sizeOf(v.Type())
 	return x.part(a.checkedIndex(v.Index, gotype.Len(v.X.Type()))*size, size)
@@ -212,8 +211,8 @@ func (e *evaluator) requireKnownCapacity(slice datum) {
 func (a *activation) nextRune(loop *ssa.Range) datum {
 	s := a.operand(loop.X)
 	counter := a.operand(loop).address()
-	position := int(ir.I64.Decode(a.memory(counter, WordBytes)))
-	r, width := utf8.DecodeRune(a.memory(s.address()+address(position), min(s.length()-position, utf8.UTFMax)))
-	a.write(counter, wordsDatum(uint64(position+width)).bytes)
+	position := int(a.memory(counter, WordBytes).word(0))
+	r, width := utf8.DecodeRune(a.memory(s.address()+address(position), min(s.length()-position, utf8.UTFMax)).bytes)
+	a.write(counter, wordsDatum(uint64(position+width)))
 	return datum{tuple: []datum{boolDatum(width > 0), wordsDatum(uint64(position)), scalarDatum(ir.I32, uint64(r))}}
 }

@@ -10,6 +10,7 @@
 //
 //	globals.go     the variables, and the functions for their initialisers
 //	evaluate.go    interprets such a function, with expr.go, call.go and operation.go
+//	rounding.go    bounds how far a processor that fuses may be from its floats
 //	memory.go      the memory that it runs in
 //	table.go       lays out the result as constant bytes
 //	hash.go        sums up the result, for a program to compare
@@ -37,9 +38,9 @@ type Var struct {
 	Usage  writers.Usage
 
 	// These are set once [Set.Constant] has found its value.
-	Table  *Table
-	Needs  []*Var // the variables that its initialiser used or set
-	Rounds bool   // a compiler that fuses multiplication and addition may give it other bits
+	Table   *Table
+	Needs   []*Var // the variables that its initialiser used or set
+	mayFuse bool   // a compiler that fuses multiplication and addition may give it other bits
 
 	// initialiser returns the values of the group, and is nil if the declaration has none.
 	// The group is this variable alone, except in a declaration such as var a, b = f().
@@ -67,7 +68,7 @@ type Compiler interface {
 	Function(fn *types.Func) *ssa.Function
 	// Order returns the instructions of each block of a function, in the order of Go's compiler.
 	Order(fn *ssa.Function) map[*ssa.BasicBlock][]ssa.Instruction
-	// IsMathFunction reports whether LowerAlone can take a call of a function that has no body.
+	// IsMathFunction reports whether LowerAlone can take a call of a function.
 	IsMathFunction(fn *types.Func) bool
 	// LowerAlone returns a function from the scalars of an instruction's operands, which are numbers
 	// or bools, to those of its results. The callee is nil unless the instruction calls a math function.

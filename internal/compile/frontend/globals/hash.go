@@ -5,23 +5,37 @@ package globals
 import (
 	"go/types"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
 	"github.com/braid-gpu/braid/internal/compile/source"
 )
 
+// A Summary is what a program needs to tell whether a variable has its compiled value.
+type Summary struct {
+	Hash      uint64
+	Functions []*ssa.Function // those that the value holds, in the order of the hash
+	Leeways   string          // the text of its [source.Leeways], which is empty if every processor computes the same bits
+}
+
 // A valueHasher hashes one variable.
 type valueHasher struct {
 	*Set
-	hash           *source.ValueHash
-	layouts        gotype.Layouts
-	holdsFunctions bool
+	hash      *source.ValueHash
+	layouts   gotype.Layouts
+	functions []*ssa.Function
+	floats    []source.Leeway // all that it has seen
 }
 
-// Hash returns the hash of a variable's value. If that holds functions, no program can compute the same.
-func (s *Set) Hash(v *Var) (hash uint64, holdsFunctions bool) {
+// Summarise returns the summary of a variable that is a constant.
+func (s *Set) Summarise(v *Var) Summary {
 	h := &valueHasher{Set: s, hash: source.NewValueHash(), layouts: gotype.Layouts{}}
 	h.elements(v.address, v.Object.Type(), 1)
-	return h.hash.Sum(), h.holdsFunctions
+	summary := Summary{Hash: h.hash.Sum(), Functions: h.functions}
+	if v.mayFuse {
+		summary.Leeways = leewaysText(h.floats)
+	}
+	return summary
 }
 
 func (h *valueHasher) elements(start address, elem types.Type, count int) {
@@ -29,16 +43,20 @@ func (h *valueHasher) elements(start address, elem types.Type, count int) {
 	if !h.hash.Visit(uint64(start), size) {
 		return
 	}
-	bytes := h.objectAt(start).bytes
+	contents := h.objectAt(start).contents()
 	h.layouts.EachLeafOf(elem, start.offset(), size, func(t types.Type, offset int) {
-		h.leaf(t, datum{bytes: bytes[offset:]})
+		h.leaf(t, contents.part(offset, len(contents.bytes)-offset))
 	})
 }
 
 func (h *valueHasher) leaf(t types.Type, d datum) {
 	if isNumberOrBool(t) {
 		for _, s := range scalarsOfNumber(t) {
-			h.hash.Scalar(s.Type, s.Type.Decode(d.bytes[s.Offset:]))
+			bits := s.Type.Decode(d.bytes[s.Offset:])
+			h.hash.Scalar(s.Type, bits)
+			if s.Type.IsFloat() {
+				h.floats = append(h.floats, source.Leeway{Compiled: s.Type.Float(bits), Distance: d.slacks.at(s.Offset)})
+			}
 		}
 		return
 	}
@@ -61,7 +79,7 @@ func (h *valueHasher) leaf(t types.Type, d datum) {
 		h.hash.IsNil(false)
 		h.elements(d.address(), types.Typ[types.String], 1)
 	case *types.Signature:
-		h.holdsFunctions = true
+		h.functions = append(h.functions, h.objectAt(d.address()).fn)
 	}
 }
 

@@ -8,6 +8,7 @@ package globals
 import (
 	"encoding/binary"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -28,8 +29,9 @@ func (a address) offset() int { return int(a % (1 << OffsetBits)) }
 
 // An object is a variable, the elements of a slice or string, an error or a function.
 type object struct {
-	bytes []byte
-	elem  types.Type // the bytes hold any number of these
+	bytes  []byte
+	slacks slacks
+	elem   types.Type // the bytes hold any number of these
 
 	fn       *ssa.Function
 	captured []datum
@@ -48,8 +50,9 @@ type object struct {
 
 // A datum is a Go value, or the results of a call.
 type datum struct {
-	bytes []byte // these never change
-	tuple []datum
+	bytes  []byte // these never change
+	slacks slacks
+	tuple  []datum
 }
 
 // WordBytes is the size of an address or an int.
@@ -90,7 +93,22 @@ func (d datum) length() int      { return int(d.word(1)) }
 func (d datum) capacity() int    { return int(d.word(2)) }
 
 // part returns some bytes of a struct or array.
-func (d datum) part(offset, size int) datum { return datum{bytes: d.bytes[offset:][:size]} }
+func (d datum) part(offset, size int) datum {
+	return datum{bytes: d.bytes[offset:][:size], slacks: d.slacks.part(offset, size)}
+}
+
+// joined returns a datum's bytes and then another's. Like append, it may use the room after the first.
+func (d datum) joined(next datum) datum {
+	d.slacks.overwrite(len(d.bytes), len(next.bytes), slices.Clone(next.slacks)) // which may lie in that room
+	d.bytes = append(d.bytes, next.bytes...)
+	return d
+}
+
+func (d datum) clone() datum {
+	return datum{bytes: slices.Clone(d.bytes), slacks: slices.Clone(d.slacks)}
+}
+
+func (o *object) contents() datum { return datum{bytes: o.bytes, slacks: o.slacks} }
 
 // objectAt returns the object that an address leads into, or nil.
 func (s *Set) objectAt(a address) *object {
@@ -116,25 +134,31 @@ func (e *evaluator) allocate(elem types.Type, count int) address {
 }
 
 // memory returns some bytes from an address on, which are only to be read.
-func (e *evaluator) memory(a address, size int) []byte {
+func (e *evaluator) memory(a address, size int) datum {
 	if size == 0 {
-		return nil
+		return datum{}
 	}
 	o := e.objectAt(e.nonNil(a))
 	if o.isSuperseded {
 		e.fail("uses a slice after appending to it, so that the result depends on how much room append leaves")
 	}
 	e.charge(size)
-	return o.bytes[a.offset():][:size]
+	return o.contents().part(a.offset(), size)
 }
 
-// write copies bytes to an address.
-func (e *evaluator) write(a address, bytes []byte) {
-	target := e.memory(a, len(bytes))
-	if len(bytes) > 0 && e.objectAt(a).table != nil {
-		e.fail("changes package variable %s", e.objectAt(a).table.Name)
+// write copies a datum to an address.
+func (e *evaluator) write(a address, d datum) {
+	size := len(d.bytes)
+	if size == 0 {
+		return
 	}
-	copy(target, bytes)
+	target := e.memory(a, size)
+	o := e.objectAt(a)
+	if o.table != nil {
+		e.fail("changes package variable %s", o.table.Name)
+	}
+	copy(target.bytes, d.bytes)
+	o.slacks.overwrite(a.offset(), size, d.slacks)
 }
 
 func (e *evaluator) nonNil(a address) address {
@@ -143,15 +167,16 @@ func (e *evaluator) nonNil(a address) address {
 }
 
 // text returns the contents of a string, or of a slice of bytes.
-func (e *evaluator) text(d datum) string { return string(e.memory(d.address(), d.length())) }
+func (e *evaluator) text(d datum) string { return string(e.memory(d.address(), d.length()).bytes) }
 
 func (e *evaluator) newString(text string) datum {
 	start := e.allocate(gotype.Byte, len(text))
-	e.write(start, []byte(text))
+	e.write(start, datum{bytes: []byte(text)})
 	return wordsDatum(uint64(start), uint64(len(text)))
 }
 
-// newSlice returns a slice as append or a conversion makes it, which takes over some bytes.
-func (e *evaluator) newSlice(elem types.Type, length int, bytes []byte) datum {
-	return sliceDatum(e.addObject(&object{bytes: bytes, elem: elem, hasUnknownCapacity: true}), length, length)
+// newSlice returns a slice as append or a conversion makes it, which takes over the bytes of its elements.
+func (e *evaluator) newSlice(elem types.Type, length int, elements datum) datum {
+	start := e.addObject(&object{bytes: elements.bytes, slacks: elements.slacks, elem: elem, hasUnknownCapacity: true})
+	return sliceDatum(start, length, length)
 }

@@ -6,8 +6,8 @@ package globals
 // then runs. So the meaning of each operator and built-in is written only once.
 
 import (
-	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -22,6 +22,9 @@ type operation struct {
 	args    []ir.ArgFacts // the machine's
 	inputs  [][]ir.Field  // the scalars of each operand
 	outputs [][]ir.Field  // those of each result
+
+	argTypes, resultTypes []ir.Type // of all those scalars in turn
+	argSlacks             []float64 // of the args
 }
 
 // An operationKey identifies an operation. A call of a function value has one for each function.
@@ -47,18 +50,22 @@ func (a *activation) apply(key operationKey, operands []ssa.Value) datum {
 	for i, operand := range operands {
 		for _, s := range op.inputs[i] {
 			op.args[next].Bits = s.Type.Decode(a.operand(operand).bytes[s.Offset:])
+			op.argSlacks[next] = a.operand(operand).slacks.at(s.Offset)
 			next++
 		}
 	}
 	a.require(op.machine.Run([ir.MaxRank]int{}) == nil)
 
-	words := op.machine.Results()
+	words := slices.Clone(op.machine.Results())
+	slack := a.slackOfResults(key.instr, op)
+	next = 0
 	results := make([]datum, len(op.outputs))
 	for i, scalars := range op.outputs {
 		results[i].bytes = make([]byte, len(scalars)*scalars[0].Type.Size())
 		for _, s := range scalars {
-			s.Type.Encode(results[i].bytes[s.Offset:], words[0])
-			words = words[1:]
+			s.Type.Encode(results[i].bytes[s.Offset:], words[next])
+			results[i].slacks.set(s.Offset, slack.at(next))
+			next++
 		}
 	}
 	return datumOfResults(results)
@@ -84,10 +91,20 @@ func (e *evaluator) newOperation(key operationKey, operands []ssa.Value) *operat
 	for _, t := range resultTypes {
 		op.outputs = append(op.outputs, scalarsOfNumber(t))
 	}
+	op.argTypes = typesOfScalars(op.inputs)
+	op.resultTypes = typesOfScalars(op.outputs)
 	function := e.compiler.LowerAlone(key.instr, key.callee, operands)
 	op.args = make([]ir.ArgFacts, len(function.Params))
+	op.argSlacks = make([]float64, len(op.argTypes))
 	op.machine = interp.New(function, op.args, nil)
 	return op
+}
+
+func typesOfScalars(numbers [][]ir.Field) (list []ir.Type) {
+	for _, s := range slices.Concat(numbers...) {
+		list = append(list, s.Type)
+	}
+	return list
 }
 
 // scalarsOfNumber returns the offset and type of each scalar in a number or a bool.
@@ -97,14 +114,4 @@ func scalarsOfNumber(t types.Type) []ir.Field {
 		return []ir.Field{{Type: s}, {Type: s, Offset: s.Size()}}
 	}
 	return []ir.Field{{Type: gotype.Scalar(t)}}
-}
-
-// noteRounding notes the operations that Go may fuse on some processors.
-func (e *evaluator) noteRounding(v *ssa.BinOp) {
-	isComplex := gotype.ComplexPart(v.Type()) != nil
-	if !isComplex && !gotype.Scalar(v.Type()).IsFloat() {
-		return
-	}
-	e.multiplies = e.multiplies || v.Op == token.MUL || isComplex
-	e.adds = e.adds || v.Op == token.ADD || v.Op == token.SUB || isComplex
 }

@@ -4,6 +4,7 @@ package constants
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
@@ -63,7 +64,7 @@ var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . constants embedded
 	has activate 0511bf1bb20dd6a1 github.com/braid-gpu/braid/kernel
-	has activations 67c4a005061abe94 math
+	has activations c2546a696f1e6594 math
 	has bit b59f870bb456265c
 	has camera 64734174baed4da9 github.com/go-gl/mathgl/mgl32
 	has checked 97633e09bf932ecd errors
@@ -93,6 +94,7 @@ package . constants embedded
 	has heaviest.Combine 5d8e7c5a10aa2687
 	has heaviest.Identity 71508082296a3378
 	has increment d0018e2069130a74
+	has isThird 8cdfa572b251a241
 	has lastOf 665440c06d8053de
 	has letters a040464aae9208ac
 	has lookUp 221e58d2c30f62dc github.com/braid-gpu/braid/kernel
@@ -116,12 +118,14 @@ package . constants embedded
 	has plain afdb723247578281 github.com/braid-gpu/braid/kernel
 	has plainResults a013c7e6d47a1a88
 	has primes b9c36471cbfbd967
+	has project 06809759b2916ed3 github.com/braid-gpu/braid/internal/testing/suite/constants/units github.com/braid-gpu/braid/kernel
 	has referring c240f416b4e5c8a7 github.com/braid-gpu/braid/kernel
 	has require 3f53640e15578aac
 	has residue 49f75e4e47f54c1b
 	has root 72bd136eaee6671b math
 	has rotation fa35f409778c9851
-	has rule 655e1e64a9979be0
+	has roundAll a61ac1b35d8d0332 github.com/braid-gpu/braid/internal/testing/suite/constants/units github.com/braid-gpu/braid/kernel
+	has rule af5d312001c0f3fb
 	has runes 3b19f836f146505d github.com/braid-gpu/braid/kernel unicode/utf8
 	has scaleOf d718ce6479363e9d
 	has sieve 115e427f4c0e1a37
@@ -134,6 +138,7 @@ package . constants embedded
 	has stage 447ff12f9625a986
 	has stages 63c3f116102e9aad
 	has step 99b4592b95af0ee4
+	has stepped 7448079a10833dc0
 	has sum 5a2a64e546f3210d
 	has taps 206eca4c3889fb76
 	has thirdPrime 03c4b6cd2b787560
@@ -170,20 +175,35 @@ package . constants embedded
 	lacks uint32
 	lacks uint64
 	lacks uint8
-	file change_test.go convert=1:16,15:17,33:18 double=1:23
+	file change_test.go convert=1:16,15:17,33:18 double=1:23 project=1:81,15:82 roundAll=1:56
 	file copy_test.go copies=1:25,17:26,23:27,26:28,31:29,46:30,71:31,76:32,103:34,108:35,119:38,126:39,137:40,143:41,150:42 palette=1:11 palette.darkened=1:19,16:20,23:21 palettes=1:17
 	file error_test.go checked=1:17,14:18,16:19,20:20,23:21,29:22,34:23,40:24,47:26 errAlike=1:12 errNegative=1:11 errSame=1:13 errorOf=1:14 panicWithError=1:38,13:39,18:40,27:41 sortErrors=1:30,17:31,25:32
 	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:54,15:55,20:56,32:57,52:58,75:59,93:60,109:61,115:62,121:63,138:64,151:65,171:66,196:67,218:69,240:70 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:77,17:78,30:79,38:80,47:81,54:82,59:83,67:84,87:85 up=1:40
 	file string_test.go bit=1:34,12:35,15:36,17:38 complaint=1:87 greeting=1:14 lastOf=1:17,12:18,17:19,19:21 misspell=1:96,13:97,16:98,21:99,24:101,31:102,37:103,39:104,49:105,51:106,61:107,63:108,76:109,78:110,86:111,87:112 mixed=1:68 names=1:13 require=1:89,12:90,16:91 runes=1:72,17:73,22:74,37:75,42:76,63:78,66:79,72:81,80:82 scaleOf=1:24,12:25,15:26,17:27,19:28,22:29,24:31 spell=1:42,17:43,22:44,29:45,34:46,36:47,39:48,41:49,49:50,51:51,64:53,75:54,81:55,84:56,87:58,95:59,122:60,148:62 unit=1:10
-	file variable_test.go activate=1:125,15:126,30:127,37:128 activations=1:117 checksum=1:229 computed=1:204,15:205,21:206,26:207,63:208,66:209 computedResults=1:196 crc=1:177 decoding=1:184 digits=1:182 fall=1:34 fibonacci=1:158 gravity=1:27 half=1:114 heaviest=1:237 heaviest.Combine=1:241,16:242 heaviest.Identity=1:239 increment=1:171 letters=1:181 lookUp=1:222,15:223 makeCRC=1:134 material=1:19 materials=1:32 misread=1:257,13:258,16:259,18:260,28:261,30:262,40:263,42:264,52:265,54:266,68:267,69:268 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:193 origin=1:29 plain=1:52,15:53,21:54,43:55,58:56,83:57,90:59,93:60,100:61,105:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 residue=1:218 root=1:179 rotation=1:183 rule=1:118,5:119,14:120,23:121 sieve=1:145 smallPrimes=1:178 sortedRunes=1:165 sparse=1:31 stage=1:68 stages=1:79 step=1:28 sum=1:44,14:45,19:46,22:48 taps=1:217 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:246 weights=1:30 whole=1:180
+	file variable_test.go activate=1:127,15:128,30:129,37:130 activations=1:119 checksum=1:231 computed=1:206,15:207,21:208,26:209,63:210,66:211 computedResults=1:198 crc=1:179 decoding=1:186 digits=1:184 fall=1:34 fibonacci=1:160 gravity=1:27 half=1:114 heaviest=1:239 heaviest.Combine=1:243,16:244 heaviest.Identity=1:241 increment=1:173 isThird=1:116 letters=1:183 lookUp=1:224,15:225 makeCRC=1:136 material=1:19 materials=1:32 misread=1:259,13:260,16:261,18:262,28:263,30:264,40:265,42:266,52:267,54:268,68:269,69:270 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:195 origin=1:29 plain=1:52,15:53,21:54,43:55,58:56,83:57,90:59,93:60,100:61,105:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 residue=1:220 root=1:181 rotation=1:185 rule=1:120 sieve=1:147 smallPrimes=1:180 sortedRunes=1:167 sparse=1:31 stage=1:68 stages=1:79 step=1:28 stepped=1:115 sum=1:44,14:45,19:46,22:48 taps=1:219 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:248 weights=1:30 whole=1:182
 package github.com/braid-gpu/braid/internal/testing/suite/constants/units units outside
-	for convert
+	for convert project roundAll
+	has Axis a2a7a8e4b5e66735
+	has Bell c21ae42d4d79c24f github.com/braid-gpu/braid/kernel/math32
+	has Growth fceafa7374336390
 	has Length 517899e2d711bfe3 math
+	has Roundings b67a86fd716056e8 math
 	has Scale be28404c5c23c107
+	has Unrounded 31333d9e128abf5d
+	has normalised 4bd3669c7e407001 math
+	has rate 0ae5e17e414c840b
+	has spread ed2c1c68f97cdbee
+	has squared 360fb691660efe9c
+	lacks append
 	lacks bool
+	lacks float32
 	lacks float64
 	lacks int
-	file units.go Length=1:14 Scale=1:7
+	carries rate spread squared
+	unwritten squared cbf29ce484222325 plain
+	unwritten rate cbf29ce484222325 plain
+	unwritten spread cbf29ce484222325 plain
+	file units.go Axis=1:38 Bell=1:35 Growth=1:32 Length=1:18 Roundings=1:21 Scale=1:11 Unrounded=1:24 normalised=1:41 rate=1:27 spread=1:29 squared=1:28
 package github.com/go-gl/mathgl/mgl32 mgl32 outside
 	version github.com/go-gl/mathgl@v1.2.0
 	for geometry
@@ -420,6 +440,44 @@ const _braidTestTable6Data = `
 	data 00000000000000000000000000000000656e64
 `
 
+const _braidTestLeeways1 = `
+0 0.13018891215324402 2.9802322387695312e-08
+1 0.9113223552703857 2.384185791015625e-07
+2 -0.39056676626205444 8.940696716308594e-08
+`
+
+const _braidTestLeeways2 = `
+0 1.862645149230957e-09 2.220446053386216e-16
+`
+
+const _braidTestLeeways3 = `
+0 0.009883391670882702 1.1175870895385742e-08
+`
+
+const _braidTestLeeways4 = `
+0 0.8574929237365723 1.3709068298339844e-06
+1 -0.2910427451133728 6.258487701416016e-07
+2 0.4242640733718872 2.980232238769531e-07
+5 1.6492422819137573 3.337860107421875e-06
+8 -1.5434871912002563 2.5033950805664062e-06
+9 -1.4552137851715088 2.6226043701171875e-06
+10 2.1213204860687256 1.6689300537109375e-06
+12 0 6.4373016357421875e-06
+13 0 1.0013580322265625e-05
+14 -7.071067810058594 3.814697265625e-06
+`
+
+const _braidTestLeeways5 = `
+0 0.3333333333333333 4.996003610813204e-16
+1 0.6666666666666666 9.992007221626409e-16
+2 0.6666666666666666 9.992007221626409e-16
+`
+
+const _braidTestLeeways6 = `
+0 0.11177176982164383 7.450580596923828e-09
+1 -0.07649648934602737 7.450580596923828e-09
+`
+
 // convertOp returns an op that runs convert for each index of r.
 func convertOp(r braid.Range, x *braid.Array[int]) braid.Op {
 	return _convertKernel.Op(r, abi.Array(x))
@@ -497,6 +555,122 @@ b0:
 		}
 	}
 })
+
+// roundAllOp returns an op that runs roundAll for each index of r.
+func roundAllOp(r braid.Range, x *braid.Array[float64]) braid.Op {
+	return _roundAllKernel.Op(r, abi.Array(x))
+}
+
+var _roundAllKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "roundAll" 1
+array "x" f64 1
+table "Roundings" 48
+	data 180000000100000003000000000000000300000000000000000000000200000000000000030000000000000004000000
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = const u64 32
+	v5 = const i64 24
+	v6 = const i64 8
+	v7 = const i64 3
+	line "roundAll" 22
+	checkindex v0 v7
+	v8 = mul i64 v0 v6
+	v9 = add i64 v8 v5
+	v10 = load i64 p1 v9
+	v11 = shr i64 v10 v4
+	v12 = eq bool v11 v3
+	v13 = select i64 v12 v7 v1
+	v14 = eq bool v11 v7
+	v15 = const i64 4
+	v16 = select i64 v14 v15 v13
+	v17 = eq bool v11 v15
+	v18 = const i64 5
+	v19 = select i64 v17 v18 v16
+	v20 = const f64 1.5
+	line "roundAll" 24
+	checknil v19
+	v21 = eq bool v19 v7
+	branch b1 b2 v21
+b1:
+	v22 = const f64 1
+	jump b5 v22
+b2:
+	v23 = eq bool v19 v15
+	branch b3 b4 v23
+b3:
+	v24 = const f64 2
+	jump b5 v24
+b4:
+	jump b5 v20
+b5:
+	v25 = phi f64
+	line "roundAll" 17
+	checkindex v0 v2
+	store p0 v0 v25
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			roundAll(i, x)
+		}
+	}
+}).Reading(
+	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Roundings", &units.Roundings, 0x1ed3431cc249e6b0).Holding(math.Floor, math.Ceil, units.Unrounded),
+)
+
+// projectOp returns an op that runs project for each index of r.
+func projectOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _projectKernel.Op(r, abi.Array(x))
+}
+
+var _projectKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "project" 1
+array "x" i64 1
+table "Axis" 44
+	data 1800000001000000050000000000000005000000000000003e50053e6c4c693f5ef8c7be000000000000003f
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = const i64 2
+	v3 = const i64 24
+	v4 = const i64 5
+	line "project" 26
+	checkindex v0 v4
+	v5 = const i64 4
+	v6 = mul i64 v0 v5
+	v7 = add i64 v6 v3
+	v8 = load f32 p1 v7
+	v9 = const f32 100
+	v10 = mul f32 v9 v8
+	v11 = convert i64 v10
+	v12 = add i64 v11 v2
+	line "project" 17
+	checkindex v0 v1
+	store p0 v0 v12
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			project(i, x)
+		}
+	}
+}).Reading(
+	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Axis", &units.Axis, 0xb86e50cd14268c31).Rounded(_braidTestLeeways1),
+	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Growth", &units.Growth, 0xa85b6a3227be299b).Rounded(_braidTestLeeways2),
+	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.squared", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.squared"), 0x5c194fbb2df3d838).IfCarried(),
+	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate"), 0x7fff5c76a8f3d1f8).IfCarried(),
+	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Bell", &units.Bell, 0xe3a4ca64d87f290d).Rounded(_braidTestLeeways3),
+	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread"), 0x45ca9215083e4592).IfCarried(),
+)
 
 // copiesOp returns an op that runs copies for each index of r.
 func copiesOp(r braid.Range, out *braid.Array[[6]int]) braid.Op {
@@ -2871,8 +3045,8 @@ b145:
 	abi.Compiled("github.com/go-gl/mathgl/mgl64.MaxValue", &mgl64.MaxValue, 0x8cbf9a8bfc76d24d),
 	abi.Compiled("github.com/go-gl/mathgl/mgl32.Epsilon", &mgl32.Epsilon, 0xd71666a46b6e66ae),
 	abi.Compiled("github.com/go-gl/mathgl/mgl32.MinNormal", &mgl32.MinNormal, 0xa891703227ebc33d),
-	abi.Rounded("camera", &camera, 0x844f69adb3182b0e),
-	abi.Rounded("up", &up, 0xa35f52a6529b624f),
+	abi.Compiled("camera", &camera, 0x844f69adb3182b0e).Rounded(_braidTestLeeways4),
+	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
 )
 
 // specialOp returns an op that runs special for each index of r.
@@ -4397,7 +4571,7 @@ b167:
 	abi.Compiled("gonum.org/v1/gonum/mathext.zQTA", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTA"), 0x4a7a39bc7e9134f4).IfCarried(),
 	abi.Compiled("gonum.org/v1/gonum/mathext.zQTB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTB"), 0x22934019464010f7).IfCarried(),
 	abi.Compiled("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs", guard.CarriedVariable("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs"), 0x29c207ef92b67de7).IfCarried(),
-	abi.Rounded("up", &up, 0xa35f52a6529b624f),
+	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
 )
 
 // spellOp returns an op that runs spell for each index of r.
@@ -6368,7 +6542,7 @@ b4:
 	branch b5 b6 v31
 b5:
 	v32 = const f64 0.125
-	line "activations" 29
+	line "stepped" 14
 	v33 = mul f64 v25 v32
 	jump b7 v33
 b6:
@@ -6380,7 +6554,7 @@ b7:
 	line "activate" 17
 	checkindex v0 v3
 	store p0 v0 v35
-	line "rule" 36
+	line "isThird" 14
 	v36 = rem i64 v0 v13
 	v37 = eq bool v36 v1
 	line "activate" 34
@@ -6407,9 +6581,9 @@ b10:
 		}
 	}
 }).Reading(
-	abi.Initial("activations", &activations),
+	abi.Compiled("activations", &activations, 0x16957ff0fdd03939).Holding(half, math.Sqrt, stepped, math.Floor),
 	abi.Compiled("step", &step, 0xab5469322a447f08),
-	abi.Initial("rule", &rule),
+	abi.Compiled("rule", &rule, 0x07f89307b4ba0a57).Holding(isThird, half),
 )
 
 // computedOp returns an op that runs computed for each index of r.
@@ -6511,11 +6685,11 @@ b0:
 	abi.Compiled("digits", &digits, 0xeb088668f0f55dd7),
 	abi.Compiled("decoding", &decoding, 0x79c662d6e1e54904),
 	abi.Compiled("ordered", &ordered, 0x24b3145653d76249),
-	abi.Rounded("fraction", &fraction, 0xf58f124500dd39ce),
-	abi.Rounded("root", &root, 0xde6975aeda7f53a5),
+	abi.Compiled("fraction", &fraction, 0xf58f124500dd39ce),
+	abi.Compiled("root", &root, 0xde6975aeda7f53a5),
 	abi.Compiled("step", &step, 0xab5469322a447f08),
-	abi.Rounded("whole", &whole, 0xa8542c3227b7a193),
-	abi.Rounded("rotation", &rotation, 0xa158790e406bbd43),
+	abi.Compiled("whole", &whole, 0xa8542c3227b7a193),
+	abi.Compiled("rotation", &rotation, 0xa158790e406bbd43).Rounded(_braidTestLeeways6),
 )
 
 // lookUpOp returns an op that runs lookUp for each index of r.

@@ -52,6 +52,60 @@ func TestAChangedVariableFailsTheOp(t *testing.T) {
 	}
 }
 
+//braid:kernel
+func roundAll(i kernel.Index, x []float64) { x[i] = units.Roundings[i](1.5) }
+
+func TestAReplacedFunctionFailsTheOp(t *testing.T) {
+	changes := map[string][]func(float64) float64{
+		"other":   {math.Floor, math.Ceil, math.Trunc},
+		"swapped": {math.Ceil, math.Floor, units.Unrounded},
+		"literal": {math.Floor, math.Ceil, func(x float64) float64 { return x }},
+		"nil":     {math.Floor, nil, units.Unrounded},
+	}
+	for name, changed := range changes {
+		t.Run(name, func(t *testing.T) {
+			Each(t, func(t *testing.T, dev *braid.Device) {
+				x := Zeros[float64](t, dev, 3)
+				original := units.Roundings
+				units.Roundings = changed
+				Fails(t, Run(t, dev, roundAllOp(x.Range(), x)), braid.ErrStale, "kernel roundAll", "units.Roundings")
+				units.Roundings = original
+				OK(t, Run(t, dev, roundAllOp(x.Range(), x)))
+				Holds(t, dev, x, 1, 2, 1.5)
+			})
+		})
+	}
+}
+
+//braid:kernel
+func project(i kernel.Index, x []int) {
+	x[i] = int(100*units.Axis[i]) + int(float64(units.Growth*(1<<30))) + int(units.Bell)
+}
+
+// With GOAMD64=v3 and on arm64, these variables differ from their compiled values before any change.
+func TestAWriteIsToldFromAFusedInitialiser(t *testing.T) {
+	changes := map[string]func(){
+		"rounded by a little": func() { units.Axis[1] += 1e-5 },
+		"tiny by a little":    func() { units.Growth += 1e-14 },
+		"zero":                func() { units.Axis[3] = math.SmallestNonzeroFloat32 },
+		"exact by one bit":    func() { units.Axis[4] = math.Nextafter32(0.5, 1) },
+		"NaN":                 func() { units.Growth = math.NaN() },
+	}
+	for name, change := range changes {
+		t.Run(name, func(t *testing.T) {
+			Each(t, func(t *testing.T, dev *braid.Device) {
+				x := Zeros[int](t, dev, 5)
+				axis, growth := slices.Clone(units.Axis), units.Growth
+				change()
+				Fails(t, Run(t, dev, projectOp(x.Range(), x)), braid.ErrStale, "kernel project", "package variable")
+				units.Axis, units.Growth = axis, growth
+				OK(t, Run(t, dev, projectOp(x.Range(), x)))
+				Holds(t, dev, x, 15, 93, -37, 2, 52)
+			})
+		})
+	}
+}
+
 func TestOtherBytesMayBeTheSameValue(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		x := Zeros[int](t, dev, 3)

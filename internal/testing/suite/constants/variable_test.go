@@ -111,14 +111,16 @@ func referring(i kernel.Index, out [][8]int) {
 
 func TestVariablesThatHoldReferences(t *testing.T) { agree(t, 30, referring, referringOp) }
 
-func half(x float64) float64 { return x / 2 }
+func half(x float64) float64    { return x / 2 }
+func stepped(x float64) float64 { return x * step }
+func isThird(i int) bool        { return i%3 == 0 }
 
 var (
-	activations = [...]func(float64) float64{half, math.Sqrt, func(x float64) float64 { return x * step }, math.Floor}
+	activations = [...]func(float64) float64{half, math.Sqrt, stepped, math.Floor}
 	rule        = struct {
 		accepts func(int) bool
 		apply   func(float64) float64
-	}{func(i int) bool { return i%3 == 0 }, half}
+	}{isThird, half}
 )
 
 //braid:kernel

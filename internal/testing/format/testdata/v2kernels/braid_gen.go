@@ -188,7 +188,9 @@ b0:
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/tables.Primes", &tables.Primes, 0x51281c6758a6e166),
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/tables.squares", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/tables.squares"), 0xe8f4ac6732976fb5),
 	abi.Compiled("weights", &weights, 0xe25302fc0fdb290f),
-	abi.Rounded("diagonal", &diagonal, 0xa884403227e0e751),
+	abi.Compiled("diagonal", &diagonal, 0xa884403227e0e751).Rounded(`
+0 5 3.552713678800501e-15
+`),
 )
 
 // WeighOp returns an op that runs Weigh for each index of r.
@@ -1380,7 +1382,9 @@ b12:
 	y := abi.Scalar[float32](chunk, 3)
 	Floats(exact, near, x, y)
 }).Reading(
-	abi.Rounded("diagonal", &diagonal, 0xa884403227e0e751),
+	abi.Compiled("diagonal", &diagonal, 0xa884403227e0e751).Rounded(`
+0 5 3.552713678800501e-15
+`),
 )
 
 var _ = abi.Instantiate[func(Decay)](_braidSource, "github.com/braid-gpu/braid/internal/testing/format/testdata/v2kernels/solver", "solver.step", 0x03c21d5dd5f4da58, 0xfd4fc6df7ef6e3a9, `
