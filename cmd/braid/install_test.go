@@ -105,6 +105,9 @@ func TestInstallByReplace(t *testing.T) {
 }
 
 func TestInstallFromGit(t *testing.T) {
+	if !*thorough {
+		t.Skip("this builds Braid again in another module cache; use -thorough")
+	}
 	// The made-up version goes to a module cache of its own, which is filled from the real one first.
 	settings := strings.Split(goCommand(t, "env", "GOMODCACHE", "GOPROXY", "GOFLAGS"), "\n")
 	t.Setenv("GOPROXY", "file://"+filepath.ToSlash(settings[0])+"/cache/download,"+settings[1])
