@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"math"
@@ -13,6 +14,8 @@ import (
 	"github.com/braid-gpu/braid/flow"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
+
+var huge = flag.Bool("huge", false, "also solve the largest grid on the CPU")
 
 func TestAnswers(t *testing.T) {
 	for _, c := range []struct {
@@ -33,7 +36,8 @@ func TestAnswers(t *testing.T) {
 				on = Real
 			}
 			on(t, func(t *testing.T, dev *braid.Device) {
-				if cells > 1e6 && testing.Short() && !IsGPU(dev) {
+				isTooSlow := cells > 1e6 && testing.Short() || cells > 1e7 && !*huge
+				if isTooSlow && !IsGPU(dev) {
 					t.Skip("slow on a CPU")
 				}
 				sweeps, crc, err := solve(t.Context(), dev, c.rows, c.cols, c.tol)
