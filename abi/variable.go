@@ -28,8 +28,9 @@ type Variable struct {
 	functions []uintptr     // the code of those that the compiled value holds
 	optional  bool          // an invalid pointer is no reason to fail
 
-	isFused bool   // Go's compiler may have fused operations of its initialiser in this program
-	leeways string // the text of its [source.Leeways], if it is fused
+	// These are set if Go's compiler may have fused operations of its initialiser in this program.
+	leeways     string // the text of its [source.Leeways]
+	initialHash uint64 // of the value that it had as the generated file was initialised
 
 	verified atomic.Pointer[source.Snapshot] // the latest that had that hash, or nil
 }
@@ -56,12 +57,13 @@ func (v *Variable) Holding(functions ...any) *Variable {
 
 // Rounded is for a variable whose initialiser adds products of floats. Where Go's compiler fuses
 // those, the CPU's value differs in its last bits, as the results of a kernel do. The text
-// says which floats may then differ, and by how much. It returns v.
+// says which floats may then differ, and by how much. From now on they must keep their bits. It returns v.
 func (v *Variable) Rounded(leeways string) *Variable {
 	const x = 1 + 1.0/(1<<30) // its square has 61 bits
-	v.isFused = multiplyAdd(x, x, -1) == math.FMA(x, x, -1)
-	if v.isFused {
+	fuses := multiplyAdd(x, x, -1) == math.FMA(x, x, -1)
+	if fuses && v.pointer.IsValid() {
 		v.leeways = leeways
+		v.initialHash = source.TakeSnapshot(v.pointer, nil).Hash
 	}
 	return v
 }
@@ -82,6 +84,9 @@ func (v *Variable) isUnchanged() bool {
 	}
 	if !v.pointer.IsValid() {
 		return v.optional
+	}
+	if v.leeways != "" && source.TakeSnapshot(v.pointer, nil).Hash != v.initialHash {
+		return false
 	}
 	leeways, err := source.ParseLeeways(v.leeways)
 	if err != nil { // the generated file is damaged, and generating it again is the remedy
@@ -107,7 +112,7 @@ func (d *definition) changedVariable() *Variable {
 
 func (v *Variable) changeError(kernel string) error {
 	advice := "pass it as a parameter if the program changes it, or else run go generate"
-	if v.isFused {
+	if v.leeways != "" {
 		advice += "; if neither applies, its initialiser depends on whether Go fuses x*y + z, as it does here, so write float64(x*y) + z"
 	}
 	return fmt.Errorf("kernel %s: %w: package variable %s no longer has the value that was compiled; %s", kernel, errs.ErrStale, v.name, advice)

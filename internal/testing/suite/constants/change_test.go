@@ -86,6 +86,7 @@ func project(i kernel.Index, x []int) {
 func TestAWriteIsToldFromAFusedInitialiser(t *testing.T) {
 	changes := map[string]func(){
 		"rounded by a little": func() { units.Axis[1] += 1e-5 },
+		"rounded by one bit":  func() { units.Axis[1] = math.Nextafter32(units.Axis[1], 1) },
 		"tiny by a little":    func() { units.Growth += 1e-14 },
 		"zero":                func() { units.Axis[3] = math.SmallestNonzeroFloat32 },
 		"exact by one bit":    func() { units.Axis[4] = math.Nextafter32(0.5, 1) },
