@@ -14,9 +14,9 @@ import (
 // CanName reports whether the unit's generated file can spell a type.
 func (unit *Unit) CanName(t types.Type) bool { return hiddenIn(t, unit.Package) == nil }
 
-// canNameObject reports whether the unit's generated file can name a package-level variable or function.
-func (unit *Unit) canNameObject(obj types.Object) bool {
-	return visible(obj, unit.Package) && importable(obj.Pkg(), unit.Package)
+// nameable reports whether a package can name a package-level variable, function or type.
+func nameable(obj types.Object, from *types.Package) bool {
+	return visible(obj, from) && importable(obj.Pkg(), from)
 }
 
 // hiddenIn returns a type or field that writing t would name, and that is out of a package's reach. It may be nil.
@@ -28,7 +28,7 @@ func hiddenIn(t types.Type, from *types.Package) types.Object {
 		TypeArgs() *types.TypeList
 	}:
 		name := t.Obj()
-		if gotype.Placeholder(name.Type()) != ir.Void || !visible(name, from) || !importable(name.Pkg(), from) {
+		if gotype.Placeholder(name.Type()) != ir.Void || !nameable(name, from) {
 			return name
 		}
 		parts = slices.Collect(t.TypeArgs().Types())

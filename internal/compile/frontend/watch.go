@@ -65,7 +65,7 @@ func (b *manifestBuilder) watchVariables() (err error) {
 func (b *manifestBuilder) watch(v *globals.Var) (*Variable, error) {
 	home := b.packages[v.Object.Pkg()]
 	entry := b.entries[home] // nil for the packages of Go and Braid, which leave their own variables alone
-	isNamed := b.unit.canNameObject(v.Object)
+	isNamed := nameable(v.Object, b.unit.Package)
 	switch {
 	case sizeOf(v.Object.Type()) == 0, v.Object.Name() == "_", !isNamed && entry == nil:
 		return nil, nil
@@ -96,7 +96,7 @@ func (b *manifestBuilder) adviceToName(fn *ssa.Function) string {
 		return fmt.Sprintf("declare the literal at %s as a function, and put its name there", gossa.FileAndLine(b.fset, fn.Pos()))
 	case obj.Signature().Recv() != nil || len(fn.TypeArgs()) > 0:
 		return fmt.Sprintf("declare a plain function that calls %s, and put its name there", obj.Name())
-	case !b.unit.canNameObject(obj):
+	case !nameable(obj, b.unit.Package):
 		return fmt.Sprintf("export %s from a package that they can import, or call it by name", obj.Name())
 	}
 	return ""

@@ -91,7 +91,7 @@ func (w *writer) constants() (facts []string) {
 		if kind := c.Val().Kind(); kind == constant.String || kind == constant.Complex {
 			continue
 		}
-		same := hasValue(w.imported(c.Pkg().Path(), c.Pkg().Name())+"."+c.Name(), c.Val())
+		same := hasValue(w.objectName(c), c.Val())
 		facts = append(facts, fmt.Sprintf("%s.Constant(%q, %s)", w.abi(), c.Pkg().Path()+"."+c.Name(), same))
 	}
 	slices.Sort(facts)

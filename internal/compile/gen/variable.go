@@ -56,7 +56,7 @@ func (w *writer) functionNames(v *frontend.Variable) string {
 	return strings.Join(names, ", ")
 }
 
-// objectName returns how the file names a package-level variable or function.
+// objectName returns how the file names a package-level variable, constant or function.
 func (w *writer) objectName(obj types.Object) string {
 	if obj.Pkg() == w.unit.Package {
 		return obj.Name()
