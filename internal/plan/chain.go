@@ -27,7 +27,7 @@ func (g *Graph) LastMayDecide() bool {
 // LeastKernels returns how many kernels a task is sure to run, one after another.
 func LeastKernels(t Task) int {
 	switch t.(type) {
-	case *Loop, *Branch, *Folded, *Persistent, *Stamp:
+	case *Loop, *Branch, *Folded, *Persistent, *Blocked, *Stamp:
 		return 1
 	}
 	return len(Kernels(nil, t))

@@ -15,6 +15,8 @@ func Title(t Task) string {
 		return t.Code.IR.Name
 	case *Folded:
 		return titles(t.Stages)
+	case *Blocked:
+		return "blocked loop"
 	case *Persistent:
 		return "persistent " + titles(t.Phases[0])
 	case *Foreign:

@@ -133,6 +133,8 @@ func OwnUses(t Task, visit func(Use)) {
 		use(t.Cond, ir.Reads)
 	case *Persistent:
 		use(t.Scalars[t.Cond], ir.Reads) // the loop reads its condition, even if no stage does
+	case *Blocked:
+		t.uses(use)
 	}
 }
 

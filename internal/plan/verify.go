@@ -63,7 +63,7 @@ func verifyNode(n Node, position int) error {
 	switch t := n.Task.(type) {
 	case Seq, *Named, *Graph:
 		return fmt.Errorf("a %T has not been lowered", t)
-	case *Persistent:
+	case *Persistent, *Blocked:
 		return errors.New("it is not the whole body of a loop")
 	case *Launch:
 		return t.verify()
@@ -73,6 +73,9 @@ func verifyNode(n Node, position int) error {
 		if len(t.Body.Nodes) == 1 {
 			if p, isPersistent := t.Body.Nodes[0].Task.(*Persistent); isPersistent {
 				return errors.Join(verifyViews(t), p.verify())
+			}
+			if b, isBlocked := t.Body.Nodes[0].Task.(*Blocked); isBlocked {
+				return errors.Join(verifyViews(t), verifyViews(b), b.verify())
 			}
 		}
 	}

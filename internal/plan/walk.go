@@ -28,17 +28,19 @@ func Walk(t Task, visit func(Task)) {
 		}
 	case *Loop:
 		Walk(t.Body, visit)
-	case *Folded, *Persistent:
+	case *Folded, *Persistent, *Blocked:
 		for _, s := range stagesOf(t) {
 			visit(s.Launch)
 		}
 	}
 }
 
-// stagesOf returns the stages of a Folded, or those of every phase of a Persistent.
+// stagesOf returns the stages of a Folded or a Blocked, or those of every phase of a Persistent.
 func stagesOf(t Task) []Stage {
 	switch t := t.(type) {
 	case *Folded:
+		return t.Stages
+	case *Blocked:
 		return t.Stages
 	case *Persistent:
 		return slices.Concat(t.Phases...)

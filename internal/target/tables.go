@@ -27,6 +27,9 @@ func GPU(p Properties, c Capabilities) Target {
 		MaxFullBlockWeight: 400,
 	}
 
+	t.setNests(p)
+	t.setStencilFusion(p)
+
 	t.Shapes = Shapes{
 		// Eight such blocks fill a multiprocessor of 2,048 threads.
 		BlockThreads: 256,

@@ -5,10 +5,12 @@ package target
 // Thresholds is every number that trades one kind of speed for another, grouped by the stage
 // that reads it. A group that does not apply to a kind of device is zero in its table.
 type Thresholds struct {
-	Optimiser   Optimiser
-	Fusion      Fusion
-	Rotation    Rotation
-	Persistence Persistence
+	Optimiser     Optimiser
+	Fusion        Fusion
+	Rotation      Rotation
+	Persistence   Persistence
+	Nests         Nests
+	StencilFusion StencilFusion
 
 	Shapes Shapes
 	Batch  Batch

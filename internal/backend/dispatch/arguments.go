@@ -58,6 +58,8 @@ func (d *Dispatch) appendLayout(words []uint64, layout *schedule.Layout, task pl
 			continue
 		case schedule.ScalarAddress:
 			value = task.(*plan.Persistent).Scalars[w.Param].Device()
+		case schedule.BlockedAddress, schedule.BlockedNumber:
+			value = blockedWord(task.(*plan.Blocked), w)
 		case schedule.Address:
 			phase := w.Dim
 			value = stageOf(task, site, phase, w.Stage).ViewOf(w.Param).Device()
@@ -73,6 +75,8 @@ func (d *Dispatch) appendLayout(words []uint64, layout *schedule.Layout, task pl
 func stageOf(task plan.Task, site errs.Site, phase, stage int) plan.Stage {
 	switch task := task.(type) {
 	case *plan.Folded:
+		return task.Stages[stage]
+	case *plan.Blocked:
 		return task.Stages[stage]
 	case *plan.Persistent:
 		return task.Phases[phase][stage]

@@ -44,6 +44,7 @@ type Dispatch struct {
 	code     *plan.Code
 	geometry geometry
 	compound *compound
+	blocked  *blocked // in place of those, for a Blocked
 }
 
 // Decides reports whether the program invokes [schedule.DecideFunction], which the back end must supply.
@@ -72,6 +73,8 @@ type ProgramInfo struct {
 	OverflowBytes int
 	// LocalBytes is how much local memory each of its threads has.
 	LocalBytes int
+	// LaunchSharedBytes is how much shared memory a launch must give each block; see [ir.EntryPoint].
+	LaunchSharedBytes int
 
 	argument, overflow schedule.Layout
 
@@ -81,6 +84,9 @@ type ProgramInfo struct {
 
 // Schedule specialises the task's kernels and turns them into the program of one thread.
 func (d *Dispatch) Schedule() (*schedule.Program, *ProgramInfo) {
+	if d.blocked != nil {
+		return d.blocked.schedule(d)
+	}
 	if d.compound != nil {
 		program := d.compound.schedule(d.tuning)
 		return program, describe(program, d.compound.codes)
@@ -91,14 +97,15 @@ func (d *Dispatch) Schedule() (*schedule.Program, *ProgramInfo) {
 
 func describe(program *schedule.Program, codes []*plan.Code) *ProgramInfo {
 	info := &ProgramInfo{
-		Name:          program.Kernel.Name,
-		Tables:        program.Tables,
-		OverflowBytes: program.Overflow.Bytes,
-		LocalBytes:    program.Kernel.BytesOf(ir.Local),
-		argument:      program.Argument,
-		overflow:      program.Overflow,
-		sites:         program.Sites,
-		codes:         codes,
+		Name:              program.Kernel.Name,
+		Tables:            program.Tables,
+		OverflowBytes:     program.Overflow.Bytes,
+		LocalBytes:        program.Kernel.BytesOf(ir.Local),
+		LaunchSharedBytes: program.Kernel.LaunchSharedBytes(),
+		argument:          program.Argument,
+		overflow:          program.Overflow,
+		sites:             program.Sites,
+		codes:             codes,
 	}
 	for _, site := range program.Sites {
 		if site.Op == ir.Print {

@@ -34,8 +34,18 @@ type EntryPoint struct {
 	MaxThreads int
 	// FullRegisterBudget is set if one block may take all the registers of a multiprocessor.
 	FullRegisterBudget bool
+	// SharedFromLaunch is 0, or the one shared parameter whose memory a launch supplies. Only that may exceed [MaxSharedBytes].
+	SharedFromLaunch int
 	// Functions are what Invoke may name. The back end supplies any that is not here.
 	Functions []*Kernel
+}
+
+// LaunchSharedBytes returns the size of the shared memory that a scheduled kernel gets from its launch, which is usually 0.
+func (k *Kernel) LaunchSharedBytes() int {
+	if k.Entry.SharedFromLaunch == 0 {
+		return 0
+	}
+	return k.Params[k.Entry.SharedFromLaunch].PaddedBytes()
 }
 
 // PlaceLane is the one place that Builtin can read and Place cannot.

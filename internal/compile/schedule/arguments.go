@@ -27,6 +27,8 @@ const (
 	ScalarAddress                   // of a persistent loop's scalar Param
 	TableAddress                    // of the program's table Param, which is a multiple of [ir.VectorBytes]
 	OverflowAddress                 // of the words that the argument cannot hold
+	BlockedAddress                  // of view Param of a blocked loop
+	BlockedNumber                   // number Param of a blocked loop
 
 	// The rest concern one stage.
 

@@ -13,6 +13,8 @@ type loopDraft struct {
 	site     errs.Site
 	// long is set if the loop has a condition, or enough passes to repay compiling and setting up.
 	long bool
+	// isInner is set if the loop lies within another.
+	isInner bool
 	// at is the place of the original body.
 	at place
 
@@ -42,7 +44,8 @@ func (o *optimiser) newLoopDraft(l *plan.Loop, site errs.Site, outer place) *loo
 		original: l,
 		site:     site,
 		long:     long,
-		at:       place{repeated: outer.repeated || long, isDeviceLoopBody: deviceSteers, forms: outer.forms},
+		at:       place{repeated: outer.repeated || long, isDeviceLoopBody: deviceSteers, isInLoop: true, forms: outer.forms},
+		isInner:  outer.isInLoop,
 		bodies:   []*plan.Graph{l.Body},
 	}
 }

@@ -22,8 +22,10 @@ func graphPasses() [4]graphPass {
 }
 
 // loopPasses lists the passes of a loop.
-func loopPasses() [6]loopPass {
+func loopPasses() [7]loopPass {
 	return [...]loopPass{
+		// Blocking takes the body as it was written. If it applies, it leaves nothing for the other passes.
+		{"block in time", (*optimiser).blockInTime},
 		// Rotation is first, since fusion would hide a kernel that only copies, and the
 		// kernels on either side of a copy may fuse once it has gone. It gives the loop a body for each phase.
 		{"rotate", (*optimiser).rotate},
@@ -57,6 +59,8 @@ type place struct {
 	repeated bool
 	// isDeviceLoopBody is set if the graph is the body of a loop that the device steers alone.
 	isDeviceLoopBody bool
+	// isInLoop is set if the graph lies within a loop, at any depth.
+	isInLoop bool
 	// forms is how many forms of the graph there are, since each loop around it has one for each phase.
 	forms int
 }
@@ -86,6 +90,9 @@ func (o *optimiser) optimiseLoop(loop *loopDraft) *plan.Graph {
 	for _, pass := range loopPasses() {
 		pass.run(o, loop)
 		o.verifier.checkLoop(pass.name, loop)
+		if loop.result != nil {
+			break
+		}
 	}
 	return loop.result
 }

@@ -16,12 +16,15 @@ type Outcome string
 
 // The outcomes, as they start their lines.
 const (
-	Fused     Outcome = "fused"
-	Dropped   Outcome = "dropped"
-	Folded    Outcome = "folded"
-	Rotated   Outcome = "rotated"
-	Persisted Outcome = "persistent"
-	Declined  Outcome = "unchanged"
+	Fused      Outcome = "fused"
+	Dropped    Outcome = "dropped"
+	Folded     Outcome = "folded"
+	Rotated    Outcome = "rotated"
+	Persisted  Outcome = "persistent"
+	Recomputed Outcome = "recomputed"
+	Tiled      Outcome = "tiled"
+	Blocked    Outcome = "blocked"
+	Declined   Outcome = "unchanged"
 )
 
 // A Report says in words what the optimiser did, and what kept it from doing more.
