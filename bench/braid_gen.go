@@ -31,7 +31,7 @@ type csrArrays struct {
 	val *braid.Array[float64]
 }
 
-//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "crctable.go" "flow.go" "histogram.go" "jacobi.go" "matmul.go" "nbody.go" "pagerank.go" "stencil.go" "table.go"
+//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "histogram.go" "implicit.go" "jacobi.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "stencil.go" "table.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -47,6 +47,8 @@ var (
 	_ min.Builtin
 	_ true.Builtin
 	_ uint32 = guard.Basic{}.Uint32
+	_ uint64 = guard.Basic{}.Uint64
+	_ uint8  = guard.Basic{}.Uint8
 )
 
 var _braidSource = abi.Recorded(_braidFiles, `
@@ -54,11 +56,17 @@ braid-source 2
 package . main embedded
 	has accumulate 92e54196c6123aa3 github.com/braid-gpu/braid/kernel
 	has addCount d17b70f8479c3a34 github.com/braid-gpu/braid/kernel
+	has addWords 4e2cc8775115b8fc github.com/braid-gpu/braid/kernel
 	has advance f2c909b4efa8c3d6 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast
+	has applyJacobian 803d60248188d684 github.com/braid-gpu/braid/kernel
 	has atOrZero 4cb19ab5d61f459d github.com/braid-gpu/braid/kernel
+	has balanced 573ece238c0e6c6c github.com/braid-gpu/braid/kernel
+	has beginCG 8a93969c3e94ff81
 	has bins 277ef69f4015a5e6
+	has blur 9de8d429e91af31d github.com/braid-gpu/braid/kernel
 	has body e27f89d72d24dd3e
 	has bookkeep 1cce607cfbb6ccf0
+	has cgReduction e5741d492894ef67
 	has cgSteps 473578cc2a933f70
 	has chainInArray 59003e713bf46bae github.com/braid-gpu/braid/kernel
 	has chainInLiteral 8c9efe3bfbcfb863 github.com/braid-gpu/braid/kernel
@@ -69,13 +77,24 @@ package . main embedded
 	has checkTriad 5b5fc1516ee516f7 github.com/braid-gpu/braid/kernel
 	has checkVolume 21c63dbceca04fec github.com/braid-gpu/braid/kernel math
 	has collect b02123e244358c51 github.com/braid-gpu/braid/kernel
+	has collide f96b27d4422b864b github.com/braid-gpu/braid/kernel
 	has commit bb652071be3786e8 github.com/braid-gpu/braid/kernel
+	has conduct 284f813bb3de6961 github.com/braid-gpu/braid/kernel
+	has conductAlong 2766a1a60c006e3f github.com/braid-gpu/braid/kernel
+	has conductClamped 7ac86a2cfa3f3a24 github.com/braid-gpu/braid/kernel
+	has correct 15a478e1c50b478a github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
+	has coupling 83c1a76df80560ab
+	has courant c760da955db6caec
 	has crcOfZeros 453bd8bfd471ff0c
 	has crcTable 664e6a5fed455ff3
 	has csr 766a276bae28017a
+	has cx 0ec5bab1151b7d1e
+	has cy f604d3de00d30ebb
 	has damping 2fedfe2a0acaad5e
 	has diffuse 5d65f74870e00647 github.com/braid-gpu/braid/kernel
+	has diffusivity 37ce10d9ca38eced
+	has directions adb5fefd5cae0720
 	has distance a82dcaedc60cdd3c github.com/braid-gpu/braid/kernel math
 	has dot 43a743d7eac4d43a github.com/braid-gpu/braid/kernel
 	has endLevel 100d20d86fc1931a
@@ -83,23 +102,49 @@ package . main embedded
 	has endRowLevel a8943b3125bdfa0c
 	has entries 938601ecb2627041 github.com/braid-gpu/braid/kernel
 	has entry d87a5f7cfecbd08e
+	has equilibrium c17b3316e5555fdf
+	has excite 972af406839a5e22 github.com/braid-gpu/braid/kernel
 	has expand 13a642faecf49949 github.com/braid-gpu/braid/kernel
 	has expandAll 247bee2a80efa1a3 github.com/braid-gpu/braid/kernel
 	has expandQueue 1c4046af35016f0b github.com/braid-gpu/braid/kernel
 	has expandRow 420c76ac3d647403 github.com/braid-gpu/braid/kernel
+	has fillUniform 3beab51676732ec6 github.com/braid-gpu/braid/kernel
 	has fromLiteral 6ab518a787455d84
 	has fromPackage a2a0b8e805c5ed01
+	has gaussian e2613cb8edfd58c9
+	has generation 67c9a42a642b1aed github.com/braid-gpu/braid/kernel
 	has innerProduct eb4d402bea4ced42 github.com/braid-gpu/braid/kernel
 	has leap 915570957b84888c github.com/braid-gpu/braid/kernel
 	has lehmer 712c402fbd3c7c41 github.com/braid-gpu/braid/kernel
+	has linearise 9d3a22468fb44460 github.com/braid-gpu/braid/kernel
+	has mirrorColumns d53803d96a4b44d9 github.com/braid-gpu/braid/kernel
+	has mirrorRows cf8532faa4a80302 github.com/braid-gpu/braid/kernel
 	has mode da4759ab7193c2eb math
+	has mostCGSteps 1e4559cf62ce7297
+	has mostNewtonSteps 55193f1d3202af24
 	has multiply 975921e5e76f8b35 github.com/braid-gpu/braid/kernel
 	has network 3fc8b65c416317e7
 	has network.explore 8fc2538e28859aa8 github.com/braid-gpu/braid/kernel
+	has newtonResidual d12b686e5e44c8b2 github.com/braid-gpu/braid/kernel
+	has newtonTolerance 4097f2c0d53b9d6e
 	has nextLevel 74d99b7dff7a7c68
 	has noise dca7a5e2b69b37f8
+	has omega 295236002815c0ac
+	has opposite edd2abc37d7f33d6
+	has overRelax e053861a192a5d24 github.com/braid-gpu/braid/kernel
+	has planeEz 042d0ae499d6c7a1 github.com/braid-gpu/braid/kernel
+	has planeHx 749ec797ef2513b9 github.com/braid-gpu/braid/kernel
+	has planeHy f49047e674d68211 github.com/braid-gpu/braid/kernel
+	has pointSource 00895eca422139f2 github.com/braid-gpu/braid/kernel
 	has product b1460777bc0d41b7 github.com/braid-gpu/braid/kernel
+	has prolong e7555026392e91cb github.com/braid-gpu/braid/kernel
+	has pull 1b47a7debe96a2e3 github.com/braid-gpu/braid/kernel
+	has pulse dff2d35afc4d0a06
+	has push 2152867865aca2ce github.com/braid-gpu/braid/kernel
+	has react 4e43af39cfcacdd0 github.com/braid-gpu/braid/kernel
 	has relax 3b0b8fc8d3d666c7 github.com/braid-gpu/braid/kernel math
+	has residual bdc8abfe793d10a6 github.com/braid-gpu/braid/kernel
+	has restrict d9ce37c6c0a53d79 github.com/braid-gpu/braid/kernel
 	has sawtooth 5a46dfe56b350089 github.com/braid-gpu/braid/kernel
 	has scatter d1ece5812467e84f github.com/braid-gpu/braid/kernel
 	has scramble 92a2772108935ec0 github.com/braid-gpu/braid/kernel
@@ -110,19 +155,41 @@ package . main embedded
 	has singleInArray 35d65454b28ee470 github.com/braid-gpu/braid/kernel
 	has singleInLiteral f171c9d5cc26060b github.com/braid-gpu/braid/kernel
 	has singleInPackage 8073154e366831bb github.com/braid-gpu/braid/kernel
+	has smooth 49a9ddcff3a81497 github.com/braid-gpu/braid/kernel
+	has sobel c0ebee24ebc98d40 github.com/braid-gpu/braid/kernel math
 	has softening 4aacb6586730c547
 	has start 3f8b1a1d866f5e1c github.com/braid-gpu/braid/kernel
+	has startCells d4e39d517ab8e47b github.com/braid-gpu/braid/kernel
+	has startChemicals 6262aaa102b2a4ff github.com/braid-gpu/braid/kernel
+	has startFluid bc09d4b5d1a786e5 github.com/braid-gpu/braid/kernel
 	has startGrid 229ad040c32bbb4f github.com/braid-gpu/braid/kernel
+	has startImage 89307e62fe1a0878 github.com/braid-gpu/braid/kernel
+	has startMedium 0c01c92cc995ae3d github.com/braid-gpu/braid/kernel
+	has startPhases ff1f8e134ebfb03a github.com/braid-gpu/braid/kernel
 	has startVolume ccd9c2fba267eb5f github.com/braid-gpu/braid/kernel
 	has sumDangling 2543d152cbdb2ddf github.com/braid-gpu/braid/kernel
+	has sweepBack 565404790fd82975 github.com/braid-gpu/braid/kernel math
+	has sweepThere f4e81f2df982fb41 github.com/braid-gpu/braid/kernel
 	has takeOver 03b73dc02b8b2156 github.com/braid-gpu/braid/kernel
 	has tally 63c403065c6f2107 github.com/braid-gpu/braid/kernel
+	has testCG c28aaa133d275a06
+	has testChange 7f031e0f49e83711
+	has testNewton 6a9cc7d07f3455a0
 	has tile e6d1b98bd7a7736a github.com/braid-gpu/braid/kernel
+	has timeStep b33498f3b61baff3
 	has triad b08a6bfb498798ea github.com/braid-gpu/braid/kernel
+	has uniform 02e473217752b77b
 	has unreached e3c2d7570935e7b5
+	has updateEx 13d4dec0ed2bf845 github.com/braid-gpu/braid/kernel
+	has updateEy 70d3b87fd3c2cde8 github.com/braid-gpu/braid/kernel
+	has updateEz 91d67b0571364f1d github.com/braid-gpu/braid/kernel
+	has updateHx 8fb16e42a96816ef github.com/braid-gpu/braid/kernel
+	has updateHy bf01172c95cbea62 github.com/braid-gpu/braid/kernel
+	has updateHz 53bc2ab506af76ef github.com/braid-gpu/braid/kernel
 	has updateP affcc1a57ad7a210 github.com/braid-gpu/braid/kernel
 	has updateR 698a499dbc0e400c github.com/braid-gpu/braid/kernel
 	has updateX e3af483821abd86c github.com/braid-gpu/braid/kernel
+	has weight 89139e6385561f70
 	lacks bool
 	lacks byte
 	lacks float32
@@ -134,22 +201,43 @@ package . main embedded
 	lacks min
 	lacks true
 	lacks uint32
+	lacks uint64
+	lacks uint8
 	file bandwidth.go checkSums=1:28,22:29,27:30,32:31,39:33 checkTriad=1:23,24:24 dot=1:15 sawtooth=1:20 triad=1:12
 	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
 	file chain.go accumulate=1:13
+	file checksum.go addWords=1:42,26:43,43:44 fillUniform=1:153 uniform=1:146,12:147,19:148,28:149
 	file crctable.go crcTable=1:5 fromLiteral=1:40,12:41,18:42,26:43,34:44,42:45,50:46,58:47,66:48,74:49,82:50,90:51,98:52,106:53,114:54,122:55,130:56,138:57,146:58,154:59,162:60,170:61,178:62,186:63,194:64,202:65,210:66,218:67,226:68,234:69,242:70,250:71,258:72,266:73,274:75
+	file edges.go blur=1:18,20:19,25:20,36:21,47:22,71:25 gaussian=1:12 sobel=1:29,20:30,87:31,154:32 startImage=1:15
+	file fdtd.go excite=1:36,24:37 pulse=1:30,12:31,21:32 startMedium=1:61,16:62,29:63 updateEx=1:12,23:13,60:14 updateEy=1:18,23:19,60:20 updateEz=1:24,23:25,60:26 updateHx=1:41,23:42,60:43 updateHy=1:47,23:48,60:49 updateHz=1:53,23:54,60:55
 	file flow.go addCount=1:36 lehmer=1:74,19:75
 	file histogram.go bins=1:10 noise=1:22 scatter=1:25 tally=1:13,29:14,59:15,73:17,78:18,86:19
+	file implicit.go applyJacobian=1:55,17:56 beginCG=1:49,15:50,22:51 cgReduction=1:24 correct=1:68 coupling=1:21 linearise=1:44,16:45 mostCGSteps=1:26 mostNewtonSteps=1:25 newtonResidual=1:33,17:34 newtonTolerance=1:23 startPhases=1:30 testCG=1:60,21:61,26:62,29:63,32:64 testNewton=1:38,18:39,21:40 timeStep=1:20
 	file jacobi.go commit=1:33 count=1:36 relax=1:26,29:27,68:28,76:29 start=1:17,19:18,24:19,32:20,33:21
+	file lattice.go collide=1:42,27:43,35:44,39:45,56:47,57:49,64:50,68:51,77:52,80:53,89:54,98:56,101:57,104:58,108:59,117:60 cx=1:17 cy=1:18 directions=1:12 equilibrium=1:23,17:24,34:25 omega=1:13 opposite=1:19 pull=1:65,20:66,31:67,35:68 startFluid=1:31,26:32,39:33,55:34,69:35,83:36,87:37 weight=1:20
 	file matmul.go atOrZero=1:32,20:33,35:34,42:36 entries=1:43 entry=1:40 multiply=1:15,25:16,36:17,41:18,55:19,78:20,101:21,106:22,110:23,131:25,136:27,155:28 side=1:10 tile=1:12
+	file multigrid.go prolong=1:45,20:46,41:47,70:48 residual=1:27,24:28,72:29 restrict=1:35,20:36,29:37,66:38,111:39 smooth=1:20,24:21,29:22,77:23
 	file nbody.go advance=1:18,19:19,24:20,31:21,36:22,61:23,80:24,91:25,110:27,141:28,178:29 body=1:13 softening=1:15
 	file pagerank.go collect=1:29,25:30,28:31,44:32,51:34 damping=1:14 distance=1:38,24:39 share=1:17,20:18 sumDangling=1:22,27:23,34:24
+	file patterns_heat.go conduct=1:45,20:46,66:47 conductAlong=1:66,16:67 conductClamped=1:13,20:14,37:15,54:16,97:17 diffusivity=1:10 mirrorColumns=1:38,18:39,26:40,39:41 mirrorRows=1:31,18:32,26:33,39:34
+	file patterns_nocopy.go balanced=1:13,21:14 courant=1:71 overRelax=1:54,23:55,28:56,37:57 planeEz=1:84,21:85,54:86 planeHx=1:74,20:75 planeHy=1:79,20:80 pointSource=1:90,17:91,32:92 sweepBack=1:23,29:24,37:25,45:26 sweepThere=1:18,21:19 testChange=1:30,24:31,28:32
+	file patterns_periodic.go generation=1:52,20:53,31:54,36:55,47:56,58:57,67:58,87:62,105:63,113:64,114:65 push=1:79,20:80,31:81,35:82 react=1:17,26:18,43:19,48:20,56:22,64:23,67:25,72:26,80:28,88:29,91:31,106:32,139:33,172:34,196:35 startCells=1:49 startChemicals=1:11,16:12,31:13
 	file stencil.go checkGrid=1:68,28:69 checkVolume=1:29,29:30 diffuse=1:23,21:24,82:25 leap=1:56,24:57,70:58 mode=1:15 shift=1:62,21:63,34:64 startGrid=1:51,22:52 startVolume=1:18,20:19
 	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
 `)
 
 const _braidTable1Data = `
+	data 000000000000000001000000000000000000000000000000ffffffffffffffff00000000000000000100000000000000ffffffffffffffffffffffffffffffff
+	data 0100000000000000
+`
+
+const _braidTable2Data = `
+	data 0000000000000000000000000000000001000000000000000000000000000000ffffffffffffffff01000000000000000100000000000000ffffffffffffffff
+	data ffffffffffffffff
+`
+
+const _braidTable3Data = `
 	data 00000000963007772c610eeeba51099919c46d078ff46a7035a563e9a395649e3288db0ea4b8dc791ee9d5e088d9d2972b4cb609bd7cb17e072db8e7911dbf90
 	data 6410b71df220b06a4871b9f3de41be847dd4da1aebe4dd6d51b5d4f4c785d38356986c13c0a86b647af962fdecc9658a4f5c0114d96c0663633d0ffaf50d088d
 	data c8206e3b5e10694ce44160d5727167a2d1e4033c47d4044bfd850dd26bb50aa5faa8b5356c98b242d6c9bbdb40f9bcace36cd832755cdf45cf0dd6dc593dd1ab
@@ -1256,6 +1344,907 @@ b0:
 	}
 })
 
+// addWordsOp returns an op that runs addWords for each index of r.
+func addWordsOp(r braid.Range, vector *braid.Array[uint32], first int, sum *braid.Array[uint64]) braid.Op {
+	return _addWordsKernel.Op(r, abi.Array(vector), abi.Value(first), abi.Array(sum))
+}
+
+var _addWordsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "addWords" 1
+array "vector" u32 1
+scalar "first" i64
+reduction "sum" u64 add
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = arg i64 p1
+	line "addWords" 31
+	v3 = add i64 v2 v0
+	v4 = convert u64 v3
+	v5 = const u64 32
+	v6 = shl u64 v4 v5
+	line "addWords" 39
+	checkindex v0 v1
+	v7 = load u32 p0 v0
+	v8 = convert u64 v7
+	v9 = or u64 v6 v8
+	v10 = const u64 11400714819323198485
+	v11 = mul u64 v9 v10
+	line "addWords" 51
+	v12 = shr u64 v11 v5
+	v13 = xor u64 v11 v12
+	reduce p2 v13
+	return
+`, func(chunk *abi.Chunk) {
+	vector := abi.Slice[uint32](chunk, 0)
+	first := abi.Scalar[int](chunk, 1)
+	var sum kernel.Sum[uint64]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			addWords(i, vector, first, &sum)
+		}
+	}
+	abi.Yield(chunk, 2, sum.Value())
+})
+
+// fillUniformOp returns an op that runs fillUniform for each index of r.
+func fillUniformOp(r braid.Range, a *braid.Array[float64]) braid.Op {
+	return _fillUniformKernel.Op(r, abi.Array(a))
+}
+
+var _fillUniformKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "fillUniform" 1
+array "a" f64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "uniform" 15
+	v2 = convert u32 v0
+	v3 = const u32 2654435761
+	v4 = mul u32 v2 v3
+	v5 = const u64 15
+	line "uniform" 24
+	v6 = shr u32 v4 v5
+	v7 = xor u32 v4 v6
+	v8 = const u32 2246822507
+	v9 = mul u32 v7 v8
+	v10 = const u64 16
+	line "uniform" 32
+	v11 = shr u32 v9 v10
+	v12 = convert f64 v11
+	v13 = const f64 65536
+	v14 = div f64 v12 v13
+	line "fillUniform" 17
+	checkindex v0 v1
+	store p0 v0 v14
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Slice[float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			fillUniform(i, a)
+		}
+	}
+})
+
+// startImageOp returns an op that runs startImage for each index of r.
+func startImageOp(r braid.Range, image *braid.Array[float32]) braid.Op {
+	return _startImageKernel.Op(r, abi.Array(image))
+}
+
+var _startImageKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "startImage" 1
+array "image" f32 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "uniform" 15
+	v2 = convert u32 v0
+	v3 = const u32 2654435761
+	v4 = mul u32 v2 v3
+	v5 = const u64 15
+	line "uniform" 24
+	v6 = shr u32 v4 v5
+	v7 = xor u32 v4 v6
+	v8 = const u32 2246822507
+	v9 = mul u32 v7 v8
+	v10 = const u64 16
+	line "uniform" 32
+	v11 = shr u32 v9 v10
+	v12 = convert f64 v11
+	v13 = const f64 65536
+	v14 = div f64 v12 v13
+	line "startImage" 20
+	v15 = convert f32 v14
+	line "startImage" 17
+	checkindex v0 v1
+	store p0 v0 v15
+	return
+`, func(chunk *abi.Chunk) {
+	image := abi.Slice[float32](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			startImage(i, image)
+		}
+	}
+})
+
+// blurOp returns an op that runs blur for each index of r.
+func blurOp(r braid.Range, blurred *braid.Array[float32], image *braid.Array[float32]) braid.Op {
+	return _blurKernel.Op(r, abi.Array(blurred), abi.Array(image))
+}
+
+var _blurKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "blur" 2
+array "blurred" f32 2
+array "image" f32 2
+table "gaussian" 12
+	data 0000803e0000003f0000803e
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const f32 0
+	v8 = const i64 -1
+	jump b1 v7 v8
+b1:
+	v9 = phi f32
+	v10 = phi i64
+	line "blur" 31
+	v11 = le bool v10 v2
+	branch b2 b6 v11
+b2:
+	jump b3 v9 v8
+b3:
+	v12 = phi f32
+	v13 = phi i64
+	line "blur" 42
+	v14 = le bool v13 v2
+	branch b4 b5 v14
+b4:
+	line "blur" 52
+	v15 = add i64 v10 v2
+	v16 = const i64 3
+	line "blur" 50
+	checkindex v15 v16
+	v17 = const i64 4
+	v18 = mul i64 v15 v17
+	v19 = load f32 p2 v18
+	v20 = add i64 v13 v2
+	line "blur" 56
+	checkindex v20 v16
+	v21 = mul i64 v20 v17
+	v22 = load f32 p2 v21
+	v23 = mul f32 v19 v22
+	v24 = add i64 v0 v10
+	v25 = add i64 v1 v13
+	line "blur" 64
+	checkindex v24 v5
+	checkindex v25 v6
+	v26 = load f32 p1 v24 v25
+	v27 = mul f32 v23 v26
+	v28 = add f32 v12 v27
+	jump b3 v28 v20
+b5:
+	line "blur" 34
+	v29 = add i64 v10 v2
+	jump b1 v12 v29
+b6:
+	line "blur" 75
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v9
+	return
+`, func(chunk *abi.Chunk) {
+	blurred := abi.Mat[float32](chunk, 0)
+	image := abi.Mat[float32](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			blur(i, j, blurred, image)
+		}
+	}
+}).Reading(
+	abi.Compiled("gaussian", &gaussian, 0x7e32c2fcbbc0d808),
+)
+
+// sobelOp returns an op that runs sobel for each index of r.
+func sobelOp(r braid.Range, strength *braid.Array[float32], a *braid.Array[float32]) braid.Op {
+	return _sobelKernel.Op(r, abi.Array(strength), abi.Array(a))
+}
+
+var _sobelKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "sobel" 2
+array "strength" f32 2
+array "a" f32 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 -1
+	line "sobel" 27
+	v8 = add i64 v0 v7
+	v9 = add i64 v1 v2
+	line "sobel" 25
+	checkindex v8 v5
+	checkindex v9 v6
+	v10 = load f32 p1 v8 v9
+	line "sobel" 38
+	checkindex v0 v5
+	v11 = load f32 p1 v0 v9
+	v12 = const f32 2
+	v13 = mul f32 v12 v11
+	v14 = add f32 v10 v13
+	v15 = add i64 v0 v2
+	line "sobel" 47
+	checkindex v15 v5
+	v16 = load f32 p1 v15 v9
+	v17 = add f32 v14 v16
+	v18 = add i64 v1 v7
+	line "sobel" 58
+	checkindex v18 v6
+	v19 = load f32 p1 v8 v18
+	v20 = load f32 p1 v0 v18
+	v21 = mul f32 v12 v20
+	v22 = add f32 v19 v21
+	v23 = load f32 p1 v15 v18
+	v24 = add f32 v22 v23
+	v25 = sub f32 v17 v24
+	line "sobel" 105
+	checkindex v1 v6
+	v26 = load f32 p1 v15 v1
+	v27 = mul f32 v12 v26
+	v28 = add f32 v23 v27
+	v29 = add f32 v28 v16
+	v30 = load f32 p1 v8 v1
+	v31 = mul f32 v12 v30
+	v32 = add f32 v19 v31
+	v33 = add f32 v32 v10
+	v34 = sub f32 v29 v33
+	line "sobel" 170
+	v35 = mul f32 v25 v25
+	v36 = mul f32 v34 v34
+	v37 = add f32 v35 v36
+	v38 = sqrt f32 v37
+	line "sobel" 158
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v38
+	return
+`, func(chunk *abi.Chunk) {
+	strength := abi.Mat[float32](chunk, 0)
+	a := abi.Mat[float32](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			sobel(i, j, strength, a)
+		}
+	}
+})
+
+// updateExOp returns an op that runs updateEx for each index of r.
+func updateExOp(r braid.Range, ex *braid.Array[float64], hy *braid.Array[float64], hz *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
+	return _updateExKernel.Op(r, abi.Array(ex), abi.Array(hy), abi.Array(hz), abi.Array(ce))
+}
+
+var _updateExKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "updateEx" 3
+array "ex" f64 3
+array "hy" f64 3
+array "hz" f64 3
+array "ce" f64 3
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = extent i64 p1 2
+	v9 = extent i64 p2 0
+	v10 = extent i64 p2 1
+	v11 = extent i64 p2 2
+	v12 = extent i64 p3 0
+	v13 = extent i64 p3 1
+	v14 = extent i64 p3 2
+	line "updateEx" 28
+	checkindex v0 v9
+	checkindex v1 v10
+	checkindex v2 v11
+	v15 = load f64 p2 v0 v1 v2
+	v16 = const i64 -1
+	line "updateEx" 39
+	v17 = add i64 v1 v16
+	line "updateEx" 36
+	checkindex v17 v10
+	v18 = load f64 p2 v0 v17 v2
+	v19 = sub f64 v15 v18
+	line "updateEx" 46
+	checkindex v0 v6
+	checkindex v1 v7
+	checkindex v2 v8
+	v20 = load f64 p1 v0 v1 v2
+	v21 = add i64 v2 v16
+	line "updateEx" 54
+	checkindex v21 v8
+	v22 = load f64 p1 v0 v1 v21
+	v23 = sub f64 v20 v22
+	v24 = sub f64 v19 v23
+	line "updateEx" 71
+	checkindex v0 v3
+	checkindex v1 v4
+	checkindex v2 v5
+	v25 = load f64 p0 v0 v1 v2
+	line "updateEx" 79
+	checkindex v0 v12
+	checkindex v1 v13
+	checkindex v2 v14
+	v26 = load f64 p3 v0 v1 v2
+	v27 = mul f64 v26 v24
+	v28 = add f64 v25 v27
+	store p0 v0 v1 v2 v28
+	return
+`, func(chunk *abi.Chunk) {
+	ex := abi.Vol[float64](chunk, 0)
+	hy := abi.Vol[float64](chunk, 1)
+	hz := abi.Vol[float64](chunk, 2)
+	ce := abi.Vol[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+			chunk.Index[2] = k
+			updateEx(i, j, k, ex, hy, hz, ce)
+		}
+	}
+})
+
+// updateEyOp returns an op that runs updateEy for each index of r.
+func updateEyOp(r braid.Range, ey *braid.Array[float64], hz *braid.Array[float64], hx *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
+	return _updateEyKernel.Op(r, abi.Array(ey), abi.Array(hz), abi.Array(hx), abi.Array(ce))
+}
+
+var _updateEyKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "updateEy" 3
+array "ey" f64 3
+array "hz" f64 3
+array "hx" f64 3
+array "ce" f64 3
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = extent i64 p1 2
+	v9 = extent i64 p2 0
+	v10 = extent i64 p2 1
+	v11 = extent i64 p2 2
+	v12 = extent i64 p3 0
+	v13 = extent i64 p3 1
+	v14 = extent i64 p3 2
+	line "updateEy" 28
+	checkindex v0 v9
+	checkindex v1 v10
+	checkindex v2 v11
+	v15 = load f64 p2 v0 v1 v2
+	v16 = const i64 -1
+	line "updateEy" 40
+	v17 = add i64 v2 v16
+	line "updateEy" 36
+	checkindex v17 v11
+	v18 = load f64 p2 v0 v1 v17
+	v19 = sub f64 v15 v18
+	line "updateEy" 46
+	checkindex v0 v6
+	checkindex v1 v7
+	checkindex v2 v8
+	v20 = load f64 p1 v0 v1 v2
+	v21 = add i64 v0 v16
+	line "updateEy" 54
+	checkindex v21 v6
+	v22 = load f64 p1 v21 v1 v2
+	v23 = sub f64 v20 v22
+	v24 = sub f64 v19 v23
+	line "updateEy" 71
+	checkindex v0 v3
+	checkindex v1 v4
+	checkindex v2 v5
+	v25 = load f64 p0 v0 v1 v2
+	line "updateEy" 79
+	checkindex v0 v12
+	checkindex v1 v13
+	checkindex v2 v14
+	v26 = load f64 p3 v0 v1 v2
+	v27 = mul f64 v26 v24
+	v28 = add f64 v25 v27
+	store p0 v0 v1 v2 v28
+	return
+`, func(chunk *abi.Chunk) {
+	ey := abi.Vol[float64](chunk, 0)
+	hz := abi.Vol[float64](chunk, 1)
+	hx := abi.Vol[float64](chunk, 2)
+	ce := abi.Vol[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+			chunk.Index[2] = k
+			updateEy(i, j, k, ey, hz, hx, ce)
+		}
+	}
+})
+
+// updateEzOp returns an op that runs updateEz for each index of r.
+func updateEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
+	return _updateEzKernel.Op(r, abi.Array(ez), abi.Array(hx), abi.Array(hy), abi.Array(ce))
+}
+
+var _updateEzKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "updateEz" 3
+array "ez" f64 3
+array "hx" f64 3
+array "hy" f64 3
+array "ce" f64 3
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = extent i64 p1 2
+	v9 = extent i64 p2 0
+	v10 = extent i64 p2 1
+	v11 = extent i64 p2 2
+	v12 = extent i64 p3 0
+	v13 = extent i64 p3 1
+	v14 = extent i64 p3 2
+	line "updateEz" 28
+	checkindex v0 v9
+	checkindex v1 v10
+	checkindex v2 v11
+	v15 = load f64 p2 v0 v1 v2
+	v16 = const i64 -1
+	line "updateEz" 38
+	v17 = add i64 v0 v16
+	line "updateEz" 36
+	checkindex v17 v9
+	v18 = load f64 p2 v17 v1 v2
+	v19 = sub f64 v15 v18
+	line "updateEz" 46
+	checkindex v0 v6
+	checkindex v1 v7
+	checkindex v2 v8
+	v20 = load f64 p1 v0 v1 v2
+	v21 = add i64 v1 v16
+	line "updateEz" 54
+	checkindex v21 v7
+	v22 = load f64 p1 v0 v21 v2
+	v23 = sub f64 v20 v22
+	v24 = sub f64 v19 v23
+	line "updateEz" 71
+	checkindex v0 v3
+	checkindex v1 v4
+	checkindex v2 v5
+	v25 = load f64 p0 v0 v1 v2
+	line "updateEz" 79
+	checkindex v0 v12
+	checkindex v1 v13
+	checkindex v2 v14
+	v26 = load f64 p3 v0 v1 v2
+	v27 = mul f64 v26 v24
+	v28 = add f64 v25 v27
+	store p0 v0 v1 v2 v28
+	return
+`, func(chunk *abi.Chunk) {
+	ez := abi.Vol[float64](chunk, 0)
+	hx := abi.Vol[float64](chunk, 1)
+	hy := abi.Vol[float64](chunk, 2)
+	ce := abi.Vol[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+			chunk.Index[2] = k
+			updateEz(i, j, k, ez, hx, hy, ce)
+		}
+	}
+})
+
+// exciteOp returns an op that runs excite for each index of r.
+func exciteOp(r braid.Range, ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
+	return _exciteKernel.Op(r, abi.Array(ez), abi.Array(step))
+}
+
+var _exciteKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "excite" 3
+array "ez" f64 3
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	line "excite" 35
+	checkindex v0 v3
+	checkindex v1 v4
+	checkindex v2 v5
+	v6 = load f64 p0 v0 v1 v2
+	v7 = load i64 p1
+	v8 = const i64 -30
+	line "pulse" 17
+	v9 = add i64 v7 v8
+	v10 = convert f64 v9
+	v11 = const f64 10
+	v12 = div f64 v10 v11
+	line "pulse" 27
+	v13 = mul f64 v12 v12
+	v14 = const f64 1
+	v15 = add f64 v14 v13
+	v16 = mul f64 v15 v15
+	v17 = div f64 v12 v16
+	line "excite" 39
+	v18 = add f64 v6 v17
+	store p0 v0 v1 v2 v18
+	return
+`, func(chunk *abi.Chunk) {
+	ez := abi.Vol[float64](chunk, 0)
+	step := abi.Pointer[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+			chunk.Index[2] = k
+			excite(i, j, k, ez, step)
+		}
+	}
+})
+
+// updateHxOp returns an op that runs updateHx for each index of r.
+func updateHxOp(r braid.Range, hx *braid.Array[float64], ey *braid.Array[float64], ez *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
+	return _updateHxKernel.Op(r, abi.Array(hx), abi.Array(ey), abi.Array(ez), abi.Array(ch))
+}
+
+var _updateHxKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "updateHx" 3
+array "hx" f64 3
+array "ey" f64 3
+array "ez" f64 3
+array "ch" f64 3
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = extent i64 p2 0
+	v11 = extent i64 p2 1
+	v12 = extent i64 p2 2
+	v13 = extent i64 p3 0
+	v14 = extent i64 p3 1
+	v15 = extent i64 p3 2
+	line "updateHx" 31
+	v16 = add i64 v1 v3
+	line "updateHx" 28
+	checkindex v0 v10
+	checkindex v16 v11
+	checkindex v2 v12
+	v17 = load f64 p2 v0 v16 v2
+	line "updateHx" 38
+	checkindex v1 v11
+	v18 = load f64 p2 v0 v1 v2
+	v19 = sub f64 v17 v18
+	v20 = add i64 v2 v3
+	line "updateHx" 46
+	checkindex v0 v7
+	checkindex v1 v8
+	checkindex v20 v9
+	v21 = load f64 p1 v0 v1 v20
+	line "updateHx" 56
+	checkindex v2 v9
+	v22 = load f64 p1 v0 v1 v2
+	v23 = sub f64 v21 v22
+	v24 = sub f64 v19 v23
+	line "updateHx" 71
+	checkindex v0 v4
+	checkindex v1 v5
+	checkindex v2 v6
+	v25 = load f64 p0 v0 v1 v2
+	line "updateHx" 79
+	checkindex v0 v13
+	checkindex v1 v14
+	checkindex v2 v15
+	v26 = load f64 p3 v0 v1 v2
+	v27 = mul f64 v26 v24
+	v28 = sub f64 v25 v27
+	store p0 v0 v1 v2 v28
+	return
+`, func(chunk *abi.Chunk) {
+	hx := abi.Vol[float64](chunk, 0)
+	ey := abi.Vol[float64](chunk, 1)
+	ez := abi.Vol[float64](chunk, 2)
+	ch := abi.Vol[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+			chunk.Index[2] = k
+			updateHx(i, j, k, hx, ey, ez, ch)
+		}
+	}
+})
+
+// updateHyOp returns an op that runs updateHy for each index of r.
+func updateHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64], ex *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
+	return _updateHyKernel.Op(r, abi.Array(hy), abi.Array(ez), abi.Array(ex), abi.Array(ch))
+}
+
+var _updateHyKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "updateHy" 3
+array "hy" f64 3
+array "ez" f64 3
+array "ex" f64 3
+array "ch" f64 3
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = extent i64 p2 0
+	v11 = extent i64 p2 1
+	v12 = extent i64 p2 2
+	v13 = extent i64 p3 0
+	v14 = extent i64 p3 1
+	v15 = extent i64 p3 2
+	line "updateHy" 32
+	v16 = add i64 v2 v3
+	line "updateHy" 28
+	checkindex v0 v10
+	checkindex v1 v11
+	checkindex v16 v12
+	v17 = load f64 p2 v0 v1 v16
+	line "updateHy" 38
+	checkindex v2 v12
+	v18 = load f64 p2 v0 v1 v2
+	v19 = sub f64 v17 v18
+	v20 = add i64 v0 v3
+	line "updateHy" 46
+	checkindex v20 v7
+	checkindex v1 v8
+	checkindex v2 v9
+	v21 = load f64 p1 v20 v1 v2
+	line "updateHy" 56
+	checkindex v0 v7
+	v22 = load f64 p1 v0 v1 v2
+	v23 = sub f64 v21 v22
+	v24 = sub f64 v19 v23
+	line "updateHy" 71
+	checkindex v0 v4
+	checkindex v1 v5
+	checkindex v2 v6
+	v25 = load f64 p0 v0 v1 v2
+	line "updateHy" 79
+	checkindex v0 v13
+	checkindex v1 v14
+	checkindex v2 v15
+	v26 = load f64 p3 v0 v1 v2
+	v27 = mul f64 v26 v24
+	v28 = sub f64 v25 v27
+	store p0 v0 v1 v2 v28
+	return
+`, func(chunk *abi.Chunk) {
+	hy := abi.Vol[float64](chunk, 0)
+	ez := abi.Vol[float64](chunk, 1)
+	ex := abi.Vol[float64](chunk, 2)
+	ch := abi.Vol[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+			chunk.Index[2] = k
+			updateHy(i, j, k, hy, ez, ex, ch)
+		}
+	}
+})
+
+// updateHzOp returns an op that runs updateHz for each index of r.
+func updateHzOp(r braid.Range, hz *braid.Array[float64], ex *braid.Array[float64], ey *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
+	return _updateHzKernel.Op(r, abi.Array(hz), abi.Array(ex), abi.Array(ey), abi.Array(ch))
+}
+
+var _updateHzKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "updateHz" 3
+array "hz" f64 3
+array "ex" f64 3
+array "ey" f64 3
+array "ch" f64 3
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = index i64 2
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = extent i64 p2 0
+	v11 = extent i64 p2 1
+	v12 = extent i64 p2 2
+	v13 = extent i64 p3 0
+	v14 = extent i64 p3 1
+	v15 = extent i64 p3 2
+	line "updateHz" 30
+	v16 = add i64 v0 v3
+	line "updateHz" 28
+	checkindex v16 v10
+	checkindex v1 v11
+	checkindex v2 v12
+	v17 = load f64 p2 v16 v1 v2
+	line "updateHz" 38
+	checkindex v0 v10
+	v18 = load f64 p2 v0 v1 v2
+	v19 = sub f64 v17 v18
+	v20 = add i64 v1 v3
+	line "updateHz" 46
+	checkindex v0 v7
+	checkindex v20 v8
+	checkindex v2 v9
+	v21 = load f64 p1 v0 v20 v2
+	line "updateHz" 56
+	checkindex v1 v8
+	v22 = load f64 p1 v0 v1 v2
+	v23 = sub f64 v21 v22
+	v24 = sub f64 v19 v23
+	line "updateHz" 71
+	checkindex v0 v4
+	checkindex v1 v5
+	checkindex v2 v6
+	v25 = load f64 p0 v0 v1 v2
+	line "updateHz" 79
+	checkindex v0 v13
+	checkindex v1 v14
+	checkindex v2 v15
+	v26 = load f64 p3 v0 v1 v2
+	v27 = mul f64 v26 v24
+	v28 = sub f64 v25 v27
+	store p0 v0 v1 v2 v28
+	return
+`, func(chunk *abi.Chunk) {
+	hz := abi.Vol[float64](chunk, 0)
+	ex := abi.Vol[float64](chunk, 1)
+	ey := abi.Vol[float64](chunk, 2)
+	ch := abi.Vol[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		j := chunk.Index[1]
+		for k, end := chunk.Index[2], chunk.End; k < end; k++ {
+			chunk.Index[2] = k
+			updateHz(i, j, k, hz, ex, ey, ch)
+		}
+	}
+})
+
+// startMediumOp returns an op that runs startMedium for each index of r.
+func startMediumOp(r braid.Range, ce *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
+	return _startMediumKernel.Op(r, abi.Array(ce), abi.Array(ch))
+}
+
+var _startMediumKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "startMedium" 1
+array "ce" f64 1
+array "ch" f64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	line "startMedium" 25
+	v5 = mul i64 v0 v3
+	line "uniform" 15
+	v6 = convert u32 v5
+	v7 = const u32 2654435761
+	v8 = mul u32 v6 v7
+	v9 = const u64 15
+	line "uniform" 24
+	v10 = shr u32 v8 v9
+	v11 = xor u32 v8 v10
+	v12 = const u32 2246822507
+	v13 = mul u32 v11 v12
+	v14 = const u64 16
+	line "uniform" 32
+	v15 = shr u32 v13 v14
+	v16 = convert f64 v15
+	v17 = const f64 65536
+	v18 = div f64 v16 v17
+	v19 = const f64 4
+	line "startMedium" 27
+	v20 = div f64 v18 v19
+	v21 = const f64 0.5
+	v22 = sub f64 v21 v20
+	line "startMedium" 18
+	checkindex v0 v2
+	store p0 v0 v22
+	line "startMedium" 40
+	v23 = add i64 v5 v1
+	line "uniform" 15
+	v24 = convert u32 v23
+	v25 = mul u32 v24 v7
+	line "uniform" 24
+	v26 = shr u32 v25 v9
+	v27 = xor u32 v25 v26
+	v28 = mul u32 v27 v12
+	line "uniform" 32
+	v29 = shr u32 v28 v14
+	v30 = convert f64 v29
+	v31 = div f64 v30 v17
+	line "startMedium" 42
+	v32 = div f64 v31 v19
+	v33 = sub f64 v21 v32
+	line "startMedium" 31
+	checkindex v0 v4
+	store p1 v0 v33
+	return
+`, func(chunk *abi.Chunk) {
+	ce := abi.Slice[float64](chunk, 0)
+	ch := abi.Slice[float64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			startMedium(i, ce, ch)
+		}
+	}
+})
+
 // addCountOp returns an op that runs addCount for each index of r.
 func addCountOp(r braid.Range, counts *braid.Array[int], by *braid.Array[int]) braid.Op {
 	return _addCountKernel.Op(r, abi.Array(counts), abi.Array(by))
@@ -1422,6 +2411,368 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			scatter(i, data)
+		}
+	}
+})
+
+// startPhasesOp returns an op that runs startPhases for each index of r.
+func startPhasesOp(r braid.Range, u *braid.Array[float64]) braid.Op {
+	return _startPhasesKernel.Op(r, abi.Array(u))
+}
+
+var _startPhasesKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "startPhases" 1
+array "u" f64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "uniform" 15
+	v2 = convert u32 v0
+	v3 = const u32 2654435761
+	v4 = mul u32 v2 v3
+	v5 = const u64 15
+	line "uniform" 24
+	v6 = shr u32 v4 v5
+	v7 = xor u32 v4 v6
+	v8 = const u32 2246822507
+	v9 = mul u32 v7 v8
+	v10 = const u64 16
+	line "uniform" 32
+	v11 = shr u32 v9 v10
+	v12 = convert f64 v11
+	v13 = const f64 65536
+	v14 = div f64 v12 v13
+	v15 = const f64 0.5
+	line "startPhases" 22
+	v16 = sub f64 v14 v15
+	line "startPhases" 17
+	checkindex v0 v1
+	store p0 v0 v16
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Slice[float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			startPhases(i, u)
+		}
+	}
+})
+
+// newtonResidualOp returns an op that runs newtonResidual for each index of r2.
+func newtonResidualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], old *braid.Array[float64]) braid.Op {
+	return _newtonResidualKernel.Op(r2, abi.Array(r), abi.Array(u), abi.Array(old))
+}
+
+var _newtonResidualKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "newtonResidual" 1
+array "r" f64 1
+array "u" f64 1
+array "old" f64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	line "newtonResidual" 22
+	checkindex v0 v4
+	v5 = load f64 p2 v0
+	line "newtonResidual" 26
+	checkindex v0 v3
+	v6 = load f64 p1 v0
+	v7 = sub f64 v5 v6
+	v8 = const i64 -1
+	line "newtonResidual" 34
+	v9 = add i64 v0 v8
+	line "newtonResidual" 32
+	checkindex v9 v3
+	v10 = load f64 p1 v9
+	v11 = const f64 2
+	v12 = mul f64 v11 v6
+	v13 = sub f64 v10 v12
+	v14 = add i64 v0 v1
+	line "newtonResidual" 44
+	checkindex v14 v3
+	v15 = load f64 p1 v14
+	v16 = add f64 v13 v15
+	v17 = const f64 5
+	v18 = mul f64 v17 v16
+	v19 = add f64 v7 v18
+	v20 = mul f64 v6 v6
+	v21 = mul f64 v20 v6
+	v22 = sub f64 v6 v21
+	v23 = const f64 0.05
+	v24 = mul f64 v23 v22
+	v25 = add f64 v19 v24
+	line "newtonResidual" 19
+	checkindex v0 v2
+	store p0 v0 v25
+	return
+`, func(chunk *abi.Chunk) {
+	r := abi.Slice[float64](chunk, 0)
+	u := abi.Slice[float64](chunk, 1)
+	old := abi.Slice[float64](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			newtonResidual(i, r, u, old)
+		}
+	}
+})
+
+// testNewtonOp returns an op that runs testNewton once.
+func testNewtonOp(rr *braid.Array[float64], tests *braid.Array[int], unsolved *braid.Array[bool]) braid.Op {
+	return _testNewtonKernel.Op(braid.Range{}, abi.Array(rr), abi.Array(tests), abi.Array(unsolved))
+}
+
+var _testNewtonKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "testNewton" 0
+array "rr" f64 0
+array "tests" i64 0
+array "unsolved" bool 0
+b0:
+	v0 = const i64 1
+	line "testNewton" 19
+	v1 = load i64 p1
+	v2 = add i64 v1 v0
+	store p1 v2
+	line "testNewton" 24
+	v3 = load f64 p0
+	v4 = const f64 1e-20
+	v5 = lt bool v4 v3
+	branch b1 b2 v5
+b1:
+	v6 = load i64 p1
+	v7 = const i64 20
+	v8 = le bool v6 v7
+	jump b3 v8
+b2:
+	v9 = const bool false
+	jump b3 v9
+b3:
+	v10 = phi bool
+	line "testNewton" 22
+	store p2 v10
+	return
+`, func(chunk *abi.Chunk) {
+	rr := abi.Pointer[float64](chunk, 0)
+	tests := abi.Pointer[int](chunk, 1)
+	unsolved := abi.Pointer[bool](chunk, 2)
+	testNewton(rr, tests, unsolved)
+})
+
+// lineariseOp returns an op that runs linearise for each index of r.
+func lineariseOp(r braid.Range, diagonal *braid.Array[float64], u *braid.Array[float64]) braid.Op {
+	return _lineariseKernel.Op(r, abi.Array(diagonal), abi.Array(u))
+}
+
+var _lineariseKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "linearise" 1
+array "diagonal" f64 1
+array "u" f64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "linearise" 33
+	checkindex v0 v2
+	v3 = load f64 p1 v0
+	v4 = const f64 3
+	v5 = mul f64 v4 v3
+	v6 = mul f64 v5 v3
+	v7 = const f64 1
+	v8 = sub f64 v7 v6
+	v9 = const f64 0.05
+	v10 = mul f64 v9 v8
+	v11 = const f64 11
+	v12 = sub f64 v11 v10
+	line "linearise" 18
+	checkindex v0 v1
+	store p0 v0 v12
+	return
+`, func(chunk *abi.Chunk) {
+	diagonal := abi.Slice[float64](chunk, 0)
+	u := abi.Slice[float64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			linearise(i, diagonal, u)
+		}
+	}
+})
+
+// beginCGOp returns an op that runs beginCG once.
+func beginCGOp(rr *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int]) braid.Op {
+	return _beginCGKernel.Op(braid.Range{}, abi.Array(rr), abi.Array(goal), abi.Array(steps))
+}
+
+var _beginCGKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "beginCG" 0
+array "rr" f64 0
+array "goal" f64 0
+array "steps" i64 0
+b0:
+	v0 = const i64 0
+	line "beginCG" 20
+	v1 = load f64 p0
+	v2 = const f64 1e-08
+	v3 = mul f64 v2 v1
+	store p1 v3
+	line "beginCG" 23
+	store p2 v0
+	return
+`, func(chunk *abi.Chunk) {
+	rr := abi.Pointer[float64](chunk, 0)
+	goal := abi.Pointer[float64](chunk, 1)
+	steps := abi.Pointer[int](chunk, 2)
+	beginCG(rr, goal, steps)
+})
+
+// applyJacobianOp returns an op that runs applyJacobian for each index of r.
+func applyJacobianOp(r braid.Range, q *braid.Array[float64], diagonal *braid.Array[float64], p *braid.Array[float64]) braid.Op {
+	return _applyJacobianKernel.Op(r, abi.Array(q), abi.Array(diagonal), abi.Array(p))
+}
+
+var _applyJacobianKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "applyJacobian" 1
+array "q" f64 1
+array "diagonal" f64 1
+array "p" f64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = extent i64 p2 0
+	line "applyJacobian" 22
+	checkindex v0 v3
+	v5 = load f64 p1 v0
+	line "applyJacobian" 26
+	checkindex v0 v4
+	v6 = load f64 p2 v0
+	v7 = mul f64 v5 v6
+	v8 = const i64 -1
+	line "applyJacobian" 34
+	v9 = add i64 v0 v8
+	line "applyJacobian" 32
+	checkindex v9 v4
+	v10 = load f64 p2 v9
+	v11 = add i64 v0 v1
+	line "applyJacobian" 38
+	checkindex v11 v4
+	v12 = load f64 p2 v11
+	v13 = add f64 v10 v12
+	v14 = const f64 5
+	v15 = mul f64 v14 v13
+	v16 = sub f64 v7 v15
+	line "applyJacobian" 19
+	checkindex v0 v2
+	store p0 v0 v16
+	return
+`, func(chunk *abi.Chunk) {
+	q := abi.Slice[float64](chunk, 0)
+	diagonal := abi.Slice[float64](chunk, 1)
+	p := abi.Slice[float64](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			applyJacobian(i, q, diagonal, p)
+		}
+	}
+})
+
+// testCGOp returns an op that runs testCG once.
+func testCGOp(rr *braid.Array[float64], next *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int], total *braid.Array[int], again *braid.Array[bool]) braid.Op {
+	return _testCGKernel.Op(braid.Range{}, abi.Array(rr), abi.Array(next), abi.Array(goal), abi.Array(steps), abi.Array(total), abi.Array(again))
+}
+
+var _testCGKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "testCG" 0
+array "rr" f64 0
+array "next" f64 0
+array "goal" f64 0
+array "steps" i64 0
+array "total" i64 0
+array "again" bool 0
+b0:
+	v0 = const i64 1
+	line "testCG" 24
+	v1 = load f64 p1
+	store p0 v1
+	line "testCG" 27
+	v2 = load i64 p3
+	v3 = add i64 v2 v0
+	store p3 v3
+	line "testCG" 30
+	v4 = load i64 p4
+	v5 = add i64 v4 v0
+	store p4 v5
+	line "testCG" 35
+	v6 = load f64 p0
+	v7 = load f64 p2
+	v8 = lt bool v7 v6
+	branch b1 b2 v8
+b1:
+	v9 = load i64 p3
+	v10 = const i64 200
+	v11 = lt bool v9 v10
+	jump b3 v11
+b2:
+	v12 = const bool false
+	jump b3 v12
+b3:
+	v13 = phi bool
+	line "testCG" 33
+	store p5 v13
+	return
+`, func(chunk *abi.Chunk) {
+	rr := abi.Pointer[float64](chunk, 0)
+	next := abi.Pointer[float64](chunk, 1)
+	goal := abi.Pointer[float64](chunk, 2)
+	steps := abi.Pointer[int](chunk, 3)
+	total := abi.Pointer[int](chunk, 4)
+	again := abi.Pointer[bool](chunk, 5)
+	testCG(rr, next, goal, steps, total, again)
+})
+
+// correctOp returns an op that runs correct for each index of r.
+func correctOp(r braid.Range, u *braid.Array[float64], delta *braid.Array[float64]) braid.Op {
+	return _correctKernel.Op(r, abi.Array(u), abi.Array(delta))
+}
+
+var _correctKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "correct" 1
+array "u" f64 1
+array "delta" f64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "correct" 21
+	checkindex v0 v2
+	v3 = load f64 p1 v0
+	line "correct" 18
+	checkindex v0 v1
+	v4 = load f64 p0 v0
+	v5 = add f64 v4 v3
+	store p0 v0 v5
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Slice[float64](chunk, 0)
+	delta := abi.Slice[float64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			correct(i, u, delta)
 		}
 	}
 })
@@ -1600,6 +2951,378 @@ b0:
 	n := abi.Pointer[int](chunk, 0)
 	count(n)
 })
+
+// startFluidOp returns an op that runs startFluid for each index of r.
+func startFluidOp(r braid.Range, f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
+	return _startFluidKernel.Op(r, abi.Array(f), abi.Array(solid))
+}
+
+var _startFluidKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "startFluid" 2
+array "f" f32 3
+array "solid" bool 2
+table "cx" 72
+`+_braidTable1Data+`
+table "cy" 72
+`+_braidTable2Data+`
+table "weight" 36
+	data 398ee33e398ee33d398ee33d398ee33d398ee33d398ee33c398ee33c398ee33c398ee33c
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = const i64 64
+	line "startFluid" 30
+	v10 = rem i64 v0 v9
+	v11 = const i64 8
+	v12 = const i64 -8
+	line "startFluid" 32
+	v13 = add i64 v10 v12
+	v14 = rem i64 v1 v9
+	v15 = add i64 v14 v12
+	line "startFluid" 47
+	v16 = mul i64 v13 v13
+	v17 = mul i64 v15 v15
+	v18 = add i64 v16 v17
+	v19 = const i64 36
+	v20 = lt bool v18 v19
+	line "startFluid" 43
+	checkindex v0 v7
+	checkindex v1 v8
+	store p1 v0 v1 v20
+	line "startFluid" 60
+	v21 = convert f32 v0
+	v22 = const f32 0.1
+	v23 = mul f32 v22 v21
+	v24 = const i64 4
+	v25 = convert f32 v5
+	v26 = div f32 v23 v25
+	line "startFluid" 74
+	v27 = convert f32 v1
+	v28 = const f32 0.05
+	v29 = mul f32 v28 v27
+	v30 = convert f32 v6
+	v31 = div f32 v29 v30
+	v32 = const i64 9
+	jump b1 v2
+b1:
+	v33 = phi i64
+	v34 = const f32 1
+	line "equilibrium" 22
+	checkindex v33 v32
+	v35 = mul i64 v33 v11
+	v36 = load i64 p2 v35
+	v37 = convert f32 v36
+	v38 = mul f32 v37 v26
+	v39 = load i64 p3 v35
+	v40 = convert f32 v39
+	v41 = mul f32 v40 v31
+	v42 = add f32 v38 v41
+	line "equilibrium" 36
+	v43 = mul i64 v33 v24
+	v44 = load f32 p4 v43
+	v45 = mul f32 v44 v34
+	v46 = const f32 3
+	v47 = mul f32 v46 v42
+	v48 = add f32 v34 v47
+	v49 = const f32 4.5
+	v50 = mul f32 v49 v42
+	v51 = mul f32 v50 v42
+	v52 = add f32 v48 v51
+	v53 = mul f32 v26 v26
+	v54 = mul f32 v31 v31
+	v55 = add f32 v53 v54
+	v56 = const f32 1.5
+	v57 = mul f32 v56 v55
+	v58 = sub f32 v52 v57
+	v59 = mul f32 v45 v58
+	line "startFluid" 91
+	checkindex v33 v4
+	checkindex v0 v5
+	checkindex v1 v6
+	store p0 v33 v0 v1 v59
+	v60 = add i64 v33 v3
+	v61 = lt bool v60 v32
+	branch b2 b3 v61
+b2:
+	jump b1 v60
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	f := abi.Vol[float32](chunk, 0)
+	solid := abi.Mat[bool](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			startFluid(i, j, f, solid)
+		}
+	}
+}).Reading(
+	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+	abi.Compiled("cy", &cy, 0x165507038f974e6c),
+	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
+)
+
+// collideOp returns an op that runs collide for each index of r.
+func collideOp(r braid.Range, collided *braid.Array[float32], f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
+	return _collideKernel.Op(r, abi.Array(collided), abi.Array(f), abi.Array(solid))
+}
+
+var _collideKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "collide" 2
+array "collided" f32 3
+array "f" f32 3
+array "solid" bool 2
+table "opposite" 72
+	data 00000000000000000300000000000000040000000000000001000000000000000200000000000000070000000000000008000000000000000500000000000000
+	data 0600000000000000
+table "cx" 72
+`+_braidTable1Data+`
+table "cy" 72
+`+_braidTable2Data+`
+table "weight" 36
+	data 398ee33e398ee33d398ee33d398ee33d398ee33d398ee33c398ee33c398ee33c398ee33c
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = extent i64 p2 0
+	v11 = extent i64 p2 1
+	v12 = const i64 4
+	line "collide" 31
+	checkindex v0 v10
+	checkindex v1 v11
+	v13 = load bool p2 v0 v1
+	branch b1 b5 v13
+b1:
+	v14 = const i64 9
+	jump b2 v2
+b2:
+	v15 = phi i64
+	line "collide" 52
+	checkindex v15 v14
+	v16 = const i64 8
+	v17 = mul i64 v15 v16
+	v18 = load i64 p3 v17
+	line "collide" 50
+	checkindex v18 v7
+	checkindex v0 v8
+	checkindex v1 v9
+	v19 = load f32 p1 v18 v0 v1
+	line "collide" 43
+	checkindex v15 v4
+	checkindex v0 v5
+	checkindex v1 v6
+	store p0 v15 v0 v1 v19
+	v20 = add i64 v15 v3
+	v21 = lt bool v20 v14
+	branch b3 b4 v21
+b3:
+	jump b2 v20
+b4:
+	jump b12
+b5:
+	v22 = const i64 9
+	v23 = const f32 0
+	jump b6 v23 v23 v23 v2
+b6:
+	v24 = phi f32
+	v25 = phi f32
+	v26 = phi f32
+	v27 = phi i64
+	line "collide" 73
+	checkindex v27 v7
+	checkindex v0 v8
+	checkindex v1 v9
+	v28 = load f32 p1 v27 v0 v1
+	line "collide" 78
+	v29 = add f32 v24 v28
+	v30 = const i64 8
+	line "collide" 85
+	checkindex v27 v22
+	v31 = mul i64 v27 v30
+	v32 = load i64 p4 v31
+	v33 = convert f32 v32
+	v34 = mul f32 v33 v28
+	v35 = add f32 v25 v34
+	line "collide" 94
+	v36 = load i64 p5 v31
+	v37 = convert f32 v36
+	v38 = mul f32 v37 v28
+	v39 = add f32 v26 v38
+	v40 = add i64 v27 v3
+	v41 = lt bool v40 v22
+	branch b7 b8 v41
+b7:
+	jump b6 v29 v35 v39 v40
+b8:
+	line "collide" 99
+	v42 = div f32 v35 v29
+	line "collide" 102
+	v43 = div f32 v39 v29
+	jump b9 v2
+b9:
+	v44 = phi i64
+	line "collide" 113
+	checkindex v44 v7
+	v45 = load f32 p1 v44 v0 v1
+	line "equilibrium" 22
+	checkindex v44 v22
+	v46 = mul i64 v44 v30
+	v47 = load i64 p4 v46
+	v48 = convert f32 v47
+	v49 = mul f32 v48 v42
+	v50 = load i64 p5 v46
+	v51 = convert f32 v50
+	v52 = mul f32 v51 v43
+	v53 = add f32 v49 v52
+	line "equilibrium" 36
+	v54 = mul i64 v44 v12
+	v55 = load f32 p6 v54
+	v56 = mul f32 v55 v29
+	v57 = const f32 3
+	v58 = mul f32 v57 v53
+	v59 = const f32 1
+	v60 = add f32 v59 v58
+	v61 = const f32 4.5
+	v62 = mul f32 v61 v53
+	v63 = mul f32 v62 v53
+	v64 = add f32 v60 v63
+	v65 = mul f32 v42 v42
+	v66 = mul f32 v43 v43
+	v67 = add f32 v65 v66
+	v68 = const f32 1.5
+	v69 = mul f32 v68 v67
+	v70 = sub f32 v64 v69
+	v71 = mul f32 v56 v70
+	line "collide" 135
+	v72 = sub f32 v71 v45
+	v73 = mul f32 v68 v72
+	v74 = add f32 v45 v73
+	line "collide" 121
+	checkindex v44 v4
+	checkindex v0 v5
+	checkindex v1 v6
+	store p0 v44 v0 v1 v74
+	v75 = add i64 v44 v3
+	v76 = lt bool v75 v22
+	branch b10 b11 v76
+b10:
+	jump b9 v75
+b11:
+	jump b12
+b12:
+	return
+`, func(chunk *abi.Chunk) {
+	collided := abi.Vol[float32](chunk, 0)
+	f := abi.Vol[float32](chunk, 1)
+	solid := abi.Mat[bool](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			collide(i, j, collided, f, solid)
+		}
+	}
+}).Reading(
+	abi.Compiled("opposite", &opposite, 0x8ffbad81e83b38cd),
+	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+	abi.Compiled("cy", &cy, 0x165507038f974e6c),
+	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
+)
+
+// pullOp returns an op that runs pull for each index of r.
+func pullOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
+	return _pullKernel.Op(r, abi.Array(f), abi.Array(collided))
+}
+
+var _pullKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "pull" 2
+array "f" f32 3
+array "collided" f32 3
+table "cy" 72
+`+_braidTable2Data+`
+table "cx" 72
+`+_braidTable1Data+`
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = const i64 9
+	jump b1 v2
+b1:
+	v11 = phi i64
+	line "pull" 51
+	checkindex v11 v10
+	v12 = const i64 8
+	v13 = mul i64 v11 v12
+	v14 = load i64 p2 v13
+	v15 = sub i64 v0 v14
+	v16 = add i64 v15 v5
+	line "pull" 55
+	checkdivisor v5
+	v17 = rem i64 v16 v5
+	v18 = load i64 p3 v13
+	v19 = sub i64 v1 v18
+	v20 = add i64 v19 v6
+	line "pull" 64
+	checkdivisor v6
+	v21 = rem i64 v20 v6
+	line "pull" 46
+	checkindex v11 v7
+	checkindex v17 v8
+	checkindex v21 v9
+	v22 = load f32 p1 v11 v17 v21
+	line "pull" 39
+	checkindex v11 v4
+	checkindex v0 v5
+	checkindex v1 v6
+	store p0 v11 v0 v1 v22
+	v23 = add i64 v11 v3
+	v24 = lt bool v23 v10
+	branch b2 b3 v24
+b2:
+	jump b1 v23
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	f := abi.Vol[float32](chunk, 0)
+	collided := abi.Vol[float32](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			pull(i, j, f, collided)
+		}
+	}
+}).Reading(
+	abi.Compiled("cy", &cy, 0x165507038f974e6c),
+	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+)
 
 // multiplyOp returns an op that runs multiply for each thread of grid.
 func multiplyOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -1798,6 +3521,301 @@ b0:
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
 			entries(i, j, m, period)
+		}
+	}
+})
+
+// smoothOp returns an op that runs smooth for each index of r.
+func smoothOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
+	return _smoothKernel.Op(r, abi.Array(next), abi.Array(u), abi.Array(f), abi.Value(h2))
+}
+
+var _smoothKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "smooth" 2
+array "next" f64 2
+array "u" f64 2
+array "f" f64 2
+scalar "h2" f64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = extent i64 p2 0
+	v8 = extent i64 p2 1
+	v9 = arg f64 p3
+	v10 = const i64 -1
+	line "smooth" 38
+	v11 = add i64 v0 v10
+	line "smooth" 36
+	checkindex v11 v5
+	checkindex v1 v6
+	v12 = load f64 p1 v11 v1
+	v13 = add i64 v0 v2
+	line "smooth" 45
+	checkindex v13 v5
+	v14 = load f64 p1 v13 v1
+	v15 = add f64 v12 v14
+	v16 = add i64 v1 v10
+	line "smooth" 54
+	checkindex v0 v5
+	checkindex v16 v6
+	v17 = load f64 p1 v0 v16
+	v18 = add f64 v15 v17
+	v19 = add i64 v1 v2
+	line "smooth" 63
+	checkindex v19 v6
+	v20 = load f64 p1 v0 v19
+	v21 = add f64 v18 v20
+	line "smooth" 74
+	checkindex v0 v7
+	checkindex v1 v8
+	v22 = load f64 p2 v0 v1
+	v23 = mul f64 v9 v22
+	v24 = add f64 v21 v23
+	v25 = const f64 0.25
+	v26 = mul f64 v25 v24
+	line "smooth" 87
+	v27 = load f64 p1 v0 v1
+	v28 = sub f64 v26 v27
+	v29 = const f64 0.8
+	v30 = mul f64 v29 v28
+	v31 = add f64 v27 v30
+	line "smooth" 81
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v31
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[float64](chunk, 0)
+	u := abi.Mat[float64](chunk, 1)
+	f := abi.Mat[float64](chunk, 2)
+	h2 := abi.Scalar[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			smooth(i, j, next, u, f, h2)
+		}
+	}
+})
+
+// residualOp returns an op that runs residual for each index of r2.
+func residualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
+	return _residualKernel.Op(r2, abi.Array(r), abi.Array(u), abi.Array(f), abi.Value(h2))
+}
+
+var _residualKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "residual" 2
+array "r" f64 2
+array "u" f64 2
+array "f" f64 2
+scalar "h2" f64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = extent i64 p2 0
+	v8 = extent i64 p2 1
+	v9 = arg f64 p3
+	v10 = const i64 -1
+	line "residual" 31
+	v11 = add i64 v0 v10
+	line "residual" 29
+	checkindex v11 v5
+	checkindex v1 v6
+	v12 = load f64 p1 v11 v1
+	v13 = add i64 v0 v2
+	line "residual" 38
+	checkindex v13 v5
+	v14 = load f64 p1 v13 v1
+	v15 = add f64 v12 v14
+	v16 = add i64 v1 v10
+	line "residual" 47
+	checkindex v0 v5
+	checkindex v16 v6
+	v17 = load f64 p1 v0 v16
+	v18 = add f64 v15 v17
+	v19 = add i64 v1 v2
+	line "residual" 56
+	checkindex v19 v6
+	v20 = load f64 p1 v0 v19
+	v21 = add f64 v18 v20
+	v22 = load f64 p1 v0 v1
+	v23 = const f64 4
+	v24 = mul f64 v23 v22
+	v25 = sub f64 v21 v24
+	v26 = div f64 v25 v9
+	line "residual" 82
+	checkindex v0 v7
+	checkindex v1 v8
+	v27 = load f64 p2 v0 v1
+	v28 = add f64 v27 v26
+	line "residual" 76
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v28
+	return
+`, func(chunk *abi.Chunk) {
+	r := abi.Mat[float64](chunk, 0)
+	u := abi.Mat[float64](chunk, 1)
+	f := abi.Mat[float64](chunk, 2)
+	h2 := abi.Scalar[float64](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			residual(i, j, r, u, f, h2)
+		}
+	}
+})
+
+// restrictOp returns an op that runs restrict for each index of r.
+func restrictOp(r braid.Range, coarse *braid.Array[float64], fine *braid.Array[float64]) braid.Op {
+	return _restrictKernel.Op(r, abi.Array(coarse), abi.Array(fine))
+}
+
+var _restrictKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "restrict" 2
+array "coarse" f64 2
+array "fine" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	line "restrict" 24
+	v8 = mul i64 v0 v5
+	v9 = mul i64 v1 v5
+	v10 = const i64 -1
+	line "restrict" 36
+	v11 = add i64 v8 v10
+	line "restrict" 34
+	checkindex v11 v6
+	checkindex v9 v7
+	v12 = load f64 p1 v11 v9
+	v13 = add i64 v8 v2
+	line "restrict" 43
+	checkindex v13 v6
+	v14 = load f64 p1 v13 v9
+	v15 = add f64 v12 v14
+	v16 = add i64 v9 v10
+	line "restrict" 52
+	checkindex v8 v6
+	checkindex v16 v7
+	v17 = load f64 p1 v8 v16
+	v18 = add f64 v15 v17
+	v19 = add i64 v9 v2
+	line "restrict" 61
+	checkindex v19 v7
+	v20 = load f64 p1 v8 v19
+	v21 = add f64 v18 v20
+	line "restrict" 71
+	v22 = load f64 p1 v11 v16
+	v23 = load f64 p1 v11 v19
+	v24 = add f64 v22 v23
+	v25 = load f64 p1 v13 v16
+	v26 = add f64 v24 v25
+	v27 = load f64 p1 v13 v19
+	v28 = add f64 v26 v27
+	line "restrict" 123
+	v29 = load f64 p1 v8 v9
+	v30 = const f64 4
+	v31 = mul f64 v30 v29
+	v32 = const f64 2
+	v33 = mul f64 v32 v21
+	v34 = add f64 v31 v33
+	v35 = add f64 v34 v28
+	v36 = const f64 16
+	v37 = div f64 v35 v36
+	line "restrict" 115
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v37
+	return
+`, func(chunk *abi.Chunk) {
+	coarse := abi.Mat[float64](chunk, 0)
+	fine := abi.Mat[float64](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			restrict(i, j, coarse, fine)
+		}
+	}
+})
+
+// prolongOp returns an op that runs prolong for each index of r.
+func prolongOp(r braid.Range, fine *braid.Array[float64], coarse *braid.Array[float64]) braid.Op {
+	return _prolongKernel.Op(r, abi.Array(fine), abi.Array(coarse))
+}
+
+var _prolongKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "prolong" 2
+array "fine" f64 2
+array "coarse" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	line "prolong" 26
+	v8 = div i64 v0 v5
+	v9 = add i64 v0 v2
+	v10 = div i64 v9 v5
+	v11 = div i64 v1 v5
+	v12 = add i64 v1 v2
+	v13 = div i64 v12 v5
+	line "prolong" 46
+	checkindex v8 v6
+	checkindex v11 v7
+	v14 = load f64 p1 v8 v11
+	line "prolong" 53
+	checkindex v13 v7
+	v15 = load f64 p1 v8 v13
+	v16 = add f64 v14 v15
+	line "prolong" 60
+	checkindex v10 v6
+	v17 = load f64 p1 v10 v11
+	v18 = add f64 v16 v17
+	v19 = load f64 p1 v10 v13
+	v20 = add f64 v18 v19
+	line "prolong" 80
+	checkindex v0 v3
+	checkindex v1 v4
+	v21 = load f64 p0 v0 v1
+	v22 = const f64 0.25
+	v23 = mul f64 v22 v20
+	v24 = add f64 v21 v23
+	store p0 v0 v1 v24
+	return
+`, func(chunk *abi.Chunk) {
+	fine := abi.Mat[float64](chunk, 0)
+	coarse := abi.Mat[float64](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			prolong(i, j, fine, coarse)
 		}
 	}
 })
@@ -2109,6 +4127,1260 @@ b0:
 	}
 	abi.Yield(chunk, 2, total.Value())
 })
+
+// conductClampedOp returns an op that runs conductClamped for each index of r.
+func conductClampedOp(r braid.Range, next *braid.Array[float64], a *braid.Array[float64], n int) braid.Op {
+	return _conductClampedKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(n))
+}
+
+var _conductClampedKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "conductClamped" 2
+array "next" f64 1
+array "a" f64 1
+scalar "n" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p1 0
+	v6 = arg i64 p2
+	v7 = const i64 -1
+	line "conductClamped" 26
+	v8 = add i64 v0 v7
+	v9 = max i64 v8 v2
+	v10 = add i64 v0 v3
+	v11 = add i64 v6 v7
+	v12 = min i64 v10 v11
+	line "conductClamped" 43
+	v13 = add i64 v1 v7
+	v14 = max i64 v13 v2
+	v15 = add i64 v1 v3
+	v16 = min i64 v15 v11
+	line "conductClamped" 59
+	v17 = mul i64 v9 v6
+	v18 = add i64 v17 v1
+	line "conductClamped" 57
+	checkindex v18 v5
+	v19 = load f64 p1 v18
+	v20 = mul i64 v12 v6
+	v21 = add i64 v20 v1
+	line "conductClamped" 65
+	checkindex v21 v5
+	v22 = load f64 p1 v21
+	v23 = add f64 v19 v22
+	v24 = mul i64 v0 v6
+	v25 = add i64 v24 v14
+	line "conductClamped" 73
+	checkindex v25 v5
+	v26 = load f64 p1 v25
+	v27 = add f64 v23 v26
+	v28 = add i64 v24 v16
+	line "conductClamped" 81
+	checkindex v28 v5
+	v29 = load f64 p1 v28
+	v30 = add f64 v27 v29
+	v31 = add i64 v24 v1
+	line "conductClamped" 91
+	checkindex v31 v5
+	v32 = load f64 p1 v31
+	v33 = const f64 4
+	v34 = mul f64 v33 v32
+	v35 = sub f64 v30 v34
+	v36 = const f64 0.2
+	line "conductClamped" 114
+	v37 = mul f64 v36 v35
+	v38 = add f64 v32 v37
+	line "conductClamped" 99
+	checkindex v31 v4
+	store p0 v31 v38
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[float64](chunk, 0)
+	a := abi.Slice[float64](chunk, 1)
+	n := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			conductClamped(i, j, next, a, n)
+		}
+	}
+})
+
+// mirrorRowsOp returns an op that runs mirrorRows for each index of r.
+func mirrorRowsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
+	return _mirrorRowsKernel.Op(r, abi.Array(u))
+}
+
+var _mirrorRowsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "mirrorRows" 1
+array "u" f64 2
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 -1
+	line "mirrorRows" 24
+	v6 = add i64 v3 v5
+	line "mirrorRows" 36
+	checkindex v2 v3
+	checkindex v0 v4
+	v7 = load f64 p0 v2 v0
+	line "mirrorRows" 30
+	checkindex v1 v3
+	store p0 v1 v0 v7
+	v8 = const i64 -2
+	line "mirrorRows" 51
+	v9 = add i64 v3 v8
+	line "mirrorRows" 49
+	checkindex v9 v3
+	v10 = load f64 p0 v9 v0
+	line "mirrorRows" 43
+	checkindex v6 v3
+	store p0 v6 v0 v10
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Mat[float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mirrorRows(i, u)
+		}
+	}
+})
+
+// mirrorColumnsOp returns an op that runs mirrorColumns for each index of r.
+func mirrorColumnsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
+	return _mirrorColumnsKernel.Op(r, abi.Array(u))
+}
+
+var _mirrorColumnsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "mirrorColumns" 1
+array "u" f64 2
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 -1
+	line "mirrorColumns" 24
+	v6 = add i64 v4 v5
+	line "mirrorColumns" 36
+	checkindex v0 v3
+	checkindex v2 v4
+	v7 = load f64 p0 v0 v2
+	line "mirrorColumns" 30
+	checkindex v1 v4
+	store p0 v0 v1 v7
+	v8 = const i64 -2
+	line "mirrorColumns" 52
+	v9 = add i64 v4 v8
+	line "mirrorColumns" 49
+	checkindex v9 v4
+	v10 = load f64 p0 v0 v9
+	line "mirrorColumns" 43
+	checkindex v6 v4
+	store p0 v0 v6 v10
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Mat[float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mirrorColumns(i, u)
+		}
+	}
+})
+
+// conductOp returns an op that runs conduct for each index of r.
+func conductOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
+	return _conductKernel.Op(r, abi.Array(next), abi.Array(u))
+}
+
+var _conductKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "conduct" 2
+array "next" f64 2
+array "u" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 -1
+	line "conduct" 27
+	v8 = add i64 v0 v7
+	line "conduct" 25
+	checkindex v8 v5
+	checkindex v1 v6
+	v9 = load f64 p1 v8 v1
+	v10 = add i64 v0 v2
+	line "conduct" 34
+	checkindex v10 v5
+	v11 = load f64 p1 v10 v1
+	v12 = add f64 v9 v11
+	v13 = add i64 v1 v7
+	line "conduct" 43
+	checkindex v0 v5
+	checkindex v13 v6
+	v14 = load f64 p1 v0 v13
+	v15 = add f64 v12 v14
+	v16 = add i64 v1 v2
+	line "conduct" 52
+	checkindex v16 v6
+	v17 = load f64 p1 v0 v16
+	v18 = add f64 v15 v17
+	v19 = load f64 p1 v0 v1
+	v20 = const f64 4
+	v21 = mul f64 v20 v19
+	v22 = sub f64 v18 v21
+	v23 = const f64 0.2
+	line "conduct" 81
+	v24 = mul f64 v23 v22
+	v25 = add f64 v19 v24
+	line "conduct" 70
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v25
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[float64](chunk, 0)
+	u := abi.Mat[float64](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			conduct(i, j, next, u)
+		}
+	}
+})
+
+// conductAlongOp returns an op that runs conductAlong for each index of r.
+func conductAlongOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
+	return _conductAlongKernel.Op(r, abi.Array(next), abi.Array(u))
+}
+
+var _conductAlongKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "conductAlong" 1
+array "next" f64 1
+array "u" f64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "conductAlong" 21
+	checkindex v0 v3
+	v4 = load f64 p1 v0
+	v5 = const i64 -1
+	line "conductAlong" 29
+	v6 = add i64 v0 v5
+	line "conductAlong" 27
+	checkindex v6 v3
+	v7 = load f64 p1 v6
+	v8 = const f64 2
+	v9 = mul f64 v8 v4
+	v10 = sub f64 v7 v9
+	v11 = add i64 v0 v1
+	line "conductAlong" 39
+	checkindex v11 v3
+	v12 = load f64 p1 v11
+	v13 = add f64 v10 v12
+	v14 = const f64 0.2
+	v15 = mul f64 v14 v13
+	v16 = add f64 v4 v15
+	line "conductAlong" 18
+	checkindex v0 v2
+	store p0 v0 v16
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[float64](chunk, 0)
+	u := abi.Slice[float64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			conductAlong(i, next, u)
+		}
+	}
+})
+
+// sweepThereOp returns an op that runs sweepThere for each index of r.
+func sweepThereOp(r braid.Range, b *braid.Array[float64], a *braid.Array[float64], rhs *braid.Array[float64]) braid.Op {
+	return _sweepThereKernel.Op(r, abi.Array(b), abi.Array(a), abi.Array(rhs))
+}
+
+var _sweepThereKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "sweepThere" 2
+array "b" f64 2
+array "a" f64 2
+array "rhs" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = extent i64 p2 0
+	v8 = extent i64 p2 1
+	v9 = const i64 -1
+	line "balanced" 29
+	v10 = add i64 v0 v9
+	line "balanced" 27
+	checkindex v10 v5
+	checkindex v1 v6
+	v11 = load f64 p1 v10 v1
+	v12 = add i64 v0 v2
+	line "balanced" 36
+	checkindex v12 v5
+	v13 = load f64 p1 v12 v1
+	v14 = add f64 v11 v13
+	v15 = add i64 v1 v9
+	line "balanced" 45
+	checkindex v0 v5
+	checkindex v15 v6
+	v16 = load f64 p1 v0 v15
+	v17 = add f64 v14 v16
+	v18 = add i64 v1 v2
+	line "balanced" 54
+	checkindex v18 v6
+	v19 = load f64 p1 v0 v18
+	v20 = add f64 v17 v19
+	line "balanced" 63
+	checkindex v0 v7
+	checkindex v1 v8
+	v21 = load f64 p2 v0 v1
+	v22 = add f64 v20 v21
+	v23 = const f64 0.25
+	v24 = mul f64 v23 v22
+	line "sweepThere" 25
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v24
+	return
+`, func(chunk *abi.Chunk) {
+	b := abi.Mat[float64](chunk, 0)
+	a := abi.Mat[float64](chunk, 1)
+	rhs := abi.Mat[float64](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			sweepThere(i, j, b, a, rhs)
+		}
+	}
+})
+
+// sweepBackOp returns an op that runs sweepBack for each index of r.
+func sweepBackOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], rhs *braid.Array[float64], change *braid.Array[float64]) braid.Op {
+	return _sweepBackKernel.Op(r, abi.Array(a), abi.Array(b), abi.Array(rhs), abi.Array(change))
+}
+
+var _sweepBackKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "sweepBack" 2
+array "a" f64 2
+array "b" f64 2
+array "rhs" f64 2
+reduction "change" f64 max
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = extent i64 p2 0
+	v8 = extent i64 p2 1
+	v9 = const i64 -1
+	line "balanced" 29
+	v10 = add i64 v0 v9
+	line "balanced" 27
+	checkindex v10 v5
+	checkindex v1 v6
+	v11 = load f64 p1 v10 v1
+	v12 = add i64 v0 v2
+	line "balanced" 36
+	checkindex v12 v5
+	v13 = load f64 p1 v12 v1
+	v14 = add f64 v11 v13
+	v15 = add i64 v1 v9
+	line "balanced" 45
+	checkindex v0 v5
+	checkindex v15 v6
+	v16 = load f64 p1 v0 v15
+	v17 = add f64 v14 v16
+	v18 = add i64 v1 v2
+	line "balanced" 54
+	checkindex v18 v6
+	v19 = load f64 p1 v0 v18
+	v20 = add f64 v17 v19
+	line "balanced" 63
+	checkindex v0 v7
+	checkindex v1 v8
+	v21 = load f64 p2 v0 v1
+	v22 = add f64 v20 v21
+	v23 = const f64 0.25
+	v24 = mul f64 v23 v22
+	line "sweepBack" 41
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v24
+	line "sweepBack" 59
+	v25 = load f64 p1 v0 v1
+	v26 = sub f64 v24 v25
+	v27 = abs f64 v26
+	reduce p3 v27
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[float64](chunk, 0)
+	b := abi.Mat[float64](chunk, 1)
+	rhs := abi.Mat[float64](chunk, 2)
+	var change kernel.Max[float64]
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			sweepBack(i, j, a, b, rhs, &change)
+		}
+	}
+	abi.Yield(chunk, 3, change.Value())
+})
+
+// testChangeOp returns an op that runs testChange once.
+func testChangeOp(change *braid.Array[float64], done *braid.Array[int], again *braid.Array[bool], tolerance float64, most int) braid.Op {
+	return _testChangeKernel.Op(braid.Range{}, abi.Array(change), abi.Array(done), abi.Array(again), abi.Value(tolerance), abi.Value(most))
+}
+
+var _testChangeKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "testChange" 0
+array "change" f64 0
+array "done" i64 0
+array "again" bool 0
+scalar "tolerance" f64
+scalar "most" i64
+b0:
+	v0 = const i64 2
+	v1 = arg f64 p3
+	v2 = arg i64 p4
+	line "testChange" 25
+	v3 = load i64 p1
+	v4 = add i64 v3 v0
+	store p1 v4
+	line "testChange" 31
+	v5 = load f64 p0
+	v6 = lt bool v1 v5
+	branch b1 b2 v6
+b1:
+	v7 = load i64 p1
+	v8 = lt bool v7 v2
+	jump b3 v8
+b2:
+	v9 = const bool false
+	jump b3 v9
+b3:
+	v10 = phi bool
+	line "testChange" 29
+	store p2 v10
+	return
+`, func(chunk *abi.Chunk) {
+	change := abi.Pointer[float64](chunk, 0)
+	done := abi.Pointer[int](chunk, 1)
+	again := abi.Pointer[bool](chunk, 2)
+	tolerance := abi.Scalar[float64](chunk, 3)
+	most := abi.Scalar[int](chunk, 4)
+	testChange(change, done, again, tolerance, most)
+})
+
+// overRelaxOp returns an op that runs overRelax for each index of r.
+func overRelaxOp(r braid.Range, u *braid.Array[float64], rhs *braid.Array[float64], colour int) braid.Op {
+	return _overRelaxKernel.Op(r, abi.Array(u), abi.Array(rhs), abi.Value(colour))
+}
+
+var _overRelaxKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "overRelax" 2
+array "u" f64 2
+array "rhs" f64 2
+scalar "colour" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = arg i64 p2
+	line "overRelax" 30
+	v9 = add i64 v0 v1
+	v10 = rem i64 v9 v5
+	v11 = eq bool v10 v8
+	branch b1 b2 v11
+b1:
+	line "overRelax" 47
+	checkindex v0 v3
+	checkindex v1 v4
+	v12 = load f64 p0 v0 v1
+	v13 = const i64 -1
+	line "balanced" 29
+	v14 = add i64 v0 v13
+	line "balanced" 27
+	checkindex v14 v3
+	v15 = load f64 p0 v14 v1
+	v16 = add i64 v0 v2
+	line "balanced" 36
+	checkindex v16 v3
+	v17 = load f64 p0 v16 v1
+	v18 = add f64 v15 v17
+	v19 = add i64 v1 v13
+	line "balanced" 45
+	checkindex v19 v4
+	v20 = load f64 p0 v0 v19
+	v21 = add f64 v18 v20
+	v22 = add i64 v1 v2
+	line "balanced" 54
+	checkindex v22 v4
+	v23 = load f64 p0 v0 v22
+	v24 = add f64 v21 v23
+	line "balanced" 63
+	checkindex v0 v6
+	checkindex v1 v7
+	v25 = load f64 p1 v0 v1
+	v26 = add f64 v24 v25
+	v27 = const f64 0.25
+	v28 = mul f64 v27 v26
+	line "overRelax" 59
+	v29 = sub f64 v28 v12
+	v30 = const f64 1.8
+	v31 = mul f64 v30 v29
+	v32 = add f64 v12 v31
+	store p0 v0 v1 v32
+	jump b3
+b2:
+	jump b3
+b3:
+	line "overRelax" 41
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Mat[float64](chunk, 0)
+	rhs := abi.Mat[float64](chunk, 1)
+	colour := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			overRelax(i, j, u, rhs, colour)
+		}
+	}
+})
+
+// planeHxOp returns an op that runs planeHx for each index of r.
+func planeHxOp(r braid.Range, hx *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
+	return _planeHxKernel.Op(r, abi.Array(hx), abi.Array(ez))
+}
+
+var _planeHxKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "planeHx" 2
+array "hx" f64 2
+array "ez" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	line "planeHx" 30
+	checkindex v0 v3
+	checkindex v1 v4
+	v7 = load f64 p0 v0 v1
+	v8 = add i64 v1 v2
+	line "planeHx" 39
+	checkindex v0 v5
+	checkindex v8 v6
+	v9 = load f64 p1 v0 v8
+	line "planeHx" 48
+	checkindex v1 v6
+	v10 = load f64 p1 v0 v1
+	v11 = sub f64 v9 v10
+	v12 = const f64 0.5
+	v13 = mul f64 v12 v11
+	v14 = sub f64 v7 v13
+	store p0 v0 v1 v14
+	return
+`, func(chunk *abi.Chunk) {
+	hx := abi.Mat[float64](chunk, 0)
+	ez := abi.Mat[float64](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			planeHx(i, j, hx, ez)
+		}
+	}
+})
+
+// planeHyOp returns an op that runs planeHy for each index of r.
+func planeHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
+	return _planeHyKernel.Op(r, abi.Array(hy), abi.Array(ez))
+}
+
+var _planeHyKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "planeHy" 2
+array "hy" f64 2
+array "ez" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	line "planeHy" 30
+	checkindex v0 v3
+	checkindex v1 v4
+	v7 = load f64 p0 v0 v1
+	v8 = add i64 v0 v2
+	line "planeHy" 39
+	checkindex v8 v5
+	checkindex v1 v6
+	v9 = load f64 p1 v8 v1
+	line "planeHy" 48
+	checkindex v0 v5
+	v10 = load f64 p1 v0 v1
+	v11 = sub f64 v9 v10
+	v12 = const f64 0.5
+	v13 = mul f64 v12 v11
+	v14 = add f64 v7 v13
+	store p0 v0 v1 v14
+	return
+`, func(chunk *abi.Chunk) {
+	hy := abi.Mat[float64](chunk, 0)
+	ez := abi.Mat[float64](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			planeHy(i, j, hy, ez)
+		}
+	}
+})
+
+// planeEzOp returns an op that runs planeEz for each index of r.
+func planeEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64]) braid.Op {
+	return _planeEzKernel.Op(r, abi.Array(ez), abi.Array(hx), abi.Array(hy))
+}
+
+var _planeEzKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "planeEz" 2
+array "ez" f64 2
+array "hx" f64 2
+array "hy" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = extent i64 p2 0
+	v7 = extent i64 p2 1
+	line "planeEz" 26
+	checkindex v0 v6
+	checkindex v1 v7
+	v8 = load f64 p2 v0 v1
+	v9 = const i64 -1
+	line "planeEz" 35
+	v10 = add i64 v0 v9
+	line "planeEz" 33
+	checkindex v10 v6
+	v11 = load f64 p2 v10 v1
+	v12 = sub f64 v8 v11
+	line "planeEz" 42
+	checkindex v0 v4
+	checkindex v1 v5
+	v13 = load f64 p1 v0 v1
+	v14 = add i64 v1 v9
+	line "planeEz" 49
+	checkindex v14 v5
+	v15 = load f64 p1 v0 v14
+	v16 = sub f64 v13 v15
+	v17 = sub f64 v12 v16
+	line "planeEz" 64
+	checkindex v0 v2
+	checkindex v1 v3
+	v18 = load f64 p0 v0 v1
+	v19 = const f64 0.5
+	v20 = mul f64 v19 v17
+	v21 = add f64 v18 v20
+	store p0 v0 v1 v21
+	return
+`, func(chunk *abi.Chunk) {
+	ez := abi.Mat[float64](chunk, 0)
+	hx := abi.Mat[float64](chunk, 1)
+	hy := abi.Mat[float64](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			planeEz(i, j, ez, hx, hy)
+		}
+	}
+})
+
+// pointSourceOp returns an op that runs pointSource once.
+func pointSourceOp(ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
+	return _pointSourceKernel.Op(braid.Range{}, abi.Array(ez), abi.Array(step))
+}
+
+var _pointSourceKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "pointSource" 0
+array "ez" f64 2
+array "step" i64 0
+b0:
+	v0 = extent i64 p0 0
+	v1 = extent i64 p0 1
+	v2 = const i64 2
+	line "pointSource" 24
+	v3 = div i64 v0 v2
+	v4 = div i64 v1 v2
+	line "pointSource" 42
+	checkindex v3 v0
+	checkindex v4 v1
+	v5 = load f64 p0 v3 v4
+	v6 = load i64 p1
+	v7 = const i64 -30
+	line "pulse" 17
+	v8 = add i64 v6 v7
+	v9 = convert f64 v8
+	v10 = const f64 10
+	v11 = div f64 v9 v10
+	line "pulse" 27
+	v12 = mul f64 v11 v11
+	v13 = const f64 1
+	v14 = add f64 v13 v12
+	v15 = mul f64 v14 v14
+	v16 = div f64 v11 v15
+	line "pointSource" 45
+	v17 = add f64 v5 v16
+	store p0 v3 v4 v17
+	return
+`, func(chunk *abi.Chunk) {
+	ez := abi.Mat[float64](chunk, 0)
+	step := abi.Pointer[int](chunk, 1)
+	pointSource(ez, step)
+})
+
+// startChemicalsOp returns an op that runs startChemicals for each index of r.
+func startChemicalsOp(r braid.Range, u *braid.Array[float32], v *braid.Array[float32]) braid.Op {
+	return _startChemicalsKernel.Op(r, abi.Array(u), abi.Array(v))
+}
+
+var _startChemicalsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "startChemicals" 1
+array "u" f32 1
+array "v" f32 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = const i64 2
+	v4 = extent i64 p1 0
+	line "startChemicals" 27
+	v5 = mul i64 v0 v3
+	line "uniform" 15
+	v6 = convert u32 v5
+	v7 = const u32 2654435761
+	v8 = mul u32 v6 v7
+	v9 = const u64 15
+	line "uniform" 24
+	v10 = shr u32 v8 v9
+	v11 = xor u32 v8 v10
+	v12 = const u32 2246822507
+	v13 = mul u32 v11 v12
+	v14 = const u64 16
+	line "uniform" 32
+	v15 = shr u32 v13 v14
+	v16 = convert f64 v15
+	v17 = const f64 65536
+	v18 = div f64 v16 v17
+	line "startChemicals" 23
+	v19 = convert f32 v18
+	v20 = const f32 2
+	v21 = div f32 v19 v20
+	v22 = const f32 1
+	v23 = sub f32 v22 v21
+	line "startChemicals" 18
+	checkindex v0 v2
+	store p0 v0 v23
+	line "startChemicals" 42
+	v24 = add i64 v5 v1
+	line "uniform" 15
+	v25 = convert u32 v24
+	v26 = mul u32 v25 v7
+	line "uniform" 24
+	v27 = shr u32 v26 v9
+	v28 = xor u32 v26 v27
+	v29 = mul u32 v28 v12
+	line "uniform" 32
+	v30 = shr u32 v29 v14
+	v31 = convert f64 v30
+	v32 = div f64 v31 v17
+	line "startChemicals" 36
+	v33 = convert f32 v32
+	v34 = div f32 v33 v20
+	line "startChemicals" 33
+	checkindex v0 v4
+	store p1 v0 v34
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Slice[float32](chunk, 0)
+	v := abi.Slice[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			startChemicals(i, u, v)
+		}
+	}
+})
+
+// reactOp returns an op that runs react for each index of r.
+func reactOp(r braid.Range, nextU *braid.Array[float32], nextV *braid.Array[float32], u *braid.Array[float32], v *braid.Array[float32], feed float32, kill float32) braid.Op {
+	return _reactKernel.Op(r, abi.Array(nextU), abi.Array(nextV), abi.Array(u), abi.Array(v), abi.Value(feed), abi.Value(kill))
+}
+
+var _reactKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "react" 2
+array "nextU" f32 2
+array "nextV" f32 2
+array "u" f32 2
+array "v" f32 2
+scalar "feed" f32
+scalar "kill" f32
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = extent i64 p2 0
+	v9 = extent i64 p2 1
+	v10 = extent i64 p3 0
+	v11 = extent i64 p3 1
+	v12 = arg f32 p4
+	v13 = arg f32 p5
+	v14 = const i64 -1
+	line "react" 32
+	v15 = add i64 v0 v14
+	v16 = add i64 v0 v3
+	v17 = add i64 v1 v14
+	v18 = add i64 v1 v3
+	line "react" 45
+	v19 = lt bool v15 v2
+	branch b1 b2 v19
+b1:
+	line "react" 54
+	v20 = add i64 v8 v14
+	jump b3 v20
+b2:
+	jump b3 v15
+b3:
+	v21 = phi i64
+	line "react" 58
+	v22 = eq bool v16 v8
+	branch b4 b5 v22
+b4:
+	jump b6 v2
+b5:
+	jump b6 v16
+b6:
+	v23 = phi i64
+	line "react" 69
+	v24 = lt bool v17 v2
+	branch b7 b8 v24
+b7:
+	line "react" 78
+	v25 = add i64 v9 v14
+	jump b9 v25
+b8:
+	jump b9 v17
+b9:
+	v26 = phi i64
+	line "react" 82
+	v27 = eq bool v18 v9
+	branch b10 b11 v27
+b10:
+	jump b12 v2
+b11:
+	jump b12 v18
+b12:
+	v28 = phi i64
+	line "react" 97
+	checkindex v0 v8
+	checkindex v1 v9
+	v29 = load f32 p2 v0 v1
+	line "react" 103
+	checkindex v0 v10
+	checkindex v1 v11
+	v30 = load f32 p3 v0 v1
+	line "react" 111
+	checkindex v21 v8
+	v31 = load f32 p2 v21 v1
+	line "react" 118
+	checkindex v23 v8
+	v32 = load f32 p2 v23 v1
+	v33 = add f32 v31 v32
+	line "react" 125
+	checkindex v26 v9
+	v34 = load f32 p2 v0 v26
+	v35 = add f32 v33 v34
+	line "react" 132
+	checkindex v28 v9
+	v36 = load f32 p2 v0 v28
+	v37 = add f32 v35 v36
+	v38 = const f32 4
+	v39 = mul f32 v38 v29
+	v40 = sub f32 v37 v39
+	line "react" 144
+	checkindex v21 v10
+	v41 = load f32 p3 v21 v1
+	line "react" 151
+	checkindex v23 v10
+	v42 = load f32 p3 v23 v1
+	v43 = add f32 v41 v42
+	line "react" 158
+	checkindex v26 v11
+	v44 = load f32 p3 v0 v26
+	v45 = add f32 v43 v44
+	line "react" 165
+	checkindex v28 v11
+	v46 = load f32 p3 v0 v28
+	v47 = add f32 v45 v46
+	v48 = mul f32 v38 v30
+	v49 = sub f32 v47 v48
+	v50 = const f32 0.16
+	line "react" 182
+	v51 = mul f32 v50 v40
+	v52 = add f32 v29 v51
+	v53 = mul f32 v29 v30
+	v54 = mul f32 v53 v30
+	v55 = sub f32 v52 v54
+	v56 = const f32 1
+	v57 = sub f32 v56 v29
+	v58 = mul f32 v12 v57
+	v59 = add f32 v55 v58
+	line "react" 176
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v59
+	v60 = const f32 0.08
+	line "react" 206
+	v61 = mul f32 v60 v49
+	v62 = add f32 v30 v61
+	v63 = add f32 v62 v54
+	v64 = add f32 v12 v13
+	v65 = mul f32 v64 v30
+	v66 = sub f32 v63 v65
+	line "react" 200
+	checkindex v0 v6
+	checkindex v1 v7
+	store p1 v0 v1 v66
+	return
+`, func(chunk *abi.Chunk) {
+	nextU := abi.Mat[float32](chunk, 0)
+	nextV := abi.Mat[float32](chunk, 1)
+	u := abi.Mat[float32](chunk, 2)
+	v := abi.Mat[float32](chunk, 3)
+	feed := abi.Scalar[float32](chunk, 4)
+	kill := abi.Scalar[float32](chunk, 5)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			react(i, j, nextU, nextV, u, v, feed, kill)
+		}
+	}
+})
+
+// startCellsOp returns an op that runs startCells for each index of r.
+func startCellsOp(r braid.Range, cells *braid.Array[uint8]) braid.Op {
+	return _startCellsKernel.Op(r, abi.Array(cells))
+}
+
+var _startCellsKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "startCells" 1
+array "cells" u8 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "uniform" 15
+	v2 = convert u32 v0
+	v3 = const u32 2654435761
+	v4 = mul u32 v2 v3
+	v5 = const u64 15
+	line "uniform" 24
+	v6 = shr u32 v4 v5
+	v7 = xor u32 v4 v6
+	v8 = const u32 2246822507
+	v9 = mul u32 v7 v8
+	v10 = const u64 16
+	line "uniform" 32
+	v11 = shr u32 v9 v10
+	v12 = convert f64 v11
+	v13 = const f64 65536
+	v14 = div f64 v12 v13
+	v15 = const f64 1.5
+	line "startCells" 22
+	v16 = mul f64 v15 v14
+	v17 = convert u8 v16
+	line "startCells" 17
+	checkindex v0 v1
+	store p0 v0 v17
+	return
+`, func(chunk *abi.Chunk) {
+	cells := abi.Slice[uint8](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			startCells(i, cells)
+		}
+	}
+})
+
+// generationOp returns an op that runs generation for each index of r.
+func generationOp(r braid.Range, next *braid.Array[uint8], cells *braid.Array[uint8]) braid.Op {
+	return _generationKernel.Op(r, abi.Array(next), abi.Array(cells))
+}
+
+var _generationKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "generation" 2
+array "next" u8 2
+array "cells" u8 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = const u8 0
+	v9 = const i64 -1
+	jump b1 v8 v9
+b1:
+	v10 = phi u8
+	v11 = phi i64
+	line "generation" 42
+	v12 = le bool v11 v3
+	branch b2 b12 v12
+b2:
+	jump b3 v10 v9
+b3:
+	v13 = phi u8
+	v14 = phi i64
+	line "generation" 53
+	v15 = le bool v14 v3
+	branch b4 b11 v15
+b4:
+	line "generation" 60
+	v16 = ne bool v11 v2
+	branch b5 b6 v16
+b5:
+	jump b8
+b6:
+	v17 = ne bool v14 v2
+	branch b7 b9 v17
+b7:
+	jump b8
+b8:
+	line "generation" 74
+	v18 = add i64 v0 v11
+	v19 = add i64 v18 v6
+	line "generation" 78
+	checkdivisor v6
+	v20 = rem i64 v19 v6
+	v21 = add i64 v1 v14
+	v22 = add i64 v21 v7
+	line "generation" 85
+	checkdivisor v7
+	v23 = rem i64 v22 v7
+	line "generation" 72
+	checkindex v20 v6
+	checkindex v23 v7
+	v24 = load u8 p1 v20 v23
+	v25 = add u8 v13 v24
+	jump b10 v25
+b9:
+	jump b10 v13
+b10:
+	v26 = phi u8
+	line "generation" 56
+	v27 = add i64 v14 v3
+	jump b3 v26 v27
+b11:
+	line "generation" 45
+	v28 = add i64 v11 v3
+	jump b1 v13 v28
+b12:
+	v29 = const u8 3
+	line "generation" 89
+	v30 = eq bool v10 v29
+	branch b13 b14 v30
+b13:
+	jump b17
+b14:
+	v31 = const u8 2
+	v32 = eq bool v10 v31
+	branch b15 b19 v32
+b15:
+	line "generation" 99
+	checkindex v0 v6
+	checkindex v1 v7
+	v33 = load u8 p1 v0 v1
+	v34 = const u8 1
+	v35 = eq bool v33 v34
+	branch b16 b18 v35
+b16:
+	jump b17
+b17:
+	v36 = const u8 1
+	line "generation" 109
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v36
+	jump b21
+b18:
+	jump b20
+b19:
+	jump b20
+b20:
+	line "generation" 118
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v8
+	jump b21
+b21:
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[uint8](chunk, 0)
+	cells := abi.Mat[uint8](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			generation(i, j, next, cells)
+		}
+	}
+})
+
+// pushOp returns an op that runs push for each index of r.
+func pushOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
+	return _pushKernel.Op(r, abi.Array(f), abi.Array(collided))
+}
+
+var _pushKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "push" 2
+array "f" f32 3
+array "collided" f32 3
+table "cy" 72
+`+_braidTable2Data+`
+table "cx" 72
+`+_braidTable1Data+`
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = const i64 9
+	jump b1 v2
+b1:
+	v11 = phi i64
+	line "push" 44
+	checkindex v11 v10
+	v12 = const i64 8
+	v13 = mul i64 v11 v12
+	v14 = load i64 p2 v13
+	v15 = add i64 v0 v14
+	v16 = add i64 v15 v5
+	line "push" 48
+	checkdivisor v5
+	v17 = rem i64 v16 v5
+	v18 = load i64 p3 v13
+	v19 = add i64 v1 v18
+	v20 = add i64 v19 v6
+	line "push" 57
+	checkdivisor v6
+	v21 = rem i64 v20 v6
+	line "push" 62
+	checkindex v11 v7
+	checkindex v0 v8
+	checkindex v1 v9
+	v22 = load f32 p1 v11 v0 v1
+	line "push" 39
+	checkindex v11 v4
+	checkindex v17 v5
+	checkindex v21 v6
+	store p0 v11 v17 v21 v22
+	v23 = add i64 v11 v3
+	v24 = lt bool v23 v10
+	branch b2 b3 v24
+b2:
+	jump b1 v23
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	f := abi.Vol[float32](chunk, 0)
+	collided := abi.Vol[float32](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			push(i, j, f, collided)
+		}
+	}
+}).Reading(
+	abi.Compiled("cy", &cy, 0x165507038f974e6c),
+	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
+)
 
 // startVolumeOp returns an op that runs startVolume for each index of r.
 func startVolumeOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -2638,7 +5910,7 @@ kernel "chainInPackage" 1
 array "out" u32 1
 array "in" u32 1
 table "crcTable" 1024
-`+_braidTable1Data+`
+`+_braidTable3Data+`
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2699,7 +5971,7 @@ kernel "chainInLiteral" 1
 array "out" u32 1
 array "in" u32 1
 table "table" 1024
-`+_braidTable1Data+`
+`+_braidTable3Data+`
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -2798,7 +6070,7 @@ kernel "singleInPackage" 1
 array "out" u32 1
 array "in" u32 1
 table "crcTable" 1024
-`+_braidTable1Data+`
+`+_braidTable3Data+`
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
@@ -2842,7 +6114,7 @@ kernel "singleInLiteral" 1
 array "out" u32 1
 array "in" u32 1
 table "table" 1024
-`+_braidTable1Data+`
+`+_braidTable3Data+`
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0

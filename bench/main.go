@@ -1,7 +1,7 @@
 // Command bench times Braid on the workloads of docs/performance.md and checks
 // every answer. Its lines have the form of those that the programs in peers print.
 //
-//	go run ./bench [-unoptimised] [-explain] [workload...]
+//	go run ./bench [-unoptimised] [-explain] [-pattern name] [workload...]
 package main
 
 //go:generate go tool braid gen
@@ -30,6 +30,12 @@ var workloads = []workload{
 	{"cg", cg},
 	{"stencil", stencil},
 	{"wave", wave},
+	{"lattice", lattice},
+	{"fdtd", fdtd},
+	{"implicit", implicit},
+	{"multigrid", multigrid},
+	{"edges", edges},
+	{"patterns", patterns},
 	{"pagerank", pagerank},
 	{"bfs", bfs},
 	{"cholesky", cholesky},
@@ -50,7 +56,11 @@ func main() {
 	}
 	off := flag.Bool("unoptimised", false, "turn the optimiser off")
 	explain := flag.Bool("explain", false, "say what the optimiser does to each loop")
+	onePattern := flag.String("pattern", "", "the only one of the patterns workload's loops to run")
 	flag.Parse()
+	if err := checkPatternName(*onePattern); err != nil {
+		log.Fatal(err)
+	}
 	chosen, form := flag.Args(), "braid"
 	if *off {
 		form = "unoptimised"
@@ -73,7 +83,7 @@ func main() {
 			fmt.Println("device", dev.Info().Name)
 			first = false
 		}
-		if err := errors.Join(w.run(&session{dev, dev.NewStream(), form, *explain}), dev.Close()); err != nil {
+		if err := errors.Join(w.run(&session{dev, dev.NewStream(), form, *explain, *onePattern}), dev.Close()); err != nil {
 			log.Fatalf("%s: %+v", w.name, err)
 		}
 	}

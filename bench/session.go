@@ -19,6 +19,7 @@ type session struct {
 	*braid.Stream
 	form    string // how its lines name Braid
 	explain bool
+	pattern string // the only pattern to run, or empty for all
 }
 
 func (s *session) run(ops ...braid.Op) error {

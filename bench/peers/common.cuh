@@ -60,3 +60,22 @@ T fetch(const T* p) {
   CHECK(cudaMemcpy(&v, p, sizeof v, cudaMemcpyDefault));
   return v;
 }
+
+// uniform returns a number from 0 up to 1 that looks random, as in bench/checksum.go.
+__device__ inline double uniform(unsigned at) {
+  unsigned mixed = at * 0x9e3779b1u;
+  mixed = (mixed ^ mixed >> 15) * 0x85ebca6bu;
+  return (mixed >> 16) / 65536.0;
+}
+
+// graphOf captures what launches puts on the stream.
+template <class Launches>
+cudaGraphExec_t graphOf(Launches launches) {
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+  launches();
+  CHECK(cudaStreamEndCapture(stream, &graph));
+  CHECK(cudaGraphInstantiate(&exec, graph));
+  return exec;
+}
