@@ -14,7 +14,8 @@
 // for each integer (bounds.go), narrowed by the comparisons that guard its use (guard.go):
 //
 //	prove.go      which checks cannot fail, and which values fit in 32 bits
-//	footprint.go  which elements it accesses
+//	zone.go       where each index accesses its arrays, as affine functions of the indices
+//	footprint.go  which boxes of elements that adds up to
 //
 // Only [FindSubjects] modifies its kernel.
 package analysis

@@ -38,10 +38,21 @@ func findGuards(k *ir.Kernel) []*guard {
 	return guards
 }
 
-// and returns g with the knowledge that a condition has some outcome. Only a comparison of integers adds any.
+// and returns g with the knowledge that a condition has some outcome. Only comparisons of integers add any.
 func (g *guard) and(condition *ir.Value, outcome bool) *guard {
+	return g.andSplitting(condition, outcome, maxConditionDepth)
+}
+
+// maxConditionDepth bounds how far a condition is taken apart. Its sides may share parts, so each level can double the work.
+const maxConditionDepth = 7
+
+// andSplitting is and, which looks through at most so many levels of && and ||.
+func (g *guard) andSplitting(condition *ir.Value, outcome bool, depth int) *guard {
 	if condition.Op == ir.Not {
-		return g.and(condition.Args[0], !outcome)
+		return g.andSplitting(condition.Args[0], !outcome, depth)
+	}
+	if first, second, settlesBoth := splitCondition(condition, outcome); settlesBoth && depth > 0 {
+		return g.andSplitting(first, outcome, depth-1).andSplitting(second, outcome, depth-1)
 	}
 	if !condition.ComparesIntegers() {
 		return g
@@ -59,6 +70,21 @@ func (g *guard) and(condition *ir.Value, outcome bool) *guard {
 		return &guard{ir.Le, y, x, g}
 	}
 	return &guard{ir.Lt, y, x, g}
+}
+
+// splitCondition returns the two sides of an && that is true, or of an || that is false. Each may be written as a Select.
+func splitCondition(condition *ir.Value, outcome bool) (first, second *ir.Value, settlesBoth bool) {
+	args := condition.Args
+	isConstant := func(v *ir.Value, bits uint64) bool { return v.Op == ir.Const && v.Imm == bits }
+	switch {
+	case condition.Op == ir.And && outcome, condition.Op == ir.Or && !outcome:
+		return args[0], args[1], true
+	case condition.Op == ir.Select && outcome && isConstant(args[2], 0):
+		return args[0], args[1], true
+	case condition.Op == ir.Select && !outcome && isConstant(args[1], 1):
+		return args[0], args[2], true
+	}
+	return nil, nil, false
 }
 
 // saysLess reports whether g or an outer guard says that x < y.

@@ -54,6 +54,10 @@ func (x interval) intersect(y interval) interval {
 	return both
 }
 
+// lesser and greater return the intervals of min(x, y) and max(x, y).
+func lesser(x, y interval) interval  { return interval{min(x.lo, y.lo), min(x.hi, y.hi)} }
+func greater(x, y interval) interval { return interval{max(x.lo, y.lo), max(x.hi, y.hi)} }
+
 // without returns x without the number n. An interval can only lose one of its ends.
 func (x interval) without(n int64) interval {
 	switch {
@@ -89,9 +93,9 @@ func applyWithoutWrapping(op ir.Op, t ir.Type, x, y interval) interval {
 	case op == ir.Convert:
 		return x
 	case op == ir.Min && ordersAsInt64:
-		return interval{min(x.lo, y.lo), min(x.hi, y.hi)}
+		return lesser(x, y)
 	case op == ir.Max && ordersAsInt64:
-		return interval{max(x.lo, y.lo), max(x.hi, y.hi)}
+		return greater(x, y)
 	case op == ir.Div && isPositiveDivisor && x.isNatural():
 		return interval{x.lo / y.hi, x.hi / max(y.lo, 1)}
 	case op == ir.Rem && isPositiveDivisor && (x.isNatural() || !t.IsSigned()):

@@ -46,3 +46,38 @@ func alwaysRuns(k *ir.Kernel, matches func(*ir.Value) bool) bool {
 	}
 	return !returnsWithout(k.Blocks[0])
 }
+
+// rejoiningBlocks reports, by block ID, whether every path that returns from the block's immediate dominator goes
+// through the block, as at the end of an if. It does not follow the edges that go back, so it is only good for guessing.
+func rejoiningBlocks(k *ir.Kernel, dominators ir.Dominators) []bool {
+	const never = -1
+	exit := len(k.Blocks)
+	next := make([]int, exit) // the nearest later block on every path that returns, or never if none does
+	for id, b := range slices.Backward(k.Blocks) {
+		next[id] = never
+		if b.Terminator().Op == ir.Return {
+			next[id] = exit
+		}
+		for _, target := range b.Terminator().Targets {
+			other := target.ID
+			if other <= id || next[other] == never {
+				continue
+			}
+			if next[id] == never {
+				next[id] = other
+			}
+			for next[id] != other {
+				if next[id] < other {
+					next[id] = next[next[id]]
+				} else {
+					other = next[other]
+				}
+			}
+		}
+	}
+	rejoins := make([]bool, exit)
+	for id := 1; id < exit; id++ {
+		rejoins[id] = next[dominators[id]] == id
+	}
+	return rejoins
+}

@@ -116,7 +116,7 @@ func (p *prover) proof() Proof {
 	for _, b := range p.kernel.Blocks {
 		for v := range b.Values() {
 			switch {
-			case v.Op.IsCheck() && p.alwaysPasses(p.guards[b.ID], v):
+			case v.Op.IsCheck() && p.proves(p.guards[b.ID], v):
 				proof[v.ID] = showsPassing
 			case v.Type == ir.I64 && p.of(v).within(int32s):
 				proof[v.ID] = showsFitting
@@ -126,9 +126,14 @@ func (p *prover) proof() Proof {
 	return Proof(proof)
 }
 
-// alwaysPasses reports whether a check, whose block has the guard g, cannot fail.
-func (p *prover) alwaysPasses(g *guard, check *ir.Value) bool {
+// proves reports whether a check, whose block has the guard g, cannot fail.
+func (p *prover) proves(g *guard, check *ir.Value) bool {
 	x, limit := p.operands(g, check)
+	return alwaysPasses(g, check, x, limit)
+}
+
+// alwaysPasses is proves for a check whose operands lie in two intervals.
+func alwaysPasses(g *guard, check *ir.Value, x, limit interval) bool {
 	if x.isEmpty() || limit.isEmpty() {
 		return true // it is never reached
 	}
