@@ -1,0 +1,186 @@
+package randstencil
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/braid-gpu/braid"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+)
+
+// defaultPrograms are enough for every rewrite to fire.
+const defaultPrograms = 120
+
+// timeout turns a hang into a failure.
+const timeout = time.Minute
+
+var (
+	programs = flag.Uint64("programs", defaultPrograms, "how many random programs to run")
+	first    = flag.Uint64("first", 0, "the seed of the first")
+	shard    = flag.String("shard", "0/1", "i/n runs every nth of the programs, starting with the one numbered i from 0")
+	workers  = flag.Int("workers", runtime.GOMAXPROCS(0), "how many to run at a time")
+	large    = flag.Bool("large", false, "use the sizes of a GPU on every device")
+)
+
+// A rewrite is known by the lines of Explain that have a prefix and mention a phrase.
+type rewrite struct {
+	prefix, phrase string
+	// isRequired is set if the test fails when the rewrite never fires on a GPU, real or simulated.
+	isRequired bool
+}
+
+var rewrites = [...]rewrite{
+	{"fused:", "", true},
+	{"fused:", "with guards", false},
+	{"recomputed:", "", false},
+	{"tiled:", "", false},
+	{"blocked:", "", false},
+	{"rotated:", "", true},
+	{"rotated:", "border", false},
+	{"persistent:", "", true},
+	{"persistent: the nest at", "", false},
+	{"", "in one block", false},
+}
+
+func (r rewrite) String() string { return strings.TrimSpace(r.prefix + " " + r.phrase) }
+
+func (r rewrite) isIn(explanation string) bool {
+	for line := range strings.Lines(explanation) {
+		if strings.HasPrefix(line, r.prefix) && strings.Contains(line, r.phrase) && !strings.HasPrefix(line, "unchanged:") {
+			return true
+		}
+	}
+	return false
+}
+
+// A tally counts the programs that have passed.
+type tally struct {
+	all, faulted atomic.Uint64
+	rewritten    [len(rewrites)]atomic.Uint64
+}
+
+func (c *tally) add(p *Program) {
+	c.all.Add(1)
+	if p.Fault != nil {
+		c.faulted.Add(1)
+	}
+	for i, r := range rewrites {
+		if r.isIn(p.Explanation) {
+			c.rewritten[i].Add(1)
+		}
+	}
+}
+
+func (c *tally) String() string {
+	text := fmt.Sprintf("%d programs passed, %d of them with a fault; programs with each rewrite:", c.all.Load(), c.faulted.Load())
+	for i, r := range rewrites {
+		text += fmt.Sprintf("\n%6d  %v", c.rewritten[i].Load(), r)
+	}
+	return text
+}
+
+// openOracle returns the CPU with the optimiser off.
+func openOracle(t *testing.T) *braid.Device {
+	t.Helper()
+	dev, err := braid.Open("cpu", braid.Optimise(false))
+	OK(t, err)
+	t.Cleanup(func() { OK(t, dev.Close()) })
+	return dev
+}
+
+// seeds returns those that the flags ask for.
+func seeds(t *testing.T) (chosen []uint64) {
+	t.Helper()
+	var part, parts uint64
+	if _, err := fmt.Sscanf(*shard, "%d/%d", &part, &parts); err != nil || part >= parts {
+		t.Fatalf("-shard %s: want i/n, with i below n", *shard)
+	}
+	n := *programs
+	if testing.Short() && n == defaultPrograms {
+		n /= 10
+	}
+	for i := part; i < n; i += parts {
+		chosen = append(chosen, *first+i)
+	}
+	return chosen
+}
+
+// compare runs a program and its oracle, and returns how they differ.
+func compare(ctx context.Context, p, oracle *Program) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if err := oracle.Run(ctx); err != nil {
+		return fmt.Errorf("the oracle: %w", err)
+	}
+	if err := p.Run(ctx); err != nil {
+		return err
+	}
+	return p.Differs(oracle)
+}
+
+// explain returns what the optimiser said of a program. A stream says nothing, so its program runs again as a graph.
+func explain(ctx context.Context, p *Program, seed uint64, scale Scale) string {
+	if p.way != asStreamWork {
+		return p.Explanation
+	}
+	again := Build(p.dev, seed, scale)
+	again.way = asOneNode
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := again.Run(ctx)
+	return fmt.Sprintf("as a graph, whose error is %v:\n%s", err, again.Explanation)
+}
+
+func TestOptimisingChangesNoByte(t *testing.T) {
+	// More failures than this seldom have another cause.
+	const maxFailures = 5
+	chosen, cpu := seeds(t), openOracle(t)
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		scale, sizeFlag := Small, ""
+		if *large || IsGPU(dev) {
+			scale, sizeFlag = Large, " -large"
+		}
+		var (
+			passed          tally
+			taken, failures atomic.Int64
+			all             sync.WaitGroup
+		)
+		try := func(seed uint64) {
+			p := Build(dev, seed, scale)
+			if err := compare(t.Context(), p, BuildOracle(cpu, seed, scale)); err != nil {
+				failures.Add(1)
+				t.Errorf("-first %d -programs 1%s: %+v\n%v\n%s", seed, sizeFlag, err, p, explain(t.Context(), p, seed, scale))
+				return
+			}
+			passed.add(p)
+			if len(chosen) == 1 {
+				t.Logf("\n%v\n%s", p, explain(t.Context(), p, seed, scale))
+			}
+		}
+		for range *workers {
+			all.Go(func() {
+				for n := taken.Add(1); n <= int64(len(chosen)) && failures.Load() < maxFailures; n = taken.Add(1) {
+					try(chosen[n-1])
+				}
+			})
+		}
+		all.Wait()
+		t.Logf("on %v, %v", dev, &passed)
+
+		if t.Failed() || len(chosen) < defaultPrograms || !RunsIR(dev) || !Optimising() {
+			return
+		}
+		for i, r := range rewrites {
+			if r.isRequired && passed.rewritten[i].Load() == 0 {
+				t.Errorf("Explain says %q of no program", r)
+			}
+		}
+	})
+}
