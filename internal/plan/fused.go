@@ -36,14 +36,53 @@ func (c *Code) Fault(at *ir.Value, reason string) *errs.Fault {
 	}
 }
 
+// coversPart reports whether a fused launch runs each index of a part once.
+func (l *Launch) coversPart(number int) bool {
+	part := l.Parts[number]
+	if l.PartRanges == nil {
+		return part.SameIndices(l)
+	}
+	at := l.PartRanges[number]
+	hasOneIndex := at.Size() == 1 && part.Range.Size() == 1
+	return l.Prefix == nil && part.Prefix == nil && l.Range.Contains(at) && (at == part.Range || hasOneIndex)
+}
+
 // runParts is the native code of a fused launch. Each part works on the chunk in turn, while that is in the cache.
+//
+// A chunk is consecutive indices in row-major order. Those of them that lie in a smaller
+// box are consecutive in that box too, so a part with a smaller range just gets a smaller chunk.
 func runParts(c *Chunk) {
-	start := c.next
-	for i, part := range c.Launch.Parts {
+	fused := c.Launch
+	start, stop := c.next, c.stop
+	for i, part := range fused.Parts {
 		c.Part = i
 		c.Launch = part.Launch
-		c.next = start
-		part.Code.Native(c)
+		c.Reset(start, stop)
+		if fused.PartRanges != nil {
+			at := fused.PartRanges[i]
+			c.Reset(indicesBefore(at, fused.Range, start), indicesBefore(at, fused.Range, stop))
+		}
+		// A kernel with indices must leave its results even if it has none here. One without would run regardless.
+		if part.Range.Rank > 0 || c.next < c.stop {
+			part.Code.Native(c)
+		}
 		c.Results = c.Results[part.Code.ResultBytes:]
 	}
+}
+
+// indicesBefore returns how many indices of an inner box are among the first so many of an outer one, in row-major order.
+func indicesBefore(inner, outer Box, position int) int {
+	count := 0
+	innerSlice, outerSlice := inner.Size(), outer.Size() // the indices that have one value in each dimension so far
+	for dim := range outer.Rank {
+		innerSlice /= inner.Extent(dim)
+		outerSlice /= outer.Extent(dim)
+		index := outer.Lo[dim] + position/outerSlice
+		position %= outerSlice
+		count += innerSlice * (min(max(index, inner.Lo[dim]), inner.Hi[dim]) - inner.Lo[dim])
+		if index < inner.Lo[dim] || index >= inner.Hi[dim] {
+			break
+		}
+	}
+	return count
 }

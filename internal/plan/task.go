@@ -42,6 +42,9 @@ type Launch struct {
 	Made errs.Site
 
 	Parts []Stage // the launches that were fused to make this one
+	// PartRanges is nil if every part runs at every index. Otherwise it holds, for each part, the
+	// indices of Range at which that runs. Those are the part's own, unless it has only one.
+	PartRanges []Box
 }
 
 // An Arg is an array, the bits of a scalar in canonical form, or where an aggregate starts in Values.

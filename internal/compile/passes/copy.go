@@ -79,7 +79,12 @@ func (c *copier) newBlocks() []*ir.Block {
 // copyBlock copies the instructions of b to the current block. Where b
 // goes to some target, the copy goes to the block that destination gives for it.
 func (c *copier) copyBlock(b *ir.Block, destination func(target *ir.Block) *ir.Block) {
-	for _, original := range b.Instrs {
+	c.copyInstrs(b.Instrs, destination)
+}
+
+// copyInstrs is copyBlock for some of a block's instructions. Only a jump or a branch needs a destination.
+func (c *copier) copyInstrs(instrs []*ir.Value, destination func(target *ir.Block) *ir.Block) {
+	for _, original := range instrs {
 		v := *original
 		if c.ignoresPositions {
 			v.Pos = c.At

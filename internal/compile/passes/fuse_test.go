@@ -11,7 +11,7 @@ func TestFuseKeepsAnElementWhereItIsTold(t *testing.T) {
 	const twoArrays = "array \"dst\" f32 1\narray \"src\" f32 1\nb0:\nv0 = index i64 0\nv1 = load f32 p1 v0\n"
 	negate := parse(t, twoArrays+"v2 = neg f32 v1\nstore p0 v0 v2\nreturn")
 	square := parse(t, twoArrays+"v2 = mul f32 v1 v1\nstore p0 v0 v2\nreturn")
-	parts := []Part{{negate, []int{1, 0}}, {square, []int{2, 1}}}
+	parts := []Part{{Kernel: negate, Params: []int{1, 0}}, {Kernel: square, Params: []int{2, 1}}}
 
 	const start = `
 		array "x" f32 1

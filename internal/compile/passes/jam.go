@@ -18,49 +18,131 @@ package passes
 //	                              store p0 v2 v4
 //	                              return
 //
-// That is legal because indices run in no particular order. The kernel must be one block, so that
-// every index runs the same instructions, and have no local memory, which the indices would share.
+// That is legal because indices run in no particular order. The kernel must have no local memory, which the
+// indices would share. It must also be one block, so that every index runs the same instructions, unless
+// it has guards. What stands under a guard is then interleaved if the whole batch passes it, as nearly all do:
+//
+//	if g(i) { f(i) }      becomes      if g(i) && g(i+1) { f(i) and f(i+1), interleaved }
+//	                                   else { if g(i) { f(i) }; if g(i+1) { f(i+1) } }
 
-import "github.com/braid-gpu/braid/internal/compile/ir"
+import (
+	"slices"
 
-// CanJam reports whether the kernel has indices, a single block that returns, and no local memory.
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/target"
+)
+
+// CanJam reports whether the kernel has indices and no local memory, and either
+// is a single block that returns, or is a fused kernel with guards that loads little.
 func CanJam(k *ir.Kernel) bool {
-	isStraight := len(k.Blocks) == 1 && k.Blocks[0].Terminator().Op == ir.Return
-	return k.Rank > 0 && isStraight && !k.HasLocals()
+	if k.Rank == 0 || k.HasLocals() {
+		return false
+	}
+	if len(k.Blocks) == 1 {
+		return k.Blocks[0].Terminator().Op == ir.Return
+	}
+	return hasGuards(k) && loadedBytes(k) <= target.FusedPasses().MaxJammedBytes && stretchesOf(k) != nil
+}
+
+// A jammer writes a kernel that does the work of a batch.
+type jammer struct {
+	*ir.Builder
+	members []*copier // for each index of the batch
 }
 
 // interleave returns a kernel that does the work of the indices at some offsets from its own.
 // The Imm of each of its checks says which of the offsets that check is for.
 func interleave(k *ir.Kernel, offsets [][ir.MaxRank]int) *ir.Kernel {
-	b := ir.NewBuilder(k)
-	copies := make([][]*ir.Value, k.Values) // by the original's ID, and then by place in the batch
-	for _, original := range k.Blocks[0].Body() {
-		for member, offset := range offsets {
-			v := *original
-			v.Args = make([]*ir.Value, len(original.Args))
-			for i, arg := range original.Args {
-				v.Args[i] = copies[arg.ID][member]
-			}
-
-			var result *ir.Value
-			switch {
-			case v.Op == ir.Index:
-				result = addOffset(b, b.Emit(v), offset[v.Imm])
-			case isNarrowedIndex(original):
-				// int32(i) + 1 shows its distance from its neighbours, which int32(i + 1) would hide.
-				index := b.Emit(*original.Args[0])
-				result = addOffset(b, b.Op(ir.Convert, ir.I32, index), offset[index.Imm])
-			case v.Op.IsCheck():
-				v.Imm = uint64(member)
-				result = b.Emit(v)
-			default:
-				result = b.Emit(v)
-			}
-			copies[original.ID] = append(copies[original.ID], result)
+	j := jammer{Builder: ir.NewBuilder(k)}
+	for member, offset := range offsets {
+		c := newCopier(j.Builder, k)
+		c.replace = func(original *ir.Value, v ir.Value) *ir.Value { return j.emitFor(member, offset, original, v) }
+		j.members = append(j.members, c)
+	}
+	for _, s := range stretchesOf(k) {
+		j.interleave(s.head.Body())
+		if s.end != nil {
+			j.branchOut(s)
 		}
 	}
-	b.Op(ir.Return, ir.Void)
-	return b.Finish()
+	j.Op(ir.Return, ir.Void)
+	return j.Finish()
+}
+
+// emitFor writes the copy v of an instruction, for the member of the batch that has some offset.
+func (j *jammer) emitFor(member int, offset [ir.MaxRank]int, original *ir.Value, v ir.Value) *ir.Value {
+	switch {
+	case v.Op == ir.Index:
+		return addOffset(j.Builder, j.Emit(v), offset[v.Imm])
+	case isNarrowedIndex(original):
+		// int32(i) + 1 shows its distance from its neighbours, which int32(i + 1) would hide.
+		index := j.Emit(*original.Args[0])
+		return addOffset(j.Builder, j.Op(ir.Convert, ir.I32, index), offset[index.Imm])
+	case v.Op.IsCheck():
+		v.Imm = uint64(member)
+	}
+	return j.Emit(v)
+}
+
+// interleave writes each of some instructions, none of which is a terminator, for all the members.
+func (j *jammer) interleave(instrs []*ir.Value) {
+	for i := range instrs {
+		for _, c := range j.members {
+			c.copyInstrs(instrs[i:i+1], nil)
+		}
+	}
+}
+
+// branchOut writes what lies between the head of a stretch and its end.
+func (j *jammer) branchOut(s stretch) {
+	end := j.NewBlock()
+	if guard := s.guard(); guard != nil {
+		together, apart := j.Branch(j.allPass(guard))
+		j.Enter(together)
+		j.interleave(guard.body.Body())
+		for _, c := range j.members {
+			c.setParams(s.end, c.copiesOf(guard.body.Terminator().Args))
+		}
+		j.Jump(end)
+		j.Enter(apart)
+	}
+	for _, c := range j.members {
+		s.copyBranches(c)
+	}
+	j.Jump(end)
+	j.Enter(end)
+}
+
+// allPass computes whether every member passes a guard.
+func (j *jammer) allPass(g *guard) *ir.Value {
+	for _, test := range g.tests[1:] { // the first is the head, which has been written
+		j.interleave(test.Body())
+	}
+	var outcomes []*ir.Value
+	for _, c := range j.members {
+		outcomes = append(outcomes, c.copiesOf(g.conditions())...)
+	}
+	return conjunction(j.Builder, outcomes)
+}
+
+// copyBranches copies the head's terminator and the inner blocks. It leaves the builder in the block that stands for the end.
+func (s stretch) copyBranches(c *copier) {
+	blocks := make([]*ir.Block, len(s.inner)+1)
+	for i := range blocks {
+		blocks[i] = c.NewBlock()
+	}
+	copyOf := func(b *ir.Block) *ir.Block {
+		if b == s.end {
+			return blocks[len(s.inner)]
+		}
+		return blocks[slices.Index(s.inner, b)]
+	}
+	c.copyInstrs([]*ir.Value{s.head.Terminator()}, copyOf)
+	for _, b := range s.inner {
+		c.Enter(copyOf(b))
+		c.copyBlock(b, copyOf)
+	}
+	c.Enter(copyOf(s.end))
 }
 
 // isNarrowedIndex reports whether v is one of the kernel's indices as an I32.

@@ -59,6 +59,8 @@ func Specialisation(proof analysis.Proof, disjoint bool) Pipeline {
 		{"flatten", func(k *ir.Kernel) *ir.Kernel { return flatten(k, limits.MaxSpeculated) }},
 		// This is for the loops that remain, and nothing that it moves needs simplifying.
 		{"hoist", hoist},
+		// Only a load that no check precedes can move, and the passes above have removed both checks and branches.
+		{"load-first", loadFirst},
 	}
 }
 

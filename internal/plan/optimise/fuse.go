@@ -1,6 +1,6 @@
 package optimise
 
-// Fusion makes one launch of several that have the same range.
+// Fusion makes one launch of several.
 //
 // Each launch has a fixed cost, and takes its arrays through memory once more. In a fused
 // kernel each index runs all the parts in turn, and finds their elements still at hand:
@@ -10,13 +10,15 @@ package optimise
 //
 // A launch may join a group of others if
 //
-//   - it has the same range and prefix, takes no kernel.Thread, and neither prints nor uses sync/atomic ([asFusable]);
+//   - it takes no kernel.Thread, and neither prints nor uses sync/atomic ([asFusable]);
+//   - it has the same range and prefix, or a guard can make up for the difference (fuseguards.go);
 //   - no index could tell that other indices have not yet run the earlier parts (fuseorder.go);
 //   - no other task must run between them ([group.levelAfter]); and
 //   - no host function, event, branch or loop would wait for more than it did ([optimiser.standingApart]).
 //
 // This file chooses the groups. It goes through a graph in order, and puts each launch in the
-// group that it shares the most memory with, among those that it may join. Groups have levels,
+// group that it shares the most memory with, among those that it may join. The other groups
+// that the launch follows then merge with that one, if they can. Groups have levels,
 // and every edge leads to a higher one, so there is never a cycle. fusedlaunch.go then makes a
 // launch of each group, and fuseexplain.go says why neighbours stayed apart.
 
@@ -43,8 +45,17 @@ type group struct {
 	level    int      // higher than that of each of deps
 	followed bool     // some group directly follows it
 
-	depsByMember [][]*group // kept only if there is a report
-	position     int        // of its last node in the fused graph
+	number     int    // of its first member in the graph
+	mergedInto *group // nil unless that group has taken over its members
+	position   int    // of its last node in the fused graph
+}
+
+// current returns the group that has the members of g.
+func (g *group) current() *group {
+	for g.mergedInto != nil {
+		g = g.mergedInto
+	}
+	return g
 }
 
 // fuse is the pass that fuses the launches of a graph.
@@ -109,39 +120,51 @@ func (o *optimiser) findGroups(g *plan.Graph, apart []bool) []*group {
 	for i, n := range g.Nodes {
 		deps = deps[:0]
 		for _, d := range n.Deps {
-			deps = append(deps, groupOf[d])
+			deps = append(deps, groupOf[d].current())
 		}
 		launch := asFusable(n.Task)
 		mayFuse := launch != nil && !apart[i]
+		stage := plan.Stage{Launch: launch, Site: n.Site}
 
 		var chosen *group
+		how := fit{}
 		if mayFuse {
-			chosen = o.chooseGroup(launch, classes[i], deps, lastUser)
+			chosen, how = o.chooseGroup(stage, classes[i], deps, lastUser)
 		}
-		if chosen == nil {
-			chosen = &group{first: n, standsApart: apart[i], class: classes[i]}
+		if chosen != nil {
+			chosen, how = o.mergeDeps(chosen, how, deps)
+		} else {
+			chosen = &group{first: n, number: i, standsApart: apart[i], class: classes[i]}
 			groups = append(groups, chosen)
 		}
 		groupOf[i] = chosen
 
 		if mayFuse {
-			chosen.addLaunch(plan.Stage{Launch: launch, Site: n.Site})
+			chosen.addLaunch(how)
 			plan.OwnUses(launch, func(u plan.Use) { lastUser[u.View.Buffer] = chosen })
 		}
 		chosen.follow(deps)
-		if o.report != nil {
-			chosen.depsByMember = append(chosen.depsByMember, slices.Clone(deps))
+	}
+	return inOrderOfLevels(groups)
+}
+
+// inOrderOfLevels sorts groups, and leaves out those that have merged into others.
+func inOrderOfLevels(groups []*group) []*group {
+	groups = slices.DeleteFunc(groups, func(g *group) bool { return g.mergedInto != nil })
+	for _, g := range groups {
+		for i, d := range g.deps {
+			g.deps[i] = d.current()
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.level, b.level) })
 	return groups
 }
 
-func (g *group) addLaunch(part plan.Stage) {
+func (g *group) addLaunch(how fit) {
 	if g.fused == nil {
 		g.fused = new(fusedLaunch)
 	}
-	g.fused.add(part)
+	g.fused.add(how)
 }
 
 // follow adds the edges of a new member.
@@ -167,34 +190,107 @@ func (g *group) levelAfter(deps []*group) int {
 	return level
 }
 
-// chooseGroup returns the best group for a launch to join, or nil. The launch has a class, and follows deps.
-// fuseexplain.go has words for each way in which this can refuse.
-func (o *optimiser) chooseGroup(l *plan.Launch, class plan.Class, deps []*group, lastUser map[*plan.Buffer]*group) *group {
-	var best *group
+// canMoveTo reports whether a group may have some level, which is no lower than its own.
+// One that others follow cannot rise, or they would have to, and there could be a cycle.
+func (g *group) canMoveTo(level int) bool { return level <= g.level || !g.followed }
+
+// chooseGroup returns the best group for a launch to join, or nil, and how the launch fits there or by itself.
+// The launch has a class, and follows deps. fuseexplain.go has words for each way in which this can refuse.
+func (o *optimiser) chooseGroup(s plan.Stage, class plan.Class, deps []*group, lastUser map[*plan.Buffer]*group) (best *group, how fit) {
+	l := s.Launch
+	how.last = atOwnRange(s)
 	bestShared := -1
 	var buffer [2 * maxTriedDeps]*group
 	for _, g := range appendCandidates(buffer[:0], l, deps, lastUser) {
-		if g.fused == nil || g.class != class || !g.fused.parts[0].SameIndices(l) {
+		if g.fused == nil || g.class != class {
 			continue
 		}
 		level := g.levelAfter(deps)
 		shared := g.fused.sharedBytes(l)
 
-		// A group that others follow cannot rise, or they would have to, and there could be a cycle.
-		delaysOthers := level > g.level && g.followed
-		// A launch that does not follow the group joins it only to share memory, and only if neither then waits longer.
-		betterSideBySide := !slices.Contains(deps, g) && (level != g.level || shared == 0)
+		// A launch that does not follow the group joins it only to share memory. Neither may then
+		// wait longer, unless the launch fills the device, so that little could run beside it anyway.
+		isWorthWaiting := level == g.level || o.fillsDevice(l) && g.fused.sharesLargeArray(l)
+		betterSideBySide := !slices.Contains(deps, g) && (shared == 0 || !isWorthWaiting)
 		// Beside a launch that fills the device, the cost of launching is nothing.
 		savesNothing := shared == 0 && o.fillsDevice(l)
-		if delaysOthers || betterSideBySide || savesNothing || shared <= bestShared {
+		if !g.canMoveTo(level) || betterSideBySide || savesNothing || shared <= bestShared {
 			continue
 		}
-		if g.fused.keepsOrderWith(l) && g.fused.hasRoomFor(l, o.target) {
-			best = g
-			bestShared = shared
+		if fits, why := o.fitAfter(g.fused, s); why.kind == noObstacle {
+			best, how, bestShared = g, fits, shared
 		}
 	}
-	return best
+	return best, how
+}
+
+// mergeDeps merges the group that a launch is about to join with the others that the launch follows, as far
+// as all can be one kernel. It updates deps, and returns the group and how the launch now fits there.
+//
+//	a = f(x) ─┬─ c = a*b      becomes      one launch, in which a and b may stay in registers
+//	b = g(y) ─┘
+func (o *optimiser) mergeDeps(chosen *group, how fit, deps []*group) (*group, fit) {
+	for _, other := range deps[max(0, len(deps)-maxTriedDeps):] {
+		if !o.mayMerge(chosen, other, how.last.Launch, deps) {
+			continue
+		}
+		first, second := chosen, other
+		if other.number < chosen.number {
+			first, second = other, chosen
+		}
+		both, why := o.joined(first.fused, second.fused)
+		if why.kind != noObstacle {
+			continue
+		}
+		fits, why := o.fitAfter(both, how.last.Stage)
+		if why.kind != noObstacle {
+			continue
+		}
+		first.absorb(second, both)
+		for i, d := range deps {
+			deps[i] = d.current()
+		}
+		chosen, how = first, fits
+	}
+	return chosen, how
+}
+
+// mayMerge reports whether the graph allows two groups to become one with a launch that follows deps, and whether that would pay.
+// No path then leads from one to the other: either they have one level, or nothing follows the lower.
+func (o *optimiser) mayMerge(a, b *group, l *plan.Launch, deps []*group) bool {
+	if a == b || b.fused == nil || a.class != b.class || runsOnce(l) {
+		return false
+	}
+	level := max(a.level, b.level)
+	for _, d := range deps {
+		if d != a && d != b {
+			level = max(level, d.level+1)
+		}
+	}
+	pays := b.fused.sharedBytes(l) > 0 || !o.fillsDevice(l)
+	return pays && a.canMoveTo(level) && b.canMoveTo(level)
+}
+
+// joined returns a launch with the parts of two, or else the first obstacle to that.
+func (o *optimiser) joined(first, second *fusedLaunch) (*fusedLaunch, obstacle) {
+	both := first.clone()
+	for _, part := range second.parts {
+		how, why := o.fitAfter(both, part.Stage)
+		if why.kind != noObstacle {
+			return nil, why
+		}
+		both.add(how)
+	}
+	return both, obstacle{}
+}
+
+// absorb takes over the members of another group, given the launch that has the parts of both.
+func (g *group) absorb(other *group, both *fusedLaunch) {
+	g.fused = both
+	g.deps = append(g.deps, other.deps...)
+	g.level = max(g.level, other.level)
+	g.followed = g.followed || other.followed
+	other.mergedInto = g
 }
 
 // maxTriedDeps bounds the groups that a launch follows and is tried in, so that planning takes linear time.
@@ -208,8 +304,8 @@ func appendCandidates(candidates []*group, l *plan.Launch, deps []*group, lastUs
 		if a.View == nil {
 			continue
 		}
-		if g := lastUser[a.View.Buffer]; g != nil && !slices.Contains(candidates, g) {
-			candidates = append(candidates, g)
+		if g := lastUser[a.View.Buffer]; g != nil && !slices.Contains(candidates, g.current()) {
+			candidates = append(candidates, g.current())
 		}
 	}
 	return candidates

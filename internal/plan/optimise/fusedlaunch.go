@@ -1,10 +1,12 @@
 package optimise
 
 // This file makes one launch of several. Its code depends on the kernels and on
-// which of their arguments are the same, never on sizes or values.
+// which of their arguments are the same. If it has guards, it also depends on which sides
+// of their ranges need one, and on which checks are proved. It never depends on sizes or values.
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -14,12 +16,15 @@ import (
 	"github.com/braid-gpu/braid/internal/target"
 )
 
-// A fusedLaunch is launches over one range, and the parameters that they have as one kernel.
+// A fusedLaunch is some launches, and the parameters that they have as one kernel.
 // Parts that are passed the same view share a parameter. For mul(t, a, b) and add(c, t), the
 // parameters are t, a, b and c, and the bindings are 0, 1, 2 and 3, 0.
 type fusedLaunch struct {
-	parts    []plan.Stage
+	parts    []placedPart
 	bindings []int // for each argument of each part in turn, the parameter that stands for it
+
+	indices   plan.Box // the least box that holds those of all the parts
+	hasGuards bool     // some part is anchored, or runs at fewer
 
 	params []ir.Param
 	args   []plan.Arg // by parameter
@@ -29,8 +34,26 @@ type fusedLaunch struct {
 	size kernelSize
 }
 
-// indices returns the range of all the parts.
-func (f *fusedLaunch) indices() plan.Box { return f.parts[0].Range }
+// clone returns a copy to which parts can be added without changing f.
+func (f *fusedLaunch) clone() *fusedLaunch {
+	clone := *f
+	clone.parts = slices.Clone(f.parts)
+	clone.bindings = slices.Clone(f.bindings)
+	clone.params = slices.Clone(f.params)
+	clone.args = slices.Clone(f.args)
+	clone.values = slices.Clone(f.values)
+	clone.uses = slices.Clone(f.uses)
+	return &clone
+}
+
+// stages returns the parts as they were launched.
+func (f *fusedLaunch) stages() []plan.Stage {
+	stages := make([]plan.Stage, len(f.parts))
+	for i, part := range f.parts {
+		stages[i] = part.Stage
+	}
+	return stages
+}
 
 // paramFor returns the parameter that already stands for a view that is passed to p, or −1. Only arrays are shared.
 func (f *fusedLaunch) paramFor(p *ir.Param, v *plan.View) int {
@@ -46,6 +69,16 @@ func (f *fusedLaunch) paramFor(p *ir.Param, v *plan.View) int {
 	return -1
 }
 
+// sharesLargeArray reports whether a part has an array of l's that is too large for all of l's indices to find it in the cache.
+func (f *fusedLaunch) sharesLargeArray(l *plan.Launch) bool {
+	for i, a := range l.Args {
+		if p := &l.Code.IR.Params[i]; p.Rank > 0 && a.View.Len() >= l.Range.Size()/2 && f.paramFor(p, a.View) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // sharedBytes returns how many bytes an index of l would not have to fetch again, if it became a part.
 func (f *fusedLaunch) sharedBytes(l *plan.Launch) int {
 	bytes := 0
@@ -57,9 +90,13 @@ func (f *fusedLaunch) sharedBytes(l *plan.Launch) int {
 	return bytes
 }
 
-// hasRoomFor reports whether the kernel would be within the limits with l as one more part.
-func (f *fusedLaunch) hasRoomFor(l *plan.Launch, t *target.Target) bool {
+// hasRoomFor reports whether the kernel would be within the limits with one more part.
+func (f *fusedLaunch) hasRoomFor(how fit, t *target.Target) bool {
+	l := how.last.Launch
 	size := f.size
+	if f.needsGuardsAfter(how) {
+		size.addBounds(append(slices.Clip(f.partsAfter(how)), how.last))
+	}
 	size.addCode(l)
 	for i, a := range l.Args {
 		if p := &l.Code.IR.Params[i]; f.paramFor(p, a.View) < 0 {
@@ -69,9 +106,21 @@ func (f *fusedLaunch) hasRoomFor(l *plan.Launch, t *target.Target) bool {
 	return len(f.parts) < t.Fusion.MaxParts && size.fitsFused(t)
 }
 
+func (f *fusedLaunch) needsGuardsAfter(how fit) bool {
+	return f.hasGuards || how.last.at != f.indices || how.last.isAnchored()
+}
+
 // add appends a part.
-func (f *fusedLaunch) add(part plan.Stage) {
-	f.parts = append(f.parts, part)
+func (f *fusedLaunch) add(how fit) {
+	part := how.last
+	if len(f.parts) == 0 {
+		f.indices = part.at
+	}
+	f.hasGuards = f.needsGuardsAfter(how)
+	f.parts = append(f.partsAfter(how), part)
+	if f.hasGuards {
+		f.indices = hullOf(f.parts)
+	}
 	f.size.addCode(part.Launch)
 	for i, a := range part.Args {
 		p := &part.Code.IR.Params[i]
@@ -108,53 +157,102 @@ func (f *fusedLaunch) addUse(u plan.Use) {
 // launchesOf returns the one launch that does the work of all the parts. If the plan
 // has no room for another kernel, it returns the parts.
 func (o *optimiser) launchesOf(f *fusedLaunch) []plan.Stage {
-	if len(f.parts) == 1 {
-		return f.parts
+	stages := f.stages()
+	if len(stages) == 1 {
+		return stages
 	}
-	placements := f.placements()
-	if !o.reserveKernel(f.key(placements)) {
-		return f.parts
+	r := f.recipe()
+	if !o.reserveKernel(r.key()) {
+		return stages
 	}
-	site := f.parts[0].Site
-	l := &plan.Launch{Code: o.fusedCode(f, placements), Range: f.indices(), Prefix: f.parts[0].Prefix, Args: f.args, Values: f.values, Parts: f.parts}
-	o.report.note(Fused, "%s at %v, over %v", l.Code.IR.Name, site, rangeTitle{l, o.report})
-	if o.dropTemps(f, l, placements) {
-		l.Code = o.fusedCode(f, placements)
+	site := stages[0].Site
+	l := &plan.Launch{Code: o.fusedCode(r), Range: f.indices, Prefix: stages[0].Prefix, Args: r.args, Values: f.values, Parts: stages}
+	guards := ""
+	if f.hasGuards {
+		guards = ", with guards"
+		for _, part := range f.parts {
+			l.PartRanges = append(l.PartRanges, part.at)
+		}
+	}
+	o.report.note(Fused, "%s at %v, over %v%s", l.Code.IR.Name, site, rangeTitle{l, o.report}, guards)
+	if o.dropTemps(f, l, r.placements) {
+		l.Code = o.fusedCode(r)
 	}
 	return []plan.Stage{{Launch: l, Site: site}}
 }
 
-// key identifies the fused kernel that has a placement for each parameter.
-func (f *fusedLaunch) key(placements []passes.Placement) string {
-	key := strconv.AppendInt(nil, int64(len(f.parts)), 10)
+// A recipe is all that the code of a fused launch is made from, and the arguments that go with it.
+type recipe struct {
+	fused *fusedLaunch
+	parts []passes.Part
+
+	// These are by parameter. Those of the parts come first, and then the bounds of the guards.
+	params     []ir.Param
+	args       []plan.Arg
+	placements []passes.Placement
+}
+
+func (f *fusedLaunch) recipe() *recipe {
+	r := &recipe{fused: f, parts: make([]passes.Part, len(f.parts)), params: slices.Clip(f.params), args: slices.Clip(f.args)}
+	bindings := f.bindings
+	for i, part := range f.parts {
+		r.parts[i] = passes.Part{Kernel: part.Code.IR, Params: bindings[:len(part.Args)]}
+		bindings = bindings[len(part.Args):]
+	}
+	r.chooseRegisters()
+	if f.hasGuards {
+		bounds := newBoundsList(len(r.params))
+		for i, part := range f.parts {
+			bounds.addGuard(&r.parts[i], part, f.indices)
+		}
+		r.addBounds(bounds)
+	}
+	return r
+}
+
+// addBounds adds the parameters of a list that is complete.
+func (r *recipe) addBounds(bounds *boundsList) {
+	for _, value := range bounds.values {
+		r.params = append(r.params, passes.BoundParam())
+		r.args = append(r.args, plan.Arg{Bits: uint64(value)})
+		r.placements = append(r.placements, passes.InMemory)
+	}
+}
+
+// key identifies the fused kernel.
+func (r *recipe) key() string {
+	key := strconv.AppendInt(nil, int64(len(r.parts)), 10)
 	key = append(key, ' ')
-	key = appendCodeIDs(key, f.parts)
-	for _, param := range f.bindings {
-		key = binary.AppendUvarint(key, uint64(param))
-		key = append(key, byte(placements[param]))
+	for i, part := range r.parts {
+		key = binary.LittleEndian.AppendUint64(key, uint64(r.fused.parts[i].Code.ID))
+		for _, param := range part.Params {
+			key = binary.AppendUvarint(key, uint64(param))
+			key = append(key, byte(r.placements[param]))
+		}
+	}
+	if r.fused.hasGuards {
+		for _, part := range r.parts {
+			key = fmt.Append(key, part.Guard, part.Proof, part.Holds, part.Anchored, part.OwnIndex)
+		}
 	}
 	return string(key)
 }
 
 // fusedCode returns the code of a fused launch. A plan gets the same one each time that it asks,
 // even if other plans evict it from the cache meanwhile, as the phases of a loop must agree.
-func (o *optimiser) fusedCode(f *fusedLaunch, placements []passes.Placement) *plan.Code {
-	key := f.key(placements)
+func (o *optimiser) fusedCode(r *recipe) *plan.Code {
+	key := r.key()
 	if o.fusedCodes[key] == nil {
-		o.fusedCodes[key] = o.cache.get(key, func() *plan.Code { return f.buildCode(placements) })
+		o.fusedCodes[key] = o.cache.get(key, r.buildCode)
 	}
 	return o.fusedCodes[key]
 }
 
-func (f *fusedLaunch) buildCode(placements []passes.Placement) *plan.Code {
-	parts := make([]passes.Part, len(f.parts))
-	codes := make([]*plan.Code, len(f.parts))
-	bindings := f.bindings
-	for i, part := range f.parts {
-		parts[i] = passes.Part{Kernel: part.Code.IR, Params: bindings[:len(part.Args)]}
+func (r *recipe) buildCode() *plan.Code {
+	codes := make([]*plan.Code, len(r.parts))
+	for i, part := range r.fused.parts {
 		codes[i] = part.Code
-		bindings = bindings[len(part.Args):]
 	}
-	kernel := plan.Must(passes.Fuse(fusedName(f.parts), f.params, placements, parts))
+	kernel := plan.Must(passes.Fuse(fusedName(r.fused.parts), r.params, r.placements, r.parts))
 	return plan.FusedCode(kernel, codes)
 }

@@ -27,11 +27,12 @@ func (e fusionExplainer) explain() {
 	explained := map[[2]string]bool{}
 	for _, later := range e.groups {
 		if !later.hasIndices() {
+			e.explainSingle(later)
 			continue
 		}
-		indices := later.launch().Range
+		indices := later.indices()
 		neighbours := filtered(later.deps, (*group).hasIndices)
-		followsOwnRange := slices.ContainsFunc(neighbours, func(d *group) bool { return d.launch().Range == indices })
+		followsOwnRange := slices.ContainsFunc(neighbours, func(d *group) bool { return d.indices() == indices })
 		if latestOver[indices] != nil && !followsOwnRange {
 			neighbours = append(neighbours, latestOver[indices])
 		}
@@ -57,9 +58,21 @@ func (g *group) launch() *plan.Launch {
 	return l
 }
 
+// indices returns the range of a group of kernels.
+func (g *group) indices() plan.Box {
+	if g.fused != nil {
+		return g.fused.indices
+	}
+	return g.launch().Range
+}
+
 func (g *group) hasIndices() bool {
-	l := g.launch()
-	return l != nil && !runsOnce(l) && l.Range.Size() > 0
+	return g.launch() != nil && g.indices().Rank > 0 && g.indices().Size() > 0
+}
+
+// over returns the range of a group of kernels, to print.
+func (e fusionExplainer) over(g *group) rangeTitle {
+	return rangeTitle{&plan.Launch{Range: g.indices(), Prefix: g.launch().Prefix}, e.report}
 }
 
 func (g *group) String() string {
@@ -94,16 +107,50 @@ func (e fusionExplainer) explainPair(earlier, later *group) {
 			return
 		}
 	}
-	if !earlier.launch().SameIndices(later.launch()) {
-		e.report.note(Declined, "%v is over %v, and %v over %v; to fuse them, launch both over one range",
-			later, rangeTitle{later.launch(), e.report}, earlier, rangeTitle{earlier.launch(), e.report})
-		return
-	}
-	if pair, found := firstOutOfOrder(earlier.fused.parts, later.fused.parts); found {
-		e.report.note(Declined, "%v cannot be fused with %v: %s", stageTitle(pair.laterPart), stageTitle(pair.earlierPart), pair.describe(e.report))
+	if _, why := e.joined(earlier.fused, later.fused); why.kind != noObstacle && why.kind != kernelTooLarge {
+		e.explainObstacle(earlier, later, why)
 		return
 	}
 	e.report.note(Declined, "%v cannot be fused with %v: %s", later, earlier, e.otherReason(first, second, between))
+}
+
+// explainSingle says why a kernel that runs once, and shares elements of a grid with the kernels before it, is no part of those.
+func (e fusionExplainer) explainSingle(later *group) {
+	if later.fused == nil {
+		return
+	}
+	for _, earlier := range later.deps {
+		if earlier.fused == nil || !earlier.hasIndices() {
+			continue
+		}
+		if _, why := e.joined(earlier.fused, later.fused); why.kind == anchorMayFault || why.kind == accessesClash {
+			e.explainObstacle(earlier, later, why)
+		}
+	}
+}
+
+// explainObstacle says why the kernels of two groups cannot be one, whatever lies around them.
+func (e fusionExplainer) explainObstacle(earlier, later *group, why obstacle) {
+	var reason string
+	switch why.kind {
+	case accessesClash:
+		pair := why.uses
+		e.report.note(Declined, "%v cannot be fused with %v: %s", stageTitle(pair.later.part.Stage), stageTitle(pair.earlier.part.Stage), pair.describe(e.report))
+		return
+	case indicesDiffer:
+		e.report.note(Declined, "%v is over %v, and %v over %v; to fuse them, launch both over one range", later, e.over(later), earlier, e.over(earlier))
+		return
+	case rangesFarApart:
+		reason = fmt.Sprintf("their ranges, %v and %v, have too little in common for guards to pay; to fuse them, launch both over nearly the same range",
+			e.over(later), e.over(earlier))
+	case smallPartIsSlow:
+		reason = fmt.Sprintf("%s has a loop or a local array, and under a guard its few indices would hold up the others; that needs no change", why.part.Code.IR.Name)
+	case anchorMayFault:
+		reason = fmt.Sprintf("%s may fault, and the fault would name an index that is not its own; launch it over a range of just its cell", why.part.Code.IR.Name)
+	default:
+		reason = fmt.Sprintf("%s also writes a reduction's target, a condition or a count; do that in a kernel of its own", why.part.Code.IR.Name)
+	}
+	e.report.note(Declined, "%v cannot be fused with %v: %s", later, earlier, reason)
 }
 
 // explainUnfusable says why a kernel may join no other, if that is so.
@@ -148,7 +195,7 @@ func (e fusionExplainer) pathsOf(g *group) groupWithPaths {
 	return paths
 }
 
-// otherReason says what keeps apart two groups over one range whose accesses would allow fusing them.
+// otherReason says what keeps apart two groups whose ranges and accesses would allow fusing them.
 func (e fusionExplainer) otherReason(earlier, later groupWithPaths, between []*group) string {
 	for _, other := range between {
 		if other.first.Task != nil {
@@ -158,21 +205,16 @@ func (e fusionExplainer) otherReason(earlier, later groupWithPaths, between []*g
 	if earlier.class != later.class {
 		return e.addedWait(earlier, later)
 	}
-	if !e.fitInOneKernel(slices.Concat(earlier.fused.parts, later.fused.parts)) {
+	if _, why := e.joined(earlier.fused, later.fused); why.kind == kernelTooLarge {
 		return "the kernel would be too large; that costs one more launch, and needs no change"
 	}
 	ordered := earlier.after[later.group]
-	shareAnArray := slices.ContainsFunc(later.fused.parts, func(part plan.Stage) bool { return earlier.fused.sharedBytes(part.Launch) > 0 })
-	// The first member of the later group to follow the earlier one had the choice of joining it.
-	follower := slices.IndexFunc(later.depsByMember, func(deps []*group) bool { return slices.Contains(deps, earlier.group) })
+	shareAnArray := slices.ContainsFunc(later.fused.parts, func(part placedPart) bool { return earlier.fused.sharedBytes(part.Launch) > 0 })
 	switch {
 	case !shareAnArray && !ordered:
 		return "they have no array in common and can run side by side; to save a launch, write them as one kernel"
 	case !shareAnArray && e.fillsDevice(earlier.launch()):
-		return "they are large and have no array in common, so fusing would save nothing"
-	case follower > 0:
-		return fmt.Sprintf("%v follows both %v and %v, which are independent, and can join only one; to fuse them all, write those two as one kernel",
-			stageTitle(later.fused.parts[follower]), stageTitle(later.fused.parts[0]), earlier)
+		return "they are large and are passed no view in common, so fusing would save nothing"
 	}
 	return "they have different work to wait for, and fusing would hold one of them up; to fuse them anyway, write them as one kernel"
 }
@@ -196,60 +238,34 @@ func (e fusionExplainer) addedWait(a, b groupWithPaths) string {
 	return "they meet the host functions, events or loops around them by different paths; to fuse them anyway, write them as one kernel"
 }
 
-func (e fusionExplainer) fitInOneKernel(parts []plan.Stage) bool {
-	all := new(fusedLaunch)
-	for _, part := range parts {
-		if !all.hasRoomFor(part.Launch, e.target) {
-			return false
-		}
-		all.add(part)
-	}
-	return true
-}
-
-// outOfOrder is two kernels, and a use by each that fusing them would not keep in order.
-type outOfOrder struct {
-	earlierPart, laterPart plan.Stage
-	earlier, later         plan.Use
-}
-
-// firstOutOfOrder returns the first pair of uses that keeps one of the later launches from being fused with one of the earlier.
-func firstOutOfOrder(earlierParts, laterParts []plan.Stage) (pair outOfOrder, found bool) {
-	for _, laterPart := range laterParts {
-		for _, earlierPart := range earlierParts {
-			plan.OwnUses(laterPart.Launch, func(later plan.Use) {
-				plan.OwnUses(earlierPart.Launch, func(earlier plan.Use) {
-					if !found && !fusionKeepsOrder(earlier, later, earlierPart.Range.Rank) {
-						pair = outOfOrder{earlierPart: earlierPart, laterPart: laterPart, earlier: earlier, later: later}
-						found = true
-					}
-				})
-			})
-		}
-	}
-	return pair, found
-}
-
 // describe says what each kernel does, and what would let them fuse.
 func (p outOfOrder) describe(report *Report) string {
-	array := report.name(p.earlier.View.Buffer)
+	earlier, later := p.earlier.Use, p.later.Use
+	array := report.name(earlier.View.Buffer)
 	var advice string
 	switch {
-	case p.later.IsCount():
-		return fmt.Sprintf("%s may change %s, which counts the Prefix of %s", p.earlier.Kernel(), array, p.later.Kernel())
-	case p.earlier.IsCount():
+	case later.IsCount():
+		return fmt.Sprintf("%s may change %s, which counts the Prefix of %s", earlier.Kernel(), array, later.Kernel())
+	case earlier.IsCount():
 		return fmt.Sprintf("%s counts the Prefix of %s, and %s writes an array that holds it; keep the count in an array of its own",
-			array, p.earlier.Kernel(), p.later.Kernel())
-	case p.earlier.Reduces || p.later.Reduces:
+			array, earlier.Kernel(), later.Kernel())
+	case earlier.Reduces || later.Reduces:
 		advice = fmt.Sprintf("a reduction is stored when its launch ends, so to fuse them, only one may use %s", array)
-	case p.earlier.View.Rank == 0 || p.later.View.Rank == 0:
+	case p.onlyAliases, *earlier.View != *later.View && bothAtOwnIndices(earlier, later) && !p.hasSingleIndex():
+		return fmt.Sprintf("%s, and %s; to fuse them, pass both the same view", describeView(earlier, array), describeView(later, array))
+	case p.hasSingleIndex():
+		advice = "to fuse them, all the elements that they share must belong to one index"
+	case earlier.View.Rank == 0 || later.View.Rank == 0:
 		advice = fmt.Sprintf("all indices share that element, so to fuse them, only one may use %s", array)
-	case !bothAtOwnIndices(p.earlier, p.later):
-		advice = fmt.Sprintf("to fuse them, both must use %s only at their own indices", array)
 	default:
-		return fmt.Sprintf("%s, and %s; to fuse them, pass both the same view", describeView(p.earlier, array), describeView(p.later, array))
+		advice = fmt.Sprintf("to fuse them, both must use %s only at their own indices, or at one and the same offset from those", array)
 	}
-	return fmt.Sprintf("%s, and %s; %s", describeUse(p.earlier, array), describeUse(p.later, array), advice)
+	return fmt.Sprintf("%s, and %s; %s", describeUse(earlier, array), describeUse(later, array), advice)
+}
+
+// hasSingleIndex reports whether either kernel has only one index.
+func (p outOfOrder) hasSingleIndex() bool {
+	return p.earlier.part.at.Size() == 1 || p.later.part.at.Size() == 1
 }
 
 // verbs has the words for each kind of access.

@@ -10,17 +10,21 @@ package optimise
 //	for i: b[i] = a[i]
 //	for i: c[i] = b[i+1]
 //
+// Most kernels simply use their own elements. For the others, fusemeet.go works it out from their footprints.
 // The count of a prefix is read by all indices, so no kernel is fused after one that changes it.
 
 import (
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
-// fusionKeepsOrder reports whether two uses would still take effect in order if their kernels, of some rank, were fused.
-func fusionKeepsOrder(earlier, later plan.Use, rank int) bool {
+// plainlyKeepsOrder reports whether the kinds of two uses show that they would
+// still take effect in order, if their kernels, of some rank, were fused index by index.
+func plainlyKeepsOrder(earlier, later plan.Use, rank int) bool {
 	switch {
 	case !conflict(earlier, later):
 		return true
@@ -37,12 +41,97 @@ func fusionKeepsOrder(earlier, later plan.Use, rank int) bool {
 // bothAtOwnIndices reports whether two kernels use their views only at their own indices.
 func bothAtOwnIndices(u, v plan.Use) bool { return u.Pattern()&v.Pattern()&analysis.Own != 0 }
 
-// keepsOrderWith reports whether every use by l would stay in order if it became the last part.
-func (f *fusedLaunch) keepsOrderWith(l *plan.Launch) bool {
+// plainlyKeepsOrderWith reports whether that holds of every use by l, if it became the last part. No part may be anchored.
+func (f *fusedLaunch) plainlyKeepsOrderWith(l *plan.Launch) bool {
 	keeps := true
 	plan.OwnUses(l, func(later plan.Use) {
-		outOfOrder := func(earlier plan.Use) bool { return !fusionKeepsOrder(earlier, later, l.Range.Rank) }
+		outOfOrder := func(earlier plan.Use) bool { return !plainlyKeepsOrder(earlier, later, l.Range.Rank) }
 		keeps = keeps && !slices.ContainsFunc(f.uses, outOfOrder)
 	})
 	return keeps
 }
+
+// A partUse is a use by a part of a fused launch.
+type partUse struct {
+	plan.Use
+	part  placedPart
+	param int // the position of the view among the part's arguments, or plan.CountParam
+}
+
+// eachUse yields the uses by a part.
+func (p placedPart) eachUse(yield func(partUse) bool) {
+	param, wantsMore := -1, true
+	plan.OwnUses(p.Launch, func(u plan.Use) {
+		param++
+		for param < len(p.Args) && p.Args[param].View == nil {
+			param++
+		}
+		if u.IsCount() {
+			param = plan.CountParam
+		}
+		wantsMore = wantsMore && yield(partUse{Use: u, part: p, param: param})
+	})
+}
+
+// outOfOrder is a use by each of two kernels that fusing them would not keep in order.
+type outOfOrder struct {
+	earlier, later partUse
+	// onlyAliases is set if the accesses would be in order, but are through different views of a large launch.
+	onlyAliases bool
+}
+
+// firstOutOfOrder returns the first pair of uses that keeps a launch from running after some parts, in one launch over a range.
+func (o *optimiser) firstOutOfOrder(parts []placedPart, last placedPart, indices plan.Box) (pair outOfOrder, found bool) {
+	// A kernel whose arguments overlap can keep no element in a register, and must make its loads in order.
+	mayAlias := !o.target.FusesIR || indices.Size() <= target.GuardedFusion().MaxAliasedIndices
+	for _, part := range slices.Backward(parts) {
+		for later := range last.eachUse {
+			for earlier := range part.eachUse {
+				if !o.keepsOrder(earlier, later) {
+					return outOfOrder{earlier: earlier, later: later}, true
+				}
+				if !mayAlias && *earlier.View != *later.View && !later.Reduces && conflict(earlier.Use, later.Use) {
+					return outOfOrder{earlier: earlier, later: later, onlyAliases: true}, true
+				}
+			}
+		}
+	}
+	return outOfOrder{}, false
+}
+
+// keepsOrder reports whether two uses would still take effect in order if their parts were fused.
+func (o *optimiser) keepsOrder(earlier, later partUse) bool {
+	eitherIsAnchored := earlier.part.isAnchored() || later.part.isAnchored()
+	switch {
+	case !conflict(earlier.Use, later.Use):
+		return true
+	case earlier.Reduces || later.Reduces || earlier.IsCount() || later.IsCount():
+		return plainlyKeepsOrder(earlier.Use, later.Use, ir.MaxRank)
+	case !eitherIsAnchored && plainlyKeepsOrder(earlier.Use, later.Use, later.part.at.Rank):
+		return true
+	}
+	return o.allMeetings(earlier, later, (*meeting).isAtOneIndex)
+}
+
+// allMeetings reports whether a test surely holds wherever two uses may touch the same element, and one writes it.
+func (o *optimiser) allMeetings(first, second partUse, holds func(*meeting) bool) bool {
+	firsts, firstIsKnown := o.reachesOf(first.part, first.param)
+	seconds, secondIsKnown := o.reachesOf(second.part, second.param)
+	if !firstIsKnown || !secondIsKnown || len(firsts)*len(seconds) > maxComparedReaches {
+		return false
+	}
+	for i := range firsts {
+		for j := range seconds {
+			if !firsts[i].writes && !seconds[j].writes {
+				continue
+			}
+			if m, possible := meet(&firsts[i], &seconds[j]); possible && !holds(&m) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// maxComparedReaches bounds the pairs of accesses that are compared for two uses.
+const maxComparedReaches = 1 << 16

@@ -3,7 +3,7 @@
 // pipeline.go lists the passes in their order, and is the place to start reading.
 // There are four rewrites, each in a file that opens with an example:
 //
-//   - fuse.go makes one launch of several that have the same range.
+//   - fuse.go makes one launch of several.
 //   - rotate.go removes a loop's copies, by letting arrays trade buffers.
 //   - persist.go turns a whole loop into one kernel.
 //   - fold.go runs a kernel that has no indices at the end of its neighbour.
@@ -24,6 +24,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/target"
@@ -57,6 +58,8 @@ func Plan(p *plan.Plan, device *target.Target, cache *Cache, options Options) *p
 		tempUses:   countTempUses(p),
 		newKernels: map[string]bool{},
 		fusedCodes: map[string]*plan.Code{},
+		written:    p.Graph,
+		zones:      map[string][]analysis.Zone{},
 	}
 	o.report.start(p.Graph)
 	better := *p
@@ -83,6 +86,13 @@ type optimiser struct {
 	newKernels map[string]bool
 	// fusedCodes holds the fused kernels of this plan, by key.
 	fusedCodes map[string]*plan.Code
+
+	// written is the plan's graph as the user wrote it.
+	written *plan.Graph
+	// zones holds those of the launches that fusion has looked into; see [optimiser.zonesOf].
+	zones map[string][]analysis.Zone
+	// steering holds the [steeringViews] of the plan, once they have been needed.
+	steering map[*plan.Buffer][]*plan.View
 }
 
 func countTempUses(p *plan.Plan) map[*plan.Buffer]int {

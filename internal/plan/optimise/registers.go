@@ -9,34 +9,39 @@ package optimise
 //	t[i] = a[i] * b[i]      becomes      r := a[i] * b[i]
 //	c[i] += t[i]                         c[i] += r
 //
-// That is legal if the array has an element at every index, and no other argument overlaps it.
+// That is legal if the array has an element at every index at which it is used, and no other argument overlaps it.
+// If there are guards, the register belongs to a part that runs wherever any other uses the array. It is loaded
+// and stored under that part's guard, so that the kernel touches no element that its parts leave alone.
 
 import (
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// placements says where the elements of each parameter are kept.
-func (f *fusedLaunch) placements() []passes.Placement {
-	placements := make([]passes.Placement, len(f.params))
+// chooseRegisters says where the elements of each parameter are kept.
+func (r *recipe) chooseRegisters() {
+	f := r.fused
+	r.placements = make([]passes.Placement, len(f.params))
 	for param := range f.params {
-		placements[param] = passes.InMemory
-		if f.hasScalarForEachIndex(param) && !f.overlapsAnother(param) {
-			placements[param] = f.placementOf(f.args[param].View)
+		if !f.couldBeInRegister(param) {
+			continue
+		}
+		placement, holder := f.placementOf(f.args[param].View)
+		r.placements[param] = placement
+		if placement != passes.InMemory && f.hasGuards {
+			r.parts[holder].Holds = append(r.parts[holder].Holds, param)
 		}
 	}
-	return placements
 }
 
-// hasScalarForEachIndex reports whether a parameter is an array of numbers or bools that has an element at every index.
-func (f *fusedLaunch) hasScalarForEachIndex(param int) bool {
+// couldBeInRegister reports whether a parameter is an array of numbers or bools with a dimension for each index, that overlaps no other.
+func (f *fusedLaunch) couldBeInRegister(param int) bool {
 	p := &f.params[param]
-	if p.Role != ir.Array || p.Type == ir.Void || p.Rank != f.indices().Rank {
-		return false
-	}
-	return p.Rank == 0 || f.args[param].View.Box().Contains(f.indices())
+	return p.Role == ir.Array && p.Type != ir.Void && p.Rank == f.indices.Rank && !f.overlapsAnother(param)
 }
 
 func (f *fusedLaunch) overlapsAnother(param int) bool {
@@ -48,39 +53,53 @@ func (f *fusedLaunch) overlapsAnother(param int) bool {
 	return false
 }
 
-// placementOf decides on a view by how the parts use it.
-func (f *fusedLaunch) placementOf(v *plan.View) passes.Placement {
-	var mayWrite, alwaysWrites bool
-	for _, u := range f.uses {
-		if *u.View != *v {
-			continue
-		}
-		if u.Pattern()&analysis.Element == 0 {
-			return passes.InMemory
-		}
-		mayWrite = mayWrite || u.Writes()
-		alwaysWrites = alwaysWrites || u.Pattern()&analysis.Overwritten != 0
+// placementOf decides on a view by how the parts use it. It also returns which part holds the register.
+func (f *fusedLaunch) placementOf(v *plan.View) (placement passes.Placement, holder int) {
+	used, isElementwise := f.indicesThatUse(v)
+	mayWrite := slices.ContainsFunc(f.uses, func(u plan.Use) bool { return *u.View == *v && u.Writes() })
+	if !isElementwise || !mayWrite || used.Rank > 0 && !v.Box().Contains(used) {
+		return passes.InMemory, 0
 	}
-	switch {
-	case alwaysWrites:
-		return passes.StoredOnce
-	case mayWrite && f.somePartSurelyUses(v):
-		// The register starts with a load, which would be wasted on an element that the parts may leave alone.
-		return passes.WrittenThrough
+	overwrites := func(l *plan.Launch, param int) bool { return l.Code.Patterns()[param]&analysis.Overwritten != 0 }
+	if holder := f.firstPartThat(overwrites, v, used); holder >= 0 {
+		return passes.StoredOnce, holder
 	}
-	return passes.InMemory
+	// The register starts with a load, which would be wasted on an element that the parts may leave alone.
+	if holder := f.firstPartThat(surelyUses, v, used); holder >= 0 {
+		return passes.WrittenThrough, holder
+	}
+	return passes.InMemory, 0
 }
 
-// somePartSurelyUses reports whether some part always reads or writes its own element of a view.
-func (f *fusedLaunch) somePartSurelyUses(v *plan.View) bool {
+// indicesThatUse returns the least box that holds every index at which a part
+// accesses a view, and reports whether each of those accesses just its own element.
+func (f *fusedLaunch) indicesThatUse(v *plan.View) (used plan.Box, isElementwise bool) {
 	for _, part := range f.parts {
 		for i, a := range part.Args {
-			if a.View != nil && *a.View == *v && surelyUses(part.Launch, i) {
-				return true
+			switch {
+			case a.View == nil || *a.View != *v || part.Code.Accesses[i] == 0:
+			case part.isAnchored() || part.Code.Patterns()[i]&analysis.Element == 0:
+				return used, false
+			case isElementwise:
+				used = used.Hull(part.at)
+			default:
+				used, isElementwise = part.at, true
 			}
 		}
 	}
-	return false
+	return used, isElementwise
+}
+
+// firstPartThat returns the first part over some indices that does something to a view through one of its arguments, or −1.
+func (f *fusedLaunch) firstPartThat(does func(l *plan.Launch, param int) bool, v *plan.View, indices plan.Box) int {
+	return slices.IndexFunc(f.parts, func(part placedPart) bool {
+		for i, a := range part.Args {
+			if part.at == indices && a.View != nil && *a.View == *v && part.Code.Accesses[i] != 0 && does(part.Launch, i) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // dropTemps takes the memory away from the temporaries that can live in registers alone, and reports

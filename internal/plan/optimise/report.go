@@ -139,7 +139,7 @@ func printable(text string) string {
 }
 
 // fusedName joins the names of launches and counts those that repeat, as in scale+add×3.
-func fusedName(parts []plan.Stage) string {
+func fusedName(parts []placedPart) string {
 	var names []string
 	for len(parts) > 0 {
 		repeats := 1

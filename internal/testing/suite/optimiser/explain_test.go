@@ -73,9 +73,6 @@ func TestExplainGivesTheTrueReasonOnce(t *testing.T) {
 			ops     []braid.Op
 			phrases []string
 		}{
-			{"two independent kernels feed a third",
-				[]braid.Op{scaleOp(all, a, x, 2), mirrorOp(all, b, y), multiplyOp(all, c, a, b)},
-				[]string{"multiply at explain_test.go", "follows both", "scale", "mirror", "can join only one", "write those two as one kernel"}},
 			{"two products and their elementwise product",
 				[]braid.Op{productOp(all, a, m, x), productOp(all, b, m, y), multiplyOp(all, c, a, b)},
 				[]string{"product at explain_test.go", "can run side by side", "write them as one kernel"}},
@@ -97,9 +94,9 @@ func TestExplainGivesTheTrueReasonOnce(t *testing.T) {
 			{"shifted views",
 				[]braid.Op{scaleOp(front, a.View(front), x, 2), addOp(front, z, a.View(back))},
 				[]string{"writes the view a[0:15]", "reads the view a[1:16]", "pass both the same view"}},
-			{"two ranges",
-				[]braid.Op{scaleOp(all, a, x, 2), addOp(front, b, a)},
-				[]string{"is over [0:15]", "over [0:16]", "one range"}},
+			{"a range and a prefix",
+				[]braid.Op{scaleOp(all, a, x, 2), addOp(braid.Prefix(front, total), b, a)},
+				[]string{"is over [Prefix(0:15)]", "over [0:16]", "one range"}},
 			{"a copy in between",
 				[]braid.Op{scaleOp(all, a, x, 2), braid.Copy(b, a), addOp(all, c, b)},
 				[]string{"Copy at", "must run between them"}},
@@ -154,8 +151,8 @@ func TestExplainSaysWhatAKernelReallyDoes(t *testing.T) {
 		vector := vectors(t, dev, 100)
 		u, w := vector("u"), vector("w")
 		inner := u.Range().Inner(1)
-		text = Explain(t, dev, takeNeighboursOp(inner, u), addOp(inner, w, u))
-		givesOneReason(t, text, "takeNeighbours writes u and reads it at other indices than its own, and add reads u;")
+		text = Explain(t, dev, takeNeighboursOp(inner, u), addOp(inner, u, w))
+		givesOneReason(t, text, "takeNeighbours writes u and reads it at other indices than its own, and add updates u;")
 
 		text = Explain(t, dev, braid.Repeat(9, smoothOp(inner, w, u), braid.Copy(u, w)))
 		givesOneReason(t, text, "is the next to write w, but leaves out w[0:1]; copy only what it writes")

@@ -1,0 +1,273 @@
+package optimise
+
+// This file finds which indices of two launches can access the same element.
+//
+// In a zone of a launch, each operand of an access is a sum of indices times constants, give or take
+// an offset. Two accesses meet only if their operands are equal, and that bounds the index of
+// each, and how far apart the two are. For a[i*n+j] in two kernels over n×n indices:
+//
+//	n×Δi + Δj = 0, and −n < Δj < n      so Δi = 0      and then Δj = 0
+//
+// So an element concerns just one index. Likewise, a[5*n+7] meets a[i*n+j] only at (5, 7).
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/braid-gpu/braid/internal/compile/analysis"
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// maxSurveys bounds the different launches of a plan whose zones are worked out, since
+// each takes far longer than all else that is done for a task.
+const maxSurveys = 1024
+
+// zonesOf returns the zones of a launch that has not been fused, or nil if the plan has had too many.
+func (o *optimiser) zonesOf(l *plan.Launch) []analysis.Zone {
+	facts := l.Facts(nil)
+	key := surveyKey(l.Code.ID, facts)
+	if o.zones[key] == nil && len(o.zones) < maxSurveys {
+		o.zones[key] = analysis.Zones(l.Code.General(), facts)
+	}
+	return o.zones[key]
+}
+
+// surveyKey identifies all that the zones of a launch depend on.
+func surveyKey(code plan.CodeID, facts ir.Facts) string {
+	key := binary.AppendUvarint(nil, uint64(code))
+	appendAll := func(numbers [ir.MaxRank]int) {
+		for _, n := range numbers {
+			key = binary.AppendVarint(key, int64(n))
+		}
+	}
+	appendAll(facts.Lo)
+	appendAll(facts.Hi)
+	for _, arg := range facts.Args {
+		key = binary.AppendUvarint(key, arg.Bits)
+		appendAll(arg.Extents)
+	}
+	return string(key)
+}
+
+// A span is the integers from lo to hi, both included.
+type span struct{ lo, hi int64 }
+
+func (s span) isEmpty() bool         { return s.lo > s.hi }
+func (s span) plus(t span) span      { return span{s.lo + t.lo, s.hi + t.hi} }
+func (s span) minus(t span) span     { return span{s.lo - t.hi, s.hi - t.lo} }
+func (s span) intersect(t span) span { return span{max(s.lo, t.lo), min(s.hi, t.hi)} }
+
+func (s span) times(n int64) span { return span{min(s.lo*n, s.hi*n), max(s.lo*n, s.hi*n)} }
+
+// dividedBy returns the integers that, times a number that is not zero, lie in the span.
+func (s span) dividedBy(n int64) span {
+	if n < 0 {
+		return s.times(-1).dividedBy(-n)
+	}
+	return span{-floorDiv(-s.lo, n), floorDiv(s.hi, n)}
+}
+
+// floorDiv divides by a positive number, and rounds down.
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}
+
+// indexSpans holds a span for each dimension. Those beyond the rank hold 0 alone.
+type indexSpans [ir.MaxRank]span
+
+func spansOf(box plan.Box) (spans indexSpans) {
+	for dim := range box.Rank {
+		spans[dim] = span{int64(box.Lo[dim]), int64(box.Hi[dim]) - 1}
+	}
+	return spans
+}
+
+// box is the inverse of spansOf.
+func (x *indexSpans) box(rank int) plan.Box {
+	box := plan.Box{Rank: rank}
+	for dim := range rank {
+		box.Lo[dim] = int(x[dim].lo)
+		box.Hi[dim] = int(x[dim].hi) + 1
+	}
+	return box
+}
+
+// scales holds a factor for each index.
+type scales [ir.MaxRank]int64
+
+func (s scales) minus(t scales) scales {
+	for dim := range s {
+		s[dim] -= t[dim]
+	}
+	return s
+}
+
+// sum bounds Σ factor×index.
+func (x *indexSpans) sum(factors scales) (total span) {
+	for dim, factor := range factors {
+		total = total.plus(x[dim].times(factor))
+	}
+	return total
+}
+
+// require narrows the indices to those for which Σ factor×index can lie in a span. It reports whether any are left.
+func (x *indexSpans) require(factors scales, total span) bool {
+	for dim, factor := range factors {
+		if factor == 0 {
+			continue
+		}
+		others := factors
+		others[dim] = 0
+		x[dim] = x[dim].intersect(total.minus(x.sum(others)).dividedBy(factor))
+		if x[dim].isEmpty() {
+			return false
+		}
+	}
+	return !x.sum(factors).intersect(total).isEmpty()
+}
+
+// A coordinate is Σ scale×index plus some offset. It is an operand of an access, or the bytes of a buffer that one touches.
+type coordinate struct {
+	scale  scales
+	offset span
+}
+
+// A reach is an access that a part of a fused launch makes from a box of the fused launch's indices.
+type reach struct {
+	indices  indexSpans
+	operands [ir.MaxRank]coordinate
+	view     *plan.View
+	writes   bool
+}
+
+// maxMagnitude leaves room to add up a few products of an index, a scale and a stride.
+const maxMagnitude = 1 << 56
+
+// reachesOf returns the accesses that a part makes through an argument, and whether they are known.
+func (o *optimiser) reachesOf(part placedPart, param int) (reaches []reach, known bool) {
+	zones := o.zonesOf(part.Launch)
+	view := part.Args[param].View
+	for i := range zones {
+		zone := &zones[i]
+		own := spansOf(plan.Box{Rank: part.Range.Rank, Lo: zone.Lo, Hi: zone.Hi})
+		for _, access := range zone.Accesses {
+			if access.Instr.Param != param {
+				continue
+			}
+			r := reach{indices: own, view: view, writes: access.Instr.Op != ir.Load}
+			for dim, operand := range access.Operands[:part.Code.IR.Params[param].Rank] {
+				if magnitude(operand, zone)*float64(view.Strides[dim]+1) > maxMagnitude {
+					return nil, false
+				}
+				r.operands[dim] = coordinateOf(operand)
+			}
+			if part.isAnchored() {
+				r.moveTo(part.at)
+			}
+			reaches = append(reaches, r)
+		}
+	}
+	return reaches, zones != nil
+}
+
+// magnitude bounds the terms of an operand, and the indices of its zone.
+func magnitude(operand analysis.Affine, zone *analysis.Zone) float64 {
+	size := func(a, b int) float64 { return max(math.Abs(float64(a)), math.Abs(float64(b))) }
+	total := size(operand.Min, operand.Max)
+	for dim, scale := range operand.Scale {
+		total += size(scale, 1) * size(zone.Lo[dim], zone.Hi[dim])
+	}
+	return total
+}
+
+func coordinateOf(operand analysis.Affine) coordinate {
+	c := coordinate{offset: span{int64(operand.Min), int64(operand.Max)}}
+	for dim, scale := range operand.Scale {
+		c.scale[dim] = int64(scale)
+	}
+	return c
+}
+
+// moveTo makes the access of a launch that has one index come from another.
+func (r *reach) moveTo(index plan.Box) {
+	for dim, operand := range r.operands {
+		r.operands[dim] = coordinate{offset: operand.over(&r.indices)}
+	}
+	r.indices = spansOf(index)
+}
+
+func (c coordinate) over(indices *indexSpans) span { return indices.sum(c.scale).plus(c.offset) }
+
+// bytes returns where in its buffer the access goes.
+func (r *reach) bytes() coordinate {
+	c := coordinate{offset: span{int64(r.view.Offset), int64(r.view.Offset + r.view.Elem - 1)}}
+	for dim, operand := range r.operands[:r.view.Rank] {
+		stride := int64(r.view.Strides[dim])
+		c.offset = c.offset.plus(operand.offset.times(stride))
+		for index, scale := range operand.scale {
+			c.scale[index] += scale * stride
+		}
+	}
+	return c
+}
+
+// A meeting bounds the pairs of indices at which two accesses touch the same element.
+type meeting struct {
+	first, second indexSpans
+	distance      indexSpans // first − second
+}
+
+// meet returns where two accesses of one buffer may touch the same element, if they can.
+func meet(a, b *reach) (m meeting, possible bool) {
+	m = meeting{first: a.indices, second: b.indices}
+	for dim := range m.distance {
+		m.distance[dim] = m.first[dim].minus(m.second[dim])
+	}
+	// Each round settles at least one more dimension, if any can be.
+	for range ir.MaxRank {
+		before := m
+		if !m.requireSameElement(a, b) {
+			return m, false
+		}
+		if m == before {
+			break
+		}
+	}
+	return m, true
+}
+
+func (m *meeting) requireSameElement(a, b *reach) bool {
+	if *a.view != *b.view {
+		return m.requireEqual(a.bytes(), b.bytes())
+	}
+	for dim := range a.view.Rank {
+		if !m.requireEqual(a.operands[dim], b.operands[dim]) {
+			return false
+		}
+	}
+	return true
+}
+
+// requireEqual narrows a meeting to where a coordinate of each access can be the same. It reports whether anything is left.
+func (m *meeting) requireEqual(a, b coordinate) bool {
+	if !m.first.require(a.scale, b.over(&m.second).minus(a.offset)) || !m.second.require(b.scale, a.over(&m.first).minus(b.offset)) {
+		return false
+	}
+	for dim := range m.distance {
+		m.distance[dim] = m.distance[dim].intersect(m.first[dim].minus(m.second[dim]))
+		if m.distance[dim].isEmpty() {
+			return false
+		}
+	}
+	// With a×i − b×j = gap, both b×(i−j) = gap − (a−b)×i and a×(i−j) = gap − (a−b)×j.
+	gap := b.offset.minus(a.offset)
+	excess := a.scale.minus(b.scale)
+	return m.distance.require(b.scale, gap.minus(m.first.sum(excess))) && m.distance.require(a.scale, gap.minus(m.second.sum(excess)))
+}
+
+// isAtOneIndex reports whether the accesses meet only where both are made by the same index.
+func (m *meeting) isAtOneIndex() bool { return m.distance == indexSpans{} }
