@@ -44,20 +44,40 @@ type Persistent struct {
 	EndBarrier bool
 	// NeedsManyRegisters is set if some stage could need more registers than a thread of a full block has.
 	NeedsManyRegisters bool
+	// InOneBlock is set if the grid has only one block, whose threads take the indices of each stage in turns.
+	InOneBlock bool
 
 	// Scalars is the elements that each block keeps a copy of.
 	Scalars []*View
 	// Cond, Passes and Phase are positions in Scalars: of a bool, and of two int64s that a stage advances.
 	Cond, Passes, Phase int
+
+	// Nest is nil if the stages run in order, pass after pass. Otherwise it says which run when. There
+	// is then one phase, Cond is true until the nest has ended, and EndBarrier, Passes and Phase mean nothing.
+	Nest *Nest
 }
 
 // A Step says how a stage of a Persistent runs.
 type Step struct {
 	// AfterBarrier is set if all blocks must end the stages before this one first.
 	AfterBarrier bool
+	// AfterBlockBarrier is set if all the threads of each block must, but blocks need not wait for each other.
+	AfterBlockBarrier bool
 	// A launch that runs once does so in the first block, unless it is replicated. Then
 	// every block runs it, but only the first stores to arrays other than the scalars.
 	Replicated bool
+	// InFirstBlock is set for a launch whose indices all run in the first block.
+	InFirstBlock bool
+	// HasPlainTiles is set if the range alone must decide which block runs an index. So
+	// a block has the same indices in two such stages that have one range.
+	HasPlainTiles bool
+}
+
+// AccessedBytes returns the size of all the views that a launch uses.
+func (l *Launch) AccessedBytes() int {
+	bytes := 0
+	OwnUses(l, func(u Use) { bytes += u.View.Len() * u.View.Elem })
+	return bytes
 }
 
 // Scalar returns which of the scalars a view is, or −1.

@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,9 @@ func Title(t Task) string {
 	case *Blocked:
 		return "blocked loop"
 	case *Persistent:
+		if t.Nest != nil {
+			return "persistent nest of " + distinctTitles(t.Phases[0])
+		}
 		return "persistent " + titles(t.Phases[0])
 	case *Foreign:
 		return t.Name
@@ -49,6 +53,17 @@ func titles(stages []Stage) string {
 	names := make([]string, len(stages))
 	for i, s := range stages {
 		names[i] = Title(s.Launch)
+	}
+	return strings.Join(names, ", ")
+}
+
+// distinctTitles is titles without the repeats.
+func distinctTitles(stages []Stage) string {
+	var names []string
+	for _, s := range stages {
+		if name := Title(s.Launch); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
 	return strings.Join(names, ", ")
 }

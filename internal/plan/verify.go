@@ -143,7 +143,11 @@ func (p *Persistent) verify() error {
 	if len(p.Phases) == 0 || len(p.Steps) != len(p.Phases[0]) {
 		return errors.New("it does not have a step for each stage")
 	}
-	if !p.EndBarrier && !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.AfterBarrier }) {
+	if p.Nest != nil {
+		if err := p.verifyNest(); err != nil {
+			return err
+		}
+	} else if !p.EndBarrier && !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.AfterBarrier }) {
 		return errors.New("a pass has no barrier")
 	}
 	for _, scalar := range []int{p.Cond, p.Passes, p.Phase} {

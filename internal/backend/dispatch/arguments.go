@@ -51,6 +51,8 @@ func (d *Dispatch) appendLayout(words []uint64, layout *schedule.Layout, task pl
 			value = env.TableAddresses[w.Param]
 		case schedule.OverflowAddress:
 			value = env.OverflowAddress
+		case schedule.Literal:
+			value = uint64(w.Param) | uint64(w.Dim)<<32
 		case schedule.Aggregate:
 			stage := stageOf(task, site, 0, w.Stage)
 			first := stage.Args[w.Param].Bits

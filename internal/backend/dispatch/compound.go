@@ -22,6 +22,7 @@ type compound struct {
 	codes      []*plan.Code
 	variants   []variant
 	geometries []geometry // the first has the grid and the block
+	owners     []int      // in a nest, the stage that has the code, which may be the stage itself
 
 	decides bool           // it is a Folded that decides on the next pass of the loop around it
 	loop    *schedule.Loop // of a Persistent, with those stages
@@ -60,7 +61,9 @@ func ForPersistent(p *plan.Persistent, t *target.Target) Dispatch {
 	for i, stage := range stages {
 		s := c.addStage(stage.Launch, &c.geometries[i], c.loop.Threads, &t.Thresholds)
 		s.AfterBarrier = p.Steps[i].AfterBarrier
+		s.AfterBlockBarrier = p.Steps[i].AfterBlockBarrier
 		s.Replicated = p.Steps[i].Replicated
+		s.InFirstBlock = p.Steps[i].InFirstBlock
 		s.Reverses = c.geometries[i].reverses
 		for param := range stage.Args {
 			s.Params[param] = describeParam(p, written, i, param)
@@ -68,6 +71,9 @@ func ForPersistent(p *plan.Persistent, t *target.Target) Dispatch {
 		if stage.Prefix != nil {
 			s.Count = describeParam(p, written, i, plan.CountParam)
 		}
+	}
+	if p.Nest != nil {
+		c.addNest(p.Nest)
 	}
 	c.loop.Stages = c.stages
 	d := c.dispatch(t)
@@ -163,12 +169,19 @@ func (c *compound) key() string {
 func (c *compound) schedule(tuning *target.Thresholds) *schedule.Program {
 	stages := slices.Clone(c.stages)
 	for i, v := range c.variants {
-		stages[i].Kernel = v.specialise(stages[i].Kernel)
+		if c.owners != nil && c.owners[i] != i {
+			stages[i] = stages[c.owners[i]]
+		} else {
+			stages[i].Kernel = v.specialise(stages[i].Kernel)
+		}
 	}
-	if c.loop != nil {
-		return schedule.Persistent(c.loopWith(stages), tuning)
+	switch {
+	case c.loop == nil:
+		return schedule.Folded(stages, c.decides, tuning)
+	case c.loop.Segments != nil:
+		return schedule.PersistentNest(c.loopWith(stages), tuning)
 	}
-	return schedule.Folded(stages, c.decides, tuning)
+	return schedule.Persistent(c.loopWith(stages), tuning)
 }
 
 // loopWith returns the compound's loop with other stages.

@@ -159,29 +159,35 @@ func loopGeometries(p *plan.Persistent, t *target.Target) []geometry {
 	stages := p.Phases[0]
 	threads := loopThreads(p, t)
 	geometries := make([]geometry, len(stages))
+	for i, stage := range stages {
+		geometries[i] = oneThread()
+		if stage.Range.Size() >= t.Shapes.WidePersistentIndices && !p.Steps[i].HasPlainTiles {
+			geometries[i].batch = wideBatch(stage.Launch, &t.Thresholds)
+		}
+	}
+	if p.Nest != nil {
+		agreeOnBatches(p.Nest, geometries)
+	}
+
 	blocks := 1
 	for i, stage := range stages {
-		g := oneThread()
-		if stage.Range.Size() >= t.Shapes.WidePersistentIndices {
-			g.batch = wideBatch(stage.Launch, &t.Thresholds)
-		}
 		if stage.Range.Rank > 0 {
-			g.cutIntoTiles(stage.Range, threads, &t.Shapes)
+			geometries[i].cutIntoTiles(stage.Range, threads, &t.Shapes)
 		}
-		geometries[i] = g
-		blocks = max(blocks, g.tiles)
+		if !p.InOneBlock && !p.Steps[i].InFirstBlock {
+			blocks = max(blocks, geometries[i].tiles)
+		}
 	}
 	blocks = min(blocks, t.Multiprocessors, schedule.MaxLoopBlocks)
-	if !t.GridBarriers {
-		blocks = 1
-	}
+
 	for i, stage := range stages {
 		g := &geometries[i]
 		g.grid[0] = uint32(blocks)
 		g.block[0] = uint32(threads)
-		g.loops = g.tiles > blocks
+		g.loops = g.tiles > blocks || g.tiles > 1 && p.Steps[i].InFirstBlock
 		// A sweep that starts where the previous one ended finds that part in the cache.
-		g.reverses = g.loops && accessedBytes(stage.Launch) > t.Shapes.ReverseAboveBytes
+		mayReverse := p.Nest == nil && !p.Steps[i].HasPlainTiles
+		g.reverses = mayReverse && g.loops && stage.AccessedBytes() > t.Shapes.ReverseAboveBytes
 		if stage.Prefix != nil {
 			g.fitToPrefix()
 		}
@@ -191,29 +197,22 @@ func loopGeometries(p *plan.Persistent, t *target.Target) []geometry {
 
 // loopThreads returns the size of the blocks of a persistent loop.
 func loopThreads(p *plan.Persistent, t *target.Target) int {
-	indices := 1 // of the largest stage
-	hasInnerLoops := false
-	for _, s := range p.Phases[0] {
+	indices := 1      // of the largest stage
+	inFirstBlock := 0 // of the largest that runs there
+	for i, s := range p.Phases[0] {
 		indices = max(indices, s.Range.Size())
-		hasInnerLoops = hasInnerLoops || s.Code.Loops
+		if p.Steps[i].InFirstBlock {
+			inFirstBlock = max(inFirstBlock, s.Range.Size())
+		}
 	}
 	if p.NeedsManyRegisters { // so any stage with more indices is over a prefix, and may well have fewer
 		indices = min(indices, t.Persistence.FullBlocksAboveIndices)
 	}
-	threads := max(ceilDiv(indices, t.Multiprocessors), t.Shapes.MinPersistentThreads)
-	// One block needs no grid barrier, which makes it the fastest for a little short work.
-	suitsOneBlock := indices <= t.Shapes.MaxPersistentThreads && !hasInnerLoops
-	if suitsOneBlock || !t.GridBarriers {
+	threads := max(ceilDiv(indices, t.Multiprocessors), inFirstBlock, t.Shapes.MinPersistentThreads)
+	if p.InOneBlock {
 		threads = max(indices, ir.WarpSize)
 	}
 	return min(ceilPowerOfTwo(threads), t.Shapes.MaxPersistentThreads)
-}
-
-// accessedBytes returns the size of all the views that a launch uses.
-func accessedBytes(l *plan.Launch) int {
-	bytes := 0
-	plan.OwnUses(l, func(u plan.Use) { bytes += u.View.Len() * u.View.Elem })
-	return bytes
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

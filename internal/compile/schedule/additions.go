@@ -78,7 +78,7 @@ func (l *loopWriter) collectSums(turn *ir.Value) {
 		total := l.add(l.scalar(t, scalar), l.read(t, ir.Relaxed, l.sum(scalar, turn)))
 		l.write(ir.Plain, l.variable(ir.SharedSpace, l.scalars[scalar]), total)
 	}
-	if l.spec.MaxBlocks == 1 && len(l.uncollected) > 0 { // a loop's only block never takes another turn
+	if l.spec.hasOneBlock() && len(l.uncollected) > 0 { // a loop's only block never takes another turn
 		l.clearSums(turn)
 	}
 	l.uncollected = nil

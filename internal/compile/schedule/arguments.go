@@ -30,6 +30,8 @@ const (
 	BlockedAddress                  // of view Param of a blocked loop
 	BlockedNumber                   // number Param of a blocked loop
 
+	Literal // has Param in its low half and Dim in its high half
+
 	// The rest concern one stage.
 
 	Origin // names the call that made part Param of the kernel; a fault reports it
@@ -52,8 +54,13 @@ const (
 	Stride    // of Param in Dim, in bytes
 )
 
+func (w Word) concernsStage() bool { return w.Kind >= Origin }
+
 // word reads a word, or its low bytes if the type is narrower.
 func (w *writer) word(t ir.Type, word Word) *ir.Value {
+	if w.row != nil && word.concernsStage() {
+		return w.read(t, ir.Plain, w.row.start.at(w.row.offsetOf(word)))
+	}
 	return w.wordAt(t, w.layOut(wordRoom, word))
 }
 

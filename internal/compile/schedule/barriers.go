@@ -36,14 +36,18 @@ const (
 	LastBlockKnown Barrier = "last-block-known"
 )
 
-// The barriers of a persistent loop (persistent.go and gridbarrier.go).
+// The barriers of a persistent loop (persistent.go, nest.go and gridbarrier.go).
 const (
-	// LoopStarted follows the first thread's copying the loop's scalars and state into shared memory.
+	// LoopStarted follows the first thread's copying the loop's scalars and state into shared memory, and the block's copying the rows of a nest.
 	LoopStarted Barrier = "loop-started"
 	// EnterSerial lets the first warp see all that the block has done in parallel.
 	EnterSerial Barrier = "enter-serial"
 	// LeaveSerial lets the block see all that the first warp has done.
 	LeaveSerial Barrier = "leave-serial"
+	// StageFinished lets a block's threads see what they have all done in parallel, where no other block's work matters.
+	StageFinished Barrier = "stage-finished"
+	// SegmentFinished is StageFinished at the end of a segment of a nest, whatever may follow it.
+	SegmentFinished Barrier = "segment-finished"
 	// OnceFinished lets the first warp see what its first lane has done in a stage that runs once.
 	OnceFinished Barrier = "once-finished"
 	// TurnRead keeps the first lane from changing the block's turn before the other lanes have read it.
@@ -59,7 +63,8 @@ const (
 var Barriers = []Barrier{
 	SharedZeroed, FailureAgreed, UserBarrier, UserBarrierAttended, FinishedAttend,
 	WarpsSaved, WarpSaved, WarpRead, BlockFinished, LastBlockKnown,
-	LoopStarted, EnterSerial, LeaveSerial, OnceFinished, TurnRead, ResultsStored, GridArrived,
+	LoopStarted, EnterSerial, LeaveSerial, StageFinished, SegmentFinished,
+	OnceFinished, TurnRead, ResultsStored, GridArrived,
 }
 
 func (w *writer) syncBlock(why Barrier) { w.Emit(ir.Value{Op: ir.SyncBlock, Text: string(why)}) }

@@ -65,27 +65,30 @@ func (loop *Loop) ScratchBytes() int {
 
 func (loop *Loop) resultsOffset() int { return sumsOffset + sumsBytes*len(loop.AddedScalars()) }
 
-// gridBarriers says whether one comes before each stage, and last whether one follows them all.
+// gridBarriers says whether one comes before each stage of a segment, and last whether one follows them all.
 //
-// They are those of the plan, unless a stage can fault. Other blocks learn of that only at a
-// barrier, so one must follow in the same pass. And it must come before the scalars move on:
+// They are those of the plan, unless a stage can fault. Other blocks learn of that only at a barrier, so one must
+// follow in the same segment, before any stage that depends on it. And it must come before the scalars move on:
 //
 //	gather(x, step); step++; barrier     becomes     gather(x, step); barrier; step++
 //	barrier; gather(x, step); step++     becomes     barrier; gather(x, step); barrier; step++
 //
 // Moving a barrier so costs nothing, as every block does such arithmetic for itself.
-func (loop *Loop) gridBarriers() []bool {
-	before := make([]bool, len(loop.Stages)+1)
+func (loop *Loop) gridBarriers(segment Segment) []bool {
+	stages := loop.Stages[segment.First:segment.End]
+	before := make([]bool, len(stages)+1)
 
-	// A run is the stages from one planned barrier to the next, or to the end of the pass.
+	// A run is the stages from one barrier to the next, or to the end of the segment.
 	start := 0
-	for end := 0; end <= len(loop.Stages); end++ {
-		isPlanned := loop.plansBarrierBefore(end)
-		if !isPlanned && end < len(loop.Stages) {
+	for end := range before {
+		run := stages[start:end]
+		isLast := end == len(stages)
+		isPlanned := isLast && segment.EndBarrier || !isLast && stages[end].AfterBarrier
+		followsFault := !isLast && stages[end].AfterBlockBarrier && slices.ContainsFunc(run, Stage.faultsInAnyBlock)
+		if !isPlanned && !isLast && !followsFault {
 			continue
 		}
-		run := loop.Stages[start:end]
-		if slices.ContainsFunc(run, Stage.faultsAlone) {
+		if loop.mustTellOfFaults(segment, run, start == 0) {
 			before[end-trailingBookkeeping(run)] = true
 		} else if isPlanned {
 			before[end] = true
@@ -95,16 +98,29 @@ func (loop *Loop) gridBarriers() []bool {
 	return before
 }
 
-// plansBarrierBefore reports whether the plan has a barrier before a stage. The one after the last stands for the end of the pass.
-func (loop *Loop) plansBarrierBefore(stage int) bool {
-	if stage == len(loop.Stages) {
-		return loop.EndBarrier
+// mustTellOfFaults reports whether a run of a segment needs a barrier at its end, where blocks can learn of a fault.
+//
+// If only the first block can have faulted, the others can do no harm by going on: what depends on its work lies
+// behind a barrier, and only its scalars are copied back. It is enough that they do not start another pass.
+func (loop *Loop) mustTellOfFaults(segment Segment, run []Stage, isFirstRun bool) bool {
+	switch {
+	case slices.ContainsFunc(run, Stage.faultsInAnyBlock):
+		return true
+	case loop.isNest() && !segment.EndsLongPass:
+		return false
+	case loop.isNest() && isFirstRun: // the fault may have been in an earlier segment
+		return slices.ContainsFunc(loop.Stages, Stage.faultsInFirstBlock)
 	}
-	return loop.Stages[stage].AfterBarrier
+	return slices.ContainsFunc(run, Stage.faultsInFirstBlock)
 }
 
-// faultsAlone reports whether a stage can fault in some blocks and not in others. A replicated one faults in all, or in none.
-func (s Stage) faultsAlone() bool { return s.canFault() && !s.Replicated }
+// faultsInAnyBlock reports whether a stage can fault in any of the blocks, and not in the others.
+func (s Stage) faultsInAnyBlock() bool { return s.canFault() && s.Kernel.Rank > 0 && !s.InFirstBlock }
+
+// faultsInFirstBlock reports whether a stage can fault in that block alone. A replicated one faults in all, or in none.
+func (s Stage) faultsInFirstBlock() bool {
+	return s.canFault() && !s.Replicated && !s.faultsInAnyBlock()
+}
 
 // trailingBookkeeping returns how many of the last stages of a run are bookkeeping.
 func trailingBookkeeping(run []Stage) (count int) {
@@ -138,18 +154,17 @@ type stopReasons struct {
 	timeIsUp *ir.Value // the loop has held the device for long enough, and will be launched again
 }
 
-// gridBarrier is for a block's first warp. Only the last barrier of a pass looks at the time.
+// gridBarrier is for a block's first warp. Only the last barrier of a pass or a segment looks at the time.
 func (l *loopWriter) gridBarrier(isLast bool) {
 	reasons := stopReasons{failed: l.nonZero(l.get(requestsStop)), timeIsUp: l.boolean(false)}
-	if isLast {
-		elapsed := l.sub(l.Op(ir.Clock, ir.U32), l.get(startTime))
-		reasons.timeIsUp = l.atLeast(elapsed, l.u32(l.tuning.Thread.SliceCycles))
+	if isLast && !l.spec.hasOneBlock() {
+		reasons.timeIsUp = l.timeIsUp()
 	}
 	for _, s := range l.unfinished {
 		s.combineWarpTotals(l.builtin(ir.PlaceThread), l.u32(l.spec.Threads))
 	}
 	turn := l.get(nextTurn)
-	if l.spec.MaxBlocks > 1 {
+	if !l.spec.hasOneBlock() {
 		reasons = l.meetBlocks(turn, reasons)
 	}
 	l.If(l.isFirstThread(), func() {
@@ -158,23 +173,28 @@ func (l *loopWriter) gridBarrier(isLast bool) {
 	})
 	l.syncWarp(ResultsStored)
 	l.unfinished = nil
+	if l.spec.isNest() && !l.spec.hasOneBlock() {
+		l.breakUnless(l.not(reasons.failed), l.serialEnd) // some block may attend no other barrier; see nest.go
+	}
 }
 
 // storeOutcome has a block's first thread note whether the loop stops, and store the reductions.
-// A loop that can fault instead skips the rest of its pass if the stream has failed.
+// A nest, or a loop that can fault, instead runs no more stages if the stream has failed.
 func (l *loopWriter) storeOutcome(reasons stopReasons) {
-	l.If(l.or(reasons.failed, reasons.timeIsUp), func() { l.set(isStopping, l.u32(1)) })
-	if !l.canFault {
-		l.writeUnfinished()
-		return
+	// A loop's only block looks for its reasons to stop where it decides on the next pass.
+	if !l.spec.hasOneBlock() {
+		l.If(l.or(reasons.failed, reasons.timeIsUp), func() { l.set(isStopping, l.u32(1)) })
 	}
-	l.IfElse(l.not(reasons.failed), l.writeUnfinished, func() {
-		// A loop's only block has the field set already. Writing it again would race with the
-		// other lanes' read in gridBarrier, which only the wait in meetBlocks puts before this.
-		if l.spec.MaxBlocks > 1 {
-			l.set(requestsStop, l.u32(1))
-		}
-	})
+	switch {
+	case l.spec.isNest() && !l.spec.hasOneBlock():
+		l.IfElse(l.not(reasons.failed), l.writeUnfinished, func() { l.set(allKnowOfStop, l.u32(1)) })
+	case !l.canFault:
+		l.writeUnfinished()
+	case l.spec.hasOneBlock():
+		l.If(l.not(reasons.failed), l.writeUnfinished)
+	default:
+		l.IfElse(l.not(reasons.failed), l.writeUnfinished, func() { l.set(requestsStop, l.u32(1)) })
+	}
 }
 
 func (l *loopWriter) writeUnfinished() {

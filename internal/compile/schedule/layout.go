@@ -54,6 +54,7 @@ func bytesOf(words []Word) (bytes int) {
 // A wordPlace says where a word lies.
 type wordPlace struct {
 	inOverflow bool // and not in the argument
+	inRow      bool // the offset counts from the start of the current row, in the overflow
 	offset     int
 }
 
@@ -79,6 +80,9 @@ func (s *stageWriter) placeOfValue(param int) wordPlace {
 	bytes := s.Kernel.Params[param].Bytes
 	words := max(1, (bytes+WordBytes-1)/WordBytes) // even an empty value has an address
 	value := Word{Kind: Aggregate, Stage: s.number, Param: param, Dim: words}
+	if s.row != nil {
+		return wordPlace{inOverflow: true, inRow: true, offset: s.row.offsetOf(value)}
+	}
 	if place, known := s.wordPlaces[value]; known {
 		return place
 	}
@@ -105,7 +109,11 @@ func (w *writer) pointerToWords(place wordPlace) pointer {
 		return w.variable(ir.ArgumentSpace, argumentParam).at(place.offset)
 	}
 	address := w.layOut(MaxArgumentBytes, Word{Kind: OverflowAddress})
-	return global(w.wordAt(ir.U64, address)).at(place.offset)
+	start := global(w.wordAt(ir.U64, address))
+	if place.inRow {
+		start = w.element(start, w.row.offset, 1)
+	}
+	return start.at(place.offset)
 }
 
 // wordAt reads the word at some place, or its low bytes if the type is narrower.

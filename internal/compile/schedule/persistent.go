@@ -40,6 +40,11 @@ type Loop struct {
 	// These say which of the scalars are the loop's condition, a bool, and two int64s that a stage advances.
 	Cond, Passes, Phase int
 
+	// Segments is nil unless the loop is a nest, and Position then says which of the scalars holds
+	// the number of the next segment. A nest has no EndBarrier, Passes or Phase, and sets Cond when it returns.
+	Segments []Segment
+	Position int
+
 	// Threads is the number in each block: a power of two, and at least a warp.
 	Threads int
 	// MaxBlocks is 1, or a multiple of the warp size that is at least the number of blocks.
@@ -66,6 +71,8 @@ const (
 	startTime
 	// nextTurn says which counter the next grid barrier uses.
 	nextTurn
+	// allKnowOfStop is not zero if a barrier of a nest has shown that some block requests a stop. It was then the last.
+	allKnowOfStop
 
 	stateBytes
 )
@@ -78,6 +85,11 @@ type loopWriter struct {
 	state    int   // the shared variable that holds the state fields
 	scalars  []int // the shared variable of each scalar
 	canFault bool  // some stage has a check or a panic
+
+	// passes says which scalar counts the passes of the innermost loop around the stages being written, or is −1.
+	passes int
+	// serialEnd is the end of the serial sections being written.
+	serialEnd *region.Label
 
 	phase *ir.Value // of the current pass
 	// sweeps counts the reversing stages that have run. Only whether it is odd matters.
@@ -92,16 +104,9 @@ type loopWriter struct {
 	uncollected []int // those of them that have been added to since the last grid barrier
 }
 
-// Persistent schedules a loop. If it has several blocks, it must be launched so that all are resident.
+// Persistent schedules a loop that is no nest. If it has several blocks, it must be launched so that all are resident.
 func Persistent(loop Loop, tuning *target.Thresholds) *Program {
-	w := newWriter("loop_"+loop.Stages[0].Kernel.Name, tuning)
-	l := &loopWriter{writer: w, spec: loop, canFault: slices.ContainsFunc(loop.Stages, Stage.canFault), added: loop.AddedScalars()}
-	w.loop = l
-	l.state = l.declareShared("loop state", int(stateBytes))
-	for _, scalar := range loop.Scalars {
-		l.scalars = append(l.scalars, l.declareShared("scalar", scalar.Bytes))
-	}
-
+	l := newLoopWriter(loop, tuning)
 	l.If(l.isFirstThread(), l.start)
 	l.syncBlock(LoopStarted)
 	l.Scope(func(end *region.Label) {
@@ -111,10 +116,31 @@ func Persistent(loop Loop, tuning *target.Thresholds) *Program {
 				l.Break(end)
 			})
 		}
-		l.passes()
+		l.runPasses()
 	})
 	l.If(l.isLeader(), l.stop)
-	return w.finish(loop.Threads, true)
+	return l.finish(loop.Threads, true)
+}
+
+func newLoopWriter(loop Loop, tuning *target.Thresholds) *loopWriter {
+	w := newWriter("loop_"+loop.Stages[0].Kernel.Name, tuning)
+	l := &loopWriter{writer: w, spec: loop, passes: loop.Passes, added: loop.AddedScalars()}
+	l.canFault = slices.ContainsFunc(loop.Stages, Stage.canFault)
+	w.loop = l
+	l.state = l.declareShared("loop state", int(stateBytes))
+	for _, scalar := range loop.Scalars {
+		l.scalars = append(l.scalars, l.declareShared("scalar", scalar.Bytes))
+	}
+	return l
+}
+
+func (loop *Loop) isNest() bool { return loop.Segments != nil }
+
+func (loop *Loop) hasOneBlock() bool { return loop.MaxBlocks == 1 }
+
+// wholePass returns the stages of a loop that is no nest.
+func (loop *Loop) wholePass() Segment {
+	return Segment{End: len(loop.Stages), EndBarrier: loop.EndBarrier}
 }
 
 func (s Stage) canFault() bool { return s.Kernel.CanFault() || s.hasPrefix() }
@@ -167,14 +193,19 @@ func (l *loopWriter) original(scalar int) pointer {
 	return global(l.word(ir.U64, Word{Kind: ScalarAddress, Param: scalar}))
 }
 
-// copyScalar copies in the widest pieces that the scalar's size and alignment allow.
-func (l *loopWriter) copyScalar(scalar Scalar, to, from pointer) {
+// piece returns the widest type in which a scalar's size and alignment allow it to be copied.
+func (s Scalar) piece() ir.Type {
 	piece := ir.U8
 	for _, t := range []ir.Type{ir.U16, ir.U32, ir.U64} {
-		if scalar.Bytes%t.Size() == 0 && scalar.Alignment%t.Size() == 0 {
+		if s.Bytes%t.Size() == 0 && s.Alignment%t.Size() == 0 {
 			piece = t
 		}
 	}
+	return piece
+}
+
+func (l *loopWriter) copyScalar(scalar Scalar, to, from pointer) {
+	piece := scalar.piece()
 	for offset := 0; offset < scalar.Bytes; offset += piece.Size() {
 		l.write(ir.Plain, to.at(offset), l.read(piece, ir.Plain, from.at(offset)))
 	}
@@ -183,7 +214,12 @@ func (l *loopWriter) copyScalar(scalar Scalar, to, from pointer) {
 // serially has the block's first warp do something while the others wait.
 func (l *loopWriter) serially(do func()) {
 	l.syncBlock(EnterSerial)
-	l.If(l.less(l.builtin(ir.PlaceThread), l.u32(ir.WarpSize)), do)
+	l.If(l.less(l.builtin(ir.PlaceThread), l.u32(ir.WarpSize)), func() {
+		l.Scope(func(end *region.Label) {
+			l.serialEnd = end
+			do()
+		})
+	})
 	l.syncBlock(LeaveSerial)
 }
 
@@ -191,7 +227,7 @@ func (l *loopWriter) serially(do func()) {
 // a loop that cannot fault from looking for a failure before each stage.
 func (l *loopWriter) idlePass() {
 	barriers := 0
-	for _, isPresent := range l.spec.gridBarriers() {
+	for _, isPresent := range l.spec.gridBarriers(l.spec.wholePass()) {
 		if isPresent {
 			barriers++
 		}
@@ -206,19 +242,20 @@ func (l *loopWriter) idlePass() {
 	})
 }
 
-// A section is a part of a pass: a stage, a grid barrier, or the decision on the next pass.
+// A section is a part of a pass: a stage, a barrier, or the decision on what comes next.
 //
 // A pass is listed before it is written, because serial sections that follow each other share one
 // pair of block barriers. They are then written in order, once each: a parallel stage leaves its
 // reductions in loopWriter.unfinished, for the next grid barrier to take.
 type section struct {
 	isSerial bool
+	meets    bool // it is a barrier at which several blocks wait for each other
 	write    func()
 }
 
-// passes writes the loop itself.
-func (l *loopWriter) passes() {
-	sections := l.sections()
+// runPasses writes the loop itself.
+func (l *loopWriter) runPasses() {
+	sections := append(l.sections(l.spec.wholePass()), section{isSerial: true, write: l.decideOnNextPass})
 	l.rolledLoop(func(loop *region.Label) {
 		l.startPass()
 		for len(sections) > 0 {
@@ -228,28 +265,42 @@ func (l *loopWriter) passes() {
 	})
 }
 
-// sections starts the stages, and returns all that a pass does, in order.
-func (l *loopWriter) sections() (sections []section) {
-	barriers := l.spec.gridBarriers()
+// sections starts the stages of a segment, and returns them in order with their barriers. It
+// leaves out a barrier at the very end if all that it would do is have the block's threads wait.
+func (l *loopWriter) sections(segment Segment) (sections []section) {
+	stages := l.spec.Stages[segment.First:segment.End]
+	barriers := l.spec.gridBarriers(segment)
+	hasResults := false // that the next grid barrier completes
 	addBarrierBefore := func(stage int) {
-		if barriers[stage] {
+		// A loop's only block has no other to wait for.
+		if barriers[stage] && (hasResults || !l.spec.hasOneBlock()) {
 			isLast := !slices.Contains(barriers[stage+1:], true)
-			sections = append(sections, section{isSerial: true, write: func() { l.gridBarrier(isLast) }})
+			sections = append(sections, section{isSerial: true, meets: !l.spec.hasOneBlock(), write: func() { l.gridBarrier(isLast) }})
+			hasResults = false
 		}
 	}
-	for i, stage := range l.spec.Stages {
+	l.stages = segment.First
+	for i, stage := range stages {
 		addBarrierBefore(i)
 		s := l.newStage(stage)
 		s.isPastFailureCheck = true // the loop itself keeps a block that knows of a failure out of its stages
 		s.findFixedPositions()
 		if stage.Kernel.Rank == 0 {
 			sections = append(sections, section{isSerial: true, write: func() { l.runOnce(s) }})
-		} else {
-			sections = append(sections, section{write: func() { l.runInParallel(s) }})
+			continue
 		}
+		if endsInParallel(sections) && (barriers[i] || stage.AfterBlockBarrier) {
+			sections = append(sections, section{write: func() { l.syncBlock(StageFinished) }})
+		}
+		sections = append(sections, section{write: func() { l.runInParallel(s) }})
+		hasResults = hasResults || savedBytes(stage.Kernel) > 0 || len(stage.addedScalars()) > 0
 	}
-	addBarrierBefore(len(l.spec.Stages))
-	return append(sections, section{isSerial: true, write: l.decideOnNextPass})
+	addBarrierBefore(len(stages))
+	return sections
+}
+
+func endsInParallel(sections []section) bool {
+	return len(sections) > 0 && !sections[len(sections)-1].isSerial
 }
 
 // writeRun writes the first section if it is parallel, or else all the serial ones up to a parallel one. It returns the rest.
@@ -289,6 +340,9 @@ func (l *loopWriter) runInParallel(s *stageWriter) {
 	}
 	s.startReductions()
 	s.untilDone(func() {
+		if s.InFirstBlock {
+			l.breakUnless(l.isFirstBlock(), s.done)
+		}
 		if l.canFault {
 			// Another thread of the block may be faulting at this moment.
 			l.breakUnless(l.isZero(l.read(ir.U32, ir.Relaxed, l.field(requestsStop))), s.done)
@@ -322,18 +376,33 @@ func (l *loopWriter) runOnce(s *stageWriter) {
 
 func (l *loopWriter) decideOnNextPass() {
 	l.If(l.isFirstThread(), func() {
-		again := l.and(l.isZero(l.get(isStopping)), l.scalar(ir.Bool, l.spec.Cond))
-		l.set(goesOn, l.oneIf(ir.U32, again))
+		var mayGoOn *ir.Value
+		if l.spec.hasOneBlock() { // which need not have come to a grid barrier
+			mayGoOn = l.and(l.isZero(l.get(requestsStop)), l.not(l.timeIsUp()))
+		} else {
+			mayGoOn = l.isZero(l.get(isStopping))
+		}
+		l.set(goesOn, l.oneIf(ir.U32, l.and(mayGoOn, l.scalar(ir.Bool, l.spec.Cond))))
 	})
+}
+
+// timeIsUp returns whether the block has held the device for long enough, by its own clock.
+func (l *loopWriter) timeIsUp() *ir.Value {
+	elapsed := l.sub(l.Op(ir.Clock, ir.U32), l.get(startTime))
+	return l.atLeast(elapsed, l.u32(l.tuning.Thread.SliceCycles))
 }
 
 // passWithin returns the number of the current pass, counted from 1, for the report of a fault in a stage.
 // The scalar counts the finished passes until some stage advances it, and includes this one from then on.
+// In a nest that stage is always the last of the pass.
 func (l *loopWriter) passWithin(stage int) *ir.Value {
-	isCounter := func(p StageParam) bool { return p.IsScalar && p.Scalar == l.spec.Passes }
+	if l.passes < 0 {
+		return l.u64(0)
+	}
+	isCounter := func(p StageParam) bool { return p.IsScalar && p.Scalar == l.passes }
 	advancesCounter := func(s Stage) bool { return slices.ContainsFunc(s.Params, isCounter) }
-	counted := l.scalar(ir.U64, l.spec.Passes)
-	if slices.ContainsFunc(l.spec.Stages[:stage], advancesCounter) {
+	counted := l.scalar(ir.U64, l.passes)
+	if !l.spec.isNest() && slices.ContainsFunc(l.spec.Stages[:stage], advancesCounter) {
 		return counted
 	}
 	return l.plus(counted, 1)

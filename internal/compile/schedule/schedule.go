@@ -18,7 +18,7 @@
 //	combine the sums of the block, then of the grid  reduce.go
 //	unless the stream has failed, write the result   skip.go
 //
-// [Kernel] schedules one kernel. [Folded] and [Persistent] join several, which are then called
+// [Kernel] schedules one kernel. [Folded], [Persistent] and [PersistentNest] join several, which are then called
 // stages. A kernel that takes a kernel.Thread needs no tiles, but has barriers and warps (threads.go).
 // One whose number of indices is in device memory finds them as prefix.go says.
 //
@@ -67,6 +67,10 @@ type Stage struct {
 
 	// AfterBarrier is set if all blocks must have finished the earlier stages before any starts this one.
 	AfterBarrier bool
+	// AfterBlockBarrier is set if the threads of each block must have, but blocks need not wait for each other.
+	AfterBlockBarrier bool
+	// InFirstBlock is set for a kernel with indices, all of which the first block runs.
+	InFirstBlock bool
 	// Replicated is set for a kernel without indices that every block runs, to update its own
 	// copy of the loop's scalars. Only the first block then stores to other arrays.
 	Replicated bool

@@ -41,10 +41,17 @@ func (s *stageWriter) indexType() ir.Type {
 
 // firstTile returns the number of the block's first tile.
 func (s *stageWriter) firstTile() *ir.Value {
+	if s.InFirstBlock {
+		return s.constant(s.positionType(), 0)
+	}
 	return s.convert(s.positionType(), s.builtin(ir.PlaceBlock))
 }
 
+// gridBlocks returns how many blocks share the tiles.
 func (s *stageWriter) gridBlocks() *ir.Value {
+	if s.InFirstBlock {
+		return s.constant(s.positionType(), 1)
+	}
 	return s.convert(s.positionType(), s.builtin(ir.PlaceGridSize))
 }
 

@@ -25,6 +25,7 @@ type writer struct {
 	mayFault bool // some stage invokes the function that reports a fault
 
 	loop *loopWriter // nil unless the program is a persistent loop
+	row  *row        // nil unless the stages being written find their words in a row of a nest's table
 }
 
 func newWriter(name string, tuning *target.Thresholds) *writer {

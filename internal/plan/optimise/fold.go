@@ -20,7 +20,7 @@ import (
 
 // fold is the pass that folds the kernels of a graph.
 func (o *optimiser) fold(g *plan.Graph, at place) *plan.Graph {
-	if !o.target.Folding || !at.repeated {
+	if !o.target.Folding || !at.repeated || at.nest != nil {
 		return g
 	}
 	g = &plan.Graph{Nodes: slices.Clone(g.Nodes)}

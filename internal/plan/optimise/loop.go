@@ -18,6 +18,9 @@ type loopDraft struct {
 	// at is the place of the original body.
 	at place
 
+	// whyNoNest is nil unless the loop has been tried as a nest in vain.
+	whyNoNest error
+
 	// bodies holds the body for each phase. A loop that does not rotate has one.
 	bodies []*plan.Graph
 	// rotation is nil unless arrays trade buffers, and beforeRotation is what to go back to if they should not.
@@ -38,16 +41,21 @@ type phasedLoop struct {
 
 // newLoopDraft takes a loop of a graph that lies at some place.
 func (o *optimiser) newLoopDraft(l *plan.Loop, site errs.Site, outer place) *loopDraft {
-	long := l.Cond != nil || l.Count >= o.target.Optimiser.ManyPasses
+	long := o.isLong(l)
 	deviceSteers := o.target.Conditionals && !o.options.HostSteers && !plan.NeedsHost(l)
 	return &loopDraft{
 		original: l,
 		site:     site,
 		long:     long,
-		at:       place{repeated: outer.repeated || long, isDeviceLoopBody: deviceSteers, isInLoop: true, forms: outer.forms},
+		at:       place{repeated: outer.repeated || long, isDeviceLoopBody: deviceSteers, isInLoop: true, nest: outer.nest, forms: outer.forms},
 		isInner:  outer.isInLoop,
 		bodies:   []*plan.Graph{l.Body},
 	}
+}
+
+// isLong reports whether a loop has a condition, or enough passes to repay compiling and setting up.
+func (o *optimiser) isLong(l *plan.Loop) bool {
+	return l.Cond != nil || l.Count >= o.target.Optimiser.ManyPasses
 }
 
 // fuseBodies is the pass that optimises the body of each phase, but does not fold it.
@@ -114,5 +122,8 @@ func (o *optimiser) branchingOnPhase(loop *loopDraft) *phasedLoop {
 	}
 	branching := *loop.original
 	branching.Body = graphOfOne(&plan.Branch{Selector: phase, Cases: loop.bodies}, loop.site)
+	if loop.at.nest != nil {
+		loop.at.nest.phaseBodies[branching.Body] = loop.bodies
+	}
 	return &phasedLoop{start: plan.Zero(phase.Buffer), loop: &branching, phase: phase}
 }

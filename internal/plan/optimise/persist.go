@@ -18,6 +18,8 @@ package optimise
 // stands wherever one block could see another's work (barriers.go). Most are saved, because each
 // block keeps its own copy of the loop's scalars and repeats their arithmetic (scalars.go).
 //
+// This file takes a plain loop, which holds no other and no branch. nest.go takes the rest.
+//
 // The kernel stays the body of a loop. It returns now and then, to let other work and cancellation through.
 
 import (
@@ -27,6 +29,13 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// The limits that a plain loop and a nest can both exceed.
+var (
+	errTooManyStages  = errors.New("they are too many for one kernel")
+	errTooManyScalars = errors.New("they have too many scalars")
+	errTooManyKernels = errors.New("the plan has too many new kernels")
 )
 
 // persist is the pass that makes a loop persistent, unless it is better left alone.
@@ -52,6 +61,9 @@ func (o *optimiser) persist(loop *loopDraft) {
 
 // persistentLoop returns the persistent form of a loop whose bodies have been fused, or why it has none.
 func (o *optimiser) persistentLoop(loop *loopDraft) (*phasedLoop, error) {
+	if loop.whyNoNest != nil {
+		return nil, loop.whyNoNest
+	}
 	if n := firstNonStage(loop.bodies[0]); n != nil {
 		return nil, fmt.Errorf("it holds %v", title(*n))
 	}
@@ -64,17 +76,15 @@ func (o *optimiser) persistentLoop(loop *loopDraft) (*phasedLoop, error) {
 	if err := o.checkStagesFit(p.Phases); err != nil {
 		return nil, err
 	}
-	if err := o.checkStagesGain(p.Phases[0], loop.bodies[0]); err != nil {
+	if err := cmp.Or(o.checkNothingOverlaps(loop.bodies[0]), o.checkStagesGain(p.Phases[0])); err != nil {
 		return nil, err
 	}
 
-	p.NeedsManyRegisters = slices.ContainsFunc(p.Phases[0], func(s plan.Stage) bool { return o.needsManyRegisters(s.Launch) })
-
 	cond := cmp.Or(loop.original.Cond, counters.more)
-	p.Scalars = o.chooseScalars(p.Phases, cond)
+	p.Scalars = o.chooseScalars(p.Phases, p.Phases[:1], cond)
 	start := append(plan.Seq{plan.Zero(counters.buffer)}, makeConditionScalar(p, cond, counters, loop.site)...)
 	if len(p.Scalars) > o.target.Persistence.MaxScalars {
-		return nil, errors.New("they have too many scalars")
+		return nil, errTooManyScalars
 	}
 	p.Passes = p.Scalar(counters.passes)
 	p.Phase = p.Scalar(counters.phase)
@@ -82,11 +92,13 @@ func (o *optimiser) persistentLoop(loop *loopDraft) (*phasedLoop, error) {
 	if err := checkReductionsAreScalars(p); err != nil {
 		return nil, err
 	}
+	o.assignBlocks(p)
 	barriers := placeBarriers(p)
 	if !o.reserveKernel(kernelKey("persistent", p.Phases[0])) {
-		return nil, errors.New("the plan has too many new kernels")
+		return nil, errTooManyKernels
 	}
 	o.report.note(Persisted, "the loop at %v is one kernel; barriers in a pass: %d", loop.site, barriers)
+	o.explainBlocks(p, fmt.Sprint("the loop at ", loop.site))
 	outer := &plan.Loop{Cond: cond, TestFirst: loop.original.TestFirst, Body: graphOfOne(p, loop.site)}
 	return &phasedLoop{start: start, loop: outer, phase: counters.phase}, nil
 }
@@ -94,12 +106,16 @@ func (o *optimiser) persistentLoop(loop *loopDraft) (*phasedLoop, error) {
 // firstNonStage returns the first node of a body whose task cannot be made of stages, or nil.
 func firstNonStage(body *plan.Graph) *plan.Node {
 	for i, n := range body.Nodes {
-		l, isLaunch := n.Task.(*plan.Launch)
-		if !isDeviceWork(n.Task) || isLaunch && !canShareKernel(l) {
+		if !canBeStages(n.Task) {
 			return &body.Nodes[i]
 		}
 	}
 	return nil
+}
+
+func canBeStages(t plan.Task) bool {
+	l, isLaunch := t.(*plan.Launch)
+	return isDeviceWork(t) && (!isLaunch || canShareKernel(l))
 }
 
 // stagesOf returns the launches that carry out a body, in its order.
@@ -119,7 +135,7 @@ func (o *optimiser) checkStagesFit(phases [][]plan.Stage) error {
 	size := sizeOfStages(stages)
 	size.words += len(phases) * size.params // any array may have another address in each phase
 	if len(stages) > o.target.Persistence.MaxStages || !size.fitsPersistent(o.target) {
-		return errors.New("they are too many for one kernel")
+		return errTooManyStages
 	}
 	alike := func(a, b plan.Stage) bool { return a.Code == b.Code && a.Range == b.Range }
 	for _, other := range phases[1:] {
@@ -127,19 +143,29 @@ func (o *optimiser) checkStagesFit(phases [][]plan.Stage) error {
 			return errors.New("they are fused differently from pass to pass")
 		}
 	}
+	return o.checkBlocksCanMeet(stages)
+}
+
+// checkBlocksCanMeet returns an error if some stages need several blocks, and the device has no barriers for those.
+func (o *optimiser) checkBlocksCanMeet(stages []plan.Stage) error {
 	if oneBlock := o.target.Shapes.MaxPersistentThreads; !o.target.GridBarriers && mostIndices(stages) > oneBlock {
 		return fmt.Errorf("they have more than the %d indices of one block, and this device cannot make blocks wait for each other in a loop", oneBlock)
 	}
 	return nil
 }
 
-// checkStagesGain returns an error if the launches of a body would be slower as stages.
-// Stages run one after another, and all in blocks of the size that the largest needs.
-// One over a prefix may have few indices, so it makes do with smaller blocks if those are needed.
-func (o *optimiser) checkStagesGain(stages []plan.Stage, body *plan.Graph) error {
+// checkNothingOverlaps returns an error if a body gains by running launches side by side, as stages never do.
+func (o *optimiser) checkNothingOverlaps(body *plan.Graph) error {
 	if _, sideBySide := o.standingApart(body); sideBySide != nil {
 		return fmt.Errorf("%v and %v may take long, and can run side by side", title(sideBySide[0]), title(sideBySide[1]))
 	}
+	return nil
+}
+
+// checkStagesGain returns an error if some launches would be slower as stages.
+// Those all run in blocks of the size that the largest needs.
+// One over a prefix may have few indices, so it makes do with smaller blocks if those are needed.
+func (o *optimiser) checkStagesGain(stages []plan.Stage) error {
 	largest := mostIndices(stages)
 	blocksAreFull := slices.ContainsFunc(stages, func(s plan.Stage) bool {
 		return s.Prefix == nil && s.Range.Size() > o.target.Persistence.FullBlocksAboveIndices

@@ -22,22 +22,33 @@ func graphPasses() [4]graphPass {
 }
 
 // loopPasses lists the passes of a loop.
-func loopPasses() [7]loopPass {
+func loopPasses() [8]loopPass {
 	return [...]loopPass{
 		// Blocking takes the body as it was written. If it applies, it leaves nothing for the other passes.
 		{"block in time", (*optimiser).blockInTime},
+		// A nest needs its inner loops neither persistent nor folded, so it is tried before they are. It runs the other passes itself.
+		{"persist a nest", outsideNests((*optimiser).persistNest)},
 		// Rotation is first, since fusion would hide a kernel that only copies, and the
 		// kernels on either side of a copy may fuse once it has gone. It gives the loop a body for each phase.
 		{"rotate", (*optimiser).rotate},
 		// Every graph pass but folding. Fewer kernels make fewer stages, and fewer barriers between them.
 		{"fuse bodies", (*optimiser).fuseBodies},
-		{"persist", (*optimiser).persist},
+		{"persist", outsideNests((*optimiser).persist)},
 		// Only here is it known whether the loop needs a branch to choose its phase, which small copies do not repay.
-		{"undo cheap rotation", (*optimiser).undoCheapRotation},
+		{"undo cheap rotation", outsideNests((*optimiser).undoCheapRotation)},
 		// Folding is for a loop that has not become persistent, where each launch still costs.
-		{"fold bodies", (*optimiser).foldBodies},
+		{"fold bodies", outsideNests((*optimiser).foldBodies)},
 		// This joins the bodies into one loop again, with what must come before and after it.
 		{"assemble", (*optimiser).assemble},
+	}
+}
+
+// outsideNests returns a pass that skips the loops of a nest. Those are about to be parts of one kernel.
+func outsideNests(pass func(*optimiser, *loopDraft)) func(*optimiser, *loopDraft) {
+	return func(o *optimiser, loop *loopDraft) {
+		if loop.at.nest == nil {
+			pass(o, loop)
+		}
 	}
 }
 
@@ -61,6 +72,8 @@ type place struct {
 	isDeviceLoopBody bool
 	// isInLoop is set if the graph lies within a loop, at any depth.
 	isInLoop bool
+	// nest is nil unless the graph is to be a part of a persistent nest.
+	nest *nestAttempt
 	// forms is how many forms of the graph there are, since each loop around it has one for each phase.
 	forms int
 }

@@ -8,7 +8,8 @@ package optimise
 //
 // A block loads its copies when the kernel starts. If any stage may write one, the first block
 // stores it when the kernel returns, whether it has changed or not. Other work therefore
-// neither sees nor affects a scalar in between. An element can be a scalar if
+// neither sees nor affects a scalar in between. A nest may never come to the stages that use
+// a scalar, so it stores only one that has changed. An element can be a scalar if
 //
 //   - every stage that uses any of its bytes uses just that element, and could be given a copy ([optimiser.acceptsCopy]);
 //   - it is at the same address in every phase;
@@ -29,8 +30,9 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// chooseScalars returns the elements that the blocks of a loop can keep copies of.
-func (o *optimiser) chooseScalars(phases [][]plan.Stage, cond *plan.View) []*plan.View {
+// chooseScalars returns the elements that the blocks of a loop can keep copies of. Together holds
+// lists of stages. Whenever a stage runs, so do all those of some list that it is in.
+func (o *optimiser) chooseScalars(phases, together [][]plan.Stage, cond *plan.View) []*plan.View {
 	candidates, inMemory := o.sortArguments(phases, cond)
 	var scalars []*plan.View
 	for _, v := range candidates {
@@ -42,7 +44,8 @@ func (o *optimiser) chooseScalars(phases [][]plan.Stage, cond *plan.View) []*pla
 			continue
 		}
 		// Each pass is sure to read the condition, so that can always be stored back.
-		if v.SameElement(cond) || canStoreBack(phases[0], v) {
+		forbidsStoring := func(stages []plan.Stage) bool { return !canStoreBack(stages, v) }
+		if v.SameElement(cond) || !slices.ContainsFunc(together, forbidsStoring) {
 			scalars = append(scalars, v)
 		}
 	}

@@ -71,3 +71,10 @@ func (s kernelSize) fitsFused(t *target.Target) bool {
 func (s kernelSize) fitsPersistent(t *target.Target) bool {
 	return s.weight <= t.Persistence.MaxWeight && s.fields <= t.Persistence.MaxFields && s.canLaunch(t)
 }
+
+// fitsNest reports whether the stages of a nest that have code of their own may have this size.
+// Their words need not fit in the argument, since they are read from a table if they are many.
+func (s kernelSize) fitsNest(t *target.Target) bool {
+	s.words = 0
+	return s.weight <= t.Nests.MaxWeight && s.fields <= t.Persistence.MaxFields && s.canLaunch(t)
+}

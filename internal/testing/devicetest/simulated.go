@@ -49,6 +49,11 @@ func TinyTarget(multiprocessors int) target.Target {
 	tiny.Shapes.MaxPersistentThreads = blockThreads
 	tiny.Shapes.WidePersistentIndices = 3 * blockThreads * multiprocessors
 
+	tiny.Nests.ShareAboveStages = 8
+	tiny.Nests.MaxQuietStages = 64
+	tiny.Nests.MaxOneBlockIndices = 3 * blockThreads / 2
+	tiny.Nests.MaxFirstBlockIndices = 3 * blockThreads / 2
+
 	tiny.Thread.TilesPerPoll = 2
 	return tiny
 }
