@@ -37,6 +37,7 @@ var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . schedule_test embedded
 	has addEnds d3375393b28f7783
+	has alternate 9e569d94f7752d62
 	has blend b1cb128d5198d088 github.com/braid-gpu/braid/kernel
 	has chatter 862a71c605d7791a github.com/braid-gpu/braid/kernel
 	has copyGrid 58ab98eecbad627c github.com/braid-gpu/braid/kernel
@@ -82,7 +83,7 @@ package . schedule_test embedded
 	lacks panic
 	lacks println
 	lacks uint8
-	file kernels_test.go addEnds=1:179 blend=1:16 chatter=1:171 copyGrid=1:190 count=1:176 countRanks=1:241,19:242,24:243,32:244 counts=1:229 counts.Combine=1:233,16:234,20:235,27:237 counts.Identity=1:231 creep=1:226 diverge=1:128,15:129,25:130,33:131,35:132,36:133,38:134,47:135,49:136,62:137,64:138,77:140,82:141 divide=1:150,23:151 double=1:182 drawTickets=1:95,25:96,45:97 fail=1:164,9:165,14:166 gather=1:147 mirror=1:187 note=1:213,15:214,22:215 noteVotes=1:198,20:199,24:200,28:201,31:203,35:204,39:206,43:207 number=1:24,20:25 panicAtBarrier=1:155,22:156,32:157,36:159,41:160 peak=1:53 peak.Combine=1:60,16:61,41:62,43:64 peak.Identity=1:58 relax=1:19,20:20 reverseBlock=1:103,25:104,35:105,36:107,53:108,58:109 spread=1:193,20:194 sum=1:51 sumByThreads=1:85,29:86,35:87,54:88,60:89 sumReversed=1:115,33:116,39:117,49:118,50:120,67:121,72:122 survey=1:68,39:69,53:70,63:71 takePeak=1:221 tally=1:43,23:44,37:45 vote=1:77,27:78,36:79 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
+	file kernels_test.go addEnds=1:185 alternate=1:179,14:180,17:181 blend=1:16 chatter=1:171 copyGrid=1:196 count=1:176 countRanks=1:247,19:248,24:249,32:250 counts=1:235 counts.Combine=1:239,16:240,20:241,27:243 counts.Identity=1:237 creep=1:232 diverge=1:128,15:129,25:130,33:131,35:132,36:133,38:134,47:135,49:136,62:137,64:138,77:140,82:141 divide=1:150,23:151 double=1:188 drawTickets=1:95,25:96,45:97 fail=1:164,9:165,14:166 gather=1:147 mirror=1:193 note=1:219,15:220,22:221 noteVotes=1:204,20:205,24:206,28:207,31:209,35:210,39:212,43:213 number=1:24,20:25 panicAtBarrier=1:155,22:156,32:157,36:159,41:160 peak=1:53 peak.Combine=1:60,16:61,41:62,43:64 peak.Identity=1:58 relax=1:19,20:20 reverseBlock=1:103,25:104,35:105,36:107,53:108,58:109 spread=1:199,20:200 sum=1:51 sumByThreads=1:85,29:86,35:87,54:88,60:89 sumReversed=1:115,33:116,39:117,49:118,50:120,67:121,72:122 survey=1:68,39:69,53:70,63:71 takePeak=1:227 tally=1:43,23:44,37:45 vote=1:77,27:78,36:79 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
 `)
 
 // blendOp returns an op that runs blend for each index of r.
@@ -1134,6 +1135,36 @@ b0:
 `, func(chunk *abi.Chunk) {
 	n := abi.Pointer[int](chunk, 0)
 	count(n)
+})
+
+// alternateOp returns an op that runs alternate once.
+func alternateOp(n *braid.Array[int], isOdd *braid.Array[bool]) braid.Op {
+	return _alternateKernel.Op(braid.Range{}, abi.Array(n), abi.Array(isOdd))
+}
+
+var _alternateKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "alternate" 0
+array "n" i64 0
+array "isOdd" bool 0
+b0:
+	v0 = const i64 0
+	v1 = const i64 1
+	v2 = const i64 2
+	line "alternate" 15
+	v3 = load i64 p0
+	v4 = add i64 v3 v1
+	store p0 v4
+	line "alternate" 20
+	v5 = load i64 p0
+	v6 = rem i64 v5 v2
+	v7 = ne bool v6 v0
+	store p1 v7
+	return
+`, func(chunk *abi.Chunk) {
+	n := abi.Pointer[int](chunk, 0)
+	isOdd := abi.Pointer[bool](chunk, 1)
+	alternate(n, isOdd)
 })
 
 // addEndsOp returns an op that runs addEnds once.

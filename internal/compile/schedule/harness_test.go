@@ -201,6 +201,9 @@ func (tr *trial) replace(task plan.Task) []plan.Task {
 	if loop, ok := task.(*plan.Persistent); ok && tr.ofLoop != nil {
 		mutated := *loop
 		mutated.Steps = slices.Clone(loop.Steps)
+		if loop.Nest != nil {
+			mutated.Nest = &plan.Nest{Segments: slices.Clone(loop.Nest.Segments), Position: loop.Nest.Position}
+		}
 		tr.ofLoop(&mutated)
 		task = &mutated
 	}

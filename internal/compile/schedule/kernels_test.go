@@ -176,6 +176,12 @@ func chatter(i kernel.Index, x []int) { println(i, int8(-x[i]), float32(x[i])/2,
 func count(n *int) { *n++ }
 
 //braid:kernel
+func alternate(n *int, isOdd *bool) {
+	*n++
+	*isOdd = *n%2 != 0
+}
+
+//braid:kernel
 func addEnds(x []int, result *int) { *result += x[0] + x[len(x)/2] + x[len(x)-1] }
 
 //braid:kernel

@@ -159,6 +159,7 @@ func weakenEachOrder(t *testing.T, sound []*trial) {
 //
 // It leaves out two kinds of loop, in which such a barrier may be spare. After a stage that can fault, the
 // schedule stage puts one whatever the plan says. And a loop's only block also waits around each stage that runs once.
+// It also leaves out a nest whose segments share code, as no one of those can lose a barrier alone.
 func removeEachPlannedBarrier(t *testing.T, sound []*trial) {
 	removed := 0
 	for _, tr := range sound {
@@ -172,6 +173,9 @@ func removeEachPlannedBarrier(t *testing.T, sound []*trial) {
 			t.Run(tr.name+" "+where, func(t *testing.T) { mustFail(t, mutation{ofLoop: ofLoop}, []*trial{tr}) })
 		}
 		loop := tr.loops()[0]
+		if sharesCode(loop) {
+			continue
+		}
 		for i, step := range loop.Steps {
 			if step.AfterBarrier {
 				remove(fmt.Sprint("before stage ", i), func(p *plan.Persistent) { p.Steps[i].AfterBarrier = false })
@@ -180,8 +184,29 @@ func removeEachPlannedBarrier(t *testing.T, sound []*trial) {
 		if loop.EndBarrier {
 			remove("at the end", func(p *plan.Persistent) { p.EndBarrier = false })
 		}
+		for i, segment := range segmentsOf(loop) {
+			if segment.EndBarrier {
+				remove(fmt.Sprint("after segment ", i), func(p *plan.Persistent) { p.Nest.Segments[i].EndBarrier = false })
+			}
+		}
 	}
 	if removed == 0 {
 		t.Error("no scenario has a grid barrier")
 	}
+}
+
+func segmentsOf(loop *plan.Persistent) []plan.Segment {
+	if loop.Nest == nil {
+		return nil
+	}
+	return loop.Nest.Segments
+}
+
+func sharesCode(loop *plan.Persistent) bool {
+	for i, segment := range segmentsOf(loop) {
+		if segment.Routine != i {
+			return true
+		}
+	}
+	return false
 }

@@ -152,6 +152,62 @@ var scenarios = []scenario{
 		tooShort := x.View(braid.Span(0, 3))
 		return braid.Repeat(passes, surveyOp(x.Range(), x, zeros[float32](a), zeros[int8](a), best), takePeakOp(tooShort, best))
 	}},
+	{name: "a loop whose only block takes turns", task: persistent, build: func(a *arrays) braid.Op { return mirrorLoop(a, 90) }},
+	{name: "a loop with small stages in its first block", task: persistent, has: []string{"stage-finished"}, build: func(a *arrays) braid.Op {
+		x, y, z := counting[int](a, 150), counting[int](a, 90), counting[int](a, 90)
+		one := holding(a, 1)
+		return braid.Repeat(passes, mirrorOp(y.Range(), y, x, one), mirrorOp(z.Range(), z, y, one), blendOp(braid.Span(0, 89), y, z),
+			mirrorOp(x.Range(), x, counting[int](a, 150), y.View(braid.Span(7, 8))))
+	}},
+
+	// Nests.
+	{name: "a nest in one block", task: persistent, has: []string{"segment-finished"}, build: func(a *arrays) braid.Op { return mirrorNest(a, 90) }},
+	{name: "a nest in several blocks", task: persistent, build: func(a *arrays) braid.Op { return mirrorNest(a, 150) }},
+	{name: "a nest whose stages share code", task: persistent, has: []string{`"rows"`}, build: func(a *arrays) braid.Op {
+		return braid.Repeat(passes, cycle(a, counting[int](a, 300)))
+	}},
+	{name: "a fault in one of a nest's blocks", task: persistent, faults: true, build: func(a *arrays) braid.Op { return creepNest(a, 150) }},
+	{name: "a fault in a nest's only block", task: persistent, faults: true, build: func(a *arrays) braid.Op { return creepNest(a, 50) }},
+	{name: "a fault in a nest's first block", task: persistent, faults: true, build: func(a *arrays) braid.Op {
+		x, small, pass := unspecified[int](a, 150), unspecified[int](a, 44), unspecified[int](a)
+		return braid.Repeat(passes,
+			braid.Repeat(3, creepOp(braid.Span(0, 40), small, pass), blendOp(braid.Span(0, 9), unspecified[int](a, 9), small), countOp(pass)),
+			mirrorOp(x.Range(), x, counting[int](a, 150), pass))
+	}},
+}
+
+// mirrorNest returns a nest over n indices that cannot fault. It needs a barrier before
+// its inner loop, at the end of that, in one case of its branch, and at its own end.
+func mirrorNest(a *arrays, n int) braid.Op {
+	x, y, z := counting[int](a, n), counting[int](a, n), counting[int](a, n)
+	pass, isOdd := zeros[int](a), zeros[bool](a)
+	all := x.Range()
+	return braid.Repeat(passes,
+		mirrorOp(all, y, x, pass),
+		braid.Repeat(2, mirrorOp(all, x, y, pass), mirrorOp(all, y, x, pass)),
+		mirrorOp(all, z, y, pass),
+		alternateOp(pass, isOdd),
+		braid.If(isOdd, mirrorOp(all, x, z, pass), braid.Seq()))
+}
+
+// cycle returns a few stages for x, and for each of some ever shorter arrays, as multigrid has.
+func cycle(a *arrays, x *braid.Array[int]) braid.Op {
+	n := x.Len()
+	y, one := counting[int](a, n), holding(a, 1)
+	smooth := braid.Repeat(2, mirrorOp(x.Range(), y, x, one), mirrorOp(x.Range(), x, y, one))
+	if n < 40 {
+		return smooth
+	}
+	coarse := counting[int](a, n/2)
+	return braid.Seq(smooth, blendOp(coarse.Range(), coarse, x), cycle(a, coarse), blendOp(braid.Span(0, n/2-1), x, coarse))
+}
+
+// creepNest returns a nest over n indices, the last of which faults in the third pass of the second run of the inner loop.
+func creepNest(a *arrays, n int) braid.Op {
+	pass, outerPass := zeros[int](a), zeros[int](a)
+	return braid.Repeat(passes,
+		braid.Repeat(3, creepOp(braid.Span(0, n), unspecified[int](a, n+4), pass), countOp(pass)),
+		doubleOp(outerPass, pass))
 }
 
 // mirrorLoop returns a loop over n indices that cannot fault, each of whose stages needs a barrier before it.

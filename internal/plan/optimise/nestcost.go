@@ -52,7 +52,7 @@ func (o *optimiser) checkInnerLoopsKeepSpeed(n *nest, p *plan.Persistent) error 
 func (o *optimiser) checkLoopKeepsSpeed(loop *nestControl, n *nest, p *plan.Persistent) error {
 	stages := n.stages[loop.first:loop.end]
 	for _, s := range stages {
-		if s.Prefix == nil && s.AccessedBytes() > o.target.Shapes.ReverseAboveBytes && !runsOnce(s.Launch) {
+		if o.gainsByReversing(s.Launch) {
 			return fmt.Errorf("%v can sweep its large arrays forwards and backwards in turn", stageTitle(s))
 		}
 	}

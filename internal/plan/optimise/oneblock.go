@@ -88,15 +88,20 @@ func conflictInMemory(p *plan.Persistent, a, b int) (found bool) {
 // suitsPlainTiles reports whether a launch loses nothing if its range alone decides which block runs an index.
 // A larger one gains more from batches, which depend on its kernel, or from sweeping backwards in turn.
 func (o *optimiser) suitsPlainTiles(l *plan.Launch) bool {
+	return !runsOnce(l) && l.Prefix == nil && l.Range.Size() < o.target.Shapes.WidePersistentIndices && !o.gainsByReversing(l)
+}
+
+// gainsByReversing reports whether a stage of a plain loop has several tiles for each block, and more data than the cache keeps.
+func (o *optimiser) gainsByReversing(l *plan.Launch) bool {
 	shapes := &o.target.Shapes
-	isModest := l.Range.Size() < shapes.WidePersistentIndices && l.AccessedBytes() <= shapes.ReverseAboveBytes
-	return !runsOnce(l) && l.Prefix == nil && isModest
+	gridThreads := o.target.Multiprocessors * shapes.MaxPersistentThreads
+	return l.Prefix == nil && l.Range.Size() > gridThreads && l.AccessedBytes() > shapes.ReverseAboveBytes
 }
 
 // explainBlocks says what of a loop or a nest, which has some name, runs in one block.
 func (o *optimiser) explainBlocks(p *plan.Persistent, name string) {
 	if p.InOneBlock {
-		o.report.note(Persisted, "%s runs in one block, where a barrier costs little", name)
+		o.report.note(Persisted, "all of %s runs in one block, where a barrier costs little", name)
 		return
 	}
 	small := 0

@@ -12,7 +12,7 @@ import (
 const maxDepth = 3
 
 func (g *generator) statements(count, depth int) (list []statement) {
-	nested := []func(int) statement{g.branch, g.branch, g.choice, g.loop, g.sweep, g.sweep, g.straight, g.draining, g.once, g.child, g.named}
+	nested := []func(int) statement{g.branch, g.branch, g.choice, g.loop, g.sweep, g.sweep, g.straight, g.nest, g.draining, g.once, g.child, g.named}
 	for range count {
 		switch {
 		case g.loops == 0 && g.oneIn(80):
@@ -108,6 +108,22 @@ func (g *generator) straight(int) statement {
 
 func (g *generator) straightBody() statement {
 	return sequence(g.deviceStatements(1 + g.IntN(6))...)
+}
+
+// nest is a loop around other loops and branches, none of which needs the host.
+func (g *generator) nest(depth int) statement {
+	wasHostless := g.hostless
+	g.hostless = true
+	defer func() { g.hostless = wasHostless }()
+	return g.repeating(func() statement {
+		inner := []func(int) statement{g.branch, g.choice, g.loop, g.sweep, g.straight}
+		list := g.deviceStatements(g.IntN(2))
+		for range 1 + g.IntN(2) {
+			list = append(list, inner[g.IntN(len(inner))](depth+1))
+			list = append(list, g.deviceStatements(g.IntN(2))...)
+		}
+		return sequence(list...)
+	})
 }
 
 // once is a loop whose body leaves its condition alone. That is false, so the loop runs one pass.

@@ -149,16 +149,22 @@ func TestEveryPassFires(t *testing.T) {
 			passes = append(passes, optimise.Dropped, optimise.Folded, optimise.Persisted)
 		}
 		fired := map[optimise.Outcome]int{}
+		nests, inOneBlock := 0, 0
 		for n := range *count {
 			OK(t, Generate(*first+n).AsOp(dev, func(op braid.Op) error {
 				text := "\n" + Explain(t, dev, op)
 				for _, pass := range passes {
 					fired[pass] += strings.Count(text, "\n"+string(pass)+": ")
 				}
+				nests += strings.Count(text, "\npersistent: the nest at")
+				inOneBlock += strings.Count(text, "in one block")
 				return nil
 			}))
 		}
-		t.Logf("in %d programs: %v", *count, fired)
+		t.Logf("in %d programs: %v, with %d nests, and %d loops or nests that use one block", *count, fired, nests, inOneBlock)
+		if RunsIR(dev) && (nests == 0 || inOneBlock == 0) {
+			t.Error("nothing is a nest, or nothing runs in one block")
+		}
 		for _, pass := range passes {
 			if fired[pass] == 0 {
 				t.Errorf("nothing is %s", pass)

@@ -165,12 +165,12 @@ func bumpAll(t kernel.Thread, x []int) { x[t.Global().X]++ }
 func TestALoopThatDoesNotFitRunsAsWritten(t *testing.T) {
 	always(t, func(t *testing.T, dev *braid.Device) {
 		x, y := Zeros[int](t, dev, 4), Zeros[int](t, dev, 4)
-		many := slices.Repeat([]braid.Op{mirrorOp(x.Range(), y, x), addOp(braid.Span(0, 3), x, y)}, 20)
+		many := slices.Repeat([]braid.Op{mirrorOp(x.Range(), y, x), addOp(braid.Span(0, 3), x, y)}, 260)
 		for _, c := range []struct {
 			body   braid.Op
 			reason string
 			want   int
-		}{{bumpAllOp(braid.Blocks(1).Threads(4), x), "it holds bumpAll", 10}, {braid.Seq(many...), "too many for one kernel", 10 + 10*20*10}} {
+		}{{bumpAllOp(braid.Blocks(1).Threads(4), x), "it holds bumpAll", 10}, {braid.Seq(many...), "too many for one kernel", 10 + 10*260*10}} {
 			e := compile(t, dev, braid.Repeat(10, c.body))
 			says(t, dev, e, "no persistent:")
 			if RunsIR(dev) {
