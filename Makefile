@@ -24,12 +24,13 @@ gpu-bundle:
 	cp scripts/gpu-bench $(BUNDLE)/bench
 	@test $$(du -sm $(BUNDLE) | cut -f1) -lt $(MAX_MIB) || { echo "$(BUNDLE) has reached $(MAX_MIB) MiB"; exit 1; }
 
-# The graphs in docs/. This needs Graphviz.
+# The pictures in docs/. The graphs need Graphviz.
 .PHONY: pictures
 pictures: GOOS :=
 pictures:
 	mkdir -p build
 	go run ./examples/jacobi -rows 64 -cols 64 -dot build/jacobi.dot
 	go run ./examples/cholesky -n 384 -dot build/cholesky.dot
+	go run ./examples/lattice -rows 192 -steps 7000 -out docs/lattice.png
 	dot -Tsvg build/jacobi.dot >docs/jacobi.svg
 	dot -Tsvg build/cholesky.dot >docs/cholesky.svg

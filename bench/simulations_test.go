@@ -62,6 +62,27 @@ func TestPatternsAgreeWithTheLoopAsWritten(t *testing.T) {
 	})
 }
 
+// The benchmark cannot open a second simulated GPU, so this test compares the two settings itself.
+func TestOptimiserChangesNoPatternOnAnyDevice(t *testing.T) {
+	checksums := map[string]uint64{}
+	OnAndOff(t, func(t *testing.T) {
+		Each(t, func(t *testing.T, dev *braid.Device) {
+			s := &session{dev: dev, Stream: dev.NewStream()}
+			for _, p := range styles {
+				sim := p.named()(s, 18, 10)
+				s.Do(sim.reset, sim.op)
+				got, err := s.checksum(sim.state)
+				OK(t, err)
+				key := sim.name + " on " + dev.Info().Name
+				if other, seen := checksums[key]; seen && got != other {
+					t.Errorf("%s has checksum=%016x, and %016x with the other setting", key, got, other)
+				}
+				checksums[key] = got
+			}
+		})
+	})
+}
+
 func TestChecksumNoticesOrderAndOneBit(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		s := &session{dev: dev, Stream: dev.NewStream()}

@@ -88,6 +88,11 @@ func (r *results) add(fields []string) error {
 
 func (c *chart) title() string { return strings.TrimSpace(c.workload + " " + c.size) }
 
+// isOf reports whether the chart is of a workload, or of a part of it, as patterns-life is of patterns.
+func (c *chart) isOf(workload string) bool {
+	return c.workload == workload || strings.HasPrefix(c.workload, workload+"-")
+}
+
 // keep drops the charts of other workloads, unless none is named.
 func (r *results) keep(workloads []string) error {
 	if len(workloads) == 0 {
@@ -95,7 +100,7 @@ func (r *results) keep(workloads []string) error {
 	}
 	var kept []*chart
 	for _, name := range workloads {
-		charts := slices.DeleteFunc(slices.Clone(r.charts), func(c *chart) bool { return c.workload != name })
+		charts := slices.DeleteFunc(slices.Clone(r.charts), func(c *chart) bool { return !c.isOf(name) })
 		if len(charts) == 0 {
 			return fmt.Errorf("the input has no figures for %q", name)
 		}

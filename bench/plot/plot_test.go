@@ -75,6 +75,34 @@ jacobi n=256 persistent sweeps=256 us/sweep=3.00
 	}
 }
 
+func TestAWorkloadsNameChoosesItsParts(t *testing.T) {
+	const lines = `patterns-life n=256 braid us/step=2.00
+lattice n=128 braid us/step=4.00
+patterns-rod n=16384 braid us/step=1.00
+lattice n=128 pull checksum=601c31d420e7a54e us/step=2.00
+`
+	for name, want := range map[string][]string{
+		"patterns":     {"patterns-life n=256", "patterns-rod n=16384"},
+		"patterns-rod": {"patterns-rod n=16384"},
+		"lattice":      {"lattice n=128"},
+	} {
+		r, err := parse(strings.NewReader(lines))
+		if err == nil {
+			err = r.keep([]string{name})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		var titles []string
+		for _, c := range r.charts {
+			titles = append(titles, c.title())
+		}
+		if !slices.Equal(titles, want) {
+			t.Errorf("%s chooses %q, want %q", name, titles, want)
+		}
+	}
+}
+
 func TestBadInputIsNamed(t *testing.T) {
 	for in, want := range map[string]string{
 		"nothing\n":                "no figures; pass",
