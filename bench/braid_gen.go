@@ -207,7 +207,7 @@ package . main embedded
 	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
 	file chain.go accumulate=1:13
-	file checksum.go addWords=1:42,26:43,43:44 fillUniform=1:153 uniform=1:146,12:147,19:148,28:149
+	file checksum.go addWords=1:41,26:42,43:43 fillUniform=1:151 uniform=1:144,12:145,19:146,28:147
 	file crctable.go crcTable=1:5 fromLiteral=1:40,12:41,18:42,26:43,34:44,42:45,50:46,58:47,66:48,74:49,82:50,90:51,98:52,106:53,114:54,122:55,130:56,138:57,146:58,154:59,162:60,170:61,178:62,186:63,194:64,202:65,210:66,218:67,226:68,234:69,242:70,250:71,258:72,266:73,274:75
 	file edges.go blur=1:18,20:19,25:20,36:21,47:22,71:25 gaussian=1:12 sobel=1:29,20:30,87:31,154:32 startImage=1:15
 	file fdtd.go excite=1:36,24:37 pulse=1:30,12:31,21:32 startMedium=1:61,16:62,29:63 updateEx=1:12,23:13,60:14 updateEy=1:18,23:19,60:20 updateEz=1:24,23:25,60:26 updateHx=1:41,23:42,60:43 updateHy=1:47,23:48,60:49 updateHz=1:53,23:54,60:55

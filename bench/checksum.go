@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/kernel"
@@ -84,19 +83,18 @@ func (s *session) expecting(sim simulation, want uint64) loop {
 // againstAnswer builds a loop that must give a recorded answer.
 // Where Go fuses multiplication and addition, the CPU cannot, so there it must agree with the loop as written.
 func (s *session) againstAnswer(build builder, a answer) (loop, error) {
-	if s.dev.Info().ID == "cpu" && goFuses(0.1) {
+	if s.dev.Info().ID == "cpu" && goFuses() {
 		return s.againstUnoptimised(build, a.n, a.steps)
 	}
 	return s.expecting(build(s, a.n, a.steps), a.checksum), nil
 }
 
-// goFuses reports whether Go computes x*y + z with one rounding, given an x whose square is inexact.
-//
+// goFuses reports whether Go computes x*y + z with one rounding on this machine.
+// The product here is just below 1, and becomes 1 if it is rounded first.
+func goFuses() bool { return multiplyAdd(1+0x1p-30, 1-0x1p-30, -1) != 0 }
+
 //go:noinline
-func goFuses(x float64) bool {
-	rounded := math.FMA(x, x, 0)
-	return x*x-rounded != 0
-}
+func multiplyAdd(x, y, z float64) float64 { return x*y + z }
 
 // againstUnoptimised builds a loop that must give the same bytes as on a device whose optimiser is off.
 func (s *session) againstUnoptimised(build builder, n, steps int) (loop, error) {

@@ -34,6 +34,10 @@ func TestWorkloadsAgreeWithTheReference(t *testing.T) {
 			{yeeGrid, answer{6, 9, 0xf635ed673c4038bf}},
 			{edgeDetection, answer{14, 1, 0xc8f5feb33ee123bf}},
 		} {
+			if RunsIR(dev) { // the simulated GPU calls itself a CPU, but never fuses
+				passesOnlyAfterRunning(t, s, s.expecting(c.build(s, c.want.n, c.want.steps), c.want.checksum))
+				continue
+			}
 			l, err := s.againstAnswer(c.build, c.want)
 			OK(t, err)
 			passesOnlyAfterRunning(t, s, l)
