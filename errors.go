@@ -48,6 +48,14 @@ type (
 	// File and Line that added it, and whether it Writes.
 	Access = errs.Access
 
+	// A Race is the error of an op whose Kernel has two indices that are sure to use the
+	// same Memory: the First writes it, and the Second reads or writes it. It matches [ErrInvalid].
+	Race = errs.Race
+
+	// An IndexAccess is one side of a [Race]: the kernel's Index, the Argument and its
+	// Element, the File and Line of the access, and whether it Writes.
+	IndexAccess = errs.IndexAccess
+
 	// A DriverError holds a failed Call of the CUDA driver, with its result's
 	// Code, Name and Description, and any assembler Log.
 	DriverError = errs.DriverError

@@ -12,8 +12,8 @@ import (
 // that the other uses. It looks inside children, branches and loops, and runs nothing.
 //
 // Its error holds a [*MissingEdge] for each of the first 20 pairs, or else is the
-// first error made in building the graph. A kernel is taken to use all of each
-// view that it is given; what a [Host] function uses is not known. So a graph
+// first error made in building the graph. A kernel is taken to use every element
+// that it could for any data; what a [Host] function uses is not known. So a graph
 // that Check suspects may be right, and it runs unless its race is certain.
 func (g *Graph) Check() error {
 	const maxPairs = 20

@@ -14,6 +14,7 @@ import (
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/run/graph"
 )
 
 // A recording is what a flow that is being recorded has been given. The flow's mutex guards it.
@@ -227,5 +228,6 @@ func publicGraph(dev *braid.Device, from *plan.Graph) *braid.Graph {
 		}
 		nodes[i] = g.Add(braid.Op(op), deps...)
 	}
+	(*graph.Graph)(g).MarkRecorded()
 	return g
 }

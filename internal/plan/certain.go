@@ -49,7 +49,7 @@ func certainAccesses(t Task, visit accessVisitor) {
 }
 
 // certainFields visits the fields of structs that a launch always accesses at its own indices.
-// A footprint has whole elements, and so counts none of those as certain. An area has
+// A footprint has whole elements, and counts those as certain only if every byte is. An area has
 // the bytes of the buffer's own elements, so the fields of a type of another size are left out.
 func (l *Launch) certainFields(visit accessVisitor) {
 	if l.Range.Size() == 0 || l.Prefix != nil {
@@ -91,7 +91,7 @@ func (l *Launch) WritesElement(param int, element *View) bool {
 		return false
 	}
 	for _, part := range u.parts() {
-		placeIsKnown := part.certain || part.view.Len() == 1 || u.Pattern()&analysis.Element != 0
+		placeIsKnown := part.certain || part.fixed || part.view.Len() == 1 || u.Pattern()&analysis.Element != 0
 		if placeIsKnown && part.writes() && part.view.Overlaps(element) {
 			return true
 		}

@@ -31,10 +31,16 @@ type scope struct {
 // An accessVisitor is told of an access to an area of a buffer.
 type accessVisitor func(b *Buffer, a area, writes bool)
 
-// possibleAccesses takes a task to use all of each view.
-func possibleAccesses(t Task, visit accessVisitor) {
+// possibleAccesses takes a task to access all that it can reach.
+func possibleAccesses(t Task, visit accessVisitor) { claimedAccesses(t, byElements, visit) }
+
+// viewAccesses takes a task to access all of each view, which is quicker to find.
+func viewAccesses(t Task, visit accessVisitor) { claimedAccesses(t, byViews, visit) }
+
+func claimedAccesses(t Task, p precision, visit accessVisitor) {
 	OwnUses(t, func(u Use) {
-		for c := range u.claims {
+		var buffer [4]claim
+		for _, c := range u.appendClaims(buffer[:0], p) {
 			visit(c.buffer, areaOf(c.box), c.writes)
 		}
 	})
@@ -59,10 +65,10 @@ func (p *Plan) MissingEdges(yield func(*errs.MissingEdge) bool) {
 // CertainRace returns a [*errs.MissingEdge] if every run of the plan has a race, and otherwise nil.
 func (p *Plan) CertainRace() (race error) {
 	suspected := false
-	for range p.MissingEdges {
+	p.search(scope{accesses: viewAccesses, bodies: Bodies}, func(*errs.MissingEdge) bool {
 		suspected = true
-		break
-	}
+		return false
+	})
 	if !suspected { // what is certain is also suspected, so there is no need to look into each launch
 		return nil
 	}

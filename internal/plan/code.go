@@ -53,6 +53,10 @@ type Code struct {
 
 	checked func() *Code // the code for [CheckFinite]; nil if that leaves this one alone
 
+	reachKinds func() []reachKind // by parameter
+	surveyed   func() *surveyedCode
+	stored     []storedParam
+
 	needs   needs
 	results []result     // by parameter
 	keyed   []keyedParam // the reductions by key, which IR has as arrays of totals
@@ -92,6 +96,9 @@ func newCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 		needs:        needsOf(k),
 		results:      make([]result, len(k.Params)),
 	}
+	c.reachKinds = sync.OnceValue(c.findReachKinds)
+	c.surveyed = sync.OnceValue(c.newSurveyedCode)
+	c.stored = storedParamsOf(c)
 	c.Waits = c.Sequential && len(region.Of(k).Spins()) > 0
 	for i, p := range k.Params {
 		if p.Role != ir.Reduction {

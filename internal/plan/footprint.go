@@ -4,7 +4,7 @@ package plan
 // it gives the whole view that a kernel was passed, whatever its range.
 //
 // Over the range [1:9], the kernel b[i] = a[i-1] + a[i+1] uses all of both arrays.
-// Its footprint in a is reads of [0:8] and [2:10], and in b a write of [1:9], all certain.
+// Its footprint in a is a read of [0:10], and in b a write of [1:9], both certain.
 
 import (
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -77,6 +77,7 @@ type partUse struct {
 	view            *View
 	access          ir.Access
 	atomic, certain bool
+	fixed           bool // see [analysis.Touch]
 }
 
 func (u partUse) writes() bool { return u.access&ir.Writes != 0 }
@@ -109,22 +110,20 @@ func (l *Launch) partsOf(param int) (parts []partUse) {
 		}
 		parts = append(parts, part)
 	}
-	for _, touch := range analysis.Footprint(l.Code.IR, l.Facts(nil)) {
-		if touch.Param != param {
-			continue
-		}
+	for _, touch := range l.footprint(false).touches[param] {
 		box := Box{Rank: rank, Lo: touch.Lo, Hi: touch.Hi}
 		switch touch.Op {
 		case ir.Load:
 			add(box, partUse{access: ir.Reads, certain: touch.Certain})
 		case ir.Store:
-			add(box, partUse{access: ir.Writes, certain: touch.Certain})
+			add(box, partUse{access: ir.Writes, certain: touch.Certain, fixed: touch.Fixed})
 		default:
-			add(box, partUse{access: ir.Reads | ir.Writes, atomic: true})
+			add(box, partUse{access: ir.Reads | ir.Writes, atomic: true, fixed: touch.Fixed})
 		}
 	}
-	// Several stores, on different paths or to different fields, may add up to a certain one.
-	if l.Code.Patterns()[param]&analysis.Overwritten != 0 && view.Box().Contains(l.Range) {
+	// Stores to different fields on different paths may add up to a certain one.
+	isOverwritten := l.Code.Patterns()[param]&analysis.Overwritten != 0
+	if isOverwritten && l.Code.IR.Params[param].IsAggregate() && view.Box().Contains(l.Range) {
 		add(l.Range, partUse{access: ir.Writes, certain: true})
 	}
 	return parts

@@ -8,6 +8,8 @@ package plan
 //	1: b = f(a)      follows 0
 //	2: c = g(a)      follows 0
 //	3: a = …         follows 0, 1 and 2
+//
+// A kernel uses the elements that its launch can reach (reach.go), and any other task all of each view.
 
 import (
 	"maps"
@@ -44,18 +46,6 @@ func (c *claim) isWholeFrom(dim int) bool {
 	return true
 }
 
-// claims yields those of a use, which has none if it accesses no memory.
-func (u Use) claims(yield func(claim) bool) {
-	if u.Access == 0 || u.View.Len() == 0 {
-		return
-	}
-	for box := range u.View.Boxes {
-		if !yield(claim{buffer: u.View.Buffer, box: box, writes: u.Writes()}) {
-			return
-		}
-	}
-}
-
 // sliceClaim returns the claim of a transfer to its Go slice, unless that is empty.
 func (t *Transfer) sliceClaim() (c claim, ok bool) {
 	box := Box{Rank: 1}
@@ -72,17 +62,24 @@ func (c claim) conflictsWith(other claim) bool {
 // once. It explains every inferred edge, except those that are due to a barrier,
 // a Go slice or printing, or that lead to or from an empty task.
 func Conflict(first, second Task) (byFirst, bySecond Use, found bool) {
+	byFirst, bySecond, found = conflict(first, second, byElements)
+	if !found && (Contains[*Loop](first) || Contains[*Loop](second)) {
+		return conflict(first, second, byViews)
+	}
+	return byFirst, bySecond, found
+}
+
+func conflict(first, second Task, p precision) (byFirst, bySecond Use, found bool) {
 	Uses(first, func(u Use) {
-		for earlier := range u.claims {
+		for _, earlier := range u.appendClaims(nil, p) {
 			if found {
 				return
 			}
 			Uses(second, func(v Use) {
-				for later := range v.claims {
-					if !found && earlier.conflictsWith(later) {
-						byFirst, bySecond = u, v
-						found = true
-					}
+				mayConflict := !found && v.View.Buffer == earlier.buffer
+				if mayConflict && slices.ContainsFunc(v.appendClaims(nil, p), earlier.conflictsWith) {
+					byFirst, bySecond = u, v
+					found = true
 				}
 			})
 		}
@@ -96,7 +93,8 @@ func Conflict(first, second Task) (byFirst, bySecond Use, found bool) {
 // For each task, call Claim, ClaimUse or ClaimAll as needed, then Deps, then Add.
 // The time that takes is bounded on average, however many tasks came before.
 type Tracker struct {
-	newJoin func(deps []int) int
+	newJoin   func(deps []int) int
+	precision precision
 
 	histories map[*Buffer]*history
 	leaves    map[int]struct{} // the tasks that none follows
@@ -114,10 +112,18 @@ func NewTracker(join func(deps []int) int) *Tracker {
 	return &Tracker{newJoin: join, histories: map[*Buffer]*history{}, leaves: map[int]struct{}{}, barrier: none}
 }
 
-// Claim says that the current task does all that t does.
+// Hurry says that the tasks will run once, so that their order is not worth much time. Their edges may then be more than they must.
+func (tr *Tracker) Hurry() { tr.precision = byElementsInHurry }
+
+// Claim says that the current task does all that t does. If that holds a loop, it claims all of
+// each view, since the optimiser may have the loop copy or trade whole arrays.
 func (tr *Tracker) Claim(t Task) {
+	p := tr.precision
+	if _, isLaunch := t.(*Launch); !isLaunch && Contains[*Loop](t) {
+		p = byViews
+	}
 	Walk(t, func(part Task) {
-		OwnUses(part, tr.ClaimUse)
+		OwnUses(part, func(u Use) { tr.claims = u.appendClaims(tr.claims, p) })
 		switch part := part.(type) {
 		case *Launch:
 			if part.Code.Prints {
@@ -136,11 +142,7 @@ func (tr *Tracker) Claim(t Task) {
 }
 
 // ClaimUse says that the current task uses a view.
-func (tr *Tracker) ClaimUse(u Use) {
-	for c := range u.claims {
-		tr.claims = append(tr.claims, c)
-	}
-}
+func (tr *Tracker) ClaimUse(u Use) { tr.claims = u.appendClaims(tr.claims, tr.precision) }
 
 // ClaimAll makes the current task a barrier.
 func (tr *Tracker) ClaimAll() { tr.isBarrier = true }

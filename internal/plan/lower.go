@@ -26,9 +26,9 @@ type Plan struct {
 	hasForks bool          // some edges were not inferred and leave nodes unordered, so there could be a race
 }
 
-// Lower makes a plan for t, which was submitted at site. It refuses one that has a certain race.
+// Lower makes a plan for t, which was submitted at site to run once. It refuses one that has a certain race.
 func Lower(t Task, site errs.Site) (*Plan, error) {
-	p, err := Flatten(t, site)
+	p, err := flatten(t, site, byElementsInHurry)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +38,11 @@ func Lower(t Task, site errs.Site) (*Plan, error) {
 	return p, nil
 }
 
-// Flatten is Lower without the search for races, for a plan that may never run as it is.
-func Flatten(t Task, site errs.Site) (*Plan, error) {
-	l := lowerer{Plan: new(Plan), arrays: map[*Buffer]int{}, temps: map[*Buffer]*loweredTemp{}}
+// Flatten is Lower without the search for races, for a plan that may never run as it is, or many times.
+func Flatten(t Task, site errs.Site) (*Plan, error) { return flatten(t, site, byElements) }
+
+func flatten(t Task, site errs.Site, outermost precision) (*Plan, error) {
+	l := lowerer{Plan: new(Plan), outermost: outermost, arrays: map[*Buffer]int{}, temps: map[*Buffer]*loweredTemp{}}
 	l.Graph = new(Graph)
 	l.add(l.Graph, t, nil, site)
 	for _, t := range l.tempOrder {
@@ -68,6 +70,9 @@ func OfRecording(u Use) error {
 // A lowerer is the making of one plan.
 type lowerer struct {
 	*Plan
+	// outermost is the precision of the edges outside bodies. What the optimiser makes of a body must not depend on earlier launches.
+	outermost precision
+
 	arrays    map[*Buffer]int          // the position of each in Arrays
 	temps     map[*Buffer]*loweredTemp // by the user's buffer
 	tempOrder []*loweredTemp           // the same, in the order of their first use
@@ -89,7 +94,11 @@ func (l *lowerer) add(g *Graph, t Task, deps []int, site errs.Site) (ends []int)
 	case nil:
 		return g.join(deps, site)
 	case Seq, *Named:
-		return l.addNodes(g, l.sequence(t, site), deps, site)
+		p := byElements
+		if isOutermost {
+			p = l.outermost
+		}
+		return l.addNodes(g, l.sequence(t, site, p), deps, site)
 	case *Graph:
 		l.hasForks = l.hasForks || !t.isChain()
 		return l.addNodes(g, t.Nodes, deps, site)
@@ -113,15 +122,38 @@ func (l *lowerer) add(g *Graph, t Task, deps []int, site errs.Site) (ends []int)
 	return g.append(l.bind(t, site), deps, made)
 }
 
-// Infer returns the graph that runs lowered tasks as if in order.
+// Infer returns the graph that runs lowered tasks as if in order. It goes by their views, so they may have been optimised.
 func Infer(tasks Seq, site errs.Site) *Graph {
-	return &Graph{Nodes: new(lowerer).sequence(tasks, site)}
+	return &Graph{Nodes: new(lowerer).sequence(tasks, site, byViews)}
+}
+
+// WithInferredEdges returns g with the edges that make some of its nodes, which are marked by position, run as if in order.
+func (g *Graph) WithInferredEdges(inOrder []bool) *Graph {
+	out := new(Graph)
+	tracker := NewTracker(func(deps []int) int { return out.addNode(nil, deps, 0) })
+	positions := make([]int, len(g.Nodes)) // in out
+	for i, n := range g.Nodes {
+		var deps []int
+		for _, d := range n.Deps {
+			deps = append(deps, positions[d])
+		}
+		if !inOrder[i] {
+			positions[i] = out.addNode(n.Task, deps, n.Site)
+			continue
+		}
+		tracker.Claim(n.Task)
+		deps = SortedSet(append(deps, tracker.Deps()...))
+		positions[i] = out.addNode(n.Task, deps, n.Site)
+		tracker.Add(positions[i])
+	}
+	return out
 }
 
 // sequence returns a node for each task of a Seq or a Named, with the edges that their accesses call for.
-func (l *lowerer) sequence(t Task, site errs.Site) []Node {
+func (l *lowerer) sequence(t Task, site errs.Site, p precision) []Node {
 	g := new(Graph)
 	tracker := NewTracker(func(deps []int) int { return g.addNode(nil, deps, site) })
+	tracker.precision = p
 	WalkSeq(t, "", func(task Task, name string) {
 		named := site
 		if name != "" {

@@ -9,11 +9,12 @@
 //	other code for a kernel  finite.go, substitute.go
 //	Braid's own kernels      builtin.go, builtincode.go, nextpass.go
 //	memory                   buffer.go, view.go, reshape.go, overlap.go; box.go, boxes.go, boxset.go, viewset.go, cover.go
-//	what a task accesses     use.go by views; footprint.go and certain.go by elements
+//	what a task accesses     use.go by views; footprint.go, reach.go and certain.go by elements; launchcache.go
 //	edges from accesses      infer.go, history.go
 //	from a tree to a plan    lower.go, site.go; layout.go gives temporaries memory
 //	graphs                   graph.go, partition.go, chain.go, conditionals.go, verify.go, title.go, describe.go
 //	races in users' graphs   check.go, areas.go, ancestry.go
+//	races within a launch    selfrace.go
 //	what a Temp means        tempuse.go, update.go, leftover.go, captured.go, tempgroup.go
 package plan
 

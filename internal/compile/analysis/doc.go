@@ -8,6 +8,7 @@
 //	moves.go      whether it only copies arrays
 //	loop.go       where its loops are
 //	weight.go     how large its machine code will be
+//	shortcuts.go  what lets its launches do without zones, or share them
 //	subject.go    which argument each bounds check is about
 //
 // Others are for one launch, which [ir.Facts] describes. They rest on an interval
@@ -16,6 +17,7 @@
 //	prove.go      which checks cannot fail, and which values fit in 32 bits
 //	zone.go       where each index accesses its arrays, as affine functions of the indices
 //	footprint.go  which boxes of elements that adds up to
+//	race.go       whether two of its indices are sure to race
 //
 // Only [FindSubjects] modifies its kernel.
 package analysis

@@ -8,6 +8,7 @@ package analysis
 
 import (
 	"math/big"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
@@ -47,16 +48,9 @@ func (r *region) placeOf(a *Access) place {
 	return p
 }
 
-// markSure sets Sure in the accesses of the last visit.
+// markSure sets Sure in the accesses of the last visit, in which some path must have returned.
 func (s *survey) markSure() {
-	var returns, branches bool
-	for _, path := range s.paths {
-		returns = returns || path.returns
-		branches = branches || path.takes[0] && path.takes[1]
-	}
-	if !returns || s.mayGrow {
-		return
-	}
+	branches := slices.ContainsFunc(s.paths, func(p blockPath) bool { return p.takes[0] && p.takes[1] })
 	if !branches {
 		for i := range s.accesses {
 			s.accesses[i].Sure = s.accesses[i].isExact()

@@ -44,7 +44,8 @@ type survey struct {
 
 	accesses []Access
 	unproved *ir.Value
-	wanted   cut // the first cut that matters to an access, a check or a panic
+	stopped  bool // some check is reached and never passes
+	wanted   cut  // the first cut that matters to an access, a check or a panic
 }
 
 // A blockPath says how the indices of a region get to a block, and where they go from it.
@@ -82,6 +83,7 @@ func (s *survey) run(r region, mayCut bool) cut {
 	s.mayCut = mayCut
 	s.accesses = s.accesses[:0]
 	s.unproved = nil
+	s.stopped = false
 	s.wanted = cut{}
 	clear(s.paths)
 	if s.hasLoops {
@@ -94,8 +96,11 @@ func (s *survey) run(r region, mayCut bool) cut {
 
 // zone returns the findings for a region that is not to be cut.
 func (s *survey) zone() Zone {
-	s.markSure()
-	return Zone{Lo: s.lo, Hi: s.hi, Accesses: slices.Clone(s.accesses), Unproved: s.unproved}
+	returns := slices.ContainsFunc(s.paths, func(p blockPath) bool { return p.returns })
+	if returns && !s.mayGrow {
+		s.markSure()
+	}
+	return Zone{Lo: s.lo, Hi: s.hi, Accesses: slices.Clone(s.accesses), Unproved: s.unproved, Fails: s.stopped || !returns}
 }
 
 // growUntilStable makes the numbers large enough to hold the values of every pass of every loop.
@@ -256,6 +261,7 @@ func (s *survey) visitBody(b *ir.Block) bool {
 			}
 			// Once a slice has grown, the CPU goes on where the IR would fault.
 			if passes.isFalse() && !s.mayGrow {
+				s.stopped = s.isLastVisit
 				return false
 			}
 		case s.isLastVisit && accessesArray(s.kernel, v):

@@ -57,6 +57,8 @@ type Zone struct {
 	Accesses []Access // in the kernel's order
 	// Unproved is the first check that may fail or Panic that may be reached in the zone. It is nil if no index can fault.
 	Unproved *ir.Value
+	// Fails is set if no index returns, or some check fails for every index that comes to it. Accesses lacks what lies beyond.
+	Fails bool
 }
 
 // These bound the time that Zones takes.

@@ -3,6 +3,7 @@ package analysis_test
 // These tests compare zones with the accesses that the interpreter really makes.
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -95,6 +96,7 @@ func allows(a analysis.Access, index [ir.MaxRank]int, real realAccess) bool {
 // A zoneTally counts what the launches of a test have had.
 type zoneTally struct {
 	launches, cut, wraps, clamps, ranges, sureWrites, sharedSureWrites, faults, provedOnlyByZones int
+	certainBoxes, races                                                                           int
 }
 
 // checkZones runs a launch, and returns an error if its zones say anything untrue.
@@ -214,14 +216,14 @@ func TestZonesHoldTheRealAccesses(t *testing.T) {
 		}
 		facts := randomStencilFacts(r)
 		for _, form := range formsOf(k, facts) {
-			if err := tally.checkZones(form, facts, r); err != nil {
+			if err := errors.Join(tally.checkZones(form, facts, r), tally.checkWholeLaunch(form, facts, r)); err != nil {
 				t.Fatalf("seed %d: %v, for %+v and\n%v", seed, err, facts, form)
 			}
 		}
 	}
 	t.Logf("%+v", tally)
 	least := min(tally.cut, tally.wraps, tally.clamps, tally.ranges, tally.sureWrites, tally.sharedSureWrites, tally.faults)
-	if least < tally.launches/10 || tally.provedOnlyByZones < tally.launches/100 {
+	if least < tally.launches/10 || min(tally.provedOnlyByZones, tally.races, tally.certainBoxes) < tally.launches/100 {
 		t.Errorf("%+v tests little", tally)
 	}
 }

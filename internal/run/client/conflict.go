@@ -31,7 +31,7 @@ type Conflict struct {
 
 // Add takes one use of an array by the earlier work, and the operands of the new task.
 //
-// As within a flow, a kernel counts as using all of a view. But work that [MayNeverEnd] might
+// A kernel counts as using all of a view. But work that [MayNeverEnd] might
 // run until the new task stops it with an atomic, so for such work only a race of elements counts.
 func (c *Conflict) Add(earlier plan.Use, mayNeverEnd bool, operands []plan.Operand) {
 	for i := range operands {

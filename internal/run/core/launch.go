@@ -15,6 +15,9 @@ func NewLaunch(l *plan.Launch, site errs.Site) Op {
 			return Failed(site, err)
 		}
 	}
+	if err := l.CheckIndices(); err != nil {
+		return Failed(site, err)
+	}
 	l.Made = site
 	if l.Code.HasKeyed() {
 		return keyedLaunch(l)

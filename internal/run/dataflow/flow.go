@@ -77,6 +77,7 @@ func New(d *runner.Device) *Flow {
 	f.issuer.flow = f
 	f.issuer.wake = make(chan struct{}, 1)
 	f.tracker = plan.NewTracker(f.insertJoin)
+	f.tracker.Hurry()
 	return f
 }
 

@@ -232,6 +232,7 @@ func (e *Exec) Set(n *Node, op core.Op, site errs.Site) error {
 		}
 		s := e.snapshot
 		s.ops[n.id] = op
+		s.recording.noteSet(n)
 		s.order[s.position[n.id]].Site = site
 		return nil
 	})
@@ -258,7 +259,7 @@ func (e *Exec) Update(g *Graph, site errs.Site) error {
 		if g.device != e.first.device {
 			return errs.Invalid("the graph is on another device")
 		}
-		if !s.hasShapeOf(e.snapshot) {
+		if !s.hasShapeOf(e.snapshot) && !s.isRecordingLike(e.snapshot) {
 			return errs.Invalid("the graph's %d nodes and their edges differ from the executable's %d", len(s.ops), len(e.snapshot.ops))
 		}
 		if err := e.checkOp(s.op(nil), site); err != nil {

@@ -41,6 +41,7 @@ type Graph struct {
 	capturing bool           // a transaction is open
 	changes   int            // counts edits, so that Submit can tell whether its executable is current
 	made      []*plan.Buffer // by MakeOn, during its captures
+	recording recording
 
 	submitMu sync.Mutex
 	exec     *Exec // for Submit
@@ -222,6 +223,7 @@ func (g *Graph) Clone(site errs.Site) *Graph {
 func (g *Graph) copyTo(clone *Graph) {
 	clone.device = g.device
 	clone.originals = slices.Clone(g.nodes)
+	clone.recording = g.recording
 	clone.made = slices.Clone(g.made)
 	// The nodes come first, since an edge can lead from a later one.
 	for _, n := range g.nodes {
@@ -289,6 +291,7 @@ func (n *Node) Set(op core.Op) error {
 			return err
 		}
 		n.op = op
+		n.graph.recording.noteSet(n)
 		g.changes++
 		return nil
 	})

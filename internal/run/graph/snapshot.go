@@ -16,9 +16,10 @@ import (
 // A snapshot is a graph as it was at one moment, without cycles. A node has two numbers in it:
 // its id, and its position in an order where it comes after all that it follows.
 type snapshot struct {
-	graph   *Graph
-	changes int            // the graph's count of edits at that moment
-	made    []*plan.Buffer // by MakeOn
+	graph     *Graph
+	changes   int            // the graph's count of edits at that moment
+	made      []*plan.Buffer // by MakeOn
+	recording recording
 
 	// By id.
 	ops      []core.Op
@@ -58,13 +59,14 @@ func (g *Graph) snapshotLocked() (*snapshot, error) {
 	}
 	count := len(g.nodes)
 	s := &snapshot{
-		graph:    g,
-		changes:  g.changes,
-		made:     slices.Clip(g.made),
-		ops:      make([]core.Op, count),
-		position: slices.Repeat([]int{unplaced}, count),
-		order:    make([]plan.Node, 0, count),
-		dos:      make([]int, 0, count),
+		graph:     g,
+		changes:   g.changes,
+		made:      slices.Clip(g.made),
+		recording: g.recording,
+		ops:       make([]core.Op, count),
+		position:  slices.Repeat([]int{unplaced}, count),
+		order:     make([]plan.Node, 0, count),
+		dos:       make([]int, 0, count),
 	}
 	for id, n := range g.nodes {
 		if err := n.op.Err(); err != nil {
@@ -157,7 +159,7 @@ func (s *snapshot) graphOf(ops []core.Op) *plan.Graph {
 func (s *snapshot) op(disabled map[int]bool) core.Op {
 	asBuilt := core.NewOp(s.graphOf(s.ops), s.ops...)
 	isTooLarge := asBuilt.Err() != nil // and then it must not be walked
-	runsAsBuilt := len(disabled) == 0 && !asBuilt.UsesTemps()
+	runsAsBuilt := len(disabled) == 0 && !asBuilt.UsesTemps() && !s.recording.isEdited
 	if isTooLarge || runsAsBuilt {
 		return asBuilt
 	}
@@ -172,7 +174,7 @@ func (s *snapshot) op(disabled map[int]bool) core.Op {
 			running[id] = ops[id].Skipped()
 		}
 	}
-	g := s.graphOf(running)
+	g := s.withEdgesForEdits(s.graphOf(running))
 	for _, b := range s.made {
 		last := len(g.Nodes) - 1
 		g.Nodes = append(g.Nodes, plan.Node{Task: plan.Declare(b), Deps: []int{last}})

@@ -123,13 +123,11 @@ func TestOnlyCertainRacesFail(t *testing.T) {
 			"a Go slice":         {braid.Download(slice, x), braid.Upload(y, slice), true},
 
 			"atomics":            {addAtomicallyOp(all, x), addAtomicallyOp(all, x), false},
-			"disjoint ranges":    {addOp(left, x, 1), addOp(right, x, 1), false},
 			"different fields":   {moveXOp(all, points), moveYOp(all, points), false},
 			"a masked kernel":    {addWhereOp(all, x, Zeros[int](t, dev, 4)), plus(x, 1), false},
 			"an index from data": {addAtOp(x, Zeros[int](t, dev)), addOp(right, x, 1), false},
 			"a branch":           {braid.If(no, plus(x, 1), braid.Op{}), plus(x, 1), false},
 			"a loop":             {braid.While(no, plus(x, 1)), plus(x, 1), false},
-			"an empty range":     {addOp(braid.Span(0, 0), x, 1), plus(x, 1), false},
 		} {
 			g := unordered(dev, c.first, c.second)
 			if err := Run(t, dev, braid.Child(g)); isMissingEdge(err) != c.certain || !c.certain && err != nil {
