@@ -16,12 +16,15 @@ func (s *simulation[T]) addExtras(body []statement) []statement {
 		default:
 			body = s.insert(body, ghosts...)
 		}
+		if len(s.seconds) > 0 && s.chance(30) {
+			body = s.insert(body, s.ghosts(oneOf(s.generator, s.seconds...))...)
+		}
 	}
 	if s.chance(45) {
-		body = s.insert(body, s.source(s.state))
+		body = s.insert(body, s.source(s.anyGrid()))
 	}
 	if s.chance(30) {
-		body = s.insert(body, s.probe(s.state, s.clock.passes+1))
+		body = s.insert(body, s.probe(s.anyGrid(), s.clock.passes+1))
 	}
 	if s.chance(15) {
 		// Wherever this stands, it reads the latest total, which may be that of the pass before.
@@ -33,6 +36,14 @@ func (s *simulation[T]) addExtras(body []statement) []statement {
 		body = s.insert(body, s.fault())
 	}
 	return body
+}
+
+// anyGrid returns the state, or a second grid of the pass.
+func (s *simulation[T]) anyGrid() field[T] {
+	if len(s.seconds) > 0 && s.chance(35) {
+		return oneOf(s.generator, s.seconds...)
+	}
+	return s.state
 }
 
 // ghosts sets the halo of a grid in some or all dimensions, by kernels or by copies and fills.

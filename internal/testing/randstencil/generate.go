@@ -13,14 +13,14 @@ import (
 type Scale struct {
 	// Extents holds the greatest extent of a grid's interior, for grids of one, two and three dimensions.
 	Extents [3]int
-	// Work is about the most cells that the sweeps of a usual program visit. One program in ten may do several times as much.
+	// Work is about the most cells that the sweeps of a usual program visit. One program in ten may do several times as much, and two far less.
 	Work int
 }
 
 // The scales for the simulated GPU and for a real one.
 var (
 	Small = Scale{Extents: [3]int{700, 68, 13}, Work: 12_000}
-	Large = Scale{Extents: [3]int{20_000, 300, 50}, Work: 300_000}
+	Large = Scale{Extents: [3]int{20_000, 300, 50}, Work: 800_000}
 )
 
 // maxPasses is the greatest count of a loop.
@@ -119,8 +119,11 @@ func (g *generator) interior(rank, sweeps int) shape {
 	// The sizes have random numbers of their own, so that the scale has little effect on the rest of a program.
 	sizes := rand.New(rand.NewPCG(g.Uint64(), 0))
 	work := g.scale.Work
-	if g.chance(10) {
+	switch g.IntN(10) {
+	case 0:
 		work *= 6
+	case 1, 2:
+		work /= 16
 	}
 	s := make(shape, rank)
 	for dim := range s {

@@ -53,6 +53,7 @@ func (s *simulation[T]) pass(sweep sweeper[T]) []statement {
 	if s.chance(12) {
 		s.total()
 	}
+	s.seconds = nil
 	body := sweep(s)
 	if !s.isPure {
 		body = s.addExtras(body)

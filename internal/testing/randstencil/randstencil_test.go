@@ -4,7 +4,9 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
 	"runtime"
+	"runtime/pprof"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -141,6 +143,8 @@ func explain(ctx context.Context, p *Program, seed uint64, scale Scale) string {
 func TestOptimisingChangesNoByte(t *testing.T) {
 	// More failures than this seldom have another cause.
 	const maxFailures = 5
+	// With this a panic prints the labels of its goroutine, so one in the optimiser gives the seed.
+	t.Setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1")
 	chosen, cpu := seeds(t), openOracle(t)
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		scale, sizeFlag := Small, ""
@@ -154,6 +158,9 @@ func TestOptimisingChangesNoByte(t *testing.T) {
 		)
 		try := func(seed uint64) {
 			p := Build(dev, seed, scale)
+			if len(chosen) == 1 {
+				t.Logf("\n%v", p) // before it runs, which may panic
+			}
 			if err := compare(t.Context(), p, BuildOracle(cpu, seed, scale)); err != nil {
 				failures.Add(1)
 				t.Errorf("-first %d -programs 1%s: %+v\n%v\n%s", seed, sizeFlag, err, p, explain(t.Context(), p, seed, scale))
@@ -161,13 +168,14 @@ func TestOptimisingChangesNoByte(t *testing.T) {
 			}
 			passed.add(p)
 			if len(chosen) == 1 {
-				t.Logf("\n%v\n%s", p, explain(t.Context(), p, seed, scale))
+				t.Logf("\n%s", explain(t.Context(), p, seed, scale))
 			}
 		}
 		for range *workers {
 			all.Go(func() {
 				for n := taken.Add(1); n <= int64(len(chosen)) && failures.Load() < maxFailures; n = taken.Add(1) {
-					try(chosen[n-1])
+					seed := chosen[n-1]
+					pprof.Do(t.Context(), pprof.Labels("seed", fmt.Sprint(seed)), func(context.Context) { try(seed) })
 				}
 			})
 		}

@@ -18,6 +18,8 @@ type simulation[T cell] struct {
 	state field[T]
 	// spare has the planes of an array that are not yet in use as grids.
 	spare []field[T]
+	// seconds has the second grids of the pass that is being made.
+	seconds []field[T]
 	// clock belongs to the innermost loop around the statements that are being made.
 	clock *clock
 }
@@ -84,10 +86,14 @@ func (s *simulation[T]) grid(name string) field[T] {
 
 // second returns a grid for the values between two kernels, which is often a Temp.
 func (s *simulation[T]) second(name string) field[T] {
+	var f field[T]
 	if s.chance(45) {
-		return newTemp[T](s.generator, name, s.shape)
+		f = newTemp[T](s.generator, name, s.shape)
+	} else {
+		f = s.grid(name)
 	}
-	return s.grid(name)
+	s.seconds = append(s.seconds, f)
+	return f
 }
 
 // newGrid returns a field of some shape, which may be a view of a larger or a flat array.
