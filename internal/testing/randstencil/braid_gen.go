@@ -111,7 +111,7 @@ package . randstencil embedded
 	has measure1 b08cfec6c9ba0e71 github.com/braid-gpu/braid/kernel
 	has measure2 cb3b966126b6674a github.com/braid-gpu/braid/kernel
 	has measure3 4a26fe89894514eb github.com/braid-gpu/braid/kernel
-	has mix 4d844fe5c1104501
+	has mix 011f3d983d3cad11
 	has opposite d16fe2344b94f6d2
 	has parcel d9727d08740cf964
 	has point 004a116005399c03
@@ -123,6 +123,7 @@ package . randstencil embedded
 	has probe2 4254b4d73d2568b4 github.com/braid-gpu/braid/kernel
 	has probe3 cdaa070ecc3fd498 github.com/braid-gpu/braid/kernel
 	has probeCell 0f8fd39ce005e57b
+	has product 6bc5c40b599f9769
 	has prolong1 a25752c6698713bf github.com/braid-gpu/braid/kernel
 	has prolong2 329f1fd115978d47 github.com/braid-gpu/braid/kernel
 	has prolong3 26fcfe8283439383 github.com/braid-gpu/braid/kernel
@@ -166,8 +167,8 @@ package . randstencil embedded
 	has upwind2 41147aa4d6fa3d1f github.com/braid-gpu/braid/kernel
 	has upwind3 73fc318a4a0d4a3b github.com/braid-gpu/braid/kernel
 	has weights a807cbb3402fb330
-	has window1 76834a0e11b774aa github.com/braid-gpu/braid/kernel
-	has window2 dfc6319e35f5591b github.com/braid-gpu/braid/kernel
+	has window1 3b6d3e618b8a33c2 github.com/braid-gpu/braid/kernel
+	has window2 8e1999ff91240fc9 github.com/braid-gpu/braid/kernel
 	has wrapByIf 1ea8965453bfd9cc
 	has wrapped1 ff47cb02ddda2b87 github.com/braid-gpu/braid/kernel
 	has wrapped2 eb290efb70b88870 github.com/braid-gpu/braid/kernel
@@ -184,9 +185,9 @@ package . randstencil embedded
 	lacks min
 	lacks panic
 	lacks uint8
-	file kernels.go advance=1:54 cell=1:13 clamp=1:41 clampByIf=1:43,13:44,18:45,21:47,28:48,33:50 digest=1:28 judge=1:67,24:68,27:69 mix=1:25 point=1:19 pokeCell=1:96 probeCell=1:101 remember=1:75 roll=1:80,18:81,27:82,38:83 taps=1:22 tick=1:59,17:60,20:61 tripwire=1:87,13:88,19:89 weights=1:16 wrapByIf=1:31,13:32,18:33,22:35,27:36,31:38
-	file kernels1.go assign1=1:109 burn1=1:144,25:145,41:146 channel1=1:79,28:80 clamped1=1:84,28:85 couple1=1:25,29:26 curl1=1:61,29:62 drift1=1:101,29:102 ghostEnds1=1:121,17:122,24:123,31:124 guarded1=1:89,25:90,31:91,36:92,43:94,52:95,59:97 inject1=1:118 leap1=1:56,26:57 local1=1:106 masked1=1:39,29:40,35:41,36:43 measure1=1:112,35:113,45:114 poke1=1:128 probe1=1:131 prolong1=1:139,25:140 redBlack1=1:66,27:67,34:68 restrict1=1:134,25:135 shifted1=1:20,29:21 star1=1:8,25:9 starSum1=1:13,41:14,61:15,71:16 upwind1=1:30,26:31,31:32,40:33,45:35 window1=1:47,28:48,33:49,47:50,58:52 wrapped1=1:73,28:74,33:75
-	file kernels2.go assign2=1:159 burn2=1:213,30:214,52:215,60:216 channel2=1:120,33:121,44:122 clamped2=1:126,33:127,44:128 couple2=1:36,33:37 curl2=1:96,33:97 drift2=1:145,33:146 flat2=1:67,29:68,36:69 ghostCols2=1:184,25:185,33:186,46:187 ghostRows2=1:177,25:178,33:179,46:180 guarded2=1:134,29:135,56:136,73:137,74:139 inject2=1:170,32:171 leap2=1:89,30:90 local2=1:154,29:155 masked2=1:58,36:59,44:60 measure2=1:162,39:163,52:164 poke2=1:193 probe2=1:196 prolong2=1:206,29:207 redBlack2=1:103,31:104,40:105 restrict2=1:201,29:202 shifted2=1:29,35:30 star2=1:12,29:13 starSum2=1:19,45:20,90:21,98:22,106:23 upwind2=1:43,30:44,35:45,50:46,55:48,65:49,75:50,85:52 window2=1:75,32:76,37:77,48:78,57:79,68:80,83:83 wrapped2=1:112,33:113,44:114
+	file kernels.go advance=1:60 cell=1:13 clamp=1:47 clampByIf=1:49,13:50,18:51,21:53,28:54,33:56 digest=1:34 judge=1:73,24:74,27:75 mix=1:29,23:30 point=1:19 pokeCell=1:102 probeCell=1:107 product=1:24,17:25 remember=1:81 roll=1:86,18:87,27:88,38:89 taps=1:22 tick=1:65,17:66,20:67 tripwire=1:93,13:94,19:95 weights=1:16 wrapByIf=1:37,13:38,18:39,22:41,27:42,31:44
+	file kernels1.go assign1=1:109 burn1=1:144,25:145,41:146 channel1=1:79,28:80 clamped1=1:84,28:85 couple1=1:25,29:26 curl1=1:61,29:62 drift1=1:101,29:102 ghostEnds1=1:121,17:122,24:123,31:124 guarded1=1:89,25:90,31:91,36:92,43:94,52:95,59:97 inject1=1:118 leap1=1:56,26:57 local1=1:106 masked1=1:39,29:40,35:41,36:43 measure1=1:112,35:113,45:114 poke1=1:128 probe1=1:131 prolong1=1:139,25:140 redBlack1=1:66,27:67,34:68 restrict1=1:134,25:135 shifted1=1:20,29:21 star1=1:8,25:9 starSum1=1:13,41:14,61:15,71:16 upwind1=1:30,26:31,31:32,40:33,45:35 window1=1:47,28:48,33:49,47:50,57:52 wrapped1=1:73,28:74,33:75
+	file kernels2.go assign2=1:159 burn2=1:213,30:214,52:215,60:216 channel2=1:120,33:121,44:122 clamped2=1:126,33:127,44:128 couple2=1:36,33:37 curl2=1:96,33:97 drift2=1:145,33:146 flat2=1:67,29:68,36:69 ghostCols2=1:184,25:185,33:186,46:187 ghostRows2=1:177,25:178,33:179,46:180 guarded2=1:134,29:135,56:136,73:137,74:139 inject2=1:170,32:171 leap2=1:89,30:90 local2=1:154,29:155 masked2=1:58,36:59,44:60 measure2=1:162,39:163,52:164 poke2=1:193 probe2=1:196 prolong2=1:206,29:207 redBlack2=1:103,31:104,40:105 restrict2=1:201,29:202 shifted2=1:29,35:30 star2=1:12,29:13 starSum2=1:19,45:20,90:21,98:22,106:23 upwind2=1:43,30:44,35:45,50:46,55:48,65:49,75:50,85:52 window2=1:75,32:76,37:77,48:78,57:79,68:80,82:83 wrapped2=1:112,33:113,44:114
 	file kernels3.go assign3=1:114 burn3=1:165,32:166,58:167,67:168 channel3=1:85,35:86,68:87 clamped3=1:91,35:92,68:93 couple3=1:30,34:31,61:32,88:33 curl3=1:64,34:65,69:66,104:67 drift3=1:104,34:105 flat3=1:53,31:54,42:55 ghostCols3=1:142,26:143,34:144,49:145 ghostPlanes3=1:128,26:129,34:130,49:131 ghostRows3=1:135,26:136,34:137,49:138 guarded3=1:97,30:98,48:99 inject3=1:123,33:124 leap3=1:59,31:60 local3=1:109,30:110 masked3=1:46,37:47,46:48 measure3=1:117,40:118,54:119 poke3=1:149 probe3=1:152 prolong3=1:160,30:161 redBlack3=1:71,32:72,43:73 restrict3=1:155,30:156 shifted3=1:25,38:26 star3=1:12,30:13 starAt=1:7,30:8 starSum3=1:17,46:18,55:19,64:20,72:21 upwind3=1:37,31:38,34:39,51:40,55:42 wrapped3=1:78,35:79,51:80,78:81
 	file kernelsother.go accelerate1=1:175,16:176 accelerate2=1:180,20:181 accelerate3=1:185,21:186 automaton1=1:192 automaton2=1:195,20:196,23:197,34:198,45:199,57:200,59:204 automaton3=1:208,21:209 collide1=1:71,32:72,54:73,59:74,64:76,77:77,90:78 collide2=1:24,36:25,38:26,43:27,46:29,50:30,61:31,66:33,70:34,78:35,91:36,92:37 collide3=1:104,37:105,44:106,48:107,60:109,69:110,82:112,86:113 components1=1:16 components2=1:17 components3=1:18 damping=1:213 exchange=1:148,14:149,17:150,34:151,51:152,58:153 jacobiAll=1:230,29:231,37:232,45:233 jacobiAny=1:223,29:224,37:225,45:226 jacobiMax=1:237,28:238,36:239,44:240 latticeX=1:10 latticeY=1:9 opposite=1:11 parcel=1:141 pull1=1:82,23:83,27:84 pull2=1:45,24:46,35:47,39:48 pull3=1:118,25:119,42:120,66:121,95:122 pullInside1=1:97,23:98,27:99 pullInside2=1:64,24:65,31:66 pullInside3=1:134,25:135,29:136 push1=1:89,23:90,29:91,33:92 push2=1:55,24:56,28:57 push3=1:126,25:127,42:128,67:129,92:130 relaxAt=1:215,22:216,65:217 transport1=1:160 transport2=1:163,20:164 transport3=1:168,21:169 untilSettled=1:244,15:245,18:246 untilSmall=1:250,21:251,24:252
 `)
@@ -589,11 +590,14 @@ b0:
 	line "star1" 41
 	checkindex v16 v4
 	v17 = load i32 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul i32 v5 v12
 	v19 = mul i32 v7 v15
+	line "mix" 30
 	v20 = add i32 v18 v19
+	line "product" 21
 	v21 = mul i32 v9 v17
+	line "mix" 37
 	v22 = add i32 v20 v21
 	v23 = add i32 v22 v11
 	line "star1" 27
@@ -643,11 +647,14 @@ b0:
 	line "star1" 41
 	checkindex v15 v5
 	v16 = load u8 p1 v15
-	line "mix" 29
+	line "product" 21
 	v17 = mul u8 v7 v11
 	v18 = mul u8 v8 v14
+	line "mix" 30
 	v19 = add u8 v17 v18
+	line "product" 21
 	v20 = mul u8 v9 v16
+	line "mix" 37
 	v21 = add u8 v19 v20
 	v22 = add u8 v21 v10
 	line "star1" 27
@@ -698,11 +705,14 @@ b0:
 	line "star1" 41
 	checkindex v16 v4
 	v17 = load f64 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul f64 v5 v12
 	v19 = mul f64 v7 v15
+	line "mix" 30
 	v20 = add f64 v18 v19
+	line "product" 21
 	v21 = mul f64 v9 v17
+	line "mix" 37
 	v22 = add f64 v20 v21
 	v23 = add f64 v22 v11
 	line "star1" 27
@@ -763,11 +773,14 @@ b0:
 	line "starSum1" 57
 	checkindex v16 v4
 	v17 = load i32 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul i32 v5 v12
 	v19 = mul i32 v7 v15
+	line "mix" 30
 	v20 = add i32 v18 v19
+	line "product" 21
 	v21 = mul i32 v9 v17
+	line "mix" 37
 	v22 = add i32 v20 v21
 	v23 = add i32 v22 v11
 	line "starSum1" 43
@@ -837,11 +850,14 @@ b0:
 	line "starSum1" 57
 	checkindex v15 v5
 	v16 = load u8 p1 v15
-	line "mix" 29
+	line "product" 21
 	v17 = mul u8 v7 v11
 	v18 = mul u8 v8 v14
+	line "mix" 30
 	v19 = add u8 v17 v18
+	line "product" 21
 	v20 = mul u8 v9 v16
+	line "mix" 37
 	v21 = add u8 v19 v20
 	v22 = add u8 v21 v10
 	line "starSum1" 43
@@ -912,11 +928,14 @@ b0:
 	line "starSum1" 57
 	checkindex v16 v4
 	v17 = load f64 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul f64 v5 v12
 	v19 = mul f64 v7 v15
+	line "mix" 30
 	v20 = add f64 v18 v19
+	line "product" 21
 	v21 = mul f64 v9 v17
+	line "mix" 37
 	v22 = add f64 v20 v21
 	v23 = add f64 v22 v11
 	line "starSum1" 43
@@ -993,11 +1012,14 @@ b0:
 	line "shifted1" 45
 	checkindex v16 v3
 	v17 = load i32 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul i32 v4 v13
 	v19 = mul i32 v6 v15
+	line "mix" 30
 	v20 = add i32 v18 v19
+	line "product" 21
 	v21 = mul i32 v8 v17
+	line "mix" 37
 	v22 = add i32 v20 v21
 	v23 = add i32 v22 v10
 	line "shifted1" 31
@@ -1051,11 +1073,14 @@ b0:
 	line "shifted1" 45
 	checkindex v16 v5
 	v17 = load u8 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul u8 v7 v13
 	v19 = mul u8 v8 v15
+	line "mix" 30
 	v20 = add u8 v18 v19
+	line "product" 21
 	v21 = mul u8 v9 v17
+	line "mix" 37
 	v22 = add u8 v20 v21
 	v23 = add u8 v22 v10
 	line "shifted1" 31
@@ -1109,11 +1134,14 @@ b0:
 	line "shifted1" 45
 	checkindex v16 v3
 	v17 = load f64 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul f64 v4 v13
 	v19 = mul f64 v6 v15
+	line "mix" 30
 	v20 = add f64 v18 v19
+	line "product" 21
 	v21 = mul f64 v8 v17
+	line "mix" 37
 	v22 = add f64 v20 v21
 	v23 = add f64 v22 v10
 	line "shifted1" 31
@@ -1182,11 +1210,14 @@ b0:
 	line "couple1" 55
 	checkindex v22 v4
 	v23 = load i32 p2 v22
-	line "mix" 29
+	line "product" 21
 	v24 = mul i32 v6 v19
 	v25 = mul i32 v7 v21
+	line "mix" 30
 	v26 = add i32 v24 v25
+	line "product" 21
 	v27 = mul i32 v9 v23
+	line "mix" 37
 	v28 = add i32 v26 v27
 	v29 = add i32 v28 v11
 	line "couple1" 31
@@ -1247,11 +1278,14 @@ b0:
 	line "couple1" 55
 	checkindex v22 v7
 	v23 = load u8 p2 v22
-	line "mix" 29
+	line "product" 21
 	v24 = mul u8 v8 v19
 	v25 = mul u8 v9 v21
+	line "mix" 30
 	v26 = add u8 v24 v25
+	line "product" 21
 	v27 = mul u8 v10 v23
+	line "mix" 37
 	v28 = add u8 v26 v27
 	v29 = add u8 v28 v11
 	line "couple1" 31
@@ -1311,11 +1345,14 @@ b0:
 	line "couple1" 55
 	checkindex v21 v4
 	v22 = load f64 p2 v21
-	line "mix" 29
+	line "product" 21
 	v23 = mul f64 v5 v18
 	v24 = mul f64 v7 v20
+	line "mix" 30
 	v25 = add f64 v23 v24
+	line "product" 21
 	v26 = mul f64 v9 v22
+	line "mix" 37
 	v27 = add f64 v25 v26
 	v28 = add f64 v27 v11
 	line "couple1" 31
@@ -1390,11 +1427,14 @@ b3:
 	checkindex v19 v4
 	v21 = load i32 p1 v19
 	v22 = load i32 p2 v0
-	line "mix" 29
+	line "product" 21
 	v23 = mul i32 v7 v20
 	v24 = mul i32 v8 v21
+	line "mix" 30
 	v25 = add i32 v23 v24
+	line "product" 21
 	v26 = mul i32 v10 v22
+	line "mix" 37
 	v27 = add i32 v25 v26
 	v28 = add i32 v27 v12
 	line "upwind1" 47
@@ -1459,11 +1499,14 @@ b3:
 	checkindex v18 v5
 	v20 = load u8 p1 v18
 	v21 = load u8 p2 v0
-	line "mix" 29
+	line "product" 21
 	v22 = mul u8 v8 v19
 	v23 = mul u8 v9 v20
+	line "mix" 30
 	v24 = add u8 v22 v23
+	line "product" 21
 	v25 = mul u8 v10 v21
+	line "mix" 37
 	v26 = add u8 v24 v25
 	v27 = add u8 v26 v11
 	line "upwind1" 47
@@ -1529,11 +1572,14 @@ b3:
 	checkindex v19 v4
 	v21 = load f64 p1 v19
 	v22 = load f64 p2 v0
-	line "mix" 29
+	line "product" 21
 	v23 = mul f64 v6 v20
 	v24 = mul f64 v8 v21
+	line "mix" 30
 	v25 = add f64 v23 v24
+	line "product" 21
 	v26 = mul f64 v10 v22
+	line "mix" 37
 	v27 = add f64 v25 v26
 	v28 = add f64 v27 v12
 	line "upwind1" 47
@@ -1600,11 +1646,14 @@ b1:
 	line "masked1" 52
 	checkindex v18 v4
 	v19 = load i32 p1 v18
-	line "mix" 29
+	line "product" 21
 	v20 = mul i32 v7 v14
 	v21 = mul i32 v8 v17
+	line "mix" 30
 	v22 = add i32 v20 v21
+	line "product" 21
 	v23 = mul i32 v10 v19
+	line "mix" 37
 	v24 = add i32 v22 v23
 	v25 = add i32 v24 v12
 	line "masked1" 38
@@ -1667,11 +1716,14 @@ b1:
 	line "masked1" 52
 	checkindex v17 v5
 	v18 = load u8 p1 v17
-	line "mix" 29
+	line "product" 21
 	v19 = mul u8 v8 v13
 	v20 = mul u8 v9 v16
+	line "mix" 30
 	v21 = add u8 v19 v20
+	line "product" 21
 	v22 = mul u8 v10 v18
+	line "mix" 37
 	v23 = add u8 v21 v22
 	v24 = add u8 v23 v11
 	line "masked1" 38
@@ -1735,11 +1787,14 @@ b1:
 	line "masked1" 52
 	checkindex v18 v4
 	v19 = load f64 p1 v18
-	line "mix" 29
+	line "product" 21
 	v20 = mul f64 v6 v14
 	v21 = mul f64 v8 v17
+	line "mix" 30
 	v22 = add f64 v20 v21
+	line "product" 21
 	v23 = mul f64 v10 v19
+	line "mix" 37
 	v24 = add f64 v22 v23
 	v25 = add f64 v24 v12
 	line "masked1" 38
@@ -1814,15 +1869,17 @@ b2:
 	checkindex v19 v14
 	v21 = add i64 v11 v19
 	v22 = load i32 p1 v21
-	line "window1" 52
+	line "product" 21
 	v23 = mul i32 v17 v5
+	line "window1" 55
 	v24 = add i32 v23 v22
 	jump b1 v24 v19
 b3:
-	line "window1" 65
+	line "product" 21
 	v25 = mul i32 v17 v7
+	line "window1" 67
 	v26 = add i32 v25 v9
-	line "window1" 60
+	line "window1" 59
 	checkindex v0 v3
 	store p0 v0 v26
 	return
@@ -1880,15 +1937,17 @@ b2:
 	checkindex v18 v13
 	v20 = add i64 v10 v18
 	v21 = load u8 p1 v20
-	line "window1" 52
+	line "product" 21
 	v22 = mul u8 v16 v6
+	line "window1" 55
 	v23 = add u8 v22 v21
 	jump b1 v23 v18
 b3:
-	line "window1" 65
+	line "product" 21
 	v24 = mul u8 v16 v7
+	line "window1" 67
 	v25 = add u8 v24 v8
-	line "window1" 60
+	line "window1" 59
 	checkindex v0 v3
 	store p0 v0 v25
 	return
@@ -1947,15 +2006,17 @@ b2:
 	checkindex v19 v14
 	v21 = add i64 v11 v19
 	v22 = load f64 p1 v21
-	line "window1" 52
+	line "product" 21
 	v23 = mul f64 v17 v5
+	line "window1" 55
 	v24 = add f64 v23 v22
 	jump b1 v24 v19
 b3:
-	line "window1" 65
+	line "product" 21
 	v25 = mul f64 v17 v7
+	line "window1" 67
 	v26 = add f64 v25 v9
-	line "window1" 60
+	line "window1" 59
 	checkindex v0 v3
 	store p0 v0 v26
 	return
@@ -2014,11 +2075,14 @@ b0:
 	line "leap1" 42
 	checkindex v17 v4
 	v18 = load i32 p1 v17
-	line "mix" 29
+	line "product" 21
 	v19 = mul i32 v7 v13
 	v20 = mul i32 v8 v16
+	line "mix" 30
 	v21 = add i32 v19 v20
+	line "product" 21
 	v22 = mul i32 v10 v18
+	line "mix" 37
 	v23 = add i32 v21 v22
 	v24 = add i32 v23 v12
 	line "leap1" 48
@@ -2075,11 +2139,14 @@ b0:
 	line "leap1" 42
 	checkindex v16 v5
 	v17 = load u8 p1 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul u8 v8 v12
 	v19 = mul u8 v9 v15
+	line "mix" 30
 	v20 = add u8 v18 v19
+	line "product" 21
 	v21 = mul u8 v10 v17
+	line "mix" 37
 	v22 = add u8 v20 v21
 	v23 = add u8 v22 v11
 	line "leap1" 48
@@ -2137,11 +2204,14 @@ b0:
 	line "leap1" 42
 	checkindex v17 v4
 	v18 = load f64 p1 v17
-	line "mix" 29
+	line "product" 21
 	v19 = mul f64 v6 v13
 	v20 = mul f64 v8 v16
+	line "mix" 30
 	v21 = add f64 v19 v20
+	line "product" 21
 	v22 = mul f64 v10 v18
+	line "mix" 37
 	v23 = add f64 v21 v22
 	v24 = add f64 v23 v12
 	line "leap1" 48
@@ -2213,11 +2283,14 @@ b0:
 	line "curl1" 53
 	checkindex v21 v4
 	v22 = load i32 p2 v21
-	line "mix" 29
+	line "product" 21
 	v23 = mul i32 v6 v16
 	v24 = mul i32 v7 v20
+	line "mix" 30
 	v25 = add i32 v23 v24
+	line "product" 21
 	v26 = mul i32 v9 v22
+	line "mix" 37
 	v27 = add i32 v25 v26
 	v28 = add i32 v27 v11
 	line "curl1" 31
@@ -2277,11 +2350,14 @@ b0:
 	line "curl1" 53
 	checkindex v21 v7
 	v22 = load u8 p2 v21
-	line "mix" 29
+	line "product" 21
 	v23 = mul u8 v8 v16
 	v24 = mul u8 v9 v20
+	line "mix" 30
 	v25 = add u8 v23 v24
+	line "product" 21
 	v26 = mul u8 v10 v22
+	line "mix" 37
 	v27 = add u8 v25 v26
 	v28 = add u8 v27 v11
 	line "curl1" 31
@@ -2340,11 +2416,14 @@ b0:
 	line "curl1" 53
 	checkindex v20 v4
 	v21 = load f64 p2 v20
-	line "mix" 29
+	line "product" 21
 	v22 = mul f64 v5 v15
 	v23 = mul f64 v7 v19
+	line "mix" 30
 	v24 = add f64 v22 v23
+	line "product" 21
 	v25 = mul f64 v9 v21
+	line "mix" 37
 	v26 = add f64 v24 v25
 	v27 = add f64 v26 v11
 	line "curl1" 31
@@ -2409,11 +2488,14 @@ b1:
 	line "redBlack1" 50
 	checkindex v18 v3
 	v19 = load i32 p0 v18
-	line "mix" 29
+	line "product" 21
 	v20 = mul i32 v4 v14
 	v21 = mul i32 v6 v17
+	line "mix" 30
 	v22 = add i32 v20 v21
+	line "product" 21
 	v23 = mul i32 v8 v19
+	line "mix" 37
 	v24 = add i32 v22 v23
 	v25 = add i32 v24 v10
 	line "redBlack1" 36
@@ -2471,11 +2553,14 @@ b1:
 	line "redBlack1" 50
 	checkindex v17 v3
 	v18 = load u8 p0 v17
-	line "mix" 29
+	line "product" 21
 	v19 = mul u8 v5 v13
 	v20 = mul u8 v6 v16
+	line "mix" 30
 	v21 = add u8 v19 v20
+	line "product" 21
 	v22 = mul u8 v7 v18
+	line "mix" 37
 	v23 = add u8 v21 v22
 	v24 = add u8 v23 v9
 	line "redBlack1" 36
@@ -2534,11 +2619,14 @@ b1:
 	line "redBlack1" 50
 	checkindex v18 v3
 	v19 = load f64 p0 v18
-	line "mix" 29
+	line "product" 21
 	v20 = mul f64 v4 v14
 	v21 = mul f64 v6 v17
+	line "mix" 30
 	v22 = add f64 v20 v21
+	line "product" 21
 	v23 = mul f64 v8 v19
+	line "mix" 37
 	v24 = add f64 v22 v23
 	v25 = add f64 v24 v10
 	line "redBlack1" 36
@@ -2607,11 +2695,14 @@ b0:
 	line "wrapped1" 53
 	checkindex v20 v3
 	v21 = load i32 p1 v20
-	line "mix" 29
+	line "product" 21
 	v22 = mul i32 v4 v12
 	v23 = mul i32 v6 v16
+	line "mix" 30
 	v24 = add i32 v22 v23
+	line "product" 21
 	v25 = mul i32 v8 v21
+	line "mix" 37
 	v26 = add i32 v24 v25
 	v27 = add i32 v26 v10
 	line "wrapped1" 35
@@ -2670,11 +2761,14 @@ b0:
 	line "wrapped1" 53
 	checkindex v20 v5
 	v21 = load u8 p1 v20
-	line "mix" 29
+	line "product" 21
 	v22 = mul u8 v7 v12
 	v23 = mul u8 v8 v16
+	line "mix" 30
 	v24 = add u8 v22 v23
+	line "product" 21
 	v25 = mul u8 v9 v21
+	line "mix" 37
 	v26 = add u8 v24 v25
 	v27 = add u8 v26 v10
 	line "wrapped1" 35
@@ -2733,11 +2827,14 @@ b0:
 	line "wrapped1" 53
 	checkindex v20 v3
 	v21 = load f64 p1 v20
-	line "mix" 29
+	line "product" 21
 	v22 = mul f64 v4 v12
 	v23 = mul f64 v6 v16
+	line "mix" 30
 	v24 = add f64 v22 v23
+	line "product" 21
 	v25 = mul f64 v8 v21
+	line "mix" 37
 	v26 = add f64 v24 v25
 	v27 = add f64 v26 v10
 	line "wrapped1" 35
@@ -2835,11 +2932,14 @@ b10:
 	line "channel1" 49
 	checkindex v26 v4
 	v27 = load i32 p1 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul i32 v5 v13
 	v29 = mul i32 v7 v20
+	line "mix" 30
 	v30 = add i32 v28 v29
+	line "product" 21
 	v31 = mul i32 v9 v27
+	line "mix" 37
 	v32 = add i32 v30 v31
 	v33 = add i32 v32 v11
 	line "channel1" 30
@@ -2928,11 +3028,14 @@ b10:
 	line "channel1" 49
 	checkindex v25 v5
 	v26 = load u8 p1 v25
-	line "mix" 29
+	line "product" 21
 	v27 = mul u8 v7 v12
 	v28 = mul u8 v8 v19
+	line "mix" 30
 	v29 = add u8 v27 v28
+	line "product" 21
 	v30 = mul u8 v9 v26
+	line "mix" 37
 	v31 = add u8 v29 v30
 	v32 = add u8 v31 v10
 	line "channel1" 30
@@ -3022,11 +3125,14 @@ b10:
 	line "channel1" 49
 	checkindex v26 v4
 	v27 = load f64 p1 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul f64 v5 v13
 	v29 = mul f64 v7 v20
+	line "mix" 30
 	v30 = add f64 v28 v29
+	line "product" 21
 	v31 = mul f64 v9 v27
+	line "mix" 37
 	v32 = add f64 v30 v31
 	v33 = add f64 v32 v11
 	line "channel1" 30
@@ -3109,11 +3215,14 @@ b6:
 	line "clamped1" 49
 	checkindex v23 v3
 	v24 = load i32 p1 v23
-	line "mix" 29
+	line "product" 21
 	v25 = mul i32 v4 v12
 	v26 = mul i32 v6 v18
+	line "mix" 30
 	v27 = add i32 v25 v26
+	line "product" 21
 	v28 = mul i32 v8 v24
+	line "mix" 37
 	v29 = add i32 v27 v28
 	v30 = add i32 v29 v10
 	line "clamped1" 30
@@ -3188,11 +3297,14 @@ b6:
 	line "clamped1" 49
 	checkindex v23 v5
 	v24 = load u8 p1 v23
-	line "mix" 29
+	line "product" 21
 	v25 = mul u8 v7 v12
 	v26 = mul u8 v8 v18
+	line "mix" 30
 	v27 = add u8 v25 v26
+	line "product" 21
 	v28 = mul u8 v9 v24
+	line "mix" 37
 	v29 = add u8 v27 v28
 	v30 = add u8 v29 v10
 	line "clamped1" 30
@@ -3267,11 +3379,14 @@ b6:
 	line "clamped1" 49
 	checkindex v23 v3
 	v24 = load f64 p1 v23
-	line "mix" 29
+	line "product" 21
 	v25 = mul f64 v4 v12
 	v26 = mul f64 v6 v18
+	line "mix" 30
 	v27 = add f64 v25 v26
+	line "product" 21
 	v28 = mul f64 v8 v24
+	line "mix" 37
 	v29 = add f64 v27 v28
 	v30 = add f64 v29 v10
 	line "clamped1" 30
@@ -3352,11 +3467,14 @@ b6:
 	line "guarded1" 67
 	checkindex v0 v5
 	v24 = load i32 p1 v0
-	line "mix" 29
+	line "product" 21
 	v25 = mul i32 v6 v24
 	v26 = mul i32 v8 v18
+	line "mix" 30
 	v27 = add i32 v25 v26
+	line "product" 21
 	v28 = mul i32 v10 v23
+	line "mix" 37
 	v29 = add i32 v27 v28
 	v30 = add i32 v29 v12
 	line "guarded1" 61
@@ -3426,11 +3544,14 @@ b6:
 	line "guarded1" 67
 	checkindex v0 v5
 	v22 = load u8 p1 v0
-	line "mix" 29
+	line "product" 21
 	v23 = mul u8 v7 v22
 	v24 = mul u8 v8 v16
+	line "mix" 30
 	v25 = add u8 v23 v24
+	line "product" 21
 	v26 = mul u8 v9 v21
+	line "mix" 37
 	v27 = add u8 v25 v26
 	v28 = add u8 v27 v10
 	line "guarded1" 61
@@ -3502,11 +3623,14 @@ b6:
 	line "guarded1" 67
 	checkindex v0 v5
 	v24 = load f64 p1 v0
-	line "mix" 29
+	line "product" 21
 	v25 = mul f64 v6 v24
 	v26 = mul f64 v8 v18
+	line "mix" 30
 	v27 = add f64 v25 v26
+	line "product" 21
 	v28 = mul f64 v10 v23
+	line "mix" 37
 	v29 = add f64 v27 v28
 	v30 = add f64 v29 v12
 	line "guarded1" 61
@@ -3560,9 +3684,10 @@ b0:
 	line "drift1" 40
 	checkindex v13 v3
 	v14 = load i32 p1 v13
-	line "mix" 29
+	line "product" 21
 	v15 = mul i32 v4 v11
 	v16 = mul i32 v6 v14
+	line "mix" 30
 	v17 = add i32 v15 v16
 	v18 = add i32 v17 v8
 	v19 = add i32 v18 v10
@@ -3610,9 +3735,10 @@ b0:
 	line "drift1" 40
 	checkindex v13 v5
 	v14 = load u8 p1 v13
-	line "mix" 29
+	line "product" 21
 	v15 = mul u8 v7 v11
 	v16 = mul u8 v8 v14
+	line "mix" 30
 	v17 = add u8 v15 v16
 	v18 = add u8 v17 v9
 	v19 = add u8 v18 v10
@@ -3661,11 +3787,14 @@ b0:
 	checkindex v13 v3
 	v14 = load f64 p1 v13
 	v15 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v16 = mul f64 v4 v11
 	v17 = mul f64 v6 v14
+	line "mix" 30
 	v18 = add f64 v16 v17
+	line "product" 21
 	v19 = mul f64 v8 v15
+	line "mix" 37
 	v20 = add f64 v18 v19
 	v21 = add f64 v20 v10
 	line "drift1" 31
@@ -3717,9 +3846,10 @@ b0:
 	v12 = const i64 63
 	v13 = and i64 v0 v12
 	v14 = convert i32 v13
-	line "mix" 29
+	line "product" 21
 	v15 = mul i32 v4 v11
 	v16 = mul i32 v6 v14
+	line "mix" 30
 	v17 = add i32 v15 v16
 	v18 = add i32 v17 v8
 	v19 = add i32 v18 v10
@@ -3763,9 +3893,10 @@ b0:
 	v12 = const i64 63
 	v13 = and i64 v0 v12
 	v14 = convert u8 v13
-	line "mix" 29
+	line "product" 21
 	v15 = mul u8 v7 v11
 	v16 = mul u8 v8 v14
+	line "mix" 30
 	v17 = add u8 v15 v16
 	v18 = add u8 v17 v9
 	v19 = add u8 v18 v10
@@ -3810,11 +3941,14 @@ b0:
 	v13 = and i64 v0 v12
 	v14 = convert f64 v13
 	v15 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v16 = mul f64 v4 v11
 	v17 = mul f64 v6 v14
+	line "mix" 30
 	v18 = add f64 v16 v17
+	line "product" 21
 	v19 = mul f64 v8 v15
+	line "mix" 37
 	v20 = add f64 v18 v19
 	v21 = add f64 v20 v10
 	line "local1" 27
@@ -4550,9 +4684,10 @@ b0:
 	line "restrict1" 38
 	checkindex v15 v5
 	v16 = load i32 p1 v15
-	line "mix" 29
+	line "product" 21
 	v17 = mul i32 v6 v14
 	v18 = mul i32 v8 v16
+	line "mix" 30
 	v19 = add i32 v17 v18
 	v20 = add i32 v19 v10
 	v21 = add i32 v20 v12
@@ -4599,9 +4734,10 @@ b0:
 	line "restrict1" 38
 	checkindex v13 v5
 	v14 = load u8 p1 v13
-	line "mix" 29
+	line "product" 21
 	v15 = mul u8 v7 v12
 	v16 = mul u8 v8 v14
+	line "mix" 30
 	v17 = add u8 v15 v16
 	v18 = add u8 v17 v9
 	v19 = add u8 v18 v10
@@ -4651,11 +4787,14 @@ b0:
 	checkindex v15 v5
 	v16 = load f64 p1 v15
 	v17 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v18 = mul f64 v6 v14
 	v19 = mul f64 v8 v16
+	line "mix" 30
 	v20 = add f64 v18 v19
+	line "product" 21
 	v21 = mul f64 v10 v17
+	line "mix" 37
 	v22 = add f64 v20 v21
 	v23 = add f64 v22 v12
 	line "restrict1" 27
@@ -4708,9 +4847,10 @@ b0:
 	line "prolong1" 36
 	checkindex v13 v4
 	v14 = load i32 p1 v13
-	line "mix" 29
+	line "product" 21
 	v15 = mul i32 v5 v12
 	v16 = mul i32 v7 v14
+	line "mix" 30
 	v17 = add i32 v15 v16
 	v18 = add i32 v17 v9
 	v19 = add i32 v18 v11
@@ -4754,9 +4894,10 @@ b0:
 	line "prolong1" 36
 	checkindex v12 v5
 	v13 = load u8 p1 v12
-	line "mix" 29
+	line "product" 21
 	v14 = mul u8 v7 v11
 	v15 = mul u8 v8 v13
+	line "mix" 30
 	v16 = add u8 v14 v15
 	v17 = add u8 v16 v9
 	v18 = add u8 v17 v10
@@ -4802,11 +4943,14 @@ b0:
 	checkindex v13 v4
 	v14 = load f64 p1 v13
 	v15 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v16 = mul f64 v5 v12
 	v17 = mul f64 v7 v14
+	line "mix" 30
 	v18 = add f64 v16 v17
+	line "product" 21
 	v19 = mul f64 v9 v15
+	line "mix" 37
 	v20 = add f64 v18 v19
 	v21 = add f64 v20 v11
 	line "prolong1" 27
@@ -4929,11 +5073,14 @@ b0:
 	checkindex v24 v6
 	v25 = load i32 p1 v24 v1
 	v26 = sub i32 v23 v25
-	line "mix" 29
+	line "product" 21
 	v27 = mul i32 v8 v15
 	v28 = mul i32 v10 v21
+	line "mix" 30
 	v29 = add i32 v27 v28
+	line "product" 21
 	v30 = mul i32 v12 v26
+	line "mix" 37
 	v31 = add i32 v29 v30
 	v32 = add i32 v31 v14
 	line "star2" 33
@@ -4999,11 +5146,14 @@ b0:
 	checkindex v23 v7
 	v24 = load u8 p1 v23 v1
 	v25 = sub u8 v22 v24
-	line "mix" 29
+	line "product" 21
 	v26 = mul u8 v10 v14
 	v27 = mul u8 v11 v20
+	line "mix" 30
 	v28 = add u8 v26 v27
+	line "product" 21
 	v29 = mul u8 v12 v25
+	line "mix" 37
 	v30 = add u8 v28 v29
 	v31 = add u8 v30 v13
 	line "star2" 33
@@ -5070,11 +5220,14 @@ b0:
 	checkindex v24 v6
 	v25 = load f64 p1 v24 v1
 	v26 = sub f64 v23 v25
-	line "mix" 29
+	line "product" 21
 	v27 = mul f64 v8 v15
 	v28 = mul f64 v10 v21
+	line "mix" 30
 	v29 = add f64 v27 v28
+	line "product" 21
 	v30 = mul f64 v12 v26
+	line "mix" 37
 	v31 = add f64 v29 v30
 	v32 = add f64 v31 v14
 	line "star2" 33
@@ -5151,11 +5304,14 @@ b0:
 	checkindex v24 v6
 	v25 = load i32 p1 v24 v1
 	v26 = sub i32 v23 v25
-	line "mix" 29
+	line "product" 21
 	v27 = mul i32 v8 v15
 	v28 = mul i32 v10 v21
+	line "mix" 30
 	v29 = add i32 v27 v28
+	line "product" 21
 	v30 = mul i32 v12 v26
+	line "mix" 37
 	v31 = add i32 v29 v30
 	v32 = add i32 v31 v14
 	line "starSum2" 94
@@ -5239,11 +5395,14 @@ b0:
 	checkindex v23 v7
 	v24 = load u8 p1 v23 v1
 	v25 = sub u8 v22 v24
-	line "mix" 29
+	line "product" 21
 	v26 = mul u8 v10 v14
 	v27 = mul u8 v11 v20
+	line "mix" 30
 	v28 = add u8 v26 v27
+	line "product" 21
 	v29 = mul u8 v12 v25
+	line "mix" 37
 	v30 = add u8 v28 v29
 	v31 = add u8 v30 v13
 	line "starSum2" 94
@@ -5328,11 +5487,14 @@ b0:
 	checkindex v24 v6
 	v25 = load f64 p1 v24 v1
 	v26 = sub f64 v23 v25
-	line "mix" 29
+	line "product" 21
 	v27 = mul f64 v8 v15
 	v28 = mul f64 v10 v21
+	line "mix" 30
 	v29 = add f64 v27 v28
+	line "product" 21
 	v30 = mul f64 v12 v26
+	line "mix" 37
 	v31 = add f64 v29 v30
 	v32 = add f64 v31 v14
 	line "starSum2" 94
@@ -5421,11 +5583,14 @@ b0:
 	checkindex v22 v5
 	checkindex v23 v6
 	v24 = load i32 p1 v22 v23
-	line "mix" 29
+	line "product" 21
 	v25 = mul i32 v7 v18
 	v26 = mul i32 v9 v21
+	line "mix" 30
 	v27 = add i32 v25 v26
+	line "product" 21
 	v28 = mul i32 v11 v24
+	line "mix" 37
 	v29 = add i32 v27 v28
 	v30 = add i32 v29 v13
 	line "shifted2" 39
@@ -5495,11 +5660,14 @@ b0:
 	checkindex v22 v7
 	checkindex v23 v8
 	v24 = load u8 p1 v22 v23
-	line "mix" 29
+	line "product" 21
 	v25 = mul u8 v10 v18
 	v26 = mul u8 v11 v21
+	line "mix" 30
 	v27 = add u8 v25 v26
+	line "product" 21
 	v28 = mul u8 v12 v24
+	line "mix" 37
 	v29 = add u8 v27 v28
 	v30 = add u8 v29 v13
 	line "shifted2" 39
@@ -5569,11 +5737,14 @@ b0:
 	checkindex v22 v5
 	checkindex v23 v6
 	v24 = load f64 p1 v22 v23
-	line "mix" 29
+	line "product" 21
 	v25 = mul f64 v7 v18
 	v26 = mul f64 v9 v21
+	line "mix" 30
 	v27 = add f64 v25 v26
+	line "product" 21
 	v28 = mul f64 v11 v24
+	line "mix" 37
 	v29 = add f64 v27 v28
 	v30 = add f64 v29 v13
 	line "shifted2" 39
@@ -5661,11 +5832,14 @@ b0:
 	checkindex v33 v7
 	checkindex v34 v8
 	v35 = load i32 p2 v33 v34
-	line "mix" 29
+	line "product" 21
 	v36 = mul i32 v10 v29
 	v37 = mul i32 v11 v32
+	line "mix" 30
 	v38 = add i32 v36 v37
+	line "product" 21
 	v39 = mul i32 v13 v35
+	line "mix" 37
 	v40 = add i32 v38 v39
 	v41 = add i32 v40 v15
 	line "couple2" 37
@@ -5744,11 +5918,14 @@ b0:
 	checkindex v34 v10
 	checkindex v35 v11
 	v36 = load u8 p2 v34 v35
-	line "mix" 29
+	line "product" 21
 	v37 = mul u8 v12 v30
 	v38 = mul u8 v13 v33
+	line "mix" 30
 	v39 = add u8 v37 v38
+	line "product" 21
 	v40 = mul u8 v14 v36
+	line "mix" 37
 	v41 = add u8 v39 v40
 	v42 = add u8 v41 v15
 	line "couple2" 37
@@ -5825,11 +6002,14 @@ b0:
 	checkindex v32 v7
 	checkindex v33 v8
 	v34 = load f64 p2 v32 v33
-	line "mix" 29
+	line "product" 21
 	v35 = mul f64 v9 v28
 	v36 = mul f64 v11 v31
+	line "mix" 30
 	v37 = add f64 v35 v36
+	line "product" 21
 	v38 = mul f64 v13 v34
+	line "mix" 37
 	v39 = add f64 v37 v38
 	v40 = add f64 v39 v15
 	line "couple2" 37
@@ -5931,11 +6111,14 @@ b6:
 	line "upwind2" 104
 	checkindex v23 v7
 	v32 = load i32 p1 v0 v23
-	line "mix" 29
+	line "product" 21
 	v33 = mul i32 v11 v31
 	v34 = mul i32 v12 v32
+	line "mix" 30
 	v35 = add i32 v33 v34
+	line "product" 21
 	v36 = mul i32 v14 v30
+	line "mix" 37
 	v37 = add i32 v35 v36
 	v38 = add i32 v37 v16
 	line "upwind2" 89
@@ -6027,11 +6210,14 @@ b6:
 	line "upwind2" 104
 	checkindex v22 v8
 	v31 = load u8 p1 v0 v22
-	line "mix" 29
+	line "product" 21
 	v32 = mul u8 v12 v30
 	v33 = mul u8 v13 v31
+	line "mix" 30
 	v34 = add u8 v32 v33
+	line "product" 21
 	v35 = mul u8 v14 v29
+	line "mix" 37
 	v36 = add u8 v34 v35
 	v37 = add u8 v36 v15
 	line "upwind2" 89
@@ -6124,11 +6310,14 @@ b6:
 	line "upwind2" 104
 	checkindex v23 v7
 	v32 = load f64 p1 v0 v23
-	line "mix" 29
+	line "product" 21
 	v33 = mul f64 v10 v31
 	v34 = mul f64 v12 v32
+	line "mix" 30
 	v35 = add f64 v33 v34
+	line "product" 21
 	v36 = mul f64 v14 v30
+	line "mix" 37
 	v37 = add f64 v35 v36
 	v38 = add f64 v37 v16
 	line "upwind2" 89
@@ -6205,11 +6394,14 @@ b1:
 	line "masked2" 73
 	checkindex v23 v6
 	v24 = load i32 p1 v23 v1
-	line "mix" 29
+	line "product" 21
 	v25 = mul i32 v11 v18
 	v26 = mul i32 v12 v22
+	line "mix" 30
 	v27 = add i32 v25 v26
+	line "product" 21
 	v28 = mul i32 v14 v24
+	line "mix" 37
 	v29 = add i32 v27 v28
 	v30 = add i32 v29 v16
 	line "masked2" 48
@@ -6281,11 +6473,14 @@ b1:
 	line "masked2" 73
 	checkindex v22 v7
 	v23 = load u8 p1 v22 v1
-	line "mix" 29
+	line "product" 21
 	v24 = mul u8 v12 v17
 	v25 = mul u8 v13 v21
+	line "mix" 30
 	v26 = add u8 v24 v25
+	line "product" 21
 	v27 = mul u8 v14 v23
+	line "mix" 37
 	v28 = add u8 v26 v27
 	v29 = add u8 v28 v15
 	line "masked2" 48
@@ -6358,11 +6553,14 @@ b1:
 	line "masked2" 73
 	checkindex v23 v6
 	v24 = load f64 p1 v23 v1
-	line "mix" 29
+	line "product" 21
 	v25 = mul f64 v10 v18
 	v26 = mul f64 v12 v22
+	line "mix" 30
 	v27 = add f64 v25 v26
+	line "product" 21
 	v28 = mul f64 v14 v24
+	line "mix" 37
 	v29 = add f64 v27 v28
 	v30 = add f64 v29 v16
 	line "masked2" 48
@@ -6442,11 +6640,14 @@ b0:
 	line "flat2" 58
 	checkindex v26 v5
 	v27 = load i32 p1 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul i32 v6 v16
 	v29 = mul i32 v8 v21
+	line "mix" 30
 	v30 = add i32 v28 v29
+	line "product" 21
 	v31 = mul i32 v10 v27
+	line "mix" 37
 	v32 = add i32 v30 v31
 	v33 = add i32 v32 v12
 	line "flat2" 38
@@ -6512,11 +6713,14 @@ b0:
 	line "flat2" 58
 	checkindex v25 v6
 	v26 = load u8 p1 v25
-	line "mix" 29
+	line "product" 21
 	v27 = mul u8 v8 v15
 	v28 = mul u8 v9 v20
+	line "mix" 30
 	v29 = add u8 v27 v28
+	line "product" 21
 	v30 = mul u8 v10 v26
+	line "mix" 37
 	v31 = add u8 v29 v30
 	v32 = add u8 v31 v11
 	line "flat2" 38
@@ -6583,11 +6787,14 @@ b0:
 	line "flat2" 58
 	checkindex v26 v5
 	v27 = load f64 p1 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul f64 v6 v16
 	v29 = mul f64 v8 v21
+	line "mix" 30
 	v30 = add f64 v28 v29
+	line "product" 21
 	v31 = mul f64 v10 v27
+	line "mix" 37
 	v32 = add f64 v30 v31
 	v33 = add f64 v32 v12
 	line "flat2" 38
@@ -6661,10 +6868,11 @@ b3:
 	v22 = le bool v21 v13
 	branch b4 b5 v22
 b4:
-	line "window2" 73
+	line "product" 21
 	v23 = mul i32 v20 v8
+	line "window2" 80
 	v24 = add i64 v1 v21
-	line "window2" 79
+	line "window2" 78
 	checkindex v24 v7
 	v25 = load i32 p1 v19 v24
 	v26 = add i32 v23 v25
@@ -6676,10 +6884,11 @@ b5:
 	v28 = add i64 v17 v3
 	jump b1 v20 v28
 b6:
-	line "window2" 93
+	line "product" 21
 	v29 = mul i32 v16 v10
+	line "window2" 95
 	v30 = add i32 v29 v12
-	line "window2" 87
+	line "window2" 86
 	checkindex v0 v4
 	checkindex v1 v5
 	store p0 v0 v1 v30
@@ -6742,10 +6951,11 @@ b3:
 	v21 = le bool v20 v12
 	branch b4 b5 v21
 b4:
-	line "window2" 73
+	line "product" 21
 	v22 = mul u8 v19 v9
+	line "window2" 80
 	v23 = add i64 v1 v20
-	line "window2" 79
+	line "window2" 78
 	checkindex v23 v7
 	v24 = load u8 p1 v18 v23
 	v25 = add u8 v22 v24
@@ -6757,10 +6967,11 @@ b5:
 	v27 = add i64 v16 v3
 	jump b1 v19 v27
 b6:
-	line "window2" 93
+	line "product" 21
 	v28 = mul u8 v15 v10
+	line "window2" 95
 	v29 = add u8 v28 v11
-	line "window2" 87
+	line "window2" 86
 	checkindex v0 v4
 	checkindex v1 v5
 	store p0 v0 v1 v29
@@ -6824,10 +7035,11 @@ b3:
 	v22 = le bool v21 v13
 	branch b4 b5 v22
 b4:
-	line "window2" 73
+	line "product" 21
 	v23 = mul f64 v20 v8
+	line "window2" 80
 	v24 = add i64 v1 v21
-	line "window2" 79
+	line "window2" 78
 	checkindex v24 v7
 	v25 = load f64 p1 v19 v24
 	v26 = add f64 v23 v25
@@ -6839,10 +7051,11 @@ b5:
 	v28 = add i64 v17 v3
 	jump b1 v20 v28
 b6:
-	line "window2" 93
+	line "product" 21
 	v29 = mul f64 v16 v10
+	line "window2" 95
 	v30 = add f64 v29 v12
-	line "window2" 87
+	line "window2" 86
 	checkindex v0 v4
 	checkindex v1 v5
 	store p0 v0 v1 v30
@@ -6918,11 +7131,14 @@ b0:
 	checkindex v26 v6
 	v27 = load i32 p1 v26 v1
 	v28 = sub i32 v25 v27
-	line "mix" 29
+	line "product" 21
 	v29 = mul i32 v11 v17
 	v30 = mul i32 v12 v23
+	line "mix" 30
 	v31 = add i32 v29 v30
+	line "product" 21
 	v32 = mul i32 v14 v28
+	line "mix" 37
 	v33 = add i32 v31 v32
 	v34 = add i32 v33 v16
 	line "leap2" 84
@@ -6997,11 +7213,14 @@ b0:
 	checkindex v25 v7
 	v26 = load u8 p1 v25 v1
 	v27 = sub u8 v24 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul u8 v12 v16
 	v29 = mul u8 v13 v22
+	line "mix" 30
 	v30 = add u8 v28 v29
+	line "product" 21
 	v31 = mul u8 v14 v27
+	line "mix" 37
 	v32 = add u8 v30 v31
 	v33 = add u8 v32 v15
 	line "leap2" 84
@@ -7077,11 +7296,14 @@ b0:
 	checkindex v26 v6
 	v27 = load f64 p1 v26 v1
 	v28 = sub f64 v25 v27
-	line "mix" 29
+	line "product" 21
 	v29 = mul f64 v10 v17
 	v30 = mul f64 v12 v23
+	line "mix" 30
 	v31 = add f64 v29 v30
+	line "product" 21
 	v32 = mul f64 v14 v28
+	line "mix" 37
 	v33 = add f64 v31 v32
 	v34 = add f64 v33 v16
 	line "leap2" 84
@@ -7174,11 +7396,14 @@ b0:
 	checkindex v1 v8
 	v32 = load i32 p2 v0 v1
 	v33 = sub i32 v31 v32
-	line "mix" 29
+	line "product" 21
 	v34 = mul i32 v10 v23
 	v35 = mul i32 v11 v28
+	line "mix" 30
 	v36 = add i32 v34 v35
+	line "product" 21
 	v37 = mul i32 v13 v33
+	line "mix" 37
 	v38 = add i32 v36 v37
 	v39 = add i32 v38 v15
 	line "curl2" 34
@@ -7258,11 +7483,14 @@ b0:
 	checkindex v1 v11
 	v33 = load u8 p2 v0 v1
 	v34 = sub u8 v32 v33
-	line "mix" 29
+	line "product" 21
 	v35 = mul u8 v12 v24
 	v36 = mul u8 v13 v29
+	line "mix" 30
 	v37 = add u8 v35 v36
+	line "product" 21
 	v38 = mul u8 v14 v34
+	line "mix" 37
 	v39 = add u8 v37 v38
 	v40 = add u8 v39 v15
 	line "curl2" 34
@@ -7340,11 +7568,14 @@ b0:
 	checkindex v1 v8
 	v31 = load f64 p2 v0 v1
 	v32 = sub f64 v30 v31
-	line "mix" 29
+	line "product" 21
 	v33 = mul f64 v9 v22
 	v34 = mul f64 v11 v27
+	line "mix" 30
 	v35 = add f64 v33 v34
+	line "product" 21
 	v36 = mul f64 v13 v32
+	line "mix" 37
 	v37 = add f64 v35 v36
 	v38 = add f64 v37 v15
 	line "curl2" 34
@@ -7425,11 +7656,14 @@ b1:
 	checkindex v27 v4
 	v28 = load i32 p0 v27 v1
 	v29 = sub i32 v26 v28
-	line "mix" 29
+	line "product" 21
 	v30 = mul i32 v7 v18
 	v31 = mul i32 v9 v24
+	line "mix" 30
 	v32 = add i32 v30 v31
+	line "product" 21
 	v33 = mul i32 v11 v29
+	line "mix" 37
 	v34 = add i32 v32 v33
 	v35 = add i32 v34 v13
 	line "redBlack2" 44
@@ -7502,11 +7736,14 @@ b1:
 	checkindex v25 v4
 	v26 = load u8 p0 v25 v1
 	v27 = sub u8 v24 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul u8 v7 v16
 	v29 = mul u8 v8 v22
+	line "mix" 30
 	v30 = add u8 v28 v29
+	line "product" 21
 	v31 = mul u8 v9 v27
+	line "mix" 37
 	v32 = add u8 v30 v31
 	v33 = add u8 v32 v11
 	line "redBlack2" 44
@@ -7581,11 +7818,14 @@ b1:
 	checkindex v27 v4
 	v28 = load f64 p0 v27 v1
 	v29 = sub f64 v26 v28
-	line "mix" 29
+	line "product" 21
 	v30 = mul f64 v7 v18
 	v31 = mul f64 v9 v24
+	line "mix" 30
 	v32 = add f64 v30 v31
+	line "product" 21
 	v33 = mul f64 v11 v29
+	line "mix" 37
 	v34 = add f64 v32 v33
 	v35 = add f64 v34 v13
 	line "redBlack2" 44
@@ -7671,11 +7911,14 @@ b0:
 	checkindex v26 v6
 	checkindex v30 v7
 	v31 = load i32 p1 v26 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul i32 v8 v17
 	v33 = mul i32 v10 v24
+	line "mix" 30
 	v34 = add i32 v32 v33
+	line "product" 21
 	v35 = mul i32 v12 v31
+	line "mix" 37
 	v36 = add i32 v34 v35
 	v37 = add i32 v36 v14
 	line "wrapped2" 48
@@ -7752,11 +7995,14 @@ b0:
 	checkindex v25 v7
 	checkindex v29 v8
 	v30 = load u8 p1 v25 v29
-	line "mix" 29
+	line "product" 21
 	v31 = mul u8 v10 v16
 	v32 = mul u8 v11 v23
+	line "mix" 30
 	v33 = add u8 v31 v32
+	line "product" 21
 	v34 = mul u8 v12 v30
+	line "mix" 37
 	v35 = add u8 v33 v34
 	v36 = add u8 v35 v13
 	line "wrapped2" 48
@@ -7834,11 +8080,14 @@ b0:
 	checkindex v26 v6
 	checkindex v30 v7
 	v31 = load f64 p1 v26 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul f64 v8 v17
 	v33 = mul f64 v10 v24
+	line "mix" 30
 	v34 = add f64 v32 v33
+	line "product" 21
 	v35 = mul f64 v12 v31
+	line "mix" 37
 	v36 = add f64 v34 v35
 	v37 = add f64 v36 v14
 	line "wrapped2" 48
@@ -7989,11 +8238,14 @@ b22:
 	checkindex v42 v6
 	checkindex v1 v7
 	v43 = load i32 p1 v42 v1
-	line "mix" 29
+	line "product" 21
 	v44 = mul i32 v8 v23
 	v45 = mul i32 v10 v37
+	line "mix" 30
 	v46 = add i32 v44 v45
+	line "product" 21
 	v47 = mul i32 v12 v43
+	line "mix" 37
 	v48 = add i32 v46 v47
 	v49 = add i32 v48 v14
 	line "channel2" 48
@@ -8135,11 +8387,14 @@ b22:
 	checkindex v41 v7
 	checkindex v1 v8
 	v42 = load u8 p1 v41 v1
-	line "mix" 29
+	line "product" 21
 	v43 = mul u8 v10 v22
 	v44 = mul u8 v11 v36
+	line "mix" 30
 	v45 = add u8 v43 v44
+	line "product" 21
 	v46 = mul u8 v12 v42
+	line "mix" 37
 	v47 = add u8 v45 v46
 	v48 = add u8 v47 v13
 	line "channel2" 48
@@ -8282,11 +8537,14 @@ b22:
 	checkindex v42 v6
 	checkindex v1 v7
 	v43 = load f64 p1 v42 v1
-	line "mix" 29
+	line "product" 21
 	v44 = mul f64 v8 v23
 	v45 = mul f64 v10 v37
+	line "mix" 30
 	v46 = add f64 v44 v45
+	line "product" 21
 	v47 = mul f64 v12 v43
+	line "mix" 37
 	v48 = add f64 v46 v47
 	v49 = add f64 v48 v14
 	line "channel2" 48
@@ -8372,11 +8630,14 @@ b0:
 	checkindex v29 v6
 	checkindex v31 v7
 	v32 = load i32 p1 v29 v31
-	line "mix" 29
+	line "product" 21
 	v33 = mul i32 v8 v17
 	v34 = mul i32 v10 v27
+	line "mix" 30
 	v35 = add i32 v33 v34
+	line "product" 21
 	v36 = mul i32 v12 v32
+	line "mix" 37
 	v37 = add i32 v35 v36
 	v38 = add i32 v37 v14
 	line "clamped2" 48
@@ -8453,11 +8714,14 @@ b0:
 	checkindex v28 v7
 	checkindex v30 v8
 	v31 = load u8 p1 v28 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul u8 v10 v16
 	v33 = mul u8 v11 v26
+	line "mix" 30
 	v34 = add u8 v32 v33
+	line "product" 21
 	v35 = mul u8 v12 v31
+	line "mix" 37
 	v36 = add u8 v34 v35
 	v37 = add u8 v36 v13
 	line "clamped2" 48
@@ -8535,11 +8799,14 @@ b0:
 	checkindex v29 v6
 	checkindex v31 v7
 	v32 = load f64 p1 v29 v31
-	line "mix" 29
+	line "product" 21
 	v33 = mul f64 v8 v17
 	v34 = mul f64 v10 v27
+	line "mix" 30
 	v35 = add f64 v33 v34
+	line "product" 21
 	v36 = mul f64 v12 v32
+	line "mix" 37
 	v37 = add f64 v35 v36
 	v38 = add f64 v37 v14
 	line "clamped2" 48
@@ -8647,11 +8914,14 @@ b9:
 	checkindex v30 v7
 	v31 = load i32 p1 v0 v30
 	v32 = sub i32 v29 v31
-	line "mix" 29
+	line "product" 21
 	v33 = mul i32 v8 v24
 	v34 = mul i32 v10 v27
+	line "mix" 30
 	v35 = add i32 v33 v34
+	line "product" 21
 	v36 = mul i32 v12 v32
+	line "mix" 37
 	v37 = add i32 v35 v36
 	v38 = add i32 v37 v14
 	line "guarded2" 78
@@ -8750,11 +9020,14 @@ b9:
 	checkindex v29 v8
 	v30 = load u8 p1 v0 v29
 	v31 = sub u8 v28 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul u8 v10 v23
 	v33 = mul u8 v11 v26
+	line "mix" 30
 	v34 = add u8 v32 v33
+	line "product" 21
 	v35 = mul u8 v12 v31
+	line "mix" 37
 	v36 = add u8 v34 v35
 	v37 = add u8 v36 v13
 	line "guarded2" 78
@@ -8854,11 +9127,14 @@ b9:
 	checkindex v30 v7
 	v31 = load f64 p1 v0 v30
 	v32 = sub f64 v29 v31
-	line "mix" 29
+	line "product" 21
 	v33 = mul f64 v8 v24
 	v34 = mul f64 v10 v27
+	line "mix" 30
 	v35 = add f64 v33 v34
+	line "product" 21
 	v36 = mul f64 v12 v32
+	line "mix" 37
 	v37 = add f64 v35 v36
 	v38 = add f64 v37 v14
 	line "guarded2" 78
@@ -8920,9 +9196,10 @@ b0:
 	line "drift2" 52
 	checkindex v16 v6
 	v17 = load i32 p1 v0 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul i32 v7 v14
 	v19 = mul i32 v9 v17
+	line "mix" 30
 	v20 = add i32 v18 v19
 	v21 = add i32 v20 v11
 	v22 = add i32 v21 v13
@@ -8976,9 +9253,10 @@ b0:
 	line "drift2" 52
 	checkindex v16 v8
 	v17 = load u8 p1 v0 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul u8 v10 v14
 	v19 = mul u8 v11 v17
+	line "mix" 30
 	v20 = add u8 v18 v19
 	v21 = add u8 v20 v12
 	v22 = add u8 v21 v13
@@ -9033,11 +9311,14 @@ b0:
 	checkindex v16 v6
 	v17 = load f64 p1 v0 v16
 	v18 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v19 = mul f64 v7 v14
 	v20 = mul f64 v9 v17
+	line "mix" 30
 	v21 = add f64 v19 v20
+	line "product" 21
 	v22 = mul f64 v11 v18
+	line "mix" 37
 	v23 = add f64 v21 v22
 	v24 = add f64 v23 v13
 	line "drift2" 37
@@ -9097,11 +9378,14 @@ b0:
 	v17 = convert i32 v16
 	v18 = and i64 v1 v15
 	v19 = convert i32 v18
-	line "mix" 29
+	line "product" 21
 	v20 = mul i32 v7 v14
 	v21 = mul i32 v9 v17
+	line "mix" 30
 	v22 = add i32 v20 v21
+	line "product" 21
 	v23 = mul i32 v11 v19
+	line "mix" 37
 	v24 = add i32 v22 v23
 	v25 = add i32 v24 v13
 	line "local2" 33
@@ -9152,11 +9436,14 @@ b0:
 	v17 = convert u8 v16
 	v18 = and i64 v1 v15
 	v19 = convert u8 v18
-	line "mix" 29
+	line "product" 21
 	v20 = mul u8 v10 v14
 	v21 = mul u8 v11 v17
+	line "mix" 30
 	v22 = add u8 v20 v21
+	line "product" 21
 	v23 = mul u8 v12 v19
+	line "mix" 37
 	v24 = add u8 v22 v23
 	v25 = add u8 v24 v13
 	line "local2" 33
@@ -9207,11 +9494,14 @@ b0:
 	v17 = convert f64 v16
 	v18 = and i64 v1 v15
 	v19 = convert f64 v18
-	line "mix" 29
+	line "product" 21
 	v20 = mul f64 v7 v14
 	v21 = mul f64 v9 v17
+	line "mix" 30
 	v22 = add f64 v20 v21
+	line "product" 21
 	v23 = mul f64 v11 v19
+	line "mix" 37
 	v24 = add f64 v22 v23
 	v25 = add f64 v24 v13
 	line "local2" 33
@@ -10188,11 +10478,14 @@ b0:
 	line "restrict2" 64
 	checkindex v21 v8
 	v22 = load i32 p1 v19 v21
-	line "mix" 29
+	line "product" 21
 	v23 = mul i32 v9 v18
 	v24 = mul i32 v11 v20
+	line "mix" 30
 	v25 = add i32 v23 v24
+	line "product" 21
 	v26 = mul i32 v13 v22
+	line "mix" 37
 	v27 = add i32 v25 v26
 	v28 = add i32 v27 v15
 	line "restrict2" 33
@@ -10249,11 +10542,14 @@ b0:
 	line "restrict2" 64
 	checkindex v19 v8
 	v20 = load u8 p1 v17 v19
-	line "mix" 29
+	line "product" 21
 	v21 = mul u8 v10 v16
 	v22 = mul u8 v11 v18
+	line "mix" 30
 	v23 = add u8 v21 v22
+	line "product" 21
 	v24 = mul u8 v12 v20
+	line "mix" 37
 	v25 = add u8 v23 v24
 	v26 = add u8 v25 v13
 	line "restrict2" 33
@@ -10312,11 +10608,14 @@ b0:
 	line "restrict2" 64
 	checkindex v21 v8
 	v22 = load f64 p1 v19 v21
-	line "mix" 29
+	line "product" 21
 	v23 = mul f64 v9 v18
 	v24 = mul f64 v11 v20
+	line "mix" 30
 	v25 = add f64 v23 v24
+	line "product" 21
 	v26 = mul f64 v13 v22
+	line "mix" 37
 	v27 = add f64 v25 v26
 	v28 = add f64 v27 v15
 	line "restrict2" 33
@@ -10377,9 +10676,10 @@ b0:
 	checkindex v16 v6
 	checkindex v17 v7
 	v18 = load i32 p1 v16 v17
-	line "mix" 29
+	line "product" 21
 	v19 = mul i32 v8 v15
 	v20 = mul i32 v10 v18
+	line "mix" 30
 	v21 = add i32 v19 v20
 	v22 = add i32 v21 v12
 	v23 = add i32 v22 v14
@@ -10430,9 +10730,10 @@ b0:
 	checkindex v15 v7
 	checkindex v16 v8
 	v17 = load u8 p1 v15 v16
-	line "mix" 29
+	line "product" 21
 	v18 = mul u8 v10 v14
 	v19 = mul u8 v11 v17
+	line "mix" 30
 	v20 = add u8 v18 v19
 	v21 = add u8 v20 v12
 	v22 = add u8 v21 v13
@@ -10485,11 +10786,14 @@ b0:
 	checkindex v17 v7
 	v18 = load f64 p1 v16 v17
 	v19 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v20 = mul f64 v8 v15
 	v21 = mul f64 v10 v18
+	line "mix" 30
 	v22 = add f64 v20 v21
+	line "product" 21
 	v23 = mul f64 v12 v19
+	line "mix" 37
 	v24 = add f64 v22 v23
 	v25 = add f64 v24 v14
 	line "prolong2" 33
@@ -10637,11 +10941,14 @@ b0:
 	checkindex v33 v8
 	v34 = load i32 p1 v33 v1 v2
 	v35 = sub i32 v32 v34
-	line "mix" 29
+	line "product" 21
 	v36 = mul i32 v11 v25
 	v37 = mul i32 v13 v30
+	line "mix" 30
 	v38 = add i32 v36 v37
+	line "product" 21
 	v39 = mul i32 v15 v35
+	line "mix" 37
 	v40 = add i32 v38 v39
 	v41 = add i32 v40 v17
 	line "star3" 34
@@ -10723,11 +11030,14 @@ b0:
 	checkindex v32 v9
 	v33 = load u8 p1 v32 v1 v2
 	v34 = sub u8 v31 v33
-	line "mix" 29
+	line "product" 21
 	v35 = mul u8 v13 v24
 	v36 = mul u8 v14 v29
+	line "mix" 30
 	v37 = add u8 v35 v36
+	line "product" 21
 	v38 = mul u8 v15 v34
+	line "mix" 37
 	v39 = add u8 v37 v38
 	v40 = add u8 v39 v16
 	line "star3" 34
@@ -10810,11 +11120,14 @@ b0:
 	checkindex v33 v8
 	v34 = load f64 p1 v33 v1 v2
 	v35 = sub f64 v32 v34
-	line "mix" 29
+	line "product" 21
 	v36 = mul f64 v11 v25
 	v37 = mul f64 v13 v30
+	line "mix" 30
 	v38 = add f64 v36 v37
+	line "product" 21
 	v39 = mul f64 v15 v35
+	line "mix" 37
 	v40 = add f64 v38 v39
 	v41 = add f64 v40 v17
 	line "star3" 34
@@ -10907,11 +11220,14 @@ b0:
 	checkindex v33 v8
 	v34 = load i32 p1 v33 v1 v2
 	v35 = sub i32 v32 v34
-	line "mix" 29
+	line "product" 21
 	v36 = mul i32 v11 v25
 	v37 = mul i32 v13 v30
+	line "mix" 30
 	v38 = add i32 v36 v37
+	line "product" 21
 	v39 = mul i32 v15 v35
+	line "mix" 37
 	v40 = add i32 v38 v39
 	v41 = add i32 v40 v17
 	line "starSum3" 59
@@ -11011,11 +11327,14 @@ b0:
 	checkindex v32 v9
 	v33 = load u8 p1 v32 v1 v2
 	v34 = sub u8 v31 v33
-	line "mix" 29
+	line "product" 21
 	v35 = mul u8 v13 v24
 	v36 = mul u8 v14 v29
+	line "mix" 30
 	v37 = add u8 v35 v36
+	line "product" 21
 	v38 = mul u8 v15 v34
+	line "mix" 37
 	v39 = add u8 v37 v38
 	v40 = add u8 v39 v16
 	line "starSum3" 59
@@ -11116,11 +11435,14 @@ b0:
 	checkindex v33 v8
 	v34 = load f64 p1 v33 v1 v2
 	v35 = sub f64 v32 v34
-	line "mix" 29
+	line "product" 21
 	v36 = mul f64 v11 v25
 	v37 = mul f64 v13 v30
+	line "mix" 30
 	v38 = add f64 v36 v37
+	line "product" 21
 	v39 = mul f64 v15 v35
+	line "mix" 37
 	v40 = add f64 v38 v39
 	v41 = add f64 v40 v17
 	line "starSum3" 59
@@ -11223,11 +11545,14 @@ b0:
 	checkindex v29 v8
 	checkindex v30 v9
 	v31 = load i32 p1 v28 v29 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul i32 v10 v23
 	v33 = mul i32 v12 v27
+	line "mix" 30
 	v34 = add i32 v32 v33
+	line "product" 21
 	v35 = mul i32 v14 v31
+	line "mix" 37
 	v36 = add i32 v34 v35
 	v37 = add i32 v36 v16
 	line "shifted3" 42
@@ -11313,11 +11638,14 @@ b0:
 	checkindex v29 v10
 	checkindex v30 v11
 	v31 = load u8 p1 v28 v29 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul u8 v13 v23
 	v33 = mul u8 v14 v27
+	line "mix" 30
 	v34 = add u8 v32 v33
+	line "product" 21
 	v35 = mul u8 v15 v31
+	line "mix" 37
 	v36 = add u8 v34 v35
 	v37 = add u8 v36 v16
 	line "shifted3" 42
@@ -11403,11 +11731,14 @@ b0:
 	checkindex v29 v8
 	checkindex v30 v9
 	v31 = load f64 p1 v28 v29 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul f64 v10 v23
 	v33 = mul f64 v12 v27
+	line "mix" 30
 	v34 = add f64 v32 v33
+	line "product" 21
 	v35 = mul f64 v14 v31
+	line "mix" 37
 	v36 = add f64 v34 v35
 	v37 = add f64 v36 v16
 	line "shifted3" 42
@@ -11516,11 +11847,14 @@ b0:
 	checkindex v45 v11
 	checkindex v46 v12
 	v47 = load i32 p2 v44 v45 v46
-	line "mix" 29
+	line "product" 21
 	v48 = mul i32 v14 v39
 	v49 = mul i32 v15 v43
+	line "mix" 30
 	v50 = add i32 v48 v49
+	line "product" 21
 	v51 = mul i32 v17 v47
+	line "mix" 37
 	v52 = add i32 v50 v51
 	v53 = add i32 v52 v19
 	line "couple3" 92
@@ -11618,11 +11952,14 @@ b0:
 	checkindex v46 v14
 	checkindex v47 v15
 	v48 = load u8 p2 v45 v46 v47
-	line "mix" 29
+	line "product" 21
 	v49 = mul u8 v16 v40
 	v50 = mul u8 v17 v44
+	line "mix" 30
 	v51 = add u8 v49 v50
+	line "product" 21
 	v52 = mul u8 v18 v48
+	line "mix" 37
 	v53 = add u8 v51 v52
 	v54 = add u8 v53 v19
 	line "couple3" 92
@@ -11717,11 +12054,14 @@ b0:
 	checkindex v43 v11
 	checkindex v44 v12
 	v45 = load f64 p2 v42 v43 v44
-	line "mix" 29
+	line "product" 21
 	v46 = mul f64 v13 v37
 	v47 = mul f64 v15 v41
+	line "mix" 30
 	v48 = add f64 v46 v47
+	line "product" 21
 	v49 = mul f64 v17 v45
+	line "mix" 37
 	v50 = add f64 v48 v49
 	v51 = add f64 v50 v19
 	line "couple3" 92
@@ -11814,11 +12154,14 @@ b3:
 	checkindex v29 v9
 	checkindex v30 v10
 	v31 = load i32 p1 v0 v29 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul i32 v15 v26
 	v33 = mul i32 v16 v28
+	line "mix" 30
 	v34 = add i32 v32 v33
+	line "product" 21
 	v35 = mul i32 v18 v31
+	line "mix" 37
 	v36 = add i32 v34 v35
 	v37 = add i32 v36 v20
 	line "upwind3" 59
@@ -11901,11 +12244,14 @@ b3:
 	checkindex v28 v10
 	checkindex v29 v11
 	v30 = load u8 p1 v0 v28 v29
-	line "mix" 29
+	line "product" 21
 	v31 = mul u8 v16 v25
 	v32 = mul u8 v17 v27
+	line "mix" 30
 	v33 = add u8 v31 v32
+	line "product" 21
 	v34 = mul u8 v18 v30
+	line "mix" 37
 	v35 = add u8 v33 v34
 	v36 = add u8 v35 v19
 	line "upwind3" 59
@@ -11989,11 +12335,14 @@ b3:
 	checkindex v29 v9
 	checkindex v30 v10
 	v31 = load f64 p1 v0 v29 v30
-	line "mix" 29
+	line "product" 21
 	v32 = mul f64 v14 v26
 	v33 = mul f64 v16 v28
+	line "mix" 30
 	v34 = add f64 v32 v33
+	line "product" 21
 	v35 = mul f64 v18 v31
+	line "mix" 37
 	v36 = add f64 v34 v35
 	v37 = add f64 v36 v20
 	line "upwind3" 59
@@ -12078,11 +12427,14 @@ b1:
 	line "masked3" 78
 	checkindex v27 v9
 	v28 = load i32 p1 v0 v27 v2
-	line "mix" 29
+	line "product" 21
 	v29 = mul i32 v15 v22
 	v30 = mul i32 v16 v26
+	line "mix" 30
 	v31 = add i32 v29 v30
+	line "product" 21
 	v32 = mul i32 v18 v28
+	line "mix" 37
 	v33 = add i32 v31 v32
 	v34 = add i32 v33 v20
 	line "masked3" 50
@@ -12162,11 +12514,14 @@ b1:
 	line "masked3" 78
 	checkindex v26 v10
 	v27 = load u8 p1 v0 v26 v2
-	line "mix" 29
+	line "product" 21
 	v28 = mul u8 v16 v21
 	v29 = mul u8 v17 v25
+	line "mix" 30
 	v30 = add u8 v28 v29
+	line "product" 21
 	v31 = mul u8 v18 v27
+	line "mix" 37
 	v32 = add u8 v30 v31
 	v33 = add u8 v32 v19
 	line "masked3" 50
@@ -12247,11 +12602,14 @@ b1:
 	line "masked3" 78
 	checkindex v27 v9
 	v28 = load f64 p1 v0 v27 v2
-	line "mix" 29
+	line "product" 21
 	v29 = mul f64 v14 v22
 	v30 = mul f64 v16 v26
+	line "mix" 30
 	v31 = add f64 v29 v30
+	line "product" 21
 	v32 = mul f64 v18 v28
+	line "mix" 37
 	v33 = add f64 v31 v32
 	v34 = add f64 v33 v20
 	line "masked3" 50
@@ -12334,11 +12692,14 @@ b0:
 	line "flat3" 66
 	checkindex v27 v6
 	v28 = load i32 p1 v27
-	line "mix" 29
+	line "product" 21
 	v29 = mul i32 v7 v20
 	v30 = mul i32 v9 v26
+	line "mix" 30
 	v31 = add i32 v29 v30
+	line "product" 21
 	v32 = mul i32 v11 v28
+	line "mix" 37
 	v33 = add i32 v31 v32
 	v34 = add i32 v33 v13
 	line "flat3" 44
@@ -12407,11 +12768,14 @@ b0:
 	line "flat3" 66
 	checkindex v26 v7
 	v27 = load u8 p1 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul u8 v9 v19
 	v29 = mul u8 v10 v25
+	line "mix" 30
 	v30 = add u8 v28 v29
+	line "product" 21
 	v31 = mul u8 v11 v27
+	line "mix" 37
 	v32 = add u8 v30 v31
 	v33 = add u8 v32 v12
 	line "flat3" 44
@@ -12481,11 +12845,14 @@ b0:
 	line "flat3" 66
 	checkindex v27 v6
 	v28 = load f64 p1 v27
-	line "mix" 29
+	line "product" 21
 	v29 = mul f64 v7 v20
 	v30 = mul f64 v9 v26
+	line "mix" 30
 	v31 = add f64 v29 v30
+	line "product" 21
 	v32 = mul f64 v11 v28
+	line "mix" 37
 	v33 = add f64 v31 v32
 	v34 = add f64 v33 v13
 	line "flat3" 44
@@ -12580,11 +12947,14 @@ b0:
 	checkindex v36 v8
 	v37 = load i32 p1 v36 v1 v2
 	v38 = sub i32 v35 v37
-	line "mix" 29
+	line "product" 21
 	v39 = mul i32 v15 v28
 	v40 = mul i32 v16 v33
+	line "mix" 30
 	v41 = add i32 v39 v40
+	line "product" 21
 	v42 = mul i32 v18 v38
+	line "mix" 37
 	v43 = add i32 v41 v42
 	v44 = add i32 v43 v20
 	line "leap3" 50
@@ -12677,11 +13047,14 @@ b0:
 	checkindex v35 v9
 	v36 = load u8 p1 v35 v1 v2
 	v37 = sub u8 v34 v36
-	line "mix" 29
+	line "product" 21
 	v38 = mul u8 v16 v27
 	v39 = mul u8 v17 v32
+	line "mix" 30
 	v40 = add u8 v38 v39
+	line "product" 21
 	v41 = mul u8 v18 v37
+	line "mix" 37
 	v42 = add u8 v40 v41
 	v43 = add u8 v42 v19
 	line "leap3" 50
@@ -12775,11 +13148,14 @@ b0:
 	checkindex v36 v8
 	v37 = load f64 p1 v36 v1 v2
 	v38 = sub f64 v35 v37
-	line "mix" 29
+	line "product" 21
 	v39 = mul f64 v14 v28
 	v40 = mul f64 v16 v33
+	line "mix" 30
 	v41 = add f64 v39 v40
+	line "product" 21
 	v42 = mul f64 v18 v38
+	line "mix" 37
 	v43 = add f64 v41 v42
 	v44 = add f64 v43 v20
 	line "leap3" 50
@@ -12891,11 +13267,14 @@ b0:
 	checkindex v1 v5
 	checkindex v2 v6
 	v42 = load i32 p0 v0 v1 v2
-	line "mix" 29
+	line "product" 21
 	v43 = mul i32 v14 v42
 	v44 = mul i32 v15 v35
+	line "mix" 30
 	v45 = add i32 v43 v44
+	line "product" 21
 	v46 = mul i32 v17 v41
+	line "mix" 37
 	v47 = add i32 v45 v46
 	v48 = add i32 v47 v19
 	line "curl3" 108
@@ -12992,11 +13371,14 @@ b0:
 	checkindex v1 v6
 	checkindex v2 v7
 	v43 = load u8 p0 v0 v1 v2
-	line "mix" 29
+	line "product" 21
 	v44 = mul u8 v16 v43
 	v45 = mul u8 v17 v36
+	line "mix" 30
 	v46 = add u8 v44 v45
+	line "product" 21
 	v47 = mul u8 v18 v42
+	line "mix" 37
 	v48 = add u8 v46 v47
 	v49 = add u8 v48 v19
 	line "curl3" 108
@@ -13090,11 +13472,14 @@ b0:
 	checkindex v1 v5
 	checkindex v2 v6
 	v40 = load f64 p0 v0 v1 v2
-	line "mix" 29
+	line "product" 21
 	v41 = mul f64 v13 v40
 	v42 = mul f64 v15 v33
+	line "mix" 30
 	v43 = add f64 v41 v42
+	line "product" 21
 	v44 = mul f64 v17 v39
+	line "mix" 37
 	v45 = add f64 v43 v44
 	v46 = add f64 v45 v19
 	line "curl3" 108
@@ -13189,11 +13574,14 @@ b1:
 	checkindex v35 v5
 	v36 = load i32 p0 v35 v1 v2
 	v37 = sub i32 v34 v36
-	line "mix" 29
+	line "product" 21
 	v38 = mul i32 v8 v27
 	v39 = mul i32 v10 v32
+	line "mix" 30
 	v40 = add i32 v38 v39
+	line "product" 21
 	v41 = mul i32 v12 v37
+	line "mix" 37
 	v42 = add i32 v40 v41
 	v43 = add i32 v42 v14
 	line "redBlack3" 47
@@ -13281,11 +13669,14 @@ b1:
 	checkindex v34 v5
 	v35 = load u8 p0 v34 v1 v2
 	v36 = sub u8 v33 v35
-	line "mix" 29
+	line "product" 21
 	v37 = mul u8 v9 v26
 	v38 = mul u8 v10 v31
+	line "mix" 30
 	v39 = add u8 v37 v38
+	line "product" 21
 	v40 = mul u8 v11 v36
+	line "mix" 37
 	v41 = add u8 v39 v40
 	v42 = add u8 v41 v13
 	line "redBlack3" 47
@@ -13374,11 +13765,14 @@ b1:
 	checkindex v35 v5
 	v36 = load f64 p0 v35 v1 v2
 	v37 = sub f64 v34 v36
-	line "mix" 29
+	line "product" 21
 	v38 = mul f64 v8 v27
 	v39 = mul f64 v10 v32
+	line "mix" 30
 	v40 = add f64 v38 v39
+	line "product" 21
 	v41 = mul f64 v12 v37
+	line "mix" 37
 	v42 = add f64 v40 v41
 	v43 = add f64 v42 v14
 	line "redBlack3" 47
@@ -13478,11 +13872,14 @@ b0:
 	checkindex v33 v8
 	checkindex v37 v10
 	v38 = load i32 p1 v33 v1 v37
-	line "mix" 29
+	line "product" 21
 	v39 = mul i32 v11 v31
 	v40 = mul i32 v13 v30
+	line "mix" 30
 	v41 = add i32 v39 v40
+	line "product" 21
 	v42 = mul i32 v15 v38
+	line "mix" 37
 	v43 = add i32 v41 v42
 	v44 = add i32 v43 v17
 	line "wrapped3" 82
@@ -13575,11 +13972,14 @@ b0:
 	checkindex v32 v9
 	checkindex v36 v11
 	v37 = load u8 p1 v32 v1 v36
-	line "mix" 29
+	line "product" 21
 	v38 = mul u8 v13 v30
 	v39 = mul u8 v14 v29
+	line "mix" 30
 	v40 = add u8 v38 v39
+	line "product" 21
 	v41 = mul u8 v15 v37
+	line "mix" 37
 	v42 = add u8 v40 v41
 	v43 = add u8 v42 v16
 	line "wrapped3" 82
@@ -13673,11 +14073,14 @@ b0:
 	checkindex v33 v8
 	checkindex v37 v10
 	v38 = load f64 p1 v33 v1 v37
-	line "mix" 29
+	line "product" 21
 	v39 = mul f64 v11 v31
 	v40 = mul f64 v13 v30
+	line "mix" 30
 	v41 = add f64 v39 v40
+	line "product" 21
 	v42 = mul f64 v15 v38
+	line "mix" 37
 	v43 = add f64 v41 v42
 	v44 = add f64 v43 v17
 	line "wrapped3" 82
@@ -13838,11 +14241,14 @@ b21:
 	line "channel3" 90
 	checkindex v46 v7
 	v47 = load i32 p1 v46 v1 v2
-	line "mix" 29
+	line "product" 21
 	v48 = mul i32 v10 v40
 	v49 = mul i32 v12 v39
+	line "mix" 30
 	v50 = add i32 v48 v49
+	line "product" 21
 	v51 = mul i32 v14 v47
+	line "mix" 37
 	v52 = add i32 v50 v51
 	v53 = add i32 v52 v16
 	line "channel3" 72
@@ -13995,11 +14401,14 @@ b21:
 	line "channel3" 90
 	checkindex v46 v9
 	v47 = load u8 p1 v46 v1 v2
-	line "mix" 29
+	line "product" 21
 	v48 = mul u8 v13 v40
 	v49 = mul u8 v14 v39
+	line "mix" 30
 	v50 = add u8 v48 v49
+	line "product" 21
 	v51 = mul u8 v15 v47
+	line "mix" 37
 	v52 = add u8 v50 v51
 	v53 = add u8 v52 v16
 	line "channel3" 72
@@ -14152,11 +14561,14 @@ b21:
 	line "channel3" 90
 	checkindex v46 v7
 	v47 = load f64 p1 v46 v1 v2
-	line "mix" 29
+	line "product" 21
 	v48 = mul f64 v10 v40
 	v49 = mul f64 v12 v39
+	line "mix" 30
 	v50 = add f64 v48 v49
+	line "product" 21
 	v51 = mul f64 v14 v47
+	line "mix" 37
 	v52 = add f64 v50 v51
 	v53 = add f64 v52 v16
 	line "channel3" 72
@@ -14255,11 +14667,14 @@ b0:
 	line "clamped3" 90
 	checkindex v36 v8
 	v37 = load i32 p1 v0 v36 v2
-	line "mix" 29
+	line "product" 21
 	v38 = mul i32 v10 v34
 	v39 = mul i32 v12 v33
+	line "mix" 30
 	v40 = add i32 v38 v39
+	line "product" 21
 	v41 = mul i32 v14 v37
+	line "mix" 37
 	v42 = add i32 v40 v41
 	v43 = add i32 v42 v16
 	line "clamped3" 72
@@ -14350,11 +14765,14 @@ b0:
 	line "clamped3" 90
 	checkindex v36 v10
 	v37 = load u8 p1 v0 v36 v2
-	line "mix" 29
+	line "product" 21
 	v38 = mul u8 v13 v34
 	v39 = mul u8 v14 v33
+	line "mix" 30
 	v40 = add u8 v38 v39
+	line "product" 21
 	v41 = mul u8 v15 v37
+	line "mix" 37
 	v42 = add u8 v40 v41
 	v43 = add u8 v42 v16
 	line "clamped3" 72
@@ -14445,11 +14863,14 @@ b0:
 	line "clamped3" 90
 	checkindex v36 v8
 	v37 = load f64 p1 v0 v36 v2
-	line "mix" 29
+	line "product" 21
 	v38 = mul f64 v10 v34
 	v39 = mul f64 v12 v33
+	line "mix" 30
 	v40 = add f64 v38 v39
+	line "product" 21
 	v41 = mul f64 v14 v37
+	line "mix" 37
 	v42 = add f64 v40 v41
 	v43 = add f64 v42 v16
 	line "clamped3" 72
@@ -14536,11 +14957,14 @@ b3:
 	checkindex v26 v9
 	checkindex v27 v10
 	v28 = load i32 p1 v0 v26 v27
-	line "mix" 29
+	line "product" 21
 	v29 = mul i32 v11 v23
 	v30 = mul i32 v13 v25
+	line "mix" 30
 	v31 = add i32 v29 v30
+	line "product" 21
 	v32 = mul i32 v15 v28
+	line "mix" 37
 	v33 = add i32 v31 v32
 	v34 = add i32 v33 v17
 	line "guarded3" 52
@@ -14623,11 +15047,14 @@ b3:
 	checkindex v25 v10
 	checkindex v26 v11
 	v27 = load u8 p1 v0 v25 v26
-	line "mix" 29
+	line "product" 21
 	v28 = mul u8 v13 v22
 	v29 = mul u8 v14 v24
+	line "mix" 30
 	v30 = add u8 v28 v29
+	line "product" 21
 	v31 = mul u8 v15 v27
+	line "mix" 37
 	v32 = add u8 v30 v31
 	v33 = add u8 v32 v16
 	line "guarded3" 52
@@ -14711,11 +15138,14 @@ b3:
 	checkindex v26 v9
 	checkindex v27 v10
 	v28 = load f64 p1 v0 v26 v27
-	line "mix" 29
+	line "product" 21
 	v29 = mul f64 v11 v23
 	v30 = mul f64 v13 v25
+	line "mix" 30
 	v31 = add f64 v29 v30
+	line "product" 21
 	v32 = mul f64 v15 v28
+	line "mix" 37
 	v33 = add f64 v31 v32
 	v34 = add f64 v33 v17
 	line "guarded3" 52
@@ -14789,9 +15219,10 @@ b0:
 	line "drift3" 55
 	checkindex v19 v9
 	v20 = load i32 p1 v0 v1 v19
-	line "mix" 29
+	line "product" 21
 	v21 = mul i32 v10 v17
 	v22 = mul i32 v12 v20
+	line "mix" 30
 	v23 = add i32 v21 v22
 	v24 = add i32 v23 v14
 	v25 = add i32 v24 v16
@@ -14851,9 +15282,10 @@ b0:
 	line "drift3" 55
 	checkindex v19 v11
 	v20 = load u8 p1 v0 v1 v19
-	line "mix" 29
+	line "product" 21
 	v21 = mul u8 v13 v17
 	v22 = mul u8 v14 v20
+	line "mix" 30
 	v23 = add u8 v21 v22
 	v24 = add u8 v23 v15
 	v25 = add u8 v24 v16
@@ -14914,11 +15346,14 @@ b0:
 	checkindex v19 v9
 	v20 = load f64 p1 v0 v1 v19
 	v21 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v22 = mul f64 v10 v17
 	v23 = mul f64 v12 v20
+	line "mix" 30
 	v24 = add f64 v22 v23
+	line "product" 21
 	v25 = mul f64 v14 v21
+	line "mix" 37
 	v26 = add f64 v24 v25
 	v27 = add f64 v26 v16
 	line "drift3" 38
@@ -14987,11 +15422,14 @@ b0:
 	v23 = convert i32 v22
 	v24 = and i64 v2 v21
 	v25 = convert i32 v24
-	line "mix" 29
+	line "product" 21
 	v26 = mul i32 v11 v18
 	v27 = mul i32 v13 v23
+	line "mix" 30
 	v28 = add i32 v26 v27
+	line "product" 21
 	v29 = mul i32 v15 v25
+	line "mix" 37
 	v30 = add i32 v28 v29
 	v31 = add i32 v30 v17
 	line "local3" 34
@@ -15050,11 +15488,14 @@ b0:
 	v22 = convert u8 v21
 	v23 = and i64 v2 v20
 	v24 = convert u8 v23
-	line "mix" 29
+	line "product" 21
 	v25 = mul u8 v13 v17
 	v26 = mul u8 v14 v22
+	line "mix" 30
 	v27 = add u8 v25 v26
+	line "product" 21
 	v28 = mul u8 v15 v24
+	line "mix" 37
 	v29 = add u8 v27 v28
 	v30 = add u8 v29 v16
 	line "local3" 34
@@ -15114,11 +15555,14 @@ b0:
 	v23 = convert f64 v22
 	v24 = and i64 v2 v21
 	v25 = convert f64 v24
-	line "mix" 29
+	line "product" 21
 	v26 = mul f64 v11 v18
 	v27 = mul f64 v13 v23
+	line "mix" 30
 	v28 = add f64 v26 v27
+	line "product" 21
 	v29 = mul f64 v15 v25
+	line "mix" 37
 	v30 = add f64 v28 v29
 	v31 = add f64 v30 v17
 	line "local3" 34
@@ -16352,11 +16796,14 @@ b0:
 	line "restrict3" 74
 	checkindex v26 v10
 	v27 = load i32 p1 v19 v26 v21
-	line "mix" 29
+	line "product" 21
 	v28 = mul i32 v12 v22
 	v29 = mul i32 v14 v25
+	line "mix" 30
 	v30 = add i32 v28 v29
+	line "product" 21
 	v31 = mul i32 v16 v27
+	line "mix" 37
 	v32 = add i32 v30 v31
 	v33 = add i32 v32 v18
 	line "restrict3" 34
@@ -16422,11 +16869,14 @@ b0:
 	line "restrict3" 74
 	checkindex v24 v10
 	v25 = load u8 p1 v17 v24 v19
-	line "mix" 29
+	line "product" 21
 	v26 = mul u8 v13 v20
 	v27 = mul u8 v14 v23
+	line "mix" 30
 	v28 = add u8 v26 v27
+	line "product" 21
 	v29 = mul u8 v15 v25
+	line "mix" 37
 	v30 = add u8 v28 v29
 	v31 = add u8 v30 v16
 	line "restrict3" 34
@@ -16494,11 +16944,14 @@ b0:
 	line "restrict3" 74
 	checkindex v26 v10
 	v27 = load f64 p1 v19 v26 v21
-	line "mix" 29
+	line "product" 21
 	v28 = mul f64 v12 v22
 	v29 = mul f64 v14 v25
+	line "mix" 30
 	v30 = add f64 v28 v29
+	line "product" 21
 	v31 = mul f64 v16 v27
+	line "mix" 37
 	v32 = add f64 v30 v31
 	v33 = add f64 v32 v18
 	line "restrict3" 34
@@ -16567,9 +17020,10 @@ b0:
 	checkindex v20 v9
 	checkindex v21 v10
 	v22 = load i32 p1 v19 v20 v21
-	line "mix" 29
+	line "product" 21
 	v23 = mul i32 v11 v18
 	v24 = mul i32 v13 v22
+	line "mix" 30
 	v25 = add i32 v23 v24
 	v26 = add i32 v25 v15
 	v27 = add i32 v26 v17
@@ -16627,9 +17081,10 @@ b0:
 	checkindex v19 v10
 	checkindex v20 v11
 	v21 = load u8 p1 v18 v19 v20
-	line "mix" 29
+	line "product" 21
 	v22 = mul u8 v13 v17
 	v23 = mul u8 v14 v21
+	line "mix" 30
 	v24 = add u8 v22 v23
 	v25 = add u8 v24 v15
 	v26 = add u8 v25 v16
@@ -16689,11 +17144,14 @@ b0:
 	checkindex v21 v10
 	v22 = load f64 p1 v19 v20 v21
 	v23 = const f64 1
-	line "mix" 29
+	line "product" 21
 	v24 = mul f64 v11 v18
 	v25 = mul f64 v13 v22
+	line "mix" 30
 	v26 = add f64 v24 v25
+	line "product" 21
 	v27 = mul f64 v15 v23
+	line "mix" 37
 	v28 = add f64 v26 v27
 	v29 = add f64 v28 v17
 	line "prolong3" 34
@@ -16887,11 +17345,14 @@ b7:
 	v40 = const i32 4
 	v41 = div i32 v21 v40
 	v42 = convert i32 v31
-	line "mix" 29
+	line "product" 21
 	v43 = mul i32 v13 v39
 	v44 = mul i32 v14 v41
+	line "mix" 30
 	v45 = add i32 v43 v44
+	line "product" 21
 	v46 = mul i32 v16 v42
+	line "mix" 37
 	v47 = add i32 v45 v46
 	v48 = add i32 v47 v18
 	line "collide2" 96
@@ -17009,11 +17470,14 @@ b7:
 	v37 = const u8 4
 	v38 = div u8 v21 v37
 	v39 = convert u8 v30
-	line "mix" 29
+	line "product" 21
 	v40 = mul u8 v14 v36
 	v41 = mul u8 v15 v38
+	line "mix" 30
 	v42 = add u8 v40 v41
+	line "product" 21
 	v43 = mul u8 v16 v39
+	line "mix" 37
 	v44 = add u8 v42 v43
 	v45 = add u8 v44 v17
 	line "collide2" 96
@@ -17134,11 +17598,14 @@ b7:
 	v40 = const f64 4
 	v41 = div f64 v21 v40
 	v42 = convert f64 v31
-	line "mix" 29
+	line "product" 21
 	v43 = mul f64 v12 v39
 	v44 = mul f64 v14 v41
+	line "mix" 30
 	v45 = add f64 v43 v44
+	line "product" 21
 	v46 = mul f64 v16 v42
+	line "mix" 37
 	v47 = add f64 v45 v46
 	v48 = add f64 v47 v18
 	line "collide2" 96
@@ -17974,32 +18441,41 @@ b2:
 b3:
 	v20 = phi i32
 	v21 = phi i32
-	line "mix" 29
+	line "product" 21
 	v22 = mul i32 v10 v20
 	v23 = mul i32 v11 v17
+	line "mix" 30
 	v24 = add i32 v22 v23
+	line "product" 21
 	v25 = mul i32 v13 v21
+	line "mix" 37
 	v26 = add i32 v24 v25
 	v27 = add i32 v26 v15
 	line "collide1" 68
 	checkindex v1 v3
 	checkindex v0 v4
 	store p0 v1 v0 v27
-	line "mix" 29
+	line "product" 21
 	v28 = mul i32 v10 v17
 	v29 = mul i32 v11 v21
+	line "mix" 30
 	v30 = add i32 v28 v29
+	line "product" 21
 	v31 = mul i32 v13 v20
+	line "mix" 37
 	v32 = add i32 v30 v31
 	v33 = add i32 v32 v15
 	line "collide1" 81
 	checkindex v2 v3
 	store p0 v2 v0 v33
-	line "mix" 29
+	line "product" 21
 	v34 = mul i32 v10 v21
 	v35 = mul i32 v11 v20
+	line "mix" 30
 	v36 = add i32 v34 v35
+	line "product" 21
 	v37 = mul i32 v13 v17
+	line "mix" 37
 	v38 = add i32 v36 v37
 	v39 = add i32 v38 v15
 	line "collide1" 94
@@ -18062,32 +18538,41 @@ b2:
 b3:
 	v18 = phi u8
 	v19 = phi u8
-	line "mix" 29
+	line "product" 21
 	v20 = mul u8 v10 v18
 	v21 = mul u8 v11 v15
+	line "mix" 30
 	v22 = add u8 v20 v21
+	line "product" 21
 	v23 = mul u8 v12 v19
+	line "mix" 37
 	v24 = add u8 v22 v23
 	v25 = add u8 v24 v13
 	line "collide1" 68
 	checkindex v1 v3
 	checkindex v0 v4
 	store p0 v1 v0 v25
-	line "mix" 29
+	line "product" 21
 	v26 = mul u8 v10 v15
 	v27 = mul u8 v11 v19
+	line "mix" 30
 	v28 = add u8 v26 v27
+	line "product" 21
 	v29 = mul u8 v12 v18
+	line "mix" 37
 	v30 = add u8 v28 v29
 	v31 = add u8 v30 v13
 	line "collide1" 81
 	checkindex v2 v3
 	store p0 v2 v0 v31
-	line "mix" 29
+	line "product" 21
 	v32 = mul u8 v10 v19
 	v33 = mul u8 v11 v18
+	line "mix" 30
 	v34 = add u8 v32 v33
+	line "product" 21
 	v35 = mul u8 v12 v15
+	line "mix" 37
 	v36 = add u8 v34 v35
 	v37 = add u8 v36 v13
 	line "collide1" 94
@@ -18152,32 +18637,41 @@ b2:
 b3:
 	v20 = phi f64
 	v21 = phi f64
-	line "mix" 29
+	line "product" 21
 	v22 = mul f64 v9 v20
 	v23 = mul f64 v11 v17
+	line "mix" 30
 	v24 = add f64 v22 v23
+	line "product" 21
 	v25 = mul f64 v13 v21
+	line "mix" 37
 	v26 = add f64 v24 v25
 	v27 = add f64 v26 v15
 	line "collide1" 68
 	checkindex v1 v3
 	checkindex v0 v4
 	store p0 v1 v0 v27
-	line "mix" 29
+	line "product" 21
 	v28 = mul f64 v9 v17
 	v29 = mul f64 v11 v21
+	line "mix" 30
 	v30 = add f64 v28 v29
+	line "product" 21
 	v31 = mul f64 v13 v20
+	line "mix" 37
 	v32 = add f64 v30 v31
 	v33 = add f64 v32 v15
 	line "collide1" 81
 	checkindex v2 v3
 	store p0 v2 v0 v33
-	line "mix" 29
+	line "product" 21
 	v34 = mul f64 v9 v21
 	v35 = mul f64 v11 v20
+	line "mix" 30
 	v36 = add f64 v34 v35
+	line "product" 21
 	v37 = mul f64 v13 v17
+	line "mix" 37
 	v38 = add f64 v36 v37
 	v39 = add f64 v38 v15
 	line "collide1" 94
@@ -18800,11 +19294,14 @@ b8:
 	v40 = mul i64 v39 v17
 	v41 = load i32 p4 v40
 	v42 = convert i32 v34
-	line "mix" 29
+	line "product" 21
 	v43 = mul i32 v18 v37
 	v44 = mul i32 v19 v41
+	line "mix" 30
 	v45 = add i32 v43 v44
+	line "product" 21
 	v46 = mul i32 v21 v42
+	line "mix" 37
 	v47 = add i32 v45 v46
 	v48 = add i32 v47 v23
 	line "collide3" 90
@@ -18918,11 +19415,14 @@ b8:
 	checkindex v36 v18
 	v37 = load u8 p4 v36
 	v38 = convert u8 v32
-	line "mix" 29
+	line "product" 21
 	v39 = mul u8 v19 v34
 	v40 = mul u8 v20 v37
+	line "mix" 30
 	v41 = add u8 v39 v40
+	line "product" 21
 	v42 = mul u8 v21 v38
+	line "mix" 37
 	v43 = add u8 v41 v42
 	v44 = add u8 v43 v22
 	line "collide3" 90
@@ -19041,11 +19541,14 @@ b8:
 	v41 = mul i64 v40 v19
 	v42 = load f64 p4 v41
 	v43 = convert f64 v35
-	line "mix" 29
+	line "product" 21
 	v44 = mul f64 v18 v38
 	v45 = mul f64 v20 v42
+	line "mix" 30
 	v46 = add f64 v44 v45
+	line "product" 21
 	v47 = mul f64 v22 v43
+	line "mix" 37
 	v48 = add f64 v46 v47
 	v49 = add f64 v48 v24
 	line "collide3" 90

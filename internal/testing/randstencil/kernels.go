@@ -21,8 +21,14 @@ type point struct{ Z, Y, X int }
 // taps are the offsets at which a kernel reads.
 type taps struct{ A, B, C point }
 
-// mix combines three values. The conversions keep Go from fusing a product and a sum on any processor.
-func mix[T cell](w weights[T], a, b, c T) T { return T(w.A*a) + T(w.B*b) + T(w.C*c) + w.Bias }
+func product[T cell](a, b T) T {
+	return T(a * b) //nolint:unconvert // it keeps Go from fusing the product with a sum, on any processor
+}
+
+// mix combines three values.
+func mix[T cell](w weights[T], a, b, c T) T {
+	return product(w.A, a) + product(w.B, b) + product(w.C, c) + w.Bias
+}
 
 // digest turns a value into an integer, so that a sum of many is the same in any order.
 func digest[T cell](v T) int64 { return int64(math.Float64bits(float64(v)) >> 20) }

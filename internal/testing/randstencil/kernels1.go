@@ -47,9 +47,9 @@ func masked1[T cell](x kernel.Index, dst, src []T, mask []bool, w weights[T]) {
 func window1[T cell](x kernel.Index, dst, src []T, w weights[T], radius int) {
 	var v T
 	for _, neighbour := range src[x-radius : x+radius+1] {
-		v = T(v*w.A) + neighbour
+		v = product(v, w.A) + neighbour
 	}
-	dst[x] = T(v*w.B) + w.Bias
+	dst[x] = product(v, w.B) + w.Bias
 }
 
 //braid:kernel

@@ -77,10 +77,10 @@ func window2[T cell](y, x kernel.Index, dst, src kernel.Mat[T], w weights[T], ra
 	for dy := -radius; dy <= radius; dy++ {
 		row := src.Row(y + dy)
 		for dx := -radius; dx <= radius; dx++ {
-			v = T(v*w.A) + row[x+dx]
+			v = product(v, w.A) + row[x+dx]
 		}
 	}
-	dst.Set(y, x, T(v*w.B)+w.Bias)
+	dst.Set(y, x, product(v, w.B)+w.Bias)
 }
 
 // leap2 is a step of a wave. The next grid may be the previous one.
