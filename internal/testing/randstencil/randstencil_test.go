@@ -40,7 +40,7 @@ type rewrite struct {
 
 var rewrites = [...]rewrite{
 	{"fused:", "", true},
-	{"fused:", "with guards", false},
+	{"fused:", "with guards", true},
 	{"recomputed:", "", false},
 	{"tiled:", "", false},
 	{"blocked:", "", false},
@@ -157,6 +157,7 @@ func TestOptimisingChangesNoByte(t *testing.T) {
 			all             sync.WaitGroup
 		)
 		try := func(seed uint64) {
+			pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), pprof.Labels("seed", fmt.Sprint(seed))))
 			p := Build(dev, seed, scale)
 			if len(chosen) == 1 {
 				t.Logf("\n%v", p) // before it runs, which may panic
@@ -174,8 +175,7 @@ func TestOptimisingChangesNoByte(t *testing.T) {
 		for range *workers {
 			all.Go(func() {
 				for n := taken.Add(1); n <= int64(len(chosen)) && failures.Load() < maxFailures; n = taken.Add(1) {
-					seed := chosen[n-1]
-					pprof.Do(t.Context(), pprof.Labels("seed", fmt.Sprint(seed)), func(context.Context) { try(seed) })
+					try(chosen[n-1])
 				}
 			})
 		}
