@@ -47,8 +47,8 @@ var rewrites = [...]rewrite{
 	{"rotated:", "", true},
 	{"rotated:", "border", false},
 	{"persistent:", "", true},
-	{"persistent: the nest at", "", false},
-	{"", "in one block", false},
+	{"persistent: the nest at", "", true},
+	{"", "in one block", true},
 }
 
 func (r rewrite) String() string { return strings.TrimSpace(r.prefix + " " + r.phrase) }
