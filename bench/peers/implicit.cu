@@ -31,8 +31,8 @@ template <int Blocks, int Threads>
 struct Team {
   static constexpr int kSize = Blocks * Threads, kWarps = kSize / 32;
   double* vector;    // kPoints values that neighbours read
-  double* partials;  // two sets of a value for each warp, which sums use in turn
-  int set = 0;
+  double* partials;  // where sums are gathered
+  int set = 0;       // which part of partials the next sum uses
 
   __device__ int rank() { return blockIdx.x * Threads + threadIdx.x; }
 
@@ -42,17 +42,32 @@ struct Team {
   }
 
   // sum gives every thread the total of v, at the price of one barrier.
-  __device__ double sum(double v) {
-    double* mine = partials + set * kWarps;
+  __device__ double sum(double v) { return Blocks == 1 ? sumInBlock(v) : sumInGrid(v); }
+
+  // sumInBlock uses two sets of a value for each warp, in turn.
+  __device__ double sumInBlock(double v) {
+    double* perWarp = partials + set * kWarps;
     set = 1 - set;
     v = warpSum(v);
-    if (threadIdx.x % 32 == 0) mine[rank() / 32] = v;
+    if (threadIdx.x % 32 == 0) perWarp[rank() / 32] = v;
     sync();
     v = 0;
 #pragma unroll
     for (int first = 0; first < kWarps; first += 32)
-      if (first + threadIdx.x % 32 < kWarps) v += mine[first + threadIdx.x % 32];
+      if (first + threadIdx.x % 32 < kWarps) v += perWarp[first + threadIdx.x % 32];
     return warpSum(v);
+  }
+
+  // sumInGrid uses three totals in turn, and clears the next while the warps add to this one.
+  __device__ double sumInGrid(double v) {
+    constexpr int kApart = 32;  // keeps the totals in different cache lines
+    double* total = partials + kApart * set;
+    set = set == 2 ? 0 : set + 1;
+    if (rank() == 0) partials[kApart * set] = 0;
+    v = warpSum(v);
+    if (threadIdx.x % 32 == 0) atomicAdd(total, v);
+    sync();
+    return *total;
   }
 };
 
@@ -78,6 +93,12 @@ __global__ void __launch_bounds__(Threads, 1) solve(double* result, int* inner, 
     if (team.rank() == 0) team.vector[0] = left, team.vector[kPoints - 1] = right;
   };
 
+  // A grid's barriers are dear, so it saves one in each step of conjugate gradient: it shares r,
+  // at the barrier of a sum, and each thread repeats the update of p for its neighbours.
+  constexpr bool kRecompute = Blocks > 1;
+  double left[kEach], right[kEach];  // the neighbours' p
+
+  if (team.rank() == 0) team.partials[0] = 0;
   EACH u[k] = result[i];
   for (int step = 0; step < kSteps; step++) {
     EACH old[k] = u[k];
@@ -97,14 +118,24 @@ __global__ void __launch_bounds__(Threads, 1) solve(double* result, int* inner, 
       EACH diagonal[k] = 1 + 2 * kCoupling - kTimeStep * (1 - 3 * u[k] * u[k]), delta[k] = 0, p[k] = r[k];
       double goal = kCGReduction * rr;
       for (int cg = 0; rr > goal && cg < kMostCGSteps; cg++, total++) {
-        share(p);
+        if (!kRecompute || cg == 0) {
+          share(p);
+          EACH left[k] = team.vector[i - 1], right[k] = team.vector[i + 1];
+        }
         double pq = 0, next = 0;
-        EACH q[k] = diagonal[k] * p[k] - kCoupling * (team.vector[i - 1] + team.vector[i + 1]), pq += p[k] * q[k];
+        EACH q[k] = diagonal[k] * p[k] - kCoupling * (left[k] + right[k]), pq += p[k] * q[k];
         double alpha = rr / team.sum(pq);
         EACH delta[k] += alpha * p[k], r[k] -= alpha * q[k], next += r[k] * r[k];
+        if (kRecompute) {
+          EACH team.vector[i] = r[k];
+        }
         next = team.sum(next);
         double beta = next / rr;
         EACH p[k] = r[k] + beta * p[k];
+        // After the last step, a faster thread may already be sharing u.
+        if (kRecompute && next > goal && cg + 1 < kMostCGSteps) {
+          EACH left[k] = team.vector[i - 1] + beta * left[k], right[k] = team.vector[i + 1] + beta * right[k];
+        }
         rr = next;
       }
       EACH u[k] += delta[k];
