@@ -3,7 +3,7 @@ BUNDLE := build/gpu
 MAX_MIB := 56
 FLAGS := -trimpath -ldflags='-s -w'
 # The programs have most of their code in common, which a large dictionary stores once.
-XZ := xz -T1 --lzma2=preset=1,dict=32MiB
+XZ := xz -T1 --lzma2=preset=1,dict=32MiB,mode=normal,nice=64,depth=8
 export CGO_ENABLED := 0
 export GOOS := linux
 
