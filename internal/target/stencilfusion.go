@@ -31,11 +31,29 @@ func GuardedFusion() Guards {
 	}
 }
 
+// KeptElements bounds what a loop still copies of an array that trades buffers.
+type KeptElements struct {
+	// ElementsPerKept is how many elements the original copy must cover for each that is still copied.
+	ElementsPerKept int
+	// MaxKeptBoxes is the most boxes that those may form.
+	MaxKeptBoxes int
+}
+
+// RotationAroundBorders returns the row for those elements, which is the same for every device.
+func RotationAroundBorders() KeptElements {
+	return KeptElements{
+		// A border is far less than half of any but the smallest grid, and beyond half little would be saved.
+		ElementsPerKept: 2,
+		// Each takes a copy in every pass. This allows for the edges of a grid in three dimensions, and a few cells.
+		MaxKeptBoxes: 16,
+	}
+}
+
 // FusedKernels bounds the passes that keep many loads of a fused kernel in flight. Each such load holds a register.
 type FusedKernels struct {
 	// MaxEarlyBytes is the most that an index loads ahead of its first part.
 	MaxEarlyBytes int
-	// MaxJammedBytes is the most that an index loads, in a kernel with guards that gets batches.
+	// MaxJammedBytes is the most that the indices which a thread works on at once load under guards.
 	MaxJammedBytes int
 }
 
@@ -44,7 +62,7 @@ func FusedPasses() FusedKernels {
 	return FusedKernels{
 		// That is 40 of the 64 registers that a thread of a full block has.
 		MaxEarlyBytes: 160,
-		// A batch of four then takes as many. An index that loads more keeps the memory bus busy without a batch.
-		MaxJammedBytes: 40,
+		// The assembler cannot put off such a load to save a register. So much in flight keeps the memory bus busy.
+		MaxJammedBytes: 160,
 	}
 }

@@ -26,6 +26,7 @@ package passes
 //	                                   else { if g(i) { f(i) }; if g(i+1) { f(i+1) } }
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -33,7 +34,7 @@ import (
 )
 
 // CanJam reports whether the kernel has indices and no local memory, and either
-// is a single block that returns, or is a fused kernel with guards that loads little.
+// is a single block that returns, or is a fused kernel with guards that loads little under them.
 func CanJam(k *ir.Kernel) bool {
 	if k.Rank == 0 || k.HasLocals() {
 		return false
@@ -41,28 +42,38 @@ func CanJam(k *ir.Kernel) bool {
 	if len(k.Blocks) == 1 {
 		return k.Blocks[0].Terminator().Op == ir.Return
 	}
-	return hasGuards(k) && loadedBytes(k) <= target.FusedPasses().MaxJammedBytes && stretchesOf(k) != nil
+	return hasGuards(k) && stretchesOf(k) != nil && mostAtOnce(k) > 1
+}
+
+// mostAtOnce returns how many indices a thread has the registers to interleave. It is a power of two, or 0.
+func mostAtOnce(k *ir.Kernel) int {
+	most := target.FusedPasses().MaxJammedBytes / max(1, bytesLoadedUnderGuards(k))
+	return 1 << bits.Len(uint(most)) >> 1
 }
 
 // A jammer writes a kernel that does the work of a batch.
 type jammer struct {
 	*ir.Builder
-	members []*copier // for each index of the batch
+	members []*copier // for each of the indices that are being interleaved
 }
 
 // interleave returns a kernel that does the work of the indices at some offsets from its own.
 // The Imm of each of its checks says which of the offsets that check is for.
 func interleave(k *ir.Kernel, offsets [][ir.MaxRank]int) *ir.Kernel {
 	j := jammer{Builder: ir.NewBuilder(k)}
-	for member, offset := range offsets {
-		c := newCopier(j.Builder, k)
-		c.replace = func(original *ir.Value, v ir.Value) *ir.Value { return j.emitFor(member, offset, original, v) }
-		j.members = append(j.members, c)
-	}
-	for _, s := range stretchesOf(k) {
-		j.interleave(s.head.Body())
-		if s.end != nil {
-			j.branchOut(s)
+	atOnce := mostAtOnce(k)
+	for first := 0; first < len(offsets); first += atOnce {
+		j.members = nil
+		for member := first; member < min(first+atOnce, len(offsets)); member++ {
+			c := newCopier(j.Builder, k)
+			c.replace = func(original *ir.Value, v ir.Value) *ir.Value { return j.emitFor(member, offsets[member], original, v) }
+			j.members = append(j.members, c)
+		}
+		for _, s := range stretchesOf(k) {
+			j.interleave(s.head.Body())
+			if s.end != nil {
+				j.branchOut(s)
+			}
 		}
 	}
 	j.Op(ir.Return, ir.Void)

@@ -41,6 +41,8 @@ func loadFirst(k *ir.Kernel) *ir.Kernel {
 
 	c := newCopier(ir.NewBuilder(k), k)
 	loaded := map[*ir.Value]*ir.Var{}
+	// The loads that need no guard come last, next to their uses, where the assembler can put some off to save registers.
+	slices.SortStableFunc(f.groups, func(a, b loadGroup) int { return len(b.conditions) - len(a.conditions) })
 	for _, group := range f.groups {
 		group.write(c.Builder, loaded)
 	}

@@ -14,13 +14,14 @@ package optimise
 // back in its own buffer, with the contents that it would have had.
 //
 // rotatelegal.go lists the conditions under which a copy can be a swap, and rotatecost.go
-// says when that pays. rotateborder.go deals with copies that cover only part of an array,
-// and rotateshape.go with reshaped arrays.
+// says when that pays. rotateneed.go finds the few elements that a swap may still have to copy.
+// rotateborder.go deals with copies that cover only part of an array, and rotateshape.go with reshaped arrays.
 // rotatebody.go writes the body of each phase, and rotaterestore.go what comes before and after the loop.
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/errs"
@@ -48,14 +49,10 @@ type swap struct {
 
 	// interior is the elements that the copy covers.
 	interior plan.Box
-	// nextUser is the first node after the copy, in this pass or the next, to use any of the
-	// source's interior. It is the copy's own node if there is no other.
-	nextUser int
+	// source is the fate of the source's interior after the copy. What is needed of it is copied back. Where
+	// it is stale, a pass ends with the destination's old elements, and not with what was copied.
+	source fate
 }
-
-// leavesSourceStale reports whether the pass ends before the source is written again. The source then holds
-// the destination's old elements, where the original loop would have left what was copied.
-func (s swap) leavesSourceStale() bool { return s.nextUser < s.node }
 
 // A rotatedArray is an array that trades buffers.
 type rotatedArray struct {
@@ -64,6 +61,9 @@ type rotatedArray struct {
 	shaped   *plan.Buffer // see [loopFacts.shaped]
 	interior plan.Box     // the elements that its first swap covers
 	private  bool         // it is a temporary that only the loop uses, so nothing sees what is left in it
+
+	// written is the elements of the interior that the loop may write, and unsure those that it is not sure to.
+	written, unsure plan.BoxSet
 
 	border        plan.BoxSet // the elements outside the interior that the loop may use
 	writtenBorder plan.BoxSet // those of them that the loop may write
@@ -163,7 +163,7 @@ func (o *optimiser) chooseSwaps(loop *loopDraft) *rotation {
 	for node, n := range accepted.body.Nodes {
 		accepted.explainPrefixCopy(n.Task)
 		c, isCopy := n.Task.(*plan.Copy)
-		if !isCopy || c.Dst.Len() < 2 { // one element costs nothing to copy
+		if !isCopy || accepted.isMinor(c) {
 			continue
 		}
 		tried := accepted.with(node, c)
@@ -183,6 +183,19 @@ func (o *optimiser) chooseSwaps(loop *loopDraft) *rotation {
 	return accepted
 }
 
+// isMinor reports whether a copy is not worth trying. One element costs nothing to copy.
+// And an array can trade its buffer for only one box, which should not be a row of ghost cells.
+func (l *loopFacts) isMinor(c *plan.Copy) bool {
+	dwarfs := func(n plan.Node) bool {
+		other, isCopy := n.Task.(*plan.Copy)
+		if !isCopy || other.Dst.Len()/target.RotationAroundBorders().ElementsPerKept <= c.Dst.Len() {
+			return false
+		}
+		return plan.UsesAny(other, func(b *plan.Buffer) bool { return b == c.Dst.Buffer || b == c.Src.Buffer })
+	}
+	return c.Dst.Len() < 2 || slices.ContainsFunc(l.body.Nodes, dwarfs)
+}
+
 // explainPrefixCopy says why a task stays, if it is a kernel that only copies, over a prefix.
 func (l *loopFacts) explainPrefixCopy(t plan.Task) {
 	launch := asFusable(t)
@@ -199,7 +212,7 @@ func (l *loopFacts) explainPrefixCopy(t plan.Task) {
 func (r *rotation) with(node int, c *plan.Copy) *rotation {
 	r.chooseShapes(c)
 	s := swap{node: node, copy: c, dst: c.Dst.Buffer, src: c.Src.Buffer, interior: r.inShape(c.Src).Bounds()}
-	s.nextUser = r.nextUser(s.src, s.interior, node)
+	s.source = r.fateOfSource(s)
 
 	larger := &rotation{loopFacts: r.loopFacts, swaps: append(slices.Clip(r.swaps), s)}
 	for _, a := range r.arrays {
@@ -214,21 +227,11 @@ func (r *rotation) with(node int, c *plan.Copy) *rotation {
 	return larger
 }
 
-// nextUser returns the first node after a given one that may use some of a box of a buffer. It goes on into
-// the next pass, and returns the given node if it finds no other.
-func (l *loopFacts) nextUser(b *plan.Buffer, box plan.Box, after int) int {
-	footprints := l.footprints(b)
-	for distance := 1; distance < len(footprints); distance++ {
-		node := (after + distance) % len(footprints)
-		if slices.ContainsFunc(footprints[node], func(u plan.BoxUse) bool { return u.Box.Overlaps(box) }) {
-			return node
-		}
-	}
-	return after
-}
-
 func (l *loopFacts) newArray(b *plan.Buffer, interior plan.Box) *rotatedArray {
 	a := &rotatedArray{buffer: b, first: b, shaped: l.shaped[b], interior: interior, private: l.isPrivate(b)}
+	writes := filtered(slices.Concat(l.footprints(b)...), plan.BoxUse.Writes)
+	a.written = usedBy(writes, plan.BoxSet{interior})
+	a.unsure = withoutCertain(plan.BoxSet{interior}, writes)
 	l.findBorder(a)
 	return a
 }
@@ -244,15 +247,39 @@ func (r *rotation) array(b *plan.Buffer) *rotatedArray {
 }
 
 func (r *rotation) explain(report *Report) {
+	if report == nil {
+		return
+	}
 	for _, s := range r.swaps {
 		report.note(Rotated, "%s and %s trade buffers in %v, in place of a copy", r.name(s.dst), r.name(s.src), r)
-	}
-	for _, a := range r.arrays {
-		if a.needsStandIn() {
-			report.note(Rotated, "a temporary of %d bytes stands in for %s in %v, to hold what is not copied of %s; if it does not fit, the copy stays",
-				a.buffer.Bytes, r.name(a.buffer), r, r.name(a.bordered.buffer))
+		if kept := s.source.needed; len(kept) > 0 {
+			report.note(Rotated, "each pass of %v still copies the border or the few cells of %s whose values it needs, %d in all, such as %s%v",
+				r, r.name(s.src), sizeOf(kept), r.name(s.src), kept[0])
 		}
 	}
+	for _, a := range r.arrays {
+		if nodes := r.borderTasks(a); len(nodes) > 0 {
+			report.note(Rotated, "what uses only the border or a few cells of %s follows it from buffer to buffer: %s", r.name(a.buffer), r.titles(nodes))
+		}
+		switch {
+		case !a.needsStandIn():
+		case a.holdsOthersBorder():
+			report.note(Rotated, "a temporary of %d bytes stands in for %s in %v, to hold what is not copied of %s; if it does not fit, the copy stays",
+				a.buffer.Bytes, r.name(a.buffer), r, r.name(a.bordered.buffer))
+		default:
+			report.note(Rotated, "a temporary of %d bytes stands in for %s in %v, as other work may read %s%v; if it does not fit, the copy stays",
+				a.buffer.Bytes, r.name(a.buffer), r, r.name(a.buffer), a.unsure[0])
+		}
+	}
+}
+
+// titles lists some nodes of the body.
+func (l *loopFacts) titles(nodes []int) string {
+	var titles []string
+	for _, node := range nodes {
+		titles = append(titles, l.title(node).String())
+	}
+	return strings.Join(slices.Compact(titles), ", ")
 }
 
 // withKernelsAsCopies returns a body in which each kernel that only copies is a chain of copies.

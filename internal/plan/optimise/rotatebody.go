@@ -45,8 +45,8 @@ func (r *rotation) arrangements(most int) []arrangement {
 
 // bodyFrom returns the body of the phase that starts in some arrangement.
 //
-// Each swap leaves an empty node, after the copies of a border if there are any. That node comes between
-// all the earlier and all the later uses of the two arrays, even those that had no edge to the copy,
+// Each swap leaves an empty node, after the copies of a border and of what it keeps, if there are any.
+// That node comes between all the earlier and all the later uses of the two arrays, even those that had no edge to the copy,
 // since a later use of one array is in the same buffer as an earlier use of the other.
 func (r *rotation) bodyFrom(start arrangement) *plan.Graph {
 	var (
@@ -70,7 +70,8 @@ func (r *rotation) bodyFrom(start arrangement) *plan.Graph {
 		if len(swaps) > 0 && swaps[0].node == i {
 			s := swaps[0]
 			swaps = swaps[1:]
-			copies := plan.Infer(r.borderCopies(s, now), n.Site)
+			kept := r.array(s.src).copyElements(now[s.dst], now[s.src], s.source.needed)
+			copies := plan.Infer(append(r.borderCopies(s, now), kept...), n.Site)
 			deps = out.Splice(copies, slices.Concat(deps, users[s.dst], users[s.src]))
 			now.apply(s)
 			lastSwap[s.dst] = len(out.Nodes)

@@ -15,10 +15,15 @@ package optimise
 //
 // a trades buffers with a stand-in that has been given a[0] and a[9], and next[1:9] is
 // written once, after the loop. Nothing writes a[0], a[9], next[0] or next[9].
+// An array also gets one if the loop only reads some of its interior, which other work may then read too.
 // A private array needs no stand-in, since no other work can use its buffer.
+//
+// What the loop writes of a border, such as ghost cells, goes along to the array's next buffer at each
+// swap. But ghost cells are mostly written afresh before they are read again, and those stay behind.
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -67,7 +72,10 @@ func (r *rotation) findBorderedArrays() {
 // holdsOthersBorder reports whether the buffer that an array brings to its cycle must hold another array's border.
 func (a *rotatedArray) holdsOthersBorder() bool { return a.bordered != nil && a.bordered != a }
 
-func (a *rotatedArray) needsStandIn() bool { return a.holdsOthersBorder() && !a.private }
+// needsStandIn reports whether trading the array's own buffer would change elements that other work may be using.
+func (a *rotatedArray) needsStandIn() bool {
+	return !a.private && (a.holdsOthersBorder() || len(a.unsure) > 0)
+}
 
 // addStandIns has each array that needs one start the loop in a temporary, in place of its own buffer.
 func (o *optimiser) addStandIns(r *rotation) {
@@ -82,7 +90,7 @@ func (o *optimiser) addStandIns(r *rotation) {
 	}
 }
 
-// borderCopies returns the copies that take the written part of a border along to the
+// borderCopies returns the copies that take what is needed of a written border along to the
 // buffer that a swap is about to give its array.
 func (r *rotation) borderCopies(s swap, now arrangement) plan.Seq {
 	bordered := r.array(s.dst).bordered
@@ -90,9 +98,35 @@ func (r *rotation) borderCopies(s swap, now arrangement) plan.Seq {
 	case bordered == nil:
 		return nil
 	case bordered.buffer == s.dst:
-		return bordered.copyElements(now[s.src], now[s.dst], bordered.writtenBorder)
+		return bordered.copyElements(now[s.src], now[s.dst], r.fateOfBorder(bordered, s).needed)
 	case bordered.buffer == s.src:
-		return bordered.copyElements(now[s.dst], now[s.src], bordered.writtenBorder)
+		return bordered.copyElements(now[s.dst], now[s.src], r.fateOfBorder(bordered, s).needed)
 	}
 	return nil
+}
+
+// fateOfBorder returns that of the written part of an array's border, after a swap.
+func (r *rotation) fateOfBorder(a *rotatedArray, s swap) fate {
+	return r.fateOf(a.buffer, a.writtenBorder, s.node)
+}
+
+// borderTasks returns the nodes of the body that use some of an array, but only in its border or in thin parts of its interior.
+func (r *rotation) borderTasks(a *rotatedArray) (nodes []int) {
+	for node, uses := range r.footprints(a.buffer) {
+		if len(uses) > 0 && sizeOf(usedBy(uses, plan.BoxSet{a.interior})) < a.interior.Size()/2 && !slices.ContainsFunc(uses, a.isUsedInBulk) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// isUsedInBulk reports whether a use reaches over more than a quarter of the interior in every dimension.
+func (a *rotatedArray) isUsedInBulk(u plan.BoxUse) bool {
+	inside := u.Box.Intersect(a.interior)
+	for dim := range inside.Rank {
+		if inside.Extent(dim) <= max(1, a.interior.Extent(dim)/4) {
+			return false
+		}
+	}
+	return true
 }

@@ -66,7 +66,8 @@ func (r *rotation) checkStandIns(options Options) error {
 func (r *rotation) savedBytes() int {
 	bytes := 0
 	for _, s := range r.swaps {
-		bytes += s.copy.Dst.Len() * s.copy.Dst.Elem
+		copied := s.copy.Dst.Len() * s.copy.Dst.Elem
+		bytes += copied - copied/s.interior.Size()*sizeOf(s.source.needed)
 	}
 	return bytes
 }

@@ -22,11 +22,8 @@ var rotationConditions = []swapCondition{
 	// The two arrays can stand for each other.
 	arraysAreAlike,
 
-	// Nothing needs what the copy would have left in its source.
-	sourceHasNextUser,
-	nextUserReadsNothing,
-	nextUserCoversInterior,
-	nextUserSurelyWrites,
+	// Little needs what the copy would have left in its source.
+	sourceIsMostlyOverwritten,
 
 	// Nothing can tell that an array is in another buffer, and it can be put back after the loop.
 	keepsEarlierStaleSourcesRestorable,
@@ -34,12 +31,12 @@ var rotationConditions = []swapCondition{
 		holdsNoCondition,
 		isHiddenFromHostFunctions,
 		isNotSharedUnderLocks,
+		interiorWritesAreHarmless,
 		borderIsKnown,
 		borderWritesAreHarmless,
 		borderReadsAreHarmless,
 		hasOneInterior,
 	),
-	staleSourceIsRestorable,
 	cycleHasOneBorder,
 }
 
@@ -86,62 +83,21 @@ func arraysAreAlike(r *rotation, s swap) error {
 	return nil
 }
 
-// sourceHasNextUser requires that some other task of the body uses the source's interior.
+// sourceIsMostlyOverwritten requires that the loop needs few elements of the source's interior, since those must still be copied.
+// It needs all that it is not sure to overwrite before it reads them; see rotateneed.go.
 //
-// In repeat { a = initial; update(a) }, a swap would give initial the updated buffer, and the second pass would start from that.
-func sourceHasNextUser(r *rotation, s swap) error {
-	if s.nextUser == s.node {
-		return fmt.Errorf("nothing in the loop writes %s, so every pass needs it", r.name(s.src))
+// In repeat { next += f(a); a = next }, the addition would otherwise find the old elements of a in next.
+func sourceIsMostlyOverwritten(r *rotation, s swap) error {
+	if !s.keepsLittle() {
+		return r.describeNeed(s)
 	}
 	return nil
 }
 
-// nextUserReadsNothing requires that the next task to use the source's interior, in this pass or the next, reads none of it.
-//
-// In repeat { next += f(a); a = next }, the addition would find the old elements of a in next.
-func nextUserReadsNothing(r *rotation, s swap) error {
-	readsInterior := func(u plan.BoxUse) bool { return u.Reads() && u.Box.Overlaps(s.interior) }
-	if slices.ContainsFunc(r.footprints(s.src)[s.nextUser], readsInterior) {
-		return fmt.Errorf("%v reads %s before all of that is overwritten; if it needs what was copied, read %s",
-			r.title(s.nextUser), r.name(s.src), r.name(s.dst))
-	}
-	return nil
-}
-
-// nextUserCoversInterior requires that this one task may write all of the source's interior.
-//
-// In repeat { next[1:9] = f(a); a[0:10] = next[0:10] }, next[0] would change with every trade of buffers.
-func nextUserCoversInterior(r *rotation, s swap) error {
-	unwritten := plan.BoxSet{s.interior}
-	for _, u := range r.footprints(s.src)[s.nextUser] {
-		unwritten = unwritten.Without(u.Box)
-	}
-	if len(unwritten) > 0 {
-		name := r.name(s.src)
-		return fmt.Errorf("%v is the next to write %s, but leaves out %s%v; copy only what it writes", r.title(s.nextUser), name, name, unwritten[0])
-	}
-	return nil
-}
-
-// nextUserSurelyWrites requires proof that it writes all of it in every pass, whatever the data.
-//
-// In repeat { if a[i] > 0 { next[i] = f(a[i]) }; a = next }, an element that is skipped would go back to an older value.
-func nextUserSurelyWrites(r *rotation, s swap) error {
-	if doubtful := withoutCertain(plan.BoxSet{s.interior}, r.footprints(s.src)[s.nextUser]); len(doubtful) > 0 {
-		name := r.name(s.src)
-		if l := asFusable(r.body.Nodes[s.nextUser].Task); l != nil && l.Prefix != nil {
-			return fmt.Errorf("%v writes %s over a Prefix, and so perhaps not all of it; copy with a kernel over that Prefix", r.title(s.nextUser), name)
-		}
-		return fmt.Errorf("%v writes %s, but Braid cannot prove that it writes all of %s%v; "+
-			"use one kernel with an index for each dimension, which always stores at those indices", r.title(s.nextUser), name, name, s.interior)
-	}
-	return nil
-}
-
-// needsRestoring reports whether a swap leaves a stale source that something could see after the
-// loop. Such a source is then restored by a copy from the swap's destination.
+// needsRestoring reports whether a swap leaves stale elements that something could see after the
+// loop. Those are then restored by a copy from the swap's destination.
 func (r *rotation) needsRestoring(s swap) bool {
-	return s.leavesSourceStale() && !r.array(s.src).private
+	return len(s.source.stale) > 0 && !r.array(s.src).private
 }
 
 // keepsEarlierStaleSourcesRestorable requires that the source is not the destination of an earlier swap that needs restoring.
@@ -185,6 +141,22 @@ func isNotSharedUnderLocks(r *rotation, _ swap, a *rotatedArray) error {
 	plan.Walk(r.original, func(t plan.Task) { mayLock = mayLock || plan.IsSequential(t) })
 	if mayLock && !a.private {
 		return fmt.Errorf("a kernel uses sync/atomic, through which it could share %s with other work", r.name(a.buffer))
+	}
+	return nil
+}
+
+// interiorWritesAreHarmless requires, only under the race detector, that the loop is sure to write
+// each element of the interior that it may write. A private array is exempt.
+//
+// Those elements are stored in the array's own buffer after the loop, changed or not. No other work
+// can be writing one, since the copy reads it. But some could be reading it, and the detector would report that.
+func interiorWritesAreHarmless(r *rotation, _ swap, a *rotatedArray) error {
+	if a.private || !simt.DetectsRaces {
+		return nil
+	}
+	if doubtful := withoutAll(a.written, withoutAll(a.written, a.unsure)); len(doubtful) > 0 {
+		return fmt.Errorf("the loop may or may not write %s%v, and the race detector would report storing that if other work reads it",
+			r.name(a.buffer), doubtful[0])
 	}
 	return nil
 }
@@ -264,23 +236,6 @@ func hasOneInterior(r *rotation, s swap, a *rotatedArray) error {
 	return nil
 }
 
-// staleSourceIsRestorable requires, of a swap that needs restoring, that the rest of the pass writes none of the destination's interior.
-//
-// After repeat { next = f(a); a = next; a += 1 }, next must hold what a did before the addition, and no buffer would.
-func staleSourceIsRestorable(r *rotation, s swap) error {
-	if !r.needsRestoring(s) {
-		return nil
-	}
-	writesInterior := func(u plan.BoxUse) bool { return u.Writes() && u.Box.Overlaps(s.interior) }
-	for node := s.node + 1; node < len(r.body.Nodes); node++ {
-		if slices.ContainsFunc(r.footprints(s.dst)[node], writesInterior) {
-			return fmt.Errorf("%v may change %s afterwards, so what is left in %s would be lost; make that a Temp that only this loop uses",
-				r.title(node), r.name(s.dst), r.name(s.src))
-		}
-	}
-	return nil
-}
-
 // cycleHasOneBorder requires that at most one array of a cycle has a border.
 //
 // Every buffer of the cycle must hold that border. If the loop reads both a[0] and next[0], and copies only [1:9], one buffer cannot hold both.
@@ -290,14 +245,4 @@ func cycleHasOneBorder(r *rotation, _ swap) error {
 			r.name(r.twoBorders[0].buffer), r.name(r.twoBorders[1].buffer))
 	}
 	return nil
-}
-
-// withoutCertain returns the elements of a set that no certain use covers.
-func withoutCertain(elements plan.BoxSet, uses []plan.BoxUse) plan.BoxSet {
-	for _, u := range uses {
-		if u.Certain {
-			elements = elements.Without(u.Box)
-		}
-	}
-	return elements
 }

@@ -10,7 +10,7 @@ package optimise
 //	case 1: A = B; B = A      // a goes back first
 //	}
 //
-// Besides temporaries, it writes only the interiors and the written part of a border.
+// Besides temporaries, it writes only what the loop may write of the interiors and of a border.
 
 import (
 	"maps"
@@ -22,8 +22,9 @@ import (
 // around returns the graph that takes the place of the original loop.
 func (r *rotation) around(phased *phasedLoop) *plan.Graph {
 	restore := &plan.Branch{Selector: phased.phase}
-	for _, end := range r.phases {
-		restore.Cases = append(restore.Cases, plan.Infer(r.restoreFrom(end), r.site))
+	for next, end := range r.phases {
+		last := r.phases[(next+len(r.phases)-1)%len(r.phases)]
+		restore.Cases = append(restore.Cases, plan.Infer(r.restoreAfter(last, end), r.site))
 	}
 	loop := *phased.loop
 	loop.TestFirst = false
@@ -40,7 +41,7 @@ func (r *rotation) around(phased *phasedLoop) *plan.Graph {
 func (r *rotation) prepareBuffers() plan.Seq {
 	var tasks plan.Seq
 	for _, a := range r.arrays {
-		if a.holdsOthersBorder() {
+		if a.bordered != nil && a.first != a.bordered.buffer {
 			tasks = append(tasks, a.copyElements(a.first, a.bordered.buffer, a.bordered.border))
 		}
 		if a.needsStandIn() && !r.isStaleBetweenPasses(a) {
@@ -50,26 +51,57 @@ func (r *rotation) prepareBuffers() plan.Seq {
 	return tasks
 }
 
-// isStaleBetweenPasses reports whether an array's interior is not kept from one pass to the next.
+// staleBetweenPasses returns the elements of an array's interior that are not kept from one pass to the next.
+func (r *rotation) staleBetweenPasses(a *rotatedArray) (stale plan.BoxSet) {
+	for _, s := range r.swaps {
+		if s.src == a.buffer {
+			stale = stale.Union(s.source.stale)
+		}
+	}
+	return stale
+}
+
+// isStaleBetweenPasses reports whether that is all of the interior.
 func (r *rotation) isStaleBetweenPasses(a *rotatedArray) bool {
-	return slices.ContainsFunc(r.swaps, func(s swap) bool { return s.src == a.buffer && s.leavesSourceStale() })
+	return sizeOf(r.staleBetweenPasses(a)) == a.interior.Size()
 }
 
-// restoreFrom returns the tasks that put each array in its own buffer, after a loop that ends in some arrangement.
-func (r *rotation) restoreFrom(end arrangement) plan.Seq {
-	return slices.Concat(r.restoreUnobstructed(end), r.restoreDisplaced(end), r.restoreStaleSources())
+// restoreAfter returns the tasks that put each array in its own buffer, given the arrangements at the start and the end of the last pass.
+func (r *rotation) restoreAfter(start, end arrangement) plan.Seq {
+	return slices.Concat(r.restoreBorders(start), r.restoreFromStandIns(end), r.restoreDisplaced(end), r.restoreStaleSources())
 }
 
-// restoreUnobstructed returns the copies that overwrite nothing of another array's: those
-// of borders, and of the arrays whose own buffers stayed out of the cycle.
-func (r *rotation) restoreUnobstructed(end arrangement) plan.Seq {
+// restoreBorders returns the copies that bring home the written part of each border, after a last pass
+// that starts in some arrangement. An element is in the buffer where a swap left it behind, or else with its array.
+func (r *rotation) restoreBorders(start arrangement) plan.Seq {
 	var tasks plan.Seq
 	for _, a := range r.arrays {
-		if end[a.buffer] != a.buffer {
-			tasks = append(tasks, a.copyElements(a.buffer, end[a.buffer], a.writtenBorder))
+		now := maps.Clone(start)
+		remaining := a.writtenBorder
+		restore := func(elements plan.BoxSet) {
+			rest := withoutAll(remaining, elements)
+			if now[a.buffer] != a.buffer {
+				tasks = append(tasks, a.copyElements(a.buffer, now[a.buffer], withoutAll(remaining, rest)))
+			}
+			remaining = rest
 		}
-		if a.needsStandIn() && !r.isStaleBetweenPasses(a) {
-			tasks = append(tasks, a.copyBox(a.buffer, end[a.buffer], a.interior))
+		for _, s := range r.swaps {
+			if s.dst == a.buffer || s.src == a.buffer {
+				restore(r.fateOfBorder(a, s).stale)
+			}
+			now.apply(s)
+		}
+		restore(remaining)
+	}
+	return tasks
+}
+
+// restoreFromStandIns returns the copies for the arrays whose own buffers stayed out of the cycle. They overwrite nothing of another array's.
+func (r *rotation) restoreFromStandIns(end arrangement) plan.Seq {
+	var tasks plan.Seq
+	for _, a := range r.arrays {
+		if a.needsStandIn() {
+			tasks = append(tasks, a.copyElements(a.buffer, end[a.buffer], withoutAll(a.written, r.staleBetweenPasses(a))))
 		}
 	}
 	return tasks
@@ -101,13 +133,13 @@ func (r *rotation) restoreDisplaced(end arrangement) plan.Seq {
 	return tasks
 }
 
-// restoreStaleSources returns the copies that give each stale source the elements of its
+// restoreStaleSources returns the copies that give the stale elements of each source the values of its
 // destination, as the original loop would have left the two alike.
 func (r *rotation) restoreStaleSources() plan.Seq {
 	var tasks plan.Seq
 	for _, s := range r.swaps {
 		if r.needsRestoring(s) {
-			tasks = append(tasks, r.array(s.src).copyBox(s.src, s.dst, s.interior))
+			tasks = append(tasks, r.array(s.src).copyElements(s.src, s.dst, s.source.stale))
 		}
 	}
 	return tasks

@@ -154,7 +154,7 @@ func TestExplainSaysWhatAKernelReallyDoes(t *testing.T) {
 		text = Explain(t, dev, takeNeighboursOp(inner, u), addOp(inner, u, w))
 		givesOneReason(t, text, "takeNeighbours writes u and reads it at other indices than its own, and add updates u;")
 
-		text = Explain(t, dev, braid.Repeat(9, smoothOp(inner, w, u), braid.Copy(u, w)))
+		text = Explain(t, dev, braid.Repeat(9, smoothOp(braid.Span(1, 30), w, u), braid.Copy(u, w)))
 		givesOneReason(t, text, "is the next to write w, but leaves out w[0:1]; copy only what it writes")
 	})
 }

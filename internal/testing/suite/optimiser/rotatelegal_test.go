@@ -45,19 +45,19 @@ func TestEachBrokenConditionKeepsItsCopy(t *testing.T) {
 			},
 			"not between the same elements",
 		},
-		"sourceHasNextUser": {
+		"sourceIsMostlyOverwritten: never": {
 			func(x trio) []braid.Op { return []braid.Op{braid.Copy(x.a, x.b), addOp(all, x.a, x.c)} },
 			"nothing in the loop writes",
 		},
-		"nextUserReadsNothing": {
+		"sourceIsMostlyOverwritten: read first": {
 			func(x trio) []braid.Op { return []braid.Op{addOp(all, x.b, x.a), braid.Copy(x.a, x.b)} },
 			"before all of that is overwritten",
 		},
-		"nextUserCoversInterior": {
-			func(x trio) []braid.Op { return []braid.Op{smoothOp(inner, x.b, x.a), braid.Copy(x.a, x.b)} },
+		"sourceIsMostlyOverwritten: in part": {
+			func(x trio) []braid.Op { return []braid.Op{smoothOp(low.Inner(1), x.b, x.a), braid.Copy(x.a, x.b)} },
 			"but leaves out",
 		},
-		"nextUserSurelyWrites": {
+		"sourceIsMostlyOverwritten: perhaps": {
 			func(x trio) []braid.Op { return []braid.Op{halveEvenOp(all, x.b, x.a), braid.Copy(x.a, x.b)} },
 			"cannot prove that it writes all",
 		},
@@ -96,7 +96,7 @@ func TestEachBrokenConditionKeepsItsCopy(t *testing.T) {
 			},
 			"another copy covers a different part",
 		},
-		"staleSourceIsRestorable": {
+		"sourceIsMostlyOverwritten: not restorable": {
 			func(x trio) []braid.Op {
 				return []braid.Op{mirrorOp(all, x.b, x.a), braid.Copy(x.a, x.b), addOp(all, x.a, x.c)}
 			},

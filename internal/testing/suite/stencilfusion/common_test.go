@@ -1,12 +1,30 @@
 package stencilfusion
 
 import (
+	"cmp"
+	"flag"
 	"strings"
 	"testing"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/plan/optimise"
+	"github.com/braid-gpu/braid/internal/run/core"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
+
+var randomPrograms = flag.Uint64("programs", 24, "how many random programs each such test runs")
+
+// optimised returns the graph that the optimiser of a large GPU makes of some ops, without folding. The cache may be nil.
+func optimised(t *testing.T, cache *optimise.Cache, ops ...braid.Op) *plan.Graph {
+	t.Helper()
+	task, _ := core.Op(braid.Seq(ops...)).Task()
+	p, err := plan.Lower(task, 0)
+	OK(t, err)
+	gpu := GPUTarget(128, 2048)
+	gpu.Folding = false
+	return optimise.Plan(p, &gpu, cmp.Or(cache, new(optimise.Cache)), optimise.Options{}).Graph
+}
 
 // A scene makes the arrays of one copy of a program, and remembers them.
 type scene struct {
@@ -56,8 +74,8 @@ func checkAll(t *testing.T, programs []program) {
 }
 
 func (p program) check(t *testing.T, dev *braid.Device) {
-	optimised, plain := &scene{t: t, dev: dev}, &scene{t: t, dev: dev}
-	op := braid.Seq(p.ops(optimised)...)
+	rewritten, plain := &scene{t: t, dev: dev}, &scene{t: t, dev: dev}
+	op := braid.Seq(p.ops(rewritten)...)
 	if p.passes > 0 {
 		op = braid.Repeat(p.passes, op)
 	}
@@ -79,7 +97,7 @@ func (p program) check(t *testing.T, dev *braid.Device) {
 		unrolled = append(unrolled, body...)
 	}
 	OK(t, Run(t, dev, unrolled...))
-	for i, contents := range optimised.contents {
+	for i, contents := range rewritten.contents {
 		Equal(t, contents(), plain.contents[i]())
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
-	"github.com/braid-gpu/braid/internal/run/core"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
@@ -182,8 +181,8 @@ func TestWhatFootprintsLetFuse(t *testing.T) {
 			}
 		}, []string{"fused: triple×3+multiplyAdd", "gpu dropped:", "no unchanged:"}},
 		{"large kernels that share only what they read", 0, func(s *scene) []braid.Op {
-			const side = 66
-			shared, a, b, c := s.grid("shared", side, side), s.grid("a", side, side), s.grid("b", side, side), s.grid("c", side, side)
+			const large = 66
+			shared, a, b, c := s.grid("shared", large, large), s.grid("a", large, large), s.grid("b", large, large), s.grid("c", large, large)
 			return []braid.Op{addOp(a.Range(), a, shared), braid.Fill(b, 1), multiplyAddOp(a.Range(), c, b, shared, shared)}
 		}, []string{"fused: add+multiplyAdd"}},
 	})
@@ -203,7 +202,7 @@ func multiplyAdd(i, j kernel.Index, dst, a, b, c kernel.Mat[int]) {
 func TestRandomRangesFuseRight(t *testing.T) {
 	const rows, cols = 18, 24
 	var programs []program
-	for seed := range uint64(40) {
+	for seed := range *randomPrograms {
 		programs = append(programs, program{name: fmt.Sprint(seed), ops: func(s *scene) (ops []braid.Op) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			grids := []*braid.Array[int]{s.grid("a", rows, cols), s.grid("b", rows, cols), s.grid("c", rows, cols), braid.Temp[int](rows, cols)}
@@ -265,12 +264,7 @@ func TestAKernelThatRunsOnceFaultsWithNoIndex(t *testing.T) {
 
 // fusedLaunches returns those that a GPU's optimiser makes of some ops.
 func fusedLaunches(t *testing.T, cache *optimise.Cache, ops ...braid.Op) (launches []*plan.Launch) {
-	task, _ := core.Op(braid.Seq(ops...)).Task()
-	p, err := plan.Lower(task, 0)
-	OK(t, err)
-	gpu := GPUTarget(128, 2048)
-	gpu.Folding = false
-	plan.Walk(optimise.Plan(p, &gpu, cache, optimise.Options{}).Graph, func(task plan.Task) {
+	plan.Walk(optimised(t, cache, ops...), func(task plan.Task) {
 		if l, isLaunch := task.(*plan.Launch); isLaunch && l.Parts != nil {
 			launches = append(launches, l)
 		}
