@@ -8,7 +8,8 @@ import (
 )
 
 // FusedCode returns the code for launches whose Parts have the given codes. The
-// reductions of k must be theirs, in order.
+// reductions of k must be theirs, in order. With one part, it is for a launch that has
+// no Parts, and does the work of that one but recomputes others. Only a GPU can run that.
 func FusedCode(k *ir.Kernel, parts []*Code) *Code {
 	var combiners []func(total, part []byte)
 	for _, part := range parts {
@@ -23,13 +24,20 @@ func FusedCode(k *ir.Kernel, parts []*Code) *Code {
 	return c
 }
 
+// WithIR returns a code like one that [FusedCode] made, but with IR that has been fitted to some of its indices.
+func (c *Code) WithIR(k *ir.Kernel) *Code { return FusedCode(k, c.parts) }
+
 // Fault describes the failure of a check or a panic of the code, or of a variant of it.
 // The caller adds the index and the pass.
 func (c *Code) Fault(at *ir.Value, reason string) *errs.Fault {
-	kernel := c.IR
+	written := c
 	if c.parts != nil {
-		kernel = c.parts[at.Pos.Part].IR
+		written = c.parts[at.Pos.Part]
 	}
+	for written.parts != nil { // it recomputes others, which cannot fault
+		written = written.parts[0]
+	}
+	kernel := written.IR
 	return &errs.Fault{
 		Kernel: kernel.Name, File: at.Pos.File, Line: at.Pos.Line, Reason: reason,
 		Argument: at.Subject.Argument, Dimension: at.Subject.Dimension,

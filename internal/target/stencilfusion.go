@@ -3,10 +3,48 @@ package target
 // This file holds the thresholds for fusing kernels that differ in range, or read their neighbours.
 
 // StencilFusion says when it pays to recompute a kernel's results in the kernel that reads them.
-type StencilFusion struct{}
+// Only a GPU does that. Costs are in the time that it takes for one instruction of one thread.
+type StencilFusion struct {
+	// InstructionsPerByte is the cost of moving a byte to or from memory.
+	InstructionsPerByte int
+	// LaunchInstructions is the cost of a launch, or of a barrier in a persistent loop.
+	LaunchInstructions int
+	// LeastIndices is the size below which a launch gets no faster.
+	LeastIndices int
+	// ThreadInstructions is what it costs a thread to find its indices.
+	ThreadInstructions int
+	// These are the costs of a load or a store, of a division or a square root, of a library function, and of arithmetic in float64.
+	AccessInstructions, DivisionInstructions, CallInstructions, Float64Instructions int
+
+	// MaxUnsharedWeight bounds the weight of all the copies of a producer, before they share anything.
+	MaxUnsharedWeight int
+	// MaxTrials is the most kernels that are built for one plan, to see what they would cost.
+	MaxTrials int
+}
 
 // setStencilFusion fills in the rows of a GPU's table for such kernels.
-func (t *Thresholds) setStencilFusion(Properties) {}
+func (t *Thresholds) setStencilFusion(Properties) {
+	t.StencilFusion = StencilFusion{
+		// An H100 issues 29×10¹² instructions a second and moves 3×10¹² bytes, and few kernels issue in every cycle.
+		InstructionsPerByte: 8,
+		// That is about a microsecond there. A smaller GPU does less in that time, but has less bandwidth to spare too.
+		LaunchInstructions: 30 << 20,
+		// With fewer, a multiprocessor waits for each instruction of its few warps.
+		LeastIndices: 1 << 15,
+		// In several dimensions that takes a division.
+		ThreadInstructions: 40,
+		// An access needs an address, and the cache serves a warp in about two cycles.
+		AccessInstructions:   3,
+		DivisionInstructions: 12,
+		CallInstructions:     60,
+		// A GPU for computing has half as many units for float64.
+		Float64Instructions: 2,
+
+		// These bound the time to plan.
+		MaxUnsharedWeight: 3000,
+		MaxTrials:         96,
+	}
+}
 
 // Guards says how far the ranges of kernels that are fused with guards may differ. The fused
 // launch is over the least box that holds them all, so it has some indices beyond the largest.

@@ -12,7 +12,8 @@ package optimise
 //
 //   - it takes no kernel.Thread, and neither prints nor uses sync/atomic ([asFusable]);
 //   - it has the same range and prefix, or a guard can make up for the difference (fuseguards.go);
-//   - no index could tell that other indices have not yet run the earlier parts (fuseorder.go);
+//   - no index could tell that other indices have not yet run the earlier parts (fuseorder.go),
+//     perhaps because it recomputes what they would have stored (fuserecompute.go);
 //   - no other task must run between them ([group.levelAfter]); and
 //   - no host function, event, branch or loop would wait for more than it did ([optimiser.standingApart]).
 //
@@ -129,11 +130,9 @@ func (o *optimiser) findGroups(g *plan.Graph, apart []bool) []*group {
 		var chosen *group
 		how := fit{}
 		if mayFuse {
-			chosen, how = o.chooseGroup(stage, classes[i], deps, lastUser)
+			chosen, how = o.join(stage, classes[i], deps, lastUser)
 		}
-		if chosen != nil {
-			chosen, how = o.mergeDeps(chosen, how, deps)
-		} else {
+		if chosen == nil {
 			chosen = &group{first: n, number: i, standsApart: apart[i], class: classes[i]}
 			groups = append(groups, chosen)
 		}
@@ -141,7 +140,7 @@ func (o *optimiser) findGroups(g *plan.Graph, apart []bool) []*group {
 
 		if mayFuse {
 			chosen.addLaunch(how)
-			plan.OwnUses(launch, func(u plan.Use) { lastUser[u.View.Buffer] = chosen })
+			plan.OwnUses(how.last.Launch, func(u plan.Use) { lastUser[u.View.Buffer] = chosen })
 		}
 		chosen.follow(deps)
 	}
@@ -194,11 +193,22 @@ func (g *group) levelAfter(deps []*group) int {
 // One that others follow cannot rise, or they would have to, and there could be a cycle.
 func (g *group) canMoveTo(level int) bool { return level <= g.level || !g.followed }
 
-// chooseGroup returns the best group for a launch to join, or nil, and how the launch fits there or by itself.
+// join returns the group for a launch to join, or nil, and how the launch fits there or by itself. It updates deps if groups merge.
+func (o *optimiser) join(s plan.Stage, class plan.Class, deps []*group, lastUser map[*plan.Buffer]*group) (*group, fit) {
+	chosen, how := o.chooseGroup(s, class, deps, lastUser)
+	if chosen == nil {
+		chosen, how = o.joinByRecomputing(s, class, deps)
+	}
+	if chosen == nil {
+		return nil, fit{last: o.atOwnRange(s)}
+	}
+	return o.mergeDeps(chosen, how, deps)
+}
+
+// chooseGroup returns the best group for a launch to join as it is, or nil, and how the launch fits there.
 // The launch has a class, and follows deps. fuseexplain.go has words for each way in which this can refuse.
 func (o *optimiser) chooseGroup(s plan.Stage, class plan.Class, deps []*group, lastUser map[*plan.Buffer]*group) (best *group, how fit) {
 	l := s.Launch
-	how.last = atOwnRange(s)
 	bestShared := -1
 	var buffer [2 * maxTriedDeps]*group
 	for _, g := range appendCandidates(buffer[:0], l, deps, lastUser) {
@@ -246,10 +256,7 @@ func (o *optimiser) mergeDeps(chosen *group, how fit, deps []*group) (*group, fi
 		if why.kind != noObstacle {
 			continue
 		}
-		first.absorb(second, both)
-		for i, d := range deps {
-			deps[i] = d.current()
-		}
+		first.absorb(second, both, deps)
 		chosen, how = first, fits
 	}
 	return chosen, how
@@ -284,13 +291,16 @@ func (o *optimiser) joined(first, second *fusedLaunch) (*fusedLaunch, obstacle) 
 	return both, obstacle{}
 }
 
-// absorb takes over the members of another group, given the launch that has the parts of both.
-func (g *group) absorb(other *group, both *fusedLaunch) {
+// absorb takes over the members of another group, given the launch that has the parts of both. It updates a list of groups.
+func (g *group) absorb(other *group, both *fusedLaunch, list []*group) {
 	g.fused = both
 	g.deps = append(g.deps, other.deps...)
 	g.level = max(g.level, other.level)
 	g.followed = g.followed || other.followed
 	other.mergedInto = g
+	for i, d := range list {
+		list[i] = d.current()
+	}
 }
 
 // maxTriedDeps bounds the groups that a launch follows and is tried in, so that planning takes linear time.

@@ -23,8 +23,9 @@ type fusedLaunch struct {
 	parts    []placedPart
 	bindings []int // for each argument of each part in turn, the parameter that stands for it
 
-	indices   plan.Box // the least box that holds those of all the parts
-	hasGuards bool     // some part is anchored, or runs at fewer
+	indices    plan.Box // the least box that holds those of all the parts
+	hasGuards  bool     // some part is anchored, or runs at fewer
+	needsSplit bool     // see [derivation]
 
 	params []ir.Param
 	args   []plan.Arg // by parameter
@@ -107,7 +108,7 @@ func (f *fusedLaunch) hasRoomFor(how fit, t *target.Target) bool {
 }
 
 func (f *fusedLaunch) needsGuardsAfter(how fit) bool {
-	return f.hasGuards || how.last.at != f.indices || how.last.isAnchored()
+	return len(f.parts) > 0 && (f.hasGuards || how.last.at != f.indices || how.last.isAnchored())
 }
 
 // add appends a part.
@@ -117,21 +118,25 @@ func (f *fusedLaunch) add(how fit) {
 		f.indices = part.at
 	}
 	f.hasGuards = f.needsGuardsAfter(how)
+	f.needsSplit = f.needsSplit || part.needsSplit()
 	f.parts = append(f.partsAfter(how), part)
 	if f.hasGuards {
 		f.indices = hullOf(f.parts)
 	}
 	f.size.addCode(part.Launch)
 	for i, a := range part.Args {
-		p := &part.Code.IR.Params[i]
-		param := f.paramFor(p, a.View)
-		if param < 0 {
-			param = f.addParam(p, a)
-		}
-		f.bindings = append(f.bindings, param)
+		f.bindings = append(f.bindings, f.bind(&part.Code.IR.Params[i], a))
 	}
 	f.values = append(f.values, part.Values...)
 	plan.OwnUses(part.Launch, f.addUse)
+}
+
+// bind returns the parameter that stands for an argument of the newest part. It adds one if need be.
+func (f *fusedLaunch) bind(p *ir.Param, a plan.Arg) (param int) {
+	if param := f.paramFor(p, a.View); param >= 0 {
+		return param
+	}
+	return f.addParam(p, a)
 }
 
 // addParam adds a parameter for an argument of the newest part, whose values must not have been added yet.
@@ -154,9 +159,18 @@ func (f *fusedLaunch) addUse(u plan.Use) {
 	}
 }
 
-// launchesOf returns the one launch that does the work of all the parts. If the plan
-// has no room for another kernel, it returns the parts.
+// launchesOf returns the launches that do the work of all the parts, in turn. Mostly that is one.
 func (o *optimiser) launchesOf(f *fusedLaunch) []plan.Stage {
+	stages := o.inOneKernel(f)
+	if f.needsSplit && len(stages) == 1 {
+		return o.split(stages[0])
+	}
+	return stages
+}
+
+// inOneKernel returns the one launch that does the work of all the parts. If the plan
+// has no room for another kernel, it returns the parts.
+func (o *optimiser) inOneKernel(f *fusedLaunch) []plan.Stage {
 	stages := f.stages()
 	if len(stages) == 1 {
 		return stages

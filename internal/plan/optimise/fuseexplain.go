@@ -135,7 +135,8 @@ func (e fusionExplainer) explainObstacle(earlier, later *group, why obstacle) {
 	switch why.kind {
 	case accessesClash:
 		pair := why.uses
-		e.report.note(Declined, "%v cannot be fused with %v: %s", stageTitle(pair.later.part.Stage), stageTitle(pair.earlier.part.Stage), pair.describe(e.report))
+		e.report.note(Declined, "%v cannot be fused with %v: %s", stageTitle(pair.later.part.Stage), stageTitle(pair.earlier.part.Stage),
+			pair.describe(e.report)+e.whyNotRecomputed(earlier.fused, pair.later.part.Stage))
 		return
 	case indicesDiffer:
 		e.report.note(Declined, "%v is over %v, and %v over %v; to fuse them, launch both over one range", later, e.over(later), earlier, e.over(earlier))
@@ -145,12 +146,22 @@ func (e fusionExplainer) explainObstacle(earlier, later *group, why obstacle) {
 			e.over(later), e.over(earlier))
 	case smallPartIsSlow:
 		reason = fmt.Sprintf("%s has a loop or a local array, and under a guard its few indices would hold up the others; that needs no change", why.part.Code.IR.Name)
+	case preventsSplit:
+		reason = "a kernel that recomputes is launched in pieces, so only one over the same range that neither reduces nor may fault can join it"
 	case anchorMayFault:
 		reason = fmt.Sprintf("%s may fault, and the fault would name an index that is not its own; launch it over a range of just its cell", why.part.Code.IR.Name)
 	default:
 		reason = fmt.Sprintf("%s also writes a reduction's target, a condition or a count; do that in a kernel of its own", why.part.Code.IR.Name)
 	}
 	e.report.note(Declined, "%v cannot be fused with %v: %s", later, earlier, reason)
+}
+
+// whyNotRecomputed returns a sentence on why a launch does not recompute what it reads of some parts, or nothing if that does not arise.
+func (e fusionExplainer) whyNotRecomputed(f *fusedLaunch, consumer plan.Stage) string {
+	if _, err := e.recomputeAfter(f, consumer); err != nil {
+		return fmt.Sprintf(". Nor does Braid recompute what it reads, as %v", err)
+	}
+	return ""
 }
 
 // explainUnfusable says why a kernel may join no other, if that is so.

@@ -23,10 +23,13 @@ import (
 // A placedPart is a part of a fused launch, and the indices of that launch at which it runs.
 type placedPart struct {
 	plan.Stage
-	at plan.Box
+	at      plan.Box
+	derived *derivation // nil unless it recomputes others
 }
 
-func atOwnRange(s plan.Stage) placedPart { return placedPart{Stage: s, at: s.Range} }
+func (o *optimiser) atOwnRange(s plan.Stage) placedPart {
+	return placedPart{Stage: s, at: s.Range, derived: o.derivations[s.Launch]}
+}
 
 // isAnchored reports whether the part's one index is not that of the fused launch at which it runs.
 func (p placedPart) isAnchored() bool { return p.at != p.Range }
@@ -55,26 +58,31 @@ const (
 	anchorMayFault               // a part that would be anchored has a check that is not proved, or a panic
 	anchorSteers                 // a part that would be anchored writes a reduction, a condition or a count
 	accessesClash
+	preventsSplit // the launch must be split to pay, and then could not be
 	kernelTooLarge
 )
 
 // fitAfter returns how a launch can become the last part of f, or else why it cannot.
 func (o *optimiser) fitAfter(f *fusedLaunch, s plan.Stage) (fit, obstacle) {
-	how := fit{last: atOwnRange(s)}
+	how := fit{last: o.atOwnRange(s)}
 	var why obstacle
 	// Most launches need no footprints, and no guards.
-	if f.hasGuards || !f.parts[0].SameIndices(s.Launch) || !f.plainlyKeepsOrderWith(s.Launch) {
+	if len(f.parts) > 0 && (f.hasGuards || !f.parts[0].SameIndices(s.Launch) || !f.plainlyKeepsOrderWith(s.Launch)) {
 		how, why = o.fitByFootprints(f, s)
 	}
-	if why.kind == noObstacle && !f.hasRoomFor(how, o.target) {
+	switch {
+	case why.kind != noObstacle:
+	case !f.hasRoomFor(how, o.target):
 		why.kind = kernelTooLarge
+	case (f.needsSplit || how.last.needsSplit()) && !o.canSplit(append(slices.Clip(f.parts), how.last)):
+		why.kind = preventsSplit
 	}
 	return how, why
 }
 
 // fitByFootprints tries a launch at its own indices. If that fails and either side has only one index, it tries to anchor that side.
 func (o *optimiser) fitByFootprints(f *fusedLaunch, s plan.Stage) (fit, obstacle) {
-	how := fit{last: atOwnRange(s)}
+	how := fit{last: o.atOwnRange(s)}
 	why := o.checkFit(f, how)
 	if why.kind == noObstacle || s.Prefix != nil || f.parts[0].Prefix != nil {
 		return how, why

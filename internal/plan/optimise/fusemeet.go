@@ -153,7 +153,7 @@ func (o *optimiser) reachesOf(part placedPart, param int) (reaches []reach, know
 	view := part.Args[param].View
 	for i := range zones {
 		zone := &zones[i]
-		own := spansOf(plan.Box{Rank: part.Range.Rank, Lo: zone.Lo, Hi: zone.Hi})
+		own := spansOf(boxOf(zone, part.Range.Rank))
 		for _, access := range zone.Accesses {
 			if access.Instr.Param != param {
 				continue

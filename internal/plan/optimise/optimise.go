@@ -49,17 +49,20 @@ func Plan(p *plan.Plan, device *target.Target, cache *Cache, options Options) *p
 		return p
 	}
 	o := &optimiser{
-		target:     device,
-		options:    options,
-		cache:      cache,
-		report:     options.Report,
-		verifier:   newVerifier(p),
-		temps:      slices.Clone(p.Temps),
-		tempUses:   countTempUses(p),
-		newKernels: map[string]bool{},
-		fusedCodes: map[string]*plan.Code{},
-		written:    p.Graph,
-		zones:      map[string][]analysis.Zone{},
+		target:       device,
+		options:      options,
+		cache:        cache,
+		report:       options.Report,
+		verifier:     newVerifier(p),
+		temps:        slices.Clone(p.Temps),
+		tempUses:     countTempUses(p),
+		newKernels:   map[string]bool{},
+		fusedCodes:   map[string]*plan.Code{},
+		written:      p.Graph,
+		zones:        map[string][]analysis.Zone{},
+		trialCodes:   map[string]*plan.Code{},
+		derivations:  map[*plan.Launch]*derivation{},
+		instructions: map[codeInBatch]int{},
 	}
 	o.report.start(p.Graph)
 	better := *p
@@ -91,6 +94,12 @@ type optimiser struct {
 	written *plan.Graph
 	// zones holds those of the launches that fusion has looked into; see [optimiser.zonesOf].
 	zones map[string][]analysis.Zone
+	// trialCodes holds the kernels that have been built to see whether recomputing pays, by key.
+	trialCodes map[string]*plan.Code
+	// derivations describes each launch that recomputes others.
+	derivations map[*plan.Launch]*derivation
+	// instructions holds the results of [optimiser.instructionsOf].
+	instructions map[codeInBatch]int
 	// steering holds the [steeringViews] of the plan, once they have been needed.
 	steering map[*plan.Buffer][]*plan.View
 }

@@ -124,13 +124,17 @@ func (o *optimiser) dropTemps(f *fusedLaunch, l *plan.Launch, placements []passe
 	return dropped
 }
 
-// argumentsBoundTo counts the arguments of the parts that a parameter stands for.
+// argumentsBoundTo counts the arguments that a parameter stands for, of the parts as they were written.
 func (f *fusedLaunch) argumentsBoundTo(param int) int {
 	count := 0
-	for _, bound := range f.bindings {
-		if bound == param {
-			count++
+	bindings := f.bindings
+	for _, part := range f.parts {
+		for i, bound := range bindings[:len(part.Args)] {
+			if bound == param {
+				count += part.writtenUses(i)
+			}
 		}
+		bindings = bindings[len(part.Args):]
 	}
 	return count
 }

@@ -259,7 +259,7 @@ func (r *rotation) explain(report *Report) {
 	}
 	for _, a := range r.arrays {
 		if nodes := r.borderTasks(a); len(nodes) > 0 {
-			report.note(Rotated, "what uses only the border or a few cells of %s follows it from buffer to buffer: %s", r.name(a.buffer), r.titles(nodes))
+			report.note(Rotated, "the tasks at the border or at a few cells of %s follow it from buffer to buffer: %s", r.name(a.buffer), r.titles(nodes))
 		}
 		switch {
 		case !a.needsStandIn():

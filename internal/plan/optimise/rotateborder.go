@@ -110,9 +110,12 @@ func (r *rotation) fateOfBorder(a *rotatedArray, s swap) fate {
 	return r.fateOf(a.buffer, a.writtenBorder, s.node)
 }
 
-// borderTasks returns the nodes of the body that use some of an array, but only in its border or in thin parts of its interior.
+// borderTasks returns the nodes of the body that write only an array's border or thin parts of its interior, or else read only those.
 func (r *rotation) borderTasks(a *rotatedArray) (nodes []int) {
 	for node, uses := range r.footprints(a.buffer) {
+		if writes := filtered(uses, plan.BoxUse.Writes); len(writes) > 0 {
+			uses = writes
+		}
 		if len(uses) > 0 && sizeOf(usedBy(uses, plan.BoxSet{a.interior})) < a.interior.Size()/2 && !slices.ContainsFunc(uses, a.isUsedInBulk) {
 			nodes = append(nodes, node)
 		}

@@ -103,7 +103,7 @@ package . optimiser embedded
 	lacks println
 	file beside_test.go addAtEnd=1:279 addAtomically=1:171 bump=1:116 copyBack=1:59 countAtEnd=1:272,13:273,16:274 countIf=1:244,13:245,16:246 countLeft=1:251 countRight=1:254 failInPass=1:147,13:148,16:149,22:150 loadAtomically=1:174 poll=1:218,15:219,22:220 smooth=1:269 spread=1:54,20:55 tally=1:239
 	file common_test.go add=1:16 count=1:25 mirror=1:19 scale=1:13 sum=1:22 tick=1:28,17:29,20:30
-	file explain_test.go fillColumns=1:134,20:135,27:136 multiply=1:49 product=1:52,26:53,29:54,33:55,45:57 show=1:61 takeNeighbours=1:141,15:142,22:143
+	file explain_test.go fillColumns=1:131,20:132,27:133 multiply=1:49 product=1:52,26:53,29:54,33:55,45:57 show=1:61 takeNeighbours=1:138,15:139,22:140
 	file footprint_test.go markChosen=1:40 markColumn=1:18 markDiagonal=1:15 markEither=1:31,15:32,22:33,27:34,28:36 markEven=1:21 markLate=1:24,15:25,20:26
 	file fuse_test.go anyPositive=1:136 invert=1:77 markSame=1:118,17:119,28:120
 	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:200,20:201,28:202 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95

@@ -9,14 +9,21 @@ import (
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
 	"github.com/braid-gpu/braid/kernel"
+
+	// An error here means that the package has come to hide a name that kernels use. Run go generate.
+	max "github.com/braid-gpu/braid/abi/guard"
+	min "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "guards_test.go"
+//go:embed "borders_test.go" "guards_test.go" "recompute_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ int = guard.Basic{}.Int
+	_ int   = guard.Basic{}.Int
+	_ int32 = guard.Basic{}.Int32
+	_ max.Builtin
+	_ min.Builtin
 )
 
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
@@ -27,24 +34,438 @@ package . stencilfusion embedded
 	has addPlanes 548289c0f9730d69 github.com/braid-gpu/braid/kernel
 	has addRow 8a99158921f26909 github.com/braid-gpu/braid/kernel
 	has addShifted 2613d015af18377a github.com/braid-gpu/braid/kernel
+	has blur 4ad24d1c7336ffac github.com/braid-gpu/braid/kernel
 	has bump bb4776c096550e8b github.com/braid-gpu/braid/kernel
+	has bumpIfOdd 01bc56e318507f16 github.com/braid-gpu/braid/kernel
+	has commit fb80f879a4518c5f github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
+	has crossClamped 674d4c46a8ee0d5a github.com/braid-gpu/braid/kernel
+	has crossWrapped bf25ad6cd4391db3 github.com/braid-gpu/braid/kernel
 	has curl 9ebc6c1d8bba4805 github.com/braid-gpu/braid/kernel
+	has diffuse ab6cd2922f0a0d22 github.com/braid-gpu/braid/kernel
+	has divergence 744d53212fb1e1cc github.com/braid-gpu/braid/kernel
+	has divergenceOfPlanes 04d912c039130e5f github.com/braid-gpu/braid/kernel
+	has divergenceOfStructs 6bee6841efe9fb5e github.com/braid-gpu/braid/kernel
 	has exchange fc9e863dfbc4dc77 github.com/braid-gpu/braid/kernel
 	has exciteAt 25ded63ac2b575cd github.com/braid-gpu/braid/kernel
 	has exciteCell 8c195f34e6c4ae77
 	has exciteNumbered d0f490ad2f6ac63a github.com/braid-gpu/braid/kernel
 	has exciteOnce e8c42422eec77021 github.com/braid-gpu/braid/kernel
+	has gradient ac39177dc1fbb497 github.com/braid-gpu/braid/kernel
+	has gradientInPlanes a9c18e71f80ad0e0 github.com/braid-gpu/braid/kernel
+	has gradientOfStructs 8da6855cfc49a2d5 github.com/braid-gpu/braid/kernel
 	has halveEven 6e87f3820c643f23 github.com/braid-gpu/braid/kernel
 	has invert 646f3b5a34fbb0a0 github.com/braid-gpu/braid/kernel
+	has invertNeighbours 175d9ce539f53cc2 github.com/braid-gpu/braid/kernel
+	has leap 14e4960a94ba9b01 github.com/braid-gpu/braid/kernel
+	has lookUp 8d5e9b11ad73a3ad github.com/braid-gpu/braid/kernel
+	has mirrorAll 0741dad59dd18591 github.com/braid-gpu/braid/kernel
+	has mirrorColumns 5134cb6cf2883eee github.com/braid-gpu/braid/kernel
 	has multiplyAdd 3b847dd2795a6fa4 github.com/braid-gpu/braid/kernel
+	has powers 0d0055502ce17866 github.com/braid-gpu/braid/kernel
 	has record c0d8d12a33062a92 github.com/braid-gpu/braid/kernel
 	has setShifted 92946246a0169160 github.com/braid-gpu/braid/kernel
+	has shiftRight 796c66bd139a3021 github.com/braid-gpu/braid/kernel
+	has slope 28c5218c7ac7d2f9
 	has total 5cc1207038c58ea2 github.com/braid-gpu/braid/kernel
 	has triple a6d5717878eb80be github.com/braid-gpu/braid/kernel
+	has tripleAndCount 9345964a848692eb github.com/braid-gpu/braid/kernel
+	has tripleAndTotal acba032cf0e7be67 github.com/braid-gpu/braid/kernel
+	has weights c940a2913b878ee2
+	has wrapRows 796d4a2762650f8e github.com/braid-gpu/braid/kernel
 	lacks int
-	file guards_test.go add=1:196 addFlat=1:109 addPlanes=1:112,20:113,27:114 addRow=1:128,20:129,29:130 addShifted=1:87,24:88 bump=1:119 count=1:47 curl=1:23,30:24 exchange=1:122 exciteAt=1:28,24:29 exciteCell=1:39 exciteNumbered=1:42,18:43 exciteOnce=1:33,22:34,40:35 halveEven=1:97,20:98,32:99 invert=1:232,19:233 multiplyAdd=1:199,22:200 record=1:125 setShifted=1:92,24:93 total=1:104,27:105 triple=1:193
+	lacks int32
+	lacks max
+	lacks min
+	file borders_test.go bumpIfOdd=1:48,17:49,29:50 commit=1:45 diffuse=1:16,20:17 leap=1:21,21:22 mirrorAll=1:38,19:39,46:40 mirrorColumns=1:32,18:33,31:34 wrapRows=1:26,18:27,36:28
+	file guards_test.go add=1:195 addFlat=1:108 addPlanes=1:111,20:112,27:113 addRow=1:127,20:128,29:129 addShifted=1:86,24:87 bump=1:118 count=1:46 curl=1:22,30:23 exchange=1:121 exciteAt=1:27,24:28 exciteCell=1:38 exciteNumbered=1:41,18:42 exciteOnce=1:32,22:33,40:34 halveEven=1:96,20:97,32:98 invert=1:231,19:232 multiplyAdd=1:198,22:199 record=1:124 setShifted=1:91,24:92 total=1:103,27:104 triple=1:192
+	file recompute_test.go blur=1:19,20:20,23:21,34:22,45:23,63:26 crossClamped=1:30,20:31,59:32 crossWrapped=1:36,20:37,31:38 divergence=1:48,21:49 divergenceOfPlanes=1:75,26:76,29:77,33:78,62:80 divergenceOfStructs=1:63,26:64 gradient=1:42,21:43,43:44 gradientInPlanes=1:68,26:69,30:70 gradientOfStructs=1:58,26:59 invertNeighbours=1:101,20:102 lookUp=1:96,24:97 powers=1:240,20:241,28:242,31:243,38:245 shiftRight=1:181 slope=1:52 tripleAndCount=1:90,24:91,39:92 tripleAndTotal=1:84,28:85,43:86 weights=1:16
 `)
+
+// diffuseOp returns an op that runs diffuse for each index of r.
+func diffuseOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
+	return _diffuseKernel.Op(r, abi.Array(next), abi.Array(a))
+}
+
+var _diffuseKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "diffuse" 2
+array "next" i64 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 -1
+	line "diffuse" 32
+	v8 = add i64 v0 v7
+	v9 = const i64 3
+	line "diffuse" 30
+	checkindex v8 v5
+	checkindex v1 v6
+	v10 = load i64 p1 v8 v1
+	v11 = add i64 v0 v2
+	line "diffuse" 41
+	checkindex v11 v5
+	v12 = load i64 p1 v11 v1
+	v13 = mul i64 v12 v9
+	v14 = add i64 v10 v13
+	v15 = add i64 v1 v7
+	line "diffuse" 52
+	checkindex v0 v5
+	checkindex v15 v6
+	v16 = load i64 p1 v0 v15
+	v17 = const i64 5
+	v18 = mul i64 v16 v17
+	v19 = add i64 v14 v18
+	v20 = add i64 v1 v2
+	line "diffuse" 63
+	checkindex v20 v6
+	v21 = load i64 p1 v0 v20
+	v22 = const i64 7
+	v23 = mul i64 v21 v22
+	v24 = add i64 v19 v23
+	v25 = load i64 p1 v8 v15
+	v26 = add i64 v24 v25
+	line "diffuse" 24
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v26
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			diffuse(i, j, next, a)
+		}
+	}
+})
+
+// leapOp returns an op that runs leap for each index of r.
+func leapOp(r braid.Range, next *braid.Array[int], now *braid.Array[int], before *braid.Array[int]) braid.Op {
+	return _leapKernel.Op(r, abi.Array(next), abi.Array(now), abi.Array(before))
+}
+
+var _leapKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "leap" 2
+array "next" i64 2
+array "now" i64 2
+array "before" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 3
+	v8 = extent i64 p2 0
+	v9 = extent i64 p2 1
+	v10 = const i64 -1
+	line "leap" 33
+	v11 = add i64 v0 v10
+	line "leap" 31
+	checkindex v11 v5
+	checkindex v1 v6
+	v12 = load i64 p1 v11 v1
+	v13 = add i64 v0 v2
+	line "leap" 42
+	checkindex v13 v5
+	v14 = load i64 p1 v13 v1
+	v15 = mul i64 v14 v7
+	v16 = add i64 v12 v15
+	v17 = add i64 v1 v10
+	line "leap" 53
+	checkindex v0 v5
+	checkindex v17 v6
+	v18 = load i64 p1 v0 v17
+	v19 = const i64 5
+	v20 = mul i64 v18 v19
+	v21 = add i64 v16 v20
+	v22 = add i64 v1 v2
+	line "leap" 64
+	checkindex v22 v6
+	v23 = load i64 p1 v0 v22
+	v24 = const i64 7
+	v25 = mul i64 v23 v24
+	v26 = add i64 v21 v25
+	line "leap" 73
+	checkindex v0 v8
+	checkindex v1 v9
+	v27 = load i64 p2 v0 v1
+	v28 = sub i64 v26 v27
+	line "leap" 25
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v28
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int](chunk, 0)
+	now := abi.Mat[int](chunk, 1)
+	before := abi.Mat[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			leap(i, j, next, now, before)
+		}
+	}
+})
+
+// wrapRowsOp returns an op that runs wrapRows for each index of r.
+func wrapRowsOp(r braid.Range, a *braid.Array[int]) braid.Op {
+	return _wrapRowsKernel.Op(r, abi.Array(a))
+}
+
+var _wrapRowsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "wrapRows" 1
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 -2
+	line "wrapRows" 33
+	v6 = add i64 v3 v5
+	line "wrapRows" 28
+	checkindex v6 v3
+	checkindex v0 v4
+	v7 = load i64 p0 v6 v0
+	line "wrapRows" 22
+	checkindex v1 v3
+	store p0 v1 v0 v7
+	v8 = const i64 -1
+	line "wrapRows" 45
+	v9 = add i64 v3 v8
+	line "wrapRows" 51
+	checkindex v2 v3
+	v10 = load i64 p0 v2 v0
+	line "wrapRows" 40
+	checkindex v9 v3
+	store p0 v9 v0 v10
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			wrapRows(i, a)
+		}
+	}
+})
+
+// mirrorColumnsOp returns an op that runs mirrorColumns for each index of r.
+func mirrorColumnsOp(r braid.Range, a *braid.Array[int]) braid.Op {
+	return _mirrorColumnsKernel.Op(r, abi.Array(a))
+}
+
+var _mirrorColumnsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "mirrorColumns" 1
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	line "mirrorColumns" 28
+	checkindex v0 v3
+	checkindex v2 v4
+	v5 = load i64 p0 v0 v2
+	line "mirrorColumns" 22
+	checkindex v1 v4
+	store p0 v0 v1 v5
+	v6 = const i64 -1
+	line "mirrorColumns" 41
+	v7 = add i64 v4 v6
+	v8 = const i64 -2
+	line "mirrorColumns" 52
+	v9 = add i64 v4 v8
+	line "mirrorColumns" 46
+	checkindex v9 v4
+	v10 = load i64 p0 v0 v9
+	line "mirrorColumns" 35
+	checkindex v7 v4
+	store p0 v0 v7 v10
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mirrorColumns(i, a)
+		}
+	}
+})
+
+// mirrorAllOp returns an op that runs mirrorAll for each index of r.
+func mirrorAllOp(r braid.Range, a *braid.Array[int]) braid.Op {
+	return _mirrorAllKernel.Op(r, abi.Array(a))
+}
+
+var _mirrorAllKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "mirrorAll" 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	line "mirrorAll" 21
+	v6 = eq bool v0 v2
+	branch b1 b2 v6
+b1:
+	jump b8
+b2:
+	v7 = eq bool v1 v2
+	branch b3 b4 v7
+b3:
+	jump b8
+b4:
+	v8 = const i64 -1
+	line "mirrorAll" 34
+	v9 = add i64 v4 v8
+	v10 = eq bool v0 v9
+	branch b5 b6 v10
+b5:
+	jump b8
+b6:
+	v11 = add i64 v5 v8
+	v12 = eq bool v1 v11
+	branch b7 b9 v12
+b7:
+	jump b8
+b8:
+	line "mirrorAll" 60
+	v13 = max i64 v0 v3
+	v14 = const i64 -2
+	line "mirrorAll" 67
+	v15 = add i64 v4 v14
+	v16 = min i64 v13 v15
+	v17 = max i64 v1 v3
+	v18 = add i64 v5 v14
+	v19 = min i64 v17 v18
+	line "mirrorAll" 56
+	checkindex v16 v4
+	checkindex v19 v5
+	v20 = load i64 p0 v16 v19
+	line "mirrorAll" 50
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v20
+	jump b10
+b9:
+	jump b10
+b10:
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			mirrorAll(i, j, a)
+		}
+	}
+})
+
+// commitOp returns an op that runs commit for each index of r.
+func commitOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
+	return _commitKernel.Op(r, abi.Array(a), abi.Array(next))
+}
+
+var _commitKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "commit" 2
+array "a" i64 2
+array "next" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	line "commit" 30
+	checkindex v0 v4
+	checkindex v1 v5
+	v6 = load i64 p1 v0 v1
+	line "commit" 24
+	checkindex v0 v2
+	checkindex v1 v3
+	store p0 v0 v1 v6
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	next := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			commit(i, j, a, next)
+		}
+	}
+})
+
+// bumpIfOddOp returns an op that runs bumpIfOdd once.
+func bumpIfOddOp(a *braid.Array[int], i int, j int) braid.Op {
+	return _bumpIfOddKernel.Op(braid.Range{}, abi.Array(a), abi.Value(i), abi.Value(j))
+}
+
+var _bumpIfOddKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "bumpIfOdd" 0
+array "a" i64 2
+scalar "i" i64
+scalar "j" i64
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p0 1
+	v3 = const i64 2
+	v4 = arg i64 p1
+	v5 = const i64 3
+	v6 = arg i64 p2
+	line "bumpIfOdd" 21
+	checkindex v5 v1
+	checkindex v5 v2
+	v7 = load i64 p0 v5 v5
+	v8 = rem i64 v7 v3
+	v9 = ne bool v8 v0
+	branch b1 b2 v9
+b1:
+	v10 = const i64 11
+	line "bumpIfOdd" 33
+	checkindex v4 v1
+	checkindex v6 v2
+	store p0 v4 v6 v10
+	jump b3
+b2:
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	i := abi.Scalar[int](chunk, 1)
+	j := abi.Scalar[int](chunk, 2)
+	bumpIfOdd(a, i, j)
+})
 
 // curlOp returns an op that runs curl for each index of r.
 func curlOp(r braid.Range, e *braid.Array[int], g *braid.Array[int], h *braid.Array[int], gi int, gj int, gk int, hi int, hj int, hk int) braid.Op {
@@ -906,6 +1327,886 @@ b0:
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
 			invert(i, j, a)
+		}
+	}
+})
+
+// blurOp returns an op that runs blur for each index of r.
+func blurOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _blurKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _blurKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "blur" 2
+array "dst" i64 2
+array "src" i64 2
+table "weights" 24
+	data 010000000000000002000000000000000500000000000000
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = const i64 -1
+	jump b1 v2 v8
+b1:
+	v9 = phi i64
+	v10 = phi i64
+	line "blur" 29
+	v11 = le bool v10 v3
+	branch b2 b6 v11
+b2:
+	jump b3 v9 v8
+b3:
+	v12 = phi i64
+	v13 = phi i64
+	line "blur" 40
+	v14 = le bool v13 v3
+	branch b4 b5 v14
+b4:
+	line "blur" 50
+	v15 = add i64 v10 v3
+	v16 = const i64 3
+	line "blur" 48
+	checkindex v15 v16
+	v17 = const i64 8
+	v18 = mul i64 v15 v17
+	v19 = load i64 p2 v18
+	v20 = add i64 v0 v10
+	v21 = add i64 v1 v13
+	line "blur" 56
+	checkindex v20 v6
+	checkindex v21 v7
+	v22 = load i64 p1 v20 v21
+	v23 = mul i64 v19 v22
+	v24 = add i64 v12 v23
+	line "blur" 43
+	v25 = add i64 v13 v3
+	jump b3 v24 v25
+b5:
+	line "blur" 32
+	v26 = add i64 v10 v3
+	jump b1 v12 v26
+b6:
+	line "blur" 67
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v9
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			blur(i, j, dst, src)
+		}
+	}
+}).Reading(
+	abi.Compiled("weights", &weights, 0x9c366d10482e8ac3),
+)
+
+// crossClampedOp returns an op that runs crossClamped for each index of r.
+func crossClampedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _crossClampedKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _crossClampedKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "crossClamped" 2
+array "dst" i64 2
+array "src" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = const i64 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = const i64 -1
+	line "crossClamped" 28
+	v10 = add i64 v0 v9
+	v11 = max i64 v10 v2
+	v12 = add i64 v0 v3
+	v13 = const i64 3
+	v14 = add i64 v7 v9
+	v15 = min i64 v12 v14
+	v16 = add i64 v1 v9
+	v17 = max i64 v16 v2
+	v18 = add i64 v1 v3
+	v19 = add i64 v8 v9
+	v20 = min i64 v18 v19
+	v21 = const i64 5
+	line "crossClamped" 69
+	checkindex v11 v7
+	checkindex v1 v8
+	v22 = load i64 p1 v11 v1
+	line "crossClamped" 78
+	checkindex v15 v7
+	v23 = load i64 p1 v15 v1
+	v24 = mul i64 v23 v6
+	v25 = add i64 v22 v24
+	line "crossClamped" 87
+	checkindex v0 v7
+	checkindex v17 v8
+	v26 = load i64 p1 v0 v17
+	v27 = mul i64 v26 v13
+	v28 = add i64 v25 v27
+	line "crossClamped" 96
+	checkindex v20 v8
+	v29 = load i64 p1 v0 v20
+	v30 = mul i64 v29 v21
+	v31 = add i64 v28 v30
+	line "crossClamped" 63
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v31
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			crossClamped(i, j, dst, src)
+		}
+	}
+})
+
+// crossWrappedOp returns an op that runs crossWrapped for each index of r.
+func crossWrappedOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _crossWrappedKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _crossWrappedKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "crossWrapped" 2
+array "dst" i64 2
+array "src" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = const i64 3
+	line "crossWrapped" 43
+	v9 = add i64 v0 v6
+	v10 = const i64 -1
+	line "crossWrapped" 45
+	v11 = add i64 v9 v10
+	line "crossWrapped" 47
+	checkdivisor v6
+	v12 = rem i64 v11 v6
+	v13 = const i64 5
+	line "crossWrapped" 41
+	checkindex v12 v6
+	checkindex v1 v7
+	v14 = load i64 p1 v12 v1
+	v15 = add i64 v0 v2
+	v16 = rem i64 v15 v6
+	line "crossWrapped" 56
+	checkindex v16 v6
+	v17 = load i64 p1 v16 v1
+	v18 = mul i64 v17 v5
+	v19 = add i64 v14 v18
+	v20 = add i64 v1 v7
+	v21 = add i64 v20 v10
+	line "crossWrapped" 76
+	checkdivisor v7
+	v22 = rem i64 v21 v7
+	line "crossWrapped" 69
+	checkindex v0 v6
+	checkindex v22 v7
+	v23 = load i64 p1 v0 v22
+	v24 = mul i64 v23 v8
+	v25 = add i64 v19 v24
+	v26 = add i64 v1 v2
+	v27 = rem i64 v26 v7
+	line "crossWrapped" 84
+	checkindex v27 v7
+	v28 = load i64 p1 v0 v27
+	v29 = mul i64 v28 v13
+	v30 = add i64 v25 v29
+	line "crossWrapped" 35
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v30
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			crossWrapped(i, j, dst, src)
+		}
+	}
+})
+
+// gradientOp returns an op that runs gradient for each index of r.
+func gradientOp(r braid.Range, gy *braid.Array[int], gx *braid.Array[int], u *braid.Array[int]) braid.Op {
+	return _gradientKernel.Op(r, abi.Array(gy), abi.Array(gx), abi.Array(u))
+}
+
+var _gradientKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "gradient" 2
+array "gy" i64 2
+array "gx" i64 2
+array "u" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 3
+	v8 = extent i64 p2 0
+	v9 = extent i64 p2 1
+	line "gradient" 33
+	v10 = add i64 v0 v2
+	line "gradient" 31
+	checkindex v10 v8
+	checkindex v1 v9
+	v11 = load i64 p2 v10 v1
+	line "gradient" 40
+	checkindex v0 v8
+	v12 = load i64 p2 v0 v1
+	v13 = sub i64 v11 v12
+	line "gradient" 25
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v13
+	line "gradient" 58
+	v14 = add i64 v1 v2
+	line "gradient" 55
+	checkindex v14 v9
+	v15 = load i64 p2 v0 v14
+	v16 = mul i64 v15 v7
+	v17 = load i64 p2 v0 v1
+	v18 = sub i64 v16 v17
+	line "gradient" 47
+	checkindex v0 v5
+	checkindex v1 v6
+	store p1 v0 v1 v18
+	return
+`, func(chunk *abi.Chunk) {
+	gy := abi.Mat[int](chunk, 0)
+	gx := abi.Mat[int](chunk, 1)
+	u := abi.Mat[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			gradient(i, j, gy, gx, u)
+		}
+	}
+})
+
+// divergenceOp returns an op that runs divergence for each index of r.
+func divergenceOp(r braid.Range, dst *braid.Array[int], gy *braid.Array[int], gx *braid.Array[int]) braid.Op {
+	return _divergenceKernel.Op(r, abi.Array(dst), abi.Array(gy), abi.Array(gx))
+}
+
+var _divergenceKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "divergence" 2
+array "dst" i64 2
+array "gy" i64 2
+array "gx" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = extent i64 p2 0
+	v7 = extent i64 p2 1
+	line "divergence" 31
+	checkindex v0 v4
+	checkindex v1 v5
+	v8 = load i64 p1 v0 v1
+	v9 = const i64 -1
+	line "divergence" 40
+	v10 = add i64 v0 v9
+	line "divergence" 38
+	checkindex v10 v4
+	v11 = load i64 p1 v10 v1
+	v12 = sub i64 v8 v11
+	line "divergence" 49
+	checkindex v0 v6
+	checkindex v1 v7
+	v13 = load i64 p2 v0 v1
+	v14 = const i64 7
+	v15 = mul i64 v13 v14
+	v16 = add i64 v12 v15
+	v17 = add i64 v1 v9
+	line "divergence" 56
+	checkindex v17 v7
+	v18 = load i64 p2 v0 v17
+	v19 = sub i64 v16 v18
+	line "divergence" 25
+	checkindex v0 v2
+	checkindex v1 v3
+	store p0 v0 v1 v19
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	gy := abi.Mat[int](chunk, 1)
+	gx := abi.Mat[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			divergence(i, j, dst, gy, gx)
+		}
+	}
+})
+
+// gradientOfStructsOp returns an op that runs gradientOfStructs for each index of r.
+func gradientOfStructsOp(r braid.Range, g *braid.Array[slope], u *braid.Array[int]) braid.Op {
+	return _gradientOfStructsKernel.Op(r, abi.Array(g), abi.Array(u))
+}
+
+var _gradientOfStructsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "gradientOfStructs" 2
+array "g" 16 2
+array "u" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = const i64 3
+	line "gradientOfStructs" 34
+	v9 = add i64 v0 v3
+	line "gradientOfStructs" 38
+	checkindex v9 v6
+	checkindex v1 v7
+	v10 = const i64 8
+	v11 = load i64 p1 v9 v1
+	line "gradientOfStructs" 47
+	checkindex v0 v6
+	v12 = load i64 p1 v0 v1
+	v13 = sub i64 v11 v12
+	v14 = add i64 v1 v3
+	line "gradientOfStructs" 57
+	checkindex v14 v7
+	v15 = load i64 p1 v0 v14
+	v16 = mul i64 v15 v8
+	v17 = sub i64 v16 v12
+	v18 = convert i32 v17
+	line "gradientOfStructs" 30
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v2 v13
+	store p0 v0 v1 v10 v18
+	return
+`, func(chunk *abi.Chunk) {
+	g := abi.Mat[slope](chunk, 0)
+	u := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			gradientOfStructs(i, j, g, u)
+		}
+	}
+})
+
+// divergenceOfStructsOp returns an op that runs divergenceOfStructs for each index of r.
+func divergenceOfStructsOp(r braid.Range, dst *braid.Array[int], g *braid.Array[slope]) braid.Op {
+	return _divergenceOfStructsKernel.Op(r, abi.Array(dst), abi.Array(g))
+}
+
+var _divergenceOfStructsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "divergenceOfStructs" 2
+array "dst" i64 2
+array "g" 16 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	line "divergenceOfStructs" 37
+	checkindex v0 v5
+	checkindex v1 v6
+	v7 = load i64 p1 v0 v1 v2
+	v8 = const i64 8
+	v9 = load i32 p1 v0 v1 v8
+	v10 = const i64 -1
+	line "divergenceOfStructs" 48
+	v11 = add i64 v0 v10
+	line "divergenceOfStructs" 46
+	checkindex v11 v5
+	v12 = load i64 p1 v11 v1 v2
+	v13 = sub i64 v7 v12
+	v14 = const i32 7
+	v15 = mul i32 v9 v14
+	v16 = add i64 v1 v10
+	line "divergenceOfStructs" 70
+	checkindex v16 v6
+	v17 = load i32 p1 v0 v16 v8
+	v18 = sub i32 v15 v17
+	v19 = convert i64 v18
+	v20 = add i64 v13 v19
+	line "divergenceOfStructs" 30
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v20
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	g := abi.Mat[slope](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			divergenceOfStructs(i, j, dst, g)
+		}
+	}
+})
+
+// gradientInPlanesOp returns an op that runs gradientInPlanes for each index of r.
+func gradientInPlanesOp(r braid.Range, g *braid.Array[int], u *braid.Array[int]) braid.Op {
+	return _gradientInPlanesKernel.Op(r, abi.Array(g), abi.Array(u))
+}
+
+var _gradientInPlanesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "gradientInPlanes" 2
+array "g" i64 3
+array "u" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p0 2
+	v7 = const i64 2
+	v8 = extent i64 p1 0
+	v9 = extent i64 p1 1
+	jump b1 v2
+b1:
+	v10 = phi i64
+	line "gradientInPlanes" 43
+	v11 = add i64 v0 v3
+	v12 = sub i64 v11 v10
+	v13 = add i64 v1 v10
+	line "gradientInPlanes" 41
+	checkindex v12 v8
+	checkindex v13 v9
+	v14 = load i64 p1 v12 v13
+	v15 = add i64 v10 v7
+	line "gradientInPlanes" 58
+	checkindex v0 v8
+	checkindex v1 v9
+	v16 = load i64 p1 v0 v1
+	v17 = mul i64 v15 v16
+	v18 = sub i64 v14 v17
+	line "gradientInPlanes" 34
+	checkindex v10 v4
+	checkindex v0 v5
+	checkindex v1 v6
+	store p0 v10 v0 v1 v18
+	v19 = add i64 v10 v3
+	v20 = lt bool v19 v7
+	branch b2 b3 v20
+b2:
+	jump b1 v19
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	g := abi.Vol[int](chunk, 0)
+	u := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			gradientInPlanes(i, j, g, u)
+		}
+	}
+})
+
+// divergenceOfPlanesOp returns an op that runs divergenceOfPlanes for each index of r.
+func divergenceOfPlanesOp(r braid.Range, dst *braid.Array[int], g *braid.Array[int]) braid.Op {
+	return _divergenceOfPlanesKernel.Op(r, abi.Array(dst), abi.Array(g))
+}
+
+var _divergenceOfPlanesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "divergenceOfPlanes" 2
+array "dst" i64 2
+array "g" i64 3
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = const i64 2
+	v7 = extent i64 p1 0
+	v8 = extent i64 p1 1
+	v9 = extent i64 p1 2
+	v10 = const i64 3
+	jump b1 v2 v2
+b1:
+	v11 = phi i64
+	v12 = phi i64
+	line "divergenceOfPlanes" 40
+	checkindex v12 v7
+	checkindex v0 v8
+	checkindex v1 v9
+	v13 = load i64 p1 v12 v0 v1
+	v14 = const i64 5
+	v15 = mul i64 v13 v14
+	v16 = const i64 -1
+	line "divergenceOfPlanes" 51
+	v17 = add i64 v0 v16
+	v18 = rem i64 v12 v6
+	v19 = add i64 v17 v18
+	v20 = sub i64 v1 v18
+	line "divergenceOfPlanes" 48
+	checkindex v19 v8
+	checkindex v20 v9
+	v21 = load i64 p1 v12 v19 v20
+	v22 = sub i64 v15 v21
+	v23 = add i64 v11 v22
+	v24 = add i64 v12 v3
+	v25 = lt bool v24 v10
+	branch b2 b3 v25
+b2:
+	jump b1 v23 v24
+b3:
+	line "divergenceOfPlanes" 66
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v23
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	g := abi.Vol[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			divergenceOfPlanes(i, j, dst, g)
+		}
+	}
+})
+
+// tripleAndTotalOp returns an op that runs tripleAndTotal for each index of r.
+func tripleAndTotalOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], sum *braid.Array[int]) braid.Op {
+	return _tripleAndTotalKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(sum))
+}
+
+var _tripleAndTotalKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "tripleAndTotal" 2
+array "dst" i64 2
+array "src" i64 2
+reduction "sum" i64 add
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = const i64 3
+	line "tripleAndTotal" 40
+	checkindex v0 v4
+	checkindex v1 v5
+	v7 = load i64 p1 v0 v1
+	v8 = mul i64 v7 v6
+	line "tripleAndTotal" 32
+	checkindex v0 v2
+	checkindex v1 v3
+	store p0 v0 v1 v8
+	line "tripleAndTotal" 51
+	v9 = load i64 p1 v0 v1
+	reduce p2 v9
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	var sum kernel.Sum[int]
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			tripleAndTotal(i, j, dst, src, &sum)
+		}
+	}
+	abi.Yield(chunk, 2, sum.Value())
+})
+
+// tripleAndCountOp returns an op that runs tripleAndCount for each index of r.
+func tripleAndCountOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], n *braid.Array[int]) braid.Op {
+	return _tripleAndCountKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(n))
+}
+
+var _tripleAndCountKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "tripleAndCount" 2
+array "dst" i64 2
+array "src" i64 2
+array "n" i64 0
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 3
+	line "tripleAndCount" 36
+	checkindex v0 v5
+	checkindex v1 v6
+	v8 = load i64 p1 v0 v1
+	v9 = mul i64 v8 v7
+	line "tripleAndCount" 28
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v9
+	line "tripleAndCount" 43
+	v10 = atomic i64 p2 v2 "add"
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	n := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			tripleAndCount(i, j, dst, src, n)
+		}
+	}
+})
+
+// lookUpOp returns an op that runs lookUp for each index of r.
+func lookUpOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], table *braid.Array[int]) braid.Op {
+	return _lookUpKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Array(table))
+}
+
+var _lookUpKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "lookUp" 2
+array "dst" i64 2
+array "src" i64 2
+array "table" i64 1
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = extent i64 p2 0
+	line "lookUp" 36
+	checkindex v0 v4
+	checkindex v1 v5
+	v7 = load i64 p1 v0 v1
+	line "lookUp" 32
+	checkindex v7 v6
+	v8 = load i64 p2 v7
+	line "lookUp" 28
+	checkindex v0 v2
+	checkindex v1 v3
+	store p0 v0 v1 v8
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	table := abi.Slice[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			lookUp(i, j, dst, src, table)
+		}
+	}
+})
+
+// invertNeighboursOp returns an op that runs invertNeighbours for each index of r.
+func invertNeighboursOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _invertNeighboursKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _invertNeighboursKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "invertNeighbours" 2
+array "dst" i64 2
+array "src" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 -1
+	line "invertNeighbours" 35
+	v8 = add i64 v1 v7
+	line "invertNeighbours" 32
+	checkindex v0 v5
+	checkindex v8 v6
+	v9 = load i64 p1 v0 v8
+	v10 = add i64 v1 v2
+	line "invertNeighbours" 41
+	checkindex v10 v6
+	v11 = load i64 p1 v0 v10
+	v12 = add i64 v9 v11
+	v13 = const i64 -21
+	line "invertNeighbours" 46
+	v14 = add i64 v12 v13
+	v15 = const i64 1000
+	line "invertNeighbours" 28
+	checkdivisor v14
+	v16 = div i64 v15 v14
+	line "invertNeighbours" 24
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v16
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			invertNeighbours(i, j, dst, src)
+		}
+	}
+})
+
+// shiftRightOp returns an op that runs shiftRight for each index of r.
+func shiftRightOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _shiftRightKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _shiftRightKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shiftRight" 2
+array "dst" i64 2
+array "src" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	line "shiftRight" 27
+	v7 = add i64 v1 v2
+	v8 = const i64 3
+	line "shiftRight" 34
+	checkindex v0 v5
+	checkindex v1 v6
+	v9 = load i64 p1 v0 v1
+	v10 = mul i64 v9 v8
+	line "shiftRight" 24
+	checkindex v0 v3
+	checkindex v7 v4
+	store p0 v0 v7 v10
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			shiftRight(i, j, dst, src)
+		}
+	}
+})
+
+// powersOp returns an op that runs powers for each index of r.
+func powersOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _powersKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _powersKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "powers" 2
+array "dst" i64 2
+array "src" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	line "powers" 25
+	checkindex v0 v6
+	checkindex v1 v7
+	v8 = load i64 p1 v0 v1
+	v9 = const i64 30
+	jump b1 v8 v2
+b1:
+	v10 = phi i64
+	v11 = phi i64
+	line "powers" 34
+	v12 = mul i64 v10 v10
+	v13 = add i64 v12 v3
+	v14 = add i64 v11 v3
+	v15 = lt bool v14 v9
+	branch b2 b3 v15
+b2:
+	jump b1 v13 v14
+b3:
+	line "powers" 42
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v13
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			powers(i, j, dst, src)
 		}
 	}
 })

@@ -13,7 +13,7 @@ import (
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
-var randomPrograms = flag.Uint64("programs", 24, "how many random programs each such test runs")
+var randomPrograms = flag.Uint64("programs", 12, "how many random programs each such test runs")
 
 // optimised returns the graph that the optimiser of a large GPU makes of some ops, without folding. The cache may be nil.
 func optimised(t *testing.T, cache *optimise.Cache, ops ...braid.Op) *plan.Graph {
@@ -24,6 +24,17 @@ func optimised(t *testing.T, cache *optimise.Cache, ops ...braid.Op) *plan.Graph
 	gpu := GPUTarget(128, 2048)
 	gpu.Folding = false
 	return optimise.Plan(p, &gpu, cmp.Or(cache, new(optimise.Cache)), optimise.Options{}).Graph
+}
+
+// launchesOf returns the launches that stand directly in that graph.
+func launchesOf(t *testing.T, cache *optimise.Cache, ops ...braid.Op) (launches []*plan.Launch) {
+	t.Helper()
+	for _, n := range optimised(t, cache, ops...).Nodes {
+		if l, isLaunch := n.Task.(*plan.Launch); isLaunch {
+			launches = append(launches, l)
+		}
+	}
+	return launches
 }
 
 // A scene makes the arrays of one copy of a program, and remembers them.

@@ -262,22 +262,12 @@ func TestAKernelThatRunsOnceFaultsWithNoIndex(t *testing.T) {
 	})
 }
 
-// fusedLaunches returns those that a GPU's optimiser makes of some ops.
-func fusedLaunches(t *testing.T, cache *optimise.Cache, ops ...braid.Op) (launches []*plan.Launch) {
-	plan.Walk(optimised(t, cache, ops...), func(task plan.Task) {
-		if l, isLaunch := task.(*plan.Launch); isLaunch && l.Parts != nil {
-			launches = append(launches, l)
-		}
-	})
-	return launches
-}
-
 func TestGuardsKeepProofsAndBatchesAtEverySize(t *testing.T) {
 	cache := new(optimise.Cache)
 	codes := map[plan.CodeID]bool{}
 	for _, n := range []int{9, 100, 3001} {
 		a, b, c := braid.Temp[int](n, n), braid.Temp[int](n, n+1), braid.Temp[int](n, n)
-		l := fusedLaunches(t, cache,
+		l := launchesOf(t, cache,
 			braid.Fill(b, 1),
 			addShiftedOp(box(0, n, 0, n), a, b, 0, 1),
 			addShiftedOp(box(0, n, 0, n-1), a, b.View(a.Range()), 0, 1),
@@ -295,7 +285,7 @@ func TestGuardsKeepProofsAndBatchesAtEverySize(t *testing.T) {
 	}
 
 	a, b := braid.Temp[int](99, 99), braid.Temp[int](99, 99)
-	l := fusedLaunches(t, cache, braid.Fill(b, 1), addOp(a.Range(), a, b), addShiftedOp(a.Range().Inner(1), a, b, 1, 0))[0]
+	l := launchesOf(t, cache, braid.Fill(b, 1), addOp(a.Range(), a, b), addShiftedOp(a.Range().Inner(1), a, b, 1, 0))[0]
 	if l.PartRanges == nil || !passes.CanJam(l.Code.General()) {
 		t.Errorf("there are no guards, or no batches, in\n%v", l.Code.General())
 	}
