@@ -64,6 +64,10 @@ func (r *rotation) bodyFrom(start arrangement) *plan.Graph {
 			if node, swapped := lastSwap[array]; swapped {
 				deps = append(deps, node)
 			}
+			// Two columns of a grid are apart in its own buffer, but have the same bounds in one of another shape.
+			if earlier := users[array]; len(earlier) > 0 && now[array].Shape != array.Shape {
+				deps = append(deps, earlier[len(earlier)-1])
+			}
 		}
 
 		var task plan.Task
