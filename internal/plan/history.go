@@ -91,7 +91,7 @@ func (h *history) hasTooManyCellsIn(box *Box) bool {
 func (tr *Tracker) coarsen(h *history, box *Box) {
 	root := &h.root
 	switch {
-	case root.isCell():
+	case root.isCell(), h.cellsMade < maxCellsOfUse: // which is too few for any use
 		return
 	case h.cellsMade > maxCellsMade:
 		*h = history{root: tr.merge(root.parts...)}

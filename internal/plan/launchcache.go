@@ -5,7 +5,7 @@ package plan
 //
 // Finding the zones of a launch takes longer than submitting it. Most programs repeat a few launches, and pay
 // once for each. Some never repeat one, since an argument counts the steps. So each kernel has an allowance, which
-// every new answer draws on and every question adds a little to. While it is spent, a caller in a hurry goes without.
+// every new answer draws on. While it is spent, a caller in a hurry goes without, and that earns a little of it back.
 
 import (
 	"bytes"
@@ -22,15 +22,15 @@ const (
 	cacheProbes    = 4   // the slots in which one answer may be
 
 	// The allowance is in steps, each of which is about the work of surveying one instruction in one zone.
-	fullAllowance  = 200_000 // some tens of milliseconds
-	stepsPerLaunch = 1       // that each launch without an answer adds
-	stepsPerSurvey = 60      // that an answer takes, however short the kernel
+	fullAllowance   = 100_000 // some tens of milliseconds
+	launchesPerStep = 8       // so many launches that go without an answer earn one more step
+	stepsPerSurvey  = 20      // that an answer takes, however short the kernel
 )
 
 // A launchCache holds answers of one kind, by keys that say all that they depend on. It takes no lock.
 type launchCache[T any] struct {
 	slots [cachedLaunches]atomic.Pointer[cachedAnswer[T]]
-	spent atomic.Int64 // of the allowance
+	spent atomic.Int64 // of the allowance, times launchesPerStep
 }
 
 type cachedAnswer[T any] struct {
@@ -56,13 +56,13 @@ func (c *launchCache[T]) get(key []byte, inHurry bool, compute func() (*T, int))
 			return cached.answer, true
 		}
 	}
-	if inHurry && c.spent.Load() > fullAllowance {
-		c.spent.Add(-stepsPerLaunch)
+	if inHurry && c.spent.Load() > fullAllowance*launchesPerStep {
+		c.spent.Add(-1)
 		return nil, false
 	}
 	answer, steps := compute()
 	if inHurry {
-		c.spent.Add(int64(steps))
+		c.spent.Add(int64(steps) * launchesPerStep)
 	}
 	slot.Store(&cachedAnswer[T]{key: bytes.Clone(key), answer: answer})
 	return answer, true

@@ -128,6 +128,9 @@ func (u *Use) appendClaims(claims []claim, p precision) []claim {
 
 // appendPartClaims appends the claims to a box of a view's own indices, which lies within it and is not empty.
 func appendPartClaims(claims []claim, v *View, lo, hi [ir.MaxRank]int, writes bool) []claim {
+	if v.isOwnArray() {
+		return append(claims, claim{buffer: v.Buffer, box: Box{Rank: v.Rank, Lo: lo, Hi: hi}, writes: writes})
+	}
 	part := *v
 	for dim := range v.Rank {
 		part.Extents[dim] = hi[dim] - lo[dim]
@@ -137,8 +140,23 @@ func appendPartClaims(claims []claim, v *View, lo, hi [ir.MaxRank]int, writes bo
 }
 
 func appendViewClaims(claims []claim, v *View, writes bool) []claim {
+	if v.isOwnArray() {
+		return append(claims, claim{buffer: v.Buffer, box: v.Buffer.Shape, writes: writes})
+	}
 	for box := range v.Boxes {
 		claims = append(claims, claim{buffer: v.Buffer, box: box, writes: writes})
 	}
 	return claims
+}
+
+// isOwnArray reports whether the view is all of its buffer, in the buffer's own shape. Most are, and their boxes take no division.
+func (v *View) isOwnArray() bool {
+	bytes := v.Elem
+	for dim := v.Rank - 1; dim >= 0; dim-- {
+		if v.Strides[dim] != bytes || v.Extents[dim] != v.Buffer.Shape.Hi[dim] {
+			return false
+		}
+		bytes *= v.Extents[dim]
+	}
+	return v.Rank == v.Buffer.Shape.Rank && bytes == v.Buffer.Bytes
 }

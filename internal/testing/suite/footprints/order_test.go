@@ -9,6 +9,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/flow"
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
@@ -298,6 +299,29 @@ func BenchmarkOrdering(b *testing.B) {
 				tracker.Claim(task)
 				tracker.Add(number(tracker.Deps()))
 			}
+		})
+	}
+}
+
+// BenchmarkZones shows what a launch costs that is not in the cache.
+func BenchmarkZones(b *testing.B) {
+	x, a, f := braid.Temp[int](1000), braid.Temp[int](100, 100), braid.Temp[int](3, 100, 100)
+	for _, op := range []braid.Op{
+		smoothOp(a.Range().Inner(1), braid.Temp[int](100, 100), a),
+		rotateOp(x.Range(), braid.Temp[int](1000), x, 1),
+		windowOp(x.Range(), braid.Temp[int](1000), x, 3),
+		pullOp(a.Range(), braid.Temp[int](3, 100, 100), f, 100, 100),
+	} {
+		launch := taskOf(b, op).(*plan.Launch)
+		k, facts := launch.Code.General(), launch.Facts(nil)
+		b.Run(k.Name, func(b *testing.B) {
+			b.ReportAllocs()
+			zones := 0
+			for b.Loop() {
+				zones = len(analysis.Zones(k, facts))
+			}
+			b.ReportMetric(float64(zones), "zones")
+			b.ReportMetric(float64(k.Values), "values")
 		})
 	}
 }
