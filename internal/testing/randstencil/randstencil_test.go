@@ -41,11 +41,11 @@ type rewrite struct {
 var rewrites = [...]rewrite{
 	{"fused:", "", true},
 	{"fused:", "with guards", true},
-	{"recomputed:", "", false},
+	{"recomputed:", "", true},
 	{"tiled:", "", false},
 	{"blocked:", "", false},
 	{"rotated:", "", true},
-	{"rotated:", "border", false},
+	{"rotated:", "border", true},
 	{"persistent:", "", true},
 	{"persistent: the nest at", "", true},
 	{"", "in one block", true},

@@ -22,11 +22,12 @@ type scheme[T cell] struct {
 func pickScheme[T cell](g *generator) scheme[T] {
 	choice := g.IntN(100)
 	for _, scheme := range []scheme[T]{
-		{(*simulation[T]).copyingBack, 21, 1},
-		{(*simulation[T]).pingPong, 12, 2},
+		{(*simulation[T]).copyingBack, 18, 1},
+		{(*simulation[T]).twoRegions, 5, 1},
+		{(*simulation[T]).pingPong, 11, 2},
 		{(*simulation[T]).leapfrog, 11, 2},
 		{(*simulation[T]).twoFields, 7, 3},
-		{(*simulation[T]).yee, 10, 4},
+		{(*simulation[T]).yee, 9, 4},
 		{(*simulation[T]).redBlack, 5, 2},
 		{(*simulation[T]).pipeline, 13, 3},
 		{(*simulation[T]).lattice, 9, 10},
@@ -62,6 +63,32 @@ func copyPart[T any](dst, src field[T], part box) statement {
 func (s *simulation[T]) copyingBack() []statement {
 	f, next := s.stencil(), s.second("next")
 	return []statement{f.apply(next, s.state), s.copyBack(s.state, next, f.over)}
+}
+
+// twoRegions splits the interior in two, as for two materials. Each part has a stencil, and perhaps a second grid, of its own.
+func (s *simulation[T]) twoRegions() []statement {
+	dim := s.IntN(s.rank())
+	along := s.inside()[dim]
+	if along.hi-along.lo < 2 {
+		return s.copyingBack()
+	}
+	middle := s.cellOf(box{{along.lo + 1, along.hi}})[0]
+	regions := []box{s.inside().with(dim, along.lo, middle), s.inside().with(dim, middle, along.hi)}
+
+	var computing, copying []statement
+	next, isShared := s.second("next"), s.chance(60)
+	for i, region := range regions {
+		if i > 0 && !isShared {
+			next = s.second("next")
+		}
+		f := stencilOf[T](region, s.byRank(shifted1Op[T], shifted2Op[T], shifted3Op[T]), s.weights(), s.offset(s.halo), s.offset(s.halo))
+		computing = append(computing, f.apply(next, s.state))
+		copying = append(copying, copyPart(s.state, next, region))
+	}
+	if isShared && s.chance(70) {
+		return append(computing, s.copyBack(s.state, next, s.inside()))
+	}
+	return append(computing, copying...)
 }
 
 // pingPong is b = f(a); a = f(b), where the second f may be another stencil.
