@@ -41,8 +41,8 @@ type cachedAnswer[T any] struct {
 var cacheSeed = maphash.MakeSeed()
 
 // get returns the answer for a key. If it has none, it calls compute, which also returns
-// its steps. The answer is not known only if the caller is in a hurry and the allowance is spent.
-func (c *launchCache[T]) get(key []byte, inHurry bool, compute func() (*T, int)) (answer *T, isKnown bool) {
+// its steps. But it returns nil if the caller is in a hurry and the allowance is spent.
+func (c *launchCache[T]) get(key []byte, inHurry bool, compute func() (*T, int)) *T {
 	hash := maphash.Bytes(cacheSeed, key)
 	slot := &c.slots[(hash+hash>>32%cacheProbes)%cachedLaunches] // whose answer must go if none is free
 	for probe := range uint64(cacheProbes) {
@@ -53,19 +53,19 @@ func (c *launchCache[T]) get(key []byte, inHurry bool, compute func() (*T, int))
 			break
 		}
 		if bytes.Equal(cached.key, key) {
-			return cached.answer, true
+			return cached.answer
 		}
 	}
 	if inHurry && c.spent.Load() > fullAllowance*launchesPerStep {
 		c.spent.Add(-1)
-		return nil, false
+		return nil
 	}
 	answer, steps := compute()
 	if inHurry {
 		c.spent.Add(int64(steps) * launchesPerStep)
 	}
 	slot.Store(&cachedAnswer[T]{key: bytes.Clone(key), answer: answer})
-	return answer, true
+	return answer
 }
 
 // usualKeyBytes is enough room for the keys of most launches, so a buffer of that size on the stack saves an allocation.

@@ -41,8 +41,7 @@ type launchFootprint struct {
 // footprint returns that of a launch that has indices. It is nil only if the caller is in a hurry.
 func (l *Launch) footprint(inHurry bool) *launchFootprint {
 	var buffer [usualKeyBytes]byte
-	f, _ := l.Code.surveyed().footprints.get(l.appendZonesKey(buffer[:0]), inHurry, l.newFootprint)
-	return f
+	return l.Code.surveyed().footprints.get(l.appendZonesKey(buffer[:0]), inHurry, l.newFootprint)
 }
 
 func (l *Launch) newFootprint() (f *launchFootprint, steps int) {

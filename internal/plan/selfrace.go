@@ -57,7 +57,7 @@ func (l *Launch) CheckIndices() error {
 			key = appendInts(appendInts(key, at.Memory, at.Offset), at.Strides[:l.Code.IR.Params[param].Rank]...)
 		}
 	}
-	race, _ := l.Code.surveyed().races.get(key, true, l.findRace)
+	race := l.Code.surveyed().races.get(key, true, l.findRace)
 	if race == nil {
 		return nil
 	}

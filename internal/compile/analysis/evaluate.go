@@ -160,7 +160,7 @@ func (s *survey) extreme(v *ir.Value, x, y number) number {
 		return y
 	case yWins.isFalse():
 		return x
-	case v.Type == ir.U64 && !(x.span.isNatural() && y.span.isNatural()):
+	case v.Type == ir.U64 && !x.span.union(y.span).isNatural():
 		return s.join(x, y).withCut(yWins.cut)
 	}
 	return s.merge(x, y, combine(x.span, y.span), combine).withCut(yWins.cut)
