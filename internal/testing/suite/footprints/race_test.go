@@ -165,11 +165,7 @@ func TestStoresOfOneValueAreNotRefused(t *testing.T) {
 	taskOf(t, labelRowsOp(rows, braid.Temp[int](4)))
 }
 
-func TestAFaultComesBeforeARace(t *testing.T) {
-	Each(t, func(t *testing.T, dev *braid.Device) {
-		x := Zeros[int](t, dev, 4)
-		if _, isFault := errors.AsType[*braid.Fault](Run(t, dev, addUpOp(braid.Span(3, 5), x, Zeros[int](t, dev)))); !isFault {
-			t.Error("there is no fault")
-		}
-	})
+// Its fault is the better report. It too is only made.
+func TestALaunchThatMustFaultIsNotRefused(t *testing.T) {
+	taskOf(t, addUpOp(braid.Span(0, 5), braid.Temp[int](4), braid.Temp[int]()))
 }
