@@ -16,7 +16,14 @@ import (
 // tiny is a scale at which programs cost little more than building them.
 var tiny = Scale{Extents: [3]int{20, 8, 4}, Work: 2000}
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it tests only the generator, on many seeds")
+	}
+}
+
 func TestProgramsUseEveryKernelAndOp(t *testing.T) {
+	skipIfShort(t)
 	cpu := openOracle(t)
 	var all strings.Builder
 	for seed := range uint64(1500) {
@@ -42,6 +49,7 @@ func TestProgramsUseEveryKernelAndOp(t *testing.T) {
 
 // A grid that has settled would hide a missed sweep, and so would one that has overflowed.
 func TestValuesKeepChanging(t *testing.T) {
+	skipIfShort(t)
 	const n = 100
 	cpu := openOracle(t)
 	settled := 0
