@@ -27,6 +27,15 @@ type Nests struct {
 	MaxFirstBlockIndices int
 	// MaxOneBlockWork bounds the product of the indices and the weight of either kind of stage.
 	MaxOneBlockWork int
+
+	// RegisterTurns is how many indices each thread should have in a loop that keeps its data in registers.
+	RegisterTurns int
+	// MaxRegisterThreads is the greatest size of the block of such a loop.
+	MaxRegisterThreads int
+	// MaxRegisterWeight bounds the weight of all such loops of a kernel, which have a copy of a stage for each turn.
+	MaxRegisterWeight int
+	// MaxHeldBytes bounds the elements of arrays that each of their threads holds.
+	MaxHeldBytes int
 }
 
 // setNests fills in the rows of a GPU's table for persistent nests.
@@ -56,5 +65,14 @@ func (t *Thresholds) setNests(p Properties) {
 		MaxFirstBlockIndices: 2048,
 		// A multiprocessor issues for 128 threads in a cycle, a barrier takes about 2,000 cycles, and half of a weight is checks that go away.
 		MaxOneBlockWork: 2 * 128 * 2000,
+
+		// Every warp repeats the arithmetic of the scalars and takes part in the reductions, so fewer warps are faster.
+		RegisterTurns: 4,
+		// Each of so many threads can have 128 registers.
+		MaxRegisterThreads: 512,
+		// This bounds the time to compile the kernel, and a pass still fits in the instruction cache.
+		MaxRegisterWeight: 3000,
+		// That leaves half of the registers for all else.
+		MaxHeldBytes: 256,
 	}
 }

@@ -56,7 +56,11 @@ func ForFolded(f *plan.Folded, decides bool, t *target.Target) Dispatch {
 func ForPersistent(p *plan.Persistent, t *target.Target) Dispatch {
 	stages := p.Phases[0]
 	written := p.Written()
-	c := &compound{geometries: loopGeometries(p, t)}
+	inRegisters, threads := registerLoops(p, t)
+	if inRegisters == nil {
+		threads = loopThreads(p, t)
+	}
+	c := &compound{geometries: loopGeometries(p, threads, t)}
 	c.loop = describeLoop(p, written, &c.geometries[0])
 	for i, stage := range stages {
 		s := c.addStage(stage.Launch, &c.geometries[i], c.loop.Threads, &t.Thresholds)
@@ -71,6 +75,9 @@ func ForPersistent(p *plan.Persistent, t *target.Target) Dispatch {
 		if stage.Prefix != nil {
 			s.Count = describeParam(p, written, i, plan.CountParam)
 		}
+	}
+	for _, span := range inRegisters {
+		c.addRegisterLoop(p, span, t)
 	}
 	if p.Nest != nil {
 		c.addNest(p.Nest)

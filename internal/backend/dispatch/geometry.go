@@ -155,9 +155,8 @@ func (g *geometry) cutIntoTiles(box plan.Box, threads int, tuning *target.Shapes
 // loopGeometries returns a geometry for each stage of a persistent loop, all with one grid.
 // That has at most a block for each multiprocessor, which is sure to be resident, and
 // more would make barriers slower.
-func loopGeometries(p *plan.Persistent, t *target.Target) []geometry {
+func loopGeometries(p *plan.Persistent, threads int, t *target.Target) []geometry {
 	stages := p.Phases[0]
-	threads := loopThreads(p, t)
 	geometries := make([]geometry, len(stages))
 	for i, stage := range stages {
 		geometries[i] = oneThread()

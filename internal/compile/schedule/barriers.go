@@ -59,12 +59,25 @@ const (
 	GridArrived Barrier = "grid-arrived"
 )
 
+// The barriers of a loop that keeps its data in registers (registerloop.go).
+const (
+	// TurnsFinished lets a block's threads see what they have all done in the stages before, and the totals that its warps have saved.
+	TurnsFinished Barrier = "turns-finished"
+	// FaultsKnown does the same, and tells every thread whether any has faulted.
+	FaultsKnown Barrier = "faults-known"
+	// PassFinished does the same at the end of a pass, and tells every thread whether time is up.
+	PassFinished Barrier = "pass-finished"
+	// RegistersStored follows the threads' storing their elements, and the first thread's storing the scalars.
+	RegistersStored Barrier = "registers-stored"
+)
+
 // Barriers lists them all.
 var Barriers = []Barrier{
 	SharedZeroed, FailureAgreed, UserBarrier, UserBarrierAttended, FinishedAttend,
 	WarpsSaved, WarpSaved, WarpRead, BlockFinished, LastBlockKnown,
 	LoopStarted, EnterSerial, LeaveSerial, StageFinished, SegmentFinished,
 	OnceFinished, TurnRead, ResultsStored, GridArrived,
+	TurnsFinished, FaultsKnown, PassFinished, RegistersStored,
 }
 
 func (w *writer) syncBlock(why Barrier) { w.Emit(ir.Value{Op: ir.SyncBlock, Text: string(why)}) }

@@ -39,6 +39,9 @@ func (s *stageWriter) body(k *ir.Kernel, offsets [][ir.MaxRank]int, end *region.
 	tree := region.Of(b.source)
 	b.atomics = atomicUsesOf(tree)
 	s.Inline(tree, func(v *ir.Value, copyOf func(*ir.Value) *ir.Value) *ir.Value {
+		if invariant := s.invariants[v]; invariant != nil {
+			return invariant
+		}
 		b.copyOf = copyOf
 		return b.instruction(v)
 	})
@@ -71,6 +74,14 @@ func (b *bodyWriter) instruction(v *ir.Value) *ir.Value {
 		return b.shuffle(args[0], args[1])
 	case ir.Ballot:
 		return b.ballot(args[0])
+	case ir.Div:
+		if isConstantPowerOfTwo(v.Args[1]) {
+			return b.quotient(args[0], v.Args[1].Imm)
+		}
+	case ir.Rem:
+		if isConstantPowerOfTwo(v.Args[1]) {
+			return b.remainder(args[0], v.Args[1].Imm)
+		}
 	}
 	return b.Copy(v, b.copyOf)
 }
@@ -102,6 +113,9 @@ func (b *bodyWriter) statement(v *ir.Value, args []*ir.Value) {
 }
 
 func (b *bodyWriter) load(v *ir.Value) *ir.Value {
+	if register, _ := b.registerOf(v.Param); register != nil && (!b.Params[v.Param].ReadsOthers || isAtOwnIndices(v)) {
+		return b.fromBits(v.Type, b.Get(register))
+	}
 	if vector := b.vectors[v]; vector != nil {
 		return b.loadFromVector(vector, v)
 	}
@@ -109,6 +123,13 @@ func (b *bodyWriter) load(v *ir.Value) *ir.Value {
 }
 
 func (b *bodyWriter) store(v *ir.Value) {
+	register, isInMemory := b.registerOf(v.Param)
+	if register != nil {
+		b.Set(register, b.bitsOf(b.storedBy(v)))
+	}
+	if !isInMemory {
+		return
+	}
 	if vector := b.vectors[v]; vector != nil {
 		b.storeToVector(vector, v)
 		return

@@ -135,12 +135,17 @@ func trailingBookkeeping(run []Stage) (count int) {
 
 // isBookkeeping reports whether a stage runs once, uses no memory but the loop's scalars, and cannot fault.
 func (s Stage) isBookkeeping() bool {
+	return s.Kernel.Rank == 0 && s.usesOnlyScalars() && !s.canFault()
+}
+
+// usesOnlyScalars reports whether a stage uses no memory but the loop's scalars.
+func (s Stage) usesOnlyScalars() bool {
 	for i, p := range s.Kernel.Passed() {
 		if p.Role != ir.Scalar && !s.Params[i].IsScalar {
 			return false
 		}
 	}
-	return s.Kernel.Rank == 0 && !s.canFault()
+	return true
 }
 
 // savedTurn returns where one launch of the loop leaves the next one its turn.

@@ -24,6 +24,7 @@ package schedule
 // turn, so the others meet it at whichever comes next for them. They then all leave, without another.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -102,10 +103,10 @@ func (n *nestWriter) writeNest() {
 	n.position = n.newVar(n.scalar(ir.U32, n.spec.Position))
 	n.Scope(func(leave *region.Label) {
 		n.leave = leave
-		n.breakUnless(n.isZero(n.get(isStopping)), leave)
+		n.breakUnless(n.inAllLanes(n.isZero(n.get(isStopping))), leave)
 		n.rolledLoop(func(*region.Label) {
 			n.runSegment()
-			n.breakUnless(n.isUnfinished(), leave)
+			n.breakUnless(n.inAllLanes(n.isUnfinished()), leave)
 		})
 	})
 	if !n.spec.hasOneBlock() {
@@ -162,6 +163,7 @@ func (n *nestWriter) runSegment() {
 	if n.table != nil {
 		entry = n.readEntry(n.Get(n.position))
 	}
+	entry.routine = n.fromFirstLane(entry.routine)
 	n.chooseAmong(n.routines, entry)
 }
 
@@ -184,6 +186,13 @@ func (n *nestWriter) runRoutine(number int, e entry) {
 	n.row = n.rowOf(number, e)
 	defer func() { n.row = nil }()
 
+	if inRegisters := n.spec.registerLoopAt(segment.First); inRegisters != nil && segment.MayRepeat {
+		repeats := func() *ir.Value { return n.equal(n.scalar(ir.U32, n.spec.Position), n.u32(number)) }
+		mustStop := n.runInRegisters(inRegisters, segment, repeats)
+		n.Set(n.position, n.scalar(ir.U32, n.spec.Position))
+		n.breakUnless(n.inAllLanes(n.not(mustStop)), n.leave)
+		return
+	}
 	sections := n.sections(segment)
 	if segment.Next != Steered {
 		n.writeSections(sections, true)
@@ -202,7 +211,7 @@ func (n *nestWriter) runRoutine(number int, e entry) {
 	runAndSteer := func() {
 		n.writeSections(sections, false)
 		n.Set(n.position, n.scalar(ir.U32, n.spec.Position))
-		n.breakUnless(n.isZero(n.get(isStopping)), n.leave)
+		n.breakUnless(n.inAllLanes(n.isZero(n.get(isStopping))), n.leave)
 	}
 	if !segment.MayRepeat {
 		runAndSteer()
@@ -210,7 +219,7 @@ func (n *nestWriter) runRoutine(number int, e entry) {
 	}
 	n.rolledLoop(func(loop *region.Label) { // an innermost loop then need not be found again in each pass
 		runAndSteer()
-		n.breakUnless(n.equal(n.Get(n.position), n.u32(number)), loop)
+		n.breakUnless(n.inAllLanes(n.equal(n.Get(n.position), n.u32(number))), loop)
 	})
 }
 
@@ -222,7 +231,7 @@ func (n *nestWriter) writeSections(sections []section, checksAtEnd bool) {
 		written := sections[:len(sections)-len(rest)]
 		hasMet := slices.ContainsFunc(written, func(s section) bool { return s.meets })
 		if hasMet && (len(rest) > 0 || checksAtEnd) {
-			n.breakUnless(n.isZero(n.get(allKnowOfStop)), n.leave)
+			n.breakUnless(n.inAllLanes(n.isZero(n.get(allKnowOfStop))), n.leave)
 		}
 		sections = rest
 	}
@@ -240,4 +249,15 @@ func (n *nestWriter) decideOnStopping(segment Segment) {
 			n.If(n.timeIsUp(), stop)
 		}
 	})
+}
+
+// inAllLanes returns a condition that is the same in all threads. The assembler cannot see that of one that comes from
+// shared memory, and would prepare every later barrier for a warp that has split. It can see it of a vote.
+func (w *writer) inAllLanes(cond *ir.Value) *ir.Value {
+	return w.Op(ir.VoteAll, ir.Bool, cond, w.Const(ir.U32, math.MaxUint32))
+}
+
+// fromFirstLane is inAllLanes for a number.
+func (w *writer) fromFirstLane(x *ir.Value) *ir.Value {
+	return w.Op(ir.ShuffleFrom, x.Type, x, w.u32(0), w.Const(ir.U32, math.MaxUint32))
 }

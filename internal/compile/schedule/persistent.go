@@ -45,6 +45,9 @@ type Loop struct {
 	Segments []Segment
 	Position int
 
+	// RegisterLoops lists the innermost loops that keep their data in registers.
+	RegisterLoops []RegisterLoop
+
 	// Threads is the number in each block: a power of two, and at least a warp.
 	Threads int
 	// MaxBlocks is 1, or a multiple of the warp size that is at least the number of blocks.
@@ -110,6 +113,10 @@ func Persistent(loop Loop, tuning *target.Thresholds) *Program {
 	l.If(l.isFirstThread(), l.start)
 	l.syncBlock(LoopStarted)
 	l.Scope(func(end *region.Label) {
+		if inRegisters := loop.registerLoopAt(0); inRegisters != nil {
+			l.runInRegisters(inRegisters, loop.wholePass(), func() *ir.Value { return l.scalar(ir.Bool, loop.Cond) })
+			return
+		}
 		if !l.canFault {
 			l.unless(l.isZero(l.get(requestsStop)), func() {
 				l.idlePass()
@@ -157,11 +164,18 @@ func (l *loopWriter) set(f stateField, x *ir.Value) { l.write(ir.Plain, l.field(
 
 // scalar reads the block's copy of a scalar, or its low bytes.
 func (l *loopWriter) scalar(t ir.Type, i int) *ir.Value {
+	if l.registers != nil {
+		return l.fromBits(t, l.Get(l.registers.scalarVars[i]))
+	}
 	return l.read(t, ir.Plain, l.variable(ir.SharedSpace, l.scalars[i]))
 }
 
 // requestStop is what a thread does when it faults.
 func (l *loopWriter) requestStop() {
+	if l.registers != nil {
+		l.Set(l.registers.hasFaulted, l.boolean(true))
+		return
+	}
 	l.modify("or", ir.Void, ir.Relaxed, l.field(requestsStop), l.u32(1))
 }
 
@@ -284,7 +298,9 @@ func (l *loopWriter) sections(segment Segment) (sections []section) {
 		addBarrierBefore(i)
 		s := l.newStage(stage)
 		s.isPastFailureCheck = true // the loop itself keeps a block that knows of a failure out of its stages
-		s.findFixedPositions()
+		if !l.spec.isNest() || segment.MayRepeat {
+			s.findFixedPositions()
+		}
 		if stage.Kernel.Rank == 0 {
 			sections = append(sections, section{isSerial: true, write: func() { l.runOnce(s) }})
 			continue

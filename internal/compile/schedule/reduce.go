@@ -169,8 +169,12 @@ func (s *stageWriter) completeReductions(others *region.Label) {
 // writeTargets makes the thread's totals the results.
 func (s *stageWriter) writeTargets() {
 	for _, r := range s.reductions {
-		target := s.startOf(r.param)
 		p := s.Kernel.Params[r.param]
+		if register, _ := s.registerOf(r.param); register != nil {
+			s.Set(register, s.bitsOf(s.convert(p.Type, s.Get(r.totals[0]))))
+			continue
+		}
+		target := s.startOf(r.param)
 		for i, f := range p.Parts() {
 			result := s.convert(f.Type, s.Get(r.totals[i]))
 			s.write(ir.Plain, target.at(f.Offset), result)

@@ -76,6 +76,13 @@ type Stage struct {
 	Replicated bool
 	// Reverses is set if the tiles run in the opposite order to those of the previous such stage.
 	Reverses bool
+
+	// These are for a kernel with indices in a [RegisterLoop], which has no tiles.
+
+	// Turns is the most indices that a thread has. Some threads may have one fewer.
+	Turns int
+	// SameRangeAs is the number of the loop's first stage that has the same range.
+	SameRangeAs int
 }
 
 // A StageParam says what the other stages mean for a parameter.
@@ -90,6 +97,10 @@ type StageParam struct {
 	Scalar   int
 	// Adds is set in place of IsScalar if the stage's indices add to that scalar atomically; see additions.go.
 	Adds bool
+	// IsHeld is set if it is one of the Arrays of a [RegisterLoop], and Held then says which.
+	// Each index must then only load and store its own element, unless ReadsOthers is set. It then only loads.
+	IsHeld, ReadsOthers bool
+	Held                int
 }
 
 // CleanUp lists the passes that finish a program, in order.

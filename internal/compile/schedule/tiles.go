@@ -41,17 +41,10 @@ func (s *stageWriter) indexType() ir.Type {
 
 // firstTile returns the number of the block's first tile.
 func (s *stageWriter) firstTile() *ir.Value {
-	if s.InFirstBlock {
-		return s.constant(s.positionType(), 0)
-	}
 	return s.convert(s.positionType(), s.builtin(ir.PlaceBlock))
 }
 
-// gridBlocks returns how many blocks share the tiles.
 func (s *stageWriter) gridBlocks() *ir.Value {
-	if s.InFirstBlock {
-		return s.constant(s.positionType(), 1)
-	}
 	return s.convert(s.positionType(), s.builtin(ir.PlaceGridSize))
 }
 
@@ -62,6 +55,8 @@ func (s *stageWriter) tiles() {
 		s.prefix()
 	case s.fixedPositions != nil:
 		s.tile(*s.fixedPositions, s.done)
+	case s.hasBlockToItself():
+		s.turnsOfBlock()
 	case !s.Shape.Loops:
 		s.tile(s.positionsIn(s.firstTile()), s.done)
 	case s.loop != nil: // whose blocks learn of a fault at their next barrier
@@ -77,6 +72,30 @@ func (s *stageWriter) findFixedPositions() {
 	if s.Kernel.Rank > 1 && !s.Shape.Loops {
 		s.fixedPositions = new(s.positionsIn(s.firstTile()))
 	}
+}
+
+// hasBlockToItself reports whether one block of a persistent loop runs all the stage's indices, one by one and in any order.
+func (s *stageWriter) hasBlockToItself() bool {
+	return s.InFirstBlock || s.loop != nil && s.loop.spec.hasOneBlock() && s.Shape.Batch == Single && !s.Reverses
+}
+
+// turnsOfBlock deals out all the indices to the block's threads in row-major order, and needs
+// no tiles. A small range then leaves no gaps in its warps, and the other warps leave at once.
+func (s *stageWriter) turnsOfBlock() {
+	t := s.positionType()
+	s.stepBelow(s.convert(t, s.builtin(ir.PlaceThread)), s.constant(t, s.Shape.Threads), s.indicesInRange(), func(flat *ir.Value, next *region.Label) {
+		s.moveTo(s.unflatten(flat, nil))
+		s.body(s.Kernel, nil, next)
+	})
+}
+
+// indicesInRange returns how many the stage has. Their number must fit its type of positions.
+func (s *stageWriter) indicesInRange() *ir.Value {
+	total := s.rangeWord(s.positionType(), Count, 0)
+	for dim := 1; dim < s.Kernel.Rank; dim++ {
+		total = s.mul(total, s.rangeWord(total.Type, Count, dim))
+	}
+	return total
 }
 
 // tilesBelow runs the block's tiles from the one in a variable on. It leaves there the first that is not below limit.
@@ -142,9 +161,8 @@ func (s *stageWriter) batchOneByOne(first positions, end *region.Label) {
 	s.rolledLoop(func(*region.Label) {
 		member := s.Get(counter)
 		s.breakUnless(s.less(member, s.constant(t, s.Shape.Batch.Size())), end)
-		vector := s.constant(t, s.Shape.Batch.Vector)
-		inGroup := s.Op(ir.Rem, t, member, vector)
-		group := s.Op(ir.Div, t, member, vector)
+		inGroup := s.remainder(member, uint64(s.Shape.Batch.Vector))
+		group := s.quotient(member, uint64(s.Shape.Batch.Vector))
 
 		position := first
 		position[last] = s.add(position[last], inGroup)

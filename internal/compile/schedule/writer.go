@@ -24,8 +24,9 @@ type writer struct {
 	stages   int  // how many have been started
 	mayFault bool // some stage invokes the function that reports a fault
 
-	loop *loopWriter // nil unless the program is a persistent loop
-	row  *row        // nil unless the stages being written find their words in a row of a nest's table
+	loop      *loopWriter     // nil unless the program is a persistent loop
+	registers *registerWriter // nil unless the stages being written are those of a register loop
+	row       *row            // nil unless the stages being written find their words in a row of a nest's table
 }
 
 func newWriter(name string, tuning *target.Thresholds) *writer {
@@ -73,6 +74,11 @@ type stageWriter struct {
 	backwards      *ir.Value  // whether the tiles run from last to first
 	fixedPositions *positions // of the thread's first index, if they were found ahead of the loop
 	mayStore       *ir.Value  // in a replicated stage, whether this block is the one that stores to arrays
+
+	// These are for a register loop.
+
+	turn       int                     // that is being written
+	invariants map[*ir.Value]*ir.Value // the copies of the kernel's values that are the same in all turns
 }
 
 func (w *writer) newStage(stage Stage) *stageWriter {
