@@ -18,7 +18,7 @@ import (
 //	                                           4: g
 //
 // The nest starts at segment 0, and ends at the number after its last. The kernel may return after
-// any segment that steers. The scalar then says where the next launch goes on.
+// any segment. The scalar then says where the next launch goes on.
 type Nest struct {
 	Segments []Segment
 	// Position is the position in Scalars of an int32 that holds the number of the next segment. It must start as 0.

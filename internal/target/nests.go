@@ -23,14 +23,13 @@ type Nests struct {
 
 	// MaxOneBlockIndices is the most indices of a stage of a loop that runs in one block.
 	MaxOneBlockIndices int
-	// MaxFirstBlockIndices is the most indices of a stage that runs in the first of several blocks.
-	MaxFirstBlockIndices int
+	// MaxFirstBlockIndices is the most indices of a stage that runs in the first of several blocks. It may have no more
+	// than a block has threads for the largest stage, except that blocks grow for up to GrowingFirstBlockIndices.
+	MaxFirstBlockIndices, GrowingFirstBlockIndices int
 	// MaxOneBlockWork bounds the product of the indices and the weight of either kind of stage.
 	MaxOneBlockWork int
 
-	// RegisterTurns is how many indices each thread should have in a loop that keeps its data in registers.
-	RegisterTurns int
-	// MaxRegisterThreads is the greatest size of the block of such a loop.
+	// MaxRegisterThreads is the greatest size of the block of a loop that keeps its data in registers.
 	MaxRegisterThreads int
 	// MaxRegisterWeight bounds the weight of all such loops of a kernel, which have a copy of a stage for each turn.
 	MaxRegisterWeight int
@@ -54,25 +53,26 @@ func (t *Thresholds) setNests(p Properties) {
 		MaxBytesOfScalars: 8 << 10,
 		// The words of more would not fit in the argument, nor their code in the instruction cache.
 		ShareAboveStages: 32,
-		// A launch of this size takes several times what a nest saves on it, and is faster with a grid of its own.
-		MaxMeanIndices: 4 * p.ResidentThreads(),
+		// A launch of this size takes ten times what a nest saves on it.
+		MaxMeanIndices: 16 * p.ResidentThreads(),
 		// So many small stages take about half of the time for which a loop may hold the device.
 		MaxQuietStages: 2048,
 
 		// One multiprocessor works through so many in the time that a barrier across the grid takes.
 		MaxOneBlockIndices: 4096,
-		// The barrier is saved only between two such stages, and the block may be smaller.
-		MaxFirstBlockIndices: 2048,
-		// A multiprocessor issues for 128 threads in a cycle, a barrier takes about 2,000 cycles, and half of a weight is checks that go away.
-		MaxOneBlockWork: 2 * 128 * 2000,
+		// A second turn waits for memory again, which takes most of what the barrier does.
+		MaxFirstBlockIndices: 1024,
+		// Larger blocks would be fewer, and slow the other stages by more than that saves.
+		GrowingFirstBlockIndices: 256,
+		// A multiprocessor issues for 128 threads in a cycle, and a barrier takes about 2,000 cycles.
+		MaxOneBlockWork: 128 * 2000,
 
-		// Every warp repeats the arithmetic of the scalars and takes part in the reductions, so fewer warps are faster.
-		RegisterTurns: 4,
-		// Each of so many threads can have 128 registers.
-		MaxRegisterThreads: 512,
-		// This bounds the time to compile the kernel, and a pass still fits in the instruction cache.
-		MaxRegisterWeight: 3000,
-		// That leaves half of the registers for all else.
-		MaxHeldBytes: 256,
+		// Every warp repeats the arithmetic of the scalars and takes part in the reductions, so few are best.
+		// With fewer than two for each of a multiprocessor's four schedulers, those would often wait.
+		MaxRegisterThreads: 256,
+		// This bounds the time to compile the kernel, which then still fits in the instruction cache.
+		MaxRegisterWeight: 10_000,
+		// That leaves about 100 of a thread's 255 registers for all else.
+		MaxHeldBytes: 640,
 	}
 }

@@ -61,6 +61,8 @@ const (
 
 // The barriers of a loop that keeps its data in registers (registerloop.go).
 const (
+	// MirrorsLoaded follows the block's copying arrays to shared memory.
+	MirrorsLoaded Barrier = "mirrors-loaded"
 	// TurnsFinished lets a block's threads see what they have all done in the stages before, and the totals that its warps have saved.
 	TurnsFinished Barrier = "turns-finished"
 	// FaultsKnown does the same, and tells every thread whether any has faulted.
@@ -77,7 +79,7 @@ var Barriers = []Barrier{
 	WarpsSaved, WarpSaved, WarpRead, BlockFinished, LastBlockKnown,
 	LoopStarted, EnterSerial, LeaveSerial, StageFinished, SegmentFinished,
 	OnceFinished, TurnRead, ResultsStored, GridArrived,
-	TurnsFinished, FaultsKnown, PassFinished, RegistersStored,
+	MirrorsLoaded, TurnsFinished, FaultsKnown, PassFinished, RegistersStored,
 }
 
 func (w *writer) syncBlock(why Barrier) { w.Emit(ir.Value{Op: ir.SyncBlock, Text: string(why)}) }

@@ -113,8 +113,11 @@ func (b *bodyWriter) statement(v *ir.Value, args []*ir.Value) {
 }
 
 func (b *bodyWriter) load(v *ir.Value) *ir.Value {
-	if register, _ := b.registerOf(v.Param); register != nil && (!b.Params[v.Param].ReadsOthers || isAtOwnIndices(v)) {
+	if register, _ := b.registerOf(v.Param); register != nil && (b.Params[v.Param].Holding != LoadsOwnAndOthers || isAtOwnIndices(v)) {
 		return b.fromBits(v.Type, b.Get(register))
+	}
+	if element, isMirrored := b.inMirror(v); isMirrored {
+		return b.read(v.Type, ir.Plain, element)
 	}
 	if vector := b.vectors[v]; vector != nil {
 		return b.loadFromVector(vector, v)
@@ -126,6 +129,9 @@ func (b *bodyWriter) store(v *ir.Value) {
 	register, isInMemory := b.registerOf(v.Param)
 	if register != nil {
 		b.Set(register, b.bitsOf(b.storedBy(v)))
+	}
+	if element, isMirrored := b.inMirror(v); isMirrored {
+		b.write(ir.Plain, element, b.storedBy(v))
 	}
 	if !isInMemory {
 		return

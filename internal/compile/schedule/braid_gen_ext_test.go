@@ -30,7 +30,9 @@ var (
 	_ len.Builtin
 	_ panic.Builtin
 	_ println.Builtin
-	_ uint8 = guard.Basic{}.Uint8
+	_ uint16 = guard.Basic{}.Uint16
+	_ uint64 = guard.Basic{}.Uint64
+	_ uint8  = guard.Basic{}.Uint8
 )
 
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
@@ -53,6 +55,7 @@ package . schedule_test embedded
 	has drawTickets baa9ae3c85e734fe github.com/braid-gpu/braid/kernel
 	has fail 3fba1e8dbd3f32ab
 	has gather 5dbe051cbd122de5 github.com/braid-gpu/braid/kernel
+	has halve d62329bfa74e17f8 github.com/braid-gpu/braid/kernel
 	has mirror 7a73a1f0e21967dc github.com/braid-gpu/braid/kernel
 	has note 1def46ccc01eed3f
 	has noteVotes 7c7524113b7549a0
@@ -61,6 +64,7 @@ package . schedule_test embedded
 	has peak 7ebdf2cdf75e4791
 	has peak.Combine b54c11625f08ec51
 	has peak.Identity ec115c5fc92d8310 math
+	has quarter 7f47b91e1e1b1c15 github.com/braid-gpu/braid/kernel
 	has relax f4be619a60fb73a3 github.com/braid-gpu/braid/kernel
 	has reverseBlock 9f4a081508054428 github.com/braid-gpu/braid/kernel
 	has spread 5a1a72673454e37f github.com/braid-gpu/braid/kernel
@@ -82,8 +86,10 @@ package . schedule_test embedded
 	lacks len
 	lacks panic
 	lacks println
+	lacks uint16
+	lacks uint64
 	lacks uint8
-	file kernels_test.go addEnds=1:185 alternate=1:179,14:180,17:181 blend=1:16 chatter=1:171 copyGrid=1:196 count=1:176 countRanks=1:247,19:248,24:249,32:250 counts=1:235 counts.Combine=1:239,16:240,20:241,27:243 counts.Identity=1:237 creep=1:232 diverge=1:128,15:129,25:130,33:131,35:132,36:133,38:134,47:135,49:136,62:137,64:138,77:140,82:141 divide=1:150,23:151 double=1:188 drawTickets=1:95,25:96,45:97 fail=1:164,9:165,14:166 gather=1:147 mirror=1:193 note=1:219,15:220,22:221 noteVotes=1:204,20:205,24:206,28:207,31:209,35:210,39:212,43:213 number=1:24,20:25 panicAtBarrier=1:155,22:156,32:157,36:159,41:160 peak=1:53 peak.Combine=1:60,16:61,41:62,43:64 peak.Identity=1:58 relax=1:19,20:20 reverseBlock=1:103,25:104,35:105,36:107,53:108,58:109 spread=1:199,20:200 sum=1:51 sumByThreads=1:85,29:86,35:87,54:88,60:89 sumReversed=1:115,33:116,39:117,49:118,50:120,67:121,72:122 survey=1:68,39:69,53:70,63:71 takePeak=1:227 tally=1:43,23:44,37:45 vote=1:77,27:78,36:79 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
+	file kernels_test.go addEnds=1:195 alternate=1:189,14:190,17:191 blend=1:16 chatter=1:181 copyGrid=1:206 count=1:186 countRanks=1:265,19:266,24:267,32:268 counts=1:253 counts.Combine=1:257,16:258,20:259,27:261 counts.Identity=1:255 creep=1:250 diverge=1:138,15:139,25:140,33:141,35:142,36:143,38:144,47:145,49:146,62:147,64:148,77:150,82:151 divide=1:160,23:161 double=1:198 drawTickets=1:105,25:106,45:107 fail=1:174,9:175,14:176 gather=1:157 halve=1:237,27:238,47:239 mirror=1:203 note=1:229,15:230,22:231 noteVotes=1:214,20:215,24:216,28:217,31:219,35:220,39:222,43:223 number=1:24,20:25 panicAtBarrier=1:165,22:166,32:167,36:169,41:170 peak=1:63 peak.Combine=1:70,16:71,41:72,43:74 peak.Identity=1:68 quarter=1:49,21:50,26:51,34:52,48:53,77:54 relax=1:19,20:20 reverseBlock=1:113,25:114,35:115,36:117,53:118,58:119 spread=1:209,20:210 sum=1:61 sumByThreads=1:95,29:96,35:97,54:98,60:99 sumReversed=1:125,33:126,39:127,49:128,50:130,67:131,72:132 survey=1:78,39:79,53:80,63:81 takePeak=1:245 tally=1:43,23:44,37:45 vote=1:87,27:88,36:89 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
 `)
 
 // blendOp returns an op that runs blend for each index of r.
@@ -436,6 +442,107 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			tally(i, counts2, tiny, x)
+		}
+	}
+})
+
+// quarterOp returns an op that runs quarter for each index of r.
+func quarterOp(r braid.Range, results *braid.Array[[12]int], x *braid.Array[int]) braid.Op {
+	return _quarterKernel.Op(r, abi.Array(results), abi.Array(x))
+}
+
+var _quarterKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "quarter" 1
+array "results" 96 1
+array "x" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	line "quarter" 24
+	checkindex v0 v4
+	v5 = const i64 8
+	v6 = load i64 p1 v0
+	v7 = const i64 4
+	line "quarter" 35
+	v8 = div i64 v6 v7
+	v9 = rem i64 v6 v7
+	v10 = const i64 16
+	v11 = const i64 4611686018427387904
+	line "quarter" 41
+	v12 = div i64 v6 v11
+	v13 = const i64 24
+	line "quarter" 46
+	v14 = rem i64 v6 v2
+	v15 = const i64 32
+	line "quarter" 51
+	v16 = convert i8 v6
+	v17 = const i8 64
+	v18 = div i8 v16 v17
+	v19 = convert i64 v18
+	v20 = const i64 40
+	line "quarter" 60
+	v21 = rem i8 v16 v17
+	v22 = convert i64 v21
+	v23 = const i64 48
+	line "quarter" 65
+	v24 = convert i32 v6
+	v25 = const i32 2
+	v26 = div i32 v24 v25
+	v27 = convert i64 v26
+	v28 = const i64 56
+	v29 = const i8 -128
+	line "quarter" 74
+	v30 = div i8 v16 v29
+	v31 = convert i64 v30
+	v32 = const i64 64
+	line "quarter" 80
+	v33 = convert u8 v6
+	v34 = const u8 128
+	v35 = div u8 v33 v34
+	v36 = convert i64 v35
+	v37 = const i64 72
+	line "quarter" 87
+	v38 = convert u16 v6
+	v39 = const u16 8
+	v40 = rem u16 v38 v39
+	v41 = convert i64 v40
+	v42 = const i64 80
+	line "quarter" 94
+	v43 = convert u64 v6
+	v44 = const u64 16
+	v45 = div u64 v43 v44
+	v46 = convert i64 v45
+	v47 = const i64 88
+	v48 = const u64 9223372036854775808
+	line "quarter" 103
+	v49 = div u64 v43 v48
+	v50 = convert i64 v49
+	line "quarter" 28
+	checkindex v0 v3
+	store p0 v0 v1 v8
+	store p0 v0 v5 v9
+	store p0 v0 v10 v12
+	store p0 v0 v13 v14
+	store p0 v0 v15 v19
+	store p0 v0 v20 v22
+	store p0 v0 v23 v27
+	store p0 v0 v28 v31
+	store p0 v0 v32 v36
+	store p0 v0 v37 v41
+	store p0 v0 v42 v46
+	store p0 v0 v47 v50
+	return
+`, func(chunk *abi.Chunk) {
+	results := abi.Slice[[12]int](chunk, 0)
+	x := abi.Slice[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			quarter(i, results, x)
 		}
 	}
 })
@@ -1470,6 +1577,51 @@ b0:
 	pass := abi.Pointer[int](chunk, 1)
 	total := abi.Pointer[int](chunk, 2)
 	note(history, pass, total)
+})
+
+// halveOp returns an op that runs halve for each index of r.
+func halveOp(r braid.Range, x *braid.Array[float32], before *braid.Array[float32], total *braid.Array[float32]) braid.Op {
+	return _halveKernel.Op(r, abi.Array(x), abi.Array(before), abi.Array(total))
+}
+
+var _halveKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "halve" 1
+array "x" f32 1
+array "before" f32 0
+reduction "total" f32 add
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "halve" 36
+	checkindex v0 v1
+	v2 = load f32 p0 v0
+	v3 = load f32 p1
+	v4 = const f32 4
+	v5 = div f32 v3 v4
+	v6 = add f32 v2 v5
+	v7 = convert i64 v6
+	v8 = const i64 1000
+	v9 = rem i64 v7 v8
+	v10 = convert f32 v9
+	v11 = const f32 2
+	v12 = div f32 v10 v11
+	store p0 v0 v12
+	line "halve" 53
+	v13 = load f32 p0 v0
+	reduce p2 v13
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float32](chunk, 0)
+	before := abi.Pointer[float32](chunk, 1)
+	var total kernel.Sum[float32]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			halve(i, x, before, &total)
+		}
+	}
+	abi.Yield(chunk, 2, total.Value())
 })
 
 // takePeakOp returns an op that runs takePeak once.

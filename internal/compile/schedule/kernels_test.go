@@ -45,6 +45,16 @@ func tally(i kernel.Index, counts []int32, tiny *float32, x []int) {
 	kernel.AtomicAdd(tiny, math.SmallestNonzeroFloat32)
 }
 
+//braid:kernel
+func quarter(i kernel.Index, results [][12]int, x []int) {
+	n := x[i]
+	results[i] = [12]int{
+		n / 4, n % 4, n / (1 << 62), n % 1,
+		int(int8(n) / 64), int(int8(n) % 64), int(int32(n) / 2), int(int8(n) / -128),
+		int(uint8(n) / 128), int(uint16(n) % 8), int(uint64(n) / 16), int(uint64(n) / (1 << 63)),
+	}
+}
+
 // Reductions.
 
 //braid:kernel
@@ -219,6 +229,14 @@ func noteVotes(votes *int, found, missed, again *bool, odd *int) {
 func note(history []int, pass, total *int) {
 	history[*pass] = *total
 	*pass++
+}
+
+// halve sums numbers that are so coarse that the order does not matter.
+//
+//braid:kernel
+func halve(i kernel.Index, x []float32, before *float32, total *kernel.Sum[float32]) {
+	x[i] = float32(int(x[i]+*before/4)%1000) / 2
+	total.Add(x[i])
 }
 
 // takePeak changes an array from a stage that only one block runs.

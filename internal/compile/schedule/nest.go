@@ -186,11 +186,8 @@ func (n *nestWriter) runRoutine(number int, e entry) {
 	n.row = n.rowOf(number, e)
 	defer func() { n.row = nil }()
 
-	if inRegisters := n.spec.registerLoopAt(segment.First); inRegisters != nil && segment.MayRepeat {
-		repeats := func() *ir.Value { return n.equal(n.scalar(ir.U32, n.spec.Position), n.u32(number)) }
-		mustStop := n.runInRegisters(inRegisters, segment, repeats)
-		n.Set(n.position, n.scalar(ir.U32, n.spec.Position))
-		n.breakUnless(n.inAllLanes(n.not(mustStop)), n.leave)
+	if inRegisters := n.spec.registerLoopAt(segment.First); inRegisters != nil && segment.End > segment.First {
+		n.runSegmentInRegisters(number, inRegisters)
 		return
 	}
 	sections := n.sections(segment)
@@ -221,6 +218,24 @@ func (n *nestWriter) runRoutine(number int, e entry) {
 		runAndSteer()
 		n.breakUnless(n.inAllLanes(n.equal(n.Get(n.position), n.u32(number))), loop)
 	})
+}
+
+func (n *nestWriter) runSegmentInRegisters(number int, spec *RegisterLoop) {
+	segment := n.spec.Segments[number]
+	next := func() *ir.Value {
+		if segment.Next == Steered {
+			return n.scalar(ir.U32, n.spec.Position)
+		}
+		return n.u32(segment.Next)
+	}
+	mustStop := n.runInRegisters(spec, segment, func() *ir.Value {
+		if !segment.MayRepeat {
+			return n.boolean(false)
+		}
+		return n.equal(next(), n.u32(number))
+	})
+	n.Set(n.position, next())
+	n.breakUnless(n.inAllLanes(n.not(mustStop)), n.leave)
 }
 
 // writeSections has the block leave after any barrier that has shown a request to stop.

@@ -45,7 +45,7 @@ type Loop struct {
 	Segments []Segment
 	Position int
 
-	// RegisterLoops lists the innermost loops that keep their data in registers.
+	// RegisterLoops lists the innermost loops and the segments that keep their data in registers.
 	RegisterLoops []RegisterLoop
 
 	// Threads is the number in each block: a power of two, and at least a warp.
@@ -87,6 +87,7 @@ type loopWriter struct {
 
 	state    int   // the shared variable that holds the state fields
 	scalars  []int // the shared variable of each scalar
+	mirrors  int   // the shared variable for the mirrors of register loops, if there are any
 	canFault bool  // some stage has a check or a panic
 
 	// passes says which scalar counts the passes of the innermost loop around the stages being written, or is −1.
@@ -138,6 +139,7 @@ func newLoopWriter(loop Loop, tuning *target.Thresholds) *loopWriter {
 	for _, scalar := range loop.Scalars {
 		l.scalars = append(l.scalars, l.declareShared("scalar", scalar.Bytes))
 	}
+	l.declareMirrors()
 	return l
 }
 

@@ -11,14 +11,17 @@ package schedule
 //	do {
 //		q = A·p; sum p·q within the warp;  barrier;  pq = the sum of all the warps' totals
 //		r -= rr/pq × q; sum r·r likewise;  barrier;  next = the sum of those
-//		x += rr/pq × p; p = r + next/rr × p, which it also stores, as neighbours read it
+//		x += rr/pq × p; p = r + next/rr × p, which also goes to shared memory, as neighbours read it (mirror.go)
 //		rr = next; again = rr > goal
 //		barrier
 //	} while again
-//	store its elements of x, r and q; in the first thread, store the scalars
+//	store its elements of x, r, p and q; in the first thread, store the scalars
 //
 // A barrier with a vote follows each stage that can fault, so that all threads leave together.
 // The barrier that ends a pass has a vote on whether time is up.
+//
+// The other segments of a nest in one block are written as such loops too, of one pass each.
+// Their threads then ask for all their data at once, and do not wait for it turn by turn.
 
 import (
 	"slices"
@@ -27,7 +30,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/region"
 )
 
-// A RegisterLoop is the stages of a loop's pass, or of a segment that may repeat, if their data can be in registers.
+// A RegisterLoop is the stages of a loop's pass, or of a segment with code of its own, if their data can be in registers.
 // The program must have one block, and each stage with indices must have its Turns. No stage may have an inner loop,
 // a prefix or additions to a scalar, and each must use a scalar as one number that has all its bytes.
 type RegisterLoop struct {
@@ -35,17 +38,36 @@ type RegisterLoop struct {
 	First int
 	// Arrays lists those whose elements the threads hold.
 	Arrays []HeldArray
+	// MirrorBytes is the shared memory that their mirrors need.
+	MirrorBytes int
 }
 
 // A HeldArray is an array of numbers of which each thread holds the elements at its own indices.
-// Nothing in the loop writes it but the parameters that have its number as their Held.
+// Nothing in the loop writes it but the parameters that use only those.
 type HeldArray struct {
 	// Stage and Param are one of those parameters. The stage's range lies within the array.
 	Stage, Param int
 	// IsStoredLater is set if stores wait until the loop ends. Every pass then
-	// overwrites all the elements, and nothing reads them from memory.
+	// overwrites all the elements, and nothing reads them from global memory.
 	IsStoredLater bool
+	// IsMirrored is set if all of the array, which then has no gaps, is in shared memory from MirrorOffset on; see mirror.go.
+	IsMirrored   bool
+	MirrorOffset int
 }
+
+// Holding says how a parameter of a stage uses a [HeldArray].
+type Holding uint8
+
+const (
+	// NotHeld is for any other parameter.
+	NotHeld Holding = iota
+	// OwnElement is for one through which each index only loads and stores the element that its thread holds.
+	OwnElement
+	// LoadsOwnAndOthers is for one through which each index only loads, and its thread holds the element at that index.
+	LoadsOwnAndOthers
+	// LoadsOthers is for one through which a stage with another range only loads.
+	LoadsOthers
+)
 
 // registerLoopAt returns the register loop that starts with some stage, or nil.
 func (loop *Loop) registerLoopAt(first int) *RegisterLoop {
@@ -68,6 +90,11 @@ type registerWriter struct {
 
 	turns map[int][]turn // of the thread, by the number of the first stage that has some range
 
+	// common holds the invariants of the pass so far, so that a later stage need not compute one again.
+	common map[expression]*ir.Value
+	// writes counts, for each scalar, the stages of the pass so far that may have written it.
+	writes []int
+
 	hasFaulted *ir.Var       // the thread has, or a vote has shown that another has
 	end        *region.Label // of the loop
 
@@ -81,6 +108,8 @@ type registerWriter struct {
 // block barrier, and ends with one. The scalars are then back in shared memory, and it returns whether a fault or the time has cut it short.
 func (l *loopWriter) runInRegisters(spec *RegisterLoop, segment Segment, goesOn func() *ir.Value) (mustStop *ir.Value) {
 	r := &registerWriter{loopWriter: l, RegisterLoop: spec, scalarVars: map[int]*ir.Var{}, turns: map[int][]turn{}}
+	r.common = map[expression]*ir.Value{}
+	r.writes = make([]int, len(l.spec.Scalars))
 	l.stages = segment.First
 	for _, stage := range l.spec.Stages[segment.First:segment.End] {
 		s := l.newStage(stage)
@@ -92,6 +121,7 @@ func (l *loopWriter) runInRegisters(spec *RegisterLoop, segment Segment, goesOn 
 	r.loadScalars()
 	r.findTurns()
 	r.loadElements()
+	r.loadMirrors()
 
 	l.registers = r
 	l.If(l.not(l.Get(r.hasFaulted)), func() {
@@ -109,11 +139,14 @@ func (l *loopWriter) runInRegisters(spec *RegisterLoop, segment Segment, goesOn 
 	return l.or(l.Get(r.hasFaulted), l.Get(timeIsUp))
 }
 
-// usedScalars returns those that the loop's stages or its test use.
+// usedScalars returns those that the loop's stages, its test or the report of a fault use.
 func (r *registerWriter) usedScalars() []int {
-	used := []int{r.spec.Cond}
-	if r.spec.isNest() {
-		used = nil // the stage that steers uses the position
+	var used []int
+	if !r.spec.isNest() {
+		used = append(used, r.spec.Cond)
+	}
+	if r.passes >= 0 {
+		used = append(used, r.passes)
 	}
 	for _, s := range r.stageWriters {
 		for _, p := range s.Params {
@@ -200,6 +233,11 @@ func (r *registerWriter) runOnceInRegisters(s *stageWriter) {
 	}
 	s.mayStore = r.isFirstThread()
 	s.run()
+	for _, p := range s.Params {
+		if p.IsScalar {
+			r.writes[p.Scalar]++
+		}
+	}
 }
 
 // completeReductions has every thread combine the totals that the warps have saved, all in the same order.
@@ -212,6 +250,7 @@ func (r *registerWriter) completeReductions() {
 				totals = append(totals, r.readSaved(reduction, ir.Plain, saved.at(warp*savedBytes(s.Kernel)))[0])
 			}
 			r.Set(reduction.totals[0], r.combineInPairs(reduction.op, totals))
+			r.writes[s.Params[reduction.param].Scalar]++
 		}
 		s.writeTargets()
 	}

@@ -58,14 +58,23 @@ func (r *registerWriter) eachTurn(s *stageWriter, work func(number int, t turn))
 func (r *registerWriter) eachElement(array int, work func(element *ir.Var, memory pointer)) {
 	held := r.Arrays[array]
 	s := r.stageWriters[held.Stage-r.First]
-	r.eachTurn(s, func(number int, t turn) {
+	elementBytes := s.Kernel.Params[held.Param].Size()
+	addressAt := func(index []*ir.Value) pointer {
 		memory := s.addressOf(held.Param, false)
-		for dim, index := range t.index {
-			stride := r.constant(ir.I64, s.Kernel.Params[held.Param].Size())
-			if dim < len(t.index)-1 {
+		for dim := range index {
+			stride := r.constant(ir.I64, elementBytes)
+			if dim < len(index)-1 {
 				stride = s.paramWord(ir.I64, Stride, held.Param, dim)
 			}
-			memory.base = r.add(memory.base, r.convert(ir.U64, r.mul(index, stride)))
+			memory.base = r.add(memory.base, r.convert(ir.U64, r.mul(index[dim], stride)))
+		}
+		return memory
+	}
+	first := addressAt(r.turns[s.SameRangeAs][0].index)
+	r.eachTurn(s, func(number int, t turn) {
+		memory := first.at(number * r.spec.Threads * elementBytes) // which takes no arithmetic
+		if s.Kernel.Rank > 1 {
+			memory = addressAt(t.index)
 		}
 		work(r.elements[array][number], memory)
 	})
@@ -121,13 +130,45 @@ func (s *stageWriter) computeInvariants() {
 		mayDivideByZero := (v.Op == ir.Div || v.Op == ir.Rem) && v.Type.IsInt()
 		isHarmless := v.Op == ir.Const || v.Op == ir.Arg || v.Op == ir.Extent || v.Op.IsArithmetic() && !mayDivideByZero
 		if hasInvariantArgs && (isHarmless || v.Op == ir.Load && s.isLoopScalar(v.Param)) {
-			s.invariants[v] = b.instruction(v)
+			e := s.expressionOf(v)
+			if s.registers.common[e] == nil {
+				s.registers.common[e] = b.instruction(v)
+			}
+			s.invariants[v] = s.registers.common[e]
 		}
 	}
 }
 
+// An expression is the same for two invariants only if they have the same value.
+type expression struct {
+	op             ir.Op
+	t              ir.Type
+	imm            uint64
+	text           string
+	args           [3]*ir.Value // in the program
+	scalar, writes int          // for a load: which scalar, and how many stages of the pass may have written it
+	onlyInstance   *ir.Value    // is set for an instruction that depends on its stage, or has more arguments
+}
+
+func (s *stageWriter) expressionOf(v *ir.Value) expression {
+	e := expression{op: v.Op, t: v.Type, imm: v.Imm, text: v.Text}
+	switch {
+	case v.Op == ir.Load:
+		e.scalar = s.Params[v.Param].Scalar
+		e.writes = s.registers.writes[e.scalar]
+	case v.Op.HasParam() || len(v.Args) > len(e.args):
+		e.onlyInstance = v
+		e.imm = uint64(s.number)
+	default:
+		for i, arg := range v.Args {
+			e.args[i] = s.invariants[arg]
+		}
+	}
+	return e
+}
+
 // registerOf returns the variable that stands for a parameter's memory in the current turn, or nil if there is none.
-// It also reports whether a store must go to memory as well.
+// It also reports whether a store must go to the memory itself as well.
 func (s *stageWriter) registerOf(param int) (register *ir.Var, isInMemory bool) {
 	if s.registers == nil || param >= len(s.Params) {
 		return nil, true
@@ -135,7 +176,7 @@ func (s *stageWriter) registerOf(param int) (register *ir.Var, isInMemory bool) 
 	switch p := s.Params[param]; {
 	case p.IsScalar:
 		return s.registers.scalarVars[p.Scalar], false
-	case p.IsHeld:
+	case p.Holding == OwnElement, p.Holding == LoadsOwnAndOthers:
 		return s.registers.elements[p.Held][s.turn], !s.registers.Arrays[p.Held].IsStoredLater
 	}
 	return nil, true

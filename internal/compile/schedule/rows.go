@@ -13,10 +13,7 @@ package schedule
 // A grid barrier empties the multiprocessor's cache, so a stage would wait for its entry, then for its row, and only
 // then ask for its data. So each block copies the table to shared memory when it starts, if it fits.
 
-import (
-	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/region"
-)
+import "github.com/braid-gpu/braid/internal/compile/ir"
 
 // The offsets of the fields of an entry, which is one word.
 const (
@@ -91,11 +88,7 @@ func (n *nestWriter) copyRows() {
 	if n.table == nil || !n.table.isShared {
 		return
 	}
-	from := n.pointerToWords(wordPlace{inOverflow: true})
-	n.For(n.builtin(ir.PlaceThread), n.u32(n.table.bytes/WordBytes), n.u32(n.spec.Threads), func(i *ir.Value, _ *region.Label) {
-		word := n.read(ir.U64, ir.ReadOnly, n.element(from, i, WordBytes))
-		n.write(ir.Plain, n.element(n.startOfTable(), i, WordBytes), word)
-	})
+	n.copyByBlock(n.startOfTable(), n.pointerToWords(wordPlace{inOverflow: true}), ir.U64, n.u32(n.table.bytes/WordBytes))
 }
 
 func (n *nestWriter) startOfTable() pointer {

@@ -6,6 +6,8 @@ package schedule_test
 // has batches from 384 indices on, and its blocks loop from 9 tiles on, or from 7 if they meet at the end.
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid"
 )
 
@@ -50,6 +52,10 @@ var scenarios = []scenario{
 	}},
 	{name: "local memory and a struct", task: launch, has: []string{" local", " argument"}, build: func(a *arrays) braid.Op {
 		return weighOp(braid.Span(0, 100), counting[int](a, 100), weights{of: [5]int16{3, -1, 4, -1, 5}, bias: 9})
+	}},
+	{name: "division by powers of two", task: launch, build: func(a *arrays) braid.Op {
+		x := holding(a, 0, 1, -1, 3, -3, 4, -4, 63, -64, -65, -127, -128, 255, math.MaxInt, math.MinInt, math.MinInt+1, math.MinInt32)
+		return quarterOp(x.Range(), zeros[[12]int](a, x.Len()), x)
 	}},
 	{name: "atomics", task: launch, has: []string{`"cas"`}, build: func(a *arrays) braid.Op {
 		return tallyOp(braid.Span(0, 100), zeros[int32](a, 4), zeros[float32](a), counting[int](a, 100))
@@ -153,6 +159,22 @@ var scenarios = []scenario{
 		return braid.Repeat(passes, surveyOp(x.Range(), x, zeros[float32](a), zeros[int8](a), best), takePeakOp(tooShort, best))
 	}},
 	{name: "a loop whose only block takes turns", task: persistent, build: func(a *arrays) braid.Op { return mirrorLoop(a, 90) }},
+	{name: "a loop in one block whose scalar is a struct", task: persistent, has: []string{"enter-serial"}, build: func(a *arrays) braid.Op {
+		x, y, best := counting[int](a, 60), counting[int](a, 60), zeros[peak](a)
+		return braid.Repeat(passes, mirrorOp(x.Range(), x, y, holding(a, 1)), mirrorOp(x.Range(), y, x, holding(a, 2)),
+			surveyOp(x.Range(), x, zeros[float32](a), zeros[int8](a), best), takePeakOp(x, best))
+	}},
+	{name: "a fault in such a loop", task: persistent, has: []string{"enter-serial"}, faults: true, build: func(a *arrays) braid.Op {
+		x, best := counting[int](a, 50), zeros[peak](a)
+		return braid.Repeat(passes, surveyOp(x.Range(), x, zeros[float32](a), zeros[int8](a), best), takePeakOp(x.View(braid.Span(0, 3)), best))
+	}},
+	{name: "a loop with floats and two dimensions in registers", task: persistent, has: []string{"mirrors-loaded"}, build: func(a *arrays) braid.Op {
+		x, total, before := counting[float32](a, 70), zeros[float32](a), counting[float32](a)
+		grid, other := counting[int32](a, 9, 13), counting[int32](a, 9, 13)
+		inner := grid.Range().Inner(1)
+		return braid.Repeat(passes, halveOp(x.Range(), x, before, total), braid.Copy(before, total),
+			relaxOp(inner, other, grid), relaxOp(inner, grid, other))
+	}},
 	{name: "a loop with small stages in its first block", task: persistent, has: []string{"stage-finished"}, build: func(a *arrays) braid.Op {
 		x, y, z := counting[int](a, 150), counting[int](a, 90), counting[int](a, 90)
 		one := holding(a, 1)
@@ -161,13 +183,18 @@ var scenarios = []scenario{
 	}},
 
 	// Nests.
-	{name: "a nest in one block", task: persistent, has: []string{"segment-finished"}, build: func(a *arrays) braid.Op { return mirrorNest(a, 90) }},
+	{name: "a nest in one block", task: persistent, has: []string{"mirrors-loaded"}, build: func(a *arrays) braid.Op { return mirrorNest(a, 90) }},
 	{name: "a nest in several blocks", task: persistent, build: func(a *arrays) braid.Op { return mirrorNest(a, 150) }},
 	{name: "a nest whose stages share code", task: persistent, has: []string{`"rows"`}, build: func(a *arrays) braid.Op {
 		return braid.Repeat(passes, cycle(a, counting[int](a, 300)))
 	}},
 	{name: "a fault in one of a nest's blocks", task: persistent, faults: true, build: func(a *arrays) braid.Op { return creepNest(a, 150) }},
 	{name: "a fault in a nest's only block", task: persistent, faults: true, build: func(a *arrays) braid.Op { return creepNest(a, 50) }},
+	{name: "a fault before a branch of a nest's only block", task: persistent, faults: true, build: func(a *arrays) braid.Op {
+		pass, isOdd := zeros[int](a), zeros[bool](a)
+		return braid.Repeat(passes, creepOp(braid.Span(0, 50), unspecified[int](a, 54), pass),
+			alternateOp(pass, isOdd), braid.If(isOdd, doubleOp(zeros[int](a), pass), braid.Seq()))
+	}},
 	{name: "a fault in a nest's first block", task: persistent, faults: true, build: func(a *arrays) braid.Op {
 		x, small, pass := unspecified[int](a, 150), unspecified[int](a, 44), unspecified[int](a)
 		return braid.Repeat(passes,

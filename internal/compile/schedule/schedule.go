@@ -97,10 +97,9 @@ type StageParam struct {
 	Scalar   int
 	// Adds is set in place of IsScalar if the stage's indices add to that scalar atomically; see additions.go.
 	Adds bool
-	// IsHeld is set if it is one of the Arrays of a [RegisterLoop], and Held then says which.
-	// Each index must then only load and store its own element, unless ReadsOthers is set. It then only loads.
-	IsHeld, ReadsOthers bool
-	Held                int
+	// Holding says how it uses one of the Arrays of a [RegisterLoop], if it does, and Held then says which.
+	Holding Holding
+	Held    int
 }
 
 // CleanUp lists the passes that finish a program, in order.

@@ -47,23 +47,27 @@ func (o *optimiser) suitOneBlock(stages []plan.Stage) bool {
 }
 
 // isSmall reports whether a launch has at most so many indices, and so little work that one block soon ends it.
-func (o *optimiser) isSmall(l *plan.Launch, mostIndices int) bool {
+func (o *optimiser) isSmall(l *plan.Launch, limit int) bool {
 	indices := l.Range.Size()
 	isBrief := !l.Code.Loops && !o.needsManyRegisters(l)
-	return isBrief && indices <= mostIndices && indices*l.Code.Weight <= o.target.Nests.MaxOneBlockWork
+	return isBrief && indices <= limit && indices*l.Code.Weight <= o.target.Nests.MaxOneBlockWork
 }
 
 // moveToFirstBlock sets InFirstBlock for each small stage that conflicts with another, or with one that
 // runs once. That saves a barrier if the two come in a row. A small stage among large ones would gain nothing.
 func (o *optimiser) moveToFirstBlock(p *plan.Persistent) {
 	stages := p.Phases[0]
-	mostIndices := o.target.Nests.MaxFirstBlockIndices
+	limit := o.target.Nests.GrowingFirstBlockIndices
 	if p.NeedsManyRegisters || slices.ContainsFunc(stages, hasIndicesAndLoops) {
-		mostIndices = min(mostIndices, o.target.Shapes.MinPersistentThreads) // the blocks must stay small
+		limit = min(limit, o.target.Shapes.MinPersistentThreads) // the blocks must not grow
 	}
+	if !p.NeedsManyRegisters {
+		limit = max(limit, mostIndices(stages)/o.target.Multiprocessors)
+	}
+	limit = min(limit, o.target.Nests.MaxFirstBlockIndices)
 	var small []int
 	for i, s := range stages {
-		if runsOnce(s.Launch) || s.Prefix == nil && o.isSmall(s.Launch, mostIndices) {
+		if runsOnce(s.Launch) || s.Prefix == nil && o.isSmall(s.Launch, limit) {
 			small = append(small, i)
 		}
 	}
