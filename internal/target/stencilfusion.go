@@ -9,12 +9,18 @@ type StencilFusion struct {
 	InstructionsPerByte int
 	// LaunchInstructions is the cost of a launch, or of a barrier in a persistent loop.
 	LaunchInstructions int
+	// RimInstructions is the cost of a launch for one side of the rim around a range's inner indices.
+	RimInstructions int
 	// LeastIndices is the size below which a launch gets no faster.
 	LeastIndices int
 	// ThreadInstructions is what it costs a thread to find its indices.
 	ThreadInstructions int
-	// These are the costs of a load or a store, of a division or a square root, of a library function, and of arithmetic in float64.
-	AccessInstructions, DivisionInstructions, CallInstructions, Float64Instructions int
+	// These are the costs of a load or a store: by itself, next to those of the rest of a batch, and at some other place in a batch.
+	AccessInstructions, AdjacentAccessInstructions, ScatteredAccessInstructions int
+	// These are the costs of a division or a square root, of a library function, and of arithmetic in float64.
+	DivisionInstructions, CallInstructions, Float64Instructions int
+	// MaxTimePercent is how long a kernel that recomputes may take, as a share of the time of those that it replaces.
+	MaxTimePercent int
 
 	// MaxUnsharedWeight bounds the weight of all the copies of a producer, before they share anything.
 	MaxUnsharedWeight int
@@ -25,20 +31,26 @@ type StencilFusion struct {
 // setStencilFusion fills in the rows of a GPU's table for such kernels.
 func (t *Thresholds) setStencilFusion(Properties) {
 	t.StencilFusion = StencilFusion{
-		// An H100 issues 29×10¹² instructions a second and moves 3×10¹² bytes, and few kernels issue in every cycle.
-		InstructionsPerByte: 8,
-		// That is about a microsecond there. A smaller GPU does less in that time, but has less bandwidth to spare too.
-		LaunchInstructions: 30 << 20,
+		// An H100 or H200 issues 29×10¹² instructions a second, and a stencil moves about 3×10¹² bytes.
+		InstructionsPerByte: 10,
+		// That is 1.5 µs there. A smaller GPU does less in that time, but has less bandwidth to spare too.
+		LaunchInstructions: 45 << 20,
+		// Its few threads each wait for one load after another, for about 6 µs.
+		RimInstructions: 180 << 20,
 		// With fewer, a multiprocessor waits for each instruction of its few warps.
 		LeastIndices: 1 << 15,
 		// In several dimensions that takes a division.
-		ThreadInstructions: 40,
-		// An access needs an address, and the cache serves a warp in about two cycles.
-		AccessInstructions:   3,
+		ThreadInstructions: 70,
+		// An access needs an address. Neighbours share one, and merge. If they cannot, a warp's access spans several cache lines.
+		AccessInstructions:          5,
+		AdjacentAccessInstructions:  2,
+		ScatteredAccessInstructions: 10,
+		// A division is a sequence, and a library function a longer one. A GPU for computing has half as many units for float64.
 		DivisionInstructions: 12,
 		CallInstructions:     60,
-		// A GPU for computing has half as many units for float64.
-		Float64Instructions: 2,
+		Float64Instructions:  2,
+		// The estimates are rough, and the new kernel must be compiled.
+		MaxTimePercent: 90,
 
 		// These bound the time to plan.
 		MaxUnsharedWeight: 3000,
@@ -91,7 +103,7 @@ func RotationAroundBorders() KeptElements {
 type FusedKernels struct {
 	// MaxEarlyBytes is the most that an index loads ahead of its first part.
 	MaxEarlyBytes int
-	// MaxJammedBytes is the most that the indices which a thread works on at once load under guards.
+	// MaxJammedBytes is the most that the indices which a thread interleaves load, in a kernel with guards.
 	MaxJammedBytes int
 }
 
@@ -100,7 +112,7 @@ func FusedPasses() FusedKernels {
 	return FusedKernels{
 		// That is 40 of the 64 registers that a thread of a full block has.
 		MaxEarlyBytes: 160,
-		// The assembler cannot put off such a load to save a register. So much in flight keeps the memory bus busy.
+		// More would spill, and an index that loads over half of this keeps the memory bus busy by itself.
 		MaxJammedBytes: 160,
 	}
 }

@@ -34,7 +34,7 @@ import (
 )
 
 // CanJam reports whether the kernel has indices and no local memory, and either
-// is a single block that returns, or is a fused kernel with guards that loads little under them.
+// is a single block that returns, or is a fused kernel with guards that loads little.
 func CanJam(k *ir.Kernel) bool {
 	if k.Rank == 0 || k.HasLocals() {
 		return false
@@ -46,8 +46,9 @@ func CanJam(k *ir.Kernel) bool {
 }
 
 // mostAtOnce returns how many indices a thread has the registers to interleave. It is a power of two, or 0.
+// It is for a kernel with guards, across which the assembler cannot put off a load to save a register.
 func mostAtOnce(k *ir.Kernel) int {
-	most := target.FusedPasses().MaxJammedBytes / max(1, bytesLoadedUnderGuards(k))
+	most := target.FusedPasses().MaxJammedBytes / max(1, loadedBytes(k))
 	return 1 << bits.Len(uint(most)) >> 1
 }
 
@@ -61,7 +62,10 @@ type jammer struct {
 // The Imm of each of its checks says which of the offsets that check is for.
 func interleave(k *ir.Kernel, offsets [][ir.MaxRank]int) *ir.Kernel {
 	j := jammer{Builder: ir.NewBuilder(k)}
-	atOnce := mostAtOnce(k)
+	atOnce := len(offsets)
+	if len(k.Blocks) > 1 {
+		atOnce = mostAtOnce(k)
+	}
 	for first := 0; first < len(offsets); first += atOnce {
 		j.members = nil
 		for member := first; member < min(first+atOnce, len(offsets)); member++ {

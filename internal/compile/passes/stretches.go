@@ -93,16 +93,12 @@ func loadsArray(k *ir.Kernel, v *ir.Value) bool {
 	return v.Op == ir.Load && k.Params[v.Param].Role == ir.Array
 }
 
-// bytesLoadedUnderGuards returns the most that an index loads from arrays in the blocks that not all indices run.
-func bytesLoadedUnderGuards(k *ir.Kernel) int {
+// loadedBytes returns how much an index loads from arrays, if it runs each instruction once.
+func loadedBytes(k *ir.Kernel) int {
 	bytes := 0
-	for _, s := range stretchesOf(k) {
-		for _, b := range s.inner {
-			for _, v := range b.Instrs {
-				if loadsArray(k, v) {
-					bytes += registerBytes(v)
-				}
-			}
+	for v := range k.Instrs() {
+		if loadsArray(k, v) {
+			bytes += registerBytes(v)
 		}
 	}
 	return bytes

@@ -3,11 +3,12 @@ package optimise
 // This file estimates whether recomputing pays. It saves a launch and some traffic, and costs instructions.
 //
 // Times are counted in instructions, of which a GPU runs one in the time that it takes to move a fraction of
-// a byte. A kernel takes as long as its traffic or its instructions, whichever is more. The instructions
+// a byte. A kernel takes as long as its traffic or its instructions, and longer if the two are alike. The instructions
 // are counted in the code that it would get, since most of what neighbours recompute is the same.
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -23,12 +24,12 @@ func (o *optimiser) checkRecomputingPays(before *fusedLaunch, r *recomputed) err
 	if isLongOrLarge(consumer.Code) {
 		return errors.New("the kernel would have a local array, or a loop whose bounds are not small constants")
 	}
-	launch := float64(o.target.StencilFusion.LaunchInstructions)
-	apart := o.timeOf(before.parts) + o.timeOf([]placedPart{o.atOwnRange(r.consumer)}) + launch
+	rates := &o.target.StencilFusion
+	apart := o.timeOf(before.parts) + o.timeOf([]placedPart{o.atOwnRange(r.consumer)}) + float64(rates.LaunchInstructions)
 
 	parts := append(slices.Clone(r.fused.partsAfter(r.how)), consumer)
 	together := o.timeOf(parts)
-	rims := launch * float64(2*consumer.at.Rank)
+	rims := float64(rates.RimInstructions) * float64(2*consumer.at.Rank)
 	if together > rims && o.canSplit(parts) {
 		if inner := o.innerLaunch(consumer.Launch); inner != nil {
 			rimShare := 1 - float64(inner.Range.Size())/float64(consumer.at.Size())
@@ -38,7 +39,7 @@ func (o *optimiser) checkRecomputingPays(before *fusedLaunch, r *recomputed) err
 			together = min(together, split)
 		}
 	}
-	if together >= apart {
+	if together > apart*float64(rates.MaxTimePercent)/100 {
 		return errors.New("the arithmetic would cost more than the memory traffic that it saves; that needs no change")
 	}
 	return nil
@@ -65,7 +66,7 @@ func (o *optimiser) timeOf(parts []placedPart) float64 {
 	for _, part := range parts {
 		instructions += threadsOf(part.at) * float64(o.instructionsOf(part.Code, batch))
 	}
-	return max(instructions, trafficOf(parts)*float64(rates.InstructionsPerByte))
+	return math.Hypot(instructions, trafficOf(parts)*float64(rates.InstructionsPerByte))
 }
 
 // A codeInBatch is a kernel, and the number of indices that a thread works on at once.
@@ -91,21 +92,25 @@ func (o *optimiser) instructionsOf(code *plan.Code, batch int) int {
 	}
 	count := 0
 	for v := range k.Instrs() {
-		count += copies * o.costOf(v)
+		count += copies * o.costOf(k, v, batch)
 	}
 	o.instructions[key] = count
 	return count
 }
 
-// costOf estimates how many of a GPU's instructions one of the IR takes.
-func (o *optimiser) costOf(v *ir.Value) int {
+// costOf estimates how many of a GPU's instructions one of a kernel's takes, in a batch of some size.
+func (o *optimiser) costOf(k *ir.Kernel, v *ir.Value, batch int) int {
 	rates := &o.target.StencilFusion
 	cost := 1
 	switch {
 	case v.Op == ir.Call:
 		return rates.CallInstructions
-	case v.Op.HasLocation():
+	case v.Op.HasLocation() && batch == 1:
 		return rates.AccessInstructions
+	case v.Op.HasLocation() && isAdjacent(k, v):
+		return rates.AdjacentAccessInstructions
+	case v.Op.HasLocation():
+		return rates.ScatteredAccessInstructions
 	case len(v.Args) == 0 || v.Op == ir.Jump:
 		return 0
 	case v.Op.IsArithmetic() && !v.Op.IsSpeculable():
@@ -115,6 +120,16 @@ func (o *optimiser) costOf(v *ir.Value) int {
 		cost *= rates.Float64Instructions
 	}
 	return cost
+}
+
+// isAdjacent reports whether neighbouring indices plainly make an access at neighbouring elements, or at the same one.
+func isAdjacent(k *ir.Kernel, access *ir.Value) bool {
+	rank := k.Params[access.Param].Rank
+	if rank == 0 {
+		return true
+	}
+	column, _ := access.Args[rank-1].SplitOffset()
+	return column.Op == ir.Index || column.Op == ir.Const
 }
 
 // onlyFallsBackOn reports whether the part loads an argument only for the few cells that it does not recompute.

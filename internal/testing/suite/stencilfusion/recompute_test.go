@@ -218,18 +218,16 @@ func TestWhatIsNotRecomputed(t *testing.T) {
 	})
 }
 
-// With launches that cost next to nothing, and memory that costs much, a small grid is planned like a large one.
+// If its rim costs next to nothing to launch, a small grid is split like a large one.
 func TestALargeLaunchIsSplitIntoItsInnerIndicesAndARim(t *testing.T) {
 	t.Setenv("BRAID_OPT", "1")
 	dev := Limited(t, func(gpu *target.Target) {
-		gpu.StencilFusion.LaunchInstructions = 1
+		gpu.StencilFusion.RimInstructions = 1
 		gpu.StencilFusion.LeastIndices = 1
-		gpu.StencilFusion.InstructionsPerByte = 7
-		gpu.StencilFusion.ThreadInstructions = 60
 	})
 	for _, p := range recomputablePrograms() {
 		p.says = nil
-		if slices.Contains([]string{"clamping", "wrapping", "in a loop that rotates"}, p.name) {
+		if slices.Contains([]string{"zeros beyond the producer", "clamping", "wrapping", "in a loop that rotates"}, p.name) {
 			p.says = []string{"recomputed:…has a launch for"}
 		}
 		t.Run(p.name, func(t *testing.T) { p.check(t, dev) })
