@@ -199,8 +199,11 @@ func (o *optimiser) join(s plan.Stage, class plan.Class, deps []*group, lastUser
 	if chosen == nil {
 		chosen, how = o.joinByRecomputing(s, class, deps)
 	}
-	if chosen == nil {
+	switch {
+	case chosen == nil:
 		return nil, fit{last: o.atOwnRange(s)}
+	case len(deps) < 2 && slices.Contains(deps, chosen):
+		return chosen, how
 	}
 	return o.mergeDeps(chosen, how, deps)
 }

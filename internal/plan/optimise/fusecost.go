@@ -29,11 +29,11 @@ func (o *optimiser) checkRecomputingPays(before *fusedLaunch, r *recomputed) err
 
 	parts := append(slices.Clone(r.fused.partsAfter(r.how)), consumer)
 	together := o.timeOf(parts)
-	rims := float64(rates.RimInstructions) * float64(2*consumer.at.Rank)
+	rims := float64(rates.RimInstructions) * float64(2*consumer.at().Rank)
 	if together > rims && o.canSplit(parts) {
 		if inner := o.innerLaunch(consumer.Launch); inner != nil {
-			rimShare := 1 - float64(inner.Range.Size())/float64(consumer.at.Size())
-			parts[len(parts)-1].Launch = inner
+			rimShare := 1 - float64(inner.Range.Size())/float64(consumer.at().Size())
+			parts[len(parts)-1].Launch = over(inner, consumer.Range) // as if all indices were inner ones
 			split := o.timeOf(parts)*(1-rimShare) + together*rimShare + rims
 			consumer.derived.needsSplit = split < together
 			together = min(together, split)
@@ -48,23 +48,25 @@ func (o *optimiser) checkRecomputingPays(before *fusedLaunch, r *recomputed) err
 // timeOf estimates how long some parts take as one kernel, apart from launching it.
 func (o *optimiser) timeOf(parts []placedPart) float64 {
 	rates := &o.target.StencilFusion
-	values, canJam := 0, hullOf(parts).Size() >= o.target.Shapes.WideIndices
+	indices := hullOf(parts)
+	values, canJam := 0, indices.Size() >= o.target.Shapes.WideIndices
 	for _, part := range parts {
 		values += part.Code.General().Values
-		canJam = canJam && passes.CanJam(part.Code.General())
+		// Under guards, a kernel that loads as much as one that recomputes gets a small batch or none.
+		canJam = canJam && part.at() == indices && passes.CanJam(part.Code.General())
 	}
 	batch := 1
 	if canJam && values <= o.target.Batch.MaxJammedValues {
 		batch = o.target.Batch.Indices
 	}
 	// A launch that has few indices takes as long as one thread does.
-	threadsOf := func(indices plan.Box) float64 {
-		return float64(max(indices.Size(), rates.LeastIndices)) / float64(batch)
+	threadsOf := func(box plan.Box) float64 {
+		return float64(max(box.Size(), rates.LeastIndices)) / float64(batch)
 	}
 
-	instructions := threadsOf(hullOf(parts)) * float64(rates.ThreadInstructions)
+	instructions := threadsOf(indices) * float64(rates.ThreadInstructions)
 	for _, part := range parts {
-		instructions += threadsOf(part.at) * float64(o.instructionsOf(part.Code, batch))
+		instructions += threadsOf(part.at()) * float64(o.instructionsOf(part.Code, batch))
 	}
 	return math.Hypot(instructions, trafficOf(parts)*float64(rates.InstructionsPerByte))
 }
@@ -147,7 +149,7 @@ func trafficOf(parts []placedPart) (bytes float64) {
 	for _, part := range parts {
 		for v := range part.Code.General().Instrs() {
 			if v.Op.HasLocation() && part.Code.General().Params[v.Param].Role == ir.Array && !part.onlyFallsBackOn(v.Param) {
-				elements[direction{*part.Args[v.Param].View, v.Op}] += float64(part.at.Size())
+				elements[direction{*part.Args[v.Param].View, v.Op}] += float64(part.at().Size())
 			}
 		}
 	}

@@ -108,14 +108,14 @@ func (f *fusedLaunch) hasRoomFor(how fit, t *target.Target) bool {
 }
 
 func (f *fusedLaunch) needsGuardsAfter(how fit) bool {
-	return len(f.parts) > 0 && (f.hasGuards || how.last.at != f.indices || how.last.isAnchored())
+	return len(f.parts) > 0 && (f.hasGuards || how.last.at() != f.indices || how.last.isAnchored())
 }
 
 // add appends a part.
 func (f *fusedLaunch) add(how fit) {
 	part := how.last
 	if len(f.parts) == 0 {
-		f.indices = part.at
+		f.indices = part.at()
 	}
 	f.hasGuards = f.needsGuardsAfter(how)
 	f.needsSplit = f.needsSplit || part.needsSplit()
@@ -128,7 +128,14 @@ func (f *fusedLaunch) add(how fit) {
 		f.bindings = append(f.bindings, f.bind(&part.Code.IR.Params[i], a))
 	}
 	f.values = append(f.values, part.Values...)
-	plan.OwnUses(part.Launch, f.addUse)
+	if n := len(f.parts); n == 1 || !haveSameUses(f.parts[n-2].Launch, part.Launch) {
+		plan.OwnUses(part.Launch, f.addUse)
+	}
+}
+
+// haveSameUses reports whether two launches plainly do, as those of a long chain often do.
+func haveSameUses(a, b *plan.Launch) bool {
+	return a.Code == b.Code && a.Prefix == b.Prefix && slices.EqualFunc(a.Args, b.Args, func(x, y plan.Arg) bool { return x.View == y.View })
 }
 
 // bind returns the parameter that stands for an argument of the newest part. It adds one if need be.
@@ -185,7 +192,7 @@ func (o *optimiser) inOneKernel(f *fusedLaunch) []plan.Stage {
 	if f.hasGuards {
 		guards = ", with guards"
 		for _, part := range f.parts {
-			l.PartRanges = append(l.PartRanges, part.at)
+			l.PartRanges = append(l.PartRanges, part.at())
 		}
 	}
 	o.report.note(Fused, "%s at %v, over %v%s", l.Code.IR.Name, site, rangeTitle{l, o.report}, guards)
@@ -198,7 +205,8 @@ func (o *optimiser) inOneKernel(f *fusedLaunch) []plan.Stage {
 // A recipe is all that the code of a fused launch is made from, and the arguments that go with it.
 type recipe struct {
 	fused *fusedLaunch
-	parts []passes.Part
+	// guarded has all but the kernel and the parameters of each part. It is nil unless there are guards.
+	guarded []passes.Part
 
 	// These are by parameter. Those of the parts come first, and then the bounds of the guards.
 	params     []ir.Param
@@ -207,20 +215,18 @@ type recipe struct {
 }
 
 func (f *fusedLaunch) recipe() *recipe {
-	r := &recipe{fused: f, parts: make([]passes.Part, len(f.parts)), params: slices.Clip(f.params), args: slices.Clip(f.args)}
-	bindings := f.bindings
-	for i, part := range f.parts {
-		r.parts[i] = passes.Part{Kernel: part.Code.IR, Params: bindings[:len(part.Args)]}
-		bindings = bindings[len(part.Args):]
+	r := &recipe{fused: f, params: slices.Clip(f.params), args: slices.Clip(f.args)}
+	if !f.hasGuards {
+		r.chooseRegisters()
+		return r
 	}
+	r.guarded = make([]passes.Part, len(f.parts))
 	r.chooseRegisters()
-	if f.hasGuards {
-		bounds := newBoundsList(len(r.params))
-		for i, part := range f.parts {
-			bounds.addGuard(&r.parts[i], part, f.indices)
-		}
-		r.addBounds(bounds)
+	bounds := newBoundsList(len(r.params))
+	for i, part := range f.parts {
+		bounds.addGuard(&r.guarded[i], part, f.indices)
 	}
+	r.addBounds(bounds)
 	return r
 }
 
@@ -235,19 +241,19 @@ func (r *recipe) addBounds(bounds *boundsList) {
 
 // key identifies the fused kernel.
 func (r *recipe) key() string {
-	key := strconv.AppendInt(nil, int64(len(r.parts)), 10)
+	f := r.fused
+	key := make([]byte, 0, 8*len(f.parts)+3*len(f.bindings))
+	key = strconv.AppendInt(key, int64(len(f.parts)), 10)
 	key = append(key, ' ')
-	for i, part := range r.parts {
-		key = binary.LittleEndian.AppendUint64(key, uint64(r.fused.parts[i].Code.ID))
-		for _, param := range part.Params {
-			key = binary.AppendUvarint(key, uint64(param))
-			key = append(key, byte(r.placements[param]))
-		}
+	for _, part := range f.parts {
+		key = binary.LittleEndian.AppendUint64(key, uint64(part.Code.ID))
 	}
-	if r.fused.hasGuards {
-		for _, part := range r.parts {
-			key = fmt.Append(key, part.Guard, part.Proof, part.Holds, part.Anchored, part.OwnIndex)
-		}
+	for _, param := range f.bindings {
+		key = binary.AppendUvarint(key, uint64(param))
+		key = append(key, byte(r.placements[param]))
+	}
+	for _, part := range r.guarded {
+		key = fmt.Append(key, part.Guard, part.Proof, part.Holds, part.Anchored, part.OwnIndex)
 	}
 	return string(key)
 }
@@ -263,10 +269,17 @@ func (o *optimiser) fusedCode(r *recipe) *plan.Code {
 }
 
 func (r *recipe) buildCode() *plan.Code {
-	codes := make([]*plan.Code, len(r.parts))
-	for i, part := range r.fused.parts {
+	f := r.fused
+	parts := make([]passes.Part, len(f.parts))
+	copy(parts, r.guarded)
+	codes := make([]*plan.Code, len(f.parts))
+	bindings := f.bindings
+	for i, part := range f.parts {
+		parts[i].Kernel = part.Code.IR
+		parts[i].Params = bindings[:len(part.Args)]
 		codes[i] = part.Code
+		bindings = bindings[len(part.Args):]
 	}
-	kernel := plan.Must(passes.Fuse(fusedName(r.fused.parts), r.params, r.placements, r.parts))
+	kernel := plan.Must(passes.Fuse(fusedName(f.parts), r.params, r.placements, parts))
 	return plan.FusedCode(kernel, codes)
 }

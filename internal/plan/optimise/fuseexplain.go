@@ -276,7 +276,7 @@ func (p outOfOrder) describe(report *Report) string {
 
 // hasSingleIndex reports whether either kernel has only one index.
 func (p outOfOrder) hasSingleIndex() bool {
-	return p.earlier.part.at.Size() == 1 || p.later.part.at.Size() == 1
+	return p.earlier.part.at().Size() == 1 || p.later.part.at().Size() == 1
 }
 
 // verbs has the words for each kind of access.

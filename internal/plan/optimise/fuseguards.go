@@ -23,16 +23,24 @@ import (
 // A placedPart is a part of a fused launch, and the indices of that launch at which it runs.
 type placedPart struct {
 	plan.Stage
-	at      plan.Box
+	anchor  *plan.Box   // nil if it runs at its own indices
 	derived *derivation // nil unless it recomputes others
 }
 
 func (o *optimiser) atOwnRange(s plan.Stage) placedPart {
-	return placedPart{Stage: s, at: s.Range, derived: o.derivations[s.Launch]}
+	return placedPart{Stage: s, derived: o.derivations[s.Launch]}
+}
+
+// at returns the indices at which the part runs.
+func (p placedPart) at() plan.Box {
+	if p.anchor != nil {
+		return *p.anchor
+	}
+	return p.Range
 }
 
 // isAnchored reports whether the part's one index is not that of the fused launch at which it runs.
-func (p placedPart) isAnchored() bool { return p.at != p.Range }
+func (p placedPart) isAnchored() bool { return p.anchor != nil && *p.anchor != p.Range }
 
 // A fit says how a launch can become the last part of a fused one.
 type fit struct {
@@ -44,8 +52,8 @@ type fit struct {
 // An obstacle is why a launch cannot become a part of a fused one. The zero obstacle is none.
 type obstacle struct {
 	kind obstacleKind
-	part plan.Stage // the one that it is about, unless that is all of them
-	uses outOfOrder // for an accessesClash
+	part plan.Stage  // the one that it is about, unless that is all of them
+	uses *outOfOrder // for an accessesClash
 }
 
 type obstacleKind int
@@ -96,9 +104,10 @@ func (o *optimiser) fitByFootprints(f *fusedLaunch, s plan.Stage) (fit, obstacle
 
 // anchoredFit anchors whichever side has only one index, at an index of the other side that uses the same elements.
 func (o *optimiser) anchoredFit(f *fusedLaunch, last placedPart) (how fit, found bool) {
-	switch groupIsSingle, lastIsSingle := f.indices.Size() == 1, last.at.Size() == 1; {
+	switch groupIsSingle, lastIsSingle := f.indices.Size() == 1, last.at().Size() == 1; {
 	case lastIsSingle && !groupIsSingle:
-		last.at, found = o.findAnchor(f.parts, []placedPart{last})
+		anchor, found := o.findAnchor(f.parts, []placedPart{last})
+		last.anchor = &anchor
 		return fit{last: last}, found
 	case groupIsSingle && !lastIsSingle:
 		anchor, found := o.findAnchor([]placedPart{last}, f.parts)
@@ -110,8 +119,8 @@ func (o *optimiser) anchoredFit(f *fusedLaunch, last placedPart) (how fit, found
 // findAnchor returns the first index of some parts that may share an element of a grid with others, which have only one.
 func (o *optimiser) findAnchor(hosts, singles []placedPart) (anchor plan.Box, found bool) {
 	for _, host := range hosts {
-		takeFirst := func(m *meeting) bool {
-			anchor = m.first.box(host.at.Rank)
+		takeFirst := func(m meeting) bool {
+			anchor = m.first.box(host.at().Rank)
 			for dim := range anchor.Rank {
 				anchor.Hi[dim] = anchor.Lo[dim] + 1
 			}
@@ -119,8 +128,8 @@ func (o *optimiser) findAnchor(hosts, singles []placedPart) (anchor plan.Box, fo
 			return false
 		}
 		for _, single := range singles {
-			for u := range host.eachUse {
-				for v := range single.eachUse {
+			for _, u := range host.uses() {
+				for _, v := range single.uses() {
 					if !found && shareGrid(u.Use, v.Use) {
 						o.allMeetings(u, v, takeFirst)
 					}
@@ -141,12 +150,12 @@ func (o *optimiser) checkFit(f *fusedLaunch, how fit) obstacle {
 	earlier := f.partsAfter(how)
 	first, last := earlier[0], how.last
 	hasPrefix := first.Prefix != nil || last.Prefix != nil
-	if first.at.Rank != last.at.Rank || hasPrefix && !first.SameIndices(last.Launch) {
+	if first.at().Rank != last.at().Rank || hasPrefix && !first.SameIndices(last.Launch) {
 		return obstacle{kind: indicesDiffer}
 	}
 	all := append(slices.Clip(earlier), last)
 	indices := hullOf(all)
-	if pair, found := o.firstOutOfOrder(earlier, last, indices); found {
+	if pair := o.firstOutOfOrder(all, indices); pair != nil {
 		return obstacle{kind: accessesClash, uses: pair}
 	}
 	if idlesTooMuch(all, indices) {
@@ -167,15 +176,15 @@ func (f *fusedLaunch) partsAfter(how fit) []placedPart {
 	}
 	moved := slices.Clone(f.parts)
 	for i := range moved {
-		moved[i].at = *how.anchor
+		moved[i].anchor = how.anchor
 	}
 	return moved
 }
 
 func hullOf(parts []placedPart) plan.Box {
-	hull := parts[0].at
+	hull := parts[0].at()
 	for _, part := range parts[1:] {
-		hull = hull.Hull(part.at)
+		hull = hull.Hull(part.at())
 	}
 	return hull
 }
@@ -184,7 +193,7 @@ func hullOf(parts []placedPart) plan.Box {
 func idlesTooMuch(parts []placedPart, indices plan.Box) bool {
 	largest := 0
 	for _, part := range parts {
-		largest = max(largest, part.at.Size())
+		largest = max(largest, part.at().Size())
 	}
 	limits := target.GuardedFusion()
 	return indices.Size()-largest > max(limits.FreeIndices, largest/limits.IndicesPerExtra)
@@ -193,7 +202,7 @@ func idlesTooMuch(parts []placedPart, indices plan.Box) bool {
 // checkGuardedPart says why a part may not run at only its own share of some indices.
 func (o *optimiser) checkGuardedPart(part placedPart, indices plan.Box) obstacleKind {
 	switch {
-	case part.at.Size() < indices.Size()/2 && isLongOrLarge(part.Code):
+	case part.at().Size() < indices.Size()/2 && isLongOrLarge(part.Code):
 		// Its indices would be spread thinly over the warps, and all the others would pay for its registers.
 		return smallPartIsSlow
 	case !part.isAnchored():
@@ -214,12 +223,6 @@ func isLongOrLarge(code *plan.Code) bool {
 		return false
 	}
 	return code.General().HasLoops() || code.General().HasLocals()
-}
-
-// mayFault reports whether some index of a launch could fail a check, or panic.
-func (o *optimiser) mayFault(l *plan.Launch) bool {
-	zones := o.zonesOf(l)
-	return zones == nil || slices.ContainsFunc(zones, func(z analysis.Zone) bool { return z.Unproved != nil })
 }
 
 // writesSteering reports whether a launch writes an array that holds the target of a reduction, a loop's condition or a count.
@@ -301,7 +304,7 @@ func (b *boundsList) guard(box, indices plan.Box) (guard []passes.Bound) {
 // Its checks are proved here, over its own range. In the fused kernel it may share
 // an i-1 with a part that runs at more indices, and that would hide the guard from the prover.
 func (b *boundsList) addGuard(described *passes.Part, part placedPart, indices plan.Box) {
-	described.Guard = b.guard(part.at, indices)
+	described.Guard = b.guard(part.at(), indices)
 	described.Proof = analysis.Prove(part.Code.IR, part.Facts(nil))
 	described.Anchored = part.isAnchored()
 	if described.Anchored {
@@ -315,8 +318,8 @@ func (b *boundsList) addGuard(described *passes.Part, part placedPart, indices p
 func (s *kernelSize) addBounds(parts []placedPart) {
 	for i, part := range parts {
 		bounds := part.Range.Rank // for its own index, if it is anchored
-		if !slices.ContainsFunc(parts[:i], func(earlier placedPart) bool { return earlier.at == part.at }) {
-			bounds += 2 * part.at.Rank
+		if !slices.ContainsFunc(parts[:i], func(earlier placedPart) bool { return earlier.at() == part.at() }) {
+			bounds += 2 * part.at().Rank
 		} else if !part.isAnchored() {
 			continue
 		}

@@ -67,7 +67,7 @@ func (p placedPart) needsSplit() bool { return p.derived != nil && p.derived.nee
 // canSplit reports whether a launch with some parts could be split.
 func (o *optimiser) canSplit(parts []placedPart) bool {
 	return !slices.ContainsFunc(parts, func(p placedPart) bool {
-		return p.at != parts[0].at || p.isAnchored() || p.Code.Reductions > 0 || isLongOrLarge(p.Code) || o.mayFault(p.Launch)
+		return p.at() != parts[0].at() || p.isAnchored() || p.Code.Reductions > 0 || isLongOrLarge(p.Code) || o.mayFault(p.Launch)
 	})
 }
 

@@ -11,44 +11,9 @@ package optimise
 // So an element concerns just one index. Likewise, a[5*n+7] meets a[i*n+j] only at (5, 7).
 
 import (
-	"encoding/binary"
-	"math"
-
-	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
-
-// maxSurveys bounds the different launches of a plan whose zones are worked out, since
-// each takes far longer than all else that is done for a task.
-const maxSurveys = 1024
-
-// zonesOf returns the zones of a launch that has not been fused, or nil if the plan has had too many.
-func (o *optimiser) zonesOf(l *plan.Launch) []analysis.Zone {
-	facts := l.Facts(nil)
-	key := surveyKey(l.Code.ID, facts)
-	if o.zones[key] == nil && len(o.zones) < maxSurveys {
-		o.zones[key] = analysis.Zones(l.Code.General(), facts)
-	}
-	return o.zones[key]
-}
-
-// surveyKey identifies all that the zones of a launch depend on.
-func surveyKey(code plan.CodeID, facts ir.Facts) string {
-	key := binary.AppendUvarint(nil, uint64(code))
-	appendAll := func(numbers [ir.MaxRank]int) {
-		for _, n := range numbers {
-			key = binary.AppendVarint(key, int64(n))
-		}
-	}
-	appendAll(facts.Lo)
-	appendAll(facts.Hi)
-	for _, arg := range facts.Args {
-		key = binary.AppendUvarint(key, arg.Bits)
-		appendAll(arg.Extents)
-	}
-	return string(key)
-}
 
 // A span is the integers from lo to hi, both included.
 type span struct{ lo, hi int64 }
@@ -140,56 +105,7 @@ type coordinate struct {
 type reach struct {
 	indices  indexSpans
 	operands [ir.MaxRank]coordinate
-	view     *plan.View
 	writes   bool
-}
-
-// maxMagnitude leaves room to add up a few products of an index, a scale and a stride.
-const maxMagnitude = 1 << 56
-
-// reachesOf returns the accesses that a part makes through an argument, and whether they are known.
-func (o *optimiser) reachesOf(part placedPart, param int) (reaches []reach, known bool) {
-	zones := o.zonesOf(part.Launch)
-	view := part.Args[param].View
-	for i := range zones {
-		zone := &zones[i]
-		own := spansOf(boxOf(zone, part.Range.Rank))
-		for _, access := range zone.Accesses {
-			if access.Instr.Param != param {
-				continue
-			}
-			r := reach{indices: own, view: view, writes: access.Instr.Op != ir.Load}
-			for dim, operand := range access.Operands[:part.Code.IR.Params[param].Rank] {
-				if magnitude(operand, zone)*float64(view.Strides[dim]+1) > maxMagnitude {
-					return nil, false
-				}
-				r.operands[dim] = coordinateOf(operand)
-			}
-			if part.isAnchored() {
-				r.moveTo(part.at)
-			}
-			reaches = append(reaches, r)
-		}
-	}
-	return reaches, zones != nil
-}
-
-// magnitude bounds the terms of an operand, and the indices of its zone.
-func magnitude(operand analysis.Affine, zone *analysis.Zone) float64 {
-	size := func(a, b int) float64 { return max(math.Abs(float64(a)), math.Abs(float64(b))) }
-	total := size(operand.Min, operand.Max)
-	for dim, scale := range operand.Scale {
-		total += size(scale, 1) * size(zone.Lo[dim], zone.Hi[dim])
-	}
-	return total
-}
-
-func coordinateOf(operand analysis.Affine) coordinate {
-	c := coordinate{offset: span{int64(operand.Min), int64(operand.Max)}}
-	for dim, scale := range operand.Scale {
-		c.scale[dim] = int64(scale)
-	}
-	return c
 }
 
 // moveTo makes the access of a launch that has one index come from another.
@@ -202,11 +118,11 @@ func (r *reach) moveTo(index plan.Box) {
 
 func (c coordinate) over(indices *indexSpans) span { return indices.sum(c.scale).plus(c.offset) }
 
-// bytes returns where in its buffer the access goes.
-func (r *reach) bytes() coordinate {
-	c := coordinate{offset: span{int64(r.view.Offset), int64(r.view.Offset + r.view.Elem - 1)}}
-	for dim, operand := range r.operands[:r.view.Rank] {
-		stride := int64(r.view.Strides[dim])
+// bytes returns where in its buffer the access goes, if it is through some view.
+func (r *reach) bytes(view *plan.View) coordinate {
+	c := coordinate{offset: span{int64(view.Offset), int64(view.Offset + view.Elem - 1)}}
+	for dim, operand := range r.operands[:view.Rank] {
+		stride := int64(view.Strides[dim])
 		c.offset = c.offset.plus(operand.offset.times(stride))
 		for index, scale := range operand.scale {
 			c.scale[index] += scale * stride
@@ -221,8 +137,8 @@ type meeting struct {
 	distance      indexSpans // first − second
 }
 
-// meet returns where two accesses of one buffer may touch the same element, if they can.
-func meet(a, b *reach) (m meeting, possible bool) {
+// meet returns where two accesses, through views of one buffer, may touch the same element, if they can.
+func meet(a, b *reach, aView, bView *plan.View) (m meeting, possible bool) {
 	m = meeting{first: a.indices, second: b.indices}
 	for dim := range m.distance {
 		m.distance[dim] = m.first[dim].minus(m.second[dim])
@@ -230,7 +146,7 @@ func meet(a, b *reach) (m meeting, possible bool) {
 	// Each round settles at least one more dimension, if any can be.
 	for range ir.MaxRank {
 		before := m
-		if !m.requireSameElement(a, b) {
+		if !m.requireSameElement(a, b, aView, bView) {
 			return m, false
 		}
 		if m == before {
@@ -240,11 +156,11 @@ func meet(a, b *reach) (m meeting, possible bool) {
 	return m, true
 }
 
-func (m *meeting) requireSameElement(a, b *reach) bool {
-	if *a.view != *b.view {
-		return m.requireEqual(a.bytes(), b.bytes())
+func (m *meeting) requireSameElement(a, b *reach, aView, bView *plan.View) bool {
+	if *aView != *bView {
+		return m.requireEqual(a.bytes(aView), b.bytes(bView))
 	}
-	for dim := range a.view.Rank {
+	for dim := range aView.Rank {
 		if !m.requireEqual(a.operands[dim], b.operands[dim]) {
 			return false
 		}
@@ -270,4 +186,4 @@ func (m *meeting) requireEqual(a, b coordinate) bool {
 }
 
 // isAtOneIndex reports whether the accesses meet only where both are made by the same index.
-func (m *meeting) isAtOneIndex() bool { return m.distance == indexSpans{} }
+func (m meeting) isAtOneIndex() bool { return m.distance == indexSpans{} }

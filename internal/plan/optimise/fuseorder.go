@@ -54,23 +54,25 @@ func (f *fusedLaunch) plainlyKeepsOrderWith(l *plan.Launch) bool {
 // A partUse is a use by a part of a fused launch.
 type partUse struct {
 	plan.Use
-	part  placedPart
+	part  *placedPart
 	param int // the position of the view among the part's arguments, or plan.CountParam
 }
 
-// eachUse yields the uses by a part.
-func (p placedPart) eachUse(yield func(partUse) bool) {
-	param, wantsMore := -1, true
+// uses returns the uses by a part.
+func (p *placedPart) uses() []partUse {
+	uses := make([]partUse, 0, len(p.Args)+1)
+	param := 0
 	plan.OwnUses(p.Launch, func(u plan.Use) {
-		param++
 		for param < len(p.Args) && p.Args[param].View == nil {
 			param++
 		}
 		if u.IsCount() {
 			param = plan.CountParam
 		}
-		wantsMore = wantsMore && yield(partUse{Use: u, part: p, param: param})
+		uses = append(uses, partUse{Use: u, part: p, param: param})
+		param++
 	})
+	return uses
 }
 
 // outOfOrder is a use by each of two kernels that fusing them would not keep in order.
@@ -80,23 +82,27 @@ type outOfOrder struct {
 	onlyAliases bool
 }
 
-// firstOutOfOrder returns the first pair of uses that keeps a launch from running after some parts, in one launch over a range.
-func (o *optimiser) firstOutOfOrder(parts []placedPart, last placedPart, indices plan.Box) (pair outOfOrder, found bool) {
+// firstOutOfOrder returns the first pair of uses that keeps the last of some parts from
+// running after the others, in one launch over a range. It returns nil if there is none.
+func (o *optimiser) firstOutOfOrder(parts []placedPart, indices plan.Box) *outOfOrder {
 	// A kernel whose arguments overlap can keep no element in a register, and must make its loads in order.
 	mayAlias := !o.target.FusesIR || indices.Size() <= target.GuardedFusion().MaxAliasedIndices
-	for _, part := range slices.Backward(parts) {
-		for later := range last.eachUse {
-			for earlier := range part.eachUse {
+	last := len(parts) - 1
+	laterUses := parts[last].uses()
+	for i := last - 1; i >= 0; i-- {
+		earlierUses := parts[i].uses()
+		for _, later := range laterUses {
+			for _, earlier := range earlierUses {
 				if !o.keepsOrder(earlier, later) {
-					return outOfOrder{earlier: earlier, later: later}, true
+					return &outOfOrder{earlier: earlier, later: later}
 				}
 				if !mayAlias && *earlier.View != *later.View && !later.Reduces && conflict(earlier.Use, later.Use) {
-					return outOfOrder{earlier: earlier, later: later, onlyAliases: true}, true
+					return &outOfOrder{earlier: earlier, later: later, onlyAliases: true}
 				}
 			}
 		}
 	}
-	return outOfOrder{}, false
+	return nil
 }
 
 // keepsOrder reports whether two uses would still take effect in order if their parts were fused.
@@ -107,16 +113,16 @@ func (o *optimiser) keepsOrder(earlier, later partUse) bool {
 		return true
 	case earlier.Reduces || later.Reduces || earlier.IsCount() || later.IsCount():
 		return plainlyKeepsOrder(earlier.Use, later.Use, ir.MaxRank)
-	case !eitherIsAnchored && plainlyKeepsOrder(earlier.Use, later.Use, later.part.at.Rank):
+	case !eitherIsAnchored && plainlyKeepsOrder(earlier.Use, later.Use, later.part.at().Rank):
 		return true
 	}
-	return o.allMeetings(earlier, later, (*meeting).isAtOneIndex)
+	return o.allMeetings(earlier, later, meeting.isAtOneIndex)
 }
 
 // allMeetings reports whether a test surely holds wherever two uses may touch the same element, and one writes it.
-func (o *optimiser) allMeetings(first, second partUse, holds func(*meeting) bool) bool {
-	firsts, firstIsKnown := o.reachesOf(first.part, first.param)
-	seconds, secondIsKnown := o.reachesOf(second.part, second.param)
+func (o *optimiser) allMeetings(first, second partUse, holds func(meeting) bool) bool {
+	firsts, firstIsKnown := o.reachesOf(&first)
+	seconds, secondIsKnown := o.reachesOf(&second)
 	if !firstIsKnown || !secondIsKnown || len(firsts)*len(seconds) > maxComparedReaches {
 		return false
 	}
@@ -125,7 +131,7 @@ func (o *optimiser) allMeetings(first, second partUse, holds func(*meeting) bool
 			if !firsts[i].writes && !seconds[j].writes {
 				continue
 			}
-			if m, possible := meet(&firsts[i], &seconds[j]); possible && !holds(&m) {
+			if m, possible := meet(&firsts[i], &seconds[j], first.View, second.View); possible && !holds(m) {
 				return false
 			}
 		}

@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -57,6 +58,9 @@ func (o *optimiser) recomputeAfter(f *fusedLaunch, s plan.Stage) (*recomputed, e
 	if !o.target.FusesIR || s.Prefix != nil || f.parts[0].Prefix != nil || s.Range.Size() < 2 {
 		return nil, nil
 	}
+	if !f.writesWhatIsOnlyRead(s.Launch) {
+		return nil, nil
+	}
 	r := &recomputed{consumer: s}
 	parts := slices.Clone(f.parts)
 	consumer := o.atOwnRange(s)
@@ -89,13 +93,30 @@ func (o *optimiser) recomputeAfter(f *fusedLaunch, s plan.Stage) (*recomputed, e
 	return r, o.checkRecomputingPays(f, r)
 }
 
+// writesWhatIsOnlyRead reports whether a part writes a view that a launch only reads, and not just at its own indices.
+// Most launches fail this, and it is quick.
+func (f *fusedLaunch) writesWhatIsOnlyRead(l *plan.Launch) bool {
+	for i, a := range l.Args {
+		if l.Code.Accesses[i] != ir.Reads || a.View == nil {
+			continue
+		}
+		for _, u := range f.uses {
+			if u.Writes() && *u.View == *a.View && u.Pattern()&l.Code.Patterns()[i]&analysis.Own == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // readsNeighbours reports whether a consumer only reads an array that a producer writes, and not in an order that fusing would keep.
 func (o *optimiser) readsNeighbours(producer, consumer placedPart) bool {
-	if producer.isAnchored() || producer.at.Rank != consumer.at.Rank {
+	if producer.isAnchored() || producer.at().Rank != consumer.at().Rank {
 		return false
 	}
-	for written := range producer.eachUse {
-		for read := range consumer.eachUse {
+	reads := consumer.uses()
+	for _, written := range producer.uses() {
+		for _, read := range reads {
 			if written.Writes() && !written.Reduces && read.Access == ir.Reads && *written.View == *read.View && !o.keepsOrder(written, read) {
 				return true
 			}
@@ -176,9 +197,9 @@ func (o *optimiser) checkProducer(l *plan.Launch) error {
 
 // checkUndisturbed returns an error if a producer or a later part writes what the producer reads, or a later part what it writes.
 func (o *optimiser) checkUndisturbed(producer placedPart, later []placedPart) error {
-	for u := range producer.eachUse {
+	for _, u := range producer.uses() {
 		for i, part := range slices.Concat([]placedPart{producer}, later) {
-			for v := range part.eachUse {
+			for _, v := range part.uses() {
 				isOwnWrite := i == 0 && v.param == u.param && !u.Reads()
 				if !v.Writes() || isOwnWrite || !conflict(u.Use, v.Use) {
 					continue
@@ -197,8 +218,8 @@ func (o *optimiser) checkUndisturbed(producer placedPart, later []placedPart) er
 // findResults sets the results of a pairing, and its cells.
 func (o *optimiser) findResults(p *pairing) error {
 	producer, consumer := p.producer.Code.General(), p.consumer.Code.IR
-	for written := range p.producer.eachUse {
-		for read := range p.consumer.eachUse {
+	for _, written := range p.producer.uses() {
+		for _, read := range p.consumer.uses() {
 			if !written.Writes() || !conflict(written.Use, read.Use) {
 				continue
 			}
@@ -241,7 +262,7 @@ func (o *optimiser) addCells(p *pairing, r result) bool {
 	if zones == nil {
 		return false
 	}
-	rank := p.consumer.at.Rank
+	rank := p.consumer.at().Rank
 	extents := p.consumer.Args[r.loaded].View.Extents
 	largest := largestZone(zones, rank)
 	for i := range zones {
@@ -270,14 +291,14 @@ func (o *optimiser) addCells(p *pairing, r result) bool {
 
 // privateResults returns the buffers that a producer writes, if it does nothing else and they are temporaries that only the pair uses.
 func (o *optimiser) privateResults(p *pairing) (buffers []*plan.Buffer) {
-	for written := range p.producer.eachUse {
+	for _, written := range p.producer.uses() {
 		b := written.View.Buffer
 		if !written.Writes() || slices.Contains(buffers, b) {
 			continue
 		}
 		uses := 0
 		for _, part := range [...]placedPart{p.producer, p.consumer} {
-			for u := range part.eachUse {
+			for _, u := range part.uses() {
 				if u.View.Buffer != b {
 					continue
 				}
@@ -334,7 +355,7 @@ func (o *optimiser) substitute(p *pairing) (placedPart, error) {
 		derived.recomputed = append(derived.recomputed, p.consumer.Args[res.loaded].View)
 	}
 	bounds := newBoundsList(len(list.params))
-	r.Producer.Guard = bounds.guard(p.producer.at, p.cells.Hull(p.producer.at))
+	r.Producer.Guard = bounds.guard(p.producer.at(), p.cells.Hull(p.producer.at()))
 	for _, value := range bounds.values {
 		list.addParam(new(passes.BoundParam()), plan.Arg{Bits: uint64(value)})
 		derived.writtenUses = append(derived.writtenUses, 0)

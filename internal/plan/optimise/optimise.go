@@ -24,7 +24,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/target"
@@ -59,7 +58,7 @@ func Plan(p *plan.Plan, device *target.Target, cache *Cache, options Options) *p
 		newKernels:   map[string]bool{},
 		fusedCodes:   map[string]*plan.Code{},
 		written:      p.Graph,
-		zones:        map[string][]analysis.Zone{},
+		surveys:      map[string]*survey{},
 		trialCodes:   map[string]*plan.Code{},
 		derivations:  map[*plan.Launch]*derivation{},
 		instructions: map[codeInBatch]int{},
@@ -92,8 +91,8 @@ type optimiser struct {
 
 	// written is the plan's graph as the user wrote it.
 	written *plan.Graph
-	// zones holds those of the launches that fusion has looked into; see [optimiser.zonesOf].
-	zones map[string][]analysis.Zone
+	// surveys holds those of the launches that fusion has looked into; see [optimiser.surveyOf].
+	surveys map[string]*survey
 	// trialCodes holds the kernels that have been built to see whether recomputing pays, by key.
 	trialCodes map[string]*plan.Code
 	// derivations describes each launch that recomputes others.

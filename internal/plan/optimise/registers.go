@@ -33,7 +33,7 @@ func (r *recipe) chooseRegisters() {
 		placement, holder := f.placementOf(f.args[param].View)
 		r.placements[param] = placement
 		if placement != passes.InMemory && f.hasGuards {
-			r.parts[holder].Holds = append(r.parts[holder].Holds, param)
+			r.guarded[holder].Holds = append(r.guarded[holder].Holds, param)
 		}
 	}
 }
@@ -74,6 +74,9 @@ func (f *fusedLaunch) placementOf(v *plan.View) (placement passes.Placement, hol
 // indicesThatUse returns the least box that holds every index at which a part
 // accesses a view, and reports whether each of those accesses just its own element.
 func (f *fusedLaunch) indicesThatUse(v *plan.View) (used plan.Box, isElementwise bool) {
+	if !f.hasGuards { // this is quicker, since the uses have no repeats
+		return f.indices, !slices.ContainsFunc(f.uses, func(u plan.Use) bool { return *u.View == *v && u.Pattern()&analysis.Element == 0 })
+	}
 	for _, part := range f.parts {
 		for i, a := range part.Args {
 			switch {
@@ -81,9 +84,9 @@ func (f *fusedLaunch) indicesThatUse(v *plan.View) (used plan.Box, isElementwise
 			case part.isAnchored() || part.Code.Patterns()[i]&analysis.Element == 0:
 				return used, false
 			case isElementwise:
-				used = used.Hull(part.at)
+				used = used.Hull(part.at())
 			default:
-				used, isElementwise = part.at, true
+				used, isElementwise = part.at(), true
 			}
 		}
 	}
@@ -94,7 +97,7 @@ func (f *fusedLaunch) indicesThatUse(v *plan.View) (used plan.Box, isElementwise
 func (f *fusedLaunch) firstPartThat(does func(l *plan.Launch, param int) bool, v *plan.View, indices plan.Box) int {
 	return slices.IndexFunc(f.parts, func(part placedPart) bool {
 		for i, a := range part.Args {
-			if part.at == indices && a.View != nil && *a.View == *v && part.Code.Accesses[i] != 0 && does(part.Launch, i) {
+			if part.at() == indices && a.View != nil && *a.View == *v && part.Code.Accesses[i] != 0 && does(part.Launch, i) {
 				return true
 			}
 		}
