@@ -55,6 +55,7 @@ type Code struct {
 
 	reachKinds func() []reachKind // by parameter
 	surveyed   func() *surveyedCode
+	steering   func() steeringScalars
 	stored     []storedParam
 
 	needs   needs
@@ -98,6 +99,7 @@ func newCode(k *ir.Kernel, native func(*Chunk), combiners ...func(total, part []
 	}
 	c.reachKinds = sync.OnceValue(c.findReachKinds)
 	c.surveyed = sync.OnceValue(c.newSurveyedCode)
+	c.steering = sync.OnceValue(c.findSteeringScalars)
 	c.stored = storedParamsOf(c)
 	c.Waits = c.Sequential && len(region.Of(k).Spins()) > 0
 	for i, p := range k.Params {
@@ -159,21 +161,6 @@ func (c *Code) gatherField(total, results []byte, param int, f ir.Field) {
 func (l *Launch) BytesOfValue(param int) []byte {
 	firstWord := &l.Values[l.Args[param].Bits]
 	return unsafe.Slice((*byte)(unsafe.Pointer(firstWord)), l.Code.IR.Params[param].Bytes)
-}
-
-// Facts returns what proofs about the launch can rely on, reusing the memory of args.
-func (l *Launch) Facts(args []ir.ArgFacts) ir.Facts {
-	facts := ir.Facts{Lo: l.Range.Lo, Hi: l.Range.Hi, Threads: l.Threads, Args: args[:0]}
-	for i, a := range l.Args {
-		var arg ir.ArgFacts
-		if a.View != nil {
-			arg.Extents = a.View.Extents
-		} else if l.Code.IR.Params[i].Type.IsInt() {
-			arg.Bits = a.Bits
-		}
-		facts.Args = append(facts.Args, arg)
-	}
-	return facts
 }
 
 // Disjoint reports whether no array or target that the launch writes overlaps another that it accesses.

@@ -10,7 +10,6 @@ package plan
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/maphash"
 	"sync/atomic"
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
@@ -38,12 +37,21 @@ type cachedAnswer[T any] struct {
 	answer *T
 }
 
-var cacheSeed = maphash.MakeSeed()
+// hashOf mixes the words of a key. It has no random seed, so every run of
+// a program forgets the same answers, and spends its allowance in the same way.
+func hashOf(key []byte) (hash uint64) {
+	const oddMultiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
+	for ; len(key) >= 8; key = key[8:] {
+		hash = (hash ^ binary.LittleEndian.Uint64(key)) * oddMultiplier
+		hash ^= hash >> 32
+	}
+	return hash * oddMultiplier >> 16
+}
 
 // get returns the answer for a key. If it has none, it calls compute, which also returns
 // its steps. But it returns nil if the caller is in a hurry and the allowance is spent.
 func (c *launchCache[T]) get(key []byte, inHurry bool, compute func() (*T, int)) *T {
-	hash := maphash.Bytes(cacheSeed, key)
+	hash := hashOf(key)
 	slot := &c.slots[(hash+hash>>32%cacheProbes)%cachedLaunches] // whose answer must go if none is free
 	for probe := range uint64(cacheProbes) {
 		candidate := &c.slots[(hash+probe)%cachedLaunches]
@@ -93,7 +101,7 @@ func (l *Launch) appendZonesKey(key []byte) []byte {
 			key = binary.LittleEndian.AppendUint64(key, a.Bits)
 		}
 	}
-	return key
+	return l.AppendScalarsKey(key)
 }
 
 // A surveyedCode is the form of a kernel in which zones are found, and what has been found in it.
@@ -105,10 +113,13 @@ type surveyedCode struct {
 	races      launchCache[analysis.Race]
 }
 
-// newSurveyedCode unrolls a kernel's loops, which makes their accesses exact. One that has none is good as it is.
+// isSurveyedInGeneral reports whether a kernel has loops to unroll or local arrays to
+// put in registers, which makes its accesses exact. Any other is good as it is.
+func (c *Code) isSurveyedInGeneral() bool { return (c.Loops || c.IR.HasLocals()) && !c.IR.Threaded }
+
 func (c *Code) newSurveyedCode() *surveyedCode {
 	k := c.IR
-	if c.Loops && !k.Threaded {
+	if c.isSurveyedInGeneral() {
 		k = c.General()
 	}
 	return &surveyedCode{kernel: k, steering: analysis.Steering(k)}

@@ -34,3 +34,20 @@ func TestOnlyACallerInAHurryGoesWithoutAnAnswer(t *testing.T) {
 		}
 	}
 }
+
+// What a cache forgets decides how its allowance is spent, so that must be the same in every run.
+func TestEveryRunForgetsTheSameAnswers(t *testing.T) {
+	var cache launchCache[int]
+	computed := 0
+	for range 2 {
+		for tile := range cachedLaunches / 2 {
+			cache.get(appendInts(nil, 1024*tile, 1024*(tile+1), 1<<20), true, func() (*int, int) {
+				computed++
+				return nil, 1
+			})
+		}
+	}
+	if forgotten := computed - cachedLaunches/2; forgotten != 3 {
+		t.Errorf("%d answers were forgotten, and 3 in other runs", forgotten)
+	}
+}

@@ -44,6 +44,9 @@ func (l *Launch) footprint(inHurry bool) *launchFootprint {
 	return l.Code.surveyed().footprints.get(l.appendZonesKey(buffer[:0]), inHurry, l.newFootprint)
 }
 
+// Touches returns the footprint of a launch that has indices, in the indices of its arguments.
+func (l *Launch) Touches() []analysis.Touch { return slices.Concat(l.footprint(false).touches...) }
+
 func (l *Launch) newFootprint() (f *launchFootprint, steps int) {
 	code, facts := l.Code.surveyed(), l.Facts(nil)
 	zones, steps := code.zones(facts)

@@ -45,8 +45,10 @@ func storedParamsOf(c *Code) (stored []storedParam) {
 }
 
 // CheckIndices returns a [*errs.Race] if two indices of a new launch are sure to race, and otherwise nil.
+// A launch whose arguments overlap is always searched. Any other is only while its kernel has some allowance; see launchcache.go.
 func (l *Launch) CheckIndices() error {
-	if !l.mayRace() || l.Prefix != nil || l.Range.Size() < 2 {
+	strays, overlaps := l.waysToRace()
+	if !strays && !overlaps || l.Prefix != nil || l.Range.Size() < 2 {
 		return nil
 	}
 	var buffer [usualKeyBytes]byte
@@ -57,27 +59,33 @@ func (l *Launch) CheckIndices() error {
 			key = appendInts(appendInts(key, at.Memory, at.Offset), at.Strides[:l.Code.IR.Params[param].Rank]...)
 		}
 	}
-	race := l.Code.surveyed().races.get(key, true, l.findRace)
+	race := l.Code.surveyed().races.get(key, !overlaps, l.findRace)
 	if race == nil {
 		return nil
 	}
 	return l.describeRace(race)
 }
 
-func (l *Launch) mayRace() bool {
+// waysToRace reports whether two indices may use one element through an argument
+// that is stored to, and whether they may through that and another that overlaps it.
+func (l *Launch) waysToRace() (strays, overlaps bool) {
 	for _, stored := range l.Code.stored {
-		if !stored.keepsApart {
-			return true
-		}
+		strays = strays || !stored.keepsApart
 		v := l.Args[stored.param].View
 		for param := range l.Args {
 			other := l.Args[param].View
-			if other != nil && other.Buffer == v.Buffer && param != stored.param && v.Overlaps(other) {
-				return true
+			if other != nil && other.Buffer == v.Buffer && param != stored.param && v.Overlaps(other) && !l.usesInStep(stored.param, param) {
+				return strays, true
 			}
 		}
 	}
-	return false
+	return strays, false
+}
+
+// usesInStep reports whether two arguments are the same view, and the kernel uses both only at its own indices.
+func (l *Launch) usesInStep(first, second int) bool {
+	patterns := l.Code.Patterns()
+	return *l.Args[first].View == *l.Args[second].View && patterns[first]&patterns[second]&analysis.Own != 0
 }
 
 // placementOf places an argument by the first one that lies in the same buffer, so that launches on other arrays and other tiles share an answer.

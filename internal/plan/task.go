@@ -5,7 +5,7 @@
 // into the graph that is run. The files go by topic:
 //
 //	tasks                    task.go, foreign.go, compound.go, transfer.go; walk.go and rebind.go go through them
-//	kernels                  code.go, chunk.go, prefix.go, keyed.go, fused.go, needs.go
+//	kernels                  code.go, facts.go, chunk.go, prefix.go, keyed.go, fused.go, needs.go
 //	other code for a kernel  finite.go, substitute.go
 //	Braid's own kernels      builtin.go, builtincode.go, nextpass.go
 //	memory                   buffer.go, view.go, reshape.go, overlap.go; box.go, boxes.go, boxset.go, viewset.go, cover.go

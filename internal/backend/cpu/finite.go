@@ -13,7 +13,6 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -84,7 +83,8 @@ func suspectsOf(l *plan.Launch) (suspects []suspect) {
 	if l.Range.Size() == 0 {
 		return suspects
 	}
-	for _, touch := range analysis.Footprint(k, l.Facts(nil)) {
+	// Other tasks may be writing any element outside the footprint by which the launch was ordered.
+	for _, touch := range l.Touches() {
 		if touch.Op == ir.Load || len(linesThatStore(k, touch.Param)) == 0 {
 			continue
 		}

@@ -48,7 +48,7 @@ type Profile struct {
 
 // Set makes p the profile of a launch. It reuses the memory that p has.
 func (p *Profile) Set(l *plan.Launch) {
-	p.facts = l.Facts(p.facts.Args)
+	l.SetProofFacts(&p.facts)
 	p.arrays = arrayTraitsOf(l)
 	p.prefix = prefixOf(l)
 }
@@ -57,13 +57,15 @@ func (p *Profile) Set(l *plan.Launch) {
 func (p *Profile) Clone() Profile {
 	clone := *p
 	clone.facts.Args = slices.Clone(p.facts.Args)
+	clone.facts.Scalars = slices.Clone(p.facts.Scalars)
 	return clone
 }
 
 // Equal reports whether two profiles are the same.
 func (p *Profile) Equal(q *Profile) bool {
 	sameRange := p.facts.Lo == q.facts.Lo && p.facts.Hi == q.facts.Hi && p.facts.Threads == q.facts.Threads
-	return sameRange && p.prefix == q.prefix && p.arrays == q.arrays && slices.Equal(p.facts.Args, q.facts.Args)
+	sameArgs := slices.Equal(p.facts.Args, q.facts.Args) && slices.Equal(p.facts.Scalars, q.facts.Scalars)
+	return sameRange && sameArgs && p.prefix == q.prefix && p.arrays == q.arrays
 }
 
 // arrayTraits says what the sizes and addresses of a launch's arrays let its program assume.

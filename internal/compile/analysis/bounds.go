@@ -39,6 +39,9 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 	if !v.Type.IsInt() {
 		return everything
 	}
+	if value, isKnown := b.passed(v); isKnown {
+		return exactly(value)
+	}
 	switch v.Op {
 	case ir.Const:
 		return exactly(int64(v.Imm))
@@ -60,6 +63,9 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 	case ir.OnesCount, ir.LeadingZeros:
 		return interval{0, int64(8 * v.Type.Size())}
 	case ir.Select:
+		if outcome, isKnown := b.outcome(v.Args[0]); isKnown {
+			return b.under(g, v.Args[1+targetFor(outcome)])
+		}
 		return b.under(g, v.Args[1]).union(b.under(g, v.Args[2]))
 	}
 	if !v.Op.IsArithmetic() || !v.Args[0].Type.IsInt() {
@@ -70,6 +76,64 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 		return nothing
 	}
 	return apply(v.Op, v.Type, x, y)
+}
+
+// passed returns the value of v if it is among the Scalars of the facts.
+func (b *bounds) passed(v *ir.Value) (value int64, isKnown bool) {
+	if len(b.facts.Scalars) == 0 {
+		return 0, false
+	}
+	place, hasPlace := scalarPlaceOf(b.params, v)
+	if !hasPlace {
+		return 0, false
+	}
+	for _, scalar := range b.facts.Scalars {
+		if scalar.ScalarPlace == place {
+			return int64(scalar.Bits), true
+		}
+	}
+	return 0, false
+}
+
+// outcome returns that of a condition, if it is a bool among the Scalars of the facts, or the negation of one.
+func (b *bounds) outcome(condition *ir.Value) (outcome, isKnown bool) {
+	if condition.Op == ir.Not {
+		outcome, isKnown = b.outcome(condition.Args[0])
+		return !outcome, isKnown
+	}
+	value, isKnown := b.passed(condition)
+	return value != 0, isKnown
+}
+
+// targetFor returns which target of a Branch, or which side of a Select, an outcome chooses.
+func targetFor(outcome bool) int {
+	if outcome {
+		return 0
+	}
+	return 1
+}
+
+// reachable reports, by ID, which blocks the bools among the facts leave a way to.
+func (b *bounds) reachable(k *ir.Kernel) []bool {
+	isReached := make([]bool, len(k.Blocks))
+	pending := []*ir.Block{k.Blocks[0]}
+	for len(pending) > 0 {
+		block := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if isReached[block.ID] {
+			continue
+		}
+		isReached[block.ID] = true
+		end := block.Terminator()
+		targets := end.Targets
+		if end.Op == ir.Branch {
+			if outcome, isKnown := b.outcome(end.Args[0]); isKnown {
+				targets = targets[targetFor(outcome):][:1]
+			}
+		}
+		pending = append(pending, targets...)
+	}
+	return isReached
 }
 
 // operands returns the intervals of an instruction's two arguments under a guard. If it has only one, both are of that.

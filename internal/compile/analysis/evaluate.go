@@ -21,6 +21,9 @@ const maxQuotientSteps = 3
 
 // evaluate returns the number of an instruction whose result is an integer or a bool, and whose block has the guard g.
 func (s *survey) evaluate(g *guard, v *ir.Value) number {
+	if value, isKnown := s.launch.passed(v); isKnown {
+		return constant(value)
+	}
 	switch {
 	case v.Op == ir.Const:
 		return constant(int64(v.Imm))

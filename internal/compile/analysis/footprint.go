@@ -38,27 +38,33 @@ func Footprint(k *ir.Kernel, facts ir.Facts) []Touch { return FootprintOf(k, fac
 func FootprintOf(k *ir.Kernel, facts ir.Facts, zones []Zone) []Touch {
 	// The boxes of one instruction are merged first, since they fit together best.
 	byInstr := make([][]Touch, k.Values)
+	var stripes stripeSet
 	for i := range zones {
 		z := &zones[i]
 		fields := sureFieldsOf(k, z)
 		for j := range z.Accesses {
 			a := &z.Accesses[j]
-			byInstr[a.Instr.ID] = WithTouch(byInstr[a.Instr.ID], touchOf(k, facts, z, a, fields), maxTouches)
+			array := &k.Params[a.Instr.Param]
+			isWhole := a.Sure && (!array.IsAggregate() || fields.coverElement(array, z, a))
+			byInstr[a.Instr.ID] = WithTouch(byInstr[a.Instr.ID], touchOf(k, facts, z, a, isWhole), maxTouches)
+			if isWhole && array.Rank < k.Rank && len(zones) > 1 {
+				stripes.add(k, z, a)
+			}
 		}
 	}
 	byParam := make([][]Touch, len(k.Params))
-	for _, t := range slices.Concat(byInstr...) {
+	for _, t := range append(slices.Concat(byInstr...), stripes.touches(k, facts)...) {
 		byParam[t.Param] = WithTouch(byParam[t.Param], t, maxTouches)
 	}
 	return slices.Concat(byParam...)
 }
 
-// touchOf bounds one access of a zone.
-func touchOf(k *ir.Kernel, facts ir.Facts, z *Zone, a *Access, fields sureFields) Touch {
+// touchOf bounds one access of a zone, given whether every index is sure to make it to all of an element.
+func touchOf(k *ir.Kernel, facts ir.Facts, z *Zone, a *Access, isWhole bool) Touch {
 	array := &k.Params[a.Instr.Param]
 	indices := a.Operands[:array.Rank]
 	t := Touch{Param: a.Instr.Param, Op: a.Instr.Op, Fixed: true}
-	t.Certain = a.Sure && fillsBox(z, indices) && (!array.IsAggregate() || fields.coverElement(array, z, a))
+	t.Certain = isWhole && fillsBox(z, indices)
 	for dim, index := range indices {
 		t.Lo[dim] = int(a.spans[dim].lo)
 		t.Hi[dim] = int(a.spans[dim].hi) + 1

@@ -28,6 +28,9 @@ func Prove(k *ir.Kernel, facts ir.Facts) Proof {
 		preds:  k.Predecessors(),
 		guards: findGuards(k),
 	}
+	if len(facts.Scalars) > 0 {
+		p.isReached = p.reachable(k)
+	}
 	if k.HasLoops() {
 		p.growUntilStable()
 	}
@@ -41,6 +44,8 @@ type prover struct {
 	kernel *ir.Kernel
 	preds  [][]*ir.Block // by block ID
 	guards []*guard      // by block ID
+
+	isReached []bool // by block ID; nil if any block may be
 
 	widening bool // the parameters of loops may only grow, and do so in large steps
 	changed  bool // an interval has changed since this was cleared
@@ -83,6 +88,9 @@ func (p *prover) computeParam(b *ir.Block, i int) interval {
 	preds := p.preds[b.ID]
 	x := nothing
 	for _, pred := range preds {
+		if p.rulesOut(pred, b) {
+			continue
+		}
 		passed := pred.Terminator().Args[i]
 		x = x.union(p.under(p.guards[pred.ID], passed))
 	}
@@ -94,6 +102,12 @@ func (p *prover) computeParam(b *ir.Block, i int) interval {
 		return widen(old, x.union(old), anyOf(phi.Type))
 	}
 	return x
+}
+
+// rulesOut reports whether a jump is never made. It keeps those within code that is not reached,
+// so that the proof of that code stays the same, and a bool asks for no more variants than it must.
+func (p *prover) rulesOut(from, to *ir.Block) bool {
+	return p.isReached != nil && p.isReached[to.ID] && !p.isReached[from.ID]
 }
 
 // widen takes an interval that has grown from old, and moves each end that changed to that of the

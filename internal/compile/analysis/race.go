@@ -43,12 +43,13 @@ const (
 
 // FindRace returns a race that every run of a launch has, unless it faults, or nil if it finds none. It also returns the steps that it took.
 // It takes a placement for each argument. Two stores that are known to be of the same value do not count, since either order gives that.
+// Nor does a store that may well leave its element as it is; see harmless.go.
 func FindRace(k *ir.Kernel, facts ir.Facts, zones []Zone, placements []Placement) (race *Race, steps int) {
 	sweeps, mayRun := sweepsOf(k, facts, zones, placements)
 	if !mayRun {
 		return nil, 0
 	}
-	s := raceSearch{kernel: k, varying: varyingIndices(k)}
+	s := raceSearch{kernel: k, varying: varyingIndices(k), placements: placements}
 	for i := range sweeps {
 		store := &sweeps[i]
 		if store.access.Instr.Op != ir.Store {
@@ -59,7 +60,7 @@ func FindRace(k *ir.Kernel, facts ir.Facts, zones []Zone, placements []Placement
 				return nil, s.steps
 			}
 			wasTried := j < i && sweeps[j].access.Instr.Op == ir.Store
-			if !wasTried && s.finds(store, &sweeps[j]) {
+			if !wasTried && s.finds(store, &sweeps[j]) && !s.mayBeHarmless() {
 				return &Race{store.at(s.offsets[0]), sweeps[j].at(s.offsets[1])}, s.steps
 			}
 		}
@@ -173,9 +174,10 @@ type unknown struct {
 
 // A raceSearch tries one pair of sweeps after another.
 type raceSearch struct {
-	kernel  *ir.Kernel
-	varying []indexSet
-	steps   int
+	kernel     *ir.Kernel
+	varying    []indexSet
+	placements []Placement
+	steps      int
 
 	// The rest is about the current pair.
 

@@ -8,36 +8,6 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
-// Steering reports, for each parameter, whether it is a scalar on which zones can depend: one that goes into an
-// index, a check or a branch. Two launches that differ only in other scalars, such as a time or a seed, have the same zones.
-func Steering(k *ir.Kernel) []bool {
-	var pending []*ir.Value
-	for v := range k.Instrs() {
-		switch {
-		case accessesArray(k, v):
-			pending = append(pending, v.Args[:k.Params[v.Param].Operands()]...)
-		case v.Op.IsCheck(), v.Op == ir.Branch:
-			pending = append(pending, v.Args...)
-		}
-	}
-	steers := make([]bool, len(k.Params))
-	incoming := k.Incoming()
-	seen := make([]bool, k.Values)
-	for len(pending) > 0 {
-		v := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if seen[v.ID] || !isCounted(v.Type) {
-			continue
-		}
-		seen[v.ID] = true
-		if v.Op == ir.Arg {
-			steers[v.Param] = true
-		}
-		pending = append(append(pending, v.Args...), incoming[v]...)
-	}
-	return steers
-}
-
 // FillsRange reports whether the footprint of an array with some pattern is always the kernel's range:
 // each index uses only its own element, and is sure to store to it, or to load from it if nothing is stored.
 func FillsRange(k *ir.Kernel, param int, pattern Pattern, access ir.Access) bool {

@@ -9,10 +9,26 @@ type Facts struct {
 	Threads [Axes]int
 	// Args describes each argument. It may be nil for a kernel that has no arrays, and its scalars can then be anything.
 	Args []ArgFacts
+	// Scalars has some of the bool arguments, and of the integers and bools within
+	// aggregates that are passed by value. Those that it lacks can be anything.
+	Scalars []ScalarFacts
 }
 
 // ArgFacts describes one argument.
 type ArgFacts struct {
-	Bits    uint64       // the value of a scalar, in canonical form
+	Bits    uint64       // the value of a scalar, in canonical form; an analysis reads only that of an integer
 	Extents [MaxRank]int // the extents of an array
+}
+
+// A ScalarPlace says where a scalar is among the arguments that are passed by value.
+type ScalarPlace struct {
+	Param  int
+	Offset int // in bytes, within an aggregate; 0 otherwise
+	Type   Type
+}
+
+// ScalarFacts describes the scalar at one place.
+type ScalarFacts struct {
+	ScalarPlace
+	Bits uint64 // in canonical form
 }

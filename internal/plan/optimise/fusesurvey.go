@@ -49,7 +49,7 @@ func appendSurveyKey(key []byte, l *plan.Launch) []byte {
 			key = binary.AppendUvarint(key, a.Bits)
 		}
 	}
-	return key
+	return l.AppendScalarsKey(key)
 }
 
 func appendNumbers(key []byte, numbers []int) []byte {

@@ -16,12 +16,14 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "kernels_test.go" "race_test.go"
+//go:embed "inplace_test.go" "kernels_test.go" "race_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ int = guard.Basic{}.Int
+	_ bool    = guard.Basic{}.Bool
+	_ float64 = guard.Basic{}.Float64
+	_ int     = guard.Basic{}.Int
 	_ len.Builtin
 	_ max.Builtin
 	_ min.Builtin
@@ -33,41 +35,1024 @@ package . footprints embedded
 	has addRows baebed9e3c939fb1 github.com/braid-gpu/braid/kernel
 	has addUp 2e034e9ba1200428 github.com/braid-gpu/braid/kernel
 	has cell f88852af45541504
+	has clearAndShift a3663bca98548237 github.com/braid-gpu/braid/kernel
+	has clearColumn 1c841106663cd37f github.com/braid-gpu/braid/kernel
+	has connect 09649611906c7214 github.com/braid-gpu/braid/kernel
+	has connectBits 20db94f2855c53f8 github.com/braid-gpu/braid/kernel
+	has connectNumbers 761e4424ffef3499 github.com/braid-gpu/braid/kernel
+	has copyFirst e31c002e712b28f8 github.com/braid-gpu/braid/kernel
 	has copyFirstIfAsked 0b9f785fd26457e2 github.com/braid-gpu/braid/kernel
 	has countOdd 16d19c2994de2245 github.com/braid-gpu/braid/kernel
+	has diffuse f223173482701970 github.com/braid-gpu/braid/kernel
 	has divide 66939fb9d361024b github.com/braid-gpu/braid/kernel
+	has dot a8560895cf3351a0 github.com/braid-gpu/braid/kernel
 	has double 13e1e07363802f98 github.com/braid-gpu/braid/kernel
 	has eliminate f6f3a719e687a25a github.com/braid-gpu/braid/kernel
+	has fillGhosts fc0d934b6feebb95 github.com/braid-gpu/braid/kernel
+	has floats 1019418803ca8009 github.com/braid-gpu/braid/kernel
 	has gather ffff1baa53782015 github.com/braid-gpu/braid/kernel
 	has grid 668884988c377633 github.com/braid-gpu/braid/kernel
 	has keepLast ec95b6e10be093c3 github.com/braid-gpu/braid/kernel
 	has labelRows cc8e4c674ca29061 github.com/braid-gpu/braid/kernel
 	has mix 8f788feb9478672c github.com/braid-gpu/braid/kernel
+	has normaliseRows 15831234bc7d5e23 github.com/braid-gpu/braid/kernel
 	has numberRows 1f330c83ba261a4c github.com/braid-gpu/braid/kernel
 	has passField 724ca2c4faba90e6 github.com/braid-gpu/braid/kernel
+	has pinAndShift 50466ef95cf2f05b github.com/braid-gpu/braid/kernel
 	has poke 6c92ac7da9384665
 	has pull e79531699682a417 github.com/braid-gpu/braid/kernel
 	has raise 353ee438091c366f github.com/braid-gpu/braid/kernel
 	has relaxColour 2cf589c8f5f4ba8b github.com/braid-gpu/braid/kernel
 	has relaxEveryOther 8e3f8c0b76bb1d0f github.com/braid-gpu/braid/kernel
+	has relaxMasked 2a284c8006e14ae8 github.com/braid-gpu/braid/kernel
 	has reverse 268ea8e6df669976 github.com/braid-gpu/braid/kernel
 	has rotate 990a741d888e1a0f github.com/braid-gpu/braid/kernel
+	has saturate 460711c7ac3d6f3e github.com/braid-gpu/braid/kernel
+	has scaleByFirst f03a855a8953166c github.com/braid-gpu/braid/kernel
 	has scanStep 54b99df4b17b7547 github.com/braid-gpu/braid/kernel
 	has setBlocks ed8ffb1c74345346 github.com/braid-gpu/braid/kernel
 	has setCorner 4e91378c9910832b
 	has setHalo a4636f88ec5b4018 github.com/braid-gpu/braid/kernel
 	has shiftCells 7acd0bde179a4257 github.com/braid-gpu/braid/kernel
+	has shorten 95d498a0578eb0ab github.com/braid-gpu/braid/kernel
+	has shortenByChoice 942de3cd748fbf2b github.com/braid-gpu/braid/kernel
+	has shortenFlat 054907d2d7cb5ca3 github.com/braid-gpu/braid/kernel math
 	has smooth eba32bb350d6289b github.com/braid-gpu/braid/kernel
+	has spreadLabels b53fffbbc0129ed6 github.com/braid-gpu/braid/kernel
+	has subtractRow 1cb4e5c3f52b2063 github.com/braid-gpu/braid/kernel
+	has subtractRowAtOnce 7a98b1527951252a github.com/braid-gpu/braid/kernel math
 	has swapAcross 5370aed371db08a2 github.com/braid-gpu/braid/kernel
 	has transpose 50e06d9c429a71ba github.com/braid-gpu/braid/kernel
+	has turn 11e1653570cebf34 github.com/braid-gpu/braid/kernel
 	has window 8282e538386e9a18 github.com/braid-gpu/braid/kernel
+	lacks bool
+	lacks float64
 	lacks int
 	lacks len
 	lacks max
 	lacks min
+	file inplace_test.go clearAndShift=1:116 clearColumn=1:66,18:67,21:68,26:69,41:71 connect=1:38,22:39,37:40 connectBits=1:44 connectNumbers=1:47,18:48,21:49,45:50,48:52 copyFirst=1:90 diffuse=1:111,18:112 dot=1:108 fillGhosts=1:87 floats=1:18 normaliseRows=1:105 pinAndShift=1:93,19:94,24:95,29:96,30:98 relaxMasked=1:84 saturate=1:119 scaleByFirst=1:102 shorten=1:21 shortenByChoice=1:29,18:30,43:31,51:32,52:33 shortenFlat=1:24,21:25 spreadLabels=1:75,15:76,23:77,35:78,56:80 subtractRow=1:56,22:57 subtractRowAtOnce=1:61,22:62 turn=1:175,19:176
 	file kernels_test.go cell=1:69 countOdd=1:35 double=1:17 gather=1:32 grid=1:10 mix=1:14 numberRows=1:75 poke=1:38 pull=1:61,24:62,34:63,44:64,48:65 rotate=1:20 setBlocks=1:41 setCorner=1:56 setHalo=1:49,18:50,45:51 shiftCells=1:72 smooth=1:44,16:45 window=1:23,19:24,22:25,33:26,50:28
 	file race_test.go addRows=1:32 addUp=1:29 copyFirstIfAsked=1:75,16:76,23:77 divide=1:19 eliminate=1:69 keepLast=1:35 labelRows=1:41 passField=1:72 raise=1:38 relaxColour=1:44,18:45,27:46 relaxEveryOther=1:51,18:52,25:53 reverse=1:66 scanStep=1:22,18:23,23:24 swapAcross=1:57,15:58,20:59,28:60,41:61 transpose=1:16
 `)
+
+// shortenOp returns an op that runs shorten for each index of r.
+func shortenOp(r braid.Range, d *braid.Array[int], k int) braid.Op {
+	return _shortenKernel.Op(r, abi.Array(d), abi.Value(k))
+}
+
+var _shortenKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shorten" 2
+array "d" i64 2
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = arg i64 p1
+	line "shorten" 30
+	checkindex v0 v2
+	checkindex v1 v3
+	v5 = load i64 p0 v0 v1
+	line "shorten" 36
+	checkindex v4 v3
+	v6 = load i64 p0 v0 v4
+	line "shorten" 43
+	checkindex v4 v2
+	v7 = load i64 p0 v4 v1
+	v8 = add i64 v6 v7
+	v9 = min i64 v5 v8
+	store p0 v0 v1 v9
+	return
+`, func(chunk *abi.Chunk) {
+	d := abi.Mat[int](chunk, 0)
+	k := abi.Scalar[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			shorten(i, j, d, k)
+		}
+	}
+})
+
+// shortenFlatOp returns an op that runs shortenFlat for each index of r.
+func shortenFlatOp(r braid.Range, dst *braid.Array[float64], src *braid.Array[float64], n int, k int) braid.Op {
+	return _shortenFlatKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(n), abi.Value(k))
+}
+
+var _shortenFlatKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shortenFlat" 2
+array "dst" f64 1
+array "src" f64 1
+scalar "n" i64
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = arg i64 p2
+	v5 = arg i64 p3
+	line "shortenFlat" 25
+	v6 = mul i64 v0 v4
+	v7 = add i64 v6 v1
+	line "shortenFlat" 34
+	checkindex v7 v3
+	v8 = load f64 p1 v7
+	v9 = add i64 v6 v5
+	line "shortenFlat" 41
+	checkindex v9 v3
+	v10 = load f64 p1 v9
+	v11 = mul i64 v5 v4
+	v12 = add i64 v11 v1
+	line "shortenFlat" 49
+	checkindex v12 v3
+	v13 = load f64 p1 v12
+	v14 = add f64 v10 v13
+	v15 = call f64 0 v8 v14 "Min"
+	line "shortenFlat" 23
+	checkindex v7 v2
+	store p0 v7 v15
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[float64](chunk, 0)
+	src := abi.Slice[float64](chunk, 1)
+	n := abi.Scalar[int](chunk, 2)
+	k := abi.Scalar[int](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			shortenFlat(i, j, dst, src, n, k)
+		}
+	}
+})
+
+// shortenByChoiceOp returns an op that runs shortenByChoice for each index of r.
+func shortenByChoiceOp(r braid.Range, d *braid.Array[int], k int) braid.Op {
+	return _shortenByChoiceKernel.Op(r, abi.Array(d), abi.Value(k))
+}
+
+var _shortenByChoiceKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shortenByChoice" 2
+array "d" i64 2
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = arg i64 p1
+	line "shortenByChoice" 24
+	checkindex v0 v2
+	checkindex v4 v3
+	v5 = load i64 p0 v0 v4
+	line "shortenByChoice" 31
+	checkindex v4 v2
+	checkindex v1 v3
+	v6 = load i64 p0 v4 v1
+	v7 = add i64 v5 v6
+	line "shortenByChoice" 39
+	v8 = load i64 p0 v0 v1
+	v9 = lt bool v7 v8
+	branch b1 b2 v9
+b1:
+	line "shortenByChoice" 47
+	store p0 v0 v1 v7
+	jump b3
+b2:
+	line "shortenByChoice" 62
+	v10 = load i64 p0 v0 v1
+	store p0 v0 v1 v10
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	d := abi.Mat[int](chunk, 0)
+	k := abi.Scalar[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			shortenByChoice(i, j, d, k)
+		}
+	}
+})
+
+// connectOp returns an op that runs connect for each index of r2.
+func connectOp(r2 braid.Range, r *braid.Array[bool], k int) braid.Op {
+	return _connectKernel.Op(r2, abi.Array(r), abi.Value(k))
+}
+
+var _connectKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "connect" 2
+array "r" bool 2
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = arg i64 p1
+	line "connect" 27
+	checkindex v0 v2
+	checkindex v4 v3
+	v5 = load bool p0 v0 v4
+	branch b1 b2 v5
+b1:
+	line "connect" 34
+	checkindex v4 v2
+	checkindex v1 v3
+	v6 = load bool p0 v4 v1
+	jump b3 v6
+b2:
+	v7 = const bool false
+	jump b3 v7
+b3:
+	v8 = phi bool
+	line "connect" 47
+	checkindex v1 v3
+	v9 = load bool p0 v0 v1
+	branch b4 b5 v9
+b4:
+	v10 = const bool true
+	jump b6 v10
+b5:
+	jump b6 v8
+b6:
+	v11 = phi bool
+	line "connect" 41
+	store p0 v0 v1 v11
+	return
+`, func(chunk *abi.Chunk) {
+	r := abi.Mat[bool](chunk, 0)
+	k := abi.Scalar[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			connect(i, j, r, k)
+		}
+	}
+})
+
+// connectBitsOp returns an op that runs connectBits for each index of r2.
+func connectBitsOp(r2 braid.Range, r *braid.Array[int], k int) braid.Op {
+	return _connectBitsKernel.Op(r2, abi.Array(r), abi.Value(k))
+}
+
+var _connectBitsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "connectBits" 2
+array "r" i64 2
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = arg i64 p1
+	line "connectBits" 28
+	checkindex v0 v2
+	checkindex v1 v3
+	v5 = load i64 p0 v0 v1
+	line "connectBits" 35
+	checkindex v4 v3
+	v6 = load i64 p0 v0 v4
+	line "connectBits" 42
+	checkindex v4 v2
+	v7 = load i64 p0 v4 v1
+	v8 = and i64 v6 v7
+	v9 = or i64 v5 v8
+	store p0 v0 v1 v9
+	return
+`, func(chunk *abi.Chunk) {
+	r := abi.Mat[int](chunk, 0)
+	k := abi.Scalar[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			connectBits(i, j, r, k)
+		}
+	}
+})
+
+// connectNumbersOp returns an op that runs connectNumbers for each index of r2.
+func connectNumbersOp(r2 braid.Range, r *braid.Array[int], k int) braid.Op {
+	return _connectNumbersKernel.Op(r2, abi.Array(r), abi.Value(k))
+}
+
+var _connectNumbersKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "connectNumbers" 2
+array "r" i64 2
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = arg i64 p1
+	line "connectNumbers" 25
+	checkindex v0 v4
+	checkindex v1 v5
+	v7 = load i64 p0 v0 v1
+	line "connectNumbers" 32
+	checkindex v6 v5
+	v8 = load i64 p0 v0 v6
+	line "connectNumbers" 39
+	checkindex v6 v4
+	v9 = load i64 p0 v6 v1
+	v10 = mul i64 v8 v9
+	v11 = add i64 v7 v10
+	v12 = lt bool v2 v11
+	branch b1 b2 v12
+b1:
+	jump b3 v3
+b2:
+	jump b3 v2
+b3:
+	v13 = phi i64
+	line "connectNumbers" 52
+	store p0 v0 v1 v13
+	return
+`, func(chunk *abi.Chunk) {
+	r := abi.Mat[int](chunk, 0)
+	k := abi.Scalar[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			connectNumbers(i, j, r, k)
+		}
+	}
+})
+
+// subtractRowOp returns an op that runs subtractRow for each index of r.
+func subtractRowOp(r braid.Range, a *braid.Array[float64], factors *braid.Array[float64], k int) braid.Op {
+	return _subtractRowKernel.Op(r, abi.Array(a), abi.Array(factors), abi.Value(k))
+}
+
+var _subtractRowKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "subtractRow" 2
+array "a" f64 2
+array "factors" f64 1
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = arg i64 p2
+	line "subtractRow" 32
+	checkindex v0 v2
+	checkindex v1 v3
+	v6 = load f64 p0 v0 v1
+	line "subtractRow" 37
+	checkindex v0 v4
+	v7 = load f64 p1 v0
+	line "subtractRow" 43
+	checkindex v5 v2
+	v8 = load f64 p0 v5 v1
+	v9 = mul f64 v7 v8
+	v10 = sub f64 v6 v9
+	store p0 v0 v1 v10
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[float64](chunk, 0)
+	factors := abi.Slice[float64](chunk, 1)
+	k := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			subtractRow(i, j, a, factors, k)
+		}
+	}
+})
+
+// subtractRowAtOnceOp returns an op that runs subtractRowAtOnce for each index of r.
+func subtractRowAtOnceOp(r braid.Range, a *braid.Array[float64], factors *braid.Array[float64], k int) braid.Op {
+	return _subtractRowAtOnceKernel.Op(r, abi.Array(a), abi.Array(factors), abi.Value(k))
+}
+
+var _subtractRowAtOnceKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "subtractRowAtOnce" 2
+array "a" f64 2
+array "factors" f64 1
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = arg i64 p2
+	line "subtractRowAtOnce" 35
+	checkindex v0 v4
+	v6 = load f64 p1 v0
+	v7 = neg f64 v6
+	line "subtractRowAtOnce" 40
+	checkindex v5 v2
+	checkindex v1 v3
+	v8 = load f64 p0 v5 v1
+	line "subtractRowAtOnce" 46
+	checkindex v0 v2
+	v9 = load f64 p0 v0 v1
+	v10 = fma f64 v7 v8 v9
+	store p0 v0 v1 v10
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[float64](chunk, 0)
+	factors := abi.Slice[float64](chunk, 1)
+	k := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			subtractRowAtOnce(i, j, a, factors, k)
+		}
+	}
+})
+
+// clearColumnOp returns an op that runs clearColumn for each index of r.
+func clearColumnOp(r braid.Range, a *braid.Array[float64], k int) braid.Op {
+	return _clearColumnKernel.Op(r, abi.Array(a), abi.Value(k))
+}
+
+var _clearColumnKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "clearColumn" 2
+array "a" f64 2
+scalar "k" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = arg i64 p1
+	line "clearColumn" 23
+	v5 = ne bool v0 v4
+	branch b1 b2 v5
+b1:
+	line "clearColumn" 31
+	checkindex v0 v2
+	checkindex v4 v3
+	v6 = load f64 p0 v0 v4
+	line "clearColumn" 38
+	checkindex v4 v2
+	v7 = load f64 p0 v4 v4
+	v8 = div f64 v6 v7
+	jump b3 v8
+b2:
+	v9 = const f64 0
+	jump b3 v9
+b3:
+	v10 = phi f64
+	line "clearColumn" 51
+	checkindex v0 v2
+	checkindex v1 v3
+	v11 = load f64 p0 v0 v1
+	line "clearColumn" 60
+	checkindex v4 v2
+	v12 = load f64 p0 v4 v1
+	v13 = mul f64 v10 v12
+	v14 = sub f64 v11 v13
+	store p0 v0 v1 v14
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[float64](chunk, 0)
+	k := abi.Scalar[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			clearColumn(i, j, a, k)
+		}
+	}
+})
+
+// spreadLabelsOp returns an op that runs spreadLabels for each index of r.
+func spreadLabelsOp(r braid.Range, labels *braid.Array[int]) braid.Op {
+	return _spreadLabelsKernel.Op(r, abi.Array(labels))
+}
+
+var _spreadLabelsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "spreadLabels" 2
+array "labels" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = const i64 2
+	line "spreadLabels" 20
+	checkindex v0 v3
+	checkindex v1 v4
+	v6 = load i64 p0 v0 v1
+	v7 = const i64 -1
+	jump b1 v6 v7
+b1:
+	v8 = phi i64
+	v9 = phi i64
+	line "spreadLabels" 29
+	v10 = le bool v9 v2
+	branch b2 b3 v10
+b2:
+	line "spreadLabels" 45
+	v11 = add i64 v0 v9
+	line "spreadLabels" 43
+	checkindex v11 v3
+	v12 = load i64 p0 v11 v1
+	v13 = add i64 v1 v9
+	line "spreadLabels" 51
+	checkindex v13 v4
+	v14 = load i64 p0 v0 v13
+	v15 = min i64 v8 v12
+	v16 = min i64 v15 v14
+	line "spreadLabels" 32
+	v17 = add i64 v9 v5
+	jump b1 v16 v17
+b3:
+	line "spreadLabels" 60
+	store p0 v0 v1 v8
+	return
+`, func(chunk *abi.Chunk) {
+	labels := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			spreadLabels(i, j, labels)
+		}
+	}
+})
+
+// relaxMaskedOp returns an op that runs relaxMasked for each index of r.
+func relaxMaskedOp(r braid.Range, u *braid.Array[float64], mask *braid.Array[float64]) braid.Op {
+	return _relaxMaskedKernel.Op(r, abi.Array(u), abi.Array(mask))
+}
+
+var _relaxMaskedKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "relaxMasked" 1
+array "u" f64 1
+array "mask" f64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "relaxMasked" 21
+	checkindex v0 v3
+	v4 = load f64 p1 v0
+	v5 = const i64 -1
+	line "relaxMasked" 27
+	v6 = add i64 v0 v5
+	line "relaxMasked" 25
+	checkindex v6 v2
+	v7 = load f64 p0 v6
+	v8 = add i64 v0 v1
+	line "relaxMasked" 31
+	checkindex v8 v2
+	v9 = load f64 p0 v8
+	v10 = add f64 v7 v9
+	v11 = const f64 2
+	v12 = div f64 v10 v11
+	line "relaxMasked" 39
+	checkindex v0 v2
+	v13 = load f64 p0 v0
+	v14 = sub f64 v12 v13
+	v15 = mul f64 v4 v14
+	v16 = add f64 v13 v15
+	store p0 v0 v16
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Slice[float64](chunk, 0)
+	mask := abi.Slice[float64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			relaxMasked(i, u, mask)
+		}
+	}
+})
+
+// fillGhostsOp returns an op that runs fillGhosts for each index of r.
+func fillGhostsOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _fillGhostsKernel.Op(r, abi.Array(x))
+}
+
+var _fillGhostsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "fillGhosts" 1
+array "x" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	line "fillGhosts" 24
+	v3 = max i64 v0 v1
+	v4 = const i64 -2
+	line "fillGhosts" 30
+	v5 = add i64 v2 v4
+	v6 = min i64 v3 v5
+	line "fillGhosts" 20
+	checkindex v6 v2
+	v7 = load i64 p0 v6
+	line "fillGhosts" 17
+	checkindex v0 v2
+	store p0 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			fillGhosts(i, x)
+		}
+	}
+})
+
+// copyFirstOp returns an op that runs copyFirst for each index of r.
+func copyFirstOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _copyFirstKernel.Op(r, abi.Array(x))
+}
+
+var _copyFirstKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "copyFirst" 1
+array "x" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	line "copyFirst" 20
+	checkindex v1 v2
+	v3 = load i64 p0 v1
+	line "copyFirst" 17
+	checkindex v0 v2
+	store p0 v0 v3
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			copyFirst(i, x)
+		}
+	}
+})
+
+// pinAndShiftOp returns an op that runs pinAndShift for each index of r.
+func pinAndShiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], wall int) braid.Op {
+	return _pinAndShiftKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(wall))
+}
+
+var _pinAndShiftKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "pinAndShift" 1
+array "dst" i64 1
+array "src" i64 1
+scalar "wall" i64
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = arg i64 p2
+	line "pinAndShift" 21
+	v5 = eq bool v0 v1
+	branch b1 b2 v5
+b1:
+	line "pinAndShift" 26
+	checkindex v1 v3
+	store p1 v1 v4
+	jump b3
+b2:
+	v6 = const i64 -1
+	line "pinAndShift" 37
+	v7 = add i64 v0 v6
+	line "pinAndShift" 35
+	checkindex v7 v3
+	v8 = load i64 p1 v7
+	line "pinAndShift" 32
+	checkindex v0 v2
+	store p0 v0 v8
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[int](chunk, 0)
+	src := abi.Slice[int](chunk, 1)
+	wall := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			pinAndShift(i, dst, src, wall)
+		}
+	}
+})
+
+// scaleByFirstOp returns an op that runs scaleByFirst for each index of r.
+func scaleByFirstOp(r braid.Range, x *braid.Array[float64]) braid.Op {
+	return _scaleByFirstKernel.Op(r, abi.Array(x))
+}
+
+var _scaleByFirstKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "scaleByFirst" 1
+array "x" f64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	line "scaleByFirst" 22
+	checkindex v1 v2
+	v3 = load f64 p0 v1
+	v4 = const f64 2
+	v5 = mul f64 v4 v3
+	line "scaleByFirst" 17
+	checkindex v0 v2
+	v6 = load f64 p0 v0
+	v7 = mul f64 v6 v5
+	store p0 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float64](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			scaleByFirst(i, x)
+		}
+	}
+})
+
+// normaliseRowsOp returns an op that runs normaliseRows for each index of r.
+func normaliseRowsOp(r braid.Range, a *braid.Array[float64]) braid.Op {
+	return _normaliseRowsKernel.Op(r, abi.Array(a))
+}
+
+var _normaliseRowsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "normaliseRows" 2
+array "a" f64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	line "normaliseRows" 25
+	checkindex v0 v3
+	checkindex v1 v4
+	v5 = load f64 p0 v0 v1
+	line "normaliseRows" 32
+	checkindex v2 v4
+	v6 = load f64 p0 v0 v2
+	v7 = div f64 v5 v6
+	store p0 v0 v1 v7
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[float64](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			normaliseRows(i, j, a)
+		}
+	}
+})
+
+// dotOp returns an op that runs dot for each index of r.
+func dotOp(r braid.Range, x *braid.Array[float64], y *braid.Array[float64], total *braid.Array[float64]) braid.Op {
+	return _dotKernel.Op(r, abi.Array(x), abi.Array(y), abi.Array(total))
+}
+
+var _dotKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "dot" 1
+array "x" f64 1
+array "y" f64 1
+array "total" f64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "dot" 24
+	checkindex v0 v1
+	v3 = load f64 p0 v0
+	line "dot" 28
+	checkindex v0 v2
+	v4 = load f64 p1 v0
+	v5 = mul f64 v3 v4
+	v6 = load f64 p2
+	v7 = add f64 v6 v5
+	store p2 v7
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[float64](chunk, 0)
+	y := abi.Slice[float64](chunk, 1)
+	total := abi.Pointer[float64](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			dot(i, x, y, total)
+		}
+	}
+})
+
+// diffuseOp returns an op that runs diffuse for each index of r.
+func diffuseOp(r braid.Range, u *braid.Array[float64], rate float64) braid.Op {
+	return _diffuseKernel.Op(r, abi.Array(u), abi.Value(rate))
+}
+
+var _diffuseKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "diffuse" 1
+array "u" f64 1
+scalar "rate" f64
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = arg f64 p1
+	v4 = const i64 -1
+	line "diffuse" 27
+	v5 = add i64 v0 v4
+	line "diffuse" 25
+	checkindex v5 v2
+	v6 = load f64 p0 v5
+	v7 = mul f64 v3 v6
+	v8 = add i64 v0 v1
+	line "diffuse" 33
+	checkindex v8 v2
+	v9 = load f64 p0 v8
+	v10 = mul f64 v3 v9
+	v11 = add f64 v7 v10
+	v12 = const f64 2
+	v13 = mul f64 v12 v3
+	line "diffuse" 43
+	checkindex v0 v2
+	v14 = load f64 p0 v0
+	v15 = mul f64 v13 v14
+	v16 = sub f64 v11 v15
+	v17 = add f64 v14 v16
+	store p0 v0 v17
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Slice[float64](chunk, 0)
+	rate := abi.Scalar[float64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			diffuse(i, u, rate)
+		}
+	}
+})
+
+// clearAndShiftOp returns an op that runs clearAndShift for each index of r.
+func clearAndShiftOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _clearAndShiftKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _clearAndShiftKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "clearAndShift" 1
+array "dst" i64 1
+array "src" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	line "clearAndShift" 26
+	v5 = add i64 v0 v2
+	line "clearAndShift" 24
+	checkindex v5 v4
+	v6 = load i64 p1 v5
+	line "clearAndShift" 18
+	checkindex v0 v3
+	store p0 v0 v6
+	line "clearAndShift" 21
+	checkindex v0 v4
+	store p1 v0 v1
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[int](chunk, 0)
+	src := abi.Slice[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			clearAndShift(i, dst, src)
+		}
+	}
+})
+
+// saturateOp returns an op that runs saturate for each index of r.
+func saturateOp(r braid.Range, x *braid.Array[int]) braid.Op {
+	return _saturateKernel.Op(r, abi.Array(x))
+}
+
+var _saturateKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "saturate" 1
+array "x" i64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	line "saturate" 22
+	checkindex v0 v1
+	v2 = load i64 p0 v0
+	v3 = const i64 -1
+	line "saturate" 28
+	v4 = add i64 v0 v3
+	line "saturate" 26
+	checkindex v4 v1
+	v5 = load i64 p0 v4
+	v6 = add i64 v2 v5
+	v7 = const i64 255
+	v8 = min i64 v6 v7
+	store p0 v0 v8
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			saturate(i, x)
+		}
+	}
+})
+
+// turnOp returns an op that runs turn for each index of r.
+func turnOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by int) braid.Op {
+	return _turnKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+}
+
+var _turnKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "turn" 1
+array "dst" i64 1
+array "src" i64 1
+scalar "by" i64
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = arg i64 p2
+	line "turn" 23
+	v6 = add i64 v0 v2
+	line "turn" 25
+	checkdivisor v3
+	v7 = rem i64 v6 v3
+	v8 = add i64 v0 v5
+	line "turn" 34
+	checkdivisor v4
+	v9 = rem i64 v8 v4
+	line "turn" 30
+	checkindex v9 v4
+	v10 = load i64 p1 v9
+	v11 = const i64 -1
+	line "turn" 44
+	v12 = add i64 v0 v11
+	v13 = max i64 v12 v1
+	line "turn" 40
+	checkindex v13 v4
+	v14 = load i64 p1 v13
+	v15 = add i64 v10 v14
+	line "turn" 21
+	checkindex v7 v3
+	store p0 v7 v15
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[int](chunk, 0)
+	src := abi.Slice[int](chunk, 1)
+	by := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			turn(i, dst, src, by)
+		}
+	}
+})
 
 // mixOp returns an op that runs mix for each index of r.
 func mixOp(r braid.Range, x *braid.Array[int], by int) braid.Op {

@@ -96,7 +96,6 @@ func TestIndicesThatMustRaceAreRefused(t *testing.T) {
 			"a stencil in place":  {smoothOp(inner, a, a), "reads src["},
 			"wrapping in place":   {rotateOp(x.Range(), x, x, -1), "reads src["},
 			"reversing twice":     {reverseOp(x.Range(), x), "x["},
-			"the pivot's own row": {eliminateOp(braid.Box(braid.Span(2, 6), braid.Span(3, 6)), a, 2), "writes a[2, 3]"},
 			"rows that overlap":   {numberRowsOp(braid.Box(braid.Span(0, 2), braid.Span(0, 4)), y, 3), "writes x[3]"},
 		} {
 			t.Run(name, func(t *testing.T) {

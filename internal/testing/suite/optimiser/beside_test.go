@@ -269,8 +269,8 @@ func TestALoopStoresNoScalarThatItLeavesAlone(t *testing.T) {
 func smooth(i kernel.Index, dst, src []int) { dst[i] = src[i-1] + 3*src[i+1] }
 
 //braid:kernel
-func countAtEnd(x []int, told bool) {
-	if told {
+func countAtEnd(x []int, told *bool) {
+	if *told {
 		x[len(x)-1]++
 	}
 }
@@ -287,7 +287,7 @@ func TestABorderThatOthersMayWriteStaysInPlace(t *testing.T) {
 		sweep := braid.Seq(smoothOp(inner, y, x), braid.Copy(x.View(inner), y.View(inner)))
 		last := x.View(braid.Span(n-1, n))
 
-		idle := braid.Repeat(passes, sweep, countAtEndOp(x, false))
+		idle := braid.Repeat(passes, sweep, countAtEndOp(x, Zeros[bool](t, dev)))
 		says(t, dev, compile(t, dev, idle), "no rotated:", "may or may not write src[99:100]")
 		run(idle, braid.Repeat(passes, countOp(last)))
 		Holds(t, dev, last, passes)

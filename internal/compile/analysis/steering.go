@@ -1,0 +1,122 @@
+package analysis
+
+// This file finds which of the scalars that a kernel is passed can matter to its zones and proofs. In
+//
+//	if p.periodic { x = (x + 1) % p.nx }
+//	dst[i] = p.rate*src[x] + float32(p.step)
+//
+// p.periodic and p.nx steer. So launches that differ only in p.rate and p.step share all that is worked out for them.
+
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// Steering reports, for each parameter, whether it is a scalar on which zones can depend: one that goes into an
+// index, a check or a branch. Two launches that differ only in other scalars, such as a time or a seed, have the same zones.
+func Steering(k *ir.Kernel) []bool {
+	sources := sourcesOfZones(k)
+	steers := make([]bool, len(k.Params))
+	for v := range k.Instrs() {
+		if v.Op == ir.Arg && sources.has[v.ID] {
+			steers[v.Param] = true
+		}
+	}
+	return steers
+}
+
+// SteeringScalars returns the places that [ir.Facts] should have among its Scalars for the sake of [Zones].
+func SteeringScalars(k *ir.Kernel) []ir.ScalarPlace { return sourcesOfZones(k).places() }
+
+// ProvingScalars returns those that help [Prove], which are fewer: it has no use for one that only chooses what is stored.
+func ProvingScalars(k *ir.Kernel) []ir.ScalarPlace {
+	sources := sourcesOfIndices(k)
+	for before := -1; before != sources.count; {
+		before = sources.count
+		for v := range k.Instrs() {
+			switch {
+			case v.ComparesIntegers() && slices.ContainsFunc(v.Args, sources.hasVariable): // it may be a guard
+				sources.add(v.Args...)
+			case v.Op == ir.Branch && sources.hasPhi && !v.Args[0].Op.IsComparison(): // it may rule out a way into a block
+				sources.add(v.Args...)
+			}
+		}
+	}
+	return sources.places()
+}
+
+// A sourceSet holds some integers and bools of a kernel, and all those that they are computed from.
+type sourceSet struct {
+	kernel   *ir.Kernel
+	incoming map[*ir.Value][]*ir.Value
+	has      []bool // by value ID
+	count    int
+	hasPhi   bool
+}
+
+// sourcesOfIndices returns the values that go into a check, or into the location of an access to an array.
+func sourcesOfIndices(k *ir.Kernel) *sourceSet {
+	s := &sourceSet{kernel: k, incoming: k.Incoming(), has: make([]bool, k.Values)}
+	for v := range k.Instrs() {
+		switch {
+		case accessesArray(k, v):
+			s.add(v.Args[:k.Params[v.Param].Operands()]...)
+		case v.Op.IsCheck():
+			s.add(v.Args...)
+		}
+	}
+	return s
+}
+
+// sourcesOfZones returns those, and the values that go into a branch.
+func sourcesOfZones(k *ir.Kernel) *sourceSet {
+	s := sourcesOfIndices(k)
+	for _, b := range k.Blocks {
+		if end := b.Terminator(); end.Op == ir.Branch {
+			s.add(end.Args...)
+		}
+	}
+	return s
+}
+
+func (s *sourceSet) add(values ...*ir.Value) {
+	pending := slices.Clone(values)
+	for len(pending) > 0 {
+		v := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if s.has[v.ID] || !isCounted(v.Type) {
+			continue
+		}
+		s.has[v.ID] = true
+		s.count++
+		s.hasPhi = s.hasPhi || v.Op == ir.Phi
+		pending = append(append(pending, v.Args...), s.incoming[v]...)
+	}
+}
+
+func (s *sourceSet) hasVariable(v *ir.Value) bool { return s.has[v.ID] && v.Op != ir.Const }
+
+// places returns the different places that the set's values are read from.
+func (s *sourceSet) places() (places []ir.ScalarPlace) {
+	for v := range s.kernel.Instrs() {
+		place, hasPlace := scalarPlaceOf(s.kernel.Params, v)
+		if hasPlace && s.has[v.ID] && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// scalarPlaceOf returns the place of v, if it is a bool argument or is loaded from a constant offset in an aggregate that is passed by value.
+func scalarPlaceOf(params []ir.Param, v *ir.Value) (place ir.ScalarPlace, exists bool) {
+	place = ir.ScalarPlace{Param: v.Param, Type: v.Type}
+	if v.Op != ir.Load || params[v.Param].Role != ir.Scalar {
+		return place, v.Op == ir.Arg && v.Type == ir.Bool
+	}
+	offset := v.Args[0]
+	place.Offset = int(offset.Imm)
+	// An unrolled loop may have a load that is out of range, behind a check that fails.
+	isInRange := 0 <= place.Offset && place.Offset <= params[v.Param].Bytes-v.Type.Size()
+	return place, offset.Op == ir.Const && isInRange
+}
