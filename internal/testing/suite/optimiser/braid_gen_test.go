@@ -45,7 +45,7 @@ package . optimiser embedded
 	has commit bb652071be3786e8 github.com/braid-gpu/braid/kernel
 	has copyBack 59e28a2e08e393dc github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
-	has countAtEnd f3d66ac4ad8b7022
+	has countAtEnd 04fdcb53a43d0dce
 	has countIf cf66aa72d0a8eae8
 	has countLeft d0a68c5dfac7bdba
 	has countRight 23477f424e97cf36
@@ -101,7 +101,7 @@ package . optimiser embedded
 	lacks len
 	lacks panic
 	lacks println
-	file beside_test.go addAtEnd=1:279 addAtomically=1:171 bump=1:116 copyBack=1:59 countAtEnd=1:272,13:273,16:274 countIf=1:244,13:245,16:246 countLeft=1:251 countRight=1:254 failInPass=1:147,13:148,16:149,22:150 loadAtomically=1:174 poll=1:218,15:219,22:220 smooth=1:269 spread=1:54,20:55 tally=1:239
+	file beside_test.go addAtEnd=1:279 addAtomically=1:171 bump=1:116 copyBack=1:59 countAtEnd=1:272,14:273,18:274 countIf=1:244,13:245,16:246 countLeft=1:251 countRight=1:254 failInPass=1:147,13:148,16:149,22:150 loadAtomically=1:174 poll=1:218,15:219,22:220 smooth=1:269 spread=1:54,20:55 tally=1:239
 	file common_test.go add=1:16 count=1:25 mirror=1:19 scale=1:13 sum=1:22 tick=1:28,17:29,20:30
 	file explain_test.go fillColumns=1:131,20:132,27:133 multiply=1:49 product=1:52,26:53,29:54,33:55,45:57 show=1:61 takeNeighbours=1:138,15:139,22:140
 	file footprint_test.go markChosen=1:40 markColumn=1:18 markDiagonal=1:15 markEither=1:31,15:32,22:33,27:34,28:36 markEven=1:21 markLate=1:24,15:25,20:26
@@ -467,26 +467,26 @@ b0:
 })
 
 // countAtEndOp returns an op that runs countAtEnd once.
-func countAtEndOp(x *braid.Array[int], told bool) braid.Op {
-	return _countAtEndKernel.Op(braid.Range{}, abi.Array(x), abi.Value(told))
+func countAtEndOp(x *braid.Array[int], told *braid.Array[bool]) braid.Op {
+	return _countAtEndKernel.Op(braid.Range{}, abi.Array(x), abi.Array(told))
 }
 
 var _countAtEndKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countAtEnd" 0
 array "x" i64 1
-scalar "told" bool
+array "told" bool 0
 b0:
 	v0 = const i64 1
 	v1 = extent i64 p0 0
-	v2 = arg bool p1
-	line "countAtEnd" 3
+	line "countAtEnd" 15
+	v2 = load bool p1
 	branch b1 b2 v2
 b1:
 	v3 = const i64 -1
-	line "countAtEnd" 22
+	line "countAtEnd" 24
 	v4 = add i64 v1 v3
-	line "countAtEnd" 18
+	line "countAtEnd" 20
 	checkindex v4 v1
 	v5 = load i64 p0 v4
 	v6 = add i64 v5 v0
@@ -498,7 +498,7 @@ b3:
 	return
 `, func(chunk *abi.Chunk) {
 	x := abi.Slice[int](chunk, 0)
-	told := abi.Scalar[bool](chunk, 1)
+	told := abi.Pointer[bool](chunk, 1)
 	countAtEnd(x, told)
 })
 
