@@ -29,7 +29,9 @@ type Nests struct {
 	// MaxOneBlockWork bounds the product of the indices and the weight of either kind of stage.
 	MaxOneBlockWork int
 
-	// MaxRegisterThreads is the greatest size of the block of a loop that keeps its data in registers.
+	// RegisterTurns is how many indices each thread should have in a loop that keeps its data in registers.
+	RegisterTurns int
+	// MaxRegisterThreads is the greatest size of the block of such a loop.
 	MaxRegisterThreads int
 	// MaxRegisterWeight bounds the weight of all such loops of a kernel, which have a copy of a stage for each turn.
 	MaxRegisterWeight int
@@ -68,7 +70,8 @@ func (t *Thresholds) setNests(p Properties) {
 		MaxOneBlockWork: 128 * 2000,
 
 		// Every warp repeats the arithmetic of the scalars and takes part in the reductions, so few are best.
-		// With fewer than two for each of a multiprocessor's four schedulers, those would often wait.
+		RegisterTurns: 4,
+		// Half as many would be little faster, and would need twice the code and the registers.
 		MaxRegisterThreads: 256,
 		// This bounds the time to compile the kernel, which then still fits in the instruction cache.
 		MaxRegisterWeight: 10_000,

@@ -24,11 +24,12 @@ func registerLoops(p *plan.Persistent, t *target.Target) (chosen []stageSpan, th
 	if !p.InOneBlock || p.NeedsManyRegisters {
 		return nil, 0
 	}
-	indices := ir.WarpSize
+	indices := 1
 	for _, s := range p.Phases[0] {
 		indices = max(indices, s.Range.Size())
 	}
-	threads = min(ceilPowerOfTwo(indices), t.Nests.MaxRegisterThreads)
+	threads = ceilPowerOfTwo(ceilDiv(indices, t.Nests.RegisterTurns))
+	threads = min(max(threads, ir.WarpSize), t.Nests.MaxRegisterThreads)
 
 	spans := straightSpans(p)
 	weight := 0 // of the copies of their kernels
@@ -104,6 +105,13 @@ func (c *compound) addRegisterLoop(p *plan.Persistent, span stageSpan, t *target
 			}
 		}
 	}
+	for i := span.first; i < span.end; i++ {
+		for param := range stages[i].Args {
+			about := &c.stages[i].Params[param]
+			neverReadsMemory := about.Holding == schedule.OwnElement || stages[i].Code.Accesses[param] == ir.Writes
+			about.StoresAfterTurns = neverReadsMemory && overwritesOwnNumber(stages[i].Launch, param) && isDisjoint(p, i)
+		}
+	}
 	c.loop.RegisterLoops = append(c.loop.RegisterLoops, loop)
 }
 
@@ -117,6 +125,17 @@ func usesOwnElement(p *plan.Persistent, stage, param int) bool {
 	}
 	staysInPlace := p.Scalar(view) < 0 && !plan.Rotates(p.Phases, stage, param)
 	return staysInPlace && l.Code.Patterns()[param]&analysis.Element != 0 && view.Box().Contains(l.Range)
+}
+
+// overwritesOwnNumber reports whether an argument is an array of numbers, of which each index of a launch is sure to store its own.
+func overwritesOwnNumber(l *plan.Launch, param int) bool {
+	about := &l.Code.IR.Params[param]
+	return about.Role == ir.Array && !about.IsAggregate() && l.Range.Rank > 0 && l.Code.Patterns()[param]&analysis.Overwritten != 0
+}
+
+// isDisjoint reports whether nothing that a stage writes overlaps another array that it accesses, in any phase.
+func isDisjoint(p *plan.Persistent, stage int) bool {
+	return !slices.ContainsFunc(p.Phases, func(stages []plan.Stage) bool { return !stages[stage].Disjoint() })
 }
 
 // arrayUses is all that some stages do with the array that is an argument of one of them.

@@ -136,6 +136,10 @@ func (b *bodyWriter) store(v *ir.Value) {
 	if !isInMemory {
 		return
 	}
+	if v.Param < len(b.Params) && b.Params[v.Param].StoresAfterTurns {
+		b.postpone(v)
+		return
+	}
 	if vector := b.vectors[v]; vector != nil {
 		b.storeToVector(vector, v)
 		return

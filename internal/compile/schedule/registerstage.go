@@ -11,6 +11,8 @@ package schedule
 //	if thread < 3 { x₁ += c × p₁ }     for index 4, 5 or 6
 
 import (
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/region"
 )
@@ -111,10 +113,39 @@ func (r *registerWriter) runTurns(s *stageWriter) {
 			r.setAll(s.index[:s.Kernel.Rank], t.index)
 			r.Scope(func(end *region.Label) { s.body(s.Kernel, nil, end) })
 		})
+		r.eachTurn(s, func(number int, _ turn) { s.makeWaitingStores(number) })
 	})
 	if len(s.reductions) > 0 {
 		s.saveWarpTotals(r.builtin(ir.PlaceThread))
 		r.unfinished = append(r.unfinished, s)
+	}
+}
+
+// A waitingStore is the last store through a parameter in one turn. The assembler moves no load ahead
+// of a store, so if each were made at once, every turn would wait for memory by itself.
+type waitingStore struct {
+	param, turn    int
+	address, value *ir.Var
+}
+
+// postpone notes a store of the current turn, in place of making it.
+func (b *bodyWriter) postpone(store *ir.Value) {
+	value := b.storedBy(store)
+	i := slices.IndexFunc(b.waiting, func(w waitingStore) bool { return w.param == store.Param && w.turn == b.turn })
+	if i < 0 {
+		i = len(b.waiting)
+		b.waiting = append(b.waiting, waitingStore{store.Param, b.turn, ir.NewVar(ir.U64), ir.NewVar(value.Type)})
+	}
+	p := b.pointerTo(b.locationOf(store))
+	b.Set(b.waiting[i].address, b.plus(p.base, p.offset))
+	b.Set(b.waiting[i].value, value)
+}
+
+func (s *stageWriter) makeWaitingStores(turn int) {
+	for _, store := range s.waiting {
+		if store.turn == turn {
+			s.write(ir.Plain, global(s.Get(store.address)), s.Get(store.value))
+		}
 	}
 }
 

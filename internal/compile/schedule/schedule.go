@@ -100,6 +100,9 @@ type StageParam struct {
 	// Holding says how it uses one of the Arrays of a [RegisterLoop], if it does, and Held then says which.
 	Holding Holding
 	Held    int
+	// StoresAfterTurns is set in a register loop if its stores may wait for the end of the stage. Each index must
+	// then store the number at its own index, and nothing in the stage may read that from memory.
+	StoresAfterTurns bool
 }
 
 // CleanUp lists the passes that finish a program, in order.

@@ -78,6 +78,7 @@ type stageWriter struct {
 	// These are for a register loop.
 
 	turn       int                     // that is being written
+	waiting    []waitingStore          // those that are made after the last turn
 	invariants map[*ir.Value]*ir.Value // the copies of the kernel's values that are the same in all turns
 }
 

@@ -54,6 +54,7 @@ func TinyTarget(multiprocessors int) target.Target {
 	tiny.Nests.MaxOneBlockIndices = 3 * blockThreads / 2
 	tiny.Nests.MaxFirstBlockIndices = 3 * blockThreads / 2
 	tiny.Nests.GrowingFirstBlockIndices = 3 * blockThreads / 2
+	tiny.Nests.RegisterTurns = 2
 	tiny.Nests.MaxRegisterThreads = blockThreads
 
 	tiny.Thread.TilesPerPoll = 2

@@ -100,7 +100,7 @@ func cycles(t *testing.T, n int) program {
 
 func TestACycleOverGridsOfSeveralSizesIsOneKernel(t *testing.T) {
 	onGPUs(t, func(t *testing.T, dev *braid.Device) {
-		says(t, matchesCPU(t, dev, cycles(t, sizesOn(dev).wide/2)), "persistent: the nest at", "small stages of the nest")
+		says(t, matchesCPU(t, dev, cycles(t, sizesOn(dev).large)), "persistent: the nest at", "small stages of the nest")
 	})
 }
 
@@ -236,6 +236,22 @@ func TestANestYieldsWithinItsInnerLoop(t *testing.T) {
 			t.Errorf("two runs over %d indices took %d launches", n, got)
 		}
 	}
+}
+
+// On a GPU this takes long enough for the kernel to return many times, and for the host to suspend and resume the graph.
+func TestALongNestResumesWhereItWas(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	GPU(t, func(t *testing.T, dev *braid.Device) {
+		const innerPasses = 20_000
+		for _, n := range []int{sizesOn(dev).oneBlock, sizesOn(dev).large} {
+			x, outer, inner, total := Zeros[int](t, dev, n), Zeros[int](t, dev), Zeros[int](t, dev), Zeros[int](t, dev)
+			pass := braid.Seq(creepOp(x.Range(), x, Zeros[int](t, dev)), sumOp(x.Range(), total, x), countOp(inner))
+			OK(t, Run(t, dev, braid.Repeat(longLoop, countOp(outer), braid.Repeat(innerPasses, pass))))
+			Holds(t, dev, outer, longLoop)
+			Holds(t, dev, inner, longLoop*innerPasses)
+			Holds(t, dev, total, n*longLoop*innerPasses)
+		}
+	})
 }
 
 // A nest has a copy of the total while it runs, but never comes to the sum. So other work may write the total meanwhile.
