@@ -64,7 +64,7 @@ package . schedule_test embedded
 	has peak 7ebdf2cdf75e4791
 	has peak.Combine b54c11625f08ec51
 	has peak.Identity ec115c5fc92d8310 math
-	has quarter 7f47b91e1e1b1c15 github.com/braid-gpu/braid/kernel
+	has quarter e56f8d64d4310d30 github.com/braid-gpu/braid/kernel
 	has relax f4be619a60fb73a3 github.com/braid-gpu/braid/kernel
 	has reverseBlock 9f4a081508054428 github.com/braid-gpu/braid/kernel
 	has spread 5a1a72673454e37f github.com/braid-gpu/braid/kernel
@@ -89,7 +89,7 @@ package . schedule_test embedded
 	lacks uint16
 	lacks uint64
 	lacks uint8
-	file kernels_test.go addEnds=1:195 alternate=1:189,14:190,17:191 blend=1:16 chatter=1:181 copyGrid=1:206 count=1:186 countRanks=1:265,19:266,24:267,32:268 counts=1:253 counts.Combine=1:257,16:258,20:259,27:261 counts.Identity=1:255 creep=1:250 diverge=1:138,15:139,25:140,33:141,35:142,36:143,38:144,47:145,49:146,62:147,64:148,77:150,82:151 divide=1:160,23:161 double=1:198 drawTickets=1:105,25:106,45:107 fail=1:174,9:175,14:176 gather=1:157 halve=1:237,27:238,47:239 mirror=1:203 note=1:229,15:230,22:231 noteVotes=1:214,20:215,24:216,28:217,31:219,35:220,39:222,43:223 number=1:24,20:25 panicAtBarrier=1:165,22:166,32:167,36:169,41:170 peak=1:63 peak.Combine=1:70,16:71,41:72,43:74 peak.Identity=1:68 quarter=1:49,21:50,26:51,34:52,48:53,77:54 relax=1:19,20:20 reverseBlock=1:113,25:114,35:115,36:117,53:118,58:119 spread=1:209,20:210 sum=1:61 sumByThreads=1:95,29:96,35:97,54:98,60:99 sumReversed=1:125,33:126,39:127,49:128,50:130,67:131,72:132 survey=1:78,39:79,53:80,63:81 takePeak=1:245 tally=1:43,23:44,37:45 vote=1:87,27:88,36:89 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
+	file kernels_test.go addEnds=1:195 alternate=1:189,14:190,17:191 blend=1:16 chatter=1:181 copyGrid=1:206 count=1:186 countRanks=1:265,19:266,24:267,32:268 counts=1:253 counts.Combine=1:257,16:258,20:259,27:261 counts.Identity=1:255 creep=1:250 diverge=1:138,15:139,25:140,33:141,35:142,36:143,38:144,47:145,49:146,62:147,64:148,77:150,82:151 divide=1:160,23:161 double=1:198 drawTickets=1:105,25:106,45:107 fail=1:174,9:175,14:176 gather=1:157 halve=1:237,27:238,47:239 mirror=1:203 note=1:229,15:230,22:231 noteVotes=1:214,20:215,24:216,28:217,31:219,35:220,39:222,43:223 number=1:24,20:25 panicAtBarrier=1:165,22:166,32:167,36:169,41:170 peak=1:63 peak.Combine=1:70,16:71,41:72,43:74 peak.Identity=1:68 quarter=1:49,21:50,26:51,34:52,50:53,79:54 relax=1:19,20:20 reverseBlock=1:113,25:114,35:115,36:117,53:118,58:119 spread=1:209,20:210 sum=1:61 sumByThreads=1:95,29:96,35:97,54:98,60:99 sumReversed=1:125,33:126,39:127,49:128,50:130,67:131,72:132 survey=1:78,39:79,53:80,63:81 takePeak=1:245 tally=1:43,23:44,37:45 vote=1:87,27:88,36:89 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
 `)
 
 // blendOp returns an op that runs blend for each index of r.
@@ -459,74 +459,74 @@ array "x" i64 1
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
-	v2 = const i64 1
-	v3 = extent i64 p0 0
-	v4 = extent i64 p1 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
 	line "quarter" 24
-	checkindex v0 v4
-	v5 = const i64 8
-	v6 = load i64 p1 v0
-	v7 = const i64 4
+	checkindex v0 v3
+	v4 = const i64 8
+	v5 = load i64 p1 v0
+	v6 = const i64 4
 	line "quarter" 35
-	v8 = div i64 v6 v7
-	v9 = rem i64 v6 v7
-	v10 = const i64 16
-	v11 = const i64 4611686018427387904
+	v7 = div i64 v5 v6
+	v8 = rem i64 v5 v6
+	v9 = const i64 16
+	v10 = const i64 4611686018427387904
 	line "quarter" 41
-	v12 = div i64 v6 v11
-	v13 = const i64 24
+	v11 = div i64 v5 v10
+	v12 = const i64 24
+	v13 = const i64 1099511627776
 	line "quarter" 46
-	v14 = rem i64 v6 v2
+	v14 = rem i64 v5 v13
 	v15 = const i64 32
-	line "quarter" 51
-	v16 = convert i8 v6
+	line "quarter" 53
+	v16 = convert i8 v5
 	v17 = const i8 64
 	v18 = div i8 v16 v17
 	v19 = convert i64 v18
 	v20 = const i64 40
-	line "quarter" 60
+	line "quarter" 62
 	v21 = rem i8 v16 v17
 	v22 = convert i64 v21
 	v23 = const i64 48
-	line "quarter" 65
-	v24 = convert i32 v6
+	line "quarter" 67
+	v24 = convert i32 v5
 	v25 = const i32 2
 	v26 = div i32 v24 v25
 	v27 = convert i64 v26
 	v28 = const i64 56
 	v29 = const i8 -128
-	line "quarter" 74
+	line "quarter" 76
 	v30 = div i8 v16 v29
 	v31 = convert i64 v30
 	v32 = const i64 64
-	line "quarter" 80
-	v33 = convert u8 v6
+	line "quarter" 82
+	v33 = convert u8 v5
 	v34 = const u8 128
 	v35 = div u8 v33 v34
 	v36 = convert i64 v35
 	v37 = const i64 72
-	line "quarter" 87
-	v38 = convert u16 v6
+	line "quarter" 89
+	v38 = convert u16 v5
 	v39 = const u16 8
 	v40 = rem u16 v38 v39
 	v41 = convert i64 v40
 	v42 = const i64 80
-	line "quarter" 94
-	v43 = convert u64 v6
+	line "quarter" 96
+	v43 = convert u64 v5
 	v44 = const u64 16
 	v45 = div u64 v43 v44
 	v46 = convert i64 v45
 	v47 = const i64 88
 	v48 = const u64 9223372036854775808
-	line "quarter" 103
+	line "quarter" 105
 	v49 = div u64 v43 v48
 	v50 = convert i64 v49
 	line "quarter" 28
-	checkindex v0 v3
-	store p0 v0 v1 v8
-	store p0 v0 v5 v9
-	store p0 v0 v10 v12
-	store p0 v0 v13 v14
+	checkindex v0 v2
+	store p0 v0 v1 v7
+	store p0 v0 v4 v8
+	store p0 v0 v9 v11
+	store p0 v0 v12 v14
 	store p0 v0 v15 v19
 	store p0 v0 v20 v22
 	store p0 v0 v23 v27

@@ -49,7 +49,7 @@ func tally(i kernel.Index, counts []int32, tiny *float32, x []int) {
 func quarter(i kernel.Index, results [][12]int, x []int) {
 	n := x[i]
 	results[i] = [12]int{
-		n / 4, n % 4, n / (1 << 62), n % 1,
+		n / 4, n % 4, n / (1 << 62), n % (1 << 40),
 		int(int8(n) / 64), int(int8(n) % 64), int(int32(n) / 2), int(int8(n) / -128),
 		int(uint8(n) / 128), int(uint16(n) % 8), int(uint64(n) / 16), int(uint64(n) / (1 << 63)),
 	}
