@@ -23,13 +23,15 @@ type Nests struct {
 
 	// MaxOneBlockIndices is the most indices of a stage of a loop that runs in one block.
 	MaxOneBlockIndices int
+	// MaxSolverIndices is the same for a loop that has reductions, and can keep its arrays in registers.
+	MaxSolverIndices int
 	// MaxFirstBlockIndices is the most indices of a stage that runs in the first of several blocks. It may have no more
 	// than a block has threads for the largest stage, except that blocks grow for up to GrowingFirstBlockIndices.
 	MaxFirstBlockIndices, GrowingFirstBlockIndices int
 	// MaxOneBlockWork bounds the product of the indices and the weight of either kind of stage.
 	MaxOneBlockWork int
 
-	// RegisterTurns is how many indices each thread should have in a loop that keeps its data in registers.
+	// RegisterTurns is how many indices each thread should have in a loop that keeps its data in registers, if it has reductions.
 	RegisterTurns int
 	// MaxRegisterThreads is the greatest size of the block of such a loop.
 	MaxRegisterThreads int
@@ -61,7 +63,9 @@ func (t *Thresholds) setNests(p Properties) {
 		MaxQuietStages: 2048,
 
 		// One multiprocessor works through so many in the time that a barrier across the grid takes.
-		MaxOneBlockIndices: 4096,
+		MaxOneBlockIndices: 2048,
+		// The vectors of conjugate gradient still fit in the registers then, and with twice as many the grid is faster.
+		MaxSolverIndices: 4096,
 		// A second turn waits for memory again, which takes most of what the barrier does.
 		MaxFirstBlockIndices: 1024,
 		// Larger blocks would be fewer, and slow the other stages by more than that saves.
@@ -69,7 +73,7 @@ func (t *Thresholds) setNests(p Properties) {
 		// A multiprocessor issues for 128 threads in a cycle, and a barrier takes about 2,000 cycles.
 		MaxOneBlockWork: 128 * 2000,
 
-		// Every warp repeats the arithmetic of the scalars and takes part in the reductions, so few are best.
+		// Every warp takes part in each reduction, and repeats the arithmetic of its result, so few are best.
 		RegisterTurns: 4,
 		// Half as many would be little faster, and would need twice the code and the registers.
 		MaxRegisterThreads: 256,

@@ -24,11 +24,14 @@ func registerLoops(p *plan.Persistent, t *target.Target) (chosen []stageSpan, th
 	if !p.InOneBlock || p.NeedsManyRegisters {
 		return nil, 0
 	}
-	indices := 1
+	indices, turns := 1, 1
 	for _, s := range p.Phases[0] {
 		indices = max(indices, s.Range.Size())
+		if s.Code.Reductions > 0 {
+			turns = t.Nests.RegisterTurns
+		}
 	}
-	threads = ceilPowerOfTwo(ceilDiv(indices, t.Nests.RegisterTurns))
+	threads = ceilPowerOfTwo(ceilDiv(indices, turns))
 	threads = min(max(threads, ir.WarpSize), t.Nests.MaxRegisterThreads)
 
 	spans := straightSpans(p)

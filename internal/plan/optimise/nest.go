@@ -27,6 +27,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -155,7 +156,7 @@ func (o *optimiser) persistentNest(n *nest) (*plan.Persistent, error) {
 	if err := o.chooseNestScalars(p, n, sharesCode); err != nil {
 		return nil, err
 	}
-	o.assignBlocks(p)
+	o.assignBlocks(p, slices.ContainsFunc(n.loops, (*nestControl).rotates))
 	if err := o.checkInnerLoopsKeepSpeed(n, p); err != nil {
 		return nil, err
 	}

@@ -34,9 +34,6 @@ func (o *optimiser) checkNestGains(n *nest) error {
 
 // checkInnerLoopsKeepSpeed returns an error if a long inner loop would be faster by itself than in a nest whose blocks have been assigned.
 func (o *optimiser) checkInnerLoopsKeepSpeed(n *nest, p *plan.Persistent) error {
-	if p.InOneBlock {
-		return nil
-	}
 	for _, loop := range n.loops[1:] {
 		if !loop.isLong || len(loop.bodies[0].controls) > 0 {
 			continue
@@ -48,7 +45,7 @@ func (o *optimiser) checkInnerLoopsKeepSpeed(n *nest, p *plan.Persistent) error 
 	return nil
 }
 
-// checkLoopKeepsSpeed returns what an innermost loop has by itself, and would lose in a nest of several blocks.
+// checkLoopKeepsSpeed returns what an innermost loop has by itself, and would lose in a nest.
 func (o *optimiser) checkLoopKeepsSpeed(loop *nestControl, n *nest, p *plan.Persistent) error {
 	stages := n.stages[loop.first:loop.end]
 	for _, s := range stages {
@@ -56,8 +53,14 @@ func (o *optimiser) checkLoopKeepsSpeed(loop *nestControl, n *nest, p *plan.Pers
 			return fmt.Errorf("%v can sweep its large arrays forwards and backwards in turn", stageTitle(s))
 		}
 	}
-	if most := o.target.Nests.MaxQuietStages; o.suitOneBlock(stages) && min(loop.loop.Count, most)*len(stages) > most {
-		return errors.New("its many small passes need no barrier across the grid")
+	most := o.target.Nests.MaxQuietStages
+	hasManySmallPasses := min(loop.loop.Count, most)*len(stages) > most && o.suitOneBlock(stages, loop.rotates())
+	// In a nest of one block, only a loop that has one phase keeps its data in registers from pass to pass.
+	if hasManySmallPasses && (!p.InOneBlock || loop.rotates()) {
+		return errors.New("its many small passes can keep their data in registers")
+	}
+	if p.InOneBlock { // where a scalar in memory costs little
+		return nil
 	}
 	alone := &plan.Persistent{Phases: [][]plan.Stage{stages}}
 	written := alone.Written()

@@ -55,6 +55,9 @@ type nestControl struct {
 	first, end int
 }
 
+// rotates reports whether a loop has several phases.
+func (c *nestControl) rotates() bool { return len(c.bodies) > 1 }
+
 // A nestSegment is some stages of a nest that run one after another.
 type nestSegment struct {
 	first, end int // bound the numbers of its stages

@@ -15,13 +15,15 @@ package optimise
 import (
 	"slices"
 
+	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
 // assignBlocks sets InOneBlock, NeedsManyRegisters and Steps, but for their barriers. The scalars must have been chosen.
-func (o *optimiser) assignBlocks(p *plan.Persistent) {
+// It is told whether any loop of p rotates.
+func (o *optimiser) assignBlocks(p *plan.Persistent, rotates bool) {
 	stages := p.Phases[0]
-	p.InOneBlock = o.suitOneBlock(stages) || !o.target.GridBarriers
+	p.InOneBlock = o.suitOneBlock(stages, rotates) || !o.target.GridBarriers
 	p.NeedsManyRegisters = slices.ContainsFunc(stages, func(s plan.Stage) bool { return o.needsManyRegisters(s.Launch) })
 	p.Steps = make([]plan.Step, len(stages))
 	for i, stage := range stages {
@@ -36,14 +38,28 @@ func (o *optimiser) assignBlocks(p *plan.Persistent) {
 }
 
 // suitOneBlock reports whether some stages are faster in one block than in several with barriers between them.
-func (o *optimiser) suitOneBlock(stages []plan.Stage) bool {
+//
+// It may have more indices if it is like a solver: its reductions would make those barriers slower,
+// and one block can keep its data in registers, which it cannot do for arrays that trade buffers.
+func (o *optimiser) suitOneBlock(stages []plan.Stage, rotates bool) bool {
+	limit := o.target.Nests.MaxOneBlockIndices
+	reduces := slices.ContainsFunc(stages, func(s plan.Stage) bool { return s.Code.Reductions > 0 })
+	if reduces && !rotates && !slices.ContainsFunc(stages, mayKeepScalarsFromRegisters) {
+		limit = o.target.Nests.MaxSolverIndices
+	}
 	for _, s := range stages {
 		takesOneTurn := !s.Code.Loops && s.Range.Size() <= o.target.Shapes.MaxPersistentThreads
-		if !runsOnce(s.Launch) && !takesOneTurn && !o.isSmall(s.Launch, o.target.Nests.MaxOneBlockIndices) {
+		if !runsOnce(s.Launch) && !takesOneTurn && !o.isSmall(s.Launch, limit) {
 			return false
 		}
 	}
 	return true
+}
+
+// mayKeepScalarsFromRegisters reports whether a stage has a prefix, atomics, or a reduction of a struct.
+func mayKeepScalarsFromRegisters(s plan.Stage) bool {
+	reducesStruct := func(p ir.Param) bool { return p.Role == ir.Reduction && p.IsAggregate() }
+	return s.Prefix != nil || s.Code.IR.Count(ir.Atomic) > 0 || slices.ContainsFunc(s.Code.IR.Params, reducesStruct)
 }
 
 // isSmall reports whether a launch has at most so many indices, and so little work that one block soon ends it.

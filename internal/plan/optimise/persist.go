@@ -92,7 +92,7 @@ func (o *optimiser) persistentLoop(loop *loopDraft) (*phasedLoop, error) {
 	if err := checkReductionsAreScalars(p); err != nil {
 		return nil, err
 	}
-	o.assignBlocks(p)
+	o.assignBlocks(p, len(p.Phases) > 1)
 	barriers := placeBarriers(p)
 	if !o.reserveKernel(kernelKey("persistent", p.Phases[0])) {
 		return nil, errTooManyKernels

@@ -52,6 +52,7 @@ func TinyTarget(multiprocessors int) target.Target {
 	tiny.Nests.ShareAboveStages = 8
 	tiny.Nests.MaxQuietStages = 64
 	tiny.Nests.MaxOneBlockIndices = 3 * blockThreads / 2
+	tiny.Nests.MaxSolverIndices = 3 * blockThreads / 2
 	tiny.Nests.MaxFirstBlockIndices = 3 * blockThreads / 2
 	tiny.Nests.GrowingFirstBlockIndices = 3 * blockThreads / 2
 	tiny.Nests.RegisterTurns = 2

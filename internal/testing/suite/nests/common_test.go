@@ -94,15 +94,15 @@ func count(n *int) { *n++ }
 // sizes holds numbers of indices that a device treats differently.
 type sizes struct {
 	tiny     int // one turn of any block
-	small    int // several turns of the first block
-	oneBlock int // the most for a grid of one block
+	small    int // few enough for the first block
+	oneBlock int // several turns of a grid of one block
 	large    int // several blocks
 	wide     int // batches
 }
 
 func sizesOn(dev *braid.Device) sizes {
 	if IsGPU(dev) {
-		return sizes{tiny: 9, small: 1500, oneBlock: 3000, large: 20_000, wide: 500_000}
+		return sizes{tiny: 9, small: 200, oneBlock: 2000, large: 20_000, wide: 500_000}
 	}
 	return sizes{tiny: 9, small: 80, oneBlock: 90, large: 170, wide: 600}
 }

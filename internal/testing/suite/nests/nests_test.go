@@ -49,6 +49,15 @@ func TestANestIsOneKernel(t *testing.T) {
 	})
 }
 
+func TestASolverStaysInOneBlockForLongerThanSweepsDo(t *testing.T) {
+	const n = 120
+	dev := simulated(t, func(gpu *target.Target) { gpu.Nests.MaxSolverIndices = n })
+	says(t, matchesCPU(t, dev, solver(t, n)), "runs in one block")
+	x, y := counting(t, dev, n), counting(t, dev, n)
+	sweeps := braid.Repeat(longLoop, mirrorOp(x.Range(), x, y), mirrorOp(x.Range(), y, x))
+	says(t, Explain(t, dev, sweeps), "persistent: the loop at", "no in one block")
+}
+
 func TestWithoutGridBarriersOnlyASmallNestIsOneKernel(t *testing.T) {
 	dev := simulated(t, func(gpu *target.Target) { gpu.GridBarriers = false })
 	s := sizesOn(dev)
