@@ -23,14 +23,19 @@ func TestMain(m *testing.M) {
 // A transcript is the world of a kernel that only prints.
 type transcript struct {
 	interp.World
-	lines []string
+	lines  []string
+	passed passedStruct
+}
+
+func (t *transcript) Memory(param int, operands []uint64) []byte {
+	return t.passed.Memory(param, operands)
 }
 
 func (t *transcript) Print(line string) { t.lines = append(t.lines, line) }
 
 // observe returns what one index prints, followed by its fault.
 func observe(k *ir.Kernel, facts ir.Facts, index int) []string {
-	var t transcript
+	t := transcript{passed: structOf(facts)}
 	if f := interp.New(k, facts.Args, &t).Run([ir.MaxRank]int{index}); f != nil {
 		return append(t.lines, fmt.Sprint(f.Instr.Pos.Line, ": ", f.Reason))
 	}

@@ -18,6 +18,7 @@ type generator struct {
 	*rand.Rand
 	values []*ir.Value // the I64s that dominate the next instruction
 	vars   []*ir.Var
+	bools  []*ir.Value // those that the kernel is passed, if any
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -30,7 +31,10 @@ func edgy(r *rand.Rand) int {
 	return pick(r, 64, 128, -128, 256, 1<<15, 1<<16, 1<<31, -1<<31, 1<<32, 1<<62, math.MinInt) + r.IntN(7) - 3
 }
 
-func randomKernel(r *rand.Rand) (*ir.Kernel, error) {
+func randomKernel(r *rand.Rand) (*ir.Kernel, error) { return newGenerator(r).finish() }
+
+// newGenerator begins a kernel with its parameters.
+func newGenerator(r *rand.Rand) *generator {
 	g := &generator{
 		Builder: ir.NewBuilder(&ir.Kernel{Name: "random", Rank: 1}),
 		Rand:    r,
@@ -42,6 +46,10 @@ func randomKernel(r *rand.Rand) (*ir.Kernel, error) {
 		scalar := g.Declare(ir.Param{Name: "n", Type: ir.I64})
 		g.values = append(g.values, g.Emit(ir.Value{Op: ir.Arg, Type: ir.I64, Param: scalar}))
 	}
+	return g
+}
+
+func (g *generator) finish() (*ir.Kernel, error) {
 	g.statements(3)
 	g.Op(ir.Return, ir.Void)
 	return passes.Tidy(g.Finish())
@@ -97,6 +105,9 @@ func (g *generator) arithmetic() *ir.Value {
 
 // comparison also makes its operands the most likely ones for what follows.
 func (g *generator) comparison(x *ir.Value) *ir.Value {
+	if g.bools != nil && g.IntN(2) == 0 {
+		return pick(g.Rand, g.bools...)
+	}
 	t := g.intType()
 	operands := []*ir.Value{g.as(t, x), g.as(t, g.operand())}
 	g.Shuffle(2, func(i, j int) { operands[i], operands[j] = operands[j], operands[i] })

@@ -29,11 +29,12 @@ type tracer struct {
 	instrs   []*ir.Value // by the parameter that the traced kernel accesses in place of the real one
 	scalar   [8]byte
 	accesses []realAccess
+	passed   passedStruct
 }
 
 // newTracer gives each access of a copy of k a parameter of its own, which tells the world which one is being made.
 func newTracer(k *ir.Kernel, facts ir.Facts, r *rand.Rand) *tracer {
-	t := &tracer{random: r, instrs: make([]*ir.Value, len(k.Params))}
+	t := &tracer{random: r, instrs: make([]*ir.Value, len(k.Params)), passed: structOf(facts)}
 	traced := k.Clone()
 	traced.Params = slices.Clone(k.Params)
 	originals := slices.Collect(k.Instrs())
@@ -51,6 +52,9 @@ func newTracer(k *ir.Kernel, facts ir.Facts, r *rand.Rand) *tracer {
 func (t *tracer) Print(string) {}
 
 func (t *tracer) Memory(param int, operands []uint64) []byte {
+	if t.instrs[param] == nil {
+		return t.passed.Memory(param, operands)
+	}
 	access := realAccess{instr: t.instrs[param]}
 	for i, operand := range operands {
 		access.operands[i] = int(operand)

@@ -3,7 +3,7 @@ package footprints
 // This file checks that algorithms which work in place are not refused if the elements that
 // their indices share may keep their values, and that mistakes which look like them still are.
 //
-// The ops are only made, since Go's race detector and the simulated GPU's would report them.
+// Most ops are only made, since Go's race detector and the simulated GPU's would report them.
 
 import (
 	"errors"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/run/core"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -187,4 +188,16 @@ func TestOverlappingArgumentsAreRefusedWhateverTheAllowance(t *testing.T) {
 			t.Fatalf("turning in place by %d is not refused", by)
 		}
 	}
+}
+
+// The CPU runs so few indices in one goroutine, so this is nothing for Go's race detector.
+func TestFloydWarshallFindsTheShortestPaths(t *testing.T) {
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		const far = 100
+		d := Array(t, dev, []int{0, 5, far, 10, far, 0, 3, far, far, far, 0, 1, 2, far, far, 0}, 4, 4)
+		for k := range 4 {
+			OK(t, Run(t, dev, shortenOp(d.Range(), d, k)))
+		}
+		Holds(t, dev, d, 0, 5, 8, 9, 6, 0, 3, 4, 3, 8, 0, 1, 2, 7, 10, 0)
+	})
 }
