@@ -84,13 +84,23 @@ func Open(ordinal int) (*Device, error) {
 
 // readTarget asks the driver for the device's features and its size.
 func (d *Device) readTarget(handle driver.Device) error {
-	features, featuresErr := featuresOf(handle, d.version)
-	threads, threadsErr := handle.Attribute(driver.ThreadsPerMultiprocessor)
-	cacheBytes, cacheErr := handle.Attribute(driver.CacheBytes)
-	if err := errors.Join(threadsErr, cacheErr, featuresErr); err != nil {
-		return err
+	features, failure := featuresOf(handle, d.version)
+	attribute := func(a driver.Attribute) int {
+		value, err := handle.Attribute(a)
+		failure = errors.Join(failure, err)
+		return value
 	}
-	properties := target.Properties{Multiprocessors: d.info.Processors, ThreadsPerMultiprocessor: threads, CacheBytes: cacheBytes}
+	properties := target.Properties{
+		Multiprocessors:            d.info.Processors,
+		ThreadsPerMultiprocessor:   attribute(driver.ThreadsPerMultiprocessor),
+		RegistersPerMultiprocessor: attribute(driver.RegistersPerMultiprocessor),
+		LaunchSharedBytes:          attribute(driver.SharedBytesPerBlock),
+		CacheBytes:                 attribute(driver.CacheBytes),
+		Float64Slowdown:            attribute(driver.Float64Slowdown),
+	}
+	if failure != nil {
+		return failure
+	}
 	d.features = features
 	d.target = target.GPU(properties, features.capabilities())
 	return nil

@@ -67,6 +67,7 @@ func (e *encoder) launchOf(d *dispatch.Dispatch, m *module, t plan.Task, site er
 	e.launch.Function = m.function
 	e.launch.Grid = d.Grid
 	e.launch.Block = d.Block
+	e.launch.SharedBytes = uint32(m.LaunchSharedBytes)
 	e.launch.Words = append(words, 0) // an argument cannot be empty
 	return &e.launch
 }
@@ -105,20 +106,23 @@ func (e *encoder) remember(code plan.CodeID, c *choice) {
 	e.latest[code] = c
 }
 
-// chooseCompound returns how to run a Folded or a Persistent, and its module, which the caller must drop.
+// chooseCompound returns how to run a Folded, a Persistent or a Blocked, and its module, which the caller must drop.
 // If decides is set, a Folded also decides on the next pass of the loop around it.
 func (d *Device) chooseCompound(t plan.Task, decides bool) (*dispatch.Dispatch, *module, error) {
 	var how dispatch.Dispatch
-	if folded, isFolded := t.(*plan.Folded); isFolded {
-		how = dispatch.ForFolded(folded, decides, &d.target)
-	} else {
-		how = dispatch.ForPersistent(t.(*plan.Persistent), &d.target)
+	switch t := t.(type) {
+	case *plan.Folded:
+		how = dispatch.ForFolded(t, decides, &d.target)
+	case *plan.Persistent:
+		how = dispatch.ForPersistent(t, &d.target)
+	case *plan.Blocked:
+		how = dispatch.ForBlocked(t, &d.target)
 	}
 	m, err := d.holdModule(&how)
 	return &how, m, err
 }
 
-// moduleOf returns the module that runs a Launch whose range is not empty, a Persistent, or a
+// moduleOf returns the module that runs a Launch whose range is not empty, a Persistent, a Blocked, or a
 // Folded that decides nothing. The caller must drop it.
 func (d *Device) moduleOf(t plan.Task) (*module, error) {
 	l, isLaunch := t.(*plan.Launch)

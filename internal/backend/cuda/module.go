@@ -170,6 +170,13 @@ func (d *Device) compileModule(how *dispatch.Dispatch) (*module, error) {
 		d.dropTables(tables)
 		return nil, err
 	}
+	if info.LaunchSharedBytes > 0 {
+		if _, err := d.ctx.AllowShared(functions[entry]); err != nil {
+			d.releasePaused(ticket)
+			d.dropTables(tables)
+			return nil, err
+		}
+	}
 	m := &module{ProgramInfo: info, key: how.Key, ticket: ticket, function: functions[entry], tables: tables, tableAddresses: addresses}
 	d.evictModules()
 	d.modules.add(m)

@@ -66,7 +66,7 @@ func (cg *compiledGraph) addNode(graph driver.Graph, deps []driver.Node, n *node
 		return cg.addLoop(graph, deps, n, t)
 	case *plan.Branch:
 		return cg.addBranch(graph, deps, n, t)
-	case *plan.Folded, *plan.Persistent:
+	case *plan.Folded, *plan.Persistent, *plan.Blocked:
 		return cg.addCompound(graph, deps, n)
 	case *plan.Foreign:
 		return cg.addForeign(graph, deps, n, t)
@@ -102,7 +102,7 @@ func (cg *compiledGraph) addKernels(graph driver.Graph, deps []driver.Node, n *n
 	return nil
 }
 
-// addCompound adds a Folded or a Persistent.
+// addCompound adds a Folded, a Persistent or a Blocked.
 func (cg *compiledGraph) addCompound(graph driver.Graph, deps []driver.Node, n *node) error {
 	how, m, err := cg.device.chooseCompound(n.Task, n.decision != nil)
 	if err != nil {
@@ -134,7 +134,7 @@ func (cg *compiledGraph) encodeLaunch(n *node, l *plan.Launch, site errs.Site) (
 	return launch, m, err
 }
 
-// encodeCompound returns the launch with which a node is to run a Folded or a Persistent.
+// encodeCompound returns the launch with which a node is to run a Folded, a Persistent or a Blocked.
 func (cg *compiledGraph) encodeCompound(n *node, t plan.Task, how *dispatch.Dispatch, m *module) (*driver.Launch, error) {
 	scratch, err := cg.reserve(&n.scratch, how.ScratchBytes)
 	if err != nil {

@@ -140,7 +140,7 @@ func (d *Device) mayFault(t plan.Task) (bool, error) {
 	var kernels []plan.Task
 	eachLeaf(plan.GraphOf(t), func(leaf plan.Task) {
 		switch leaf := leaf.(type) {
-		case *plan.Folded, *plan.Persistent:
+		case *plan.Folded, *plan.Persistent, *plan.Blocked:
 			kernels = append(kernels, leaf)
 		case *plan.Launch:
 			if leaf.Range.Size() > 0 {

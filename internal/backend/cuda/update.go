@@ -45,7 +45,7 @@ func (cg *compiledGraph) updateNodes(nodes []node, g *plan.Graph) bool {
 
 func (cg *compiledGraph) updateNode(n *node, wanted plan.Node) bool {
 	switch t := wanted.Task.(type) {
-	case *plan.Folded, *plan.Persistent:
+	case *plan.Folded, *plan.Persistent, *plan.Blocked:
 		return cg.updateCompound(n, t)
 	case *plan.Foreign:
 		needsGuard := n.unguarded && cg.mayFault
@@ -99,7 +99,7 @@ func (cg *compiledGraph) updateKernel(n *node, wanted plan.Node) bool {
 	return err == nil && cg.setKernel(n, launch, m)
 }
 
-// updateCompound takes a Folded or a Persistent.
+// updateCompound takes a Folded, a Persistent or a Blocked.
 func (cg *compiledGraph) updateCompound(n *node, t plan.Task) bool {
 	if reflect.TypeOf(n.Task) != reflect.TypeOf(t) {
 		return false

@@ -34,7 +34,8 @@ func (d *Device) warmUpOnce(g *plan.Graph) {
 	start(func() { _, _ = d.controlLaunch(control.Idle) })
 	eachLeaf(g, func(t plan.Task) {
 		// A Folded is left out, since its code depends on where it stands in a loop.
-		if _, persists := t.(*plan.Persistent); persists {
+		switch t.(type) {
+		case *plan.Persistent, *plan.Blocked:
 			start(func() { d.preload(t) })
 		}
 		for _, l := range plan.Kernels(nil, t) {

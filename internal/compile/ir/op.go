@@ -134,7 +134,8 @@ const (
 	// otherwise adds 1. It takes only some types; see CanModify.
 	// An "add" of F32 in global memory takes subnormal numbers for zero.
 	Modify
-	Fence // orders the thread's accesses for a scope, and empties the multiprocessor's cache
+	Prefetch // asks the device's cache to fetch the global memory at the address x, and changes nothing
+	Fence    // orders the thread's accesses for a scope, and empties the multiprocessor's cache
 
 	// These wait for other threads, whose earlier accesses can then be seen. Text names the
 	// reason. The threads of a block that have not returned must all wait at the same kind.

@@ -130,11 +130,12 @@ var ops = [numOps]opInfo{
 	Base:       {name: "base", result: words, flags: hasParam | afterSchedule},
 	MulAddWide: {name: "muladdwide", result: 1 << U64, args: 3, flags: arithmetic | afterSchedule},
 
-	Read:    {name: "read", result: scalars, args: 1, flags: hasMemory | hasImm | hasEffect | afterSchedule},
-	Extract: {name: "extract", result: numbers, args: 1, flags: hasImm | afterSchedule},
-	Write:   {name: "write", result: noResult, args: variadic, flags: hasMemory | hasImm | afterSchedule},
-	Modify:  {name: "modify", result: numbers | noResult, args: variadic, flags: hasMemory | hasImm | hasText | hasEffect | afterSchedule},
-	Fence:   {name: "fence", result: noResult, flags: hasMemory | afterSchedule},
+	Read:     {name: "read", result: scalars, args: 1, flags: hasMemory | hasImm | hasEffect | afterSchedule},
+	Extract:  {name: "extract", result: numbers, args: 1, flags: hasImm | afterSchedule},
+	Write:    {name: "write", result: noResult, args: variadic, flags: hasMemory | hasImm | afterSchedule},
+	Modify:   {name: "modify", result: numbers | noResult, args: variadic, flags: hasMemory | hasImm | hasText | hasEffect | afterSchedule},
+	Prefetch: {name: "prefetch", result: noResult, args: 1, flags: afterSchedule},
+	Fence:    {name: "fence", result: noResult, flags: hasMemory | afterSchedule},
 
 	SyncBlock:    {name: "syncblock", result: noResult, flags: hasText | afterSchedule | synchronises},
 	SyncBlockAny: {name: "syncblockany", result: bools, args: 1, flags: hasText | hasEffect | afterSchedule | synchronises},

@@ -23,6 +23,8 @@ func (k *Kernel) wellTypedInThread(v *Value, args []Type) bool {
 	case Extract:
 		vector := v.Args[0]
 		return vector.Op == Read && vector.Type == v.Type && v.Imm < uint64(vector.Memory.Vector)
+	case Prefetch:
+		return are(U64)
 	case SyncBlockAny:
 		return are(Bool)
 	case MatchLanes:

@@ -58,7 +58,7 @@ func (p *printer) declarations() string {
 		}
 	}
 	for i, param := range p.kernel.Params {
-		if param.Role != ir.Shared && param.Role != ir.Local {
+		if param.Role != ir.Shared && param.Role != ir.Local || i == p.kernel.Entry.SharedFromLaunch {
 			continue
 		}
 		bytes := max(param.PaddedBytes(), ir.VectorBytes)
@@ -108,6 +108,8 @@ func (p *printer) value(v *ir.Value) string {
 		p.write(v)
 	case ir.Modify:
 		return p.modify(v)
+	case ir.Prefetch:
+		p.line("prefetch.global.L2", addressOperand(p.inRegister(v.Args[0]), 0))
 	case ir.Fence:
 		p.fence(v.Memory)
 

@@ -129,6 +129,7 @@ var memoryExamples = []example{
 	{access(ir.Read, ir.U32, ir.Memory{Order: ir.Relaxed, Part: 1}), of(ir.U64), "and.b64 %rd2, %rd1, -4; ld.relaxed.gpu.global.u32 %r1, [%rd2+0]"},
 	{modify("or", ir.Void, ir.Memory{Space: ir.SharedSpace, Order: ir.Relaxed, Part: 2}), of(ir.U32, ir.U32), "and.b32 %r3, %r1, -4; red.shared.or.b32 [%r3+0], %r2"},
 
+	{op(ir.Prefetch, ir.Void), of(ir.U64), "prefetch.global.L2 [%rd1+0]"},
 	{op(ir.Fence, ir.Void), nil, "fence.acq_rel.gpu"},
 	{access(ir.Fence, ir.Void, ir.Memory{Order: ir.Sequential}), nil, "fence.sc.gpu"},
 	{access(ir.Fence, ir.Void, ir.Memory{Scope: ir.SystemScope}), nil, "fence.acq_rel.sys"},

@@ -58,7 +58,10 @@ func entryHeader(k *ir.Kernel, entry string) string {
 	header := fmt.Sprintf(".visible .entry %s(.param .align 8 .b8 %s[%d])\n", entry, argumentName, bytes)
 	header += fmt.Sprintf(".maxntid %d\n", k.Entry.MaxThreads)
 	if k.Entry.FullRegisterBudget {
-		header += ".minnctapersm 1\n"
+		header += fmt.Sprintf(".minnctapersm %d\n", max(k.Entry.ResidentBlocks, 1))
+	}
+	if param := k.Entry.SharedFromLaunch; param > 0 {
+		header = fmt.Sprintf(".extern .shared .align %d .b8 %s%d[];\n", ir.VectorBytes, spaceNames[ir.SharedSpace], param) + header
 	}
 	return header
 }

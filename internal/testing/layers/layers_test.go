@@ -21,7 +21,7 @@ var layers = [][]string{
 
 	// The compiler.
 	{"compile/ir"},
-	{"compile/analysis", "compile/interp", "compile/ptx", "compile/source"},
+	{"compile/analysis", "compile/interp", "compile/ptx", "compile/source", "compile/stencil"},
 	{"compile/passes", "compile/region", "compile/interp/grid"},
 	{"compile/template"},
 	{"compile/frontend/gotype"},
@@ -33,6 +33,7 @@ var layers = [][]string{
 
 	// Plans.
 	{"plan"},
+	{"plan/blocking"},
 	{"plan/optimise", "inspect/dot"},
 
 	// Back ends.

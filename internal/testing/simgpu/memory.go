@@ -51,6 +51,9 @@ func viewsOf(t plan.Task) (views []*plan.View) {
 		stages = []plan.Stage{{Launch: t}}
 	case *plan.Folded:
 		stages = t.Stages
+	case *plan.Blocked:
+		stages = t.Stages
+		views = slices.Clone(t.Views)
 	case *plan.Persistent:
 		stages = slices.Concat(t.Phases...)
 		views = slices.Clone(t.Scalars)

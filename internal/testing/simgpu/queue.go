@@ -34,10 +34,10 @@ type queue struct {
 	reports       *reports
 
 	// As on a GPU, scratch memory is zeroed only once, so each program must leave it fit for the next.
-	// Launches and folded launches share theirs. A persistent loop has its own, for as long as no other runs.
+	// Launches and folded launches share theirs. A persistent or blocked loop has its own, for as long as no other runs.
 	scratch     grid.Segment
 	loopScratch grid.Segment
-	loop        *plan.Persistent
+	loop        plan.Task
 }
 
 func newQueue(d *Device, host backend.Queue) *queue {
@@ -86,7 +86,7 @@ func (q *queue) runAll(tasks []plan.Task, site errs.Site) error {
 // kernelsOf returns the tasks that carry out a task, each of which a GPU runs as one kernel.
 func kernelsOf(t plan.Task) (kernels []plan.Task) {
 	switch t.(type) {
-	case *plan.Folded, *plan.Persistent:
+	case *plan.Folded, *plan.Persistent, *plan.Blocked:
 		return []plan.Task{t}
 	}
 	for _, l := range plan.Kernels(nil, t) {
@@ -95,7 +95,7 @@ func kernelsOf(t plan.Task) (kernels []plan.Task) {
 	return kernels
 }
 
-// run runs a Launch, a Folded or a Persistent.
+// run runs a Launch, a Folded, a Persistent or a Blocked.
 func (q *queue) run(t plan.Task, site errs.Site) error {
 	d := q.device
 	how, err := d.dispatch(t)
@@ -175,6 +175,8 @@ func (d *Device) dispatch(t plan.Task) (dispatch.Dispatch, error) {
 		return dispatch.ForFolded(t, d.options.Decide != nil, gpu), nil
 	case *plan.Persistent:
 		return dispatch.ForPersistent(t, gpu), nil
+	case *plan.Blocked:
+		return dispatch.ForBlocked(t, gpu), nil
 	}
 	l := t.(*plan.Launch)
 	var profile dispatch.Profile
@@ -185,10 +187,10 @@ func (d *Device) dispatch(t plan.Task) (dispatch.Dispatch, error) {
 // scratchFor returns exactly so many bytes of scratch memory for a task.
 func (q *queue) scratchFor(t plan.Task, bytes int) grid.Segment {
 	scratch := &q.scratch
-	if loop, ok := t.(*plan.Persistent); ok {
+	if isLoop(t) {
 		scratch = &q.loopScratch
-		if loop != q.loop {
-			q.loop = loop
+		if t != q.loop {
+			q.loop = t
 			*scratch = grid.Segment{}
 		}
 	}
@@ -198,16 +200,24 @@ func (q *queue) scratchFor(t plan.Task, bytes int) grid.Segment {
 	return grid.Segment{Address: scratch.Address, Bytes: scratch.Bytes[:bytes]}
 }
 
+// isLoop reports whether a task is one kernel that runs many passes of a loop.
+func isLoop(t plan.Task) bool {
+	switch t.(type) {
+	case *plan.Persistent, *plan.Blocked:
+		return true
+	}
+	return false
+}
+
 // pollFor returns the Poll of a task's launch.
 func (q *queue) pollFor(t plan.Task) func() error {
-	_, isLoop := t.(*plan.Persistent)
 	polls := 0
 	return func() error {
 		polls++
 		switch {
 		case polls == q.device.options.MaxPolls:
 			return ErrEndless
-		case isLoop: // it is never cancelled in mid-pass
+		case isLoop(t): // it is never cancelled in mid-pass
 			runtime.Gosched() // so that other work gets to run while the blocks hold their copies of its scalars
 		case q.gate.Err() != nil:
 			return errCancelled

@@ -10,17 +10,20 @@ type Attribute int
 
 // The attributes that Braid reads.
 const (
-	Multiprocessors          Attribute = 16  // CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
-	HasWatchdog              Attribute = 17  // CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT
-	IsIntegrated             Attribute = 18  // CU_DEVICE_ATTRIBUTE_INTEGRATED
-	CacheBytes               Attribute = 38  // CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE
-	ThreadsPerMultiprocessor Attribute = 39  // CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR
-	CapabilityMajor          Attribute = 75  // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
-	CapabilityMinor          Attribute = 76  // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
-	HasCooperativeLaunch     Attribute = 95  // CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH
-	HasHostRegistration      Attribute = 99  // CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
-	UsesHostPageTables       Attribute = 100 // CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES
-	HasMemoryPools           Attribute = 115 // CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED
+	Multiprocessors            Attribute = 16  // CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
+	HasWatchdog                Attribute = 17  // CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT
+	IsIntegrated               Attribute = 18  // CU_DEVICE_ATTRIBUTE_INTEGRATED
+	CacheBytes                 Attribute = 38  // CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE
+	ThreadsPerMultiprocessor   Attribute = 39  // CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR
+	CapabilityMajor            Attribute = 75  // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+	CapabilityMinor            Attribute = 76  // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+	RegistersPerMultiprocessor Attribute = 82  // CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR
+	Float64Slowdown            Attribute = 87  // CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO
+	HasCooperativeLaunch       Attribute = 95  // CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH
+	SharedBytesPerBlock        Attribute = 97  // CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+	HasHostRegistration        Attribute = 99  // CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
+	UsesHostPageTables         Attribute = 100 // CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES
+	HasMemoryPools             Attribute = 115 // CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED
 
 	// UsesMPS is unknown to drivers before ConditionalVersion.
 	UsesMPS Attribute = 133 // CU_DEVICE_ATTRIBUTE_MPS_ENABLED

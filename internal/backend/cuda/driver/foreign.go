@@ -28,8 +28,6 @@ const (
 	functionMaxThreads       = 0 // CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
 	functionStaticShared     = 1 // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
 	functionMaxDynamicShared = 8 // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-
-	maxSharedPerBlock Attribute = 97 // CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
 )
 
 // FunctionNames lists the kernels of a module. It needs InspectVersion.
@@ -81,7 +79,7 @@ func (c *Context) MaxThreads(f Function) (int, error) {
 
 // AllowShared lets a kernel have all the dynamic shared memory that fits, and returns how much that is.
 func (c *Context) AllowShared(f Function) (bytes int, err error) {
-	total, err := c.device.Attribute(maxSharedPerBlock)
+	total, err := c.device.Attribute(SharedBytesPerBlock)
 	if err != nil {
 		return 0, err
 	}

@@ -104,7 +104,7 @@ func (l *Launch) nodeParams() *kernelNodeParams {
 	if l.node == nil {
 		l.node = new(kernelNodeParams)
 	}
-	*l.node = kernelNodeParams{function: l.Function, grid: l.Grid, block: l.Block, params: l.paramArray()}
+	*l.node = kernelNodeParams{function: l.Function, grid: l.Grid, block: l.Block, sharedBytes: l.SharedBytes, params: l.paramArray()}
 	return l.node
 }
 

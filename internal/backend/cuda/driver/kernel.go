@@ -9,6 +9,7 @@ import (
 type Launch struct {
 	Function    Function
 	Grid, Block [3]uint32
+	SharedBytes uint32
 	Words       []uint64
 
 	params **uint64 // the array of one pointer that the driver reads
@@ -30,7 +31,7 @@ func (c *Context) Launch(l *Launch, s Stream) error {
 	err := c.onStream(cuLaunchKernel, uintptr(l.Function),
 		uintptr(l.Grid[0]), uintptr(l.Grid[1]), uintptr(l.Grid[2]),
 		uintptr(l.Block[0]), uintptr(l.Block[1]), uintptr(l.Block[2]),
-		0, uintptr(s), uintptr(unsafe.Pointer(params)), 0)
+		uintptr(l.SharedBytes), uintptr(s), uintptr(unsafe.Pointer(params)), 0)
 	runtime.KeepAlive(params)
 	return err
 }

@@ -155,7 +155,7 @@ func (d *decoder) assignRegisters(fn *function) map[*ir.Value]bool {
 			d.registerOf[phi] = d.newRegisters(1)
 		}
 		for _, v := range block.Instrs {
-			if _, isPreset := d.registerOf[v]; isPreset || v.Op == ir.Rolled {
+			if _, isPreset := d.registerOf[v]; isPreset || v.Op == ir.Rolled || v.Op == ir.Prefetch {
 				continue
 			}
 			switch {

@@ -10,17 +10,17 @@ import (
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 )
 
-const maxSharedPerBlock driver.Attribute = 97
-
 var h100 = Attributes{
-	driver.Multiprocessors:          132,
-	driver.ThreadsPerMultiprocessor: 2048,
-	driver.CacheBytes:               50 << 20,
-	driver.CapabilityMajor:          9,
-	driver.HasCooperativeLaunch:     1,
-	driver.HasHostRegistration:      1,
-	driver.HasMemoryPools:           1,
-	maxSharedPerBlock:               227 << 10,
+	driver.Multiprocessors:            132,
+	driver.ThreadsPerMultiprocessor:   2048,
+	driver.CacheBytes:                 50 << 20,
+	driver.CapabilityMajor:            9,
+	driver.HasCooperativeLaunch:       1,
+	driver.HasHostRegistration:        1,
+	driver.HasMemoryPools:             1,
+	driver.RegistersPerMultiprocessor: 64 << 10,
+	driver.Float64Slowdown:            2,
+	driver.SharedBytesPerBlock:        227 << 10,
 }
 
 func (d *Driver) attribute(a driver.Attribute) int {
