@@ -30,6 +30,47 @@ func GPU(p Properties, c Capabilities) Target {
 	t.setNests(p)
 	t.setStencilFusion(p)
 
+	t.Blocking = Blocking{
+		// These bound the time to plan and to compile the loop. A lattice of 19 velocities and its temporary fit.
+		MaxSteps:        24,
+		MaxPlanes:       40,
+		MaxScalars:      32,
+		MaxChoices:      16,
+		MaxWrittenBoxes: 16,
+		// The cells of a warp would otherwise share no cache line.
+		MaxCellBytes: 128,
+		// A wider halo leaves little of any tile.
+		MaxReach: 8,
+
+		// By then a barrier costs each sweep little, and a loop that ends early wastes what is left of its pass.
+		MaxSweeps: 32,
+		// Each of a multiprocessor's four schedulers then has a warp.
+		MinThreads: 128,
+		MaxThreads: maxBlockThreads,
+		// So many cells of 4 bytes fill the least that is fetched from memory.
+		MinRowThreads: 8,
+		// One block then computes while the other waits for its tile.
+		MaxResidentBlocks: 2,
+		// These bound the time to compile the loop.
+		MaxPatchCells: 32,
+		MaxWeight:     3000,
+		// The estimates are rough, and blocking takes more memory and longer to compile.
+		MaxTimePercent: 90,
+
+		Model: BlockingModel{
+			// Solvers take from tens to thousands, and too many in a pass cost a short one more than too few cost a long one.
+			AssumedSweeps: 128,
+			// The rest are fitted to an H100 and an H200.
+			SpareRegisters:      28,
+			MemoryBytesPerCycle: 14,
+			CacheBytesPerCycle:  32,
+			LoadCycles:          1000,
+			ExchangeCycles:      100,
+			BarrierCycles:       2200,
+			EntryCycles:         40_000,
+		},
+	}
+
 	t.Shapes = Shapes{
 		// Eight such blocks fill a multiprocessor of 2,048 threads.
 		BlockThreads: 256,

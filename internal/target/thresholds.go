@@ -11,6 +11,7 @@ type Thresholds struct {
 	Persistence   Persistence
 	Nests         Nests
 	StencilFusion StencilFusion
+	Blocking      Blocking
 
 	Shapes Shapes
 	Batch  Batch
@@ -84,6 +85,53 @@ type Persistence struct {
 	FullBlocksAboveIndices int
 	// MaxFullBlockWeight is the greatest weight of a stage that runs in full blocks.
 	MaxFullBlockWeight int
+}
+
+// Blocking bounds the loops that are blocked in time, and their tiles.
+type Blocking struct {
+	// MaxSteps is the most kernels, copies and fills in such a loop.
+	MaxSteps int
+	// MaxPlanes is the most numbers that its grids have for each cell, and MaxCellBytes the size of the largest element.
+	MaxPlanes, MaxCellBytes int
+	// MaxScalars is the most numbers that it writes or reads beside its grids, in arrays that it writes.
+	MaxScalars int
+	// MaxReach is how many cells from its own a kernel may go.
+	MaxReach int
+	// MaxChoices is the most places that data may choose among for one access.
+	MaxChoices int
+	// MaxWrittenBoxes is the most boxes that the written part of a grid may consist of.
+	MaxWrittenBoxes int
+
+	// MaxSweeps is the most in one pass.
+	MaxSweeps int
+	// MinThreads and MaxThreads bound a block, and MinRowThreads its width. They are powers of two.
+	MinThreads, MaxThreads, MinRowThreads int
+	// MaxResidentBlocks is the most that share a multiprocessor.
+	MaxResidentBlocks int
+	// MaxPatchCells is the most cells of one thread, and MaxWeight bounds the code of a sweep over them.
+	MaxPatchCells, MaxWeight int
+	// MaxTimePercent is the longest that a blocked loop may be estimated to take, against the loop as it is.
+	MaxTimePercent int
+
+	Model BlockingModel
+}
+
+// BlockingModel is what the estimates of a loop's time assume.
+type BlockingModel struct {
+	// AssumedSweeps is how many passes a loop that has a condition is taken to run.
+	AssumedSweeps int
+	// SpareRegisters is how many a thread needs beside those that hold its cells.
+	SpareRegisters int
+	// MemoryBytesPerCycle and CacheBytesPerCycle are the rates at which each multiprocessor gets data.
+	MemoryBytesPerCycle, CacheBytesPerCycle int
+	// LoadCycles is the wait for a load from the cache.
+	LoadCycles int
+	// ExchangeCycles is the wait for a value that goes through shared memory and a block's barrier.
+	ExchangeCycles int
+	// BarrierCycles is the time of a grid barrier.
+	BarrierCycles int
+	// EntryCycles is the time to start and to end a loop that is a node of a graph.
+	EntryCycles int
 }
 
 // Passes bounds the compiler's scalar passes. It is no part of a [Target]; see [ScalarPasses].

@@ -26,7 +26,10 @@ const interpreterMultiprocessors = 2
 
 // GPUTarget returns the target of a GPU that lacks nothing, and has some multiprocessors of so many threads each.
 func GPUTarget(multiprocessors, threads int) target.Target {
-	properties := target.Properties{Multiprocessors: multiprocessors, ThreadsPerMultiprocessor: threads, CacheBytes: 1 << 10}
+	properties := target.Properties{
+		Multiprocessors: multiprocessors, ThreadsPerMultiprocessor: threads, CacheBytes: 1 << 10,
+		RegistersPerMultiprocessor: 64 << 10, LaunchSharedBytes: 96 << 10, Float64Slowdown: 2,
+	}
 	return target.GPU(properties, target.Capabilities{
 		Conditionals: true, Switches: true, PersistentLoops: true, GridBarriers: true, Folding: true, FusesIR: true,
 		WarpSize: ir.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true,
@@ -57,6 +60,13 @@ func TinyTarget(multiprocessors int) target.Target {
 	tiny.Nests.GrowingFirstBlockIndices = 3 * blockThreads / 2
 	tiny.Nests.RegisterTurns = 2
 	tiny.Nests.MaxRegisterThreads = blockThreads
+
+	tiny.Blocking.MaxSweeps = 4
+	tiny.Blocking.MinThreads = ir.WarpSize
+	tiny.Blocking.MaxThreads = blockThreads
+	tiny.Blocking.MinRowThreads = 2
+	tiny.Blocking.MaxPatchCells = 8
+	tiny.Blocking.MaxTimePercent = 1000
 
 	tiny.Thread.TilesPerPoll = 2
 	return tiny

@@ -1,0 +1,139 @@
+package blocking
+
+// This file writes what the analysis has found as a stencil.Sweep. Sizes go into a table of numbers,
+// and the sweep only names them, so that loops which differ in nothing else can share a program.
+
+import (
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/stencil"
+	"github.com/braid-gpu/braid/internal/plan"
+)
+
+// standInAlignment keeps each cell of a stand-in at the same place in a cache line as in the user's own buffer.
+const standInAlignment = 256
+
+// A describer makes the sweep of a loop.
+type describer struct {
+	*Loop
+	// spans holds the numbers of each span of cells in some dimension, so that equal boxes get equal names.
+	spans map[span][2]stencil.Number
+}
+
+type span struct{ dim, lo, hi int }
+
+func (l *Loop) describe() {
+	d := describer{Loop: l, spans: map[span][2]stencil.Number{}}
+	sweep := &stencil.Sweep{Rank: l.rank, Domain: d.box(l.domain), Wraps: l.wraps, Cond: stencil.NoCond}
+	if l.cond != nil {
+		sweep.Cond = l.cond.number
+		sweep.TestsFirst = l.original.TestFirst
+	} else {
+		sweep.Count = l.newNumber(l.original.Count)
+	}
+	for _, f := range l.fields {
+		f.from = min(f.from, f.to) / standInAlignment * standInAlignment
+		described := stencil.Field{CellBytes: f.cellBytes(), HasTwoStandIns: f.hasTwoStandIns}
+		for dim, stride := range f.strides[:l.rank] {
+			described.Strides[dim] = l.newNumber(stride)
+		}
+		sweep.Fields = append(sweep.Fields, described)
+	}
+	for _, p := range l.planes {
+		sweep.Planes = append(sweep.Planes, d.plane(p))
+	}
+	for _, s := range l.scalars {
+		sweep.Scalars = append(sweep.Scalars, stencil.Scalar{Type: s.typ, Written: s.isWritten})
+	}
+	for _, s := range l.steps {
+		sweep.Steps = append(sweep.Steps, d.step(s))
+	}
+	l.sweep = sweep
+}
+
+func (l *Loop) newNumber(value int) stencil.Number {
+	l.numbers = append(l.numbers, value)
+	return stencil.Number(len(l.numbers) - 1)
+}
+
+func (d describer) box(cells plan.Box) (box stencil.Box) {
+	for dim := range cells.Rank {
+		s := span{dim, cells.Lo[dim], cells.Hi[dim]}
+		if _, isKnown := d.spans[s]; !isKnown {
+			d.spans[s] = [2]stencil.Number{d.newNumber(s.lo), d.newNumber(s.hi)}
+		}
+		box.Lo[dim] = d.spans[s][0]
+		box.Hi[dim] = d.spans[s][1]
+	}
+	return box
+}
+
+func (d describer) plane(p *plane) stencil.Plane {
+	described := stencil.Plane{
+		Type: p.typ, Field: p.field.number, Start: d.newNumber(p.offsetOf(stencil.Vector{}) - p.field.from),
+		Hull: d.box(p.hull), Life: p.life, Result: stencil.NoResult,
+	}
+	for _, box := range p.written {
+		described.Written = append(described.Written, d.box(box))
+	}
+	if p.result != nil {
+		described.Result = p.result.number
+	}
+	return described
+}
+
+func (d describer) step(s *step) stencil.Step {
+	k := s.launch.Code.IR
+	described := stencil.Step{
+		Kernel: k, OnScalars: s.onScalars,
+		Choices: d.choices(s), ScalarOf: map[int]int{}, Unreached: map[int]bool{}, Targets: map[int][]int{},
+	}
+	isReached := map[*ir.Value]bool{}
+	for a := range s.accesses {
+		isReached[a.Instr] = true
+	}
+	for v := range k.Instrs() {
+		if used := s.scalarOf[v]; used != nil {
+			described.ScalarOf[v.ID] = used.number
+		}
+		if v.Op.HasLocation() && k.Params[v.Param].Role == ir.Array && !isReached[v] {
+			described.Unreached[v.ID] = true
+		}
+	}
+	for param, targets := range s.targets {
+		for _, target := range targets {
+			described.Targets[param] = append(described.Targets[param], target.number)
+		}
+	}
+	if s.onScalars {
+		return described
+	}
+
+	cells := d.cellsOf(s)
+	described.Cells = d.box(cells)
+	for dim := range d.rank {
+		described.Thin[dim] = cells.Extent(dim) == 1
+	}
+	for dim, along := range s.anchor.dims[:k.Rank] {
+		shift := s.launch.Range.Lo[dim]
+		if along != stencil.Fixed {
+			shift -= s.anchor.first[along]
+		}
+		described.Indices[dim] = stencil.Index{Dim: along, Shift: d.newNumber(shift)}
+	}
+	return described
+}
+
+// choices returns those of each of a step's accesses to a field. The first is the one that most cells make.
+func (d describer) choices(s *step) map[int][]stencil.Choice {
+	choices := map[int][]stencil.Choice{}
+	for _, u := range s.uses {
+		tap := stencil.Tap{Plane: u.plane.number, Offset: u.offset}
+		isKnown := func(c stencil.Choice) bool { return c.Tap == tap && d.numbers[c.Distance] == u.distance }
+		if known := choices[u.instr.ID]; !slices.ContainsFunc(known, isKnown) {
+			choices[u.instr.ID] = append(known, stencil.Choice{Tap: tap, Distance: d.newNumber(u.distance)})
+		}
+	}
+	return choices
+}
