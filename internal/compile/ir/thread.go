@@ -34,6 +34,8 @@ type EntryPoint struct {
 	MaxThreads int
 	// FullRegisterBudget is set if one block may take all the registers of a multiprocessor.
 	FullRegisterBudget bool
+	// UniformBarriers is set if all the threads of a block always come to the same SyncBlock, which then assembles faster.
+	UniformBarriers bool
 	// ResidentBlocks, unless it is 0, is how many blocks must fit a multiprocessor. They may take all its registers.
 	ResidentBlocks int
 	// SharedFromLaunch is 0, or the one shared parameter whose memory a launch supplies. Only that may exceed [MaxSharedBytes].

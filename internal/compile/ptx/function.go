@@ -118,7 +118,11 @@ func (p *printer) value(v *ir.Value) string {
 	case ir.Clock:
 		return p.compute(ir.U32, "mov", "%clock")
 	case ir.SyncBlock:
-		p.line("barrier.sync", "0")
+		if p.kernel.Entry.UniformBarriers {
+			p.line("barrier.sync.aligned", "0")
+		} else {
+			p.line("barrier.sync", "0")
+		}
 	case ir.SyncBlockAny:
 		return p.define(ir.Bool, "barrier.red.or.pred", "0", p.operand(v.Args[0]))
 	case ir.SyncWarp:

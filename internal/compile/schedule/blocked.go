@@ -102,6 +102,7 @@ func Blocked(loop BlockedLoop, tuning *target.Thresholds) *Program {
 	program.Kernel = passes.Simplify(program.Kernel)
 	program.Kernel.Entry.SharedFromLaunch = b.memory
 	program.Kernel.Entry.ResidentBlocks = loop.Tiling.Resident
+	program.Kernel.Entry.UniformBarriers = true
 	return program
 }
 

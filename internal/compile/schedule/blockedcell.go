@@ -58,7 +58,7 @@ func (s *stepWriter) runForCell(t *tileWriter, cell int, around *neighbourhood) 
 		}
 		var isInBox *ir.Value
 		if s.Cells != t.Sweep.Planes[tap.Plane].Hull { // nothing needs a cell outside that
-			isInBox = s.hasCell(t.maskOf(s.Cells), cell)
+			isInBox = t.isIn(t.maskOf(s.Cells), cell)
 		}
 		t.update(tap.Plane, cell, s.Get(c.own[tap.Plane]), isInBox)
 		t.hasValues[tap.Plane] = true
@@ -98,7 +98,7 @@ func (c *cellWriter) instruction(v *ir.Value) *ir.Value {
 	case c.heldNumbers[v] != nil:
 		return c.heldNumbers[v][c.cell]
 	case c.heldMasks[v] != nil:
-		return c.hasCell(c.heldMasks[v], c.cell)
+		return c.tile.isIn(c.heldMasks[v], c.cell)
 	case isOfScalar && v.Op == ir.Load:
 		return c.reinterpret(v.Type, c.Get(c.scalarVars[scalar]))
 	case isOfScalar:
@@ -125,7 +125,7 @@ func (c *cellWriter) chosen(access *ir.Value) (isChosen []*ir.Value) {
 		return c.testChoices(access, c.body.copyOf)
 	}
 	for _, mask := range masks {
-		isChosen = append(isChosen, c.hasCell(mask, c.cell))
+		isChosen = append(isChosen, c.tile.isIn(mask, c.cell))
 	}
 	return isChosen
 }
@@ -160,13 +160,17 @@ func (c *cellWriter) storeTap(store *ir.Value) {
 			place = p.values[c.cell]
 			c.Set(p.flags, c.withCell(c.Get(p.flags), c.cell, isChosen))
 		}
+		if t := c.tile; t.Sweep.Planes[tap.Plane].Tracked {
+			bit := c.and(t.maskOf(c.Cells), c.withCell(c.u32(0), c.cell, isChosen))
+			c.Set(t.stored[tap.Plane], c.or(c.Get(t.stored[tap.Plane]), bit))
+		}
 		c.Set(place, c.choose(isChosen, c.reinterpret(place.Type(), c.body.storedBy(store)), c.Get(place)))
 	}
 }
 
 // reduce writes an [ir.Reduce]. A cell that is outside the step's box, or that another tile owns, adds the identity.
 func (c *cellWriter) reduce(v *ir.Value) {
-	counts := c.hasCell(c.and(c.tile.maskOf(c.Cells), c.tile.owned), c.cell)
+	counts := c.tile.isIn(c.and(c.tile.maskOf(c.Cells), c.tile.owned), c.cell)
 	param := c.body.source.Params[v.Param]
 	fields := region.CopiesOf(v.Args, c.body.copyOf)
 	for i, part := range param.Parts() {

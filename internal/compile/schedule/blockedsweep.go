@@ -15,6 +15,7 @@ import (
 
 // sweep writes the sweep that has some number within its pass.
 func (t *tileWriter) sweep(number *ir.Value) {
+	t.sweepNumber = number
 	t.hasValues = make([]bool, len(t.Sweep.Planes))
 	for i, plane := range t.Sweep.Planes {
 		t.hasValues[i] = plane.Life != stencil.Scratch

@@ -7,7 +7,11 @@ package schedule
 // hull, but the user's own buffer only the cells that the loop writes, since other work may be using the rest.
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/region"
 	"github.com/braid-gpu/braid/internal/compile/stencil"
 )
 
@@ -22,6 +26,21 @@ type tileWriter struct {
 
 	// hasValues is set for each plane whose cells hold something that a later step may need.
 	hasValues []bool
+	// stored holds, for each plane that is [stencil.Plane.Tracked], the mask of the cells to which the sweeps have stored.
+	stored []*ir.Var
+
+	sweepNumber *ir.Value // within the pass
+}
+
+// hiddenZero takes a U32 that is below 2³¹, and returns a 0 that the assembler cannot know before it has that.
+//
+// The assembler moves ahead of the sweeps all that it can, and keeps from before them all that it needs afterwards.
+// For the bits of masks and the positions of cells, that costs more registers than computing them again costs time.
+func (w *writer) hiddenZero(small *ir.Value) *ir.Value { return w.shiftRight(small, w.u64(31)) }
+
+// isIn is hasCell for use within a sweep.
+func (t *tileWriter) isIn(mask *ir.Value, cell int) *ir.Value {
+	return t.hasCell(t.add(mask, t.hiddenZero(t.sweepNumber)), cell)
 }
 
 // tiles runs a pass on all the tiles of the block.
@@ -29,6 +48,9 @@ func (b *blockedWriter) tiles(p pass) {
 	first := b.builtin(ir.PlaceBlock)
 	tiles := b.number(ir.U32, b.Tiling.Tiles)
 	blocks := b.builtin(ir.PlaceGridSize)
+	if b.Tiling.StaggerCycles > 0 {
+		b.stagger()
+	}
 	b.stepTo(first, tiles, blocks, func(tile *ir.Value) {
 		t := &tileWriter{patchPlace: b.placePatch(tile), pass: p, isFirstTile: b.equal(tile, first)}
 		t.load()
@@ -46,6 +68,18 @@ func (b *blockedWriter) tiles(p pass) {
 	})
 }
 
+// stagger has the block wait for its share of some time, the first block for none of it and the last for all.
+//
+// Blocks that start together would stay in step. All would wait for memory at once, and then leave it idle
+// while they compute. The wait itself costs little, since the first tiles could not all be loaded at once anyway.
+func (b *blockedWriter) stagger() {
+	began := b.Op(ir.Clock, ir.U32)
+	wait := b.times(b.builtin(ir.PlaceBlock), b.Tiling.StaggerCycles/b.MaxBlocks)
+	b.rolledLoop(func(loop *region.Label) {
+		b.breakUnless(b.less(b.sub(b.Op(ir.Clock, ir.U32), began), wait), loop)
+	})
+}
+
 // bufferOf returns the address of the buffer of a field that a U32 stands for.
 func (b *blockedWriter) bufferOf(field int, buffer *ir.Value) *ir.Value {
 	address := b.bufferAddress(field, stencil.Own)
@@ -55,14 +89,29 @@ func (b *blockedWriter) bufferOf(field int, buffer *ir.Value) *ir.Value {
 	return address
 }
 
-// cellIn returns a pointer to a plane's value at some position, in the buffer at an address.
-func (b *blockedWriter) cellIn(plane *stencil.Plane, buffer *ir.Value, position [stencil.MaxRank]*ir.Value) pointer {
+// A planeInMemory is the address of a plane's cell 0 in some buffer, and its I32 strides.
+type planeInMemory struct {
+	start   *ir.Value
+	strides [stencil.MaxRank]*ir.Value
+}
+
+// planeIn locates a plane in the buffer at an address.
+func (b *blockedWriter) planeIn(plane *stencil.Plane, buffer *ir.Value) planeInMemory {
 	field := &b.Sweep.Fields[plane.Field]
 	last := b.Sweep.Rank - 1
-	address := b.add(buffer, b.number(ir.U64, plane.Start))
-	address = b.Op(ir.MulAddWide, ir.U64, position[last], b.i32(field.CellBytes), address)
-	for dim := last - 1; dim >= 0; dim-- {
-		address = b.Op(ir.MulAddWide, ir.U64, position[dim], b.number(ir.I32, field.Strides[dim]), address)
+	grid := planeInMemory{start: b.add(buffer, b.number(ir.U64, plane.Start))}
+	for dim := range last {
+		grid.strides[dim] = b.number(ir.I32, field.Strides[dim])
+	}
+	grid.strides[last] = b.i32(field.CellBytes)
+	return grid
+}
+
+// cellIn returns a pointer to a plane's value at some position.
+func (b *blockedWriter) cellIn(grid planeInMemory, position [stencil.MaxRank]*ir.Value) pointer {
+	address := grid.start
+	for dim := b.Sweep.Rank - 1; dim >= 0; dim-- {
+		address = b.Op(ir.MulAddWide, ir.U64, position[dim], grid.strides[dim], address)
 	}
 	return global(address)
 }
@@ -71,7 +120,7 @@ func (b *blockedWriter) cellIn(plane *stencil.Plane, buffer *ir.Value, position 
 func (t *tileWriter) unwrappedPosition(cell int) (position [stencil.MaxRank]*ir.Value) {
 	place := t.Tiling.Patch.Position(cell)
 	for dim := range t.Sweep.Rank {
-		position[dim] = t.plus(t.first[dim], place[dim])
+		position[dim] = t.plus(t.add(t.first[dim], t.convert(ir.I32, t.hiddenZero(t.pass.sweeps))), place[dim])
 	}
 	return position
 }
@@ -82,11 +131,12 @@ func (t *tileWriter) load() {
 	t.cells = make([][]*ir.Var, len(t.Sweep.Planes))
 	for i := range t.Sweep.Planes {
 		plane := &t.Sweep.Planes[i]
+		t.stored = append(t.stored, t.newVar(t.u32(0)))
 		for cell := range t.Tiling.Patch.Size() {
 			value := t.newVar(t.Const(plane.Type, 0))
 			t.cells[i] = append(t.cells[i], value)
 			readFrom := func(buffer *ir.Value) {
-				t.Set(value, t.read(plane.Type, ir.Plain, t.cellIn(plane, buffer, t.nearestIn(plane.Hull, cell))))
+				t.Set(value, t.read(plane.Type, ir.Plain, t.cellIn(t.planeIn(plane, buffer), t.nearestIn(plane.Hull, cell))))
 			}
 			switch plane.Life {
 			case stencil.Carried:
@@ -124,37 +174,81 @@ func (t *tileWriter) prefetch(tile *ir.Value) {
 				}
 				position[dim] = t.clamp(t.add(places[dim].origin, digit), t.spanOf(plane.Hull, dim))
 			}
-			t.Op(ir.Prefetch, ir.Void, t.cellIn(plane, t.bufferOf(plane.Field, t.pass.source), position).base)
+			t.Op(ir.Prefetch, ir.Void, t.cellIn(t.planeIn(plane, t.bufferOf(plane.Field, t.pass.source)), position).base)
 		}
 	}
+}
+
+// An output is where the owned cells of a mask go: to a plane, in the buffer at an address.
+type output struct {
+	plane        *stencil.Plane
+	buffer, mask *ir.Value
 }
 
 // store writes the cells that the tile owns.
 func (t *tileWriter) store() {
-	destination := t.pass.destination
-	isLastPass := t.isBuffer(destination, stencil.Own)
-	for i := range t.Sweep.Planes {
-		plane := &t.Sweep.Planes[i]
-		written := t.maskOfAll(plane.Written)
-		switch {
-		case plane.Life == stencil.Carried:
-			goesToStandIn := t.isBuffer(destination, stencil.First)
-			if t.Sweep.Fields[plane.Field].HasTwoStandIns {
-				goesToStandIn = t.not(isLastPass)
+	isLastPass := t.isBuffer(t.pass.destination, stencil.Own)
+	for holder := range t.Sweep.Planes {
+		var outputs []output // that of a carried plane first
+		for i := range t.Sweep.Planes {
+			switch plane := &t.Sweep.Planes[i]; {
+			case plane.Result != holder:
+			case plane.Life == stencil.Carried:
+				outputs = slices.Insert(outputs, 0, t.carriedOutput(i))
+			default:
+				outputs = append(outputs, output{plane, t.bufferAddress(plane.Field, stencil.Own), t.writtenMask(i)})
 			}
-			mask := t.choose(goesToStandIn, t.maskOf(plane.Hull), written)
-			t.storePlane(plane, t.bufferOf(plane.Field, destination), mask)
-		case plane.Result != stencil.NoResult:
-			t.If(isLastPass, func() { t.storePlane(plane, t.bufferAddress(plane.Field, stencil.Own), written) })
 		}
+		if len(outputs) == 0 {
+			continue
+		}
+		inEveryPass := t.oneIf(ir.U32, t.boolean(outputs[0].plane.Life == stencil.Carried))
+		t.storeAll(t.cells[holder], outputs, t.choose(isLastPass, t.u32(len(outputs)), inEveryPass))
 	}
 }
 
-// storePlane writes the result of a plane to the buffer at an address, for the owned cells of a mask.
-func (t *tileWriter) storePlane(plane *stencil.Plane, buffer, mask *ir.Value) {
-	mask = t.and(mask, t.owned)
-	for cell, value := range t.cells[plane.Result] {
-		place := t.cellIn(plane, buffer, t.unwrappedPosition(cell))
-		t.If(t.hasCell(mask, cell), func() { t.write(ir.Plain, place, t.Get(value)) })
+// writtenMask returns the mask of the cells of a plane that may be stored in the user's own buffer.
+func (t *tileWriter) writtenMask(plane int) *ir.Value {
+	if t.Sweep.Planes[plane].Tracked {
+		return t.Get(t.stored[plane])
+	}
+	return t.maskOfAll(t.Sweep.Planes[plane].Written)
+}
+
+func (t *tileWriter) carriedOutput(i int) output {
+	plane := &t.Sweep.Planes[i]
+	destination := t.pass.destination
+	goesToStandIn := t.isBuffer(destination, stencil.First)
+	if t.Sweep.Fields[plane.Field].HasTwoStandIns {
+		goesToStandIn = t.not(t.isBuffer(destination, stencil.Own))
+	}
+	return output{plane, t.bufferOf(plane.Field, destination), t.choose(goesToStandIn, t.maskOf(plane.Hull), t.writtenMask(i))}
+}
+
+// storeAll writes some values to the first so many of some outputs. It loops over those, which keeps the code short.
+func (t *tileWriter) storeAll(values []*ir.Var, outputs []output, count *ir.Value) {
+	storeTo := func(number *ir.Value) {
+		var mask *ir.Value
+		var grid planeInMemory
+		for i, o := range outputs {
+			isThis := t.equal(number, t.u32(i))
+			pick := func(this, earlier *ir.Value) *ir.Value { return t.choose(isThis, this, cmp.Or(earlier, this)) }
+			own := t.planeIn(o.plane, o.buffer)
+			mask = pick(o.mask, mask)
+			grid.start = pick(own.start, grid.start)
+			for dim := range t.Sweep.Rank {
+				grid.strides[dim] = pick(own.strides[dim], grid.strides[dim])
+			}
+		}
+		mask = t.and(mask, t.owned)
+		for cell, value := range values {
+			place := t.cellIn(grid, t.unwrappedPosition(cell))
+			t.If(t.hasCell(mask, cell), func() { t.write(ir.Plain, place, t.Get(value)) })
+		}
+	}
+	if len(outputs) == 1 {
+		t.If(t.nonZero(count), func() { storeTo(t.u32(0)) })
+	} else {
+		t.countTo(count, storeTo)
 	}
 }

@@ -93,6 +93,9 @@ type Plane struct {
 	Hull    Box   // holds all of its cells that a step uses
 	Written []Box // the cells that steps may write
 	Life    Life
+	// Tracked is set if steps write only some of those cells, but the same ones in every sweep, as under
+	// a fixed mask. Other work may be using the rest, so threads note which they write, and store only those.
+	Tracked bool
 
 	// Result is the plane whose values this one must have when the loop ends. That is
 	// itself, or one to which it has just been copied. It is NoResult if nothing can see them.

@@ -33,6 +33,8 @@ type Tiling struct {
 	Areas int
 	// Prefetches is set if a block has the cache fetch its next tile while it works on one.
 	Prefetches bool
+	// StaggerCycles is about how much later the last block starts each pass than the first.
+	StaggerCycles int
 
 	// Across is how many tiles there are in each dimension, and Tiles how many in all.
 	Across [MaxRank]Number

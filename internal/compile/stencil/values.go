@@ -187,3 +187,22 @@ func (v *Values) HeldNumbers() (count int) {
 	}
 	return count
 }
+
+// StoresAlike reports whether each cell makes a store to a field either in every sweep or in none, and always to itself.
+func (v *Values) StoresAlike(store *ir.Value) bool {
+	if choices := v.step.Choices[store.ID]; !HasOneTap(choices) || !choices[0].IsOwn() {
+		return false
+	}
+	if !v.MayBeSkipped[store.ID] {
+		return true
+	}
+	for x := range v.step.Kernel.Instrs() { // any branch that leads to the store comes before it
+		if x == store {
+			break
+		}
+		if x.Op == ir.Branch && v.Dependences[x.Args[0].ID]&^OnIndex != 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -80,13 +80,14 @@ func Analyse(original *plan.Loop, env Environment) (*Loop, error) {
 		l.shortenOffsets,
 		l.checkScalars,
 		l.findLives,
+		l.describe,
+		l.checkDoubtfulWrites,
 	}
 	for _, stage := range stages {
 		if err := stage(); err != nil {
 			return nil, err
 		}
 	}
-	l.describe()
 	return l, nil
 }
 

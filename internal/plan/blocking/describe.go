@@ -23,7 +23,8 @@ type describer struct {
 
 type span struct{ dim, lo, hi int }
 
-func (l *Loop) describe() {
+// describe sets the loop's sweep. It cannot fail.
+func (l *Loop) describe() error {
 	d := describer{Loop: l, spans: map[span][2]stencil.Number{}}
 	sweep := &stencil.Sweep{Rank: l.rank, Domain: d.box(l.domain), Wraps: l.wraps, Cond: stencil.NoCond}
 	if l.cond != nil {
@@ -50,6 +51,7 @@ func (l *Loop) describe() {
 		sweep.Steps = append(sweep.Steps, d.step(s))
 	}
 	l.sweep = sweep
+	return nil
 }
 
 func (l *Loop) newNumber(value int) stencil.Number {
@@ -72,7 +74,7 @@ func (d describer) box(cells plan.Box) (box stencil.Box) {
 func (d describer) plane(p *plane) stencil.Plane {
 	described := stencil.Plane{
 		Type: p.typ, Field: p.field.number, Start: d.newNumber(p.offsetOf(stencil.Vector{}) - p.field.from),
-		Hull: d.box(p.hull), Life: p.life, Result: stencil.NoResult,
+		Hull: d.box(p.hull), Life: p.life, Tracked: len(p.doubtful) > 0, Result: stencil.NoResult,
 	}
 	for _, box := range p.written {
 		described.Written = append(described.Written, d.box(box))

@@ -168,7 +168,9 @@ type plane struct {
 	hull    plan.Box
 	written plan.BoxSet
 	life    stencil.Life
-	result  *plane // nil if nothing can see its last values
+	// doubtful is the cells that a sweep may write and may leave alone, if other work could be using them.
+	doubtful plan.BoxSet
+	result   *plane // nil if nothing can see its last values
 }
 
 // planeAt returns the plane that holds a scalar of some type, and adds it if it is new.

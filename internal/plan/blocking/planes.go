@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/stencil"
@@ -115,7 +116,7 @@ func (l *Loop) findLives() error {
 		}
 	}
 	for _, p := range l.planes {
-		if p.life != stencil.Carried && p.result != nil {
+		if p.life != stencil.Carried && p.result != nil && len(p.doubtful) == 0 {
 			p.result = l.lastHolderOf(p)
 		}
 	}
@@ -170,22 +171,19 @@ func (l *Loop) findLife(p *plane) error {
 	p.written = asFewBoxes(p.written)
 
 	f := p.field
-	name := l.Name(f.buffer)
 	isPrivate := l.IsPrivate(f.buffer)
 	if len(p.written) > l.limits.MaxWrittenBoxes {
-		return fmt.Errorf("it writes too many separate parts of %s", name)
+		return fmt.Errorf("it writes too many separate parts of %s", l.Name(f.buffer))
 	}
-	// Every cell that the loop may write is stored, changed or not, which could undo a write by other work.
-	if doubtful := without(p.written, surelyUsed); len(doubtful) > 0 && !isPrivate {
-		return fmt.Errorf("it may or may not write the cells %v of %s, so other work could be using them; write them in every pass, or make %s a Temp",
-			doubtful[0], name, name)
+	if !isPrivate {
+		p.doubtful = without(p.written, surelyUsed)
 	}
 
 	switch {
 	case slices.ContainsFunc(exposed, p.written.Overlaps):
 		p.life = stencil.Carried
 		// A sweep that is discarded may write a cell that no real one does, and that other work is reading.
-		mayWriteInVain := l.cond != nil && len(without(p.written, surelyWritten)) > 0
+		mayWriteInVain := l.cond != nil && len(p.doubtful) == 0 && len(without(p.written, surelyWritten)) > 0
 		f.hasTwoStandIns = f.hasTwoStandIns || mayWriteInVain && !isPrivate
 	case len(exposed) > 0:
 		p.life = stencil.Bordered
@@ -241,4 +239,20 @@ func (s *step) copies(store cellUse, from *plane) bool {
 	loads := slices.DeleteFunc(slices.Clone(s.uses), func(u cellUse) bool { return u.instr != stored })
 	isElsewhere := func(u cellUse) bool { return u.plane != from || u.offset != stencil.Vector{} }
 	return stored.Op == ir.Load && store.offset == stencil.Vector{} && len(loads) > 0 && !slices.ContainsFunc(loads, isElsewhere)
+}
+
+// checkDoubtfulWrites returns an error unless threads can track the writes of each plane that has doubtful cells.
+// To store such a cell although no sweep has written it could undo a write by other work.
+func (l *Loop) checkDoubtfulWrites() error {
+	for i, s := range l.steps {
+		values := sync.OnceValue(l.sweep.Steps[i].Values)
+		for _, u := range s.uses {
+			if u.writes() && len(u.plane.doubtful) > 0 && !values().StoresAlike(u.instr) {
+				name := l.Name(u.plane.field.buffer)
+				return fmt.Errorf("%v may or may not write the cells %v of %s, so other work could be using them; write them in every pass, or make %s a Temp",
+					s, u.plane.doubtful[0], name, name)
+			}
+		}
+	}
+	return nil
 }
