@@ -54,6 +54,8 @@ func GPU(p Properties, c Capabilities) Target {
 		// These bound the time to compile the loop.
 		MaxPatchCells: 32,
 		MaxWeight:     3000,
+		// The cells of a warp seldom all take one side, and those of a thread can then overlap.
+		MaxSpeculated: 40,
 		// The estimates are rough, and blocking takes more memory and longer to compile.
 		MaxTimePercent: 90,
 

@@ -102,7 +102,7 @@ type Blocking struct {
 	// MaxWrittenBoxes is the most boxes that the written part of a grid may consist of.
 	MaxWrittenBoxes int
 
-	// MaxSweeps is the most in one pass.
+	// MaxSweeps is the most in one pass. It may not exceed 32.
 	MaxSweeps int
 	// MinThreads and MaxThreads bound a block, and MinRowThreads its width. They are powers of two.
 	MinThreads, MaxThreads, MinRowThreads int
@@ -110,6 +110,8 @@ type Blocking struct {
 	MaxResidentBlocks int
 	// MaxPatchCells is the most cells of one thread, and MaxWeight bounds the code of a sweep over them.
 	MaxPatchCells, MaxWeight int
+	// MaxSpeculated is the most instructions that a branch in a sweep may skip and still be flattened.
+	MaxSpeculated int
 	// MaxTimePercent is the longest that a blocked loop may be estimated to take, against the loop as it is.
 	MaxTimePercent int
 

@@ -37,6 +37,7 @@ func ForBlocked(task *plan.Blocked, t *target.Target) Dispatch {
 		Grid:         [3]uint32{uint32(blocks), 1, 1},
 		Block:        [3]uint32{uint32(tiling.Threads.Size()), 1, 1},
 		ScratchBytes: b.loop.ScratchBytes(),
+		ScratchSums:  b.loop.Votes(),
 		Cooperative:  blocks > 1,
 		tuning:       &t.Thresholds,
 		blocked:      b,

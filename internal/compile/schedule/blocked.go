@@ -55,7 +55,7 @@ const (
 	timeIsUpOffset  = hasPassOffset + 2     // a Bool: the blocks have agreed that the launch has run long enough
 	beganOffset     = hasPassOffset + 4     // a U32: the clock when the launch began
 	turnOffset      = hasPassOffset + 8     // a U32: the counter that the next grid barrier uses
-	scalarsOffset   = hasPassOffset + 16    // a word for each scalar
+	scalarsOffset   = hasPassOffset + 16    // a word for each scalar, and then the votes
 )
 
 // A blockedWriter writes a blocked loop.
@@ -63,6 +63,7 @@ type blockedWriter struct {
 	*writer
 	BlockedLoop
 	steps []*stepWriter
+	votes []*vote
 
 	state  int // the shared variable with the offsets above
 	memory int // the shared variable for the totals of reductions, and then the areas of exchanges
@@ -83,7 +84,7 @@ func Blocked(loop BlockedLoop, tuning *target.Thresholds) *Program {
 	b := &blockedWriter{writer: newWriter("blocked_"+sweep.Steps[0].Kernel.Name, tuning), BlockedLoop: loop}
 	b.area = stencil.AreaFor(sweep.Exchanges(sweep.Rounds(), loop.Tiling.Patch), loop.Tiling.Threads)
 	b.areaStart = b.newVar(b.u32(0))
-	b.state = b.declareShared("loop state", scalarsOffset+WordBytes*len(sweep.Scalars))
+	b.state = b.declareShared("loop state", scalarOffset(len(sweep.Scalars))+voteBytes*loop.Votes())
 	b.memory = b.declareShared("tile", max(b.totalsBytes()+loop.Tiling.Areas*b.area.Bytes, ir.VectorBytes))
 	b.startSteps()
 
@@ -92,14 +93,16 @@ func Blocked(loop BlockedLoop, tuning *target.Thresholds) *Program {
 		b.syncBlock(PassPlanned)
 		b.breakUnless(b.get(ir.Bool, hasPassOffset), loop)
 		p := b.nextPass()
+		for _, v := range b.votes {
+			b.Set(v.sweeps, b.u32(0))
+		}
 		b.If(b.not(b.get(ir.Bool, hasFailedOffset)), func() { b.tiles(p) })
 		b.meet(p)
 		b.If(b.isFirstThread(), func() { b.conclude(p) })
 	})
 
 	program := b.finish(loop.Tiling.Threads.Size(), true)
-	// The cells of a patch have much in common, and the assembler's time grows with the text.
-	program.Kernel = passes.Simplify(program.Kernel)
+	program.Kernel = passes.Straightening(tuning.Blocking.MaxSpeculated).Run(program.Kernel)
 	program.Kernel.Entry.SharedFromLaunch = b.memory
 	program.Kernel.Entry.ResidentBlocks = loop.Tiling.Resident
 	program.Kernel.Entry.UniformBarriers = true
@@ -151,6 +154,9 @@ func (b *blockedWriter) start() {
 	b.set(turnOffset, b.read(ir.U32, ir.Plain, b.scratch().at(savedTurnOffset)))
 	for i, scalar := range sweep.Scalars {
 		b.set(scalarOffset(i), b.read(scalar.Type, ir.Plain, b.originalScalar(i)))
+	}
+	for _, v := range b.votes {
+		b.write(ir.Plain, b.blockVote(v), b.u32(0))
 	}
 
 	left := b.read(ir.U64, ir.Plain, b.progress().at(sweepsLeftOffset))
@@ -223,8 +229,12 @@ func (b *blockedWriter) replaySweep(sweep *ir.Value, scalars []*ir.Var) {
 	for _, step := range b.steps {
 		if step.OnScalars {
 			step.runOnScalars(scalars)
-		} else {
+		}
+		if step.hasTotals() {
 			step.assignResults(b.totalsOf(step, sweep, b.gridRow()), scalars)
+		}
+		for _, v := range step.votes {
+			b.Set(scalars[v.target], b.totalOf(v, sweep))
 		}
 	}
 }

@@ -9,6 +9,8 @@ package schedule
 //	each warp          for its sweeps, combines the results of all blocks into the grid's row
 
 import (
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/region"
 )
@@ -68,10 +70,14 @@ func (b *blockedWriter) savedTotalsOf(step *stepWriter, turn, sweep, block *ir.V
 // meet waits for all blocks to end a pass. It leaves the totals and the reasons to stop for the block's first thread.
 func (b *blockedWriter) meet(p pass) {
 	turn := b.get(ir.U32, turnOffset)
-	reduces := b.rowBytes() > 0
+	reduces := slices.ContainsFunc(b.steps, (*stepWriter).hasTotals)
+	b.addToBlockVotes()
 	b.syncBlock(TilesDone)
 	if b.MaxBlocks == 1 {
-		b.If(b.isFirstThread(), func() { b.set(timeIsUpOffset, b.hasRunLongEnough()) })
+		b.If(b.isFirstThread(), func() {
+			b.takeBlockVotes()
+			b.set(timeIsUpOffset, b.hasRunLongEnough())
+		})
 		if reduces {
 			b.combineSweeps(p, b.combineWarps, func(step *stepWriter, sweep *ir.Value) pointer { return b.totalsOf(step, sweep, b.gridRow()) })
 			b.syncBlock(TotalsKnown)
@@ -104,7 +110,7 @@ func (b *blockedWriter) hasRunLongEnough() *ir.Value {
 func (b *blockedWriter) combineSweeps(p pass, combine func(*stepWriter, *ir.Value), place func(*stepWriter, *ir.Value) pointer) {
 	b.stepTo(b.ownWarp(), p.sweeps, b.u32(b.warps()), func(sweep *ir.Value) {
 		for _, step := range b.steps {
-			if len(step.reductions) == 0 {
+			if !step.hasTotals() {
 				continue
 			}
 			step.resetReductions()
@@ -162,7 +168,17 @@ func (b *blockedWriter) awaitBlocks(turn *ir.Value) {
 	ticket := b.choose(b.get(ir.Bool, hasFailedOffset), b.u64(1+1<<(tallyBits*stopTally)), b.u64(1))
 	callsTime := b.and(b.hasRunLongEnough(), b.isFirstBlock())
 	ticket = b.or(ticket, b.choose(callsTime, b.u64(timeUpBit), b.u64(0)))
-	b.If(b.isFirstBlock(), func() { b.write(ir.Relaxed, b.element(b.scratch(), following, counterBytes), b.u64(0)) })
+	b.If(b.isFirstBlock(), func() {
+		next := b.element(b.scratch(), following, counterBytes)
+		b.write(ir.Relaxed, next, b.u64(0))
+		for _, v := range b.votes {
+			b.write(ir.Relaxed, gridVote(next, v), b.u32(0))
+		}
+	})
+	b.takeBlockVotes()
+	for _, v := range b.votes {
+		b.If(b.nonZero(b.Get(v.sweeps)), func() { b.modify("or", ir.Void, ir.Relaxed, gridVote(counter, v), b.Get(v.sweeps)) })
+	}
 	b.modify("add", ir.Void, ir.Release, counter, ticket)
 
 	var count *ir.Value
@@ -175,6 +191,9 @@ func (b *blockedWriter) awaitBlocks(turn *ir.Value) {
 		count = b.Emit(read)
 		b.breakUnless(b.unequal(tally(arrivedTally), b.builtin(ir.PlaceGridSize)), poll)
 	})
+	for _, v := range b.votes {
+		b.Set(v.sweeps, b.read(ir.U32, ir.Relaxed, gridVote(counter, v)))
+	}
 	b.set(turnOffset, following)
 	b.set(hasFailedOffset, b.nonZero(tally(stopTally)))
 	b.set(timeIsUpOffset, b.nonZero(b.and(count, b.u64(timeUpBit))))

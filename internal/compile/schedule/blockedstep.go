@@ -23,7 +23,8 @@ type stepWriter struct {
 	values  *stencil.Values
 
 	loads, stores []stencil.Tap
-	rowOffset     int // of its reductions in a row of totals
+	rowOffset     int     // of its reductions in a row of totals
+	votes         []*vote // in place of that row, if all its reductions are
 
 	// These are set for each tile.
 
@@ -56,13 +57,23 @@ func (b *blockedWriter) startSteps() {
 		stage.startReductions()
 		// What the loop writes is in fields and scalars, so any array that is left to load from is constant.
 		body := &bodyWriter{stageWriter: stage, source: k, isConstant: slices.Repeat([]bool{true}, len(k.Params))}
+		var votes []*vote
+		if takesVotes(step, len(b.votes)) {
+			for i, r := range stage.reductions {
+				votes = append(votes, &vote{reduction: r, number: len(b.votes) + i, target: step.Targets[r.param][0], sweeps: ir.NewVar(ir.U32)})
+			}
+		}
+		b.votes = append(b.votes, votes...)
 		b.steps = append(b.steps, &stepWriter{
 			stageWriter: stage, Step: step, blocked: b, body: body, tree: region.Of(k), values: step.Values(),
-			loads: step.Taps(ir.Load), stores: step.Taps(ir.Store), rowOffset: rowOffset,
+			loads: step.Taps(ir.Load), stores: step.Taps(ir.Store), rowOffset: rowOffset, votes: votes,
 		})
 		rowOffset += savedBytes(k)
 	}
 }
+
+// hasTotals reports whether the step has reductions that are no votes.
+func (s *stepWriter) hasTotals() bool { return len(s.reductions) > len(s.votes) }
 
 // moveToCell gives the step the indices of one of the patch's cells.
 func (s *stepWriter) moveToCell(place *patchPlace, cell int) {

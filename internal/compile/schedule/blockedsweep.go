@@ -23,7 +23,12 @@ func (t *tileWriter) sweep(number *ir.Value) {
 	for _, round := range t.Sweep.Rounds() {
 		t.round(round)
 		for _, step := range t.steps[round.First:round.End] {
-			t.addToWarpTotals(step, number)
+			if step.hasTotals() {
+				t.addToWarpTotals(step, number)
+			}
+			for _, v := range step.votes {
+				t.cast(v, number)
+			}
 		}
 	}
 }
@@ -106,9 +111,6 @@ func (t *tileWriter) receivePushes(round stencil.Round, step *stepWriter) {
 
 // addToWarpTotals adds what the warp's threads have reduced in a step to the warp's row for a sweep.
 func (t *tileWriter) addToWarpTotals(step *stepWriter, sweep *ir.Value) {
-	if len(step.reductions) == 0 {
-		return
-	}
 	step.combineLanes(ir.WarpSize)
 	t.If(t.isZero(t.builtin(ir.PlaceLane)), func() {
 		row := t.totalsOf(step, sweep, t.ownWarp())

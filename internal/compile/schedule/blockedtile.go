@@ -126,26 +126,52 @@ func (t *tileWriter) unwrappedPosition(cell int) (position [stencil.MaxRank]*ir.
 }
 
 // load gives each plane a variable for each cell, and reads those whose values the first sweep needs.
-// A cell outside a plane's hull gets the value of the nearest within, which spares a branch.
 func (t *tileWriter) load() {
-	t.cells = make([][]*ir.Var, len(t.Sweep.Planes))
 	for i := range t.Sweep.Planes {
 		plane := &t.Sweep.Planes[i]
-		t.stored = append(t.stored, t.newVar(t.u32(0)))
-		for cell := range t.Tiling.Patch.Size() {
-			value := t.newVar(t.Const(plane.Type, 0))
-			t.cells[i] = append(t.cells[i], value)
-			readFrom := func(buffer *ir.Value) {
-				t.Set(value, t.read(plane.Type, ir.Plain, t.cellIn(t.planeIn(plane, buffer), t.nearestIn(plane.Hull, cell))))
-			}
-			switch plane.Life {
-			case stencil.Carried:
-				readFrom(t.bufferOf(plane.Field, t.pass.source))
-			case stencil.Bordered: // in the last pass, other blocks are storing the written cells
-				border := t.and(t.maskOf(plane.Hull), t.not(t.maskOfAll(plane.Written)))
-				t.If(t.hasCell(border, cell), func() { readFrom(t.bufferAddress(plane.Field, stencil.Own)) })
-			}
+		cells := make([]*ir.Var, t.Tiling.Patch.Size())
+		for cell := range cells {
+			cells[cell] = t.newVar(t.Const(plane.Type, 0))
 		}
+		switch plane.Life {
+		case stencil.Carried:
+			t.loadHull(plane, cells)
+		case stencil.Bordered:
+			t.loadBorder(plane, cells)
+		}
+		t.cells = append(t.cells, cells)
+		t.stored = append(t.stored, t.newVar(t.u32(0)))
+	}
+}
+
+// loadHull reads a plane from the pass's source. A cell outside its hull gets some value from within, which spares a branch.
+func (t *tileWriter) loadHull(plane *stencil.Plane, cells []*ir.Var) {
+	grid := t.planeIn(plane, t.bufferOf(plane.Field, t.pass.source))
+	width := t.Tiling.VectorCells
+	last := t.Sweep.Rank - 1
+	for first := 0; first < len(cells); first += width {
+		position := t.nearestIn(plane.Hull, first)
+		if width == 1 {
+			t.Set(cells[first], t.read(plane.Type, ir.Plain, t.cellIn(grid, position)))
+			continue
+		}
+		position[last] = t.and(position[last], t.i32(-width))
+		read := access(ir.Read, plane.Type, ir.Plain, t.cellIn(grid, position))
+		read.Memory.Vector = uint8(width)
+		vector := t.Emit(read)
+		for i, cell := range cells[first : first+width] {
+			t.Set(cell, t.Emit(ir.Value{Op: ir.Extract, Type: plane.Type, Imm: uint64(i), Args: []*ir.Value{vector}}))
+		}
+	}
+}
+
+// loadBorder reads the cells of a plane that are never written. In the last pass, other blocks are storing the rest.
+func (t *tileWriter) loadBorder(plane *stencil.Plane, cells []*ir.Var) {
+	grid := t.planeIn(plane, t.bufferAddress(plane.Field, stencil.Own))
+	border := t.and(t.maskOf(plane.Hull), t.not(t.maskOfAll(plane.Written)))
+	for cell, value := range cells {
+		place := t.cellIn(grid, t.nearestIn(plane.Hull, cell))
+		t.If(t.hasCell(border, cell), func() { t.Set(value, t.read(plane.Type, ir.Plain, place)) })
 	}
 }
 
@@ -240,15 +266,38 @@ func (t *tileWriter) storeAll(values []*ir.Var, outputs []output, count *ir.Valu
 				grid.strides[dim] = pick(own.strides[dim], grid.strides[dim])
 			}
 		}
-		mask = t.and(mask, t.owned)
-		for cell, value := range values {
-			place := t.cellIn(grid, t.unwrappedPosition(cell))
-			t.If(t.hasCell(mask, cell), func() { t.write(ir.Plain, place, t.Get(value)) })
-		}
+		t.storeCells(grid, t.getAll(values), t.and(mask, t.owned))
 	}
 	if len(outputs) == 1 {
 		t.If(t.nonZero(count), func() { storeTo(t.u32(0)) })
 	} else {
 		t.countTo(count, storeTo)
 	}
+}
+
+// storeCells writes the cells of a mask. If the tiling has vectors, it writes as one those whose cells are all in the mask.
+func (t *tileWriter) storeCells(grid planeInMemory, values []*ir.Value, mask *ir.Value) {
+	storeRuns := func(width int, starts *ir.Value) {
+		for first := 0; first < len(values); first += width {
+			inRow := first % t.Tiling.VectorCells
+			place := t.cellIn(grid, t.unwrappedPosition(first-inRow)).at(inRow * values[0].Type.Size())
+			t.If(t.hasCell(starts, first), func() { t.write(ir.Plain, place, values[first:first+width]...) })
+		}
+	}
+	width := t.Tiling.VectorCells
+	if width == 1 {
+		storeRuns(1, mask)
+		return
+	}
+	firsts := 0
+	for first := 0; first < len(values); first += width {
+		firsts |= 1 << first
+	}
+	whole := t.u32(firsts) // has the bit of the first cell of each vector that is all in the mask
+	for i := range width {
+		whole = t.and(whole, t.shiftRight(mask, t.u64(i)))
+	}
+	storeRuns(width, whole)
+	rest := t.and(mask, t.not(t.times(whole, 1<<width-1)))
+	t.If(t.nonZero(rest), func() { storeRuns(1, rest) })
 }

@@ -24,6 +24,9 @@ type Tiling struct {
 	Threads Vector
 	// Patch is the size of each thread's cells.
 	Patch Vector
+	// VectorCells is how many cells of a row are loaded and stored at once: 1, 2 or 4. Each patch
+	// starts at a multiple of it, and so does each row of each plane, whose cells lie side by side.
+	VectorCells int
 	// Sweeps is the most that a pass runs, and Halo is the halo of so many.
 	Sweeps int
 	Halo   Halo

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/stencil"
@@ -84,13 +85,15 @@ func (m *model) candidates(yield func(Candidate) bool) {
 		exchanges := m.sweep.Exchanges(m.rounds, patch)
 		for threads := range m.blocks {
 			for resident := 1; resident <= m.limits.MaxResidentBlocks; resident++ {
-				shape := stencil.Tiling{Threads: threads, Patch: patch, Resident: resident}
-				if !m.fitsRegisters(&shape) {
-					continue
-				}
-				for c := range m.withSweeps(shape, exchanges) {
-					if !yield(c) {
-						return
+				for _, vector := range slices.Compact([]int{1, m.vectorCells(patch)}) {
+					shape := stencil.Tiling{Threads: threads, Patch: patch, VectorCells: vector, Resident: resident}
+					if !m.fitsRegisters(&shape) {
+						continue
+					}
+					for c := range m.withSweeps(shape, exchanges) {
+						if !yield(c) {
+							return
+						}
 					}
 				}
 			}
@@ -101,13 +104,19 @@ func (m *model) candidates(yield func(Candidate) bool) {
 // patches yields the shapes that a thread's cells may have. They are long in the first dimension and
 // short in the others, so that the threads of a warp have neighbouring cells in memory.
 func (m *model) patches(yield func(stencil.Vector) bool) {
-	widths := []int{1, 2}
+	widths := []int{1, 2, 3, 4}
 	if m.rank == 1 {
 		widths = widths[:1]
 	}
+	depths := []int{1}
+	if m.rank == 3 {
+		widths = widths[:2]
+		depths = widths
+	}
 	for _, length := range [...]int{1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24} {
-		for _, width := range widths {
-			patch := stencil.Vector{length, width, 1}
+		for i := range len(widths) * len(depths) {
+			width := widths[i/len(depths)]
+			patch := stencil.Vector{length, width, depths[i%len(depths)]}
 			cells := patch.Size()
 			fits := cells <= min(m.limits.MaxPatchCells, stencil.MaxPatchCells) && cells*m.size <= m.limits.MaxWeight
 			if fits && width <= length && !yield(patch) {
@@ -133,6 +142,26 @@ func (m *model) blocks(yield func(stencil.Vector) bool) {
 	}
 }
 
+// vectorCells returns how many cells of a patch's row can be loaded and stored at once.
+func (m *model) vectorCells(patch stencil.Vector) int {
+	last := m.rank - 1
+	cells := 4 | patch[last] | m.domain.Lo[last] // its lowest bit is the greatest power of two that divides them all
+	if m.wraps[last] {
+		cells |= m.domain.Hi[last]
+	}
+	for _, p := range m.planes {
+		size := p.typ.Size()
+		if p.typ == ir.Bool || p.field.cellBytes() != size {
+			return 1
+		}
+		cells |= ir.VectorBytes/size | p.offsetOf(stencil.Vector{})/size
+		for _, stride := range p.field.strides[:last] {
+			cells |= stride / size
+		}
+	}
+	return cells & -cells
+}
+
 func (m *model) fitsRegisters(t *stencil.Tiling) bool {
 	threads := t.Threads.Size() * t.Resident
 	needed := m.SpareRegisters + min(m.size/8, m.SpareRegisters) + t.Patch.Size()*m.registers*9/8
@@ -147,6 +176,9 @@ func (m *model) withSweeps(t stencil.Tiling, exchanges []stencil.Exchange) iter.
 		sharedWords := sharedWordsOf(exchanges)
 		for t.Sweeps = 1; t.Sweeps < len(m.halos); t.Sweeps++ {
 			t.Halo = m.halos[t.Sweeps]
+			for _, side := range [...]*stencil.Vector{&t.Halo.Before, &t.Halo.After} {
+				side[m.rank-1] = ir.RoundUp(side[m.rank-1], t.VectorCells)
+			}
 			room := m.Target.LaunchSharedBytes/t.Resident - staticSharedBytes - t.TotalsBytes(fields)
 			t.Areas = min(2, room/max(area.Bytes, 1))
 			tiles, loaded := m.countTiles(&t)
@@ -154,7 +186,11 @@ func (m *model) withSweeps(t stencil.Tiling, exchanges []stencil.Exchange) iter.
 			if t.Areas < 1 || tiles == 0 || t.Resident > 1 && (tiles <= multiprocessors || !m.Target.GridBarriers) {
 				return
 			}
-			t.Prefetches = tiles > t.Resident*multiprocessors && !m.fitsCache(2*m.carriedBytes)
+			t.Prefetches = t.Resident == 1 && tiles > multiprocessors && !m.fitsCache(2*m.carriedBytes)
+			t.StaggerCycles = 0
+			if tiles > 3*t.Resident*multiprocessors {
+				t.StaggerCycles = 20000
+			}
 			if !yield(Candidate{t, m.blockedCycles(&t, tiles, loaded, len(exchanges), sharedWords)}) {
 				return
 			}
@@ -268,7 +304,7 @@ func (m *model) scatter(t *stencil.Tiling) float64 {
 	const sectorBytes = 32
 	cellBytes := m.fields[0].cellBytes()
 	rowBytes := t.Extent(last) * cellBytes
-	strided := min(float64(t.Patch[last]), max(1, sectorBytes/float64(cellBytes)))
+	strided := min(float64(t.Patch[last]/t.VectorCells), max(1, sectorBytes/float64(cellBytes*t.VectorCells)))
 	return (1 + strided) / 2 * float64(rowBytes+sectorBytes) / float64(rowBytes)
 }
 

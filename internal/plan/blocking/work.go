@@ -126,9 +126,8 @@ func (w *work) addReduction(p ir.Param) {
 		perShuffle = 3
 	)
 	for _, f := range p.Totals() {
-		w.reductions += toSave
-		if f.Type != ir.Bool { // which takes one vote
-			w.reductions += float64(warpSteps * perShuffle * words(f.Type))
+		if f.Type != ir.Bool { // which takes only a bit
+			w.reductions += float64(toSave + warpSteps*perShuffle*words(f.Type))
 		}
 	}
 }
