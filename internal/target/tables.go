@@ -51,6 +51,8 @@ func GPU(p Properties, c Capabilities) Target {
 		MinRowThreads: 8,
 		// One block then computes while the other waits for its tile.
 		MaxResidentBlocks: 2,
+		// With fewer, the last block's late start costs more than the steadier use of memory saves.
+		StaggerAboveWaves: 3,
 		// These bound the time to compile the loop.
 		MaxPatchCells: 32,
 		MaxWeight:     3000,
@@ -62,14 +64,21 @@ func GPU(p Properties, c Capabilities) Target {
 		Model: BlockingModel{
 			// Solvers take from tens to thousands, and too many in a pass cost a short one more than too few cost a long one.
 			AssumedSweeps: 128,
-			// The rest are fitted to an H100 and an H200.
-			SpareRegisters:      28,
-			MemoryBytesPerCycle: 14,
-			CacheBytesPerCycle:  32,
-			LoadCycles:          1000,
-			ExchangeCycles:      100,
-			BarrierCycles:       2200,
-			EntryCycles:         40_000,
+			// The rest are fitted to the times of 14 stencils at two sizes in 660 tilings, on an H200.
+			SpareRegisters:        32,
+			MemoryBytesPerCycle:   15,
+			CacheBytesPerCycle:    40,
+			RevisitCost:           0.7,
+			ResidentOverlap:       0.4,
+			CyclesPerInstruction:  0.75,
+			CyclesPerSharedWord:   0.5,
+			TileInstructions:      350,
+			ExchangeCycles:        30,
+			BarrierCycles:         3500,
+			OneBlockBarrierCycles: 800,
+			TotalsCycles:          2500,
+			ReplayCycles:          150,
+			EntryCycles:           50_000,
 		},
 	}
 

@@ -108,6 +108,8 @@ type Blocking struct {
 	MinThreads, MaxThreads, MinRowThreads int
 	// MaxResidentBlocks is the most that share a multiprocessor.
 	MaxResidentBlocks int
+	// StaggerAboveWaves is the number of tiles for each block above which blocks start a pass at different times.
+	StaggerAboveWaves int
 	// MaxPatchCells is the most cells of one thread, and MaxWeight bounds the code of a sweep over them.
 	MaxPatchCells, MaxWeight int
 	// MaxSpeculated is the most instructions that a branch in a sweep may skip and still be flattened.
@@ -124,16 +126,31 @@ type BlockingModel struct {
 	AssumedSweeps int
 	// SpareRegisters is how many a thread needs beside those that hold its cells.
 	SpareRegisters int
-	// MemoryBytesPerCycle and CacheBytesPerCycle are the rates at which each multiprocessor gets data.
-	MemoryBytesPerCycle, CacheBytesPerCycle int
-	// LoadCycles is the wait for a load from the cache.
-	LoadCycles int
-	// ExchangeCycles is the wait for a value that goes through shared memory and a block's barrier.
-	ExchangeCycles int
-	// BarrierCycles is the time of a grid barrier.
-	BarrierCycles int
+
+	// MemoryBytesPerCycle is each multiprocessor's share of the memory's bandwidth.
+	MemoryBytesPerCycle float64
+	// CacheBytesPerCycle is the rate at which one multiprocessor loads and stores a tile.
+	CacheBytesPerCycle float64
+	// RevisitCost is the time of a further access to the same 32 bytes, as a share of the first.
+	RevisitCost float64
+	// ResidentOverlap is how much of the shorter of loading and sweeping is hidden, where blocks share a multiprocessor.
+	ResidentOverlap float64
+
+	// CyclesPerInstruction is a scheduler's time for each instruction that the model counts.
+	CyclesPerInstruction float64
+	// CyclesPerSharedWord is what it adds that a warp writes or reads 4 bytes of shared memory for each lane.
+	CyclesPerSharedWord float64
+	// TileInstructions is how many each thread takes to find, load and store its cells.
+	TileInstructions float64
+
+	// ExchangeCycles is the time of a block's barrier, and BarrierCycles that of a grid barrier with the loads that follow.
+	ExchangeCycles, BarrierCycles float64
+	// OneBlockBarrierCycles is the same for a persistent loop that has one block.
+	OneBlockBarrierCycles float64
+	// TotalsCycles is what reductions of numbers add to a grid barrier, and ReplayCycles what each scalar adds for each sweep.
+	TotalsCycles, ReplayCycles float64
 	// EntryCycles is the time to start and to end a loop that is a node of a graph.
-	EntryCycles int
+	EntryCycles float64
 }
 
 // Passes bounds the compiler's scalar passes. It is no part of a [Target]; see [ScalarPasses].

@@ -4,7 +4,6 @@ package dispatch
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/schedule"
@@ -46,15 +45,11 @@ func ForBlocked(task *plan.Blocked, t *target.Target) Dispatch {
 
 // key spells out all that the loop's program depends on.
 func (b *blocked) key() string {
-	var key strings.Builder
-	sweep := *b.loop.Sweep
-	for i, step := range sweep.Steps {
-		step.Kernel = nil // the ID of its code stands for it
-		fmt.Fprintln(&key, b.codes[i].ID, step)
+	var kernels []plan.CodeID
+	for _, code := range b.codes {
+		kernels = append(kernels, code.ID)
 	}
-	sweep.Steps = nil
-	fmt.Fprint(&key, sweep, b.loop.Tiling, b.loop.MaxBlocks)
-	return key.String()
+	return fmt.Sprint(kernels, b.loop)
 }
 
 func (b *blocked) schedule(d *Dispatch) (*schedule.Program, *ProgramInfo) {

@@ -21,6 +21,7 @@
 package stencil
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -56,6 +57,16 @@ type Sweep struct {
 	Count Number
 	// TestsFirst is set if Cond is tested before the first sweep too.
 	TestsFirst bool
+}
+
+// String spells out all of the sweep but its kernels.
+func (s *Sweep) String() string {
+	plain := *s
+	plain.Steps = slices.Clone(s.Steps)
+	for i := range plain.Steps {
+		plain.Steps[i].Kernel = nil
+	}
+	return fmt.Sprint(plain)
 }
 
 // NoCond is the Cond of a counted loop.

@@ -8,7 +8,7 @@
 //	scalars.go     the steps on scalars can be replayed after the sweeps
 //	planes.go      offsets are short if the grid wraps; which values a sweep needs from the one before
 //	describe.go    all that, as a stencil.Sweep
-//	cost.go        the best tiling, and whether it beats the loop as it is
+//	tilings.go     the best tiling, and whether it beats the loop as it is, by the estimates of work.go and cost.go
 //	task.go        the task, with its stand-ins
 //
 // All of it works from the addresses that the kernels access (analysis.Zones), and nothing from how they spell them.

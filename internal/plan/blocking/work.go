@@ -20,12 +20,13 @@ type work struct {
 	heldBytes     float64 // of other arrays, that are read once for each tile
 	streamedBytes float64 // of other arrays, that are read in every sweep
 	carriedBytes  float64
-	carriedPlanes int
+	widestPlane   int // in registers
 
 	// These are for the loop that is not blocked.
 
-	plainBytes  float64 // that go to and from memory
-	plainStages int     // how many grid barriers or launches there are in a row
+	plainBytes        float64 // that go to and from memory
+	plainInstructions float64 // which also compute indices and load neighbours
+	plainBarriers     float64 // or launches
 }
 
 // words returns how many registers a value of some type takes.
@@ -39,20 +40,31 @@ func (l *Loop) measureWork(rounds []stencil.Round) (w work) {
 	}
 	for _, p := range l.sweep.Planes {
 		if p.Life == stencil.Carried {
-			w.carriedPlanes++
+			w.widestPlane = max(w.widestPlane, words(p.Type))
 			w.carriedBytes += float64(p.Type.Size())
 		}
 	}
 	w.registers += l.liveRegisters(rounds)
 	w.plainBytes += w.heldBytes + w.streamedBytes + float64(l.plainFieldBytes(rounds))
-	w.plainStages = len(rounds)
+	for _, round := range rounds {
+		w.plainBarriers++
+		if l.sweep.Steps[round.End-1].IsThin() && round.End-round.First == 1 { // the edges of a grid mostly share one
+			w.plainBarriers -= 0.75
+		}
+		if len(round.Pushes) > 0 && round.End-round.First > 1 {
+			w.plainBarriers++
+		}
+	}
 	return w
 }
 
 func (w *work) addStep(step *stencil.Step) {
 	values := step.Values()
-	var own work
+	var own, plain work
 	for v := range step.Kernel.Instrs() {
+		if !values.IsUniform(v) {
+			plain.addInstruction(v)
+		}
 		choices, isOfField := step.Choices[v.ID]
 		isOfArray := v.Op == ir.Load && !isOfField && step.Kernel.Params[v.Param].Role == ir.Array && !values.IsUniform(v)
 		switch {
@@ -80,6 +92,7 @@ func (w *work) addStep(step *stencil.Step) {
 	if step.IsThin() {
 		return
 	}
+	w.plainInstructions += plain.instructions
 	w.instructions += own.instructions
 	w.float64s += own.float64s
 	w.heldBytes += own.heldBytes

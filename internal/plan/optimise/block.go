@@ -43,7 +43,8 @@ func (o *optimiser) tryBlocking(loop *loopDraft) error {
 	if err != nil {
 		return err
 	}
-	tiling, err := analysed.Choose(loop.isInner)
+	verdict := o.cache.verdicts.get(analysed.Key(), analysed.Judge)
+	tiling, err := verdict.Tiling(&o.target.Blocking, loop.isInner)
 	tiling, err = experiment(analysed, tiling, err)
 	if err != nil {
 		return err

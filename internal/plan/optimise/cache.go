@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/plan/blocking"
 )
 
 // CacheSize is the most kernels that a Cache holds. One of a dozen small parts takes about 10 KiB.
@@ -18,59 +19,74 @@ const CacheSize = 256
 // Eviction only forgets a kernel: the plans that have it go on using it. If it is
 // asked for again it is made again, as a code with a new [plan.CodeID].
 type Cache struct {
-	mu     sync.Mutex
-	byKey  map[string]*list.Element
-	recent list.List // of cachedCode, the most recently used first
+	codes recent[plan.Code]
+	// verdicts spares a loop that is submitted again and again the search for its tiling.
+	verdicts recent[blocking.Verdict]
 }
 
-type cachedCode struct {
-	key  string
-	code *plan.Code
-}
-
-// Clear forgets every kernel.
+// Clear forgets everything.
 func (c *Cache) Clear() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.byKey = nil
-	c.recent.Init()
+	c.codes.clear()
+	c.verdicts.clear()
 }
 
-// get returns the code for a key. If there is none it calls build, without holding up other plans.
-func (c *Cache) get(key string, build func() *plan.Code) *plan.Code {
-	c.mu.Lock()
-	code := c.touch(key)
-	c.mu.Unlock()
-	if code != nil {
-		return code
+// get returns the code for a key. If there is none it calls build.
+func (c *Cache) get(key string, build func() *plan.Code) *plan.Code { return c.codes.get(key, build) }
+
+// A recent holds the CacheSize values that have been asked for most recently. The zero value is empty.
+type recent[T any] struct {
+	mu      sync.Mutex
+	byKey   map[string]*list.Element
+	entries list.List // of entry[T], the most recently used first
+}
+
+type entry[T any] struct {
+	key   string
+	value *T
+}
+
+func (r *recent[T]) clear() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.byKey = nil
+	r.entries.Init()
+}
+
+// get returns the value for a key. If there is none it calls build, without holding up other plans.
+func (r *recent[T]) get(key string, build func() *T) *T {
+	r.mu.Lock()
+	value := r.touch(key)
+	r.mu.Unlock()
+	if value != nil {
+		return value
 	}
-	return c.add(key, build())
+	return r.add(key, build())
 }
 
-// touch returns the code for a key, or nil, and makes it the most recently used. The caller holds mu.
-func (c *Cache) touch(key string) *plan.Code {
-	element := c.byKey[key]
+// touch returns the value for a key, or nil, and makes it the most recently used. The caller holds mu.
+func (r *recent[T]) touch(key string) *T {
+	element := r.byKey[key]
 	if element == nil {
 		return nil
 	}
-	c.recent.MoveToFront(element)
-	return element.Value.(cachedCode).code
+	r.entries.MoveToFront(element)
+	return element.Value.(entry[T]).value
 }
 
-// add keeps a code and returns it, unless another goroutine has added one for the key meanwhile.
-func (c *Cache) add(key string, code *plan.Code) *plan.Code {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if earlier := c.touch(key); earlier != nil {
+// add keeps a value and returns it, unless another goroutine has added one for the key meanwhile.
+func (r *recent[T]) add(key string, value *T) *T {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if earlier := r.touch(key); earlier != nil {
 		return earlier
 	}
-	if c.byKey == nil {
-		c.byKey = map[string]*list.Element{}
+	if r.byKey == nil {
+		r.byKey = map[string]*list.Element{}
 	}
-	c.byKey[key] = c.recent.PushFront(cachedCode{key, code})
-	if c.recent.Len() > CacheSize {
-		oldest := c.recent.Remove(c.recent.Back()).(cachedCode)
-		delete(c.byKey, oldest.key)
+	r.byKey[key] = r.entries.PushFront(entry[T]{key, value})
+	if r.entries.Len() > CacheSize {
+		oldest := r.entries.Remove(r.entries.Back()).(entry[T])
+		delete(r.byKey, oldest.key)
 	}
-	return code
+	return value
 }
