@@ -59,26 +59,28 @@ func GPU(p Properties, c Capabilities) Target {
 		// The cells of a warp seldom all take one side, and those of a thread can then overlap.
 		MaxSpeculated: 40,
 		// The estimates are rough, and blocking takes more memory and longer to compile.
-		MaxTimePercent: 90,
+		MaxTimePercent: 95,
 
 		Model: BlockingModel{
 			// Solvers take from tens to thousands, and too many in a pass cost a short one more than too few cost a long one.
 			AssumedSweeps: 128,
-			// The rest are fitted to the times of 14 stencils at two sizes in 660 tilings, on an H200.
-			SpareRegisters:        32,
-			MemoryBytesPerCycle:   15,
-			CacheBytesPerCycle:    40,
-			RevisitCost:           0.7,
-			ResidentOverlap:       0.4,
-			CyclesPerInstruction:  0.75,
-			CyclesPerSharedWord:   0.5,
-			TileInstructions:      350,
-			ExchangeCycles:        30,
-			BarrierCycles:         3500,
-			OneBlockBarrierCycles: 800,
-			TotalsCycles:          2500,
-			ReplayCycles:          150,
-			EntryCycles:           50_000,
+			// The rest are fitted to the times of 14 stencils at two sizes in 1,100 tilings, on an H200.
+			SpareRegisters:           32,
+			MemoryBytesPerCycle:      14,
+			MemoryOverlap:            0.55,
+			SharedCacheBytesPerCycle: 20,
+			CacheBytesPerCycle:       60,
+			RevisitCost:              0.8,
+			ResidentOverlap:          0.35,
+			CyclesPerInstruction:     0.75,
+			CyclesPerSharedWord:      0.25,
+			TileInstructions:         300,
+			ExchangeCycles:           60,
+			BarrierCycles:            3600,
+			OneBlockBarrierCycles:    800,
+			TotalsCycles:             3000,
+			ReplayCycles:             200,
+			EntryCycles:              50_000,
 		},
 	}
 

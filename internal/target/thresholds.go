@@ -129,6 +129,10 @@ type BlockingModel struct {
 
 	// MemoryBytesPerCycle is each multiprocessor's share of the memory's bandwidth.
 	MemoryBytesPerCycle float64
+	// MemoryOverlap is how much of the shorter of the memory's time and the multiprocessors' is hidden.
+	MemoryOverlap float64
+	// SharedCacheBytesPerCycle is each multiprocessor's share of the cache's bandwidth.
+	SharedCacheBytesPerCycle float64
 	// CacheBytesPerCycle is the rate at which one multiprocessor loads and stores a tile.
 	CacheBytesPerCycle float64
 	// RevisitCost is the time of a further access to the same 32 bytes, as a share of the first.

@@ -65,7 +65,7 @@ func (m *model) plainCycles() float64 {
 	}
 	rate := m.MemoryBytesPerCycle
 	if m.fitsCache(m.plainBytes) {
-		rate = m.CacheBytesPerCycle / 2 // as all multiprocessors ask at once
+		rate = m.SharedCacheBytesPerCycle
 	}
 	moving := cells * m.plainBytes / rate
 	computing := cells / ir.WarpSize / schedulers * m.issueCycles(m.plainInstructions, m.float64s)
@@ -102,9 +102,9 @@ func (m *model) sweepCosts(t *stencil.Tiling, exchanges []stencil.Exchange) swee
 	sharedWords := float64(sharedWordsOf(exchanges))
 	warps := float64(t.Threads.Size() / ir.WarpSize * t.Resident)
 	computing := turns(t) * (m.issueCycles(cells*m.instructions+sharedWords, cells*m.float64s) + m.reductions)
-	moving := warps*sharedWords*m.CyclesPerSharedWord + m.streamedBytes*m.tileCells(t)/m.CacheBytesPerCycle
+	moving := warps*sharedWords*m.CyclesPerSharedWord + m.streamedBytes*m.tileCells(t)/m.SharedCacheBytesPerCycle
 	// The assembler does worse as the registers run out, and with long code.
-	slowdown := 1 + math.Pow(m.registerPressure(t), 4)/4 + cells/128
+	slowdown := 1 + math.Pow(m.registerPressure(t), 4)/3 + cells/256
 	return sweepCosts{cycles: slowdown * (computing + moving), exchanges: len(exchanges)}
 }
 
@@ -138,6 +138,11 @@ func (m *model) blockedCycles(t *stencil.Tiling, tiles int, sweep sweepCosts) fl
 		blocks = t.Resident * m.Target.Multiprocessors
 	}
 	waves := (tiles + blocks - 1) / blocks
+	busy *= float64(waves)
+	if bytes := 2*m.carriedBytes + m.heldBytes; !m.fitsCache(bytes) {
+		moving := passes * bytes * float64(m.domain.Size()) / m.MemoryBytesPerCycle / float64(m.Target.Multiprocessors)
+		busy += moving - m.MemoryOverlap*min(busy, moving)
+	}
 
 	meeting := m.ReplayCycles * float64(t.Sweeps*len(m.scalars))
 	if tiles > 1 {
@@ -146,7 +151,7 @@ func (m *model) blockedCycles(t *stencil.Tiling, tiles int, sweep sweepCosts) fl
 	if m.reductions > 0 {
 		meeting += m.TotalsCycles
 	}
-	return float64(waves)*busy + passes*meeting
+	return busy + passes*meeting
 }
 
 // scatter returns how many times as long a tile takes to load and store as it would if each warp's cells were side by side.
@@ -157,7 +162,7 @@ func (m *model) scatter(t *stencil.Tiling) float64 {
 	// A thread goes to each sector once for each of its vectors there, and the ends of a row have sectors that are not full.
 	visits := min(t.Patch[last]/t.VectorCells, max(1, sectorBytes/(cellBytes*t.VectorCells)))
 	rowBytes := float64(t.Extent(last) * cellBytes)
-	return (1 + m.RevisitCost*float64(visits-1)) * (rowBytes + 1.5*sectorBytes) / rowBytes
+	return (1 + m.RevisitCost*float64(visits-1)) * (rowBytes + 2*sectorBytes) / rowBytes
 }
 
 // passesOf returns how many passes the loop takes if each has at most so many sweeps, and how many sweeps those run.
