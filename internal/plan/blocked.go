@@ -16,6 +16,8 @@ type Blocked struct {
 	Stages []Stage
 	Sweep  *stencil.Sweep
 	Tiling stencil.Tiling
+	// Blocks is how many share the tiles. All can be resident at once.
+	Blocks int
 	// Numbers holds the value of each [stencil.Number].
 	Numbers []int
 

@@ -17,7 +17,7 @@ func Title(t Task) string {
 	case *Folded:
 		return titles(t.Stages)
 	case *Blocked:
-		return "blocked loop"
+		return "blocked " + distinctTitles(t.Stages)
 	case *Persistent:
 		if t.Nest != nil {
 			return "persistent nest of " + distinctTitles(t.Phases[0])

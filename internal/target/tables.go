@@ -42,6 +42,7 @@ func GPU(p Properties, c Capabilities) Target {
 		// A wider halo leaves little of any tile.
 		MaxReach: 8,
 
+		Multiprocessors: p.Multiprocessors,
 		// By then a barrier costs each sweep little, and a loop that ends early wastes what is left of its pass.
 		MaxSweeps: 32,
 		// Each of a multiprocessor's four schedulers then has a warp.

@@ -55,7 +55,6 @@ type Properties struct {
 	// RegistersPerMultiprocessor is how many registers of 4 bytes those threads have in all.
 	RegistersPerMultiprocessor int
 	// LaunchSharedBytes is the most shared memory that a block can have, if its launch asks for that.
-	// No loop is blocked in time on a device that has none.
 	LaunchSharedBytes int
 	// Float64Slowdown is how many times as long arithmetic takes on float64 as on float32.
 	Float64Slowdown int

@@ -102,7 +102,9 @@ type Blocking struct {
 	// MaxWrittenBoxes is the most boxes that the written part of a grid may consist of.
 	MaxWrittenBoxes int
 
-	// MaxSweeps is the most in one pass. It may not exceed 32.
+	// Multiprocessors is over how many the loop is spread, if the device has grid barriers.
+	Multiprocessors int
+	// MaxSweeps is the most in one pass. It may not exceed 32. If it is 0, no loop is blocked.
 	MaxSweeps int
 	// MinThreads and MaxThreads bound a block, and MinRowThreads its width. They are powers of two.
 	MinThreads, MaxThreads, MinRowThreads int

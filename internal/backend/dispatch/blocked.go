@@ -20,10 +20,7 @@ type blocked struct {
 // ForBlocked returns how to run a Blocked.
 func ForBlocked(task *plan.Blocked, t *target.Target) Dispatch {
 	tiling := task.Tiling
-	blocks := min(task.Numbers[tiling.Tiles], tiling.Resident*t.Multiprocessors, schedule.MaxLoopBlocks)
-	if !t.GridBarriers {
-		blocks = 1
-	}
+	blocks := min(task.Blocks, schedule.MaxLoopBlocks)
 	b := &blocked{loop: schedule.BlockedLoop{Sweep: task.Sweep, Tiling: tiling, MaxBlocks: 1}}
 	if blocks > 1 { // rounded up, so that one program serves many grids
 		b.loop.MaxBlocks = ir.RoundUp(blocks, ir.WarpSize)

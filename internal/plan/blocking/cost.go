@@ -133,10 +133,7 @@ func (m *model) blockedCycles(t *stencil.Tiling, tiles int, sweep sweepCosts) fl
 	if t.Resident > 1 {
 		busy -= m.ResidentOverlap * min(sweeping, loading)
 	}
-	blocks := 1
-	if m.Target.GridBarriers {
-		blocks = t.Resident * m.Target.Multiprocessors
-	}
+	blocks := m.blocksFor(t, tiles)
 	waves := (tiles + blocks - 1) / blocks
 	busy *= float64(waves)
 	if bytes := 2*m.carriedBytes + m.heldBytes; !m.fitsCache(bytes) {
@@ -145,7 +142,7 @@ func (m *model) blockedCycles(t *stencil.Tiling, tiles int, sweep sweepCosts) fl
 	}
 
 	meeting := m.ReplayCycles * float64(t.Sweeps*len(m.scalars))
-	if tiles > 1 {
+	if blocks > 1 {
 		meeting += m.BarrierCycles
 	}
 	if m.reductions > 0 {

@@ -104,7 +104,7 @@ func (l *Loop) findFields(tasks []*task) error {
 	for _, b := range grids {
 		f := l.layOut(b, tasks)
 		if f == nil {
-			return fmt.Errorf("no kernel goes through %s as a grid of %d dimensions, in the order of its indices", l.Name(b), l.rank)
+			return fmt.Errorf("no kernel goes through all the dimensions of %s forwards and in order, with an index for each", l.Name(b))
 		}
 		f.number = len(l.fields)
 		l.fields = append(l.fields, f)

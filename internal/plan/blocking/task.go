@@ -13,6 +13,8 @@ import (
 type StandIn struct {
 	For   *plan.Buffer
 	Bytes int
+	// IsOneOfTwo is set if the array has another, so that only the last pass writes its own buffer.
+	IsOneOfTwo bool
 	// Borrowed is nil, or a Temp of the loop's that can serve, because the blocked loop keeps all of that in registers.
 	Borrowed *plan.Buffer
 }
@@ -22,7 +24,7 @@ func (l *Loop) StandIns() (standIns []StandIn) {
 	idle := slices.DeleteFunc(slices.Clone(l.fields), func(f *field) bool { return !l.IsPrivate(f.buffer) || l.needsMemory(f) })
 	for _, f := range l.fields {
 		for range l.standInsOf(f) {
-			s := StandIn{For: f.buffer, Bytes: f.to - f.from}
+			s := StandIn{For: f.buffer, Bytes: f.to - f.from, IsOneOfTwo: f.hasTwoStandIns}
 			if i := slices.IndexFunc(idle, func(other *field) bool { return other.buffer.Bytes >= s.Bytes }); i >= 0 {
 				s.Borrowed = idle[i].buffer
 				idle = slices.Delete(idle, i, i+1)
@@ -58,7 +60,7 @@ func (l *Loop) Task(tiling stencil.Tiling, standIns []*plan.Buffer, progress *pl
 	}
 	tiling.Tiles = l.newNumber(tiles)
 
-	task := &plan.Blocked{Sweep: l.sweep, Tiling: tiling, Numbers: l.numbers, Cond: l.original.Cond, Temps: []*plan.View{progress}}
+	task := &plan.Blocked{Sweep: l.sweep, Tiling: tiling, Blocks: l.blocksFor(&tiling, tiles), Numbers: l.numbers, Cond: l.original.Cond, Temps: []*plan.View{progress}}
 	for _, s := range l.steps {
 		task.Stages = append(task.Stages, plan.Stage{Launch: s.launch, Site: s.Site})
 	}
@@ -78,6 +80,14 @@ func (l *Loop) Task(tiling stencil.Tiling, standIns []*plan.Buffer, progress *pl
 	}
 	task.Views = append(task.Views, progress)
 	return task
+}
+
+// blocksFor returns how many share so many tiles.
+func (l *Loop) blocksFor(t *stencil.Tiling, tiles int) int {
+	if !l.Target.GridBarriers {
+		return 1
+	}
+	return min(tiles, t.Resident*l.limits.Multiprocessors)
 }
 
 // bytesOf returns the view of some of a buffer's bytes.

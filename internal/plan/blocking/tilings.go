@@ -174,7 +174,7 @@ func (m *model) withSweeps(t stencil.Tiling, exchanges []stencil.Exchange) iter.
 		area := stencil.AreaFor(exchanges, t.Threads)
 		fields := m.sweep.ReductionFields()
 		sweep := m.sweepCosts(&t, exchanges)
-		multiprocessors := m.Target.Multiprocessors
+		multiprocessors := m.limits.Multiprocessors
 		for t.Sweeps = 1; t.Sweeps < len(m.halos); t.Sweeps++ {
 			t.Halo = m.halos[t.Sweeps]
 			for _, side := range [...]*stencil.Vector{&t.Halo.Before, &t.Halo.After} {

@@ -25,7 +25,7 @@ import (
 
 // blockInTime is the pass that blocks a loop, unless that is better left to the other passes.
 func (o *optimiser) blockInTime(loop *loopDraft) {
-	if !o.target.PersistentLoops || o.target.LaunchSharedBytes == 0 || !loop.long {
+	if !o.target.PersistentLoops || o.target.Blocking.MaxSweeps == 0 || !loop.long {
 		return
 	}
 	err := o.tryBlocking(loop)
@@ -91,7 +91,11 @@ func (o *optimiser) bufferFor(s blocking.StandIn, loop *loopDraft) *plan.Buffer 
 		o.report.note(Dropped, "%s lives in registers, and its memory holds %s between the passes of the loop at %v", o.report.name(s.Borrowed), name, loop.site)
 		return s.Borrowed
 	}
-	o.report.note(Added, "a temporary of %d bytes holds %s between the passes of the loop at %v; if it does not fit, the loop is not blocked", s.Bytes, name, loop.site)
+	temporaries := "a temporary of %d bytes holds"
+	if s.IsOneOfTwo {
+		temporaries = "two temporaries of %d bytes hold"
+	}
+	o.report.note(Added, temporaries+" %s between the passes of the loop at %v; if that does not fit, the loop is not blocked", s.Bytes, name, loop.site)
 	buffer := o.newTemp(loop.site, "stand-in", 1, s.Bytes).Buffer
 	buffer.NeedsNoZeros = true
 	o.report.nameLike(buffer, s.For)

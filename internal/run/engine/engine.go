@@ -39,6 +39,7 @@ import (
 	"github.com/braid-gpu/braid/internal/run/memory"
 	"github.com/braid-gpu/braid/internal/run/runner"
 	"github.com/braid-gpu/braid/internal/run/stream"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // A Device is an open back end.
@@ -55,6 +56,9 @@ type Device struct {
 
 // Open takes ownership of a back end.
 func Open(b backend.Device) *Device { return open(b, nil) }
+
+// Target returns what plans are made for. Like the Settings, it may be changed only before the device is used.
+func (d *Device) Target() *target.Target { return &d.shared.Target }
 
 // OpenTraced is Open, and traces the device if BRAID_TRACE names a file.
 func OpenTraced(b backend.Device) (*Device, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // BackendOf returns the back end of an open device.
@@ -22,6 +23,21 @@ func BackendOf(t testing.TB, dev *braid.Device) (b backend.Device) {
 		return nil
 	}))
 	return b
+}
+
+// BlockingOf returns the thresholds by which a device blocks loops in time. A test may change them before it uses the device.
+func BlockingOf(t testing.TB, dev *braid.Device) *target.Blocking {
+	t.Helper()
+	e, err := (*core.Device)(dev).Engine()
+	OK(t, err)
+	return &e.Target().Blocking
+}
+
+// Unblocked keeps a device that has not been used from blocking loops in time, so that they get the other rewrites. It returns the device.
+func Unblocked(t testing.TB, dev *braid.Device) *braid.Device {
+	t.Helper()
+	*BlockingOf(t, dev) = target.Blocking{}
+	return dev
 }
 
 // QueueOf returns a new queue of a device's back end, which the engine knows nothing of.

@@ -66,6 +66,7 @@ func TinyTarget(multiprocessors int) target.Target {
 	tiny.Blocking.MaxThreads = blockThreads
 	tiny.Blocking.MinRowThreads = 2
 	tiny.Blocking.MaxPatchCells = 8
+	tiny.Blocking.StaggerAboveWaves = 1
 	tiny.Blocking.MaxTimePercent = 1000
 
 	tiny.Thread.TilesPerPoll = 2

@@ -1,0 +1,91 @@
+package blocked
+
+// This file builds a loop on a device and on the CPU without the optimiser, and compares all their arrays.
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/braid-gpu/braid"
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
+)
+
+// arrays makes the arrays of one loop on one device, and remembers them.
+type arrays struct {
+	t   *testing.T
+	dev *braid.Device
+	all []*braid.Array[byte]
+}
+
+// filled returns an array whose elements come from their positions.
+func filled[T any](a *arrays, element func(i int) T, extents ...int) *braid.Array[T] {
+	size := 1
+	for _, extent := range extents {
+		size *= extent
+	}
+	array := Array(a.t, a.dev, Sequence(size, element))
+	a.all = append(a.all, braid.Reinterpret[byte](array))
+	return array.Reshape(extents...)
+}
+
+// mixed returns an array of numbers that differ from their neighbours, and from those of earlier arrays.
+func mixed[T int | int32](a *arrays, extents ...int) *braid.Array[T] {
+	seed := len(a.all)
+	return filled(a, func(i int) T { return T((i + seed) * (i + 7) % 1009) }, extents...)
+}
+
+func scalar[T any](a *arrays, value T) *braid.Array[T] {
+	return filled(a, func(int) T { return value })
+}
+
+// eachGPU runs test on the devices that can block loops. They block every loop that they can, whether that pays or not.
+func eachGPU(t *testing.T, test func(*testing.T, *braid.Device)) {
+	t.Helper()
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		if !RunsIR(dev) || !Optimising() {
+			t.Skip("the device blocks no loop")
+		}
+		BlockingOf(t, dev).MaxTimePercent = 100_000
+		test(t, dev)
+	})
+}
+
+// agrees requires that a device blocks a loop, and that two launches of it leave the bytes that they do on the CPU.
+// It returns what Explain says.
+func agrees(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (explanation string) {
+	t.Helper()
+	cpu, err := braid.Open("cpu", braid.Optimise(false))
+	OK(t, err)
+	defer func() { OK(t, cpu.Close()) }()
+
+	got, want := &arrays{t: t, dev: dev}, &arrays{t: t, dev: cpu}
+	exec := Instantiate(t, GraphOf(dev, build(got)))
+	defer func() { OK(t, exec.Close()) }()
+	explanation, err = exec.Explain()
+	OK(t, err)
+	if !isBlocked(explanation) {
+		t.Fatalf("the loop is not blocked:\n%s", explanation)
+	}
+	asWritten := build(want)
+	for range 2 {
+		OK(t, Launch(t, dev, exec, 1))
+		OK(t, Run(t, cpu, asWritten))
+		for i := range got.all {
+			Equal(t, Get(t, dev, got.all[i]), Get(t, cpu, want.all[i]))
+		}
+	}
+	if t.Failed() {
+		t.Log(explanation)
+	}
+	return explanation
+}
+
+func isBlocked(explanation string) bool {
+	return strings.Contains(explanation, "blocked: the loop") || strings.Contains(explanation, "tiled: the kernels")
+}
+
+// sweeps returns the two kernels of a sweep over the interior of a grid.
+func sweeps(a, next *braid.Array[int]) braid.Op {
+	inner := a.Range().Inner(1)
+	return braid.Seq(spreadOp(inner, next, a), copyBackOp(inner, a, next))
+}

@@ -1,0 +1,220 @@
+package blocked
+
+// These kernels work on integers that wrap, so that every cell keeps changing and any wrong neighbour shows.
+
+import "github.com/braid-gpu/braid/kernel"
+
+//braid:kernel
+func spread(i, j kernel.Index, next, a kernel.Mat[int]) {
+	next.Set(i, j, a.At(i-1, j)+3*a.At(i+1, j)+5*a.At(i, j-1)+7*a.At(i, j+1)+1)
+}
+
+//braid:kernel
+func copyBack(i, j kernel.Index, a, next kernel.Mat[int]) { a.Set(i, j, next.At(i, j)) }
+
+//braid:kernel
+func bump(i, j kernel.Index, a kernel.Mat[int]) { a.Set(i, j, a.At(i, j)+1) }
+
+//braid:kernel
+func countTo(done *int, again *bool, limit int) {
+	*done++
+	*again = *done < limit
+}
+
+// creep moves a front one cell to the right in each sweep.
+//
+//braid:kernel
+func creep(i, j kernel.Index, next, a kernel.Mat[int], moved *kernel.Any, settled *kernel.All) {
+	v := max(a.At(i, j), a.At(i, j-1))
+	next.Set(i, j, v)
+	moved.Add(v != a.At(i, j))
+	settled.Add(v == a.At(i, j))
+}
+
+type peak struct {
+	value, where int
+}
+
+func (peak) Identity() peak { return peak{value: -1 << 63} }
+
+func (p peak) Combine(q peak) peak {
+	if q.value > p.value || q.value == p.value && q.where < p.where {
+		return q
+	}
+	return p
+}
+
+//braid:kernel
+func survey(i, j kernel.Index, a kernel.Mat[int], sum *kernel.Sum[int], least *kernel.Min[int], top *kernel.Reduce[peak]) {
+	sum.Add(a.At(i, j))
+	least.Add(a.At(i, j))
+	top.Add(peak{a.At(i, j), i*a.Cols() + j})
+}
+
+//braid:kernel
+func digest(history, sum, least *int, top *peak) {
+	*history = *history*31 + *sum + *least + top.value + top.where
+}
+
+//braid:kernel
+func leap(i kernel.Index, next, now, before []int32) {
+	next[i] = now[i-2] + 3*now[i+1] - before[i]
+}
+
+//braid:kernel
+func wrapAround(i, j kernel.Index, next, a kernel.Mat[int32]) {
+	rows, cols := a.Rows(), a.Cols()
+	next.Set(i, j, a.At((i+rows-1)%rows, (j+1)%cols)+3*a.At(i, (j+cols-2)%cols)+5*a.At((i+1)%rows, j))
+}
+
+//braid:kernel
+func clampFlat(i, j kernel.Index, next, a []int, rows, cols int) {
+	next[i*cols+j] = a[max(i-2, 0)*cols+j] + 3*a[min(i+1, rows-1)*cols+max(j-1, 0)] + 5*a[i*cols+min(j+2, cols-1)]
+}
+
+//braid:kernel
+func mirrorEdges(k kernel.Index, a kernel.Mat[int]) {
+	last := a.Rows() - 1
+	a.Set(0, k, a.At(1, k))
+	a.Set(last, k, a.At(last-2, k))
+}
+
+//braid:kernel
+func inject(a kernel.Mat[int], step *int) {
+	*step++
+	a.Set(a.Rows()/2, 2, a.At(a.Rows()/2, 2)+*step**step)
+}
+
+// checker updates the cells of one colour in place.
+//
+//braid:kernel
+func checker(i, j kernel.Index, a, gain kernel.Mat[int], colour int) {
+	if (i+j)%2 == colour {
+		a.Set(i, j, gain.At(i, j)*a.At(i-1, j)+3*a.At(i+1, j)+5*a.At(i, j-1)+7*a.At(i, j+1))
+	}
+}
+
+// masked leaves alone, and does not read, the cells that are closed. It reads only rows that it does not write.
+//
+//braid:kernel
+func masked(i, j kernel.Index, a, from kernel.Mat[int], isOpen kernel.Mat[bool]) {
+	if isOpen.At(i, j) {
+		a.Set(i, j, from.At(i-1, j)+from.At(i+1, j))
+	}
+}
+
+// raise writes a cell only if its data say so.
+//
+//braid:kernel
+func raise(i, j kernel.Index, a, from kernel.Mat[int]) {
+	if v := from.At(i-1, j) % 1000; v > a.At(i, j) {
+		a.Set(i, j, v)
+	}
+}
+
+//braid:kernel
+func raiseBlindly(i, j kernel.Index, a, from kernel.Mat[int]) {
+	if v := from.At(i-1, j); v%2 == 0 {
+		a.Set(i, j, v)
+	}
+}
+
+var (
+	dx       = [...]int{0, 1, 0, -1}
+	dy       = [...]int{1, 0, -1, 0}
+	opposite = [...]int{2, 3, 0, 1}
+)
+
+//braid:kernel
+func collide(y, x kernel.Index, collided, f kernel.Vol[int32]) {
+	var total int32
+	for q := range len(dx) {
+		total += f.At(q, y, x)
+	}
+	for q := range len(dx) {
+		collided.Set(q, y, x, total+int32(2*q+1)*f.At(q, y, x))
+	}
+}
+
+// stream pushes to the neighbours, and bounces back from those that are solid.
+//
+//braid:kernel
+func stream(y, x kernel.Index, f, collided kernel.Vol[int32], solid kernel.Mat[bool]) {
+	if solid.At(y, x) {
+		return
+	}
+	for q := range len(dx) {
+		toY, toX := (y+dy[q]+f.Rows())%f.Rows(), (x+dx[q]+f.Cols())%f.Cols()
+		if solid.At(toY, toX) {
+			f.Set(opposite[q], y, x, collided.At(q, y, x))
+		} else {
+			f.Set(q, toY, toX, collided.At(q, y, x))
+		}
+	}
+}
+
+type cell struct {
+	Heat   int32
+	IsWet  bool
+	Unused [3]int8
+}
+
+// upwind chooses its neighbour by its data.
+//
+//braid:kernel
+func upwind(i kernel.Index, next, a []cell) {
+	from := i + 1
+	if a[i].IsWet {
+		from = i - 1
+	}
+	next[i].Heat = 3*a[from].Heat + a[i].Heat + 1
+	next[i].IsWet = a[from].Heat&4 != 0
+}
+
+//braid:kernel
+func diffuse(i, j, k kernel.Index, next, u kernel.Vol[int32]) {
+	next.Set(i, j, k, u.At(i-1, j, k)+3*u.At(i, j+1, k)+5*u.At(i, j, k-1)+7*u.At(i, j, k))
+}
+
+// The rest keep a loop from being blocked.
+
+//braid:kernel
+func gather(i, j kernel.Index, next, a kernel.Mat[int]) { next.Set(i, j, a.At(i-1, a.At(i, j))) }
+
+//braid:kernel
+func reachFar(i, j kernel.Index, next, a kernel.Mat[int]) {
+	next.Set(i, j, a.At(i-1, j)+a.At(i, min(j+12, a.Cols()-1)))
+}
+
+//braid:kernel
+func transpose(i, j kernel.Index, next, a kernel.Mat[int]) { next.Set(i, j, a.At(j, i)) }
+
+//braid:kernel
+func tally(i, j kernel.Index, a kernel.Mat[int], total *int) { kernel.AtomicAdd(total, a.At(i, j)) }
+
+//braid:kernel
+func normalise(i, j kernel.Index, a kernel.Mat[int], by *int) { a.Set(i, j, a.At(i, j)-*by) }
+
+//braid:kernel
+func flag(i, j kernel.Index, a kernel.Mat[int], found *bool) {
+	if a.At(i, j) == 0 {
+		*found = true
+	}
+}
+
+//braid:kernel
+func iterate(i, j kernel.Index, a kernel.Mat[int]) {
+	for a.At(i, j) > 100 {
+		a.Set(i, j, a.At(i, j)/2)
+	}
+}
+
+//braid:kernel
+func probe(a kernel.Mat[int], seen *int) { *seen += a.At(2, 2) }
+
+// runOver reads the end of the row before, in its first column.
+//
+//braid:kernel
+func runOver(i, j kernel.Index, next, a []int, cols int) {
+	next[i*cols+j] = a[i*cols+j-1] + a[i*cols+max(j-1, 0)]
+}
