@@ -73,6 +73,24 @@ const (
 	RegistersStored Barrier = "registers-stored"
 )
 
+// The barriers of a blocked loop (blocked.go and the files named after it).
+const (
+	// PassPlanned lets the block see what its first thread has decided about the next pass.
+	PassPlanned Barrier = "pass-planned"
+	// RimsPublished comes between the threads' writing the rims of their patches and reading those of others.
+	RimsPublished Barrier = "rims-published"
+	// RimsFetched keeps a thread from writing its next rim while others still read the last, where there is only one area for them.
+	RimsFetched Barrier = "rims-fetched"
+	// TilesDone lets the block see the cells and the totals that its threads have stored.
+	TilesDone Barrier = "tiles-done"
+	// TotalsSaved keeps a block from arriving at the grid barrier before its warps have saved its totals.
+	TotalsSaved Barrier = "totals-saved"
+	// BlocksMet lets the block see what its first thread has waited for.
+	BlocksMet Barrier = "blocks-met"
+	// TotalsKnown lets the first thread see the grid's totals of all sweeps.
+	TotalsKnown Barrier = "totals-known"
+)
+
 // Barriers lists them all.
 var Barriers = []Barrier{
 	SharedZeroed, FailureAgreed, UserBarrier, UserBarrierAttended, FinishedAttend,
@@ -80,6 +98,7 @@ var Barriers = []Barrier{
 	LoopStarted, EnterSerial, LeaveSerial, StageFinished, SegmentFinished,
 	OnceFinished, TurnRead, ResultsStored, GridArrived,
 	MirrorsLoaded, TurnsFinished, FaultsKnown, PassFinished, RegistersStored,
+	PassPlanned, RimsPublished, RimsFetched, TilesDone, TotalsSaved, BlocksMet, TotalsKnown,
 }
 
 func (w *writer) syncBlock(why Barrier) { w.Emit(ir.Value{Op: ir.SyncBlock, Text: string(why)}) }

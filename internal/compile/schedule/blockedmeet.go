@@ -15,24 +15,6 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/region"
 )
 
-// The barriers of a blocked loop.
-const (
-	// PassPlanned lets the block see what its first thread has decided about the next pass.
-	PassPlanned Barrier = "pass-planned"
-	// RimsPublished comes between the threads' writing the rims of their patches and reading those of others.
-	RimsPublished Barrier = "rims-published"
-	// RimsFetched keeps a thread from writing its next rim while others still read the last, where there is only one area for them.
-	RimsFetched Barrier = "rims-fetched"
-	// TilesDone lets the block see the cells and the totals that its threads have stored.
-	TilesDone Barrier = "tiles-done"
-	// TotalsSaved keeps a block from arriving at the grid barrier before its warps have saved its totals.
-	TotalsSaved Barrier = "totals-saved"
-	// BlocksMet lets the block see what its first thread has waited for.
-	BlocksMet Barrier = "blocks-met"
-	// TotalsKnown lets the first thread see the grid's totals of all sweeps.
-	TotalsKnown Barrier = "totals-known"
-)
-
 // ScratchBytes returns the memory that the loop needs. It must be zero before the first launch.
 func (loop *BlockedLoop) ScratchBytes() int {
 	return sumsOffset + turns*loop.Tiling.Sweeps*loop.MaxBlocks*loop.rowBytes()

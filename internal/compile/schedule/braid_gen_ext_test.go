@@ -12,6 +12,7 @@ import (
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	len "github.com/braid-gpu/braid/abi/guard"
+	min "github.com/braid-gpu/braid/abi/guard"
 	panic "github.com/braid-gpu/braid/abi/guard"
 	println "github.com/braid-gpu/braid/abi/guard"
 )
@@ -28,6 +29,7 @@ var (
 	_ int32   = guard.Basic{}.Int32
 	_ int8    = guard.Basic{}.Int8
 	_ len.Builtin
+	_ min.Builtin
 	_ panic.Builtin
 	_ println.Builtin
 	_ uint16 = guard.Basic{}.Uint16
@@ -41,6 +43,7 @@ package . schedule_test embedded
 	has addEnds d3375393b28f7783
 	has alternate 9e569d94f7752d62
 	has blend b1cb128d5198d088 github.com/braid-gpu/braid/kernel
+	has burn e8a54534a2d5dfae github.com/braid-gpu/braid/kernel
 	has chatter 862a71c605d7791a github.com/braid-gpu/braid/kernel
 	has copyGrid 58ab98eecbad627c github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
@@ -70,6 +73,7 @@ package . schedule_test embedded
 	has spread 5a1a72673454e37f github.com/braid-gpu/braid/kernel
 	has sum 1d4ca83c8236f7c1 github.com/braid-gpu/braid/kernel
 	has sumByThreads 97a0fa8c995364e7 github.com/braid-gpu/braid/kernel
+	has sumGrid ae3d72bdd826885f github.com/braid-gpu/braid/kernel
 	has sumReversed 5f4b92cea6f89d3f github.com/braid-gpu/braid/kernel
 	has survey 3dcdf1c989126f8d github.com/braid-gpu/braid/kernel
 	has takePeak bdfca636561b2218
@@ -84,12 +88,13 @@ package . schedule_test embedded
 	lacks int32
 	lacks int8
 	lacks len
+	lacks min
 	lacks panic
 	lacks println
 	lacks uint16
 	lacks uint64
 	lacks uint8
-	file kernels_test.go addEnds=1:195 alternate=1:189,14:190,17:191 blend=1:16 chatter=1:181 copyGrid=1:206 count=1:186 countRanks=1:265,19:266,24:267,32:268 counts=1:253 counts.Combine=1:257,16:258,20:259,27:261 counts.Identity=1:255 creep=1:250 diverge=1:138,15:139,25:140,33:141,35:142,36:143,38:144,47:145,49:146,62:147,64:148,77:150,82:151 divide=1:160,23:161 double=1:198 drawTickets=1:105,25:106,45:107 fail=1:174,9:175,14:176 gather=1:157 halve=1:237,27:238,47:239 mirror=1:203 note=1:229,15:230,22:231 noteVotes=1:214,20:215,24:216,28:217,31:219,35:220,39:222,43:223 number=1:24,20:25 panicAtBarrier=1:165,22:166,32:167,36:169,41:170 peak=1:63 peak.Combine=1:70,16:71,41:72,43:74 peak.Identity=1:68 quarter=1:49,21:50,26:51,34:52,50:53,79:54 relax=1:19,20:20 reverseBlock=1:113,25:114,35:115,36:117,53:118,58:119 spread=1:209,20:210 sum=1:61 sumByThreads=1:95,29:96,35:97,54:98,60:99 sumReversed=1:125,33:126,39:127,49:128,50:130,67:131,72:132 survey=1:78,39:79,53:80,63:81 takePeak=1:245 tally=1:43,23:44,37:45 vote=1:87,27:88,36:89 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
+	file kernels_test.go addEnds=1:195 alternate=1:189,14:190,17:191 blend=1:16 burn=1:279,26:280,55:281,63:282 chatter=1:181 copyGrid=1:206 count=1:186 countRanks=1:265,19:266,24:267,32:268 counts=1:253 counts.Combine=1:257,16:258,20:259,27:261 counts.Identity=1:255 creep=1:250 diverge=1:138,15:139,25:140,33:141,35:142,36:143,38:144,47:145,49:146,62:147,64:148,77:150,82:151 divide=1:160,23:161 double=1:198 drawTickets=1:105,25:106,45:107 fail=1:174,9:175,14:176 gather=1:157 halve=1:237,27:238,47:239 mirror=1:203 note=1:229,15:230,22:231 noteVotes=1:214,20:215,24:216,28:217,31:219,35:220,39:222,43:223 number=1:24,20:25 panicAtBarrier=1:165,22:166,32:167,36:169,41:170 peak=1:63 peak.Combine=1:70,16:71,41:72,43:74 peak.Identity=1:68 quarter=1:49,21:50,26:51,34:52,50:53,79:54 relax=1:19,20:20 reverseBlock=1:113,25:114,35:115,36:117,53:118,58:119 spread=1:209,20:210 sum=1:61 sumByThreads=1:95,29:96,35:97,54:98,60:99 sumGrid=1:272,27:273 sumReversed=1:125,33:126,39:127,49:128,50:130,67:131,72:132 survey=1:78,39:79,53:80,63:81 takePeak=1:245 tally=1:43,23:44,37:45 vote=1:87,27:88,36:89 weigh=1:34,18:35,25:36,31:37,50:39 weights=1:28
 `)
 
 // blendOp returns an op that runs blend for each index of r.
@@ -3183,3 +3188,98 @@ b3:
 	})
 	abi.Yield(chunk, 0, total.Value())
 }, abi.Combine[counts])
+
+// sumGridOp returns an op that runs sumGrid for each index of r.
+func sumGridOp(r braid.Range, a *braid.Array[int32], total *braid.Array[int]) braid.Op {
+	return _sumGridKernel.Op(r, abi.Array(a), abi.Array(total))
+}
+
+var _sumGridKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "sumGrid" 2
+array "a" i32 2
+reduction "total" i64 add
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	line "sumGrid" 37
+	checkindex v0 v2
+	checkindex v1 v3
+	v4 = load i32 p0 v0 v1
+	v5 = convert i64 v4
+	reduce p1 v5
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int32](chunk, 0)
+	var total kernel.Sum[int]
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			sumGrid(i, j, a, &total)
+		}
+	}
+	abi.Yield(chunk, 1, total.Value())
+})
+
+// burnOp returns an op that runs burn for each index of r.
+func burnOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32], isBurning *braid.Array[bool]) braid.Op {
+	return _burnKernel.Op(r, abi.Array(next), abi.Array(a), abi.Array(isBurning))
+}
+
+var _burnKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "burn" 2
+array "next" i32 2
+array "a" i32 2
+reduction "isBurning" bool or
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	line "burn" 33
+	checkindex v0 v5
+	checkindex v1 v6
+	v7 = load i32 p1 v0 v1
+	v8 = const i64 -1
+	line "burn" 41
+	v9 = add i64 v0 v8
+	line "burn" 39
+	checkindex v9 v5
+	v10 = load i32 p1 v9 v1
+	v11 = add i64 v1 v2
+	line "burn" 48
+	checkindex v11 v6
+	v12 = load i32 p1 v0 v11
+	v13 = add i32 v10 v12
+	v14 = min i32 v7 v13
+	v15 = const i32 2
+	v16 = div i32 v14 v15
+	line "burn" 59
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v16
+	v17 = const i32 0
+	line "burn" 69
+	v18 = lt bool v17 v16
+	reduce p2 v18
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int32](chunk, 0)
+	a := abi.Mat[int32](chunk, 1)
+	var isBurning kernel.Any
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			burn(i, j, next, a, &isBurning)
+		}
+	}
+	abi.Yield(chunk, 2, isBurning.Value())
+})

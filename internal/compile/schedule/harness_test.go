@@ -15,6 +15,7 @@ import (
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/target"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/internal/testing/simgpu"
 )
@@ -29,6 +30,9 @@ type scenario struct {
 	has    []string // in the text of its programs
 	faults bool
 
+	// limit changes the simulated GPU, unless it is nil.
+	limit func(*target.Target)
+
 	// afterFailure is set if a kernel faults just before that task, which must then do nothing.
 	afterFailure bool
 }
@@ -39,6 +43,7 @@ const (
 	launch     taskKind = "*plan.Launch"
 	folded     taskKind = "*plan.Folded"
 	persistent taskKind = "*plan.Persistent"
+	blocked    taskKind = "*plan.Blocked"
 )
 
 func kindOf(t plan.Task) taskKind { return taskKind(fmt.Sprintf("%T", t)) }
@@ -127,7 +132,7 @@ func (s scenario) expected(t *testing.T) outcome {
 	if faults := want.fault != nil; faults != (s.faults || s.afterFailure) {
 		t.Fatalf("%s has the fault %v on the CPU", s.name, want.fault)
 	}
-	if s.afterFailure && s.task == persistent { // the failure then comes within the loop
+	if s.afterFailure && (s.task == persistent || s.task == blocked) { // the failure then comes within the loop
 		want.fault.Pass = 1
 	}
 	return want
@@ -166,10 +171,22 @@ type trial struct {
 	kernels []*ir.Kernel
 }
 
-// simulated returns a GPU of three multiprocessors that detects races.
-func simulated(t *testing.T, options simgpu.Options) *braid.Device {
+// gpu returns the scenario's GPU, which has three multiprocessors. It blocks a loop in time only if that is the scenario's task.
+func (s scenario) gpu() target.Target {
+	gpu := TinyTarget(3)
+	if s.task != blocked {
+		gpu.Blocking = target.Blocking{}
+	}
+	if s.limit != nil {
+		s.limit(&gpu)
+	}
+	return gpu
+}
+
+// simulated returns a scenario's GPU, which detects races.
+func (s scenario) simulated(t *testing.T, options simgpu.Options) *braid.Device {
 	t.Setenv("BRAID_OPT", "1")
-	options.Target = TinyTarget(3)
+	options.Target = s.gpu()
 	options.Seed = Seed(t)
 	options.RaceChecks = math.MaxInt64
 	options.MaxPolls = 1000 // so that a mutation which makes threads spin for ever is an error too
@@ -180,7 +197,7 @@ func simulated(t *testing.T, options simgpu.Options) *braid.Device {
 func try(t *testing.T, s scenario, m mutation, runs int) (*trial, error) {
 	tr := &trial{scenario: s, mutation: m, t: t}
 	want := s.expected(t)
-	dev := simulated(t, simgpu.Options{Replace: tr.replace, Rewrite: tr.rewrite})
+	dev := s.simulated(t, simgpu.Options{Replace: tr.replace, Rewrite: tr.rewrite})
 	for range runs {
 		a := &arrays{t: t, dev: dev}
 		got, err := outcomeOf(a, s.build(a))

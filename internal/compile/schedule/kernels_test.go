@@ -267,3 +267,17 @@ func countRanks(t kernel.Thread, total *kernel.Reduce[counts]) {
 	one[t.Rank()] = 1
 	total.Add(one)
 }
+
+//braid:kernel
+func sumGrid(i, j kernel.Index, a kernel.Mat[int32], total *kernel.Sum[int]) {
+	total.Add(int(a.At(i, j)))
+}
+
+// burn brings every cell down to zero.
+//
+//braid:kernel
+func burn(i, j kernel.Index, next, a kernel.Mat[int32], isBurning *kernel.Any) {
+	left := min(a.At(i, j), a.At(i-1, j)+a.At(i, j+1)) / 2
+	next.Set(i, j, left)
+	isBurning.Add(left > 0)
+}

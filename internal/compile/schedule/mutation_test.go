@@ -165,7 +165,7 @@ func removeEachPlannedBarrier(t *testing.T, sound []*trial) {
 	for _, tr := range sound {
 		canFault := slices.ContainsFunc(tr.instructions(), func(v *ir.Value) bool { return v.Op == ir.Invoke })
 		hasSeveralBlocks := slices.ContainsFunc(tr.instructions(), func(v *ir.Value) bool { return v.Text == string(schedule.GridArrived) })
-		if !hasSeveralBlocks || canFault || tr.afterFailure {
+		if tr.task == blocked || !hasSeveralBlocks || canFault || tr.afterFailure {
 			continue
 		}
 		remove := func(where string, ofLoop func(*plan.Persistent)) {

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // passes is enough for the optimiser to make a loop persistent, and for that to yield several times.
@@ -201,6 +202,45 @@ var scenarios = []scenario{
 			braid.Repeat(3, creepOp(braid.Span(0, 40), small, pass), blendOp(braid.Span(0, 9), unspecified[int](a, 9), small), countOp(pass)),
 			mirrorOp(x.Range(), x, counting[int](a, 150), pass))
 	}},
+
+	// Loops that are blocked in time.
+	{name: "a blocked loop", task: blocked, has: []string{"acquire"}, build: func(a *arrays) braid.Op {
+		return braid.Repeat(passes, sweep(a, 30, 40))
+	}},
+	{name: "a blocked loop with room for one exchange", task: blocked, has: []string{"rims-fetched"}, limit: littleSharedMemory, build: func(a *arrays) braid.Op {
+		return braid.Repeat(passes, sweep(a, 30, 40))
+	}},
+	{name: "a blocked loop with totals", task: blocked, has: []string{"blocks-met"}, build: func(a *arrays) braid.Op { return summingLoop(a, 30, 40) }},
+	{name: "a blocked loop in one block", task: blocked, limit: noGridBarriers, build: func(a *arrays) braid.Op { return summingLoop(a, 30, 40) }},
+	{name: "a blocked loop that ends on a vote", task: blocked, has: []string{"acquire"}, build: func(a *arrays) braid.Op {
+		grid, isBurning := counting[int32](a, 30, 40), zeros[bool](a)
+		next, inner := zeros[int32](a, 30, 40), grid.Range().Inner(1)
+		return braid.DoWhile(isBurning, burnOp(inner, next, grid, isBurning), copyGridOp(inner, grid, next))
+	}},
+}
+
+func noGridBarriers(gpu *target.Target) { gpu.GridBarriers = false }
+
+// littleSharedMemory leaves a block, whose threads have one cell each, room for one area of exchange.
+func littleSharedMemory(gpu *target.Target) {
+	gpu.Blocking.MinThreads = gpu.Blocking.MaxThreads
+	gpu.Blocking.MaxPatchCells = 1
+	gpu.LaunchSharedBytes = 3<<10 + 768 // of which the planner sets 3 KiB aside
+}
+
+// sweep returns the ops of one sweep of a stencil over a new grid.
+func sweep(a *arrays, rows, cols int) braid.Op {
+	grid, next := counting[int32](a, rows, cols), zeros[int32](a, rows, cols)
+	inner := grid.Range().Inner(1)
+	return braid.Seq(spreadOp(inner, next, grid), copyGridOp(inner, grid, next))
+}
+
+// summingLoop returns a loop over a stencil whose result depends on the total of every sweep.
+func summingLoop(a *arrays, rows, cols int) braid.Op {
+	grid, next := counting[int32](a, rows, cols), zeros[int32](a, rows, cols)
+	inner, total := grid.Range().Inner(1), zeros[int](a)
+	return braid.Repeat(passes,
+		spreadOp(inner, next, grid), copyGridOp(inner, grid, next), sumGridOp(inner, grid, total), doubleOp(zeros[int](a), total))
 }
 
 // mirrorNest returns a nest over n indices that cannot fault. It needs a barrier before

@@ -68,7 +68,7 @@ func TestALoopThatYieldsKeepsTheSumBeforeAFault(t *testing.T) {
 
 func TestTheRecordOfManyFaultsDescribesOne(t *testing.T) {
 	const n = 500
-	dev := simulated(t, simgpu.Options{})
+	dev := scenario{}.simulated(t, simgpu.Options{})
 	x := Zeros[int](t, dev, 7)
 	from := Array(t, dev, Sequence(n, func(i int) int { return 1000 + i }))
 	reported := map[int]bool{}
@@ -88,7 +88,7 @@ func TestTheRecordOfManyFaultsDescribesOne(t *testing.T) {
 func TestEachPrintedLineArrivesWhole(t *testing.T) {
 	const n = 100
 	var output strings.Builder
-	dev := simulated(t, simgpu.Options{Output: &output})
+	dev := scenario{}.simulated(t, simgpu.Options{Output: &output})
 	x := Array(t, dev, Sequence(n, func(i int) int { return i }))
 	want := Sequence(n, func(i int) string { return fmt.Sprintln(i, -i, float32(i)/2, i == 1) })
 	slices.Sort(want)
@@ -115,7 +115,7 @@ func TestAFullLogLosesWholeLinesAndSaysSo(t *testing.T) {
 func TestNothingIsPrintedAfterAFailure(t *testing.T) {
 	var output strings.Builder
 	tr := &trial{scenario: scenario{task: launch, afterFailure: true}, t: t}
-	dev := simulated(t, simgpu.Options{Output: &output, Replace: tr.replace})
+	dev := scenario{}.simulated(t, simgpu.Options{Output: &output, Replace: tr.replace})
 	x := Zeros[int](t, dev, 100)
 	err := Run(t, dev, chatterOp(x.Range(), x))
 	if fault, ok := errors.AsType[*braid.Fault](err); !ok || fault.Kernel != "fail" || output.Len() > 0 {
@@ -129,7 +129,7 @@ func TestAFoldedLaunchDecidesOnceAndLast(t *testing.T) {
 		lastStage plan.Stage
 		seen      []byte // the low byte of the result, at each decision
 	)
-	dev := simulated(t, simgpu.Options{
+	dev := scenario{}.simulated(t, simgpu.Options{
 		Replace: func(task plan.Task) []plan.Task {
 			lastStage = task.(*plan.Folded).Stages[1]
 			return []plan.Task{task}

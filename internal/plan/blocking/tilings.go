@@ -21,15 +21,15 @@ const (
 	staticSharedBytes = 3 << 10 // of a block, for the loop's state and for the driver
 )
 
-// A Candidate is a tiling, with the cycles that the loop is estimated to take in it.
-type Candidate struct {
+// A candidate is a tiling, with the cycles that the loop is estimated to take in it.
+type candidate struct {
 	stencil.Tiling
 	Cycles float64
 }
 
 // A Verdict is the fastest tiling of a loop, and the cycles that the loop would take without any.
 type Verdict struct {
-	best  Candidate
+	best  candidate
 	plain float64
 }
 
@@ -45,7 +45,7 @@ func (l *Loop) Key() string {
 // Judge tries every tiling, which takes some milliseconds.
 func (l *Loop) Judge() *Verdict {
 	m := l.newModel()
-	v := &Verdict{best: Candidate{Cycles: math.Inf(1)}, plain: m.plainCycles()}
+	v := &Verdict{best: candidate{Cycles: math.Inf(1)}, plain: m.plainCycles()}
 	for c := range m.candidates {
 		if c.Cycles < v.best.Cycles {
 			v.best = c
@@ -71,7 +71,7 @@ func (v *Verdict) Tiling(limits *target.Blocking, isInner bool) (stencil.Tiling,
 }
 
 // candidates yields every tiling that the loop could have.
-func (m *model) candidates(yield func(Candidate) bool) {
+func (m *model) candidates(yield func(candidate) bool) {
 	blocks := m.blocks()
 	for _, patch := range m.patches() {
 		exchanges := m.sweep.Exchanges(m.rounds, patch)
@@ -169,8 +169,8 @@ func (m *model) registerPressure(t *stencil.Tiling) float64 {
 }
 
 // withSweeps yields a tiling of some shape for each number of sweeps that it has room for.
-func (m *model) withSweeps(t stencil.Tiling, exchanges []stencil.Exchange) iter.Seq[Candidate] {
-	return func(yield func(Candidate) bool) {
+func (m *model) withSweeps(t stencil.Tiling, exchanges []stencil.Exchange) iter.Seq[candidate] {
+	return func(yield func(candidate) bool) {
 		area := stencil.AreaFor(exchanges, t.Threads)
 		fields := m.sweep.ReductionFields()
 		sweep := m.sweepCosts(&t, exchanges)
@@ -193,7 +193,7 @@ func (m *model) withSweeps(t stencil.Tiling, exchanges []stencil.Exchange) iter.
 			if hasUseForMoreBlocks && tiles > m.limits.StaggerAboveWaves*t.Resident*multiprocessors {
 				t.StaggerCycles = int(2 * m.tileBytes(&t) / m.MemoryBytesPerCycle)
 			}
-			if !yield(Candidate{t, m.blockedCycles(&t, tiles, sweep)}) {
+			if !yield(candidate{t, m.blockedCycles(&t, tiles, sweep)}) {
 				return
 			}
 		}

@@ -45,7 +45,6 @@ func (o *optimiser) tryBlocking(loop *loopDraft) error {
 	}
 	verdict := o.cache.verdicts.get(analysed.Key(), analysed.Judge)
 	tiling, err := verdict.Tiling(&o.target.Blocking, loop.isInner)
-	tiling, err = experiment(analysed, tiling, err)
 	if err != nil {
 		return err
 	}
@@ -101,6 +100,3 @@ func (o *optimiser) bufferFor(s blocking.StandIn, loop *loopDraft) *plan.Buffer 
 	o.report.nameLike(buffer, s.For)
 	return buffer
 }
-
-// Added starts the line for memory that a blocked loop needs.
-const Added Outcome = "added"

@@ -40,6 +40,12 @@ func Unblocked(t testing.TB, dev *braid.Device) *braid.Device {
 	return dev
 }
 
+// MayBlock reports whether a device blocks the loops that allow it.
+func MayBlock(t testing.TB, dev *braid.Device) bool {
+	t.Helper()
+	return BlockingOf(t, dev).MaxSweeps > 0
+}
+
 // QueueOf returns a new queue of a device's back end, which the engine knows nothing of.
 func QueueOf(t testing.TB, dev *braid.Device) backend.Queue {
 	t.Helper()

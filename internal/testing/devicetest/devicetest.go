@@ -25,6 +25,18 @@ func Each(t *testing.T, test func(*testing.T, *braid.Device)) {
 	each(t, []string{"cpu", Interpreter, "cuda"}, test)
 }
 
+// EachUnblocked is Each with devices that are [Unblocked].
+func EachUnblocked(t *testing.T, test func(*testing.T, *braid.Device)) {
+	t.Helper()
+	Each(t, func(t *testing.T, dev *braid.Device) { test(t, Unblocked(t, dev)) })
+}
+
+// EachThatBlocks is Each without the devices that never block a loop in time.
+func EachThatBlocks(t *testing.T, test func(*testing.T, *braid.Device)) {
+	t.Helper()
+	each(t, []string{Interpreter, "cuda"}, test)
+}
+
 // Real is Each without the interpreter, for tests that are large or not about kernels.
 func Real(t *testing.T, test func(*testing.T, *braid.Device)) {
 	t.Helper()

@@ -113,14 +113,15 @@ func onGPUs(t *testing.T, test func(*testing.T, *braid.Device)) {
 	t.Run("simulated", func(t *testing.T) { test(t, simulated(t, func(*target.Target) {})) })
 	GPU(t, func(t *testing.T, dev *braid.Device) {
 		NeedsGridBarriers(t, dev)
-		test(t, dev)
+		test(t, Unblocked(t, dev))
 	})
 }
 
-// simulated returns a GPU of three multiprocessors whose target has been changed.
+// simulated returns a GPU of three multiprocessors whose target has been changed. It blocks no loop in time.
 func simulated(t *testing.T, change func(*target.Target)) *braid.Device {
 	t.Setenv("BRAID_OPT", "1")
 	options := simgpu.Options{Target: TinyTarget(3), Seed: Seed(t), RaceChecks: math.MaxInt64}
+	options.Target.Blocking = target.Blocking{}
 	change(&options.Target)
 	return Simulated(t, options)
 }

@@ -16,7 +16,7 @@ import (
 
 // sideBySide runs test with two ways to run ops at the same time: as the nodes of a graph, and on a stream each.
 func sideBySide(t *testing.T, test func(t *testing.T, dev *braid.Device, run func(...braid.Op))) {
-	always(t, func(t *testing.T, dev *braid.Device) {
+	evenIfBlocked(t, func(t *testing.T, dev *braid.Device) {
 		t.Run("nodes", func(t *testing.T) {
 			test(t, dev, func(ops ...braid.Op) {
 				g := braid.NewGraph(dev)
@@ -152,7 +152,7 @@ func failInPass(passes *int, fatal int) {
 }
 
 func TestAFaultLeavesUnwrittenElementsIntact(t *testing.T) {
-	always(t, func(t *testing.T, dev *braid.Device) {
+	evenIfBlocked(t, func(t *testing.T, dev *braid.Device) {
 		for fatal := 1; fatal <= 4; fatal++ {
 			g := newGrids(t, dev)
 			inner := g.a.Range().Inner(1)
@@ -183,7 +183,7 @@ func awaitCount(t *testing.T, dev *braid.Device, counter *braid.Array[int64]) {
 }
 
 func TestCancellingLeavesUnwrittenElementsIntact(t *testing.T) {
-	always(t, func(t *testing.T, dev *braid.Device) {
+	evenIfBlocked(t, func(t *testing.T, dev *braid.Device) {
 		g := newGrids(t, dev)
 		inner, passes, yes := g.a.Range().Inner(1), Zeros[int64](t, dev), Array(t, dev, []bool{true})
 		e := compile(t, dev, braid.While(yes, spreadOp(inner, g.next, g.a), copyBackOp(inner, g.a, g.next), addAtomicallyOp(passes)))
@@ -221,7 +221,7 @@ func poll(stop, polls *int64, again *bool) {
 }
 
 func TestAnotherStreamStopsALoopAtomically(t *testing.T) {
-	always(t, func(t *testing.T, dev *braid.Device) {
+	evenIfBlocked(t, func(t *testing.T, dev *braid.Device) {
 		n := slices.Max(sizes(dev))
 		x, y := counting(t, dev, n), Zeros[int](t, dev, n)
 		stop, polls, again := Zeros[int64](t, dev), Zeros[int64](t, dev), Zeros[bool](t, dev)

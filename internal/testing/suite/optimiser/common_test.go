@@ -30,10 +30,21 @@ func tick(n *int, limit int, again *bool) {
 	*again = *n < limit
 }
 
-// always runs test on every device, with the optimiser on and off.
+// always runs test on every device, with the optimiser on and off. No loop is
+// blocked in time, which would take the place of the rewrites that are tested here.
 func always(t *testing.T, test func(*testing.T, *braid.Device)) {
 	t.Helper()
-	OnAndOff(t, func(t *testing.T) { Each(t, test) })
+	OnAndOff(t, func(t *testing.T) { EachUnblocked(t, test) })
+}
+
+// evenIfBlocked is always, and then runs test where loops may be blocked in time.
+func evenIfBlocked(t *testing.T, test func(*testing.T, *braid.Device)) {
+	t.Helper()
+	always(t, test)
+	t.Run("blocked", func(t *testing.T) {
+		t.Setenv("BRAID_OPT", "1")
+		EachThatBlocks(t, test)
+	})
 }
 
 // sizes returns lengths that take one block of threads, several, and more than fill a GPU.
@@ -56,12 +67,16 @@ func compile(t *testing.T, dev *braid.Device, ops ...braid.Op) *braid.Exec {
 // says checks for phrases in what the optimiser says, and for the absence of those
 // that start with "no ". It passes over those that need IR on a device that runs Go, and
 // those that need a persistent loop of several blocks on a GPU that cannot have one.
+// It asks nothing of a loop that is blocked in time.
 func says(t *testing.T, dev *braid.Device, e *braid.Exec, phrases ...string) {
 	t.Helper()
 	text, err := e.Explain()
 	OK(t, err)
 	if !Optimising() {
 		phrases = []string{"the optimiser is off"}
+	}
+	if MayBlock(t, dev) && strings.HasPrefix(text, "blocked:") {
+		return
 	}
 	for _, phrase := range phrases {
 		phrase, absent := strings.CutPrefix(phrase, "no ")

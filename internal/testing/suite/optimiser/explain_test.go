@@ -10,10 +10,10 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 )
 
-// optimising runs test on every device, with the optimiser on.
+// optimising runs test on every device, with the optimiser on, and no loop blocked in time.
 func optimising(t *testing.T, test func(*testing.T, *braid.Device)) {
 	t.Setenv("BRAID_OPT", "1")
-	Each(t, test)
+	EachUnblocked(t, test)
 }
 
 // reasons returns the lines of an explanation that say what was left unchanged.

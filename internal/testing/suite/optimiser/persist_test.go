@@ -183,8 +183,7 @@ func TestALoopThatDoesNotFitRunsAsWritten(t *testing.T) {
 }
 
 func TestTheOptimisedPlanIsDrawn(t *testing.T) {
-	t.Setenv("BRAID_OPT", "1")
-	Each(t, func(t *testing.T, dev *braid.Device) {
+	optimising(t, func(t *testing.T, dev *braid.Device) {
 		NeedsGridBarriers(t, dev)
 		j := newJacobi(t, dev, 100, 37, 0.01)
 		var picture strings.Builder

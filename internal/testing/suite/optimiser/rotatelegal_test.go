@@ -111,7 +111,7 @@ func TestEachBrokenConditionKeepsItsCopy(t *testing.T) {
 	} {
 		t.Run(condition, func(t *testing.T) {
 			const passes = 9
-			dev := Limited(t, func(*target.Target) {})
+			dev := Unblocked(t, Limited(t, func(*target.Target) {}))
 			looped, unrolled := newTrio(t, dev), newTrio(t, dev)
 			e := compile(t, dev, braid.Repeat(passes, test.body(looped)...))
 			says(t, dev, e, "is still copied to", test.reason)

@@ -69,7 +69,7 @@ func TestJacobiOnLesserDevices(t *testing.T) {
 			[]string{"no rotated:", "no persistent:", "cost less than choosing", "cannot make blocks wait"},
 		},
 	} {
-		dev := Limited(t, test.limit)
+		dev := Unblocked(t, Limited(t, test.limit))
 		j := newJacobi(t, dev, 100, 37, 0.01)
 		again := Zeros[bool](t, dev)
 		e := compile(t, dev, braid.DoWhile(again, j.sweep, tickOp(Zeros[int](t, dev), 3, again)))

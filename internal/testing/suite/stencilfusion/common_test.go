@@ -10,12 +10,13 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/plan/optimise"
 	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/target"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
 var randomPrograms = flag.Uint64("programs", 12, "how many random programs each such test runs")
 
-// optimised returns the graph that the optimiser of a large GPU makes of some ops, without folding. The cache may be nil.
+// optimised returns the graph that the optimiser of a large GPU makes of some ops, without folding or blocking in time. The cache may be nil.
 func optimised(t *testing.T, cache *optimise.Cache, ops ...braid.Op) *plan.Graph {
 	t.Helper()
 	task, _ := core.Op(braid.Seq(ops...)).Task()
@@ -23,6 +24,7 @@ func optimised(t *testing.T, cache *optimise.Cache, ops ...braid.Op) *plan.Graph
 	OK(t, err)
 	gpu := GPUTarget(128, 2048)
 	gpu.Folding = false
+	gpu.Blocking = target.Blocking{}
 	return optimise.Plan(p, &gpu, cmp.Or(cache, new(optimise.Cache)), optimise.Options{}).Graph
 }
 
@@ -75,12 +77,23 @@ type program struct {
 }
 
 // checkAll runs each program on every device. It must leave the bytes that its ops do when a stream gets them one by one.
+// What the optimiser says counts where it does not block loops in time.
 func checkAll(t *testing.T, programs []program) {
 	t.Setenv("BRAID_OPT", "1")
-	Each(t, func(t *testing.T, dev *braid.Device) {
+	EachUnblocked(t, func(t *testing.T, dev *braid.Device) {
 		for _, p := range programs {
 			t.Run(p.name, func(t *testing.T) { p.check(t, dev) })
 		}
+	})
+	t.Run("blocked", func(t *testing.T) {
+		EachThatBlocks(t, func(t *testing.T, dev *braid.Device) {
+			for _, p := range programs {
+				if p.passes > 0 {
+					p.says = nil
+					t.Run(p.name, func(t *testing.T) { p.check(t, dev) })
+				}
+			}
+		})
 	})
 }
 

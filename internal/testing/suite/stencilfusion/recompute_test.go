@@ -222,6 +222,7 @@ func TestWhatIsNotRecomputed(t *testing.T) {
 func TestALargeLaunchIsSplitIntoItsInnerIndicesAndARim(t *testing.T) {
 	t.Setenv("BRAID_OPT", "1")
 	dev := Limited(t, func(gpu *target.Target) {
+		gpu.Blocking = target.Blocking{}
 		gpu.StencilFusion.RimInstructions = 1
 		gpu.StencilFusion.LeastIndices = 1
 	})

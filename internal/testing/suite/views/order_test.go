@@ -128,7 +128,7 @@ func smooth(i, j kernel.Index, next, a kernel.Mat[int32]) {
 
 func TestReshapedGridsRotate(t *testing.T) {
 	t.Setenv("BRAID_OPT", "1")
-	Each(t, func(t *testing.T, dev *braid.Device) {
+	EachUnblocked(t, func(t *testing.T, dev *braid.Device) {
 		const passes = 21
 		rows, cols := 300, 400
 		if dev.Info().Name == Interpreter {
