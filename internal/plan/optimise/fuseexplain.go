@@ -123,7 +123,7 @@ func (e fusionExplainer) explainSingle(later *group) {
 		if earlier.fused == nil || !earlier.hasIndices() {
 			continue
 		}
-		if _, why := e.joined(earlier.fused, later.fused); why.kind == anchorMayFault || why.kind == accessesClash {
+		if _, why := e.joined(earlier.fused, later.fused); why.kind == anchorMayFault || why.kind == followsFault || why.kind == accessesClash {
 			e.explainObstacle(earlier, later, why)
 		}
 	}
@@ -150,6 +150,8 @@ func (e fusionExplainer) explainObstacle(earlier, later *group, why obstacle) {
 		reason = "a kernel that recomputes is launched in pieces, so only one over the same range that neither reduces nor may fault can join it"
 	case anchorMayFault:
 		reason = fmt.Sprintf("%s may fault, and the fault would name an index that is not its own; launch it over a range of just its cell", why.part.Code.IR.Name)
+	case followsFault:
+		reason = fmt.Sprintf("%s may fault, and nothing over another range may run after a fault; clamp the indices that depend on data", why.part.Code.IR.Name)
 	default:
 		reason = fmt.Sprintf("%s also writes a reduction's target, a condition or a count; do that in a kernel of its own", why.part.Code.IR.Name)
 	}

@@ -65,6 +65,7 @@ const (
 	smallPartIsSlow              // it has loops or local arrays, and few of the indices
 	anchorMayFault               // a part that would be anchored has a check that is not proved, or a panic
 	anchorSteers                 // a part that would be anchored writes a reduction, a condition or a count
+	followsFault                 // an earlier part over another range may fault, which must keep the launch from running
 	accessesClash
 	preventsSplit // the launch must be split to pay, and then could not be
 	kernelTooLarge
@@ -164,6 +165,11 @@ func (o *optimiser) checkFit(f *fusedLaunch, how fit) obstacle {
 	for _, part := range all {
 		if kind := o.checkGuardedPart(part, indices); kind != noObstacle {
 			return obstacle{kind: kind, part: part.Stage}
+		}
+	}
+	for _, part := range earlier {
+		if !part.SameIndices(last.Launch) && o.mayFault(part.Launch) {
+			return obstacle{kind: followsFault, part: part.Stage}
 		}
 	}
 	return obstacle{}
