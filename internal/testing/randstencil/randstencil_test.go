@@ -17,8 +17,11 @@ import (
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 )
 
-// defaultPrograms are enough for every rewrite to fire.
-const defaultPrograms = 120
+// These many programs are enough for every rewrite to fire. On a real GPU some rewrites seldom pay.
+const (
+	defaultPrograms = 120
+	enoughOnAGPU    = 2000
+)
 
 // timeout turns a hang into a failure.
 const timeout = time.Minute
@@ -29,26 +32,24 @@ var (
 	shard    = flag.String("shard", "0/1", "i/n runs every nth of the programs, starting with the one numbered i from 0")
 	workers  = flag.Int("workers", runtime.GOMAXPROCS(0), "how many to run at a time")
 	large    = flag.Bool("large", false, "use the sizes of a GPU on every device")
+
+	multiprocessors = flag.Int("multiprocessors", 0, "block loops as if the GPU had so few, which gives small grids the tiles of large ones")
 )
 
 // A rewrite is known by the lines of Explain that have a prefix and mention a phrase.
-type rewrite struct {
-	prefix, phrase string
-	// isRequired is set if the test fails when the rewrite never fires on a GPU, real or simulated.
-	isRequired bool
-}
+type rewrite struct{ prefix, phrase string }
 
 var rewrites = [...]rewrite{
-	{"fused:", "", true},
-	{"fused:", "with guards", true},
-	{"recomputed:", "", true},
-	{"tiled:", "", false},
-	{"blocked:", "", false},
-	{"rotated:", "", true},
-	{"rotated:", "border", true},
-	{"persistent:", "", true},
-	{"persistent: the nest at", "", true},
-	{"", "in one block", true},
+	{"fused:", ""},
+	{"fused:", "with guards"},
+	{"recomputed:", ""},
+	{"tiled:", ""},
+	{"blocked:", ""},
+	{"rotated:", ""},
+	{"rotated:", "border"},
+	{"persistent:", ""},
+	{"persistent: the nest at", ""},
+	{"", "in one block"},
 }
 
 func (r rewrite) String() string { return strings.TrimSpace(r.prefix + " " + r.phrase) }
@@ -147,6 +148,9 @@ func TestOptimisingChangesNoByte(t *testing.T) {
 	t.Setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1")
 	chosen, cpu := seeds(t), openOracle(t)
 	Each(t, func(t *testing.T, dev *braid.Device) {
+		if *multiprocessors > 0 {
+			BlockingOf(t, dev).Multiprocessors = *multiprocessors
+		}
 		scale, sizeFlag := Small, ""
 		if *large || IsGPU(dev) {
 			scale, sizeFlag = Large, " -large"
@@ -182,11 +186,12 @@ func TestOptimisingChangesNoByte(t *testing.T) {
 		all.Wait()
 		t.Logf("on %v, %v", dev, &passed)
 
-		if t.Failed() || len(chosen) < defaultPrograms || !RunsIR(dev) || !Optimising() {
+		areTooFew := len(chosen) < defaultPrograms || IsGPU(dev) && len(chosen) < enoughOnAGPU
+		if t.Failed() || areTooFew || !RunsIR(dev) || !Optimising() {
 			return
 		}
 		for i, r := range rewrites {
-			if r.isRequired && passed.rewritten[i].Load() == 0 {
+			if passed.rewritten[i].Load() == 0 {
 				t.Errorf("Explain says %q of no program", r)
 			}
 		}
