@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
-	"github.com/braid-gpu/braid/internal/compile/region"
 )
 
 // ScratchBytes returns the memory that the loop needs. It must be zero before the first launch.
@@ -28,8 +27,6 @@ func (loop *BlockedLoop) totalsBytes() int {
 }
 
 func (loop *BlockedLoop) warps() int { return loop.Tiling.Threads.Size() / ir.WarpSize }
-
-func (b *blockedWriter) scratch() pointer { return global(b.programWord(Scratch)) }
 
 // gridRow returns the number of the row that follows those of the warps.
 func (b *blockedWriter) gridRow() *ir.Value { return b.u32(b.warps()) }
@@ -116,40 +113,11 @@ func (b *blockedWriter) combineBlocks(step *stepWriter, turn, sweep *ir.Value) {
 	step.combineAcrossBlocks(b.builtin(ir.PlaceLane), slotOf, b.MaxBlocks)
 }
 
-// combineAcrossBlocks has one warp combine what all blocks have saved, lane n taking blocks
-// n, n+32 and so on. It has no branches, so that all its reads are in flight together.
-func (s *stageWriter) combineAcrossBlocks(lane *ir.Value, slotOf func(block *ir.Value) pointer, maxBlocks int) {
-	type part struct {
-		of     *reduction
-		fields []*ir.Value
-	}
-	var parts []part
-	for first := 0; first < maxBlocks; first += ir.WarpSize {
-		block := s.plus(lane, first)
-		exists := s.less(block, s.builtin(ir.PlaceGridSize))
-		slot := slotOf(s.choose(exists, block, s.u32(0)))
-		for _, r := range s.reductions {
-			fields := s.readSaved(r, ir.Uncached, slot)
-			for i, f := range r.fields {
-				fields[i] = s.choose(exists, fields[i], s.Const(f.Type, f.Identity))
-			}
-			parts = append(parts, part{r, fields})
-		}
-	}
-	s.resetReductions()
-	for _, p := range parts {
-		s.combine(p.of, p.fields)
-	}
-	s.combineLanes(ir.WarpSize)
-}
-
 // awaitBlocks has a block's first thread wait for all others, and note the reasons to stop on which they agree.
 func (b *blockedWriter) awaitBlocks(turn *ir.Value) {
-	following := b.choose(b.equal(turn, b.u32(turns-1)), b.u32(0), b.plus(turn, 1))
+	following := b.turnAfter(turn)
 	counter := b.element(b.scratch(), turn, counterBytes)
-	ticket := b.choose(b.get(ir.Bool, hasFailedOffset), b.u64(1+1<<(tallyBits*stopTally)), b.u64(1))
-	callsTime := b.and(b.hasRunLongEnough(), b.isFirstBlock())
-	ticket = b.or(ticket, b.choose(callsTime, b.u64(timeUpBit), b.u64(0)))
+	ticket := b.plainTicket(stopReasons{failed: b.get(ir.Bool, hasFailedOffset), timeIsUp: b.hasRunLongEnough()})
 	b.If(b.isFirstBlock(), func() {
 		next := b.element(b.scratch(), following, counterBytes)
 		b.write(ir.Relaxed, next, b.u64(0))
@@ -163,20 +131,11 @@ func (b *blockedWriter) awaitBlocks(turn *ir.Value) {
 	}
 	b.modify("add", ir.Void, ir.Release, counter, ticket)
 
-	var count *ir.Value
-	tally := func(which int) *ir.Value {
-		return b.and(b.convert(ir.U32, b.shiftRight(count, b.u64(tallyBits*which))), b.u32(MaxLoopBlocks))
-	}
-	b.Loop(func(poll *region.Label) {
-		read := access(ir.Read, ir.U64, ir.Acquire, counter)
-		read.Text = string(GridArrived)
-		count = b.Emit(read)
-		b.breakUnless(b.unequal(tally(arrivedTally), b.builtin(ir.PlaceGridSize)), poll)
-	})
+	agreed := b.agreedReasons(b.awaitArrivals(counter))
 	for _, v := range b.votes {
 		b.Set(v.sweeps, b.read(ir.U32, ir.Relaxed, gridVote(counter, v)))
 	}
 	b.set(turnOffset, following)
-	b.set(hasFailedOffset, b.nonZero(tally(stopTally)))
-	b.set(timeIsUpOffset, b.nonZero(b.and(count, b.u64(timeUpBit))))
+	b.set(hasFailedOffset, agreed.failed)
+	b.set(timeIsUpOffset, agreed.timeIsUp)
 }

@@ -151,7 +151,7 @@ func (s Stage) usesOnlyScalars() bool {
 // savedTurn returns where one launch of the loop leaves the next one its turn.
 func (l *loopWriter) savedTurn() pointer { return l.scratch().at(savedTurnOffset) }
 
-func (l *loopWriter) scratch() pointer { return global(l.programWord(Scratch)) }
+func (w *writer) scratch() pointer { return global(w.programWord(Scratch)) }
 
 // stopReasons holds the two Bools that can end a loop whatever its condition says.
 type stopReasons struct {
@@ -239,7 +239,7 @@ func (l *loopWriter) planExchange(turn *ir.Value) (e exchange) {
 // meetBlocks waits for all blocks, and leaves the grid's totals in the first lane.
 // It takes the block's own reasons to stop, and returns those on which all blocks agree.
 func (l *loopWriter) meetBlocks(turn *ir.Value, own stopReasons) stopReasons {
-	following := l.choose(l.equal(turn, l.u32(turns-1)), l.u32(0), l.plus(turn, 1))
+	following := l.turnAfter(turn)
 	counter := l.element(l.scratch(), turn, counterBytes)
 	e := l.planExchange(turn)
 	ticket := l.ticket(own, e.votes)
@@ -263,9 +263,30 @@ func (l *loopWriter) meetBlocks(turn *ir.Value, own stopReasons) stopReasons {
 		l.Set(r.totals[0], l.unequal(anyDiffers, l.identityOf(r)))
 	}
 	for _, results := range e.saved {
-		results.stage.combineBlockTotals(results.slots, l.spec.MaxBlocks)
+		slotOf := func(block *ir.Value) pointer { return results.stage.slot(results.slots, block) }
+		results.stage.combineAcrossBlocks(l.builtin(ir.PlaceThread), slotOf, l.spec.MaxBlocks)
 	}
-	return stopReasons{failed: l.nonZero(l.tally(count, stopTally)), timeIsUp: l.nonZero(l.and(count, l.u64(timeUpBit)))}
+	return l.agreedReasons(count)
+}
+
+// turnAfter returns the turn of the next grid barrier.
+func (w *writer) turnAfter(turn *ir.Value) *ir.Value {
+	return w.choose(w.equal(turn, w.u32(turns-1)), w.u32(0), w.plus(turn, 1))
+}
+
+// plainTicket returns what a block adds to the counter if it has no votes.
+func (w *writer) plainTicket(own stopReasons) *ir.Value {
+	ticket := w.choose(own.failed, w.u64(oneIn(arrivedTally)+oneIn(stopTally)), w.u64(oneIn(arrivedTally)))
+	callsTime := w.and(own.timeIsUp, w.isFirstBlock())
+	return w.or(ticket, w.choose(callsTime, w.u64(timeUpBit), w.u64(0)))
+}
+
+// oneIn returns the counter that has a one in some tally.
+func oneIn(tally int) int { return 1 << (tallyBits * tally) }
+
+// agreedReasons returns those in the value of a counter to which all blocks have added.
+func (w *writer) agreedReasons(count *ir.Value) stopReasons {
+	return stopReasons{failed: w.nonZero(w.tally(count, stopTally)), timeIsUp: w.nonZero(w.and(count, w.u64(timeUpBit)))}
 }
 
 // identityOf returns the total of a reduction of bools to which nothing has been added.
@@ -273,46 +294,43 @@ func (w *writer) identityOf(r *reduction) *ir.Value { return w.Const(ir.Bool, r.
 
 // ticket returns what the block adds to the counter.
 func (l *loopWriter) ticket(own stopReasons, votes []*reduction) *ir.Value {
-	one := func(tally int) int { return 1 << (tallyBits * tally) }
-	ticket := l.choose(own.failed, l.u64(one(arrivedTally)+one(stopTally)), l.u64(one(arrivedTally)))
-	callsTime := l.and(own.timeIsUp, l.isFirstBlock())
-	ticket = l.or(ticket, l.choose(callsTime, l.u64(timeUpBit), l.u64(0)))
+	ticket := l.plainTicket(own)
 	for i, r := range votes {
 		differs := l.unequal(l.Get(r.totals[0]), l.identityOf(r))
-		ticket = l.add(ticket, l.choose(differs, l.u64(one(firstVoteTally+i)), l.u64(0)))
+		ticket = l.add(ticket, l.choose(differs, l.u64(oneIn(firstVoteTally+i)), l.u64(0)))
 	}
 	return ticket
 }
 
 // tally returns one of those in the value of a counter.
-func (l *loopWriter) tally(count *ir.Value, which int) *ir.Value {
-	shifted := l.convert(ir.U32, l.shiftRight(count, l.u64(tallyBits*which)))
-	return l.and(shifted, l.u32(MaxLoopBlocks))
+func (w *writer) tally(count *ir.Value, which int) *ir.Value {
+	shifted := w.convert(ir.U32, w.shiftRight(count, w.u64(tallyBits*which)))
+	return w.and(shifted, w.u32(MaxLoopBlocks))
 }
 
 // awaitArrivals returns the value of a counter once every block has added its ticket.
-func (l *loopWriter) awaitArrivals(counter pointer) (count *ir.Value) {
-	l.Loop(func(poll *region.Label) {
+func (w *writer) awaitArrivals(counter pointer) (count *ir.Value) {
+	w.Loop(func(poll *region.Label) {
 		read := access(ir.Read, ir.U64, ir.Acquire, counter)
 		read.Text = string(GridArrived)
-		count = l.Emit(read)
-		l.breakUnless(l.unequal(l.tally(count, arrivedTally), l.builtin(ir.PlaceGridSize)), poll)
+		count = w.Emit(read)
+		w.breakUnless(w.unequal(w.tally(count, arrivedTally), w.builtin(ir.PlaceGridSize)), poll)
 	})
 	return count
 }
 
-// combineBlockTotals has one warp combine what all blocks have saved, lane n taking blocks
+// combineAcrossBlocks has one warp combine what all blocks have saved, lane n taking blocks
 // n, n+32 and so on. It has no branches, so that all its reads are in flight together.
-func (s *stageWriter) combineBlockTotals(slots pointer, maxBlocks int) {
+func (s *stageWriter) combineAcrossBlocks(lane *ir.Value, slotOf func(block *ir.Value) pointer, maxBlocks int) {
 	type part struct {
 		of     *reduction
 		fields []*ir.Value
 	}
 	var parts []part
 	for first := 0; first < maxBlocks; first += ir.WarpSize {
-		block := s.plus(s.builtin(ir.PlaceThread), first)
+		block := s.plus(lane, first)
 		exists := s.less(block, s.builtin(ir.PlaceGridSize))
-		slot := s.slot(slots, s.choose(exists, block, s.u32(0)))
+		slot := slotOf(s.choose(exists, block, s.u32(0)))
 		for _, r := range s.reductions {
 			fields := s.readSaved(r, ir.Uncached, slot)
 			for i, f := range r.fields {
