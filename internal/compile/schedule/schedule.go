@@ -21,6 +21,7 @@
 // [Kernel] schedules one kernel. [Folded], [Persistent] and [PersistentNest] join several, which are then called
 // stages. A kernel that takes a kernel.Thread needs no tiles, but has barriers and warps (threads.go).
 // One whose number of indices is in device memory finds them as prefix.go says.
+// [Blocked] runs the sweeps of a stencil loop on one tile after another (blocked.go).
 //
 // What a launch must pass is in arguments.go and layout.go, and the memory through which a program reports
 // to the host is in report.go. No program traps, since that would ruin the device's context.

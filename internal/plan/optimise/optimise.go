@@ -1,11 +1,12 @@
 // Package optimise rewrites a plan so that it moves less memory and launches less.
 //
 // pipeline.go lists the passes in their order, and is the place to start reading.
-// There are four rewrites, each in a file that opens with an example:
+// Each rewrite is in a file that opens with an example:
 //
-//   - fuse.go makes one launch of several.
+//   - fuse.go makes one launch of several, with fuseguards.go where their ranges differ, and fuserecompute.go where one reads neighbours.
+//   - block.go runs several sweeps of a stencil for each pass over memory.
 //   - rotate.go removes a loop's copies, by letting arrays trade buffers.
-//   - persist.go turns a whole loop into one kernel.
+//   - persist.go turns a whole loop into one kernel, and nest.go takes in the loops and branches within it.
 //   - fold.go runs a kernel that has no indices at the end of its neighbour.
 //
 // Each is legal by the accesses of the tasks alone. It changes no byte of any array
