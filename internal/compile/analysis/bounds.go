@@ -39,9 +39,6 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 	if !v.Type.IsInt() {
 		return everything
 	}
-	if value, isKnown := b.passed(v); isKnown {
-		return exactly(value)
-	}
 	switch v.Op {
 	case ir.Const:
 		return exactly(int64(v.Imm))
@@ -57,8 +54,11 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 	case ir.Extent:
 		return exactly(int64(b.facts.Args[v.Param].Extents[v.Imm]))
 	case ir.Load:
-		if p := &b.params[v.Param]; p.Role == ir.Table {
+		switch p := &b.params[v.Param]; p.Role {
+		case ir.Table:
 			return loadedFrom(p, v.Type, b.under(g, v.Args[0]))
+		case ir.Scalar:
+			return b.passed(v, b.under(g, v.Args[0]))
 		}
 	case ir.OnesCount, ir.LeadingZeros:
 		return interval{0, int64(8 * v.Type.Size())}
@@ -78,31 +78,41 @@ func (b *bounds) compute(g *guard, v *ir.Value) interval {
 	return apply(v.Op, v.Type, x, y)
 }
 
-// passed returns the value of v if it is among the Scalars of the facts.
-func (b *bounds) passed(v *ir.Value) (value int64, isKnown bool) {
-	if len(b.facts.Scalars) == 0 {
-		return 0, false
+// passed returns an interval for a bool argument, or for a load from an aggregate
+// that is passed by value. It takes the offsets that the scalar may have.
+func (b *bounds) passed(v *ir.Value, offsets interval) interval {
+	size := int64(v.Type.Size())
+	offsets = offsets.intersect(interval{0, int64(b.params[v.Param].Size()) - size}) // a check has excluded the others
+	if offsets.isEmpty() {
+		return nothing
 	}
-	place, hasPlace := scalarPlaceOf(b.params, v)
-	if !hasPlace {
-		return 0, false
-	}
-	for _, scalar := range b.facts.Scalars {
-		if scalar.ScalarPlace == place {
-			return int64(scalar.Bits), true
+	values := nothing
+	for offset := offsets.lo / size * size; offset <= offsets.hi; offset += size {
+		place := ir.ScalarPlace{Param: v.Param, Offset: int(offset), Type: v.Type}
+		at := slices.IndexFunc(b.facts.Scalars, func(s ir.ScalarFacts) bool { return s.ScalarPlace == place })
+		if at < 0 {
+			return anyNumber(v.Type)
 		}
+		values = values.union(exactly(int64(b.facts.Scalars[at].Bits)))
 	}
-	return 0, false
+	return values
 }
 
-// outcome returns that of a condition, if it is a bool among the Scalars of the facts, or the negation of one.
+// outcome returns that of a condition, if it is a bool at a fixed place among the Scalars of the facts, or the negation of one.
 func (b *bounds) outcome(condition *ir.Value) (outcome, isKnown bool) {
 	if condition.Op == ir.Not {
 		outcome, isKnown = b.outcome(condition.Args[0])
 		return !outcome, isKnown
 	}
-	value, isKnown := b.passed(condition)
-	return value != 0, isKnown
+	values := undecided.span
+	switch {
+	case !isPassedScalar(b.params, condition):
+	case condition.Op == ir.Arg:
+		values = b.passed(condition, exactly(0))
+	case condition.Args[0].Op == ir.Const:
+		values = b.passed(condition, exactly(int64(condition.Args[0].Imm)))
+	}
+	return values == exactly(1), values.isExact()
 }
 
 // targetFor returns which target of a Branch, or which side of a Select, an outcome chooses.

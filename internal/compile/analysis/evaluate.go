@@ -21,9 +21,6 @@ const maxQuotientSteps = 3
 
 // evaluate returns the number of an instruction whose result is an integer or a bool, and whose block has the guard g.
 func (s *survey) evaluate(g *guard, v *ir.Value) number {
-	if value, isKnown := s.launch.passed(v); isKnown {
-		return constant(value)
-	}
 	switch {
 	case v.Op == ir.Const:
 		return constant(int64(v.Imm))
@@ -33,6 +30,11 @@ func (s *survey) evaluate(g *guard, v *ir.Value) number {
 		return s.number(scale, exactly(0), s.indices(int(v.Imm)))
 	case v.Op == ir.Select:
 		return s.choose(g, v)
+	case v.Op == ir.Arg && v.Type == ir.Bool:
+		return plain(s.launch.passed(v, exactly(0)))
+	case isPassedScalar(s.kernel.Params, v):
+		offset := s.under(g, v.Args[0])
+		return plain(s.launch.passed(v, offset.span)).withCut(offset.cut)
 	case v.Op == ir.Load && s.kernel.Params[v.Param].Role == ir.Table:
 		offset := s.under(g, v.Args[0])
 		loaded := loadedFrom(&s.kernel.Params[v.Param], v.Type, offset.span)

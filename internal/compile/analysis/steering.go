@@ -97,26 +97,56 @@ func (s *sourceSet) add(values ...*ir.Value) {
 
 func (s *sourceSet) hasVariable(v *ir.Value) bool { return s.has[v.ID] && v.Op != ir.Const }
 
-// places returns the different places that the set's values are read from.
+// places returns the different places that the set's values may be read from.
 func (s *sourceSet) places() (places []ir.ScalarPlace) {
 	for v := range s.kernel.Instrs() {
-		place, hasPlace := scalarPlaceOf(s.kernel.Params, v)
-		if hasPlace && s.has[v.ID] && !slices.Contains(places, place) {
-			places = append(places, place)
+		if !s.has[v.ID] || !isPassedScalar(s.kernel.Params, v) {
+			continue
+		}
+		for _, offset := range offsetsOf(s.kernel, v) {
+			place := ir.ScalarPlace{Param: v.Param, Offset: offset, Type: v.Type}
+			// An unrolled loop may have a load that is out of range, behind a check that fails.
+			isInRange := 0 <= offset && offset <= s.kernel.Params[v.Param].Size()-v.Type.Size()
+			if isInRange && !slices.Contains(places, place) {
+				places = append(places, place)
+			}
 		}
 	}
 	return places
 }
 
-// scalarPlaceOf returns the place of v, if it is a bool argument or is loaded from a constant offset in an aggregate that is passed by value.
-func scalarPlaceOf(params []ir.Param, v *ir.Value) (place ir.ScalarPlace, exists bool) {
-	place = ir.ScalarPlace{Param: v.Param, Type: v.Type}
-	if v.Op != ir.Load || params[v.Param].Role != ir.Scalar {
-		return place, v.Op == ir.Arg && v.Type == ir.Bool
+// isPassedScalar reports whether v is a bool argument, or is loaded from an aggregate that is passed by value.
+func isPassedScalar(params []ir.Param, v *ir.Value) bool {
+	return v.Op == ir.Arg && v.Type == ir.Bool || v.Op == ir.Load && params[v.Param].Role == ir.Scalar
+}
+
+// maxChosenElements bounds an array whose elements are known although a variable chooses among them. Each lengthens the keys of every launch.
+const maxChosenElements = 32
+
+// offsetsOf returns those at which a passed scalar may be. For p.strides[axis] it takes them
+// from the check of axis. It may miss some, and the scalar is unknown in a launch that could read one of those.
+func offsetsOf(k *ir.Kernel, v *ir.Value) (offsets []int) {
+	if v.Op == ir.Arg {
+		return []int{0}
 	}
-	offset := v.Args[0]
-	place.Offset = int(offset.Imm)
-	// An unrolled loop may have a load that is out of range, behind a check that fails.
-	isInRange := 0 <= place.Offset && place.Offset <= params[v.Param].Bytes-v.Type.Size()
-	return place, offset.Op == ir.Const && isInRange
+	if v.Args[0].Op == ir.Const {
+		return []int{int(v.Args[0].Imm)}
+	}
+	index, first := v.Args[0].SplitOffset()
+	stride := uint64(1)
+	if index.Op == ir.Mul && index.Args[1].Op == ir.Const {
+		index, stride = index.Args[0], index.Args[1].Imm
+	}
+	for check := range k.Instrs() {
+		if check.Op != ir.CheckIndex || check.Args[0] != index {
+			continue
+		}
+		if length := check.Args[1]; length.Op == ir.Const && length.Imm <= maxChosenElements {
+			for i := range length.Imm {
+				offsets = append(offsets, int(first+i*stride))
+			}
+			break
+		}
+	}
+	return offsets
 }

@@ -21,7 +21,8 @@ const (
 var fields = []ir.ScalarPlace{
 	{Param: structParam, Offset: 0, Type: ir.I64},
 	{Param: structParam, Offset: 8, Type: ir.I16},
-	{Param: structParam, Offset: 10, Type: ir.Bool},
+	{Param: structParam, Offset: 10, Type: ir.I16},
+	{Param: structParam, Offset: 12, Type: ir.Bool},
 }
 
 // A passedStruct is the memory of that struct.
@@ -52,6 +53,10 @@ func randomSteeredKernel(r *rand.Rand) (*ir.Kernel, error) {
 			g.values = append(g.values, g.as(ir.I64, v))
 		}
 	}
+	// This chooses between the two I16s.
+	which := g.Op(ir.And, ir.I64, pick(r, g.values...), g.Const(ir.I64, 1))
+	offset := g.Op(ir.Add, ir.I64, g.Op(ir.Mul, ir.I64, which, g.Const(ir.I64, 2)), g.Const(ir.I64, 8))
+	g.values = append(g.values, g.as(ir.I64, g.Emit(ir.Value{Op: ir.Load, Type: ir.I16, Param: structParam, Args: []*ir.Value{offset}})))
 	return g.finish()
 }
 

@@ -20,6 +20,7 @@ var _braidTestFiles embed.FS
 var (
 	_ bool    = guard.Basic{}.Bool
 	_ float32 = guard.Basic{}.Float32
+	_ float64 = guard.Basic{}.Float64
 	_ int     = guard.Basic{}.Int
 	_ int16   = guard.Basic{}.Int16
 	_ len.Builtin
@@ -28,7 +29,9 @@ var (
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . steering embedded
+	has along 19bb861aee48c53a github.com/braid-gpu/braid/kernel
 	has blend 6303ad741b3c92a9 github.com/braid-gpu/braid/kernel
+	has layout b574df6d836dd0d2
 	has params f6f13207ff763c8f
 	has params.at ae912fd58ea8b4f6
 	has pick 1178da6e074b2122 github.com/braid-gpu/braid/kernel
@@ -37,10 +40,11 @@ package . steering embedded
 	has shifted 8b5c6b2cbe87b937 github.com/braid-gpu/braid/kernel
 	lacks bool
 	lacks float32
+	lacks float64
 	lacks int
 	lacks int16
 	lacks len
-	file steering_test.go blend=1:30,20:31,37:32 params=1:19 params.at=1:27 pick=1:54,21:55,24:56,29:57,36:59 previous=1:45,19:46,24:47,31:48,38:50 raise=1:63,21:64,32:65,37:67 shifted=1:36,19:37,28:38,33:39,44:41
+	file steering_test.go along=1:68 blend=1:30,20:31,37:32 layout=1:62 params=1:19 params.at=1:27 pick=1:54,21:55,24:56,29:57,36:59 previous=1:45,19:46,24:47,31:48,38:50 raise=1:71,21:72,32:73,37:75 shifted=1:36,19:37,28:38,33:39,44:41
 `)
 
 // blendOp returns an op that runs blend for each index of r.
@@ -281,6 +285,51 @@ b3:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			pick(i, dst, src, offsets)
+		}
+	}
+})
+
+// alongOp returns an op that runs along for each index of r.
+func alongOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], l layout, axis int) braid.Op {
+	return _alongKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(l), abi.Value(axis))
+}
+
+var _alongKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "along" 1
+array "dst" i64 1
+array "src" i64 1
+scalar "l" 32
+scalar "axis" i64
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = const i64 3
+	v4 = const i64 8
+	v5 = arg i64 p3
+	line "along" 33
+	checkindex v5 v3
+	v6 = mul i64 v5 v4
+	v7 = add i64 v6 v4
+	v8 = load i64 p2 v7
+	v9 = add i64 v0 v8
+	line "along" 27
+	checkindex v9 v2
+	v10 = load i64 p1 v9
+	line "along" 24
+	checkindex v0 v1
+	store p0 v0 v10
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[int](chunk, 0)
+	src := abi.Slice[int](chunk, 1)
+	l := abi.Scalar[layout](chunk, 2)
+	axis := abi.Scalar[int](chunk, 3)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			along(i, dst, src, l, axis)
 		}
 	}
 })
