@@ -86,17 +86,17 @@ func TestIndicesThatMustRaceAreRefused(t *testing.T) {
 			op   braid.Op
 			says string
 		}{
-			"a transpose":         {transposeOp(a.Range(), a, a), "writes dst[0, 1] (race_test.go:16) and index [0 1] reads src[0, 1] (race_test.go:16)"},
-			"its own divisor":     {divideOp(x.Range(), x, x.View(braid.Span(0, 1))), "writes x[0] (race_test.go:19) and index [1] reads *by"},
-			"shifted views":       {doubleOp(eight, x.View(braid.Span(1, 9)), x), "writes dst[0] (kernels_test.go:17) and index [1] reads src[1]"},
-			"a step of a scan":    {scanStepOp(x.Range(), x, 4), "index [4] writes x[4] (race_test.go:24) and index [8] reads x[4] (race_test.go:24)"},
-			"a sum":               {addUpOp(x.Range(), x, one), "reads *total"},
-			"sums of rows":        {addRowsOp(a.Range(), y, a), "reads sums[0]"},
-			"different values":    {keepLastOp(eight, one), "and index [1] writes *last"},
-			"a stencil in place":  {smoothOp(inner, a, a), "reads src["},
-			"wrapping in place":   {rotateOp(x.Range(), x, x, -1), "reads src["},
-			"reversing twice":     {reverseOp(x.Range(), x), "x["},
-			"rows that overlap":   {numberRowsOp(braid.Box(braid.Span(0, 2), braid.Span(0, 4)), y, 3), "writes x[3]"},
+			"a transpose":        {transposeOp(a.Range(), a, a), "writes dst[0, 1] (race_test.go:16) and index [0 1] reads src[0, 1] (race_test.go:16)"},
+			"its own divisor":    {divideOp(x.Range(), x, x.View(braid.Span(0, 1))), "writes x[0] (race_test.go:19) and index [1] reads *by"},
+			"shifted views":      {doubleOp(eight, x.View(braid.Span(1, 9)), x), "writes dst[0] (kernels_test.go:17) and index [1] reads src[1]"},
+			"a step of a scan":   {scanStepOp(x.Range(), x, 4), "index [4] writes x[4] (race_test.go:24) and index [8] reads x[4] (race_test.go:24)"},
+			"a sum":              {addUpOp(x.Range(), x, one), "reads *total"},
+			"sums of rows":       {addRowsOp(a.Range(), y, a), "reads sums[0]"},
+			"different values":   {keepLastOp(eight, one), "and index [1] writes *last"},
+			"a stencil in place": {smoothOp(inner, a, a), "reads src["},
+			"wrapping in place":  {rotateOp(x.Range(), x, x, -1), "reads src["},
+			"reversing twice":    {reverseOp(x.Range(), x), "x["},
+			"rows that overlap":  {numberRowsOp(braid.Box(braid.Span(0, 2), braid.Span(0, 4)), y, 3), "writes x[3]"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				Fails(t, Run(t, dev, c.op), braid.ErrInvalid, "race_test.go", "has a race", c.says)

@@ -31,7 +31,7 @@ braid-source 2
 package . steering embedded
 	has along 19bb861aee48c53a github.com/braid-gpu/braid/kernel
 	has blend 6303ad741b3c92a9 github.com/braid-gpu/braid/kernel
-	has layout b574df6d836dd0d2
+	has layout 523e405313869ed5
 	has params f6f13207ff763c8f
 	has params.at ae912fd58ea8b4f6
 	has pick 1178da6e074b2122 github.com/braid-gpu/braid/kernel

@@ -60,7 +60,7 @@ func pick(i kernel.Index, dst, src []int, offsets [2]int) {
 }
 
 type layout struct {
-	scale   float64
+	_       float64
 	strides [3]int
 }
 
