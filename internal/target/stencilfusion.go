@@ -11,6 +11,8 @@ type StencilFusion struct {
 	LaunchInstructions int
 	// RimInstructions is the cost of a launch for one side of the rim around a range's inner indices.
 	RimInstructions int
+	// PassInstructions is how much more a pass of a loop costs if the loop is not persistent.
+	PassInstructions int
 	// LeastIndices is the size below which a launch gets no faster.
 	LeastIndices int
 	// ThreadInstructions is what it costs a thread to find its indices.
@@ -37,6 +39,8 @@ func (t *Thresholds) setStencilFusion(Properties) {
 		LaunchInstructions: 45 << 20,
 		// Its few threads each wait for one load after another, for about 6 µs.
 		RimInstructions: 180 << 20,
+		// Launching its kernels and deciding on the next pass take about as long.
+		PassInstructions: 180 << 20,
 		// With fewer, a multiprocessor waits for each instruction of its few warps.
 		LeastIndices: 1 << 15,
 		// In several dimensions that takes a division.
@@ -87,6 +91,8 @@ type KeptElements struct {
 	ElementsPerKept int
 	// MaxKeptBoxes is the most boxes that those may form.
 	MaxKeptBoxes int
+	// CopiesPerBranch is how many copies of a row or a column take as long as a branch does; see [Rotation].
+	CopiesPerBranch int
 }
 
 // RotationAroundBorders returns the row for those elements, which is the same for every device.
@@ -96,6 +102,8 @@ func RotationAroundBorders() KeptElements {
 		ElementsPerKept: 2,
 		// Each takes a copy in every pass. This allows for the edges of a grid in three dimensions, and a few cells.
 		MaxKeptBoxes: 16,
+		// On a GPU each is a stage of a persistent loop, and waits for memory as long as copying a megabyte takes.
+		CopiesPerBranch: 8,
 	}
 }
 

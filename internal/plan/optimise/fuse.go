@@ -64,6 +64,7 @@ func (o *optimiser) fuse(g *plan.Graph, at place) *plan.Graph {
 	if !at.repeated {
 		return g
 	}
+	o.fusingAt = at
 	apart, sideBySide := o.standingApart(g)
 	groups := o.findGroups(g, apart)
 	if o.report != nil {

@@ -33,16 +33,34 @@ func (o *optimiser) checkRecomputingPays(before *fusedLaunch, r *recomputed) err
 	if together > rims && o.canSplit(parts) {
 		if inner := o.innerLaunch(consumer.Launch); inner != nil {
 			rimShare := 1 - float64(inner.Range.Size())/float64(consumer.at().Size())
-			parts[len(parts)-1].Launch = over(inner, consumer.Range) // as if all indices were inner ones
-			split := o.timeOf(parts)*(1-rimShare) + together*rimShare + rims
+			fitted := slices.Clone(parts)
+			fitted[len(parts)-1].Launch = over(inner, consumer.Range) // as if all indices were inner ones
+			split := o.timeOf(fitted)*(1-rimShare) + together*rimShare + rims
 			consumer.derived.needsSplit = split < together
 			together = min(together, split)
 		}
+	}
+	if o.endsPersistence(before.parts, r.consumer.Launch, parts) {
+		together += float64(rates.PassInstructions)
 	}
 	if together > apart*float64(rates.MaxTimePercent)/100 {
 		return errors.New("the arithmetic would cost more than the memory traffic that it saves; that needs no change")
 	}
 	return nil
+}
+
+// endsPersistence reports whether some parts would be too heavy for a stage of a persistent loop, where those that they replace are not.
+func (o *optimiser) endsPersistence(group []placedPart, consumer *plan.Launch, parts []placedPart) bool {
+	limits := &o.target.Persistence
+	isLight := func(parts []placedPart) bool {
+		weight := 0
+		for _, part := range parts {
+			weight += part.Code.Weight
+		}
+		return weight <= limits.MaxFullBlockWeight
+	}
+	hasFullBlocks := o.fusingAt.isInLoop && consumer.Range.Size() > limits.FullBlocksAboveIndices
+	return hasFullBlocks && isLight(group) && !o.needsManyRegisters(consumer) && !isLight(parts)
 }
 
 // timeOf estimates how long some parts take as one kernel, apart from launching it.

@@ -29,7 +29,7 @@ func (o *optimiser) innerLaunch(l *plan.Launch) *plan.Launch {
 	if demanding == nil || demanding.General().HasLoops() {
 		return nil
 	}
-	zones := o.zonesOf(&plan.Launch{Code: demanding, Range: l.Range, Args: l.Args})
+	zones := o.zonesOf(&plan.Launch{Code: demanding, Range: l.Range, Args: l.Args, Values: l.Values})
 	zones = filtered(zones, func(z analysis.Zone) bool { return z.Unproved == nil })
 	if len(zones) == 0 {
 		return nil

@@ -92,6 +92,8 @@ type optimiser struct {
 
 	// written is the plan's graph as the user wrote it.
 	written *plan.Graph
+	// fusingAt is the place of the graph that is being fused.
+	fusingAt place
 	// surveys holds those of the launches that fusion has looked into; see [optimiser.surveyOf].
 	surveys map[string]*survey
 	// trialCodes holds the kernels that have been built to see whether recomputing pays, by key.

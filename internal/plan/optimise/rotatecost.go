@@ -4,13 +4,16 @@ package optimise
 //
 //   - it has too few passes or too many tasks ([optimiser.mayRepayRotation]);
 //   - a stand-in does not fit, or costs more than it saves ([rotation.checkStandIns]);
+//   - what it must still copy is in several pieces, which cost more than a small copy ([rotation.checkKeptCopies]);
 //   - its body would need too many forms ([rotation.checkCost]); or
 //   - it is not persistent, and the copies cost less than a branch ([optimiser.undoCheapRotation]).
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // mayRepayRotation reports whether a loop has enough passes, and few enough tasks, for its copies to be tried.
@@ -33,10 +36,26 @@ func (r *rotation) checkCost(options Options, at place) error {
 	if err := r.checkStandIns(options); err != nil {
 		return err
 	}
+	if err := r.checkKeptCopies(); err != nil {
+		return err
+	}
 	if r.arrangements(r.limits.MaxForms/at.forms) == nil {
 		return errors.New("the body would need too many forms")
 	}
 	return nil
+}
+
+// checkKeptCopies returns an error if the rows and columns that the swaps still copy take longer than all that they save.
+func (r *rotation) checkKeptCopies() error {
+	moreCopies := 0
+	for _, s := range r.swaps {
+		moreCopies += len(filtered(s.source.needed, func(box plan.Box) bool { return box.Size() > 1 })) - 1
+	}
+	if moreCopies*r.limits.BranchBytes/target.RotationAroundBorders().CopiesPerBranch <= r.savedBytes() {
+		return nil
+	}
+	last := r.swaps[len(r.swaps)-1]
+	return fmt.Errorf("the edges of %s would still have to be copied, which at this size costs as much; copy only what the loop writes", r.name(last.src))
 }
 
 // checkStandIns returns an error unless the stand-ins that a rotation needs are worth their memory.

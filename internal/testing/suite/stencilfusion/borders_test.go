@@ -8,6 +8,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 )
@@ -129,6 +130,9 @@ func TestLoopsRotateAroundTheirBorders(t *testing.T) {
 	var programs []program
 	for name, body := range borderLoops {
 		says := []string{"rotated:…trade buffers", "rotated:…border", "no is still copied"}
+		if name == "a fixed border in both grids" || name == "ghosts after a whole copy" { // four edges are still copied
+			says = []string{"large rotated:…trade buffers", "large rotated:…still copies the border"}
+		}
 		ofArrays := func(s *scene) []braid.Op { return body(s.grid("a", side, side), s.grid("next", side, side)) }
 		ofTemp := func(s *scene) []braid.Op { return body(s.grid("a", side, side), braid.Temp[int](side, side)) }
 		programs = append(programs, program{name + "/8", 8, ofArrays, says}, program{name + "/9", 9, ofArrays, says}, program{name + "/Temp", 9, ofTemp, says})
@@ -138,6 +142,15 @@ func TestLoopsRotateAroundTheirBorders(t *testing.T) {
 		return []braid.Op{diffuseOp(interior, next, a), copyOver(interior, a, next)}
 	}, []string{"rotated:", "no border"}})
 	checkAll(t, programs)
+}
+
+func TestFourEdgesAreNotCopiedInPlaceOfASmallGrid(t *testing.T) {
+	t.Setenv("BRAID_OPT", "1")
+	dev := Limited(t, func(gpu *target.Target) { gpu.Rotation.BranchBytes = 8 << 20 })
+	ops := func(s *scene) []braid.Op {
+		return borderLoops["a fixed border in both grids"](s.grid("a", side, side), s.grid("next", side, side))
+	}
+	program{passes: 8, ops: ops, says: []string{"no rotated:", "the edges of next would still have to be copied"}}.check(t, dev)
 }
 
 func TestGhostCellsAreNotCopiedInEachPass(t *testing.T) {

@@ -31,6 +31,7 @@ braid-source 2
 package . stencilfusion embedded
 	has add 5051a5be19a31450 github.com/braid-gpu/braid/kernel
 	has addFlat ee8b28241baed3f6 github.com/braid-gpu/braid/kernel
+	has addOffset af81c26b41ea2756 github.com/braid-gpu/braid/kernel
 	has addPlanes 548289c0f9730d69 github.com/braid-gpu/braid/kernel
 	has addRow 8a99158921f26909 github.com/braid-gpu/braid/kernel
 	has addShifted 2613d015af18377a github.com/braid-gpu/braid/kernel
@@ -62,6 +63,7 @@ package . stencilfusion embedded
 	has mirrorAll 0741dad59dd18591 github.com/braid-gpu/braid/kernel
 	has mirrorColumns 5134cb6cf2883eee github.com/braid-gpu/braid/kernel
 	has multiplyAdd 3b847dd2795a6fa4 github.com/braid-gpu/braid/kernel
+	has offset 1b343ade9931c0c0
 	has powers 0d0055502ce17866 github.com/braid-gpu/braid/kernel
 	has record c0d8d12a33062a92 github.com/braid-gpu/braid/kernel
 	has setShifted 92946246a0169160 github.com/braid-gpu/braid/kernel
@@ -77,9 +79,9 @@ package . stencilfusion embedded
 	lacks int32
 	lacks max
 	lacks min
-	file borders_test.go bumpIfOdd=1:48,17:49,29:50 commit=1:45 diffuse=1:16,20:17 leap=1:21,21:22 mirrorAll=1:38,19:39,46:40 mirrorColumns=1:32,18:33,31:34 wrapRows=1:26,18:27,36:28
-	file guards_test.go add=1:195 addFlat=1:108 addPlanes=1:111,20:112,27:113 addRow=1:127,20:128,29:129 addShifted=1:86,24:87 bump=1:118 count=1:46 curl=1:22,30:23 exchange=1:121 exciteAt=1:27,24:28 exciteCell=1:38 exciteNumbered=1:41,18:42 exciteOnce=1:32,22:33,40:34 halveEven=1:96,20:97,32:98 invert=1:231,19:232 multiplyAdd=1:198,22:199 record=1:124 setShifted=1:91,24:92 total=1:103,27:104 triple=1:192
-	file recompute_test.go blur=1:19,20:20,23:21,34:22,45:23,63:26 crossClamped=1:30,20:31,59:32 crossWrapped=1:36,20:37,31:38 divergence=1:48,21:49 divergenceOfPlanes=1:75,26:76,29:77,33:78,62:80 divergenceOfStructs=1:63,26:64 gradient=1:42,21:43,43:44 gradientInPlanes=1:68,26:69,30:70 gradientOfStructs=1:58,26:59 invertNeighbours=1:101,20:102 lookUp=1:96,24:97 powers=1:240,20:241,28:242,31:243,38:245 shiftRight=1:181 slope=1:52 tripleAndCount=1:90,24:91,39:92 tripleAndTotal=1:84,28:85,43:86 weights=1:16
+	file borders_test.go bumpIfOdd=1:49,17:50,29:51 commit=1:46 diffuse=1:17,20:18 leap=1:22,21:23 mirrorAll=1:39,19:40,46:41 mirrorColumns=1:33,18:34,31:35 wrapRows=1:27,18:28,36:29
+	file guards_test.go add=1:209 addFlat=1:115 addOffset=1:98,23:99 addPlanes=1:118,20:119,27:120 addRow=1:134,20:135,29:136 addShifted=1:86,24:87 bump=1:125 count=1:46 curl=1:22,30:23 exchange=1:128 exciteAt=1:27,24:28 exciteCell=1:38 exciteNumbered=1:41,18:42 exciteOnce=1:32,22:33,40:34 halveEven=1:103,20:104,32:105 invert=1:245,19:246 multiplyAdd=1:212,22:213 offset=1:95 record=1:131 setShifted=1:91,24:92 total=1:110,27:111 triple=1:206
+	file recompute_test.go blur=1:19,20:20,23:21,34:22,45:23,63:26 crossClamped=1:30,20:31,59:32 crossWrapped=1:36,20:37,31:38 divergence=1:48,21:49 divergenceOfPlanes=1:75,26:76,29:77,33:78,62:80 divergenceOfStructs=1:63,26:64 gradient=1:42,21:43,43:44 gradientInPlanes=1:68,26:69,30:70 gradientOfStructs=1:58,26:59 invertNeighbours=1:101,20:102 lookUp=1:96,24:97 powers=1:241,20:242,28:243,31:244,38:246 shiftRight=1:181 slope=1:52 tripleAndCount=1:90,24:91,39:92 tripleAndTotal=1:84,28:85,43:86 weights=1:16
 `)
 
 // diffuseOp returns an op that runs diffuse for each index of r.
@@ -813,6 +815,55 @@ b0:
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
 			setShifted(i, j, dst, src, di, dj)
+		}
+	}
+})
+
+// addOffsetOp returns an op that runs addOffset for each index of r.
+func addOffsetOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], by offset) braid.Op {
+	return _addOffsetKernel.Op(r, abi.Array(dst), abi.Array(src), abi.Value(by))
+}
+
+var _addOffsetKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "addOffset" 2
+array "dst" i64 2
+array "src" i64 2
+scalar "by" 16
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	line "addOffset" 3
+	v7 = load i64 p2 v2
+	v8 = const i64 8
+	v9 = load i64 p2 v8
+	line "addOffset" 33
+	checkindex v0 v3
+	checkindex v1 v4
+	v10 = load i64 p0 v0 v1
+	v11 = add i64 v0 v7
+	v12 = add i64 v1 v9
+	line "addOffset" 40
+	checkindex v11 v5
+	checkindex v12 v6
+	v13 = load i64 p1 v11 v12
+	v14 = add i64 v10 v13
+	store p0 v0 v1 v14
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Mat[int](chunk, 0)
+	src := abi.Mat[int](chunk, 1)
+	by := abi.Scalar[offset](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			addOffset(i, j, dst, src, by)
 		}
 	}
 })

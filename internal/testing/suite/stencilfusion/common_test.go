@@ -25,6 +25,7 @@ func optimised(t *testing.T, cache *optimise.Cache, ops ...braid.Op) *plan.Graph
 	gpu := GPUTarget(128, 2048)
 	gpu.Folding = false
 	gpu.Blocking = target.Blocking{}
+	gpu.Rotation.BranchBytes = 0
 	return optimise.Plan(p, &gpu, cmp.Or(cache, new(optimise.Cache)), optimise.Options{}).Graph
 }
 
@@ -72,7 +73,8 @@ type program struct {
 	passes int
 	ops    func(s *scene) []braid.Op
 	// says lists phrases of the explanation, each within one line, with … for any text. One that starts with "no " must be absent.
-	// One that starts with "gpu " holds only where kernels run from their IR.
+	// One that starts with "gpu " holds only where kernels run from their IR. One that starts
+	// with "large " needs arrays that are large for the device, and so does not hold on a real GPU.
 	says []string
 }
 
@@ -108,8 +110,10 @@ func (p program) check(t *testing.T, dev *braid.Device) {
 	OK(t, err)
 	for _, phrase := range p.says {
 		phrase, needsIR := strings.CutPrefix(phrase, "gpu ")
+		phrase, needsLarge := strings.CutPrefix(phrase, "large ")
 		phrase, absent := strings.CutPrefix(phrase, "no ")
-		if hasLine(text, phrase) == absent && (RunsIR(dev) || !needsIR) {
+		applies := (RunsIR(dev) || !needsIR) && (!IsGPU(dev) || !needsLarge)
+		if applies && hasLine(text, phrase) == absent {
 			t.Errorf("%q is present=%v in:\n%s", phrase, absent, text)
 		}
 	}

@@ -92,6 +92,13 @@ func setShifted(i, j kernel.Index, dst, src kernel.Mat[int], di, dj int) {
 	dst.Set(i+di, j+dj, 3*src.At(i, j))
 }
 
+type offset struct{ rows, cols int }
+
+//braid:kernel
+func addOffset(i, j kernel.Index, dst, src kernel.Mat[int], by offset) {
+	dst.Set(i, j, dst.At(i, j)+src.At(i+by.rows, j+by.cols))
+}
+
 //braid:kernel
 func halveEven(i, j kernel.Index, dst, src kernel.Mat[int]) {
 	if src.At(i, j)%2 == 0 {
@@ -156,6 +163,13 @@ func TestWhatFootprintsLetFuse(t *testing.T) {
 		{"unequal offsets", 0, three(func(a, b, c *braid.Array[int]) []braid.Op {
 			return []braid.Op{setShiftedOp(inner, b, a, 1, -1), addShiftedOp(inner, c, b, 1, 0)}
 		}), []string{"no fused:", "setShifted writes b…addShifted reads b…one and the same offset"}},
+		{"offsets that differ only in a struct", 0, three(func(a, b, c *braid.Array[int]) []braid.Op {
+			first, second := inner, box(1, n-1, 2, n-1)
+			return []braid.Op{
+				setShiftedOp(first, b, a, 1, 0), addOffsetOp(second, c, b, offset{1, 0}), braid.Copy(a, c),
+				setShiftedOp(first, b, a, 1, 0), addOffsetOp(second, c, b, offset{0, 1}),
+			}
+		}), []string{"fused: setShifted+addOffset", "addOffset…cannot be fused with setShifted"}},
 		{"a source before the sweep", 0, three(func(a, b, _ *braid.Array[int]) []braid.Op {
 			return []braid.Op{bumpOp(a, 4, 5), addShiftedOp(inner, b, a, 1, 0)}
 		}), []string{"fused: bump+addShifted…with guards"}},
@@ -184,7 +198,7 @@ func TestWhatFootprintsLetFuse(t *testing.T) {
 			const large = 66
 			shared, a, b, c := s.grid("shared", large, large), s.grid("a", large, large), s.grid("b", large, large), s.grid("c", large, large)
 			return []braid.Op{addOp(a.Range(), a, shared), braid.Fill(b, 1), multiplyAddOp(a.Range(), c, b, shared, shared)}
-		}, []string{"fused: add+multiplyAdd"}},
+		}, []string{"large fused: add+multiplyAdd"}},
 	})
 }
 

@@ -183,7 +183,9 @@ func shiftRight(y, x kernel.Index, dst, src kernel.Mat[int]) { dst.Set(y, x+1, 3
 func TestProducersAreRecomputed(t *testing.T) { checkAll(t, recomputablePrograms()) }
 
 func TestWhatIsNotRecomputed(t *testing.T) {
-	refuses := func(reason string) []string { return []string{"no recomputed:", "gpu Nor does Braid recompute what it reads, as " + reason} }
+	refuses := func(reason string) []string {
+		return []string{"no recomputed:", "gpu Nor does Braid recompute what it reads, as " + reason}
+	}
 	before := func(producer func(s *scene, between, in *braid.Array[int]) braid.Op) func(*scene) []braid.Op {
 		return withGrids(func(s *scene, out, in *braid.Array[int]) []braid.Op {
 			between := s.grid("between", side, side)
