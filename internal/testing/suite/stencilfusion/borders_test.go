@@ -146,7 +146,10 @@ func TestLoopsRotateAroundTheirBorders(t *testing.T) {
 
 func TestFourEdgesAreNotCopiedInPlaceOfASmallGrid(t *testing.T) {
 	t.Setenv("BRAID_OPT", "1")
-	dev := Limited(t, func(gpu *target.Target) { gpu.Rotation.BranchBytes = 8 << 20 })
+	dev := Limited(t, func(gpu *target.Target) {
+		gpu.Rotation.BranchBytes = 8 << 20
+		gpu.Blocking = target.Blocking{}
+	})
 	ops := func(s *scene) []braid.Op {
 		return borderLoops["a fixed border in both grids"](s.grid("a", side, side), s.grid("next", side, side))
 	}
