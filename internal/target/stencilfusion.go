@@ -113,6 +113,12 @@ type FusedKernels struct {
 	MaxEarlyBytes int
 	// MaxJammedBytes is the most that the indices which a thread interleaves load, in a kernel with guards.
 	MaxJammedBytes int
+	// StreamedBytes is how much an index must load of different arrays for any fused kernel to be bounded so.
+	StreamedBytes int
+	// MaxPersistentCaches is how many times the size of the cache the arrays of such a kernel may be, if it is to be a stage of a persistent loop.
+	MaxPersistentCaches int
+	// MinStreamingIndices is the size up to which it may be such a stage anyway.
+	MinStreamingIndices int
 }
 
 // FusedPasses returns the row for those passes. Like [ScalarPasses], it is shared by all devices.
@@ -122,5 +128,11 @@ func FusedPasses() FusedKernels {
 		MaxEarlyBytes: 160,
 		// More would spill, and an index that loads over half of this keeps the memory bus busy by itself.
 		MaxJammedBytes: 160,
+		// A batch of such a kernel takes so many registers that fewer loads are in flight, not more.
+		StreamedBytes: 48,
+		// One block for each multiprocessor moves a tenth to a quarter less than a launch does. Beyond this, that outweighs the launches.
+		MaxPersistentCaches: 4,
+		// A smaller launch takes little longer than starting it does.
+		MinStreamingIndices: 1 << 20,
 	}
 }

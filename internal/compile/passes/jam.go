@@ -40,13 +40,28 @@ func CanJam(k *ir.Kernel) bool {
 		return false
 	}
 	if len(k.Blocks) == 1 {
-		return k.Blocks[0].Terminator().Op == ir.Return
+		return k.Blocks[0].Terminator().Op == ir.Return && !StreamsManyArrays(k)
 	}
 	return hasGuards(k) && stretchesOf(k) != nil && mostAtOnce(k) > 1
 }
 
+// StreamsManyArrays reports whether a kernel is fused, and one index of it loads enough, from enough arrays, to need no batch.
+func StreamsManyArrays(k *ir.Kernel) bool {
+	bytesOf := map[int]int{} // by parameter
+	for v := range k.Instrs() {
+		if loadsArray(k, v) {
+			bytesOf[v.Param] = registerBytes(v)
+		}
+	}
+	streamed := 0
+	for _, bytes := range bytesOf {
+		streamed += bytes
+	}
+	return streamed >= target.FusedPasses().StreamedBytes && isFused(k) && mostAtOnce(k) <= 1
+}
+
 // mostAtOnce returns how many indices a thread has the registers to interleave. It is a power of two, or 0.
-// It is for a kernel with guards, across which the assembler cannot put off a load to save a register.
+// The assembler can fit more into a kernel without guards, by putting loads off.
 func mostAtOnce(k *ir.Kernel) int {
 	most := target.FusedPasses().MaxJammedBytes / max(1, loadedBytes(k))
 	return 1 << bits.Len(uint(most)) >> 1

@@ -8,7 +8,9 @@ import (
 
 	"github.com/braid-gpu/braid/internal/compile/analysis"
 	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/plan"
+	"github.com/braid-gpu/braid/internal/target"
 )
 
 // canShareKernel reports whether a launch may be part of a larger kernel. One that takes a
@@ -42,6 +44,13 @@ func (o *optimiser) isSlow(l *plan.Launch) bool {
 // One over a prefix may have few, and never gets more blocks than the device holds at once.
 func (o *optimiser) fillsDevice(l *plan.Launch) bool {
 	return l.Prefix == nil && l.Range.Size() > o.target.Optimiser.FillingIndices
+}
+
+// streamsFarBeyondCache reports whether a launch goes through many arrays, which are far larger than the cache.
+func (o *optimiser) streamsFarBeyondCache(l *plan.Launch) bool {
+	limits := target.FusedPasses()
+	isLarge := l.Prefix == nil && l.Range.Size() > limits.MinStreamingIndices && l.AccessedBytes() > limits.MaxPersistentCaches*o.target.CacheBytes
+	return isLarge && l.Parts != nil && passes.StreamsManyArrays(l.Code.General())
 }
 
 // comparesAddresses reports whether a launch can tell where its arrays are, even those that it does not access.

@@ -174,6 +174,9 @@ func (o *optimiser) checkStagesGain(stages []plan.Stage) error {
 		if blocksAreFull && o.needsManyRegisters(s.Launch) {
 			return fmt.Errorf("%v is too large to share full blocks", stageTitle(s))
 		}
+		if o.streamsFarBeyondCache(s.Launch) {
+			return fmt.Errorf("%v moves so much memory that it is faster with a grid of its own; that needs no change", stageTitle(s))
+		}
 		if o.wouldCrowdFewBlocks(s.Launch, largest) {
 			return fmt.Errorf("%v may take long, and needs smaller blocks than the others", stageTitle(s))
 		}
