@@ -27,17 +27,25 @@ func FusedCode(k *ir.Kernel, parts []*Code) *Code {
 // WithIR returns a code like one that [FusedCode] made, but with IR that has been fitted to some of its indices.
 func (c *Code) WithIR(k *ir.Kernel) *Code { return FusedCode(k, c.parts) }
 
-// Fault describes the failure of a check or a panic of the code, or of a variant of it.
-// The caller adds the index and the pass.
-func (c *Code) Fault(at *ir.Value, reason string) *errs.Fault {
-	written := c
-	if c.parts != nil {
-		written = c.parts[at.Pos.Part]
+// writtenAt returns the user's kernel that an instruction of the code, or of a variant of it, is from.
+func (c *Code) writtenAt(at *ir.Value) *Code {
+	if c.parts == nil {
+		return c
 	}
+	written := c.parts[at.Pos.Part]
 	for written.parts != nil { // it recomputes others, which cannot fault
 		written = written.parts[0]
 	}
-	kernel := written.IR
+	return written
+}
+
+// RankAt returns how many indices that kernel has. One that runs once has none, even as a part of a launch that has some.
+func (c *Code) RankAt(at *ir.Value) int { return c.writtenAt(at).IR.Rank }
+
+// Fault describes the failure of a check or a panic of the code, or of a variant of it.
+// The caller adds the index and the pass.
+func (c *Code) Fault(at *ir.Value, reason string) *errs.Fault {
+	kernel := c.writtenAt(at).IR
 	return &errs.Fault{
 		Kernel: kernel.Name, File: at.Pos.File, Line: at.Pos.Line, Reason: reason,
 		Argument: at.Subject.Argument, Dimension: at.Subject.Dimension,

@@ -25,7 +25,7 @@ func (p *ProgramInfo) Fault(box *schedule.Mailbox) error {
 	fault := code.Fault(site.Value, site.Reason(box.X, box.Y))
 	fault.Pass = int(box.Pass)
 
-	dimensions := code.IR.Rank
+	dimensions := code.RankAt(site.Value)
 	if code.IR.Threaded {
 		dimensions = ir.Axes // it reports its place in the grid
 	}

@@ -63,7 +63,7 @@ const (
 	indicesDiffer                // in their number of dimensions, or in their prefixes
 	rangesFarApart               // too many indices would fail the guards
 	smallPartIsSlow              // it has loops or local arrays, and few of the indices
-	anchorMayFault               // a part that would be anchored has a check that is not proved, or a panic
+	anchorMayFault               // a part that would be anchored has an index, and a check that is not proved, or a panic
 	anchorSteers                 // a part that would be anchored writes a reduction, a condition or a count
 	followsFault                 // an earlier part over another range may fault, which must keep the launch from running
 	accessesClash
@@ -213,7 +213,7 @@ func (o *optimiser) checkGuardedPart(part placedPart, indices plan.Box) obstacle
 		return smallPartIsSlow
 	case !part.isAnchored():
 		return noObstacle
-	case o.mayFault(part.Launch):
+	case !runsOnce(part.Launch) && o.mayFault(part.Launch):
 		// The fault would name the index of the fused launch.
 		return anchorMayFault
 	case o.writesSteering(part.Launch):

@@ -269,6 +269,9 @@ func TestAKernelThatRunsOnceFaultsWithNoIndex(t *testing.T) {
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		a, b, history, step := Zeros[int](t, dev, 8, 8), Zeros[int](t, dev, 8, 8), Zeros[int](t, dev, 3), Array(t, dev, []int{3})
 		e := Instantiate(t, GraphOf(dev, addOp(a.Range(), a, b), recordOp(history, a, step)))
+		if text, _ := e.Explain(); !hasLine(text, "fused: add+record…with guards") {
+			t.Error(text)
+		}
 		fault, _ := errors.AsType[*braid.Fault](Launch(t, dev, e, 1))
 		if fault == nil || fault.Kernel != "record" || len(fault.Index) != 0 {
 			t.Errorf("the fault is %v", fault)
