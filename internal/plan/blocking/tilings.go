@@ -132,7 +132,8 @@ func (m *model) shapes(patch stencil.Vector, blocks []stencil.Vector) (shapes []
 			if threads.Size()*resident > m.Target.ThreadsPerMultiprocessor || m.registerPressure(&shape) > 1 {
 				continue
 			}
-			for _, shape.VectorCells = range vectors {
+			for _, cells := range vectors {
+				shape.VectorCells = cells
 				shapes = append(shapes, shape)
 			}
 		}
@@ -175,7 +176,8 @@ func (m *model) withSweeps(t stencil.Tiling, exchanges []stencil.Exchange) iter.
 		fields := m.sweep.ReductionFields()
 		sweep := m.sweepCosts(&t, exchanges)
 		multiprocessors := m.limits.Multiprocessors
-		for t.Sweeps = 1; t.Sweeps < len(m.halos); t.Sweeps++ {
+		for sweeps := 1; sweeps < len(m.halos); sweeps++ {
+			t.Sweeps = sweeps
 			t.Halo = m.halos[t.Sweeps]
 			for _, side := range [...]*stencil.Vector{&t.Halo.Before, &t.Halo.After} {
 				side[m.rank-1] = ir.RoundUp(side[m.rank-1], t.VectorCells)

@@ -40,7 +40,8 @@ func TestExplainSaysWhyALoopIsNotBlocked(t *testing.T) {
 			rest, _, _ = strings.Cut(rest, "\n")
 			for phrase := range strings.SplitSeq(reason, " * ") {
 				var isThere bool
-				if _, rest, isThere = strings.Cut(rest, phrase); !isThere {
+				_, rest, isThere = strings.Cut(rest, phrase)
+				if !isThere {
 					t.Errorf("want %q in:\n%s", reason, explanation)
 					break
 				}
