@@ -16,7 +16,7 @@ func TestTheManualListsTheConditionsOfRotation(t *testing.T) {
 		return names
 	}
 	inCode := namesIn("../../plan/optimise/rotatelegal.go", `(?s)var rotationConditions = .*?\n}`, `(?m)^\t+(\w+),`)
-	inManual := namesIn("../../../docs/optimiser.md", `(?s)#### When it is legal.*?####`, "(?m)^\\| `(\\w+)` \\|")
+	inManual := namesIn("../../../docs/loops.md", `(?s)### When it is legal.*?###`, "(?m)^\\| `(\\w+)` \\|")
 	if len(inCode) == 0 || !slices.Equal(inCode, inManual) {
 		t.Errorf("the code has %v, and the manual %v", inCode, inManual)
 	}
