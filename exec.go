@@ -49,7 +49,8 @@ func (e *Exec) SetEnabled(n *Node, enabled bool) error {
 
 // Update takes the ops for later launches from g, which must have the same number
 // of nodes, added in the same order and with the same edges. After that, the
-// nodes of either graph name those of the executable.
+// nodes of either graph name those of the executable. If both graphs are
+// recorded flows, their edges may differ.
 func (e *Exec) Update(g *Graph) error {
 	site := errs.Caller()
 	return site.Wrap(e.inside().Update(g.inside(), site))

@@ -54,8 +54,8 @@ func (e *Exec) WriteDOT(w io.Writer) error {
 }
 
 // Explain says in words what the optimiser makes of the next launch: what it has
-// fused, folded, rotated and made persistent, and which access kept it from doing
-// more. The text is for people, and its wording may change.
+// fused, recomputed, folded, blocked in time, rotated and made persistent, and which
+// access kept it from doing more. The text is for people, and its wording may change.
 func (e *Exec) Explain() (string, error) {
 	site := errs.Caller()
 	text, err := e.inside().Explain(site)

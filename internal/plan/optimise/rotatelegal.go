@@ -1,7 +1,7 @@
 package optimise
 
 // This file says when a copy in a loop's body may become a swap. The list below is complete:
-// rotatecost.go only says whether a legal rotation is worth it. docs/optimiser.md has the same list for users.
+// rotatecost.go only says whether a legal rotation is worth it. docs/loops.md has the same list for users.
 //
 // The interior is the elements that the copy covers. An array's border is the elements outside the
 // interior that the loop may use. Arrays that trade buffers, directly or through others, form a cycle.
