@@ -166,11 +166,11 @@ func (p *patchPlace) maskOf(box stencil.Box) *ir.Value {
 		if box.Lo[dim] == p.Sweep.Domain.Lo[dim] && box.Hi[dim] == p.Sweep.Domain.Hi[dim] {
 			continue
 		}
-		slices := p.u32(0)
+		inSpan := p.u32(0)
 		for place, position := range p.positions[dim] {
-			slices = p.or(slices, p.choose(p.isWithin(position, s), p.u32(p.sliceMask(dim, place)), p.u32(0)))
+			inSpan = p.or(inSpan, p.choose(p.isWithin(position, s), p.u32(p.sliceMask(dim, place)), p.u32(0)))
 		}
-		mask = p.and(mask, slices)
+		mask = p.and(mask, inSpan)
 	}
 	p.masks[box] = mask
 	return mask

@@ -33,6 +33,7 @@ func (t *tileWriter) sweep(number *ir.Value) {
 	}
 }
 
+// round writes an exchange of the neighbours that some steps load, those steps, and an exchange of what the last has pushed.
 func (t *tileWriter) round(round stencil.Round) {
 	values := make([][]*ir.Value, len(t.cells))
 	for plane, cells := range t.cells {
@@ -53,18 +54,17 @@ func (t *tileWriter) round(round stencil.Round) {
 
 	// Few threads have a cell of a thin step, so the others branch around it.
 	for rest := steps; len(rest) > 0; {
-		thick := slices.IndexFunc(rest, (*stepWriter).IsThin)
-		switch {
-		case thick == 0:
+		if rest[0].IsThin() {
 			t.If(t.nonZero(t.maskOf(rest[0].Cells)), func() { t.runForEachCell(rest[:1], around.apart()) })
-			thick = 1
-		case thick < 0:
-			thick = len(rest)
-			fallthrough
-		default:
-			t.runForEachCell(rest[:thick], around)
+			rest = rest[1:]
+			continue
 		}
-		rest = rest[thick:]
+		nextThin := slices.IndexFunc(rest, (*stepWriter).IsThin)
+		if nextThin < 0 {
+			nextThin = len(rest)
+		}
+		t.runForEachCell(rest[:nextThin], around)
+		rest = rest[nextThin:]
 	}
 	if len(round.Pushes) > 0 {
 		t.receivePushes(round, t.steps[round.End-1])

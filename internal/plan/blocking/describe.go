@@ -23,7 +23,7 @@ type describer struct {
 
 type span struct{ dim, lo, hi int }
 
-// describe sets the loop's sweep. It cannot fail.
+// describe sets the loop's sweep. It has an error only so as to be a stage of [Analyse].
 func (l *Loop) describe() error {
 	d := describer{Loop: l, spans: map[span][2]stencil.Number{}}
 	sweep := &stencil.Sweep{Rank: l.rank, Domain: d.box(l.domain), Wraps: l.wraps, Cond: stencil.NoCond}
@@ -93,7 +93,7 @@ func (d describer) step(s *step) stencil.Step {
 	}
 	isReached := map[*ir.Value]bool{}
 	for a := range s.accesses {
-		isReached[a.Instr] = true
+		isReached[a.Instr] = d.fieldOf(a.view.Buffer) == nil || len(described.Choices[a.Instr.ID]) > 0
 	}
 	for v := range k.Instrs() {
 		if used := s.scalarOf[v]; used != nil {

@@ -6,12 +6,13 @@ package blocking
 // over (y, x), a.At(y, x) and a[y*n+x] give the same field. An offset in the buffer is then taken apart like digits:
 //
 //	slab    which of several whole grids that follow each other, as q in f.At(q, y, x)
-//	cell    the position in that grid
+//	cell    the position in that grid, counted from the field's origin
 //	inner   the byte within a cell, as of a struct
 //
 // A slab and an inner offset together are a plane.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,6 +29,7 @@ type field struct {
 	strides   stencil.Vector
 	extents   stencil.Vector
 	slabBytes int
+	origin    stencil.Vector // where in the field's grid the loop's cell 0 is
 
 	// The rest are set once the planes' lives are known.
 
@@ -47,7 +49,7 @@ func (f *field) locate(offset int) place {
 	p := place{slab: offset / f.slabBytes}
 	offset %= f.slabBytes
 	for dim, stride := range f.strides[:f.rank] {
-		p.cell[dim] = offset / stride
+		p.cell[dim] = offset/stride - f.origin[dim]
 		offset %= stride
 	}
 	p.inner = offset
@@ -58,9 +60,18 @@ func (f *field) locate(offset int) place {
 func (f *field) offsetOf(p place) int {
 	offset := p.slab*f.slabBytes + p.inner
 	for dim, stride := range f.strides[:f.rank] {
-		offset += p.cell[dim] * stride
+		offset += (f.origin[dim] + p.cell[dim]) * stride
 	}
 	return offset
+}
+
+// inBuffer returns where some of the loop's cells are in the field's own grid.
+func (f *field) inBuffer(cells plan.Box) plan.Box {
+	for dim, origin := range f.origin[:f.rank] {
+		cells.Lo[dim] += origin
+		cells.Hi[dim] += origin
+	}
+	return cells
 }
 
 func (l *Loop) fieldOf(b *plan.Buffer) *field {
@@ -99,24 +110,27 @@ func (l *Loop) findFields(tasks []*task) error {
 		return ErrNoStencil
 	}
 	if l.rank > stencil.MaxRank {
-		return fmt.Errorf("its grids have more than %d dimensions", stencil.MaxRank)
+		return fmt.Errorf("its kernels have more than %d indices", stencil.MaxRank)
 	}
 	for _, b := range grids {
-		f := l.layOut(b, tasks)
-		if f == nil {
-			return fmt.Errorf("no kernel goes through all the dimensions of %s forwards and in order, with an index for each", l.Name(b))
+		f, err := l.layOut(b, tasks)
+		if err != nil {
+			return err
 		}
+		l.align(f, tasks)
 		f.number = len(l.fields)
 		l.fields = append(l.fields, f)
 	}
 	return nil
 }
 
-// layOut returns the field of a buffer, by the first access that goes through it in order and in all dimensions, or else nil.
-func (l *Loop) layOut(b *plan.Buffer, tasks []*task) *field {
+// layOut returns the field of a buffer, by the first access that goes through it forwards in all dimensions.
+func (l *Loop) layOut(b *plan.Buffer, tasks []*task) (*field, error) {
+	isUsedByKernel := false
 	for _, t := range tasks {
 		for a := range t.accesses {
 			dims := thickDims(t.launch.Range)
+			isUsedByKernel = isUsedByKernel || a.view.Buffer == b
 			if a.view.Buffer != b || len(dims) != l.rank {
 				continue
 			}
@@ -124,13 +138,56 @@ func (l *Loop) layOut(b *plan.Buffer, tasks []*task) *field {
 			for i, dim := range dims {
 				f.strides[i] = a.scale(dim)
 			}
-			if f.setExtents(a.view) && f.cellBytes() <= l.limits.MaxCellBytes {
-				return f
+			slices.SortFunc(f.strides[:f.rank], func(a, b int) int { return cmp.Compare(b, a) }) // a kernel may take x before y
+			if !f.setExtents(a.view) {
+				continue
 			}
+			if f.cellBytes() > l.limits.MaxCellBytes {
+				return nil, fmt.Errorf("neighbouring cells of %s are more than %d bytes apart", l.Name(b), l.limits.MaxCellBytes)
+			}
+			return f, nil
 		}
 	}
-	return nil
+	if !isUsedByKernel {
+		return nil, fmt.Errorf("only copies and fills use %s; a copy between views that overlap goes through such an array", l.Name(b))
+	}
+	return nil, fmt.Errorf("no kernel goes forwards through %s with an index for each dimension of the loop's grids, which have %d", l.Name(b), l.rank)
 }
+
+// align sets the origin of a new field, by the first kernel that also uses an earlier one.
+//
+// That kernel may be given a window in the middle of a large array, and the whole of a small one. Their first cells
+// are then the same cell of the loop. But views that start close together are taken for the neighbours of a stencil.
+func (l *Loop) align(f *field, tasks []*task) {
+	for _, t := range tasks {
+		var own, other *plan.View
+		for a := range t.accesses {
+			if a.view.Buffer == f.buffer {
+				own = cmp.Or(own, a.view)
+			} else if l.fieldOf(a.view.Buffer) != nil {
+				other = cmp.Or(other, a.view)
+			}
+		}
+		if own == nil || other == nil || len(thickDims(t.launch.Range)) != l.rank {
+			continue
+		}
+		earlier := l.fieldOf(other.Buffer)
+		ownStart, otherStart := f.locate(own.Offset).cell, earlier.locate(other.Offset).cell
+		for dim := range l.rank {
+			origin := ownStart[dim] - otherStart[dim]
+			areClose := abs(origin-earlier.origin[dim]) <= l.limits.MaxReach/2
+			if areClose {
+				origin = earlier.origin[dim]
+			}
+			if abs(origin)+f.extents[dim] <= maxCoordinate {
+				f.origin[dim] = origin
+			}
+		}
+		return
+	}
+}
+
+func abs(x int) int { return max(x, -x) }
 
 // setExtents completes a field whose strides come from an access through some view. It reports whether they are those of a grid.
 func (f *field) setExtents(v *plan.View) bool {

@@ -76,11 +76,11 @@ func (l *Loop) prepareTasks() (tasks []*task, err error) {
 				nodes = append(nodes, plan.Node{Task: launch, Site: n.Site})
 			}
 		default:
-			return nil, fmt.Errorf("it holds %s", title(n))
+			return nil, fmt.Errorf("it holds %s, and may hold only kernels, copies and fills", title(n))
 		}
 	}
 	if len(nodes) > l.limits.MaxSteps {
-		return nil, fmt.Errorf("it has more than %d kernels", l.limits.MaxSteps)
+		return nil, fmt.Errorf("it has more than %d kernels, copies and fills", l.limits.MaxSteps)
 	}
 	for _, n := range nodes {
 		t, err := l.prepare(n)
@@ -106,8 +106,7 @@ func (l *Loop) prepare(n plan.Node) (*task, error) {
 	facts := launch.Facts(nil)
 	for _, zone := range analysis.Zones(general, facts) {
 		if zone.Unproved != nil {
-			pos := zone.Unproved.Pos
-			return nil, fmt.Errorf("%v may fault at %s:%d; compute its indices from its own, or keep them in range with min and max", t, pos.File, pos.Line)
+			return nil, fmt.Errorf("%v may fault%s%s", t, where(zone.Unproved), remedyFor(zone.Unproved))
 		}
 	}
 
@@ -121,6 +120,19 @@ func (l *Loop) prepare(n plan.Node) (*task, error) {
 	return t.withCode(launch, l.Code(fmt.Sprint("unchecked ", launch.Code.ID, " ", string(proof)), func() *plan.Code {
 		return plan.NewCode(passes.Specialise(general, analysis.Proof(proof), false), nil)
 	})), nil
+}
+
+// remedyFor says, after a semicolon, how to prove that a check passes or that a panic is not reached.
+func remedyFor(check *ir.Value) string {
+	switch check.Op {
+	case ir.CheckIndex, ir.CheckSlice:
+		return "; compute its indices from its own, or keep them in range with min and max"
+	case ir.CheckDivisor:
+		return "; keep the divisor above 0 with max"
+	case ir.CheckShift:
+		return "; shift by an unsigned number"
+	}
+	return "; a sweep also runs on wrong values, so test for that after the loop"
 }
 
 // withCode returns a task that has the name of t, and is a launch like another but for its code.
@@ -141,7 +153,7 @@ func checkLaunch(l *plan.Launch) error {
 	k := l.Code.IR
 	switch {
 	case k.Threaded:
-		return errors.New("takes a kernel.Thread")
+		return errors.New("takes a kernel.Thread; give it a kernel.Index for each dimension")
 	case l.Prefix != nil:
 		return errors.New("runs over a Prefix")
 	case l.Code.Prints:
@@ -150,8 +162,10 @@ func checkLaunch(l *plan.Launch) error {
 		return errors.New("has an atomic operation or a reduction by key, which could not be undone")
 	case k.Count(ir.Address) > 0:
 		return errors.New("compares addresses")
+	case slices.ContainsFunc(k.Params, func(p ir.Param) bool { return p.IfNotFinite != nil }):
+		return errors.New("has its reduction checked for NaNs and infinities")
 	case k.ReductionsCanFault():
-		return errors.New("has a Combine method that may index out of range")
+		return errors.New("has a Combine method that may fault")
 	case k.Rank == 0 && k.HasReductions():
 		return errors.New("has a reduction but no indices; store through a pointer")
 	case l.Code.General().HasLoops():
@@ -164,6 +178,7 @@ func checkLaunch(l *plan.Launch) error {
 	return nil
 }
 
+// isSmall reports whether all of a launch's indices, extents and strides are within maxCoordinate.
 func isSmall(l *plan.Launch) bool {
 	largest := 0
 	for dim := range l.Range.Rank {
@@ -186,85 +201,3 @@ func thickDims(box plan.Box) (dims []int) {
 	}
 	return dims
 }
-
-// An access is an instruction of a launch, in one of its zones.
-type access struct {
-	*analysis.Access
-	indices plan.Box // of the zone
-	view    *plan.View
-	param   *ir.Param
-}
-
-// accesses yields those of a task's launch, if it has one, from the largest zone to the smallest.
-func (t *task) accesses(yield func(access) bool) {
-	for z := range t.zones {
-		zone := &t.zones[z]
-		for i := range zone.Accesses {
-			param := zone.Accesses[i].Instr.Param
-			a := access{
-				Access: &zone.Accesses[i], indices: indicesOf(zone, t.launch.Range.Rank),
-				view: t.launch.Args[param].View, param: &t.launch.Code.IR.Params[param],
-			}
-			if !yield(a) {
-				return
-			}
-		}
-	}
-}
-
-// operandBytes returns how many bytes one of the access's operands counts for.
-func (a access) operandBytes(operand int) int {
-	if operand == a.param.Rank {
-		return 1
-	}
-	return a.view.Strides[operand]
-}
-
-// scale returns how many bytes further the access goes for each step of an index.
-func (a access) scale(dim int) (bytes int) {
-	for i, operand := range a.Operands[:a.param.Operands()] {
-		bytes += operand.Scale[dim] * a.operandBytes(i)
-	}
-	return bytes
-}
-
-// offsets returns where in its buffer the access can go at some indices. That is several places
-// if it depends on data, and none if they would be more than some number.
-func (a access) offsets(index [ir.MaxRank]int, most int) []int {
-	offsets := []int{a.view.Offset}
-	for i, operand := range a.Operands[:a.param.Operands()] {
-		first := operand.Min
-		for dim, scale := range operand.Scale {
-			first += scale * index[dim]
-		}
-		step := 1
-		if i == a.param.Rank { // an offset in an aggregate is aligned
-			step = a.Instr.Accessed().Size()
-		}
-		spread := operand.Max - operand.Min
-		if spread < 0 || spread/step >= most || len(offsets)*(spread/step+1) > most {
-			return nil
-		}
-		var more []int
-		for value := ir.RoundUp(max(first, 0), step); value <= first+spread; value += step {
-			for _, offset := range offsets {
-				more = append(more, offset+value*a.operandBytes(i))
-			}
-		}
-		offsets = more
-	}
-	return offsets
-}
-
-// fixedOffset returns where in its buffer the access goes, if that is one place for the whole zone.
-func (a access) fixedOffset() (offset int, isFixed bool) {
-	moves := slices.ContainsFunc(thickDims(a.indices), func(dim int) bool { return a.scale(dim) != 0 })
-	offsets := a.offsets(a.indices.Lo, 1)
-	if moves || len(offsets) != 1 {
-		return 0, false
-	}
-	return offsets[0], true
-}
-
-// line names the line of the access.
-func (a access) line() string { return fmt.Sprintf("%s:%d", a.Instr.Pos.File, a.Instr.Pos.Line) }

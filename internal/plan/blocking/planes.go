@@ -36,9 +36,10 @@ func (l *Loop) shortenOffsets() error {
 			u := &s.uses[i]
 			for dim := range l.rank {
 				u.offset[dim] = l.shorten(u.offset[dim], dim)
-				if reach := max(u.offset[dim], -u.offset[dim]); reach > l.limits.MaxReach {
-					return fmt.Errorf("%v uses %s %d cells from its own at %s:%d, and a halo can be at most %d wide for each sweep",
-						s, l.Name(u.plane.field.buffer), reach, u.instr.Pos.File, u.instr.Pos.Line, l.limits.MaxReach)
+				if reach := abs(u.offset[dim]); reach > l.limits.MaxReach {
+					return fmt.Errorf("%v uses %s %d cells from its own%s, and a halo can be at most %d wide for each sweep; "+
+						"if views of one array stand for several grids, give each grid an array",
+						s, l.Name(u.plane.field.buffer), reach, where(u.instr), l.limits.MaxReach)
 				}
 			}
 			hasNeighbours = hasNeighbours || u.offset != stencil.Vector{}
@@ -85,7 +86,7 @@ func (l *Loop) checkChoices(s *step) error {
 	for _, u := range s.uses {
 		c := choice{u.instr, int32(u.distance)}
 		if known, isKnown := taps[c]; isKnown && known != (tap{u.plane, u.offset}) {
-			return fmt.Errorf("%v goes from one row of %s into the next at %s:%d", s, l.Name(u.plane.field.buffer), u.instr.Pos.File, u.instr.Pos.Line)
+			return fmt.Errorf("%v goes from one row of %s into the next%s", s, l.Name(u.plane.field.buffer), where(u.instr))
 		}
 		taps[c] = tap{u.plane, u.offset}
 	}
@@ -102,7 +103,7 @@ func (l *Loop) checkPushes(s *step) error {
 	}
 	for _, u := range s.uses {
 		if !u.writes() && isPushed[tap{u.plane, u.offset}] {
-			return fmt.Errorf("%v both reads and writes a neighbouring cell of %s", s, l.Name(u.plane.field.buffer))
+			return fmt.Errorf("%v both reads and writes a neighbouring cell of %s; have each index write only its own cell", s, l.Name(u.plane.field.buffer))
 		}
 	}
 	return nil
@@ -139,6 +140,8 @@ func (l *Loop) findLives() error {
 	return nil
 }
 
+// findLife goes through a plane's uses in the order of the steps. If a step may read a cell that no earlier step
+// is sure to have written, the value comes from before the sweep. If the loop also writes that cell, the plane is carried.
 func (l *Loop) findLife(p *plane) error {
 	var (
 		used, surelyUsed, surelyWritten plan.BoxSet
@@ -250,7 +253,7 @@ func (l *Loop) checkDoubtfulWrites() error {
 			if u.writes() && len(u.plane.doubtful) > 0 && !values().StoresAlike(u.instr) {
 				name := l.Name(u.plane.field.buffer)
 				return fmt.Errorf("%v may or may not write the cells %v of %s, so other work could be using them; write them in every pass, or make %s a Temp",
-					s, u.plane.doubtful[0], name, name)
+					s, u.plane.field.inBuffer(u.plane.doubtful[0]), name, name)
 			}
 		}
 	}

@@ -53,7 +53,8 @@ func (l *Loop) scalarAt(b *plan.Buffer, offset int, t ir.Type) (*scalar, error) 
 func (l *Loop) addScalarUse(s *step, a access) error {
 	name := l.Name(a.view.Buffer)
 	if a.Instr.Op == ir.Store && s.launch.Range.Rank > 0 {
-		return fmt.Errorf("all the indices of %v share the element of %s that it sets at %s; use a reduction, such as a kernel.Any", s, name, a.line())
+		return fmt.Errorf("%v has indices, yet sets one fixed element of %s%s; use a reduction, such as a kernel.Any, or a kernel that has no index",
+			s, name, where(a.Instr))
 	}
 	offset, isFixed := a.fixedOffset()
 	if !isFixed {
@@ -113,13 +114,13 @@ func (l *Loop) checkScalars() (err error) {
 		}
 	}
 
-	for slices.ContainsFunc(l.steps, (*step).spreadLateness) {
-		continue
+	for hasSpread := true; hasSpread; {
+		hasSpread = slices.ContainsFunc(l.steps, (*step).spreadLateness)
 	}
 	for _, s := range l.steps {
 		for v := range s.launch.Code.IR.Instrs() {
 			if used := s.scalarOf[v]; !s.onScalars && v.Op == ir.Load && used != nil && used.isLate {
-				return fmt.Errorf("%v reads %s, which depends on a reduction over all the cells", s, l.Name(used.view.Buffer))
+				return fmt.Errorf("%v reads %s, which depends on a reduction, and that is complete only after several sweeps", s, l.Name(used.view.Buffer))
 			}
 		}
 	}

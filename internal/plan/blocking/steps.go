@@ -63,6 +63,7 @@ func (a anchor) cellsOf(indices plan.Box, first stencil.Vector, rank int) plan.B
 	return cells
 }
 
+// cellsOf returns those for which a step runs.
 func (l *Loop) cellsOf(s *step) plan.Box {
 	return s.anchor.cellsOf(s.launch.Range, s.anchor.first, l.rank)
 }
@@ -121,6 +122,7 @@ func (l *Loop) appendSteps(steps []*step, t *task) ([]*step, error) {
 	return append(steps, parts...), nil
 }
 
+// conflictsWith reports whether either of two steps writes a cell that the other uses.
 func (s *step) conflictsWith(other *step) bool {
 	return slices.ContainsFunc(s.uses, func(u cellUse) bool {
 		return slices.ContainsFunc(other.uses, func(v cellUse) bool {
@@ -167,7 +169,7 @@ func (l *Loop) groupStores(t *task) (groups []storeGroup, err error) {
 	case runsOnce && (storesScalars || len(groups) == 0):
 		return append(groups, storeGroup{onScalars: true}), nil
 	case len(groups) == 0 && firstLoad == nil:
-		return nil, fmt.Errorf("%v does not go through any of the grids that the loop writes", t)
+		return nil, fmt.Errorf("%v does not go through any of the grids that the loop writes; move it out of the loop, or give it no index", t)
 	case len(groups) == 0:
 		return []storeGroup{{anchor: *firstLoad}}, nil
 	case len(thickDims(t.launch.Range)) == l.rank:
@@ -178,6 +180,7 @@ func (l *Loop) groupStores(t *task) (groups []storeGroup, err error) {
 	return groups, nil
 }
 
+// withStore adds a store to the group that has its anchor, or else to a new one.
 func withStore(groups []storeGroup, at anchor, store *ir.Value) []storeGroup {
 	i := slices.IndexFunc(groups, func(g storeGroup) bool { return g.anchor == at })
 	if i < 0 {
@@ -199,33 +202,34 @@ func mainGroup(groups []storeGroup, indices plan.Box) storeGroup {
 // anchorOf returns the anchor under which an access is at the step's own cell, at least in one zone. There is none unless
 // each index moves the access one cell along a dimension of its own.
 func (l *Loop) anchorOf(t *task, a access, f *field) (found anchor, exists bool) {
-	offsets := a.offsets(a.indices.Lo, l.limits.MaxChoices)
-	if len(offsets) == 0 {
+	routes, _ := a.routes(a.indices, l.limits.MaxChoices)
+	if len(routes) == 0 {
 		return anchor{}, false
 	}
-	found.first = f.locate(offsets[len(offsets)/2]).cell
+	middle := routes[len(routes)/2]
+	found.first = f.locate(middle.offset).cell
 	for dim := range found.dims {
 		found.dims[dim] = stencil.Fixed
 	}
 	dims := thickDims(t.launch.Range)
 	for i, dim := range dims {
 		along := slices.Index(f.strides[:f.rank], a.scale(dim))
-		if len(dims) == l.rank && a.indices.Extent(dim) == 1 { // in so thin a zone a clamped index does not move
+		if along < 0 && len(dims) == l.rank && a.indices.Extent(dim) == 1 { // in so thin a zone a clamped index does not move
 			along = i
 		}
 		if along < 0 || slices.Contains(found.dims[:], along) {
 			return anchor{}, false
 		}
 		found.dims[dim] = along
-		found.first[along] -= a.indices.Lo[dim] - t.launch.Range.Lo[dim]
+		found.first[along] -= middle.indices.Lo[dim] - t.launch.Range.Lo[dim]
 	}
 	return found, true
 }
 
 // strays returns the error for an access that is at no fixed offset from its cell.
 func (l *Loop) strays(t *task, a access) error {
-	return fmt.Errorf("%v uses %s at %s at no short and known offset from its own cell; "+
-		"all kernels must have an index for each dimension of one grid, and add only small constants to those", t, l.Name(a.view.Buffer), a.line())
+	return fmt.Errorf("%v uses %s%s, at no short and known offset from its own cell; "+
+		"all kernels must have an index for each dimension of one grid, and add only small constants to those", t, l.Name(a.view.Buffer), where(a.Instr))
 }
 
 // keepingStores returns a task whose kernel has no other stores to fields than some, and nothing that only the others need.
@@ -255,7 +259,8 @@ func (l *Loop) findUses(s *step) (err error) {
 		f := l.fieldOf(a.view.Buffer)
 		switch {
 		case f != nil && s.onScalars:
-			err = fmt.Errorf("%v runs once, and reads %s at %s to set a scalar; read it after the loop, or reduce over that cell", s, l.Name(f.buffer), a.line())
+			err = fmt.Errorf("%v runs once, and reads %s%s to set a scalar; keep scalars out of grids, and read a cell by a reduction over it",
+				s, l.Name(f.buffer), where(a.Instr))
 		case f != nil:
 			err = l.addCellUses(s, a, f, a.indices)
 		case l.isWritten[a.view.Buffer]:
@@ -275,33 +280,40 @@ func (l *Loop) addCellUses(s *step, a access, f *field, indices plan.Box) error 
 			return l.addCellUsesOneByOne(s, a, f, indices, dim)
 		}
 	}
-	offsets := a.offsets(indices.Lo, l.limits.MaxChoices)
-	if len(offsets) == 0 {
+	routes, areFew := a.routes(indices, l.limits.MaxChoices)
+	if !areFew {
 		return l.strays(s.task, a)
 	}
-	for _, offset := range offsets {
-		at := f.locate(offset)
-		use := cellUse{instr: a.Instr, isSure: a.Sure, cells: s.anchor.cellsOf(indices, at.cell, l.rank), distance: offset - a.view.Offset}
-		for dim := range l.rank {
-			if use.cells.Hi[dim] > f.extents[dim] { // it runs from one row into the next
-				return l.strays(s.task, a)
-			}
-			use.offset[dim] = at.cell[dim] - s.anchor.first[dim]
-		}
-		for dim, along := range s.anchor.dims[:indices.Rank] {
-			if along != stencil.Fixed {
-				use.offset[along] -= indices.Lo[dim] - s.launch.Range.Lo[dim]
-				use.distance -= indices.Lo[dim] * f.strides[along]
-			}
-		}
-		var err error
-		use.plane, err = l.planeAt(f, at, a.Instr.Accessed())
-		if err != nil {
+	for _, r := range routes {
+		if err := l.addCellUse(s, a, f, r); err != nil {
 			return err
 		}
-		s.uses = append(s.uses, use)
 	}
 	return nil
+}
+
+// addCellUse notes the cells on one route of an access, which keeps step with the indices.
+func (l *Loop) addCellUse(s *step, a access, f *field, r route) (err error) {
+	if r.offset < 0 {
+		return l.strays(s.task, a)
+	}
+	at := f.locate(r.offset)
+	use := cellUse{instr: a.Instr, isSure: a.Sure, cells: s.anchor.cellsOf(r.indices, at.cell, l.rank), distance: r.offset - a.view.Offset}
+	for dim := range l.rank {
+		if f.inBuffer(use.cells).Hi[dim] > f.extents[dim] { // it runs from one row into the next
+			return l.strays(s.task, a)
+		}
+		use.offset[dim] = at.cell[dim] - s.anchor.first[dim]
+	}
+	for dim, along := range s.anchor.dims[:r.indices.Rank] {
+		if along != stencil.Fixed {
+			use.offset[along] -= r.indices.Lo[dim] - s.launch.Range.Lo[dim]
+			use.distance -= r.indices.Lo[dim] * f.strides[along]
+		}
+	}
+	use.plane, err = l.planeAt(f, at, a.Instr.Accessed())
+	s.uses = append(s.uses, use)
+	return err
 }
 
 // addCellUsesOneByOne is addCellUses for an access that does not keep step with one index, as where that is clamped or mirrored.

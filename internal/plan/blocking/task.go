@@ -13,7 +13,7 @@ import (
 type StandIn struct {
 	For   *plan.Buffer
 	Bytes int
-	// IsOneOfTwo is set if the array has another, so that only the last pass writes its own buffer.
+	// IsOneOfTwo is set if the array has another, and neither of the two is borrowed.
 	IsOneOfTwo bool
 	// Borrowed is nil, or a Temp of the loop's that can serve, because the blocked loop keeps all of that in registers.
 	Borrowed *plan.Buffer
@@ -23,12 +23,15 @@ type StandIn struct {
 func (l *Loop) StandIns() (standIns []StandIn) {
 	idle := slices.DeleteFunc(slices.Clone(l.fields), func(f *field) bool { return !l.IsPrivate(f.buffer) || l.needsMemory(f) })
 	for _, f := range l.fields {
+		hasBorrowed := false // what is idle only shrinks, so the second can borrow only if the first has
 		for range l.standInsOf(f) {
-			s := StandIn{For: f.buffer, Bytes: f.to - f.from, IsOneOfTwo: f.hasTwoStandIns}
+			s := StandIn{For: f.buffer, Bytes: f.to - f.from}
 			if i := slices.IndexFunc(idle, func(other *field) bool { return other.buffer.Bytes >= s.Bytes }); i >= 0 {
 				s.Borrowed = idle[i].buffer
 				idle = slices.Delete(idle, i, i+1)
+				hasBorrowed = true
 			}
+			s.IsOneOfTwo = f.hasTwoStandIns && !hasBorrowed
 			standIns = append(standIns, s)
 		}
 	}
@@ -40,6 +43,7 @@ func (l *Loop) needsMemory(f *field) bool {
 	return slices.ContainsFunc(l.planes, func(p *plane) bool { return p.field == f && p.life != stencil.Scratch })
 }
 
+// standInsOf returns how many a field needs.
 func (l *Loop) standInsOf(f *field) int {
 	switch {
 	case !slices.ContainsFunc(l.planes, func(p *plane) bool { return p.field == f && p.life == stencil.Carried }):

@@ -20,8 +20,6 @@ func sideBySide(a *arrays, ops ...braid.Op) braid.Op {
 	return braid.Child(g)
 }
 
-func at(i, j int) braid.Range { return braid.Box(braid.Span(i, i+1), braid.Span(j, j+1)) }
-
 func TestOtherWorkWritesWhatALoopLeavesAlone(t *testing.T) {
 	if simt.DetectsRaces {
 		t.Skip("a tile loads cells that it has no use for, and the detector would see the simulated GPU do that")
@@ -54,6 +52,17 @@ func TestDiscardedSweepsStayOutOfTheUsersArray(t *testing.T) {
 		explanation := Explain(t, dev, styles["stores that depend on data"](&arrays{t: t, dev: dev}, 20, 20))
 		if got := strings.Count(explanation, "two temporaries"); got != 1 {
 			t.Errorf("%d arrays have two stand-ins in:\n%s", got, explanation)
+		}
+
+		explanation = agrees(t, dev, func(a *arrays) braid.Op {
+			grid, next, again := mixed[int](a, 20, 20), braid.Temp[int](20, 20), scalar(a, false)
+			return braid.DoWhile(again,
+				addViewsOp(grid.Range(), next, grid, grid),
+				raiseOp(grid.Range().Inner(1), grid, next),
+				countToOp(scalar(a, 0), again, 10))
+		})
+		if strings.Contains(explanation, "two temporaries") || !strings.Contains(explanation, "lives in registers") {
+			t.Errorf("the Temp should serve as one of the two stand-ins in:\n%s", explanation)
 		}
 	})
 }

@@ -11,9 +11,13 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
+	complex "github.com/braid-gpu/braid/abi/guard"
+	imag "github.com/braid-gpu/braid/abi/guard"
 	len "github.com/braid-gpu/braid/abi/guard"
 	max "github.com/braid-gpu/braid/abi/guard"
 	min "github.com/braid-gpu/braid/abi/guard"
+	panic "github.com/braid-gpu/braid/abi/guard"
+	real "github.com/braid-gpu/braid/abi/guard"
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
@@ -22,25 +26,36 @@ var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
 var (
-	_ bool  = guard.Basic{}.Bool
+	_ bool = guard.Basic{}.Bool
+	_ complex.Builtin
+	_ complex64 = guard.Basic{}.Complex64
+	_ imag.Builtin
 	_ int   = guard.Basic{}.Int
 	_ int32 = guard.Basic{}.Int32
 	_ int8  = guard.Basic{}.Int8
 	_ len.Builtin
 	_ max.Builtin
 	_ min.Builtin
+	_ panic.Builtin
+	_ real.Builtin
 	_ true.Builtin
+	_ uint8 = guard.Basic{}.Uint8
 )
 
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . blocked embedded
+	has addViews 47296d9cd2880732 github.com/braid-gpu/braid/kernel
 	has bump 92b3f0304e7f3bff github.com/braid-gpu/braid/kernel
+	has bumpFirst 2685b8c7d9733970 github.com/braid-gpu/braid/kernel
 	has cell e78c7833d627e23b
 	has checker e97142972225a4ff github.com/braid-gpu/braid/kernel
 	has clampFlat fcb3d0e76b30af64 github.com/braid-gpu/braid/kernel
 	has collide d396767eaa588e4e github.com/braid-gpu/braid/kernel
+	has columnFirst 1efb0cffb9eadb61 github.com/braid-gpu/braid/kernel
+	has complain f3221e0166f28aad github.com/braid-gpu/braid/kernel
 	has copyBack 59e28a2e08e393dc github.com/braid-gpu/braid/kernel
+	has copyFlat 1a89ec9651ee6916 github.com/braid-gpu/braid/kernel
 	has countTo 06161d3d5fc1582d
 	has creep 446e600b7ad1f79e github.com/braid-gpu/braid/kernel
 	has diffuse e89bb601e6f973b2 github.com/braid-gpu/braid/kernel
@@ -49,11 +64,15 @@ package . blocked embedded
 	has dy a4a1a4291a3f0fe9
 	has flag eee3294010b341f8 github.com/braid-gpu/braid/kernel
 	has gather f999ac5e07700c9a github.com/braid-gpu/braid/kernel
+	has guardRows f060801e4ac98cce github.com/braid-gpu/braid/kernel
 	has inject 5bee36c153a3e626 github.com/braid-gpu/braid/kernel
+	has invert 0b0f28631baa08c7 github.com/braid-gpu/braid/kernel
 	has iterate 6f098efaf1135a44 github.com/braid-gpu/braid/kernel
 	has leap 1c92ee068ead07d7 github.com/braid-gpu/braid/kernel
+	has lookBack 2ebd7c9c7a4e1b96 github.com/braid-gpu/braid/kernel
 	has masked 8fff54da9000b0e4 github.com/braid-gpu/braid/kernel
 	has mirrorEdges 78c7f8b035b3be94 github.com/braid-gpu/braid/kernel
+	has mirrorFloats ecc4415ed0c29ba0 github.com/braid-gpu/braid/kernel
 	has normalise 98e055950f81cb4f github.com/braid-gpu/braid/kernel
 	has opposite a6eff1a8463248ed
 	has peak c82cdb111165267c
@@ -64,22 +83,31 @@ package . blocked embedded
 	has raiseBlindly eb5e48612e46f097 github.com/braid-gpu/braid/kernel
 	has reachFar 650bab443a94042a github.com/braid-gpu/braid/kernel
 	has runOver a4d1bae101e37ac1 github.com/braid-gpu/braid/kernel
+	has shiftFlat e7abfbcea1c7aa84 github.com/braid-gpu/braid/kernel
 	has spread a7256de4eef5e95d github.com/braid-gpu/braid/kernel
 	has stream 7b491e364d9e7843 github.com/braid-gpu/braid/kernel
 	has survey f916724e0c582856 github.com/braid-gpu/braid/kernel
+	has swapRight 11e8e729852ebecb github.com/braid-gpu/braid/kernel
 	has tally 33c1b0849921f826 github.com/braid-gpu/braid/kernel
 	has transpose 99fe1c1916bea4c5 github.com/braid-gpu/braid/kernel
+	has triangle 47d49b583432ddd7 github.com/braid-gpu/braid/kernel
 	has upwind 316426a49dc063a1 github.com/braid-gpu/braid/kernel
 	has wrapAround 41305bdea3ed0ec0 github.com/braid-gpu/braid/kernel
 	lacks bool
+	lacks complex
+	lacks complex64
+	lacks imag
 	lacks int
 	lacks int32
 	lacks int8
 	lacks len
 	lacks max
 	lacks min
+	lacks panic
+	lacks real
 	lacks true
-	file kernels_test.go bump=1:16 cell=1:156 checker=1:91,23:92,32:93 clampFlat=1:71,21:72 collide=1:129,20:130,25:131,31:132,40:134,46:135 copyBack=1:13 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:175,21:176 digest=1:55,16:56 dx=1:123 dy=1:124 flag=1:199,23:200,33:201 gather=1:182 inject=1:83,17:84,20:85 iterate=1:206,19:207,29:208 leap=1:60,17:61 masked=1:100,27:101,35:102 mirrorEdges=1:76,18:77,26:78,39:79 normalise=1:196 opposite=1:125 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:213 raise=1:109,20:110,42:111 raiseBlindly=1:116,20:117,37:118 reachFar=1:185,20:186 runOver=1:218,20:219 spread=1:8,20:9 stream=1:142,27:143,35:144,36:146,42:147,75:148,83:149,100:150,101:151 survey=1:48,43:49,54:50,65:51 tally=1:193 transpose=1:190 upwind=1:165,16:166,21:167,28:168,33:170,54:171 wrapAround=1:65,20:66,31:67
+	lacks uint8
+	file kernels_test.go addViews=1:221 bump=1:16 bumpFirst=1:303 cell=1:156 checker=1:91,23:92,32:93 clampFlat=1:71,21:72 collide=1:129,20:130,25:131,31:132,40:134,46:135 columnFirst=1:216,20:217 complain=1:284,19:285,29:286 copyBack=1:13 copyFlat=1:224 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:175,21:176 digest=1:55,16:56 dx=1:123 dy=1:124 flag=1:260,23:261,33:262 gather=1:243 guardRows=1:194,20:195,27:196,34:197,41:198,50:200,59:201,68:203 inject=1:83,17:84,20:85 invert=1:291 iterate=1:267,19:268,29:269 leap=1:60,17:61 lookBack=1:182,20:183,27:184,38:185,50:186,57:188 masked=1:100,27:101,35:102 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:235,20:236,40:237 normalise=1:257 opposite=1:125 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:274 raise=1:109,20:110,42:111 raiseBlindly=1:116,20:117,37:118 reachFar=1:246,20:247 runOver=1:279,20:280 shiftFlat=1:227,17:228,24:229 spread=1:8,20:9 stream=1:142,27:143,35:144,36:146,42:147,75:148,83:149,100:150,101:151 survey=1:48,43:49,54:50,65:51 swapRight=1:294,19:295,26:296,43:297,51:298 tally=1:254 transpose=1:251 triangle=1:207,20:208,30:209,35:210,47:212 upwind=1:165,16:166,21:167,28:168,33:170,54:171 wrapAround=1:65,20:66,31:67
 `)
 
 // spreadOp returns an op that runs spread for each index of r.
@@ -1275,6 +1303,428 @@ b0:
 	}
 })
 
+// lookBackOp returns an op that runs lookBack for each index of r.
+func lookBackOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
+	return _lookBackKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+}
+
+var _lookBackKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "lookBack" 2
+array "next" i64 1
+array "a" i64 1
+scalar "cols" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = arg i64 p2
+	line "lookBack" 23
+	v8 = mul i64 v0 v7
+	v9 = add i64 v8 v1
+	line "lookBack" 30
+	checkindex v9 v5
+	v10 = load i64 p1 v9
+	v11 = add i64 v9 v7
+	line "lookBack" 34
+	checkindex v11 v5
+	v12 = load i64 p1 v11
+	v13 = add i64 v10 v12
+	line "lookBack" 44
+	v14 = and i64 v13 v3
+	v15 = sub i64 v9 v14
+	line "lookBack" 47
+	v16 = le bool v2 v15
+	branch b1 b2 v16
+b1:
+	line "lookBack" 55
+	checkindex v15 v5
+	v17 = load i64 p1 v15
+	v18 = mul i64 v17 v6
+	v19 = add i64 v13 v18
+	jump b3 v19
+b2:
+	jump b3 v13
+b3:
+	v20 = phi i64
+	line "lookBack" 62
+	v21 = add i64 v20 v3
+	line "lookBack" 59
+	checkindex v9 v4
+	store p0 v9 v21
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[int](chunk, 0)
+	a := abi.Slice[int](chunk, 1)
+	cols := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			lookBack(i, j, next, a, cols)
+		}
+	}
+})
+
+// guardRowsOp returns an op that runs guardRows for each index of r.
+func guardRowsOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
+	return _guardRowsKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+}
+
+var _guardRowsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "guardRows" 2
+array "next" i64 1
+array "a" i64 1
+scalar "cols" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p1 0
+	v6 = const i64 3
+	v7 = arg i64 p2
+	line "guardRows" 23
+	v8 = mul i64 v0 v7
+	v9 = add i64 v8 v1
+	line "guardRows" 30
+	checkindex v9 v5
+	v10 = load i64 p1 v9
+	v11 = add i64 v10 v3
+	line "guardRows" 36
+	v12 = sub i64 v9 v7
+	v13 = le bool v2 v12
+	branch b1 b2 v13
+b1:
+	line "guardRows" 46
+	checkindex v12 v5
+	v14 = load i64 p1 v12
+	v15 = mul i64 v14 v6
+	v16 = add i64 v11 v15
+	jump b3 v16
+b2:
+	jump b3 v11
+b3:
+	v17 = phi i64
+	line "guardRows" 52
+	v18 = add i64 v9 v7
+	v19 = lt bool v18 v5
+	branch b4 b5 v19
+b4:
+	line "guardRows" 64
+	checkindex v18 v5
+	v20 = load i64 p1 v18
+	v21 = const i64 5
+	v22 = mul i64 v20 v21
+	v23 = add i64 v17 v22
+	jump b6 v23
+b5:
+	jump b6 v17
+b6:
+	v24 = phi i64
+	line "guardRows" 70
+	checkindex v9 v4
+	store p0 v9 v24
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[int](chunk, 0)
+	a := abi.Slice[int](chunk, 1)
+	cols := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			guardRows(i, j, next, a, cols)
+		}
+	}
+})
+
+// triangleOp returns an op that runs triangle for each index of r.
+func triangleOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
+	return _triangleKernel.Op(r, abi.Array(next), abi.Array(a))
+}
+
+var _triangleKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "triangle" 2
+array "next" i64 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 3
+	line "triangle" 25
+	checkindex v0 v5
+	checkindex v1 v6
+	v8 = load i64 p1 v0 v1
+	v9 = add i64 v8 v2
+	line "triangle" 32
+	v10 = lt bool v0 v1
+	branch b1 b2 v10
+b1:
+	v11 = const i64 -1
+	line "triangle" 45
+	v12 = add i64 v1 v11
+	line "triangle" 42
+	checkindex v12 v6
+	v13 = load i64 p1 v0 v12
+	v14 = mul i64 v13 v7
+	v15 = add i64 v9 v14
+	jump b3 v15
+b2:
+	jump b3 v9
+b3:
+	v16 = phi i64
+	line "triangle" 51
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v16
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			triangle(i, j, next, a)
+		}
+	}
+})
+
+// columnFirstOp returns an op that runs columnFirst for each index of r.
+func columnFirstOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
+	return _columnFirstKernel.Op(r, abi.Array(next), abi.Array(a))
+}
+
+var _columnFirstKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "columnFirst" 2
+array "next" i64 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 -1
+	line "columnFirst" 32
+	v8 = add i64 v1 v7
+	v9 = const i64 3
+	line "columnFirst" 30
+	checkindex v8 v5
+	checkindex v0 v6
+	v10 = load i64 p1 v8 v0
+	v11 = add i64 v0 v2
+	line "columnFirst" 41
+	checkindex v1 v5
+	checkindex v11 v6
+	v12 = load i64 p1 v1 v11
+	v13 = mul i64 v12 v9
+	v14 = add i64 v10 v13
+	line "columnFirst" 24
+	checkindex v1 v3
+	checkindex v0 v4
+	store p0 v1 v0 v14
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			columnFirst(i, j, next, a)
+		}
+	}
+})
+
+// addViewsOp returns an op that runs addViews for each index of r.
+func addViewsOp(r braid.Range, sum *braid.Array[int], a *braid.Array[int], b *braid.Array[int]) braid.Op {
+	return _addViewsKernel.Op(r, abi.Array(sum), abi.Array(a), abi.Array(b))
+}
+
+var _addViewsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "addViews" 2
+array "sum" i64 2
+array "a" i64 2
+array "b" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	v8 = extent i64 p2 1
+	line "addViews" 31
+	checkindex v0 v4
+	checkindex v1 v5
+	v9 = load i64 p1 v0 v1
+	line "addViews" 40
+	checkindex v0 v7
+	checkindex v1 v8
+	v10 = load i64 p2 v0 v1
+	v11 = mul i64 v10 v6
+	v12 = add i64 v9 v11
+	line "addViews" 25
+	checkindex v0 v2
+	checkindex v1 v3
+	store p0 v0 v1 v12
+	return
+`, func(chunk *abi.Chunk) {
+	sum := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	b := abi.Mat[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			addViews(i, j, sum, a, b)
+		}
+	}
+})
+
+// copyFlatOp returns an op that runs copyFlat for each index of r.
+func copyFlatOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
+	return _copyFlatKernel.Op(r, abi.Array(dst), abi.Array(src))
+}
+
+var _copyFlatKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "copyFlat" 1
+array "dst" i64 1
+array "src" i64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "copyFlat" 21
+	checkindex v0 v2
+	v3 = load i64 p1 v0
+	line "copyFlat" 18
+	checkindex v0 v1
+	store p0 v0 v3
+	return
+`, func(chunk *abi.Chunk) {
+	dst := abi.Slice[int](chunk, 0)
+	src := abi.Slice[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			copyFlat(i, dst, src)
+		}
+	}
+})
+
+// shiftFlatOp returns an op that runs shiftFlat for each index of r.
+func shiftFlatOp(r braid.Range, before *braid.Array[int], now *braid.Array[int], next *braid.Array[int]) braid.Op {
+	return _shiftFlatKernel.Op(r, abi.Array(before), abi.Array(now), abi.Array(next))
+}
+
+var _shiftFlatKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "shiftFlat" 1
+array "before" i64 1
+array "now" i64 1
+array "next" i64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p2 0
+	line "shiftFlat" 22
+	checkindex v0 v2
+	v4 = load i64 p1 v0
+	line "shiftFlat" 19
+	checkindex v0 v1
+	store p0 v0 v4
+	line "shiftFlat" 29
+	checkindex v0 v3
+	v5 = load i64 p2 v0
+	store p1 v0 v5
+	return
+`, func(chunk *abi.Chunk) {
+	before := abi.Slice[int](chunk, 0)
+	now := abi.Slice[int](chunk, 1)
+	next := abi.Slice[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			shiftFlat(i, before, now, next)
+		}
+	}
+})
+
+// mirrorFloatsOp returns an op that runs mirrorFloats for each index of r.
+func mirrorFloatsOp(r braid.Range, next *braid.Array[complex64], a *braid.Array[complex64], age *braid.Array[uint8]) braid.Op {
+	return _mirrorFloatsKernel.Op(r, abi.Array(next), abi.Array(a), abi.Array(age))
+}
+
+var _mirrorFloatsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "mirrorFloats" 1
+array "next" 8 1
+array "a" 8 1
+array "age" u8 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = extent i64 p2 0
+	v6 = const i64 -1
+	line "mirrorFloats" 31
+	v7 = add i64 v0 v6
+	line "mirrorFloats" 29
+	checkindex v7 v4
+	v8 = const i64 4
+	v9 = load f32 p1 v7 v8
+	v10 = add i64 v0 v2
+	line "mirrorFloats" 36
+	checkindex v10 v4
+	v11 = load f32 p1 v10 v1
+	line "mirrorFloats" 22
+	checkindex v0 v3
+	store p0 v0 v1 v9
+	store p0 v0 v8 v11
+	line "mirrorFloats" 42
+	checkindex v0 v5
+	v12 = load u8 p2 v0
+	v13 = const u8 1
+	v14 = add u8 v12 v13
+	store p2 v0 v14
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[complex64](chunk, 0)
+	a := abi.Slice[complex64](chunk, 1)
+	age := abi.Slice[uint8](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mirrorFloats(i, next, a, age)
+		}
+	}
+})
+
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
 	return _gatherKernel.Op(r, abi.Array(next), abi.Array(a))
@@ -1637,6 +2087,163 @@ b0:
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
 			runOver(i, j, next, a, cols)
+		}
+	}
+})
+
+// complainOp returns an op that runs complain for each index of r.
+func complainOp(r braid.Range, a *braid.Array[int]) braid.Op {
+	return _complainKernel.Op(r, abi.Array(a))
+}
+
+var _complainKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "complain" 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	line "complain" 23
+	checkindex v0 v3
+	checkindex v1 v4
+	v5 = load i64 p0 v0 v1
+	v6 = eq bool v5 v2
+	branch b1 b2 v6
+b1:
+	line "complain" 31
+	panic "the\x20grid\x20has\x20a\x20hole"
+b2:
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			complain(i, j, a)
+		}
+	}
+})
+
+// invertOp returns an op that runs invert for each index of r.
+func invertOp(r braid.Range, a *braid.Array[int]) braid.Op {
+	return _invertKernel.Op(r, abi.Array(a))
+}
+
+var _invertKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "invert" 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	line "invert" 31
+	checkindex v0 v2
+	checkindex v1 v3
+	v4 = load i64 p0 v0 v1
+	v5 = const i64 1000
+	line "invert" 27
+	checkdivisor v4
+	v6 = div i64 v5 v4
+	store p0 v0 v1 v6
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			invert(i, j, a)
+		}
+	}
+})
+
+// swapRightOp returns an op that runs swapRight for each index of r.
+func swapRightOp(r braid.Range, a *braid.Array[int]) braid.Op {
+	return _swapRightKernel.Op(r, abi.Array(a))
+}
+
+var _swapRightKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "swapRight" 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = const i64 2
+	line "swapRight" 21
+	v7 = rem i64 v1 v6
+	v8 = eq bool v7 v2
+	branch b1 b2 v8
+b1:
+	line "swapRight" 32
+	checkindex v0 v4
+	checkindex v1 v5
+	v9 = load i64 p0 v0 v1
+	v10 = add i64 v1 v3
+	line "swapRight" 38
+	checkindex v10 v5
+	v11 = load i64 p0 v0 v10
+	line "swapRight" 47
+	store p0 v0 v1 v11
+	line "swapRight" 55
+	store p0 v0 v10 v9
+	jump b3
+b2:
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			swapRight(i, j, a)
+		}
+	}
+})
+
+// bumpFirstOp returns an op that runs bumpFirst for each index of r.
+func bumpFirstOp(r braid.Range, a *braid.Array[[17]int]) braid.Op {
+	return _bumpFirstKernel.Op(r, abi.Array(a))
+}
+
+var _bumpFirstKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "bumpFirst" 2
+array "a" 136 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	line "bumpFirst" 25
+	checkindex v0 v4
+	line "bumpFirst" 27
+	checkindex v1 v5
+	v6 = load i64 p0 v0 v1 v2
+	v7 = add i64 v6 v3
+	store p0 v0 v1 v2 v7
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[[17]int](chunk, 0)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			bumpFirst(i, j, a)
 		}
 	}
 })

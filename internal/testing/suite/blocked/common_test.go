@@ -50,9 +50,18 @@ func eachGPU(t *testing.T, test func(*testing.T, *braid.Device)) {
 	})
 }
 
-// agrees requires that a device blocks a loop, and that two launches of it leave the bytes that they do on the CPU.
-// It returns what Explain says.
+// agrees is matchesCPU for a loop that the device must block.
 func agrees(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (explanation string) {
+	t.Helper()
+	explanation = matchesCPU(t, dev, build)
+	if !isBlocked(explanation) {
+		t.Fatalf("the loop is not blocked:\n%s", explanation)
+	}
+	return explanation
+}
+
+// matchesCPU requires that two launches of a loop leave the bytes that they do on the CPU. It returns what Explain says.
+func matchesCPU(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (explanation string) {
 	t.Helper()
 	cpu, err := braid.Open("cpu", braid.Optimise(false))
 	OK(t, err)
@@ -63,9 +72,6 @@ func agrees(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (expl
 	defer func() { OK(t, exec.Close()) }()
 	explanation, err = exec.Explain()
 	OK(t, err)
-	if !isBlocked(explanation) {
-		t.Fatalf("the loop is not blocked:\n%s", explanation)
-	}
 	asWritten := build(want)
 	for range 2 {
 		OK(t, Launch(t, dev, exec, 1))
@@ -83,6 +89,12 @@ func agrees(t *testing.T, dev *braid.Device, build func(*arrays) braid.Op) (expl
 func isBlocked(explanation string) bool {
 	return strings.Contains(explanation, "blocked: the loop") || strings.Contains(explanation, "tiled: the kernels")
 }
+
+func box(top, bottom, left, right int) braid.Range {
+	return braid.Box(braid.Span(top, bottom), braid.Span(left, right))
+}
+
+func at(i, j int) braid.Range { return box(i, i+1, j, j+1) }
 
 // sweeps returns the two kernels of a sweep over the interior of a grid.
 func sweeps(a, next *braid.Array[int]) braid.Op {

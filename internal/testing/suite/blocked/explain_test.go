@@ -22,18 +22,26 @@ func TestExplainSaysWhyALoopIsNotBlocked(t *testing.T) {
 		row := func(i int) *braid.Array[int] { return grid.View(braid.Box(braid.Span(i, i+1), braid.Span(0, side))) }
 		flat := braid.Box(braid.Span(1, side), braid.Span(0, side))
 		for reason, more := range map[string]braid.Op{
-			"gather at * may fault at kernels_test.go":            gatherOp(inner, next, grid),
-			"reachFar at * uses grid * at kernels_test.go":        reachFarOp(inner, next, grid),
-			"transpose at * uses grid at kernels_test.go":         transposeOp(inner, next, grid),
-			"tally at * has an atomic operation":                  tallyOp(inner, grid, number),
-			"iterate at * has a loop":                             iterateOp(inner, grid),
-			"flag at * share the element of found * kernel.Any":   flagOp(inner, grid, found),
-			"probe at * runs once, and reads grid":                probeOp(grid, number),
-			"raiseBlindly at * may or may not write * Temp":       raiseBlindlyOp(inner, mixed[int](a, side, side), grid),
-			"runOver at * from one row of grid into the next":     runOverOp(flat, next.Reshape(-1), grid.Reshape(-1), side),
-			"Copy at * uses grid 14 cells from its own":           braid.Copy(row(0), row(14)),
-			"it holds branch at":                                  braid.If(found, bumpOp(inner, grid), bumpOp(inner, next)),
-			"normalise at * reads number, which depends on a red": braid.Seq(surveyOp(inner, grid, number, scalar(a, 0), scalar(a, peak{})), normaliseOp(inner, grid, number)),
+			"gather at * may fault at kernels_test.go":                 gatherOp(inner, next, grid),
+			"reachFar at * uses grid * at kernels_test.go":             reachFarOp(inner, next, grid),
+			"transpose at * uses grid at kernels_test.go":              transposeOp(inner, next, grid),
+			"tally at * has an atomic operation":                       tallyOp(inner, grid, number),
+			"iterate at * has a loop":                                  iterateOp(inner, grid),
+			"flag at * one fixed element of found * kernel.Any":        flagOp(inner, grid, found),
+			"probe at * runs once, and reads grid":                     probeOp(grid, number),
+			"raiseBlindly at * may or may not write * Temp":            raiseBlindlyOp(inner, mixed[int](a, side, side), grid),
+			"runOver at * from one row of grid into the next":          runOverOp(flat, next.Reshape(-1), grid.Reshape(-1), side),
+			"Copy at * uses grid 14 cells from its own":                braid.Copy(row(0), row(14)),
+			"Copy at * reads grid to set a scalar":                     braid.Copy(number.Reshape(1, 1), grid.View(at(3, 3))),
+			"only copies and fills use * views that overlap":           braid.Copy(grid.View(box(1, side, 0, side)), grid.View(box(0, side-1, 0, side))),
+			"copyFlat at * does not cover a box of the cells of grid":  copyFlatOp(braid.Span(3, 100), grid.Reshape(-1), next.Reshape(-1)),
+			"grid is a grid, and also holds * target of a reduction":   surveyOp(inner, grid, grid.View(at(0, 1)), number, scalar(a, peak{})),
+			"complain at * may fault at * after the loop":              complainOp(inner, grid),
+			"invert at * may fault at * divisor":                       invertOp(inner, grid),
+			"swapRight at * both reads and writes a neighbouring cell": swapRightOp(inner, grid),
+			"neighbouring cells of wide are more than 128 bytes apart": bumpFirstOp(inner, filled(a, func(int) [17]int { return [17]int{} }, side, side).Named("wide")),
+			"it holds branch at":                                       braid.If(found, bumpOp(inner, grid), bumpOp(inner, next)),
+			"normalise at * reads number, which depends on a red":      braid.Seq(surveyOp(inner, grid, number, scalar(a, 0), scalar(a, peak{})), normaliseOp(inner, grid, number)),
 		} {
 			explanation := Explain(t, dev, braid.Repeat(10, sweeps(grid, next), more))
 			_, rest, _ := strings.Cut(explanation, "is not blocked in time: ")

@@ -176,6 +176,67 @@ func diffuse(i, j, k kernel.Index, next, u kernel.Vol[int32]) {
 	next.Set(i, j, k, u.At(i-1, j, k)+3*u.At(i, j+1, k)+5*u.At(i, j, k-1)+7*u.At(i, j, k))
 }
 
+// lookBack chooses its neighbour by its data. No box of its indices is free of the test, which only the first one needs.
+//
+//braid:kernel
+func lookBack(i, j kernel.Index, next, a []int, cols int) {
+	own := i*cols + j
+	v := a[own] + a[own+cols]
+	if from := own - v&1; from >= 0 {
+		v += 3 * a[from]
+	}
+	next[own] = v + 1
+}
+
+// guardRows tests a flat position, and not its row.
+//
+//braid:kernel
+func guardRows(i, j kernel.Index, next, a []int, cols int) {
+	own := i*cols + j
+	v := a[own] + 1
+	if own-cols >= 0 {
+		v += 3 * a[own-cols]
+	}
+	if own+cols < len(a) {
+		v += 5 * a[own+cols]
+	}
+	next[own] = v
+}
+
+//braid:kernel
+func triangle(i, j kernel.Index, next, a kernel.Mat[int]) {
+	v := a.At(i, j) + 1
+	if j > i {
+		v += 3 * a.At(i, j-1)
+	}
+	next.Set(i, j, v)
+}
+
+//braid:kernel
+func columnFirst(x, y kernel.Index, next, a kernel.Mat[int]) {
+	next.Set(y, x, a.At(y-1, x)+3*a.At(y, x+1))
+}
+
+//braid:kernel
+func addViews(i, j kernel.Index, sum, a, b kernel.Mat[int]) { sum.Set(i, j, a.At(i, j)+3*b.At(i, j)) }
+
+//braid:kernel
+func copyFlat(i kernel.Index, dst, src []int) { dst[i] = src[i] }
+
+//braid:kernel
+func shiftFlat(i kernel.Index, before, now, next []int) {
+	before[i] = now[i]
+	now[i] = next[i]
+}
+
+// mirrorFloats only moves its numbers, so even a NaN keeps its bits.
+//
+//braid:kernel
+func mirrorFloats(i kernel.Index, next, a []complex64, age []uint8) {
+	next[i] = complex(imag(a[i-1]), real(a[i+1]))
+	age[i]++
+}
+
 // The rest keep a loop from being blocked.
 
 //braid:kernel
@@ -218,3 +279,25 @@ func probe(a kernel.Mat[int], seen *int) { *seen += a.At(2, 2) }
 func runOver(i, j kernel.Index, next, a []int, cols int) {
 	next[i*cols+j] = a[i*cols+j-1] + a[i*cols+max(j-1, 0)]
 }
+
+//braid:kernel
+func complain(i, j kernel.Index, a kernel.Mat[int]) {
+	if a.At(i, j) == 0 {
+		panic("the grid has a hole")
+	}
+}
+
+//braid:kernel
+func invert(i, j kernel.Index, a kernel.Mat[int]) { a.Set(i, j, 1000/a.At(i, j)) }
+
+//braid:kernel
+func swapRight(i, j kernel.Index, a kernel.Mat[int]) {
+	if j%2 == 0 {
+		left, right := a.At(i, j), a.At(i, j+1)
+		a.Set(i, j, right)
+		a.Set(i, j+1, left)
+	}
+}
+
+//braid:kernel
+func bumpFirst(i, j kernel.Index, a kernel.Mat[[17]int]) { a.Row(i)[j][0]++ }

@@ -102,6 +102,7 @@ var tunings = []tuning{
 	// Each block then has many tiles, and rows that suit vectors.
 	{"on two multiprocessors", 33, 40, func(b *target.Blocking) { b.Multiprocessors = 2 }},
 	{"one sweep at a time", 13, 18, func(b *target.Blocking) { b.MaxSweeps = 1 }},
+	{"one cell for each thread", 9, 10, func(b *target.Blocking) { b.MaxPatchCells, b.MaxThreads = 1, 256 }},
 }
 
 func TestStyles(t *testing.T) {
