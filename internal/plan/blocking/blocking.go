@@ -12,7 +12,9 @@
 //	tilings.go     the best tiling, and whether it beats the loop as it is, by the estimates of work.go and cost.go
 //	task.go        the task, with its stand-ins
 //
-// All of it works from the addresses that the kernels access (analysis.Zones), and nothing from how they spell them.
+// If a stage fails and some kernel has one index for a whole grid, flat.go gives it several, and the stages start again.
+//
+// The stages work from the addresses that the kernels access (analysis.Zones), and nothing from how they spell them.
 // The text of each error is the reason that Explain gives.
 package blocking
 
@@ -62,16 +64,29 @@ type Loop struct {
 
 // Analyse takes a loop as it was lowered. It returns why that cannot be blocked, if it cannot.
 func Analyse(original *plan.Loop, env Environment) (*Loop, error) {
-	l := &Loop{Environment: env, limits: &env.Target.Blocking, original: original, isWritten: map[*plan.Buffer]bool{}}
+	blank := Loop{Environment: env, limits: &env.Target.Blocking, original: original, isWritten: map[*plan.Buffer]bool{}}
 	plan.Uses(original.Body, func(u plan.Use) {
 		if u.Writes() && u.View.Len() > 0 {
-			l.isWritten[u.View.Buffer] = true
+			blank.isWritten[u.View.Buffer] = true
 		}
 	})
-	if !l.mayBeStencil() {
+	if !blank.mayBeStencil() {
 		return nil, ErrNoStencil
 	}
-	tasks, err := l.prepareTasks()
+	l, err := analyse(blank, original.Body.Nodes)
+	if err == nil || errors.Is(err, ErrNoStencil) {
+		return l, err
+	}
+	if nodes := blank.unflattened(); nodes != nil {
+		return analyse(blank, nodes)
+	}
+	return nil, err
+}
+
+// analyse runs all the stages on a copy of a loop that none has run on, with some nodes as its body.
+func analyse(blank Loop, body []plan.Node) (*Loop, error) {
+	l := &blank
+	tasks, err := l.prepareTasks(body)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type describer struct {
 
 type span struct{ dim, lo, hi int }
 
-// describe sets the loop's sweep. It has an error only so as to be a stage of [Analyse].
+// describe sets the loop's sweep. It has an error only so as to be a stage of [analyse].
 func (l *Loop) describe() error {
 	d := describer{Loop: l, spans: map[span][2]stencil.Number{}}
 	sweep := &stencil.Sweep{Rank: l.rank, Domain: d.box(l.domain), Wraps: l.wraps, Cond: stencil.NoCond}

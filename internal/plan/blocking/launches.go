@@ -61,10 +61,10 @@ func (l *Loop) isUsedThroughOtherViews(v *plan.View) (found bool) {
 	return found
 }
 
-// prepareTasks returns the tasks of the body that do anything, in order.
-func (l *Loop) prepareTasks() (tasks []*task, err error) {
+// prepareTasks returns the tasks of a body that do anything, in order.
+func (l *Loop) prepareTasks(body []plan.Node) (tasks []*task, err error) {
 	var nodes []plan.Node
-	for _, n := range l.original.Body.Nodes {
+	for _, n := range body {
 		switch t := n.Task.(type) {
 		case nil:
 		case *plan.Copy, *plan.Fill:

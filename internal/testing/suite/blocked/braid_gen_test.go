@@ -46,6 +46,7 @@ var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . blocked embedded
 	has addViews 47296d9cd2880732 github.com/braid-gpu/braid/kernel
+	has blendFlat dfcdf3c07b154df3 github.com/braid-gpu/braid/kernel
 	has bump 92b3f0304e7f3bff github.com/braid-gpu/braid/kernel
 	has bumpFirst 2685b8c7d9733970 github.com/braid-gpu/braid/kernel
 	has cell e78c7833d627e23b
@@ -59,6 +60,7 @@ package . blocked embedded
 	has countTo 06161d3d5fc1582d
 	has creep 446e600b7ad1f79e github.com/braid-gpu/braid/kernel
 	has diffuse e89bb601e6f973b2 github.com/braid-gpu/braid/kernel
+	has diffuseFlat 35825c883f45984d github.com/braid-gpu/braid/kernel
 	has digest 1f34f5c90f4a3534
 	has dx 83736989c7217d40
 	has dy a4a1a4291a3f0fe9
@@ -73,6 +75,7 @@ package . blocked embedded
 	has masked 8fff54da9000b0e4 github.com/braid-gpu/braid/kernel
 	has mirrorEdges 78c7f8b035b3be94 github.com/braid-gpu/braid/kernel
 	has mirrorFloats ecc4415ed0c29ba0 github.com/braid-gpu/braid/kernel
+	has mirrorSide 27dd08ce56696c10 github.com/braid-gpu/braid/kernel
 	has normalise 98e055950f81cb4f github.com/braid-gpu/braid/kernel
 	has opposite a6eff1a8463248ed
 	has peak c82cdb111165267c
@@ -85,6 +88,7 @@ package . blocked embedded
 	has runOver a4d1bae101e37ac1 github.com/braid-gpu/braid/kernel
 	has shiftFlat e7abfbcea1c7aa84 github.com/braid-gpu/braid/kernel
 	has spread a7256de4eef5e95d github.com/braid-gpu/braid/kernel
+	has spreadFlat a752be06eb6714b2 github.com/braid-gpu/braid/kernel
 	has stream 7b491e364d9e7843 github.com/braid-gpu/braid/kernel
 	has survey f916724e0c582856 github.com/braid-gpu/braid/kernel
 	has swapRight 11e8e729852ebecb github.com/braid-gpu/braid/kernel
@@ -92,7 +96,9 @@ package . blocked embedded
 	has transpose 99fe1c1916bea4c5 github.com/braid-gpu/braid/kernel
 	has triangle 47d49b583432ddd7 github.com/braid-gpu/braid/kernel
 	has upwind 316426a49dc063a1 github.com/braid-gpu/braid/kernel
+	has volume ffe9d87778ee2fc9
 	has wrapAround 41305bdea3ed0ec0 github.com/braid-gpu/braid/kernel
+	has wrapFlat 15ab299e9b9ffc05 github.com/braid-gpu/braid/kernel
 	lacks bool
 	lacks complex
 	lacks complex64
@@ -107,7 +113,7 @@ package . blocked embedded
 	lacks real
 	lacks true
 	lacks uint8
-	file kernels_test.go addViews=1:221 bump=1:16 bumpFirst=1:303 cell=1:156 checker=1:91,23:92,32:93 clampFlat=1:71,21:72 collide=1:129,20:130,25:131,31:132,40:134,46:135 columnFirst=1:216,20:217 complain=1:284,19:285,29:286 copyBack=1:13 copyFlat=1:224 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:175,21:176 digest=1:55,16:56 dx=1:123 dy=1:124 flag=1:260,23:261,33:262 gather=1:243 guardRows=1:194,20:195,27:196,34:197,41:198,50:200,59:201,68:203 inject=1:83,17:84,20:85 invert=1:291 iterate=1:267,19:268,29:269 leap=1:60,17:61 lookBack=1:182,20:183,27:184,38:185,50:186,57:188 masked=1:100,27:101,35:102 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:235,20:236,40:237 normalise=1:257 opposite=1:125 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:274 raise=1:109,20:110,42:111 raiseBlindly=1:116,20:117,37:118 reachFar=1:246,20:247 runOver=1:279,20:280 shiftFlat=1:227,17:228,24:229 spread=1:8,20:9 stream=1:142,27:143,35:144,36:146,42:147,75:148,83:149,100:150,101:151 survey=1:48,43:49,54:50,65:51 swapRight=1:294,19:295,26:296,43:297,51:298 tally=1:254 transpose=1:251 triangle=1:207,20:208,30:209,35:210,47:212 upwind=1:165,16:166,21:167,28:168,33:170,54:171 wrapAround=1:65,20:66,31:67
+	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:350 cell=1:159 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:331,19:332,29:333 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 dx=1:126 dy=1:127 flag=1:307,23:308,33:309 gather=1:290 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:338 iterate=1:314,19:315,29:316 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:304 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:321 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:293,20:294 runOver=1:326,20:327 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:341,19:342,26:343,43:344,51:345 tally=1:301 transpose=1:298 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
 `)
 
 // spreadOp returns an op that runs spread for each index of r.
@@ -695,6 +701,39 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			mirrorEdges(i, a)
+		}
+	}
+})
+
+// mirrorSideOp returns an op that runs mirrorSide for each index of r.
+func mirrorSideOp(r braid.Range, a *braid.Array[int]) braid.Op {
+	return _mirrorSideKernel.Op(r, abi.Array(a))
+}
+
+var _mirrorSideKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "mirrorSide" 1
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	line "mirrorSide" 28
+	checkindex v0 v3
+	checkindex v2 v4
+	v5 = load i64 p0 v0 v2
+	line "mirrorSide" 22
+	checkindex v1 v4
+	store p0 v0 v1 v5
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			mirrorSide(i, a)
 		}
 	}
 })
@@ -1671,6 +1710,322 @@ b0:
 			shiftFlat(i, before, now, next)
 		}
 	}
+})
+
+// spreadFlatOp returns an op that runs spreadFlat for each index of r.
+func spreadFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
+	return _spreadFlatKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+}
+
+var _spreadFlatKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "spreadFlat" 1
+array "next" i64 1
+array "a" i64 1
+scalar "cols" i64
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = const i64 3
+	v6 = arg i64 p2
+	line "spreadFlat" 23
+	checkdivisor v6
+	v7 = div i64 v0 v6
+	v8 = rem i64 v0 v6
+	line "spreadFlat" 30
+	v9 = eq bool v7 v1
+	branch b1 b2 v9
+b1:
+	jump b8
+b2:
+	v10 = eq bool v8 v1
+	branch b3 b4 v10
+b3:
+	jump b8
+b4:
+	v11 = div i64 v4 v6
+	v12 = const i64 -1
+	line "spreadFlat" 44
+	v13 = add i64 v11 v12
+	v14 = eq bool v7 v13
+	branch b5 b6 v14
+b5:
+	jump b8
+b6:
+	v15 = add i64 v6 v12
+	v16 = eq bool v8 v15
+	branch b7 b9 v16
+b7:
+	jump b8
+b8:
+	jump b10
+b9:
+	line "spreadFlat" 61
+	v17 = add i64 v0 v12
+	line "spreadFlat" 59
+	checkindex v17 v4
+	v18 = load i64 p1 v17
+	v19 = add i64 v0 v2
+	line "spreadFlat" 67
+	checkindex v19 v4
+	v20 = load i64 p1 v19
+	v21 = mul i64 v20 v5
+	v22 = add i64 v18 v21
+	v23 = sub i64 v0 v6
+	line "spreadFlat" 75
+	checkindex v23 v4
+	v24 = load i64 p1 v23
+	v25 = const i64 5
+	v26 = mul i64 v24 v25
+	v27 = add i64 v22 v26
+	v28 = add i64 v0 v6
+	line "spreadFlat" 83
+	checkindex v28 v4
+	v29 = load i64 p1 v28
+	v30 = const i64 7
+	v31 = mul i64 v29 v30
+	v32 = add i64 v27 v31
+	v33 = mul i64 v7 v8
+	v34 = add i64 v32 v33
+	line "spreadFlat" 56
+	checkindex v0 v3
+	store p0 v0 v34
+	jump b10
+b10:
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[int](chunk, 0)
+	a := abi.Slice[int](chunk, 1)
+	cols := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			spreadFlat(i, next, a, cols)
+		}
+	}
+})
+
+// wrapFlatOp returns an op that runs wrapFlat for each index of r.
+func wrapFlatOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
+	return _wrapFlatKernel.Op(r, abi.Array(next), abi.Array(a))
+}
+
+var _wrapFlatKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "wrapFlat" 1
+array "next" i64 2
+array "a" i64 2
+table "opposite" 32
+	data 0200000000000000030000000000000000000000000000000100000000000000
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = const i64 3
+	v7 = const i64 4
+	line "wrapFlat" 34
+	checkdivisor v5
+	v8 = div i64 v0 v5
+	v9 = rem i64 v0 v5
+	line "wrapFlat" 51
+	v10 = add i64 v8 v1
+	line "wrapFlat" 53
+	checkdivisor v4
+	v11 = rem i64 v10 v4
+	line "wrapFlat" 49
+	checkindex v11 v4
+	checkindex v9 v5
+	v12 = const i64 8
+	v13 = load i64 p1 v11 v9
+	v14 = add i64 v9 v5
+	v15 = const i64 -1
+	line "wrapFlat" 67
+	v16 = add i64 v14 v15
+	v17 = rem i64 v16 v5
+	line "wrapFlat" 62
+	checkindex v8 v4
+	checkindex v17 v5
+	v18 = load i64 p1 v8 v17
+	v19 = mul i64 v18 v6
+	v20 = add i64 v13 v19
+	v21 = load i64 p1 v8 v9
+	v22 = and i64 v21 v6
+	line "wrapFlat" 73
+	checkindex v22 v7
+	v23 = mul i64 v22 v12
+	v24 = load i64 p2 v23
+	v25 = add i64 v20 v24
+	line "wrapFlat" 43
+	checkindex v8 v2
+	checkindex v9 v3
+	store p0 v8 v9 v25
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			wrapFlat(i, next, a)
+		}
+	}
+}).Reading(
+	abi.Compiled("opposite", &opposite, 0xc237419b662901a5),
+)
+
+// diffuseFlatOp returns an op that runs diffuseFlat for each index of r.
+func diffuseFlatOp(r braid.Range, next *braid.Array[int32], u *braid.Array[int32], v volume) braid.Op {
+	return _diffuseFlatKernel.Op(r, abi.Array(next), abi.Array(u), abi.Value(v))
+}
+
+var _diffuseFlatKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "diffuseFlat" 1
+array "next" i32 1
+array "u" i32 1
+scalar "v" 24
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	line "diffuseFlat" 3
+	v4 = load i64 p2 v1
+	v5 = const i64 8
+	v6 = load i64 p2 v5
+	line "diffuseFlat" 24
+	checkdivisor v4
+	v7 = rem i64 v0 v4
+	v8 = div i64 v0 v4
+	line "diffuseFlat" 33
+	checkdivisor v6
+	v9 = rem i64 v8 v6
+	v10 = mul i64 v4 v6
+	line "diffuseFlat" 38
+	checkdivisor v10
+	v11 = div i64 v0 v10
+	line "diffuseFlat" 49
+	checkindex v0 v3
+	v12 = load i32 p1 v0
+	v13 = const i32 1
+	v14 = add i32 v12 v13
+	line "diffuseFlat" 55
+	v15 = lt bool v1 v7
+	branch b1 b2 v15
+b1:
+	v16 = const i64 -1
+	line "diffuseFlat" 65
+	v17 = add i64 v0 v16
+	line "diffuseFlat" 63
+	checkindex v17 v3
+	v18 = load i32 p1 v17
+	v19 = const i32 3
+	v20 = mul i32 v18 v19
+	v21 = add i32 v14 v20
+	jump b3 v21
+b2:
+	jump b3 v14
+b3:
+	v22 = phi i32
+	v23 = const i64 -1
+	line "diffuseFlat" 73
+	v24 = add i64 v6 v23
+	v25 = lt bool v9 v24
+	branch b4 b5 v25
+b4:
+	line "diffuseFlat" 83
+	v26 = add i64 v0 v4
+	line "diffuseFlat" 81
+	checkindex v26 v3
+	v27 = load i32 p1 v26
+	v28 = const i32 5
+	v29 = mul i32 v27 v28
+	v30 = add i32 v22 v29
+	jump b6 v30
+b5:
+	jump b6 v22
+b6:
+	v31 = phi i32
+	line "diffuseFlat" 89
+	v32 = lt bool v1 v11
+	branch b7 b8 v32
+b7:
+	line "diffuseFlat" 99
+	v33 = sub i64 v0 v10
+	line "diffuseFlat" 97
+	checkindex v33 v3
+	v34 = load i32 p1 v33
+	v35 = const i32 7
+	v36 = mul i32 v34 v35
+	v37 = add i32 v31 v36
+	jump b9 v37
+b8:
+	jump b9 v31
+b9:
+	v38 = phi i32
+	line "diffuseFlat" 109
+	checkindex v0 v2
+	store p0 v0 v38
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[int32](chunk, 0)
+	u := abi.Slice[int32](chunk, 1)
+	v := abi.Scalar[volume](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			diffuseFlat(i, next, u, v)
+		}
+	}
+})
+
+// blendFlatOp returns an op that runs blendFlat for each index of r.
+func blendFlatOp(r braid.Range, a *braid.Array[int], next *braid.Array[int], change *braid.Array[int]) braid.Op {
+	return _blendFlatKernel.Op(r, abi.Array(a), abi.Array(next), abi.Array(change))
+}
+
+var _blendFlatKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "blendFlat" 1
+array "a" i64 1
+array "next" i64 1
+reduction "change" i64 add
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = const i64 3
+	line "blendFlat" 30
+	checkindex v0 v2
+	v4 = load i64 p1 v0
+	line "blendFlat" 34
+	checkindex v0 v1
+	v5 = load i64 p0 v0
+	v6 = sub i64 v4 v5
+	reduce p2 v6
+	line "blendFlat" 41
+	v7 = mul i64 v4 v3
+	v8 = add i64 v7 v0
+	v9 = add i64 v5 v8
+	store p0 v0 v9
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Slice[int](chunk, 0)
+	next := abi.Slice[int](chunk, 1)
+	var change kernel.Sum[int]
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			blendFlat(i, a, next, &change)
+		}
+	}
+	abi.Yield(chunk, 2, change.Value())
 })
 
 // mirrorFloatsOp returns an op that runs mirrorFloats for each index of r.

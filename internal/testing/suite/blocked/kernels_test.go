@@ -80,6 +80,9 @@ func mirrorEdges(k kernel.Index, a kernel.Mat[int]) {
 }
 
 //braid:kernel
+func mirrorSide(k kernel.Index, a kernel.Mat[int]) { a.Set(k, 0, a.At(k, 1)) }
+
+//braid:kernel
 func inject(a kernel.Mat[int], step *int) {
 	*step++
 	a.Set(a.Rows()/2, 2, a.At(a.Rows()/2, 2)+*step**step)
@@ -227,6 +230,50 @@ func copyFlat(i kernel.Index, dst, src []int) { dst[i] = src[i] }
 func shiftFlat(i kernel.Index, before, now, next []int) {
 	before[i] = now[i]
 	now[i] = next[i]
+}
+
+// spreadFlat has one index for all the cells.
+//
+//braid:kernel
+func spreadFlat(k kernel.Index, next, a []int, cols int) {
+	i, j := k/cols, k%cols
+	if i == 0 || j == 0 || i == len(a)/cols-1 || j == cols-1 {
+		return
+	}
+	next[k] = a[k-1] + 3*a[k+1] + 5*a[k-cols] + 7*a[k+cols] + i*j
+}
+
+// wrapFlat has one index too, and reads a table.
+//
+//braid:kernel
+func wrapFlat(k kernel.Index, next, a kernel.Mat[int]) {
+	rows, cols := a.Rows(), a.Cols()
+	i, j := k/cols, k%cols
+	next.Set(i, j, a.At((i+1)%rows, j)+3*a.At(i, (j+cols-1)%cols)+opposite[a.At(i, j)&3])
+}
+
+type volume struct{ nx, ny, nz int }
+
+//braid:kernel
+func diffuseFlat(k kernel.Index, next, u []int32, v volume) {
+	x, y, z := k%v.nx, k/v.nx%v.ny, k/(v.nx*v.ny)
+	sum := u[k] + 1
+	if x > 0 {
+		sum += 3 * u[k-1]
+	}
+	if y < v.ny-1 {
+		sum += 5 * u[k+v.nx]
+	}
+	if z > 0 {
+		sum += 7 * u[k-v.nx*v.ny]
+	}
+	next[k] = sum
+}
+
+//braid:kernel
+func blendFlat(k kernel.Index, a, next []int, change *kernel.Sum[int]) {
+	change.Add(next[k] - a[k])
+	a[k] += 3*next[k] + k
 }
 
 // mirrorFloats only moves its numbers, so even a NaN keeps its bits.

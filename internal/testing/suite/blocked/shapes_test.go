@@ -41,6 +41,24 @@ var shapes = map[string]func(*arrays) braid.Op{
 		sum := next.View(box(1, height, 1, width))
 		return addViewsOp(sum.Range(), sum, grid.View(box(0, height-1, 1, width)), grid.View(box(1, height, 0, width-1)))
 	}),
+	"one index for some rows": onTwoGrids(func(grid, next *braid.Array[int]) braid.Op {
+		return spreadFlatOp(braid.Span(2*width, height*width), next.Reshape(-1), grid.Reshape(-1), width)
+	}),
+	"one index for a matrix that wraps": onTwoGrids(func(grid, next *braid.Array[int]) braid.Op {
+		return wrapFlatOp(braid.Span(0, height*width), next, grid)
+	}),
+	"one index for a volume": func(a *arrays) braid.Op {
+		v := volume{nx: 10, ny: 5, nz: 6}
+		u, next := mixed[int32](a, v.nx*v.ny*v.nz), mixed[int32](a, v.nx*v.ny*v.nz)
+		return braid.Repeat(9, diffuseFlatOp(u.Range(), next, u, v), braid.Copy(u, next))
+	},
+	"a flat kernel that reduces, and an edge that is as long as two rows": func(a *arrays) braid.Op {
+		grid, next := mixed[int](a, 2*width, width), mixed[int](a, 2*width, width)
+		return braid.Repeat(9,
+			spreadOp(grid.Range().Inner(1), next, grid),
+			blendFlatOp(braid.Span(0, grid.Len()), grid.Reshape(-1), next.Reshape(-1), scalar(a, 0)),
+			mirrorSideOp(braid.Span(0, 2*width), grid))
+	},
 	"a window and a small Temp": func(a *arrays) braid.Op {
 		return braid.Repeat(9, sweeps(window[int](a, 20, 13), braid.Temp[int](height, width)))
 	},
