@@ -98,6 +98,10 @@ type Class struct{ follows, precedes int }
 
 // Classes returns the class of each node, given which nodes stand apart.
 func (g *Graph) Classes(apart []bool) []Class {
+	classes := make([]Class, len(g.Nodes))
+	if !slices.Contains(apart, true) {
+		return classes
+	}
 	successors := make([][]int, len(g.Nodes))
 	for i, n := range g.Nodes {
 		for _, d := range n.Deps {
@@ -112,7 +116,6 @@ func (g *Graph) Classes(apart []bool) []Class {
 	for i, next := range slices.Backward(successors) {
 		precedes.number(i, next, apart[i])
 	}
-	classes := make([]Class, len(g.Nodes))
 	for i := range classes {
 		classes[i] = Class{follows: follows.numbers[i], precedes: precedes.numbers[i]}
 	}

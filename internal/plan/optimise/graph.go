@@ -3,6 +3,8 @@ package optimise
 // This file holds the two graph passes that only prepare for others, and small tools for graphs.
 
 import (
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/errs"
 	"github.com/braid-gpu/braid/internal/plan"
 )
@@ -10,6 +12,9 @@ import (
 // optimiseBodies is the pass that optimises each loop and each case of a branch. The graph
 // that a loop turns into is spliced in, with an empty node to mark its end.
 func (o *optimiser) optimiseBodies(g *plan.Graph, at place) *plan.Graph {
+	if !slices.ContainsFunc(g.Nodes, hasBodies) {
+		return g
+	}
 	out := &plan.Graph{Nodes: make([]plan.Node, 0, len(g.Nodes))}
 	positions := make([]int, len(g.Nodes)) // in out
 	for i, n := range g.Nodes {
@@ -26,6 +31,14 @@ func (o *optimiser) optimiseBodies(g *plan.Graph, at place) *plan.Graph {
 		out.Nodes = append(out.Nodes, n)
 	}
 	return out
+}
+
+func hasBodies(n plan.Node) bool {
+	switch n.Task.(type) {
+	case *plan.Loop, *plan.Branch:
+		return true
+	}
+	return false
 }
 
 func (o *optimiser) optimiseBranch(b *plan.Branch, at place) *plan.Branch {
