@@ -206,12 +206,14 @@ func (k *Kernel) bind(args []Arg) (*plan.Launch, error) {
 		return nil, v.changeError(kernel.ir.Name)
 	}
 	launch := &plan.Launch{Code: kernel.code, Args: make([]plan.Arg, len(args))}
-	for i, p := range kernel.ir.Passed() {
+	params := kernel.ir.Passed()
+	for i := range params {
+		p := &params[i] // a copy would slow every op
 		switch {
 		case p.Role != ir.Scalar:
 			view, err := viewFor(p, args[i].array)
 			if err != nil {
-				return nil, argumentError(kernel.ir, p, err)
+				return nil, argumentError(kernel.ir, *p, err)
 			}
 			launch.Args[i].View = view
 		case p.Type != ir.Void:
@@ -263,7 +265,7 @@ func argumentError(k *ir.Kernel, p ir.Param, err error) error {
 }
 
 // viewFor returns an array with the rank that a parameter has.
-func viewFor(p ir.Param, a *core.Array) (*plan.View, error) {
+func viewFor(p *ir.Param, a *core.Array) (*plan.View, error) {
 	if p.Rank == 0 {
 		return a.One()
 	}
