@@ -210,7 +210,12 @@ func (s *stepWriter) testChoices(access *ir.Value, copyOf func(*ir.Value) *ir.Va
 		}
 	}
 	for _, c := range choices {
-		isChosen = append(isChosen, s.equal(distance, s.blocked.number(ir.I32, c.Distance)))
+		isThis := s.equal(distance, s.blocked.number(ir.I32, c.Distance))
+		for dim, indices := range c.Indices {
+			within := span{s.blocked.number(ir.I32, indices.Lo), s.blocked.number(ir.I32, indices.Hi)}
+			isThis = s.and(isThis, s.isWithin(s.convert(ir.I32, s.Get(s.index[dim])), within))
+		}
+		isChosen = append(isChosen, isThis)
 	}
 	return isChosen
 }

@@ -182,7 +182,12 @@ func (t Tap) IsOwn() bool { return t.Offset == Vector{} }
 type Choice struct {
 	Tap
 	Distance Number
+	// Indices is empty unless another tap has the same Distance. Then each of the kernel's indices must also be in its span.
+	Indices []Span
 }
+
+// A Span is the integers from Lo up to but not including Hi.
+type Span struct{ Lo, Hi Number }
 
 // HasOneTap reports whether all the choices of an access are the same tap, as they are where it wraps.
 func HasOneTap(choices []Choice) bool {

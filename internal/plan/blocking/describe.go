@@ -133,9 +133,16 @@ func (d describer) choices(s *step) map[int][]stencil.Choice {
 	for _, u := range s.uses {
 		tap := stencil.Tap{Plane: u.plane.number, Offset: u.offset}
 		isKnown := func(c stencil.Choice) bool { return c.Tap == tap && d.numbers[c.Distance] == u.distance }
-		if known := choices[u.instr.ID]; !slices.ContainsFunc(known, isKnown) {
-			choices[u.instr.ID] = append(known, stencil.Choice{Tap: tap, Distance: d.newNumber(u.distance)})
+		if !u.isAmbiguous && slices.ContainsFunc(choices[u.instr.ID], isKnown) {
+			continue
 		}
+		choice := stencil.Choice{Tap: tap, Distance: d.newNumber(u.distance)}
+		if u.isAmbiguous {
+			for dim := range u.indices.Rank {
+				choice.Indices = append(choice.Indices, stencil.Span{Lo: d.newNumber(u.indices.Lo[dim]), Hi: d.newNumber(u.indices.Hi[dim])})
+			}
+		}
+		choices[u.instr.ID] = append(choices[u.instr.ID], choice)
 	}
 	return choices
 }

@@ -44,7 +44,7 @@ func (l *Loop) shortenOffsets() error {
 			}
 			hasNeighbours = hasNeighbours || u.offset != stencil.Vector{}
 		}
-		if err := cmp.Or(l.checkChoices(s), l.checkPushes(s)); err != nil {
+		if err := cmp.Or(l.markAmbiguous(s), l.checkPushes(s)); err != nil {
 			return err
 		}
 	}
@@ -75,20 +75,31 @@ type tap struct {
 	offset stencil.Vector
 }
 
-// checkChoices returns an error unless the distance of each access, which a thread computes in 32 bits, tells its tap.
-// That fails of a[i*n+j-1] if j may be 0, since the same distance then leads to the end of the row before.
-func (l *Loop) checkChoices(s *step) error {
+// markAmbiguous finds the uses whose distance, which a thread computes in 32 bits, does not tell their tap. In rows of n cells,
+//
+//	a.At(min(i+1, last), (j+1)%n)
+//
+// goes 1 cell on both in the last row and in the last column. It returns an error unless their indices tell such uses apart.
+func (l *Loop) markAmbiguous(s *step) error {
 	type choice struct {
 		instr    *ir.Value
 		distance int32
 	}
-	taps := map[choice]tap{}
-	for _, u := range s.uses {
+	alike := map[choice][]*cellUse{}
+	for i := range s.uses {
+		u := &s.uses[i]
 		c := choice{u.instr, int32(u.distance)}
-		if known, isKnown := taps[c]; isKnown && known != (tap{u.plane, u.offset}) {
-			return fmt.Errorf("%v goes from one row of %s into the next%s", s, l.Name(u.plane.field.buffer), where(u.instr))
+		for _, other := range alike[c] {
+			if other.plane == u.plane && other.offset == u.offset {
+				continue
+			}
+			if other.indices.Overlaps(u.indices) {
+				return fmt.Errorf("%v goes from one row of %s into the next%s", s, l.Name(u.plane.field.buffer), where(u.instr))
+			}
+			u.isAmbiguous = true
+			other.isAmbiguous = true
 		}
-		taps[c] = tap{u.plane, u.offset}
+		alike[c] = append(alike[c], u)
 	}
 	return nil
 }

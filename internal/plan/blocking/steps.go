@@ -44,6 +44,9 @@ type cellUse struct {
 	offset   stencil.Vector
 	distance int  // see [stencil.Choice]
 	isSure   bool // each of the cells gets such an access in every sweep
+
+	indices     plan.Box // those of the launch that make the access
+	isAmbiguous bool     // at other indices, the instruction has the same distance but another offset or plane
 }
 
 func (u cellUse) writes() bool { return u.instr.Op == ir.Store }
@@ -298,7 +301,10 @@ func (l *Loop) addCellUse(s *step, a access, f *field, r route) (err error) {
 		return l.strays(s.task, a)
 	}
 	at := f.locate(r.offset)
-	use := cellUse{instr: a.Instr, isSure: a.Sure, cells: s.anchor.cellsOf(r.indices, at.cell, l.rank), distance: r.offset - a.view.Offset}
+	use := cellUse{
+		instr: a.Instr, isSure: a.Sure, indices: r.indices,
+		cells: s.anchor.cellsOf(r.indices, at.cell, l.rank), distance: r.offset - a.view.Offset,
+	}
 	for dim := range l.rank {
 		if f.inBuffer(use.cells).Hi[dim] > f.extents[dim] { // it runs from one row into the next
 			return l.strays(s.task, a)

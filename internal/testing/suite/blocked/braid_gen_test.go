@@ -50,6 +50,7 @@ package . blocked embedded
 	has bump 92b3f0304e7f3bff github.com/braid-gpu/braid/kernel
 	has bumpFirst 2685b8c7d9733970 github.com/braid-gpu/braid/kernel
 	has cell e78c7833d627e23b
+	has channel 8552b6e31d7331eb github.com/braid-gpu/braid/kernel
 	has checker e97142972225a4ff github.com/braid-gpu/braid/kernel
 	has clampFlat fcb3d0e76b30af64 github.com/braid-gpu/braid/kernel
 	has collide d396767eaa588e4e github.com/braid-gpu/braid/kernel
@@ -62,6 +63,7 @@ package . blocked embedded
 	has diffuse e89bb601e6f973b2 github.com/braid-gpu/braid/kernel
 	has diffuseFlat 35825c883f45984d github.com/braid-gpu/braid/kernel
 	has digest 1f34f5c90f4a3534
+	has drift 9926848765e3fead github.com/braid-gpu/braid/kernel
 	has dx 83736989c7217d40
 	has dy a4a1a4291a3f0fe9
 	has flag eee3294010b341f8 github.com/braid-gpu/braid/kernel
@@ -113,7 +115,7 @@ package . blocked embedded
 	lacks real
 	lacks true
 	lacks uint8
-	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:350 cell=1:159 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:331,19:332,29:333 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 dx=1:126 dy=1:127 flag=1:307,23:308,33:309 gather=1:290 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:338 iterate=1:314,19:315,29:316 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:304 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:321 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:293,20:294 runOver=1:326,20:327 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:341,19:342,26:343,43:344,51:345 tally=1:301 transpose=1:298 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
+	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:371 cell=1:159 channel=1:297,20:298,23:299,34:300,45:301,82:304 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:352,19:353,29:354 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 drift=1:310,20:311,30:312 dx=1:126 dy=1:127 flag=1:335,23:336,33:337 gather=1:318 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:359 iterate=1:342,19:343,29:344 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:332 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:349 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:321,20:322 runOver=1:290,20:291 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:362,19:363,26:364,43:365,51:366 tally=1:329 transpose=1:326 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
 `)
 
 // spreadOp returns an op that runs spread for each index of r.
@@ -2080,6 +2082,194 @@ b0:
 	}
 })
 
+// runOverOp returns an op that runs runOver for each index of r.
+func runOverOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
+	return _runOverKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
+}
+
+var _runOverKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "runOver" 2
+array "next" i64 1
+array "a" i64 1
+scalar "cols" i64
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = arg i64 p2
+	line "runOver" 24
+	v6 = mul i64 v0 v5
+	v7 = add i64 v6 v1
+	v8 = const i64 -1
+	line "runOver" 35
+	v9 = add i64 v7 v8
+	line "runOver" 29
+	checkindex v9 v4
+	v10 = load i64 p1 v9
+	v11 = add i64 v1 v8
+	v12 = max i64 v11 v2
+	v13 = add i64 v6 v12
+	line "runOver" 39
+	checkindex v13 v4
+	v14 = load i64 p1 v13
+	v15 = add i64 v10 v14
+	line "runOver" 22
+	checkindex v7 v3
+	store p0 v7 v15
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[int](chunk, 0)
+	a := abi.Slice[int](chunk, 1)
+	cols := abi.Scalar[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			runOver(i, j, next, a, cols)
+		}
+	}
+})
+
+// channelOp returns an op that runs channel for each index of r.
+func channelOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
+	return _channelKernel.Op(r, abi.Array(next), abi.Array(a))
+}
+
+var _channelKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "channel" 2
+array "next" i64 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = const i64 1
+	v4 = extent i64 p0 0
+	v5 = extent i64 p0 1
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	v8 = const i64 -1
+	jump b1 v3 v8
+b1:
+	v9 = phi i64
+	v10 = phi i64
+	line "channel" 29
+	v11 = le bool v10 v3
+	branch b2 b6 v11
+b2:
+	jump b3 v9 v8
+b3:
+	v12 = phi i64
+	v13 = phi i64
+	line "channel" 40
+	v14 = le bool v13 v3
+	branch b4 b5 v14
+b4:
+	v15 = const i64 3
+	line "channel" 48
+	v16 = mul i64 v12 v15
+	v17 = add i64 v0 v10
+	v18 = max i64 v17 v2
+	v19 = add i64 v6 v8
+	v20 = min i64 v18 v19
+	v21 = add i64 v1 v13
+	v22 = add i64 v21 v7
+	line "channel" 77
+	checkdivisor v7
+	v23 = rem i64 v22 v7
+	line "channel" 54
+	checkindex v20 v6
+	checkindex v23 v7
+	v24 = load i64 p1 v20 v23
+	v25 = add i64 v16 v24
+	line "channel" 43
+	v26 = add i64 v13 v3
+	jump b3 v25 v26
+b5:
+	line "channel" 32
+	v27 = add i64 v10 v3
+	jump b1 v12 v27
+b6:
+	line "channel" 86
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v0 v1 v9
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			channel(i, j, next, a)
+		}
+	}
+})
+
+// driftOp returns an op that runs drift for each index of r.
+func driftOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
+	return _driftKernel.Op(r, abi.Array(next), abi.Array(a))
+}
+
+var _driftKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "drift" 2
+array "next" i64 2
+array "a" i64 2
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = const i64 3
+	line "drift" 25
+	checkindex v0 v5
+	checkindex v1 v6
+	v8 = load i64 p1 v0 v1
+	v9 = and i64 v8 v2
+	line "drift" 46
+	v10 = add i64 v0 v9
+	v11 = const i64 -1
+	line "drift" 52
+	v12 = add i64 v5 v11
+	v13 = min i64 v10 v12
+	v14 = add i64 v1 v2
+	line "drift" 57
+	checkdivisor v6
+	v15 = rem i64 v14 v6
+	line "drift" 42
+	checkindex v13 v5
+	checkindex v15 v6
+	v16 = load i64 p1 v13 v15
+	v17 = mul i64 v16 v7
+	v18 = const u64 1
+	v19 = shr i64 v8 v18
+	v20 = add i64 v17 v19
+	line "drift" 34
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v20
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			drift(i, j, next, a)
+		}
+	}
+})
+
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
 	return _gatherKernel.Op(r, abi.Array(next), abi.Array(a))
@@ -2393,57 +2583,6 @@ b0:
 	a := abi.Mat[int](chunk, 0)
 	seen := abi.Pointer[int](chunk, 1)
 	probe(a, seen)
-})
-
-// runOverOp returns an op that runs runOver for each index of r.
-func runOverOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], cols int) braid.Op {
-	return _runOverKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(cols))
-}
-
-var _runOverKernel = abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "runOver" 2
-array "next" i64 1
-array "a" i64 1
-scalar "cols" i64
-b0:
-	v0 = index i64 0
-	v1 = index i64 1
-	v2 = const i64 0
-	v3 = extent i64 p0 0
-	v4 = extent i64 p1 0
-	v5 = arg i64 p2
-	line "runOver" 24
-	v6 = mul i64 v0 v5
-	v7 = add i64 v6 v1
-	v8 = const i64 -1
-	line "runOver" 35
-	v9 = add i64 v7 v8
-	line "runOver" 29
-	checkindex v9 v4
-	v10 = load i64 p1 v9
-	v11 = add i64 v1 v8
-	v12 = max i64 v11 v2
-	v13 = add i64 v6 v12
-	line "runOver" 39
-	checkindex v13 v4
-	v14 = load i64 p1 v13
-	v15 = add i64 v10 v14
-	line "runOver" 22
-	checkindex v7 v3
-	store p0 v7 v15
-	return
-`, func(chunk *abi.Chunk) {
-	next := abi.Slice[int](chunk, 0)
-	a := abi.Slice[int](chunk, 1)
-	cols := abi.Scalar[int](chunk, 2)
-	for chunk.Next() {
-		i := chunk.Index[0]
-		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
-			chunk.Index[1] = j
-			runOver(i, j, next, a, cols)
-		}
-	}
 })
 
 // complainOp returns an op that runs complain for each index of r.

@@ -20,7 +20,6 @@ func TestExplainSaysWhyALoopIsNotBlocked(t *testing.T) {
 		number, found := scalar(a, 0).Named("number"), scalar(a, false).Named("found")
 		inner := grid.Range().Inner(1)
 		row := func(i int) *braid.Array[int] { return grid.View(braid.Box(braid.Span(i, i+1), braid.Span(0, side))) }
-		flat := braid.Box(braid.Span(1, side), braid.Span(0, side))
 		for reason, more := range map[string]braid.Op{
 			"gather at * may fault at kernels_test.go":                 gatherOp(inner, next, grid),
 			"reachFar at * uses grid * at kernels_test.go":             reachFarOp(inner, next, grid),
@@ -30,7 +29,6 @@ func TestExplainSaysWhyALoopIsNotBlocked(t *testing.T) {
 			"flag at * one fixed element of found * kernel.Any":        flagOp(inner, grid, found),
 			"probe at * runs once, and reads grid":                     probeOp(grid, number),
 			"raiseBlindly at * may or may not write * Temp":            raiseBlindlyOp(inner, mixed[int](a, side, side), grid),
-			"runOver at * from one row of grid into the next":          runOverOp(flat, next.Reshape(-1), grid.Reshape(-1), side),
 			"Copy at * uses grid 14 cells from its own":                braid.Copy(row(0), row(14)),
 			"Copy at * reads grid to set a scalar":                     braid.Copy(number.Reshape(1, 1), grid.View(at(3, 3))),
 			"only copies and fills use * views that overlap":           braid.Copy(grid.View(box(1, side, 0, side)), grid.View(box(0, side-1, 0, side))),

@@ -284,6 +284,34 @@ func mirrorFloats(i kernel.Index, next, a []complex64, age []uint8) {
 	age[i]++
 }
 
+// runOver reads the end of the row before, in its first column.
+//
+//braid:kernel
+func runOver(i, j kernel.Index, next, a []int, cols int) {
+	next[i*cols+j] = a[i*cols+j-1] + a[i*cols+max(j-1, 0)]
+}
+
+// channel has walls above and below, and wraps from side to side.
+//
+//braid:kernel
+func channel(i, j kernel.Index, next, a kernel.Mat[int]) {
+	sum := 1
+	for down := -1; down <= 1; down++ {
+		for right := -1; right <= 1; right++ {
+			sum = 3*sum + a.At(min(max(i+down, 0), a.Rows()-1), (j+right+a.Cols())%a.Cols())
+		}
+	}
+	next.Set(i, j, sum)
+}
+
+// drift is in a channel too, and its data choose the direction.
+//
+//braid:kernel
+func drift(i, j kernel.Index, next, a kernel.Mat[int]) {
+	down := a.At(i, j) & 1
+	next.Set(i, j, 3*a.At(min(i+down, a.Rows()-1), (j+1)%a.Cols())+a.At(i, j)>>1)
+}
+
 // The rest keep a loop from being blocked.
 
 //braid:kernel
@@ -319,13 +347,6 @@ func iterate(i, j kernel.Index, a kernel.Mat[int]) {
 
 //braid:kernel
 func probe(a kernel.Mat[int], seen *int) { *seen += a.At(2, 2) }
-
-// runOver reads the end of the row before, in its first column.
-//
-//braid:kernel
-func runOver(i, j kernel.Index, next, a []int, cols int) {
-	next[i*cols+j] = a[i*cols+j-1] + a[i*cols+max(j-1, 0)]
-}
 
 //braid:kernel
 func complain(i, j kernel.Index, a kernel.Mat[int]) {

@@ -34,6 +34,12 @@ var shapes = map[string]func(*arrays) braid.Op{
 	"a guard on both indices": onTwoGrids(func(grid, next *braid.Array[int]) braid.Op {
 		return triangleOp(grid.Range(), next, grid)
 	}),
+	"a neighbour at the end of the row before": onTwoGrids(func(grid, next *braid.Array[int]) braid.Op {
+		return runOverOp(box(1, height, 0, width), next.Reshape(-1), grid.Reshape(-1), width)
+	}),
+	"diagonals that are clamped one way and wrap the other": onTwoGrids(func(grid, next *braid.Array[int]) braid.Op {
+		return braid.Seq(channelOp(grid.Range(), next, grid), driftOp(grid.Range(), grid, next), channelOp(grid.Range(), next, grid))
+	}),
 	"the column's index first": onTwoGrids(func(grid, next *braid.Array[int]) braid.Op {
 		return columnFirstOp(box(1, width-1, 1, height-1), next, grid)
 	}),
