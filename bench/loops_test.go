@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -11,11 +12,16 @@ import (
 func TestLoopsAreOptimisedAndRight(t *testing.T) {
 	OnAndOff(t, func(t *testing.T) {
 		Each(t, func(t *testing.T, dev *braid.Device) {
+			BlockingOf(t, dev).MaxTimePercent = math.MaxInt // so that it does not matter whether blocking pays on such small grids
 			s := &session{dev: dev, Stream: dev.NewStream()}
 			for _, c := range []struct {
 				loop
-				passes string
-			}{{diffusion(s, 7), "rotated:"}, {leapfrog(s, 13), "rotated:"}, {ranking(s, 100), "rotated: fused:"}} {
+				passes, onAGPU string
+			}{
+				{diffusion(s, 7), "rotated:", "blocked:"},
+				{leapfrog(s, 13), "rotated:", "blocked:"},
+				{ranking(s, 100), "rotated: fused:", "rotated: fused: persistent:"},
+			} {
 				OK(t, s.run(c.reset, c.op))
 				OK(t, c.check())
 				OK(t, s.run(c.reset))
@@ -23,7 +29,7 @@ func TestLoopsAreOptimisedAndRight(t *testing.T) {
 					t.Errorf("the check of %s passes before it has run", c.name)
 				}
 				if RunsIR(dev) {
-					c.passes += " persistent:"
+					c.passes = c.onAGPU
 				}
 				text := Explain(t, dev, c.op)
 				for pass := range strings.FieldsSeq(c.passes) {

@@ -59,7 +59,7 @@ func (l *Loop) Judge() *Verdict {
 func (v *Verdict) Tiling(limits *target.Blocking, isInner bool) (stencil.Tiling, error) {
 	cycles := v.best.Cycles
 	if math.IsInf(cycles, 1) {
-		return stencil.Tiling{}, errors.New("no tile that fits a block is larger than its halo")
+		return stencil.Tiling{}, errors.New("its cells, its code or its halo are too large for any tile that a block could hold")
 	}
 	if isInner {
 		cycles += limits.Model.EntryCycles
