@@ -25,7 +25,11 @@ import (
 
 // blockInTime is the pass that blocks a loop, unless that is better left to the other passes.
 func (o *optimiser) blockInTime(loop *loopDraft) {
-	if !o.target.PersistentLoops || o.target.Blocking.MaxSweeps == 0 || !loop.long {
+	if !o.target.PersistentLoops || o.target.Blocking.MaxSweeps == 0 {
+		return
+	}
+	if !loop.long {
+		o.explainShortLoop(loop)
 		return
 	}
 	err := o.tryBlocking(loop)
@@ -34,12 +38,27 @@ func (o *optimiser) blockInTime(loop *loopDraft) {
 	}
 }
 
-// tryBlocking sets the loop's result, or returns why not.
-func (o *optimiser) tryBlocking(loop *loopDraft) error {
+// explainShortLoop says so if a loop within another has too few passes to be blocked, and nothing else is in the way.
+func (o *optimiser) explainShortLoop(loop *loopDraft) {
+	if o.report == nil || !loop.isInner {
+		return
+	}
+	if _, err := o.analyseForBlocking(loop); err == nil {
+		o.report.note(Declined, "the loop at %v is not blocked in time: it has fewer than %d passes; give it more, or write them out in the loop around it",
+			loop.site, o.target.Optimiser.ManyPasses)
+	}
+}
+
+func (o *optimiser) analyseForBlocking(loop *loopDraft) (*blocking.Loop, error) {
 	facts := &loopFacts{original: loop.original, tempUses: o.tempUses}
-	analysed, err := blocking.Analyse(loop.original, blocking.Environment{
+	return blocking.Analyse(loop.original, blocking.Environment{
 		Target: o.target, Name: o.report.name, IsPrivate: facts.isPrivate, Code: o.cache.get,
 	})
+}
+
+// tryBlocking sets the loop's result, or returns why not.
+func (o *optimiser) tryBlocking(loop *loopDraft) error {
+	analysed, err := o.analyseForBlocking(loop)
 	if err != nil {
 		return err
 	}

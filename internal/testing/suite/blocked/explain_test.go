@@ -97,3 +97,16 @@ func TestGridsOfNearlyOneSizeShareAProgram(t *testing.T) {
 		t.Errorf("%d sizes have %d programs", sizes, len(keys))
 	}
 }
+
+func TestExplainSaysThatAnInnerLoopIsTooShort(t *testing.T) {
+	eachGPU(t, func(t *testing.T, dev *braid.Device) {
+		a := &arrays{t: t, dev: dev}
+		sweep := sweeps(mixed[int](a, 30, 30), mixed[int](a, 30, 30))
+		if text := Explain(t, dev, braid.Repeat(10, braid.Repeat(2, sweep))); !strings.Contains(text, "it has fewer than 8 passes") {
+			t.Error(text)
+		}
+		if text := Explain(t, dev, braid.Repeat(10, sweep, sweep)); !strings.HasPrefix(text, "blocked:") {
+			t.Error("the advice does not help:", text)
+		}
+	})
+}
