@@ -233,6 +233,9 @@ func isLongOrLarge(code *plan.Code) bool {
 
 // writesSteering reports whether a launch writes an array that holds the target of a reduction, a loop's condition or a count.
 func (o *optimiser) writesSteering(l *plan.Launch) (writes bool) {
+	if l.Code.Reductions > 0 { // its target may have rotated to a buffer that the plan as written does not reduce into
+		return true
+	}
 	if o.steering == nil {
 		o.steering = steeringViews(o.written)
 	}
