@@ -120,5 +120,31 @@ func Rotates(phases [][]Stage, stage, param int) bool {
 	return false
 }
 
+// DifferOnlyInBuffers reports whether two lists of stages could be phases of one [Persistent],
+// which takes all but the addresses of its arrays from the first.
+func DifferOnlyInBuffers(first, second []Stage) bool {
+	sameArg := func(a, b Arg) bool { return a.Bits == b.Bits && liesAlike(a.View, b.View) }
+	return slices.EqualFunc(first, second, func(a, b Stage) bool {
+		sameArgs := slices.EqualFunc(a.Args, b.Args, sameArg) && slices.Equal(a.Values, b.Values)
+		return a.Code == b.Code && a.Range == b.Range && sameArgs && countAlike(a.Prefix, b.Prefix)
+	})
+}
+
+// liesAlike reports whether two views are both nil, or differ only in their buffers.
+func liesAlike(v, w *View) bool {
+	if v == nil || w == nil {
+		return v == w
+	}
+	return *v.On(w.Buffer) == *w
+}
+
+// countAlike reports whether two prefixes are both nil, or differ only in the buffers of their counts.
+func countAlike(p, q *Prefix) bool {
+	if p == nil || q == nil {
+		return p == q
+	}
+	return liesAlike(p.Count, q.Count) && *p.withCount(q.Count) == *q
+}
+
 func (*Folded) isTask()     {}
 func (*Persistent) isTask() {}

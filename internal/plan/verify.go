@@ -155,9 +155,8 @@ func (p *Persistent) verify() error {
 			return errors.New("its condition, its count or its phase is no scalar")
 		}
 	}
-	alike := func(a, b Stage) bool { return a.Code == b.Code && a.Range == b.Range }
 	for _, stages := range p.Phases {
-		if !slices.EqualFunc(stages, p.Phases[0], alike) {
+		if !DifferOnlyInBuffers(stages, p.Phases[0]) {
 			return errors.New("its phases differ in more than their buffers")
 		}
 		if err := errors.Join(verifyStages(stages), p.verifyScalarWrites(stages)); err != nil {

@@ -137,10 +137,9 @@ func (o *optimiser) checkStagesFit(phases [][]plan.Stage) error {
 	if len(stages) > o.target.Persistence.MaxStages || !size.fitsPersistent(o.target) {
 		return errTooManyStages
 	}
-	alike := func(a, b plan.Stage) bool { return a.Code == b.Code && a.Range == b.Range }
 	for _, other := range phases[1:] {
-		if !slices.EqualFunc(stages, other, alike) {
-			return errors.New("they are fused differently from pass to pass")
+		if !plan.DifferOnlyInBuffers(stages, other) {
+			return errors.New("they are fused or ordered differently from pass to pass")
 		}
 	}
 	return o.checkBlocksCanMeet(stages)

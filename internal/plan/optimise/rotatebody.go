@@ -56,6 +56,7 @@ func (r *rotation) bodyFrom(start arrangement) *plan.Graph {
 		positions = make([]int, len(r.body.Nodes)) // in out
 		users     = map[*plan.Buffer][]int{}       // the nodes of out that have used each array
 		lastSwap  = map[*plan.Buffer]int{}         // the node of out that stands for each array's latest swap
+		reshaped  = r.arraysThatChangeShape()
 	)
 	for i, n := range r.body.Nodes {
 		used := r.arraysUsedBy(n.Task)
@@ -65,7 +66,8 @@ func (r *rotation) bodyFrom(start arrangement) *plan.Graph {
 				deps = append(deps, node)
 			}
 			// Two columns of a grid are apart in its own buffer, but have the same bounds in one of another shape.
-			if earlier := users[array]; len(earlier) > 0 && now[array].Shape != array.Shape {
+			// Every phase gets the edge, so that they all keep one order.
+			if earlier := users[array]; len(earlier) > 0 && reshaped[array] {
 				deps = append(deps, earlier[len(earlier)-1])
 			}
 		}
@@ -91,6 +93,21 @@ func (r *rotation) bodyFrom(start arrangement) *plan.Graph {
 		}
 	}
 	return out
+}
+
+// arraysThatChangeShape returns the arrays that at some moment have a buffer of another shape than their own.
+func (r *rotation) arraysThatChangeShape() map[*plan.Buffer]bool {
+	changes := map[*plan.Buffer]bool{}
+	now := maps.Clone(r.phases[0])
+	for range r.phases {
+		for _, s := range r.swaps {
+			now.apply(s)
+			for _, array := range [...]*plan.Buffer{s.dst, s.src} {
+				changes[array] = changes[array] || now[array].Shape != array.Shape
+			}
+		}
+	}
+	return changes
 }
 
 // arraysUsedBy returns the rotated arrays that a task, or one within it, accesses.

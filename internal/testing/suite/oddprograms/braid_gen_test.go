@@ -16,7 +16,7 @@ import (
 	min "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "anchor_test.go" "kernels_test.go" "types_test.go"
+//go:embed "kernels_test.go" "phases_test.go" "types_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -101,41 +101,10 @@ package . oddprograms embedded
 	lacks uint32
 	lacks uint64
 	lacks uint8
-	file anchor_test.go leastOnce=1:12
 	file kernels_test.go ahead=1:32 bins=1:82 burn=1:141 choose=1:127 clamp=1:38,16:39 colour=1:51,18:52,25:53 combine=1:91 countDown=1:144 countOdd=1:76 cross=1:97,16:98 decide=1:124 edge=1:121 flat=1:118 gather=1:58 grid=1:7 keepOdd=1:22,16:23,25:24 mix=1:10 mixHalves=1:13 move=1:16 peek=1:79 poke=1:85 probe=1:88 reverse=1:48 scale=1:19 scaleAndSum=1:61,24:62,35:63 set2=1:94 shift=1:29 shorten=1:130 slide=1:107,19:108,28:109,33:110,46:111,47:112,61:114 smooth=1:35 sum=1:67 sumOnce=1:70,21:71,25:72 tally=1:149 tick=1:133,17:134,20:135 walls=1:101 wrap=1:43,19:44
+	file phases_test.go leastOnce=1:12
 	file types_test.go addProduct=1:24 apply=1:37,40:38,67:39 divide=1:55,15:56,20:57,49:58,80:59,134:60 dividedEveryWay=1:50,18:51 multiply=1:21 product=1:15 product.Combine=1:18 product.Identity=1:17 spread=1:43,23:44,42:45,49:46 survey=1:27,59:28,71:29,83:30,95:31,105:32,115:33
 `)
-
-// leastOnceOp returns an op that runs leastOnce once.
-func leastOnceOp(x *braid.Array[int], at int, least *braid.Array[int]) braid.Op {
-	return _leastOnceKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(least))
-}
-
-var _leastOnceKernel = abi.Define(_braidTestSource, `
-braid-ir 2
-kernel "leastOnce" 0
-array "x" i64 1
-scalar "at" i64
-reduction "least" i64 min
-b0:
-	v0 = const i64 1
-	v1 = extent i64 p0 0
-	v2 = arg i64 p1
-	line "leastOnce" 27
-	checkindex v2 v1
-	v3 = load i64 p0 v2
-	v4 = const i64 255
-	v5 = and i64 v3 v4
-	v6 = add i64 v5 v0
-	reduce p2 v6
-	return
-`, func(chunk *abi.Chunk) {
-	x := abi.Slice[int](chunk, 0)
-	at := abi.Scalar[int](chunk, 1)
-	var least kernel.Min[int]
-	leastOnce(x, at, &least)
-	abi.Yield(chunk, 2, least.Value())
-})
 
 // mixOp returns an op that runs mix for each index of r.
 func mixOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
@@ -1465,6 +1434,37 @@ b0:
 			tally(i, runs, x)
 		}
 	}
+})
+
+// leastOnceOp returns an op that runs leastOnce once.
+func leastOnceOp(x *braid.Array[int], at int, least *braid.Array[int]) braid.Op {
+	return _leastOnceKernel.Op(braid.Range{}, abi.Array(x), abi.Value(at), abi.Array(least))
+}
+
+var _leastOnceKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "leastOnce" 0
+array "x" i64 1
+scalar "at" i64
+reduction "least" i64 min
+b0:
+	v0 = const i64 1
+	v1 = extent i64 p0 0
+	v2 = arg i64 p1
+	line "leastOnce" 27
+	checkindex v2 v1
+	v3 = load i64 p0 v2
+	v4 = const i64 255
+	v5 = and i64 v3 v4
+	v6 = add i64 v5 v0
+	reduce p2 v6
+	return
+`, func(chunk *abi.Chunk) {
+	x := abi.Slice[int](chunk, 0)
+	at := abi.Scalar[int](chunk, 1)
+	var least kernel.Min[int]
+	leastOnce(x, at, &least)
+	abi.Yield(chunk, 2, least.Value())
 })
 
 // multiplyOp returns an op that runs multiply for each index of r.

@@ -82,19 +82,29 @@ func (m *maker) program(seed uint64) []step {
 	return steps
 }
 
+// extents returns those of the array behind a grid, which is sometimes a vector.
+func (m *maker) extents() []int {
+	if m.IntN(3) == 0 {
+		return []int{m.rows * m.cols}
+	}
+	return []int{m.rows, m.cols}
+}
+
 func (m *maker) grid(values []int) array {
+	extents := m.extents()
 	if m.flow == nil {
-		return m.result(Array(m.t, m.dev, values, m.rows, m.cols))
+		return m.result(Array(m.t, m.dev, values, extents...)).Reshape(m.rows, m.cols)
 	}
 	m.readers = append(m.readers, func() []int { return values })
-	return flow.Bind(m.flow, values, m.rows, m.cols)
+	return flow.Bind(m.flow, values, extents...).Reshape(m.rows, m.cols)
 }
 
 func (m *maker) temp() array {
+	extents := m.extents()
 	if m.hasTemps {
-		return braid.Temp[int](m.rows, m.cols)
+		return braid.Temp[int](extents...).Reshape(m.rows, m.cols)
 	}
-	return Zeros[int](m.t, m.dev, m.rows, m.cols)
+	return Zeros[int](m.t, m.dev, extents...).Reshape(m.rows, m.cols)
 }
 
 func (m *maker) result(a array) array {
@@ -232,6 +242,9 @@ func (m *maker) task() step {
 		m.mayFault = false
 		return m.faulting(m.grids[to])
 	}
+	if m.IntN(5) == 0 {
+		return m.relaxation(m.grids[to], m.grids[from])
+	}
 	if m.IntN(4) == 0 {
 		return m.pipeline(m.grids[to], m.grids[from])
 	}
@@ -259,6 +272,22 @@ func (m *maker) onHost() step {
 		}
 		return nil
 	}))
+}
+
+// relaxation returns a sweep that is copied back, after some tasks at the sides of any grids.
+func (m *maker) relaxation(next, a array) step {
+	var steps []step
+	for range m.IntN(5) {
+		of, at := a, m.IntN(2)*(m.cols-1)
+		if m.IntN(3) == 0 {
+			of = m.grids[m.IntN(len(m.grids))]
+		}
+		column := func(at int) array { return of.View(braid.Box(braid.Span(0, m.rows), braid.Span(at, at+1))) }
+		tasks := []braid.Op{braid.Fill(column(at), m.IntN(99)), braid.Copy(column(at), column(1)), edgeOp(braid.Span(0, m.rows), of, at, 2)}
+		steps = append(steps, m.plain(tasks[m.IntN(len(tasks))]))
+	}
+	inner := a.Range().Inner(1)
+	return inTurn(append(steps, m.plain(crossOp(inner, next, a)), m.plain(braid.Copy(a.View(inner), next.View(inner))))...)
 }
 
 // faulting returns a kernel that faults if it runs often enough, and one over another range that follows it.
@@ -302,7 +331,7 @@ func (m *maker) gridOp(kind int, dst, src array) braid.Op {
 	case 6:
 		return edgeOp(m.line(m.rows, 0), src, m.IntN(2)*(m.cols-1), 1+m.IntN(m.cols-2))
 	case 7:
-		return braid.Fill(dst.View(m.box(0)), 11)
+		return braid.Fill(dst.View(m.box(0)), m.IntN(99))
 	}
 	part := m.box(0)
 	return braid.Copy(dst.View(part), src.View(part))
