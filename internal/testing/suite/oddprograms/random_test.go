@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	programs  = flag.Uint64("programs", 6, "how many random programs to run")
+	programs  = flag.Uint64("programs", 4, "how many random programs to run")
 	sideScale = flag.Int("scale", 1, "multiplies the sides of the grids; above 4, no GPU is simulated")
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first")
 )

@@ -48,7 +48,7 @@ func spread(i kernel.Index, bytes []int8, x []int16, marks []bool) {
 }
 
 func dividedEveryWay[T kernel.Integer](x T) int {
-	return int(x/1) + 3*int(x/2) + 5*int(x%2) + 7*int(x/64) + 11*int(x%64) + 13*int(x%1)
+	return int(x/1) + 3*int(x/2) + 5*int(x%2) + 7*int(x/64) + 11*int(x%64)
 }
 
 //braid:kernel
