@@ -39,19 +39,32 @@ func (g *Graph) Verify() error {
 	return nil
 }
 
-// VerifyOrder returns an error unless edges order every two tasks of a lowered graph whose views conflict.
+// VerifyOrder returns an error unless edges order every two tasks of a lowered graph that may use one element, if either writes it.
 func (g *Graph) VerifyOrder() (err error) {
-	withStages := func(t Task, visit accessVisitor) {
-		for _, s := range stagesOf(t) {
-			possibleAccesses(s.Launch, visit)
-		}
-		possibleAccesses(t, visit)
-	}
-	scope{accesses: withStages, bodies: Bodies}.search(g, func(missing *errs.MissingEdge) bool {
+	scope{accesses: accessesAsWritten, bodies: Bodies}.search(g, func(missing *errs.MissingEdge) bool {
 		err = missing
 		return false
 	})
 	return err
+}
+
+// accessesAsWritten visits the accesses that a task's edges were made for. The footprint of
+// a kernel that the optimiser has made may be coarser than those of the kernels that it stands for.
+func accessesAsWritten(t Task, visit accessVisitor) {
+	l, isLaunch := t.(*Launch)
+	switch {
+	case isLaunch && l.Parts != nil:
+		for _, part := range l.Parts {
+			accessesAsWritten(part.Launch, visit)
+		}
+	case isLaunch && l.Code.parts != nil: // it recomputes others
+		certainAccesses(l, visit)
+	default:
+		for _, s := range stagesOf(t) {
+			accessesAsWritten(s.Launch, visit)
+		}
+		possibleAccesses(t, visit)
+	}
 }
 
 func verifyNode(n Node, position int) error {

@@ -181,6 +181,8 @@ func TestAFullLogIsMarked(t *testing.T) {
 			t.Skip("slow, and the CPU has no log")
 		}
 		NeedsConditionals(t, dev) // or the host waits in every pass, and empties the log
+		// The loop must stay a loop of launches, each of which is an event.
+		TargetOf(t, dev).PersistentLoops = false
 		x, room := Zeros[int](t, dev, 1), backend.StampCapacity/2
 		OK(t, Run(t, dev, braid.Repeat(room+10, bumpOp(x.Range(), x), braid.If(Zeros[bool](t, dev), braid.Fill(x, 0), braid.Op{}))))
 		OK(t, Run(t, dev, doubleOp(x.Range(), x)))

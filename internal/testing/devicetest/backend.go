@@ -25,12 +25,18 @@ func BackendOf(t testing.TB, dev *braid.Device) (b backend.Device) {
 	return b
 }
 
-// BlockingOf returns the thresholds by which a device blocks loops in time. A test may change them before it uses the device.
-func BlockingOf(t testing.TB, dev *braid.Device) *target.Blocking {
+// TargetOf returns what a device's optimiser plans for. A test may change it before it uses the device.
+func TargetOf(t testing.TB, dev *braid.Device) *target.Target {
 	t.Helper()
 	e, err := (*core.Device)(dev).Engine()
 	OK(t, err)
-	return &e.Target().Blocking
+	return e.Target()
+}
+
+// BlockingOf returns the part of that by which it blocks loops in time.
+func BlockingOf(t testing.TB, dev *braid.Device) *target.Blocking {
+	t.Helper()
+	return &TargetOf(t, dev).Blocking
 }
 
 // Unblocked keeps a device that has not been used from blocking loops in time, so that they get the other rewrites. It returns the device.

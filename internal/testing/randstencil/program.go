@@ -83,12 +83,7 @@ func (p *Program) String() string {
 // Run runs the program, fetches its arrays and releases them. A planted fault is no error. It can be called once.
 func (p *Program) Run(ctx context.Context) (err error) {
 	stream := p.dev.NewStream()
-	defer func() {
-		err = errors.Join(err, stream.Close())
-		for _, b := range p.buffers {
-			err = errors.Join(err, b.close())
-		}
-	}()
+	defer func() { err = errors.Join(err, stream.Close(), p.closeBuffers()) }()
 	if p.err != nil {
 		return p.err
 	}
@@ -114,12 +109,25 @@ func (p *Program) Run(ctx context.Context) (err error) {
 	return stream.Sync(ctx)
 }
 
-// launch runs the statements, and waits for them.
-func (p *Program) launch(ctx context.Context, stream *braid.Stream) error {
+func (p *Program) closeBuffers() (err error) {
+	for _, b := range p.buffers {
+		err = errors.Join(err, b.close())
+	}
+	return err
+}
+
+// ops returns the op of each statement.
+func (p *Program) ops() []braid.Op {
 	ops := make([]braid.Op, len(p.statements))
 	for i, s := range p.statements {
 		ops[i] = s.op
 	}
+	return ops
+}
+
+// launch runs the statements, and waits for them.
+func (p *Program) launch(ctx context.Context, stream *braid.Stream) error {
+	ops := p.ops()
 	if p.way == asStreamWork {
 		stream.Do(ops...)
 		return stream.Sync(ctx)
