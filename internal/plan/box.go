@@ -23,18 +23,20 @@ type Box struct {
 }
 
 // Extent returns the number of indices in a dimension, or MaxSize+1 if there are more than MaxSize.
-func (b Box) Extent(dim int) int {
-	if b.Hi[dim] <= b.Lo[dim] {
+func (b Box) Extent(dim int) int { return indicesBetween(b.Lo[dim], b.Hi[dim]) }
+
+func indicesBetween(lo, hi int) int {
+	if hi <= lo {
 		return 0
 	}
-	return int(min(uint(b.Hi[dim]-b.Lo[dim]), MaxSize+1))
+	return int(min(uint(hi-lo), MaxSize+1))
 }
 
 // Size returns the number of indices, or MaxSize+1 if there are more than MaxSize.
 func (b Box) Size() int {
 	size := 1
 	for dim := range b.Rank {
-		size = product(size, b.Extent(dim))
+		size = product(size, indicesBetween(b.Lo[dim], b.Hi[dim])) // Extent would copy the box each time
 	}
 	return size
 }

@@ -118,12 +118,12 @@ func (tr *Tracker) Hurry() { tr.precision = byElementsInHurry }
 // Claim says that the current task does all that t does. If that holds a loop, it claims all of
 // each view, since the optimiser may have the loop copy or trade whole arrays.
 func (tr *Tracker) Claim(t Task) {
-	p := tr.precision
+	finder := claimFinder{precision: tr.precision}
 	if _, isLaunch := t.(*Launch); !isLaunch && Contains[*Loop](t) {
-		p = byViews
+		finder.precision = byViews
 	}
 	Walk(t, func(part Task) {
-		OwnUses(part, func(u Use) { tr.claims = u.appendClaims(tr.claims, p) })
+		OwnUses(part, func(u Use) { tr.claims = finder.appendClaims(tr.claims, &u) })
 		switch part := part.(type) {
 		case *Launch:
 			if part.Code.Prints {

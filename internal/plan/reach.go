@@ -66,7 +66,19 @@ func (l *Launch) newFootprint() (f *launchFootprint, steps int) {
 		}
 		f.reach[t.Param] = analysis.WithTouch(f.reach[t.Param], reached, maxReachBoxes)
 	}
+	for param, reach := range f.reach {
+		f.reach[param] = withoutCoveredLoads(reach)
+	}
 	return f, steps
+}
+
+// withoutCoveredLoads leaves out the loads of the very boxes that are stored to. They would add no edge.
+func withoutCoveredLoads(reach []analysis.Touch) []analysis.Touch {
+	boxOf := func(t analysis.Touch) Box { return Box{Rank: ir.MaxRank, Lo: t.Lo, Hi: t.Hi} }
+	return slices.DeleteFunc(slices.Clone(reach), func(load analysis.Touch) bool {
+		covers := func(t analysis.Touch) bool { return t.Op == ir.Store && boxOf(t) == boxOf(load) }
+		return load.Op == ir.Load && slices.ContainsFunc(reach, covers)
+	})
 }
 
 // A reachKind says how the elements that a kernel reaches through a parameter are found.
@@ -98,15 +110,36 @@ func (c *Code) findReachKinds() []reachKind {
 	return kinds
 }
 
+// A claimFinder finds the claims of uses. It looks up a launch's footprint once for all of its uses in a row.
+type claimFinder struct {
+	precision precision
+	launch    *Launch
+	footprint *launchFootprint // of that launch
+}
+
+func (c *claimFinder) footprintOf(l *Launch) *launchFootprint {
+	if c.launch != l {
+		c.launch = l
+		c.footprint = l.footprint(c.precision == byElementsInHurry)
+	}
+	return c.footprint
+}
+
+// appendClaims appends those of a use.
+func (u *Use) appendClaims(claims []claim, p precision) []claim {
+	finder := claimFinder{precision: p}
+	return finder.appendClaims(claims, u)
+}
+
 // appendClaims appends those of a use, which has none if it accesses no memory.
 //
 // A launch that is bound to fault claims all of each view, so that no task that was to get its results runs without them.
-func (u *Use) appendClaims(claims []claim, p precision) []claim {
+func (c *claimFinder) appendClaims(claims []claim, u *Use) []claim {
 	if u.Access == 0 || u.View.Len() == 0 {
 		return claims
 	}
 	l, isLaunch := u.task.(*Launch)
-	if !isLaunch || p == byViews || u.param == CountParam {
+	if !isLaunch || c.precision == byViews || u.param == CountParam {
 		return appendViewClaims(claims, u.View, u.Writes())
 	}
 	switch kind := l.Code.reachKinds()[u.param]; {
@@ -116,7 +149,7 @@ func (u *Use) appendClaims(claims []claim, p precision) []claim {
 	case kind == reachesRange && u.View.Box().Contains(l.Range):
 		return appendPartClaims(claims, u.View, l.Range.Lo, l.Range.Hi, u.Writes())
 	case kind == reachesFootprint:
-		f := l.footprint(p == byElementsInHurry)
+		f := c.footprintOf(l)
 		if f == nil || f.fails {
 			break
 		}
@@ -132,6 +165,9 @@ func (u *Use) appendClaims(claims []claim, p precision) []claim {
 func appendPartClaims(claims []claim, v *View, lo, hi [ir.MaxRank]int, writes bool) []claim {
 	if v.isOwnArray() {
 		return append(claims, claim{buffer: v.Buffer, box: Box{Rank: v.Rank, Lo: lo, Hi: hi}, writes: writes})
+	}
+	if isAll := lo == [ir.MaxRank]int{} && hi == v.Extents; isAll {
+		return appendViewClaims(claims, v, writes)
 	}
 	part := *v
 	for dim := range v.Rank {

@@ -111,7 +111,7 @@ func (v *View) Sub(box Box) (*View, error) {
 	}
 	sub := *v
 	for dim := range v.Rank {
-		sub.Extents[dim] = box.Extent(dim)
+		sub.Extents[dim] = indicesBetween(box.Lo[dim], box.Hi[dim])
 		if sub.Extents[dim] > 0 && (box.Lo[dim] < 0 || box.Hi[dim] > v.Extents[dim]) {
 			return nil, errs.Invalid("range %v reaches outside the %s array", box, v.Shape())
 		}
