@@ -1,7 +1,7 @@
 // Command plot turns the output of the benchmark and its peers into an SVG, with
 // a chart for each workload and size. Arguments choose workloads, and their order.
 //
-//	go run ./bench/plot jacobi cg <results.txt >docs/benchmark.svg
+//	go run ./bench/plot jacobi lattice fdtd implicit cg <results.txt >docs/benchmark.svg
 package main
 
 import (

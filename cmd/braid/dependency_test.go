@@ -177,6 +177,7 @@ func lineAbout(text, word string) string {
 }
 
 func TestChangesWithinAModuleAreCaughtWithoutItsSource(t *testing.T) {
+	linksSeveralPrograms(t)
 	names := slices.Sorted(maps.Keys(dependencies))
 	files := map[string]string{"launch/launch.go": launcher}
 	for _, name := range names {

@@ -35,9 +35,7 @@ func Steps[S System](system S) func(braid.Range, *braid.Array[int]) braid.Op {
 `
 
 func TestADeployedInstanceNoticesChangesInItsLibrary(t *testing.T) {
-	if !*thorough {
-		t.Skip("this links several programs; use -thorough")
-	}
+	linksSeveralPrograms(t)
 	const withheld = "\n//braid:nosource\n"
 	changes := []struct {
 		name, file, old, new, suffix, want string

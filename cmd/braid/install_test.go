@@ -89,7 +89,7 @@ func TestInstallByReplace(t *testing.T) {
 		}
 	}
 
-	if runtime.GOOS != "linux" {
+	if runtime.GOOS != "linux" || !*thorough { // the rest builds Braid again
 		return
 	}
 	goCommand(t, "build", "-tags", "nocuda", "-o", "static")

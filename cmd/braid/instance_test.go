@@ -83,9 +83,7 @@ func TestAnApplicationInstantiatesAKernelOfALibraryModule(t *testing.T) {
 }
 
 func TestAnInstanceIsStaleOnceEitherSideChanges(t *testing.T) {
-	if !*thorough {
-		t.Skip("this links several programs; use -thorough")
-	}
+	linksSeveralPrograms(t)
 	enterSolversUser(t)
 	inLibrary(t, "gen")
 	braidRuns(t, "gen")

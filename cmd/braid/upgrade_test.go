@@ -14,7 +14,15 @@ import (
 	"golang.org/x/mod/zip"
 )
 
-var thorough = flag.Bool("thorough", false, "also run the tests that build all of Braid again, with other flags or another module cache")
+var thorough = flag.Bool("thorough", false, "also run the tests that link several programs, or build all of Braid again")
+
+// linksSeveralPrograms skips a test that does, unless the run is to be thorough.
+func linksSeveralPrograms(t *testing.T) {
+	t.Helper()
+	if !*thorough {
+		t.Skip("this links several programs; use -thorough")
+	}
+}
 
 const helperSource = `package helper
 
@@ -132,6 +140,7 @@ func wantStale(t *testing.T, out string, phrases ...string) {
 }
 
 func TestAnUpgradedHelper(t *testing.T) {
+	linksSeveralPrograms(t)
 	enterApplication(t)
 	leaveHelpersAlone(t)
 	braidRuns(t, "gen", "-check", "./...")
@@ -154,6 +163,7 @@ func TestAnUpgradedHelper(t *testing.T) {
 }
 
 func TestWhatTheHostSharesIsCheckedWithoutSource(t *testing.T) {
+	linksSeveralPrograms(t)
 	enterApplication(t)
 	edit(t, "helper/helper.go", "A, B", "B, A")
 	goCommand(t, "build", "-o", "stale.exe")

@@ -33,6 +33,7 @@ func enterModuleWithTable(t *testing.T) {
 }
 
 func TestAnotherModuleMustNotComeToWriteItsTable(t *testing.T) {
+	linksSeveralPrograms(t)
 	enterModuleWithTable(t)
 	braidRuns(t, "gen", "./k")
 	write(t, "helper/new.go", "package helper\n\nfunc Last() int { return table[2] }\n")
@@ -113,6 +114,7 @@ func second[T int8 | int16](x *T) { *x += T(table[*x]) }
 
 // The build information of a test does not list such a module.
 func TestAModuleThatOnlyATestImportsIsChecked(t *testing.T) {
+	linksSeveralPrograms(t)
 	const test = `package p
 
 import (

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"slices"
@@ -27,15 +28,17 @@ func TestPoissonSolution(t *testing.T) {
 	})
 }
 
+var huge = flag.Bool("huge", false, "also solve the largest system on the CPU")
+
 // The diagonal is constant, so these are the steps of plain conjugate gradient too.
 func TestPoissonResidualAfter100Steps(t *testing.T) {
 	for side, want := range map[int32]float64{256: 7.852833136e+05, 2048: 2.481593302e+09} {
 		t.Run(fmt.Sprint(side), func(t *testing.T) {
-			if side > 256 && testing.Short() {
-				t.Skip("the matrix has 21 million entries")
-			}
-			m := poisson(side)
 			Real(t, func(t *testing.T, dev *braid.Device) {
+				if side > 256 && (testing.Short() || !IsGPU(dev) && !*huge) {
+					t.Skip("the matrix has 21 million entries")
+				}
+				m := poisson(side)
 				x, iterations, err := solve(t.Context(), dev, m, slices.Repeat([]float64{1}, m.Rows), 1e-8, 100)
 				OK(t, err)
 				rr := 0.0
