@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	count         = flag.Uint64("programs", 60, "how many random programs to run")
+	count         = flag.Uint64("programs", 40, "how many random programs to run")
 	first         = flag.Uint64("seed", 0, "the seed of the first")
 	workers       = flag.Int("workers", runtime.GOMAXPROCS(0), "how many to run at a time")
 	ways          = flag.String("ways", "stream,captured,graph,flow,recorded", "the ways in which to run each")

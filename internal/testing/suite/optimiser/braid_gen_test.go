@@ -106,9 +106,9 @@ package . optimiser embedded
 	file explain_test.go fillColumns=1:131,20:132,27:133 multiply=1:49 product=1:52,26:53,29:54,33:55,45:57 show=1:61 takeNeighbours=1:138,15:139,22:140
 	file footprint_test.go markChosen=1:40 markColumn=1:18 markDiagonal=1:15 markEither=1:31,15:32,22:33,27:34,28:36 markEven=1:21 markLate=1:24,15:25,20:26
 	file fuse_test.go anyPositive=1:136 invert=1:77 markSame=1:118,17:119,28:120
-	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:200,20:201,28:202 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95
+	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:199,20:200,28:201 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95
 	file plan_test.go lookUp=1:26,16:27,23:28,30:29 lookUpOnce=1:33,10:34,17:35,24:36
-	file rotate_test.go age=1:99,17:100,24:101 commit=1:26 leap=1:96 relax=1:19,29:20,68:21,76:22 wrap=1:105
+	file rotate_test.go age=1:103,17:104,24:105 commit=1:26 leap=1:100 relax=1:19,29:20,68:21,76:22 wrap=1:109
 	file rotatelegal_test.go halveEven=1:128,16:129,25:130 shiftFlags=1:135
 	file unsupported_test.go halveExactly=1:29 reverseInBlock=1:22,25:23,40:24,45:25 sumFloats=1:32 takeFromLastLane=1:17,15:18
 `)

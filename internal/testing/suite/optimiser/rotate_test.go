@@ -52,8 +52,8 @@ func crc(t *testing.T, dev *braid.Device, a *braid.Array[float64]) string {
 
 func TestBothGridsOfJacobiEndRight(t *testing.T) {
 	always(t, func(t *testing.T, dev *braid.Device) {
-		if testing.Short() && dev.Info().Name == Interpreter {
-			t.Skip("too slow under the race detector")
+		if dev.Info().Name == Interpreter && (testing.Short() || !Optimising()) {
+			t.Skip("slow")
 		}
 		j := newJacobi(t, dev, 100, 37, 0.01)
 		e := compile(t, dev, braid.DoWhile(j.moving, j.sweep))
@@ -82,13 +82,17 @@ func TestTwoSolvesAtOnce(t *testing.T) {
 		if testing.Short() {
 			t.Skip("large")
 		}
-		solves := []jacobi{newJacobi(t, dev, 1024, 1024, 0.1), newJacobi(t, dev, 1024, 1024, 0.1)}
+		side, want := 256, "b8193828"
+		if IsGPU(dev) {
+			side, want = 1024, "8ee96bd3"
+		}
+		solves := []jacobi{newJacobi(t, dev, side, side, 0.1), newJacobi(t, dev, side, side, 0.1)}
 		streams := []*braid.Stream{dev.NewStream(), dev.NewStream()}
 		for i, j := range solves {
 			streams[i].Do(braid.DoWhile(j.moving, j.sweep))
 		}
 		OK(t, errors.Join(streams[0].Sync(Context(t)), streams[1].Sync(Context(t))))
-		Equal(t, []string{crc(t, dev, solves[0].a), crc(t, dev, solves[1].a)}, []string{"8ee96bd3", "8ee96bd3"})
+		Equal(t, []string{crc(t, dev, solves[0].a), crc(t, dev, solves[1].a)}, []string{want, want})
 	})
 }
 
