@@ -222,6 +222,11 @@ func flushed(bits uint64) uint64 {
 }
 
 // load returns the bits of a scalar, given exactly its bytes.
+//
+// Go's race detector does not watch it. A GPU's program may load an element that other work is writing, and then
+// not use it, as a tile does with its corners and a nest with the scalars of a case that it never takes.
+//
+//go:norace
 func load(bytes []byte) uint64 {
 	switch len(bytes) {
 	case 8:

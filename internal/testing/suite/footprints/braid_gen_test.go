@@ -91,7 +91,7 @@ package . footprints embedded
 	lacks len
 	lacks max
 	lacks min
-	file inplace_test.go clearAndShift=1:117 clearColumn=1:67,18:68,21:69,26:70,41:72 connect=1:39,22:40,37:41 connectBits=1:45 connectNumbers=1:48,18:49,21:50,45:51,48:53 copyFirst=1:91 diffuse=1:112,18:113 dot=1:109 fillGhosts=1:88 floats=1:19 normaliseRows=1:106 pinAndShift=1:94,19:95,24:96,29:97,30:99 relaxMasked=1:85 saturate=1:120 scaleByFirst=1:103 shorten=1:22 shortenByChoice=1:30,18:31,43:32,51:33,52:34 shortenFlat=1:25,21:26 spreadLabels=1:76,15:77,23:78,35:79,56:81 subtractRow=1:57,22:58 subtractRowAtOnce=1:62,22:63 turn=1:176,19:177
+	file inplace_test.go clearAndShift=1:118 clearColumn=1:68,18:69,21:70,26:71,41:73 connect=1:40,22:41,37:42 connectBits=1:46 connectNumbers=1:49,18:50,21:51,45:52,48:54 copyFirst=1:92 diffuse=1:113,18:114 dot=1:110 fillGhosts=1:89 floats=1:20 normaliseRows=1:107 pinAndShift=1:95,19:96,24:97,29:98,30:100 relaxMasked=1:86 saturate=1:121 scaleByFirst=1:104 shorten=1:23 shortenByChoice=1:31,18:32,43:33,51:34,52:35 shortenFlat=1:26,21:27 spreadLabels=1:77,15:78,23:79,35:80,56:82 subtractRow=1:58,22:59 subtractRowAtOnce=1:63,22:64 turn=1:177,19:178
 	file kernels_test.go cell=1:69 countOdd=1:35 double=1:17 gather=1:32 grid=1:10 mix=1:14 numberRows=1:75 poke=1:38 pull=1:61,24:62,34:63,44:64,48:65 rotate=1:20 setBlocks=1:41 setCorner=1:56 setHalo=1:49,18:50,45:51 shiftCells=1:72 smooth=1:44,16:45 window=1:23,19:24,22:25,33:26,50:28
 	file race_test.go addRows=1:32 addUp=1:29 copyFirstIfAsked=1:75,16:76,23:77 divide=1:19 eliminate=1:69 keepLast=1:35 labelRows=1:41 passField=1:72 raise=1:38 relaxColour=1:44,18:45,27:46 relaxEveryOther=1:51,18:52,25:53 reverse=1:66 scanStep=1:22,18:23,23:24 swapAcross=1:57,15:58,20:59,28:60,41:61 transpose=1:16
 `)

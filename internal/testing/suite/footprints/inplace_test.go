@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/backend/cpu/simt"
 	"github.com/braid-gpu/braid/internal/run/core"
 	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
@@ -192,6 +193,9 @@ func TestOverlappingArgumentsAreRefusedWhateverTheAllowance(t *testing.T) {
 
 // The CPU runs so few indices in one goroutine, so this is nothing for Go's race detector.
 func TestFloydWarshallFindsTheShortestPaths(t *testing.T) {
+	if simt.DetectsRaces {
+		t.Skip("its indices store values that others are reading")
+	}
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		const far = 100
 		d := Array(t, dev, []int{0, 5, far, 10, far, 0, 3, far, far, far, 0, 1, 2, far, far, 0}, 4, 4)

@@ -25,12 +25,13 @@ var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . host embedded
 	has copyCells a62de65325c6eb0e github.com/braid-gpu/braid/kernel
+	has increase 207db610b2ea6c4c
 	has mirroredSums 8531716d626eca77 github.com/braid-gpu/braid/kernel
-	has racyBesideSum 1c984109ad0fb86a github.com/braid-gpu/braid/kernel
+	has racyBesideSum 8c020ee0d4140ae4 github.com/braid-gpu/braid/kernel
 	has racyBlocks c2d6f1dd380ef7cd github.com/braid-gpu/braid/kernel
-	has racyCells 7a3eb99c4e076b02 github.com/braid-gpu/braid/kernel
-	has racyCount 99cb896f598c50a7 github.com/braid-gpu/braid/kernel
-	has racyPair d949f01ae0b7ee30 github.com/braid-gpu/braid/kernel
+	has racyCells 5c1aefd1555659b8 github.com/braid-gpu/braid/kernel
+	has racyCount 4f8ae0925117b0f1 github.com/braid-gpu/braid/kernel
+	has racyPair 15580327538ac5bc github.com/braid-gpu/braid/kernel
 	has racyShared 04c65677a06baab8 github.com/braid-gpu/braid/kernel
 	has racyThreads 913d0ef2f92fa42a github.com/braid-gpu/braid/kernel
 	has racyWithoutBarrier 0a09fed4d776d972 github.com/braid-gpu/braid/kernel
@@ -38,7 +39,7 @@ package . host embedded
 	lacks float32
 	lacks float64
 	lacks int
-	file detector_test.go mirroredSums=1:121,25:122,42:123,47:124,59:125,68:126 racyBesideSum=1:27,23:28,26:29 racyBlocks=1:33,15:34,20:35,28:36 racyCells=1:24 racyCount=1:14 racyPair=1:17,19:18,28:19 racyShared=1:44,25:45,36:46,41:47,49:48 racyThreads=1:41 racyWithoutBarrier=1:53,25:54,35:55 takeTicket=1:95,27:96,37:97
+	file detector_test.go increase=1:14,13:15,19:16 mirroredSums=1:128,25:129,42:130,47:131,59:132,68:133 racyBesideSum=1:34,23:35,28:36 racyBlocks=1:40,15:41,20:42,28:43 racyCells=1:31 racyCount=1:21 racyPair=1:24,19:25,28:26 racyShared=1:51,25:52,36:53,41:54,49:55 racyThreads=1:48 racyWithoutBarrier=1:60,25:61,35:62 takeTicket=1:102,27:103,37:104
 	file views_test.go copyCells=1:70
 `)
 
@@ -52,11 +53,22 @@ braid-ir 2
 kernel "racyCount" 1
 array "count" i64 0
 b0:
-	v0 = const i64 1
-	line "racyCount" 16
-	v1 = load i64 p0
-	v2 = add i64 v1 v0
-	store p0 v2
+	v0 = const i64 0
+	v1 = const i64 1
+	line "increase" 14
+	v2 = load i64 p0
+	v3 = le bool v0 v2
+	branch b1 b2 v3
+b1:
+	line "increase" 20
+	v4 = load i64 p0
+	v5 = add i64 v4 v1
+	store p0 v5
+	jump b3
+b2:
+	jump b3
+b3:
+	line "racyCount" 17
 	return
 `, func(chunk *abi.Chunk) {
 	count := abi.Pointer[int](chunk, 0)
@@ -81,28 +93,39 @@ scalar "first" i64
 scalar "second" i64
 b0:
 	v0 = index i64 0
-	v1 = const i64 1
-	v2 = arg i64 p1
-	v3 = arg i64 p2
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = arg i64 p1
+	v4 = arg i64 p2
 	line "racyPair" 21
-	v4 = eq bool v0 v2
-	branch b1 b2 v4
+	v5 = eq bool v0 v3
+	branch b1 b2 v5
 b1:
 	jump b4
 b2:
-	v5 = eq bool v0 v3
-	branch b3 b5 v5
+	v6 = eq bool v0 v4
+	branch b3 b8 v6
 b3:
 	jump b4
 b4:
-	line "racyPair" 29
-	v6 = load i64 p0
-	v7 = add i64 v6 v1
-	store p0 v7
-	jump b6
+	line "increase" 14
+	v7 = load i64 p0
+	v8 = le bool v1 v7
+	branch b5 b6 v8
 b5:
-	jump b6
+	line "increase" 20
+	v9 = load i64 p0
+	v10 = add i64 v9 v2
+	store p0 v10
+	jump b7
 b6:
+	jump b7
+b7:
+	jump b9
+b8:
+	jump b9
+b9:
+	line "racyPair" 30
 	return
 `, func(chunk *abi.Chunk) {
 	count := abi.Pointer[int](chunk, 0)
@@ -128,11 +151,25 @@ array "count" i64 0
 b0:
 	v0 = index i64 0
 	v1 = index i64 1
-	line "racyCells" 20
-	v2 = mul i64 v0 v1
-	v3 = load i64 p0
-	v4 = add i64 v3 v2
-	store p0 v4
+	v2 = const i64 0
+	v3 = const i64 1
+	line "racyCells" 23
+	v4 = mul i64 v0 v1
+	v5 = add i64 v4 v3
+	line "increase" 14
+	v6 = load i64 p0
+	v7 = le bool v2 v6
+	branch b1 b2 v7
+b1:
+	line "increase" 20
+	v8 = load i64 p0
+	v9 = add i64 v8 v5
+	store p0 v9
+	jump b3
+b2:
+	jump b3
+b3:
+	line "racyCells" 18
 	return
 `, func(chunk *abi.Chunk) {
 	count := abi.Pointer[int](chunk, 0)
@@ -156,14 +193,24 @@ kernel "racyBesideSum" 1
 array "count" i64 0
 reduction "sum" f32 add
 b0:
-	v0 = const i64 1
-	line "racyBesideSum" 24
-	v1 = load i64 p0
-	v2 = add i64 v1 v0
-	store p0 v2
-	v3 = const f32 0.1
-	line "racyBesideSum" 30
-	reduce p1 v3
+	v0 = const i64 0
+	v1 = const i64 1
+	line "increase" 14
+	v2 = load i64 p0
+	v3 = le bool v0 v2
+	branch b1 b2 v3
+b1:
+	line "increase" 20
+	v4 = load i64 p0
+	v5 = add i64 v4 v1
+	store p0 v5
+	jump b3
+b2:
+	jump b3
+b3:
+	v6 = const f32 0.1
+	line "racyBesideSum" 32
+	reduce p1 v6
 	return
 `, func(chunk *abi.Chunk) {
 	count := abi.Pointer[int](chunk, 0)

@@ -10,22 +10,29 @@ import (
 	"github.com/braid-gpu/braid/kernel"
 )
 
-//braid:kernel
-func racyCount(i kernel.Index, count *int) { *count++ }
-
-//braid:kernel
-func racyPair(i kernel.Index, count *int, first, second int) {
-	if i == first || i == second {
-		*count++
+// increase lets data decide whether it stores. Braid would refuse a launch whose race is certain.
+func increase(count *int, by int) {
+	if *count >= 0 {
+		*count += by
 	}
 }
 
 //braid:kernel
-func racyCells(i, j kernel.Index, count *int) { *count += i * j }
+func racyCount(i kernel.Index, count *int) { increase(count, 1) }
+
+//braid:kernel
+func racyPair(i kernel.Index, count *int, first, second int) {
+	if i == first || i == second {
+		increase(count, 1)
+	}
+}
+
+//braid:kernel
+func racyCells(i, j kernel.Index, count *int) { increase(count, 1+i*j) }
 
 //braid:kernel
 func racyBesideSum(i kernel.Index, count *int, sum *kernel.Sum[float32]) {
-	*count++
+	increase(count, 1)
 	sum.Add(0.1)
 }
 
