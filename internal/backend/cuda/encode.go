@@ -3,7 +3,7 @@ package cuda
 // This file encodes tasks, which is to turn them into what the driver launches: a function, a grid and words.
 
 import (
-	"maps"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/backend/cuda/driver"
 	"github.com/braid-gpu/braid/internal/backend/dispatch"
@@ -11,14 +11,18 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// An encoder is for one goroutine at a time. It remembers the latest launch of
+// choicesPerKernel is how many choices an encoder remembers for one kernel. Programs often take
+// turns with a few launches, such as those of the tiles on and off a diagonal, or of the sides of a grid.
+const choicesPerKernel = 8
+
+// An encoder is for one goroutine at a time. It remembers the latest launches of
 // each kernel, so that a similar one needs no proof and no allocation.
 type encoder struct {
 	device *Device
 	link   uint64 // the address of the link that its kernels report through
 
-	latest    map[plan.CodeID]*choice
-	evictions uint64 // the module cache's count when latest was last rid of evicted modules
+	latest    map[plan.CodeID][]*choice // the newest first
+	evictions uint64                    // the module cache's count when latest was last rid of evicted modules
 
 	// These are reused from one launch to the next.
 	profile       dispatch.Profile
@@ -76,9 +80,10 @@ func (e *encoder) launchOf(d *dispatch.Dispatch, m *module, t plan.Task, site er
 func (e *encoder) choose(l *plan.Launch) (*choice, error) {
 	cache := &e.device.modules
 	e.profile.Set(l)
-	latest := e.latest[l.Code.ID]
-	if latest != nil && latest.profile.Equal(&e.profile) && cache.hold(latest.module) {
-		return latest, nil
+	for _, known := range e.latest[l.Code.ID] {
+		if known.profile.Equal(&e.profile) && cache.hold(known.module) {
+			return known, nil
+		}
 	}
 
 	d, err := dispatch.ForLaunch(l, &e.profile, cache.variantsOf(l.Code.ID), &e.device.target)
@@ -94,16 +99,28 @@ func (e *encoder) choose(l *plan.Launch) (*choice, error) {
 	return c, nil
 }
 
-// remember keeps a choice, and forgets those whose modules have been evicted.
+// remember keeps a choice, in place of its kernel's oldest if that has no more room.
 func (e *encoder) remember(code plan.CodeID, c *choice) {
 	if e.latest == nil {
-		e.latest = map[plan.CodeID]*choice{}
+		e.latest = map[plan.CodeID][]*choice{}
 	}
 	if evictions := e.device.modules.evictions.Load(); evictions != e.evictions {
 		e.evictions = evictions
-		maps.DeleteFunc(e.latest, func(_ plan.CodeID, old *choice) bool { return old.module.isEvicted() })
+		e.forgetEvicted()
 	}
-	e.latest[code] = c
+	older := e.latest[code]
+	older = older[:min(len(older), choicesPerKernel-1)]
+	e.latest[code] = slices.Insert(older, 0, c)
+}
+
+// forgetEvicted forgets the choices whose modules have been evicted.
+func (e *encoder) forgetEvicted() {
+	for code, choices := range e.latest {
+		e.latest[code] = slices.DeleteFunc(choices, func(c *choice) bool { return c.module.isEvicted() })
+		if len(e.latest[code]) == 0 {
+			delete(e.latest, code)
+		}
+	}
 }
 
 // chooseCompound returns how to run a Folded, a Persistent or a Blocked, and its module, which the caller must drop.

@@ -55,9 +55,26 @@ func Remembered(on backend.Queue) int {
 	return max(len(q.latest), len(c.variants), len(c.loaders), len(c.byID), len(q.device.resources.releases))
 }
 
+// ChoicesPerKernel is how many choices a queue remembers for one kernel.
+const ChoicesPerKernel = choicesPerKernel
+
+// Choices returns how many times a queue has to work out how to run some launches, if it is given them in order.
+func Choices(on backend.Queue, launches []*plan.Launch) (int, error) {
+	made := map[*choice]bool{}
+	for _, l := range launches {
+		c, err := on.(*queue).choose(l)
+		if err != nil {
+			return 0, err
+		}
+		c.module.drop()
+		made[c] = true
+	}
+	return len(made), nil
+}
+
 // ReportFault does what the latest launch of a kernel would if its first check failed.
 func ReportFault(on backend.Queue, l *plan.Launch) {
 	q := on.(*queue)
-	q.mailbox.Module = q.latest[l.Code.ID].module.id
+	q.mailbox.Module = q.latest[l.Code.ID][0].module.id
 	q.mailbox.Faulted = 1
 }

@@ -6,6 +6,7 @@ package cuda_test
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -83,6 +84,30 @@ func TestAKernelInUseStaysAndAnEvictedOneComesBack(t *testing.T) {
 	launches := r.driver.Launches()
 	if loads, last := r.driver.Calls("cuLibraryLoadData"), launches[len(launches)-1].Kernel; loads != others+3 || last != "braid_rare" {
 		t.Errorf("there were %d loads, want %d; the last launch is of %s", loads, others+3, last)
+	}
+}
+
+func TestLaunchesThatTakeTurnsAreEachWorkedOutOnce(t *testing.T) {
+	const rounds = 3
+	r := newRig(t, standin.Config{})
+	x := Zeros[int](t, r.dev, 100)
+	for kinds, want := range map[int]int{
+		2:                         2,
+		cuda.ChoicesPerKernel:     cuda.ChoicesPerKernel,
+		cuda.ChoicesPerKernel + 1: rounds * (cuda.ChoicesPerKernel + 1), // each is forgotten before its next turn
+	} {
+		whole := Distinct(t, churnOp(x.Range(), x))
+		var launches []*plan.Launch
+		for length := range kinds {
+			part := *whole
+			part.Range.Hi[0] = 1 + length
+			launches = append(launches, &part)
+		}
+		choices, err := cuda.Choices(QueueOf(t, r.dev), slices.Repeat(launches, rounds))
+		OK(t, err)
+		if choices != want {
+			t.Errorf("%d kinds of launch take %d choices, want %d", kinds, choices, want)
+		}
 	}
 }
 
