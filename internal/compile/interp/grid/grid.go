@@ -35,6 +35,9 @@ type Launch struct {
 	Seed uint64
 	// DetectsRaces turns the race detector on. Its time and memory grow with the square of the number of threads.
 	DetectsRaces bool
+	// LoadsAhead is set if the kernel may load an element that another launch is writing, and then not use it.
+	// Go's race detector, which is what finds the races between launches, then does not see its loads.
+	LoadsAhead bool
 	// ClockTick is the most that a thread's clock advances each time that it reads it. It advances by at least 1.
 	ClockTick uint32
 

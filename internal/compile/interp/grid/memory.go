@@ -171,7 +171,7 @@ func (m *machine) readVector(t *thread, in *instruction, address uint64) {
 			continue
 		}
 		anyInBounds = true
-		t.registers[in.result+i] = in.canonical(load(bytes))
+		t.registers[in.result+i] = in.canonical(m.load(bytes))
 	}
 	if !anyInBounds {
 		m.fail(t, ErrOutOfBounds, "a vector at %#x", address)
@@ -222,12 +222,10 @@ func flushed(bits uint64) uint64 {
 }
 
 // load returns the bits of a scalar, given exactly its bytes.
-//
-// Go's race detector does not watch it. A GPU's program may load an element that other work is writing, and then
-// not use it, as a tile does with its corners and a nest with the scalars of a case that it never takes.
-//
-//go:norace
-func load(bytes []byte) uint64 {
+func (m *machine) load(bytes []byte) uint64 {
+	if m.LoadsAhead {
+		return loadUnwatched(bytes)
+	}
 	switch len(bytes) {
 	case 8:
 		return binary.LittleEndian.Uint64(bytes)
@@ -237,6 +235,16 @@ func load(bytes []byte) uint64 {
 		return uint64(binary.LittleEndian.Uint16(bytes))
 	}
 	return uint64(bytes[0])
+}
+
+// loadUnwatched is load, but hidden from Go's race detector.
+//
+//go:norace
+func loadUnwatched(bytes []byte) (bits uint64) {
+	for i, b := range bytes {
+		bits |= uint64(b) << (8 * i)
+	}
+	return bits
 }
 
 // store is the inverse of load.

@@ -16,7 +16,7 @@ func partOfWord(address uint64, size uint8) (firstBit, mask uint64) {
 // found returns what a Read or Modify of one scalar finds in the bytes at an address.
 func (m *machine) found(in *instruction, address uint64, bytes []byte) uint64 {
 	if in.value.Memory.Part == 0 {
-		return in.canonical(load(bytes))
+		return in.canonical(m.load(bytes))
 	}
 	const accessesPerChange = 8
 	neighbours := (m.Seed + address) * 0x9e3779b97f4a7c15 >> 32
@@ -24,7 +24,7 @@ func (m *machine) found(in *instruction, address uint64, bytes []byte) uint64 {
 		neighbours = uint64(m.random.Uint32())
 	}
 	firstBit, mask := partOfWord(address, in.size)
-	return neighbours&^mask | load(bytes)<<firstBit
+	return neighbours&^mask | m.load(bytes)<<firstBit
 }
 
 // partToStore returns the part of a word that a Modify has changed from old.

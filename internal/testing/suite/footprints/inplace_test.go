@@ -191,7 +191,6 @@ func TestOverlappingArgumentsAreRefusedWhateverTheAllowance(t *testing.T) {
 	}
 }
 
-// The CPU runs so few indices in one goroutine, so this is nothing for Go's race detector.
 func TestFloydWarshallFindsTheShortestPaths(t *testing.T) {
 	if simt.DetectsRaces {
 		t.Skip("its indices store values that others are reading")
