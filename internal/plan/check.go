@@ -38,9 +38,10 @@ func possibleAccesses(t Task, visit accessVisitor) { claimedAccesses(t, byElemen
 func viewAccesses(t Task, visit accessVisitor) { claimedAccesses(t, byViews, visit) }
 
 func claimedAccesses(t Task, p precision, visit accessVisitor) {
+	finder := claimFinder{precision: p}
 	OwnUses(t, func(u Use) {
 		var buffer [4]claim
-		for _, c := range u.appendClaims(buffer[:0], p) {
+		for _, c := range finder.appendClaims(buffer[:0], &u) {
 			visit(c.buffer, areaOf(c.box), c.writes)
 		}
 	})

@@ -53,12 +53,11 @@ func (c *Code) Fault(at *ir.Value, reason string) *errs.Fault {
 }
 
 // coversPart reports whether a fused launch runs each index of a part once.
-func (l *Launch) coversPart(number int) bool {
-	part := l.Parts[number]
-	if l.PartRanges == nil {
+func (l *Launch) coversPart(part Part) bool {
+	if part.At == nil {
 		return part.SameIndices(l)
 	}
-	at := l.PartRanges[number]
+	at := *part.At
 	hasOneIndex := at.Size() == 1 && part.Range.Size() == 1
 	return l.Prefix == nil && part.Prefix == nil && l.Range.Contains(at) && (at == part.Range || hasOneIndex)
 }
@@ -74,9 +73,8 @@ func runParts(c *Chunk) {
 		c.Part = i
 		c.Launch = part.Launch
 		c.Reset(start, stop)
-		if fused.PartRanges != nil {
-			at := fused.PartRanges[i]
-			c.Reset(indicesBefore(at, fused.Range, start), indicesBefore(at, fused.Range, stop))
+		if part.At != nil {
+			c.Reset(indicesBefore(*part.At, fused.Range, start), indicesBefore(*part.At, fused.Range, stop))
 		}
 		// A kernel with indices must leave its results even if it has none here. One without would run regardless.
 		if part.Range.Rank > 0 || c.next < c.stop {

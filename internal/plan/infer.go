@@ -70,14 +70,15 @@ func Conflict(first, second Task) (byFirst, bySecond Use, found bool) {
 }
 
 func conflict(first, second Task, p precision) (byFirst, bySecond Use, found bool) {
+	finder := claimFinder{precision: p}
 	Uses(first, func(u Use) {
-		for _, earlier := range u.appendClaims(nil, p) {
+		for _, earlier := range finder.appendClaims(nil, &u) {
 			if found {
 				return
 			}
 			Uses(second, func(v Use) {
 				mayConflict := !found && v.View.Buffer == earlier.buffer
-				if mayConflict && slices.ContainsFunc(v.appendClaims(nil, p), earlier.conflictsWith) {
+				if mayConflict && slices.ContainsFunc(finder.appendClaims(nil, &v), earlier.conflictsWith) {
 					byFirst, bySecond = u, v
 					found = true
 				}
@@ -142,7 +143,10 @@ func (tr *Tracker) Claim(t Task) {
 }
 
 // ClaimUse says that the current task uses a view.
-func (tr *Tracker) ClaimUse(u Use) { tr.claims = u.appendClaims(tr.claims, tr.precision) }
+func (tr *Tracker) ClaimUse(u Use) {
+	finder := claimFinder{precision: tr.precision}
+	tr.claims = finder.appendClaims(tr.claims, &u)
+}
 
 // ClaimAll makes the current task a barrier.
 func (tr *Tracker) ClaimAll() { tr.isBarrier = true }

@@ -125,12 +125,6 @@ func (c *claimFinder) footprintOf(l *Launch) *launchFootprint {
 	return c.footprint
 }
 
-// appendClaims appends those of a use.
-func (u *Use) appendClaims(claims []claim, p precision) []claim {
-	finder := claimFinder{precision: p}
-	return finder.appendClaims(claims, u)
-}
-
 // appendClaims appends those of a use, which has none if it accesses no memory.
 //
 // A launch that is bound to fault claims all of each view, so that no task that was to get its results runs without them.
@@ -143,7 +137,7 @@ func (c *claimFinder) appendClaims(claims []claim, u *Use) []claim {
 		return appendViewClaims(claims, u.View, u.Writes())
 	}
 	switch kind := l.Code.reachKinds()[u.param]; {
-	case kind == reachesView, kind == reachesRange && l.Range.Hi == u.View.Extents && l.Range.Lo == [ir.MaxRank]int{}:
+	case kind == reachesView, kind == reachesRange && u.View.isAll(l.Range.Lo, l.Range.Hi):
 	case l.Range.Size() == 0:
 		return claims
 	case kind == reachesRange && u.View.Box().Contains(l.Range):
@@ -166,7 +160,7 @@ func appendPartClaims(claims []claim, v *View, lo, hi [ir.MaxRank]int, writes bo
 	if v.isOwnArray() {
 		return append(claims, claim{buffer: v.Buffer, box: Box{Rank: v.Rank, Lo: lo, Hi: hi}, writes: writes})
 	}
-	if isAll := lo == [ir.MaxRank]int{} && hi == v.Extents; isAll {
+	if v.isAll(lo, hi) {
 		return appendViewClaims(claims, v, writes)
 	}
 	part := *v
@@ -186,6 +180,9 @@ func appendViewClaims(claims []claim, v *View, writes bool) []claim {
 	}
 	return claims
 }
+
+// isAll reports whether a box of the view's own indices is all of them.
+func (v *View) isAll(lo, hi [ir.MaxRank]int) bool { return lo == [ir.MaxRank]int{} && hi == v.Extents }
 
 // isOwnArray reports whether the view is all of its buffer, in the buffer's own shape. Most are, and their boxes take no division.
 func (v *View) isOwnArray() bool {

@@ -42,10 +42,15 @@ type Launch struct {
 
 	Made errs.Site
 
-	Parts []Stage // the launches that were fused to make this one
-	// PartRanges is nil if every part runs at every index. Otherwise it holds, for each part, the
-	// indices of Range at which that runs. Those are the part's own, unless it has only one.
-	PartRanges []Box
+	Parts []Part // the launches that were fused to make this one
+}
+
+// A Part is one of the launches that were fused to make another.
+type Part struct {
+	Stage
+	// At is nil if every part runs at every index of the fused launch. Otherwise it holds those
+	// indices at which this one runs. They are the part's own, unless it has only one.
+	At *Box
 }
 
 // An Arg is an array, the bits of a scalar in canonical form, or where an aggregate starts in Values.

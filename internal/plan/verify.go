@@ -124,8 +124,8 @@ func (l *Launch) verify() error {
 			return fmt.Errorf("argument %d is of the wrong kind", i)
 		}
 	}
-	for i, part := range l.Parts {
-		if !l.coversPart(i) {
+	for _, part := range l.Parts {
+		if !l.coversPart(part) {
 			return fmt.Errorf("it is over %s, and a part of it over %s", l.Prefix.Spell(l.Range), part.Prefix.Spell(part.Range))
 		}
 	}

@@ -187,12 +187,17 @@ func (o *optimiser) inOneKernel(f *fusedLaunch) []plan.Stage {
 		return stages
 	}
 	site := stages[0].Site
-	l := &plan.Launch{Code: o.fusedCode(r), Range: f.indices, Prefix: stages[0].Prefix, Args: r.args, Values: f.values, Parts: stages}
+	l := &plan.Launch{Code: o.fusedCode(r), Range: f.indices, Prefix: stages[0].Prefix, Args: r.args, Values: f.values}
+	l.Parts = make([]plan.Part, len(stages))
+	for i, stage := range stages {
+		l.Parts[i].Stage = stage
+	}
 	guards := ""
 	if f.hasGuards {
 		guards = ", with guards"
-		for _, part := range f.parts {
-			l.PartRanges = append(l.PartRanges, part.at())
+		for i, part := range f.parts {
+			at := part.at()
+			l.Parts[i].At = &at
 		}
 	}
 	o.report.note(Fused, "%s at %v, over %v%s", l.Code.IR.Name, site, rangeTitle{l, o.report}, guards)

@@ -303,7 +303,7 @@ func TestGuardsKeepProofsAndBatchesAtEverySize(t *testing.T) {
 
 	a, b := braid.Temp[int](99, 99), braid.Temp[int](99, 99)
 	l := launchesOf(t, cache, braid.Fill(b, 1), addOp(a.Range(), a, b), addShiftedOp(a.Range().Inner(1), a, b, 1, 0))[0]
-	if l.PartRanges == nil || !passes.CanJam(l.Code.General()) {
+	if l.Parts == nil || l.Parts[0].At == nil || !passes.CanJam(l.Code.General()) {
 		t.Errorf("there are no guards, or no batches, in\n%v", l.Code.General())
 	}
 }
