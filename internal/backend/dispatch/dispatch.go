@@ -16,6 +16,8 @@
 package dispatch
 
 import (
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/schedule"
 	"github.com/braid-gpu/braid/internal/plan"
@@ -49,6 +51,18 @@ type Dispatch struct {
 
 // Decides reports whether the program invokes [schedule.DecideFunction], which the back end must supply.
 func (d *Dispatch) Decides() bool { return d.compound != nil && d.compound.decides }
+
+// LoadsAhead reports whether the program may load elements that none of its kernels reads, and that other work
+// may therefore be writing. It never uses those values. A tile does so with its corners, a nest with the
+// scalars of a case that it never takes, and a mirror with the parts of its array that are outside the loop's reach.
+func (d *Dispatch) LoadsAhead() bool {
+	if d.compound == nil || d.compound.loop == nil {
+		return d.blocked != nil
+	}
+	loop := d.compound.loop
+	hasMirrors := func(r schedule.RegisterLoop) bool { return r.MirrorBytes > 0 }
+	return loop.Segments != nil || slices.ContainsFunc(loop.RegisterLoops, hasMirrors)
+}
 
 // A Key holds all that a program depends on, apart from the target.
 type Key struct {

@@ -124,7 +124,7 @@ func (q *queue) run(t plan.Task, site errs.Site) error {
 		Argument:    append(how.AppendWords(nil, m.info, t, site, &env), 0), // never empty
 		Memory:      slices.Concat(arrays, m.tables, q.reports.memoryFor(m), []grid.Segment{scratch, overflow}),
 		Seed:        d.options.Seed + d.launches.Add(1) - 1,
-		LoadsAhead:  loadsAhead(t),
+		LoadsAhead:  how.LoadsAhead(),
 		ClockTick:   uint32(d.options.Target.Thread.SliceCycles / ticksPerSlice),
 		Invoke:      func(string, []uint64) { d.options.Decide() },
 		Poll:        q.pollFor(t),
@@ -141,18 +141,6 @@ func (q *queue) run(t plan.Task, site errs.Site) error {
 		return fmt.Errorf("kernel %s on %v blocks of %v threads, with seed %d: %w", m.name, launch.Grid, launch.Block, launch.Seed, err)
 	}
 	return nil
-}
-
-// loadsAhead reports whether a task's program may load elements that none of its kernels reads.
-// A tile does so with its corners, and a nest with the scalars of a case that it never takes.
-func loadsAhead(t plan.Task) bool {
-	switch t := t.(type) {
-	case *plan.Blocked:
-		return true
-	case *plan.Persistent:
-		return t.Nest != nil
-	}
-	return false
 }
 
 // segmentOf returns memory that holds some words at an address.
