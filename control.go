@@ -71,7 +71,10 @@ func loop(cond *Array[bool], testFirst bool, ops []Op) Op {
 }
 
 // Repeat runs body, as a [Seq], n times.
-func Repeat(n int, body ...Op) Op {
+func Repeat(n int, body ...Op) Op { return repeat(n, nil, body...) }
+
+// repeat is [Repeat] for a loop that may have a [plan.Loop.Number].
+func repeat(n int, number *plan.View, body ...Op) Op {
 	seq := core.Seq(opInsides(body)...)
 	if n < 0 {
 		return Seq(failed(errs.Invalid("cannot repeat %d times", n)), Op(seq))
@@ -79,7 +82,7 @@ func Repeat(n int, body ...Op) Op {
 	if n == 0 && seq.Err() == nil {
 		return Op(seq.Skipped())
 	}
-	return newOp(&plan.Loop{Count: n, Body: seq.Body()}, seq)
+	return newOp(&plan.Loop{Count: n, Body: seq.Body(), Number: number}, seq)
 }
 
 // For is [Repeat] with the number of each pass, from 0, in the one element of i. Afterwards i holds n.
@@ -92,10 +95,12 @@ func For(i *Array[int], n int, body ...Op) Op {
 	}
 	start := Fill(i, 0)
 	counter := number
+	trusted := number
 	if core.Op(seq).MayWrite(number) {
 		counter = number.Packed(nil)
+		trusted = nil
 		start = Seq(start, Op(core.NewOp(plan.Zero(counter.Buffer))))
 	}
-	loop := Seq(start, Repeat(n, seq, newOp(plan.NextPass(counter, number))))
+	loop := Seq(start, repeat(n, trusted, seq, newOp(plan.NextPass(counter, number))))
 	return Op(core.Op(loop).ShownAs(&plan.Loop{Count: n}))
 }

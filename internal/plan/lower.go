@@ -232,7 +232,7 @@ func (l *lowerer) bind(t Task, site errs.Site) Task {
 		}
 		return b
 	case *Loop:
-		return &Loop{Cond: l.view(t.Cond), TestFirst: t.TestFirst, Count: t.Count, Body: l.body(t.Body, site), Made: t.Made}
+		return &Loop{Cond: l.view(t.Cond), TestFirst: t.TestFirst, Count: t.Count, Body: l.body(t.Body, site), Made: t.Made, Number: l.view(t.Number)}
 	}
 	if !usesTemp {
 		return t

@@ -42,6 +42,7 @@ func rebindOwn(t Task, replace func(*View) *View) Task {
 	case *Loop:
 		bound := *t
 		bound.Cond = replace(t.Cond)
+		bound.Number = replace(t.Number)
 		return &bound
 	}
 	return t

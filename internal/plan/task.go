@@ -142,6 +142,8 @@ type Loop struct {
 	Count     int
 	Body      *Graph
 	Made      errs.Site
+	// Number is nil, or an int that holds the number of the pass, from 0, whenever a task of Body loads it.
+	Number *View
 }
 
 // A Stamp has a device log its time together with a word, which is not 0. Only tracing makes them.

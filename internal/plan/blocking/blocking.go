@@ -2,6 +2,7 @@
 // Package stencil says what blocking is. The stages are, in order:
 //
 //	launches.go    every kernel must be free of faults, loops and atomics
+//	passnumber.go  for which it helps to know the range of a For's number
 //	accesses.go    where each of its accesses can go
 //	fields.go      each buffer that the loop writes is a grid of cells, or else holds scalars
 //	steps.go       each launch runs for a box of cells, and accesses cells at offsets from its own

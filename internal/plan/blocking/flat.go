@@ -214,8 +214,7 @@ func (l *Loop) unflatten(flat *plan.Launch, grid shape) *plan.Launch {
 func withIndices(flat *ir.Kernel, rank int, indexOf map[int]int) *ir.Kernel {
 	k := flat.Clone()
 	k.Rank = rank
-	firstStride := len(k.Passed())
-	k.Params = slices.Insert(k.Params, firstStride, slices.Repeat([]ir.Param{{Name: "stride", Role: ir.Scalar, Type: ir.I64}}, rank-1)...)
+	firstStride := passMore(k, slices.Repeat([]ir.Param{{Name: "stride", Role: ir.Scalar, Type: ir.I64}}, rank-1)...)
 
 	var prologue, indices []*ir.Value
 	emit := func(v ir.Value) *ir.Value {
@@ -235,9 +234,6 @@ func withIndices(flat *ir.Kernel, rank int, indexOf map[int]int) *ir.Kernel {
 
 	replacements := ir.Substitution{}
 	for v := range k.Instrs() {
-		if v.Op.HasParam() && v.Param >= firstStride {
-			v.Param += rank - 1
-		}
 		if dim, isIndex := indexOf[v.ID]; isIndex {
 			replacements[v] = indices[dim]
 		} else if v.Op == ir.Index {

@@ -102,15 +102,17 @@ func (l *Loop) prepare(n plan.Node) (*task, error) {
 	if err := checkLaunch(launch); err != nil {
 		return nil, fmt.Errorf("%v %w", t, err)
 	}
-	general := launch.Code.General()
-	facts := launch.Facts(nil)
-	for _, zone := range analysis.Zones(general, facts) {
-		if zone.Unproved != nil {
-			return nil, fmt.Errorf("%v may fault%s%s", t, where(zone.Unproved), remedyFor(zone.Unproved))
-		}
+	unproved := firstUnproved(launch)
+	if loads := l.loadsOfPassNumber(launch); unproved != nil && len(loads) > 0 {
+		launch = l.withBoundedPassNumber(launch, loads)
+		unproved = firstUnproved(launch)
+	}
+	if unproved != nil {
+		return nil, fmt.Errorf("%v may fault%s%s", t, where(unproved), remedyFor(unproved))
 	}
 
-	proof := []byte(analysis.Prove(general, facts))
+	general := launch.Code.General()
+	proof := []byte(analysis.Prove(general, launch.Facts(nil)))
 	allPass := analysis.AssumePassing(general)
 	for v := range general.Instrs() {
 		if v.Op.IsCheck() {
@@ -120,6 +122,16 @@ func (l *Loop) prepare(n plan.Node) (*task, error) {
 	return t.withCode(launch, l.Code(fmt.Sprint("unchecked ", launch.Code.ID, " ", string(proof)), func() *plan.Code {
 		return plan.NewCode(passes.Specialise(general, analysis.Proof(proof), false), nil)
 	})), nil
+}
+
+// firstUnproved returns a check that may fail in a launch, or a panic that may be reached. It returns nil if there is neither.
+func firstUnproved(launch *plan.Launch) *ir.Value {
+	for _, zone := range analysis.Zones(launch.Code.General(), launch.Facts(nil)) {
+		if zone.Unproved != nil {
+			return zone.Unproved
+		}
+	}
+	return nil
 }
 
 // remedyFor says, after a semicolon, how to prove that a check passes or that a panic is not reached.
@@ -144,6 +156,18 @@ func (t *task) withCode(like *plan.Launch, code *plan.Code) *task {
 		return cmp.Compare(indicesOf(&b, launch.Range.Rank).Size(), indicesOf(&a, launch.Range.Rank).Size())
 	})
 	return &task{Node: t.Node, launch: &launch, zones: zones}
+}
+
+// passMore adds parameters to a kernel, after those that it is passed. It returns the position of the first.
+func passMore(k *ir.Kernel, params ...ir.Param) (first int) {
+	first = len(k.Passed())
+	k.Params = slices.Insert(k.Params, first, params...)
+	for v := range k.Instrs() {
+		if v.Op.HasParam() && v.Param >= first {
+			v.Param += len(params)
+		}
+	}
+	return first
 }
 
 func indicesOf(z *analysis.Zone, rank int) plan.Box { return plan.Box{Rank: rank, Lo: z.Lo, Hi: z.Hi} }

@@ -114,6 +114,7 @@ package . randstencil embedded
 	has mix 011f3d983d3cad11
 	has opposite d16fe2344b94f6d2
 	has parcel d9727d08740cf964
+	has playCell f0f4f522b6843576
 	has point 004a116005399c03
 	has poke1 6aafe0e5d1072cf4
 	has poke2 e18c79e7ac46dbec github.com/braid-gpu/braid/kernel
@@ -185,7 +186,7 @@ package . randstencil embedded
 	lacks min
 	lacks panic
 	lacks uint8
-	file kernels.go advance=1:60 cell=1:13 clamp=1:47 clampByIf=1:49,13:50,18:51,21:53,28:54,33:56 digest=1:34 judge=1:73,24:74,27:75 mix=1:29,23:30 point=1:19 pokeCell=1:102 probeCell=1:107 product=1:24,17:25 remember=1:81 roll=1:86,18:87,27:88,38:89 taps=1:22 tick=1:65,17:66,20:67 tripwire=1:93,13:94,19:95 weights=1:16 wrapByIf=1:37,13:38,18:39,22:41,27:42,31:44
+	file kernels.go advance=1:60 cell=1:13 clamp=1:47 clampByIf=1:49,13:50,18:51,21:53,28:54,33:56 digest=1:34 judge=1:73,24:74,27:75 mix=1:29,23:30 playCell=1:107 point=1:19 pokeCell=1:102 probeCell=1:112 product=1:24,17:25 remember=1:81 roll=1:86,18:87,27:88,38:89 taps=1:22 tick=1:65,17:66,20:67 tripwire=1:93,13:94,19:95 weights=1:16 wrapByIf=1:37,13:38,18:39,22:41,27:42,31:44
 	file kernels1.go assign1=1:109 burn1=1:144,25:145,41:146 channel1=1:79,28:80 clamped1=1:84,28:85 couple1=1:25,29:26 curl1=1:61,29:62 drift1=1:101,29:102 ghostEnds1=1:121,17:122,24:123,31:124 guarded1=1:89,25:90,31:91,36:92,43:94,52:95,59:97 inject1=1:118 leap1=1:56,26:57 local1=1:106 masked1=1:39,29:40,35:41,36:43 measure1=1:112,35:113,45:114 poke1=1:128 probe1=1:131 prolong1=1:139,25:140 redBlack1=1:66,27:67,34:68 restrict1=1:134,25:135 shifted1=1:20,29:21 star1=1:8,25:9 starSum1=1:13,41:14,61:15,71:16 upwind1=1:30,26:31,31:32,40:33,45:35 window1=1:47,28:48,33:49,47:50,57:52 wrapped1=1:73,28:74,33:75
 	file kernels2.go assign2=1:159 burn2=1:213,30:214,52:215,60:216 channel2=1:120,33:121,44:122 clamped2=1:126,33:127,44:128 couple2=1:36,33:37 curl2=1:96,33:97 drift2=1:145,33:146 flat2=1:67,29:68,36:69 ghostCols2=1:184,25:185,33:186,46:187 ghostRows2=1:177,25:178,33:179,46:180 guarded2=1:134,29:135,56:136,73:137,74:139 inject2=1:170,32:171 leap2=1:89,30:90 local2=1:154,29:155 masked2=1:58,36:59,44:60 measure2=1:162,39:163,52:164 poke2=1:193 probe2=1:196 prolong2=1:206,29:207 redBlack2=1:103,31:104,40:105 restrict2=1:201,29:202 shifted2=1:29,35:30 star2=1:12,29:13 starSum2=1:19,45:20,90:21,98:22,106:23 upwind2=1:43,30:44,35:45,50:46,55:48,65:49,75:50,85:52 window2=1:75,32:76,37:77,48:78,57:79,68:80,82:83 wrapped2=1:112,33:113,44:114
 	file kernels3.go assign3=1:114 burn3=1:165,32:166,58:167,67:168 channel3=1:85,35:86,68:87 clamped3=1:91,35:92,68:93 couple3=1:30,34:31,61:32,88:33 curl3=1:64,34:65,69:66,104:67 drift3=1:104,34:105 flat3=1:53,31:54,42:55 ghostCols3=1:142,26:143,34:144,49:145 ghostPlanes3=1:128,26:129,34:130,49:131 ghostRows3=1:135,26:136,34:137,49:138 guarded3=1:97,30:98,48:99 inject3=1:123,33:124 leap3=1:59,31:60 local3=1:109,30:110 masked3=1:46,37:47,46:48 measure3=1:117,40:118,54:119 poke3=1:149 probe3=1:152 prolong3=1:160,30:161 redBlack3=1:71,32:72,43:73 restrict3=1:155,30:156 shifted3=1:25,38:26 star3=1:12,30:13 starAt=1:7,30:8 starSum3=1:17,46:18,55:19,64:20,72:21 upwind3=1:37,31:38,34:39,51:40,55:42 wrapped3=1:78,35:79,51:80,78:81
@@ -477,6 +478,83 @@ b0:
 		a := abi.Pointer[float64](chunk, 0)
 		step := abi.Pointer[int](chunk, 1)
 		pokeCell[float64](a, step)
+	}),
+}
+
+// playCellOp returns an op that runs playCell once.
+func playCellOp[T cell](a *braid.Array[T], signal *braid.Array[T], step *braid.Array[int]) braid.Op {
+	return _playCellKernel[abi.Kind[T]()].Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step))
+}
+
+var _playCellKernel = map[string]*abi.Kernel{
+	"int32": abi.Define(_braidSource, `
+braid-ir 2
+kernel "playCell" 0
+array "a" i32 0
+array "signal" i32 1
+array "step" i64 0
+b0:
+	v0 = extent i64 p1 0
+	line "playCell" 27
+	v1 = load i64 p2
+	line "playCell" 26
+	checkindex v1 v0
+	v2 = load i32 p1 v1
+	v3 = load i32 p0
+	v4 = add i32 v3 v2
+	store p0 v4
+	return
+`, func(chunk *abi.Chunk) {
+		a := abi.Pointer[int32](chunk, 0)
+		signal := abi.Slice[int32](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		playCell[int32](a, signal, step)
+	}),
+	"uint8": abi.Define(_braidSource, `
+braid-ir 2
+kernel "playCell" 0
+array "a" u8 0
+array "signal" u8 1
+array "step" i64 0
+b0:
+	v0 = extent i64 p1 0
+	line "playCell" 27
+	v1 = load i64 p2
+	line "playCell" 26
+	checkindex v1 v0
+	v2 = load u8 p1 v1
+	v3 = load u8 p0
+	v4 = add u8 v3 v2
+	store p0 v4
+	return
+`, func(chunk *abi.Chunk) {
+		a := abi.Pointer[uint8](chunk, 0)
+		signal := abi.Slice[uint8](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		playCell[uint8](a, signal, step)
+	}),
+	"float64": abi.Define(_braidSource, `
+braid-ir 2
+kernel "playCell" 0
+array "a" f64 0
+array "signal" f64 1
+array "step" i64 0
+b0:
+	v0 = extent i64 p1 0
+	line "playCell" 27
+	v1 = load i64 p2
+	line "playCell" 26
+	checkindex v1 v0
+	v2 = load f64 p1 v1
+	v3 = load f64 p0
+	v4 = add f64 v3 v2
+	store p0 v4
+	return
+`, func(chunk *abi.Chunk) {
+		a := abi.Pointer[float64](chunk, 0)
+		signal := abi.Slice[float64](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		playCell[float64](a, signal, step)
 	}),
 }
 

@@ -97,13 +97,21 @@ func (s *simulation[T]) somewhere() offset {
 func (s *simulation[T]) source(a field[T]) statement {
 	place := s.somewhere()
 	a.writtenIn(place.box())
-	switch s.IntN(4) {
+	switch s.IntN(5) {
 	case 0:
 		return call(pokeCellOp[T], a.view(place.box()), s.step())
 	case 1:
 		return call(s.byRank(poke1Op[T], poke2Op[T], poke3Op[T]), a, s.step(), place)
+	case 2:
+		return s.play(a.view(place.box()), s.clock.passes+1)
 	}
 	return call(s.byRank(inject1Op[T, int], inject2Op[T, int], inject3Op[T, int]), place.box(), a, s.step())
+}
+
+// play adds to a view of one cell the step's sample of a signal that has so many.
+func (s *simulation[T]) play(target field[T], samples int) statement {
+	signal := newArray(s.generator, "signal", shape{samples}, randomCell[T])
+	return call(playCellOp[T], target, signal, s.step())
 }
 
 // probe records one cell at each step, in a trace that has room for so many.
@@ -119,8 +127,12 @@ func (s *simulation[T]) probe(a field[T], steps int) statement {
 // fault returns a kernel that runs once, and faults at some step.
 func (s *simulation[T]) fault() statement {
 	s.plantFault(true)
-	if s.chance(50) {
+	switch s.IntN(3) {
+	case 0:
 		return s.probe(s.state, max(s.fatalStep(), 1))
+	case 1:
+		place := s.somewhere().box()
+		return s.play(s.state.writtenIn(place).view(place), max(s.fatalStep(), 1))
 	}
 	return call(tripwireOp, s.step(), s.fatalStep())
 }

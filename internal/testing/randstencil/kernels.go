@@ -101,6 +101,11 @@ func tripwire(step *int, fatal int) {
 //braid:kernel
 func pokeCell[T cell](a *T, step *int) { *a += T(*step&63 + 1) }
 
+// playCell is pokeCell with a signal that has a sample for each step. It faults if that is too short.
+//
+//braid:kernel
+func playCell[T cell](a *T, signal []T, step *int) { *a += signal[*step] }
+
 // probeCell records a view of one element. It faults if the trace is too short.
 //
 //braid:kernel

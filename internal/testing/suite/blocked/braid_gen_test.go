@@ -21,7 +21,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "kernels_test.go"
+//go:embed "kernels_test.go" "signal_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -83,12 +83,16 @@ package . blocked embedded
 	has peak c82cdb111165267c
 	has peak.Combine 76a29d07bc89402d
 	has peak.Identity d83e936fe9cbcd41
+	has play 4aded14f9751cf53 github.com/braid-gpu/braid/kernel
+	has playRow 4a9cb80060038060 github.com/braid-gpu/braid/kernel
+	has playWithin 490ee31d97a0f634 github.com/braid-gpu/braid/kernel
 	has probe 1ef514924d43ecff github.com/braid-gpu/braid/kernel
 	has raise dd859344cff360fb github.com/braid-gpu/braid/kernel
 	has raiseBlindly eb5e48612e46f097 github.com/braid-gpu/braid/kernel
 	has reachFar 650bab443a94042a github.com/braid-gpu/braid/kernel
 	has runOver a4d1bae101e37ac1 github.com/braid-gpu/braid/kernel
 	has shiftFlat e7abfbcea1c7aa84 github.com/braid-gpu/braid/kernel
+	has skipAhead 5b90442d5f938293
 	has spread a7256de4eef5e95d github.com/braid-gpu/braid/kernel
 	has spreadFlat a752be06eb6714b2 github.com/braid-gpu/braid/kernel
 	has stream 7b491e364d9e7843 github.com/braid-gpu/braid/kernel
@@ -116,6 +120,7 @@ package . blocked embedded
 	lacks true
 	lacks uint8
 	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:371 cell=1:159 channel=1:297,20:298,23:299,34:300,45:301,82:304 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:352,19:353,29:354 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 drift=1:310,20:311,30:312 dx=1:126 dy=1:127 flag=1:335,23:336,33:337 gather=1:318 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:359 iterate=1:342,19:343,29:344 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:332 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:349 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:321,20:322 runOver=1:290,20:291 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:362,19:363,26:364,43:365,51:366 tally=1:329 transpose=1:326 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
+	file signal_test.go play=1:15,24:16 playRow=1:20,23:21 playWithin=1:25,27:26,36:27 skipAhead=1:32
 `)
 
 // spreadOp returns an op that runs spread for each index of r.
@@ -2740,4 +2745,169 @@ b0:
 			bumpFirst(i, j, a)
 		}
 	}
+})
+
+// playOp returns an op that runs play once.
+func playOp(a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int], ahead int) braid.Op {
+	return _playKernel.Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step), abi.Value(ahead))
+}
+
+var _playKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "play" 0
+array "a" i64 2
+array "signal" i64 1
+array "step" i64 0
+scalar "ahead" i64
+b0:
+	v0 = extent i64 p0 0
+	v1 = extent i64 p0 1
+	v2 = extent i64 p1 0
+	v3 = arg i64 p3
+	v4 = const i64 5
+	v5 = const i64 7
+	line "play" 34
+	checkindex v4 v0
+	checkindex v5 v1
+	v6 = load i64 p0 v4 v5
+	v7 = load i64 p2
+	v8 = add i64 v7 v3
+	line "play" 39
+	checkindex v8 v2
+	v9 = load i64 p1 v8
+	v10 = add i64 v6 v9
+	store p0 v4 v5 v10
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	signal := abi.Slice[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	ahead := abi.Scalar[int](chunk, 3)
+	play(a, signal, step, ahead)
+})
+
+// playRowOp returns an op that runs playRow for each index of r.
+func playRowOp(r braid.Range, a *braid.Array[int], signals *braid.Array[int], step *braid.Array[int]) braid.Op {
+	return _playRowKernel.Op(r, abi.Array(a), abi.Array(signals), abi.Array(step))
+}
+
+var _playRowKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "playRow" 1
+array "a" i64 2
+array "signals" i64 2
+array "step" i64 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	v5 = extent i64 p1 1
+	v6 = const i64 3
+	v7 = extent i64 p2 0
+	line "playRow" 33
+	checkindex v6 v2
+	checkindex v0 v3
+	v8 = load i64 p0 v6 v0
+	line "playRow" 42
+	checkindex v1 v7
+	v9 = load i64 p2 v1
+	line "playRow" 40
+	checkindex v9 v4
+	checkindex v0 v5
+	v10 = load i64 p1 v9 v0
+	v11 = add i64 v8 v10
+	store p0 v6 v0 v11
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	signals := abi.Mat[int](chunk, 1)
+	step := abi.Slice[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			playRow(i, a, signals, step)
+		}
+	}
+})
+
+// playWithinOp returns an op that runs playWithin for each index of r.
+func playWithinOp(r braid.Range, a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int]) braid.Op {
+	return _playWithinKernel.Op(r, abi.Array(a), abi.Array(signal), abi.Array(step))
+}
+
+var _playWithinKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "playWithin" 2
+array "a" i64 2
+array "signal" i64 1
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = const i64 2
+	v5 = extent i64 p1 0
+	v6 = const i64 9
+	line "playWithin" 29
+	v7 = eq bool v0 v6
+	branch b1 b4 v7
+b1:
+	v8 = const i64 20
+	v9 = eq bool v1 v8
+	branch b2 b3 v9
+b2:
+	line "playWithin" 46
+	checkindex v0 v2
+	checkindex v1 v3
+	v10 = load i64 p0 v0 v1
+	v11 = load i64 p2
+	v12 = div i64 v11 v4
+	line "playWithin" 51
+	checkindex v12 v5
+	v13 = load i64 p1 v12
+	v14 = add i64 v10 v13
+	store p0 v0 v1 v14
+	jump b5
+b3:
+	jump b5
+b4:
+	jump b5
+b5:
+	line "playWithin" 40
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	signal := abi.Slice[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			playWithin(i, j, a, signal, step)
+		}
+	}
+})
+
+// skipAheadOp returns an op that runs skipAhead once.
+func skipAheadOp(step *braid.Array[int]) braid.Op {
+	return _skipAheadKernel.Op(braid.Range{}, abi.Array(step))
+}
+
+var _skipAheadKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "skipAhead" 0
+array "step" i64 0
+b0:
+	line "skipAhead" 11
+	v0 = load i64 p0
+	v1 = const i64 3
+	v2 = add i64 v0 v1
+	store p0 v2
+	return
+`, func(chunk *abi.Chunk) {
+	step := abi.Pointer[int](chunk, 0)
+	skipAhead(step)
 })
