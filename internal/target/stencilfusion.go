@@ -2,8 +2,8 @@ package target
 
 // This file holds the thresholds for fusing kernels that differ in range, or read their neighbours.
 
-// StencilFusion says when it pays to recompute a kernel's results in the kernel that reads them.
-// Only a GPU does that. Costs are in the time that it takes for one instruction of one thread.
+// StencilFusion says when it pays to recompute a kernel's results in the kernel that reads them, and to fuse
+// a sliver with a large launch. Only a GPU has this row. Costs are in the time that it takes for one instruction of one thread.
 type StencilFusion struct {
 	// InstructionsPerByte is the cost of moving a byte to or from memory.
 	InstructionsPerByte int
@@ -28,6 +28,11 @@ type StencilFusion struct {
 	MaxUnsharedWeight int
 	// MaxTrials is the most kernels that are built for one plan, to see what they would cost.
 	MaxTrials int
+
+	// IndicesPerSliver is how many indices a launch has, at least, for each of a part that counts as a sliver.
+	IndicesPerSliver int
+	// MaxIndicesBesideSliver is the largest launch that gets guards for the sake of slivers alone. If it is 0, any may.
+	MaxIndicesBesideSliver int
 }
 
 // setStencilFusion fills in the rows of a GPU's table for such kernels.
@@ -59,6 +64,11 @@ func (t *Thresholds) setStencilFusion(Properties) {
 		// These bound the time to plan.
 		MaxUnsharedWeight: 3000,
 		MaxTrials:         96,
+
+		// Fusing a part with fewer saves less traffic than its guard costs.
+		IndicesPerSliver: 16,
+		// A guard makes a sweep a tenth to a half slower. Beyond this, that is more than a launch or a barrier takes.
+		MaxIndicesBesideSliver: 1 << 19,
 	}
 }
 

@@ -69,7 +69,20 @@ func (m *model) plainCycles() float64 {
 	}
 	moving := cells * m.plainBytes / rate
 	computing := cells / ir.WarpSize / schedulers * m.issueCycles(m.plainInstructions, m.float64s)
-	return float64(m.sweeps) * (max(moving, computing)/multiprocessors + m.plainBarriers*barrier)
+	loading := cells / ir.WarpSize * m.plainCacheAccesses / float64(m.cellsPerPlainLoad())
+	if m.fitsCache(m.plainBytes) { // so short a sweep has too few warps at a time to hide one wait behind another
+		moving += loading
+	}
+	return float64(m.sweeps) * (max(moving, loading, computing)/multiprocessors + m.plainBarriers*barrier)
+}
+
+// cellsPerPlainLoad estimates how many cells share each load, if the loop is not blocked. In a
+// large grid each thread takes several rows, which have half their neighbours in common, or else a vector.
+func (m *model) cellsPerPlainLoad() int {
+	if m.domain.Size() < m.Target.Shapes.WidePersistentIndices {
+		return 1
+	}
+	return max(2, m.vectorCells(stencil.Vector{})) // an empty patch limits nothing
 }
 
 // turns returns how many cycles go by from one instruction of a warp to its next. A scheduler that has few warps waits for their results.

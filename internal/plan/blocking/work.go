@@ -24,9 +24,10 @@ type work struct {
 
 	// These are for the loop that is not blocked.
 
-	plainBytes        float64 // that go to and from memory
-	plainInstructions float64 // which also compute indices and load neighbours
-	plainBarriers     float64 // or launches
+	plainBytes         float64 // that go to and from memory
+	plainInstructions  float64 // which also compute indices and load neighbours
+	plainCacheAccesses float64 // that a warp makes of its multiprocessor's cache, to load the cells of its lanes
+	plainBarriers      float64 // or launches
 }
 
 // words returns how many registers a value of some type takes.
@@ -65,6 +66,9 @@ func (w *work) addStep(step *stencil.Step) {
 		if !values.IsUniform(v) {
 			plain.addInstruction(v)
 		}
+		if v.Op == ir.Load && step.Kernel.Params[v.Param].Role == ir.Array && !values.IsUniform(v) && !onlyCopies(step) {
+			plain.plainCacheAccesses += float64(words(v.Type) + 1) // neighbours straddle one more cache line
+		}
 		choices, isOfField := step.Choices[v.ID]
 		isOfArray := v.Op == ir.Load && !isOfField && step.Kernel.Params[v.Param].Role == ir.Array && !values.IsUniform(v)
 		switch {
@@ -93,6 +97,7 @@ func (w *work) addStep(step *stencil.Step) {
 		return
 	}
 	w.plainInstructions += plain.instructions
+	w.plainCacheAccesses += plain.plainCacheAccesses
 	w.instructions += own.instructions
 	w.float64s += own.float64s
 	w.heldBytes += own.heldBytes

@@ -144,6 +144,8 @@ func (e fusionExplainer) explainObstacle(earlier, later *group, why obstacle) {
 	case rangesFarApart:
 		reason = fmt.Sprintf("their ranges, %v and %v, have too little in common for guards to pay; to fuse them, launch both over nearly the same range",
 			e.over(later), e.over(earlier))
+	case sliverSlowsSweep:
+		reason = fmt.Sprintf("%s has so few of the indices that testing for them would cost more than launching it; that needs no change", why.part.Code.IR.Name)
 	case smallPartIsSlow:
 		reason = fmt.Sprintf("%s has a loop or a local array, and under a guard its few indices would hold up the others; that needs no change", why.part.Code.IR.Name)
 	case preventsSplit:

@@ -59,13 +59,14 @@ type obstacle struct {
 type obstacleKind int
 
 const (
-	noObstacle      obstacleKind = iota
-	indicesDiffer                // in their number of dimensions, or in their prefixes
-	rangesFarApart               // too many indices would fail the guards
-	smallPartIsSlow              // it has loops or local arrays, and few of the indices
-	anchorMayFault               // a part that would be anchored has an index, and a check that is not proved, or a panic
-	anchorSteers                 // a part that would be anchored writes a reduction, a condition or a count
-	followsFault                 // an earlier part over another range may fault, which must keep the launch from running
+	noObstacle       obstacleKind = iota
+	indicesDiffer                 // in their number of dimensions, or in their prefixes
+	rangesFarApart                // too many indices would fail the guards
+	sliverSlowsSweep              // guards would cost a large launch more than a tiny part's own launch does
+	smallPartIsSlow               // it has loops or local arrays, and few of the indices
+	anchorMayFault                // a part that would be anchored has an index, and a check that is not proved, or a panic
+	anchorSteers                  // a part that would be anchored writes a reduction, a condition or a count
+	followsFault                  // an earlier part over another range may fault, which must keep the launch from running
 	accessesClash
 	preventsSplit // the launch must be split to pay, and then could not be
 	kernelTooLarge
@@ -162,6 +163,9 @@ func (o *optimiser) checkFit(f *fusedLaunch, how fit) obstacle {
 	if idlesTooMuch(all, indices) {
 		return obstacle{kind: rangesFarApart}
 	}
+	if sliver, found := o.costlySliver(all, indices); found {
+		return obstacle{kind: sliverSlowsSweep, part: sliver.Stage}
+	}
 	for _, part := range all {
 		if kind := o.checkGuardedPart(part, indices); kind != noObstacle {
 			return obstacle{kind: kind, part: part.Stage}
@@ -203,6 +207,26 @@ func idlesTooMuch(parts []placedPart, indices plan.Box) bool {
 	}
 	limits := target.GuardedFusion()
 	return indices.Size()-largest > max(limits.FreeIndices, largest/limits.IndicesPerExtra)
+}
+
+// costlySliver returns a part that has few of a large launch's indices, if only such parts would need guards.
+// Fusing a sliver saves a launch and next to no traffic, and every index of the others would pay for its guard.
+func (o *optimiser) costlySliver(parts []placedPart, indices plan.Box) (sliver placedPart, found bool) {
+	limits := &o.target.StencilFusion
+	if limits.MaxIndicesBesideSliver == 0 || indices.Size() <= limits.MaxIndicesBesideSliver {
+		return placedPart{}, false
+	}
+	for _, part := range parts {
+		switch {
+		case part.at() == indices:
+		case part.at().Size() <= indices.Size()/limits.IndicesPerSliver:
+			sliver = part
+			found = true
+		default:
+			return placedPart{}, false
+		}
+	}
+	return sliver, found
 }
 
 // checkGuardedPart says why a part may not run at only its own share of some indices.

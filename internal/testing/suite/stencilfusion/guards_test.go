@@ -307,3 +307,19 @@ func TestGuardsKeepProofsAndBatchesAtEverySize(t *testing.T) {
 		t.Errorf("there are no guards, or no batches, in\n%v", l.Code.General())
 	}
 }
+
+func TestASourceJoinsALargeSweepOnlyIfThatHasGuardsAnyway(t *testing.T) {
+	for _, c := range []struct{ side, firstRow, launches int }{{40, 1, 1}, {200, 1, 2}, {200, 0, 1}} {
+		n := c.side
+		ex, ey, h := braid.Temp[int](n, n, n), braid.Temp[int](n, n, n), braid.Temp[int](n, n, n)
+		launches := launchesOf(t, nil,
+			braid.Fill(h, 1),
+			curlOp(box(1, n, 1, n, 1, n), ex, h, h, 0, -1, 0, 0, 0, -1),
+			curlOp(box(c.firstRow, n, 1, n, 1, n), ey, ex, h, 0, 0, 0, 0, 0, -1),
+			exciteOnceOp(ey, 3, 2, 4, braid.Temp[int]()),
+		)
+		if len(launches) != c.launches {
+			t.Errorf("%+v has %d launches", c, len(launches))
+		}
+	}
+}
