@@ -97,6 +97,8 @@ func GPU(p Properties, c Capabilities) Target {
 		WideIndices: resident,
 		// An aligned warp covers whole memory transactions, but on a shorter row too many threads would idle.
 		AlignedRowWarps: 4,
+		// Up to here, the slow warps at the two ends of a row cost more than vectors save.
+		RaggedRowWarps: 8,
 		// So few threads are all resident, even with many registers each.
 		LargeRegisterBudgetThreads: resident / 4,
 		// Each variant must be compiled.

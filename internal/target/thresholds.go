@@ -187,6 +187,8 @@ type Shapes struct {
 	// AlignedRowWarps is the length of a row, in the work of warps, above which
 	// each warp starts at a multiple of its width.
 	AlignedRowWarps int
+	// RaggedRowWarps is the length of a row, likewise, above which a launch uses vectors even if its rows start or end within one.
+	RaggedRowWarps int
 	// LargeRegisterBudgetThreads is the most threads with which a kernel that has
 	// an inner loop may use as many registers as it likes.
 	LargeRegisterBudgetThreads int

@@ -70,7 +70,7 @@ func launchGeometry(l *plan.Launch, blocksMeet bool, t *target.Target) geometry 
 
 	indices := l.Range.Size()
 	if indices >= t.Shapes.WideIndices {
-		g.batch = wideBatch(l, &t.Thresholds)
+		g.batch = wideBatch(l, t.Shapes.RaggedRowWarps, &t.Thresholds)
 	}
 	threads := t.Shapes.BlockThreads
 	if l.Code.Loops && g.batch == schedule.Single {
@@ -107,14 +107,27 @@ func maxBlocks(l *plan.Launch, tiles int, blocksMeet bool, t *target.Target) int
 }
 
 // wideBatch returns the batch for a launch that has enough indices to fill the device.
-func wideBatch(l *plan.Launch, tuning *target.Thresholds) schedule.Batch {
+//
+// Rows are ragged if they start or end within a vector, as those of a grid's interior do. The warp at such an end
+// runs its indices one by one, which takes several times as long. So ragged rows get vectors only if each is the work of more than so many warps.
+func wideBatch(l *plan.Launch, raggedRowWarps int, tuning *target.Thresholds) schedule.Batch {
 	batch := schedule.WideBatch(l.Code.General(), arrayTraitsOf(l).aligned, tuning)
+	rowWarps := ceilDiv(l.Range.Extent(l.Range.Rank-1), ir.WarpSize*batch.Vector)
+	if hasRaggedRows(l.Range, batch.Vector) && rowWarps <= raggedRowWarps {
+		batch = schedule.WideBatch(l.Code.General(), false, tuning)
+	}
 	rowsAreShort := l.Range.Extent(l.Range.Rank-1) < 2*batch.Vector
 	groupsDoNotFit := l.Range.Extent(groupDimension(l.Range)) < batch.Groups
 	if rowsAreShort || groupsDoNotFit || !prefixAllows(l, batch) {
 		return schedule.Single
 	}
 	return batch
+}
+
+// hasRaggedRows reports whether a box has rows, and those start or end within a vector of some length.
+func hasRaggedRows(box plan.Box, vector int) bool {
+	last := box.Rank - 1
+	return last > 0 && (box.Lo[last]%vector != 0 || box.Hi[last]%vector != 0)
 }
 
 // groupDimension returns the one along which the groups of a batch lie.
@@ -161,7 +174,9 @@ func loopGeometries(p *plan.Persistent, threads int, t *target.Target) []geometr
 	for i, stage := range stages {
 		geometries[i] = oneThread()
 		if stage.Range.Size() >= t.Shapes.WidePersistentIndices && !p.Steps[i].HasPlainTiles {
-			geometries[i].batch = wideBatch(stage.Launch, &t.Thresholds)
+			// The same warps get the ends of the rows in tile after tile, and all others wait for them at the barrier.
+			const neverRagged = math.MaxInt
+			geometries[i].batch = wideBatch(stage.Launch, neverRagged, &t.Thresholds)
 		}
 	}
 	if p.Nest != nil {

@@ -38,8 +38,8 @@ var scenarios = []scenario{
 		return relaxOp(grid.Range().Inner(1), counting[int32](a, 11, 13), grid)
 	}},
 	{name: "two dimensions in vectors", task: launch, has: []string{"x4"}, build: func(a *arrays) braid.Op {
-		grid := counting[int32](a, 9, 140)
-		return relaxOp(grid.Range().Inner(1), counting[int32](a, 9, 140), grid)
+		grid := counting[int32](a, 4, 1040) // shorter rows get no vectors if they are ragged
+		return relaxOp(grid.Range().Inner(1), counting[int32](a, 4, 1040), grid)
 	}},
 	{name: "two dimensions in groups of rows", task: launch, build: func(a *arrays) braid.Op {
 		grid := counting[int32](a, 25, 23)
