@@ -153,7 +153,7 @@ type Step struct {
 	Choices map[int][]Choice
 	// ScalarOf holds the scalar of each access to one, likewise.
 	ScalarOf map[int]int
-	// Unreached holds the IDs of the other accesses to arrays that no cell gets to.
+	// Unreached holds the IDs of the other accesses to arrays that no cell gets to, and of all that lie outside their table or struct.
 	Unreached map[int]bool
 	// Targets holds, for each parameter that is a reduction, the scalar that takes each of its parts.
 	Targets map[int][]int

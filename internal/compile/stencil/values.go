@@ -116,6 +116,7 @@ func (v *Values) ofAll(values []*ir.Value) (d Dependence) {
 
 // isHarmless reports whether an instruction may run for a cell that would have skipped it.
 // The schedule stage keeps the indices of such a load within its array, but not an offset within an aggregate.
+// A constant one is within it, or else the load is among [Step.Unreached].
 func (v *Values) isHarmless(x *ir.Value) bool {
 	switch x.Op {
 	case ir.Load:

@@ -99,7 +99,10 @@ func (d describer) step(s *step) stencil.Step {
 		if used := s.scalarOf[v]; used != nil {
 			described.ScalarOf[v.ID] = used.number
 		}
-		if v.Op.HasLocation() && k.Params[v.Param].Role == ir.Array && !isReached[v] {
+		if !v.Op.HasLocation() {
+			continue
+		}
+		if param := &k.Params[v.Param]; param.Role == ir.Array && !isReached[v] || isOutsideAggregate(v, param) {
 			described.Unreached[v.ID] = true
 		}
 	}
@@ -125,6 +128,22 @@ func (d describer) step(s *step) stencil.Step {
 		described.Indices[dim] = stencil.Index{Dim: along, Shift: d.newNumber(shift)}
 	}
 	return described
+}
+
+// isOutsideAggregate reports whether an access is at a constant offset that its parameter does not have.
+// The kernel cannot fault, so a branch keeps it from going there. With a table w of 3, and n = 3, unrolling leaves two such loads in
+//
+//	for k := range 5 { if k < n { sum += w[k] } }
+func isOutsideAggregate(access *ir.Value, param *ir.Param) bool {
+	if !param.IsAggregate() {
+		return false
+	}
+	offset := access.Args[param.Rank]
+	if offset.Op != ir.Const {
+		return false
+	}
+	first := int64(offset.Imm)
+	return first < 0 || first > int64(param.Size()-access.Accessed().Size())
 }
 
 // choices returns those of each of a step's accesses to a field. The first is the one that most cells make.

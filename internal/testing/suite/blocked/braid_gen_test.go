@@ -21,7 +21,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "kernels_test.go" "signal_test.go"
+//go:embed "kernels_test.go" "signal_test.go" "skipped_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -46,6 +46,7 @@ var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . blocked embedded
 	has addViews 47296d9cd2880732 github.com/braid-gpu/braid/kernel
+	has bank 7b9043408c3ab8d6
 	has blendFlat dfcdf3c07b154df3 github.com/braid-gpu/braid/kernel
 	has bump 92b3f0304e7f3bff github.com/braid-gpu/braid/kernel
 	has bumpFirst 2685b8c7d9733970 github.com/braid-gpu/braid/kernel
@@ -66,6 +67,8 @@ package . blocked embedded
 	has drift 9926848765e3fead github.com/braid-gpu/braid/kernel
 	has dx 83736989c7217d40
 	has dy a4a1a4291a3f0fe9
+	has filterByBank 7a0c8603aa0aa351 github.com/braid-gpu/braid/kernel
+	has filterByTable 69df91b9caafa6f0 github.com/braid-gpu/braid/kernel
 	has flag eee3294010b341f8 github.com/braid-gpu/braid/kernel
 	has gather f999ac5e07700c9a github.com/braid-gpu/braid/kernel
 	has guardRows f060801e4ac98cce github.com/braid-gpu/braid/kernel
@@ -99,6 +102,7 @@ package . blocked embedded
 	has survey f916724e0c582856 github.com/braid-gpu/braid/kernel
 	has swapRight 11e8e729852ebecb github.com/braid-gpu/braid/kernel
 	has tally 33c1b0849921f826 github.com/braid-gpu/braid/kernel
+	has taps b376c4e7a6baaf0f
 	has transpose 99fe1c1916bea4c5 github.com/braid-gpu/braid/kernel
 	has triangle 47d49b583432ddd7 github.com/braid-gpu/braid/kernel
 	has upwind 316426a49dc063a1 github.com/braid-gpu/braid/kernel
@@ -121,6 +125,7 @@ package . blocked embedded
 	lacks uint8
 	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:371 cell=1:159 channel=1:297,20:298,23:299,34:300,45:301,82:304 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:352,19:353,29:354 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 drift=1:310,20:311,30:312 dx=1:126 dy=1:127 flag=1:335,23:336,33:337 gather=1:318 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:359 iterate=1:342,19:343,29:344 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:332 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:349 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:321,20:322 runOver=1:290,20:291 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:362,19:363,26:364,43:365,51:366 tally=1:329 transpose=1:326 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
 	file signal_test.go play=1:15,24:16 playRow=1:20,23:21 playWithin=1:25,27:26,36:27 skipAhead=1:32
+	file skipped_test.go bank=1:29 filterByBank=1:35,19:36,36:37,40:38,47:39,64:42 filterByTable=1:18,20:19,27:20,38:21,47:22,60:25 taps=1:13
 `)
 
 // spreadOp returns an op that runs spread for each index of r.
@@ -2910,4 +2915,179 @@ b0:
 `, func(chunk *abi.Chunk) {
 	step := abi.Pointer[int](chunk, 0)
 	skipAhead(step)
+})
+
+// filterByTableOp returns an op that runs filterByTable for each index of r.
+func filterByTableOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], first int, end int) braid.Op {
+	return _filterByTableKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(first), abi.Value(end))
+}
+
+var _filterByTableKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "filterByTable" 1
+array "next" i64 1
+array "a" i64 1
+scalar "first" i64
+scalar "end" i64
+table "taps" 24
+	data 030000000000000005000000000000000700000000000000
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = const i64 3
+	v5 = arg i64 p2
+	v6 = arg i64 p3
+	v7 = const i64 -1
+	line "filterByTable" 25
+	v8 = add i64 v0 v7
+	line "filterByTable" 23
+	checkindex v8 v3
+	v9 = const i64 8
+	v10 = load i64 p1 v8
+	v11 = const i64 -2
+	jump b1 v10 v11
+b1:
+	v12 = phi i64
+	v13 = phi i64
+	v14 = const i64 5
+	line "filterByTable" 33
+	v15 = lt bool v13 v14
+	branch b2 b8 v15
+b2:
+	line "filterByTable" 40
+	v16 = le bool v5 v13
+	branch b3 b6 v16
+b3:
+	v17 = lt bool v13 v6
+	branch b4 b5 v17
+b4:
+	line "filterByTable" 50
+	checkindex v13 v4
+	v18 = mul i64 v13 v9
+	v19 = load i64 p4 v18
+	v20 = and i64 v13 v1
+	v21 = add i64 v0 v20
+	line "filterByTable" 54
+	checkindex v21 v3
+	v22 = load i64 p1 v21
+	v23 = mul i64 v19 v22
+	v24 = add i64 v12 v23
+	jump b7 v24
+b5:
+	jump b7 v12
+b6:
+	jump b7 v12
+b7:
+	v25 = phi i64
+	line "filterByTable" 36
+	v26 = add i64 v13 v1
+	jump b1 v25 v26
+b8:
+	line "filterByTable" 62
+	checkindex v0 v2
+	store p0 v0 v12
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[int](chunk, 0)
+	a := abi.Slice[int](chunk, 1)
+	first := abi.Scalar[int](chunk, 2)
+	end := abi.Scalar[int](chunk, 3)
+	for chunk.Next() {
+		for i, end2 := chunk.Index[0], chunk.End; i < end2; i++ {
+			chunk.Index[0] = i
+			filterByTable(i, next, a, first, end)
+		}
+	}
+}).Reading(
+	abi.Compiled("taps", &taps, 0xda7a6ec38f560ec4),
+)
+
+// filterByBankOp returns an op that runs filterByBank for each index of r.
+func filterByBankOp(r braid.Range, next *braid.Array[int], a *braid.Array[int], b bank) braid.Op {
+	return _filterByBankKernel.Op(r, abi.Array(next), abi.Array(a), abi.Value(b))
+}
+
+var _filterByBankKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "filterByBank" 1
+array "next" i64 1
+array "a" i64 1
+scalar "b" 5608
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = const i64 3
+	v6 = const i64 -1
+	line "filterByBank" 24
+	v7 = add i64 v0 v6
+	line "filterByBank" 22
+	checkindex v7 v4
+	v8 = const i64 8
+	v9 = load i64 p1 v7
+	line "filterByBank" 32
+	checkindex v0 v4
+	v10 = load i64 p1 v0
+	v11 = const i64 511
+	v12 = and i64 v10 v11
+	v13 = const i64 700
+	line "filterByBank" 30
+	checkindex v12 v13
+	v14 = mul i64 v12 v8
+	v15 = load i64 p2 v14
+	v16 = add i64 v9 v15
+	jump b1 v16 v1
+b1:
+	v17 = phi i64
+	v18 = phi i64
+	v19 = const i64 5600
+	line "filterByBank" 45
+	v20 = load i64 p2 v19
+	v21 = lt bool v18 v20
+	branch b2 b3 v21
+b2:
+	v22 = const i64 600
+	line "filterByBank" 54
+	v23 = mul i64 v18 v22
+	line "filterByBank" 52
+	checkindex v23 v13
+	v24 = mul i64 v23 v8
+	v25 = load i64 p2 v24
+	v26 = and i64 v18 v2
+	v27 = add i64 v0 v26
+	line "filterByBank" 58
+	checkindex v27 v4
+	v28 = load i64 p1 v27
+	v29 = mul i64 v25 v28
+	v30 = add i64 v17 v29
+	jump b4 v30
+b3:
+	jump b4 v17
+b4:
+	v31 = phi i64
+	line "filterByBank" 20
+	v32 = add i64 v18 v2
+	v33 = lt bool v32 v5
+	branch b5 b6 v33
+b5:
+	jump b1 v31 v32
+b6:
+	line "filterByBank" 66
+	checkindex v0 v3
+	store p0 v0 v31
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[int](chunk, 0)
+	a := abi.Slice[int](chunk, 1)
+	b := abi.Scalar[bank](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			filterByBank(i, next, a, b)
+		}
+	}
 })
