@@ -45,6 +45,11 @@ type place struct {
 
 func (f *field) cellBytes() int { return f.strides[f.rank-1] }
 
+// hasWholeElements reports whether each cell is one or more of the elements that its buffer was made for, so that all cells have one type.
+func (f *field) hasWholeElements() bool {
+	return f.cellBytes()%f.buffer.Part(f.buffer.Shape).Elem == 0
+}
+
 func (f *field) locate(offset int) place {
 	p := place{slab: offset / f.slabBytes}
 	offset %= f.slabBytes
@@ -232,6 +237,9 @@ type plane struct {
 
 // planeAt returns the plane that holds a scalar of some type, and adds it if it is new.
 func (l *Loop) planeAt(f *field, at place, t ir.Type) (*plane, error) {
+	if t == ir.Bool && !f.hasWholeElements() { // other cells may have any bytes there
+		t = ir.U8
+	}
 	fits := at.inner+t.Size() <= f.cellBytes()
 	for _, p := range l.planes {
 		overlaps := p.field == f && p.slab == at.slab && p.inner < at.inner+t.Size() && at.inner < p.inner+p.typ.Size()

@@ -21,7 +21,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "kernels_test.go" "signal_test.go" "skipped_test.go"
+//go:embed "bytes_test.go" "kernels_test.go" "signal_test.go" "skipped_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -45,6 +45,7 @@ var (
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
 braid-source 2
 package . blocked embedded
+	has addBytes f6214601435ab07a github.com/braid-gpu/braid/kernel
 	has addViews 47296d9cd2880732 github.com/braid-gpu/braid/kernel
 	has bank 7b9043408c3ab8d6
 	has blendFlat dfcdf3c07b154df3 github.com/braid-gpu/braid/kernel
@@ -83,6 +84,7 @@ package . blocked embedded
 	has mirrorSide 27dd08ce56696c10 github.com/braid-gpu/braid/kernel
 	has normalise 98e055950f81cb4f github.com/braid-gpu/braid/kernel
 	has opposite a6eff1a8463248ed
+	has packet 98541a27d317e72d
 	has peak c82cdb111165267c
 	has peak.Combine 76a29d07bc89402d
 	has peak.Identity d83e936fe9cbcd41
@@ -103,6 +105,7 @@ package . blocked embedded
 	has swapRight 11e8e729852ebecb github.com/braid-gpu/braid/kernel
 	has tally 33c1b0849921f826 github.com/braid-gpu/braid/kernel
 	has taps b376c4e7a6baaf0f
+	has toggle b55736700e63df01
 	has transpose 99fe1c1916bea4c5 github.com/braid-gpu/braid/kernel
 	has triangle 47d49b583432ddd7 github.com/braid-gpu/braid/kernel
 	has upwind 316426a49dc063a1 github.com/braid-gpu/braid/kernel
@@ -123,10 +126,77 @@ package . blocked embedded
 	lacks real
 	lacks true
 	lacks uint8
+	file bytes_test.go addBytes=1:17 packet=1:11 toggle=1:20
 	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:371 cell=1:159 channel=1:297,20:298,23:299,34:300,45:301,82:304 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:352,19:353,29:354 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 drift=1:310,20:311,30:312 dx=1:126 dy=1:127 flag=1:335,23:336,33:337 gather=1:318 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:359 iterate=1:342,19:343,29:344 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:332 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:349 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:321,20:322 runOver=1:290,20:291 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:362,19:363,26:364,43:365,51:366 tally=1:329 transpose=1:326 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
 	file signal_test.go play=1:15,24:16 playRow=1:20,23:21 playWithin=1:25,27:26,36:27 skipAhead=1:32
 	file skipped_test.go bank=1:29 filterByBank=1:35,19:36,36:37,40:38,47:39,64:42 filterByTable=1:18,20:19,27:20,38:21,47:22,60:25 taps=1:13
 `)
+
+// addBytesOp returns an op that runs addBytes for each index of r.
+func addBytesOp(r braid.Range, sums *braid.Array[uint8], a *braid.Array[uint8]) braid.Op {
+	return _addBytesKernel.Op(r, abi.Array(sums), abi.Array(a))
+}
+
+var _addBytesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "addBytes" 1
+array "sums" u8 1
+array "a" u8 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 1
+	v2 = extent i64 p0 0
+	v3 = extent i64 p1 0
+	v4 = const i64 -1
+	line "addBytes" 23
+	v5 = add i64 v0 v4
+	line "addBytes" 21
+	checkindex v5 v3
+	v6 = load u8 p1 v5
+	v7 = add i64 v0 v1
+	line "addBytes" 29
+	checkindex v7 v3
+	v8 = load u8 p1 v7
+	v9 = const u8 3
+	v10 = mul u8 v8 v9
+	v11 = add u8 v6 v10
+	line "addBytes" 18
+	checkindex v0 v2
+	v12 = load u8 p0 v0
+	v13 = add u8 v12 v11
+	store p0 v0 v13
+	return
+`, func(chunk *abi.Chunk) {
+	sums := abi.Slice[uint8](chunk, 0)
+	a := abi.Slice[uint8](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			addBytes(i, sums, a)
+		}
+	}
+})
+
+// toggleOp returns an op that runs toggle once.
+func toggleOp(p *braid.Array[packet]) braid.Op {
+	return _toggleKernel.Op(braid.Range{}, abi.Array(p))
+}
+
+var _toggleKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "toggle" 0
+array "p" 100 0
+b0:
+	v0 = const i64 0
+	line "toggle" 17
+	v1 = load bool p0 v0
+	v2 = not bool v1
+	store p0 v0 v2
+	return
+`, func(chunk *abi.Chunk) {
+	p := abi.Pointer[packet](chunk, 0)
+	toggle(p)
+})
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, next *braid.Array[int], a *braid.Array[int]) braid.Op {
