@@ -495,48 +495,47 @@ b0:
 b1:
 	line "expandAll" 45
 	v9 = convert i32 v0
-	v10 = load i32 p3
 	line "network.explore" 31
-	v11 = convert i64 v9
-	checkindex v11 v2
-	v12 = load i32 p0 v11
-	v13 = const i32 1
-	v14 = add i32 v9 v13
-	v15 = convert i64 v14
+	v10 = convert i64 v9
+	checkindex v10 v2
+	v11 = load i32 p0 v10
+	v12 = const i32 1
+	v13 = add i32 v9 v12
+	v14 = convert i64 v13
 	line "network.explore" 36
-	checkindex v15 v2
-	v16 = load i32 p0 v15
-	v17 = convert i64 v16
+	checkindex v14 v2
+	v15 = load i32 p0 v14
+	v16 = convert i64 v15
 	line "network.explore" 27
-	checkslice v17 v3 "highcap"
-	v18 = convert i64 v12
-	checkslice v18 v17 "low"
-	v19 = sub i64 v17 v18
-	v20 = const i64 -1
-	jump b2 v20
+	checkslice v16 v3 "highcap"
+	v17 = convert i64 v11
+	checkslice v17 v16 "low"
+	v18 = sub i64 v16 v17
+	v19 = const i64 -1
+	jump b2 v19
 b2:
-	v21 = phi i64
-	v22 = add i64 v21 v1
-	v23 = lt bool v22 v19
-	branch b3 b6 v23
+	v20 = phi i64
+	v21 = add i64 v20 v1
+	v22 = lt bool v21 v18
+	branch b3 b6 v22
 b3:
-	checkindex v22 v19
-	v24 = add i64 v18 v22
-	v25 = load i32 p1 v24
+	checkindex v21 v18
+	v23 = add i64 v17 v21
+	v24 = load i32 p1 v23
 	line "network.explore" 50
-	v26 = convert i64 v25
-	checkindex v26 v4
-	v27 = add i32 v10 v13
-	v28 = const i32 -1
-	v29 = atomic i32 p2 v26 v28 v27 "cas"
-	v30 = eq bool v29 v28
-	branch b4 b5 v30
+	v25 = convert i64 v24
+	checkindex v25 v4
+	v26 = add i32 v7 v12
+	v27 = const i32 -1
+	v28 = atomic i32 p2 v25 v27 v26 "cas"
+	v29 = eq bool v28 v27
+	branch b4 b5 v29
 b4:
 	line "expandAll" 59
 	reduce p4 v5
-	jump b2 v22
+	jump b2 v21
 b5:
-	jump b2 v22
+	jump b2 v21
 b6:
 	jump b8
 b7:

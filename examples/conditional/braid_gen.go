@@ -83,22 +83,21 @@ b0:
 	v2 = lt bool v1 v0
 	branch b1 b2 v2
 b1:
+	v3 = const u8 255
 	line "countDown" 21
-	v3 = load u8 p0
-	v4 = const u8 255
-	v5 = add u8 v3 v4
-	store p0 v5
+	v4 = add u8 v0 v3
+	store p0 v4
 	jump b3
 b2:
 	jump b3
 b3:
 	line "countDown" 26
-	v6 = load u8 p0
-	v7 = lt bool v1 v6
-	store p1 v7
+	v5 = load u8 p0
+	v6 = lt bool v1 v5
+	store p1 v6
 	line "countDown" 34
-	v8 = load u8 p0
-	print v8 "\x20\x20left:\x20%v"
+	v7 = load u8 p0
+	print v7 "\x20\x20left:\x20%v"
 	return
 `, func(chunk *abi.Chunk) {
 	x := abi.Pointer[uint8](chunk, 0)

@@ -19,8 +19,9 @@ package passes
 //	  print v3 "%v"               return
 //	  return
 //
-// Loads in different blocks are equal only if the kernel never writes their memory. An instruction
-// with an effect, such as a raw read of a scheduled kernel, is never shared, unless it is a check.
+// Loads in different blocks are equal only if the kernel never writes their memory, or if only one path leads
+// from the first to the second, as from a test of *step to the load of signal[*step].
+// An instruction with an effect, such as a raw read of a scheduled kernel, is never shared, unless it is a check.
 
 import (
 	"math"
@@ -59,7 +60,8 @@ type folder struct {
 	block       *ir.Block                   // the block that is being rebuilt
 
 	isConstant []bool // by parameter, whether its memory stays the same while the kernel runs
-	versions   []int  // by parameter, a number that grows wherever its memory may change
+	versions   []int  // by parameter, a number that is new wherever its memory may change
+	latest     int    // the greatest version so far
 }
 
 // fold rebuilds each block of k in place. It leaves k ordered and numbered.
@@ -72,11 +74,17 @@ func fold(k *ir.Kernel) {
 		versions:    make([]int, len(k.Params)),
 	}
 	replacements := ir.Substitution{}
+	preds := k.Predecessors()
+	versionsAfter := make([][]int, len(k.Blocks)) // by block ID
 	for _, b := range k.Blocks {
 		instrs := b.Instrs
 		b.Instrs = nil
 		f.block = b
-		f.invalidateAll() // anything may have been written on the way to the block
+		if from := preds[b.ID]; len(from) == 1 && from[0].ID < b.ID {
+			copy(f.versions, versionsAfter[from[0].ID])
+		} else {
+			f.invalidateAll() // anything may have been written on the way to the block
+		}
 		for _, v := range instrs {
 			replacements.Rewrite(v)
 			f.noteWrites(v)
@@ -84,6 +92,7 @@ func fold(k *ir.Kernel) {
 				replacements[v] = result
 			}
 		}
+		versionsAfter[b.ID] = slices.Clone(f.versions)
 	}
 	k.Order()
 }
@@ -94,9 +103,10 @@ func (f *folder) noteWrites(v *ir.Value) {
 	case v.Op.Synchronises(), v.IsSequential():
 		f.invalidateAll()
 	case v.Op.WritesParam():
+		f.latest++
 		for param := range f.versions {
 			if f.kernel.MayAlias(param, v.Param) {
-				f.versions[param]++
+				f.versions[param] = f.latest
 			}
 		}
 	}
@@ -104,8 +114,9 @@ func (f *folder) noteWrites(v *ir.Value) {
 
 // invalidateAll starts a new version of the memory of every parameter.
 func (f *folder) invalidateAll() {
+	f.latest++
 	for param := range f.versions {
-		f.versions[param]++
+		f.versions[param] = f.latest
 	}
 }
 

@@ -33,6 +33,35 @@ func TestSimplifyKeepsACheckThatFails(t *testing.T) {
 			return`)
 }
 
+// The load in b1 is the first one again, but that in b3 may come after the store.
+func TestSimplifySharesLoadsOnlyAlongOnePath(t *testing.T) {
+	const start = `
+		array "x" bool 0
+		array "y" bool 0
+		b0:
+			v0 = load bool p0
+			branch b1 b2 v0
+		b1:`
+	checkPass(t, Simplify, start+`
+			v1 = load bool p0
+			store p1 v1
+			jump b3
+		b2:
+			jump b3
+		b3:
+			v2 = load bool p0
+			print v2 "%v"
+			return`, start+`
+			store p1 v0
+			jump b3
+		b2:
+			jump b3
+		b3:
+			v1 = load bool p0
+			print v1 "%v"
+			return`)
+}
+
 func TestPromoteKeepsALocalWithAVariableOffset(t *testing.T) {
 	checkUnchanged(t, Promote, `
 		local "bytes" 8

@@ -190,12 +190,11 @@ b0:
 	v7 = ne bool v6 v1
 	branch b1 b2 v7
 b1:
-	line "keepOdd" 30
-	v8 = load i64 p1 v0
-	v9 = add i64 v8 v0
+	line "keepOdd" 32
+	v8 = add i64 v5 v0
 	line "keepOdd" 27
 	checkindex v0 v3
-	store p0 v0 v9
+	store p0 v0 v8
 	jump b3
 b2:
 	jump b3
@@ -731,10 +730,9 @@ b1:
 	line "tick" 29
 	panic "the\x20fatal\x20pass"
 b2:
-	line "tick" 34
-	v7 = load i64 p0
-	v8 = lt bool v7 v1
-	store p3 v8
+	line "tick" 36
+	v7 = lt bool v5 v1
+	store p3 v7
 	return
 `, func(chunk *abi.Chunk) {
 	passes := abi.Pointer[int64](chunk, 0)
@@ -778,10 +776,9 @@ b1:
 	line "tick" 29
 	panic "the\x20fatal\x20pass"
 b2:
-	line "tick" 34
-	v10 = load i64 p0
-	v11 = lt bool v10 v2
-	store p3 v0 v11
+	line "tick" 36
+	v10 = lt bool v8 v2
+	store p3 v0 v10
 	line "tickInMemory" 27
 	return
 `, func(chunk *abi.Chunk) {

@@ -90,6 +90,7 @@ package . blocked embedded
 	has peak.Identity d83e936fe9cbcd41
 	has play 4aded14f9751cf53 github.com/braid-gpu/braid/kernel
 	has playRow 4a9cb80060038060 github.com/braid-gpu/braid/kernel
+	has playWhileItLasts 8ce6ddd6b8c245bd github.com/braid-gpu/braid/kernel
 	has playWithin 490ee31d97a0f634 github.com/braid-gpu/braid/kernel
 	has probe 1ef514924d43ecff github.com/braid-gpu/braid/kernel
 	has raise dd859344cff360fb github.com/braid-gpu/braid/kernel
@@ -128,7 +129,7 @@ package . blocked embedded
 	lacks uint8
 	file bytes_test.go addBytes=1:17 packet=1:11 toggle=1:20
 	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:371 cell=1:159 channel=1:297,20:298,23:299,34:300,45:301,82:304 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:352,19:353,29:354 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 drift=1:310,20:311,30:312 dx=1:126 dy=1:127 flag=1:335,23:336,33:337 gather=1:318 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:359 iterate=1:342,19:343,29:344 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:332 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:349 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:321,20:322 runOver=1:290,20:291 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:362,19:363,26:364,43:365,51:366 tally=1:329 transpose=1:326 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
-	file signal_test.go play=1:15,24:16 playRow=1:20,23:21 playWithin=1:25,27:26,36:27 skipAhead=1:32
+	file signal_test.go play=1:15,24:16 playRow=1:20,23:21 playWhileItLasts=1:32,21:33,34:34 playWithin=1:25,27:26,36:27 skipAhead=1:39
 	file skipped_test.go bank=1:29 filterByBank=1:35,19:36,36:37,40:38,47:39,64:42 filterByTable=1:18,20:19,27:20,38:21,47:22,60:25 taps=1:13
 `)
 
@@ -2619,10 +2620,9 @@ b1:
 	v7 = lt bool v6 v5
 	branch b2 b3 v7
 b2:
-	line "iterate" 39
-	v8 = load i64 p0 v0 v1
-	v9 = div i64 v8 v4
-	store p0 v0 v1 v9
+	line "iterate" 42
+	v8 = div i64 v5 v4
+	store p0 v0 v1 v8
 	jump b1
 b3:
 	return
@@ -2964,6 +2964,56 @@ b5:
 			playWithin(i, j, a, signal, step)
 		}
 	}
+})
+
+// playWhileItLastsOp returns an op that runs playWhileItLasts once.
+func playWhileItLastsOp(a *braid.Array[int], signal *braid.Array[int], step *braid.Array[int]) braid.Op {
+	return _playWhileItLastsKernel.Op(braid.Range{}, abi.Array(a), abi.Array(signal), abi.Array(step))
+}
+
+var _playWhileItLastsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "playWhileItLasts" 0
+array "a" i64 2
+array "signal" i64 1
+array "step" i64 0
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p0 1
+	v3 = extent i64 p1 0
+	line "playWhileItLasts" 22
+	v4 = load i64 p2
+	v5 = le bool v0 v4
+	branch b1 b4 v5
+b1:
+	v6 = lt bool v4 v3
+	branch b2 b3 v6
+b2:
+	v7 = const i64 5
+	v8 = const i64 7
+	line "playWhileItLasts" 44
+	checkindex v7 v1
+	checkindex v8 v2
+	v9 = load i64 p0 v7 v8
+	line "playWhileItLasts" 49
+	checkindex v4 v3
+	v10 = load i64 p1 v4
+	v11 = add i64 v9 v10
+	store p0 v7 v8 v11
+	jump b5
+b3:
+	jump b5
+b4:
+	jump b5
+b5:
+	line "playWhileItLasts" 38
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Mat[int](chunk, 0)
+	signal := abi.Slice[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	playWhileItLasts(a, signal, step)
 })
 
 // skipAheadOp returns an op that runs skipAhead once.

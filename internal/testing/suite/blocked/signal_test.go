@@ -29,6 +29,13 @@ func playWithin(i, j kernel.Index, a kernel.Mat[int], signal []int, step *int) {
 }
 
 //braid:kernel
+func playWhileItLasts(a kernel.Mat[int], signal []int, step *int) {
+	if *step >= 0 && *step < len(signal) {
+		a.Set(5, 7, a.At(5, 7)+signal[*step])
+	}
+}
+
+//braid:kernel
 func skipAhead(step *int) { *step += 3 }
 
 // The grids and the loops of these tests.
@@ -75,6 +82,16 @@ func TestTheNumberOfThePassMayBeATemp(t *testing.T) {
 		agrees(t, dev, func(a *arrays) braid.Op {
 			step, signal := braid.Temp[int](), mixed[int](a, signalPasses)
 			return playing(a, step, func(grid *braid.Array[int]) braid.Op { return playOp(grid, signal, step, 0) })
+		})
+	})
+}
+
+func TestASignalThatIsGuardedIsBlockedWithAnyCounter(t *testing.T) {
+	eachGPU(t, func(t *testing.T, dev *braid.Device) {
+		agrees(t, dev, func(a *arrays) braid.Op {
+			grid, next := mixed[int](a, signalRows, signalCols), mixed[int](a, signalRows, signalCols)
+			step := scalar(a, -7)
+			return braid.Repeat(signalPasses, sweeps(grid, next), playWhileItLastsOp(grid, mixed[int](a, 30), step), skipAheadOp(step))
 		})
 	})
 }

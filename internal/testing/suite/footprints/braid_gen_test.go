@@ -226,9 +226,8 @@ b1:
 	store p0 v0 v1 v7
 	jump b3
 b2:
-	line "shortenByChoice" 62
-	v10 = load i64 p0 v0 v1
-	store p0 v0 v1 v10
+	line "shortenByChoice" 56
+	store p0 v0 v1 v8
 	jump b3
 b3:
 	return

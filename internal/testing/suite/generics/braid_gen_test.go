@@ -991,15 +991,13 @@ b3:
 	branch b4 b5 v36
 b4:
 	line "sortByKey" 127
-	v37 = load i16 p2 v34
-	v38 = add i64 v34 v20
-	v39 = load any0 p2 v38
-	v40 = load i16 p2 v25
-	v41 = load any0 p2 v26
-	store p2 v25 v37
-	store p2 v26 v39
-	store p2 v34 v40
-	store p2 v38 v41
+	v37 = add i64 v34 v20
+	v38 = load any0 p2 v37
+	v39 = load any0 p2 v26
+	store p2 v25 v35
+	store p2 v26 v38
+	store p2 v34 v32
+	store p2 v37 v39
 	jump b8
 b5:
 	jump b8
@@ -1009,19 +1007,19 @@ b7:
 	jump b8
 b8:
 	line "sortByKey" 120
-	v42 = add i64 v27 v1
-	v43 = lt bool v42 v6
-	branch b9 b10 v43
+	v40 = add i64 v27 v1
+	v41 = lt bool v40 v6
+	branch b9 b10 v41
 b9:
-	jump b1 v42
+	jump b1 v40
 b10:
 	line "sortByKey" 140
 	barrier
 	line "sortByKey" 154
-	v44 = load i16 p2 v25
-	v45 = load any0 p2 v26
-	store p0 v18 v44
-	store p1 v18 v45
+	v42 = load i16 p2 v25
+	v43 = load any0 p2 v26
+	store p0 v18 v42
+	store p1 v18 v43
 	return
 `,
 	"float64,any": `
@@ -1096,15 +1094,13 @@ b3:
 	branch b4 b5 v36
 b4:
 	line "sortByKey" 127
-	v37 = load f64 p2 v34
-	v38 = add i64 v34 v20
-	v39 = load any0 p2 v38
-	v40 = load f64 p2 v25
-	v41 = load any0 p2 v26
-	store p2 v25 v37
-	store p2 v26 v39
-	store p2 v34 v40
-	store p2 v38 v41
+	v37 = add i64 v34 v20
+	v38 = load any0 p2 v37
+	v39 = load any0 p2 v26
+	store p2 v25 v35
+	store p2 v26 v38
+	store p2 v34 v32
+	store p2 v37 v39
 	jump b8
 b5:
 	jump b8
@@ -1114,19 +1110,19 @@ b7:
 	jump b8
 b8:
 	line "sortByKey" 120
-	v42 = add i64 v27 v1
-	v43 = lt bool v42 v6
-	branch b9 b10 v43
+	v40 = add i64 v27 v1
+	v41 = lt bool v40 v6
+	branch b9 b10 v41
 b9:
-	jump b1 v42
+	jump b1 v40
 b10:
 	line "sortByKey" 140
 	barrier
 	line "sortByKey" 154
-	v44 = load f64 p2 v25
-	v45 = load any0 p2 v26
-	store p0 v18 v44
-	store p1 v18 v45
+	v42 = load f64 p2 v25
+	v43 = load any0 p2 v26
+	store p0 v18 v42
+	store p1 v18 v43
 	return
 `,
 })

@@ -61,9 +61,8 @@ b0:
 	branch b1 b2 v3
 b1:
 	line "increase" 20
-	v4 = load i64 p0
-	v5 = add i64 v4 v1
-	store p0 v5
+	v4 = add i64 v2 v1
+	store p0 v4
 	jump b3
 b2:
 	jump b3
@@ -114,9 +113,8 @@ b4:
 	branch b5 b6 v8
 b5:
 	line "increase" 20
-	v9 = load i64 p0
-	v10 = add i64 v9 v2
-	store p0 v10
+	v9 = add i64 v7 v2
+	store p0 v9
 	jump b7
 b6:
 	jump b7
@@ -162,9 +160,8 @@ b0:
 	branch b1 b2 v7
 b1:
 	line "increase" 20
-	v8 = load i64 p0
-	v9 = add i64 v8 v5
-	store p0 v9
+	v8 = add i64 v6 v5
+	store p0 v8
 	jump b3
 b2:
 	jump b3
@@ -201,16 +198,15 @@ b0:
 	branch b1 b2 v3
 b1:
 	line "increase" 20
-	v4 = load i64 p0
-	v5 = add i64 v4 v1
-	store p0 v5
+	v4 = add i64 v2 v1
+	store p0 v4
 	jump b3
 b2:
 	jump b3
 b3:
-	v6 = const f32 0.1
+	v5 = const f32 0.1
 	line "racyBesideSum" 32
-	reduce p1 v6
+	reduce p1 v5
 	return
 `, func(chunk *abi.Chunk) {
 	count := abi.Pointer[int](chunk, 0)

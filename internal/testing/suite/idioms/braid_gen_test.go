@@ -2043,212 +2043,211 @@ b217:
 	v817 = ne bool v812 v816
 	branch b218 b219 v817
 b218:
-	v818 = load i64 p2 v811
 	checkindex v808 v786
-	v819 = mul i64 v808 v10
-	store p2 v819 v818
-	v820 = add i64 v808 v2
-	jump b220 v820
+	v818 = mul i64 v808 v10
+	store p2 v818 v812
+	v819 = add i64 v808 v2
+	jump b220 v819
 b219:
 	jump b220 v808
 b220:
-	v821 = phi i64
-	v822 = add i64 v807 v2
-	jump b216 v822 v821
+	v820 = phi i64
+	v821 = add i64 v807 v2
+	jump b216 v821 v820
 b221:
 	checkslice v808 v786 "low"
-	v823 = mul i64 v808 v10
-	v824 = sub i64 v786 v808
+	v822 = mul i64 v808 v10
+	v823 = sub i64 v786 v808
 	jump b222 v1
 b222:
-	v825 = phi i64
-	v826 = lt bool v825 v824
-	branch b223 b224 v826
+	v824 = phi i64
+	v825 = lt bool v824 v823
+	branch b223 b224 v825
 b223:
-	v827 = mul i64 v825 v10
-	v828 = add i64 v823 v827
-	store p2 v828 v1
-	v829 = add i64 v825 v2
-	jump b222 v829
+	v826 = mul i64 v824 v10
+	v827 = add i64 v822 v826
+	store p2 v827 v1
+	v828 = add i64 v824 v2
+	jump b222 v828
 b224:
 	checkslice v808 v785 "highcap"
 	jump b227 v808
 b225:
-	v830 = add i64 v798 v2
-	jump b213 v830
+	v829 = add i64 v798 v2
+	jump b213 v829
 b226:
 	jump b227 v786
 b227:
-	v831 = phi i64
+	v830 = phi i64
 	jump b228 v61
 b228:
-	v832 = phi i64
+	v831 = phi i64
 	line "edits" 150
-	v833 = add i64 v832 v2
-	v834 = lt bool v833 v831
-	branch b229 b232 v834
+	v832 = add i64 v831 v2
+	v833 = lt bool v832 v830
+	branch b229 b232 v833
 b229:
-	checkindex v833 v831
-	v835 = mul i64 v833 v10
-	v836 = load i64 p2 v835
+	checkindex v832 v830
+	v834 = mul i64 v832 v10
+	v835 = load i64 p2 v834
 	line "edits" 168
-	v837 = eq bool v836 v12
+	v836 = eq bool v835 v12
 	line "edits" 150
-	branch b230 b231 v837
+	branch b230 b231 v836
 b230:
-	jump b233 v833
+	jump b233 v832
 b231:
-	jump b228 v833
+	jump b228 v832
 b232:
 	jump b233 v61
 b233:
-	v838 = phi i64
-	v839 = eq bool v838 v61
-	branch b234 b235 v839
+	v837 = phi i64
+	v838 = eq bool v837 v61
+	branch b234 b235 v838
 b234:
-	jump b245 v831
+	jump b245 v830
 b235:
-	v840 = add i64 v838 v2
-	jump b236 v840 v838
+	v839 = add i64 v837 v2
+	jump b236 v839 v837
 b236:
+	v840 = phi i64
 	v841 = phi i64
-	v842 = phi i64
-	v843 = lt bool v841 v831
-	branch b237 b241 v843
+	v842 = lt bool v840 v830
+	branch b237 b241 v842
 b237:
-	checkindex v841 v831
-	v844 = mul i64 v841 v10
-	v845 = load i64 p2 v844
+	checkindex v840 v830
+	v843 = mul i64 v840 v10
+	v844 = load i64 p2 v843
 	line "edits" 168
-	v846 = eq bool v845 v12
+	v845 = eq bool v844 v12
 	line "edits" 150
-	branch b238 b239 v846
+	branch b238 b239 v845
 b238:
-	jump b240 v842
+	jump b240 v841
 b239:
-	checkindex v842 v831
-	v847 = mul i64 v842 v10
-	store p2 v847 v845
-	v848 = add i64 v842 v2
-	jump b240 v848
+	checkindex v841 v830
+	v846 = mul i64 v841 v10
+	store p2 v846 v844
+	v847 = add i64 v841 v2
+	jump b240 v847
 b240:
-	v849 = phi i64
-	v850 = add i64 v841 v2
-	jump b236 v850 v849
+	v848 = phi i64
+	v849 = add i64 v840 v2
+	jump b236 v849 v848
 b241:
-	checkslice v842 v831 "low"
-	v851 = mul i64 v842 v10
-	v852 = sub i64 v831 v842
+	checkslice v841 v830 "low"
+	v850 = mul i64 v841 v10
+	v851 = sub i64 v830 v841
 	jump b242 v1
 b242:
-	v853 = phi i64
-	v854 = lt bool v853 v852
-	branch b243 b244 v854
+	v852 = phi i64
+	v853 = lt bool v852 v851
+	branch b243 b244 v853
 b243:
-	v855 = mul i64 v853 v10
-	v856 = add i64 v851 v855
-	store p2 v856 v1
-	v857 = add i64 v853 v2
-	jump b242 v857
+	v854 = mul i64 v852 v10
+	v855 = add i64 v850 v854
+	store p2 v855 v1
+	v856 = add i64 v852 v2
+	jump b242 v856
 b244:
-	checkslice v842 v785 "highcap"
-	jump b245 v842
+	checkslice v841 v785 "highcap"
+	jump b245 v841
 b245:
-	v858 = phi i64
+	v857 = phi i64
 	line "edits" 188
 	checkslice v4 v3 "highcap"
-	jump b246 v61 v858 v785
+	jump b246 v61 v857 v785
 b246:
+	v858 = phi i64
 	v859 = phi i64
 	v860 = phi i64
-	v861 = phi i64
 	line "edits" 181
-	v862 = add i64 v859 v2
-	v863 = lt bool v862 v4
-	branch b247 b248 v863
+	v861 = add i64 v858 v2
+	v862 = lt bool v861 v4
+	branch b247 b248 v862
 b247:
-	checkindex v862 v4
-	v864 = load i64 p0 v862
-	v865 = add i64 v860 v2
-	checkslice v865 v861 "append"
-	v866 = mul i64 v860 v10
-	store p2 v866 v864
-	v867 = le bool v865 v861
-	v868 = select i64 v867 v861 v20
-	jump b246 v862 v865 v868
+	checkindex v861 v4
+	v863 = load i64 p0 v861
+	v864 = add i64 v859 v2
+	checkslice v864 v860 "append"
+	v865 = mul i64 v859 v10
+	store p2 v865 v863
+	v866 = le bool v864 v860
+	v867 = select i64 v866 v860 v20
+	jump b246 v861 v864 v867
 b248:
 	jump b249 v61 v1
 b249:
+	v868 = phi i64
 	v869 = phi i64
-	v870 = phi i64
 	line "hashOf" 11
-	v871 = add i64 v869 v2
-	v872 = lt bool v871 v860
-	branch b250 b251 v872
+	v870 = add i64 v868 v2
+	v871 = lt bool v870 v859
+	branch b250 b251 v871
 b250:
 	line "hashOf" 17
-	checkindex v871 v860
-	v873 = mul i64 v871 v10
-	v874 = load i64 p2 v873
-	v875 = const i64 31
+	checkindex v870 v859
+	v872 = mul i64 v870 v10
+	v873 = load i64 p2 v872
+	v874 = const i64 31
 	line "hashOf" 22
-	v876 = mul i64 v870 v875
-	v877 = add i64 v876 v874
-	v878 = add i64 v877 v2
-	jump b249 v871 v878
+	v875 = mul i64 v869 v874
+	v876 = add i64 v875 v873
+	v877 = add i64 v876 v2
+	jump b249 v870 v877
 b251:
 	line "edits" 174
-	store p1 v0 v9 v870
+	store p1 v0 v9 v869
 	line "edits" 199
-	checkslice v858 v785 "maxcap"
-	checkslice v858 v858 "high3"
+	checkslice v857 v785 "maxcap"
+	checkslice v857 v857 "high3"
 	jump b252 v1
 b252:
-	v879 = phi i64
+	v878 = phi i64
 	line "edits" 195
-	v880 = lt bool v879 v858
-	branch b253 b259 v880
+	v879 = lt bool v878 v857
+	branch b253 b259 v879
 b253:
-	checkslice v879 v858 "low"
-	v881 = mul i64 v879 v10
-	v882 = sub i64 v858 v879
-	v883 = min i64 v6 v882
-	v884 = add i64 v879 v883
-	checkslice v884 v858 "maxcap"
-	checkslice v884 v884 "high3"
-	checkslice v879 v884 "low3"
-	v885 = sub i64 v884 v879
+	checkslice v878 v857 "low"
+	v880 = mul i64 v878 v10
+	v881 = sub i64 v857 v878
+	v882 = min i64 v6 v881
+	v883 = add i64 v878 v882
+	checkslice v883 v857 "maxcap"
+	checkslice v883 v883 "high3"
+	checkslice v878 v883 "low3"
+	v884 = sub i64 v883 v878
 	line "edits" 212
-	v886 = load i64 p1 v0 v16
-	v887 = mul i64 v886 v13
-	v888 = lt bool v885 v2
-	branch b254 b255 v888
+	v885 = load i64 p1 v0 v16
+	v886 = mul i64 v885 v13
+	v887 = lt bool v884 v2
+	branch b254 b255 v887
 b254:
 	line "edits" 220
 	panic "slices.Max:\x20empty\x20list"
 b255:
-	checkindex v1 v885
-	v889 = load i64 p2 v881
-	jump b256 v2 v889
+	checkindex v1 v884
+	v888 = load i64 p2 v880
+	jump b256 v2 v888
 b256:
+	v889 = phi i64
 	v890 = phi i64
-	v891 = phi i64
-	v892 = lt bool v890 v885
-	branch b257 b258 v892
+	v891 = lt bool v889 v884
+	branch b257 b258 v891
 b257:
-	checkindex v890 v885
-	v893 = mul i64 v890 v10
-	v894 = add i64 v881 v893
-	v895 = load i64 p2 v894
-	v896 = max i64 v891 v895
-	v897 = add i64 v890 v2
-	jump b256 v897 v896
+	checkindex v889 v884
+	v892 = mul i64 v889 v10
+	v893 = add i64 v880 v892
+	v894 = load i64 p2 v893
+	v895 = max i64 v890 v894
+	v896 = add i64 v889 v2
+	jump b256 v896 v895
 b258:
-	v898 = add i64 v887 v891
-	store p1 v0 v16 v898
+	v897 = add i64 v886 v890
+	store p1 v0 v16 v897
 	line "edits" 195
-	v899 = add i64 v879 v6
-	jump b252 v899
+	v898 = add i64 v878 v6
+	jump b252 v898
 b259:
 	return
 `, func(chunk *abi.Chunk) {
@@ -5312,78 +5311,42 @@ b12:
 b13:
 	line "transposes" 49
 	checkindex v0 v4
-	v284 = load f64 p2 v1
-	v285 = load f64 p2 v7
-	v286 = load f64 p2 v9
-	v287 = load f64 p2 v11
-	v288 = load f64 p2 v13
-	v289 = load f64 p2 v15
-	v290 = load f64 p2 v5
-	v291 = load f64 p2 v18
-	v292 = load f64 p2 v20
-	v293 = load f64 p2 v22
-	v294 = load f64 p2 v24
-	v295 = load f64 p2 v26
-	v296 = load f64 p2 v28
-	v297 = load f64 p2 v30
-	v298 = load f64 p2 v32
-	v299 = load f64 p2 v34
-	v300 = load f64 p2 v36
-	v301 = load f64 p2 v38
-	v302 = load f64 p2 v40
-	v303 = load f64 p2 v42
-	v304 = load f64 p2 v44
-	v305 = load f64 p2 v46
-	v306 = load f64 p2 v48
-	v307 = load f64 p2 v50
-	v308 = load f64 p2 v52
-	v309 = load f64 p2 v54
-	v310 = load f64 p2 v56
-	v311 = load f64 p2 v58
-	v312 = load f64 p2 v60
-	v313 = load f64 p2 v62
-	v314 = load f64 p2 v64
-	v315 = load f64 p2 v66
-	v316 = load f64 p2 v68
-	v317 = load f64 p2 v70
-	v318 = load f64 p2 v72
-	v319 = load f64 p2 v74
-	store p1 v0 v1 v284
-	store p1 v0 v7 v285
-	store p1 v0 v9 v286
-	store p1 v0 v11 v287
-	store p1 v0 v13 v288
-	store p1 v0 v15 v289
-	store p1 v0 v5 v290
-	store p1 v0 v18 v291
-	store p1 v0 v20 v292
-	store p1 v0 v22 v293
-	store p1 v0 v24 v294
-	store p1 v0 v26 v295
-	store p1 v0 v28 v296
-	store p1 v0 v30 v297
-	store p1 v0 v32 v298
-	store p1 v0 v34 v299
-	store p1 v0 v36 v300
-	store p1 v0 v38 v301
-	store p1 v0 v40 v302
-	store p1 v0 v42 v303
-	store p1 v0 v44 v304
-	store p1 v0 v46 v305
-	store p1 v0 v48 v306
-	store p1 v0 v50 v307
-	store p1 v0 v52 v308
-	store p1 v0 v54 v309
-	store p1 v0 v56 v310
-	store p1 v0 v58 v311
-	store p1 v0 v60 v312
-	store p1 v0 v62 v313
-	store p1 v0 v64 v314
-	store p1 v0 v66 v315
-	store p1 v0 v68 v316
-	store p1 v0 v70 v317
-	store p1 v0 v72 v318
-	store p1 v0 v74 v319
+	store p1 v0 v1 v133
+	store p1 v0 v7 v134
+	store p1 v0 v9 v135
+	store p1 v0 v11 v136
+	store p1 v0 v13 v137
+	store p1 v0 v15 v138
+	store p1 v0 v5 v158
+	store p1 v0 v18 v159
+	store p1 v0 v20 v160
+	store p1 v0 v22 v161
+	store p1 v0 v24 v162
+	store p1 v0 v26 v163
+	store p1 v0 v28 v183
+	store p1 v0 v30 v184
+	store p1 v0 v32 v185
+	store p1 v0 v34 v186
+	store p1 v0 v36 v187
+	store p1 v0 v38 v188
+	store p1 v0 v40 v208
+	store p1 v0 v42 v209
+	store p1 v0 v44 v210
+	store p1 v0 v46 v211
+	store p1 v0 v48 v212
+	store p1 v0 v50 v213
+	store p1 v0 v52 v233
+	store p1 v0 v54 v234
+	store p1 v0 v56 v235
+	store p1 v0 v58 v236
+	store p1 v0 v60 v237
+	store p1 v0 v62 v238
+	store p1 v0 v64 v258
+	store p1 v0 v66 v259
+	store p1 v0 v68 v260
+	store p1 v0 v70 v261
+	store p1 v0 v72 v262
+	store p1 v0 v74 v263
 	jump b15
 b14:
 	jump b15

@@ -3379,293 +3379,292 @@ b13:
 	v27 = const bool true
 	jump b18 v27
 b14:
-	v28 = load i64 p0 v9
-	v29 = ne bool v28 v28
-	branch b15 b16 v29
+	v28 = ne bool v25 v25
+	branch b15 b16 v28
 b15:
-	v30 = ne bool v8 v8
-	jump b17 v30
+	v29 = ne bool v8 v8
+	jump b17 v29
 b16:
-	v31 = const bool false
-	jump b17 v31
+	v30 = const bool false
+	jump b17 v30
 b17:
-	v32 = phi bool
-	jump b18 v32
+	v31 = phi bool
+	jump b18 v31
 b18:
-	v33 = phi bool
-	jump b20 v33
+	v32 = phi bool
+	jump b20 v32
 b19:
-	v34 = const bool false
-	jump b20 v34
+	v33 = const bool false
+	jump b20 v33
 b20:
-	v35 = phi bool
-	v36 = const i64 9
-	v37 = const bool false
+	v34 = phi bool
+	v35 = const i64 9
+	v36 = const bool false
 	line "standardPackages" 38
-	v38 = lt bool v4 v0
-	branch b21 b22 v38
+	v37 = lt bool v4 v0
+	branch b21 b22 v37
 b21:
 	jump b23 v4 v0
 b22:
 	jump b23 v0 v4
 b23:
+	v38 = phi i64
 	v39 = phi i64
-	v40 = phi i64
-	v41 = const i64 8
-	v42 = const i64 16
-	v43 = const i64 24
-	v44 = const i64 20
+	v40 = const i64 8
+	v41 = const i64 16
+	v42 = const i64 24
+	v43 = const i64 20
 	line "standardPackages" 48
-	v45 = lt bool v44 v0
-	branch b24 b25 v45
+	v44 = lt bool v43 v0
+	branch b24 b25 v44
 b24:
-	jump b26 v44 v0
+	jump b26 v43 v0
 b25:
-	jump b26 v0 v44
+	jump b26 v0 v43
 b26:
+	v45 = phi i64
 	v46 = phi i64
-	v47 = phi i64
 	line "standardPackages" 44
-	v48 = lt bool v1 v46
-	branch b27 b28 v48
+	v47 = lt bool v1 v45
+	branch b27 b28 v47
 b27:
-	jump b29 v46
+	jump b29 v45
 b28:
 	jump b29 v1
 b29:
-	v49 = phi i64
-	v50 = lt bool v39 v1
-	branch b30 b31 v50
+	v48 = phi i64
+	v49 = lt bool v38 v1
+	branch b30 b31 v49
 b30:
 	jump b32 v1
 b31:
-	jump b32 v39
+	jump b32 v38
 b32:
-	v51 = phi i64
-	v52 = lt bool v47 v36
-	branch b33 b34 v52
+	v50 = phi i64
+	v51 = lt bool v46 v35
+	branch b33 b34 v51
 b33:
-	jump b35 v47
+	jump b35 v46
 b34:
-	jump b35 v36
+	jump b35 v35
 b35:
-	v53 = phi i64
-	v54 = lt bool v44 v40
-	branch b36 b37 v54
+	v52 = phi i64
+	v53 = lt bool v43 v39
+	branch b36 b37 v53
 b36:
-	jump b38 v44
+	jump b38 v43
 b37:
-	jump b38 v40
+	jump b38 v39
 b38:
-	v55 = phi i64
-	v56 = le bool v53 v49
-	branch b39 b40 v56
+	v54 = phi i64
+	v55 = le bool v52 v48
+	branch b39 b40 v55
 b39:
-	v57 = const bool true
-	jump b41 v57
+	v56 = const bool true
+	jump b41 v56
 b40:
-	v58 = le bool v55 v51
-	jump b41 v58
+	v57 = le bool v54 v50
+	jump b41 v57
 b41:
-	v59 = phi bool
-	branch b42 b43 v59
+	v58 = phi bool
+	branch b42 b43 v58
 b42:
 	jump b44 v1 v1 v1 v1
 b43:
-	jump b44 v49 v51 v53 v55
+	jump b44 v48 v50 v52 v54
 b44:
+	v59 = phi i64
 	v60 = phi i64
 	v61 = phi i64
 	v62 = phi i64
-	v63 = phi i64
 	line "standardPackages" 64
-	v64 = mul i64 v0 v44
-	v65 = convert u8 v64
-	v66 = convert i32 v65
-	v67 = const i32 19595
-	v68 = mul i32 v66 v67
-	v69 = const i32 32768
-	v70 = const i32 1796258
+	v63 = mul i64 v0 v43
+	v64 = convert u8 v63
+	v65 = convert i32 v64
+	v66 = const i32 19595
+	v67 = mul i32 v65 v66
+	v68 = const i32 32768
+	v69 = const i32 1796258
 	line "standardPackages" 60
-	v71 = add i32 v68 v70
-	v72 = const u64 16
-	v73 = shr i32 v71 v72
-	v74 = const i32 -11056
-	v75 = mul i32 v66 v74
-	v76 = const i32 14822992
-	v77 = add i32 v75 v76
-	v78 = convert u32 v77
-	v79 = const u32 4278190080
-	v80 = and u32 v78 v79
-	v81 = const u32 0
-	v82 = eq bool v80 v81
-	branch b45 b46 v82
+	v70 = add i32 v67 v69
+	v71 = const u64 16
+	v72 = shr i32 v70 v71
+	v73 = const i32 -11056
+	v74 = mul i32 v65 v73
+	v75 = const i32 14822992
+	v76 = add i32 v74 v75
+	v77 = convert u32 v76
+	v78 = const u32 4278190080
+	v79 = and u32 v77 v78
+	v80 = const u32 0
+	v81 = eq bool v79 v80
+	branch b45 b46 v81
 b45:
 	jump b47
 b46:
 	jump b47
 b47:
-	v83 = mul i32 v66 v69
-	v84 = const i32 7163696
-	v85 = add i32 v83 v84
-	v86 = convert u32 v85
-	v87 = and u32 v86 v79
-	v88 = eq bool v87 v81
-	branch b48 b49 v88
+	v82 = mul i32 v65 v68
+	v83 = const i32 7163696
+	v84 = add i32 v82 v83
+	v85 = convert u32 v84
+	v86 = and u32 v85 v78
+	v87 = eq bool v86 v80
+	branch b48 b49 v87
 b48:
 	jump b50
 b49:
 	jump b50
 b50:
-	v89 = convert u8 v73
+	v88 = convert u8 v72
 	line "standardPackages" 79
-	branch b51 b52 v35
+	branch b51 b52 v34
 b51:
 	jump b53 v2
 b52:
 	jump b53 v1
 b53:
-	v90 = phi i64
+	v89 = phi i64
 	line "standardPackages" 77
-	v91 = add i64 v9 v90
+	v90 = add i64 v9 v89
 	jump b54 v1 v3
 b54:
+	v91 = phi i64
 	v92 = phi i64
-	v93 = phi i64
 	line "standardPackages" 84
-	v94 = lt bool v92 v93
-	branch b55 b58 v94
+	v93 = lt bool v91 v92
+	branch b55 b58 v93
 b55:
-	v95 = add i64 v92 v93
-	v96 = convert u64 v95
-	v97 = const u64 1
-	v98 = shr u64 v96 v97
-	v99 = convert i64 v98
+	v94 = add i64 v91 v92
+	v95 = convert u64 v94
+	v96 = const u64 1
+	v97 = shr u64 v95 v96
+	v98 = convert i64 v97
 	line "standardPackages" 100
-	checkindex v99 v3
-	v100 = load i64 p0 v99
-	v101 = mul i64 v100 v100
-	v102 = lt bool v0 v101
+	checkindex v98 v3
+	v99 = load i64 p0 v98
+	v100 = mul i64 v99 v99
+	v101 = lt bool v0 v100
 	line "standardPackages" 84
-	branch b56 b57 v102
+	branch b56 b57 v101
 b56:
-	jump b54 v92 v99
+	jump b54 v91 v98
 b57:
-	v103 = add i64 v99 v2
-	jump b54 v103 v93
+	v102 = add i64 v98 v2
+	jump b54 v102 v92
 b58:
-	v104 = ne bool v0 v0
-	branch b59 b60 v104
+	v103 = ne bool v0 v0
+	branch b59 b60 v103
 b59:
-	v105 = const i64 -1
-	jump b65 v105
+	v104 = const i64 -1
+	jump b65 v104
 b60:
-	v106 = lt bool v0 v7
-	branch b61 b62 v106
+	v105 = lt bool v0 v7
+	branch b61 b62 v105
 b61:
-	v107 = const i64 -1
-	jump b65 v107
+	v106 = const i64 -1
+	jump b65 v106
 b62:
-	v108 = lt bool v7 v0
-	branch b63 b64 v108
+	v107 = lt bool v7 v0
+	branch b63 b64 v107
 b63:
 	jump b65 v2
 b64:
 	jump b65 v1
 b65:
-	v109 = phi i64
+	v108 = phi i64
 	line "standardPackages" 118
 	clear p2
-	store p2 v1 v109
-	store p2 v41 v36
-	v110 = const i64 -1
-	jump b66 v110
+	store p2 v1 v108
+	store p2 v40 v35
+	v109 = const i64 -1
+	jump b66 v109
 b66:
-	v111 = phi i64
+	v110 = phi i64
 	line "standardPackages" 111
-	v112 = add i64 v111 v2
-	v113 = lt bool v112 v4
-	branch b67 b70 v113
+	v111 = add i64 v110 v2
+	v112 = lt bool v111 v4
+	branch b67 b70 v112
 b67:
-	checkindex v112 v4
-	v114 = mul i64 v112 v41
-	v115 = load i64 p2 v114
-	v116 = ne bool v115 v1
-	branch b68 b69 v116
+	checkindex v111 v4
+	v113 = mul i64 v111 v40
+	v114 = load i64 p2 v113
+	v115 = ne bool v114 v1
+	branch b68 b69 v115
 b68:
-	jump b71 v115
+	jump b71 v114
 b69:
-	jump b66 v112
+	jump b66 v111
 b70:
 	jump b71 v1
 b71:
-	v117 = phi i64
+	v116 = phi i64
 	line "standardPackages" 122
-	v118 = sub i64 v62 v60
-	v119 = const i64 32
-	v120 = sub i64 v63 v61
-	v121 = mul i64 v118 v120
-	v122 = convert i64 v89
-	v123 = const i64 40
+	v117 = sub i64 v61 v59
+	v118 = const i64 32
+	v119 = sub i64 v62 v60
+	v120 = mul i64 v117 v119
+	v121 = convert i64 v88
+	v122 = const i64 40
 	line "standardPackages" 146
-	v124 = mul i64 v0 v6
-	v125 = convert f64 v124
-	v126 = mul i64 v0 v7
-	v127 = convert f64 v126
-	v128 = neg f64 v127
-	v129 = call f64 0 v125 v128 "Hypot"
-	v130 = const f64 0.5
-	v131 = add f64 v129 v130
-	v132 = convert i64 v131
-	v133 = const i64 48
+	v123 = mul i64 v0 v6
+	v124 = convert f64 v123
+	v125 = mul i64 v0 v7
+	v126 = convert f64 v125
+	v127 = neg f64 v126
+	v128 = call f64 0 v124 v127 "Hypot"
+	v129 = const f64 0.5
+	v130 = add f64 v128 v129
+	v131 = convert i64 v130
+	v132 = const i64 48
 	line "standardPackages" 162
 	checkslice v0 v3 "highcap"
 	line "standardPackages" 165
 	checkslice v6 v3 "highcap"
-	v134 = ne bool v0 v6
-	branch b72 b73 v134
+	v133 = ne bool v0 v6
+	branch b72 b73 v133
 b72:
-	jump b79 v37
+	jump b79 v36
 b73:
-	jump b74 v110
+	jump b74 v109
 b74:
-	v135 = phi i64
+	v134 = phi i64
 	line "standardPackages" 160
-	v136 = add i64 v135 v2
-	v137 = lt bool v136 v0
-	branch b75 b78 v137
+	v135 = add i64 v134 v2
+	v136 = lt bool v135 v0
+	branch b75 b78 v136
 b75:
-	checkindex v136 v0
-	v138 = load i64 p0 v136
-	checkindex v136 v6
-	v139 = ne bool v138 v138
-	branch b76 b77 v139
+	checkindex v135 v0
+	v137 = load i64 p0 v135
+	checkindex v135 v6
+	v138 = ne bool v137 v137
+	branch b76 b77 v138
 b76:
-	jump b79 v37
+	jump b79 v36
 b77:
-	jump b74 v136
+	jump b74 v135
 b78:
-	v140 = const bool true
-	jump b79 v140
+	v139 = const bool true
+	jump b79 v139
 b79:
-	v141 = phi bool
+	v140 = phi bool
 	line "standardPackages" 156
-	branch b80 b81 v141
+	branch b80 b81 v140
 b80:
 	jump b82 v2
 b81:
 	jump b82 v1
 b82:
-	v142 = phi i64
+	v141 = phi i64
 	line "standardPackages" 70
 	checkindex v0 v5
-	store p1 v0 v1 v91
-	store p1 v0 v41 v92
-	store p1 v0 v42 v117
-	store p1 v0 v43 v121
-	store p1 v0 v119 v122
-	store p1 v0 v123 v132
-	store p1 v0 v133 v142
+	store p1 v0 v1 v90
+	store p1 v0 v40 v91
+	store p1 v0 v41 v116
+	store p1 v0 v42 v120
+	store p1 v0 v118 v121
+	store p1 v0 v122 v131
+	store p1 v0 v132 v141
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[int](chunk, 0)

@@ -61,7 +61,7 @@ package . nests embedded
 	lacks true
 	lacks uint
 	file common_test.go accumulate=1:23 choose=1:67 count=1:92 countOdd=1:43 creep=1:89 decide=1:55 mirror=1:20 mix=1:52 raise=1:60,14:61,22:62 setLast=1:49 shorten=1:70 smooth=1:26 sum=1:40 takeEnds=1:46 tick=1:73,17:74,20:75 tickInMemory=1:81,17:82,20:83 weigh=1:35,19:36 weights=1:28
-	file nests_test.go await=1:277 byThreads=1:283 countAtomically=1:280
+	file nests_test.go await=1:286 byThreads=1:292 countAtomically=1:289
 `)
 
 // mirrorOp returns an op that runs mirror for each index of r.

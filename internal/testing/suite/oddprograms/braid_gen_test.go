@@ -272,12 +272,11 @@ b0:
 	v8 = ne bool v7 v1
 	branch b1 b2 v8
 b1:
-	line "keepOdd" 30
-	v9 = load i64 p1 v0
-	v10 = add i64 v9 v4
+	line "keepOdd" 32
+	v9 = add i64 v6 v4
 	line "keepOdd" 27
 	checkindex v0 v3
-	store p0 v0 v10
+	store p0 v0 v9
 	jump b3
 b2:
 	jump b3

@@ -2003,12 +2003,11 @@ b0:
 	v7 = eq bool v6 v1
 	branch b1 b2 v7
 b1:
-	line "halveEven" 30
-	v8 = load i64 p1 v0
-	v9 = div i64 v8 v3
+	line "halveEven" 32
+	v8 = div i64 v5 v3
 	line "halveEven" 27
 	checkindex v0 v2
-	store p0 v0 v9
+	store p0 v0 v8
 	jump b3
 b2:
 	jump b3

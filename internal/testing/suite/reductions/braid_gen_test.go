@@ -879,583 +879,553 @@ b9:
 	v77 = and bool v75 v76
 	branch b10 b11 v77
 b10:
-	line "topTen.Combine" 46
-	v78 = load f32 p40 v40
-	v79 = load i64 p40 v42
-	jump b12 v43 v40 v78 v79
+	jump b12 v43 v40 v72 v73
 b11:
 	line "topTen.Combine" 56
-	v80 = load f32 p41 v40
-	v81 = load i64 p41 v42
-	jump b12 v40 v43 v80 v81
+	v78 = load f32 p41 v40
+	v79 = load i64 p41 v42
+	jump b12 v40 v43 v78 v79
 b12:
-	v82 = phi i64
+	v80 = phi i64
+	v81 = phi i64
+	v82 = phi f32
 	v83 = phi i64
-	v84 = phi f32
-	v85 = phi i64
 	line "topTen.Combine" 29
-	checkindex v82 v61
-	v86 = mul i64 v82 v41
-	v87 = load f32 p40 v86
-	v88 = add i64 v86 v42
-	v89 = load i64 p40 v88
+	checkindex v80 v61
+	v84 = mul i64 v80 v41
+	v85 = load f32 p40 v84
+	v86 = add i64 v84 v42
+	v87 = load i64 p40 v86
 	line "topTen.Combine" 34
-	checkindex v83 v61
-	v90 = mul i64 v83 v41
-	v91 = load f32 p41 v90
-	v92 = add i64 v90 v42
-	v93 = load i64 p41 v92
+	checkindex v81 v61
+	v88 = mul i64 v81 v41
+	v89 = load f32 p41 v88
+	v90 = add i64 v88 v42
+	v91 = load i64 p41 v90
 	line "peak.Combine" 20
-	v94 = lt bool v87 v91
-	branch b13 b14 v94
+	v92 = lt bool v85 v89
+	branch b13 b14 v92
 b13:
 	jump b17
 b14:
-	v95 = eq bool v91 v87
-	branch b15 b19 v95
+	v93 = eq bool v89 v85
+	branch b15 b19 v93
 b15:
-	v96 = lt bool v93 v89
-	branch b16 b18 v96
+	v94 = lt bool v91 v87
+	branch b16 b18 v94
 b16:
 	jump b17
 b17:
-	jump b21 v91 v93
+	jump b21 v89 v91
 b18:
 	jump b20
 b19:
 	jump b20
 b20:
-	jump b21 v87 v89
+	jump b21 v85 v87
 b21:
-	v97 = phi f32
-	v98 = phi i64
+	v95 = phi f32
+	v96 = phi i64
 	line "topTen.Combine" 38
-	v99 = load f32 p40 v86
-	v100 = load i64 p40 v88
-	v101 = eq bool v97 v99
-	v102 = and bool v62 v101
-	v103 = eq bool v98 v100
-	v104 = and bool v102 v103
-	branch b22 b23 v104
+	v97 = load f32 p40 v84
+	v98 = load i64 p40 v86
+	v99 = eq bool v95 v97
+	v100 = and bool v62 v99
+	v101 = eq bool v96 v98
+	v102 = and bool v100 v101
+	branch b22 b23 v102
 b22:
-	line "topTen.Combine" 46
-	v105 = load f32 p40 v86
-	v106 = load i64 p40 v88
 	line "topTen.Combine" 49
-	v107 = add i64 v82 v43
-	jump b24 v107 v83 v105 v106
+	v103 = add i64 v80 v43
+	jump b24 v103 v81 v97 v98
 b23:
 	line "topTen.Combine" 56
-	v108 = load f32 p41 v90
-	v109 = load i64 p41 v92
+	v104 = load f32 p41 v88
+	v105 = load i64 p41 v90
 	line "topTen.Combine" 59
-	v110 = add i64 v83 v43
-	jump b24 v82 v110 v108 v109
+	v106 = add i64 v81 v43
+	jump b24 v80 v106 v104 v105
 b24:
-	v111 = phi i64
-	v112 = phi i64
-	v113 = phi f32
-	v114 = phi i64
+	v107 = phi i64
+	v108 = phi i64
+	v109 = phi f32
+	v110 = phi i64
 	line "topTen.Combine" 29
-	checkindex v111 v61
-	v115 = mul i64 v111 v41
-	v116 = load f32 p40 v115
-	v117 = add i64 v115 v42
-	v118 = load i64 p40 v117
+	checkindex v107 v61
+	v111 = mul i64 v107 v41
+	v112 = load f32 p40 v111
+	v113 = add i64 v111 v42
+	v114 = load i64 p40 v113
 	line "topTen.Combine" 34
-	checkindex v112 v61
-	v119 = mul i64 v112 v41
-	v120 = load f32 p41 v119
-	v121 = add i64 v119 v42
-	v122 = load i64 p41 v121
+	checkindex v108 v61
+	v115 = mul i64 v108 v41
+	v116 = load f32 p41 v115
+	v117 = add i64 v115 v42
+	v118 = load i64 p41 v117
 	line "peak.Combine" 20
-	v123 = lt bool v116 v120
-	branch b25 b26 v123
+	v119 = lt bool v112 v116
+	branch b25 b26 v119
 b25:
 	jump b29
 b26:
-	v124 = eq bool v120 v116
-	branch b27 b31 v124
+	v120 = eq bool v116 v112
+	branch b27 b31 v120
 b27:
-	v125 = lt bool v122 v118
-	branch b28 b30 v125
+	v121 = lt bool v118 v114
+	branch b28 b30 v121
 b28:
 	jump b29
 b29:
-	jump b33 v120 v122
+	jump b33 v116 v118
 b30:
 	jump b32
 b31:
 	jump b32
 b32:
-	jump b33 v116 v118
+	jump b33 v112 v114
 b33:
-	v126 = phi f32
-	v127 = phi i64
+	v122 = phi f32
+	v123 = phi i64
 	line "topTen.Combine" 38
-	v128 = load f32 p40 v115
-	v129 = load i64 p40 v117
-	v130 = eq bool v126 v128
-	v131 = and bool v62 v130
-	v132 = eq bool v127 v129
-	v133 = and bool v131 v132
-	branch b34 b35 v133
+	v124 = load f32 p40 v111
+	v125 = load i64 p40 v113
+	v126 = eq bool v122 v124
+	v127 = and bool v62 v126
+	v128 = eq bool v123 v125
+	v129 = and bool v127 v128
+	branch b34 b35 v129
 b34:
-	line "topTen.Combine" 46
-	v134 = load f32 p40 v115
-	v135 = load i64 p40 v117
 	line "topTen.Combine" 49
-	v136 = add i64 v111 v43
-	jump b36 v136 v112 v134 v135
+	v130 = add i64 v107 v43
+	jump b36 v130 v108 v124 v125
 b35:
 	line "topTen.Combine" 56
-	v137 = load f32 p41 v119
-	v138 = load i64 p41 v121
+	v131 = load f32 p41 v115
+	v132 = load i64 p41 v117
 	line "topTen.Combine" 59
-	v139 = add i64 v112 v43
-	jump b36 v111 v139 v137 v138
+	v133 = add i64 v108 v43
+	jump b36 v107 v133 v131 v132
 b36:
-	v140 = phi i64
-	v141 = phi i64
-	v142 = phi f32
-	v143 = phi i64
+	v134 = phi i64
+	v135 = phi i64
+	v136 = phi f32
+	v137 = phi i64
 	line "topTen.Combine" 29
-	checkindex v140 v61
-	v144 = mul i64 v140 v41
-	v145 = load f32 p40 v144
-	v146 = add i64 v144 v42
-	v147 = load i64 p40 v146
+	checkindex v134 v61
+	v138 = mul i64 v134 v41
+	v139 = load f32 p40 v138
+	v140 = add i64 v138 v42
+	v141 = load i64 p40 v140
 	line "topTen.Combine" 34
-	checkindex v141 v61
-	v148 = mul i64 v141 v41
-	v149 = load f32 p41 v148
-	v150 = add i64 v148 v42
-	v151 = load i64 p41 v150
+	checkindex v135 v61
+	v142 = mul i64 v135 v41
+	v143 = load f32 p41 v142
+	v144 = add i64 v142 v42
+	v145 = load i64 p41 v144
 	line "peak.Combine" 20
-	v152 = lt bool v145 v149
-	branch b37 b38 v152
+	v146 = lt bool v139 v143
+	branch b37 b38 v146
 b37:
 	jump b41
 b38:
-	v153 = eq bool v149 v145
-	branch b39 b43 v153
+	v147 = eq bool v143 v139
+	branch b39 b43 v147
 b39:
-	v154 = lt bool v151 v147
-	branch b40 b42 v154
+	v148 = lt bool v145 v141
+	branch b40 b42 v148
 b40:
 	jump b41
 b41:
-	jump b45 v149 v151
+	jump b45 v143 v145
 b42:
 	jump b44
 b43:
 	jump b44
 b44:
-	jump b45 v145 v147
+	jump b45 v139 v141
 b45:
-	v155 = phi f32
-	v156 = phi i64
+	v149 = phi f32
+	v150 = phi i64
 	line "topTen.Combine" 38
-	v157 = load f32 p40 v144
-	v158 = load i64 p40 v146
-	v159 = eq bool v155 v157
-	v160 = and bool v62 v159
-	v161 = eq bool v156 v158
-	v162 = and bool v160 v161
-	branch b46 b47 v162
+	v151 = load f32 p40 v138
+	v152 = load i64 p40 v140
+	v153 = eq bool v149 v151
+	v154 = and bool v62 v153
+	v155 = eq bool v150 v152
+	v156 = and bool v154 v155
+	branch b46 b47 v156
 b46:
-	line "topTen.Combine" 46
-	v163 = load f32 p40 v144
-	v164 = load i64 p40 v146
 	line "topTen.Combine" 49
-	v165 = add i64 v140 v43
-	jump b48 v165 v141 v163 v164
+	v157 = add i64 v134 v43
+	jump b48 v157 v135 v151 v152
 b47:
 	line "topTen.Combine" 56
-	v166 = load f32 p41 v148
-	v167 = load i64 p41 v150
+	v158 = load f32 p41 v142
+	v159 = load i64 p41 v144
 	line "topTen.Combine" 59
-	v168 = add i64 v141 v43
-	jump b48 v140 v168 v166 v167
+	v160 = add i64 v135 v43
+	jump b48 v134 v160 v158 v159
 b48:
-	v169 = phi i64
-	v170 = phi i64
-	v171 = phi f32
-	v172 = phi i64
+	v161 = phi i64
+	v162 = phi i64
+	v163 = phi f32
+	v164 = phi i64
 	line "topTen.Combine" 29
-	checkindex v169 v61
-	v173 = mul i64 v169 v41
-	v174 = load f32 p40 v173
-	v175 = add i64 v173 v42
-	v176 = load i64 p40 v175
+	checkindex v161 v61
+	v165 = mul i64 v161 v41
+	v166 = load f32 p40 v165
+	v167 = add i64 v165 v42
+	v168 = load i64 p40 v167
 	line "topTen.Combine" 34
-	checkindex v170 v61
-	v177 = mul i64 v170 v41
-	v178 = load f32 p41 v177
-	v179 = add i64 v177 v42
-	v180 = load i64 p41 v179
+	checkindex v162 v61
+	v169 = mul i64 v162 v41
+	v170 = load f32 p41 v169
+	v171 = add i64 v169 v42
+	v172 = load i64 p41 v171
 	line "peak.Combine" 20
-	v181 = lt bool v174 v178
-	branch b49 b50 v181
+	v173 = lt bool v166 v170
+	branch b49 b50 v173
 b49:
 	jump b53
 b50:
-	v182 = eq bool v178 v174
-	branch b51 b55 v182
+	v174 = eq bool v170 v166
+	branch b51 b55 v174
 b51:
-	v183 = lt bool v180 v176
-	branch b52 b54 v183
+	v175 = lt bool v172 v168
+	branch b52 b54 v175
 b52:
 	jump b53
 b53:
-	jump b57 v178 v180
+	jump b57 v170 v172
 b54:
 	jump b56
 b55:
 	jump b56
 b56:
-	jump b57 v174 v176
+	jump b57 v166 v168
 b57:
-	v184 = phi f32
-	v185 = phi i64
+	v176 = phi f32
+	v177 = phi i64
 	line "topTen.Combine" 38
-	v186 = load f32 p40 v173
-	v187 = load i64 p40 v175
-	v188 = eq bool v184 v186
-	v189 = and bool v62 v188
-	v190 = eq bool v185 v187
-	v191 = and bool v189 v190
-	branch b58 b59 v191
+	v178 = load f32 p40 v165
+	v179 = load i64 p40 v167
+	v180 = eq bool v176 v178
+	v181 = and bool v62 v180
+	v182 = eq bool v177 v179
+	v183 = and bool v181 v182
+	branch b58 b59 v183
 b58:
-	line "topTen.Combine" 46
-	v192 = load f32 p40 v173
-	v193 = load i64 p40 v175
 	line "topTen.Combine" 49
-	v194 = add i64 v169 v43
-	jump b60 v194 v170 v192 v193
+	v184 = add i64 v161 v43
+	jump b60 v184 v162 v178 v179
 b59:
 	line "topTen.Combine" 56
-	v195 = load f32 p41 v177
-	v196 = load i64 p41 v179
+	v185 = load f32 p41 v169
+	v186 = load i64 p41 v171
 	line "topTen.Combine" 59
-	v197 = add i64 v170 v43
-	jump b60 v169 v197 v195 v196
+	v187 = add i64 v162 v43
+	jump b60 v161 v187 v185 v186
 b60:
-	v198 = phi i64
-	v199 = phi i64
-	v200 = phi f32
-	v201 = phi i64
+	v188 = phi i64
+	v189 = phi i64
+	v190 = phi f32
+	v191 = phi i64
 	line "topTen.Combine" 29
-	checkindex v198 v61
-	v202 = mul i64 v198 v41
-	v203 = load f32 p40 v202
-	v204 = add i64 v202 v42
-	v205 = load i64 p40 v204
+	checkindex v188 v61
+	v192 = mul i64 v188 v41
+	v193 = load f32 p40 v192
+	v194 = add i64 v192 v42
+	v195 = load i64 p40 v194
 	line "topTen.Combine" 34
-	checkindex v199 v61
-	v206 = mul i64 v199 v41
-	v207 = load f32 p41 v206
-	v208 = add i64 v206 v42
-	v209 = load i64 p41 v208
+	checkindex v189 v61
+	v196 = mul i64 v189 v41
+	v197 = load f32 p41 v196
+	v198 = add i64 v196 v42
+	v199 = load i64 p41 v198
 	line "peak.Combine" 20
-	v210 = lt bool v203 v207
-	branch b61 b62 v210
+	v200 = lt bool v193 v197
+	branch b61 b62 v200
 b61:
 	jump b65
 b62:
-	v211 = eq bool v207 v203
-	branch b63 b67 v211
+	v201 = eq bool v197 v193
+	branch b63 b67 v201
 b63:
-	v212 = lt bool v209 v205
-	branch b64 b66 v212
+	v202 = lt bool v199 v195
+	branch b64 b66 v202
 b64:
 	jump b65
 b65:
-	jump b69 v207 v209
+	jump b69 v197 v199
 b66:
 	jump b68
 b67:
 	jump b68
 b68:
-	jump b69 v203 v205
+	jump b69 v193 v195
 b69:
-	v213 = phi f32
-	v214 = phi i64
+	v203 = phi f32
+	v204 = phi i64
 	line "topTen.Combine" 38
-	v215 = load f32 p40 v202
-	v216 = load i64 p40 v204
-	v217 = eq bool v213 v215
-	v218 = and bool v62 v217
-	v219 = eq bool v214 v216
-	v220 = and bool v218 v219
-	branch b70 b71 v220
+	v205 = load f32 p40 v192
+	v206 = load i64 p40 v194
+	v207 = eq bool v203 v205
+	v208 = and bool v62 v207
+	v209 = eq bool v204 v206
+	v210 = and bool v208 v209
+	branch b70 b71 v210
 b70:
-	line "topTen.Combine" 46
-	v221 = load f32 p40 v202
-	v222 = load i64 p40 v204
 	line "topTen.Combine" 49
-	v223 = add i64 v198 v43
-	jump b72 v223 v199 v221 v222
+	v211 = add i64 v188 v43
+	jump b72 v211 v189 v205 v206
 b71:
 	line "topTen.Combine" 56
-	v224 = load f32 p41 v206
-	v225 = load i64 p41 v208
+	v212 = load f32 p41 v196
+	v213 = load i64 p41 v198
 	line "topTen.Combine" 59
-	v226 = add i64 v199 v43
-	jump b72 v198 v226 v224 v225
+	v214 = add i64 v189 v43
+	jump b72 v188 v214 v212 v213
 b72:
-	v227 = phi i64
-	v228 = phi i64
-	v229 = phi f32
-	v230 = phi i64
+	v215 = phi i64
+	v216 = phi i64
+	v217 = phi f32
+	v218 = phi i64
 	line "topTen.Combine" 29
-	checkindex v227 v61
-	v231 = mul i64 v227 v41
-	v232 = load f32 p40 v231
-	v233 = add i64 v231 v42
-	v234 = load i64 p40 v233
+	checkindex v215 v61
+	v219 = mul i64 v215 v41
+	v220 = load f32 p40 v219
+	v221 = add i64 v219 v42
+	v222 = load i64 p40 v221
 	line "topTen.Combine" 34
-	checkindex v228 v61
-	v235 = mul i64 v228 v41
-	v236 = load f32 p41 v235
-	v237 = add i64 v235 v42
-	v238 = load i64 p41 v237
+	checkindex v216 v61
+	v223 = mul i64 v216 v41
+	v224 = load f32 p41 v223
+	v225 = add i64 v223 v42
+	v226 = load i64 p41 v225
 	line "peak.Combine" 20
-	v239 = lt bool v232 v236
-	branch b73 b74 v239
+	v227 = lt bool v220 v224
+	branch b73 b74 v227
 b73:
 	jump b77
 b74:
-	v240 = eq bool v236 v232
-	branch b75 b79 v240
+	v228 = eq bool v224 v220
+	branch b75 b79 v228
 b75:
-	v241 = lt bool v238 v234
-	branch b76 b78 v241
+	v229 = lt bool v226 v222
+	branch b76 b78 v229
 b76:
 	jump b77
 b77:
-	jump b81 v236 v238
+	jump b81 v224 v226
 b78:
 	jump b80
 b79:
 	jump b80
 b80:
-	jump b81 v232 v234
+	jump b81 v220 v222
 b81:
-	v242 = phi f32
-	v243 = phi i64
+	v230 = phi f32
+	v231 = phi i64
 	line "topTen.Combine" 38
-	v244 = load f32 p40 v231
-	v245 = load i64 p40 v233
-	v246 = eq bool v242 v244
-	v247 = and bool v62 v246
-	v248 = eq bool v243 v245
-	v249 = and bool v247 v248
-	branch b82 b83 v249
+	v232 = load f32 p40 v219
+	v233 = load i64 p40 v221
+	v234 = eq bool v230 v232
+	v235 = and bool v62 v234
+	v236 = eq bool v231 v233
+	v237 = and bool v235 v236
+	branch b82 b83 v237
 b82:
-	line "topTen.Combine" 46
-	v250 = load f32 p40 v231
-	v251 = load i64 p40 v233
 	line "topTen.Combine" 49
-	v252 = add i64 v227 v43
-	jump b84 v252 v228 v250 v251
+	v238 = add i64 v215 v43
+	jump b84 v238 v216 v232 v233
 b83:
 	line "topTen.Combine" 56
-	v253 = load f32 p41 v235
-	v254 = load i64 p41 v237
+	v239 = load f32 p41 v223
+	v240 = load i64 p41 v225
 	line "topTen.Combine" 59
-	v255 = add i64 v228 v43
-	jump b84 v227 v255 v253 v254
+	v241 = add i64 v216 v43
+	jump b84 v215 v241 v239 v240
 b84:
-	v256 = phi i64
-	v257 = phi i64
-	v258 = phi f32
-	v259 = phi i64
+	v242 = phi i64
+	v243 = phi i64
+	v244 = phi f32
+	v245 = phi i64
 	line "topTen.Combine" 29
-	checkindex v256 v61
-	v260 = mul i64 v256 v41
-	v261 = load f32 p40 v260
-	v262 = add i64 v260 v42
-	v263 = load i64 p40 v262
+	checkindex v242 v61
+	v246 = mul i64 v242 v41
+	v247 = load f32 p40 v246
+	v248 = add i64 v246 v42
+	v249 = load i64 p40 v248
 	line "topTen.Combine" 34
-	checkindex v257 v61
-	v264 = mul i64 v257 v41
-	v265 = load f32 p41 v264
-	v266 = add i64 v264 v42
-	v267 = load i64 p41 v266
+	checkindex v243 v61
+	v250 = mul i64 v243 v41
+	v251 = load f32 p41 v250
+	v252 = add i64 v250 v42
+	v253 = load i64 p41 v252
 	line "peak.Combine" 20
-	v268 = lt bool v261 v265
-	branch b85 b86 v268
+	v254 = lt bool v247 v251
+	branch b85 b86 v254
 b85:
 	jump b89
 b86:
-	v269 = eq bool v265 v261
-	branch b87 b91 v269
+	v255 = eq bool v251 v247
+	branch b87 b91 v255
 b87:
-	v270 = lt bool v267 v263
-	branch b88 b90 v270
+	v256 = lt bool v253 v249
+	branch b88 b90 v256
 b88:
 	jump b89
 b89:
-	jump b93 v265 v267
+	jump b93 v251 v253
 b90:
 	jump b92
 b91:
 	jump b92
 b92:
-	jump b93 v261 v263
+	jump b93 v247 v249
 b93:
-	v271 = phi f32
-	v272 = phi i64
+	v257 = phi f32
+	v258 = phi i64
 	line "topTen.Combine" 38
-	v273 = load f32 p40 v260
-	v274 = load i64 p40 v262
-	v275 = eq bool v271 v273
-	v276 = and bool v62 v275
-	v277 = eq bool v272 v274
-	v278 = and bool v276 v277
-	branch b94 b95 v278
+	v259 = load f32 p40 v246
+	v260 = load i64 p40 v248
+	v261 = eq bool v257 v259
+	v262 = and bool v62 v261
+	v263 = eq bool v258 v260
+	v264 = and bool v262 v263
+	branch b94 b95 v264
 b94:
-	line "topTen.Combine" 46
-	v279 = load f32 p40 v260
-	v280 = load i64 p40 v262
 	line "topTen.Combine" 49
-	v281 = add i64 v256 v43
-	jump b96 v281 v257 v279 v280
+	v265 = add i64 v242 v43
+	jump b96 v265 v243 v259 v260
 b95:
 	line "topTen.Combine" 56
-	v282 = load f32 p41 v264
-	v283 = load i64 p41 v266
+	v266 = load f32 p41 v250
+	v267 = load i64 p41 v252
 	line "topTen.Combine" 59
-	v284 = add i64 v257 v43
-	jump b96 v256 v284 v282 v283
+	v268 = add i64 v243 v43
+	jump b96 v242 v268 v266 v267
 b96:
-	v285 = phi i64
-	v286 = phi i64
-	v287 = phi f32
-	v288 = phi i64
+	v269 = phi i64
+	v270 = phi i64
+	v271 = phi f32
+	v272 = phi i64
 	line "topTen.Combine" 29
-	checkindex v285 v61
-	v289 = mul i64 v285 v41
-	v290 = load f32 p40 v289
-	v291 = add i64 v289 v42
-	v292 = load i64 p40 v291
+	checkindex v269 v61
+	v273 = mul i64 v269 v41
+	v274 = load f32 p40 v273
+	v275 = add i64 v273 v42
+	v276 = load i64 p40 v275
 	line "topTen.Combine" 34
-	checkindex v286 v61
-	v293 = mul i64 v286 v41
-	v294 = load f32 p41 v293
-	v295 = add i64 v293 v42
-	v296 = load i64 p41 v295
+	checkindex v270 v61
+	v277 = mul i64 v270 v41
+	v278 = load f32 p41 v277
+	v279 = add i64 v277 v42
+	v280 = load i64 p41 v279
 	line "peak.Combine" 20
-	v297 = lt bool v290 v294
-	branch b97 b98 v297
+	v281 = lt bool v274 v278
+	branch b97 b98 v281
 b97:
 	jump b101
 b98:
-	v298 = eq bool v294 v290
-	branch b99 b103 v298
+	v282 = eq bool v278 v274
+	branch b99 b103 v282
 b99:
-	v299 = lt bool v296 v292
-	branch b100 b102 v299
+	v283 = lt bool v280 v276
+	branch b100 b102 v283
 b100:
 	jump b101
 b101:
-	jump b105 v294 v296
+	jump b105 v278 v280
 b102:
 	jump b104
 b103:
 	jump b104
 b104:
-	jump b105 v290 v292
+	jump b105 v274 v276
 b105:
-	v300 = phi f32
-	v301 = phi i64
+	v284 = phi f32
+	v285 = phi i64
 	line "topTen.Combine" 38
-	v302 = load f32 p40 v289
-	v303 = load i64 p40 v291
-	v304 = eq bool v300 v302
-	v305 = and bool v62 v304
-	v306 = eq bool v301 v303
-	v307 = and bool v305 v306
-	branch b106 b107 v307
+	v286 = load f32 p40 v273
+	v287 = load i64 p40 v275
+	v288 = eq bool v284 v286
+	v289 = and bool v62 v288
+	v290 = eq bool v285 v287
+	v291 = and bool v289 v290
+	branch b106 b107 v291
 b106:
-	line "topTen.Combine" 46
-	v308 = load f32 p40 v289
-	v309 = load i64 p40 v291
 	line "topTen.Combine" 49
-	v310 = add i64 v285 v43
-	jump b108 v310 v286 v308 v309
+	v292 = add i64 v269 v43
+	jump b108 v292 v270 v286 v287
 b107:
 	line "topTen.Combine" 56
-	v311 = load f32 p41 v293
-	v312 = load i64 p41 v295
+	v293 = load f32 p41 v277
+	v294 = load i64 p41 v279
 	line "topTen.Combine" 59
-	v313 = add i64 v286 v43
-	jump b108 v285 v313 v311 v312
+	v295 = add i64 v270 v43
+	jump b108 v269 v295 v293 v294
 b108:
-	v314 = phi i64
-	v315 = phi i64
-	v316 = phi f32
-	v317 = phi i64
+	v296 = phi i64
+	v297 = phi i64
+	v298 = phi f32
+	v299 = phi i64
 	line "topTen.Combine" 29
-	checkindex v314 v61
-	v318 = mul i64 v314 v41
-	v319 = load f32 p40 v318
-	v320 = add i64 v318 v42
-	v321 = load i64 p40 v320
+	checkindex v296 v61
+	v300 = mul i64 v296 v41
+	v301 = load f32 p40 v300
+	v302 = add i64 v300 v42
+	v303 = load i64 p40 v302
 	line "topTen.Combine" 34
-	checkindex v315 v61
-	v322 = mul i64 v315 v41
-	v323 = load f32 p41 v322
-	v324 = add i64 v322 v42
-	v325 = load i64 p41 v324
+	checkindex v297 v61
+	v304 = mul i64 v297 v41
+	v305 = load f32 p41 v304
+	v306 = add i64 v304 v42
+	v307 = load i64 p41 v306
 	line "peak.Combine" 20
-	v326 = lt bool v319 v323
-	branch b109 b110 v326
+	v308 = lt bool v301 v305
+	branch b109 b110 v308
 b109:
 	jump b113
 b110:
-	v327 = eq bool v323 v319
-	branch b111 b115 v327
+	v309 = eq bool v305 v301
+	branch b111 b115 v309
 b111:
-	v328 = lt bool v325 v321
-	branch b112 b114 v328
+	v310 = lt bool v307 v303
+	branch b112 b114 v310
 b112:
 	jump b113
 b113:
-	jump b117 v323 v325
+	jump b117 v305 v307
 b114:
 	jump b116
 b115:
 	jump b116
 b116:
-	jump b117 v319 v321
+	jump b117 v301 v303
 b117:
-	v329 = phi f32
-	v330 = phi i64
+	v311 = phi f32
+	v312 = phi i64
 	line "topTen.Combine" 38
-	v331 = load f32 p40 v318
-	v332 = load i64 p40 v320
-	v333 = eq bool v329 v331
-	v334 = and bool v62 v333
-	v335 = eq bool v330 v332
-	v336 = and bool v334 v335
-	branch b118 b119 v336
+	v313 = load f32 p40 v300
+	v314 = load i64 p40 v302
+	v315 = eq bool v311 v313
+	v316 = and bool v62 v315
+	v317 = eq bool v312 v314
+	v318 = and bool v316 v317
+	branch b118 b119 v318
 b118:
-	line "topTen.Combine" 46
-	v337 = load f32 p40 v318
-	v338 = load i64 p40 v320
-	jump b120 v337 v338
+	jump b120 v313 v314
 b119:
 	line "topTen.Combine" 56
-	v339 = load f32 p41 v322
-	v340 = load i64 p41 v324
-	jump b120 v339 v340
+	v319 = load f32 p41 v304
+	v320 = load i64 p41 v306
+	jump b120 v319 v320
 b120:
-	v341 = phi f32
-	v342 = phi i64
+	v321 = phi f32
+	v322 = phi i64
 	line "topTen.Combine" 60
-	return v84 v85 v113 v114 v142 v143 v171 v172 v200 v201 v229 v230 v258 v259 v287 v288 v316 v317 v341 v342
+	return v82 v83 v109 v110 v136 v137 v163 v164 v190 v191 v217 v218 v244 v245 v271 v272 v298 v299 v321 v322
 `, func(chunk *abi.Chunk) {
 	x := abi.Slice[float32](chunk, 0)
 	var best kernel.Reduce[topTen]
@@ -5444,571 +5414,563 @@ b10:
 	v79 = lt bool v78 v27
 	branch b11 b12 v79
 b11:
-	v80 = load i16 p14 v75
-	v81 = load i16 p14 v72
-	store p14 v72 v80
-	store p14 v75 v81
+	store p14 v72 v76
+	store p14 v75 v73
 	jump b9 v74
 b12:
 	jump b14
 b13:
 	jump b14
 b14:
-	v82 = add i64 v67 v16
-	jump b7 v82
+	v80 = add i64 v67 v16
+	jump b7 v80
 b15:
 	jump b143 v14 v14 v63 v26 v26 v14 v14 v63
 b16:
-	v83 = eq bool v56 v63
-	branch b17 b42 v83
+	v81 = eq bool v56 v63
+	branch b17 b42 v81
 b17:
-	v84 = add i64 v64 v45
-	v85 = div i64 v84 v15
-	jump b18 v85
+	v82 = add i64 v64 v45
+	v83 = div i64 v82 v15
+	jump b18 v83
 b18:
-	v86 = phi i64
-	v87 = le bool v14 v86
-	branch b19 b29 v87
+	v84 = phi i64
+	v85 = le bool v14 v84
+	branch b19 b29 v85
 b19:
-	jump b20 v86
+	jump b20 v84
 b20:
-	v88 = phi i64
-	v89 = mul i64 v88 v15
-	v90 = add i64 v89 v16
-	v91 = le bool v64 v90
-	branch b21 b22 v91
+	v86 = phi i64
+	v87 = mul i64 v86 v15
+	v88 = add i64 v87 v16
+	v89 = le bool v64 v88
+	branch b21 b22 v89
 b21:
 	jump b28
 b22:
-	v92 = add i64 v89 v15
-	v93 = lt bool v92 v64
-	branch b23 b24 v93
+	v90 = add i64 v87 v15
+	v91 = lt bool v90 v64
+	branch b23 b24 v91
 b23:
-	v94 = add i64 v50 v89
-	v95 = add i64 v94 v16
-	checkindex v95 v25
-	v96 = mul i64 v94 v15
-	v97 = add i64 v96 v15
-	v98 = load i16 p14 v97
-	v99 = add i64 v94 v15
-	checkindex v99 v25
-	v100 = add i64 v96 v17
-	v101 = load i16 p14 v100
+	v92 = add i64 v50 v87
+	v93 = add i64 v92 v16
+	checkindex v93 v25
+	v94 = mul i64 v92 v15
+	v95 = add i64 v94 v15
+	v96 = load i16 p14 v95
+	v97 = add i64 v92 v15
+	checkindex v97 v25
+	v98 = add i64 v94 v17
+	v99 = load i16 p14 v98
 	line "podium.Combine" 60
-	v102 = sub i16 v98 v101
+	v100 = sub i16 v96 v99
 	line "podium.Combine" 42
-	v103 = convert i32 v102
-	v104 = lt bool v103 v27
-	v105 = select i64 v104 v92 v90
-	jump b25 v105
+	v101 = convert i32 v100
+	v102 = lt bool v101 v27
+	v103 = select i64 v102 v90 v88
+	jump b25 v103
 b24:
-	jump b25 v90
+	jump b25 v88
 b25:
-	v106 = phi i64
-	v107 = add i64 v50 v88
-	checkindex v107 v25
-	v108 = mul i64 v107 v15
-	v109 = load i16 p14 v108
-	v110 = add i64 v50 v106
-	checkindex v110 v25
-	v111 = mul i64 v110 v15
-	v112 = load i16 p14 v111
+	v104 = phi i64
+	v105 = add i64 v50 v86
+	checkindex v105 v25
+	v106 = mul i64 v105 v15
+	v107 = load i16 p14 v106
+	v108 = add i64 v50 v104
+	checkindex v108 v25
+	v109 = mul i64 v108 v15
+	v110 = load i16 p14 v109
 	line "podium.Combine" 60
-	v113 = sub i16 v109 v112
+	v111 = sub i16 v107 v110
 	line "podium.Combine" 42
-	v114 = convert i32 v113
-	v115 = lt bool v114 v27
-	branch b26 b27 v115
+	v112 = convert i32 v111
+	v113 = lt bool v112 v27
+	branch b26 b27 v113
 b26:
-	v116 = load i16 p14 v111
-	v117 = load i16 p14 v108
-	store p14 v108 v116
-	store p14 v111 v117
-	jump b20 v106
+	store p14 v106 v110
+	store p14 v109 v107
+	jump b20 v104
 b27:
 	jump b28
 b28:
-	v118 = add i64 v86 v45
-	jump b18 v118
+	v114 = add i64 v84 v45
+	jump b18 v114
 b29:
-	jump b30 v84
+	jump b30 v82
 b30:
-	v119 = phi i64
-	v120 = le bool v14 v119
-	branch b31 b41 v120
+	v115 = phi i64
+	v116 = le bool v14 v115
+	branch b31 b41 v116
 b31:
-	v121 = add i64 v50 v119
-	checkindex v121 v25
-	v122 = mul i64 v121 v15
-	v123 = load i16 p14 v122
+	v117 = add i64 v50 v115
+	checkindex v117 v25
+	v118 = mul i64 v117 v15
+	v119 = load i16 p14 v118
 	checkindex v50 v25
-	v124 = mul i64 v50 v15
-	v125 = load i16 p14 v124
-	store p14 v124 v123
-	store p14 v122 v125
+	v120 = mul i64 v50 v15
+	v121 = load i16 p14 v120
+	store p14 v120 v119
+	store p14 v118 v121
 	jump b32 v14
 b32:
-	v126 = phi i64
-	v127 = mul i64 v126 v15
-	v128 = add i64 v127 v16
-	v129 = le bool v119 v128
-	branch b33 b34 v129
+	v122 = phi i64
+	v123 = mul i64 v122 v15
+	v124 = add i64 v123 v16
+	v125 = le bool v115 v124
+	branch b33 b34 v125
 b33:
 	jump b40
 b34:
-	v130 = add i64 v127 v15
-	v131 = lt bool v130 v119
-	branch b35 b36 v131
+	v126 = add i64 v123 v15
+	v127 = lt bool v126 v115
+	branch b35 b36 v127
 b35:
-	v132 = add i64 v50 v127
-	v133 = add i64 v132 v16
+	v128 = add i64 v50 v123
+	v129 = add i64 v128 v16
+	checkindex v129 v25
+	v130 = mul i64 v128 v15
+	v131 = add i64 v130 v15
+	v132 = load i16 p14 v131
+	v133 = add i64 v128 v15
 	checkindex v133 v25
-	v134 = mul i64 v132 v15
-	v135 = add i64 v134 v15
-	v136 = load i16 p14 v135
-	v137 = add i64 v132 v15
-	checkindex v137 v25
-	v138 = add i64 v134 v17
-	v139 = load i16 p14 v138
+	v134 = add i64 v130 v17
+	v135 = load i16 p14 v134
 	line "podium.Combine" 60
-	v140 = sub i16 v136 v139
+	v136 = sub i16 v132 v135
 	line "podium.Combine" 42
-	v141 = convert i32 v140
-	v142 = lt bool v141 v27
-	v143 = select i64 v142 v130 v128
-	jump b37 v143
+	v137 = convert i32 v136
+	v138 = lt bool v137 v27
+	v139 = select i64 v138 v126 v124
+	jump b37 v139
 b36:
-	jump b37 v128
+	jump b37 v124
 b37:
-	v144 = phi i64
-	v145 = add i64 v50 v126
-	checkindex v145 v25
-	v146 = mul i64 v145 v15
-	v147 = load i16 p14 v146
-	v148 = add i64 v50 v144
-	checkindex v148 v25
-	v149 = mul i64 v148 v15
-	v150 = load i16 p14 v149
+	v140 = phi i64
+	v141 = add i64 v50 v122
+	checkindex v141 v25
+	v142 = mul i64 v141 v15
+	v143 = load i16 p14 v142
+	v144 = add i64 v50 v140
+	checkindex v144 v25
+	v145 = mul i64 v144 v15
+	v146 = load i16 p14 v145
 	line "podium.Combine" 60
-	v151 = sub i16 v147 v150
+	v147 = sub i16 v143 v146
 	line "podium.Combine" 42
-	v152 = convert i32 v151
-	v153 = lt bool v152 v27
-	branch b38 b39 v153
+	v148 = convert i32 v147
+	v149 = lt bool v148 v27
+	branch b38 b39 v149
 b38:
-	v154 = load i16 p14 v149
-	v155 = load i16 p14 v146
-	store p14 v146 v154
-	store p14 v149 v155
-	jump b32 v144
+	store p14 v142 v146
+	store p14 v145 v143
+	jump b32 v140
 b39:
 	jump b40
 b40:
-	v156 = add i64 v119 v45
-	jump b30 v156
+	v150 = add i64 v115 v45
+	jump b30 v150
 b41:
 	jump b143 v14 v14 v63 v26 v26 v14 v14 v63
 b42:
 	branch b43 b50 v59
 b43:
-	v157 = le bool v20 v64
-	branch b44 b48 v157
+	v151 = le bool v20 v64
+	branch b44 b48 v151
 b44:
-	v158 = convert u64 v64
-	v159 = call i64 0 v158 "Len"
-	v160 = const u64 1
-	checkshift v159
-	v161 = convert u64 v159
-	v162 = shl u64 v160 v161
-	v163 = div i64 v64 v17
-	v164 = mul i64 v163 v15
-	v165 = add i64 v50 v164
-	v166 = add i64 v165 v45
-	v167 = add i64 v165 v16
-	jump b45 v166 v158
+	v152 = convert u64 v64
+	v153 = call i64 0 v152 "Len"
+	v154 = const u64 1
+	checkshift v153
+	v155 = convert u64 v153
+	v156 = shl u64 v154 v155
+	v157 = div i64 v64 v17
+	v158 = mul i64 v157 v15
+	v159 = add i64 v50 v158
+	v160 = add i64 v159 v45
+	v161 = add i64 v159 v16
+	jump b45 v160 v152
 b45:
-	v168 = phi i64
-	v169 = phi u64
-	v170 = le bool v168 v167
-	branch b46 b47 v170
+	v162 = phi i64
+	v163 = phi u64
+	v164 = le bool v162 v161
+	branch b46 b47 v164
 b46:
-	v171 = const u64 13
-	v172 = shl u64 v169 v171
-	v173 = xor u64 v169 v172
-	v174 = const u64 7
-	v175 = shr u64 v173 v174
-	v176 = xor u64 v173 v175
-	v177 = const u64 17
-	v178 = shl u64 v176 v177
-	v179 = xor u64 v176 v178
-	v180 = const u64 18446744073709551615
-	v181 = add u64 v162 v180
-	v182 = and u64 v179 v181
-	v183 = convert i64 v182
-	v184 = le bool v64 v183
-	v185 = sub i64 v183 v64
-	v186 = select i64 v184 v185 v183
-	v187 = add i64 v50 v186
-	checkindex v187 v25
-	v188 = mul i64 v187 v15
-	v189 = load i16 p14 v188
-	checkindex v168 v25
-	v190 = mul i64 v168 v15
-	v191 = load i16 p14 v190
-	store p14 v190 v189
-	store p14 v188 v191
-	v192 = add i64 v168 v16
-	jump b45 v192 v179
+	v165 = const u64 13
+	v166 = shl u64 v163 v165
+	v167 = xor u64 v163 v166
+	v168 = const u64 7
+	v169 = shr u64 v167 v168
+	v170 = xor u64 v167 v169
+	v171 = const u64 17
+	v172 = shl u64 v170 v171
+	v173 = xor u64 v170 v172
+	v174 = const u64 18446744073709551615
+	v175 = add u64 v156 v174
+	v176 = and u64 v173 v175
+	v177 = convert i64 v176
+	v178 = le bool v64 v177
+	v179 = sub i64 v177 v64
+	v180 = select i64 v178 v179 v177
+	v181 = add i64 v50 v180
+	checkindex v181 v25
+	v182 = mul i64 v181 v15
+	v183 = load i16 p14 v182
+	checkindex v162 v25
+	v184 = mul i64 v162 v15
+	v185 = load i16 p14 v184
+	store p14 v184 v183
+	store p14 v182 v185
+	v186 = add i64 v162 v16
+	jump b45 v186 v173
 b47:
 	jump b49
 b48:
 	jump b49
 b49:
-	v193 = const i8 -1
-	v194 = add i8 v56 v193
-	jump b51 v194
+	v187 = const i8 -1
+	v188 = add i8 v56 v187
+	jump b51 v188
 b50:
 	jump b51 v56
 b51:
-	v195 = phi i8
-	v196 = div i64 v64 v17
-	v197 = add i64 v50 v196
-	v198 = mul i64 v196 v15
-	v199 = add i64 v50 v198
-	v200 = mul i64 v196 v18
-	v201 = add i64 v50 v200
-	v202 = le bool v20 v64
-	branch b52 b56 v202
+	v189 = phi i8
+	v190 = div i64 v64 v17
+	v191 = add i64 v50 v190
+	v192 = mul i64 v190 v15
+	v193 = add i64 v50 v192
+	v194 = mul i64 v190 v18
+	v195 = add i64 v50 v194
+	v196 = le bool v20 v64
+	branch b52 b56 v196
 b52:
-	v203 = const i64 50
-	v204 = le bool v203 v64
-	branch b53 b54 v204
+	v197 = const i64 50
+	v198 = le bool v197 v64
+	branch b53 b54 v198
 b53:
-	v205 = add i64 v197 v45
-	v206 = add i64 v197 v16
-	checkindex v197 v25
-	v207 = mul i64 v197 v15
-	v208 = load i16 p14 v207
-	checkindex v205 v25
-	v209 = const i64 -2
-	v210 = add i64 v207 v209
-	v211 = load i16 p14 v210
-	line "podium.Combine" 60
-	v212 = sub i16 v208 v211
-	line "podium.Combine" 42
-	v213 = convert i32 v212
-	v214 = lt bool v213 v27
-	v215 = const i32 1
-	v216 = select i64 v214 v205 v197
-	v217 = select i32 v214 v215 v27
-	v218 = select i64 v214 v197 v205
-	checkindex v206 v25
-	v219 = add i64 v207 v15
-	v220 = load i16 p14 v219
-	checkindex v216 v25
-	v221 = mul i64 v216 v15
-	v222 = load i16 p14 v221
-	line "podium.Combine" 60
-	v223 = sub i16 v220 v222
-	line "podium.Combine" 42
-	v224 = convert i32 v223
-	v225 = lt bool v224 v27
-	v226 = add i32 v217 v215
-	v227 = select i64 v225 v206 v216
-	v228 = select i32 v225 v226 v217
-	checkindex v227 v25
-	v229 = mul i64 v227 v15
-	v230 = load i16 p14 v229
-	checkindex v218 v25
-	v231 = mul i64 v218 v15
-	v232 = load i16 p14 v231
-	line "podium.Combine" 60
-	v233 = sub i16 v230 v232
-	line "podium.Combine" 42
-	v234 = convert i32 v233
-	v235 = lt bool v234 v27
-	v236 = add i32 v228 v215
-	v237 = select i32 v235 v236 v228
-	v238 = select i64 v235 v218 v227
-	v239 = add i64 v199 v45
-	v240 = add i64 v199 v16
+	v199 = add i64 v191 v45
+	v200 = add i64 v191 v16
+	checkindex v191 v25
+	v201 = mul i64 v191 v15
+	v202 = load i16 p14 v201
 	checkindex v199 v25
-	v241 = mul i64 v199 v15
-	v242 = load i16 p14 v241
-	checkindex v239 v25
-	v243 = add i64 v241 v209
-	v244 = load i16 p14 v243
+	v203 = const i64 -2
+	v204 = add i64 v201 v203
+	v205 = load i16 p14 v204
 	line "podium.Combine" 60
-	v245 = sub i16 v242 v244
+	v206 = sub i16 v202 v205
 	line "podium.Combine" 42
-	v246 = convert i32 v245
-	v247 = lt bool v246 v27
-	v248 = add i32 v237 v215
-	v249 = select i64 v247 v239 v199
-	v250 = select i32 v247 v248 v237
-	v251 = select i64 v247 v199 v239
-	checkindex v240 v25
-	v252 = add i64 v241 v15
-	v253 = load i16 p14 v252
-	checkindex v249 v25
-	v254 = mul i64 v249 v15
-	v255 = load i16 p14 v254
+	v207 = convert i32 v206
+	v208 = lt bool v207 v27
+	v209 = const i32 1
+	v210 = select i64 v208 v199 v191
+	v211 = select i32 v208 v209 v27
+	v212 = select i64 v208 v191 v199
+	checkindex v200 v25
+	v213 = add i64 v201 v15
+	v214 = load i16 p14 v213
+	checkindex v210 v25
+	v215 = mul i64 v210 v15
+	v216 = load i16 p14 v215
 	line "podium.Combine" 60
-	v256 = sub i16 v253 v255
+	v217 = sub i16 v214 v216
 	line "podium.Combine" 42
-	v257 = convert i32 v256
-	v258 = lt bool v257 v27
-	v259 = add i32 v250 v215
-	v260 = select i64 v258 v240 v249
-	v261 = select i32 v258 v259 v250
-	checkindex v260 v25
-	v262 = mul i64 v260 v15
-	v263 = load i16 p14 v262
-	checkindex v251 v25
-	v264 = mul i64 v251 v15
-	v265 = load i16 p14 v264
+	v218 = convert i32 v217
+	v219 = lt bool v218 v27
+	v220 = add i32 v211 v209
+	v221 = select i64 v219 v200 v210
+	v222 = select i32 v219 v220 v211
+	checkindex v221 v25
+	v223 = mul i64 v221 v15
+	v224 = load i16 p14 v223
+	checkindex v212 v25
+	v225 = mul i64 v212 v15
+	v226 = load i16 p14 v225
 	line "podium.Combine" 60
-	v266 = sub i16 v263 v265
+	v227 = sub i16 v224 v226
 	line "podium.Combine" 42
-	v267 = convert i32 v266
-	v268 = lt bool v267 v27
-	v269 = add i32 v261 v215
-	v270 = select i32 v268 v269 v261
-	v271 = select i64 v268 v251 v260
-	v272 = add i64 v201 v45
-	v273 = add i64 v201 v16
-	checkindex v201 v25
-	v274 = mul i64 v201 v15
-	v275 = load i16 p14 v274
-	checkindex v272 v25
-	v276 = add i64 v274 v209
-	v277 = load i16 p14 v276
+	v228 = convert i32 v227
+	v229 = lt bool v228 v27
+	v230 = add i32 v222 v209
+	v231 = select i32 v229 v230 v222
+	v232 = select i64 v229 v212 v221
+	v233 = add i64 v193 v45
+	v234 = add i64 v193 v16
+	checkindex v193 v25
+	v235 = mul i64 v193 v15
+	v236 = load i16 p14 v235
+	checkindex v233 v25
+	v237 = add i64 v235 v203
+	v238 = load i16 p14 v237
 	line "podium.Combine" 60
-	v278 = sub i16 v275 v277
+	v239 = sub i16 v236 v238
 	line "podium.Combine" 42
-	v279 = convert i32 v278
-	v280 = lt bool v279 v27
-	v281 = add i32 v270 v215
-	v282 = select i64 v280 v272 v201
-	v283 = select i32 v280 v281 v270
-	v284 = select i64 v280 v201 v272
-	checkindex v273 v25
-	v285 = add i64 v274 v15
-	v286 = load i16 p14 v285
-	checkindex v282 v25
-	v287 = mul i64 v282 v15
-	v288 = load i16 p14 v287
+	v240 = convert i32 v239
+	v241 = lt bool v240 v27
+	v242 = add i32 v231 v209
+	v243 = select i64 v241 v233 v193
+	v244 = select i32 v241 v242 v231
+	v245 = select i64 v241 v193 v233
+	checkindex v234 v25
+	v246 = add i64 v235 v15
+	v247 = load i16 p14 v246
+	checkindex v243 v25
+	v248 = mul i64 v243 v15
+	v249 = load i16 p14 v248
 	line "podium.Combine" 60
-	v289 = sub i16 v286 v288
+	v250 = sub i16 v247 v249
 	line "podium.Combine" 42
-	v290 = convert i32 v289
-	v291 = lt bool v290 v27
-	v292 = add i32 v283 v215
-	v293 = select i64 v291 v273 v282
-	v294 = select i32 v291 v292 v283
-	checkindex v293 v25
-	v295 = mul i64 v293 v15
-	v296 = load i16 p14 v295
-	checkindex v284 v25
-	v297 = mul i64 v284 v15
-	v298 = load i16 p14 v297
+	v251 = convert i32 v250
+	v252 = lt bool v251 v27
+	v253 = add i32 v244 v209
+	v254 = select i64 v252 v234 v243
+	v255 = select i32 v252 v253 v244
+	checkindex v254 v25
+	v256 = mul i64 v254 v15
+	v257 = load i16 p14 v256
+	checkindex v245 v25
+	v258 = mul i64 v245 v15
+	v259 = load i16 p14 v258
 	line "podium.Combine" 60
-	v299 = sub i16 v296 v298
+	v260 = sub i16 v257 v259
 	line "podium.Combine" 42
-	v300 = convert i32 v299
-	v301 = lt bool v300 v27
-	v302 = add i32 v294 v215
-	v303 = select i32 v301 v302 v294
-	v304 = select i64 v301 v284 v293
-	jump b55 v271 v238 v303 v304
+	v261 = convert i32 v260
+	v262 = lt bool v261 v27
+	v263 = add i32 v255 v209
+	v264 = select i32 v262 v263 v255
+	v265 = select i64 v262 v245 v254
+	v266 = add i64 v195 v45
+	v267 = add i64 v195 v16
+	checkindex v195 v25
+	v268 = mul i64 v195 v15
+	v269 = load i16 p14 v268
+	checkindex v266 v25
+	v270 = add i64 v268 v203
+	v271 = load i16 p14 v270
+	line "podium.Combine" 60
+	v272 = sub i16 v269 v271
+	line "podium.Combine" 42
+	v273 = convert i32 v272
+	v274 = lt bool v273 v27
+	v275 = add i32 v264 v209
+	v276 = select i64 v274 v266 v195
+	v277 = select i32 v274 v275 v264
+	v278 = select i64 v274 v195 v266
+	checkindex v267 v25
+	v279 = add i64 v268 v15
+	v280 = load i16 p14 v279
+	checkindex v276 v25
+	v281 = mul i64 v276 v15
+	v282 = load i16 p14 v281
+	line "podium.Combine" 60
+	v283 = sub i16 v280 v282
+	line "podium.Combine" 42
+	v284 = convert i32 v283
+	v285 = lt bool v284 v27
+	v286 = add i32 v277 v209
+	v287 = select i64 v285 v267 v276
+	v288 = select i32 v285 v286 v277
+	checkindex v287 v25
+	v289 = mul i64 v287 v15
+	v290 = load i16 p14 v289
+	checkindex v278 v25
+	v291 = mul i64 v278 v15
+	v292 = load i16 p14 v291
+	line "podium.Combine" 60
+	v293 = sub i16 v290 v292
+	line "podium.Combine" 42
+	v294 = convert i32 v293
+	v295 = lt bool v294 v27
+	v296 = add i32 v288 v209
+	v297 = select i32 v295 v296 v288
+	v298 = select i64 v295 v278 v287
+	jump b55 v265 v232 v297 v298
 b54:
-	jump b55 v199 v197 v27 v201
+	jump b55 v193 v191 v27 v195
 b55:
-	v305 = phi i64
-	v306 = phi i64
-	v307 = phi i32
-	v308 = phi i64
-	checkindex v305 v25
-	v309 = mul i64 v305 v15
-	v310 = load i16 p14 v309
-	checkindex v306 v25
-	v311 = mul i64 v306 v15
-	v312 = load i16 p14 v311
+	v299 = phi i64
+	v300 = phi i64
+	v301 = phi i32
+	v302 = phi i64
+	checkindex v299 v25
+	v303 = mul i64 v299 v15
+	v304 = load i16 p14 v303
+	checkindex v300 v25
+	v305 = mul i64 v300 v15
+	v306 = load i16 p14 v305
 	line "podium.Combine" 60
-	v313 = sub i16 v310 v312
+	v307 = sub i16 v304 v306
 	line "podium.Combine" 42
-	v314 = convert i32 v313
-	v315 = lt bool v314 v27
-	v316 = const i32 1
-	v317 = add i32 v307 v316
-	v318 = select i64 v315 v306 v305
-	v319 = select i32 v315 v317 v307
-	v320 = select i64 v315 v305 v306
-	checkindex v308 v25
-	v321 = mul i64 v308 v15
-	v322 = load i16 p14 v321
-	checkindex v318 v25
-	v323 = mul i64 v318 v15
-	v324 = load i16 p14 v323
+	v308 = convert i32 v307
+	v309 = lt bool v308 v27
+	v310 = const i32 1
+	v311 = add i32 v301 v310
+	v312 = select i64 v309 v300 v299
+	v313 = select i32 v309 v311 v301
+	v314 = select i64 v309 v299 v300
+	checkindex v302 v25
+	v315 = mul i64 v302 v15
+	v316 = load i16 p14 v315
+	checkindex v312 v25
+	v317 = mul i64 v312 v15
+	v318 = load i16 p14 v317
 	line "podium.Combine" 60
-	v325 = sub i16 v322 v324
+	v319 = sub i16 v316 v318
 	line "podium.Combine" 42
-	v326 = convert i32 v325
-	v327 = lt bool v326 v27
-	v328 = add i32 v319 v316
-	v329 = select i64 v327 v308 v318
-	v330 = select i32 v327 v328 v319
-	checkindex v329 v25
-	v331 = mul i64 v329 v15
-	v332 = load i16 p14 v331
-	checkindex v320 v25
-	v333 = mul i64 v320 v15
-	v334 = load i16 p14 v333
+	v320 = convert i32 v319
+	v321 = lt bool v320 v27
+	v322 = add i32 v313 v310
+	v323 = select i64 v321 v302 v312
+	v324 = select i32 v321 v322 v313
+	checkindex v323 v25
+	v325 = mul i64 v323 v15
+	v326 = load i16 p14 v325
+	checkindex v314 v25
+	v327 = mul i64 v314 v15
+	v328 = load i16 p14 v327
 	line "podium.Combine" 60
-	v335 = sub i16 v332 v334
+	v329 = sub i16 v326 v328
 	line "podium.Combine" 42
-	v336 = convert i32 v335
-	v337 = lt bool v336 v27
-	v338 = add i32 v330 v316
-	v339 = select i32 v337 v338 v330
-	v340 = select i64 v337 v320 v329
-	jump b57 v339 v340
+	v330 = convert i32 v329
+	v331 = lt bool v330 v27
+	v332 = add i32 v324 v310
+	v333 = select i32 v331 v332 v324
+	v334 = select i64 v331 v314 v323
+	jump b57 v333 v334
 b56:
-	jump b57 v27 v199
+	jump b57 v27 v193
 b57:
-	v341 = phi i32
-	v342 = phi i64
-	v343 = eq bool v341 v27
-	v344 = const i32 1
-	v345 = const i32 12
-	v346 = eq bool v341 v345
-	v347 = const i32 2
-	v348 = select i32 v346 v347 v27
-	v349 = select i32 v343 v344 v348
-	v350 = eq bool v349 v347
-	branch b58 b62 v350
+	v335 = phi i32
+	v336 = phi i64
+	v337 = eq bool v335 v27
+	v338 = const i32 1
+	v339 = const i32 12
+	v340 = eq bool v335 v339
+	v341 = const i32 2
+	v342 = select i32 v340 v341 v27
+	v343 = select i32 v337 v338 v342
+	v344 = eq bool v343 v341
+	branch b58 b62 v344
 b58:
-	v351 = add i64 v53 v45
-	jump b59 v50 v351
+	v345 = add i64 v53 v45
+	jump b59 v50 v345
 b59:
-	v352 = phi i64
-	v353 = phi i64
-	v354 = lt bool v352 v353
-	branch b60 b61 v354
+	v346 = phi i64
+	v347 = phi i64
+	v348 = lt bool v346 v347
+	branch b60 b61 v348
 b60:
-	checkindex v353 v25
-	v355 = mul i64 v353 v15
-	v356 = load i16 p14 v355
-	checkindex v352 v25
-	v357 = mul i64 v352 v15
-	v358 = load i16 p14 v357
-	store p14 v357 v356
-	store p14 v355 v358
-	v359 = add i64 v352 v16
-	v360 = add i64 v353 v45
-	jump b59 v359 v360
+	checkindex v347 v25
+	v349 = mul i64 v347 v15
+	v350 = load i16 p14 v349
+	checkindex v346 v25
+	v351 = mul i64 v346 v15
+	v352 = load i16 p14 v351
+	store p14 v351 v350
+	store p14 v349 v352
+	v353 = add i64 v346 v16
+	v354 = add i64 v347 v45
+	jump b59 v353 v354
 b61:
-	v361 = add i64 v50 v53
-	v362 = sub i64 v361 v342
-	v363 = add i64 v362 v45
-	jump b63 v363
+	v355 = add i64 v50 v53
+	v356 = sub i64 v355 v336
+	v357 = add i64 v356 v45
+	jump b63 v357
 b62:
-	jump b63 v342
+	jump b63 v336
 b63:
-	v364 = phi i64
-	v365 = ne bool v349 v27
-	v366 = not bool v62
-	v367 = select bool v59 v26 v366
-	v368 = select bool v365 v367 v26
-	branch b64 b97 v368
+	v358 = phi i64
+	v359 = ne bool v343 v27
+	v360 = not bool v62
+	v361 = select bool v59 v26 v360
+	v362 = select bool v359 v361 v26
+	branch b64 b97 v362
 b64:
-	v369 = add i64 v50 v16
-	v370 = const i32 5
-	v371 = const i64 50
-	v372 = lt bool v64 v371
-	jump b65 v27 v369
+	v363 = add i64 v50 v16
+	v364 = const i32 5
+	v365 = const i64 50
+	v366 = lt bool v64 v365
+	jump b65 v27 v363
 b65:
-	v373 = phi i32
-	v374 = phi i64
-	v375 = lt bool v373 v370
-	branch b66 b93 v375
+	v367 = phi i32
+	v368 = phi i64
+	v369 = lt bool v367 v364
+	branch b66 b93 v369
 b66:
-	v376 = const i64 -2
-	jump b67 v374
+	v370 = const i64 -2
+	jump b67 v368
 b67:
-	v377 = phi i64
-	v378 = lt bool v377 v53
-	branch b68 b71 v378
+	v371 = phi i64
+	v372 = lt bool v371 v53
+	branch b68 b71 v372
 b68:
-	checkindex v377 v25
-	v379 = mul i64 v377 v15
-	v380 = load i16 p14 v379
-	v381 = add i64 v377 v45
-	checkindex v381 v25
-	v382 = add i64 v379 v376
-	v383 = load i16 p14 v382
+	checkindex v371 v25
+	v373 = mul i64 v371 v15
+	v374 = load i16 p14 v373
+	v375 = add i64 v371 v45
+	checkindex v375 v25
+	v376 = add i64 v373 v370
+	v377 = load i16 p14 v376
 	line "podium.Combine" 60
-	v384 = sub i16 v380 v383
+	v378 = sub i16 v374 v377
 	line "podium.Combine" 42
-	v385 = convert i32 v384
-	v386 = lt bool v385 v27
-	branch b69 b70 v386
+	v379 = convert i32 v378
+	v380 = lt bool v379 v27
+	branch b69 b70 v380
 b69:
 	jump b72
 b70:
-	v387 = add i64 v377 v16
-	jump b67 v387
+	v381 = add i64 v371 v16
+	jump b67 v381
 b71:
 	jump b72
 b72:
-	v388 = eq bool v377 v53
-	branch b73 b74 v388
+	v382 = eq bool v371 v53
+	branch b73 b74 v382
 b73:
 	jump b94 v28
 b74:
-	branch b75 b76 v372
+	branch b75 b76 v366
 b75:
 	jump b94 v26
 b76:
-	v389 = add i64 v377 v45
-	checkindex v389 v25
-	v390 = mul i64 v377 v15
-	v391 = const i64 -2
-	v392 = add i64 v390 v391
-	v393 = load i16 p14 v392
-	checkindex v377 v25
-	v394 = load i16 p14 v390
-	store p14 v390 v393
-	store p14 v392 v394
-	v395 = sub i64 v377 v50
-	v396 = le bool v15 v395
-	branch b77 b83 v396
+	v383 = add i64 v371 v45
+	checkindex v383 v25
+	v384 = mul i64 v371 v15
+	v385 = const i64 -2
+	v386 = add i64 v384 v385
+	v387 = load i16 p14 v386
+	checkindex v371 v25
+	v388 = load i16 p14 v384
+	store p14 v384 v387
+	store p14 v386 v388
+	v389 = sub i64 v371 v50
+	v390 = le bool v15 v389
+	branch b77 b83 v390
 b77:
-	jump b78 v389
+	jump b78 v383
 b78:
-	v397 = phi i64
-	v398 = le bool v16 v397
-	branch b79 b82 v398
+	v391 = phi i64
+	v392 = le bool v16 v391
+	branch b79 b82 v392
 b79:
-	checkindex v397 v25
-	v399 = mul i64 v397 v15
-	v400 = load i16 p14 v399
-	v401 = add i64 v397 v45
-	checkindex v401 v25
-	v402 = add i64 v399 v391
-	v403 = load i16 p14 v402
+	checkindex v391 v25
+	v393 = mul i64 v391 v15
+	v394 = load i16 p14 v393
+	v395 = add i64 v391 v45
+	checkindex v395 v25
+	v396 = add i64 v393 v385
+	v397 = load i16 p14 v396
 	line "podium.Combine" 60
-	v404 = sub i16 v400 v403
+	v398 = sub i16 v394 v397
 	line "podium.Combine" 42
-	v405 = convert i32 v404
-	v406 = lt bool v405 v27
-	branch b80 b81 v406
+	v399 = convert i32 v398
+	v400 = lt bool v399 v27
+	branch b80 b81 v400
 b80:
-	v407 = load i16 p14 v402
-	v408 = load i16 p14 v399
-	store p14 v399 v407
-	store p14 v402 v408
-	jump b78 v401
+	store p14 v393 v397
+	store p14 v396 v394
+	jump b78 v395
 b81:
 	jump b84
 b82:
@@ -6016,37 +5978,35 @@ b82:
 b83:
 	jump b84
 b84:
-	v409 = sub i64 v53 v377
-	v410 = le bool v15 v409
-	branch b85 b91 v410
+	v401 = sub i64 v53 v371
+	v402 = le bool v15 v401
+	branch b85 b91 v402
 b85:
-	v411 = add i64 v377 v16
-	jump b86 v411
+	v403 = add i64 v371 v16
+	jump b86 v403
 b86:
-	v412 = phi i64
-	v413 = lt bool v412 v53
-	branch b87 b90 v413
+	v404 = phi i64
+	v405 = lt bool v404 v53
+	branch b87 b90 v405
 b87:
-	checkindex v412 v25
-	v414 = mul i64 v412 v15
-	v415 = load i16 p14 v414
-	v416 = add i64 v412 v45
-	checkindex v416 v25
-	v417 = add i64 v414 v391
-	v418 = load i16 p14 v417
+	checkindex v404 v25
+	v406 = mul i64 v404 v15
+	v407 = load i16 p14 v406
+	v408 = add i64 v404 v45
+	checkindex v408 v25
+	v409 = add i64 v406 v385
+	v410 = load i16 p14 v409
 	line "podium.Combine" 60
-	v419 = sub i16 v415 v418
+	v411 = sub i16 v407 v410
 	line "podium.Combine" 42
-	v420 = convert i32 v419
-	v421 = lt bool v420 v27
-	branch b88 b89 v421
+	v412 = convert i32 v411
+	v413 = lt bool v412 v27
+	branch b88 b89 v413
 b88:
-	v422 = load i16 p14 v417
-	v423 = load i16 p14 v414
-	store p14 v414 v422
-	store p14 v417 v423
-	v424 = add i64 v412 v16
-	jump b86 v424
+	store p14 v406 v410
+	store p14 v409 v407
+	v414 = add i64 v404 v16
+	jump b86 v414
 b89:
 	jump b92
 b90:
@@ -6054,13 +6014,13 @@ b90:
 b91:
 	jump b92
 b92:
-	v425 = add i32 v373 v344
-	jump b65 v425 v377
+	v415 = add i32 v367 v338
+	jump b65 v415 v371
 b93:
 	jump b94 v26
 b94:
-	v426 = phi bool
-	branch b95 b96 v426
+	v416 = phi bool
+	branch b95 b96 v416
 b95:
 	jump b143 v14 v14 v63 v26 v26 v14 v14 v63
 b96:
@@ -6068,316 +6028,316 @@ b96:
 b97:
 	jump b98
 b98:
-	v427 = lt bool v14 v50
-	branch b99 b100 v427
+	v417 = lt bool v14 v50
+	branch b99 b100 v417
 b99:
-	v428 = add i64 v50 v45
-	checkindex v428 v25
-	v429 = mul i64 v50 v15
-	v430 = const i64 -2
-	v431 = add i64 v429 v430
-	v432 = load i16 p14 v431
-	checkindex v364 v25
-	v433 = mul i64 v364 v15
-	v434 = load i16 p14 v433
+	v418 = add i64 v50 v45
+	checkindex v418 v25
+	v419 = mul i64 v50 v15
+	v420 = const i64 -2
+	v421 = add i64 v419 v420
+	v422 = load i16 p14 v421
+	checkindex v358 v25
+	v423 = mul i64 v358 v15
+	v424 = load i16 p14 v423
 	line "podium.Combine" 60
-	v435 = sub i16 v432 v434
+	v425 = sub i16 v422 v424
 	line "podium.Combine" 42
-	v436 = convert i32 v435
-	v437 = le bool v27 v436
-	jump b101 v437
+	v426 = convert i32 v425
+	v427 = le bool v27 v426
+	jump b101 v427
 b100:
 	jump b101 v26
 b101:
-	v438 = phi bool
-	branch b102 b116 v438
+	v428 = phi bool
+	branch b102 b116 v428
 b102:
-	checkindex v364 v25
-	v439 = mul i64 v364 v15
-	v440 = load i16 p14 v439
+	checkindex v358 v25
+	v429 = mul i64 v358 v15
+	v430 = load i16 p14 v429
 	checkindex v50 v25
-	v441 = mul i64 v50 v15
-	v442 = load i16 p14 v441
-	store p14 v441 v440
-	store p14 v439 v442
-	v443 = add i64 v50 v16
-	v444 = add i64 v53 v45
-	jump b103 v443 v444
+	v431 = mul i64 v50 v15
+	v432 = load i16 p14 v431
+	store p14 v431 v430
+	store p14 v429 v432
+	v433 = add i64 v50 v16
+	v434 = add i64 v53 v45
+	jump b103 v433 v434
 b103:
-	v445 = phi i64
-	v446 = phi i64
-	v447 = le bool v445 v446
-	branch b104 b107 v447
+	v435 = phi i64
+	v436 = phi i64
+	v437 = le bool v435 v436
+	branch b104 b107 v437
 b104:
-	v448 = load i16 p14 v441
-	checkindex v445 v25
-	v449 = mul i64 v445 v15
-	v450 = load i16 p14 v449
+	v438 = load i16 p14 v431
+	checkindex v435 v25
+	v439 = mul i64 v435 v15
+	v440 = load i16 p14 v439
 	line "podium.Combine" 60
-	v451 = sub i16 v448 v450
+	v441 = sub i16 v438 v440
 	line "podium.Combine" 42
-	v452 = convert i32 v451
-	v453 = lt bool v452 v27
-	branch b105 b106 v453
+	v442 = convert i32 v441
+	v443 = lt bool v442 v27
+	branch b105 b106 v443
 b105:
-	jump b108 v446
+	jump b108 v436
 b106:
-	v454 = add i64 v445 v16
-	jump b103 v454 v446
+	v444 = add i64 v435 v16
+	jump b103 v444 v436
 b107:
-	jump b108 v446
+	jump b108 v436
 b108:
-	v455 = phi i64
-	v456 = le bool v445 v455
-	branch b109 b112 v456
+	v445 = phi i64
+	v446 = le bool v435 v445
+	branch b109 b112 v446
 b109:
-	v457 = load i16 p14 v441
-	checkindex v455 v25
-	v458 = mul i64 v455 v15
-	v459 = load i16 p14 v458
+	v447 = load i16 p14 v431
+	checkindex v445 v25
+	v448 = mul i64 v445 v15
+	v449 = load i16 p14 v448
 	line "podium.Combine" 60
-	v460 = sub i16 v457 v459
+	v450 = sub i16 v447 v449
 	line "podium.Combine" 42
-	v461 = convert i32 v460
-	v462 = lt bool v461 v27
-	branch b110 b111 v462
+	v451 = convert i32 v450
+	v452 = lt bool v451 v27
+	branch b110 b111 v452
 b110:
-	v463 = add i64 v455 v45
-	jump b108 v463
+	v453 = add i64 v445 v45
+	jump b108 v453
 b111:
 	jump b113
 b112:
 	jump b113
 b113:
-	v464 = lt bool v455 v445
-	branch b114 b115 v464
+	v454 = lt bool v445 v435
+	branch b114 b115 v454
 b114:
-	jump b143 v445 v53 v195 v59 v62 v14 v14 v63
+	jump b143 v435 v53 v189 v59 v62 v14 v14 v63
 b115:
-	checkindex v455 v25
-	v465 = mul i64 v455 v15
-	v466 = load i16 p14 v465
 	checkindex v445 v25
-	v467 = mul i64 v445 v15
-	v468 = load i16 p14 v467
-	store p14 v467 v466
-	store p14 v465 v468
-	v469 = add i64 v445 v16
-	v470 = add i64 v455 v45
-	jump b103 v469 v470
+	v455 = mul i64 v445 v15
+	v456 = load i16 p14 v455
+	checkindex v435 v25
+	v457 = mul i64 v435 v15
+	v458 = load i16 p14 v457
+	store p14 v457 v456
+	store p14 v455 v458
+	v459 = add i64 v435 v16
+	v460 = add i64 v445 v45
+	jump b103 v459 v460
 b116:
-	checkindex v364 v25
-	v471 = mul i64 v364 v15
-	v472 = load i16 p14 v471
+	checkindex v358 v25
+	v461 = mul i64 v358 v15
+	v462 = load i16 p14 v461
 	checkindex v50 v25
-	v473 = mul i64 v50 v15
-	v474 = load i16 p14 v473
-	store p14 v473 v472
-	store p14 v471 v474
-	v475 = add i64 v50 v16
-	v476 = add i64 v53 v45
-	jump b117 v475
+	v463 = mul i64 v50 v15
+	v464 = load i16 p14 v463
+	store p14 v463 v462
+	store p14 v461 v464
+	v465 = add i64 v50 v16
+	v466 = add i64 v53 v45
+	jump b117 v465
 b117:
-	v477 = phi i64
-	v478 = le bool v477 v476
-	branch b118 b121 v478
+	v467 = phi i64
+	v468 = le bool v467 v466
+	branch b118 b121 v468
 b118:
-	checkindex v477 v25
-	v479 = mul i64 v477 v15
-	v480 = load i16 p14 v479
-	v481 = load i16 p14 v473
+	checkindex v467 v25
+	v469 = mul i64 v467 v15
+	v470 = load i16 p14 v469
+	v471 = load i16 p14 v463
 	line "podium.Combine" 60
-	v482 = sub i16 v480 v481
+	v472 = sub i16 v470 v471
 	line "podium.Combine" 42
-	v483 = convert i32 v482
-	v484 = lt bool v483 v27
-	branch b119 b120 v484
+	v473 = convert i32 v472
+	v474 = lt bool v473 v27
+	branch b119 b120 v474
 b119:
-	v485 = add i64 v477 v16
-	jump b117 v485
+	v475 = add i64 v467 v16
+	jump b117 v475
 b120:
-	jump b122 v476
+	jump b122 v466
 b121:
-	jump b122 v476
+	jump b122 v466
 b122:
-	v486 = phi i64
-	v487 = le bool v477 v486
-	branch b123 b126 v487
+	v476 = phi i64
+	v477 = le bool v467 v476
+	branch b123 b126 v477
 b123:
-	checkindex v486 v25
-	v488 = mul i64 v486 v15
-	v489 = load i16 p14 v488
-	v490 = load i16 p14 v473
+	checkindex v476 v25
+	v478 = mul i64 v476 v15
+	v479 = load i16 p14 v478
+	v480 = load i16 p14 v463
 	line "podium.Combine" 60
-	v491 = sub i16 v489 v490
+	v481 = sub i16 v479 v480
 	line "podium.Combine" 42
-	v492 = convert i32 v491
-	v493 = lt bool v492 v27
-	branch b124 b125 v493
+	v482 = convert i32 v481
+	v483 = lt bool v482 v27
+	branch b124 b125 v483
 b124:
 	jump b127
 b125:
-	v494 = add i64 v486 v45
-	jump b122 v494
+	v484 = add i64 v476 v45
+	jump b122 v484
 b126:
 	jump b127
 b127:
-	v495 = lt bool v486 v477
-	branch b128 b129 v495
+	v485 = lt bool v476 v467
+	branch b128 b129 v485
 b128:
-	v496 = load i16 p14 v473
-	checkindex v486 v25
-	v497 = mul i64 v486 v15
-	v498 = load i16 p14 v497
-	store p14 v497 v496
-	store p14 v473 v498
-	jump b142 v486 v28
+	v486 = load i16 p14 v463
+	checkindex v476 v25
+	v487 = mul i64 v476 v15
+	v488 = load i16 p14 v487
+	store p14 v487 v486
+	store p14 v463 v488
+	jump b142 v476 v28
 b129:
-	checkindex v486 v25
-	v499 = mul i64 v486 v15
-	v500 = load i16 p14 v499
-	checkindex v477 v25
-	v501 = mul i64 v477 v15
-	v502 = load i16 p14 v501
-	store p14 v501 v500
-	store p14 v499 v502
-	v503 = add i64 v477 v16
-	v504 = add i64 v486 v45
-	jump b130 v503 v504
+	checkindex v476 v25
+	v489 = mul i64 v476 v15
+	v490 = load i16 p14 v489
+	checkindex v467 v25
+	v491 = mul i64 v467 v15
+	v492 = load i16 p14 v491
+	store p14 v491 v490
+	store p14 v489 v492
+	v493 = add i64 v467 v16
+	v494 = add i64 v476 v45
+	jump b130 v493 v494
 b130:
-	v505 = phi i64
-	v506 = phi i64
-	v507 = le bool v505 v506
-	branch b131 b134 v507
+	v495 = phi i64
+	v496 = phi i64
+	v497 = le bool v495 v496
+	branch b131 b134 v497
 b131:
-	checkindex v505 v25
-	v508 = mul i64 v505 v15
-	v509 = load i16 p14 v508
-	v510 = load i16 p14 v473
+	checkindex v495 v25
+	v498 = mul i64 v495 v15
+	v499 = load i16 p14 v498
+	v500 = load i16 p14 v463
 	line "podium.Combine" 60
-	v511 = sub i16 v509 v510
+	v501 = sub i16 v499 v500
 	line "podium.Combine" 42
-	v512 = convert i32 v511
-	v513 = lt bool v512 v27
-	branch b132 b133 v513
+	v502 = convert i32 v501
+	v503 = lt bool v502 v27
+	branch b132 b133 v503
 b132:
-	v514 = add i64 v505 v16
-	jump b130 v514 v506
+	v504 = add i64 v495 v16
+	jump b130 v504 v496
 b133:
-	jump b135 v506
+	jump b135 v496
 b134:
-	jump b135 v506
+	jump b135 v496
 b135:
-	v515 = phi i64
-	v516 = le bool v505 v515
-	branch b136 b139 v516
+	v505 = phi i64
+	v506 = le bool v495 v505
+	branch b136 b139 v506
 b136:
-	checkindex v515 v25
-	v517 = mul i64 v515 v15
-	v518 = load i16 p14 v517
-	v519 = load i16 p14 v473
+	checkindex v505 v25
+	v507 = mul i64 v505 v15
+	v508 = load i16 p14 v507
+	v509 = load i16 p14 v463
 	line "podium.Combine" 60
-	v520 = sub i16 v518 v519
+	v510 = sub i16 v508 v509
 	line "podium.Combine" 42
-	v521 = convert i32 v520
-	v522 = lt bool v521 v27
-	branch b137 b138 v522
+	v511 = convert i32 v510
+	v512 = lt bool v511 v27
+	branch b137 b138 v512
 b137:
 	jump b140
 b138:
-	v523 = add i64 v515 v45
-	jump b135 v523
+	v513 = add i64 v505 v45
+	jump b135 v513
 b139:
 	jump b140
 b140:
-	v524 = lt bool v515 v505
-	branch b141 b149 v524
+	v514 = lt bool v505 v495
+	branch b141 b149 v514
 b141:
-	v525 = load i16 p14 v473
-	checkindex v515 v25
-	v526 = mul i64 v515 v15
-	v527 = load i16 p14 v526
-	store p14 v526 v525
-	store p14 v473 v527
-	jump b142 v515 v26
+	v515 = load i16 p14 v463
+	checkindex v505 v25
+	v516 = mul i64 v505 v15
+	v517 = load i16 p14 v516
+	store p14 v516 v515
+	store p14 v463 v517
+	jump b142 v505 v26
 b142:
-	v528 = phi i64
-	v529 = phi bool
-	v530 = add i64 v528 v16
-	v531 = sub i64 v528 v50
-	v532 = sub i64 v53 v528
-	v533 = le bool v532 v531
-	v534 = select i64 v533 v50 v530
-	v535 = select i64 v533 v528 v53
-	v536 = select i64 v533 v530 v50
-	v537 = select i64 v533 v53 v528
-	v538 = min i64 v531 v532
-	v539 = div i64 v64 v20
-	v540 = lt bool v538 v539
-	v541 = not bool v529
-	jump b143 v534 v535 v195 v540 v541 v536 v537 v195
+	v518 = phi i64
+	v519 = phi bool
+	v520 = add i64 v518 v16
+	v521 = sub i64 v518 v50
+	v522 = sub i64 v53 v518
+	v523 = le bool v522 v521
+	v524 = select i64 v523 v50 v520
+	v525 = select i64 v523 v518 v53
+	v526 = select i64 v523 v520 v50
+	v527 = select i64 v523 v53 v518
+	v528 = min i64 v521 v522
+	v529 = div i64 v64 v20
+	v530 = lt bool v528 v529
+	v531 = not bool v519
+	jump b143 v524 v525 v189 v530 v531 v526 v527 v189
 b143:
-	v542 = phi i64
-	v543 = phi i64
-	v544 = phi i8
-	v545 = phi bool
-	v546 = phi bool
-	v547 = phi i64
-	v548 = phi i64
-	v549 = phi i8
-	v550 = lt bool v542 v543
-	branch b144 b145 v550
+	v532 = phi i64
+	v533 = phi i64
+	v534 = phi i8
+	v535 = phi bool
+	v536 = phi bool
+	v537 = phi i64
+	v538 = phi i64
+	v539 = phi i8
+	v540 = lt bool v532 v533
+	branch b144 b145 v540
 b144:
-	store p15 v49 v542
-	store p15 v52 v543
-	store p15 v55 v544
-	store p15 v58 v545
-	store p15 v61 v546
+	store p15 v49 v532
+	store p15 v52 v533
+	store p15 v55 v534
+	store p15 v58 v535
+	store p15 v61 v536
 	jump b146 v43
 b145:
 	jump b146 v46
 b146:
-	v551 = phi i64
-	v552 = lt bool v547 v548
-	branch b147 b148 v552
+	v541 = phi i64
+	v542 = lt bool v537 v538
+	branch b147 b148 v542
 b147:
-	checkindex v551 v34
-	v553 = mul i64 v551 v32
-	store p15 v553 v547
-	v554 = add i64 v553 v20
-	store p15 v554 v548
-	v555 = add i64 v553 v23
-	store p15 v555 v549
-	v556 = add i64 v553 v24
-	store p15 v556 v26
-	v557 = add i64 v553 v29
-	store p15 v557 v26
-	v558 = add i64 v551 v16
-	jump b4 v558
+	checkindex v541 v34
+	v543 = mul i64 v541 v32
+	store p15 v543 v537
+	v544 = add i64 v543 v20
+	store p15 v544 v538
+	v545 = add i64 v543 v23
+	store p15 v545 v539
+	v546 = add i64 v543 v24
+	store p15 v546 v26
+	v547 = add i64 v543 v29
+	store p15 v547 v26
+	v548 = add i64 v541 v16
+	jump b4 v548
 b148:
-	jump b4 v551
+	jump b4 v541
 b149:
-	checkindex v515 v25
-	v559 = mul i64 v515 v15
-	v560 = load i16 p14 v559
 	checkindex v505 v25
-	v561 = mul i64 v505 v15
-	v562 = load i16 p14 v561
-	store p14 v561 v560
-	store p14 v559 v562
-	v563 = add i64 v505 v16
-	v564 = add i64 v515 v45
-	jump b130 v563 v564
+	v549 = mul i64 v505 v15
+	v550 = load i16 p14 v549
+	checkindex v495 v25
+	v551 = mul i64 v495 v15
+	v552 = load i16 p14 v551
+	store p14 v551 v550
+	store p14 v549 v552
+	v553 = add i64 v495 v16
+	v554 = add i64 v505 v45
+	jump b130 v553 v554
 b150:
 	line "podium.Combine" 64
-	v565 = load i16 p14 v14
-	v566 = load i16 p14 v15
-	v567 = load i16 p14 v17
-	v568 = load i16 p14 v19
-	v569 = load i16 p14 v20
-	v570 = load i16 p14 v21
-	v571 = load i16 p14 v22
-	return v565 v566 v567 v568 v569 v570 v571
+	v555 = load i16 p14 v14
+	v556 = load i16 p14 v15
+	v557 = load i16 p14 v17
+	v558 = load i16 p14 v19
+	v559 = load i16 p14 v20
+	v560 = load i16 p14 v21
+	v561 = load i16 p14 v22
+	return v555 v556 v557 v558 v559 v560 v561
 `, func(chunk *abi.Chunk) {
 	var least kernel.Reduce[podium]
 	for chunk.Next() {

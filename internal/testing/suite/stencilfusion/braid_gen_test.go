@@ -895,13 +895,12 @@ b0:
 	v10 = eq bool v9 v2
 	branch b1 b2 v10
 b1:
-	line "halveEven" 42
-	v11 = load i64 p1 v0 v1
-	v12 = div i64 v11 v5
+	line "halveEven" 45
+	v11 = div i64 v8 v5
 	line "halveEven" 36
 	checkindex v0 v3
 	checkindex v1 v4
-	store p0 v0 v1 v12
+	store p0 v0 v1 v11
 	jump b3
 b2:
 	jump b3
