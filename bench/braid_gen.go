@@ -31,7 +31,7 @@ type csrArrays struct {
 	val *braid.Array[float64]
 }
 
-//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "histogram.go" "implicit.go" "jacobi.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "stencil.go" "table.go"
+//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "histogram.go" "implicit.go" "jacobi.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "patterns_seismic.go" "stencil.go" "table.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -108,6 +108,7 @@ package . main embedded
 	has expandAll 247bee2a80efa1a3 github.com/braid-gpu/braid/kernel
 	has expandQueue 1c4046af35016f0b github.com/braid-gpu/braid/kernel
 	has expandRow 420c76ac3d647403 github.com/braid-gpu/braid/kernel
+	has fillBelow 0f3df6abeef232b3 github.com/braid-gpu/braid/kernel
 	has fillUniform 3beab51676732ec6 github.com/braid-gpu/braid/kernel
 	has fromLiteral 6ab518a787455d84
 	has fromPackage a2a0b8e805c5ed01
@@ -117,6 +118,7 @@ package . main embedded
 	has leap 915570957b84888c github.com/braid-gpu/braid/kernel
 	has lehmer 712c402fbd3c7c41 github.com/braid-gpu/braid/kernel
 	has linearise 9d3a22468fb44460 github.com/braid-gpu/braid/kernel
+	has listen e7fd14ce7c294269 github.com/braid-gpu/braid/kernel
 	has mirrorColumns d53803d96a4b44d9 github.com/braid-gpu/braid/kernel
 	has mirrorRows cf8532faa4a80302 github.com/braid-gpu/braid/kernel
 	has mode da4759ab7193c2eb math
@@ -138,6 +140,7 @@ package . main embedded
 	has pointSource 00895eca422139f2 github.com/braid-gpu/braid/kernel
 	has product b1460777bc0d41b7 github.com/braid-gpu/braid/kernel
 	has prolong e7555026392e91cb github.com/braid-gpu/braid/kernel
+	has propagate 87b81f6ebea60c5f github.com/braid-gpu/braid/kernel
 	has pull 1b47a7debe96a2e3 github.com/braid-gpu/braid/kernel
 	has pulse dff2d35afc4d0a06
 	has push 2152867865aca2ce github.com/braid-gpu/braid/kernel
@@ -149,8 +152,11 @@ package . main embedded
 	has scatter d1ece5812467e84f github.com/braid-gpu/braid/kernel
 	has scramble 92a2772108935ec0 github.com/braid-gpu/braid/kernel
 	has scrambled e25c4c791d139e81
+	has secondDerivative 9187cf3afc4a6921
+	has seismicReach 5203f27ffa7e0081
 	has share 1f7419b003c933b7 github.com/braid-gpu/braid/kernel
 	has shift 039b982fc0f74b00 github.com/braid-gpu/braid/kernel
+	has shoot 3006ff1f2d196305 github.com/braid-gpu/braid/kernel
 	has side 8cf0222c3e12a6eb
 	has singleInArray 35d65454b28ee470 github.com/braid-gpu/braid/kernel
 	has singleInLiteral f171c9d5cc26060b github.com/braid-gpu/braid/kernel
@@ -223,6 +229,7 @@ package . main embedded
 	file patterns_heat.go conduct=1:45,20:46,66:47 conductAlong=1:66,16:67 conductClamped=1:13,20:14,37:15,54:16,97:17 diffusivity=1:10 mirrorColumns=1:38,18:39,26:40,39:41 mirrorRows=1:31,18:32,26:33,39:34
 	file patterns_nocopy.go balanced=1:13,21:14 courant=1:71 overRelax=1:54,23:55,28:56,37:57 planeEz=1:84,21:85,54:86 planeHx=1:74,20:75 planeHy=1:79,20:80 pointSource=1:90,17:91,32:92 sweepBack=1:23,29:24,37:25,45:26 sweepThere=1:18,21:19 testChange=1:30,24:31,28:32
 	file patterns_periodic.go generation=1:52,20:53,31:54,36:55,47:56,58:57,67:58,87:62,105:63,113:64,114:65 push=1:79,20:80,31:81,35:82 react=1:17,26:18,43:19,48:20,56:22,64:23,67:25,72:26,80:28,88:29,91:31,106:32,139:33,172:34,196:35 startCells=1:49 startChemicals=1:11,16:12,31:13
+	file patterns_seismic.go fillBelow=1:38 listen=1:31,23:32 propagate=1:16,22:17,36:18,46:19,87:21 secondDerivative=1:11 seismicReach=1:13 shoot=1:25,21:26,36:27
 	file stencil.go checkGrid=1:68,28:69 checkVolume=1:29,29:30 diffuse=1:23,21:24,82:25 leap=1:56,24:57,70:58 mode=1:15 shift=1:62,21:63,34:64 startGrid=1:51,22:52 startVolume=1:18,20:19
 	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
 `)
@@ -5380,6 +5387,239 @@ b3:
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 )
+
+// propagateOp returns an op that runs propagate for each index of r.
+func propagateOp(r braid.Range, next *braid.Array[float32], now *braid.Array[float32], before *braid.Array[float32], stiffness *braid.Array[float32]) braid.Op {
+	return _propagateKernel.Op(r, abi.Array(next), abi.Array(now), abi.Array(before), abi.Array(stiffness))
+}
+
+var _propagateKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "propagate" 2
+array "next" f32 2
+array "now" f32 2
+array "before" f32 2
+array "stiffness" f32 2
+table "secondDerivative" 20
+	data e43836c0cdcccc3fcdcc4cbe010dd03ca10eeaba
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p1 0
+	v6 = extent i64 p1 1
+	v7 = extent i64 p2 0
+	v8 = extent i64 p2 1
+	v9 = const i64 4
+	v10 = extent i64 p3 0
+	v11 = extent i64 p3 1
+	v12 = const i64 5
+	v13 = const f32 2
+	v14 = const f32 -5.6944447
+	line "propagate" 33
+	checkindex v0 v5
+	checkindex v1 v6
+	v15 = load f32 p1 v0 v1
+	v16 = mul f32 v14 v15
+	jump b1 v16 v2
+b1:
+	v17 = phi f32
+	v18 = phi i64
+	line "propagate" 41
+	v19 = le bool v18 v9
+	branch b2 b3 v19
+b2:
+	line "propagate" 49
+	checkindex v18 v12
+	v20 = mul i64 v18 v9
+	v21 = load f32 p4 v20
+	v22 = sub i64 v0 v18
+	line "propagate" 55
+	checkindex v22 v5
+	v23 = load f32 p1 v22 v1
+	v24 = add i64 v0 v18
+	line "propagate" 64
+	checkindex v24 v5
+	v25 = load f32 p1 v24 v1
+	v26 = add f32 v23 v25
+	v27 = sub i64 v1 v18
+	line "propagate" 73
+	checkindex v27 v6
+	v28 = load f32 p1 v0 v27
+	v29 = add f32 v26 v28
+	v30 = add i64 v1 v18
+	line "propagate" 82
+	checkindex v30 v6
+	v31 = load f32 p1 v0 v30
+	v32 = add f32 v29 v31
+	v33 = mul f32 v21 v32
+	v34 = add f32 v17 v33
+	line "propagate" 44
+	v35 = add i64 v18 v2
+	jump b1 v34 v35
+b3:
+	line "propagate" 99
+	v36 = load f32 p1 v0 v1
+	v37 = mul f32 v13 v36
+	line "propagate" 106
+	checkindex v0 v7
+	checkindex v1 v8
+	v38 = load f32 p2 v0 v1
+	v39 = sub f32 v37 v38
+	line "propagate" 113
+	checkindex v0 v10
+	checkindex v1 v11
+	v40 = load f32 p3 v0 v1
+	v41 = mul f32 v40 v17
+	v42 = add f32 v39 v41
+	line "propagate" 91
+	checkindex v0 v3
+	checkindex v1 v4
+	store p0 v0 v1 v42
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Mat[float32](chunk, 0)
+	now := abi.Mat[float32](chunk, 1)
+	before := abi.Mat[float32](chunk, 2)
+	stiffness := abi.Mat[float32](chunk, 3)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			propagate(i, j, next, now, before, stiffness)
+		}
+	}
+}).Reading(
+	abi.Compiled("secondDerivative", &secondDerivative, 0x25f0289ae39ecd75),
+)
+
+// shootOp returns an op that runs shoot once.
+func shootOp(u *braid.Array[float32], signal *braid.Array[float32], step *braid.Array[int]) braid.Op {
+	return _shootKernel.Op(braid.Range{}, abi.Array(u), abi.Array(signal), abi.Array(step))
+}
+
+var _shootKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "shoot" 0
+array "u" f32 2
+array "signal" f32 1
+array "step" i64 0
+b0:
+	v0 = extent i64 p0 0
+	v1 = extent i64 p0 1
+	v2 = const i64 2
+	v3 = extent i64 p1 0
+	line "shoot" 28
+	v4 = div i64 v0 v2
+	v5 = div i64 v1 v2
+	line "shoot" 46
+	checkindex v4 v0
+	checkindex v5 v1
+	v6 = load f32 p0 v4 v5
+	v7 = load i64 p2
+	line "shoot" 51
+	checkindex v7 v3
+	v8 = load f32 p1 v7
+	v9 = add f32 v6 v8
+	store p0 v4 v5 v9
+	return
+`, func(chunk *abi.Chunk) {
+	u := abi.Mat[float32](chunk, 0)
+	signal := abi.Slice[float32](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	shoot(u, signal, step)
+})
+
+// listenOp returns an op that runs listen for each index of r.
+func listenOp(r braid.Range, traces *braid.Array[float32], u *braid.Array[float32], step *braid.Array[int]) braid.Op {
+	return _listenKernel.Op(r, abi.Array(traces), abi.Array(u), abi.Array(step))
+}
+
+var _listenKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "listen" 1
+array "traces" f32 2
+array "u" f32 2
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p0 1
+	v3 = extent i64 p1 0
+	v4 = extent i64 p1 1
+	line "listen" 28
+	v5 = load i64 p2
+	v6 = const i64 4
+	line "listen" 34
+	checkindex v6 v3
+	checkindex v0 v4
+	v7 = load f32 p1 v6 v0
+	line "listen" 27
+	checkindex v5 v1
+	checkindex v0 v2
+	store p0 v5 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	traces := abi.Mat[float32](chunk, 0)
+	u := abi.Mat[float32](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			listen(i, traces, u, step)
+		}
+	}
+})
+
+// fillBelowOp returns an op that runs fillBelow for each index of r.
+func fillBelowOp(r braid.Range, a *braid.Array[float32], limit float32) braid.Op {
+	return _fillBelowKernel.Op(r, abi.Array(a), abi.Value(limit))
+}
+
+var _fillBelowKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "fillBelow" 1
+array "a" f32 1
+scalar "limit" f32
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = arg f32 p1
+	line "uniform" 15
+	v3 = convert u32 v0
+	v4 = const u32 2654435761
+	v5 = mul u32 v3 v4
+	v6 = const u64 15
+	line "uniform" 24
+	v7 = shr u32 v5 v6
+	v8 = xor u32 v5 v7
+	v9 = const u32 2246822507
+	v10 = mul u32 v8 v9
+	v11 = const u64 16
+	line "uniform" 32
+	v12 = shr u32 v10 v11
+	v13 = convert f64 v12
+	v14 = const f64 65536
+	v15 = div f64 v13 v14
+	line "fillBelow" 25
+	v16 = convert f32 v15
+	v17 = mul f32 v2 v16
+	line "fillBelow" 20
+	checkindex v0 v1
+	store p0 v0 v17
+	return
+`, func(chunk *abi.Chunk) {
+	a := abi.Slice[float32](chunk, 0)
+	limit := abi.Scalar[float32](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			fillBelow(i, a, limit)
+		}
+	}
+})
 
 // startVolumeOp returns an op that runs startVolume for each index of r.
 func startVolumeOp(r braid.Range, u *braid.Array[float64]) braid.Op {

@@ -25,6 +25,7 @@ var styles = []pattern{
 	{"redblack", redBlack, 2},
 	{"rod", rod, 1},
 	{"push", pushedFluid, 2},
+	{"seismic", seismic, 2},
 }
 
 // named returns a builder that gives the pattern's name to what it builds.

@@ -26,6 +26,8 @@ package schedule
 // Like a persistent loop, the program also ends when it has held the device for some time, and is then launched again.
 
 import (
+	"slices"
+
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/internal/compile/passes"
 	"github.com/braid-gpu/braid/internal/compile/region"
@@ -204,7 +206,8 @@ func (b *blockedWriter) replay(p pass) {
 	left := b.get(ir.U64, sweepsLeftOffset)
 	scalars := b.loadScalars()
 	b.Scope(func(discarded *region.Label) {
-		if len(scalars) > 0 {
+		hasStepOnScalars := slices.ContainsFunc(b.steps, func(step *stepWriter) bool { return step.OnScalars })
+		if len(scalars) > 0 || hasStepOnScalars {
 			b.countTo(p.sweeps, func(sweep *ir.Value) {
 				b.replaySweep(sweep, scalars)
 				if b.Sweep.Cond == stencil.NoCond {
@@ -228,7 +231,7 @@ func (b *blockedWriter) replay(p pass) {
 func (b *blockedWriter) replaySweep(sweep *ir.Value, scalars []*ir.Var) {
 	for _, step := range b.steps {
 		if step.OnScalars {
-			step.runOnScalars(scalars)
+			step.replayOnScalars(scalars)
 		}
 		if step.hasTotals() {
 			step.assignResults(b.totalsOf(step, sweep, b.gridRow()), scalars)

@@ -19,6 +19,7 @@ type cellWriter struct {
 	*stepWriter
 	scalarVars []*ir.Var
 	end        *region.Label // where the kernel's returns go
+	isReplay   bool          // the step has no cells, and runs after its pass
 
 	// The rest are for a step that has cells.
 
@@ -28,9 +29,15 @@ type cellWriter struct {
 	neighbours map[stencil.Tap]*ir.Value // those that the kernel may load
 }
 
-// runOnScalars writes a step that has no cells.
+// runOnScalars writes a step that has no cells, for the sake of the cells that read its results.
 func (s *stepWriter) runOnScalars(scalars []*ir.Var) {
 	c := &cellWriter{stepWriter: s, scalarVars: scalars}
+	c.inline()
+}
+
+// replayOnScalars is runOnScalars for the run that counts, which also stores to logs.
+func (s *stepWriter) replayOnScalars(scalars []*ir.Var) {
+	c := &cellWriter{stepWriter: s, scalarVars: scalars, isReplay: true}
 	c.inline()
 }
 
@@ -107,6 +114,8 @@ func (c *cellWriter) instruction(v *ir.Value) *ir.Value {
 		return c.loadTap(v)
 	case isOfField:
 		c.storeTap(v)
+	case c.Logs[v.ID]:
+		c.storeToLog(v)
 	case v.Op == ir.Reduce:
 		c.reduce(v)
 	default:
@@ -168,9 +177,25 @@ func (c *cellWriter) storeTap(store *ir.Value) {
 	}
 }
 
-// reduce writes an [ir.Reduce]. A cell that is outside the step's box, or that another tile owns, adds the identity.
+// counts reports whether the cell is in the step's box, and the tile owns it. Of all the copies of a cell, just one does.
+func (c *cellWriter) counts() *ir.Value {
+	return c.tile.isIn(c.and(c.tile.maskOf(c.Cells), c.tile.owned), c.cell)
+}
+
+// storeToLog writes a store that only one of the threads that run it may make.
+func (c *cellWriter) storeToLog(v *ir.Value) {
+	store := func() { c.body.store(v) }
+	switch {
+	case !c.OnScalars:
+		c.If(c.counts(), store)
+	case c.isReplay:
+		c.If(c.isFirstBlock(), store)
+	}
+}
+
+// reduce writes an [ir.Reduce]. A cell that does not count adds the identity.
 func (c *cellWriter) reduce(v *ir.Value) {
-	counts := c.tile.isIn(c.and(c.tile.maskOf(c.Cells), c.tile.owned), c.cell)
+	counts := c.counts()
 	param := c.body.source.Params[v.Param]
 	fields := region.CopiesOf(v.Args, c.body.copyOf)
 	for i, part := range param.Parts() {

@@ -155,6 +155,9 @@ type Step struct {
 	ScalarOf map[int]int
 	// Unreached holds the IDs of the other accesses to arrays that no cell gets to, and of all that lie outside their table or struct.
 	Unreached map[int]bool
+	// Logs holds the IDs of the stores to arrays that the loop never reads, which go straight to memory.
+	// No two cells of a loop store to one place, and only a counted loop has cells that store.
+	Logs map[int]bool
 	// Targets holds, for each parameter that is a reduction, the scalar that takes each of its parts.
 	Targets map[int][]int
 }

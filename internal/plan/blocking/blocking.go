@@ -4,7 +4,8 @@
 //	launches.go    every kernel must be free of faults, loops and atomics
 //	passnumber.go  for which it helps to know the range of a For's number
 //	accesses.go    where each of its accesses can go
-//	fields.go      each buffer that the loop writes is a grid of cells, or else holds scalars
+//	logs.go        the buffers that it only writes, sweep by sweep, need no tiles
+//	fields.go      each other buffer that the loop writes is a grid of cells, or else holds scalars
 //	steps.go       each launch runs for a box of cells, and accesses cells at offsets from its own
 //	copies.go      so does each copy and fill, as a kernel
 //	scalars.go     the steps on scalars can be replayed after the sweeps
@@ -49,6 +50,7 @@ type Loop struct {
 	original *plan.Loop
 
 	isWritten map[*plan.Buffer]bool
+	isLog     map[*plan.Buffer]bool
 	rank      int
 	fields    []*field
 	planes    []*plane
@@ -91,11 +93,13 @@ func analyse(blank Loop, body []plan.Node) (*Loop, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.findLogs(tasks)
 	stages := []func() error{
 		func() error { return l.findFields(tasks) },
 		func() error { return l.findSteps(tasks) },
 		l.shortenOffsets,
 		l.checkScalars,
+		l.checkLogs,
 		l.findLives,
 		l.describe,
 		l.checkDoubtfulWrites,

@@ -89,7 +89,7 @@ func (d describer) step(s *step) stencil.Step {
 	k := s.launch.Code.IR
 	described := stencil.Step{
 		Kernel: k, OnScalars: s.onScalars,
-		Choices: d.choices(s), ScalarOf: map[int]int{}, Unreached: map[int]bool{}, Targets: map[int][]int{},
+		Choices: d.choices(s), ScalarOf: map[int]int{}, Unreached: map[int]bool{}, Logs: map[int]bool{}, Targets: map[int][]int{},
 	}
 	isReached := map[*ir.Value]bool{}
 	for a := range s.accesses {
@@ -105,6 +105,9 @@ func (d describer) step(s *step) stencil.Step {
 		if param := &k.Params[v.Param]; param.Role == ir.Array && !isReached[v] || isOutsideAggregate(v, param) {
 			described.Unreached[v.ID] = true
 		}
+	}
+	for _, store := range s.logStores {
+		described.Logs[store.Instr.ID] = true
 	}
 	for param, targets := range s.targets {
 		for _, target := range targets {

@@ -98,7 +98,7 @@ func (l *Loop) findFields(tasks []*task) error {
 	}
 	for _, t := range tasks {
 		for a := range t.accesses {
-			if _, isFixed := a.fixedOffset(); !isFixed && l.isWritten[a.view.Buffer] {
+			if _, isFixed := a.fixedOffset(); !isFixed && l.isWritten[a.view.Buffer] && !l.isLog[a.view.Buffer] {
 				note(a.view.Buffer)
 				l.rank = max(l.rank, len(thickDims(t.launch.Range)))
 			}

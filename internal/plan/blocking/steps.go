@@ -25,9 +25,10 @@ type step struct {
 	onScalars bool
 	anchor    anchor
 
-	uses     []cellUse
-	scalarOf map[*ir.Value]*scalar
-	targets  map[int][]*scalar // by parameter, for each part of a reduction
+	uses      []cellUse
+	logStores []access
+	scalarOf  map[*ir.Value]*scalar
+	targets   map[int][]*scalar // by parameter, for each part of a reduction
 }
 
 // An anchor says which cell each index of a launch stands for.
@@ -134,11 +135,11 @@ func (s *step) conflictsWith(other *step) bool {
 	})
 }
 
-// A storeGroup is the stores to fields that make up one step.
+// A storeGroup is the stores to fields and logs that make up one step.
 type storeGroup struct {
 	anchor    anchor
 	stores    []*ir.Value
-	onScalars bool // it has no such stores, and stands for those to scalars
+	onScalars bool // it has no stores to fields, and stands for those to scalars
 }
 
 // groupStores returns a group for each step of a launch.
@@ -147,8 +148,13 @@ func (l *Loop) groupStores(t *task) (groups []storeGroup, err error) {
 		isGrouped     = map[*ir.Value]bool{}
 		firstLoad     *anchor
 		storesScalars bool
+		logStores     []*ir.Value
 	)
 	for a := range t.accesses {
+		if l.isLog[a.view.Buffer] {
+			logStores = append(logStores, a.Instr)
+			continue
+		}
 		f := l.fieldOf(a.view.Buffer)
 		storesScalars = storesScalars || f == nil && a.Instr.Op == ir.Store
 		if f == nil || isGrouped[a.Instr] {
@@ -164,6 +170,15 @@ func (l *Loop) groupStores(t *task) (groups []storeGroup, err error) {
 		default:
 			isGrouped[a.Instr] = true
 			groups = withStore(groups, found, a.Instr)
+		}
+	}
+
+	if len(logStores) > 0 { // they go with the cells that they record
+		if len(groups) == 0 && firstLoad != nil {
+			groups = []storeGroup{{anchor: *firstLoad}}
+		}
+		if len(groups) > 0 {
+			groups[0].stores = append(groups[0].stores, logStores...)
 		}
 	}
 
@@ -235,13 +250,15 @@ func (l *Loop) strays(t *task, a access) error {
 		"all kernels must have an index for each dimension of one grid, and add only small constants to those", t, l.Name(a.view.Buffer), where(a.Instr))
 }
 
-// keepingStores returns a task whose kernel has no other stores to fields than some, and nothing that only the others need.
+// keepingStores returns a task whose kernel has no other stores to fields and logs than some, and nothing that only the others need.
 func (l *Loop) keepingStores(t *task, kept []*ir.Value) *task {
 	original := t.launch.Code.IR
 	var dropped []int
 	for v := range original.Instrs() {
-		isOfArray := v.Op == ir.Store && original.Params[v.Param].Role == ir.Array
-		if isOfArray && l.fieldOf(t.launch.Args[v.Param].View.Buffer) != nil && !slices.Contains(kept, v) {
+		if v.Op != ir.Store || original.Params[v.Param].Role != ir.Array || slices.Contains(kept, v) {
+			continue
+		}
+		if buffer := t.launch.Args[v.Param].View.Buffer; l.fieldOf(buffer) != nil || l.isLog[buffer] {
 			dropped = append(dropped, v.ID)
 		}
 	}
@@ -255,7 +272,7 @@ func (l *Loop) keepingStores(t *task, kept []*ir.Value) *task {
 	}))
 }
 
-// findUses notes what a step does to cells and scalars.
+// findUses notes what a step does to cells, logs and scalars.
 func (l *Loop) findUses(s *step) (err error) {
 	s.scalarOf = map[*ir.Value]*scalar{}
 	for a := range s.accesses {
@@ -266,6 +283,8 @@ func (l *Loop) findUses(s *step) (err error) {
 				s, l.Name(f.buffer), where(a.Instr))
 		case f != nil:
 			err = l.addCellUses(s, a, f, a.indices)
+		case l.isLog[a.view.Buffer]:
+			s.logStores = append(s.logStores, a)
 		case l.isWritten[a.view.Buffer]:
 			err = l.addScalarUse(s, a)
 		}

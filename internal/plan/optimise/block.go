@@ -78,6 +78,9 @@ func (o *optimiser) tryBlocking(loop *loopDraft) error {
 	}
 
 	explainTiling(o.report, loop, &tiling, analysed.Rank())
+	for _, log := range analysed.Logs() {
+		o.report.note(Blocked, "%s is a log of the loop at %v, and each sweep stores straight to it", o.report.name(log), loop.site)
+	}
 	var buffers []*plan.Buffer
 	for _, s := range standIns {
 		buffers = append(buffers, o.bufferFor(s, loop))

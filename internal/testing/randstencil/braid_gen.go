@@ -105,6 +105,7 @@ package . randstencil embedded
 	has local1 62c5d19e255406c6 github.com/braid-gpu/braid/kernel
 	has local2 f31bba51b7b4d41f github.com/braid-gpu/braid/kernel
 	has local3 d51ebbedc05ff4cf github.com/braid-gpu/braid/kernel
+	has logTotal 10334ac06ffee107
 	has masked1 46481a6f3998ff3c github.com/braid-gpu/braid/kernel
 	has masked2 f9e2bda09aa57aba github.com/braid-gpu/braid/kernel
 	has masked3 5e6885a5f8dd6745 github.com/braid-gpu/braid/kernel
@@ -124,6 +125,7 @@ package . randstencil embedded
 	has probe2 4254b4d73d2568b4 github.com/braid-gpu/braid/kernel
 	has probe3 cdaa070ecc3fd498 github.com/braid-gpu/braid/kernel
 	has probeCell 0f8fd39ce005e57b
+	has probeRow 52312c87b792cc27 github.com/braid-gpu/braid/kernel
 	has product 6bc5c40b599f9769
 	has prolong1 a25752c6698713bf github.com/braid-gpu/braid/kernel
 	has prolong2 329f1fd115978d47 github.com/braid-gpu/braid/kernel
@@ -186,8 +188,8 @@ package . randstencil embedded
 	lacks min
 	lacks panic
 	lacks uint8
-	file kernels.go advance=1:60 cell=1:13 clamp=1:47 clampByIf=1:49,13:50,18:51,21:53,28:54,33:56 digest=1:34 judge=1:73,24:74,27:75 mix=1:29,23:30 playCell=1:107 point=1:19 pokeCell=1:102 probeCell=1:112 product=1:24,17:25 remember=1:81 roll=1:86,18:87,27:88,38:89 taps=1:22 tick=1:65,17:66,20:67 tripwire=1:93,13:94,19:95 weights=1:16 wrapByIf=1:37,13:38,18:39,22:41,27:42,31:44
-	file kernels1.go assign1=1:109 burn1=1:144,25:145,41:146 channel1=1:79,28:80 clamped1=1:84,28:85 couple1=1:25,29:26 curl1=1:61,29:62 drift1=1:101,29:102 ghostEnds1=1:121,17:122,24:123,31:124 guarded1=1:89,25:90,31:91,36:92,43:94,52:95,59:97 inject1=1:118 leap1=1:56,26:57 local1=1:106 masked1=1:39,29:40,35:41,36:43 measure1=1:112,35:113,45:114 poke1=1:128 probe1=1:131 prolong1=1:139,25:140 redBlack1=1:66,27:67,34:68 restrict1=1:134,25:135 shifted1=1:20,29:21 star1=1:8,25:9 starSum1=1:13,41:14,61:15,71:16 upwind1=1:30,26:31,31:32,40:33,45:35 window1=1:47,28:48,33:49,47:50,57:52 wrapped1=1:73,28:74,33:75
+	file kernels.go advance=1:60 cell=1:13 clamp=1:47 clampByIf=1:49,13:50,18:51,21:53,28:54,33:56 digest=1:34 judge=1:73,24:74,27:75 logTotal=1:112,18:113 mix=1:29,23:30 playCell=1:107 point=1:19 pokeCell=1:102 probeCell=1:119 product=1:24,17:25 remember=1:81 roll=1:86,18:87,27:88,38:89 taps=1:22 tick=1:65,17:66,20:67 tripwire=1:93,13:94,19:95 weights=1:16 wrapByIf=1:37,13:38,18:39,22:41,27:42,31:44
+	file kernels1.go assign1=1:109 burn1=1:144,25:145,41:146 channel1=1:79,28:80 clamped1=1:84,28:85 couple1=1:25,29:26 curl1=1:61,29:62 drift1=1:101,29:102 ghostEnds1=1:121,17:122,24:123,31:124 guarded1=1:89,25:90,31:91,36:92,43:94,52:95,59:97 inject1=1:118 leap1=1:56,26:57 local1=1:106 masked1=1:39,29:40,35:41,36:43 measure1=1:112,35:113,45:114 poke1=1:128 probe1=1:131 probeRow=1:152,30:153 prolong1=1:139,25:140 redBlack1=1:66,27:67,34:68 restrict1=1:134,25:135 shifted1=1:20,29:21 star1=1:8,25:9 starSum1=1:13,41:14,61:15,71:16 upwind1=1:30,26:31,31:32,40:33,45:35 window1=1:47,28:48,33:49,47:50,57:52 wrapped1=1:73,28:74,33:75
 	file kernels2.go assign2=1:159 burn2=1:213,30:214,52:215,60:216 channel2=1:120,33:121,44:122 clamped2=1:126,33:127,44:128 couple2=1:36,33:37 curl2=1:96,33:97 drift2=1:145,33:146 flat2=1:67,29:68,36:69 ghostCols2=1:184,25:185,33:186,46:187 ghostRows2=1:177,25:178,33:179,46:180 guarded2=1:134,29:135,56:136,73:137,74:139 inject2=1:170,32:171 leap2=1:89,30:90 local2=1:154,29:155 masked2=1:58,36:59,44:60 measure2=1:162,39:163,52:164 poke2=1:193 probe2=1:196 prolong2=1:206,29:207 redBlack2=1:103,31:104,40:105 restrict2=1:201,29:202 shifted2=1:29,35:30 star2=1:12,29:13 starSum2=1:19,45:20,90:21,98:22,106:23 upwind2=1:43,30:44,35:45,50:46,55:48,65:49,75:50,85:52 window2=1:75,32:76,37:77,48:78,57:79,68:80,82:83 wrapped2=1:112,33:113,44:114
 	file kernels3.go assign3=1:114 burn3=1:165,32:166,58:167,67:168 channel3=1:85,35:86,68:87 clamped3=1:91,35:92,68:93 couple3=1:30,34:31,61:32,88:33 curl3=1:64,34:65,69:66,104:67 drift3=1:104,34:105 flat3=1:53,31:54,42:55 ghostCols3=1:142,26:143,34:144,49:145 ghostPlanes3=1:128,26:129,34:130,49:131 ghostRows3=1:135,26:136,34:137,49:138 guarded3=1:97,30:98,48:99 inject3=1:123,33:124 leap3=1:59,31:60 local3=1:109,30:110 masked3=1:46,37:47,46:48 measure3=1:117,40:118,54:119 poke3=1:149 probe3=1:152 prolong3=1:160,30:161 redBlack3=1:71,32:72,43:73 restrict3=1:155,30:156 shifted3=1:25,38:26 star3=1:12,30:13 starAt=1:7,30:8 starSum3=1:17,46:18,55:19,64:20,72:21 upwind3=1:37,31:38,34:39,51:40,55:42 wrapped3=1:78,35:79,51:80,78:81
 	file kernelsother.go accelerate1=1:175,16:176 accelerate2=1:180,20:181 accelerate3=1:185,21:186 automaton1=1:192 automaton2=1:195,20:196,23:197,34:198,45:199,57:200,59:204 automaton3=1:208,21:209 collide1=1:71,32:72,54:73,59:74,64:76,77:77,90:78 collide2=1:24,36:25,38:26,43:27,46:29,50:30,61:31,66:33,70:34,78:35,91:36,92:37 collide3=1:104,37:105,44:106,48:107,60:109,69:110,82:112,86:113 components1=1:16 components2=1:17 components3=1:18 damping=1:213 exchange=1:148,14:149,17:150,34:151,51:152,58:153 jacobiAll=1:230,29:231,37:232,45:233 jacobiAny=1:223,29:224,37:225,45:226 jacobiMax=1:237,28:238,36:239,44:240 latticeX=1:10 latticeY=1:9 opposite=1:11 parcel=1:141 pull1=1:82,23:83,27:84 pull2=1:45,24:46,35:47,39:48 pull3=1:118,25:119,42:120,66:121,95:122 pullInside1=1:97,23:98,27:99 pullInside2=1:64,24:65,31:66 pullInside3=1:134,25:135,29:136 push1=1:89,23:90,29:91,33:92 push2=1:55,24:56,28:57 push3=1:126,25:127,42:128,67:129,92:130 relaxAt=1:215,22:216,65:217 transport1=1:160 transport2=1:163,20:164 transport3=1:168,21:169 untilSettled=1:244,15:245,18:246 untilSmall=1:250,21:251,24:252
@@ -557,6 +559,39 @@ b0:
 		playCell[float64](a, signal, step)
 	}),
 }
+
+// logTotalOp returns an op that runs logTotal once.
+func logTotalOp(trace *braid.Array[int64], total *braid.Array[int64], step *braid.Array[int]) braid.Op {
+	return _logTotalKernel.Op(braid.Range{}, abi.Array(trace), abi.Array(total), abi.Array(step))
+}
+
+var _logTotalKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "logTotal" 0
+array "trace" i64 1
+array "total" i64 0
+array "step" i64 0
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	line "logTotal" 25
+	v2 = load i64 p2
+	v3 = max i64 v2 v0
+	v4 = const i64 -1
+	line "logTotal" 31
+	v5 = add i64 v1 v4
+	v6 = min i64 v3 v5
+	v7 = load i64 p1
+	line "logTotal" 20
+	checkindex v6 v1
+	store p0 v6 v7
+	return
+`, func(chunk *abi.Chunk) {
+	trace := abi.Slice[int64](chunk, 0)
+	total := abi.Pointer[int64](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	logTotal(trace, total, step)
+})
 
 // probeCellOp returns an op that runs probeCell once.
 func probeCellOp[T cell](trace *braid.Array[T], a *braid.Array[T], step *braid.Array[int]) braid.Op {
@@ -5097,6 +5132,128 @@ b0:
 	}
 	abi.Yield(chunk, 2, more.Value())
 })
+
+// probeRowOp returns an op that runs probeRow for each index of r.
+func probeRowOp[T cell](r braid.Range, trace *braid.Array[T], row *braid.Array[T], step *braid.Array[int]) braid.Op {
+	return _probeRowKernel[abi.Kind[T]()].Op(r, abi.Array(trace), abi.Array(row), abi.Array(step))
+}
+
+var _probeRowKernel = map[string]*abi.Kernel{
+	"int32": abi.Define(_braidSource, `
+braid-ir 2
+kernel "probeRow" 1
+array "trace" i32 2
+array "row" i32 1
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	line "probeRow" 39
+	v5 = load i64 p2
+	v6 = max i64 v5 v1
+	v7 = const i64 -1
+	line "probeRow" 46
+	v8 = add i64 v2 v7
+	v9 = min i64 v6 v8
+	line "probeRow" 50
+	checkindex v0 v4
+	v10 = load i32 p1 v0
+	line "probeRow" 34
+	checkindex v9 v2
+	checkindex v0 v3
+	store p0 v9 v0 v10
+	return
+`, func(chunk *abi.Chunk) {
+		trace := abi.Mat[int32](chunk, 0)
+		row := abi.Slice[int32](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				probeRow[int32](i, trace, row, step)
+			}
+		}
+	}),
+	"uint8": abi.Define(_braidSource, `
+braid-ir 2
+kernel "probeRow" 1
+array "trace" u8 2
+array "row" u8 1
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	line "probeRow" 39
+	v5 = load i64 p2
+	v6 = max i64 v5 v1
+	v7 = const i64 -1
+	line "probeRow" 46
+	v8 = add i64 v2 v7
+	v9 = min i64 v6 v8
+	line "probeRow" 50
+	checkindex v0 v4
+	v10 = load u8 p1 v0
+	line "probeRow" 34
+	checkindex v9 v2
+	checkindex v0 v3
+	store p0 v9 v0 v10
+	return
+`, func(chunk *abi.Chunk) {
+		trace := abi.Mat[uint8](chunk, 0)
+		row := abi.Slice[uint8](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				probeRow[uint8](i, trace, row, step)
+			}
+		}
+	}),
+	"float64": abi.Define(_braidSource, `
+braid-ir 2
+kernel "probeRow" 1
+array "trace" f64 2
+array "row" f64 1
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = extent i64 p0 1
+	v4 = extent i64 p1 0
+	line "probeRow" 39
+	v5 = load i64 p2
+	v6 = max i64 v5 v1
+	v7 = const i64 -1
+	line "probeRow" 46
+	v8 = add i64 v2 v7
+	v9 = min i64 v6 v8
+	line "probeRow" 50
+	checkindex v0 v4
+	v10 = load f64 p1 v0
+	line "probeRow" 34
+	checkindex v9 v2
+	checkindex v0 v3
+	store p0 v9 v0 v10
+	return
+`, func(chunk *abi.Chunk) {
+		trace := abi.Mat[float64](chunk, 0)
+		row := abi.Slice[float64](chunk, 1)
+		step := abi.Pointer[int](chunk, 2)
+		for chunk.Next() {
+			for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+				chunk.Index[0] = i
+				probeRow[float64](i, trace, row, step)
+			}
+		}
+	}),
+}
 
 // star2Op returns an op that runs star2 for each index of r.
 func star2Op[T cell](r braid.Range, dst *braid.Array[T], src *braid.Array[T], w weights[T]) braid.Op {

@@ -2,7 +2,10 @@ package randstencil
 
 // This file has the small statements that real programs put between their sweeps.
 
-import "slices"
+import (
+	"math/rand/v2"
+	"slices"
+)
 
 // addExtras puts some of them into the body of a loop.
 func (s *simulation[T]) addExtras(body []statement) []statement {
@@ -25,6 +28,13 @@ func (s *simulation[T]) addExtras(body []statement) []statement {
 	}
 	if s.chance(30) {
 		body = s.insert(body, s.probe(s.anyGrid(), s.clock.passes+1))
+	}
+	if s.chance(15) {
+		body = s.insert(body, s.rowProbe(s.anyGrid()))
+	}
+	if s.chance(15) {
+		trace := newArray(s.generator, "totals", shape{s.between(1, s.clock.passes+1)}, (*rand.Rand).Int64).written()
+		body = s.insert(body, call(logTotalOp, trace, s.total(), s.step()))
 	}
 	if s.chance(15) {
 		// Wherever this stands, it reads the latest total, which may be that of the pass before.
@@ -122,6 +132,15 @@ func (s *simulation[T]) probe(a field[T], steps int) statement {
 		return call(probeCellOp[T], trace, a.view(place.box()), s.step())
 	}
 	return call(s.byRank(probe1Op[T], probe2Op[T], probe3Op[T]), trace, a, s.step(), place)
+}
+
+// rowProbe records one row of cells at each step. The trace may be too short to keep them all.
+func (s *simulation[T]) rowProbe(a field[T]) statement {
+	last := s.rank() - 1
+	length := s.shape[last]
+	row := a.view(s.somewhere().box().with(last, 0, length))
+	trace := newArray(s.generator, "rows", shape{s.between(1, s.clock.passes+1), length}, randomCell[T]).written()
+	return call(probeRowOp[T], shape{length}.whole(), trace, row, s.step())
 }
 
 // fault returns a kernel that runs once, and faults at some step.

@@ -106,6 +106,13 @@ func pokeCell[T cell](a *T, step *int) { *a += T(*step&63 + 1) }
 //braid:kernel
 func playCell[T cell](a *T, signal []T, step *int) { *a += signal[*step] }
 
+// logTotal records the total of a pass. It cannot fault, so a trace that is too short has its last element overwritten.
+//
+//braid:kernel
+func logTotal(trace []int64, total *int64, step *int) {
+	trace[min(max(*step, 0), len(trace)-1)] = *total
+}
+
 // probeCell records a view of one element. It faults if the trace is too short.
 //
 //braid:kernel

@@ -145,3 +145,10 @@ func burn1(x kernel.Index, dst, src []int32, more *kernel.Any, dx int) {
 	dst[x] = max(src[x], src[x+dx]) - 1
 	more.Add(dst[x] > 0)
 }
+
+// probeRow records a row of cells, in the step's row of a trace, and cannot fault.
+//
+//braid:kernel
+func probeRow[T cell](x kernel.Index, trace kernel.Mat[T], row []T, step *int) {
+	trace.Set(min(max(*step, 0), trace.Rows()-1), x, row[x])
+}

@@ -21,7 +21,7 @@ import (
 	true "github.com/braid-gpu/braid/abi/guard"
 )
 
-//go:embed "bytes_test.go" "kernels_test.go" "signal_test.go" "skipped_test.go"
+//go:embed "bytes_test.go" "kernels_test.go" "logs_test.go" "signal_test.go" "skipped_test.go"
 var _braidTestFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -76,6 +76,7 @@ package . blocked embedded
 	has inject 5bee36c153a3e626 github.com/braid-gpu/braid/kernel
 	has invert 0b0f28631baa08c7 github.com/braid-gpu/braid/kernel
 	has iterate 6f098efaf1135a44 github.com/braid-gpu/braid/kernel
+	has kickAndRecord 6b5219db63dc6b33 github.com/braid-gpu/braid/kernel
 	has leap 1c92ee068ead07d7 github.com/braid-gpu/braid/kernel
 	has lookBack 2ebd7c9c7a4e1b96 github.com/braid-gpu/braid/kernel
 	has masked 8fff54da9000b0e4 github.com/braid-gpu/braid/kernel
@@ -96,7 +97,15 @@ package . blocked embedded
 	has raise dd859344cff360fb github.com/braid-gpu/braid/kernel
 	has raiseBlindly eb5e48612e46f097 github.com/braid-gpu/braid/kernel
 	has reachFar 650bab443a94042a github.com/braid-gpu/braid/kernel
+	has recordCell 65b594510a20ea51 github.com/braid-gpu/braid/kernel
+	has recordChoice ed5694566a510c31
+	has recordDiagonally 3e9ba81f22a5a01f github.com/braid-gpu/braid/kernel
+	has recordFrames 334b56d084606482 github.com/braid-gpu/braid/kernel
+	has recordLatest c171fb765f4de63a github.com/braid-gpu/braid/kernel
+	has recordRow e0c0db994e0647dd github.com/braid-gpu/braid/kernel
+	has recordScalar 03475362a73335ef
 	has runOver a4d1bae101e37ac1 github.com/braid-gpu/braid/kernel
+	has sample 35863ab59c379f62
 	has shiftFlat e7abfbcea1c7aa84 github.com/braid-gpu/braid/kernel
 	has skipAhead 5b90442d5f938293
 	has spread a7256de4eef5e95d github.com/braid-gpu/braid/kernel
@@ -129,6 +138,7 @@ package . blocked embedded
 	lacks uint8
 	file bytes_test.go addBytes=1:17 packet=1:11 toggle=1:20
 	file kernels_test.go addViews=1:224 blendFlat=1:274,24:275,36:276 bump=1:16 bumpFirst=1:371 cell=1:159 channel=1:297,20:298,23:299,34:300,45:301,82:304 checker=1:94,23:95,32:96 clampFlat=1:71,21:72 collide=1:132,20:133,25:134,31:135,40:137,46:138 columnFirst=1:219,20:220 complain=1:352,19:353,29:354 copyBack=1:13 copyFlat=1:227 countTo=1:19,17:20,20:21 creep=1:27,32:28,50:29,58:30,71:31 diffuse=1:178,21:179 diffuseFlat=1:258,19:259,46:260,53:261,58:262,67:264,76:265,87:267,92:268,107:270 digest=1:55,16:56 drift=1:310,20:311,30:312 dx=1:126 dy=1:127 flag=1:335,23:336,33:337 gather=1:318 guardRows=1:197,20:198,27:199,34:200,41:201,50:203,59:204,68:206 inject=1:86,17:87,20:88 invert=1:359 iterate=1:342,19:343,29:344 leap=1:60,17:61 lookBack=1:185,20:186,27:187,38:188,50:189,57:191 masked=1:103,27:104,35:105 mirrorEdges=1:76,18:77,26:78,39:79 mirrorFloats=1:282,20:283,40:284 mirrorSide=1:83 normalise=1:332 opposite=1:128 peak=1:34 peak.Combine=1:40,16:41,41:42,43:44 peak.Identity=1:38 probe=1:349 raise=1:112,20:113,42:114 raiseBlindly=1:119,20:120,37:121 reachFar=1:321,20:322 runOver=1:290,20:291 shiftFlat=1:230,17:231,24:232 spread=1:8,20:9 spreadFlat=1:238,19:239,28:240,53:241,54:243 stream=1:145,27:146,35:147,36:149,42:150,75:151,83:152,100:153,101:154 survey=1:48,43:49,54:50,65:51 swapRight=1:362,19:363,26:364,43:365,51:366 tally=1:329 transpose=1:326 triangle=1:210,20:211,30:212,35:213,47:215 upwind=1:168,16:169,21:170,28:171,33:173,54:174 volume=1:255 wrapAround=1:65,20:66,31:67 wrapFlat=1:249,19:250,30:251,39:252
+	file logs_test.go kickAndRecord=1:42,21:43,37:44,50:45 recordCell=1:15,23:16 recordChoice=1:58 recordDiagonally=1:63,26:64 recordFrames=1:23,30:24,38:25 recordLatest=1:35,21:36 recordRow=1:20 recordScalar=1:49,15:50,28:51 sample=1:30
 	file signal_test.go play=1:15,24:16 playRow=1:20,23:21 playWhileItLasts=1:32,21:33,34:34 playWithin=1:25,27:26,36:27 skipAhead=1:39
 	file skipped_test.go bank=1:29 filterByBank=1:35,19:36,36:37,40:38,47:39,64:42 filterByTable=1:18,20:19,27:20,38:21,47:22,60:25 taps=1:13
 `)
@@ -2818,6 +2828,346 @@ b0:
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
 			bumpFirst(i, j, a)
+		}
+	}
+})
+
+// recordCellOp returns an op that runs recordCell once.
+func recordCellOp(trace *braid.Array[int], a *braid.Array[int], step *braid.Array[int], column int, i int, j int) braid.Op {
+	return _recordCellKernel.Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(step), abi.Value(column), abi.Value(i), abi.Value(j))
+}
+
+var _recordCellKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "recordCell" 0
+array "trace" i64 2
+array "a" i64 2
+array "step" i64 0
+scalar "column" i64
+scalar "i" i64
+scalar "j" i64
+b0:
+	v0 = const i64 1
+	v1 = extent i64 p0 0
+	v2 = extent i64 p0 1
+	v3 = extent i64 p1 0
+	v4 = extent i64 p1 1
+	v5 = arg i64 p3
+	v6 = arg i64 p4
+	v7 = arg i64 p5
+	line "recordCell" 28
+	v8 = load i64 p2
+	line "recordCell" 34
+	checkindex v6 v3
+	checkindex v7 v4
+	v9 = load i64 p1 v6 v7
+	v10 = add i64 v7 v0
+	line "recordCell" 41
+	checkindex v10 v4
+	v11 = load i64 p1 v6 v10
+	v12 = sub i64 v9 v11
+	line "recordCell" 27
+	checkindex v8 v1
+	checkindex v5 v2
+	store p0 v8 v5 v12
+	return
+`, func(chunk *abi.Chunk) {
+	trace := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	column := abi.Scalar[int](chunk, 3)
+	i := abi.Scalar[int](chunk, 4)
+	j := abi.Scalar[int](chunk, 5)
+	recordCell(trace, a, step, column, i, j)
+})
+
+// recordRowOp returns an op that runs recordRow for each index of r.
+func recordRowOp(r braid.Range, trace *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
+	return _recordRowKernel.Op(r, abi.Array(trace), abi.Array(a), abi.Array(step))
+}
+
+var _recordRowKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "recordRow" 1
+array "trace" i64 2
+array "a" i64 2
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p0 1
+	v3 = extent i64 p1 0
+	v4 = extent i64 p1 1
+	line "recordRow" 28
+	v5 = load i64 p2
+	v6 = const i64 12
+	line "recordRow" 34
+	checkindex v6 v3
+	checkindex v0 v4
+	v7 = load i64 p1 v6 v0
+	line "recordRow" 27
+	checkindex v5 v1
+	checkindex v0 v2
+	store p0 v5 v0 v7
+	return
+`, func(chunk *abi.Chunk) {
+	trace := abi.Mat[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			recordRow(i, trace, a, step)
+		}
+	}
+})
+
+// recordFramesOp returns an op that runs recordFrames for each index of r.
+func recordFramesOp(r braid.Range, movie *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
+	return _recordFramesKernel.Op(r, abi.Array(movie), abi.Array(a), abi.Array(step))
+}
+
+var _recordFramesKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "recordFrames" 2
+array "movie" i64 3
+array "a" i64 2
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = index i64 1
+	v2 = const i64 0
+	v3 = extent i64 p0 0
+	v4 = extent i64 p0 1
+	v5 = extent i64 p0 2
+	v6 = extent i64 p1 0
+	v7 = extent i64 p1 1
+	line "recordFrames" 31
+	v8 = load i64 p2
+	v9 = const i64 5
+	v10 = rem i64 v8 v9
+	v11 = eq bool v10 v2
+	branch b1 b2 v11
+b1:
+	line "recordFrames" 45
+	v12 = div i64 v8 v9
+	line "recordFrames" 52
+	checkindex v0 v6
+	checkindex v1 v7
+	v13 = load i64 p1 v0 v1
+	line "recordFrames" 42
+	checkindex v12 v3
+	checkindex v0 v4
+	checkindex v1 v5
+	store p0 v12 v0 v1 v13
+	jump b3
+b2:
+	jump b3
+b3:
+	return
+`, func(chunk *abi.Chunk) {
+	movie := abi.Vol[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		i := chunk.Index[0]
+		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
+			chunk.Index[1] = j
+			recordFrames(i, j, movie, a, step)
+		}
+	}
+})
+
+// recordLatestOp returns an op that runs recordLatest once.
+func recordLatestOp(ring *braid.Array[sample], a *braid.Array[int], step *braid.Array[int]) braid.Op {
+	return _recordLatestKernel.Op(braid.Range{}, abi.Array(ring), abi.Array(a), abi.Array(step))
+}
+
+var _recordLatestKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "recordLatest" 0
+array "ring" 16 1
+array "a" i64 2
+array "step" i64 0
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p1 1
+	v4 = const i64 3
+	line "recordLatest" 24
+	v5 = load i64 p2
+	v6 = and i64 v5 v4
+	v7 = const i64 8
+	v8 = const i64 17
+	v9 = const i64 31
+	line "recordLatest" 35
+	checkindex v8 v2
+	checkindex v9 v3
+	v10 = load i64 p1 v8 v9
+	line "recordLatest" 23
+	checkindex v6 v1
+	store p0 v6 v0 v5
+	store p0 v6 v7 v10
+	return
+`, func(chunk *abi.Chunk) {
+	ring := abi.Slice[sample](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	recordLatest(ring, a, step)
+})
+
+// kickAndRecordOp returns an op that runs kickAndRecord once.
+func kickAndRecordOp(trace *braid.Array[int], a *braid.Array[int], kicks *braid.Array[int]) braid.Op {
+	return _kickAndRecordKernel.Op(braid.Range{}, abi.Array(trace), abi.Array(a), abi.Array(kicks))
+}
+
+var _kickAndRecordKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "kickAndRecord" 0
+array "trace" i64 1
+array "a" i64 2
+array "kicks" i64 0
+b0:
+	v0 = const i64 1
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p1 1
+	v4 = const i64 8
+	line "kickAndRecord" 31
+	checkindex v4 v2
+	checkindex v4 v3
+	v5 = load i64 p1 v4 v4
+	v6 = load i64 p2
+	v7 = add i64 v5 v6
+	store p1 v4 v4 v7
+	line "kickAndRecord" 40
+	v8 = load i64 p2
+	v9 = const i64 15
+	v10 = and i64 v8 v9
+	v11 = const i64 9
+	line "kickAndRecord" 47
+	checkindex v11 v3
+	v12 = load i64 p1 v4 v11
+	line "kickAndRecord" 39
+	checkindex v10 v1
+	store p0 v10 v12
+	line "kickAndRecord" 51
+	v13 = load i64 p2
+	v14 = add i64 v13 v0
+	store p2 v14
+	return
+`, func(chunk *abi.Chunk) {
+	trace := abi.Slice[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	kicks := abi.Pointer[int](chunk, 2)
+	kickAndRecord(trace, a, kicks)
+})
+
+// recordScalarOp returns an op that runs recordScalar once.
+func recordScalarOp(history *braid.Array[int], value *braid.Array[int], done *braid.Array[int]) braid.Op {
+	return _recordScalarKernel.Op(braid.Range{}, abi.Array(history), abi.Array(value), abi.Array(done))
+}
+
+var _recordScalarKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "recordScalar" 0
+array "history" i64 1
+array "value" i64 0
+array "done" i64 0
+b0:
+	v0 = const i64 0
+	v1 = extent i64 p0 0
+	line "recordScalar" 16
+	v2 = load i64 p2
+	v3 = le bool v0 v2
+	branch b1 b4 v3
+b1:
+	v4 = lt bool v2 v1
+	branch b2 b3 v4
+b2:
+	line "recordScalar" 33
+	v5 = load i64 p1
+	line "recordScalar" 30
+	checkindex v2 v1
+	store p0 v2 v5
+	jump b5
+b3:
+	jump b5
+b4:
+	jump b5
+b5:
+	return
+`, func(chunk *abi.Chunk) {
+	history := abi.Slice[int](chunk, 0)
+	value := abi.Pointer[int](chunk, 1)
+	done := abi.Pointer[int](chunk, 2)
+	recordScalar(history, value, done)
+})
+
+// recordChoiceOp returns an op that runs recordChoice once.
+func recordChoiceOp(log *braid.Array[int], choice *braid.Array[int]) braid.Op {
+	return _recordChoiceKernel.Op(braid.Range{}, abi.Array(log), abi.Array(choice))
+}
+
+var _recordChoiceKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "recordChoice" 0
+array "log" i64 1
+array "choice" i64 0
+b0:
+	v0 = const i64 1
+	v1 = extent i64 p0 0
+	line "recordChoice" 17
+	v2 = load i64 p1
+	v3 = and i64 v2 v0
+	line "recordChoice" 16
+	checkindex v3 v1
+	v4 = const i64 7
+	store p0 v3 v4
+	return
+`, func(chunk *abi.Chunk) {
+	log := abi.Slice[int](chunk, 0)
+	choice := abi.Pointer[int](chunk, 1)
+	recordChoice(log, choice)
+})
+
+// recordDiagonallyOp returns an op that runs recordDiagonally for each index of r.
+func recordDiagonallyOp(r braid.Range, trace *braid.Array[int], a *braid.Array[int], step *braid.Array[int]) braid.Op {
+	return _recordDiagonallyKernel.Op(r, abi.Array(trace), abi.Array(a), abi.Array(step))
+}
+
+var _recordDiagonallyKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "recordDiagonally" 1
+array "trace" i64 1
+array "a" i64 2
+array "step" i64 0
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	v3 = extent i64 p1 1
+	line "recordDiagonally" 29
+	v4 = load i64 p2
+	v5 = add i64 v4 v0
+	v6 = const i64 12
+	line "recordDiagonally" 36
+	checkindex v6 v2
+	checkindex v0 v3
+	v7 = load i64 p1 v6 v0
+	line "recordDiagonally" 28
+	checkindex v5 v1
+	store p0 v5 v7
+	return
+`, func(chunk *abi.Chunk) {
+	trace := abi.Slice[int](chunk, 0)
+	a := abi.Mat[int](chunk, 1)
+	step := abi.Pointer[int](chunk, 2)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			recordDiagonally(i, trace, a, step)
 		}
 	}
 })
