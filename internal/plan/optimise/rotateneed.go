@@ -122,8 +122,25 @@ func (l *loopFacts) describeNeed(s swap) error {
 	if launch := asFusable(l.body.Nodes[n.node].Task); launch != nil && launch.Prefix != nil {
 		return fmt.Errorf("%v writes %s over a Prefix, and so perhaps not all of it; copy with a kernel over that Prefix", l.title(n.node), src)
 	}
-	return fmt.Errorf("%v writes %s, but Braid cannot prove that it writes all of %s%v; "+
-		"use a kernel with an index for each dimension, which always stores at those indices", l.title(n.node), src, src, n.elements.Hull())
+	remedy := "use a kernel with an index for each dimension, which always stores at those indices"
+	if takesAggregates(l.body.Nodes[n.node].Task, s.src) {
+		remedy += "; store every field, and fill any padding of the struct with fields too"
+	}
+	return fmt.Errorf("%v writes %s, but Braid cannot prove that it writes all of %s%v; %s", l.title(n.node), src, src, n.elements.Hull(), remedy)
+}
+
+// takesAggregates reports whether a task is a launch that sees the elements of a buffer as structs or arrays.
+func takesAggregates(t plan.Task, b *plan.Buffer) bool {
+	launch, isLaunch := t.(*plan.Launch)
+	if !isLaunch {
+		return false
+	}
+	for param, arg := range launch.Args {
+		if arg.View != nil && arg.View.Buffer == b && launch.Code.IR.Params[param].IsAggregate() {
+			return true
+		}
+	}
+	return false
 }
 
 // usedBy returns the elements of a set that some uses may access.

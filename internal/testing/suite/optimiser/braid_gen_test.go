@@ -29,6 +29,7 @@ var (
 	_ len.Builtin
 	_ panic.Builtin
 	_ println.Builtin
+	_ uint8 = guard.Basic{}.Uint8
 )
 
 var _braidTestSource = abi.Recorded(_braidTestFiles, `
@@ -43,6 +44,8 @@ package . optimiser embedded
 	has bump 92b3f0304e7f3bff github.com/braid-gpu/braid/kernel
 	has bumpAll 7b685a76659aa6e8 github.com/braid-gpu/braid/kernel
 	has commit bb652071be3786e8 github.com/braid-gpu/braid/kernel
+	has coolFilled 665137a828d10a7c github.com/braid-gpu/braid/kernel
+	has coolPadded bbd1f02d109ff966 github.com/braid-gpu/braid/kernel
 	has copyBack 59e28a2e08e393dc github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
 	has countAtEnd 04fdcb53a43d0dce
@@ -53,6 +56,7 @@ package . optimiser embedded
 	has creep afbbd6f9a1ee866d github.com/braid-gpu/braid/kernel
 	has failInPass b1920ac4715eb515
 	has fillColumns f37023f83528bbaf github.com/braid-gpu/braid/kernel
+	has filledCell b0e6cd1da0cb4bb3
 	has findPeak 06c3d7a2fc80b5b7 github.com/braid-gpu/braid/kernel
 	has halveEven 6d5b104b78aa5c0e github.com/braid-gpu/braid/kernel
 	has halveExactly 4caa4b737956086e github.com/braid-gpu/braid/kernel
@@ -71,6 +75,7 @@ package . optimiser embedded
 	has mirror 913529f9583c8750 github.com/braid-gpu/braid/kernel
 	has multiply 10d5d3a6eb829113 github.com/braid-gpu/braid/kernel
 	has note c00a173bb031e7c2
+	has paddedCell 0ca7a6edaafea4fa
 	has peak 7ebdf2cdf75e4791
 	has peak.Combine b54c11625f08ec51
 	has peak.Identity ec115c5fc92d8310 math
@@ -101,9 +106,10 @@ package . optimiser embedded
 	lacks len
 	lacks panic
 	lacks println
+	lacks uint8
 	file beside_test.go addAtEnd=1:279 addAtomically=1:171 bump=1:116 copyBack=1:59 countAtEnd=1:272,14:273,18:274 countIf=1:244,13:245,16:246 countLeft=1:251 countRight=1:254 failInPass=1:147,13:148,16:149,22:150 loadAtomically=1:174 poll=1:218,15:219,22:220 smooth=1:269 spread=1:54,20:55 tally=1:239
 	file common_test.go add=1:16 count=1:25 mirror=1:19 scale=1:13 sum=1:22 tick=1:28,17:29,20:30
-	file explain_test.go fillColumns=1:131,20:132,27:133 multiply=1:49 product=1:52,26:53,29:54,33:55,45:57 show=1:61 takeNeighbours=1:138,15:139,22:140
+	file explain_test.go coolFilled=1:202,16:203 coolPadded=1:197,16:198 fillColumns=1:131,20:132,27:133 filledCell=1:190 multiply=1:49 paddedCell=1:185 product=1:52,26:53,29:54,33:55,45:57 show=1:61 takeNeighbours=1:138,15:139,22:140
 	file footprint_test.go markChosen=1:40 markColumn=1:18 markDiagonal=1:15 markEither=1:31,15:32,22:33,27:34,28:36 markEven=1:21 markLate=1:24,15:25,20:26
 	file fuse_test.go anyPositive=1:136 invert=1:77 markSame=1:118,17:119,28:120
 	file persist_test.go below=1:134 bumpAll=1:163 countSame=1:199,20:200,28:201 creep=1:114 findPeak=1:90 note=1:34 peak=1:75 peak.Combine=1:82,16:83,41:84,43:86 peak.Identity=1:80 stir=1:26,26:27,47:28,54:29 survey=1:18,43:19,51:20,59:21,71:22 takePeak=1:93,22:94,36:95
@@ -942,6 +948,109 @@ b3:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			takeNeighbours(i, u)
+		}
+	}
+})
+
+// coolPaddedOp returns an op that runs coolPadded for each index of r.
+func coolPaddedOp(r braid.Range, next *braid.Array[paddedCell], cells *braid.Array[paddedCell]) braid.Op {
+	return _coolPaddedKernel.Op(r, abi.Array(next), abi.Array(cells))
+}
+
+var _coolPaddedKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "coolPadded" 1
+array "next" 16 1
+array "cells" 16 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = const bool false
+	line "coolPadded" 21
+	v6 = add i64 v0 v2
+	line "coolPadded" 30
+	checkdivisor v4
+	v7 = rem i64 v6 v4
+	line "coolPadded" 26
+	checkindex v7 v4
+	v8 = load f64 p1 v7 v1
+	v9 = const f64 2
+	v10 = div f64 v8 v9
+	v11 = const i64 8
+	line "coolPadded" 18
+	checkindex v0 v3
+	store p0 v0 v1 v10
+	store p0 v0 v11 v5
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[paddedCell](chunk, 0)
+	cells := abi.Slice[paddedCell](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			coolPadded(i, next, cells)
+		}
+	}
+})
+
+// coolFilledOp returns an op that runs coolFilled for each index of r.
+func coolFilledOp(r braid.Range, next *braid.Array[filledCell], cells *braid.Array[filledCell]) braid.Op {
+	return _coolFilledKernel.Op(r, abi.Array(next), abi.Array(cells))
+}
+
+var _coolFilledKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "coolFilled" 1
+array "next" 16 1
+array "cells" 16 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = const i64 1
+	v3 = extent i64 p0 0
+	v4 = extent i64 p1 0
+	v5 = const bool false
+	v6 = const u8 0
+	line "coolFilled" 21
+	v7 = add i64 v0 v2
+	line "coolFilled" 30
+	checkdivisor v4
+	v8 = rem i64 v7 v4
+	line "coolFilled" 26
+	checkindex v8 v4
+	v9 = load f64 p1 v8 v1
+	v10 = const f64 2
+	v11 = div f64 v9 v10
+	v12 = const i64 8
+	v13 = const i64 9
+	v14 = const i64 10
+	v15 = const i64 11
+	v16 = const i64 12
+	v17 = const i64 13
+	v18 = const i64 14
+	v19 = const i64 15
+	line "coolFilled" 18
+	checkindex v0 v3
+	store p0 v0 v1 v11
+	store p0 v0 v12 v5
+	store p0 v0 v13 v6
+	store p0 v0 v14 v6
+	store p0 v0 v15 v6
+	store p0 v0 v16 v6
+	store p0 v0 v17 v6
+	store p0 v0 v18 v6
+	store p0 v0 v19 v6
+	return
+`, func(chunk *abi.Chunk) {
+	next := abi.Slice[filledCell](chunk, 0)
+	cells := abi.Slice[filledCell](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			coolFilled(i, next, cells)
 		}
 	}
 })

@@ -181,3 +181,41 @@ func TestExplainKeepsTheLineOfEachOp(t *testing.T) {
 		givesOneReason(t, text, "mirror at "+secondLine+" cannot be fused with mirror at "+firstLine)
 	})
 }
+
+type paddedCell struct {
+	heat  float64
+	isWet bool
+}
+
+type filledCell struct {
+	heat  float64
+	isWet bool
+	spare [7]uint8
+}
+
+//braid:kernel
+func coolPadded(i kernel.Index, next, cells []paddedCell) {
+	next[i] = paddedCell{heat: cells[(i+1)%len(cells)].heat / 2}
+}
+
+//braid:kernel
+func coolFilled(i kernel.Index, next, cells []filledCell) {
+	next[i] = filledCell{heat: cells[(i+1)%len(cells)].heat / 2}
+}
+
+// explainCooling explains a loop that runs one of those kernels, and copies its result back.
+func explainCooling[T any](t *testing.T, dev *braid.Device, cool func(r braid.Range, next, cells *braid.Array[T]) braid.Op) string {
+	cells, next := Zeros[T](t, dev, 100), Zeros[T](t, dev, 100)
+	return Explain(t, dev, braid.Repeat(9, cool(cells.Range(), next, cells), braid.Copy(cells, next)))
+}
+
+func TestExplainSaysThatPaddingPreventsRotation(t *testing.T) {
+	optimising(t, func(t *testing.T, dev *braid.Device) {
+		if text := explainCooling(t, dev, coolPaddedOp); !strings.Contains(text, "fill any padding of the struct") {
+			t.Error(text)
+		}
+		if text := explainCooling(t, dev, coolFilledOp); !strings.Contains(text, "trade buffers") {
+			t.Error("the advice does not help:", text)
+		}
+	})
+}
