@@ -175,8 +175,8 @@ func loopGeometries(p *plan.Persistent, threads int, t *target.Target) []geometr
 		geometries[i] = oneThread()
 		if stage.Range.Size() >= t.Shapes.WidePersistentIndices && !p.Steps[i].HasPlainTiles {
 			// The same warps get the ends of the rows in tile after tile, and all others wait for them at the barrier.
-			const neverRagged = math.MaxInt
-			geometries[i].batch = wideBatch(stage.Launch, neverRagged, &t.Thresholds)
+			// So no ragged row is long enough for vectors.
+			geometries[i].batch = wideBatch(stage.Launch, math.MaxInt, &t.Thresholds)
 		}
 	}
 	if p.Nest != nil {

@@ -2,9 +2,9 @@
 // Package stencil says what blocking is. The stages are, in order:
 //
 //	launches.go    every kernel must be free of faults, loops and atomics
-//	passnumber.go  for which it helps to know the range of a For's number
+//	passnumber.go  the range of a For's number helps to prove that
 //	accesses.go    where each of its accesses can go
-//	logs.go        the buffers that it only writes, sweep by sweep, need no tiles
+//	logs.go        a buffer that the loop never reads, and writes where data chooses, needs no tiles
 //	fields.go      each other buffer that the loop writes is a grid of cells, or else holds scalars
 //	steps.go       each launch runs for a box of cells, and accesses cells at offsets from its own
 //	copies.go      so does each copy and fill, as a kernel

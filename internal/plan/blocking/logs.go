@@ -67,7 +67,8 @@ func (l *Loop) checkLogs() error {
 					"count the passes with For, or record a reduction", s, name, where(store.Instr))
 			}
 			if !s.keepsCellsApart(store) {
-				return fmt.Errorf("several indices of %v may write one element of %s%s; give %[2]s a dimension for each index, and use the index there as it is",
+				return fmt.Errorf("several indices of %v may write one element of %s%s; "+
+					"give both an index for each dimension of the cells, and add only constants to those",
 					s, name, where(store.Instr))
 			}
 			for _, earlier := range l.steps[:i] {

@@ -86,6 +86,24 @@ func TestTheNumberOfThePassMayBeATemp(t *testing.T) {
 	})
 }
 
+func TestASignalThatIsSetTooShortFaults(t *testing.T) {
+	eachGPU(t, func(t *testing.T, dev *braid.Device) {
+		a := &arrays{t: t, dev: dev}
+		step := scalar(a, 0)
+		loop := func(samples int) braid.Op {
+			return playing(a, step, func(grid *braid.Array[int]) braid.Op { return playOp(grid, mixed[int](a, samples), step, 0) })
+		}
+		g := braid.NewGraph(dev)
+		node := g.Add(loop(signalPasses))
+		exec := Instantiate(t, g)
+		OK(t, Launch(t, dev, exec, 1))
+		OK(t, exec.Set(node, loop(signalPasses-1)))
+		if fault, _ := errors.AsType[*braid.Fault](Launch(t, dev, exec, 1)); fault == nil || fault.Kernel != "play" {
+			t.Errorf("the fault is %v", fault)
+		}
+	})
+}
+
 func TestASignalThatIsGuardedIsBlockedWithAnyCounter(t *testing.T) {
 	eachGPU(t, func(t *testing.T, dev *braid.Device) {
 		agrees(t, dev, func(a *arrays) braid.Op {
