@@ -14,6 +14,7 @@ import (
 	len "github.com/braid-gpu/braid/abi/guard"
 	panic "github.com/braid-gpu/braid/abi/guard"
 	println "github.com/braid-gpu/braid/abi/guard"
+	true "github.com/braid-gpu/braid/abi/guard"
 )
 
 //go:embed "beside_test.go" "common_test.go" "explain_test.go" "footprint_test.go" "fuse_test.go" "persist_test.go" "plan_test.go" "rotate_test.go" "rotatelegal_test.go" "unsupported_test.go"
@@ -29,6 +30,7 @@ var (
 	_ len.Builtin
 	_ panic.Builtin
 	_ println.Builtin
+	_ true.Builtin
 	_ uint8 = guard.Basic{}.Uint8
 )
 
@@ -44,8 +46,8 @@ package . optimiser embedded
 	has bump 92b3f0304e7f3bff github.com/braid-gpu/braid/kernel
 	has bumpAll 7b685a76659aa6e8 github.com/braid-gpu/braid/kernel
 	has commit bb652071be3786e8 github.com/braid-gpu/braid/kernel
-	has coolFilled 665137a828d10a7c github.com/braid-gpu/braid/kernel
-	has coolPadded bbd1f02d109ff966 github.com/braid-gpu/braid/kernel
+	has coolFilled 8f2da13f86ebc998 github.com/braid-gpu/braid/kernel
+	has coolPadded f837a1fcb4a6ad2a github.com/braid-gpu/braid/kernel
 	has copyBack 59e28a2e08e393dc github.com/braid-gpu/braid/kernel
 	has count 760c5bef6ee914bd
 	has countAtEnd 04fdcb53a43d0dce
@@ -106,6 +108,7 @@ package . optimiser embedded
 	lacks len
 	lacks panic
 	lacks println
+	lacks true
 	lacks uint8
 	file beside_test.go addAtEnd=1:279 addAtomically=1:171 bump=1:116 copyBack=1:59 countAtEnd=1:272,14:273,18:274 countIf=1:244,13:245,16:246 countLeft=1:251 countRight=1:254 failInPass=1:147,13:148,16:149,22:150 loadAtomically=1:174 poll=1:218,15:219,22:220 smooth=1:269 spread=1:54,20:55 tally=1:239
 	file common_test.go add=1:16 count=1:25 mirror=1:19 scale=1:13 sum=1:22 tick=1:28,17:29,20:30
@@ -968,22 +971,22 @@ b0:
 	v2 = const i64 1
 	v3 = extent i64 p0 0
 	v4 = extent i64 p1 0
-	v5 = const bool false
-	line "coolPadded" 21
-	v6 = add i64 v0 v2
+	line "coolPadded" 28
+	v5 = add i64 v0 v2
 	line "coolPadded" 30
 	checkdivisor v4
-	v7 = rem i64 v6 v4
+	v6 = rem i64 v5 v4
 	line "coolPadded" 26
-	checkindex v7 v4
-	v8 = load f64 p1 v7 v1
-	v9 = const f64 2
-	v10 = div f64 v8 v9
-	v11 = const i64 8
+	checkindex v6 v4
+	v7 = load f64 p1 v6 v1
+	v8 = const f64 2
+	v9 = div f64 v7 v8
+	v10 = const i64 8
+	v11 = const bool true
 	line "coolPadded" 18
 	checkindex v0 v3
-	store p0 v0 v1 v10
-	store p0 v0 v11 v5
+	store p0 v0 v1 v9
+	store p0 v0 v10 v11
 	return
 `, func(chunk *abi.Chunk) {
 	next := abi.Slice[paddedCell](chunk, 0)
@@ -1012,19 +1015,19 @@ b0:
 	v2 = const i64 1
 	v3 = extent i64 p0 0
 	v4 = extent i64 p1 0
-	v5 = const bool false
-	v6 = const u8 0
+	v5 = const u8 0
 	line "coolFilled" 21
-	v7 = add i64 v0 v2
+	v6 = add i64 v0 v2
 	line "coolFilled" 30
 	checkdivisor v4
-	v8 = rem i64 v7 v4
+	v7 = rem i64 v6 v4
 	line "coolFilled" 26
-	checkindex v8 v4
-	v9 = load f64 p1 v8 v1
-	v10 = const f64 2
-	v11 = div f64 v9 v10
-	v12 = const i64 8
+	checkindex v7 v4
+	v8 = load f64 p1 v7 v1
+	v9 = const f64 2
+	v10 = div f64 v8 v9
+	v11 = const i64 8
+	v12 = const bool true
 	v13 = const i64 9
 	v14 = const i64 10
 	v15 = const i64 11
@@ -1034,15 +1037,15 @@ b0:
 	v19 = const i64 15
 	line "coolFilled" 18
 	checkindex v0 v3
-	store p0 v0 v1 v11
-	store p0 v0 v12 v5
-	store p0 v0 v13 v6
-	store p0 v0 v14 v6
-	store p0 v0 v15 v6
-	store p0 v0 v16 v6
-	store p0 v0 v17 v6
-	store p0 v0 v18 v6
-	store p0 v0 v19 v6
+	store p0 v0 v1 v10
+	store p0 v0 v11 v12
+	store p0 v0 v13 v5
+	store p0 v0 v14 v5
+	store p0 v0 v15 v5
+	store p0 v0 v16 v5
+	store p0 v0 v17 v5
+	store p0 v0 v18 v5
+	store p0 v0 v19 v5
 	return
 `, func(chunk *abi.Chunk) {
 	next := abi.Slice[filledCell](chunk, 0)

@@ -195,12 +195,12 @@ type filledCell struct {
 
 //braid:kernel
 func coolPadded(i kernel.Index, next, cells []paddedCell) {
-	next[i] = paddedCell{heat: cells[(i+1)%len(cells)].heat / 2}
+	next[i] = paddedCell{heat: cells[(i+1)%len(cells)].heat / 2, isWet: true}
 }
 
 //braid:kernel
 func coolFilled(i kernel.Index, next, cells []filledCell) {
-	next[i] = filledCell{heat: cells[(i+1)%len(cells)].heat / 2}
+	next[i] = filledCell{heat: cells[(i+1)%len(cells)].heat / 2, isWet: true, spare: [7]uint8{}}
 }
 
 // explainCooling explains a loop that runs one of those kernels, and copies its result back.
