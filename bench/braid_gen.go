@@ -169,7 +169,6 @@ package . main embedded
 	has startChemicals 6262aaa102b2a4ff github.com/braid-gpu/braid/kernel
 	has startFluid bc09d4b5d1a786e5 github.com/braid-gpu/braid/kernel
 	has startGrid 229ad040c32bbb4f github.com/braid-gpu/braid/kernel
-	has startImage 89307e62fe1a0878 github.com/braid-gpu/braid/kernel
 	has startMedium 0c01c92cc995ae3d github.com/braid-gpu/braid/kernel
 	has startPhases ff1f8e134ebfb03a github.com/braid-gpu/braid/kernel
 	has startVolume ccd9c2fba267eb5f github.com/braid-gpu/braid/kernel
@@ -213,9 +212,9 @@ package . main embedded
 	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
 	file chain.go accumulate=1:13
-	file checksum.go addWords=1:41,26:42,43:43 fillUniform=1:151 uniform=1:144,12:145,19:146,28:147
+	file checksum.go addWords=1:41,26:42,43:43 fillBelow=1:157 fillUniform=1:151 uniform=1:144,12:145,19:146,28:147
 	file crctable.go crcTable=1:5 fromLiteral=1:40,12:41,18:42,26:43,34:44,42:45,50:46,58:47,66:48,74:49,82:50,90:51,98:52,106:53,114:54,122:55,130:56,138:57,146:58,154:59,162:60,170:61,178:62,186:63,194:64,202:65,210:66,218:67,226:68,234:69,242:70,250:71,258:72,266:73,274:75
-	file edges.go blur=1:18,20:19,25:20,36:21,47:22,71:25 gaussian=1:12 sobel=1:29,20:30,87:31,154:32 startImage=1:15
+	file edges.go blur=1:15,20:16,25:17,36:18,47:19,71:22 gaussian=1:12 sobel=1:26,20:27,87:28,154:29
 	file fdtd.go excite=1:36,24:37 pulse=1:30,12:31,21:32 startMedium=1:61,16:62,29:63 updateEx=1:12,23:13,60:14 updateEy=1:18,23:19,60:20 updateEz=1:24,23:25,60:26 updateHx=1:41,23:42,60:43 updateHy=1:47,23:48,60:49 updateHz=1:53,23:54,60:55
 	file flow.go addCount=1:36 lehmer=1:74,19:75
 	file histogram.go bins=1:10 noise=1:22 scatter=1:25 tally=1:13,29:14,59:15,73:17,78:18,86:19
@@ -229,7 +228,7 @@ package . main embedded
 	file patterns_heat.go conduct=1:45,20:46,66:47 conductAlong=1:66,16:67 conductClamped=1:13,20:14,37:15,54:16,97:17 diffusivity=1:10 mirrorColumns=1:38,18:39,26:40,39:41 mirrorRows=1:31,18:32,26:33,39:34
 	file patterns_nocopy.go balanced=1:13,21:14 courant=1:71 overRelax=1:54,23:55,28:56,37:57 planeEz=1:84,21:85,54:86 planeHx=1:74,20:75 planeHy=1:79,20:80 pointSource=1:90,17:91,32:92 sweepBack=1:23,29:24,37:25,45:26 sweepThere=1:18,21:19 testChange=1:30,24:31,28:32
 	file patterns_periodic.go generation=1:52,20:53,31:54,36:55,47:56,58:57,67:58,87:62,105:63,113:64,114:65 push=1:79,20:80,31:81,35:82 react=1:17,26:18,43:19,48:20,56:22,64:23,67:25,72:26,80:28,88:29,91:31,106:32,139:33,172:34,196:35 startCells=1:49 startChemicals=1:11,16:12,31:13
-	file patterns_seismic.go fillBelow=1:38 listen=1:31,23:32 propagate=1:16,22:17,36:18,46:19,87:21 secondDerivative=1:11 seismicReach=1:13 shoot=1:25,21:26,36:27
+	file patterns_seismic.go listen=1:31,23:32 propagate=1:16,22:17,36:18,46:19,87:21 secondDerivative=1:11 seismicReach=1:13 shoot=1:25,21:26,36:27
 	file stencil.go checkGrid=1:68,28:69 checkVolume=1:29,29:30 diffuse=1:23,21:24,82:25 leap=1:56,24:57,70:58 mode=1:15 shift=1:62,21:63,34:64 startGrid=1:51,22:52 startVolume=1:18,20:19
 	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
 `)
@@ -1437,46 +1436,50 @@ b0:
 	}
 })
 
-// startImageOp returns an op that runs startImage for each index of r.
-func startImageOp(r braid.Range, image *braid.Array[float32]) braid.Op {
-	return _startImageKernel.Op(r, abi.Array(image))
+// fillBelowOp returns an op that runs fillBelow for each index of r.
+func fillBelowOp(r braid.Range, a *braid.Array[float32], limit float32) braid.Op {
+	return _fillBelowKernel.Op(r, abi.Array(a), abi.Value(limit))
 }
 
-var _startImageKernel = abi.Define(_braidSource, `
+var _fillBelowKernel = abi.Define(_braidSource, `
 braid-ir 2
-kernel "startImage" 1
-array "image" f32 1
+kernel "fillBelow" 1
+array "a" f32 1
+scalar "limit" f32
 b0:
 	v0 = index i64 0
 	v1 = extent i64 p0 0
+	v2 = arg f32 p1
 	line "uniform" 15
-	v2 = convert u32 v0
-	v3 = const u32 2654435761
-	v4 = mul u32 v2 v3
-	v5 = const u64 15
+	v3 = convert u32 v0
+	v4 = const u32 2654435761
+	v5 = mul u32 v3 v4
+	v6 = const u64 15
 	line "uniform" 24
-	v6 = shr u32 v4 v5
-	v7 = xor u32 v4 v6
-	v8 = const u32 2246822507
-	v9 = mul u32 v7 v8
-	v10 = const u64 16
+	v7 = shr u32 v5 v6
+	v8 = xor u32 v5 v7
+	v9 = const u32 2246822507
+	v10 = mul u32 v8 v9
+	v11 = const u64 16
 	line "uniform" 32
-	v11 = shr u32 v9 v10
-	v12 = convert f64 v11
-	v13 = const f64 65536
-	v14 = div f64 v12 v13
-	line "startImage" 20
-	v15 = convert f32 v14
-	line "startImage" 17
+	v12 = shr u32 v10 v11
+	v13 = convert f64 v12
+	v14 = const f64 65536
+	v15 = div f64 v13 v14
+	line "fillBelow" 25
+	v16 = convert f32 v15
+	v17 = mul f32 v2 v16
+	line "fillBelow" 20
 	checkindex v0 v1
-	store p0 v0 v15
+	store p0 v0 v17
 	return
 `, func(chunk *abi.Chunk) {
-	image := abi.Slice[float32](chunk, 0)
+	a := abi.Slice[float32](chunk, 0)
+	limit := abi.Scalar[float32](chunk, 1)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
-			startImage(i, image)
+			fillBelow(i, a, limit)
 		}
 	}
 })
@@ -5569,54 +5572,6 @@ b0:
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
 			listen(i, traces, u, step)
-		}
-	}
-})
-
-// fillBelowOp returns an op that runs fillBelow for each index of r.
-func fillBelowOp(r braid.Range, a *braid.Array[float32], limit float32) braid.Op {
-	return _fillBelowKernel.Op(r, abi.Array(a), abi.Value(limit))
-}
-
-var _fillBelowKernel = abi.Define(_braidSource, `
-braid-ir 2
-kernel "fillBelow" 1
-array "a" f32 1
-scalar "limit" f32
-b0:
-	v0 = index i64 0
-	v1 = extent i64 p0 0
-	v2 = arg f32 p1
-	line "uniform" 15
-	v3 = convert u32 v0
-	v4 = const u32 2654435761
-	v5 = mul u32 v3 v4
-	v6 = const u64 15
-	line "uniform" 24
-	v7 = shr u32 v5 v6
-	v8 = xor u32 v5 v7
-	v9 = const u32 2246822507
-	v10 = mul u32 v8 v9
-	v11 = const u64 16
-	line "uniform" 32
-	v12 = shr u32 v10 v11
-	v13 = convert f64 v12
-	v14 = const f64 65536
-	v15 = div f64 v13 v14
-	line "fillBelow" 25
-	v16 = convert f32 v15
-	v17 = mul f32 v2 v16
-	line "fillBelow" 20
-	checkindex v0 v1
-	store p0 v0 v17
-	return
-`, func(chunk *abi.Chunk) {
-	a := abi.Slice[float32](chunk, 0)
-	limit := abi.Scalar[float32](chunk, 1)
-	for chunk.Next() {
-		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
-			chunk.Index[0] = i
-			fillBelow(i, a, limit)
 		}
 	}
 })

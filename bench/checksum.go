@@ -152,3 +152,11 @@ func fillUniform(i kernel.Index, a []float64) { a[i] = uniform(i) }
 
 // randomise returns an op that fills an array of any shape with noise.
 func randomise(a *braid.Array[float64]) braid.Op { return fillUniformOp(braid.Span(0, a.Len()), a) }
+
+//braid:kernel
+func fillBelow(i kernel.Index, a []float32, limit float32) { a[i] = limit * float32(uniform(i)) }
+
+// randomise32 is randomise for float32, with numbers from 0 up to a limit.
+func randomise32(a *braid.Array[float32], limit float32) braid.Op {
+	return fillBelowOp(braid.Span(0, a.Len()), a, limit)
+}

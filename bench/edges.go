@@ -12,9 +12,6 @@ import (
 var gaussian = [3]float32{0.25, 0.5, 0.25}
 
 //braid:kernel
-func startImage(i kernel.Index, image []float32) { image[i] = float32(uniform(i)) }
-
-//braid:kernel
 func blur(y, x kernel.Index, blurred, image kernel.Mat[float32]) {
 	var sum float32
 	for dy := -1; dy <= 1; dy++ {
@@ -46,6 +43,6 @@ func edgeDetection(s *session, n, _ int) simulation {
 	return simulation{loop{
 		name: "edges", size: n, steps: 1,
 		op:    braid.Seq(blurOp(all.Inner(1), blurred, image), sobelOp(all.Inner(2), strength, blurred)),
-		reset: braid.Seq(startImageOp(braid.Span(0, n*n), image), braid.Fill(strength, 0)),
+		reset: braid.Seq(randomise32(image, 1), braid.Fill(strength, 0)),
 	}, words(strength)}
 }

@@ -32,17 +32,9 @@ func listen(j kernel.Index, traces, u kernel.Mat[float32], step *int) {
 	traces.Set(*step, j, u.At(seismicReach, j))
 }
 
-// fillBelow sets each element to noise from 0 up to a limit.
-//
-//braid:kernel
-func fillBelow(i kernel.Index, a []float32, limit float32) { a[i] = limit * float32(uniform(i)) }
-
 func seismic(s *session, n, steps int) simulation {
 	const stableStiffness = 0.2
 	grid := func() *braid.Array[float32] { return braid.MakeOn[float32](s.Stream, n, n) }
-	noise := func(a *braid.Array[float32], limit float32) braid.Op {
-		return fillBelowOp(braid.Span(0, a.Len()), a, limit)
-	}
 	next, now, before, stiffness := grid(), grid(), grid(), grid()
 	signal, traces := braid.MakeOn[float32](s.Stream, steps), braid.MakeOn[float32](s.Stream, steps, n)
 	step := braid.MakeOn[int](s.Stream)
@@ -55,7 +47,7 @@ func seismic(s *session, n, steps int) simulation {
 			braid.Copy(now, next),
 		),
 		reset: braid.Seq(
-			noise(stiffness, stableStiffness), noise(signal, 1), noise(now, 1),
+			randomise32(stiffness, stableStiffness), randomise32(signal, 1), randomise32(now, 1),
 			braid.Copy(before, now), braid.Fill(next, 0), braid.Fill(traces, 0),
 		),
 	}, words(now, before, traces)}
