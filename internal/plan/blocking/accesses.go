@@ -109,6 +109,11 @@ func valueAt(operand analysis.Affine, index [ir.MaxRank]int) int {
 	return value
 }
 
+// valuesOver returns the least and the greatest value of an operand at some indices.
+func valuesOver(operand analysis.Affine, indices plan.Box) (least, greatest int) {
+	return operand.Over(&analysis.Zone{Lo: indices.Lo, Hi: indices.Hi})
+}
+
 // trim cuts from a box the slices at its ends in which some operand is always outside the view. The kernel
 // cannot fault, so a branch keeps it from going there. In this one, the load has no route from the row 0:
 //
@@ -120,7 +125,7 @@ func (a access) trim(indices plan.Box, choice operands) (rest plan.Box, isAnyLef
 			last = a.view.Extents[i] - 1
 		}
 		for dim, scale := range operand.Scale[:indices.Rank] {
-			least, greatest := operand.Over(&analysis.Zone{Lo: indices.Lo, Hi: indices.Hi})
+			least, greatest := valuesOver(operand, indices)
 			if greatest < 0 || least > last {
 				return indices, false
 			}

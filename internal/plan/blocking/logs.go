@@ -99,7 +99,7 @@ func (s *step) keepsCellsApart(store access) bool {
 
 // tellsApart reports whether two accesses have an operand in common that follows one index, and nothing else.
 func (a access) tellsApart(other access, dim int) bool {
-	if *a.view != *other.view || a.param.Rank != other.param.Rank {
+	if !a.isIndexedLike(other) {
 		return false
 	}
 	var follows [ir.MaxRank]int
@@ -114,12 +114,12 @@ func (a access) tellsApart(other access, dim int) bool {
 
 // mayMeet reports whether two accesses may ever go to one element.
 func (a access) mayMeet(other access) bool {
-	if *a.view != *other.view || a.param.Rank != other.param.Rank {
+	if !a.isIndexedLike(other) {
 		return a.view.Overlaps(other.view)
 	}
 	for i := range a.param.Rank {
-		least, greatest := a.span(i)
-		otherLeast, otherGreatest := other.span(i)
+		least, greatest := valuesOver(a.Operands[i], a.indices)
+		otherLeast, otherGreatest := valuesOver(other.Operands[i], other.indices)
 		if greatest < otherLeast || otherGreatest < least {
 			return false
 		}
@@ -127,7 +127,7 @@ func (a access) mayMeet(other access) bool {
 	return true
 }
 
-// span returns the least and the greatest value of one of the access's operands.
-func (a access) span(operand int) (least, greatest int) {
-	return a.Operands[operand].Over(&analysis.Zone{Lo: a.indices.Lo, Hi: a.indices.Hi})
+// isIndexedLike reports whether equal operands take two accesses to the same element, so that their operands can be compared.
+func (a access) isIndexedLike(other access) bool {
+	return *a.view == *other.view && a.param.Rank == other.param.Rank
 }

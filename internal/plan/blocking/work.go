@@ -66,11 +66,12 @@ func (w *work) addStep(step *stencil.Step) {
 		if !values.IsUniform(v) {
 			plain.addInstruction(v)
 		}
-		if v.Op == ir.Load && step.Kernel.Params[v.Param].Role == ir.Array && !values.IsUniform(v) && !onlyCopies(step) {
+		isLoadForEachCell := v.Op == ir.Load && step.Kernel.Params[v.Param].Role == ir.Array && !values.IsUniform(v)
+		if isLoadForEachCell {
 			plain.plainCacheAccesses += float64(words(v.Type) + 1) // neighbours straddle one more cache line
 		}
 		choices, isOfField := step.Choices[v.ID]
-		isOfArray := v.Op == ir.Load && !isOfField && step.Kernel.Params[v.Param].Role == ir.Array && !values.IsUniform(v)
+		isOfArray := isLoadForEachCell && !isOfField
 		switch {
 		case isOfArray && !values.IsNeeded[v.ID], isOfArray && slices.Contains(values.Held, v):
 			own.heldBytes += float64(v.Type.Size())
@@ -97,7 +98,9 @@ func (w *work) addStep(step *stencil.Step) {
 		return
 	}
 	w.plainInstructions += plain.instructions
-	w.plainCacheAccesses += plain.plainCacheAccesses
+	if !onlyCopies(step) { // rotation would remove it
+		w.plainCacheAccesses += plain.plainCacheAccesses
+	}
 	w.instructions += own.instructions
 	w.float64s += own.float64s
 	w.heldBytes += own.heldBytes
