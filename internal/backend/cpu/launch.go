@@ -80,9 +80,13 @@ func newChunk() *paddedChunk {
 var chunkPool = sync.Pool{New: func() any { return newChunk() }}
 
 // runChunk runs the chunk with a number, whose indices start at from and stop before to.
-// It keeps its state in c, and leaves that ready for another. A panic becomes the
-// queue's fault, unless that has one already.
 func (q *queue) runChunk(c *paddedChunk, l *plan.Launch, number, from, to int) {
+	q.runIndices(c, l, q.partials[number*l.Code.ResultBytes:], from, to)
+}
+
+// runIndices runs some consecutive indices of a launch, which leave their part of each reduction in results.
+// It keeps its state in c, and leaves that ready for others. A panic becomes the queue's fault, unless that has one already.
+func (q *queue) runIndices(c *paddedChunk, l *plan.Launch, results []byte, from, to int) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			var fault error = faultOf(panicked, c.Launch, &c.Chunk)
@@ -94,7 +98,7 @@ func (q *queue) runChunk(c *paddedChunk, l *plan.Launch, number, from, to int) {
 		c.Chunk = plan.Chunk{Explain: c.Explain}
 	}()
 	c.Launch = l
-	c.Results = q.partials[number*l.Code.ResultBytes:]
+	c.Results = results
 	c.Reset(from, to)
 	l.Code.Native(&c.Chunk)
 }

@@ -20,8 +20,12 @@ type queue struct {
 
 	// These describe the task that is running.
 	task      plan.Task
-	size      int          // its indices or elements
-	chunkSize int          // how many of those a chunk has
+	size      int // its indices or elements
+	chunkSize int // how many of those a chunk has
+
+	// These describe the job that is running.
+	job       job
+	pieces    int
 	nextChunk atomic.Int64 // the number of the first chunk that no goroutine has claimed
 	helping   sync.WaitGroup
 	fault     atomic.Pointer[error] // the first panic of a kernel
@@ -64,21 +68,35 @@ func (q *queue) runElements(t plan.Task, dst *plan.View) {
 	q.run(t, dst.Len(), chunkSize, chunkSize)
 }
 
-// run works through the size indices or elements of a task. A share is as many
-// of those as are worth a goroutine: each share beyond the first gets a helper.
+// run works through the size indices or elements of a task. A share is as many of those as are worth a goroutine.
 func (q *queue) run(t plan.Task, size, chunkSize, share int) {
 	q.task = t
 	q.size = size
 	q.chunkSize = chunkSize
+	q.runJob(q, divideUp(size, chunkSize), divideUp(size, max(share, 1)))
+	q.task = nil
+}
+
+// A job is work that is cut into numbered pieces, which may run in any order and side by side.
+type job interface {
+	// runPiece may keep its state in c, which belongs to the calling goroutine.
+	runPiece(c *paddedChunk, number int)
+}
+
+// runJob runs the pieces of a job on at most so many goroutines, and returns when all have
+// ended. It leaves out those that have not started when a kernel faults or the gate shuts.
+func (q *queue) runJob(j job, pieces, goroutines int) {
+	q.job = j
+	q.pieces = pieces
 	q.nextChunk.Store(0)
-	for unshared := size - share; unshared > 0; unshared -= share {
+	for range goroutines - 1 {
 		if !q.startHelper() {
 			break
 		}
 	}
 	q.work()
 	q.helping.Wait()
-	q.task = nil
+	q.job = nil
 }
 
 // startHelper starts a goroutine that works on the task, or reports false if no core is spare.
@@ -96,25 +114,30 @@ func (q *queue) startHelper() bool {
 // isLive reports whether the task has neither faulted nor been cancelled.
 func (q *queue) isLive() bool { return q.fault.Load() == nil && q.gate.Err() == nil }
 
-// work claims and runs chunks until none is left.
+// work claims and runs pieces until none is left.
 func (q *queue) work() {
+	c := chunkPool.Get().(*paddedChunk)
+	defer chunkPool.Put(c)
 	for q.isLive() {
 		number := int(q.nextChunk.Add(1) - 1)
-		from := number * q.chunkSize
-		if from >= q.size {
+		if number >= q.pieces {
 			return
 		}
-		to := min(from+q.chunkSize, q.size)
-		switch t := q.task.(type) {
-		case *plan.Launch:
-			c := chunkPool.Get().(*paddedChunk)
-			q.runChunk(c, t, number, from, to)
-			chunkPool.Put(c)
-		case *plan.Copy:
-			copyElements(t.Dst, t.Src, from, to)
-		case *plan.Fill:
-			fillElements(t.Dst, t.Value, from, to)
-		}
+		q.job.runPiece(c, number)
+	}
+}
+
+// runPiece runs one chunk of the queue's task.
+func (q *queue) runPiece(c *paddedChunk, number int) {
+	from := number * q.chunkSize
+	to := min(from+q.chunkSize, q.size)
+	switch t := q.task.(type) {
+	case *plan.Launch:
+		q.runChunk(c, t, number, from, to)
+	case *plan.Copy:
+		copyElements(t.Dst, t.Src, from, to)
+	case *plan.Fill:
+		fillElements(t.Dst, t.Value, from, to)
 	}
 }
 
