@@ -42,6 +42,9 @@ func Open(name string, opts ...Option) (*Device, error) {
 	if err != nil {
 		return nil, errs.Caller().Wrap(err)
 	}
+	if host, isCPU := b.(*cpu.Device); isCPU && !settings.IsOptimising() {
+		host.CallFunctions()
+	}
 	e, err := engine.OpenTraced(b)
 	if err != nil {
 		return nil, errs.Caller().Wrap(err)

@@ -38,6 +38,7 @@ type definition struct {
 	native    func(*Chunk)
 	combiners []func(total, part []byte)
 	variables []*Variable
+	rows      *Rows     // may be nil
 	instance  *Instance // that the IR is from, or nil
 }
 
@@ -93,8 +94,8 @@ func (d *definition) load(types []reflect.Type) loaded {
 	return loaded{ir: k, code: code, err: err}
 }
 
-// codeFor checks a kernel against its source. If that cannot be confirmed, a CPU interprets
-// the IR, since the Go function may be newer than what the IR says it reads and writes.
+// codeFor checks a kernel against its source. If that cannot be confirmed, a CPU interprets the IR in place
+// of the Go function, which may be newer than what the IR says it reads and writes. Row loops are as old as the IR.
 func (d *definition) codeFor(k *ir.Kernel) (*plan.Code, error) {
 	if d.source != nil {
 		confirmed, err := d.source.check(k)
@@ -102,11 +103,14 @@ func (d *definition) codeFor(k *ir.Kernel) (*plan.Code, error) {
 			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}
 		if !confirmed {
-			return emulate.Code(k), nil
+			code := emulate.Code(k)
+			d.addRows(code)
+			return code, nil
 		}
 	}
 	native := d.native
 	code := plan.NewCode(k, func(c *plan.Chunk) { native(headOf(c)) }, d.combiners...)
+	d.addRows(code)
 	d.watchVariables(code)
 	return code, nil
 }

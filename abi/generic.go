@@ -48,7 +48,8 @@ type Generic struct {
 	source    *Source
 	hash      uint64
 	templates map[string]string
-	variables []*Variable // that any template reads
+	variables []*Variable      // that any template reads
+	rows      map[string]*Rows // of some templates
 
 	finding sync.Mutex // held while a kernel is loaded
 	kernels sync.Map   // those that have been loaded, by the reflect.Type of their type arguments
@@ -87,6 +88,7 @@ type Instance struct {
 	layout    source.Layout
 	text      string
 	variables []*Variable
+	rows      *Rows
 	caller    uintptr // in the generated file
 }
 
@@ -185,6 +187,7 @@ func (g *Generic) load(typeArgs reflect.Type, d *definition) loaded {
 			d.source = g.source
 			d.text = text
 			d.variables = g.variables
+			d.rows = g.rows[key]
 			return g.loadTemplate(d, args, open)
 		}
 	}
@@ -203,6 +206,7 @@ func (g *Generic) loadInstance(instance Instance, d *definition) loaded {
 	d.source = instance.source
 	d.text = instance.text
 	d.variables = instance.variables
+	d.rows = instance.rows
 	result := d.load(nil)
 	if result.err == nil && instance.hash != g.hash {
 		result.err = fmt.Errorf("kernel %s: %w: %s.%[1]s has changed; run go generate", name, errs.ErrStale, g.path)

@@ -21,6 +21,8 @@ type Source struct {
 
 	files   fs.FS // those that it embeds, or nil
 	format1 bool  // the file is in format 1, so its kernels may need migrating
+
+	vectors sync.Map // the row.Loops that [Source.Vectors] has been given, by their keys
 }
 
 // isFormat1 reports whether a kernel that has this source, which may be nil, is from a file in format 1.

@@ -123,7 +123,11 @@ func (d *definition) watchVariables(code *plan.Code) {
 	if len(d.variables) == 0 {
 		return
 	}
-	interpreted := sync.OnceValue(func() *plan.Code { return emulate.Code(code.IR.Clone()) })
+	interpreted := sync.OnceValue(func() *plan.Code {
+		substitute := emulate.Code(code.IR.Clone())
+		substitute.Rows = code.Rows
+		return substitute
+	})
 	code.Substitute = func() *plan.Code {
 		if d.changedVariable() == nil {
 			return nil

@@ -4,11 +4,14 @@ package main
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/braid-gpu/braid/kernel/fast"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	len "github.com/braid-gpu/braid/abi/guard"
@@ -333,7 +336,7 @@ b0:
 			triad(i, a, b, c, s)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_triadRow}, Vectors: 0xba5d5c8920e9b595})
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, x *braid.Array[float64], y *braid.Array[float64], total *braid.Array[float64]) braid.Op {
@@ -370,7 +373,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_dotRow}})
 
 // sawtoothOp returns an op that runs sawtooth for each index of r.
 func sawtoothOp(r braid.Range, x *braid.Array[float64], period int) braid.Op {
@@ -403,7 +406,7 @@ b0:
 			sawtooth(i, x, period)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sawtoothRow}})
 
 // checkTriadOp returns an op that runs checkTriad for each index of r.
 func checkTriadOp(r braid.Range, a *braid.Array[float64], s float64, right *braid.Array[bool]) braid.Op {
@@ -445,7 +448,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_checkTriadRow}})
 
 // checkSumsOp returns an op that runs checkSums for each index of r.
 func checkSumsOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], right *braid.Array[bool]) braid.Op {
@@ -500,7 +503,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_checkSumsRow}, Vectors: 0x4e630cc8cebb5978})
 
 // expandAllOp returns an op that runs expandAll for each index of r.
 func expandAllOp(r braid.Range, g networkArrays, level *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -594,7 +597,7 @@ b8:
 		}
 	}
 	abi.Yield(chunk, 4, more.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_expandAllRow}, Checks: []int{3, 4, 6}})
 
 // nextLevelOp returns an op that runs nextLevel once.
 func nextLevelOp(level *braid.Array[int32]) braid.Op {
@@ -708,7 +711,7 @@ b5:
 			expand(i, g, level, frontier, next, found)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
 
 // takeOverOp returns an op that runs takeOver for each index of r.
 func takeOverOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32]) braid.Op {
@@ -740,7 +743,7 @@ b0:
 			takeOver(i, frontier, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_takeOverRow}, Vectors: 0xa3ffb6e2d39bbe13})
 
 // endLevelOp returns an op that runs endLevel once.
 func endLevelOp(level *braid.Array[int32], size *braid.Array[int32], found *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -873,7 +876,7 @@ b5:
 			expandQueue(i, g, level, queue, head, tail)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_expandQueueRow}, Checks: []int{0, 1, 2, 3, 4, 6, 7}})
 
 // endQueueLevelOp returns an op that runs endQueueLevel once.
 func endQueueLevelOp(level *braid.Array[int32], size *braid.Array[int32], head *braid.Array[int32], tail *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -1018,7 +1021,7 @@ b5:
 			expandRow(i, g, level, frontiers, sizes)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_expandRowRow}, Checks: []int{2, 3, 4, 5, 7, 10}})
 
 // endRowLevelOp returns an op that runs endRowLevel once.
 func endRowLevelOp(level *braid.Array[int32], size *braid.Array[int32], sizes *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -1130,10 +1133,10 @@ b3:
 	return
 `, func(chunk *abi.Chunk) {
 	q := abi.Slice[float64](chunk, 0)
-	row := abi.Slice[int32](chunk, 1)
+	row2 := abi.Slice[int32](chunk, 1)
 	col := abi.Slice[int32](chunk, 2)
 	val := abi.Slice[float64](chunk, 3)
-	a := csr{row: row, col: col, val: val}
+	a := csr{row: row2, col: col, val: val}
 	p := abi.Slice[float64](chunk, 4)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
@@ -1141,7 +1144,7 @@ b3:
 			product(i, q, a, p)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_productRow}, Checks: []int{2, 3, 4}})
 
 // innerProductOp returns an op that runs innerProduct for each index of r.
 func innerProductOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
@@ -1178,7 +1181,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_innerProductRow}})
 
 // updateXOp returns an op that runs updateX for each index of r.
 func updateXOp(r braid.Range, x *braid.Array[float64], p *braid.Array[float64], rr *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
@@ -1221,7 +1224,7 @@ b0:
 			updateX(i, x, p, rr, pq)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateXRow}, Vectors: 0x28202d7ff19b7a91})
 
 // updateROp returns an op that runs updateR for each index of r2.
 func updateROp(r2 braid.Range, r *braid.Array[float64], q *braid.Array[float64], rr *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
@@ -1264,7 +1267,7 @@ b0:
 			updateR(i, r, q, rr, pq)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateRRow}, Vectors: 0x3824450798a04393})
 
 // updatePOp returns an op that runs updateP for each index of r2.
 func updatePOp(r2 braid.Range, p *braid.Array[float64], r *braid.Array[float64], next *braid.Array[float64], rr *braid.Array[float64]) braid.Op {
@@ -1306,7 +1309,7 @@ b0:
 			updateP(i, p, r, next, rr)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updatePRow}, Vectors: 0x407392924a04af0f})
 
 // bookkeepOp returns an op that runs bookkeep once.
 func bookkeepOp(rr *braid.Array[float64], next *braid.Array[float64], history *braid.Array[float64], step *braid.Array[int], again *braid.Array[bool]) braid.Op {
@@ -1382,7 +1385,7 @@ b0:
 			accumulate(i, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_accumulateRow}, Vectors: 0xdb2ab84d0c648650})
 
 // addWordsOp returns an op that runs addWords for each index of r.
 func addWordsOp(r braid.Range, vector *braid.Array[uint32], first int, sum *braid.Array[uint64]) braid.Op {
@@ -1427,7 +1430,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, sum.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addWordsRow}, Vectors: 0x5515cf5d0301ebd2})
 
 // fillUniformOp returns an op that runs fillUniform for each index of r.
 func fillUniformOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -1469,7 +1472,7 @@ b0:
 			fillUniform(i, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_fillUniformRow}})
 
 // fillBelowOp returns an op that runs fillBelow for each index of r.
 func fillBelowOp(r braid.Range, a *braid.Array[float32], limit float32) braid.Op {
@@ -1517,7 +1520,7 @@ b0:
 			fillBelow(i, a, limit)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_fillBelowRow}, Vectors: 0x9901823fbc43e420})
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, blurred *braid.Array[float32], image *braid.Array[float32]) braid.Op {
@@ -1604,7 +1607,7 @@ b6:
 	}
 }).Reading(
 	abi.Compiled("gaussian", &gaussian, 0x7e32c2fcbbc0d808),
-)
+).Rows(abi.Rows{Loops: row.Loops{_blurRow}, Vectors: 0x3a47bc579f240e06})
 
 // sobelOp returns an op that runs sobel for each index of r.
 func sobelOp(r braid.Range, strength *braid.Array[float32], a *braid.Array[float32]) braid.Op {
@@ -1684,7 +1687,7 @@ b0:
 			sobel(i, j, strength, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sobelRow}, Vectors: 0x4b3ad6768b6e73f4})
 
 // updateExOp returns an op that runs updateEx for each index of r.
 func updateExOp(r braid.Range, ex *braid.Array[float64], hy *braid.Array[float64], hz *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
@@ -1764,7 +1767,7 @@ b0:
 			updateEx(i, j, k, ex, hy, hz, ce)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateExRow}, Vectors: 0x32542525dc46313e})
 
 // updateEyOp returns an op that runs updateEy for each index of r.
 func updateEyOp(r braid.Range, ey *braid.Array[float64], hz *braid.Array[float64], hx *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
@@ -1844,7 +1847,7 @@ b0:
 			updateEy(i, j, k, ey, hz, hx, ce)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateEyRow}, Vectors: 0x7fc6fd40bdc82aef})
 
 // updateEzOp returns an op that runs updateEz for each index of r.
 func updateEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64], ce *braid.Array[float64]) braid.Op {
@@ -1924,7 +1927,7 @@ b0:
 			updateEz(i, j, k, ez, hx, hy, ce)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateEzRow}, Vectors: 0x98d7cd6f7ff6c5e3})
 
 // exciteOp returns an op that runs excite for each index of r.
 func exciteOp(r braid.Range, ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
@@ -1976,7 +1979,7 @@ b0:
 			excite(i, j, k, ez, step)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_exciteRow}, Vectors: 0xac1af824c1c0ff24})
 
 // updateHxOp returns an op that runs updateHx for each index of r.
 func updateHxOp(r braid.Range, hx *braid.Array[float64], ey *braid.Array[float64], ez *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2056,7 +2059,7 @@ b0:
 			updateHx(i, j, k, hx, ey, ez, ch)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateHxRow}, Vectors: 0x4ae80292493bb950})
 
 // updateHyOp returns an op that runs updateHy for each index of r.
 func updateHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64], ex *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2136,7 +2139,7 @@ b0:
 			updateHy(i, j, k, hy, ez, ex, ch)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateHyRow}, Vectors: 0x1666964e4111ad4e})
 
 // updateHzOp returns an op that runs updateHz for each index of r.
 func updateHzOp(r braid.Range, hz *braid.Array[float64], ex *braid.Array[float64], ey *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2216,7 +2219,7 @@ b0:
 			updateHz(i, j, k, hz, ex, ey, ch)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateHzRow}, Vectors: 0xb0a58a991a2cb814})
 
 // startMediumOp returns an op that runs startMedium for each index of r.
 func startMediumOp(r braid.Range, ce *braid.Array[float64], ch *braid.Array[float64]) braid.Op {
@@ -2289,7 +2292,7 @@ b0:
 			startMedium(i, ce, ch)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startMediumRow}, Vectors: 0x4f014eed7f7a8b7e})
 
 // addCountOp returns an op that runs addCount for each index of r.
 func addCountOp(r braid.Range, counts *braid.Array[int], by *braid.Array[int]) braid.Op {
@@ -2321,7 +2324,7 @@ b0:
 			addCount(i, counts, by)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addCountRow}, Vectors: 0xf0151c792e567109})
 
 // lehmerOp returns an op that runs lehmer for each index of r.
 func lehmerOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -2360,13 +2363,14 @@ b0:
 			lehmer(i, j, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_lehmerRow}})
 
 // sumAndCountOp returns an op that runs sumAndCount for each index of r.
 func sumAndCountOp(r braid.Range, keys *braid.Array[int32], amounts *braid.Array[float32], sums *braid.Array[float64], counts *braid.Array[int32]) braid.Op {
 	return _sumAndCountKernel.Op(r, abi.Array(keys), abi.Array(amounts), abi.Array(sums), abi.Array(counts))
 }
 
+// A CPU calls sumAndCount for each index: nearly all its time goes to math functions or atomics.
 var _sumAndCountKernel = abi.Define(_braidSource, `
 braid-ir 2
 kernel "sumAndCount" 1
@@ -2603,7 +2607,7 @@ b14:
 	}, func(t kernel.Thread) {
 		sumAndCountByHand(t, keys, amounts, sums, counts, &mine)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumAndCountByHandRow, _sumAndCountByHandRow2}, Steps: _sumAndCountByHandSteps, Checks: []int{3, 5, 6}, Scratch: 24072, Zeroed: 24000})
 
 // fillTableOp returns an op that runs fillTable for each index of r.
 func fillTableOp(r braid.Range, keys *braid.Array[int32], amounts *braid.Array[float32]) braid.Op {
@@ -2660,7 +2664,7 @@ b0:
 			fillTable(i, keys, amounts)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_fillTableRow}})
 
 // tallyOp returns an op that runs tally for each thread of grid.
 func tallyOp(grid braid.Grid, counts *braid.Array[uint32], data *braid.Array[byte]) braid.Op {
@@ -2727,7 +2731,7 @@ b3:
 	}, func(t kernel.Thread) {
 		tally(t, counts, data, &mine)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_tallyRow, _tallyRow2}, Steps: _tallySteps, Checks: []int{2, 3}, Scratch: 1096, Zeroed: 1024})
 
 // scatterOp returns an op that runs scatter for each index of r.
 func scatterOp(r braid.Range, data *braid.Array[byte]) braid.Op {
@@ -2760,7 +2764,7 @@ b0:
 			scatter(i, data)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_scatterRow}, Vectors: 0xa659c627ef34bc01})
 
 // startPhasesOp returns an op that runs startPhases for each index of r.
 func startPhasesOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -2805,7 +2809,7 @@ b0:
 			startPhases(i, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startPhasesRow}})
 
 // newtonResidualOp returns an op that runs newtonResidual for each index of r2.
 func newtonResidualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], old *braid.Array[float64]) braid.Op {
@@ -2868,7 +2872,7 @@ b0:
 			newtonResidual(i, r, u, old)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_newtonResidualRow}, Vectors: 0xd7bcab69377134a5})
 
 // testNewtonOp returns an op that runs testNewton once.
 func testNewtonOp(rr *braid.Array[float64], tests *braid.Array[int], unsolved *braid.Array[bool]) braid.Op {
@@ -2951,7 +2955,7 @@ b0:
 			linearise(i, diagonal, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_lineariseRow}, Vectors: 0xfa15af42f0bc46e0})
 
 // beginCGOp returns an op that runs beginCG once.
 func beginCGOp(rr *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int]) braid.Op {
@@ -3033,7 +3037,7 @@ b0:
 			applyJacobian(i, q, diagonal, p)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_applyJacobianRow}, Vectors: 0x0f9e81c7fb72fd02})
 
 // testCGOp returns an op that runs testCG once.
 func testCGOp(rr *braid.Array[float64], next *braid.Array[float64], goal *braid.Array[float64], steps *braid.Array[int], total *braid.Array[int], again *braid.Array[bool]) braid.Op {
@@ -3122,7 +3126,7 @@ b0:
 			correct(i, u, delta)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_correctRow}, Vectors: 0xc186975aea38283a})
 
 // startOp returns an op that runs start for each index of r.
 func startOp(r braid.Range, a *braid.Array[float64]) braid.Op {
@@ -3166,7 +3170,7 @@ b3:
 			start(i, j, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64], tol float64, moving *braid.Array[bool]) braid.Op {
@@ -3238,7 +3242,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -3276,7 +3280,7 @@ b0:
 			commit(i, j, a, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -3353,7 +3357,7 @@ b0:
 			placePoints(i, j, points, places)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_placePointsRow}})
 
 // startFluidOp returns an op that runs startFluid for each index of r.
 func startFluidOp(r braid.Range, f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
@@ -3474,7 +3478,7 @@ b3:
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-)
+).Rows(abi.Rows{Loops: row.Loops{_startFluidRow}, Vectors: 0x36070ec428c156b6})
 
 // collideOp returns an op that runs collide for each index of r.
 func collideOp(r braid.Range, collided *braid.Array[float32], f *braid.Array[float32], solid *braid.Array[bool]) braid.Op {
@@ -3654,7 +3658,7 @@ b12:
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("weight", &weight, 0x7011368e7c6f0dbc),
-)
+).Rows(abi.Rows{Loops: row.Loops{_collideRow}, Vectors: 0xf914157987b348cd})
 
 // pullOp returns an op that runs pull for each index of r.
 func pullOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
@@ -3733,7 +3737,7 @@ b3:
 }).Reading(
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-)
+).Rows(abi.Rows{Loops: row.Loops{_pullRow}, Vectors: 0xf335d21be1286666})
 
 // textbookOp returns an op that runs textbook for each index of r.
 func textbookOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3804,7 +3808,7 @@ b6:
 			textbook(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_textbookRow, _textbookRow2, _textbookRow3, _textbookRow4, _textbookRow5}, Steps: _textbookSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xbcf153fb42508405})
 
 // multiplyOp returns an op that runs multiply for each thread of grid.
 func multiplyOp(grid braid.Grid, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3963,7 +3967,7 @@ b23:
 	}, func(t kernel.Thread) {
 		multiply(t, c, a, b, &left, &right)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Checks: []int{0, 3}, Scratch: 24896, Zeroed: 8256, Vectors: 0xaca5851c50472fdf})
 
 // entriesOp returns an op that runs entries for each index of r.
 func entriesOp(r braid.Range, m *braid.Array[float32], period int) braid.Op {
@@ -4007,7 +4011,7 @@ b0:
 			entries(i, j, m, period)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_entriesRow}})
 
 // smoothOp returns an op that runs smooth for each index of r.
 func smoothOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
@@ -4086,7 +4090,7 @@ b0:
 			smooth(i, j, next, u, f, h2)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_smoothRow}, Vectors: 0x773dd2417430a53b})
 
 // residualOp returns an op that runs residual for each index of r2.
 func residualOp(r2 braid.Range, r *braid.Array[float64], u *braid.Array[float64], f *braid.Array[float64], h2 float64) braid.Op {
@@ -4161,7 +4165,7 @@ b0:
 			residual(i, j, r, u, f, h2)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_residualRow}, Vectors: 0xfde785c0fb50fde3})
 
 // restrictOp returns an op that runs restrict for each index of r.
 func restrictOp(r braid.Range, coarse *braid.Array[float64], fine *braid.Array[float64]) braid.Op {
@@ -4241,7 +4245,7 @@ b0:
 			restrict(i, j, coarse, fine)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_restrictRow}})
 
 // prolongOp returns an op that runs prolong for each index of r.
 func prolongOp(r braid.Range, fine *braid.Array[float64], coarse *braid.Array[float64]) braid.Op {
@@ -4302,7 +4306,7 @@ b0:
 			prolong(i, j, fine, coarse)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_prolongRow}})
 
 // advanceOp returns an op that runs advance for each index of r.
 func advanceOp(r braid.Range, next *braid.Array[body], bodies *braid.Array[body], dt float32) braid.Op {
@@ -4408,7 +4412,7 @@ b3:
 			advance(i, next, bodies, dt)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_advanceRow}, Vectors: 0x68389abf477bcf32})
 
 // solveLorenzOp returns an op that runs solveLorenz for each index of r.
 func solveLorenzOp(r braid.Range, states *braid.Array[[3]float64], rhos *braid.Array[float64], end float64, tolerance float64, steps *braid.Array[int]) braid.Op {
@@ -4699,7 +4703,7 @@ b24:
 }).Reading(
 	abi.Compiled("dopriStages", &dopriStages, 0x9c645cd25a576dd8),
 	abi.Compiled("dopriError", &dopriError, 0xdf265c0c72ec20ce),
-)
+).Rows(abi.Rows{Loops: row.Loops{_solveLorenzRow}, Checks: []int{2}})
 
 // shareOp returns an op that runs share for each index of r.
 func shareOp(r braid.Range, shares *braid.Array[float64], rank *braid.Array[float64], degree *braid.Array[int32]) braid.Op {
@@ -4741,7 +4745,7 @@ b0:
 			share(i, shares, rank, degree)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shareRow}, Vectors: 0x821090422919673f})
 
 // sumDanglingOp returns an op that runs sumDangling for each index of r.
 func sumDanglingOp(r braid.Range, rank *braid.Array[float64], degree *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
@@ -4786,7 +4790,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 2, dangling.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumDanglingRow}})
 
 // collectOp returns an op that runs collect for each index of r.
 func collectOp(r braid.Range, next *braid.Array[float64], shares *braid.Array[float64], in *braid.Array[int32], from *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
@@ -4865,7 +4869,7 @@ b3:
 			collect(i, next, shares, in, from, dangling)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_collectRow}, Checks: []int{2, 3}})
 
 // distanceOp returns an op that runs distance for each index of r.
 func distanceOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], total *braid.Array[float64]) braid.Op {
@@ -4903,7 +4907,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_distanceRow}})
 
 // conductClampedOp returns an op that runs conductClamped for each index of r.
 func conductClampedOp(r braid.Range, next *braid.Array[float64], a *braid.Array[float64], n int) braid.Op {
@@ -4985,7 +4989,7 @@ b0:
 			conductClamped(i, j, next, a, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_conductClampedRow}, Vectors: 0xb5b8e07971d37b04})
 
 // mirrorRowsOp returns an op that runs mirrorRows for each index of r.
 func mirrorRowsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -5030,7 +5034,7 @@ b0:
 			mirrorRows(i, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_mirrorRowsRow}, Vectors: 0x04682496ed18b16a})
 
 // mirrorColumnsOp returns an op that runs mirrorColumns for each index of r.
 func mirrorColumnsOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -5075,7 +5079,7 @@ b0:
 			mirrorColumns(i, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_mirrorColumnsRow}})
 
 // conductOp returns an op that runs conduct for each index of r.
 func conductOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -5141,7 +5145,7 @@ b0:
 			conduct(i, j, next, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_conductRow}, Vectors: 0x6c85f83b42a99a03})
 
 // conductAlongOp returns an op that runs conductAlong for each index of r.
 func conductAlongOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -5191,7 +5195,7 @@ b0:
 			conductAlong(i, next, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_conductAlongRow}, Vectors: 0x5c6fad4eb04d4482})
 
 // sweepThereOp returns an op that runs sweepThere for each index of r.
 func sweepThereOp(r braid.Range, b *braid.Array[float64], a *braid.Array[float64], rhs *braid.Array[float64]) braid.Op {
@@ -5260,7 +5264,7 @@ b0:
 			sweepThere(i, j, b, a, rhs)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sweepThereRow}, Vectors: 0xb267c89748bebbc4})
 
 // sweepBackOp returns an op that runs sweepBack for each index of r.
 func sweepBackOp(r braid.Range, a *braid.Array[float64], b *braid.Array[float64], rhs *braid.Array[float64], change *braid.Array[float64]) braid.Op {
@@ -5337,7 +5341,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, change.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sweepBackRow}, Vectors: 0x931f072f13544be8})
 
 // testChangeOp returns an op that runs testChange once.
 func testChangeOp(change *braid.Array[float64], done *braid.Array[int], again *braid.Array[bool], tolerance float64, most int) braid.Op {
@@ -5467,7 +5471,7 @@ b3:
 			overRelax(i, j, u, rhs, colour)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_overRelaxRow}})
 
 // planeHxOp returns an op that runs planeHx for each index of r.
 func planeHxOp(r braid.Range, hx *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
@@ -5515,7 +5519,7 @@ b0:
 			planeHx(i, j, hx, ez)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_planeHxRow}, Vectors: 0xe1a3d2e92d267f51})
 
 // planeHyOp returns an op that runs planeHy for each index of r.
 func planeHyOp(r braid.Range, hy *braid.Array[float64], ez *braid.Array[float64]) braid.Op {
@@ -5563,7 +5567,7 @@ b0:
 			planeHy(i, j, hy, ez)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_planeHyRow}, Vectors: 0x74f584cce111c3e1})
 
 // planeEzOp returns an op that runs planeEz for each index of r.
 func planeEzOp(r braid.Range, ez *braid.Array[float64], hx *braid.Array[float64], hy *braid.Array[float64]) braid.Op {
@@ -5626,7 +5630,7 @@ b0:
 			planeEz(i, j, ez, hx, hy)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_planeEzRow}, Vectors: 0x0cfca8ad16c9cecb})
 
 // pointSourceOp returns an op that runs pointSource once.
 func pointSourceOp(ez *braid.Array[float64], step *braid.Array[int]) braid.Op {
@@ -5744,7 +5748,7 @@ b0:
 			startChemicals(i, u, v)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startChemicalsRow}, Vectors: 0xc3d07482d8755b94})
 
 // reactOp returns an op that runs react for each index of r.
 func reactOp(r braid.Range, nextU *braid.Array[float32], nextV *braid.Array[float32], u *braid.Array[float32], v *braid.Array[float32], feed float32, kill float32) braid.Op {
@@ -5906,7 +5910,7 @@ b12:
 			react(i, j, nextU, nextV, u, v, feed, kill)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_reactRow}, Vectors: 0x7c0ffd1e92704acc})
 
 // startCellsOp returns an op that runs startCells for each index of r.
 func startCellsOp(r braid.Range, cells *braid.Array[uint8]) braid.Op {
@@ -5952,7 +5956,7 @@ b0:
 			startCells(i, cells)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startCellsRow}})
 
 // generationOp returns an op that runs generation for each index of r.
 func generationOp(r braid.Range, next *braid.Array[uint8], cells *braid.Array[uint8]) braid.Op {
@@ -6082,7 +6086,7 @@ b21:
 			generation(i, j, next, cells)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_generationRow}, Vectors: 0xe3cd1ee9991442d4})
 
 // pushOp returns an op that runs push for each index of r.
 func pushOp(r braid.Range, f *braid.Array[float32], collided *braid.Array[float32]) braid.Op {
@@ -6161,7 +6165,7 @@ b3:
 }).Reading(
 	abi.Compiled("cy", &cy, 0x165507038f974e6c),
 	abi.Compiled("cx", &cx, 0xd23c4bdca4507d8c),
-)
+).Rows(abi.Rows{Loops: row.Loops{_pushRow}, Vectors: 0x96a51677da57741e})
 
 // propagateOp returns an op that runs propagate for each index of r.
 func propagateOp(r braid.Range, next *braid.Array[float32], now *braid.Array[float32], before *braid.Array[float32], stiffness *braid.Array[float32]) braid.Op {
@@ -6269,7 +6273,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("secondDerivative", &secondDerivative, 0x25f0289ae39ecd75),
-)
+).Rows(abi.Rows{Loops: row.Loops{_propagateRow}, Vectors: 0x6eeb8ba8218846fa})
 
 // shootOp returns an op that runs shoot once.
 func shootOp(u *braid.Array[float32], signal *braid.Array[float32], step *braid.Array[int]) braid.Op {
@@ -6347,7 +6351,7 @@ b0:
 			listen(i, traces, u, step)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_listenRow}, Checks: []int{2}, Vectors: 0x1c8373d68ef6fa99})
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6400,7 +6404,7 @@ b3:
 			sumRows(i, sums, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumRowsRow}})
 
 // sumColumnsOp returns an op that runs sumColumns for each index of r.
 func sumColumnsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6460,7 +6464,7 @@ b6:
 			sumColumns(i, sums, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumColumnsRow, _sumColumnsRow2, _sumColumnsRow3, _sumColumnsRow4, _sumColumnsRow5}, Steps: _sumColumnsSteps, Scratch: 16576, Zeroed: 0, Vectors: 0x0b1e8daf7e99ce7d})
 
 // softmaxOp returns an op that runs softmax for each index of r.
 func softmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6558,7 +6562,7 @@ b9:
 			softmax(i, y, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_softmaxRow}})
 
 // timesVectorOp returns an op that runs timesVector for each index of r.
 func timesVectorOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6617,7 +6621,7 @@ b3:
 			timesVector(i, y, a, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_timesVectorRow}})
 
 // timesVectorInOrderOp returns an op that runs timesVectorInOrder for each index of r.
 func timesVectorInOrderOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -6675,7 +6679,7 @@ b3:
 			timesVectorInOrder(i, y, a, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_timesVectorInOrderRow}})
 
 // sumAllOp returns an op that runs sumAll for each index of r.
 func sumAllOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32]) braid.Op {
@@ -6705,7 +6709,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumAllRow}})
 
 // fillSixteenthsOp returns an op that runs fillSixteenths for each index of r.
 func fillSixteenthsOp(r braid.Range, x *braid.Array[float32]) braid.Op {
@@ -6754,7 +6758,7 @@ b0:
 			fillSixteenths(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_fillSixteenthsRow}})
 
 // checkSoftmaxOp returns an op that runs checkSoftmax for each index of r.
 func checkSoftmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], sums *braid.Array[float32], right *braid.Array[bool]) braid.Op {
@@ -6837,7 +6841,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 3, right.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_checkSoftmaxRow}})
 
 // startVolumeOp returns an op that runs startVolume for each index of r.
 func startVolumeOp(r braid.Range, u *braid.Array[float64]) braid.Op {
@@ -6898,7 +6902,7 @@ b0:
 			startVolume(i, j, k, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startVolumeRow}})
 
 // diffuseOp returns an op that runs diffuse for each index of r.
 func diffuseOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -6979,7 +6983,7 @@ b0:
 			diffuse(i, j, k, next, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_diffuseRow}, Vectors: 0x2fbfe0c91cf6940b})
 
 // checkVolumeOp returns an op that runs checkVolume for each index of r.
 func checkVolumeOp(r braid.Range, u *braid.Array[float64], amplitude float64, right *braid.Array[bool]) braid.Op {
@@ -7054,7 +7058,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_checkVolumeRow}})
 
 // startGridOp returns an op that runs startGrid for each index of r.
 func startGridOp(r braid.Range, u *braid.Array[float64], amplitude float64) braid.Op {
@@ -7108,7 +7112,7 @@ b0:
 			startGrid(i, j, u, amplitude)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startGridRow}})
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[float64], u *braid.Array[float64], before *braid.Array[float64], c float64) braid.Op {
@@ -7187,7 +7191,7 @@ b0:
 			leap(i, j, next, u, before, c)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_leapRow}, Vectors: 0xc6f8d21e231c6d42})
 
 // shiftOp returns an op that runs shift for each index of r.
 func shiftOp(r braid.Range, before *braid.Array[float64], u *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -7234,7 +7238,7 @@ b0:
 			shift(i, j, before, u, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shiftRow}, Vectors: 0x76fc0e80f4c38bfd})
 
 // checkGridOp returns an op that runs checkGrid for each index of r.
 func checkGridOp(r braid.Range, u *braid.Array[float64], amplitude float64, right *braid.Array[bool]) braid.Op {
@@ -7296,7 +7300,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, right.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_checkGridRow}})
 
 // chainInArrayOp returns an op that runs chainInArray for each index of r.
 func chainInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
@@ -7355,7 +7359,7 @@ b3:
 			chainInArray(i, out, in, table2)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_chainInArrayRow}, Checks: []int{1}})
 
 // chainInPackageOp returns an op that runs chainInPackage for each index of r.
 func chainInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7417,7 +7421,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
-)
+).Rows(abi.Rows{Loops: row.Loops{_chainInPackageRow}})
 
 // chainInLiteralOp returns an op that runs chainInLiteral for each index of r.
 func chainInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7477,7 +7481,7 @@ b3:
 			chainInLiteral(i, out, in)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_chainInLiteralRow}})
 
 // singleInArrayOp returns an op that runs singleInArray for each index of r.
 func singleInArrayOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32], table2 *braid.Array[uint32]) braid.Op {
@@ -7517,7 +7521,7 @@ b0:
 			singleInArray(i, out, in, table2)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_singleInArrayRow}, Checks: []int{1}})
 
 // singleInPackageOp returns an op that runs singleInPackage for each index of r.
 func singleInPackageOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7561,7 +7565,7 @@ b0:
 	}
 }).Reading(
 	abi.Compiled("crcTable", &crcTable, 0x9a996b46cdec1345),
-)
+).Rows(abi.Rows{Loops: row.Loops{_singleInPackageRow}})
 
 // singleInLiteralOp returns an op that runs singleInLiteral for each index of r.
 func singleInLiteralOp(r braid.Range, out *braid.Array[uint32], in *braid.Array[uint32]) braid.Op {
@@ -7603,7 +7607,7 @@ b0:
 			singleInLiteral(i, out, in)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_singleInLiteralRow}})
 
 // scrambleOp returns an op that runs scramble for each index of r.
 func scrambleOp(r braid.Range, x *braid.Array[uint32]) braid.Op {
@@ -7643,4 +7647,2838 @@ b0:
 			scramble(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_scrambleRow}, Vectors: 0x1045a3c2d531b4e7})
+
+// _triadRow runs triad along a row.
+//
+//line braid_gen.go:1
+func _triadRow(r *row.State, j, end int) int {
+	v1 := *row.At[float64](r.Args[3].Address)
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[0].Address
+	/*line bandwidth.go:12*/ for ; j < end; j++ {
+		/*line bandwidth.go:12*/ *row.At[float64](v4 + j*8) = *row.At[float64](v2 + j*8) + float64(v1**row.At[float64](v3 + j*8))
+	}
+	return j
+}
+
+// _dotRow runs dot along a row.
+//
+//line braid_gen.go:1
+func _dotRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	/*line bandwidth.go:15*/ for ; j < end; j++ {
+		/*line bandwidth.go:15*/ total = total + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+	}
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _sawtoothRow runs sawtooth along a row.
+//
+//line braid_gen.go:1
+func _sawtoothRow(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := row.Remainder(j, v1)
+	v3 := v2 - j
+	v4 := r.Args[0].Address
+	end = row.WithinPeriod(j, end, j, v1, v2)
+	/*line bandwidth.go:20*/ for ; j < end; j++ {
+		/*line bandwidth.go:20*/ *row.At[float64](v4 + j*8) = float64(v3 + j)
+	}
+	return j
+}
+
+// _checkTriadRow runs checkTriad along a row.
+//
+//line braid_gen.go:1
+func _checkTriadRow(r *row.State, j, end int) int {
+	v1 := *row.At[float64](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := j % 1001
+	v4 := v3 - j
+	v5 := r.Args[2].Address
+	end = row.WithinPeriod(j, end, j, 1001, v3)
+	total := *row.At[bool](v5)
+	/*line bandwidth.go:24*/ for ; j < end; j++ {
+		/*line bandwidth.go:24*/ total = row.And(total, *row.At[float64](v2 + j*8) == float64(v4+j)+float64(v1*float64(j%13)))
+	}
+	*row.At[bool](v5) = total
+	return j
+}
+
+// _checkSumsRow runs checkSums along a row.
+//
+//line braid_gen.go:1
+func _checkSumsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[bool](v3)
+	/*line bandwidth.go:30*/ for ; j < end; j++ {
+		var v4 float64
+		/*line bandwidth.go:30*/ if 0 < j {
+			/*line bandwidth.go:31*/ v4 = *row.At[float64](v1 + j*8 - 8)
+		} else {
+			/*line bandwidth.go:31*/ v4 = 0
+		}
+		/*line bandwidth.go:33*/ total = row.And(total, *row.At[float64](v1 + j*8) == v4+*row.At[float64](v2 + j*8))
+	}
+	*row.At[bool](v3) = total
+	return j
+}
+
+// _expandAllRow runs expandAll along a row.
+//
+//line braid_gen.go:1
+func _expandAllRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Extents[0]
+	v3 := r.Args[2].Address
+	v4 := r.Args[3].Address
+	v5 := r.Args[0].Address
+	v6 := r.Args[1].Address
+	v7 := r.Args[4].Address
+	total := *row.At[bool](v7)
+	/*line bfs.go:32*/ for ; j < end; j++ {
+		var v14 int
+		/*line bfs.go:32*/ v8 := kernel.AtomicLoad(row.At[int32](v3 + j*4))
+		/*line bfs.go:32*/ v9 := *row.At[int32](v4)
+		/*line bfs.go:32*/ if !(v8 == v9) {
+			continue
+		}
+		/*line bfs.go:33*/ v10 := int32(j)
+		/*line bfs.go:23*/ v11 := int(*row.At[int32](v5 + int(v10+1)*4))
+		/*line bfs.go:23*/ if uint64(v11) > uint64(v1) {
+			return r.Fail(3, j, v11, v1)
+		}
+		/*line bfs.go:23*/ v12 := int(*row.At[int32](v5 + int(v10)*4))
+		/*line bfs.go:23*/ if uint64(v12) > uint64(v11) {
+			return r.Fail(4, j, v12, v11)
+		}
+		/*line bfs.go:23*/ v13 := v11 - v12
+		/*line bfs.go:23*/ v14 = -1
+		for {
+			/*line bfs.go:23*/ v15 := v14 + 1
+			/*line bfs.go:23*/ if !(v15 < v13) {
+				break
+			}
+			/*line bfs.go:23*/ v16 := *row.At[int32](v6 + v12*4 + v14*4 + 4)
+			/*line bfs.go:24*/ v17 := int(v16)
+			/*line bfs.go:24*/ if uint64(v17) >= uint64(v2) {
+				return r.Fail(6, j, v17, v2)
+			}
+			/*line bfs.go:24*/ v18 := row.CompareAndSwap(row.At[int32](v3+v17*4), -1, v9+1)
+			/*line bfs.go:24*/ if v18 == -1 {
+				/*line bfs.go:33*/ total = row.Or(total, row.True)
+				/*line bfs.go:33*/ v14 = v15
+			} else {
+				/*line bfs.go:33*/ v14 = v15
+			}
+		}
+	}
+	*row.At[bool](v7) = total
+	return j
+}
+
+// _expandRow runs expand along a row.
+//
+//line braid_gen.go:1
+func _expandRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[2].Extents[0]
+	v4 := r.Args[5].Extents[0]
+	v5 := r.Args[4].Address
+	v6 := r.Args[3].Address
+	v7 := r.Args[0].Address
+	v8 := r.Args[1].Address
+	v9 := r.Args[2].Address
+	v10 := r.Args[6].Address
+	v11 := r.Args[5].Address
+	/*line bfs.go:42*/ for ; j < end; j++ {
+		var v19 int
+		/*line bfs.go:42*/ v12 := *row.At[int32](v5 + j*4)
+		/*line bfs.go:42*/ v13 := *row.At[int32](v6)
+		/*line bfs.go:23*/ v14 := int(v12)
+		/*line bfs.go:23*/ if uint64(v14) >= uint64(v1) {
+			return r.Fail(1, j, v14, v1)
+		}
+		/*line bfs.go:23*/ v15 := int(v12 + 1)
+		/*line bfs.go:23*/ if uint64(v15) >= uint64(v1) {
+			return r.Fail(2, j, v15, v1)
+		}
+		/*line bfs.go:23*/ v16 := int(*row.At[int32](v7 + v15*4))
+		/*line bfs.go:23*/ if uint64(v16) > uint64(v2) {
+			return r.Fail(3, j, v16, v2)
+		}
+		/*line bfs.go:23*/ v17 := int(*row.At[int32](v7 + v14*4))
+		/*line bfs.go:23*/ if uint64(v17) > uint64(v16) {
+			return r.Fail(4, j, v17, v16)
+		}
+		/*line bfs.go:23*/ v18 := v16 - v17
+		/*line bfs.go:23*/ v19 = -1
+		for {
+			/*line bfs.go:23*/ v20 := v19 + 1
+			/*line bfs.go:23*/ if !(v20 < v18) {
+				break
+			}
+			/*line bfs.go:23*/ v21 := *row.At[int32](v8 + v17*4 + v19*4 + 4)
+			/*line bfs.go:24*/ v22 := int(v21)
+			/*line bfs.go:24*/ if uint64(v22) >= uint64(v3) {
+				return r.Fail(6, j, v22, v3)
+			}
+			/*line bfs.go:24*/ v23 := row.CompareAndSwap(row.At[int32](v9+v22*4), -1, v13+1)
+			/*line bfs.go:24*/ if v23 == -1 {
+				/*line bfs.go:42*/ v24 := kernel.AtomicAdd(row.At[int32](v10), 1)
+				/*line bfs.go:42*/ v25 := int(v24)
+				/*line bfs.go:42*/ if uint64(v25) >= uint64(v4) {
+					return r.Fail(7, j, v25, v4)
+				}
+				/*line bfs.go:42*/ *row.At[int32](v11 + v25*4) = v21
+				/*line bfs.go:42*/ v19 = v20
+			} else {
+				/*line bfs.go:42*/ v19 = v20
+			}
+		}
+	}
+	return j
+}
+
+// _takeOverRow runs takeOver along a row.
+//
+//line braid_gen.go:1
+func _takeOverRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line bfs.go:46*/ for ; j < end; j++ {
+		/*line bfs.go:46*/ *row.At[int32](v2 + j*4) = *row.At[int32](v1 + j*4)
+	}
+	return j
+}
+
+// _expandQueueRow runs expandQueue along a row.
+//
+//line braid_gen.go:1
+func _expandQueueRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[2].Extents[0]
+	v4 := r.Args[4].Extents[0]
+	v5 := r.Args[5].Address
+	v6 := r.Args[4].Address
+	v7 := r.Args[3].Address
+	v8 := r.Args[0].Address
+	v9 := r.Args[1].Address
+	v10 := r.Args[2].Address
+	v11 := r.Args[6].Address
+	/*line bfs.go:58*/ for ; j < end; j++ {
+		var v21 int
+		/*line bfs.go:58*/ v12 := int(*row.At[int32](v5))
+		/*line bfs.go:58*/ v13 := v12 + j
+		/*line bfs.go:58*/ if uint64(v13) >= uint64(v4) {
+			return r.Fail(0, j, v13, v4)
+		}
+		/*line bfs.go:58*/ v14 := *row.At[int32](v6 + v12*4 + j*4)
+		/*line bfs.go:58*/ v15 := *row.At[int32](v7)
+		/*line bfs.go:23*/ v16 := int(v14)
+		/*line bfs.go:23*/ if uint64(v16) >= uint64(v1) {
+			return r.Fail(1, j, v16, v1)
+		}
+		/*line bfs.go:23*/ v17 := int(v14 + 1)
+		/*line bfs.go:23*/ if uint64(v17) >= uint64(v1) {
+			return r.Fail(2, j, v17, v1)
+		}
+		/*line bfs.go:23*/ v18 := int(*row.At[int32](v8 + v17*4))
+		/*line bfs.go:23*/ if uint64(v18) > uint64(v2) {
+			return r.Fail(3, j, v18, v2)
+		}
+		/*line bfs.go:23*/ v19 := int(*row.At[int32](v8 + v16*4))
+		/*line bfs.go:23*/ if uint64(v19) > uint64(v18) {
+			return r.Fail(4, j, v19, v18)
+		}
+		/*line bfs.go:23*/ v20 := v18 - v19
+		/*line bfs.go:23*/ v21 = -1
+		for {
+			/*line bfs.go:23*/ v22 := v21 + 1
+			/*line bfs.go:23*/ if !(v22 < v20) {
+				break
+			}
+			/*line bfs.go:23*/ v23 := *row.At[int32](v9 + v19*4 + v21*4 + 4)
+			/*line bfs.go:24*/ v24 := int(v23)
+			/*line bfs.go:24*/ if uint64(v24) >= uint64(v3) {
+				return r.Fail(6, j, v24, v3)
+			}
+			/*line bfs.go:24*/ v25 := row.CompareAndSwap(row.At[int32](v10+v24*4), -1, v15+1)
+			/*line bfs.go:24*/ if v25 == -1 {
+				/*line bfs.go:58*/ v26 := kernel.AtomicAdd(row.At[int32](v11), 1)
+				/*line bfs.go:58*/ v27 := int(v26)
+				/*line bfs.go:58*/ if uint64(v27) >= uint64(v4) {
+					return r.Fail(7, j, v27, v4)
+				}
+				/*line bfs.go:58*/ *row.At[int32](v6 + v27*4) = v23
+				/*line bfs.go:58*/ v21 = v22
+			} else {
+				/*line bfs.go:58*/ v21 = v22
+			}
+		}
+	}
+	return j
+}
+
+// _expandRowRow runs expandRow along a row.
+//
+//line braid_gen.go:1
+func _expandRowRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[2].Extents[0]
+	v4 := r.Args[4].Extents[1]
+	v5 := r.Args[3].Address
+	v6 := r.Args[4].Address
+	v7 := r.Args[4].Strides[0]
+	v8 := r.Args[0].Address
+	v9 := r.Args[1].Address
+	v10 := r.Args[2].Address
+	v11 := r.Args[5].Address
+	/*line bfs.go:71*/ for ; j < end; j++ {
+		var v20 int
+		/*line bfs.go:71*/ v12 := *row.At[int32](v5)
+		/*line bfs.go:71*/ v13 := int(^v12 & 1)
+		/*line bfs.go:72*/ v14 := *row.At[int32](v6 + int(v12&1)*v7 + j*4)
+		/*line bfs.go:23*/ v15 := int(v14)
+		/*line bfs.go:23*/ if uint64(v15) >= uint64(v1) {
+			return r.Fail(2, j, v15, v1)
+		}
+		/*line bfs.go:23*/ v16 := int(v14 + 1)
+		/*line bfs.go:23*/ if uint64(v16) >= uint64(v1) {
+			return r.Fail(3, j, v16, v1)
+		}
+		/*line bfs.go:23*/ v17 := int(*row.At[int32](v8 + v16*4))
+		/*line bfs.go:23*/ if uint64(v17) > uint64(v2) {
+			return r.Fail(4, j, v17, v2)
+		}
+		/*line bfs.go:23*/ v18 := int(*row.At[int32](v8 + v15*4))
+		/*line bfs.go:23*/ if uint64(v18) > uint64(v17) {
+			return r.Fail(5, j, v18, v17)
+		}
+		/*line bfs.go:23*/ v19 := v17 - v18
+		/*line bfs.go:23*/ v20 = -1
+		for {
+			/*line bfs.go:23*/ v21 := v20 + 1
+			/*line bfs.go:23*/ if !(v21 < v19) {
+				break
+			}
+			/*line bfs.go:23*/ v22 := *row.At[int32](v9 + v18*4 + v20*4 + 4)
+			/*line bfs.go:24*/ v23 := int(v22)
+			/*line bfs.go:24*/ if uint64(v23) >= uint64(v3) {
+				return r.Fail(7, j, v23, v3)
+			}
+			/*line bfs.go:24*/ v24 := row.CompareAndSwap(row.At[int32](v10+v23*4), -1, v12+1)
+			/*line bfs.go:24*/ if v24 == -1 {
+				/*line bfs.go:73*/ v25 := kernel.AtomicAdd(row.At[int32](v11+v13*4), 1)
+				/*line bfs.go:73*/ v26 := int(v25)
+				/*line bfs.go:73*/ if uint64(v26) >= uint64(v4) {
+					return r.Fail(10, j, v26, v4)
+				}
+				/*line bfs.go:73*/ *row.At[int32](v6 + v13*v7 + v26*4) = v22
+				/*line bfs.go:73*/ v20 = v21
+			} else {
+				/*line bfs.go:73*/ v20 = v21
+			}
+		}
+	}
+	return j
+}
+
+// _productRow runs product along a row.
+//
+//line braid_gen.go:1
+func _productRow(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[3].Extents[0]
+	v3 := r.Args[4].Extents[0]
+	v4 := r.Args[1].Address
+	v5 := r.Args[3].Address
+	v6 := r.Args[2].Address
+	v7 := r.Args[4].Address
+	v8 := r.Args[0].Address
+	/*line cg.go:26*/ for ; j < end; j++ {
+		var v9 int32
+		var v10 float64
+		/*line cg.go:26*/ v9, v10 = *row.At[int32](v4 + j*4), 0
+		for {
+			/*line cg.go:26*/ if !(v9 < *row.At[int32](v4 + j*4 + 4)) {
+				break
+			}
+			/*line cg.go:27*/ v11 := int(v9)
+			/*line cg.go:27*/ if uint64(v11) >= uint64(v2) {
+				return r.Fail(2, j, v11, v2)
+			}
+			/*line cg.go:27*/ if uint64(v11) >= uint64(v1) {
+				return r.Fail(3, j, v11, v1)
+			}
+			/*line cg.go:27*/ v12 := int(*row.At[int32](v6 + v11*4))
+			/*line cg.go:27*/ if uint64(v12) >= uint64(v3) {
+				return r.Fail(4, j, v12, v3)
+			}
+			/*line cg.go:26*/ v9, v10 = v9+1, v10+float64(*row.At[float64](v5 + v11*8)**row.At[float64](v7 + v12*8))
+		}
+		/*line cg.go:29*/ *row.At[float64](v8 + j*8) = v10
+	}
+	return j
+}
+
+// _innerProductRow runs innerProduct along a row.
+//
+//line braid_gen.go:1
+func _innerProductRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	total := *row.At[float64](v3)
+	/*line cg.go:33*/ for ; j < end; j++ {
+		/*line cg.go:33*/ total = total + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+	}
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _updateXRow runs updateX along a row.
+//
+//line braid_gen.go:1
+func _updateXRow(r *row.State, j, end int) int {
+	v1 := r.Args[2].Address
+	v2 := r.Args[3].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	/*line cg.go:36*/ for ; j < end; j++ {
+		/*line cg.go:36*/ *row.At[float64](v4 + j*8) = *row.At[float64](v4 + j*8) + float64(*row.At[float64](v1) / *row.At[float64](v2) * *row.At[float64](v3 + j*8))
+	}
+	return j
+}
+
+// _updateRRow runs updateR along a row.
+//
+//line braid_gen.go:1
+func _updateRRow(r *row.State, j, end int) int {
+	v1 := r.Args[2].Address
+	v2 := r.Args[3].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	/*line cg.go:39*/ for ; j < end; j++ {
+		/*line cg.go:39*/ *row.At[float64](v4 + j*8) = *row.At[float64](v4 + j*8) - float64(*row.At[float64](v1) / *row.At[float64](v2) * *row.At[float64](v3 + j*8))
+	}
+	return j
+}
+
+// _updatePRow runs updateP along a row.
+//
+//line braid_gen.go:1
+func _updatePRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[0].Address
+	/*line cg.go:42*/ for ; j < end; j++ {
+		/*line cg.go:42*/ *row.At[float64](v4 + j*8) = *row.At[float64](v1 + j*8) + float64(*row.At[float64](v2) / *row.At[float64](v3) * *row.At[float64](v4 + j*8))
+	}
+	return j
+}
+
+// _accumulateRow runs accumulate along a row.
+//
+//line braid_gen.go:1
+func _accumulateRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line chain.go:13*/ for ; j < end; j++ {
+		/*line chain.go:13*/ *row.At[float32](v2 + j*4) = *row.At[float32](v2 + j*4) + *row.At[float32](v1 + j*4)
+	}
+	return j
+}
+
+// _addWordsRow runs addWords along a row.
+//
+//line braid_gen.go:1
+func _addWordsRow(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[uint64](v3)
+	/*line checksum.go:42*/ for ; j < end; j++ {
+		/*line checksum.go:42*/ v4 := (uint64(v1+j)<<32 | uint64(*row.At[uint32](v2 + j*4))) * 11400714819323198485
+		/*line checksum.go:43*/ total = total + (v4 ^ v4>>32)
+	}
+	*row.At[uint64](v3) = total
+	return j
+}
+
+// _fillUniformRow runs fillUniform along a row.
+//
+//line braid_gen.go:1
+func _fillUniformRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line checksum.go:145*/ for ; j < end; j++ {
+		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:151*/ *row.At[float64](v1 + j*8) = v3
+	}
+	return j
+}
+
+// _fillBelowRow runs fillBelow along a row.
+//
+//line braid_gen.go:1
+func _fillBelowRow(r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	/*line checksum.go:145*/ for ; j < end; j++ {
+		/*line checksum.go:145*/ v3 := uint32(j) * 2654435761
+		/*line checksum.go:147*/ v4 := float64(float64((v3^v3>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:157*/ *row.At[float32](v2 + j*4) = float32(v1 * float32(v4))
+	}
+	return j
+}
+
+// _blurRow runs blur along a row.
+//
+//line braid_gen.go:1
+func _blurRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + (v1-1)*v3
+	v5 := v2 + v1*v3
+	v6 := v2 + (v1+1)*v3
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line edges.go:19*/ for ; j < end; j++ {
+		/*line edges.go:19*/ v8 := 0 + float32(0.0625**row.At[float32](v4 + j*4 - 4)) + float32(0.125**row.At[float32](v4 + j*4)) + float32(0.0625**row.At[float32](v4 + j*4 + 4)) + float32(0.125**row.At[float32](v5 + j*4 - 4))
+		/*line edges.go:19*/ v9 := v8 + float32(0.25**row.At[float32](v5 + j*4)) + float32(0.125**row.At[float32](v5 + j*4 + 4)) + float32(0.0625**row.At[float32](v6 + j*4 - 4)) + float32(0.125**row.At[float32](v6 + j*4))
+		/*line edges.go:19*/ v10 := v9 + float32(0.0625**row.At[float32](v6 + j*4 + 4))
+		/*line edges.go:22*/ *row.At[float32](v7 + j*4) = v10
+	}
+	return j
+}
+
+// _sobelRow runs sobel along a row.
+//
+//line braid_gen.go:1
+func _sobelRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + (v1-1)*v3
+	v5 := v2 + v1*v3
+	v6 := v2 + (v1+1)*v3
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line edges.go:27*/ for ; j < end; j++ {
+		/*line edges.go:27*/ v8 := *row.At[float32](v4 + j*4 + 4)
+		/*line edges.go:27*/ v9 := *row.At[float32](v6 + j*4 + 4)
+		/*line edges.go:27*/ v10 := *row.At[float32](v4 + j*4 - 4)
+		/*line edges.go:27*/ v11 := *row.At[float32](v6 + j*4 - 4)
+		/*line edges.go:27*/ v12 := v8 + float32(2**row.At[float32](v5 + j*4 + 4)) + v9 - (v10 + float32(2**row.At[float32](v5 + j*4 - 4)) + v11)
+		/*line edges.go:28*/ v13 := v11 + float32(2**row.At[float32](v6 + j*4)) + v9 - (v10 + float32(2**row.At[float32](v4 + j*4)) + v8)
+		/*line edges.go:29*/ *row.At[float32](v7 + j*4) = float32(math.Sqrt(float64(float32(v12*v12) + float32(v13*v13))))
+	}
+	return j
+}
+
+// _updateExRow runs updateEx along a row.
+//
+//line braid_gen.go:1
+func _updateExRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[2].Strides[1]
+	v4 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v5 := v4 + v2*v3
+	v6 := v4 + (v2-1)*v3
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
+	/*line fdtd.go:13*/ for ; j < end; j++ {
+		/*line fdtd.go:13*/ v10 := *row.At[float64](v5 + j*8) - *row.At[float64](v6 + j*8) - (*row.At[float64](v7 + j*8) - *row.At[float64](v7 + j*8 - 8))
+		/*line fdtd.go:14*/ *row.At[float64](v8 + j*8) = *row.At[float64](v8 + j*8) + float64(*row.At[float64](v9 + j*8)*v10)
+	}
+	return j
+}
+
+// _updateEyRow runs updateEy along a row.
+//
+//line braid_gen.go:1
+func _updateEyRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	v6 := v2 * r.Args[1].Strides[1]
+	v7 := v4 + v1*v5 + v6
+	v8 := v4 + (v1-1)*v5 + v6
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v10 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
+	/*line fdtd.go:19*/ for ; j < end; j++ {
+		/*line fdtd.go:19*/ v11 := *row.At[float64](v3 + j*8) - *row.At[float64](v3 + j*8 - 8) - (*row.At[float64](v7 + j*8) - *row.At[float64](v8 + j*8))
+		/*line fdtd.go:20*/ *row.At[float64](v9 + j*8) = *row.At[float64](v9 + j*8) + float64(*row.At[float64](v10 + j*8)*v11)
+	}
+	return j
+}
+
+// _updateEzRow runs updateEz along a row.
+//
+//line braid_gen.go:1
+func _updateEzRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[2].Address
+	v4 := r.Args[2].Strides[0]
+	v5 := v2 * r.Args[2].Strides[1]
+	v6 := v3 + v1*v4 + v5
+	v7 := v3 + (v1-1)*v4 + v5
+	v8 := r.Args[1].Strides[1]
+	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v10 := v9 + v2*v8
+	v11 := v9 + (v2-1)*v8
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v13 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
+	/*line fdtd.go:25*/ for ; j < end; j++ {
+		/*line fdtd.go:25*/ v14 := *row.At[float64](v6 + j*8) - *row.At[float64](v7 + j*8) - (*row.At[float64](v10 + j*8) - *row.At[float64](v11 + j*8))
+		/*line fdtd.go:26*/ *row.At[float64](v12 + j*8) = *row.At[float64](v12 + j*8) + float64(*row.At[float64](v13 + j*8)*v14)
+	}
+	return j
+}
+
+// _exciteRow runs excite along a row.
+//
+//line braid_gen.go:1
+func _exciteRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
+	v2 := r.Args[1].Address
+	/*line fdtd.go:37*/ for ; j < end; j++ {
+		/*line fdtd.go:37*/ v3 := *row.At[int](v2)
+		/*line fdtd.go:31*/ v4 := float64(float64(v3-30) / 10)
+		/*line fdtd.go:32*/ v5 := 1 + float64(v4*v4)
+		/*line fdtd.go:32*/ v6 := v4 / float64(v5*v5)
+		/*line fdtd.go:37*/ *row.At[float64](v1 + j*8) = *row.At[float64](v1 + j*8) + v6
+	}
+	return j
+}
+
+// _updateHxRow runs updateHx along a row.
+//
+//line braid_gen.go:1
+func _updateHxRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[2].Strides[1]
+	v4 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v5 := v4 + (v2+1)*v3
+	v6 := v4 + v2*v3
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
+	/*line fdtd.go:42*/ for ; j < end; j++ {
+		/*line fdtd.go:42*/ v10 := *row.At[float64](v5 + j*8) - *row.At[float64](v6 + j*8) - (*row.At[float64](v7 + j*8 + 8) - *row.At[float64](v7 + j*8))
+		/*line fdtd.go:43*/ *row.At[float64](v8 + j*8) = *row.At[float64](v8 + j*8) - float64(*row.At[float64](v9 + j*8)*v10)
+	}
+	return j
+}
+
+// _updateHyRow runs updateHy along a row.
+//
+//line braid_gen.go:1
+func _updateHyRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	v6 := v2 * r.Args[1].Strides[1]
+	v7 := v4 + (v1+1)*v5 + v6
+	v8 := v4 + v1*v5 + v6
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v10 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
+	/*line fdtd.go:48*/ for ; j < end; j++ {
+		/*line fdtd.go:48*/ v11 := *row.At[float64](v3 + j*8 + 8) - *row.At[float64](v3 + j*8) - (*row.At[float64](v7 + j*8) - *row.At[float64](v8 + j*8))
+		/*line fdtd.go:49*/ *row.At[float64](v9 + j*8) = *row.At[float64](v9 + j*8) - float64(*row.At[float64](v10 + j*8)*v11)
+	}
+	return j
+}
+
+// _updateHzRow runs updateHz along a row.
+//
+//line braid_gen.go:1
+func _updateHzRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[2].Address
+	v4 := r.Args[2].Strides[0]
+	v5 := v2 * r.Args[2].Strides[1]
+	v6 := v3 + (v1+1)*v4 + v5
+	v7 := v3 + v1*v4 + v5
+	v8 := r.Args[1].Strides[1]
+	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v10 := v9 + (v2+1)*v8
+	v11 := v9 + v2*v8
+	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	v13 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
+	/*line fdtd.go:54*/ for ; j < end; j++ {
+		/*line fdtd.go:54*/ v14 := *row.At[float64](v6 + j*8) - *row.At[float64](v7 + j*8) - (*row.At[float64](v10 + j*8) - *row.At[float64](v11 + j*8))
+		/*line fdtd.go:55*/ *row.At[float64](v12 + j*8) = *row.At[float64](v12 + j*8) - float64(*row.At[float64](v13 + j*8)*v14)
+	}
+	return j
+}
+
+// _startMediumRow runs startMedium along a row.
+//
+//line braid_gen.go:1
+func _startMediumRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line fdtd.go:62*/ for ; j < end; j++ {
+		/*line fdtd.go:62*/ v3 := j * 2
+		/*line checksum.go:145*/ v4 := uint32(v3) * 2654435761
+		/*line checksum.go:147*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
+		/*line fdtd.go:62*/ *row.At[float64](v1 + j*8) = 0.5 - float64(v5/4)
+		/*line checksum.go:145*/ v6 := uint32(v3+1) * 2654435761
+		/*line checksum.go:147*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
+		/*line fdtd.go:63*/ *row.At[float64](v2 + j*8) = 0.5 - float64(v7/4)
+	}
+	return j
+}
+
+// _addCountRow runs addCount along a row.
+//
+//line braid_gen.go:1
+func _addCountRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line flow.go:36*/ for ; j < end; j++ {
+		/*line flow.go:36*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v1)
+	}
+	return j
+}
+
+// _lehmerRow runs lehmer along a row.
+//
+//line braid_gen.go:1
+func _lehmerRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line flow.go:75*/ for ; j < end; j++ {
+		/*line flow.go:75*/ *row.At[float64](v2 + j*8) = float64(row.Min(v1, j)+1) / float64(row.Max(v1, j)+1)
+	}
+	return j
+}
+
+// _sumAndCountByHandRow runs sumAndCountByHand along a row.
+//
+//line braid_gen.go:1
+func _sumAndCountByHandRow(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	/*line groupby.go:47*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line groupby.go:48*/ v3 := r.Place[3] * v1
+	/*line groupby.go:48*/ v4 := row.Min(r.Args[0].Extents[0], r.Args[1].Extents[0])
+	v5 := r.Args[0].Address
+	v6 := r.Args[1].Address
+	v7 := r.Scratch
+	/*line groupby.go:48*/ v8 := r.Place[9] * 512
+	/*line groupby.go:47*/ for ; j < end; j++ {
+		var v10 int
+		/*line groupby.go:47*/ v9 := (v2 + j) & 31 % 2
+		/*line groupby.go:48*/ v10 = v3 + j
+		for {
+			/*line groupby.go:48*/ if !(v10 < v4) {
+				break
+			}
+			/*line groupby.go:49*/ v11 := *row.At[int32](v5 + v10*16)
+			/*line groupby.go:49*/ v12 := *row.At[int32](v5 + v10*16 + 4)
+			/*line groupby.go:49*/ v13 := *row.At[int32](v5 + v10*16 + 8)
+			/*line groupby.go:49*/ v14 := *row.At[int32](v5 + v10*16 + 12)
+			/*line groupby.go:49*/ v15 := *row.At[float32](v6 + v10*16)
+			/*line groupby.go:49*/ v16 := *row.At[float32](v6 + v10*16 + 4)
+			/*line groupby.go:49*/ v17 := *row.At[float32](v6 + v10*16 + 8)
+			/*line groupby.go:49*/ v18 := *row.At[float32](v6 + v10*16 + 12)
+			/*line groupby.go:51*/ if 64 <= v15 {
+				/*line groupby.go:52*/ v19 := int(v11)
+				/*line groupby.go:52*/ v20 := v19*2 + v9
+				/*line groupby.go:53*/ if uint64(v20) >= 2000 {
+					return r.Fail(3, j, v20, 2000)
+				}
+				/*line groupby.go:53*/ v21 := v7 + v19*16 + v9*8
+				/*line groupby.go:53*/ *row.At[float64](v21) = *row.At[float64](v21) + float64(v15)
+				/*line groupby.go:54*/ v22 := v7 + v19*8 + v9*4 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v22) = *row.At[int32](v22) + 1
+			}
+			/*line groupby.go:51*/ if 64 <= v16 {
+				/*line groupby.go:52*/ v23 := int(v12)
+				/*line groupby.go:52*/ v24 := v23*2 + v9
+				/*line groupby.go:53*/ if uint64(v24) >= 2000 {
+					return r.Fail(3, j, v24, 2000)
+				}
+				/*line groupby.go:53*/ v25 := v7 + v23*16 + v9*8
+				/*line groupby.go:53*/ *row.At[float64](v25) = *row.At[float64](v25) + float64(v16)
+				/*line groupby.go:54*/ v26 := v7 + v23*8 + v9*4 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v26) = *row.At[int32](v26) + 1
+			}
+			/*line groupby.go:51*/ if 64 <= v17 {
+				/*line groupby.go:52*/ v27 := int(v13)
+				/*line groupby.go:52*/ v28 := v27*2 + v9
+				/*line groupby.go:53*/ if uint64(v28) >= 2000 {
+					return r.Fail(3, j, v28, 2000)
+				}
+				/*line groupby.go:53*/ v29 := v7 + v27*16 + v9*8
+				/*line groupby.go:53*/ *row.At[float64](v29) = *row.At[float64](v29) + float64(v17)
+				/*line groupby.go:54*/ v30 := v7 + v27*8 + v9*4 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v30) = *row.At[int32](v30) + 1
+			}
+			/*line groupby.go:51*/ if 64 <= v18 {
+				/*line groupby.go:52*/ v31 := int(v14)
+				/*line groupby.go:52*/ v32 := v31*2 + v9
+				/*line groupby.go:53*/ if uint64(v32) >= 2000 {
+					return r.Fail(3, j, v32, 2000)
+				}
+				/*line groupby.go:53*/ v33 := v7 + v31*16 + v9*8
+				/*line groupby.go:53*/ *row.At[float64](v33) = *row.At[float64](v33) + float64(v18)
+				/*line groupby.go:54*/ v34 := v7 + v31*8 + v9*4 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v34) = *row.At[int32](v34) + 1
+			}
+			/*line groupby.go:48*/ v10 = v10 + v8
+		}
+	}
+	return j
+}
+
+// _sumAndCountByHandRow2 runs sumAndCountByHand along a row.
+//
+//line braid_gen.go:1
+func _sumAndCountByHandRow2(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[3].Extents[0]
+	v3 := r.Scratch
+	v4 := r.Args[2].Address
+	v5 := r.Args[3].Address
+	/*line groupby.go:59*/ for ; j < end; j++ {
+		var v6 int
+		/*line groupby.go:59*/ v6 = j
+		for {
+			/*line groupby.go:59*/ if !(v6 < 1000) {
+				break
+			}
+			/*line groupby.go:64*/ v7 := *row.At[int32](v3 + v6*8 + 16000)
+			/*line groupby.go:63*/ v8 := 0 + *row.At[float64](v3 + v6*16) + *row.At[float64](v3 + v6*16 + 8)
+			/*line groupby.go:64*/ v9 := *row.At[int32](v3 + v6*8 + 16004)
+			/*line groupby.go:66*/ if uint64(v6) >= uint64(v1) {
+				return r.Fail(5, j, v6, v1)
+			}
+			/*line groupby.go:66*/ kernel.AtomicAdd(row.At[float64](v4+v6*8), v8)
+			/*line groupby.go:67*/ if uint64(v6) >= uint64(v2) {
+				return r.Fail(6, j, v6, v2)
+			}
+			/*line groupby.go:67*/ kernel.AtomicAdd(row.At[int32](v5+v6*4), v7+v9)
+			/*line groupby.go:59*/ v6 = v6 + 512
+		}
+	}
+	return j
+}
+
+// _sumAndCountByHandSteps runs the loops of sumAndCountByHand for a block or a tile.
+//
+//line braid_gen.go:1
+func _sumAndCountByHandSteps(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
+// _fillTableRow runs fillTable along a row.
+//
+//line braid_gen.go:1
+func _fillTableRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line table.go:48*/ for ; j < end; j++ {
+		/*line table.go:48*/ v3 := uint32(j) * 2654435761
+		/*line table.go:49*/ v4 := (v3 ^ v3>>15) * 2246822519
+		/*line table.go:50*/ v5 := v4 ^ v4>>13
+		/*line groupby.go:74*/ v6 := float32(float32(v5%1024) / 4)
+		/*line groupby.go:78*/ *row.At[int32](v1 + j*4) = int32(v5 >> 10 % 1000)
+		/*line groupby.go:78*/ *row.At[float32](v2 + j*4) = v6
+	}
+	return j
+}
+
+// _tallyRow runs tally along a row.
+//
+//line braid_gen.go:1
+func _tallyRow(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := r.Args[1].Extents[0]
+	/*line histogram.go:14*/ v3 := r.Place[3] * v1
+	v4 := r.Args[1].Address
+	v5 := r.Scratch
+	/*line histogram.go:14*/ v6 := r.Place[9] * v1
+	/*line histogram.go:14*/ for ; j < end; j++ {
+		var v7 int
+		/*line histogram.go:14*/ v7 = v3 + j
+		for {
+			/*line histogram.go:14*/ if !(v7 < v2) {
+				break
+			}
+			/*line histogram.go:15*/ v8 := v5 + int(*row.At[uint8](v4 + v7))*4
+			/*line histogram.go:15*/ *row.At[uint32](v8) = *row.At[uint32](v8) + 1
+			/*line histogram.go:14*/ v7 = v7 + v6
+		}
+	}
+	return j
+}
+
+// _tallyRow2 runs tally along a row.
+//
+//line braid_gen.go:1
+func _tallyRow2(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Scratch
+	/*line histogram.go:19*/ for ; j < end; j++ {
+		/*line histogram.go:19*/ if uint64(j) >= uint64(v1) {
+			return r.Fail(2, j, j, v1)
+		}
+		/*line histogram.go:19*/ if uint64(j) >= 256 {
+			return r.Fail(3, j, j, 256)
+		}
+		/*line histogram.go:19*/ kernel.AtomicAdd(row.At[uint32](v2+j*4), *row.At[uint32](v3 + j*4))
+	}
+	return j
+}
+
+// _tallySteps runs the loops of tally for a block or a tile.
+//
+//line braid_gen.go:1
+func _tallySteps(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
+// _scatterRow runs scatter along a row.
+//
+//line braid_gen.go:1
+func _scatterRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line histogram.go:22*/ for ; j < end; j++ {
+		/*line histogram.go:25*/ *row.At[uint8](v1 + j*1) = uint8(uint32(j) * 2654435761 >> 24)
+	}
+	return j
+}
+
+// _startPhasesRow runs startPhases along a row.
+//
+//line braid_gen.go:1
+func _startPhasesRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line checksum.go:145*/ for ; j < end; j++ {
+		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+		/*line implicit.go:30*/ *row.At[float64](v1 + j*8) = v3 - 0.5
+	}
+	return j
+}
+
+// _newtonResidualRow runs newtonResidual along a row.
+//
+//line braid_gen.go:1
+func _newtonResidualRow(r *row.State, j, end int) int {
+	v1 := r.Args[2].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line implicit.go:34*/ for ; j < end; j++ {
+		/*line implicit.go:34*/ v4 := *row.At[float64](v2 + j*8)
+		/*line implicit.go:34*/ v5 := *row.At[float64](v1 + j*8) - v4 + float64(5*(*row.At[float64](v2 + j*8 - 8)-float64(2*v4)+*row.At[float64](v2 + j*8 + 8))) + float64(0.05*(v4-float64(float64(v4*v4)*v4)))
+		/*line implicit.go:34*/ *row.At[float64](v3 + j*8) = v5
+	}
+	return j
+}
+
+// _lineariseRow runs linearise along a row.
+//
+//line braid_gen.go:1
+func _lineariseRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line implicit.go:45*/ for ; j < end; j++ {
+		/*line implicit.go:45*/ v3 := *row.At[float64](v1 + j*8)
+		/*line implicit.go:45*/ *row.At[float64](v2 + j*8) = 11 - float64(0.05*(1-float64(float64(3*v3)*v3)))
+	}
+	return j
+}
+
+// _applyJacobianRow runs applyJacobian along a row.
+//
+//line braid_gen.go:1
+func _applyJacobianRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line implicit.go:56*/ for ; j < end; j++ {
+		/*line implicit.go:56*/ *row.At[float64](v3 + j*8) = float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8)) - float64(5*(*row.At[float64](v2 + j*8 - 8)+*row.At[float64](v2 + j*8 + 8)))
+	}
+	return j
+}
+
+// _correctRow runs correct along a row.
+//
+//line braid_gen.go:1
+func _correctRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line implicit.go:68*/ for ; j < end; j++ {
+		/*line implicit.go:68*/ *row.At[float64](v2 + j*8) = *row.At[float64](v2 + j*8) + *row.At[float64](v1 + j*8)
+	}
+	return j
+}
+
+// _startRow runs start along a row.
+//
+//line braid_gen.go:1
+func _startRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line jacobi.go:18*/ for ; j < end; j++ {
+		/*line jacobi.go:18*/ if v1 == j {
+			/*line jacobi.go:19*/ *row.At[float64](v2 + j*8) = 1
+			continue
+		}
+		/*line jacobi.go:21*/ *row.At[float64](v2 + j*8) = -1
+	}
+	return j
+}
+
+// _relaxRow runs relax along a row.
+//
+//line braid_gen.go:1
+func _relaxRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[float64](r.Args[2].Address)
+	v3 := r.Args[0].Address
+	v4 := r.Args[0].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v9 := r.Args[3].Address
+	total := *row.At[bool](v9)
+	/*line jacobi.go:27*/ for ; j < end; j++ {
+		/*line jacobi.go:27*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
+		/*line jacobi.go:28*/ *row.At[float64](v8 + j*8) = v10
+		/*line jacobi.go:29*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+	}
+	*row.At[bool](v9) = total
+	return j
+}
+
+// _commitRow runs commit along a row.
+//
+//line braid_gen.go:1
+func _commitRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line jacobi.go:33*/ for ; j < end; j++ {
+		/*line jacobi.go:33*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+	}
+	return j
+}
+
+// _placePointsRow runs placePoints along a row.
+//
+//line braid_gen.go:1
+func _placePointsRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[int](r.Args[1].Address)
+	/*line kmeans.go:16*/ v3 := row.Remainder(v1, v2)
+	/*line kmeans.go:16*/ v4 := float32(1 - row.Quotient(v1, v2)%2*2)
+	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kmeans.go:20*/ for ; j < end; j++ {
+		/*line kmeans.go:20*/ v6 := float32(v3 >> uint64(j%8) & 1 * 16)
+		/*line kmeans.go:16*/ *row.At[float32](v5 + j*4) = v6 + v4
+	}
+	return j
+}
+
+// _startFluidRow runs startFluid along a row.
+//
+//line braid_gen.go:1
+func _startFluidRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	/*line lattice.go:32*/ v2 := v1%64 - 8
+	v3 := j % 64
+	v4 := v3 - j
+	/*line lattice.go:33*/ v5 := v2 * v2
+	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line lattice.go:34*/ v7 := float32(0.1*float32(v1)) / float32(r.Args[0].Extents[1])
+	/*line lattice.go:35*/ v8 := float32(r.Args[0].Extents[2])
+	/*line lattice.go:24*/ v9 := float32(0 * v7)
+	/*line lattice.go:25*/ v10 := float32(v7 * v7)
+	v11 := r.Args[0].Address
+	v12 := r.Args[0].Strides[0]
+	v13 := v1 * r.Args[0].Strides[1]
+	v14 := v11 + 0*v12 + v13
+	/*line lattice.go:24*/ v15 := float32(1 * v7)
+	v16 := v11 + 1*v12 + v13
+	v17 := v11 + 2*v12 + v13
+	/*line lattice.go:24*/ v18 := float32(-1 * v7)
+	v19 := v11 + 3*v12 + v13
+	v20 := v11 + 4*v12 + v13
+	v21 := v11 + 5*v12 + v13
+	v22 := v11 + 6*v12 + v13
+	v23 := v11 + 7*v12 + v13
+	v24 := v11 + 8*v12 + v13
+	end = row.WithinPeriod(j, end, j, 64, v3)
+	/*line lattice.go:32*/ for ; j < end; j++ {
+		/*line lattice.go:32*/ v25 := v4 + j - 8
+		/*line lattice.go:33*/ *row.At[bool](v6 + j*1) = v5+v25*v25 < 36
+		/*line lattice.go:35*/ v26 := float32(0.05*float32(j)) / v8
+		/*line lattice.go:24*/ v27 := float32(0 * v26)
+		/*line lattice.go:24*/ v28 := v9 + v27
+		/*line lattice.go:25*/ v29 := float32(1.5 * (v10 + float32(v26*v26)))
+		/*line lattice.go:25*/ v30 := float32(0.44444445 * (1 + float32(3*v28) + float32(float32(4.5*v28)*v28) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v14 + j*4) = v30
+		/*line lattice.go:24*/ v31 := v15 + v27
+		/*line lattice.go:25*/ v32 := float32(0.11111111 * (1 + float32(3*v31) + float32(float32(4.5*v31)*v31) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v16 + j*4) = v32
+		/*line lattice.go:24*/ v33 := float32(1 * v26)
+		/*line lattice.go:24*/ v34 := v9 + v33
+		/*line lattice.go:25*/ v35 := float32(0.11111111 * (1 + float32(3*v34) + float32(float32(4.5*v34)*v34) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v17 + j*4) = v35
+		/*line lattice.go:24*/ v36 := v18 + v27
+		/*line lattice.go:25*/ v37 := float32(0.11111111 * (1 + float32(3*v36) + float32(float32(4.5*v36)*v36) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v19 + j*4) = v37
+		/*line lattice.go:24*/ v38 := float32(-1 * v26)
+		/*line lattice.go:24*/ v39 := v9 + v38
+		/*line lattice.go:25*/ v40 := float32(0.11111111 * (1 + float32(3*v39) + float32(float32(4.5*v39)*v39) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v20 + j*4) = v40
+		/*line lattice.go:24*/ v41 := v15 + v33
+		/*line lattice.go:25*/ v42 := float32(0.027777778 * (1 + float32(3*v41) + float32(float32(4.5*v41)*v41) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v21 + j*4) = v42
+		/*line lattice.go:24*/ v43 := v18 + v33
+		/*line lattice.go:25*/ v44 := float32(0.027777778 * (1 + float32(3*v43) + float32(float32(4.5*v43)*v43) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v22 + j*4) = v44
+		/*line lattice.go:24*/ v45 := v18 + v38
+		/*line lattice.go:25*/ v46 := float32(0.027777778 * (1 + float32(3*v45) + float32(float32(4.5*v45)*v45) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v23 + j*4) = v46
+		/*line lattice.go:24*/ v47 := v15 + v38
+		/*line lattice.go:25*/ v48 := float32(0.027777778 * (1 + float32(3*v47) + float32(float32(4.5*v47)*v47) - v29))
+		/*line lattice.go:37*/ *row.At[float32](v24 + j*4) = v48
+	}
+	return j
+}
+
+// _collideRow runs collide along a row.
+//
+//line braid_gen.go:1
+func _collideRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v1 * r.Args[1].Strides[1]
+	v6 := v3 + 0*v4 + v5
+	v7 := r.Args[0].Address
+	v8 := r.Args[0].Strides[0]
+	v9 := v1 * r.Args[0].Strides[1]
+	v10 := v7 + 0*v8 + v9
+	v11 := v3 + 3*v4 + v5
+	v12 := v7 + 1*v8 + v9
+	v13 := v3 + 4*v4 + v5
+	v14 := v7 + 2*v8 + v9
+	v15 := v3 + 1*v4 + v5
+	v16 := v7 + 3*v8 + v9
+	v17 := v3 + 2*v4 + v5
+	v18 := v7 + 4*v8 + v9
+	v19 := v3 + 7*v4 + v5
+	v20 := v7 + 5*v8 + v9
+	v21 := v3 + 8*v4 + v5
+	v22 := v7 + 6*v8 + v9
+	v23 := v3 + 5*v4 + v5
+	v24 := v7 + 7*v8 + v9
+	v25 := v3 + 6*v4 + v5
+	v26 := v7 + 8*v8 + v9
+	/*line lattice.go:43*/ for ; j < end; j++ {
+		/*line lattice.go:43*/ if *row.At[bool](v2 + j*1) {
+			/*line lattice.go:45*/ *row.At[float32](v10 + j*4) = *row.At[float32](v6 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v12 + j*4) = *row.At[float32](v11 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v14 + j*4) = *row.At[float32](v13 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v16 + j*4) = *row.At[float32](v15 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v18 + j*4) = *row.At[float32](v17 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v20 + j*4) = *row.At[float32](v19 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v22 + j*4) = *row.At[float32](v21 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v24 + j*4) = *row.At[float32](v23 + j*4)
+			/*line lattice.go:45*/ *row.At[float32](v26 + j*4) = *row.At[float32](v25 + j*4)
+			continue
+		}
+		/*line lattice.go:51*/ v27 := *row.At[float32](v6 + j*4)
+		/*line lattice.go:53*/ v28 := 0 + float32(0*v27)
+		/*line lattice.go:51*/ v29 := *row.At[float32](v15 + j*4)
+		/*line lattice.go:51*/ v30 := *row.At[float32](v17 + j*4)
+		/*line lattice.go:51*/ v31 := *row.At[float32](v11 + j*4)
+		/*line lattice.go:51*/ v32 := *row.At[float32](v13 + j*4)
+		/*line lattice.go:51*/ v33 := *row.At[float32](v23 + j*4)
+		/*line lattice.go:53*/ v34 := float32(1 * v33)
+		/*line lattice.go:51*/ v35 := *row.At[float32](v25 + j*4)
+		/*line lattice.go:51*/ v36 := *row.At[float32](v19 + j*4)
+		/*line lattice.go:53*/ v37 := float32(-1 * v36)
+		/*line lattice.go:51*/ v38 := *row.At[float32](v21 + j*4)
+		/*line lattice.go:52*/ v39 := 0 + v27 + v29 + v30 + v31 + v32 + v33 + v35 + v36 + v38
+		/*line lattice.go:53*/ v40 := v28 + float32(1*v29) + float32(0*v30) + float32(-1*v31) + float32(0*v32) + v34 + float32(-1*v35) + v37 + float32(1*v38)
+		/*line lattice.go:54*/ v41 := v28 + float32(0*v29) + float32(1*v30) + float32(0*v31) + float32(-1*v32) + v34 + float32(1*v35) + v37 + float32(-1*v38)
+		/*line lattice.go:56*/ v42 := v40 / v39
+		/*line lattice.go:57*/ v43 := v41 / v39
+		/*line lattice.go:24*/ v44 := float32(0 * v42)
+		/*line lattice.go:24*/ v45 := float32(0 * v43)
+		/*line lattice.go:24*/ v46 := v44 + v45
+		/*line lattice.go:25*/ v47 := float32(1.5 * (float32(v42*v42) + float32(v43*v43)))
+		/*line lattice.go:25*/ v48 := float32(float32(0.44444445*v39) * (1 + float32(3*v46) + float32(float32(4.5*v46)*v46) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v10 + j*4) = v27 + float32(1.5*(v48-v27))
+		/*line lattice.go:59*/ v49 := *row.At[float32](v15 + j*4)
+		/*line lattice.go:24*/ v50 := float32(1 * v42)
+		/*line lattice.go:24*/ v51 := v50 + v45
+		/*line lattice.go:25*/ v52 := float32(0.11111111 * v39)
+		/*line lattice.go:25*/ v53 := float32(v52 * (1 + float32(3*v51) + float32(float32(4.5*v51)*v51) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v12 + j*4) = v49 + float32(1.5*(v53-v49))
+		/*line lattice.go:59*/ v54 := *row.At[float32](v17 + j*4)
+		/*line lattice.go:24*/ v55 := float32(1 * v43)
+		/*line lattice.go:24*/ v56 := v44 + v55
+		/*line lattice.go:25*/ v57 := float32(v52 * (1 + float32(3*v56) + float32(float32(4.5*v56)*v56) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v14 + j*4) = v54 + float32(1.5*(v57-v54))
+		/*line lattice.go:59*/ v58 := *row.At[float32](v11 + j*4)
+		/*line lattice.go:24*/ v59 := float32(-1 * v42)
+		/*line lattice.go:24*/ v60 := v59 + v45
+		/*line lattice.go:25*/ v61 := float32(v52 * (1 + float32(3*v60) + float32(float32(4.5*v60)*v60) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v16 + j*4) = v58 + float32(1.5*(v61-v58))
+		/*line lattice.go:59*/ v62 := *row.At[float32](v13 + j*4)
+		/*line lattice.go:24*/ v63 := float32(-1 * v43)
+		/*line lattice.go:24*/ v64 := v44 + v63
+		/*line lattice.go:25*/ v65 := float32(v52 * (1 + float32(3*v64) + float32(float32(4.5*v64)*v64) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v18 + j*4) = v62 + float32(1.5*(v65-v62))
+		/*line lattice.go:59*/ v66 := *row.At[float32](v23 + j*4)
+		/*line lattice.go:24*/ v67 := v50 + v55
+		/*line lattice.go:25*/ v68 := float32(0.027777778 * v39)
+		/*line lattice.go:25*/ v69 := float32(v68 * (1 + float32(3*v67) + float32(float32(4.5*v67)*v67) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v20 + j*4) = v66 + float32(1.5*(v69-v66))
+		/*line lattice.go:59*/ v70 := *row.At[float32](v25 + j*4)
+		/*line lattice.go:24*/ v71 := v59 + v55
+		/*line lattice.go:25*/ v72 := float32(v68 * (1 + float32(3*v71) + float32(float32(4.5*v71)*v71) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v22 + j*4) = v70 + float32(1.5*(v72-v70))
+		/*line lattice.go:59*/ v73 := *row.At[float32](v19 + j*4)
+		/*line lattice.go:24*/ v74 := v59 + v63
+		/*line lattice.go:25*/ v75 := float32(v68 * (1 + float32(3*v74) + float32(float32(4.5*v74)*v74) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v24 + j*4) = v73 + float32(1.5*(v75-v73))
+		/*line lattice.go:59*/ v76 := *row.At[float32](v21 + j*4)
+		/*line lattice.go:24*/ v77 := v50 + v63
+		/*line lattice.go:25*/ v78 := float32(v68 * (1 + float32(3*v77) + float32(float32(4.5*v77)*v77) - v47))
+		/*line lattice.go:60*/ *row.At[float32](v26 + j*4) = v76 + float32(1.5*(v78-v76))
+	}
+	return j
+}
+
+// _pullRow runs pull along a row.
+//
+//line braid_gen.go:1
+func _pullRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Extents[1]
+	v3 := r.Args[0].Extents[2]
+	v4 := v3 + j
+	v5 := row.Remainder(v4, v3)
+	v6 := r.Args[1].Address
+	v7 := r.Args[1].Strides[0]
+	v8 := r.Args[1].Strides[1]
+	v9 := row.Remainder(v1+v2, v2) * v8
+	v10 := (v5 - j) * 4
+	v11 := v6 + 0*v7 + v9 + v10
+	v12 := r.Args[0].Address
+	v13 := r.Args[0].Strides[0]
+	v14 := v1 * r.Args[0].Strides[1]
+	v15 := v12 + 0*v13 + v14
+	v16 := v4 - 1
+	v17 := row.Remainder(v16, v3)
+	v18 := (v17 - j) * 4
+	v19 := v6 + 1*v7 + v9 + v18
+	v20 := v12 + 1*v13 + v14
+	v21 := row.Remainder(v1-1+v2, v2) * v8
+	v22 := v6 + 2*v7 + v21 + v10
+	v23 := v12 + 2*v13 + v14
+	v24 := v4 + 1
+	v25 := row.Remainder(v24, v3)
+	v26 := (v25 - j) * 4
+	v27 := v6 + 3*v7 + v9 + v26
+	v28 := v12 + 3*v13 + v14
+	v29 := row.Remainder(v1+1+v2, v2) * v8
+	v30 := v6 + 4*v7 + v29 + v10
+	v31 := v12 + 4*v13 + v14
+	v32 := v6 + 5*v7 + v21 + v18
+	v33 := v12 + 5*v13 + v14
+	v34 := v6 + 6*v7 + v21 + v26
+	v35 := v12 + 6*v13 + v14
+	v36 := v6 + 7*v7 + v29 + v26
+	v37 := v12 + 7*v13 + v14
+	v38 := v6 + 8*v7 + v29 + v18
+	v39 := v12 + 8*v13 + v14
+	end = row.WithinPeriod(j, end, v4, v3, v5)
+	end = row.WithinPeriod(j, end, v16, v3, v17)
+	end = row.WithinPeriod(j, end, v24, v3, v25)
+	/*line lattice.go:68*/ for ; j < end; j++ {
+		/*line lattice.go:68*/ *row.At[float32](v15 + j*4) = *row.At[float32](v11 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v20 + j*4) = *row.At[float32](v19 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v23 + j*4) = *row.At[float32](v22 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v28 + j*4) = *row.At[float32](v27 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v31 + j*4) = *row.At[float32](v30 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v33 + j*4) = *row.At[float32](v32 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v35 + j*4) = *row.At[float32](v34 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v37 + j*4) = *row.At[float32](v36 + j*4)
+		/*line lattice.go:68*/ *row.At[float32](v39 + j*4) = *row.At[float32](v38 + j*4)
+	}
+	return j
+}
+
+// _textbookRow runs textbook along a row.
+//
+//line braid_gen.go:1
+func _textbookRow(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _textbookRow2 runs textbook along a row.
+//
+//line braid_gen.go:1
+func _textbookRow2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line matmul.go:16*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line matmul.go:16*/ *row.At[float32](v3 + j*4 + 128) = float32(*row.At[float32](v4)**row.At[float32](v5 + j*4)) + v6
+	}
+	return j
+}
+
+// _textbookRow3 runs textbook along a row.
+//
+//line braid_gen.go:1
+func _textbookRow3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _textbookRow4 runs textbook along a row.
+//
+//line braid_gen.go:1
+func _textbookRow4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _textbookRow5 runs textbook along a row.
+//
+//line braid_gen.go:1
+func _textbookRow5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line matmul.go:18*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 8384)
+		/*line matmul.go:18*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _textbookSteps runs the loops of textbook for a block or a tile.
+//
+//line braid_gen.go:1
+func _textbookSteps(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line matmul.go:15*/ if 0 < v1 {
+		r.Each(0)
+		/*line matmul.go:15*/ v3 = 0
+		for {
+			/*line matmul.go:16*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line matmul.go:16*/ if !(v4 < v1) {
+				break
+			}
+			/*line matmul.go:16*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _multiplyRow runs multiply along a row.
+//
+//line braid_gen.go:1
+func _multiplyRow(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	/*line matmul.go:29*/ for ; j < end; j++ {
+		/*line matmul.go:29*/ *row.At[float32](v1 + j*4 + 8448) = 0
+	}
+	return j
+}
+
+// _multiplyRow2 runs multiply along a row.
+//
+//line braid_gen.go:1
+func _multiplyRow2(r *row.State, j, end int) int {
+	v1 := r.Place[1]
+	v2 := r.Scratch
+	v3 := *row.At[int](v2 + 8320)
+	/*line matmul.go:29*/ v4 := r.Place[4]*r.Place[7] + v1
+	v5 := r.Args[1].Extents[1]
+	/*line matmul.go:29*/ v6 := r.Place[3] * r.Place[6]
+	v7 := r.Args[2].Extents[1]
+	/*line matmul.go:46*/ v8 := v4 < r.Args[1].Extents[0]
+	v9 := v3 + j
+	v10 := v9 < v5
+	v11 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v3*4
+	v12 := v2 + v1*128
+	/*line matmul.go:33*/ v13 := v3 + v1
+	/*line matmul.go:46*/ v14 := v13 < r.Args[2].Extents[0]
+	v15 := v6 + j
+	v16 := v15 < v7
+	v17 := r.Args[2].Address + v13*r.Args[2].Strides[0] + v6*4
+	end = row.Before(j, end, v9, v5)
+	end = row.Before(j, end, v15, v7)
+	/*line matmul.go:32*/ for ; j < end; j++ {
+		var v18, v19 float32
+		/*line matmul.go:32*/ if uint64(v1) >= 32 {
+			return r.Fail(0, j, v1, 32)
+		}
+		{
+			/*line matmul.go:46*/ if v8 {
+				/*line matmul.go:46*/ if v10 {
+					/*line matmul.go:47*/ v18 = *row.At[float32](v11 + j*4)
+					goto after
+				}
+			}
+			/*line matmul.go:47*/ v18 = 0
+		}
+	after:
+		/*line matmul.go:32*/ if uint64(j) >= 32 {
+			return r.Fail(3, j, j, 32)
+		}
+		/*line matmul.go:32*/ *row.At[float32](v12 + j*4) = v18
+		{
+			/*line matmul.go:46*/ if v14 {
+				/*line matmul.go:46*/ if v16 {
+					/*line matmul.go:47*/ v19 = *row.At[float32](v17 + j*4)
+					goto after2
+				}
+			}
+			/*line matmul.go:47*/ v19 = 0
+		}
+	after2:
+		/*line matmul.go:33*/ *row.At[float32](v12 + j*4 + 4160) = v19
+	}
+	return j
+}
+
+// _multiplyRow3 runs multiply along a row.
+//
+//line braid_gen.go:1
+func _multiplyRow3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane*4
+	v3 := v1 + r.Place[1]*128
+	/*line matmul.go:36*/ for ; j < end; j++ {
+		v4 := *row.At[float32](v2 + j*4 + 8448)
+		/*line matmul.go:36*/ v5 := float32(*row.At[float32](v3 + 8)**row.At[float32](v1 + j*4 + 4416)) + (float32(*row.At[float32](v3 + 4)**row.At[float32](v1 + j*4 + 4288)) + (float32(*row.At[float32](v3)**row.At[float32](v1 + j*4 + 4160)) + v4))
+		/*line matmul.go:36*/ v6 := float32(*row.At[float32](v3 + 20)**row.At[float32](v1 + j*4 + 4800)) + (float32(*row.At[float32](v3 + 16)**row.At[float32](v1 + j*4 + 4672)) + (float32(*row.At[float32](v3 + 12)**row.At[float32](v1 + j*4 + 4544)) + v5))
+		/*line matmul.go:36*/ v7 := float32(*row.At[float32](v3 + 32)**row.At[float32](v1 + j*4 + 5184)) + (float32(*row.At[float32](v3 + 28)**row.At[float32](v1 + j*4 + 5056)) + (float32(*row.At[float32](v3 + 24)**row.At[float32](v1 + j*4 + 4928)) + v6))
+		/*line matmul.go:36*/ v8 := float32(*row.At[float32](v3 + 44)**row.At[float32](v1 + j*4 + 5568)) + (float32(*row.At[float32](v3 + 40)**row.At[float32](v1 + j*4 + 5440)) + (float32(*row.At[float32](v3 + 36)**row.At[float32](v1 + j*4 + 5312)) + v7))
+		/*line matmul.go:36*/ v9 := float32(*row.At[float32](v3 + 56)**row.At[float32](v1 + j*4 + 5952)) + (float32(*row.At[float32](v3 + 52)**row.At[float32](v1 + j*4 + 5824)) + (float32(*row.At[float32](v3 + 48)**row.At[float32](v1 + j*4 + 5696)) + v8))
+		/*line matmul.go:36*/ v10 := float32(*row.At[float32](v3 + 68)**row.At[float32](v1 + j*4 + 6336)) + (float32(*row.At[float32](v3 + 64)**row.At[float32](v1 + j*4 + 6208)) + (float32(*row.At[float32](v3 + 60)**row.At[float32](v1 + j*4 + 6080)) + v9))
+		/*line matmul.go:36*/ v11 := float32(*row.At[float32](v3 + 80)**row.At[float32](v1 + j*4 + 6720)) + (float32(*row.At[float32](v3 + 76)**row.At[float32](v1 + j*4 + 6592)) + (float32(*row.At[float32](v3 + 72)**row.At[float32](v1 + j*4 + 6464)) + v10))
+		/*line matmul.go:36*/ v12 := float32(*row.At[float32](v3 + 92)**row.At[float32](v1 + j*4 + 7104)) + (float32(*row.At[float32](v3 + 88)**row.At[float32](v1 + j*4 + 6976)) + (float32(*row.At[float32](v3 + 84)**row.At[float32](v1 + j*4 + 6848)) + v11))
+		/*line matmul.go:36*/ v13 := float32(*row.At[float32](v3 + 104)**row.At[float32](v1 + j*4 + 7488)) + (float32(*row.At[float32](v3 + 100)**row.At[float32](v1 + j*4 + 7360)) + (float32(*row.At[float32](v3 + 96)**row.At[float32](v1 + j*4 + 7232)) + v12))
+		/*line matmul.go:36*/ v14 := float32(*row.At[float32](v3 + 116)**row.At[float32](v1 + j*4 + 7872)) + (float32(*row.At[float32](v3 + 112)**row.At[float32](v1 + j*4 + 7744)) + (float32(*row.At[float32](v3 + 108)**row.At[float32](v1 + j*4 + 7616)) + v13))
+		/*line matmul.go:36*/ *row.At[float32](v2 + j*4 + 16704) = float32(*row.At[float32](v3 + 124)**row.At[float32](v1 + j*4 + 8128)) + (float32(*row.At[float32](v3 + 120)**row.At[float32](v1 + j*4 + 8000)) + v14)
+	}
+	return j
+}
+
+// _multiplyRow4 runs multiply along a row.
+//
+//line braid_gen.go:1
+func _multiplyRow4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8448) = *row.At[float32](v1 + j*4 + 16704)
+	}
+	return j
+}
+
+// _multiplyRow5 runs multiply along a row.
+//
+//line braid_gen.go:1
+func _multiplyRow5(r *row.State, j, end int) int {
+	/*line matmul.go:29*/ v1 := r.Place[4]*r.Place[7] + r.Place[1]
+	/*line matmul.go:29*/ v2 := r.Place[3] * r.Place[6]
+	v3 := r.Args[0].Extents[1]
+	v4 := r.Scratch + r.Lane*4
+	v5 := v2 + j
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*4
+	end = row.Before(j, end, v5, v3)
+	if !(v1 < r.Args[0].Extents[0]) {
+		return end
+	}
+	if !(v5 < v3) {
+		return end
+	}
+	/*line matmul.go:41*/ for ; j < end; j++ {
+		v7 := *row.At[float32](v4 + j*4 + 8448)
+		/*line matmul.go:41*/ *row.At[float32](v6 + j*4) = v7
+	}
+	return j
+}
+
+// _multiplySteps runs the loops of multiply for a block or a tile.
+//
+//line braid_gen.go:1
+func _multiplySteps(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line matmul.go:31*/ v3 = 0
+	for {
+		/*line matmul.go:31*/ if !(v3 < v1) {
+			break
+		}
+		*row.At[int](v2 + 8320) = v3
+		r.Each(1)
+		r.Each(2)
+		r.Each(3)
+		/*line matmul.go:31*/ v3 = v3 + 32
+	}
+	r.Each(4)
+}
+
+// _entriesRow runs entries along a row.
+//
+//line braid_gen.go:1
+func _entriesRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[int](r.Args[1].Address)
+	v3 := v1*3 + j
+	v4 := row.Remainder(v3, v2)
+	v5 := v4 - j
+	/*line matmul.go:53*/ v6 := v2 / 2
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = row.WithinPeriod(j, end, v3, v2, v4)
+	/*line matmul.go:53*/ for ; j < end; j++ {
+		/*line matmul.go:53*/ v8 := float32(v5 + j - v6)
+		/*line matmul.go:56*/ *row.At[float32](v7 + j*4) = v8
+	}
+	return j
+}
+
+// _smoothRow runs smooth along a row.
+//
+//line braid_gen.go:1
+func _smoothRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[float64](r.Args[3].Address)
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line multigrid.go:22*/ for ; j < end; j++ {
+		/*line multigrid.go:22*/ v10 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8) + float64(v2**row.At[float64](v8 + j*8))
+		/*line multigrid.go:22*/ v11 := float64(0.25 * v10)
+		/*line multigrid.go:23*/ v12 := *row.At[float64](v7 + j*8)
+		/*line multigrid.go:23*/ *row.At[float64](v9 + j*8) = v12 + float64(0.8*(v11-v12))
+	}
+	return j
+}
+
+// _residualRow runs residual along a row.
+//
+//line braid_gen.go:1
+func _residualRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[float64](r.Args[3].Address)
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line multigrid.go:28*/ for ; j < end; j++ {
+		/*line multigrid.go:28*/ v10 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8) - float64(4**row.At[float64](v7 + j*8))
+		/*line multigrid.go:28*/ v11 := v10 / v2
+		/*line multigrid.go:29*/ *row.At[float64](v9 + j*8) = *row.At[float64](v8 + j*8) + v11
+	}
+	return j
+}
+
+// _restrictRow runs restrict along a row.
+//
+//line braid_gen.go:1
+func _restrictRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	/*line multigrid.go:36*/ v2 := v1 * 2
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v3 + (v2-1)*v4
+	v6 := v3 + (v2+1)*v4
+	v7 := v3 + v2*v4
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line multigrid.go:37*/ for ; j < end; j++ {
+		/*line multigrid.go:37*/ v9 := *row.At[float64](v5 + j*16) + *row.At[float64](v6 + j*16) + *row.At[float64](v7 + j*16 - 8) + *row.At[float64](v7 + j*16 + 8)
+		/*line multigrid.go:38*/ v10 := *row.At[float64](v5 + j*16 - 8) + *row.At[float64](v5 + j*16 + 8) + *row.At[float64](v6 + j*16 - 8) + *row.At[float64](v6 + j*16 + 8)
+		/*line multigrid.go:39*/ *row.At[float64](v8 + j*8) = float64((float64(4**row.At[float64](v7 + j*16)) + float64(2*v9) + v10) / 16)
+	}
+	return j
+}
+
+// _prolongRow runs prolong along a row.
+//
+//line braid_gen.go:1
+func _prolongRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + v1/2*v3
+	v5 := v2 + (v1+1)/2*v3
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line multigrid.go:46*/ for ; j < end; j++ {
+		/*line multigrid.go:46*/ v7 := j / 2
+		/*line multigrid.go:46*/ v8 := (j + 1) / 2
+		/*line multigrid.go:47*/ v9 := *row.At[float64](v4 + v7*8) + *row.At[float64](v4 + v8*8) + *row.At[float64](v5 + v7*8) + *row.At[float64](v5 + v8*8)
+		/*line multigrid.go:48*/ *row.At[float64](v6 + j*8) = *row.At[float64](v6 + j*8) + float64(0.25*v9)
+	}
+	return j
+}
+
+// _advanceRow runs advance along a row.
+//
+//line braid_gen.go:1
+func _advanceRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := *row.At[float32](r.Args[2].Address)
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	/*line nbody.go:19*/ for ; j < end; j++ {
+		var v13 int
+		var v14, v15, v16 float32
+		/*line nbody.go:19*/ v5 := *row.At[float32](v3 + j*32)
+		/*line nbody.go:19*/ v6 := *row.At[float32](v3 + j*32 + 4)
+		/*line nbody.go:19*/ v7 := *row.At[float32](v3 + j*32 + 8)
+		/*line nbody.go:19*/ v8 := *row.At[float32](v3 + j*32 + 12)
+		/*line nbody.go:19*/ v9 := *row.At[float32](v3 + j*32 + 16)
+		/*line nbody.go:19*/ v10 := *row.At[float32](v3 + j*32 + 20)
+		/*line nbody.go:19*/ v11 := *row.At[float32](v3 + j*32 + 24)
+		/*line nbody.go:19*/ v12 := *row.At[float32](v3 + j*32 + 28)
+		/*line nbody.go:19*/ v13, v14, v15, v16 = -1, 0, 0, 0
+		for {
+			/*line nbody.go:20*/ v17 := v13 + 1
+			/*line nbody.go:20*/ if !(v17 < v1) {
+				break
+			}
+			/*line nbody.go:21*/ v18 := *row.At[float32](v3 + v13*32 + 32)
+			/*line nbody.go:21*/ v19 := *row.At[float32](v3 + v13*32 + 36)
+			/*line nbody.go:21*/ v20 := *row.At[float32](v3 + v13*32 + 40)
+			/*line nbody.go:21*/ v21 := *row.At[float32](v3 + v13*32 + 44)
+			/*line nbody.go:22*/ v22 := v18 - v5
+			/*line nbody.go:22*/ v23 := v19 - v6
+			/*line nbody.go:22*/ v24 := v20 - v7
+			/*line nbody.go:23*/ v25 := fast.Rsqrt(float32(v24*v24) + (float32(v23*v23) + (float32(v22*v22) + 0.01)))
+			/*line nbody.go:24*/ v26 := float32(float32(float32(v21*v25)*v25) * v25)
+			/*line nbody.go:25*/ v13, v14, v15, v16 = v17, float32(v26*v22)+v14, float32(v26*v23)+v15, float32(v26*v24)+v16
+		}
+		/*line nbody.go:27*/ v27 := float32(v2*v14) + v9
+		/*line nbody.go:27*/ v28 := float32(v2*v15) + v10
+		/*line nbody.go:27*/ v29 := float32(v2*v16) + v11
+		/*line nbody.go:28*/ v30 := float32(v2*v27) + v5
+		/*line nbody.go:28*/ v31 := float32(v2*v28) + v6
+		/*line nbody.go:28*/ v32 := float32(v2*v29) + v7
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32) = v30
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 4) = v31
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 8) = v32
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 12) = v8
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 16) = v27
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 20) = v28
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 24) = v29
+		/*line nbody.go:29*/ *row.At[float32](v4 + j*32 + 28) = v12
+	}
+	return j
+}
+
+// _solveLorenzRow runs solveLorenz along a row.
+//
+//line braid_gen.go:1
+func _solveLorenzRow(r *row.State, j, end int) int {
+	v1 := *row.At[float64](r.Args[2].Address)
+	v2 := *row.At[float64](r.Args[3].Address)
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	v5 := r.Args[4].Address
+	total := *row.At[int](v5)
+	/*line ode.go:37*/ for ; j < end; j++ {
+		var v7, v8, v9, v10, v11, v12, v13, v14 float64
+		var v15 int
+		/*line ode.go:37*/ v6 := *row.At[float64](v3 + j*8)
+		/*line ode.go:29*/ v7, v8, v9, v10, v11, v12, v13, v14, v15 = 0, 0.01, 0, 1, float64(1*(v6-1))+-1, 1, -1.6666666666666665, 1, 0
+		for {
+			/*line ode.go:42*/ if !(v7 < v1) {
+				break
+			}
+			/*line ode.go:43*/ v16 := row.Min(v8, v1-v7)
+			/*line ode.go:49*/ v17 := float64(0.2*v9) + 0
+			/*line ode.go:51*/ v18 := float64(v16*v17) + v10
+			/*line ode.go:49*/ v19 := float64(0.2*v11) + 0
+			/*line ode.go:51*/ v20 := float64(v16*v19) + v12
+			/*line ode.go:49*/ v21 := float64(0.2*v13) + 0
+			/*line ode.go:51*/ v22 := float64(v16*v21) + v14
+			/*line ode.go:29*/ v23 := float64(10 * (v20 - v18))
+			/*line ode.go:29*/ v24 := float64(v18*(v6-v22)) + -v20
+			/*line ode.go:29*/ v25 := float64(-2.6666666666666665*v22) + float64(v18*v20)
+			/*line ode.go:49*/ v26 := float64(0.225*v23) + (float64(0.075*v9) + 0)
+			/*line ode.go:51*/ v27 := float64(v16*v26) + v10
+			/*line ode.go:49*/ v28 := float64(0.225*v24) + (float64(0.075*v11) + 0)
+			/*line ode.go:51*/ v29 := float64(v16*v28) + v12
+			/*line ode.go:49*/ v30 := float64(0.225*v25) + (float64(0.075*v13) + 0)
+			/*line ode.go:51*/ v31 := float64(v16*v30) + v14
+			/*line ode.go:29*/ v32 := float64(10 * (v29 - v27))
+			/*line ode.go:29*/ v33 := float64(v27*(v6-v31)) + -v29
+			/*line ode.go:29*/ v34 := float64(-2.6666666666666665*v31) + float64(v27*v29)
+			/*line ode.go:49*/ v35 := float64(3.5555555555555554*v32) + (float64(-3.7333333333333334*v23) + (float64(0.9777777777777777*v9) + 0))
+			/*line ode.go:51*/ v36 := float64(v16*v35) + v10
+			/*line ode.go:49*/ v37 := float64(3.5555555555555554*v33) + (float64(-3.7333333333333334*v24) + (float64(0.9777777777777777*v11) + 0))
+			/*line ode.go:51*/ v38 := float64(v16*v37) + v12
+			/*line ode.go:49*/ v39 := float64(3.5555555555555554*v34) + (float64(-3.7333333333333334*v25) + (float64(0.9777777777777777*v13) + 0))
+			/*line ode.go:51*/ v40 := float64(v16*v39) + v14
+			/*line ode.go:29*/ v41 := float64(10 * (v38 - v36))
+			/*line ode.go:29*/ v42 := float64(v36*(v6-v40)) + -v38
+			/*line ode.go:29*/ v43 := float64(-2.6666666666666665*v40) + float64(v36*v38)
+			/*line ode.go:49*/ v44 := float64(-0.2908093278463649*v41) + (float64(9.822892851699436*v32) + (float64(-11.595793324188385*v23) + (float64(2.9525986892242035*v9) + 0)))
+			/*line ode.go:51*/ v45 := float64(v16*v44) + v10
+			/*line ode.go:49*/ v46 := float64(-0.2908093278463649*v42) + (float64(9.822892851699436*v33) + (float64(-11.595793324188385*v24) + (float64(2.9525986892242035*v11) + 0)))
+			/*line ode.go:51*/ v47 := float64(v16*v46) + v12
+			/*line ode.go:49*/ v48 := float64(-0.2908093278463649*v43) + (float64(9.822892851699436*v34) + (float64(-11.595793324188385*v25) + (float64(2.9525986892242035*v13) + 0)))
+			/*line ode.go:51*/ v49 := float64(v16*v48) + v14
+			/*line ode.go:29*/ v50 := float64(10 * (v47 - v45))
+			/*line ode.go:29*/ v51 := float64(v45*(v6-v49)) + -v47
+			/*line ode.go:29*/ v52 := float64(-2.6666666666666665*v49) + float64(v45*v47)
+			/*line ode.go:49*/ v53 := float64(-0.2735313036020583*v50) + (float64(0.2784090909090909*v41) + (float64(8.906422717743473*v32) + (float64(-10.757575757575758*v23) + (float64(2.8462752525252526*v9) + 0))))
+			/*line ode.go:51*/ v54 := float64(v16*v53) + v10
+			/*line ode.go:49*/ v55 := float64(-0.2735313036020583*v51) + (float64(0.2784090909090909*v42) + (float64(8.906422717743473*v33) + (float64(-10.757575757575758*v24) + (float64(2.8462752525252526*v11) + 0))))
+			/*line ode.go:51*/ v56 := float64(v16*v55) + v12
+			/*line ode.go:49*/ v57 := float64(-0.2735313036020583*v52) + (float64(0.2784090909090909*v43) + (float64(8.906422717743473*v34) + (float64(-10.757575757575758*v25) + (float64(2.8462752525252526*v13) + 0))))
+			/*line ode.go:51*/ v58 := float64(v16*v57) + v14
+			/*line ode.go:29*/ v59 := float64(10 * (v56 - v54))
+			/*line ode.go:29*/ v60 := float64(v54*(v6-v58)) + -v56
+			/*line ode.go:29*/ v61 := float64(-2.6666666666666665*v58) + float64(v54*v56)
+			/*line ode.go:49*/ v62 := float64(0 * v23)
+			/*line ode.go:49*/ v63 := float64(0.13095238095238096*v59) + (float64(-0.322376179245283*v50) + (float64(0.6510416666666666*v41) + (float64(0.44923629829290207*v32) + (v62 + (float64(0.09114583333333333*v9) + 0)))))
+			/*line ode.go:51*/ v64 := float64(v16*v63) + v10
+			/*line ode.go:49*/ v65 := float64(0 * v24)
+			/*line ode.go:49*/ v66 := float64(0.13095238095238096*v60) + (float64(-0.322376179245283*v51) + (float64(0.6510416666666666*v42) + (float64(0.44923629829290207*v33) + (v65 + (float64(0.09114583333333333*v11) + 0)))))
+			/*line ode.go:51*/ v67 := float64(v16*v66) + v12
+			/*line ode.go:49*/ v68 := float64(0 * v25)
+			/*line ode.go:49*/ v69 := float64(0.13095238095238096*v61) + (float64(-0.322376179245283*v52) + (float64(0.6510416666666666*v43) + (float64(0.44923629829290207*v34) + (v68 + (float64(0.09114583333333333*v13) + 0)))))
+			/*line ode.go:51*/ v70 := float64(v16*v69) + v14
+			/*line ode.go:29*/ v71 := float64(10 * (v67 - v64))
+			/*line ode.go:29*/ v72 := float64(v64*(v6-v70)) + -v67
+			/*line ode.go:29*/ v73 := float64(-2.6666666666666665*v70) + float64(v64*v67)
+			/*line ode.go:59*/ v74 := float64(-0.025*v71) + (float64(0.0419047619047619*v59) + (float64(-0.05086379716981132*v50) + (float64(0.03697916666666667*v41) + (float64(-0.0042527702905061394*v32) + (v62 + (float64(0.0012326388888888888*v9) + 0))))))
+			/*line ode.go:61*/ v75 := float64(v16*v74) / (float64(v2*row.Max(math.Abs(v10), math.Abs(v64))) + v2)
+			/*line ode.go:59*/ v76 := float64(-0.025*v72) + (float64(0.0419047619047619*v60) + (float64(-0.05086379716981132*v51) + (float64(0.03697916666666667*v42) + (float64(-0.0042527702905061394*v33) + (v65 + (float64(0.0012326388888888888*v11) + 0))))))
+			/*line ode.go:61*/ v77 := float64(v16*v76) / (float64(v2*row.Max(math.Abs(v12), math.Abs(v67))) + v2)
+			/*line ode.go:59*/ v78 := float64(-0.025*v73) + (float64(0.0419047619047619*v61) + (float64(-0.05086379716981132*v52) + (float64(0.03697916666666667*v43) + (float64(-0.0042527702905061394*v34) + (v68 + (float64(0.0012326388888888888*v13) + 0))))))
+			/*line ode.go:61*/ v79 := float64(v16*v78) / (float64(v2*row.Max(math.Abs(v14), math.Abs(v70))) + v2)
+			/*line ode.go:62*/ v80 := float64(v79*v79) + (float64(v77*v77) + (float64(v75*v75) + 0))
+			/*line ode.go:64*/ v81 := math.Sqrt(float64(v80 / 3))
+			/*line ode.go:65*/ v82 := v81 <= 1
+			/*line ode.go:66*/ v83 := v7 + v16
+			/*line ode.go:71*/ v7, v8, v9, v10, v11, v12, v13, v14, v15 = row.If[float64](v82, v83, v7), float64(v16*row.Min(row.Var[float64](5), row.Max(row.Var[float64](0.2), float64(0.9*math.Pow(v81, -0.2))))), row.If[float64](v82, v71, v9), row.If[float64](v82, v64, v10), row.If[float64](v82, v72, v11), row.If[float64](v82, v67, v12), row.If[float64](v82, v73, v13), row.If[float64](v82, v70, v14), v15+1
+		}
+		/*line ode.go:73*/ *row.At[float64](v4 + j*24) = v10
+		/*line ode.go:73*/ *row.At[float64](v4 + j*24 + 8) = v12
+		/*line ode.go:73*/ *row.At[float64](v4 + j*24 + 16) = v14
+		/*line ode.go:74*/ total = total + v15
+	}
+	*row.At[int](v5) = total
+	return j
+}
+
+// _shareRow runs share along a row.
+//
+//line braid_gen.go:1
+func _shareRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line pagerank.go:18*/ for ; j < end; j++ {
+		/*line pagerank.go:18*/ *row.At[float64](v3 + j*8) = *row.At[float64](v1 + j*8) / float64(row.Max(*row.At[int32](v2 + j*4), 1))
+	}
+	return j
+}
+
+// _sumDanglingRow runs sumDangling along a row.
+//
+//line braid_gen.go:1
+func _sumDanglingRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	/*line pagerank.go:23*/ for ; j < end; j++ {
+		/*line pagerank.go:23*/ if !(*row.At[int32](v1 + j*4) == 0) {
+			continue
+		}
+		/*line pagerank.go:24*/ total = total + *row.At[float64](v2 + j*8)
+	}
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _collectRow runs collect along a row.
+//
+//line braid_gen.go:1
+func _collectRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[3].Extents[0]
+	v3 := r.Args[2].Address
+	v4 := r.Args[3].Address
+	v5 := r.Args[1].Address
+	v6 := r.Args[4].Address
+	/*line pagerank.go:34*/ v7 := float64(r.Args[0].Extents[0])
+	v8 := r.Args[0].Address
+	/*line pagerank.go:31*/ for ; j < end; j++ {
+		var v9 int32
+		var v10 float64
+		/*line pagerank.go:31*/ v9, v10 = *row.At[int32](v3 + j*4), 0
+		for {
+			/*line pagerank.go:31*/ if !(v9 < *row.At[int32](v3 + j*4 + 4)) {
+				break
+			}
+			/*line pagerank.go:32*/ v11 := int(v9)
+			/*line pagerank.go:32*/ if uint64(v11) >= uint64(v2) {
+				return r.Fail(2, j, v11, v2)
+			}
+			/*line pagerank.go:32*/ v12 := int(*row.At[int32](v4 + v11*4))
+			/*line pagerank.go:32*/ if uint64(v12) >= uint64(v1) {
+				return r.Fail(3, j, v12, v1)
+			}
+			/*line pagerank.go:31*/ v9, v10 = v9+1, v10+*row.At[float64](v5 + v12*8)
+		}
+		/*line pagerank.go:34*/ *row.At[float64](v8 + j*8) = float64(0.85*v10) + (0.15+float64(0.85**row.At[float64](v6)))/v7
+	}
+	return j
+}
+
+// _distanceRow runs distance along a row.
+//
+//line braid_gen.go:1
+func _distanceRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	/*line pagerank.go:39*/ for ; j < end; j++ {
+		/*line pagerank.go:39*/ total = total + math.Abs(*row.At[float64](v1 + j*8)-*row.At[float64](v2 + j*8))
+	}
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _conductClampedRow runs conductClamped along a row.
+//
+//line braid_gen.go:1
+func _conductClampedRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[int](r.Args[2].Address)
+	/*line patterns_heat.go:14*/ v3 := v2 - 1
+	v4 := r.Args[1].Address
+	v5 := v4 + row.Max(v1-1, 0)*v2*8
+	v6 := v4 + row.Min(v1+1, v3)*v2*8
+	v7 := v1 * v2 * 8
+	v8 := v4 + v7
+	v9 := r.Args[0].Address + v7
+	/*line patterns_heat.go:15*/ for ; j < end; j++ {
+		/*line patterns_heat.go:16*/ v10 := *row.At[float64](v8 + j*8)
+		/*line patterns_heat.go:16*/ v11 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v8 + row.Max(j-1, 0)*8) + *row.At[float64](v8 + row.Min(j+1, v3)*8) - float64(4*v10)
+		/*line patterns_heat.go:17*/ *row.At[float64](v9 + j*8) = v10 + float64(0.2*v11)
+	}
+	return j
+}
+
+// _mirrorRowsRow runs mirrorRows along a row.
+//
+//line braid_gen.go:1
+func _mirrorRowsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Args[0].Strides[0]
+	v4 := v2 + 1*v3
+	v5 := v2 + 0*v3
+	v6 := v2 + (v1-2)*v3
+	v7 := v2 + (v1-1)*v3
+	/*line patterns_heat.go:33*/ for ; j < end; j++ {
+		/*line patterns_heat.go:33*/ *row.At[float64](v5 + j*8) = *row.At[float64](v4 + j*8)
+		/*line patterns_heat.go:34*/ *row.At[float64](v7 + j*8) = *row.At[float64](v6 + j*8)
+	}
+	return j
+}
+
+// _mirrorColumnsRow runs mirrorColumns along a row.
+//
+//line braid_gen.go:1
+func _mirrorColumnsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[0].Strides[0]
+	v3 := v1 + r.Args[0].Extents[1]*8
+	/*line patterns_heat.go:40*/ for ; j < end; j++ {
+		/*line patterns_heat.go:40*/ *row.At[float64](v1 + j*v2) = *row.At[float64](v1 + j*v2 + 8)
+		/*line patterns_heat.go:41*/ *row.At[float64](v3 + j*v2 - 8) = *row.At[float64](v3 + j*v2 - 16)
+	}
+	return j
+}
+
+// _conductRow runs conduct along a row.
+//
+//line braid_gen.go:1
+func _conductRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + (v1-1)*v3
+	v5 := v2 + (v1+1)*v3
+	v6 := v2 + v1*v3
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line patterns_heat.go:46*/ for ; j < end; j++ {
+		/*line patterns_heat.go:46*/ v8 := *row.At[float64](v6 + j*8)
+		/*line patterns_heat.go:46*/ v9 := *row.At[float64](v4 + j*8) + *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8 - 8) + *row.At[float64](v6 + j*8 + 8) - float64(4*v8)
+		/*line patterns_heat.go:47*/ *row.At[float64](v7 + j*8) = v8 + float64(0.2*v9)
+	}
+	return j
+}
+
+// _conductAlongRow runs conductAlong along a row.
+//
+//line braid_gen.go:1
+func _conductAlongRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line patterns_heat.go:67*/ for ; j < end; j++ {
+		/*line patterns_heat.go:67*/ v3 := *row.At[float64](v1 + j*8)
+		/*line patterns_heat.go:67*/ *row.At[float64](v2 + j*8) = v3 + float64(0.2*(*row.At[float64](v1 + j*8 - 8)-float64(2*v3)+*row.At[float64](v1 + j*8 + 8)))
+	}
+	return j
+}
+
+// _sweepThereRow runs sweepThere along a row.
+//
+//line braid_gen.go:1
+func _sweepThereRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + (v1-1)*v3
+	v5 := v2 + (v1+1)*v3
+	v6 := v2 + v1*v3
+	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line patterns_nocopy.go:14*/ for ; j < end; j++ {
+		/*line patterns_nocopy.go:14*/ v9 := *row.At[float64](v4 + j*8) + *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8 - 8) + *row.At[float64](v6 + j*8 + 8) + *row.At[float64](v7 + j*8)
+		/*line patterns_nocopy.go:14*/ v10 := float64(0.25 * v9)
+		/*line patterns_nocopy.go:19*/ *row.At[float64](v8 + j*8) = v10
+	}
+	return j
+}
+
+// _sweepBackRow runs sweepBack along a row.
+//
+//line braid_gen.go:1
+func _sweepBackRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + (v1-1)*v3
+	v5 := v2 + (v1+1)*v3
+	v6 := v2 + v1*v3
+	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v9 := r.Args[3].Address
+	total := *row.At[float64](v9)
+	/*line patterns_nocopy.go:14*/ for ; j < end; j++ {
+		/*line patterns_nocopy.go:14*/ v10 := *row.At[float64](v4 + j*8) + *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8 - 8) + *row.At[float64](v6 + j*8 + 8) + *row.At[float64](v7 + j*8)
+		/*line patterns_nocopy.go:14*/ v11 := float64(0.25 * v10)
+		/*line patterns_nocopy.go:25*/ *row.At[float64](v8 + j*8) = v11
+		/*line patterns_nocopy.go:26*/ total = row.Max(total, math.Abs(v11-*row.At[float64](v6 + j*8)))
+	}
+	*row.At[float64](v9) = total
+	return j
+}
+
+// _overRelaxRow runs overRelax along a row.
+//
+//line braid_gen.go:1
+func _overRelaxRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[int](r.Args[2].Address)
+	v3 := r.Args[0].Address
+	v4 := r.Args[0].Strides[0]
+	v5 := v3 + v1*v4
+	v6 := v3 + (v1-1)*v4
+	v7 := v3 + (v1+1)*v4
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line patterns_nocopy.go:56*/ for ; j < end; j++ {
+		/*line patterns_nocopy.go:56*/ if !((v1+j)%2 == v2) {
+			continue
+		}
+		/*line patterns_nocopy.go:57*/ v9 := *row.At[float64](v5 + j*8)
+		/*line patterns_nocopy.go:14*/ v10 := *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8) + *row.At[float64](v5 + j*8 - 8) + *row.At[float64](v5 + j*8 + 8) + *row.At[float64](v8 + j*8)
+		/*line patterns_nocopy.go:14*/ v11 := float64(0.25 * v10)
+		/*line patterns_nocopy.go:57*/ *row.At[float64](v5 + j*8) = v9 + float64(1.8*(v11-v9))
+	}
+	return j
+}
+
+// _planeHxRow runs planeHx along a row.
+//
+//line braid_gen.go:1
+func _planeHxRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line patterns_nocopy.go:75*/ for ; j < end; j++ {
+		/*line patterns_nocopy.go:75*/ *row.At[float64](v2 + j*8) = *row.At[float64](v2 + j*8) - float64(0.5*(*row.At[float64](v3 + j*8 + 8)-*row.At[float64](v3 + j*8)))
+	}
+	return j
+}
+
+// _planeHyRow runs planeHy along a row.
+//
+//line braid_gen.go:1
+func _planeHyRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v3 + (v1+1)*v4
+	v6 := v3 + v1*v4
+	/*line patterns_nocopy.go:80*/ for ; j < end; j++ {
+		/*line patterns_nocopy.go:80*/ *row.At[float64](v2 + j*8) = *row.At[float64](v2 + j*8) + float64(0.5*(*row.At[float64](v5 + j*8)-*row.At[float64](v6 + j*8)))
+	}
+	return j
+}
+
+// _planeEzRow runs planeEz along a row.
+//
+//line braid_gen.go:1
+func _planeEzRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[2].Strides[0]
+	v4 := v2 + v1*v3
+	v5 := v2 + (v1-1)*v3
+	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line patterns_nocopy.go:85*/ for ; j < end; j++ {
+		/*line patterns_nocopy.go:85*/ v8 := *row.At[float64](v4 + j*8) - *row.At[float64](v5 + j*8) - (*row.At[float64](v6 + j*8) - *row.At[float64](v6 + j*8 - 8))
+		/*line patterns_nocopy.go:86*/ *row.At[float64](v7 + j*8) = *row.At[float64](v7 + j*8) + float64(0.5*v8)
+	}
+	return j
+}
+
+// _startChemicalsRow runs startChemicals along a row.
+//
+//line braid_gen.go:1
+func _startChemicalsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line patterns_periodic.go:12*/ for ; j < end; j++ {
+		/*line patterns_periodic.go:12*/ v3 := j * 2
+		/*line checksum.go:145*/ v4 := uint32(v3) * 2654435761
+		/*line checksum.go:147*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
+		/*line patterns_periodic.go:12*/ *row.At[float32](v1 + j*4) = 1 - float32(float32(v5)/2)
+		/*line checksum.go:145*/ v6 := uint32(v3+1) * 2654435761
+		/*line checksum.go:147*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
+		/*line patterns_periodic.go:13*/ *row.At[float32](v2 + j*4) = float32(float32(v7) / 2)
+	}
+	return j
+}
+
+// _reactRow runs react along a row.
+//
+//line braid_gen.go:1
+func _reactRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[2].Extents[0]
+	v3 := r.Args[2].Extents[1]
+	v4 := *row.At[float32](r.Args[4].Address)
+	/*line patterns_periodic.go:18*/ v5 := v1 - 1
+	/*line patterns_periodic.go:18*/ v6 := v1 + 1
+	/*line patterns_periodic.go:19*/ v7 := row.If[int](v5 < 0, v2-1, v5)
+	/*line patterns_periodic.go:22*/ v8 := row.If[int](v6 == v2, 0, v6)
+	/*line patterns_periodic.go:26*/ v9 := v3 - 1
+	v10 := r.Args[2].Address
+	v11 := r.Args[2].Strides[0]
+	v12 := v10 + v1*v11
+	v13 := r.Args[3].Address
+	v14 := r.Args[3].Strides[0]
+	v15 := v13 + v1*v14
+	v16 := v10 + v7*v11
+	v17 := v10 + v8*v11
+	v18 := v13 + v7*v14
+	v19 := v13 + v8*v14
+	v20 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line patterns_periodic.go:35*/ v21 := v4 + *row.At[float32](r.Args[5].Address)
+	v22 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line patterns_periodic.go:18*/ for ; j < end; j++ {
+		/*line patterns_periodic.go:18*/ v23 := j - 1
+		/*line patterns_periodic.go:18*/ v24 := j + 1
+		/*line patterns_periodic.go:25*/ v25 := row.If[int](v23 < 0, v9, v23)
+		/*line patterns_periodic.go:28*/ v26 := row.If[int](v24 == v3, 0, v24)
+		/*line patterns_periodic.go:31*/ v27 := *row.At[float32](v12 + j*4)
+		/*line patterns_periodic.go:31*/ v28 := *row.At[float32](v15 + j*4)
+		/*line patterns_periodic.go:32*/ v29 := *row.At[float32](v16 + j*4) + *row.At[float32](v17 + j*4) + *row.At[float32](v12 + v25*4) + *row.At[float32](v12 + v26*4) - float32(4*v27)
+		/*line patterns_periodic.go:33*/ v30 := *row.At[float32](v18 + j*4) + *row.At[float32](v19 + j*4) + *row.At[float32](v15 + v25*4) + *row.At[float32](v15 + v26*4) - float32(4*v28)
+		/*line patterns_periodic.go:34*/ v31 := float32(float32(v27*v28) * v28)
+		/*line patterns_periodic.go:34*/ *row.At[float32](v20 + j*4) = v27 + float32(0.16*v29) - v31 + float32(v4*(1-v27))
+		/*line patterns_periodic.go:35*/ *row.At[float32](v22 + j*4) = v28 + float32(0.08*v30) + v31 - float32(v21*v28)
+	}
+	return j
+}
+
+// _startCellsRow runs startCells along a row.
+//
+//line braid_gen.go:1
+func _startCellsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line checksum.go:145*/ for ; j < end; j++ {
+		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+		/*line patterns_periodic.go:49*/ *row.At[uint8](v1 + j*1) = uint8(float64(1.5 * v3))
+	}
+	return j
+}
+
+// _generationRow runs generation along a row.
+//
+//line braid_gen.go:1
+func _generationRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[1].Extents[1]
+	v4 := v3 + j
+	v5 := v4 - 1
+	v6 := row.Remainder(v5, v3)
+	v7 := v6 - j
+	v8 := r.Args[1].Address
+	v9 := r.Args[1].Strides[0]
+	v10 := v8 + row.Remainder(v1-1+v2, v2)*v9
+	v11 := v10 + v7
+	v12 := row.Remainder(v4, v3)
+	v13 := v12 - j
+	v14 := v10 + v13
+	v15 := v4 + 1
+	v16 := row.Remainder(v15, v3)
+	v17 := v16 - j
+	v18 := v10 + v17
+	v19 := v8 + row.Remainder(v1+v2, v2)*v9
+	v20 := v19 + v7
+	v21 := v19 + v17
+	v22 := v8 + row.Remainder(v1+1+v2, v2)*v9
+	v23 := v22 + v7
+	v24 := v22 + v13
+	v25 := v22 + v17
+	v26 := v8 + v1*v9
+	v27 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = row.WithinPeriod(j, end, v5, v3, v6)
+	end = row.WithinPeriod(j, end, v4, v3, v12)
+	end = row.WithinPeriod(j, end, v15, v3, v16)
+	/*line patterns_periodic.go:58*/ for ; j < end; j++ {
+		/*line patterns_periodic.go:58*/ v28 := *row.At[uint8](v11 + j*1) + *row.At[uint8](v14 + j*1) + *row.At[uint8](v18 + j*1) + *row.At[uint8](v20 + j*1) + *row.At[uint8](v21 + j*1) + *row.At[uint8](v23 + j*1)
+		/*line patterns_periodic.go:58*/ v29 := v28 + *row.At[uint8](v24 + j*1) + *row.At[uint8](v25 + j*1)
+		/*line patterns_periodic.go:62*/ if !(v29 == 3) {
+			/*line patterns_periodic.go:62*/ if v29 == 2 {
+				/*line patterns_periodic.go:62*/ if *row.At[uint8](v26 + j*1) == 1 {
+					goto after
+				}
+			}
+			/*line patterns_periodic.go:65*/ *row.At[uint8](v27 + j*1) = 0
+			continue
+		}
+	after:
+		/*line patterns_periodic.go:63*/ *row.At[uint8](v27 + j*1) = 1
+	}
+	return j
+}
+
+// _pushRow runs push along a row.
+//
+//line braid_gen.go:1
+func _pushRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Extents[1]
+	v3 := r.Args[0].Extents[2]
+	v4 := v3 + j
+	v5 := row.Remainder(v4, v3)
+	v6 := r.Args[1].Address
+	v7 := r.Args[1].Strides[0]
+	v8 := v1 * r.Args[1].Strides[1]
+	v9 := v6 + 0*v7 + v8
+	v10 := r.Args[0].Address
+	v11 := r.Args[0].Strides[0]
+	v12 := r.Args[0].Strides[1]
+	v13 := row.Remainder(v1+v2, v2) * v12
+	v14 := (v5 - j) * 4
+	v15 := v10 + 0*v11 + v13 + v14
+	v16 := v4 + 1
+	v17 := row.Remainder(v16, v3)
+	v18 := v6 + 1*v7 + v8
+	v19 := (v17 - j) * 4
+	v20 := v10 + 1*v11 + v13 + v19
+	v21 := v6 + 2*v7 + v8
+	v22 := row.Remainder(v1+1+v2, v2) * v12
+	v23 := v10 + 2*v11 + v22 + v14
+	v24 := v4 - 1
+	v25 := row.Remainder(v24, v3)
+	v26 := v6 + 3*v7 + v8
+	v27 := (v25 - j) * 4
+	v28 := v10 + 3*v11 + v13 + v27
+	v29 := v6 + 4*v7 + v8
+	v30 := row.Remainder(v1-1+v2, v2) * v12
+	v31 := v10 + 4*v11 + v30 + v14
+	v32 := v6 + 5*v7 + v8
+	v33 := v10 + 5*v11 + v22 + v19
+	v34 := v6 + 6*v7 + v8
+	v35 := v10 + 6*v11 + v22 + v27
+	v36 := v6 + 7*v7 + v8
+	v37 := v10 + 7*v11 + v30 + v27
+	v38 := v6 + 8*v7 + v8
+	v39 := v10 + 8*v11 + v30 + v19
+	end = row.WithinPeriod(j, end, v4, v3, v5)
+	end = row.WithinPeriod(j, end, v16, v3, v17)
+	end = row.WithinPeriod(j, end, v24, v3, v25)
+	/*line patterns_periodic.go:82*/ for ; j < end; j++ {
+		/*line patterns_periodic.go:82*/ *row.At[float32](v15 + j*4) = *row.At[float32](v9 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v20 + j*4) = *row.At[float32](v18 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v23 + j*4) = *row.At[float32](v21 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v28 + j*4) = *row.At[float32](v26 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v31 + j*4) = *row.At[float32](v29 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v33 + j*4) = *row.At[float32](v32 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v35 + j*4) = *row.At[float32](v34 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v37 + j*4) = *row.At[float32](v36 + j*4)
+		/*line patterns_periodic.go:82*/ *row.At[float32](v39 + j*4) = *row.At[float32](v38 + j*4)
+	}
+	return j
+}
+
+// _propagateRow runs propagate along a row.
+//
+//line braid_gen.go:1
+func _propagateRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + v1*v3
+	v5 := v2 + (v1-1)*v3
+	v6 := v2 + (v1+1)*v3
+	v7 := v2 + (v1-2)*v3
+	v8 := v2 + (v1+2)*v3
+	v9 := v2 + (v1-3)*v3
+	v10 := v2 + (v1+3)*v3
+	v11 := v2 + (v1-4)*v3
+	v12 := v2 + (v1+4)*v3
+	v13 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v14 := r.Args[3].Address + v1*r.Args[3].Strides[0]
+	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line patterns_seismic.go:17*/ for ; j < end; j++ {
+		/*line patterns_seismic.go:17*/ v16 := *row.At[float32](v4 + j*4)
+		/*line patterns_seismic.go:17*/ v17 := float32(-5.6944447 * v16)
+		/*line patterns_seismic.go:19*/ v18 := v17 + float32(1.6*(*row.At[float32](v5 + j*4)+*row.At[float32](v6 + j*4)+*row.At[float32](v4 + j*4 - 4)+*row.At[float32](v4 + j*4 + 4))) + float32(-0.2*(*row.At[float32](v7 + j*4)+*row.At[float32](v8 + j*4)+*row.At[float32](v4 + j*4 - 8)+*row.At[float32](v4 + j*4 + 8)))
+		/*line patterns_seismic.go:19*/ v19 := v18 + float32(0.025396826*(*row.At[float32](v9 + j*4)+*row.At[float32](v10 + j*4)+*row.At[float32](v4 + j*4 - 12)+*row.At[float32](v4 + j*4 + 12))) + float32(-0.0017857143*(*row.At[float32](v11 + j*4)+*row.At[float32](v12 + j*4)+*row.At[float32](v4 + j*4 - 16)+*row.At[float32](v4 + j*4 + 16)))
+		/*line patterns_seismic.go:21*/ *row.At[float32](v15 + j*4) = float32(2*v16) - *row.At[float32](v13 + j*4) + float32(*row.At[float32](v14 + j*4)*v19)
+	}
+	return j
+}
+
+// _listenRow runs listen along a row.
+//
+//line braid_gen.go:1
+func _listenRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address + 4*r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	v5 := r.Args[0].Strides[0]
+	/*line patterns_seismic.go:32*/ for ; j < end; j++ {
+		/*line patterns_seismic.go:32*/ v6 := *row.At[int](v2)
+		/*line patterns_seismic.go:32*/ if uint64(v6) >= uint64(v1) {
+			return r.Fail(2, j, v6, v1)
+		}
+		/*line patterns_seismic.go:32*/ *row.At[float32](v4 + v6*v5 + j*4) = *row.At[float32](v3 + j*4)
+	}
+	return j
+}
+
+// _sumRowsRow runs sumRows along a row.
+//
+//line braid_gen.go:1
+func _sumRowsRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	/*line rows.go:16*/ for ; j < end; j++ {
+		var v5 int
+		var v6 float64
+		/*line rows.go:16*/ v5, v6 = -1, 0
+		for {
+			/*line rows.go:16*/ v7 := v5 + 1
+			/*line rows.go:16*/ if !(v7 < v1) {
+				break
+			}
+			/*line rows.go:16*/ v8 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
+			/*line rows.go:17*/ v5, v6 = v7, v6+float64(v8)
+		}
+		/*line rows.go:19*/ *row.At[float32](v4 + j*4) = float32(v6)
+	}
+	return j
+}
+
+// _sumColumnsRow runs sumColumns along a row.
+//
+//line braid_gen.go:1
+func _sumColumnsRow(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	for ; j < end; j++ {
+		*row.At[float64](v1 + j*8 + 128) = 0
+	}
+	return j
+}
+
+// _sumColumnsRow2 runs sumColumns along a row.
+//
+//line braid_gen.go:1
+func _sumColumnsRow2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane*8
+	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	/*line rows.go:26*/ for ; j < end; j++ {
+		v4 := *row.At[float64](v2 + j*8 + 128)
+		/*line rows.go:26*/ *row.At[float64](v2 + j*8 + 128) = v4 + float64(*row.At[float32](v3 + j*4))
+	}
+	return j
+}
+
+// _sumColumnsRow3 runs sumColumns along a row.
+//
+//line braid_gen.go:1
+func _sumColumnsRow3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	for ; j < end; j++ {
+		*row.At[float64](v1 + j*8 + 8384) = *row.At[float64](v1 + j*8 + 128)
+	}
+	return j
+}
+
+// _sumColumnsRow4 runs sumColumns along a row.
+//
+//line braid_gen.go:1
+func _sumColumnsRow4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	for ; j < end; j++ {
+		*row.At[float64](v1 + j*8 + 8384) = 0
+	}
+	return j
+}
+
+// _sumColumnsRow5 runs sumColumns along a row.
+//
+//line braid_gen.go:1
+func _sumColumnsRow5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	v2 := r.Args[0].Address
+	/*line rows.go:28*/ for ; j < end; j++ {
+		v3 := *row.At[float64](v1 + j*8 + 8384)
+		/*line rows.go:28*/ *row.At[float32](v2 + j*4) = float32(v3)
+	}
+	return j
+}
+
+// _sumColumnsSteps runs the loops of sumColumns for a block or a tile.
+//
+//line braid_gen.go:1
+func _sumColumnsSteps(r *row.State) {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Scratch
+	var v3 int
+	/*line rows.go:25*/ if 0 < v1 {
+		r.Each(0)
+		/*line rows.go:25*/ v3 = 0
+		for {
+			/*line rows.go:26*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line rows.go:26*/ if !(v4 < v1) {
+				break
+			}
+			/*line rows.go:26*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _softmaxRow runs softmax along a row.
+//
+//line braid_gen.go:1
+func _softmaxRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	v5 := r.Args[0].Strides[0]
+	/*line rows.go:34*/ for ; j < end; j++ {
+		var v6 int
+		var v7 float32
+		var v10 int
+		var v11 float64
+		var v14 int
+		/*line rows.go:34*/ v6, v7 = -1, math.Float32frombits(0xff800000)
+		for {
+			/*line rows.go:34*/ v8 := v6 + 1
+			/*line rows.go:34*/ if !(v8 < v1) {
+				break
+			}
+			/*line rows.go:34*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
+			/*line rows.go:35*/ v6, v7 = v8, row.Max(v7, v9)
+		}
+		/*line rows.go:35*/ v10, v11 = -1, 0
+		for {
+			/*line rows.go:38*/ v12 := v10 + 1
+			/*line rows.go:38*/ if !(v12 < v1) {
+				break
+			}
+			/*line rows.go:38*/ v13 := *row.At[float32](v2 + j*v3 + v10*4 + 4)
+			/*line rows.go:39*/ v10, v11 = v12, v11+float64(fast.Exp2(float32((v13-v7)*1.442695)))
+		}
+		/*line rows.go:39*/ v14 = -1
+		for {
+			/*line rows.go:41*/ v15 := v14 + 1
+			/*line rows.go:41*/ if !(v15 < v1) {
+				break
+			}
+			/*line rows.go:41*/ v16 := *row.At[float32](v2 + j*v3 + v14*4 + 4)
+			/*line rows.go:42*/ *row.At[float32](v4 + j*v5 + v14*4 + 4) = fast.Exp2(float32((v16-v7)*1.442695)) / float32(v11)
+			/*line rows.go:42*/ v14 = v15
+		}
+	}
+	return j
+}
+
+// _timesVectorRow runs timesVector along a row.
+//
+//line braid_gen.go:1
+func _timesVectorRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[0].Address
+	/*line rows.go:49*/ for ; j < end; j++ {
+		var v6 int
+		var v7 float64
+		/*line rows.go:49*/ v6, v7 = -1, 0
+		for {
+			/*line rows.go:49*/ v8 := v6 + 1
+			/*line rows.go:49*/ if !(v8 < v1) {
+				break
+			}
+			/*line rows.go:49*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
+			/*line rows.go:50*/ v6, v7 = v8, v7+float64(float32(v9**row.At[float32](v4 + v6*4 + 4)))
+		}
+		/*line rows.go:52*/ *row.At[float32](v5 + j*4) = float32(v7)
+	}
+	return j
+}
+
+// _timesVectorInOrderRow runs timesVectorInOrder along a row.
+//
+//line braid_gen.go:1
+func _timesVectorInOrderRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[0].Address
+	/*line rows.go:58*/ for ; j < end; j++ {
+		var v6 int
+		var v7 float32
+		/*line rows.go:58*/ v6, v7 = -1, 0
+		for {
+			/*line rows.go:57*/ v8 := v6 + 1
+			/*line rows.go:57*/ if !(v8 < v1) {
+				break
+			}
+			/*line rows.go:58*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
+			/*line rows.go:59*/ v6, v7 = v8, v7+float32(v9**row.At[float32](v4 + v6*4 + 4))
+		}
+		/*line rows.go:61*/ *row.At[float32](v5 + j*4) = v7
+	}
+	return j
+}
+
+// _sumAllRow runs sumAll along a row.
+//
+//line braid_gen.go:1
+func _sumAllRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[float64](v2)
+	/*line rows.go:65*/ for ; j < end; j++ {
+		/*line rows.go:65*/ total = total + float64(*row.At[float32](v1 + j*4))
+	}
+	*row.At[float64](v2) = total
+	return j
+}
+
+// _fillSixteenthsRow runs fillSixteenths along a row.
+//
+//line braid_gen.go:1
+func _fillSixteenthsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line checksum.go:145*/ for ; j < end; j++ {
+		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+		/*line rows.go:72*/ v4 := float32(float32(int(float64(16*v3))) / 16)
+		/*line rows.go:70*/ *row.At[float32](v1 + j*4) = v4
+	}
+	return j
+}
+
+// _checkSoftmaxRow runs checkSoftmax along a row.
+//
+//line braid_gen.go:1
+func _checkSoftmaxRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[2].Address + v1*4
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[3].Address
+	total := *row.At[bool](v5)
+	/*line rows.go:157*/ for ; j < end; j++ {
+		var v9 bool
+		/*line rows.go:157*/ v6 := *row.At[float32](v2)
+		/*line rows.go:157*/ if row.Max(v6-1, 1-v6) <= 1e-05 {
+			/*line rows.go:157*/ v7 := *row.At[float32](v3 + j*4)
+			/*line rows.go:157*/ v8 := float32(*row.At[float32](v3) * fast.Exp2(float32((*row.At[float32](v4 + j*4)-*row.At[float32](v4))*1.442695)))
+			/*line rows.go:156*/ v9 = row.Max(v7-v8, v8-v7) <= float32(1e-05*v8)
+		} else {
+			/*line rows.go:156*/ v9 = row.False
+		}
+		/*line rows.go:157*/ total = row.And(total, v9)
+	}
+	*row.At[bool](v5) = total
+	return j
+}
+
+// _startVolumeRow runs startVolume along a row.
+//
+//line braid_gen.go:1
+func _startVolumeRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	/*line stencil.go:19*/ v3 := float64(math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)) * math.Sin(float64(3.141592653589793*float64(v2))/float64(r.Args[0].Extents[1]-1)))
+	/*line stencil.go:15*/ v4 := float64(r.Args[0].Extents[2] - 1)
+	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	/*line stencil.go:15*/ for ; j < end; j++ {
+		/*line stencil.go:15*/ v6 := math.Sin(float64(3.141592653589793*float64(j)) / v4)
+		/*line stencil.go:19*/ *row.At[float64](v5 + j*8) = float64(v3 * v6)
+	}
+	return j
+}
+
+// _diffuseRow runs diffuse along a row.
+//
+//line braid_gen.go:1
+func _diffuseRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[1].Strides[1]
+	v6 := v2 * v5
+	v7 := v3 + (v1-1)*v4 + v6
+	v8 := v3 + (v1+1)*v4 + v6
+	v9 := v3 + v1*v4
+	v10 := v9 + (v2-1)*v5
+	v11 := v9 + (v2+1)*v5
+	v12 := v9 + v6
+	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	/*line stencil.go:24*/ for ; j < end; j++ {
+		/*line stencil.go:24*/ v14 := *row.At[float64](v7 + j*8) + *row.At[float64](v8 + j*8) + *row.At[float64](v10 + j*8) + *row.At[float64](v11 + j*8) + *row.At[float64](v12 + j*8 - 8) + *row.At[float64](v12 + j*8 + 8)
+		/*line stencil.go:25*/ *row.At[float64](v13 + j*8) = float64(0.25**row.At[float64](v12 + j*8)) + float64(0.125*v14)
+	}
+	return j
+}
+
+// _checkVolumeRow runs checkVolume along a row.
+//
+//line braid_gen.go:1
+func _checkVolumeRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	/*line stencil.go:30*/ v4 := float64(float64(*row.At[float64](r.Args[1].Address)*math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1))) * math.Sin(float64(3.141592653589793*float64(v2))/float64(r.Args[0].Extents[1]-1)))
+	/*line stencil.go:15*/ v5 := float64(r.Args[0].Extents[2] - 1)
+	v6 := r.Args[2].Address
+	total := *row.At[bool](v6)
+	/*line stencil.go:30*/ for ; j < end; j++ {
+		/*line stencil.go:15*/ v7 := math.Sin(float64(3.141592653589793*float64(j)) / v5)
+		/*line stencil.go:30*/ total = row.And(total, math.Abs(*row.At[float64](v3 + j*8)-float64(v4*v7)) < 1e-10)
+	}
+	*row.At[bool](v6) = total
+	return j
+}
+
+// _startGridRow runs startGrid along a row.
+//
+//line braid_gen.go:1
+func _startGridRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	/*line stencil.go:52*/ v2 := float64(*row.At[float64](r.Args[1].Address) * math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)))
+	/*line stencil.go:15*/ v3 := float64(r.Args[0].Extents[1] - 1)
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line stencil.go:15*/ for ; j < end; j++ {
+		/*line stencil.go:15*/ v5 := math.Sin(float64(3.141592653589793*float64(j)) / v3)
+		/*line stencil.go:52*/ *row.At[float64](v4 + j*8) = float64(v2 * v5)
+	}
+	return j
+}
+
+// _leapRow runs leap along a row.
+//
+//line braid_gen.go:1
+func _leapRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[float64](r.Args[3].Address)
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line stencil.go:57*/ for ; j < end; j++ {
+		/*line stencil.go:57*/ v10 := *row.At[float64](v7 + j*8)
+		/*line stencil.go:57*/ v11 := *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8) - float64(4*v10)
+		/*line stencil.go:58*/ *row.At[float64](v9 + j*8) = float64(2*v10) - *row.At[float64](v8 + j*8) + float64(v2*v11)
+	}
+	return j
+}
+
+// _shiftRow runs shift along a row.
+//
+//line braid_gen.go:1
+func _shiftRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v4 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	/*line stencil.go:63*/ for ; j < end; j++ {
+		/*line stencil.go:63*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+		/*line stencil.go:64*/ *row.At[float64](v2 + j*8) = *row.At[float64](v4 + j*8)
+	}
+	return j
+}
+
+// _checkGridRow runs checkGrid along a row.
+//
+//line braid_gen.go:1
+func _checkGridRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line stencil.go:69*/ v3 := float64(*row.At[float64](r.Args[1].Address) * math.Sin(float64(3.141592653589793*float64(v1))/float64(r.Args[0].Extents[0]-1)))
+	/*line stencil.go:15*/ v4 := float64(r.Args[0].Extents[1] - 1)
+	v5 := r.Args[2].Address
+	total := *row.At[bool](v5)
+	/*line stencil.go:69*/ for ; j < end; j++ {
+		/*line stencil.go:15*/ v6 := math.Sin(float64(3.141592653589793*float64(j)) / v4)
+		/*line stencil.go:69*/ total = row.And(total, math.Abs(*row.At[float64](v2 + j*8)-float64(v3*v6)) < 1e-09)
+	}
+	*row.At[bool](v5) = total
+	return j
+}
+
+// _chainInArrayRow runs chainInArray along a row.
+//
+//line braid_gen.go:1
+func _chainInArrayRow(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[0].Address
+	/*line table.go:28*/ for ; j < end; j++ {
+		var v5 uint32
+		var v6 int
+		var v9 uint32
+		/*line table.go:28*/ v5, v6 = *row.At[uint32](v2 + j*4), 0
+		for {
+			/*line table.go:28*/ v7 := int(uint8(v5))
+			/*line table.go:28*/ if uint64(v7) >= uint64(v1) {
+				return r.Fail(1, j, v7, v1)
+			}
+			/*line table.go:28*/ v8 := *row.At[uint32](v3 + v7*4)
+			/*line table.go:19*/ v9 = v8 ^ v5>>8
+			/*line table.go:19*/ v10 := v6 + 1
+			/*line table.go:19*/ if !(v10 < 256) {
+				break
+			}
+			/*line table.go:19*/ v5, v6 = v9, v10
+		}
+		/*line table.go:28*/ *row.At[uint32](v4 + j*4) = v9
+	}
+	return j
+}
+
+// _chainInPackageRow runs chainInPackage along a row.
+//
+//line braid_gen.go:1
+func _chainInPackageRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line table.go:32*/ for ; j < end; j++ {
+		var v4 uint32
+		var v5 int
+		var v7 uint32
+		/*line table.go:32*/ v4, v5 = *row.At[uint32](v1 + j*4), 0
+		for {
+			/*line table.go:24*/ v6 := *row.At[uint32](v2 + int(uint8(v4))*4)
+			/*line table.go:19*/ v7 = v6 ^ v4>>8
+			/*line table.go:19*/ v8 := v5 + 1
+			/*line table.go:19*/ if !(v8 < 256) {
+				break
+			}
+			/*line table.go:19*/ v4, v5 = v7, v8
+		}
+		/*line table.go:32*/ *row.At[uint32](v3 + j*4) = v7
+	}
+	return j
+}
+
+// _chainInLiteralRow runs chainInLiteral along a row.
+//
+//line braid_gen.go:1
+func _chainInLiteralRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line table.go:35*/ for ; j < end; j++ {
+		var v4 uint32
+		var v5 int
+		var v7 uint32
+		/*line table.go:35*/ v4, v5 = *row.At[uint32](v1 + j*4), 0
+		for {
+			/*line crctable.go:75*/ v6 := *row.At[uint32](v2 + int(uint8(v4))*4)
+			/*line table.go:19*/ v7 = v6 ^ v4>>8
+			/*line table.go:19*/ v8 := v5 + 1
+			/*line table.go:19*/ if !(v8 < 256) {
+				break
+			}
+			/*line table.go:19*/ v4, v5 = v7, v8
+		}
+		/*line table.go:35*/ *row.At[uint32](v3 + j*4) = v7
+	}
+	return j
+}
+
+// _singleInArrayRow runs singleInArray along a row.
+//
+//line braid_gen.go:1
+func _singleInArrayRow(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[0].Address
+	/*line table.go:38*/ for ; j < end; j++ {
+		/*line table.go:38*/ v5 := int(uint8(*row.At[uint32](v2 + j*4)))
+		/*line table.go:38*/ if uint64(v5) >= uint64(v1) {
+			return r.Fail(1, j, v5, v1)
+		}
+		/*line table.go:38*/ *row.At[uint32](v4 + j*4) = *row.At[uint32](v3 + v5*4)
+	}
+	return j
+}
+
+// _singleInPackageRow runs singleInPackage along a row.
+//
+//line braid_gen.go:1
+func _singleInPackageRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line table.go:41*/ for ; j < end; j++ {
+		/*line table.go:24*/ v4 := *row.At[uint32](v2 + int(uint8(*row.At[uint32](v1 + j*4)))*4)
+		/*line table.go:41*/ *row.At[uint32](v3 + j*4) = v4
+	}
+	return j
+}
+
+// _singleInLiteralRow runs singleInLiteral along a row.
+//
+//line braid_gen.go:1
+func _singleInLiteralRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line table.go:44*/ for ; j < end; j++ {
+		/*line crctable.go:75*/ v4 := *row.At[uint32](v2 + int(uint8(*row.At[uint32](v1 + j*4)))*4)
+		/*line table.go:44*/ *row.At[uint32](v3 + j*4) = v4
+	}
+	return j
+}
+
+// _scrambleRow runs scramble along a row.
+//
+//line braid_gen.go:1
+func _scrambleRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line table.go:48*/ for ; j < end; j++ {
+		/*line table.go:48*/ v2 := uint32(j) * 2654435761
+		/*line table.go:49*/ v3 := (v2 ^ v2>>15) * 2246822519
+		/*line table.go:54*/ *row.At[uint32](v1 + j*4) = v3 ^ v3>>13
+	}
+	return j
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -95,7 +96,7 @@ b3:
 				totalRuns[int](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int]}}),
 	"int8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -146,7 +147,7 @@ b3:
 				totalRuns[int8](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int8]}}),
 	"int16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -197,7 +198,7 @@ b3:
 				totalRuns[int16](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int16]}}),
 	"int32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -248,7 +249,7 @@ b3:
 				totalRuns[int32](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int32]}}),
 	"int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -299,7 +300,7 @@ b3:
 				totalRuns[int64](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[int]}}),
 	"uint": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -350,7 +351,7 @@ b3:
 				totalRuns[uint](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint64]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -401,7 +402,7 @@ b3:
 				totalRuns[uint8](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint8]}}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -452,7 +453,7 @@ b3:
 				totalRuns[uint16](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint16]}}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -503,7 +504,7 @@ b3:
 				totalRuns[uint32](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint32]}}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -554,7 +555,7 @@ b3:
 				totalRuns[uint64](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint64]}}),
 	"uintptr": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -605,7 +606,7 @@ b3:
 				totalRuns[uintptr](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow[uint64]}}),
 	"float32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -656,7 +657,7 @@ b3:
 				totalRuns[float32](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow2[float32]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "totalRuns" 1
@@ -707,7 +708,7 @@ b3:
 				totalRuns[float64](i, totals, src)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_totalRunsRow2[float64]}}),
 }
 
 // scanRunsOp returns an op that runs scanRuns for each index of r.
@@ -928,7 +929,7 @@ b27:
 				scanRuns[int](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int]}}),
 	"int8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1134,7 +1135,7 @@ b27:
 				scanRuns[int8](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow2[int8]}}),
 	"int16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1345,7 +1346,7 @@ b27:
 				scanRuns[int16](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int16]}}),
 	"int32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1558,7 +1559,7 @@ b27:
 				scanRuns[int32](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int32]}}),
 	"int64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1771,7 +1772,7 @@ b27:
 				scanRuns[int64](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[int]}}),
 	"uint": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -1985,7 +1986,7 @@ b27:
 				scanRuns[uint](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint64]}}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2191,7 +2192,7 @@ b27:
 				scanRuns[uint8](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow2[uint8]}}),
 	"uint16": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2402,7 +2403,7 @@ b27:
 				scanRuns[uint16](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint16]}}),
 	"uint32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2615,7 +2616,7 @@ b27:
 				scanRuns[uint32](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint32]}}),
 	"uint64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -2829,7 +2830,7 @@ b27:
 				scanRuns[uint64](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint64]}}),
 	"uintptr": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3043,7 +3044,7 @@ b27:
 				scanRuns[uintptr](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow[uint64]}}),
 	"float32": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3305,7 +3306,7 @@ b39:
 				scanRuns[float32](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow3[float32]}}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "scanRuns" 1
@@ -3568,5 +3569,272 @@ b39:
 				scanRuns[float64](i, dst, src, totals, inclusive)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_scanRunsRow3[float64]}}),
+}
+
+// _totalRunsRow runs totalRuns along a row.
+//
+//line braid_gen.go:1
+func _totalRunsRow[E int | int8 | int16 | int32 | uint64 | uint8 | uint16 | uint32](r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line scan.go:71*/ for ; j < end; j++ {
+		/*line scan.go:71*/ v3 := *row.At[E](v1 + int(j*(8*row.Size[E]())))
+		/*line scan.go:71*/ v4 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + row.Size[E]())
+		/*line scan.go:71*/ v5 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
+		/*line scan.go:71*/ v6 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
+		/*line scan.go:71*/ v7 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
+		/*line scan.go:71*/ v8 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
+		/*line scan.go:71*/ v9 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
+		/*line scan.go:71*/ v10 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:67*/ *row.At[E](v2 + int(j*row.Size[E]())) = v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10
+	}
+	return j
+}
+
+// _totalRunsRow2 runs totalRuns along a row.
+//
+//line braid_gen.go:1
+func _totalRunsRow2[E float32 | float64](r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line scan.go:71*/ for ; j < end; j++ {
+		/*line scan.go:71*/ v3 := *row.At[E](v1 + int(j*(8*row.Size[E]())))
+		/*line scan.go:71*/ v4 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + row.Size[E]())
+		/*line scan.go:71*/ v5 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
+		/*line scan.go:71*/ v6 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
+		/*line scan.go:71*/ v7 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
+		/*line scan.go:71*/ v8 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
+		/*line scan.go:71*/ v9 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
+		/*line scan.go:71*/ v10 := *row.At[E](v1 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:72*/ v11 := 0 + v3 + v4 + v5 + v6 + v7 + v8 + v9 + v10
+		/*line scan.go:67*/ *row.At[E](v2 + int(j*row.Size[E]())) = v11
+	}
+	return j
+}
+
+// _scanRunsRow runs scanRuns along a row.
+//
+//line braid_gen.go:1
+func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := *row.At[bool](r.Args[3].Address)
+	v3 := r.Args[2].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[0].Address
+	/*line scan.go:80*/ for ; j < end; j++ {
+		var v9 int
+		var v10 E
+		var v6 E
+		/*line scan.go:80*/ if 0 < j {
+			/*line scan.go:81*/ v6 = *row.At[E](v3 + int(j*row.Size[E]()) - row.Size[E]())
+		} else {
+			/*line scan.go:81*/ v6 = 0
+		}
+		/*line scan.go:87*/ v7 := int(j * 8)
+		/*line scan.go:88*/ if v1 < v7+8 {
+			/*line scan.go:89*/ v8 := v1 - v7
+			/*line scan.go:89*/ v9, v10 = -1, 0
+			for {
+				/*line scan.go:105*/ v11 := v9 + 1
+				/*line scan.go:105*/ if !(v11 < v8) {
+					break
+				}
+				/*line scan.go:106*/ v12 := *row.At[E](v4 + int(v9*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]())
+				/*line scan.go:108*/ v13 := v10 + v12
+				/*line scan.go:112*/ *row.At[E](v5 + int(v9*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]()) = v6 + row.If[E](v2, v13, v10)
+				/*line scan.go:112*/ v9, v10 = v11, v13
+			}
+			continue
+		}
+		/*line scan.go:94*/ v14 := *row.At[E](v4 + int(j*(8*row.Size[E]())))
+		/*line scan.go:94*/ v15 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + row.Size[E]())
+		/*line scan.go:94*/ v16 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
+		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
+		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
+		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
+		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
+		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:108*/ v22 := v14 + v15
+		/*line scan.go:108*/ v23 := v22 + v16
+		/*line scan.go:108*/ v24 := v23 + v17
+		/*line scan.go:108*/ v25 := v24 + v18
+		/*line scan.go:108*/ v26 := v25 + v19
+		/*line scan.go:108*/ v27 := v26 + v20
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]()))) = v6 + row.If[E](v2, v14, 0)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v6 + row.If[E](v2, v22, v14)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v6 + row.If[E](v2, v23, v22)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v6 + row.If[E](v2, v24, v23)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v6 + row.If[E](v2, v25, v24)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v6 + row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v6 + row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v6 + row.If[E](v2, v27+v21, v27)
+	}
+	return j
+}
+
+// _scanRunsRow2 runs scanRuns along a row.
+//
+//line braid_gen.go:1
+func _scanRunsRow2[E int8 | uint8](r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := *row.At[bool](r.Args[3].Address)
+	v3 := r.Args[2].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[0].Address
+	/*line scan.go:80*/ for ; j < end; j++ {
+		var v9 int
+		var v10 E
+		var v6 E
+		/*line scan.go:80*/ if 0 < j {
+			/*line scan.go:81*/ v6 = *row.At[E](v3 + int(j*1) - 1)
+		} else {
+			/*line scan.go:81*/ v6 = 0
+		}
+		/*line scan.go:87*/ v7 := int(j * 8)
+		/*line scan.go:88*/ if v1 < v7+8 {
+			/*line scan.go:89*/ v8 := v1 - v7
+			/*line scan.go:89*/ v9, v10 = -1, 0
+			for {
+				/*line scan.go:105*/ v11 := v9 + 1
+				/*line scan.go:105*/ if !(v11 < v8) {
+					break
+				}
+				/*line scan.go:106*/ v12 := *row.At[E](v4 + v9 + int(j*8) + 1)
+				/*line scan.go:108*/ v13 := v10 + v12
+				/*line scan.go:112*/ *row.At[E](v5 + v9 + int(j*8) + 1) = v6 + row.If[E](v2, v13, v10)
+				/*line scan.go:112*/ v9, v10 = v11, v13
+			}
+			continue
+		}
+		/*line scan.go:94*/ v14 := *row.At[E](v4 + int(j*8))
+		/*line scan.go:94*/ v15 := *row.At[E](v4 + int(j*8) + 1)
+		/*line scan.go:94*/ v16 := *row.At[E](v4 + int(j*8) + 2)
+		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*8) + 3)
+		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*8) + 4)
+		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*8) + 5)
+		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*8) + 6)
+		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*8) + 7)
+		/*line scan.go:108*/ v22 := v14 + v15
+		/*line scan.go:108*/ v23 := v22 + v16
+		/*line scan.go:108*/ v24 := v23 + v17
+		/*line scan.go:108*/ v25 := v24 + v18
+		/*line scan.go:108*/ v26 := v25 + v19
+		/*line scan.go:108*/ v27 := v26 + v20
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8)) = v6 + row.If[E](v2, v14, 0)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 1) = v6 + row.If[E](v2, v22, v14)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 2) = v6 + row.If[E](v2, v23, v22)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 3) = v6 + row.If[E](v2, v24, v23)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 4) = v6 + row.If[E](v2, v25, v24)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 5) = v6 + row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 6) = v6 + row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 7) = v6 + row.If[E](v2, v27+v21, v27)
+	}
+	return j
+}
+
+// _scanRunsRow3 runs scanRuns along a row.
+//
+//line braid_gen.go:1
+func _scanRunsRow3[E float32 | float64](r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Extents[0]
+	v3 := *row.At[bool](r.Args[3].Address)
+	v4 := r.Args[2].Address
+	v5 := r.Args[1].Address
+	v6 := r.Args[0].Address
+	/*line scan.go:80*/ for ; j < end; j++ {
+		var v12 int
+		var v13 E
+		var v7 E
+		var v9 E
+		/*line scan.go:80*/ if 0 < j {
+			/*line scan.go:81*/ v7 = *row.At[E](v4 + int(j*row.Size[E]()) - row.Size[E]())
+		} else {
+			/*line scan.go:81*/ v7 = 0
+		}
+		/*line scan.go:83*/ v8 := v2 <= j
+		/*line scan.go:83*/ if v8 {
+			/*line scan.go:83*/ v9 = 0
+		} else {
+			/*line scan.go:85*/ v9 = *row.At[E](v4 + int(j*row.Size[E]()))
+		}
+		/*line scan.go:87*/ v10 := int(j * 8)
+		/*line scan.go:88*/ if v1 < v10+8 {
+			/*line scan.go:89*/ v11 := v1 - v10
+			/*line scan.go:89*/ v12, v13 = -1, 0
+			for {
+				/*line scan.go:105*/ v14 := v12 + 1
+				/*line scan.go:105*/ if !(v14 < v11) {
+					break
+				}
+				/*line scan.go:106*/ v15 := *row.At[E](v5 + int(v12*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]())
+				/*line scan.go:108*/ v16 := v13 + v15
+				/*line scan.go:108*/ v17 := row.If[E](v3, v16, v13)
+				/*line scan.go:89*/ v18 := v7 + v17
+				/*line scan.go:112*/ *row.At[E](v6 + int(v12*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]()) = v18
+				/*line scan.go:112*/ v12, v13 = v14, v16
+			}
+			continue
+		}
+		/*line scan.go:94*/ v19 := *row.At[E](v5 + int(j*(8*row.Size[E]())))
+		/*line scan.go:94*/ v20 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]())
+		/*line scan.go:94*/ v21 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
+		/*line scan.go:94*/ v22 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
+		/*line scan.go:94*/ v23 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
+		/*line scan.go:94*/ v24 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
+		/*line scan.go:94*/ v25 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
+		/*line scan.go:94*/ v26 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:72*/ v27 := 0 + v19
+		/*line scan.go:72*/ v28 := v27 + v20
+		/*line scan.go:72*/ v29 := v28 + v21
+		/*line scan.go:72*/ v30 := v29 + v22
+		/*line scan.go:72*/ v31 := v30 + v23
+		/*line scan.go:72*/ v32 := v31 + v24
+		/*line scan.go:72*/ v33 := v32 + v25
+		/*line scan.go:72*/ v34 := v33 + v26
+		/*line scan.go:97*/ v35 := v7 + v34
+		/*line scan.go:95*/ v36 := row.If[E](v8, v35, v9)
+		/*line scan.go:108*/ v37 := row.If[E](v3, v27, 0)
+		/*line scan.go:123*/ v38 := v7 + v37
+		/*line scan.go:127*/ v39 := row.If[E](v37 <= v34, row.If[E](v36 < v38, v36, v38), v38)
+		/*line scan.go:128*/ v40 := row.If[E](v34 <= v37, row.If[E](v39 < v36, v36, v39), v39)
+		/*line scan.go:108*/ v41 := row.If[E](v3, v28, v27)
+		/*line scan.go:123*/ v42 := v7 + v41
+		/*line scan.go:127*/ v43 := row.If[E](v41 <= v34, row.If[E](v36 < v42, v36, v42), v42)
+		/*line scan.go:128*/ v44 := row.If[E](v34 <= v41, row.If[E](v43 < v36, v36, v43), v43)
+		/*line scan.go:108*/ v45 := row.If[E](v3, v29, v28)
+		/*line scan.go:123*/ v46 := v7 + v45
+		/*line scan.go:127*/ v47 := row.If[E](v45 <= v34, row.If[E](v36 < v46, v36, v46), v46)
+		/*line scan.go:128*/ v48 := row.If[E](v34 <= v45, row.If[E](v47 < v36, v36, v47), v47)
+		/*line scan.go:108*/ v49 := row.If[E](v3, v30, v29)
+		/*line scan.go:123*/ v50 := v7 + v49
+		/*line scan.go:127*/ v51 := row.If[E](v49 <= v34, row.If[E](v36 < v50, v36, v50), v50)
+		/*line scan.go:128*/ v52 := row.If[E](v34 <= v49, row.If[E](v51 < v36, v36, v51), v51)
+		/*line scan.go:108*/ v53 := row.If[E](v3, v31, v30)
+		/*line scan.go:123*/ v54 := v7 + v53
+		/*line scan.go:127*/ v55 := row.If[E](v53 <= v34, row.If[E](v36 < v54, v36, v54), v54)
+		/*line scan.go:128*/ v56 := row.If[E](v34 <= v53, row.If[E](v55 < v36, v36, v55), v55)
+		/*line scan.go:108*/ v57 := row.If[E](v3, v32, v31)
+		/*line scan.go:123*/ v58 := v7 + v57
+		/*line scan.go:127*/ v59 := row.If[E](v57 <= v34, row.If[E](v36 < v58, v36, v58), v58)
+		/*line scan.go:128*/ v60 := row.If[E](v34 <= v57, row.If[E](v59 < v36, v36, v59), v59)
+		/*line scan.go:108*/ v61 := row.If[E](v3, v33, v32)
+		/*line scan.go:123*/ v62 := v7 + v61
+		/*line scan.go:127*/ v63 := row.If[E](v61 <= v34, row.If[E](v36 < v62, v36, v62), v62)
+		/*line scan.go:128*/ v64 := row.If[E](v34 <= v61, row.If[E](v63 < v36, v36, v63), v63)
+		/*line scan.go:108*/ v65 := row.If[E](v3, v34, v33)
+		/*line scan.go:123*/ v66 := v7 + v65
+		/*line scan.go:127*/ v67 := row.If[E](v65 <= v34, row.If[E](v36 < v66, v36, v66), v66)
+		/*line scan.go:128*/ v68 := row.If[E](v34 <= v65, row.If[E](v67 < v36, v36, v67), v67)
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]()))) = v40
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v44
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v48
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v52
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v56
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v60
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v64
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v68
+	}
+	return j
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
+	"github.com/braid-gpu/braid/kernel"
 )
 
 //go:embed "main.go"
@@ -121,7 +123,7 @@ b5:
 			expand(i, frontier, next, distance, start, to, level, found)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_expandRow}, Checks: []int{1, 2, 3, 4, 6, 7}})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, frontier *braid.Array[int32], next *braid.Array[int32]) braid.Op {
@@ -153,7 +155,7 @@ b0:
 			commit(i, frontier, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_commitRow}, Vectors: 0x337779397df2ac5f})
 
 // advanceOp returns an op that runs advance once.
 func advanceOp(level *braid.Array[int32], size *braid.Array[int32], found *braid.Array[int32], more *braid.Array[bool]) braid.Op {
@@ -191,3 +193,78 @@ b0:
 	more := abi.Pointer[bool](chunk, 3)
 	advance(level, size, found, more)
 })
+
+// _expandRow runs expand along a row.
+//
+//line braid_gen.go:1
+func _expandRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Extents[0]
+	v3 := r.Args[3].Extents[0]
+	v4 := r.Args[4].Extents[0]
+	v5 := r.Args[0].Address
+	v6 := r.Args[3].Address
+	v7 := r.Args[4].Address
+	v8 := r.Args[5].Address
+	v9 := r.Args[2].Address
+	v10 := r.Args[6].Address
+	v11 := r.Args[1].Address
+	/*line main.go:31*/ for ; j < end; j++ {
+		var v18 int
+		/*line main.go:31*/ v12 := *row.At[int32](v5 + j*4)
+		/*line main.go:32*/ v13 := int(v12)
+		/*line main.go:32*/ if uint64(v13) >= uint64(v3) {
+			return r.Fail(1, j, v13, v3)
+		}
+		/*line main.go:32*/ v14 := int(v12 + 1)
+		/*line main.go:32*/ if uint64(v14) >= uint64(v3) {
+			return r.Fail(2, j, v14, v3)
+		}
+		/*line main.go:32*/ v15 := int(*row.At[int32](v6 + v14*4))
+		/*line main.go:32*/ if uint64(v15) > uint64(v4) {
+			return r.Fail(3, j, v15, v4)
+		}
+		/*line main.go:32*/ v16 := int(*row.At[int32](v6 + v13*4))
+		/*line main.go:32*/ if uint64(v16) > uint64(v15) {
+			return r.Fail(4, j, v16, v15)
+		}
+		/*line main.go:32*/ v17 := v15 - v16
+		/*line main.go:32*/ v18 = -1
+		for {
+			/*line main.go:32*/ v19 := v18 + 1
+			/*line main.go:32*/ if !(v19 < v17) {
+				break
+			}
+			/*line main.go:32*/ v20 := *row.At[int32](v7 + v16*4 + v18*4 + 4)
+			/*line main.go:33*/ v21 := int(v20)
+			/*line main.go:33*/ if uint64(v21) >= uint64(v2) {
+				return r.Fail(6, j, v21, v2)
+			}
+			/*line main.go:33*/ v22 := row.CompareAndSwap(row.At[int32](v9+v21*4), -1, *row.At[int32](v8)+1)
+			/*line main.go:33*/ if v22 == -1 {
+				/*line main.go:34*/ v23 := kernel.AtomicAdd(row.At[int32](v10), 1)
+				/*line main.go:34*/ v24 := int(v23)
+				/*line main.go:34*/ if uint64(v24) >= uint64(v1) {
+					return r.Fail(7, j, v24, v1)
+				}
+				/*line main.go:34*/ *row.At[int32](v11 + v24*4) = v20
+				/*line main.go:34*/ v18 = v19
+			} else {
+				/*line main.go:34*/ v18 = v19
+			}
+		}
+	}
+	return j
+}
+
+// _commitRow runs commit along a row.
+//
+//line braid_gen.go:1
+func _commitRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line main.go:40*/ for ; j < end; j++ {
+		/*line main.go:40*/ *row.At[int32](v2 + j*4) = *row.At[int32](v1 + j*4)
+	}
+	return j
+}

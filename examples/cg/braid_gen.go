@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -119,7 +120,7 @@ b3:
 			product(i, y, a, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_productRow}, Checks: []int{2, 3, 4}})
 
 // dotOp returns an op that runs dot for each index of r.
 func dotOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64], y *braid.Array[float64]) braid.Op {
@@ -156,7 +157,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_dotRow}})
 
 // preconditionOp returns an op that runs precondition for each index of r2.
 func preconditionOp(r2 braid.Range, z *braid.Array[float64], r *braid.Array[float64], diagonal *braid.Array[float64]) braid.Op {
@@ -195,7 +196,7 @@ b0:
 			precondition(i, z, r, diagonal)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_preconditionRow}, Vectors: 0xeaaa8d2e51c50a2f})
 
 // descendOp returns an op that runs descend for each index of r2.
 func descendOp(r2 braid.Range, x *braid.Array[float64], r *braid.Array[float64], p *braid.Array[float64], q *braid.Array[float64], rz *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
@@ -253,7 +254,7 @@ b0:
 			descend(i, x, r, p, q, rz, pq)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_descendRow}, Vectors: 0x6803ff8eb4bb2d79})
 
 // turnOp returns an op that runs turn for each index of r.
 func turnOp(r braid.Range, p *braid.Array[float64], z *braid.Array[float64], rzNext *braid.Array[float64], rz *braid.Array[float64]) braid.Op {
@@ -295,7 +296,7 @@ b0:
 			turn(i, p, z, rzNext, rz)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_turnRow}, Vectors: 0x0b9b5b134a4a0e39})
 
 // advanceOp returns an op that runs advance once.
 func advanceOp(again *braid.Array[bool], iterations *braid.Array[int], limit int, rr *braid.Array[float64], bb *braid.Array[float64], pq *braid.Array[float64], tol float64) braid.Op {
@@ -357,3 +358,101 @@ b5:
 	tol := abi.Scalar[float64](chunk, 6)
 	advance(again, iterations, limit, rr, bb, pq, tol)
 })
+
+// _productRow runs product along a row.
+//
+//line braid_gen.go:1
+func _productRow(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[3].Extents[0]
+	v3 := r.Args[4].Extents[0]
+	v4 := r.Args[1].Address
+	v5 := r.Args[3].Address
+	v6 := r.Args[2].Address
+	v7 := r.Args[4].Address
+	v8 := r.Args[0].Address
+	/*line solve.go:21*/ for ; j < end; j++ {
+		var v9 int32
+		var v10 float64
+		/*line solve.go:21*/ v9, v10 = *row.At[int32](v4 + j*4), 0
+		for {
+			/*line solve.go:21*/ if !(v9 < *row.At[int32](v4 + j*4 + 4)) {
+				break
+			}
+			/*line solve.go:22*/ v11 := int(v9)
+			/*line solve.go:22*/ if uint64(v11) >= uint64(v2) {
+				return r.Fail(2, j, v11, v2)
+			}
+			/*line solve.go:22*/ if uint64(v11) >= uint64(v1) {
+				return r.Fail(3, j, v11, v1)
+			}
+			/*line solve.go:22*/ v12 := int(*row.At[int32](v6 + v11*4))
+			/*line solve.go:22*/ if uint64(v12) >= uint64(v3) {
+				return r.Fail(4, j, v12, v3)
+			}
+			/*line solve.go:21*/ v9, v10 = v9+1, v10+float64(*row.At[float64](v5 + v11*8)**row.At[float64](v7 + v12*8))
+		}
+		/*line solve.go:24*/ *row.At[float64](v8 + j*8) = v10
+	}
+	return j
+}
+
+// _dotRow runs dot along a row.
+//
+//line braid_gen.go:1
+func _dotRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	total := *row.At[float64](v3)
+	/*line solve.go:28*/ for ; j < end; j++ {
+		/*line solve.go:28*/ total = total + float64(*row.At[float64](v1 + j*8)**row.At[float64](v2 + j*8))
+	}
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _preconditionRow runs precondition along a row.
+//
+//line braid_gen.go:1
+func _preconditionRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line solve.go:31*/ for ; j < end; j++ {
+		/*line solve.go:31*/ *row.At[float64](v3 + j*8) = *row.At[float64](v1 + j*8) / *row.At[float64](v2 + j*8)
+	}
+	return j
+}
+
+// _descendRow runs descend along a row.
+//
+//line braid_gen.go:1
+func _descendRow(r *row.State, j, end int) int {
+	v1 := r.Args[4].Address
+	v2 := r.Args[5].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[0].Address
+	v5 := r.Args[3].Address
+	v6 := r.Args[1].Address
+	/*line solve.go:37*/ for ; j < end; j++ {
+		/*line solve.go:37*/ v7 := *row.At[float64](v1) / *row.At[float64](v2)
+		/*line solve.go:38*/ *row.At[float64](v4 + j*8) = *row.At[float64](v4 + j*8) + float64(v7**row.At[float64](v3 + j*8))
+		/*line solve.go:39*/ *row.At[float64](v6 + j*8) = *row.At[float64](v6 + j*8) - float64(v7**row.At[float64](v5 + j*8))
+	}
+	return j
+}
+
+// _turnRow runs turn along a row.
+//
+//line braid_gen.go:1
+func _turnRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[0].Address
+	/*line solve.go:43*/ for ; j < end; j++ {
+		/*line solve.go:43*/ *row.At[float64](v4 + j*8) = *row.At[float64](v1 + j*8) + float64(*row.At[float64](v2) / *row.At[float64](v3) * *row.At[float64](v4 + j*8))
+	}
+	return j
+}

@@ -4,10 +4,12 @@ package main
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -74,7 +76,7 @@ b3:
 			start(i, j, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_startRow}, Vectors: 0x129fc0945ec09b8f})
 
 // relaxOp returns an op that runs relax for each index of r.
 func relaxOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64], tol float64, moving *braid.Array[bool]) braid.Op {
@@ -146,7 +148,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0xd85c87f2ed589f0a})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -184,7 +186,7 @@ b0:
 			commit(i, j, a, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_commitRow}, Vectors: 0x9005daad41966a78})
 
 // countOp returns an op that runs count once.
 func countOp(sweeps *braid.Array[int]) braid.Op {
@@ -206,3 +208,55 @@ b0:
 	sweeps := abi.Pointer[int](chunk, 0)
 	count(sweeps)
 })
+
+// _startRow runs start along a row.
+//
+//line braid_gen.go:1
+func _startRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line main.go:28*/ for ; j < end; j++ {
+		/*line main.go:28*/ if v1 == j {
+			/*line main.go:29*/ *row.At[float64](v2 + j*8) = 1
+			continue
+		}
+		/*line main.go:31*/ *row.At[float64](v2 + j*8) = -1
+	}
+	return j
+}
+
+// _relaxRow runs relax along a row.
+//
+//line braid_gen.go:1
+func _relaxRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[float64](r.Args[2].Address)
+	v3 := r.Args[0].Address
+	v4 := r.Args[0].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v9 := r.Args[3].Address
+	total := *row.At[bool](v9)
+	/*line main.go:37*/ for ; j < end; j++ {
+		/*line main.go:37*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
+		/*line main.go:38*/ *row.At[float64](v8 + j*8) = v10
+		/*line main.go:39*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+	}
+	*row.At[bool](v9) = total
+	return j
+}
+
+// _commitRow runs commit along a row.
+//
+//line braid_gen.go:1
+func _commitRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line main.go:43*/ for ; j < end; j++ {
+		/*line main.go:43*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+	}
+	return j
+}

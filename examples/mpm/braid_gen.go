@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	max "github.com/braid-gpu/braid/abi/guard"
@@ -60,6 +61,7 @@ func scatterOp(r braid.Range, grid *braid.Array[node], particles *braid.Array[pa
 	return _scatterKernel.Op(r, abi.Array(grid), abi.Array(particles))
 }
 
+// A CPU calls scatter for each index: nearly all its time goes to math functions or atomics.
 var _scatterKernel = abi.Define(_braidSource, `
 braid-ir 2
 kernel "scatter" 1
@@ -343,7 +345,7 @@ b11:
 	}
 }).Reading(
 	abi.Compiled("gravity", &gravity, 0x29107e31fb27f468),
-)
+).Rows(abi.Rows{Loops: row.Loops{_accelerateRow}})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, particles *braid.Array[particle], velocities *braid.Array[vec]) braid.Op {
@@ -578,4 +580,227 @@ b9:
 			gather(i, particles, velocities)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{3, 4}})
+
+// _accelerateRow runs accelerate along a row.
+//
+//line braid_gen.go:1
+func _accelerateRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	/*line water.go:87*/ v3 := v1 < 3
+	/*line water.go:90*/ v4 := 61 < v1
+	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line water.go:83*/ for ; j < end; j++ {
+		var v11, v12 float32
+		/*line water.go:83*/ v6 := *row.At[float32](v2 + j*12)
+		/*line water.go:83*/ v7 := *row.At[float32](v2 + j*12 + 4)
+		/*line water.go:83*/ v8 := *row.At[float32](v2 + j*12 + 8)
+		/*line water.go:83*/ if 0 < v8 {
+			/*line water.go:84*/ v9 := v6 / v8
+			/*line water.go:84*/ v10 := v7 / v8
+			/*line water.go:14*/ v11, v12 = v9+0, v10+-0.001962
+		} else {
+			/*line water.go:14*/ v11, v12 = 0, 0
+		}
+		/*line water.go:88*/ v13 := row.Max(v11, 0)
+		/*line water.go:87*/ v14 := row.If[float32](j < 3, v13, v11)
+		/*line water.go:91*/ v15 := row.Min(v14, 0)
+		/*line water.go:90*/ v16 := row.If[float32](61 < j, v15, v14)
+		/*line water.go:88*/ v17 := row.Max(v12, 0)
+		/*line water.go:87*/ v18 := row.If[float32](v3, v17, v12)
+		/*line water.go:91*/ v19 := row.Min(v18, 0)
+		/*line water.go:90*/ v20 := row.If[float32](v4, v19, v18)
+		/*line water.go:94*/ *row.At[float32](v5 + j*8) = v16
+		/*line water.go:94*/ *row.At[float32](v5 + j*8 + 4) = v20
+	}
+	return j
+}
+
+// _gatherRow runs gather along a row.
+//
+//line braid_gen.go:1
+func _gatherRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[0].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	/*line water.go:99*/ for ; j < end; j++ {
+		/*line water.go:99*/ v6 := *row.At[float32](v3 + j*36)
+		/*line water.go:99*/ v7 := *row.At[float32](v3 + j*36 + 4)
+		/*line water.go:99*/ v8 := *row.At[float32](v3 + j*36 + 32)
+		/*line water.go:15*/ v9 := float32(v6 * 64)
+		/*line water.go:15*/ v10 := float32(v7 * 64)
+		/*line water.go:47*/ v11 := int(v9 - 0.5)
+		/*line water.go:47*/ v12 := int(v10 - 0.5)
+		/*line water.go:48*/ v13 := v9 - float32(v11)
+		/*line water.go:48*/ v14 := v10 - float32(v12)
+		/*line water.go:62*/ v15 := 1.5 - v13
+		/*line water.go:62*/ v16 := float32(float32(v15*v15) / 2)
+		/*line water.go:62*/ v17 := v13 - 1
+		/*line water.go:62*/ v18 := 0.75 - float32(v17*v17)
+		/*line water.go:62*/ v19 := v13 - 0.5
+		/*line water.go:62*/ v20 := float32(float32(v19*v19) / 2)
+		/*line water.go:62*/ v21 := 1.5 - v14
+		/*line water.go:62*/ v22 := float32(float32(v21*v21) / 2)
+		/*line water.go:62*/ v23 := v14 - 1
+		/*line water.go:62*/ v24 := 0.75 - float32(v23*v23)
+		/*line water.go:62*/ v25 := v14 - 0.5
+		/*line water.go:62*/ v26 := float32(float32(v25*v25) / 2)
+		/*line water.go:52*/ v27 := 0 - v13
+		/*line water.go:52*/ v28 := 0 - v14
+		/*line water.go:15*/ v29 := float32(v27 * 0.015625)
+		/*line water.go:15*/ v30 := float32(v28 * 0.015625)
+		/*line water.go:53*/ v31 := float32(v22 * v16)
+		/*line water.go:102*/ if uint64(v12) >= uint64(v1) {
+			return r.Fail(3, j, v12, v1)
+		}
+		/*line water.go:102*/ if uint64(v11) >= uint64(v2) {
+			return r.Fail(4, j, v11, v2)
+		}
+		/*line water.go:102*/ v32 := *row.At[float32](v4 + v12*v5 + v11*8)
+		/*line water.go:102*/ v33 := *row.At[float32](v4 + v12*v5 + v11*8 + 4)
+		/*line water.go:15*/ v34 := float32(v32 * v31)
+		/*line water.go:15*/ v35 := float32(v33 * v31)
+		/*line water.go:105*/ v36 := float32(v34 * 16384)
+		/*line water.go:15*/ v37 := float32(v29 * v36)
+		/*line water.go:15*/ v38 := float32(v30 * v36)
+		/*line water.go:105*/ v39 := float32(v35 * 16384)
+		/*line water.go:15*/ v40 := float32(v29 * v39)
+		/*line water.go:15*/ v41 := float32(v30 * v39)
+		/*line water.go:52*/ v42 := 1 - v13
+		/*line water.go:15*/ v43 := float32(v42 * 0.015625)
+		/*line water.go:53*/ v44 := v11 + 1
+		/*line water.go:53*/ v45 := float32(v22 * v18)
+		/*line water.go:102*/ if uint64(v44) >= uint64(v2) {
+			return r.Fail(4, j, v44, v2)
+		}
+		/*line water.go:102*/ v46 := *row.At[float32](v4 + v12*v5 + v11*8 + 8)
+		/*line water.go:102*/ v47 := *row.At[float32](v4 + v12*v5 + v11*8 + 12)
+		/*line water.go:15*/ v48 := float32(v46 * v45)
+		/*line water.go:15*/ v49 := float32(v47 * v45)
+		/*line water.go:105*/ v50 := float32(v48 * 16384)
+		/*line water.go:15*/ v51 := float32(v43 * v50)
+		/*line water.go:15*/ v52 := float32(v30 * v50)
+		/*line water.go:105*/ v53 := float32(v49 * 16384)
+		/*line water.go:15*/ v54 := float32(v43 * v53)
+		/*line water.go:15*/ v55 := float32(v30 * v53)
+		/*line water.go:52*/ v56 := 2 - v13
+		/*line water.go:15*/ v57 := float32(v56 * 0.015625)
+		/*line water.go:53*/ v58 := v11 + 2
+		/*line water.go:53*/ v59 := float32(v22 * v20)
+		/*line water.go:102*/ if uint64(v58) >= uint64(v2) {
+			return r.Fail(4, j, v58, v2)
+		}
+		/*line water.go:102*/ v60 := *row.At[float32](v4 + v12*v5 + v11*8 + 16)
+		/*line water.go:102*/ v61 := *row.At[float32](v4 + v12*v5 + v11*8 + 20)
+		/*line water.go:15*/ v62 := float32(v60 * v59)
+		/*line water.go:15*/ v63 := float32(v61 * v59)
+		/*line water.go:105*/ v64 := float32(v62 * 16384)
+		/*line water.go:15*/ v65 := float32(v57 * v64)
+		/*line water.go:15*/ v66 := float32(v30 * v64)
+		/*line water.go:105*/ v67 := float32(v63 * 16384)
+		/*line water.go:15*/ v68 := float32(v57 * v67)
+		/*line water.go:15*/ v69 := float32(v30 * v67)
+		/*line water.go:52*/ v70 := 1 - v14
+		/*line water.go:15*/ v71 := float32(v70 * 0.015625)
+		/*line water.go:53*/ v72 := v12 + 1
+		/*line water.go:53*/ v73 := float32(v24 * v16)
+		/*line water.go:102*/ if uint64(v72) >= uint64(v1) {
+			return r.Fail(3, j, v72, v1)
+		}
+		/*line water.go:102*/ v74 := *row.At[float32](v4 + v72*v5 + v11*8)
+		/*line water.go:102*/ v75 := *row.At[float32](v4 + v72*v5 + v11*8 + 4)
+		/*line water.go:15*/ v76 := float32(v74 * v73)
+		/*line water.go:15*/ v77 := float32(v75 * v73)
+		/*line water.go:105*/ v78 := float32(v76 * 16384)
+		/*line water.go:15*/ v79 := float32(v29 * v78)
+		/*line water.go:15*/ v80 := float32(v71 * v78)
+		/*line water.go:105*/ v81 := float32(v77 * 16384)
+		/*line water.go:15*/ v82 := float32(v29 * v81)
+		/*line water.go:15*/ v83 := float32(v71 * v81)
+		/*line water.go:53*/ v84 := float32(v24 * v18)
+		/*line water.go:102*/ v85 := *row.At[float32](v4 + v72*v5 + v11*8 + 8)
+		/*line water.go:102*/ v86 := *row.At[float32](v4 + v72*v5 + v11*8 + 12)
+		/*line water.go:15*/ v87 := float32(v85 * v84)
+		/*line water.go:15*/ v88 := float32(v86 * v84)
+		/*line water.go:105*/ v89 := float32(v87 * 16384)
+		/*line water.go:15*/ v90 := float32(v43 * v89)
+		/*line water.go:15*/ v91 := float32(v71 * v89)
+		/*line water.go:105*/ v92 := float32(v88 * 16384)
+		/*line water.go:15*/ v93 := float32(v43 * v92)
+		/*line water.go:15*/ v94 := float32(v71 * v92)
+		/*line water.go:53*/ v95 := float32(v24 * v20)
+		/*line water.go:102*/ v96 := *row.At[float32](v4 + v72*v5 + v11*8 + 16)
+		/*line water.go:102*/ v97 := *row.At[float32](v4 + v72*v5 + v11*8 + 20)
+		/*line water.go:15*/ v98 := float32(v96 * v95)
+		/*line water.go:15*/ v99 := float32(v97 * v95)
+		/*line water.go:105*/ v100 := float32(v98 * 16384)
+		/*line water.go:15*/ v101 := float32(v57 * v100)
+		/*line water.go:15*/ v102 := float32(v71 * v100)
+		/*line water.go:105*/ v103 := float32(v99 * 16384)
+		/*line water.go:15*/ v104 := float32(v57 * v103)
+		/*line water.go:15*/ v105 := float32(v71 * v103)
+		/*line water.go:52*/ v106 := 2 - v14
+		/*line water.go:15*/ v107 := float32(v106 * 0.015625)
+		/*line water.go:53*/ v108 := v12 + 2
+		/*line water.go:53*/ v109 := float32(v26 * v16)
+		/*line water.go:102*/ if uint64(v108) >= uint64(v1) {
+			return r.Fail(3, j, v108, v1)
+		}
+		/*line water.go:102*/ v110 := *row.At[float32](v4 + v108*v5 + v11*8)
+		/*line water.go:102*/ v111 := *row.At[float32](v4 + v108*v5 + v11*8 + 4)
+		/*line water.go:15*/ v112 := float32(v110 * v109)
+		/*line water.go:15*/ v113 := float32(v111 * v109)
+		/*line water.go:105*/ v114 := float32(v112 * 16384)
+		/*line water.go:15*/ v115 := float32(v29 * v114)
+		/*line water.go:15*/ v116 := float32(v107 * v114)
+		/*line water.go:105*/ v117 := float32(v113 * 16384)
+		/*line water.go:15*/ v118 := float32(v29 * v117)
+		/*line water.go:15*/ v119 := float32(v107 * v117)
+		/*line water.go:53*/ v120 := float32(v26 * v18)
+		/*line water.go:102*/ v121 := *row.At[float32](v4 + v108*v5 + v11*8 + 8)
+		/*line water.go:102*/ v122 := *row.At[float32](v4 + v108*v5 + v11*8 + 12)
+		/*line water.go:15*/ v123 := float32(v121 * v120)
+		/*line water.go:15*/ v124 := float32(v122 * v120)
+		/*line water.go:105*/ v125 := float32(v123 * 16384)
+		/*line water.go:15*/ v126 := float32(v43 * v125)
+		/*line water.go:15*/ v127 := float32(v107 * v125)
+		/*line water.go:105*/ v128 := float32(v124 * 16384)
+		/*line water.go:15*/ v129 := float32(v43 * v128)
+		/*line water.go:15*/ v130 := float32(v107 * v128)
+		/*line water.go:53*/ v131 := float32(v26 * v20)
+		/*line water.go:102*/ v132 := *row.At[float32](v4 + v108*v5 + v11*8 + 16)
+		/*line water.go:102*/ v133 := *row.At[float32](v4 + v108*v5 + v11*8 + 20)
+		/*line water.go:15*/ v134 := float32(v132 * v131)
+		/*line water.go:15*/ v135 := float32(v133 * v131)
+		/*line water.go:14*/ v136 := 0 + v34 + v48 + v62 + v76 + v87 + v98 + v112 + v123 + v134
+		/*line water.go:14*/ v137 := 0 + v35 + v49 + v63 + v77 + v88 + v99 + v113 + v124 + v135
+		/*line water.go:105*/ v138 := float32(v134 * 16384)
+		/*line water.go:15*/ v139 := float32(v57 * v138)
+		/*line water.go:15*/ v140 := float32(v107 * v138)
+		/*line water.go:14*/ v141 := 0 + v37 + v51 + v65 + v79 + v90 + v101 + v115 + v126 + v139
+		/*line water.go:14*/ v142 := 0 + v38 + v52 + v66 + v80 + v91 + v102 + v116 + v127 + v140
+		/*line water.go:105*/ v143 := float32(v135 * 16384)
+		/*line water.go:15*/ v144 := float32(v57 * v143)
+		/*line water.go:15*/ v145 := float32(v107 * v143)
+		/*line water.go:14*/ v146 := 0 + v40 + v54 + v68 + v82 + v93 + v104 + v118 + v129 + v144
+		/*line water.go:14*/ v147 := 0 + v41 + v55 + v69 + v83 + v94 + v105 + v119 + v130 + v145
+		/*line water.go:15*/ v148 := float32(v136 * 0.0002)
+		/*line water.go:15*/ v149 := float32(v137 * 0.0002)
+		/*line water.go:14*/ v150 := v6 + v148
+		/*line water.go:14*/ v151 := v7 + v149
+		/*line water.go:109*/ v152 := float32(v8 * (1 + float32(0.0002*(v141+v147))))
+		/*line water.go:110*/ *row.At[float32](v3 + j*36) = v150
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 4) = v151
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 8) = v136
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 12) = v137
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 16) = v141
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 20) = v142
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 24) = v146
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 28) = v147
+		/*line water.go:110*/ *row.At[float32](v3 + j*36 + 32) = v152
+	}
+	return j
+}

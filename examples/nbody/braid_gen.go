@@ -8,7 +8,9 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/braid-gpu/braid/kernel/fast"
 )
 
 //go:embed "main.go"
@@ -128,7 +130,7 @@ b3:
 			kick(i, bodies, dt)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_kickRow}, Vectors: 0x8cb54e7761ecc3ba})
 
 // driftOp returns an op that runs drift for each index of r.
 func driftOp(r braid.Range, bodies *braid.Array[body], dt float32) braid.Op {
@@ -181,7 +183,7 @@ b0:
 			drift(i, bodies, dt)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_driftRow}})
 
 // energyOp returns an op that runs energy for each index of r.
 func energyOp(r braid.Range, bodies *braid.Array[body], total *braid.Array[float64]) braid.Op {
@@ -279,4 +281,110 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_energyRow}})
+
+// _kickRow runs kick along a row.
+//
+//line braid_gen.go:1
+func _kickRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := *row.At[float32](r.Args[1].Address)
+	v3 := r.Args[0].Address
+	/*line main.go:41*/ for ; j < end; j++ {
+		var v7 int
+		var v8, v9, v10 float32
+		/*line main.go:41*/ v4 := *row.At[float32](v3 + j*28)
+		/*line main.go:41*/ v5 := *row.At[float32](v3 + j*28 + 4)
+		/*line main.go:41*/ v6 := *row.At[float32](v3 + j*28 + 8)
+		/*line main.go:41*/ v7, v8, v9, v10 = -1, 0, 0, 0
+		for {
+			/*line main.go:40*/ v11 := v7 + 1
+			/*line main.go:40*/ if !(v11 < v1) {
+				break
+			}
+			/*line main.go:43*/ v12 := *row.At[float32](v3 + v7*28 + 28)
+			/*line main.go:43*/ v13 := *row.At[float32](v3 + v7*28 + 32)
+			/*line main.go:43*/ v14 := *row.At[float32](v3 + v7*28 + 36)
+			/*line main.go:26*/ v15 := float32(-1*v4) + v12
+			/*line main.go:26*/ v16 := float32(-1*v5) + v13
+			/*line main.go:26*/ v17 := float32(-1*v6) + v14
+			/*line main.go:28*/ v18 := float32(v17*v17) + (float32(v16*v16) + float32(v15*v15))
+			/*line main.go:44*/ v19 := fast.Rsqrt(v18 + 0.01)
+			/*line main.go:45*/ v20 := float32(float32(float32(*row.At[float32](v3 + v7*28 + 52)*v19)*v19) * v19)
+			/*line main.go:26*/ v7, v8, v9, v10 = v11, float32(v20*v15)+v8, float32(v20*v16)+v9, float32(v20*v17)+v10
+		}
+		/*line main.go:47*/ v21 := *row.At[float32](v3 + j*28 + 12)
+		/*line main.go:47*/ v22 := *row.At[float32](v3 + j*28 + 16)
+		/*line main.go:47*/ v23 := *row.At[float32](v3 + j*28 + 20)
+		/*line main.go:26*/ v24 := float32(v2*v8) + v21
+		/*line main.go:26*/ v25 := float32(v2*v9) + v22
+		/*line main.go:26*/ v26 := float32(v2*v10) + v23
+		/*line main.go:47*/ *row.At[float32](v3 + j*28 + 12) = v24
+		/*line main.go:47*/ *row.At[float32](v3 + j*28 + 16) = v25
+		/*line main.go:47*/ *row.At[float32](v3 + j*28 + 20) = v26
+	}
+	return j
+}
+
+// _driftRow runs drift along a row.
+//
+//line braid_gen.go:1
+func _driftRow(r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	/*line main.go:53*/ for ; j < end; j++ {
+		/*line main.go:53*/ v3 := *row.At[float32](v2 + j*28)
+		/*line main.go:53*/ v4 := *row.At[float32](v2 + j*28 + 4)
+		/*line main.go:53*/ v5 := *row.At[float32](v2 + j*28 + 8)
+		/*line main.go:53*/ v6 := *row.At[float32](v2 + j*28 + 12)
+		/*line main.go:53*/ v7 := *row.At[float32](v2 + j*28 + 16)
+		/*line main.go:53*/ v8 := *row.At[float32](v2 + j*28 + 20)
+		/*line main.go:26*/ v9 := v3 + float32(v1*v6)
+		/*line main.go:26*/ v10 := v4 + float32(v1*v7)
+		/*line main.go:26*/ v11 := v5 + float32(v1*v8)
+		/*line main.go:53*/ *row.At[float32](v2 + j*28) = v9
+		/*line main.go:53*/ *row.At[float32](v2 + j*28 + 4) = v10
+		/*line main.go:53*/ *row.At[float32](v2 + j*28 + 8) = v11
+	}
+	return j
+}
+
+// _energyRow runs energy along a row.
+//
+//line braid_gen.go:1
+func _energyRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[float64](v2)
+	/*line main.go:58*/ for ; j < end; j++ {
+		var v11 int
+		/*line main.go:58*/ v3 := *row.At[float32](v1 + j*28)
+		/*line main.go:58*/ v4 := *row.At[float32](v1 + j*28 + 4)
+		/*line main.go:58*/ v5 := *row.At[float32](v1 + j*28 + 8)
+		/*line main.go:58*/ v6 := *row.At[float32](v1 + j*28 + 12)
+		/*line main.go:58*/ v7 := *row.At[float32](v1 + j*28 + 16)
+		/*line main.go:58*/ v8 := *row.At[float32](v1 + j*28 + 20)
+		/*line main.go:58*/ v9 := *row.At[float32](v1 + j*28 + 24)
+		/*line main.go:28*/ v10 := float32(v6*v6) + float32(v7*v7) + float32(v8*v8)
+		/*line main.go:59*/ total = total + float64(float32(float32(v9*v10)/2))
+		/*line main.go:59*/ v11 = -1
+		for {
+			/*line main.go:60*/ v12 := v11 + 1
+			/*line main.go:60*/ if !(v12 < j) {
+				break
+			}
+			/*line main.go:60*/ v13 := *row.At[float32](v1 + v11*28 + 28)
+			/*line main.go:60*/ v14 := *row.At[float32](v1 + v11*28 + 32)
+			/*line main.go:60*/ v15 := *row.At[float32](v1 + v11*28 + 36)
+			/*line main.go:60*/ v16 := *row.At[float32](v1 + v11*28 + 52)
+			/*line main.go:26*/ v17 := v13 + float32(-1*v3)
+			/*line main.go:26*/ v18 := v14 + float32(-1*v4)
+			/*line main.go:26*/ v19 := v15 + float32(-1*v5)
+			/*line main.go:28*/ v20 := float32(v17*v17) + float32(v18*v18) + float32(v19*v19)
+			/*line main.go:61*/ total = total + float64(float32(float32(-v9*v16)*fast.Rsqrt(v20+0.01)))
+			/*line main.go:61*/ v11 = v12
+		}
+	}
+	*row.At[float64](v2) = total
+	return j
+}

@@ -4,9 +4,11 @@ package main
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/examples/ode/dopri"
 )
 
@@ -375,4 +377,129 @@ b33:
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights"), 0x08388ccbcd901a78),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes"), 0x3000a29b991684f8),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights"), 0xdf265c0c72ec20ce),
-)
+).Rows(abi.Rows{Loops: row.Loops{_integrateRow}, Checks: []int{1}, Vectors: 0x73914d4639ac8194})
+
+// _integrateRow runs integrate along a row.
+//
+//line braid_gen.go:1
+func _integrateRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := *row.At[float64](v1)
+	v3 := *row.At[float64](v1 + 8)
+	v4 := *row.At[float64](v1 + 16)
+	v5 := r.Args[2].Address
+	v6 := *row.At[float64](v5)
+	v7 := *row.At[float64](v5 + 8)
+	v8 := *row.At[float64](v5 + 16)
+	v9 := *row.At[int](v5 + 24)
+	v10 := r.Args[1].Address
+	/*line dopri/dopri.go:70*/ v11 := float64((v7 - v6) / 100)
+	v12 := r.Args[3].Address
+	total := *row.At[int](v12)
+	/*line dopri/dopri.go:67*/ for ; j < end; j++ {
+		var v16 float64
+		var v17 int
+		var v21, v22, v18, v23, v19, v24, v20, v102 float64
+		/*line dopri/dopri.go:67*/ v13 := *row.At[float64](v10 + j*24)
+		/*line dopri/dopri.go:67*/ v14 := *row.At[float64](v10 + j*24 + 8)
+		/*line dopri/dopri.go:67*/ v15 := *row.At[float64](v10 + j*24 + 16)
+		/*line main.go:27*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = v6, 0, v13, v14, v15, v11, float64(v2*(v14-v13)), float64(v13*(v3-v15))-v14, float64(v13*v14)-float64(v4*v15)
+		for {
+			/*line dopri/dopri.go:72*/ if !(v16 < v7) {
+				break
+			}
+			/*line dopri/dopri.go:73*/ if v17 == v9 {
+				return r.Fail(1, j, 0, 0)
+			}
+			/*line dopri/dopri.go:76*/ v25 := row.Min(v21, v7-v16)
+			/*line dopri/dopri.go:101*/ v26 := float64(v25 * 0.2)
+			/*line dopri/dopri.go:101*/ v27 := v18 + float64(v26*v22)
+			/*line dopri/dopri.go:101*/ v28 := v19 + float64(v26*v23)
+			/*line dopri/dopri.go:101*/ v29 := v20 + float64(v26*v24)
+			/*line main.go:27*/ v30 := float64(v2 * (v28 - v27))
+			/*line main.go:27*/ v31 := float64(v27*(v3-v29)) - v28
+			/*line main.go:27*/ v32 := float64(v27*v28) - float64(v4*v29)
+			/*line dopri/dopri.go:101*/ v33 := float64(v25 * 0.075)
+			/*line dopri/dopri.go:101*/ v34 := float64(v25 * 0.225)
+			/*line dopri/dopri.go:101*/ v35 := v18 + float64(v33*v22) + float64(v34*v30)
+			/*line dopri/dopri.go:101*/ v36 := v19 + float64(v33*v23) + float64(v34*v31)
+			/*line dopri/dopri.go:101*/ v37 := v20 + float64(v33*v24) + float64(v34*v32)
+			/*line main.go:27*/ v38 := float64(v2 * (v36 - v35))
+			/*line main.go:27*/ v39 := float64(v35*(v3-v37)) - v36
+			/*line main.go:27*/ v40 := float64(v35*v36) - float64(v4*v37)
+			/*line dopri/dopri.go:101*/ v41 := float64(v25 * 0.9777777777777777)
+			/*line dopri/dopri.go:101*/ v42 := float64(v25 * -3.7333333333333334)
+			/*line dopri/dopri.go:101*/ v43 := float64(v25 * 3.5555555555555554)
+			/*line dopri/dopri.go:101*/ v44 := v18 + float64(v41*v22) + float64(v42*v30) + float64(v43*v38)
+			/*line dopri/dopri.go:101*/ v45 := v19 + float64(v41*v23) + float64(v42*v31) + float64(v43*v39)
+			/*line dopri/dopri.go:101*/ v46 := v20 + float64(v41*v24) + float64(v42*v32) + float64(v43*v40)
+			/*line main.go:27*/ v47 := float64(v2 * (v45 - v44))
+			/*line main.go:27*/ v48 := float64(v44*(v3-v46)) - v45
+			/*line main.go:27*/ v49 := float64(v44*v45) - float64(v4*v46)
+			/*line dopri/dopri.go:101*/ v50 := float64(v25 * 2.9525986892242035)
+			/*line dopri/dopri.go:101*/ v51 := float64(v25 * -11.595793324188385)
+			/*line dopri/dopri.go:101*/ v52 := float64(v25 * 9.822892851699436)
+			/*line dopri/dopri.go:101*/ v53 := float64(v25 * -0.2908093278463649)
+			/*line dopri/dopri.go:101*/ v54 := v18 + float64(v50*v22) + float64(v51*v30) + float64(v52*v38) + float64(v53*v47)
+			/*line dopri/dopri.go:101*/ v55 := v19 + float64(v50*v23) + float64(v51*v31) + float64(v52*v39) + float64(v53*v48)
+			/*line dopri/dopri.go:101*/ v56 := v20 + float64(v50*v24) + float64(v51*v32) + float64(v52*v40) + float64(v53*v49)
+			/*line main.go:27*/ v57 := float64(v2 * (v55 - v54))
+			/*line main.go:27*/ v58 := float64(v54*(v3-v56)) - v55
+			/*line main.go:27*/ v59 := float64(v54*v55) - float64(v4*v56)
+			/*line dopri/dopri.go:101*/ v60 := float64(v25 * 2.8462752525252526)
+			/*line dopri/dopri.go:101*/ v61 := float64(v25 * -10.757575757575758)
+			/*line dopri/dopri.go:101*/ v62 := float64(v25 * 8.906422717743473)
+			/*line dopri/dopri.go:101*/ v63 := float64(v25 * 0.2784090909090909)
+			/*line dopri/dopri.go:101*/ v64 := float64(v25 * -0.2735313036020583)
+			/*line dopri/dopri.go:101*/ v65 := v18 + float64(v60*v22) + float64(v61*v30) + float64(v62*v38) + float64(v63*v47) + float64(v64*v57)
+			/*line dopri/dopri.go:101*/ v66 := v19 + float64(v60*v23) + float64(v61*v31) + float64(v62*v39) + float64(v63*v48) + float64(v64*v58)
+			/*line dopri/dopri.go:101*/ v67 := v20 + float64(v60*v24) + float64(v61*v32) + float64(v62*v40) + float64(v63*v49) + float64(v64*v59)
+			/*line main.go:27*/ v68 := float64(v2 * (v66 - v65))
+			/*line main.go:27*/ v69 := float64(v65*(v3-v67)) - v66
+			/*line main.go:27*/ v70 := float64(v65*v66) - float64(v4*v67)
+			/*line dopri/dopri.go:101*/ v71 := float64(v25 * 0.09114583333333333)
+			/*line dopri/dopri.go:101*/ v72 := float64(v25 * 0.44923629829290207)
+			/*line dopri/dopri.go:101*/ v73 := float64(v25 * 0.6510416666666666)
+			/*line dopri/dopri.go:101*/ v74 := float64(v25 * -0.322376179245283)
+			/*line dopri/dopri.go:101*/ v75 := float64(v25 * 0.13095238095238096)
+			/*line dopri/dopri.go:101*/ v76 := v18 + float64(v71*v22) + float64(v72*v38) + float64(v73*v47) + float64(v74*v57) + float64(v75*v68)
+			/*line dopri/dopri.go:101*/ v77 := v19 + float64(v71*v23) + float64(v72*v39) + float64(v73*v48) + float64(v74*v58) + float64(v75*v69)
+			/*line dopri/dopri.go:101*/ v78 := v20 + float64(v71*v24) + float64(v72*v40) + float64(v73*v49) + float64(v74*v59) + float64(v75*v70)
+			/*line main.go:27*/ v79 := float64(v2 * (v77 - v76))
+			/*line main.go:27*/ v80 := float64(v76*(v3-v78)) - v77
+			/*line main.go:27*/ v81 := float64(v76*v77) - float64(v4*v78)
+			/*line dopri/dopri.go:101*/ v82 := float64(v25 * 0.0012326388888888888)
+			/*line dopri/dopri.go:101*/ v83 := float64(v25 * -0.0042527702905061394)
+			/*line dopri/dopri.go:101*/ v84 := float64(v25 * 0.03697916666666667)
+			/*line dopri/dopri.go:101*/ v85 := float64(v25 * -0.05086379716981132)
+			/*line dopri/dopri.go:101*/ v86 := float64(v25 * 0.0419047619047619)
+			/*line dopri/dopri.go:101*/ v87 := float64(v25 * -0.025)
+			/*line dopri/dopri.go:101*/ v88 := 0 + float64(v82*v22) + float64(v83*v38) + float64(v84*v47) + float64(v85*v57) + float64(v86*v68) + float64(v87*v79)
+			/*line dopri/dopri.go:101*/ v89 := 0 + float64(v82*v23) + float64(v83*v39) + float64(v84*v48) + float64(v85*v58) + float64(v86*v69) + float64(v87*v80)
+			/*line dopri/dopri.go:101*/ v90 := 0 + float64(v82*v24) + float64(v83*v40) + float64(v84*v49) + float64(v85*v59) + float64(v86*v70) + float64(v87*v81)
+			/*line dopri/dopri.go:110*/ v91 := row.Max(row.Max(row.Max(row.Var[float64](0), math.Abs(v88)/(1+math.Abs(v18))), math.Abs(v89)/(1+math.Abs(v19))), math.Abs(v90)/(1+math.Abs(v20)))
+			/*line dopri/dopri.go:83*/ v92 := v91 / v8
+			/*line dopri/dopri.go:84*/ v93 := v92 <= 1
+			/*line dopri/dopri.go:85*/ v94 := v16 + v25
+			/*line dopri/dopri.go:84*/ v95 := row.If[float64](v93, v94, v16)
+			/*line dopri/dopri.go:84*/ v96 := row.If[float64](v93, v76, v18)
+			/*line dopri/dopri.go:84*/ v97 := row.If[float64](v93, v77, v19)
+			/*line dopri/dopri.go:84*/ v98 := row.If[float64](v93, v78, v20)
+			/*line dopri/dopri.go:84*/ v99 := row.If[float64](v93, v79, v22)
+			/*line dopri/dopri.go:84*/ v100 := row.If[float64](v93, v80, v23)
+			/*line dopri/dopri.go:84*/ v101 := row.If[float64](v93, v81, v24)
+			/*line dopri/dopri.go:119*/ if v92 != v92 {
+				/*line dopri/dopri.go:119*/ v102 = 0.2
+			} else {
+				/*line dopri/dopri.go:122*/ v102 = row.Min(row.Max(0.9/math.Sqrt(math.Sqrt(v92)), 0.2), 5)
+			}
+			/*line dopri/dopri.go:72*/ v16, v17, v18, v19, v20, v21, v22, v23, v24 = v95, v17+1, v96, v97, v98, float64(v25*v102), v99, v100, v101
+		}
+		/*line dopri/dopri.go:90*/ *row.At[float64](v10 + j*24) = v18
+		/*line dopri/dopri.go:90*/ *row.At[float64](v10 + j*24 + 8) = v19
+		/*line dopri/dopri.go:90*/ *row.At[float64](v10 + j*24 + 16) = v20
+		/*line dopri/dopri.go:91*/ total = row.Max(total, v17)
+	}
+	*row.At[int](v12) = total
+	return j
+}

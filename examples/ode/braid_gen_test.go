@@ -4,9 +4,11 @@ package main
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/examples/ode/dopri"
 )
 
@@ -355,4 +357,109 @@ b33:
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageWeights"), 0x08388ccbcd901a78).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.stageTimes"), 0x3000a29b991684f8).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights", guard.CarriedVariable("github.com/braid-gpu/braid/examples/ode/dopri.errorWeights"), 0xdf265c0c72ec20ce).IfCarried(),
-)
+).Rows(abi.Rows{Loops: row.Loops{_integrateRowT}, Checks: []int{1}, Vectors: 0xacce8fc7b1450fbd})
+
+// _integrateRowT runs integrate along a row.
+//
+//line braid_gen_test.go:1
+func _integrateRowT(r *row.State, j, end int) int {
+	v1 := *row.At[float64](r.Args[0].Address)
+	v2 := r.Args[2].Address
+	v3 := *row.At[float64](v2)
+	v4 := *row.At[float64](v2 + 8)
+	v5 := *row.At[float64](v2 + 16)
+	v6 := *row.At[int](v2 + 24)
+	v7 := r.Args[1].Address
+	/*line main_test.go:22*/ v8 := float64(v1 * v1)
+	/*line dopri/dopri.go:70*/ v9 := float64((v4 - v3) / 100)
+	v10 := r.Args[3].Address
+	total := *row.At[int](v10)
+	/*line dopri/dopri.go:67*/ for ; j < end; j++ {
+		var v13 float64
+		var v14 int
+		var v17, v18, v15, v19, v16, v81 float64
+		/*line dopri/dopri.go:67*/ v11 := *row.At[float64](v7 + j*16)
+		/*line dopri/dopri.go:67*/ v12 := *row.At[float64](v7 + j*16 + 8)
+		/*line main_test.go:22*/ v13, v14, v15, v16, v17, v18, v19 = v3, 0, v11, v12, v9, v12, v3-float64(v8*v11)
+		for {
+			/*line dopri/dopri.go:72*/ if !(v13 < v4) {
+				break
+			}
+			/*line dopri/dopri.go:73*/ if v14 == v6 {
+				return r.Fail(1, j, 0, 0)
+			}
+			/*line dopri/dopri.go:76*/ v20 := row.Min(v17, v4-v13)
+			/*line dopri/dopri.go:101*/ v21 := float64(v20 * 0.2)
+			/*line dopri/dopri.go:101*/ v22 := v15 + float64(v21*v18)
+			/*line dopri/dopri.go:101*/ v23 := v16 + float64(v21*v19)
+			/*line dopri/dopri.go:80*/ v24 := v13 + float64(0.2*v20)
+			/*line main_test.go:22*/ v25 := v24 - float64(v8*v22)
+			/*line dopri/dopri.go:101*/ v26 := float64(v20 * 0.075)
+			/*line dopri/dopri.go:101*/ v27 := float64(v20 * 0.225)
+			/*line dopri/dopri.go:101*/ v28 := v15 + float64(v26*v18) + float64(v27*v23)
+			/*line dopri/dopri.go:101*/ v29 := v16 + float64(v26*v19) + float64(v27*v25)
+			/*line dopri/dopri.go:80*/ v30 := v13 + float64(0.3*v20)
+			/*line main_test.go:22*/ v31 := v30 - float64(v8*v28)
+			/*line dopri/dopri.go:101*/ v32 := float64(v20 * 0.9777777777777777)
+			/*line dopri/dopri.go:101*/ v33 := float64(v20 * -3.7333333333333334)
+			/*line dopri/dopri.go:101*/ v34 := float64(v20 * 3.5555555555555554)
+			/*line dopri/dopri.go:101*/ v35 := v15 + float64(v32*v18) + float64(v33*v23) + float64(v34*v29)
+			/*line dopri/dopri.go:101*/ v36 := v16 + float64(v32*v19) + float64(v33*v25) + float64(v34*v31)
+			/*line dopri/dopri.go:80*/ v37 := v13 + float64(0.8*v20)
+			/*line main_test.go:22*/ v38 := v37 - float64(v8*v35)
+			/*line dopri/dopri.go:101*/ v39 := float64(v20 * 2.9525986892242035)
+			/*line dopri/dopri.go:101*/ v40 := float64(v20 * -11.595793324188385)
+			/*line dopri/dopri.go:101*/ v41 := float64(v20 * 9.822892851699436)
+			/*line dopri/dopri.go:101*/ v42 := float64(v20 * -0.2908093278463649)
+			/*line dopri/dopri.go:101*/ v43 := v15 + float64(v39*v18) + float64(v40*v23) + float64(v41*v29) + float64(v42*v36)
+			/*line dopri/dopri.go:101*/ v44 := v16 + float64(v39*v19) + float64(v40*v25) + float64(v41*v31) + float64(v42*v38)
+			/*line dopri/dopri.go:80*/ v45 := v13 + float64(0.8888888888888888*v20)
+			/*line main_test.go:22*/ v46 := v45 - float64(v8*v43)
+			/*line dopri/dopri.go:101*/ v47 := float64(v20 * 2.8462752525252526)
+			/*line dopri/dopri.go:101*/ v48 := float64(v20 * -10.757575757575758)
+			/*line dopri/dopri.go:101*/ v49 := float64(v20 * 8.906422717743473)
+			/*line dopri/dopri.go:101*/ v50 := float64(v20 * 0.2784090909090909)
+			/*line dopri/dopri.go:101*/ v51 := float64(v20 * -0.2735313036020583)
+			/*line dopri/dopri.go:101*/ v52 := v15 + float64(v47*v18) + float64(v48*v23) + float64(v49*v29) + float64(v50*v36) + float64(v51*v44)
+			/*line dopri/dopri.go:101*/ v53 := v16 + float64(v47*v19) + float64(v48*v25) + float64(v49*v31) + float64(v50*v38) + float64(v51*v46)
+			/*line dopri/dopri.go:80*/ v54 := v13 + float64(1*v20)
+			/*line main_test.go:22*/ v55 := v54 - float64(v8*v52)
+			/*line dopri/dopri.go:101*/ v56 := float64(v20 * 0.09114583333333333)
+			/*line dopri/dopri.go:101*/ v57 := float64(v20 * 0.44923629829290207)
+			/*line dopri/dopri.go:101*/ v58 := float64(v20 * 0.6510416666666666)
+			/*line dopri/dopri.go:101*/ v59 := float64(v20 * -0.322376179245283)
+			/*line dopri/dopri.go:101*/ v60 := float64(v20 * 0.13095238095238096)
+			/*line dopri/dopri.go:101*/ v61 := v15 + float64(v56*v18) + float64(v57*v29) + float64(v58*v36) + float64(v59*v44) + float64(v60*v53)
+			/*line dopri/dopri.go:101*/ v62 := v16 + float64(v56*v19) + float64(v57*v31) + float64(v58*v38) + float64(v59*v46) + float64(v60*v55)
+			/*line main_test.go:22*/ v63 := v54 - float64(v8*v61)
+			/*line dopri/dopri.go:101*/ v64 := float64(v20 * 0.0012326388888888888)
+			/*line dopri/dopri.go:101*/ v65 := float64(v20 * -0.0042527702905061394)
+			/*line dopri/dopri.go:101*/ v66 := float64(v20 * 0.03697916666666667)
+			/*line dopri/dopri.go:101*/ v67 := float64(v20 * -0.05086379716981132)
+			/*line dopri/dopri.go:101*/ v68 := float64(v20 * 0.0419047619047619)
+			/*line dopri/dopri.go:101*/ v69 := float64(v20 * -0.025)
+			/*line dopri/dopri.go:101*/ v70 := 0 + float64(v64*v18) + float64(v65*v29) + float64(v66*v36) + float64(v67*v44) + float64(v68*v53) + float64(v69*v62)
+			/*line dopri/dopri.go:101*/ v71 := 0 + float64(v64*v19) + float64(v65*v31) + float64(v66*v38) + float64(v67*v46) + float64(v68*v55) + float64(v69*v63)
+			/*line dopri/dopri.go:110*/ v72 := row.Max(row.Max(row.Var[float64](0), math.Abs(v70)/(1+math.Abs(v15))), math.Abs(v71)/(1+math.Abs(v16)))
+			/*line dopri/dopri.go:83*/ v73 := v72 / v5
+			/*line dopri/dopri.go:84*/ v74 := v73 <= 1
+			/*line dopri/dopri.go:85*/ v75 := v13 + v20
+			/*line dopri/dopri.go:84*/ v76 := row.If[float64](v74, v75, v13)
+			/*line dopri/dopri.go:84*/ v77 := row.If[float64](v74, v61, v15)
+			/*line dopri/dopri.go:84*/ v78 := row.If[float64](v74, v62, v16)
+			/*line dopri/dopri.go:84*/ v79 := row.If[float64](v74, v62, v18)
+			/*line dopri/dopri.go:84*/ v80 := row.If[float64](v74, v63, v19)
+			/*line dopri/dopri.go:119*/ if v73 != v73 {
+				/*line dopri/dopri.go:119*/ v81 = 0.2
+			} else {
+				/*line dopri/dopri.go:122*/ v81 = row.Min(row.Max(0.9/math.Sqrt(math.Sqrt(v73)), 0.2), 5)
+			}
+			/*line dopri/dopri.go:72*/ v13, v14, v15, v16, v17, v18, v19 = v76, v14+1, v77, v78, float64(v20*v81), v79, v80
+		}
+		/*line dopri/dopri.go:90*/ *row.At[float64](v7 + j*16) = v15
+		/*line dopri/dopri.go:90*/ *row.At[float64](v7 + j*16 + 8) = v16
+		/*line dopri/dopri.go:91*/ total = row.Max(total, v14)
+	}
+	*row.At[int](v10) = total
+	return j
+}

@@ -27,6 +27,9 @@ type Code struct {
 	IR     *ir.Kernel
 	Native func(*Chunk) // calls the user's own function
 
+	// Rows is nil unless the kernel's generated file has row loops, which it returns. They do what the IR says.
+	Rows func() *Rows
+
 	// Substitute returns the code that the CPU must run in place of this, or nil while Native does what the IR says.
 	// It is set only for a kernel that reads package variables, whose compiled values the IR has.
 	Substitute func() *Code

@@ -78,7 +78,7 @@ func runParts(c *Chunk) {
 		}
 		// A kernel with indices must leave its results even if it has none here. One without would run regardless.
 		if part.Range.Rank > 0 || c.next < c.stop {
-			part.Code.Native(c)
+			c.Run(c)
 		}
 		c.Results = c.Results[part.Code.ResultBytes:]
 	}

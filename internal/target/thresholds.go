@@ -21,6 +21,7 @@ type Thresholds struct {
 	Thread Thread
 	Polls  Polls
 	Chunks Chunks
+	Rows   Rows
 
 	Engine Engine
 	Driver Driver

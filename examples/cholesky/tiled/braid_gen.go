@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -45,6 +46,7 @@ func potrfOp(grid braid.Grid, a *braid.Array[float64]) braid.Op {
 	return _potrfKernel.GridOp(grid, abi.Array(a))
 }
 
+// A CPU calls potrf for each index: it may panic after it has stored something, or in a block.
 var _potrfKernel = abi.Define(_braidSource, `
 braid-ir 2
 kernel "potrf" threads
@@ -276,7 +278,7 @@ b12:
 			trsm(i, b, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_trsmRow, _trsmRow2, _trsmRow3, _trsmRow4, _trsmRow5, _trsmRow6, _trsmRow7}, Steps: _trsmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x3e0f8676a70a0d65})
 
 // gemmOp returns an op that runs gemm for each index of r.
 func gemmOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64], upper bool) braid.Op {
@@ -365,4 +367,324 @@ b12:
 			gemm(i, j, c, a, b, upper)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_gemmRow, _gemmRow2, _gemmRow3, _gemmRow4, _gemmRow5, _gemmRow6}, Steps: _gemmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x9c728e6938363114})
+
+// _trsmRow runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow(r *row.State, j, end int) int {
+	/*line tiled.go:48*/ v1 := 0 < r.Args[0].Extents[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line tiled.go:48*/ for ; j < end; j++ {
+		/*line tiled.go:48*/ if v1 {
+			/*line tiled.go:48*/ *row.At[bool](v2 + 1088) = row.True
+			continue
+		}
+		/*line tiled.go:48*/ *row.At[bool](v3 + j*1) = row.True
+	}
+	return j
+}
+
+// _trsmRow2 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Args[0].Address + *row.At[int](v2 + 1216)*r.Args[0].Strides[0]
+	v5 := v2 + v1*8
+	/*line tiled.go:17*/ for ; j < end; j++ {
+		/*line tiled.go:17*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		/*line tiled.go:17*/ *row.At[float64](v5 + j*8 + 1344) = *row.At[float64](v4 + j*8)
+	}
+	return j
+}
+
+// _trsmRow3 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float64](v4 + j*8 + 9600) = *row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _trsmRow4 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + *row.At[int](v2 + 1224)*8
+	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
+	/*line tiled.go:19*/ for ; j < end; j++ {
+		/*line tiled.go:19*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float64](v5 + j*8 + 9600)
+		/*line tiled.go:19*/ *row.At[float64](v5 + j*8 + 9600) = v8 - float64(*row.At[float64](v6)**row.At[float64](v7 + j*8))
+	}
+	return j
+}
+
+// _trsmRow5 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 9600)
+	}
+	return j
+}
+
+// _trsmRow6 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _trsmRow7 runs trsm along a row.
+//
+//line braid_gen.go:1
+func _trsmRow7(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v4*8
+	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
+	/*line tiled.go:49*/ for ; j < end; j++ {
+		/*line tiled.go:49*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float64](v5 + j*8 + 17856)
+		/*line tiled.go:49*/ *row.At[float64](v7 + j*8) = v8 / *row.At[float64](v6)
+	}
+	return j
+}
+
+// _trsmSteps runs the loops of trsm for a block or a tile.
+//
+//line braid_gen.go:1
+func _trsmSteps(r *row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[0].Extents[0]
+	var v3, v4 int
+	*row.At[bool](v1 + 1088) = row.False
+	r.Each(0)
+	/*line tiled.go:17*/ if !*row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line tiled.go:17*/ v3 = 0
+	for {
+		*row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line tiled.go:17*/ if 0 < v3 {
+			r.Each(2)
+			/*line tiled.go:17*/ v4 = 0
+			for {
+				/*line tiled.go:19*/ v5 := v4 + 1
+				*row.At[int](v1 + 1216) = v4
+				*row.At[int](v1 + 1224) = v3
+				r.Each(3)
+				/*line tiled.go:19*/ if !(v5 < v3) {
+					break
+				}
+				/*line tiled.go:19*/ v4 = v5
+			}
+			r.Each(4)
+		} else {
+			r.Each(5)
+		}
+		/*line tiled.go:49*/ v6 := v3 + 1
+		*row.At[int](v1 + 1216) = v3
+		r.Each(6)
+		/*line tiled.go:49*/ if !(v6 < v2) {
+			break
+		}
+		/*line tiled.go:49*/ v3 = v6
+	}
+}
+
+// _gemmRow runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := *row.At[bool](r.Args[3].Address)
+	v3 := r.Index[0]
+	v4 := v3 <= j
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v8 := v5 + v1*8
+	end = row.Before(j, end, j, v3)
+	/*line tiled.go:56*/ for ; j < end; j++ {
+		/*line tiled.go:56*/ if v2 {
+			/*line tiled.go:57*/ if !v4 {
+				/*line tiled.go:57*/ *row.At[bool](v6 + j*1) = row.True
+				continue
+			}
+		}
+		/*line tiled.go:17*/ *row.At[float64](v8 + j*8 + 1344) = *row.At[float64](v7 + j*8)
+		/*line tiled.go:17*/ *row.At[bool](v5 + 1088) = row.True
+	}
+	return j
+}
+
+// _gemmRow2 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float64](v4 + j*8 + 9600) = *row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _gemmRow3 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + r.Index[0]*8
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line tiled.go:19*/ for ; j < end; j++ {
+		/*line tiled.go:19*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float64](v5 + j*8 + 9600)
+		/*line tiled.go:19*/ *row.At[float64](v5 + j*8 + 9600) = v8 - float64(*row.At[float64](v6)**row.At[float64](v7 + j*8))
+	}
+	return j
+}
+
+// _gemmRow4 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 9600)
+	}
+	return j
+}
+
+// _gemmRow5 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float64](v4 + j*8 + 17856) = *row.At[float64](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _gemmRow6 runs gemm along a row.
+//
+//line braid_gen.go:1
+func _gemmRow6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line tiled.go:58*/ for ; j < end; j++ {
+		/*line tiled.go:58*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[float64](v4 + j*8 + 17856)
+		/*line tiled.go:58*/ *row.At[float64](v5 + j*8) = v6
+	}
+	return j
+}
+
+// _gemmSteps runs the loops of gemm for a block or a tile.
+//
+//line braid_gen.go:1
+func _gemmSteps(r *row.State) {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Scratch
+	var v4 int
+	/*line tiled.go:17*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line tiled.go:17*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line tiled.go:17*/ if v3 {
+		r.Each(1)
+		/*line tiled.go:17*/ v4 = 0
+		for {
+			/*line tiled.go:19*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line tiled.go:19*/ if !(v5 < v1) {
+				break
+			}
+			/*line tiled.go:19*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}

@@ -4,10 +4,12 @@ package cluster
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -135,7 +137,7 @@ b12:
 		}
 	}
 	abi.Yield(chunk, 3, moved.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_assignRow}})
 
 // gatherOp returns an op that runs gather for each index of r.
 func gatherOp(r braid.Range, labels *braid.Array[int32], points *braid.Array[float32], sums *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
@@ -198,7 +200,7 @@ b3:
 			gather(i, labels, points, sums, counts)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{3, 4}})
 
 // averageOp returns an op that runs average for each index of r.
 func averageOp(r braid.Range, centres *braid.Array[float32], sums *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
@@ -253,4 +255,112 @@ b3:
 			average(i, j, centres, sums, counts)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_averageRow}, Vectors: 0x13d38e8a9126e0ce})
+
+// _assignRow runs assign along a row.
+//
+//line braid_gen.go:1
+func _assignRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[2].Extents[0]
+	/*line cluster.go:36*/ v3 := 0 < v2
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	v8 := r.Args[0].Address
+	v9 := r.Args[3].Address
+	total := *row.At[bool](v9)
+	/*line cluster.go:36*/ for ; j < end; j++ {
+		var v13, v10 int
+		var v14, v11 float32
+		var v12, v22 int
+		/*line cluster.go:36*/ if v3 {
+			/*line cluster.go:36*/ v10, v11, v12 = 0, math.Float32frombits(0x7f800000), 0
+			for {
+				/*line cluster.go:36*/ v13, v14 = -1, 0
+				for {
+					/*line cluster.go:37*/ v15 := v13 + 1
+					/*line cluster.go:37*/ if !(v15 < v1) {
+						break
+					}
+					/*line cluster.go:38*/ v16 := *row.At[float32](v4 + j*v5 + v13*4 + 4)
+					/*line cluster.go:39*/ v17 := v16 - *row.At[float32](v6 + v10*v7 + v13*4 + 4)
+					/*line cluster.go:40*/ v13, v14 = v15, v14+float32(v17*v17)
+				}
+				/*line cluster.go:42*/ v18 := v14 < v11
+				/*line cluster.go:42*/ v19 := row.If[float32](v18, v14, v11)
+				/*line cluster.go:42*/ v20 := row.If[int](v18, v10, v12)
+				/*line cluster.go:35*/ v21 := v10 + 1
+				/*line cluster.go:35*/ if !(v21 < v2) {
+					/*line cluster.go:35*/ v22 = v20
+					break
+				}
+				/*line cluster.go:35*/ v10, v11, v12 = v21, v19, v20
+			}
+		} else {
+			/*line cluster.go:35*/ v22 = 0
+		}
+		/*line cluster.go:46*/ v23 := int32(v22)
+		/*line cluster.go:46*/ total = row.Or(total, *row.At[int32](v8 + j*4) != v23)
+		/*line cluster.go:47*/ *row.At[int32](v8 + j*4) = v23
+	}
+	*row.At[bool](v9) = total
+	return j
+}
+
+// _gatherRow runs gather along a row.
+//
+//line braid_gen.go:1
+func _gatherRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[0].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[2].Extents[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[3].Extents[0]
+	v8 := r.Args[3].Address
+	/*line cluster.go:52*/ for ; j < end; j++ {
+		var v10 int
+		/*line cluster.go:52*/ v9 := int(*row.At[int32](v2 + j*4))
+		/*line cluster.go:52*/ v10 = -1
+		for {
+			/*line cluster.go:53*/ v11 := v10 + 1
+			/*line cluster.go:53*/ if !(v11 < v1) {
+				break
+			}
+			/*line cluster.go:53*/ v12 := *row.At[float32](v3 + j*v4 + v10*4 + 4)
+			/*line cluster.go:54*/ v13 := v9 * v1
+			/*line cluster.go:54*/ v14 := v13 + v11
+			/*line cluster.go:54*/ if uint64(v14) >= uint64(v5) {
+				return r.Fail(3, j, v14, v5)
+			}
+			/*line cluster.go:54*/ kernel.AtomicAdd(row.At[float64](v6+v13*8+v10*8+8), float64(v12))
+			/*line cluster.go:54*/ v10 = v11
+		}
+		/*line cluster.go:56*/ if uint64(v9) >= uint64(v7) {
+			return r.Fail(4, j, v9, v7)
+		}
+		/*line cluster.go:56*/ kernel.AtomicAdd(row.At[int](v8+v9*8), 1)
+	}
+	return j
+}
+
+// _averageRow runs average along a row.
+//
+//line braid_gen.go:1
+func _averageRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[2].Address + v1*4
+	v3 := r.Args[1].Address + v1*r.Args[0].Extents[1]*4
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line cluster.go:63*/ for ; j < end; j++ {
+		/*line cluster.go:63*/ v5 := *row.At[int32](v2)
+		/*line cluster.go:63*/ if !(0 < v5) {
+			continue
+		}
+		/*line cluster.go:64*/ *row.At[float32](v4 + j*4) = *row.At[float32](v3 + j*4) / float32(v5)
+	}
+	return j
+}

@@ -39,11 +39,15 @@ func Open() (*Device, error) {
 		return nil, fmt.Errorf("reading the size of memory: %w", err)
 	}
 	cores := runtime.GOMAXPROCS(0)
-	return &Device{
+	d := &Device{
 		info:    backend.Info{ID: "cpu", Name: runtime.GOARCH + " CPU", Memory: memory, Processors: cores},
 		target:  target.CPU(target.Properties{Cores: cores}, capabilities),
 		helpers: make(chan struct{}, cores-1),
-	}, nil
+	}
+	if watchingTool() != "" {
+		d.CallFunctions()
+	}
+	return d, nil
 }
 
 // Info implements [backend.Device].
@@ -52,8 +56,8 @@ func (d *Device) Info() backend.Info { return d.info }
 // Target implements [backend.Device].
 func (d *Device) Target() *target.Target { return &d.target }
 
-// Explain has nothing to say, since the CPU calls the user's own functions.
-func (d *Device) Explain(plan.Task) []string { return nil }
+// CallFunctions keeps a device that has not been used from running row loops.
+func (d *Device) CallFunctions() { d.target.Rows.UsesLoops = false }
 
 // capabilities is what the CPU can do. It runs any kernel, but as a Go function, and the engine steers for it.
 var capabilities = target.Capabilities{WarpSize: simt.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true}

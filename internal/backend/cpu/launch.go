@@ -68,12 +68,14 @@ func (q *queue) resultsFor(l *plan.Launch, indices, chunkSize int) []byte {
 // A paddedChunk keeps the index, which changes constantly, off other cores' cache lines.
 type paddedChunk struct {
 	plan.Chunk
-	_ [128]byte
+	rows rowRunner
+	_    [128]byte
 }
 
 func newChunk() *paddedChunk {
 	c := new(paddedChunk)
 	c.Explain = func(panicked any) error { return faultOf(panicked, c.Launch, &c.Chunk) }
+	c.Run = c.rows.run
 	return c
 }
 
@@ -95,10 +97,11 @@ func (q *queue) runIndices(c *paddedChunk, l *plan.Launch, results []byte, from,
 			}
 			q.fault.CompareAndSwap(nil, &fault)
 		}
-		c.Chunk = plan.Chunk{Explain: c.Explain}
+		c.Chunk = plan.Chunk{Explain: c.Explain, Run: c.Run}
 	}()
 	c.Launch = l
 	c.Results = results
 	c.Reset(from, to)
-	l.Code.Native(&c.Chunk)
+	c.rows.limits = &q.device.target.Rows
+	c.rows.run(&c.Chunk)
 }

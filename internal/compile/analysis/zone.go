@@ -98,6 +98,16 @@ func Zones(k *ir.Kernel, facts ir.Facts) (zones []Zone) {
 	return zones
 }
 
+// FirstUnproved returns the Unproved of the first zone of a launch that has one. It returns nil if no index can fault.
+func FirstUnproved(k *ir.Kernel, facts ir.Facts) *ir.Value {
+	for _, zone := range Zones(k, facts) {
+		if zone.Unproved != nil {
+			return zone.Unproved
+		}
+	}
+	return nil
+}
+
 // A cut divides a box into the indices below some number in one dimension, and the rest. The zero cut is none.
 type cut struct {
 	cause *ir.Value // the instruction whose outcome changes there

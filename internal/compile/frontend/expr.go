@@ -209,10 +209,13 @@ func (f *frame) fuse(op token.Token, x, y *ir.Value) *ir.Value {
 		}
 		return v
 	}
+	contracted := func(args ...*ir.Value) *ir.Value {
+		return f.Emit(ir.Value{Op: ir.FMA, Type: x.Type, Args: args, Text: ir.Contracted})
+	}
 	if f.fusible[y] {
 		a, b := y.Args[0], y.Args[1]
-		return f.Op(ir.FMA, x.Type, negateIfSubtracted(a), b, x)
+		return contracted(negateIfSubtracted(a), b, x)
 	}
 	a, b := x.Args[0], x.Args[1]
-	return f.Op(ir.FMA, x.Type, a, b, negateIfSubtracted(y))
+	return contracted(a, b, negateIfSubtracted(y))
 }

@@ -64,6 +64,9 @@ type Instance struct {
 	Params   []Param
 	IR       *ir.Kernel
 	Text     string // the IR as a generated file has it, with positions that the unit's manifest explains
+	// Located is IR with the positions that row loops are printed with. The File of each is a path, and its Part
+	// numbers its statement, which does not change with the layout of the source.
+	Located *ir.Kernel
 
 	Variables []*Variable    // the package variables that a program compares with their compiled values
 	reads     []*globals.Var // all that it takes for constants

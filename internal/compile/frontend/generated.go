@@ -70,7 +70,7 @@ func withAbsentUnits(units []*Unit) []*Unit {
 		present[unit.Path] = true
 	}
 	for _, unit := range units {
-		for _, name := range []string{source.PackageFile, source.TestFile, source.ExternalTestFile} {
+		for _, name := range source.KernelFiles {
 			path := filepath.Join(filepath.Dir(unit.Path), name)
 			if !present[path] {
 				present[path] = true

@@ -12,6 +12,7 @@ package frontend
 
 import (
 	"go/token"
+	"path"
 	"path/filepath"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
@@ -37,10 +38,45 @@ func (b *manifestBuilder) locate(inst *Instance) {
 		v.Pos = current
 	}
 	inst.Text = inst.IR.String()
+	inst.Located = b.located(inst.IR, from)
 	for v := range source.Instrs(inst.IR) {
 		v.Pos = b.lineAt(from[0])
 		from = from[1:]
 	}
+}
+
+// located returns the Located of an instance, given its IR and the position in the source of each instruction.
+func (b *manifestBuilder) located(k *ir.Kernel, from []token.Pos) *ir.Kernel {
+	k = k.Clone()
+	statements := map[ir.Pos]int{}
+	for _, block := range k.Blocks {
+		for v := range block.Values() {
+			pos := from[0]
+			from = from[1:]
+			_, statement := b.nodeAt(pos)
+			if statement == (ir.Pos{}) {
+				v.Pos = statement
+				continue
+			}
+			if statements[statement] == 0 {
+				statements[statement] = len(statements) + 1
+			}
+			v.Pos = ir.Pos{File: b.pathOf(pos), Line: b.fset.Position(pos).Line, Part: statements[statement]}
+		}
+	}
+	return k
+}
+
+// pathOf names the file of a listed declaration in the same way on every machine: from the
+// folder of the generated file if it is in the same module, and otherwise after its package.
+func (b *manifestBuilder) pathOf(pos token.Pos) string {
+	pkg := b.owners[b.fset.File(pos)]
+	name := filepath.Base(b.fset.Position(pos).Filename)
+	folder, err := filepath.Rel(filepath.Dir(b.unit.Path), pkg.Dir)
+	if err != nil || moduleOf(pkg) != b.unit.Module {
+		folder = pkg.PkgPath
+	}
+	return path.Join(filepath.ToSlash(folder), name)
 }
 
 // nodeAt returns the position of the node at pos and that of its statement, as the text of IR has them.

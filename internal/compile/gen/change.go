@@ -67,6 +67,7 @@ func wantedFiles(units []*frontend.Unit) (map[string][]byte, error) {
 	for _, unit := range units {
 		byModule[unit.Module] = append(byModule[unit.Module], unit)
 		wanted[unit.Path] = nil
+		wanted[vectorPath(unit.Path)] = nil
 		if len(unit.Kernels) == 0 {
 			continue
 		}
@@ -78,7 +79,7 @@ func wantedFiles(units []*frontend.Unit) (map[string][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		wanted[unit.Path], err = contents(unit, needed)
+		wanted[unit.Path], wanted[vectorPath(unit.Path)], err = contents(unit, needed)
 		if err != nil {
 			return nil, err
 		}

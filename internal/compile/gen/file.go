@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -22,14 +23,19 @@ const (
 // A file is a generated file that is being written.
 type file struct {
 	bytes.Buffer
-	taken    *scope            // the names that the package, the imports and Go itself use
-	imports  map[string]string // local names by path
-	builtins []string          // the names under which package guard is imported as well; see guards
+	name       string            // without its folder
+	constraint string            // its //go:build line, if it has one
+	taken      *scope            // the names that the package, the imports and Go itself use
+	imports    map[string]string // local names by path
+	builtins   []string          // the names under which package guard is imported as well; see guards
+
+	functions     bytes.Buffer // the row loops, which end the file
+	functionNames *scope
 }
 
-// newFile takes the names that the package declares.
-func newFile(declared map[string]bool) *file {
-	f := &file{taken: (&scope{names: declared}).inner(), imports: map[string]string{}}
+// newFile takes its path, and the names that the package declares.
+func newFile(path string, declared map[string]bool) *file {
+	f := &file{name: filepath.Base(path), taken: (&scope{names: declared}).inner(), imports: map[string]string{}}
 	for _, name := range types.Universe.Names() {
 		f.taken.names[name] = true
 	}
@@ -41,11 +47,17 @@ func newFile(declared map[string]bool) *file {
 // It calls body twice. The first call only finds what must be imported and names those
 // imports, so that the second call declares no local name that hides one.
 func (f *file) render(pkg string, body func()) ([]byte, error) {
-	body()
+	write := func() {
+		f.functions.Reset()
+		f.functionNames = f.taken.inner()
+		body()
+		f.Write(f.functions.Bytes())
+	}
+	write()
 	f.Reset()
-	f.printf("%s\n\npackage %s\n\n", header, pkg)
+	f.printf("%s\n\n%s\n\npackage %s\n\n", header, f.constraint, pkg)
 	f.importDeclaration()
-	body()
+	write()
 	return format.Source(f.Bytes())
 }
 

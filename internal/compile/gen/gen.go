@@ -1,5 +1,5 @@
 // Package gen writes the Go file that carries a package's kernels: for each,
-// a typed constructor, the IR for GPUs, and the loop that calls it on a CPU.
+// a typed constructor, the IR for GPUs, and the loops that run it on a CPU.
 //
 // For a kernel axpy, the file has these parts, each written by one file here:
 //
@@ -10,7 +10,10 @@
 //		`the IR`,
 //		func(chunk *abi.Chunk) { … })           loop.go
 //		.Reading(the package variables)             variable.go
+//		.Rows(its row loops)                        rows.go
+//	func _axpyRow(…)                                rows.go
 //
+// The vector forms of those loops are in a second file; see vectors.go.
 // A kernel whose type parameters allow more than predeclared types has other parts; see generic.go.
 //
 // [Changes] compares such files with those on disk.
@@ -30,17 +33,24 @@ type writer struct {
 	tables map[string]string // the names of the constants that hold shared tables, by the lines of their data
 
 	leeways map[*frontend.Variable]string // the names of the constants that hold them
+
+	programs map[*frontend.Kernel][]rowProgram // by instance
 }
 
-// contents returns a unit's file. It declares the host struct of each given parameter.
-func contents(unit *frontend.Unit, structs []frontend.Param) ([]byte, error) {
-	w := &writer{file: newFile(unit.Names), unit: unit}
+// contents returns a unit's file, and that with its vector loops or nil. It declares the host struct of each given parameter.
+func contents(unit *frontend.Unit, structs []frontend.Param) (first, vectors []byte, err error) {
+	w := &writer{file: newFile(unit.Path, unit.Names), unit: unit, programs: map[*frontend.Kernel][]rowProgram{}}
 	for _, k := range unit.Kernels {
+		w.programs[k] = rowProgramsOf(unit, k)
 		for param := range k.Func.Signature().TypeParams().TypeParams() {
 			w.taken.names[param.Obj().Name()] = true
 		}
 	}
-	return w.render(unit.Package.Name(), func() { w.declarations(structs) })
+	first, err = w.render(unit.Package.Name(), func() { w.declarations(structs) })
+	if err == nil {
+		vectors, err = w.vectorContents()
+	}
+	return first, vectors, err
 }
 
 func (w *writer) declarations(structs []frontend.Param) {
@@ -67,16 +77,21 @@ func (w *writer) declarations(structs []frontend.Param) {
 // kernelVariable declares the variable that holds a kernel's definition.
 // That of a generic kernel is a map, with the type arguments of each instance as its key.
 func (w *writer) kernelVariable(k *frontend.Kernel, variable, source string) {
-	w.printf("\nvar %s = ", variable)
+	rows := w.rowsOf(k)
+	w.printf("\n")
+	w.whyNoRows(k)
+	w.printf("var %s = ", variable)
 	if isGeneric := k.Instances[0].TypeArgs != nil; !isGeneric {
 		w.define(k, k.Instances[0], source)
+		w.withRows(rows[0])
 		w.printf("\n")
 		return
 	}
 	w.printf("map[string]*%s.Kernel{\n", w.abi())
-	for _, inst := range k.Instances {
+	for i, inst := range k.Instances {
 		w.printf("%q: ", w.typeList(inst.TypeArgs))
 		w.define(k, inst, source)
+		w.withRows(rows[i])
 		w.printf(",\n")
 	}
 	w.printf("}\n")

@@ -23,7 +23,9 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 	finder := w.private(k.Func.Name() + "Instance")
 	w.constructor(k, finder+w.typeArgs(generic.TypeArgs)+"()")
 
-	w.printf("\nvar %s = %s.DefineGeneric(%s, %s, ", variable, w.abi(), source, identity(k))
+	w.printf("\n")
+	w.whyNoRows(k)
+	w.printf("var %s = %s.DefineGeneric(%s, %s, ", variable, w.abi(), source, identity(k))
 	w.printf("map[string]string{\n")
 	var read []*frontend.Variable
 	for _, inst := range k.Instances {
@@ -36,6 +38,11 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 	}
 	w.printf("})")
 	w.variables(read)
+	for i, rows := range w.rowsOf(k) {
+		if rows != "" {
+			w.printf(".\nRows(%q, %s)", k.Instances[i].Key(), rows)
+		}
+	}
 	w.printf("\n")
 
 	key := w.typeArgsKey(generic.TypeArgs)
@@ -51,9 +58,12 @@ func (w *writer) openKernel(k *frontend.Kernel, variable, source string) {
 // requestedInstance writes what a //braid:instantiate line asks for.
 func (w *writer) requestedInstance(k *frontend.Kernel, source string) {
 	inst := k.Instances[0]
-	w.printf("\nvar _ = %s.Instantiate[%s](%s, %s, %#016x, `\n%v`)",
+	w.printf("\n")
+	w.whyNoRows(k)
+	w.printf("var _ = %s.Instantiate[%s](%s, %s, %#016x, `\n%v`)",
 		w.abi(), w.typeArgsKey(inst.TypeArgs), source, identity(k), argumentLayouts(inst), w.withSharedTables(inst.Text))
 	w.variables(inst.Variables)
+	w.withRows(w.rowsOf(k)[0])
 	w.printf("\n")
 }
 

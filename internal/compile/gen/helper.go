@@ -128,7 +128,7 @@ func (h *helper) contents(dir string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := newFile(index.Names())
+	f := newFile(source.HelperFile, index.Names())
 	return f.render(h.name, func() {
 		variable := f.private("braidHelperFiles")
 		f.printf("\n// Kernels in other packages use these files, and compare them with what was compiled.\n//")

@@ -22,7 +22,7 @@ func (w *writer) variables(list []*frontend.Variable) {
 		name, pointer := w.variableNames(v)
 		w.printf("%s.Compiled(%q, %s, %#016x)", w.abi(), name, pointer, v.Hash)
 		if len(v.Functions) > 0 {
-			w.printf(".Holding(%s)", w.functionNames(v))
+			w.printf(".Holding(%s)", w.heldFunctions(v))
 		}
 		if v.Leeways != "" {
 			w.printf(".Rounded(%s)", w.leeways[v])
@@ -47,8 +47,8 @@ func (w *writer) variableNames(v *frontend.Variable) (name, pointer string) {
 	return name, "&" + w.objectName(v.Var)
 }
 
-// functionNames returns the list of the functions that a variable holds.
-func (w *writer) functionNames(v *frontend.Variable) string {
+// heldFunctions returns the list of the functions that a variable holds.
+func (w *writer) heldFunctions(v *frontend.Variable) string {
 	var names []string
 	for _, fn := range v.Functions {
 		names = append(names, w.objectName(fn.Object()))

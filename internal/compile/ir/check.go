@@ -2,13 +2,39 @@ package ir
 
 // This file says when a check fails, and words its fault as the Go runtime does.
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Subject is what a bounds check is about: a dimension of an
 // array parameter, by the name that it has in the user's function.
 type Subject struct {
 	Argument  string // empty if it is not known, or is a local or shared array
 	Dimension int
+}
+
+// ChecksAndPanics returns the instructions at which the kernel can fault, in order.
+func (k *Kernel) ChecksAndPanics() (found []*Value) {
+	for v := range k.Instrs() {
+		if v.Op.IsCheck() || v.Op == Panic {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+// WithoutChecks returns a copy of k that lacks some of those. It returns in place of a panic that it lacks.
+func (k *Kernel) WithoutChecks(lacks func(*Value) bool) *Kernel {
+	k = k.Clone()
+	for _, b := range k.Blocks {
+		b.Instrs = slices.DeleteFunc(b.Instrs, func(v *Value) bool { return v.Op.IsCheck() && lacks(v) })
+		if end := b.Terminator(); end.Op == Panic && lacks(end) {
+			*end = Value{Op: Return, Pos: end.Pos}
+		}
+	}
+	k.Number()
+	return k
 }
 
 // Passes reports whether a check succeeds on the given arguments. A check with

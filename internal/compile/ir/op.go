@@ -3,6 +3,10 @@ package ir
 // Op is the operation of a Value. Each is printed under its name in lower case.
 type Op uint8
 
+// Contracted is the Text of an FMA that stands for x*y + z in a kernel that is marked fma. The
+// CPU rounds that product, as the user's function does. The text form leaves it out.
+const Contracted = "contracted"
+
 // The operations. Their order means nothing: optable.go says what kind each one is.
 //
 // The comments call an instruction's arguments x, y and z, and refer to its fields Imm, Param and
@@ -57,7 +61,7 @@ const (
 	Ceil      // the least integer that is not below x
 	Trunc     // x without its fraction
 	RoundEven // the integer nearest to x, and the even one of two
-	FMA       // x×y + z, rounded once; for F32 it agrees with package kernel/math32, NaNs included
+	FMA       // x×y + z, rounded once; for F32 it agrees with package kernel/math32, NaNs included; see Contracted
 
 	// These agree with package kernel/half, NaNs included. A U16 holds the bits of a 16-bit float.
 

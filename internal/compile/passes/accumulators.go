@@ -24,13 +24,16 @@ import (
 )
 
 // accumulateInOrder returns k without accumulators. The parameters that remain are renumbered.
-func accumulateInOrder(k *ir.Kernel) *ir.Kernel {
+func accumulateInOrder(k *ir.Kernel) *ir.Kernel { return accumulate(k, k.HasLoops()) }
+
+// accumulate is accumulateInOrder, but has instructions name their accumulator only if the order may yet change.
+func accumulate(k *ir.Kernel, mayReorder bool) *ir.Kernel {
 	isAccumulator := make([]bool, len(k.Params))
 	accumulators := map[int]*accumulator{}
 	for i, p := range k.Params {
 		if p.Role == ir.Accumulator {
 			isAccumulator[i] = true
-			accumulators[i] = newAccumulator(p, k.HasLoops() && !takesOwnValue(k, i))
+			accumulators[i] = newAccumulator(p, mayReorder && !takesOwnValue(k, i))
 		}
 	}
 	if len(accumulators) == 0 {
@@ -121,7 +124,7 @@ func (a *accumulator) add(c *copier, fields []*ir.Value) {
 
 func (a *accumulator) combine(c *copier, totals, fields []*ir.Value) (combined []*ir.Value) {
 	if a.param.Combiner != nil && a.mark == nil {
-		return inlineBody(c.Builder, a.param.Combiner, slices.Concat(totals, fields))
+		return InlineBody(c.Builder, a.param.Combiner, slices.Concat(totals, fields))
 	}
 	for i, total := range totals {
 		v := ir.Value{Op: a.param.Combine, Type: total.Type, Accumulator: a.mark}

@@ -145,7 +145,7 @@ func (f *folder) add(v *ir.Value) *ir.Value {
 		if constant := f.foldTableLoad(v); constant != nil {
 			return constant
 		}
-	case v.Op.IsArithmetic():
+	case v.Op.IsArithmetic() && v.Text != ir.Contracted: // whose result depends on the device
 		// A NaN is left to be computed, since the text form has no way to spell a particular one.
 		if bits := v.Eval(operands); !isNaN(v.Type, bits) {
 			return f.constant(v.Type, bits)

@@ -71,14 +71,14 @@ func (in inliner) replace(original *ir.Value, v ir.Value) *ir.Value {
 	}
 	first := in.first[original]
 	if first == original {
-		in.results[first] = inlineBody(in.copier.Builder, v.Callee(), v.Args)
+		in.results[first] = InlineBody(in.copier.Builder, v.Callee(), v.Args)
 	}
 	return in.results[first][v.Imm]
 }
 
-// inlineBody writes the body of a pure function at the builder's position, with its own calls
+// InlineBody writes the body of a pure function at the builder's position, with its own calls
 // inlined too, and returns its results. It leaves the builder in a new block that follows the body.
-func inlineBody(b *ir.Builder, fn *ir.Kernel, args []*ir.Value) (results []*ir.Value) {
+func InlineBody(b *ir.Builder, fn *ir.Kernel, args []*ir.Value) (results []*ir.Value) {
 	_, resultTypes := fn.Signature()
 	var resultVars []*ir.Var
 	for _, t := range resultTypes {

@@ -71,7 +71,7 @@ func TestCallsWithinAFunctionAreInlinedToo(t *testing.T) {
 	}
 
 	b := ir.NewBuilder(&ir.Kernel{})
-	b.Op(ir.Return, ir.Void, inlineBody(b, fn, []*ir.Value{b.Const(ir.U64, 3<<32)})...)
+	b.Op(ir.Return, ir.Void, InlineBody(b, fn, []*ir.Value{b.Const(ir.U64, 3<<32)})...)
 	folded := Simplify(b.Finish())
 	if result := folded.Blocks[0].Terminator().Args[0]; result.Op != ir.Const || result.Imm != 9 {
 		t.Errorf("want the constant 9 from\n%v", folded)

@@ -73,6 +73,25 @@ func Specialise(k *ir.Kernel, proof analysis.Proof, disjoint bool) *ir.Kernel {
 	return Specialisation(proof, disjoint).Run(k)
 }
 
+// LoadingForRows is Loading for a kernel that is to be printed as row loops. Those keep the order of Go.
+func LoadingForRows() Pipeline {
+	return Pipeline{
+		{"accumulate", func(k *ir.Kernel) *ir.Kernel { return accumulate(k, false) }},
+		{"keyed", reduceKeysAtomically},
+	}
+}
+
+// ShapingForRows returns those passes of Specialisation that serve a CPU too, and that hold even if arguments overlap.
+func ShapingForRows(limits target.Passes) Pipeline {
+	return Pipeline{
+		{"simplify", Simplify},
+		{"unroll", func(k *ir.Kernel) *ir.Kernel { return unroll(k, limits) }},
+		{"promote", Promote},
+		// An index that is clamped or wrapped by an if is then a select, through which a row can be followed.
+		{"flatten", func(k *ir.Kernel) *ir.Kernel { return flatten(k, limits.MaxSpeculated) }},
+	}
+}
+
 // Jamming returns the passes that make a kernel do the work of a batch of indices: those at the
 // given offsets from its own. They need CanJam, which is more often true after Specialisation.
 func Jamming(offsets [][ir.MaxRank]int) Pipeline {

@@ -171,7 +171,7 @@ func (f *divergenceFinder) region(r Region, end *Join) {
 	case *Scope:
 		f.body(r.Body)
 	default:
-		f.divides[r] = f.passes(loopOf(r), depth)
+		f.divides[r] = f.passes(LoopOf(r), depth)
 	}
 	if f.close() {
 		parted = depth - 1

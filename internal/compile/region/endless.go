@@ -29,7 +29,7 @@ const (
 // NeedsPoll reports whether a node is a loop that may run for ever, or as good as for ever.
 // The loops within it do not count.
 func NeedsPoll(node Node) bool {
-	loop := loopOf(node)
+	loop := LoopOf(node)
 	if loop == nil || loop.walksThroughArray() {
 		return false
 	}
@@ -129,7 +129,7 @@ func (f *For) isModest(v *ir.Value, depth int) bool {
 
 // HeaderOf returns the Header of a node that is a loop, counted or not, and otherwise nil.
 func HeaderOf(node Node) *ir.Block {
-	if loop := loopOf(node); loop != nil {
+	if loop := LoopOf(node); loop != nil {
 		return loop.Header
 	}
 	return nil

@@ -65,7 +65,7 @@ func (p *printer) findLabels(body Body, loop *Loop) {
 				p.owners[end] = node
 			}
 			innermost := loop
-			if opened := loopOf(node); opened != nil {
+			if opened := LoopOf(node); opened != nil {
 				p.owners[opened.Head] = node
 				innermost = opened
 			}

@@ -160,8 +160,8 @@ func (*If) isNode()    {}
 func (*Scope) isNode() {}
 func (*Loop) isNode()  {}
 
-// loopOf returns the loop that a node is, whether counted or not, or else nil.
-func loopOf(node Node) *Loop {
+// LoopOf returns the loop that a node is, whether counted or not, or else nil.
+func LoopOf(node Node) *Loop {
 	switch node := node.(type) {
 	case *Loop:
 		return node

@@ -127,7 +127,7 @@ func loopAtStartOf(node Node) *Loop {
 	if scope, isScope := node.(*Scope); isScope && len(scope.Body) > 0 {
 		return loopAtStartOf(scope.Body[0])
 	}
-	return loopOf(node)
+	return LoopOf(node)
 }
 
 // bodies checks what is within a region.

@@ -45,7 +45,7 @@ func (l *Loop) changingValues() map[*ir.Value]bool {
 	}
 	addAll(l.Head)
 	for node := range l.Body.Nodes() {
-		if inner := loopOf(node); inner != nil {
+		if inner := LoopOf(node); inner != nil {
 			addAll(inner.Head)
 		}
 		if r, isRegion := node.(Region); isRegion && r.After() != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -147,7 +148,7 @@ b0:
 				blend[int](i, y, x)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_blendRow[int]}, Vectors: 0x31d7daaa8343111d}),
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -183,7 +184,7 @@ b0:
 				blend[uint8](i, y, x)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_blendRow[uint8]}, Vectors: 0x88800c3f9120413d}),
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -219,7 +220,7 @@ b0:
 				blend[float32](i, y, x)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_blendRow2}, Vectors: 0x7742e12d7a56a26a}),
 }
 
 // relaxOp returns an op that runs relax for each index of r.
@@ -286,7 +287,7 @@ b0:
 			relax(i, j, next, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_relaxRow}, Vectors: 0x9a9126af63015fd9})
 
 // numberOp returns an op that runs number for each index of r.
 func numberOp(r braid.Range, v *braid.Array[int32]) braid.Op {
@@ -329,7 +330,7 @@ b0:
 			number(i, j, k, v)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_numberRow}, Vectors: 0xdccf2e1122c3d08e})
 
 // weighOp returns an op that runs weigh for each index of r.
 func weighOp(r braid.Range, x *braid.Array[int], w weights) braid.Op {
@@ -419,13 +420,14 @@ b6:
 			weigh(i, x, w)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_weighRow}})
 
 // tallyOp returns an op that runs tally for each index of r.
 func tallyOp(r braid.Range, counts2 *braid.Array[int32], tiny *braid.Array[float32], x *braid.Array[int]) braid.Op {
 	return _tallyKernel.Op(r, abi.Array(counts2), abi.Array(tiny), abi.Array(x))
 }
 
+// A CPU calls tally for each index: nearly all its time goes to math functions or atomics.
 var _tallyKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "tally" 1
@@ -560,13 +562,14 @@ b0:
 			quarter(i, results, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_quarterRow}})
 
 // groupOp returns an op that runs group for each index of r.
 func groupOp(r braid.Range, x *braid.Array[int], sums *braid.Array[float32], tops *braid.Array[int], total *braid.Array[int]) braid.Op {
 	return _groupKernel.Op(r, abi.Array(x), abi.Array(sums), abi.Array(tops), abi.Array(total))
 }
 
+// A CPU calls group for each index: nearly all its time goes to math functions or atomics.
 var _groupKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "group" 1
@@ -650,7 +653,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumRow}, Vectors: 0x9147755212d798d4})
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int], halves *braid.Array[float32], least *braid.Array[int8], best *braid.Array[peak]) braid.Op {
@@ -737,7 +740,7 @@ b9:
 	abi.Yield(chunk, 1, halves.Value())
 	abi.Yield(chunk, 2, least.Value())
 	abi.Yield(chunk, 3, best.Value())
-}, abi.Combine[peak])
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_surveyRow}})
 
 // voteOp returns an op that runs vote for each index of r.
 func voteOp(r braid.Range, odd *braid.Array[int], found *braid.Array[bool], missed *braid.Array[bool]) braid.Op {
@@ -774,7 +777,7 @@ b0:
 	}
 	abi.Yield(chunk, 1, found.Value())
 	abi.Yield(chunk, 2, missed.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_voteRow}, Vectors: 0x4b4a32c7f499643a})
 
 // sumByThreadsOp returns an op that runs sumByThreads for each thread of grid.
 func sumByThreadsOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int], found *braid.Array[bool]) braid.Op {
@@ -836,7 +839,7 @@ b0:
 	})
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, found.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumByThreadsRow}, Checks: []int{0}, Vectors: 0x823169b9a2506c82})
 
 // drawTicketsOp returns an op that runs drawTickets for each thread of grid.
 func drawTicketsOp(grid braid.Grid, drawn *braid.Array[int32]) braid.Op {
@@ -878,7 +881,7 @@ b0:
 	}, func(t kernel.Thread) {
 		drawTickets(t, drawn, &next)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_drawTicketsRow}, Checks: []int{1}, Scratch: 16, Zeroed: 16})
 
 // reverseBlockOp returns an op that runs reverseBlock for each thread of grid.
 func reverseBlockOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
@@ -945,7 +948,7 @@ b3:
 	}, func(t kernel.Thread) {
 		reverseBlock(t, x, &tile)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_reverseBlockRow, _reverseBlockRow2}, Steps: _reverseBlockSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
 
 // sumReversedOp returns an op that runs sumReversed for each thread of grid.
 func sumReversedOp(grid braid.Grid, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -1019,13 +1022,14 @@ b3:
 		sumReversed(t, x, &total, &tile)
 	})
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumReversedRow, _sumReversedRow2}, Steps: _sumReversedSteps, Checks: []int{0, 1, 2}, Scratch: 1864, Zeroed: 1664})
 
 // divergeOp returns an op that runs diverge for each thread of grid.
 func divergeOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 	return _divergeKernel.GridOp(grid, abi.Array(x))
 }
 
+// A CPU calls diverge for each index: it shuffles or votes.
 var _divergeKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "diverge" threads
@@ -1153,11 +1157,11 @@ b0:
 			gather(i, y, x, from)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_gatherRow}, Checks: []int{1}})
 
 // divideOp returns an op that runs divide for each index of r.
-func divideOp(r braid.Range, m *braid.Array[int32], row int, col int) braid.Op {
-	return _divideKernel.Op(r, abi.Array(m), abi.Value(row), abi.Value(col))
+func divideOp(r braid.Range, m *braid.Array[int32], row2 int, col int) braid.Op {
+	return _divideKernel.Op(r, abi.Array(m), abi.Value(row2), abi.Value(col))
 }
 
 var _divideKernel = abi.Define(_braidTestSource, `
@@ -1188,22 +1192,23 @@ b0:
 	return
 `, func(chunk *abi.Chunk) {
 	m := abi.Mat[int32](chunk, 0)
-	row := abi.Scalar[int](chunk, 1)
+	row2 := abi.Scalar[int](chunk, 1)
 	col := abi.Scalar[int](chunk, 2)
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
-			divide(i, j, m, row, col)
+			divide(i, j, m, row2, col)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_divideRow}, Checks: []int{2}})
 
 // panicAtBarrierOp returns an op that runs panicAtBarrier for each thread of grid.
 func panicAtBarrierOp(grid braid.Grid, culprit int, total *braid.Array[int]) braid.Op {
 	return _panicAtBarrierKernel.GridOp(grid, abi.Value(culprit), abi.Array(total))
 }
 
+// A CPU calls panicAtBarrier for each index: it may panic after it has stored something, or in a block.
 var _panicAtBarrierKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "panicAtBarrier" threads
@@ -1269,6 +1274,7 @@ func chatterOp(r braid.Range, x *braid.Array[int]) braid.Op {
 	return _chatterKernel.Op(r, abi.Array(x))
 }
 
+// A CPU calls chatter for each index: it prints.
 var _chatterKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "chatter" 1
@@ -1453,7 +1459,7 @@ b0:
 			mirror(i, dst, src, offset)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_mirrorRow}, Vectors: 0x9366fd69f223dcd1})
 
 // copyGridOp returns an op that runs copyGrid for each index of r.
 func copyGridOp(r braid.Range, a *braid.Array[int32], next *braid.Array[int32]) braid.Op {
@@ -1491,7 +1497,7 @@ b0:
 			copyGrid(i, j, a, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_copyGridRow}, Vectors: 0x31135f007ac7051a})
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32]) braid.Op {
@@ -1555,7 +1561,7 @@ b0:
 			spread(i, j, next, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_spreadRow}, Vectors: 0xb4af576bd9920a19})
 
 // noteVotesOp returns an op that runs noteVotes once.
 func noteVotesOp(votes *braid.Array[int], found *braid.Array[bool], missed *braid.Array[bool], again *braid.Array[bool], odd *braid.Array[int]) braid.Op {
@@ -1697,7 +1703,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_halveRow}})
 
 // takePeakOp returns an op that runs takePeak once.
 func takePeakOp(x *braid.Array[int], best *braid.Array[peak]) braid.Op {
@@ -1759,13 +1765,14 @@ b0:
 			creep(i, x, pass)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_creepRow}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
 
 // countRanksOp returns an op that runs countRanks for each thread of grid.
 func countRanksOp(grid braid.Grid, total *braid.Array[counts]) braid.Op {
 	return _countRanksKernel.GridOp(grid, abi.Array(total))
 }
 
+// A CPU calls countRanks for each index: a Combine method has arrays, checks or calls of package math.
 var _countRanksKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countRanks" threads
@@ -3291,7 +3298,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumGridRow}, Vectors: 0x668626f602642b2b})
 
 // burnOp returns an op that runs burn for each index of r.
 func burnOp(r braid.Range, next *braid.Array[int32], a *braid.Array[int32], isBurning *braid.Array[bool]) braid.Op {
@@ -3351,7 +3358,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, isBurning.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_burnRow}})
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *braid.Array[int32]) braid.Op {
@@ -3423,7 +3430,7 @@ b6:
 			multiply(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_multiplyRow, _multiplyRow2, _multiplyRow3, _multiplyRow4, _multiplyRow5}, Steps: _multiplySteps, Scratch: 16576, Zeroed: 0, Vectors: 0x3523e9bd6c229c32})
 
 // multiplyLowerOp returns an op that runs multiplyLower for each index of r.
 func multiplyLowerOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int32], b *braid.Array[int32]) braid.Op {
@@ -3504,7 +3511,7 @@ b9:
 			multiplyLower(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_multiplyLowerRow, _multiplyLowerRow2, _multiplyLowerRow3, _multiplyLowerRow4, _multiplyLowerRow5, _multiplyLowerRow6}, Steps: _multiplyLowerSteps, Scratch: 17792, Zeroed: 1024, Vectors: 0x4ffbb35cdff2e4e9})
 
 // centreOp returns an op that runs centre for each index of r.
 func centreOp(r braid.Range, x *braid.Array[int32], last *braid.Array[int32]) braid.Op {
@@ -3611,7 +3618,7 @@ b12:
 			centre(i, x, last)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_centreRow}})
 
 // sumDownOp returns an op that runs sumDown for each index of r.
 func sumDownOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32]) braid.Op {
@@ -3670,7 +3677,7 @@ b6:
 			sumDown(i, sums, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumDownRow, _sumDownRow2, _sumDownRow3, _sumDownRow4, _sumDownRow5}, Steps: _sumDownSteps, Scratch: 16576, Zeroed: 0, Vectors: 0xed3571d01e524f51})
 
 // fillAlongOp returns an op that runs fillAlong for each index of r.
 func fillAlongOp(r braid.Range, x *braid.Array[int32], last *braid.Array[int32]) braid.Op {
@@ -3733,7 +3740,7 @@ b6:
 			fillAlong(i, x, last)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_fillAlongRow}})
 
 // sumSomeOp returns an op that runs sumSome for each index of r.
 func sumSomeOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32], rows *braid.Array[int], total *braid.Array[int32]) braid.Op {
@@ -3833,4 +3840,991 @@ b12:
 		}
 	}
 	abi.Yield(chunk, 3, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumSomeRow}, Checks: []int{1}})
+
+// _blendRow runs blend along a row.
+//
+//line braid_gen_ext_test.go:1
+func _blendRow[E int | uint8](r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line kernels_test.go:16*/ for ; j < end; j++ {
+		/*line kernels_test.go:16*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + (E(*row.At[E](v1 + int(j*row.Size[E]()))*2) + *row.At[E](v1 + int(j*row.Size[E]()) + row.Size[E]()))
+	}
+	return j
+}
+
+// _blendRow2 runs blend along a row.
+//
+//line braid_gen_ext_test.go:1
+func _blendRow2(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line kernels_test.go:16*/ for ; j < end; j++ {
+		/*line kernels_test.go:16*/ *row.At[float32](v2 + int(j*4)) = *row.At[float32](v2 + int(j*4)) + (float32(2**row.At[float32](v1 + int(j*4))) + *row.At[float32](v1 + int(j*4) + 4))
+	}
+	return j
+}
+
+// _relaxRow runs relax along a row.
+//
+//line braid_gen_ext_test.go:1
+func _relaxRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	/*line kernels_test.go:20*/ for ; j < end; j++ {
+		/*line kernels_test.go:20*/ v8 := *row.At[int32](v2 + j*4) + *row.At[int32](v5 + j*4) + *row.At[int32](v6 + j*4)*3 + *row.At[int32](v7 + j*4 - 4)*5 + *row.At[int32](v7 + j*4 + 4)*7
+		/*line kernels_test.go:20*/ *row.At[int32](v2 + j*4) = v8
+	}
+	return j
+}
+
+// _numberRow runs number along a row.
+//
+//line braid_gen_ext_test.go:1
+func _numberRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	/*line kernels_test.go:25*/ v4 := v1*10000 + v2*100
+	/*line kernels_test.go:25*/ for ; j < end; j++ {
+		/*line kernels_test.go:25*/ *row.At[int32](v3 + j*4) = *row.At[int32](v3 + j*4) + int32(v4+j)
+	}
+	return j
+}
+
+// _weighRow runs weigh along a row.
+//
+//line braid_gen_ext_test.go:1
+func _weighRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := *row.At[int](v1 + 16)
+	v3 := r.Args[0].Address
+	var local [40]uint64
+	/*line kernels_test.go:35*/ for ; j < end; j++ {
+		var v5 int
+		/*line kernels_test.go:35*/ local = [40]uint64{}
+		/*line kernels_test.go:36*/ v4 := j % 7
+		/*line kernels_test.go:36*/ if 0 < v4 {
+			/*line kernels_test.go:36*/ v5 = 0
+			for {
+				/*line kernels_test.go:37*/ v6 := v5 * 11 % 40 * 8
+				/*line kernels_test.go:37*/ *row.In[int](&local[0], v6) = *row.In[int](&local[0], v6) + int(*row.At[int16](v1 + (j+v5)%5*2))
+				/*line kernels_test.go:37*/ v7 := v5 + 1
+				/*line kernels_test.go:37*/ if !(v7 < v4) {
+					break
+				}
+				/*line kernels_test.go:37*/ v5 = v7
+			}
+		}
+		/*line kernels_test.go:39*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + (*row.In[int](&local[0], j%4*11*8) + v2)
+	}
+	return j
+}
+
+// _quarterRow runs quarter along a row.
+//
+//line braid_gen_ext_test.go:1
+func _quarterRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line kernels_test.go:50*/ for ; j < end; j++ {
+		/*line kernels_test.go:50*/ v3 := *row.At[int](v1 + j*8)
+		/*line kernels_test.go:53*/ v4 := int8(v3)
+		/*line kernels_test.go:54*/ v5 := uint64(v3)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96) = v3 / 4
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 8) = v3 % 4
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 16) = v3 / 4611686018427387904
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 24) = v3 % 1099511627776
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 32) = int(v4 / 64)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 40) = int(v4 % 64)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 48) = int(int32(v3) / 2)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 56) = int(v4 / -128)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 64) = int(uint8(v3) / 128)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 72) = int(uint16(v3) % 8)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 80) = int(v5 / 16)
+		/*line kernels_test.go:51*/ *row.At[int](v2 + j*96 + 88) = int(v5 / 9223372036854775808)
+	}
+	return j
+}
+
+// _sumRow runs sum along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[int](v2)
+	/*line kernels_test.go:70*/ for ; j < end; j++ {
+		/*line kernels_test.go:70*/ total = total + *row.At[int](v1 + j*8)
+	}
+	*row.At[int](v2) = total
+	return j
+}
+
+// _surveyRow runs survey along a row.
+//
+//line braid_gen_ext_test.go:1
+func _surveyRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[3].Address
+	total := *row.At[float64](v2)
+	total2 := *row.At[int8](v3)
+	/*line kernels_test.go:88*/ for ; j < end; j++ {
+		var v9 float32
+		var v10 int
+		/*line kernels_test.go:88*/ v5 := *row.At[int](v1 + j*8)
+		/*line kernels_test.go:88*/ total = total + float64(float32(float32(v5%100)/2))
+		/*line kernels_test.go:89*/ total2 = row.Min(total2, int8(v5))
+		/*line kernels_test.go:90*/ v6 := float32(v5 % 89)
+		/*line kernels_test.go:90*/ v7 := *row.At[float32](v4)
+		/*line kernels_test.go:90*/ v8 := *row.At[int](v4 + 8)
+		{
+			/*line kernels_test.go:90*/ if !(v7 < v6) {
+				/*line kernels_test.go:90*/ if v6 == v7 {
+					/*line kernels_test.go:90*/ if j < v8 {
+						goto after
+					}
+				}
+				/*line kernels_test.go:90*/ v9, v10 = v7, v8
+				goto after2
+			}
+		after:
+			/*line kernels_test.go:90*/ v9, v10 = v6, j
+		}
+	after2:
+		/*line kernels_test.go:90*/ *row.At[float32](v4) = v9
+		/*line kernels_test.go:90*/ *row.At[int](v4 + 8) = v10
+	}
+	*row.At[float64](v2) = total
+	*row.At[int8](v3) = total2
+	return j
+}
+
+// _voteRow runs vote along a row.
+//
+//line braid_gen_ext_test.go:1
+func _voteRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[bool](v2)
+	total2 := *row.At[bool](v3)
+	/*line kernels_test.go:97*/ for ; j < end; j++ {
+		/*line kernels_test.go:97*/ v4 := *row.At[int](v1)
+		/*line kernels_test.go:97*/ total = row.Or(total, j == v4)
+		/*line kernels_test.go:98*/ total2 = row.And(total2, j != v4+1)
+	}
+	*row.At[bool](v2) = total
+	*row.At[bool](v3) = total2
+	return j
+}
+
+// _sumByThreadsRow runs sumByThreads along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumByThreadsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Place[6]
+	v3 := r.Place[7]
+	v4 := r.Place[1]
+	v5 := r.Place[2]
+	/*line kernels_test.go:105*/ v6 := r.Place[3] * v2
+	/*line kernels_test.go:105*/ v7 := r.Place[4] * v3
+	/*line kernels_test.go:105*/ v8 := r.Place[5] * r.Place[8]
+	/*line kernels_test.go:106*/ v9 := (v7 + v4) * 7
+	/*line kernels_test.go:106*/ v10 := (v8 + v5) * 31
+	v11 := r.Args[0].Address + v6*8 + v7*56 + v4*56 + v8*248 + v5*248
+	v12 := r.Args[1].Address
+	v13 := (v5*v3+v4)*v2 + j
+	v14 := v13 == 44
+	v15 := r.Args[2].Address
+	end = row.Before(j, end, v13, 44)
+	end = row.Before(j, end, v13, 45)
+	total := *row.At[int](v12)
+	total2 := *row.At[bool](v15)
+	/*line kernels_test.go:105*/ for ; j < end; j++ {
+		/*line kernels_test.go:106*/ v16 := v6 + j + v9 + v10
+		/*line kernels_test.go:106*/ if uint64(v16) >= uint64(v1) {
+			return r.Fail(0, j, v16, v1)
+		}
+		/*line kernels_test.go:106*/ v17 := *row.At[int](v11 + j*8)
+		/*line kernels_test.go:107*/ total = total + v17
+		/*line kernels_test.go:108*/ total2 = row.Or(total2, v14)
+	}
+	*row.At[int](v12) = total
+	*row.At[bool](v15) = total2
+	return j
+}
+
+// _drawTicketsRow runs drawTickets along a row.
+//
+//line braid_gen_ext_test.go:1
+func _drawTicketsRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Place[3]
+	v3 := r.Scratch + v2%4*4
+	/*line kernels_test.go:116*/ v4 := v2 * r.Place[6]
+	v5 := r.Args[0].Address + v4*4
+	/*line kernels_test.go:115*/ for ; j < end; j++ {
+		/*line kernels_test.go:115*/ v6 := *row.At[int32](v3)
+		/*line kernels_test.go:115*/ *row.At[int32](v3) = v6 + 1
+		/*line kernels_test.go:116*/ v7 := int(v6)
+		/*line kernels_test.go:116*/ v8 := v4 + v7
+		/*line kernels_test.go:116*/ if uint64(v8) >= uint64(v1) {
+			return r.Fail(1, j, v8, v1)
+		}
+		/*line kernels_test.go:116*/ *row.At[int32](v5 + v7*4) = *row.At[int32](v5 + v7*4) + 1
+	}
+	return j
+}
+
+// _reverseBlockRow runs reverseBlock along a row.
+//
+//line braid_gen_ext_test.go:1
+func _reverseBlockRow(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := r.Args[0].Extents[0]
+	/*line kernels_test.go:123*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	v4 := r.Scratch
+	v5 := v4 + r.Lane
+	/*line kernels_test.go:126*/ v6 := r.Place[3] * v1
+	v7 := r.Args[0].Address + v6*8
+	v8 := v4 + v3*8
+	/*line kernels_test.go:123*/ for ; j < end; j++ {
+		/*line kernels_test.go:123*/ v9 := v3 + j
+		/*line kernels_test.go:123*/ if v9%5 == 0 {
+			/*line kernels_test.go:124*/ *row.At[bool](v5 + j*1 + 640) = row.True
+			continue
+		}
+		/*line kernels_test.go:126*/ v10 := v6 + j
+		/*line kernels_test.go:126*/ if uint64(v10) >= uint64(v2) {
+			return r.Fail(0, j, v10, v2)
+		}
+		/*line kernels_test.go:126*/ if uint64(v9) >= 70 {
+			return r.Fail(1, j, v9, 70)
+		}
+		/*line kernels_test.go:126*/ *row.At[int](v8 + j*8) = *row.At[int](v7 + j*8)
+		/*line kernels_test.go:126*/ *row.At[bool](v4 + 1728) = row.True
+	}
+	return j
+}
+
+// _reverseBlockRow2 runs reverseBlock along a row.
+//
+//line braid_gen_ext_test.go:1
+func _reverseBlockRow2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Place[6]
+	/*line kernels_test.go:123*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
+	/*line kernels_test.go:128*/ v5 := v3 - 1
+	v6 := v1 + v3*8 + v4*-8
+	v7 := r.Args[0].Address + r.Place[3]*v3*8
+	/*line kernels_test.go:123*/ for ; j < end; j++ {
+		/*line kernels_test.go:123*/ if *row.At[bool](v2 + j*1 + 640) {
+			continue
+		}
+		/*line kernels_test.go:128*/ v8 := v5 - (v4 + j)
+		/*line kernels_test.go:128*/ if uint64(v8) >= 70 {
+			return r.Fail(2, j, v8, 70)
+		}
+		/*line kernels_test.go:128*/ *row.At[int](v7 + j*8) = *row.At[int](v6 + j*-8 - 8)
+	}
+	return j
+}
+
+// _reverseBlockSteps runs the loops of reverseBlock for a block or a tile.
+//
+//line braid_gen_ext_test.go:1
+func _reverseBlockSteps(r *row.State) {
+	v1 := r.Scratch
+	*row.At[bool](v1 + 1728) = row.False
+	r.Each(0)
+	if !*row.At[bool](v1 + 1728) {
+		return
+	}
+	r.Each(1)
+}
+
+// _sumReversedRow runs sumReversed along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumReversedRow(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := r.Args[0].Extents[0]
+	v3 := r.Args[1].Address
+	/*line kernels_test.go:136*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	v5 := r.Scratch
+	v6 := v5 + r.Lane
+	/*line kernels_test.go:139*/ v7 := r.Place[3] * v1
+	v8 := r.Args[0].Address + v7*8
+	v9 := v5 + v4*8
+	total := *row.At[int](v3)
+	/*line kernels_test.go:135*/ for ; j < end; j++ {
+		/*line kernels_test.go:135*/ total = total + 1
+		/*line kernels_test.go:136*/ v10 := v4 + j
+		/*line kernels_test.go:136*/ if v10%5 == 0 {
+			/*line kernels_test.go:137*/ *row.At[bool](v6 + j*1 + 640) = row.True
+			continue
+		}
+		/*line kernels_test.go:139*/ v11 := v7 + j
+		/*line kernels_test.go:139*/ if uint64(v11) >= uint64(v2) {
+			return r.Fail(0, j, v11, v2)
+		}
+		/*line kernels_test.go:139*/ if uint64(v10) >= 70 {
+			return r.Fail(1, j, v10, 70)
+		}
+		/*line kernels_test.go:139*/ *row.At[int](v9 + j*8) = *row.At[int](v8 + j*8)
+		/*line kernels_test.go:139*/ *row.At[bool](v5 + 1728) = row.True
+	}
+	*row.At[int](v3) = total
+	return j
+}
+
+// _sumReversedRow2 runs sumReversed along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumReversedRow2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Place[6]
+	/*line kernels_test.go:136*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
+	/*line kernels_test.go:141*/ v5 := v3 - 1
+	v6 := v1 + v3*8 + v4*-8
+	v7 := r.Args[1].Address
+	total := *row.At[int](v7)
+	/*line kernels_test.go:136*/ for ; j < end; j++ {
+		/*line kernels_test.go:136*/ if *row.At[bool](v2 + j*1 + 640) {
+			continue
+		}
+		/*line kernels_test.go:136*/ v8 := v4 + j
+		/*line kernels_test.go:141*/ v9 := v5 - v8
+		/*line kernels_test.go:141*/ if uint64(v9) >= 70 {
+			return r.Fail(2, j, v9, 70)
+		}
+		/*line kernels_test.go:141*/ total = total + v8**row.At[int](v6 + j*-8 - 8)
+	}
+	*row.At[int](v7) = total
+	return j
+}
+
+// _sumReversedSteps runs the loops of sumReversed for a block or a tile.
+//
+//line braid_gen_ext_test.go:1
+func _sumReversedSteps(r *row.State) {
+	v1 := r.Scratch
+	*row.At[bool](v1 + 1728) = row.False
+	r.Each(0)
+	if !*row.At[bool](v1 + 1728) {
+		return
+	}
+	r.Each(1)
+}
+
+// _gatherRow runs gather along a row.
+//
+//line braid_gen_ext_test.go:1
+func _gatherRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	/*line kernels_test.go:166*/ for ; j < end; j++ {
+		/*line kernels_test.go:166*/ v5 := *row.At[int](v2 + j*8)
+		/*line kernels_test.go:166*/ if uint64(v5) >= uint64(v1) {
+			return r.Fail(1, j, v5, v1)
+		}
+		/*line kernels_test.go:166*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + v5*8)
+	}
+	return j
+}
+
+// _divideRow runs divide along a row.
+//
+//line braid_gen_ext_test.go:1
+func _divideRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[int](r.Args[2].Address)
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:170*/ v4 := v1 - *row.At[int](r.Args[1].Address)
+	/*line kernels_test.go:170*/ for ; j < end; j++ {
+		/*line kernels_test.go:170*/ v5 := int32(v4 | (j - v2))
+		/*line kernels_test.go:170*/ if v5 == 0 {
+			return r.Fail(2, j, int(v5), 0)
+		}
+		/*line kernels_test.go:170*/ *row.At[int32](v3 + j*4) = *row.At[int32](v3 + j*4) / v5
+	}
+	return j
+}
+
+// _mirrorRow runs mirror along a row.
+//
+//line braid_gen_ext_test.go:1
+func _mirrorRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line kernels_test.go:212*/ for ; j < end; j++ {
+		/*line kernels_test.go:212*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + (*row.At[int](v1 + j*-8 - 8) + *row.At[int](v2))
+	}
+	return j
+}
+
+// _copyGridRow runs copyGrid along a row.
+//
+//line braid_gen_ext_test.go:1
+func _copyGridRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:215*/ for ; j < end; j++ {
+		/*line kernels_test.go:215*/ *row.At[int32](v3 + j*4) = *row.At[int32](v2 + j*4)
+	}
+	return j
+}
+
+// _spreadRow runs spread along a row.
+//
+//line braid_gen_ext_test.go:1
+func _spreadRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + (v1-1)*v3
+	v5 := v2 + (v1+1)*v3
+	v6 := v2 + v1*v3
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:219*/ for ; j < end; j++ {
+		/*line kernels_test.go:219*/ *row.At[int32](v7 + j*4) = *row.At[int32](v4 + j*4) + *row.At[int32](v5 + j*4)*3 + *row.At[int32](v6 + j*4 - 4)*5 + *row.At[int32](v6 + j*4 + 4)*7
+	}
+	return j
+}
+
+// _halveRow runs halve along a row.
+//
+//line braid_gen_ext_test.go:1
+func _halveRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	/*line kernels_test.go:247*/ for ; j < end; j++ {
+		/*line kernels_test.go:247*/ *row.At[float32](v1 + j*4) = float32(float32(int(*row.At[float32](v1 + j*4)+float32(*row.At[float32](v2)/4))%1000) / 2)
+		/*line kernels_test.go:248*/ total = total + float64(*row.At[float32](v1 + j*4))
+	}
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _creepRow runs creep along a row.
+//
+//line braid_gen_ext_test.go:1
+func _creepRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line kernels_test.go:259*/ for ; j < end; j++ {
+		/*line kernels_test.go:259*/ v4 := *row.At[int](v2)
+		/*line kernels_test.go:259*/ v5 := j + v4
+		/*line kernels_test.go:259*/ if uint64(v5) >= uint64(v1) {
+			return r.Fail(0, j, v5, v1)
+		}
+		/*line kernels_test.go:259*/ *row.At[int](v3 + v4*8 + j*8) = *row.At[int](v3 + v4*8 + j*8) + 1
+	}
+	return j
+}
+
+// _sumGridRow runs sumGrid along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumGridRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v2 := r.Args[1].Address
+	total := *row.At[int](v2)
+	/*line kernels_test.go:282*/ for ; j < end; j++ {
+		/*line kernels_test.go:282*/ total = total + int(*row.At[int32](v1 + j*4))
+	}
+	*row.At[int](v2) = total
+	return j
+}
+
+// _burnRow runs burn along a row.
+//
+//line braid_gen_ext_test.go:1
+func _burnRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + v1*v3
+	v5 := v2 + (v1-1)*v3
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v7 := r.Args[2].Address
+	total := *row.At[bool](v7)
+	/*line kernels_test.go:289*/ for ; j < end; j++ {
+		/*line kernels_test.go:289*/ v8 := row.Min(*row.At[int32](v4 + j*4), *row.At[int32](v5 + j*4)+*row.At[int32](v4 + j*4 + 4)) / 2
+		/*line kernels_test.go:290*/ *row.At[int32](v6 + j*4) = v8
+		/*line kernels_test.go:291*/ total = row.Or(total, 0 < v8)
+	}
+	*row.At[bool](v7) = total
+	return j
+}
+
+// _multiplyRow runs multiply along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyRow(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _multiplyRow2 runs multiply along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyRow2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line productkernels_test.go:11*/ for ; j < end; j++ {
+		v6 := *row.At[int32](v3 + j*4 + 128)
+		/*line productkernels_test.go:11*/ *row.At[int32](v3 + j*4 + 128) = v6 + *row.At[int32](v4)**row.At[int32](v5 + j*4)
+	}
+	return j
+}
+
+// _multiplyRow3 runs multiply along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyRow3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _multiplyRow4 runs multiply along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyRow4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _multiplyRow5 runs multiply along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyRow5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line productkernels_test.go:13*/ for ; j < end; j++ {
+		v3 := *row.At[int32](v1 + j*4 + 8384)
+		/*line productkernels_test.go:13*/ *row.At[int32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _multiplySteps runs the loops of multiply for a block or a tile.
+//
+//line braid_gen_ext_test.go:1
+func _multiplySteps(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line productkernels_test.go:10*/ if 0 < v1 {
+		r.Each(0)
+		/*line productkernels_test.go:10*/ v3 = 0
+		for {
+			/*line productkernels_test.go:11*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line productkernels_test.go:11*/ if !(v4 < v1) {
+				break
+			}
+			/*line productkernels_test.go:11*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _multiplyLowerRow runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := j <= v1
+	v3 := v1 + 1
+	v4 := r.Scratch
+	v5 := v4 + r.Lane
+	end = row.Before(j, end, j, v3)
+	/*line productkernels_test.go:18*/ for ; j < end; j++ {
+		/*line productkernels_test.go:18*/ if v2 {
+			/*line productkernels_test.go:18*/ *row.At[bool](v4 + 1088) = row.True
+			continue
+		}
+		/*line productkernels_test.go:18*/ *row.At[bool](v5 + j*1) = row.True
+	}
+	return j
+}
+
+// _multiplyLowerRow2 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[int32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _multiplyLowerRow3 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line productkernels_test.go:11*/ for ; j < end; j++ {
+		/*line productkernels_test.go:11*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[int32](v5 + j*4 + 1344)
+		/*line productkernels_test.go:11*/ *row.At[int32](v5 + j*4 + 1344) = v8 + *row.At[int32](v6)**row.At[int32](v7 + j*4)
+	}
+	return j
+}
+
+// _multiplyLowerRow4 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[int32](v4 + j*4 + 9600) = *row.At[int32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _multiplyLowerRow5 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[int32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _multiplyLowerRow6 runs multiplyLower along a row.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerRow6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line productkernels_test.go:13*/ for ; j < end; j++ {
+		/*line productkernels_test.go:13*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[int32](v4 + j*4 + 9600)
+		/*line productkernels_test.go:13*/ *row.At[int32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _multiplyLowerSteps runs the loops of multiplyLower for a block or a tile.
+//
+//line braid_gen_ext_test.go:1
+func _multiplyLowerSteps(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line productkernels_test.go:10*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line productkernels_test.go:10*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line productkernels_test.go:10*/ if v3 {
+		r.Each(1)
+		/*line productkernels_test.go:10*/ v4 = 0
+		for {
+			/*line productkernels_test.go:11*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line productkernels_test.go:11*/ if !(v5 < v1) {
+				break
+			}
+			/*line productkernels_test.go:11*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _centreRow runs centre along a row.
+//
+//line braid_gen_ext_test.go:1
+func _centreRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	v4 := r.Args[0].Strides[0]
+	v5 := v3 + v1/2*4
+	/*line teams_test.go:24*/ v6 := 0 < v1
+	v7 := v3 + v1*4
+	/*line teams_test.go:15*/ for ; j < end; j++ {
+		var v8 int
+		var v9 int32
+		var v12 int
+		var v13 int32
+		var v16 int
+		/*line teams_test.go:15*/ *row.At[int32](v5 + j*v4) = *row.At[int32](v2 + j*4)
+		/*line teams_test.go:15*/ v8, v9 = -1, 0
+		for {
+			/*line teams_test.go:16*/ v10 := v8 + 1
+			/*line teams_test.go:16*/ if !(v10 < v1) {
+				break
+			}
+			/*line teams_test.go:17*/ v11 := *row.At[int32](v3 + j*v4 + v8*4 + 4)
+			/*line teams_test.go:18*/ v8, v9 = v10, v9+v11
+		}
+		/*line teams_test.go:18*/ v12, v13 = -1, 0
+		for {
+			/*line teams_test.go:16*/ v14 := v12 + 1
+			/*line teams_test.go:16*/ if !(v14 < v1) {
+				break
+			}
+			/*line teams_test.go:20*/ v15 := *row.At[int32](v3 + j*v4 + v12*4 + 4)
+			/*line teams_test.go:21*/ *row.At[int32](v3 + j*v4 + v12*4 + 4) = v15 - v9
+			/*line teams_test.go:22*/ v12, v13 = v14, v13^v15
+		}
+		/*line teams_test.go:24*/ if v6 {
+			/*line teams_test.go:22*/ v16 = 0
+			for {
+				/*line teams_test.go:25*/ *row.At[int32](v3 + j*v4 + v16*4) = *row.At[int32](v3 + j*v4 + v16*4) + v13
+				/*line teams_test.go:25*/ v17 := v16 + 1
+				/*line teams_test.go:25*/ if !(v17 < v1) {
+					break
+				}
+				/*line teams_test.go:25*/ v16 = v17
+			}
+		}
+		/*line teams_test.go:27*/ *row.At[int32](v2 + j*4) = *row.At[int32](v7 + j*v4 - 4)
+	}
+	return j
+}
+
+// _sumDownRow runs sumDown along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumDownRow(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _sumDownRow2 runs sumDown along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumDownRow2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane*4
+	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	/*line teams_test.go:34*/ for ; j < end; j++ {
+		v4 := *row.At[int32](v2 + j*4 + 128)
+		/*line teams_test.go:34*/ *row.At[int32](v2 + j*4 + 128) = v4 + *row.At[int32](v3 + j*4)
+	}
+	return j
+}
+
+// _sumDownRow3 runs sumDown along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumDownRow3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _sumDownRow4 runs sumDown along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumDownRow4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _sumDownRow5 runs sumDown along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumDownRow5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address
+	/*line teams_test.go:36*/ for ; j < end; j++ {
+		v3 := *row.At[int32](v1 + j*4 + 8384)
+		/*line teams_test.go:36*/ *row.At[int32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _sumDownSteps runs the loops of sumDown for a block or a tile.
+//
+//line braid_gen_ext_test.go:1
+func _sumDownSteps(r *row.State) {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Scratch
+	var v3 int
+	/*line teams_test.go:33*/ if 0 < v1 {
+		r.Each(0)
+		/*line teams_test.go:33*/ v3 = 0
+		for {
+			/*line teams_test.go:34*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line teams_test.go:34*/ if !(v4 < v1) {
+				break
+			}
+			/*line teams_test.go:34*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _fillAlongRow runs fillAlong along a row.
+//
+//line braid_gen_ext_test.go:1
+func _fillAlongRow(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	/*line teams_test.go:43*/ v2 := 0 < v1
+	v3 := r.Args[0].Address
+	v4 := r.Args[0].Strides[0]
+	v5 := v3 + v1*4
+	v6 := r.Args[1].Address
+	/*line teams_test.go:43*/ for ; j < end; j++ {
+		var v7 int
+		/*line teams_test.go:43*/ if v2 {
+			/*line teams_test.go:43*/ v7 = 0
+			for {
+				/*line teams_test.go:44*/ *row.At[int32](v3 + j*v4 + v7*4) = int32(v7)
+				/*line teams_test.go:44*/ v8 := v7 + 1
+				/*line teams_test.go:44*/ if !(v8 < v1) {
+					break
+				}
+				/*line teams_test.go:44*/ v7 = v8
+			}
+		}
+		/*line teams_test.go:46*/ *row.At[int32](v6 + j*4) = *row.At[int32](v5 + j*v4 - 4)
+	}
+	return j
+}
+
+// _sumSomeRow runs sumSome along a row.
+//
+//line braid_gen_ext_test.go:1
+func _sumSomeRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[0].Address
+	/*line teams_test.go:56*/ v6 := 0 < v1
+	v7 := r.Args[3].Address
+	total := *row.At[int32](v7)
+	/*line teams_test.go:53*/ for ; j < end; j++ {
+		var v12 int
+		var v13, v16 int32
+		var v9 int
+		/*line teams_test.go:53*/ v8 := j % 3
+		/*line teams_test.go:53*/ if 0 < v8 {
+			/*line teams_test.go:53*/ v9 = 0
+			for {
+				/*line teams_test.go:54*/ v10 := *row.At[int](v2 + j*8)
+				/*line teams_test.go:54*/ if uint64(v10) >= uint64(v1) {
+					return r.Fail(1, j, v10, v1)
+				}
+				/*line teams_test.go:54*/ v11 := *row.At[int32](v3 + v10*v4)
+				/*line teams_test.go:55*/ *row.At[int32](v5 + j*4) = *row.At[int32](v5 + j*4) * 3
+				/*line teams_test.go:56*/ if v6 {
+					/*line teams_test.go:55*/ v12, v13 = 0, v11
+					for {
+						/*line teams_test.go:57*/ v14 := v13 + *row.At[int32](v3 + v12*v4 + j*4)
+						/*line teams_test.go:57*/ v15 := v12 + 1
+						/*line teams_test.go:57*/ if !(v15 < v1) {
+							/*line teams_test.go:57*/ v16 = v14
+							break
+						}
+						/*line teams_test.go:57*/ v12, v13 = v15, v14
+					}
+				} else {
+					/*line teams_test.go:57*/ v16 = v11
+				}
+				/*line teams_test.go:59*/ *row.At[int32](v5 + j*4) = *row.At[int32](v5 + j*4) + v16
+				/*line teams_test.go:59*/ v17 := v9 + 1
+				/*line teams_test.go:59*/ if !(v17 < v8) {
+					break
+				}
+				/*line teams_test.go:59*/ v9 = v17
+			}
+		}
+		/*line teams_test.go:61*/ total = total + 1
+	}
+	*row.At[int32](v7) = total
+	return j
+}

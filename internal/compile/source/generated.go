@@ -1,5 +1,10 @@
 package source
 
+import (
+	"slices"
+	"strings"
+)
+
 // The files that braid gen writes.
 const (
 	PackageFile      = "braid_gen.go"          // a package's kernels
@@ -8,7 +13,13 @@ const (
 	HelperFile       = "braid_gen_helper.go"   // the source that other packages' kernels use; see Carried
 )
 
+// KernelFiles lists the files that hold kernels.
+var KernelFiles = [...]string{PackageFile, TestFile, ExternalTestFile}
+
+// VectorFile returns the name of the file that has the vector loops of one of the KernelFiles.
+func VectorFile(name string) string { return strings.Replace(name, "braid_gen", "braid_gen_simd", 1) }
+
 // IsGenerated reports whether braid gen writes files with this name.
 func IsGenerated(name string) bool {
-	return name == PackageFile || name == TestFile || name == ExternalTestFile || name == HelperFile
+	return name == HelperFile || slices.ContainsFunc(KernelFiles[:], func(file string) bool { return name == file || name == VectorFile(file) })
 }

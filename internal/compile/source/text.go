@@ -105,6 +105,7 @@ func (d Definition) positions() string {
 
 // WithoutHints removes from a generated file the lines of its manifest that may be out of date
 // with no harm, since a program looks at the source: positions, and the versions of modules.
+// It also removes the comments that give row loops the user's lines, which only profiles and debuggers read.
 func WithoutHints(generated []byte) []byte {
 	var kept []byte
 	inManifest := false
@@ -117,10 +118,19 @@ func WithoutHints(generated []byte) []byte {
 		}
 		isHint := bytes.HasPrefix(line, []byte("\tfile ")) || bytes.HasPrefix(line, []byte("\tversion "))
 		if !inManifest || !isHint {
-			kept = append(kept, line...)
+			kept = append(kept, withoutLineComment(line)...)
 		}
 	}
 	return kept
+}
+
+// withoutLineComment returns what follows a comment such as /*line main.go:12*/ at the start of a line, or else all of the line.
+func withoutLineComment(line []byte) []byte {
+	if !bytes.HasPrefix(bytes.TrimLeft(line, "\t"), []byte("/*line ")) {
+		return line
+	}
+	_, rest, _ := bytes.Cut(line, []byte("*/"))
+	return rest
 }
 
 // ManifestIn returns the manifest of a generated file, or nil if it has none.

@@ -43,6 +43,9 @@ type Settings struct {
 	ChecksFinite bool
 }
 
+// IsOptimising reports whether the optimiser is on.
+func (s *Settings) IsOptimising() bool { return s.Optimises && !s.ChecksFinite }
+
 // A Device is what the streams and flows of one back end share. Its exported fields never change.
 type Device struct {
 	Info    backend.Info

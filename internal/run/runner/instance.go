@@ -79,7 +79,7 @@ func (d *Device) Optimised(p *plan.Plan, report *optimise.Report) *plan.Plan {
 }
 
 func (d *Device) optimised(p *plan.Plan, options optimise.Options) *plan.Plan {
-	if !d.settings.Optimises || d.settings.ChecksFinite {
+	if !d.settings.IsOptimising() {
 		return p
 	}
 	options.HostSteers = d.settings.HostSteers

@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 )
 
 //go:embed "tour.go"
@@ -83,4 +84,35 @@ b6:
 			rowSums(i, sums, m)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_rowSumsRow}})
+
+// _rowSumsRow runs rowSums along a row.
+//
+//line braid_gen.go:1
+func _rowSumsRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	/*line tour.go:11*/ v2 := 0 < v1
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[0].Address
+	/*line tour.go:11*/ for ; j < end; j++ {
+		var v6 int
+		var v7, v10 float32
+		/*line tour.go:11*/ if v2 {
+			/*line tour.go:11*/ v6, v7 = 0, 0
+			for {
+				/*line tour.go:12*/ v8 := v7 + *row.At[float32](v3 + j*v4 + v6*4)
+				/*line tour.go:12*/ v9 := v6 + 1
+				/*line tour.go:12*/ if !(v9 < v1) {
+					/*line tour.go:12*/ v10 = v8
+					break
+				}
+				/*line tour.go:12*/ v6, v7 = v9, v8
+			}
+		} else {
+			/*line tour.go:12*/ v10 = 0
+		}
+		/*line tour.go:14*/ *row.At[float32](v5 + j*4) = v10
+	}
+	return j
+}

@@ -64,7 +64,7 @@ func (k Kernel) describe(seed uint64) string {
 // Run checks this process's share of the kernels, and prints a tally for the regions and for each device.
 func Run(t *testing.T, seed uint64, kernels []Kernel) {
 	kernels = devicetest.Shard(t, kernels)
-	cpu, err := braid.Open("cpu")
+	cpu, err := braid.Open("cpu", braid.Optimise(false))
 	devicetest.OK(t, err)
 	t.Cleanup(func() { devicetest.OK(t, cpu.Close()) })
 	oracle := newInputs(t, cpu, seed)

@@ -9,6 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -165,6 +166,7 @@ func maxOfIndicesOp[T int32 | float32](r braid.Range, targets *braid.Array[T]) b
 	return _maxOfIndicesKernel[abi.Kind[T]()].Op(r, abi.Array(targets))
 }
 
+// A CPU calls maxOfIndices for each index: nearly all its time goes to math functions or atomics.
 var _maxOfIndicesKernel = map[string]*abi.Kernel{
 	"int32": abi.Define(_braidTestSource, `
 braid-ir 2
@@ -223,6 +225,7 @@ func countIndicesOp[T uint32 | uint8](r braid.Range, targets *braid.Array[T]) br
 	return _countIndicesKernel[abi.Kind[T]()].Op(r, abi.Array(targets))
 }
 
+// A CPU calls countIndices for each index: nearly all its time goes to math functions or atomics.
 var _countIndicesKernel = map[string]*abi.Kernel{
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
@@ -368,7 +371,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 3, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_queueAtAnyRowT}})
 
 // queueAtFirstOp returns an op that runs queueAtFirst for each index of r.
 func queueAtFirstOp(r braid.Range, routes *braid.Array[uint8], counters *braid.Array[uint16], tickets *braid.Array[int32], total *braid.Array[int]) braid.Op {
@@ -459,13 +462,14 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 3, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_queueAtFirstRowT}})
 
 // divideUnderLockOp returns an op that runs divideUnderLock for each index of r.
 func divideUnderLockOp(r braid.Range, totals *braid.Array[guarded], divisors *braid.Array[int]) braid.Op {
 	return _divideUnderLockKernel.Op(r, abi.Array(totals), abi.Array(divisors))
 }
 
+// A CPU calls divideUnderLock for each index: it uses sync/atomic.
 var _divideUnderLockKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "divideUnderLock" 1
@@ -524,6 +528,7 @@ func shiftUnderLockOp(r braid.Range, total *braid.Array[guarded], dst *braid.Arr
 	return _shiftUnderLockKernel.Op(r, abi.Array(total), abi.Array(dst), abi.Array(src))
 }
 
+// A CPU calls shiftUnderLock for each index: it uses sync/atomic.
 var _shiftUnderLockKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "shiftUnderLock" 1
@@ -577,6 +582,7 @@ func panicInBlockOp(grid braid.Grid, count2 *braid.Array[int]) braid.Op {
 	return _panicInBlockKernel.GridOp(grid, abi.Array(count2))
 }
 
+// A CPU calls panicInBlock for each index: it uses sync/atomic.
 var _panicInBlockKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "panicInBlock" threads
@@ -660,6 +666,7 @@ func awaitFlagOp(r braid.Range, flag *braid.Array[atomic.Bool]) braid.Op {
 	return _awaitFlagKernel.Op(r, abi.Array(flag))
 }
 
+// A CPU calls awaitFlag for each index: it uses sync/atomic.
 var _awaitFlagKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "awaitFlag" 1
@@ -692,6 +699,7 @@ func countInTurnOp(r braid.Range, next *braid.Array[int32], serving *braid.Array
 	return _countInTurnKernel.Op(r, abi.Array(next), abi.Array(serving), abi.Value(limit))
 }
 
+// A CPU calls countInTurn for each index: it may panic after it has stored something, or in a block.
 var _countInTurnKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countInTurn" 1
@@ -796,6 +804,7 @@ func applyEachOp[T float](r braid.Range, results *braid.Array[[3]T], olds *braid
 	return _applyEachKernel[abi.Kind[T]()].Op(r, abi.Array(results), abi.Array(olds), abi.Array(swapped), abi.Array(operands))
 }
 
+// A CPU calls applyEach for each index: nearly all its time goes to math functions or atomics.
 var _applyEachKernel = map[string]*abi.Kernel{
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
@@ -916,6 +925,7 @@ func boundOp[T float](r braid.Range, groups *braid.Array[[4]T], values *braid.Ar
 	return _boundKernel[abi.Kind[T]()].Op(r, abi.Array(groups), abi.Array(values))
 }
 
+// A CPU calls bound for each index: nearly all its time goes to math functions or atomics.
 var _boundKernel = map[string]*abi.Kernel{
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
@@ -1046,6 +1056,7 @@ func raiseOp(r braid.Range, record *braid.Array[float32], olds *braid.Array[floa
 	return _raiseKernel.Op(r, abi.Array(record), abi.Array(olds))
 }
 
+// A CPU calls raise for each index: nearly all its time goes to math functions or atomics.
 var _raiseKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "raise" 1
@@ -1084,6 +1095,7 @@ func scatterOp(r braid.Range, nodes *braid.Array[node], olds *braid.Array[vec3])
 	return _scatterKernel.Op(r, abi.Array(nodes), abi.Array(olds))
 }
 
+// A CPU calls scatter for each index: nearly all its time goes to math functions or atomics.
 var _scatterKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "scatter" 1
@@ -1188,6 +1200,7 @@ func countOp[T narrow](r braid.Range, counters *braid.Array[T], values *braid.Ar
 	return _countKernel[abi.Kind[T]()].Op(r, abi.Array(counters), abi.Array(values))
 }
 
+// A CPU calls count for each index: nearly all its time goes to math functions or atomics.
 var _countKernel = map[string]*abi.Kernel{
 	"int8": abi.Define(_braidTestSource, `
 braid-ir 2
@@ -1512,6 +1525,7 @@ func takeTurnsOp(r braid.Range, queues *braid.Array[queue], tickets *braid.Array
 	return _takeTurnsKernel.Op(r, abi.Array(queues), abi.Array(tickets), abi.Array(handed))
 }
 
+// A CPU calls takeTurns for each index: nearly all its time goes to math functions or atomics.
 var _takeTurnsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "takeTurns" 1
@@ -1625,13 +1639,14 @@ b9:
 			addBesideStores(i, bytes, rounds)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addBesideStoresRowT}})
 
 // addFromBesideOp returns an op that runs addFromBeside for each index of r.
 func addFromBesideOp(r braid.Range, sum *braid.Array[uint8], addends *braid.Array[uint8]) braid.Op {
 	return _addFromBesideKernel.Op(r, abi.Array(sum), abi.Array(addends))
 }
 
+// A CPU calls addFromBeside for each index: nearly all its time goes to math functions or atomics.
 var _addFromBesideKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addFromBeside" 1
@@ -1664,6 +1679,7 @@ func tallyInBlocksOp(grid braid.Grid, out *braid.Array[tally]) braid.Op {
 	return _tallyInBlocksKernel.GridOp(grid, abi.Array(out))
 }
 
+// A CPU calls tallyInBlocks for each index: it shuffles or votes.
 var _tallyInBlocksKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "tallyInBlocks" threads
@@ -1753,6 +1769,7 @@ func depositRelaxedOp(r braid.Range, a *braid.Array[account]) braid.Op {
 	return _depositRelaxedKernel.Op(r, abi.Array(a))
 }
 
+// A CPU calls depositRelaxed for each index: nearly all its time goes to math functions or atomics.
 var _depositRelaxedKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "depositRelaxed" 1
@@ -1914,6 +1931,7 @@ func mirrorOp(r braid.Range, done *braid.Array[atomic.Int64], dst *braid.Array[i
 	return _mirrorKernel.Op(r, abi.Array(done), abi.Array(dst), abi.Array(src))
 }
 
+// A CPU calls mirror for each index: it uses sync/atomic.
 var _mirrorKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "mirror" 1
@@ -1956,6 +1974,7 @@ func depositOp(r braid.Range, accounts *braid.Array[account]) braid.Op {
 	return _depositKernel.Op(r, abi.Array(accounts))
 }
 
+// A CPU calls deposit for each index: it uses sync/atomic.
 var _depositKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "deposit" 1
@@ -2010,6 +2029,7 @@ func addUnderTicketOp(r braid.Range, next *braid.Array[atomic.Uint32], serving *
 	return _addUnderTicketKernel.Op(r, abi.Array(next), abi.Array(serving), abi.Array(sums))
 }
 
+// A CPU calls addUnderTicket for each index: it uses sync/atomic.
 var _addUnderTicketKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addUnderTicket" 1
@@ -2063,6 +2083,7 @@ func publishOp(r braid.Range, s *braid.Array[signal], table *braid.Array[int32],
 	return _publishKernel.Op(r, abi.Array(s), abi.Array(table), abi.Array(out))
 }
 
+// A CPU calls publish for each index: it uses sync/atomic.
 var _publishKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "publish" 1
@@ -2144,6 +2165,7 @@ func lastOneSumsOp(r braid.Range, done *braid.Array[uint64], parts *braid.Array[
 	return _lastOneSumsKernel.Op(r, abi.Array(done), abi.Array(parts), abi.Array(total))
 }
 
+// A CPU calls lastOneSums for each index: it uses sync/atomic.
 var _lastOneSumsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "lastOneSums" 1
@@ -2235,13 +2257,14 @@ b0:
 			double(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
 
 // sumInBlocksOp returns an op that runs sumInBlocks for each thread of grid.
 func sumInBlocksOp(grid braid.Grid, total *braid.Array[guarded]) braid.Op {
 	return _sumInBlocksKernel.GridOp(grid, abi.Array(total))
 }
 
+// A CPU calls sumInBlocks for each index: it uses sync/atomic.
 var _sumInBlocksKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sumInBlocks" threads
@@ -2529,3 +2552,124 @@ b15:
 	results := abi.Slice[[20]int64](chunk, 1)
 	callAll(inMemory, results)
 })
+
+// _queueAtAnyRowT runs queueAtAny along a row.
+//
+//line braid_gen_test.go:1
+func _queueAtAnyRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := row.Remainder(j, v1)
+	v4 := r.Args[2].Address
+	v5 := r.Args[1].Address + (v3-j)*2
+	v6 := r.Args[3].Address
+	end = row.WithinPeriod(j, end, j, v1, v3)
+	total := *row.At[int](v6)
+indices:
+	/*line diverged_test.go:35*/ for ; j < end; j++ {
+		var v9, v10, v13 int
+		/*line diverged_test.go:35*/ v7 := *row.At[uint8](v2 + j*1)
+		/*line diverged_test.go:22*/ v8 := int(v7 >> 5)
+		/*line diverged_test.go:22*/ if 0 < v8 {
+			/*line diverged_test.go:22*/ v9, v10 = 0, 0
+			for {
+				/*line diverged_test.go:23*/ if v9 == int(v7&15) {
+					/*line diverged_test.go:24*/ *row.At[int32](v4 + j*4) = -1
+					continue indices
+				}
+				/*line diverged_test.go:27*/ v11 := v10*3 + v9 + 1
+				/*line diverged_test.go:27*/ v12 := v9 + 1
+				/*line diverged_test.go:27*/ if !(v12 < v8) {
+					/*line diverged_test.go:27*/ v13 = v11
+					break
+				}
+				/*line diverged_test.go:27*/ v9, v10 = v12, v11
+			}
+		} else {
+			/*line diverged_test.go:27*/ v13 = 0
+		}
+		/*line diverged_test.go:29*/ v14 := kernel.AtomicAdd(row.At[uint16](v5+j*2), 1)
+		/*line diverged_test.go:29*/ *row.At[int32](v4 + j*4) = int32(v14)
+		/*line diverged_test.go:30*/ total = total + v13
+	}
+	*row.At[int](v6) = total
+	return j
+}
+
+// _queueAtFirstRowT runs queueAtFirst along a row.
+//
+//line braid_gen_test.go:1
+func _queueAtFirstRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[3].Address
+	total := *row.At[int](v4)
+indices:
+	/*line diverged_test.go:42*/ for ; j < end; j++ {
+		var v7, v8, v11 int
+		/*line diverged_test.go:42*/ v5 := *row.At[uint8](v1 + j*1)
+		/*line diverged_test.go:22*/ v6 := int(v5 >> 5)
+		/*line diverged_test.go:22*/ if 0 < v6 {
+			/*line diverged_test.go:22*/ v7, v8 = 0, 0
+			for {
+				/*line diverged_test.go:23*/ if v7 == int(v5&15) {
+					/*line diverged_test.go:24*/ *row.At[int32](v2 + j*4) = -1
+					continue indices
+				}
+				/*line diverged_test.go:27*/ v9 := v8*3 + v7 + 1
+				/*line diverged_test.go:27*/ v10 := v7 + 1
+				/*line diverged_test.go:27*/ if !(v10 < v6) {
+					/*line diverged_test.go:27*/ v11 = v9
+					break
+				}
+				/*line diverged_test.go:27*/ v7, v8 = v10, v9
+			}
+		} else {
+			/*line diverged_test.go:27*/ v11 = 0
+		}
+		/*line diverged_test.go:29*/ v12 := kernel.AtomicAdd(row.At[uint16](v3), 1)
+		/*line diverged_test.go:29*/ *row.At[int32](v2 + j*4) = int32(v12)
+		/*line diverged_test.go:30*/ total = total + v11
+	}
+	*row.At[int](v4) = total
+	return j
+}
+
+// _addBesideStoresRowT runs addBesideStores along a row.
+//
+//line braid_gen_test.go:1
+func _addBesideStoresRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	if !(0 < v1) {
+		return end
+	}
+	/*line narrow_test.go:99*/ for ; j < end; j++ {
+		var v3 int
+		/*line narrow_test.go:99*/ v3 = 0
+		for {
+			/*line narrow_test.go:101*/ kernel.AtomicAdd(row.At[uint8](v2+j&-4), 1)
+			/*line narrow_test.go:102*/ if j&3 != 0 {
+				/*line narrow_test.go:103*/ *row.At[uint8](v2 + j*1) = *row.At[uint8](v2 + j*1) + 1
+			}
+			/*line narrow_test.go:103*/ v4 := v3 + 1
+			/*line narrow_test.go:103*/ if !(v4 < v1) {
+				break
+			}
+			/*line narrow_test.go:103*/ v3 = v4
+		}
+	}
+	return j
+}
+
+// _doubleRowT runs double along a row.
+//
+//line braid_gen_test.go:1
+func _doubleRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line sequential_test.go:138*/ for ; j < end; j++ {
+		/*line sequential_test.go:138*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) * 2
+	}
+	return j
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/testing/suite/constants/units"
 	"github.com/braid-gpu/braid/kernel"
 	"github.com/go-gl/mathgl/mgl32"
@@ -525,7 +526,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Length", &units.Length, 0xc7132daafbc69948),
-)
+).Rows(abi.Rows{Loops: row.Loops{_convertRowT}, Checks: []int{0}, Vectors: 0x8580e78f9bb8a3db})
 
 // doubleOp returns an op that runs double for each index of r.
 func doubleOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -554,7 +555,7 @@ b0:
 			double(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_doubleRowT}, Vectors: 0xfecee34211670330})
 
 // roundAllOp returns an op that runs roundAll for each index of r.
 func roundAllOp(r braid.Range, x *braid.Array[float64]) braid.Op {
@@ -622,7 +623,7 @@ b5:
 	}
 }).Reading(
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Roundings", &units.Roundings, 0x1ed3431cc249e6b0).Holding(math.Floor, math.Ceil, units.Unrounded),
-)
+).Rows(abi.Rows{Loops: row.Loops{_roundAllRowT}, Checks: []int{0, 1}})
 
 // projectOp returns an op that runs project for each index of r.
 func projectOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -670,7 +671,7 @@ b0:
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.rate"), 0x7fff5c76a8f3d1f8).IfCarried(),
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.Bell", &units.Bell, 0xe3a4ca64d87f290d).Rounded(_braidTestLeeways3),
 	abi.Compiled("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread", guard.CarriedVariable("github.com/braid-gpu/braid/internal/testing/suite/constants/units.spread"), 0x45ca9215083e4592).IfCarried(),
-)
+).Rows(abi.Rows{Loops: row.Loops{_projectRowT}, Checks: []int{0}})
 
 // copiesOp returns an op that runs copies for each index of r.
 func copiesOp(r braid.Range, out *braid.Array[[6]int]) braid.Op {
@@ -1067,7 +1068,7 @@ b57:
 	abi.Compiled("primes", &primes, 0xfef4907854643f9f),
 	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
 	abi.Compiled("smallPrimes", &smallPrimes, 0x9f691e4a7da4b235),
-)
+).Rows(abi.Rows{Loops: row.Loops{_copiesRowT}, Checks: []int{6}})
 
 // sortErrorsOp returns an op that runs sortErrors for each index of r.
 func sortErrorsOp(r braid.Range, out *braid.Array[[4]byte]) braid.Op {
@@ -1184,7 +1185,7 @@ b16:
 	abi.Compiled("errorOf", &errorOf, 0x88944c3300003e64),
 	abi.Compiled("errAlike", &errAlike, 0xb45fe91fafbdf2d8),
 	abi.Compiled("errSame", &errSame, 0xb45fe91fafbdf2d8),
-)
+).Rows(abi.Rows{Loops: row.Loops{_sortErrorsRowT}})
 
 // panicWithErrorOp returns an op that runs panicWithError once.
 func panicWithErrorOp(choice int, out *braid.Array[int]) braid.Op {
@@ -1489,7 +1490,7 @@ b3:
 	}
 }).Reading(
 	abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-)
+).Rows(abi.Rows{Loops: row.Loops{_encodeRowT}, Checks: []int{15, 16}})
 
 // misdecodeOp returns an op that runs misdecode once.
 func misdecodeOp(choice int, out *braid.Array[int]) braid.Op {
@@ -3050,7 +3051,7 @@ b145:
 	abi.Compiled("github.com/go-gl/mathgl/mgl32.MinNormal", &mgl32.MinNormal, 0xa891703227ebc33d),
 	abi.Compiled("camera", &camera, 0x844f69adb3182b0e).Rounded(_braidTestLeeways4),
 	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
-)
+).Rows(abi.Rows{Loops: row.Loops{_geometryRowT}})
 
 // specialOp returns an op that runs special for each index of r.
 func specialOp(r braid.Range, out *braid.Array[[6]float64]) braid.Op {
@@ -4578,7 +4579,7 @@ b167:
 	abi.Compiled("gonum.org/v1/gonum/mathext.zQTB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTB"), 0x22934019464010f7).IfCarried(),
 	abi.Compiled("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs", guard.CarriedVariable("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs"), 0x29c207ef92b67de7).IfCarried(),
 	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
-)
+).Rows(abi.Rows{Loops: row.Loops{_specialRowT}, Checks: []int{0, 1}})
 
 // spellOp returns an op that runs spell for each index of r.
 func spellOp(r braid.Range, out *braid.Array[[16]byte]) braid.Op {
@@ -5348,7 +5349,7 @@ b158:
 }).Reading(
 	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
 	abi.Compiled("greeting", &greeting, 0xff7a61ff11320f78),
-)
+).Rows(abi.Rows{Loops: row.Loops{_spellRowT}, Checks: []int{5, 6, 7}})
 
 // runesOp returns an op that runs runes for each index of r.
 func runesOp(r braid.Range, out *braid.Array[[3]int]) braid.Op {
@@ -5849,7 +5850,7 @@ b53:
 			runes(i, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_runesRowT}, Checks: []int{1, 4, 8, 9, 10}})
 
 // misspellOp returns an op that runs misspell once.
 func misspellOp(choice int, out *braid.Array[int]) braid.Op {
@@ -6178,7 +6179,7 @@ b6:
 	abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
 	abi.Compiled("offsets", &offsets, 0x91feedf3b4c4dea2),
 	abi.Compiled("materials", &materials, 0x8782f08169c7fcdd),
-)
+).Rows(abi.Rows{Loops: row.Loops{_plainRowT}, Checks: []int{3}})
 
 // referringOp returns an op that runs referring for each index of r.
 func referringOp(r braid.Range, out *braid.Array[[8]int]) braid.Op {
@@ -6493,7 +6494,7 @@ b36:
 	abi.Compiled("thirdPrime", &thirdPrime, 0xbf0481e82577f419),
 	abi.Compiled("triangle", &triangle, 0xded6bd088814303e),
 	abi.Compiled("stages", &stages, 0xb31ad6284db18d93),
-)
+).Rows(abi.Rows{Loops: row.Loops{_referringRowT}, Checks: []int{5, 8, 9, 10, 11, 13, 14}})
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, out *braid.Array[float64]) braid.Op {
@@ -6599,7 +6600,7 @@ b10:
 	abi.Compiled("activations", &activations, 0x16957ff0fdd03939).Holding(half, math.Sqrt, stepped, math.Floor),
 	abi.Compiled("step", &step, 0xab5469322a447f08),
 	abi.Compiled("rule", &rule, 0x07f89307b4ba0a57).Holding(isThird, half),
-)
+).Rows(abi.Rows{Loops: row.Loops{_activateRowT}, Checks: []int{1}})
 
 // computedOp returns an op that runs computed for each index of r.
 func computedOp(r braid.Range, out *braid.Array[computedResults]) braid.Op {
@@ -6705,7 +6706,7 @@ b0:
 	abi.Compiled("step", &step, 0xab5469322a447f08),
 	abi.Compiled("whole", &whole, 0xa8542c3227b7a193),
 	abi.Compiled("rotation", &rotation, 0xa158790e406bbd43).Rounded(_braidTestLeeways6),
-)
+).Rows(abi.Rows{Loops: row.Loops{_computedRowT}})
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, out *braid.Array[float32]) braid.Op {
@@ -6765,7 +6766,7 @@ b0:
 }).Reading(
 	abi.Compiled("taps", &taps, 0x7e32c2fcbbc0d808),
 	abi.Compiled("residue", &residue, 0x9a996b46cdec1345),
-)
+).Rows(abi.Rows{Loops: row.Loops{_lookUpRowT}})
 
 // checksumOp returns an op that runs checksum for each index of r.
 func checksumOp[T uint8 | uint16](r braid.Range, out *braid.Array[T]) braid.Op {
@@ -6808,7 +6809,7 @@ b0:
 		}
 	}).Reading(
 		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	),
+	).Rows(abi.Rows{Loops: row.Loops{_checksumRowT[uint8]}}),
 	"uint16": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "checksum" 1
@@ -6844,7 +6845,7 @@ b0:
 		}
 	}).Reading(
 		abi.Compiled("crc", &crc, 0x9a996b46cdec1345),
-	),
+	).Rows(abi.Rows{Loops: row.Loops{_checksumRowT[uint16]}}),
 }
 
 // weighOp returns an op that runs weigh for each index of r.
@@ -6897,7 +6898,7 @@ b0:
 	abi.Compiled("gravity", &gravity, 0xf9fc3d1281e38be0),
 	abi.Compiled("origin", &origin, 0x81d23fd7003c2305),
 	abi.Compiled("weights", &weights, 0x7011368e7c6f0dbc),
-)
+).Rows(abi.Rows{Loops: row.Loops{_weighRowT}, Checks: []int{0}})
 
 // misreadOp returns an op that runs misread once.
 func misreadOp(choice int, out *braid.Array[int]) braid.Op {
@@ -7029,3 +7030,2031 @@ b9:
 	abi.Compiled("stages", &stages, 0xb31ad6284db18d93),
 	abi.Compiled("nothing", &nothing, 0xaf63ad4c86019caf),
 )
+
+// _convertRowT runs convert along a row.
+//
+//line braid_gen_test.go:1
+func _convertRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := *row.At[float64](v1 + 8)
+	v3 := r.Args[0].Address
+	if !(v2 != v2) {
+		return end
+	}
+	/*line change_test.go:18*/ for ; j < end; j++ {
+		/*line change_test.go:18*/ if uint64(j) >= 3 {
+			return r.Fail(0, j, j, 3)
+		}
+		/*line change_test.go:18*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + *row.At[int](v1 + j*8 + 40)
+	}
+	return j
+}
+
+// _doubleRowT runs double along a row.
+//
+//line braid_gen_test.go:1
+func _doubleRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line change_test.go:23*/ for ; j < end; j++ {
+		/*line change_test.go:23*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) * 2
+	}
+	return j
+}
+
+// _roundAllRowT runs roundAll along a row.
+//
+//line braid_gen_test.go:1
+func _roundAllRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line change_test.go:56*/ for ; j < end; j++ {
+		/*line change_test.go:56*/ if uint64(j) >= 3 {
+			return r.Fail(0, j, j, 3)
+		}
+		/*line change_test.go:56*/ v3 := *row.At[int](v1 + j*8 + 24) >> 32
+		/*line change_test.go:56*/ v4 := row.If[int](v3 == 4, 5, row.If[int](v3 == 3, 4, row.If[int](v3 == 2, 3, 0)))
+		/*line change_test.go:56*/ if v4 == 0 {
+			return r.Fail(1, j, v4, 0)
+		}
+		/*line change_test.go:56*/ *row.At[float64](v2 + j*8) = row.If[float64](v4 == 3, 1, row.If[float64](v4 == 4, 2, 1.5))
+	}
+	return j
+}
+
+// _projectRowT runs project along a row.
+//
+//line braid_gen_test.go:1
+func _projectRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line change_test.go:82*/ for ; j < end; j++ {
+		/*line change_test.go:82*/ if uint64(j) >= 5 {
+			return r.Fail(0, j, j, 5)
+		}
+		/*line change_test.go:82*/ *row.At[int](v2 + j*8) = int(float32(100**row.At[float32](v1 + j*4 + 24))) + 2
+	}
+	return j
+}
+
+// _copiesRowT runs copies along a row.
+//
+//line braid_gen_test.go:1
+func _copiesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[8].Address
+	var local [128]uint64
+	var local2 [128]uint64
+	var local3 [8]uint64
+	/*line copy_test.go:27*/ for ; j < end; j++ {
+		var v5, v9, v11, v12, v13 int
+		var v18 bool
+		var v20, v22, v23 int
+		var v27 bool
+		/*line copy_test.go:27*/ v5 = 0
+		for {
+			/*line copy_test.go:27*/ if !(v5 < 256) {
+				break
+			}
+			/*line copy_test.go:27*/ *row.In[uint32](&local[0], v5*4) = *row.At[uint32](v1 + v5*4)
+			/*line copy_test.go:27*/ v5 = v5 + 1
+		}
+		/*line copy_test.go:28*/ v6 := j * 4
+		/*line copy_test.go:28*/ *row.In[uint32](&local[0], v6) = 1
+		/*line copy_test.go:29*/ *row.At[int](v2 + j*48) = int(*row.In[uint32](&local[0], j&6*4) ^ *row.At[uint32](v1 + j*4))
+		/*line copy_test.go:30*/ v7 := j % 2
+		/*line copy_test.go:30*/ v8 := *row.At[int](v3 + v7*1064 + 8)
+		/*line copy_test.go:30*/ v9 = 0
+		for {
+			/*line copy_test.go:19*/ if !(v9 < 256) {
+				break
+			}
+			/*line copy_test.go:19*/ *row.In[uint32](&local2[0], v9*4) = *row.At[uint32](v3 + v7*1064 + v9*4 + 16)
+			/*line copy_test.go:19*/ v9 = v9 + 1
+		}
+		/*line copy_test.go:20*/ *row.In[uint32](&local2[0], v6) = *row.In[uint32](&local2[0], v6) / 2
+		/*line copy_test.go:30*/ *row.At[int](v2 + j*48 + 8) = int(*row.In[uint32](&local2[0], v6) + *row.In[uint32](&local2[0], (255-j)*4) + uint32(v8) - *row.At[uint32](v3 + v7*1064 + j*4 + 16))
+		/*line copy_test.go:32*/ v10 := j % 3
+		/*line copy_test.go:32*/ if uint64(v10) >= 3 {
+			return r.Fail(6, j, v10, 3)
+		}
+		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 16)) + 6 + int(*row.At[uint8](v3 + v10 + 2128)))
+		/*line copy_test.go:32*/ if uint64(v10) >= 5 {
+			return r.Fail(6, j, v10, 5)
+		}
+		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 1080)) + int(*row.At[uint8](v3 + v10 + 2131)))
+		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24)
+		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*3
+		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24)
+		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*15
+		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*8
+		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*25
+		/*line copy_test.go:38*/ local3 = [8]uint64{}
+		/*line copy_test.go:39*/ *row.In[int](&local3[0], 0) = j
+		/*line copy_test.go:39*/ *row.In[int](&local3[0], 8) = 2
+		/*line copy_test.go:39*/ *row.In[int](&local3[0], 16) = 3
+		/*line copy_test.go:39*/ *row.In[int](&local3[0], 24) = 5
+		/*line copy_test.go:39*/ *row.In[int](&local3[0], 32) = 7
+		/*line copy_test.go:39*/ *row.In[int](&local3[0], 40) = 11
+		/*line copy_test.go:39*/ *row.In[int](&local3[0], 48) = 13
+		/*line copy_test.go:39*/ v11 = 1
+		for {
+			/*line copy_test.go:40*/ if !(v11 < 7) {
+				break
+			}
+			/*line copy_test.go:40*/ v12, v13 = 6, v11
+			for {
+				/*line copy_test.go:40*/ if !(0 < v12) {
+					break
+				}
+				/*line copy_test.go:40*/ if v12 <= v11 {
+					/*line copy_test.go:40*/ if v12 == v13 {
+						/*line copy_test.go:40*/ v14 := v12 * 8
+						/*line copy_test.go:40*/ v15 := *row.In[int](&local3[0], v14)
+						/*line copy_test.go:40*/ v16 := (v12 - 1) * 8
+						/*line copy_test.go:40*/ v17 := *row.In[int](&local3[0], v16)
+						{
+							/*line copy_test.go:40*/ if v15 != v15 {
+								/*line copy_test.go:40*/ if !(v17 != v17) {
+									/*line copy_test.go:40*/ v18 = row.True
+									goto after
+								}
+							}
+							/*line copy_test.go:40*/ v18 = v15 < v17
+						}
+					after:
+						/*line copy_test.go:40*/ if v18 {
+							/*line copy_test.go:40*/ v19 := *row.In[int](&local3[0], v14)
+							/*line copy_test.go:40*/ *row.In[int](&local3[0], v14) = *row.In[int](&local3[0], v16)
+							/*line copy_test.go:40*/ *row.In[int](&local3[0], v16) = v19
+							/*line copy_test.go:40*/ v20 = v13 - 1
+						} else {
+							/*line copy_test.go:40*/ v20 = v13
+						}
+					} else {
+						/*line copy_test.go:40*/ v20 = v13
+					}
+				} else {
+					/*line copy_test.go:40*/ v20 = v13
+				}
+				/*line copy_test.go:40*/ v12, v13 = v12-1, v20
+			}
+			/*line copy_test.go:40*/ v11 = v11 + 1
+		}
+		/*line copy_test.go:41*/ *row.At[int](v2 + j*48 + 32) = *row.In[int](&local3[0], 24)
+		/*line copy_test.go:42*/ v21 := j * 10
+		/*line copy_test.go:42*/ v22, v23 = 0, 46
+		for {
+			/*line copy_test.go:42*/ if !(v22 < v23) {
+				break
+			}
+			/*line copy_test.go:42*/ v24 := uint64(v22+v23) >> 1
+			/*line copy_test.go:42*/ v25 := int(v24)
+			/*line copy_test.go:42*/ v26 := *row.At[int](v4 + int(v24)*8 + 24)
+			{
+				/*line copy_test.go:42*/ if v26 != v26 {
+					/*line copy_test.go:42*/ if !(v21 != v21) {
+						/*line copy_test.go:42*/ v27 = row.True
+						goto after2
+					}
+				}
+				/*line copy_test.go:42*/ v27 = v26 < v21
+			}
+		after2:
+			/*line copy_test.go:42*/ v22, v23 = row.If[int](v27, v25+1, v22), row.If[int](v27, v23, v25)
+		}
+		/*line copy_test.go:42*/ *row.At[int](v2 + j*48 + 40) = v22
+	}
+	return j
+}
+
+// _sortErrorsRowT runs sortErrors along a row.
+//
+//line braid_gen_test.go:1
+func _sortErrorsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line error_test.go:31*/ for ; j < end; j++ {
+		var v4, v5 int
+		/*line error_test.go:31*/ v3 := j - 1
+		/*line error_test.go:19*/ if v3 < 0 {
+			/*line error_test.go:19*/ v4, v5 = 0, 4
+		} else {
+			/*line error_test.go:21*/ if v3 < 3 {
+				/*line error_test.go:22*/ v6 := *row.At[int](v1 + j*16 - 16) >> 32
+				/*line error_test.go:22*/ v4, v5 = 1, row.If[int](v6 == 2, 7, row.If[int](v6 == 1, 6, 0))
+			} else {
+				/*line error_test.go:23*/ v7 := v3%2 == 1
+				/*line error_test.go:23*/ v4, v5 = row.If[int](v7, 2, v3), row.If[int](v7, 8, 0)
+			}
+		}
+		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4) = uint8(v4)
+		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4 + 1) = row.If[uint8](!(v5 == 0), 1, 0)
+		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4 + 2) = row.If[uint8](v5 == 4, 1, 0)
+		/*line error_test.go:32*/ *row.At[uint8](v2 + j*4 + 3) = row.If[uint8](6 == v5, 1, 0)
+	}
+	return j
+}
+
+// _encodeRowT runs encode along a row.
+//
+//line braid_gen_test.go:1
+func _encodeRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line library_test.go:22*/ for ; j < end; j++ {
+		var v11 uint64
+		var v12 int
+		/*line library_test.go:22*/ v3 := *row.At[uint32](v1 + j*4)
+		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22) = uint8(v3)
+		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 1) = uint8(v3 >> 8)
+		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 2) = uint8(v3 >> 16)
+		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 3) = uint8(v3 >> 24)
+		/*line library_test.go:23*/ v4 := j % 3
+		/*line library_test.go:23*/ v5 := uint16(*row.At[uint8](v2 + v4 + j*22)) | uint16(*row.At[uint8](v2 + v4 + j*22 + 1))<<8
+		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 4) = uint8(v5 >> 8)
+		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 5) = uint8(v5)
+		/*line library_test.go:24*/ v6 := uint32(*row.At[uint8](v2 + j*22 + 4)) | uint32(*row.At[uint8](v2 + j*22 + 3))<<8 | uint32(*row.At[uint8](v2 + j*22 + 2))<<16 | uint32(*row.At[uint8](v2 + j*22 + 1))<<24
+		/*line library_test.go:24*/ v7 := uint64(v6) << uint64(j)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 6) = uint8(v7 >> 56)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 7) = uint8(v7 >> 48)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 8) = uint8(v7 >> 40)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 9) = uint8(v7 >> 32)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 10) = uint8(v7 >> 24)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 11) = uint8(v7 >> 16)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 12) = uint8(v7 >> 8)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 13) = uint8(v7)
+		/*line library_test.go:25*/ v8 := j % 7
+		/*line library_test.go:25*/ v9 := uint64(*row.At[uint8](v2 + v8 + j*22)) | uint64(*row.At[uint8](v2 + v8 + j*22 + 1))<<8 | uint64(*row.At[uint8](v2 + v8 + j*22 + 2))<<16
+		/*line library_test.go:25*/ v10 := v9 | uint64(*row.At[uint8](v2 + v8 + j*22 + 3))<<24 | uint64(*row.At[uint8](v2 + v8 + j*22 + 4))<<32 | uint64(*row.At[uint8](v2 + v8 + j*22 + 5))<<40
+		/*line library_test.go:25*/ v11, v12 = (v10|uint64(*row.At[uint8](v2 + v8 + j*22 + 6))<<48|uint64(*row.At[uint8](v2 + v8 + j*22 + 7))<<56)>>8, 0
+		for {
+			/*line library_test.go:25*/ if !(128 <= v11) {
+				break
+			}
+			/*line library_test.go:25*/ if uint64(v12) >= 8 {
+				return r.Fail(15, j, v12, 8)
+			}
+			/*line library_test.go:25*/ *row.At[uint8](v2 + v12 + j*22 + 14) = uint8(v11) | 128
+			/*line library_test.go:25*/ v11, v12 = v11>>7, v12+1
+		}
+		/*line library_test.go:25*/ if uint64(v12) >= 8 {
+			return r.Fail(16, j, v12, 8)
+		}
+		/*line library_test.go:25*/ *row.At[uint8](v2 + v12 + j*22 + 14) = uint8(v11)
+	}
+	return j
+}
+
+// _geometryRowT runs geometry along a row.
+//
+//line braid_gen_test.go:1
+func _geometryRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	var local [5]uint64
+	var local2 [5]uint64
+	/*line library_test.go:55*/ for ; j < end; j++ {
+		var v26, v46, v83 bool
+		var v91, v92, v93, v94, v95, v96, v97, v98, v99 float32
+		var v115 bool
+		var v123, v124, v125, v126, v127, v128, v129, v130, v131 float32
+		var v142 int
+		var v148 bool
+		var v34, v35, v36, v37 float64
+		var v54, v55, v56, v57, v58, v59, v60, v61, v62 float32
+		var v144, v268 bool
+		var v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291 float32
+		var v339 int
+		var v340, v341, v342 float32
+		/*line library_test.go:55*/ v2 := float32(j)
+		/*line library_test.go:56*/ v3 := float32(-v2 / 3)
+		/*line library_test.go:57*/ v4 := v2 - 2
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v5 := float32(1 * v4)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v6 := float32(0 * v4)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v7 := float32(v2 * v2)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v8 := float32(1 * v2)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v9 := float32(v3 * v2)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v10 := float32(v2 * 1)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v11 := float32(v3 * 1)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v12 := float32(v2 * v3)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v13 := float32(1 * v3)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v14 := float32(v3 * v3)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v15 := v5 + v7
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v16 := v6 + v8
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v17 := v6 + v9
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v18 := v6 + v10
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v19 := v5 + 1
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v20 := v6 + v11
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v21 := v6 + v12
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v22 := v6 + v13
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v23 := v5 + v14
+		/*line library_test.go:58*/ v24 := float64(j)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:115*/ v25 := math.Sqrt(1 + float64(v24*v24) + 4 + 9)
+		/*line github.com/go-gl/mathgl/mgl64/util.go:73*/ if 1 == v25 {
+			/*line github.com/go-gl/mathgl/mgl64/util.go:73*/ v26 = row.True
+		} else {
+			/*line github.com/go-gl/mathgl/mgl64/util.go:77*/ v27 := 1 - v25
+			/*line github.com/go-gl/mathgl/mgl64/util.go:30*/ v28 := -v27
+			/*line github.com/go-gl/mathgl/mgl64/util.go:31*/ v29 := row.If[float64](v27 == 0, 0, v27)
+			/*line github.com/go-gl/mathgl/mgl64/util.go:29*/ v30 := row.If[float64](v27 < 0, v28, v29)
+			/*line github.com/go-gl/mathgl/mgl64/util.go:78*/ if !(float64(1*v25) == 0) {
+				/*line github.com/go-gl/mathgl/mgl64/util.go:78*/ if !(v30 < 1.1754943508222875e-38) {
+					/*line github.com/go-gl/mathgl/mgl64/util.go:30*/ v31 := -v25
+					/*line github.com/go-gl/mathgl/mgl64/util.go:31*/ v32 := row.If[float64](v25 == 0, 0, v25)
+					/*line github.com/go-gl/mathgl/mgl64/util.go:29*/ v33 := row.If[float64](v25 < 0, v31, v32)
+					/*line github.com/go-gl/mathgl/mgl64/util.go:83*/ v26 = v30/(1+v33) < 1e-10
+					goto after
+				}
+			}
+			/*line github.com/go-gl/mathgl/mgl64/util.go:79*/ v26 = v30 < 1.0000000000000001e-20
+		}
+	after:
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:129*/ if v26 {
+			/*line github.com/go-gl/mathgl/mgl64/util.go:79*/ v34, v35, v36, v37 = 1, v24, 2, 3
+		} else {
+			/*line github.com/go-gl/mathgl/mgl64/quat.go:132*/ if v25 == 0 {
+				/*line github.com/go-gl/mathgl/mgl64/quat.go:132*/ v34, v35, v36, v37 = 1, 0, 0, 0
+			} else {
+				/*line github.com/go-gl/mathgl/mgl64/quat.go:135*/ v38 := row.If[float64](v25 == math.Float64frombits(0x7ff0000000000000), 1.7976931348623157e+308, v25)
+				/*line github.com/go-gl/mathgl/mgl64/quat.go:139*/ v39 := 1 / v38
+				/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v34, v35, v36, v37 = v39, float64(v24*v39), float64(2*v39), float64(3*v39)
+			}
+		}
+		/*line library_test.go:60*/ v40 := v24 + 1
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v41 := float32(v15 * v19)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v42 := float32(v18 * v22)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v43 := float32(v15 * v22)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v44 := float32(v41*v23) + float32(v42*v17) + float32(float32(v21*v16)*v20) - float32(float32(v21*v19)*v17) - float32(float32(v18*v16)*v23) - float32(v43*v20)
+		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v45 := v44 == 0
+		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v45 {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v46 = row.True
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v47 := v44 - 0
+			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v48 := -v47
+			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v49 := row.If[float32](v47 == 0, 0, v47)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v50 := row.If[float32](v47 < 0, v48, v49)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v44*0) == 0) {
+				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v50 < 1.1754944e-38) {
+					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v51 := -v44
+					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v52 := row.If[float32](v45, 0, v44)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v53 := row.If[float32](v44 < 0, v51, v52)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v46 = v50/(v53+0) < 1e-10
+					goto after2
+				}
+			}
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v46 = v50 < 1.00000005e-20
+		}
+	after2:
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1227*/ if v46 {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v54, v55, v56, v57, v58, v59, v60, v61, v62 = 0, 0, 0, 0, 0, 0, 0, 0, 0
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1232*/ v63 := float32(v19*v23) - float32(v20*v22)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1233*/ v64 := float32(v17*v22) - float32(v16*v23)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1234*/ v65 := float32(v16*v20) - float32(v17*v19)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1235*/ v66 := float32(v20*v21) - float32(v18*v23)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1236*/ v67 := float32(v15*v23) - float32(v17*v21)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1237*/ v68 := float32(v17*v18) - float32(v15*v20)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1238*/ v69 := v42 - float32(v19*v21)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1239*/ v70 := float32(v16*v21) - v43
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1240*/ v71 := v41 - float32(v16*v18)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1243*/ v72 := 1 / v44
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v54, v55, v56, v57, v58, v59, v60, v61, v62 = float32(v63*v72), float32(v64*v72), float32(v65*v72), float32(v66*v72), float32(v67*v72), float32(v68*v72), float32(v69*v72), float32(v70*v72), float32(v71*v72)
+		}
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:294*/ v73 := float32(math.Sqrt(float64(v7 + 1 + v14)))
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:313*/ v74 := 1 / v73
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:314*/ v75 := float32(v2 * v74)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:314*/ v76 := float32(1 * v74)
+		/*line github.com/go-gl/mathgl/mgl32/vector.go:314*/ v77 := float32(v3 * v74)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2177*/ v78 := float32(0.8574929*v75) + float32(-0.29104272*v76) + float32(0.42426404*v77) + 2.9999998
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2178*/ v79 := float32(0 * v75)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2178*/ v80 := v79 + float32(0.41231057*v76) + float32(0.2828427*v77) + 1.9999999
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2179*/ v81 := float32(-0.17149858*v75) + float32(-0.16169041*v76) + float32(0.23570225*v77) + 1.6666665
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2180*/ v82 := v79 + float32(0*v76) + float32(0*v77) + 0.99999994
+		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v45 {
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2180*/ v83 = row.True
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v84 := v44 - 0
+			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v85 := -v84
+			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v86 := row.If[float32](v84 == 0, 0, v84)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v87 := row.If[float32](v84 < 0, v85, v86)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v44*0) == 0) {
+				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v87 < 1.1754944e-38) {
+					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v88 := -v44
+					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v89 := row.If[float32](v45, 0, v44)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v90 := row.If[float32](v44 < 0, v88, v89)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v83 = v87/(v90+0) < 1e-10
+					goto after3
+				}
+			}
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v83 = v87 < 1.00000005e-20
+		}
+	after3:
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1227*/ if v83 {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v91, v92, v93, v94, v95, v96, v97, v98, v99 = 0, 0, 0, 0, 0, 0, 0, 0, 0
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1232*/ v100 := float32(v19*v23) - float32(v20*v22)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1233*/ v101 := float32(v17*v22) - float32(v16*v23)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1234*/ v102 := float32(v16*v20) - float32(v17*v19)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1235*/ v103 := float32(v20*v21) - float32(v18*v23)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1236*/ v104 := float32(v15*v23) - float32(v17*v21)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1237*/ v105 := float32(v17*v18) - float32(v15*v20)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1238*/ v106 := v42 - float32(v19*v21)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1239*/ v107 := float32(v16*v21) - v43
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1240*/ v108 := v41 - float32(v16*v18)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1243*/ v109 := 1 / v44
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v91, v92, v93, v94, v95, v96, v97, v98, v99 = float32(v100*v109), float32(v104*v109), float32(v108*v109), float32(v103*v109), float32(v107*v109), float32(v102*v109), float32(v106*v109), float32(v101*v109), float32(v105*v109)
+		}
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v110 := float32(v91 * v92)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v111 := float32(v94 * v95)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v112 := float32(v91 * v95)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v113 := float32(v110*v93) + float32(v111*v96) + float32(float32(v97*v98)*v99) - float32(float32(v97*v92)*v96) - float32(float32(v94*v98)*v93) - float32(v112*v99)
+		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v114 := v113 == 0
+		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v114 {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v115 = row.True
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v116 := v113 - 0
+			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v117 := -v116
+			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v118 := row.If[float32](v116 == 0, 0, v116)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v119 := row.If[float32](v116 < 0, v117, v118)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v113*0) == 0) {
+				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v119 < 1.1754944e-38) {
+					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v120 := -v113
+					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v121 := row.If[float32](v114, 0, v113)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v122 := row.If[float32](v113 < 0, v120, v121)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v115 = v119/(v122+0) < 1e-10
+					goto after4
+				}
+			}
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v115 = v119 < 1.00000005e-20
+		}
+	after4:
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1227*/ if v115 {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v123, v124, v125, v126, v127, v128, v129, v130, v131 = 0, 0, 0, 0, 0, 0, 0, 0, 0
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1232*/ v132 := float32(v92*v93) - float32(v99*v95)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1233*/ v133 := float32(v96*v95) - float32(v98*v93)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1234*/ v134 := float32(v98*v99) - float32(v96*v92)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1235*/ v135 := float32(v99*v97) - float32(v94*v93)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1236*/ v136 := float32(v91*v93) - float32(v96*v97)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1237*/ v137 := float32(v96*v94) - float32(v91*v99)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1238*/ v138 := v111 - float32(v92*v97)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1239*/ v139 := float32(v98*v97) - v112
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1240*/ v140 := v110 - float32(v98*v94)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1243*/ v141 := 1 / v113
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v123, v124, v125, v126, v127, v128, v129, v130, v131 = float32(v132*v141), float32(v133*v141), float32(v134*v141), float32(v135*v141), float32(v136*v141), float32(v137*v141), float32(v138*v141), float32(v139*v141), float32(v140*v141)
+		}
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ local = [5]uint64{}
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 0) = v15
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 4) = v16
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 8) = v17
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 12) = v18
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 16) = v19
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 20) = v20
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 24) = v21
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 28) = v22
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 32) = v23
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ local2 = [5]uint64{}
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 0) = v123
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 4) = v124
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 8) = v125
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 12) = v126
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 16) = v127
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 20) = v128
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 24) = v129
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 28) = v130
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 32) = v131
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ v142 = -1
+		for {
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1249*/ v143 := v142 + 1
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1249*/ if !(v143 < 9) {
+				/*line github.com/go-gl/mathgl/mgl32/matrix.go:1249*/ v144 = row.True
+				break
+			}
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ v145 := v143 * 4
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ v146 := *row.In[float32](&local[0], v145)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ v147 := *row.In[float32](&local2[0], v145)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v146 == v147 {
+				/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v148 = row.True
+			} else {
+				/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v149 := v146 - v147
+				/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v150 := -v149
+				/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v151 := row.If[float32](v149 == 0, 0, v149)
+				/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v152 := row.If[float32](v149 < 0, v150, v151)
+				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v146*v147) == 0) {
+					/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v152 < 1.1754944e-38) {
+						/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v153 := -v146
+						/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v154 := row.If[float32](v146 == 0, 0, v146)
+						/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v155 := row.If[float32](v146 < 0, v153, v154)
+						/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v156 := -v147
+						/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v157 := row.If[float32](v147 == 0, 0, v147)
+						/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v158 := row.If[float32](v147 < 0, v156, v157)
+						/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v148 = v152/(v155+v158) < 1e-10
+						goto after5
+					}
+				}
+				/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v148 = v152 < 1.00000005e-20
+			}
+		after5:
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ if !v148 {
+				/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v144 = row.False
+				break
+			}
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v142 = v143
+		}
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:287*/ v159 := float64(v35*v35) + float64(v36*v36) + float64(v37*v37)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:98*/ v160 := float64(v34*v34) - v159
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v161 := float64(v36*v37) - float64(v37*v36)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v162 := float64(v37*v35) - float64(v35*v37)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v163 := float64(v35*v36) - float64(v36*v35)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v164 := float64(v35 * v34)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v165 := float64(v36 * v34)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v166 := float64(v37 * v34)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v167 := v161 + v164 + v164
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v168 := v162 + v165 + v165
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v169 := v163 + v166 + v166
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v170 := float64(v167 * -1)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v171 := float64(v168 * -1)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v172 := float64(v169 * -1)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:181*/ v173 := float64(v160*v160) + float64(v167*v167) + float64(v168*v168) + float64(v169*v169)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:149*/ v174 := 1 / v173
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v175 := float64(v160 * v174)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v176 := float64(v170 * v174)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v177 := float64(v171 * v174)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v178 := float64(v172 * v174)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v179 := float64(v177*0) - float64(v178*0)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v180 := float64(v176 * 0)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v181 := float64(v178*1) - v180
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v182 := v180 - float64(v177*1)
+		/*line github.com/go-gl/mathgl/mgl64/quat.go:164*/ v183 := float64(2 * v175)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v184 := float64(v179 * v183)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v185 := float64(v181 * v183)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v186 := float64(v182 * v183)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v187 := float64(v176 * 2)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v188 := float64(v177 * 2)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v189 := float64(v178 * 2)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v190 := float64(v188*v182) - float64(v189*v181)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v191 := float64(v189*v179) - float64(v187*v182)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v192 := float64(v187*v181) - float64(v188*v179)
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v193 := 1 + v184 + v190
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v194 := 0 + v185 + v191
+		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v195 := 0 + v186 + v192
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:43*/ v196 := float64(v24*0.3333333333333333) + -0.6666666666666666 + 0.3333333333333333
+		/*line library_test.go:66*/ v197 := float64(2 * v196)
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:35*/ v198 := float64(v197 * 0.3333333333333333)
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:36*/ v199 := float64(v197 * 0.6666666666666666)
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:26*/ v200 := v24 - v198
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:27*/ v201 := -1 - v199
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:28*/ v202 := 0.5 - v199
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:49*/ v203 := float64(0.6666666666666666*v202) - float64(0.6666666666666666*v201)
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:50*/ v204 := float64(0.6666666666666666 * v200)
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:50*/ v205 := v204 - float64(0.3333333333333333*v202)
+		/*line gonum.org/v1/gonum/spatial/r3/vector.go:51*/ v206 := float64(0.3333333333333333*v201) - v204
+		/*line gonum.org/v1/gonum/num/dual/dual.go:104*/ v207 := float64(v40 * v40)
+		/*line gonum.org/v1/gonum/num/dual/dual.go:106*/ v208 := 1 / v40
+		/*line gonum.org/v1/gonum/num/dual/dual.go:107*/ v209 := -1 / v207
+		/*line gonum.org/v1/gonum/num/dual/dual.go:93*/ v210 := float64(v40*1) + float64(1*v40)
+		/*line gonum.org/v1/gonum/num/dual/dual.go:76*/ v211 := v40 + v207
+		/*line gonum.org/v1/gonum/num/dual/dual.go:77*/ v212 := 1 + v210
+		/*line gonum.org/v1/gonum/num/dual/dual.go:92*/ v213 := float64(v208 * v211)
+		/*line gonum.org/v1/gonum/num/dual/dual.go:93*/ v214 := float64(v208*v212) + float64(v209*v211)
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136) = v54
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 4) = v55
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 8) = v56
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 12) = v57
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 16) = v58
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 20) = v59
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 24) = v60
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 28) = v61
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 32) = v62
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 36) = v78
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 40) = v80
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 44) = v81
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 48) = v82
+		/*line library_test.go:61*/ *row.At[bool](v1 + j*136 + 52) = v144
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 56) = 0
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 60) = 0
+		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 64) = 0
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 72) = v193
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 80) = v194
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 88) = v195
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 96) = v203
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 104) = v205
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 112) = v206
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 120) = v213
+		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 128) = v214
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2228*/ v215 := float32(v15*0.8574929) + float32(v18*-0.29104275) + float32(v21*0.42426407) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2229*/ v216 := float32(v16*0.8574929) + float32(v19*-0.29104275) + float32(v22*0.42426407) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2230*/ v217 := float32(v17*0.8574929) + float32(v20*-0.29104275) + float32(v23*0.42426407) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2232*/ v218 := float32(v15 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2232*/ v219 := v218 + float32(v18*1.6492423) + float32(v21*1.1313709) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2233*/ v220 := float32(v16 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2233*/ v221 := v220 + float32(v19*1.6492423) + float32(v22*1.1313709) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2234*/ v222 := float32(v17 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2234*/ v223 := v222 + float32(v20*1.6492423) + float32(v23*1.1313709) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2236*/ v224 := float32(v15*-1.5434872) + float32(v18*-1.4552138) + float32(v21*2.1213205) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2237*/ v225 := float32(v16*-1.5434872) + float32(v19*-1.4552138) + float32(v22*2.1213205) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2238*/ v226 := float32(v17*-1.5434872) + float32(v20*-1.4552138) + float32(v23*2.1213205) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2240*/ v227 := v218 + float32(v18*0) + float32(v21*-7.071068) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2241*/ v228 := v220 + float32(v19*0) + float32(v22*-7.071068) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2242*/ v229 := v222 + float32(v20*0) + float32(v23*-7.071068) + 0
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v230 := float32(v215 * v221)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v231 := float32(v230 * v226)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v232 := float32(v230 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v233 := float32(v215 * v223)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v234 := float32(v233 * v225)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v235 := float32(v233 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v236 := float32(v215 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v237 := float32(v236 * v225)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v238 := float32(v236 * v226)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v239 := float32(v216 * v219)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v240 := float32(v239 * v226)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v241 := float32(v239 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v242 := float32(v216 * v223)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v243 := float32(v242 * v224)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v244 := float32(v242 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v245 := float32(v216 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v246 := float32(v245 * v224)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v247 := float32(v231*1) - float32(v232*v229) - float32(v234*1) + float32(v235*v228) + float32(v237*v229) - float32(v238*v228) - float32(v240*1) + float32(v241*v229) + float32(v243*1) - float32(v244*v227) - float32(v246*v229)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v248 := float32(v245 * v226)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v249 := float32(v217 * v219)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v250 := float32(v249 * v225)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v251 := float32(v249 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v252 := float32(v217 * v221)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v253 := float32(v252 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v254 := float32(v217 * 0)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v255 := float32(v254 * v224)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v256 := float32(v254 * v225)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v257 := float32(0 * v219)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v258 := float32(v257 * v225)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v259 := float32(v257 * v226)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v260 := float32(0 * v221)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v261 := float32(v260 * v224)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v262 := v247 + float32(v248*v227) + float32(v250*1) - float32(v251*v228) - float32(float32(v252*v224)*1) + float32(v253*v227) + float32(v255*v228) - float32(v256*v227) - float32(v258*v229) + float32(v259*v228) + float32(v261*v229)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v263 := float32(v260 * v226)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v264 := float32(0 * v223)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v265 := float32(v264 * v225)
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v266 := v262 - float32(v263*v227) - float32(float32(v264*v224)*v228) + float32(v265*v227)
+		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v267 := v266 == 0
+		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v267 {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v268 = row.True
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v269 := v266 - 0
+			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v270 := -v269
+			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v271 := row.If[float32](v269 == 0, 0, v269)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v272 := row.If[float32](v269 < 0, v270, v271)
+			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v266*0) == 0) {
+				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v272 < 1.1754944e-38) {
+					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v273 := -v266
+					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v274 := row.If[float32](v267, 0, v266)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v275 := row.If[float32](v266 < 0, v273, v274)
+					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v268 = v272/(v275+0) < 1e-10
+					goto after6
+				}
+			}
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v268 = v272 < 1.00000005e-20
+		}
+	after6:
+		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2280*/ if v268 {
+			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291 = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v292 := float32(math.Float32frombits(0x80000000) * v226)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v293 := float32(v223 * 0)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v294 := float32(0 * v225)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v295 := float32(v294 * v229)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v296 := float32(v221 * 0)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v297 := float32(v223 * v225)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v298 := float32(v221 * v226)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v299 := float32(v292*v228) + float32(v293*v228) + v295 - float32(v296*v229) - float32(v297*1) + float32(v298*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v300 := float32(0 * v226)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v301 := float32(v254 * v228)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v302 := float32(v245 * v229)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v303 := float32(v216 * v226)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v304 := float32(v300*v228) - v301 - v295 + v302 + float32(float32(v217*v225)*1) - float32(v303*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2287*/ v305 := float32(math.Float32frombits(0x80000000) * v223)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2287*/ v306 := float32(v305*v228) + v301 + float32(v260*v229) - v302 - float32(v252*1) + float32(v242*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2288*/ v307 := v265 - v256 - v263 + v248 + v253 - v244
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v308 := float32(0 * v224)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v309 := float32(v308 * v229)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v310 := float32(v219 * 0)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v311 := float32(v223 * v224)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v312 := float32(v219 * v226)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v313 := float32(v300*v227) - float32(v293*v227) - v309 + float32(v310*v229) + float32(v311*1) - float32(v312*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v314 := float32(v254 * v227)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v315 := float32(v236 * v229)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v316 := float32(v217 * v224)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v317 := float32(v215 * v226)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v318 := float32(v292*v227) + v314 + v309 - v315 - float32(v316*1) + float32(v317*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2291*/ v319 := float32(v264*v227) - v314 - float32(v257*v229) + v315 + float32(v249*1) - float32(v233*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2292*/ v320 := float32(v305*v224) + v255 + v259 - v238 - v251 + v235
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v321 := float32(v308 * v228)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v322 := float32(v221 * v224)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v323 := float32(v219 * v225)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v324 := float32(float32(math.Float32frombits(0x80000000)*v225)*v227) + float32(v296*v227) + v321 - float32(v310*v228) - float32(v322*1) + float32(v323*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v325 := float32(v245 * v227)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v326 := float32(v236 * v228)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v327 := float32(v216 * v224)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v328 := float32(v215 * v225)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v329 := float32(v294*v227) - v325 - v321 + v326 + float32(v327*1) - float32(v328*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2295*/ v330 := float32(float32(math.Float32frombits(0x80000000)*v221)*v227) + v325 + float32(v257*v228) - v326 - float32(v239*1) + float32(v230*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2296*/ v331 := v261 - v246 - v258 + v237 + v241 - v232
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2297*/ v332 := float32(v297*v227) - float32(v298*v227) - float32(v311*v228) + float32(v312*v228) + float32(v322*v229) - float32(v323*v229)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2298*/ v333 := -v217
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2298*/ v334 := float32(float32(v333*v225)*v227) + float32(v303*v227) + float32(v316*v228) - float32(v317*v228) - float32(v327*v229) + float32(v328*v229)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2299*/ v335 := float32(v252*v227) - float32(v242*v227) - float32(v249*v228) + float32(v233*v228) + float32(v239*v229) - float32(v230*v229)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2300*/ v336 := float32(float32(v333*v221)*v224) + v243 + v250 - v234 - v240 + v231
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2303*/ v337 := 1 / v266
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2168*/ v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291 = float32(v299*v337), float32(v304*v337), float32(v306*v337), float32(v307*v337), float32(v313*v337), float32(v318*v337), float32(v319*v337), float32(v320*v337), float32(v324*v337), float32(v329*v337), float32(v330*v337), float32(v331*v337), float32(v332*v337), float32(v334*v337), float32(v335*v337), float32(v336*v337)
+		}
+		/*line github.com/go-gl/mathgl/mgl32/project.go:91*/ v338 := row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.True, v276 == 0), v277 == 0), v278 == 0), v279 == 0), v280 == 0), v281 == 0), v282 == 0), v283 == 0), v284 == 0), v285 == 0), v286 == 0)
+		/*line github.com/go-gl/mathgl/mgl32/project.go:91*/ if row.And(row.And(row.And(row.And(row.And(v338, v287 == 0), v288 == 0), v289 == 0), v290 == 0), v291 == 0) {
+			/*line github.com/go-gl/mathgl/mgl32/project.go:91*/ v339, v340, v341, v342 = 197, 0, 0, 0
+		} else {
+			/*line github.com/go-gl/mathgl/mgl32/project.go:96*/ v343 := float32(float32(2*(v2-0))/640) - 1
+			/*line github.com/go-gl/mathgl/mgl32/project.go:98*/ v344 := float32(2*v3) - 1
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2177*/ v345 := float32(v276*v343) + float32(v280*-0.99583334) + float32(v284*v344) + float32(v288*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2178*/ v346 := float32(v277*v343) + float32(v281*-0.99583334) + float32(v285*v344) + float32(v289*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2179*/ v347 := float32(v278*v343) + float32(v282*-0.99583334) + float32(v286*v344) + float32(v290*1)
+			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2180*/ v348 := float32(v279*v343) + float32(v283*-0.99583334) + float32(v287*v344) + float32(v291*1)
+			/*line github.com/go-gl/mathgl/mgl32/project.go:106*/ v339, v340, v341, v342 = 0, v345/v348, v346/v348, v347/v348
+		}
+		/*line library_test.go:69*/ if !(v339 == 0) {
+			continue
+		}
+		/*line library_test.go:70*/ *row.At[float32](v1 + j*136 + 56) = v340
+		/*line library_test.go:70*/ *row.At[float32](v1 + j*136 + 60) = v341
+		/*line library_test.go:70*/ *row.At[float32](v1 + j*136 + 64) = v342
+	}
+	return j
+}
+
+// _specialRowT runs special along a row.
+//
+//line braid_gen_test.go:1
+func _specialRowT(r *row.State, j, end int) int {
+	/*line library_test.go:78*/ v1 := float64(r.Args[0].Extents[0])
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line library_test.go:78*/ for ; j < end; j++ {
+		var v28, v29, v30, v31 float64
+		var v80 int
+		var v81, v82, v83 float64
+		var v89 int
+		var v93, v90, v91, v92 float64
+		var v114, v118 bool
+		var v116 float64
+		var v125, v129, v131 bool
+		var v127, v152, v153, v154, v155, v106, v107, v108, v109, v6, v26, v41, v78, v104, v156 float64
+		/*line library_test.go:78*/ v4 := (float64(j) + 0.5) / v1
+		/*line library_test.go:80*/ v5 := float64(float64(v4*v4) * v4)
+		/*line gonum.org/v1/gonum/mathext/erf.go:40*/ if !(v5 < 0) {
+			/*line gonum.org/v1/gonum/mathext/erf.go:40*/ if !(1 < v5) {
+				/*line gonum.org/v1/gonum/mathext/erf.go:42*/ if v5 == 1 {
+					/*line gonum.org/v1/gonum/mathext/erf.go:42*/ v6 = math.Float64frombits(0x7ff0000000000000)
+				} else {
+					/*line gonum.org/v1/gonum/mathext/erf.go:44*/ if v5 == 0 {
+						/*line gonum.org/v1/gonum/mathext/erf.go:44*/ v6 = math.Float64frombits(0xfff0000000000000)
+					} else {
+						/*line gonum.org/v1/gonum/mathext/erf.go:49*/ v7 := v5 - 0.5
+						/*line gonum.org/v1/gonum/mathext/erf.go:50*/ if math.Abs(v7) <= 0.425 {
+							/*line gonum.org/v1/gonum/mathext/erf.go:51*/ v8 := 0.180625 - float64(v7*v7)
+							/*line gonum.org/v1/gonum/mathext/erf.go:52*/ v9 := float64((float64((float64((float64((float64((float64((float64(2509.0809287301227*v8)+33430.57558358813)*v8)+67265.7709270087)*v8)+45921.95393154987)*v8)+13731.69376550946)*v8)+1971.5909503065513)*v8)+133.14166789178438)*v8) + 3.3871328727963665
+							/*line gonum.org/v1/gonum/mathext/erf.go:53*/ v10 := float64((float64((float64((float64((float64((float64((float64(5226.495278852854*v8)+28729.085735721943)*v8)+39307.89580009271)*v8)+21213.794301586597)*v8)+5394.196021424751)*v8)+687.1870074920579)*v8)+42.31333070160091)*v8) + 1
+							/*line gonum.org/v1/gonum/mathext/erf.go:54*/ v6 = float64(v7*v9) / v10
+						} else {
+							/*line gonum.org/v1/gonum/mathext/erf.go:57*/ if v5 < 0.5 {
+								/*line gonum.org/v1/gonum/mathext/erf.go:58*/ v11 := math.Sqrt(-math.Log(v5))
+								/*line gonum.org/v1/gonum/mathext/erf.go:59*/ if v11 <= 5 {
+									/*line gonum.org/v1/gonum/mathext/erf.go:60*/ v12 := v11 - 1.6
+									/*line gonum.org/v1/gonum/mathext/erf.go:61*/ v13 := float64((float64((float64((float64((float64((float64((float64(0.0007745450142783414*v12)+0.022723844989269184)*v12)+0.2417807251774506)*v12)+1.2704582524523684)*v12)+3.6478483247632045)*v12)+5.769497221460691)*v12)+4.630337846156546)*v12) + 1.4234371107496835
+									/*line gonum.org/v1/gonum/mathext/erf.go:62*/ v14 := float64((float64((float64((float64((float64((float64((float64(1.0507500716444169e-09*v12)+0.0005475938084995345)*v12)+0.015198666563616457)*v12)+0.14810397642748008)*v12)+0.6897673349851)*v12)+1.6763848301838038)*v12)+2.053191626637759)*v12) + 1
+									/*line gonum.org/v1/gonum/mathext/erf.go:63*/ v6 = -v13 / v14
+								} else {
+									/*line gonum.org/v1/gonum/mathext/erf.go:65*/ v15 := v11 - 5
+									/*line gonum.org/v1/gonum/mathext/erf.go:66*/ v16 := float64((float64((float64((float64((float64((float64((float64(2.0103343992922881e-07*v15)+2.7115555687434876e-05)*v15)+0.0012426609473880784)*v15)+0.026532189526576124)*v15)+0.29656057182850487)*v15)+1.7848265399172913)*v15)+5.463784911164114)*v15) + 6.657904643501103
+									/*line gonum.org/v1/gonum/mathext/erf.go:67*/ v17 := float64((float64((float64((float64((float64((float64((float64(2.0442631033899397e-15*v15)+1.421511758316446e-07)*v15)+1.8463183175100548e-05)*v15)+0.0007868691311456133)*v15)+0.014875361290850615)*v15)+0.1369298809227358)*v15)+0.599832206555888)*v15) + 1
+									/*line gonum.org/v1/gonum/mathext/erf.go:68*/ v6 = -v16 / v17
+								}
+							} else {
+								/*line gonum.org/v1/gonum/mathext/erf.go:70*/ v18 := math.Sqrt(-math.Log(1 - v5))
+								/*line gonum.org/v1/gonum/mathext/erf.go:71*/ if v18 <= 5 {
+									/*line gonum.org/v1/gonum/mathext/erf.go:72*/ v19 := v18 - 1.6
+									/*line gonum.org/v1/gonum/mathext/erf.go:73*/ v20 := float64((float64((float64((float64((float64((float64((float64(0.0007745450142783414*v19)+0.022723844989269184)*v19)+0.2417807251774506)*v19)+1.2704582524523684)*v19)+3.6478483247632045)*v19)+5.769497221460691)*v19)+4.630337846156546)*v19) + 1.4234371107496835
+									/*line gonum.org/v1/gonum/mathext/erf.go:74*/ v21 := float64((float64((float64((float64((float64((float64((float64(1.0507500716444169e-09*v19)+0.0005475938084995345)*v19)+0.015198666563616457)*v19)+0.14810397642748008)*v19)+0.6897673349851)*v19)+1.6763848301838038)*v19)+2.053191626637759)*v19) + 1
+									/*line gonum.org/v1/gonum/mathext/erf.go:75*/ v6 = v20 / v21
+								} else {
+									/*line gonum.org/v1/gonum/mathext/erf.go:78*/ v22 := v18 - 5
+									/*line gonum.org/v1/gonum/mathext/erf.go:79*/ v23 := float64((float64((float64((float64((float64((float64((float64(2.0103343992922881e-07*v22)+2.7115555687434876e-05)*v22)+0.0012426609473880784)*v22)+0.026532189526576124)*v22)+0.29656057182850487)*v22)+1.7848265399172913)*v22)+5.463784911164114)*v22) + 6.657904643501103
+									/*line gonum.org/v1/gonum/mathext/erf.go:80*/ v24 := float64((float64((float64((float64((float64((float64((float64(2.0442631033899397e-15*v22)+1.421511758316446e-07)*v22)+1.8463183175100548e-05)*v22)+0.0007868691311456133)*v22)+0.014875361290850615)*v22)+0.1369298809227358)*v22)+0.599832206555888)*v22) + 1
+									/*line gonum.org/v1/gonum/mathext/erf.go:81*/ v6 = v23 / v24
+								}
+							}
+						}
+					}
+				}
+				/*line library_test.go:81*/ v25 := float64(10 * v4)
+				{
+					/*line gonum.org/v1/gonum/mathext/digamma.go:19*/ if !(v25 != v25) {
+						/*line gonum.org/v1/gonum/mathext/digamma.go:19*/ if !math.IsInf(v25, 1) {
+							/*line gonum.org/v1/gonum/mathext/digamma.go:21*/ if math.IsInf(v25, -1) {
+								/*line gonum.org/v1/gonum/mathext/digamma.go:21*/ v26 = math.Float64frombits(0x7ff8000000000001)
+								goto after
+							}
+							/*line gonum.org/v1/gonum/mathext/digamma.go:23*/ if v25 == 0 {
+								/*line gonum.org/v1/gonum/mathext/digamma.go:24*/ v26 = math.Copysign(math.Float64frombits(0x7ff0000000000000), -v25)
+								goto after
+							}
+							/*line gonum.org/v1/gonum/mathext/digamma.go:25*/ if v25 < 0 {
+								/*line gonum.org/v1/gonum/mathext/digamma.go:26*/ if v25 == math.Floor(v25) {
+									/*line gonum.org/v1/gonum/mathext/digamma.go:26*/ v26 = math.Float64frombits(0x7ff8000000000001)
+									goto after
+								}
+								/*line gonum.org/v1/gonum/mathext/digamma.go:30*/ _, v27 := math.Modf(v25)
+								/*line gonum.org/v1/gonum/mathext/digamma.go:32*/ v28, v29 = 1-v25, -3.141592653589793/math.Tan(float64(3.141592653589793*v27))
+							} else {
+								/*line gonum.org/v1/gonum/mathext/digamma.go:32*/ v28, v29 = v25, 0
+							}
+							/*line gonum.org/v1/gonum/mathext/digamma.go:32*/ v30, v31 = v28, v29
+							for {
+								/*line gonum.org/v1/gonum/mathext/digamma.go:34*/ if !(v30 < 7) {
+									break
+								}
+								/*line gonum.org/v1/gonum/mathext/digamma.go:34*/ v30, v31 = v30+1, v31-1/v30
+							}
+							/*line gonum.org/v1/gonum/mathext/digamma.go:38*/ v32 := v30 - 0.5
+							/*line gonum.org/v1/gonum/mathext/digamma.go:39*/ v33 := 1 / v32
+							/*line gonum.org/v1/gonum/mathext/digamma.go:40*/ v34 := float64(v33 * v33)
+							/*line gonum.org/v1/gonum/mathext/digamma.go:41*/ v35 := float64(v34 * v34)
+							/*line gonum.org/v1/gonum/mathext/digamma.go:43*/ v26 = v31 + (math.Log(v32) + float64(0.041666666666666664*v34) - float64(0.007291666666666667*v35) + float64(float64(0.0038442460317460315*v35)*v34) - float64(float64(0.004134114583333333*v35)*v35))
+							goto after
+						}
+					}
+					/*line gonum.org/v1/gonum/mathext/digamma.go:43*/ v26 = v25
+				}
+			after:
+				{
+					/*line gonum.org/v1/gonum/mathext/ell_complete.go:22*/ if !(v4 < 0) {
+						/*line gonum.org/v1/gonum/mathext/ell_complete.go:22*/ if !(1 < v4) {
+							/*line gonum.org/v1/gonum/mathext/ell_complete.go:22*/ if !(v4 != v4) {
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:26*/ v36 := 1 - v4
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:28*/ if 0.59299 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:29*/ v37 := float64(2.4569420898749414*v36) - 1.4569420898749417
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:30*/ v38 := float64(v37 * v37)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:31*/ v39 := 3703.75266375099 + float64(v38*(2744.820290975768+float64(v38*36.23816125934596))) + float64(v37*(5462.470932319235+float64(v38*(543.8390173820994+float64(v38*0.39318865154278976)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:32*/ v40 := 2077.9437706705844 + float64(v38*(1959.0596004439928+float64(v38*43.54643684400789))) + float64(v37*(3398.0006976775544+float64(v38*(472.79445548753927+v38))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:33*/ v41 = v39 / v40
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:35*/ if 0.350756 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:36*/ v42 := float64(4.128239636054394*v36) - 1.448004821783895
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:37*/ v43 := float64(v42 * v42)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:38*/ v44 := 4264.2820310397465 + float64(v43*(3214.5918744278315+float64(v43*43.2589626155455))) + float64(v42*(6341.90978213264+float64(v43*(642.7905666853545+float64(v43*0.47522389229444595)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:39*/ v45 := 2125.069142370623 + float64(v43*(2006.0318793351887+float64(v43*44.184804156041224))) + float64(v42*(3479.956633509265+float64(v43*(482.9001725814189+v43))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:40*/ v41 = v44 / v45
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:42*/ if 0.206924 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:43*/ v46 := float64(6.952555759497191*v36) - 1.4386506479781969
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:44*/ v47 := float64(v46 * v46)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:45*/ v48 := 4870.254022249864 + float64(v47*(3738.293692833923+float64(v47*51.360990225306594))) + float64(v46*(7307.1882637741655+float64(v47*(754.9285875805837+float64(v47*0.5719489622775664)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:46*/ v49 := 2172.5174570410227 + float64(v47*(2056.136120194305+float64(v47*44.902684705768614))) + float64(v46*(3565.047377780326+float64(v47*(493.9624051175994+v47))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:47*/ v41 = v48 / v49
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:49*/ if 0.121734 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:50*/ v50 := float64(11.738466956215518*v36) - 1.42897053644794
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:51*/ v51 := float64(v50 * v50)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:52*/ v52 := 5514.851272912746 + float64(v51*(4313.60788246751+float64(v51*60.59872022439354))) + float64(v50*(8350.459589677963+float64(v51*(880.2790303189422+float64(v51*0.6850445874793377)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:53*/ v53 := 2218.416828133097 + float64(v51*(2107.973799490343+float64(v51*45.69110967750453))) + float64(v50*(3650.418291238463+float64(v51*(505.742952076551+v51))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:54*/ v41 = v52 / v53
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:56*/ if 0.071412 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:57*/ v54 := float64(19.872024164381383*v36) - 1.4191009896268034
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:58*/ v55 := float64(v54 * v54)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:59*/ v56 := 6188.874395737244 + float64(v55*(4935.413514985516+float64(v55*70.98104914447237))) + float64(v54*(9459.333144043285+float64(v55*(1018.2191047603211+float64(v55*0.8159989510824595)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:60*/ v57 := 2260.7311253974844 + float64(v55*(2159.6872174976147+float64(v55*46.52989550584765))) + float64(v54*(3732.6695509558162+float64(v55*(517.8696419181239+v55))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:61*/ v41 = v56 / v57
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:63*/ if 0.04177 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:64*/ v58 := float64(33.73591525538088*v36) - 1.4091491802172593
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:65*/ v59 := float64(v58 * v58)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:66*/ v60 := 6879.517068128956 + float64(v59*(5594.838150479983+float64(v59*82.45285612914783))) + float64(v58*(10615.083640368723+float64(v59*(1167.2610895593555+float64(v59*0.9659271905850395)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:67*/ v61 := 2296.8830345066044 + float64(v59*(2208.7494975494556+float64(v59*47.38444707099892))) + float64(v58*(3807.377456520282+float64(v59*(529.7965135307292+v59))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:68*/ v41 = v60 / v61
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:70*/ if 0.02436 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:71*/ v62 := float64(57.43825387708214*v36) - 1.3991958644457207
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:72*/ v63 := float64(v62 * v62)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:73*/ v64 := 7570.68275387121 + float64(v63*(6279.266137001489+float64(v63*94.88688383060594))) + float64(v62*(11792.939262445454+float64(v63*(1325.0105896622817+float64(v63*1.135370295944097)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:74*/ v65 := 2324.0482454046 + float64(v63*(2252.222505626153+float64(v63*48.208928021155934))) + float64(v62*(3869.5675530638573+float64(v63*(540.8575225167641+v63))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:75*/ v41 = v64 / v65
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:77*/ if 0.014165 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:78*/ v66 := float64(98.0872976949485*v36) - 1.3894065718489457
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:79*/ v67 := float64(v66 * v66)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:80*/ v68 := 8247.260166013775 + float64(v67*(6974.749521317861+float64(v67*108.09828290883998))) + float64(v66*(12967.70601245729+float64(v67*(1488.5400822033596+float64(v67*1.324116167483807)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:81*/ v69 := 2340.473375084054 + float64(v67*(2287.7067715470052+float64(v67*48.95754325703822))) + float64(v66*(3915.633245337699+float64(v67*(550.4507237771736+v67))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:82*/ v41 = v68 / v69
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:84*/ if 0.008213 < v36 {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:85*/ v70 := float64(168.01075268817203*v36) - 1.379872311827957
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:86*/ v71 := float64(v70 * v70)
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:87*/ v72 := 8894.29615736113 + float64(v71*(7666.5611739483375+float64(v71*121.86347496465204))) + float64(v70*(14113.703874980894+float64(v71*(1654.6073157999415+float64(v71*1.5311217083720612)))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:88*/ v73 := 2344.8861894337238 + float64(v71*(2313.2839627096864+float64(v71*49.59066026138912))) + float64(v70*(3942.8106505455653+float64(v71*(558.0761538062217+v71))))
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:89*/ v41 = v72 / v73
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:91*/ if !(0 < v36) {
+									/*line gonum.org/v1/gonum/mathext/ell_complete.go:91*/ v41 = math.Float64frombits(0x7ff0000000000000)
+									goto after2
+								}
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:92*/ v74 := 1 - float64(121.75818823815902*v36)
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:93*/ v75 := float64(-math.Log(float64(v36*0.0625))*(34813.45183363505+float64(v74*(235.76771663797427+float64(v74*0.1997927238840695))))) / (69483.57364129063 + float64(v74*(614.2650447031874+v74)))
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:94*/ v76 := float64(-v36*(9382.53386835986+float64(v74*(51.64789859933812+float64(v74*0.004107541546828169))))) / (37327.72625073183 + float64(v74*(408.01724727114856+v74)))
+								/*line gonum.org/v1/gonum/mathext/ell_complete.go:95*/ v41 = v75 + v76
+								goto after2
+							}
+						}
+					}
+					/*line gonum.org/v1/gonum/mathext/ell_complete.go:95*/ v41 = math.Float64frombits(0x7ff8000000000001)
+				}
+			after2:
+				/*line library_test.go:83*/ v77 := 2 + v4
+				/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:53*/ if v77 == 1 {
+					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:53*/ v78 = math.Float64frombits(0x7ff0000000000000)
+				} else {
+					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:57*/ if v77 < 1 {
+						return r.Fail(1, j, 0, 0)
+					}
+					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:83*/ v79 := -v77
+					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:83*/ v80, v81, v82, v83 = 0, 1, math.Pow(1, v79), 0
+					for {
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:87*/ if !(v80 < 9) {
+							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:87*/ if !(v81 <= 9) {
+								break
+							}
+						}
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:88*/ v84 := v80 + 1
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:89*/ v85 := v81 + 1
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:90*/ v86 := math.Pow(v85, v79)
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:91*/ v87 := v82 + v86
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:92*/ if math.Abs(v86/v87) < 1.1102230246251565e-16 {
+							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:92*/ v78 = v87
+							goto after3
+						}
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:92*/ v80, v81, v82, v83 = v84, v85, v87, v86
+					}
+					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:98*/ v88 := v82 + float64(v83*v81)/(v77-1)
+					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:99*/ v89, v90, v91, v92, v93 = -1, 0, 1, v83, v88-float64(0.5*v83)
+					for {
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:101*/ v94 := v89 + 1
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:101*/ if !(v94 < 12) {
+							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:101*/ v78 = v93
+							break
+						}
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:102*/ v95 := *row.At[float64](v2 + v89*8 + 8)
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:103*/ v96 := float64(v91 * (v77 + v90))
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:104*/ v97 := v92 / v81
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:105*/ v98 := float64(v96*v97) / v95
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:106*/ v99 := v93 + v98
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:107*/ v100 := math.Abs(v98 / v99)
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:108*/ if v100 < 1.1102230246251565e-16 {
+							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:108*/ v78 = v99
+							break
+						}
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:111*/ v101 := v90 + 1
+						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:114*/ v89, v90, v91, v92, v93 = v94, v101+1, float64(v96*(v77+v101)), v97/v81, v99
+					}
+				}
+			after3:
+				/*line gonum.org/v1/gonum/num/dual/dual_fike.go:118*/ v102 := math.Exp(v4)
+				/*line gonum.org/v1/gonum/num/dual/dual_fike.go:121*/ v103 := float64(v102 * 1)
+				/*line gonum.org/v1/gonum/num/dual/dual_fike.go:166*/ if v102 == 0 {
+					/*line gonum.org/v1/gonum/num/dual/dual_fike.go:166*/ v104 = v103
+				} else {
+					/*line gonum.org/v1/gonum/num/dual/dual_fike.go:173*/ v105 := math.Cos(v102)
+					/*line gonum.org/v1/gonum/num/dual/dual_fike.go:176*/ v104 = float64(v105 * v103)
+				}
+				/*line gonum.org/v1/gonum/spatial/r3/rotation.go:27*/ if v4 == 0 {
+					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:27*/ v106, v107, v108, v109 = 1, 0, 0, 0
+				} else {
+					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:31*/ v110 := float64(0.5 * v4)
+					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:31*/ v111, v112 := math.Sincos(v110)
+					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v113 := math.IsInf(0, 0)
+					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if v113 {
+						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v114 = row.True
+					} else {
+						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if math.IsInf(0.3333333333333333, 0) {
+							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v114 = row.True
+						} else {
+							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v115 := math.IsInf(0.6666666666666666, 0)
+							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v114 = row.If[bool](v115, row.True, v115)
+						}
+					}
+					/*line gonum.org/v1/gonum/num/quat/abs.go:17*/ if v114 {
+						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v116 = math.Float64frombits(0x7ff0000000000000)
+					} else {
+						{
+							/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v113 {
+								/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !math.IsInf(0.3333333333333333, 0) {
+									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v117 := math.IsInf(0.6666666666666666, 0)
+									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v117 {
+										/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v117 {
+											/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v118 = row.False
+											goto after4
+										}
+									}
+								}
+							}
+							/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v118 = row.False
+						}
+					after4:
+						/*line gonum.org/v1/gonum/num/quat/abs.go:19*/ v116 = row.If[float64](v118, math.Float64frombits(0x7ff8000000000001), 1)
+					}
+					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:32*/ v119 := v111 / v116
+					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v120 := float64(v119 * 0)
+					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v121 := float64(v119 * 0.3333333333333333)
+					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v122 := float64(v119 * 0.6666666666666666)
+					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:33*/ v123 := v120 + v112
+					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v124 := math.IsInf(v123, 0)
+					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if v124 {
+						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v125 = row.True
+					} else {
+						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if math.IsInf(v121, 0) {
+							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v125 = row.True
+						} else {
+							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v126 := math.IsInf(v122, 0)
+							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v125 = row.If[bool](v126, row.True, v126)
+						}
+					}
+					/*line gonum.org/v1/gonum/num/quat/abs.go:17*/ if v125 {
+						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v127 = math.Float64frombits(0x7ff0000000000000)
+					} else {
+						{
+							/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v124 {
+								/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !math.IsInf(v121, 0) {
+									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v128 := math.IsInf(v122, 0)
+									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v128 {
+										/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v128 {
+											/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ if v123 != v123 {
+												/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v129 = row.True
+											} else {
+												/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v130 := v122 != v122
+												/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v129 = row.If[bool](v121 != v121, row.True, row.If[bool](v130, row.True, v130))
+											}
+											/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v131 = v129
+											goto after5
+										}
+									}
+								}
+							}
+							/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v131 = row.False
+						}
+					after5:
+						/*line gonum.org/v1/gonum/num/quat/abs.go:19*/ if v131 {
+							/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v127 = math.Float64frombits(0x7ff8000000000001)
+						} else {
+							/*line gonum.org/v1/gonum/num/quat/abs.go:25*/ v132 := -v123
+							/*line gonum.org/v1/gonum/num/quat/abs.go:24*/ v133 := row.If[float64](v123 < 0, v132, v123)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:28*/ v134 := -v121
+							/*line gonum.org/v1/gonum/num/quat/abs.go:27*/ v135 := row.If[float64](v121 < 0, v134, v121)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:31*/ v136 := -v122
+							/*line gonum.org/v1/gonum/num/quat/abs.go:30*/ v137 := row.If[float64](v122 < 0, v136, v122)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:36*/ v138 := v133 < v135
+							/*line gonum.org/v1/gonum/num/quat/abs.go:36*/ v139 := row.If[float64](v138, v135, v133)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:36*/ v140 := row.If[float64](v138, v133, v135)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:39*/ v141 := v139 < v137
+							/*line gonum.org/v1/gonum/num/quat/abs.go:39*/ v142 := row.If[float64](v141, v137, v139)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:39*/ v143 := row.If[float64](v141, v139, v137)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:42*/ v144 := v142 < v137
+							/*line gonum.org/v1/gonum/num/quat/abs.go:42*/ v145 := row.If[float64](v144, v137, v142)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:42*/ v146 := row.If[float64](v144, v142, v137)
+							/*line gonum.org/v1/gonum/num/quat/abs.go:45*/ if v145 == 0 {
+								/*line gonum.org/v1/gonum/num/quat/abs.go:45*/ v127 = 0
+							} else {
+								/*line gonum.org/v1/gonum/num/quat/abs.go:48*/ v147 := v140 / v145
+								/*line gonum.org/v1/gonum/num/quat/abs.go:49*/ v148 := v143 / v145
+								/*line gonum.org/v1/gonum/num/quat/abs.go:50*/ v149 := v146 / v145
+								/*line gonum.org/v1/gonum/num/quat/abs.go:51*/ v127 = float64(v145 * math.Sqrt(1+float64(v147*v147)+float64(v148*v148)+float64(v149*v149)))
+							}
+						}
+					}
+					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:34*/ if v127 != 1 {
+						/*line gonum.org/v1/gonum/spatial/r3/rotation.go:35*/ v150 := 1 / v127
+						/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v151 := float64(v150 * v122)
+						/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v152, v153, v154, v155 = float64(v150*v123), float64(v150*v121), v151, v151
+					} else {
+						/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v152, v153, v154, v155 = v123, v121, v122, v122
+					}
+					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v106, v107, v108, v109 = v152, v153, v154, v155
+				}
+				/*line gonum.org/v1/gonum/spatial/r3/rotation.go:44*/ if row.And(row.And(row.And(row.And(row.True, v106 == 1), v107 == 0), v108 == 0), v109 == 0) {
+					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:53*/ v156 = 1
+				} else {
+					/*line gonum.org/v1/gonum/num/quat/quat.go:98*/ v157 := float64(v106 * 0)
+					/*line gonum.org/v1/gonum/num/quat/quat.go:98*/ v158 := float64(v108 * 0)
+					/*line gonum.org/v1/gonum/num/quat/quat.go:98*/ v159 := float64(v109 * 0)
+					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v160 := float64(v107 * 0)
+					/*line gonum.org/v1/gonum/num/quat/conj.go:13*/ v161 := -v107
+					/*line gonum.org/v1/gonum/num/quat/conj.go:13*/ v162 := -v108
+					/*line gonum.org/v1/gonum/num/quat/conj.go:13*/ v163 := -v109
+					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v164 := float64((v157-float64(v107*1)-v158-v159)*v161) + float64((float64(v106*1)+v160+v158-v159)*v106) + float64((v157-v160+v158+float64(v109*1))*v163) - float64((v157+v160-float64(v108*1)+v159)*v162)
+					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v156 = v164
+				}
+				/*line library_test.go:79*/ *row.At[float64](v3 + j*48) = v6
+				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 8) = v26
+				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 16) = v41
+				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 24) = v78
+				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 32) = v104
+				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 40) = v156
+				continue
+			}
+		}
+		return r.Fail(0, j, 0, 0)
+	}
+	return j
+}
+
+// _spellRowT runs spell along a row.
+//
+//line braid_gen_test.go:1
+func _spellRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[3].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[4].Address
+	v5 := r.Args[5].Address
+	v6 := r.Args[6].Address
+	v7 := r.Args[0].Address
+	/*line string_test.go:44*/ for ; j < end; j++ {
+		var v14, v27, v16, v15 int
+		var v29 uint8
+		var v28 int
+		var v33 uint8
+		var v37, v38, v43 int
+		var v45 uint8
+		var v44, v50 int
+		var v52 uint8
+		var v51, v54 int
+		var v56 uint8
+		var v55, v60 int
+		var v62 uint8
+		var v61, v65 int
+		var v67 uint8
+		var v66, v70 int
+		var v72 uint8
+		var v71, v76 int
+		var v78 uint8
+		var v77 int
+		var v31, v40, v47 uint8
+		var v81 int
+		var v82 uint8
+		/*line string_test.go:44*/ v8 := j % 6
+		/*line string_test.go:44*/ v9 := *row.At[int](v1 + v8*16)
+		/*line string_test.go:44*/ v10 := v9 & 4294967295
+		/*line string_test.go:44*/ v11 := row.If[int](v9>>32 == 1, 2, 0)
+		/*line string_test.go:44*/ v12 := *row.At[int](v1 + v8*16 + 8)
+		/*line string_test.go:45*/ v13 := j / 6
+		/*line string_test.go:46*/ if v13 == 1 {
+			/*line string_test.go:46*/ v14, v15, v16 = 5, 0, 4
+		} else {
+			/*line string_test.go:48*/ if v13 == 2 {
+				/*line string_test.go:49*/ v17 := j % 5
+				/*line string_test.go:49*/ v14, v15, v16 = 7-v17, v17, 5
+			} else {
+				/*line string_test.go:50*/ if v13 == 3 {
+					/*line string_test.go:51*/ v18 := j % 3 * 16
+					/*line string_test.go:51*/ v19 := row.If[int](row.And(row.True, v18 == 32), 15, row.If[int](row.And(row.True, v18 == 16), 14, row.If[int](row.And(row.True, v18 == 0), 13, 0)))
+					/*line string_test.go:51*/ v20 := v19 == 13
+					/*line string_test.go:51*/ v14, v15, v16 = row.If[int](v20, 0, 3), 0, row.If[int](v20, 0, row.If[int](v19 == 14, 10, 11))
+				} else {
+					/*line string_test.go:51*/ v14, v15, v16 = v12, v10, v11
+				}
+			}
+		}
+		/*line string_test.go:53*/ v21 := (j + v13) % 6
+		/*line string_test.go:53*/ v22 := *row.At[int](v1 + v21*16) & 4294967295
+		/*line string_test.go:53*/ v23 := *row.At[int](v1 + v21*16 + 8)
+		/*line string_test.go:59*/ v24 := *row.At[uint8](v2 + j&15)
+		/*line string_test.go:59*/ v25 := uint8(v14)
+		/*line string_test.go:18*/ v26 := row.Min(v14, 0)
+		/*line string_test.go:18*/ v27, v28 = 0, v14
+		for {
+			/*line string_test.go:18*/ if !(v27 < v26) {
+				break
+			}
+			/*line string_test.go:18*/ if v16 == 4 {
+				/*line string_test.go:18*/ v29 = *row.At[uint8](v3 + v15 + v26 - v27 - 1)
+			} else {
+				/*line string_test.go:18*/ if v16 == 5 {
+					/*line string_test.go:18*/ v29 = *row.At[uint8](v2 + v15 + v26 - v27 - 1)
+				} else {
+					/*line string_test.go:18*/ if v16 == 2 {
+						/*line string_test.go:18*/ v29 = *row.At[uint8](v1 + v15 + v26 - v27 - 1)
+					} else {
+						/*line string_test.go:18*/ if v16 == 10 {
+							/*line string_test.go:18*/ v29 = *row.At[uint8](v4 + v15 + v26 - v27 - 1)
+						} else {
+							/*line string_test.go:18*/ v29 = *row.At[uint8](v5 + v15 + v26 - v27 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:18*/ v30 := int(v29)
+			/*line string_test.go:18*/ v27, v28 = v27+1, row.If[int](v30 == 0, v28, v30)
+		}
+		/*line string_test.go:18*/ if v28 == 0 {
+			/*line string_test.go:18*/ v31 = 63
+		} else {
+			/*line string_test.go:21*/ v32 := v14 - 1
+			/*line string_test.go:21*/ if uint64(v32) >= uint64(v14) {
+				return r.Fail(5, j, v32, v14)
+			}
+			/*line string_test.go:21*/ if v16 == 4 {
+				/*line string_test.go:21*/ v33 = *row.At[uint8](v3 + v15 + v14 - 1)
+			} else {
+				/*line string_test.go:21*/ if v16 == 5 {
+					/*line string_test.go:21*/ v33 = *row.At[uint8](v2 + v15 + v14 - 1)
+				} else {
+					/*line string_test.go:21*/ if v16 == 2 {
+						/*line string_test.go:21*/ v33 = *row.At[uint8](v1 + v15 + v14 - 1)
+					} else {
+						/*line string_test.go:21*/ if v16 == 10 {
+							/*line string_test.go:21*/ v33 = *row.At[uint8](v4 + v15 + v14 - 1)
+						} else {
+							/*line string_test.go:21*/ v33 = *row.At[uint8](v5 + v15 + v14 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:21*/ v31 = v33
+		}
+		/*line string_test.go:59*/ v34 := v23 / 2
+		/*line string_test.go:59*/ if uint64(v34) > uint64(v23) {
+			return r.Fail(6, j, v34, v23)
+		}
+		/*line string_test.go:59*/ v35 := v23 - v34
+		/*line string_test.go:18*/ v36 := row.Min(v35, 0)
+		/*line string_test.go:18*/ v37, v38 = 0, v35
+		for {
+			/*line string_test.go:18*/ if !(v37 < v36) {
+				break
+			}
+			/*line string_test.go:18*/ v39 := int(*row.At[uint8](v1 + v22 + v34 + v36 - v37 - 1))
+			/*line string_test.go:18*/ v37, v38 = v37+1, row.If[int](v39 == 0, v38, v39)
+		}
+		/*line string_test.go:18*/ if v38 == 0 {
+			/*line string_test.go:18*/ v40 = 63
+		} else {
+			/*line string_test.go:21*/ v41 := v35 - 1
+			/*line string_test.go:21*/ if uint64(v41) >= uint64(v35) {
+				return r.Fail(7, j, v41, v35)
+			}
+			/*line string_test.go:21*/ v40 = *row.At[uint8](v1 + v22 + v23 - 1)
+		}
+		/*line string_test.go:26*/ v42 := row.Min(v14, 3)
+		/*line string_test.go:26*/ v43, v44 = 0, v14-3
+		for {
+			/*line string_test.go:26*/ if !(v43 < v42) {
+				break
+			}
+			/*line string_test.go:26*/ if v16 == 4 {
+				/*line string_test.go:26*/ v45 = *row.At[uint8](v3 + v15 + v42 - v43 - 1)
+			} else {
+				/*line string_test.go:26*/ if v16 == 5 {
+					/*line string_test.go:26*/ v45 = *row.At[uint8](v2 + v15 + v42 - v43 - 1)
+				} else {
+					/*line string_test.go:26*/ if v16 == 2 {
+						/*line string_test.go:26*/ v45 = *row.At[uint8](v1 + v15 + v42 - v43 - 1)
+					} else {
+						/*line string_test.go:26*/ if v16 == 10 {
+							/*line string_test.go:26*/ v45 = *row.At[uint8](v4 + v15 + v42 - v43 - 1)
+						} else {
+							/*line string_test.go:26*/ v45 = *row.At[uint8](v5 + v15 + v42 - v43 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:26*/ v46 := int(v45) - int(*row.At[uint8](v4 + v42 - v43 - 1))
+			/*line string_test.go:26*/ v43, v44 = v43+1, row.If[int](v46 == 0, v44, v46)
+		}
+		/*line string_test.go:26*/ if v44 == 0 {
+			/*line string_test.go:26*/ v47 = 1
+		} else {
+			/*line string_test.go:28*/ v48 := v14 - 5
+			/*line string_test.go:28*/ v49 := row.Min(v14, 5)
+			/*line string_test.go:28*/ v50, v51 = 0, v48
+			for {
+				/*line string_test.go:28*/ if !(v50 < v49) {
+					break
+				}
+				/*line string_test.go:28*/ if v16 == 4 {
+					/*line string_test.go:28*/ v52 = *row.At[uint8](v3 + v15 + v49 - v50 - 1)
+				} else {
+					/*line string_test.go:28*/ if v16 == 5 {
+						/*line string_test.go:28*/ v52 = *row.At[uint8](v2 + v15 + v49 - v50 - 1)
+					} else {
+						/*line string_test.go:28*/ if v16 == 2 {
+							/*line string_test.go:28*/ v52 = *row.At[uint8](v1 + v15 + v49 - v50 - 1)
+						} else {
+							/*line string_test.go:28*/ if v16 == 10 {
+								/*line string_test.go:28*/ v52 = *row.At[uint8](v4 + v15 + v49 - v50 - 1)
+							} else {
+								/*line string_test.go:28*/ v52 = *row.At[uint8](v5 + v15 + v49 - v50 - 1)
+							}
+						}
+					}
+				}
+				/*line string_test.go:28*/ v53 := int(v52) - int(*row.At[uint8](v6 + v49 - v50 - 1))
+				/*line string_test.go:28*/ v50, v51 = v50+1, row.If[int](v53 == 0, v51, v53)
+			}
+			/*line string_test.go:28*/ if !(v51 == 0) {
+				/*line string_test.go:28*/ v54, v55 = 0, v48
+				for {
+					/*line string_test.go:28*/ if !(v54 < v49) {
+						break
+					}
+					/*line string_test.go:28*/ if v16 == 4 {
+						/*line string_test.go:28*/ v56 = *row.At[uint8](v3 + v15 + v49 - v54 - 1)
+					} else {
+						/*line string_test.go:28*/ if v16 == 5 {
+							/*line string_test.go:28*/ v56 = *row.At[uint8](v2 + v15 + v49 - v54 - 1)
+						} else {
+							/*line string_test.go:28*/ if v16 == 2 {
+								/*line string_test.go:28*/ v56 = *row.At[uint8](v1 + v15 + v49 - v54 - 1)
+							} else {
+								/*line string_test.go:28*/ if v16 == 10 {
+									/*line string_test.go:28*/ v56 = *row.At[uint8](v4 + v15 + v49 - v54 - 1)
+								} else {
+									/*line string_test.go:28*/ v56 = *row.At[uint8](v5 + v15 + v49 - v54 - 1)
+								}
+							}
+						}
+					}
+					/*line string_test.go:28*/ v57 := int(v56) - int(*row.At[uint8](v3 + v49 - v54 - 1))
+					/*line string_test.go:28*/ v54, v55 = v54+1, row.If[int](v57 == 0, v55, v57)
+				}
+				/*line string_test.go:28*/ if !(v55 == 0) {
+					/*line string_test.go:28*/ v47 = 0
+					goto after
+				}
+			}
+			/*line string_test.go:28*/ v47 = 3
+		}
+	after:
+		/*line string_test.go:60*/ v58 := v14 - v23
+		/*line string_test.go:60*/ v59 := row.Min(v14, v23)
+		/*line string_test.go:60*/ v60, v61 = 0, v58
+		for {
+			/*line string_test.go:60*/ if !(v60 < v59) {
+				break
+			}
+			/*line string_test.go:60*/ if v16 == 4 {
+				/*line string_test.go:60*/ v62 = *row.At[uint8](v3 + v15 + v59 - v60 - 1)
+			} else {
+				/*line string_test.go:60*/ if v16 == 5 {
+					/*line string_test.go:60*/ v62 = *row.At[uint8](v2 + v15 + v59 - v60 - 1)
+				} else {
+					/*line string_test.go:60*/ if v16 == 2 {
+						/*line string_test.go:60*/ v62 = *row.At[uint8](v1 + v15 + v59 - v60 - 1)
+					} else {
+						/*line string_test.go:60*/ if v16 == 10 {
+							/*line string_test.go:60*/ v62 = *row.At[uint8](v4 + v15 + v59 - v60 - 1)
+						} else {
+							/*line string_test.go:60*/ v62 = *row.At[uint8](v5 + v15 + v59 - v60 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:60*/ v63 := int(v62) - int(*row.At[uint8](v1 + v22 + v59 - v60 - 1))
+			/*line string_test.go:60*/ v60, v61 = v60+1, row.If[int](v63 == 0, v61, v63)
+		}
+		/*line string_test.go:60*/ v64 := row.If[uint8](v61 < 0, 1, 0)
+		/*line string_test.go:60*/ v65, v66 = 0, v58
+		for {
+			/*line string_test.go:60*/ if !(v65 < v59) {
+				break
+			}
+			/*line string_test.go:60*/ if v16 == 4 {
+				/*line string_test.go:60*/ v67 = *row.At[uint8](v3 + v15 + v59 - v65 - 1)
+			} else {
+				/*line string_test.go:60*/ if v16 == 5 {
+					/*line string_test.go:60*/ v67 = *row.At[uint8](v2 + v15 + v59 - v65 - 1)
+				} else {
+					/*line string_test.go:60*/ if v16 == 2 {
+						/*line string_test.go:60*/ v67 = *row.At[uint8](v1 + v15 + v59 - v65 - 1)
+					} else {
+						/*line string_test.go:60*/ if v16 == 10 {
+							/*line string_test.go:60*/ v67 = *row.At[uint8](v4 + v15 + v59 - v65 - 1)
+						} else {
+							/*line string_test.go:60*/ v67 = *row.At[uint8](v5 + v15 + v59 - v65 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:60*/ v68 := int(v67) - int(*row.At[uint8](v1 + v22 + v59 - v65 - 1))
+			/*line string_test.go:60*/ v65, v66 = v65+1, row.If[int](v68 == 0, v66, v68)
+		}
+		/*line string_test.go:60*/ v69 := row.If[uint8](0 <= v66, 1, 0)
+		/*line string_test.go:60*/ v70, v71 = 0, v58
+		for {
+			/*line string_test.go:60*/ if !(v70 < v59) {
+				break
+			}
+			/*line string_test.go:60*/ if v16 == 4 {
+				/*line string_test.go:60*/ v72 = *row.At[uint8](v3 + v15 + v59 - v70 - 1)
+			} else {
+				/*line string_test.go:60*/ if v16 == 5 {
+					/*line string_test.go:60*/ v72 = *row.At[uint8](v2 + v15 + v59 - v70 - 1)
+				} else {
+					/*line string_test.go:60*/ if v16 == 2 {
+						/*line string_test.go:60*/ v72 = *row.At[uint8](v1 + v15 + v59 - v70 - 1)
+					} else {
+						/*line string_test.go:60*/ if v16 == 10 {
+							/*line string_test.go:60*/ v72 = *row.At[uint8](v4 + v15 + v59 - v70 - 1)
+						} else {
+							/*line string_test.go:60*/ v72 = *row.At[uint8](v5 + v15 + v59 - v70 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:60*/ v73 := int(v72) - int(*row.At[uint8](v1 + v22 + v59 - v70 - 1))
+			/*line string_test.go:60*/ v70, v71 = v70+1, row.If[int](v73 == 0, v71, v73)
+		}
+		/*line string_test.go:60*/ v74 := row.If[uint8](v71 != 0, 1, 0)
+		/*line string_test.go:60*/ v75 := row.Min(v14, 5)
+		/*line string_test.go:60*/ v76, v77 = 0, v14-5
+		for {
+			/*line string_test.go:60*/ if !(v76 < v75) {
+				break
+			}
+			/*line string_test.go:60*/ if v16 == 4 {
+				/*line string_test.go:60*/ v78 = *row.At[uint8](v3 + v15 + v75 - v76 - 1)
+			} else {
+				/*line string_test.go:60*/ if v16 == 5 {
+					/*line string_test.go:60*/ v78 = *row.At[uint8](v2 + v15 + v75 - v76 - 1)
+				} else {
+					/*line string_test.go:60*/ if v16 == 2 {
+						/*line string_test.go:60*/ v78 = *row.At[uint8](v1 + v15 + v75 - v76 - 1)
+					} else {
+						/*line string_test.go:60*/ if v16 == 10 {
+							/*line string_test.go:60*/ v78 = *row.At[uint8](v4 + v15 + v75 - v76 - 1)
+						} else {
+							/*line string_test.go:60*/ v78 = *row.At[uint8](v5 + v15 + v75 - v76 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:60*/ v79 := int(v78) - int(*row.At[uint8](v6 + v75 - v76 - 1))
+			/*line string_test.go:60*/ v76, v77 = v76+1, row.If[int](v79 == 0, v77, v79)
+		}
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16) = v24
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 1) = v25
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 2) = v31
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 3) = v40
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 4) = v47
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 5) = v64
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 6) = v69
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 7) = v74
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 8) = row.If[uint8](row.And(row.And(row.True, v77 == 0), j == 3), 1, 0)
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 9) = 0
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 10) = 0
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 11) = 0
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 12) = 0
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 13) = 0
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 14) = 0
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 15) = 0
+		/*line string_test.go:62*/ v80 := row.Min(row.Var[int](7), v14)
+		/*line string_test.go:62*/ v81 = 0
+		for {
+			/*line string_test.go:62*/ if !(v81 < v80) {
+				break
+			}
+			/*line string_test.go:62*/ if v16 == 4 {
+				/*line string_test.go:62*/ v82 = *row.At[uint8](v3 + v15 + v81)
+			} else {
+				/*line string_test.go:62*/ if v16 == 5 {
+					/*line string_test.go:62*/ v82 = *row.At[uint8](v2 + v15 + v81)
+				} else {
+					/*line string_test.go:62*/ if v16 == 2 {
+						/*line string_test.go:62*/ v82 = *row.At[uint8](v1 + v15 + v81)
+					} else {
+						/*line string_test.go:62*/ if v16 == 10 {
+							/*line string_test.go:62*/ v82 = *row.At[uint8](v4 + v15 + v81)
+						} else {
+							/*line string_test.go:62*/ v82 = *row.At[uint8](v5 + v15 + v81)
+						}
+					}
+				}
+			}
+			/*line string_test.go:62*/ *row.At[uint8](v7 + v81 + j*16 + 9) = v82
+			/*line string_test.go:62*/ v81 = v81 + 1
+		}
+	}
+	return j
+}
+
+// _runesRowT runs runes along a row.
+//
+//line braid_gen_test.go:1
+func _runesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[3].Address
+	/*line string_test.go:73*/ for ; j < end; j++ {
+		var v8, v27, v28, v29, v30, v33, v51, v52, v55, v56 int
+		var v61 int32
+		var v62 int
+		var v59 int32
+		var v60 int
+		/*line string_test.go:73*/ v5 := j / 6
+		/*line string_test.go:74*/ v6 := row.Min(v5+j%6, 68)
+		/*line string_test.go:74*/ if uint64(v5) > uint64(v6) {
+			return r.Fail(1, j, v5, v6)
+		}
+		/*line string_test.go:74*/ v7 := v6 - v5
+		/*line string_test.go:74*/ v8 = 0
+		for {
+			/*line string_test.go:75*/ v9 := v8 < v7
+			/*line string_test.go:75*/ if v9 {
+				/*line string_test.go:75*/ v10 := int(*row.At[uint8](v1 + v5 + v8))
+				/*line string_test.go:75*/ if 127 < v10 {
+					/*line string_test.go:75*/ v11 := v10 < 224
+					/*line string_test.go:75*/ v12 := v10 < 240
+					/*line string_test.go:75*/ v13 := row.If[int](v11, 2, row.If[int](v12, 3, 4))
+					/*line string_test.go:75*/ v14 := v10 & row.If[int](v11, 31, row.If[int](v12, 15, 7))
+					/*line string_test.go:75*/ v15 := v7 - 1
+					/*line string_test.go:75*/ v16 := 1 < v13
+					/*line string_test.go:75*/ v17 := int(*row.At[uint8](v1 + v5 + row.Min(v8+1, v15)))
+					/*line string_test.go:75*/ v18 := row.If[int](v16, v14*64+v17&63, v14)
+					/*line string_test.go:75*/ v19 := 2 < v13
+					/*line string_test.go:75*/ v20 := int(*row.At[uint8](v1 + v5 + row.Min(v8+2, v15)))
+					/*line string_test.go:75*/ v21 := row.If[int](v19, v18*64+v20&63, v18)
+					/*line string_test.go:75*/ v22 := 3 < v13
+					/*line string_test.go:75*/ v23 := int(*row.At[uint8](v1 + v5 + row.Min(v8+3, v15)))
+					/*line string_test.go:75*/ v24 := row.If[int](v22, v21*64+v23&63, v21)
+					/*line string_test.go:75*/ v25 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v10 < 192), 247 < v10), v7 < v8+v13), row.And(v16, v17&192 != 128)), row.And(v19, v20&192 != 128)), row.And(v22, v23&192 != 128)), v24 < row.If[int](v11, 128, row.If[int](v12, 2048, 65536)))
+					/*line string_test.go:75*/ v26 := row.Or(row.Or(v25, 1114111 < v24), v24&-2048 == 55296)
+					/*line string_test.go:75*/ v27, v28 = row.If[int](v26, 1, v13), row.If[int](v26, 65533, v24)
+				} else {
+					/*line string_test.go:75*/ v27, v28 = 1, v10
+				}
+				/*line string_test.go:75*/ v29, v30 = v27, v28
+			} else {
+				/*line string_test.go:75*/ v29, v30 = 1, 0
+			}
+			/*line string_test.go:75*/ v31 := v8 + v29
+			/*line string_test.go:75*/ v32 := int32(v30)
+			/*line string_test.go:75*/ if !v9 {
+				break
+			}
+			/*line string_test.go:76*/ *row.At[int](v2 + j*24) = *row.At[int](v2 + j*24)*31 + int(v32)*7 + v8
+			/*line string_test.go:76*/ v8 = v31
+		}
+		/*line string_test.go:76*/ v33 = 0
+		for {
+			/*line string_test.go:78*/ v34 := v33 < v7
+			/*line string_test.go:78*/ if v34 {
+				/*line string_test.go:78*/ v35 := int(*row.At[uint8](v1 + v5 + v33))
+				/*line string_test.go:78*/ if 127 < v35 {
+					/*line string_test.go:78*/ v36 := v35 < 224
+					/*line string_test.go:78*/ v37 := v35 < 240
+					/*line string_test.go:78*/ v38 := row.If[int](v36, 2, row.If[int](v37, 3, 4))
+					/*line string_test.go:78*/ v39 := v35 & row.If[int](v36, 31, row.If[int](v37, 15, 7))
+					/*line string_test.go:78*/ v40 := v7 - 1
+					/*line string_test.go:78*/ v41 := 1 < v38
+					/*line string_test.go:78*/ v42 := int(*row.At[uint8](v1 + v5 + row.Min(v33+1, v40)))
+					/*line string_test.go:78*/ v43 := row.If[int](v41, v39*64+v42&63, v39)
+					/*line string_test.go:78*/ v44 := 2 < v38
+					/*line string_test.go:78*/ v45 := int(*row.At[uint8](v1 + v5 + row.Min(v33+2, v40)))
+					/*line string_test.go:78*/ v46 := row.If[int](v44, v43*64+v45&63, v43)
+					/*line string_test.go:78*/ v47 := 3 < v38
+					/*line string_test.go:78*/ v48 := int(*row.At[uint8](v1 + v5 + row.Min(v33+3, v40)))
+					/*line string_test.go:78*/ v49 := row.If[int](v47, v46*64+v48&63, v46)
+					/*line string_test.go:78*/ v50 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v35 < 192), 247 < v35), v7 < v33+v38), row.And(v41, v42&192 != 128)), row.And(v44, v45&192 != 128)), row.And(v47, v48&192 != 128)), v49 < row.If[int](v36, 128, row.If[int](v37, 2048, 65536)))
+					/*line string_test.go:78*/ v51 = row.If[int](row.Or(row.Or(v50, 1114111 < v49), v49&-2048 == 55296), 1, v38)
+				} else {
+					/*line string_test.go:78*/ v51 = 1
+				}
+				/*line string_test.go:78*/ v52 = v51
+			} else {
+				/*line string_test.go:78*/ v52 = 1
+			}
+			/*line string_test.go:78*/ v53 := v33 + v52
+			/*line string_test.go:78*/ if !v34 {
+				break
+			}
+			/*line string_test.go:79*/ *row.At[int](v2 + j*24 + 8) = *row.At[int](v2 + j*24 + 8) + 1
+			/*line string_test.go:79*/ v33 = v53
+		}
+		/*line string_test.go:81*/ v54 := row.Min(v7, 0)
+		/*line string_test.go:81*/ v55, v56 = 0, v7
+		for {
+			/*line string_test.go:81*/ if !(v55 < v54) {
+				break
+			}
+			/*line string_test.go:81*/ v57 := int(*row.At[uint8](v1 + v5 + v54 - v55 - 1))
+			/*line string_test.go:81*/ v55, v56 = v55+1, row.If[int](v57 == 0, v56, v57)
+		}
+		{
+			/*line string_test.go:81*/ if v56 != 0 {
+				/*line string_test.go:81*/ if uint64(row.Var[int](0)) >= uint64(v7) {
+					return r.Fail(4, j, 0, v7)
+				}
+				/*line string_test.go:81*/ v58 := *row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ if v58 < 128 {
+					/*line string_test.go:81*/ v59, v60 = int32(v58), 1
+					goto after
+				}
+			}
+			/*line string_test.go:81*/ if v7 < 1 {
+				/*line string_test.go:81*/ v61, v62 = 65533, 0
+			} else {
+				/*line string_test.go:81*/ v63 := *row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ v64 := *row.At[uint8](v3 + int(v63))
+				/*line string_test.go:81*/ if 240 <= v64 {
+					/*line string_test.go:81*/ v65 := int32(v64) << 31 >> 31
+					/*line string_test.go:81*/ v61, v62 = int32(v63) & ^v65 | 65533&v65, 1
+				} else {
+					/*line string_test.go:81*/ v66 := int(v64 & 7)
+					/*line string_test.go:81*/ v67 := int(v64 >> 4)
+					/*line string_test.go:81*/ v68 := *row.At[uint8](v4 + v67*2)
+					/*line string_test.go:81*/ v69 := *row.At[uint8](v4 + v67*2 + 1)
+					/*line string_test.go:81*/ if v7 < v66 {
+						/*line string_test.go:81*/ v61, v62 = 65533, 1
+					} else {
+						/*line string_test.go:81*/ if uint64(row.Var[int](1)) >= uint64(v7) {
+							return r.Fail(8, j, 1, v7)
+						}
+						/*line string_test.go:81*/ v70 := *row.At[uint8](v1 + v5 + 1)
+						/*line string_test.go:81*/ if !(v70 < v68) {
+							/*line string_test.go:81*/ if !(v69 < v70) {
+								/*line string_test.go:81*/ if v66 <= 2 {
+									/*line string_test.go:81*/ v61, v62 = int32(v63&31)<<6|int32(v70&63), 2
+									goto after2
+								}
+								/*line string_test.go:81*/ if uint64(row.Var[int](2)) >= uint64(v7) {
+									return r.Fail(9, j, 2, v7)
+								}
+								/*line string_test.go:81*/ v71 := *row.At[uint8](v1 + v5 + 2)
+								/*line string_test.go:81*/ if !(v71 < 128) {
+									/*line string_test.go:81*/ if !(191 < v71) {
+										/*line string_test.go:81*/ if v66 <= 3 {
+											/*line string_test.go:81*/ v61, v62 = int32(v63&15)<<12|int32(v70&63)<<6|int32(v71&63), 3
+											goto after2
+										}
+										/*line string_test.go:81*/ if uint64(row.Var[int](3)) >= uint64(v7) {
+											return r.Fail(10, j, 3, v7)
+										}
+										/*line string_test.go:81*/ v72 := *row.At[uint8](v1 + v5 + 3)
+										/*line string_test.go:81*/ if !(v72 < 128) {
+											/*line string_test.go:81*/ if !(191 < v72) {
+												/*line string_test.go:81*/ v61, v62 = int32(v63&7)<<18|int32(v70&63)<<12|int32(v71&63)<<6|int32(v72&63), 4
+												goto after2
+											}
+										}
+										/*line string_test.go:81*/ v61, v62 = 65533, 1
+										goto after2
+									}
+								}
+								/*line string_test.go:81*/ v61, v62 = 65533, 1
+								goto after2
+							}
+						}
+						/*line string_test.go:81*/ v61, v62 = 65533, 1
+					}
+				}
+			}
+		after2:
+			/*line string_test.go:81*/ v59, v60 = v61, v62
+		}
+	after:
+		/*line string_test.go:82*/ *row.At[int](v2 + j*24 + 16) = int(v59)*8 + v60
+	}
+	return j
+}
+
+// _plainRowT runs plain along a row.
+//
+//line braid_gen_test.go:1
+func _plainRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[4].Address
+	v5 := r.Args[0].Address
+	var local [5]uint64
+	/*line variable_test.go:54*/ for ; j < end; j++ {
+		var v11 int
+		var v12 float32
+		/*line variable_test.go:54*/ v6 := float64(-0.076640625*float64(j)) + 8 + 0 + -9.81
+		/*line variable_test.go:55*/ v7 := j % 9
+		/*line variable_test.go:55*/ v8 := v7 * 4
+		/*line variable_test.go:55*/ v9 := *row.At[float32](v1 + v7*4)
+		/*line variable_test.go:55*/ v10 := 9 - v7
+		/*line variable_test.go:55*/ v11, v12 = -1, 0
+		for {
+			/*line variable_test.go:44*/ v13 := v11 + 1
+			/*line variable_test.go:44*/ if !(v13 < v10) {
+				break
+			}
+			/*line variable_test.go:45*/ v14 := *row.At[float32](v1 + v7*4 + v11*4 + 4)
+			/*line variable_test.go:46*/ v11, v12 = v13, v12+v14
+		}
+		/*line variable_test.go:56*/ if uint64(j) >= 40 {
+			return r.Fail(3, j, j, 40)
+		}
+		/*line variable_test.go:56*/ v15 := *row.At[int16](v2 + j*2)
+		/*line variable_test.go:56*/ v16 := j % 3
+		/*line variable_test.go:56*/ v17 := *row.At[int8](v3 + j%2*6 + v16*2 + j/2%2)
+		/*line variable_test.go:57*/ v18 := *row.At[bool](v4 + v16*40)
+		/*line variable_test.go:57*/ v19 := *row.At[float32](v4 + v16*40 + 4)
+		/*line variable_test.go:57*/ v20 := *row.At[float32](v4 + v16*40 + 8)
+		/*line variable_test.go:57*/ v21 := *row.At[float32](v4 + v16*40 + 12)
+		/*line variable_test.go:57*/ v22 := *row.At[int8](v4 + v16*40 + 16)
+		/*line variable_test.go:57*/ v23 := *row.At[float64](v4 + v16*40 + 24)
+		/*line variable_test.go:57*/ v24 := *row.At[float64](v4 + v16*40 + 32)
+		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72) = v6
+		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 8) = 0
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 16) = v9 + v12
+		/*line variable_test.go:53*/ *row.At[int](v5 + j*72 + 24) = int(v15) + int(v17)
+		/*line variable_test.go:53*/ *row.At[bool](v5 + j*72 + 32) = v18
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 36) = v19
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 40) = v20
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 44) = v21
+		/*line variable_test.go:53*/ *row.At[int8](v5 + j*72 + 48) = v22
+		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 56) = v23
+		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 64) = v24
+		/*line variable_test.go:59*/ local = [5]uint64{}
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 0) = 0.44444445
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 4) = 0.11111111
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 8) = 0.11111111
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 12) = 0.11111111
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 16) = 0.11111111
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 20) = 0.027777778
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 24) = 0.027777778
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 28) = 0.027777778
+		/*line variable_test.go:59*/ *row.In[float32](&local[0], 32) = 0.027777778
+		/*line variable_test.go:60*/ *row.In[float32](&local[0], v8) = 5
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.44444445**row.In[float32](&local[0], 0))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 4))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 8))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 12))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.11111111**row.In[float32](&local[0], 16))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 20))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 24))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 28))) + 0.125)
+		/*line variable_test.go:62*/ *row.At[float64](v5 + j*72 + 8) = *row.At[float64](v5 + j*72 + 8) + (float64(float32(0.027777778**row.In[float32](&local[0], 32))) + 0.125)
+	}
+	return j
+}
+
+// _referringRowT runs referring along a row.
+//
+//line braid_gen_test.go:1
+func _referringRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[3].Address
+	v5 := r.Args[4].Address
+	var local [1]uint64
+	/*line variable_test.go:86*/ for ; j < end; j++ {
+		var v12, v16, v17, v24, v25, v26, v18, v19, v34, v36, v35 int
+		var v37 uint8
+		var v20, v42, v21, v47, v44, v45, v46 int
+		var v50 float64
+		var v22, v23, v54, v55 int
+		/*line variable_test.go:86*/ v6 := j % 5
+		/*line variable_test.go:86*/ *row.At[int](v2 + j*64) = *row.At[int](v1 + j%6*8 + 24) + *row.At[int](v1 + v6*8 + 32)
+		/*line variable_test.go:87*/ v7 := j % 3
+		/*line variable_test.go:87*/ if v7*8-8589934560 == -8589934552 {
+			/*line variable_test.go:88*/ *row.At[int](v2 + j*64 + 8) = 5
+		}
+		/*line variable_test.go:90*/ v8 := *row.At[int](v3 + v6*24 + 24)
+		/*line variable_test.go:90*/ v9 := v8 & 4294967295
+		/*line variable_test.go:90*/ v10 := row.If[int](v8>>32 == 1, 6, 0)
+		/*line variable_test.go:90*/ v11 := *row.At[int](v3 + v6*24 + 32)
+		/*line variable_test.go:91*/ if v10 == 0 {
+			/*line variable_test.go:92*/ *row.At[int](v2 + j*64 + 16) = -1
+		}
+		/*line variable_test.go:92*/ v12 = -1
+		for {
+			/*line variable_test.go:92*/ v13 := v12 + 1
+			/*line variable_test.go:92*/ if !(v13 < v11) {
+				break
+			}
+			/*line variable_test.go:94*/ if v10 == 0 {
+				return r.Fail(5, j, v10, 0)
+			}
+			/*line variable_test.go:94*/ v14 := *row.At[int8](v3 + v9 + v12 + 1)
+			/*line variable_test.go:95*/ *row.At[int](v2 + j*64 + 16) = *row.At[int](v2 + j*64 + 16)*10 + int(v14)
+			/*line variable_test.go:95*/ v12 = v13
+		}
+		/*line variable_test.go:99*/ v15 := j%2*48 + 24
+		/*line variable_test.go:100*/ if v7 == 0 {
+			/*line variable_test.go:101*/ local = [1]uint64{}
+			/*line variable_test.go:101*/ *row.In[float64](&local[0], 0) = float64(j)
+			/*line variable_test.go:101*/ v16, v17, v18, v19, v20, v21, v22, v23 = 8, 0, 3, 12, 1, 13, 7, v15
+		} else {
+			/*line variable_test.go:101*/ v16, v17, v18, v19, v20, v21, v22, v23 = 7, v15, 0, 0, 0, 0, 0, 0
+		}
+		/*line variable_test.go:101*/ v24, v25, v26 = v16, 0, v17
+		for {
+			/*line variable_test.go:103*/ if v24 == 0 {
+				break
+			}
+			/*line variable_test.go:104*/ v27 := v25 + 3
+			/*line variable_test.go:104*/ v28 := v24 == 7
+			/*line variable_test.go:104*/ v29 := row.If[int](v28, 7, 0)
+			/*line variable_test.go:104*/ v30 := row.If[int](v28, v26, 0)
+			/*line variable_test.go:104*/ v31 := v24 == 8
+			/*line variable_test.go:104*/ v32 := row.If[int](v31, 9, v29)
+			/*line variable_test.go:104*/ if v32 == 0 {
+				return r.Fail(8, j, v32, 0)
+			}
+			/*line variable_test.go:104*/ if v32 == 7 {
+				/*line variable_test.go:104*/ v33 := *row.At[int](v4 + v30)
+				/*line variable_test.go:104*/ v34, v35, v36 = *row.At[int](v4 + v30 + 8), v33&4294967295, row.If[int](v33>>32 == 1, 7, 0)
+			} else {
+				/*line variable_test.go:104*/ v34, v35, v36 = v18, 0, v19
+			}
+			/*line variable_test.go:104*/ if uint64(v7) >= uint64(v34) {
+				return r.Fail(9, j, v7, v34)
+			}
+			/*line variable_test.go:104*/ if v36 == 7 {
+				/*line variable_test.go:104*/ v37 = *row.At[uint8](v4 + v35 + v7)
+			} else {
+				/*line variable_test.go:104*/ v37 = *row.At[uint8](v5 + v35 + v7)
+			}
+			/*line variable_test.go:104*/ v38 := int(v37)
+			/*line variable_test.go:104*/ v39 := row.If[int](v28, v26+16, 0)
+			/*line variable_test.go:104*/ v40 := row.If[int](v31, 10, v29)
+			/*line variable_test.go:104*/ if v40 == 0 {
+				return r.Fail(10, j, v40, 0)
+			}
+			/*line variable_test.go:104*/ v41 := v40 == 7
+			/*line variable_test.go:104*/ if v41 {
+				/*line variable_test.go:104*/ v42 = *row.At[int](v4 + v39 + 8)
+			} else {
+				/*line variable_test.go:104*/ v42 = v20
+			}
+			/*line variable_test.go:104*/ if uint64(v27) >= 8 {
+				return r.Fail(11, j, v27, 8)
+			}
+			/*line variable_test.go:104*/ *row.At[int](v2 + v25*8 + j*64 + 24) = v38 + v42*1000
+			/*line variable_test.go:105*/ if v41 {
+				/*line variable_test.go:105*/ v43 := *row.At[int](v4 + v39)
+				/*line variable_test.go:105*/ v44, v45, v46 = *row.At[int](v4 + v39 + 8), v43&4294967295, row.If[int](v43>>32 == 1, 7, 0)
+			} else {
+				/*line variable_test.go:105*/ v44, v45, v46 = v20, 0, v21
+			}
+			/*line variable_test.go:105*/ v47 = -1
+			for {
+				/*line variable_test.go:105*/ v48 := v47 + 1
+				/*line variable_test.go:105*/ if !(v48 < v44) {
+					break
+				}
+				/*line variable_test.go:105*/ v49 := v45 + v48*8
+				/*line variable_test.go:105*/ if v46 == 0 {
+					return r.Fail(13, j, v46, 0)
+				}
+				/*line variable_test.go:105*/ if v46 == 7 {
+					/*line variable_test.go:105*/ v50 = *row.At[float64](v4 + v45 + v47*8 + 8)
+				} else {
+					/*line variable_test.go:105*/ v50 = *row.In[float64](&local[0], v49)
+				}
+				/*line variable_test.go:106*/ *row.At[int](v2 + j*64 + 56) = *row.At[int](v2 + j*64 + 56) + int(float64(4*v50))
+				/*line variable_test.go:106*/ v47 = v48
+			}
+			/*line variable_test.go:108*/ v51 := row.If[int](v28, v26+40, 0)
+			/*line variable_test.go:108*/ v52 := row.If[int](v31, 11, v29)
+			/*line variable_test.go:108*/ if v52 == 0 {
+				return r.Fail(14, j, v52, 0)
+			}
+			/*line variable_test.go:108*/ if v52 == 7 {
+				/*line variable_test.go:108*/ v53 := *row.At[int](v4 + v51)
+				/*line variable_test.go:108*/ v54, v55 = row.If[int](v53>>32 == 1, 7, 0), v53&4294967295
+			} else {
+				/*line variable_test.go:108*/ v54, v55 = v22, v23
+			}
+			/*line variable_test.go:103*/ v24, v25, v26 = v54, v25+1, v55
+		}
+	}
+	return j
+}
+
+// _activateRowT runs activate along a row.
+//
+//line braid_gen_test.go:1
+func _activateRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line variable_test.go:128*/ for ; j < end; j++ {
+		var v6 float64
+		/*line variable_test.go:128*/ v3 := *row.At[int](v1 + j%4*8) >> 32
+		/*line variable_test.go:128*/ v4 := row.If[int](v3 == 4, 6, row.If[int](v3 == 3, 5, row.If[int](v3 == 2, 4, row.If[int](v3 == 1, 3, 0))))
+		/*line variable_test.go:128*/ v5 := float64(float64(j) / 3)
+		/*line variable_test.go:128*/ if v4 == 0 {
+			return r.Fail(1, j, v4, 0)
+		}
+		/*line variable_test.go:128*/ if v4 == 3 {
+			/*line variable_test.go:114*/ v6 = float64(v5 / 2)
+		} else {
+			/*line variable_test.go:128*/ if v4 == 4 {
+				/*line variable_test.go:128*/ v6 = math.Sqrt(v5)
+			} else {
+				/*line variable_test.go:115*/ v7 := float64(v5 * 0.125)
+				/*line variable_test.go:128*/ v6 = row.If[float64](v4 == 5, v7, math.Floor(v5))
+			}
+		}
+		/*line variable_test.go:128*/ *row.At[float64](v2 + j*8) = v6
+		/*line variable_test.go:129*/ if !(j%3 == 0) {
+			continue
+		}
+		/*line variable_test.go:130*/ v8 := *row.At[float64](v2 + j*8)
+		/*line variable_test.go:114*/ v9 := float64(v8 / 2)
+		/*line variable_test.go:130*/ *row.At[float64](v2 + j*8) = v9
+	}
+	return j
+}
+
+// _computedRowT runs computed along a row.
+//
+//line braid_gen_test.go:1
+func _computedRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := j % 46
+	v3 := r.Args[2].Address + (v2-j)*8
+	v4 := r.Args[3].Address
+	v5 := r.Args[4].Address
+	v6 := j % 128
+	v7 := r.Args[5].Address + (v6 - j)
+	v8 := r.Args[0].Address
+	end = row.WithinPeriod(j, end, j, 46, v2)
+	end = row.WithinPeriod(j, end, j, 128, v6)
+	/*line variable_test.go:208*/ for ; j < end; j++ {
+		/*line variable_test.go:209*/ v9 := *row.At[int](v3 + j*8 + 24)
+		/*line variable_test.go:209*/ v10 := *row.At[int32](v4 + j%5*4 + 24)
+		/*line variable_test.go:209*/ v11 := *row.At[uint8](v5 + j%10 + 24)
+		/*line variable_test.go:209*/ v12 := *row.At[int8](v7 + j*1)
+		/*line variable_test.go:207*/ *row.At[uint32](v8 + j*64) = *row.At[uint32](v1 + j*4)
+		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 8) = v9
+		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 16) = int(v10)
+		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 24) = int(v11)
+		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 32) = int(v12)
+		/*line variable_test.go:207*/ *row.At[int](v8 + j*64 + 40) = 12
+		/*line variable_test.go:207*/ *row.At[float64](v8 + j*64 + 48) = 0.7677669529663689
+		/*line variable_test.go:207*/ *row.At[float32](v8 + j*64 + 56) = 0.11177177
+		/*line variable_test.go:207*/ *row.At[float32](v8 + j*64 + 60) = -0.07649649
+	}
+	return j
+}
+
+// _lookUpRowT runs lookUp along a row.
+//
+//line braid_gen_test.go:1
+func _lookUpRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[0].Address
+	/*line variable_test.go:225*/ for ; j < end; j++ {
+		/*line variable_test.go:225*/ *row.At[float32](v4 + j*4) = float32(*row.At[float32](v1 + j%3*4) * float32(*row.At[uint32](v2 + j&255*4)^uint32(*row.At[uint8](v3 + j&15))))
+	}
+	return j
+}
+
+// _checksumRowT runs checksum along a row.
+//
+//line braid_gen_test.go:1
+func _checksumRowT[E uint8 | uint16](r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line variable_test.go:231*/ for ; j < end; j++ {
+		/*line variable_test.go:231*/ *row.At[E](v2 + int(j*row.Size[E]())) = E(*row.At[uint32](v1 + int(int(uint8(int(j*7)))*4)))
+	}
+	return j
+}
+
+// _weighRowT runs weigh along a row.
+//
+//line braid_gen_test.go:1
+func _weighRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line variable_test.go:248*/ for ; j < end; j++ {
+		/*line variable_test.go:248*/ v3 := 8 - j
+		/*line variable_test.go:248*/ if uint64(v3) >= 9 {
+			return r.Fail(0, j, v3, 9)
+		}
+		/*line variable_test.go:248*/ *row.At[float64](v2) = row.Max(row.Max(*row.At[float64](v2), float64(*row.At[float32](v1 + j*-4 + 32))), 0)
+	}
+	return j
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -101,7 +102,7 @@ b0:
 			gather(i, y, x, from)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_gatherRowT}, Checks: []int{1}})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -678,7 +679,7 @@ b0:
 	}, func(t kernel.Thread) {
 		neighboursInBlocks(t, out, a, b)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_neighboursInBlocksRowT}, Steps: _neighboursInBlocksStepsT, Checks: []int{0, 1, 2}, Scratch: 8, Zeroed: 0, Vectors: 0x15e995ea2ebd75fa})
 
 // blendOp returns an op that runs blend for each index of r.
 func blendOp(r braid.Range, out *braid.Array[int], u *braid.Array[int], v *braid.Array[int], weights *braid.Array[int], step *braid.Array[int]) braid.Op {
@@ -732,7 +733,7 @@ b0:
 			blend(i, out, u, v, weights, step)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_blendRowT}, Checks: []int{3}, Vectors: 0xb94256aaa92d3d92})
 
 // addOneOp returns an op that runs addOne for each index of r.
 func addOneOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -768,7 +769,7 @@ b0:
 			addOne(i, out, y)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addOneRowT}, Vectors: 0x13a118575a58c935})
 
 // addOneOnSomePathsOp returns an op that runs addOneOnSomePaths for each index of r.
 func addOneOnSomePathsOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -830,7 +831,7 @@ b6:
 			addOneOnSomePaths(i, out, y)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addOneOnSomePathsRowT}})
 
 // addInLoopOp returns an op that runs addInLoop for each index of r.
 func addInLoopOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -886,13 +887,14 @@ b6:
 			addInLoop(i, out, y)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addInLoopRowT}, Vectors: 0x0f332ab706095c95})
 
 // addAtomicallyOp returns an op that runs addAtomically for each index of r.
 func addAtomicallyOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
 	return _addAtomicallyKernel.Op(r, abi.Array(out), abi.Array(y))
 }
 
+// A CPU calls addAtomically for each index: nearly all its time goes to math functions or atomics.
 var _addAtomicallyKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addAtomically" 1
@@ -953,7 +955,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, out.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_totalRowT}, Vectors: 0x9b53c771f286f91a})
 
 // totalOnceOp returns an op that runs totalOnce once.
 func totalOnceOp(out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -1046,13 +1048,14 @@ b0:
 	}, func(t kernel.Thread) {
 		addInBlocks(t, out, y)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addInBlocksRowT}, Checks: []int{1}, Vectors: 0xf583e28c781d5236})
 
 // totalInBlocksOp returns an op that runs totalInBlocks for each thread of grid.
 func totalInBlocksOp(grid braid.Grid, out *braid.Array[int], y *braid.Array[int]) braid.Op {
 	return _totalInBlocksKernel.GridOp(grid, abi.Array(out), abi.Array(y))
 }
 
+// A CPU calls totalInBlocks for each index: it shuffles or votes.
 var _totalInBlocksKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "totalInBlocks" threads
@@ -1163,13 +1166,14 @@ b5:
 			walk(i, y, x, step)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_walkRowT}, Checks: []int{0}, Vectors: 0x86344f88fa0c9ff8})
 
 // announceOp returns an op that runs announce for each index of r.
 func announceOp(r braid.Range, y *braid.Array[int]) braid.Op {
 	return _announceKernel.Op(r, abi.Array(y))
 }
 
+// A CPU calls announce for each index: it prints.
 var _announceKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "announce" 1
@@ -1197,6 +1201,7 @@ func awaitOneOp(r braid.Range, y *braid.Array[int]) braid.Op {
 	return _awaitOneKernel.Op(r, abi.Array(y))
 }
 
+// A CPU calls awaitOne for each index: nearly all its time goes to math functions or atomics.
 var _awaitOneKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "awaitOne" 1
@@ -1269,4 +1274,210 @@ b5:
 			visit(i, visited, limit)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_visitRowT}})
+
+// _gatherRowT runs gather along a row.
+//
+//line braid_gen_test.go:1
+func _gatherRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address
+	/*line common_test.go:15*/ for ; j < end; j++ {
+		/*line common_test.go:15*/ v5 := *row.At[int](v2 + j*8)
+		/*line common_test.go:15*/ if uint64(v5) >= uint64(v1) {
+			return r.Fail(1, j, v5, v1)
+		}
+		/*line common_test.go:15*/ *row.At[int](v4 + j*8) = *row.At[int](v3 + v5*8)
+	}
+	return j
+}
+
+// _neighboursInBlocksRowT runs neighboursInBlocks along a row.
+//
+//line braid_gen_test.go:1
+func _neighboursInBlocksRowT(r *row.State, j, end int) int {
+	/*line place_test.go:108*/ v1 := r.Place[3] * r.Place[6]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[2].Extents[0]
+	v4 := r.Args[0].Extents[0]
+	v5 := v1 * 8
+	v6 := r.Args[1].Address + v5
+	v7 := r.Args[2].Address + v5
+	v8 := r.Args[0].Address + v5
+	/*line place_test.go:108*/ for ; j < end; j++ {
+		/*line place_test.go:108*/ v9 := v1 + j
+		/*line place_test.go:110*/ if uint64(v9) >= uint64(v2) {
+			return r.Fail(0, j, v9, v2)
+		}
+		/*line place_test.go:110*/ v10 := v9 - 1
+		/*line place_test.go:110*/ if uint64(v10) >= uint64(v3) {
+			return r.Fail(1, j, v10, v3)
+		}
+		/*line place_test.go:110*/ if uint64(v9) >= uint64(v4) {
+			return r.Fail(2, j, v9, v4)
+		}
+		/*line place_test.go:110*/ *row.At[int](v8 + j*8) = *row.At[int](v6 + j*8) + *row.At[int](v7 + j*8 - 8)
+	}
+	return j
+}
+
+// _neighboursInBlocksStepsT runs the loops of neighboursInBlocks for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _neighboursInBlocksStepsT(r *row.State) {
+	r.Each(0)
+}
+
+// _blendRowT runs blend along a row.
+//
+//line braid_gen_test.go:1
+func _blendRowT(r *row.State, j, end int) int {
+	v1 := r.Args[3].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[4].Address
+	v5 := r.Args[3].Address + 0*r.Args[3].Strides[0]
+	v6 := r.Args[0].Address
+	/*line place_test.go:126*/ for ; j < end; j++ {
+		/*line place_test.go:126*/ v7 := *row.At[int](v4)
+		/*line place_test.go:126*/ v8 := 310 - v7
+		/*line place_test.go:126*/ if uint64(v8) >= uint64(v1) {
+			return r.Fail(3, j, v8, v1)
+		}
+		/*line place_test.go:126*/ *row.At[int](v6 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v3 + j*8)**row.At[int](v5 + v7*-8 + 2480)
+	}
+	return j
+}
+
+// _addOneRowT runs addOne along a row.
+//
+//line braid_gen_test.go:1
+func _addOneRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line skip_test.go:18*/ for ; j < end; j++ {
+		/*line skip_test.go:18*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + (*row.At[int](v1 + j*8) + 1)
+	}
+	return j
+}
+
+// _addOneOnSomePathsRowT runs addOneOnSomePaths along a row.
+//
+//line braid_gen_test.go:1
+func _addOneOnSomePathsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line skip_test.go:22*/ for ; j < end; j++ {
+		/*line skip_test.go:22*/ if j%2 == 0 {
+			/*line skip_test.go:23*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + (*row.At[int](v1 + j*8) + 1)
+		}
+		/*line skip_test.go:25*/ if !(j%3 == 0) {
+			continue
+		}
+		/*line skip_test.go:26*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + 1
+	}
+	return j
+}
+
+// _addInLoopRowT runs addInLoop along a row.
+//
+//line braid_gen_test.go:1
+func _addInLoopRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line skip_test.go:32*/ for ; j < end; j++ {
+		var v4 int
+		/*line skip_test.go:32*/ v3 := *row.At[int](v1 + j*8) + 2
+		/*line skip_test.go:32*/ if !(0 < v3) {
+			continue
+		}
+		/*line skip_test.go:32*/ v4 = 0
+		for {
+			/*line skip_test.go:33*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + 1
+			/*line skip_test.go:33*/ v5 := v4 + 1
+			/*line skip_test.go:33*/ if !(v5 < v3) {
+				break
+			}
+			/*line skip_test.go:33*/ v4 = v5
+		}
+	}
+	return j
+}
+
+// _totalRowT runs total along a row.
+//
+//line braid_gen_test.go:1
+func _totalRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	total := *row.At[int](v2)
+	/*line skip_test.go:41*/ for ; j < end; j++ {
+		/*line skip_test.go:41*/ total = total + (*row.At[int](v1 + j*8) + 100)
+	}
+	*row.At[int](v2) = total
+	return j
+}
+
+// _addInBlocksRowT runs addInBlocks along a row.
+//
+//line braid_gen_test.go:1
+func _addInBlocksRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	/*line skip_test.go:50*/ v2 := r.Place[3] * r.Place[6]
+	v3 := r.Args[1].Address
+	v4 := r.Args[0].Address + v2*8
+	/*line skip_test.go:50*/ for ; j < end; j++ {
+		/*line skip_test.go:50*/ v5 := v2 + j
+		/*line skip_test.go:50*/ if uint64(v5) >= uint64(v1) {
+			return r.Fail(1, j, v5, v1)
+		}
+		/*line skip_test.go:50*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) + (*row.At[int](v3) + 1)
+	}
+	return j
+}
+
+// _walkRowT runs walk along a row.
+//
+//line braid_gen_test.go:1
+func _walkRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	/*line skip_test.go:210*/ v2 := r.Args[0].Extents[0] - 1
+	v3 := r.Args[2].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[0].Address
+	/*line skip_test.go:210*/ for ; j < end; j++ {
+		var v6 int
+		/*line skip_test.go:210*/ if j == v2 {
+			/*line skip_test.go:210*/ v6 = row.If[int](*row.At[int](v3) == 311, -1, 0)
+		} else {
+			/*line skip_test.go:210*/ v6 = 0
+		}
+		/*line skip_test.go:213*/ if uint64(v6) >= uint64(v1) {
+			return r.Fail(0, j, v6, v1)
+		}
+		/*line skip_test.go:213*/ *row.At[int](v5 + j*8) = *row.At[int](v4 + v6*8) + *row.At[int](v3)
+	}
+	return j
+}
+
+// _visitRowT runs visit along a row.
+//
+//line braid_gen_test.go:1
+func _visitRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := j % 1024
+	v3 := v2 - j
+	v4 := r.Args[0].Address
+	end = row.WithinPeriod(j, end, j, 1024, v2)
+	/*line skip_test.go:273*/ for ; j < end; j++ {
+		/*line skip_test.go:273*/ if v3+j == 0 {
+			/*line skip_test.go:274*/ kernel.AtomicAdd(row.At[int](v4), 1024)
+		}
+		/*line skip_test.go:276*/ if j < v1 {
+			continue
+		}
+	}
+	return j
+}

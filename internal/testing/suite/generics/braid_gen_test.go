@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/testing/suite/generics/models"
 	"github.com/braid-gpu/braid/kernel"
 
@@ -393,13 +394,14 @@ b36:
 			forward(i, net, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_forwardRowT}, Vectors: 0xac0fbbcd43896d5b})
 
 // routeOp returns an op that runs route for each index of r2.
 func routeOp[T any](r2 braid.Range, r routesArrays[T], from [2]*braid.Array[T], choice *braid.Array[uint8]) braid.Op {
 	return _routeInstance[T]().Op(r2, abi.Array(r.to[0][0]), abi.Array(r.to[0][1]), abi.Array(r.to[1][0]), abi.Array(r.to[1][1]), abi.Array(r.counts[0]), abi.Array(r.counts[1]), abi.Array(from[0]), abi.Array(from[1]), abi.Array(choice))
 }
 
+// A CPU calls route for each index: it takes elements of any type.
 var _routeKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.route", 0xc4f8d6d5b65d5021, map[string]string{
 	"any": `
 braid-ir 2
@@ -651,7 +653,8 @@ b2:
 b3:
 	return
 `,
-})
+}).
+	Rows("int32", abi.Rows{Loops: row.Loops{_countEqualRowT}, Vectors: 0xedb184cd0ba0f9e6})
 
 func _countEqualInstance[T int32 | planar]() *abi.Kernel {
 	if known, ok := abi.Known[func(T)](_countEqualKernel); ok {
@@ -676,6 +679,7 @@ func gatherOp[T any](r braid.Range, dst *braid.Array[T], src *braid.Array[T], at
 	return _gatherInstance[T]().Op(r, abi.Array(dst), abi.Array(src), abi.Array(at))
 }
 
+// A CPU calls gather for each index: it takes elements of any type.
 var _gatherKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.gather", 0x62077f0192bc87c7, map[string]string{
 	"any": `
 braid-ir 2
@@ -724,6 +728,7 @@ func shuffleAboutOp[T any](r braid.Range, rows *braid.Array[T], filler T, tags *
 	return _shuffleAboutInstance[T]().Op(r, abi.Array(rows), abi.Value(filler), abi.Array(tags))
 }
 
+// A CPU calls shuffleAbout for each index: it takes elements of any type.
 var _shuffleAboutKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.shuffleAbout", 0xf9b1c0faa1cb9df5, map[string]string{
 	"any": `
 braid-ir 2
@@ -920,6 +925,7 @@ func sortByKeyOp[K int16 | float64, V any](grid braid.Grid, keys *braid.Array[K]
 	return _sortByKeyInstance[K, V]().GridOp(grid, abi.Array(keys), abi.Array(values))
 }
 
+// A CPU calls sortByKey for each index: it takes elements of any type.
 var _sortByKeyKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.sortByKey", 0x396eb1f43e47b45a, map[string]string{
 	"int16,any": `
 braid-ir 2
@@ -1152,6 +1158,7 @@ func passOnOp[T any](grid braid.Grid, x *braid.Array[T], batches *braid.Array[ba
 	return _passOnInstance[T]().GridOp(grid, abi.Array(x), abi.Array(batches))
 }
 
+// A CPU calls passOn for each index: it takes elements of any type.
 var _passOnKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.passOn", 0xbf13c270be4d24bf, map[string]string{
 	"any": `
 braid-ir 2
@@ -1273,6 +1280,7 @@ func zipOp[A any, B any](r braid.Range, dst *braid.Array[pair[A, B]], a *braid.A
 	return _zipInstance[A, B]().Op(r, abi.Array(dst), abi.Array(a), abi.Array(b))
 }
 
+// A CPU calls zip for each index: it takes elements of any type.
 var _zipKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.zip", 0x853c1877f0c0d744, map[string]string{
 	"any,any": `
 braid-ir 2
@@ -1351,13 +1359,14 @@ b0:
 			setFields(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_setFieldsRowT}})
 
 // fillOp returns an op that runs fill for each index of r.
 func fillOp[T any](r braid.Range, x *braid.Array[T], v T) braid.Op {
 	return _fillInstance[T]().Op(r, abi.Array(x), abi.Value(v))
 }
 
+// A CPU calls fill for each index: it takes elements of any type.
 var _fillKernel = abi.DefineGeneric(_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.fill", 0x42a7dedeeb104a3c, map[string]string{
 	"any": `
 braid-ir 2
@@ -1460,7 +1469,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_applyRowT}})
 
 var _ = abi.Instantiate[func(models.Scale, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x5b3798a147ab7b28, `
 braid-ir 2
@@ -1481,7 +1490,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_applyRowT2}, Vectors: 0x3218371cb37284f6})
 
 var _ = abi.Instantiate[func(models.Then[models.Scale, Scale], int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x86a748d0f02a1f97, `
 braid-ir 2
@@ -1507,7 +1516,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v8
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_applyRowT3}})
 
 var _ = abi.Instantiate[func(offset[float32], float32)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x8e1241881de0408d, `
 braid-ir 2
@@ -1528,7 +1537,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_applyRowT4}, Vectors: 0x5d4b2c79b22f7707})
 
 var _ = abi.Instantiate[func(*lookup, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xee4281ffac9085e8, `
 braid-ir 2
@@ -1550,7 +1559,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v6
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_applyRowT5}, Checks: []int{1}})
 
 var _ = abi.Instantiate[func(*gain, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0xde66a768bff40899, `
 braid-ir 2
@@ -1570,7 +1579,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.apply" 31
 	store p1 v0 v5
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_applyRowT6}, Vectors: 0xa43948c8bce1114b})
 
 var _ = abi.Instantiate[func(digits, int)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.apply", 0x8edf5c3753d67e6c, 0x9cb5d1abd235aa07, `
 braid-ir 2
@@ -1598,7 +1607,7 @@ b0:
 	return
 `).Reading(
 	abi.Compiled("ofPi", &ofPi, 0x6db3198678928cca),
-)
+).Rows(abi.Rows{Loops: row.Loops{_applyRowT7}, Checks: []int{1}})
 
 var _ = abi.Instantiate[func(squareLessOne)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.applyFused", 0xf5980294bc15aba0, 0x3659dc886449125a, `
 braid-ir 2
@@ -1617,7 +1626,7 @@ b0:
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.applyFused" 26
 	store p1 v0 v4
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_applyFusedRowT}, Vectors: 0x798e3bcb55a2ade1})
 
 var _ = abi.Instantiate[func(particle, *particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.step", 0x00ec0a578e0b26d9, 0xfcfed5850a427a4a, `
 braid-ir 2
@@ -1638,7 +1647,7 @@ b0:
 	store p0 v0 v1 v7
 	line "github.com/braid-gpu/braid/internal/testing/suite/generics/library.step" 33
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_stepRowT}})
 
 var _ = abi.Instantiate[func(particle)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics/library", "library.combine", 0x7a556f8c8ce7ccd1, 0x878c4208658603eb, `
 braid-ir 2
@@ -1706,7 +1715,7 @@ b0:
 	v4 = add f32 v0 v2
 	v5 = max i8 v1 v3
 	return v4 v5
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_combineRowT, _combineRowT2}, Steps: _combineStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 64})
 
 var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.countEqual", 0x737508daecc1e05a, 0x2946a622c5f44733, `
 braid-ir 2
@@ -1741,7 +1750,7 @@ b2:
 	jump b3
 b3:
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_countEqualRowT2}})
 
 var _ = abi.Instantiate[func(planar)](_braidTestSource, "github.com/braid-gpu/braid/internal/testing/suite/generics", "generics.isItself", 0x4c2bdf4fde5c266f, 0xed9d94eb4ae4654c, `
 braid-ir 2
@@ -1768,4 +1777,287 @@ b0:
 	checkindex v0 v2
 	store p0 v0 v11
 	return
-`)
+`).Rows(abi.Rows{Loops: row.Loops{_isItselfRowT}})
+
+// _forwardRowT runs forward along a row.
+//
+//line braid_gen_test.go:1
+func _forwardRowT(r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[2].Address)
+	v2 := *row.At[float32](r.Args[5].Address)
+	v3 := *row.At[float32](r.Args[8].Address)
+	v4 := r.Args[9].Address
+	v5 := r.Args[0].Address
+	v6 := r.Args[0].Strides[0]
+	v7 := v5 + 0*v6
+	v8 := r.Args[1].Address
+	v9 := v5 + 1*v6
+	v10 := r.Args[3].Address
+	v11 := r.Args[3].Strides[0]
+	v12 := v10 + 0*v11
+	v13 := r.Args[4].Address
+	v14 := v10 + 1*v11
+	v15 := r.Args[6].Address
+	v16 := r.Args[6].Strides[0]
+	v17 := v15 + 0*v16
+	v18 := r.Args[7].Address
+	v19 := v15 + 1*v16
+	/*line arrays_test.go:20*/ for ; j < end; j++ {
+		/*line arrays_test.go:20*/ v20 := *row.At[float32](v4 + j*8)
+		/*line arrays_test.go:20*/ v21 := *row.At[float32](v4 + j*8 + 4)
+		/*line arrays_test.go:24*/ v22 := float32(v1 * (float32(*row.At[float32](v7)*v20) + float32(*row.At[float32](v7 + 4)*v21) + *row.At[float32](v8)))
+		/*line arrays_test.go:24*/ v23 := float32(v1 * (float32(*row.At[float32](v9)*v20) + float32(*row.At[float32](v9 + 4)*v21) + *row.At[float32](v8 + 4)))
+		/*line arrays_test.go:24*/ v24 := float32(v2 * (float32(*row.At[float32](v12)*v22) + float32(*row.At[float32](v12 + 4)*v23) + *row.At[float32](v13)))
+		/*line arrays_test.go:24*/ v25 := float32(v2 * (float32(*row.At[float32](v14)*v22) + float32(*row.At[float32](v14 + 4)*v23) + *row.At[float32](v13 + 4)))
+		/*line arrays_test.go:24*/ v26 := float32(v3 * (float32(*row.At[float32](v17)*v24) + float32(*row.At[float32](v17 + 4)*v25) + *row.At[float32](v18)))
+		/*line arrays_test.go:24*/ v27 := float32(v3 * (float32(*row.At[float32](v19)*v24) + float32(*row.At[float32](v19 + 4)*v25) + *row.At[float32](v18 + 4)))
+		/*line arrays_test.go:28*/ *row.At[float32](v4 + j*8) = v26
+		/*line arrays_test.go:28*/ *row.At[float32](v4 + j*8 + 4) = v27
+	}
+	return j
+}
+
+// _countEqualRowT runs countEqual along a row.
+//
+//line braid_gen_test.go:1
+func _countEqualRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int32](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[int](v3)
+	/*line instance_test.go:171*/ for ; j < end; j++ {
+		/*line instance_test.go:171*/ if !(*row.At[int32](v2 + j*4) == v1) {
+			continue
+		}
+		/*line instance_test.go:172*/ total = total + 1
+	}
+	*row.At[int](v3) = total
+	return j
+}
+
+// _setFieldsRowT runs setFields along a row.
+//
+//line braid_gen_test.go:1
+func _setFieldsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line move_test.go:187*/ for ; j < end; j++ {
+		/*line move_test.go:187*/ *row.At[int16](v1 + j*16 + 2) = int16(j)
+		/*line move_test.go:187*/ *row.At[bool](v1 + j*16) = row.True
+	}
+	return j
+}
+
+// _applyRowT runs apply along a row.
+//
+//line braid_gen_test.go:1
+func _applyRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[0].Address)
+	v2 := r.Args[1].Address
+	/*line library/library.go:16*/ for ; j < end; j++ {
+		/*line library/library.go:16*/ v3 := *row.At[int](v2 + j*8)
+		/*line library/library.go:16*/ *row.At[int](v2 + j*8) = v3 / v1
+	}
+	return j
+}
+
+// _applyRowT2 runs apply along a row.
+//
+//line braid_gen_test.go:1
+func _applyRowT2(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[0].Address)
+	v2 := r.Args[1].Address
+	/*line library/library.go:16*/ for ; j < end; j++ {
+		/*line library/library.go:16*/ v3 := *row.At[int](v2 + j*8)
+		/*line library/library.go:16*/ *row.At[int](v2 + j*8) = v1 * v3
+	}
+	return j
+}
+
+// _applyRowT3 runs apply along a row.
+//
+//line braid_gen_test.go:1
+func _applyRowT3(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := *row.At[int](v1)
+	v3 := *row.At[int](v1 + 8)
+	v4 := r.Args[1].Address
+	/*line library/library.go:16*/ for ; j < end; j++ {
+		/*line library/library.go:16*/ v5 := *row.At[int](v4 + j*8)
+		/*line library/library.go:16*/ *row.At[int](v4 + j*8) = v2 * v5 / v3
+	}
+	return j
+}
+
+// _applyRowT4 runs apply along a row.
+//
+//line braid_gen_test.go:1
+func _applyRowT4(r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[0].Address)
+	v2 := r.Args[1].Address
+	/*line library/library.go:16*/ for ; j < end; j++ {
+		/*line library/library.go:16*/ v3 := *row.At[float32](v2 + j*4)
+		/*line instance_test.go:33*/ v4 := v3 + v1
+		/*line library/library.go:16*/ *row.At[float32](v2 + j*4) = v4
+	}
+	return j
+}
+
+// _applyRowT5 runs apply along a row.
+//
+//line braid_gen_test.go:1
+func _applyRowT5(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line library/library.go:16*/ for ; j < end; j++ {
+		/*line library/library.go:16*/ v3 := *row.At[int](v1 + j*8)
+		/*line instance_test.go:37*/ if uint64(v3) >= 4 {
+			return r.Fail(1, j, v3, 4)
+		}
+		/*line instance_test.go:37*/ v4 := *row.At[int](v2 + v3*8)
+		/*line library/library.go:16*/ *row.At[int](v1 + j*8) = v4
+	}
+	return j
+}
+
+// _applyRowT6 runs apply along a row.
+//
+//line braid_gen_test.go:1
+func _applyRowT6(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := *row.At[int](r.Args[0].Address)
+	/*line library/library.go:16*/ for ; j < end; j++ {
+		/*line library/library.go:16*/ v3 := *row.At[int](v1 + j*8)
+		/*line library/library.go:16*/ *row.At[int](v1 + j*8) = v2 * v3
+	}
+	return j
+}
+
+// _applyRowT7 runs apply along a row.
+//
+//line braid_gen_test.go:1
+func _applyRowT7(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	/*line library/library.go:16*/ for ; j < end; j++ {
+		/*line library/library.go:16*/ v3 := *row.At[int](v1 + j*8)
+		/*line instance_test.go:48*/ if uint64(v3) >= 8 {
+			return r.Fail(1, j, v3, 8)
+		}
+		/*line instance_test.go:48*/ v4 := *row.At[int](v2 + v3*8)
+		/*line library/library.go:16*/ *row.At[int](v1 + j*8) = v4 + 20
+	}
+	return j
+}
+
+// _applyFusedRowT runs applyFused along a row.
+//
+//line braid_gen_test.go:1
+func _applyFusedRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	/*line library/library.go:25*/ for ; j < end; j++ {
+		/*line library/library.go:25*/ v2 := *row.At[float64](v1 + j*8)
+		/*line instance_test.go:128*/ v3 := float64(v2*v2) + -1
+		/*line library/library.go:25*/ *row.At[float64](v1 + j*8) = v3
+	}
+	return j
+}
+
+// _stepRowT runs step along a row.
+//
+//line braid_gen_test.go:1
+func _stepRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line instance_test.go:150*/ for ; j < end; j++ {
+		/*line instance_test.go:150*/ *row.At[float32](v1 + j*8) = *row.At[float32](v1 + j*8) + float32(*row.At[int8](v1 + j*8 + 4))
+	}
+	return j
+}
+
+// _combineRowT runs combine along a row.
+//
+//line braid_gen_test.go:1
+func _combineRowT(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := *row.At[int](r.Args[1].Address)
+	v3 := r.Args[0].Extents[0]
+	/*line library/library.go:53*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line library/library.go:53*/ v5 := r.Place[3] * v1
+	v6 := r.Args[0].Address + v2*8 + v5*8
+	v7 := r.Scratch + v4*8
+	/*line library/library.go:53*/ for ; j < end; j++ {
+		/*line library/library.go:53*/ v8 := v4 + j
+		/*line library/library.go:53*/ v9 := v2 + (v5 + j)
+		/*line library/library.go:53*/ if uint64(v9) >= uint64(v3) {
+			return r.Fail(0, j, v9, v3)
+		}
+		/*line library/library.go:53*/ v10 := *row.At[int8](v6 + j*8 + 4)
+		/*line library/library.go:53*/ if uint64(v8) >= 8 {
+			return r.Fail(1, j, v8, 8)
+		}
+		/*line library/library.go:53*/ *row.At[float32](v7 + j*8) = *row.At[float32](v6 + j*8)
+		/*line library/library.go:53*/ *row.At[int8](v7 + j*8 + 4) = v10
+	}
+	return j
+}
+
+// _combineRowT2 runs combine along a row.
+//
+//line braid_gen_test.go:1
+func _combineRowT2(r *row.State, j, end int) int {
+	/*line library/library.go:53*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v2 := r.Scratch + v1*-8
+	v3 := r.Args[2].Address
+	/*line library/library.go:53*/ for ; j < end; j++ {
+		/*line library/library.go:55*/ v4 := 7 - (v1 + j)
+		/*line library/library.go:55*/ if uint64(v4) >= 8 {
+			return r.Fail(2, j, v4, 8)
+		}
+		/*line library/library.go:55*/ v5 := *row.At[int8](v2 + j*-8 + 60)
+		/*line library/library.go:55*/ v6 := *row.At[int8](v3 + 8)
+		/*line library/library.go:55*/ *row.At[float32](v3) = *row.At[float32](v3) + *row.At[float32](v2 + j*-8 + 56)
+		/*line library/library.go:55*/ *row.At[int8](v3 + 8) = row.Max(v6, v5)
+	}
+	return j
+}
+
+// _combineStepsT runs the loops of combine for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _combineStepsT(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
+// _countEqualRowT2 runs countEqual along a row.
+//
+//line braid_gen_test.go:1
+func _countEqualRowT2(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := *row.At[float32](v1)
+	v3 := *row.At[float32](v1 + 4)
+	v4 := r.Args[0].Address
+	v5 := r.Args[2].Address
+	total := *row.At[int](v5)
+	/*line instance_test.go:171*/ for ; j < end; j++ {
+		/*line instance_test.go:171*/ if !row.And(row.And(row.True, *row.At[float32](v4 + j*8) == v2), *row.At[float32](v4 + j*8 + 4) == v3) {
+			continue
+		}
+		/*line instance_test.go:172*/ total = total + 1
+	}
+	*row.At[int](v5) = total
+	return j
+}
+
+// _isItselfRowT runs isItself along a row.
+//
+//line braid_gen_test.go:1
+func _isItselfRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line move_test.go:215*/ for ; j < end; j++ {
+		/*line move_test.go:215*/ v3 := *row.At[float32](v1 + j*8)
+		/*line move_test.go:215*/ v4 := *row.At[float32](v1 + j*8 + 4)
+		/*line move_test.go:217*/ *row.At[bool](v2 + j*1) = row.And(row.And(row.True, v3 == v3), v4 == v4)
+	}
+	return j
+}

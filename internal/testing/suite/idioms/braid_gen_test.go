@@ -4,10 +4,13 @@ package idioms
 
 import (
 	"embed"
+	"math"
+	"math/bits"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	row2 "github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/compile/ir"
 	"github.com/braid-gpu/braid/kernel"
 
@@ -225,6 +228,7 @@ func stacksOp(r braid.Range, in *braid.Array[int], out *braid.Array[[5]int]) bra
 	return _stacksKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls stacks for each index: an append may have to grow its slice.
 var _stacksKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "stacks" 1
@@ -572,6 +576,7 @@ func editsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]) brai
 	return _editsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls edits for each index: an append may have to grow its slice.
 var _editsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "edits" 1
@@ -2418,7 +2423,7 @@ b0:
 			appendsToArgument(i, x, end)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_appendsToArgumentRowT}, Vectors: 0x132aa12f49f119e4})
 
 // inspectBytesOp returns an op that runs inspectBytes for each index of r.
 func inspectBytesOp(r braid.Range, in *braid.Array[[4]byte], out *braid.Array[[10]int]) braid.Op {
@@ -2819,7 +2824,7 @@ b52:
 }).Reading(
 	abi.Compiled("magic", &magic, 0xb442f5d5df8526c7),
 	abi.Compiled("letterNumbers", &letterNumbers, 0x2c476fba5d94c2c5),
-)
+).Rows(abi.Rows{Loops: row2.Loops{_inspectBytesRowT}})
 
 // byValueOp returns an op that runs byValue for each index of r.
 func byValueOp(r braid.Range, m model, out *braid.Array[int32]) braid.Op {
@@ -2922,7 +2927,7 @@ b9:
 			byValue(i, m, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_byValueRowT}})
 
 // changesFieldsOp returns an op that runs changesFields for each index of r.
 func changesFieldsOp(r braid.Range, in *braid.Array[trainer], out *braid.Array[int32]) braid.Op {
@@ -3020,7 +3025,7 @@ b6:
 			changesFields(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_changesFieldsRowT}, Checks: []int{2}})
 
 // fromTablesOp returns an op that runs fromTables for each index of r.
 func fromTablesOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -3175,7 +3180,7 @@ b6:
 }).Reading(
 	abi.Compiled("tableOfRows", &tableOfRows, 0x7ead0199999a3865),
 	abi.Compiled("smallRows", &smallRows, 0xb0f546af24152829),
-)
+).Rows(abi.Rows{Loops: row2.Loops{_fromTablesRowT}, Checks: []int{1, 3, 5}})
 
 // fromArraysOp returns an op that runs fromArrays for each index of r.
 func fromArraysOp(r braid.Range, in *braid.Array[row], out *braid.Array[int32]) braid.Op {
@@ -3301,7 +3306,7 @@ b15:
 			fromArrays(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_fromArraysRowT}})
 
 // besideSlicesOp returns an op that runs besideSlices for each index of r.
 func besideSlicesOp(r braid.Range, l layerArrays) braid.Op {
@@ -3347,7 +3352,7 @@ b0:
 			besideSlices(i, l)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_besideSlicesRowT}, Vectors: 0xc33689444271a792})
 
 // fromSmallElementsOp returns an op that runs fromSmallElements for each index of r.
 func fromSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
@@ -3390,7 +3395,7 @@ b0:
 			fromSmallElements(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_fromSmallElementsRowT}})
 
 // changesSmallElementsOp returns an op that runs changesSmallElements for each index of r.
 func changesSmallElementsOp(r braid.Range, in *braid.Array[particle], out *braid.Array[float32]) braid.Op {
@@ -3471,7 +3476,7 @@ b0:
 			changesSmallElements(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_changesSmallElementsRowT}})
 
 // takesOverOp returns an op that runs takesOver for each index of r.
 func takesOverOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -3603,7 +3608,7 @@ b9:
 			takesOver(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_takesOverRowT}, Checks: []int{2, 4, 7}})
 
 // writesOtherFieldOp returns an op that runs writesOtherField for each index of r.
 func writesOtherFieldOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -3671,7 +3676,7 @@ b3:
 			writesOtherField(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_writesOtherFieldRowT}, Checks: []int{1}})
 
 // nestedLiteralOp returns an op that runs nestedLiteral for each index of r.
 func nestedLiteralOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -3735,7 +3740,7 @@ b0:
 			nestedLiteral(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_nestedLiteralRowT}, Checks: []int{1, 2}})
 
 // observedOp returns an op that runs observed for each index of r.
 func observedOp(r braid.Range, in *braid.Array[row], out *braid.Array[[10]int32]) braid.Op {
@@ -4586,7 +4591,7 @@ b131:
 			observed(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_observedRowT}})
 
 // reverseRowOp returns an op that runs reverseRow for each index of r.
 func reverseRowOp(r braid.Range, dst *braid.Array[row], src *braid.Array[row]) braid.Op {
@@ -4655,7 +4660,7 @@ b6:
 			reverseRow(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_reverseRowRowT}})
 
 // swapEndsOp returns an op that runs swapEnds for each index of r.
 func swapEndsOp(r braid.Range, dst *braid.Array[row], src *braid.Array[row]) braid.Op {
@@ -4693,7 +4698,7 @@ b0:
 			swapEnds(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_swapEndsRowT}})
 
 // shiftOp returns an op that runs shift once.
 func shiftOp(x *braid.Array[int32], y *braid.Array[int32], to int, from int) braid.Op {
@@ -4784,6 +4789,7 @@ func acrossBarrierOp(grid braid.Grid, out *braid.Array[int32]) braid.Op {
 	return _acrossBarrierKernel.GridOp(grid, abi.Array(out))
 }
 
+// A CPU calls acrossBarrier for each index: its threads may come to different barriers.
 var _acrossBarrierKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "acrossBarrier" threads
@@ -4944,7 +4950,7 @@ b6:
 			compareLarge(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_compareLargeRowT}})
 
 // transposesOp returns an op that runs transposes for each index of r.
 func transposesOp(r braid.Range, in *braid.Array[matrix], out *braid.Array[matrix]) braid.Op {
@@ -5412,7 +5418,7 @@ b15:
 			transposes(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_transposesRowT}})
 
 // dividesOp returns an op that runs divides for each index of r.
 func dividesOp(r braid.Range, in *braid.Array[[3]uint64], out *braid.Array[[9]uint64]) braid.Op {
@@ -5519,7 +5525,7 @@ b6:
 			divides(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_dividesRowT}, Checks: []int{1, 2, 3, 4, 5}})
 
 // divideOnceOp returns an op that runs divideOnce once.
 func divideOnceOp(hi uint64, y uint64, quotient *braid.Array[uint64]) braid.Op {
@@ -5734,7 +5740,7 @@ b10:
 	}
 }).Reading(
 	abi.Compiled("errOdd", &errOdd, 0x7b117626c5772541),
-)
+).Rows(abi.Rows{Loops: row2.Loops{_classifyErrorsRowT}})
 
 // reusesMemoryOp returns an op that runs reusesMemory for each index of r.
 func reusesMemoryOp(r braid.Range, in *braid.Array[int], out *braid.Array[int32]) braid.Op {
@@ -5932,13 +5938,14 @@ b26:
 			reusesMemory(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_reusesMemoryRowT}, Checks: []int{2}})
 
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[offer]) braid.Op {
 	return _shufflesKernel.GridOp(grid, abi.Array(out))
 }
 
+// A CPU calls shuffles for each index: it shuffles or votes.
 var _shufflesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "shuffles" threads
@@ -6789,13 +6796,14 @@ b3:
 			sortNine(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_sortNineRowT}, Vectors: 0x6e7175b0b4fc95f4})
 
 // sortAppendedOp returns an op that runs sortAppended for each index of r.
 func sortAppendedOp(r braid.Range, in *braid.Array[[9]float64], out *braid.Array[uint64]) braid.Op {
 	return _sortAppendedKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls sortAppended for each index: an append may have to grow its slice.
 var _sortAppendedKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortAppended" 1
@@ -7789,13 +7797,14 @@ b58:
 			sortNumbers(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_sortNumbersRowT}, Checks: []int{1, 4, 5, 6, 7, 8, 10}})
 
 // sortLongFloatsOp returns an op that runs sortLongFloats for each index of r.
 func sortLongFloatsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[40]int32]) braid.Op {
 	return _sortLongFloatsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls sortLongFloats for each index: it has more than 1200 instructions.
 var _sortLongFloatsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortLongFloats" 1
@@ -11920,6 +11929,7 @@ func sortStructsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[
 	return _sortStructsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls sortStructs for each index: it has more than 1200 instructions.
 var _sortStructsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortStructs" 1
@@ -14540,7 +14550,7 @@ b0:
 	}
 }).Reading(
 	abi.Compiled("ranking", &ranking, 0x3d6ff63a5b27c97a),
-)
+).Rows(abi.Rows{Loops: row2.Loops{_readsRankingRowT}, Checks: []int{1}})
 
 // sortFewOp returns an op that runs sortFew for each index of r.
 func sortFewOp(r braid.Range, in *braid.Array[[5]keyed], out *braid.Array[[5]keyed]) braid.Op {
@@ -14716,7 +14726,7 @@ b24:
 			sortFew(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_sortFewRowT}})
 
 // tailCallsOp returns an op that runs tailCalls for each index of r.
 func tailCallsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[9]int]) braid.Op {
@@ -15135,13 +15145,14 @@ b65:
 			tailCalls(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_tailCallsRowT}, Checks: []int{2, 8, 10, 11}})
 
 // sortTiesOp returns an op that runs sortTies for each index of r.
 func sortTiesOp(r braid.Range, in *braid.Array[rankList], out *braid.Array[[110]ranked]) braid.Op {
 	return _sortTiesKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls sortTies for each index: it has more than 1200 instructions.
 var _sortTiesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortTies" 1
@@ -16908,6 +16919,7 @@ func sortZerosOp(r braid.Range, in *braid.Array[[25]float32], out *braid.Array[[
 	return _sortZerosKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls sortZeros for each index: it has more than 1200 instructions.
 var _sortZerosKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortZeros" 1
@@ -19671,4 +19683,2663 @@ b22:
 			sortSome(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row2.Loops{_sortSomeRowT}, Checks: []int{1, 2, 3}})
+
+// _appendsToArgumentRowT runs appendsToArgument along a row.
+//
+//line braid_gen_test.go:1
+func _appendsToArgumentRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line append_test.go:141*/ for ; j < end; j++ {
+		/*line append_test.go:141*/ *row2.At[int](v1 + j*8) = 1
+	}
+	return j
+}
+
+// _inspectBytesRowT runs inspectBytes along a row.
+//
+//line braid_gen_test.go:1
+func _inspectBytesRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[4].Address
+	v5 := r.Args[1].Address
+	v6 := r.Args[6].Address
+	v7 := r.Args[7].Address
+	var local [1]uint64
+	/*line bytes_test.go:28*/ for ; j < end; j++ {
+		var v11, v12, v17, v18, v23, v24, v27, v28, v32, v33, v35, v36, v38, v39, v41, v42, v44, v45, v47, v48 int
+		/*line bytes_test.go:28*/ v8 := j % 5
+		/*line bytes_test.go:30*/ v9 := v8 - 2
+		/*line bytes_test.go:30*/ v10 := row2.Min(v8, 2)
+		/*line bytes_test.go:30*/ v11, v12 = 0, v9
+		for {
+			/*line bytes_test.go:30*/ if !(v11 < v10) {
+				break
+			}
+			/*line bytes_test.go:30*/ v13 := int(*row2.At[uint8](v1 + v10 - v11 + j*4 - 1)) - int(*row2.At[uint8](v2 + v10 - v11 - 1))
+			/*line bytes_test.go:30*/ v11, v12 = v11+1, row2.If[int](v13 == 0, v12, v13)
+		}
+		/*line bytes_test.go:30*/ v14 := v12 == 0
+		/*line bytes_test.go:31*/ v15 := v10 - 2
+		/*line bytes_test.go:31*/ v16 := row2.Min(v10, 2)
+		/*line bytes_test.go:31*/ v17, v18 = 0, v15
+		for {
+			/*line bytes_test.go:31*/ if !(v17 < v16) {
+				break
+			}
+			/*line bytes_test.go:31*/ v19 := int(*row2.At[uint8](v1 + v16 - v17 + j*4 - 1)) - int(*row2.At[uint8](v2 + v16 - v17 - 1))
+			/*line bytes_test.go:31*/ v17, v18 = v17+1, row2.If[int](v19 == 0, v18, v19)
+		}
+		/*line bytes_test.go:31*/ v20 := v18 == 0
+		/*line bytes_test.go:32*/ v21 := row2.Min(v8, 1)
+		/*line bytes_test.go:32*/ v22 := row2.Min(v21, 1)
+		/*line bytes_test.go:32*/ v23, v24 = 0, v21-1
+		for {
+			/*line bytes_test.go:32*/ if !(v23 < v22) {
+				break
+			}
+			/*line bytes_test.go:32*/ v25 := int(*row2.At[uint8](v1 + v8 - v21 + v22 - v23 + j*4 - 1)) - int(*row2.At[uint8](v2 + v22 - v23))
+			/*line bytes_test.go:32*/ v23, v24 = v23+1, row2.If[int](v25 == 0, v24, v25)
+		}
+		/*line bytes_test.go:32*/ v26 := v24 == 0
+		/*line bytes_test.go:32*/ v27, v28 = 0, v15
+		for {
+			/*line bytes_test.go:33*/ if !(v27 < v16) {
+				break
+			}
+			/*line bytes_test.go:33*/ v29 := int(*row2.At[uint8](v3 + v8 - v10 + v16 - v27 - 1)) - int(*row2.At[uint8](v4 + v16 - v27 - 1))
+			/*line bytes_test.go:33*/ v27, v28 = v27+1, row2.If[int](v29 == 0, v28, v29)
+		}
+		/*line bytes_test.go:33*/ v30 := v28 == 0
+		/*line bytes_test.go:29*/ if v14 {
+			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80) = 1
+		}
+		/*line bytes_test.go:29*/ if v20 {
+			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 8) = 1
+		}
+		/*line bytes_test.go:29*/ if v26 {
+			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 16) = 1
+		}
+		/*line bytes_test.go:29*/ if v30 {
+			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 24) = 1
+		}
+		/*line bytes_test.go:39*/ v31 := row2.Min(v8, 3)
+		/*line bytes_test.go:39*/ v32, v33 = 0, v8-3
+		for {
+			/*line bytes_test.go:39*/ if !(v32 < v31) {
+				break
+			}
+			/*line bytes_test.go:39*/ v34 := int(*row2.At[uint8](v1 + v31 - v32 + j*4 - 1)) - int(*row2.At[uint8](v1 + v31 - v32 - 1))
+			/*line bytes_test.go:39*/ v32, v33 = v32+1, row2.If[int](v34 == 0, v33, v34)
+		}
+		/*line bytes_test.go:39*/ *row2.At[int](v5 + j*80 + 32) = row2.Max(row2.Var[int](-1), row2.Min(row2.Var[int](1), v33))
+		/*line bytes_test.go:39*/ v35 = 0
+		for {
+			/*line bytes_test.go:40*/ if !(v35 < v8) {
+				/*line bytes_test.go:40*/ v36 = -1
+				break
+			}
+			/*line bytes_test.go:40*/ if int(*row2.At[uint8](v1 + v35 + j*4)) == 69 {
+				/*line bytes_test.go:40*/ v36 = v35
+				break
+			}
+			/*line bytes_test.go:40*/ v35 = v35 + 1
+		}
+		/*line bytes_test.go:40*/ *row2.At[int](v5 + j*80 + 40) = v36
+		/*line bytes_test.go:41*/ v37 := int(*row2.At[uint8](v1 + j*4) + uint8(j%2))
+		{
+			/*line bytes_test.go:41*/ if 71 == v37 {
+				/*line bytes_test.go:41*/ v38 = 0
+			} else {
+				/*line bytes_test.go:41*/ if 69 == v37 {
+					/*line bytes_test.go:41*/ v38 = 1
+				} else {
+					/*line bytes_test.go:41*/ if 84 == v37 {
+						/*line bytes_test.go:41*/ v38 = 2
+					} else {
+						/*line bytes_test.go:41*/ if 83 == v37 {
+							/*line bytes_test.go:41*/ v38 = 3
+						} else {
+							/*line bytes_test.go:41*/ v39 = -1
+							goto after
+						}
+					}
+				}
+			}
+			/*line bytes_test.go:41*/ v39 = v38
+		}
+	after:
+		/*line bytes_test.go:41*/ *row2.At[int](v5 + j*80 + 48) = v39
+		/*line bytes_test.go:42*/ *row2.At[int](v5 + j*80 + 56) = int(*row2.At[int8](v6 + int(*row2.At[uint8](v1 + j*4 + 1))))
+		/*line bytes_test.go:44*/ v40 := row2.Min(v8, 0)
+		/*line bytes_test.go:44*/ v41, v42 = 0, v8
+		for {
+			/*line bytes_test.go:44*/ if !(v41 < v40) {
+				break
+			}
+			/*line bytes_test.go:44*/ v43 := int(*row2.At[uint8](v1 + v40 - v41 + j*4 - 1))
+			/*line bytes_test.go:44*/ v41, v42 = v41+1, row2.If[int](v43 == 0, v42, v43)
+		}
+		/*line bytes_test.go:44*/ if v42 == 0 {
+			/*line bytes_test.go:45*/ *row2.At[int](v5 + j*80 + 64) = 1
+		} else {
+			/*line bytes_test.go:45*/ v44, v45 = 0, v9
+			for {
+				/*line bytes_test.go:46*/ if !(v44 < v10) {
+					break
+				}
+				/*line bytes_test.go:46*/ v46 := int(*row2.At[uint8](v1 + v10 - v44 + j*4 - 1)) - int(*row2.At[uint8](v2 + v10 - v44 - 1))
+				/*line bytes_test.go:46*/ v44, v45 = v44+1, row2.If[int](v46 == 0, v45, v46)
+			}
+			/*line bytes_test.go:46*/ if !(v45 == 0) {
+				/*line bytes_test.go:46*/ v47, v48 = 0, v9
+				for {
+					/*line bytes_test.go:46*/ if !(v47 < v10) {
+						break
+					}
+					/*line bytes_test.go:46*/ v49 := int(*row2.At[uint8](v1 + v10 - v47 + j*4 - 1)) - int(*row2.At[uint8](v7 + v10 - v47 - 1))
+					/*line bytes_test.go:46*/ v47, v48 = v47+1, row2.If[int](v49 == 0, v48, v49)
+				}
+				/*line bytes_test.go:46*/ if !(v48 == 0) {
+					goto after2
+				}
+			}
+			/*line bytes_test.go:47*/ *row2.At[int](v5 + j*80 + 64) = 2
+		}
+	after2:
+		/*line bytes_test.go:50*/ local = [1]uint64{}
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 0) = 71
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
+		/*line bytes_test.go:51*/ v50 := j % 4
+		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v50) = *row2.In[uint8](&local[0], v50) + 1
+		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
+		/*line bytes_test.go:50*/ local = [1]uint64{}
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 0) = 71
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
+		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
+		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v50) = *row2.In[uint8](&local[0], v50) + 1
+		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
+	}
+	return j
+}
+
+// _byValueRowT runs byValue along a row.
+//
+//line braid_gen_test.go:1
+func _byValueRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := *row2.At[int32](v1)
+	v3 := r.Args[1].Address
+	/*line copy_test.go:55*/ for ; j < end; j++ {
+		var v7 int
+		var v8 int32
+		/*line copy_test.go:55*/ v4 := j % 4
+		/*line copy_test.go:56*/ v5 := j % 3
+		/*line copy_test.go:59*/ v6 := *row2.At[int32](v1 + v4*16380 + j*4 + 16)*v2 + *row2.At[int32](v1 + row2.If[int](v5 == 0, 49156, v4*16380+16) + j*-4 + 16376) + *row2.At[int32](v1 + v5*4 + 4)
+		/*line copy_test.go:59*/ v7, v8 = -1, v6
+		for {
+			/*line copy_test.go:59*/ v9 := v7 + 1
+			/*line copy_test.go:59*/ if !(v9 < 4095) {
+				break
+			}
+			/*line copy_test.go:60*/ v10 := *row2.At[int32](v1 + v7*4 + 16400)
+			/*line copy_test.go:61*/ if j < v9 {
+				break
+			}
+			/*line copy_test.go:64*/ v7, v8 = v9, v8+v10
+		}
+		/*line copy_test.go:70*/ *row2.At[int32](v3 + j*4) = v8
+	}
+	return j
+}
+
+// _changesFieldsRowT runs changesFields along a row.
+//
+//line braid_gen_test.go:1
+func _changesFieldsRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [100]uint64
+	/*line copy_test.go:95*/ for ; j < end; j++ {
+		var v5, v9 int
+		var v10 int32
+		/*line copy_test.go:95*/ v3 := *row2.At[int](v1)
+		/*line copy_test.go:95*/ v4 := *row2.At[int32](v1 + 808)
+		/*line copy_test.go:95*/ v5 = 0
+		for {
+			/*line copy_test.go:95*/ if !(v5 < 200) {
+				break
+			}
+			/*line copy_test.go:95*/ *row2.In[int32](&local[0], v5*4) = *row2.At[int32](v1 + v5*4 + 812)
+			/*line copy_test.go:95*/ v5 = v5 + 1
+		}
+		/*line copy_test.go:98*/ *row2.In[int32](&local[0], j*4) = -1
+		/*line copy_test.go:20*/ v6 := (v3 + j) % 200
+		/*line copy_test.go:20*/ if uint64(v6) >= 200 {
+			return r.Fail(2, j, v6, 200)
+		}
+		/*line copy_test.go:20*/ v7 := *row2.At[int32](v1 + v6*4 + 8)
+		/*line copy_test.go:99*/ v8 := v7 + (v4 + 1)
+		/*line copy_test.go:99*/ v9, v10 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v11 := v9 + 1
+			/*line copy_test.go:22*/ if !(v11 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v12 := *row2.In[int32](&local[0], v11*4)
+			/*line copy_test.go:24*/ v9, v10 = v11, v10*31+v12
+		}
+		/*line copy_test.go:99*/ *row2.At[int32](v2 + j*4) = v8 + v10
+	}
+	return j
+}
+
+// _fromTablesRowT runs fromTables along a row.
+//
+//line braid_gen_test.go:1
+func _fromTablesRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[1].Address
+	/*line copy_test.go:115*/ for ; j < end; j++ {
+		var v18 int
+		var v19 int32
+		/*line copy_test.go:115*/ v5 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:115*/ v6 := v5 % 3
+		/*line copy_test.go:115*/ if uint64(v6) >= 3 {
+			return r.Fail(1, j, v6, 3)
+		}
+		/*line copy_test.go:20*/ v7 := v5 % 200
+		/*line copy_test.go:20*/ if uint64(v7) >= 200 {
+			return r.Fail(3, j, v7, 200)
+		}
+		/*line copy_test.go:20*/ v8 := *row2.At[int32](v2 + v7*4)
+		/*line copy_test.go:118*/ v9 := v5 % 4
+		/*line copy_test.go:118*/ if uint64(v9) >= 4 {
+			return r.Fail(5, j, v9, 4)
+		}
+		/*line copy_test.go:118*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + (v8 + *row2.At[int32](v2 + v6*800) + *row2.At[int32](v3 + v6*16 + v9*4))
+		/*line copy_test.go:118*/ v10 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:20*/ v11 := (v10 + 1) % 200
+		/*line copy_test.go:20*/ if uint64(v11) >= 200 {
+			return r.Fail(3, j, v11, 200)
+		}
+		/*line copy_test.go:20*/ v12 := *row2.At[int32](v2 + v11*4 + 800)
+		/*line copy_test.go:118*/ v13 := v10 % 4
+		/*line copy_test.go:118*/ if uint64(v13) >= 4 {
+			return r.Fail(5, j, v13, 4)
+		}
+		/*line copy_test.go:118*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + (v12 + *row2.At[int32](v2 + v6*800 + 4) + *row2.At[int32](v3 + v6*16 + v13*4))
+		/*line copy_test.go:118*/ v14 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:20*/ v15 := (v14 + 2) % 200
+		/*line copy_test.go:20*/ if uint64(v15) >= 200 {
+			return r.Fail(3, j, v15, 200)
+		}
+		/*line copy_test.go:20*/ v16 := *row2.At[int32](v2 + v15*4 + 1600)
+		/*line copy_test.go:118*/ v17 := v14 % 4
+		/*line copy_test.go:118*/ if uint64(v17) >= 4 {
+			return r.Fail(5, j, v17, 4)
+		}
+		/*line copy_test.go:118*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + (v16 + *row2.At[int32](v2 + v6*800 + 8) + *row2.At[int32](v3 + v6*16 + v17*4))
+		/*line copy_test.go:118*/ v18, v19 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v20 := v18 + 1
+			/*line copy_test.go:22*/ if !(v20 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v21 := *row2.At[int32](v2 + v6*800 + v18*4 + 4)
+			/*line copy_test.go:24*/ v18, v19 = v20, v19*31+v21
+		}
+		/*line copy_test.go:120*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + v19
+	}
+	return j
+}
+
+// _fromArraysRowT runs fromArrays along a row.
+//
+//line braid_gen_test.go:1
+func _fromArraysRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line copy_test.go:133*/ for ; j < end; j++ {
+		var v10 int
+		var v11, v13, v6 int32
+		/*line copy_test.go:133*/ v3 := 0 < j
+		/*line copy_test.go:133*/ v4 := row2.If[int](v3, 6, 4)
+		/*line copy_test.go:133*/ v5 := row2.If[int](v3, j-1, 0)
+		/*line copy_test.go:136*/ if v4 == 4 {
+			/*line copy_test.go:136*/ v6 = 0
+		} else {
+			/*line copy_test.go:136*/ v6 = *row2.At[int32](v1 + v5*800 + j*4)
+		}
+		/*line copy_test.go:136*/ v7 := j%2 == 0
+		/*line copy_test.go:136*/ v8 := row2.If[int](v7, j, v5)
+		/*line copy_test.go:136*/ v9 := row2.If[int](row2.If[int](v7, 11, row2.If[int](row2.If[int](v4 == 6, 9, 8) == 9, 11, 12)) == 12, 14, 13)
+		/*line copy_test.go:136*/ v10, v11 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v12 := v10 + 1
+			/*line copy_test.go:22*/ if !(v12 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ if v9 == 13 {
+				/*line copy_test.go:23*/ v13 = *row2.At[int32](v1 + v8*800 + v10*4 + 4)
+			} else {
+				/*line copy_test.go:23*/ v13 = 0
+			}
+			/*line copy_test.go:24*/ v10, v11 = v12, v11*31+v13
+		}
+		/*line copy_test.go:136*/ *row2.At[int32](v2 + j*4) = v6 + v11
+	}
+	return j
+}
+
+// _besideSlicesRowT runs besideSlices along a row.
+//
+//line braid_gen_test.go:1
+func _besideSlicesRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := j + 1
+	v3 := v2 % 200
+	v4 := v1 + (v3-j)*4
+	v5 := r.Args[1].Address
+	end = row2.WithinPeriod(j, end, v2, 200, v3)
+	/*line copy_test.go:145*/ for ; j < end; j++ {
+		/*line copy_test.go:20*/ v6 := *row2.At[int32](v4 + j*4)
+		/*line copy_test.go:145*/ *row2.At[int32](v5 + j*4) = *row2.At[int32](v1 + j*4) + v6
+	}
+	return j
+}
+
+// _fromSmallElementsRowT runs fromSmallElements along a row.
+//
+//line braid_gen_test.go:1
+func _fromSmallElementsRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line copy_test.go:169*/ for ; j < end; j++ {
+		/*line copy_test.go:169*/ v3 := *row2.At[float32](v1 + j*52)
+		/*line copy_test.go:170*/ *row2.At[float32](v2 + j*4) = float32(*row2.At[float32](v1 + j%12*4 + j*52 + 4) * v3)
+	}
+	return j
+}
+
+// _changesSmallElementsRowT runs changesSmallElements along a row.
+//
+//line braid_gen_test.go:1
+func _changesSmallElementsRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [6]uint64
+	/*line copy_test.go:175*/ for ; j < end; j++ {
+		/*line copy_test.go:175*/ v3 := *row2.At[float32](v1 + j*52 + 4)
+		/*line copy_test.go:175*/ v4 := *row2.At[float32](v1 + j*52 + 8)
+		/*line copy_test.go:175*/ v5 := *row2.At[float32](v1 + j*52 + 12)
+		/*line copy_test.go:175*/ v6 := *row2.At[float32](v1 + j*52 + 16)
+		/*line copy_test.go:175*/ v7 := *row2.At[float32](v1 + j*52 + 20)
+		/*line copy_test.go:175*/ v8 := *row2.At[float32](v1 + j*52 + 24)
+		/*line copy_test.go:175*/ v9 := *row2.At[float32](v1 + j*52 + 28)
+		/*line copy_test.go:175*/ v10 := *row2.At[float32](v1 + j*52 + 32)
+		/*line copy_test.go:175*/ v11 := *row2.At[float32](v1 + j*52 + 36)
+		/*line copy_test.go:175*/ v12 := *row2.At[float32](v1 + j*52 + 40)
+		/*line copy_test.go:175*/ v13 := *row2.At[float32](v1 + j*52 + 44)
+		/*line copy_test.go:175*/ v14 := *row2.At[float32](v1 + j*52 + 48)
+		/*line copy_test.go:175*/ local = [6]uint64{}
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 0) = v3
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 4) = v4
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 8) = v5
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 12) = v6
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 16) = v7
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 20) = v8
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 24) = v9
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 28) = v10
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 32) = v11
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 36) = v12
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 40) = v13
+		/*line copy_test.go:175*/ *row2.In[float32](&local[0], 44) = v14
+		/*line copy_test.go:176*/ v15 := j % 12
+		/*line copy_test.go:176*/ *row2.At[float32](v1 + v15*4 + j*52 + 4) = -1
+		/*line copy_test.go:177*/ *row2.At[float32](v2 + j*4) = *row2.In[float32](&local[0], v15*4)
+	}
+	return j
+}
+
+// _takesOverRowT runs takesOver along a row.
+//
+//line braid_gen_test.go:1
+func _takesOverRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [100]uint64
+	/*line copy_test.go:188*/ for ; j < end; j++ {
+		var v4, v13 int
+		var v14 int32
+		/*line copy_test.go:188*/ v3 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:34*/ local = [100]uint64{}
+		/*line copy_test.go:34*/ v4 = -1
+		for {
+			/*line copy_test.go:35*/ v5 := v4 + 1
+			/*line copy_test.go:35*/ if !(v5 < 200) {
+				break
+			}
+			/*line copy_test.go:36*/ *row2.In[int32](&local[0], v5*4) = int32(v3 + v5)
+			/*line copy_test.go:36*/ v4 = v5
+		}
+		/*line copy_test.go:189*/ v6 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:189*/ if uint64(v6) >= 200 {
+			return r.Fail(2, j, v6, 200)
+		}
+		/*line copy_test.go:189*/ *row2.In[int32](&local[0], v6*4) = -1
+		/*line copy_test.go:20*/ v7 := *row2.In[int32](&local[0], 0)
+		/*line copy_test.go:30*/ v8 := (v6 + 1) % 200
+		/*line copy_test.go:30*/ if uint64(v8) >= 200 {
+			return r.Fail(4, j, v8, 200)
+		}
+		/*line copy_test.go:30*/ *row2.In[int32](&local[0], v8*4) = v7
+		/*line copy_test.go:20*/ v9 := *row2.In[int32](&local[0], 4)
+		/*line copy_test.go:30*/ v10 := (v6 + 2) % 200
+		/*line copy_test.go:30*/ if uint64(v10) >= 200 {
+			return r.Fail(4, j, v10, 200)
+		}
+		/*line copy_test.go:30*/ *row2.In[int32](&local[0], v10*4) = v9
+		/*line copy_test.go:20*/ v11 := *row2.In[int32](&local[0], 8)
+		/*line copy_test.go:30*/ v12 := (v6 + 3) % 200
+		/*line copy_test.go:30*/ if uint64(v12) >= 200 {
+			return r.Fail(4, j, v12, 200)
+		}
+		/*line copy_test.go:30*/ *row2.In[int32](&local[0], v12*4) = v11
+		/*line copy_test.go:30*/ v13, v14 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v15 := v13 + 1
+			/*line copy_test.go:22*/ if !(v15 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v16 := *row2.In[int32](&local[0], v15*4)
+			/*line copy_test.go:24*/ v13, v14 = v15, v14*31+v16
+		}
+		/*line copy_test.go:193*/ *row2.At[int32](v2 + j*4) = v14
+		/*line copy_test.go:194*/ local = [100]uint64{}
+		/*line copy_test.go:195*/ v17 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:195*/ if uint64(v17) >= 200 {
+			return r.Fail(7, j, v17, 200)
+		}
+		/*line copy_test.go:195*/ v18 := v17 * 4
+		/*line copy_test.go:195*/ *row2.In[int32](&local[0], v18) = *row2.In[int32](&local[0], v18) + 1
+		/*line copy_test.go:20*/ v19 := *row2.In[int32](&local[0], 8)
+		/*line copy_test.go:196*/ *row2.At[int32](v2 + j*4) = *row2.At[int32](v2 + j*4) + v19
+	}
+	return j
+}
+
+// _writesOtherFieldRowT runs writesOtherField along a row.
+//
+//line braid_gen_test.go:1
+func _writesOtherFieldRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [101]uint64
+	/*line copy_test.go:206*/ for ; j < end; j++ {
+		var v4 int
+		/*line copy_test.go:206*/ local = [101]uint64{}
+		/*line copy_test.go:207*/ v3 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:207*/ if uint64(v3) >= 200 {
+			return r.Fail(1, j, v3, 200)
+		}
+		/*line copy_test.go:207*/ *row2.In[int32](&local[0], v3*4) = 7
+		/*line copy_test.go:207*/ v4 = -1
+		for {
+			/*line copy_test.go:208*/ v5 := v4 + 1
+			/*line copy_test.go:208*/ if !(v5 < 200) {
+				break
+			}
+			/*line copy_test.go:208*/ v6 := *row2.In[int32](&local[0], v5*4)
+			/*line copy_test.go:209*/ *row2.In[int32](&local[0], 800) = *row2.In[int32](&local[0], 800) + v6*int32(v5)
+			/*line copy_test.go:209*/ v4 = v5
+		}
+		/*line copy_test.go:211*/ *row2.At[int32](v2 + j*4) = *row2.In[int32](&local[0], 800)
+	}
+	return j
+}
+
+// _nestedLiteralRowT runs nestedLiteral along a row.
+//
+//line braid_gen_test.go:1
+func _nestedLiteralRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [200]uint64
+	/*line copy_test.go:216*/ for ; j < end; j++ {
+		/*line copy_test.go:216*/ local = [200]uint64{}
+		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 0) = 1
+		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 4) = 2
+		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 8) = 3
+		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 800) = int32(j)
+		/*line copy_test.go:216*/ *row2.In[int32](&local[0], 1596) = 5
+		/*line copy_test.go:217*/ v3 := *row2.At[int](v1 + j*8)
+		/*line copy_test.go:217*/ v4 := v3 % 2
+		/*line copy_test.go:217*/ if uint64(v4) >= 2 {
+			return r.Fail(1, j, v4, 2)
+		}
+		/*line copy_test.go:217*/ v5 := v3 / 2
+		/*line copy_test.go:217*/ if uint64(v5) >= 200 {
+			return r.Fail(2, j, v5, 200)
+		}
+		/*line copy_test.go:217*/ *row2.At[int32](v2 + j*4) = *row2.In[int32](&local[0], v4*800+v5*4)
+	}
+	return j
+}
+
+// _observedRowT runs observed along a row.
+//
+//line braid_gen_test.go:1
+func _observedRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := j % 200
+	v4 := v3 - j
+	v5 := j + 1
+	v6 := v5 % 200
+	v7 := v6 - j
+	end = row2.WithinPeriod(j, end, j, 200, v3)
+	end = row2.WithinPeriod(j, end, v5, 200, v6)
+	var local [100]uint64
+	var local2 [100]uint64
+	var local3 [100]uint64
+	var local4 [100]uint64
+	var local5 [100]uint64
+	var local6 [100]uint64
+	var local7 [100]uint64
+	var local8 [100]uint64
+	var local9 [100]uint64
+	var local10 [100]uint64
+	var local11 [100]uint64
+	var local12 [100]uint64
+	var local13 [100]uint64
+	var local14 [100]uint64
+	var local15 [100]uint64
+	var local16 [100]uint64
+	var local17 [100]uint64
+	/*line copy_test.go:228*/ for ; j < end; j++ {
+		var v8, v10 int
+		var v11 int32
+		var v14 int
+		var v15 int32
+		var v18, v20 int
+		var v21 int32
+		var v24 int
+		var v25 int32
+		var v28, v30, v34, v36, v38, v40 int
+		var v41 int32
+		var v44 int
+		var v45 int32
+		var v48, v51 int
+		var v52 int32
+		var v55, v57 int
+		var v58 int32
+		var v62 int
+		var v63 int32
+		var v66, v67, v69 int
+		var v70 bool
+		var v72, v74, v79, v76 int
+		var v81 int32
+		var v82, v77 int
+		var v84 int32
+		var v78, v88, v91 int
+		var v92 int32
+		var v95 int
+		var v96 int32
+		var v99, v103, v105, v100, v101, v106, v107, v110, v111, v113, v114 int
+		var v115 int32
+		var v118, v120 int
+		var v121 int32
+		var v124 int
+		var v125 int32
+		/*line copy_test.go:228*/ v8 = 0
+		for {
+			/*line copy_test.go:228*/ if !(v8 < 200) {
+				break
+			}
+			/*line copy_test.go:228*/ *row2.In[int32](&local[0], v8*4) = *row2.At[int32](v1 + v8*4 + j*800)
+			/*line copy_test.go:228*/ v8 = v8 + 1
+		}
+		/*line copy_test.go:229*/ v9 := j * 4
+		/*line copy_test.go:229*/ *row2.In[int32](&local[0], v9) = -1
+		/*line copy_test.go:229*/ v10, v11 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v12 := v10 + 1
+			/*line copy_test.go:22*/ if !(v12 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v13 := *row2.In[int32](&local[0], v12*4)
+			/*line copy_test.go:24*/ v10, v11 = v12, v11*31+v13
+		}
+		/*line copy_test.go:24*/ v14, v15 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v16 := v14 + 1
+			/*line copy_test.go:22*/ if !(v16 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v17 := *row2.At[int32](v1 + v14*4 + j*800 + 4)
+			/*line copy_test.go:24*/ v14, v15 = v16, v15*31+v17
+		}
+		/*line copy_test.go:230*/ *row2.At[int32](v2 + j*40) = v11 - v15
+		/*line copy_test.go:230*/ v18 = 0
+		for {
+			/*line copy_test.go:232*/ if !(v18 < 200) {
+				break
+			}
+			/*line copy_test.go:232*/ v19 := v18 * 4
+			/*line copy_test.go:232*/ *row2.In[int32](&local2[0], v19) = *row2.In[int32](&local[0], v19)
+			/*line copy_test.go:232*/ v18 = v18 + 1
+		}
+		/*line copy_test.go:233*/ *row2.In[int32](&local[0], (j+1)*4) = -2
+		/*line copy_test.go:233*/ v20, v21 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v22 := v20 + 1
+			/*line copy_test.go:22*/ if !(v22 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v23 := *row2.In[int32](&local2[0], v22*4)
+			/*line copy_test.go:24*/ v20, v21 = v22, v21*31+v23
+		}
+		/*line copy_test.go:24*/ v24, v25 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v26 := v24 + 1
+			/*line copy_test.go:22*/ if !(v26 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v27 := *row2.In[int32](&local[0], v26*4)
+			/*line copy_test.go:24*/ v24, v25 = v26, v25*31+v27
+		}
+		/*line copy_test.go:234*/ *row2.At[int32](v2 + j*40 + 4) = v21 - v25
+		/*line copy_test.go:234*/ v28 = 0
+		for {
+			/*line copy_test.go:236*/ if !(v28 < 200) {
+				break
+			}
+			/*line copy_test.go:236*/ v29 := v28 * 4
+			/*line copy_test.go:236*/ *row2.In[int32](&local3[0], v29) = *row2.In[int32](&local[0], v29)
+			/*line copy_test.go:236*/ v28 = v28 + 1
+		}
+		/*line copy_test.go:236*/ v30 = -1
+		for {
+			/*line copy_test.go:236*/ v31 := v30 + 1
+			/*line copy_test.go:236*/ if !(v31 < 200) {
+				break
+			}
+			/*line copy_test.go:236*/ v32 := *row2.In[int32](&local3[0], v31*4)
+			/*line copy_test.go:237*/ v33 := (v30 + 2) % 200 * 4
+			/*line copy_test.go:237*/ *row2.In[int32](&local[0], v33) = *row2.In[int32](&local[0], v33) + v32
+			/*line copy_test.go:237*/ v30 = v31
+		}
+		/*line copy_test.go:237*/ v34 = 0
+		for {
+			/*line copy_test.go:239*/ if !(v34 < 200) {
+				break
+			}
+			/*line copy_test.go:239*/ v35 := v34 * 4
+			/*line copy_test.go:239*/ *row2.In[int32](&local4[0], v35) = *row2.In[int32](&local[0], v35)
+			/*line copy_test.go:239*/ v34 = v34 + 1
+		}
+		/*line copy_test.go:239*/ v36 = 0
+		for {
+			/*line copy_test.go:239*/ if !(v36 < 200) {
+				break
+			}
+			/*line copy_test.go:239*/ v37 := v36 * 4
+			/*line copy_test.go:239*/ *row2.In[int32](&local[0], v37) = *row2.In[int32](&local2[0], v37)
+			/*line copy_test.go:239*/ v36 = v36 + 1
+		}
+		/*line copy_test.go:239*/ v38 = 0
+		for {
+			/*line copy_test.go:239*/ if !(v38 < 200) {
+				break
+			}
+			/*line copy_test.go:239*/ v39 := v38 * 4
+			/*line copy_test.go:239*/ *row2.In[int32](&local2[0], v39) = *row2.In[int32](&local4[0], v39)
+			/*line copy_test.go:239*/ v38 = v38 + 1
+		}
+		/*line copy_test.go:239*/ v40, v41 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v42 := v40 + 1
+			/*line copy_test.go:22*/ if !(v42 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v43 := *row2.In[int32](&local2[0], v42*4)
+			/*line copy_test.go:24*/ v40, v41 = v42, v41*31+v43
+		}
+		/*line copy_test.go:24*/ v44, v45 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v46 := v44 + 1
+			/*line copy_test.go:22*/ if !(v46 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v47 := *row2.In[int32](&local[0], v46*4)
+			/*line copy_test.go:24*/ v44, v45 = v46, v45*31+v47
+		}
+		/*line copy_test.go:240*/ *row2.At[int32](v2 + j*40 + 8) = v41 + v45*3
+		/*line copy_test.go:240*/ v48 = 0
+		for {
+			/*line copy_test.go:29*/ if !(v48 < 200) {
+				break
+			}
+			/*line copy_test.go:29*/ v49 := v48 * 4
+			/*line copy_test.go:29*/ *row2.In[int32](&local5[0], v49) = *row2.In[int32](&local[0], v49)
+			/*line copy_test.go:29*/ v48 = v48 + 1
+		}
+		/*line copy_test.go:30*/ v50 := (v4 + j) * 4
+		/*line copy_test.go:30*/ *row2.In[int32](&local5[0], v50) = 9
+		/*line copy_test.go:30*/ v51, v52 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v53 := v51 + 1
+			/*line copy_test.go:22*/ if !(v53 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v54 := *row2.In[int32](&local5[0], v53*4)
+			/*line copy_test.go:24*/ v51, v52 = v53, v52*31+v54
+		}
+		/*line copy_test.go:24*/ v55 = 0
+		for {
+			/*line copy_test.go:29*/ if !(v55 < 200) {
+				break
+			}
+			/*line copy_test.go:29*/ v56 := v55 * 4
+			/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v56) = *row2.In[int32](&local[0], v56)
+			/*line copy_test.go:29*/ v55 = v55 + 1
+		}
+		/*line copy_test.go:30*/ *row2.In[int32](&local6[0], (v7+j)*4) = 8
+		/*line copy_test.go:30*/ v57, v58 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v59 := v57 + 1
+			/*line copy_test.go:22*/ if !(v59 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v60 := *row2.In[int32](&local6[0], v59*4)
+			/*line copy_test.go:24*/ v57, v58 = v59, v58*31+v60
+		}
+		/*line copy_test.go:242*/ v61 := v52 + v58
+		/*line copy_test.go:242*/ v62, v63 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v64 := v62 + 1
+			/*line copy_test.go:22*/ if !(v64 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v65 := *row2.In[int32](&local[0], v64*4)
+			/*line copy_test.go:24*/ v62, v63 = v64, v63*31+v65
+		}
+		/*line copy_test.go:242*/ *row2.At[int32](v2 + j*40 + 12) = v61 + v63
+		/*line copy_test.go:242*/ v66 = 0
+		for {
+			/*line copy_test.go:245*/ if !(v66 < 200) {
+				break
+			}
+			/*line copy_test.go:245*/ *row2.In[int32](&local2[0], v66*4) = *row2.At[int32](v1 + v66*4 + j*800)
+			/*line copy_test.go:245*/ v66 = v66 + 1
+		}
+		/*line copy_test.go:246*/ *row2.At[int32](v2 + j*40 + 16) = *row2.In[int32](&local2[0], 12)
+		/*line copy_test.go:246*/ v67 = 0
+		for {
+			/*line copy_test.go:248*/ if !(v67 < 200) {
+				break
+			}
+			/*line copy_test.go:248*/ v68 := v67 * 4
+			/*line copy_test.go:248*/ *row2.In[int32](&local7[0], v68) = *row2.In[int32](&local[0], v68)
+			/*line copy_test.go:248*/ v67 = v67 + 1
+		}
+		/*line copy_test.go:249*/ if !(v9-137438953472 == v9-21474836480) {
+			/*line copy_test.go:249*/ v69, v70 = 0, row2.True
+			for {
+				/*line copy_test.go:249*/ if !(v69 < 200) {
+					break
+				}
+				/*line copy_test.go:249*/ v71 := v69 * 4
+				/*line copy_test.go:249*/ v69, v70 = v69+1, row2.And(v70, *row2.In[int32](&local7[0], v71) == *row2.In[int32](&local[0], v71))
+			}
+			/*line copy_test.go:249*/ if v70 {
+				/*line copy_test.go:250*/ *row2.At[int32](v2 + j*40 + 20) = 1
+			}
+		}
+		/*line copy_test.go:34*/ local8 = [100]uint64{}
+		/*line copy_test.go:34*/ v72 = -1
+		for {
+			/*line copy_test.go:35*/ v73 := v72 + 1
+			/*line copy_test.go:35*/ if !(v73 < 200) {
+				break
+			}
+			/*line copy_test.go:36*/ *row2.In[int32](&local8[0], v73*4) = int32(v72 + 2)
+			/*line copy_test.go:36*/ v72 = v73
+		}
+		/*line copy_test.go:34*/ local9 = [100]uint64{}
+		/*line copy_test.go:34*/ v74 = -1
+		for {
+			/*line copy_test.go:35*/ v75 := v74 + 1
+			/*line copy_test.go:35*/ if !(v75 < 200) {
+				break
+			}
+			/*line copy_test.go:36*/ *row2.In[int32](&local9[0], v75*4) = int32(v74 + 3)
+			/*line copy_test.go:36*/ v74 = v75
+		}
+		/*line copy_test.go:36*/ v76, v77, v78 = 48, 49, 0
+		for {
+			/*line copy_test.go:36*/ v79 = 0
+			for {
+				/*line copy_test.go:253*/ if !(v79 < 200) {
+					break
+				}
+				/*line copy_test.go:253*/ v80 := v79 * 4
+				/*line copy_test.go:253*/ if v76 == 48 {
+					/*line copy_test.go:253*/ v81 = *row2.In[int32](&local8[0], v80)
+				} else {
+					/*line copy_test.go:253*/ v81 = *row2.In[int32](&local10[0], v80)
+				}
+				/*line copy_test.go:253*/ *row2.In[int32](&local11[0], v80) = v81
+				/*line copy_test.go:253*/ v79 = v79 + 1
+			}
+			/*line copy_test.go:253*/ v82 = 0
+			for {
+				/*line copy_test.go:253*/ if !(v82 < 200) {
+					break
+				}
+				/*line copy_test.go:253*/ v83 := v82 * 4
+				/*line copy_test.go:253*/ if v77 == 49 {
+					/*line copy_test.go:253*/ v84 = *row2.In[int32](&local9[0], v83)
+				} else {
+					/*line copy_test.go:253*/ v84 = *row2.In[int32](&local12[0], v83)
+				}
+				/*line copy_test.go:253*/ *row2.In[int32](&local10[0], v83) = v84
+				/*line copy_test.go:253*/ v82 = v82 + 1
+			}
+			/*line copy_test.go:20*/ v85 := *row2.In[int32](&local11[0], v78%200*4)
+			/*line copy_test.go:20*/ v86 := *row2.In[int32](&local10[0], v50)
+			/*line copy_test.go:255*/ v87 := int(v85 * v86)
+			/*line copy_test.go:34*/ local12 = [100]uint64{}
+			/*line copy_test.go:34*/ v88 = -1
+			for {
+				/*line copy_test.go:35*/ v89 := v88 + 1
+				/*line copy_test.go:35*/ if !(v89 < 200) {
+					break
+				}
+				/*line copy_test.go:36*/ *row2.In[int32](&local12[0], v89*4) = int32(v87 + v89)
+				/*line copy_test.go:36*/ v88 = v89
+			}
+			/*line copy_test.go:255*/ v90 := v78 + 1
+			/*line copy_test.go:255*/ if !(v90 < 3) {
+				break
+			}
+			/*line copy_test.go:255*/ v76, v77, v78 = 63, 64, v90
+		}
+		/*line copy_test.go:255*/ v91, v92 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v93 := v91 + 1
+			/*line copy_test.go:22*/ if !(v93 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v94 := *row2.In[int32](&local10[0], v93*4)
+			/*line copy_test.go:24*/ v91, v92 = v93, v92*31+v94
+		}
+		/*line copy_test.go:24*/ v95, v96 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v97 := v95 + 1
+			/*line copy_test.go:22*/ if !(v97 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v98 := *row2.In[int32](&local12[0], v97*4)
+			/*line copy_test.go:24*/ v95, v96 = v97, v96*31+v98
+		}
+		/*line copy_test.go:257*/ *row2.At[int32](v2 + j*40 + 24) = v92 - v96*5
+		/*line copy_test.go:259*/ local13 = [100]uint64{}
+		/*line copy_test.go:259*/ v99, v100, v101 = 0, 0, 0
+		for {
+			/*line copy_test.go:261*/ v102 := v99 + j
+			/*line copy_test.go:34*/ local14 = [100]uint64{}
+			/*line copy_test.go:34*/ v103 = -1
+			for {
+				/*line copy_test.go:35*/ v104 := v103 + 1
+				/*line copy_test.go:35*/ if !(v104 < 200) {
+					break
+				}
+				/*line copy_test.go:36*/ *row2.In[int32](&local14[0], v104*4) = int32(v102 + v104)
+				/*line copy_test.go:36*/ v103 = v104
+			}
+			/*line copy_test.go:262*/ if v99 == 0 {
+				/*line copy_test.go:262*/ v105 = 0
+				for {
+					/*line copy_test.go:263*/ if !(v105 < 200) {
+						/*line copy_test.go:263*/ v106, v107 = 0, 0
+						break
+					}
+					/*line copy_test.go:263*/ v108 := v105 * 4
+					/*line copy_test.go:263*/ *row2.In[int32](&local13[0], v108) = *row2.In[int32](&local14[0], v108)
+					/*line copy_test.go:263*/ v105 = v105 + 1
+				}
+			} else {
+				/*line copy_test.go:263*/ v106, v107 = v100, v101
+			}
+			/*line copy_test.go:263*/ v109 := v99 + 1
+			/*line copy_test.go:263*/ if !(v109 < 3) {
+				break
+			}
+			/*line copy_test.go:263*/ v99, v100, v101 = v109, v106, v107
+		}
+		/*line copy_test.go:266*/ *row2.At[int32](v2 + j*40 + 28) = *row2.In[int32](&local13[0], v106+(5-v107*5)*4)
+		/*line copy_test.go:266*/ v110 = 0
+		for {
+			/*line copy_test.go:268*/ if !(v110 < 200) {
+				break
+			}
+			/*line copy_test.go:268*/ *row2.In[int32](&local15[0], v110*4) = *row2.At[int32](v1 + v110*4 + j*800)
+			/*line copy_test.go:268*/ v110 = v110 + 1
+		}
+		/*line copy_test.go:34*/ local16 = [100]uint64{}
+		/*line copy_test.go:34*/ v111 = -1
+		for {
+			/*line copy_test.go:35*/ v112 := v111 + 1
+			/*line copy_test.go:35*/ if !(v112 < 200) {
+				break
+			}
+			/*line copy_test.go:36*/ *row2.In[int32](&local16[0], v112*4) = int32(j + v112)
+			/*line copy_test.go:36*/ v111 = v112
+		}
+		/*line copy_test.go:36*/ v113 = 0
+		for {
+			/*line copy_test.go:269*/ if !(v113 < 200) {
+				break
+			}
+			/*line copy_test.go:269*/ *row2.At[int32](v1 + v113*4 + j*800) = *row2.In[int32](&local16[0], v113*4)
+			/*line copy_test.go:269*/ v113 = v113 + 1
+		}
+		/*line copy_test.go:269*/ v114, v115 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v116 := v114 + 1
+			/*line copy_test.go:22*/ if !(v116 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v117 := *row2.In[int32](&local15[0], v116*4)
+			/*line copy_test.go:24*/ v114, v115 = v116, v115*31+v117
+		}
+		/*line copy_test.go:270*/ *row2.At[int32](v2 + j*40 + 32) = v115
+		/*line copy_test.go:270*/ v118 = 0
+		for {
+			/*line copy_test.go:272*/ if !(v118 < 200) {
+				break
+			}
+			/*line copy_test.go:272*/ v119 := v118 * 4
+			/*line copy_test.go:272*/ *row2.In[int32](&local17[0], v119) = *row2.In[int32](&local15[0], v119)
+			/*line copy_test.go:272*/ v118 = v118 + 1
+		}
+		/*line copy_test.go:273*/ *row2.In[int32](&local17[0], v9) = 4
+		/*line copy_test.go:273*/ v120, v121 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v122 := v120 + 1
+			/*line copy_test.go:22*/ if !(v122 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v123 := *row2.In[int32](&local17[0], v122*4)
+			/*line copy_test.go:24*/ v120, v121 = v122, v121*31+v123
+		}
+		/*line copy_test.go:24*/ v124, v125 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v126 := v124 + 1
+			/*line copy_test.go:22*/ if !(v126 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v127 := *row2.In[int32](&local15[0], v126*4)
+			/*line copy_test.go:24*/ v124, v125 = v126, v125*31+v127
+		}
+		/*line copy_test.go:275*/ *row2.At[int32](v2 + j*40 + 36) = v121 - v125
+	}
+	return j
+}
+
+// _reverseRowRowT runs reverseRow along a row.
+//
+//line braid_gen_test.go:1
+func _reverseRowRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	var local [100]uint64
+	/*line copy_test.go:282*/ for ; j < end; j++ {
+		var v3, v4 int
+		/*line copy_test.go:282*/ v3 = 0
+		for {
+			/*line copy_test.go:282*/ if !(v3 < 200) {
+				break
+			}
+			/*line copy_test.go:282*/ *row2.In[int32](&local[0], v3*4) = *row2.At[int32](v1 + v3*4 + j*800)
+			/*line copy_test.go:282*/ v3 = v3 + 1
+		}
+		/*line copy_test.go:282*/ v4 = -1
+		for {
+			/*line copy_test.go:282*/ v5 := v4 + 1
+			/*line copy_test.go:282*/ if !(v5 < 200) {
+				break
+			}
+			/*line copy_test.go:282*/ v6 := *row2.In[int32](&local[0], v5*4)
+			/*line copy_test.go:283*/ *row2.At[int32](v2 + v4*-4 + j*800 + 792) = v6
+			/*line copy_test.go:283*/ v4 = v5
+		}
+	}
+	return j
+}
+
+// _swapEndsRowT runs swapEnds along a row.
+//
+//line braid_gen_test.go:1
+func _swapEndsRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line copy_test.go:289*/ for ; j < end; j++ {
+		/*line copy_test.go:289*/ v3 := *row2.At[int32](v1 + j*800)
+		/*line copy_test.go:289*/ v4 := *row2.At[int32](v1 + j*800 + 796)
+		/*line copy_test.go:290*/ *row2.At[int32](v2 + j*800) = v4
+		/*line copy_test.go:291*/ *row2.At[int32](v2 + j*800 + 796) = v3
+	}
+	return j
+}
+
+// _compareLargeRowT runs compareLarge along a row.
+//
+//line braid_gen_test.go:1
+func _compareLargeRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line copy_test.go:356*/ for ; j < end; j++ {
+		var v3 int
+		var v4 bool
+		var v6 int
+		var v7 bool
+		/*line copy_test.go:356*/ v3, v4 = 0, row2.True
+		for {
+			/*line copy_test.go:356*/ if !(v3 < 300) {
+				break
+			}
+			/*line copy_test.go:356*/ v3, v4 = v3+1, row2.And(v4, *row2.At[float32](v1 + v3*4 + j*1204) == *row2.At[float32](v1 + v3*4))
+		}
+		/*line copy_test.go:356*/ v5 := row2.And(v4, *row2.At[bool](v1 + j*1204 + 1202) == *row2.At[bool](v1 + 1202))
+		/*line copy_test.go:356*/ v6, v7 = 0, row2.True
+		for {
+			/*line copy_test.go:356*/ if !(v6 < 300) {
+				break
+			}
+			/*line copy_test.go:356*/ v6, v7 = v6+1, row2.And(v7, *row2.At[float32](v1 + v6*4 + j*1204) == 0)
+		}
+		/*line copy_test.go:356*/ v8 := *row2.At[bool](v1 + j*1204 + 1202)
+		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2) = v5
+		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2 + 1) = !row2.And(v7, v8 == row2.False)
+	}
+	return j
+}
+
+// _transposesRowT runs transposes along a row.
+//
+//line braid_gen_test.go:1
+func _transposesRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line copy_test.go:382*/ for ; j < end; j++ {
+		var v68 int
+		var v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 float64
+		/*line copy_test.go:382*/ v3 := *row2.At[float64](v1 + j*288)
+		/*line copy_test.go:382*/ v4 := *row2.At[float64](v1 + j*288 + 8)
+		/*line copy_test.go:382*/ v5 := *row2.At[float64](v1 + j*288 + 16)
+		/*line copy_test.go:382*/ v6 := *row2.At[float64](v1 + j*288 + 24)
+		/*line copy_test.go:382*/ v7 := *row2.At[float64](v1 + j*288 + 32)
+		/*line copy_test.go:382*/ v8 := *row2.At[float64](v1 + j*288 + 40)
+		/*line copy_test.go:382*/ v9 := *row2.At[float64](v1 + j*288 + 48)
+		/*line copy_test.go:382*/ v10 := *row2.At[float64](v1 + j*288 + 56)
+		/*line copy_test.go:382*/ v11 := *row2.At[float64](v1 + j*288 + 72)
+		/*line copy_test.go:382*/ v12 := *row2.At[float64](v1 + j*288 + 80)
+		/*line copy_test.go:382*/ v13 := *row2.At[float64](v1 + j*288 + 88)
+		/*line copy_test.go:382*/ v14 := *row2.At[float64](v1 + j*288 + 96)
+		/*line copy_test.go:382*/ v15 := *row2.At[float64](v1 + j*288 + 104)
+		/*line copy_test.go:382*/ v16 := *row2.At[float64](v1 + j*288 + 112)
+		/*line copy_test.go:382*/ v17 := *row2.At[float64](v1 + j*288 + 120)
+		/*line copy_test.go:382*/ v18 := *row2.At[float64](v1 + j*288 + 128)
+		/*line copy_test.go:382*/ v19 := *row2.At[float64](v1 + j*288 + 136)
+		/*line copy_test.go:382*/ v20 := *row2.At[float64](v1 + j*288 + 144)
+		/*line copy_test.go:382*/ v21 := *row2.At[float64](v1 + j*288 + 152)
+		/*line copy_test.go:382*/ v22 := *row2.At[float64](v1 + j*288 + 160)
+		/*line copy_test.go:382*/ v23 := *row2.At[float64](v1 + j*288 + 168)
+		/*line copy_test.go:382*/ v24 := *row2.At[float64](v1 + j*288 + 176)
+		/*line copy_test.go:382*/ v25 := *row2.At[float64](v1 + j*288 + 184)
+		/*line copy_test.go:382*/ v26 := *row2.At[float64](v1 + j*288 + 192)
+		/*line copy_test.go:382*/ v27 := *row2.At[float64](v1 + j*288 + 200)
+		/*line copy_test.go:382*/ v28 := *row2.At[float64](v1 + j*288 + 208)
+		/*line copy_test.go:382*/ v29 := *row2.At[float64](v1 + j*288 + 216)
+		/*line copy_test.go:382*/ v30 := *row2.At[float64](v1 + j*288 + 224)
+		/*line copy_test.go:382*/ v31 := *row2.At[float64](v1 + j*288 + 232)
+		/*line copy_test.go:382*/ v32 := *row2.At[float64](v1 + j*288 + 240)
+		/*line copy_test.go:382*/ v33 := *row2.At[float64](v1 + j*288 + 248)
+		/*line copy_test.go:382*/ v34 := *row2.At[float64](v1 + j*288 + 256)
+		/*line copy_test.go:382*/ v35 := *row2.At[float64](v1 + j*288 + 264)
+		/*line copy_test.go:382*/ v36 := *row2.At[float64](v1 + j*288 + 272)
+		/*line copy_test.go:382*/ v37 := *row2.At[float64](v1 + j*288 + 280)
+		/*line copy_test.go:383*/ if 0 < j {
+			/*line copy_test.go:383*/ v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68 = v9, v14, v20, v26, v32, v4, v15, v21, v27, v33, v5, 3, v22, v28, v34, v6, v11, v17, v29, v35, v7, v12, v18, v24, v36, v8, v13, v19, v25, v31, 0
+			for {
+				/*line copy_test.go:385*/ v69 := v68 + 1
+				/*line copy_test.go:385*/ if !(v69 < j) {
+					/*line copy_test.go:385*/ v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 = v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67
+					break
+				}
+				/*line copy_test.go:385*/ v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68 = v43, v48, v53, v58, v63, v38, v49, v54, v59, v64, v39, v44, v55, v60, v65, v40, v45, v50, v61, v66, v41, v46, v51, v56, v67, v42, v47, v52, v57, v62, v69
+			}
+		} else {
+			/*line copy_test.go:385*/ v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 = v4, v5, v6, v7, v8, v9, 3, v11, v12, v13, v14, v15, v17, v18, v19, v20, v21, v22, v24, v25, v26, v27, v28, v29, v31, v32, v33, v34, v35, v36
+		}
+		/*line copy_test.go:387*/ v100 := row2.And(row2.And(row2.And(row2.And(row2.True, v3 == *row2.At[float64](v1 + j*288)), v70 == *row2.At[float64](v1 + j*288 + 8)), v71 == *row2.At[float64](v1 + j*288 + 16)), v72 == *row2.At[float64](v1 + j*288 + 24))
+		/*line copy_test.go:387*/ v101 := row2.And(row2.And(row2.And(row2.And(row2.True, v75 == *row2.At[float64](v1 + j*288 + 48)), v10 == *row2.At[float64](v1 + j*288 + 56)), v76 == *row2.At[float64](v1 + j*288 + 64)), v77 == *row2.At[float64](v1 + j*288 + 72))
+		/*line copy_test.go:387*/ v102 := row2.And(row2.And(row2.True, row2.And(row2.And(v100, v73 == *row2.At[float64](v1 + j*288 + 32)), v74 == *row2.At[float64](v1 + j*288 + 40))), row2.And(row2.And(v101, v78 == *row2.At[float64](v1 + j*288 + 80)), v79 == *row2.At[float64](v1 + j*288 + 88)))
+		/*line copy_test.go:387*/ v103 := row2.And(row2.And(row2.And(row2.And(row2.True, v80 == *row2.At[float64](v1 + j*288 + 96)), v81 == *row2.At[float64](v1 + j*288 + 104)), v16 == *row2.At[float64](v1 + j*288 + 112)), v82 == *row2.At[float64](v1 + j*288 + 120))
+		/*line copy_test.go:387*/ v104 := row2.And(row2.And(row2.And(row2.And(row2.True, v85 == *row2.At[float64](v1 + j*288 + 144)), v86 == *row2.At[float64](v1 + j*288 + 152)), v87 == *row2.At[float64](v1 + j*288 + 160)), v23 == *row2.At[float64](v1 + j*288 + 168))
+		/*line copy_test.go:387*/ v105 := row2.And(row2.And(v102, row2.And(row2.And(v103, v83 == *row2.At[float64](v1 + j*288 + 128)), v84 == *row2.At[float64](v1 + j*288 + 136))), row2.And(row2.And(v104, v88 == *row2.At[float64](v1 + j*288 + 176)), v89 == *row2.At[float64](v1 + j*288 + 184)))
+		/*line copy_test.go:387*/ v106 := row2.And(row2.And(row2.And(row2.And(row2.True, v90 == *row2.At[float64](v1 + j*288 + 192)), v91 == *row2.At[float64](v1 + j*288 + 200)), v92 == *row2.At[float64](v1 + j*288 + 208)), v93 == *row2.At[float64](v1 + j*288 + 216))
+		/*line copy_test.go:387*/ v107 := row2.And(row2.And(row2.And(row2.And(row2.True, v95 == *row2.At[float64](v1 + j*288 + 240)), v96 == *row2.At[float64](v1 + j*288 + 248)), v97 == *row2.At[float64](v1 + j*288 + 256)), v98 == *row2.At[float64](v1 + j*288 + 264))
+		/*line copy_test.go:387*/ v108 := row2.And(row2.And(v105, row2.And(row2.And(v106, v30 == *row2.At[float64](v1 + j*288 + 224)), v94 == *row2.At[float64](v1 + j*288 + 232))), row2.And(row2.And(v107, v99 == *row2.At[float64](v1 + j*288 + 272)), v37 == *row2.At[float64](v1 + j*288 + 280)))
+		/*line copy_test.go:387*/ if v108 {
+			continue
+		}
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288) = v3
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 8) = v70
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 16) = v71
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 24) = v72
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 32) = v73
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 40) = v74
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 48) = v75
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 56) = v10
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 64) = v76
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 72) = v77
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 80) = v78
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 88) = v79
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 96) = v80
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 104) = v81
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 112) = v16
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 120) = v82
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 128) = v83
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 136) = v84
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 144) = v85
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 152) = v86
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 160) = v87
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 168) = v23
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 176) = v88
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 184) = v89
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 192) = v90
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 200) = v91
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 208) = v92
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 216) = v93
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 224) = v30
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 232) = v94
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 240) = v95
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 248) = v96
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 256) = v97
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 264) = v98
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 272) = v99
+		/*line copy_test.go:388*/ *row2.At[float64](v2 + j*288 + 280) = v37
+	}
+	return j
+}
+
+// _dividesRowT runs divides along a row.
+//
+//line braid_gen_test.go:1
+func _dividesRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line divide_test.go:15*/ for ; j < end; j++ {
+		/*line divide_test.go:15*/ v3 := *row2.At[uint64](v1 + j*24)
+		/*line divide_test.go:15*/ v4 := *row2.At[uint64](v1 + j*24 + 8)
+		/*line divide_test.go:15*/ v5 := *row2.At[uint64](v1 + j*24 + 16)
+		/*line divide_test.go:16*/ if v5 == 0 {
+			return r.Fail(1, j, int(v5), 0)
+		}
+		/*line divide_test.go:16*/ v6 := v3 % v5
+		/*line divide_test.go:16*/ if v5 <= v6 {
+			return r.Fail(2, j, 0, 0)
+		}
+		/*line divide_test.go:16*/ v7, v8 := bits.Div64(v6, v4, v5)
+		/*line divide_test.go:17*/ v9 := v5 + 18446744073709551615
+		/*line divide_test.go:17*/ if v5 <= v9 {
+			return r.Fail(3, j, 0, 0)
+		}
+		/*line divide_test.go:17*/ v10, v11 := bits.Div64(v9, v4, v5)
+		/*line divide_test.go:18*/ v12 := uint32(v5) | 1
+		/*line divide_test.go:19*/ if v12 == 0 {
+			return r.Fail(4, j, int(v12), 0)
+		}
+		/*line divide_test.go:19*/ v13 := uint32(v3) % v12
+		/*line divide_test.go:19*/ v14 := uint32(v4)
+		/*line divide_test.go:19*/ if v12 <= v13 {
+			return r.Fail(5, j, 0, 0)
+		}
+		/*line divide_test.go:19*/ v15 := uint32((uint64(v13)<<32 | uint64(v14)) / uint64(v12))
+		/*line divide_test.go:21*/ v16 := uint64(v14 - v15*v12)
+		/*line divide_test.go:22*/ _, v17 := bits.Div64(v4%v5, v3, v5)
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72) = v7
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 8) = v8
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 16) = v10
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 24) = v11
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 32) = uint64(v15)
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 40) = v16
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 48) = v17
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 56) = v8
+		/*line divide_test.go:20*/ *row2.At[uint64](v2 + j*72 + 64) = v16
+	}
+	return j
+}
+
+// _classifyErrorsRowT runs classifyErrors along a row.
+//
+//line braid_gen_test.go:1
+func _classifyErrorsRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line message_test.go:68*/ for ; j < end; j++ {
+		var v4, v5 int
+		/*line message_test.go:68*/ v3 := *row2.At[int](v1 + j*8)
+		/*line message_test.go:17*/ if v3%2 != 0 {
+			/*line message_test.go:17*/ v4, v5 = 5, 0
+		} else {
+			/*line message_test.go:20*/ if 10 < v3 {
+				/*line message_test.go:20*/ v4, v5 = 6, 0
+			} else {
+				/*line message_test.go:23*/ v4, v5 = 0, v3/2
+			}
+		}
+		/*line message_test.go:70*/ if v4 == 5 {
+			/*line message_test.go:71*/ *row2.At[int](v2 + j*8) = -1
+			continue
+		}
+		/*line message_test.go:72*/ if !(v4 == 0) {
+			/*line message_test.go:73*/ *row2.At[int](v2 + j*8) = -2
+			continue
+		}
+		/*line message_test.go:75*/ *row2.At[int](v2 + j*8) = v5
+	}
+	return j
+}
+
+// _reusesMemoryRowT runs reusesMemory along a row.
+//
+//line braid_gen_test.go:1
+func _reusesMemoryRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [4096]uint64
+	var local2 [4096]uint64
+	/*line overlay_test.go:23*/ for ; j < end; j++ {
+		var v19, v3 int
+		var v29 int32
+		/*line overlay_test.go:23*/ if j%2 == 0 {
+			/*line overlay_test.go:13*/ local = [4096]uint64{}
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 0) = *row2.In[int32](&local[0], 0)
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 8) = *row2.In[int32](&local[0], 8) + 1
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 16) = *row2.In[int32](&local[0], 16) + 2
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 24) = *row2.In[int32](&local[0], 24) + 3
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 32) = *row2.In[int32](&local[0], 32) + 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 40) = *row2.In[int32](&local[0], 40) + 5
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 48) = *row2.In[int32](&local[0], 48) + 6
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 56) = *row2.In[int32](&local[0], 56) + 7
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 64) = *row2.In[int32](&local[0], 64) + 8
+			/*line overlay_test.go:15*/ v3 = 11
+		} else {
+			/*line overlay_test.go:26*/ v4 := *row2.At[int](v1 + j*8)
+			/*line overlay_test.go:13*/ local = [4096]uint64{}
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 0) = *row2.In[int32](&local[0], 0)
+			/*line overlay_test.go:15*/ if uint64(v4) >= 8192 {
+				return r.Fail(2, j, v4, 8192)
+			}
+			/*line overlay_test.go:15*/ v5 := v4 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v5) = *row2.In[int32](&local[0], v5) + 1
+			/*line overlay_test.go:15*/ v6 := v4 * 2
+			/*line overlay_test.go:15*/ if uint64(v6) >= 8192 {
+				return r.Fail(2, j, v6, 8192)
+			}
+			/*line overlay_test.go:15*/ v7 := v6 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v7) = *row2.In[int32](&local[0], v7) + 2
+			/*line overlay_test.go:15*/ v8 := v4 * 3
+			/*line overlay_test.go:15*/ if uint64(v8) >= 8192 {
+				return r.Fail(2, j, v8, 8192)
+			}
+			/*line overlay_test.go:15*/ v9 := v8 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v9) = *row2.In[int32](&local[0], v9) + 3
+			/*line overlay_test.go:15*/ if uint64(v5) >= 8192 {
+				return r.Fail(2, j, v5, 8192)
+			}
+			/*line overlay_test.go:15*/ v10 := v5 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v10) = *row2.In[int32](&local[0], v10) + 4
+			/*line overlay_test.go:15*/ v11 := v4 * 5
+			/*line overlay_test.go:15*/ if uint64(v11) >= 8192 {
+				return r.Fail(2, j, v11, 8192)
+			}
+			/*line overlay_test.go:15*/ v12 := v11 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v12) = *row2.In[int32](&local[0], v12) + 5
+			/*line overlay_test.go:15*/ v13 := v4 * 6
+			/*line overlay_test.go:15*/ if uint64(v13) >= 8192 {
+				return r.Fail(2, j, v13, 8192)
+			}
+			/*line overlay_test.go:15*/ v14 := v13 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v14) = *row2.In[int32](&local[0], v14) + 6
+			/*line overlay_test.go:15*/ v15 := v4 * 7
+			/*line overlay_test.go:15*/ if uint64(v15) >= 8192 {
+				return r.Fail(2, j, v15, 8192)
+			}
+			/*line overlay_test.go:15*/ v16 := v15 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v16) = *row2.In[int32](&local[0], v16) + 7
+			/*line overlay_test.go:15*/ v17 := v4 * 8
+			/*line overlay_test.go:15*/ if uint64(v17) >= 8192 {
+				return r.Fail(2, j, v17, 8192)
+			}
+			/*line overlay_test.go:15*/ v18 := v17 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], v18) = *row2.In[int32](&local[0], v18) + 8
+			/*line overlay_test.go:15*/ v3 = 17
+		}
+		/*line overlay_test.go:26*/ if !(0 < j) {
+			continue
+		}
+		/*line overlay_test.go:26*/ v19 = 0
+		for {
+			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
+			/*line overlay_test.go:15*/ v20 := v19 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v20) = *row2.In[int32](&local2[0], v20) + 1
+			/*line overlay_test.go:15*/ v21 := v19 * 2 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v21) = *row2.In[int32](&local2[0], v21) + 2
+			/*line overlay_test.go:15*/ v22 := v19 * 3 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v22) = *row2.In[int32](&local2[0], v22) + 3
+			/*line overlay_test.go:15*/ v23 := v20 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v23) = *row2.In[int32](&local2[0], v23) + 4
+			/*line overlay_test.go:15*/ v24 := v19 * 5 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v24) = *row2.In[int32](&local2[0], v24) + 5
+			/*line overlay_test.go:15*/ v25 := v19 * 6 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v25) = *row2.In[int32](&local2[0], v25) + 6
+			/*line overlay_test.go:15*/ v26 := v19 * 7 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v26) = *row2.In[int32](&local2[0], v26) + 7
+			/*line overlay_test.go:15*/ v27 := v19 * 8 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v27) = *row2.In[int32](&local2[0], v27) + 8
+			/*line overlay_test.go:29*/ v28 := *row2.In[int32](&local2[0], 24)
+			/*line overlay_test.go:29*/ if v3 == 4 {
+				/*line overlay_test.go:29*/ v29 = 0
+			} else {
+				/*line overlay_test.go:29*/ if v3 == 11 {
+					/*line overlay_test.go:29*/ v29 = *row2.In[int32](&local[0], v21)
+				} else {
+					/*line overlay_test.go:29*/ v29 = *row2.In[int32](&local[0], v21)
+				}
+			}
+			/*line overlay_test.go:29*/ *row2.At[int32](v2 + j*4) = *row2.At[int32](v2 + j*4) + (v28 + v29)
+			/*line overlay_test.go:30*/ v30 := v19 + 1
+			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
+			/*line overlay_test.go:15*/ v31 := v30 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v31) = *row2.In[int32](&local2[0], v31) + 1
+			/*line overlay_test.go:15*/ v32 := v30 * 2 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v32) = *row2.In[int32](&local2[0], v32) + 2
+			/*line overlay_test.go:15*/ v33 := v30 * 3 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v33) = *row2.In[int32](&local2[0], v33) + 3
+			/*line overlay_test.go:15*/ v34 := v31 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v34) = *row2.In[int32](&local2[0], v34) + 4
+			/*line overlay_test.go:15*/ v35 := v30 * 5 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v35) = *row2.In[int32](&local2[0], v35) + 5
+			/*line overlay_test.go:15*/ v36 := v30 * 6 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v36) = *row2.In[int32](&local2[0], v36) + 6
+			/*line overlay_test.go:15*/ v37 := v30 * 7 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v37) = *row2.In[int32](&local2[0], v37) + 7
+			/*line overlay_test.go:15*/ v38 := v30 * 8 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v38) = *row2.In[int32](&local2[0], v38) + 8
+			/*line overlay_test.go:30*/ *row2.At[int32](v2 + j*4) = *row2.At[int32](v2 + j*4) + *row2.In[int32](&local2[0], v31)*100
+			/*line overlay_test.go:30*/ if !(v30 < j) {
+				break
+			}
+			/*line overlay_test.go:30*/ v19 = v30
+		}
+	}
+	return j
+}
+
+// _sortNineRowT runs sortNine along a row.
+//
+//line braid_gen_test.go:1
+func _sortNineRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line sort_test.go:33*/ for ; j < end; j++ {
+		/*line sort_test.go:33*/ v3 := *row2.At[float64](v1 + j*72)
+		/*line sort_test.go:33*/ v4 := *row2.At[float64](v1 + j*72 + 8)
+		/*line sort_test.go:33*/ v5 := *row2.At[float64](v1 + j*72 + 16)
+		/*line sort_test.go:33*/ v6 := *row2.At[float64](v1 + j*72 + 24)
+		/*line sort_test.go:33*/ v7 := *row2.At[float64](v1 + j*72 + 32)
+		/*line sort_test.go:33*/ v8 := *row2.At[float64](v1 + j*72 + 40)
+		/*line sort_test.go:33*/ v9 := *row2.At[float64](v1 + j*72 + 48)
+		/*line sort_test.go:33*/ v10 := *row2.At[float64](v1 + j*72 + 56)
+		/*line sort_test.go:33*/ v11 := *row2.At[float64](v1 + j*72 + 64)
+		/*line sort_test.go:34*/ v12 := row2.Or(v3 != v3, v3 <= v4)
+		/*line sort_test.go:34*/ v13 := row2.If[float64](v12, v3, v4)
+		/*line sort_test.go:34*/ v14 := row2.If[float64](v12, v4, v3)
+		/*line sort_test.go:34*/ v15 := row2.Or(v14 != v14, v14 <= v5)
+		/*line sort_test.go:34*/ v16 := row2.If[float64](v15, v14, v5)
+		/*line sort_test.go:34*/ v17 := row2.If[float64](v15, v5, v14)
+		/*line sort_test.go:34*/ v18 := row2.Or(v13 != v13, v13 <= v16)
+		/*line sort_test.go:34*/ v19 := row2.If[float64](v18, v13, v16)
+		/*line sort_test.go:34*/ v20 := row2.If[float64](v18, v16, v13)
+		/*line sort_test.go:34*/ v21 := row2.Or(v17 != v17, v17 <= v6)
+		/*line sort_test.go:34*/ v22 := row2.If[float64](v21, v17, v6)
+		/*line sort_test.go:34*/ v23 := row2.If[float64](v21, v6, v17)
+		/*line sort_test.go:34*/ v24 := row2.Or(v20 != v20, v20 <= v22)
+		/*line sort_test.go:34*/ v25 := row2.If[float64](v24, v20, v22)
+		/*line sort_test.go:34*/ v26 := row2.If[float64](v24, v22, v20)
+		/*line sort_test.go:34*/ v27 := row2.Or(v19 != v19, v19 <= v25)
+		/*line sort_test.go:34*/ v28 := row2.If[float64](v27, v19, v25)
+		/*line sort_test.go:34*/ v29 := row2.If[float64](v27, v25, v19)
+		/*line sort_test.go:34*/ v30 := row2.Or(v23 != v23, v23 <= v7)
+		/*line sort_test.go:34*/ v31 := row2.If[float64](v30, v23, v7)
+		/*line sort_test.go:34*/ v32 := row2.If[float64](v30, v7, v23)
+		/*line sort_test.go:34*/ v33 := row2.Or(v26 != v26, v26 <= v31)
+		/*line sort_test.go:34*/ v34 := row2.If[float64](v33, v26, v31)
+		/*line sort_test.go:34*/ v35 := row2.If[float64](v33, v31, v26)
+		/*line sort_test.go:34*/ v36 := row2.Or(v29 != v29, v29 <= v34)
+		/*line sort_test.go:34*/ v37 := row2.If[float64](v36, v29, v34)
+		/*line sort_test.go:34*/ v38 := row2.If[float64](v36, v34, v29)
+		/*line sort_test.go:34*/ v39 := row2.Or(v28 != v28, v28 <= v37)
+		/*line sort_test.go:34*/ v40 := row2.If[float64](v39, v28, v37)
+		/*line sort_test.go:34*/ v41 := row2.If[float64](v39, v37, v28)
+		/*line sort_test.go:34*/ v42 := row2.Or(v32 != v32, v32 <= v8)
+		/*line sort_test.go:34*/ v43 := row2.If[float64](v42, v32, v8)
+		/*line sort_test.go:34*/ v44 := row2.If[float64](v42, v8, v32)
+		/*line sort_test.go:34*/ v45 := row2.Or(v35 != v35, v35 <= v43)
+		/*line sort_test.go:34*/ v46 := row2.If[float64](v45, v35, v43)
+		/*line sort_test.go:34*/ v47 := row2.If[float64](v45, v43, v35)
+		/*line sort_test.go:34*/ v48 := row2.Or(v38 != v38, v38 <= v46)
+		/*line sort_test.go:34*/ v49 := row2.If[float64](v48, v38, v46)
+		/*line sort_test.go:34*/ v50 := row2.If[float64](v48, v46, v38)
+		/*line sort_test.go:34*/ v51 := row2.Or(v41 != v41, v41 <= v49)
+		/*line sort_test.go:34*/ v52 := row2.If[float64](v51, v41, v49)
+		/*line sort_test.go:34*/ v53 := row2.If[float64](v51, v49, v41)
+		/*line sort_test.go:34*/ v54 := row2.Or(v40 != v40, v40 <= v52)
+		/*line sort_test.go:34*/ v55 := row2.If[float64](v54, v40, v52)
+		/*line sort_test.go:34*/ v56 := row2.If[float64](v54, v52, v40)
+		/*line sort_test.go:34*/ v57 := row2.Or(v44 != v44, v44 <= v9)
+		/*line sort_test.go:34*/ v58 := row2.If[float64](v57, v44, v9)
+		/*line sort_test.go:34*/ v59 := row2.If[float64](v57, v9, v44)
+		/*line sort_test.go:34*/ v60 := row2.Or(v47 != v47, v47 <= v58)
+		/*line sort_test.go:34*/ v61 := row2.If[float64](v60, v47, v58)
+		/*line sort_test.go:34*/ v62 := row2.If[float64](v60, v58, v47)
+		/*line sort_test.go:34*/ v63 := row2.Or(v50 != v50, v50 <= v61)
+		/*line sort_test.go:34*/ v64 := row2.If[float64](v63, v50, v61)
+		/*line sort_test.go:34*/ v65 := row2.If[float64](v63, v61, v50)
+		/*line sort_test.go:34*/ v66 := row2.Or(v53 != v53, v53 <= v64)
+		/*line sort_test.go:34*/ v67 := row2.If[float64](v66, v53, v64)
+		/*line sort_test.go:34*/ v68 := row2.If[float64](v66, v64, v53)
+		/*line sort_test.go:34*/ v69 := row2.Or(v56 != v56, v56 <= v67)
+		/*line sort_test.go:34*/ v70 := row2.If[float64](v69, v56, v67)
+		/*line sort_test.go:34*/ v71 := row2.If[float64](v69, v67, v56)
+		/*line sort_test.go:34*/ v72 := row2.Or(v55 != v55, v55 <= v70)
+		/*line sort_test.go:34*/ v73 := row2.If[float64](v72, v55, v70)
+		/*line sort_test.go:34*/ v74 := row2.If[float64](v72, v70, v55)
+		/*line sort_test.go:34*/ v75 := row2.Or(v59 != v59, v59 <= v10)
+		/*line sort_test.go:34*/ v76 := row2.If[float64](v75, v59, v10)
+		/*line sort_test.go:34*/ v77 := row2.If[float64](v75, v10, v59)
+		/*line sort_test.go:34*/ v78 := row2.Or(v62 != v62, v62 <= v76)
+		/*line sort_test.go:34*/ v79 := row2.If[float64](v78, v62, v76)
+		/*line sort_test.go:34*/ v80 := row2.If[float64](v78, v76, v62)
+		/*line sort_test.go:34*/ v81 := row2.Or(v65 != v65, v65 <= v79)
+		/*line sort_test.go:34*/ v82 := row2.If[float64](v81, v65, v79)
+		/*line sort_test.go:34*/ v83 := row2.If[float64](v81, v79, v65)
+		/*line sort_test.go:34*/ v84 := row2.Or(v68 != v68, v68 <= v82)
+		/*line sort_test.go:34*/ v85 := row2.If[float64](v84, v68, v82)
+		/*line sort_test.go:34*/ v86 := row2.If[float64](v84, v82, v68)
+		/*line sort_test.go:34*/ v87 := row2.Or(v71 != v71, v71 <= v85)
+		/*line sort_test.go:34*/ v88 := row2.If[float64](v87, v71, v85)
+		/*line sort_test.go:34*/ v89 := row2.If[float64](v87, v85, v71)
+		/*line sort_test.go:34*/ v90 := row2.Or(v74 != v74, v74 <= v88)
+		/*line sort_test.go:34*/ v91 := row2.If[float64](v90, v74, v88)
+		/*line sort_test.go:34*/ v92 := row2.If[float64](v90, v88, v74)
+		/*line sort_test.go:34*/ v93 := row2.Or(v73 != v73, v73 <= v91)
+		/*line sort_test.go:34*/ v94 := row2.If[float64](v93, v73, v91)
+		/*line sort_test.go:34*/ v95 := row2.If[float64](v93, v91, v73)
+		/*line sort_test.go:34*/ v96 := row2.Or(v77 != v77, v77 <= v11)
+		/*line sort_test.go:34*/ v97 := row2.If[float64](v96, v77, v11)
+		/*line sort_test.go:34*/ v98 := row2.If[float64](v96, v11, v77)
+		/*line sort_test.go:34*/ v99 := row2.Or(v80 != v80, v80 <= v97)
+		/*line sort_test.go:34*/ v100 := row2.If[float64](v99, v80, v97)
+		/*line sort_test.go:34*/ v101 := row2.If[float64](v99, v97, v80)
+		/*line sort_test.go:34*/ v102 := row2.Or(v83 != v83, v83 <= v100)
+		/*line sort_test.go:34*/ v103 := row2.If[float64](v102, v83, v100)
+		/*line sort_test.go:34*/ v104 := row2.If[float64](v102, v100, v83)
+		/*line sort_test.go:34*/ v105 := row2.Or(v86 != v86, v86 <= v103)
+		/*line sort_test.go:34*/ v106 := row2.If[float64](v105, v86, v103)
+		/*line sort_test.go:34*/ v107 := row2.If[float64](v105, v103, v86)
+		/*line sort_test.go:34*/ v108 := row2.Or(v89 != v89, v89 <= v106)
+		/*line sort_test.go:34*/ v109 := row2.If[float64](v108, v89, v106)
+		/*line sort_test.go:34*/ v110 := row2.If[float64](v108, v106, v89)
+		/*line sort_test.go:34*/ v111 := row2.Or(v92 != v92, v92 <= v109)
+		/*line sort_test.go:34*/ v112 := row2.If[float64](v111, v92, v109)
+		/*line sort_test.go:34*/ v113 := row2.If[float64](v111, v109, v92)
+		/*line sort_test.go:34*/ v114 := row2.Or(v95 != v95, v95 <= v112)
+		/*line sort_test.go:34*/ v115 := row2.If[float64](v114, v95, v112)
+		/*line sort_test.go:34*/ v116 := row2.If[float64](v114, v112, v95)
+		/*line sort_test.go:34*/ v117 := row2.Or(v94 != v94, v94 <= v115)
+		/*line sort_test.go:34*/ v118 := row2.If[float64](v117, v94, v115)
+		/*line sort_test.go:34*/ v119 := row2.If[float64](v117, v115, v94)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72) = math.Float64bits(v118)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 8) = math.Float64bits(v119)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 16) = math.Float64bits(v116)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 24) = math.Float64bits(v113)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 32) = math.Float64bits(v110)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 40) = math.Float64bits(v107)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 48) = math.Float64bits(v104)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 56) = math.Float64bits(v101)
+		/*line sort_test.go:36*/ *row2.At[uint64](v2 + j*72 + 64) = math.Float64bits(v98)
+	}
+	return j
+}
+
+// _sortNumbersRowT runs sortNumbers along a row.
+//
+//line braid_gen_test.go:1
+func _sortNumbersRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [10]uint64
+	/*line sort_test.go:63*/ for ; j < end; j++ {
+		var v350, v351, v352 int
+		var v357 bool
+		var v359, v360, v361, v363, v364 int
+		var v367 bool
+		var v370, v373, v375, v376 int
+		var v379 bool
+		/*line sort_test.go:63*/ v3 := *row2.At[int16](v1 + j*80 + 2)
+		/*line sort_test.go:63*/ v4 := *row2.At[int16](v1 + j*80 + 4)
+		/*line sort_test.go:63*/ v5 := *row2.At[int16](v1 + j*80 + 6)
+		/*line sort_test.go:63*/ v6 := *row2.At[int16](v1 + j*80 + 8)
+		/*line sort_test.go:63*/ v7 := *row2.At[int16](v1 + j*80 + 10)
+		/*line sort_test.go:63*/ v8 := *row2.At[int16](v1 + j*80 + 12)
+		/*line sort_test.go:63*/ v9 := *row2.At[int16](v1 + j*80 + 14)
+		/*line sort_test.go:63*/ v10 := *row2.At[int16](v1 + j*80 + 16)
+		/*line sort_test.go:63*/ v11 := *row2.At[int16](v1 + j*80 + 18)
+		/*line sort_test.go:63*/ v12 := *row2.At[int16](v1 + j*80 + 20)
+		/*line sort_test.go:63*/ v13 := *row2.At[int16](v1 + j*80 + 22)
+		/*line sort_test.go:63*/ v14 := *row2.At[int16](v1 + j*80 + 24)
+		/*line sort_test.go:63*/ v15 := *row2.At[int16](v1 + j*80 + 26)
+		/*line sort_test.go:63*/ v16 := *row2.At[int16](v1 + j*80 + 28)
+		/*line sort_test.go:63*/ v17 := *row2.At[int16](v1 + j*80 + 30)
+		/*line sort_test.go:63*/ v18 := *row2.At[int16](v1 + j*80 + 32)
+		/*line sort_test.go:63*/ v19 := *row2.At[int16](v1 + j*80 + 34)
+		/*line sort_test.go:63*/ v20 := *row2.At[int16](v1 + j*80 + 36)
+		/*line sort_test.go:63*/ v21 := *row2.At[int16](v1 + j*80 + 38)
+		/*line sort_test.go:63*/ v22 := *row2.At[int16](v1 + j*80 + 40)
+		/*line sort_test.go:63*/ v23 := *row2.At[int16](v1 + j*80 + 42)
+		/*line sort_test.go:63*/ v24 := *row2.At[int16](v1 + j*80 + 44)
+		/*line sort_test.go:63*/ v25 := *row2.At[int16](v1 + j*80 + 46)
+		/*line sort_test.go:63*/ v26 := *row2.At[int16](v1 + j*80 + 48)
+		/*line sort_test.go:63*/ v27 := *row2.At[int16](v1 + j*80 + 50)
+		/*line sort_test.go:63*/ v28 := *row2.At[int16](v1 + j*80 + 52)
+		/*line sort_test.go:63*/ v29 := *row2.At[int16](v1 + j*80 + 54)
+		/*line sort_test.go:63*/ v30 := *row2.At[int16](v1 + j*80 + 56)
+		/*line sort_test.go:63*/ v31 := *row2.At[int16](v1 + j*80 + 58)
+		/*line sort_test.go:63*/ v32 := *row2.At[int16](v1 + j*80 + 60)
+		/*line sort_test.go:63*/ v33 := *row2.At[int16](v1 + j*80 + 62)
+		/*line sort_test.go:63*/ v34 := *row2.At[int16](v1 + j*80 + 64)
+		/*line sort_test.go:63*/ v35 := *row2.At[int16](v1 + j*80 + 66)
+		/*line sort_test.go:63*/ v36 := *row2.At[int16](v1 + j*80 + 68)
+		/*line sort_test.go:63*/ v37 := *row2.At[int16](v1 + j*80 + 70)
+		/*line sort_test.go:63*/ v38 := *row2.At[int16](v1 + j*80 + 72)
+		/*line sort_test.go:63*/ v39 := *row2.At[int16](v1 + j*80 + 74)
+		/*line sort_test.go:63*/ v40 := *row2.At[int16](v1 + j*80 + 76)
+		/*line sort_test.go:63*/ v41 := *row2.At[int16](v1 + j*80 + 78)
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 0) = *row2.At[int16](v1 + j*80)
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 2) = v3
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 4) = v4
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 6) = v5
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 8) = v6
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 10) = v7
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 12) = v8
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 14) = v9
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 16) = v10
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 18) = v11
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 20) = v12
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 22) = v13
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 24) = v14
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 26) = v15
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 28) = v16
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 30) = v17
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 32) = v18
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 34) = v19
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 36) = v20
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 38) = v21
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 40) = v22
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 42) = v23
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 44) = v24
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 46) = v25
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 48) = v26
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 50) = v27
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 52) = v28
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 54) = v29
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 56) = v30
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 58) = v31
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 60) = v32
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 62) = v33
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 64) = v34
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 66) = v35
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 68) = v36
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 70) = v37
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 72) = v38
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 74) = v39
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 76) = v40
+		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 78) = v41
+		/*line sort_test.go:64*/ v42 := *row2.In[int16](&local[0], 30)
+		/*line sort_test.go:64*/ v43 := *row2.In[int16](&local[0], 32)
+		/*line sort_test.go:64*/ v44 := *row2.In[int16](&local[0], 34)
+		/*line sort_test.go:64*/ v45 := *row2.In[int16](&local[0], 36)
+		/*line sort_test.go:64*/ v46 := *row2.In[int16](&local[0], 38)
+		/*line sort_test.go:64*/ v47 := *row2.In[int16](&local[0], 40)
+		/*line sort_test.go:64*/ v48 := *row2.In[int16](&local[0], 42)
+		/*line sort_test.go:64*/ v49 := *row2.In[int16](&local[0], 44)
+		/*line sort_test.go:64*/ v50 := *row2.In[int16](&local[0], 46)
+		/*line sort_test.go:64*/ v51 := *row2.In[int16](&local[0], 48)
+		/*line sort_test.go:64*/ v52 := *row2.In[int16](&local[0], 50)
+		/*line sort_test.go:64*/ v53 := *row2.In[int16](&local[0], 52)
+		/*line sort_test.go:64*/ v54 := *row2.In[int16](&local[0], 54)
+		/*line sort_test.go:64*/ v55 := *row2.In[int16](&local[0], 56)
+		/*line sort_test.go:64*/ v56 := *row2.In[int16](&local[0], 58)
+		/*line sort_test.go:64*/ v57 := *row2.In[int16](&local[0], 60)
+		/*line sort_test.go:64*/ v58 := *row2.In[int16](&local[0], 62)
+		/*line sort_test.go:64*/ v59 := *row2.In[int16](&local[0], 64)
+		/*line sort_test.go:64*/ v60 := *row2.In[int16](&local[0], 66)
+		/*line sort_test.go:64*/ v61 := *row2.In[int16](&local[0], 68)
+		/*line sort_test.go:64*/ v62 := *row2.In[int16](&local[0], 70)
+		/*line sort_test.go:64*/ v63 := *row2.In[int16](&local[0], 72)
+		/*line sort_test.go:64*/ v64 := *row2.In[int16](&local[0], 74)
+		/*line sort_test.go:64*/ v65 := *row2.In[int16](&local[0], 76)
+		/*line sort_test.go:64*/ v66 := *row2.In[int16](&local[0], 78)
+		/*line sort_test.go:64*/ v67 := row2.Min(v42, v58)
+		/*line sort_test.go:64*/ v68 := row2.Max(v42, v58)
+		/*line sort_test.go:64*/ v69 := row2.Min(v43, v59)
+		/*line sort_test.go:64*/ v70 := row2.Max(v43, v59)
+		/*line sort_test.go:64*/ v71 := row2.Min(v44, v60)
+		/*line sort_test.go:64*/ v72 := row2.Max(v44, v60)
+		/*line sort_test.go:64*/ v73 := row2.Min(v45, v61)
+		/*line sort_test.go:64*/ v74 := row2.Max(v45, v61)
+		/*line sort_test.go:64*/ v75 := row2.Min(v46, v62)
+		/*line sort_test.go:64*/ v76 := row2.Max(v46, v62)
+		/*line sort_test.go:64*/ v77 := row2.Min(v47, v63)
+		/*line sort_test.go:64*/ v78 := row2.Max(v47, v63)
+		/*line sort_test.go:64*/ v79 := row2.Min(v48, v64)
+		/*line sort_test.go:64*/ v80 := row2.Max(v48, v64)
+		/*line sort_test.go:64*/ v81 := row2.Min(v49, v65)
+		/*line sort_test.go:64*/ v82 := row2.Max(v49, v65)
+		/*line sort_test.go:64*/ v83 := row2.Min(v50, v66)
+		/*line sort_test.go:64*/ v84 := row2.Max(v50, v66)
+		/*line sort_test.go:64*/ v85 := row2.Min(v67, v83)
+		/*line sort_test.go:64*/ v86 := row2.Max(v67, v83)
+		/*line sort_test.go:64*/ v87 := row2.Min(v69, v51)
+		/*line sort_test.go:64*/ v88 := row2.Max(v69, v51)
+		/*line sort_test.go:64*/ v89 := row2.Min(v71, v52)
+		/*line sort_test.go:64*/ v90 := row2.Max(v71, v52)
+		/*line sort_test.go:64*/ v91 := row2.Min(v73, v53)
+		/*line sort_test.go:64*/ v92 := row2.Max(v73, v53)
+		/*line sort_test.go:64*/ v93 := row2.Min(v75, v54)
+		/*line sort_test.go:64*/ v94 := row2.Max(v75, v54)
+		/*line sort_test.go:64*/ v95 := row2.Min(v77, v55)
+		/*line sort_test.go:64*/ v96 := row2.Max(v77, v55)
+		/*line sort_test.go:64*/ v97 := row2.Min(v79, v56)
+		/*line sort_test.go:64*/ v98 := row2.Max(v79, v56)
+		/*line sort_test.go:64*/ v99 := row2.Min(v81, v57)
+		/*line sort_test.go:64*/ v100 := row2.Max(v81, v57)
+		/*line sort_test.go:64*/ v101 := row2.Min(v68, v84)
+		/*line sort_test.go:64*/ v102 := row2.Max(v68, v84)
+		/*line sort_test.go:64*/ v103 := row2.Min(v86, v101)
+		/*line sort_test.go:64*/ v104 := row2.Max(v86, v101)
+		/*line sort_test.go:64*/ v105 := row2.Min(v88, v70)
+		/*line sort_test.go:64*/ v106 := row2.Max(v88, v70)
+		/*line sort_test.go:64*/ v107 := row2.Min(v90, v72)
+		/*line sort_test.go:64*/ v108 := row2.Max(v90, v72)
+		/*line sort_test.go:64*/ v109 := row2.Min(v92, v74)
+		/*line sort_test.go:64*/ v110 := row2.Max(v92, v74)
+		/*line sort_test.go:64*/ v111 := row2.Min(v94, v76)
+		/*line sort_test.go:64*/ v112 := row2.Max(v94, v76)
+		/*line sort_test.go:64*/ v113 := row2.Min(v96, v78)
+		/*line sort_test.go:64*/ v114 := row2.Max(v96, v78)
+		/*line sort_test.go:64*/ v115 := row2.Min(v98, v80)
+		/*line sort_test.go:64*/ v116 := row2.Max(v98, v80)
+		/*line sort_test.go:64*/ v117 := row2.Min(v100, v82)
+		/*line sort_test.go:64*/ v118 := row2.Max(v100, v82)
+		/*line sort_test.go:64*/ v119 := row2.Min(v85, v93)
+		/*line sort_test.go:64*/ v120 := row2.Max(v85, v93)
+		/*line sort_test.go:64*/ v121 := row2.Min(v87, v95)
+		/*line sort_test.go:64*/ v122 := row2.Max(v87, v95)
+		/*line sort_test.go:64*/ v123 := row2.Min(v89, v97)
+		/*line sort_test.go:64*/ v124 := row2.Max(v89, v97)
+		/*line sort_test.go:64*/ v125 := row2.Min(v91, v99)
+		/*line sort_test.go:64*/ v126 := row2.Max(v91, v99)
+		/*line sort_test.go:64*/ v127 := row2.Min(v103, v111)
+		/*line sort_test.go:64*/ v128 := row2.Max(v103, v111)
+		/*line sort_test.go:64*/ v129 := row2.Min(v105, v113)
+		/*line sort_test.go:64*/ v130 := row2.Max(v105, v113)
+		/*line sort_test.go:64*/ v131 := row2.Min(v107, v115)
+		/*line sort_test.go:64*/ v132 := row2.Max(v107, v115)
+		/*line sort_test.go:64*/ v133 := row2.Min(v109, v117)
+		/*line sort_test.go:64*/ v134 := row2.Max(v109, v117)
+		/*line sort_test.go:64*/ v135 := row2.Min(v104, v112)
+		/*line sort_test.go:64*/ v136 := row2.Max(v104, v112)
+		/*line sort_test.go:64*/ v137 := row2.Min(v106, v114)
+		/*line sort_test.go:64*/ v138 := row2.Max(v106, v114)
+		/*line sort_test.go:64*/ v139 := row2.Min(v108, v116)
+		/*line sort_test.go:64*/ v140 := row2.Max(v108, v116)
+		/*line sort_test.go:64*/ v141 := row2.Min(v110, v118)
+		/*line sort_test.go:64*/ v142 := row2.Max(v110, v118)
+		/*line sort_test.go:64*/ v143 := row2.Min(v120, v135)
+		/*line sort_test.go:64*/ v144 := row2.Max(v120, v135)
+		/*line sort_test.go:64*/ v145 := row2.Min(v122, v137)
+		/*line sort_test.go:64*/ v146 := row2.Max(v122, v137)
+		/*line sort_test.go:64*/ v147 := row2.Min(v124, v139)
+		/*line sort_test.go:64*/ v148 := row2.Max(v124, v139)
+		/*line sort_test.go:64*/ v149 := row2.Min(v126, v141)
+		/*line sort_test.go:64*/ v150 := row2.Max(v126, v141)
+		/*line sort_test.go:64*/ v151 := row2.Min(v128, v102)
+		/*line sort_test.go:64*/ v152 := row2.Max(v128, v102)
+		/*line sort_test.go:64*/ v153 := row2.Min(v143, v127)
+		/*line sort_test.go:64*/ v154 := row2.Max(v143, v127)
+		/*line sort_test.go:64*/ v155 := row2.Min(v145, v129)
+		/*line sort_test.go:64*/ v156 := row2.Max(v145, v129)
+		/*line sort_test.go:64*/ v157 := row2.Min(v147, v131)
+		/*line sort_test.go:64*/ v158 := row2.Max(v147, v131)
+		/*line sort_test.go:64*/ v159 := row2.Min(v149, v133)
+		/*line sort_test.go:64*/ v160 := row2.Max(v149, v133)
+		/*line sort_test.go:64*/ v161 := row2.Min(v151, v144)
+		/*line sort_test.go:64*/ v162 := row2.Max(v151, v144)
+		/*line sort_test.go:64*/ v163 := row2.Min(v130, v146)
+		/*line sort_test.go:64*/ v164 := row2.Max(v130, v146)
+		/*line sort_test.go:64*/ v165 := row2.Min(v132, v148)
+		/*line sort_test.go:64*/ v166 := row2.Max(v132, v148)
+		/*line sort_test.go:64*/ v167 := row2.Min(v134, v150)
+		/*line sort_test.go:64*/ v168 := row2.Max(v134, v150)
+		/*line sort_test.go:64*/ v169 := row2.Min(v136, v152)
+		/*line sort_test.go:64*/ v170 := row2.Max(v136, v152)
+		/*line sort_test.go:64*/ v171 := row2.Min(v119, v123)
+		/*line sort_test.go:64*/ v172 := row2.Max(v119, v123)
+		/*line sort_test.go:64*/ v173 := row2.Min(v121, v125)
+		/*line sort_test.go:64*/ v174 := row2.Max(v121, v125)
+		/*line sort_test.go:64*/ v175 := row2.Min(v153, v157)
+		/*line sort_test.go:64*/ v176 := row2.Max(v153, v157)
+		/*line sort_test.go:64*/ v177 := row2.Min(v155, v159)
+		/*line sort_test.go:64*/ v178 := row2.Max(v155, v159)
+		/*line sort_test.go:64*/ v179 := row2.Min(v154, v158)
+		/*line sort_test.go:64*/ v180 := row2.Max(v154, v158)
+		/*line sort_test.go:64*/ v181 := row2.Min(v156, v160)
+		/*line sort_test.go:64*/ v182 := row2.Max(v156, v160)
+		/*line sort_test.go:64*/ v183 := row2.Min(v161, v165)
+		/*line sort_test.go:64*/ v184 := row2.Max(v161, v165)
+		/*line sort_test.go:64*/ v185 := row2.Min(v163, v167)
+		/*line sort_test.go:64*/ v186 := row2.Max(v163, v167)
+		/*line sort_test.go:64*/ v187 := row2.Min(v162, v166)
+		/*line sort_test.go:64*/ v188 := row2.Max(v162, v166)
+		/*line sort_test.go:64*/ v189 := row2.Min(v164, v168)
+		/*line sort_test.go:64*/ v190 := row2.Max(v164, v168)
+		/*line sort_test.go:64*/ v191 := row2.Min(v169, v140)
+		/*line sort_test.go:64*/ v192 := row2.Max(v169, v140)
+		/*line sort_test.go:64*/ v193 := row2.Min(v138, v142)
+		/*line sort_test.go:64*/ v194 := row2.Max(v138, v142)
+		/*line sort_test.go:64*/ v195 := row2.Min(v172, v187)
+		/*line sort_test.go:64*/ v196 := row2.Max(v172, v187)
+		/*line sort_test.go:64*/ v197 := row2.Min(v174, v189)
+		/*line sort_test.go:64*/ v198 := row2.Max(v174, v189)
+		/*line sort_test.go:64*/ v199 := row2.Min(v176, v191)
+		/*line sort_test.go:64*/ v200 := row2.Max(v176, v191)
+		/*line sort_test.go:64*/ v201 := row2.Min(v178, v193)
+		/*line sort_test.go:64*/ v202 := row2.Max(v178, v193)
+		/*line sort_test.go:64*/ v203 := row2.Min(v180, v170)
+		/*line sort_test.go:64*/ v204 := row2.Max(v180, v170)
+		/*line sort_test.go:64*/ v205 := row2.Min(v195, v179)
+		/*line sort_test.go:64*/ v206 := row2.Max(v195, v179)
+		/*line sort_test.go:64*/ v207 := row2.Min(v197, v181)
+		/*line sort_test.go:64*/ v208 := row2.Max(v197, v181)
+		/*line sort_test.go:64*/ v209 := row2.Min(v199, v183)
+		/*line sort_test.go:64*/ v210 := row2.Max(v199, v183)
+		/*line sort_test.go:64*/ v211 := row2.Min(v201, v185)
+		/*line sort_test.go:64*/ v212 := row2.Max(v201, v185)
+		/*line sort_test.go:64*/ v213 := row2.Min(v203, v196)
+		/*line sort_test.go:64*/ v214 := row2.Max(v203, v196)
+		/*line sort_test.go:64*/ v215 := row2.Min(v182, v198)
+		/*line sort_test.go:64*/ v216 := row2.Max(v182, v198)
+		/*line sort_test.go:64*/ v217 := row2.Min(v184, v200)
+		/*line sort_test.go:64*/ v218 := row2.Max(v184, v200)
+		/*line sort_test.go:64*/ v219 := row2.Min(v186, v202)
+		/*line sort_test.go:64*/ v220 := row2.Max(v186, v202)
+		/*line sort_test.go:64*/ v221 := row2.Min(v188, v204)
+		/*line sort_test.go:64*/ v222 := row2.Max(v188, v204)
+		/*line sort_test.go:64*/ v223 := row2.Min(v205, v175)
+		/*line sort_test.go:64*/ v224 := row2.Max(v205, v175)
+		/*line sort_test.go:64*/ v225 := row2.Min(v207, v177)
+		/*line sort_test.go:64*/ v226 := row2.Max(v207, v177)
+		/*line sort_test.go:64*/ v227 := row2.Min(v209, v206)
+		/*line sort_test.go:64*/ v228 := row2.Max(v209, v206)
+		/*line sort_test.go:64*/ v229 := row2.Min(v211, v208)
+		/*line sort_test.go:64*/ v230 := row2.Max(v211, v208)
+		/*line sort_test.go:64*/ v231 := row2.Min(v213, v210)
+		/*line sort_test.go:64*/ v232 := row2.Max(v213, v210)
+		/*line sort_test.go:64*/ v233 := row2.Min(v215, v212)
+		/*line sort_test.go:64*/ v234 := row2.Max(v215, v212)
+		/*line sort_test.go:64*/ v235 := row2.Min(v217, v214)
+		/*line sort_test.go:64*/ v236 := row2.Max(v217, v214)
+		/*line sort_test.go:64*/ v237 := row2.Min(v219, v216)
+		/*line sort_test.go:64*/ v238 := row2.Max(v219, v216)
+		/*line sort_test.go:64*/ v239 := row2.Min(v221, v218)
+		/*line sort_test.go:64*/ v240 := row2.Max(v221, v218)
+		/*line sort_test.go:64*/ v241 := row2.Min(v190, v220)
+		/*line sort_test.go:64*/ v242 := row2.Max(v190, v220)
+		/*line sort_test.go:64*/ v243 := row2.Min(v192, v222)
+		/*line sort_test.go:64*/ v244 := row2.Max(v192, v222)
+		/*line sort_test.go:64*/ v245 := row2.Max(v171, v173)
+		/*line sort_test.go:64*/ v246 := row2.Min(v223, v225)
+		/*line sort_test.go:64*/ v247 := row2.Max(v223, v225)
+		/*line sort_test.go:64*/ v248 := row2.Min(v224, v226)
+		/*line sort_test.go:64*/ v249 := row2.Max(v224, v226)
+		/*line sort_test.go:64*/ v250 := row2.Min(v227, v229)
+		/*line sort_test.go:64*/ v251 := row2.Max(v227, v229)
+		/*line sort_test.go:64*/ v252 := row2.Min(v228, v230)
+		/*line sort_test.go:64*/ v253 := row2.Max(v228, v230)
+		/*line sort_test.go:64*/ v254 := row2.Min(v231, v233)
+		/*line sort_test.go:64*/ v255 := row2.Max(v231, v233)
+		/*line sort_test.go:64*/ v256 := row2.Min(v232, v234)
+		/*line sort_test.go:64*/ v257 := row2.Max(v232, v234)
+		/*line sort_test.go:64*/ v258 := row2.Min(v235, v237)
+		/*line sort_test.go:64*/ v259 := row2.Max(v235, v237)
+		/*line sort_test.go:64*/ v260 := row2.Min(v236, v238)
+		/*line sort_test.go:64*/ v261 := row2.Max(v236, v238)
+		/*line sort_test.go:64*/ v262 := row2.Min(v239, v241)
+		/*line sort_test.go:64*/ v263 := row2.Max(v239, v241)
+		/*line sort_test.go:64*/ v264 := row2.Min(v240, v242)
+		/*line sort_test.go:64*/ v265 := row2.Max(v240, v242)
+		/*line sort_test.go:64*/ v266 := row2.Min(v243, v194)
+		/*line sort_test.go:64*/ v267 := row2.Max(v243, v194)
+		/*line sort_test.go:64*/ v268 := row2.Min(v245, v260)
+		/*line sort_test.go:64*/ v269 := row2.Max(v245, v260)
+		/*line sort_test.go:64*/ v270 := row2.Min(v247, v262)
+		/*line sort_test.go:64*/ v271 := row2.Max(v247, v262)
+		/*line sort_test.go:64*/ v272 := row2.Min(v249, v264)
+		/*line sort_test.go:64*/ v273 := row2.Max(v249, v264)
+		/*line sort_test.go:64*/ v274 := row2.Min(v251, v266)
+		/*line sort_test.go:64*/ v275 := row2.Max(v251, v266)
+		/*line sort_test.go:64*/ v276 := row2.Min(v253, v244)
+		/*line sort_test.go:64*/ v277 := row2.Max(v253, v244)
+		/*line sort_test.go:64*/ v278 := row2.Min(v268, v252)
+		/*line sort_test.go:64*/ v279 := row2.Max(v268, v252)
+		/*line sort_test.go:64*/ v280 := row2.Min(v270, v254)
+		/*line sort_test.go:64*/ v281 := row2.Max(v270, v254)
+		/*line sort_test.go:64*/ v282 := row2.Min(v272, v256)
+		/*line sort_test.go:64*/ v283 := row2.Max(v272, v256)
+		/*line sort_test.go:64*/ v284 := row2.Min(v274, v258)
+		/*line sort_test.go:64*/ v285 := row2.Max(v274, v258)
+		/*line sort_test.go:64*/ v286 := row2.Min(v276, v269)
+		/*line sort_test.go:64*/ v287 := row2.Max(v276, v269)
+		/*line sort_test.go:64*/ v288 := row2.Min(v255, v271)
+		/*line sort_test.go:64*/ v289 := row2.Max(v255, v271)
+		/*line sort_test.go:64*/ v290 := row2.Min(v257, v273)
+		/*line sort_test.go:64*/ v291 := row2.Max(v257, v273)
+		/*line sort_test.go:64*/ v292 := row2.Min(v259, v275)
+		/*line sort_test.go:64*/ v293 := row2.Max(v259, v275)
+		/*line sort_test.go:64*/ v294 := row2.Min(v261, v277)
+		/*line sort_test.go:64*/ v295 := row2.Max(v261, v277)
+		/*line sort_test.go:64*/ v296 := row2.Min(v278, v248)
+		/*line sort_test.go:64*/ v297 := row2.Max(v278, v248)
+		/*line sort_test.go:64*/ v298 := row2.Min(v280, v250)
+		/*line sort_test.go:64*/ v299 := row2.Max(v280, v250)
+		/*line sort_test.go:64*/ v300 := row2.Min(v282, v279)
+		/*line sort_test.go:64*/ v301 := row2.Max(v282, v279)
+		/*line sort_test.go:64*/ v302 := row2.Min(v284, v281)
+		/*line sort_test.go:64*/ v303 := row2.Max(v284, v281)
+		/*line sort_test.go:64*/ v304 := row2.Min(v286, v283)
+		/*line sort_test.go:64*/ v305 := row2.Max(v286, v283)
+		/*line sort_test.go:64*/ v306 := row2.Min(v288, v285)
+		/*line sort_test.go:64*/ v307 := row2.Max(v288, v285)
+		/*line sort_test.go:64*/ v308 := row2.Min(v290, v287)
+		/*line sort_test.go:64*/ v309 := row2.Max(v290, v287)
+		/*line sort_test.go:64*/ v310 := row2.Min(v292, v289)
+		/*line sort_test.go:64*/ v311 := row2.Max(v292, v289)
+		/*line sort_test.go:64*/ v312 := row2.Min(v294, v291)
+		/*line sort_test.go:64*/ v313 := row2.Max(v294, v291)
+		/*line sort_test.go:64*/ v314 := row2.Min(v263, v293)
+		/*line sort_test.go:64*/ v315 := row2.Max(v263, v293)
+		/*line sort_test.go:64*/ v316 := row2.Min(v265, v295)
+		/*line sort_test.go:64*/ v317 := row2.Max(v265, v295)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 30) = row2.Min(v171, v173)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 32) = row2.Min(v296, v246)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 34) = row2.Max(v296, v246)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 36) = row2.Min(v298, v297)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 38) = row2.Max(v298, v297)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 40) = row2.Min(v300, v299)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 42) = row2.Max(v300, v299)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 44) = row2.Min(v302, v301)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 46) = row2.Max(v302, v301)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 48) = row2.Min(v304, v303)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 50) = row2.Max(v304, v303)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 52) = row2.Min(v306, v305)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 54) = row2.Max(v306, v305)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 56) = row2.Min(v308, v307)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 58) = row2.Max(v308, v307)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 60) = row2.Min(v310, v309)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 62) = row2.Max(v310, v309)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 64) = row2.Min(v312, v311)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 66) = row2.Max(v312, v311)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 68) = row2.Min(v314, v313)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 70) = row2.Max(v314, v313)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 72) = row2.Min(v316, v315)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 74) = row2.Max(v316, v315)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 76) = row2.Min(v267, v317)
+		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 78) = row2.Max(v267, v317)
+		/*line sort_test.go:65*/ v318 := *row2.In[int16](&local[0], 0)
+		/*line sort_test.go:65*/ v319 := *row2.In[int16](&local[0], 2)
+		/*line sort_test.go:65*/ v320 := *row2.In[int16](&local[0], 4)
+		/*line sort_test.go:65*/ v321 := *row2.In[int16](&local[0], 6)
+		/*line sort_test.go:65*/ v322 := *row2.In[int16](&local[0], 8)
+		/*line sort_test.go:65*/ v323 := *row2.In[int16](&local[0], 10)
+		/*line sort_test.go:65*/ v324 := *row2.In[int16](&local[0], 12)
+		/*line sort_test.go:65*/ v325 := row2.Min(v318, v322)
+		/*line sort_test.go:65*/ v326 := row2.Max(v318, v322)
+		/*line sort_test.go:65*/ v327 := row2.Min(v319, v323)
+		/*line sort_test.go:65*/ v328 := row2.Max(v319, v323)
+		/*line sort_test.go:65*/ v329 := row2.Min(v320, v324)
+		/*line sort_test.go:65*/ v330 := row2.Max(v320, v324)
+		/*line sort_test.go:65*/ v331 := row2.Min(v325, v329)
+		/*line sort_test.go:65*/ v332 := row2.Max(v325, v329)
+		/*line sort_test.go:65*/ v333 := row2.Min(v327, v321)
+		/*line sort_test.go:65*/ v334 := row2.Max(v327, v321)
+		/*line sort_test.go:65*/ v335 := row2.Min(v326, v330)
+		/*line sort_test.go:65*/ v336 := row2.Max(v326, v330)
+		/*line sort_test.go:65*/ v337 := row2.Min(v332, v335)
+		/*line sort_test.go:65*/ v338 := row2.Max(v332, v335)
+		/*line sort_test.go:65*/ v339 := row2.Min(v334, v328)
+		/*line sort_test.go:65*/ v340 := row2.Max(v334, v328)
+		/*line sort_test.go:65*/ v341 := row2.Max(v331, v333)
+		/*line sort_test.go:65*/ v342 := row2.Min(v337, v339)
+		/*line sort_test.go:65*/ v343 := row2.Max(v337, v339)
+		/*line sort_test.go:65*/ v344 := row2.Min(v338, v340)
+		/*line sort_test.go:65*/ v345 := row2.Max(v338, v340)
+		/*line sort_test.go:65*/ v346 := row2.Min(v341, v344)
+		/*line sort_test.go:65*/ v347 := row2.Max(v341, v344)
+		/*line sort_test.go:65*/ v348 := row2.Min(v343, v336)
+		/*line sort_test.go:65*/ v349 := row2.Max(v343, v336)
+		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 0) = row2.Min(v331, v333)
+		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 2) = row2.Min(v346, v342)
+		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 4) = row2.Max(v346, v342)
+		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 6) = row2.Min(v348, v347)
+		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 8) = row2.Max(v348, v347)
+		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 10) = row2.Min(v345, v349)
+		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 12) = row2.Max(v345, v349)
+		/*line sort_test.go:67*/ if uint64(j) > 40 {
+			return r.Fail(1, j, j, 40)
+		}
+		/*line sort_test.go:67*/ if j <= 12 {
+			/*line sort_test.go:67*/ v350 = 1
+			for {
+				/*line sort_test.go:67*/ if !(v350 < j) {
+					break
+				}
+				/*line sort_test.go:67*/ v351, v352 = j-1, v350
+				for {
+					/*line sort_test.go:67*/ if !(0 < v351) {
+						break
+					}
+					/*line sort_test.go:67*/ if v351 <= v350 {
+						/*line sort_test.go:67*/ if v351 == v352 {
+							/*line sort_test.go:67*/ v353 := v351 * 2
+							/*line sort_test.go:67*/ v354 := *row2.In[int16](&local[0], v353)
+							/*line sort_test.go:67*/ v355 := (v351 - 1) * 2
+							/*line sort_test.go:67*/ v356 := *row2.In[int16](&local[0], v355)
+							{
+								/*line sort_test.go:67*/ if v354 != v354 {
+									/*line sort_test.go:67*/ if !(v356 != v356) {
+										/*line sort_test.go:67*/ v357 = row2.True
+										goto after
+									}
+								}
+								/*line sort_test.go:67*/ v357 = v354 < v356
+							}
+						after:
+							/*line sort_test.go:67*/ if v357 {
+								/*line sort_test.go:67*/ v358 := *row2.In[int16](&local[0], v353)
+								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v353) = *row2.In[int16](&local[0], v355)
+								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v355) = v358
+								/*line sort_test.go:67*/ v359 = v352 - 1
+							} else {
+								/*line sort_test.go:67*/ v359 = v352
+							}
+						} else {
+							/*line sort_test.go:67*/ v359 = v352
+						}
+					} else {
+						/*line sort_test.go:67*/ v359 = v352
+					}
+					/*line sort_test.go:67*/ v351, v352 = v351-1, v359
+				}
+				/*line sort_test.go:67*/ v350 = v350 + 1
+			}
+		} else {
+			/*line sort_test.go:67*/ v360 = j/2 - 1
+			for {
+				/*line sort_test.go:67*/ if !(0 <= v360) {
+					break
+				}
+				/*line sort_test.go:67*/ v361 = v360
+				for {
+					/*line sort_test.go:67*/ v362 := v361 * 2
+					/*line sort_test.go:67*/ v363, v364 = v362+1, v361
+					for {
+						/*line sort_test.go:67*/ if !(v363 < row2.Min(v362+3, j)) {
+							break
+						}
+						/*line sort_test.go:67*/ if uint64(v364) >= uint64(j) {
+							return r.Fail(4, j, v364, j)
+						}
+						/*line sort_test.go:67*/ v365 := *row2.In[int16](&local[0], v364*2)
+						/*line sort_test.go:67*/ if uint64(v363) >= uint64(j) {
+							return r.Fail(5, j, v363, j)
+						}
+						/*line sort_test.go:67*/ v366 := *row2.In[int16](&local[0], v363*2)
+						{
+							/*line sort_test.go:67*/ if v365 != v365 {
+								/*line sort_test.go:67*/ if !(v366 != v366) {
+									/*line sort_test.go:67*/ v367 = row2.True
+									goto after2
+								}
+							}
+							/*line sort_test.go:67*/ v367 = v365 < v366
+						}
+					after2:
+						/*line sort_test.go:67*/ v363, v364 = v363+1, row2.If[int](v367, v363, v364)
+					}
+					/*line sort_test.go:67*/ if v364 == v361 {
+						break
+					}
+					/*line sort_test.go:67*/ if uint64(v364) >= uint64(j) {
+						return r.Fail(6, j, v364, j)
+					}
+					/*line sort_test.go:67*/ v368 := v364 * 2
+					/*line sort_test.go:67*/ if uint64(v361) >= uint64(j) {
+						return r.Fail(7, j, v361, j)
+					}
+					/*line sort_test.go:67*/ v369 := *row2.In[int16](&local[0], v362)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v362) = *row2.In[int16](&local[0], v368)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v368) = v369
+					/*line sort_test.go:67*/ v361 = v364
+				}
+				/*line sort_test.go:67*/ v360 = v360 - 1
+			}
+			/*line sort_test.go:67*/ v370 = j - 1
+			for {
+				/*line sort_test.go:67*/ if !(0 < v370) {
+					break
+				}
+				/*line sort_test.go:67*/ if uint64(v370) >= uint64(j) {
+					return r.Fail(8, j, v370, j)
+				}
+				/*line sort_test.go:67*/ v371 := v370 * 2
+				/*line sort_test.go:67*/ v372 := *row2.In[int16](&local[0], 0)
+				/*line sort_test.go:67*/ *row2.In[int16](&local[0], 0) = *row2.In[int16](&local[0], v371)
+				/*line sort_test.go:67*/ *row2.In[int16](&local[0], v371) = v372
+				/*line sort_test.go:67*/ if uint64(v370) > 40 {
+					return r.Fail(10, j, v370, 40)
+				}
+				/*line sort_test.go:67*/ v373 = 0
+				for {
+					/*line sort_test.go:67*/ v374 := v373 * 2
+					/*line sort_test.go:67*/ v375, v376 = v374+1, v373
+					for {
+						/*line sort_test.go:67*/ if !(v375 < row2.Min(v374+3, v370)) {
+							break
+						}
+						/*line sort_test.go:67*/ v377 := *row2.In[int16](&local[0], v376*2)
+						/*line sort_test.go:67*/ v378 := *row2.In[int16](&local[0], v375*2)
+						{
+							/*line sort_test.go:67*/ if v377 != v377 {
+								/*line sort_test.go:67*/ if !(v378 != v378) {
+									/*line sort_test.go:67*/ v379 = row2.True
+									goto after3
+								}
+							}
+							/*line sort_test.go:67*/ v379 = v377 < v378
+						}
+					after3:
+						/*line sort_test.go:67*/ v375, v376 = v375+1, row2.If[int](v379, v375, v376)
+					}
+					/*line sort_test.go:67*/ if v376 == v373 {
+						break
+					}
+					/*line sort_test.go:67*/ v380 := v376 * 2
+					/*line sort_test.go:67*/ v381 := *row2.In[int16](&local[0], v374)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v374) = *row2.In[int16](&local[0], v380)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v380) = v381
+					/*line sort_test.go:67*/ v373 = v376
+				}
+				/*line sort_test.go:67*/ v370 = v370 - 1
+			}
+		}
+		/*line sort_test.go:68*/ v382 := *row2.In[int16](&local[0], 2)
+		/*line sort_test.go:68*/ v383 := *row2.In[int16](&local[0], 4)
+		/*line sort_test.go:68*/ v384 := *row2.In[int16](&local[0], 6)
+		/*line sort_test.go:68*/ v385 := *row2.In[int16](&local[0], 8)
+		/*line sort_test.go:68*/ v386 := *row2.In[int16](&local[0], 10)
+		/*line sort_test.go:68*/ v387 := *row2.In[int16](&local[0], 12)
+		/*line sort_test.go:68*/ v388 := *row2.In[int16](&local[0], 14)
+		/*line sort_test.go:68*/ v389 := *row2.In[int16](&local[0], 16)
+		/*line sort_test.go:68*/ v390 := *row2.In[int16](&local[0], 18)
+		/*line sort_test.go:68*/ v391 := *row2.In[int16](&local[0], 20)
+		/*line sort_test.go:68*/ v392 := *row2.In[int16](&local[0], 22)
+		/*line sort_test.go:68*/ v393 := *row2.In[int16](&local[0], 24)
+		/*line sort_test.go:68*/ v394 := *row2.In[int16](&local[0], 26)
+		/*line sort_test.go:68*/ v395 := *row2.In[int16](&local[0], 28)
+		/*line sort_test.go:68*/ v396 := *row2.In[int16](&local[0], 30)
+		/*line sort_test.go:68*/ v397 := *row2.In[int16](&local[0], 32)
+		/*line sort_test.go:68*/ v398 := *row2.In[int16](&local[0], 34)
+		/*line sort_test.go:68*/ v399 := *row2.In[int16](&local[0], 36)
+		/*line sort_test.go:68*/ v400 := *row2.In[int16](&local[0], 38)
+		/*line sort_test.go:68*/ v401 := *row2.In[int16](&local[0], 40)
+		/*line sort_test.go:68*/ v402 := *row2.In[int16](&local[0], 42)
+		/*line sort_test.go:68*/ v403 := *row2.In[int16](&local[0], 44)
+		/*line sort_test.go:68*/ v404 := *row2.In[int16](&local[0], 46)
+		/*line sort_test.go:68*/ v405 := *row2.In[int16](&local[0], 48)
+		/*line sort_test.go:68*/ v406 := *row2.In[int16](&local[0], 50)
+		/*line sort_test.go:68*/ v407 := *row2.In[int16](&local[0], 52)
+		/*line sort_test.go:68*/ v408 := *row2.In[int16](&local[0], 54)
+		/*line sort_test.go:68*/ v409 := *row2.In[int16](&local[0], 56)
+		/*line sort_test.go:68*/ v410 := *row2.In[int16](&local[0], 58)
+		/*line sort_test.go:68*/ v411 := *row2.In[int16](&local[0], 60)
+		/*line sort_test.go:68*/ v412 := *row2.In[int16](&local[0], 62)
+		/*line sort_test.go:68*/ v413 := *row2.In[int16](&local[0], 64)
+		/*line sort_test.go:68*/ v414 := *row2.In[int16](&local[0], 66)
+		/*line sort_test.go:68*/ v415 := *row2.In[int16](&local[0], 68)
+		/*line sort_test.go:68*/ v416 := *row2.In[int16](&local[0], 70)
+		/*line sort_test.go:68*/ v417 := *row2.In[int16](&local[0], 72)
+		/*line sort_test.go:68*/ v418 := *row2.In[int16](&local[0], 74)
+		/*line sort_test.go:68*/ v419 := *row2.In[int16](&local[0], 76)
+		/*line sort_test.go:68*/ v420 := *row2.In[int16](&local[0], 78)
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80) = *row2.In[int16](&local[0], 0)
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 2) = v382
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 4) = v383
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 6) = v384
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 8) = v385
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 10) = v386
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 12) = v387
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 14) = v388
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 16) = v389
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 18) = v390
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 20) = v391
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 22) = v392
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 24) = v393
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 26) = v394
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 28) = v395
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 30) = v396
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 32) = v397
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 34) = v398
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 36) = v399
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 38) = v400
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 40) = v401
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 42) = v402
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 44) = v403
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 46) = v404
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 48) = v405
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 50) = v406
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 52) = v407
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 54) = v408
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 56) = v409
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 58) = v410
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 60) = v411
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 62) = v412
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 64) = v413
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 66) = v414
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 68) = v415
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 70) = v416
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 72) = v417
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 74) = v418
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 76) = v419
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 78) = v420
+	}
+	return j
+}
+
+// _readsRankingRowT runs readsRanking along a row.
+//
+//line braid_gen_test.go:1
+func _readsRankingRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[1].Address
+	/*line sort_test.go:112*/ for ; j < end; j++ {
+		/*line sort_test.go:112*/ v4 := *row2.At[int](v1 + j*8)
+		/*line sort_test.go:112*/ if uint64(v4) >= 40 {
+			return r.Fail(1, j, v4, 40)
+		}
+		/*line sort_test.go:112*/ v5 := *row2.At[int16](v2 + v4*4 + 2)
+		/*line sort_test.go:112*/ *row2.At[int16](v3 + j*4) = *row2.At[int16](v2 + v4*4)
+		/*line sort_test.go:112*/ *row2.At[int16](v3 + j*4 + 2) = v5
+	}
+	return j
+}
+
+// _sortFewRowT runs sortFew along a row.
+//
+//line braid_gen_test.go:1
+func _sortFewRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [3]uint64
+	/*line sort_test.go:118*/ for ; j < end; j++ {
+		var v12, v13, v14, v24, v28 int
+		/*line sort_test.go:118*/ local = [3]uint64{}
+		/*line sort_test.go:118*/ v3 := *row2.At[int16](v1 + j*20 + 2)
+		/*line sort_test.go:118*/ v4 := *row2.At[int16](v1 + j*20 + 4)
+		/*line sort_test.go:118*/ v5 := *row2.At[int16](v1 + j*20 + 6)
+		/*line sort_test.go:118*/ v6 := *row2.At[int16](v1 + j*20 + 8)
+		/*line sort_test.go:118*/ v7 := *row2.At[int16](v1 + j*20 + 10)
+		/*line sort_test.go:118*/ v8 := *row2.At[int16](v1 + j*20 + 12)
+		/*line sort_test.go:118*/ v9 := *row2.At[int16](v1 + j*20 + 14)
+		/*line sort_test.go:118*/ v10 := *row2.At[int16](v1 + j*20 + 16)
+		/*line sort_test.go:118*/ v11 := *row2.At[int16](v1 + j*20 + 18)
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 0) = *row2.At[int16](v1 + j*20)
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 2) = v3
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 4) = v4
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 6) = v5
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 8) = v6
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 10) = v7
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 12) = v8
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 14) = v9
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 16) = v10
+		/*line sort_test.go:118*/ *row2.In[int16](&local[0], 18) = v11
+		/*line sort_test.go:118*/ v12 = 1
+		for {
+			/*line sort_test.go:119*/ if !(v12 < 5) {
+				break
+			}
+			/*line sort_test.go:119*/ v13, v14 = 4, v12
+			for {
+				/*line sort_test.go:119*/ if !(0 < v13) {
+					break
+				}
+				/*line sort_test.go:119*/ if v13 <= v12 {
+					/*line sort_test.go:119*/ if v13 == v14 {
+						/*line sort_test.go:119*/ v15 := v13 * 4
+						/*line sort_test.go:119*/ v16 := *row2.In[int16](&local[0], v15)
+						/*line sort_test.go:119*/ v17 := v15 + 2
+						/*line sort_test.go:119*/ v18 := (v13 - 1) * 4
+						/*line sort_test.go:119*/ v19 := *row2.In[int16](&local[0], v18)
+						/*line sort_test.go:119*/ v20 := v18 + 2
+						/*line sort_test.go:89*/ v21 := v16 % 5
+						/*line sort_test.go:89*/ v22 := v19 % 5
+						/*line sort_test.go:89*/ v23 := v22 != v22
+						/*line sort_test.go:89*/ if v21 != v21 {
+							/*line sort_test.go:89*/ v24 = row2.If[int](v23, 0, -1)
+						} else {
+							/*line sort_test.go:89*/ v24 = row2.If[int](v23, 1, row2.If[int](v21 < v22, -1, row2.If[int](v22 < v21, 1, 0)))
+						}
+						/*line sort_test.go:119*/ if v24 < 0 {
+							/*line sort_test.go:119*/ v25 := *row2.In[int16](&local[0], v20)
+							/*line sort_test.go:119*/ v26 := *row2.In[int16](&local[0], v15)
+							/*line sort_test.go:119*/ v27 := *row2.In[int16](&local[0], v17)
+							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v15) = *row2.In[int16](&local[0], v18)
+							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v17) = v25
+							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v18) = v26
+							/*line sort_test.go:119*/ *row2.In[int16](&local[0], v20) = v27
+							/*line sort_test.go:119*/ v28 = v14 - 1
+						} else {
+							/*line sort_test.go:119*/ v28 = v14
+						}
+					} else {
+						/*line sort_test.go:119*/ v28 = v14
+					}
+				} else {
+					/*line sort_test.go:119*/ v28 = v14
+				}
+				/*line sort_test.go:119*/ v13, v14 = v13-1, v28
+			}
+			/*line sort_test.go:119*/ v12 = v12 + 1
+		}
+		/*line sort_test.go:120*/ v29 := *row2.In[int16](&local[0], 2)
+		/*line sort_test.go:120*/ v30 := *row2.In[int16](&local[0], 4)
+		/*line sort_test.go:120*/ v31 := *row2.In[int16](&local[0], 6)
+		/*line sort_test.go:120*/ v32 := *row2.In[int16](&local[0], 8)
+		/*line sort_test.go:120*/ v33 := *row2.In[int16](&local[0], 10)
+		/*line sort_test.go:120*/ v34 := *row2.In[int16](&local[0], 12)
+		/*line sort_test.go:120*/ v35 := *row2.In[int16](&local[0], 14)
+		/*line sort_test.go:120*/ v36 := *row2.In[int16](&local[0], 16)
+		/*line sort_test.go:120*/ v37 := *row2.In[int16](&local[0], 18)
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20) = *row2.In[int16](&local[0], 0)
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 2) = v29
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 4) = v30
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 6) = v31
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 8) = v32
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 10) = v33
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 12) = v34
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 14) = v35
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 16) = v36
+		/*line sort_test.go:120*/ *row2.At[int16](v2 + j*20 + 18) = v37
+	}
+	return j
+}
+
+// _tailCallsRowT runs tailCalls along a row.
+//
+//line braid_gen_test.go:1
+func _tailCallsRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Args[1].Address
+	var local [1]uint64
+	var local2 [1]uint64
+	var local3 [100]uint64
+	var local4 [100]uint64
+	var local5 [100]uint64
+	var local6 [100]uint64
+	var local7 [100]uint64
+	var local8 [4]uint64
+	/*line tailcall_test.go:60*/ for ; j < end; j++ {
+		var v5, v6 int
+		var v7, v8 uint8
+		var v9, v10, v11, v12, v13, v14 int
+		var v16, v15 bool
+		var v18, v19, v22, v24, v26, v34, v28 int
+		var v36 int32
+		var v29, v30, v31, v41, v46, v49, v32, v33, v51 int
+		var v52 int32
+		var v55, v56 int
+		/*line tailcall_test.go:60*/ v4 := *row2.At[int](v2 + j*8)
+		/*line tailcall_test.go:61*/ v5, v6 = 20, v4*6
+		for {
+			/*line tailcall_test.go:10*/ if v5 == 0 {
+				break
+			}
+			/*line tailcall_test.go:13*/ v5, v6 = v6%v5, v5
+		}
+		/*line tailcall_test.go:61*/ v7, v8 = 6, uint8(v4)
+		for {
+			/*line tailcall_test.go:10*/ if v7 == 0 {
+				break
+			}
+			/*line tailcall_test.go:13*/ v7, v8 = v8%v7, v7
+		}
+		/*line tailcall_test.go:61*/ *row2.At[int](v3 + j*72) = v6 + int(v8)
+		/*line tailcall_test.go:61*/ v9, v10, v11 = v4, 0, 1
+		for {
+			/*line tailcall_test.go:17*/ if v9 == 0 {
+				break
+			}
+			/*line tailcall_test.go:20*/ v9, v10, v11 = v9-1, v11, v10+v11
+		}
+		/*line tailcall_test.go:62*/ *row2.At[int](v3 + j*72 + 8) = v10
+		/*line tailcall_test.go:62*/ *row2.At[int](v3 + j*72 + 16) = v11
+		/*line tailcall_test.go:63*/ if uint64(v4) > uint64(v1) {
+			return r.Fail(2, j, v4, v1)
+		}
+		/*line tailcall_test.go:63*/ v12, v13 = v4, 0
+		for {
+			/*line tailcall_test.go:24*/ if !(0 < v12) {
+				break
+			}
+			/*line tailcall_test.go:25*/ *row2.At[int](v3 + j*72 + 24) = *row2.At[int](v3 + j*72 + 24)*3 + *row2.At[int](v2 + v13*8)
+			/*line tailcall_test.go:26*/ v12, v13 = v12-1, v13+1
+		}
+		{
+			/*line tailcall_test.go:26*/ v14 = v4
+			for {
+				/*line tailcall_test.go:30*/ if v14 == 1 {
+					/*line tailcall_test.go:30*/ v15 = row2.True
+					goto after
+				}
+				/*line tailcall_test.go:30*/ if !(0 < v14) {
+					/*line tailcall_test.go:30*/ v16 = row2.False
+					break
+				}
+				/*line tailcall_test.go:30*/ if !(v14%2 == 0) {
+					/*line tailcall_test.go:30*/ v16 = row2.False
+					break
+				}
+				/*line tailcall_test.go:30*/ v14 = v14 / 2
+			}
+			/*line tailcall_test.go:30*/ v15 = v16
+		}
+	after:
+		/*line tailcall_test.go:64*/ if v15 {
+			/*line tailcall_test.go:65*/ *row2.At[int](v3 + j*72 + 32) = 1
+		}
+		/*line tailcall_test.go:67*/ v17 := v4 * 3
+		/*line tailcall_test.go:67*/ v18, v19 = 0, 40
+		for {
+			/*line tailcall_test.go:35*/ v20 := (v18 + v19) / 2
+			/*line tailcall_test.go:37*/ if v19-v18 < 3 {
+				break
+			}
+			/*line tailcall_test.go:40*/ v21 := v17 < v20
+			/*line tailcall_test.go:40*/ v18, v19 = row2.If[int](v21, v18, v20), row2.If[int](v21, v20, v19)
+		}
+		/*line tailcall_test.go:67*/ *row2.At[int](v3 + j*72 + 40) = v18
+		/*line tailcall_test.go:69*/ local = [1]uint64{}
+		/*line tailcall_test.go:69*/ local2 = [1]uint64{}
+		/*line copy_test.go:34*/ local3 = [100]uint64{}
+		/*line copy_test.go:34*/ v22 = -1
+		for {
+			/*line copy_test.go:35*/ v23 := v22 + 1
+			/*line copy_test.go:35*/ if !(v23 < 200) {
+				break
+			}
+			/*line copy_test.go:36*/ *row2.In[int32](&local3[0], v23*4) = int32(v22 + 2)
+			/*line copy_test.go:36*/ v22 = v23
+		}
+		/*line copy_test.go:34*/ local4 = [100]uint64{}
+		/*line copy_test.go:34*/ v24 = -1
+		for {
+			/*line copy_test.go:35*/ v25 := v24 + 1
+			/*line copy_test.go:35*/ if !(v25 < 200) {
+				break
+			}
+			/*line copy_test.go:36*/ *row2.In[int32](&local4[0], v25*4) = int32(v24 + 6)
+			/*line copy_test.go:36*/ v24 = v25
+		}
+		/*line copy_test.go:36*/ v26 = 0
+		for {
+			/*line tailcall_test.go:70*/ if !(v26 < 200) {
+				break
+			}
+			/*line tailcall_test.go:70*/ v27 := v26 * 4
+			/*line tailcall_test.go:70*/ *row2.In[int32](&local5[0], v27) = *row2.In[int32](&local4[0], v27)
+			/*line tailcall_test.go:70*/ v26 = v26 + 1
+		}
+		/*line tailcall_test.go:70*/ v28, v29, v30, v31, v32, v33 = 47, v4, 14, 0, 15, 0
+		for {
+			/*line tailcall_test.go:70*/ v34 = 0
+			for {
+				/*line tailcall_test.go:70*/ if !(v34 < 200) {
+					break
+				}
+				/*line tailcall_test.go:70*/ v35 := v34 * 4
+				/*line tailcall_test.go:70*/ if v28 == 47 {
+					/*line tailcall_test.go:70*/ v36 = *row2.In[int32](&local3[0], v35)
+				} else {
+					/*line tailcall_test.go:70*/ v36 = *row2.In[int32](&local6[0], v35)
+				}
+				/*line tailcall_test.go:70*/ *row2.In[int32](&local7[0], v35) = v36
+				/*line tailcall_test.go:70*/ v34 = v34 + 1
+			}
+			/*line tailcall_test.go:49*/ if v29 == 0 {
+				break
+			}
+			/*line tailcall_test.go:52*/ local8 = [4]uint64{}
+			/*line tailcall_test.go:53*/ v37 := v29 % 4
+			/*line tailcall_test.go:53*/ if uint64(v37) >= 4 {
+				return r.Fail(8, j, v37, 4)
+			}
+			/*line tailcall_test.go:53*/ v38 := v37 * 8
+			/*line tailcall_test.go:53*/ *row2.In[int](&local8[0], v38) = *row2.In[int](&local8[0], v38) + 1
+			/*line tailcall_test.go:54*/ v39 := *row2.In[int](&local8[0], 8) + v29
+			/*line tailcall_test.go:54*/ v40 := v30 == 14
+			/*line tailcall_test.go:54*/ if v40 {
+				/*line tailcall_test.go:54*/ v41 = *row2.In[int](&local[0], v31)
+			} else {
+				/*line tailcall_test.go:54*/ v41 = *row2.In[int](&local2[0], v31)
+			}
+			/*line tailcall_test.go:54*/ v42 := v41 + v39
+			/*line tailcall_test.go:54*/ if v40 {
+				/*line tailcall_test.go:54*/ *row2.In[int](&local[0], v31) = v42
+			} else {
+				/*line tailcall_test.go:54*/ *row2.In[int](&local2[0], v31) = v42
+			}
+			/*line tailcall_test.go:55*/ v43 := v29 - 1
+			/*line copy_test.go:20*/ v44 := (v29 + 1) % 200
+			/*line copy_test.go:20*/ if uint64(v44) >= 200 {
+				return r.Fail(10, j, v44, 200)
+			}
+			/*line copy_test.go:20*/ v45 := *row2.In[int32](&local7[0], v44*4)
+			/*line copy_test.go:20*/ v46 = 0
+			for {
+				/*line copy_test.go:29*/ if !(v46 < 200) {
+					break
+				}
+				/*line copy_test.go:29*/ v47 := v46 * 4
+				/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v47) = *row2.In[int32](&local5[0], v47)
+				/*line copy_test.go:29*/ v46 = v46 + 1
+			}
+			/*line copy_test.go:30*/ v48 := v29 % 200
+			/*line copy_test.go:30*/ if uint64(v48) >= 200 {
+				return r.Fail(11, j, v48, 200)
+			}
+			/*line copy_test.go:30*/ *row2.In[int32](&local6[0], v48*4) = v45
+			/*line copy_test.go:30*/ v49 = 0
+			for {
+				/*line tailcall_test.go:55*/ if !(v49 < 200) {
+					/*line tailcall_test.go:55*/ v28, v29, v30, v31, v32, v33 = 53, v43, v32, v33, v30, v31
+					break
+				}
+				/*line tailcall_test.go:55*/ v50 := v49 * 4
+				/*line tailcall_test.go:55*/ *row2.In[int32](&local5[0], v50) = *row2.In[int32](&local7[0], v50)
+				/*line tailcall_test.go:55*/ v49 = v49 + 1
+			}
+		}
+		/*line tailcall_test.go:55*/ v51, v52 = -1, 0
+		for {
+			/*line copy_test.go:22*/ v53 := v51 + 1
+			/*line copy_test.go:22*/ if !(v53 < 200) {
+				break
+			}
+			/*line copy_test.go:23*/ v54 := *row2.In[int32](&local7[0], v53*4)
+			/*line copy_test.go:24*/ v51, v52 = v53, v52*31+v54
+		}
+		/*line tailcall_test.go:70*/ *row2.At[int](v3 + j*72 + 48) = int(v52)
+		/*line tailcall_test.go:71*/ *row2.At[int](v3 + j*72 + 56) = *row2.In[int](&local[0], 0)*100 + *row2.In[int](&local2[0], 0)
+		/*line tailcall_test.go:71*/ v55, v56 = v4, 0
+		for {
+			/*line tailcall_test.go:75*/ if v55 <= v4/2 {
+				break
+			}
+			/*line tailcall_test.go:78*/ v55, v56 = v55-1, v56+*row2.In[int](&local[0], 0)
+		}
+		/*line tailcall_test.go:80*/ *row2.At[int](v3 + j*72 + 64) = v56
+	}
+	return j
+}
+
+// _sortSomeRowT runs sortSome along a row.
+//
+//line braid_gen_test.go:1
+func _sortSomeRowT(r *row2.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [5]uint64
+	/*line ties_test.go:86*/ for ; j < end; j++ {
+		var v11, v12, v13 int
+		var v19 bool
+		var v21 int
+		/*line ties_test.go:86*/ local = [5]uint64{}
+		/*line ties_test.go:86*/ v3 := *row2.At[float32](v1 + j*36 + 4)
+		/*line ties_test.go:86*/ v4 := *row2.At[float32](v1 + j*36 + 8)
+		/*line ties_test.go:86*/ v5 := *row2.At[float32](v1 + j*36 + 12)
+		/*line ties_test.go:86*/ v6 := *row2.At[float32](v1 + j*36 + 16)
+		/*line ties_test.go:86*/ v7 := *row2.At[float32](v1 + j*36 + 20)
+		/*line ties_test.go:86*/ v8 := *row2.At[float32](v1 + j*36 + 24)
+		/*line ties_test.go:86*/ v9 := *row2.At[float32](v1 + j*36 + 28)
+		/*line ties_test.go:86*/ v10 := *row2.At[float32](v1 + j*36 + 32)
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 0) = *row2.At[float32](v1 + j*36)
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 4) = v3
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 8) = v4
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 12) = v5
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 16) = v6
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 20) = v7
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 24) = v8
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 28) = v9
+		/*line ties_test.go:86*/ *row2.In[float32](&local[0], 32) = v10
+		/*line ties_test.go:87*/ if uint64(j) > 9 {
+			return r.Fail(1, j, j, 9)
+		}
+		/*line ties_test.go:87*/ v11 = 1
+		for {
+			/*line ties_test.go:87*/ if !(v11 < j) {
+				break
+			}
+			/*line ties_test.go:87*/ v12, v13 = j-1, v11
+			for {
+				/*line ties_test.go:87*/ if !(0 < v12) {
+					break
+				}
+				/*line ties_test.go:87*/ if v12 <= v11 {
+					/*line ties_test.go:87*/ if v12 == v13 {
+						/*line ties_test.go:87*/ if uint64(v12) >= uint64(j) {
+							return r.Fail(2, j, v12, j)
+						}
+						/*line ties_test.go:87*/ v14 := v12 * 4
+						/*line ties_test.go:87*/ v15 := *row2.In[float32](&local[0], v14)
+						/*line ties_test.go:87*/ v16 := v12 - 1
+						/*line ties_test.go:87*/ if uint64(v16) >= uint64(j) {
+							return r.Fail(3, j, v16, j)
+						}
+						/*line ties_test.go:87*/ v17 := v16 * 4
+						/*line ties_test.go:87*/ v18 := *row2.In[float32](&local[0], v17)
+						{
+							/*line ties_test.go:87*/ if v15 != v15 {
+								/*line ties_test.go:87*/ if !(v18 != v18) {
+									/*line ties_test.go:87*/ v19 = row2.True
+									goto after
+								}
+							}
+							/*line ties_test.go:87*/ v19 = v15 < v18
+						}
+					after:
+						/*line ties_test.go:87*/ if row2.If[int](v19, -1, 0) < 0 {
+							/*line ties_test.go:87*/ v20 := *row2.In[float32](&local[0], v14)
+							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v14) = *row2.In[float32](&local[0], v17)
+							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v17) = v20
+							/*line ties_test.go:87*/ v21 = v13 - 1
+						} else {
+							/*line ties_test.go:87*/ v21 = v13
+						}
+					} else {
+						/*line ties_test.go:87*/ v21 = v13
+					}
+				} else {
+					/*line ties_test.go:87*/ v21 = v13
+				}
+				/*line ties_test.go:87*/ v12, v13 = v12-1, v21
+			}
+			/*line ties_test.go:87*/ v11 = v11 + 1
+		}
+		/*line ties_test.go:88*/ v22 := *row2.In[float32](&local[0], 4)
+		/*line ties_test.go:88*/ v23 := *row2.In[float32](&local[0], 8)
+		/*line ties_test.go:88*/ v24 := *row2.In[float32](&local[0], 12)
+		/*line ties_test.go:88*/ v25 := *row2.In[float32](&local[0], 16)
+		/*line ties_test.go:88*/ v26 := *row2.In[float32](&local[0], 20)
+		/*line ties_test.go:88*/ v27 := *row2.In[float32](&local[0], 24)
+		/*line ties_test.go:88*/ v28 := *row2.In[float32](&local[0], 28)
+		/*line ties_test.go:88*/ v29 := *row2.In[float32](&local[0], 32)
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36) = *row2.In[float32](&local[0], 0)
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 4) = v22
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 8) = v23
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 12) = v24
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 16) = v25
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 20) = v26
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 24) = v27
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 28) = v28
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 32) = v29
+	}
+	return j
+}

@@ -4,10 +4,13 @@ package language
 
 import (
 	"embed"
+	"math"
+	"math/bits"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/internal/testing/suite/language/geometry"
 	"github.com/braid-gpu/braid/kernel"
 
@@ -443,7 +446,7 @@ b3:
 			shiftProducts(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shiftProductsRowT}})
 
 // scaleInStepsOp returns an op that runs scaleInSteps for each index of r.
 func scaleInStepsOp(r braid.Range, in *braid.Array[[7]uint64], out *braid.Array[[7]uint64]) braid.Op {
@@ -565,7 +568,7 @@ b9:
 			scaleInSteps(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_scaleInStepsRowT}})
 
 // shiftNegatedHalvesOp returns an op that runs shiftNegatedHalves for each index of r.
 func shiftNegatedHalvesOp(r braid.Range, in *braid.Array[uint64], out *braid.Array[[2]int32]) braid.Op {
@@ -617,13 +620,14 @@ b0:
 			shiftNegatedHalves(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shiftNegatedHalvesRowT}})
 
 // compareBeyondRangesOp returns an op that runs compareBeyondRanges for each index of r.
 func compareBeyondRangesOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[5]bool]) braid.Op {
 	return _compareBeyondRangesKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls compareBeyondRanges for each index: nearly all its time goes to math functions or atomics.
 var _compareBeyondRangesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "compareBeyondRanges" 1
@@ -745,13 +749,14 @@ b6:
 			chooseNegativeZero(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_chooseNegativeZeroRowT}})
 
 // contendOp returns an op that runs contend for each index of r.
 func contendOp(r braid.Range, values *braid.Array[uint64], all *braid.Array[allCounters]) braid.Op {
 	return _contendKernel.Op(r, abi.Array(values), abi.Array(all))
 }
 
+// A CPU calls contend for each index: nearly all its time goes to math functions or atomics.
 var _contendKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "contend" 1
@@ -953,6 +958,7 @@ func takeTurnsOp(r braid.Range, next *braid.Array[int32], baton *braid.Array[flo
 	return _takeTurnsKernel.Op(r, abi.Array(next), abi.Array(baton), abi.Array(tickets), abi.Array(handed))
 }
 
+// A CPU calls takeTurns for each index: nearly all its time goes to math functions or atomics.
 var _takeTurnsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "takeTurns" 1
@@ -1078,7 +1084,7 @@ b6:
 	}, func(t kernel.Thread) {
 		histogram(t, data, bins, &partial)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_histogramRowT, _histogramRowT2}, Steps: _histogramStepsT, Checks: []int{3}, Scratch: 1096, Zeroed: 1024})
 
 // localAtomicsOp returns an op that runs localAtomics for each index of r.
 func localAtomicsOp(r braid.Range, in *braid.Array[int], out *braid.Array[counters[int]]) braid.Op {
@@ -1187,7 +1193,7 @@ b9:
 			localAtomics(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_localAtomicsRowT}})
 
 // locateOp returns an op that runs locate for each thread of grid.
 func locateOp(grid braid.Grid, out *braid.Array[whereabouts]) braid.Op {
@@ -1272,7 +1278,7 @@ b0:
 	}, func(t kernel.Thread) {
 		locate(t, out)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_locateRowT}, Checks: []int{0, 1, 2}})
 
 // transposeOp returns an op that runs transpose for each thread of grid.
 func transposeOp(grid braid.Grid, dst *braid.Array[int16], src *braid.Array[int16]) braid.Op {
@@ -1374,7 +1380,7 @@ b10:
 	}, func(t kernel.Thread) {
 		transpose(t, dst, src, &tile)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_transposeRowT, _transposeRowT2}, Steps: _transposeStepsT, Checks: []int{0, 3, 4, 5, 6, 7}, Scratch: 648, Zeroed: 544, Vectors: 0x06f4f6492e4d671d})
 
 // treeSumOp returns an op that runs treeSum for each thread of grid.
 func treeSumOp(grid braid.Grid, sums *braid.Array[int]) braid.Op {
@@ -1501,13 +1507,14 @@ b12:
 	}, func(t kernel.Thread) {
 		treeSum(t, sums, &tags, &partial)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_treeSumRowT, _treeSumRowT2, _treeSumRowT3}, Steps: _treeSumStepsT, Checks: []int{1, 5}, Scratch: 17816, Zeroed: 17600, Vectors: 0xdf20c1c3537e973b})
 
 // leaveInTurnsOp returns an op that runs leaveInTurns for each thread of grid.
 func leaveInTurnsOp(grid braid.Grid, total *braid.Array[int]) braid.Op {
 	return _leaveInTurnsKernel.GridOp(grid, abi.Array(total))
 }
 
+// A CPU calls leaveInTurns for each index: its threads may come to different barriers.
 var _leaveInTurnsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "leaveInTurns" threads
@@ -1649,7 +1656,7 @@ b6:
 	}, func(t kernel.Thread) {
 		passAround(t, ring, steps)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_passAroundRowT, _passAroundRowT2, _passAroundRowT3}, Steps: _passAroundStepsT, Checks: []int{0, 3}, Scratch: 9536, Zeroed: 1024, Vectors: 0xfafa22ff8fe809e4})
 
 // loopsOp returns an op that runs loops for each index of r.
 func loopsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[8]int]) braid.Op {
@@ -1918,7 +1925,7 @@ b36:
 			loops(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_loopsRowT}})
 
 // jumpsOp returns an op that runs jumps for each index of r.
 func jumpsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[4]int]) braid.Op {
@@ -2120,7 +2127,7 @@ b39:
 			jumps(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_jumpsRowT}})
 
 // functionsOp returns an op that runs functions for each index of r.
 func functionsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[6]int]) braid.Op {
@@ -2295,13 +2302,14 @@ b28:
 			functions(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_functionsRowT}, Checks: []int{3}})
 
 // iteratorsOp returns an op that runs iterators for each index of r.
 func iteratorsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[2]int]) braid.Op {
 	return _iteratorsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls iterators for each index: it may panic after it has stored something, or in a block.
 var _iteratorsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "iterators" 1
@@ -2618,7 +2626,7 @@ b3:
 			deadIndices(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_deadIndicesRowT}, Checks: []int{2, 3, 4, 5}})
 
 // nilnessOp returns an op that runs nilness once.
 func nilnessOp(x *braid.Array[int], m *braid.Array[int], v *braid.Array[int], out *braid.Array[[3]bool]) braid.Op {
@@ -2866,7 +2874,7 @@ b12:
 			arrayValues(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_arrayValuesRowT}})
 
 // heldReferencesOp returns an op that runs heldReferences for each index of r.
 func heldReferencesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[5]int]) braid.Op {
@@ -3331,7 +3339,7 @@ b64:
 			heldReferences(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_heldReferencesRowT}, Checks: []int{2, 3, 9, 10, 16, 17, 18}})
 
 // libraryValuesOp returns an op that runs libraryValues for each thread of grid.
 func libraryValuesOp(grid braid.Grid, m *braid.Array[float64], total *braid.Array[float64]) braid.Op {
@@ -3415,7 +3423,7 @@ b6:
 		libraryValues(t, m, &total)
 	})
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_libraryValuesRowT, _libraryValuesRowT2}, Steps: _libraryValuesStepsT, Checks: []int{1, 3}, Scratch: 8, Zeroed: 0})
 
 // standardPackagesOp returns an op that runs standardPackages for each index of r.
 func standardPackagesOp(r braid.Range, in *braid.Array[int], out *braid.Array[[7]int]) braid.Op {
@@ -3785,7 +3793,7 @@ b82:
 			standardPackages(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_standardPackagesRowT}})
 
 // edgeCasesOp returns an op that runs edgeCases once.
 func edgeCasesOp(one int64, minusEight int32, least int32, minusOne int32, a int, b int, huge uint64, out *braid.Array[[6]int64]) braid.Op {
@@ -4393,6 +4401,7 @@ func faultBeforeBarrierOp(grid braid.Grid, out *braid.Array[int], culprit int) b
 	return _faultBeforeBarrierKernel.GridOp(grid, abi.Array(out), abi.Value(culprit))
 }
 
+// A CPU calls faultBeforeBarrier for each index: it may panic after it has stored something, or in a block.
 var _faultBeforeBarrierKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "faultBeforeBarrier" threads
@@ -4457,6 +4466,7 @@ func faultBeforeShuffleOp(grid braid.Grid, out *braid.Array[int], culprit int, t
 	return _faultBeforeShuffleKernel.GridOp(grid, abi.Array(out), abi.Value(culprit), abi.Array(total))
 }
 
+// A CPU calls faultBeforeShuffle for each index: it shuffles or votes.
 var _faultBeforeShuffleKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "faultBeforeShuffle" threads
@@ -4677,7 +4687,7 @@ b8:
 			genericHelpers(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_genericHelpersRowT}, Checks: []int{0, 3, 5}})
 
 // squarePlusOneOp returns an op that runs squarePlusOne for each index of r.
 func squarePlusOneOp[T some](r braid.Range, in *braid.Array[T], out *braid.Array[T]) braid.Op {
@@ -4713,7 +4723,7 @@ b0:
 				squarePlusOne[int](i, in, out)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT2[int]}, Vectors: 0x1a9b910144835d2c}),
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "squarePlusOne" 1
@@ -4742,7 +4752,7 @@ b0:
 				squarePlusOne[uint8](i, in, out)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT2[uint8]}, Vectors: 0x0b94aa9a471c488b}),
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "squarePlusOne" 1
@@ -4771,7 +4781,7 @@ b0:
 				squarePlusOne[float32](i, in, out)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT2[float32]}, Vectors: 0x6a7e9df78d251115}),
 	"complex128": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "squarePlusOne" 1
@@ -4811,7 +4821,7 @@ b0:
 				squarePlusOne[complex128](i, in, out)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_squarePlusOneRowT}}),
 }
 
 // widenedSumOp returns an op that runs widenedSum for each index of r.
@@ -4848,7 +4858,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT[int8]}, Vectors: 0x4e7835d111c98379}),
 	"uint16,int64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "widenedSum" 1
@@ -4877,7 +4887,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT[uint16]}, Vectors: 0x8cf31c69be51a7ee}),
 	"int8,float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "widenedSum" 1
@@ -4906,7 +4916,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[int8]}}),
 	"uint16,float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "widenedSum" 1
@@ -4935,7 +4945,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[uint16]}}),
 }
 
 // blendOp returns an op that runs blend for each index of r.
@@ -4986,7 +4996,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT[int16]}, Vectors: 0x3d68c20b75ca0ce6}),
 	"uint8": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -5029,7 +5039,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT[uint8]}, Vectors: 0xb5d9a2245c6430b4}),
 	"float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -5072,7 +5082,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT2[float32]}, Vectors: 0x8befa13534f1d4ef}),
 	"float64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blend" 1
@@ -5115,7 +5125,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_blendRowT2[float64]}, Vectors: 0xc7cc9b54dca4cba7}),
 }
 
 // shadeOp returns an op that runs shade for each index of r.
@@ -5188,7 +5198,7 @@ b0:
 			shade(i, pixels, particles, lit, weights)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shadeRowT}})
 
 // stencilOp returns an op that runs stencil for each index of r.
 func stencilOp(r braid.Range, dst *braid.Array[float32], src *braid.Array[float32]) braid.Op {
@@ -5250,7 +5260,7 @@ b0:
 			stencil(i, j, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_stencilRowT}, Vectors: 0x28071f7c30b5f1b6})
 
 // stampOp returns an op that runs stamp for each index of r.
 func stampOp(r braid.Range, v *braid.Array[int32]) braid.Op {
@@ -5294,7 +5304,7 @@ b0:
 			stamp(i, j, k, v)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_stampRowT}, Vectors: 0x8238cc16fa15435b})
 
 // sumSpanOp returns an op that runs sumSpan for each index of r.
 func sumSpanOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
@@ -5320,7 +5330,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumSpanRowT}, Vectors: 0x70232a8d0663ace0})
 
 // sumBoxOp returns an op that runs sumBox for each index of r.
 func sumBoxOp(r braid.Range, total *braid.Array[uint64]) braid.Op {
@@ -5351,7 +5361,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumBoxRowT}, Vectors: 0x373ec70dd2b4239f})
 
 // markBytesOp returns an op that runs markBytes for each index of r.
 func markBytesOp(r braid.Range, x *braid.Array[byte]) braid.Op {
@@ -5385,7 +5395,7 @@ b0:
 			markBytes(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markBytesRowT}, Vectors: 0xd3b5fdbc730eaa0f})
 
 // sumBytesOp returns an op that runs sumBytes for each index of r.
 func sumBytesOp(r braid.Range, x *braid.Array[byte], total *braid.Array[int]) braid.Op {
@@ -5420,7 +5430,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumBytesRowT}, Vectors: 0x62e028edeb25d7d3})
 
 // bitFunctionsOp returns an op that runs bitFunctions for each index of r.
 func bitFunctionsOp(r braid.Range, in *braid.Array[[2]uint64], out *braid.Array[bitResults]) braid.Op {
@@ -5650,13 +5660,14 @@ b0:
 			bitFunctions(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_bitFunctionsRowT}})
 
 // fastFormsOp returns an op that runs fastForms for each index of r.
 func fastFormsOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[11]float32]) braid.Op {
 	return _fastFormsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls fastForms for each index: nearly all its time goes to math functions or atomics.
 var _fastFormsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "fastForms" 1
@@ -6566,7 +6577,7 @@ b86:
 			drawVariates(i, seeds, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_drawVariatesRowT}, Checks: []int{1}})
 
 // exactMathOp returns an op that runs exactMath for each index of r.
 func exactMathOp(r braid.Range, in *braid.Array[pair], out *braid.Array[[24]uint64]) braid.Op {
@@ -6788,13 +6799,14 @@ b18:
 			exactMath(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_exactMathRowT}})
 
 // transcendentalsOp returns an op that runs transcendentals for each index of r.
 func transcendentalsOp(r braid.Range, in *braid.Array[pair], out *braid.Array[transcendentalResults]) braid.Op {
 	return _transcendentalsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls transcendentals for each index: nearly all its time goes to math functions or atomics.
 var _transcendentalsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "transcendentals" 1
@@ -7262,7 +7274,7 @@ b0:
 	abi.Yield(chunk, 3, kinds.Value())
 	abi.Yield(chunk, 4, sum.Value())
 	abi.Yield(chunk, 5, least.Value())
-}, abi.Combine[peak], abi.Combine[product], abi.Combine[census])
+}, abi.Combine[peak], abi.Combine[product], abi.Combine[census]).Rows(abi.Rows{Loops: row.Loops{_surveyRowT}})
 
 // blockArgmaxOp returns an op that runs blockArgmax for each thread of grid.
 func blockArgmaxOp(grid braid.Grid, x *braid.Array[float32], argmax *braid.Array[peak], threads *braid.Array[uint32]) braid.Op {
@@ -7362,7 +7374,7 @@ b9:
 	})
 	abi.Yield(chunk, 1, argmax.Value())
 	abi.Yield(chunk, 2, threads.Value())
-}, abi.Combine[peak])
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_blockArgmaxRowT}})
 
 // extremesOp returns an op that runs extremes for each index of r.
 func extremesOp(r braid.Range, x *braid.Array[float64], least *braid.Array[float64], greatest *braid.Array[float32]) braid.Op {
@@ -7398,7 +7410,7 @@ b0:
 	}
 	abi.Yield(chunk, 1, least.Value())
 	abi.Yield(chunk, 2, greatest.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_extremesRowT}, Vectors: 0x019ecdc8fe80a230})
 
 // rowSumsOp returns an op that runs rowSums for each index of r.
 func rowSumsOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
@@ -7524,7 +7536,7 @@ b9:
 			rowSums(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_rowSumsRowT}})
 
 // pointersOp returns an op that runs pointers for each index of r.
 func pointersOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
@@ -7851,7 +7863,7 @@ b57:
 			pointers(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_pointersRowT}, Checks: []int{3, 4}})
 
 // slicingOp returns an op that runs slicing for each index of r.
 func slicingOp(r braid.Range, in *braid.Array[octet], out *braid.Array[sliced]) braid.Op {
@@ -8206,7 +8218,7 @@ b30:
 			slicing(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_slicingRowT}, Checks: []int{5}})
 
 // standardSlicesOp returns an op that runs standardSlices for each index of r.
 func standardSlicesOp(r braid.Range, in *braid.Array[octet], out *braid.Array[octet]) braid.Op {
@@ -8365,7 +8377,7 @@ b15:
 			standardSlices(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_standardSlicesRowT}})
 
 // moveOp returns an op that runs move once.
 func moveOp(dst *braid.Array[int16], src *braid.Array[int16], moved *braid.Array[int]) braid.Op {
@@ -8454,7 +8466,7 @@ b0:
 			writeThenRead(i, a, b, seen)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_writeThenReadRowT}, Vectors: 0x5fc1aa92409b8b9f})
 
 // shiftWidenedOp returns an op that runs shiftWidened for each index of r.
 func shiftWidenedOp(r braid.Range, in *braid.Array[uint32], out *braid.Array[[3]int64]) braid.Op {
@@ -8505,7 +8517,7 @@ b0:
 			shiftWidened(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shiftWidenedRowT}})
 
 // compareBothWaysOp returns an op that runs compareBothWays for each index of r.
 func compareBothWaysOp(r braid.Range, in *braid.Array[[5]int32], out *braid.Array[int32]) braid.Op {
@@ -8571,7 +8583,7 @@ b5:
 			compareBothWays(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_compareBothWaysRowT}, Checks: []int{1}})
 
 // readBeforeOp returns an op that runs readBefore for each index of r.
 func readBeforeOp(r braid.Range, out *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -8623,7 +8635,7 @@ b5:
 			readBefore(i, out, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_readBeforeRowT}, Vectors: 0xf5009eb4004be7cf})
 
 // rotateRecordsOp returns an op that runs rotateRecords for each index of r.
 func rotateRecordsOp(r braid.Range, in *braid.Array[record], out *braid.Array[record]) braid.Op {
@@ -8930,7 +8942,7 @@ b0:
 			rotateRecords(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_rotateRecordsRowT}})
 
 // passValuesOp returns an op that runs passValues for each index of r2.
 func passValuesOp(r2 braid.Range, a int8, r record, z complex64, table [5]uint16, p geometry.Point, out *braid.Array[record]) braid.Op {
@@ -9256,7 +9268,7 @@ b0:
 			passValues(i, a, r, z, table, p, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_passValuesRowT}, Checks: []int{0}})
 
 // complexesOp returns an op that runs complexes for each index of r.
 func complexesOp(r braid.Range, in *braid.Array[[2]complex128], out *braid.Array[[11][2]uint64]) braid.Op {
@@ -9469,7 +9481,7 @@ b15:
 			complexes(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_complexesRowT}})
 
 // methodsOp returns an op that runs methods for each index of r.
 func methodsOp(r braid.Range, in *braid.Array[triangle], out *braid.Array[[8]int]) braid.Op {
@@ -9750,7 +9762,7 @@ b12:
 			methods(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_methodsRowT}})
 
 // multiplySparseOp returns an op that runs multiplySparse for each index of r.
 func multiplySparseOp(r braid.Range, s systemArrays, y *braid.Array[float64]) braid.Op {
@@ -9837,13 +9849,14 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 5, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_multiplySparseRowT}, Checks: []int{2, 3, 4}})
 
 // shufflesOp returns an op that runs shuffles for each thread of grid.
 func shufflesOp(grid braid.Grid, out *braid.Array[shuffled]) braid.Op {
 	return _shufflesKernel.GridOp(grid, abi.Array(out))
 }
 
+// A CPU calls shuffles for each index: it shuffles or votes.
 var _shufflesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "shuffles" threads
@@ -9920,6 +9933,7 @@ func voteOp(grid braid.Grid, out *braid.Array[votes]) braid.Op {
 	return _voteKernel.GridOp(grid, abi.Array(out))
 }
 
+// A CPU calls vote for each index: it shuffles or votes.
 var _voteKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "vote" threads
@@ -9973,6 +9987,7 @@ func divergeOp(grid braid.Grid, out *braid.Array[[3]uint32]) braid.Op {
 	return _divergeKernel.GridOp(grid, abi.Array(out))
 }
 
+// A CPU calls diverge for each index: it shuffles or votes.
 var _divergeKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "diverge" threads
@@ -10056,6 +10071,7 @@ func blockSumsOp(grid braid.Grid, sums *braid.Array[int], total *braid.Array[int
 	return _blockSumsKernel.GridOp(grid, abi.Array(sums), abi.Array(total))
 }
 
+// A CPU calls blockSums for each index: it shuffles or votes.
 var _blockSumsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "blockSums" threads
@@ -10177,3 +10193,3345 @@ b15:
 	})
 	abi.Yield(chunk, 1, total.Value())
 })
+
+// _shiftProductsRowT runs shiftProducts along a row.
+//
+//line braid_gen_test.go:1
+func _shiftProductsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line assembler_test.go:19*/ for ; j < end; j++ {
+		var v4 uint32
+		var v5 uint64
+		/*line assembler_test.go:19*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line assembler_test.go:19*/ v4, v5 = 0, 0
+		for {
+			/*line assembler_test.go:22*/ if !(v4 <= 64) {
+				break
+			}
+			/*line assembler_test.go:22*/ v4, v5 = v4+2, v5^v3*7<<uint64(v4)
+		}
+		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24) = v3 * 8 << row.Var[uint64](64)
+		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24 + 8) = v5
+		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24 + 16) = v3 * 7 << (v3 & 127)
+	}
+	return j
+}
+
+// _scaleInStepsRowT runs scaleInSteps along a row.
+//
+//line braid_gen_test.go:1
+func _scaleInStepsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line assembler_test.go:36*/ for ; j < end; j++ {
+		var v9 uint64
+		var v10 int
+		var v13 uint64
+		var v14 int
+		var v17, v18, v15, v20, v11 uint64
+		/*line assembler_test.go:36*/ v3 := *row.At[uint64](v1 + j*56)
+		/*line assembler_test.go:36*/ v4 := *row.At[uint64](v1 + j*56 + 8)
+		/*line assembler_test.go:36*/ v5 := *row.At[uint64](v1 + j*56 + 16)
+		/*line assembler_test.go:36*/ v6 := *row.At[uint64](v1 + j*56 + 24)
+		/*line assembler_test.go:36*/ v7 := *row.At[uint64](v1 + j*56 + 40)
+		/*line assembler_test.go:36*/ v8 := *row.At[uint64](v1 + j*56 + 48)
+		/*line assembler_test.go:36*/ v9, v10 = *row.At[uint64](v1 + j*56 + 32), 0
+		for {
+			/*line assembler_test.go:38*/ v11 = v9*30 + 9
+			/*line assembler_test.go:38*/ v12 := v10 + 1
+			/*line assembler_test.go:38*/ if !(v12 < 40) {
+				break
+			}
+			/*line assembler_test.go:38*/ v9, v10 = v11, v12
+		}
+		/*line assembler_test.go:38*/ v13, v14 = v7, 0
+		for {
+			/*line assembler_test.go:41*/ v15 = v13 + v13
+			/*line assembler_test.go:41*/ v16 := v14 + 1
+			/*line assembler_test.go:41*/ if !(v16 < 40) {
+				break
+			}
+			/*line assembler_test.go:41*/ v13, v14 = v15, v16
+		}
+		/*line assembler_test.go:41*/ v17, v18 = 0, v8
+		for {
+			/*line assembler_test.go:44*/ v19 := v17 + 1
+			/*line assembler_test.go:44*/ v20 = v18 * v19
+			/*line assembler_test.go:44*/ if !(v19 < 36) {
+				break
+			}
+			/*line assembler_test.go:44*/ v17, v18 = v19, v20
+		}
+		/*line assembler_test.go:46*/ v21 := v5 << 20
+		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56) = v3<<31*3 + 5
+		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 8) = v4<<16<<16 + v4 + 5
+		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 16) = v21 - v21*268435456
+		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 24) = v6*65536*65537 + 5
+		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 32) = v11
+		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 40) = v15 + 5
+		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 48) = v20 + 5
+	}
+	return j
+}
+
+// _shiftNegatedHalvesRowT runs shiftNegatedHalves along a row.
+//
+//line braid_gen_test.go:1
+func _shiftNegatedHalvesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line assembler_test.go:70*/ for ; j < end; j++ {
+		/*line assembler_test.go:70*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line assembler_test.go:70*/ v4 := v3 >> 32
+		/*line assembler_test.go:71*/ *row.At[int32](v2 + j*8) = -int32(v3)>>21 + int32(v4)
+		/*line assembler_test.go:71*/ *row.At[int32](v2 + j*8 + 4) = -int32(-uint32(v4)>>31 + uint32(v3))
+	}
+	return j
+}
+
+// _chooseNegativeZeroRowT runs chooseNegativeZero along a row.
+//
+//line braid_gen_test.go:1
+func _chooseNegativeZeroRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line assembler_test.go:95*/ for ; j < end; j++ {
+		/*line assembler_test.go:95*/ v3 := *row.At[float32](v1 + j*4)
+		/*line assembler_test.go:95*/ v4 := row.If[float32](2 < v3, 1, math.Float32frombits(0x80000000))
+		/*line assembler_test.go:98*/ v5 := row.If[float32](v3 < -2, -1, math.Float32frombits(0x80000000))
+		/*line assembler_test.go:101*/ *row.At[uint32](v2 + j*8) = math.Float32bits(float32(v4 * v3))
+		/*line assembler_test.go:101*/ *row.At[uint32](v2 + j*8 + 4) = math.Float32bits(float32(v5 * v3))
+	}
+	return j
+}
+
+// _histogramRowT runs histogram along a row.
+//
+//line braid_gen_test.go:1
+func _histogramRowT(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := r.Args[0].Extents[0]
+	/*line atomic_test.go:83*/ v3 := r.Place[3] * v1
+	v4 := r.Args[0].Address
+	v5 := r.Scratch
+	/*line atomic_test.go:83*/ v6 := r.Place[9] * v1
+	/*line atomic_test.go:83*/ for ; j < end; j++ {
+		var v7 int
+		/*line atomic_test.go:83*/ v7 = v3 + j
+		for {
+			/*line atomic_test.go:83*/ if !(v7 < v2) {
+				break
+			}
+			/*line atomic_test.go:84*/ v8 := v5 + int(*row.At[uint8](v4 + v7))*4
+			/*line atomic_test.go:84*/ *row.At[uint32](v8) = *row.At[uint32](v8) + 1
+			/*line atomic_test.go:83*/ v7 = v7 + v6
+		}
+	}
+	return j
+}
+
+// _histogramRowT2 runs histogram along a row.
+//
+//line braid_gen_test.go:1
+func _histogramRowT2(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := r.Args[1].Extents[0]
+	/*line atomic_test.go:87*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	v4 := r.Scratch
+	v5 := r.Args[1].Address
+	/*line atomic_test.go:87*/ for ; j < end; j++ {
+		var v6 int
+		/*line atomic_test.go:87*/ v6 = v3 + j
+		for {
+			/*line atomic_test.go:87*/ if !(v6 < v2) {
+				break
+			}
+			/*line atomic_test.go:88*/ if uint64(v6) >= 256 {
+				return r.Fail(3, j, v6, 256)
+			}
+			/*line atomic_test.go:88*/ kernel.AtomicAdd(row.At[uint64](v5+v6*8), uint64(*row.At[uint32](v4 + v6*4)))
+			/*line atomic_test.go:87*/ v6 = v6 + v1
+		}
+	}
+	return j
+}
+
+// _histogramStepsT runs the loops of histogram for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _histogramStepsT(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
+// _localAtomicsRowT runs localAtomics along a row.
+//
+//line braid_gen_test.go:1
+func _localAtomicsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line atomic_test.go:109*/ for ; j < end; j++ {
+		var v3, v4, v5, v6, v7, v8, v9, v10, v19 int
+		/*line atomic_test.go:109*/ v3, v4, v5, v6, v7, v8, v9, v10 = -1, 0, 0, 0, -1, 0, 0, 3
+		for {
+			/*line atomic_test.go:109*/ v11 := v3 + 1
+			/*line atomic_test.go:109*/ if !(v11 < j) {
+				break
+			}
+			/*line atomic_test.go:109*/ v12 := *row.At[int](v1 + v3*8 + 8)
+			/*line atomic_test.go:16*/ v13 := v4 + v12
+			/*line atomic_test.go:17*/ v14 := row.Min(v5, v12)
+			/*line atomic_test.go:18*/ v15 := row.Max(v6, v12)
+			/*line atomic_test.go:19*/ v16 := v7 & (v12 | 4080)
+			/*line atomic_test.go:20*/ v17 := v8 | v12&-4081
+			/*line atomic_test.go:21*/ v18 := v9 ^ v12
+			/*line atomic_test.go:21*/ v19 = v10
+			for {
+				/*line atomic_test.go:23*/ v20 := v19 == v19
+				/*line atomic_test.go:23*/ v21 := row.If[int](v20, v19*(v12|1), v19)
+				/*line atomic_test.go:23*/ if v20 {
+					/*line atomic_test.go:23*/ v3, v4, v5, v6, v7, v8, v9, v10 = v11, v13, v14, v15, v16, v17, v18, v21
+					break
+				}
+				/*line atomic_test.go:23*/ v19 = v21
+			}
+		}
+		/*line atomic_test.go:112*/ v22 := v8 == 0
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56) = v4 + (v9 + row.If[int](v22, 1, 0))
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 8) = v5
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 16) = v6
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 24) = v7
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 32) = row.If[int](v22, 1, v8)
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 40) = 5
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 48) = v10
+	}
+	return j
+}
+
+// _locateRowT runs locate along a row.
+//
+//line braid_gen_test.go:1
+func _locateRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Extents[1]
+	v3 := r.Args[0].Extents[2]
+	v4 := r.Place[3]
+	v5 := r.Place[4]
+	v6 := r.Place[5]
+	v7 := r.Place[6]
+	v8 := r.Place[7]
+	v9 := r.Place[8]
+	v10 := r.Place[1]
+	v11 := r.Place[2]
+	/*line block_test.go:20*/ v12 := v4 * v7
+	/*line block_test.go:20*/ v13 := v5*v8 + v10
+	/*line block_test.go:20*/ v14 := v6*v9 + v11
+	v15 := r.Place[9]
+	v16 := r.Place[10]
+	v17 := r.Place[11]
+	/*line block_test.go:21*/ v18 := (v11*v8 + v10) * v7
+	v19 := r.Args[0].Address + v14*r.Args[0].Strides[0] + v13*r.Args[0].Strides[1] + v12*120
+	/*line block_test.go:20*/ for ; j < end; j++ {
+		/*line block_test.go:20*/ v20 := v12 + j
+		/*line block_test.go:21*/ v21 := v18 + j
+		/*line block_test.go:21*/ if uint64(v14) >= uint64(v1) {
+			return r.Fail(0, j, v14, v1)
+		}
+		/*line block_test.go:21*/ if uint64(v13) >= uint64(v2) {
+			return r.Fail(1, j, v13, v2)
+		}
+		/*line block_test.go:21*/ if uint64(v20) >= uint64(v3) {
+			return r.Fail(2, j, v20, v3)
+		}
+		/*line block_test.go:21*/ v22 := *row.At[int](v19 + j*120 + 112)
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120) = j
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 8) = v10
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 16) = v11
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 24) = v4
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 32) = v5
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 40) = v6
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 48) = v7
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 56) = v8
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 64) = v9
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 72) = v15
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 80) = v16
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 88) = v17
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 96) = v21
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 104) = v21 & 31
+		/*line block_test.go:21*/ *row.At[int](v19 + j*120 + 112) = v22 + 1
+	}
+	return j
+}
+
+// _transposeRowT runs transpose along a row.
+//
+//line braid_gen_test.go:1
+func _transposeRowT(r *row.State, j, end int) int {
+	v1 := r.Place[1]
+	v2 := r.Args[1].Extents[1]
+	/*line block_test.go:73*/ v3 := r.Place[3] * r.Place[6]
+	/*line block_test.go:73*/ v4 := r.Place[4]*r.Place[7] + v1
+	v5 := v3 + j
+	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v3*2
+	v7 := r.Scratch + v1*34
+	end = row.Before(j, end, v5, v2)
+	if !(v4 < r.Args[1].Extents[0]) {
+		return end
+	}
+	if !(v5 < v2) {
+		return end
+	}
+	/*line block_test.go:75*/ for ; j < end; j++ {
+		/*line block_test.go:75*/ if uint64(v1) >= 16 {
+			return r.Fail(0, j, v1, 16)
+		}
+		/*line block_test.go:75*/ if uint64(j) >= 17 {
+			return r.Fail(3, j, j, 17)
+		}
+		/*line block_test.go:75*/ *row.At[int16](v7 + j*2) = *row.At[int16](v6 + j*2)
+	}
+	return j
+}
+
+// _transposeRowT2 runs transpose along a row.
+//
+//line braid_gen_test.go:1
+func _transposeRowT2(r *row.State, j, end int) int {
+	/*line block_test.go:73*/ v1 := r.Place[3] * r.Place[6]
+	v2 := r.Place[1]
+	/*line block_test.go:73*/ v3 := r.Place[4] * r.Place[7]
+	v4 := r.Args[0].Extents[0]
+	v5 := r.Args[0].Extents[1]
+	/*line block_test.go:78*/ v6 := v3 + v2 - v2
+	v7 := v3 + j
+	v8 := v7 < v5
+	v9 := r.Scratch + v2*2
+	v10 := r.Args[0].Strides[0]
+	v11 := r.Args[0].Address + v3*2
+	end = row.Before(j, end, v7, v5)
+	/*line block_test.go:73*/ for ; j < end; j++ {
+		/*line block_test.go:78*/ v12 := v1 + j - j + v2
+		/*line block_test.go:78*/ v13 := v6 + j
+		/*line block_test.go:78*/ if !(v12 < v4) {
+			continue
+		}
+		/*line block_test.go:78*/ if !v8 {
+			continue
+		}
+		/*line block_test.go:79*/ if uint64(j) >= 16 {
+			return r.Fail(4, j, j, 16)
+		}
+		/*line block_test.go:79*/ if uint64(v2) >= 17 {
+			return r.Fail(5, j, v2, 17)
+		}
+		/*line block_test.go:79*/ if uint64(v12) >= uint64(v4) {
+			return r.Fail(6, j, v12, v4)
+		}
+		/*line block_test.go:79*/ if uint64(v13) >= uint64(v5) {
+			return r.Fail(7, j, v13, v5)
+		}
+		/*line block_test.go:79*/ *row.At[int16](v11 + v12*v10 + j*2) = *row.At[int16](v9 + j*34)
+	}
+	return j
+}
+
+// _transposeStepsT runs the loops of transpose for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _transposeStepsT(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
+// _treeSumRowT runs treeSum along a row.
+//
+//line braid_gen_test.go:1
+func _treeSumRowT(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	/*line block_test.go:101*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line block_test.go:102*/ v3 := r.Place[3] * v1
+	v4 := r.Scratch
+	v5 := v4 + v2*16
+	/*line block_test.go:104*/ v6 := v1 - 1
+	v7 := v2 + j
+	v8 := v7 == v6
+	end = row.Before(j, end, v7, v6)
+	end = row.Before(j, end, v7, v1)
+	/*line block_test.go:101*/ for ; j < end; j++ {
+		/*line block_test.go:101*/ v9 := v2 + j
+		/*line block_test.go:102*/ if uint64(v9) >= uint64(v1) {
+			return r.Fail(1, j, v9, v1)
+		}
+		/*line block_test.go:102*/ *row.At[int](v5 + j*16 + 136) = *row.At[int](v5 + j*16 + 136) + (v3 + j + int(*row.At[uint8](v5 + j*16 + 128)))
+		/*line block_test.go:103*/ *row.At[uint8](v5 + j*16 + 128) = 200
+		/*line block_test.go:104*/ if !v8 {
+			continue
+		}
+		/*line block_test.go:105*/ *row.At[uint8](v4 + 2) = *row.At[uint8](v4 + 2) + 9
+	}
+	return j
+}
+
+// _treeSumRowT2 runs treeSum along a row.
+//
+//line braid_gen_test.go:1
+func _treeSumRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Place[6]
+	/*line block_test.go:101*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * v3
+	v5 := *row.At[int](v1 + 17792)
+	v6 := *row.At[int](v1 + 17800)
+	v7 := v4 + j
+	v8 := row.Remainder(v7, v5)
+	v9 := v8 - j + j
+	v10 := v9 != 0
+	v11 := v4 + v6 + j
+	v12 := v11 < v3
+	v13 := v1 + v4*16
+	v14 := v13 + v6*16
+	end = row.WithinPeriod(j, end, v7, v5, v8)
+	end = row.Before(j, end, v9, 0)
+	end = row.Before(j, end, v9, 1)
+	end = row.Before(j, end, v11, v3)
+	/*line block_test.go:109*/ for ; j < end; j++ {
+		/*line block_test.go:109*/ if *row.At[bool](v2 + j*1 + 16576) {
+			continue
+		}
+		/*line block_test.go:109*/ if v10 {
+			/*line block_test.go:110*/ *row.At[bool](v2 + j*1 + 16576) = row.True
+			continue
+		}
+		/*line block_test.go:112*/ if v12 {
+			/*line block_test.go:113*/ *row.At[int](v13 + j*16 + 136) = *row.At[int](v13 + j*16 + 136) + *row.At[int](v14 + j*16 + 136)
+		}
+		/*line block_test.go:113*/ *row.At[bool](v1 + 17664) = row.True
+	}
+	return j
+}
+
+// _treeSumRowT3 runs treeSum along a row.
+//
+//line braid_gen_test.go:1
+func _treeSumRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Place[3]
+	v4 := r.Args[0].Extents[0]
+	v5 := r.Args[0].Address + v3*8
+	/*line block_test.go:116*/ for ; j < end; j++ {
+		/*line block_test.go:116*/ if *row.At[bool](v2 + j*1 + 16576) {
+			continue
+		}
+		/*line block_test.go:116*/ if uint64(v3) >= uint64(v4) {
+			return r.Fail(5, j, v3, v4)
+		}
+		/*line block_test.go:116*/ *row.At[int](v5) = *row.At[int](v1 + 136)*10 + int(*row.At[uint8](v1 + 2))
+	}
+	return j
+}
+
+// _treeSumStepsT runs the loops of treeSum for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _treeSumStepsT(r *row.State) {
+	v1 := r.Place[6]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line block_test.go:107*/ v3 = 1
+	for {
+		/*line block_test.go:107*/ if !(v3 < v1) {
+			break
+		}
+		/*line block_test.go:109*/ v4 := v3 * 2
+		*row.At[int](v2 + 17792) = v4
+		*row.At[int](v2 + 17800) = v3
+		*row.At[bool](v2 + 17664) = row.False
+		r.Each(1)
+		/*line block_test.go:109*/ if !*row.At[bool](v2 + 17664) {
+			return
+		}
+		/*line block_test.go:109*/ v3 = v4
+	}
+	r.Each(2)
+}
+
+// _passAroundRowT runs passAround along a row.
+//
+//line braid_gen_test.go:1
+func _passAroundRowT(r *row.State, j, end int) int {
+	v1 := r.Place[3]
+	v2 := r.Args[0].Extents[0]
+	/*line block_test.go:167*/ v3 := 0 < *row.At[int](r.Args[1].Address)
+	v4 := r.Scratch
+	v5 := v4 + r.Lane
+	/*line block_test.go:167*/ for ; j < end; j++ {
+		/*line block_test.go:167*/ if uint64(v1) >= uint64(v2) {
+			return r.Fail(0, j, v1, v2)
+		}
+		/*line block_test.go:167*/ if v3 {
+			/*line block_test.go:167*/ *row.At[bool](v4 + 1088) = row.True
+			continue
+		}
+		/*line block_test.go:167*/ *row.At[bool](v5 + j*1) = row.True
+	}
+	return j
+}
+
+// _passAroundRowT2 runs passAround along a row.
+//
+//line braid_gen_test.go:1
+func _passAroundRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := r.Args[0].Extents[1]
+	v5 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j + 1
+	v6 := row.Remainder(v5, v4)
+	v7 := r.Args[0].Address + r.Place[3]*r.Args[0].Strides[0] + (v6-j)*8
+	v8 := v2 + v1*8
+	end = row.WithinPeriod(j, end, v5, v4, v6)
+	/*line block_test.go:169*/ for ; j < end; j++ {
+		/*line block_test.go:169*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		/*line block_test.go:169*/ *row.At[int](v8 + j*8 + 1344) = *row.At[int](v7 + j*8)
+	}
+	return j
+}
+
+// _passAroundRowT3 runs passAround along a row.
+//
+//line braid_gen_test.go:1
+func _passAroundRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	/*line block_test.go:167*/ v4 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v5 := r.Args[0].Extents[1]
+	v6 := v2 + v1*8
+	v7 := r.Args[0].Address + r.Place[3]*r.Args[0].Strides[0] + v4*8
+	/*line block_test.go:167*/ for ; j < end; j++ {
+		/*line block_test.go:167*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		/*line block_test.go:167*/ v8 := v4 + j
+		v9 := *row.At[int](v6 + j*8 + 1344)
+		/*line block_test.go:171*/ if uint64(v8) >= uint64(v5) {
+			return r.Fail(3, j, v8, v5)
+		}
+		/*line block_test.go:171*/ *row.At[int](v7 + j*8) = v9
+	}
+	return j
+}
+
+// _passAroundStepsT runs the loops of passAround for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _passAroundStepsT(r *row.State) {
+	v1 := r.Scratch
+	v2 := *row.At[int](r.Args[1].Address)
+	var v3 int
+	*row.At[bool](v1 + 1088) = row.False
+	r.Each(0)
+	/*line block_test.go:172*/ if !*row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line block_test.go:172*/ v3 = 0
+	for {
+		r.Each(1)
+		r.Each(2)
+		/*line block_test.go:172*/ v4 := v3 + 1
+		/*line block_test.go:172*/ if !(v4 < v2) {
+			break
+		}
+		/*line block_test.go:172*/ v3 = v4
+	}
+}
+
+// _loopsRowT runs loops along a row.
+//
+//line braid_gen_test.go:1
+func _loopsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line control_test.go:12*/ for ; j < end; j++ {
+		var v4, v5, v6, v7, v10 int
+		var v13 uint8
+		var v17, v18, v19, v21, v22 int
+		/*line control_test.go:12*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:12*/ v4, v5 = 0, v3
+		for {
+			/*line control_test.go:13*/ if !(v4 < v5) {
+				break
+			}
+			/*line control_test.go:14*/ *row.At[int](v2 + j*64) = *row.At[int](v2 + j*64) + v4*v5
+			/*line control_test.go:13*/ v4, v5 = v4+1, v5-2
+		}
+		/*line control_test.go:13*/ v6 = v3
+		for {
+			/*line control_test.go:16*/ if !(1 < v6) {
+				break
+			}
+			/*line control_test.go:17*/ if v6%2 == 0 {
+				/*line control_test.go:18*/ v7 = v6 / 2
+			} else {
+				/*line control_test.go:21*/ v7 = v6*3 + 1
+			}
+			/*line control_test.go:16*/ *row.At[int](v2 + j*64 + 8) = *row.At[int](v2 + j*64 + 8) + 1
+			/*line control_test.go:16*/ v6 = v7
+		}
+		for {
+			/*line control_test.go:24*/ *row.At[int](v2 + j*64 + 16) = *row.At[int](v2 + j*64 + 16) + 1
+			/*line control_test.go:24*/ v8 := *row.At[int](v2 + j*64 + 16)
+			/*line control_test.go:24*/ if v3 < v8*v8 {
+				break
+			}
+		}
+		/*line control_test.go:28*/ v9 := v3 - 5
+		/*line control_test.go:28*/ if 0 < v9 {
+			/*line control_test.go:28*/ v10 = 0
+			for {
+				/*line control_test.go:29*/ *row.At[int](v2 + j*64 + 24) = *row.At[int](v2 + j*64 + 24) + 3
+				/*line control_test.go:29*/ v11 := v10 + 1
+				/*line control_test.go:29*/ if !(v11 < v9) {
+					break
+				}
+				/*line control_test.go:29*/ v10 = v11
+			}
+		}
+		/*line control_test.go:31*/ v12 := uint8(v3 * 9)
+		/*line control_test.go:31*/ if 0 < v12 {
+			/*line control_test.go:31*/ v13 = 0
+			for {
+				/*line control_test.go:32*/ *row.At[int](v2 + j*64 + 32) = *row.At[int](v2 + j*64 + 32) + int(v13+200)
+				/*line control_test.go:32*/ v14 := v13 + 1
+				/*line control_test.go:32*/ if !(v14 < v12) {
+					break
+				}
+				/*line control_test.go:32*/ v13 = v14
+			}
+		}
+		/*line control_test.go:36*/ v15 := v3 + 4
+		/*line control_test.go:39*/ v16 := v15 + v15
+		/*line control_test.go:41*/ *row.At[int](v2 + j*64 + 40) = v15 + v16 + v16*100
+		/*line control_test.go:41*/ v17, v18, v19 = -1, 0, 0
+		for {
+			/*line control_test.go:42*/ v20 := v17 + 1
+			/*line control_test.go:42*/ if !(v20 < j) {
+				/*line control_test.go:42*/ v21, v22 = v18, v19
+				break
+			}
+			/*line control_test.go:43*/ v23 := *row.At[int](v1 + v17*8 + 8)
+			/*line control_test.go:44*/ if 20 < v23 {
+				/*line control_test.go:44*/ v21, v22 = v20, v23
+				break
+			}
+			/*line control_test.go:44*/ v17, v18, v19 = v20, v20, v23
+		}
+		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 48) = v21
+		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 56) = v22
+	}
+	return j
+}
+
+// _jumpsRowT runs jumps along a row.
+//
+//line braid_gen_test.go:1
+func _jumpsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line control_test.go:55*/ for ; j < end; j++ {
+		var v7 uint32
+		var v8 int
+		var v9 uint32
+		var v10 int
+		/*line control_test.go:55*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:56*/ v4 := v3 % 7
+		{
+			/*line control_test.go:57*/ if !(v4 == 0) {
+				/*line control_test.go:57*/ if !(v4 == 3) {
+					/*line control_test.go:62*/ if !(v4 == 5) {
+						/*line control_test.go:67*/ if v4 == v3/4 {
+							/*line control_test.go:68*/ *row.At[int](v2 + j*32) = -v4
+							goto after
+						} else {
+							/*line control_test.go:60*/ *row.At[int](v2 + j*32) = 2
+						}
+					}
+					/*line control_test.go:63*/ if 20 < v3 {
+						goto after
+					}
+					/*line control_test.go:66*/ *row.At[int](v2 + j*32) = *row.At[int](v2 + j*32) + 10
+					goto after
+				}
+			}
+			/*line control_test.go:58*/ *row.At[int](v2 + j*32) = 1
+		}
+	after:
+		{
+			/*line control_test.go:74*/ if !(v3 < 0) {
+				/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+				/*line control_test.go:74*/ if !(v3 < 1) {
+					/*line control_test.go:78*/ v5 := v3 % 9
+					/*line control_test.go:78*/ v6 := 0 == v5
+					/*line control_test.go:78*/ if !v6 {
+						/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8)
+						/*line control_test.go:86*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) * 2
+						/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+					}
+					/*line control_test.go:74*/ if !(v3 < 2) {
+						/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+						/*line control_test.go:74*/ if !(v3 < 3) {
+							{
+								/*line control_test.go:78*/ if !v6 {
+									/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8)
+									/*line control_test.go:78*/ if !(3 == v5) {
+										/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 1
+										/*line control_test.go:78*/ if !(6 == v5) {
+											/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 2
+											/*line control_test.go:86*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) * 2
+											/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+											goto after2
+										}
+									}
+								}
+							}
+						after2:
+							/*line control_test.go:74*/ if !(v3 < 4) {
+								/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+								/*line control_test.go:74*/ if !(v3 < 5) {
+									{
+										/*line control_test.go:78*/ if !v6 {
+											/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8)
+											/*line control_test.go:78*/ if !(5 == v5) {
+												/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 1
+												/*line control_test.go:78*/ if !(10 == v5) {
+													/*line control_test.go:84*/ *row.At[int](v2 + j*32 + 8) = *row.At[int](v2 + j*32 + 8) + 2
+													/*line control_test.go:78*/ if !(15 == v5) {
+														/*line control_test.go:88*/ *row.At[int](v2 + j*32 + 16) = *row.At[int](v2 + j*32 + 16) + 1
+														goto after3
+													}
+												}
+											}
+										}
+									}
+								after3:
+									goto after4
+								}
+							}
+						}
+					}
+				}
+			}
+		}
+	after4:
+		/*line control_test.go:90*/ if v3&1 == 1 {
+			/*line control_test.go:90*/ v7, v8 = 0, v3
+		} else {
+			/*line control_test.go:90*/ v7, v8 = 1, v3
+		}
+		/*line control_test.go:90*/ v9, v10 = v7, v8
+		for {
+			/*line control_test.go:90*/ if v9 == 0 {
+				/*line control_test.go:97*/ *row.At[int](v2 + j*32 + 24) = *row.At[int](v2 + j*32 + 24) ^ 5
+				/*line control_test.go:98*/ v11 := v10 - 2
+				/*line control_test.go:98*/ if !(0 < v11) {
+					break
+				}
+				/*line control_test.go:98*/ v9, v10 = 1, v11
+			} else {
+				/*line control_test.go:94*/ *row.At[int](v2 + j*32 + 24) = *row.At[int](v2 + j*32 + 24) + v10
+				/*line control_test.go:95*/ v12 := v10 - 1
+				/*line control_test.go:95*/ v9, v10 = 0, v12
+			}
+		}
+	}
+	return j
+}
+
+// _functionsRowT runs functions along a row.
+//
+//line braid_gen_test.go:1
+func _functionsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line control_test.go:122*/ for ; j < end; j++ {
+		var v8, v9, v10, v12, v14, v13, v17, v16, v19 int
+		/*line control_test.go:122*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:106*/ v4 := v3 % 10
+		/*line control_test.go:106*/ v5 := v4 == 0
+		/*line control_test.go:123*/ *row.At[int](v2 + j*48) = v3/10*100 + row.If[int](v5, 0, v4)*3 + row.If[int](row.If[bool](v5, row.True, row.False), 1, 0)
+		/*line control_test.go:126*/ v6 := v3 * v3
+		/*line control_test.go:128*/ *row.At[int](v2 + j*48 + 8) = v6 * v6
+		/*line control_test.go:130*/ v7 := v3 % 3
+		/*line control_test.go:131*/ if v7 == 0 {
+			/*line control_test.go:131*/ v8, v9, v10 = 8, 0, 0
+		} else {
+			/*line control_test.go:133*/ v11 := v7 == 1
+			/*line control_test.go:133*/ v8, v9, v10 = row.If[int](v11, 13, 10), row.If[int](v11, 12, 0), row.If[int](v11, v3, 0)
+		}
+		/*line control_test.go:136*/ if v8 == 8 {
+			/*line control_test.go:136*/ v12, v13 = 49, 3
+		} else {
+			/*line control_test.go:136*/ if v8 == 10 {
+				/*line control_test.go:136*/ v12, v13 = -7, 2
+			} else {
+				/*line control_test.go:116*/ if v9 == 0 {
+					return r.Fail(3, j, v9, 0)
+				}
+				/*line control_test.go:116*/ v12, v13 = v10+7, 2
+			}
+		}
+		/*line control_test.go:136*/ *row.At[int](v2 + j*48 + 16) = v12
+		/*line control_test.go:136*/ v14 = 0
+		for {
+			/*line control_test.go:137*/ if !(v14 < v3) {
+				break
+			}
+			/*line control_test.go:138*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + v14
+			/*line control_test.go:137*/ v14 = v14 + 2
+		}
+		{
+			{
+				/*line control_test.go:140*/ if 5 < v3 {
+					/*line control_test.go:125*/ v15 := v13 + 1
+					/*line control_test.go:140*/ if 100 < v6 {
+						/*line control_test.go:140*/ v16 = v15
+						goto after
+					}
+					/*line control_test.go:140*/ v17 = v15
+				} else {
+					/*line control_test.go:140*/ v17 = v13
+				}
+				/*line control_test.go:125*/ v18 := v17 + 1
+				/*line control_test.go:140*/ if 4 == v3 {
+					/*line control_test.go:140*/ v16 = v18
+				} else {
+					/*line control_test.go:140*/ v19 = v18
+					goto after2
+				}
+			}
+		after:
+			/*line control_test.go:141*/ *row.At[int](v2 + j*48 + 32) = 1
+			/*line control_test.go:141*/ v19 = v16
+		}
+	after2:
+		/*line control_test.go:143*/ *row.At[int](v2 + j*48 + 40) = v19
+	}
+	return j
+}
+
+// _deadIndicesRowT runs deadIndices along a row.
+//
+//line braid_gen_test.go:1
+func _deadIndicesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line corner_test.go:26*/ for ; j < end; j++ {
+		/*line corner_test.go:26*/ v3 := *row.At[int](v1 + j*8)
+		/*line corner_test.go:26*/ *row.At[int](v2 + j*8) = v3 * 2
+		/*line corner_test.go:27*/ if !(*row.At[int](v1 + j*8) < 0) {
+			continue
+		}
+		/*line corner_test.go:28*/ if uint64(row.Var[int](3)) >= 3 {
+			return r.Fail(2, j, 3, 3)
+		}
+		/*line corner_test.go:28*/ if uint64(row.Var[int](-1)) >= 3 {
+			return r.Fail(3, j, -1, 3)
+		}
+		/*line corner_test.go:28*/ if row.Var[int](0) == 0 {
+			return r.Fail(4, j, 0, 0)
+		}
+		/*line corner_test.go:28*/ if row.Var[int](-1) < 0 {
+			return r.Fail(5, j, -1, 0)
+		}
+		/*line corner_test.go:28*/ *row.At[int](v2 + j*8) = 0
+	}
+	return j
+}
+
+// _arrayValuesRowT runs arrayValues along a row.
+//
+//line braid_gen_test.go:1
+func _arrayValuesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[6].Address
+	var local [3]uint64
+	var local2 [3]uint64
+	var local3 [6]uint64
+	var local4 [6]uint64
+	/*line corner_test.go:57*/ for ; j < end; j++ {
+		var v5 int
+		/*line corner_test.go:57*/ local = [3]uint64{}
+		/*line corner_test.go:57*/ local2 = [3]uint64{}
+		/*line corner_test.go:57*/ v4 := *row.At[int](v1 + j*8)
+		/*line corner_test.go:57*/ *row.In[int](&local[0], 0) = v4
+		/*line corner_test.go:57*/ *row.In[int](&local[0], 8) = v4 * 2
+		/*line corner_test.go:57*/ *row.In[int](&local[0], 16) = v4 * 3
+		/*line corner_test.go:57*/ *row.In[int](&local2[0], 0) = 1
+		/*line corner_test.go:57*/ *row.In[int](&local2[0], 8) = 2
+		/*line corner_test.go:57*/ *row.In[int](&local2[0], 16) = 3
+		/*line corner_test.go:57*/ if 0 < j {
+			/*line corner_test.go:57*/ v5 = 0
+			for {
+				/*line corner_test.go:59*/ v6 := v5 + 1
+				/*line corner_test.go:59*/ v7 := *row.In[int](&local2[0], v5%3*8) + *row.In[int](&local[0], v6%3*8)
+				/*line corner_test.go:59*/ v8 := *row.In[int](&local[0], 0)
+				/*line corner_test.go:59*/ v9 := *row.In[int](&local[0], 8)
+				/*line corner_test.go:59*/ v10 := *row.In[int](&local[0], 16)
+				/*line corner_test.go:59*/ *row.In[int](&local[0], 0) = v7
+				/*line corner_test.go:59*/ *row.In[int](&local[0], 8) = v7 * 2
+				/*line corner_test.go:59*/ *row.In[int](&local[0], 16) = v7 * 3
+				/*line corner_test.go:59*/ *row.In[int](&local2[0], 0) = v8
+				/*line corner_test.go:59*/ *row.In[int](&local2[0], 8) = v9
+				/*line corner_test.go:59*/ *row.In[int](&local2[0], 16) = v10
+				/*line corner_test.go:59*/ if !(v6 < j) {
+					break
+				}
+				/*line corner_test.go:59*/ v5 = v6
+			}
+		}
+		/*line corner_test.go:61*/ local3 = [6]uint64{}
+		/*line corner_test.go:61*/ v11 := *row.In[int](&local[0], 8)
+		/*line corner_test.go:61*/ v12 := *row.In[int](&local[0], 16)
+		/*line corner_test.go:61*/ v13 := *row.In[int](&local2[0], 0)
+		/*line corner_test.go:61*/ v14 := *row.In[int](&local2[0], 8)
+		/*line corner_test.go:61*/ v15 := *row.In[int](&local2[0], 16)
+		/*line corner_test.go:61*/ *row.In[int](&local3[0], 0) = *row.In[int](&local[0], 0)
+		/*line corner_test.go:61*/ *row.In[int](&local3[0], 8) = v11
+		/*line corner_test.go:61*/ *row.In[int](&local3[0], 16) = v12
+		/*line corner_test.go:61*/ *row.In[int](&local3[0], 24) = v13
+		/*line corner_test.go:61*/ *row.In[int](&local3[0], 32) = v14
+		/*line corner_test.go:61*/ *row.In[int](&local3[0], 40) = v15
+		/*line corner_test.go:62*/ v16 := *row.In[int](&local3[0], 0)
+		/*line corner_test.go:62*/ v17 := *row.In[int](&local3[0], 8)
+		/*line corner_test.go:62*/ v18 := *row.In[int](&local3[0], 16)
+		/*line corner_test.go:62*/ v19 := *row.In[int](&local3[0], 24)
+		/*line corner_test.go:62*/ v20 := *row.In[int](&local3[0], 32)
+		/*line corner_test.go:62*/ v21 := *row.In[int](&local3[0], 40)
+		/*line corner_test.go:62*/ local4 = [6]uint64{}
+		/*line corner_test.go:62*/ *row.In[int](&local4[0], 0) = v16
+		/*line corner_test.go:62*/ *row.In[int](&local4[0], 8) = v17
+		/*line corner_test.go:62*/ *row.In[int](&local4[0], 16) = v18
+		/*line corner_test.go:62*/ *row.In[int](&local4[0], 24) = v19
+		/*line corner_test.go:62*/ *row.In[int](&local4[0], 32) = v20
+		/*line corner_test.go:62*/ *row.In[int](&local4[0], 40) = v21
+		/*line corner_test.go:63*/ v22 := j % 3 * 8
+		/*line corner_test.go:63*/ v23 := j%2*24 + v22
+		/*line corner_test.go:63*/ *row.In[int](&local3[0], v23) = *row.In[int](&local3[0], v23) + 1
+		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 1
+		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 2
+		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 3
+		/*line corner_test.go:67*/ *row.At[int](v2 + j*48) = *row.At[int](v2 + j*48) + 4
+		/*line corner_test.go:69*/ v24 := *row.In[int](&local4[0], v23)
+		/*line corner_test.go:69*/ v25 := *row.At[int](v3 + j%6*8)
+		/*line corner_test.go:69*/ *row.At[int](v2 + j*48 + 8) = *row.In[int](&local[0], v22)
+		/*line corner_test.go:69*/ *row.At[int](v2 + j*48 + 16) = v24
+		/*line corner_test.go:69*/ *row.At[int](v2 + j*48 + 24) = v25
+		/*line corner_test.go:70*/ v26 := *row.In[int](&local3[0], 32)
+		/*line corner_test.go:70*/ v27 := *row.In[int](&local3[0], 40)
+		/*line corner_test.go:70*/ v28 := *row.In[int](&local3[0], 0)
+		/*line corner_test.go:70*/ *row.In[int](&local3[0], 0) = *row.In[int](&local3[0], 24)
+		/*line corner_test.go:70*/ *row.In[int](&local3[0], 8) = v26
+		/*line corner_test.go:70*/ *row.In[int](&local3[0], 16) = v27
+		/*line corner_test.go:70*/ *row.In[int](&local3[0], 24) = v28
+		/*line corner_test.go:71*/ v29 := *row.In[int](&local3[0], 0)
+		/*line corner_test.go:71*/ v30 := *row.In[int](&local3[0], 8)
+		/*line corner_test.go:71*/ v31 := *row.In[int](&local3[0], 16)
+		/*line corner_test.go:71*/ *row.At[int](v2 + j*48 + 32) = *row.In[int](&local3[0], 24)
+		/*line corner_test.go:71*/ *row.At[int](v2 + j*48 + 40) = row.If[int](!row.And(row.And(row.And(row.True, v29 == v13), v30 == v14), v31 == v15), 1, 0)
+	}
+	return j
+}
+
+// _heldReferencesRowT runs heldReferences along a row.
+//
+//line braid_gen_test.go:1
+func _heldReferencesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	var local [3]uint64
+	/*line corner_test.go:99*/ for ; j < end; j++ {
+		var v10, v11, v12, v13, v14, v15, v19, v16, v20, v17, v21, v18, v22, v28, v29, v30, v31, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v47, v49, v51, v52, v53, v54, v55, v57, v60, v56, v58, v59, v62, v63, v64, v77, v65, v82 int
+		/*line corner_test.go:99*/ local = [3]uint64{}
+		/*line corner_test.go:99*/ *row.In[int](&local[0], 0) = j
+		/*line corner_test.go:99*/ *row.In[int](&local[0], 8) = j * 2
+		/*line corner_test.go:99*/ *row.In[int](&local[0], 16) = j * 3
+		/*line corner_test.go:103*/ *row.At[int](v2 + j*40) = *row.At[int](v2 + j*40)*10 + 1
+		/*line corner_test.go:103*/ *row.At[int](v2 + j*40) = *row.At[int](v2 + j*40)*10 + j
+		/*line corner_test.go:103*/ *row.At[int](v2 + j*40) = *row.At[int](v2 + j*40)*10 + 3
+		/*line corner_test.go:106*/ v4 := j % 2
+		/*line corner_test.go:106*/ v5 := v4 * 24
+		/*line corner_test.go:106*/ v6 := 1 - v4
+		/*line corner_test.go:106*/ v7 := v6 * 24
+		/*line corner_test.go:106*/ v8 := row.Min(3-v4, 3-v6)
+		/*line corner_test.go:106*/ v9 := v7-77309411328 < v5-77309411328
+		/*line corner_test.go:106*/ v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = 0, 1, j, 0, v1-j, 3, 0, 0, 3, 1, 0, 0, 1
+		for {
+			/*line corner_test.go:106*/ if !(v10 < v8) {
+				break
+			}
+			/*line corner_test.go:106*/ v23 := row.If[int](v9, v8-1-v10, v10) * 24
+			/*line corner_test.go:106*/ v24 := v5 + v23
+			/*line corner_test.go:106*/ v25 := row.If[int](row.And(row.True, v24 == 48), 21, row.If[int](row.And(row.True, v24 == 24), 20, row.If[int](row.And(row.True, v24 == 0), 19, 0)))
+			/*line corner_test.go:106*/ v26 := v7 + v23
+			/*line corner_test.go:106*/ v27 := row.If[int](row.And(row.True, v26 == 48), 21, row.If[int](row.And(row.True, v26 == 24), 20, row.If[int](row.And(row.True, v26 == 0), 19, 0)))
+			/*line corner_test.go:106*/ if v27 == 19 {
+				/*line corner_test.go:106*/ v28, v29, v30, v31 = v11, v12, v13, v14
+			} else {
+				/*line corner_test.go:106*/ v32 := v27 == 20
+				/*line corner_test.go:106*/ v28, v29, v30, v31 = row.If[int](v32, v15, v19), row.If[int](v32, v16, v20), row.If[int](v32, v17, v21), row.If[int](v32, v18, v22)
+			}
+			/*line corner_test.go:106*/ if v25 == 19 {
+				/*line corner_test.go:106*/ v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v28, v29, v30, v31, v15, v16, v17, v18, v19, v20, v21, v22
+			} else {
+				/*line corner_test.go:106*/ v45 := v25 == 20
+				/*line corner_test.go:106*/ v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v11, v12, v13, v14, row.If[int](v45, v28, v15), row.If[int](v45, v29, v16), row.If[int](v45, v30, v17), row.If[int](v45, v31, v18), row.If[int](v45, v19, v28), row.If[int](v45, v20, v29), row.If[int](v45, v21, v30), row.If[int](v45, v22, v31)
+			}
+			/*line corner_test.go:106*/ v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = v10+1, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44
+		}
+		/*line corner_test.go:108*/ v46 := *row.At[int](v2 + j*40 + 8)*100 + v14
+		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v14) {
+			return r.Fail(9, j, 0, v14)
+		}
+		/*line corner_test.go:108*/ if v11 == 0 {
+			return r.Fail(10, j, v11, 0)
+		}
+		/*line corner_test.go:108*/ if v11 == 1 {
+			/*line corner_test.go:108*/ v47 = *row.At[int](v3 + v12*8)
+		} else {
+			/*line corner_test.go:108*/ v47 = *row.In[int](&local[0], v13)
+		}
+		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v46 + v47
+		/*line corner_test.go:108*/ v48 := *row.At[int](v2 + j*40 + 8)*100 + v18
+		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v18) {
+			return r.Fail(9, j, 0, v18)
+		}
+		/*line corner_test.go:108*/ if v15 == 0 {
+			return r.Fail(10, j, v15, 0)
+		}
+		/*line corner_test.go:108*/ if v15 == 1 {
+			/*line corner_test.go:108*/ v49 = *row.At[int](v3 + v16*8)
+		} else {
+			/*line corner_test.go:108*/ v49 = *row.In[int](&local[0], v17)
+		}
+		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v48 + v49
+		/*line corner_test.go:108*/ v50 := *row.At[int](v2 + j*40 + 8)*100 + v22
+		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v22) {
+			return r.Fail(9, j, 0, v22)
+		}
+		/*line corner_test.go:108*/ if v19 == 0 {
+			return r.Fail(10, j, v19, 0)
+		}
+		/*line corner_test.go:108*/ if v19 == 1 {
+			/*line corner_test.go:108*/ v51 = *row.At[int](v3 + v20*8)
+		} else {
+			/*line corner_test.go:108*/ v51 = *row.In[int](&local[0], v21)
+		}
+		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v50 + v51
+		/*line corner_test.go:110*/ if 0 < j {
+			/*line corner_test.go:110*/ v52, v53, v54, v55, v56, v57, v58, v59, v60 = 0, 0, 8, 0, 0, 3, 3, 0, 0
+			for {
+				/*line corner_test.go:113*/ *row.In[int](&local[0], v54) = *row.In[int](&local[0], v54) + *row.In[int](&local[0], v53+(1-v52)*8)
+				/*line corner_test.go:113*/ v61 := v55 + 1
+				/*line corner_test.go:113*/ if !(v61 < j) {
+					/*line corner_test.go:113*/ v62, v63, v64, v65 = v57, v54, v60, v56
+					break
+				}
+				/*line corner_test.go:113*/ v52, v53, v54, v55, v56, v57, v58, v59, v60 = v56, v54, v53, v61, v52, v58, v57, v60, v59
+			}
+		} else {
+			/*line corner_test.go:113*/ v62, v63, v64, v65 = 3, 0, 0, 0
+		}
+		/*line corner_test.go:116*/ v66 := v4 * 32
+		/*line corner_test.go:116*/ v67 := row.If[int](row.And(row.True, v66 == 32), 34, row.If[int](row.And(row.True, v66 == 0), 31, 0))
+		/*line corner_test.go:88*/ if v67 == 0 {
+			return r.Fail(16, j, v67, 0)
+		}
+		/*line corner_test.go:88*/ v68 := v67 == 31
+		/*line corner_test.go:88*/ v69 := v67 == 34
+		/*line corner_test.go:88*/ v70 := row.If[int](v69, 36, row.If[int](v68, 33, 0))
+		/*line corner_test.go:88*/ if v70 == 0 {
+			return r.Fail(17, j, v70, 0)
+		}
+		/*line corner_test.go:88*/ v71 := row.If[int](v70 == 33, 40, 46)
+		/*line corner_test.go:88*/ v72 := row.If[int](v69, 35, row.If[int](v68, 32, 0))
+		/*line corner_test.go:88*/ if v72 == 0 {
+			return r.Fail(18, j, v72, 0)
+		}
+		/*line corner_test.go:88*/ v73 := v72 == 32
+		/*line corner_test.go:88*/ v74 := row.If[int](v73, v62, 1)
+		/*line corner_test.go:88*/ v75 := row.If[int](v73, v63, 0)
+		/*line corner_test.go:88*/ v76 := row.If[int](v73, v64, 0)
+		/*line corner_test.go:88*/ if v74 == 3 {
+			/*line corner_test.go:88*/ v77 = *row.In[int](&local[0], v75)
+		} else {
+			/*line corner_test.go:88*/ v77 = *row.At[int](v3 + v76*8)
+		}
+		/*line corner_test.go:88*/ v78 := row.If[int](v71 == 40, -v77, v77+j)
+		/*line corner_test.go:88*/ v79 := row.If[int](v73, v65, 1)
+		/*line corner_test.go:88*/ v80 := row.If[int](v73, 0, v76+v79)
+		/*line corner_test.go:88*/ v81 := row.If[int](v73, 0, v75+(1-v79)*8)
+		/*line corner_test.go:88*/ if row.If[int](v73, 1, v74) == 1 {
+			/*line corner_test.go:88*/ v82 = *row.At[int](v3 + v80*8)
+		} else {
+			/*line corner_test.go:88*/ v82 = *row.In[int](&local[0], v81)
+		}
+		/*line corner_test.go:116*/ *row.At[int](v2 + j*40 + 16) = v78 + (v82+j)*7
+		/*line corner_test.go:118*/ *row.At[int](v2 + j*40 + 24) = 121
+		/*line corner_test.go:119*/ *row.At[int](v2 + j*40 + 32) = *row.In[int](&local[0], 0) + *row.In[int](&local[0], 8)
+	}
+	return j
+}
+
+// _libraryValuesRowT runs libraryValues along a row.
+//
+//line braid_gen_test.go:1
+func _libraryValuesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	/*line corner_test.go:130*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v3 := v2 + j
+	v4 := r.Args[0].Address + 0*r.Args[0].Strides[0] + v2*8
+	/*line corner_test.go:133*/ v5 := row.If[int](v3 == 1, 13, 12) == 12
+	end = row.Before(j, end, v3, 1)
+	end = row.Before(j, end, v3, 2)
+	/*line corner_test.go:130*/ for ; j < end; j++ {
+		var v8 float64
+		/*line corner_test.go:130*/ v6 := v2 + j
+		/*line corner_test.go:133*/ if uint64(v6) >= uint64(v1) {
+			return r.Fail(1, j, v6, v1)
+		}
+		/*line corner_test.go:133*/ v7 := *row.At[float64](v4 + j*8)
+		/*line corner_test.go:133*/ if v5 {
+			/*line corner_test.go:133*/ v8 = math.Sqrt(v7)
+		} else {
+			/*line corner_test.go:133*/ v8 = math.Round(v7)
+		}
+		/*line corner_test.go:133*/ *row.At[float64](v4 + j*8) = v8
+	}
+	return j
+}
+
+// _libraryValuesRowT2 runs libraryValues along a row.
+//
+//line braid_gen_test.go:1
+func _libraryValuesRowT2(r *row.State, j, end int) int {
+	/*line corner_test.go:130*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v2 := r.Args[0].Extents[1]
+	v3 := r.Args[0].Address
+	v4 := r.Args[0].Strides[0]
+	v5 := v3 + 0*v4 + v1*-8
+	v6 := r.Args[1].Address
+	v7 := v3 + 1*v4
+	total := *row.At[float64](v6)
+	/*line corner_test.go:130*/ for ; j < end; j++ {
+		/*line corner_test.go:130*/ v8 := v1 + j
+		/*line corner_test.go:135*/ v9 := 1 - v8
+		/*line corner_test.go:135*/ if uint64(v9) >= uint64(v2) {
+			return r.Fail(3, j, v9, v2)
+		}
+		/*line corner_test.go:135*/ total = total + *row.At[float64](v5 + j*-8 + 8)
+		/*line corner_test.go:136*/ kernel.AtomicAdd(row.At[float64](v7), float64(bits.Len64(uint64(v8*4+4))))
+	}
+	*row.At[float64](v6) = total
+	return j
+}
+
+// _libraryValuesStepsT runs the loops of libraryValues for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _libraryValuesStepsT(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
+// _standardPackagesRowT runs standardPackages along a row.
+//
+//line braid_gen_test.go:1
+func _standardPackagesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Args[1].Address
+	/*line corner_test.go:150*/ for ; j < end; j++ {
+		var v5, v6 int
+		var v10, v12 bool
+		var v30, v31, v36, v42 int
+		var v41 bool
+		/*line corner_test.go:150*/ v4 := j * 2
+		/*line corner_test.go:150*/ v5, v6 = 0, v1
+		for {
+			/*line corner_test.go:150*/ if !(v5 < v6) {
+				break
+			}
+			/*line corner_test.go:150*/ v7 := uint64(v5+v6) >> 1
+			/*line corner_test.go:150*/ v8 := int(v7)
+			/*line corner_test.go:150*/ v9 := *row.At[int](v2 + int(v7)*8)
+			{
+				/*line corner_test.go:150*/ if v9 != v9 {
+					/*line corner_test.go:150*/ if !(v4 != v4) {
+						/*line corner_test.go:150*/ v10 = row.True
+						goto after
+					}
+				}
+				/*line corner_test.go:150*/ v10 = v9 < v4
+			}
+		after:
+			/*line corner_test.go:150*/ v5, v6 = row.If[int](v10, v8+1, v5), row.If[int](v10, v6, v8)
+		}
+		/*line corner_test.go:150*/ if v5 < v1 {
+			/*line corner_test.go:150*/ v11 := *row.At[int](v2 + v5*8)
+			/*line corner_test.go:150*/ v12 = row.If[bool](v11 == v4, row.True, row.If[bool](v11 != v11, v4 != v4, row.False))
+		} else {
+			/*line corner_test.go:150*/ v12 = row.False
+		}
+		/*line corner_test.go:151*/ v13 := 2 < j
+		/*line corner_test.go:151*/ v14 := row.If[int](v13, 2, j)
+		/*line corner_test.go:151*/ v15 := row.If[int](v13, j, 2)
+		/*line corner_test.go:151*/ v16 := 20 < j
+		/*line corner_test.go:151*/ v17 := row.If[int](v16, 20, j)
+		/*line corner_test.go:151*/ v18 := row.If[int](v16, j, 20)
+		/*line corner_test.go:151*/ v19 := row.If[int](0 < v17, v17, 0)
+		/*line corner_test.go:151*/ v20 := row.If[int](v14 < 0, 0, v14)
+		/*line corner_test.go:151*/ v21 := row.If[int](v18 < 9, v18, 9)
+		/*line corner_test.go:151*/ v22 := row.If[int](20 < v15, 20, v15)
+		/*line corner_test.go:151*/ v23 := row.If[bool](v21 <= v19, row.True, v22 <= v20)
+		/*line corner_test.go:151*/ v24 := row.If[int](v23, 0, v21)
+		/*line corner_test.go:151*/ v25 := row.If[int](v23, 0, v19)
+		/*line corner_test.go:151*/ v26 := row.If[int](v23, 0, v22)
+		/*line corner_test.go:151*/ v27 := row.If[int](v23, 0, v20)
+		/*line corner_test.go:152*/ v28 := uint8((int32(uint8(j*20))*19595 + 1796258) >> 16)
+		/*line corner_test.go:154*/ v29 := v5 + row.If[int](v12, 1, 0)
+		/*line corner_test.go:154*/ v30, v31 = 0, v1
+		for {
+			/*line corner_test.go:154*/ if !(v30 < v31) {
+				break
+			}
+			/*line corner_test.go:154*/ v32 := uint64(v30+v31) >> 1
+			/*line corner_test.go:154*/ v33 := int(v32)
+			/*line corner_test.go:154*/ v34 := *row.At[int](v2 + int(v32)*8)
+			/*line corner_test.go:154*/ v35 := j < v34*v34
+			/*line corner_test.go:154*/ v30, v31 = row.If[int](v35, v30, v33+1), row.If[int](v35, v33, v31)
+		}
+		/*line corner_test.go:154*/ if j != j {
+			/*line corner_test.go:154*/ v36 = -1
+		} else {
+			/*line corner_test.go:154*/ v36 = row.If[int](j < 4, -1, row.If[int](4 < j, 1, 0))
+		}
+		/*line corner_test.go:154*/ v37 := row.If[int](v36 != 0, v36, 9)
+		/*line corner_test.go:155*/ v38 := (v24 - v25) * (v26 - v27)
+		/*line corner_test.go:155*/ v39 := int(v28)
+		/*line corner_test.go:155*/ v40 := int(math.Hypot(float64(j*3), -float64(j*4)) + 0.5)
+		/*line corner_test.go:155*/ if j != 3 {
+			/*line corner_test.go:155*/ v41 = row.False
+		} else {
+			/*line corner_test.go:155*/ v42 = -1
+			for {
+				/*line corner_test.go:155*/ v43 := v42 + 1
+				/*line corner_test.go:155*/ if !(v43 < j) {
+					/*line corner_test.go:155*/ v41 = row.True
+					break
+				}
+				/*line corner_test.go:155*/ v44 := *row.At[int](v2 + v42*8 + 8)
+				/*line corner_test.go:155*/ if v44 != v44 {
+					/*line corner_test.go:155*/ v41 = row.False
+					break
+				}
+				/*line corner_test.go:155*/ v42 = v43
+			}
+		}
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56) = v29
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 8) = v30
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 16) = v37
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 24) = v38
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 32) = v39
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 40) = v40
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 48) = row.If[int](v41, 1, 0)
+	}
+	return j
+}
+
+// _genericHelpersRowT runs genericHelpers along a row.
+//
+//line braid_gen_test.go:1
+func _genericHelpersRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [5]uint64
+	/*line generic_test.go:38*/ for ; j < end; j++ {
+		/*line generic_test.go:38*/ local = [5]uint64{}
+		/*line generic_test.go:18*/ v3 := *row.In[int](&local[0], 32)
+		/*line generic_test.go:18*/ if uint64(v3) >= 8 {
+			return r.Fail(0, j, v3, 8)
+		}
+		/*line generic_test.go:18*/ *row.In[int32](&local[0], v3*4) = -1
+		/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v3 + 1
+		/*line generic_test.go:40*/ v4 := *row.At[int32](v1 + j*32 + 4)
+		/*line generic_test.go:41*/ if v4&1 == 1 {
+			/*line generic_test.go:18*/ v5 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ if uint64(v5) >= 8 {
+				return r.Fail(3, j, v5, 8)
+			}
+			/*line generic_test.go:18*/ *row.In[int32](&local[0], v5*4) = v4
+			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v5 + 1
+		}
+		/*line generic_test.go:40*/ v6 := *row.At[int32](v1 + j*32 + 8)
+		/*line generic_test.go:41*/ if v6&1 == 1 {
+			/*line generic_test.go:18*/ v7 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ if uint64(v7) >= 8 {
+				return r.Fail(3, j, v7, 8)
+			}
+			/*line generic_test.go:18*/ *row.In[int32](&local[0], v7*4) = v6
+			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v7 + 1
+		}
+		/*line generic_test.go:40*/ v8 := *row.At[int32](v1 + j*32 + 12)
+		/*line generic_test.go:41*/ if v8&1 == 1 {
+			/*line generic_test.go:18*/ v9 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ if uint64(v9) >= 8 {
+				return r.Fail(3, j, v9, 8)
+			}
+			/*line generic_test.go:18*/ *row.In[int32](&local[0], v9*4) = v8
+			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v9 + 1
+		}
+		/*line generic_test.go:40*/ v10 := *row.At[int32](v1 + j*32 + 16)
+		/*line generic_test.go:41*/ if v10&1 == 1 {
+			/*line generic_test.go:18*/ v11 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ if uint64(v11) >= 8 {
+				return r.Fail(3, j, v11, 8)
+			}
+			/*line generic_test.go:18*/ *row.In[int32](&local[0], v11*4) = v10
+			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v11 + 1
+		}
+		/*line generic_test.go:40*/ v12 := *row.At[int32](v1 + j*32 + 20)
+		/*line generic_test.go:41*/ if v12&1 == 1 {
+			/*line generic_test.go:18*/ v13 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ if uint64(v13) >= 8 {
+				return r.Fail(3, j, v13, 8)
+			}
+			/*line generic_test.go:18*/ *row.In[int32](&local[0], v13*4) = v12
+			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v13 + 1
+		}
+		/*line generic_test.go:40*/ v14 := *row.At[int32](v1 + j*32 + 24)
+		/*line generic_test.go:41*/ if v14&1 == 1 {
+			/*line generic_test.go:18*/ v15 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ if uint64(v15) >= 8 {
+				return r.Fail(3, j, v15, 8)
+			}
+			/*line generic_test.go:18*/ *row.In[int32](&local[0], v15*4) = v14
+			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v15 + 1
+		}
+		/*line generic_test.go:40*/ v16 := *row.At[int32](v1 + j*32 + 28)
+		/*line generic_test.go:41*/ if v16&1 == 1 {
+			/*line generic_test.go:18*/ v17 := *row.In[int](&local[0], 32)
+			/*line generic_test.go:18*/ if uint64(v17) >= 8 {
+				return r.Fail(3, j, v17, 8)
+			}
+			/*line generic_test.go:18*/ *row.In[int32](&local[0], v17*4) = v16
+			/*line generic_test.go:18*/ *row.In[int](&local[0], 32) = v17 + 1
+		}
+		/*line generic_test.go:21*/ *row.In[int](&local[0], 32) = *row.In[int](&local[0], 32) - 1
+		/*line generic_test.go:22*/ v18 := *row.In[int](&local[0], 32)
+		/*line generic_test.go:22*/ if uint64(v18) >= 8 {
+			return r.Fail(5, j, v18, 8)
+		}
+		/*line generic_test.go:22*/ v19 := *row.In[int32](&local[0], v18*4)
+		/*line generic_test.go:45*/ *row.At[float64](v2 + j*32) = float64(v19) + float64(float64(v18)/8)
+		/*line generic_test.go:26*/ v20 := *row.At[int32](v1 + j*32)
+		/*line generic_test.go:26*/ v21 := *row.At[int32](v1 + j*32 + 4)
+		/*line generic_test.go:26*/ v22 := *row.At[int32](v1 + j*32 + 8)
+		/*line generic_test.go:26*/ v23 := *row.At[int32](v1 + j*32 + 12)
+		/*line generic_test.go:26*/ v24 := *row.At[int32](v1 + j*32 + 16)
+		/*line generic_test.go:26*/ v25 := *row.At[int32](v1 + j*32 + 20)
+		/*line generic_test.go:46*/ v26 := 0.5 + float64(row.Max(row.Var[int32](10), row.Min(v20, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v21, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v22, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v23, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v24, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v25, 40)))
+		/*line generic_test.go:26*/ v27 := *row.At[int32](v1 + j*32 + 24)
+		/*line generic_test.go:26*/ v28 := *row.At[int32](v1 + j*32 + 28)
+		/*line generic_test.go:46*/ v29 := v26 + float64(row.Max(row.Var[int32](10), row.Min(v27, 40))) + float64(row.Max(row.Var[int32](10), row.Min(v28, 40)))
+		/*line generic_test.go:46*/ *row.At[float64](v2 + j*32 + 8) = v29
+		/*line generic_test.go:47*/ v30 := float32(*row.At[int32](v1 + j*32))
+		/*line generic_test.go:32*/ v31 := row.Max(row.Var[float32](12.5), row.Min(v30, 30))
+		/*line generic_test.go:47*/ *row.At[float64](v2 + j*32 + 16) = float64(v31)
+		/*line generic_test.go:48*/ *row.At[float64](v2 + j*32 + 24) = float64(uint8(*row.At[int32](v1 + j*32)+230) + 2)
+	}
+	return j
+}
+
+// _squarePlusOneRowT runs squarePlusOne along a row.
+//
+//line braid_gen_test.go:1
+func _squarePlusOneRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line generic_test.go:60*/ for ; j < end; j++ {
+		/*line generic_test.go:60*/ v3 := *row.At[float64](v1 + j*16)
+		/*line generic_test.go:60*/ v4 := *row.At[float64](v1 + j*16 + 8)
+		/*line generic_test.go:60*/ *row.At[float64](v2 + j*16) = float64(v3*v3) - float64(v4*v4) + 1
+		/*line generic_test.go:60*/ *row.At[float64](v2 + j*16 + 8) = float64(v3*v4) + float64(v4*v3) + 0
+	}
+	return j
+}
+
+// _squarePlusOneRowT2 runs squarePlusOne along a row.
+//
+//line braid_gen_test.go:1
+func _squarePlusOneRowT2[E int | uint8 | float32](r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line generic_test.go:60*/ for ; j < end; j++ {
+		/*line generic_test.go:60*/ v3 := *row.At[E](v1 + int(j*row.Size[E]()))
+		/*line generic_test.go:60*/ *row.At[E](v2 + int(j*row.Size[E]())) = E(v3*v3) + 1
+	}
+	return j
+}
+
+// _widenedSumRowT runs widenedSum along a row.
+//
+//line braid_gen_test.go:1
+func _widenedSumRowT[E int8 | uint16](r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[int](v3)
+	/*line generic_test.go:72*/ for ; j < end; j++ {
+		/*line generic_test.go:72*/ total = total + int(int(int(*row.At[E](v2 + int(j*row.Size[E]())))*v1))
+	}
+	*row.At[int](v3) = total
+	return j
+}
+
+// _widenedSumRowT2 runs widenedSum along a row.
+//
+//line braid_gen_test.go:1
+func _widenedSumRowT2[E int8 | uint16](r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	/*line generic_test.go:72*/ for ; j < end; j++ {
+		/*line generic_test.go:72*/ total = total + float64(float32(float32(*row.At[E](v2 + int(j*row.Size[E]())))*v1))
+	}
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _blendRowT runs blend along a row.
+//
+//line braid_gen_test.go:1
+func _blendRowT[E int16 | uint8](r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[int](v3)
+	/*line launch_test.go:30*/ for ; j < end; j++ {
+		/*line launch_test.go:30*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + (E(*row.At[E](v1 + int(j*row.Size[E]()))*2) + *row.At[E](v1 + int(j*row.Size[E]()) + row.Size[E]()))
+		/*line launch_test.go:31*/ total = total + int(int(*row.At[E](v1 + int(j*row.Size[E]()))))
+	}
+	*row.At[int](v3) = total
+	return j
+}
+
+// _blendRowT2 runs blend along a row.
+//
+//line braid_gen_test.go:1
+func _blendRowT2[E float32 | float64](r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[int](v3)
+	/*line launch_test.go:30*/ for ; j < end; j++ {
+		/*line launch_test.go:30*/ *row.At[E](v2 + int(j*row.Size[E]())) = *row.At[E](v2 + int(j*row.Size[E]())) + (E(2**row.At[E](v1 + int(j*row.Size[E]()))) + *row.At[E](v1 + int(j*row.Size[E]()) + row.Size[E]()))
+		/*line launch_test.go:31*/ total = total + int(int(*row.At[E](v1 + int(j*row.Size[E]()))))
+	}
+	*row.At[int](v3) = total
+	return j
+}
+
+// _shadeRowT runs shade along a row.
+//
+//line braid_gen_test.go:1
+func _shadeRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[3].Address + r.Args[3].Extents[0]*8
+	v4 := r.Args[2].Address
+	/*line launch_test.go:67*/ for ; j < end; j++ {
+		/*line launch_test.go:67*/ v5 := *row.At[float32](v1 + j*16)
+		/*line launch_test.go:67*/ v6 := *row.At[float32](v1 + j*16 + 4)
+		/*line launch_test.go:67*/ v7 := *row.At[float32](v1 + j*16 + 8)
+		/*line launch_test.go:67*/ v8 := *row.At[float32](v1 + j*16 + 12)
+		/*line launch_test.go:68*/ v9 := *row.At[uint8](v2 + j*3)
+		/*line launch_test.go:68*/ *row.At[uint8](v2 + j*3) = uint8(v5)
+		/*line launch_test.go:68*/ *row.At[uint8](v2 + j*3 + 1) = v9
+		/*line launch_test.go:68*/ *row.At[uint8](v2 + j*3 + 2) = uint8(v8)
+		/*line launch_test.go:69*/ v10 := *row.At[int](v3 + j*-8 - 8)
+		/*line launch_test.go:69*/ *row.At[float32](v1 + j*16 + 4) = v7
+		/*line launch_test.go:69*/ *row.At[float32](v1 + j*16 + 8) = v6 + float32(v10)
+		/*line launch_test.go:70*/ *row.At[bool](v4 + j*1) = 50 < v5 != *row.At[bool](v4 + j*1)
+	}
+	return j
+}
+
+// _stencilRowT runs stencil along a row.
+//
+//line braid_gen_test.go:1
+func _stencilRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	/*line launch_test.go:92*/ for ; j < end; j++ {
+		/*line launch_test.go:92*/ v8 := *row.At[float32](v2 + j*4) + *row.At[float32](v5 + j*4) - *row.At[float32](v6 + j*4) + *row.At[float32](v7 + j*4 - 4) + float32(2**row.At[float32](v7 + j*4 + 4))
+		/*line launch_test.go:92*/ *row.At[float32](v2 + j*4) = v8
+	}
+	return j
+}
+
+// _stampRowT runs stamp along a row.
+//
+//line braid_gen_test.go:1
+func _stampRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[0].Extents[2]
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	/*line launch_test.go:118*/ v5 := v1*r.Args[0].Extents[0] + v2*r.Args[0].Extents[1]
+	/*line launch_test.go:118*/ for ; j < end; j++ {
+		/*line launch_test.go:118*/ *row.At[int32](v4 + j*4) = *row.At[int32](v4 + j*4) + int32(v5+j*v3)
+	}
+	return j
+}
+
+// _sumSpanRowT runs sumSpan along a row.
+//
+//line braid_gen_test.go:1
+func _sumSpanRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	total := *row.At[uint64](v1)
+	/*line launch_test.go:140*/ for ; j < end; j++ {
+		/*line launch_test.go:140*/ total = total + uint64(j)
+	}
+	*row.At[uint64](v1) = total
+	return j
+}
+
+// _sumBoxRowT runs sumBox along a row.
+//
+//line braid_gen_test.go:1
+func _sumBoxRowT(r *row.State, j, end int) int {
+	/*line launch_test.go:143*/ v1 := r.Index[0] << 20
+	v2 := r.Args[0].Address
+	total := *row.At[uint64](v2)
+	/*line launch_test.go:143*/ for ; j < end; j++ {
+		/*line launch_test.go:143*/ total = total + uint64(v1+j)
+	}
+	*row.At[uint64](v2) = total
+	return j
+}
+
+// _markBytesRowT runs markBytes along a row.
+//
+//line braid_gen_test.go:1
+func _markBytesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line launch_test.go:163*/ for ; j < end; j++ {
+		/*line launch_test.go:163*/ *row.At[uint8](v1 + j*1) = *row.At[uint8](v1 + j*1) + uint8(j>>32+1)
+	}
+	return j
+}
+
+// _sumBytesRowT runs sumBytes along a row.
+//
+//line braid_gen_test.go:1
+func _sumBytesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v2 := r.Args[1].Address
+	total := *row.At[int](v2)
+	/*line launch_test.go:167*/ for ; j < end; j++ {
+		/*line launch_test.go:167*/ total = total + int(*row.At[uint8](v1 + j*1))
+	}
+	*row.At[int](v2) = total
+	return j
+}
+
+// _bitFunctionsRowT runs bitFunctions along a row.
+//
+//line braid_gen_test.go:1
+func _bitFunctionsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line library_test.go:25*/ for ; j < end; j++ {
+		/*line library_test.go:25*/ v3 := *row.At[uint64](v1 + j*16)
+		/*line library_test.go:25*/ v4 := *row.At[uint64](v1 + j*16 + 8)
+		/*line library_test.go:26*/ v5 := uint8(v3)
+		/*line library_test.go:26*/ v6 := uint16(v3)
+		/*line library_test.go:26*/ v7 := uint32(v3)
+		/*line library_test.go:26*/ v8 := int(int8(v4))
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368) = bits.Len64(v3)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 8) = bits.Len8(v5)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 16) = bits.Len16(v6)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 24) = bits.Len32(v7)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 32) = bits.Len64(v3)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 40) = bits.LeadingZeros64(v3)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 48) = bits.LeadingZeros8(v5)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 56) = bits.LeadingZeros16(v6)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 64) = int(uint32(bits.LeadingZeros32(v7)))
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 72) = int(uint64(bits.LeadingZeros64(v3)))
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 80) = bits.TrailingZeros64(v3)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 88) = bits.TrailingZeros8(v5)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 96) = bits.TrailingZeros16(v6)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 104) = bits.TrailingZeros32(v7)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 112) = bits.TrailingZeros64(v3)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 120) = bits.OnesCount64(v3)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 128) = bits.OnesCount8(v5)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 136) = bits.OnesCount16(v6)
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 144) = int(uint32(bits.OnesCount32(v7)))
+		/*line library_test.go:27*/ *row.At[int](v2 + j*368 + 152) = int(uint64(bits.OnesCount64(v3)))
+		/*line library_test.go:33*/ v9 := v4 & 1
+		/*line library_test.go:33*/ v10, v11 := bits.Add64(v3, v4, v9)
+		/*line library_test.go:34*/ v12 := v3 & 1
+		/*line library_test.go:34*/ v13, v14 := bits.Sub64(v3, v4, v12)
+		/*line library_test.go:36*/ v15 := uint32(v4)
+		/*line library_test.go:36*/ v16, v17 := bits.Add32(v7, v15, 1)
+		/*line library_test.go:37*/ v18, v19 := bits.Sub32(v7, v15, 1)
+		/*line library_test.go:38*/ v20, v21 := bits.Mul32(v7, v15)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 160) = bits.Reverse64(v3)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 168) = uint64(bits.Reverse8(v5))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 176) = uint64(bits.Reverse16(v6))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 184) = uint64(uint32(bits.Reverse32(v7)))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 192) = uint64(bits.Reverse64(v3))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 200) = bits.ReverseBytes64(v3)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 208) = uint64(bits.ReverseBytes16(v6))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 216) = uint64(bits.ReverseBytes32(v7))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 224) = bits.ReverseBytes64(v3)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 232) = bits.RotateLeft64(v3, v8)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 240) = uint64(bits.RotateLeft8(v5, v8))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 248) = uint64(bits.RotateLeft16(v6, v8))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 256) = uint64(bits.RotateLeft32(v7, v8))
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 264) = bits.RotateLeft64(v3, v8)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 272) = v10
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 280) = v11
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 288) = v13
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 296) = v14
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 304) = row.MulHigh64(v3, v4)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 312) = v3 * v4
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 320) = uint64(v16)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 328) = uint64(v17)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 336) = uint64(v18)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 344) = uint64(v19)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 352) = uint64(v20)
+		/*line library_test.go:39*/ *row.At[uint64](v2 + j*368 + 360) = uint64(v21)
+	}
+	return j
+}
+
+// _drawVariatesRowT runs drawVariates along a row.
+//
+//line braid_gen_test.go:1
+func _drawVariatesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line library_test.go:93*/ for ; j < end; j++ {
+		var v6 int32
+		var v7 uint64
+		var v11, v12, v13, v14, v15, v16 uint32
+		var v17 int
+		var v22, v23, v21, v8, v9 uint32
+		var v27 int32
+		var v10 int
+		var v28 uint64
+		var v29, v30, v31 uint32
+		var v34 int32
+		var v35 uint64
+		var v39, v40, v41, v42, v43, v44 uint32
+		var v45 int
+		var v50, v49, v51, v48, v37, v36, v38 uint32
+		var v55 int32
+		var v56 uint64
+		var v62, v63, v64, v65, v66, v67 uint32
+		var v68 int
+		var v72, v71, v73, v74, v57, v58, v59 uint32
+		var v78 int32
+		var v79, v80 uint32
+		var v81 uint64
+		var v86, v87, v88, v89, v90, v91 uint32
+		var v92 int
+		var v95, v97, v96, v98, v82, v83 uint32
+		var v102 int32
+		var v103 uint32
+		var v104 uint64
+		var v110, v111, v112, v113, v114, v115 uint32
+		var v116 int
+		var v120, v119, v121, v122, v105, v106, v107 uint32
+		var v126 int32
+		var v127, v128 uint32
+		var v129 uint64
+		var v131, v130 uint32
+		var v133 int32
+		var v134 uint64
+		var v137, v138, v139, v140, v141, v142 uint32
+		var v143 int
+		var v147, v146, v148, v149, v135, v136 uint32
+		var v153 int32
+		var v154, v155 uint32
+		var v156 uint64
+		var v158, v157 uint32
+		var v161 uint64
+		var v159, v165 int32
+		var v166 uint64
+		var v169, v170, v171, v172, v173, v174 uint32
+		var v175 int
+		var v179, v178, v180, v181, v167, v168 uint32
+		var v185 int32
+		var v186, v187 uint32
+		var v188 uint64
+		var v190, v189 uint32
+		var v193 uint64
+		var v191, v196 int32
+		var v197 uint64
+		var v200, v201, v202, v203, v204, v205 uint32
+		var v206 int
+		var v210, v209, v211, v212, v198, v199 uint32
+		var v216 int32
+		var v217, v218 uint32
+		var v219 uint64
+		var v221, v220 uint32
+		var v224 uint64
+		var v222 int32
+		var v227, v228, v229, v230, v231, v232 uint32
+		var v233 int
+		var v237, v236, v239, v238 uint32
+		var v243 int32
+		var v244, v245 uint32
+		var v246 uint64
+		var v250, v251, v252, v253, v254, v255 uint32
+		var v256 int
+		var v247, v248, v266, v267, v60 uint32
+		/*line library_test.go:93*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line library_test.go:93*/ v4 := uint64(j)
+		/*line library_test.go:94*/ v5 := j % 5
+		/*line library_test.go:94*/ if 0 < v5 {
+			/*line library_test.go:94*/ v6, v7, v8, v9, v10 = 0, 0, 0, 0, 0
+			for {
+				/*line library_test.go:95*/ if v6 == 0 {
+					/*line library_test.go:95*/ v11, v12, v13, v14, v15, v16, v17 = uint32(v7), uint32(j), uint32(v7>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+					for {
+						/*line library_test.go:95*/ v18 := uint64(v11) * 3528531795
+						/*line library_test.go:95*/ v19 := uint64(v12) * 3449720151
+						/*line library_test.go:95*/ v20 := uint32(v19>>32) ^ v13 ^ v14
+						/*line library_test.go:95*/ v21 = uint32(v19)
+						/*line library_test.go:95*/ v22 = uint32(v18>>32) ^ v15 ^ v16
+						/*line library_test.go:95*/ v23 = uint32(v18)
+						/*line library_test.go:95*/ v24 := v14 + 2654435769
+						/*line library_test.go:95*/ v25 := v16 + 3144134277
+						/*line library_test.go:95*/ v26 := v17 + 1
+						/*line library_test.go:95*/ if !(v26 < 10) {
+							break
+						}
+						/*line library_test.go:95*/ v11, v12, v13, v14, v15, v16, v17 = v20, v22, v21, v24, v23, v25, v26
+					}
+					/*line library_test.go:95*/ v27, v28, v29, v30, v31 = 4, v7+1, v22, v23, v21
+				} else {
+					/*line library_test.go:95*/ v27, v28, v29, v30, v31 = v6, v7, v8, 0, v9
+				}
+				/*line library_test.go:95*/ v32 := v27 - 1
+				/*line library_test.go:95*/ v33 := v10 + 1
+				/*line library_test.go:95*/ if !(v33 < v5) {
+					/*line library_test.go:95*/ v34, v35, v36, v37, v38 = v32, v28, v29, v30, v31
+					break
+				}
+				/*line library_test.go:95*/ v6, v7, v8, v9, v10 = v32, v28, v30, v29, v33
+			}
+		} else {
+			/*line library_test.go:95*/ v34, v35, v36, v37, v38 = 0, 0, 0, 0, 0
+		}
+		/*line library_test.go:97*/ if v34 == 0 {
+			/*line library_test.go:97*/ v39, v40, v41, v42, v43, v44, v45 = uint32(v35), uint32(j), uint32(v35>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			for {
+				/*line library_test.go:97*/ v46 := uint64(v39) * 3528531795
+				/*line library_test.go:97*/ v47 := uint64(v40) * 3449720151
+				/*line library_test.go:97*/ v48 = uint32(v47>>32) ^ v41 ^ v42
+				/*line library_test.go:97*/ v49 = uint32(v47)
+				/*line library_test.go:97*/ v50 = uint32(v46>>32) ^ v43 ^ v44
+				/*line library_test.go:97*/ v51 = uint32(v46)
+				/*line library_test.go:97*/ v52 := v42 + 2654435769
+				/*line library_test.go:97*/ v53 := v44 + 3144134277
+				/*line library_test.go:97*/ v54 := v45 + 1
+				/*line library_test.go:97*/ if !(v54 < 10) {
+					break
+				}
+				/*line library_test.go:97*/ v39, v40, v41, v42, v43, v44, v45 = v48, v50, v49, v52, v51, v53, v54
+			}
+			/*line library_test.go:97*/ v55, v56, v57, v58, v59, v60 = 4, v35+1, v50, v49, v51, v48
+		} else {
+			/*line library_test.go:97*/ v55, v56, v57, v58, v59, v60 = v34, v35, v37, v36, 0, v38
+		}
+		/*line library_test.go:97*/ v61 := v55 - 1
+		/*line library_test.go:97*/ if v61 < 2 {
+			/*line library_test.go:97*/ v62, v63, v64, v65, v66, v67, v68 = uint32(v56), uint32(j), uint32(v56>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			for {
+				/*line library_test.go:97*/ v69 := uint64(v62) * 3528531795
+				/*line library_test.go:97*/ v70 := uint64(v63) * 3449720151
+				/*line library_test.go:97*/ v71 = uint32(v70>>32) ^ v64 ^ v65
+				/*line library_test.go:97*/ v72 = uint32(v70)
+				/*line library_test.go:97*/ v73 = uint32(v69>>32) ^ v66 ^ v67
+				/*line library_test.go:97*/ v74 = uint32(v69)
+				/*line library_test.go:97*/ v75 := v65 + 2654435769
+				/*line library_test.go:97*/ v76 := v67 + 3144134277
+				/*line library_test.go:97*/ v77 := v68 + 1
+				/*line library_test.go:97*/ if !(v77 < 10) {
+					break
+				}
+				/*line library_test.go:97*/ v62, v63, v64, v65, v66, v67, v68 = v71, v73, v72, v75, v74, v76, v77
+			}
+			/*line library_test.go:97*/ v78, v79, v80, v81, v82, v83 = 4, v72, v71, v56+1, v73, v74
+		} else {
+			/*line library_test.go:97*/ v78, v79, v80, v81, v82, v83 = v61, v57, v58, v56, v59, 0
+		}
+		/*line library_test.go:97*/ v84 := v78 - 2
+		/*line library_test.go:97*/ v85 := uint64(v79)<<32 | uint64(v80)
+		/*line library_test.go:97*/ if v84 == 0 {
+			/*line library_test.go:97*/ v86, v87, v88, v89, v90, v91, v92 = uint32(v81), uint32(j), uint32(v81>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			for {
+				/*line library_test.go:97*/ v93 := uint64(v86) * 3528531795
+				/*line library_test.go:97*/ v94 := uint64(v87) * 3449720151
+				/*line library_test.go:97*/ v95 = uint32(v94>>32) ^ v88 ^ v89
+				/*line library_test.go:97*/ v96 = uint32(v94)
+				/*line library_test.go:97*/ v97 = uint32(v93>>32) ^ v90 ^ v91
+				/*line library_test.go:97*/ v98 = uint32(v93)
+				/*line library_test.go:97*/ v99 := v89 + 2654435769
+				/*line library_test.go:97*/ v100 := v91 + 3144134277
+				/*line library_test.go:97*/ v101 := v92 + 1
+				/*line library_test.go:97*/ if !(v101 < 10) {
+					break
+				}
+				/*line library_test.go:97*/ v86, v87, v88, v89, v90, v91, v92 = v95, v97, v96, v99, v98, v100, v101
+			}
+			/*line library_test.go:97*/ v102, v103, v104, v105, v106, v107 = 4, v95, v81+1, v97, v96, v98
+		} else {
+			/*line library_test.go:97*/ v102, v103, v104, v105, v106, v107 = v84, v82, v81, 0, v83, 0
+		}
+		/*line library_test.go:97*/ v108 := v102 - 1
+		/*line library_test.go:97*/ v109 := float32(float32(v103>>8) * 5.9604645e-08)
+		/*line library_test.go:97*/ if v108 < 2 {
+			/*line library_test.go:97*/ v110, v111, v112, v113, v114, v115, v116 = uint32(v104), uint32(j), uint32(v104>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			for {
+				/*line library_test.go:97*/ v117 := uint64(v110) * 3528531795
+				/*line library_test.go:97*/ v118 := uint64(v111) * 3449720151
+				/*line library_test.go:97*/ v119 = uint32(v118>>32) ^ v112 ^ v113
+				/*line library_test.go:97*/ v120 = uint32(v118)
+				/*line library_test.go:97*/ v121 = uint32(v117>>32) ^ v114 ^ v115
+				/*line library_test.go:97*/ v122 = uint32(v117)
+				/*line library_test.go:97*/ v123 := v113 + 2654435769
+				/*line library_test.go:97*/ v124 := v115 + 3144134277
+				/*line library_test.go:97*/ v125 := v116 + 1
+				/*line library_test.go:97*/ if !(v125 < 10) {
+					break
+				}
+				/*line library_test.go:97*/ v110, v111, v112, v113, v114, v115, v116 = v119, v121, v120, v123, v122, v124, v125
+			}
+			/*line library_test.go:97*/ v126, v127, v128, v129, v130, v131 = 4, v120, v119, v104+1, v121, v122
+		} else {
+			/*line library_test.go:97*/ v126, v127, v128, v129, v130, v131 = v108, v105, v106, v104, v107, 0
+		}
+		/*line library_test.go:97*/ v132 := float64(float64((uint64(v127)<<32|uint64(v128))>>11) * 1.1102230246251565e-16)
+		/*line library_test.go:97*/ v133, v134, v135, v136 = v126-2, v129, v131, v130
+		for {
+			/*line library_test.go:97*/ if v133 < 2 {
+				/*line library_test.go:97*/ v137, v138, v139, v140, v141, v142, v143 = uint32(v134), uint32(j), uint32(v134>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+				for {
+					/*line library_test.go:97*/ v144 := uint64(v137) * 3528531795
+					/*line library_test.go:97*/ v145 := uint64(v138) * 3449720151
+					/*line library_test.go:97*/ v146 = uint32(v145>>32) ^ v139 ^ v140
+					/*line library_test.go:97*/ v147 = uint32(v145)
+					/*line library_test.go:97*/ v148 = uint32(v144>>32) ^ v141 ^ v142
+					/*line library_test.go:97*/ v149 = uint32(v144)
+					/*line library_test.go:97*/ v150 := v140 + 2654435769
+					/*line library_test.go:97*/ v151 := v142 + 3144134277
+					/*line library_test.go:97*/ v152 := v143 + 1
+					/*line library_test.go:97*/ if !(v152 < 10) {
+						break
+					}
+					/*line library_test.go:97*/ v137, v138, v139, v140, v141, v142, v143 = v146, v148, v147, v150, v149, v151, v152
+				}
+				/*line library_test.go:97*/ v153, v154, v155, v156, v157, v158 = 4, v147, v146, v134+1, v148, v149
+			} else {
+				/*line library_test.go:97*/ v153, v154, v155, v156, v157, v158 = v133, v135, v136, v134, 0, 0
+			}
+			/*line library_test.go:97*/ v159 = v153 - 2
+			/*line library_test.go:97*/ v160 := uint64(v154)<<32 | uint64(v155)
+			/*line library_test.go:97*/ v161 = row.MulHigh64(v160, 1)
+			/*line library_test.go:97*/ if 1 <= v160 {
+				break
+			}
+			/*line library_test.go:97*/ if 0 <= v160 {
+				break
+			}
+			/*line library_test.go:97*/ v133, v134, v135, v136 = v159, v156, v158, v157
+		}
+		/*line library_test.go:97*/ v162 := int(v161)
+		/*line library_test.go:97*/ v163 := j + 6
+		/*line library_test.go:97*/ if v163 <= 0 {
+			return r.Fail(1, j, 0, 0)
+		}
+		/*line library_test.go:97*/ v164 := uint64(v163)
+		/*line library_test.go:97*/ v165, v166, v167, v168 = v159, v156, v158, v157
+		for {
+			/*line library_test.go:97*/ if v165 < 2 {
+				/*line library_test.go:97*/ v169, v170, v171, v172, v173, v174, v175 = uint32(v166), uint32(j), uint32(v166>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+				for {
+					/*line library_test.go:97*/ v176 := uint64(v169) * 3528531795
+					/*line library_test.go:97*/ v177 := uint64(v170) * 3449720151
+					/*line library_test.go:97*/ v178 = uint32(v177>>32) ^ v171 ^ v172
+					/*line library_test.go:97*/ v179 = uint32(v177)
+					/*line library_test.go:97*/ v180 = uint32(v176>>32) ^ v173 ^ v174
+					/*line library_test.go:97*/ v181 = uint32(v176)
+					/*line library_test.go:97*/ v182 := v172 + 2654435769
+					/*line library_test.go:97*/ v183 := v174 + 3144134277
+					/*line library_test.go:97*/ v184 := v175 + 1
+					/*line library_test.go:97*/ if !(v184 < 10) {
+						break
+					}
+					/*line library_test.go:97*/ v169, v170, v171, v172, v173, v174, v175 = v178, v180, v179, v182, v181, v183, v184
+				}
+				/*line library_test.go:97*/ v185, v186, v187, v188, v189, v190 = 4, v179, v178, v166+1, v180, v181
+			} else {
+				/*line library_test.go:97*/ v185, v186, v187, v188, v189, v190 = v165, v167, v168, v166, 0, 0
+			}
+			/*line library_test.go:97*/ v191 = v185 - 2
+			/*line library_test.go:97*/ v192 := uint64(v186)<<32 | uint64(v187)
+			/*line library_test.go:97*/ v193 = row.MulHigh64(v192, v164)
+			/*line library_test.go:97*/ v194 := v192 * v164
+			/*line library_test.go:97*/ if v164 <= v194 {
+				break
+			}
+			/*line library_test.go:97*/ if -v164%v164 <= v194 {
+				break
+			}
+			/*line library_test.go:97*/ v165, v166, v167, v168 = v191, v188, v190, v189
+		}
+		/*line library_test.go:97*/ v195 := int(v193)
+		/*line library_test.go:97*/ v196, v197, v198, v199 = v191, v188, v190, v189
+		for {
+			/*line library_test.go:97*/ if v196 < 2 {
+				/*line library_test.go:97*/ v200, v201, v202, v203, v204, v205, v206 = uint32(v197), uint32(j), uint32(v197>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+				for {
+					/*line library_test.go:97*/ v207 := uint64(v200) * 3528531795
+					/*line library_test.go:97*/ v208 := uint64(v201) * 3449720151
+					/*line library_test.go:97*/ v209 = uint32(v208>>32) ^ v202 ^ v203
+					/*line library_test.go:97*/ v210 = uint32(v208)
+					/*line library_test.go:97*/ v211 = uint32(v207>>32) ^ v204 ^ v205
+					/*line library_test.go:97*/ v212 = uint32(v207)
+					/*line library_test.go:97*/ v213 := v203 + 2654435769
+					/*line library_test.go:97*/ v214 := v205 + 3144134277
+					/*line library_test.go:97*/ v215 := v206 + 1
+					/*line library_test.go:97*/ if !(v215 < 10) {
+						break
+					}
+					/*line library_test.go:97*/ v200, v201, v202, v203, v204, v205, v206 = v209, v211, v210, v213, v212, v214, v215
+				}
+				/*line library_test.go:97*/ v216, v217, v218, v219, v220, v221 = 4, v210, v209, v197+1, v211, v212
+			} else {
+				/*line library_test.go:97*/ v216, v217, v218, v219, v220, v221 = v196, v198, v199, v197, 0, 0
+			}
+			/*line library_test.go:97*/ v222 = v216 - 2
+			/*line library_test.go:97*/ v223 := uint64(v217)<<32 | uint64(v218)
+			/*line library_test.go:97*/ v224 = row.MulHigh64(v223, 6917529027641081856)
+			/*line library_test.go:97*/ v225 := v223 * 6917529027641081856
+			/*line library_test.go:97*/ if 6917529027641081856 <= v225 {
+				break
+			}
+			/*line library_test.go:97*/ if 4611686018427387904 <= v225 {
+				break
+			}
+			/*line library_test.go:97*/ v196, v197, v198, v199 = v222, v219, v221, v220
+		}
+		/*line library_test.go:97*/ v226 := int(v224)
+		/*line library_test.go:97*/ if v222 < 2 {
+			/*line library_test.go:97*/ v227, v228, v229, v230, v231, v232, v233 = uint32(v219), uint32(j), uint32(v219>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			for {
+				/*line library_test.go:97*/ v234 := uint64(v227) * 3528531795
+				/*line library_test.go:97*/ v235 := uint64(v228) * 3449720151
+				/*line library_test.go:97*/ v236 = uint32(v235>>32) ^ v229 ^ v230
+				/*line library_test.go:97*/ v237 = uint32(v235)
+				/*line library_test.go:97*/ v238 = uint32(v234>>32) ^ v231 ^ v232
+				/*line library_test.go:97*/ v239 = uint32(v234)
+				/*line library_test.go:97*/ v240 := v230 + 2654435769
+				/*line library_test.go:97*/ v241 := v232 + 3144134277
+				/*line library_test.go:97*/ v242 := v233 + 1
+				/*line library_test.go:97*/ if !(v242 < 10) {
+					break
+				}
+				/*line library_test.go:97*/ v227, v228, v229, v230, v231, v232, v233 = v236, v238, v237, v240, v239, v241, v242
+			}
+			/*line library_test.go:97*/ v243, v244, v245, v246, v247, v248 = 4, v237, v236, v219+1, v239, v238
+		} else {
+			/*line library_test.go:97*/ v243, v244, v245, v246, v247, v248 = v222, v221, v220, v219, 0, 0
+		}
+		/*line library_test.go:97*/ v249 := math.Sqrt(float64(-2 * math.Log(1-float64(float64((uint64(v244)<<32|uint64(v245))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ if v243-2 < 2 {
+			/*line library_test.go:97*/ v250, v251, v252, v253, v254, v255, v256 = uint32(v246), uint32(j), uint32(v246>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			for {
+				/*line library_test.go:97*/ v257 := uint64(v250) * 3528531795
+				/*line library_test.go:97*/ v258 := uint64(v251) * 3449720151
+				/*line library_test.go:97*/ v259 := uint32(v258>>32) ^ v252 ^ v253
+				/*line library_test.go:97*/ v260 := uint32(v258)
+				/*line library_test.go:97*/ v261 := uint32(v257>>32) ^ v254 ^ v255
+				/*line library_test.go:97*/ v262 := uint32(v257)
+				/*line library_test.go:97*/ v263 := v253 + 2654435769
+				/*line library_test.go:97*/ v264 := v255 + 3144134277
+				/*line library_test.go:97*/ v265 := v256 + 1
+				/*line library_test.go:97*/ if !(v265 < 10) {
+					/*line library_test.go:97*/ v266, v267 = v260, v259
+					break
+				}
+				/*line library_test.go:97*/ v250, v251, v252, v253, v254, v255, v256 = v259, v261, v260, v263, v262, v264, v265
+			}
+		} else {
+			/*line library_test.go:97*/ v266, v267 = v247, v248
+		}
+		/*line library_test.go:97*/ *row.At[uint32](v2 + j*64) = v60
+		/*line library_test.go:97*/ *row.At[uint64](v2 + j*64 + 8) = v85
+		/*line library_test.go:97*/ *row.At[float32](v2 + j*64 + 16) = v109
+		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 24) = v132
+		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 32) = v162
+		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 40) = v195
+		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 48) = v226
+		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 56) = float64(v249 * math.Cos(float64(6.283185307179586*float64(float64((uint64(v266)<<32|uint64(v267))>>11)*1.1102230246251565e-16))))
+	}
+	return j
+}
+
+// _exactMathRowT runs exactMath along a row.
+//
+//line braid_gen_test.go:1
+func _exactMathRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := j % 200
+	v3 := v2 - j
+	v4 := r.Args[1].Address
+	end = row.WithinPeriod(j, end, j, 200, v2)
+	/*line math_test.go:40*/ for ; j < end; j++ {
+		/*line math_test.go:40*/ v5 := *row.At[float64](v1 + j*16)
+		/*line math_test.go:40*/ v6 := *row.At[float64](v1 + j*16 + 8)
+		/*line math_test.go:41*/ v7, v8 := math.Frexp(v5)
+		/*line math_test.go:42*/ v9, v10 := math.Modf(v5)
+		/*line math_test.go:44*/ v11 := math.Sqrt(v5)
+		/*line math_test.go:44*/ v12 := math.Floor(v5)
+		/*line math_test.go:44*/ v13 := math.Ceil(v5)
+		/*line math_test.go:44*/ v14 := math.Trunc(v5)
+		/*line math_test.go:44*/ v15 := math.Round(v5)
+		/*line math_test.go:44*/ v16 := math.RoundToEven(v5)
+		/*line math_test.go:45*/ v17 := math.Mod(v5, v6)
+		/*line math_test.go:45*/ v18 := math.Remainder(v5, v6)
+		/*line math_test.go:45*/ v19 := math.FMA(v5, v6, -v5)
+		/*line math_test.go:45*/ v20 := math.Abs(v5)
+		/*line math_test.go:45*/ v21 := j%3 - 1
+		/*line math_test.go:45*/ v22 := math.Copysign(v5, float64(v21))
+		/*line math_test.go:45*/ v23 := math.Dim(v5, v6)
+		/*line math_test.go:46*/ v24 := row.If[float64](row.Or(v5 == math.Float64frombits(0x7ff0000000000000), v6 == math.Float64frombits(0x7ff0000000000000)), math.Float64frombits(0x7ff0000000000000), row.Max(v5, v6))
+		/*line math_test.go:46*/ v25 := row.If[float64](row.Or(v5 == math.Float64frombits(0xfff0000000000000), v6 == math.Float64frombits(0xfff0000000000000)), math.Float64frombits(0xfff0000000000000), row.Min(v5, v6))
+		/*line math_test.go:46*/ v26 := math.Nextafter(v5, v6)
+		/*line math_test.go:46*/ v27 := math.Logb(v5)
+		/*line math_test.go:46*/ v28 := math.Ldexp(v5, v3+j-100)
+		/*line math_test.go:47*/ v29 := float64(v8)
+		/*line math_test.go:47*/ v30 := float64(math.Ilogb(v5))
+		/*line math_test.go:47*/ v31 := float64(row.If[int](math.IsInf(v5, v21), 1, 0) + row.If[int](v5 != v5, 1, 0)*2 + row.If[int](row.If[bool](math.Signbit(v6), !(v6 != v6), row.False), 1, 0)*4)
+		/*line math_test.go:48*/ v32 := float64(math.Float32frombits(math.Float32bits(float32(v5))^2147483648)) + math.Float64frombits(uint64(j))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192) = row.If[uint64](v11 != v11, 18446744073709551615, math.Float64bits(v11))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 8) = row.If[uint64](v12 != v12, 18446744073709551615, math.Float64bits(v12))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 16) = row.If[uint64](v13 != v13, 18446744073709551615, math.Float64bits(v13))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 24) = row.If[uint64](v14 != v14, 18446744073709551615, math.Float64bits(v14))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 32) = row.If[uint64](v15 != v15, 18446744073709551615, math.Float64bits(v15))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 40) = row.If[uint64](v16 != v16, 18446744073709551615, math.Float64bits(v16))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 48) = row.If[uint64](v17 != v17, 18446744073709551615, math.Float64bits(v17))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 56) = row.If[uint64](v18 != v18, 18446744073709551615, math.Float64bits(v18))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 64) = row.If[uint64](v19 != v19, 18446744073709551615, math.Float64bits(v19))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 72) = row.If[uint64](v20 != v20, 18446744073709551615, math.Float64bits(v20))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 80) = row.If[uint64](v22 != v22, 18446744073709551615, math.Float64bits(v22))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 88) = row.If[uint64](v23 != v23, 18446744073709551615, math.Float64bits(v23))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 96) = row.If[uint64](v24 != v24, 18446744073709551615, math.Float64bits(v24))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 104) = row.If[uint64](v25 != v25, 18446744073709551615, math.Float64bits(v25))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 112) = row.If[uint64](v26 != v26, 18446744073709551615, math.Float64bits(v26))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 120) = row.If[uint64](v27 != v27, 18446744073709551615, math.Float64bits(v27))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 128) = row.If[uint64](v28 != v28, 18446744073709551615, math.Float64bits(v28))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 136) = row.If[uint64](v7 != v7, 18446744073709551615, math.Float64bits(v7))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 144) = row.If[uint64](v9 != v9, 18446744073709551615, math.Float64bits(v9))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 152) = row.If[uint64](v10 != v10, 18446744073709551615, math.Float64bits(v10))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 160) = row.If[uint64](v29 != v29, 18446744073709551615, math.Float64bits(v29))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 168) = row.If[uint64](v30 != v30, 18446744073709551615, math.Float64bits(v30))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 176) = row.If[uint64](v31 != v31, 18446744073709551615, math.Float64bits(v31))
+		/*line math_test.go:50*/ *row.At[uint64](v4 + j*192 + 184) = row.If[uint64](v32 != v32, 18446744073709551615, math.Float64bits(v32))
+	}
+	return j
+}
+
+// _surveyRowT runs survey along a row.
+//
+//line braid_gen_test.go:1
+func _surveyRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[3].Address
+	v5 := r.Args[4].Address
+	v6 := r.Args[5].Address
+	var local [2]uint64
+	total := *row.At[float64](v5)
+	total2 := *row.At[int8](v6)
+	/*line reduce_test.go:53*/ for ; j < end; j++ {
+		var v10 float32
+		var v11, v20 int
+		/*line reduce_test.go:53*/ v7 := *row.At[float32](v1 + j*4)
+		/*line reduce_test.go:54*/ v8 := *row.At[float32](v2)
+		/*line reduce_test.go:54*/ v9 := *row.At[int](v2 + 8)
+		{
+			/*line reduce_test.go:54*/ if !(v8 < v7) {
+				/*line reduce_test.go:54*/ if v7 == v8 {
+					/*line reduce_test.go:54*/ if j < v9 {
+						goto after
+					}
+				}
+				/*line reduce_test.go:54*/ v10, v11 = v8, v9
+				goto after2
+			}
+		after:
+			/*line reduce_test.go:54*/ v10, v11 = v7, j
+		}
+	after2:
+		/*line reduce_test.go:54*/ *row.At[float32](v2) = v10
+		/*line reduce_test.go:54*/ *row.At[int](v2 + 8) = v11
+		/*line reduce_test.go:55*/ v12 := int(v7)
+		/*line reduce_test.go:55*/ if v12&1 == 1 {
+			/*line reduce_test.go:56*/ *row.At[uint16](v3) = *row.At[uint16](v3) * uint16(v12)
+		}
+		/*line reduce_test.go:58*/ local = [2]uint64{}
+		/*line reduce_test.go:58*/ *row.In[int32](&local[0], 0) = 0
+		/*line reduce_test.go:58*/ *row.In[int32](&local[0], 4) = 0
+		/*line reduce_test.go:58*/ *row.In[int32](&local[0], 8) = 0
+		/*line reduce_test.go:58*/ *row.In[bool](&local[0], 12) = v7 < 0
+		/*line reduce_test.go:59*/ *row.In[int32](&local[0], int(uint64(v12)%3)*4) = 1
+		/*line reduce_test.go:60*/ v13 := *row.In[int32](&local[0], 4)
+		/*line reduce_test.go:60*/ v14 := *row.In[int32](&local[0], 8)
+		/*line reduce_test.go:60*/ v15 := *row.In[bool](&local[0], 12)
+		/*line reduce_test.go:60*/ v16 := *row.At[int32](v4 + 8)
+		/*line reduce_test.go:60*/ v17 := *row.At[int32](v4 + 16)
+		/*line reduce_test.go:60*/ v18 := *row.At[bool](v4 + 24)
+		/*line reduce_test.go:60*/ *row.At[int32](v4) = *row.At[int32](v4) + *row.In[int32](&local[0], 0)
+		/*line reduce_test.go:60*/ *row.At[int32](v4 + 8) = v16 + v13
+		/*line reduce_test.go:60*/ *row.At[int32](v4 + 16) = v17 + v14
+		/*line reduce_test.go:60*/ *row.At[bool](v4 + 24) = row.If[bool](v18, row.True, v15)
+		/*line reduce_test.go:61*/ v19 := j % 3
+		/*line reduce_test.go:61*/ if 0 < v19 {
+			/*line reduce_test.go:61*/ v20 = 0
+			for {
+				/*line reduce_test.go:62*/ total = total + float64(v7)
+				/*line reduce_test.go:62*/ v21 := v20 + 1
+				/*line reduce_test.go:62*/ if !(v21 < v19) {
+					break
+				}
+				/*line reduce_test.go:62*/ v20 = v21
+			}
+		}
+		/*line reduce_test.go:64*/ total2 = row.Min(total2, int8(v12/100))
+	}
+	*row.At[float64](v5) = total
+	*row.At[int8](v6) = total2
+	return j
+}
+
+// _blockArgmaxRowT runs blockArgmax along a row.
+//
+//line braid_gen_test.go:1
+func _blockArgmaxRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	v2 := r.Args[2].Address
+	/*line reduce_test.go:103*/ v3 := r.Place[3] * r.Place[6]
+	/*line reduce_test.go:103*/ v4 := r.Place[4]*r.Place[7] + r.Place[1]
+	/*line reduce_test.go:103*/ v5 := v4 < r.Args[0].Extents[0]
+	v6 := v3 + j
+	v7 := v6 < v1
+	v8 := r.Args[0].Address + v4*r.Args[0].Strides[0] + v3*4
+	/*line reduce_test.go:104*/ v9 := v4 * v1
+	v10 := r.Args[1].Address
+	end = row.Before(j, end, v6, v1)
+	total := *row.At[uint32](v2)
+	/*line reduce_test.go:102*/ for ; j < end; j++ {
+		var v16 float32
+		var v17 int
+		/*line reduce_test.go:102*/ total = total + 1
+		/*line reduce_test.go:103*/ v11 := v3 + j
+		/*line reduce_test.go:103*/ if !v5 {
+			continue
+		}
+		/*line reduce_test.go:103*/ if !v7 {
+			continue
+		}
+		/*line reduce_test.go:104*/ v12 := *row.At[float32](v8 + j*4)
+		/*line reduce_test.go:104*/ v13 := v9 + v11
+		/*line reduce_test.go:104*/ v14 := *row.At[float32](v10)
+		/*line reduce_test.go:104*/ v15 := *row.At[int](v10 + 8)
+		{
+			/*line reduce_test.go:104*/ if !(v14 < v12) {
+				/*line reduce_test.go:104*/ if v12 == v14 {
+					/*line reduce_test.go:104*/ if v13 < v15 {
+						goto after
+					}
+				}
+				/*line reduce_test.go:104*/ v16, v17 = v14, v15
+				goto after2
+			}
+		after:
+			/*line reduce_test.go:104*/ v16, v17 = v12, v13
+		}
+	after2:
+		/*line reduce_test.go:104*/ *row.At[float32](v10) = v16
+		/*line reduce_test.go:104*/ *row.At[int](v10 + 8) = v17
+	}
+	*row.At[uint32](v2) = total
+	return j
+}
+
+// _extremesRowT runs extremes along a row.
+//
+//line braid_gen_test.go:1
+func _extremesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v2)
+	total2 := *row.At[float32](v3)
+	/*line reduce_test.go:125*/ for ; j < end; j++ {
+		/*line reduce_test.go:125*/ v4 := *row.At[float64](v1 + j*8)
+		/*line reduce_test.go:125*/ total = row.Min(total, v4)
+		/*line reduce_test.go:126*/ total2 = row.Max(total2, float32(v4))
+	}
+	*row.At[float64](v2) = total
+	*row.At[float32](v3) = total2
+	return j
+}
+
+// _rowSumsRowT runs rowSums along a row.
+//
+//line braid_gen_test.go:1
+func _rowSumsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line reduce_test.go:151*/ for ; j < end; j++ {
+		var v4 int
+		var v5, v6 int32
+		var v7 float32
+		var v8 int
+		var v14 float32
+		var v15 int
+		/*line reduce_test.go:151*/ v3 := j % 9
+		/*line reduce_test.go:151*/ v4, v5, v6, v7, v8 = -1, 0, 2147483647, math.Float32frombits(0xff800000), 9223372036854775807
+		for {
+			/*line reduce_test.go:151*/ v9 := v4 + 1
+			/*line reduce_test.go:151*/ if !(v9 < v3) {
+				break
+			}
+			/*line reduce_test.go:151*/ v10 := *row.At[int32](v1 + v4*4 + j*32 + 4)
+			/*line reduce_test.go:152*/ v11 := v5 + v10
+			/*line reduce_test.go:153*/ v12 := row.Min(v6, v10)
+			/*line reduce_test.go:154*/ v13 := float32(v10)
+			{
+				/*line reduce_test.go:154*/ if !(v7 < v13) {
+					/*line reduce_test.go:154*/ if v13 == v7 {
+						/*line reduce_test.go:154*/ if v9 < v8 {
+							goto after
+						}
+					}
+					/*line reduce_test.go:154*/ v14, v15 = v7, v8
+					goto after2
+				}
+			after:
+				/*line reduce_test.go:154*/ v14, v15 = v13, v9
+			}
+		after2:
+			/*line reduce_test.go:154*/ v4, v5, v6, v7, v8 = v9, v11, v12, v14, v15
+		}
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32) = v5
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 4) = v6
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 8) = int32(v8)
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 12) = 0
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 16) = 0
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 20) = 0
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 24) = 0
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 28) = 0
+	}
+	return j
+}
+
+// _pointersRowT runs pointers along a row.
+//
+//line braid_gen_test.go:1
+func _pointersRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [4]uint64
+	var local2 [1]uint64
+	/*line reference_test.go:33*/ for ; j < end; j++ {
+		var v23, v28, v33, v38, v43, v48, v58, v70, v68 int32
+		var v75 int
+		/*line reference_test.go:33*/ local = [4]uint64{}
+		/*line reference_test.go:33*/ local2 = [1]uint64{}
+		/*line reference_test.go:33*/ v3 := *row.At[int32](v1 + j*32 + 4)
+		/*line reference_test.go:33*/ v4 := *row.At[int32](v1 + j*32 + 8)
+		/*line reference_test.go:33*/ v5 := *row.At[int32](v1 + j*32 + 12)
+		/*line reference_test.go:33*/ v6 := *row.At[int32](v1 + j*32 + 16)
+		/*line reference_test.go:33*/ v7 := *row.At[int32](v1 + j*32 + 20)
+		/*line reference_test.go:33*/ v8 := *row.At[int32](v1 + j*32 + 24)
+		/*line reference_test.go:33*/ v9 := *row.At[int32](v1 + j*32 + 28)
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 0) = *row.At[int32](v1 + j*32)
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 4) = v3
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 8) = v4
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 12) = v5
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 16) = v6
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 20) = v7
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 24) = v8
+		/*line reference_test.go:33*/ *row.In[int32](&local[0], 28) = v9
+		/*line reference_test.go:33*/ *row.In[int32](&local2[0], 0) = 25
+		/*line reference_test.go:34*/ v10 := *row.In[int32](&local[0], 0)
+		/*line reference_test.go:34*/ v11 := *row.In[int32](&local[0], 4)
+		/*line reference_test.go:34*/ v12 := *row.In[int32](&local[0], 8)
+		/*line reference_test.go:34*/ v13 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:34*/ v14 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:34*/ v15 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:34*/ v16 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:34*/ v17 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32) = v10
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 4) = v11
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 8) = v12
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 12) = v13
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 16) = v14
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 20) = v15
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 24) = v16
+		/*line reference_test.go:34*/ *row.At[int32](v2 + j*32 + 28) = v17
+		/*line reference_test.go:25*/ v18 := *row.In[int32](&local2[0], 0)
+		/*line reference_test.go:25*/ v19 := row.If[int](v18 < v10, 3, 4)
+		/*line reference_test.go:25*/ if v19 == 0 {
+			return r.Fail(3, j, v19, 0)
+		}
+		/*line reference_test.go:25*/ v20 := row.If[int32](v19 == 4, v18, v10) < v11
+		/*line reference_test.go:25*/ v21 := row.If[int](v20, 3, v19)
+		/*line reference_test.go:25*/ v22 := row.If[int](v20, 4, 0)
+		/*line reference_test.go:25*/ if v21 == 0 {
+			return r.Fail(3, j, v21, 0)
+		}
+		/*line reference_test.go:25*/ if v21 == 4 {
+			/*line reference_test.go:25*/ v23 = *row.In[int32](&local2[0], v22)
+		} else {
+			/*line reference_test.go:25*/ v23 = *row.In[int32](&local[0], v22)
+		}
+		/*line reference_test.go:25*/ v24 := v23 < v12
+		/*line reference_test.go:25*/ v25 := row.If[int](v24, 3, v21)
+		/*line reference_test.go:25*/ v26 := row.If[int](v24, 8, v22)
+		/*line reference_test.go:25*/ v27 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:25*/ if v25 == 0 {
+			return r.Fail(3, j, v25, 0)
+		}
+		/*line reference_test.go:25*/ if v25 == 4 {
+			/*line reference_test.go:25*/ v28 = *row.In[int32](&local2[0], v26)
+		} else {
+			/*line reference_test.go:25*/ v28 = *row.In[int32](&local[0], v26)
+		}
+		/*line reference_test.go:25*/ v29 := v28 < v27
+		/*line reference_test.go:25*/ v30 := row.If[int](v29, 3, v25)
+		/*line reference_test.go:25*/ v31 := row.If[int](v29, 12, v26)
+		/*line reference_test.go:25*/ v32 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:25*/ if v30 == 0 {
+			return r.Fail(3, j, v30, 0)
+		}
+		/*line reference_test.go:25*/ if v30 == 4 {
+			/*line reference_test.go:25*/ v33 = *row.In[int32](&local2[0], v31)
+		} else {
+			/*line reference_test.go:25*/ v33 = *row.In[int32](&local[0], v31)
+		}
+		/*line reference_test.go:25*/ v34 := v33 < v32
+		/*line reference_test.go:25*/ v35 := row.If[int](v34, 3, v30)
+		/*line reference_test.go:25*/ v36 := row.If[int](v34, 16, v31)
+		/*line reference_test.go:25*/ v37 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:25*/ if v35 == 0 {
+			return r.Fail(3, j, v35, 0)
+		}
+		/*line reference_test.go:25*/ if v35 == 4 {
+			/*line reference_test.go:25*/ v38 = *row.In[int32](&local2[0], v36)
+		} else {
+			/*line reference_test.go:25*/ v38 = *row.In[int32](&local[0], v36)
+		}
+		/*line reference_test.go:25*/ v39 := v38 < v37
+		/*line reference_test.go:25*/ v40 := row.If[int](v39, 3, v35)
+		/*line reference_test.go:25*/ v41 := row.If[int](v39, 20, v36)
+		/*line reference_test.go:25*/ v42 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:25*/ if v40 == 0 {
+			return r.Fail(3, j, v40, 0)
+		}
+		/*line reference_test.go:25*/ if v40 == 4 {
+			/*line reference_test.go:25*/ v43 = *row.In[int32](&local2[0], v41)
+		} else {
+			/*line reference_test.go:25*/ v43 = *row.In[int32](&local[0], v41)
+		}
+		/*line reference_test.go:25*/ v44 := v43 < v42
+		/*line reference_test.go:25*/ v45 := row.If[int](v44, 3, v40)
+		/*line reference_test.go:25*/ v46 := row.If[int](v44, 24, v41)
+		/*line reference_test.go:25*/ v47 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:25*/ if v45 == 0 {
+			return r.Fail(3, j, v45, 0)
+		}
+		/*line reference_test.go:25*/ if v45 == 4 {
+			/*line reference_test.go:25*/ v48 = *row.In[int32](&local2[0], v46)
+		} else {
+			/*line reference_test.go:25*/ v48 = *row.In[int32](&local[0], v46)
+		}
+		/*line reference_test.go:25*/ v49 := v48 < v47
+		/*line reference_test.go:25*/ v50 := row.If[int](v49, 3, v45)
+		/*line reference_test.go:25*/ v51 := row.If[int](v49, 28, v46)
+		/*line reference_test.go:39*/ if v50 == 0 {
+			return r.Fail(4, j, v50, 0)
+		}
+		/*line reference_test.go:39*/ v52 := v50 == 4
+		/*line reference_test.go:39*/ if v52 {
+			/*line reference_test.go:39*/ *row.In[int32](&local2[0], v51) = -1
+		} else {
+			/*line reference_test.go:39*/ *row.In[int32](&local[0], v51) = -1
+		}
+		/*line reference_test.go:25*/ v53 := *row.At[int32](v2 + j*32) < *row.In[int32](&local[0], 4)
+		/*line reference_test.go:25*/ v54 := row.If[int](v53, 3, 2)
+		/*line reference_test.go:25*/ v55 := row.If[int](v53, 4, 0)
+		/*line reference_test.go:25*/ v56 := row.If[int](v53, 0, j)
+		/*line reference_test.go:41*/ v57 := v54 == 3
+		/*line reference_test.go:41*/ if v57 {
+			/*line reference_test.go:41*/ v58 = *row.In[int32](&local[0], v55)
+		} else {
+			/*line reference_test.go:41*/ v58 = *row.At[int32](v2 + v56*32 + v55)
+		}
+		/*line reference_test.go:41*/ v59 := v58 + 100
+		/*line reference_test.go:41*/ if v57 {
+			/*line reference_test.go:41*/ *row.In[int32](&local[0], v55) = v59
+		} else {
+			/*line reference_test.go:41*/ *row.At[int32](v2 + v56*32 + v55) = v59
+		}
+		/*line reference_test.go:44*/ v60 := j%3 == 0
+		/*line reference_test.go:44*/ v61 := row.If[int](v60, j, 0)
+		/*line reference_test.go:44*/ v62 := row.If[int](v60, 8, 0)
+		/*line reference_test.go:47*/ v63 := row.If[int](v60, 2, 0) == 0
+		/*line reference_test.go:47*/ if !v63 {
+			/*line reference_test.go:48*/ *row.At[int32](v2 + v61*32 + v62) = 7
+		}
+		/*line reference_test.go:51*/ v64 := j%2 == 0
+		/*line reference_test.go:51*/ v65 := row.If[int](v64, j, 0)
+		/*line reference_test.go:51*/ v66 := row.If[int](v64, 3, 2)
+		/*line reference_test.go:51*/ v67 := row.If[int](v64, 0, j)
+		/*line reference_test.go:54*/ if row.If[int](v64, 2, 3) == 3 {
+			/*line reference_test.go:54*/ v68 = *row.In[int32](&local[0], 12)
+		} else {
+			/*line reference_test.go:54*/ v68 = *row.At[int32](v2 + v65*32 + 12)
+		}
+		/*line reference_test.go:54*/ v69 := v66 == 2
+		/*line reference_test.go:54*/ if v69 {
+			/*line reference_test.go:54*/ v70 = *row.At[int32](v2 + v67*32 + 12)
+		} else {
+			/*line reference_test.go:54*/ v70 = *row.In[int32](&local[0], 12)
+		}
+		/*line reference_test.go:54*/ v71 := v70 + v68
+		/*line reference_test.go:54*/ if v69 {
+			/*line reference_test.go:54*/ *row.At[int32](v2 + v67*32 + 12) = v71
+		} else {
+			/*line reference_test.go:54*/ *row.In[int32](&local[0], 12) = v71
+		}
+		/*line reference_test.go:55*/ v72 := *row.In[int32](&local2[0], 0)
+		/*line reference_test.go:55*/ v73 := row.If[int](row.If[int](v50 == 0, 0, row.If[int](v52, v51-17179869184, v51-12884901888)) == -17179869184, 1, 0)
+		/*line reference_test.go:55*/ v74 := v54 == 0
+		/*line reference_test.go:55*/ if v57 {
+			/*line reference_test.go:55*/ v75 = v55 - 12884901888
+		} else {
+			/*line reference_test.go:55*/ v75 = v2 + v56*32 + v55
+		}
+		/*line reference_test.go:55*/ *row.At[int32](v2 + j*32 + 16) = v72
+		/*line reference_test.go:55*/ *row.At[int32](v2 + j*32 + 20) = int32(v73 + row.If[int](row.If[int](v74, 0, v75) == v2+j*32, 1, 0)*2 + row.If[int](row.If[int](v63, 0, v2+v61*32+v62) == v2+j*32+8, 1, 0)*4)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28)
+		/*line reference_test.go:33*/ v76 := *row.In[int32](&local[0], 4)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v76
+		/*line reference_test.go:33*/ v77 := *row.In[int32](&local[0], 8)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v77*2
+		/*line reference_test.go:33*/ v78 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v78*3
+		/*line reference_test.go:33*/ v79 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v79*4
+		/*line reference_test.go:33*/ v80 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v80*5
+		/*line reference_test.go:33*/ v81 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v81*6
+		/*line reference_test.go:33*/ v82 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:57*/ *row.At[int32](v2 + j*32 + 28) = *row.At[int32](v2 + j*32 + 28) + v82*7
+	}
+	return j
+}
+
+// _slicingRowT runs slicing along a row.
+//
+//line braid_gen_test.go:1
+func _slicingRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Address
+	v3 := r.Args[1].Address
+	var local [4]uint64
+	/*line reference_test.go:72*/ for ; j < end; j++ {
+		var v25, v28, v33 int
+		var v43 int32
+		var v45 int
+		/*line reference_test.go:72*/ local = [4]uint64{}
+		/*line reference_test.go:72*/ v4 := j % 8
+		/*line reference_test.go:72*/ v5 := j / 8 % 8
+		/*line reference_test.go:72*/ v6 := *row.At[int32](v2 + j*32 + 4)
+		/*line reference_test.go:72*/ v7 := *row.At[int32](v2 + j*32 + 8)
+		/*line reference_test.go:72*/ v8 := *row.At[int32](v2 + j*32 + 12)
+		/*line reference_test.go:72*/ v9 := *row.At[int32](v2 + j*32 + 16)
+		/*line reference_test.go:72*/ v10 := *row.At[int32](v2 + j*32 + 20)
+		/*line reference_test.go:72*/ v11 := *row.At[int32](v2 + j*32 + 24)
+		/*line reference_test.go:72*/ v12 := *row.At[int32](v2 + j*32 + 28)
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 0) = *row.At[int32](v2 + j*32)
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 4) = v6
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 8) = v7
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 12) = v8
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 16) = v9
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 20) = v10
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 24) = v11
+		/*line reference_test.go:72*/ *row.In[int32](&local[0], 28) = v12
+		/*line reference_test.go:73*/ v13 := *row.In[int32](&local[0], 0)
+		/*line reference_test.go:73*/ v14 := *row.In[int32](&local[0], 4)
+		/*line reference_test.go:73*/ v15 := *row.In[int32](&local[0], 8)
+		/*line reference_test.go:73*/ v16 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:73*/ v17 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:73*/ v18 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:73*/ v19 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:73*/ v20 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 32) = v13
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 36) = v14
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 40) = v15
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 44) = v16
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 48) = v17
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 52) = v18
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 56) = v19
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 60) = v20
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 64) = v13
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 68) = v14
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 72) = v15
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 76) = v16
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 80) = v17
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 84) = v18
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 88) = v19
+		/*line reference_test.go:73*/ *row.At[int32](v3 + j*160 + 92) = v20
+		/*line reference_test.go:74*/ v21 := v5 * 4
+		/*line reference_test.go:74*/ v22 := v4 * 4
+		/*line reference_test.go:74*/ v23 := row.Min(8-v5, 8-v4)
+		/*line reference_test.go:74*/ v24 := v22-12884901888 < v21-12884901888
+		/*line reference_test.go:74*/ v25 = 0
+		for {
+			/*line reference_test.go:74*/ if !(v25 < v23) {
+				break
+			}
+			/*line reference_test.go:74*/ v26 := row.If[int](v24, v23-1-v25, v25) * 4
+			/*line reference_test.go:74*/ *row.In[int32](&local[0], v21+v26) = *row.In[int32](&local[0], v22+v26)
+			/*line reference_test.go:74*/ v25 = v25 + 1
+		}
+		/*line reference_test.go:74*/ *row.At[int](v3 + j*160 + 96) = v23
+		/*line reference_test.go:75*/ v27 := v3+v4*4+j*160+32 < v3+v5*4+j*160+32
+		/*line reference_test.go:75*/ v28 = 0
+		for {
+			/*line reference_test.go:75*/ if !(v28 < v23) {
+				break
+			}
+			/*line reference_test.go:75*/ v29 := row.If[int](v27, v23-1-v28, v28)
+			/*line reference_test.go:75*/ *row.At[int32](v3 + v5*4 + v29*4 + j*160 + 32) = *row.At[int32](v3 + v4*4 + v29*4 + j*160 + 32)
+			/*line reference_test.go:75*/ v28 = v28 + 1
+		}
+		/*line reference_test.go:75*/ *row.At[int](v3 + j*160 + 104) = v23
+		/*line reference_test.go:76*/ v30 := row.Min(v4, v5)
+		/*line reference_test.go:76*/ v31 := row.Max(v4, v5)
+		/*line reference_test.go:76*/ if uint64(v30) > uint64(v31) {
+			return r.Fail(5, j, v30, v31)
+		}
+		/*line reference_test.go:76*/ v32 := v31 - v30
+		/*line reference_test.go:76*/ v33 = 0
+		for {
+			/*line reference_test.go:76*/ if !(v33 < v32) {
+				break
+			}
+			/*line reference_test.go:76*/ *row.At[int32](v3 + v30*4 + v33*4 + j*160 + 64) = 0
+			/*line reference_test.go:76*/ v33 = v33 + 1
+		}
+		/*line reference_test.go:79*/ v34 := j%3 == 0
+		/*line reference_test.go:79*/ v35 := row.If[int](v34, 1, 3)
+		/*line reference_test.go:79*/ v36 := row.If[int](v34, j, 0)
+		/*line reference_test.go:82*/ v37 := v4 / 2
+		/*line reference_test.go:82*/ v38 := v5 / 2
+		/*line reference_test.go:82*/ v39 := v37 * 4
+		/*line reference_test.go:82*/ v40 := v38 + 4 - v37
+		/*line reference_test.go:82*/ v41 := 8 - v37
+		/*line reference_test.go:83*/ v42 := v39 + (v41-1)*4
+		/*line reference_test.go:83*/ if v35 == 3 {
+			/*line reference_test.go:83*/ v43 = *row.In[int32](&local[0], v42)
+		} else {
+			/*line reference_test.go:83*/ v43 = *row.At[int32](v2 + v36*32 + 28)
+		}
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 112) = v40
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 120) = v41
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 128) = int(v43)
+		/*line reference_test.go:87*/ v44 := row.Min(row.Var[int](0), v40)
+		/*line reference_test.go:87*/ v45 = 0
+		for {
+			/*line reference_test.go:87*/ if !(v45 < v44) {
+				break
+			}
+			/*line reference_test.go:87*/ v45 = v45 + 1
+		}
+		/*line reference_test.go:87*/ *row.At[int](v3 + j*160 + 136) = v44 + 1 + row.If[int](!(v35 == 0), 1, 0)*2
+		/*line reference_test.go:88*/ v46 := *row.In[int32](&local[0], v39)
+		/*line reference_test.go:88*/ v47 := *row.In[int32](&local[0], v39+4)
+		/*line reference_test.go:89*/ *row.In[int32](&local[0], v38*4+8) = v46 - v47
+		/*line reference_test.go:90*/ v48 := *row.In[int32](&local[0], 0)
+		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144)
+		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + int(v48)
+		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + 10
+		/*line reference_test.go:93*/ v49 := *row.In[int32](&local[0], 4)
+		/*line reference_test.go:93*/ v50 := *row.In[int32](&local[0], 8)
+		/*line reference_test.go:93*/ v51 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:93*/ v52 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:93*/ v53 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:93*/ v54 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:93*/ v55 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:93*/ *row.At[int](v3 + j*160 + 152) = v1 - j
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160) = v48
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 4) = v49
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 8) = v50
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 12) = v51
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 16) = v52
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 20) = v53
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 24) = v54
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 28) = v55
+	}
+	return j
+}
+
+// _standardSlicesRowT runs standardSlices along a row.
+//
+//line braid_gen_test.go:1
+func _standardSlicesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line reference_test.go:100*/ for ; j < end; j++ {
+		var v13, v14 int
+		/*line reference_test.go:100*/ v3 := *row.At[int32](v1 + j*32)
+		/*line reference_test.go:100*/ v4 := *row.At[int32](v1 + j*32 + 4)
+		/*line reference_test.go:100*/ v5 := *row.At[int32](v1 + j*32 + 8)
+		/*line reference_test.go:100*/ v6 := *row.At[int32](v1 + j*32 + 12)
+		/*line reference_test.go:100*/ v7 := *row.At[int32](v1 + j*32 + 16)
+		/*line reference_test.go:100*/ v8 := *row.At[int32](v1 + j*32 + 20)
+		/*line reference_test.go:100*/ v9 := *row.At[int32](v1 + j*32 + 24)
+		/*line reference_test.go:100*/ v10 := *row.At[int32](v1 + j*32 + 28)
+		/*line reference_test.go:102*/ v11 := row.Max(row.Max(row.Max(row.Max(row.Max(row.Max(row.Max(v3, v8), v7), v6), v5), v4), v9), v10)
+		/*line reference_test.go:102*/ v12 := row.Min(row.Min(row.Min(row.Min(row.Min(v7, v6), v5), v4), v9), v10)
+		{
+			/*line reference_test.go:102*/ if v12 == v3 {
+				/*line reference_test.go:102*/ v13 = 0
+			} else {
+				/*line reference_test.go:102*/ if v12 == v8 {
+					/*line reference_test.go:102*/ v13 = 1
+				} else {
+					/*line reference_test.go:102*/ if v12 == v7 {
+						/*line reference_test.go:102*/ v13 = 2
+					} else {
+						/*line reference_test.go:102*/ if v12 == v6 {
+							/*line reference_test.go:102*/ v13 = 3
+						} else {
+							/*line reference_test.go:102*/ if v12 == v5 {
+								/*line reference_test.go:102*/ v13 = 4
+							} else {
+								/*line reference_test.go:102*/ if v12 == v4 {
+									/*line reference_test.go:102*/ v13 = 5
+								} else {
+									/*line reference_test.go:102*/ if v12 == v9 {
+										/*line reference_test.go:102*/ v13 = 6
+									} else {
+										/*line reference_test.go:102*/ if v12 == v10 {
+											/*line reference_test.go:102*/ v13 = 7
+										} else {
+											/*line reference_test.go:102*/ v14 = -1
+											goto after
+										}
+									}
+								}
+							}
+						}
+					}
+				}
+			}
+			/*line reference_test.go:102*/ v14 = v13
+		}
+	after:
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32) = v11
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 4) = v8
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 8) = v7
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 12) = v6
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 16) = v5
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 20) = v4
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 24) = v9
+		/*line reference_test.go:103*/ *row.At[int32](v2 + j*32 + 28) = int32(v14)
+	}
+	return j
+}
+
+// _writeThenReadRowT runs writeThenRead along a row.
+//
+//line braid_gen_test.go:1
+func _writeThenReadRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	/*line reference_test.go:126*/ for ; j < end; j++ {
+		/*line reference_test.go:126*/ v4 := *row.At[int](v1 + j*8)
+		/*line reference_test.go:127*/ *row.At[int](v2 + j*8) = v4 + 10
+		/*line reference_test.go:128*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + j*8) - v4
+	}
+	return j
+}
+
+// _shiftWidenedRowT runs shiftWidened along a row.
+//
+//line braid_gen_test.go:1
+func _shiftWidenedRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line sign_test.go:17*/ for ; j < end; j++ {
+		/*line sign_test.go:17*/ v3 := *row.At[uint32](v1 + j*4)
+		/*line sign_test.go:17*/ *row.At[int](v2 + j*24) = int(v3) << 3
+		/*line sign_test.go:17*/ *row.At[int](v2 + j*24 + 8) = int(v3+1) << 0
+		/*line sign_test.go:17*/ *row.At[int](v2 + j*24 + 16) = int(int32(v3+2)) << 3
+	}
+	return j
+}
+
+// _compareBothWaysRowT runs compareBothWays along a row.
+//
+//line braid_gen_test.go:1
+func _compareBothWaysRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line sign_test.go:29*/ for ; j < end; j++ {
+		var v5 int32
+		/*line sign_test.go:29*/ v3 := *row.At[int32](v1 + j*20)
+		/*line sign_test.go:29*/ v4 := *row.At[int32](v1 + j*20 + 4)
+		/*line sign_test.go:31*/ if v3 < v4 {
+			/*line sign_test.go:32*/ if uint32(v3) < uint32(v4) {
+				/*line sign_test.go:33*/ v5 = *row.At[int32](v1 + j*20 + 8)
+			} else {
+				/*line sign_test.go:35*/ v6 := *row.At[int32](v1 + j*20 + 16)
+				/*line sign_test.go:35*/ if v6 == 0 {
+					return r.Fail(1, j, int(v6), 0)
+				}
+				/*line sign_test.go:35*/ v5 = *row.At[int32](v1 + j*20 + 12) / v6
+			}
+		} else {
+			/*line sign_test.go:35*/ v5 = 0
+		}
+		/*line sign_test.go:38*/ *row.At[int32](v2 + j*4) = v5
+	}
+	return j
+}
+
+// _readBeforeRowT runs readBefore along a row.
+//
+//line braid_gen_test.go:1
+func _readBeforeRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line sign_test.go:48*/ for ; j < end; j++ {
+		var v5 int
+		/*line sign_test.go:48*/ v4 := j - 2
+		/*line sign_test.go:48*/ if -1 <= v4 {
+			/*line sign_test.go:48*/ if v4 < v1 {
+				/*line sign_test.go:49*/ v5 = *row.At[int](v2 + j*8 - 16) + 1
+			} else {
+				/*line sign_test.go:49*/ v5 = 1
+			}
+		} else {
+			/*line sign_test.go:49*/ v5 = 1
+		}
+		/*line sign_test.go:51*/ *row.At[int](v3 + j*8) = v5
+	}
+	return j
+}
+
+// _rotateRecordsRowT runs rotateRecords along a row.
+//
+//line braid_gen_test.go:1
+func _rotateRecordsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [22]uint64
+	/*line types_test.go:72*/ for ; j < end; j++ {
+		/*line types_test.go:72*/ v3 := *row.At[int8](v1 + j*176)
+		/*line types_test.go:72*/ v4 := *row.At[int](v1 + j*176 + 8)
+		/*line types_test.go:72*/ v5 := *row.At[bool](v1 + j*176 + 16)
+		/*line types_test.go:72*/ v6 := *row.At[uint16](v1 + j*176 + 18)
+		/*line types_test.go:72*/ v7 := *row.At[float64](v1 + j*176 + 24)
+		/*line types_test.go:72*/ v8 := *row.At[uint8](v1 + j*176 + 32)
+		/*line types_test.go:72*/ v9 := *row.At[float32](v1 + j*176 + 36)
+		/*line types_test.go:72*/ v10 := *row.At[float32](v1 + j*176 + 40)
+		/*line types_test.go:72*/ v11 := *row.At[int16](v1 + j*176 + 44)
+		/*line types_test.go:72*/ v12 := *row.At[uint64](v1 + j*176 + 48)
+		/*line types_test.go:72*/ v13 := *row.At[float32](v1 + j*176 + 56)
+		/*line types_test.go:72*/ v14 := *row.At[int16](v1 + j*176 + 60)
+		/*line types_test.go:72*/ v15 := *row.At[float64](v1 + j*176 + 64)
+		/*line types_test.go:72*/ v16 := *row.At[float64](v1 + j*176 + 72)
+		/*line types_test.go:72*/ v17 := *row.At[int32](v1 + j*176 + 80)
+		/*line types_test.go:72*/ v18 := *row.At[uint64](v1 + j*176 + 88)
+		/*line types_test.go:72*/ v19 := *row.At[uint32](v1 + j*176 + 96)
+		/*line types_test.go:72*/ v20 := *row.At[int](v1 + j*176 + 104)
+		/*line types_test.go:72*/ v21 := *row.At[uint64](v1 + j*176 + 112)
+		/*line types_test.go:72*/ v22 := *row.At[uint8](v1 + j*176 + 120)
+		/*line types_test.go:72*/ v23 := *row.At[int32](v1 + j*176 + 124)
+		/*line types_test.go:72*/ v24 := *row.At[uint8](v1 + j*176 + 128)
+		/*line types_test.go:72*/ v25 := *row.At[int32](v1 + j*176 + 132)
+		/*line types_test.go:72*/ v26 := *row.At[uint8](v1 + j*176 + 136)
+		/*line types_test.go:72*/ v27 := *row.At[int32](v1 + j*176 + 140)
+		/*line types_test.go:72*/ v28 := *row.At[uint8](v1 + j*176 + 144)
+		/*line types_test.go:72*/ v29 := *row.At[int32](v1 + j*176 + 148)
+		/*line types_test.go:72*/ v30 := *row.At[uint8](v1 + j*176 + 152)
+		/*line types_test.go:72*/ v31 := *row.At[int32](v1 + j*176 + 156)
+		/*line types_test.go:72*/ v32 := *row.At[uint8](v1 + j*176 + 160)
+		/*line types_test.go:72*/ v33 := *row.At[int32](v1 + j*176 + 164)
+		/*line types_test.go:72*/ v34 := *row.At[int32](v1 + j*176 + 168)
+		/*line types_test.go:61*/ local = [22]uint64{}
+		/*line types_test.go:61*/ *row.In[int8](&local[0], 0) = v3
+		/*line types_test.go:61*/ *row.In[int](&local[0], 8) = v4
+		/*line types_test.go:61*/ *row.In[bool](&local[0], 16) = v5
+		/*line types_test.go:61*/ *row.In[uint16](&local[0], 18) = v6
+		/*line types_test.go:61*/ *row.In[float64](&local[0], 24) = v7
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 32) = v8
+		/*line types_test.go:61*/ *row.In[float32](&local[0], 36) = v9
+		/*line types_test.go:61*/ *row.In[float32](&local[0], 40) = v10
+		/*line types_test.go:61*/ *row.In[int16](&local[0], 44) = v11
+		/*line types_test.go:61*/ *row.In[uint64](&local[0], 48) = v12
+		/*line types_test.go:61*/ *row.In[float32](&local[0], 56) = v13
+		/*line types_test.go:61*/ *row.In[int16](&local[0], 60) = v14
+		/*line types_test.go:61*/ *row.In[float64](&local[0], 64) = v15
+		/*line types_test.go:61*/ *row.In[float64](&local[0], 72) = v16
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 80) = v17
+		/*line types_test.go:61*/ *row.In[uint64](&local[0], 88) = v18
+		/*line types_test.go:61*/ *row.In[uint32](&local[0], 96) = v19
+		/*line types_test.go:61*/ *row.In[int](&local[0], 104) = v20
+		/*line types_test.go:61*/ *row.In[uint64](&local[0], 112) = v21
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 120) = v22
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 124) = v23
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 128) = v24
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 132) = v25
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 136) = v26
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 140) = v27
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 144) = v28
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 148) = v29
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 152) = v30
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 156) = v31
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 160) = v32
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 164) = v33
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 168) = v34
+		/*line types_test.go:62*/ v35 := *row.In[int8](&local[0], 0)
+		/*line types_test.go:62*/ v36 := *row.In[int16](&local[0], 44)
+		/*line types_test.go:62*/ v37 := *row.In[int32](&local[0], 80)
+		/*line types_test.go:62*/ v38 := *row.In[int](&local[0], 8)
+		/*line types_test.go:62*/ *row.In[int8](&local[0], 0) = int8(*row.In[int](&local[0], 104))
+		/*line types_test.go:62*/ *row.In[int16](&local[0], 44) = int16(v35)
+		/*line types_test.go:62*/ *row.In[int32](&local[0], 80) = int32(v36)
+		/*line types_test.go:62*/ *row.In[int](&local[0], 8) = int(v37)
+		/*line types_test.go:62*/ *row.In[int](&local[0], 104) = v38
+		/*line types_test.go:63*/ v39 := *row.In[uint8](&local[0], 32)
+		/*line types_test.go:63*/ v40 := *row.In[uint16](&local[0], 18)
+		/*line types_test.go:63*/ v41 := *row.In[uint32](&local[0], 96)
+		/*line types_test.go:63*/ v42 := *row.In[uint64](&local[0], 112)
+		/*line types_test.go:63*/ v43 := *row.In[uint64](&local[0], 88)
+		/*line types_test.go:63*/ *row.In[uint8](&local[0], 32) = uint8(*row.In[uint64](&local[0], 48))
+		/*line types_test.go:63*/ *row.In[uint16](&local[0], 18) = uint16(v39)
+		/*line types_test.go:63*/ *row.In[uint32](&local[0], 96) = uint32(v40)
+		/*line types_test.go:63*/ *row.In[uint64](&local[0], 112) = uint64(v41)
+		/*line types_test.go:63*/ *row.In[uint64](&local[0], 88) = v42
+		/*line types_test.go:63*/ *row.In[uint64](&local[0], 48) = v43 / 3
+		/*line types_test.go:64*/ v44 := *row.In[float32](&local[0], 56)
+		/*line types_test.go:64*/ v45 := *row.In[float64](&local[0], 64)
+		/*line types_test.go:64*/ v46 := *row.In[float64](&local[0], 72)
+		/*line types_test.go:64*/ v47 := *row.In[float32](&local[0], 36)
+		/*line types_test.go:64*/ v48 := *row.In[float32](&local[0], 40)
+		/*line types_test.go:64*/ *row.In[float32](&local[0], 56) = float32(*row.In[float64](&local[0], 24))
+		/*line types_test.go:64*/ *row.In[float64](&local[0], 24) = float64(float64(v44) / 4)
+		/*line types_test.go:64*/ *row.In[float32](&local[0], 36) = float32(v45)
+		/*line types_test.go:64*/ *row.In[float32](&local[0], 40) = float32(v46)
+		/*line types_test.go:64*/ *row.In[float64](&local[0], 64) = float64(v47)
+		/*line types_test.go:64*/ *row.In[float64](&local[0], 72) = float64(v48)
+		/*line types_test.go:65*/ v49 := *row.In[int32](&local[0], 168)
+		/*line types_test.go:65*/ *row.In[bool](&local[0], 16) = !*row.In[bool](&local[0], 16)
+		/*line types_test.go:65*/ *row.In[int32](&local[0], 168) = v49 + 176
+		/*line types_test.go:66*/ v50 := *row.In[int32](&local[0], 148)
+		/*line types_test.go:66*/ v51 := *row.In[uint8](&local[0], 152)
+		/*line types_test.go:66*/ v52 := *row.In[int32](&local[0], 156)
+		/*line types_test.go:66*/ v53 := *row.In[uint8](&local[0], 160)
+		/*line types_test.go:66*/ v54 := *row.In[int32](&local[0], 164)
+		/*line types_test.go:66*/ v55 := *row.In[uint8](&local[0], 120)
+		/*line types_test.go:66*/ v56 := *row.In[int32](&local[0], 124)
+		/*line types_test.go:66*/ v57 := *row.In[uint8](&local[0], 128)
+		/*line types_test.go:66*/ v58 := *row.In[int32](&local[0], 132)
+		/*line types_test.go:66*/ v59 := *row.In[uint8](&local[0], 136)
+		/*line types_test.go:66*/ v60 := *row.In[int32](&local[0], 140)
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 120) = *row.In[uint8](&local[0], 144)
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 124) = v50
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 128) = v51
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 132) = v52
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 136) = v53
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 140) = v54
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 144) = v55
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 148) = v56
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 152) = v57
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 156) = v58
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 160) = v59
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 164) = v60
+		/*line types_test.go:67*/ v61 := int(*row.In[uint8](&local[0], 32)&1)*24 + 120 + int(*row.In[uint16](&local[0], 18)%3)*8 + 4
+		/*line types_test.go:67*/ *row.In[int32](&local[0], v61) = *row.In[int32](&local[0], v61) + 1
+		/*line types_test.go:68*/ v62 := *row.In[int8](&local[0], 0)
+		/*line types_test.go:68*/ v63 := *row.In[int](&local[0], 8)
+		/*line types_test.go:68*/ v64 := *row.In[bool](&local[0], 16)
+		/*line types_test.go:68*/ v65 := *row.In[uint16](&local[0], 18)
+		/*line types_test.go:68*/ v66 := *row.In[float64](&local[0], 24)
+		/*line types_test.go:68*/ v67 := *row.In[uint8](&local[0], 32)
+		/*line types_test.go:68*/ v68 := *row.In[float32](&local[0], 36)
+		/*line types_test.go:68*/ v69 := *row.In[float32](&local[0], 40)
+		/*line types_test.go:68*/ v70 := *row.In[int16](&local[0], 44)
+		/*line types_test.go:68*/ v71 := *row.In[uint64](&local[0], 48)
+		/*line types_test.go:68*/ v72 := *row.In[float32](&local[0], 56)
+		/*line types_test.go:68*/ v73 := *row.In[int16](&local[0], 60)
+		/*line types_test.go:68*/ v74 := *row.In[float64](&local[0], 64)
+		/*line types_test.go:68*/ v75 := *row.In[float64](&local[0], 72)
+		/*line types_test.go:68*/ v76 := *row.In[int32](&local[0], 80)
+		/*line types_test.go:68*/ v77 := *row.In[uint64](&local[0], 88)
+		/*line types_test.go:68*/ v78 := *row.In[uint32](&local[0], 96)
+		/*line types_test.go:68*/ v79 := *row.In[int](&local[0], 104)
+		/*line types_test.go:68*/ v80 := *row.In[uint64](&local[0], 112)
+		/*line types_test.go:68*/ v81 := *row.In[uint8](&local[0], 120)
+		/*line types_test.go:68*/ v82 := *row.In[int32](&local[0], 124)
+		/*line types_test.go:68*/ v83 := *row.In[uint8](&local[0], 128)
+		/*line types_test.go:68*/ v84 := *row.In[int32](&local[0], 132)
+		/*line types_test.go:68*/ v85 := *row.In[uint8](&local[0], 136)
+		/*line types_test.go:68*/ v86 := *row.In[int32](&local[0], 140)
+		/*line types_test.go:68*/ v87 := *row.In[uint8](&local[0], 144)
+		/*line types_test.go:68*/ v88 := *row.In[int32](&local[0], 148)
+		/*line types_test.go:68*/ v89 := *row.In[uint8](&local[0], 152)
+		/*line types_test.go:68*/ v90 := *row.In[int32](&local[0], 156)
+		/*line types_test.go:68*/ v91 := *row.In[uint8](&local[0], 160)
+		/*line types_test.go:68*/ v92 := *row.In[int32](&local[0], 164)
+		/*line types_test.go:68*/ v93 := *row.In[int32](&local[0], 168)
+		/*line types_test.go:72*/ *row.At[int8](v2 + j*176) = v62
+		/*line types_test.go:72*/ *row.At[int](v2 + j*176 + 8) = v63
+		/*line types_test.go:72*/ *row.At[bool](v2 + j*176 + 16) = v64
+		/*line types_test.go:72*/ *row.At[uint16](v2 + j*176 + 18) = v65
+		/*line types_test.go:72*/ *row.At[float64](v2 + j*176 + 24) = v66
+		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 32) = v67
+		/*line types_test.go:72*/ *row.At[float32](v2 + j*176 + 36) = v68
+		/*line types_test.go:72*/ *row.At[float32](v2 + j*176 + 40) = v69
+		/*line types_test.go:72*/ *row.At[int16](v2 + j*176 + 44) = v70
+		/*line types_test.go:72*/ *row.At[uint64](v2 + j*176 + 48) = v71
+		/*line types_test.go:72*/ *row.At[float32](v2 + j*176 + 56) = v72
+		/*line types_test.go:72*/ *row.At[int16](v2 + j*176 + 60) = v73
+		/*line types_test.go:72*/ *row.At[float64](v2 + j*176 + 64) = v74
+		/*line types_test.go:72*/ *row.At[float64](v2 + j*176 + 72) = v75
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 80) = v76
+		/*line types_test.go:72*/ *row.At[uint64](v2 + j*176 + 88) = v77
+		/*line types_test.go:72*/ *row.At[uint32](v2 + j*176 + 96) = v78
+		/*line types_test.go:72*/ *row.At[int](v2 + j*176 + 104) = v79
+		/*line types_test.go:72*/ *row.At[uint64](v2 + j*176 + 112) = v80
+		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 120) = v81
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 124) = v82
+		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 128) = v83
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 132) = v84
+		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 136) = v85
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 140) = v86
+		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 144) = v87
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 148) = v88
+		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 152) = v89
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 156) = v90
+		/*line types_test.go:72*/ *row.At[uint8](v2 + j*176 + 160) = v91
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 164) = v92
+		/*line types_test.go:72*/ *row.At[int32](v2 + j*176 + 168) = v93
+	}
+	return j
+}
+
+// _passValuesRowT runs passValues along a row.
+//
+//line braid_gen_test.go:1
+func _passValuesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := *row.At[int](v1 + 8)
+	v3 := *row.At[bool](v1 + 16)
+	v4 := *row.At[float64](v1 + 24)
+	v5 := *row.At[uint8](v1 + 32)
+	v6 := *row.At[int16](v1 + 44)
+	v7 := *row.At[uint64](v1 + 48)
+	v8 := *row.At[float32](v1 + 56)
+	v9 := *row.At[int16](v1 + 60)
+	v10 := *row.At[float64](v1 + 64)
+	v11 := *row.At[float64](v1 + 72)
+	v12 := *row.At[uint64](v1 + 88)
+	v13 := *row.At[uint32](v1 + 96)
+	v14 := *row.At[int](v1 + 104)
+	v15 := *row.At[uint64](v1 + 112)
+	v16 := *row.At[uint8](v1 + 120)
+	v17 := *row.At[int32](v1 + 124)
+	v18 := *row.At[uint8](v1 + 128)
+	v19 := *row.At[int32](v1 + 132)
+	v20 := *row.At[uint8](v1 + 136)
+	v21 := *row.At[int32](v1 + 140)
+	v22 := *row.At[uint8](v1 + 144)
+	v23 := *row.At[int32](v1 + 148)
+	v24 := *row.At[uint8](v1 + 152)
+	v25 := *row.At[int32](v1 + 156)
+	v26 := *row.At[uint8](v1 + 160)
+	v27 := *row.At[int32](v1 + 164)
+	v28 := *row.At[int32](v1 + 168)
+	v29 := r.Args[2].Address
+	v30 := r.Args[4].Address
+	/*line types_test.go:80*/ v31 := *row.At[int8](v1) + *row.At[int8](r.Args[0].Address)
+	/*line types_test.go:80*/ v32 := *row.At[float32](v1 + 36) + *row.At[float32](v29)
+	/*line types_test.go:80*/ v33 := *row.At[float32](v1 + 40) + *row.At[float32](v29 + 4)
+	v34 := r.Args[3].Address
+	/*line types_test.go:80*/ v35 := *row.At[int32](v30) * *row.At[int32](v30 + 4)
+	v36 := r.Args[5].Address
+	var local [22]uint64
+	/*line types_test.go:80*/ for ; j < end; j++ {
+		/*line types_test.go:80*/ if uint64(j) >= 5 {
+			return r.Fail(0, j, j, 5)
+		}
+		/*line types_test.go:80*/ v37 := *row.At[uint16](v34 + j*2)
+		/*line types_test.go:61*/ local = [22]uint64{}
+		/*line types_test.go:61*/ *row.In[int8](&local[0], 0) = v31
+		/*line types_test.go:61*/ *row.In[int](&local[0], 8) = v2
+		/*line types_test.go:61*/ *row.In[bool](&local[0], 16) = v3
+		/*line types_test.go:61*/ *row.In[uint16](&local[0], 18) = v37
+		/*line types_test.go:61*/ *row.In[float64](&local[0], 24) = v4
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 32) = v5
+		/*line types_test.go:61*/ *row.In[float32](&local[0], 36) = v32
+		/*line types_test.go:61*/ *row.In[float32](&local[0], 40) = v33
+		/*line types_test.go:61*/ *row.In[int16](&local[0], 44) = v6
+		/*line types_test.go:61*/ *row.In[uint64](&local[0], 48) = v7
+		/*line types_test.go:61*/ *row.In[float32](&local[0], 56) = v8
+		/*line types_test.go:61*/ *row.In[int16](&local[0], 60) = v9
+		/*line types_test.go:61*/ *row.In[float64](&local[0], 64) = v10
+		/*line types_test.go:61*/ *row.In[float64](&local[0], 72) = v11
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 80) = v35
+		/*line types_test.go:61*/ *row.In[uint64](&local[0], 88) = v12
+		/*line types_test.go:61*/ *row.In[uint32](&local[0], 96) = v13
+		/*line types_test.go:61*/ *row.In[int](&local[0], 104) = v14
+		/*line types_test.go:61*/ *row.In[uint64](&local[0], 112) = v15
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 120) = v16
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 124) = v17
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 128) = v18
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 132) = v19
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 136) = v20
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 140) = v21
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 144) = v22
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 148) = v23
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 152) = v24
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 156) = v25
+		/*line types_test.go:61*/ *row.In[uint8](&local[0], 160) = v26
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 164) = v27
+		/*line types_test.go:61*/ *row.In[int32](&local[0], 168) = v28
+		/*line types_test.go:62*/ v38 := *row.In[int8](&local[0], 0)
+		/*line types_test.go:62*/ v39 := *row.In[int16](&local[0], 44)
+		/*line types_test.go:62*/ v40 := *row.In[int32](&local[0], 80)
+		/*line types_test.go:62*/ v41 := *row.In[int](&local[0], 8)
+		/*line types_test.go:62*/ *row.In[int8](&local[0], 0) = int8(*row.In[int](&local[0], 104))
+		/*line types_test.go:62*/ *row.In[int16](&local[0], 44) = int16(v38)
+		/*line types_test.go:62*/ *row.In[int32](&local[0], 80) = int32(v39)
+		/*line types_test.go:62*/ *row.In[int](&local[0], 8) = int(v40)
+		/*line types_test.go:62*/ *row.In[int](&local[0], 104) = v41
+		/*line types_test.go:63*/ v42 := *row.In[uint8](&local[0], 32)
+		/*line types_test.go:63*/ v43 := *row.In[uint16](&local[0], 18)
+		/*line types_test.go:63*/ v44 := *row.In[uint32](&local[0], 96)
+		/*line types_test.go:63*/ v45 := *row.In[uint64](&local[0], 112)
+		/*line types_test.go:63*/ v46 := *row.In[uint64](&local[0], 88)
+		/*line types_test.go:63*/ *row.In[uint8](&local[0], 32) = uint8(*row.In[uint64](&local[0], 48))
+		/*line types_test.go:63*/ *row.In[uint16](&local[0], 18) = uint16(v42)
+		/*line types_test.go:63*/ *row.In[uint32](&local[0], 96) = uint32(v43)
+		/*line types_test.go:63*/ *row.In[uint64](&local[0], 112) = uint64(v44)
+		/*line types_test.go:63*/ *row.In[uint64](&local[0], 88) = v45
+		/*line types_test.go:63*/ *row.In[uint64](&local[0], 48) = v46 / 3
+		/*line types_test.go:64*/ v47 := *row.In[float32](&local[0], 56)
+		/*line types_test.go:64*/ v48 := *row.In[float64](&local[0], 64)
+		/*line types_test.go:64*/ v49 := *row.In[float64](&local[0], 72)
+		/*line types_test.go:64*/ v50 := *row.In[float32](&local[0], 36)
+		/*line types_test.go:64*/ v51 := *row.In[float32](&local[0], 40)
+		/*line types_test.go:64*/ *row.In[float32](&local[0], 56) = float32(*row.In[float64](&local[0], 24))
+		/*line types_test.go:64*/ *row.In[float64](&local[0], 24) = float64(float64(v47) / 4)
+		/*line types_test.go:64*/ *row.In[float32](&local[0], 36) = float32(v48)
+		/*line types_test.go:64*/ *row.In[float32](&local[0], 40) = float32(v49)
+		/*line types_test.go:64*/ *row.In[float64](&local[0], 64) = float64(v50)
+		/*line types_test.go:64*/ *row.In[float64](&local[0], 72) = float64(v51)
+		/*line types_test.go:65*/ v52 := *row.In[int32](&local[0], 168)
+		/*line types_test.go:65*/ *row.In[bool](&local[0], 16) = !*row.In[bool](&local[0], 16)
+		/*line types_test.go:65*/ *row.In[int32](&local[0], 168) = v52 + 176
+		/*line types_test.go:66*/ v53 := *row.In[int32](&local[0], 148)
+		/*line types_test.go:66*/ v54 := *row.In[uint8](&local[0], 152)
+		/*line types_test.go:66*/ v55 := *row.In[int32](&local[0], 156)
+		/*line types_test.go:66*/ v56 := *row.In[uint8](&local[0], 160)
+		/*line types_test.go:66*/ v57 := *row.In[int32](&local[0], 164)
+		/*line types_test.go:66*/ v58 := *row.In[uint8](&local[0], 120)
+		/*line types_test.go:66*/ v59 := *row.In[int32](&local[0], 124)
+		/*line types_test.go:66*/ v60 := *row.In[uint8](&local[0], 128)
+		/*line types_test.go:66*/ v61 := *row.In[int32](&local[0], 132)
+		/*line types_test.go:66*/ v62 := *row.In[uint8](&local[0], 136)
+		/*line types_test.go:66*/ v63 := *row.In[int32](&local[0], 140)
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 120) = *row.In[uint8](&local[0], 144)
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 124) = v53
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 128) = v54
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 132) = v55
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 136) = v56
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 140) = v57
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 144) = v58
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 148) = v59
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 152) = v60
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 156) = v61
+		/*line types_test.go:66*/ *row.In[uint8](&local[0], 160) = v62
+		/*line types_test.go:66*/ *row.In[int32](&local[0], 164) = v63
+		/*line types_test.go:67*/ v64 := int(*row.In[uint8](&local[0], 32)&1)*24 + 120 + int(*row.In[uint16](&local[0], 18)%3)*8 + 4
+		/*line types_test.go:67*/ *row.In[int32](&local[0], v64) = *row.In[int32](&local[0], v64) + 1
+		/*line types_test.go:68*/ v65 := *row.In[int8](&local[0], 0)
+		/*line types_test.go:68*/ v66 := *row.In[int](&local[0], 8)
+		/*line types_test.go:68*/ v67 := *row.In[bool](&local[0], 16)
+		/*line types_test.go:68*/ v68 := *row.In[uint16](&local[0], 18)
+		/*line types_test.go:68*/ v69 := *row.In[float64](&local[0], 24)
+		/*line types_test.go:68*/ v70 := *row.In[uint8](&local[0], 32)
+		/*line types_test.go:68*/ v71 := *row.In[float32](&local[0], 36)
+		/*line types_test.go:68*/ v72 := *row.In[float32](&local[0], 40)
+		/*line types_test.go:68*/ v73 := *row.In[int16](&local[0], 44)
+		/*line types_test.go:68*/ v74 := *row.In[uint64](&local[0], 48)
+		/*line types_test.go:68*/ v75 := *row.In[float32](&local[0], 56)
+		/*line types_test.go:68*/ v76 := *row.In[int16](&local[0], 60)
+		/*line types_test.go:68*/ v77 := *row.In[float64](&local[0], 64)
+		/*line types_test.go:68*/ v78 := *row.In[float64](&local[0], 72)
+		/*line types_test.go:68*/ v79 := *row.In[int32](&local[0], 80)
+		/*line types_test.go:68*/ v80 := *row.In[uint64](&local[0], 88)
+		/*line types_test.go:68*/ v81 := *row.In[uint32](&local[0], 96)
+		/*line types_test.go:68*/ v82 := *row.In[int](&local[0], 104)
+		/*line types_test.go:68*/ v83 := *row.In[uint64](&local[0], 112)
+		/*line types_test.go:68*/ v84 := *row.In[uint8](&local[0], 120)
+		/*line types_test.go:68*/ v85 := *row.In[int32](&local[0], 124)
+		/*line types_test.go:68*/ v86 := *row.In[uint8](&local[0], 128)
+		/*line types_test.go:68*/ v87 := *row.In[int32](&local[0], 132)
+		/*line types_test.go:68*/ v88 := *row.In[uint8](&local[0], 136)
+		/*line types_test.go:68*/ v89 := *row.In[int32](&local[0], 140)
+		/*line types_test.go:68*/ v90 := *row.In[uint8](&local[0], 144)
+		/*line types_test.go:68*/ v91 := *row.In[int32](&local[0], 148)
+		/*line types_test.go:68*/ v92 := *row.In[uint8](&local[0], 152)
+		/*line types_test.go:68*/ v93 := *row.In[int32](&local[0], 156)
+		/*line types_test.go:68*/ v94 := *row.In[uint8](&local[0], 160)
+		/*line types_test.go:68*/ v95 := *row.In[int32](&local[0], 164)
+		/*line types_test.go:68*/ v96 := *row.In[int32](&local[0], 168)
+		/*line types_test.go:81*/ *row.At[int8](v36 + j*176) = v65
+		/*line types_test.go:81*/ *row.At[int](v36 + j*176 + 8) = v66
+		/*line types_test.go:81*/ *row.At[bool](v36 + j*176 + 16) = v67
+		/*line types_test.go:81*/ *row.At[uint16](v36 + j*176 + 18) = v68
+		/*line types_test.go:81*/ *row.At[float64](v36 + j*176 + 24) = v69
+		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 32) = v70
+		/*line types_test.go:81*/ *row.At[float32](v36 + j*176 + 36) = v71
+		/*line types_test.go:81*/ *row.At[float32](v36 + j*176 + 40) = v72
+		/*line types_test.go:81*/ *row.At[int16](v36 + j*176 + 44) = v73
+		/*line types_test.go:81*/ *row.At[uint64](v36 + j*176 + 48) = v74
+		/*line types_test.go:81*/ *row.At[float32](v36 + j*176 + 56) = v75
+		/*line types_test.go:81*/ *row.At[int16](v36 + j*176 + 60) = v76
+		/*line types_test.go:81*/ *row.At[float64](v36 + j*176 + 64) = v77
+		/*line types_test.go:81*/ *row.At[float64](v36 + j*176 + 72) = v78
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 80) = v79
+		/*line types_test.go:81*/ *row.At[uint64](v36 + j*176 + 88) = v80
+		/*line types_test.go:81*/ *row.At[uint32](v36 + j*176 + 96) = v81
+		/*line types_test.go:81*/ *row.At[int](v36 + j*176 + 104) = v82
+		/*line types_test.go:81*/ *row.At[uint64](v36 + j*176 + 112) = v83
+		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 120) = v84
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 124) = v85
+		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 128) = v86
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 132) = v87
+		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 136) = v88
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 140) = v89
+		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 144) = v90
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 148) = v91
+		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 152) = v92
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 156) = v93
+		/*line types_test.go:81*/ *row.At[uint8](v36 + j*176 + 160) = v94
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 164) = v95
+		/*line types_test.go:81*/ *row.At[int32](v36 + j*176 + 168) = v96
+	}
+	return j
+}
+
+// _complexesRowT runs complexes along a row.
+//
+//line braid_gen_test.go:1
+func _complexesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line types_test.go:98*/ for ; j < end; j++ {
+		/*line types_test.go:98*/ v3 := *row.At[float64](v1 + j*32)
+		/*line types_test.go:98*/ v4 := *row.At[float64](v1 + j*32 + 8)
+		/*line types_test.go:98*/ v5 := *row.At[float64](v1 + j*32 + 16)
+		/*line types_test.go:98*/ v6 := *row.At[float64](v1 + j*32 + 24)
+		/*line types_test.go:99*/ v7 := float32(v3)
+		/*line types_test.go:99*/ v8 := float32(v4)
+		/*line types_test.go:99*/ v9 := float32(v5)
+		/*line types_test.go:99*/ v10 := float32(v6)
+		/*line types_test.go:101*/ v11 := v3 + v5
+		/*line types_test.go:101*/ v12 := v4 + v6
+		/*line types_test.go:101*/ v13 := v3 - v5
+		/*line types_test.go:101*/ v14 := v4 - v6
+		/*line types_test.go:101*/ v15 := float64(v3*v5) - float64(v4*v6)
+		/*line types_test.go:101*/ v16 := float64(v3*v6) + float64(v4*v5)
+		/*line types_test.go:101*/ v17, v18 := row.ComplexDiv(v3, v4, v5, v6)
+		/*line types_test.go:101*/ v19 := -v3
+		/*line types_test.go:101*/ v20 := -v4
+		/*line types_test.go:102*/ v21 := float64(v7 + v9)
+		/*line types_test.go:102*/ v22 := float64(v8 + v10)
+		/*line types_test.go:102*/ v23 := float64(v7)
+		/*line types_test.go:102*/ v24 := float64(v8)
+		/*line types_test.go:102*/ v25 := float64(v9)
+		/*line types_test.go:102*/ v26 := float64(v10)
+		/*line types_test.go:102*/ v27 := float64(float32(float64(v23*v25) - float64(v24*v26)))
+		/*line types_test.go:102*/ v28 := float64(float32(float64(v23*v26) + float64(v24*v25)))
+		/*line types_test.go:102*/ v29, v30 := row.ComplexDiv(v23, v24, v25, v26)
+		/*line types_test.go:102*/ v31 := float64(float32(v29))
+		/*line types_test.go:102*/ v32 := float64(float32(v30))
+		/*line types_test.go:102*/ v33 := float64(v7 - 0)
+		/*line types_test.go:102*/ v34 := float64(v8 - 2)
+		/*line types_test.go:103*/ v35 := float64(row.If[int](row.And(row.And(row.True, v3 == v5), v4 == v6), 1, 0))
+		/*line types_test.go:103*/ v36 := float64(row.If[int](!row.And(row.And(row.True, v7 == v9), v8 == v10), 1, 0))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176) = row.If[uint64](v11 != v11, 18446744073709551615, math.Float64bits(v11))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 8) = row.If[uint64](v12 != v12, 18446744073709551615, math.Float64bits(v12))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 16) = row.If[uint64](v13 != v13, 18446744073709551615, math.Float64bits(v13))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 24) = row.If[uint64](v14 != v14, 18446744073709551615, math.Float64bits(v14))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 32) = row.If[uint64](v15 != v15, 18446744073709551615, math.Float64bits(v15))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 40) = row.If[uint64](v16 != v16, 18446744073709551615, math.Float64bits(v16))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 48) = row.If[uint64](v17 != v17, 18446744073709551615, math.Float64bits(v17))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 56) = row.If[uint64](v18 != v18, 18446744073709551615, math.Float64bits(v18))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 64) = row.If[uint64](v19 != v19, 18446744073709551615, math.Float64bits(v19))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 72) = row.If[uint64](v20 != v20, 18446744073709551615, math.Float64bits(v20))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 80) = row.If[uint64](v4 != v4, 18446744073709551615, math.Float64bits(v4))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 88) = row.If[uint64](v5 != v5, 18446744073709551615, math.Float64bits(v5))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 96) = row.If[uint64](v21 != v21, 18446744073709551615, math.Float64bits(v21))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 104) = row.If[uint64](v22 != v22, 18446744073709551615, math.Float64bits(v22))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 112) = row.If[uint64](v27 != v27, 18446744073709551615, math.Float64bits(v27))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 120) = row.If[uint64](v28 != v28, 18446744073709551615, math.Float64bits(v28))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 128) = row.If[uint64](v31 != v31, 18446744073709551615, math.Float64bits(v31))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 136) = row.If[uint64](v32 != v32, 18446744073709551615, math.Float64bits(v32))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 144) = row.If[uint64](v33 != v33, 18446744073709551615, math.Float64bits(v33))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 152) = row.If[uint64](v34 != v34, 18446744073709551615, math.Float64bits(v34))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 160) = row.If[uint64](v35 != v35, 18446744073709551615, math.Float64bits(v35))
+		/*line types_test.go:105*/ *row.At[uint64](v2 + j*176 + 168) = row.If[uint64](v36 != v36, 18446744073709551615, math.Float64bits(v36))
+	}
+	return j
+}
+
+// _methodsRowT runs methods along a row.
+//
+//line braid_gen_test.go:1
+func _methodsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	var local [3]uint64
+	/*line types_test.go:131*/ for ; j < end; j++ {
+		/*line types_test.go:131*/ v3 := *row.At[int32](v1 + j*24)
+		/*line types_test.go:131*/ v4 := *row.At[int32](v1 + j*24 + 4)
+		/*line types_test.go:131*/ v5 := *row.At[int32](v1 + j*24 + 8)
+		/*line types_test.go:131*/ v6 := *row.At[int32](v1 + j*24 + 12)
+		/*line types_test.go:131*/ v7 := *row.At[int32](v1 + j*24 + 16)
+		/*line types_test.go:131*/ v8 := *row.At[int32](v1 + j*24 + 20)
+		/*line geometry/geometry.go:11*/ v9 := -v8
+		/*line types_test.go:138*/ local = [3]uint64{}
+		/*line types_test.go:138*/ *row.In[int32](&local[0], 0) = v3
+		/*line types_test.go:138*/ *row.In[int32](&local[0], 4) = v4
+		/*line types_test.go:138*/ *row.In[int32](&local[0], 8) = v5
+		/*line types_test.go:138*/ *row.In[int32](&local[0], 12) = v6
+		/*line types_test.go:138*/ *row.In[int32](&local[0], 16) = v9
+		/*line types_test.go:138*/ *row.In[int32](&local[0], 20) = v7
+		/*line types_test.go:139*/ v10 := j%3*8 + 4
+		/*line types_test.go:139*/ *row.In[int32](&local[0], v10) = *row.In[int32](&local[0], v10) + int32(j&1)
+		/*line types_test.go:141*/ v11 := int(v3)
+		/*line types_test.go:141*/ v12 := int(uint8(v5)/2 + 1)
+		/*line geometry/geometry.go:21*/ v13 := int(v6)
+		/*line geometry/geometry.go:21*/ v14 := int(v4)
+		/*line geometry/geometry.go:21*/ v15 := int(v5)
+		/*line geometry/geometry.go:21*/ v16 := v11*v13 - v14*v15
+		/*line geometry/geometry.go:21*/ v17 := int(v7)
+		/*line geometry/geometry.go:21*/ v18 := int(v9)
+		/*line geometry/geometry.go:21*/ v19 := int(v8)
+		/*line types_test.go:142*/ v20 := *row.In[int32](&local[0], 0)
+		/*line types_test.go:142*/ v21 := *row.In[int32](&local[0], 4)
+		/*line types_test.go:142*/ v22 := *row.In[int32](&local[0], 8)
+		/*line types_test.go:142*/ v23 := *row.In[int32](&local[0], 12)
+		/*line types_test.go:142*/ v24 := *row.In[int32](&local[0], 16)
+		/*line types_test.go:142*/ v25 := *row.In[int32](&local[0], 20)
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64) = v11
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 8) = v12
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 16) = v12
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 24) = int(-v4 - v5)
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 32) = v16 + (v15*v17 - v13*v18) + (v18*v14 - v17*v11)
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 40) = v16 + (v15*v19 - v13*v17) + (v17*v14 - v19*v11)
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 48) = row.If[int](row.And(row.And(row.And(row.True, row.And(row.And(row.True, v20 == v3), v21 == v4)), row.And(row.And(row.True, v22 == v5), v23 == v6)), row.And(row.And(row.True, v24 == v9), v25 == v7)), 1, 0)
+		/*line types_test.go:140*/ *row.At[int](v2 + j*64 + 56) = v11*v11 - v14*99 + (int(v23)*99 - v11*int(v22))
+	}
+	return j
+}
+
+// _multiplySparseRowT runs multiplySparse along a row.
+//
+//line braid_gen_test.go:1
+func _multiplySparseRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[2].Extents[0]
+	v3 := *row.At[float64](r.Args[3].Address)
+	v4 := r.Args[4].Extents[0]
+	v5 := r.Args[0].Address
+	v6 := r.Args[2].Address
+	v7 := r.Args[1].Address
+	v8 := r.Args[4].Address
+	v9 := r.Args[6].Address
+	v10 := r.Args[5].Address
+	total := *row.At[float64](v10)
+	/*line types_test.go:168*/ for ; j < end; j++ {
+		var v11 int32
+		var v12 float64
+		/*line types_test.go:168*/ v11, v12 = *row.At[int32](v5 + j*4), 0
+		for {
+			/*line types_test.go:168*/ if !(v11 < *row.At[int32](v5 + j*4 + 4)) {
+				break
+			}
+			/*line types_test.go:169*/ v13 := int(v11)
+			/*line types_test.go:169*/ if uint64(v13) >= uint64(v2) {
+				return r.Fail(2, j, v13, v2)
+			}
+			/*line types_test.go:169*/ if uint64(v13) >= uint64(v1) {
+				return r.Fail(3, j, v13, v1)
+			}
+			/*line types_test.go:169*/ v14 := int(*row.At[int32](v7 + v13*4))
+			/*line types_test.go:169*/ if uint64(v14) >= uint64(v4) {
+				return r.Fail(4, j, v14, v4)
+			}
+			/*line types_test.go:168*/ v11, v12 = v11+1, v12+float64(*row.At[float64](v6 + v13*8)**row.At[float64](v8 + v14*8))
+		}
+		/*line types_test.go:171*/ v15 := float64(v3 * v12)
+		/*line types_test.go:176*/ *row.At[float64](v9 + j*8) = v15
+		/*line types_test.go:177*/ total = total + *row.At[float64](v9 + j*8)
+	}
+	*row.At[float64](v10) = total
+	return j
+}

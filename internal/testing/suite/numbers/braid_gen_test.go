@@ -4,10 +4,12 @@ package numbers
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -71,6 +73,7 @@ func addEachOp(r braid.Range, sums *braid.Array[float32], old *braid.Array[float
 	return _addEachKernel.Op(r, abi.Array(sums), abi.Array(old), abi.Array(addends))
 }
 
+// A CPU calls addEach for each index: nearly all its time goes to math functions or atomics.
 var _addEachKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addEach" 1
@@ -109,6 +112,7 @@ func addAllOp(r braid.Range, sum *braid.Array[float32], addends *braid.Array[flo
 	return _addAllKernel.Op(r, abi.Array(sum), abi.Array(addends))
 }
 
+// A CPU calls addAll for each index: nearly all its time goes to math functions or atomics.
 var _addAllKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addAll" 1
@@ -161,13 +165,14 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumAllRowT}})
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, bins *braid.Array[float32], x *braid.Array[float32]) braid.Op {
 	return _spreadKernel.Op(r, abi.Array(bins), abi.Array(x))
 }
 
+// A CPU calls spread for each index: nearly all its time goes to math functions or atomics.
 var _spreadKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "spread" 1
@@ -229,7 +234,7 @@ b0:
 			quantise(i, out, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_quantiseRowT}, Vectors: 0xa775cd2446375cea})
 
 // convertOp returns an op that runs convert for each index of r.
 func convertOp[T float32 | float64](r braid.Range, out *braid.Array[integers], in *braid.Array[T]) braid.Op {
@@ -286,7 +291,7 @@ b0:
 				convert[float32](i, out, in)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_convertRowT[float32]}}),
 	"float64": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "convert" 1
@@ -336,7 +341,7 @@ b0:
 				convert[float64](i, out, in)
 			}
 		}
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_convertRowT[float64]}}),
 }
 
 // convertConstantsOp returns an op that runs convertConstants once.
@@ -444,6 +449,7 @@ func countInBinsOp(r braid.Range, bins *braid.Array[int32], values *braid.Array[
 	return _countInBinsKernel.Op(r, abi.Array(bins), abi.Array(values))
 }
 
+// A CPU calls countInBins for each index: nearly all its time goes to math functions or atomics.
 var _countInBinsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countInBins" 1
@@ -521,7 +527,7 @@ b6:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addTenthsRowT}})
 
 // addTenthsOnceOp returns an op that runs addTenthsOnce once.
 func addTenthsOnceOp(n int, total *braid.Array[float32]) braid.Op {
@@ -612,7 +618,7 @@ b6:
 		addTenthsInBlocks(t, each, &total)
 	})
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addTenthsInBlocksRowT}})
 
 // addTenthsLocallyOp returns an op that runs addTenthsLocally once.
 func addTenthsLocallyOp(n int, out *braid.Array[float32]) braid.Op {
@@ -749,4 +755,128 @@ b6:
 			addToOwn(i, floats, bytes, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addToOwnRowT}})
+
+// _sumAllRowT runs sumAll along a row.
+//
+//line braid_gen_test.go:1
+func _sumAllRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	total := *row.At[float64](v2)
+	/*line bench_test.go:12*/ for ; j < end; j++ {
+		/*line bench_test.go:12*/ total = total + float64(*row.At[float32](v1 + j*4))
+	}
+	*row.At[float64](v2) = total
+	return j
+}
+
+// _quantiseRowT runs quantise along a row.
+//
+//line braid_gen_test.go:1
+func _quantiseRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line bench_test.go:18*/ for ; j < end; j++ {
+		/*line bench_test.go:18*/ *row.At[int32](v2 + j*4) = int32(*row.At[float32](v1 + j*4))
+	}
+	return j
+}
+
+// _convertRowT runs convert along a row.
+//
+//line braid_gen_test.go:1
+func _convertRowT[E float32 | float64](r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line convert_test.go:30*/ for ; j < end; j++ {
+		/*line convert_test.go:30*/ v3 := *row.At[E](v1 + int(j*row.Size[E]()))
+		/*line convert_test.go:30*/ *row.At[int8](v2 + int(j*32)) = int8(v3)
+		/*line convert_test.go:30*/ *row.At[int16](v2 + int(j*32) + 2) = int16(v3)
+		/*line convert_test.go:30*/ *row.At[int32](v2 + int(j*32) + 4) = int32(v3)
+		/*line convert_test.go:30*/ *row.At[int](v2 + int(j*32) + 8) = int(v3)
+		/*line convert_test.go:30*/ *row.At[uint8](v2 + int(j*32) + 16) = uint8(v3)
+		/*line convert_test.go:30*/ *row.At[uint16](v2 + int(j*32) + 18) = uint16(v3)
+		/*line convert_test.go:30*/ *row.At[uint32](v2 + int(j*32) + 20) = uint32(v3)
+		/*line convert_test.go:30*/ *row.At[uint64](v2 + int(j*32) + 24) = uint64(v3)
+	}
+	return j
+}
+
+// _addTenthsRowT runs addTenths along a row.
+//
+//line braid_gen_test.go:1
+func _addTenthsRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[0].Address)
+	v2 := r.Args[1].Address
+	if !(0 < v1) {
+		return end
+	}
+	total := *row.At[float64](v2)
+	/*line sum_test.go:18*/ for ; j < end; j++ {
+		var v3 int
+		/*line sum_test.go:18*/ v3 = 0
+		for {
+			/*line sum_test.go:20*/ total = total + float64(row.Var[float32](0.1))
+			/*line sum_test.go:20*/ v4 := v3 + 1
+			/*line sum_test.go:20*/ if !(v4 < v1) {
+				break
+			}
+			/*line sum_test.go:20*/ v3 = v4
+		}
+	}
+	*row.At[float64](v2) = total
+	return j
+}
+
+// _addTenthsInBlocksRowT runs addTenthsInBlocks along a row.
+//
+//line braid_gen_test.go:1
+func _addTenthsInBlocksRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[0].Address)
+	v2 := r.Args[1].Address
+	if !(0 < v1) {
+		return end
+	}
+	total := *row.At[float64](v2)
+	/*line sum_test.go:29*/ for ; j < end; j++ {
+		var v3 int
+		/*line sum_test.go:29*/ v3 = 0
+		for {
+			/*line sum_test.go:20*/ total = total + float64(row.Var[float32](0.1))
+			/*line sum_test.go:20*/ v4 := v3 + 1
+			/*line sum_test.go:20*/ if !(v4 < v1) {
+				break
+			}
+			/*line sum_test.go:20*/ v3 = v4
+		}
+	}
+	*row.At[float64](v2) = total
+	return j
+}
+
+// _addToOwnRowT runs addToOwn along a row.
+//
+//line braid_gen_test.go:1
+func _addToOwnRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[2].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[1].Address
+	if !(0 < v1) {
+		return end
+	}
+	/*line sum_test.go:107*/ for ; j < end; j++ {
+		var v4 int
+		/*line sum_test.go:107*/ v4 = 0
+		for {
+			/*line sum_test.go:109*/ *row.At[uint64](v2 + j*16) = math.Float64bits(math.Float64frombits(*row.At[uint64](v2 + j*16)) + 0.10000000149011612)
+			/*line sum_test.go:110*/ *row.At[uint64](v3 + j*16) = (*row.At[uint64](v3 + j*16) + 18446744073709551613) & 255
+			/*line sum_test.go:110*/ v5 := v4 + 1
+			/*line sum_test.go:110*/ if !(v5 < v1) {
+				break
+			}
+			/*line sum_test.go:110*/ v4 = v5
+		}
+	}
+	return j
+}

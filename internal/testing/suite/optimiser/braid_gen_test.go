@@ -4,10 +4,12 @@ package optimiser
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -184,7 +186,7 @@ b0:
 			spread(i, j, next, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_spreadRowT}, Vectors: 0x087d708894656540})
 
 // copyBackOp returns an op that runs copyBack for each index of r.
 func copyBackOp(r braid.Range, a *braid.Array[int], next *braid.Array[int]) braid.Op {
@@ -222,7 +224,7 @@ b0:
 			copyBack(i, j, a, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_copyBackRowT}, Vectors: 0x14f77e760d311360})
 
 // bumpOp returns an op that runs bump for each index of r.
 func bumpOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -255,7 +257,7 @@ b0:
 			bump(i, j, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_bumpRowT}, Vectors: 0x72550b9b1e88437d})
 
 // failInPassOp returns an op that runs failInPass once.
 func failInPassOp(passes *braid.Array[int], fatal int) braid.Op {
@@ -473,7 +475,7 @@ b0:
 			smooth(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_smoothRowT}, Vectors: 0x60d021f642be6d72})
 
 // countAtEndOp returns an op that runs countAtEnd once.
 func countAtEndOp(x *braid.Array[int], told *braid.Array[bool]) braid.Op {
@@ -569,7 +571,7 @@ b0:
 			scale(i, dst, src, by)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_scaleRowT}, Vectors: 0xb89107c722be434c})
 
 // addOp returns an op that runs add for each index of r.
 func addOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -603,7 +605,7 @@ b0:
 			add(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addRowT}, Vectors: 0x4d7b833822e05a23})
 
 // mirrorOp returns an op that runs mirror for each index of r.
 func mirrorOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -639,7 +641,7 @@ b0:
 			mirror(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_mirrorRowT}})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -669,7 +671,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
 
 // countOp returns an op that runs count once.
 func countOp(n *braid.Array[int]) braid.Op {
@@ -759,7 +761,7 @@ b0:
 			multiply(i, dst, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_multiplyRowT}, Vectors: 0x3d97bbe65bc91a8f})
 
 // productOp returns an op that runs product for each index of r.
 func productOp(r braid.Range, dst *braid.Array[int], m *braid.Array[int], x *braid.Array[int]) braid.Op {
@@ -816,13 +818,14 @@ b3:
 			product(i, dst, m, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_productRowT}})
 
 // showOp returns an op that runs show for each index of r.
 func showOp(r braid.Range, x *braid.Array[int]) braid.Op {
 	return _showKernel.Op(r, abi.Array(x))
 }
 
+// A CPU calls show for each index: it prints.
 var _showKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "show" 1
@@ -907,7 +910,7 @@ b6:
 			fillColumns(i, j, g, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_fillColumnsRowT}})
 
 // takeNeighboursOp returns an op that runs takeNeighbours for each index of r.
 func takeNeighboursOp(r braid.Range, u *braid.Array[int]) braid.Op {
@@ -956,7 +959,7 @@ b3:
 			takeNeighbours(i, u)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_takeNeighboursRowT}})
 
 // coolPaddedOp returns an op that runs coolPadded for each index of r.
 func coolPaddedOp(r braid.Range, next *braid.Array[paddedCell], cells *braid.Array[paddedCell]) braid.Op {
@@ -1000,7 +1003,7 @@ b0:
 			coolPadded(i, next, cells)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_coolPaddedRowT}})
 
 // coolFilledOp returns an op that runs coolFilled for each index of r.
 func coolFilledOp(r braid.Range, next *braid.Array[filledCell], cells *braid.Array[filledCell]) braid.Op {
@@ -1059,7 +1062,7 @@ b0:
 			coolFilled(i, next, cells)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_coolFilledRowT}})
 
 // markDiagonalOp returns an op that runs markDiagonal for each index of r.
 func markDiagonalOp(r braid.Range, a *braid.Array[int]) braid.Op {
@@ -1088,7 +1091,7 @@ b0:
 			markDiagonal(i, a)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markDiagonalRowT}})
 
 // markColumnOp returns an op that runs markColumn for each index of r.
 func markColumnOp(r braid.Range, a *braid.Array[int], back int) braid.Op {
@@ -1125,7 +1128,7 @@ b0:
 			markColumn(i, a, back)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markColumnRowT}})
 
 // markEvenOp returns an op that runs markEven for each index of r.
 func markEvenOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1155,7 +1158,7 @@ b0:
 			markEven(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markEvenRowT}})
 
 // markLateOp returns an op that runs markLate for each index of r.
 func markLateOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1191,7 +1194,7 @@ b3:
 			markLate(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markLateRowT}, Vectors: 0x89f0da4b7fe1ac5f})
 
 // markEitherOp returns an op that runs markEither for each index of r.
 func markEitherOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1233,7 +1236,7 @@ b3:
 			markEither(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markEitherRowT}})
 
 // markChosenOp returns an op that runs markChosen for each index of r.
 func markChosenOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1263,7 +1266,7 @@ b0:
 			markChosen(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markChosenRowT}, Checks: []int{1}})
 
 // invertOp returns an op that runs invert for each index of r.
 func invertOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -1294,7 +1297,7 @@ b0:
 			invert(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_invertRowT}, Checks: []int{1}})
 
 // markSameOp returns an op that runs markSame for each index of r.
 func markSameOp(r braid.Range, marks *braid.Array[int], x *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -1340,7 +1343,7 @@ b3:
 			markSame(i, marks, x, y)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_markSameRowT}, Vectors: 0x19085ce02d6e1779})
 
 // anyPositiveOp returns an op that runs anyPositive for each index of r.
 func anyPositiveOp(r braid.Range, x *braid.Array[int], found *braid.Array[bool]) braid.Op {
@@ -1372,7 +1375,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, found.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_anyPositiveRowT}, Vectors: 0x2a3c71ad2aa8bbac})
 
 // surveyOp returns an op that runs survey for each index of r.
 func surveyOp(r braid.Range, x *braid.Array[int], total *braid.Array[int], least *braid.Array[int], odd *braid.Array[bool], small *braid.Array[bool]) braid.Op {
@@ -1425,7 +1428,7 @@ b0:
 	abi.Yield(chunk, 2, least.Value())
 	abi.Yield(chunk, 3, odd.Value())
 	abi.Yield(chunk, 4, small.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_surveyRowT}})
 
 // stirOp returns an op that runs stir for each index of r.
 func stirOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int], total *braid.Array[int], least *braid.Array[int], odd *braid.Array[bool], small *braid.Array[bool]) braid.Op {
@@ -1490,7 +1493,7 @@ b3:
 			stir(i, dst, src, total, least, odd, small)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_stirRowT}, Vectors: 0x6bd83a1fc16fb42c})
 
 // noteOp returns an op that runs note once.
 func noteOp(history *braid.Array[int], pass *braid.Array[int], total *braid.Array[int]) braid.Op {
@@ -1585,7 +1588,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 1, best.Value())
-}, abi.Combine[peak])
+}, abi.Combine[peak]).Rows(abi.Rows{Loops: row.Loops{_findPeakRowT}})
 
 // takePeakOp returns an op that runs takePeak once.
 func takePeakOp(x *braid.Array[float32], taken *braid.Array[peak], pass *braid.Array[int], best *braid.Array[peak]) braid.Op {
@@ -1662,7 +1665,7 @@ b0:
 			creep(i, x, pass)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_creepRowT}, Checks: []int{0}, Vectors: 0xe5fc29ef3f51e4bb})
 
 // belowOp returns an op that runs below once.
 func belowOp(n *braid.Array[int], limit *braid.Array[int], result *braid.Array[bool]) braid.Op {
@@ -1719,7 +1722,7 @@ b0:
 	}, func(t kernel.Thread) {
 		bumpAll(t, x)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_bumpAllRowT}, Checks: []int{0}, Vectors: 0xc9767d7843e094d5})
 
 // countSameOp returns an op that runs countSame for each index of r.
 func countSameOp(r braid.Range, counts *braid.Array[int], x *braid.Array[int], p *braid.Array[int]) braid.Op {
@@ -1764,7 +1767,7 @@ b3:
 			countSame(i, counts, x, p)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_countSameRowT}, Vectors: 0x8ca1153ac31c2c31})
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -1817,7 +1820,7 @@ b0:
 			lookUp(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_lookUpRowT}, Checks: []int{1, 3}})
 
 // lookUpOnceOp returns an op that runs lookUpOnce once.
 func lookUpOnceOp(x *braid.Array[int]) braid.Op {
@@ -1928,7 +1931,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 3, moving.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_relaxRowT}, Vectors: 0xd85c87f2ed589f0a})
 
 // commitOp returns an op that runs commit for each index of r.
 func commitOp(r braid.Range, a *braid.Array[float64], next *braid.Array[float64]) braid.Op {
@@ -1966,7 +1969,7 @@ b0:
 			commit(i, j, a, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_commitRowT}, Vectors: 0x9005daad41966a78})
 
 // leapOp returns an op that runs leap for each index of r.
 func leapOp(r braid.Range, next *braid.Array[int], now *braid.Array[int], before *braid.Array[int]) braid.Op {
@@ -2016,7 +2019,7 @@ b0:
 			leap(i, next, now, before)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_leapRowT}, Vectors: 0x72bb200daad46f72})
 
 // ageOp returns an op that runs age for each index of r.
 func ageOp(r braid.Range, before *braid.Array[int], now *braid.Array[int], next *braid.Array[int]) braid.Op {
@@ -2055,7 +2058,7 @@ b0:
 			age(i, before, now, next)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_ageRowT}, Vectors: 0x8caf4bb6f250cd40})
 
 // wrapOp returns an op that runs wrap once.
 func wrapOp(now *braid.Array[int]) braid.Op {
@@ -2137,7 +2140,7 @@ b3:
 			halveEven(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_halveEvenRowT}})
 
 // shiftFlagsOp returns an op that runs shiftFlags for each index of r.
 func shiftFlagsOp(r braid.Range, dst *braid.Array[bool], src *braid.Array[bool]) braid.Op {
@@ -2181,13 +2184,14 @@ b3:
 			shiftFlags(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shiftFlagsRowT}, Vectors: 0x6769e261feada36a})
 
 // takeFromLastLaneOp returns an op that runs takeFromLastLane for each thread of grid.
 func takeFromLastLaneOp(grid braid.Grid, x *braid.Array[int]) braid.Op {
 	return _takeFromLastLaneKernel.GridOp(grid, abi.Array(x))
 }
 
+// A CPU calls takeFromLastLane for each index: it shuffles or votes.
 var _takeFromLastLaneKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "takeFromLastLane" threads
@@ -2271,7 +2275,7 @@ b0:
 	}, func(t kernel.Thread) {
 		reverseInBlock(t, x, &tile)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_reverseInBlockRowT, _reverseInBlockRowT2}, Steps: _reverseInBlockStepsT, Checks: []int{0, 1, 2}, Scratch: 136, Zeroed: 32, Vectors: 0xc7bdb9c2c37499ce})
 
 // halveExactlyOp returns an op that runs halveExactly for each index of r.
 func halveExactlyOp(r braid.Range, x *braid.Array[int]) braid.Op {
@@ -2302,7 +2306,7 @@ b0:
 			halveExactly(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_halveExactlyRowT}})
 
 // sumFloatsOp returns an op that runs sumFloats for each index of r.
 func sumFloatsOp(r braid.Range, x *braid.Array[int], total *braid.Array[float32]) braid.Op {
@@ -2333,4 +2337,678 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumFloatsRowT}})
+
+// _spreadRowT runs spread along a row.
+//
+//line braid_gen_test.go:1
+func _spreadRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := v2 + (v1-1)*v3
+	v5 := v2 + (v1+1)*v3
+	v6 := v2 + v1*v3
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line beside_test.go:55*/ for ; j < end; j++ {
+		/*line beside_test.go:55*/ *row.At[int](v7 + j*8) = *row.At[int](v4 + j*8) + *row.At[int](v5 + j*8)*3 + *row.At[int](v6 + j*8 - 8)*5 + *row.At[int](v6 + j*8 + 8)*7
+	}
+	return j
+}
+
+// _copyBackRowT runs copyBack along a row.
+//
+//line braid_gen_test.go:1
+func _copyBackRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line beside_test.go:59*/ for ; j < end; j++ {
+		/*line beside_test.go:59*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8)
+	}
+	return j
+}
+
+// _bumpRowT runs bump along a row.
+//
+//line braid_gen_test.go:1
+func _bumpRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line beside_test.go:116*/ for ; j < end; j++ {
+		/*line beside_test.go:116*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8) + 1
+	}
+	return j
+}
+
+// _smoothRowT runs smooth along a row.
+//
+//line braid_gen_test.go:1
+func _smoothRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line beside_test.go:269*/ for ; j < end; j++ {
+		/*line beside_test.go:269*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)*3
+	}
+	return j
+}
+
+// _scaleRowT runs scale along a row.
+//
+//line braid_gen_test.go:1
+func _scaleRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[2].Address)
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line common_test.go:13*/ for ; j < end; j++ {
+		/*line common_test.go:13*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*8) * v1
+	}
+	return j
+}
+
+// _addRowT runs add along a row.
+//
+//line braid_gen_test.go:1
+func _addRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line common_test.go:16*/ for ; j < end; j++ {
+		/*line common_test.go:16*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + *row.At[int](v1 + j*8)
+	}
+	return j
+}
+
+// _mirrorRowT runs mirror along a row.
+//
+//line braid_gen_test.go:1
+func _mirrorRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
+	v2 := r.Args[0].Address
+	/*line common_test.go:19*/ for ; j < end; j++ {
+		/*line common_test.go:19*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*-8 - 8)
+	}
+	return j
+}
+
+// _sumRowT runs sum along a row.
+//
+//line braid_gen_test.go:1
+func _sumRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[int](v2)
+	/*line common_test.go:22*/ for ; j < end; j++ {
+		/*line common_test.go:22*/ total = total + *row.At[int](v1 + j*8)
+	}
+	*row.At[int](v2) = total
+	return j
+}
+
+// _multiplyRowT runs multiply along a row.
+//
+//line braid_gen_test.go:1
+func _multiplyRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line explain_test.go:49*/ for ; j < end; j++ {
+		/*line explain_test.go:49*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + j*8) * *row.At[int](v2 + j*8)
+	}
+	return j
+}
+
+// _productRowT runs product along a row.
+//
+//line braid_gen_test.go:1
+func _productRowT(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[0].Address
+	/*line explain_test.go:52*/ for ; j < end; j++ {
+		var v6, v7 int
+		/*line explain_test.go:52*/ v6, v7 = -1, 0
+		for {
+			/*line explain_test.go:53*/ v8 := v6 + 1
+			/*line explain_test.go:53*/ if !(v8 < v1) {
+				break
+			}
+			/*line explain_test.go:55*/ v6, v7 = v8, v7+*row.At[int](v2 + j*v3 + v6*8 + 8)**row.At[int](v4 + v6*8 + 8)
+		}
+		/*line explain_test.go:57*/ *row.At[int](v5 + j*8) = v7
+	}
+	return j
+}
+
+// _fillColumnsRowT runs fillColumns along a row.
+//
+//line braid_gen_test.go:1
+func _fillColumnsRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Extents[2]
+	v3 := r.Args[1].Strides[1]
+	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v5 := r.Args[0].Strides[1]
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	if !(0 < v2) {
+		return end
+	}
+	/*line explain_test.go:132*/ for ; j < end; j++ {
+		var v7 int
+		/*line explain_test.go:132*/ v7 = 0
+		for {
+			/*line explain_test.go:133*/ *row.At[int](v6 + j*v5 + v7*8) = *row.At[int](v4 + j*v3 + v7*8) + 1
+			/*line explain_test.go:133*/ v8 := v7 + 1
+			/*line explain_test.go:133*/ if !(v8 < v2) {
+				break
+			}
+			/*line explain_test.go:133*/ v7 = v8
+		}
+	}
+	return j
+}
+
+// _takeNeighboursRowT runs takeNeighbours along a row.
+//
+//line braid_gen_test.go:1
+func _takeNeighboursRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line explain_test.go:139*/ for ; j < end; j++ {
+		/*line explain_test.go:139*/ if !(j%2 == 0) {
+			continue
+		}
+		/*line explain_test.go:140*/ *row.At[int](v1 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)
+	}
+	return j
+}
+
+// _coolPaddedRowT runs coolPadded along a row.
+//
+//line braid_gen_test.go:1
+func _coolPaddedRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := j + 1
+	v3 := row.Remainder(v2, v1)
+	v4 := r.Args[1].Address + (v3-j)*16
+	v5 := r.Args[0].Address
+	end = row.WithinPeriod(j, end, v2, v1, v3)
+	/*line explain_test.go:198*/ for ; j < end; j++ {
+		/*line explain_test.go:198*/ *row.At[float64](v5 + j*16) = float64(*row.At[float64](v4 + j*16) / 2)
+		/*line explain_test.go:198*/ *row.At[bool](v5 + j*16 + 8) = row.True
+	}
+	return j
+}
+
+// _coolFilledRowT runs coolFilled along a row.
+//
+//line braid_gen_test.go:1
+func _coolFilledRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := j + 1
+	v3 := row.Remainder(v2, v1)
+	v4 := r.Args[1].Address + (v3-j)*16
+	v5 := r.Args[0].Address
+	end = row.WithinPeriod(j, end, v2, v1, v3)
+	/*line explain_test.go:203*/ for ; j < end; j++ {
+		/*line explain_test.go:203*/ *row.At[float64](v5 + j*16) = float64(*row.At[float64](v4 + j*16) / 2)
+		/*line explain_test.go:203*/ *row.At[bool](v5 + j*16 + 8) = row.True
+		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 9) = 0
+		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 10) = 0
+		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 11) = 0
+		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 12) = 0
+		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 13) = 0
+		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 14) = 0
+		/*line explain_test.go:203*/ *row.At[uint8](v5 + j*16 + 15) = 0
+	}
+	return j
+}
+
+// _markDiagonalRowT runs markDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _markDiagonalRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[0].Strides[0]
+	/*line footprint_test.go:15*/ for ; j < end; j++ {
+		/*line footprint_test.go:15*/ *row.At[int](v1 + j*v2 + j*8) = 1
+	}
+	return j
+}
+
+// _markColumnRowT runs markColumn along a row.
+//
+//line braid_gen_test.go:1
+func _markColumnRowT(r *row.State, j, end int) int {
+	/*line footprint_test.go:18*/ v1 := r.Args[0].Extents[0] - 1
+	v2 := r.Args[0].Strides[0]
+	v3 := r.Args[0].Address + r.Args[0].Extents[1]*8 + *row.At[int](r.Args[1].Address)*-8
+	/*line footprint_test.go:18*/ for ; j < end; j++ {
+		/*line footprint_test.go:18*/ *row.At[int](v3 + (v1-j)*v2) = 1
+	}
+	return j
+}
+
+// _markEvenRowT runs markEven along a row.
+//
+//line braid_gen_test.go:1
+func _markEvenRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line footprint_test.go:21*/ for ; j < end; j++ {
+		/*line footprint_test.go:21*/ *row.At[int](v1 + j*16) = 1
+	}
+	return j
+}
+
+// _markLateRowT runs markLate along a row.
+//
+//line braid_gen_test.go:1
+func _markLateRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line footprint_test.go:25*/ for ; j < end; j++ {
+		/*line footprint_test.go:25*/ if !(3 <= j) {
+			continue
+		}
+		/*line footprint_test.go:26*/ *row.At[int](v1 + j*8) = 1
+	}
+	return j
+}
+
+// _markEitherRowT runs markEither along a row.
+//
+//line braid_gen_test.go:1
+func _markEitherRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line footprint_test.go:32*/ for ; j < end; j++ {
+		/*line footprint_test.go:32*/ if j%3 == 0 {
+			/*line footprint_test.go:33*/ *row.At[int](v1 + j*8) = 1
+			continue
+		}
+		/*line footprint_test.go:36*/ *row.At[int](v1 + j*8) = 2
+	}
+	return j
+}
+
+// _markChosenRowT runs markChosen along a row.
+//
+//line braid_gen_test.go:1
+func _markChosenRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[0].Address
+	/*line footprint_test.go:40*/ for ; j < end; j++ {
+		/*line footprint_test.go:40*/ v3 := *row.At[int](v2 + j*8)
+		/*line footprint_test.go:40*/ if uint64(v3) >= uint64(v1) {
+			return r.Fail(1, j, v3, v1)
+		}
+		/*line footprint_test.go:40*/ *row.At[int](v2 + v3*8) = 1
+	}
+	return j
+}
+
+// _invertRowT runs invert along a row.
+//
+//line braid_gen_test.go:1
+func _invertRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line fuse_test.go:77*/ for ; j < end; j++ {
+		/*line fuse_test.go:77*/ v2 := *row.At[int](v1 + j*8)
+		/*line fuse_test.go:77*/ if v2 == 0 {
+			return r.Fail(1, j, v2, 0)
+		}
+		/*line fuse_test.go:77*/ *row.At[int](v1 + j*8) = 100 / v2
+	}
+	return j
+}
+
+// _markSameRowT runs markSame along a row.
+//
+//line braid_gen_test.go:1
+func _markSameRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line fuse_test.go:119*/ for ; j < end; j++ {
+		/*line fuse_test.go:119*/ if !(v1+j*8 == v2+j*8) {
+			continue
+		}
+		/*line fuse_test.go:120*/ *row.At[int](v3 + j*8) = -1
+	}
+	return j
+}
+
+// _anyPositiveRowT runs anyPositive along a row.
+//
+//line braid_gen_test.go:1
+func _anyPositiveRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[bool](v2)
+	/*line fuse_test.go:136*/ for ; j < end; j++ {
+		/*line fuse_test.go:136*/ total = row.Or(total, 0 < *row.At[int](v1 + j*8))
+	}
+	*row.At[bool](v2) = total
+	return j
+}
+
+// _surveyRowT runs survey along a row.
+//
+//line braid_gen_test.go:1
+func _surveyRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[3].Address
+	v5 := r.Args[4].Address
+	total := *row.At[int](v2)
+	total2 := *row.At[int](v3)
+	total3 := *row.At[bool](v4)
+	total4 := *row.At[bool](v5)
+	/*line persist_test.go:19*/ for ; j < end; j++ {
+		/*line persist_test.go:19*/ v6 := *row.At[int](v1 + j*8)
+		/*line persist_test.go:19*/ total = total + v6
+		/*line persist_test.go:20*/ total2 = row.Min(total2, v6)
+		/*line persist_test.go:21*/ total3 = row.Or(total3, v6%1009 == 1)
+		/*line persist_test.go:22*/ total4 = row.And(total4, v6%1013 != 0)
+	}
+	*row.At[int](v2) = total
+	*row.At[int](v3) = total2
+	*row.At[bool](v4) = total3
+	*row.At[bool](v5) = total4
+	return j
+}
+
+// _stirRowT runs stir along a row.
+//
+//line braid_gen_test.go:1
+func _stirRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
+	v2 := r.Args[2].Address
+	v3 := r.Args[3].Address
+	v4 := r.Args[0].Address
+	v5 := r.Args[4].Address
+	v6 := r.Args[5].Address
+	/*line persist_test.go:27*/ for ; j < end; j++ {
+		/*line persist_test.go:27*/ *row.At[int](v4 + j*8) = *row.At[int](v1 + j*-8 - 8)*3 + *row.At[int](v2) - *row.At[int](v3)
+		/*line persist_test.go:28*/ if !(*row.At[bool](v5) != *row.At[bool](v6)) {
+			continue
+		}
+		/*line persist_test.go:29*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) + 1
+	}
+	return j
+}
+
+// _findPeakRowT runs findPeak along a row.
+//
+//line braid_gen_test.go:1
+func _findPeakRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line persist_test.go:90*/ for ; j < end; j++ {
+		var v6 float32
+		var v7 int
+		/*line persist_test.go:90*/ v3 := *row.At[float32](v1 + j*4)
+		/*line persist_test.go:90*/ v4 := *row.At[float32](v2)
+		/*line persist_test.go:90*/ v5 := *row.At[int](v2 + 8)
+		{
+			/*line persist_test.go:90*/ if !(v4 < v3) {
+				/*line persist_test.go:90*/ if v3 == v4 {
+					/*line persist_test.go:90*/ if j < v5 {
+						goto after
+					}
+				}
+				/*line persist_test.go:90*/ v6, v7 = v4, v5
+				goto after2
+			}
+		after:
+			/*line persist_test.go:90*/ v6, v7 = v3, j
+		}
+	after2:
+		/*line persist_test.go:90*/ *row.At[float32](v2) = v6
+		/*line persist_test.go:90*/ *row.At[int](v2 + 8) = v7
+	}
+	return j
+}
+
+// _creepRowT runs creep along a row.
+//
+//line braid_gen_test.go:1
+func _creepRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line persist_test.go:114*/ for ; j < end; j++ {
+		/*line persist_test.go:114*/ v4 := *row.At[int](v2)
+		/*line persist_test.go:114*/ v5 := j + v4
+		/*line persist_test.go:114*/ if uint64(v5) >= uint64(v1) {
+			return r.Fail(0, j, v5, v1)
+		}
+		/*line persist_test.go:114*/ *row.At[int](v3 + v4*8 + j*8) = *row.At[int](v3 + v4*8 + j*8) + 1
+	}
+	return j
+}
+
+// _bumpAllRowT runs bumpAll along a row.
+//
+//line braid_gen_test.go:1
+func _bumpAllRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	/*line persist_test.go:163*/ v2 := r.Place[3] * r.Place[6]
+	v3 := r.Args[0].Address + v2*8
+	/*line persist_test.go:163*/ for ; j < end; j++ {
+		/*line persist_test.go:163*/ v4 := v2 + j
+		/*line persist_test.go:163*/ if uint64(v4) >= uint64(v1) {
+			return r.Fail(0, j, v4, v1)
+		}
+		/*line persist_test.go:163*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
+	}
+	return j
+}
+
+// _countSameRowT runs countSame along a row.
+//
+//line braid_gen_test.go:1
+func _countSameRowT(r *row.State, j, end int) int {
+	v1 := r.Args[2].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line persist_test.go:200*/ for ; j < end; j++ {
+		/*line persist_test.go:200*/ if !(v1 == v2+j*8) {
+			continue
+		}
+		/*line persist_test.go:201*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
+	}
+	return j
+}
+
+// _lookUpRowT runs lookUp along a row.
+//
+//line braid_gen_test.go:1
+func _lookUpRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := v1 + r.Args[1].Extents[0]*8
+	v3 := r.Args[0].Address
+	var local [1100]uint64
+	/*line plan_test.go:27*/ for ; j < end; j++ {
+		/*line plan_test.go:27*/ local = [1100]uint64{}
+		/*line plan_test.go:28*/ v4 := *row.At[int](v1 + j*8)
+		/*line plan_test.go:28*/ if uint64(v4) >= 1100 {
+			return r.Fail(1, j, v4, 1100)
+		}
+		/*line plan_test.go:28*/ *row.In[int](&local[0], v4*8) = j
+		/*line plan_test.go:29*/ v5 := *row.At[int](v2 + j*-8 - 8)
+		/*line plan_test.go:29*/ if uint64(v5) >= 1100 {
+			return r.Fail(3, j, v5, 1100)
+		}
+		/*line plan_test.go:29*/ *row.At[int](v3 + j*8) = *row.In[int](&local[0], v5*8) + j
+	}
+	return j
+}
+
+// _relaxRowT runs relax along a row.
+//
+//line braid_gen_test.go:1
+func _relaxRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[float64](r.Args[2].Address)
+	v3 := r.Args[0].Address
+	v4 := r.Args[0].Strides[0]
+	v5 := v3 + (v1-1)*v4
+	v6 := v3 + (v1+1)*v4
+	v7 := v3 + v1*v4
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v9 := r.Args[3].Address
+	total := *row.At[bool](v9)
+	/*line rotate_test.go:20*/ for ; j < end; j++ {
+		/*line rotate_test.go:20*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
+		/*line rotate_test.go:21*/ *row.At[float64](v8 + j*8) = v10
+		/*line rotate_test.go:22*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+	}
+	*row.At[bool](v9) = total
+	return j
+}
+
+// _commitRowT runs commit along a row.
+//
+//line braid_gen_test.go:1
+func _commitRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line rotate_test.go:26*/ for ; j < end; j++ {
+		/*line rotate_test.go:26*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+	}
+	return j
+}
+
+// _leapRowT runs leap along a row.
+//
+//line braid_gen_test.go:1
+func _leapRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	/*line rotate_test.go:100*/ for ; j < end; j++ {
+		/*line rotate_test.go:100*/ *row.At[int](v3 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)*3 - *row.At[int](v2 + j*8)
+	}
+	return j
+}
+
+// _ageRowT runs age along a row.
+//
+//line braid_gen_test.go:1
+func _ageRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	/*line rotate_test.go:104*/ for ; j < end; j++ {
+		/*line rotate_test.go:104*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8)
+		/*line rotate_test.go:105*/ *row.At[int](v1 + j*8) = *row.At[int](v3 + j*8)
+	}
+	return j
+}
+
+// _halveEvenRowT runs halveEven along a row.
+//
+//line braid_gen_test.go:1
+func _halveEvenRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line rotatelegal_test.go:129*/ for ; j < end; j++ {
+		/*line rotatelegal_test.go:129*/ v3 := *row.At[int](v1 + j*8)
+		/*line rotatelegal_test.go:129*/ if !(v3%2 == 0) {
+			continue
+		}
+		/*line rotatelegal_test.go:130*/ *row.At[int](v2 + j*8) = v3 / 2
+	}
+	return j
+}
+
+// _shiftFlagsRowT runs shiftFlags along a row.
+//
+//line braid_gen_test.go:1
+func _shiftFlagsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line rotatelegal_test.go:135*/ for ; j < end; j++ {
+		var v4 bool
+		/*line rotatelegal_test.go:135*/ if j+1 < v1 {
+			/*line rotatelegal_test.go:135*/ v4 = *row.At[bool](v2 + j*1 + 1)
+		} else {
+			/*line rotatelegal_test.go:135*/ v4 = row.False
+		}
+		/*line rotatelegal_test.go:135*/ *row.At[bool](v3 + j*1) = v4
+	}
+	return j
+}
+
+// _reverseInBlockRowT runs reverseInBlock along a row.
+//
+//line braid_gen_test.go:1
+func _reverseInBlockRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[0]
+	/*line unsupported_test.go:23*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v3 := v2 * 8
+	v4 := r.Args[0].Address + v3
+	v5 := r.Scratch + v3
+	/*line unsupported_test.go:23*/ for ; j < end; j++ {
+		/*line unsupported_test.go:23*/ v6 := v2 + j
+		/*line unsupported_test.go:23*/ if uint64(v6) >= uint64(v1) {
+			return r.Fail(0, j, v6, v1)
+		}
+		/*line unsupported_test.go:23*/ if uint64(v6) >= 4 {
+			return r.Fail(1, j, v6, 4)
+		}
+		/*line unsupported_test.go:23*/ *row.At[int](v5 + j*8) = *row.At[int](v4 + j*8)
+	}
+	return j
+}
+
+// _reverseInBlockRowT2 runs reverseInBlock along a row.
+//
+//line braid_gen_test.go:1
+func _reverseInBlockRowT2(r *row.State, j, end int) int {
+	/*line unsupported_test.go:23*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v2 := r.Scratch + v1*-8
+	v3 := r.Args[0].Address + v1*8
+	/*line unsupported_test.go:23*/ for ; j < end; j++ {
+		/*line unsupported_test.go:25*/ v4 := 3 - (v1 + j)
+		/*line unsupported_test.go:25*/ if uint64(v4) >= 4 {
+			return r.Fail(2, j, v4, 4)
+		}
+		/*line unsupported_test.go:25*/ *row.At[int](v3 + j*8) = *row.At[int](v2 + j*-8 + 24)
+	}
+	return j
+}
+
+// _reverseInBlockStepsT runs the loops of reverseInBlock for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _reverseInBlockStepsT(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
+// _halveExactlyRowT runs halveExactly along a row.
+//
+//line braid_gen_test.go:1
+func _halveExactlyRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line unsupported_test.go:29*/ for ; j < end; j++ {
+		/*line unsupported_test.go:29*/ *row.At[int](v1 + j*8) = int(float64(float64(*row.At[int](v1 + j*8)) / 2))
+	}
+	return j
+}
+
+// _sumFloatsRowT runs sumFloats along a row.
+//
+//line braid_gen_test.go:1
+func _sumFloatsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[float64](v2)
+	/*line unsupported_test.go:32*/ for ; j < end; j++ {
+		/*line unsupported_test.go:32*/ total = total + float64(float32(*row.At[int](v1 + j*8)))
+	}
+	*row.At[float64](v2) = total
+	return j
+}

@@ -4,11 +4,14 @@ package products
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/braid-gpu/braid/kernel/math32"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	max "github.com/braid-gpu/braid/abi/guard"
@@ -174,7 +177,7 @@ b6:
 			textbook(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_textbookRowT, _textbookRowT2, _textbookRowT3, _textbookRowT4, _textbookRowT5}, Steps: _textbookStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x63397839cec052c7})
 
 // bothTransposedOp returns an op that runs bothTransposed for each index of r.
 func bothTransposedOp(r braid.Range, c *braid.Array[float64], a *braid.Array[float64], b *braid.Array[float64]) braid.Op {
@@ -238,7 +241,7 @@ b3:
 			bothTransposed(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_bothTransposedRowT}})
 
 // flatOp returns an op that runs flat for each index of r.
 func flatOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], columns int, passes int) braid.Op {
@@ -310,7 +313,7 @@ b3:
 			flat(i, j, c, a, b, columns, passes)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_flatRowT, _flatRowT2, _flatRowT3}, Steps: _flatStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x883b217a787b2341})
 
 // quantisedOp returns an op that runs quantised for each index of r.
 func quantisedOp(r braid.Range, c *braid.Array[int32], a *braid.Array[int8], b *braid.Array[uint16], size2 dimensions) braid.Op {
@@ -396,7 +399,7 @@ b6:
 			quantised(i, j, c, a, b, size2)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_quantisedRowT, _quantisedRowT2, _quantisedRowT3, _quantisedRowT4, _quantisedRowT5}, Steps: _quantisedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x87e8e58fb6109899})
 
 // distanceOp returns an op that runs distance for each index of r.
 func distanceOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -475,7 +478,7 @@ b6:
 			distance(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_distanceRowT}})
 
 // shortestOp returns an op that runs shortest for each index of r.
 func shortestOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], via *braid.Array[int]) braid.Op {
@@ -569,7 +572,7 @@ b9:
 			shortest(i, j, c, a, b, via)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shortestRowT, _shortestRowT2, _shortestRowT3, _shortestRowT4, _shortestRowT5, _shortestRowT6}, Steps: _shortestStepsT, Scratch: 41344, Zeroed: 0, Vectors: 0x5bb6860c11d939eb})
 
 // cosineOp returns an op that runs cosine for each index of r.
 func cosineOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -657,7 +660,7 @@ b6:
 			cosine(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_cosineRowT, _cosineRowT2, _cosineRowT3, _cosineRowT4, _cosineRowT5}, Steps: _cosineStepsT, Scratch: 49600, Zeroed: 0, Vectors: 0x3b0a57d71dffa081})
 
 // localReductionsOp returns an op that runs localReductions for each index of r.
 func localReductionsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -744,7 +747,7 @@ b6:
 			localReductions(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_localReductionsRowT, _localReductionsRowT2, _localReductionsRowT3, _localReductionsRowT4, _localReductionsRowT5}, Steps: _localReductionsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x462fae8e7a040a39})
 
 // weightedOp returns an op that runs weighted for each index of r.
 func weightedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], weights *braid.Array[float32], means *braid.Array[float32], bias *braid.Array[float32]) braid.Op {
@@ -836,7 +839,7 @@ b6:
 			weighted(i, j, c, a, b, weights, means, bias)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_weightedRowT, _weightedRowT2, _weightedRowT3, _weightedRowT4, _weightedRowT5, _weightedRowT6}, Steps: _weightedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xb073a28b0a50812a})
 
 // backwardsOp returns an op that runs backwards for each index of r.
 func backwardsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -909,7 +912,7 @@ b3:
 			backwards(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_backwardsRowT, _backwardsRowT2, _backwardsRowT3}, Steps: _backwardsStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x5a8917da9a27290e})
 
 // keepsLastOp returns an op that runs keepsLast for each index of r.
 func keepsLastOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -987,7 +990,7 @@ b6:
 			keepsLast(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_keepsLastRowT, _keepsLastRowT2, _keepsLastRowT3, _keepsLastRowT4, _keepsLastRowT5, _keepsLastRowT6}, Steps: _keepsLastStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xca3d2053ac1d1f8d})
 
 // branchesOp returns an op that runs branches for each index of r.
 func branchesOp(r braid.Range, c *braid.Array[float64], a *braid.Array[particle], b *braid.Array[particle]) braid.Op {
@@ -1095,7 +1098,7 @@ b11:
 			branches(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_branchesRowT, _branchesRowT2, _branchesRowT3, _branchesRowT4, _branchesRowT5}, Steps: _branchesStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xb97afd223706f517})
 
 // convolveOp returns an op that runs convolve for each index of r.
 func convolveOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], signal *braid.Array[float32]) braid.Op {
@@ -1204,7 +1207,7 @@ b15:
 			convolve(i, j, out, taps, signal)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0x428bd24814d2ad45})
 
 // convolveImageOp returns an op that runs convolveImage for each index of r.
 func convolveImageOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int) braid.Op {
@@ -1318,7 +1321,7 @@ b12:
 			convolveImage(i, j, k, out, taps, image, channels)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_convolveImageRowT, _convolveImageRowT2, _convolveImageRowT3, _convolveImageRowT4, _convolveImageRowT5}, Steps: _convolveImageStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x7febf55c22dcc21e})
 
 // convolveAnySizeOp returns an op that runs convolveAnySize for each index of r.
 func convolveAnySizeOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int, height int, width int) braid.Op {
@@ -1460,7 +1463,7 @@ b15:
 			convolveAnySize(i, j, k, out, taps, image, channels, height, width)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_convolveAnySizeRowT, _convolveAnySizeRowT2, _convolveAnySizeRowT3, _convolveAnySizeRowT4, _convolveAnySizeRowT5, _convolveAnySizeRowT6, _convolveAnySizeRowT7, _convolveAnySizeRowT8}, Steps: _convolveAnySizeStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xf775a3466afb8525})
 
 // farAwayOp returns an op that runs farAway for each index of r.
 func farAwayOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], origin int) braid.Op {
@@ -1534,7 +1537,7 @@ b3:
 			farAway(i, j, c, a, b, origin)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_farAwayRowT, _farAwayRowT2, _farAwayRowT3}, Steps: _farAwayStepsT, Scratch: 8320, Zeroed: 0, Vectors: 0x1967befb3120dede})
 
 // batchedOp returns an op that runs batched for each index of r.
 func batchedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], lengths *braid.Array[uint8], passes int) braid.Op {
@@ -1624,7 +1627,7 @@ b6:
 			batched(i, j, k, c, a, b, lengths, passes)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_batchedRowT}, Checks: []int{3, 5}, Vectors: 0x18573fd9e671c4d6})
 
 // updateOp returns an op that runs update for each index of r.
 func updateOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], alpha float32, beta float32, top *braid.Array[float32]) braid.Op {
@@ -1715,7 +1718,7 @@ b6:
 		}
 	}
 	abi.Yield(chunk, 5, top.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_updateRowT, _updateRowT2, _updateRowT3, _updateRowT4, _updateRowT5}, Steps: _updateStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xb1543d3b329806cc})
 
 // triangleOp returns an op that runs triangle for each index of r.
 func triangleOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -1795,7 +1798,7 @@ b9:
 			triangle(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_triangleRowT, _triangleRowT2, _triangleRowT3, _triangleRowT4, _triangleRowT5, _triangleRowT6}, Steps: _triangleStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x201df4e7e8177a96})
 
 // clippedOp returns an op that runs clipped for each index of r.
 func clippedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -1885,7 +1888,7 @@ b12:
 			clipped(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_clippedRowT, _clippedRowT2, _clippedRowT3, _clippedRowT4, _clippedRowT5, _clippedRowT6}, Steps: _clippedStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x86ffc24148a1a401})
 
 // gatheredOp returns an op that runs gathered for each index of r.
 func gatheredOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], rows *braid.Array[int32]) braid.Op {
@@ -1956,7 +1959,7 @@ b3:
 			gathered(i, j, c, a, b, rows)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0x1e20f94e7e1404ff})
 
 // twoLoopsOp returns an op that runs twoLoops for each index of r.
 func twoLoopsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2077,7 +2080,7 @@ b14:
 			twoLoops(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_twoLoopsRowT, _twoLoopsRowT2, _twoLoopsRowT3, _twoLoopsRowT4, _twoLoopsRowT5, _twoLoopsRowT6, _twoLoopsRowT7, _twoLoopsRowT8, _twoLoopsRowT9}, Steps: _twoLoopsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xdee3ea647cf69a2d})
 
 // rankedOp returns an op that runs ranked for each index of r.
 func rankedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32]) braid.Op {
@@ -2181,11 +2184,11 @@ b6:
 			ranked(i, j, c, a, b, counts)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_rankedRowT}, Checks: []int{8}})
 
 // pickyOp returns an op that runs picky for each index of r.
-func pickyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], row int, column int) braid.Op {
-	return _pickyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(row), abi.Value(column))
+func pickyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], row2 int, column int) braid.Op {
+	return _pickyKernel.Op(r, abi.Array(c), abi.Array(a), abi.Array(b), abi.Value(row2), abi.Value(column))
 }
 
 var _pickyKernel = abi.Define(_braidTestSource, `
@@ -2260,16 +2263,16 @@ b6:
 	c := abi.Mat[float32](chunk, 0)
 	a := abi.Mat[float32](chunk, 1)
 	b := abi.Mat[float32](chunk, 2)
-	row := abi.Scalar[int](chunk, 3)
+	row2 := abi.Scalar[int](chunk, 3)
 	column := abi.Scalar[int](chunk, 4)
 	for chunk.Next() {
 		i := chunk.Index[0]
 		for j, end := chunk.Index[1], chunk.End; j < end; j++ {
 			chunk.Index[1] = j
-			picky(i, j, c, a, b, row, column)
+			picky(i, j, c, a, b, row2, column)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_pickyRowT}, Checks: []int{4}})
 
 // activateOp returns an op that runs activate for each index of r.
 func activateOp(r braid.Range, c *braid.Array[float32], bias *braid.Array[float32]) braid.Op {
@@ -2309,7 +2312,7 @@ b0:
 			activate(i, j, c, bias)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_activateRowT}, Vectors: 0x30799556ac7e104e})
 
 // halveOp returns an op that runs halve once.
 func halveOp(top *braid.Array[float32]) braid.Op {
@@ -2400,7 +2403,7 @@ b6:
 			inPlace(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_inPlaceRowT, _inPlaceRowT2}, Steps: _inPlaceStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x0c33fb6d8cbbfba0})
 
 // binnedOp returns an op that runs binned for each index of r.
 func binnedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32], tops *braid.Array[float32]) braid.Op {
@@ -2499,7 +2502,7 @@ b9:
 			binned(i, j, c, a, b, counts, tops)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_binnedRowT, _binnedRowT2, _binnedRowT3, _binnedRowT4, _binnedRowT5, _binnedRowT6}, Steps: _binnedStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x9a32b80714cff9e4})
 
 // combinedOp returns an op that runs combined for each index of r.
 func combinedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2600,7 +2603,7 @@ b0:
 			combined(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_combinedRowT, _combinedRowT2, _combinedRowT3, _combinedRowT4, _combinedRowT5}, Steps: _combinedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0x58ba585dc25cb99b})
 
 // inPartsOp returns an op that runs inParts for each index of r.
 func inPartsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], parts int) braid.Op {
@@ -2687,7 +2690,7 @@ b8:
 			inParts(i, j, c, a, b, parts)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_inPartsRowT}, Vectors: 0xc4c9de4325e5a426})
 
 // withNormsOp returns an op that runs withNorms for each index of r.
 func withNormsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2790,7 +2793,7 @@ b14:
 			withNorms(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_withNormsRowT, _withNormsRowT2, _withNormsRowT3, _withNormsRowT4, _withNormsRowT5}, Steps: _withNormsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xcc0919e989b7058b})
 
 // checkerboardOp returns an op that runs checkerboard for each index of r.
 func checkerboardOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2874,7 +2877,7 @@ b9:
 			checkerboard(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_checkerboardRowT, _checkerboardRowT2, _checkerboardRowT3, _checkerboardRowT4, _checkerboardRowT5, _checkerboardRowT6}, Steps: _checkerboardStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x6b811eb3a66ae0e9})
 
 // offDiagonalOp returns an op that runs offDiagonal for each index of r.
 func offDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2955,7 +2958,7 @@ b9:
 			offDiagonal(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_offDiagonalRowT, _offDiagonalRowT2, _offDiagonalRowT3, _offDiagonalRowT4, _offDiagonalRowT5, _offDiagonalRowT6}, Steps: _offDiagonalStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0x0b44dd5116ee2735})
 
 // settleOp returns an op that runs settle for each index of r.
 func settleOp(r braid.Range, c *braid.Array[float32], passes int) braid.Op {
@@ -3016,7 +3019,7 @@ b6:
 			settle(i, j, c, passes)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_settleRowT}, Vectors: 0xc3ab0f7d90e39fee})
 
 // storesSometimesOp returns an op that runs storesSometimes for each index of r.
 func storesSometimesOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3093,7 +3096,7 @@ b9:
 			storesSometimes(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_storesSometimesRowT, _storesSometimesRowT2}, Steps: _storesSometimesStepsT, Scratch: 1240, Zeroed: 1024, Vectors: 0x0c0c38fd9354a288})
 
 // skipsZerosOp returns an op that runs skipsZeros for each index of r.
 func skipsZerosOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3175,7 +3178,7 @@ b9:
 			skipsZeros(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_skipsZerosRowT, _skipsZerosRowT2, _skipsZerosRowT3, _skipsZerosRowT4, _skipsZerosRowT5}, Steps: _skipsZerosStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x9fd26afb106a23f3})
 
 // stopsEarlyOp returns an op that runs stopsEarly for each index of r.
 func stopsEarlyOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3247,7 +3250,7 @@ b6:
 			stopsEarly(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_stopsEarlyRowT}, Vectors: 0x27b092a0787ffb5d})
 
 // upToDiagonalOp returns an op that runs upToDiagonal for each index of r.
 func upToDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3320,7 +3323,7 @@ b6:
 			upToDiagonal(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_upToDiagonalRowT, _upToDiagonalRowT2, _upToDiagonalRowT3, _upToDiagonalRowT4, _upToDiagonalRowT5}, Steps: _upToDiagonalStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xade63ca3ab7c5cd2})
 
 // storesFirstOp returns an op that runs storesFirst for each index of r.
 func storesFirstOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3408,7 +3411,7 @@ b9:
 			storesFirst(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_storesFirstRowT, _storesFirstRowT2, _storesFirstRowT3, _storesFirstRowT4, _storesFirstRowT5, _storesFirstRowT6}, Steps: _storesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xb20fbba6874ced1a})
 
 // decaysOp returns an op that runs decays for each index of r.
 func decaysOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3505,7 +3508,7 @@ b12:
 			decays(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_decaysRowT, _decaysRowT2, _decaysRowT3, _decaysRowT4, _decaysRowT5, _decaysRowT6, _decaysRowT7, _decaysRowT8, _decaysRowT9}, Steps: _decaysStepsT, Scratch: 33152, Zeroed: 0, Vectors: 0x82f701f01ecfd183})
 
 // wrapsOp returns an op that runs wraps for each index of r.
 func wrapsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], last uint8) braid.Op {
@@ -3576,7 +3579,7 @@ b3:
 			wraps(i, j, c, a, b, last)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_wrapsRowT}, Vectors: 0x0566ab28a0905169})
 
 // correctedOp returns an op that runs corrected for each index of r.
 func correctedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], corrections *braid.Array[float32], n int) braid.Op {
@@ -3682,7 +3685,7 @@ b12:
 			corrected(i, j, c, a, b, corrections, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_correctedRowT, _correctedRowT2, _correctedRowT3, _correctedRowT4, _correctedRowT5, _correctedRowT6, _correctedRowT7, _correctedRowT8, _correctedRowT9}, Steps: _correctedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xa8173f6ccab058ee})
 
 // diagonalOp returns an op that runs diagonal for each index of r.
 func diagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3763,7 +3766,7 @@ b9:
 			diagonal(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_diagonalRowT, _diagonalRowT2, _diagonalRowT3, _diagonalRowT4, _diagonalRowT5, _diagonalRowT6}, Steps: _diagonalStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0xaa872df07e9808b1})
 
 // besideDiagonalOp returns an op that runs besideDiagonal for each index of r.
 func besideDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3852,7 +3855,7 @@ b12:
 			besideDiagonal(i, j, c, a, b)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_besideDiagonalRowT, _besideDiagonalRowT2, _besideDiagonalRowT3, _besideDiagonalRowT4, _besideDiagonalRowT5, _besideDiagonalRowT6}, Steps: _besideDiagonalStepsT, Scratch: 17792, Zeroed: 1024, Vectors: 0xa421fcddfd7cff36})
 
 // cyclesOp returns an op that runs cycles for each index of r.
 func cyclesOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], n *braid.Array[int]) braid.Op {
@@ -3930,7 +3933,7 @@ b6:
 			cycles(i, j, c, a, b, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_cyclesRowT}, Checks: []int{1, 2}, Vectors: 0x50a267412d7fcb1b})
 
 // cyclesFirstOp returns an op that runs cyclesFirst for each index of r.
 func cyclesFirstOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], n *braid.Array[int]) braid.Op {
@@ -4030,4 +4033,4075 @@ b12:
 			cyclesFirst(i, j, c, a, b, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_cyclesFirstRowT, _cyclesFirstRowT2, _cyclesFirstRowT3, _cyclesFirstRowT4, _cyclesFirstRowT5, _cyclesFirstRowT6}, Steps: _cyclesFirstStepsT, Scratch: 24832, Zeroed: 0, Vectors: 0xf9145b8a1c4d9438})
+
+// _textbookRowT runs textbook along a row.
+//
+//line braid_gen_test.go:1
+func _textbookRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _textbookRowT2 runs textbook along a row.
+//
+//line braid_gen_test.go:1
+func _textbookRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:18*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:18*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _textbookRowT3 runs textbook along a row.
+//
+//line braid_gen_test.go:1
+func _textbookRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _textbookRowT4 runs textbook along a row.
+//
+//line braid_gen_test.go:1
+func _textbookRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _textbookRowT5 runs textbook along a row.
+//
+//line braid_gen_test.go:1
+func _textbookRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:20*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 8384)
+		/*line kernels_test.go:20*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _textbookStepsT runs the loops of textbook for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _textbookStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line kernels_test.go:17*/ if 0 < v1 {
+		r.Each(0)
+		/*line kernels_test.go:17*/ v3 = 0
+		for {
+			/*line kernels_test.go:18*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line kernels_test.go:18*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:18*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _bothTransposedRowT runs bothTransposed along a row.
+//
+//line braid_gen_test.go:1
+func _bothTransposedRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[1].Address + v1*8
+	v5 := r.Args[2].Address
+	v6 := r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:24*/ for ; j < end; j++ {
+		var v8 int
+		var v9 float64
+		/*line kernels_test.go:24*/ v8, v9 = 0, 0
+		for {
+			/*line kernels_test.go:26*/ if !(v8 < v2) {
+				break
+			}
+			/*line kernels_test.go:26*/ v8, v9 = v8+1, v9+float64(*row.At[float64](v4 + v8*v3)**row.At[float64](v5 + j*v6 + v8*8))
+		}
+		/*line kernels_test.go:29*/ *row.At[float64](v7 + j*8) = v9
+	}
+	return j
+}
+
+// _flatRowT runs flat along a row.
+//
+//line braid_gen_test.go:1
+func _flatRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _flatRowT2 runs flat along a row.
+//
+//line braid_gen_test.go:1
+func _flatRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]**row.At[int](r.Args[4].Address)*4 + v2*4
+	v5 := r.Args[2].Address + v2**row.At[int](r.Args[3].Address)*4
+	/*line kernels_test.go:36*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:36*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _flatRowT3 runs flat along a row.
+//
+//line braid_gen_test.go:1
+func _flatRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]**row.At[int](r.Args[3].Address)*4
+	/*line kernels_test.go:38*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 128)
+		/*line kernels_test.go:38*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _flatStepsT runs the loops of flat for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _flatStepsT(r *row.State) {
+	v1 := *row.At[int](r.Args[4].Address)
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line kernels_test.go:35*/ v3 = 0
+	for {
+		/*line kernels_test.go:35*/ if !(v3 < v1) {
+			break
+		}
+		*row.At[int](v2) = v3
+		r.Each(1)
+		/*line kernels_test.go:35*/ v3 = v3 + 1
+	}
+	r.Each(2)
+}
+
+// _quantisedRowT runs quantised along a row.
+//
+//line braid_gen_test.go:1
+func _quantisedRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _quantisedRowT2 runs quantised along a row.
+//
+//line braid_gen_test.go:1
+func _quantisedRowT2(r *row.State, j, end int) int {
+	v1 := r.Args[3].Address
+	v2 := r.Scratch
+	v3 := *row.At[int32](v2)
+	v4 := v2 + r.Lane*4
+	v5 := r.Args[1].Address + int(int32(r.Index[0])**row.At[int32](v1 + 4)+v3)
+	/*line kernels_test.go:47*/ v6 := v3 * *row.At[int32](v1)
+	v7 := r.Args[2].Address
+	/*line kernels_test.go:47*/ for ; j < end; j++ {
+		v8 := *row.At[int32](v4 + j*4 + 128)
+		/*line kernels_test.go:47*/ *row.At[int32](v4 + j*4 + 128) = v8 + int32(*row.At[int8](v5))*int32(*row.At[uint16](v7 + int(v6+int32(j))*2))
+	}
+	return j
+}
+
+// _quantisedRowT3 runs quantised along a row.
+//
+//line braid_gen_test.go:1
+func _quantisedRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _quantisedRowT4 runs quantised along a row.
+//
+//line braid_gen_test.go:1
+func _quantisedRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _quantisedRowT5 runs quantised along a row.
+//
+//line braid_gen_test.go:1
+func _quantisedRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*int(*row.At[int32](r.Args[3].Address))*4
+	/*line kernels_test.go:49*/ for ; j < end; j++ {
+		v3 := *row.At[int32](v1 + j*4 + 8384)
+		/*line kernels_test.go:49*/ *row.At[int32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _quantisedStepsT runs the loops of quantised for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _quantisedStepsT(r *row.State) {
+	v1 := r.Args[3].Address
+	v3 := *row.At[int32](v2)
+	v4 := r.Scratch
+	var v5 int32
+	/*line kernels_test.go:44*/ v2 := v1 + 4
+	/*line kernels_test.go:46*/ if 0 < v3 {
+		r.Each(0)
+		/*line kernels_test.go:46*/ v5 = 0
+		for {
+			/*line kernels_test.go:47*/ v6 := v5 + 1
+			*row.At[int32](v4) = v5
+			r.Each(1)
+			/*line kernels_test.go:47*/ if !(v6 < v3) {
+				break
+			}
+			/*line kernels_test.go:47*/ v5 = v6
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _distanceRowT runs distance along a row.
+//
+//line braid_gen_test.go:1
+func _distanceRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[2].Strides[0]
+	/*line kernels_test.go:60*/ v6 := math.Float32frombits(2147483647)
+	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:56*/ for ; j < end; j++ {
+		var v8 int
+		var v9 float32
+		/*line kernels_test.go:56*/ v8, v9 = -1, 0
+		for {
+			/*line kernels_test.go:54*/ v10 := v8 + 1
+			/*line kernels_test.go:54*/ if !(v10 < v2) {
+				break
+			}
+			/*line kernels_test.go:56*/ v11 := *row.At[float32](v3 + v8*4 + 4)
+			/*line kernels_test.go:57*/ v12 := v11 - *row.At[float32](v4 + j*v5 + v8*4 + 4)
+			/*line kernels_test.go:58*/ v8, v9 = v10, v9+float32(v12*v12)
+		}
+		/*line kernels_test.go:60*/ v13 := float32(math.Sqrt(float64(v9)))
+		/*line kernels_test.go:60*/ *row.At[float32](v7 + j*4) = row.If[float32](v13 != v13, v6, v13)
+	}
+	return j
+}
+
+// _shortestRowT runs shortest along a row.
+//
+//line braid_gen_test.go:1
+func _shortestRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v2 := r.Scratch + r.Lane*4
+	/*line kernels_test.go:67*/ for ; j < end; j++ {
+		/*line kernels_test.go:67*/ *row.At[float32](v2 + j*4 + 128) = *row.At[float32](v1 + j*4)
+	}
+	return j
+}
+
+// _shortestRowT2 runs shortest along a row.
+//
+//line braid_gen_test.go:1
+func _shortestRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1*4
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		*row.At[float32](v3 + j*4 + 8384) = *row.At[float32](v3 + j*4 + 128)
+		*row.At[int](v4 + j*8 + 16640) = -1
+	}
+	return j
+}
+
+// _shortestRowT3 runs shortest along a row.
+//
+//line braid_gen_test.go:1
+func _shortestRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := *row.At[int](v2)
+	v4 := v2 + v1*4
+	v5 := v2 + v1*8
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
+	v7 := r.Args[2].Address + v3*r.Args[2].Strides[0]
+	/*line kernels_test.go:69*/ for ; j < end; j++ {
+		v8 := *row.At[float32](v4 + j*4 + 8384)
+		v9 := *row.At[int](v5 + j*8 + 16640)
+		/*line kernels_test.go:69*/ v10 := *row.At[float32](v6) + *row.At[float32](v7 + j*4)
+		/*line kernels_test.go:69*/ v11 := v10 < v8
+		/*line kernels_test.go:69*/ *row.At[float32](v4 + j*4 + 8384) = row.If[float32](v11, v10, v8)
+		/*line kernels_test.go:69*/ *row.At[int](v5 + j*8 + 16640) = row.If[int](v11, v3, v9)
+	}
+	return j
+}
+
+// _shortestRowT4 runs shortest along a row.
+//
+//line braid_gen_test.go:1
+func _shortestRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1*4
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		v5 := *row.At[int](v4 + j*8 + 16640)
+		*row.At[float32](v3 + j*4 + 24896) = *row.At[float32](v3 + j*4 + 8384)
+		*row.At[int](v4 + j*8 + 33152) = v5
+	}
+	return j
+}
+
+// _shortestRowT5 runs shortest along a row.
+//
+//line braid_gen_test.go:1
+func _shortestRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1*4
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		*row.At[float32](v3 + j*4 + 24896) = *row.At[float32](v3 + j*4 + 128)
+		*row.At[int](v4 + j*8 + 33152) = -1
+	}
+	return j
+}
+
+// _shortestRowT6 runs shortest along a row.
+//
+//line braid_gen_test.go:1
+func _shortestRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Index[0]
+	v3 := r.Scratch
+	v4 := v3 + v1*4
+	v5 := v3 + v1*8
+	v6 := r.Args[0].Address + v2*r.Args[0].Strides[0]
+	v7 := r.Args[3].Address + v2*r.Args[3].Strides[0]
+	/*line kernels_test.go:73*/ for ; j < end; j++ {
+		v8 := *row.At[float32](v4 + j*4 + 24896)
+		v9 := *row.At[int](v5 + j*8 + 33152)
+		/*line kernels_test.go:73*/ *row.At[float32](v6 + j*4) = v8
+		/*line kernels_test.go:74*/ *row.At[int](v7 + j*8) = v9
+	}
+	return j
+}
+
+// _shortestStepsT runs the loops of shortest for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _shortestStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line kernels_test.go:68*/ if 0 < v1 {
+		r.Each(1)
+		/*line kernels_test.go:68*/ v3 = 0
+		for {
+			/*line kernels_test.go:67*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(2)
+			/*line kernels_test.go:67*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:67*/ v3 = v4
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _cosineRowT runs cosine along a row.
+//
+//line braid_gen_test.go:1
+func _cosineRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+		*row.At[float32](v1 + j*4 + 8384) = 0
+		*row.At[float32](v1 + j*4 + 16640) = 0
+	}
+	return j
+}
+
+// _cosineRowT2 runs cosine along a row.
+//
+//line braid_gen_test.go:1
+func _cosineRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:83*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		v7 := *row.At[float32](v3 + j*4 + 8384)
+		v8 := *row.At[float32](v3 + j*4 + 16640)
+		/*line kernels_test.go:83*/ v9 := *row.At[float32](v4)
+		/*line kernels_test.go:83*/ v10 := *row.At[float32](v5 + j*4)
+		/*line kernels_test.go:84*/ v11 := v6 + float32(v9*v10)
+		/*line kernels_test.go:85*/ v12 := v7 + float32(v9*v9)
+		/*line kernels_test.go:86*/ *row.At[float32](v3 + j*4 + 128) = v11
+		/*line kernels_test.go:86*/ *row.At[float32](v3 + j*4 + 8384) = v12
+		/*line kernels_test.go:86*/ *row.At[float32](v3 + j*4 + 16640) = v8 + float32(v10*v10)
+	}
+	return j
+}
+
+// _cosineRowT3 runs cosine along a row.
+//
+//line braid_gen_test.go:1
+func _cosineRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		v2 := *row.At[float32](v1 + j*4 + 16640)
+		v3 := *row.At[float32](v1 + j*4 + 128)
+		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 8384)
+		*row.At[float32](v1 + j*4 + 33152) = v2
+		*row.At[float32](v1 + j*4 + 41408) = v3
+	}
+	return j
+}
+
+// _cosineRowT4 runs cosine along a row.
+//
+//line braid_gen_test.go:1
+func _cosineRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24896) = 0
+		*row.At[float32](v1 + j*4 + 33152) = 0
+		*row.At[float32](v1 + j*4 + 41408) = 0
+	}
+	return j
+}
+
+// _cosineRowT5 runs cosine along a row.
+//
+//line braid_gen_test.go:1
+func _cosineRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:88*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 24896)
+		v4 := *row.At[float32](v1 + j*4 + 33152)
+		v5 := *row.At[float32](v1 + j*4 + 41408)
+		/*line kernels_test.go:88*/ *row.At[float32](v2 + j*4) = v5 / (1 + float32(v3*v4))
+	}
+	return j
+}
+
+// _cosineStepsT runs the loops of cosine for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _cosineStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line kernels_test.go:82*/ if 0 < v1 {
+		r.Each(0)
+		/*line kernels_test.go:82*/ v3 = 0
+		for {
+			/*line kernels_test.go:86*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line kernels_test.go:86*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:86*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _localReductionsRowT runs localReductions along a row.
+//
+//line braid_gen_test.go:1
+func _localReductionsRowT(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1*8
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		*row.At[float64](v3 + j*8 + 128) = 0
+		*row.At[float32](v4 + j*4 + 8384) = math.Float32frombits(0xff800000)
+	}
+	return j
+}
+
+// _localReductionsRowT2 runs localReductions along a row.
+//
+//line braid_gen_test.go:1
+func _localReductionsRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := *row.At[int](v2)
+	v4 := v2 + v1*8
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
+	v7 := r.Args[2].Address + v3*r.Args[2].Strides[0]
+	/*line kernels_test.go:96*/ for ; j < end; j++ {
+		v8 := *row.At[float64](v4 + j*8 + 128)
+		v9 := *row.At[float32](v5 + j*4 + 8384)
+		/*line kernels_test.go:96*/ v10 := *row.At[float32](v6)
+		/*line kernels_test.go:96*/ v11 := *row.At[float32](v7 + j*4)
+		/*line kernels_test.go:96*/ v12 := v8 + float64(float32(int(float32(v10*9))*int(float32(v11*9))))
+		/*line kernels_test.go:97*/ *row.At[float64](v4 + j*8 + 128) = v12
+		/*line kernels_test.go:97*/ *row.At[float32](v5 + j*4 + 8384) = row.Max(v9, v10-v11)
+	}
+	return j
+}
+
+// _localReductionsRowT3 runs localReductions along a row.
+//
+//line braid_gen_test.go:1
+func _localReductionsRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1*8
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		v5 := *row.At[float32](v4 + j*4 + 8384)
+		*row.At[float64](v3 + j*8 + 16640) = *row.At[float64](v3 + j*8 + 128)
+		*row.At[float32](v4 + j*4 + 24896) = v5
+	}
+	return j
+}
+
+// _localReductionsRowT4 runs localReductions along a row.
+//
+//line braid_gen_test.go:1
+func _localReductionsRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1*8
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		*row.At[float64](v3 + j*8 + 16640) = 0
+		*row.At[float32](v4 + j*4 + 24896) = math.Float32frombits(0xff800000)
+	}
+	return j
+}
+
+// _localReductionsRowT5 runs localReductions along a row.
+//
+//line braid_gen_test.go:1
+func _localReductionsRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1*8
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:99*/ for ; j < end; j++ {
+		v6 := *row.At[float64](v3 + j*8 + 16640)
+		v7 := *row.At[float32](v4 + j*4 + 24896)
+		/*line kernels_test.go:99*/ *row.At[float32](v5 + j*4) = float32(v6) + v7
+	}
+	return j
+}
+
+// _localReductionsStepsT runs the loops of localReductions for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _localReductionsStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line kernels_test.go:95*/ if 0 < v1 {
+		r.Each(0)
+		/*line kernels_test.go:95*/ v3 = 0
+		for {
+			/*line kernels_test.go:97*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line kernels_test.go:97*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:97*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _weightedRowT runs weighted along a row.
+//
+//line braid_gen_test.go:1
+func _weightedRowT(r *row.State, j, end int) int {
+	v1 := r.Args[4].Address + r.Index[0]*4
+	v2 := r.Args[5].Address
+	v3 := r.Scratch + r.Lane*4
+	/*line kernels_test.go:106*/ for ; j < end; j++ {
+		/*line kernels_test.go:106*/ v4 := *row.At[float32](v1)
+		/*line kernels_test.go:107*/ v5 := *row.At[float32](v2 + j*4)
+		/*line kernels_test.go:107*/ *row.At[float32](v3 + j*4 + 8384) = v4
+		/*line kernels_test.go:107*/ *row.At[float32](v3 + j*4 + 128) = v5
+	}
+	return j
+}
+
+// _weightedRowT2 runs weighted along a row.
+//
+//line braid_gen_test.go:1
+func _weightedRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _weightedRowT3 runs weighted along a row.
+//
+//line braid_gen_test.go:1
+func _weightedRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := v2 * 4
+	v5 := r.Args[3].Address + v4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4
+	v7 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:109*/ for ; j < end; j++ {
+		v8 := *row.At[float32](v3 + j*4 + 8384)
+		v9 := *row.At[float32](v3 + j*4 + 16640)
+		/*line kernels_test.go:109*/ *row.At[float32](v3 + j*4 + 16640) = v9 + float32(*row.At[float32](v5)*(float32(math32.Exp(*row.At[float32](v6)-v8)**row.At[float32](v7 + j*4))-v8))
+	}
+	return j
+}
+
+// _weightedRowT4 runs weighted along a row.
+//
+//line braid_gen_test.go:1
+func _weightedRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 16640)
+	}
+	return j
+}
+
+// _weightedRowT5 runs weighted along a row.
+//
+//line braid_gen_test.go:1
+func _weightedRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _weightedRowT6 runs weighted along a row.
+//
+//line braid_gen_test.go:1
+func _weightedRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:111*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 24896)
+		/*line kernels_test.go:111*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _weightedStepsT runs the loops of weighted for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _weightedStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line kernels_test.go:108*/ if 0 < v1 {
+		r.Each(1)
+		/*line kernels_test.go:108*/ v3 = 0
+		for {
+			/*line kernels_test.go:109*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(2)
+			/*line kernels_test.go:109*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:109*/ v3 = v4
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _backwardsRowT runs backwards along a row.
+//
+//line braid_gen_test.go:1
+func _backwardsRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _backwardsRowT2 runs backwards along a row.
+//
+//line braid_gen_test.go:1
+func _backwardsRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane*4
+	v3 := *row.At[int](v1)
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
+	v5 := r.Args[2].Address + v3*r.Args[2].Strides[0]
+	/*line kernels_test.go:121*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v2 + j*4 + 128)
+		/*line kernels_test.go:121*/ *row.At[float32](v2 + j*4 + 128) = float32(v6/2) + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _backwardsRowT3 runs backwards along a row.
+//
+//line braid_gen_test.go:1
+func _backwardsRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane*4
+	/*line kernels_test.go:123*/ v3 := float32(*row.At[int](v1))
+	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:123*/ for ; j < end; j++ {
+		v5 := *row.At[float32](v2 + j*4 + 128)
+		/*line kernels_test.go:123*/ *row.At[float32](v4 + j*4) = v5 + v3
+	}
+	return j
+}
+
+// _backwardsStepsT runs the loops of backwards for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _backwardsStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line kernels_test.go:119*/ v3 = v1 - 1
+	for {
+		/*line kernels_test.go:120*/ if !(0 <= v3) {
+			break
+		}
+		*row.At[int](v2) = v3
+		r.Each(1)
+		/*line kernels_test.go:120*/ v3 = v3 - 3
+	}
+	*row.At[int](v2) = v3
+	r.Each(2)
+}
+
+// _keepsLastRowT runs keepsLast along a row.
+//
+//line braid_gen_test.go:1
+func _keepsLastRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _keepsLastRowT2 runs keepsLast along a row.
+//
+//line braid_gen_test.go:1
+func _keepsLastRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:132*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:132*/ v7 := *row.At[float32](v4)
+		/*line kernels_test.go:133*/ v8 := *row.At[float32](v5 + j*4)
+		/*line kernels_test.go:133*/ *row.At[float32](v3 + j*4 + 24896) = v7
+		/*line kernels_test.go:133*/ *row.At[float32](v3 + j*4 + 16640) = v6 + float32(v7*v8)
+	}
+	return j
+}
+
+// _keepsLastRowT3 runs keepsLast along a row.
+//
+//line braid_gen_test.go:1
+func _keepsLastRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		v2 := *row.At[float32](v1 + j*4 + 16640)
+		v3 := *row.At[float32](v1 + j*4 + 24896)
+		*row.At[float32](v1 + j*4 + 33152) = *row.At[float32](v1 + j*4 + 8384)
+		*row.At[float32](v1 + j*4 + 41408) = v2
+		*row.At[float32](v1 + j*4 + 49664) = v3
+	}
+	return j
+}
+
+// _keepsLastRowT4 runs keepsLast along a row.
+//
+//line braid_gen_test.go:1
+func _keepsLastRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		v2 := *row.At[float32](v1 + j*4 + 16640)
+		*row.At[float32](v1 + j*4 + 128) = *row.At[float32](v1 + j*4 + 8384)
+		*row.At[float32](v1 + j*4 + 8384) = v2
+	}
+	return j
+}
+
+// _keepsLastRowT5 runs keepsLast along a row.
+//
+//line braid_gen_test.go:1
+func _keepsLastRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 33152) = 0
+		*row.At[float32](v1 + j*4 + 41408) = 0
+		*row.At[float32](v1 + j*4 + 49664) = 0
+	}
+	return j
+}
+
+// _keepsLastRowT6 runs keepsLast along a row.
+//
+//line braid_gen_test.go:1
+func _keepsLastRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:135*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 33152)
+		v4 := *row.At[float32](v1 + j*4 + 41408)
+		v5 := *row.At[float32](v1 + j*4 + 49664)
+		/*line kernels_test.go:135*/ *row.At[float32](v2 + j*4) = v3 - v4 + v5
+	}
+	return j
+}
+
+// _keepsLastStepsT runs the loops of keepsLast for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _keepsLastStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line kernels_test.go:131*/ if 0 < v1 {
+		r.Each(0)
+		/*line kernels_test.go:131*/ v3 = 0
+		for {
+			/*line kernels_test.go:133*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line kernels_test.go:133*/ if !(v4 < v1) {
+				break
+			}
+			r.Each(3)
+			/*line kernels_test.go:133*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _branchesRowT runs branches along a row.
+//
+//line braid_gen_test.go:1
+func _branchesRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	for ; j < end; j++ {
+		*row.At[float64](v1 + j*8 + 128) = 0
+	}
+	return j
+}
+
+// _branchesRowT2 runs branches along a row.
+//
+//line braid_gen_test.go:1
+func _branchesRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*8
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*16
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:150*/ for ; j < end; j++ {
+		var v14 float64
+		v6 := *row.At[float64](v3 + j*8 + 128)
+		/*line kernels_test.go:150*/ v7 := *row.At[float64](v4)
+		/*line kernels_test.go:150*/ v8 := *row.At[bool](v4 + 8)
+		/*line kernels_test.go:150*/ v9 := *row.At[uint8](v4 + 9)
+		/*line kernels_test.go:150*/ v10 := *row.At[float64](v5 + j*16)
+		/*line kernels_test.go:150*/ v11 := *row.At[bool](v5 + j*16 + 8)
+		/*line kernels_test.go:150*/ v12 := *row.At[uint8](v5 + j*16 + 9)
+		/*line kernels_test.go:151*/ v13 := v9 ^ v12
+		/*line kernels_test.go:152*/ if v8 == v11 {
+			/*line kernels_test.go:152*/ v14 = v6
+		} else {
+			/*line kernels_test.go:155*/ if v13 != 0 {
+				/*line kernels_test.go:156*/ v14 = v6 + math.Sqrt(math.Abs(float64(v7*v10)))/float64(100/v13+1)
+			} else {
+				/*line kernels_test.go:156*/ v14 = v6
+			}
+		}
+		/*line kernels_test.go:156*/ *row.At[float64](v3 + j*8 + 128) = v14
+	}
+	return j
+}
+
+// _branchesRowT3 runs branches along a row.
+//
+//line braid_gen_test.go:1
+func _branchesRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	for ; j < end; j++ {
+		*row.At[float64](v1 + j*8 + 8384) = *row.At[float64](v1 + j*8 + 128)
+	}
+	return j
+}
+
+// _branchesRowT4 runs branches along a row.
+//
+//line braid_gen_test.go:1
+func _branchesRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	for ; j < end; j++ {
+		*row.At[float64](v1 + j*8 + 8384) = 0
+	}
+	return j
+}
+
+// _branchesRowT5 runs branches along a row.
+//
+//line braid_gen_test.go:1
+func _branchesRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*8
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:159*/ for ; j < end; j++ {
+		v3 := *row.At[float64](v1 + j*8 + 8384)
+		/*line kernels_test.go:159*/ *row.At[float64](v2 + j*8) = v3
+	}
+	return j
+}
+
+// _branchesStepsT runs the loops of branches for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _branchesStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line kernels_test.go:149*/ if 0 < v1 {
+		r.Each(0)
+		/*line kernels_test.go:149*/ v3 = 0
+		for {
+			/*line kernels_test.go:148*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line kernels_test.go:148*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:148*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _convolveRowT runs convolve along a row.
+//
+//line braid_gen_test.go:1
+func _convolveRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Extents[0]
+	v4 := r.Args[2].Extents[1]
+	/*line kernels_test.go:174*/ v5 := 0 < v3
+	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v7 := r.Args[2].Address
+	v8 := r.Args[2].Strides[0]
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:174*/ for ; j < end; j++ {
+		var v11 int
+		var v15, v10, v20, v24, v27 float32
+		/*line kernels_test.go:174*/ if v5 {
+			/*line kernels_test.go:174*/ v10, v11 = 0, 0
+			for {
+				/*line kernels_test.go:176*/ v12 := v11 * 3
+				/*line kernels_test.go:176*/ if uint64(v12) >= uint64(v2) {
+					return r.Fail(1, j, v12, v2)
+				}
+				/*line kernels_test.go:176*/ v13 := *row.At[float32](v6 + v11*12)
+				/*line kernels_test.go:176*/ v14 := j - 1
+				{
+					/*line kernels_test.go:163*/ if !(v14 < 0) {
+						/*line kernels_test.go:163*/ if !(v4 <= v14) {
+							/*line kernels_test.go:166*/ v15 = *row.At[float32](v7 + v11*v8 + j*4 - 4)
+							goto after
+						}
+					}
+					/*line kernels_test.go:166*/ v15 = 0
+				}
+			after:
+				/*line kernels_test.go:176*/ v16 := v10 + float32(v13*v15)
+				/*line kernels_test.go:176*/ v17 := v12 + 1
+				/*line kernels_test.go:176*/ if uint64(v17) >= uint64(v2) {
+					return r.Fail(1, j, v17, v2)
+				}
+				/*line kernels_test.go:176*/ v18 := *row.At[float32](v6 + v11*12 + 4)
+				/*line kernels_test.go:176*/ v19 := j + 1
+				{
+					/*line kernels_test.go:163*/ if !(j < 0) {
+						/*line kernels_test.go:163*/ if !(v4 <= j) {
+							/*line kernels_test.go:166*/ v20 = *row.At[float32](v7 + v11*v8 + j*4)
+							goto after2
+						}
+					}
+					/*line kernels_test.go:166*/ v20 = 0
+				}
+			after2:
+				/*line kernels_test.go:176*/ v21 := v16 + float32(v18*v20)
+				/*line kernels_test.go:176*/ v22 := v12 + 2
+				/*line kernels_test.go:176*/ if uint64(v22) >= uint64(v2) {
+					return r.Fail(1, j, v22, v2)
+				}
+				/*line kernels_test.go:176*/ v23 := *row.At[float32](v6 + v11*12 + 8)
+				{
+					/*line kernels_test.go:163*/ if !(v19 < 0) {
+						/*line kernels_test.go:163*/ if !(v4 <= v19) {
+							/*line kernels_test.go:166*/ v24 = *row.At[float32](v7 + v11*v8 + j*4 + 4)
+							goto after3
+						}
+					}
+					/*line kernels_test.go:166*/ v24 = 0
+				}
+			after3:
+				/*line kernels_test.go:176*/ v25 := v21 + float32(v23*v24)
+				/*line kernels_test.go:173*/ v26 := v11 + 1
+				/*line kernels_test.go:173*/ if !(v26 < v3) {
+					/*line kernels_test.go:173*/ v27 = v25
+					break
+				}
+				/*line kernels_test.go:173*/ v10, v11 = v25, v26
+			}
+		} else {
+			/*line kernels_test.go:173*/ v27 = 0
+		}
+		/*line kernels_test.go:179*/ *row.At[float32](v9 + j*4) = v27
+	}
+	return j
+}
+
+// _convolveImageRowT runs convolveImage along a row.
+//
+//line braid_gen_test.go:1
+func _convolveImageRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _convolveImageRowT2 runs convolveImage along a row.
+//
+//line braid_gen_test.go:1
+func _convolveImageRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := r.Index[1]
+	v4 := v1 + r.Lane*4
+	v5 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*16
+	v6 := r.Args[2].Strides[1]
+	v7 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	v8 := v7 + v3*v6
+	v9 := v7 + (v3+1)*v6
+	/*line kernels_test.go:190*/ for ; j < end; j++ {
+		v10 := *row.At[float32](v4 + j*4 + 128)
+		/*line kernels_test.go:190*/ v11 := v10 + float32(*row.At[float32](v5)**row.At[float32](v8 + j*4)) + float32(*row.At[float32](v5 + 4)**row.At[float32](v8 + j*4 + 4)) + float32(*row.At[float32](v5 + 8)**row.At[float32](v9 + j*4))
+		/*line kernels_test.go:190*/ *row.At[float32](v4 + j*4 + 128) = v11 + float32(*row.At[float32](v5 + 12)**row.At[float32](v9 + j*4 + 4))
+	}
+	return j
+}
+
+// _convolveImageRowT3 runs convolveImage along a row.
+//
+//line braid_gen_test.go:1
+func _convolveImageRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _convolveImageRowT4 runs convolveImage along a row.
+//
+//line braid_gen_test.go:1
+func _convolveImageRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _convolveImageRowT5 runs convolveImage along a row.
+//
+//line braid_gen_test.go:1
+func _convolveImageRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
+	/*line kernels_test.go:194*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 8384)
+		/*line kernels_test.go:194*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _convolveImageStepsT runs the loops of convolveImage for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _convolveImageStepsT(r *row.State) {
+	v1 := *row.At[int](r.Args[3].Address)
+	v2 := r.Scratch
+	var v3 int
+	/*line kernels_test.go:185*/ if 0 < v1 {
+		r.Each(0)
+		/*line kernels_test.go:185*/ v3 = 0
+		for {
+			/*line kernels_test.go:186*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line kernels_test.go:186*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:186*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _convolveAnySizeRowT runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
+	v2 := r.Scratch + r.Lane*4
+	/*line kernels_test.go:201*/ for ; j < end; j++ {
+		/*line kernels_test.go:201*/ *row.At[float32](v2 + j*4 + 128) = *row.At[float32](v1 + j*4)
+	}
+	return j
+}
+
+// _convolveAnySizeRowT2 runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+		*row.At[float32](v1 + j*4 + 16640) = 0
+	}
+	return j
+}
+
+// _convolveAnySizeRowT3 runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		v2 := *row.At[float32](v1 + j*4 + 16640)
+		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 8384)
+		*row.At[float32](v1 + j*4 + 33152) = v2
+	}
+	return j
+}
+
+// _convolveAnySizeRowT4 runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := *row.At[int](v1 + 8)
+	v4 := *row.At[int](r.Args[5].Address)
+	v5 := v1 + r.Lane*4
+	/*line kernels_test.go:204*/ v6 := 0 < v4
+	v7 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + (v2**row.At[int](r.Args[4].Address)+v3-1)*v4*4
+	v8 := r.Args[2].Address + v2*r.Args[2].Strides[0] + (r.Index[1]+v3-1)*r.Args[2].Strides[1]
+	/*line kernels_test.go:204*/ for ; j < end; j++ {
+		var v11 int
+		var v12, v13, v18, v19 float32
+		v9 := *row.At[float32](v5 + j*4 + 24896)
+		v10 := *row.At[float32](v5 + j*4 + 33152)
+		/*line kernels_test.go:204*/ if v6 {
+			/*line kernels_test.go:204*/ v11, v12, v13 = 0, v9, v10
+			for {
+				/*line kernels_test.go:206*/ v14 := float32(*row.At[float32](v7 + v11*4) * *row.At[float32](v8 + v11*4 + j*4))
+				/*line kernels_test.go:207*/ v15 := v12 + v14
+				/*line kernels_test.go:208*/ v16 := row.Max(v13, v14)
+				/*line kernels_test.go:208*/ v17 := v11 + 1
+				/*line kernels_test.go:208*/ if !(v17 < v4) {
+					/*line kernels_test.go:208*/ v18, v19 = v15, v16
+					break
+				}
+				/*line kernels_test.go:208*/ v11, v12, v13 = v17, v15, v16
+			}
+		} else {
+			/*line kernels_test.go:208*/ v18, v19 = v9, v10
+		}
+		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 24896) = v18
+		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 33152) = v19
+	}
+	return j
+}
+
+// _convolveAnySizeRowT5 runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		v2 := *row.At[float32](v1 + j*4 + 33152)
+		*row.At[float32](v1 + j*4 + 41408) = *row.At[float32](v1 + j*4 + 24896)
+		*row.At[float32](v1 + j*4 + 49664) = v2
+	}
+	return j
+}
+
+// _convolveAnySizeRowT6 runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		v2 := *row.At[float32](v1 + j*4 + 33152)
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 24896)
+		*row.At[float32](v1 + j*4 + 16640) = v2
+	}
+	return j
+}
+
+// _convolveAnySizeRowT7 runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT7(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 41408) = *row.At[float32](v1 + j*4 + 128)
+		*row.At[float32](v1 + j*4 + 49664) = 0
+	}
+	return j
+}
+
+// _convolveAnySizeRowT8 runs convolveAnySize along a row.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeRowT8(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
+	/*line kernels_test.go:212*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 41408)
+		v4 := *row.At[float32](v1 + j*4 + 49664)
+		/*line kernels_test.go:212*/ *row.At[float32](v2 + j*4) = v3 + v4
+	}
+	return j
+}
+
+// _convolveAnySizeStepsT runs the loops of convolveAnySize for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _convolveAnySizeStepsT(r *row.State) {
+	v1 := *row.At[int](r.Args[3].Address)
+	v2 := *row.At[int](r.Args[4].Address)
+	v3 := r.Scratch
+	var v5, v4 int
+	r.Each(0)
+	/*line kernels_test.go:201*/ if 0 < v1 {
+		r.Each(1)
+		/*line kernels_test.go:201*/ v4 = 0
+		for {
+			r.Each(2)
+			/*line kernels_test.go:201*/ v5 = 1
+			for {
+				/*line kernels_test.go:203*/ if !(v5 <= v2) {
+					break
+				}
+				*row.At[int](v3) = v4
+				*row.At[int](v3 + 8) = v5
+				r.Each(3)
+				/*line kernels_test.go:203*/ v5 = v5 + 1
+			}
+			/*line kernels_test.go:203*/ v6 := v4 + 1
+			/*line kernels_test.go:203*/ if !(v6 < v1) {
+				break
+			}
+			r.Each(5)
+			/*line kernels_test.go:203*/ v4 = v6
+		}
+		r.Each(4)
+	} else {
+		r.Each(6)
+	}
+	r.Each(7)
+}
+
+// _farAwayRowT runs farAway along a row.
+//
+//line braid_gen_test.go:1
+func _farAwayRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _farAwayRowT2 runs farAway along a row.
+//
+//line braid_gen_test.go:1
+func _farAwayRowT2(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[3].Address)
+	v2 := r.Scratch
+	v3 := *row.At[int](v2)
+	v4 := v2 + r.Lane*4
+	v5 := r.Args[1].Address + (r.Index[0]-v1)*r.Args[1].Strides[0] + v3*4 + v1*-4
+	v6 := r.Args[2].Address + (v3-v1)*r.Args[2].Strides[0] + v1*4
+	/*line kernels_test.go:221*/ for ; j < end; j++ {
+		v7 := *row.At[float32](v4 + j*4 + 128)
+		/*line kernels_test.go:221*/ *row.At[float32](v4 + j*4 + 128) = v7 + float32(*row.At[float32](v5)**row.At[float32](v6 + j*4))
+	}
+	return j
+}
+
+// _farAwayRowT3 runs farAway along a row.
+//
+//line braid_gen_test.go:1
+func _farAwayRowT3(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[3].Address)
+	v2 := r.Scratch + r.Lane*4
+	v3 := r.Args[0].Address + (r.Index[0]-v1)*r.Args[0].Strides[0] + v1*4
+	/*line kernels_test.go:223*/ for ; j < end; j++ {
+		v4 := *row.At[float32](v2 + j*4 + 128)
+		/*line kernels_test.go:223*/ *row.At[float32](v3 + j*4) = v4
+	}
+	return j
+}
+
+// _farAwayStepsT runs the loops of farAway for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _farAwayStepsT(r *row.State) {
+	v1 := *row.At[int](r.Args[3].Address)
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Scratch
+	var v4 int
+	r.Each(0)
+	/*line kernels_test.go:220*/ v4 = v1
+	for {
+		/*line kernels_test.go:220*/ if !(v4 < v1+v2) {
+			break
+		}
+		*row.At[int](v3) = v4
+		r.Each(1)
+		/*line kernels_test.go:220*/ v4 = v4 + 1
+	}
+	r.Each(2)
+}
+
+// _batchedRowT runs batched along a row.
+//
+//line braid_gen_test.go:1
+func _batchedRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Index[1]
+	v3 := r.Args[1].Extents[2]
+	v4 := r.Args[2].Extents[1]
+	v5 := *row.At[int](r.Args[4].Address)
+	v6 := r.Args[3].Address + v1
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
+	v8 := r.Args[2].Strides[1]
+	v9 := r.Args[2].Address + v1*r.Args[2].Strides[0]
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
+	/*line kernels_test.go:231*/ for ; j < end; j++ {
+		var v12 int
+		var v13, v16 float32
+		/*line kernels_test.go:231*/ v11 := row.Min(int(*row.At[uint8](v6)), v5)
+		/*line kernels_test.go:231*/ if 0 < v11 {
+			/*line kernels_test.go:231*/ v12, v13 = 0, 0
+			for {
+				/*line kernels_test.go:232*/ if uint64(v12) >= uint64(v3) {
+					return r.Fail(3, j, v12, v3)
+				}
+				/*line kernels_test.go:232*/ if uint64(v12) >= uint64(v4) {
+					return r.Fail(5, j, v12, v4)
+				}
+				/*line kernels_test.go:232*/ v14 := v13 + float32(*row.At[float32](v7 + v12*4)**row.At[float32](v9 + v12*v8 + j*4))
+				/*line kernels_test.go:232*/ v15 := v12 + 1
+				/*line kernels_test.go:232*/ if !(v15 < v11) {
+					/*line kernels_test.go:232*/ v16 = v14
+					break
+				}
+				/*line kernels_test.go:232*/ v12, v13 = v15, v14
+			}
+		} else {
+			/*line kernels_test.go:232*/ v16 = 0
+		}
+		/*line kernels_test.go:234*/ *row.At[float32](v10 + j*4) = v16
+	}
+	return j
+}
+
+// _updateRowT runs update along a row.
+//
+//line braid_gen_test.go:1
+func _updateRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _updateRowT2 runs update along a row.
+//
+//line braid_gen_test.go:1
+func _updateRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:241*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:241*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _updateRowT3 runs update along a row.
+//
+//line braid_gen_test.go:1
+func _updateRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _updateRowT4 runs update along a row.
+//
+//line braid_gen_test.go:1
+func _updateRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _updateRowT5 runs update along a row.
+//
+//line braid_gen_test.go:1
+func _updateRowT5(r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[3].Address)
+	v2 := r.Scratch + r.Lane*4
+	v3 := *row.At[float32](r.Args[4].Address)
+	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v5 := r.Args[5].Address
+	total := *row.At[float32](v5)
+	/*line kernels_test.go:243*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v2 + j*4 + 8384)
+		/*line kernels_test.go:243*/ v7 := row.Max(row.Var[float32](0), float32(v1*v6)+float32(v3**row.At[float32](v4 + j*4)))
+		/*line kernels_test.go:244*/ *row.At[float32](v4 + j*4) = v7
+		/*line kernels_test.go:245*/ total = row.Max(total, v7)
+	}
+	*row.At[float32](v5) = total
+	return j
+}
+
+// _updateStepsT runs the loops of update for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _updateStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line kernels_test.go:240*/ if 0 < v1 {
+		r.Each(0)
+		/*line kernels_test.go:240*/ v3 = 0
+		for {
+			/*line kernels_test.go:241*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line kernels_test.go:241*/ if !(v4 < v1) {
+				break
+			}
+			/*line kernels_test.go:241*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _triangleRowT runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Index[0]
+	v3 := v2 < j
+	v4 := v2 + 1
+	v5 := r.Scratch
+	v6 := v5 + v1
+	v7 := r.Args[0].Address + v2*r.Args[0].Strides[0]
+	v8 := v5 + v1*4
+	end = row.Before(j, end, j, v4)
+	/*line kernels_test.go:250*/ for ; j < end; j++ {
+		/*line kernels_test.go:250*/ if v3 {
+			/*line kernels_test.go:251*/ *row.At[bool](v6 + j*1) = row.True
+			continue
+		}
+		/*line kernels_test.go:253*/ *row.At[float32](v8 + j*4 + 1344) = *row.At[float32](v7 + j*4)
+		/*line kernels_test.go:253*/ *row.At[bool](v5 + 1088) = row.True
+	}
+	return j
+}
+
+// _triangleRowT2 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _triangleRowT3 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:255*/ for ; j < end; j++ {
+		/*line kernels_test.go:255*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float32](v5 + j*4 + 9600)
+		/*line kernels_test.go:255*/ *row.At[float32](v5 + j*4 + 9600) = v8 - float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _triangleRowT4 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 17856) = *row.At[float32](v4 + j*4 + 9600)
+	}
+	return j
+}
+
+// _triangleRowT5 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 17856) = *row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _triangleRowT6 runs triangle along a row.
+//
+//line braid_gen_test.go:1
+func _triangleRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:257*/ for ; j < end; j++ {
+		/*line kernels_test.go:257*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[float32](v4 + j*4 + 17856)
+		/*line kernels_test.go:257*/ *row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _triangleStepsT runs the loops of triangle for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _triangleStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:254*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line kernels_test.go:254*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line kernels_test.go:254*/ if v3 {
+		r.Each(1)
+		/*line kernels_test.go:254*/ v4 = 0
+		for {
+			/*line kernels_test.go:255*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:255*/ if !(v5 < v1) {
+				break
+			}
+			/*line kernels_test.go:255*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _clippedRowT runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[2].Extents[1]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:265*/ v4 := r.Args[1].Extents[0] <= v1
+	v5 := r.Scratch
+	v6 := v5 + r.Lane
+	v7 := v2 <= j
+	end = row.Before(j, end, j, v2)
+	/*line kernels_test.go:264*/ for ; j < end; j++ {
+		/*line kernels_test.go:264*/ *row.At[float32](v3 + j*4) = -1
+		/*line kernels_test.go:265*/ if v4 {
+			/*line kernels_test.go:265*/ *row.At[bool](v6 + j*1) = row.True
+			continue
+		}
+		/*line kernels_test.go:265*/ if !v7 {
+			/*line kernels_test.go:265*/ *row.At[bool](v5 + 1088) = row.True
+			continue
+		}
+		/*line kernels_test.go:265*/ *row.At[bool](v6 + j*1) = row.True
+	}
+	return j
+}
+
+// _clippedRowT2 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _clippedRowT3 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:270*/ for ; j < end; j++ {
+		/*line kernels_test.go:270*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float32](v5 + j*4 + 1344)
+		/*line kernels_test.go:270*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _clippedRowT4 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _clippedRowT5 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _clippedRowT6 runs clipped along a row.
+//
+//line braid_gen_test.go:1
+func _clippedRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:272*/ for ; j < end; j++ {
+		/*line kernels_test.go:272*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[float32](v4 + j*4 + 9600)
+		/*line kernels_test.go:272*/ *row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _clippedStepsT runs the loops of clipped for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _clippedStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:269*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line kernels_test.go:269*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line kernels_test.go:269*/ if v3 {
+		r.Each(1)
+		/*line kernels_test.go:269*/ v4 = 0
+		for {
+			/*line kernels_test.go:270*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:270*/ if !(v5 < v1) {
+				break
+			}
+			/*line kernels_test.go:270*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _gatheredRowT runs gathered along a row.
+//
+//line braid_gen_test.go:1
+func _gatheredRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[1].Extents[1]
+	v4 := r.Args[3].Address + v1*4
+	v5 := r.Args[1].Address
+	v6 := r.Args[1].Strides[0]
+	v7 := r.Args[2].Address
+	v8 := r.Args[2].Strides[0]
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:280*/ for ; j < end; j++ {
+		var v11 int
+		var v12 float32
+		/*line kernels_test.go:280*/ v10 := int(*row.At[int32](v4))
+		/*line kernels_test.go:280*/ if uint64(v10) >= uint64(v2) {
+			return r.Fail(1, j, v10, v2)
+		}
+		/*line kernels_test.go:280*/ v11, v12 = -1, 0
+		for {
+			/*line kernels_test.go:279*/ v13 := v11 + 1
+			/*line kernels_test.go:279*/ if !(v13 < v3) {
+				break
+			}
+			/*line kernels_test.go:280*/ v14 := *row.At[float32](v5 + v10*v6 + v11*4 + 4)
+			/*line kernels_test.go:281*/ v11, v12 = v13, v12+float32(v14**row.At[float32](v7 + v13*v8 + j*4))
+		}
+		/*line kernels_test.go:283*/ *row.At[float32](v9 + j*4) = v12
+	}
+	return j
+}
+
+// _twoLoopsRowT runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _twoLoopsRowT2 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:292*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line kernels_test.go:292*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))/16)
+	}
+	return j
+}
+
+// _twoLoopsRowT3 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _twoLoopsRowT4 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _twoLoopsRowT5 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16640) = 0
+	}
+	return j
+}
+
+// _twoLoopsRowT6 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line kernels_test.go:295*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 8384)
+		v7 := *row.At[float32](v3 + j*4 + 16640)
+		/*line kernels_test.go:295*/ v8 := float32(*row.At[float32](v4)**row.At[float32](v5 + j*4)) - v6
+		/*line kernels_test.go:296*/ *row.At[float32](v3 + j*4 + 16640) = v7 + float32(v8*v8)
+	}
+	return j
+}
+
+// _twoLoopsRowT7 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT7(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 16640)
+	}
+	return j
+}
+
+// _twoLoopsRowT8 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT8(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24896) = 0
+	}
+	return j
+}
+
+// _twoLoopsRowT9 runs twoLoops along a row.
+//
+//line braid_gen_test.go:1
+func _twoLoopsRowT9(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:298*/ for ; j < end; j++ {
+		var v4 float32
+		v3 := *row.At[float32](v1 + j*4 + 8384)
+		/*line kernels_test.go:298*/ v4 = *row.At[float32](v1 + j*4 + 24896)
+		for {
+			/*line kernels_test.go:298*/ if !(1 < v4) {
+				break
+			}
+			/*line kernels_test.go:299*/ v4 = float32(v4 / 3)
+		}
+		/*line kernels_test.go:301*/ *row.At[float32](v2 + j*4) = v3 + v4
+	}
+	return j
+}
+
+// _twoLoopsStepsT runs the loops of twoLoops for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _twoLoopsStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4, v6 int
+	/*line kernels_test.go:291*/ v3 := 0 < v1
+	/*line kernels_test.go:291*/ if v3 {
+		r.Each(0)
+		/*line kernels_test.go:291*/ v4 = 0
+		for {
+			/*line kernels_test.go:292*/ v5 := v4 + 1
+			*row.At[int](v2) = v4
+			r.Each(1)
+			/*line kernels_test.go:292*/ if !(v5 < v1) {
+				break
+			}
+			/*line kernels_test.go:292*/ v4 = v5
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	/*line kernels_test.go:292*/ if v3 {
+		r.Each(4)
+		/*line kernels_test.go:292*/ v6 = 0
+		for {
+			/*line kernels_test.go:296*/ v7 := v6 + 1
+			*row.At[int](v2) = v6
+			r.Each(5)
+			/*line kernels_test.go:296*/ if !(v7 < v1) {
+				break
+			}
+			/*line kernels_test.go:296*/ v6 = v7
+		}
+		r.Each(6)
+	} else {
+		r.Each(7)
+	}
+	r.Each(8)
+}
+
+// _rankedRowT runs ranked along a row.
+//
+//line braid_gen_test.go:1
+func _rankedRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[3].Extents[0]
+	/*line kernels_test.go:309*/ v4 := 0 < v2
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	v8 := r.Args[5].Address
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v10 := r.Args[3].Address
+	var local [2]uint64
+	/*line kernels_test.go:309*/ for ; j < end; j++ {
+		var v11 int
+		var v12, v15 float32
+		/*line kernels_test.go:309*/ if v4 {
+			/*line kernels_test.go:309*/ v11, v12 = 0, 0
+			for {
+				/*line kernels_test.go:310*/ v13 := v12 + float32(*row.At[float32](v5 + v11*4)**row.At[float32](v6 + v11*v7 + j*4))
+				/*line kernels_test.go:310*/ v14 := v11 + 1
+				/*line kernels_test.go:310*/ if !(v14 < v2) {
+					/*line kernels_test.go:310*/ v15 = v13
+					break
+				}
+				/*line kernels_test.go:310*/ v11, v12 = v14, v13
+			}
+		} else {
+			/*line kernels_test.go:310*/ v15 = 0
+		}
+		/*line kernels_test.go:312*/ local = [2]uint64{}
+		/*line kernels_test.go:313*/ v16 := int(float32(v15*8)) & 3
+		/*line kernels_test.go:314*/ *row.In[float32](&local[0], v16*4) = v15
+		/*line kernels_test.go:315*/ *row.At[float32](v9 + j*4) = *row.In[float32](&local[0], (v1+j)&3*4) + *row.At[float32](v8 + v16*4)
+		/*line kernels_test.go:316*/ if uint64(v16) >= uint64(v3) {
+			return r.Fail(8, j, v16, v3)
+		}
+		/*line kernels_test.go:316*/ kernel.AtomicAdd(row.At[int32](v10+v16*4), 1)
+	}
+	return j
+}
+
+// _pickyRowT runs picky along a row.
+//
+//line braid_gen_test.go:1
+func _pickyRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := *row.At[int](r.Args[4].Address)
+	/*line kernels_test.go:324*/ v4 := 0 < v2
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	/*line kernels_test.go:327*/ v8 := v1 - *row.At[int](r.Args[3].Address)
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line kernels_test.go:324*/ for ; j < end; j++ {
+		var v10 int
+		var v11, v14 float32
+		/*line kernels_test.go:324*/ if v4 {
+			/*line kernels_test.go:324*/ v10, v11 = 0, 0
+			for {
+				/*line kernels_test.go:325*/ v12 := v11 + float32(*row.At[float32](v5 + v10*4)**row.At[float32](v6 + v10*v7 + j*4))
+				/*line kernels_test.go:325*/ v13 := v10 + 1
+				/*line kernels_test.go:325*/ if !(v13 < v2) {
+					/*line kernels_test.go:325*/ v14 = v12
+					break
+				}
+				/*line kernels_test.go:325*/ v10, v11 = v13, v12
+			}
+		} else {
+			/*line kernels_test.go:325*/ v14 = 0
+		}
+		/*line kernels_test.go:327*/ v15 := v8 | (j - v3)
+		/*line kernels_test.go:327*/ if v15 == 0 {
+			return r.Fail(4, j, v15, 0)
+		}
+		/*line kernels_test.go:327*/ *row.At[float32](v9 + j*4) = v14 / float32(100/v15)
+	}
+	return j
+}
+
+// _activateRowT runs activate along a row.
+//
+//line braid_gen_test.go:1
+func _activateRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v2 := r.Args[1].Address
+	/*line kernels_test.go:331*/ for ; j < end; j++ {
+		/*line kernels_test.go:331*/ *row.At[float32](v1 + j*4) = row.Max(row.Var[float32](0), *row.At[float32](v1 + j*4)+*row.At[float32](v2 + j*4))
+	}
+	return j
+}
+
+// _inPlaceRowT runs inPlace along a row.
+//
+//line braid_gen_test.go:1
+func _inPlaceRowT(r *row.State, j, end int) int {
+	/*line kernels_test.go:338*/ v1 := 0 < r.Args[1].Extents[1]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line kernels_test.go:338*/ for ; j < end; j++ {
+		/*line kernels_test.go:338*/ if v1 {
+			/*line kernels_test.go:338*/ *row.At[bool](v2 + 1088) = row.True
+			continue
+		}
+		/*line kernels_test.go:338*/ *row.At[bool](v3 + j*1) = row.True
+	}
+	return j
+}
+
+// _inPlaceRowT2 runs inPlace along a row.
+//
+//line braid_gen_test.go:1
+func _inPlaceRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Index[0]
+	v4 := *row.At[int](v1 + 1216)
+	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	v6 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:339*/ for ; j < end; j++ {
+		/*line kernels_test.go:339*/ if *row.At[bool](v2 + j*1) {
+			continue
+		}
+		/*line kernels_test.go:339*/ *row.At[float32](v5 + j*4) = *row.At[float32](v5 + j*4) + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _inPlaceStepsT runs the loops of inPlace for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _inPlaceStepsT(r *row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[1].Extents[1]
+	var v3 int
+	*row.At[bool](v1 + 1088) = row.False
+	r.Each(0)
+	/*line kernels_test.go:339*/ if !*row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line kernels_test.go:339*/ v3 = 0
+	for {
+		/*line kernels_test.go:339*/ v4 := v3 + 1
+		*row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line kernels_test.go:339*/ if !(v4 < v2) {
+			break
+		}
+		/*line kernels_test.go:339*/ v3 = v4
+	}
+}
+
+// _binnedRowT runs binned along a row.
+//
+//line braid_gen_test.go:1
+func _binnedRowT(r *row.State, j, end int) int {
+	v1 := r.Args[3].Address
+	/*line mixed_test.go:17*/ for ; j < end; j++ {
+		/*line mixed_test.go:17*/ kernel.AtomicAdd(row.At[int](v1+j&3*8), 1)
+	}
+	return j
+}
+
+// _binnedRowT2 runs binned along a row.
+//
+//line braid_gen_test.go:1
+func _binnedRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _binnedRowT3 runs binned along a row.
+//
+//line braid_gen_test.go:1
+func _binnedRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line mixed_test.go:20*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line mixed_test.go:20*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _binnedRowT4 runs binned along a row.
+//
+//line braid_gen_test.go:1
+func _binnedRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _binnedRowT5 runs binned along a row.
+//
+//line braid_gen_test.go:1
+func _binnedRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _binnedRowT6 runs binned along a row.
+//
+//line braid_gen_test.go:1
+func _binnedRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Index[0]
+	v3 := r.Args[4].Address + v2&3*8
+	v4 := r.Args[0].Address + v2*r.Args[0].Strides[0]
+	/*line mixed_test.go:22*/ for ; j < end; j++ {
+		v5 := *row.At[float32](v1 + j*4 + 8384)
+		/*line mixed_test.go:22*/ if !(0 < v5) {
+			continue
+		}
+		/*line mixed_test.go:23*/ kernel.AtomicMax(row.At[float64](v3), float64(v5))
+		/*line mixed_test.go:24*/ *row.At[float32](v4 + j*4) = v5
+	}
+	return j
+}
+
+// _binnedStepsT runs the loops of binned for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _binnedStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line mixed_test.go:19*/ if 0 < v1 {
+		r.Each(1)
+		/*line mixed_test.go:19*/ v3 = 0
+		for {
+			/*line mixed_test.go:20*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(2)
+			/*line mixed_test.go:20*/ if !(v4 < v1) {
+				break
+			}
+			/*line mixed_test.go:20*/ v3 = v4
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _combinedRowT runs combined along a row.
+//
+//line braid_gen_test.go:1
+func _combinedRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 128) = 0
+		*row.At[int32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _combinedRowT2 runs combined along a row.
+//
+//line braid_gen_test.go:1
+func _combinedRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line mixed_test.go:38*/ for ; j < end; j++ {
+		v6 := *row.At[int32](v3 + j*4 + 128)
+		v7 := *row.At[int32](v3 + j*4 + 8384)
+		/*line mixed_test.go:38*/ v8 := int32(float32(*row.At[float32](v4) * 99))
+		/*line mixed_test.go:38*/ v9 := int32(float32(*row.At[float32](v5 + j*4) * 99))
+		/*line mixed_test.go:39*/ *row.At[int32](v3 + j*4 + 128) = v6 + v8*v9
+		/*line mixed_test.go:39*/ *row.At[int32](v3 + j*4 + 8384) = v7 | v8&v9
+	}
+	return j
+}
+
+// _combinedRowT3 runs combined along a row.
+//
+//line braid_gen_test.go:1
+func _combinedRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		v2 := *row.At[int32](v1 + j*4 + 8384)
+		*row.At[int32](v1 + j*4 + 16640) = *row.At[int32](v1 + j*4 + 128)
+		*row.At[int32](v1 + j*4 + 24896) = v2
+	}
+	return j
+}
+
+// _combinedRowT4 runs combined along a row.
+//
+//line braid_gen_test.go:1
+func _combinedRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 16640) = 0
+		*row.At[int32](v1 + j*4 + 24896) = 0
+	}
+	return j
+}
+
+// _combinedRowT5 runs combined along a row.
+//
+//line braid_gen_test.go:1
+func _combinedRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line mixed_test.go:41*/ for ; j < end; j++ {
+		v3 := *row.At[int32](v1 + j*4 + 16640)
+		v4 := *row.At[int32](v1 + j*4 + 24896)
+		/*line mixed_test.go:41*/ *row.At[float32](v2 + j*4) = float32(v3 + v4)
+	}
+	return j
+}
+
+// _combinedStepsT runs the loops of combined for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _combinedStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line mixed_test.go:37*/ if 0 < v1 {
+		r.Each(0)
+		/*line mixed_test.go:37*/ v3 = 0
+		for {
+			/*line mixed_test.go:39*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line mixed_test.go:39*/ if !(v4 < v1) {
+				break
+			}
+			/*line mixed_test.go:39*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _inPartsRowT runs inParts along a row.
+//
+//line braid_gen_test.go:1
+func _inPartsRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := *row.At[int](r.Args[3].Address)
+	/*line mixed_test.go:49*/ v4 := 0 < v3
+	/*line mixed_test.go:50*/ v5 := row.Quotient(v2, v3)
+	/*line mixed_test.go:50*/ v6 := 0 < v5
+	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v8 := r.Args[2].Address
+	v9 := r.Args[2].Strides[0]
+	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line mixed_test.go:49*/ for ; j < end; j++ {
+		var v11 int
+		var v12, v16 float32
+		/*line mixed_test.go:49*/ if v4 {
+			/*line mixed_test.go:50*/ if v6 {
+				/*line mixed_test.go:49*/ v11, v12 = 0, 0
+				for {
+					/*line mixed_test.go:51*/ v13 := v11 % v2
+					/*line mixed_test.go:51*/ v14 := v12 + float32(*row.At[float32](v7 + v13*4)**row.At[float32](v8 + v13*v9 + j*4))
+					/*line mixed_test.go:51*/ v15 := v11 + 1
+					/*line mixed_test.go:51*/ if !(v15 < v5) {
+						/*line mixed_test.go:51*/ v16 = v14
+						break
+					}
+					/*line mixed_test.go:51*/ v11, v12 = v15, v14
+				}
+			} else {
+				/*line mixed_test.go:51*/ v16 = 0
+			}
+		} else {
+			/*line mixed_test.go:51*/ v16 = 0
+		}
+		/*line mixed_test.go:54*/ *row.At[float32](v10 + j*4) = v16
+	}
+	return j
+}
+
+// _withNormsRowT runs withNorms along a row.
+//
+//line braid_gen_test.go:1
+func _withNormsRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _withNormsRowT2 runs withNorms along a row.
+//
+//line braid_gen_test.go:1
+func _withNormsRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line mixed_test.go:63*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line mixed_test.go:63*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _withNormsRowT3 runs withNorms along a row.
+//
+//line braid_gen_test.go:1
+func _withNormsRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _withNormsRowT4 runs withNorms along a row.
+//
+//line braid_gen_test.go:1
+func _withNormsRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _withNormsRowT5 runs withNorms along a row.
+//
+//line braid_gen_test.go:1
+func _withNormsRowT5(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Scratch
+	v3 := *row.At[bool](v2)
+	v4 := v2 + r.Lane*4
+	v5 := r.Args[1].Extents[1]
+	v6 := v1 == j
+	v7 := v1 + 1
+	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	end = row.Before(j, end, j, v1)
+	end = row.Before(j, end, j, v7)
+	/*line mixed_test.go:65*/ for ; j < end; j++ {
+		var v11 int
+		var v12, v16 float32
+		v10 := *row.At[float32](v4 + j*4 + 8384)
+		/*line mixed_test.go:65*/ if v6 {
+			/*line mixed_test.go:66*/ if v3 {
+				/*line mixed_test.go:65*/ v11, v12 = 0, v10
+				for {
+					/*line mixed_test.go:67*/ v13 := *row.At[float32](v8 + v11*4)
+					/*line mixed_test.go:67*/ v14 := v12 + float32(v13*v13)
+					/*line mixed_test.go:67*/ v15 := v11 + 1
+					/*line mixed_test.go:67*/ if !(v15 < v5) {
+						/*line mixed_test.go:67*/ v16 = v14
+						break
+					}
+					/*line mixed_test.go:67*/ v11, v12 = v15, v14
+				}
+			} else {
+				/*line mixed_test.go:67*/ v16 = v10
+			}
+		} else {
+			/*line mixed_test.go:67*/ v16 = v10
+		}
+		/*line mixed_test.go:70*/ *row.At[float32](v9 + j*4) = v16
+	}
+	return j
+}
+
+// _withNormsStepsT runs the loops of withNorms for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _withNormsStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line mixed_test.go:62*/ v3 := 0 < v1
+	/*line mixed_test.go:62*/ if v3 {
+		r.Each(0)
+		/*line mixed_test.go:62*/ v4 = 0
+		for {
+			/*line mixed_test.go:63*/ v5 := v4 + 1
+			*row.At[int](v2) = v4
+			r.Each(1)
+			/*line mixed_test.go:63*/ if !(v5 < v1) {
+				break
+			}
+			/*line mixed_test.go:63*/ v4 = v5
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	*row.At[bool](v2) = v3
+	r.Each(4)
+}
+
+// _checkerboardRowT runs checkerboard along a row.
+//
+//line braid_gen_test.go:1
+func _checkerboardRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line mixed_test.go:77*/ for ; j < end; j++ {
+		/*line mixed_test.go:77*/ if (v1+j)%2 == 0 {
+			/*line mixed_test.go:77*/ *row.At[bool](v2 + 1088) = row.True
+			continue
+		}
+		/*line mixed_test.go:77*/ *row.At[bool](v3 + j*1) = row.True
+	}
+	return j
+}
+
+// _checkerboardRowT2 runs checkerboard along a row.
+//
+//line braid_gen_test.go:1
+func _checkerboardRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _checkerboardRowT3 runs checkerboard along a row.
+//
+//line braid_gen_test.go:1
+func _checkerboardRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:18*/ for ; j < end; j++ {
+		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float32](v5 + j*4 + 1344)
+		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _checkerboardRowT4 runs checkerboard along a row.
+//
+//line braid_gen_test.go:1
+func _checkerboardRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _checkerboardRowT5 runs checkerboard along a row.
+//
+//line braid_gen_test.go:1
+func _checkerboardRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _checkerboardRowT6 runs checkerboard along a row.
+//
+//line braid_gen_test.go:1
+func _checkerboardRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:20*/ for ; j < end; j++ {
+		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[float32](v4 + j*4 + 9600)
+		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _checkerboardStepsT runs the loops of checkerboard for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _checkerboardStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:17*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line kernels_test.go:17*/ if v3 {
+		r.Each(1)
+		/*line kernels_test.go:17*/ v4 = 0
+		for {
+			/*line kernels_test.go:18*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:18*/ if !(v5 < v1) {
+				break
+			}
+			/*line kernels_test.go:18*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _offDiagonalRowT runs offDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _offDiagonalRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := v1 != j
+	v3 := v1 + 1
+	v4 := r.Scratch
+	v5 := v4 + r.Lane
+	end = row.Before(j, end, j, v1)
+	end = row.Before(j, end, j, v3)
+	/*line mixed_test.go:84*/ for ; j < end; j++ {
+		/*line mixed_test.go:84*/ if v2 {
+			/*line mixed_test.go:84*/ *row.At[bool](v4 + 1088) = row.True
+			continue
+		}
+		/*line mixed_test.go:84*/ *row.At[bool](v5 + j*1) = row.True
+	}
+	return j
+}
+
+// _offDiagonalRowT2 runs offDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _offDiagonalRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _offDiagonalRowT3 runs offDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _offDiagonalRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:18*/ for ; j < end; j++ {
+		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float32](v5 + j*4 + 1344)
+		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _offDiagonalRowT4 runs offDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _offDiagonalRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _offDiagonalRowT5 runs offDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _offDiagonalRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _offDiagonalRowT6 runs offDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _offDiagonalRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:20*/ for ; j < end; j++ {
+		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[float32](v4 + j*4 + 9600)
+		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _offDiagonalStepsT runs the loops of offDiagonal for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _offDiagonalStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:17*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line kernels_test.go:17*/ if v3 {
+		r.Each(1)
+		/*line kernels_test.go:17*/ v4 = 0
+		for {
+			/*line kernels_test.go:18*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:18*/ if !(v5 < v1) {
+				break
+			}
+			/*line kernels_test.go:18*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _settleRowT runs settle along a row.
+//
+//line braid_gen_test.go:1
+func _settleRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line optimiser_test.go:19*/ v3 := 0 < v1
+	/*line optimiser_test.go:19*/ for ; j < end; j++ {
+		var v5 float32
+		var v6 int
+		var v9 float32
+		/*line optimiser_test.go:19*/ v4 := *row.At[float32](v2 + j*4)
+		/*line optimiser_test.go:19*/ if v3 {
+			/*line optimiser_test.go:19*/ v5, v6 = v4, 0
+			for {
+				/*line optimiser_test.go:21*/ v7 := float32(v5/2) + 1
+				/*line optimiser_test.go:21*/ v8 := v6 + 1
+				/*line optimiser_test.go:21*/ if !(v8 < v1) {
+					/*line optimiser_test.go:21*/ v9 = v7
+					break
+				}
+				/*line optimiser_test.go:21*/ v5, v6 = v7, v8
+			}
+		} else {
+			/*line optimiser_test.go:21*/ v9 = v4
+		}
+		/*line optimiser_test.go:23*/ *row.At[float32](v2 + j*4) = v9
+	}
+	return j
+}
+
+// _storesSometimesRowT runs storesSometimes along a row.
+//
+//line braid_gen_test.go:1
+func _storesSometimesRowT(r *row.State, j, end int) int {
+	/*line refusals_test.go:20*/ v1 := 0 < r.Args[1].Extents[1]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line refusals_test.go:20*/ for ; j < end; j++ {
+		/*line refusals_test.go:20*/ if v1 {
+			/*line refusals_test.go:20*/ *row.At[bool](v2 + 1088) = row.True
+			continue
+		}
+		/*line refusals_test.go:20*/ *row.At[bool](v3 + j*1) = row.True
+	}
+	return j
+}
+
+// _storesSometimesRowT2 runs storesSometimes along a row.
+//
+//line braid_gen_test.go:1
+func _storesSometimesRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	v3 := r.Index[0]
+	v4 := *row.At[int](v1 + 1216)
+	v5 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
+	v6 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
+	/*line refusals_test.go:21*/ for ; j < end; j++ {
+		/*line refusals_test.go:21*/ if *row.At[bool](v2 + j*1) {
+			continue
+		}
+		/*line refusals_test.go:21*/ v8 := float32(*row.At[float32](v5) * *row.At[float32](v6 + j*4))
+		/*line refusals_test.go:21*/ if !(*row.At[float32](v7 + j*4) < v8) {
+			continue
+		}
+		/*line refusals_test.go:22*/ *row.At[float32](v7 + j*4) = v8
+	}
+	return j
+}
+
+// _storesSometimesStepsT runs the loops of storesSometimes for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _storesSometimesStepsT(r *row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[1].Extents[1]
+	var v3 int
+	*row.At[bool](v1 + 1088) = row.False
+	r.Each(0)
+	/*line refusals_test.go:22*/ if !*row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line refusals_test.go:22*/ v3 = 0
+	for {
+		/*line refusals_test.go:22*/ v4 := v3 + 1
+		*row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line refusals_test.go:22*/ if !(v4 < v2) {
+			break
+		}
+		/*line refusals_test.go:22*/ v3 = v4
+	}
+}
+
+// _skipsZerosRowT runs skipsZeros along a row.
+//
+//line braid_gen_test.go:1
+func _skipsZerosRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _skipsZerosRowT2 runs skipsZeros along a row.
+//
+//line braid_gen_test.go:1
+func _skipsZerosRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line refusals_test.go:31*/ for ; j < end; j++ {
+		var v8 float32
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line refusals_test.go:31*/ v7 := *row.At[float32](v4)
+		/*line refusals_test.go:31*/ if 0 < v7 {
+			/*line refusals_test.go:32*/ v8 = v6 + float32(v7**row.At[float32](v5 + j*4))
+		} else {
+			/*line refusals_test.go:32*/ v8 = v6
+		}
+		/*line refusals_test.go:32*/ *row.At[float32](v3 + j*4 + 128) = v8
+	}
+	return j
+}
+
+// _skipsZerosRowT3 runs skipsZeros along a row.
+//
+//line braid_gen_test.go:1
+func _skipsZerosRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _skipsZerosRowT4 runs skipsZeros along a row.
+//
+//line braid_gen_test.go:1
+func _skipsZerosRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _skipsZerosRowT5 runs skipsZeros along a row.
+//
+//line braid_gen_test.go:1
+func _skipsZerosRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line refusals_test.go:35*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 8384)
+		/*line refusals_test.go:35*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _skipsZerosStepsT runs the loops of skipsZeros for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _skipsZerosStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	/*line refusals_test.go:30*/ if 0 < v1 {
+		r.Each(0)
+		/*line refusals_test.go:30*/ v3 = 0
+		for {
+			/*line refusals_test.go:29*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line refusals_test.go:29*/ if !(v4 < v1) {
+				break
+			}
+			/*line refusals_test.go:29*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _stopsEarlyRowT runs stopsEarly along a row.
+//
+//line braid_gen_test.go:1
+func _stopsEarlyRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[2].Strides[0]
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line refusals_test.go:39*/ for ; j < end; j++ {
+		var v7 int
+		var v8 float32
+		/*line refusals_test.go:39*/ v7, v8 = 0, 0
+		for {
+			/*line refusals_test.go:41*/ if !(v7 < v2) {
+				break
+			}
+			/*line refusals_test.go:41*/ if !(v8 < 1) {
+				break
+			}
+			/*line refusals_test.go:41*/ v7, v8 = v7+1, v8+float32(*row.At[float32](v3 + v7*4)**row.At[float32](v4 + v7*v5 + j*4))
+		}
+		/*line refusals_test.go:44*/ *row.At[float32](v6 + j*4) = v8
+	}
+	return j
+}
+
+// _upToDiagonalRowT runs upToDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _upToDiagonalRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _upToDiagonalRowT2 runs upToDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _upToDiagonalRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line refusals_test.go:51*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line refusals_test.go:51*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _upToDiagonalRowT3 runs upToDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _upToDiagonalRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _upToDiagonalRowT4 runs upToDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _upToDiagonalRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _upToDiagonalRowT5 runs upToDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _upToDiagonalRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line refusals_test.go:53*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 8384)
+		/*line refusals_test.go:53*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _upToDiagonalStepsT runs the loops of upToDiagonal for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _upToDiagonalStepsT(r *row.State) {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Scratch
+	var v5 int
+	/*line refusals_test.go:50*/ v4 := row.Min(v1, v2)
+	/*line refusals_test.go:50*/ if 0 < v4 {
+		r.Each(0)
+		/*line refusals_test.go:50*/ v5 = 0
+		for {
+			/*line refusals_test.go:51*/ v6 := v5 + 1
+			*row.At[int](v3) = v5
+			r.Each(1)
+			/*line refusals_test.go:51*/ if !(v6 < v4) {
+				break
+			}
+			/*line refusals_test.go:51*/ v5 = v6
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _storesFirstRowT runs storesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _storesFirstRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v4 := r.Scratch + r.Lane*4
+	/*line refusals_test.go:60*/ for ; j < end; j++ {
+		/*line refusals_test.go:60*/ if 0 < *row.At[float32](v2) {
+			/*line refusals_test.go:61*/ *row.At[float32](v3 + j*4) = 1
+		}
+		/*line refusals_test.go:63*/ *row.At[float32](v4 + j*4 + 128) = *row.At[float32](v3 + j*4)
+	}
+	return j
+}
+
+// _storesFirstRowT2 runs storesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _storesFirstRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _storesFirstRowT3 runs storesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _storesFirstRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line refusals_test.go:65*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 8384)
+		/*line refusals_test.go:65*/ *row.At[float32](v3 + j*4 + 8384) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _storesFirstRowT4 runs storesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _storesFirstRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 8384)
+	}
+	return j
+}
+
+// _storesFirstRowT5 runs storesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _storesFirstRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _storesFirstRowT6 runs storesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _storesFirstRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line refusals_test.go:67*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 16640)
+		/*line refusals_test.go:67*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _storesFirstStepsT runs the loops of storesFirst for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _storesFirstStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line refusals_test.go:64*/ if 0 < v1 {
+		r.Each(1)
+		/*line refusals_test.go:64*/ v3 = 0
+		for {
+			/*line refusals_test.go:65*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(2)
+			/*line refusals_test.go:65*/ if !(v4 < v1) {
+				break
+			}
+			/*line refusals_test.go:65*/ v3 = v4
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _decaysRowT runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 192) = 0
+	}
+	return j
+}
+
+// _decaysRowT2 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8448) = *row.At[float32](v1 + j*4 + 192)
+	}
+	return j
+}
+
+// _decaysRowT3 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line refusals_test.go:77*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 8448)
+		/*line refusals_test.go:77*/ *row.At[float32](v3 + j*4 + 8448) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _decaysRowT4 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16704) = *row.At[float32](v1 + j*4 + 8448)
+	}
+	return j
+}
+
+// _decaysRowT5 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16704) = *row.At[float32](v1 + j*4 + 192)
+	}
+	return j
+}
+
+// _decaysRowT6 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	/*line refusals_test.go:79*/ for ; j < end; j++ {
+		v2 := *row.At[float32](v1 + j*4 + 16704)
+		/*line refusals_test.go:79*/ *row.At[float32](v1 + j*4 + 192) = float32(v2 / 2)
+	}
+	return j
+}
+
+// _decaysRowT7 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT7(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24960) = *row.At[float32](v1 + j*4 + 192)
+	}
+	return j
+}
+
+// _decaysRowT8 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT8(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24960) = 0
+	}
+	return j
+}
+
+// _decaysRowT9 runs decays along a row.
+//
+//line braid_gen_test.go:1
+func _decaysRowT9(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line refusals_test.go:81*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 24960)
+		/*line refusals_test.go:81*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _decaysStepsT runs the loops of decays for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _decaysStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v5, v4 int
+	/*line refusals_test.go:75*/ v3 := v1 / 4
+	/*line refusals_test.go:75*/ if 0 < v3 {
+		r.Each(0)
+		/*line refusals_test.go:75*/ v4 = 0
+		for {
+			/*line refusals_test.go:76*/ if 0 < v1 {
+				r.Each(1)
+				/*line refusals_test.go:76*/ v5 = 0
+				for {
+					/*line refusals_test.go:77*/ v6 := v5 + 1
+					*row.At[int](v2) = v5
+					r.Each(2)
+					/*line refusals_test.go:77*/ if !(v6 < v1) {
+						break
+					}
+					/*line refusals_test.go:77*/ v5 = v6
+				}
+				r.Each(3)
+			} else {
+				r.Each(4)
+			}
+			/*line refusals_test.go:79*/ v7 := v4 + 1
+			r.Each(5)
+			/*line refusals_test.go:79*/ if !(v7 < v3) {
+				break
+			}
+			/*line refusals_test.go:79*/ v4 = v7
+		}
+		r.Each(6)
+	} else {
+		r.Each(7)
+	}
+	r.Each(8)
+}
+
+// _wrapsRowT runs wraps along a row.
+//
+//line braid_gen_test.go:1
+func _wrapsRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := *row.At[uint8](r.Args[3].Address)
+	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v4 := r.Args[2].Address
+	v5 := r.Args[2].Strides[0]
+	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line refusals_test.go:87*/ for ; j < end; j++ {
+		var v7 uint8
+		var v8 float32
+		/*line refusals_test.go:87*/ v7, v8 = 250, 0
+		for {
+			/*line refusals_test.go:89*/ if !(v7 != v2) {
+				break
+			}
+			/*line refusals_test.go:90*/ v9 := int(v7 & 3)
+			/*line refusals_test.go:89*/ v7, v8 = v7+1, v8+float32(*row.At[float32](v3 + v9*4)**row.At[float32](v4 + v9*v5 + j*4))
+		}
+		/*line refusals_test.go:92*/ *row.At[float32](v6 + j*4) = v8
+	}
+	return j
+}
+
+// _correctedRowT runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _correctedRowT2 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line refusals_test.go:101*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 128)
+		/*line refusals_test.go:101*/ *row.At[float32](v3 + j*4 + 128) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _correctedRowT3 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _correctedRowT4 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _correctedRowT5 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 8384)
+	}
+	return j
+}
+
+// _correctedRowT6 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane*4
+	v3 := r.Args[3].Address + *row.At[int](v1)*r.Args[3].Strides[0] + r.Index[0]*r.Args[3].Strides[1]
+	/*line refusals_test.go:104*/ for ; j < end; j++ {
+		v4 := *row.At[float32](v2 + j*4 + 16640)
+		/*line refusals_test.go:104*/ *row.At[float32](v2 + j*4 + 16640) = v4 + *row.At[float32](v3 + j*4)
+	}
+	return j
+}
+
+// _correctedRowT7 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT7(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 16640)
+	}
+	return j
+}
+
+// _correctedRowT8 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT8(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 24896) = *row.At[float32](v1 + j*4 + 8384)
+	}
+	return j
+}
+
+// _correctedRowT9 runs corrected along a row.
+//
+//line braid_gen_test.go:1
+func _correctedRowT9(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line refusals_test.go:106*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 24896)
+		/*line refusals_test.go:106*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _correctedStepsT runs the loops of corrected for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _correctedStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	v3 := *row.At[int](r.Args[4].Address)
+	var v4, v6 int
+	/*line refusals_test.go:100*/ if 0 < v1 {
+		r.Each(0)
+		/*line refusals_test.go:100*/ v4 = 0
+		for {
+			/*line refusals_test.go:101*/ v5 := v4 + 1
+			*row.At[int](v2) = v4
+			r.Each(1)
+			/*line refusals_test.go:101*/ if !(v5 < v1) {
+				break
+			}
+			/*line refusals_test.go:101*/ v4 = v5
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	/*line refusals_test.go:99*/ if 0 < v3 {
+		r.Each(4)
+		/*line refusals_test.go:99*/ v6 = 0
+		for {
+			/*line refusals_test.go:104*/ v7 := v6 + 1
+			*row.At[int](v2) = v6
+			r.Each(5)
+			/*line refusals_test.go:104*/ if !(v7 < v3) {
+				break
+			}
+			/*line refusals_test.go:104*/ v6 = v7
+		}
+		r.Each(6)
+	} else {
+		r.Each(7)
+	}
+	r.Each(8)
+}
+
+// _diagonalRowT runs diagonal along a row.
+//
+//line braid_gen_test.go:1
+func _diagonalRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := v1 == j
+	v3 := v1 + 1
+	v4 := r.Scratch
+	v5 := v4 + r.Lane
+	end = row.Before(j, end, j, v1)
+	end = row.Before(j, end, j, v3)
+	/*line refusals_test.go:113*/ for ; j < end; j++ {
+		/*line refusals_test.go:113*/ if v2 {
+			/*line refusals_test.go:113*/ *row.At[bool](v4 + 1088) = row.True
+			continue
+		}
+		/*line refusals_test.go:113*/ *row.At[bool](v5 + j*1) = row.True
+	}
+	return j
+}
+
+// _diagonalRowT2 runs diagonal along a row.
+//
+//line braid_gen_test.go:1
+func _diagonalRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _diagonalRowT3 runs diagonal along a row.
+//
+//line braid_gen_test.go:1
+func _diagonalRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:18*/ for ; j < end; j++ {
+		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float32](v5 + j*4 + 1344)
+		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _diagonalRowT4 runs diagonal along a row.
+//
+//line braid_gen_test.go:1
+func _diagonalRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _diagonalRowT5 runs diagonal along a row.
+//
+//line braid_gen_test.go:1
+func _diagonalRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _diagonalRowT6 runs diagonal along a row.
+//
+//line braid_gen_test.go:1
+func _diagonalRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:20*/ for ; j < end; j++ {
+		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[float32](v4 + j*4 + 9600)
+		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _diagonalStepsT runs the loops of diagonal for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _diagonalStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:17*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line kernels_test.go:17*/ if v3 {
+		r.Each(1)
+		/*line kernels_test.go:17*/ v4 = 0
+		for {
+			/*line kernels_test.go:18*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:18*/ if !(v5 < v1) {
+				break
+			}
+			/*line kernels_test.go:18*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _besideDiagonalRowT runs besideDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _besideDiagonalRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	/*line refusals_test.go:120*/ v2 := v1 == 0
+	v3 := r.Scratch
+	v4 := v3 + r.Lane
+	v5 := v1*-1 + j
+	v6 := v5 != 1
+	end = row.Before(j, end, v5, 1)
+	end = row.Before(j, end, v5, 2)
+	/*line refusals_test.go:120*/ for ; j < end; j++ {
+		/*line refusals_test.go:120*/ if v2 {
+			/*line refusals_test.go:120*/ *row.At[bool](v4 + j*1) = row.True
+			continue
+		}
+		/*line refusals_test.go:120*/ if !v6 {
+			/*line refusals_test.go:120*/ *row.At[bool](v3 + 1088) = row.True
+			continue
+		}
+		/*line refusals_test.go:120*/ *row.At[bool](v4 + j*1) = row.True
+	}
+	return j
+}
+
+// _besideDiagonalRowT2 runs besideDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _besideDiagonalRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 1344) = 0
+	}
+	return j
+}
+
+// _besideDiagonalRowT3 runs besideDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _besideDiagonalRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := *row.At[int](v2 + 1216)
+	v5 := v2 + v1*4
+	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
+	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
+	/*line kernels_test.go:18*/ for ; j < end; j++ {
+		/*line kernels_test.go:18*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v8 := *row.At[float32](v5 + j*4 + 1344)
+		/*line kernels_test.go:18*/ *row.At[float32](v5 + j*4 + 1344) = v8 + float32(*row.At[float32](v6)**row.At[float32](v7 + j*4))
+	}
+	return j
+}
+
+// _besideDiagonalRowT4 runs besideDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _besideDiagonalRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = *row.At[float32](v4 + j*4 + 1344)
+	}
+	return j
+}
+
+// _besideDiagonalRowT5 runs besideDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _besideDiagonalRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[float32](v4 + j*4 + 9600) = 0
+	}
+	return j
+}
+
+// _besideDiagonalRowT6 runs besideDiagonal along a row.
+//
+//line braid_gen_test.go:1
+func _besideDiagonalRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*4
+	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line kernels_test.go:20*/ for ; j < end; j++ {
+		/*line kernels_test.go:20*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[float32](v4 + j*4 + 9600)
+		/*line kernels_test.go:20*/ *row.At[float32](v5 + j*4) = v6
+	}
+	return j
+}
+
+// _besideDiagonalStepsT runs the loops of besideDiagonal for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _besideDiagonalStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:17*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line kernels_test.go:17*/ if v3 {
+		r.Each(1)
+		/*line kernels_test.go:17*/ v4 = 0
+		for {
+			/*line kernels_test.go:18*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line kernels_test.go:18*/ if !(v5 < v1) {
+				break
+			}
+			/*line kernels_test.go:18*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _cyclesRowT runs cycles along a row.
+//
+//line braid_gen_test.go:1
+func _cyclesRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Extents[0]
+	v4 := r.Args[3].Address
+	v5 := r.Args[1].Address + v1*r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	/*line refusals_test.go:131*/ for ; j < end; j++ {
+		var v10 int
+		var v11, v15 float32
+		/*line refusals_test.go:131*/ v9 := *row.At[int](v4)
+		/*line refusals_test.go:131*/ if 0 < v9 {
+			/*line refusals_test.go:131*/ v10, v11 = 0, 0
+			for {
+				/*line refusals_test.go:132*/ v12 := v10 & 3
+				/*line refusals_test.go:132*/ if uint64(v12) >= uint64(v2) {
+					return r.Fail(1, j, v12, v2)
+				}
+				/*line refusals_test.go:132*/ if uint64(v12) >= uint64(v3) {
+					return r.Fail(2, j, v12, v3)
+				}
+				/*line refusals_test.go:132*/ v13 := v11 + float32(*row.At[float32](v5 + v12*4)**row.At[float32](v6 + v12*v7 + j*4))
+				/*line refusals_test.go:132*/ v14 := v10 + 1
+				/*line refusals_test.go:132*/ if !(v14 < v9) {
+					/*line refusals_test.go:132*/ v15 = v13
+					break
+				}
+				/*line refusals_test.go:132*/ v10, v11 = v14, v13
+			}
+		} else {
+			/*line refusals_test.go:132*/ v15 = 0
+		}
+		/*line refusals_test.go:134*/ *row.At[float32](v8 + j*4) = v15
+	}
+	return j
+}
+
+// _cyclesFirstRowT runs cyclesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _cyclesFirstRowT(r *row.State, j, end int) int {
+	/*line refusals_test.go:141*/ v1 := float32(r.Index[0])
+	v2 := r.Args[3].Address
+	v3 := r.Scratch + r.Lane*4
+	/*line refusals_test.go:142*/ for ; j < end; j++ {
+		var v5 float32
+		var v6 int
+		var v9 float32
+		/*line refusals_test.go:142*/ v4 := *row.At[int](v2)
+		/*line refusals_test.go:142*/ if 0 < v4 {
+			/*line refusals_test.go:142*/ v5, v6 = v1, 0
+			for {
+				/*line refusals_test.go:143*/ v7 := float32(v5/2) + 1
+				/*line refusals_test.go:143*/ v8 := v6 + 1
+				/*line refusals_test.go:143*/ if !(v8 < v4) {
+					/*line refusals_test.go:143*/ v9 = v7
+					break
+				}
+				/*line refusals_test.go:143*/ v5, v6 = v7, v8
+			}
+		} else {
+			/*line refusals_test.go:143*/ v9 = v1
+		}
+		/*line refusals_test.go:143*/ *row.At[float32](v3 + j*4 + 128) = v9
+	}
+	return j
+}
+
+// _cyclesFirstRowT2 runs cyclesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _cyclesFirstRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 8384) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _cyclesFirstRowT3 runs cyclesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _cyclesFirstRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := *row.At[int](v1)
+	v3 := v1 + r.Lane*4
+	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
+	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
+	/*line refusals_test.go:146*/ for ; j < end; j++ {
+		v6 := *row.At[float32](v3 + j*4 + 8384)
+		/*line refusals_test.go:146*/ *row.At[float32](v3 + j*4 + 8384) = v6 + float32(*row.At[float32](v4)**row.At[float32](v5 + j*4))
+	}
+	return j
+}
+
+// _cyclesFirstRowT4 runs cyclesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _cyclesFirstRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 8384)
+	}
+	return j
+}
+
+// _cyclesFirstRowT5 runs cyclesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _cyclesFirstRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[float32](v1 + j*4 + 16640) = *row.At[float32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _cyclesFirstRowT6 runs cyclesFirst along a row.
+//
+//line braid_gen_test.go:1
+func _cyclesFirstRowT6(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line refusals_test.go:148*/ for ; j < end; j++ {
+		v3 := *row.At[float32](v1 + j*4 + 16640)
+		/*line refusals_test.go:148*/ *row.At[float32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _cyclesFirstStepsT runs the loops of cyclesFirst for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _cyclesFirstStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line refusals_test.go:145*/ if 0 < v1 {
+		r.Each(1)
+		/*line refusals_test.go:145*/ v3 = 0
+		for {
+			/*line refusals_test.go:146*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(2)
+			/*line refusals_test.go:146*/ if !(v4 < v1) {
+				break
+			}
+			/*line refusals_test.go:146*/ v3 = v4
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}

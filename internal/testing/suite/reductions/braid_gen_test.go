@@ -4,11 +4,14 @@ package reductions
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
+	"github.com/braid-gpu/braid/kernel/math32"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
 	complex "github.com/braid-gpu/braid/abi/guard"
@@ -147,6 +150,7 @@ func byKeyOp[T sample](r braid.Range, keys *braid.Array[int32], x *braid.Array[T
 	return _byKeyKernel[abi.Kind[T]()].Op(r, abi.Array(keys), abi.Array(x), abi.Array(sums), abi.Array(mins), abi.Array(maxes))
 }
 
+// A CPU calls byKey for each index: nearly all its time goes to math functions or atomics.
 var _byKeyKernel = map[string]*abi.Kernel{
 	"int8": abi.Define(_braidTestSource, `
 braid-ir 2
@@ -410,6 +414,7 @@ func tenthsOp(r braid.Range, sums *braid.Array[float32]) braid.Op {
 	return _tenthsKernel.Op(r, abi.Array(sums))
 }
 
+// A CPU calls tenths for each index: nearly all its time goes to math functions or atomics.
 var _tenthsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "tenths" 1
@@ -440,6 +445,7 @@ func spillOp(r braid.Range, old *braid.Array[int64], next *braid.Array[int64]) b
 	return _spillKernel.Op(r, abi.Array(old), abi.Array(next))
 }
 
+// A CPU calls spill for each index: nearly all its time goes to math functions or atomics.
 var _spillKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "spill" 1
@@ -479,6 +485,7 @@ func countThreadsOp(grid braid.Grid, counts *braid.Array[int32]) braid.Op {
 	return _countThreadsKernel.GridOp(grid, abi.Array(counts))
 }
 
+// A CPU calls countThreads for each index: nearly all its time goes to math functions or atomics.
 var _countThreadsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countThreads" threads
@@ -533,7 +540,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 1, sum.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_addComplexRowT}}),
 	"complex128": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "addComplex" 1
@@ -562,7 +569,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 1, sum.Value())
-	}),
+	}).Rows(abi.Rows{Loops: row.Loops{_addComplexRowT2}}),
 }
 
 // findTopTenOp returns an op that runs findTopTen for each index of r.
@@ -570,6 +577,7 @@ func findTopTenOp(r braid.Range, x *braid.Array[float32], best *braid.Array[topT
 	return _findTopTenKernel.Op(r, abi.Array(x), abi.Array(best))
 }
 
+// A CPU calls findTopTen for each index: a Combine method has arrays, checks or calls of package math.
 var _findTopTenKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "findTopTen" 1
@@ -1519,6 +1527,7 @@ func countRanksOp(grid braid.Grid, counts *braid.Array[histogram]) braid.Op {
 	return _countRanksKernel.GridOp(grid, abi.Array(counts))
 }
 
+// A CPU calls countRanks for each index: a Combine method has arrays, checks or calls of package math.
 var _countRanksKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countRanks" threads
@@ -4422,6 +4431,7 @@ func overflowShortOp(r braid.Range, every int, s *braid.Array[short]) braid.Op {
 	return _overflowShortKernel.Op(r, abi.Value(every), abi.Array(s))
 }
 
+// A CPU calls overflowShort for each index: a Combine method has arrays, checks or calls of package math.
 var _overflowShortKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "overflowShort" 1
@@ -4684,7 +4694,7 @@ b9:
 			summarise(i, out, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_summariseRowT}})
 
 // ordinaryOp returns an op that runs ordinary for each index of r.
 func ordinaryOp(r braid.Range, out *braid.Array[[6]float32], total *braid.Array[float32]) braid.Op {
@@ -4841,7 +4851,7 @@ b15:
 		}
 	}
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_ordinaryRowT}})
 
 // softmaxOp returns an op that runs softmax for each index of r.
 func softmaxOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -4935,13 +4945,14 @@ b9:
 			softmax(i, y, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_softmaxRowT}})
 
 // columnMaximaOp returns an op that runs columnMaxima for each index of r.
 func columnMaximaOp(r braid.Range, x *braid.Array[float32], greatest *braid.Array[float32]) braid.Op {
 	return _columnMaximaKernel.Op(r, abi.Array(x), abi.Array(greatest))
 }
 
+// A CPU calls columnMaxima for each index: nearly all its time goes to math functions or atomics.
 var _columnMaximaKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "columnMaxima" 2
@@ -5005,7 +5016,7 @@ b0:
 			invert(i, inverses, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_invertRowT}, Vectors: 0x624ffd84305cc7df})
 
 // squareOp returns an op that runs square for each index of r.
 func squareOp(r braid.Range, x *braid.Array[float32]) braid.Op {
@@ -5033,7 +5044,7 @@ b0:
 			square(i, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_squareRowT}, Vectors: 0x34569015a770ffd5})
 
 // brakeOp returns an op that runs brake for each index of r.
 func brakeOp(r braid.Range, bodies *braid.Array[body], axis int) braid.Op {
@@ -5078,7 +5089,7 @@ b0:
 			brake(i, j, bodies, axis)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_brakeRowT}})
 
 // addAllOp returns an op that runs addAll for each index of r.
 func addAllOp(r braid.Range, x *braid.Array[float32], total *braid.Array[float32], least *braid.Array[float32]) braid.Op {
@@ -5122,13 +5133,14 @@ b3:
 	}
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, least.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addAllRowT}})
 
 // depositOp returns an op that runs deposit for each index of r.
 func depositOp(r braid.Range, cells *braid.Array[float32], x *braid.Array[float32]) braid.Op {
 	return _depositKernel.Op(r, abi.Array(cells), abi.Array(x))
 }
 
+// A CPU calls deposit for each index: nearly all its time goes to math functions or atomics.
 var _depositKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "deposit" 1
@@ -5162,6 +5174,7 @@ func lowestOp(r braid.Range, x *braid.Array[float32], mins *braid.Array[float32]
 	return _lowestKernel.Op(r, abi.Array(x), abi.Array(mins))
 }
 
+// A CPU calls lowest for each index: nearly all its time goes to math functions or atomics.
 var _lowestKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "lowest" 1
@@ -5195,6 +5208,7 @@ func enqueueOp(r braid.Range, queue *braid.Array[int], tail *braid.Array[int]) b
 	return _enqueueKernel.Op(r, abi.Array(queue), abi.Array(tail))
 }
 
+// A CPU calls enqueue for each index: nearly all its time goes to math functions or atomics.
 var _enqueueKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "enqueue" 1
@@ -5226,6 +5240,7 @@ func summariseKeysOp[T everyWidth](r braid.Range, keys *braid.Array[int32], x *b
 	return _summariseKeysKernel[abi.Kind[T]()].Op(r, abi.Array(keys), abi.Array(x), abi.Array(sums), abi.Array(mins), abi.Array(maxes))
 }
 
+// A CPU calls summariseKeys for each index: nearly all its time goes to math functions or atomics.
 var _summariseKeysKernel = map[string]*abi.Kernel{
 	"int8": abi.Define(_braidTestSource, `
 braid-ir 2
@@ -5594,6 +5609,7 @@ func sumSelectedOp(r braid.Range, keys *braid.Array[int32], x *braid.Array[float
 	return _sumSelectedKernel.Op(r, abi.Array(keys), abi.Array(x), abi.Array(weights), abi.Array(sums), abi.Array(counts))
 }
 
+// A CPU calls sumSelected for each index: nearly all its time goes to math functions or atomics.
 var _sumSelectedKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sumSelected" 1
@@ -5733,7 +5749,7 @@ b3:
 			addRows(i, points, clusters, sums)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addRowsRowT}, Checks: []int{3}})
 
 // addCoordinatesOp returns an op that runs addCoordinates for each index of r.
 func addCoordinatesOp(r braid.Range, points *braid.Array[float32], clusters *braid.Array[int32], sums *braid.Array[float32], tops *braid.Array[float32]) braid.Op {
@@ -5793,7 +5809,7 @@ b3:
 			addCoordinates(i, j, points, clusters, sums, tops)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addCoordinatesRowT}, Checks: []int{3}})
 
 // advanceKeysOp returns an op that runs advanceKeys for each index of r.
 func advanceKeysOp(r braid.Range, keys *braid.Array[int32]) braid.Op {
@@ -5826,13 +5842,14 @@ b0:
 			advanceKeys(i, keys)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_advanceKeysRowT}})
 
 // countAndTotalOp returns an op that runs countAndTotal for each index of r.
 func countAndTotalOp(r braid.Range, keys *braid.Array[int32], counts *braid.Array[int32], total *braid.Array[int]) braid.Op {
 	return _countAndTotalKernel.Op(r, abi.Array(keys), abi.Array(counts), abi.Array(total))
 }
 
+// A CPU calls countAndTotal for each index: nearly all its time goes to math functions or atomics.
 var _countAndTotalKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countAndTotal" 1
@@ -5930,7 +5947,7 @@ b3:
 			countKeys(i, keys, counts)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_countKeysRowT}, Checks: []int{1}})
 
 // countNeighboursOp returns an op that runs countNeighbours for each thread of grid.
 func countNeighboursOp(grid braid.Grid, keys *braid.Array[int32], counts *braid.Array[float64]) braid.Op {
@@ -6001,7 +6018,7 @@ b3:
 	}, func(t kernel.Thread) {
 		countNeighbours(t, keys, counts, &s)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_countNeighboursRowT, _countNeighboursRowT2}, Steps: _countNeighboursStepsT, Checks: []int{1, 2, 3}, Scratch: 1608, Zeroed: 1408, Vectors: 0xe0f9121e57ceff53})
 
 // tallyRowsOp returns an op that runs tallyRows for each index of r.
 func tallyRowsOp(r braid.Range, rows *braid.Array[int], keys *braid.Array[int32], totals *braid.Array[int], counts *braid.Array[float32], tops *braid.Array[int]) braid.Op {
@@ -6078,13 +6095,14 @@ b3:
 			tallyRows(i, rows, keys, totals, counts, tops)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_tallyRowsRowT}, Checks: []int{1}})
 
 // multiplyResiduesOp returns an op that runs multiplyResidues for each index of r.
 func multiplyResiduesOp(r braid.Range, x *braid.Array[residue], product *braid.Array[residue]) braid.Op {
 	return _multiplyResiduesKernel.Op(r, abi.Array(x), abi.Array(product))
 }
 
+// A CPU calls multiplyResidues for each index: a Combine method has arrays, checks or calls of package math.
 var _multiplyResiduesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "multiplyResidues" 1
@@ -6185,6 +6203,7 @@ func findPodiumOp(r braid.Range, least *braid.Array[podium]) braid.Op {
 	return _findPodiumKernel.Op(r, abi.Array(least))
 }
 
+// A CPU calls findPodium for each index: a Combine method has arrays, checks or calls of package math.
 var _findPodiumKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "findPodium" 1
@@ -7386,3 +7405,458 @@ b147:
 	}
 	abi.Yield(chunk, 0, least.Value())
 }, abi.Combine[podium])
+
+// _addComplexRowT runs addComplex along a row.
+//
+//line braid_gen_test.go:1
+func _addComplexRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[float64](v2)
+	total2 := *row.At[float64](v2 + 8)
+	/*line large_test.go:24*/ for ; j < end; j++ {
+		/*line large_test.go:24*/ total = total + float64(*row.At[float32](v1 + j*8))
+		/*line large_test.go:24*/ total2 = total2 + float64(*row.At[float32](v1 + j*8 + 4))
+	}
+	*row.At[float64](v2) = total
+	*row.At[float64](v2 + 8) = total2
+	return j
+}
+
+// _addComplexRowT2 runs addComplex along a row.
+//
+//line braid_gen_test.go:1
+func _addComplexRowT2(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[float64](v2)
+	total2 := *row.At[float64](v2 + 8)
+	/*line large_test.go:24*/ for ; j < end; j++ {
+		/*line large_test.go:24*/ total = total + *row.At[float64](v1 + j*16)
+		/*line large_test.go:24*/ total2 = total2 + *row.At[float64](v1 + j*16 + 8)
+	}
+	*row.At[float64](v2) = total
+	*row.At[float64](v2 + 8) = total2
+	return j
+}
+
+// _summariseRowT runs summarise along a row.
+//
+//line braid_gen_test.go:1
+func _summariseRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	/*line local_test.go:56*/ for ; j < end; j++ {
+		var v5 int
+		var v6 float64
+		var v7 int8
+		var v8, v9 float64
+		var v10, v11 float32
+		var v12 int
+		var v13, v14 bool
+		var v15 float64
+		var v24 float32
+		var v25 int
+		/*line local_test.go:56*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 = -1, 0, 0, 0, 0, math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), 9223372036854775807, row.True, row.False, 0
+		for {
+			/*line local_test.go:56*/ v16 := v5 + 1
+			/*line local_test.go:56*/ if !(v16 < v1) {
+				break
+			}
+			/*line local_test.go:56*/ v17 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
+			/*line local_test.go:57*/ v18 := float64(v17)
+			/*line local_test.go:57*/ v19 := v6 + v18
+			/*line local_test.go:58*/ v20 := v7 + int8(v16)
+			/*line local_test.go:59*/ v21 := v8 + v18
+			/*line local_test.go:59*/ v22 := v9 + float64(float32(-v17/3))
+			/*line local_test.go:60*/ v23 := row.Min(v10, v17)
+			{
+				/*line local_test.go:61*/ if !(v11 < v17) {
+					/*line local_test.go:61*/ if v17 == v11 {
+						/*line local_test.go:61*/ if v16 < v12 {
+							goto after
+						}
+					}
+					/*line local_test.go:61*/ v24, v25 = v11, v12
+					goto after2
+				}
+			after:
+				/*line local_test.go:61*/ v24, v25 = v17, v16
+			}
+		after2:
+			/*line local_test.go:65*/ *row.At[float32](v4 + j*56 + 44) = float32(v19)
+			/*line local_test.go:65*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 = v16, v19, v20, v21, v22, v23, v24, v25, row.And(v13, -1 < v17), row.Or(v14, 0.9 < v17), v15+float64(v18*v18)
+		}
+		/*line local_test.go:67*/ v26 := *row.At[float32](v4 + j*56 + 44)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56) = float32(v6)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 4) = v10
+		/*line local_test.go:67*/ *row.At[int8](v4 + j*56 + 8) = v7
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 12) = float32(v8)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 16) = float32(v9)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 24) = v11
+		/*line local_test.go:67*/ *row.At[int](v4 + j*56 + 32) = v12
+		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 40) = v13
+		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 41) = v14
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 44) = v26
+		/*line local_test.go:67*/ *row.At[float64](v4 + j*56 + 48) = v15
+	}
+	return j
+}
+
+// _ordinaryRowT runs ordinary along a row.
+//
+//line braid_gen_test.go:1
+func _ordinaryRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	var local [4]uint64
+	total := *row.At[float64](v1)
+	/*line local_test.go:99*/ for ; j < end; j++ {
+		var v4 int
+		var v5 uint64
+		var v6, v7, v15 float64
+		var v17, v18 uint64
+		var v19, v20 float64
+		/*line local_test.go:99*/ local = [4]uint64{}
+		/*line local_test.go:102*/ v3 := j + 3
+		/*line local_test.go:102*/ if 0 < v3 {
+			/*line local_test.go:102*/ v4, v5, v6, v7 = 0, 0, 0, 0
+			for {
+				/*line local_test.go:104*/ v8 := float64(float32(v4))
+				/*line local_test.go:104*/ v9 := math.Float64bits(math.Float64frombits(v5) + v8)
+				/*line local_test.go:105*/ v10 := row.If[float64](v4 == 1, 0, v6)
+				/*line local_test.go:108*/ v11 := v10 + 0.10000000149011612
+				/*line local_test.go:109*/ v12 := v4 % 2
+				/*line local_test.go:109*/ v13 := v12 * 16
+				/*line local_test.go:109*/ *row.In[uint64](&local[0], v13) = math.Float64bits(math.Float64frombits(*row.In[uint64](&local[0], v13)) + 1)
+				/*line local_test.go:109*/ v14 := v13 + 8
+				/*line local_test.go:109*/ *row.In[uint64](&local[0], v14) = math.Float64bits(math.Float64frombits(*row.In[uint64](&local[0], v14)) + v8)
+				/*line local_test.go:114*/ if row.If[int](v12 == 0, 2, 5) == 5 {
+					/*line local_test.go:114*/ v15 = v7 + 2
+				} else {
+					/*line local_test.go:114*/ total = total + float64(row.Var[float32](2))
+					/*line local_test.go:114*/ v15 = v7
+				}
+				/*line local_test.go:114*/ v16 := v4 + 1
+				/*line local_test.go:114*/ if !(v16 < v3) {
+					/*line local_test.go:114*/ v17, v18, v19, v20 = v9, v5, v11, v15
+					break
+				}
+				/*line local_test.go:114*/ v4, v5, v6, v7 = v16, v9, v11, v15
+			}
+		} else {
+			/*line local_test.go:114*/ v17, v18, v19, v20 = 0, 0, 0, 0
+		}
+		/*line local_test.go:117*/ v21 := *row.In[uint64](&local[0], j%2*16+8)
+		/*line local_test.go:117*/ *row.At[float32](v2 + j*24) = float32(math.Float64frombits(v17))
+		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 4) = float32(math.Float64frombits(v18))
+		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 8) = float32(v19)
+		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 12) = float32(math.Float64frombits(v21))
+		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 16) = float32(1000 / (j + 1))
+		/*line local_test.go:117*/ *row.At[float32](v2 + j*24 + 20) = float32(v20)
+	}
+	*row.At[float64](v1) = total
+	return j
+}
+
+// _softmaxRowT runs softmax along a row.
+//
+//line braid_gen_test.go:1
+func _softmaxRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	v5 := r.Args[0].Strides[0]
+	/*line manual_test.go:18*/ for ; j < end; j++ {
+		var v6 int
+		var v7 float32
+		var v10 int
+		var v11 float64
+		var v14 int
+		/*line manual_test.go:18*/ v6, v7 = -1, math.Float32frombits(0xff800000)
+		for {
+			/*line manual_test.go:18*/ v8 := v6 + 1
+			/*line manual_test.go:18*/ if !(v8 < v1) {
+				break
+			}
+			/*line manual_test.go:18*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
+			/*line manual_test.go:19*/ v6, v7 = v8, row.Max(v7, v9)
+		}
+		/*line manual_test.go:19*/ v10, v11 = -1, 0
+		for {
+			/*line manual_test.go:22*/ v12 := v10 + 1
+			/*line manual_test.go:22*/ if !(v12 < v1) {
+				break
+			}
+			/*line manual_test.go:22*/ v13 := *row.At[float32](v2 + j*v3 + v10*4 + 4)
+			/*line manual_test.go:23*/ v10, v11 = v12, v11+float64(math32.Exp(v13-v7))
+		}
+		/*line manual_test.go:23*/ v14 = -1
+		for {
+			/*line manual_test.go:25*/ v15 := v14 + 1
+			/*line manual_test.go:25*/ if !(v15 < v1) {
+				break
+			}
+			/*line manual_test.go:25*/ v16 := *row.At[float32](v2 + j*v3 + v14*4 + 4)
+			/*line manual_test.go:26*/ *row.At[float32](v4 + j*v5 + v14*4 + 4) = math32.Exp(v16-v7) / float32(v11)
+			/*line manual_test.go:26*/ v14 = v15
+		}
+	}
+	return j
+}
+
+// _invertRowT runs invert along a row.
+//
+//line braid_gen_test.go:1
+func _invertRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line nan_test.go:18*/ for ; j < end; j++ {
+		/*line nan_test.go:18*/ *row.At[float32](v2 + j*4) = 1 / *row.At[float32](v1 + j*4)
+	}
+	return j
+}
+
+// _squareRowT runs square along a row.
+//
+//line braid_gen_test.go:1
+func _squareRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line nan_test.go:21*/ for ; j < end; j++ {
+		/*line nan_test.go:21*/ v2 := *row.At[float32](v1 + j*4)
+		/*line nan_test.go:21*/ *row.At[float32](v1 + j*4) = float32(v2 * v2)
+	}
+	return j
+}
+
+// _brakeRowT runs brake along a row.
+//
+//line braid_gen_test.go:1
+func _brakeRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	v2 := v1 + *row.At[int](r.Args[1].Address)*8
+	/*line nan_test.go:31*/ for ; j < end; j++ {
+		/*line nan_test.go:31*/ *row.At[float64](v2 + j*32 + 8) = *row.At[float64](v2 + j*32 + 8) / float64(*row.At[int32](v1 + j*32))
+	}
+	return j
+}
+
+// _addAllRowT runs addAll along a row.
+//
+//line braid_gen_test.go:1
+func _addAllRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v2)
+	total2 := *row.At[float32](v3)
+	/*line nan_test.go:36*/ for ; j < end; j++ {
+		/*line nan_test.go:36*/ v4 := *row.At[float32](v1 + j*4)
+		/*line nan_test.go:36*/ total = total + float64(v4)
+		/*line nan_test.go:37*/ if !(v4 < 0) {
+			continue
+		}
+		/*line nan_test.go:38*/ total2 = row.Min(total2, v4)
+	}
+	*row.At[float64](v2) = total
+	*row.At[float32](v3) = total2
+	return j
+}
+
+// _addRowsRowT runs addRows along a row.
+//
+//line braid_gen_test.go:1
+func _addRowsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	v2 := r.Args[0].Address
+	v3 := r.Args[0].Strides[0]
+	v4 := r.Args[1].Address
+	v5 := r.Args[2].Extents[0]
+	v6 := r.Args[2].Address
+	/*line private_test.go:201*/ for ; j < end; j++ {
+		var v7 int
+		/*line private_test.go:201*/ v7 = -1
+		for {
+			/*line private_test.go:201*/ v8 := v7 + 1
+			/*line private_test.go:201*/ if !(v8 < v1) {
+				break
+			}
+			/*line private_test.go:201*/ v9 := *row.At[float32](v2 + j*v3 + v7*4 + 4)
+			/*line private_test.go:202*/ v10 := int(*row.At[int32](v4 + j*4)) * v1
+			/*line private_test.go:202*/ v11 := v10 + v8
+			/*line private_test.go:202*/ if uint64(v11) >= uint64(v5) {
+				return r.Fail(3, j, v11, v5)
+			}
+			/*line private_test.go:202*/ kernel.AtomicAdd(row.At[float64](v6+v10*8+v7*8+8), float64(v9))
+			/*line private_test.go:202*/ v7 = v8
+		}
+	}
+	return j
+}
+
+// _addCoordinatesRowT runs addCoordinates along a row.
+//
+//line braid_gen_test.go:1
+func _addCoordinatesRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Extents[1]
+	v3 := r.Args[1].Address + v1*4
+	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v5 := r.Args[2].Extents[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[3].Address
+	/*line private_test.go:208*/ for ; j < end; j++ {
+		/*line private_test.go:208*/ v8 := *row.At[int32](v3)
+		/*line private_test.go:208*/ v9 := int(v8) * v2
+		/*line private_test.go:208*/ v10 := v9 + j
+		/*line private_test.go:208*/ if uint64(v10) >= uint64(v5) {
+			return r.Fail(3, j, v10, v5)
+		}
+		/*line private_test.go:208*/ v11 := float64(*row.At[float32](v4 + j*4))
+		/*line private_test.go:208*/ kernel.AtomicAdd(row.At[float64](v6+v9*8+j*8), v11)
+		/*line private_test.go:209*/ if !(0 < v8) {
+			continue
+		}
+		/*line private_test.go:210*/ kernel.AtomicMax(row.At[float64](v7+j*8), v11)
+	}
+	return j
+}
+
+// _advanceKeysRowT runs advanceKeys along a row.
+//
+//line braid_gen_test.go:1
+func _advanceKeysRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line private_test.go:238*/ for ; j < end; j++ {
+		/*line private_test.go:238*/ *row.At[int32](v1 + j*4) = (*row.At[int32](v1 + j*4)*3 + 1) % 7
+	}
+	return j
+}
+
+// _countKeysRowT runs countKeys along a row.
+//
+//line braid_gen_test.go:1
+func _countKeysRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Extents[0]
+	v3 := r.Args[1].Address
+	/*line private_test.go:283*/ for ; j < end; j++ {
+		/*line private_test.go:283*/ v4 := *row.At[int32](v1 + j*4)
+		/*line private_test.go:283*/ if !(v4 != 1) {
+			continue
+		}
+		/*line private_test.go:284*/ v5 := int(v4)
+		/*line private_test.go:284*/ if uint64(v5) >= uint64(v2) {
+			return r.Fail(1, j, v5, v2)
+		}
+		/*line private_test.go:284*/ kernel.AtomicAdd(row.At[int](v3+v5*8), 1)
+	}
+	return j
+}
+
+// _countNeighboursRowT runs countNeighbours along a row.
+//
+//line braid_gen_test.go:1
+func _countNeighboursRowT(r *row.State, j, end int) int {
+	v1 := r.Place[3]
+	v2 := r.Args[0].Extents[0]
+	/*line private_test.go:323*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v4 := v1*64 + v3 + j
+	v5 := v2 <= v4
+	v6 := r.Scratch
+	v7 := v6 + r.Lane
+	v8 := v3 * 4
+	v9 := r.Args[0].Address + v1*256 + v8
+	v10 := v6 + v8
+	end = row.Before(j, end, v4, v2)
+	/*line private_test.go:323*/ for ; j < end; j++ {
+		/*line private_test.go:323*/ v11 := v3 + j
+		/*line private_test.go:324*/ if v5 {
+			/*line private_test.go:325*/ *row.At[bool](v7 + j*1 + 384) = row.True
+			continue
+		}
+		/*line private_test.go:327*/ if uint64(v11) >= 65 {
+			return r.Fail(1, j, v11, 65)
+		}
+		/*line private_test.go:327*/ *row.At[int32](v10 + j*4) = *row.At[int32](v9 + j*4)
+		/*line private_test.go:327*/ *row.At[bool](v6 + 1472) = row.True
+	}
+	return j
+}
+
+// _countNeighboursRowT2 runs countNeighbours along a row.
+//
+//line braid_gen_test.go:1
+func _countNeighboursRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane
+	/*line private_test.go:323*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v4 := r.Args[1].Extents[0]
+	v5 := v1 + v3*4
+	v6 := r.Args[1].Address
+	/*line private_test.go:323*/ for ; j < end; j++ {
+		/*line private_test.go:323*/ if *row.At[bool](v2 + j*1 + 384) {
+			continue
+		}
+		/*line private_test.go:329*/ v7 := v3 + j + 1
+		/*line private_test.go:329*/ if uint64(v7) >= 65 {
+			return r.Fail(2, j, v7, 65)
+		}
+		/*line private_test.go:329*/ v8 := int(*row.At[int32](v5 + j*4 + 4))
+		/*line private_test.go:329*/ if uint64(v8) >= uint64(v4) {
+			return r.Fail(3, j, v8, v4)
+		}
+		/*line private_test.go:329*/ kernel.AtomicAdd(row.At[float64](v6+v8*8), 1)
+	}
+	return j
+}
+
+// _countNeighboursStepsT runs the loops of countNeighbours for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _countNeighboursStepsT(r *row.State) {
+	v1 := r.Scratch
+	*row.At[bool](v1 + 1472) = row.False
+	r.Each(0)
+	if !*row.At[bool](v1 + 1472) {
+		return
+	}
+	r.Each(1)
+}
+
+// _tallyRowsRowT runs tallyRows along a row.
+//
+//line braid_gen_test.go:1
+func _tallyRowsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[0].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	v6 := r.Args[3].Address
+	v7 := r.Args[4].Address
+	v8 := r.Args[2].Address
+	/*line privateteams_test.go:24*/ for ; j < end; j++ {
+		var v10, v11 int
+		/*line privateteams_test.go:24*/ v9 := *row.At[int](v3 + j*8)
+		/*line privateteams_test.go:24*/ if uint64(v9) >= uint64(v1) {
+			return r.Fail(1, j, v9, v1)
+		}
+		/*line privateteams_test.go:24*/ v10, v11 = -1, 1
+		for {
+			/*line privateteams_test.go:23*/ v12 := v10 + 1
+			/*line privateteams_test.go:23*/ if !(v12 < v2) {
+				break
+			}
+			/*line privateteams_test.go:24*/ v13 := *row.At[int32](v4 + v9*v5 + v10*4 + 4)
+			/*line privateteams_test.go:25*/ kernel.AtomicAdd(row.At[float64](v6+int(v13&1)*8), 1)
+			/*line privateteams_test.go:26*/ v10, v11 = v12, v11+int(v13)
+		}
+		/*line privateteams_test.go:28*/ kernel.AtomicMax(row.At[int](v7+j&1*8), v11)
+		/*line privateteams_test.go:29*/ *row.At[int](v8 + j*8) = v11
+	}
+	return j
+}

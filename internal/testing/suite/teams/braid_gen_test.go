@@ -4,10 +4,12 @@ package teams
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 
 	// An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -186,7 +188,7 @@ b9:
 			addInPlace(i, y, m, a, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addInPlaceRowT}})
 
 // addUpToOp returns an op that runs addUpTo for each index of r.
 func addUpToOp(r braid.Range, y *braid.Array[int], x *braid.Array[int], n int) braid.Op {
@@ -238,7 +240,7 @@ b3:
 			addUpTo(i, y, x, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addUpToRowT}, Vectors: 0x86a25b615247d27c})
 
 // nearestWeightedOp returns an op that runs nearestWeighted for each index of r.
 func nearestWeightedOp(r braid.Range, distances *braid.Array[int32], points *braid.Array[int32], centres *braid.Array[int32], weights *braid.Array[int]) braid.Op {
@@ -338,7 +340,7 @@ b12:
 			nearestWeighted(i, distances, points, centres, weights)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_nearestWeightedRowT}})
 
 // hashRingOp returns an op that runs hashRing for each index of r.
 func hashRingOp(r braid.Range, hashes *braid.Array[int32], x *braid.Array[int32], n int) braid.Op {
@@ -409,7 +411,7 @@ b6:
 			hashRing(i, hashes, x, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_hashRingRowT}})
 
 // sumByTicketsOp returns an op that runs sumByTickets for each index of r.
 func sumByTicketsOp(r braid.Range, sums *braid.Array[int32], tickets *braid.Array[int32], table *braid.Array[int32]) braid.Op {
@@ -476,7 +478,7 @@ b6:
 			sumByTickets(i, sums, tickets, table)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumByTicketsRowT}, Checks: []int{2}})
 
 // sumSegmentsOp returns an op that runs sumSegments for each index of r.
 func sumSegmentsOp(r braid.Range, sums *braid.Array[float32], starts *braid.Array[int], x *braid.Array[float32]) braid.Op {
@@ -535,7 +537,7 @@ b3:
 			sumSegments(i, sums, starts, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumSegmentsRowT}, Checks: []int{2}})
 
 // greatestOddFactorOp returns an op that runs greatestOddFactor for each index of r.
 func greatestOddFactorOp(r braid.Range, factors *braid.Array[int32], x *braid.Array[int32]) braid.Op {
@@ -635,7 +637,7 @@ b6:
 			greatestOddFactor(i, factors, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_greatestOddFactorRowT}})
 
 // sumInPairsOp returns an op that runs sumInPairs for each index of r.
 func sumInPairsOp(r braid.Range, totals *braid.Array[float64], x *braid.Array[float32]) braid.Op {
@@ -697,7 +699,7 @@ b3:
 			sumInPairs(i, totals, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumInPairsRowT}})
 
 // addColumnOp returns an op that runs addColumn for each index of r.
 func addColumnOp(r braid.Range, sums *braid.Array[int], x *braid.Array[int32]) braid.Op {
@@ -767,7 +769,7 @@ b9:
 			addColumn(i, sums, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addColumnRowT, _addColumnRowT2, _addColumnRowT3, _addColumnRowT4, _addColumnRowT5, _addColumnRowT6}, Steps: _addColumnStepsT, Scratch: 26048, Zeroed: 1024, Vectors: 0x5f9dd0b827016d28})
 
 // multiplyOp returns an op that runs multiply for each index of r.
 func multiplyOp(r braid.Range, y *braid.Array[float32], a *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -833,7 +835,7 @@ b6:
 			multiply(i, y, a, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_multiplyRowT}})
 
 // decayOp returns an op that runs decay for each index of r.
 func decayOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32], doubled *braid.Array[float32], weights *braid.Array[float32], rate float32) braid.Op {
@@ -921,7 +923,7 @@ b6:
 			decay(i, y, x, doubled, weights, rate)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_decayRowT}})
 
 // sparseProductOp returns an op that runs sparseProduct for each index of r.
 func sparseProductOp(r braid.Range, y *braid.Array[float32], starts *braid.Array[int32], columns *braid.Array[int32], values *braid.Array[float32], x *braid.Array[float32], divisors *braid.Array[int32]) braid.Op {
@@ -1007,7 +1009,7 @@ b3:
 			sparseProduct(i, y, starts, columns, values, x, divisors)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sparseProductRowT}, Checks: []int{2, 3, 4, 5, 6}})
 
 // countValidOp returns an op that runs countValid for each index of r.
 func countValidOp(r braid.Range, counts *braid.Array[int], x *braid.Array[int], table *braid.Array[int]) braid.Op {
@@ -1072,7 +1074,7 @@ b3:
 			countValid(i, counts, x, table)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_countValidRowT}, Checks: []int{2, 3}})
 
 // nearMissesOp returns an op that runs nearMisses for each index of r.
 func nearMissesOp(r braid.Range, out *braid.Array[int], x *braid.Array[int], y *braid.Array[int], step int) braid.Op {
@@ -1260,7 +1262,7 @@ b24:
 			nearMisses(i, out, x, y, step)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_nearMissesRowT}, Checks: []int{9}})
 
 // nearestOp returns an op that runs nearest for each index of r.
 func nearestOp(r braid.Range, labels *braid.Array[int], distances *braid.Array[float32], points *braid.Array[float32], centres *braid.Array[float32], dims int) braid.Op {
@@ -1379,7 +1381,7 @@ b15:
 			nearest(i, labels, distances, points, centres, dims)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_nearestRowT}})
 
 // storeUntilPanicOp returns an op that runs storeUntilPanic for each index of r.
 func storeUntilPanicOp(r braid.Range, y *braid.Array[int32], n int) braid.Op {
@@ -1441,7 +1443,7 @@ b8:
 			storeUntilPanic(i, y, n)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_storeUntilPanicRowT}})
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -1496,7 +1498,7 @@ b3:
 			sumRows(i, sums, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumRowsRowT}})
 
 // sumColumnsOp returns an op that runs sumColumns for each index of r.
 func sumColumnsOp(r braid.Range, sums *braid.Array[int32], x *braid.Array[int32]) braid.Op {
@@ -1555,7 +1557,7 @@ b6:
 			sumColumns(i, sums, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumColumnsRowT, _sumColumnsRowT2, _sumColumnsRowT3, _sumColumnsRowT4, _sumColumnsRowT5}, Steps: _sumColumnsStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x54046162a9f537da})
 
 // normaliseOp returns an op that runs normalise for each index of r.
 func normaliseOp(r braid.Range, y *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -1650,7 +1652,7 @@ b9:
 			normalise(i, y, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_normaliseRowT}})
 
 // summariseOp returns an op that runs summarise for each index of r.
 func summariseOp(r braid.Range, out *braid.Array[summary], x *braid.Array[float32]) braid.Op {
@@ -1853,7 +1855,7 @@ b9:
 			summarise(i, out, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_summariseRowT}})
 
 // findLeastOp returns an op that runs findLeast for each index of r.
 func findLeastOp(r braid.Range, least *braid.Array[float32], at *braid.Array[int], x *braid.Array[float32]) braid.Op {
@@ -1923,7 +1925,7 @@ b6:
 			findLeast(i, least, at, x)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_findLeastRowT}})
 
 // sumPlanesOp returns an op that runs sumPlanes for each index of r.
 func sumPlanesOp(r braid.Range, sums *braid.Array[float64], x *braid.Array[float64], total *braid.Array[float64], counts *braid.Array[int32]) braid.Op {
@@ -2020,7 +2022,7 @@ b9:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumPlanesRowT}, Checks: []int{3}})
 
 // smoothRowsOp returns an op that runs smoothRows for each index of r.
 func smoothRowsOp(r braid.Range, x *braid.Array[int32], spare *braid.Array[int32], rounds *braid.Array[int]) braid.Op {
@@ -2152,7 +2154,7 @@ b15:
 			smoothRows(i, x, spare, rounds)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_smoothRowsRowT}, Checks: []int{9}})
 
 // doubleThirdsOp returns an op that runs doubleThirds once.
 func doubleThirdsOp(result *braid.Array[int], x *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -2241,4 +2243,1119 @@ b0:
 			shift(i, j, x, sums)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_shiftRowT}})
+
+// _addInPlaceRowT runs addInPlace along a row.
+//
+//line braid_gen_test.go:1
+func _addInPlaceRowT(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[1]
+	/*line carried_test.go:19*/ v2 := 0 < v1
+	v3 := r.Args[2].Address
+	v4 := r.Args[2].Strides[0]
+	v5 := r.Args[3].Address
+	v6 := r.Args[0].Address
+	v7 := r.Args[1].Address
+	/*line carried_test.go:19*/ for ; j < end; j++ {
+		var v8, v10 int
+		/*line carried_test.go:19*/ if v2 {
+			/*line carried_test.go:19*/ v8 = 0
+			for {
+				/*line carried_test.go:20*/ *row.At[float32](v6 + j*4) = *row.At[float32](v6 + j*4) + float32(*row.At[float32](v3 + j*v4 + v8*4)**row.At[float32](v5 + v8*4))
+				/*line carried_test.go:20*/ v9 := v8 + 1
+				/*line carried_test.go:20*/ if !(v9 < v1) {
+					break
+				}
+				/*line carried_test.go:20*/ v8 = v9
+			}
+		}
+		/*line carried_test.go:20*/ v10 = -1
+		for {
+			/*line carried_test.go:22*/ v11 := v10 + 1
+			/*line carried_test.go:22*/ if !(v11 < v1) {
+				break
+			}
+			/*line carried_test.go:22*/ v12 := *row.At[float32](v3 + j*v4 + v10*4 + 4)
+			/*line carried_test.go:23*/ *row.At[float32](v7 + j*8) = *row.At[float32](v7 + j*8) + v12
+			/*line carried_test.go:24*/ *row.At[int32](v7 + j*8 + 4) = *row.At[int32](v7 + j*8 + 4) + 1
+			/*line carried_test.go:24*/ v10 = v11
+		}
+	}
+	return j
+}
+
+// _addUpToRowT runs addUpTo along a row.
+//
+//line braid_gen_test.go:1
+func _addUpToRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[2].Address)
+	v2 := r.Args[1].Address
+	v3 := r.Args[0].Address
+	/*line carried_test.go:35*/ for ; j < end; j++ {
+		var v4 int
+		/*line carried_test.go:35*/ v4 = 0
+		for {
+			/*line carried_test.go:36*/ if !(v4 < v1) {
+				break
+			}
+			/*line carried_test.go:37*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + *row.At[int](v2 + v4*8)
+			/*line carried_test.go:36*/ v4 = v4 + 1
+		}
+	}
+	return j
+}
+
+// _nearestWeightedRowT runs nearestWeighted along a row.
+//
+//line braid_gen_test.go:1
+func _nearestWeightedRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[2].Extents[0]
+	v3 := r.Args[3].Address
+	/*line corners_test.go:18*/ v4 := 0 < v2
+	/*line corners_test.go:20*/ v5 := 0 < v1
+	v6 := r.Args[1].Address
+	v7 := r.Args[1].Strides[0]
+	v8 := r.Args[2].Address
+	v9 := r.Args[2].Strides[0]
+	v10 := r.Args[0].Address
+	/*line corners_test.go:17*/ for ; j < end; j++ {
+		var v14, v12 int
+		var v15, v13, v18, v21 int32
+		/*line corners_test.go:17*/ v11 := *row.At[int](v3 + j*8)
+		/*line corners_test.go:18*/ if v4 {
+			/*line corners_test.go:17*/ v12, v13 = 0, 1073741824
+			for {
+				/*line corners_test.go:20*/ if v5 {
+					/*line corners_test.go:17*/ v14, v15 = 0, 0
+					for {
+						/*line corners_test.go:21*/ v16 := v15 + (*row.At[int32](v6 + j*v7 + v14*4)-*row.At[int32](v8 + v12*v9 + v14*4))*int32(v11)
+						/*line corners_test.go:21*/ v17 := v14 + 1
+						/*line corners_test.go:21*/ if !(v17 < v1) {
+							/*line corners_test.go:21*/ v18 = v16
+							break
+						}
+						/*line corners_test.go:21*/ v14, v15 = v17, v16
+					}
+				} else {
+					/*line corners_test.go:21*/ v18 = 0
+				}
+				/*line corners_test.go:23*/ v19 := row.Min(v13, v18)
+				/*line corners_test.go:23*/ v20 := v12 + 1
+				/*line corners_test.go:23*/ if !(v20 < v2) {
+					/*line corners_test.go:23*/ v21 = v19
+					break
+				}
+				/*line corners_test.go:23*/ v12, v13 = v20, v19
+			}
+		} else {
+			/*line corners_test.go:23*/ v21 = 1073741824
+		}
+		/*line corners_test.go:25*/ *row.At[int32](v10 + j*4) = v21
+	}
+	return j
+}
+
+// _hashRingRowT runs hashRing along a row.
+//
+//line braid_gen_test.go:1
+func _hashRingRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[2].Address)
+	/*line corners_test.go:38*/ v2 := 0 < v1
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[0].Address
+	/*line corners_test.go:38*/ for ; j < end; j++ {
+		var v6 int32
+		var v7 int
+		var v10 int32
+		/*line corners_test.go:38*/ if v2 {
+			/*line corners_test.go:38*/ v6, v7 = 0, 0
+			for {
+				/*line corners_test.go:41*/ v8 := v6*3 + *row.At[int32](v3 + j*v4 + int(uint8(v7+253))*4 + 12)
+				/*line corners_test.go:41*/ v9 := v7 + 1
+				/*line corners_test.go:41*/ if !(v9 < v1) {
+					/*line corners_test.go:41*/ v10 = v8
+					break
+				}
+				/*line corners_test.go:41*/ v6, v7 = v8, v9
+			}
+		} else {
+			/*line corners_test.go:41*/ v10 = 0
+		}
+		/*line corners_test.go:43*/ *row.At[int32](v5 + j*4) = v10
+	}
+	return j
+}
+
+// _sumByTicketsRowT runs sumByTickets along a row.
+//
+//line braid_gen_test.go:1
+func _sumByTicketsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[2].Extents[0]
+	/*line corners_test.go:56*/ v3 := 0 < v1
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[0].Address
+	/*line corners_test.go:56*/ for ; j < end; j++ {
+		var v8 int
+		var v9, v14 int32
+		/*line corners_test.go:56*/ if v3 {
+			/*line corners_test.go:56*/ v8, v9 = 0, 0
+			for {
+				/*line corners_test.go:57*/ v10 := kernel.AtomicAdd(row.At[int32](v4+j*v5+v8*4), 1)
+				/*line corners_test.go:57*/ v11 := int(v10)
+				/*line corners_test.go:57*/ if uint64(v11) >= uint64(v2) {
+					return r.Fail(2, j, v11, v2)
+				}
+				/*line corners_test.go:57*/ v12 := v9 + *row.At[int32](v6 + v11*4)
+				/*line corners_test.go:57*/ v13 := v8 + 1
+				/*line corners_test.go:57*/ if !(v13 < v1) {
+					/*line corners_test.go:57*/ v14 = v12
+					break
+				}
+				/*line corners_test.go:57*/ v8, v9 = v13, v12
+			}
+		} else {
+			/*line corners_test.go:57*/ v14 = 0
+		}
+		/*line corners_test.go:59*/ *row.At[int32](v7 + j*4) = v14
+	}
+	return j
+}
+
+// _sumSegmentsRowT runs sumSegments along a row.
+//
+//line braid_gen_test.go:1
+func _sumSegmentsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	v4 := r.Args[0].Address
+	/*line corners_test.go:77*/ for ; j < end; j++ {
+		var v6 int
+		var v7 float32
+		/*line corners_test.go:77*/ v5 := *row.At[int](v2 + j*8 + 8)
+		/*line corners_test.go:78*/ v6, v7 = *row.At[int](v2 + j*8), 0
+		for {
+			/*line corners_test.go:78*/ if !(v6 < v5) {
+				break
+			}
+			/*line corners_test.go:79*/ if uint64(v6) >= uint64(v1) {
+				return r.Fail(2, j, v6, v1)
+			}
+			/*line corners_test.go:78*/ v6, v7 = v6+1, v7+*row.At[float32](v3 + v6*4)
+		}
+		/*line corners_test.go:81*/ *row.At[float32](v4 + j*4) = v7
+	}
+	return j
+}
+
+// _greatestOddFactorRowT runs greatestOddFactor along a row.
+//
+//line braid_gen_test.go:1
+func _greatestOddFactorRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	/*line corners_test.go:108*/ for ; j < end; j++ {
+		var v5 int
+		var v6, v9, v10 int32
+		/*line corners_test.go:108*/ v5, v6 = -1, 1
+		for {
+			/*line corners_test.go:108*/ v7 := v5 + 1
+			/*line corners_test.go:108*/ if !(v7 < v1) {
+				break
+			}
+			/*line corners_test.go:108*/ v8 := *row.At[int32](v2 + j*v3 + v5*4 + 4)
+			/*line corners_test.go:109*/ if 0 < v8 {
+				/*line corners_test.go:109*/ v9 = v6
+				for {
+					/*line corners_test.go:110*/ if !(v9&1 == 0) {
+						break
+					}
+					/*line corners_test.go:110*/ v9 = v9 >> 1
+				}
+				/*line corners_test.go:110*/ v10 = v8
+				for {
+					/*line corners_test.go:110*/ if !(v10&1 == 0) {
+						break
+					}
+					/*line corners_test.go:110*/ v10 = v10 >> 1
+				}
+				/*line corners_test.go:110*/ v5, v6 = v7, row.Max(v9, v10)
+			} else {
+				/*line corners_test.go:110*/ v5 = v7
+			}
+		}
+		/*line corners_test.go:113*/ *row.At[int32](v4 + j*4) = v6
+	}
+	return j
+}
+
+// _sumInPairsRowT runs sumInPairs along a row.
+//
+//line braid_gen_test.go:1
+func _sumInPairsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	/*line corners_test.go:125*/ for ; j < end; j++ {
+		var v5 int
+		var v6 float64
+		/*line corners_test.go:125*/ v5, v6 = -1, 0
+		for {
+			/*line corners_test.go:124*/ v7 := v5 + 1
+			/*line corners_test.go:124*/ if !(v7 < v1) {
+				break
+			}
+			/*line corners_test.go:125*/ v8 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
+			/*line corners_test.go:127*/ v9 := 0 + v6
+			/*line corners_test.go:128*/ v5, v6 = v7, v9+float64(float64(v8)/3)
+		}
+		/*line corners_test.go:131*/ *row.At[float64](v4 + j*8) = v6
+	}
+	return j
+}
+
+// _addColumnRowT runs addColumn along a row.
+//
+//line braid_gen_test.go:1
+func _addColumnRowT(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Args[0].Address
+	v3 := r.Scratch
+	v4 := v3 + v1
+	v5 := v3 + v1*8
+	/*line corners_test.go:144*/ for ; j < end; j++ {
+		/*line corners_test.go:144*/ if j%3 == 0 {
+			/*line corners_test.go:145*/ *row.At[bool](v4 + j*1) = row.True
+			continue
+		}
+		/*line corners_test.go:147*/ *row.At[int](v5 + j*8 + 1344) = *row.At[int](v2 + j*8)
+		/*line corners_test.go:147*/ *row.At[bool](v3 + 1088) = row.True
+	}
+	return j
+}
+
+// _addColumnRowT2 runs addColumn along a row.
+//
+//line braid_gen_test.go:1
+func _addColumnRowT2(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[int](v4 + j*8 + 9600) = *row.At[int](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _addColumnRowT3 runs addColumn along a row.
+//
+//line braid_gen_test.go:1
+func _addColumnRowT3(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	v5 := r.Args[1].Address + *row.At[int](v2 + 1216)*r.Args[1].Strides[0]
+	/*line corners_test.go:149*/ for ; j < end; j++ {
+		/*line corners_test.go:149*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		v6 := *row.At[int](v4 + j*8 + 9600)
+		/*line corners_test.go:149*/ *row.At[int](v4 + j*8 + 9600) = v6 + int(*row.At[int32](v5 + j*4))
+	}
+	return j
+}
+
+// _addColumnRowT4 runs addColumn along a row.
+//
+//line braid_gen_test.go:1
+func _addColumnRowT4(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[int](v4 + j*8 + 17856) = *row.At[int](v4 + j*8 + 9600)
+	}
+	return j
+}
+
+// _addColumnRowT5 runs addColumn along a row.
+//
+//line braid_gen_test.go:1
+func _addColumnRowT5(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Scratch
+	v3 := v2 + v1
+	v4 := v2 + v1*8
+	for ; j < end; j++ {
+		if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		*row.At[int](v4 + j*8 + 17856) = *row.At[int](v4 + j*8 + 1344)
+	}
+	return j
+}
+
+// _addColumnRowT6 runs addColumn along a row.
+//
+//line braid_gen_test.go:1
+func _addColumnRowT6(r *row.State, j, end int) int {
+	v1 := r.Lane
+	v2 := r.Args[0].Address
+	v3 := r.Scratch
+	v4 := v3 + v1
+	v5 := v3 + v1*8
+	/*line corners_test.go:151*/ for ; j < end; j++ {
+		/*line corners_test.go:151*/ if *row.At[bool](v4 + j*1) {
+			continue
+		}
+		v6 := *row.At[int](v5 + j*8 + 17856)
+		/*line corners_test.go:151*/ *row.At[int](v2 + j*8) = v6
+	}
+	return j
+}
+
+// _addColumnStepsT runs the loops of addColumn for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _addColumnStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Scratch
+	var v4 int
+	/*line corners_test.go:148*/ v3 := 0 < v1
+	*row.At[bool](v2 + 1088) = row.False
+	r.Each(0)
+	/*line corners_test.go:148*/ if !*row.At[bool](v2 + 1088) {
+		return
+	}
+	/*line corners_test.go:148*/ if v3 {
+		r.Each(1)
+		/*line corners_test.go:148*/ v4 = 0
+		for {
+			/*line corners_test.go:149*/ v5 := v4 + 1
+			*row.At[int](v2 + 1216) = v4
+			r.Each(2)
+			/*line corners_test.go:149*/ if !(v5 < v1) {
+				break
+			}
+			/*line corners_test.go:149*/ v4 = v5
+		}
+		r.Each(3)
+	} else {
+		r.Each(4)
+	}
+	r.Each(5)
+}
+
+// _multiplyRowT runs multiply along a row.
+//
+//line braid_gen_test.go:1
+func _multiplyRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	/*line ordered_test.go:15*/ v2 := 0 < v1
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[0].Address
+	/*line ordered_test.go:15*/ for ; j < end; j++ {
+		var v7 int
+		var v8, v11 float32
+		/*line ordered_test.go:15*/ if v2 {
+			/*line ordered_test.go:15*/ v7, v8 = 0, 0
+			for {
+				/*line ordered_test.go:16*/ v9 := v8 + float32(*row.At[float32](v3 + j*v4 + v7*4)**row.At[float32](v5 + v7*4))
+				/*line ordered_test.go:16*/ v10 := v7 + 1
+				/*line ordered_test.go:16*/ if !(v10 < v1) {
+					/*line ordered_test.go:16*/ v11 = v9
+					break
+				}
+				/*line ordered_test.go:16*/ v7, v8 = v10, v9
+			}
+		} else {
+			/*line ordered_test.go:16*/ v11 = 0
+		}
+		/*line ordered_test.go:18*/ *row.At[float32](v6 + j*4) = v11
+	}
+	return j
+}
+
+// _decayRowT runs decay along a row.
+//
+//line braid_gen_test.go:1
+func _decayRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := *row.At[float32](r.Args[4].Address)
+	v3 := r.Args[0].Address
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	v6 := r.Args[3].Address
+	v7 := r.Args[2].Address
+	v8 := r.Args[2].Strides[0]
+	/*line ordered_test.go:30*/ for ; j < end; j++ {
+		var v9 int
+		var v10, v11, v14 float32
+		/*line ordered_test.go:30*/ v9, v10, v11 = -1, *row.At[float32](v3 + j*4), 0
+		for {
+			/*line ordered_test.go:30*/ v12 := v9 + 1
+			/*line ordered_test.go:30*/ if !(v12 < v1) {
+				break
+			}
+			/*line ordered_test.go:31*/ v13 := *row.At[float32](v4 + j*v5 + v9*4 + 4)
+			/*line ordered_test.go:32*/ if -50 < v13 {
+				/*line ordered_test.go:33*/ v14 = float32(v10*v2) + float32(*row.At[float32](v6 + v9*4 + 4)*v13) - v11
+			} else {
+				/*line ordered_test.go:33*/ v14 = v10
+			}
+			/*line ordered_test.go:36*/ *row.At[float32](v7 + j*v8 + v9*4 + 4) = float32(2 * v13)
+			/*line ordered_test.go:36*/ v9, v10, v11 = v12, v14, v13
+		}
+		/*line ordered_test.go:38*/ *row.At[float32](v3 + j*4) = v10
+	}
+	return j
+}
+
+// _sparseProductRowT runs sparseProduct along a row.
+//
+//line braid_gen_test.go:1
+func _sparseProductRowT(r *row.State, j, end int) int {
+	v1 := r.Args[2].Extents[0]
+	v2 := r.Args[3].Extents[0]
+	v3 := r.Args[4].Extents[0]
+	v4 := r.Args[5].Extents[0]
+	v5 := r.Args[1].Address
+	v6 := r.Args[3].Address
+	v7 := r.Args[2].Address
+	v8 := r.Args[4].Address
+	v9 := r.Args[5].Address
+	v10 := r.Args[0].Address
+	/*line ordered_test.go:51*/ for ; j < end; j++ {
+		var v11 int32
+		var v12 float32
+		/*line ordered_test.go:51*/ v11, v12 = *row.At[int32](v5 + j*4), 0
+		for {
+			/*line ordered_test.go:51*/ if !(v11 < *row.At[int32](v5 + j*4 + 4)) {
+				break
+			}
+			/*line ordered_test.go:52*/ v13 := int(v11)
+			/*line ordered_test.go:52*/ if uint64(v13) >= uint64(v2) {
+				return r.Fail(2, j, v13, v2)
+			}
+			/*line ordered_test.go:52*/ if uint64(v13) >= uint64(v1) {
+				return r.Fail(3, j, v13, v1)
+			}
+			/*line ordered_test.go:52*/ v14 := int(*row.At[int32](v7 + v13*4))
+			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v3) {
+				return r.Fail(4, j, v14, v3)
+			}
+			/*line ordered_test.go:52*/ if uint64(v13) >= uint64(v4) {
+				return r.Fail(5, j, v13, v4)
+			}
+			/*line ordered_test.go:52*/ v15 := *row.At[int32](v9 + v13*4)
+			/*line ordered_test.go:52*/ if v15 == 0 {
+				return r.Fail(6, j, int(v15), 0)
+			}
+			/*line ordered_test.go:51*/ v11, v12 = v11+1, v12+(float32(*row.At[float32](v6 + v13*4)**row.At[float32](v8 + v14*4))+float32(100/v15))
+		}
+		/*line ordered_test.go:54*/ *row.At[float32](v10 + j*4) = v12
+	}
+	return j
+}
+
+// _countValidRowT runs countValid along a row.
+//
+//line braid_gen_test.go:1
+func _countValidRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[2].Extents[0]
+	v3 := r.Args[1].Address
+	v4 := r.Args[1].Strides[0]
+	v5 := r.Args[2].Address
+	v6 := r.Args[0].Address
+	/*line ordered_test.go:84*/ for ; j < end; j++ {
+		var v7, v8 int
+		/*line ordered_test.go:84*/ v7, v8 = -1, 0
+		for {
+			/*line ordered_test.go:83*/ v9 := v7 + 1
+			/*line ordered_test.go:83*/ if !(v9 < v1) {
+				break
+			}
+			/*line ordered_test.go:84*/ v10 := *row.At[int](v3 + j*v4 + v7*8 + 8)
+			/*line ordered_test.go:85*/ v11 := v10 & 65535
+			/*line ordered_test.go:85*/ if uint64(v11) >= uint64(v2) {
+				return r.Fail(2, j, v11, v2)
+			}
+			/*line ordered_test.go:85*/ v12 := v10 >> 16
+			/*line ordered_test.go:85*/ if v12 == 0 {
+				return r.Fail(3, j, v12, 0)
+			}
+			/*line ordered_test.go:85*/ v7, v8 = v9, v8+*row.At[int](v5 + v11*8)/v12
+		}
+		/*line ordered_test.go:87*/ *row.At[int](v6 + j*8) = v8
+	}
+	return j
+}
+
+// _nearMissesRowT runs nearMisses along a row.
+//
+//line braid_gen_test.go:1
+func _nearMissesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[2].Extents[1]
+	v3 := *row.At[int](r.Args[3].Address)
+	v4 := r.Args[1].Address
+	v5 := r.Args[1].Strides[0]
+	v6 := r.Args[2].Address
+	v7 := r.Args[2].Strides[0]
+	/*line ordered_test.go:117*/ v8 := 0 < v1
+	/*line ordered_test.go:130*/ v9 := uint8(v1)
+	v10 := r.Args[0].Address
+	var local [64]uint64
+	/*line ordered_test.go:110*/ for ; j < end; j++ {
+		var v11, v12, v16, v17, v20, v24, v22 int
+		var v28 uint8
+		var v29 int
+		/*line ordered_test.go:110*/ v11, v12 = -1, 0
+		for {
+			/*line ordered_test.go:109*/ v13 := v11 + 1
+			/*line ordered_test.go:109*/ if !(v13 < v1) {
+				break
+			}
+			/*line ordered_test.go:110*/ v14 := *row.At[int](v4 + j*v5 + v11*8 + 8)
+			/*line ordered_test.go:111*/ v15 := v12 + v14
+			/*line ordered_test.go:112*/ *row.At[int](v6 + j*v7 + v11*8 + 8) = v15
+			/*line ordered_test.go:112*/ v11, v12 = v13, v15
+		}
+		/*line ordered_test.go:112*/ v16 = 1
+		for {
+			/*line ordered_test.go:114*/ if !(v16 < v1) {
+				break
+			}
+			/*line ordered_test.go:115*/ *row.At[int](v4 + j*v5 + v16*8) = *row.At[int](v4 + j*v5 + v16*8 - 8) + *row.At[int](v6 + j*v7 + v16*8)
+			/*line ordered_test.go:114*/ v16 = v16 + 1
+		}
+		/*line ordered_test.go:117*/ if v8 {
+			/*line ordered_test.go:114*/ v17 = 0
+			for {
+				/*line ordered_test.go:118*/ v18 := v17 * v3
+				/*line ordered_test.go:118*/ if uint64(v18) >= uint64(v2) {
+					return r.Fail(9, j, v18, v2)
+				}
+				/*line ordered_test.go:118*/ *row.At[int](v6 + j*v7 + v18*8) = v17
+				/*line ordered_test.go:118*/ v19 := v17 + 1
+				/*line ordered_test.go:118*/ if !(v19 < v1) {
+					break
+				}
+				/*line ordered_test.go:118*/ v17 = v19
+			}
+		}
+		/*line ordered_test.go:118*/ v20 = -1
+		for {
+			/*line ordered_test.go:120*/ v21 := v20 + 1
+			/*line ordered_test.go:120*/ if !(v21 < v1) {
+				/*line ordered_test.go:120*/ v22 = v12
+				break
+			}
+			/*line ordered_test.go:120*/ v23 := *row.At[int](v4 + j*v5 + v20*8 + 8)
+			/*line ordered_test.go:121*/ if 20 < v23 {
+				/*line ordered_test.go:122*/ v22 = v12 + v21
+				break
+			}
+			/*line ordered_test.go:122*/ v20 = v21
+		}
+		/*line ordered_test.go:126*/ local = [64]uint64{}
+		/*line ordered_test.go:126*/ v24 = -1
+		for {
+			/*line ordered_test.go:127*/ v25 := v24 + 1
+			/*line ordered_test.go:127*/ if !(v25 < v1) {
+				break
+			}
+			/*line ordered_test.go:127*/ v26 := *row.At[int](v4 + j*v5 + v24*8 + 8)
+			/*line ordered_test.go:128*/ v27 := v26 & 63 * 8
+			/*line ordered_test.go:128*/ *row.In[int](&local[0], v27) = *row.In[int](&local[0], v27) + 1
+			/*line ordered_test.go:128*/ v24 = v25
+		}
+		/*line ordered_test.go:128*/ v28, v29 = v9, v22
+		for {
+			/*line ordered_test.go:130*/ if !(v28 != 7) {
+				break
+			}
+			/*line ordered_test.go:130*/ v28, v29 = v28+1, v29+int(v28)
+		}
+		/*line ordered_test.go:133*/ *row.At[int](v10 + j*8) = v29 + *row.In[int](&local[0], 8)
+	}
+	return j
+}
+
+// _nearestRowT runs nearest along a row.
+//
+//line braid_gen_test.go:1
+func _nearestRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[4].Address)
+	/*line ordered_test.go:146*/ v2 := row.Quotient(r.Args[3].Extents[0], v1)
+	/*line ordered_test.go:146*/ v3 := 0 < v2
+	/*line ordered_test.go:145*/ v4 := 0 < v1
+	v5 := r.Args[2].Address
+	v6 := r.Args[3].Address
+	v7 := r.Args[0].Address
+	v8 := r.Args[1].Address
+	/*line ordered_test.go:146*/ for ; j < end; j++ {
+		var v12, v9 int
+		var v13, v17, v10 float32
+		var v11, v22 int
+		var v23 float32
+		/*line ordered_test.go:146*/ if v3 {
+			/*line ordered_test.go:146*/ v9, v10, v11 = 0, 1e+30, -1
+			for {
+				/*line ordered_test.go:145*/ if v4 {
+					/*line ordered_test.go:146*/ v12, v13 = 0, 0
+					for {
+						/*line ordered_test.go:149*/ v14 := *row.At[float32](v5 + j*v1*4 + v12*4) - *row.At[float32](v6 + v9*v1*4 + v12*4)
+						/*line ordered_test.go:150*/ v15 := v13 + float32(v14*v14)
+						/*line ordered_test.go:150*/ v16 := v12 + 1
+						/*line ordered_test.go:150*/ if !(v16 < v1) {
+							/*line ordered_test.go:150*/ v17 = v15
+							break
+						}
+						/*line ordered_test.go:150*/ v12, v13 = v16, v15
+					}
+				} else {
+					/*line ordered_test.go:150*/ v17 = 0
+				}
+				/*line ordered_test.go:152*/ v18 := v17 < v10
+				/*line ordered_test.go:152*/ v19 := row.If[float32](v18, v17, v10)
+				/*line ordered_test.go:152*/ v20 := row.If[int](v18, v9, v11)
+				/*line ordered_test.go:145*/ v21 := v9 + 1
+				/*line ordered_test.go:145*/ if !(v21 < v2) {
+					/*line ordered_test.go:145*/ v22, v23 = v20, v19
+					break
+				}
+				/*line ordered_test.go:145*/ v9, v10, v11 = v21, v19, v20
+			}
+		} else {
+			/*line ordered_test.go:145*/ v22, v23 = -1, 1e+30
+		}
+		/*line ordered_test.go:156*/ *row.At[int](v7 + j*8) = v22
+		/*line ordered_test.go:156*/ *row.At[float32](v8 + j*4) = v23
+	}
+	return j
+}
+
+// _storeUntilPanicRowT runs storeUntilPanic along a row.
+//
+//line braid_gen_test.go:1
+func _storeUntilPanicRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[0].Strides[0]
+	/*line ordered_test.go:175*/ v4 := r.Args[0].Extents[1] - 1
+	if !(0 < v1) {
+		return end
+	}
+indices:
+	/*line ordered_test.go:172*/ for ; j < end; j++ {
+		var v5 int
+		/*line ordered_test.go:172*/ v5 = 0
+		for {
+			/*line ordered_test.go:174*/ *row.At[int32](v2 + j*v3 + v5*4) = 1
+			/*line ordered_test.go:175*/ if v4 <= v5 {
+				continue indices
+			}
+			/*line ordered_test.go:176*/ v6 := v5 + 1
+			/*line ordered_test.go:176*/ if !(v6 < v1) {
+				break
+			}
+			/*line ordered_test.go:176*/ v5 = v6
+		}
+	}
+	return j
+}
+
+// _sumRowsRowT runs sumRows along a row.
+//
+//line braid_gen_test.go:1
+func _sumRowsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	/*line spread_test.go:17*/ for ; j < end; j++ {
+		var v5 int
+		var v6 float64
+		/*line spread_test.go:17*/ v5, v6 = -1, 0
+		for {
+			/*line spread_test.go:17*/ v7 := v5 + 1
+			/*line spread_test.go:17*/ if !(v7 < v1) {
+				break
+			}
+			/*line spread_test.go:17*/ v8 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
+			/*line spread_test.go:18*/ v5, v6 = v7, v6+float64(v8)
+		}
+		/*line spread_test.go:20*/ *row.At[float32](v4 + j*4) = *row.At[float32](v4 + j*4) + float32(v6)
+	}
+	return j
+}
+
+// _sumColumnsRowT runs sumColumns along a row.
+//
+//line braid_gen_test.go:1
+func _sumColumnsRowT(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 128) = 0
+	}
+	return j
+}
+
+// _sumColumnsRowT2 runs sumColumns along a row.
+//
+//line braid_gen_test.go:1
+func _sumColumnsRowT2(r *row.State, j, end int) int {
+	v1 := r.Scratch
+	v2 := v1 + r.Lane*4
+	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
+	/*line spread_test.go:36*/ for ; j < end; j++ {
+		v4 := *row.At[int32](v2 + j*4 + 128)
+		/*line spread_test.go:36*/ *row.At[int32](v2 + j*4 + 128) = v4 + *row.At[int32](v3 + j*4)
+	}
+	return j
+}
+
+// _sumColumnsRowT3 runs sumColumns along a row.
+//
+//line braid_gen_test.go:1
+func _sumColumnsRowT3(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = *row.At[int32](v1 + j*4 + 128)
+	}
+	return j
+}
+
+// _sumColumnsRowT4 runs sumColumns along a row.
+//
+//line braid_gen_test.go:1
+func _sumColumnsRowT4(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	for ; j < end; j++ {
+		*row.At[int32](v1 + j*4 + 8384) = 0
+	}
+	return j
+}
+
+// _sumColumnsRowT5 runs sumColumns along a row.
+//
+//line braid_gen_test.go:1
+func _sumColumnsRowT5(r *row.State, j, end int) int {
+	v1 := r.Scratch + r.Lane*4
+	v2 := r.Args[0].Address
+	/*line spread_test.go:38*/ for ; j < end; j++ {
+		v3 := *row.At[int32](v1 + j*4 + 8384)
+		/*line spread_test.go:38*/ *row.At[int32](v2 + j*4) = v3
+	}
+	return j
+}
+
+// _sumColumnsStepsT runs the loops of sumColumns for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _sumColumnsStepsT(r *row.State) {
+	v1 := r.Args[1].Extents[0]
+	v2 := r.Scratch
+	var v3 int
+	/*line spread_test.go:35*/ if 0 < v1 {
+		r.Each(0)
+		/*line spread_test.go:35*/ v3 = 0
+		for {
+			/*line spread_test.go:36*/ v4 := v3 + 1
+			*row.At[int](v2) = v3
+			r.Each(1)
+			/*line spread_test.go:36*/ if !(v4 < v1) {
+				break
+			}
+			/*line spread_test.go:36*/ v3 = v4
+		}
+		r.Each(2)
+	} else {
+		r.Each(3)
+	}
+	r.Each(4)
+}
+
+// _normaliseRowT runs normalise along a row.
+//
+//line braid_gen_test.go:1
+func _normaliseRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	v5 := r.Args[0].Strides[0]
+	/*line spread_test.go:50*/ for ; j < end; j++ {
+		var v6 int
+		var v7 float32
+		var v10 int
+		var v11 float64
+		var v14 int
+		/*line spread_test.go:50*/ v6, v7 = -1, *row.At[float32](v2 + j*v3)
+		for {
+			/*line spread_test.go:50*/ v8 := v6 + 1
+			/*line spread_test.go:50*/ if !(v8 < v1) {
+				break
+			}
+			/*line spread_test.go:51*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
+			/*line spread_test.go:52*/ v6, v7 = v8, row.Max(v7, v9)
+		}
+		/*line spread_test.go:52*/ v10, v11 = -1, 0
+		for {
+			/*line spread_test.go:55*/ v12 := v10 + 1
+			/*line spread_test.go:55*/ if !(v12 < v1) {
+				break
+			}
+			/*line spread_test.go:55*/ v13 := *row.At[float32](v2 + j*v3 + v10*4 + 4)
+			/*line spread_test.go:56*/ v10, v11 = v12, v11+float64(v7-v13+1)
+		}
+		/*line spread_test.go:56*/ v14 = -1
+		for {
+			/*line spread_test.go:58*/ v15 := v14 + 1
+			/*line spread_test.go:58*/ if !(v15 < v1) {
+				break
+			}
+			/*line spread_test.go:58*/ v16 := *row.At[float32](v2 + j*v3 + v14*4 + 4)
+			/*line spread_test.go:59*/ *row.At[float32](v4 + j*v5 + v14*4 + 4) = (v16 - v7) / float32(v11)
+			/*line spread_test.go:59*/ v14 = v15
+		}
+	}
+	return j
+}
+
+// _summariseRowT runs summarise along a row.
+//
+//line braid_gen_test.go:1
+func _summariseRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Address
+	v3 := r.Args[1].Strides[0]
+	v4 := r.Args[0].Address
+	/*line spread_test.go:106*/ for ; j < end; j++ {
+		var v5 int
+		var v6 float32
+		var v7 int
+		var v8 float32
+		var v10 int
+		var v9 float32
+		var v11 int
+		var v13 int32
+		var v12 int
+		var v14 int32
+		var v15 int8
+		var v16, v17 bool
+		var v20 float32
+		var v21 int
+		/*line spread_test.go:106*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = -1, math.Float32frombits(0xff800000), 9223372036854775807, 2, -100, -1, 0, -1, 5, 0, 3, row.False, row.True
+		for {
+			/*line spread_test.go:106*/ v18 := v5 + 1
+			/*line spread_test.go:106*/ if !(v18 < v1) {
+				break
+			}
+			/*line spread_test.go:106*/ v19 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
+			{
+				/*line spread_test.go:107*/ if !(v6 < v19) {
+					/*line spread_test.go:107*/ if v19 == v6 {
+						/*line spread_test.go:107*/ if v18 < v7 {
+							goto after
+						}
+					}
+					/*line spread_test.go:107*/ v20, v21 = v6, v7
+					goto after2
+				}
+			after:
+				/*line spread_test.go:107*/ v20, v21 = v19, v18
+			}
+		after2:
+			/*line spread_test.go:108*/ v22 := v19 < v8
+			/*line spread_test.go:111*/ v23 := v18%3 != 0
+			/*line spread_test.go:111*/ v24 := v9 <= v19
+			/*line spread_test.go:114*/ v25 := v19 < 0
+			/*line spread_test.go:121*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = v18, v20, v21, row.If[float32](v22, v19, v8), row.If[float32](v23, row.If[float32](v24, v19, v9), v9), row.If[int](v22, v18, v10), row.If[int](v23, row.If[int](v24, v18, v11), v11), row.If[int](v25, v18, v12), row.If[int32](v25, v13-1, v13), v14^int32(v18)*77, v15*(int8(v18)|1), row.If[bool](v16, row.True, v19 == 6), row.If[bool](v17, v19 < 6, row.False)
+		}
+		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64) = v6
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 8) = v7
+		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 16) = v8
+		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 20) = v9
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 24) = v10
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 32) = v11
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 40) = v12
+		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 48) = v13
+		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 52) = v14
+		/*line spread_test.go:124*/ *row.At[int8](v4 + j*64 + 56) = v15
+		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 57) = v16
+		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 58) = v17
+	}
+	return j
+}
+
+// _findLeastRowT runs findLeast along a row.
+//
+//line braid_gen_test.go:1
+func _findLeastRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line spread_test.go:137*/ v2 := r.Args[2].Extents[1] - 1
+	v3 := r.Args[2].Address
+	v4 := r.Args[2].Strides[0]
+	v5 := r.Args[1].Address
+	/*line spread_test.go:136*/ for ; j < end; j++ {
+		var v6 int
+		var v7 float32
+		var v8 int
+		/*line spread_test.go:136*/ v6, v7, v8 = v2, *row.At[float32](v1 + j*4), -1
+		for {
+			/*line spread_test.go:137*/ if !(0 <= v6) {
+				break
+			}
+			/*line spread_test.go:138*/ v9 := *row.At[float32](v3 + j*v4 + v6*4)
+			/*line spread_test.go:138*/ v10 := v9 < v7
+			/*line spread_test.go:137*/ v6, v7, v8 = v6-1, row.If[float32](v10, v9, v7), row.If[int](v10, v6, v8)
+		}
+		/*line spread_test.go:142*/ *row.At[float32](v1 + j*4) = v7
+		/*line spread_test.go:142*/ *row.At[int](v5 + j*8) = v8
+	}
+	return j
+}
+
+// _sumPlanesRowT runs sumPlanes along a row.
+//
+//line braid_gen_test.go:1
+func _sumPlanesRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Extents[1]
+	v2 := r.Args[1].Extents[2]
+	v3 := r.Args[3].Extents[0]
+	/*line spread_test.go:158*/ v4 := 0 < v1
+	v5 := r.Args[1].Address
+	v6 := r.Args[1].Strides[0]
+	v7 := r.Args[1].Strides[1]
+	v8 := r.Args[2].Address
+	v9 := r.Args[3].Address
+	v10 := r.Args[0].Address
+	total := *row.At[float64](v8)
+	/*line spread_test.go:158*/ for ; j < end; j++ {
+		var v11 float64
+		var v13, v12 int
+		var v14, v20 float64
+		/*line spread_test.go:158*/ if v4 {
+			/*line spread_test.go:158*/ v11, v12 = 0, 0
+			for {
+				/*line spread_test.go:158*/ v13, v14 = -1, v11
+				for {
+					/*line spread_test.go:159*/ v15 := v13 + 1
+					/*line spread_test.go:159*/ if !(v15 < v2) {
+						break
+					}
+					/*line spread_test.go:159*/ v16 := *row.At[float64](v5 + j*v6 + v12*v7 + v13*8 + 8)
+					/*line spread_test.go:161*/ total = total + float64(2*v16)
+					/*line spread_test.go:162*/ v17 := int(v16)
+					/*line spread_test.go:162*/ v18 := v17 + 6
+					/*line spread_test.go:162*/ if uint64(v18) >= uint64(v3) {
+						return r.Fail(3, j, v18, v3)
+					}
+					/*line spread_test.go:162*/ kernel.AtomicAdd(row.At[int32](v9+v17*4+24), 1)
+					/*line spread_test.go:162*/ v13, v14 = v15, v14+v16
+				}
+				/*line spread_test.go:162*/ v19 := v12 + 1
+				/*line spread_test.go:162*/ if !(v19 < v1) {
+					/*line spread_test.go:162*/ v20 = v14
+					break
+				}
+				/*line spread_test.go:162*/ v11, v12 = v14, v19
+			}
+		} else {
+			/*line spread_test.go:162*/ v20 = 0
+		}
+		/*line spread_test.go:165*/ total = total + 1
+		/*line spread_test.go:166*/ *row.At[float64](v10 + j*8) = v20
+	}
+	*row.At[float64](v8) = total
+	return j
+}
+
+// _smoothRowsRowT runs smoothRows along a row.
+//
+//line braid_gen_test.go:1
+func _smoothRowsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Extents[1]
+	v2 := r.Args[1].Extents[1]
+	v3 := r.Args[2].Address
+	/*line spread_test.go:183*/ v4 := v1 - 1
+	v5 := r.Args[0].Address
+	v6 := r.Args[0].Strides[0]
+	v7 := v5 + v1*4
+	v8 := r.Args[1].Address
+	v9 := r.Args[1].Strides[0]
+indices:
+	/*line spread_test.go:181*/ for ; j < end; j++ {
+		var v10 bool
+		var v11, v12, v13 int
+		var v14 bool
+		/*line spread_test.go:181*/ v10 = row.True
+		for {
+			/*line spread_test.go:182*/ if !v10 {
+				continue indices
+			}
+			/*line spread_test.go:182*/ if !(*row.At[int](v3 + j*8) < 3) {
+				break
+			}
+			/*line spread_test.go:183*/ *row.At[int32](v5 + j*v6) = *row.At[int32](v7 + j*v6 - 4) + 1
+			/*line spread_test.go:183*/ v11 = 1
+			for {
+				/*line spread_test.go:184*/ if !(v11 <= v4) {
+					break
+				}
+				/*line spread_test.go:185*/ *row.At[int32](v8 + j*v9 + v11*4) = (*row.At[int32](v5 + j*v6 + v11*4 - 4) + *row.At[int32](v5 + j*v6 + v11*4)) / 2
+				/*line spread_test.go:184*/ v11 = v11 + 1
+			}
+			/*line spread_test.go:184*/ v12, v13, v14 = 1, v4, row.False
+			for {
+				/*line spread_test.go:188*/ if !(v12 < v1) {
+					break
+				}
+				/*line spread_test.go:189*/ if uint64(v13) >= uint64(v2) {
+					return r.Fail(9, j, v13, v2)
+				}
+				/*line spread_test.go:189*/ v15 := *row.At[int32](v8 + j*v9 + v13*4)
+				/*line spread_test.go:192*/ *row.At[int32](v5 + j*v6 + v12*4) = v15
+				/*line spread_test.go:188*/ v12, v13, v14 = v12+1, v13-1, row.If[bool](v15 != 0, row.True, v14)
+			}
+			/*line spread_test.go:182*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
+			/*line spread_test.go:182*/ v10 = v14
+		}
+	}
+	return j
+}
+
+// _shiftRowT runs shift along a row.
+//
+//line braid_gen_test.go:1
+func _shiftRowT(r *row.State, j, end int) int {
+	v1 := r.Index[0]
+	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
+	v3 := r.Args[1].Address + v1*4
+	/*line spread_test.go:220*/ for ; j < end; j++ {
+		/*line spread_test.go:220*/ *row.At[float32](v2 + j*4) = float32((int(*row.At[float32](v2 + j*4)) + int(*row.At[float32](v3))) % 5)
+	}
+	return j
+}

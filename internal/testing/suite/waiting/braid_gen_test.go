@@ -8,6 +8,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
 	"github.com/braid-gpu/braid/abi/guard"
+	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -70,7 +71,7 @@ b0:
 			add(i, x, by)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addRowT}, Vectors: 0xb5222d86eb3e8fad})
 
 // addCellsOp returns an op that runs addCells for each index of r.
 func addCellsOp(r braid.Range, x *braid.Array[int], by int) braid.Op {
@@ -105,7 +106,7 @@ b0:
 			addCells(i, j, x, by)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_addCellsRowT}, Vectors: 0x7316ac6f810c403d})
 
 // sumOp returns an op that runs sum for each index of r.
 func sumOp(r braid.Range, x *braid.Array[int], total2 *braid.Array[int]) braid.Op {
@@ -135,7 +136,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 1, total2.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_sumRowT}, Vectors: 0x9147755212d798d4})
 
 // blurOp returns an op that runs blur for each index of r.
 func blurOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -176,7 +177,7 @@ b0:
 			blur(i, dst, src)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_blurRowT}, Vectors: 0x5685d20e0af327b2})
 
 // pokeOp returns an op that runs poke once.
 func pokeOp(x *braid.Array[int], at int) braid.Op {
@@ -347,3 +348,53 @@ b9:
 	steps := abi.Scalar[int](chunk, 3)
 	setAfter(x, at, v, steps)
 })
+
+// _addRowT runs add along a row.
+//
+//line braid_gen_test.go:1
+func _addRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	/*line common_test.go:18*/ for ; j < end; j++ {
+		/*line common_test.go:18*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + v1
+	}
+	return j
+}
+
+// _addCellsRowT runs addCells along a row.
+//
+//line braid_gen_test.go:1
+func _addCellsRowT(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[1].Address)
+	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
+	/*line common_test.go:21*/ for ; j < end; j++ {
+		/*line common_test.go:21*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + v1
+	}
+	return j
+}
+
+// _sumRowT runs sum along a row.
+//
+//line braid_gen_test.go:1
+func _sumRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[int](v2)
+	/*line common_test.go:24*/ for ; j < end; j++ {
+		/*line common_test.go:24*/ total = total + *row.At[int](v1 + j*8)
+	}
+	*row.At[int](v2) = total
+	return j
+}
+
+// _blurRowT runs blur along a row.
+//
+//line braid_gen_test.go:1
+func _blurRowT(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	/*line common_test.go:27*/ for ; j < end; j++ {
+		/*line common_test.go:27*/ *row.At[int](v2 + j*8) = *row.At[int](v1 + j*8 - 8) + *row.At[int](v1 + j*8 + 8)
+	}
+	return j
+}

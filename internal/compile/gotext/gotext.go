@@ -1,0 +1,199 @@
+// Package gotext prints the loops of package rows as Go, for generated files.
+//
+//	gotext.go     the frame of a function: its header, its loop and its totals
+//	names.go      which values get a variable, and which are printed within the expression that uses them
+//	expr.go       the expression for each operation, with call.go
+//	control.go    statements, branches and inner loops
+//	generic.go    makes one generic function of those that differ only in their types
+//
+// A vector loop is printed by the same code, with these:
+//
+//	lanes.go      which values and branches differ between lanes
+//	masks.go      branches and loops that only some lanes take
+//	vector.go     the expression for each operation on vectors, with vectormemory.go
+//	totals.go     reductions, in both kinds of loop
+//
+// The text uses none of Go's predeclared names but those of [TypeNames], since a generated file may hide the others.
+package gotext
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+	"github.com/braid-gpu/braid/internal/compile/region"
+	"github.com/braid-gpu/braid/internal/compile/rows"
+)
+
+const module = "github.com/braid-gpu/braid/"
+
+// A File is the generated file that a function is for.
+type File struct {
+	// Import returns the name that a package has there.
+	Import func(path string) string
+	// IsImport reports whether some package has a name there, which no variable may then have.
+	IsImport func(name string) bool
+	// IsGeneric is set if the function is for an instance of a generic kernel. It is then printed in the same way for every type.
+	IsGeneric bool
+}
+
+// A printer prints one function.
+type printer struct {
+	File
+	*rows.Loop
+	*naming
+	lanes *lanes // nil unless it is a vector loop
+
+	out *strings.Builder
+	at  ir.Pos // the position for statements that have none of their own
+
+	state, index, end string // the names of its parameters
+	isSteps           bool
+	nest              nest
+	totals            []*total
+	constants         []string // the statements that make the vectors which are the same for the whole loop
+	constantNames     map[string]string
+}
+
+func newPrinter(f File, loop *rows.Loop, l *lanes) *printer {
+	p := &printer{File: f, Loop: loop, lanes: l, out: new(strings.Builder), constantNames: map[string]string{}}
+	p.naming = newNaming(loop, f.IsImport)
+	p.state = p.fresh("r")
+	p.index = p.fresh("j")
+	p.end = p.fresh("end")
+	p.nest = newNest()
+	for v := range loop.Tree.Kernel.Instrs() {
+		if !loop.InHeader[v] && v.Pos.Line > 0 {
+			p.at = v.Pos
+			break
+		}
+	}
+	return p
+}
+
+// Scalar returns the parameters and the body of a function that runs a loop.
+func Scalar(f File, loop *rows.Loop) Text { return newPrinter(f, loop, nil).function() }
+
+// Steps is Scalar for the steps of a program.
+func Steps(f File, steps *rows.Loop) Text {
+	p := newPrinter(f, steps, nil)
+	p.isSteps = true
+	p.printf("(%s *%s.State) {\n", p.state, p.row())
+	p.header()
+	p.printf("%s}", p.work())
+	return Text(p.out.String())
+}
+
+// Vector is Scalar for a vector loop. It reports false if vectors cannot do the loop's work, or would be little faster.
+func Vector(f File, loop *rows.Loop) (Text, bool) {
+	l := lanesOf(loop)
+	if l == nil {
+		return "", false
+	}
+	return newPrinter(f, loop, l).function(), true
+}
+
+func (p *printer) function() Text {
+	p.printf("(%s *%s.State, %s, %s int) int {\n", p.state, p.row(), p.index, p.end)
+	p.header()
+	p.startTotals()
+	start := p.at
+	work := p.work()
+	for _, statement := range p.constants {
+		p.printf("%s\n", statement)
+	}
+	if label := p.nest.labels[p.nest.nextIndex]; label != "" {
+		p.printf("%s:\n", label)
+	}
+	if p.lanes == nil {
+		p.statement(start, "for ; %[1]s < %[2]s; %[1]s++ {", p.index, p.end)
+	} else {
+		p.statement(start, "for ; %[2]s-%[1]s >= %[3]d; %[1]s += %[3]d {", p.index, p.end, p.lanes.count)
+	}
+	p.printf("%s}\n", work)
+	p.finishTotals()
+	p.printf("return %s\n}", p.index)
+	return Text(p.out.String())
+}
+
+// header prints what comes before the loop.
+func (p *printer) header() {
+	for _, v := range p.Header {
+		p.instruction(v)
+	}
+	for _, limit := range p.Limits {
+		switch args := p.list(limit.Args); limit.Kind {
+		case rows.Before:
+			p.printf("%s = %s.Before(%s, %[1]s, %[4]s)\n", p.end, p.row(), p.index, args)
+		case rows.WithinPeriod:
+			p.printf("%s = %s.WithinPeriod(%s, %[1]s, %[4]s)\n", p.end, p.row(), p.index, args)
+		case rows.OneIndexIf:
+			p.printf("if %s {\nreturn %s\n}\n", args, p.index) // which is less than a vector
+		}
+	}
+	for _, guard := range p.Guards {
+		p.printf("if %s {\nreturn %s\n}\n", p.negation(guard), p.end)
+	}
+	for _, need := range p.Needs {
+		p.printf("if %s {\nreturn %s\n}\n", p.negation(need), p.index)
+	}
+
+	k := p.Tree.Kernel
+	for v := range k.Instrs() {
+		if v.Op.HasParam() && v.Op != ir.Reduce && p.locals[v.Param] == "" {
+			p.locals[v.Param] = p.fresh("local")
+			p.printf("var %s %s\n", p.locals[v.Param], localType(k.Params[v.Param]))
+		}
+	}
+}
+
+func localType(p ir.Param) string { return fmt.Sprintf("[%d]uint64", max((p.Bytes+7)/8, 1)) }
+
+// work returns the statements for one index or one vector, after the declarations that they need.
+func (p *printer) work() string {
+	statements := p.captured(func() { p.body(p.Tree.Body, p.nest.nextIndex, p.lanes != nil) })
+	return p.captured(p.declarations) + statements
+}
+
+// captured returns what a function prints.
+func (p *printer) captured(write func()) string {
+	outer := p.out
+	p.out = new(strings.Builder)
+	write()
+	text := p.out.String()
+	p.out = outer
+	return text
+}
+
+func (p *printer) printf(format string, args ...any) { fmt.Fprintf(p.out, format, args...) }
+
+// statement prints a line, after a comment that gives it a position in the user's source.
+func (p *printer) statement(at ir.Pos, format string, args ...any) {
+	// A name that could end the comment, or the line, must not reach the file.
+	isPlain := !strings.Contains(at.File, "*/") && !strings.ContainsFunc(at.File, func(r rune) bool { return !unicode.IsPrint(r) })
+	if at.Line > 0 && isPlain {
+		p.printf("/*line %s:%d*/ ", at.File, at.Line)
+	}
+	p.printf(format+"\n", args...)
+}
+
+func (p *printer) row() string { return p.Import(module + "abi/row") }
+
+// valuesOf returns the values that a node uses itself, apart from those of the bodies in it.
+func valuesOf(node region.Node) (used []*ir.Value) {
+	switch node := node.(type) {
+	case *region.Code:
+		for _, v := range node.Instrs {
+			used = append(used, v.Args...)
+		}
+	case *region.Jump:
+		return node.Args
+	case *region.If:
+		return node.Branch.Args
+	}
+	if loop := region.LoopOf(node); loop != nil {
+		return loop.Init
+	}
+	return used
+}

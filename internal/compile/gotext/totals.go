@@ -1,0 +1,106 @@
+package gotext
+
+// This file prints reductions. A loop keeps each total in a variable, and stores it when it ends.
+//
+// A vector loop keeps a total for each lane, and combines those at its end. That would change a sum
+// of floats, so there it adds one lane after another, in the order of their indices.
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/braid-gpu/braid/internal/compile/ir"
+)
+
+// A total is that of one field of a reduction.
+type total struct {
+	ir.Field // with the type in which it is combined
+	param    int
+	combine  ir.Op
+	memory   expr
+	name     string
+	perLane  string // the name of its vector, if it has one
+}
+
+func isFloatSum(combine ir.Op, t ir.Type) bool { return combine == ir.Add && t.IsFloat() }
+
+func (p *printer) startTotals() {
+	for _, param := range slices.Sorted(maps.Keys(p.Totals)) {
+		reduction := p.Tree.Kernel.Params[param]
+		if p.uses[p.Totals[param]] == 0 {
+			continue
+		}
+		for i, field := range reduction.Totals() {
+			address := p.value(p.Totals[param])
+			if i > 0 {
+				address = binary(address, operators[ir.Add], p.constant(ir.I64, uint64(8*i)))
+			}
+			t := &total{Field: field, param: param, combine: reduction.Combine, memory: p.memoryAt(address, field.Type), name: p.fresh("total")}
+			p.totals = append(p.totals, t)
+			p.printf("%s := %v\n", t.name, t.memory)
+			if p.lanes != nil && !isFloatSum(t.combine, t.Type) {
+				t.perLane = p.fresh("totals")
+				p.printf("%s := %v\n", t.perLane, p.splat(t.Type, p.typed(t.identity())))
+			}
+		}
+	}
+}
+
+func (t *total) identity() *ir.Value { return &ir.Value{Op: ir.Const, Type: t.Type, Imm: t.Identity} }
+
+func (p *printer) reduce(v *ir.Value) {
+	first := slices.IndexFunc(p.totals, func(t *total) bool { return t.param == v.Param })
+	for i, arg := range v.Args {
+		t := p.totals[first+i]
+		switch {
+		case t.perLane != "":
+			added := p.vectorOf(arg)
+			if !p.lanes.isFull {
+				added = p.vectorCall("If", p.activeLanes(), added, p.vectorOf(t.identity()))
+			}
+			p.statement(v.Pos, "%s = %v", t.perLane, p.vectorOperation(t.combine, t.Type, primaryf("%s", t.perLane), added))
+		case p.lanes != nil:
+			p.sumLanes(t, arg, v.Pos)
+		case arg.Type != t.Type || p.IsGeneric && t.combine == ir.Add:
+			p.add(t, converted(t.Type, p.typed(arg)), v.Pos)
+		default:
+			p.add(t, p.value(arg), v.Pos)
+		}
+	}
+}
+
+func (p *printer) add(t *total, x expr, at ir.Pos) {
+	p.statement(at, "%s = %v", t.name, p.combination(t.combine, t.Type, primaryf("%s", t.name), x))
+}
+
+// sumLanes adds the floats of a vector in order. A lane that is not active adds +0, which changes no sum that has started from +0.
+func (p *printer) sumLanes(t *total, v *ir.Value, at ir.Pos) {
+	added := p.vectorOf(v)
+	if !p.lanes.isFull {
+		added = p.vectorCall("And", p.activeLanes(), added)
+	}
+	added = p.packed(v.Type, added)
+	term := p.fresh("term")
+	p.statement(at, "for _, %s := range %v {", term, p.vectorCall(suffixOf(v.Type)+"s", added))
+	p.add(t, converted(t.Type, primaryf("%s", term)), at)
+	p.printf("}\n")
+}
+
+func (p *printer) finishTotals() {
+	for _, t := range p.totals {
+		perLane := primaryf("%s", t.perLane)
+		switch {
+		case t.perLane == "":
+		case t.combine == ir.Or:
+			p.add(t, p.vectorCall("Any", perLane), ir.Pos{})
+		case t.combine == ir.And:
+			p.add(t, expr{"!" + p.vectorCall("Any", p.vectorCall("Not", perLane)).text, unary}, ir.Pos{})
+		default:
+			lane := p.fresh("lane")
+			p.printf("for %s := range %d {\n", lane, p.lanes.count)
+			p.add(t, primaryf("%s.Lane[%s](%v, %s, %d)", p.vector(), typeName(t.Type), perLane, lane, p.lanes.count), ir.Pos{})
+			p.printf("}\n")
+		}
+		p.printf("%v = %s\n", t.memory, t.name)
+	}
+}
