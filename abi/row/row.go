@@ -21,6 +21,7 @@ import (
 	"unsafe"
 
 	"github.com/braid-gpu/braid/internal/backend/cpu/rowloop"
+	"github.com/braid-gpu/braid/internal/compile/mathlib"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -97,6 +98,12 @@ func MulHigh64(x, y uint64) uint64 {
 	high, _ := bits.Mul64(x, y)
 	return high
 }
+
+// Log is the logarithm that package kernel/rand uses, which has the same bits on every device.
+func Log(x float64) float64 { return mathlib.Log(x) }
+
+// Cos is likewise its cosine.
+func Cos(x float64) float64 { return mathlib.Cos(x) }
 
 // ComplexDiv returns the parts of (a+bi) / (c+di).
 func ComplexDiv(a, b, c, d float64) (re, im float64) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/braid-gpu/braid/internal/compile/frontend/gossa"
 	"github.com/braid-gpu/braid/internal/compile/frontend/gotype"
+	"github.com/braid-gpu/braid/internal/compile/ir"
 )
 
 // intrinsic lowers a call of a function that is not compiled from its Go source.
@@ -44,7 +45,13 @@ func (f *frame) intrinsic(fn *ssa.Function, args []value) (result value, ok bool
 		return lower(f, words), true
 	}
 	if inLibrary(obj) && !f.library {
-		return f.libraryCall(libraryName(obj), words), true
+		results := f.libraryCall(libraryName(obj), words)
+		for _, call := range results.words() {
+			if gotype.PackageOf(obj) == libraryPackage {
+				call.Param = ir.OfMathlib
+			}
+		}
+		return results, true
 	}
 	return value{}, false
 }

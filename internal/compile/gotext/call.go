@@ -81,6 +81,8 @@ func resultsOf(v *ir.Value) int {
 func (p *printer) libraryCall(v *ir.Value) expr {
 	path, name := "math", v.Text
 	switch short, isMath32 := strings.CutPrefix(name, "math32."); {
+	case v.Param == ir.OfMathlib:
+		path = module + "abi/row"
 	case isMath32:
 		path, name = module+"kernel/math32", short
 	case name == "ComplexDiv":

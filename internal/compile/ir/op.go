@@ -7,6 +7,10 @@ type Op uint8
 // CPU rounds that product, as the user's function does. The text form leaves it out.
 const Contracted = "contracted"
 
+// OfMathlib is the Param of a Call for which the Go source calls package mathlib itself, as kernel/rand does. For any other
+// Call the CPU has a function of the standard library, whose last bits may differ. The text form leaves it out.
+const OfMathlib = 1
+
 // The operations. Their order means nothing: optable.go says what kind each one is.
 //
 // The comments call an instruction's arguments x, y and z, and refer to its fields Imm, Param and

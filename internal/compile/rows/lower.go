@@ -52,7 +52,7 @@ type purpose uint8
 const (
 	scalars purpose = iota // a loop that does one index at a time
 	vectors                // a loop that does several
-	once                   // the steps, which are no loop, and so have no header
+	once                   // the steps, which are no loop
 )
 
 // A lowering is the state of [lower].
@@ -75,6 +75,7 @@ type expression struct {
 	op   ir.Op
 	typ  ir.Type
 	imm  uint64
+	param int
 	text string
 	args [4]*ir.Value
 }
@@ -158,7 +159,7 @@ func (l *lowering) emit(v ir.Value) *ir.Value {
 	// A call is too slow to make for nothing, and Div64 can panic.
 	isSureCall := l.block.ID == 0 && v.Text != "Div64" && len(v.Args) <= len(expression{}.args)
 	mayMove := v.Op.IsArithmetic() || (v.Op == ir.Call || v.Op == ir.Approx) && isSureCall
-	if mayMove && l.purpose != once && !slices.ContainsFunc(v.Args, isVariable) {
+	if mayMove && !slices.ContainsFunc(v.Args, isVariable) {
 		return l.inHeader(v)
 	}
 	v.Pos = l.at
@@ -172,7 +173,7 @@ func (l *lowering) op(op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
 
 // inHeader returns an instruction of the header that equals v, which it adds if there is none.
 func (l *lowering) inHeader(v ir.Value) *ir.Value {
-	e := expression{op: v.Op, typ: v.Type, imm: v.Imm, text: v.Text}
+	e := expression{op: v.Op, typ: v.Type, imm: v.Imm, param: v.Param, text: v.Text}
 	copy(e.args[:], v.Args)
 	if l.shared[e] == nil {
 		l.shared[e] = &v

@@ -81,8 +81,13 @@ func checkSupport(k *ir.Kernel) error {
 	hasHardCombiner := func(p ir.Param) bool {
 		return p.Combiner != nil && (!p.Combiner.IsFunction() || p.Combiner.Count(ir.Call) > 0)
 	}
-	switch {
-	case slices.ContainsFunc(k.Params, isOpen) || slices.ContainsFunc(slices.Collect(k.Instrs()), (*ir.Value).UsesAny) || k.Count(ir.Measure) > 0:
+	isUnknownCall := func(v *ir.Value) bool { // package row has only those that kernel/rand makes
+		return v.Op == ir.Call && v.Param == ir.OfMathlib && v.Text != "Log" && v.Text != "Cos"
+	}
+	switch instrs := slices.Collect(k.Instrs()); {
+	case slices.ContainsFunc(instrs, isUnknownCall):
+		return errors.New("it calls an internal package of Braid")
+	case slices.ContainsFunc(k.Params, isOpen) || slices.ContainsFunc(instrs, (*ir.Value).UsesAny) || k.Count(ir.Measure) > 0:
 		return errors.New("it takes elements of any type")
 	case k.Count(ir.Print) > 0:
 		return errors.New("it prints")

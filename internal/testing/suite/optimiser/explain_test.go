@@ -165,7 +165,7 @@ func TestExplainQuotesWhatCannotBePrinted(t *testing.T) {
 		x, y := vector("x"), vector("é\nfused: \x1b[2J\xff\"")
 		text := Explain(t, dev, scaleOp(x.Range(), y, x, 2), mirrorOp(x.Range(), x, y))
 		givesOneReason(t, text, `é\nfused: \x1b[2J\xff"`)
-		if strings.Count(text, "\n") != 1 || strings.Contains(text, "\x1b") {
+		if strings.Contains(text, "\nfused") || strings.Contains(text, "\x1b") {
 			t.Errorf("%q", text)
 		}
 	})

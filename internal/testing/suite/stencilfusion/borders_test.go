@@ -140,7 +140,7 @@ func TestLoopsRotateAroundTheirBorders(t *testing.T) {
 	programs = append(programs, program{"no border task", 8, func(s *scene) []braid.Op {
 		a, next := s.grid("a", side, side), s.grid("next", side, side)
 		return []braid.Op{diffuseOp(interior, next, a), copyOver(interior, a, next)}
-	}, []string{"rotated:", "no border"}})
+	}, []string{"rotated:", "no rotated: border"}})
 	checkAll(t, programs)
 }
 
