@@ -3,6 +3,8 @@ package target
 // This file holds the table of thresholds for each kind of device, with the reason for
 // each value. The rows that both tables have in common follow them.
 
+import "time"
+
 // maxBlockThreads is the size of the largest block of any GPU.
 const maxBlockThreads = 1024
 
@@ -166,8 +168,8 @@ func CPU(p Properties, c Capabilities) Target {
 	t.Rotation.BranchBytes = 0
 
 	t.Chunks = Chunks{
-		// Less is not worth another core's help.
-		MinInstructions: 1 << 17,
+		// A vector loop runs so many in a microsecond or two, and a chunk takes a tenth of that to start and to gather.
+		MinInstructions: 1 << 18,
 		// So many balance uneven work.
 		Wanted: 256,
 		// Cancellation is noticed between chunks.
@@ -178,6 +180,22 @@ func CPU(p Properties, c Capabilities) Target {
 		MaxCount: 1 << 20,
 		// The grouping of such a reduction is fixed, and the race detector can compare only different chunks.
 		MinRoundedCount: 8,
+		// The chunks then also divide evenly among 2, 4 or 8.
+		RoundedCores: 16,
+		// So many float32s fill a cache line, and the widest vector. Rounding up adds at most a sixteenth to a chunk.
+		Alignment:         16,
+		MinAlignedIndices: 256,
+	}
+	t.Workers = Workers{
+		// Sharing a job with workers that spin costs about a microsecond. So many take a vector
+		// loop a little less than that, and a kernel that is called for each index 10 or 20.
+		MinInstructions: 1 << 16,
+		// A task takes the engine 0.1 to 0.2 µs.
+		TaskInstructions: 1 << 12,
+		// Waking a thread takes about as long, so spinning at most doubles the cost of a pause.
+		SpinTime: 100 * time.Microsecond,
+		// Go itself would preempt after 10 ms. Yielding can cost some microseconds, if it wakes an idle thread.
+		YieldTime: time.Millisecond,
 	}
 	return Target{Capabilities: c, Properties: p, Thresholds: t}
 }

@@ -2,6 +2,8 @@ package target
 
 // This file says what each threshold means. tables.go gives the values and their reasons.
 
+import "time"
+
 // Thresholds is every number that trades one kind of speed for another, grouped by the stage
 // that reads it. A group that does not apply to a kind of device is zero in its table.
 type Thresholds struct {
@@ -21,6 +23,8 @@ type Thresholds struct {
 	Thread Thread
 	Polls  Polls
 	Chunks Chunks
+
+	Workers Workers
 
 	Engine Engine
 	Driver Driver
@@ -222,7 +226,7 @@ type Thread struct {
 
 // Chunks says how a launch is cut up for the cores of a CPU.
 type Chunks struct {
-	// MinInstructions is the least work in a chunk, for a kernel that has no inner loop.
+	// MinInstructions is the least work in a chunk of a kernel that has no inner loop, unless cores would then be idle.
 	MinInstructions int
 	// Wanted is the number of chunks to aim for.
 	Wanted int
@@ -234,6 +238,23 @@ type Chunks struct {
 	MaxCount int
 	// MinRoundedCount is the least number of chunks of a launch whose reduction rounds.
 	MinRoundedCount int
+	// RoundedCores is the number of cores for which such a launch is cut, whatever the device has.
+	RoundedCores int
+	// Alignment divides the size of a shared launch's chunks, if that is at least MinAlignedIndices.
+	Alignment         int
+	MinAlignedIndices int
+}
+
+// Workers says how the goroutines of a CPU share work.
+type Workers struct {
+	// MinInstructions is the least work that is worth a goroutine.
+	MinInstructions int
+	// TaskInstructions is what it costs to issue a task, counted as a kernel's instructions.
+	TaskInstructions int
+	// SpinTime is how long a worker looks for another job before it ends, and a queue for its workers before it sleeps.
+	SpinTime time.Duration
+	// YieldTime is how long either goes from job to job before it lets other goroutines run.
+	YieldTime time.Duration
 }
 
 // Engine says how streams and flows hand work to a device.

@@ -3,8 +3,9 @@ package cpu
 // This file decides how a launch is cut into chunks. A chunk is a run of consecutive
 // indices that one goroutine takes at a time. The indices of a grid are its blocks.
 //
-// Each chunk has its own result for each reduction, and those are combined in order. So the
-// size of a chunk depends on nothing but the launch, and results not on the number of cores.
+// Each chunk has its own result for each reduction, and those are combined in order. So where
+// that order matters, the size of a chunk depends on nothing but the launch, and results
+// not on the number of cores.
 
 import (
 	"slices"
@@ -13,32 +14,62 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// worthSharing returns how many indices of a launch are worth another core's help.
-func (d *Device) worthSharing(l *plan.Launch, indices int) int {
-	limits := &d.target.Chunks
-	threads := threadsOf(l)
-
-	least := 1 // with an inner loop, even one index may be long work
-	if !l.Code.Loops {
-		least = max(1, limits.MinInstructions/l.Code.IR.Values/threads)
+// indicesDoing returns how many indices of a launch run about so many instructions. It is at least 1.
+func indicesDoing(l *plan.Launch, instructions int) int {
+	if l.Code.Loops { // even one index may be long work
+		return 1
 	}
-	greatest := limits.MaxIndices / threads
+	return max(1, instructions/(l.Code.IR.Values*threadsOf(l)))
+}
+
+// goroutinesWorth returns how many goroutines a launch has enough work for. It is at least 1.
+func (d *Device) goroutinesWorth(l *plan.Launch, indices int) int {
+	return max(1, indices/indicesDoing(l, d.target.Workers.MinInstructions))
+}
+
+// chunkSize returns the number of indices in a chunk.
+//
+// Where the grouping of a reduction matters, the launch is cut for a fixed number of cores. Even a small
+// one then has several chunks, since the race detector can compare only those; see [raceEffort.chunkSize].
+func (d *Device) chunkSize(l *plan.Launch, indices int) int {
+	if !hasRoundedReduction(l) {
+		return d.evenSize(l, indices, d.info.Processors)
+	}
+	limits := &d.target.Chunks
+	size := d.evenSize(l, indices, limits.RoundedCores)
+	if size*limits.MinRoundedCount > indices {
+		return min(size, oddSize(indices, limits.MinRoundedCount))
+	}
+	return size
+}
+
+// evenSize returns a size near the preferred one that gives each goroutine the same number of chunks.
+// For example, 17 chunks would take 16 cores as long as 32, so the launch gets 32 smaller ones.
+func (d *Device) evenSize(l *plan.Launch, indices, cores int) int {
+	limits := &d.target.Chunks
+	preferred := d.preferredSize(l, indices)
+	goroutines := min(d.goroutinesWorth(l, indices), cores)
+	if goroutines == 1 {
+		return preferred
+	}
+	chunks := roundUp(divideUp(indices, preferred), goroutines)
+	size := divideUp(indices, chunks)
+	if size >= limits.MinAlignedIndices {
+		return roundUp(size, limits.Alignment)
+	}
+	return size
+}
+
+// preferredSize returns the size of chunk that suits a launch on any number of cores.
+func (d *Device) preferredSize(l *plan.Launch, indices int) int {
+	limits := &d.target.Chunks
+	least := indicesDoing(l, limits.MinInstructions)
+	greatest := limits.MaxIndices / threadsOf(l)
 	if isFused := l.Parts != nil; isFused {
 		greatest = limits.MaxFusedIndices
 	}
 	wanted := min(indices/limits.Wanted, greatest)
 	return max(wanted, least, indices/limits.MaxCount)
-}
-
-// chunkSize returns the number of indices in a chunk. Where the grouping of a reduction
-// matters, even a small launch has several chunks, since the race detector can then
-// compare only those; see [raceEffort.chunkSize].
-func (d *Device) chunkSize(l *plan.Launch, indices int) int {
-	size := d.worthSharing(l, indices)
-	if hasRoundedReduction(l) {
-		return min(size, oddSize(indices, d.target.Chunks.MinRoundedCount))
-	}
-	return size
 }
 
 // threadsOf returns the number of threads in a block, or 1 for a kernel that takes indices.
@@ -48,6 +79,8 @@ func threadsOf(l *plan.Launch) int { return max(1, l.Threads[0]*l.Threads[1]*l.T
 func oddSize(indices, chunks int) int { return divideUp(indices, chunks) | 1 }
 
 func divideUp(n, divisor int) int { return (n + divisor - 1) / divisor }
+
+func roundUp(n, multiple int) int { return divideUp(n, multiple) * multiple }
 
 // hasRoundedReduction reports whether a result may depend on how the indices are grouped.
 func hasRoundedReduction(l *plan.Launch) bool {

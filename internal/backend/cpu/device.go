@@ -1,7 +1,8 @@
 // Package cpu runs tasks on the host's cores. Kernels are the user's own Go
 // functions, so the debugger, profiler and race detector see them.
 //
-//	queue.go      cuts each task into chunks, and shares those among the cores
+//	queue.go      cuts each task into chunks
+//	pool.go       shares those among the cores, with share.go and worker.go
 //	chunk.go      the size of a launch's chunks
 //	launch.go     runs a launch, and race.go does so under the race detector
 //	elements.go   copies, fills and transfers
@@ -26,8 +27,8 @@ import (
 type Device struct {
 	info     backend.Info
 	target   target.Target
-	live     atomic.Int64  // the bytes that are allocated and not yet freed
-	helpers  chan struct{} // one token for each goroutine that is helping some queue
+	live     atomic.Int64 // the bytes that are allocated and not yet freed
+	pool     *pool
 	mappings mappings
 	examined examined
 }
@@ -39,11 +40,12 @@ func Open() (*Device, error) {
 		return nil, fmt.Errorf("reading the size of memory: %w", err)
 	}
 	cores := runtime.GOMAXPROCS(0)
-	return &Device{
-		info:    backend.Info{ID: "cpu", Name: runtime.GOARCH + " CPU", Memory: memory, Processors: cores},
-		target:  target.CPU(target.Properties{Cores: cores}, capabilities),
-		helpers: make(chan struct{}, cores-1),
-	}, nil
+	d := &Device{
+		info:   backend.Info{ID: "cpu", Name: runtime.GOARCH + " CPU", Memory: memory, Processors: cores},
+		target: target.CPU(target.Properties{Cores: cores}, capabilities),
+	}
+	d.pool = newPool(cores, &d.target.Workers)
+	return d, nil
 }
 
 // Info implements [backend.Device].

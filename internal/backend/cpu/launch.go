@@ -33,7 +33,7 @@ func (q *queue) launchFirst(l *plan.Launch, indices int) error {
 		q.runUnordered(l, effort, indices, chunkSize)
 	} else {
 		results = q.resultsFor(l, indices, chunkSize)
-		q.run(l, indices, chunkSize, q.device.shareOf(l, indices))
+		q.run(l, indices, chunkSize, q.device.goroutinesFor(l, indices))
 	}
 
 	if fault := q.fault.Swap(nil); fault != nil {

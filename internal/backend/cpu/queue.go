@@ -1,7 +1,7 @@
 package cpu
 
 import (
-	"sync"
+	"context"
 	"sync/atomic"
 	"time"
 
@@ -11,39 +11,35 @@ import (
 )
 
 // A queue finishes each task before Issue returns. It cuts the task into chunks,
-// works on them itself, and starts as many helpers as the device has cores to spare.
+// and works on them itself, with the help of the device's pool if the task is worth that.
 // All its state is reused, so that issuing allocates nothing.
 type queue struct {
-	device *Device
-	gate   *backend.Gate
-	help   func() // what a helper runs; it is made once, so that starting one allocates nothing
+	device  *Device
+	gate    *backend.Gate
+	posting *posting // shows the pool's workers the job that is running
+
+	// gateContext is the gate's own. Workers read this copy, since each transfer writes to the gate's cache line.
+	gateContext context.Context
 
 	// These describe the task that is running.
 	task      plan.Task
 	size      int // its indices or elements
 	chunkSize int // how many of those a chunk has
 
-	// These describe the job that is running.
-	job       job
-	pieces    int
-	nextChunk atomic.Int64 // the number of the first chunk that no goroutine has claimed
-	helping   sync.WaitGroup
-	fault     atomic.Pointer[error] // the first panic of a kernel
-
-	partials []byte // the results of each chunk's reductions
+	fault    atomic.Pointer[error] // the first panic of a kernel
+	partials []byte                // the results of each chunk's reductions
 }
 
 func newQueue(d *Device) *queue {
 	q := &queue{device: d}
-	q.help = func() {
-		q.work()
-		<-d.helpers
-		q.helping.Done()
-	}
+	q.posting = newPosting(q, d.pool.cores())
 	return q
 }
 
-func (q *queue) SetGate(gate *backend.Gate) { q.gate = gate }
+func (q *queue) SetGate(gate *backend.Gate) {
+	q.gate = gate
+	q.gateContext = gate.Context()
+}
 
 func (q *queue) Issue(t plan.Task, site errs.Site) error {
 	switch t := t.(type) {
@@ -65,15 +61,16 @@ func (q *queue) Issue(t plan.Task, site errs.Site) error {
 // runElements runs a copy or fill of a view.
 func (q *queue) runElements(t plan.Task, dst *plan.View) {
 	chunkSize := elementsPerChunk(dst)
-	q.run(t, dst.Len(), chunkSize, chunkSize)
+	chunks := divideUp(dst.Len(), chunkSize)
+	q.run(t, dst.Len(), chunkSize, chunks)
 }
 
-// run works through the size indices or elements of a task. A share is as many of those as are worth a goroutine.
-func (q *queue) run(t plan.Task, size, chunkSize, share int) {
+// run works through the size indices or elements of a task, on at most so many goroutines.
+func (q *queue) run(t plan.Task, size, chunkSize, goroutines int) {
 	q.task = t
 	q.size = size
 	q.chunkSize = chunkSize
-	q.runJob(q, divideUp(size, chunkSize), divideUp(size, max(share, 1)))
+	q.runJob(q, divideUp(size, chunkSize), goroutines)
 	q.task = nil
 }
 
@@ -85,47 +82,24 @@ type job interface {
 
 // runJob runs the pieces of a job on at most so many goroutines, and returns when all have
 // ended. It leaves out those that have not started when a kernel faults or the gate shuts.
+//
+// Each goroutine starts with an equal range of consecutive pieces, and runs those in order.
 func (q *queue) runJob(j job, pieces, goroutines int) {
-	q.job = j
-	q.pieces = pieces
-	q.nextChunk.Store(0)
-	for range goroutines - 1 {
-		if !q.startHelper() {
-			break
-		}
+	pool := q.device.pool
+	goroutines = min(goroutines, pieces, pool.cores())
+	if goroutines > 1 {
+		pool.run(q.posting, j, pieces, goroutines)
+		return
 	}
-	q.work()
-	q.helping.Wait()
-	q.job = nil
-}
-
-// startHelper starts a goroutine that works on the task, or reports false if no core is spare.
-func (q *queue) startHelper() bool {
-	select {
-	case q.device.helpers <- struct{}{}:
-		q.helping.Add(1)
-		go q.help()
-		return true
-	default:
-		return false
-	}
-}
-
-// isLive reports whether the task has neither faulted nor been cancelled.
-func (q *queue) isLive() bool { return q.fault.Load() == nil && q.gate.Err() == nil }
-
-// work claims and runs pieces until none is left.
-func (q *queue) work() {
 	c := chunkPool.Get().(*paddedChunk)
 	defer chunkPool.Put(c)
-	for q.isLive() {
-		number := int(q.nextChunk.Add(1) - 1)
-		if number >= q.pieces {
-			return
-		}
-		q.job.runPiece(c, number)
+	for number := 0; number < pieces && q.isLive(); number++ {
+		j.runPiece(c, number)
 	}
 }
+
+// isLive reports whether the task has neither faulted nor been cancelled. It only reads, and takes no lock.
+func (q *queue) isLive() bool { return q.fault.Load() == nil && q.gateContext.Err() == nil }
 
 // runPiece runs one chunk of the queue's task.
 func (q *queue) runPiece(c *paddedChunk, number int) {
@@ -156,6 +130,4 @@ func (q *queue) Transfer(t *plan.Transfer) error {
 	return nil
 }
 
-var epoch = time.Now()
-
-func (q *queue) Clock() (time.Duration, error) { return time.Since(epoch), nil }
+func (q *queue) Clock() (time.Duration, error) { return clock(), nil }

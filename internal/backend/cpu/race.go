@@ -66,7 +66,7 @@ func (e raceEffort) chunkSize(l *plan.Launch, indices, usual int) int {
 // A launch that would be one goroutine's work keeps its order, so that its output and its
 // first fault are as without -race: the goroutines take turns, unseen by the detector.
 func (q *queue) runUnordered(l *plan.Launch, e raceEffort, indices, chunkSize int) {
-	takeTurns := indices <= q.device.shareOf(l, indices)
+	takeTurns := q.device.goroutinesFor(l, indices) == 1
 	goroutines := e.goroutines
 	if !takeTurns {
 		goroutines = max(goroutines, q.device.info.Processors|1) // an odd number that uses every core

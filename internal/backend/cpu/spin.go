@@ -13,12 +13,12 @@ import (
 	"github.com/braid-gpu/braid/internal/plan"
 )
 
-// shareOf returns how many indices of a launch are one goroutine's share of the work.
-func (d *Device) shareOf(l *plan.Launch, indices int) int {
+// goroutinesFor returns how many goroutines may share the indices of a launch, if there are enough cores.
+func (d *Device) goroutinesFor(l *plan.Launch, indices int) int {
 	if l.Code.Waits && mayFault(l) {
-		return indices
+		return 1
 	}
-	return d.worthSharing(l, indices)
+	return d.goroutinesWorth(l, indices)
 }
 
 // mayFault reports whether a launch has a panic, or a check that cannot be proved to pass.

@@ -183,6 +183,7 @@ func (b builder) walkOf(g *plan.Graph, once bool) (*walk, error) {
 	steps := make([]step, len(nodes))
 	for i, n := range nodes {
 		steps[i] = step{task: n.Task, site: n.Site, deps: int32(len(n.Deps))}
+		steps[i].briefCost = briefCostOf(n.Task, &b.device.Target.Workers)
 		for _, dep := range n.Deps {
 			steps[dep].next = append(steps[dep].next, int32(i))
 		}
