@@ -194,6 +194,10 @@ func CPU(p Properties, c Capabilities) Target {
 		TaskInstructions: 1 << 12,
 		// Waking a thread takes about as long, so spinning at most doubles the cost of a pause.
 		SpinTime: 100 * time.Microsecond,
+		// This still spans the engine's work between two launches of a loop, so the worker notices one.
+		MinSpinTime: 4 * time.Microsecond,
+		// A worker whose spins are all in vain then wastes 10 µs on each, on average.
+		SpinRetry: 32,
 		// Go itself would preempt after 10 ms. Yielding can cost some microseconds, if it wakes an idle thread.
 		YieldTime: time.Millisecond,
 	}

@@ -253,7 +253,11 @@ type Workers struct {
 	TaskInstructions int
 	// SpinTime is how long a worker looks for another job before it ends, and a queue for its workers before it sleeps.
 	SpinTime time.Duration
-	// YieldTime is how long either goes from job to job before it lets other goroutines run.
+	// MinSpinTime is what that falls to for a worker that keeps finding none.
+	MinSpinTime time.Duration
+	// SpinRetry is after how many such spins it starts again from SpinTime.
+	SpinRetry int
+	// YieldTime is how long a worker or a queue goes from job to job before it lets other goroutines run.
 	YieldTime time.Duration
 }
 

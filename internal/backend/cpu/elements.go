@@ -89,6 +89,10 @@ func copyElements(dst, src *plan.View, from, to int) {
 
 func transferElements(t *plan.Transfer, from, to int) {
 	v := t.View
+	if v.Rank == 0 && t.Download { // the host reads a loop's condition between any two passes
+		copy(t.Slice, v.Host()[:v.Elem])
+		return
+	}
 	if joinsVolumes(v) {
 		v = v.Flat()
 	}

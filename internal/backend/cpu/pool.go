@@ -143,7 +143,7 @@ func (p *pool) awaitWorkers(post *posting) {
 		}
 		return next == len(p.workers)
 	}
-	if allHaveLeft() || p.spin(clock(), allHaveLeft) {
+	if allHaveLeft() || spin(clock(), p.tuning.SpinTime, allHaveLeft) {
 		return
 	}
 
@@ -155,14 +155,14 @@ func (p *pool) awaitWorkers(post *posting) {
 	post.asleep.Store(false)
 }
 
-// spin calls done until that returns true, and reports whether it did before the time to spin was up.
+// spin calls done until that returns true, and reports whether it did within a limit since some moment.
 //
 // Reading the clock between two calls also leaves most of a core to its other hardware thread. The
 // calls are counted too, because in a bubble of package testing/synctest the clock would stand still.
-func (p *pool) spin(since time.Duration, done func() bool) bool {
+func spin(since, limit time.Duration, done func() bool) bool {
 	const fastestCall = 4 * time.Nanosecond
-	for range int64(p.tuning.SpinTime / fastestCall) {
-		if clock()-since > p.tuning.SpinTime {
+	for range int64(limit / fastestCall) {
+		if clock()-since > limit {
 			break
 		}
 		if done() {

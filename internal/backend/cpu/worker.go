@@ -9,6 +9,7 @@ package cpu
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 )
 
 // A worker has at most one goroutine at a time.
@@ -22,7 +23,9 @@ type worker struct {
 	// with each job, and is kept away from running, which queues read as often.
 	_      [cacheLineBytes]byte
 	inside atomic.Pointer[posting]
-	_      [cacheLineBytes]byte
+
+	vainSpins uint // how many of the latest spins ended without news
+	_         [cacheLineBytes]byte
 }
 
 func (w *worker) init(p *pool, number int) {
@@ -70,10 +73,21 @@ func (w *worker) serve() (seen uint64) {
 			p.yieldIfDue(&yielded)
 			idleSince = clock()
 		}
-		if !p.spin(idleSince, hasNews) {
+		if !spin(idleSince, w.spinTime(), hasNews) {
+			w.vainSpins++
 			return seen
 		}
+		w.vainSpins = 0
 	}
+}
+
+// spinTime returns how long to look for the next job. The time halves with each spin in a row that finds
+// none: launches are then far apart, or the machine is so busy that spinning keeps the queue from its
+// core. Now and then the worker tries the whole time again, in case that has changed.
+func (w *worker) spinTime() time.Duration {
+	tuning := w.pool.tuning
+	halvings := w.vainSpins % uint(tuning.SpinRetry)
+	return max(tuning.SpinTime>>halvings, tuning.MinSpinTime)
 }
 
 // helpWithAll goes once through the board, and reports whether any job had a share for the worker.
