@@ -187,11 +187,13 @@ func CPU(p Properties, c Capabilities) Target {
 		MinAlignedIndices: 256,
 	}
 	t.Workers = Workers{
-		// Sharing a job with workers that spin costs about a microsecond. So many take a vector
-		// loop a little less than that, and a kernel that is called for each index 10 or 20.
+		// Two goroutines then break even on a vector loop, which runs so many in about a microsecond.
+		// Slower kernels gain. On 16 cores, half as many gain little more, and twice as many lose a fifth.
 		MinInstructions: 1 << 16,
 		// A task takes the engine 0.1 to 0.2 µs.
 		TaskInstructions: 1 << 12,
+		// A worker that spins comes within a microsecond or two. Moving the data of the least share takes about four.
+		ArrivalTime: 3 * time.Microsecond,
 		// Waking a thread takes about as long, so spinning at most doubles the cost of a pause.
 		SpinTime: 100 * time.Microsecond,
 		// This still spans the engine's work between two launches of a loop, so the worker notices one.

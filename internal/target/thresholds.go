@@ -251,6 +251,8 @@ type Workers struct {
 	MinInstructions int
 	// TaskInstructions is what it costs to issue a task, counted as a kernel's instructions.
 	TaskInstructions int
+	// ArrivalTime is for how long after a job is posted the share of a worker that has not come is kept for it.
+	ArrivalTime time.Duration
 	// SpinTime is how long a worker looks for another job before it ends, and a queue for its workers before it sleeps.
 	SpinTime time.Duration
 	// MinSpinTime is what that falls to for a worker that keeps finding none.

@@ -10,9 +10,8 @@ package cpu
 //	worker 1   ··· enter ── pieces ───────────────── leave ······ enter ── pieces
 //	worker 2           (its thread is asleep)           ········· enter ── pieces
 //
-// A queue thus never waits for a worker that has not come, and can do a whole job alone.
-// Nothing here takes a lock, and while one queue runs a loop no two cores write the same variable,
-// except to steal. share.go divides the pieces, and worker.go is the life of a worker.
+// A queue thus does not depend on a worker that has not come, and can do a whole job alone.
+// Nothing here takes a lock. share.go divides the pieces, and worker.go is the life of a worker.
 
 import (
 	"runtime"
@@ -49,9 +48,10 @@ func (p *pool) cores() int { return len(p.board) }
 
 // A posting is a job that is shared. Each queue has one, which it uses again and again.
 type posting struct {
-	// A worker may read these two only once it has entered the posting.
+	// A worker may read these three only once it has entered the posting.
 	job    job
 	shares shares
+	began  time.Duration
 
 	queue   *queue
 	helpers atomic.Int32  // how many workers the job is worth
@@ -69,7 +69,11 @@ func (post *posting) work(own int) {
 	c := chunkPool.Get().(*paddedChunk)
 	defer chunkPool.Put(c)
 	for post.queue.isLive() {
-		number, ok := post.shares.next(own)
+		number, ok := post.shares[own].takeFirst()
+		if !ok {
+			post.letWorkersArrive()
+			number, ok = post.shares.steal(own)
+		}
 		if !ok {
 			return
 		}
@@ -77,9 +81,23 @@ func (post *posting) work(own int) {
 	}
 }
 
+// letWorkersArrive holds back a thief during the first moments of a job, unless every share has its
+// goroutine. A share can take less time than a worker needs to see the news. Stealing it would
+// move its data to another core's cache, and back in the next launch, which takes far longer.
+func (post *posting) letWorkersArrive() {
+	next := 1 // the shares before this one have their goroutines
+	spin(post.began, post.queue.device.target.Workers.ArrivalTime, func() bool {
+		for next < len(post.shares) && post.shares[next].isClaimed() {
+			next++
+		}
+		return next == len(post.shares)
+	})
+}
+
 // run is [queue.runJob] for at least two goroutines, and no more than there are cores.
 func (p *pool) run(post *posting, j job, pieces, goroutines int) {
 	post.job = j
+	post.began = clock()
 	post.shares = post.shares[:goroutines]
 	post.shares.divide(pieces)
 	post.helpers.Store(int32(goroutines - 1))

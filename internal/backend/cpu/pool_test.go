@@ -156,13 +156,12 @@ func TestTheShareOfAGoroutineThatIsHeldUpIsStolen(t *testing.T) {
 }
 
 func TestAGoroutineTakesItsOwnPiecesInOrderAndThenSteals(t *testing.T) {
-	all := make(shares, 3)
-	all.divide(14)
-	own, _ := all.claim(1)
 	var order []int
-	for number, ok := all.next(own); ok; number, ok = all.next(own) {
-		order = append(order, number)
-	}
+	post := openQueue(deviceWith(3)).posting
+	post.job = funcJob(func(number int) { order = append(order, number) })
+	post.shares.divide(14)
+	own, _ := post.shares.claim(1)
+	post.work(own)
 	if got, want := fmt.Sprint(order), "[5 6 7 8 9 12 13 11 10 2 3 4 1 0]"; got != want {
 		t.Errorf("the order is %s, want %s", got, want)
 	}

@@ -102,11 +102,9 @@ func (all shares) claim(preferred int) (own int, ok bool) {
 	return 0, false
 }
 
-// next returns a piece for the goroutine that has claimed a share, unless all have been taken.
-func (all shares) next(own int) (number int, ok bool) {
-	if number, ok := all[own].takeFirst(); ok {
-		return number, true
-	}
+// steal moves pieces of another share to the caller's own, which must be
+// empty, and takes the first of them. It fails if all shares are empty.
+func (all shares) steal(own int) (number int, ok bool) {
 	victim := own
 	for range len(all) - 1 {
 		victim++
