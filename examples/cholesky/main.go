@@ -13,6 +13,7 @@ import (
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/examples/cholesky/tiled"
 	"github.com/braid-gpu/braid/examples/internal/picture"
+	"github.com/braid-gpu/braid/examples/internal/progress"
 	"github.com/braid-gpu/braid/flow"
 )
 
@@ -60,7 +61,10 @@ func run(n, tile int, dot string) error {
 		}
 	}
 	began := time.Now()
-	if err := factor(context.Background(), dev, a, n, min(tile, n)); err != nil {
+	line := progress.Show("factoring")
+	err = factor(context.Background(), dev, a, n, min(tile, n))
+	line.Erase()
+	if err != nil {
 		return err
 	}
 	fmt.Println("time:", time.Since(began).Round(10*time.Microsecond))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/examples/internal/picture"
+	"github.com/braid-gpu/braid/examples/internal/progress"
 	"github.com/braid-gpu/braid/flow"
 	"github.com/braid-gpu/braid/kernel"
 )
@@ -112,7 +113,9 @@ func run(rows, cols int, tol float64, dot string) error {
 	}
 
 	began := time.Now()
+	line := progress.Show("relaxing")
 	sweeps, crc, err := solve(ctx, dev, rows, cols, tol)
+	line.Erase()
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ package main
 
 import (
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/examples/internal/progress"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -106,7 +107,8 @@ func measure(y, x kernel.Index, states kernel.Mat[state], f kernel.Vol[float32])
 }
 
 // advance returns an op that moves the states of a grid on by some steps.
-func advance(states *braid.Array[state], materials *braid.Array[material], viscosity float64, steps int) braid.Op {
+// Its loop is made by repeat, which is [braid.Repeat] or one that also shows progress.
+func advance(states *braid.Array[state], materials *braid.Array[material], viscosity float64, steps int, repeat progress.Repeater) braid.Op {
 	rows, cols := states.Shape()[0], states.Shape()[1]
 	f := braid.Temp[float32](directions, rows, cols)
 	collided := braid.Temp[float32](directions, rows, cols)
@@ -114,7 +116,7 @@ func advance(states *braid.Array[state], materials *braid.Array[material], visco
 	omega := float32(1 / (3*viscosity + 0.5))
 	return braid.Seq(
 		startOp(cells, f, states),
-		braid.Repeat(steps,
+		repeat(steps,
 			collideOp(cells, collided, f, materials, omega),
 			streamOp(cells, f, collided),
 		),

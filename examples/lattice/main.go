@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/examples/internal/progress"
 )
 
 type options struct {
@@ -50,7 +51,9 @@ func run(ctx context.Context, dev *braid.Device, o options) error {
 	}
 	g := tunnel(o.rows)
 	viscosity := wind * diameter(o.rows) / o.reynolds
-	err := g.simulate(ctx, dev, viscosity, o.steps)
+	line, repeat := progress.CountPasses(dev, o.steps, "steps")
+	err := g.simulate(ctx, dev, viscosity, o.steps, repeat)
+	line.Erase()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errInterrupted

@@ -29,7 +29,7 @@ func TestShearWaveDecaysAtItsRate(t *testing.T) {
 		for at := range g.states {
 			g.states[at] = state{density: 1, ux: float32(wave(at))}
 		}
-		OK(t, g.simulate(Context(t), dev, viscosity, steps))
+		OK(t, g.simulate(Context(t), dev, viscosity, steps, braid.Repeat))
 		for at, s := range g.states {
 			want := wave(at) * math.Exp(-viscosity*k*k*steps)
 			if !(math.Abs(float64(s.ux)-want) < speed/1000) {
@@ -47,7 +47,7 @@ func TestObstacleTakesMomentumButNoMass(t *testing.T) {
 				g.materials[at] = open
 			}
 		}
-		OK(t, g.simulate(Context(t), dev, 0.05, 300))
+		OK(t, g.simulate(Context(t), dev, 0.05, 300, braid.Repeat))
 		var density, momentum float64 // the means over the cells
 		for _, s := range g.states {
 			density += float64(s.density) / float64(len(g.states))
@@ -112,6 +112,6 @@ func TestBadOptions(t *testing.T) {
 func TestNoEdgeIsMissing(t *testing.T) {
 	CheckFlow(t, func(f *flow.Flow) {
 		g := tunnel(12)
-		f.Do(advance(flow.Bind(f, g.states, g.rows, g.cols), flow.Bind(f, g.materials, g.rows, g.cols), 0.1, 2))
+		f.Do(advance(flow.Bind(f, g.states, g.rows, g.cols), flow.Bind(f, g.materials, g.rows, g.cols), 0.1, 2, braid.Repeat))
 	})
 }

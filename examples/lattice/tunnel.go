@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/examples/internal/progress"
 	"github.com/braid-gpu/braid/flow"
 )
 
@@ -49,11 +50,11 @@ func tunnel(rows int) grid {
 }
 
 // simulate moves the grid's states on by some steps.
-func (g grid) simulate(ctx context.Context, dev *braid.Device, viscosity float64, steps int) error {
+func (g grid) simulate(ctx context.Context, dev *braid.Device, viscosity float64, steps int, repeat progress.Repeater) error {
 	f := flow.New(dev)
 	states := flow.Bind(f, g.states, g.rows, g.cols)
 	materials := flow.Bind(f, g.materials, g.rows, g.cols)
-	f.Do(advance(states, materials, viscosity, steps))
+	f.Do(advance(states, materials, viscosity, steps, repeat))
 	return f.Finish(ctx)
 }
 

@@ -17,6 +17,7 @@ import (
 	"os"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/examples/internal/progress"
 	"github.com/braid-gpu/braid/flow"
 )
 
@@ -43,10 +44,13 @@ func draw(particles []particle) *image.Paletted {
 // film moves the particles on, and returns a picture after every few steps.
 func film(ctx context.Context, dev *braid.Device, particles []particle, frames, steps int) (*gif.GIF, error) {
 	const hundredthsOfSecond = 3
+	line := progress.Count(frames, "frames")
+	defer line.Erase()
 	movie := new(gif.GIF)
 	addFrame := func(_ context.Context, now []particle) error {
 		movie.Image = append(movie.Image, draw(now))
 		movie.Delay = append(movie.Delay, hundredthsOfSecond)
+		line.Set(len(movie.Image))
 		return nil
 	}
 	f := flow.New(dev)

@@ -11,7 +11,6 @@ import (
 	"image"
 	"image/color"
 	"image/png"
-	"io"
 	"log"
 	"math"
 	"os"
@@ -19,6 +18,7 @@ import (
 	"path/filepath"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/examples/internal/progress"
 	"github.com/braid-gpu/braid/examples/raytrace/tracer"
 	"github.com/braid-gpu/braid/flow"
 )
@@ -46,8 +46,8 @@ func (o options) check() error {
 }
 
 // submit adds the colours of some samples to each pixel's sum. It does so in
-// batches, and writes a line to progress when the device has finished each.
-func submit(f *flow.Flow, sums []tracer.Vec, o options, progress io.Writer) {
+// batches, and reports the samples so far when the device has finished each.
+func submit(f *flow.Flow, sums []tracer.Vec, o options, report func(samples int)) {
 	const batchSamples = 8
 	scene := tracer.Marbles(22)
 	camera := tracer.NewCamera(tracer.Vec{X: 13, Y: 2, Z: 3}, o.width, o.height)
@@ -59,8 +59,8 @@ func submit(f *flow.Flow, sums []tracer.Vec, o options, progress io.Writer) {
 		f.Do(tracer.AddSamples(pixels, spheres, nodes, camera, uint64(first), end-first))
 		// Reading one pixel makes the report wait for the batch.
 		f.Do(braid.Read(corner, func(context.Context, []tracer.Vec) error {
-			_, err := fmt.Fprintf(progress, "\r%d of %d samples", end, o.samples)
-			return err
+			report(end)
+			return nil
 		}))
 	}
 }
@@ -76,14 +76,16 @@ func develop(sums []tracer.Vec, o options) *image.RGBA {
 	return picture
 }
 
-func run(ctx context.Context, dev *braid.Device, o options, progress io.Writer) error {
+func run(ctx context.Context, dev *braid.Device, o options) error {
 	if err := o.check(); err != nil {
 		return err
 	}
 	sums := make([]tracer.Vec, o.height*o.width)
 	f := flow.New(dev)
-	submit(f, sums, o, progress)
+	line := progress.Count(o.samples, "samples")
+	submit(f, sums, o, line.Set)
 	err := f.Finish(ctx)
+	line.Erase()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errInterrupted
@@ -114,7 +116,7 @@ func main() {
 		log.Fatal(err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err = run(ctx, dev, o, os.Stderr)
+	err = run(ctx, dev, o)
 	stop()
 	if err := errors.Join(err, dev.Close()); err != nil {
 		log.Fatal(err)

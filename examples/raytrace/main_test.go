@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"image/png"
-	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,14 +58,22 @@ func TestTheTreeFindsEverySphere(t *testing.T) {
 	})
 }
 
-func TestItSavesAPictureAndShowsProgress(t *testing.T) {
+func TestEachBatchIsReported(t *testing.T) {
+	Real(t, func(t *testing.T, dev *braid.Device) {
+		var reports []int
+		f := flow.New(dev)
+		submit(f, make([]tracer.Vec, 6), options{width: 3, height: 2, samples: 20}, func(samples int) { reports = append(reports, samples) })
+		OK(t, f.Finish(Context(t)))
+		if want := []int{8, 16, 20}; !slices.Equal(reports, want) {
+			t.Errorf("the reports are %v, want %v", reports, want)
+		}
+	})
+}
+
+func TestItSavesAPicture(t *testing.T) {
 	Real(t, func(t *testing.T, dev *braid.Device) {
 		o := options{width: 48, height: 27, samples: 20, path: filepath.Join(t.TempDir(), "out.png")}
-		var progress strings.Builder
-		OK(t, run(Context(t), dev, o, &progress))
-		if want := "\r8 of 20 samples\r16 of 20 samples\r20 of 20 samples"; progress.String() != want {
-			t.Errorf("the progress is %q, want %q", progress.String(), want)
-		}
+		OK(t, run(Context(t), dev, o))
 		encoded, err := os.ReadFile(o.path)
 		OK(t, err)
 		picture, err := png.Decode(bytes.NewReader(encoded))
@@ -83,7 +91,7 @@ func TestAnInterruptSavesNothing(t *testing.T) {
 		o := options{width: 8, height: 8, samples: 8, path: filepath.Join(t.TempDir(), "out.png")}
 		ctx, cancel := context.WithCancel(Context(t))
 		cancel()
-		if err := run(ctx, dev, o, io.Discard); !errors.Is(err, errInterrupted) {
+		if err := run(ctx, dev, o); !errors.Is(err, errInterrupted) {
 			t.Errorf("got error %v", err)
 		}
 		if _, err := os.Stat(o.path); !errors.Is(err, fs.ErrNotExist) {
@@ -107,6 +115,6 @@ func TestBadFlagsAreNamed(t *testing.T) {
 
 func TestNoEdgeIsMissing(t *testing.T) {
 	CheckFlow(t, func(f *flow.Flow) {
-		submit(f, make([]tracer.Vec, 6), options{width: 3, height: 2, samples: 20}, io.Discard)
+		submit(f, make([]tracer.Vec, 6), options{width: 3, height: 2, samples: 20}, func(int) {})
 	})
 }
