@@ -2,7 +2,7 @@
 // functions, so the debugger, profiler and race detector see them.
 //
 //	queue.go      cuts each task into chunks
-//	pool.go       shares those among the cores, with share.go and worker.go
+//	pool.go       shares those among the cores, with posting.go, share.go and worker.go
 //	chunk.go      the size of a launch's chunks
 //	launch.go     runs a launch, and race.go does so under the race detector
 //	elements.go   copies, fills and transfers
