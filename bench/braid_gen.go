@@ -9012,19 +9012,20 @@ func _textbookRow5(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _textbookSteps(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line matmul.go:15*/ if 0 < v1 {
+	/*line matmul.go:15*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line matmul.go:16*/ if v2 {
 		r.Each(0)
-		/*line matmul.go:15*/ v3 = 0
+		/*line matmul.go:16*/ v4 = 0
 		for {
-			/*line matmul.go:16*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line matmul.go:16*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line matmul.go:16*/ if !(v4 < v1) {
+			/*line matmul.go:16*/ if !(v5 < v1) {
 				break
 			}
-			/*line matmul.go:16*/ v3 = v4
+			/*line matmul.go:16*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -10039,19 +10040,20 @@ func _sumColumnsRow5(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _sumColumnsSteps(r *row.State) {
 	v1 := r.Args[1].Extents[0]
-	v2 := r.Scratch
-	var v3 int
-	/*line rows.go:25*/ if 0 < v1 {
+	/*line rows.go:25*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line rows.go:26*/ if v2 {
 		r.Each(0)
-		/*line rows.go:25*/ v3 = 0
+		/*line rows.go:26*/ v4 = 0
 		for {
-			/*line rows.go:26*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line rows.go:26*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line rows.go:26*/ if !(v4 < v1) {
+			/*line rows.go:26*/ if !(v5 < v1) {
 				break
 			}
-			/*line rows.go:26*/ v3 = v4
+			/*line rows.go:26*/ v4 = v5
 		}
 		r.Each(2)
 	} else {

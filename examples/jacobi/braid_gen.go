@@ -31,7 +31,7 @@ package . main embedded
 	has start 3f8b1a1d866f5e1c github.com/braid-gpu/braid/kernel
 	lacks float64
 	lacks int
-	file main.go commit=1:43 count=1:46 relax=1:36,29:37,68:38,76:39 start=1:27,19:28,24:29,32:30,33:31
+	file main.go commit=1:44 count=1:47 relax=1:37,29:38,68:39,76:40 start=1:28,19:29,24:30,32:31,33:32
 `)
 
 // startOp returns an op that runs start for each index of r.
@@ -215,12 +215,12 @@ b0:
 func _startRow(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line main.go:28*/ for ; j < end; j++ {
-		/*line main.go:28*/ if v1 == j {
-			/*line main.go:29*/ *row.At[float64](v2 + j*8) = 1
+	/*line main.go:29*/ for ; j < end; j++ {
+		/*line main.go:29*/ if v1 == j {
+			/*line main.go:30*/ *row.At[float64](v2 + j*8) = 1
 			continue
 		}
-		/*line main.go:31*/ *row.At[float64](v2 + j*8) = -1
+		/*line main.go:32*/ *row.At[float64](v2 + j*8) = -1
 	}
 	return j
 }
@@ -239,10 +239,10 @@ func _relaxRow(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	/*line main.go:37*/ for ; j < end; j++ {
-		/*line main.go:37*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
-		/*line main.go:38*/ *row.At[float64](v8 + j*8) = v10
-		/*line main.go:39*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
+	/*line main.go:38*/ for ; j < end; j++ {
+		/*line main.go:38*/ v10 := float64(0.25 * (*row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8) + *row.At[float64](v7 + j*8 - 8) + *row.At[float64](v7 + j*8 + 8)))
+		/*line main.go:39*/ *row.At[float64](v8 + j*8) = v10
+		/*line main.go:40*/ total = row.Or(total, v2 <= math.Abs(*row.At[float64](v7 + j*8)-v10))
 	}
 	*row.At[bool](v9) = total
 	return j
@@ -255,8 +255,8 @@ func _commitRow(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line main.go:43*/ for ; j < end; j++ {
-		/*line main.go:43*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
+	/*line main.go:44*/ for ; j < end; j++ {
+		/*line main.go:44*/ *row.At[float64](v3 + j*8) = *row.At[float64](v2 + j*8)
 	}
 	return j
 }

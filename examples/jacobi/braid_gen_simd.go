@@ -27,12 +27,12 @@ func _startVector(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, v3)
 	w := vector.OfF64(1)
 	w2 := vector.OfF64(-1)
-	/*line main.go:28*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:28*/ if v2 {
-			/*line main.go:29*/ vector.Store(v4+j*8, w)
+	/*line main.go:29*/ for ; end-j >= 4; j += 4 {
+		/*line main.go:29*/ if v2 {
+			/*line main.go:30*/ vector.Store(v4+j*8, w)
 			continue
 		}
-		/*line main.go:31*/ vector.Store(v4+j*8, w2)
+		/*line main.go:32*/ vector.Store(v4+j*8, w2)
 	}
 	return j
 }
@@ -55,10 +55,10 @@ func _relaxVector(r *row.State, j, end int) int {
 	w := vector.OfF64(0.25)
 	w2 := vector.OfF64(v2)
 	w3 := vector.Of64(0x8000000000000000)
-	/*line main.go:37*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:37*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)))
-		/*line main.go:38*/ vector.Store(v8+j*8, v10)
-		/*line main.go:39*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8), v10), w3)))
+	/*line main.go:38*/ for ; end-j >= 4; j += 4 {
+		/*line main.go:38*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)))
+		/*line main.go:39*/ vector.Store(v8+j*8, v10)
+		/*line main.go:40*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8), v10), w3)))
 	}
 	total = row.Or(total, vector.Any(totals))
 	*row.At[bool](v9) = total
@@ -72,8 +72,8 @@ func _commitVector(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line main.go:43*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:43*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	/*line main.go:44*/ for ; end-j >= 4; j += 4 {
+		/*line main.go:44*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
 	}
 	return j
 }

@@ -49,7 +49,7 @@ package . main embedded
 	lacks int
 	lacks iota
 	lacks uint8
-	file fluid.go collide=1:69,30:70,37:71,41:72,52:74,65:75,69:76,74:77,77:78,79:79,90:80,92:81,99:82,101:83,115:85 cx=1:21 cy=1:22 directions=1:18 fan=1:36 material=1:31 measure=1:100,26:101,33:102,37:103,48:105 open=1:34 opposite=1:23 solid=1:35 start=1:60,26:61,30:62 state=1:40 state.equilibrium=1:43,16:44,37:45 stateOf=1:49,15:50,22:51,27:52,30:53,39:54,48:56 stream=1:92,20:93,31:94,35:95 weight=1:24 wind=1:28
+	file fluid.go collide=1:70,30:71,37:72,41:73,52:75,65:76,69:77,74:78,77:79,79:80,90:81,92:82,99:83,101:84,115:86 cx=1:22 cy=1:23 directions=1:19 fan=1:37 material=1:32 measure=1:101,26:102,33:103,37:104,48:106 open=1:35 opposite=1:24 solid=1:36 start=1:61,26:62,30:63 state=1:41 state.equilibrium=1:44,16:45,37:46 stateOf=1:50,15:51,22:52,27:53,30:54,39:55,48:57 stream=1:93,20:94,31:95,35:96 weight=1:25 wind=1:29
 `)
 
 const _braidTable1Data = `
@@ -592,61 +592,61 @@ func _startRow(r *row.State, j, end int) int {
 	v12 := v3 + 6*v4 + v5
 	v13 := v3 + 7*v4 + v5
 	v14 := v3 + 8*v4 + v5
-	/*line fluid.go:62*/ for ; j < end; j++ {
-		/*line fluid.go:62*/ v15 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v16 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v17 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v18 := float32(0*v16) + float32(0*v17)
-		/*line fluid.go:45*/ v19 := float32(float32(0.44444445*v15) * (1 + float32(3*v18) + float32(float32(4.5*v18)*v18) - float32(1.5*(float32(v16*v16)+float32(v17*v17)))))
-		/*line fluid.go:62*/ *row.At[float32](v6 + j*4) = v19
-		/*line fluid.go:62*/ v20 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v21 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v22 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v23 := float32(1*v21) + float32(0*v22)
-		/*line fluid.go:45*/ v24 := float32(float32(0.11111111*v20) * (1 + float32(3*v23) + float32(float32(4.5*v23)*v23) - float32(1.5*(float32(v21*v21)+float32(v22*v22)))))
-		/*line fluid.go:62*/ *row.At[float32](v7 + j*4) = v24
-		/*line fluid.go:62*/ v25 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v26 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v27 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v28 := float32(0*v26) + float32(1*v27)
-		/*line fluid.go:45*/ v29 := float32(float32(0.11111111*v25) * (1 + float32(3*v28) + float32(float32(4.5*v28)*v28) - float32(1.5*(float32(v26*v26)+float32(v27*v27)))))
-		/*line fluid.go:62*/ *row.At[float32](v8 + j*4) = v29
-		/*line fluid.go:62*/ v30 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v31 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v32 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v33 := float32(-1*v31) + float32(0*v32)
-		/*line fluid.go:45*/ v34 := float32(float32(0.11111111*v30) * (1 + float32(3*v33) + float32(float32(4.5*v33)*v33) - float32(1.5*(float32(v31*v31)+float32(v32*v32)))))
-		/*line fluid.go:62*/ *row.At[float32](v9 + j*4) = v34
-		/*line fluid.go:62*/ v35 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v36 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v37 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v38 := float32(0*v36) + float32(-1*v37)
-		/*line fluid.go:45*/ v39 := float32(float32(0.11111111*v35) * (1 + float32(3*v38) + float32(float32(4.5*v38)*v38) - float32(1.5*(float32(v36*v36)+float32(v37*v37)))))
-		/*line fluid.go:62*/ *row.At[float32](v10 + j*4) = v39
-		/*line fluid.go:62*/ v40 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v41 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v42 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v43 := float32(1*v41) + float32(1*v42)
-		/*line fluid.go:45*/ v44 := float32(float32(0.027777778*v40) * (1 + float32(3*v43) + float32(float32(4.5*v43)*v43) - float32(1.5*(float32(v41*v41)+float32(v42*v42)))))
-		/*line fluid.go:62*/ *row.At[float32](v11 + j*4) = v44
-		/*line fluid.go:62*/ v45 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v46 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v47 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v48 := float32(-1*v46) + float32(1*v47)
-		/*line fluid.go:45*/ v49 := float32(float32(0.027777778*v45) * (1 + float32(3*v48) + float32(float32(4.5*v48)*v48) - float32(1.5*(float32(v46*v46)+float32(v47*v47)))))
-		/*line fluid.go:62*/ *row.At[float32](v12 + j*4) = v49
-		/*line fluid.go:62*/ v50 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v51 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v52 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v53 := float32(-1*v51) + float32(-1*v52)
-		/*line fluid.go:45*/ v54 := float32(float32(0.027777778*v50) * (1 + float32(3*v53) + float32(float32(4.5*v53)*v53) - float32(1.5*(float32(v51*v51)+float32(v52*v52)))))
-		/*line fluid.go:62*/ *row.At[float32](v13 + j*4) = v54
-		/*line fluid.go:62*/ v55 := *row.At[float32](v2 + j*12)
-		/*line fluid.go:62*/ v56 := *row.At[float32](v2 + j*12 + 4)
-		/*line fluid.go:62*/ v57 := *row.At[float32](v2 + j*12 + 8)
-		/*line fluid.go:44*/ v58 := float32(1*v56) + float32(-1*v57)
-		/*line fluid.go:45*/ v59 := float32(float32(0.027777778*v55) * (1 + float32(3*v58) + float32(float32(4.5*v58)*v58) - float32(1.5*(float32(v56*v56)+float32(v57*v57)))))
-		/*line fluid.go:62*/ *row.At[float32](v14 + j*4) = v59
+	/*line fluid.go:63*/ for ; j < end; j++ {
+		/*line fluid.go:63*/ v15 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v16 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v17 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v18 := float32(0*v16) + float32(0*v17)
+		/*line fluid.go:46*/ v19 := float32(float32(0.44444445*v15) * (1 + float32(3*v18) + float32(float32(4.5*v18)*v18) - float32(1.5*(float32(v16*v16)+float32(v17*v17)))))
+		/*line fluid.go:63*/ *row.At[float32](v6 + j*4) = v19
+		/*line fluid.go:63*/ v20 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v21 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v22 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v23 := float32(1*v21) + float32(0*v22)
+		/*line fluid.go:46*/ v24 := float32(float32(0.11111111*v20) * (1 + float32(3*v23) + float32(float32(4.5*v23)*v23) - float32(1.5*(float32(v21*v21)+float32(v22*v22)))))
+		/*line fluid.go:63*/ *row.At[float32](v7 + j*4) = v24
+		/*line fluid.go:63*/ v25 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v26 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v27 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v28 := float32(0*v26) + float32(1*v27)
+		/*line fluid.go:46*/ v29 := float32(float32(0.11111111*v25) * (1 + float32(3*v28) + float32(float32(4.5*v28)*v28) - float32(1.5*(float32(v26*v26)+float32(v27*v27)))))
+		/*line fluid.go:63*/ *row.At[float32](v8 + j*4) = v29
+		/*line fluid.go:63*/ v30 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v31 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v32 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v33 := float32(-1*v31) + float32(0*v32)
+		/*line fluid.go:46*/ v34 := float32(float32(0.11111111*v30) * (1 + float32(3*v33) + float32(float32(4.5*v33)*v33) - float32(1.5*(float32(v31*v31)+float32(v32*v32)))))
+		/*line fluid.go:63*/ *row.At[float32](v9 + j*4) = v34
+		/*line fluid.go:63*/ v35 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v36 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v37 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v38 := float32(0*v36) + float32(-1*v37)
+		/*line fluid.go:46*/ v39 := float32(float32(0.11111111*v35) * (1 + float32(3*v38) + float32(float32(4.5*v38)*v38) - float32(1.5*(float32(v36*v36)+float32(v37*v37)))))
+		/*line fluid.go:63*/ *row.At[float32](v10 + j*4) = v39
+		/*line fluid.go:63*/ v40 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v41 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v42 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v43 := float32(1*v41) + float32(1*v42)
+		/*line fluid.go:46*/ v44 := float32(float32(0.027777778*v40) * (1 + float32(3*v43) + float32(float32(4.5*v43)*v43) - float32(1.5*(float32(v41*v41)+float32(v42*v42)))))
+		/*line fluid.go:63*/ *row.At[float32](v11 + j*4) = v44
+		/*line fluid.go:63*/ v45 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v46 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v47 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v48 := float32(-1*v46) + float32(1*v47)
+		/*line fluid.go:46*/ v49 := float32(float32(0.027777778*v45) * (1 + float32(3*v48) + float32(float32(4.5*v48)*v48) - float32(1.5*(float32(v46*v46)+float32(v47*v47)))))
+		/*line fluid.go:63*/ *row.At[float32](v12 + j*4) = v49
+		/*line fluid.go:63*/ v50 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v51 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v52 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v53 := float32(-1*v51) + float32(-1*v52)
+		/*line fluid.go:46*/ v54 := float32(float32(0.027777778*v50) * (1 + float32(3*v53) + float32(float32(4.5*v53)*v53) - float32(1.5*(float32(v51*v51)+float32(v52*v52)))))
+		/*line fluid.go:63*/ *row.At[float32](v13 + j*4) = v54
+		/*line fluid.go:63*/ v55 := *row.At[float32](v2 + j*12)
+		/*line fluid.go:63*/ v56 := *row.At[float32](v2 + j*12 + 4)
+		/*line fluid.go:63*/ v57 := *row.At[float32](v2 + j*12 + 8)
+		/*line fluid.go:45*/ v58 := float32(1*v56) + float32(-1*v57)
+		/*line fluid.go:46*/ v59 := float32(float32(0.027777778*v55) * (1 + float32(3*v58) + float32(float32(4.5*v58)*v58) - float32(1.5*(float32(v56*v56)+float32(v57*v57)))))
+		/*line fluid.go:63*/ *row.At[float32](v14 + j*4) = v59
 	}
 	return j
 }
@@ -682,108 +682,108 @@ func _collideRow(r *row.State, j, end int) int {
 	v25 := v16 + 6*v17 + v18
 	v26 := v16 + 7*v17 + v18
 	v27 := v16 + 8*v17 + v18
-	/*line fluid.go:72*/ for ; j < end; j++ {
+	/*line fluid.go:73*/ for ; j < end; j++ {
 		var v49, v53, v57, v61, v65, v69, v73, v77, v81 float32
-		/*line fluid.go:72*/ v28 := *row.At[float32](v6 + j*4)
-		/*line fluid.go:72*/ v29 := *row.At[float32](v7 + j*4)
-		/*line fluid.go:72*/ v30 := *row.At[float32](v8 + j*4)
-		/*line fluid.go:72*/ v31 := *row.At[float32](v9 + j*4)
-		/*line fluid.go:72*/ v32 := *row.At[float32](v10 + j*4)
-		/*line fluid.go:72*/ v33 := *row.At[float32](v11 + j*4)
-		/*line fluid.go:72*/ v34 := *row.At[float32](v12 + j*4)
-		/*line fluid.go:72*/ v35 := *row.At[float32](v13 + j*4)
-		/*line fluid.go:72*/ v36 := *row.At[float32](v14 + j*4)
-		/*line fluid.go:53*/ v37 := 0 + float32(0*v28)
-		/*line fluid.go:53*/ v38 := float32(1 * v33)
-		/*line fluid.go:53*/ v39 := float32(-1 * v35)
-		/*line fluid.go:52*/ v40 := 0 + v28 + v29 + v30 + v31 + v32 + v33 + v34 + v35 + v36
-		/*line fluid.go:53*/ v41 := v37 + float32(1*v29) + float32(0*v30) + float32(-1*v31) + float32(0*v32) + v38 + float32(-1*v34) + v39 + float32(1*v36)
-		/*line fluid.go:54*/ v42 := v37 + float32(0*v29) + float32(1*v30) + float32(0*v31) + float32(-1*v32) + v38 + float32(1*v34) + v39 + float32(-1*v36)
-		/*line fluid.go:56*/ v43 := v41 / v40
-		/*line fluid.go:56*/ v44 := v42 / v40
-		/*line fluid.go:74*/ v45 := *row.At[uint8](v15 + j*1)
-		/*line fluid.go:78*/ v46 := v45 == 0
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v47 := float32(0*v43) + float32(0*v44)
-			/*line fluid.go:45*/ v48 := float32(float32(0.44444445*v40) * (1 + float32(3*v47) + float32(float32(4.5*v47)*v47) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v49 = v28 + float32(v2*(v48-v28))
+		/*line fluid.go:73*/ v28 := *row.At[float32](v6 + j*4)
+		/*line fluid.go:73*/ v29 := *row.At[float32](v7 + j*4)
+		/*line fluid.go:73*/ v30 := *row.At[float32](v8 + j*4)
+		/*line fluid.go:73*/ v31 := *row.At[float32](v9 + j*4)
+		/*line fluid.go:73*/ v32 := *row.At[float32](v10 + j*4)
+		/*line fluid.go:73*/ v33 := *row.At[float32](v11 + j*4)
+		/*line fluid.go:73*/ v34 := *row.At[float32](v12 + j*4)
+		/*line fluid.go:73*/ v35 := *row.At[float32](v13 + j*4)
+		/*line fluid.go:73*/ v36 := *row.At[float32](v14 + j*4)
+		/*line fluid.go:54*/ v37 := 0 + float32(0*v28)
+		/*line fluid.go:54*/ v38 := float32(1 * v33)
+		/*line fluid.go:54*/ v39 := float32(-1 * v35)
+		/*line fluid.go:53*/ v40 := 0 + v28 + v29 + v30 + v31 + v32 + v33 + v34 + v35 + v36
+		/*line fluid.go:54*/ v41 := v37 + float32(1*v29) + float32(0*v30) + float32(-1*v31) + float32(0*v32) + v38 + float32(-1*v34) + v39 + float32(1*v36)
+		/*line fluid.go:55*/ v42 := v37 + float32(0*v29) + float32(1*v30) + float32(0*v31) + float32(-1*v32) + v38 + float32(1*v34) + v39 + float32(-1*v36)
+		/*line fluid.go:57*/ v43 := v41 / v40
+		/*line fluid.go:57*/ v44 := v42 / v40
+		/*line fluid.go:75*/ v45 := *row.At[uint8](v15 + j*1)
+		/*line fluid.go:79*/ v46 := v45 == 0
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v47 := float32(0*v43) + float32(0*v44)
+			/*line fluid.go:46*/ v48 := float32(float32(0.44444445*v40) * (1 + float32(3*v47) + float32(float32(4.5*v47)*v47) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v49 = v28 + float32(v2*(v48-v28))
 		} else {
-			/*line fluid.go:82*/ v50 := row.If[float32](v45 == 2, 0.4377778, v28)
-			/*line fluid.go:80*/ v49 = row.If[float32](v45 == 1, v28, v50)
+			/*line fluid.go:83*/ v50 := row.If[float32](v45 == 2, 0.4377778, v28)
+			/*line fluid.go:81*/ v49 = row.If[float32](v45 == 1, v28, v50)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v19 + j*4) = v49
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v51 := float32(1*v43) + float32(0*v44)
-			/*line fluid.go:45*/ v52 := float32(float32(0.11111111*v40) * (1 + float32(3*v51) + float32(float32(4.5*v51)*v51) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v53 = v29 + float32(v2*(v52-v29))
+		/*line fluid.go:86*/ *row.At[float32](v19 + j*4) = v49
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v51 := float32(1*v43) + float32(0*v44)
+			/*line fluid.go:46*/ v52 := float32(float32(0.11111111*v40) * (1 + float32(3*v51) + float32(float32(4.5*v51)*v51) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v53 = v29 + float32(v2*(v52-v29))
 		} else {
-			/*line fluid.go:82*/ v54 := row.If[float32](v45 == 2, 0.14777777, v29)
-			/*line fluid.go:80*/ v53 = row.If[float32](v45 == 1, v31, v54)
+			/*line fluid.go:83*/ v54 := row.If[float32](v45 == 2, 0.14777777, v29)
+			/*line fluid.go:81*/ v53 = row.If[float32](v45 == 1, v31, v54)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v20 + j*4) = v53
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v55 := float32(0*v43) + float32(1*v44)
-			/*line fluid.go:45*/ v56 := float32(float32(0.11111111*v40) * (1 + float32(3*v55) + float32(float32(4.5*v55)*v55) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v57 = v30 + float32(v2*(v56-v30))
+		/*line fluid.go:86*/ *row.At[float32](v20 + j*4) = v53
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v55 := float32(0*v43) + float32(1*v44)
+			/*line fluid.go:46*/ v56 := float32(float32(0.11111111*v40) * (1 + float32(3*v55) + float32(float32(4.5*v55)*v55) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v57 = v30 + float32(v2*(v56-v30))
 		} else {
-			/*line fluid.go:82*/ v58 := row.If[float32](v45 == 2, 0.10944445, v30)
-			/*line fluid.go:80*/ v57 = row.If[float32](v45 == 1, v32, v58)
+			/*line fluid.go:83*/ v58 := row.If[float32](v45 == 2, 0.10944445, v30)
+			/*line fluid.go:81*/ v57 = row.If[float32](v45 == 1, v32, v58)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v21 + j*4) = v57
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v59 := float32(-1*v43) + float32(0*v44)
-			/*line fluid.go:45*/ v60 := float32(float32(0.11111111*v40) * (1 + float32(3*v59) + float32(float32(4.5*v59)*v59) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v61 = v31 + float32(v2*(v60-v31))
+		/*line fluid.go:86*/ *row.At[float32](v21 + j*4) = v57
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v59 := float32(-1*v43) + float32(0*v44)
+			/*line fluid.go:46*/ v60 := float32(float32(0.11111111*v40) * (1 + float32(3*v59) + float32(float32(4.5*v59)*v59) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v61 = v31 + float32(v2*(v60-v31))
 		} else {
-			/*line fluid.go:82*/ v62 := row.If[float32](v45 == 2, 0.08111111, v31)
-			/*line fluid.go:80*/ v61 = row.If[float32](v45 == 1, v29, v62)
+			/*line fluid.go:83*/ v62 := row.If[float32](v45 == 2, 0.08111111, v31)
+			/*line fluid.go:81*/ v61 = row.If[float32](v45 == 1, v29, v62)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v22 + j*4) = v61
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v63 := float32(0*v43) + float32(-1*v44)
-			/*line fluid.go:45*/ v64 := float32(float32(0.11111111*v40) * (1 + float32(3*v63) + float32(float32(4.5*v63)*v63) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v65 = v32 + float32(v2*(v64-v32))
+		/*line fluid.go:86*/ *row.At[float32](v22 + j*4) = v61
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v63 := float32(0*v43) + float32(-1*v44)
+			/*line fluid.go:46*/ v64 := float32(float32(0.11111111*v40) * (1 + float32(3*v63) + float32(float32(4.5*v63)*v63) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v65 = v32 + float32(v2*(v64-v32))
 		} else {
-			/*line fluid.go:82*/ v66 := row.If[float32](v45 == 2, 0.10944445, v32)
-			/*line fluid.go:80*/ v65 = row.If[float32](v45 == 1, v30, v66)
+			/*line fluid.go:83*/ v66 := row.If[float32](v45 == 2, 0.10944445, v32)
+			/*line fluid.go:81*/ v65 = row.If[float32](v45 == 1, v30, v66)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v23 + j*4) = v65
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v67 := float32(1*v43) + float32(1*v44)
-			/*line fluid.go:45*/ v68 := float32(float32(0.027777778*v40) * (1 + float32(3*v67) + float32(float32(4.5*v67)*v67) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v69 = v33 + float32(v2*(v68-v33))
+		/*line fluid.go:86*/ *row.At[float32](v23 + j*4) = v65
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v67 := float32(1*v43) + float32(1*v44)
+			/*line fluid.go:46*/ v68 := float32(float32(0.027777778*v40) * (1 + float32(3*v67) + float32(float32(4.5*v67)*v67) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v69 = v33 + float32(v2*(v68-v33))
 		} else {
-			/*line fluid.go:82*/ v70 := row.If[float32](v45 == 2, 0.03694444, v33)
-			/*line fluid.go:80*/ v69 = row.If[float32](v45 == 1, v35, v70)
+			/*line fluid.go:83*/ v70 := row.If[float32](v45 == 2, 0.03694444, v33)
+			/*line fluid.go:81*/ v69 = row.If[float32](v45 == 1, v35, v70)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v24 + j*4) = v69
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v71 := float32(-1*v43) + float32(1*v44)
-			/*line fluid.go:45*/ v72 := float32(float32(0.027777778*v40) * (1 + float32(3*v71) + float32(float32(4.5*v71)*v71) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v73 = v34 + float32(v2*(v72-v34))
+		/*line fluid.go:86*/ *row.At[float32](v24 + j*4) = v69
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v71 := float32(-1*v43) + float32(1*v44)
+			/*line fluid.go:46*/ v72 := float32(float32(0.027777778*v40) * (1 + float32(3*v71) + float32(float32(4.5*v71)*v71) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v73 = v34 + float32(v2*(v72-v34))
 		} else {
-			/*line fluid.go:82*/ v74 := row.If[float32](v45 == 2, 0.020277778, v34)
-			/*line fluid.go:80*/ v73 = row.If[float32](v45 == 1, v36, v74)
+			/*line fluid.go:83*/ v74 := row.If[float32](v45 == 2, 0.020277778, v34)
+			/*line fluid.go:81*/ v73 = row.If[float32](v45 == 1, v36, v74)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v25 + j*4) = v73
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v75 := float32(-1*v43) + float32(-1*v44)
-			/*line fluid.go:45*/ v76 := float32(float32(0.027777778*v40) * (1 + float32(3*v75) + float32(float32(4.5*v75)*v75) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v77 = v35 + float32(v2*(v76-v35))
+		/*line fluid.go:86*/ *row.At[float32](v25 + j*4) = v73
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v75 := float32(-1*v43) + float32(-1*v44)
+			/*line fluid.go:46*/ v76 := float32(float32(0.027777778*v40) * (1 + float32(3*v75) + float32(float32(4.5*v75)*v75) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v77 = v35 + float32(v2*(v76-v35))
 		} else {
-			/*line fluid.go:82*/ v78 := row.If[float32](v45 == 2, 0.020277778, v35)
-			/*line fluid.go:80*/ v77 = row.If[float32](v45 == 1, v33, v78)
+			/*line fluid.go:83*/ v78 := row.If[float32](v45 == 2, 0.020277778, v35)
+			/*line fluid.go:81*/ v77 = row.If[float32](v45 == 1, v33, v78)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v26 + j*4) = v77
-		/*line fluid.go:78*/ if v46 {
-			/*line fluid.go:44*/ v79 := float32(1*v43) + float32(-1*v44)
-			/*line fluid.go:45*/ v80 := float32(float32(0.027777778*v40) * (1 + float32(3*v79) + float32(float32(4.5*v79)*v79) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
-			/*line fluid.go:79*/ v81 = v36 + float32(v2*(v80-v36))
+		/*line fluid.go:86*/ *row.At[float32](v26 + j*4) = v77
+		/*line fluid.go:79*/ if v46 {
+			/*line fluid.go:45*/ v79 := float32(1*v43) + float32(-1*v44)
+			/*line fluid.go:46*/ v80 := float32(float32(0.027777778*v40) * (1 + float32(3*v79) + float32(float32(4.5*v79)*v79) - float32(1.5*(float32(v43*v43)+float32(v44*v44)))))
+			/*line fluid.go:80*/ v81 = v36 + float32(v2*(v80-v36))
 		} else {
-			/*line fluid.go:82*/ v82 := row.If[float32](v45 == 2, 0.03694444, v36)
-			/*line fluid.go:80*/ v81 = row.If[float32](v45 == 1, v34, v82)
+			/*line fluid.go:83*/ v82 := row.If[float32](v45 == 2, 0.03694444, v36)
+			/*line fluid.go:81*/ v81 = row.If[float32](v45 == 1, v34, v82)
 		}
-		/*line fluid.go:85*/ *row.At[float32](v27 + j*4) = v81
+		/*line fluid.go:86*/ *row.At[float32](v27 + j*4) = v81
 	}
 	return j
 }
@@ -834,16 +834,16 @@ func _streamRow(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v16, v3, v17)
 	end = row.WithinPeriod(j, end, v24, v3, v25)
-	/*line fluid.go:95*/ for ; j < end; j++ {
-		/*line fluid.go:95*/ *row.At[float32](v15 + j*4) = *row.At[float32](v11 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v20 + j*4) = *row.At[float32](v19 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v23 + j*4) = *row.At[float32](v22 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v28 + j*4) = *row.At[float32](v27 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v31 + j*4) = *row.At[float32](v30 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v33 + j*4) = *row.At[float32](v32 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v35 + j*4) = *row.At[float32](v34 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v37 + j*4) = *row.At[float32](v36 + j*4)
-		/*line fluid.go:95*/ *row.At[float32](v39 + j*4) = *row.At[float32](v38 + j*4)
+	/*line fluid.go:96*/ for ; j < end; j++ {
+		/*line fluid.go:96*/ *row.At[float32](v15 + j*4) = *row.At[float32](v11 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v20 + j*4) = *row.At[float32](v19 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v23 + j*4) = *row.At[float32](v22 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v28 + j*4) = *row.At[float32](v27 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v31 + j*4) = *row.At[float32](v30 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v33 + j*4) = *row.At[float32](v32 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v35 + j*4) = *row.At[float32](v34 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v37 + j*4) = *row.At[float32](v36 + j*4)
+		/*line fluid.go:96*/ *row.At[float32](v39 + j*4) = *row.At[float32](v38 + j*4)
 	}
 	return j
 }
@@ -866,27 +866,27 @@ func _measureRow(r *row.State, j, end int) int {
 	v12 := v2 + 7*v3 + v4
 	v13 := v2 + 8*v3 + v4
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line fluid.go:103*/ for ; j < end; j++ {
-		/*line fluid.go:103*/ v15 := *row.At[float32](v5 + j*4)
-		/*line fluid.go:103*/ v16 := *row.At[float32](v6 + j*4)
-		/*line fluid.go:103*/ v17 := *row.At[float32](v7 + j*4)
-		/*line fluid.go:103*/ v18 := *row.At[float32](v8 + j*4)
-		/*line fluid.go:103*/ v19 := *row.At[float32](v9 + j*4)
-		/*line fluid.go:103*/ v20 := *row.At[float32](v10 + j*4)
-		/*line fluid.go:103*/ v21 := *row.At[float32](v11 + j*4)
-		/*line fluid.go:103*/ v22 := *row.At[float32](v12 + j*4)
-		/*line fluid.go:103*/ v23 := *row.At[float32](v13 + j*4)
-		/*line fluid.go:53*/ v24 := 0 + float32(0*v15)
-		/*line fluid.go:53*/ v25 := float32(1 * v20)
-		/*line fluid.go:53*/ v26 := float32(-1 * v22)
-		/*line fluid.go:52*/ v27 := 0 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
-		/*line fluid.go:53*/ v28 := v24 + float32(1*v16) + float32(0*v17) + float32(-1*v18) + float32(0*v19) + v25 + float32(-1*v21) + v26 + float32(1*v23)
-		/*line fluid.go:54*/ v29 := v24 + float32(0*v16) + float32(1*v17) + float32(0*v18) + float32(-1*v19) + v25 + float32(1*v21) + v26 + float32(-1*v23)
-		/*line fluid.go:56*/ v30 := v28 / v27
-		/*line fluid.go:56*/ v31 := v29 / v27
-		/*line fluid.go:105*/ *row.At[float32](v14 + j*12) = v27
-		/*line fluid.go:105*/ *row.At[float32](v14 + j*12 + 4) = v30
-		/*line fluid.go:105*/ *row.At[float32](v14 + j*12 + 8) = v31
+	/*line fluid.go:104*/ for ; j < end; j++ {
+		/*line fluid.go:104*/ v15 := *row.At[float32](v5 + j*4)
+		/*line fluid.go:104*/ v16 := *row.At[float32](v6 + j*4)
+		/*line fluid.go:104*/ v17 := *row.At[float32](v7 + j*4)
+		/*line fluid.go:104*/ v18 := *row.At[float32](v8 + j*4)
+		/*line fluid.go:104*/ v19 := *row.At[float32](v9 + j*4)
+		/*line fluid.go:104*/ v20 := *row.At[float32](v10 + j*4)
+		/*line fluid.go:104*/ v21 := *row.At[float32](v11 + j*4)
+		/*line fluid.go:104*/ v22 := *row.At[float32](v12 + j*4)
+		/*line fluid.go:104*/ v23 := *row.At[float32](v13 + j*4)
+		/*line fluid.go:54*/ v24 := 0 + float32(0*v15)
+		/*line fluid.go:54*/ v25 := float32(1 * v20)
+		/*line fluid.go:54*/ v26 := float32(-1 * v22)
+		/*line fluid.go:53*/ v27 := 0 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23
+		/*line fluid.go:54*/ v28 := v24 + float32(1*v16) + float32(0*v17) + float32(-1*v18) + float32(0*v19) + v25 + float32(-1*v21) + v26 + float32(1*v23)
+		/*line fluid.go:55*/ v29 := v24 + float32(0*v16) + float32(1*v17) + float32(0*v18) + float32(-1*v19) + v25 + float32(1*v21) + v26 + float32(-1*v23)
+		/*line fluid.go:57*/ v30 := v28 / v27
+		/*line fluid.go:57*/ v31 := v29 / v27
+		/*line fluid.go:106*/ *row.At[float32](v14 + j*12) = v27
+		/*line fluid.go:106*/ *row.At[float32](v14 + j*12 + 4) = v30
+		/*line fluid.go:106*/ *row.At[float32](v14 + j*12 + 8) = v31
 	}
 	return j
 }

@@ -331,19 +331,20 @@ func _multiplyRow5(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _multiplySteps(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line main.go:28*/ if 0 < v1 {
+	/*line main.go:28*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line main.go:29*/ if v2 {
 		r.Each(0)
-		/*line main.go:28*/ v3 = 0
+		/*line main.go:29*/ v4 = 0
 		for {
-			/*line main.go:29*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line main.go:29*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line main.go:29*/ if !(v4 < v1) {
+			/*line main.go:29*/ if !(v5 < v1) {
 				break
 			}
-			/*line main.go:29*/ v3 = v4
+			/*line main.go:29*/ v4 = v5
 		}
 		r.Each(2)
 	} else {

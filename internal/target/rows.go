@@ -10,6 +10,8 @@ type Rows struct {
 	TileIndices int
 	// MinTiledRow is the length of the shortest row for which that is done.
 	MinTiledRow int
+	// MinTiledChunk is the fewest indices in a chunk of such a kernel, unless some cores would then have none.
+	MinTiledChunk int
 }
 
 func rowsOfCPU() Rows {
@@ -20,6 +22,8 @@ func rowsOfCPU() Rows {
 		TileIndices: 512,
 		// That call takes about as long as a pass of so many.
 		MinTiledRow: 8,
+		// So many floats are some lines of the cache, which a core then has to itself.
+		MinTiledChunk: 256,
 	}
 }
 

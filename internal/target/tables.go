@@ -3,6 +3,8 @@ package target
 // This file holds the table of thresholds for each kind of device, with the reason for
 // each value. The rows that both tables have in common follow them.
 
+import "time"
+
 // maxBlockThreads is the size of the largest block of any GPU.
 const maxBlockThreads = 1024
 
@@ -168,8 +170,8 @@ func CPU(p Properties, c Capabilities) Target {
 	t.Rows = rowsOfCPU()
 
 	t.Chunks = Chunks{
-		// Less is not worth another core's help.
-		MinInstructions: 1 << 17,
+		// A vector loop runs so many in a microsecond or two, and a chunk takes a tenth of that to start and to gather.
+		MinInstructions: 1 << 18,
 		// So many balance uneven work.
 		Wanted: 256,
 		// Cancellation is noticed between chunks.
@@ -180,6 +182,28 @@ func CPU(p Properties, c Capabilities) Target {
 		MaxCount: 1 << 20,
 		// The grouping of such a reduction is fixed, and the race detector can compare only different chunks.
 		MinRoundedCount: 8,
+		// The chunks then also divide evenly among 2, 4 or 8.
+		RoundedCores: 16,
+		// So many float32s fill a cache line, and the widest vector. Rounding up adds at most a sixteenth to a chunk.
+		Alignment:         16,
+		MinAlignedIndices: 256,
+	}
+	t.Workers = Workers{
+		// Two goroutines then break even on a vector loop, which runs so many in about a microsecond.
+		// Slower kernels gain. On 16 cores, half as many gain little more, and twice as many lose a fifth.
+		MinInstructions: 1 << 16,
+		// A task takes the engine 0.1 to 0.2 µs.
+		TaskInstructions: 1 << 12,
+		// A worker that spins comes within a microsecond or two. Moving the data of the least share takes about four.
+		ArrivalTime: 3 * time.Microsecond,
+		// Waking a thread takes about as long, so spinning at most doubles the cost of a pause.
+		SpinTime: 100 * time.Microsecond,
+		// This still spans the engine's work between two launches of a loop, so the worker notices one.
+		MinSpinTime: 4 * time.Microsecond,
+		// A worker whose spins are all in vain then wastes 10 µs on each, on average.
+		SpinRetry: 32,
+		// Go itself would preempt after 10 ms. Yielding can cost some microseconds, if it wakes an idle thread.
+		YieldTime: time.Millisecond,
 	}
 	return Target{Capabilities: c, Properties: p, Thresholds: t}
 }

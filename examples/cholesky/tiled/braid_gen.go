@@ -662,20 +662,20 @@ func _gemmRow6(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _gemmSteps(r *row.State) {
 	v1 := r.Args[1].Extents[0]
-	v2 := r.Scratch
+	/*line tiled.go:17*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line tiled.go:17*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line tiled.go:17*/ if !*row.At[bool](v2 + 1088) {
+	/*line tiled.go:19*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line tiled.go:17*/ if v3 {
+	/*line tiled.go:19*/ if v2 {
 		r.Each(1)
-		/*line tiled.go:17*/ v4 = 0
+		/*line tiled.go:19*/ v4 = 0
 		for {
 			/*line tiled.go:19*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line tiled.go:19*/ if !(v5 < v1) {
 				break

@@ -4444,19 +4444,20 @@ func _multiplyRow5(r *row.State, j, end int) int {
 //line braid_gen_ext_test.go:1
 func _multiplySteps(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line productkernels_test.go:10*/ if 0 < v1 {
+	/*line productkernels_test.go:10*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line productkernels_test.go:11*/ if v2 {
 		r.Each(0)
-		/*line productkernels_test.go:10*/ v3 = 0
+		/*line productkernels_test.go:11*/ v4 = 0
 		for {
-			/*line productkernels_test.go:11*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line productkernels_test.go:11*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line productkernels_test.go:11*/ if !(v4 < v1) {
+			/*line productkernels_test.go:11*/ if !(v5 < v1) {
 				break
 			}
-			/*line productkernels_test.go:11*/ v3 = v4
+			/*line productkernels_test.go:11*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -4581,20 +4582,20 @@ func _multiplyLowerRow6(r *row.State, j, end int) int {
 //line braid_gen_ext_test.go:1
 func _multiplyLowerSteps(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line productkernels_test.go:10*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line productkernels_test.go:10*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line productkernels_test.go:10*/ if !*row.At[bool](v2 + 1088) {
+	/*line productkernels_test.go:11*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line productkernels_test.go:10*/ if v3 {
+	/*line productkernels_test.go:11*/ if v2 {
 		r.Each(1)
-		/*line productkernels_test.go:10*/ v4 = 0
+		/*line productkernels_test.go:11*/ v4 = 0
 		for {
 			/*line productkernels_test.go:11*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line productkernels_test.go:11*/ if !(v5 < v1) {
 				break
@@ -4726,19 +4727,20 @@ func _sumDownRow5(r *row.State, j, end int) int {
 //line braid_gen_ext_test.go:1
 func _sumDownSteps(r *row.State) {
 	v1 := r.Args[1].Extents[0]
-	v2 := r.Scratch
-	var v3 int
-	/*line teams_test.go:33*/ if 0 < v1 {
+	/*line teams_test.go:33*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line teams_test.go:34*/ if v2 {
 		r.Each(0)
-		/*line teams_test.go:33*/ v3 = 0
+		/*line teams_test.go:34*/ v4 = 0
 		for {
-			/*line teams_test.go:34*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line teams_test.go:34*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line teams_test.go:34*/ if !(v4 < v1) {
+			/*line teams_test.go:34*/ if !(v5 < v1) {
 				break
 			}
-			/*line teams_test.go:34*/ v3 = v4
+			/*line teams_test.go:34*/ v4 = v5
 		}
 		r.Each(2)
 	} else {

@@ -23626,17 +23626,17 @@ func _window2Row8(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _window2Steps(r *row.State) {
 	v1 := *row.At[int](r.Args[3].Address)
-	v2 := r.Scratch
+	/*line kernels2.go:77*/ v2 := -v1
+	v3 := r.Scratch
 	var v4 int
-	/*line kernels2.go:77*/ v3 := -v1
 	r.Each(0)
-	/*line kernels2.go:77*/ v4 = v3
+	/*line kernels2.go:77*/ v4 = v2
 	for {
 		/*line kernels2.go:77*/ if !(v4 <= v1) {
 			break
 		}
-		*row.At[int](v2) = v4
-		*row.At[int](v2 + 8) = v3
+		*row.At[int](v3) = v4
+		*row.At[int](v3 + 8) = v2
 		r.Each(1)
 		/*line kernels2.go:77*/ v4 = v4 + 1
 	}

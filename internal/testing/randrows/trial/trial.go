@@ -44,6 +44,7 @@ func openWay(t *testing.T, form string, cores int) way {
 	// These make small launches behave as large ones do: they have several chunks, which end within rows, and several tiles.
 	target := devicetest.TargetOf(t, dev)
 	target.Chunks.MinInstructions = 1 << 12
+	target.Workers.MinInstructions = 1 << 12
 	target.Chunks.Wanted = 5
 	target.Rows.TileIndices = 24
 	target.Rows.UsesVectors = form == "vectors"

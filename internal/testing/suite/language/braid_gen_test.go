@@ -12173,7 +12173,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 		} else {
 			/*line library_test.go:97*/ v243, v244, v245, v246, v247, v248 = v222, v221, v220, v219, 0, 0
 		}
-		/*line library_test.go:97*/ v249 := math.Sqrt(float64(-2 * math.Log(1-float64(float64((uint64(v244)<<32|uint64(v245))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ v249 := math.Sqrt(float64(-2 * row.Log(1-float64(float64((uint64(v244)<<32|uint64(v245))>>11)*1.1102230246251565e-16))))
 		/*line library_test.go:97*/ if v243-2 < 2 {
 			/*line library_test.go:97*/ v250, v251, v252, v253, v254, v255, v256 = uint32(v246), uint32(j), uint32(v246>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
@@ -12202,7 +12202,7 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 32) = v162
 		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 40) = v195
 		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 48) = v226
-		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 56) = float64(v249 * math.Cos(float64(6.283185307179586*float64(float64((uint64(v266)<<32|uint64(v267))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 56) = float64(v249 * row.Cos(float64(6.283185307179586*float64(float64((uint64(v266)<<32|uint64(v267))>>11)*1.1102230246251565e-16))))
 	}
 	return j
 }

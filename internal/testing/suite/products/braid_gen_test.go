@@ -4102,19 +4102,20 @@ func _textbookRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _textbookStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line kernels_test.go:17*/ if 0 < v1 {
+	/*line kernels_test.go:17*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:18*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:17*/ v3 = 0
+		/*line kernels_test.go:18*/ v4 = 0
 		for {
-			/*line kernels_test.go:18*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:18*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:18*/ if !(v4 < v1) {
+			/*line kernels_test.go:18*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:18*/ v3 = v4
+			/*line kernels_test.go:18*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -4277,22 +4278,21 @@ func _quantisedRowT5(r *row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _quantisedStepsT(r *row.State) {
-	v1 := r.Args[3].Address
-	v3 := *row.At[int32](v2)
-	v4 := r.Scratch
-	var v5 int32
-	/*line kernels_test.go:44*/ v2 := v1 + 4
-	/*line kernels_test.go:46*/ if 0 < v3 {
+	v1 := *row.At[int32](r.Args[3].Address + 4)
+	/*line kernels_test.go:46*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int32
+	/*line kernels_test.go:47*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:46*/ v5 = 0
+		/*line kernels_test.go:47*/ v4 = 0
 		for {
-			/*line kernels_test.go:47*/ v6 := v5 + 1
-			*row.At[int32](v4) = v5
+			/*line kernels_test.go:47*/ v5 := v4 + 1
+			*row.At[int32](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:47*/ if !(v6 < v3) {
+			/*line kernels_test.go:47*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:47*/ v5 = v6
+			/*line kernels_test.go:47*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -4436,20 +4436,21 @@ func _shortestRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _shortestStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
+	/*line kernels_test.go:68*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
 	r.Each(0)
-	/*line kernels_test.go:68*/ if 0 < v1 {
+	/*line kernels_test.go:67*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:68*/ v3 = 0
+		/*line kernels_test.go:67*/ v4 = 0
 		for {
-			/*line kernels_test.go:67*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:67*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(2)
-			/*line kernels_test.go:67*/ if !(v4 < v1) {
+			/*line kernels_test.go:67*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:67*/ v3 = v4
+			/*line kernels_test.go:67*/ v4 = v5
 		}
 		r.Each(3)
 	} else {
@@ -4543,19 +4544,20 @@ func _cosineRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _cosineStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line kernels_test.go:82*/ if 0 < v1 {
+	/*line kernels_test.go:82*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:86*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:82*/ v3 = 0
+		/*line kernels_test.go:86*/ v4 = 0
 		for {
-			/*line kernels_test.go:86*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:86*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:86*/ if !(v4 < v1) {
+			/*line kernels_test.go:86*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:86*/ v3 = v4
+			/*line kernels_test.go:86*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -4655,19 +4657,20 @@ func _localReductionsRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _localReductionsStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line kernels_test.go:95*/ if 0 < v1 {
+	/*line kernels_test.go:95*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:97*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:95*/ v3 = 0
+		/*line kernels_test.go:97*/ v4 = 0
 		for {
-			/*line kernels_test.go:97*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:97*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:97*/ if !(v4 < v1) {
+			/*line kernels_test.go:97*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:97*/ v3 = v4
+			/*line kernels_test.go:97*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -4762,20 +4765,21 @@ func _weightedRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _weightedStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
+	/*line kernels_test.go:108*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
 	r.Each(0)
-	/*line kernels_test.go:108*/ if 0 < v1 {
+	/*line kernels_test.go:109*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:108*/ v3 = 0
+		/*line kernels_test.go:109*/ v4 = 0
 		for {
-			/*line kernels_test.go:109*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:109*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(2)
-			/*line kernels_test.go:109*/ if !(v4 < v1) {
+			/*line kernels_test.go:109*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:109*/ v3 = v4
+			/*line kernels_test.go:109*/ v4 = v5
 		}
 		r.Each(3)
 	} else {
@@ -4830,11 +4834,11 @@ func _backwardsRowT3(r *row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _backwardsStepsT(r *row.State) {
-	v1 := r.Args[1].Extents[1]
+	/*line kernels_test.go:119*/ v1 := r.Args[1].Extents[1] - 1
 	v2 := r.Scratch
 	var v3 int
 	r.Each(0)
-	/*line kernels_test.go:119*/ v3 = v1 - 1
+	/*line kernels_test.go:120*/ v3 = v1
 	for {
 		/*line kernels_test.go:120*/ if !(0 <= v3) {
 			break
@@ -4939,20 +4943,21 @@ func _keepsLastRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _keepsLastStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line kernels_test.go:131*/ if 0 < v1 {
+	/*line kernels_test.go:131*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:133*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:131*/ v3 = 0
+		/*line kernels_test.go:133*/ v4 = 0
 		for {
-			/*line kernels_test.go:133*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:133*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:133*/ if !(v4 < v1) {
+			/*line kernels_test.go:133*/ if !(v5 < v1) {
 				break
 			}
 			r.Each(3)
-			/*line kernels_test.go:133*/ v3 = v4
+			/*line kernels_test.go:133*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -5045,19 +5050,20 @@ func _branchesRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _branchesStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line kernels_test.go:149*/ if 0 < v1 {
+	/*line kernels_test.go:149*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:148*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:149*/ v3 = 0
+		/*line kernels_test.go:148*/ v4 = 0
 		for {
-			/*line kernels_test.go:148*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:148*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:148*/ if !(v4 < v1) {
+			/*line kernels_test.go:148*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:148*/ v3 = v4
+			/*line kernels_test.go:148*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -5222,19 +5228,20 @@ func _convolveImageRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _convolveImageStepsT(r *row.State) {
 	v1 := *row.At[int](r.Args[3].Address)
-	v2 := r.Scratch
-	var v3 int
-	/*line kernels_test.go:185*/ if 0 < v1 {
+	/*line kernels_test.go:185*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:186*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:185*/ v3 = 0
+		/*line kernels_test.go:186*/ v4 = 0
 		for {
-			/*line kernels_test.go:186*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:186*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:186*/ if !(v4 < v1) {
+			/*line kernels_test.go:186*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:186*/ v3 = v4
+			/*line kernels_test.go:186*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -5376,31 +5383,32 @@ func _convolveAnySizeRowT8(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _convolveAnySizeStepsT(r *row.State) {
 	v1 := *row.At[int](r.Args[3].Address)
-	v2 := *row.At[int](r.Args[4].Address)
-	v3 := r.Scratch
-	var v5, v4 int
+	/*line kernels_test.go:201*/ v2 := 0 < v1
+	v3 := *row.At[int](r.Args[4].Address)
+	v4 := r.Scratch
+	var v6, v5 int
 	r.Each(0)
-	/*line kernels_test.go:201*/ if 0 < v1 {
+	/*line kernels_test.go:203*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:201*/ v4 = 0
+		/*line kernels_test.go:203*/ v5 = 0
 		for {
 			r.Each(2)
-			/*line kernels_test.go:201*/ v5 = 1
+			/*line kernels_test.go:203*/ v6 = 1
 			for {
-				/*line kernels_test.go:203*/ if !(v5 <= v2) {
+				/*line kernels_test.go:203*/ if !(v6 <= v3) {
 					break
 				}
-				*row.At[int](v3) = v4
-				*row.At[int](v3 + 8) = v5
+				*row.At[int](v4) = v5
+				*row.At[int](v4 + 8) = v6
 				r.Each(3)
-				/*line kernels_test.go:203*/ v5 = v5 + 1
+				/*line kernels_test.go:203*/ v6 = v6 + 1
 			}
-			/*line kernels_test.go:203*/ v6 := v4 + 1
-			/*line kernels_test.go:203*/ if !(v6 < v1) {
+			/*line kernels_test.go:203*/ v7 := v5 + 1
+			/*line kernels_test.go:203*/ if !(v7 < v1) {
 				break
 			}
 			r.Each(5)
-			/*line kernels_test.go:203*/ v4 = v6
+			/*line kernels_test.go:203*/ v5 = v7
 		}
 		r.Each(4)
 	} else {
@@ -5456,13 +5464,13 @@ func _farAwayRowT3(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _farAwayStepsT(r *row.State) {
 	v1 := *row.At[int](r.Args[3].Address)
-	v2 := r.Args[1].Extents[1]
+	/*line kernels_test.go:220*/ v2 := v1 + r.Args[1].Extents[1]
 	v3 := r.Scratch
 	var v4 int
 	r.Each(0)
 	/*line kernels_test.go:220*/ v4 = v1
 	for {
-		/*line kernels_test.go:220*/ if !(v4 < v1+v2) {
+		/*line kernels_test.go:220*/ if !(v4 < v2) {
 			break
 		}
 		*row.At[int](v3) = v4
@@ -5589,19 +5597,20 @@ func _updateRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _updateStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line kernels_test.go:240*/ if 0 < v1 {
+	/*line kernels_test.go:240*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line kernels_test.go:241*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:240*/ v3 = 0
+		/*line kernels_test.go:241*/ v4 = 0
 		for {
-			/*line kernels_test.go:241*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line kernels_test.go:241*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line kernels_test.go:241*/ if !(v4 < v1) {
+			/*line kernels_test.go:241*/ if !(v5 < v1) {
 				break
 			}
-			/*line kernels_test.go:241*/ v3 = v4
+			/*line kernels_test.go:241*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -5730,20 +5739,20 @@ func _triangleRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _triangleStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line kernels_test.go:254*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line kernels_test.go:254*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line kernels_test.go:254*/ if !*row.At[bool](v2 + 1088) {
+	/*line kernels_test.go:255*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line kernels_test.go:254*/ if v3 {
+	/*line kernels_test.go:255*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:254*/ v4 = 0
+		/*line kernels_test.go:255*/ v4 = 0
 		for {
 			/*line kernels_test.go:255*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line kernels_test.go:255*/ if !(v5 < v1) {
 				break
@@ -5880,20 +5889,20 @@ func _clippedRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _clippedStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line kernels_test.go:269*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line kernels_test.go:269*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line kernels_test.go:269*/ if !*row.At[bool](v2 + 1088) {
+	/*line kernels_test.go:270*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line kernels_test.go:269*/ if v3 {
+	/*line kernels_test.go:270*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:269*/ v4 = 0
+		/*line kernels_test.go:270*/ v4 = 0
 		for {
 			/*line kernels_test.go:270*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line kernels_test.go:270*/ if !(v5 < v1) {
 				break
@@ -6067,15 +6076,15 @@ func _twoLoopsRowT9(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _twoLoopsStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line kernels_test.go:291*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4, v6 int
-	/*line kernels_test.go:291*/ v3 := 0 < v1
-	/*line kernels_test.go:291*/ if v3 {
+	/*line kernels_test.go:292*/ if v2 {
 		r.Each(0)
-		/*line kernels_test.go:291*/ v4 = 0
+		/*line kernels_test.go:292*/ v4 = 0
 		for {
 			/*line kernels_test.go:292*/ v5 := v4 + 1
-			*row.At[int](v2) = v4
+			*row.At[int](v3) = v4
 			r.Each(1)
 			/*line kernels_test.go:292*/ if !(v5 < v1) {
 				break
@@ -6086,12 +6095,12 @@ func _twoLoopsStepsT(r *row.State) {
 	} else {
 		r.Each(3)
 	}
-	/*line kernels_test.go:292*/ if v3 {
+	/*line kernels_test.go:292*/ if v2 {
 		r.Each(4)
 		/*line kernels_test.go:292*/ v6 = 0
 		for {
 			/*line kernels_test.go:296*/ v7 := v6 + 1
-			*row.At[int](v2) = v6
+			*row.At[int](v3) = v6
 			r.Each(5)
 			/*line kernels_test.go:296*/ if !(v7 < v1) {
 				break
@@ -6345,20 +6354,21 @@ func _binnedRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _binnedStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
+	/*line mixed_test.go:19*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
 	r.Each(0)
-	/*line mixed_test.go:19*/ if 0 < v1 {
+	/*line mixed_test.go:20*/ if v2 {
 		r.Each(1)
-		/*line mixed_test.go:19*/ v3 = 0
+		/*line mixed_test.go:20*/ v4 = 0
 		for {
-			/*line mixed_test.go:20*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line mixed_test.go:20*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(2)
-			/*line mixed_test.go:20*/ if !(v4 < v1) {
+			/*line mixed_test.go:20*/ if !(v5 < v1) {
 				break
 			}
-			/*line mixed_test.go:20*/ v3 = v4
+			/*line mixed_test.go:20*/ v4 = v5
 		}
 		r.Each(3)
 	} else {
@@ -6443,19 +6453,20 @@ func _combinedRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _combinedStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line mixed_test.go:37*/ if 0 < v1 {
+	/*line mixed_test.go:37*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line mixed_test.go:39*/ if v2 {
 		r.Each(0)
-		/*line mixed_test.go:37*/ v3 = 0
+		/*line mixed_test.go:39*/ v4 = 0
 		for {
-			/*line mixed_test.go:39*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line mixed_test.go:39*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line mixed_test.go:39*/ if !(v4 < v1) {
+			/*line mixed_test.go:39*/ if !(v5 < v1) {
 				break
 			}
-			/*line mixed_test.go:39*/ v3 = v4
+			/*line mixed_test.go:39*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -6602,15 +6613,15 @@ func _withNormsRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _withNormsStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line mixed_test.go:62*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line mixed_test.go:62*/ v3 := 0 < v1
-	/*line mixed_test.go:62*/ if v3 {
+	/*line mixed_test.go:63*/ if v2 {
 		r.Each(0)
-		/*line mixed_test.go:62*/ v4 = 0
+		/*line mixed_test.go:63*/ v4 = 0
 		for {
 			/*line mixed_test.go:63*/ v5 := v4 + 1
-			*row.At[int](v2) = v4
+			*row.At[int](v3) = v4
 			r.Each(1)
 			/*line mixed_test.go:63*/ if !(v5 < v1) {
 				break
@@ -6621,7 +6632,7 @@ func _withNormsStepsT(r *row.State) {
 	} else {
 		r.Each(3)
 	}
-	*row.At[bool](v2) = v3
+	*row.At[bool](v3) = v2
 	r.Each(4)
 }
 
@@ -6738,20 +6749,20 @@ func _checkerboardRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _checkerboardStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line kernels_test.go:17*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line kernels_test.go:17*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line kernels_test.go:17*/ if v3 {
+	/*line kernels_test.go:18*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:17*/ v4 = 0
+		/*line kernels_test.go:18*/ v4 = 0
 		for {
 			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line kernels_test.go:18*/ if !(v5 < v1) {
 				break
@@ -6882,20 +6893,20 @@ func _offDiagonalRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _offDiagonalStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line kernels_test.go:17*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line kernels_test.go:17*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line kernels_test.go:17*/ if v3 {
+	/*line kernels_test.go:18*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:17*/ v4 = 0
+		/*line kernels_test.go:18*/ v4 = 0
 		for {
 			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line kernels_test.go:18*/ if !(v5 < v1) {
 				break
@@ -7079,19 +7090,20 @@ func _skipsZerosRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _skipsZerosStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
-	/*line refusals_test.go:30*/ if 0 < v1 {
+	/*line refusals_test.go:30*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line refusals_test.go:29*/ if v2 {
 		r.Each(0)
-		/*line refusals_test.go:30*/ v3 = 0
+		/*line refusals_test.go:29*/ v4 = 0
 		for {
-			/*line refusals_test.go:29*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line refusals_test.go:29*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line refusals_test.go:29*/ if !(v4 < v1) {
+			/*line refusals_test.go:29*/ if !(v5 < v1) {
 				break
 			}
-			/*line refusals_test.go:29*/ v3 = v4
+			/*line refusals_test.go:29*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -7194,22 +7206,21 @@ func _upToDiagonalRowT5(r *row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _upToDiagonalStepsT(r *row.State) {
-	v1 := r.Index[0]
-	v2 := r.Args[1].Extents[1]
+	/*line refusals_test.go:50*/ v1 := row.Min(r.Index[0], r.Args[1].Extents[1])
+	/*line refusals_test.go:50*/ v2 := 0 < v1
 	v3 := r.Scratch
-	var v5 int
-	/*line refusals_test.go:50*/ v4 := row.Min(v1, v2)
-	/*line refusals_test.go:50*/ if 0 < v4 {
+	var v4 int
+	/*line refusals_test.go:51*/ if v2 {
 		r.Each(0)
-		/*line refusals_test.go:50*/ v5 = 0
+		/*line refusals_test.go:51*/ v4 = 0
 		for {
-			/*line refusals_test.go:51*/ v6 := v5 + 1
-			*row.At[int](v3) = v5
+			/*line refusals_test.go:51*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line refusals_test.go:51*/ if !(v6 < v4) {
+			/*line refusals_test.go:51*/ if !(v5 < v1) {
 				break
 			}
-			/*line refusals_test.go:51*/ v5 = v6
+			/*line refusals_test.go:51*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
@@ -7302,20 +7313,21 @@ func _storesFirstRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _storesFirstStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
+	/*line refusals_test.go:64*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
 	r.Each(0)
-	/*line refusals_test.go:64*/ if 0 < v1 {
+	/*line refusals_test.go:65*/ if v2 {
 		r.Each(1)
-		/*line refusals_test.go:64*/ v3 = 0
+		/*line refusals_test.go:65*/ v4 = 0
 		for {
-			/*line refusals_test.go:65*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line refusals_test.go:65*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(2)
-			/*line refusals_test.go:65*/ if !(v4 < v1) {
+			/*line refusals_test.go:65*/ if !(v5 < v1) {
 				break
 			}
-			/*line refusals_test.go:65*/ v3 = v4
+			/*line refusals_test.go:65*/ v4 = v5
 		}
 		r.Each(3)
 	} else {
@@ -7436,35 +7448,37 @@ func _decaysRowT9(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _decaysStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v5, v4 int
-	/*line refusals_test.go:75*/ v3 := v1 / 4
-	/*line refusals_test.go:75*/ if 0 < v3 {
+	/*line refusals_test.go:75*/ v2 := v1 / 4
+	/*line refusals_test.go:75*/ v3 := 0 < v2
+	/*line refusals_test.go:76*/ v4 := 0 < v1
+	v5 := r.Scratch
+	var v7, v6 int
+	/*line refusals_test.go:77*/ if v3 {
 		r.Each(0)
-		/*line refusals_test.go:75*/ v4 = 0
+		/*line refusals_test.go:77*/ v6 = 0
 		for {
-			/*line refusals_test.go:76*/ if 0 < v1 {
+			/*line refusals_test.go:77*/ if v4 {
 				r.Each(1)
-				/*line refusals_test.go:76*/ v5 = 0
+				/*line refusals_test.go:77*/ v7 = 0
 				for {
-					/*line refusals_test.go:77*/ v6 := v5 + 1
-					*row.At[int](v2) = v5
+					/*line refusals_test.go:77*/ v8 := v7 + 1
+					*row.At[int](v5) = v7
 					r.Each(2)
-					/*line refusals_test.go:77*/ if !(v6 < v1) {
+					/*line refusals_test.go:77*/ if !(v8 < v1) {
 						break
 					}
-					/*line refusals_test.go:77*/ v5 = v6
+					/*line refusals_test.go:77*/ v7 = v8
 				}
 				r.Each(3)
 			} else {
 				r.Each(4)
 			}
-			/*line refusals_test.go:79*/ v7 := v4 + 1
+			/*line refusals_test.go:79*/ v9 := v6 + 1
 			r.Each(5)
-			/*line refusals_test.go:79*/ if !(v7 < v3) {
+			/*line refusals_test.go:79*/ if !(v9 < v2) {
 				break
 			}
-			/*line refusals_test.go:79*/ v4 = v7
+			/*line refusals_test.go:79*/ v6 = v9
 		}
 		r.Each(6)
 	} else {
@@ -7613,36 +7627,38 @@ func _correctedRowT9(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _correctedStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	v3 := *row.At[int](r.Args[4].Address)
-	var v4, v6 int
-	/*line refusals_test.go:100*/ if 0 < v1 {
+	/*line refusals_test.go:100*/ v2 := 0 < v1
+	v3 := r.Scratch
+	v4 := *row.At[int](r.Args[4].Address)
+	/*line refusals_test.go:99*/ v5 := 0 < v4
+	var v6, v8 int
+	/*line refusals_test.go:101*/ if v2 {
 		r.Each(0)
-		/*line refusals_test.go:100*/ v4 = 0
+		/*line refusals_test.go:101*/ v6 = 0
 		for {
-			/*line refusals_test.go:101*/ v5 := v4 + 1
-			*row.At[int](v2) = v4
+			/*line refusals_test.go:101*/ v7 := v6 + 1
+			*row.At[int](v3) = v6
 			r.Each(1)
-			/*line refusals_test.go:101*/ if !(v5 < v1) {
+			/*line refusals_test.go:101*/ if !(v7 < v1) {
 				break
 			}
-			/*line refusals_test.go:101*/ v4 = v5
+			/*line refusals_test.go:101*/ v6 = v7
 		}
 		r.Each(2)
 	} else {
 		r.Each(3)
 	}
-	/*line refusals_test.go:99*/ if 0 < v3 {
+	/*line refusals_test.go:101*/ if v5 {
 		r.Each(4)
-		/*line refusals_test.go:99*/ v6 = 0
+		/*line refusals_test.go:101*/ v8 = 0
 		for {
-			/*line refusals_test.go:104*/ v7 := v6 + 1
-			*row.At[int](v2) = v6
+			/*line refusals_test.go:104*/ v9 := v8 + 1
+			*row.At[int](v3) = v8
 			r.Each(5)
-			/*line refusals_test.go:104*/ if !(v7 < v3) {
+			/*line refusals_test.go:104*/ if !(v9 < v4) {
 				break
 			}
-			/*line refusals_test.go:104*/ v6 = v7
+			/*line refusals_test.go:104*/ v8 = v9
 		}
 		r.Each(6)
 	} else {
@@ -7768,20 +7784,20 @@ func _diagonalRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _diagonalStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line kernels_test.go:17*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line kernels_test.go:17*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line kernels_test.go:17*/ if v3 {
+	/*line kernels_test.go:18*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:17*/ v4 = 0
+		/*line kernels_test.go:18*/ v4 = 0
 		for {
 			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line kernels_test.go:18*/ if !(v5 < v1) {
 				break
@@ -7917,20 +7933,20 @@ func _besideDiagonalRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _besideDiagonalStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
+	/*line kernels_test.go:17*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line kernels_test.go:17*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line kernels_test.go:17*/ if !*row.At[bool](v2 + 1088) {
+	/*line kernels_test.go:18*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line kernels_test.go:17*/ if v3 {
+	/*line kernels_test.go:18*/ if v2 {
 		r.Each(1)
-		/*line kernels_test.go:17*/ v4 = 0
+		/*line kernels_test.go:18*/ v4 = 0
 		for {
 			/*line kernels_test.go:18*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line kernels_test.go:18*/ if !(v5 < v1) {
 				break
@@ -8084,20 +8100,21 @@ func _cyclesFirstRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _cyclesFirstStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[1]
-	v2 := r.Scratch
-	var v3 int
+	/*line refusals_test.go:145*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
 	r.Each(0)
-	/*line refusals_test.go:145*/ if 0 < v1 {
+	/*line refusals_test.go:146*/ if v2 {
 		r.Each(1)
-		/*line refusals_test.go:145*/ v3 = 0
+		/*line refusals_test.go:146*/ v4 = 0
 		for {
-			/*line refusals_test.go:146*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line refusals_test.go:146*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(2)
-			/*line refusals_test.go:146*/ if !(v4 < v1) {
+			/*line refusals_test.go:146*/ if !(v5 < v1) {
 				break
 			}
-			/*line refusals_test.go:146*/ v3 = v4
+			/*line refusals_test.go:146*/ v4 = v5
 		}
 		r.Each(3)
 	} else {

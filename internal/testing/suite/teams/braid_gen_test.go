@@ -2636,20 +2636,20 @@ func _addColumnRowT6(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _addColumnStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[0]
-	v2 := r.Scratch
+	/*line corners_test.go:148*/ v2 := 0 < v1
+	v3 := r.Scratch
 	var v4 int
-	/*line corners_test.go:148*/ v3 := 0 < v1
-	*row.At[bool](v2 + 1088) = row.False
+	*row.At[bool](v3 + 1088) = row.False
 	r.Each(0)
-	/*line corners_test.go:148*/ if !*row.At[bool](v2 + 1088) {
+	/*line corners_test.go:149*/ if !*row.At[bool](v3 + 1088) {
 		return
 	}
-	/*line corners_test.go:148*/ if v3 {
+	/*line corners_test.go:149*/ if v2 {
 		r.Each(1)
-		/*line corners_test.go:148*/ v4 = 0
+		/*line corners_test.go:149*/ v4 = 0
 		for {
 			/*line corners_test.go:149*/ v5 := v4 + 1
-			*row.At[int](v2 + 1216) = v4
+			*row.At[int](v3 + 1216) = v4
 			r.Each(2)
 			/*line corners_test.go:149*/ if !(v5 < v1) {
 				break
@@ -3076,19 +3076,20 @@ func _sumColumnsRowT5(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _sumColumnsStepsT(r *row.State) {
 	v1 := r.Args[1].Extents[0]
-	v2 := r.Scratch
-	var v3 int
-	/*line spread_test.go:35*/ if 0 < v1 {
+	/*line spread_test.go:35*/ v2 := 0 < v1
+	v3 := r.Scratch
+	var v4 int
+	/*line spread_test.go:36*/ if v2 {
 		r.Each(0)
-		/*line spread_test.go:35*/ v3 = 0
+		/*line spread_test.go:36*/ v4 = 0
 		for {
-			/*line spread_test.go:36*/ v4 := v3 + 1
-			*row.At[int](v2) = v3
+			/*line spread_test.go:36*/ v5 := v4 + 1
+			*row.At[int](v3) = v4
 			r.Each(1)
-			/*line spread_test.go:36*/ if !(v4 < v1) {
+			/*line spread_test.go:36*/ if !(v5 < v1) {
 				break
 			}
-			/*line spread_test.go:36*/ v3 = v4
+			/*line spread_test.go:36*/ v4 = v5
 		}
 		r.Each(2)
 	} else {
