@@ -39,7 +39,8 @@ func split(k *ir.Kernel, mem *memory) (steps *ir.Kernel, segments []*ir.Kernel, 
 		}
 	}
 	// Tiles change the order of the indices, which would show in a fault or in a rounded total.
-	if !k.Threaded && !k.CanFault() && !slices.ContainsFunc(k.Params, mem.isOrdered) {
+	addsInOrder := func(v *ir.Value) bool { return v.Op.HasParam() && mem.isOrdered(k.Params[v.Param]) }
+	if !k.Threaded && !k.CanFault() && !slices.ContainsFunc(slices.Collect(k.Instrs()), addsInOrder) {
 		wanted = loopsToTile(o.Tree)
 	}
 	found := findSteps(o, wanted)

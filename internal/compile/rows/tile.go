@@ -52,8 +52,11 @@ func motionOf(tree *region.Tree, access *ir.Value, isVariable func(*ir.Value) bo
 	indices := access.Args[:tree.Kernel.Params[access.Param].Rank]
 	for dim, index := range indices {
 		form := tree.Form(index)
-		if form == nil {
+		if form == nil && isComputedFrom(index, isVariable, map[*ir.Value]bool{}) {
 			return acrossRows
+		}
+		if form == nil {
+			continue
 		}
 		at := slices.IndexFunc(form.Terms, func(t region.Term) bool { return t.Variable != nil && isVariable(t.Variable) })
 		if at < 0 {
@@ -67,4 +70,13 @@ func motionOf(tree *region.Tree, access *ir.Value, isVariable func(*ir.Value) bo
 		moves = alongRow
 	}
 	return moves
+}
+
+// isComputedFrom reports whether a variable is among the operands of a value, at any depth. It skips those that it has seen.
+func isComputedFrom(v *ir.Value, isVariable func(*ir.Value) bool, seen map[*ir.Value]bool) bool {
+	if seen[v] {
+		return false
+	}
+	seen[v] = true
+	return isVariable(v) || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return isComputedFrom(arg, isVariable, seen) })
 }
