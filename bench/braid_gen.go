@@ -34,7 +34,7 @@ type csrArrays struct {
 	val *braid.Array[float64]
 }
 
-//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "groupby.go" "histogram.go" "implicit.go" "jacobi.go" "kmeans.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "ode.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "patterns_seismic.go" "rows.go" "stencil.go" "table.go"
+//go:embed "bandwidth.go" "bfs.go" "cg.go" "chain.go" "checksum.go" "crctable.go" "edges.go" "fdtd.go" "flow.go" "groupby.go" "histogram.go" "implicit.go" "jacobi.go" "kmeans.go" "lattice.go" "matmul.go" "multigrid.go" "nbody.go" "ode.go" "pagerank.go" "patterns_heat.go" "patterns_nocopy.go" "patterns_periodic.go" "patterns_seismic.go" "rows.go" "stencil.go" "table.go" "tree.go"
 var _braidFiles embed.FS
 
 // An error here means that the package has come to hide a name that kernels use. Run go generate.
@@ -195,6 +195,8 @@ package . main embedded
 	has sumAll c56a0e0e4896392c github.com/braid-gpu/braid/kernel
 	has sumAndCount 064609a92e3ea673 github.com/braid-gpu/braid/kernel
 	has sumAndCountByHand bf52e338cbd1d19a github.com/braid-gpu/braid/kernel
+	has sumByReduction 9e2f4c0ca91e0c43 github.com/braid-gpu/braid/kernel
+	has sumByTree 62ba8526331cfa04 github.com/braid-gpu/braid/kernel
 	has sumColumns 07baf4245e99376d github.com/braid-gpu/braid/kernel
 	has sumDangling 2543d152cbdb2ddf github.com/braid-gpu/braid/kernel
 	has sumRows d95b9bc18dd7a88a github.com/braid-gpu/braid/kernel
@@ -211,6 +213,7 @@ package . main embedded
 	has timeStep b33498f3b61baff3
 	has timesVector 77fc7785efeae057 github.com/braid-gpu/braid/kernel
 	has timesVectorInOrder a01679e36d4af719 github.com/braid-gpu/braid/kernel
+	has treeThreads 33e4d17a3d9c1f37
 	has triad b08a6bfb498798ea github.com/braid-gpu/braid/kernel
 	has uniform 02e473217752b77b
 	has unreached e3c2d7570935e7b5
@@ -264,6 +267,7 @@ package . main embedded
 	file rows.go checkSoftmax=1:155,30:156,56:157 fillSixteenths=1:70 sixteenth=1:72 softmax=1:32,19:33,28:34,37:35,43:37,52:38,61:39,76:41,85:42 sumAll=1:65 sumColumns=1:23,22:24,31:25,38:26,49:28 sumRows=1:14,22:15,31:16,40:17,46:19 timesVector=1:47,26:48,35:49,44:50,54:52 timesVectorInOrder=1:56,26:57,31:58,40:59,49:61
 	file stencil.go checkGrid=1:68,28:69 checkVolume=1:29,29:30 diffuse=1:23,21:24,82:25 leap=1:56,24:57,70:58 mode=1:15 shift=1:62,21:63,34:64 startGrid=1:51,22:52 startVolume=1:18,20:19
 	file table.go chainInArray=1:27,17:28 chainInLiteral=1:35 chainInPackage=1:32 chainLookups=1:14 crcOfZeros=1:17,21:18,24:19,35:21 fromPackage=1:24 scramble=1:54 scrambled=1:47,12:48,19:49,28:50 singleInArray=1:38 singleInLiteral=1:44 singleInPackage=1:41
+	file tree.go sumByReduction=1:33 sumByTree=1:15,29:16,35:17,50:18,59:20,64:21,82:22,87:23,100:25,105:27,110:28 treeThreads=1:12
 `)
 
 const _braidTable1Data = `
@@ -7649,6 +7653,145 @@ b0:
 	}
 }).Rows(abi.Rows{Loops: row.Loops{_scrambleRow}, Vectors: 0x1045a3c2d531b4e7})
 
+// sumByTreeOp returns an op that runs sumByTree for each thread of grid.
+func sumByTreeOp(grid braid.Grid, total *braid.Array[float64], x *braid.Array[float64]) braid.Op {
+	return _sumByTreeKernel.GridOp(grid, abi.Array(total), abi.Array(x))
+}
+
+var _sumByTreeKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "sumByTree" threads
+array "total" f64 0
+array "x" f64 1
+shared "partial" 2048
+b0:
+	v0 = const i64 0
+	v1 = const i64 2
+	v2 = extent i64 p1 0
+	v3 = place i64 6
+	v4 = place i64 7
+	v5 = place i64 0
+	v6 = place i64 1
+	v7 = place i64 2
+	v8 = const i64 8
+	line "sumByTree" 34
+	v9 = mul i64 v7 v4
+	v10 = add i64 v9 v6
+	v11 = mul i64 v10 v3
+	v12 = add i64 v11 v5
+	v13 = place i64 3
+	line "sumByTree" 42
+	v14 = mul i64 v13 v3
+	v15 = add i64 v14 v5
+	line "sumByTree" 45
+	v16 = lt bool v15 v2
+	branch b1 b2 v16
+b1:
+	line "sumByTree" 57
+	checkindex v15 v2
+	v17 = load f64 p1 v15
+	v18 = const i64 256
+	line "sumByTree" 54
+	checkindex v12 v18
+	v19 = mul i64 v12 v8
+	store p2 v19 v17
+	jump b3
+b2:
+	jump b3
+b3:
+	line "sumByTree" 63
+	barrier
+	line "sumByTree" 73
+	v20 = div i64 v3 v1
+	jump b4 v20
+b4:
+	v21 = phi i64
+	line "sumByTree" 76
+	v22 = lt bool v0 v21
+	branch b5 b9 v22
+b5:
+	line "sumByTree" 84
+	v23 = lt bool v12 v21
+	branch b6 b7 v23
+b6:
+	line "sumByTree" 98
+	v24 = add i64 v12 v21
+	v25 = const i64 256
+	line "sumByTree" 96
+	checkindex v24 v25
+	v26 = mul i64 v24 v8
+	v27 = load f64 p2 v26
+	line "sumByTree" 91
+	checkindex v12 v25
+	v28 = mul i64 v12 v8
+	v29 = load f64 p2 v28
+	v30 = add f64 v29 v27
+	store p2 v28 v30
+	jump b8
+b7:
+	jump b8
+b8:
+	line "sumByTree" 104
+	barrier
+	line "sumByTree" 79
+	v31 = div i64 v21 v1
+	line "sumByTree" 64
+	jump b4 v31
+b9:
+	line "sumByTree" 107
+	v32 = eq bool v12 v0
+	branch b10 b11 v32
+b10:
+	line "sumByTree" 119
+	v33 = load f64 p2 v0
+	v34 = atomic f64 p0 v33 "add"
+	jump b12
+b11:
+	jump b12
+b12:
+	line "sumByTree" 114
+	return
+`, func(chunk *abi.Chunk) {
+	total := abi.Pointer[float64](chunk, 0)
+	x := abi.Slice[float64](chunk, 1)
+	var partial kernel.Shared[[256]float64]
+	chunk.Threads(func() {
+		partial = kernel.Shared[[256]float64]{}
+	}, func(t kernel.Thread) {
+		sumByTree(t, total, x, &partial)
+	})
+}).Rows(abi.Rows{Loops: row.Loops{_sumByTreeRow, _sumByTreeRow2, _sumByTreeRow3}, Steps: _sumByTreeSteps, Checks: []int{1, 2, 3}, Scratch: 2144, Zeroed: 2048, Vectors: 0xa6c6ba20a8a10c35})
+
+// sumByReductionOp returns an op that runs sumByReduction for each index of r.
+func sumByReductionOp(r braid.Range, total *braid.Array[float64], x *braid.Array[float64]) braid.Op {
+	return _sumByReductionKernel.Op(r, abi.Array(total), abi.Array(x))
+}
+
+var _sumByReductionKernel = abi.Define(_braidSource, `
+braid-ir 2
+kernel "sumByReduction" 1
+reduction "total" f64 add
+array "x" f64 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p1 0
+	line "sumByReduction" 29
+	checkindex v0 v1
+	v2 = load f64 p1 v0
+	reduce p0 v2
+	return
+`, func(chunk *abi.Chunk) {
+	var total kernel.Sum[float64]
+	x := abi.Slice[float64](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			sumByReduction(i, &total, x)
+		}
+	}
+	abi.Yield(chunk, 0, total.Value())
+}).Rows(abi.Rows{Loops: row.Loops{_sumByReductionRow}})
+
 // _triadRow runs triad along a row.
 //
 //line braid_gen.go:1
@@ -10482,5 +10625,110 @@ func _scrambleRow(r *row.State, j, end int) int {
 		/*line table.go:49*/ v3 := (v2 ^ v2>>15) * 2246822519
 		/*line table.go:54*/ *row.At[uint32](v1 + j*4) = v3 ^ v3>>13
 	}
+	return j
+}
+
+// _sumByTreeRow runs sumByTree along a row.
+//
+//line braid_gen.go:1
+func _sumByTreeRow(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := r.Args[1].Extents[0]
+	/*line tree.go:16*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line tree.go:17*/ v4 := r.Place[3] * v1
+	v5 := v4 + j
+	v6 := r.Args[1].Address + v4*8
+	v7 := r.Scratch + v3*8
+	end = row.Before(j, end, v5, v2)
+	if !(v5 < v2) {
+		return end
+	}
+	/*line tree.go:16*/ for ; j < end; j++ {
+		/*line tree.go:16*/ v8 := v3 + j
+		/*line tree.go:18*/ if uint64(v8) >= 256 {
+			return r.Fail(1, j, v8, 256)
+		}
+		/*line tree.go:18*/ *row.At[float64](v7 + j*8) = *row.At[float64](v6 + j*8)
+	}
+	return j
+}
+
+// _sumByTreeRow2 runs sumByTree along a row.
+//
+//line braid_gen.go:1
+func _sumByTreeRow2(r *row.State, j, end int) int {
+	/*line tree.go:16*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v2 := r.Scratch
+	v3 := *row.At[int](v2 + 2112)
+	v4 := v1 + j
+	v5 := v2 + v1*8
+	v6 := v5 + v3*8
+	end = row.Before(j, end, v4, v3)
+	if !(v4 < v3) {
+		return end
+	}
+	/*line tree.go:16*/ for ; j < end; j++ {
+		/*line tree.go:16*/ v7 := v1 + j
+		/*line tree.go:23*/ v8 := v7 + v3
+		/*line tree.go:23*/ if uint64(v8) >= 256 {
+			return r.Fail(2, j, v8, 256)
+		}
+		/*line tree.go:23*/ if uint64(v7) >= 256 {
+			return r.Fail(3, j, v7, 256)
+		}
+		/*line tree.go:23*/ *row.At[float64](v5 + j*8) = *row.At[float64](v5 + j*8) + *row.At[float64](v6 + j*8)
+	}
+	return j
+}
+
+// _sumByTreeRow3 runs sumByTree along a row.
+//
+//line braid_gen.go:1
+func _sumByTreeRow3(r *row.State, j, end int) int {
+	v1 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
+	v2 := r.Args[0].Address
+	v3 := r.Scratch
+	end = row.Before(j, end, v1, 0)
+	end = row.Before(j, end, v1, 1)
+	if !(v1 == 0) {
+		return end
+	}
+	/*line tree.go:28*/ for ; j < end; j++ {
+		/*line tree.go:28*/ kernel.AtomicAdd(row.At[float64](v2), *row.At[float64](v3))
+	}
+	return j
+}
+
+// _sumByTreeSteps runs the loops of sumByTree for a block or a tile.
+//
+//line braid_gen.go:1
+func _sumByTreeSteps(r *row.State) {
+	/*line tree.go:21*/ v1 := r.Place[6] / 2
+	v2 := r.Scratch
+	var v3 int
+	r.Each(0)
+	/*line tree.go:21*/ v3 = v1
+	for {
+		/*line tree.go:21*/ if !(0 < v3) {
+			break
+		}
+		*row.At[int](v2 + 2112) = v3
+		r.Each(1)
+		/*line tree.go:21*/ v3 = v3 / 2
+	}
+	r.Each(2)
+}
+
+// _sumByReductionRow runs sumByReduction along a row.
+//
+//line braid_gen.go:1
+func _sumByReductionRow(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	total := *row.At[float64](v2)
+	/*line tree.go:33*/ for ; j < end; j++ {
+		/*line tree.go:33*/ total = total + *row.At[float64](v1 + j*8)
+	}
+	*row.At[float64](v2) = total
 	return j
 }

@@ -125,6 +125,8 @@ var _ = _braidSource.Vectors(0x76fc0e80f4c38bfd, row.Loops{_shiftVector})
 
 var _ = _braidSource.Vectors(0x1045a3c2d531b4e7, row.Loops{_scrambleVector})
 
+var _ = _braidSource.Vectors(0xa6c6ba20a8a10c35, row.Loops{_sumByTreeVector, _sumByTreeVector2, nil})
+
 // _triadVector runs triad for several indices at a time.
 //
 //line braid_gen_simd.go:1
@@ -1853,6 +1855,61 @@ func _scrambleVector(r *row.State, j, end int) int {
 		/*line table.go:48*/ v2 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
 		/*line table.go:49*/ v3 := vector.Mul32(vector.Xor(v2, vector.ShrU32(v2, 15)), w3)
 		/*line table.go:54*/ vector.Store(v1+j*4, vector.Xor(v3, vector.ShrU32(v3, 13)))
+	}
+	return j
+}
+
+// _sumByTreeVector runs sumByTree for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _sumByTreeVector(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := r.Args[1].Extents[0]
+	/*line tree.go:16*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line tree.go:17*/ v4 := r.Place[3] * v1
+	v5 := v4 + j
+	v6 := r.Args[1].Address + v4*8
+	v7 := v3 + j
+	v8 := r.Scratch + v3*8
+	end = row.Before(j, end, v5, v2)
+	end = row.Before(j, end, v7, 256)
+	if !(v5 < v2) {
+		return end
+	}
+	if !(uint64(v7) < 256) {
+		return j
+	}
+	/*line tree.go:18*/ for ; end-j >= 4; j += 4 {
+		/*line tree.go:18*/ vector.Store(v8+j*8, vector.Load(v6+j*8))
+	}
+	return j
+}
+
+// _sumByTreeVector2 runs sumByTree for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _sumByTreeVector2(r *row.State, j, end int) int {
+	/*line tree.go:16*/ v1 := (r.Place[2]*r.Place[7] + r.Place[1]) * r.Place[6]
+	v2 := r.Scratch
+	v3 := *row.At[int](v2 + 2112)
+	v4 := v1 + j
+	v5 := v1 + v3 + j
+	v6 := v2 + v1*8
+	v7 := v6 + v3*8
+	end = row.Before(j, end, v4, v3)
+	end = row.Before(j, end, v5, 256)
+	end = row.Before(j, end, v4, 256)
+	if !(v4 < v3) {
+		return end
+	}
+	if !(uint64(v5) < 256) {
+		return j
+	}
+	if !(uint64(v4) < 256) {
+		return j
+	}
+	/*line tree.go:23*/ for ; end-j >= 4; j += 4 {
+		/*line tree.go:23*/ vector.Store(v6+j*8, vector.AddF64(vector.Load(v6+j*8), vector.Load(v7+j*8)))
 	}
 	return j
 }

@@ -45,6 +45,7 @@ var workloads = []workload{
 	{"gemm", gemm},
 	{"nbody", nbody},
 	{"histogram", histogram},
+	{"tree", tree},
 	{"groupby", groupBy},
 	{"table", table},
 	{"rowsum", rowsum},
