@@ -199,6 +199,9 @@ func (l *lifetime) needsZeroing(g *Graph) bool {
 
 // overwritesBuffer reports whether t itself overwrites all of a buffer and reads none of it.
 func overwritesBuffer(t Task, b *Buffer) bool {
+	if banded, isBanded := t.(*Banded); isBanded { // it does what its steps would do in order
+		t = banded.firstUser(b)
+	}
 	var overwritesAll, reads bool
 	OwnUses(t, func(u Use) {
 		if u.View.Buffer != b {

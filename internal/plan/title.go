@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,8 @@ func Title(t Task) string {
 		return titles(t.Stages)
 	case *Blocked:
 		return "blocked " + distinctTitles(t.Stages)
+	case *Banded:
+		return "banded " + distinctTaskTitles(t.tasks())
 	case *Persistent:
 		if t.Nest != nil {
 			return "persistent nest of " + distinctTitles(t.Phases[0])
@@ -59,9 +62,17 @@ func titles(stages []Stage) string {
 
 // distinctTitles is titles without the repeats.
 func distinctTitles(stages []Stage) string {
+	launches := make([]Task, len(stages))
+	for i, s := range stages {
+		launches[i] = s.Launch
+	}
+	return distinctTaskTitles(slices.Values(launches))
+}
+
+func distinctTaskTitles(tasks iter.Seq[Task]) string {
 	var names []string
-	for _, s := range stages {
-		if name := Title(s.Launch); !slices.Contains(names, name) {
+	for t := range tasks {
+		if name := Title(t); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -135,6 +135,8 @@ func OwnUses(t Task, visit func(Use)) {
 		use(t.Scalars[t.Cond], ir.Reads) // the loop reads its condition, even if no stage does
 	case *Blocked:
 		t.uses(use)
+	case *Banded:
+		t.uses(use)
 	}
 }
 

@@ -63,6 +63,11 @@ func accessesAsWritten(t Task, visit accessVisitor) {
 		for _, s := range stagesOf(t) {
 			accessesAsWritten(s.Launch, visit)
 		}
+		if b, isBanded := t.(*Banded); isBanded {
+			for step := range b.tasks() {
+				accessesAsWritten(step, visit)
+			}
+		}
 		possibleAccesses(t, visit)
 	}
 }
@@ -81,6 +86,8 @@ func verifyNode(n Node, position int) error {
 	case *Launch:
 		return t.verify()
 	case *Folded:
+		return t.verify()
+	case *Banded:
 		return t.verify()
 	case *Loop:
 		if len(t.Body.Nodes) == 1 {

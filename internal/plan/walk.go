@@ -32,6 +32,10 @@ func Walk(t Task, visit func(Task)) {
 		for _, s := range stagesOf(t) {
 			visit(s.Launch)
 		}
+	case *Banded:
+		for step := range t.tasks() {
+			visit(step)
+		}
 	}
 }
 

@@ -165,6 +165,8 @@ func CPU(p Properties, c Capabilities) Target {
 	// The host takes a branch in less time than any copy.
 	t.Rotation.BranchBytes = 0
 
+	t.setBands()
+
 	t.Chunks = Chunks{
 		// Less is not worth another core's help.
 		MinInstructions: 1 << 17,

@@ -26,7 +26,7 @@ func unset(table Thresholds) (names []string) {
 
 func TestEachTableSetsAllThatAppliesToItsKindOfDevice(t *testing.T) {
 	gpu := unset(GPU(hopper, Capabilities{}).Thresholds)
-	if want := []string{"Chunks"}; !slices.Equal(gpu, want) {
+	if want := []string{"Bands", "Chunks"}; !slices.Equal(gpu, want) {
 		t.Errorf("the GPU's table leaves out %v, want %v", gpu, want)
 	}
 	cpu := unset(CPU(Properties{Cores: 4}, Capabilities{}).Thresholds)

@@ -36,6 +36,8 @@ type Capabilities struct {
 	// FusesIR is set if a fused launch runs as one kernel made from the IR of its parts, so that
 	// a temporary can live in registers. Otherwise the parts' Go functions take turns on its memory.
 	FusesIR bool
+	// RunsBands is set if several tasks can take turns on a band of rows, as a plan.Banded.
+	RunsBands bool
 
 	// WarpSize is how many threads can shuffle and vote together. A kernel that does, or that
 	// has a reduction, needs 32. A back end with wider ones must run them as several of 32.

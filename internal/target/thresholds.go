@@ -12,6 +12,7 @@ type Thresholds struct {
 	Nests         Nests
 	StencilFusion StencilFusion
 	Blocking      Blocking
+	Bands         Bands
 	Keyed         Keyed
 	Products      Products
 

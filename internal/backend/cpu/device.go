@@ -56,7 +56,8 @@ func (d *Device) Target() *target.Target { return &d.target }
 func (d *Device) Explain(plan.Task) []string { return nil }
 
 // capabilities is what the CPU can do. It runs any kernel, but as a Go function, and the engine steers for it.
-var capabilities = target.Capabilities{WarpSize: simt.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true}
+// Under the race detector each launch must run by itself; see race.go.
+var capabilities = target.Capabilities{WarpSize: simt.WarpSize, SharedBytes: ir.MaxSharedBytes, Float64: true, RunsBands: !simt.DetectsRaces}
 
 // Alloc implements [backend.Device].
 func (d *Device) Alloc(bytes int) (memory plan.Memory, err error) {

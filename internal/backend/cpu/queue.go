@@ -52,6 +52,8 @@ func (q *queue) Issue(t plan.Task, site errs.Site) error {
 			return site.Wrap(q.launchAndCheck(t))
 		}
 		return site.Wrap(q.launch(t))
+	case *plan.Banded:
+		return q.runRound(t)
 	case *plan.Foreign:
 		return site.Wrap(errs.NeedsGPU(t.Name))
 	case *plan.Copy:

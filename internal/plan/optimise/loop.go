@@ -26,7 +26,7 @@ type loopDraft struct {
 	// rotation is nil unless arrays trade buffers, and beforeRotation is what to go back to if they should not.
 	rotation       *rotation
 	beforeRotation checkpoint
-	// persistent is nil unless the bodies have become one kernel.
+	// persistent is nil unless the bodies have become one task: a persistent kernel, or a banded round.
 	persistent *phasedLoop
 	// result is the graph that takes the loop's place. The last pass sets it.
 	result *plan.Graph

@@ -5,6 +5,7 @@
 //
 //   - fuse.go makes one launch of several, with fuseguards.go where their ranges differ, and fuserecompute.go where one reads neighbours.
 //   - block.go runs several sweeps of a stencil for each pass over memory.
+//   - band.go does that on a CPU, a band of rows at a time.
 //   - rotate.go removes a loop's copies, by letting arrays trade buffers.
 //   - persist.go turns a whole loop into one kernel, and nest.go takes in the loops and branches within it.
 //   - fold.go runs a kernel that has no indices at the end of its neighbour.

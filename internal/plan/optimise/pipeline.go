@@ -8,21 +8,24 @@ package optimise
 import "github.com/braid-gpu/braid/internal/plan"
 
 // graphPasses lists the passes of the outermost graph, of a branch's case, and of a loop's body.
-func graphPasses() [4]graphPass {
+func graphPasses() [5]graphPass {
 	return [...]graphPass{
 		// A loop may turn into several nodes, so loops come before anything that looks at edges.
 		{"loops and branches", (*optimiser).optimiseBodies},
 		// Fusion looks at direct edges only, and an empty node would hide two kernels from each other.
 		{"remove joins", (*optimiser).removeJoins},
 		{"fuse", (*optimiser).fuse},
+		// A loop's body stops here, since the loop may become one task. Its own list does the rest.
+		//
+		// Banding follows fusion, which decides how float sums are grouped and so must not depend on the number of cores.
+		{"band chains", (*optimiser).bandChains},
 		// Folding is last, since a folded kernel can be neither fused nor a stage of a persistent loop.
-		// A loop's body stops before it, and is folded by the loop's own list.
 		{"fold", (*optimiser).fold},
 	}
 }
 
 // loopPasses lists the passes of a loop.
-func loopPasses() [8]loopPass {
+func loopPasses() [9]loopPass {
 	return [...]loopPass{
 		// Blocking takes the body as it was written. If it applies, it leaves nothing for the other passes.
 		{"block in time", (*optimiser).blockInTime},
@@ -31,11 +34,13 @@ func loopPasses() [8]loopPass {
 		// Rotation is first, since fusion would hide a kernel that only copies, and the
 		// kernels on either side of a copy may fuse once it has gone. It gives the loop a body for each phase.
 		{"rotate", (*optimiser).rotate},
-		// Every graph pass but folding. Fewer kernels make fewer stages, and fewer barriers between them.
+		// The graph passes up to fusion. Fewer kernels make fewer stages, and fewer barriers between them.
 		{"fuse bodies", (*optimiser).fuseBodies},
 		{"persist", outsideNests((*optimiser).persist)},
 		// Only here is it known whether the loop needs a branch to choose its phase, which small copies do not repay.
 		{"undo cheap rotation", outsideNests((*optimiser).undoCheapRotation)},
+		// Banding is for a CPU, which has no persistent loops. It takes the bodies as they would otherwise run.
+		{"band", outsideNests((*optimiser).bandLoop)},
 		// Folding is for a loop that has not become persistent, where each launch still costs.
 		{"fold bodies", outsideNests((*optimiser).foldBodies)},
 		// This joins the bodies into one loop again, with what must come before and after it.
@@ -84,10 +89,10 @@ func (o *optimiser) optimiseGraph(g *plan.Graph, at place) *plan.Graph {
 	return o.runGraphPasses(passes[:], g, at)
 }
 
-// optimiseUpToFolding runs all the graph passes but the last.
+// optimiseUpToFolding runs all the graph passes but banding and folding.
 func (o *optimiser) optimiseUpToFolding(g *plan.Graph, at place) *plan.Graph {
 	passes := graphPasses()
-	return o.runGraphPasses(passes[:len(passes)-1], g, at)
+	return o.runGraphPasses(passes[:len(passes)-2], g, at)
 }
 
 func (o *optimiser) runGraphPasses(passes []graphPass, g *plan.Graph, at place) *plan.Graph {

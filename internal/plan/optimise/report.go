@@ -24,6 +24,7 @@ const (
 	Recomputed Outcome = "recomputed"
 	Tiled      Outcome = "tiled"
 	Blocked    Outcome = "blocked"
+	Banded     Outcome = "banded"
 	Added      Outcome = "added"
 	Declined   Outcome = "unchanged"
 )

@@ -24,7 +24,7 @@ func NeedsNoPlan(t plan.Task) bool {
 // task does nothing. Unless the runner is then busy, the task has ended.
 func (r *Runner) Run(t plan.Task, site errs.Site) {
 	switch t := t.(type) {
-	case *plan.Launch, *plan.Copy, *plan.Fill, *plan.Foreign, *plan.Folded, *plan.Persistent, *plan.Blocked:
+	case *plan.Launch, *plan.Copy, *plan.Fill, *plan.Foreign, *plan.Folded, *plan.Persistent, *plan.Blocked, *plan.Banded:
 		r.issue(t, site)
 	case *plan.Graph:
 		r.issueGraph(t, site)

@@ -36,10 +36,11 @@ func openLaggard(t *testing.T) *braid.Device {
 	return deviceOf(t, e)
 }
 
-// Target is the CPU's, except that branches and loops need no host, as on a GPU.
+// Target is the CPU's, except that branches and loops need no host, and nothing is banded, as on a GPU.
 func (d laggard) Target() *target.Target {
 	t := *d.Device.Target()
 	t.Conditionals = true
+	t.RunsBands = false
 	return &t
 }
 

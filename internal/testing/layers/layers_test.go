@@ -33,7 +33,7 @@ var layers = [][]string{
 
 	// Plans.
 	{"plan"},
-	{"plan/blocking"},
+	{"plan/banding", "plan/blocking"},
 	{"plan/optimise", "inspect/dot"},
 
 	// Back ends.

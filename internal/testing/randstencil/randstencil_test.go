@@ -39,7 +39,7 @@ var (
 // A rewrite is known by the lines of Explain that have a prefix and mention a phrase.
 type rewrite struct{ prefix, phrase string }
 
-var rewrites = [...]rewrite{
+var rewrites = []rewrite{
 	{"fused:", ""},
 	{"fused:", "with guards"},
 	{"recomputed:", ""},
@@ -51,6 +51,13 @@ var rewrites = [...]rewrite{
 	{"persistent:", ""},
 	{"persistent: the nest at", ""},
 	{"", "in one block"},
+}
+
+// bandRewrites are those that only the CPU makes.
+var bandRewrites = []rewrite{
+	{"banded: the loop at", "passes over"},
+	{"banded: the loop at", "certain to be needed"},
+	{"banded: the chain from", ""},
 }
 
 func (r rewrite) String() string { return strings.TrimSpace(r.prefix + " " + r.phrase) }
@@ -67,7 +74,8 @@ func (r rewrite) isIn(explanation string) bool {
 // A tally counts the programs that have passed.
 type tally struct {
 	all, faulted atomic.Uint64
-	rewritten    [len(rewrites)]atomic.Uint64
+	rewrites     []rewrite
+	rewritten    []atomic.Uint64 // by rewrite
 }
 
 func (c *tally) add(p *Program) {
@@ -75,7 +83,7 @@ func (c *tally) add(p *Program) {
 	if p.Fault != nil {
 		c.faulted.Add(1)
 	}
-	for i, r := range rewrites {
+	for i, r := range c.rewrites {
 		if r.isIn(p.Explanation) {
 			c.rewritten[i].Add(1)
 		}
@@ -84,10 +92,19 @@ func (c *tally) add(p *Program) {
 
 func (c *tally) String() string {
 	text := fmt.Sprintf("%d programs passed, %d of them with a fault; programs with each rewrite:", c.all.Load(), c.faulted.Load())
-	for i, r := range rewrites {
+	for i, r := range c.rewrites {
 		text += fmt.Sprintf("\n%6d  %v", c.rewritten[i].Load(), r)
 	}
 	return text
+}
+
+func (c *tally) expectEveryRewrite(t *testing.T) {
+	t.Helper()
+	for i, r := range c.rewrites {
+		if c.rewritten[i].Load() == 0 {
+			t.Errorf("Explain says %q of no program", r)
+		}
+	}
 }
 
 // openOracle returns the CPU with the optimiser off.
@@ -142,59 +159,76 @@ func explain(ctx context.Context, p *Program, seed uint64, scale Scale) string {
 	return fmt.Sprintf("as a graph, whose error is %v:\n%s", err, again.Explanation)
 }
 
-func TestOptimisingChangesNoByte(t *testing.T) {
+// compareAll runs the program of each seed on a device, against its oracle on the CPU. It returns how many passed, and had each of some rewrites.
+func compareAll(t *testing.T, dev, cpu *braid.Device, chosen []uint64, counted []rewrite) *tally {
+	t.Helper()
 	// More failures than this seldom have another cause.
 	const maxFailures = 5
-	// With this a panic prints the labels of its goroutine, so one in the optimiser gives the seed.
-	t.Setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1")
+	scale, sizeFlag := Small, ""
+	if *large || IsGPU(dev) {
+		scale, sizeFlag = Large, " -large"
+	}
+	var (
+		passed          = &tally{rewrites: counted, rewritten: make([]atomic.Uint64, len(counted))}
+		taken, failures atomic.Int64
+		all             sync.WaitGroup
+	)
+	try := func(seed uint64) {
+		pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), pprof.Labels("seed", fmt.Sprint(seed))))
+		p := Build(dev, seed, scale)
+		if len(chosen) == 1 {
+			t.Logf("\n%v", p) // before it runs, which may panic
+		}
+		if err := compare(t.Context(), p, BuildOracle(cpu, seed, scale)); err != nil {
+			failures.Add(1)
+			t.Errorf("-first %d -programs 1%s: %+v\n%v\n%s", seed, sizeFlag, err, p, explain(t.Context(), p, seed, scale))
+			return
+		}
+		passed.add(p)
+		if len(chosen) == 1 {
+			t.Logf("\n%s", explain(t.Context(), p, seed, scale))
+		}
+	}
+	for range *workers {
+		all.Go(func() {
+			for n := taken.Add(1); n <= int64(len(chosen)) && failures.Load() < maxFailures; n = taken.Add(1) {
+				try(chosen[n-1])
+			}
+		})
+	}
+	all.Wait()
+	t.Logf("on %v, %v", dev, passed)
+	return passed
+}
+
+// labelPanics has a panic print the labels of its goroutine, so that one in the optimiser gives the seed.
+func labelPanics(t *testing.T) { t.Setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1") }
+
+func TestOptimisingChangesNoByte(t *testing.T) {
+	labelPanics(t)
 	chosen, cpu := seeds(t), openOracle(t)
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		if *multiprocessors > 0 {
 			BlockingOf(t, dev).Multiprocessors = *multiprocessors
 		}
-		scale, sizeFlag := Small, ""
-		if *large || IsGPU(dev) {
-			scale, sizeFlag = Large, " -large"
-		}
-		var (
-			passed          tally
-			taken, failures atomic.Int64
-			all             sync.WaitGroup
-		)
-		try := func(seed uint64) {
-			pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), pprof.Labels("seed", fmt.Sprint(seed))))
-			p := Build(dev, seed, scale)
-			if len(chosen) == 1 {
-				t.Logf("\n%v", p) // before it runs, which may panic
-			}
-			if err := compare(t.Context(), p, BuildOracle(cpu, seed, scale)); err != nil {
-				failures.Add(1)
-				t.Errorf("-first %d -programs 1%s: %+v\n%v\n%s", seed, sizeFlag, err, p, explain(t.Context(), p, seed, scale))
-				return
-			}
-			passed.add(p)
-			if len(chosen) == 1 {
-				t.Logf("\n%s", explain(t.Context(), p, seed, scale))
-			}
-		}
-		for range *workers {
-			all.Go(func() {
-				for n := taken.Add(1); n <= int64(len(chosen)) && failures.Load() < maxFailures; n = taken.Add(1) {
-					try(chosen[n-1])
-				}
-			})
-		}
-		all.Wait()
-		t.Logf("on %v, %v", dev, &passed)
-
+		passed := compareAll(t, dev, cpu, chosen, rewrites)
 		areTooFew := len(chosen) < defaultPrograms || IsGPU(dev) && len(chosen) < enoughOnAGPU
-		if t.Failed() || areTooFew || !RunsIR(dev) || !Optimising() {
-			return
-		}
-		for i, r := range rewrites {
-			if passed.rewritten[i].Load() == 0 {
-				t.Errorf("Explain says %q of no program", r)
-			}
+		if !t.Failed() && !areTooFew && RunsIR(dev) && Optimising() {
+			passed.expectEveryRewrite(t)
 		}
 	})
+}
+
+// The CPU bands only large grids, so this test lowers its thresholds.
+func TestBandingChangesNoByte(t *testing.T) {
+	labelPanics(t)
+	chosen, cpu := seeds(t), openOracle(t)
+	for _, cut := range []struct{ cores, bandBytes int }{{1, 1}, {1, 600}, {2, 100}, {5, 1}} {
+		t.Run(fmt.Sprintf("cores=%d,band=%d", cut.cores, cut.bandBytes), func(t *testing.T) {
+			passed := compareAll(t, Banding(t, cut.cores, cut.bandBytes), cpu, chosen, bandRewrites)
+			if !t.Failed() && len(chosen) >= defaultPrograms {
+				passed.expectEveryRewrite(t)
+			}
+		})
+	}
 }
