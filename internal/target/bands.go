@@ -6,13 +6,15 @@ package target
 //
 // No result depends on any of these, so the optimiser may also go by the number of cores.
 type Bands struct {
-	// MinBytes and MinBytesPerCore bound from below the memory that the tasks use in all.
-	MinBytes, MinBytesPerCore int
+	// MinBytesPerCore is the least memory that the tasks must use, for each core.
+	MinBytesPerCore int
 	// MinSavedPercent is the least share of their traffic with memory that must be saved.
 	MinSavedPercent int
 
 	// CacheBytes bounds the rows that a core has begun and not yet finished.
 	CacheBytes int
+	// SharedCacheBytes takes its place in a round of at most FewPasses.
+	SharedCacheBytes, FewPasses int
 	// BandBytes is the size of a band, unless one row is larger.
 	BandBytes int
 	// MaxPasses is the most passes of a loop in one round.
@@ -33,14 +35,17 @@ type Bands struct {
 
 func (t *Thresholds) setBands() {
 	t.Bands = Bands{
-		// Smaller arrays stay in the cache that the cores share, or in their own, from one sweep to the next.
-		MinBytes:        12 << 20,
-		MinBytesPerCore: 1 << 20,
+		// Smaller arrays may stay in the cores' own caches from one sweep to the next.
+		MinBytesPerCore: 2 << 20,
 		// A producer and its consumer save a quarter. Less would not repay sharing the work in larger pieces.
 		MinSavedPercent: 20,
 
 		// The second-level cache of a core holds from 512 KiB to 2 MiB.
 		CacheBytes: 512 << 10,
+		// This is about a core's share of the third level. That takes twice as long as the second,
+		// and memory over four times, so it is worth using for the first few passes, which save the most.
+		SharedCacheBytes: 2 << 20,
+		FewPasses:        4,
 		// A fast kernel takes about a microsecond for so much, which hides the cost of calling it.
 		BandBytes: 64 << 10,
 		// By then little traffic is left to save.

@@ -24,9 +24,7 @@ func MayExceedCache(t plan.Task, device *target.Target) bool {
 	return lacking == 0
 }
 
-func leastBytes(device *target.Target) int {
-	return max(device.Bands.MinBytes, device.Bands.MinBytesPerCore*device.Cores)
-}
+func leastBytes(device *target.Target) int { return device.Bands.MinBytesPerCore * device.Cores }
 
 // usedBytes returns about how much memory some nodes use: for each buffer, the least box that holds all their accesses.
 func usedBytes(nodes ...plan.Node) (bytes int) {
@@ -103,7 +101,11 @@ func (d *draft) checkFit(rowBytes int) error {
 
 	// A band of the first step runs so far ahead of that of the last, and each also reads a neighbour.
 	unfinishedRows := max(gap.Start, gap.End) + task.BandRows + 1
-	fitsCache := unfinishedRows <= d.limits.CacheBytes/rowBytes
+	cacheBytes := d.limits.CacheBytes
+	if task.Passes <= d.limits.FewPasses {
+		cacheBytes = max(cacheBytes, d.limits.SharedCacheBytes)
+	}
+	fitsCache := unfinishedRows <= cacheBytes/rowBytes
 	if hasEnoughRows && fitsCache {
 		return nil
 	}

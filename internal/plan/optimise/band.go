@@ -36,7 +36,7 @@ func (o *optimiser) bandLoop(loop *loopDraft) {
 			o.useRounds(loop, task)
 			return
 		}
-		if !errors.Is(err, banding.ErrFitsInCache) {
+		if isWorthExplaining(err) {
 			o.report.note(Declined, "the loop at %v is not banded: %v", loop.site, err)
 		}
 	}
@@ -79,11 +79,14 @@ func (o *optimiser) bandChains(g *plan.Graph, at place) *plan.Graph {
 	positions := make([]int, len(g.Nodes)) // in out
 	for first := 0; first < len(g.Nodes); {
 		n := g.Nodes[first]
-		task, end := o.longestChain(g, first)
-		if task != nil {
+		task, end, whyNoLonger := o.longestChain(g, first)
+		switch {
+		case task != nil:
 			n.Task = task
 			o.report.note(Banded, "the chain from %v to %v runs over each band of %s while it is in the cache",
 				title(g.Nodes[first]), title(g.Nodes[end-1]), bandSize(task))
+		case isWorthExplaining(whyNoLonger) && !at.isInLoop: // a loop has a line of its own
+			o.report.note(Declined, "the chain of %v and %v is not banded: %v", title(n), title(g.Nodes[end]), whyNoLonger)
 		}
 		n.Deps = plan.SortedSet(renumbered(n.Deps, positions))
 		for ; first < end; first++ {
@@ -94,8 +97,9 @@ func (o *optimiser) bandChains(g *plan.Graph, at place) *plan.Graph {
 	return out
 }
 
-// longestChain returns the task for the nodes from first up to end. It is nil if that is only one node.
-func (o *optimiser) longestChain(g *plan.Graph, first int) (task *plan.Banded, end int) {
+// longestChain returns the task for the nodes from first up to end, which is nil if that is only one node.
+// Its error is nil, or says why the node at end cannot be banded with them.
+func (o *optimiser) longestChain(g *plan.Graph, first int) (task *plan.Banded, end int, err error) {
 	for end = first + 1; end < len(g.Nodes) && mayJoinChain(g, first, end); end++ {
 		nodes := g.Nodes[first : end+1]
 		if !banding.MayExceedCache(&plan.Graph{Nodes: nodes}, o.target) {
@@ -103,15 +107,15 @@ func (o *optimiser) longestChain(g *plan.Graph, first int) (task *plan.Banded, e
 		}
 		longer, err := banding.Chain(nodes, o.bandingEnvironment())
 		if err != nil {
-			if task == nil && !errors.Is(err, banding.ErrFitsInCache) {
-				o.report.note(Declined, "the chain of %v and %v is not banded: %v", title(nodes[0]), title(nodes[1]), err)
-			}
-			break
+			return task, end, err
 		}
 		task = longer
 	}
-	return task, end
+	return task, end, nil
 }
+
+// isWorthExplaining reports whether there is a reason against bands, other than that they are not needed.
+func isWorthExplaining(err error) bool { return err != nil && !errors.Is(err, banding.ErrFitsInCache) }
 
 // mayJoinChain reports whether a node follows one of those from first up to itself, and waits for nothing that the first does not.
 func mayJoinChain(g *plan.Graph, first, node int) bool {

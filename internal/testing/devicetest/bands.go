@@ -24,7 +24,6 @@ func Banding(t *testing.T, cores, bandBytes int) *braid.Device {
 	}
 	cpu.Cores = cores
 	limits := &cpu.Bands
-	limits.MinBytes = 0
 	limits.MinBytesPerCore = 0
 	limits.MinSavedPercent = 0
 	limits.MinCoveredPercent = 0

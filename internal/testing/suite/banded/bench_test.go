@@ -116,7 +116,6 @@ func timeSweeps(b *testing.B, build workload, n int, isBanded bool) {
 	defer func() { OK(b, dev.Close()) }()
 	cpu := TargetOf(b, dev)
 	cpu.RunsBands = isBanded
-	cpu.Bands.MinBytes = 0
 	cpu.Bands.MinBytesPerCore = 0
 	if *cacheKiB > 0 {
 		cpu.Bands.CacheBytes = *cacheKiB << 10
