@@ -9,6 +9,7 @@ package banding
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/braid-gpu/braid/internal/plan"
 	"github.com/braid-gpu/braid/internal/target"
@@ -20,7 +21,13 @@ var ErrFitsInCache = errors.New("its arrays stay in the cache anyway")
 // MayExceedCache is a quick test of whether some tasks could use enough memory to be banded.
 func MayExceedCache(t plan.Task, device *target.Target) bool {
 	lacking := leastBytes(device)
-	plan.Uses(t, func(u plan.Use) { lacking = max(0, lacking-u.View.Len()*u.View.Elem) })
+	counted := map[*plan.Buffer]int{} // how many of the bytes of each
+	plan.Uses(t, func(u plan.Use) {
+		b := u.View.Buffer
+		more := min(u.View.Len()*u.View.Elem, b.Bytes-counted[b], lacking)
+		counted[b] += more
+		lacking -= more
+	})
 	return lacking == 0
 }
 
@@ -52,15 +59,18 @@ func growHull(hulls map[*plan.Buffer]plan.Box, t plan.Task, b *plan.Buffer) {
 // chooseSizes sets the passes, bands and pieces of the task, or returns why none would pay.
 func (d *draft) chooseSizes(leastPasses int) error {
 	task := d.task
-	var all []plan.Node
-	for _, nodes := range d.nodes {
-		all = append(all, nodes...)
-	}
-	bytes := usedBytes(all...)
+	bytes := usedBytes(slices.Concat(d.nodes...)...)
 	if bytes < leastBytes(d.Target) {
 		return ErrFitsInCache
 	}
-	rowBytes := max(1, bytes/task.Rows)
+	// Each index counts as at least a byte. So a band is never long work, and cancellation is soon noticed.
+	rowBytes := bytes / task.Rows
+	for _, s := range d.steps() {
+		if s.Rows > 1 {
+			rowBytes = max(rowBytes, s.RowSize)
+		}
+	}
+	rowBytes = max(rowBytes, 1)
 	task.BandRows = max(1, d.limits.BandBytes/rowBytes)
 
 	d.setPasses(leastPasses)

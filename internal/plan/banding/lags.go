@@ -69,8 +69,8 @@ func (s *step) reachOf(a *access, buffer placement) reach {
 // A lagFinder is told of steps in order. For each use it keeps the greatest Start+a₁ and End−a₀ so far, in the terms above.
 type lagFinder map[use]plan.Lag
 
-// add returns the least lag that the next step can have.
-func (earlier lagFinder) add(s *step) (lag plan.Lag) {
+// add returns the least lag that the next step can have. Any lag beyond the size of the ring is too long, so it counts no further.
+func (earlier lagFinder) add(s *step, ringRows int) (lag plan.Lag) {
 	for _, r := range s.reaches {
 		for _, writes := range [...]bool{false, true} {
 			if before, isUsed := earlier[use{r.buffer, writes}]; isUsed && (writes || r.writes) {
@@ -79,6 +79,7 @@ func (earlier lagFinder) add(s *step) (lag plan.Lag) {
 			}
 		}
 	}
+	lag = plan.Lag{Start: min(lag.Start, ringRows+1), End: min(lag.End, ringRows+1)}
 	for _, r := range s.reaches {
 		after := plan.Lag{Start: lag.Start + r.hi, End: lag.End - r.lo}
 		if before, isUsed := earlier[r.use]; isUsed {
@@ -97,7 +98,7 @@ func (d *draft) setPasses(passes int) {
 		finder := lagFinder{}
 		for pass := range passes {
 			for _, s := range d.phases[(start+pass)%len(d.phases)] {
-				d.task.Lags[start] = append(d.task.Lags[start], finder.add(s))
+				d.task.Lags[start] = append(d.task.Lags[start], finder.add(s, d.task.Rows))
 			}
 		}
 	}

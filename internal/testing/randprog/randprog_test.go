@@ -28,40 +28,46 @@ var (
 	interruptions = flag.Int("interruptions", 1, "at how many steps to cancel each, and in how many of its loops and counts to cause a fault")
 )
 
+// A checker runs a program on a device, and returns what is wrong.
+type checker func(context.Context, *braid.Device, *Program) error
+
 // forSeeds calls check for some seeds from the first on, on every device with the optimiser on and off.
-func forSeeds(t *testing.T, seeds uint64, generate func(uint64) *Program, check func(context.Context, *braid.Device, *Program) error) {
+func forSeeds(t *testing.T, seeds uint64, generate func(uint64) *Program, check checker) {
 	OnAndOff(t, func(t *testing.T) {
-		All(t, func(t *testing.T, dev *braid.Device) {
-			var (
-				taken, passed atomic.Uint64
-				all           sync.WaitGroup
-			)
-			try := func(p *Program) {
-				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-				defer cancel()
-				if err := check(ctx, dev, p); err != nil {
-					t.Errorf("-seed %d: %v\n%v", p.Seed, err, p)
-					return
-				}
-				if n := passed.Add(1); n%500 == 0 {
-					t.Logf("%d so far", n)
-				}
+		All(t, func(t *testing.T, dev *braid.Device) { forSeedsOn(t, dev, seeds, generate, check) })
+	})
+}
+
+// forSeedsOn is forSeeds on one device.
+func forSeedsOn(t *testing.T, dev *braid.Device, seeds uint64, generate func(uint64) *Program, check checker) {
+	var (
+		taken, passed atomic.Uint64
+		all           sync.WaitGroup
+	)
+	try := func(p *Program) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if err := check(ctx, dev, p); err != nil {
+			t.Errorf("-seed %d: %v\n%v", p.Seed, err, p)
+			return
+		}
+		if n := passed.Add(1); n%500 == 0 {
+			t.Logf("%d so far", n)
+		}
+	}
+	for range *workers {
+		all.Go(func() {
+			for n := taken.Add(1); n <= seeds && !t.Failed(); n = taken.Add(1) {
+				try(generate(*first + n - 1))
 			}
-			for range *workers {
-				all.Go(func() {
-					for n := taken.Add(1); n <= seeds && !t.Failed(); n = taken.Add(1) {
-						try(generate(*first + n - 1))
-					}
-				})
-			}
-			all.Wait()
-			t.Logf("%d programs passed on %v", passed.Load(), dev)
-			Eventually(t, "cancelled work to release its memory", func() bool {
-				stats, err := dev.MemoryStats()
-				OK(t, err)
-				return stats.Live == 0
-			})
 		})
+	}
+	all.Wait()
+	t.Logf("%d programs passed on %v", passed.Load(), dev)
+	Eventually(t, "cancelled work to release its memory", func() bool {
+		stats, err := dev.MemoryStats()
+		OK(t, err)
+		return stats.Live == 0
 	})
 }
 
@@ -78,7 +84,8 @@ func interrupt(ctx context.Context, dev *braid.Device, p *Program, most int) err
 	return p.Interrupt(ctx, dev, steps, choose(p.FaultPlaces()))
 }
 
-func TestEveryWayGivesTheSequentialResult(t *testing.T) {
+// everyWay returns the check that each way of running a program gives its sequential result, and that it can be interrupted.
+func everyWay(t *testing.T) checker {
 	var chosen []Way
 	for name := range strings.SplitSeq(*ways, ",") {
 		i := slices.IndexFunc(Ways, func(w Way) bool { return w.Name == name })
@@ -87,7 +94,7 @@ func TestEveryWayGivesTheSequentialResult(t *testing.T) {
 		}
 		chosen = append(chosen, Ways[i])
 	}
-	forSeeds(t, *count, Generate, func(ctx context.Context, dev *braid.Device, p *Program) error {
+	return func(ctx context.Context, dev *braid.Device, p *Program) error {
 		want := p.Expected()
 		for _, way := range chosen {
 			got, err := way.Run(ctx, dev, p)
@@ -99,7 +106,30 @@ func TestEveryWayGivesTheSequentialResult(t *testing.T) {
 			}
 		}
 		return interrupt(ctx, dev, p, *interruptions)
-	})
+	}
+}
+
+func TestEveryWayGivesTheSequentialResult(t *testing.T) { forSeeds(t, *count, Generate, everyWay(t)) }
+
+// The CPU bands only large arrays, so this test lowers its thresholds.
+func TestBandingGivesTheSequentialResult(t *testing.T) {
+	for _, cores := range []int{1, 3} {
+		t.Run(fmt.Sprint("cores=", cores), func(t *testing.T) {
+			dev := Banding(t, cores, 1)
+			banded := 0
+			for n := range *count {
+				OK(t, Generate(*first+n).AsOp(dev, func(op braid.Op) error {
+					banded += strings.Count("\n"+Explain(t, dev, op), "\n"+string(optimise.Banded)+": ")
+					return nil
+				}))
+			}
+			t.Logf("%d loops and chains are banded", banded)
+			if banded == 0 && *count >= 20 {
+				t.Error("nothing is banded")
+			}
+			forSeedsOn(t, dev, *count, Generate, everyWay(t))
+		})
+	}
 }
 
 func TestInterruptingAtEveryStep(t *testing.T) {

@@ -7,7 +7,9 @@
 // The generator works directly on a device: [Build] makes the arrays and ops that follow from a seed, and their text.
 // [BuildOracle] makes the same program in a form that leaves Braid nothing to decide.
 //
-// The test has these flags, and BRAID_DEVICE picks one device:
+// One test runs them on a CPU that bands grids of any size, as if it had one core or several.
+//
+// The tests have these flags, and BRAID_DEVICE picks one device:
 //
 //	-programs 5000           run so many
 //	-first 17 -programs 1    run one seed alone; -v prints it
