@@ -100,7 +100,8 @@ func (o *optimiser) bandChains(g *plan.Graph, at place) *plan.Graph {
 // longestChain returns the task for the nodes from first up to end, which is nil if that is only one node.
 // Its error is nil, or says why the node at end cannot be banded with them.
 func (o *optimiser) longestChain(g *plan.Graph, first int) (task *plan.Banded, end int, err error) {
-	for end = first + 1; end < len(g.Nodes) && mayJoinChain(g, first, end); end++ {
+	end = first + 1
+	for end < len(g.Nodes) && mayJoinChain(g, first, end) {
 		nodes := g.Nodes[first : end+1]
 		if !banding.MayExceedCache(&plan.Graph{Nodes: nodes}, o.target) {
 			break
@@ -110,6 +111,7 @@ func (o *optimiser) longestChain(g *plan.Graph, first int) (task *plan.Banded, e
 			return task, end, err
 		}
 		task = longer
+		end++
 	}
 	return task, end, nil
 }
