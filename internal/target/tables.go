@@ -168,6 +168,7 @@ func CPU(p Properties, c Capabilities) Target {
 	t.Rotation.BranchBytes = 0
 
 	t.Rows = rowsOfCPU()
+	t.setBands()
 
 	t.Chunks = Chunks{
 		// A vector loop runs so many in a microsecond or two, and a chunk takes a tenth of that to start and to gather.

@@ -14,6 +14,7 @@ type Thresholds struct {
 	Nests         Nests
 	StencilFusion StencilFusion
 	Blocking      Blocking
+	Bands         Bands
 	Keyed         Keyed
 	Products      Products
 
