@@ -5,6 +5,8 @@
 package braid_test
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -22,10 +24,18 @@ func _axpyVector(r *row.State, j, end int) int {
 	v1 := *row.At[float32](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.OfF32(v1)
-	/*line example_test.go:16*/ for ; end-j >= 8; j += 8 {
-		/*line example_test.go:16*/ vector.Store(v3+j*4, vector.AddF32(vector.Load(v3+j*4), vector.MulF32(w, vector.Load(v2+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(bits)
+		/*line example_test.go:16*/ for ; j <= last; j += 8 {
+			/*line example_test.go:16*/ vector.Store(v3+j*4, 0, 0, vector.AddF32(vector.Load(v3, j*4, 0), vector.MulF32(w, vector.Load(v2, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -35,10 +45,18 @@ func _axpyVector(r *row.State, j, end int) int {
 func _scaleVector(r *row.State, j, end int) int {
 	v1 := *row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.OfF32(v1)
-	/*line example_test.go:19*/ for ; end-j >= 8; j += 8 {
-		/*line example_test.go:19*/ vector.Store(v2+j*4, vector.MulF32(vector.Load(v2+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(bits)
+		/*line example_test.go:19*/ for ; j <= last; j += 8 {
+			/*line example_test.go:19*/ vector.Store(v2+j*4, 0, 0, vector.MulF32(vector.Load(v2, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -55,9 +73,16 @@ func _blockOfVector(r *row.State, j, end int) int {
 	if !(v4 < v1) {
 		return end
 	}
-	w := vector.Of64(uint64(v2))
-	/*line example_test.go:164*/ for ; end-j >= 4; j += 4 {
-		/*line example_test.go:164*/ vector.Store(v5+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v2))
+		/*line example_test.go:164*/ for ; j <= last; j += 4 {
+			/*line example_test.go:164*/ vector.Store(v5+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }

@@ -17,8 +17,15 @@ var _ = _braidTestSource.Vectors(0xab241d99b3ffbc7b, row.Loops{_scaleVector})
 func _scaleVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line argument_test.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line argument_test.go:18*/ vector.Store(v2+j*8, vector.Mul64(vector.Load(v2+j*8), vector.Of64(uint64(*row.At[int](v1)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line argument_test.go:18*/ for ; j <= last; j += 4 {
+			/*line argument_test.go:18*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), vector.Of64(uint64(*row.At[int](v1)))))
+		}
+		return j
+	})
 	return j
 }

@@ -377,7 +377,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_dotRow}})
+}).Rows(abi.Rows{Loops: row.Loops{_dotRow}, Vectors: 0x6b9a883d93ce137a})
 
 // sawtoothOp returns an op that runs sawtooth for each index of r.
 func sawtoothOp(r braid.Range, x *braid.Array[float64], period int) braid.Op {
@@ -1185,7 +1185,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_innerProductRow}})
+}).Rows(abi.Rows{Loops: row.Loops{_innerProductRow}, Vectors: 0xd2137a9d5b91538a})
 
 // updateXOp returns an op that runs updateX for each index of r.
 func updateXOp(r braid.Range, x *braid.Array[float64], p *braid.Array[float64], rr *braid.Array[float64], pq *braid.Array[float64]) braid.Op {
@@ -4794,7 +4794,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 2, dangling.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_sumDanglingRow}})
+}).Rows(abi.Rows{Loops: row.Loops{_sumDanglingRow}, Vectors: 0x4d2f9c499fd0f74f})
 
 // collectOp returns an op that runs collect for each index of r.
 func collectOp(r braid.Range, next *braid.Array[float64], shares *braid.Array[float64], in *braid.Array[int32], from *braid.Array[int32], dangling *braid.Array[float64]) braid.Op {
@@ -4911,7 +4911,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 2, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_distanceRow}})
+}).Rows(abi.Rows{Loops: row.Loops{_distanceRow}, Vectors: 0xced120c1e8713f39})
 
 // conductClampedOp returns an op that runs conductClamped for each index of r.
 func conductClampedOp(r braid.Range, next *braid.Array[float64], a *braid.Array[float64], n int) braid.Op {
@@ -7888,7 +7888,7 @@ func _expandAllRow(r *row.State, j, end int) int {
 	v7 := r.Args[4].Address
 	total := *row.At[bool](v7)
 	/*line bfs.go:32*/ for ; j < end; j++ {
-		var v14 int
+		var v16 int
 		/*line bfs.go:32*/ v8 := kernel.AtomicLoad(row.At[int32](v3 + j*4))
 		/*line bfs.go:32*/ v9 := *row.At[int32](v4)
 		/*line bfs.go:32*/ if !(v8 == v9) {
@@ -7904,23 +7904,25 @@ func _expandAllRow(r *row.State, j, end int) int {
 			return r.Fail(4, j, v12, v11)
 		}
 		/*line bfs.go:23*/ v13 := v11 - v12
-		/*line bfs.go:23*/ v14 = -1
+		/*line bfs.go:23*/ v14 := v6 + v12*4
+		/*line bfs.go:24*/ v15 := v9 + 1
+		/*line bfs.go:24*/ v16 = -1
 		for {
-			/*line bfs.go:23*/ v15 := v14 + 1
-			/*line bfs.go:23*/ if !(v15 < v13) {
+			/*line bfs.go:23*/ v17 := v16 + 1
+			/*line bfs.go:23*/ if !(v17 < v13) {
 				break
 			}
-			/*line bfs.go:23*/ v16 := *row.At[int32](v6 + v12*4 + v14*4 + 4)
-			/*line bfs.go:24*/ v17 := int(v16)
-			/*line bfs.go:24*/ if uint64(v17) >= uint64(v2) {
-				return r.Fail(6, j, v17, v2)
+			/*line bfs.go:23*/ v18 := *row.At[int32](v14 + v16*4 + 4)
+			/*line bfs.go:24*/ v19 := int(v18)
+			/*line bfs.go:24*/ if uint64(v19) >= uint64(v2) {
+				return r.Fail(6, j, v19, v2)
 			}
-			/*line bfs.go:24*/ v18 := row.CompareAndSwap(row.At[int32](v3+v17*4), -1, v9+1)
-			/*line bfs.go:24*/ if v18 == -1 {
+			/*line bfs.go:24*/ v20 := row.CompareAndSwap(row.At[int32](v3+v19*4), -1, v15)
+			/*line bfs.go:24*/ if v20 == -1 {
 				/*line bfs.go:33*/ total = row.Or(total, row.True)
-				/*line bfs.go:33*/ v14 = v15
+				/*line bfs.go:33*/ v16 = v17
 			} else {
-				/*line bfs.go:33*/ v14 = v15
+				/*line bfs.go:33*/ v16 = v17
 			}
 		}
 	}
@@ -7944,7 +7946,7 @@ func _expandRow(r *row.State, j, end int) int {
 	v10 := r.Args[6].Address
 	v11 := r.Args[5].Address
 	/*line bfs.go:42*/ for ; j < end; j++ {
-		var v19 int
+		var v21 int
 		/*line bfs.go:42*/ v12 := *row.At[int32](v5 + j*4)
 		/*line bfs.go:42*/ v13 := *row.At[int32](v6)
 		/*line bfs.go:23*/ v14 := int(v12)
@@ -7964,28 +7966,30 @@ func _expandRow(r *row.State, j, end int) int {
 			return r.Fail(4, j, v17, v16)
 		}
 		/*line bfs.go:23*/ v18 := v16 - v17
-		/*line bfs.go:23*/ v19 = -1
+		/*line bfs.go:23*/ v19 := v8 + v17*4
+		/*line bfs.go:24*/ v20 := v13 + 1
+		/*line bfs.go:24*/ v21 = -1
 		for {
-			/*line bfs.go:23*/ v20 := v19 + 1
-			/*line bfs.go:23*/ if !(v20 < v18) {
+			/*line bfs.go:23*/ v22 := v21 + 1
+			/*line bfs.go:23*/ if !(v22 < v18) {
 				break
 			}
-			/*line bfs.go:23*/ v21 := *row.At[int32](v8 + v17*4 + v19*4 + 4)
-			/*line bfs.go:24*/ v22 := int(v21)
-			/*line bfs.go:24*/ if uint64(v22) >= uint64(v3) {
-				return r.Fail(6, j, v22, v3)
+			/*line bfs.go:23*/ v23 := *row.At[int32](v19 + v21*4 + 4)
+			/*line bfs.go:24*/ v24 := int(v23)
+			/*line bfs.go:24*/ if uint64(v24) >= uint64(v3) {
+				return r.Fail(6, j, v24, v3)
 			}
-			/*line bfs.go:24*/ v23 := row.CompareAndSwap(row.At[int32](v9+v22*4), -1, v13+1)
-			/*line bfs.go:24*/ if v23 == -1 {
-				/*line bfs.go:42*/ v24 := kernel.AtomicAdd(row.At[int32](v10), 1)
-				/*line bfs.go:42*/ v25 := int(v24)
-				/*line bfs.go:42*/ if uint64(v25) >= uint64(v4) {
-					return r.Fail(7, j, v25, v4)
+			/*line bfs.go:24*/ v25 := row.CompareAndSwap(row.At[int32](v9+v24*4), -1, v20)
+			/*line bfs.go:24*/ if v25 == -1 {
+				/*line bfs.go:42*/ v26 := kernel.AtomicAdd(row.At[int32](v10), 1)
+				/*line bfs.go:42*/ v27 := int(v26)
+				/*line bfs.go:42*/ if uint64(v27) >= uint64(v4) {
+					return r.Fail(7, j, v27, v4)
 				}
-				/*line bfs.go:42*/ *row.At[int32](v11 + v25*4) = v21
-				/*line bfs.go:42*/ v19 = v20
+				/*line bfs.go:42*/ *row.At[int32](v11 + v27*4) = v23
+				/*line bfs.go:42*/ v21 = v22
 			} else {
-				/*line bfs.go:42*/ v19 = v20
+				/*line bfs.go:42*/ v21 = v22
 			}
 		}
 	}
@@ -8020,7 +8024,7 @@ func _expandQueueRow(r *row.State, j, end int) int {
 	v10 := r.Args[2].Address
 	v11 := r.Args[6].Address
 	/*line bfs.go:58*/ for ; j < end; j++ {
-		var v21 int
+		var v23 int
 		/*line bfs.go:58*/ v12 := int(*row.At[int32](v5))
 		/*line bfs.go:58*/ v13 := v12 + j
 		/*line bfs.go:58*/ if uint64(v13) >= uint64(v4) {
@@ -8045,28 +8049,30 @@ func _expandQueueRow(r *row.State, j, end int) int {
 			return r.Fail(4, j, v19, v18)
 		}
 		/*line bfs.go:23*/ v20 := v18 - v19
-		/*line bfs.go:23*/ v21 = -1
+		/*line bfs.go:23*/ v21 := v9 + v19*4
+		/*line bfs.go:24*/ v22 := v15 + 1
+		/*line bfs.go:24*/ v23 = -1
 		for {
-			/*line bfs.go:23*/ v22 := v21 + 1
-			/*line bfs.go:23*/ if !(v22 < v20) {
+			/*line bfs.go:23*/ v24 := v23 + 1
+			/*line bfs.go:23*/ if !(v24 < v20) {
 				break
 			}
-			/*line bfs.go:23*/ v23 := *row.At[int32](v9 + v19*4 + v21*4 + 4)
-			/*line bfs.go:24*/ v24 := int(v23)
-			/*line bfs.go:24*/ if uint64(v24) >= uint64(v3) {
-				return r.Fail(6, j, v24, v3)
+			/*line bfs.go:23*/ v25 := *row.At[int32](v21 + v23*4 + 4)
+			/*line bfs.go:24*/ v26 := int(v25)
+			/*line bfs.go:24*/ if uint64(v26) >= uint64(v3) {
+				return r.Fail(6, j, v26, v3)
 			}
-			/*line bfs.go:24*/ v25 := row.CompareAndSwap(row.At[int32](v10+v24*4), -1, v15+1)
-			/*line bfs.go:24*/ if v25 == -1 {
-				/*line bfs.go:58*/ v26 := kernel.AtomicAdd(row.At[int32](v11), 1)
-				/*line bfs.go:58*/ v27 := int(v26)
-				/*line bfs.go:58*/ if uint64(v27) >= uint64(v4) {
-					return r.Fail(7, j, v27, v4)
+			/*line bfs.go:24*/ v27 := row.CompareAndSwap(row.At[int32](v10+v26*4), -1, v22)
+			/*line bfs.go:24*/ if v27 == -1 {
+				/*line bfs.go:58*/ v28 := kernel.AtomicAdd(row.At[int32](v11), 1)
+				/*line bfs.go:58*/ v29 := int(v28)
+				/*line bfs.go:58*/ if uint64(v29) >= uint64(v4) {
+					return r.Fail(7, j, v29, v4)
 				}
-				/*line bfs.go:58*/ *row.At[int32](v6 + v27*4) = v23
-				/*line bfs.go:58*/ v21 = v22
+				/*line bfs.go:58*/ *row.At[int32](v6 + v29*4) = v25
+				/*line bfs.go:58*/ v23 = v24
 			} else {
-				/*line bfs.go:58*/ v21 = v22
+				/*line bfs.go:58*/ v23 = v24
 			}
 		}
 	}
@@ -8089,7 +8095,7 @@ func _expandRowRow(r *row.State, j, end int) int {
 	v10 := r.Args[2].Address
 	v11 := r.Args[5].Address
 	/*line bfs.go:71*/ for ; j < end; j++ {
-		var v20 int
+		var v24 int
 		/*line bfs.go:71*/ v12 := *row.At[int32](v5)
 		/*line bfs.go:71*/ v13 := int(^v12 & 1)
 		/*line bfs.go:72*/ v14 := *row.At[int32](v6 + int(v12&1)*v7 + j*4)
@@ -8110,28 +8116,32 @@ func _expandRowRow(r *row.State, j, end int) int {
 			return r.Fail(5, j, v18, v17)
 		}
 		/*line bfs.go:23*/ v19 := v17 - v18
-		/*line bfs.go:23*/ v20 = -1
+		/*line bfs.go:23*/ v20 := v9 + v18*4
+		/*line bfs.go:24*/ v21 := v12 + 1
+		/*line bfs.go:73*/ v22 := v11 + v13*4
+		/*line bfs.go:73*/ v23 := v6 + v13*v7
+		/*line bfs.go:73*/ v24 = -1
 		for {
-			/*line bfs.go:23*/ v21 := v20 + 1
-			/*line bfs.go:23*/ if !(v21 < v19) {
+			/*line bfs.go:23*/ v25 := v24 + 1
+			/*line bfs.go:23*/ if !(v25 < v19) {
 				break
 			}
-			/*line bfs.go:23*/ v22 := *row.At[int32](v9 + v18*4 + v20*4 + 4)
-			/*line bfs.go:24*/ v23 := int(v22)
-			/*line bfs.go:24*/ if uint64(v23) >= uint64(v3) {
-				return r.Fail(7, j, v23, v3)
+			/*line bfs.go:23*/ v26 := *row.At[int32](v20 + v24*4 + 4)
+			/*line bfs.go:24*/ v27 := int(v26)
+			/*line bfs.go:24*/ if uint64(v27) >= uint64(v3) {
+				return r.Fail(7, j, v27, v3)
 			}
-			/*line bfs.go:24*/ v24 := row.CompareAndSwap(row.At[int32](v10+v23*4), -1, v12+1)
-			/*line bfs.go:24*/ if v24 == -1 {
-				/*line bfs.go:73*/ v25 := kernel.AtomicAdd(row.At[int32](v11+v13*4), 1)
-				/*line bfs.go:73*/ v26 := int(v25)
-				/*line bfs.go:73*/ if uint64(v26) >= uint64(v4) {
-					return r.Fail(10, j, v26, v4)
+			/*line bfs.go:24*/ v28 := row.CompareAndSwap(row.At[int32](v10+v27*4), -1, v21)
+			/*line bfs.go:24*/ if v28 == -1 {
+				/*line bfs.go:73*/ v29 := kernel.AtomicAdd(row.At[int32](v22), 1)
+				/*line bfs.go:73*/ v30 := int(v29)
+				/*line bfs.go:73*/ if uint64(v30) >= uint64(v4) {
+					return r.Fail(10, j, v30, v4)
 				}
-				/*line bfs.go:73*/ *row.At[int32](v6 + v13*v7 + v26*4) = v22
-				/*line bfs.go:73*/ v20 = v21
+				/*line bfs.go:73*/ *row.At[int32](v23 + v30*4) = v26
+				/*line bfs.go:73*/ v24 = v25
 			} else {
-				/*line bfs.go:73*/ v20 = v21
+				/*line bfs.go:73*/ v24 = v25
 			}
 		}
 	}
@@ -8151,27 +8161,28 @@ func _productRow(r *row.State, j, end int) int {
 	v7 := r.Args[4].Address
 	v8 := r.Args[0].Address
 	/*line cg.go:26*/ for ; j < end; j++ {
-		var v9 int32
-		var v10 float64
-		/*line cg.go:26*/ v9, v10 = *row.At[int32](v4 + j*4), 0
+		var v10 int32
+		var v11 float64
+		/*line cg.go:26*/ v9 := v4 + j*4
+		/*line cg.go:26*/ v10, v11 = *row.At[int32](v4 + j*4), 0
 		for {
-			/*line cg.go:26*/ if !(v9 < *row.At[int32](v4 + j*4 + 4)) {
+			/*line cg.go:26*/ if !(v10 < *row.At[int32](v9 + 4)) {
 				break
 			}
-			/*line cg.go:27*/ v11 := int(v9)
-			/*line cg.go:27*/ if uint64(v11) >= uint64(v2) {
-				return r.Fail(2, j, v11, v2)
+			/*line cg.go:27*/ v12 := int(v10)
+			/*line cg.go:27*/ if uint64(v12) >= uint64(v2) {
+				return r.Fail(2, j, v12, v2)
 			}
-			/*line cg.go:27*/ if uint64(v11) >= uint64(v1) {
-				return r.Fail(3, j, v11, v1)
+			/*line cg.go:27*/ if uint64(v12) >= uint64(v1) {
+				return r.Fail(3, j, v12, v1)
 			}
-			/*line cg.go:27*/ v12 := int(*row.At[int32](v6 + v11*4))
-			/*line cg.go:27*/ if uint64(v12) >= uint64(v3) {
-				return r.Fail(4, j, v12, v3)
+			/*line cg.go:27*/ v13 := int(*row.At[int32](v6 + v12*4))
+			/*line cg.go:27*/ if uint64(v13) >= uint64(v3) {
+				return r.Fail(4, j, v13, v3)
 			}
-			/*line cg.go:26*/ v9, v10 = v9+1, v10+float64(*row.At[float64](v5 + v11*8)**row.At[float64](v7 + v12*8))
+			/*line cg.go:26*/ v10, v11 = v10+1, v11+float64(*row.At[float64](v5 + v12*8)**row.At[float64](v7 + v13*8))
 		}
-		/*line cg.go:29*/ *row.At[float64](v8 + j*8) = v10
+		/*line cg.go:29*/ *row.At[float64](v8 + j*8) = v11
 	}
 	return j
 }
@@ -8532,66 +8543,74 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 	v7 := r.Scratch
 	/*line groupby.go:48*/ v8 := r.Place[9] * 512
 	/*line groupby.go:47*/ for ; j < end; j++ {
-		var v10 int
+		var v18 int
 		/*line groupby.go:47*/ v9 := (v2 + j) & 31 % 2
-		/*line groupby.go:48*/ v10 = v3 + j
+		/*line groupby.go:53*/ v10 := v7 + v9*8
+		/*line groupby.go:54*/ v11 := v7 + v9*4
+		/*line groupby.go:53*/ v12 := v7 + v9*8
+		/*line groupby.go:54*/ v13 := v7 + v9*4
+		/*line groupby.go:53*/ v14 := v7 + v9*8
+		/*line groupby.go:54*/ v15 := v7 + v9*4
+		/*line groupby.go:53*/ v16 := v7 + v9*8
+		/*line groupby.go:54*/ v17 := v7 + v9*4
+		/*line groupby.go:54*/ v18 = v3 + j
 		for {
-			/*line groupby.go:48*/ if !(v10 < v4) {
+			/*line groupby.go:48*/ if !(v18 < v4) {
 				break
 			}
-			/*line groupby.go:49*/ v11 := *row.At[int32](v5 + v10*16)
-			/*line groupby.go:49*/ v12 := *row.At[int32](v5 + v10*16 + 4)
-			/*line groupby.go:49*/ v13 := *row.At[int32](v5 + v10*16 + 8)
-			/*line groupby.go:49*/ v14 := *row.At[int32](v5 + v10*16 + 12)
-			/*line groupby.go:49*/ v15 := *row.At[float32](v6 + v10*16)
-			/*line groupby.go:49*/ v16 := *row.At[float32](v6 + v10*16 + 4)
-			/*line groupby.go:49*/ v17 := *row.At[float32](v6 + v10*16 + 8)
-			/*line groupby.go:49*/ v18 := *row.At[float32](v6 + v10*16 + 12)
-			/*line groupby.go:51*/ if 64 <= v15 {
-				/*line groupby.go:52*/ v19 := int(v11)
-				/*line groupby.go:52*/ v20 := v19*2 + v9
-				/*line groupby.go:53*/ if uint64(v20) >= 2000 {
-					return r.Fail(3, j, v20, 2000)
-				}
-				/*line groupby.go:53*/ v21 := v7 + v19*16 + v9*8
-				/*line groupby.go:53*/ *row.At[float64](v21) = *row.At[float64](v21) + float64(v15)
-				/*line groupby.go:54*/ v22 := v7 + v19*8 + v9*4 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v22) = *row.At[int32](v22) + 1
-			}
-			/*line groupby.go:51*/ if 64 <= v16 {
-				/*line groupby.go:52*/ v23 := int(v12)
-				/*line groupby.go:52*/ v24 := v23*2 + v9
-				/*line groupby.go:53*/ if uint64(v24) >= 2000 {
-					return r.Fail(3, j, v24, 2000)
-				}
-				/*line groupby.go:53*/ v25 := v7 + v23*16 + v9*8
-				/*line groupby.go:53*/ *row.At[float64](v25) = *row.At[float64](v25) + float64(v16)
-				/*line groupby.go:54*/ v26 := v7 + v23*8 + v9*4 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v26) = *row.At[int32](v26) + 1
-			}
-			/*line groupby.go:51*/ if 64 <= v17 {
-				/*line groupby.go:52*/ v27 := int(v13)
+			/*line groupby.go:49*/ v19 := *row.At[int32](v5 + v18*16)
+			/*line groupby.go:49*/ v20 := *row.At[int32](v5 + v18*16 + 4)
+			/*line groupby.go:49*/ v21 := *row.At[int32](v5 + v18*16 + 8)
+			/*line groupby.go:49*/ v22 := *row.At[int32](v5 + v18*16 + 12)
+			/*line groupby.go:49*/ v23 := *row.At[float32](v6 + v18*16)
+			/*line groupby.go:49*/ v24 := *row.At[float32](v6 + v18*16 + 4)
+			/*line groupby.go:49*/ v25 := *row.At[float32](v6 + v18*16 + 8)
+			/*line groupby.go:49*/ v26 := *row.At[float32](v6 + v18*16 + 12)
+			/*line groupby.go:51*/ if 64 <= v23 {
+				/*line groupby.go:52*/ v27 := int(v19)
 				/*line groupby.go:52*/ v28 := v27*2 + v9
 				/*line groupby.go:53*/ if uint64(v28) >= 2000 {
 					return r.Fail(3, j, v28, 2000)
 				}
-				/*line groupby.go:53*/ v29 := v7 + v27*16 + v9*8
-				/*line groupby.go:53*/ *row.At[float64](v29) = *row.At[float64](v29) + float64(v17)
-				/*line groupby.go:54*/ v30 := v7 + v27*8 + v9*4 + 16000
+				/*line groupby.go:53*/ v29 := v10 + v27*16
+				/*line groupby.go:53*/ *row.At[float64](v29) = *row.At[float64](v29) + float64(v23)
+				/*line groupby.go:54*/ v30 := v11 + v27*8 + 16000
 				/*line groupby.go:54*/ *row.At[int32](v30) = *row.At[int32](v30) + 1
 			}
-			/*line groupby.go:51*/ if 64 <= v18 {
-				/*line groupby.go:52*/ v31 := int(v14)
+			/*line groupby.go:51*/ if 64 <= v24 {
+				/*line groupby.go:52*/ v31 := int(v20)
 				/*line groupby.go:52*/ v32 := v31*2 + v9
 				/*line groupby.go:53*/ if uint64(v32) >= 2000 {
 					return r.Fail(3, j, v32, 2000)
 				}
-				/*line groupby.go:53*/ v33 := v7 + v31*16 + v9*8
-				/*line groupby.go:53*/ *row.At[float64](v33) = *row.At[float64](v33) + float64(v18)
-				/*line groupby.go:54*/ v34 := v7 + v31*8 + v9*4 + 16000
+				/*line groupby.go:53*/ v33 := v12 + v31*16
+				/*line groupby.go:53*/ *row.At[float64](v33) = *row.At[float64](v33) + float64(v24)
+				/*line groupby.go:54*/ v34 := v13 + v31*8 + 16000
 				/*line groupby.go:54*/ *row.At[int32](v34) = *row.At[int32](v34) + 1
 			}
-			/*line groupby.go:48*/ v10 = v10 + v8
+			/*line groupby.go:51*/ if 64 <= v25 {
+				/*line groupby.go:52*/ v35 := int(v21)
+				/*line groupby.go:52*/ v36 := v35*2 + v9
+				/*line groupby.go:53*/ if uint64(v36) >= 2000 {
+					return r.Fail(3, j, v36, 2000)
+				}
+				/*line groupby.go:53*/ v37 := v14 + v35*16
+				/*line groupby.go:53*/ *row.At[float64](v37) = *row.At[float64](v37) + float64(v25)
+				/*line groupby.go:54*/ v38 := v15 + v35*8 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v38) = *row.At[int32](v38) + 1
+			}
+			/*line groupby.go:51*/ if 64 <= v26 {
+				/*line groupby.go:52*/ v39 := int(v22)
+				/*line groupby.go:52*/ v40 := v39*2 + v9
+				/*line groupby.go:53*/ if uint64(v40) >= 2000 {
+					return r.Fail(3, j, v40, 2000)
+				}
+				/*line groupby.go:53*/ v41 := v16 + v39*16
+				/*line groupby.go:53*/ *row.At[float64](v41) = *row.At[float64](v41) + float64(v26)
+				/*line groupby.go:54*/ v42 := v17 + v39*8 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v42) = *row.At[int32](v42) + 1
+			}
+			/*line groupby.go:48*/ v18 = v18 + v8
 		}
 	}
 	return j
@@ -9623,24 +9642,25 @@ func _collectRow(r *row.State, j, end int) int {
 	/*line pagerank.go:34*/ v7 := float64(r.Args[0].Extents[0])
 	v8 := r.Args[0].Address
 	/*line pagerank.go:31*/ for ; j < end; j++ {
-		var v9 int32
-		var v10 float64
-		/*line pagerank.go:31*/ v9, v10 = *row.At[int32](v3 + j*4), 0
+		var v10 int32
+		var v11 float64
+		/*line pagerank.go:31*/ v9 := v3 + j*4
+		/*line pagerank.go:31*/ v10, v11 = *row.At[int32](v3 + j*4), 0
 		for {
-			/*line pagerank.go:31*/ if !(v9 < *row.At[int32](v3 + j*4 + 4)) {
+			/*line pagerank.go:31*/ if !(v10 < *row.At[int32](v9 + 4)) {
 				break
 			}
-			/*line pagerank.go:32*/ v11 := int(v9)
-			/*line pagerank.go:32*/ if uint64(v11) >= uint64(v2) {
-				return r.Fail(2, j, v11, v2)
+			/*line pagerank.go:32*/ v12 := int(v10)
+			/*line pagerank.go:32*/ if uint64(v12) >= uint64(v2) {
+				return r.Fail(2, j, v12, v2)
 			}
-			/*line pagerank.go:32*/ v12 := int(*row.At[int32](v4 + v11*4))
-			/*line pagerank.go:32*/ if uint64(v12) >= uint64(v1) {
-				return r.Fail(3, j, v12, v1)
+			/*line pagerank.go:32*/ v13 := int(*row.At[int32](v4 + v12*4))
+			/*line pagerank.go:32*/ if uint64(v13) >= uint64(v1) {
+				return r.Fail(3, j, v13, v1)
 			}
-			/*line pagerank.go:31*/ v9, v10 = v9+1, v10+*row.At[float64](v5 + v12*8)
+			/*line pagerank.go:31*/ v10, v11 = v10+1, v11+*row.At[float64](v5 + v13*8)
 		}
-		/*line pagerank.go:34*/ *row.At[float64](v8 + j*8) = float64(0.85*v10) + (0.15+float64(0.85**row.At[float64](v6)))/v7
+		/*line pagerank.go:34*/ *row.At[float64](v8 + j*8) = float64(0.85*v11) + (0.15+float64(0.85**row.At[float64](v6)))/v7
 	}
 	return j
 }
@@ -10102,18 +10122,19 @@ func _sumRowsRow(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line rows.go:16*/ for ; j < end; j++ {
-		var v5 int
-		var v6 float64
-		/*line rows.go:16*/ v5, v6 = -1, 0
+		var v6 int
+		var v7 float64
+		/*line rows.go:16*/ v5 := v2 + j*v3
+		/*line rows.go:16*/ v6, v7 = -1, 0
 		for {
-			/*line rows.go:16*/ v7 := v5 + 1
-			/*line rows.go:16*/ if !(v7 < v1) {
+			/*line rows.go:16*/ v8 := v6 + 1
+			/*line rows.go:16*/ if !(v8 < v1) {
 				break
 			}
-			/*line rows.go:16*/ v8 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
-			/*line rows.go:17*/ v5, v6 = v7, v6+float64(v8)
+			/*line rows.go:16*/ v9 := *row.At[float32](v5 + v6*4 + 4)
+			/*line rows.go:17*/ v6, v7 = v8, v7+float64(v9)
 		}
-		/*line rows.go:19*/ *row.At[float32](v4 + j*4) = float32(v6)
+		/*line rows.go:19*/ *row.At[float32](v4 + j*4) = float32(v7)
 	}
 	return j
 }
@@ -10215,38 +10236,43 @@ func _softmaxRow(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
 	/*line rows.go:34*/ for ; j < end; j++ {
-		var v6 int
-		var v7 float32
-		var v10 int
-		var v11 float64
-		var v14 int
-		/*line rows.go:34*/ v6, v7 = -1, math.Float32frombits(0xff800000)
+		var v7 int
+		var v8 float32
+		var v12 int
+		var v13 float64
+		var v19 int
+		/*line rows.go:34*/ v6 := v2 + j*v3
+		/*line rows.go:34*/ v7, v8 = -1, math.Float32frombits(0xff800000)
 		for {
-			/*line rows.go:34*/ v8 := v6 + 1
-			/*line rows.go:34*/ if !(v8 < v1) {
+			/*line rows.go:34*/ v9 := v7 + 1
+			/*line rows.go:34*/ if !(v9 < v1) {
 				break
 			}
-			/*line rows.go:34*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
-			/*line rows.go:35*/ v6, v7 = v8, row.Max(v7, v9)
+			/*line rows.go:34*/ v10 := *row.At[float32](v6 + v7*4 + 4)
+			/*line rows.go:35*/ v7, v8 = v9, row.Max(v8, v10)
 		}
-		/*line rows.go:35*/ v10, v11 = -1, 0
+		/*line rows.go:38*/ v11 := v2 + j*v3
+		/*line rows.go:38*/ v12, v13 = -1, 0
 		for {
-			/*line rows.go:38*/ v12 := v10 + 1
-			/*line rows.go:38*/ if !(v12 < v1) {
+			/*line rows.go:38*/ v14 := v12 + 1
+			/*line rows.go:38*/ if !(v14 < v1) {
 				break
 			}
-			/*line rows.go:38*/ v13 := *row.At[float32](v2 + j*v3 + v10*4 + 4)
-			/*line rows.go:39*/ v10, v11 = v12, v11+float64(fast.Exp2(float32((v13-v7)*1.442695)))
+			/*line rows.go:38*/ v15 := *row.At[float32](v11 + v12*4 + 4)
+			/*line rows.go:39*/ v12, v13 = v14, v13+float64(fast.Exp2(float32((v15-v8)*1.442695)))
 		}
-		/*line rows.go:39*/ v14 = -1
+		/*line rows.go:41*/ v16 := v2 + j*v3
+		/*line rows.go:42*/ v17 := float32(v13)
+		/*line rows.go:42*/ v18 := v4 + j*v5
+		/*line rows.go:42*/ v19 = -1
 		for {
-			/*line rows.go:41*/ v15 := v14 + 1
-			/*line rows.go:41*/ if !(v15 < v1) {
+			/*line rows.go:41*/ v20 := v19 + 1
+			/*line rows.go:41*/ if !(v20 < v1) {
 				break
 			}
-			/*line rows.go:41*/ v16 := *row.At[float32](v2 + j*v3 + v14*4 + 4)
-			/*line rows.go:42*/ *row.At[float32](v4 + j*v5 + v14*4 + 4) = fast.Exp2(float32((v16-v7)*1.442695)) / float32(v11)
-			/*line rows.go:42*/ v14 = v15
+			/*line rows.go:41*/ v21 := *row.At[float32](v16 + v19*4 + 4)
+			/*line rows.go:42*/ *row.At[float32](v18 + v19*4 + 4) = fast.Exp2(float32((v21-v8)*1.442695)) / v17
+			/*line rows.go:42*/ v19 = v20
 		}
 	}
 	return j
@@ -10262,18 +10288,19 @@ func _timesVectorRow(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[0].Address
 	/*line rows.go:49*/ for ; j < end; j++ {
-		var v6 int
-		var v7 float64
-		/*line rows.go:49*/ v6, v7 = -1, 0
+		var v7 int
+		var v8 float64
+		/*line rows.go:49*/ v6 := v2 + j*v3
+		/*line rows.go:49*/ v7, v8 = -1, 0
 		for {
-			/*line rows.go:49*/ v8 := v6 + 1
-			/*line rows.go:49*/ if !(v8 < v1) {
+			/*line rows.go:49*/ v9 := v7 + 1
+			/*line rows.go:49*/ if !(v9 < v1) {
 				break
 			}
-			/*line rows.go:49*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
-			/*line rows.go:50*/ v6, v7 = v8, v7+float64(float32(v9**row.At[float32](v4 + v6*4 + 4)))
+			/*line rows.go:49*/ v10 := *row.At[float32](v6 + v7*4 + 4)
+			/*line rows.go:50*/ v7, v8 = v9, v8+float64(float32(v10**row.At[float32](v4 + v7*4 + 4)))
 		}
-		/*line rows.go:52*/ *row.At[float32](v5 + j*4) = float32(v7)
+		/*line rows.go:52*/ *row.At[float32](v5 + j*4) = float32(v8)
 	}
 	return j
 }
@@ -10288,18 +10315,19 @@ func _timesVectorInOrderRow(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[0].Address
 	/*line rows.go:58*/ for ; j < end; j++ {
-		var v6 int
-		var v7 float32
-		/*line rows.go:58*/ v6, v7 = -1, 0
+		var v7 int
+		var v8 float32
+		/*line rows.go:58*/ v6 := v2 + j*v3
+		/*line rows.go:58*/ v7, v8 = -1, 0
 		for {
-			/*line rows.go:57*/ v8 := v6 + 1
-			/*line rows.go:57*/ if !(v8 < v1) {
+			/*line rows.go:57*/ v9 := v7 + 1
+			/*line rows.go:57*/ if !(v9 < v1) {
 				break
 			}
-			/*line rows.go:58*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
-			/*line rows.go:59*/ v6, v7 = v8, v7+float32(v9**row.At[float32](v4 + v6*4 + 4))
+			/*line rows.go:58*/ v10 := *row.At[float32](v6 + v7*4 + 4)
+			/*line rows.go:59*/ v7, v8 = v9, v8+float32(v10**row.At[float32](v4 + v7*4 + 4))
 		}
-		/*line rows.go:61*/ *row.At[float32](v5 + j*4) = v7
+		/*line rows.go:61*/ *row.At[float32](v5 + j*4) = v8
 	}
 	return j
 }

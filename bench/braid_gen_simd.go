@@ -13,9 +13,13 @@ import (
 
 var _ = _braidSource.Vectors(0xba5d5c8920e9b595, row.Loops{_triadVector})
 
+var _ = _braidSource.Vectors(0x6b9a883d93ce137a, row.Loops{_dotVector})
+
 var _ = _braidSource.Vectors(0x4e630cc8cebb5978, row.Loops{_checkSumsVector})
 
 var _ = _braidSource.Vectors(0xa3ffb6e2d39bbe13, row.Loops{_takeOverVector})
+
+var _ = _braidSource.Vectors(0xd2137a9d5b91538a, row.Loops{_innerProductVector})
 
 var _ = _braidSource.Vectors(0x28202d7ff19b7a91, row.Loops{_updateXVector})
 
@@ -85,6 +89,10 @@ var _ = _braidSource.Vectors(0x68389abf477bcf32, row.Loops{_advanceVector})
 
 var _ = _braidSource.Vectors(0x821090422919673f, row.Loops{_shareVector})
 
+var _ = _braidSource.Vectors(0x4d2f9c499fd0f74f, row.Loops{_sumDanglingVector})
+
+var _ = _braidSource.Vectors(0xced120c1e8713f39, row.Loops{_distanceVector})
+
 var _ = _braidSource.Vectors(0xb5b8e07971d37b04, row.Loops{_conductClampedVector})
 
 var _ = _braidSource.Vectors(0x04682496ed18b16a, row.Loops{_mirrorRowsVector})
@@ -135,10 +143,45 @@ func _triadVector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
-	w := vector.OfF64(v1)
-	/*line bandwidth.go:12*/ for ; end-j >= 4; j += 4 {
-		/*line bandwidth.go:12*/ vector.Store(v4+j*8, vector.AddF64(vector.Load(v2+j*8), vector.MulF64(w, vector.Load(v3+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		/*line bandwidth.go:12*/ for ; j <= last; j += 4 {
+			/*line bandwidth.go:12*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.MulF64(w, vector.Load(v3, j*8, 0))))
+		}
+		return j
+	})
+	return j
+}
+
+// _dotVector runs dot for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _dotVector(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		totals := vector.Of64(bits)
+		/*line bandwidth.go:15*/ for ; j <= last; j += 4 {
+			/*line bandwidth.go:15*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
 	return j
 }
 
@@ -152,18 +195,26 @@ func _checkSumsVector(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	end = row.Before(j, end, j, 1)
 	total := *row.At[bool](v4)
-	totals := vector.OfBool(row.Var[bool](row.True))
-	w := vector.OfF64(0)
-	/*line bandwidth.go:30*/ for ; end-j >= 4; j += 4 {
-		var v5 vector.V
-		/*line bandwidth.go:30*/ if v1 {
-			/*line bandwidth.go:31*/ v5 = vector.Load(v2 + j*8 - 8)
-		} else {
-			/*line bandwidth.go:31*/ v5 = w
-		}
-		/*line bandwidth.go:33*/ totals = vector.And(totals, vector.EqF64(vector.Load(v2+j*8), vector.AddF64(v5, vector.Load(v3+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.And(total, !vector.Any(vector.Not(totals)))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0xffffffff)
+		totals := w2
+		/*line bandwidth.go:30*/ for ; j <= last; j += 4 {
+			var v5 vector.V
+			/*line bandwidth.go:30*/ if v1 {
+				/*line bandwidth.go:31*/ v5 = vector.Load(v2, j*8, -8)
+			} else {
+				/*line bandwidth.go:31*/ v5 = w
+			}
+			/*line bandwidth.go:33*/ totals = vector.And(totals, vector.EqF64(vector.Load(v2+j*8, 0, 0), vector.AddF64(v5, vector.Load(v3, j*8, 0))))
+		}
+		total = row.And(total, !vector.Any(vector.Not(totals)))
+		return j
+	})
 	*row.At[bool](v4) = total
 	return j
 }
@@ -174,9 +225,43 @@ func _checkSumsVector(r *row.State, j, end int) int {
 func _takeOverVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line bfs.go:46*/ for ; end-j >= 8; j += 8 {
-		/*line bfs.go:46*/ vector.Store(v2+j*4, vector.Load(v1+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line bfs.go:46*/ for ; j <= last; j += 8 {
+			/*line bfs.go:46*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+		}
+		return j
+	})
+	return j
+}
+
+// _innerProductVector runs innerProduct for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _innerProductVector(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		totals := vector.Of64(bits)
+		/*line cg.go:33*/ for ; j <= last; j += 4 {
+			/*line cg.go:33*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
 	return j
 }
 
@@ -188,9 +273,16 @@ func _updateXVector(r *row.State, j, end int) int {
 	v2 := r.Args[3].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
-	/*line cg.go:36*/ for ; end-j >= 4; j += 4 {
-		/*line cg.go:36*/ vector.Store(v4+j*8, vector.AddF64(vector.Load(v4+j*8), vector.MulF64(vector.OfF64(*row.At[float64](v1) / *row.At[float64](v2)), vector.Load(v3+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line cg.go:36*/ for ; j <= last; j += 4 {
+			/*line cg.go:36*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v4, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v1, 0, 0), vector.Repeat64(v2, 0, 0)), vector.Load(v3, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -202,9 +294,16 @@ func _updateRVector(r *row.State, j, end int) int {
 	v2 := r.Args[3].Address
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
-	/*line cg.go:39*/ for ; end-j >= 4; j += 4 {
-		/*line cg.go:39*/ vector.Store(v4+j*8, vector.SubF64(vector.Load(v4+j*8), vector.MulF64(vector.OfF64(*row.At[float64](v1) / *row.At[float64](v2)), vector.Load(v3+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line cg.go:39*/ for ; j <= last; j += 4 {
+			/*line cg.go:39*/ vector.Store(v4+j*8, 0, 0, vector.SubF64(vector.Load(v4, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v1, 0, 0), vector.Repeat64(v2, 0, 0)), vector.Load(v3, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -216,9 +315,16 @@ func _updatePVector(r *row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
 	v4 := r.Args[0].Address
-	/*line cg.go:42*/ for ; end-j >= 4; j += 4 {
-		/*line cg.go:42*/ vector.Store(v4+j*8, vector.AddF64(vector.Load(v1+j*8), vector.MulF64(vector.OfF64(*row.At[float64](v2) / *row.At[float64](v3)), vector.Load(v4+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line cg.go:42*/ for ; j <= last; j += 4 {
+			/*line cg.go:42*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v1, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v2, 0, 0), vector.Repeat64(v3, 0, 0)), vector.Load(v4, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -228,9 +334,16 @@ func _updatePVector(r *row.State, j, end int) int {
 func _accumulateVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line chain.go:13*/ for ; end-j >= 8; j += 8 {
-		/*line chain.go:13*/ vector.Store(v2+j*4, vector.AddF32(vector.Load(v2+j*4), vector.Load(v1+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line chain.go:13*/ for ; j <= last; j += 8 {
+			/*line chain.go:13*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.Load(v2, j*4, 0), vector.Load(v1, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -242,15 +355,27 @@ func _addWordsVector(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[uint64](v3)
-	totals := vector.Of64(uint64(row.Var[uint64](0)))
-	w := vector.Ramp[int64](0, 4294967296, 4)
-	w2 := vector.Of64(0x9e3779b97f4a7c15)
-	/*line checksum.go:42*/ for ; end-j >= 4; j += 4 {
-		/*line checksum.go:42*/ v4 := vector.Mul64(vector.Or(vector.Add64(vector.Of64(uint64(uint64(v1+j)<<32)), w), vector.ShrU64(vector.Spread(vector.LoadHalf(v2+j*4)), 32)), w2)
-		/*line checksum.go:43*/ totals = vector.Add64(totals, vector.Xor(v4, vector.ShrU64(v4, 32)))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x100000000)
+		w2 := vector.Mul64(vector.Count64(), w)
+		w3 := vector.Of64(0x20)
+		w4 := vector.Of64(0x9e3779b97f4a7c15)
+		w5 := vector.Of64(0x0)
+		totals := w5
+		/*line checksum.go:42*/ for ; j <= last; j += 4 {
+			/*line checksum.go:42*/ v4 := vector.Mul64(vector.Or(vector.Add64(vector.Of64(uint64(uint64(v1+j)<<32)), w2), vector.ShrU64(vector.Spread(vector.LoadHalf(v2+j*4, 0, 0)), w3)), w4)
+			/*line checksum.go:43*/ totals = vector.Add64(totals, vector.Xor(v4, vector.ShrU64(v4, w3)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[uint64](totals, lane, 4)
+		total = total + vector.Lane[uint64](&saved, lane, 4)
 	}
 	*row.At[uint64](v3) = total
 	return j
@@ -262,16 +387,26 @@ func _addWordsVector(r *row.State, j, end int) int {
 func _fillBelowVector(r *row.State, j, end int) int {
 	v1 := *row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.Ramp[int32](0, 1, 4)
-	w2 := vector.Of32(0x9e3779b1)
-	w3 := vector.Of32(0x85ebca6b)
-	w4 := vector.OfF64(65536)
-	w5 := vector.OfF32(v1)
-	/*line checksum.go:145*/ for ; end-j >= 4; j += 4 {
-		/*line checksum.go:145*/ v3 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
-		/*line checksum.go:147*/ v4 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v3, vector.ShrU32(v3, 15)), w3), 16), 4), w4)
-		/*line checksum.go:157*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.MulF32(w5, vector.F32FromF64(v4))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float32bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Spread(vector.Count32())
+		w2 := vector.Of32(0x9e3779b1)
+		w3 := vector.Of32(0xf)
+		w4 := vector.Of32(0x85ebca6b)
+		w5 := vector.Of32(0x10)
+		w6 := vector.Of64(0x40f0000000000000)
+		w7 := vector.Of32(bits)
+		/*line checksum.go:145*/ for ; j <= last; j += 4 {
+			/*line checksum.go:145*/ v3 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
+			/*line checksum.go:147*/ v4 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v3, vector.ShrU32(v3, w3)), w4), w5), 4), w6)
+			/*line checksum.go:157*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.MulF32(w7, vector.F32FromF64(v4))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -286,16 +421,23 @@ func _blurVector(r *row.State, j, end int) int {
 	v5 := v2 + v1*v3
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(0)
-	w2 := vector.OfF32(0.0625)
-	w3 := vector.OfF32(0.125)
-	w4 := vector.OfF32(0.25)
-	/*line edges.go:19*/ for ; end-j >= 8; j += 8 {
-		/*line edges.go:19*/ v8 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, vector.MulF32(w2, vector.Load(v4+j*4-4))), vector.MulF32(w3, vector.Load(v4+j*4))), vector.MulF32(w2, vector.Load(v4+j*4+4))), vector.MulF32(w3, vector.Load(v5+j*4-4)))
-		/*line edges.go:19*/ v9 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v8, vector.MulF32(w4, vector.Load(v5+j*4))), vector.MulF32(w3, vector.Load(v5+j*4+4))), vector.MulF32(w2, vector.Load(v6+j*4-4))), vector.MulF32(w3, vector.Load(v6+j*4)))
-		/*line edges.go:19*/ v10 := vector.AddF32(v9, vector.MulF32(w2, vector.Load(v6+j*4+4)))
-		/*line edges.go:22*/ vector.Store(v7+j*4, v10)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x3d800000)
+		w3 := vector.Of32(0x3e000000)
+		w4 := vector.Of32(0x3e800000)
+		/*line edges.go:19*/ for ; j <= last; j += 8 {
+			/*line edges.go:19*/ v8 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, vector.MulF32(w2, vector.Load(v4+j*4-4, 0, 0))), vector.MulF32(w3, vector.Load(v4, j*4, 0))), vector.MulF32(w2, vector.Load(v4, j*4, 4))), vector.MulF32(w3, vector.Load(v5, j*4, -4)))
+			/*line edges.go:19*/ v9 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v8, vector.MulF32(w4, vector.Load(v5+j*4, 0, 0))), vector.MulF32(w3, vector.Load(v5, j*4, 4))), vector.MulF32(w2, vector.Load(v6, j*4, -4))), vector.MulF32(w3, vector.Load(v6, j*4, 0)))
+			/*line edges.go:19*/ v10 := vector.AddF32(v9, vector.MulF32(w2, vector.Load(v6+j*4+4, 0, 0)))
+			/*line edges.go:22*/ vector.Store(v7+j*4, 0, 0, v10)
+		}
+		return j
+	})
 	return j
 }
 
@@ -310,16 +452,23 @@ func _sobelVector(r *row.State, j, end int) int {
 	v5 := v2 + v1*v3
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(2)
-	/*line edges.go:27*/ for ; end-j >= 8; j += 8 {
-		/*line edges.go:27*/ v8 := vector.Load(v4 + j*4 + 4)
-		/*line edges.go:27*/ v9 := vector.Load(v6 + j*4 + 4)
-		/*line edges.go:27*/ v10 := vector.Load(v4 + j*4 - 4)
-		/*line edges.go:27*/ v11 := vector.Load(v6 + j*4 - 4)
-		/*line edges.go:27*/ v12 := vector.SubF32(vector.AddF32(vector.AddF32(v8, vector.MulF32(w, vector.Load(v5+j*4+4))), v9), vector.AddF32(vector.AddF32(v10, vector.MulF32(w, vector.Load(v5+j*4-4))), v11))
-		/*line edges.go:28*/ v13 := vector.SubF32(vector.AddF32(vector.AddF32(v11, vector.MulF32(w, vector.Load(v6+j*4))), v9), vector.AddF32(vector.AddF32(v10, vector.MulF32(w, vector.Load(v4+j*4))), v8))
-		/*line edges.go:29*/ vector.Store(v7+j*4, vector.SqrtF32(vector.AddF32(vector.MulF32(v12, v12), vector.MulF32(v13, v13))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40000000)
+		/*line edges.go:27*/ for ; j <= last; j += 8 {
+			/*line edges.go:27*/ v8 := vector.Load(v4+j*4+4, 0, 0)
+			/*line edges.go:27*/ v9 := vector.Load(v6+j*4+4, 0, 0)
+			/*line edges.go:27*/ v10 := vector.Load(v4+j*4-4, 0, 0)
+			/*line edges.go:27*/ v11 := vector.Load(v6+j*4-4, 0, 0)
+			/*line edges.go:27*/ v12 := vector.SubF32(vector.AddF32(vector.AddF32(v8, vector.MulF32(w, vector.Load(v5+j*4+4, 0, 0))), v9), vector.AddF32(vector.AddF32(v10, vector.MulF32(w, vector.Load(v5, j*4, -4))), v11))
+			/*line edges.go:28*/ v13 := vector.SubF32(vector.AddF32(vector.AddF32(v11, vector.MulF32(w, vector.Load(v6+j*4, 0, 0))), v9), vector.AddF32(vector.AddF32(v10, vector.MulF32(w, vector.Load(v4, j*4, 0))), v8))
+			/*line edges.go:29*/ vector.Store(v7+j*4, 0, 0, vector.SqrtF32(vector.AddF32(vector.MulF32(v12, v12), vector.MulF32(v13, v13))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -336,10 +485,17 @@ func _updateExVector(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
-	/*line fdtd.go:13*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:13*/ v10 := vector.SubF64(vector.SubF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.SubF64(vector.Load(v7+j*8), vector.Load(v7+j*8-8)))
-		/*line fdtd.go:14*/ vector.Store(v8+j*8, vector.AddF64(vector.Load(v8+j*8), vector.MulF64(vector.Load(v9+j*8), v10)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fdtd.go:13*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:13*/ v10 := vector.SubF64(vector.SubF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.SubF64(vector.Load(v7, j*8, 0), vector.Load(v7, j*8, -8)))
+			/*line fdtd.go:14*/ vector.Store(v8+j*8, 0, 0, vector.AddF64(vector.Load(v8, j*8, 0), vector.MulF64(vector.Load(v9, j*8, 0), v10)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -357,10 +513,17 @@ func _updateEyVector(r *row.State, j, end int) int {
 	v8 := v4 + (v1-1)*v5 + v6
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v10 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
-	/*line fdtd.go:19*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:19*/ v11 := vector.SubF64(vector.SubF64(vector.Load(v3+j*8), vector.Load(v3+j*8-8)), vector.SubF64(vector.Load(v7+j*8), vector.Load(v8+j*8)))
-		/*line fdtd.go:20*/ vector.Store(v9+j*8, vector.AddF64(vector.Load(v9+j*8), vector.MulF64(vector.Load(v10+j*8), v11)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fdtd.go:19*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:19*/ v11 := vector.SubF64(vector.SubF64(vector.Load(v3+j*8, 0, 0), vector.Load(v3, j*8, -8)), vector.SubF64(vector.Load(v7, j*8, 0), vector.Load(v8, j*8, 0)))
+			/*line fdtd.go:20*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(vector.Load(v9, j*8, 0), vector.MulF64(vector.Load(v10, j*8, 0), v11)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -381,10 +544,17 @@ func _updateEzVector(r *row.State, j, end int) int {
 	v11 := v9 + (v2-1)*v8
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v13 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
-	/*line fdtd.go:25*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:25*/ v14 := vector.SubF64(vector.SubF64(vector.Load(v6+j*8), vector.Load(v7+j*8)), vector.SubF64(vector.Load(v10+j*8), vector.Load(v11+j*8)))
-		/*line fdtd.go:26*/ vector.Store(v12+j*8, vector.AddF64(vector.Load(v12+j*8), vector.MulF64(vector.Load(v13+j*8), v14)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fdtd.go:25*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:25*/ v14 := vector.SubF64(vector.SubF64(vector.Load(v6+j*8, 0, 0), vector.Load(v7, j*8, 0)), vector.SubF64(vector.Load(v10, j*8, 0), vector.Load(v11, j*8, 0)))
+			/*line fdtd.go:26*/ vector.Store(v12+j*8, 0, 0, vector.AddF64(vector.Load(v12, j*8, 0), vector.MulF64(vector.Load(v13, j*8, 0), v14)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -394,13 +564,22 @@ func _updateEzVector(r *row.State, j, end int) int {
 func _exciteVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
-	/*line fdtd.go:37*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:37*/ v3 := *row.At[int](v2)
-		/*line fdtd.go:31*/ v4 := float64(float64(v3-30) / 10)
-		/*line fdtd.go:32*/ v5 := 1 + float64(v4*v4)
-		/*line fdtd.go:32*/ v6 := v4 / float64(v5*v5)
-		/*line fdtd.go:37*/ vector.Store(v1+j*8, vector.AddF64(vector.Load(v1+j*8), vector.OfF64(v6)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4024000000000000)
+		w2 := vector.Of64(0x3ff0000000000000)
+		/*line fdtd.go:37*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:37*/ v3 := *row.At[int](v2)
+			/*line fdtd.go:31*/ v4 := vector.DivF64(vector.Ramp[float64](v3-30, 0, 4), w)
+			/*line fdtd.go:32*/ v5 := vector.AddF64(w2, vector.MulF64(v4, v4))
+			/*line fdtd.go:32*/ v6 := vector.DivF64(v4, vector.MulF64(v5, v5))
+			/*line fdtd.go:37*/ vector.Store(v1+j*8, 0, 0, vector.AddF64(vector.Load(v1, j*8, 0), v6))
+		}
+		return j
+	})
 	return j
 }
 
@@ -417,10 +596,17 @@ func _updateHxVector(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v9 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
-	/*line fdtd.go:42*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:42*/ v10 := vector.SubF64(vector.SubF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.SubF64(vector.Load(v7+j*8+8), vector.Load(v7+j*8)))
-		/*line fdtd.go:43*/ vector.Store(v8+j*8, vector.SubF64(vector.Load(v8+j*8), vector.MulF64(vector.Load(v9+j*8), v10)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fdtd.go:42*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:42*/ v10 := vector.SubF64(vector.SubF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.SubF64(vector.Load(v7, j*8, 8), vector.Load(v7, j*8, 0)))
+			/*line fdtd.go:43*/ vector.Store(v8+j*8, 0, 0, vector.SubF64(vector.Load(v8, j*8, 0), vector.MulF64(vector.Load(v9, j*8, 0), v10)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -438,10 +624,17 @@ func _updateHyVector(r *row.State, j, end int) int {
 	v8 := v4 + v1*v5 + v6
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v10 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
-	/*line fdtd.go:48*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:48*/ v11 := vector.SubF64(vector.SubF64(vector.Load(v3+j*8+8), vector.Load(v3+j*8)), vector.SubF64(vector.Load(v7+j*8), vector.Load(v8+j*8)))
-		/*line fdtd.go:49*/ vector.Store(v9+j*8, vector.SubF64(vector.Load(v9+j*8), vector.MulF64(vector.Load(v10+j*8), v11)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fdtd.go:48*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:48*/ v11 := vector.SubF64(vector.SubF64(vector.Load(v3+j*8+8, 0, 0), vector.Load(v3, j*8, 0)), vector.SubF64(vector.Load(v7, j*8, 0), vector.Load(v8, j*8, 0)))
+			/*line fdtd.go:49*/ vector.Store(v9+j*8, 0, 0, vector.SubF64(vector.Load(v9, j*8, 0), vector.MulF64(vector.Load(v10, j*8, 0), v11)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -462,10 +655,17 @@ func _updateHzVector(r *row.State, j, end int) int {
 	v11 := v9 + v2*v8
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v13 := r.Args[3].Address + v1*r.Args[3].Strides[0] + v2*r.Args[3].Strides[1]
-	/*line fdtd.go:54*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:54*/ v14 := vector.SubF64(vector.SubF64(vector.Load(v6+j*8), vector.Load(v7+j*8)), vector.SubF64(vector.Load(v10+j*8), vector.Load(v11+j*8)))
-		/*line fdtd.go:55*/ vector.Store(v12+j*8, vector.SubF64(vector.Load(v12+j*8), vector.MulF64(vector.Load(v13+j*8), v14)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fdtd.go:54*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:54*/ v14 := vector.SubF64(vector.SubF64(vector.Load(v6+j*8, 0, 0), vector.Load(v7, j*8, 0)), vector.SubF64(vector.Load(v10, j*8, 0), vector.Load(v11, j*8, 0)))
+			/*line fdtd.go:55*/ vector.Store(v12+j*8, 0, 0, vector.SubF64(vector.Load(v12, j*8, 0), vector.MulF64(vector.Load(v13, j*8, 0), v14)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -475,21 +675,31 @@ func _updateHzVector(r *row.State, j, end int) int {
 func _startMediumVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	w := vector.Ramp[int32](0, 2, 4)
-	w2 := vector.Of32(0x9e3779b1)
-	w3 := vector.Of32(0x85ebca6b)
-	w4 := vector.OfF64(65536)
-	w5 := vector.OfF64(0.5)
-	w6 := vector.OfF64(4)
-	/*line fdtd.go:62*/ for ; end-j >= 4; j += 4 {
-		/*line fdtd.go:62*/ v3 := j * 2
-		/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w), w2)
-		/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, 15)), w3), 16), 4), w4)
-		/*line fdtd.go:62*/ vector.Store(v1+j*8, vector.SubF64(w5, vector.DivF64(v5, w6)))
-		/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w), w2)
-		/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, 15)), w3), 16), 4), w4)
-		/*line fdtd.go:63*/ vector.Store(v2+j*8, vector.SubF64(w5, vector.DivF64(v7, w6)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x2)
+		w2 := vector.Mul32(vector.Spread(vector.Count32()), w)
+		w3 := vector.Of32(0x9e3779b1)
+		w4 := vector.Of32(0xf)
+		w5 := vector.Of32(0x85ebca6b)
+		w6 := vector.Of32(0x10)
+		w7 := vector.Of64(0x40f0000000000000)
+		w8 := vector.Of64(0x3fe0000000000000)
+		w9 := vector.Of64(0x4010000000000000)
+		/*line fdtd.go:62*/ for ; j <= last; j += 4 {
+			/*line fdtd.go:62*/ v3 := j * 2
+			/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
+			/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
+			/*line fdtd.go:62*/ vector.Store(v1+j*8, 0, 0, vector.SubF64(w8, vector.DivF64(v5, w9)))
+			/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
+			/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
+			/*line fdtd.go:63*/ vector.Store(v2+j*8, 0, 0, vector.SubF64(w8, vector.DivF64(v7, w9)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -499,9 +709,16 @@ func _startMediumVector(r *row.State, j, end int) int {
 func _addCountVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line flow.go:36*/ for ; end-j >= 4; j += 4 {
-		/*line flow.go:36*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Of64(uint64(*row.At[int](v1)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line flow.go:36*/ for ; j <= last; j += 4 {
+			/*line flow.go:36*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Of64(uint64(*row.At[int](v1)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -510,12 +727,20 @@ func _addCountVector(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _scatterVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Ramp[int32](0, 1, 8)
-	w2 := vector.Of32(0x9e3779b1)
-	w3 := vector.Of32(0xff)
-	/*line histogram.go:22*/ for ; end-j >= 8; j += 8 {
-		/*line histogram.go:25*/ *row.At[uint64](v1 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.ShrU32(vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2), 24), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count32()
+		w2 := vector.Of32(0x9e3779b1)
+		w3 := vector.Of32(0x18)
+		w4 := vector.Of32(0xff)
+		/*line histogram.go:22*/ for ; j <= last; j += 8 {
+			/*line histogram.go:25*/ *row.At[uint64](v1 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.ShrU32(vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2), w3), w4)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -526,14 +751,21 @@ func _newtonResidualVector(r *row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.OfF64(5)
-	w2 := vector.OfF64(2)
-	w3 := vector.OfF64(0.05)
-	/*line implicit.go:34*/ for ; end-j >= 4; j += 4 {
-		/*line implicit.go:34*/ v4 := vector.Load(v2 + j*8)
-		/*line implicit.go:34*/ v5 := vector.AddF64(vector.AddF64(vector.SubF64(vector.Load(v1+j*8), v4), vector.MulF64(w, vector.AddF64(vector.SubF64(vector.Load(v2+j*8-8), vector.MulF64(w2, v4)), vector.Load(v2+j*8+8)))), vector.MulF64(w3, vector.SubF64(v4, vector.MulF64(vector.MulF64(v4, v4), v4))))
-		/*line implicit.go:34*/ vector.Store(v3+j*8, v5)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4014000000000000)
+		w2 := vector.Of64(0x4000000000000000)
+		w3 := vector.Of64(0x3fa999999999999a)
+		/*line implicit.go:34*/ for ; j <= last; j += 4 {
+			/*line implicit.go:34*/ v4 := vector.Load(v2+j*8, 0, 0)
+			/*line implicit.go:34*/ v5 := vector.AddF64(vector.AddF64(vector.SubF64(vector.Load(v1+j*8, 0, 0), v4), vector.MulF64(w, vector.AddF64(vector.SubF64(vector.Load(v2, j*8, -8), vector.MulF64(w2, v4)), vector.Load(v2, j*8, 8)))), vector.MulF64(w3, vector.SubF64(v4, vector.MulF64(vector.MulF64(v4, v4), v4))))
+			/*line implicit.go:34*/ vector.Store(v3+j*8, 0, 0, v5)
+		}
+		return j
+	})
 	return j
 }
 
@@ -543,14 +775,21 @@ func _newtonResidualVector(r *row.State, j, end int) int {
 func _lineariseVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.OfF64(11)
-	w2 := vector.OfF64(0.05)
-	w3 := vector.OfF64(1)
-	w4 := vector.OfF64(3)
-	/*line implicit.go:45*/ for ; end-j >= 4; j += 4 {
-		/*line implicit.go:45*/ v3 := vector.Load(v1 + j*8)
-		/*line implicit.go:45*/ vector.Store(v2+j*8, vector.SubF64(w, vector.MulF64(w2, vector.SubF64(w3, vector.MulF64(vector.MulF64(w4, v3), v3)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4026000000000000)
+		w2 := vector.Of64(0x3fa999999999999a)
+		w3 := vector.Of64(0x3ff0000000000000)
+		w4 := vector.Of64(0x4008000000000000)
+		/*line implicit.go:45*/ for ; j <= last; j += 4 {
+			/*line implicit.go:45*/ v3 := vector.Load(v1+j*8, 0, 0)
+			/*line implicit.go:45*/ vector.Store(v2+j*8, 0, 0, vector.SubF64(w, vector.MulF64(w2, vector.SubF64(w3, vector.MulF64(vector.MulF64(w4, v3), v3)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -561,10 +800,17 @@ func _applyJacobianVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	w := vector.OfF64(5)
-	/*line implicit.go:56*/ for ; end-j >= 4; j += 4 {
-		/*line implicit.go:56*/ vector.Store(v3+j*8, vector.SubF64(vector.MulF64(vector.Load(v1+j*8), vector.Load(v2+j*8)), vector.MulF64(w, vector.AddF64(vector.Load(v2+j*8-8), vector.Load(v2+j*8+8)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4014000000000000)
+		/*line implicit.go:56*/ for ; j <= last; j += 4 {
+			/*line implicit.go:56*/ vector.Store(v3+j*8, 0, 0, vector.SubF64(vector.MulF64(vector.Load(v1, j*8, 0), vector.Load(v2, j*8, 0)), vector.MulF64(w, vector.AddF64(vector.Load(v2, j*8, -8), vector.Load(v2, j*8, 8)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -574,9 +820,16 @@ func _applyJacobianVector(r *row.State, j, end int) int {
 func _correctVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line implicit.go:68*/ for ; end-j >= 4; j += 4 {
-		/*line implicit.go:68*/ vector.Store(v2+j*8, vector.AddF64(vector.Load(v2+j*8), vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line implicit.go:68*/ for ; j <= last; j += 4 {
+			/*line implicit.go:68*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -590,15 +843,22 @@ func _startVector(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, j, v3)
-	w := vector.OfF64(1)
-	w2 := vector.OfF64(-1)
-	/*line jacobi.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line jacobi.go:18*/ if v2 {
-			/*line jacobi.go:19*/ vector.Store(v4+j*8, w)
-			continue
-		}
-		/*line jacobi.go:21*/ vector.Store(v4+j*8, w2)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3ff0000000000000)
+		w2 := vector.Of64(0xbff0000000000000)
+		/*line jacobi.go:18*/ for ; j <= last; j += 4 {
+			/*line jacobi.go:18*/ if v2 {
+				/*line jacobi.go:19*/ vector.Store(v4+j*8, 0, 0, w)
+				continue
+			}
+			/*line jacobi.go:21*/ vector.Store(v4+j*8, 0, 0, w2)
+		}
+		return j
+	})
 	return j
 }
 
@@ -616,16 +876,25 @@ func _relaxVector(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(0.25)
-	w2 := vector.OfF64(v2)
-	w3 := vector.Of64(0x8000000000000000)
-	/*line jacobi.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line jacobi.go:27*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)))
-		/*line jacobi.go:28*/ vector.Store(v8+j*8, v10)
-		/*line jacobi.go:29*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8), v10), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	bits := math.Float64bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fd0000000000000)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(0x8000000000000000)
+		w4 := vector.Of32(0x0)
+		totals := w4
+		/*line jacobi.go:27*/ for ; j <= last; j += 4 {
+			/*line jacobi.go:27*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
+			/*line jacobi.go:28*/ vector.Store(v8+j*8, 0, 0, v10)
+			/*line jacobi.go:29*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }
@@ -637,9 +906,16 @@ func _commitVector(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line jacobi.go:33*/ for ; end-j >= 4; j += 4 {
-		/*line jacobi.go:33*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line jacobi.go:33*/ for ; j <= last; j += 4 {
+			/*line jacobi.go:33*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -672,60 +948,73 @@ func _startFluidVector(r *row.State, j, end int) int {
 	v23 := v11 + 7*v12 + v13
 	v24 := v11 + 8*v12 + v13
 	end = row.WithinPeriod(j, end, j, 64, v3)
-	w := vector.Of64(uint64(v5))
-	w2 := vector.Ramp[int64](0, 1, 4)
-	w3 := vector.Of64(0x24)
-	w4 := vector.OfF32(0.05)
-	w5 := vector.OfF32(v8)
-	w6 := vector.OfF32(0)
-	w7 := vector.OfF32(v9)
-	w8 := vector.OfF32(1.5)
-	w9 := vector.OfF32(v10)
-	w10 := vector.OfF32(0.44444445)
-	w11 := vector.OfF32(1)
-	w12 := vector.OfF32(3)
-	w13 := vector.OfF32(4.5)
-	w14 := vector.OfF32(v15)
-	w15 := vector.OfF32(0.11111111)
-	w16 := vector.OfF32(v18)
-	w17 := vector.OfF32(-1)
-	w18 := vector.OfF32(0.027777778)
-	/*line lattice.go:32*/ for ; end-j >= 4; j += 4 {
-		/*line lattice.go:32*/ v25 := v4 + j - 8
-		/*line lattice.go:33*/ *row.At[uint32](v6 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.ShrU32(vector.LtS64(vector.Add64(w, vector.Mul64(vector.Add64(vector.Of64(uint64(v25)), w2), vector.Add64(vector.Of64(uint64(v25)), w2))), w3), 31)))))
-		/*line lattice.go:35*/ v26 := vector.DivF32(vector.MulF32(w4, vector.Ramp[float32](j, 1, 4)), w5)
-		/*line lattice.go:24*/ v27 := vector.MulF32(w6, v26)
-		/*line lattice.go:24*/ v28 := vector.AddF32(w7, v27)
-		/*line lattice.go:25*/ v29 := vector.MulF32(w8, vector.AddF32(w9, vector.MulF32(v26, v26)))
-		/*line lattice.go:25*/ v30 := vector.MulF32(w10, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v28)), vector.MulF32(vector.MulF32(w13, v28), v28)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v14+j*4, vector.Pack(v30))
-		/*line lattice.go:24*/ v31 := vector.AddF32(w14, v27)
-		/*line lattice.go:25*/ v32 := vector.MulF32(w15, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v31)), vector.MulF32(vector.MulF32(w13, v31), v31)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v16+j*4, vector.Pack(v32))
-		/*line lattice.go:24*/ v33 := vector.MulF32(w11, v26)
-		/*line lattice.go:24*/ v34 := vector.AddF32(w7, v33)
-		/*line lattice.go:25*/ v35 := vector.MulF32(w15, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v34)), vector.MulF32(vector.MulF32(w13, v34), v34)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v17+j*4, vector.Pack(v35))
-		/*line lattice.go:24*/ v36 := vector.AddF32(w16, v27)
-		/*line lattice.go:25*/ v37 := vector.MulF32(w15, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v36)), vector.MulF32(vector.MulF32(w13, v36), v36)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v19+j*4, vector.Pack(v37))
-		/*line lattice.go:24*/ v38 := vector.MulF32(w17, v26)
-		/*line lattice.go:24*/ v39 := vector.AddF32(w7, v38)
-		/*line lattice.go:25*/ v40 := vector.MulF32(w15, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v39)), vector.MulF32(vector.MulF32(w13, v39), v39)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v20+j*4, vector.Pack(v40))
-		/*line lattice.go:24*/ v41 := vector.AddF32(w14, v33)
-		/*line lattice.go:25*/ v42 := vector.MulF32(w18, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v41)), vector.MulF32(vector.MulF32(w13, v41), v41)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v21+j*4, vector.Pack(v42))
-		/*line lattice.go:24*/ v43 := vector.AddF32(w16, v33)
-		/*line lattice.go:25*/ v44 := vector.MulF32(w18, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v43)), vector.MulF32(vector.MulF32(w13, v43), v43)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v22+j*4, vector.Pack(v44))
-		/*line lattice.go:24*/ v45 := vector.AddF32(w16, v38)
-		/*line lattice.go:25*/ v46 := vector.MulF32(w18, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v45)), vector.MulF32(vector.MulF32(w13, v45), v45)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v23+j*4, vector.Pack(v46))
-		/*line lattice.go:24*/ v47 := vector.AddF32(w14, v38)
-		/*line lattice.go:25*/ v48 := vector.MulF32(w18, vector.SubF32(vector.AddF32(vector.AddF32(w11, vector.MulF32(w12, v47)), vector.MulF32(vector.MulF32(w13, v47), v47)), v29))
-		/*line lattice.go:37*/ vector.StoreHalf(v24+j*4, vector.Pack(v48))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float32bits(v8)
+	bits2 := math.Float32bits(v9)
+	bits3 := math.Float32bits(v10)
+	bits4 := math.Float32bits(v15)
+	bits5 := math.Float32bits(v18)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v5))
+		w2 := vector.Count64()
+		w3 := vector.Of64(0x24)
+		w4 := vector.Of32(0x1f)
+		w5 := vector.Of32(0x3d4ccccd)
+		w6 := vector.Of32(bits)
+		w7 := vector.Of32(0x0)
+		w8 := vector.Of32(bits2)
+		w9 := vector.Of32(0x3fc00000)
+		w10 := vector.Of32(bits3)
+		w11 := vector.Of32(0x3ee38e39)
+		w12 := vector.Of32(0x3f800000)
+		w13 := vector.Of32(0x40400000)
+		w14 := vector.Of32(0x40900000)
+		w15 := vector.Of32(bits4)
+		w16 := vector.Of32(0x3de38e39)
+		w17 := vector.Of32(bits5)
+		w18 := vector.Of32(0xbf800000)
+		w19 := vector.Of32(0x3ce38e39)
+		/*line lattice.go:32*/ for ; j <= last; j += 4 {
+			/*line lattice.go:32*/ v25 := v4 + j - 8
+			/*line lattice.go:33*/ *row.At[uint32](v6 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.ShrU32(vector.LtS64(vector.Add64(w, vector.Mul64(vector.Add64(vector.Of64(uint64(v25)), w2), vector.Add64(vector.Of64(uint64(v25)), w2))), w3), w4)))))
+			/*line lattice.go:35*/ v26 := vector.DivF32(vector.MulF32(w5, vector.Ramp[float32](j, 1, 4)), w6)
+			/*line lattice.go:24*/ v27 := vector.MulF32(w7, v26)
+			/*line lattice.go:24*/ v28 := vector.AddF32(w8, v27)
+			/*line lattice.go:25*/ v29 := vector.MulF32(w9, vector.AddF32(w10, vector.MulF32(v26, v26)))
+			/*line lattice.go:25*/ v30 := vector.MulF32(w11, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v28)), vector.MulF32(vector.MulF32(w14, v28), v28)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v14+j*4, 0, 0, vector.Pack(v30))
+			/*line lattice.go:24*/ v31 := vector.AddF32(w15, v27)
+			/*line lattice.go:25*/ v32 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v31)), vector.MulF32(vector.MulF32(w14, v31), v31)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v16+j*4, 0, 0, vector.Pack(v32))
+			/*line lattice.go:24*/ v33 := vector.MulF32(w12, v26)
+			/*line lattice.go:24*/ v34 := vector.AddF32(w8, v33)
+			/*line lattice.go:25*/ v35 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v34)), vector.MulF32(vector.MulF32(w14, v34), v34)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v17+j*4, 0, 0, vector.Pack(v35))
+			/*line lattice.go:24*/ v36 := vector.AddF32(w17, v27)
+			/*line lattice.go:25*/ v37 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v36)), vector.MulF32(vector.MulF32(w14, v36), v36)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v19+j*4, 0, 0, vector.Pack(v37))
+			/*line lattice.go:24*/ v38 := vector.MulF32(w18, v26)
+			/*line lattice.go:24*/ v39 := vector.AddF32(w8, v38)
+			/*line lattice.go:25*/ v40 := vector.MulF32(w16, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v39)), vector.MulF32(vector.MulF32(w14, v39), v39)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v20+j*4, 0, 0, vector.Pack(v40))
+			/*line lattice.go:24*/ v41 := vector.AddF32(w15, v33)
+			/*line lattice.go:25*/ v42 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v41)), vector.MulF32(vector.MulF32(w14, v41), v41)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v21+j*4, 0, 0, vector.Pack(v42))
+			/*line lattice.go:24*/ v43 := vector.AddF32(w17, v33)
+			/*line lattice.go:25*/ v44 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v43)), vector.MulF32(vector.MulF32(w14, v43), v43)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v22+j*4, 0, 0, vector.Pack(v44))
+			/*line lattice.go:24*/ v45 := vector.AddF32(w17, v38)
+			/*line lattice.go:25*/ v46 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v45)), vector.MulF32(vector.MulF32(w14, v45), v45)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v23+j*4, 0, 0, vector.Pack(v46))
+			/*line lattice.go:24*/ v47 := vector.AddF32(w15, v38)
+			/*line lattice.go:25*/ v48 := vector.MulF32(w19, vector.SubF32(vector.AddF32(vector.AddF32(w12, vector.MulF32(w13, v47)), vector.MulF32(vector.MulF32(w14, v47), v47)), v29))
+			/*line lattice.go:37*/ vector.StoreHalf(v24+j*4, 0, 0, vector.Pack(v48))
+		}
+		return j
+	})
 	return j
 }
 
@@ -759,103 +1048,109 @@ func _collideVector(r *row.State, j, end int) int {
 	v24 := v7 + 7*v8 + v9
 	v25 := v3 + 6*v4 + v5
 	v26 := v7 + 8*v8 + v9
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfF32(1)
-	w4 := vector.OfF32(-1)
-	w5 := vector.OfF32(1.5)
-	w6 := vector.OfF32(0.44444445)
-	w7 := vector.OfF32(3)
-	w8 := vector.OfF32(4.5)
-	w9 := vector.OfF32(0.11111111)
-	w10 := vector.OfF32(0.027777778)
-	w11 := vector.OfBool(row.True)
-	/*line lattice.go:43*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w11
-		/*line lattice.go:43*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			/*line lattice.go:45*/ vector.StoreIf(active, v10+j*4, vector.LoadIf(active, v6+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v12+j*4, vector.LoadIf(active, v11+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v14+j*4, vector.LoadIf(active, v13+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v16+j*4, vector.LoadIf(active, v15+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v18+j*4, vector.LoadIf(active, v17+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v20+j*4, vector.LoadIf(active, v19+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v22+j*4, vector.LoadIf(active, v21+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v24+j*4, vector.LoadIf(active, v23+j*4))
-			/*line lattice.go:45*/ vector.StoreIf(active, v26+j*4, vector.LoadIf(active, v25+j*4))
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line lattice.go:51*/ v27 := vector.LoadIf(active, v6+j*4)
-			/*line lattice.go:53*/ v28 := vector.AddF32(w2, vector.MulF32(w2, v27))
-			/*line lattice.go:51*/ v29 := vector.LoadIf(active, v15+j*4)
-			/*line lattice.go:51*/ v30 := vector.LoadIf(active, v17+j*4)
-			/*line lattice.go:51*/ v31 := vector.LoadIf(active, v11+j*4)
-			/*line lattice.go:51*/ v32 := vector.LoadIf(active, v13+j*4)
-			/*line lattice.go:51*/ v33 := vector.LoadIf(active, v23+j*4)
-			/*line lattice.go:53*/ v34 := vector.MulF32(w3, v33)
-			/*line lattice.go:51*/ v35 := vector.LoadIf(active, v25+j*4)
-			/*line lattice.go:51*/ v36 := vector.LoadIf(active, v19+j*4)
-			/*line lattice.go:53*/ v37 := vector.MulF32(w4, v36)
-			/*line lattice.go:51*/ v38 := vector.LoadIf(active, v21+j*4)
-			/*line lattice.go:52*/ v39 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w2, v27), v29), v30), v31), v32), v33), v35), v36), v38)
-			/*line lattice.go:53*/ v40 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v28, vector.MulF32(w3, v29)), vector.MulF32(w2, v30)), vector.MulF32(w4, v31)), vector.MulF32(w2, v32)), v34), vector.MulF32(w4, v35)), v37), vector.MulF32(w3, v38))
-			/*line lattice.go:54*/ v41 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v28, vector.MulF32(w2, v29)), vector.MulF32(w3, v30)), vector.MulF32(w2, v31)), vector.MulF32(w4, v32)), v34), vector.MulF32(w3, v35)), v37), vector.MulF32(w4, v38))
-			/*line lattice.go:56*/ v42 := vector.DivF32(v40, v39)
-			/*line lattice.go:57*/ v43 := vector.DivF32(v41, v39)
-			/*line lattice.go:24*/ v44 := vector.MulF32(w2, v42)
-			/*line lattice.go:24*/ v45 := vector.MulF32(w2, v43)
-			/*line lattice.go:24*/ v46 := vector.AddF32(v44, v45)
-			/*line lattice.go:25*/ v47 := vector.MulF32(w5, vector.AddF32(vector.MulF32(v42, v42), vector.MulF32(v43, v43)))
-			/*line lattice.go:25*/ v48 := vector.MulF32(vector.MulF32(w6, v39), vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v46)), vector.MulF32(vector.MulF32(w8, v46), v46)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v10+j*4, vector.AddF32(v27, vector.MulF32(w5, vector.SubF32(v48, v27))))
-			/*line lattice.go:59*/ v49 := vector.LoadIf(active, v15+j*4)
-			/*line lattice.go:24*/ v50 := vector.MulF32(w3, v42)
-			/*line lattice.go:24*/ v51 := vector.AddF32(v50, v45)
-			/*line lattice.go:25*/ v52 := vector.MulF32(w9, v39)
-			/*line lattice.go:25*/ v53 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v51)), vector.MulF32(vector.MulF32(w8, v51), v51)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v12+j*4, vector.AddF32(v49, vector.MulF32(w5, vector.SubF32(v53, v49))))
-			/*line lattice.go:59*/ v54 := vector.LoadIf(active, v17+j*4)
-			/*line lattice.go:24*/ v55 := vector.MulF32(w3, v43)
-			/*line lattice.go:24*/ v56 := vector.AddF32(v44, v55)
-			/*line lattice.go:25*/ v57 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v56)), vector.MulF32(vector.MulF32(w8, v56), v56)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v14+j*4, vector.AddF32(v54, vector.MulF32(w5, vector.SubF32(v57, v54))))
-			/*line lattice.go:59*/ v58 := vector.LoadIf(active, v11+j*4)
-			/*line lattice.go:24*/ v59 := vector.MulF32(w4, v42)
-			/*line lattice.go:24*/ v60 := vector.AddF32(v59, v45)
-			/*line lattice.go:25*/ v61 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v60)), vector.MulF32(vector.MulF32(w8, v60), v60)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v16+j*4, vector.AddF32(v58, vector.MulF32(w5, vector.SubF32(v61, v58))))
-			/*line lattice.go:59*/ v62 := vector.LoadIf(active, v13+j*4)
-			/*line lattice.go:24*/ v63 := vector.MulF32(w4, v43)
-			/*line lattice.go:24*/ v64 := vector.AddF32(v44, v63)
-			/*line lattice.go:25*/ v65 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v64)), vector.MulF32(vector.MulF32(w8, v64), v64)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v18+j*4, vector.AddF32(v62, vector.MulF32(w5, vector.SubF32(v65, v62))))
-			/*line lattice.go:59*/ v66 := vector.LoadIf(active, v23+j*4)
-			/*line lattice.go:24*/ v67 := vector.AddF32(v50, v55)
-			/*line lattice.go:25*/ v68 := vector.MulF32(w10, v39)
-			/*line lattice.go:25*/ v69 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v67)), vector.MulF32(vector.MulF32(w8, v67), v67)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v20+j*4, vector.AddF32(v66, vector.MulF32(w5, vector.SubF32(v69, v66))))
-			/*line lattice.go:59*/ v70 := vector.LoadIf(active, v25+j*4)
-			/*line lattice.go:24*/ v71 := vector.AddF32(v59, v55)
-			/*line lattice.go:25*/ v72 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v71)), vector.MulF32(vector.MulF32(w8, v71), v71)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v22+j*4, vector.AddF32(v70, vector.MulF32(w5, vector.SubF32(v72, v70))))
-			/*line lattice.go:59*/ v73 := vector.LoadIf(active, v19+j*4)
-			/*line lattice.go:24*/ v74 := vector.AddF32(v59, v63)
-			/*line lattice.go:25*/ v75 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v74)), vector.MulF32(vector.MulF32(w8, v74), v74)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v24+j*4, vector.AddF32(v73, vector.MulF32(w5, vector.SubF32(v75, v73))))
-			/*line lattice.go:59*/ v76 := vector.LoadIf(active, v21+j*4)
-			/*line lattice.go:24*/ v77 := vector.AddF32(v50, v63)
-			/*line lattice.go:25*/ v78 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w3, vector.MulF32(w7, v77)), vector.MulF32(vector.MulF32(w8, v77), v77)), v47))
-			/*line lattice.go:60*/ vector.StoreIf(active, v26+j*4, vector.AddF32(v76, vector.MulF32(w5, vector.SubF32(v78, v76))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x3f800000)
+		w3 := vector.Of32(0xbf800000)
+		w4 := vector.Of32(0x3fc00000)
+		w5 := vector.Of32(0x3ee38e39)
+		w6 := vector.Of32(0x40400000)
+		w7 := vector.Of32(0x40900000)
+		w8 := vector.Of32(0x3de38e39)
+		w9 := vector.Of32(0x3ce38e39)
+		w10 := vector.Of32(0xffffffff)
+		/*line lattice.go:43*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w10
+			/*line lattice.go:43*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				/*line lattice.go:45*/ vector.StoreIf(active, v10+j*4, 0, 0, vector.LoadIf(active, v6, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v12+j*4, 0, 0, vector.LoadIf(active, v11, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v14+j*4, 0, 0, vector.LoadIf(active, v13, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v16+j*4, 0, 0, vector.LoadIf(active, v15, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v18+j*4, 0, 0, vector.LoadIf(active, v17, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v20+j*4, 0, 0, vector.LoadIf(active, v19, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v22+j*4, 0, 0, vector.LoadIf(active, v21, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v24+j*4, 0, 0, vector.LoadIf(active, v23, j*4, 0))
+				/*line lattice.go:45*/ vector.StoreIf(active, v26+j*4, 0, 0, vector.LoadIf(active, v25, j*4, 0))
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line lattice.go:51*/ v27 := vector.LoadIf(active, v6+j*4, 0, 0)
+				/*line lattice.go:53*/ v28 := vector.AddF32(w, vector.MulF32(w, v27))
+				/*line lattice.go:51*/ v29 := vector.LoadIf(active, v15+j*4, 0, 0)
+				/*line lattice.go:51*/ v30 := vector.LoadIf(active, v17+j*4, 0, 0)
+				/*line lattice.go:51*/ v31 := vector.LoadIf(active, v11+j*4, 0, 0)
+				/*line lattice.go:51*/ v32 := vector.LoadIf(active, v13+j*4, 0, 0)
+				/*line lattice.go:51*/ v33 := vector.LoadIf(active, v23+j*4, 0, 0)
+				/*line lattice.go:53*/ v34 := vector.MulF32(w2, v33)
+				/*line lattice.go:51*/ v35 := vector.LoadIf(active, v25+j*4, 0, 0)
+				/*line lattice.go:51*/ v36 := vector.LoadIf(active, v19+j*4, 0, 0)
+				/*line lattice.go:53*/ v37 := vector.MulF32(w3, v36)
+				/*line lattice.go:51*/ v38 := vector.LoadIf(active, v21+j*4, 0, 0)
+				/*line lattice.go:52*/ v39 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v27), v29), v30), v31), v32), v33), v35), v36), v38)
+				/*line lattice.go:53*/ v40 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v28, vector.MulF32(w2, v29)), vector.MulF32(w, v30)), vector.MulF32(w3, v31)), vector.MulF32(w, v32)), v34), vector.MulF32(w3, v35)), v37), vector.MulF32(w2, v38))
+				/*line lattice.go:54*/ v41 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v28, vector.MulF32(w, v29)), vector.MulF32(w2, v30)), vector.MulF32(w, v31)), vector.MulF32(w3, v32)), v34), vector.MulF32(w2, v35)), v37), vector.MulF32(w3, v38))
+				/*line lattice.go:56*/ v42 := vector.DivF32(v40, v39)
+				/*line lattice.go:57*/ v43 := vector.DivF32(v41, v39)
+				/*line lattice.go:24*/ v44 := vector.MulF32(w, v42)
+				/*line lattice.go:24*/ v45 := vector.MulF32(w, v43)
+				/*line lattice.go:24*/ v46 := vector.AddF32(v44, v45)
+				/*line lattice.go:25*/ v47 := vector.MulF32(w4, vector.AddF32(vector.MulF32(v42, v42), vector.MulF32(v43, v43)))
+				/*line lattice.go:25*/ v48 := vector.MulF32(vector.MulF32(w5, v39), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v46)), vector.MulF32(vector.MulF32(w7, v46), v46)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v10+j*4, 0, 0, vector.AddF32(v27, vector.MulF32(w4, vector.SubF32(v48, v27))))
+				/*line lattice.go:59*/ v49 := vector.LoadIf(active, v15+j*4, 0, 0)
+				/*line lattice.go:24*/ v50 := vector.MulF32(w2, v42)
+				/*line lattice.go:24*/ v51 := vector.AddF32(v50, v45)
+				/*line lattice.go:25*/ v52 := vector.MulF32(w8, v39)
+				/*line lattice.go:25*/ v53 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v51)), vector.MulF32(vector.MulF32(w7, v51), v51)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v12+j*4, 0, 0, vector.AddF32(v49, vector.MulF32(w4, vector.SubF32(v53, v49))))
+				/*line lattice.go:59*/ v54 := vector.LoadIf(active, v17+j*4, 0, 0)
+				/*line lattice.go:24*/ v55 := vector.MulF32(w2, v43)
+				/*line lattice.go:24*/ v56 := vector.AddF32(v44, v55)
+				/*line lattice.go:25*/ v57 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v56)), vector.MulF32(vector.MulF32(w7, v56), v56)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v14+j*4, 0, 0, vector.AddF32(v54, vector.MulF32(w4, vector.SubF32(v57, v54))))
+				/*line lattice.go:59*/ v58 := vector.LoadIf(active, v11+j*4, 0, 0)
+				/*line lattice.go:24*/ v59 := vector.MulF32(w3, v42)
+				/*line lattice.go:24*/ v60 := vector.AddF32(v59, v45)
+				/*line lattice.go:25*/ v61 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v60)), vector.MulF32(vector.MulF32(w7, v60), v60)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v16+j*4, 0, 0, vector.AddF32(v58, vector.MulF32(w4, vector.SubF32(v61, v58))))
+				/*line lattice.go:59*/ v62 := vector.LoadIf(active, v13+j*4, 0, 0)
+				/*line lattice.go:24*/ v63 := vector.MulF32(w3, v43)
+				/*line lattice.go:24*/ v64 := vector.AddF32(v44, v63)
+				/*line lattice.go:25*/ v65 := vector.MulF32(v52, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v64)), vector.MulF32(vector.MulF32(w7, v64), v64)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v18+j*4, 0, 0, vector.AddF32(v62, vector.MulF32(w4, vector.SubF32(v65, v62))))
+				/*line lattice.go:59*/ v66 := vector.LoadIf(active, v23+j*4, 0, 0)
+				/*line lattice.go:24*/ v67 := vector.AddF32(v50, v55)
+				/*line lattice.go:25*/ v68 := vector.MulF32(w9, v39)
+				/*line lattice.go:25*/ v69 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v67)), vector.MulF32(vector.MulF32(w7, v67), v67)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v20+j*4, 0, 0, vector.AddF32(v66, vector.MulF32(w4, vector.SubF32(v69, v66))))
+				/*line lattice.go:59*/ v70 := vector.LoadIf(active, v25+j*4, 0, 0)
+				/*line lattice.go:24*/ v71 := vector.AddF32(v59, v55)
+				/*line lattice.go:25*/ v72 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v71)), vector.MulF32(vector.MulF32(w7, v71), v71)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v22+j*4, 0, 0, vector.AddF32(v70, vector.MulF32(w4, vector.SubF32(v72, v70))))
+				/*line lattice.go:59*/ v73 := vector.LoadIf(active, v19+j*4, 0, 0)
+				/*line lattice.go:24*/ v74 := vector.AddF32(v59, v63)
+				/*line lattice.go:25*/ v75 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v74)), vector.MulF32(vector.MulF32(w7, v74), v74)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v24+j*4, 0, 0, vector.AddF32(v73, vector.MulF32(w4, vector.SubF32(v75, v73))))
+				/*line lattice.go:59*/ v76 := vector.LoadIf(active, v21+j*4, 0, 0)
+				/*line lattice.go:24*/ v77 := vector.AddF32(v50, v63)
+				/*line lattice.go:25*/ v78 := vector.MulF32(v68, vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v77)), vector.MulF32(vector.MulF32(w7, v77), v77)), v47))
+				/*line lattice.go:60*/ vector.StoreIf(active, v26+j*4, 0, 0, vector.AddF32(v76, vector.MulF32(w4, vector.SubF32(v78, v76))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -905,17 +1200,24 @@ func _pullVector(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v16, v3, v17)
 	end = row.WithinPeriod(j, end, v24, v3, v25)
-	/*line lattice.go:68*/ for ; end-j >= 8; j += 8 {
-		/*line lattice.go:68*/ vector.Store(v15+j*4, vector.Load(v11+j*4))
-		/*line lattice.go:68*/ vector.Store(v20+j*4, vector.Load(v19+j*4))
-		/*line lattice.go:68*/ vector.Store(v23+j*4, vector.Load(v22+j*4))
-		/*line lattice.go:68*/ vector.Store(v28+j*4, vector.Load(v27+j*4))
-		/*line lattice.go:68*/ vector.Store(v31+j*4, vector.Load(v30+j*4))
-		/*line lattice.go:68*/ vector.Store(v33+j*4, vector.Load(v32+j*4))
-		/*line lattice.go:68*/ vector.Store(v35+j*4, vector.Load(v34+j*4))
-		/*line lattice.go:68*/ vector.Store(v37+j*4, vector.Load(v36+j*4))
-		/*line lattice.go:68*/ vector.Store(v39+j*4, vector.Load(v38+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line lattice.go:68*/ for ; j <= last; j += 8 {
+			/*line lattice.go:68*/ vector.Store(v15+j*4, 0, 0, vector.Load(v11, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v28+j*4, 0, 0, vector.Load(v27, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v31+j*4, 0, 0, vector.Load(v30, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
+			/*line lattice.go:68*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -924,10 +1226,17 @@ func _pullVector(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _textbookVector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -940,10 +1249,17 @@ func _textbookVector2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line matmul.go:16*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line matmul.go:16*/ vector.Store(v3+j*4+128, vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4)), v6))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line matmul.go:16*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line matmul.go:16*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0)), v6))
+		}
+		return j
+	})
 	return j
 }
 
@@ -952,9 +1268,16 @@ func _textbookVector2(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _textbookVector3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -963,10 +1286,17 @@ func _textbookVector3(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _textbookVector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -976,10 +1306,17 @@ func _textbookVector4(r *row.State, j, end int) int {
 func _textbookVector5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line matmul.go:18*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line matmul.go:18*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line matmul.go:18*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line matmul.go:18*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -988,10 +1325,17 @@ func _textbookVector5(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _multiplyVector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	/*line matmul.go:29*/ for ; end-j >= 8; j += 8 {
-		/*line matmul.go:29*/ vector.Store(v1+j*4+8448, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line matmul.go:29*/ for ; j <= last; j += 8 {
+			/*line matmul.go:29*/ vector.Store(v1+j*4+8448, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1025,32 +1369,39 @@ func _multiplyVector2(r *row.State, j, end int) int {
 	if !(uint64(j) < 32) {
 		return j
 	}
-	w := vector.OfF32(0)
-	/*line matmul.go:46*/ for ; end-j >= 8; j += 8 {
-		var v18, v19 vector.V
-		{
-			/*line matmul.go:46*/ if v8 {
-				/*line matmul.go:46*/ if v10 {
-					/*line matmul.go:47*/ v18 = vector.Load(v11 + j*4)
-					goto after
-				}
-			}
-			/*line matmul.go:47*/ v18 = w
-		}
-	after:
-		/*line matmul.go:32*/ vector.Store(v12+j*4, v18)
-		{
-			/*line matmul.go:46*/ if v14 {
-				/*line matmul.go:46*/ if v16 {
-					/*line matmul.go:47*/ v19 = vector.Load(v17 + j*4)
-					goto after2
-				}
-			}
-			/*line matmul.go:47*/ v19 = w
-		}
-	after2:
-		/*line matmul.go:33*/ vector.Store(v12+j*4+4160, v19)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line matmul.go:46*/ for ; j <= last; j += 8 {
+			var v18, v19 vector.V
+			{
+				/*line matmul.go:46*/ if v8 {
+					/*line matmul.go:46*/ if v10 {
+						/*line matmul.go:47*/ v18 = vector.Load(v11, j*4, 0)
+						goto after
+					}
+				}
+				/*line matmul.go:47*/ v18 = w
+			}
+		after:
+			/*line matmul.go:32*/ vector.Store(v12+j*4, 0, 0, v18)
+			{
+				/*line matmul.go:46*/ if v14 {
+					/*line matmul.go:46*/ if v16 {
+						/*line matmul.go:47*/ v19 = vector.Load(v17, j*4, 0)
+						goto after2
+					}
+				}
+				/*line matmul.go:47*/ v19 = w
+			}
+		after2:
+			/*line matmul.go:33*/ vector.Store(v12+j*4+4160, 0, 0, v19)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1061,20 +1412,27 @@ func _multiplyVector3(r *row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := v1 + r.Place[1]*128
-	/*line matmul.go:36*/ for ; end-j >= 8; j += 8 {
-		v4 := vector.Load(v2 + j*4 + 8448)
-		/*line matmul.go:36*/ v5 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 8)), vector.Load(v1+j*4+4416)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 4)), vector.Load(v1+j*4+4288)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3)), vector.Load(v1+j*4+4160)), v4)))
-		/*line matmul.go:36*/ v6 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 20)), vector.Load(v1+j*4+4800)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 16)), vector.Load(v1+j*4+4672)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 12)), vector.Load(v1+j*4+4544)), v5)))
-		/*line matmul.go:36*/ v7 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 32)), vector.Load(v1+j*4+5184)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 28)), vector.Load(v1+j*4+5056)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 24)), vector.Load(v1+j*4+4928)), v6)))
-		/*line matmul.go:36*/ v8 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 44)), vector.Load(v1+j*4+5568)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 40)), vector.Load(v1+j*4+5440)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 36)), vector.Load(v1+j*4+5312)), v7)))
-		/*line matmul.go:36*/ v9 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 56)), vector.Load(v1+j*4+5952)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 52)), vector.Load(v1+j*4+5824)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 48)), vector.Load(v1+j*4+5696)), v8)))
-		/*line matmul.go:36*/ v10 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 68)), vector.Load(v1+j*4+6336)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 64)), vector.Load(v1+j*4+6208)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 60)), vector.Load(v1+j*4+6080)), v9)))
-		/*line matmul.go:36*/ v11 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 80)), vector.Load(v1+j*4+6720)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 76)), vector.Load(v1+j*4+6592)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 72)), vector.Load(v1+j*4+6464)), v10)))
-		/*line matmul.go:36*/ v12 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 92)), vector.Load(v1+j*4+7104)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 88)), vector.Load(v1+j*4+6976)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 84)), vector.Load(v1+j*4+6848)), v11)))
-		/*line matmul.go:36*/ v13 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 104)), vector.Load(v1+j*4+7488)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 100)), vector.Load(v1+j*4+7360)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 96)), vector.Load(v1+j*4+7232)), v12)))
-		/*line matmul.go:36*/ v14 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 116)), vector.Load(v1+j*4+7872)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 112)), vector.Load(v1+j*4+7744)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 108)), vector.Load(v1+j*4+7616)), v13)))
-		/*line matmul.go:36*/ vector.Store(v2+j*4+16704, vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 124)), vector.Load(v1+j*4+8128)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 120)), vector.Load(v1+j*4+8000)), v14)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line matmul.go:36*/ for ; j <= last; j += 8 {
+			v4 := vector.Load(v2+j*4+8448, 0, 0)
+			/*line matmul.go:36*/ v5 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+8, 0, 0), vector.Load(v1, j*4, 4416)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 4, 0), vector.Load(v1, j*4, 4288)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 0, 0), vector.Load(v1, j*4, 4160)), v4)))
+			/*line matmul.go:36*/ v6 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+20, 0, 0), vector.Load(v1, j*4, 4800)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 16, 0), vector.Load(v1, j*4, 4672)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 12, 0), vector.Load(v1, j*4, 4544)), v5)))
+			/*line matmul.go:36*/ v7 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+32, 0, 0), vector.Load(v1, j*4, 5184)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 28, 0), vector.Load(v1, j*4, 5056)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 24, 0), vector.Load(v1, j*4, 4928)), v6)))
+			/*line matmul.go:36*/ v8 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+44, 0, 0), vector.Load(v1, j*4, 5568)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 40, 0), vector.Load(v1, j*4, 5440)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 36, 0), vector.Load(v1, j*4, 5312)), v7)))
+			/*line matmul.go:36*/ v9 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+56, 0, 0), vector.Load(v1, j*4, 5952)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 52, 0), vector.Load(v1, j*4, 5824)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 48, 0), vector.Load(v1, j*4, 5696)), v8)))
+			/*line matmul.go:36*/ v10 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+68, 0, 0), vector.Load(v1, j*4, 6336)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 64, 0), vector.Load(v1, j*4, 6208)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 60, 0), vector.Load(v1, j*4, 6080)), v9)))
+			/*line matmul.go:36*/ v11 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+80, 0, 0), vector.Load(v1, j*4, 6720)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 76, 0), vector.Load(v1, j*4, 6592)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 72, 0), vector.Load(v1, j*4, 6464)), v10)))
+			/*line matmul.go:36*/ v12 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+92, 0, 0), vector.Load(v1, j*4, 7104)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 88, 0), vector.Load(v1, j*4, 6976)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 84, 0), vector.Load(v1, j*4, 6848)), v11)))
+			/*line matmul.go:36*/ v13 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+104, 0, 0), vector.Load(v1, j*4, 7488)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 100, 0), vector.Load(v1, j*4, 7360)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 96, 0), vector.Load(v1, j*4, 7232)), v12)))
+			/*line matmul.go:36*/ v14 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+116, 0, 0), vector.Load(v1, j*4, 7872)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 112, 0), vector.Load(v1, j*4, 7744)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 108, 0), vector.Load(v1, j*4, 7616)), v13)))
+			/*line matmul.go:36*/ vector.Store(v2+j*4+16704, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v3, 124, 0), vector.Load(v1, j*4, 8128)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 120, 0), vector.Load(v1, j*4, 8000)), v14)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1083,9 +1441,16 @@ func _multiplyVector3(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _multiplyVector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8448, vector.Load(v1+j*4+16704))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8448, 0, 0, vector.Load(v1, j*4, 16704))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1106,10 +1471,17 @@ func _multiplyVector5(r *row.State, j, end int) int {
 	if !(v5 < v3) {
 		return end
 	}
-	/*line matmul.go:41*/ for ; end-j >= 8; j += 8 {
-		v7 := vector.Load(v4 + j*4 + 8448)
-		/*line matmul.go:41*/ vector.Store(v6+j*4, v7)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line matmul.go:41*/ for ; j <= last; j += 8 {
+			v7 := vector.Load(v4+j*4+8448, 0, 0)
+			/*line matmul.go:41*/ vector.Store(v6+j*4, 0, 0, v7)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1126,15 +1498,23 @@ func _smoothVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(0.25)
-	w3 := vector.OfF64(0.8)
-	/*line multigrid.go:22*/ for ; end-j >= 4; j += 4 {
-		/*line multigrid.go:22*/ v10 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)), vector.MulF64(w, vector.Load(v8+j*8)))
-		/*line multigrid.go:22*/ v11 := vector.MulF64(w2, v10)
-		/*line multigrid.go:23*/ v12 := vector.Load(v7 + j*8)
-		/*line multigrid.go:23*/ vector.Store(v9+j*8, vector.AddF64(v12, vector.MulF64(w3, vector.SubF64(v11, v12))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(0x3fd0000000000000)
+		w3 := vector.Of64(0x3fe999999999999a)
+		/*line multigrid.go:22*/ for ; j <= last; j += 4 {
+			/*line multigrid.go:22*/ v10 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)), vector.MulF64(w, vector.Load(v8, j*8, 0)))
+			/*line multigrid.go:22*/ v11 := vector.MulF64(w2, v10)
+			/*line multigrid.go:23*/ v12 := vector.Load(v7+j*8, 0, 0)
+			/*line multigrid.go:23*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(v12, vector.MulF64(w3, vector.SubF64(v11, v12))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1151,13 +1531,21 @@ func _residualVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(4)
-	w2 := vector.OfF64(v2)
-	/*line multigrid.go:28*/ for ; end-j >= 4; j += 4 {
-		/*line multigrid.go:28*/ v10 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)), vector.MulF64(w, vector.Load(v7+j*8)))
-		/*line multigrid.go:28*/ v11 := vector.DivF64(v10, w2)
-		/*line multigrid.go:29*/ vector.Store(v9+j*8, vector.AddF64(vector.Load(v8+j*8), v11))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4010000000000000)
+		w2 := vector.Of64(bits)
+		/*line multigrid.go:28*/ for ; j <= last; j += 4 {
+			/*line multigrid.go:28*/ v10 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)), vector.MulF64(w, vector.Load(v7, j*8, 0)))
+			/*line multigrid.go:28*/ v11 := vector.DivF64(v10, w2)
+			/*line multigrid.go:29*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(vector.Load(v8, j*8, 0), v11))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1169,53 +1557,62 @@ func _advanceVector(r *row.State, j, end int) int {
 	v2 := *row.At[float32](r.Args[2].Address)
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
-	w := vector.OfBool(row.True)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfF32(0.01)
-	w4 := vector.OfF32(v2)
-	/*line nbody.go:19*/ for ; end-j >= 8; j += 8 {
-		var v13 int
-		var v14, v15, v16 vector.V
-		/*line nbody.go:19*/ v5 := vector.LoadEach[uint32](w, v3+j*32, 32, 8)
-		/*line nbody.go:19*/ v6 := vector.LoadEach[uint32](w, v3+j*32+4, 32, 8)
-		/*line nbody.go:19*/ v7 := vector.LoadEach[uint32](w, v3+j*32+8, 32, 8)
-		/*line nbody.go:19*/ v8 := vector.LoadEach[uint32](w, v3+j*32+12, 32, 8)
-		/*line nbody.go:19*/ v9 := vector.LoadEach[uint32](w, v3+j*32+16, 32, 8)
-		/*line nbody.go:19*/ v10 := vector.LoadEach[uint32](w, v3+j*32+20, 32, 8)
-		/*line nbody.go:19*/ v11 := vector.LoadEach[uint32](w, v3+j*32+24, 32, 8)
-		/*line nbody.go:19*/ v12 := vector.LoadEach[uint32](w, v3+j*32+28, 32, 8)
-		/*line nbody.go:19*/ v13, v14, v15, v16 = -1, w2, w2, w2
-		for {
-			/*line nbody.go:20*/ v17 := v13 + 1
-			/*line nbody.go:20*/ if !(v17 < v1) {
-				break
-			}
-			/*line nbody.go:21*/ v18 := *row.At[float32](v3 + v13*32 + 32)
-			/*line nbody.go:21*/ v19 := *row.At[float32](v3 + v13*32 + 36)
-			/*line nbody.go:21*/ v20 := *row.At[float32](v3 + v13*32 + 40)
-			/*line nbody.go:21*/ v21 := *row.At[float32](v3 + v13*32 + 44)
-			/*line nbody.go:22*/ v22 := vector.SubF32(vector.OfF32(v18), v5)
-			/*line nbody.go:22*/ v23 := vector.SubF32(vector.OfF32(v19), v6)
-			/*line nbody.go:22*/ v24 := vector.SubF32(vector.OfF32(v20), v7)
-			/*line nbody.go:23*/ v25 := vector.RsqrtF32(vector.AddF32(vector.MulF32(v24, v24), vector.AddF32(vector.MulF32(v23, v23), vector.AddF32(vector.MulF32(v22, v22), w3))))
-			/*line nbody.go:24*/ v26 := vector.MulF32(vector.MulF32(vector.MulF32(vector.OfF32(v21), v25), v25), v25)
-			/*line nbody.go:25*/ v13, v14, v15, v16 = v17, vector.AddF32(vector.MulF32(v26, v22), v14), vector.AddF32(vector.MulF32(v26, v23), v15), vector.AddF32(vector.MulF32(v26, v24), v16)
-		}
-		/*line nbody.go:27*/ v27 := vector.AddF32(vector.MulF32(w4, v14), v9)
-		/*line nbody.go:27*/ v28 := vector.AddF32(vector.MulF32(w4, v15), v10)
-		/*line nbody.go:27*/ v29 := vector.AddF32(vector.MulF32(w4, v16), v11)
-		/*line nbody.go:28*/ v30 := vector.AddF32(vector.MulF32(w4, v27), v5)
-		/*line nbody.go:28*/ v31 := vector.AddF32(vector.MulF32(w4, v28), v6)
-		/*line nbody.go:28*/ v32 := vector.AddF32(vector.MulF32(w4, v29), v7)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32, 32, 8, v30)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+4, 32, 8, v31)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+8, 32, 8, v32)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+12, 32, 8, v8)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+16, 32, 8, v27)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+20, 32, 8, v28)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+24, 32, 8, v29)
-		/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+28, 32, 8, v12)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x0)
+		w3 := vector.Of32(0x3c23d70a)
+		w4 := vector.Of64(0x3ff0000000000000)
+		w5 := vector.Of32(bits)
+		/*line nbody.go:19*/ for ; j <= last; j += 8 {
+			var v13 int
+			var v14, v15, v16 vector.V
+			/*line nbody.go:19*/ v5 := vector.LoadEach[uint32](w, v3+j*32, 32, 8)
+			/*line nbody.go:19*/ v6 := vector.LoadEach[uint32](w, v3+j*32+4, 32, 8)
+			/*line nbody.go:19*/ v7 := vector.LoadEach[uint32](w, v3+j*32+8, 32, 8)
+			/*line nbody.go:19*/ v8 := vector.LoadEach[uint32](w, v3+j*32+12, 32, 8)
+			/*line nbody.go:19*/ v9 := vector.LoadEach[uint32](w, v3+j*32+16, 32, 8)
+			/*line nbody.go:19*/ v10 := vector.LoadEach[uint32](w, v3+j*32+20, 32, 8)
+			/*line nbody.go:19*/ v11 := vector.LoadEach[uint32](w, v3+j*32+24, 32, 8)
+			/*line nbody.go:19*/ v12 := vector.LoadEach[uint32](w, v3+j*32+28, 32, 8)
+			/*line nbody.go:19*/ v13, v14, v15, v16 = -1, w2, w2, w2
+			for {
+				/*line nbody.go:20*/ v17 := v13 + 1
+				/*line nbody.go:20*/ if !(v17 < v1) {
+					break
+				}
+				/*line nbody.go:21*/ v18 := vector.Repeat32(v3+v13*32+32, 0, 0)
+				/*line nbody.go:21*/ v19 := vector.Repeat32(v3+v13*32+36, 0, 0)
+				/*line nbody.go:21*/ v20 := vector.Repeat32(v3+v13*32+40, 0, 0)
+				/*line nbody.go:21*/ v21 := vector.Repeat32(v3+v13*32+44, 0, 0)
+				/*line nbody.go:22*/ v22 := vector.SubF32(v18, v5)
+				/*line nbody.go:22*/ v23 := vector.SubF32(v19, v6)
+				/*line nbody.go:22*/ v24 := vector.SubF32(v20, v7)
+				/*line nbody.go:23*/ v25 := vector.RsqrtF32(vector.AddF32(vector.MulF32(v24, v24), vector.AddF32(vector.MulF32(v23, v23), vector.AddF32(vector.MulF32(v22, v22), w3))), w4)
+				/*line nbody.go:24*/ v26 := vector.MulF32(vector.MulF32(vector.MulF32(v21, v25), v25), v25)
+				/*line nbody.go:25*/ v13, v14, v15, v16 = v17, vector.AddF32(vector.MulF32(v26, v22), v14), vector.AddF32(vector.MulF32(v26, v23), v15), vector.AddF32(vector.MulF32(v26, v24), v16)
+			}
+			/*line nbody.go:27*/ v27 := vector.AddF32(vector.MulF32(w5, v14), v9)
+			/*line nbody.go:27*/ v28 := vector.AddF32(vector.MulF32(w5, v15), v10)
+			/*line nbody.go:27*/ v29 := vector.AddF32(vector.MulF32(w5, v16), v11)
+			/*line nbody.go:28*/ v30 := vector.AddF32(vector.MulF32(w5, v27), v5)
+			/*line nbody.go:28*/ v31 := vector.AddF32(vector.MulF32(w5, v28), v6)
+			/*line nbody.go:28*/ v32 := vector.AddF32(vector.MulF32(w5, v29), v7)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32, 32, 8, v30)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+4, 32, 8, v31)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+8, 32, 8, v32)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+12, 32, 8, v8)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+16, 32, 8, v27)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+20, 32, 8, v28)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+24, 32, 8, v29)
+			/*line nbody.go:29*/ vector.StoreEach[uint32](w, v4+j*32+28, 32, 8, v12)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1226,10 +1623,88 @@ func _shareVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	w := vector.Of32(0x1)
-	/*line pagerank.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line pagerank.go:18*/ vector.Store(v3+j*8, vector.DivF64(vector.Load(v1+j*8), vector.F64FromS32(vector.MaxS32(vector.Spread(vector.LoadHalf(v2+j*4)), w))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line pagerank.go:18*/ for ; j <= last; j += 4 {
+			/*line pagerank.go:18*/ vector.Store(v3+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), vector.F64FromS32(vector.MaxS32(vector.Spread(vector.LoadHalf(v2, j*4, 0)), w))))
+		}
+		return j
+	})
+	return j
+}
+
+// _sumDanglingVector runs sumDangling for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _sumDanglingVector(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		totals := vector.Of64(bits)
+		/*line pagerank.go:23*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			/*line pagerank.go:23*/ taken := vector.Eq32(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line pagerank.go:24*/ totals = vector.SumInOrder(totals, vector.And(active, vector.LoadIf(active, v2+j*8, 0, 0)))
+			}
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _distanceVector runs distance for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _distanceVector(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x8000000000000000)
+		totals := vector.Of64(bits)
+		/*line pagerank.go:39*/ for ; j <= last; j += 4 {
+			/*line pagerank.go:39*/ totals = vector.SumInOrder(totals, vector.AndNot(vector.SubF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
 	return j
 }
 
@@ -1262,13 +1737,20 @@ func _conductClampedVector(r *row.State, j, end int) int {
 	if v9 {
 		return j
 	}
-	w := vector.OfF64(4)
-	w2 := vector.OfF64(0.2)
-	/*line patterns_heat.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_heat.go:16*/ v18 := vector.Load(v14 + j*8)
-		/*line patterns_heat.go:16*/ v19 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v11+j*8), vector.Load(v12+j*8)), vector.Load(v15+j*8)), vector.Load(v16+j*8)), vector.MulF64(w, v18))
-		/*line patterns_heat.go:17*/ vector.Store(v17+j*8, vector.AddF64(v18, vector.MulF64(w2, v19)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4010000000000000)
+		w2 := vector.Of64(0x3fc999999999999a)
+		/*line patterns_heat.go:16*/ for ; j <= last; j += 4 {
+			/*line patterns_heat.go:16*/ v18 := vector.Load(v14+j*8, 0, 0)
+			/*line patterns_heat.go:16*/ v19 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v11+j*8, 0, 0), vector.Load(v12, j*8, 0)), vector.Load(v15, j*8, 0)), vector.Load(v16, j*8, 0)), vector.MulF64(w, v18))
+			/*line patterns_heat.go:17*/ vector.Store(v17+j*8, 0, 0, vector.AddF64(v18, vector.MulF64(w2, v19)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1283,10 +1765,17 @@ func _mirrorRowsVector(r *row.State, j, end int) int {
 	v5 := v2 + 0*v3
 	v6 := v2 + (v1-2)*v3
 	v7 := v2 + (v1-1)*v3
-	/*line patterns_heat.go:33*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_heat.go:33*/ vector.Store(v5+j*8, vector.Load(v4+j*8))
-		/*line patterns_heat.go:34*/ vector.Store(v7+j*8, vector.Load(v6+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line patterns_heat.go:33*/ for ; j <= last; j += 4 {
+			/*line patterns_heat.go:33*/ vector.Store(v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
+			/*line patterns_heat.go:34*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1301,13 +1790,20 @@ func _conductVector(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(4)
-	w2 := vector.OfF64(0.2)
-	/*line patterns_heat.go:46*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_heat.go:46*/ v8 := vector.Load(v6 + j*8)
-		/*line patterns_heat.go:46*/ v9 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8), vector.Load(v5+j*8)), vector.Load(v6+j*8-8)), vector.Load(v6+j*8+8)), vector.MulF64(w, v8))
-		/*line patterns_heat.go:47*/ vector.Store(v7+j*8, vector.AddF64(v8, vector.MulF64(w2, v9)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4010000000000000)
+		w2 := vector.Of64(0x3fc999999999999a)
+		/*line patterns_heat.go:46*/ for ; j <= last; j += 4 {
+			/*line patterns_heat.go:46*/ v8 := vector.Load(v6+j*8, 0, 0)
+			/*line patterns_heat.go:46*/ v9 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)), vector.MulF64(w, v8))
+			/*line patterns_heat.go:47*/ vector.Store(v7+j*8, 0, 0, vector.AddF64(v8, vector.MulF64(w2, v9)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1317,12 +1813,19 @@ func _conductVector(r *row.State, j, end int) int {
 func _conductAlongVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.OfF64(0.2)
-	w2 := vector.OfF64(2)
-	/*line patterns_heat.go:67*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_heat.go:67*/ v3 := vector.Load(v1 + j*8)
-		/*line patterns_heat.go:67*/ vector.Store(v2+j*8, vector.AddF64(v3, vector.MulF64(w, vector.AddF64(vector.SubF64(vector.Load(v1+j*8-8), vector.MulF64(w2, v3)), vector.Load(v1+j*8+8)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fc999999999999a)
+		w2 := vector.Of64(0x4000000000000000)
+		/*line patterns_heat.go:67*/ for ; j <= last; j += 4 {
+			/*line patterns_heat.go:67*/ v3 := vector.Load(v1+j*8, 0, 0)
+			/*line patterns_heat.go:67*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(v3, vector.MulF64(w, vector.AddF64(vector.SubF64(vector.Load(v1, j*8, -8), vector.MulF64(w2, v3)), vector.Load(v1, j*8, 8)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1338,12 +1841,19 @@ func _sweepThereVector(r *row.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(0.25)
-	/*line patterns_nocopy.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_nocopy.go:14*/ v9 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8), vector.Load(v5+j*8)), vector.Load(v6+j*8-8)), vector.Load(v6+j*8+8)), vector.Load(v7+j*8))
-		/*line patterns_nocopy.go:14*/ v10 := vector.MulF64(w, v9)
-		/*line patterns_nocopy.go:19*/ vector.Store(v8+j*8, v10)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fd0000000000000)
+		/*line patterns_nocopy.go:14*/ for ; j <= last; j += 4 {
+			/*line patterns_nocopy.go:14*/ v9 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)), vector.Load(v7, j*8, 0))
+			/*line patterns_nocopy.go:14*/ v10 := vector.MulF64(w, v9)
+			/*line patterns_nocopy.go:19*/ vector.Store(v8+j*8, 0, 0, v10)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1361,17 +1871,27 @@ func _sweepBackVector(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[float64](v9)
-	totals := vector.OfF64(row.Var[float64](math.Float64frombits(0xfff0000000000000)))
-	w := vector.OfF64(0.25)
-	w2 := vector.Of64(0x8000000000000000)
-	/*line patterns_nocopy.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_nocopy.go:14*/ v10 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8), vector.Load(v5+j*8)), vector.Load(v6+j*8-8)), vector.Load(v6+j*8+8)), vector.Load(v7+j*8))
-		/*line patterns_nocopy.go:14*/ v11 := vector.MulF64(w, v10)
-		/*line patterns_nocopy.go:25*/ vector.Store(v8+j*8, v11)
-		/*line patterns_nocopy.go:26*/ totals = vector.Xor(vector.MinF64(vector.Xor(totals, w2), vector.Xor(vector.AndNot(vector.SubF64(v11, vector.Load(v6+j*8)), w2), w2)), w2)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fd0000000000000)
+		w2 := vector.Of64(0x8000000000000000)
+		w3 := vector.Of64(0xfff0000000000000)
+		totals := w3
+		/*line patterns_nocopy.go:14*/ for ; j <= last; j += 4 {
+			/*line patterns_nocopy.go:14*/ v10 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)), vector.Load(v7, j*8, 0))
+			/*line patterns_nocopy.go:14*/ v11 := vector.MulF64(w, v10)
+			/*line patterns_nocopy.go:25*/ vector.Store(v8+j*8, 0, 0, v11)
+			/*line patterns_nocopy.go:26*/ totals = vector.Xor(vector.MinF64(vector.Xor(totals, w2), vector.Xor(vector.AndNot(vector.SubF64(v11, vector.Load(v6+j*8, 0, 0)), w2), w2)), w2)
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[float64](totals, lane, 4))
+		total = row.Max(total, vector.Lane[float64](&saved, lane, 4))
 	}
 	*row.At[float64](v9) = total
 	return j
@@ -1384,10 +1904,17 @@ func _planeHxVector(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	w := vector.OfF64(0.5)
-	/*line patterns_nocopy.go:75*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_nocopy.go:75*/ vector.Store(v2+j*8, vector.SubF64(vector.Load(v2+j*8), vector.MulF64(w, vector.SubF64(vector.Load(v3+j*8+8), vector.Load(v3+j*8)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fe0000000000000)
+		/*line patterns_nocopy.go:75*/ for ; j <= last; j += 4 {
+			/*line patterns_nocopy.go:75*/ vector.Store(v2+j*8, 0, 0, vector.SubF64(vector.Load(v2, j*8, 0), vector.MulF64(w, vector.SubF64(vector.Load(v3, j*8, 8), vector.Load(v3, j*8, 0)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1401,10 +1928,17 @@ func _planeHyVector(r *row.State, j, end int) int {
 	v4 := r.Args[1].Strides[0]
 	v5 := v3 + (v1+1)*v4
 	v6 := v3 + v1*v4
-	w := vector.OfF64(0.5)
-	/*line patterns_nocopy.go:80*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_nocopy.go:80*/ vector.Store(v2+j*8, vector.AddF64(vector.Load(v2+j*8), vector.MulF64(w, vector.SubF64(vector.Load(v5+j*8), vector.Load(v6+j*8)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fe0000000000000)
+		/*line patterns_nocopy.go:80*/ for ; j <= last; j += 4 {
+			/*line patterns_nocopy.go:80*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.MulF64(w, vector.SubF64(vector.Load(v5, j*8, 0), vector.Load(v6, j*8, 0)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1419,11 +1953,18 @@ func _planeEzVector(r *row.State, j, end int) int {
 	v5 := v2 + (v1-1)*v3
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(0.5)
-	/*line patterns_nocopy.go:85*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_nocopy.go:85*/ v8 := vector.SubF64(vector.SubF64(vector.Load(v4+j*8), vector.Load(v5+j*8)), vector.SubF64(vector.Load(v6+j*8), vector.Load(v6+j*8-8)))
-		/*line patterns_nocopy.go:86*/ vector.Store(v7+j*8, vector.AddF64(vector.Load(v7+j*8), vector.MulF64(w, v8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fe0000000000000)
+		/*line patterns_nocopy.go:85*/ for ; j <= last; j += 4 {
+			/*line patterns_nocopy.go:85*/ v8 := vector.SubF64(vector.SubF64(vector.Load(v4+j*8, 0, 0), vector.Load(v5, j*8, 0)), vector.SubF64(vector.Load(v6, j*8, 0), vector.Load(v6, j*8, -8)))
+			/*line patterns_nocopy.go:86*/ vector.Store(v7+j*8, 0, 0, vector.AddF64(vector.Load(v7, j*8, 0), vector.MulF64(w, v8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1433,21 +1974,31 @@ func _planeEzVector(r *row.State, j, end int) int {
 func _startChemicalsVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	w := vector.Ramp[int32](0, 2, 4)
-	w2 := vector.Of32(0x9e3779b1)
-	w3 := vector.Of32(0x85ebca6b)
-	w4 := vector.OfF64(65536)
-	w5 := vector.OfF32(1)
-	w6 := vector.OfF32(2)
-	/*line patterns_periodic.go:12*/ for ; end-j >= 4; j += 4 {
-		/*line patterns_periodic.go:12*/ v3 := j * 2
-		/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w), w2)
-		/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, 15)), w3), 16), 4), w4)
-		/*line patterns_periodic.go:12*/ vector.StoreHalf(v1+j*4, vector.Pack(vector.SubF32(w5, vector.DivF32(vector.F32FromF64(v5), w6))))
-		/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w), w2)
-		/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, 15)), w3), 16), 4), w4)
-		/*line patterns_periodic.go:13*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.DivF32(vector.F32FromF64(v7), w6)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x2)
+		w2 := vector.Mul32(vector.Spread(vector.Count32()), w)
+		w3 := vector.Of32(0x9e3779b1)
+		w4 := vector.Of32(0xf)
+		w5 := vector.Of32(0x85ebca6b)
+		w6 := vector.Of32(0x10)
+		w7 := vector.Of64(0x40f0000000000000)
+		w8 := vector.Of32(0x3f800000)
+		w9 := vector.Of32(0x40000000)
+		/*line patterns_periodic.go:12*/ for ; j <= last; j += 4 {
+			/*line patterns_periodic.go:12*/ v3 := j * 2
+			/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
+			/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
+			/*line patterns_periodic.go:12*/ vector.StoreHalf(v1+j*4, 0, 0, vector.Pack(vector.SubF32(w8, vector.DivF32(vector.F32FromF64(v5), w9))))
+			/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
+			/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
+			/*line patterns_periodic.go:13*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.DivF32(vector.F32FromF64(v7), w9)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1496,21 +2047,30 @@ func _reactVector(r *row.State, j, end int) int {
 	if v12 {
 		return j
 	}
-	w := vector.OfF32(4)
-	w2 := vector.OfF32(0.16)
-	w3 := vector.OfF32(v4)
-	w4 := vector.OfF32(1)
-	w5 := vector.OfF32(0.08)
-	w6 := vector.OfF32(v31)
-	/*line patterns_periodic.go:31*/ for ; end-j >= 8; j += 8 {
-		/*line patterns_periodic.go:31*/ v33 := vector.Load(v16 + j*4)
-		/*line patterns_periodic.go:31*/ v34 := vector.Load(v19 + j*4)
-		/*line patterns_periodic.go:32*/ v35 := vector.SubF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v20+j*4), vector.Load(v21+j*4)), vector.Load(v23+j*4)), vector.Load(v25+j*4)), vector.MulF32(w, v33))
-		/*line patterns_periodic.go:33*/ v36 := vector.SubF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v26+j*4), vector.Load(v27+j*4)), vector.Load(v28+j*4)), vector.Load(v29+j*4)), vector.MulF32(w, v34))
-		/*line patterns_periodic.go:34*/ v37 := vector.MulF32(vector.MulF32(v33, v34), v34)
-		/*line patterns_periodic.go:34*/ vector.Store(v30+j*4, vector.AddF32(vector.SubF32(vector.AddF32(v33, vector.MulF32(w2, v35)), v37), vector.MulF32(w3, vector.SubF32(w4, v33))))
-		/*line patterns_periodic.go:35*/ vector.Store(v32+j*4, vector.SubF32(vector.AddF32(vector.AddF32(v34, vector.MulF32(w5, v36)), v37), vector.MulF32(w6, v34)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v4)
+	bits2 := math.Float32bits(v31)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40800000)
+		w2 := vector.Of32(0x3e23d70a)
+		w3 := vector.Of32(bits)
+		w4 := vector.Of32(0x3f800000)
+		w5 := vector.Of32(0x3da3d70a)
+		w6 := vector.Of32(bits2)
+		/*line patterns_periodic.go:31*/ for ; j <= last; j += 8 {
+			/*line patterns_periodic.go:31*/ v33 := vector.Load(v16+j*4, 0, 0)
+			/*line patterns_periodic.go:31*/ v34 := vector.Load(v19+j*4, 0, 0)
+			/*line patterns_periodic.go:32*/ v35 := vector.SubF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v20+j*4, 0, 0), vector.Load(v21, j*4, 0)), vector.Load(v23, j*4, 0)), vector.Load(v25, j*4, 0)), vector.MulF32(w, v33))
+			/*line patterns_periodic.go:33*/ v36 := vector.SubF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v26+j*4, 0, 0), vector.Load(v27, j*4, 0)), vector.Load(v28, j*4, 0)), vector.Load(v29, j*4, 0)), vector.MulF32(w, v34))
+			/*line patterns_periodic.go:34*/ v37 := vector.MulF32(vector.MulF32(v33, v34), v34)
+			/*line patterns_periodic.go:34*/ vector.Store(v30+j*4, 0, 0, vector.AddF32(vector.SubF32(vector.AddF32(v33, vector.MulF32(w2, v35)), v37), vector.MulF32(w3, vector.SubF32(w4, v33))))
+			/*line patterns_periodic.go:35*/ vector.Store(v32+j*4, 0, 0, vector.SubF32(vector.AddF32(vector.AddF32(v34, vector.MulF32(w5, v36)), v37), vector.MulF32(w6, v34)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1548,56 +2108,63 @@ func _generationVector(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v5, v3, v6)
 	end = row.WithinPeriod(j, end, v4, v3, v12)
 	end = row.WithinPeriod(j, end, v15, v3, v16)
-	w := vector.Of32(0xff)
-	w2 := vector.Of32(0x3)
-	w3 := vector.Of32(0x2)
-	w4 := vector.Of32(0x1)
-	w5 := vector.Of32(0x0)
-	w6 := vector.OfBool(row.True)
-	/*line patterns_periodic.go:58*/ for ; end-j >= 8; j += 8 {
-		var waiting, waiting2, waiting3 vector.V
-		active := w6
-		/*line patterns_periodic.go:58*/ v28 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))), w), vector.Widen8(vector.Of64(*row.At[uint64](v18 + j*1)))), w), vector.Widen8(vector.Of64(*row.At[uint64](v20 + j*1)))), w), vector.Widen8(vector.Of64(*row.At[uint64](v21 + j*1)))), w), vector.Widen8(vector.Of64(*row.At[uint64](v23 + j*1)))), w)
-		/*line patterns_periodic.go:58*/ v29 := vector.And(vector.Add32(vector.And(vector.Add32(v28, vector.Widen8(vector.Of64(*row.At[uint64](v24 + j*1)))), w), vector.Widen8(vector.Of64(*row.At[uint64](v25 + j*1)))), w)
-		/*line patterns_periodic.go:62*/ taken := vector.Eq32(v29, w2)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			/*line patterns_periodic.go:62*/ taken2 := vector.Eq32(v29, w3)
-			others2 := vector.AndNot(active, taken2)
-			active = vector.And(active, taken2)
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xff)
+		w2 := vector.Of32(0x3)
+		w3 := vector.Of32(0x2)
+		w4 := vector.Of32(0x1)
+		w5 := vector.Of32(0x0)
+		w6 := vector.Of32(0xffffffff)
+		/*line patterns_periodic.go:58*/ for ; j <= last; j += 8 {
+			var waiting, waiting2, waiting3 vector.V
+			active := w6
+			/*line patterns_periodic.go:58*/ v28 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v11+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v14, j*1, 0))), w), vector.Widen8(vector.Repeat64(v18, j*1, 0))), w), vector.Widen8(vector.Repeat64(v20, j*1, 0))), w), vector.Widen8(vector.Repeat64(v21, j*1, 0))), w), vector.Widen8(vector.Repeat64(v23, j*1, 0))), w)
+			/*line patterns_periodic.go:58*/ v29 := vector.And(vector.Add32(vector.And(vector.Add32(v28, vector.Widen8(vector.Repeat64(v24+j*1, 0, 0))), w), vector.Widen8(vector.Repeat64(v25, j*1, 0))), w)
+			/*line patterns_periodic.go:62*/ taken := vector.Eq32(v29, w2)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
 			if vector.Any(active) {
-				/*line patterns_periodic.go:62*/ taken3 := vector.Eq32(vector.LoadEach[uint8](active, v26+j*1, 1, 8), w4)
-				others3 := vector.AndNot(active, taken3)
-				active = vector.And(active, taken3)
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
-				active = others3
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active, waiting2 = waiting2, vector.V{}
+				/*line patterns_periodic.go:62*/ taken2 := vector.Eq32(v29, w3)
+				others2 := vector.AndNot(active, taken2)
+				active = vector.And(active, taken2)
 				if vector.Any(active) {
-					waiting3 = vector.Or(waiting3, active)
+					/*line patterns_periodic.go:62*/ taken3 := vector.Eq32(vector.LoadEach[uint8](active, v26+j*1, 1, 8), w4)
+					others3 := vector.AndNot(active, taken3)
+					active = vector.And(active, taken3)
+					waiting = vector.Or(waiting, active)
+					active = vector.V{}
+					active = others3
+					waiting2 = vector.Or(waiting2, active)
+					active = vector.V{}
+					active, waiting2 = waiting2, vector.V{}
+					if vector.Any(active) {
+						waiting3 = vector.Or(waiting3, active)
+						active = vector.V{}
+					}
+				}
+				active = others2
+				waiting3 = vector.Or(waiting3, active)
+				active = vector.V{}
+				active, waiting3 = waiting3, vector.V{}
+				if vector.Any(active) {
+					/*line patterns_periodic.go:65*/ vector.StoreEach[uint8](active, v27+j*1, 1, 8, w5)
 					active = vector.V{}
 				}
 			}
-			active = others2
-			waiting3 = vector.Or(waiting3, active)
-			active = vector.V{}
-			active, waiting3 = waiting3, vector.V{}
+			active, waiting = waiting, vector.V{}
 			if vector.Any(active) {
-				/*line patterns_periodic.go:65*/ vector.StoreEach[uint8](active, v27+j*1, 1, 8, w5)
-				active = vector.V{}
+				/*line patterns_periodic.go:63*/ vector.StoreEach[uint8](active, v27+j*1, 1, 8, w4)
 			}
 		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line patterns_periodic.go:63*/ vector.StoreEach[uint8](active, v27+j*1, 1, 8, w4)
-		}
-	}
+		return j
+	})
 	return j
 }
 
@@ -1647,17 +2214,24 @@ func _pushVector(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v16, v3, v17)
 	end = row.WithinPeriod(j, end, v24, v3, v25)
-	/*line patterns_periodic.go:82*/ for ; end-j >= 8; j += 8 {
-		/*line patterns_periodic.go:82*/ vector.Store(v15+j*4, vector.Load(v9+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v20+j*4, vector.Load(v18+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v23+j*4, vector.Load(v21+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v28+j*4, vector.Load(v26+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v31+j*4, vector.Load(v29+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v33+j*4, vector.Load(v32+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v35+j*4, vector.Load(v34+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v37+j*4, vector.Load(v36+j*4))
-		/*line patterns_periodic.go:82*/ vector.Store(v39+j*4, vector.Load(v38+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line patterns_periodic.go:82*/ for ; j <= last; j += 8 {
+			/*line patterns_periodic.go:82*/ vector.Store(v15+j*4, 0, 0, vector.Load(v9, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v20+j*4, 0, 0, vector.Load(v18, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v23+j*4, 0, 0, vector.Load(v21, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v28+j*4, 0, 0, vector.Load(v26, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v31+j*4, 0, 0, vector.Load(v29, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
+			/*line patterns_periodic.go:82*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1680,19 +2254,26 @@ func _propagateVector(r *row.State, j, end int) int {
 	v13 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v14 := r.Args[3].Address + v1*r.Args[3].Strides[0]
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(-5.6944447)
-	w2 := vector.OfF32(1.6)
-	w3 := vector.OfF32(-0.2)
-	w4 := vector.OfF32(0.025396826)
-	w5 := vector.OfF32(-0.0017857143)
-	w6 := vector.OfF32(2)
-	/*line patterns_seismic.go:17*/ for ; end-j >= 8; j += 8 {
-		/*line patterns_seismic.go:17*/ v16 := vector.Load(v4 + j*4)
-		/*line patterns_seismic.go:17*/ v17 := vector.MulF32(w, v16)
-		/*line patterns_seismic.go:19*/ v18 := vector.AddF32(vector.AddF32(v17, vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4), vector.Load(v6+j*4)), vector.Load(v4+j*4-4)), vector.Load(v4+j*4+4)))), vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v7+j*4), vector.Load(v8+j*4)), vector.Load(v4+j*4-8)), vector.Load(v4+j*4+8))))
-		/*line patterns_seismic.go:19*/ v19 := vector.AddF32(vector.AddF32(v18, vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v9+j*4), vector.Load(v10+j*4)), vector.Load(v4+j*4-12)), vector.Load(v4+j*4+12)))), vector.MulF32(w5, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v11+j*4), vector.Load(v12+j*4)), vector.Load(v4+j*4-16)), vector.Load(v4+j*4+16))))
-		/*line patterns_seismic.go:21*/ vector.Store(v15+j*4, vector.AddF32(vector.SubF32(vector.MulF32(w6, v16), vector.Load(v13+j*4)), vector.MulF32(vector.Load(v14+j*4), v19)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xc0b638e4)
+		w2 := vector.Of32(0x3fcccccd)
+		w3 := vector.Of32(0xbe4ccccd)
+		w4 := vector.Of32(0x3cd00d01)
+		w5 := vector.Of32(0xbaea0ea1)
+		w6 := vector.Of32(0x40000000)
+		/*line patterns_seismic.go:17*/ for ; j <= last; j += 8 {
+			/*line patterns_seismic.go:17*/ v16 := vector.Load(v4+j*4, 0, 0)
+			/*line patterns_seismic.go:17*/ v17 := vector.MulF32(w, v16)
+			/*line patterns_seismic.go:19*/ v18 := vector.AddF32(vector.AddF32(v17, vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4, 0, 0), vector.Load(v6, j*4, 0)), vector.Load(v4, j*4, -4)), vector.Load(v4, j*4, 4)))), vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v7, j*4, 0), vector.Load(v8, j*4, 0)), vector.Load(v4, j*4, -8)), vector.Load(v4, j*4, 8))))
+			/*line patterns_seismic.go:19*/ v19 := vector.AddF32(vector.AddF32(v18, vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v9+j*4, 0, 0), vector.Load(v10, j*4, 0)), vector.Load(v4, j*4, -12)), vector.Load(v4, j*4, 12)))), vector.MulF32(w5, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v11, j*4, 0), vector.Load(v12, j*4, 0)), vector.Load(v4, j*4, -16)), vector.Load(v4, j*4, 16))))
+			/*line patterns_seismic.go:21*/ vector.Store(v15+j*4, 0, 0, vector.AddF32(vector.SubF32(vector.MulF32(w6, v16), vector.Load(v13, j*4, 0)), vector.MulF32(vector.Load(v14, j*4, 0), v19)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1705,14 +2286,21 @@ func _listenVector(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address + 4*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
-indices:
-	/*line patterns_seismic.go:32*/ for ; end-j >= 8; j += 8 {
-		/*line patterns_seismic.go:32*/ v6 := *row.At[int](v2)
-		/*line patterns_seismic.go:32*/ if uint64(v6) >= uint64(v1) {
-			break indices
-		}
-		/*line patterns_seismic.go:32*/ vector.Store(v4+v6*v5+j*4, vector.Load(v3+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line patterns_seismic.go:32*/ for ; j <= last; j += 8 {
+			/*line patterns_seismic.go:32*/ v6 := *row.At[int](v2)
+			/*line patterns_seismic.go:32*/ if uint64(v6) >= uint64(v1) {
+				break indices
+			}
+			/*line patterns_seismic.go:32*/ vector.Store(v4+v6*v5+j*4, 0, 0, vector.Load(v3, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1721,10 +2309,17 @@ indices:
 //line braid_gen_simd.go:1
 func _sumColumnsVector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
-	w := vector.OfF64(0)
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v1+j*8+128, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		for ; j <= last; j += 4 {
+			vector.Store(v1+j*8+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1735,10 +2330,17 @@ func _sumColumnsVector2(r *row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*8
 	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
-	/*line rows.go:26*/ for ; end-j >= 4; j += 4 {
-		v4 := vector.Load(v2 + j*8 + 128)
-		/*line rows.go:26*/ vector.Store(v2+j*8+128, vector.AddF64(v4, vector.F64FromF32(vector.Spread(vector.LoadHalf(v3+j*4)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line rows.go:26*/ for ; j <= last; j += 4 {
+			v4 := vector.Load(v2+j*8+128, 0, 0)
+			/*line rows.go:26*/ vector.Store(v2+j*8+128, 0, 0, vector.AddF64(v4, vector.F64FromF32(vector.Spread(vector.LoadHalf(v3, j*4, 0)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1747,9 +2349,16 @@ func _sumColumnsVector2(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _sumColumnsVector3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v1+j*8+8384, vector.Load(v1+j*8+128))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 4 {
+			vector.Store(v1+j*8+8384, 0, 0, vector.Load(v1, j*8, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1758,10 +2367,17 @@ func _sumColumnsVector3(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _sumColumnsVector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
-	w := vector.OfF64(0)
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v1+j*8+8384, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		for ; j <= last; j += 4 {
+			vector.Store(v1+j*8+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1771,10 +2387,17 @@ func _sumColumnsVector4(r *row.State, j, end int) int {
 func _sumColumnsVector5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[0].Address
-	/*line rows.go:28*/ for ; end-j >= 4; j += 4 {
-		v3 := vector.Load(v1 + j*8 + 8384)
-		/*line rows.go:28*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.F32FromF64(v3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line rows.go:28*/ for ; j <= last; j += 4 {
+			v3 := vector.Load(v1+j*8+8384, 0, 0)
+			/*line rows.go:28*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.F32FromF64(v3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1795,12 +2418,19 @@ func _diffuseVector(r *row.State, j, end int) int {
 	v11 := v9 + (v2+1)*v5
 	v12 := v9 + v6
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF64(0.25)
-	w2 := vector.OfF64(0.125)
-	/*line stencil.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line stencil.go:24*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v7+j*8), vector.Load(v8+j*8)), vector.Load(v10+j*8)), vector.Load(v11+j*8)), vector.Load(v12+j*8-8)), vector.Load(v12+j*8+8))
-		/*line stencil.go:25*/ vector.Store(v13+j*8, vector.AddF64(vector.MulF64(w, vector.Load(v12+j*8)), vector.MulF64(w2, v14)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fd0000000000000)
+		w2 := vector.Of64(0x3fc0000000000000)
+		/*line stencil.go:24*/ for ; j <= last; j += 4 {
+			/*line stencil.go:24*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v7+j*8, 0, 0), vector.Load(v8, j*8, 0)), vector.Load(v10, j*8, 0)), vector.Load(v11, j*8, 0)), vector.Load(v12, j*8, -8)), vector.Load(v12, j*8, 8))
+			/*line stencil.go:25*/ vector.Store(v13+j*8, 0, 0, vector.AddF64(vector.MulF64(w, vector.Load(v12, j*8, 0)), vector.MulF64(w2, v14)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1817,14 +2447,22 @@ func _leapVector(r *row.State, j, end int) int {
 	v7 := v3 + v1*v4
 	v8 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(4)
-	w2 := vector.OfF64(2)
-	w3 := vector.OfF64(v2)
-	/*line stencil.go:57*/ for ; end-j >= 4; j += 4 {
-		/*line stencil.go:57*/ v10 := vector.Load(v7 + j*8)
-		/*line stencil.go:57*/ v11 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)), vector.MulF64(w, v10))
-		/*line stencil.go:58*/ vector.Store(v9+j*8, vector.AddF64(vector.SubF64(vector.MulF64(w2, v10), vector.Load(v8+j*8)), vector.MulF64(w3, v11)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4010000000000000)
+		w2 := vector.Of64(0x4000000000000000)
+		w3 := vector.Of64(bits)
+		/*line stencil.go:57*/ for ; j <= last; j += 4 {
+			/*line stencil.go:57*/ v10 := vector.Load(v7+j*8, 0, 0)
+			/*line stencil.go:57*/ v11 := vector.SubF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)), vector.MulF64(w, v10))
+			/*line stencil.go:58*/ vector.Store(v9+j*8, 0, 0, vector.AddF64(vector.SubF64(vector.MulF64(w2, v10), vector.Load(v8, j*8, 0)), vector.MulF64(w3, v11)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1836,10 +2474,17 @@ func _shiftVector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address + v1*r.Args[2].Strides[0]
-	/*line stencil.go:63*/ for ; end-j >= 4; j += 4 {
-		/*line stencil.go:63*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
-		/*line stencil.go:64*/ vector.Store(v2+j*8, vector.Load(v4+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line stencil.go:63*/ for ; j <= last; j += 4 {
+			/*line stencil.go:63*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+			/*line stencil.go:64*/ vector.Store(v2+j*8, 0, 0, vector.Load(v4, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1848,14 +2493,23 @@ func _shiftVector(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _scrambleVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Ramp[int32](0, 1, 8)
-	w2 := vector.Of32(0x9e3779b1)
-	w3 := vector.Of32(0x85ebca77)
-	/*line table.go:48*/ for ; end-j >= 8; j += 8 {
-		/*line table.go:48*/ v2 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
-		/*line table.go:49*/ v3 := vector.Mul32(vector.Xor(v2, vector.ShrU32(v2, 15)), w3)
-		/*line table.go:54*/ vector.Store(v1+j*4, vector.Xor(v3, vector.ShrU32(v3, 13)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count32()
+		w2 := vector.Of32(0x9e3779b1)
+		w3 := vector.Of32(0xf)
+		w4 := vector.Of32(0x85ebca77)
+		w5 := vector.Of32(0xd)
+		/*line table.go:48*/ for ; j <= last; j += 8 {
+			/*line table.go:48*/ v2 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
+			/*line table.go:49*/ v3 := vector.Mul32(vector.Xor(v2, vector.ShrU32(v2, w3)), w4)
+			/*line table.go:54*/ vector.Store(v1+j*4, 0, 0, vector.Xor(v3, vector.ShrU32(v3, w5)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1879,9 +2533,16 @@ func _sumByTreeVector(r *row.State, j, end int) int {
 	if !(uint64(v7) < 256) {
 		return j
 	}
-	/*line tree.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line tree.go:18*/ vector.Store(v8+j*8, vector.Load(v6+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line tree.go:18*/ for ; j <= last; j += 4 {
+			/*line tree.go:18*/ vector.Store(v8+j*8, 0, 0, vector.Load(v6, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1908,8 +2569,15 @@ func _sumByTreeVector2(r *row.State, j, end int) int {
 	if !(uint64(v4) < 256) {
 		return j
 	}
-	/*line tree.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line tree.go:23*/ vector.Store(v6+j*8, vector.AddF64(vector.Load(v6+j*8), vector.Load(v7+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line tree.go:23*/ for ; j <= last; j += 4 {
+			/*line tree.go:23*/ vector.Store(v6+j*8, 0, 0, vector.AddF64(vector.Load(v6, j*8, 0), vector.Load(v7, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }

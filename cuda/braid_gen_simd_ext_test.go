@@ -22,11 +22,18 @@ var _ = _braidTestSource.Vectors(0x053bcd4f41c94359, row.Loops{_goAxpyVector})
 //line braid_gen_simd_ext_test.go:1
 func _advanceVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector2.Ramp[int32](0, 1, 8)
-	w2 := vector2.Of32(0x1)
-	/*line common_test.go:28*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:28*/ vector2.Store(v1+j*4, vector2.Add32(vector2.Load(v1+j*4), vector2.Add32(vector2.Add32(vector2.Of32(uint32(j)), w), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector2.Run(j, func(j int) int {
+		w := vector2.Count32()
+		w2 := vector2.Of32(0x1)
+		/*line common_test.go:28*/ for ; j <= last; j += 8 {
+			/*line common_test.go:28*/ vector2.Store(v1+j*4, 0, 0, vector2.Add32(vector2.Load(v1, j*4, 0), vector2.Add32(vector2.Add32(vector2.Of32(uint32(j)), w), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -35,10 +42,17 @@ func _advanceVector(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _tripleVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector2.Of32(0x3)
-	/*line common_test.go:31*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:31*/ vector2.Store(v1+j*4, vector2.Mul32(vector2.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector2.Run(j, func(j int) int {
+		w := vector2.Of32(0x3)
+		/*line common_test.go:31*/ for ; j <= last; j += 8 {
+			/*line common_test.go:31*/ vector2.Store(v1+j*4, 0, 0, vector2.Mul32(vector2.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -49,14 +63,21 @@ func _stampVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-indices:
-	/*line common_test.go:36*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:36*/ v4 := *row.At[int](v2)
-		/*line common_test.go:36*/ if uint64(v4) >= uint64(v1) {
-			break indices
-		}
-		/*line common_test.go:36*/ *row.At[int32](v3 + v4*4) = 7
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector2.Run(j, func(j int) int {
+	indices:
+		/*line common_test.go:36*/ for ; j <= last; j += 8 {
+			/*line common_test.go:36*/ v4 := *row.At[int](v2)
+			/*line common_test.go:36*/ if uint64(v4) >= uint64(v1) {
+				break indices
+			}
+			/*line common_test.go:36*/ *row.At[int32](v3 + v4*4) = 7
+		}
+		return j
+	})
 	return j
 }
 
@@ -67,9 +88,16 @@ func _goAxpyVector(r *row.State, j, end int) int {
 	v1 := *row.At[int32](r.Args[0].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	w := vector2.Of32(uint32(v1))
-	/*line example_test.go:16*/ for ; end-j >= 8; j += 8 {
-		/*line example_test.go:16*/ vector2.Store(v3+j*4, vector2.Add32(vector2.Load(v3+j*4), vector2.Mul32(w, vector2.Load(v2+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector2.Run(j, func(j int) int {
+		w := vector2.Of32(uint32(v1))
+		/*line example_test.go:16*/ for ; j <= last; j += 8 {
+			/*line example_test.go:16*/ vector2.Store(v3+j*4, 0, 0, vector2.Add32(vector2.Load(v3, j*4, 0), vector2.Mul32(w, vector2.Load(v2, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }

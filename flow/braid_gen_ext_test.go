@@ -342,7 +342,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_dotRow}})
+}).Rows(abi.Rows{Loops: row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
 
 // spreadOp returns an op that runs spread once.
 func spreadOp(a *braid.Array[int], width int, by int) braid.Op {

@@ -5,6 +5,8 @@
 package flow_test
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -21,15 +23,24 @@ var _ = _braidTestSource.Vectors(0xd47b9a341015759e, row.Loops{_sumVector})
 
 var _ = _braidTestSource.Vectors(0xfcf52ed5f7f3b67c, row.Loops{_scaleVector})
 
+var _ = _braidTestSource.Vectors(0x34dadc04b770184c, row.Loops{_dotVector})
+
 // _addVector runs add for several indices at a time.
 //
 //line braid_gen_simd_ext_test.go:1
 func _addVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line common_test.go:17*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:17*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line common_test.go:17*/ for ; j <= last; j += 4 {
+			/*line common_test.go:17*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -39,10 +50,17 @@ func _addVector(r *row.State, j, end int) int {
 func _doubleVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	/*line common_test.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:20*/ vector.Store(v2+j*8, vector.Mul64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		/*line common_test.go:20*/ for ; j <= last; j += 4 {
+			/*line common_test.go:20*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -58,15 +76,22 @@ func _numberVector(r *row.State, j, end int) int {
 	/*line common_test.go:27*/ v6 := v2 + v1*r.Args[0].Extents[1]
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, j, v4)
-	w := vector.Of64(uint64(v2))
-	w2 := vector.Ramp[int64](0, 1, 4)
-	/*line common_test.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:24*/ if v3 {
-			/*line common_test.go:25*/ vector.Store(v5+j*8, w)
-			continue
-		}
-		/*line common_test.go:27*/ vector.Store(v5+j*8, vector.Add64(vector.Of64(uint64(v6+j)), w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v2))
+		w2 := vector.Count64()
+		/*line common_test.go:24*/ for ; j <= last; j += 4 {
+			/*line common_test.go:24*/ if v3 {
+				/*line common_test.go:25*/ vector.Store(v5+j*8, 0, 0, w)
+				continue
+			}
+			/*line common_test.go:27*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Of64(uint64(v6+j)), w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -82,10 +107,17 @@ func _markDiagonalVector(r *row.State, j, end int) int {
 	if !(v1 == j) {
 		return end
 	}
-	w := vector.Of64(0xffffffffffffffff)
-	/*line common_test.go:34*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:34*/ vector.Store(v3+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xffffffffffffffff)
+		/*line common_test.go:34*/ for ; j <= last; j += 4 {
+			/*line common_test.go:34*/ vector.Store(v3+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -96,12 +128,22 @@ func _sumVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line common_test.go:39*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:39*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line common_test.go:39*/ for ; j <= last; j += 4 {
+			/*line common_test.go:39*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -113,9 +155,44 @@ func _sumVector(r *row.State, j, end int) int {
 func _scaleVector(r *row.State, j, end int) int {
 	v1 := *row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.OfF64(v1)
-	/*line example_test.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line example_test.go:14*/ vector.Store(v2+j*8, vector.MulF64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		/*line example_test.go:14*/ for ; j <= last; j += 4 {
+			/*line example_test.go:14*/ vector.Store(v2+j*8, 0, 0, vector.MulF64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
+	return j
+}
+
+// _dotVector runs dot for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _dotVector(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		totals := vector.Of64(bits)
+		/*line example_test.go:17*/ for ; j <= last; j += 4 {
+			/*line example_test.go:17*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
 	return j
 }

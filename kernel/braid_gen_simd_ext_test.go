@@ -31,8 +31,15 @@ func _reverseVector(r *row.State, j, end int) int {
 	if !(uint64(v7) < 256) {
 		return j
 	}
-	/*line example_test.go:90*/ for ; end-j >= 4; j += 4 {
-		/*line example_test.go:90*/ vector.Store(v8+j*8, vector.Load(v6+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line example_test.go:90*/ for ; j <= last; j += 4 {
+			/*line example_test.go:90*/ vector.Store(v8+j*8, 0, 0, vector.Load(v6, j*8, 0))
+		}
+		return j
+	})
 	return j
 }

@@ -3623,8 +3623,8 @@ func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *row.State
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
 	/*line scan.go:80*/ for ; j < end; j++ {
-		var v9 int
-		var v10 E
+		var v11 int
+		var v12 E
 		var v6 E
 		/*line scan.go:80*/ if 0 < j {
 			/*line scan.go:81*/ v6 = *row.At[E](v3 + int(j*row.Size[E]()) - row.Size[E]())
@@ -3634,41 +3634,43 @@ func _scanRunsRow[E int | int16 | int32 | uint64 | uint16 | uint32](r *row.State
 		/*line scan.go:87*/ v7 := int(j * 8)
 		/*line scan.go:88*/ if v1 < v7+8 {
 			/*line scan.go:89*/ v8 := v1 - v7
-			/*line scan.go:89*/ v9, v10 = -1, 0
+			/*line scan.go:106*/ v9 := v4 + int(j*(8*row.Size[E]()))
+			/*line scan.go:112*/ v10 := v5 + int(j*(8*row.Size[E]()))
+			/*line scan.go:112*/ v11, v12 = -1, 0
 			for {
-				/*line scan.go:105*/ v11 := v9 + 1
-				/*line scan.go:105*/ if !(v11 < v8) {
+				/*line scan.go:105*/ v13 := v11 + 1
+				/*line scan.go:105*/ if !(v13 < v8) {
 					break
 				}
-				/*line scan.go:106*/ v12 := *row.At[E](v4 + int(v9*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]())
-				/*line scan.go:108*/ v13 := v10 + v12
-				/*line scan.go:112*/ *row.At[E](v5 + int(v9*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]()) = v6 + row.If[E](v2, v13, v10)
-				/*line scan.go:112*/ v9, v10 = v11, v13
+				/*line scan.go:106*/ v14 := *row.At[E](v9 + int(v11*row.Size[E]()) + row.Size[E]())
+				/*line scan.go:108*/ v15 := v12 + v14
+				/*line scan.go:112*/ *row.At[E](v10 + int(v11*row.Size[E]()) + row.Size[E]()) = v6 + row.If[E](v2, v15, v12)
+				/*line scan.go:112*/ v11, v12 = v13, v15
 			}
 			continue
 		}
-		/*line scan.go:94*/ v14 := *row.At[E](v4 + int(j*(8*row.Size[E]())))
-		/*line scan.go:94*/ v15 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + row.Size[E]())
-		/*line scan.go:94*/ v16 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
-		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
-		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
-		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
-		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
-		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
-		/*line scan.go:108*/ v22 := v14 + v15
-		/*line scan.go:108*/ v23 := v22 + v16
-		/*line scan.go:108*/ v24 := v23 + v17
+		/*line scan.go:94*/ v16 := *row.At[E](v4 + int(j*(8*row.Size[E]())))
+		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + row.Size[E]())
+		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
+		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
+		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
+		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
+		/*line scan.go:94*/ v22 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
+		/*line scan.go:94*/ v23 := *row.At[E](v4 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:108*/ v24 := v16 + v17
 		/*line scan.go:108*/ v25 := v24 + v18
 		/*line scan.go:108*/ v26 := v25 + v19
 		/*line scan.go:108*/ v27 := v26 + v20
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]()))) = v6 + row.If[E](v2, v14, 0)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v6 + row.If[E](v2, v22, v14)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v6 + row.If[E](v2, v23, v22)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v6 + row.If[E](v2, v24, v23)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v6 + row.If[E](v2, v25, v24)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v6 + row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v6 + row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v6 + row.If[E](v2, v27+v21, v27)
+		/*line scan.go:108*/ v28 := v27 + v21
+		/*line scan.go:108*/ v29 := v28 + v22
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]()))) = v6 + row.If[E](v2, v16, 0)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v6 + row.If[E](v2, v24, v16)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v6 + row.If[E](v2, v25, v24)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v6 + row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v6 + row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v6 + row.If[E](v2, v28, v27)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v6 + row.If[E](v2, v29, v28)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v6 + row.If[E](v2, v29+v23, v29)
 	}
 	return j
 }
@@ -3683,8 +3685,8 @@ func _scanRunsRow2[E int8 | uint8](r *row.State, j, end int) int {
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
 	/*line scan.go:80*/ for ; j < end; j++ {
-		var v9 int
-		var v10 E
+		var v11 int
+		var v12 E
 		var v6 E
 		/*line scan.go:80*/ if 0 < j {
 			/*line scan.go:81*/ v6 = *row.At[E](v3 + int(j*1) - 1)
@@ -3694,41 +3696,43 @@ func _scanRunsRow2[E int8 | uint8](r *row.State, j, end int) int {
 		/*line scan.go:87*/ v7 := int(j * 8)
 		/*line scan.go:88*/ if v1 < v7+8 {
 			/*line scan.go:89*/ v8 := v1 - v7
-			/*line scan.go:89*/ v9, v10 = -1, 0
+			/*line scan.go:106*/ v9 := v4 + int(j*8)
+			/*line scan.go:112*/ v10 := v5 + int(j*8)
+			/*line scan.go:112*/ v11, v12 = -1, 0
 			for {
-				/*line scan.go:105*/ v11 := v9 + 1
-				/*line scan.go:105*/ if !(v11 < v8) {
+				/*line scan.go:105*/ v13 := v11 + 1
+				/*line scan.go:105*/ if !(v13 < v8) {
 					break
 				}
-				/*line scan.go:106*/ v12 := *row.At[E](v4 + v9 + int(j*8) + 1)
-				/*line scan.go:108*/ v13 := v10 + v12
-				/*line scan.go:112*/ *row.At[E](v5 + v9 + int(j*8) + 1) = v6 + row.If[E](v2, v13, v10)
-				/*line scan.go:112*/ v9, v10 = v11, v13
+				/*line scan.go:106*/ v14 := *row.At[E](v9 + v11 + 1)
+				/*line scan.go:108*/ v15 := v12 + v14
+				/*line scan.go:112*/ *row.At[E](v10 + v11 + 1) = v6 + row.If[E](v2, v15, v12)
+				/*line scan.go:112*/ v11, v12 = v13, v15
 			}
 			continue
 		}
-		/*line scan.go:94*/ v14 := *row.At[E](v4 + int(j*8))
-		/*line scan.go:94*/ v15 := *row.At[E](v4 + int(j*8) + 1)
-		/*line scan.go:94*/ v16 := *row.At[E](v4 + int(j*8) + 2)
-		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*8) + 3)
-		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*8) + 4)
-		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*8) + 5)
-		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*8) + 6)
-		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*8) + 7)
-		/*line scan.go:108*/ v22 := v14 + v15
-		/*line scan.go:108*/ v23 := v22 + v16
-		/*line scan.go:108*/ v24 := v23 + v17
+		/*line scan.go:94*/ v16 := *row.At[E](v4 + int(j*8))
+		/*line scan.go:94*/ v17 := *row.At[E](v4 + int(j*8) + 1)
+		/*line scan.go:94*/ v18 := *row.At[E](v4 + int(j*8) + 2)
+		/*line scan.go:94*/ v19 := *row.At[E](v4 + int(j*8) + 3)
+		/*line scan.go:94*/ v20 := *row.At[E](v4 + int(j*8) + 4)
+		/*line scan.go:94*/ v21 := *row.At[E](v4 + int(j*8) + 5)
+		/*line scan.go:94*/ v22 := *row.At[E](v4 + int(j*8) + 6)
+		/*line scan.go:94*/ v23 := *row.At[E](v4 + int(j*8) + 7)
+		/*line scan.go:108*/ v24 := v16 + v17
 		/*line scan.go:108*/ v25 := v24 + v18
 		/*line scan.go:108*/ v26 := v25 + v19
 		/*line scan.go:108*/ v27 := v26 + v20
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8)) = v6 + row.If[E](v2, v14, 0)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 1) = v6 + row.If[E](v2, v22, v14)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 2) = v6 + row.If[E](v2, v23, v22)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 3) = v6 + row.If[E](v2, v24, v23)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 4) = v6 + row.If[E](v2, v25, v24)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 5) = v6 + row.If[E](v2, v26, v25)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 6) = v6 + row.If[E](v2, v27, v26)
-		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 7) = v6 + row.If[E](v2, v27+v21, v27)
+		/*line scan.go:108*/ v28 := v27 + v21
+		/*line scan.go:108*/ v29 := v28 + v22
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8)) = v6 + row.If[E](v2, v16, 0)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 1) = v6 + row.If[E](v2, v24, v16)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 2) = v6 + row.If[E](v2, v25, v24)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 3) = v6 + row.If[E](v2, v26, v25)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 4) = v6 + row.If[E](v2, v27, v26)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 5) = v6 + row.If[E](v2, v28, v27)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 6) = v6 + row.If[E](v2, v29, v28)
+		/*line scan.go:100*/ *row.At[E](v5 + int(j*8) + 7) = v6 + row.If[E](v2, v29+v23, v29)
 	}
 	return j
 }
@@ -3744,8 +3748,8 @@ func _scanRunsRow3[E float32 | float64](r *row.State, j, end int) int {
 	v5 := r.Args[1].Address
 	v6 := r.Args[0].Address
 	/*line scan.go:80*/ for ; j < end; j++ {
-		var v12 int
-		var v13 E
+		var v14 int
+		var v15 E
 		var v7 E
 		var v9 E
 		/*line scan.go:80*/ if 0 < j {
@@ -3762,79 +3766,81 @@ func _scanRunsRow3[E float32 | float64](r *row.State, j, end int) int {
 		/*line scan.go:87*/ v10 := int(j * 8)
 		/*line scan.go:88*/ if v1 < v10+8 {
 			/*line scan.go:89*/ v11 := v1 - v10
-			/*line scan.go:89*/ v12, v13 = -1, 0
+			/*line scan.go:106*/ v12 := v5 + int(j*(8*row.Size[E]()))
+			/*line scan.go:112*/ v13 := v6 + int(j*(8*row.Size[E]()))
+			/*line scan.go:112*/ v14, v15 = -1, 0
 			for {
-				/*line scan.go:105*/ v14 := v12 + 1
-				/*line scan.go:105*/ if !(v14 < v11) {
+				/*line scan.go:105*/ v16 := v14 + 1
+				/*line scan.go:105*/ if !(v16 < v11) {
 					break
 				}
-				/*line scan.go:106*/ v15 := *row.At[E](v5 + int(v12*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]())
-				/*line scan.go:108*/ v16 := v13 + v15
-				/*line scan.go:108*/ v17 := row.If[E](v3, v16, v13)
-				/*line scan.go:89*/ v18 := v7 + v17
-				/*line scan.go:112*/ *row.At[E](v6 + int(v12*row.Size[E]()) + int(j*(8*row.Size[E]())) + row.Size[E]()) = v18
-				/*line scan.go:112*/ v12, v13 = v14, v16
+				/*line scan.go:106*/ v17 := *row.At[E](v12 + int(v14*row.Size[E]()) + row.Size[E]())
+				/*line scan.go:108*/ v18 := v15 + v17
+				/*line scan.go:108*/ v19 := row.If[E](v3, v18, v15)
+				/*line scan.go:89*/ v20 := v7 + v19
+				/*line scan.go:112*/ *row.At[E](v13 + int(v14*row.Size[E]()) + row.Size[E]()) = v20
+				/*line scan.go:112*/ v14, v15 = v16, v18
 			}
 			continue
 		}
-		/*line scan.go:94*/ v19 := *row.At[E](v5 + int(j*(8*row.Size[E]())))
-		/*line scan.go:94*/ v20 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]())
-		/*line scan.go:94*/ v21 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
-		/*line scan.go:94*/ v22 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
-		/*line scan.go:94*/ v23 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
-		/*line scan.go:94*/ v24 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
-		/*line scan.go:94*/ v25 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
-		/*line scan.go:94*/ v26 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
-		/*line scan.go:72*/ v27 := 0 + v19
-		/*line scan.go:72*/ v28 := v27 + v20
-		/*line scan.go:72*/ v29 := v28 + v21
+		/*line scan.go:94*/ v21 := *row.At[E](v5 + int(j*(8*row.Size[E]())))
+		/*line scan.go:94*/ v22 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + row.Size[E]())
+		/*line scan.go:94*/ v23 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]()))
+		/*line scan.go:94*/ v24 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]()))
+		/*line scan.go:94*/ v25 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]()))
+		/*line scan.go:94*/ v26 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]()))
+		/*line scan.go:94*/ v27 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]()))
+		/*line scan.go:94*/ v28 := *row.At[E](v5 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]()))
+		/*line scan.go:72*/ v29 := 0 + v21
 		/*line scan.go:72*/ v30 := v29 + v22
 		/*line scan.go:72*/ v31 := v30 + v23
 		/*line scan.go:72*/ v32 := v31 + v24
 		/*line scan.go:72*/ v33 := v32 + v25
 		/*line scan.go:72*/ v34 := v33 + v26
-		/*line scan.go:97*/ v35 := v7 + v34
-		/*line scan.go:95*/ v36 := row.If[E](v8, v35, v9)
-		/*line scan.go:108*/ v37 := row.If[E](v3, v27, 0)
-		/*line scan.go:123*/ v38 := v7 + v37
-		/*line scan.go:127*/ v39 := row.If[E](v37 <= v34, row.If[E](v36 < v38, v36, v38), v38)
-		/*line scan.go:128*/ v40 := row.If[E](v34 <= v37, row.If[E](v39 < v36, v36, v39), v39)
-		/*line scan.go:108*/ v41 := row.If[E](v3, v28, v27)
-		/*line scan.go:123*/ v42 := v7 + v41
-		/*line scan.go:127*/ v43 := row.If[E](v41 <= v34, row.If[E](v36 < v42, v36, v42), v42)
-		/*line scan.go:128*/ v44 := row.If[E](v34 <= v41, row.If[E](v43 < v36, v36, v43), v43)
-		/*line scan.go:108*/ v45 := row.If[E](v3, v29, v28)
-		/*line scan.go:123*/ v46 := v7 + v45
-		/*line scan.go:127*/ v47 := row.If[E](v45 <= v34, row.If[E](v36 < v46, v36, v46), v46)
-		/*line scan.go:128*/ v48 := row.If[E](v34 <= v45, row.If[E](v47 < v36, v36, v47), v47)
-		/*line scan.go:108*/ v49 := row.If[E](v3, v30, v29)
-		/*line scan.go:123*/ v50 := v7 + v49
-		/*line scan.go:127*/ v51 := row.If[E](v49 <= v34, row.If[E](v36 < v50, v36, v50), v50)
-		/*line scan.go:128*/ v52 := row.If[E](v34 <= v49, row.If[E](v51 < v36, v36, v51), v51)
-		/*line scan.go:108*/ v53 := row.If[E](v3, v31, v30)
-		/*line scan.go:123*/ v54 := v7 + v53
-		/*line scan.go:127*/ v55 := row.If[E](v53 <= v34, row.If[E](v36 < v54, v36, v54), v54)
-		/*line scan.go:128*/ v56 := row.If[E](v34 <= v53, row.If[E](v55 < v36, v36, v55), v55)
-		/*line scan.go:108*/ v57 := row.If[E](v3, v32, v31)
-		/*line scan.go:123*/ v58 := v7 + v57
-		/*line scan.go:127*/ v59 := row.If[E](v57 <= v34, row.If[E](v36 < v58, v36, v58), v58)
-		/*line scan.go:128*/ v60 := row.If[E](v34 <= v57, row.If[E](v59 < v36, v36, v59), v59)
-		/*line scan.go:108*/ v61 := row.If[E](v3, v33, v32)
-		/*line scan.go:123*/ v62 := v7 + v61
-		/*line scan.go:127*/ v63 := row.If[E](v61 <= v34, row.If[E](v36 < v62, v36, v62), v62)
-		/*line scan.go:128*/ v64 := row.If[E](v34 <= v61, row.If[E](v63 < v36, v36, v63), v63)
-		/*line scan.go:108*/ v65 := row.If[E](v3, v34, v33)
-		/*line scan.go:123*/ v66 := v7 + v65
-		/*line scan.go:127*/ v67 := row.If[E](v65 <= v34, row.If[E](v36 < v66, v36, v66), v66)
-		/*line scan.go:128*/ v68 := row.If[E](v34 <= v65, row.If[E](v67 < v36, v36, v67), v67)
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]()))) = v40
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v44
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v48
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v52
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v56
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v60
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v64
-		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v68
+		/*line scan.go:72*/ v35 := v34 + v27
+		/*line scan.go:72*/ v36 := v35 + v28
+		/*line scan.go:97*/ v37 := v7 + v36
+		/*line scan.go:95*/ v38 := row.If[E](v8, v37, v9)
+		/*line scan.go:108*/ v39 := row.If[E](v3, v29, 0)
+		/*line scan.go:123*/ v40 := v7 + v39
+		/*line scan.go:127*/ v41 := row.If[E](v39 <= v36, row.If[E](v38 < v40, v38, v40), v40)
+		/*line scan.go:128*/ v42 := row.If[E](v36 <= v39, row.If[E](v41 < v38, v38, v41), v41)
+		/*line scan.go:108*/ v43 := row.If[E](v3, v30, v29)
+		/*line scan.go:123*/ v44 := v7 + v43
+		/*line scan.go:127*/ v45 := row.If[E](v43 <= v36, row.If[E](v38 < v44, v38, v44), v44)
+		/*line scan.go:128*/ v46 := row.If[E](v36 <= v43, row.If[E](v45 < v38, v38, v45), v45)
+		/*line scan.go:108*/ v47 := row.If[E](v3, v31, v30)
+		/*line scan.go:123*/ v48 := v7 + v47
+		/*line scan.go:127*/ v49 := row.If[E](v47 <= v36, row.If[E](v38 < v48, v38, v48), v48)
+		/*line scan.go:128*/ v50 := row.If[E](v36 <= v47, row.If[E](v49 < v38, v38, v49), v49)
+		/*line scan.go:108*/ v51 := row.If[E](v3, v32, v31)
+		/*line scan.go:123*/ v52 := v7 + v51
+		/*line scan.go:127*/ v53 := row.If[E](v51 <= v36, row.If[E](v38 < v52, v38, v52), v52)
+		/*line scan.go:128*/ v54 := row.If[E](v36 <= v51, row.If[E](v53 < v38, v38, v53), v53)
+		/*line scan.go:108*/ v55 := row.If[E](v3, v33, v32)
+		/*line scan.go:123*/ v56 := v7 + v55
+		/*line scan.go:127*/ v57 := row.If[E](v55 <= v36, row.If[E](v38 < v56, v38, v56), v56)
+		/*line scan.go:128*/ v58 := row.If[E](v36 <= v55, row.If[E](v57 < v38, v38, v57), v57)
+		/*line scan.go:108*/ v59 := row.If[E](v3, v34, v33)
+		/*line scan.go:123*/ v60 := v7 + v59
+		/*line scan.go:127*/ v61 := row.If[E](v59 <= v36, row.If[E](v38 < v60, v38, v60), v60)
+		/*line scan.go:128*/ v62 := row.If[E](v36 <= v59, row.If[E](v61 < v38, v38, v61), v61)
+		/*line scan.go:108*/ v63 := row.If[E](v3, v35, v34)
+		/*line scan.go:123*/ v64 := v7 + v63
+		/*line scan.go:127*/ v65 := row.If[E](v63 <= v36, row.If[E](v38 < v64, v38, v64), v64)
+		/*line scan.go:128*/ v66 := row.If[E](v36 <= v63, row.If[E](v65 < v38, v38, v65), v65)
+		/*line scan.go:108*/ v67 := row.If[E](v3, v36, v35)
+		/*line scan.go:123*/ v68 := v7 + v67
+		/*line scan.go:127*/ v69 := row.If[E](v67 <= v36, row.If[E](v38 < v68, v38, v68), v68)
+		/*line scan.go:128*/ v70 := row.If[E](v36 <= v67, row.If[E](v69 < v38, v38, v69), v69)
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]()))) = v42
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + row.Size[E]()) = v46
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (2 * row.Size[E]())) = v50
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (3 * row.Size[E]())) = v54
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (4 * row.Size[E]())) = v58
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (5 * row.Size[E]())) = v62
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (6 * row.Size[E]())) = v66
+		/*line scan.go:100*/ *row.At[E](v6 + int(j*(8*row.Size[E]())) + (7 * row.Size[E]())) = v70
 	}
 	return j
 }

@@ -12,4 +12,7 @@
 //
 // So a function on 32 bits serves both kinds of loop, and any comparison gives a bool that can select any value.
 // Only the instructions of AVX2 and FMA are used. Each function gives the bits that Go's scalar operation does.
+//
+// Go computes scalar floats with older instructions, and Intel's processors take hundreds of cycles for
+// each change between those and vectors. So a loop has no scalar float, and runs within [Run].
 package vector

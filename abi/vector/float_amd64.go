@@ -93,13 +93,26 @@ func MinF32(x, y V) V { return x.AndNot(LtF32(y, x)).Or(y.AndNot(LtF32(x, y))) }
 // MinF64 is Go's min.
 func MinF64(x, y V) V { return x.AndNot(LtF64(y, x)).Or(y.AndNot(LtF64(x, y))) }
 
-// RsqrtF32 is fast.Rsqrt, which on a CPU computes in float64.
-func RsqrtF32(x V) V {
-	floats := x.AsFloat32x8()
-	one := archsimd.BroadcastFloat64x4(1)
-	lower := one.Div(floats.GetLo().ConvertToFloat64().Sqrt()).ConvertToFloat32()
-	upper := one.Div(floats.GetHi().ConvertToFloat64().Sqrt()).ConvertToFloat32()
-	return floats.SetLo(lower).SetHi(upper).AsInt32x8()
+// RsqrtF32 is fast.Rsqrt, which on a CPU computes in float64. It takes a vector of that type whose lanes are 1.
+func RsqrtF32(x, one V) V {
+	lower := one.AsFloat64x4().Div(LowerF32s(x).AsFloat64x4().Sqrt()).ConvertToFloat32()
+	upper := one.AsFloat64x4().Div(UpperF32s(x).AsFloat64x4().Sqrt()).ConvertToFloat32()
+	return x.AsFloat32x8().SetLo(lower).SetHi(upper).AsInt32x8()
+}
+
+// LowerF32s converts the first four of eight float32s to float64.
+func LowerF32s(x V) V { return x.AsFloat32x8().GetLo().ConvertToFloat64().AsInt32x8() }
+
+// UpperF32s converts the last four.
+func UpperF32s(x V) V { return x.AsFloat32x8().GetHi().ConvertToFloat64().AsInt32x8() }
+
+// These orders put one lane of 64 bits in all four.
+var second, third, fourth = [8]uint32{2, 3, 2, 3, 2, 3, 2, 3}, [8]uint32{4, 5, 4, 5, 4, 5, 4, 5}, [8]uint32{6, 7, 6, 7, 6, 7, 6, 7}
+
+// SumInOrder adds the four float64s of x, one after another, to the first lane of a total. The other lanes of the result mean nothing.
+func SumInOrder(total, x V) V {
+	total = AddF64(AddF64(total, x), x.Permute(archsimd.LoadUint32x8(&second)))
+	return AddF64(AddF64(total, x.Permute(archsimd.LoadUint32x8(&third))), x.Permute(archsimd.LoadUint32x8(&fourth)))
 }
 
 // F32FromS32 converts an int32.

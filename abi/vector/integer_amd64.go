@@ -24,29 +24,32 @@ func Sub64(x, y V) V { return x.AsInt64x4().Sub(y.AsInt64x4()).AsInt32x8() }
 // Mul64 returns x * y, from the products of their halves.
 func Mul64(x, y V) V {
 	a, b := x.AsUint32x8(), y.AsUint32x8()
-	upperA := a.AsUint64x4().ShiftAllRight(32).AsUint32x8()
-	upperB := b.AsUint64x4().ShiftAllRight(32).AsUint32x8()
-	crossed := upperA.MulEvenWiden(b).Add(a.MulEvenWiden(upperB))
-	return a.MulEvenWiden(b).Add(crossed.ShiftAllLeft(32)).AsInt32x8()
+	upperA := a.PermuteScalarsGrouped(1, 1, 3, 3)
+	upperB := b.PermuteScalarsGrouped(1, 1, 3, 3)
+	crossed := upperA.MulEvenWiden(b).Add(a.MulEvenWiden(upperB)).AsInt32x8()
+	shifted := crossed.PermuteScalarsGrouped(0, 0, 2, 2).And(archsimd.LoadInt32x8(&oddWords))
+	return a.MulEvenWiden(b).AsInt32x8().Add(shifted)
 }
 
+// A shift has its count in each lane of n. That is unsigned, and may be as large as it likes.
+
 // Shl32 returns x << n.
-func Shl32(x V, n uint64) V { return x.ShiftAllLeft(n) }
+func Shl32(x, n V) V { return x.ShiftLeft(n) }
 
 // ShrS32 returns x >> n.
-func ShrS32(x V, n uint64) V { return x.ShiftAllRight(n) }
+func ShrS32(x, n V) V { return x.ShiftRight(n) }
 
 // ShrU32 returns x >> n.
-func ShrU32(x V, n uint64) V { return x.AsUint32x8().ShiftAllRight(n).AsInt32x8() }
+func ShrU32(x, n V) V { return x.AsUint32x8().ShiftRight(n.AsUint32x8()).AsInt32x8() }
 
 // Shl64 returns x << n.
-func Shl64(x V, n uint64) V { return x.AsInt64x4().ShiftAllLeft(n).AsInt32x8() }
+func Shl64(x, n V) V { return x.AsInt64x4().ShiftLeft(n.AsInt64x4()).AsInt32x8() }
 
 // ShrU64 returns x >> n.
-func ShrU64(x V, n uint64) V { return x.AsUint64x4().ShiftAllRight(n).AsInt32x8() }
+func ShrU64(x, n V) V { return x.AsUint64x4().ShiftRight(n.AsUint64x4()).AsInt32x8() }
 
 // ShrS64 returns x >> n. It inverts a negative number before and after a shift that brings in zeros.
-func ShrS64(x V, n uint64) V {
+func ShrS64(x, n V) V {
 	isNegative := LtS64(x, V{})
 	return ShrU64(x.Xor(isNegative), n).Xor(isNegative)
 }

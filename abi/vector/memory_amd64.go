@@ -2,57 +2,77 @@
 
 package vector
 
-// This file loads and stores vectors. Addresses are as [row.At] takes them.
+// This file loads and stores vectors.
+//
+// An address comes in three parts, whose sum is as row.At takes it. Go's compiler orders instructions by their
+// places in the source, those of the caller first, and those of deeper calls later. If a loop added up the parts,
+// it would compute all its addresses before its first load, and run out of registers. So these functions do, and call nothing that is inlined.
 
 import (
 	"simd/archsimd"
+	"unsafe"
 
 	"github.com/braid-gpu/braid/abi/row"
-	"github.com/braid-gpu/braid/kernel"
 )
 
 // Load reads 32 bytes.
-func Load(address int) V { return archsimd.LoadInt32x8(row.At[[8]int32](address)) }
+func Load(a, b, c int) V { return archsimd.LoadInt32x8((*[8]int32)(unsafe.Add(nil, a+b+c))) }
 
 // Store writes 32 bytes.
-func Store(address int, x V) { x.Store(row.At[[8]int32](address)) }
+func Store(a, b, c int, x V) { x.Store((*[8]int32)(unsafe.Add(nil, a+b+c))) }
+
+// Repeat32 reads 4 bytes into every lane.
+func Repeat32(a, b, c int) V {
+	return archsimd.Int32x4{}.SetElem(0, *(*int32)(unsafe.Add(nil, a+b+c))).Broadcast1To8()
+}
+
+// Repeat64 reads 8 bytes into every lane of that size.
+func Repeat64(a, b, c int) V {
+	return archsimd.Int64x2{}.SetElem(0, *(*int64)(unsafe.Add(nil, a+b+c))).Broadcast1To4().AsInt32x8()
+}
 
 // LoadHalf reads the lower 16 bytes of its result.
-func LoadHalf(address int) (x V) { return x.SetLo(archsimd.LoadInt32x4(row.At[[4]int32](address))) }
+func LoadHalf(a, b, c int) V {
+	return V{}.SetLo(archsimd.LoadInt32x4((*[4]int32)(unsafe.Add(nil, a+b+c))))
+}
 
 // StoreHalf writes the lower 16 bytes of x.
-func StoreHalf(address int, x V) { x.GetLo().Store(row.At[[4]int32](address)) }
+func StoreHalf(a, b, c int, x V) { x.GetLo().Store((*[4]int32)(unsafe.Add(nil, a+b+c))) }
 
 // Lowest returns the lowest 8 bytes of x.
 func Lowest(x V) uint64 { return x.GetLo().AsUint64x2().GetElem(0) }
 
 // LoadIf reads those words of 32 bits that are true in a mask. The others may lie outside any memory.
-func LoadIf(mask V, address int) V {
-	return archsimd.LoadMaskedInt32x8(row.At[[8]int32](address), V{}.Greater(mask))
+func LoadIf(mask V, a, b, c int) V {
+	return archsimd.LoadMaskedInt32x8((*[8]int32)(unsafe.Add(nil, a+b+c)), V{}.Greater(mask))
 }
 
 // StoreIf writes those words of 32 bits that are true in a mask, and does not touch the others.
-func StoreIf(mask V, address int, x V) { x.StoreMasked(row.At[[8]int32](address), V{}.Greater(mask)) }
+func StoreIf(mask V, a, b, c int, x V) {
+	x.StoreMasked((*[8]int32)(unsafe.Add(nil, a+b+c)), V{}.Greater(mask))
+}
 
-// LoadEach reads the lanes that are true in a mask, one at a time, from addresses that are a step apart.
-func LoadEach[T kernel.Number](mask V, address, step, lanes int) V {
-	var w words
-	isOn := wordsOf(mask)
+// Bits is the set of types in which elements are moved one at a time.
+type Bits interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// LoadEach reads the lanes that are true in a mask, one at a time, from addresses that are a step apart. The others are zero.
+func LoadEach[T Bits](mask V, address, step, lanes int) V {
+	w := wordsOf(&mask)
 	for lane := range lanes {
-		if isOn[start(lane, lanes)] != 0 {
-			set(&w, lane, lanes, *row.At[T](address + lane*step))
+		if w[start(lane, lanes)] != 0 {
+			set(w, lane, lanes, *row.At[T](address + lane*step))
 		}
 	}
-	return w.vector()
+	return mask
 }
 
 // StoreEach is [LoadEach] for writing.
-func StoreEach[T kernel.Number](mask V, address, step, lanes int, x V) {
-	w := wordsOf(x)
-	isOn := wordsOf(mask)
+func StoreEach[T Bits](mask V, address, step, lanes int, x V) {
 	for lane := range lanes {
-		if isOn[start(lane, lanes)] != 0 {
-			*row.At[T](address + lane*step) = get[T](&w, lane, lanes)
+		if wordsOf(&mask)[start(lane, lanes)] != 0 {
+			*row.At[T](address + lane*step) = Lane[T](wordsOf(&x), lane, lanes)
 		}
 	}
 }

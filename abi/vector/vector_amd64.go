@@ -15,17 +15,35 @@ import (
 // A V is 256 bits. Its zero value is false in every lane. Generated code calls none of its methods.
 type V = archsimd.Int32x8
 
+// Run calls a loop with its first index, and returns the one at which that has stopped.
+// Being a call, it keeps Go's compiler from moving any scalar float among the vectors.
+//
+//go:noinline
+func Run(j int, loop func(j int) int) int {
+	j = loop(j)
+	archsimd.ClearAVXUpperBits()
+	return j
+}
+
 // Of32 returns a vector that has the same bits in every lane.
-func Of32(x uint32) V { return archsimd.BroadcastInt32x8(int32(x)) }
+func Of32(x uint32) V { return usedAtOnce(archsimd.Int32x4{}.SetElem(0, int32(x)).Broadcast1To8()) }
 
 // Of64 is [Of32] for lanes of 64 bits.
-func Of64(x uint64) V { return archsimd.BroadcastInt64x4(int64(x)).AsInt32x8() }
+func Of64(x uint64) V {
+	return usedAtOnce(archsimd.Int64x2{}.SetElem(0, int64(x)).Broadcast1To4().AsInt32x8())
+}
 
-// OfF32 is [Of32] for a float32.
-func OfF32(x float32) V { return archsimd.BroadcastFloat32x8(x).AsInt32x8() }
+// usedAtOnce returns x. Go's compiler puts off an instruction whose result is only for a later loop. It would then
+// hold the scalars of many broadcasts at one time, and move some to memory and back with the older instructions.
+func usedAtOnce(x V) V { return x.Or(x) }
 
-// OfF64 is [Of32] for a float64.
-func OfF64(x float64) V { return archsimd.BroadcastFloat64x4(x).AsInt32x8() }
+var count32, count64 = [8]int32{0, 1, 2, 3, 4, 5, 6, 7}, [8]int32{0, 0, 1, 0, 2, 0, 3, 0}
+
+// Count32 returns the numbers from 0 to 7.
+func Count32() V { return archsimd.LoadInt32x8(&count32) }
+
+// Count64 returns those from 0 to 3, in lanes of 64 bits.
+func Count64() V { return archsimd.LoadInt32x8(&count64) }
 
 // OfBool is [Of32] for a bool.
 func OfBool(x bool) V {
@@ -57,11 +75,12 @@ func If(condition, ifTrue, ifFalse V) V { return ifTrue.And(condition).Or(ifFals
 // Any reports whether some lane is true.
 func Any(x V) bool { return !x.IsZero() }
 
-// These are orders for the eight words of 32 bits.
+// These are orders and masks for the eight words of 32 bits.
 var (
 	firstFourTwice = [8]uint32{0, 0, 1, 1, 2, 2, 3, 3}
 	evenTwice      = [8]uint32{0, 0, 2, 2, 4, 4, 6, 6}
 	evenFirst      = [8]uint32{0, 2, 4, 6, 0, 2, 4, 6}
+	oddWords       = [8]int32{0, -1, 0, -1, 0, -1, 0, -1}
 	lowerHalf      = [8]int32{-1, -1, -1, -1}
 )
 
@@ -73,27 +92,14 @@ func Pack(x V) V {
 	return x.Permute(archsimd.LoadUint32x8(&evenFirst)).And(archsimd.LoadInt32x8(&lowerHalf))
 }
 
-// F32s returns the floats of a vector, in order.
-func F32s(x V) (floats [8]float32) {
-	x.AsFloat32x8().Store(&floats)
-	return floats
-}
+// Words is a vector in memory, where its lanes can be taken one at a time.
+type Words [8]int32
 
-// F64s is [F32s] for lanes of 64 bits.
-func F64s(x V) (floats [4]float64) {
-	x.AsFloat64x4().Store(&floats)
-	return floats
-}
+// Save puts a vector in memory.
+func Save(w *Words, x V) { x.Store((*[8]int32)(w)) }
 
-// words is a vector in memory, where its lanes can be taken one at a time. That is slow.
-type words [8]int32
-
-func wordsOf(x V) (w words) {
-	x.Store((*[8]int32)(&w))
-	return w
-}
-
-func (w *words) vector() V { return archsimd.LoadInt32x8((*[8]int32)(w)) }
+// wordsOf returns the memory of a variable.
+func wordsOf(x *V) *Words { return (*Words)(unsafe.Pointer(x)) }
 
 // start returns the first word of one of so many lanes.
 func start(lane, lanes int) int {
@@ -103,11 +109,12 @@ func start(lane, lanes int) int {
 	return lane
 }
 
-func get[T kernel.Number](w *words, lane, lanes int) T {
+// Lane returns the number in one of so many lanes.
+func Lane[T kernel.Number](w *Words, lane, lanes int) T {
 	return *(*T)(unsafe.Pointer(&w[start(lane, lanes)]))
 }
 
-func set[T kernel.Number](w *words, lane, lanes int, x T) {
+func set[T kernel.Number](w *Words, lane, lanes int, x T) {
 	first := start(lane, lanes)
 	if unsafe.Sizeof(x) < 4 {
 		w[first] = int32(x)
@@ -119,26 +126,29 @@ func set[T kernel.Number](w *words, lane, lanes int, x T) {
 	}
 }
 
-// Lane returns the number in one of so many lanes.
-func Lane[T kernel.Number](x V, lane, lanes int) T {
-	w := wordsOf(x)
-	return get[T](&w, lane, lanes)
-}
+// The functions that go lane by lane may use scalar floats. So they put their vectors in memory, tell
+// the processor that no register holds one, and are never inlined into a function for which that is false.
 
 // Ramp returns so many lanes, of which lane k has T(first + k*step).
-func Ramp[T kernel.Number](first, step, lanes int) V {
-	var w words
+//
+//go:noinline
+func Ramp[T float32 | float64](first, step, lanes int) V {
+	archsimd.ClearAVXUpperBits()
+	var w Words
 	for lane := range lanes {
 		set(&w, lane, lanes, T(first+lane*step))
 	}
-	return w.vector()
+	return archsimd.LoadInt32x8((*[8]int32)(&w))
 }
 
 // ConvertEach makes a conversion that has no instruction.
+//
+//go:noinline
 func ConvertEach[To, From kernel.Number](x V, lanes int) V {
-	w := wordsOf(x)
+	w := wordsOf(&x)
+	archsimd.ClearAVXUpperBits()
 	for lane := range lanes {
-		set(&w, lane, lanes, To(get[From](&w, lane, lanes)))
+		set(w, lane, lanes, To(Lane[From](w, lane, lanes)))
 	}
-	return w.vector()
+	return archsimd.LoadInt32x8((*[8]int32)(w))
 }

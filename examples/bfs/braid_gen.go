@@ -210,7 +210,7 @@ func _expandRow(r *row.State, j, end int) int {
 	v10 := r.Args[6].Address
 	v11 := r.Args[1].Address
 	/*line main.go:31*/ for ; j < end; j++ {
-		var v18 int
+		var v19 int
 		/*line main.go:31*/ v12 := *row.At[int32](v5 + j*4)
 		/*line main.go:32*/ v13 := int(v12)
 		/*line main.go:32*/ if uint64(v13) >= uint64(v3) {
@@ -229,28 +229,29 @@ func _expandRow(r *row.State, j, end int) int {
 			return r.Fail(4, j, v16, v15)
 		}
 		/*line main.go:32*/ v17 := v15 - v16
-		/*line main.go:32*/ v18 = -1
+		/*line main.go:32*/ v18 := v7 + v16*4
+		/*line main.go:32*/ v19 = -1
 		for {
-			/*line main.go:32*/ v19 := v18 + 1
-			/*line main.go:32*/ if !(v19 < v17) {
+			/*line main.go:32*/ v20 := v19 + 1
+			/*line main.go:32*/ if !(v20 < v17) {
 				break
 			}
-			/*line main.go:32*/ v20 := *row.At[int32](v7 + v16*4 + v18*4 + 4)
-			/*line main.go:33*/ v21 := int(v20)
-			/*line main.go:33*/ if uint64(v21) >= uint64(v2) {
-				return r.Fail(6, j, v21, v2)
+			/*line main.go:32*/ v21 := *row.At[int32](v18 + v19*4 + 4)
+			/*line main.go:33*/ v22 := int(v21)
+			/*line main.go:33*/ if uint64(v22) >= uint64(v2) {
+				return r.Fail(6, j, v22, v2)
 			}
-			/*line main.go:33*/ v22 := row.CompareAndSwap(row.At[int32](v9+v21*4), -1, *row.At[int32](v8)+1)
-			/*line main.go:33*/ if v22 == -1 {
-				/*line main.go:34*/ v23 := kernel.AtomicAdd(row.At[int32](v10), 1)
-				/*line main.go:34*/ v24 := int(v23)
-				/*line main.go:34*/ if uint64(v24) >= uint64(v1) {
-					return r.Fail(7, j, v24, v1)
+			/*line main.go:33*/ v23 := row.CompareAndSwap(row.At[int32](v9+v22*4), -1, *row.At[int32](v8)+1)
+			/*line main.go:33*/ if v23 == -1 {
+				/*line main.go:34*/ v24 := kernel.AtomicAdd(row.At[int32](v10), 1)
+				/*line main.go:34*/ v25 := int(v24)
+				/*line main.go:34*/ if uint64(v25) >= uint64(v1) {
+					return r.Fail(7, j, v25, v1)
 				}
-				/*line main.go:34*/ *row.At[int32](v11 + v24*4) = v20
-				/*line main.go:34*/ v18 = v19
+				/*line main.go:34*/ *row.At[int32](v11 + v25*4) = v21
+				/*line main.go:34*/ v19 = v20
 			} else {
-				/*line main.go:34*/ v18 = v19
+				/*line main.go:34*/ v19 = v20
 			}
 		}
 	}

@@ -17,8 +17,15 @@ var _ = _braidSource.Vectors(0x337779397df2ac5f, row.Loops{_commitVector})
 func _commitVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line main.go:40*/ for ; end-j >= 8; j += 8 {
-		/*line main.go:40*/ vector.Store(v2+j*4, vector.Load(v1+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line main.go:40*/ for ; j <= last; j += 8 {
+			/*line main.go:40*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+		}
+		return j
+	})
 	return j
 }

@@ -16,9 +16,16 @@ var _ = _braidSource.Vectors(0x5ae000d3e5ae00c8, row.Loops{_incrementVector})
 //line braid_gen_simd.go:1
 func _incrementVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.OfF32(1)
-	/*line main.go:18*/ for ; end-j >= 8; j += 8 {
-		/*line main.go:18*/ vector.Store(v1+j*4, vector.AddF32(vector.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3f800000)
+		/*line main.go:18*/ for ; j <= last; j += 8 {
+			/*line main.go:18*/ vector.Store(v1+j*4, 0, 0, vector.AddF32(vector.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }

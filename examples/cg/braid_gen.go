@@ -157,7 +157,7 @@ b0:
 		}
 	}
 	abi.Yield(chunk, 0, total.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_dotRow}})
+}).Rows(abi.Rows{Loops: row.Loops{_dotRow}, Vectors: 0x34dadc04b770184c})
 
 // preconditionOp returns an op that runs precondition for each index of r2.
 func preconditionOp(r2 braid.Range, z *braid.Array[float64], r *braid.Array[float64], diagonal *braid.Array[float64]) braid.Op {
@@ -372,27 +372,28 @@ func _productRow(r *row.State, j, end int) int {
 	v7 := r.Args[4].Address
 	v8 := r.Args[0].Address
 	/*line solve.go:21*/ for ; j < end; j++ {
-		var v9 int32
-		var v10 float64
-		/*line solve.go:21*/ v9, v10 = *row.At[int32](v4 + j*4), 0
+		var v10 int32
+		var v11 float64
+		/*line solve.go:21*/ v9 := v4 + j*4
+		/*line solve.go:21*/ v10, v11 = *row.At[int32](v4 + j*4), 0
 		for {
-			/*line solve.go:21*/ if !(v9 < *row.At[int32](v4 + j*4 + 4)) {
+			/*line solve.go:21*/ if !(v10 < *row.At[int32](v9 + 4)) {
 				break
 			}
-			/*line solve.go:22*/ v11 := int(v9)
-			/*line solve.go:22*/ if uint64(v11) >= uint64(v2) {
-				return r.Fail(2, j, v11, v2)
+			/*line solve.go:22*/ v12 := int(v10)
+			/*line solve.go:22*/ if uint64(v12) >= uint64(v2) {
+				return r.Fail(2, j, v12, v2)
 			}
-			/*line solve.go:22*/ if uint64(v11) >= uint64(v1) {
-				return r.Fail(3, j, v11, v1)
+			/*line solve.go:22*/ if uint64(v12) >= uint64(v1) {
+				return r.Fail(3, j, v12, v1)
 			}
-			/*line solve.go:22*/ v12 := int(*row.At[int32](v6 + v11*4))
-			/*line solve.go:22*/ if uint64(v12) >= uint64(v3) {
-				return r.Fail(4, j, v12, v3)
+			/*line solve.go:22*/ v13 := int(*row.At[int32](v6 + v12*4))
+			/*line solve.go:22*/ if uint64(v13) >= uint64(v3) {
+				return r.Fail(4, j, v13, v3)
 			}
-			/*line solve.go:21*/ v9, v10 = v9+1, v10+float64(*row.At[float64](v5 + v11*8)**row.At[float64](v7 + v12*8))
+			/*line solve.go:21*/ v10, v11 = v10+1, v11+float64(*row.At[float64](v5 + v12*8)**row.At[float64](v7 + v13*8))
 		}
-		/*line solve.go:24*/ *row.At[float64](v8 + j*8) = v10
+		/*line solve.go:24*/ *row.At[float64](v8 + j*8) = v11
 	}
 	return j
 }

@@ -5,15 +5,46 @@
 package main
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
+
+var _ = _braidSource.Vectors(0x34dadc04b770184c, row.Loops{_dotVector})
 
 var _ = _braidSource.Vectors(0xeaaa8d2e51c50a2f, row.Loops{_preconditionVector})
 
 var _ = _braidSource.Vectors(0x6803ff8eb4bb2d79, row.Loops{_descendVector})
 
 var _ = _braidSource.Vectors(0x0b9b5b134a4a0e39, row.Loops{_turnVector})
+
+// _dotVector runs dot for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _dotVector(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	v2 := r.Args[2].Address
+	v3 := r.Args[0].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		totals := vector.Of64(bits)
+		/*line solve.go:28*/ for ; j <= last; j += 4 {
+			/*line solve.go:28*/ totals = vector.SumInOrder(totals, vector.MulF64(vector.Load(v1+j*8, 0, 0), vector.Load(v2, j*8, 0)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
+	return j
+}
 
 // _preconditionVector runs precondition for several indices at a time.
 //
@@ -22,9 +53,16 @@ func _preconditionVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line solve.go:31*/ for ; end-j >= 4; j += 4 {
-		/*line solve.go:31*/ vector.Store(v3+j*8, vector.DivF64(vector.Load(v1+j*8), vector.Load(v2+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line solve.go:31*/ for ; j <= last; j += 4 {
+			/*line solve.go:31*/ vector.Store(v3+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), vector.Load(v2, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -38,11 +76,18 @@ func _descendVector(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	v5 := r.Args[3].Address
 	v6 := r.Args[1].Address
-	/*line solve.go:37*/ for ; end-j >= 4; j += 4 {
-		/*line solve.go:37*/ v7 := *row.At[float64](v1) / *row.At[float64](v2)
-		/*line solve.go:38*/ vector.Store(v4+j*8, vector.AddF64(vector.Load(v4+j*8), vector.MulF64(vector.OfF64(v7), vector.Load(v3+j*8))))
-		/*line solve.go:39*/ vector.Store(v6+j*8, vector.SubF64(vector.Load(v6+j*8), vector.MulF64(vector.OfF64(v7), vector.Load(v5+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line solve.go:37*/ for ; j <= last; j += 4 {
+			/*line solve.go:37*/ v7 := vector.DivF64(vector.Repeat64(v1, 0, 0), vector.Repeat64(v2, 0, 0))
+			/*line solve.go:38*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v4, j*8, 0), vector.MulF64(v7, vector.Load(v3, j*8, 0))))
+			/*line solve.go:39*/ vector.Store(v6+j*8, 0, 0, vector.SubF64(vector.Load(v6, j*8, 0), vector.MulF64(v7, vector.Load(v5, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -54,8 +99,15 @@ func _turnVector(r *row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
 	v4 := r.Args[0].Address
-	/*line solve.go:43*/ for ; end-j >= 4; j += 4 {
-		/*line solve.go:43*/ vector.Store(v4+j*8, vector.AddF64(vector.Load(v1+j*8), vector.MulF64(vector.OfF64(*row.At[float64](v2) / *row.At[float64](v3)), vector.Load(v4+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line solve.go:43*/ for ; j <= last; j += 4 {
+			/*line solve.go:43*/ vector.Store(v4+j*8, 0, 0, vector.AddF64(vector.Load(v1, j*8, 0), vector.MulF64(vector.DivF64(vector.Repeat64(v2, 0, 0), vector.Repeat64(v3, 0, 0)), vector.Load(v4, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }

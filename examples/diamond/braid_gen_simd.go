@@ -20,10 +20,17 @@ var _ = _braidSource.Vectors(0x80a6cf4246c2386d, row.Loops{_peakVector})
 //line braid_gen_simd.go:1
 func _growVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	/*line main.go:21*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:21*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), vector.Add64(vector.Of64(uint64(j)), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		/*line main.go:21*/ for ; j <= last; j += 4 {
+			/*line main.go:21*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), vector.Add64(vector.Of64(uint64(j)), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -34,12 +41,22 @@ func _totalVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line main.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:24*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line main.go:24*/ for ; j <= last; j += 4 {
+			/*line main.go:24*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -52,12 +69,22 @@ func _peakVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](-9223372036854775808)))
-	/*line main.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:27*/ totals = vector.MaxS64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x8000000000000000)
+		totals := w
+		/*line main.go:27*/ for ; j <= last; j += 4 {
+			/*line main.go:27*/ totals = vector.MaxS64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](totals, lane, 4))
+		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
 	}
 	*row.At[int](v2) = total
 	return j

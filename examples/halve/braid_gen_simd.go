@@ -18,14 +18,22 @@ func _halveVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[bool](v2)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(2)
-	w2 := vector.OfF64(1)
-	/*line main.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:18*/ vector.Store(v1+j*8, vector.DivF64(vector.Load(v1+j*8), w))
-		/*line main.go:19*/ totals = vector.Or(totals, vector.LtF64(w2, vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4000000000000000)
+		w2 := vector.Of64(0x3ff0000000000000)
+		w3 := vector.Of32(0x0)
+		totals := w3
+		/*line main.go:18*/ for ; j <= last; j += 4 {
+			/*line main.go:18*/ vector.Store(v1+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), w))
+			/*line main.go:19*/ totals = vector.Or(totals, vector.LtF64(w2, vector.Load(v1+j*8, 0, 0)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v2) = total
 	return j
 }

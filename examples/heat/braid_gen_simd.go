@@ -25,18 +25,26 @@ func _relaxVector(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(2)
-	w2 := vector.OfF64(9)
-	w3 := vector.OfF64(1e-07)
-	w4 := vector.Of64(0x8000000000000000)
-	/*line heat.go:21*/ for ; end-j >= 4; j += 4 {
-		/*line heat.go:21*/ v10 := vector.AddF64(vector.Load(v2+j*8), vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8))))
-		/*line heat.go:21*/ v11 := vector.DivF64(v10, w2)
-		/*line heat.go:22*/ vector.Store(v8+j*8, v11)
-		/*line heat.go:23*/ totals = vector.Or(totals, vector.LeF64(w3, vector.AndNot(vector.SubF64(v11, vector.Load(v7+j*8)), w4)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4000000000000000)
+		w2 := vector.Of64(0x4022000000000000)
+		w3 := vector.Of64(0x3e7ad7f29abcaf48)
+		w4 := vector.Of64(0x8000000000000000)
+		w5 := vector.Of32(0x0)
+		totals := w5
+		/*line heat.go:21*/ for ; j <= last; j += 4 {
+			/*line heat.go:21*/ v10 := vector.AddF64(vector.Load(v2+j*8, 0, 0), vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5, j*8, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8))))
+			/*line heat.go:21*/ v11 := vector.DivF64(v10, w2)
+			/*line heat.go:22*/ vector.Store(v8+j*8, 0, 0, v11)
+			/*line heat.go:23*/ totals = vector.Or(totals, vector.LeF64(w3, vector.AndNot(vector.SubF64(v11, vector.Load(v7+j*8, 0, 0)), w4)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }

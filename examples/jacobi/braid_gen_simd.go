@@ -5,6 +5,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -25,15 +27,22 @@ func _startVector(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, j, v3)
-	w := vector.OfF64(1)
-	w2 := vector.OfF64(-1)
-	/*line main.go:29*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:29*/ if v2 {
-			/*line main.go:30*/ vector.Store(v4+j*8, w)
-			continue
-		}
-		/*line main.go:32*/ vector.Store(v4+j*8, w2)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3ff0000000000000)
+		w2 := vector.Of64(0xbff0000000000000)
+		/*line main.go:29*/ for ; j <= last; j += 4 {
+			/*line main.go:29*/ if v2 {
+				/*line main.go:30*/ vector.Store(v4+j*8, 0, 0, w)
+				continue
+			}
+			/*line main.go:32*/ vector.Store(v4+j*8, 0, 0, w2)
+		}
+		return j
+	})
 	return j
 }
 
@@ -51,16 +60,25 @@ func _relaxVector(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(0.25)
-	w2 := vector.OfF64(v2)
-	w3 := vector.Of64(0x8000000000000000)
-	/*line main.go:38*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:38*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)))
-		/*line main.go:39*/ vector.Store(v8+j*8, v10)
-		/*line main.go:40*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8), v10), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	bits := math.Float64bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fd0000000000000)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(0x8000000000000000)
+		w4 := vector.Of32(0x0)
+		totals := w4
+		/*line main.go:38*/ for ; j <= last; j += 4 {
+			/*line main.go:38*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
+			/*line main.go:39*/ vector.Store(v8+j*8, 0, 0, v10)
+			/*line main.go:40*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }
@@ -72,8 +90,15 @@ func _commitVector(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line main.go:44*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:44*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line main.go:44*/ for ; j <= last; j += 4 {
+			/*line main.go:44*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }

@@ -5,6 +5,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -46,221 +48,228 @@ func _collideVector(r *row.State, j, end int) int {
 	v25 := v16 + 6*v17 + v18
 	v26 := v16 + 7*v17 + v18
 	v27 := v16 + 8*v17 + v18
-	w := vector.OfF32(0)
-	w2 := vector.OfF32(1)
-	w3 := vector.OfF32(-1)
-	w4 := vector.Of32(0x0)
-	w5 := vector.OfF32(0.44444445)
-	w6 := vector.OfF32(3)
-	w7 := vector.OfF32(4.5)
-	w8 := vector.OfF32(1.5)
-	w9 := vector.OfF32(v2)
-	w10 := vector.Of32(0x2)
-	w11 := vector.OfF32(0.4377778)
-	w12 := vector.Of32(0x1)
-	w13 := vector.OfF32(0.11111111)
-	w14 := vector.OfF32(0.14777777)
-	w15 := vector.OfF32(0.10944445)
-	w16 := vector.OfF32(0.08111111)
-	w17 := vector.OfF32(0.027777778)
-	w18 := vector.OfF32(0.03694444)
-	w19 := vector.OfF32(0.020277778)
-	w20 := vector.OfBool(row.True)
-	/*line fluid.go:73*/ for ; end-j >= 8; j += 8 {
-		var v49, v53, v57, v61, v65, v69, v73, v77, v81 vector.V
-		var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 vector.V
-		active := w20
-		/*line fluid.go:73*/ v28 := vector.Load(v6 + j*4)
-		/*line fluid.go:73*/ v29 := vector.Load(v7 + j*4)
-		/*line fluid.go:73*/ v30 := vector.Load(v8 + j*4)
-		/*line fluid.go:73*/ v31 := vector.Load(v9 + j*4)
-		/*line fluid.go:73*/ v32 := vector.Load(v10 + j*4)
-		/*line fluid.go:73*/ v33 := vector.Load(v11 + j*4)
-		/*line fluid.go:73*/ v34 := vector.Load(v12 + j*4)
-		/*line fluid.go:73*/ v35 := vector.Load(v13 + j*4)
-		/*line fluid.go:73*/ v36 := vector.Load(v14 + j*4)
-		/*line fluid.go:54*/ v37 := vector.AddF32(w, vector.MulF32(w, v28))
-		/*line fluid.go:54*/ v38 := vector.MulF32(w2, v33)
-		/*line fluid.go:54*/ v39 := vector.MulF32(w3, v35)
-		/*line fluid.go:53*/ v40 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v28), v29), v30), v31), v32), v33), v34), v35), v36)
-		/*line fluid.go:54*/ v41 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v37, vector.MulF32(w2, v29)), vector.MulF32(w, v30)), vector.MulF32(w3, v31)), vector.MulF32(w, v32)), v38), vector.MulF32(w3, v34)), v39), vector.MulF32(w2, v36))
-		/*line fluid.go:55*/ v42 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v37, vector.MulF32(w, v29)), vector.MulF32(w2, v30)), vector.MulF32(w, v31)), vector.MulF32(w3, v32)), v38), vector.MulF32(w2, v34)), v39), vector.MulF32(w3, v36))
-		/*line fluid.go:57*/ v43 := vector.DivF32(v41, v40)
-		/*line fluid.go:57*/ v44 := vector.DivF32(v42, v40)
-		/*line fluid.go:75*/ v45 := vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1)))
-		/*line fluid.go:79*/ v46 := vector.Eq32(v45, w4)
-		/*line fluid.go:79*/ taken := v46
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v47 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w, v44))
-			/*line fluid.go:46*/ v48 := vector.MulF32(vector.MulF32(w5, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v47)), vector.MulF32(vector.MulF32(w7, v47), v47)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v49 = vector.If(active, vector.AddF32(v28, vector.MulF32(w9, vector.SubF32(v48, v28))), v49)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-		}
-		active = others
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v50 := vector.If(vector.Eq32(v45, w10), w11, v28)
-			/*line fluid.go:81*/ v49 = vector.If(active, vector.If(vector.Eq32(v45, w12), v28, v50), v49)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v19+j*4, v49)
-		/*line fluid.go:79*/ taken2 := v46
-		others2 := vector.AndNot(active, taken2)
-		active = vector.And(active, taken2)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v51 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w, v44))
-			/*line fluid.go:46*/ v52 := vector.MulF32(vector.MulF32(w13, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v51)), vector.MulF32(vector.MulF32(w7, v51), v51)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v53 = vector.If(active, vector.AddF32(v29, vector.MulF32(w9, vector.SubF32(v52, v29))), v53)
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-		}
-		active = others2
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v54 := vector.If(vector.Eq32(v45, w10), w14, v29)
-			/*line fluid.go:81*/ v53 = vector.If(active, vector.If(vector.Eq32(v45, w12), v31, v54), v53)
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-		}
-		active, waiting2 = waiting2, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v20+j*4, v53)
-		/*line fluid.go:79*/ taken3 := v46
-		others3 := vector.AndNot(active, taken3)
-		active = vector.And(active, taken3)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v55 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w2, v44))
-			/*line fluid.go:46*/ v56 := vector.MulF32(vector.MulF32(w13, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v55)), vector.MulF32(vector.MulF32(w7, v55), v55)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v57 = vector.If(active, vector.AddF32(v30, vector.MulF32(w9, vector.SubF32(v56, v30))), v57)
-			waiting3 = vector.Or(waiting3, active)
-			active = vector.V{}
-		}
-		active = others3
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v58 := vector.If(vector.Eq32(v45, w10), w15, v30)
-			/*line fluid.go:81*/ v57 = vector.If(active, vector.If(vector.Eq32(v45, w12), v32, v58), v57)
-			waiting3 = vector.Or(waiting3, active)
-			active = vector.V{}
-		}
-		active, waiting3 = waiting3, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v21+j*4, v57)
-		/*line fluid.go:79*/ taken4 := v46
-		others4 := vector.AndNot(active, taken4)
-		active = vector.And(active, taken4)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v59 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w, v44))
-			/*line fluid.go:46*/ v60 := vector.MulF32(vector.MulF32(w13, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v59)), vector.MulF32(vector.MulF32(w7, v59), v59)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v61 = vector.If(active, vector.AddF32(v31, vector.MulF32(w9, vector.SubF32(v60, v31))), v61)
-			waiting4 = vector.Or(waiting4, active)
-			active = vector.V{}
-		}
-		active = others4
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v62 := vector.If(vector.Eq32(v45, w10), w16, v31)
-			/*line fluid.go:81*/ v61 = vector.If(active, vector.If(vector.Eq32(v45, w12), v29, v62), v61)
-			waiting4 = vector.Or(waiting4, active)
-			active = vector.V{}
-		}
-		active, waiting4 = waiting4, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v22+j*4, v61)
-		/*line fluid.go:79*/ taken5 := v46
-		others5 := vector.AndNot(active, taken5)
-		active = vector.And(active, taken5)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v63 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w3, v44))
-			/*line fluid.go:46*/ v64 := vector.MulF32(vector.MulF32(w13, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v63)), vector.MulF32(vector.MulF32(w7, v63), v63)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v65 = vector.If(active, vector.AddF32(v32, vector.MulF32(w9, vector.SubF32(v64, v32))), v65)
-			waiting5 = vector.Or(waiting5, active)
-			active = vector.V{}
-		}
-		active = others5
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v66 := vector.If(vector.Eq32(v45, w10), w15, v32)
-			/*line fluid.go:81*/ v65 = vector.If(active, vector.If(vector.Eq32(v45, w12), v30, v66), v65)
-			waiting5 = vector.Or(waiting5, active)
-			active = vector.V{}
-		}
-		active, waiting5 = waiting5, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v23+j*4, v65)
-		/*line fluid.go:79*/ taken6 := v46
-		others6 := vector.AndNot(active, taken6)
-		active = vector.And(active, taken6)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v67 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w2, v44))
-			/*line fluid.go:46*/ v68 := vector.MulF32(vector.MulF32(w17, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v67)), vector.MulF32(vector.MulF32(w7, v67), v67)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v69 = vector.If(active, vector.AddF32(v33, vector.MulF32(w9, vector.SubF32(v68, v33))), v69)
-			waiting6 = vector.Or(waiting6, active)
-			active = vector.V{}
-		}
-		active = others6
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v70 := vector.If(vector.Eq32(v45, w10), w18, v33)
-			/*line fluid.go:81*/ v69 = vector.If(active, vector.If(vector.Eq32(v45, w12), v35, v70), v69)
-			waiting6 = vector.Or(waiting6, active)
-			active = vector.V{}
-		}
-		active, waiting6 = waiting6, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v24+j*4, v69)
-		/*line fluid.go:79*/ taken7 := v46
-		others7 := vector.AndNot(active, taken7)
-		active = vector.And(active, taken7)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v71 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w2, v44))
-			/*line fluid.go:46*/ v72 := vector.MulF32(vector.MulF32(w17, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v71)), vector.MulF32(vector.MulF32(w7, v71), v71)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v73 = vector.If(active, vector.AddF32(v34, vector.MulF32(w9, vector.SubF32(v72, v34))), v73)
-			waiting7 = vector.Or(waiting7, active)
-			active = vector.V{}
-		}
-		active = others7
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v74 := vector.If(vector.Eq32(v45, w10), w19, v34)
-			/*line fluid.go:81*/ v73 = vector.If(active, vector.If(vector.Eq32(v45, w12), v36, v74), v73)
-			waiting7 = vector.Or(waiting7, active)
-			active = vector.V{}
-		}
-		active, waiting7 = waiting7, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v25+j*4, v73)
-		/*line fluid.go:79*/ taken8 := v46
-		others8 := vector.AndNot(active, taken8)
-		active = vector.And(active, taken8)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v75 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w3, v44))
-			/*line fluid.go:46*/ v76 := vector.MulF32(vector.MulF32(w17, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v75)), vector.MulF32(vector.MulF32(w7, v75), v75)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v77 = vector.If(active, vector.AddF32(v35, vector.MulF32(w9, vector.SubF32(v76, v35))), v77)
-			waiting8 = vector.Or(waiting8, active)
-			active = vector.V{}
-		}
-		active = others8
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v78 := vector.If(vector.Eq32(v45, w10), w19, v35)
-			/*line fluid.go:81*/ v77 = vector.If(active, vector.If(vector.Eq32(v45, w12), v33, v78), v77)
-			waiting8 = vector.Or(waiting8, active)
-			active = vector.V{}
-		}
-		active, waiting8 = waiting8, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v26+j*4, v77)
-		/*line fluid.go:79*/ taken9 := v46
-		others9 := vector.AndNot(active, taken9)
-		active = vector.And(active, taken9)
-		if vector.Any(active) {
-			/*line fluid.go:45*/ v79 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w3, v44))
-			/*line fluid.go:46*/ v80 := vector.MulF32(vector.MulF32(w17, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w6, v79)), vector.MulF32(vector.MulF32(w7, v79), v79)), vector.MulF32(w8, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
-			/*line fluid.go:80*/ v81 = vector.If(active, vector.AddF32(v36, vector.MulF32(w9, vector.SubF32(v80, v36))), v81)
-			waiting9 = vector.Or(waiting9, active)
-			active = vector.V{}
-		}
-		active = others9
-		if vector.Any(active) {
-			/*line fluid.go:83*/ v82 := vector.If(vector.Eq32(v45, w10), w18, v36)
-			/*line fluid.go:81*/ v81 = vector.If(active, vector.If(vector.Eq32(v45, w12), v34, v82), v81)
-			waiting9 = vector.Or(waiting9, active)
-			active = vector.V{}
-		}
-		active, waiting9 = waiting9, vector.V{}
-		/*line fluid.go:86*/ vector.Store(v27+j*4, v81)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x3f800000)
+		w3 := vector.Of32(0xbf800000)
+		w4 := vector.Of32(0x3ee38e39)
+		w5 := vector.Of32(0x40400000)
+		w6 := vector.Of32(0x40900000)
+		w7 := vector.Of32(0x3fc00000)
+		w8 := vector.Of32(bits)
+		w9 := vector.Of32(0x2)
+		w10 := vector.Of32(0x3ee02469)
+		w11 := vector.Of32(0x1)
+		w12 := vector.Of32(0x3de38e39)
+		w13 := vector.Of32(0x3e17530e)
+		w14 := vector.Of32(0x3de02469)
+		w15 := vector.Of32(0x3da61d95)
+		w16 := vector.Of32(0x3ce38e39)
+		w17 := vector.Of32(0x3d17530e)
+		w18 := vector.Of32(0x3ca61d95)
+		w19 := vector.Of32(0xffffffff)
+		/*line fluid.go:73*/ for ; j <= last; j += 8 {
+			var v49, v53, v57, v61, v65, v69, v73, v77, v81 vector.V
+			var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 vector.V
+			active := w19
+			/*line fluid.go:73*/ v28 := vector.Load(v6+j*4, 0, 0)
+			/*line fluid.go:73*/ v29 := vector.Load(v7+j*4, 0, 0)
+			/*line fluid.go:73*/ v30 := vector.Load(v8+j*4, 0, 0)
+			/*line fluid.go:73*/ v31 := vector.Load(v9+j*4, 0, 0)
+			/*line fluid.go:73*/ v32 := vector.Load(v10+j*4, 0, 0)
+			/*line fluid.go:73*/ v33 := vector.Load(v11+j*4, 0, 0)
+			/*line fluid.go:73*/ v34 := vector.Load(v12+j*4, 0, 0)
+			/*line fluid.go:73*/ v35 := vector.Load(v13+j*4, 0, 0)
+			/*line fluid.go:73*/ v36 := vector.Load(v14+j*4, 0, 0)
+			/*line fluid.go:54*/ v37 := vector.AddF32(w, vector.MulF32(w, v28))
+			/*line fluid.go:54*/ v38 := vector.MulF32(w2, v33)
+			/*line fluid.go:54*/ v39 := vector.MulF32(w3, v35)
+			/*line fluid.go:53*/ v40 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v28), v29), v30), v31), v32), v33), v34), v35), v36)
+			/*line fluid.go:54*/ v41 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v37, vector.MulF32(w2, v29)), vector.MulF32(w, v30)), vector.MulF32(w3, v31)), vector.MulF32(w, v32)), v38), vector.MulF32(w3, v34)), v39), vector.MulF32(w2, v36))
+			/*line fluid.go:55*/ v42 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v37, vector.MulF32(w, v29)), vector.MulF32(w2, v30)), vector.MulF32(w, v31)), vector.MulF32(w3, v32)), v38), vector.MulF32(w2, v34)), v39), vector.MulF32(w3, v36))
+			/*line fluid.go:57*/ v43 := vector.DivF32(v41, v40)
+			/*line fluid.go:57*/ v44 := vector.DivF32(v42, v40)
+			/*line fluid.go:75*/ v45 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
+			/*line fluid.go:79*/ v46 := vector.Eq32(v45, w)
+			/*line fluid.go:79*/ taken := v46
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v47 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w, v44))
+				/*line fluid.go:46*/ v48 := vector.MulF32(vector.MulF32(w4, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v47)), vector.MulF32(vector.MulF32(w6, v47), v47)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v49 = vector.If(active, vector.AddF32(v28, vector.MulF32(w8, vector.SubF32(v48, v28))), v49)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active = others
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v50 := vector.If(vector.Eq32(v45, w9), w10, v28)
+				/*line fluid.go:81*/ v49 = vector.If(active, vector.If(vector.Eq32(v45, w11), v28, v50), v49)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v19+j*4, 0, 0, v49)
+			/*line fluid.go:79*/ taken2 := v46
+			others2 := vector.AndNot(active, taken2)
+			active = vector.And(active, taken2)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v51 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w, v44))
+				/*line fluid.go:46*/ v52 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v51)), vector.MulF32(vector.MulF32(w6, v51), v51)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v53 = vector.If(active, vector.AddF32(v29, vector.MulF32(w8, vector.SubF32(v52, v29))), v53)
+				waiting2 = vector.Or(waiting2, active)
+				active = vector.V{}
+			}
+			active = others2
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v54 := vector.If(vector.Eq32(v45, w9), w13, v29)
+				/*line fluid.go:81*/ v53 = vector.If(active, vector.If(vector.Eq32(v45, w11), v31, v54), v53)
+				waiting2 = vector.Or(waiting2, active)
+				active = vector.V{}
+			}
+			active, waiting2 = waiting2, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v20+j*4, 0, 0, v53)
+			/*line fluid.go:79*/ taken3 := v46
+			others3 := vector.AndNot(active, taken3)
+			active = vector.And(active, taken3)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v55 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w2, v44))
+				/*line fluid.go:46*/ v56 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v55)), vector.MulF32(vector.MulF32(w6, v55), v55)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v57 = vector.If(active, vector.AddF32(v30, vector.MulF32(w8, vector.SubF32(v56, v30))), v57)
+				waiting3 = vector.Or(waiting3, active)
+				active = vector.V{}
+			}
+			active = others3
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v58 := vector.If(vector.Eq32(v45, w9), w14, v30)
+				/*line fluid.go:81*/ v57 = vector.If(active, vector.If(vector.Eq32(v45, w11), v32, v58), v57)
+				waiting3 = vector.Or(waiting3, active)
+				active = vector.V{}
+			}
+			active, waiting3 = waiting3, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v21+j*4, 0, 0, v57)
+			/*line fluid.go:79*/ taken4 := v46
+			others4 := vector.AndNot(active, taken4)
+			active = vector.And(active, taken4)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v59 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w, v44))
+				/*line fluid.go:46*/ v60 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v59)), vector.MulF32(vector.MulF32(w6, v59), v59)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v61 = vector.If(active, vector.AddF32(v31, vector.MulF32(w8, vector.SubF32(v60, v31))), v61)
+				waiting4 = vector.Or(waiting4, active)
+				active = vector.V{}
+			}
+			active = others4
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v62 := vector.If(vector.Eq32(v45, w9), w15, v31)
+				/*line fluid.go:81*/ v61 = vector.If(active, vector.If(vector.Eq32(v45, w11), v29, v62), v61)
+				waiting4 = vector.Or(waiting4, active)
+				active = vector.V{}
+			}
+			active, waiting4 = waiting4, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v22+j*4, 0, 0, v61)
+			/*line fluid.go:79*/ taken5 := v46
+			others5 := vector.AndNot(active, taken5)
+			active = vector.And(active, taken5)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v63 := vector.AddF32(vector.MulF32(w, v43), vector.MulF32(w3, v44))
+				/*line fluid.go:46*/ v64 := vector.MulF32(vector.MulF32(w12, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v63)), vector.MulF32(vector.MulF32(w6, v63), v63)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v65 = vector.If(active, vector.AddF32(v32, vector.MulF32(w8, vector.SubF32(v64, v32))), v65)
+				waiting5 = vector.Or(waiting5, active)
+				active = vector.V{}
+			}
+			active = others5
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v66 := vector.If(vector.Eq32(v45, w9), w14, v32)
+				/*line fluid.go:81*/ v65 = vector.If(active, vector.If(vector.Eq32(v45, w11), v30, v66), v65)
+				waiting5 = vector.Or(waiting5, active)
+				active = vector.V{}
+			}
+			active, waiting5 = waiting5, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v23+j*4, 0, 0, v65)
+			/*line fluid.go:79*/ taken6 := v46
+			others6 := vector.AndNot(active, taken6)
+			active = vector.And(active, taken6)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v67 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w2, v44))
+				/*line fluid.go:46*/ v68 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v67)), vector.MulF32(vector.MulF32(w6, v67), v67)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v69 = vector.If(active, vector.AddF32(v33, vector.MulF32(w8, vector.SubF32(v68, v33))), v69)
+				waiting6 = vector.Or(waiting6, active)
+				active = vector.V{}
+			}
+			active = others6
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v70 := vector.If(vector.Eq32(v45, w9), w17, v33)
+				/*line fluid.go:81*/ v69 = vector.If(active, vector.If(vector.Eq32(v45, w11), v35, v70), v69)
+				waiting6 = vector.Or(waiting6, active)
+				active = vector.V{}
+			}
+			active, waiting6 = waiting6, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v24+j*4, 0, 0, v69)
+			/*line fluid.go:79*/ taken7 := v46
+			others7 := vector.AndNot(active, taken7)
+			active = vector.And(active, taken7)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v71 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w2, v44))
+				/*line fluid.go:46*/ v72 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v71)), vector.MulF32(vector.MulF32(w6, v71), v71)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v73 = vector.If(active, vector.AddF32(v34, vector.MulF32(w8, vector.SubF32(v72, v34))), v73)
+				waiting7 = vector.Or(waiting7, active)
+				active = vector.V{}
+			}
+			active = others7
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v74 := vector.If(vector.Eq32(v45, w9), w18, v34)
+				/*line fluid.go:81*/ v73 = vector.If(active, vector.If(vector.Eq32(v45, w11), v36, v74), v73)
+				waiting7 = vector.Or(waiting7, active)
+				active = vector.V{}
+			}
+			active, waiting7 = waiting7, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v25+j*4, 0, 0, v73)
+			/*line fluid.go:79*/ taken8 := v46
+			others8 := vector.AndNot(active, taken8)
+			active = vector.And(active, taken8)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v75 := vector.AddF32(vector.MulF32(w3, v43), vector.MulF32(w3, v44))
+				/*line fluid.go:46*/ v76 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v75)), vector.MulF32(vector.MulF32(w6, v75), v75)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v77 = vector.If(active, vector.AddF32(v35, vector.MulF32(w8, vector.SubF32(v76, v35))), v77)
+				waiting8 = vector.Or(waiting8, active)
+				active = vector.V{}
+			}
+			active = others8
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v78 := vector.If(vector.Eq32(v45, w9), w18, v35)
+				/*line fluid.go:81*/ v77 = vector.If(active, vector.If(vector.Eq32(v45, w11), v33, v78), v77)
+				waiting8 = vector.Or(waiting8, active)
+				active = vector.V{}
+			}
+			active, waiting8 = waiting8, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v26+j*4, 0, 0, v77)
+			/*line fluid.go:79*/ taken9 := v46
+			others9 := vector.AndNot(active, taken9)
+			active = vector.And(active, taken9)
+			if vector.Any(active) {
+				/*line fluid.go:45*/ v79 := vector.AddF32(vector.MulF32(w2, v43), vector.MulF32(w3, v44))
+				/*line fluid.go:46*/ v80 := vector.MulF32(vector.MulF32(w16, v40), vector.SubF32(vector.AddF32(vector.AddF32(w2, vector.MulF32(w5, v79)), vector.MulF32(vector.MulF32(w6, v79), v79)), vector.MulF32(w7, vector.AddF32(vector.MulF32(v43, v43), vector.MulF32(v44, v44)))))
+				/*line fluid.go:80*/ v81 = vector.If(active, vector.AddF32(v36, vector.MulF32(w8, vector.SubF32(v80, v36))), v81)
+				waiting9 = vector.Or(waiting9, active)
+				active = vector.V{}
+			}
+			active = others9
+			if vector.Any(active) {
+				/*line fluid.go:83*/ v82 := vector.If(vector.Eq32(v45, w9), w17, v36)
+				/*line fluid.go:81*/ v81 = vector.If(active, vector.If(vector.Eq32(v45, w11), v34, v82), v81)
+				waiting9 = vector.Or(waiting9, active)
+				active = vector.V{}
+			}
+			active, waiting9 = waiting9, vector.V{}
+			/*line fluid.go:86*/ vector.Store(v27+j*4, 0, 0, v81)
+		}
+		return j
+	})
 	return j
 }
 
@@ -310,17 +319,24 @@ func _streamVector(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v16, v3, v17)
 	end = row.WithinPeriod(j, end, v24, v3, v25)
-	/*line fluid.go:96*/ for ; end-j >= 8; j += 8 {
-		/*line fluid.go:96*/ vector.Store(v15+j*4, vector.Load(v11+j*4))
-		/*line fluid.go:96*/ vector.Store(v20+j*4, vector.Load(v19+j*4))
-		/*line fluid.go:96*/ vector.Store(v23+j*4, vector.Load(v22+j*4))
-		/*line fluid.go:96*/ vector.Store(v28+j*4, vector.Load(v27+j*4))
-		/*line fluid.go:96*/ vector.Store(v31+j*4, vector.Load(v30+j*4))
-		/*line fluid.go:96*/ vector.Store(v33+j*4, vector.Load(v32+j*4))
-		/*line fluid.go:96*/ vector.Store(v35+j*4, vector.Load(v34+j*4))
-		/*line fluid.go:96*/ vector.Store(v37+j*4, vector.Load(v36+j*4))
-		/*line fluid.go:96*/ vector.Store(v39+j*4, vector.Load(v38+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fluid.go:96*/ for ; j <= last; j += 8 {
+			/*line fluid.go:96*/ vector.Store(v15+j*4, 0, 0, vector.Load(v11, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v28+j*4, 0, 0, vector.Load(v27, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v31+j*4, 0, 0, vector.Load(v30, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
+			/*line fluid.go:96*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -342,31 +358,38 @@ func _measureVector(r *row.State, j, end int) int {
 	v12 := v2 + 7*v3 + v4
 	v13 := v2 + 8*v3 + v4
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(0)
-	w2 := vector.OfF32(1)
-	w3 := vector.OfF32(-1)
-	w4 := vector.OfBool(row.True)
-	/*line fluid.go:104*/ for ; end-j >= 8; j += 8 {
-		/*line fluid.go:104*/ v15 := vector.Load(v5 + j*4)
-		/*line fluid.go:104*/ v16 := vector.Load(v6 + j*4)
-		/*line fluid.go:104*/ v17 := vector.Load(v7 + j*4)
-		/*line fluid.go:104*/ v18 := vector.Load(v8 + j*4)
-		/*line fluid.go:104*/ v19 := vector.Load(v9 + j*4)
-		/*line fluid.go:104*/ v20 := vector.Load(v10 + j*4)
-		/*line fluid.go:104*/ v21 := vector.Load(v11 + j*4)
-		/*line fluid.go:104*/ v22 := vector.Load(v12 + j*4)
-		/*line fluid.go:104*/ v23 := vector.Load(v13 + j*4)
-		/*line fluid.go:54*/ v24 := vector.AddF32(w, vector.MulF32(w, v15))
-		/*line fluid.go:54*/ v25 := vector.MulF32(w2, v20)
-		/*line fluid.go:54*/ v26 := vector.MulF32(w3, v22)
-		/*line fluid.go:53*/ v27 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v15), v16), v17), v18), v19), v20), v21), v22), v23)
-		/*line fluid.go:54*/ v28 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v24, vector.MulF32(w2, v16)), vector.MulF32(w, v17)), vector.MulF32(w3, v18)), vector.MulF32(w, v19)), v25), vector.MulF32(w3, v21)), v26), vector.MulF32(w2, v23))
-		/*line fluid.go:55*/ v29 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v24, vector.MulF32(w, v16)), vector.MulF32(w2, v17)), vector.MulF32(w, v18)), vector.MulF32(w3, v19)), v25), vector.MulF32(w2, v21)), v26), vector.MulF32(w3, v23))
-		/*line fluid.go:57*/ v30 := vector.DivF32(v28, v27)
-		/*line fluid.go:57*/ v31 := vector.DivF32(v29, v27)
-		/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12, 12, 8, v27)
-		/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12+4, 12, 8, v30)
-		/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12+8, 12, 8, v31)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x3f800000)
+		w3 := vector.Of32(0xbf800000)
+		w4 := vector.Of32(0xffffffff)
+		/*line fluid.go:104*/ for ; j <= last; j += 8 {
+			/*line fluid.go:104*/ v15 := vector.Load(v5+j*4, 0, 0)
+			/*line fluid.go:104*/ v16 := vector.Load(v6+j*4, 0, 0)
+			/*line fluid.go:104*/ v17 := vector.Load(v7+j*4, 0, 0)
+			/*line fluid.go:104*/ v18 := vector.Load(v8+j*4, 0, 0)
+			/*line fluid.go:104*/ v19 := vector.Load(v9+j*4, 0, 0)
+			/*line fluid.go:104*/ v20 := vector.Load(v10+j*4, 0, 0)
+			/*line fluid.go:104*/ v21 := vector.Load(v11+j*4, 0, 0)
+			/*line fluid.go:104*/ v22 := vector.Load(v12+j*4, 0, 0)
+			/*line fluid.go:104*/ v23 := vector.Load(v13+j*4, 0, 0)
+			/*line fluid.go:54*/ v24 := vector.AddF32(w, vector.MulF32(w, v15))
+			/*line fluid.go:54*/ v25 := vector.MulF32(w2, v20)
+			/*line fluid.go:54*/ v26 := vector.MulF32(w3, v22)
+			/*line fluid.go:53*/ v27 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(w, v15), v16), v17), v18), v19), v20), v21), v22), v23)
+			/*line fluid.go:54*/ v28 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v24, vector.MulF32(w2, v16)), vector.MulF32(w, v17)), vector.MulF32(w3, v18)), vector.MulF32(w, v19)), v25), vector.MulF32(w3, v21)), v26), vector.MulF32(w2, v23))
+			/*line fluid.go:55*/ v29 := vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(vector.AddF32(v24, vector.MulF32(w, v16)), vector.MulF32(w2, v17)), vector.MulF32(w, v18)), vector.MulF32(w3, v19)), v25), vector.MulF32(w2, v21)), v26), vector.MulF32(w3, v23))
+			/*line fluid.go:57*/ v30 := vector.DivF32(v28, v27)
+			/*line fluid.go:57*/ v31 := vector.DivF32(v29, v27)
+			/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12, 12, 8, v27)
+			/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12+4, 12, 8, v30)
+			/*line fluid.go:106*/ vector.StoreEach[uint32](w4, v14+j*12+8, 12, 8, v31)
+		}
+		return j
+	})
 	return j
 }

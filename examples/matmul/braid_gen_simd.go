@@ -18,10 +18,17 @@ var _ = _braidSource.Vectors(0x184e9e1bf8c179be, row.Loops{_multiplyByHandVector
 //line braid_gen_simd.go:1
 func _multiplyVector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -34,10 +41,17 @@ func _multiplyVector2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line main.go:29*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line main.go:29*/ vector.Store(v3+j*4+128, vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4)), v6))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line main.go:29*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line main.go:29*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0)), v6))
+		}
+		return j
+	})
 	return j
 }
 
@@ -46,9 +60,16 @@ func _multiplyVector2(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _multiplyVector3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -57,10 +78,17 @@ func _multiplyVector3(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _multiplyVector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -70,10 +98,17 @@ func _multiplyVector4(r *row.State, j, end int) int {
 func _multiplyVector5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line main.go:31*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line main.go:31*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line main.go:31*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line main.go:31*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -82,10 +117,17 @@ func _multiplyVector5(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _multiplyByHandVector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	/*line main.go:43*/ for ; end-j >= 8; j += 8 {
-		/*line main.go:43*/ vector.Store(v1+j*4+2304, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line main.go:43*/ for ; j <= last; j += 8 {
+			/*line main.go:43*/ vector.Store(v1+j*4+2304, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -119,32 +161,39 @@ func _multiplyByHandVector2(r *row.State, j, end int) int {
 	if !(uint64(j) < 16) {
 		return j
 	}
-	w := vector.OfF32(0)
-	/*line main.go:60*/ for ; end-j >= 8; j += 8 {
-		var v18, v19 vector.V
-		{
-			/*line main.go:60*/ if v8 {
-				/*line main.go:60*/ if v10 {
-					/*line main.go:61*/ v18 = vector.Load(v11 + j*4)
-					goto after
-				}
-			}
-			/*line main.go:61*/ v18 = w
-		}
-	after:
-		/*line main.go:46*/ vector.Store(v12+j*4, v18)
-		{
-			/*line main.go:60*/ if v14 {
-				/*line main.go:60*/ if v16 {
-					/*line main.go:61*/ v19 = vector.Load(v17 + j*4)
-					goto after2
-				}
-			}
-			/*line main.go:61*/ v19 = w
-		}
-	after2:
-		/*line main.go:47*/ vector.Store(v12+j*4+1088, v19)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line main.go:60*/ for ; j <= last; j += 8 {
+			var v18, v19 vector.V
+			{
+				/*line main.go:60*/ if v8 {
+					/*line main.go:60*/ if v10 {
+						/*line main.go:61*/ v18 = vector.Load(v11, j*4, 0)
+						goto after
+					}
+				}
+				/*line main.go:61*/ v18 = w
+			}
+		after:
+			/*line main.go:46*/ vector.Store(v12+j*4, 0, 0, v18)
+			{
+				/*line main.go:60*/ if v14 {
+					/*line main.go:60*/ if v16 {
+						/*line main.go:61*/ v19 = vector.Load(v17, j*4, 0)
+						goto after2
+					}
+				}
+				/*line main.go:61*/ v19 = w
+			}
+		after2:
+			/*line main.go:47*/ vector.Store(v12+j*4+1088, 0, 0, v19)
+		}
+		return j
+	})
 	return j
 }
 
@@ -155,15 +204,22 @@ func _multiplyByHandVector3(r *row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := v1 + r.Place[1]*64
-	/*line main.go:50*/ for ; end-j >= 8; j += 8 {
-		v4 := vector.Load(v2 + j*4 + 2304)
-		/*line main.go:50*/ v5 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 8)), vector.Load(v1+j*4+1216)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 4)), vector.Load(v1+j*4+1152)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3)), vector.Load(v1+j*4+1088)), v4)))
-		/*line main.go:50*/ v6 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 20)), vector.Load(v1+j*4+1408)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 16)), vector.Load(v1+j*4+1344)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 12)), vector.Load(v1+j*4+1280)), v5)))
-		/*line main.go:50*/ v7 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 32)), vector.Load(v1+j*4+1600)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 28)), vector.Load(v1+j*4+1536)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 24)), vector.Load(v1+j*4+1472)), v6)))
-		/*line main.go:50*/ v8 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 44)), vector.Load(v1+j*4+1792)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 40)), vector.Load(v1+j*4+1728)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 36)), vector.Load(v1+j*4+1664)), v7)))
-		/*line main.go:50*/ v9 := vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 56)), vector.Load(v1+j*4+1984)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 52)), vector.Load(v1+j*4+1920)), vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 48)), vector.Load(v1+j*4+1856)), v8)))
-		/*line main.go:50*/ vector.Store(v2+j*4+10560, vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v3 + 60)), vector.Load(v1+j*4+2048)), v9))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line main.go:50*/ for ; j <= last; j += 8 {
+			v4 := vector.Load(v2+j*4+2304, 0, 0)
+			/*line main.go:50*/ v5 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+8, 0, 0), vector.Load(v1, j*4, 1216)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 4, 0), vector.Load(v1, j*4, 1152)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 0, 0), vector.Load(v1, j*4, 1088)), v4)))
+			/*line main.go:50*/ v6 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+20, 0, 0), vector.Load(v1, j*4, 1408)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 16, 0), vector.Load(v1, j*4, 1344)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 12, 0), vector.Load(v1, j*4, 1280)), v5)))
+			/*line main.go:50*/ v7 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+32, 0, 0), vector.Load(v1, j*4, 1600)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 28, 0), vector.Load(v1, j*4, 1536)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 24, 0), vector.Load(v1, j*4, 1472)), v6)))
+			/*line main.go:50*/ v8 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+44, 0, 0), vector.Load(v1, j*4, 1792)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 40, 0), vector.Load(v1, j*4, 1728)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 36, 0), vector.Load(v1, j*4, 1664)), v7)))
+			/*line main.go:50*/ v9 := vector.AddF32(vector.MulF32(vector.Repeat32(v3+56, 0, 0), vector.Load(v1, j*4, 1984)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 52, 0), vector.Load(v1, j*4, 1920)), vector.AddF32(vector.MulF32(vector.Repeat32(v3, 48, 0), vector.Load(v1, j*4, 1856)), v8)))
+			/*line main.go:50*/ vector.Store(v2+j*4+10560, 0, 0, vector.AddF32(vector.MulF32(vector.Repeat32(v3, 60, 0), vector.Load(v1, j*4, 2048)), v9))
+		}
+		return j
+	})
 	return j
 }
 
@@ -172,9 +228,16 @@ func _multiplyByHandVector3(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _multiplyByHandVector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+2304, vector.Load(v1+j*4+10560))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+2304, 0, 0, vector.Load(v1, j*4, 10560))
+		}
+		return j
+	})
 	return j
 }
 
@@ -195,9 +258,16 @@ func _multiplyByHandVector5(r *row.State, j, end int) int {
 	if !(v5 < v3) {
 		return end
 	}
-	/*line main.go:55*/ for ; end-j >= 8; j += 8 {
-		v7 := vector.Load(v4 + j*4 + 2304)
-		/*line main.go:55*/ vector.Store(v6+j*4, v7)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line main.go:55*/ for ; j <= last; j += 8 {
+			v7 := vector.Load(v4+j*4+2304, 0, 0)
+			/*line main.go:55*/ vector.Store(v6+j*4, 0, 0, v7)
+		}
+		return j
+	})
 	return j
 }

@@ -18,10 +18,18 @@ var _ = _braidSource.Vectors(0x8a201a7389bfc9d8, row.Loops{_totalVector})
 //line braid_gen_simd.go:1
 func _oddVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 2, 4)
-	/*line main.go:29*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:29*/ vector.Store(v1+j*8, vector.Add64(vector.Of64(uint64(j*2+1)), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Mul64(vector.Count64(), w)
+		/*line main.go:29*/ for ; j <= last; j += 4 {
+			/*line main.go:29*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Of64(uint64(j*2+1)), w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -32,12 +40,23 @@ func _totalVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line main.go:32*/ for ; end-j >= 4; j += 4 {
-		/*line main.go:32*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4)), 32))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x20)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line main.go:32*/ for ; j <= last; j += 4 {
+			/*line main.go:32*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j

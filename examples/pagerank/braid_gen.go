@@ -271,26 +271,27 @@ func _gatherRow(r *row.State, j, end int) int {
 	v9 := r.Args[5].Address
 	total := *row.At[float64](v9)
 	/*line main.go:41*/ for ; j < end; j++ {
-		var v10 int32
-		var v11 float64
-		/*line main.go:41*/ v10, v11 = *row.At[int32](v3 + j*4), 0
+		var v11 int32
+		var v12 float64
+		/*line main.go:41*/ v10 := v3 + j*4
+		/*line main.go:41*/ v11, v12 = *row.At[int32](v3 + j*4), 0
 		for {
-			/*line main.go:41*/ if !(v10 < *row.At[int32](v3 + j*4 + 4)) {
+			/*line main.go:41*/ if !(v11 < *row.At[int32](v10 + 4)) {
 				break
 			}
-			/*line main.go:42*/ v12 := int(v10)
-			/*line main.go:42*/ if uint64(v12) >= uint64(v2) {
-				return r.Fail(2, j, v12, v2)
+			/*line main.go:42*/ v13 := int(v11)
+			/*line main.go:42*/ if uint64(v13) >= uint64(v2) {
+				return r.Fail(2, j, v13, v2)
 			}
-			/*line main.go:42*/ v13 := int(*row.At[int32](v4 + v12*4))
-			/*line main.go:42*/ if uint64(v13) >= uint64(v1) {
-				return r.Fail(3, j, v13, v1)
+			/*line main.go:42*/ v14 := int(*row.At[int32](v4 + v13*4))
+			/*line main.go:42*/ if uint64(v14) >= uint64(v1) {
+				return r.Fail(3, j, v14, v1)
 			}
-			/*line main.go:41*/ v10, v11 = v10+1, v11+*row.At[float64](v5 + v13*8)
+			/*line main.go:41*/ v11, v12 = v11+1, v12+*row.At[float64](v5 + v14*8)
 		}
-		/*line main.go:44*/ v14 := float64(0.85*v11) + (0.15+float64(0.85**row.At[float64](v6)))/v7
-		/*line main.go:45*/ total = total + math.Abs(v14-*row.At[float64](v8 + j*8))
-		/*line main.go:46*/ *row.At[float64](v8 + j*8) = v14
+		/*line main.go:44*/ v15 := float64(0.85*v12) + (0.15+float64(0.85**row.At[float64](v6)))/v7
+		/*line main.go:45*/ total = total + math.Abs(v15-*row.At[float64](v8 + j*8))
+		/*line main.go:46*/ *row.At[float64](v8 + j*8) = v15
 	}
 	*row.At[float64](v9) = total
 	return j

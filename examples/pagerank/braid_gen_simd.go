@@ -5,6 +5,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -20,29 +22,39 @@ func _divideVector(r *row.State, j, end int) int {
 	v3 := r.Args[0].Address
 	v4 := r.Args[3].Address
 	total := *row.At[float64](v4)
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line main.go:31*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		/*line main.go:31*/ v5 := vector.Sub32(vector.Spread(vector.LoadHalf(v1+j*4+4)), vector.Spread(vector.LoadHalf(v1+j*4)))
-		/*line main.go:31*/ taken := vector.LtS32(w, v5)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			/*line main.go:34*/ for _, term := range vector.F64s(vector.And(active, vector.LoadIf(active, v2+j*8))) {
-				/*line main.go:34*/ total = total + float64(term)
-			}
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line main.go:32*/ vector.StoreIf(active, v3+j*8, vector.DivF64(vector.LoadIf(active, v2+j*8), vector.F64FromS32(v5)))
-		}
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		totals := vector.Of64(bits)
+		/*line main.go:31*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			/*line main.go:31*/ v5 := vector.Sub32(vector.Spread(vector.LoadHalf(v1+j*4+4, 0, 0)), vector.Spread(vector.LoadHalf(v1, j*4, 0)))
+			/*line main.go:31*/ taken := vector.LtS32(w, v5)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				/*line main.go:34*/ totals = vector.SumInOrder(totals, vector.And(active, vector.LoadIf(active, v2+j*8, 0, 0)))
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line main.go:32*/ vector.StoreIf(active, v3+j*8, 0, 0, vector.DivF64(vector.LoadIf(active, v2, j*8, 0), vector.F64FromS32(v5)))
+			}
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
 	*row.At[float64](v4) = total
 	return j
 }

@@ -4,6 +4,7 @@ package tiled
 
 import (
 	"embed"
+	"math"
 
 	"github.com/braid-gpu/braid"
 	"github.com/braid-gpu/braid/abi"
@@ -46,7 +47,6 @@ func potrfOp(grid braid.Grid, a *braid.Array[float64]) braid.Op {
 	return _potrfKernel.GridOp(grid, abi.Array(a))
 }
 
-// A CPU calls potrf for each index: it may panic after it has stored something, or in a block.
 var _potrfKernel = abi.Define(_braidSource, `
 braid-ir 2
 kernel "potrf" threads
@@ -191,7 +191,7 @@ b26:
 	}, func(t kernel.Thread) {
 		potrf(t, a)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_potrfRow, _potrfRow2, _potrfRow3}, Steps: _potrfSteps, Checks: []int{3, 5}, Scratch: 1240, Zeroed: 1024, Vectors: 0x6e0322e1e7592b44})
 
 // trsmOp returns an op that runs trsm for each index of r.
 func trsmOp(r braid.Range, b *braid.Array[float64], u *braid.Array[float64]) braid.Op {
@@ -368,6 +368,155 @@ b12:
 		}
 	}
 }).Rows(abi.Rows{Loops: row.Loops{_gemmRow, _gemmRow2, _gemmRow3, _gemmRow4, _gemmRow5, _gemmRow6}, Steps: _gemmSteps, Scratch: 26048, Zeroed: 1024, Vectors: 0x9c728e6938363114})
+
+// _potrfRow runs potrf along a row.
+//
+//line braid_gen.go:1
+func _potrfRow(r *row.State, j, end int) int {
+	/*line tiled.go:28*/ v1 := 0 < r.Args[0].Extents[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	/*line tiled.go:28*/ for ; j < end; j++ {
+		/*line tiled.go:28*/ if v1 {
+			/*line tiled.go:28*/ *row.At[bool](v2 + 1088) = row.True
+			continue
+		}
+		/*line tiled.go:28*/ *row.At[bool](v3 + j*1) = row.True
+	}
+	return j
+}
+
+// _potrfRow2 runs potrf along a row.
+//
+//line braid_gen.go:1
+func _potrfRow2(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	v4 := *row.At[int](v2 + 1216)
+	v5 := (r.Place[2]*r.Place[7]+r.Place[1])*r.Place[6] + j
+	v6 := v5 == 0
+	v7 := r.Args[0].Strides[0]
+	v8 := v4 * 8
+	v9 := v1 + v4*v7 + v8
+	/*line tiled.go:17*/ v10 := 0 < v4
+	v11 := v1 + v8
+	end = row.Before(j, end, v5, 0)
+	end = row.Before(j, end, v5, 1)
+	/*line tiled.go:29*/ for ; j < end; j++ {
+		var v13 int
+		var v14, v18 float64
+		/*line tiled.go:29*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		/*line tiled.go:29*/ if !v6 {
+			continue
+		}
+		/*line tiled.go:17*/ v12 := *row.At[float64](v9)
+		/*line tiled.go:17*/ if v10 {
+			/*line tiled.go:17*/ v13, v14 = 0, v12
+			for {
+				/*line tiled.go:19*/ v15 := *row.At[float64](v11 + v13*v7)
+				/*line tiled.go:19*/ v16 := v14 - float64(v15*v15)
+				/*line tiled.go:19*/ v17 := v13 + 1
+				/*line tiled.go:19*/ if !(v17 < v4) {
+					/*line tiled.go:19*/ v18 = v16
+					break
+				}
+				/*line tiled.go:19*/ v13, v14 = v17, v16
+			}
+		} else {
+			/*line tiled.go:19*/ v18 = v12
+		}
+		/*line tiled.go:31*/ if !(0 < v18) {
+			return r.Fail(3, j, 0, 0)
+		}
+		/*line tiled.go:34*/ *row.At[float64](v9) = math.Sqrt(v18)
+	}
+	return j
+}
+
+// _potrfRow3 runs potrf along a row.
+//
+//line braid_gen.go:1
+func _potrfRow3(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	v4 := *row.At[int](v2 + 1216)
+	v5 := r.Place[6]
+	/*line tiled.go:29*/ v6 := (r.Place[2]*r.Place[7] + r.Place[1]) * v5
+	v7 := r.Args[0].Extents[1]
+	v8 := *row.At[int](v2 + 1224)
+	v9 := r.Args[0].Strides[0]
+	v10 := v1 + v8*v9
+	/*line tiled.go:17*/ v11 := 0 < v8
+	v12 := v8 * 8
+	v13 := v1 + v12
+	v14 := v10 + v12
+	/*line tiled.go:29*/ for ; j < end; j++ {
+		var v15, v18 int
+		var v19, v22 float64
+		/*line tiled.go:29*/ if *row.At[bool](v3 + j*1) {
+			continue
+		}
+		/*line tiled.go:37*/ v15 = v4 + (v6 + j)
+		for {
+			/*line tiled.go:37*/ if !(v15 < v7) {
+				break
+			}
+			/*line tiled.go:17*/ if uint64(v15) >= uint64(v7) {
+				return r.Fail(5, j, v15, v7)
+			}
+			/*line tiled.go:17*/ v16 := *row.At[float64](v10 + v15*8)
+			/*line tiled.go:17*/ if v11 {
+				/*line tiled.go:19*/ v17 := v1 + v15*8
+				/*line tiled.go:19*/ v18, v19 = 0, v16
+				for {
+					/*line tiled.go:19*/ v20 := v19 - float64(*row.At[float64](v13 + v18*v9)**row.At[float64](v17 + v18*v9))
+					/*line tiled.go:19*/ v21 := v18 + 1
+					/*line tiled.go:19*/ if !(v21 < v8) {
+						/*line tiled.go:19*/ v22 = v20
+						break
+					}
+					/*line tiled.go:19*/ v18, v19 = v21, v20
+				}
+			} else {
+				/*line tiled.go:19*/ v22 = v16
+			}
+			/*line tiled.go:38*/ *row.At[float64](v10 + v15*8) = v22 / *row.At[float64](v14)
+			/*line tiled.go:37*/ v15 = v15 + v5
+		}
+	}
+	return j
+}
+
+// _potrfSteps runs the loops of potrf for a block or a tile.
+//
+//line braid_gen.go:1
+func _potrfSteps(r *row.State) {
+	v1 := r.Scratch
+	v2 := r.Args[0].Extents[0]
+	var v3 int
+	*row.At[bool](v1 + 1088) = row.False
+	r.Each(0)
+	/*line tiled.go:37*/ if !*row.At[bool](v1 + 1088) {
+		return
+	}
+	/*line tiled.go:37*/ v3 = 0
+	for {
+		*row.At[int](v1 + 1216) = v3
+		r.Each(1)
+		/*line tiled.go:37*/ v4 := v3 + 1
+		*row.At[int](v1 + 1216) = v4
+		*row.At[int](v1 + 1224) = v3
+		r.Each(2)
+		/*line tiled.go:40*/ if !(v4 < v2) {
+			break
+		}
+		/*line tiled.go:40*/ v3 = v4
+	}
+}
 
 // _trsmRow runs trsm along a row.
 //

@@ -9,9 +9,37 @@ import (
 	"github.com/braid-gpu/braid/abi/vector"
 )
 
+var _ = _braidSource.Vectors(0x6e0322e1e7592b44, row.Loops{_potrfVector, nil, nil})
+
 var _ = _braidSource.Vectors(0x3e0f8676a70a0d65, row.Loops{_trsmVector, _trsmVector2, _trsmVector3, _trsmVector4, _trsmVector5, _trsmVector6, _trsmVector7})
 
 var _ = _braidSource.Vectors(0x9c728e6938363114, row.Loops{_gemmVector, _gemmVector2, _gemmVector3, _gemmVector4, _gemmVector5, _gemmVector6})
+
+// _potrfVector runs potrf for several indices at a time.
+//
+//line braid_gen_simd.go:1
+func _potrfVector(r *row.State, j, end int) int {
+	/*line tiled.go:28*/ v1 := 0 < r.Args[0].Extents[0]
+	v2 := r.Scratch
+	v3 := v2 + r.Lane
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line tiled.go:28*/ for ; j <= last; j += 8 {
+			/*line tiled.go:28*/ if v1 {
+				/*line tiled.go:28*/ *row.At[bool](v2 + 1088) = row.True
+				continue
+			}
+			/*line tiled.go:28*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
+	return j
+}
 
 // _trsmVector runs trsm for several indices at a time.
 //
@@ -20,14 +48,22 @@ func _trsmVector(r *row.State, j, end int) int {
 	/*line tiled.go:48*/ v1 := 0 < r.Args[0].Extents[0]
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
-	w := vector.OfBool(row.True)
-	/*line tiled.go:48*/ for ; end-j >= 8; j += 8 {
-		/*line tiled.go:48*/ if v1 {
-			/*line tiled.go:48*/ *row.At[bool](v2 + 1088) = row.True
-			continue
-		}
-		/*line tiled.go:48*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line tiled.go:48*/ for ; j <= last; j += 8 {
+			/*line tiled.go:48*/ if v1 {
+				/*line tiled.go:48*/ *row.At[bool](v2 + 1088) = row.True
+				continue
+			}
+			/*line tiled.go:48*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -40,25 +76,32 @@ func _trsmVector2(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := r.Args[0].Address + *row.At[int](v2 + 1216)*r.Args[0].Strides[0]
 	v5 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line tiled.go:17*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line tiled.go:17*/ vector.StoreIf(active, v5+j*8+1344, vector.LoadIf(active, v4+j*8))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line tiled.go:17*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line tiled.go:17*/ vector.StoreIf(active, v5+j*8+1344, 0, 0, vector.LoadIf(active, v4, j*8, 0))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -70,25 +113,32 @@ func _trsmVector3(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+9600, vector.LoadIf(active, v4+j*8+1344))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+9600, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -103,26 +153,33 @@ func _trsmVector4(r *row.State, j, end int) int {
 	v5 := v2 + v1*8
 	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + *row.At[int](v2 + 1224)*8
 	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line tiled.go:19*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*8+9600)
-			/*line tiled.go:19*/ vector.StoreIf(active, v5+j*8+9600, vector.SubF64(v8, vector.MulF64(vector.OfF64(*row.At[float64](v6)), vector.LoadIf(active, v7+j*8))))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line tiled.go:19*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*8+9600, 0, 0)
+				/*line tiled.go:19*/ vector.StoreIf(active, v5+j*8+9600, 0, 0, vector.SubF64(v8, vector.MulF64(vector.Repeat64(v6, 0, 0), vector.LoadIf(active, v7, j*8, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -134,25 +191,32 @@ func _trsmVector5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+17856, vector.LoadIf(active, v4+j*8+9600))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 9600))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -164,25 +228,32 @@ func _trsmVector6(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+17856, vector.LoadIf(active, v4+j*8+1344))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -197,26 +268,33 @@ func _trsmVector7(r *row.State, j, end int) int {
 	v5 := v2 + v1*8
 	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + v4*8
 	v7 := r.Args[0].Address + v4*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line tiled.go:49*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*8+17856)
-			/*line tiled.go:49*/ vector.StoreIf(active, v7+j*8, vector.DivF64(v8, vector.OfF64(*row.At[float64](v6))))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line tiled.go:49*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*8+17856, 0, 0)
+				/*line tiled.go:49*/ vector.StoreIf(active, v7+j*8, 0, 0, vector.DivF64(v8, vector.Repeat64(v6, 0, 0)))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -233,17 +311,25 @@ func _gemmVector(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
 	v8 := v5 + v1*8
 	end = row.Before(j, end, j, v3)
-	w := vector.OfBool(row.True)
-	/*line tiled.go:56*/ for ; end-j >= 4; j += 4 {
-		/*line tiled.go:56*/ if v2 {
-			/*line tiled.go:57*/ if !v4 {
-				/*line tiled.go:57*/ *row.At[uint32](v6 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.ShrU32(w, 31)))))
-				continue
-			}
-		}
-		/*line tiled.go:17*/ vector.Store(v8+j*8+1344, vector.Load(v7+j*8))
-		/*line tiled.go:17*/ *row.At[bool](v5 + 1088) = row.True
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line tiled.go:56*/ for ; j <= last; j += 4 {
+			/*line tiled.go:56*/ if v2 {
+				/*line tiled.go:57*/ if !v4 {
+					/*line tiled.go:57*/ *row.At[uint32](v6 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.ShrU32(w, w2)))))
+					continue
+				}
+			}
+			/*line tiled.go:17*/ vector.Store(v8+j*8+1344, 0, 0, vector.Load(v7, j*8, 0))
+			/*line tiled.go:17*/ *row.At[bool](v5 + 1088) = row.True
+		}
+		return j
+	})
 	return j
 }
 
@@ -255,25 +341,32 @@ func _gemmVector2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+9600, vector.LoadIf(active, v4+j*8+1344))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+9600, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -288,26 +381,33 @@ func _gemmVector3(r *row.State, j, end int) int {
 	v5 := v2 + v1*8
 	v6 := r.Args[1].Address + v4*r.Args[1].Strides[0] + r.Index[0]*8
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line tiled.go:19*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*8+9600)
-			/*line tiled.go:19*/ vector.StoreIf(active, v5+j*8+9600, vector.SubF64(v8, vector.MulF64(vector.OfF64(*row.At[float64](v6)), vector.LoadIf(active, v7+j*8))))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line tiled.go:19*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*8+9600, 0, 0)
+				/*line tiled.go:19*/ vector.StoreIf(active, v5+j*8+9600, 0, 0, vector.SubF64(v8, vector.MulF64(vector.Repeat64(v6, 0, 0), vector.LoadIf(active, v7, j*8, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -319,25 +419,32 @@ func _gemmVector4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+17856, vector.LoadIf(active, v4+j*8+9600))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 9600))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -349,25 +456,32 @@ func _gemmVector5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+17856, vector.LoadIf(active, v4+j*8+1344))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -380,25 +494,32 @@ func _gemmVector6(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*8
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line tiled.go:58*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*8+17856)
-			/*line tiled.go:58*/ vector.StoreIf(active, v5+j*8, v6)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line tiled.go:58*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*8+17856, 0, 0)
+				/*line tiled.go:58*/ vector.StoreIf(active, v5+j*8, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }

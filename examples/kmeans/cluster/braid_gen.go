@@ -272,38 +272,40 @@ func _assignRow(r *row.State, j, end int) int {
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
 	/*line cluster.go:36*/ for ; j < end; j++ {
-		var v13, v10 int
-		var v14, v11 float32
-		var v12, v22 int
+		var v11, v15 int
+		var v16, v12 float32
+		var v13, v24 int
 		/*line cluster.go:36*/ if v3 {
-			/*line cluster.go:36*/ v10, v11, v12 = 0, math.Float32frombits(0x7f800000), 0
+			/*line cluster.go:38*/ v10 := v4 + j*v5
+			/*line cluster.go:38*/ v11, v12, v13 = 0, math.Float32frombits(0x7f800000), 0
 			for {
-				/*line cluster.go:36*/ v13, v14 = -1, 0
+				/*line cluster.go:39*/ v14 := v6 + v11*v7
+				/*line cluster.go:39*/ v15, v16 = -1, 0
 				for {
-					/*line cluster.go:37*/ v15 := v13 + 1
-					/*line cluster.go:37*/ if !(v15 < v1) {
+					/*line cluster.go:37*/ v17 := v15 + 1
+					/*line cluster.go:37*/ if !(v17 < v1) {
 						break
 					}
-					/*line cluster.go:38*/ v16 := *row.At[float32](v4 + j*v5 + v13*4 + 4)
-					/*line cluster.go:39*/ v17 := v16 - *row.At[float32](v6 + v10*v7 + v13*4 + 4)
-					/*line cluster.go:40*/ v13, v14 = v15, v14+float32(v17*v17)
+					/*line cluster.go:38*/ v18 := *row.At[float32](v10 + v15*4 + 4)
+					/*line cluster.go:39*/ v19 := v18 - *row.At[float32](v14 + v15*4 + 4)
+					/*line cluster.go:40*/ v15, v16 = v17, v16+float32(v19*v19)
 				}
-				/*line cluster.go:42*/ v18 := v14 < v11
-				/*line cluster.go:42*/ v19 := row.If[float32](v18, v14, v11)
-				/*line cluster.go:42*/ v20 := row.If[int](v18, v10, v12)
-				/*line cluster.go:35*/ v21 := v10 + 1
-				/*line cluster.go:35*/ if !(v21 < v2) {
-					/*line cluster.go:35*/ v22 = v20
+				/*line cluster.go:42*/ v20 := v16 < v12
+				/*line cluster.go:42*/ v21 := row.If[float32](v20, v16, v12)
+				/*line cluster.go:42*/ v22 := row.If[int](v20, v11, v13)
+				/*line cluster.go:35*/ v23 := v11 + 1
+				/*line cluster.go:35*/ if !(v23 < v2) {
+					/*line cluster.go:35*/ v24 = v22
 					break
 				}
-				/*line cluster.go:35*/ v10, v11, v12 = v21, v19, v20
+				/*line cluster.go:35*/ v11, v12, v13 = v23, v21, v22
 			}
 		} else {
-			/*line cluster.go:35*/ v22 = 0
+			/*line cluster.go:35*/ v24 = 0
 		}
-		/*line cluster.go:46*/ v23 := int32(v22)
-		/*line cluster.go:46*/ total = row.Or(total, *row.At[int32](v8 + j*4) != v23)
-		/*line cluster.go:47*/ *row.At[int32](v8 + j*4) = v23
+		/*line cluster.go:46*/ v25 := int32(v24)
+		/*line cluster.go:46*/ total = row.Or(total, *row.At[int32](v8 + j*4) != v25)
+		/*line cluster.go:47*/ *row.At[int32](v8 + j*4) = v25
 	}
 	*row.At[bool](v9) = total
 	return j
@@ -322,22 +324,24 @@ func _gatherRow(r *row.State, j, end int) int {
 	v7 := r.Args[3].Extents[0]
 	v8 := r.Args[3].Address
 	/*line cluster.go:52*/ for ; j < end; j++ {
-		var v10 int
+		var v13 int
 		/*line cluster.go:52*/ v9 := int(*row.At[int32](v2 + j*4))
-		/*line cluster.go:52*/ v10 = -1
+		/*line cluster.go:53*/ v10 := v3 + j*v4
+		/*line cluster.go:54*/ v11 := v9 * v1
+		/*line cluster.go:54*/ v12 := v6 + v11*8
+		/*line cluster.go:54*/ v13 = -1
 		for {
-			/*line cluster.go:53*/ v11 := v10 + 1
-			/*line cluster.go:53*/ if !(v11 < v1) {
+			/*line cluster.go:53*/ v14 := v13 + 1
+			/*line cluster.go:53*/ if !(v14 < v1) {
 				break
 			}
-			/*line cluster.go:53*/ v12 := *row.At[float32](v3 + j*v4 + v10*4 + 4)
-			/*line cluster.go:54*/ v13 := v9 * v1
-			/*line cluster.go:54*/ v14 := v13 + v11
-			/*line cluster.go:54*/ if uint64(v14) >= uint64(v5) {
-				return r.Fail(3, j, v14, v5)
+			/*line cluster.go:53*/ v15 := *row.At[float32](v10 + v13*4 + 4)
+			/*line cluster.go:54*/ v16 := v11 + v14
+			/*line cluster.go:54*/ if uint64(v16) >= uint64(v5) {
+				return r.Fail(3, j, v16, v5)
 			}
-			/*line cluster.go:54*/ kernel.AtomicAdd(row.At[float64](v6+v13*8+v10*8+8), float64(v12))
-			/*line cluster.go:54*/ v10 = v11
+			/*line cluster.go:54*/ kernel.AtomicAdd(row.At[float64](v12+v13*8+8), float64(v15))
+			/*line cluster.go:54*/ v13 = v14
 		}
 		/*line cluster.go:56*/ if uint64(v9) >= uint64(v7) {
 			return r.Fail(4, j, v9, v7)

@@ -19,12 +19,19 @@ func _averageVector(r *row.State, j, end int) int {
 	v2 := r.Args[2].Address + v1*4
 	v3 := r.Args[1].Address + v1*r.Args[0].Extents[1]*4
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line cluster.go:63*/ for ; end-j >= 8; j += 8 {
-		/*line cluster.go:63*/ v5 := *row.At[int32](v2)
-		/*line cluster.go:63*/ if !(0 < v5) {
-			continue
-		}
-		/*line cluster.go:64*/ vector.Store(v4+j*4, vector.DivF32(vector.Load(v3+j*4), vector.OfF32(float32(v5))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line cluster.go:63*/ for ; j <= last; j += 8 {
+			/*line cluster.go:63*/ v5 := *row.At[int32](v2)
+			/*line cluster.go:63*/ if !(0 < v5) {
+				continue
+			}
+			/*line cluster.go:64*/ vector.Store(v4+j*4, 0, 0, vector.DivF32(vector.Load(v3, j*4, 0), vector.F32FromS32(vector.Of32(uint32(v5)))))
+		}
+		return j
+	})
 	return j
 }

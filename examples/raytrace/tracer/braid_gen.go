@@ -1352,534 +1352,553 @@ func _addSamplesRow(r *row.State, j, end int) int {
 	v27 := r.Args[1].Address
 	var local [32]uint64
 	/*line tracer.go:31*/ for ; j < end; j++ {
-		var v33 int32
-		var v34 uint64
-		var v44, v45, v46, v47, v48, v49 uint32
-		var v50 int
-		var v53, v54, v55, v56, v35, v36, v37, v38 uint32
-		var v60 int32
-		var v61 uint32
-		var v62 uint64
-		var v68, v69, v70, v71, v72, v73 uint32
-		var v74 int
-		var v77, v78, v79, v80, v63, v64, v65 uint32
-		var v84 int32
-		var v85 uint32
-		var v86 uint64
-		var v87, v88, v89 uint32
-		var v97, v98, v99 float32
-		var v116 int
-		var v100, v101, v102, v117 float32
-		var v118, v145 int
-		var v146 float32
-		var v147 int
-		var v158, v103, v104, v105 float32
-		var v106 int32
-		var v107 uint64
-		var v108, v109, v110, v111 uint32
-		var v201 int32
-		var v202 uint64
-		var v207, v208, v209, v210, v211, v212 uint32
-		var v213 int
-		var v216, v217, v218, v219, v203, v204, v205, v206 uint32
-		var v223 int32
-		var v224 uint32
-		var v225 uint64
-		var v231, v232, v233, v234, v235, v236 uint32
-		var v237 int
-		var v240, v241, v242, v243, v226, v227, v228 uint32
-		var v247 int32
-		var v248 uint32
-		var v249 uint64
-		var v255, v256, v257, v258, v259, v260 uint32
-		var v261 int
-		var v264, v265, v266, v267, v250, v251, v252 uint32
-		var v271 int32
-		var v272 uint32
-		var v273 uint64
-		var v274, v275, v276 uint32
-		var v279, v230, v254, v278 float32
-		var v277, v294 int32
-		var v295 uint64
-		var v300, v301, v302, v303, v304, v305 uint32
-		var v306 int
-		var v309, v310, v311, v312, v296, v297, v298, v299 uint32
-		var v316 int32
-		var v317 uint32
-		var v318 uint64
-		var v324, v325, v326, v327, v328, v329 uint32
-		var v330 int
-		var v333, v334, v335, v336, v319, v320, v321 uint32
-		var v340 int32
-		var v341 uint32
-		var v342 uint64
-		var v348, v349, v350, v351, v352, v353 uint32
-		var v354 int
-		var v357, v358, v359, v360, v343, v344, v345 uint32
-		var v364 int32
-		var v365 uint32
-		var v366 uint64
-		var v367, v368, v369 uint32
-		var v323, v347, v371 float32
-		var v370 int32
-		var v373, v374 float32
-		var v385, v386, v387, v388, v389, v390 uint32
-		var v391 int
-		var v394, v395, v396, v397 uint32
-		var v401 int32
-		var v402 uint32
-		var v403 uint64
-		var v404, v405, v406 uint32
-		var v375, v376, v377 float32
-		var v379 int32
-		var v380 uint64
-		var v381, v382, v383, v384 uint32
-		var v285, v286, v287 float32
-		var v112 int
-		var v288 int32
-		var v289 uint64
-		var v290, v291, v292, v293 uint32
-		var v39, v168, v40, v169, v41, v170 float32
-		var v42 int
-		var v171 int32
-		var v172 uint64
-		var v173, v174, v175, v176 uint32
-		var v429, v430, v431 float32
+		var v52 int32
+		var v53 uint64
+		var v62, v63, v64, v65, v66, v67 uint32
+		var v68 int
+		var v71, v72, v73, v74, v54, v55, v56, v57 uint32
+		var v78 int32
+		var v79 uint32
+		var v80 uint64
+		var v86, v87, v88, v89, v90, v91 uint32
+		var v92 int
+		var v95, v96, v97, v98, v81, v82, v83 uint32
+		var v102 int32
+		var v103 uint32
+		var v104 uint64
+		var v105, v106, v107 uint32
+		var v115, v116, v117 float32
+		var v134 int
+		var v118, v119, v120, v135 float32
+		var v136, v164 int
+		var v165 float32
+		var v166 int
+		var v177, v121, v122, v123 float32
+		var v124 int32
+		var v125 uint64
+		var v126, v127, v128, v129 uint32
+		var v220 int32
+		var v221 uint64
+		var v226, v227, v228, v229, v230, v231 uint32
+		var v232 int
+		var v235, v236, v237, v238, v222, v223, v224, v225 uint32
+		var v242 int32
+		var v243 uint32
+		var v244 uint64
+		var v250, v251, v252, v253, v254, v255 uint32
+		var v256 int
+		var v259, v260, v261, v262, v245, v246, v247 uint32
+		var v266 int32
+		var v267 uint32
+		var v268 uint64
+		var v274, v275, v276, v277, v278, v279 uint32
+		var v280 int
+		var v283, v284, v285, v286, v269, v270, v271 uint32
+		var v290 int32
+		var v291 uint32
+		var v292 uint64
+		var v293, v294, v295 uint32
+		var v298, v249, v273, v297 float32
+		var v296, v313 int32
+		var v314 uint64
+		var v319, v320, v321, v322, v323, v324 uint32
+		var v325 int
+		var v328, v329, v330, v331, v315, v316, v317, v318 uint32
+		var v335 int32
+		var v336 uint32
+		var v337 uint64
+		var v343, v344, v345, v346, v347, v348 uint32
+		var v349 int
+		var v352, v353, v354, v355, v338, v339, v340 uint32
+		var v359 int32
+		var v360 uint32
+		var v361 uint64
+		var v367, v368, v369, v370, v371, v372 uint32
+		var v373 int
+		var v376, v377, v378, v379, v362, v363, v364 uint32
+		var v383 int32
+		var v384 uint32
+		var v385 uint64
+		var v386, v387, v388 uint32
+		var v342, v366, v390 float32
+		var v389 int32
+		var v392, v393 float32
+		var v404, v405, v406, v407, v408, v409 uint32
+		var v410 int
+		var v413, v414, v415, v416 uint32
+		var v420 int32
+		var v421 uint32
+		var v422 uint64
+		var v423, v424, v425 uint32
+		var v394, v395, v396 float32
+		var v398 int32
+		var v399 uint64
+		var v400, v401, v402, v403 uint32
+		var v304, v305, v306 float32
+		var v130 int
+		var v307 int32
+		var v308 uint64
+		var v309, v310, v311, v312 uint32
+		var v58, v187, v59, v188, v60, v189 float32
+		var v61 int
+		var v190 int32
+		var v191 uint64
+		var v192, v193, v194, v195 uint32
+		var v448, v449, v450 float32
 		/*line tracer.go:31*/ v28 := v19 + j
 		/*line tracer.go:31*/ v29 := uint64(v28)
 		/*line tracer.go:33*/ v30 := *row.At[float32](v20 + j*12)
 		/*line tracer.go:33*/ v31 := *row.At[float32](v20 + j*12 + 4)
 		/*line tracer.go:33*/ v32 := *row.At[float32](v20 + j*12 + 8)
 		/*line tracer.go:33*/ if v21 {
-			/*line tracer.go:33*/ v33, v34, v35, v36, v37, v38, v39, v40, v41, v42 = 0, 0, 0, 0, 0, 0, v30, v31, v32, 0
+			/*line tracer.go:35*/ v33 := float32(j)
+			/*line tracer.go:35*/ v34 := uint32(v28)
+			/*line tracer.go:35*/ v35 := uint32(v29 >> 32)
+			/*line tracer.go:36*/ v36 := uint32(v28)
+			/*line tracer.go:36*/ v37 := uint32(v29 >> 32)
+			/*line tracer.go:156*/ v38 := uint32(v28)
+			/*line tracer.go:156*/ v39 := uint32(v29 >> 32)
+			/*line tracer.go:156*/ v40 := uint32(v28)
+			/*line tracer.go:156*/ v41 := uint32(v29 >> 32)
+			/*line tracer.go:156*/ v42 := uint32(v28)
+			/*line tracer.go:156*/ v43 := uint32(v29 >> 32)
+			/*line tracer.go:156*/ v44 := uint32(v28)
+			/*line tracer.go:156*/ v45 := uint32(v29 >> 32)
+			/*line tracer.go:156*/ v46 := uint32(v28)
+			/*line tracer.go:156*/ v47 := uint32(v29 >> 32)
+			/*line tracer.go:156*/ v48 := uint32(v28)
+			/*line tracer.go:156*/ v49 := uint32(v29 >> 32)
+			/*line tracer.go:140*/ v50 := uint32(v28)
+			/*line tracer.go:140*/ v51 := uint32(v29 >> 32)
+			/*line tracer.go:140*/ v52, v53, v54, v55, v56, v57, v58, v59, v60, v61 = 0, 0, 0, 0, 0, 0, v30, v31, v32, 0
 			for {
-				/*line tracer.go:35*/ v43 := float32(j)
-				/*line tracer.go:35*/ if v33 == 0 {
-					/*line tracer.go:35*/ v44, v45, v46, v47, v48, v49, v50 = uint32(v34), uint32(v28), uint32(v34>>32), v22, uint32(v29>>32), v23, 0
+				/*line tracer.go:35*/ if v52 == 0 {
+					/*line tracer.go:35*/ v62, v63, v64, v65, v66, v67, v68 = uint32(v53), v34, uint32(v53>>32), v22, v35, v23, 0
 					for {
-						/*line tracer.go:35*/ v51 := uint64(v44) * 3528531795
-						/*line tracer.go:35*/ v52 := uint64(v45) * 3449720151
-						/*line tracer.go:35*/ v53 = uint32(v52>>32) ^ v46 ^ v47
-						/*line tracer.go:35*/ v54 = uint32(v52)
-						/*line tracer.go:35*/ v55 = uint32(v51>>32) ^ v48 ^ v49
-						/*line tracer.go:35*/ v56 = uint32(v51)
-						/*line tracer.go:35*/ v57 := v47 + 2654435769
-						/*line tracer.go:35*/ v58 := v49 + 3144134277
-						/*line tracer.go:35*/ v59 := v50 + 1
-						/*line tracer.go:35*/ if !(v59 < 10) {
+						/*line tracer.go:35*/ v69 := uint64(v62) * 3528531795
+						/*line tracer.go:35*/ v70 := uint64(v63) * 3449720151
+						/*line tracer.go:35*/ v71 = uint32(v70>>32) ^ v64 ^ v65
+						/*line tracer.go:35*/ v72 = uint32(v70)
+						/*line tracer.go:35*/ v73 = uint32(v69>>32) ^ v66 ^ v67
+						/*line tracer.go:35*/ v74 = uint32(v69)
+						/*line tracer.go:35*/ v75 := v65 + 2654435769
+						/*line tracer.go:35*/ v76 := v67 + 3144134277
+						/*line tracer.go:35*/ v77 := v68 + 1
+						/*line tracer.go:35*/ if !(v77 < 10) {
 							break
 						}
-						/*line tracer.go:35*/ v44, v45, v46, v47, v48, v49, v50 = v53, v55, v54, v57, v56, v58, v59
+						/*line tracer.go:35*/ v62, v63, v64, v65, v66, v67, v68 = v71, v73, v72, v75, v74, v76, v77
 					}
-					/*line tracer.go:35*/ v60, v61, v62, v63, v64, v65 = 4, v53, v34+1, v54, v55, v56
+					/*line tracer.go:35*/ v78, v79, v80, v81, v82, v83 = 4, v71, v53+1, v72, v73, v74
 				} else {
-					/*line tracer.go:35*/ v60, v61, v62, v63, v64, v65 = v33, v35, v34, v36, v37, v38
+					/*line tracer.go:35*/ v78, v79, v80, v81, v82, v83 = v52, v54, v53, v55, v56, v57
 				}
-				/*line tracer.go:35*/ v66 := v60 - 1
-				/*line tracer.go:35*/ v67 := v43 + float32(float32(v61>>8)*5.9604645e-08)
-				/*line tracer.go:36*/ if v66 == 0 {
-					/*line tracer.go:36*/ v68, v69, v70, v71, v72, v73, v74 = uint32(v62), uint32(v28), uint32(v62>>32), v22, uint32(v29>>32), v23, 0
+				/*line tracer.go:35*/ v84 := v78 - 1
+				/*line tracer.go:35*/ v85 := v33 + float32(float32(v79>>8)*5.9604645e-08)
+				/*line tracer.go:36*/ if v84 == 0 {
+					/*line tracer.go:36*/ v86, v87, v88, v89, v90, v91, v92 = uint32(v80), v36, uint32(v80>>32), v22, v37, v23, 0
 					for {
-						/*line tracer.go:36*/ v75 := uint64(v68) * 3528531795
-						/*line tracer.go:36*/ v76 := uint64(v69) * 3449720151
-						/*line tracer.go:36*/ v77 = uint32(v76>>32) ^ v70 ^ v71
-						/*line tracer.go:36*/ v78 = uint32(v76)
-						/*line tracer.go:36*/ v79 = uint32(v75>>32) ^ v72 ^ v73
-						/*line tracer.go:36*/ v80 = uint32(v75)
-						/*line tracer.go:36*/ v81 := v71 + 2654435769
-						/*line tracer.go:36*/ v82 := v73 + 3144134277
-						/*line tracer.go:36*/ v83 := v74 + 1
-						/*line tracer.go:36*/ if !(v83 < 10) {
+						/*line tracer.go:36*/ v93 := uint64(v86) * 3528531795
+						/*line tracer.go:36*/ v94 := uint64(v87) * 3449720151
+						/*line tracer.go:36*/ v95 = uint32(v94>>32) ^ v88 ^ v89
+						/*line tracer.go:36*/ v96 = uint32(v94)
+						/*line tracer.go:36*/ v97 = uint32(v93>>32) ^ v90 ^ v91
+						/*line tracer.go:36*/ v98 = uint32(v93)
+						/*line tracer.go:36*/ v99 := v89 + 2654435769
+						/*line tracer.go:36*/ v100 := v91 + 3144134277
+						/*line tracer.go:36*/ v101 := v92 + 1
+						/*line tracer.go:36*/ if !(v101 < 10) {
 							break
 						}
-						/*line tracer.go:36*/ v68, v69, v70, v71, v72, v73, v74 = v77, v79, v78, v81, v80, v82, v83
+						/*line tracer.go:36*/ v86, v87, v88, v89, v90, v91, v92 = v95, v97, v96, v99, v98, v100, v101
 					}
-					/*line tracer.go:36*/ v84, v85, v86, v87, v88, v89 = 4, v77, v62+1, v78, v79, v80
+					/*line tracer.go:36*/ v102, v103, v104, v105, v106, v107 = 4, v95, v80+1, v96, v97, v98
 				} else {
-					/*line tracer.go:36*/ v84, v85, v86, v87, v88, v89 = v66, v63, v62, v64, v65, 0
+					/*line tracer.go:36*/ v102, v103, v104, v105, v106, v107 = v84, v81, v80, v82, v83, 0
 				}
-				/*line tracer.go:36*/ v90 := v24 + float32(float32(v85>>8)*5.9604645e-08)
-				/*line vec.go:16*/ v91 := float32(v90*v14) + (float32(v67*v11) + v8)
-				/*line vec.go:16*/ v92 := float32(v90*v15) + (float32(v67*v12) + v9)
-				/*line vec.go:16*/ v93 := float32(v90*v16) + (float32(v67*v13) + v10)
-				/*line vec.go:12*/ v94 := float32(v93*v93) + (float32(v92*v92) + float32(v91*v91))
-				/*line vec.go:13*/ v95 := float32(math.Sqrt(float64(v94)))
-				/*line vec.go:13*/ v96 := 1 / row.If[float32](v95 != v95, v25, v95)
-				/*line vec.go:11*/ v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112 = float32(v96*v91), float32(v96*v92), float32(v96*v93), v5, v6, v7, 1, 1, 1, v84-1, v86, v87, v88, v89, 0, 0
+				/*line tracer.go:36*/ v108 := v24 + float32(float32(v103>>8)*5.9604645e-08)
+				/*line vec.go:16*/ v109 := float32(v108*v14) + (float32(v85*v11) + v8)
+				/*line vec.go:16*/ v110 := float32(v108*v15) + (float32(v85*v12) + v9)
+				/*line vec.go:16*/ v111 := float32(v108*v16) + (float32(v85*v13) + v10)
+				/*line vec.go:12*/ v112 := float32(v111*v111) + (float32(v110*v110) + float32(v109*v109))
+				/*line vec.go:13*/ v113 := float32(math.Sqrt(float64(v112)))
+				/*line vec.go:13*/ v114 := 1 / row.If[float32](v113 != v113, v25, v113)
+				/*line vec.go:11*/ v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130 = float32(v114*v109), float32(v114*v110), float32(v114*v111), v5, v6, v7, 1, 1, 1, v102-1, v104, v105, v106, v107, 0, 0
 				for {
-					/*line tracer.go:68*/ v113 := 1 / v97
-					/*line tracer.go:68*/ v114 := 1 / v98
-					/*line tracer.go:68*/ v115 := 1 / v99
+					/*line tracer.go:68*/ v131 := 1 / v115
+					/*line tracer.go:68*/ v132 := 1 / v116
+					/*line tracer.go:68*/ v133 := 1 / v117
 					/*line tracer.go:69*/ local = [32]uint64{}
 					/*line tracer.go:70*/ *row.In[int](&local[0], 0) = 0
-					/*line tracer.go:70*/ v116, v117, v118 = 1, 1e+30, -1
+					/*line tracer.go:70*/ v134, v135, v136 = 1, 1e+30, -1
 					for {
-						/*line tracer.go:72*/ if !(0 < v116) {
+						/*line tracer.go:72*/ if !(0 < v134) {
 							break
 						}
-						/*line tracer.go:73*/ v119 := v116 - 1
-						/*line tracer.go:74*/ v120 := v119 * 8
-						/*line tracer.go:74*/ v121 := *row.In[int](&local[0], v120)
-						/*line tracer.go:74*/ if uint64(v121) >= uint64(v3) {
-							return r.Fail(3, j, v121, v3)
+						/*line tracer.go:73*/ v137 := v134 - 1
+						/*line tracer.go:74*/ v138 := v137 * 8
+						/*line tracer.go:74*/ v139 := *row.In[int](&local[0], v138)
+						/*line tracer.go:74*/ if uint64(v139) >= uint64(v3) {
+							return r.Fail(3, j, v139, v3)
 						}
-						/*line tracer.go:74*/ v122 := *row.At[float32](v26 + v121*32)
-						/*line tracer.go:74*/ v123 := *row.At[float32](v26 + v121*32 + 4)
-						/*line tracer.go:74*/ v124 := *row.At[float32](v26 + v121*32 + 8)
-						/*line tracer.go:74*/ v125 := *row.At[int32](v26 + v121*32 + 12)
-						/*line tracer.go:74*/ v126 := *row.At[float32](v26 + v121*32 + 16)
-						/*line tracer.go:74*/ v127 := *row.At[float32](v26 + v121*32 + 20)
-						/*line tracer.go:74*/ v128 := *row.At[float32](v26 + v121*32 + 24)
-						/*line tracer.go:74*/ v129 := *row.At[int32](v26 + v121*32 + 28)
-						/*line vec.go:9*/ v130 := v122 - v100
-						/*line vec.go:9*/ v131 := v123 - v101
-						/*line vec.go:9*/ v132 := v124 - v102
-						/*line vec.go:10*/ v133 := float32(v130 * v113)
-						/*line vec.go:10*/ v134 := float32(v131 * v114)
-						/*line vec.go:10*/ v135 := float32(v132 * v115)
-						/*line vec.go:9*/ v136 := v126 - v100
-						/*line vec.go:9*/ v137 := v127 - v101
-						/*line vec.go:9*/ v138 := v128 - v102
-						/*line vec.go:10*/ v139 := float32(v136 * v113)
-						/*line vec.go:10*/ v140 := float32(v137 * v114)
-						/*line vec.go:10*/ v141 := float32(v138 * v115)
-						/*line tracer.go:99*/ v142 := row.Max(row.Max(row.Max(row.Min(v133, v139), row.Min(v134, v140)), row.Min(v135, v141)), 0)
-						/*line tracer.go:100*/ v143 := row.Min(row.Min(row.Min(row.Max(v133, v139), row.Max(v134, v140)), row.Max(v135, v141)), v117)
-						/*line tracer.go:75*/ if v142 <= v143 {
-							/*line tracer.go:78*/ v144 := int(v125)
-							/*line tracer.go:79*/ if v129 == 0 {
-								/*line tracer.go:80*/ *row.In[int](&local[0], v120) = v144 + 1
-								/*line tracer.go:81*/ if uint64(v116) >= 32 {
-									return r.Fail(4, j, v116, 32)
+						/*line tracer.go:74*/ v140 := *row.At[float32](v26 + v139*32)
+						/*line tracer.go:74*/ v141 := *row.At[float32](v26 + v139*32 + 4)
+						/*line tracer.go:74*/ v142 := *row.At[float32](v26 + v139*32 + 8)
+						/*line tracer.go:74*/ v143 := *row.At[int32](v26 + v139*32 + 12)
+						/*line tracer.go:74*/ v144 := *row.At[float32](v26 + v139*32 + 16)
+						/*line tracer.go:74*/ v145 := *row.At[float32](v26 + v139*32 + 20)
+						/*line tracer.go:74*/ v146 := *row.At[float32](v26 + v139*32 + 24)
+						/*line tracer.go:74*/ v147 := *row.At[int32](v26 + v139*32 + 28)
+						/*line vec.go:9*/ v148 := v140 - v118
+						/*line vec.go:9*/ v149 := v141 - v119
+						/*line vec.go:9*/ v150 := v142 - v120
+						/*line vec.go:10*/ v151 := float32(v148 * v131)
+						/*line vec.go:10*/ v152 := float32(v149 * v132)
+						/*line vec.go:10*/ v153 := float32(v150 * v133)
+						/*line vec.go:9*/ v154 := v144 - v118
+						/*line vec.go:9*/ v155 := v145 - v119
+						/*line vec.go:9*/ v156 := v146 - v120
+						/*line vec.go:10*/ v157 := float32(v154 * v131)
+						/*line vec.go:10*/ v158 := float32(v155 * v132)
+						/*line vec.go:10*/ v159 := float32(v156 * v133)
+						/*line tracer.go:99*/ v160 := row.Max(row.Max(row.Max(row.Min(v151, v157), row.Min(v152, v158)), row.Min(v153, v159)), 0)
+						/*line tracer.go:100*/ v161 := row.Min(row.Min(row.Min(row.Max(v151, v157), row.Max(v152, v158)), row.Max(v153, v159)), v135)
+						/*line tracer.go:75*/ if v160 <= v161 {
+							/*line tracer.go:78*/ v162 := int(v143)
+							/*line tracer.go:79*/ if v147 == 0 {
+								/*line tracer.go:80*/ *row.In[int](&local[0], v138) = v162 + 1
+								/*line tracer.go:81*/ if uint64(v134) >= 32 {
+									return r.Fail(4, j, v134, 32)
 								}
-								/*line tracer.go:81*/ *row.In[int](&local[0], v116*8) = v144
-								/*line tracer.go:82*/ v116 = v116 + 1
+								/*line tracer.go:81*/ *row.In[int](&local[0], v134*8) = v162
+								/*line tracer.go:82*/ v134 = v134 + 1
 							} else {
-								/*line tracer.go:82*/ v145, v146, v147 = v144, v117, v118
+								/*line tracer.go:85*/ v163 := v162 + int(v147)
+								/*line tracer.go:85*/ v164, v165, v166 = v162, v135, v136
 								for {
-									/*line tracer.go:85*/ if !(v145 < v144+int(v129)) {
-										/*line tracer.go:85*/ v116, v117, v118 = v119, v146, v147
+									/*line tracer.go:85*/ if !(v164 < v163) {
+										/*line tracer.go:85*/ v134, v135, v136 = v137, v165, v166
 										break
 									}
-									/*line tracer.go:86*/ if uint64(v145) >= uint64(v2) {
-										return r.Fail(5, j, v145, v2)
+									/*line tracer.go:86*/ if uint64(v164) >= uint64(v2) {
+										return r.Fail(5, j, v164, v2)
 									}
-									/*line tracer.go:86*/ v148 := *row.At[float32](v27 + v145*32)
-									/*line tracer.go:86*/ v149 := *row.At[float32](v27 + v145*32 + 4)
-									/*line tracer.go:86*/ v150 := *row.At[float32](v27 + v145*32 + 8)
-									/*line tracer.go:86*/ v151 := *row.At[float32](v27 + v145*32 + 12)
-									/*line vec.go:9*/ v152 := v148 - v100
-									/*line vec.go:9*/ v153 := v149 - v101
-									/*line vec.go:9*/ v154 := v150 - v102
-									/*line vec.go:12*/ v155 := float32(v154*v99) + (float32(v153*v98) + float32(v152*v97))
-									/*line vec.go:12*/ v156 := float32(v154*v154) + (float32(v153*v153) + float32(v152*v152))
-									/*line tracer.go:108*/ v157 := float32(v155*v155) + -(float32(-v151*v151) + v156)
-									/*line tracer.go:109*/ if v157 < 0 {
-										/*line tracer.go:109*/ v158 = 1e+30
+									/*line tracer.go:86*/ v167 := *row.At[float32](v27 + v164*32)
+									/*line tracer.go:86*/ v168 := *row.At[float32](v27 + v164*32 + 4)
+									/*line tracer.go:86*/ v169 := *row.At[float32](v27 + v164*32 + 8)
+									/*line tracer.go:86*/ v170 := *row.At[float32](v27 + v164*32 + 12)
+									/*line vec.go:9*/ v171 := v167 - v118
+									/*line vec.go:9*/ v172 := v168 - v119
+									/*line vec.go:9*/ v173 := v169 - v120
+									/*line vec.go:12*/ v174 := float32(v173*v117) + (float32(v172*v116) + float32(v171*v115))
+									/*line vec.go:12*/ v175 := float32(v173*v173) + (float32(v172*v172) + float32(v171*v171))
+									/*line tracer.go:108*/ v176 := float32(v174*v174) + -(float32(-v170*v170) + v175)
+									/*line tracer.go:109*/ if v176 < 0 {
+										/*line tracer.go:109*/ v177 = 1e+30
 									} else {
-										/*line tracer.go:112*/ v159 := float32(math.Sqrt(float64(v157)))
-										/*line tracer.go:112*/ v160 := row.If[float32](v159 != v159, v25, v159)
-										/*line tracer.go:113*/ v161 := v155 - v160
-										/*line tracer.go:116*/ v162 := v155 + v160
-										/*line tracer.go:116*/ v163 := row.If[float32](0.001 < v162, v162, 1e+30)
-										/*line tracer.go:113*/ v158 = row.If[float32](0.001 < v161, v161, v163)
+										/*line tracer.go:112*/ v178 := float32(math.Sqrt(float64(v176)))
+										/*line tracer.go:112*/ v179 := row.If[float32](v178 != v178, v25, v178)
+										/*line tracer.go:113*/ v180 := v174 - v179
+										/*line tracer.go:116*/ v181 := v174 + v179
+										/*line tracer.go:116*/ v182 := row.If[float32](0.001 < v181, v181, 1e+30)
+										/*line tracer.go:113*/ v177 = row.If[float32](0.001 < v180, v180, v182)
 									}
-									/*line tracer.go:86*/ v164 := v158 < v146
-									/*line tracer.go:85*/ v145, v146, v147 = v145+1, row.If[float32](v164, v158, v146), row.If[int](v164, v145, v147)
+									/*line tracer.go:86*/ v183 := v177 < v165
+									/*line tracer.go:85*/ v164, v165, v166 = v164+1, row.If[float32](v183, v177, v165), row.If[int](v183, v164, v166)
 								}
 							}
 						} else {
-							/*line tracer.go:85*/ v116 = v119
+							/*line tracer.go:85*/ v134 = v137
 						}
 					}
-					/*line tracer.go:51*/ if v118 < 0 {
-						/*line tracer.go:52*/ v165 := float32(0.5 * (v98 + 1))
-						/*line tracer.go:53*/ v166 := float32(-0.5*v165) + 1
-						/*line tracer.go:53*/ v167 := float32(-0.3*v165) + 1
-						/*line vec.go:10*/ v168, v169, v170, v171, v172, v173, v174, v175, v176 = float32(v103*v166), float32(v104*v167), float32(v105*1), v106, v107, v108, v109, v110, v111
+					/*line tracer.go:51*/ if v136 < 0 {
+						/*line tracer.go:52*/ v184 := float32(0.5 * (v116 + 1))
+						/*line tracer.go:53*/ v185 := float32(-0.5*v184) + 1
+						/*line tracer.go:53*/ v186 := float32(-0.3*v184) + 1
+						/*line vec.go:10*/ v187, v188, v189, v190, v191, v192, v193, v194, v195 = float32(v121*v185), float32(v122*v186), float32(v123*1), v124, v125, v126, v127, v128, v129
 						break
 					}
-					/*line tracer.go:55*/ if uint64(v118) >= uint64(v2) {
-						return r.Fail(6, j, v118, v2)
+					/*line tracer.go:55*/ if uint64(v136) >= uint64(v2) {
+						return r.Fail(6, j, v136, v2)
 					}
-					/*line tracer.go:55*/ v177 := *row.At[float32](v27 + v118*32)
-					/*line tracer.go:55*/ v178 := *row.At[float32](v27 + v118*32 + 4)
-					/*line tracer.go:55*/ v179 := *row.At[float32](v27 + v118*32 + 8)
-					/*line tracer.go:55*/ v180 := *row.At[float32](v27 + v118*32 + 12)
-					/*line tracer.go:55*/ v181 := *row.At[float32](v27 + v118*32 + 16)
-					/*line tracer.go:55*/ v182 := *row.At[float32](v27 + v118*32 + 20)
-					/*line tracer.go:55*/ v183 := *row.At[float32](v27 + v118*32 + 24)
-					/*line tracer.go:55*/ v184 := *row.At[int32](v27 + v118*32 + 28)
-					/*line vec.go:16*/ v185 := float32(v117*v97) + v100
-					/*line vec.go:16*/ v186 := float32(v117*v98) + v101
-					/*line vec.go:16*/ v187 := float32(v117*v99) + v102
-					/*line vec.go:9*/ v188 := v185 - v177
-					/*line vec.go:9*/ v189 := v186 - v178
-					/*line vec.go:9*/ v190 := v187 - v179
-					/*line tracer.go:57*/ v191 := 1 / v180
-					/*line vec.go:11*/ v192 := float32(v191 * v188)
-					/*line vec.go:11*/ v193 := float32(v191 * v189)
-					/*line vec.go:11*/ v194 := float32(v191 * v190)
-					/*line vec.go:12*/ v195 := float32(v99*v194) + (float32(v98*v193) + float32(v97*v192))
-					/*line tracer.go:124*/ v196 := -v195
-					/*line tracer.go:125*/ v197 := float32(2 * v196)
-					/*line vec.go:16*/ v198 := float32(v197*v192) + v97
-					/*line vec.go:16*/ v199 := float32(v197*v193) + v98
-					/*line vec.go:16*/ v200 := float32(v197*v194) + v99
-					/*line tracer.go:126*/ if v184 == 0 {
-						/*line tracer.go:126*/ v201, v202, v203, v204, v205, v206 = v106, v107, v108, v109, v110, v111
+					/*line tracer.go:55*/ v196 := *row.At[float32](v27 + v136*32)
+					/*line tracer.go:55*/ v197 := *row.At[float32](v27 + v136*32 + 4)
+					/*line tracer.go:55*/ v198 := *row.At[float32](v27 + v136*32 + 8)
+					/*line tracer.go:55*/ v199 := *row.At[float32](v27 + v136*32 + 12)
+					/*line tracer.go:55*/ v200 := *row.At[float32](v27 + v136*32 + 16)
+					/*line tracer.go:55*/ v201 := *row.At[float32](v27 + v136*32 + 20)
+					/*line tracer.go:55*/ v202 := *row.At[float32](v27 + v136*32 + 24)
+					/*line tracer.go:55*/ v203 := *row.At[int32](v27 + v136*32 + 28)
+					/*line vec.go:16*/ v204 := float32(v135*v115) + v118
+					/*line vec.go:16*/ v205 := float32(v135*v116) + v119
+					/*line vec.go:16*/ v206 := float32(v135*v117) + v120
+					/*line vec.go:9*/ v207 := v204 - v196
+					/*line vec.go:9*/ v208 := v205 - v197
+					/*line vec.go:9*/ v209 := v206 - v198
+					/*line tracer.go:57*/ v210 := 1 / v199
+					/*line vec.go:11*/ v211 := float32(v210 * v207)
+					/*line vec.go:11*/ v212 := float32(v210 * v208)
+					/*line vec.go:11*/ v213 := float32(v210 * v209)
+					/*line vec.go:12*/ v214 := float32(v117*v213) + (float32(v116*v212) + float32(v115*v211))
+					/*line tracer.go:124*/ v215 := -v214
+					/*line tracer.go:125*/ v216 := float32(2 * v215)
+					/*line vec.go:16*/ v217 := float32(v216*v211) + v115
+					/*line vec.go:16*/ v218 := float32(v216*v212) + v116
+					/*line vec.go:16*/ v219 := float32(v216*v213) + v117
+					/*line tracer.go:126*/ if v203 == 0 {
+						/*line tracer.go:126*/ v220, v221, v222, v223, v224, v225 = v124, v125, v126, v127, v128, v129
 						for {
-							/*line tracer.go:156*/ if v201 == 0 {
-								/*line tracer.go:156*/ v207, v208, v209, v210, v211, v212, v213 = uint32(v202), uint32(v28), uint32(v202>>32), v22, uint32(v29>>32), v23, 0
+							/*line tracer.go:156*/ if v220 == 0 {
+								/*line tracer.go:156*/ v226, v227, v228, v229, v230, v231, v232 = uint32(v221), v38, uint32(v221>>32), v22, v39, v23, 0
 								for {
-									/*line tracer.go:156*/ v214 := uint64(v207) * 3528531795
-									/*line tracer.go:156*/ v215 := uint64(v208) * 3449720151
-									/*line tracer.go:156*/ v216 = uint32(v215>>32) ^ v209 ^ v210
-									/*line tracer.go:156*/ v217 = uint32(v215)
-									/*line tracer.go:156*/ v218 = uint32(v214>>32) ^ v211 ^ v212
-									/*line tracer.go:156*/ v219 = uint32(v214)
-									/*line tracer.go:156*/ v220 := v210 + 2654435769
-									/*line tracer.go:156*/ v221 := v212 + 3144134277
-									/*line tracer.go:156*/ v222 := v213 + 1
-									/*line tracer.go:156*/ if !(v222 < 10) {
+									/*line tracer.go:156*/ v233 := uint64(v226) * 3528531795
+									/*line tracer.go:156*/ v234 := uint64(v227) * 3449720151
+									/*line tracer.go:156*/ v235 = uint32(v234>>32) ^ v228 ^ v229
+									/*line tracer.go:156*/ v236 = uint32(v234)
+									/*line tracer.go:156*/ v237 = uint32(v233>>32) ^ v230 ^ v231
+									/*line tracer.go:156*/ v238 = uint32(v233)
+									/*line tracer.go:156*/ v239 := v229 + 2654435769
+									/*line tracer.go:156*/ v240 := v231 + 3144134277
+									/*line tracer.go:156*/ v241 := v232 + 1
+									/*line tracer.go:156*/ if !(v241 < 10) {
 										break
 									}
-									/*line tracer.go:156*/ v207, v208, v209, v210, v211, v212, v213 = v216, v218, v217, v220, v219, v221, v222
+									/*line tracer.go:156*/ v226, v227, v228, v229, v230, v231, v232 = v235, v237, v236, v239, v238, v240, v241
 								}
-								/*line tracer.go:156*/ v223, v224, v225, v226, v227, v228 = 4, v216, v202+1, v217, v218, v219
+								/*line tracer.go:156*/ v242, v243, v244, v245, v246, v247 = 4, v235, v221+1, v236, v237, v238
 							} else {
-								/*line tracer.go:156*/ v223, v224, v225, v226, v227, v228 = v201, v203, v202, v204, v205, v206
+								/*line tracer.go:156*/ v242, v243, v244, v245, v246, v247 = v220, v222, v221, v223, v224, v225
 							}
-							/*line tracer.go:156*/ v229 := v223 - 1
-							/*line tracer.go:156*/ v230 = float32(2*float32(float32(v224>>8)*5.9604645e-08)) + -1
-							/*line tracer.go:156*/ if v229 == 0 {
-								/*line tracer.go:156*/ v231, v232, v233, v234, v235, v236, v237 = uint32(v225), uint32(v28), uint32(v225>>32), v22, uint32(v29>>32), v23, 0
+							/*line tracer.go:156*/ v248 := v242 - 1
+							/*line tracer.go:156*/ v249 = float32(2*float32(float32(v243>>8)*5.9604645e-08)) + -1
+							/*line tracer.go:156*/ if v248 == 0 {
+								/*line tracer.go:156*/ v250, v251, v252, v253, v254, v255, v256 = uint32(v244), v40, uint32(v244>>32), v22, v41, v23, 0
 								for {
-									/*line tracer.go:156*/ v238 := uint64(v231) * 3528531795
-									/*line tracer.go:156*/ v239 := uint64(v232) * 3449720151
-									/*line tracer.go:156*/ v240 = uint32(v239>>32) ^ v233 ^ v234
-									/*line tracer.go:156*/ v241 = uint32(v239)
-									/*line tracer.go:156*/ v242 = uint32(v238>>32) ^ v235 ^ v236
-									/*line tracer.go:156*/ v243 = uint32(v238)
-									/*line tracer.go:156*/ v244 := v234 + 2654435769
-									/*line tracer.go:156*/ v245 := v236 + 3144134277
-									/*line tracer.go:156*/ v246 := v237 + 1
-									/*line tracer.go:156*/ if !(v246 < 10) {
+									/*line tracer.go:156*/ v257 := uint64(v250) * 3528531795
+									/*line tracer.go:156*/ v258 := uint64(v251) * 3449720151
+									/*line tracer.go:156*/ v259 = uint32(v258>>32) ^ v252 ^ v253
+									/*line tracer.go:156*/ v260 = uint32(v258)
+									/*line tracer.go:156*/ v261 = uint32(v257>>32) ^ v254 ^ v255
+									/*line tracer.go:156*/ v262 = uint32(v257)
+									/*line tracer.go:156*/ v263 := v253 + 2654435769
+									/*line tracer.go:156*/ v264 := v255 + 3144134277
+									/*line tracer.go:156*/ v265 := v256 + 1
+									/*line tracer.go:156*/ if !(v265 < 10) {
 										break
 									}
-									/*line tracer.go:156*/ v231, v232, v233, v234, v235, v236, v237 = v240, v242, v241, v244, v243, v245, v246
+									/*line tracer.go:156*/ v250, v251, v252, v253, v254, v255, v256 = v259, v261, v260, v263, v262, v264, v265
 								}
-								/*line tracer.go:156*/ v247, v248, v249, v250, v251, v252 = 4, v240, v225+1, v241, v242, v243
+								/*line tracer.go:156*/ v266, v267, v268, v269, v270, v271 = 4, v259, v244+1, v260, v261, v262
 							} else {
-								/*line tracer.go:156*/ v247, v248, v249, v250, v251, v252 = v229, v226, v225, v227, v228, 0
+								/*line tracer.go:156*/ v266, v267, v268, v269, v270, v271 = v248, v245, v244, v246, v247, 0
 							}
-							/*line tracer.go:156*/ v253 := v247 - 1
-							/*line tracer.go:156*/ v254 = float32(2*float32(float32(v248>>8)*5.9604645e-08)) + -1
-							/*line tracer.go:156*/ if v253 == 0 {
-								/*line tracer.go:156*/ v255, v256, v257, v258, v259, v260, v261 = uint32(v249), uint32(v28), uint32(v249>>32), v22, uint32(v29>>32), v23, 0
+							/*line tracer.go:156*/ v272 := v266 - 1
+							/*line tracer.go:156*/ v273 = float32(2*float32(float32(v267>>8)*5.9604645e-08)) + -1
+							/*line tracer.go:156*/ if v272 == 0 {
+								/*line tracer.go:156*/ v274, v275, v276, v277, v278, v279, v280 = uint32(v268), v42, uint32(v268>>32), v22, v43, v23, 0
 								for {
-									/*line tracer.go:156*/ v262 := uint64(v255) * 3528531795
-									/*line tracer.go:156*/ v263 := uint64(v256) * 3449720151
-									/*line tracer.go:156*/ v264 = uint32(v263>>32) ^ v257 ^ v258
-									/*line tracer.go:156*/ v265 = uint32(v263)
-									/*line tracer.go:156*/ v266 = uint32(v262>>32) ^ v259 ^ v260
-									/*line tracer.go:156*/ v267 = uint32(v262)
-									/*line tracer.go:156*/ v268 := v258 + 2654435769
-									/*line tracer.go:156*/ v269 := v260 + 3144134277
-									/*line tracer.go:156*/ v270 := v261 + 1
-									/*line tracer.go:156*/ if !(v270 < 10) {
+									/*line tracer.go:156*/ v281 := uint64(v274) * 3528531795
+									/*line tracer.go:156*/ v282 := uint64(v275) * 3449720151
+									/*line tracer.go:156*/ v283 = uint32(v282>>32) ^ v276 ^ v277
+									/*line tracer.go:156*/ v284 = uint32(v282)
+									/*line tracer.go:156*/ v285 = uint32(v281>>32) ^ v278 ^ v279
+									/*line tracer.go:156*/ v286 = uint32(v281)
+									/*line tracer.go:156*/ v287 := v277 + 2654435769
+									/*line tracer.go:156*/ v288 := v279 + 3144134277
+									/*line tracer.go:156*/ v289 := v280 + 1
+									/*line tracer.go:156*/ if !(v289 < 10) {
 										break
 									}
-									/*line tracer.go:156*/ v255, v256, v257, v258, v259, v260, v261 = v264, v266, v265, v268, v267, v269, v270
+									/*line tracer.go:156*/ v274, v275, v276, v277, v278, v279, v280 = v283, v285, v284, v287, v286, v288, v289
 								}
-								/*line tracer.go:156*/ v271, v272, v273, v274, v275, v276 = 4, v264, v249+1, v265, v266, v267
+								/*line tracer.go:156*/ v290, v291, v292, v293, v294, v295 = 4, v283, v268+1, v284, v285, v286
 							} else {
-								/*line tracer.go:156*/ v271, v272, v273, v274, v275, v276 = v253, v250, v249, v251, v252, 0
+								/*line tracer.go:156*/ v290, v291, v292, v293, v294, v295 = v272, v269, v268, v270, v271, 0
 							}
-							/*line tracer.go:156*/ v277 = v271 - 1
-							/*line tracer.go:156*/ v278 = float32(2*float32(float32(v272>>8)*5.9604645e-08)) + -1
-							/*line vec.go:12*/ v279 = float32(v278*v278) + (float32(v254*v254) + float32(v230*v230))
-							/*line tracer.go:157*/ if 1e-06 < v279 {
-								/*line tracer.go:157*/ if v279 < 1 {
+							/*line tracer.go:156*/ v296 = v290 - 1
+							/*line tracer.go:156*/ v297 = float32(2*float32(float32(v291>>8)*5.9604645e-08)) + -1
+							/*line vec.go:12*/ v298 = float32(v297*v297) + (float32(v273*v273) + float32(v249*v249))
+							/*line tracer.go:157*/ if 1e-06 < v298 {
+								/*line tracer.go:157*/ if v298 < 1 {
 									break
 								}
-								/*line tracer.go:157*/ v201, v202, v203, v204, v205, v206 = v277, v273, v274, v275, v276, 0
+								/*line tracer.go:157*/ v220, v221, v222, v223, v224, v225 = v296, v292, v293, v294, v295, 0
 							} else {
-								/*line tracer.go:157*/ v201, v202, v203, v204, v205, v206 = v277, v273, v274, v275, v276, 0
+								/*line tracer.go:157*/ v220, v221, v222, v223, v224, v225 = v296, v292, v293, v294, v295, 0
 							}
 						}
-						/*line vec.go:13*/ v280 := float32(math.Sqrt(float64(v279)))
-						/*line vec.go:13*/ v281 := 1 / row.If[float32](v280 != v280, v25, v280)
-						/*line vec.go:11*/ v282 := float32(v281 * v230)
-						/*line vec.go:11*/ v283 := float32(v281 * v254)
-						/*line vec.go:11*/ v284 := float32(v281 * v278)
-						/*line vec.go:8*/ v285, v286, v287, v288, v289, v290, v291, v292, v293 = v192+v282, v193+v283, v194+v284, v277, v273, v274, v275, v276, 0
+						/*line vec.go:13*/ v299 := float32(math.Sqrt(float64(v298)))
+						/*line vec.go:13*/ v300 := 1 / row.If[float32](v299 != v299, v25, v299)
+						/*line vec.go:11*/ v301 := float32(v300 * v249)
+						/*line vec.go:11*/ v302 := float32(v300 * v273)
+						/*line vec.go:11*/ v303 := float32(v300 * v297)
+						/*line vec.go:8*/ v304, v305, v306, v307, v308, v309, v310, v311, v312 = v211+v301, v212+v302, v213+v303, v296, v292, v293, v294, v295, 0
 					} else {
-						/*line tracer.go:129*/ if v184 == 1 {
-							/*line tracer.go:129*/ v294, v295, v296, v297, v298, v299 = v106, v107, v108, v109, v110, v111
+						/*line tracer.go:129*/ if v203 == 1 {
+							/*line tracer.go:129*/ v313, v314, v315, v316, v317, v318 = v124, v125, v126, v127, v128, v129
 							for {
-								/*line tracer.go:156*/ if v294 == 0 {
-									/*line tracer.go:156*/ v300, v301, v302, v303, v304, v305, v306 = uint32(v295), uint32(v28), uint32(v295>>32), v22, uint32(v29>>32), v23, 0
+								/*line tracer.go:156*/ if v313 == 0 {
+									/*line tracer.go:156*/ v319, v320, v321, v322, v323, v324, v325 = uint32(v314), v44, uint32(v314>>32), v22, v45, v23, 0
 									for {
-										/*line tracer.go:156*/ v307 := uint64(v300) * 3528531795
-										/*line tracer.go:156*/ v308 := uint64(v301) * 3449720151
-										/*line tracer.go:156*/ v309 = uint32(v308>>32) ^ v302 ^ v303
-										/*line tracer.go:156*/ v310 = uint32(v308)
-										/*line tracer.go:156*/ v311 = uint32(v307>>32) ^ v304 ^ v305
-										/*line tracer.go:156*/ v312 = uint32(v307)
-										/*line tracer.go:156*/ v313 := v303 + 2654435769
-										/*line tracer.go:156*/ v314 := v305 + 3144134277
-										/*line tracer.go:156*/ v315 := v306 + 1
-										/*line tracer.go:156*/ if !(v315 < 10) {
+										/*line tracer.go:156*/ v326 := uint64(v319) * 3528531795
+										/*line tracer.go:156*/ v327 := uint64(v320) * 3449720151
+										/*line tracer.go:156*/ v328 = uint32(v327>>32) ^ v321 ^ v322
+										/*line tracer.go:156*/ v329 = uint32(v327)
+										/*line tracer.go:156*/ v330 = uint32(v326>>32) ^ v323 ^ v324
+										/*line tracer.go:156*/ v331 = uint32(v326)
+										/*line tracer.go:156*/ v332 := v322 + 2654435769
+										/*line tracer.go:156*/ v333 := v324 + 3144134277
+										/*line tracer.go:156*/ v334 := v325 + 1
+										/*line tracer.go:156*/ if !(v334 < 10) {
 											break
 										}
-										/*line tracer.go:156*/ v300, v301, v302, v303, v304, v305, v306 = v309, v311, v310, v313, v312, v314, v315
+										/*line tracer.go:156*/ v319, v320, v321, v322, v323, v324, v325 = v328, v330, v329, v332, v331, v333, v334
 									}
-									/*line tracer.go:156*/ v316, v317, v318, v319, v320, v321 = 4, v309, v295+1, v310, v311, v312
+									/*line tracer.go:156*/ v335, v336, v337, v338, v339, v340 = 4, v328, v314+1, v329, v330, v331
 								} else {
-									/*line tracer.go:156*/ v316, v317, v318, v319, v320, v321 = v294, v296, v295, v297, v298, v299
+									/*line tracer.go:156*/ v335, v336, v337, v338, v339, v340 = v313, v315, v314, v316, v317, v318
 								}
-								/*line tracer.go:156*/ v322 := v316 - 1
-								/*line tracer.go:156*/ v323 = float32(2*float32(float32(v317>>8)*5.9604645e-08)) + -1
-								/*line tracer.go:156*/ if v322 == 0 {
-									/*line tracer.go:156*/ v324, v325, v326, v327, v328, v329, v330 = uint32(v318), uint32(v28), uint32(v318>>32), v22, uint32(v29>>32), v23, 0
+								/*line tracer.go:156*/ v341 := v335 - 1
+								/*line tracer.go:156*/ v342 = float32(2*float32(float32(v336>>8)*5.9604645e-08)) + -1
+								/*line tracer.go:156*/ if v341 == 0 {
+									/*line tracer.go:156*/ v343, v344, v345, v346, v347, v348, v349 = uint32(v337), v46, uint32(v337>>32), v22, v47, v23, 0
 									for {
-										/*line tracer.go:156*/ v331 := uint64(v324) * 3528531795
-										/*line tracer.go:156*/ v332 := uint64(v325) * 3449720151
-										/*line tracer.go:156*/ v333 = uint32(v332>>32) ^ v326 ^ v327
-										/*line tracer.go:156*/ v334 = uint32(v332)
-										/*line tracer.go:156*/ v335 = uint32(v331>>32) ^ v328 ^ v329
-										/*line tracer.go:156*/ v336 = uint32(v331)
-										/*line tracer.go:156*/ v337 := v327 + 2654435769
-										/*line tracer.go:156*/ v338 := v329 + 3144134277
-										/*line tracer.go:156*/ v339 := v330 + 1
-										/*line tracer.go:156*/ if !(v339 < 10) {
+										/*line tracer.go:156*/ v350 := uint64(v343) * 3528531795
+										/*line tracer.go:156*/ v351 := uint64(v344) * 3449720151
+										/*line tracer.go:156*/ v352 = uint32(v351>>32) ^ v345 ^ v346
+										/*line tracer.go:156*/ v353 = uint32(v351)
+										/*line tracer.go:156*/ v354 = uint32(v350>>32) ^ v347 ^ v348
+										/*line tracer.go:156*/ v355 = uint32(v350)
+										/*line tracer.go:156*/ v356 := v346 + 2654435769
+										/*line tracer.go:156*/ v357 := v348 + 3144134277
+										/*line tracer.go:156*/ v358 := v349 + 1
+										/*line tracer.go:156*/ if !(v358 < 10) {
 											break
 										}
-										/*line tracer.go:156*/ v324, v325, v326, v327, v328, v329, v330 = v333, v335, v334, v337, v336, v338, v339
+										/*line tracer.go:156*/ v343, v344, v345, v346, v347, v348, v349 = v352, v354, v353, v356, v355, v357, v358
 									}
-									/*line tracer.go:156*/ v340, v341, v342, v343, v344, v345 = 4, v333, v318+1, v334, v335, v336
+									/*line tracer.go:156*/ v359, v360, v361, v362, v363, v364 = 4, v352, v337+1, v353, v354, v355
 								} else {
-									/*line tracer.go:156*/ v340, v341, v342, v343, v344, v345 = v322, v319, v318, v320, v321, 0
+									/*line tracer.go:156*/ v359, v360, v361, v362, v363, v364 = v341, v338, v337, v339, v340, 0
 								}
-								/*line tracer.go:156*/ v346 := v340 - 1
-								/*line tracer.go:156*/ v347 = float32(2*float32(float32(v341>>8)*5.9604645e-08)) + -1
-								/*line tracer.go:156*/ if v346 == 0 {
-									/*line tracer.go:156*/ v348, v349, v350, v351, v352, v353, v354 = uint32(v342), uint32(v28), uint32(v342>>32), v22, uint32(v29>>32), v23, 0
+								/*line tracer.go:156*/ v365 := v359 - 1
+								/*line tracer.go:156*/ v366 = float32(2*float32(float32(v360>>8)*5.9604645e-08)) + -1
+								/*line tracer.go:156*/ if v365 == 0 {
+									/*line tracer.go:156*/ v367, v368, v369, v370, v371, v372, v373 = uint32(v361), v48, uint32(v361>>32), v22, v49, v23, 0
 									for {
-										/*line tracer.go:156*/ v355 := uint64(v348) * 3528531795
-										/*line tracer.go:156*/ v356 := uint64(v349) * 3449720151
-										/*line tracer.go:156*/ v357 = uint32(v356>>32) ^ v350 ^ v351
-										/*line tracer.go:156*/ v358 = uint32(v356)
-										/*line tracer.go:156*/ v359 = uint32(v355>>32) ^ v352 ^ v353
-										/*line tracer.go:156*/ v360 = uint32(v355)
-										/*line tracer.go:156*/ v361 := v351 + 2654435769
-										/*line tracer.go:156*/ v362 := v353 + 3144134277
-										/*line tracer.go:156*/ v363 := v354 + 1
-										/*line tracer.go:156*/ if !(v363 < 10) {
+										/*line tracer.go:156*/ v374 := uint64(v367) * 3528531795
+										/*line tracer.go:156*/ v375 := uint64(v368) * 3449720151
+										/*line tracer.go:156*/ v376 = uint32(v375>>32) ^ v369 ^ v370
+										/*line tracer.go:156*/ v377 = uint32(v375)
+										/*line tracer.go:156*/ v378 = uint32(v374>>32) ^ v371 ^ v372
+										/*line tracer.go:156*/ v379 = uint32(v374)
+										/*line tracer.go:156*/ v380 := v370 + 2654435769
+										/*line tracer.go:156*/ v381 := v372 + 3144134277
+										/*line tracer.go:156*/ v382 := v373 + 1
+										/*line tracer.go:156*/ if !(v382 < 10) {
 											break
 										}
-										/*line tracer.go:156*/ v348, v349, v350, v351, v352, v353, v354 = v357, v359, v358, v361, v360, v362, v363
+										/*line tracer.go:156*/ v367, v368, v369, v370, v371, v372, v373 = v376, v378, v377, v380, v379, v381, v382
 									}
-									/*line tracer.go:156*/ v364, v365, v366, v367, v368, v369 = 4, v357, v342+1, v358, v359, v360
+									/*line tracer.go:156*/ v383, v384, v385, v386, v387, v388 = 4, v376, v361+1, v377, v378, v379
 								} else {
-									/*line tracer.go:156*/ v364, v365, v366, v367, v368, v369 = v346, v343, v342, v344, v345, 0
+									/*line tracer.go:156*/ v383, v384, v385, v386, v387, v388 = v365, v362, v361, v363, v364, 0
 								}
-								/*line tracer.go:156*/ v370 = v364 - 1
-								/*line tracer.go:156*/ v371 = float32(2*float32(float32(v365>>8)*5.9604645e-08)) + -1
-								/*line vec.go:12*/ v372 := float32(v371*v371) + (float32(v347*v347) + float32(v323*v323))
-								/*line tracer.go:157*/ if 1e-06 < v372 {
-									/*line tracer.go:157*/ if v372 < 1 {
+								/*line tracer.go:156*/ v389 = v383 - 1
+								/*line tracer.go:156*/ v390 = float32(2*float32(float32(v384>>8)*5.9604645e-08)) + -1
+								/*line vec.go:12*/ v391 := float32(v390*v390) + (float32(v366*v366) + float32(v342*v342))
+								/*line tracer.go:157*/ if 1e-06 < v391 {
+									/*line tracer.go:157*/ if v391 < 1 {
 										break
 									}
-									/*line tracer.go:157*/ v294, v295, v296, v297, v298, v299 = v370, v366, v367, v368, v369, 0
+									/*line tracer.go:157*/ v313, v314, v315, v316, v317, v318 = v389, v385, v386, v387, v388, 0
 								} else {
-									/*line tracer.go:157*/ v294, v295, v296, v297, v298, v299 = v370, v366, v367, v368, v369, 0
+									/*line tracer.go:157*/ v313, v314, v315, v316, v317, v318 = v389, v385, v386, v387, v388, 0
 								}
 							}
-							/*line vec.go:16*/ v285, v286, v287, v288, v289, v290, v291, v292, v293 = float32(0.05*v323)+v198, float32(0.05*v347)+v199, float32(0.05*v371)+v200, v370, v366, v367, v368, v369, 0
+							/*line vec.go:16*/ v304, v305, v306, v307, v308, v309, v310, v311, v312 = float32(0.05*v342)+v217, float32(0.05*v366)+v218, float32(0.05*v390)+v219, v389, v385, v386, v387, v388, 0
 						} else {
-							/*line tracer.go:134*/ if v196 < 0 {
-								/*line vec.go:11*/ v373, v374, v375, v376, v377 = 1.5, -v196, float32(-1*v192), float32(-1*v193), float32(-1*v194)
+							/*line tracer.go:134*/ if v215 < 0 {
+								/*line vec.go:11*/ v392, v393, v394, v395, v396 = 1.5, -v215, float32(-1*v211), float32(-1*v212), float32(-1*v213)
 							} else {
-								/*line vec.go:11*/ v373, v374, v375, v376, v377 = 0.6666667, v196, v192, v193, v194
+								/*line vec.go:11*/ v392, v393, v394, v395, v396 = 0.6666667, v215, v211, v212, v213
 							}
-							/*line tracer.go:139*/ v378 := float32(-float32(v373*v373)*(float32(-v374*v374)+1)) + 1
-							/*line tracer.go:140*/ if v378 < 0 {
-								/*line tracer.go:140*/ v379, v380, v381, v382, v383, v384 = v106, v107, v108, v109, v110, v111
+							/*line tracer.go:139*/ v397 := float32(-float32(v392*v392)*(float32(-v393*v393)+1)) + 1
+							/*line tracer.go:140*/ if v397 < 0 {
+								/*line tracer.go:140*/ v398, v399, v400, v401, v402, v403 = v124, v125, v126, v127, v128, v129
 							} else {
-								/*line tracer.go:140*/ if v106 == 0 {
-									/*line tracer.go:140*/ v385, v386, v387, v388, v389, v390, v391 = uint32(v107), uint32(v28), uint32(v107>>32), v22, uint32(v29>>32), v23, 0
+								/*line tracer.go:140*/ if v124 == 0 {
+									/*line tracer.go:140*/ v404, v405, v406, v407, v408, v409, v410 = uint32(v125), v50, uint32(v125>>32), v22, v51, v23, 0
 									for {
-										/*line tracer.go:140*/ v392 := uint64(v385) * 3528531795
-										/*line tracer.go:140*/ v393 := uint64(v386) * 3449720151
-										/*line tracer.go:140*/ v394 = uint32(v393>>32) ^ v387 ^ v388
-										/*line tracer.go:140*/ v395 = uint32(v393)
-										/*line tracer.go:140*/ v396 = uint32(v392>>32) ^ v389 ^ v390
-										/*line tracer.go:140*/ v397 = uint32(v392)
-										/*line tracer.go:140*/ v398 := v388 + 2654435769
-										/*line tracer.go:140*/ v399 := v390 + 3144134277
-										/*line tracer.go:140*/ v400 := v391 + 1
-										/*line tracer.go:140*/ if !(v400 < 10) {
+										/*line tracer.go:140*/ v411 := uint64(v404) * 3528531795
+										/*line tracer.go:140*/ v412 := uint64(v405) * 3449720151
+										/*line tracer.go:140*/ v413 = uint32(v412>>32) ^ v406 ^ v407
+										/*line tracer.go:140*/ v414 = uint32(v412)
+										/*line tracer.go:140*/ v415 = uint32(v411>>32) ^ v408 ^ v409
+										/*line tracer.go:140*/ v416 = uint32(v411)
+										/*line tracer.go:140*/ v417 := v407 + 2654435769
+										/*line tracer.go:140*/ v418 := v409 + 3144134277
+										/*line tracer.go:140*/ v419 := v410 + 1
+										/*line tracer.go:140*/ if !(v419 < 10) {
 											break
 										}
-										/*line tracer.go:140*/ v385, v386, v387, v388, v389, v390, v391 = v394, v396, v395, v398, v397, v399, v400
+										/*line tracer.go:140*/ v404, v405, v406, v407, v408, v409, v410 = v413, v415, v414, v417, v416, v418, v419
 									}
-									/*line tracer.go:140*/ v401, v402, v403, v404, v405, v406 = 4, v394, v107+1, v395, v396, v397
+									/*line tracer.go:140*/ v420, v421, v422, v423, v424, v425 = 4, v413, v125+1, v414, v415, v416
 								} else {
-									/*line tracer.go:140*/ v401, v402, v403, v404, v405, v406 = v106, v108, v107, v109, v110, v111
+									/*line tracer.go:140*/ v420, v421, v422, v423, v424, v425 = v124, v126, v125, v127, v128, v129
 								}
-								/*line tracer.go:140*/ v407 := v401 - 1
-								/*line tracer.go:149*/ v408 := 1 - v374
-								/*line tracer.go:150*/ v409 := float32(float32(float32(float32(float32(0.96*v408)*v408)*v408)*v408)*v408) + 0.04
-								/*line tracer.go:140*/ if float32(float32(v402>>8)*5.9604645e-08) < v409 {
-									/*line tracer.go:140*/ v379, v380, v381, v382, v383, v384 = v407, v403, v404, v405, v406, 0
+								/*line tracer.go:140*/ v426 := v420 - 1
+								/*line tracer.go:149*/ v427 := 1 - v393
+								/*line tracer.go:150*/ v428 := float32(float32(float32(float32(float32(0.96*v427)*v427)*v427)*v427)*v427) + 0.04
+								/*line tracer.go:140*/ if float32(float32(v421>>8)*5.9604645e-08) < v428 {
+									/*line tracer.go:140*/ v398, v399, v400, v401, v402, v403 = v426, v422, v423, v424, v425, 0
 								} else {
-									/*line vec.go:11*/ v410 := float32(v373 * v97)
-									/*line vec.go:11*/ v411 := float32(v373 * v98)
-									/*line vec.go:11*/ v412 := float32(v373 * v99)
-									/*line tracer.go:143*/ v413 := float32(math.Sqrt(float64(v378)))
-									/*line tracer.go:143*/ v414 := float32(v373*v374) + -row.If[float32](v413 != v413, v25, v413)
-									/*line vec.go:16*/ v285, v286, v287, v288, v289, v290, v291, v292, v293 = float32(v414*v375)+v410, float32(v414*v376)+v411, float32(v414*v377)+v412, v407, v403, v404, v405, v406, 0
+									/*line vec.go:11*/ v429 := float32(v392 * v115)
+									/*line vec.go:11*/ v430 := float32(v392 * v116)
+									/*line vec.go:11*/ v431 := float32(v392 * v117)
+									/*line tracer.go:143*/ v432 := float32(math.Sqrt(float64(v397)))
+									/*line tracer.go:143*/ v433 := float32(v392*v393) + -row.If[float32](v432 != v432, v25, v432)
+									/*line vec.go:16*/ v304, v305, v306, v307, v308, v309, v310, v311, v312 = float32(v433*v394)+v429, float32(v433*v395)+v430, float32(v433*v396)+v431, v426, v422, v423, v424, v425, 0
 									goto after
 								}
 							}
-							/*line vec.go:16*/ v285, v286, v287, v288, v289, v290, v291, v292, v293 = v198, v199, v200, v379, v380, v381, v382, v383, v384
+							/*line vec.go:16*/ v304, v305, v306, v307, v308, v309, v310, v311, v312 = v217, v218, v219, v398, v399, v400, v401, v402, v403
 						}
 					}
 				after:
-					/*line vec.go:12*/ v415 := float32(v287*v287) + (float32(v286*v286) + float32(v285*v285))
-					/*line vec.go:13*/ v416 := float32(math.Sqrt(float64(v415)))
-					/*line vec.go:13*/ v417 := 1 / row.If[float32](v416 != v416, v25, v416)
-					/*line vec.go:11*/ v418 := float32(v417 * v285)
-					/*line vec.go:11*/ v419 := float32(v417 * v286)
-					/*line vec.go:11*/ v420 := float32(v417 * v287)
-					/*line vec.go:10*/ v421 := float32(v103 * v181)
-					/*line vec.go:10*/ v422 := float32(v104 * v182)
-					/*line vec.go:10*/ v423 := float32(v105 * v183)
-					/*line tracer.go:59*/ v424 := v112 + 1
-					/*line tracer.go:59*/ if !(v424 < 16) {
-						/*line tracer.go:59*/ v168, v169, v170, v171, v172, v173, v174, v175, v176 = 0, 0, 0, v288, v289, v290, v291, v292, v293
+					/*line vec.go:12*/ v434 := float32(v306*v306) + (float32(v305*v305) + float32(v304*v304))
+					/*line vec.go:13*/ v435 := float32(math.Sqrt(float64(v434)))
+					/*line vec.go:13*/ v436 := 1 / row.If[float32](v435 != v435, v25, v435)
+					/*line vec.go:11*/ v437 := float32(v436 * v304)
+					/*line vec.go:11*/ v438 := float32(v436 * v305)
+					/*line vec.go:11*/ v439 := float32(v436 * v306)
+					/*line vec.go:10*/ v440 := float32(v121 * v200)
+					/*line vec.go:10*/ v441 := float32(v122 * v201)
+					/*line vec.go:10*/ v442 := float32(v123 * v202)
+					/*line tracer.go:59*/ v443 := v130 + 1
+					/*line tracer.go:59*/ if !(v443 < 16) {
+						/*line tracer.go:59*/ v187, v188, v189, v190, v191, v192, v193, v194, v195 = 0, 0, 0, v307, v308, v309, v310, v311, v312
 						break
 					}
-					/*line tracer.go:59*/ v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112 = v418, v419, v420, v185, v186, v187, v421, v422, v423, v288, v289, v290, v291, v292, v293, v424
+					/*line tracer.go:59*/ v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130 = v437, v438, v439, v204, v205, v206, v440, v441, v442, v307, v308, v309, v310, v311, v312, v443
 				}
-				/*line vec.go:8*/ v425 := v39 + v168
-				/*line vec.go:8*/ v426 := v40 + v169
-				/*line vec.go:8*/ v427 := v41 + v170
-				/*line tracer.go:38*/ v428 := v42 + 1
-				/*line tracer.go:38*/ if !(v428 < v18) {
-					/*line tracer.go:38*/ v429, v430, v431 = v425, v426, v427
+				/*line vec.go:8*/ v444 := v58 + v187
+				/*line vec.go:8*/ v445 := v59 + v188
+				/*line vec.go:8*/ v446 := v60 + v189
+				/*line tracer.go:38*/ v447 := v61 + 1
+				/*line tracer.go:38*/ if !(v447 < v18) {
+					/*line tracer.go:38*/ v448, v449, v450 = v444, v445, v446
 					break
 				}
-				/*line tracer.go:38*/ v33, v34, v35, v36, v37, v38, v39, v40, v41, v42 = v171, v172, v173, v174, v175, v176, v425, v426, v427, v428
+				/*line tracer.go:38*/ v52, v53, v54, v55, v56, v57, v58, v59, v60, v61 = v190, v191, v192, v193, v194, v195, v444, v445, v446, v447
 			}
 		} else {
-			/*line tracer.go:38*/ v429, v430, v431 = v30, v31, v32
+			/*line tracer.go:38*/ v448, v449, v450 = v30, v31, v32
 		}
-		/*line tracer.go:40*/ *row.At[float32](v20 + j*12) = v429
-		/*line tracer.go:40*/ *row.At[float32](v20 + j*12 + 4) = v430
-		/*line tracer.go:40*/ *row.At[float32](v20 + j*12 + 8) = v431
+		/*line tracer.go:40*/ *row.At[float32](v20 + j*12) = v448
+		/*line tracer.go:40*/ *row.At[float32](v20 + j*12 + 4) = v449
+		/*line tracer.go:40*/ *row.At[float32](v20 + j*12 + 8) = v450
 	}
 	return j
 }

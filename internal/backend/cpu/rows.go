@@ -46,9 +46,6 @@ func (r *rowRunner) run(c *plan.Chunk) {
 			program.Run(&r.state, c.Index[last], c.End)
 		}
 	}
-	if program.Vectors != nil {
-		rowloop.LeaveVectors()
-	}
 	if c.Launch.Code.Reductions > 0 {
 		r.yieldTotals(rows, c)
 	}
@@ -186,8 +183,7 @@ func (r *rowRunner) describeFailure(rows *plan.Rows, c *plan.Chunk) {
 	check := rows.Checks[failure.Check]
 	fault := c.Launch.Code.Fault(check, check.Reason(uint64(failure.X), uint64(failure.Y)))
 	fault.Index = r.positionOf(failure, rows.IR)
-	if check.Op == ir.Panic {
-		// Only Go can word the message. Loops keep a panic only if nothing is stored before it, so the index can start again.
+	if isOutlined := check.Op == ir.Panic && failure.X == 1; isOutlined { // the index has stored nothing
 		c.ResetTo(fault.Index)
 		c.Launch.Code.Native(c)
 	}

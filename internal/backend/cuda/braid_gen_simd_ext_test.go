@@ -18,10 +18,17 @@ var _ = _braidTestSource.Vectors(0x0bf9e26f1ca311c9, row.Loops{_rareVector})
 //line braid_gen_simd_ext_test.go:1
 func _churnVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:8*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:8*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:8*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:8*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -30,9 +37,16 @@ func _churnVector(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _rareVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0xffffffffffffffff)
-	/*line kernels_test.go:11*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:11*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xffffffffffffffff)
+		/*line kernels_test.go:11*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:11*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

@@ -3,6 +3,7 @@ package frontend
 // This file lowers println and panic. The IR holds their texts, so those must be constants.
 
 import (
+	"go/types"
 	"runtime"
 	"slices"
 	"strings"
@@ -41,7 +42,10 @@ func (f *frame) panic(p *ssa.Panic) {
 		reason = boxed.X
 	}
 	emit := func(text string) {
-		f.Emit(ir.Value{Op: ir.Panic, Text: text})
+		v := f.Emit(ir.Value{Op: ir.Panic, Text: text})
+		if _, isConstant := reason.(*ssa.Const); !isConstant || reason.Type() != types.Typ[types.String] {
+			v.Param = ir.Outlined
+		}
 		f.Enter(f.NewBlock()) // which nothing leads to
 	}
 	switch {

@@ -157,6 +157,9 @@ func (p *printer) check(v *ir.Value) {
 		return
 	}
 	operands := [2]string{"0", "0"}
+	if v.Op == ir.Panic && v.Param == ir.Outlined {
+		operands[0] = "1"
+	}
 	for i, arg := range v.Args {
 		operands[i] = p.value(arg).text
 		if arg.Type != ir.I64 {

@@ -50,14 +50,19 @@ type printer struct {
 
 	state, index, end string // the names of its parameters
 	isSteps           bool
+	hasOwnInstruction bool // the statement that is being put together computes something outside any call
 	nest              nest
 	totals            []*total
-	constants         []string // the statements that make the vectors which are the same for the whole loop
-	constantNames     map[string]string
+
+	// These are for what is the same in all the passes of a vector loop.
+	floatBits     []string // the statements that turn floats into integers, before there is any vector
+	constants     []string // those that make vectors
+	constantNames map[string]string
+	splats        map[*ir.Value]expr
 }
 
 func newPrinter(f File, loop *rows.Loop, l *lanes) *printer {
-	p := &printer{File: f, Loop: loop, lanes: l, out: new(strings.Builder), constantNames: map[string]string{}}
+	p := &printer{File: f, Loop: loop, lanes: l, out: new(strings.Builder), constantNames: map[string]string{}, splats: map[*ir.Value]expr{}}
 	p.naming = newNaming(loop, f.IsImport)
 	p.state = p.fresh("r")
 	p.index = p.fresh("j")
@@ -100,21 +105,32 @@ func (p *printer) function() Text {
 	p.startTotals()
 	start := p.at
 	work := p.work()
-	for _, statement := range p.constants {
-		p.printf("%s\n", statement)
-	}
-	if label := p.nest.labels[p.nest.nextIndex]; label != "" {
-		p.printf("%s:\n", label)
-	}
 	if p.lanes == nil {
+		p.label(p.nest.nextIndex)
 		p.statement(start, "for ; %[1]s < %[2]s; %[1]s++ {", p.index, p.end)
+		p.printf("%s}\n", work)
 	} else {
-		p.statement(start, "for ; %[2]s-%[1]s >= %[3]d; %[1]s += %[3]d {", p.index, p.end, p.lanes.count)
+		p.vectorLoop(start, work)
 	}
-	p.printf("%s}\n", work)
 	p.finishTotals()
 	p.printf("return %s\n}", p.index)
 	return Text(p.out.String())
+}
+
+// vectorLoop prints the function that holds all the vectors, given the work of one pass.
+func (p *printer) vectorLoop(at ir.Pos, work string) {
+	last := p.fresh("last")
+	p.printf("%s := %s - %d\n", last, p.end, p.lanes.count)
+	p.printf("if %s-%s < %d {\nreturn %[2]s\n}\n", p.end, p.index, p.lanes.count)
+	totals := p.captured(p.startLaneTotals)
+	p.printf("%s", strings.Join(append(p.floatBits, ""), "\n"))
+	p.printf("%s = %s.Run(%[1]s, func(%[1]s int) int {\n", p.index, p.vector())
+	p.printf("%s%s", strings.Join(append(p.constants, ""), "\n"), totals)
+	p.label(p.nest.nextIndex)
+	p.statement(at, "for ; %[1]s <= %[2]s; %[1]s += %[3]d {", p.index, last, p.lanes.count)
+	p.printf("%s}\n", work)
+	p.saveLaneTotals()
+	p.printf("return %s\n})\n", p.index)
 }
 
 // header prints what comes before the loop.
@@ -176,6 +192,7 @@ func (p *printer) statement(at ir.Pos, format string, args ...any) {
 		p.printf("/*line %s:%d*/ ", at.File, at.Line)
 	}
 	p.printf(format+"\n", args...)
+	p.hasOwnInstruction = false
 }
 
 func (p *printer) row() string { return p.Import(module + "abi/row") }

@@ -5,6 +5,7 @@ package gotext
 // A value is the same in all lanes, or grows by a constant step from each to the next, or varies.
 // The first two kinds stay scalars, with the value of the first lane. So an address whose step is the
 // size of its elements needs one load for a whole vector, and a branch on what is the same needs no mask.
+// Every float in the loop counts as varying, since scalar floats among vectors are slow; see package vector.
 //
 // A join is masked if lanes may come to it at different times. That is so if a jump to it leaves lanes behind:
 // in the other side of a branch that varies, or waiting at a masked join on the way. Its parameters then vary.
@@ -65,6 +66,8 @@ func lanesOf(loop *rows.Loop) *lanes {
 
 func (l *lanes) stepOf(v *ir.Value) int64 { return l.steps[v] }
 
+func isFloat(v *ir.Value) bool { return v.Type.IsFloat() }
+
 // differs reports whether a value is not the same in all lanes.
 func (l *lanes) differs(v *ir.Value) bool { return l.varies[v] || l.steps[v] != 0 }
 
@@ -117,7 +120,7 @@ func (l *lanes) visit(body region.Body, around []region.Region) {
 
 func (l *lanes) pass(to *region.Join, args []*ir.Value, isMasked bool) {
 	for i, param := range to.Params {
-		if isMasked || l.varies[args[i]] {
+		if isMasked || l.varies[args[i]] || isFloat(param) {
 			mark(l, l.varies, param)
 		} else {
 			l.setStep(param, l.steps[args[i]])
@@ -141,6 +144,8 @@ func (l *lanes) stepFromArgs(v *ir.Value) (step int64, hasStep bool) {
 	switch {
 	case v.Op == ir.Index:
 		return 1, true
+	case !l.InHeader[v] && (isFloat(v) || slices.ContainsFunc(v.Args, isFloat)):
+		return 0, false
 	case !slices.ContainsFunc(v.Args, l.differs):
 		return 0, true
 	case slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return l.varies[arg] }), v.Type.Size() != 8, !v.Type.IsInt():
@@ -263,8 +268,8 @@ func (l *lanes) needsWideLanes(v *ir.Value) bool {
 		return false
 	case v.Op == ir.Write:
 		return isWide(v.Stored())
-	case v.Op.IsComparison():
-		return isWide(v.Args[0])
+	case v.Op.IsComparison(), v.Op == ir.Convert && isFloat(v.Args[0]):
+		return isWide(v.Args[0]) || isWide(v)
 	}
 	return isWide(v)
 }

@@ -19,7 +19,9 @@ type total struct {
 	combine  ir.Op
 	memory   expr
 	name     string
-	perLane  string // the name of its vector, if it has one
+
+	// A vector loop keeps its totals in a vector, which it saves in memory when it ends.
+	perLane, saved string
 }
 
 func isFloatSum(combine ir.Op, t ir.Type) bool { return combine == ir.Add && t.IsFloat() }
@@ -38,10 +40,23 @@ func (p *printer) startTotals() {
 			t := &total{Field: field, param: param, combine: reduction.Combine, memory: p.memoryAt(address, field.Type), name: p.fresh("total")}
 			p.totals = append(p.totals, t)
 			p.printf("%s := %v\n", t.name, t.memory)
-			if p.lanes != nil && !isFloatSum(t.combine, t.Type) {
+			if p.lanes != nil {
 				t.perLane = p.fresh("totals")
-				p.printf("%s := %v\n", t.perLane, p.splat(t.Type, p.typed(t.identity())))
 			}
+			if p.lanes != nil && t.Type != ir.Bool {
+				t.saved = p.fresh("saved")
+				p.printf("var %s %s.Words\n", t.saved, p.vector())
+			}
+		}
+	}
+}
+
+func (p *printer) startLaneTotals() {
+	for _, t := range p.totals {
+		if isFloatSum(t.combine, t.Type) {
+			p.printf("%s := %v\n", t.perLane, p.splat(t.Type, primaryf("%s", t.name)))
+		} else {
+			p.printf("%s := %v\n", t.perLane, p.vectorOf(t.identity()))
 		}
 	}
 }
@@ -53,14 +68,14 @@ func (p *printer) reduce(v *ir.Value) {
 	for i, arg := range v.Args {
 		t := p.totals[first+i]
 		switch {
-		case t.perLane != "":
+		case p.lanes != nil && isFloatSum(t.combine, t.Type):
+			p.sumLanes(t, arg, v.Pos)
+		case p.lanes != nil:
 			added := p.vectorOf(arg)
 			if !p.lanes.isFull {
 				added = p.vectorCall("If", p.activeLanes(), added, p.vectorOf(t.identity()))
 			}
 			p.statement(v.Pos, "%s = %v", t.perLane, p.vectorOperation(t.combine, t.Type, primaryf("%s", t.perLane), added))
-		case p.lanes != nil:
-			p.sumLanes(t, arg, v.Pos)
 		case arg.Type != t.Type || p.IsGeneric && t.combine == ir.Add:
 			p.add(t, converted(t.Type, p.typed(arg)), v.Pos)
 		default:
@@ -79,26 +94,45 @@ func (p *printer) sumLanes(t *total, v *ir.Value, at ir.Pos) {
 	if !p.lanes.isFull {
 		added = p.vectorCall("And", p.activeLanes(), added)
 	}
-	added = p.packed(v.Type, added)
-	term := p.fresh("term")
-	p.statement(at, "for _, %s := range %v {", term, p.vectorCall(suffixOf(v.Type)+"s", added))
-	p.add(t, converted(t.Type, primaryf("%s", term)), at)
-	p.printf("}\n")
+	addInOrder := func(float64s expr) {
+		p.statement(at, "%s = %v", t.perLane, p.vectorCall("SumInOrder", primaryf("%s", t.perLane), float64s))
+	}
+	switch {
+	case v.Type == ir.F64:
+		addInOrder(added)
+	case p.lanes.isSpread(v.Type):
+		addInOrder(p.vectorCall("F64FromF32", added))
+	default:
+		terms := primaryf("%s", p.fresh("terms"))
+		p.statement(at, "%v := %v", terms, added)
+		addInOrder(p.vectorCall("LowerF32s", terms))
+		addInOrder(p.vectorCall("UpperF32s", terms))
+	}
+}
+
+func (p *printer) saveLaneTotals() {
+	for _, t := range p.totals {
+		switch perLane := primaryf("%s", t.perLane); t.combine {
+		case ir.Or:
+			p.add(t, p.vectorCall("Any", perLane), ir.Pos{})
+		case ir.And:
+			p.add(t, expr{"!" + p.vectorCall("Any", p.vectorCall("Not", perLane)).text, unary}, ir.Pos{})
+		default:
+			p.printf("%s.Save(&%s, %v)\n", p.vector(), t.saved, perLane)
+		}
+	}
 }
 
 func (p *printer) finishTotals() {
 	for _, t := range p.totals {
-		perLane := primaryf("%s", t.perLane)
 		switch {
-		case t.perLane == "":
-		case t.combine == ir.Or:
-			p.add(t, p.vectorCall("Any", perLane), ir.Pos{})
-		case t.combine == ir.And:
-			p.add(t, expr{"!" + p.vectorCall("Any", p.vectorCall("Not", perLane)).text, unary}, ir.Pos{})
+		case t.saved == "":
+		case isFloatSum(t.combine, t.Type):
+			p.printf("%s = %s.Lane[float64](&%s, 0, 4)\n", t.name, p.vector(), t.saved)
 		default:
 			lane := p.fresh("lane")
 			p.printf("for %s := range %d {\n", lane, p.lanes.count)
-			p.add(t, primaryf("%s.Lane[%s](%v, %s, %d)", p.vector(), typeName(t.Type), perLane, lane, p.lanes.count), ir.Pos{})
+			p.add(t, primaryf("%s.Lane[%s](&%s, %s, %d)", p.vector(), typeName(t.Type), t.saved, lane, p.lanes.count), ir.Pos{})
 			p.printf("}\n")
 		}
 		p.printf("%v = %s\n", t.memory, t.name)

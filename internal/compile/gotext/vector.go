@@ -41,8 +41,10 @@ func (p *printer) splat(t ir.Type, x expr) expr {
 	switch {
 	case t == ir.Bool:
 		return p.vectorCall("OfBool", x)
-	case t.IsFloat():
-		return p.vectorCall("Of"+suffixOf(t), x)
+	case t.IsFloat(): // which is of the header
+		bits := p.fresh("bits")
+		p.floatBits = append(p.floatBits, fmt.Sprintf("%s := %s.Float%dbits(%v)", bits, p.Import("math"), widthOf(t), x))
+		return p.vectorCall(fmt.Sprint("Of", widthOf(t)), primaryf("%s", bits))
 	}
 	return p.vectorCall(fmt.Sprint("Of", widthOf(t)), primaryf("uint%d(%v)", widthOf(t), x))
 }
@@ -69,10 +71,15 @@ func (p *printer) vectorOf(v *ir.Value) expr {
 	switch {
 	case p.isVarying(v):
 		return p.value(v)
-	case v.Op == ir.Const && v.Type.IsInt():
+	case v.Op == ir.Const && v.Type == ir.Bool:
+		return p.bitsInEachLane(v.Type, -v.Imm)
+	case v.Op == ir.Const:
 		return p.bitsInEachLane(v.Type, v.Imm)
-	case v.Op == ir.Const, p.InHeader[v]:
-		return p.beforeLoop(p.splat(v.Type, p.value(v)))
+	case p.InHeader[v]:
+		if _, isKnown := p.splats[v]; !isKnown {
+			p.splats[v] = p.beforeLoop(p.splat(v.Type, p.value(v)))
+		}
+		return p.splats[v]
 	case p.lanes.stepOf(v) != 0:
 		return p.ramp(v.Type, v)
 	}
@@ -82,17 +89,23 @@ func (p *printer) vectorOf(v *ir.Value) expr {
 // ramp returns a value that has a step as a vector of integers of some type, which may be narrower.
 func (p *printer) ramp(t ir.Type, v *ir.Value) expr {
 	width := widthOf(t)
-	offsets := p.vectorCall(fmt.Sprintf("Ramp[int%d]", width), number(0), number(p.lanes.stepOf(v)), number(p.lanes.count))
+	offsets := p.vectorCall(fmt.Sprint("Count", width))
+	if p.lanes.isSpread(t) {
+		offsets = p.vectorCall("Spread", offsets)
+	}
+	if step := p.lanes.stepOf(v); step != 1 {
+		offsets = p.vectorCall(fmt.Sprint("Mul", width), offsets, p.bitsInEachLane(t, uint64(step)))
+	}
 	return p.wrapped(t, p.vectorCall(fmt.Sprint("Add", width), p.splat(t, p.value(v)), p.beforeLoop(offsets)))
 }
 
 // wrapped returns the lowest bits of each lane as an integer of some type.
 func (p *printer) wrapped(t ir.Type, x expr) expr {
-	spare := number(32 - 8*t.Size())
 	switch {
 	case t.Size() >= 4:
 		return x
 	case t.IsSigned():
+		spare := p.bitsInEachLane(t, uint64(32-8*t.Size()))
 		return p.vectorCall("ShrS32", p.vectorCall("Shl32", x, spare), spare)
 	}
 	return p.vectorCall("And", x, p.bitsInEachLane(t, t.Mask()))
@@ -132,7 +145,7 @@ func (p *printer) computeVector(v *ir.Value) expr {
 	case ir.Abs:
 		return p.vectorCall("AndNot", args[0], p.signBits(t))
 	case ir.Approx:
-		return p.vectorCall("RsqrtF32", args...)
+		return p.vectorCall("RsqrtF32", args[0], p.bitsInEachLane(ir.F64, ir.F64.FromFloat(1)))
 	case ir.FMA:
 		return p.vectorCall("FMA"+suffixOf(t), args...)
 	case ir.RoundEven:
@@ -188,11 +201,14 @@ func (p *printer) compareVectors(op ir.Op, t ir.Type, x, y expr) expr {
 	return p.vectorCall(capitalised(op.String())+suffixOf(t), x, y)
 }
 
-// shiftVector takes a shift whose count is the same in all lanes. The instructions treat a large one as Go does.
+// shiftVector takes a shift whose count is the same in all lanes. One of 64 does what any larger would, and fits every lane.
 func (p *printer) shiftVector(v *ir.Value) expr {
-	x, count := p.vectorOf(v.Args[0]), p.value(v.Args[1])
-	if v.Args[1].Op == ir.Const {
-		count = number(min(v.Args[1].Imm, 64))
+	x, by := p.vectorOf(v.Args[0]), v.Args[1]
+	var count expr
+	if by.Op == ir.Const {
+		count = p.bitsInEachLane(v.Type, min(by.Imm, 64))
+	} else {
+		count = p.splat(v.Type, p.combination(ir.Min, by.Type, p.value(by), number(64)))
 	}
 	if v.Op == ir.Shl {
 		return p.wrapped(v.Type, p.vectorCall(fmt.Sprint("Shl", widthOf(v.Type)), x, count))
@@ -203,7 +219,7 @@ func (p *printer) shiftVector(v *ir.Value) expr {
 func (p *printer) convertVector(v *ir.Value) expr {
 	from, to := v.Args[0].Type, v.Type
 	lanes := number(p.lanes.count)
-	switch isRamp := !p.isVarying(v.Args[0]); {
+	switch isRamp := !p.isVarying(v.Args[0]) && from.IsInt() && from.Size() == 8; {
 	case isRamp && to.IsInt():
 		return p.ramp(to, v.Args[0])
 	case isRamp:
@@ -211,7 +227,7 @@ func (p *printer) convertVector(v *ir.Value) expr {
 		return p.vectorCall(name, p.value(v.Args[0]), number(p.lanes.stepOf(v.Args[0])), lanes)
 	}
 
-	x := p.value(v.Args[0])
+	x := p.vectorOf(v.Args[0])
 	switch {
 	case p.lanes.convertsByLane(v):
 		return p.vectorCall(fmt.Sprintf("ConvertEach[%s, %s]", typeName(to), typeName(from)), x, lanes)
@@ -222,9 +238,9 @@ func (p *printer) convertVector(v *ir.Value) expr {
 	case widthOf(from) > widthOf(to):
 		return p.wrapped(to, p.vectorCall("Truncate", x))
 	case widthOf(from) < widthOf(to) && from.IsSigned(): // each lane has the value twice, so a shift extends it
-		return p.vectorCall("ShrS64", x, number(32))
+		return p.vectorCall("ShrS64", x, p.bitsInEachLane(to, 32))
 	case widthOf(from) < widthOf(to):
-		return p.vectorCall("ShrU64", x, number(32))
+		return p.vectorCall("ShrU64", x, p.bitsInEachLane(to, 32))
 	}
 	return p.wrapped(to, x)
 }

@@ -4,6 +4,8 @@ package gotext
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/braid-gpu/braid/internal/compile/ir"
 )
@@ -11,13 +13,30 @@ import (
 // A vectorAccess is the elements of some type that the lanes of a vector read or write.
 type vectorAccess struct {
 	address expr
+	parts   expr // the address as three terms, with commas between them
 	typ     ir.Type
 	step    int64
 	bytes   int // of all the elements
 }
 
 func (p *printer) accessOf(address *ir.Value, t ir.Type) vectorAccess {
-	return vectorAccess{address: p.value(address), typ: t, step: p.lanes.stepOf(address), bytes: t.Size() * p.lanes.count}
+	return vectorAccess{address: p.value(address), parts: p.partsOf(address), typ: t, step: p.lanes.stepOf(address), bytes: t.Size() * p.lanes.count}
+}
+
+// partsOf returns the three terms of an address, in which package vector wants it.
+//
+// The first address of a statement stays whole. Go's compiler marks each inlined call
+// with an instruction that does nothing, unless its line has one of its own to serve for that.
+func (p *printer) partsOf(address *ir.Value) expr {
+	if !p.hasOwnInstruction {
+		p.hasOwnInstruction = p.isInlined[address]
+		return primaryf("%v, 0, 0", p.value(address))
+	}
+	terms := []*ir.Value{address}
+	for len(terms) < 3 && p.isInlined[terms[0]] && terms[0].Op == ir.Add {
+		terms = slices.Concat(terms[0].Args, terms[1:])
+	}
+	return primaryf("%s%s", p.list(terms), strings.Repeat(", 0", 3-len(terms)))
 }
 
 // goesByLane reports whether the elements are apart, or are too small for the instructions that take a mask.
@@ -50,9 +69,12 @@ func (p *printer) packed(t ir.Type, x expr) expr {
 func (p *printer) readVector(v *ir.Value) expr {
 	a := p.accessOf(v.Args[0], v.Type)
 	var unsigned expr
-	if p.goesByLane(a) {
+	switch {
+	case a.step == 0: // a float, which has at least 32 bits
+		unsigned = p.vectorCall(fmt.Sprint("Repeat", widthOf(a.typ)), a.parts)
+	case p.goesByLane(a):
 		unsigned = p.byLane("LoadEach", a)
-	} else {
+	default:
 		unsigned = p.readSideBySide(a)
 	}
 	switch {
@@ -67,15 +89,15 @@ func (p *printer) readVector(v *ir.Value) expr {
 func (p *printer) readSideBySide(a vectorAccess) (x expr) {
 	switch {
 	case !p.lanes.isFull:
-		x = p.vectorCall("LoadIf", p.packed(a.typ, p.activeLanes()), a.address)
+		x = p.vectorCall("LoadIf", p.packed(a.typ, p.activeLanes()), a.parts)
 	case a.bytes == 32:
-		x = p.vectorCall("Load", a.address)
+		x = p.vectorCall("Load", a.parts)
 	case a.bytes == 16:
-		x = p.vectorCall("LoadHalf", a.address)
+		x = p.vectorCall("LoadHalf", a.parts)
 	case a.bytes == 8:
-		x = p.vectorCall("Of64", p.memoryAt(a.address, ir.U64))
+		x = p.vectorCall("Repeat64", a.parts)
 	default:
-		x = p.vectorCall("Of32", p.memoryAt(a.address, ir.U32))
+		x = p.vectorCall("Repeat32", a.parts)
 	}
 	if a.typ.Size() < 4 {
 		x = p.vectorCall(fmt.Sprint("Widen", 8*a.typ.Size()), x)
@@ -90,7 +112,7 @@ func (p *printer) writeVector(v *ir.Value) {
 	a := p.accessOf(v.Args[0], v.Stored().Type)
 	x := p.vectorOf(v.Stored())
 	if a.typ == ir.Bool {
-		x = p.vectorCall("ShrU32", x, number(31))
+		x = p.vectorCall("ShrU32", x, p.bitsInEachLane(ir.U32, 31))
 	}
 	if p.goesByLane(a) {
 		p.statement(v.Pos, "%v", p.byLane("StoreEach", a, x))
@@ -102,11 +124,11 @@ func (p *printer) writeVector(v *ir.Value) {
 	}
 	switch {
 	case !p.lanes.isFull:
-		p.statement(v.Pos, "%v", p.vectorCall("StoreIf", p.packed(a.typ, p.activeLanes()), a.address, x))
+		p.statement(v.Pos, "%v", p.vectorCall("StoreIf", p.packed(a.typ, p.activeLanes()), a.parts, x))
 	case a.bytes == 32:
-		p.statement(v.Pos, "%v", p.vectorCall("Store", a.address, x))
+		p.statement(v.Pos, "%v", p.vectorCall("Store", a.parts, x))
 	case a.bytes == 16:
-		p.statement(v.Pos, "%v", p.vectorCall("StoreHalf", a.address, x))
+		p.statement(v.Pos, "%v", p.vectorCall("StoreHalf", a.parts, x))
 	case a.bytes == 8:
 		p.statement(v.Pos, "%v = %v", p.memoryAt(a.address, ir.U64), p.vectorCall("Lowest", x))
 	default:

@@ -67,7 +67,7 @@ func (l *lanes) costOfSum(v *ir.Value, summed map[int]bool, isInLoop bool) int {
 		return impossible
 	}
 	summed[v.Param] = true
-	return costOfLane * l.count * len(v.Args)
+	return 3 * l.count * len(v.Args) // each addition waits for the one before
 }
 
 func (l *lanes) costOfInstr(v *ir.Value) int {

@@ -11,6 +11,9 @@ const Contracted = "contracted"
 // Call the CPU has a function of the standard library, whose last bits may differ. The text form leaves it out.
 const OfMathlib = 1
 
+// Outlined is the Param of a Panic whose Text may only outline the message that Go would give. The text form leaves it out.
+const Outlined = 1
+
 // The operations. Their order means nothing: optable.go says what kind each one is.
 //
 // The comments call an instruction's arguments x, y and z, and refer to its fields Imm, Param and

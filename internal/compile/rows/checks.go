@@ -30,8 +30,8 @@ func dropChecks(k *ir.Kernel) (_ *ir.Kernel, kept []int, err error) {
 		if check.ChecksAppend() && !isDropped[check.ID] {
 			return nil, nil, errors.New("an append may have to grow its slice")
 		}
-		// Only Go can word a panic's message, by running the index again. That needs its arrays untouched.
-		if check.Op == ir.Panic && (k.Threaded || effects[check]) {
+		// Only Go can word such a message, by running the index again. That needs its arrays untouched.
+		if check.Op == ir.Panic && check.Param == ir.Outlined && (k.Threaded || effects[check]) {
 			isDropped[check.ID] = true
 			needsNoPanics = true
 		}
@@ -40,7 +40,7 @@ func dropChecks(k *ir.Kernel) (_ *ir.Kernel, kept []int, err error) {
 		}
 	}
 	if needsNoPanics && !canProveAll(k, isDropped) {
-		return nil, nil, errors.New("it may panic after it has stored something, or in a block")
+		return nil, nil, errors.New("it may panic with a message that is no constant, in a block or after it has stored something")
 	}
 	return k.WithoutChecks(func(check *ir.Value) bool { return isDropped[check.ID] }), kept, nil
 }

@@ -61,6 +61,7 @@ type lowering struct {
 	kernel  *ir.Kernel
 	mem     *memory
 	purpose purpose
+	nesting *nesting
 
 	block   *ir.Block // the one that is being rewritten
 	at      ir.Pos
@@ -72,12 +73,12 @@ type lowering struct {
 
 // An expression identifies an instruction of the header.
 type expression struct {
-	op   ir.Op
-	typ  ir.Type
-	imm  uint64
+	op    ir.Op
+	typ   ir.Type
+	imm   uint64
 	param int
-	text string
-	args [4]*ir.Value
+	text  string
+	args  [4]*ir.Value
 }
 
 func lower(k *ir.Kernel, mem *memory, p purpose) *Loop {
@@ -87,6 +88,7 @@ func lower(k *ir.Kernel, mem *memory, p purpose) *Loop {
 		kernel:  k,
 		mem:     mem,
 		purpose: p,
+		nesting: nestingOf(k),
 		shared:  map[expression]*ir.Value{},
 		sums:    map[*ir.Value]sum{},
 		index:   &ir.Value{Op: ir.Index, Type: ir.I64},
@@ -163,7 +165,7 @@ func (l *lowering) emit(v ir.Value) *ir.Value {
 		return l.inHeader(v)
 	}
 	v.Pos = l.at
-	l.block.Instrs = append(l.block.Instrs, &v)
+	l.nesting.add(&v, l.block)
 	return &v
 }
 
@@ -229,6 +231,7 @@ func (l *lowering) addressInBody(address sum) *ir.Value {
 	}
 	v := &ir.Value{Op: ir.Add, Type: ir.I64, Args: []*ir.Value{base, l.integer(constant)}, Pos: l.at}
 	l.block.Instrs = append(l.block.Instrs, v)
+	l.nesting.homes[v] = l.block
 	return v
 }
 

@@ -14,7 +14,7 @@
 //	checks.go     drops the checks that a launch can be expected to prove
 //	prepare.go    replaces what a loop has no way to say, and unrolls
 //	split.go      cuts a kernel at its barriers, or around an inner loop that tile.go chooses, with steps.go and segment.go
-//	lower.go      gives each piece addresses and a header, with sum.go and run.go
+//	lower.go      gives each piece addresses and a header, with sum.go, run.go and hoist.go
 //
 // A loop gives the bits that the user's function does. It keeps the order of the indices, unless it is
 // split, and even then that of the values of every float sum.

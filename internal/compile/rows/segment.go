@@ -197,6 +197,9 @@ func (w *segmentWriter) body(nodes region.Body, done *ir.Block, isOwnList bool) 
 		case *region.Code:
 			for _, v := range node.Instrs {
 				w.instr(v)
+				if v.Op.IsTerminator() {
+					return false
+				}
 			}
 		case *region.Jump:
 			w.leave(node, done)

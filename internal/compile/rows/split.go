@@ -161,6 +161,9 @@ func (s *splitter) cutCode(code *region.Code) {
 			s.runPending(nil, false)
 		case v.Op == ir.Return:
 			s.finishBody(nil)
+		case v.Op == ir.Panic:
+			s.pending = append(s.pending, &region.Code{Instrs: []*ir.Value{v}})
+			s.finishBody(nil)
 		case s.isCommon[v]:
 			// Its check is among the pending work, and so is whatever wrote what it loads.
 			if !v.Op.IsSpeculable() && !isFixedLoad(s.Kernel, v) {

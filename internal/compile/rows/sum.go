@@ -85,7 +85,7 @@ func (l *lowering) noteSum(v *ir.Value) {
 	}
 }
 
-// valueOf writes a sum as an I64. The terms of the header come first, so that their total is there too.
+// valueOf writes a sum as an I64. The terms that change least often come first, so that their total can be computed as seldom.
 func (l *lowering) valueOf(s sum) *ir.Value {
 	var total *ir.Value
 	add := func(v *ir.Value, times int64) {
@@ -104,15 +104,19 @@ func (l *lowering) valueOf(s sum) *ir.Value {
 		}
 		total = v
 	}
-	for _, inHeader := range []bool{true, false} {
-		for _, t := range s.terms {
-			if l.InHeader[t.value] == inHeader {
-				add(t.value, t.times)
-			}
-		}
-	}
+	terms := slices.Clone(s.terms)
 	if s.perIndex != 0 {
-		add(l.index, s.perIndex)
+		terms = append(terms, term{l.index, s.perIndex})
+	}
+	level := func(t term) int {
+		if l.InHeader[t.value] {
+			return -1
+		}
+		return l.nesting.depthOf(t.value)
+	}
+	slices.SortStableFunc(terms, func(a, b term) int { return level(a) - level(b) })
+	for _, t := range terms {
+		add(t.value, t.times)
 	}
 	if s.constant != 0 || total == nil {
 		add(l.integer(s.constant), 1)

@@ -1208,7 +1208,6 @@ func panicAtBarrierOp(grid braid.Grid, culprit int, total *braid.Array[int]) bra
 	return _panicAtBarrierKernel.GridOp(grid, abi.Value(culprit), abi.Array(total))
 }
 
-// A CPU calls panicAtBarrier for each index: it may panic after it has stored something, or in a block.
 var _panicAtBarrierKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "panicAtBarrier" threads
@@ -1242,7 +1241,7 @@ b2:
 		panicAtBarrier(t, culprit, &total)
 	})
 	abi.Yield(chunk, 1, total.Value())
-})
+}).Rows(abi.Rows{Loops: row.Loops{_panicAtBarrierRow, _panicAtBarrierRow2}, Steps: _panicAtBarrierSteps, Checks: []int{0}, Scratch: 8, Zeroed: 0, Vectors: 0xbe81194837a8350a})
 
 // failOp returns an op that runs fail once.
 func failOp(code int) braid.Op {
@@ -4265,6 +4264,45 @@ func _divideRow(r *row.State, j, end int) int {
 	return j
 }
 
+// _panicAtBarrierRow runs panicAtBarrier along a row.
+//
+//line braid_gen_ext_test.go:1
+func _panicAtBarrierRow(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[0].Address)
+	v2 := r.Place[3]*r.Place[6] + j
+	v3 := v1 + 1
+	end = row.Before(j, end, v2, v1)
+	end = row.Before(j, end, v2, v3)
+	if !(v2 == v1) {
+		return end
+	}
+	/*line kernels_test.go:176*/ for ; j < end; j++ {
+		return r.Fail(0, j, 0, 0)
+	}
+	return j
+}
+
+// _panicAtBarrierRow2 runs panicAtBarrier along a row.
+//
+//line braid_gen_ext_test.go:1
+func _panicAtBarrierRow2(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	total := *row.At[int](v1)
+	/*line kernels_test.go:179*/ for ; j < end; j++ {
+		/*line kernels_test.go:179*/ total = total + 1
+	}
+	*row.At[int](v1) = total
+	return j
+}
+
+// _panicAtBarrierSteps runs the loops of panicAtBarrier for a block or a tile.
+//
+//line braid_gen_ext_test.go:1
+func _panicAtBarrierSteps(r *row.State) {
+	r.Each(0)
+	r.Each(1)
+}
+
 // _mirrorRow runs mirror along a row.
 //
 //line braid_gen_ext_test.go:1
@@ -4621,40 +4659,45 @@ func _centreRow(r *row.State, j, end int) int {
 	/*line teams_test.go:24*/ v6 := 0 < v1
 	v7 := v3 + v1*4
 	/*line teams_test.go:15*/ for ; j < end; j++ {
-		var v8 int
-		var v9 int32
-		var v12 int
-		var v13 int32
-		var v16 int
+		var v9 int
+		var v10 int32
+		var v15 int
+		var v16 int32
+		var v21 int
 		/*line teams_test.go:15*/ *row.At[int32](v5 + j*v4) = *row.At[int32](v2 + j*4)
-		/*line teams_test.go:15*/ v8, v9 = -1, 0
+		/*line teams_test.go:17*/ v8 := v3 + j*v4
+		/*line teams_test.go:17*/ v9, v10 = -1, 0
 		for {
-			/*line teams_test.go:16*/ v10 := v8 + 1
-			/*line teams_test.go:16*/ if !(v10 < v1) {
+			/*line teams_test.go:16*/ v11 := v9 + 1
+			/*line teams_test.go:16*/ if !(v11 < v1) {
 				break
 			}
-			/*line teams_test.go:17*/ v11 := *row.At[int32](v3 + j*v4 + v8*4 + 4)
-			/*line teams_test.go:18*/ v8, v9 = v10, v9+v11
+			/*line teams_test.go:17*/ v12 := *row.At[int32](v8 + v9*4 + 4)
+			/*line teams_test.go:18*/ v9, v10 = v11, v10+v12
 		}
-		/*line teams_test.go:18*/ v12, v13 = -1, 0
+		/*line teams_test.go:20*/ v13 := v3 + j*v4
+		/*line teams_test.go:21*/ v14 := v3 + j*v4
+		/*line teams_test.go:21*/ v15, v16 = -1, 0
 		for {
-			/*line teams_test.go:16*/ v14 := v12 + 1
-			/*line teams_test.go:16*/ if !(v14 < v1) {
+			/*line teams_test.go:16*/ v17 := v15 + 1
+			/*line teams_test.go:16*/ if !(v17 < v1) {
 				break
 			}
-			/*line teams_test.go:20*/ v15 := *row.At[int32](v3 + j*v4 + v12*4 + 4)
-			/*line teams_test.go:21*/ *row.At[int32](v3 + j*v4 + v12*4 + 4) = v15 - v9
-			/*line teams_test.go:22*/ v12, v13 = v14, v13^v15
+			/*line teams_test.go:20*/ v18 := *row.At[int32](v13 + v15*4 + 4)
+			/*line teams_test.go:21*/ *row.At[int32](v14 + v15*4 + 4) = v18 - v10
+			/*line teams_test.go:22*/ v15, v16 = v17, v16^v18
 		}
 		/*line teams_test.go:24*/ if v6 {
-			/*line teams_test.go:22*/ v16 = 0
+			/*line teams_test.go:25*/ v19 := v3 + j*v4
+			/*line teams_test.go:25*/ v20 := v3 + j*v4
+			/*line teams_test.go:25*/ v21 = 0
 			for {
-				/*line teams_test.go:25*/ *row.At[int32](v3 + j*v4 + v16*4) = *row.At[int32](v3 + j*v4 + v16*4) + v13
-				/*line teams_test.go:25*/ v17 := v16 + 1
-				/*line teams_test.go:25*/ if !(v17 < v1) {
+				/*line teams_test.go:25*/ *row.At[int32](v20 + v21*4) = *row.At[int32](v19 + v21*4) + v16
+				/*line teams_test.go:25*/ v22 := v21 + 1
+				/*line teams_test.go:25*/ if !(v22 < v1) {
 					break
 				}
-				/*line teams_test.go:25*/ v16 = v17
+				/*line teams_test.go:25*/ v21 = v22
 			}
 		}
 		/*line teams_test.go:27*/ *row.At[int32](v2 + j*4) = *row.At[int32](v7 + j*v4 - 4)
@@ -4760,16 +4803,17 @@ func _fillAlongRow(r *row.State, j, end int) int {
 	v5 := v3 + v1*4
 	v6 := r.Args[1].Address
 	/*line teams_test.go:43*/ for ; j < end; j++ {
-		var v7 int
+		var v8 int
 		/*line teams_test.go:43*/ if v2 {
-			/*line teams_test.go:43*/ v7 = 0
+			/*line teams_test.go:44*/ v7 := v3 + j*v4
+			/*line teams_test.go:44*/ v8 = 0
 			for {
-				/*line teams_test.go:44*/ *row.At[int32](v3 + j*v4 + v7*4) = int32(v7)
-				/*line teams_test.go:44*/ v8 := v7 + 1
-				/*line teams_test.go:44*/ if !(v8 < v1) {
+				/*line teams_test.go:44*/ *row.At[int32](v7 + v8*4) = int32(v8)
+				/*line teams_test.go:44*/ v9 := v8 + 1
+				/*line teams_test.go:44*/ if !(v9 < v1) {
 					break
 				}
-				/*line teams_test.go:44*/ v7 = v8
+				/*line teams_test.go:44*/ v8 = v9
 			}
 		}
 		/*line teams_test.go:46*/ *row.At[int32](v6 + j*4) = *row.At[int32](v5 + j*v4 - 4)
@@ -4790,39 +4834,45 @@ func _sumSomeRow(r *row.State, j, end int) int {
 	v7 := r.Args[3].Address
 	total := *row.At[int32](v7)
 	/*line teams_test.go:53*/ for ; j < end; j++ {
-		var v12 int
-		var v13, v16 int32
-		var v9 int
+		var v18 int
+		var v19, v22 int32
+		var v15 int
 		/*line teams_test.go:53*/ v8 := j % 3
 		/*line teams_test.go:53*/ if 0 < v8 {
-			/*line teams_test.go:53*/ v9 = 0
+			/*line teams_test.go:54*/ v9 := v2 + j*8
+			/*line teams_test.go:55*/ v10 := v5 + j*4
+			/*line teams_test.go:55*/ v11 := v5 + j*4
+			/*line teams_test.go:57*/ v12 := v3 + j*4
+			/*line teams_test.go:59*/ v13 := v5 + j*4
+			/*line teams_test.go:59*/ v14 := v5 + j*4
+			/*line teams_test.go:59*/ v15 = 0
 			for {
-				/*line teams_test.go:54*/ v10 := *row.At[int](v2 + j*8)
-				/*line teams_test.go:54*/ if uint64(v10) >= uint64(v1) {
-					return r.Fail(1, j, v10, v1)
+				/*line teams_test.go:54*/ v16 := *row.At[int](v9)
+				/*line teams_test.go:54*/ if uint64(v16) >= uint64(v1) {
+					return r.Fail(1, j, v16, v1)
 				}
-				/*line teams_test.go:54*/ v11 := *row.At[int32](v3 + v10*v4)
-				/*line teams_test.go:55*/ *row.At[int32](v5 + j*4) = *row.At[int32](v5 + j*4) * 3
+				/*line teams_test.go:54*/ v17 := *row.At[int32](v3 + v16*v4)
+				/*line teams_test.go:55*/ *row.At[int32](v11) = *row.At[int32](v10) * 3
 				/*line teams_test.go:56*/ if v6 {
-					/*line teams_test.go:55*/ v12, v13 = 0, v11
+					/*line teams_test.go:55*/ v18, v19 = 0, v17
 					for {
-						/*line teams_test.go:57*/ v14 := v13 + *row.At[int32](v3 + v12*v4 + j*4)
-						/*line teams_test.go:57*/ v15 := v12 + 1
-						/*line teams_test.go:57*/ if !(v15 < v1) {
-							/*line teams_test.go:57*/ v16 = v14
+						/*line teams_test.go:57*/ v20 := v19 + *row.At[int32](v12 + v18*v4)
+						/*line teams_test.go:57*/ v21 := v18 + 1
+						/*line teams_test.go:57*/ if !(v21 < v1) {
+							/*line teams_test.go:57*/ v22 = v20
 							break
 						}
-						/*line teams_test.go:57*/ v12, v13 = v15, v14
+						/*line teams_test.go:57*/ v18, v19 = v21, v20
 					}
 				} else {
-					/*line teams_test.go:57*/ v16 = v11
+					/*line teams_test.go:57*/ v22 = v17
 				}
-				/*line teams_test.go:59*/ *row.At[int32](v5 + j*4) = *row.At[int32](v5 + j*4) + v16
-				/*line teams_test.go:59*/ v17 := v9 + 1
-				/*line teams_test.go:59*/ if !(v17 < v8) {
+				/*line teams_test.go:59*/ *row.At[int32](v14) = *row.At[int32](v13) + v22
+				/*line teams_test.go:59*/ v23 := v15 + 1
+				/*line teams_test.go:59*/ if !(v23 < v8) {
 					break
 				}
-				/*line teams_test.go:59*/ v9 = v17
+				/*line teams_test.go:59*/ v15 = v23
 			}
 		}
 		/*line teams_test.go:61*/ total = total + 1

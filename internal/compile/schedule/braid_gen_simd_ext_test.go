@@ -25,6 +25,8 @@ var _ = _braidTestSource.Vectors(0x4b4a32c7f499643a, row.Loops{_voteVector})
 
 var _ = _braidTestSource.Vectors(0x823169b9a2506c82, row.Loops{_sumByThreadsVector})
 
+var _ = _braidTestSource.Vectors(0xbe81194837a8350a, row.Loops{_panicAtBarrierVector, _panicAtBarrierVector2})
+
 var _ = _braidTestSource.Vectors(0x9366fd69f223dcd1, row.Loops{_mirrorVector})
 
 var _ = _braidTestSource.Vectors(0x31135f007ac7051a, row.Loops{_copyGridVector})
@@ -47,10 +49,17 @@ var _ = _braidTestSource.Vectors(0xed3571d01e524f51, row.Loops{_sumDownVector, _
 func _blendVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	/*line kernels_test.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:16*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Add64(vector.Mul64(vector.Load(v1+j*8), w), vector.Load(v1+j*8+8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		/*line kernels_test.go:16*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Load(v1, j*8, 8))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -60,11 +69,18 @@ func _blendVector(r *row.State, j, end int) int {
 func _blendVector2(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of32(0x2)
-	w2 := vector.Of32(0xff)
-	/*line kernels_test.go:16*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:16*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1))), vector.And(vector.Add32(vector.And(vector.Mul32(vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1))), w), w2), vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1 + 1)))), w2)), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x2)
+		w2 := vector.Of32(0xff)
+		/*line kernels_test.go:16*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:16*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v2, j*1, 0)), vector.And(vector.Add32(vector.And(vector.Mul32(vector.Widen8(vector.Repeat64(v1, j*1, 0)), w), w2), vector.Widen8(vector.Repeat64(v1, j*1, 1))), w2)), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -74,10 +90,17 @@ func _blendVector2(r *row.State, j, end int) int {
 func _blendVector3(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.OfF32(2)
-	/*line kernels_test.go:16*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:16*/ vector.Store(v2+j*4, vector.AddF32(vector.Load(v2+j*4), vector.AddF32(vector.MulF32(w, vector.Load(v1+j*4)), vector.Load(v1+j*4+4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40000000)
+		/*line kernels_test.go:16*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:16*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.Load(v2, j*4, 0), vector.AddF32(vector.MulF32(w, vector.Load(v1, j*4, 0)), vector.Load(v1, j*4, 4))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -92,13 +115,20 @@ func _relaxVector(r *row.State, j, end int) int {
 	v5 := v3 + (v1-1)*v4
 	v6 := v3 + (v1+1)*v4
 	v7 := v3 + v1*v4
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0x5)
-	w3 := vector.Of32(0x7)
-	/*line kernels_test.go:20*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:20*/ v8 := vector.Add32(vector.Add32(vector.Add32(vector.Add32(vector.Load(v2+j*4), vector.Load(v5+j*4)), vector.Mul32(vector.Load(v6+j*4), w)), vector.Mul32(vector.Load(v7+j*4-4), w2)), vector.Mul32(vector.Load(v7+j*4+4), w3))
-		/*line kernels_test.go:20*/ vector.Store(v2+j*4, v8)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0x5)
+		w3 := vector.Of32(0x7)
+		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:20*/ v8 := vector.Add32(vector.Add32(vector.Add32(vector.Add32(vector.Load(v2+j*4, 0, 0), vector.Load(v5, j*4, 0)), vector.Mul32(vector.Load(v6, j*4, 0), w)), vector.Mul32(vector.Load(v7, j*4, -4), w2)), vector.Mul32(vector.Load(v7, j*4, 4), w3))
+			/*line kernels_test.go:20*/ vector.Store(v2+j*4, 0, 0, v8)
+		}
+		return j
+	})
 	return j
 }
 
@@ -110,10 +140,17 @@ func _numberVector(r *row.State, j, end int) int {
 	v2 := r.Index[1]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels_test.go:25*/ v4 := v1*10000 + v2*100
-	w := vector.Ramp[int32](0, 1, 8)
-	/*line kernels_test.go:25*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:25*/ vector.Store(v3+j*4, vector.Add32(vector.Load(v3+j*4), vector.Add32(vector.Of32(uint32(v4+j)), w)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count32()
+		/*line kernels_test.go:25*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:25*/ vector.Store(v3+j*4, 0, 0, vector.Add32(vector.Load(v3, j*4, 0), vector.Add32(vector.Of32(uint32(v4+j)), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -124,12 +161,22 @@ func _sumVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line kernels_test.go:70*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:70*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line kernels_test.go:70*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:70*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -143,18 +190,27 @@ func _voteVector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[bool](v2)
-	totals := vector.OfBool(row.Var[bool](row.False))
 	total2 := *row.At[bool](v3)
-	totals2 := vector.OfBool(row.Var[bool](row.True))
-	w := vector.Ramp[int64](0, 1, 4)
-	/*line kernels_test.go:97*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:97*/ v4 := *row.At[int](v1)
-		/*line kernels_test.go:97*/ totals = vector.Or(totals, vector.Eq64(vector.Add64(vector.Of64(uint64(j)), w), vector.Of64(uint64(v4))))
-		/*line kernels_test.go:98*/ totals2 = vector.And(totals2, vector.Not(vector.Eq64(vector.Add64(vector.Of64(uint64(j)), w), vector.Of64(uint64(v4+1)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of32(0x0)
+		w3 := vector.Of32(0xffffffff)
+		totals := w2
+		totals2 := w3
+		/*line kernels_test.go:97*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:97*/ v4 := *row.At[int](v1)
+			/*line kernels_test.go:97*/ totals = vector.Or(totals, vector.Eq64(vector.Add64(vector.Of64(uint64(j)), w), vector.Of64(uint64(v4))))
+			/*line kernels_test.go:98*/ totals2 = vector.And(totals2, vector.Not(vector.Eq64(vector.Add64(vector.Of64(uint64(j)), w), vector.Of64(uint64(v4+1)))))
+		}
+		total = row.Or(total, vector.Any(totals))
+		total2 = row.And(total2, !vector.Any(vector.Not(totals2)))
+		return j
+	})
 	*row.At[bool](v2) = total
-	total2 = row.And(total2, !vector.Any(vector.Not(totals2)))
 	*row.At[bool](v3) = total2
 	return j
 }
@@ -184,21 +240,86 @@ func _sumByThreadsVector(r *row.State, j, end int) int {
 		return j
 	}
 	total := *row.At[int](v11)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[bool](v14)
-	totals2 := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfBool(v13)
-	/*line kernels_test.go:106*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:106*/ v15 := vector.Load(v10 + j*8)
-		/*line kernels_test.go:107*/ totals = vector.Add64(totals, v15)
-		/*line kernels_test.go:108*/ totals2 = vector.Or(totals2, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.OfBool(v13)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of32(0x0)
+		totals := w2
+		totals2 := w3
+		/*line kernels_test.go:106*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:106*/ v15 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels_test.go:107*/ totals = vector.Add64(totals, v15)
+			/*line kernels_test.go:108*/ totals2 = vector.Or(totals2, w)
+		}
+		vector.Save(&saved, totals)
+		total2 = row.Or(total2, vector.Any(totals2))
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v11) = total
-	total2 = row.Or(total2, vector.Any(totals2))
 	*row.At[bool](v14) = total2
+	return j
+}
+
+// _panicAtBarrierVector runs panicAtBarrier for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _panicAtBarrierVector(r *row.State, j, end int) int {
+	v1 := *row.At[int](r.Args[0].Address)
+	v2 := r.Place[3]*r.Place[6] + j
+	v3 := v1 + 1
+	end = row.Before(j, end, v2, v1)
+	end = row.Before(j, end, v2, v3)
+	if !(v2 == v1) {
+		return end
+	}
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line kernels_test.go:176*/ for ; j <= last; j += 8 {
+			break indices
+		}
+		return j
+	})
+	return j
+}
+
+// _panicAtBarrierVector2 runs panicAtBarrier for several indices at a time.
+//
+//line braid_gen_simd_ext_test.go:1
+func _panicAtBarrierVector2(r *row.State, j, end int) int {
+	v1 := r.Args[1].Address
+	total := *row.At[int](v1)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line kernels_test.go:179*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:179*/ totals = vector.Add64(totals, w)
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	for lane := range 4 {
+		total = total + vector.Lane[int](&saved, lane, 4)
+	}
+	*row.At[int](v1) = total
 	return j
 }
 
@@ -209,10 +330,17 @@ func _mirrorVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address + r.Args[1].Extents[0]*8
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	w := vector.OfBool(row.True)
-	/*line kernels_test.go:212*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:212*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), vector.Add64(vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), vector.Of64(uint64(*row.At[int](v2))))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		/*line kernels_test.go:212*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:212*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Add64(vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), vector.Of64(uint64(*row.At[int](v2))))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -223,9 +351,16 @@ func _copyGridVector(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:215*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:215*/ vector.Store(v3+j*4, vector.Load(v2+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:215*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:215*/ vector.Store(v3+j*4, 0, 0, vector.Load(v2, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -240,12 +375,19 @@ func _spreadVector(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0x5)
-	w3 := vector.Of32(0x7)
-	/*line kernels_test.go:219*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:219*/ vector.Store(v7+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Load(v4+j*4), vector.Mul32(vector.Load(v5+j*4), w)), vector.Mul32(vector.Load(v6+j*4-4), w2)), vector.Mul32(vector.Load(v6+j*4+4), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0x5)
+		w3 := vector.Of32(0x7)
+		/*line kernels_test.go:219*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:219*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Load(v4, j*4, 0), vector.Mul32(vector.Load(v5, j*4, 0), w)), vector.Mul32(vector.Load(v6, j*4, -4), w2)), vector.Mul32(vector.Load(v6, j*4, 4), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -256,16 +398,23 @@ func _creepVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x1)
-indices:
-	/*line kernels_test.go:259*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:259*/ v4 := *row.At[int](v2)
-		/*line kernels_test.go:259*/ v5 := j + v4
-		/*line kernels_test.go:259*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
-			break indices
-		}
-		/*line kernels_test.go:259*/ vector.Store(v3+v4*8+j*8, vector.Add64(vector.Load(v3+v4*8+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+	indices:
+		/*line kernels_test.go:259*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:259*/ v4 := *row.At[int](v2)
+			/*line kernels_test.go:259*/ v5 := j + v4
+			/*line kernels_test.go:259*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
+				break indices
+			}
+			/*line kernels_test.go:259*/ vector.Store(v3+v4*8+j*8, 0, 0, vector.Add64(vector.Load(v3, v4*8, j*8), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -276,12 +425,23 @@ func _sumGridVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line kernels_test.go:282*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:282*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4)), 32))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x20)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line kernels_test.go:282*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:282*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -292,10 +452,17 @@ func _sumGridVector(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _multiplyVector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -308,10 +475,17 @@ func _multiplyVector2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line productkernels_test.go:11*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line productkernels_test.go:11*/ vector.Store(v3+j*4+128, vector.Add32(v6, vector.Mul32(vector.Of32(uint32(*row.At[int32](v4))), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line productkernels_test.go:11*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line productkernels_test.go:11*/ vector.Store(v3+j*4+128, 0, 0, vector.Add32(v6, vector.Mul32(vector.Of32(uint32(*row.At[int32](v4))), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -320,9 +494,16 @@ func _multiplyVector2(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _multiplyVector3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -331,10 +512,17 @@ func _multiplyVector3(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _multiplyVector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -344,10 +532,17 @@ func _multiplyVector4(r *row.State, j, end int) int {
 func _multiplyVector5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line productkernels_test.go:13*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line productkernels_test.go:13*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line productkernels_test.go:13*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line productkernels_test.go:13*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -361,14 +556,22 @@ func _multiplyLowerVector(r *row.State, j, end int) int {
 	v4 := r.Scratch
 	v5 := v4 + r.Lane
 	end = row.Before(j, end, j, v3)
-	w := vector.OfBool(row.True)
-	/*line productkernels_test.go:18*/ for ; end-j >= 8; j += 8 {
-		/*line productkernels_test.go:18*/ if v2 {
-			/*line productkernels_test.go:18*/ *row.At[bool](v4 + 1088) = row.True
-			continue
-		}
-		/*line productkernels_test.go:18*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line productkernels_test.go:18*/ for ; j <= last; j += 8 {
+			/*line productkernels_test.go:18*/ if v2 {
+				/*line productkernels_test.go:18*/ *row.At[bool](v4 + 1088) = row.True
+				continue
+			}
+			/*line productkernels_test.go:18*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -380,25 +583,32 @@ func _multiplyLowerVector2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+1344, w)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -413,26 +623,33 @@ func _multiplyLowerVector3(r *row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line productkernels_test.go:11*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*4+1344)
-			/*line productkernels_test.go:11*/ vector.StoreIf(active, v5+j*4+1344, vector.Add32(v8, vector.Mul32(vector.Of32(uint32(*row.At[int32](v6))), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line productkernels_test.go:11*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line productkernels_test.go:11*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.Add32(v8, vector.Mul32(vector.Of32(uint32(*row.At[int32](v6))), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -444,25 +661,32 @@ func _multiplyLowerVector4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -474,25 +698,32 @@ func _multiplyLowerVector5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, w)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -505,26 +736,33 @@ func _multiplyLowerVector6(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line productkernels_test.go:13*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*4+9600)
-			/*line productkernels_test.go:13*/ vector.StoreIf(active, v5+j*4, v6)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line productkernels_test.go:13*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line productkernels_test.go:13*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -533,10 +771,17 @@ func _multiplyLowerVector6(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _sumDownVector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -547,10 +792,17 @@ func _sumDownVector2(r *row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
-	/*line teams_test.go:34*/ for ; end-j >= 8; j += 8 {
-		v4 := vector.Load(v2 + j*4 + 128)
-		/*line teams_test.go:34*/ vector.Store(v2+j*4+128, vector.Add32(v4, vector.Load(v3+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line teams_test.go:34*/ for ; j <= last; j += 8 {
+			v4 := vector.Load(v2+j*4+128, 0, 0)
+			/*line teams_test.go:34*/ vector.Store(v2+j*4+128, 0, 0, vector.Add32(v4, vector.Load(v3, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -559,9 +811,16 @@ func _sumDownVector2(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _sumDownVector3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -570,10 +829,17 @@ func _sumDownVector3(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _sumDownVector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -583,9 +849,16 @@ func _sumDownVector4(r *row.State, j, end int) int {
 func _sumDownVector5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address
-	/*line teams_test.go:36*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line teams_test.go:36*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line teams_test.go:36*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line teams_test.go:36*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }

@@ -18,9 +18,16 @@ func _scaleVector(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	/*line dot_test.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line dot_test.go:26*/ vector.Store(v3+j*8, vector.Mul64(w, vector.Load(v2+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line dot_test.go:26*/ for ; j <= last; j += 4 {
+			/*line dot_test.go:26*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(w, vector.Load(v2, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }

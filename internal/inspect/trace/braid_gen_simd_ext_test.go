@@ -18,10 +18,17 @@ var _ = _braidTestSource.Vectors(0xfecee34211670330, row.Loops{_doubleVector})
 //line braid_gen_simd_ext_test.go:1
 func _bumpVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line trace_test.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line trace_test.go:27*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line trace_test.go:27*/ for ; j <= last; j += 4 {
+			/*line trace_test.go:27*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -30,9 +37,16 @@ func _bumpVector(r *row.State, j, end int) int {
 //line braid_gen_simd_ext_test.go:1
 func _doubleVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	/*line trace_test.go:30*/ for ; end-j >= 4; j += 4 {
-		/*line trace_test.go:30*/ vector.Store(v1+j*8, vector.Mul64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		/*line trace_test.go:30*/ for ; j <= last; j += 4 {
+			/*line trace_test.go:30*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

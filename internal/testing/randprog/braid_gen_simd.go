@@ -47,10 +47,17 @@ func _combineVector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	/*line kernels.go:12*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:12*/ vector.Store(v4+j*8, vector.Add64(vector.Mul64(vector.Load(v2+j*8), w), vector.Load(v3+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line kernels.go:12*/ for ; j <= last; j += 4 {
+			/*line kernels.go:12*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), vector.Load(v3, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -61,9 +68,16 @@ func _accumulateVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line kernels.go:15*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:15*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), vector.Mul64(vector.Load(v1+j*8), vector.Of64(uint64(*row.At[int](v2)|1)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels.go:15*/ for ; j <= last; j += 4 {
+			/*line kernels.go:15*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Mul64(vector.Load(v1, j*8, 0), vector.Of64(uint64(*row.At[int](v2)|1)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -73,28 +87,35 @@ func _accumulateVector(r *row.State, j, end int) int {
 func _keepOddVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	w2 := vector.Of64(0x0)
-	w3 := vector.Ramp[int64](0, 1, 4)
-	w4 := vector.OfBool(row.True)
-	/*line kernels.go:19*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w4
-		/*line kernels.go:19*/ v3 := vector.Load(v1 + j*8)
-		/*line kernels.go:19*/ taken := vector.Not(vector.Eq64(vector.And(v3, w), w2))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels.go:20*/ vector.StoreIf(active, v2+j*8, vector.Add64(v3, vector.Add64(vector.Of64(uint64(j)), w3)))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Count64()
+		w4 := vector.Of32(0xffffffff)
+		/*line kernels.go:19*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w4
+			/*line kernels.go:19*/ v3 := vector.Load(v1+j*8, 0, 0)
+			/*line kernels.go:19*/ taken := vector.Not(vector.Eq64(vector.And(v3, w), w2))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels.go:20*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Add64(v3, vector.Add64(vector.Of64(uint64(j)), w3)))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -104,9 +125,16 @@ func _keepOddVector(r *row.State, j, end int) int {
 func _commitVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels.go:25*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:25*/ vector.Store(v2+j*8, vector.Load(v1+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels.go:25*/ for ; j <= last; j += 4 {
+			/*line kernels.go:25*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -118,11 +146,19 @@ func _blendVector(r *row.State, j, end int) int {
 	v2 := *row.At[int](r.Args[2].Address)
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	w := vector.Of64(uint64(v2))
-	w2 := vector.Ramp[int64](0, -1, 4)
-	/*line kernels.go:29*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:29*/ vector.Store(v3+j*8, vector.Add64(vector.Add64(vector.Mul64(vector.Load(v3+j*8), w), vector.Load(v4+j*8)), vector.Add64(vector.Of64(uint64(v1-j)), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v2))
+		w2 := vector.Of64(0xffffffffffffffff)
+		w3 := vector.Mul64(vector.Count64(), w2)
+		/*line kernels.go:29*/ for ; j <= last; j += 4 {
+			/*line kernels.go:29*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Add64(vector.Mul64(vector.Load(v3, j*8, 0), w), vector.Load(v4, j*8, 0)), vector.Add64(vector.Of64(uint64(v1-j)), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -133,9 +169,16 @@ func _commitGridVector(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels.go:33*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:33*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels.go:33*/ for ; j <= last; j += 4 {
+			/*line kernels.go:33*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -147,29 +190,37 @@ func _dawdleVector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	/*line kernels.go:39*/ v3 := 0 < v1
 	v4 := r.Args[0].Address
-	w := vector.Of64(0x5851f42d4c957f2d)
-	w2 := vector.Of64(0x1)
-	/*line kernels.go:39*/ for ; end-j >= 4; j += 4 {
-		var v6 vector.V
-		var v7 int
-		var v10 vector.V
-		/*line kernels.go:39*/ v5 := vector.Load(v2 + j*8)
-		/*line kernels.go:39*/ if v3 {
-			/*line kernels.go:39*/ v6, v7 = v5, 0
-			for {
-				/*line kernels.go:41*/ v8 := vector.Add64(vector.Add64(vector.Mul64(v6, w), vector.ShrS64(v6, 29)), w2)
-				/*line kernels.go:41*/ v9 := v7 + 1
-				/*line kernels.go:41*/ if !(v9 < v1) {
-					/*line kernels.go:41*/ v10 = v8
-					break
-				}
-				/*line kernels.go:41*/ v6, v7 = v8, v9
-			}
-		} else {
-			/*line kernels.go:41*/ v10 = v5
-		}
-		/*line kernels.go:43*/ vector.Store(v4+j*8, v10)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x5851f42d4c957f2d)
+		w2 := vector.Of64(0x1d)
+		w3 := vector.Of64(0x1)
+		/*line kernels.go:39*/ for ; j <= last; j += 4 {
+			var v6 vector.V
+			var v7 int
+			var v10 vector.V
+			/*line kernels.go:39*/ v5 := vector.Load(v2+j*8, 0, 0)
+			/*line kernels.go:39*/ if v3 {
+				/*line kernels.go:39*/ v6, v7 = v5, 0
+				for {
+					/*line kernels.go:41*/ v8 := vector.Add64(vector.Add64(vector.Mul64(v6, w), vector.ShrS64(v6, w2)), w3)
+					/*line kernels.go:41*/ v9 := v7 + 1
+					/*line kernels.go:41*/ if !(v9 < v1) {
+						/*line kernels.go:41*/ v10 = v8
+						break
+					}
+					/*line kernels.go:41*/ v6, v7 = v8, v9
+				}
+			} else {
+				/*line kernels.go:41*/ v10 = v5
+			}
+			/*line kernels.go:43*/ vector.Store(v4+j*8, 0, 0, v10)
+		}
+		return j
+	})
 	return j
 }
 
@@ -179,10 +230,17 @@ func _dawdleVector(r *row.State, j, end int) int {
 func _smoothVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	/*line kernels.go:49*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:49*/ vector.Store(v2+j*8, vector.Sub64(vector.Add64(vector.Load(v1+j*8-8), vector.Mul64(vector.Load(v1+j*8), w)), vector.Load(v1+j*8+8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line kernels.go:49*/ for ; j <= last; j += 4 {
+			/*line kernels.go:49*/ vector.Store(v2+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 0), w)), vector.Load(v1, j*8, 8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -199,17 +257,27 @@ func _relaxVector(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v8 := r.Args[2].Address
 	total := *row.At[int](v8)
-	totals := vector.Of64(uint64(row.Var[int](-9223372036854775808)))
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	w3 := vector.Of64(0x7)
-	/*line kernels.go:56*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:56*/ v9 := vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v5+j*8), w)), vector.Mul64(vector.Load(v6+j*8-8), w2)), vector.Mul64(vector.Load(v6+j*8+8), w3))
-		/*line kernels.go:57*/ vector.Store(v7+j*8, v9)
-		/*line kernels.go:58*/ totals = vector.MaxS64(totals, vector.Sub64(v9, vector.Load(v6+j*8)))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		w3 := vector.Of64(0x7)
+		w4 := vector.Of64(0x8000000000000000)
+		totals := w4
+		/*line kernels.go:56*/ for ; j <= last; j += 4 {
+			/*line kernels.go:56*/ v9 := vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3))
+			/*line kernels.go:57*/ vector.Store(v7+j*8, 0, 0, v9)
+			/*line kernels.go:58*/ totals = vector.MaxS64(totals, vector.Sub64(v9, vector.Load(v6+j*8, 0, 0)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](totals, lane, 4))
+		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
 	}
 	*row.At[int](v8) = total
 	return j
@@ -223,13 +291,23 @@ func _dotVector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x1)
-	/*line kernels.go:64*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:64*/ totals = vector.Add64(totals, vector.Mul64(vector.Load(v1+j*8), vector.Or(vector.Load(v2+j*8), w)))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line kernels.go:64*/ for ; j <= last; j += 4 {
+			/*line kernels.go:64*/ totals = vector.Add64(totals, vector.Mul64(vector.Load(v1+j*8, 0, 0), vector.Or(vector.Load(v2, j*8, 0), w)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -242,12 +320,22 @@ func _leastVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](9223372036854775807)))
-	/*line kernels.go:67*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:67*/ totals = vector.MinS64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x7fffffffffffffff)
+		totals := w
+		/*line kernels.go:67*/ for ; j <= last; j += 4 {
+			/*line kernels.go:67*/ totals = vector.MinS64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = row.Min(total, vector.Lane[int](totals, lane, 4))
+		total = row.Min(total, vector.Lane[int](&saved, lane, 4))
 	}
 	*row.At[int](v2) = total
 	return j
@@ -260,14 +348,24 @@ func _surviveVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x7)
-	w2 := vector.Of64(0x1)
-	/*line prefix.go:32*/ for ; end-j >= 4; j += 4 {
-		/*line prefix.go:32*/ totals = vector.Add64(totals, vector.MinS64(vector.And(vector.Load(v1+j*8), w), w2))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x7)
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(0x0)
+		totals := w3
+		/*line prefix.go:32*/ for ; j <= last; j += 4 {
+			/*line prefix.go:32*/ totals = vector.Add64(totals, vector.MinS64(vector.And(vector.Load(v1+j*8, 0, 0), w), w2))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -279,11 +377,18 @@ func _surviveVector(r *row.State, j, end int) int {
 func _stirWordsVector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of32(0x7)
-	w2 := vector.Ramp[int32](0, 1, 8)
-	/*line reinterpret.go:150*/ for ; end-j >= 8; j += 8 {
-		/*line reinterpret.go:150*/ vector.Store(v2+j*4, vector.Add32(vector.Mul32(vector.Load(v1+j*4), w), vector.Add32(vector.Of32(uint32(j)), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x7)
+		w2 := vector.Count32()
+		/*line reinterpret.go:150*/ for ; j <= last; j += 8 {
+			/*line reinterpret.go:150*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v1, j*4, 0), w), vector.Add32(vector.Of32(uint32(j)), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -293,11 +398,19 @@ func _stirWordsVector(r *row.State, j, end int) int {
 func _mixBitsVector(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line reinterpret.go:186*/ v2 := uint64(*row.At[uint32](r.Args[1].Address) | 1)
-	w := vector.Of64(uint64(v2))
-	/*line reinterpret.go:186*/ for ; end-j >= 4; j += 4 {
-		/*line reinterpret.go:186*/ v3 := vector.Load(v1 + j*8)
-		/*line reinterpret.go:186*/ vector.Store(v1+j*8, vector.Xor(vector.ShrU64(v3, 7), vector.Mul64(v3, w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x7)
+		w2 := vector.Of64(uint64(v2))
+		/*line reinterpret.go:186*/ for ; j <= last; j += 4 {
+			/*line reinterpret.go:186*/ v3 := vector.Load(v1+j*8, 0, 0)
+			/*line reinterpret.go:186*/ vector.Store(v1+j*8, 0, 0, vector.Xor(vector.ShrU64(v3, w), vector.Mul64(v3, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -311,10 +424,18 @@ func _weighVector(r *row.State, j, end int) int {
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1] + v3*r.Args[1].Strides[2]
 	/*line reinterpret.go:216*/ v5 := v1 + v2*5 + v3*25
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1] + v3*r.Args[0].Strides[2]
-	w := vector.Of64(0x3)
-	w2 := vector.Ramp[int64](0, 125, 4)
-	/*line reinterpret.go:216*/ for ; end-j >= 4; j += 4 {
-		/*line reinterpret.go:216*/ vector.Store(v6+j*8, vector.Add64(vector.Mul64(vector.Load(v4+j*8), w), vector.Add64(vector.Of64(uint64(v5+j*125)), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x7d)
+		w3 := vector.Mul64(vector.Count64(), w2)
+		/*line reinterpret.go:216*/ for ; j <= last; j += 4 {
+			/*line reinterpret.go:216*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v4, j*8, 0), w), vector.Add64(vector.Of64(uint64(v5+j*125)), w3)))
+		}
+		return j
+	})
 	return j
 }

@@ -7147,7 +7147,7 @@ b6:
 				window2[int32](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x98a62b7d0deb2c9c}),
+	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x9b6a9815cde9600a}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window2" 2
@@ -7232,7 +7232,7 @@ b6:
 				window2[uint8](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x18b75cf0df0224d0}),
+	}).Rows(abi.Rows{Loops: row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xc7aafd10cfc74f7a}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window2" 2
@@ -7318,7 +7318,7 @@ b6:
 				window2[float64](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x37e0ce73bfe4e2bc}),
+	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x6ac3f8da32491aa2}),
 }
 
 // leap2Op returns an op that runs leap2 for each index of r.
@@ -22058,24 +22058,25 @@ func _window1Row(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address + int(v5*-4)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:49*/ for ; j < end; j++ {
-		var v11 int
-		var v12 int32
+		var v12 int
+		var v13 int32
 		/*line kernels1.go:49*/ v8 := j - v5
 		/*line kernels1.go:49*/ v9 := j + v5 + 1
 		/*line kernels1.go:49*/ if uint64(v8) > uint64(v9) {
 			return r.Fail(1, j, v8, v9)
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
-		/*line kernels1.go:49*/ v11, v12 = -1, 0
+		/*line kernels1.go:49*/ v11 := v6 + int(j*4)
+		/*line kernels1.go:49*/ v12, v13 = -1, 0
 		for {
-			/*line kernels1.go:48*/ v13 := v11 + 1
-			/*line kernels1.go:48*/ if !(v13 < v10) {
+			/*line kernels1.go:48*/ v14 := v12 + 1
+			/*line kernels1.go:48*/ if !(v14 < v10) {
 				break
 			}
-			/*line kernels1.go:49*/ v14 := *row.At[int32](v6 + int(v11*4) + int(j*4) + 4)
-			/*line kernels1.go:50*/ v11, v12 = v13, int32(v12*v2)+v14
+			/*line kernels1.go:49*/ v15 := *row.At[int32](v11 + int(v12*4) + 4)
+			/*line kernels1.go:50*/ v12, v13 = v14, int32(v13*v2)+v15
 		}
-		/*line kernels1.go:52*/ *row.At[int32](v7 + int(j*4)) = int32(v12*v3) + v4
+		/*line kernels1.go:52*/ *row.At[int32](v7 + int(j*4)) = int32(v13*v3) + v4
 	}
 	return j
 }
@@ -22092,24 +22093,25 @@ func _window1Row2(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address - v5
 	v7 := r.Args[0].Address
 	/*line kernels1.go:49*/ for ; j < end; j++ {
-		var v11 int
-		var v12 uint8
+		var v12 int
+		var v13 uint8
 		/*line kernels1.go:49*/ v8 := j - v5
 		/*line kernels1.go:49*/ v9 := j + v5 + 1
 		/*line kernels1.go:49*/ if uint64(v8) > uint64(v9) {
 			return r.Fail(1, j, v8, v9)
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
-		/*line kernels1.go:49*/ v11, v12 = -1, 0
+		/*line kernels1.go:49*/ v11 := v6 + int(j*1)
+		/*line kernels1.go:49*/ v12, v13 = -1, 0
 		for {
-			/*line kernels1.go:48*/ v13 := v11 + 1
-			/*line kernels1.go:48*/ if !(v13 < v10) {
+			/*line kernels1.go:48*/ v14 := v12 + 1
+			/*line kernels1.go:48*/ if !(v14 < v10) {
 				break
 			}
-			/*line kernels1.go:49*/ v14 := *row.At[uint8](v6 + v11 + int(j*1) + 1)
-			/*line kernels1.go:50*/ v11, v12 = v13, uint8(v12*v2)+v14
+			/*line kernels1.go:49*/ v15 := *row.At[uint8](v11 + v12 + 1)
+			/*line kernels1.go:50*/ v12, v13 = v14, uint8(v13*v2)+v15
 		}
-		/*line kernels1.go:52*/ *row.At[uint8](v7 + int(j*1)) = uint8(v12*v3) + v4
+		/*line kernels1.go:52*/ *row.At[uint8](v7 + int(j*1)) = uint8(v13*v3) + v4
 	}
 	return j
 }
@@ -22126,26 +22128,27 @@ func _window1Row3(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address + int(v5*-8)
 	v7 := r.Args[0].Address
 	/*line kernels1.go:49*/ for ; j < end; j++ {
-		var v11 int
-		var v12 float64
+		var v12 int
+		var v13 float64
 		/*line kernels1.go:49*/ v8 := j - v5
 		/*line kernels1.go:49*/ v9 := j + v5 + 1
 		/*line kernels1.go:49*/ if uint64(v8) > uint64(v9) {
 			return r.Fail(1, j, v8, v9)
 		}
 		/*line kernels1.go:49*/ v10 := v9 - v8
-		/*line kernels1.go:49*/ v11, v12 = -1, 0
+		/*line kernels1.go:49*/ v11 := v6 + int(j*8)
+		/*line kernels1.go:49*/ v12, v13 = -1, 0
 		for {
-			/*line kernels1.go:48*/ v13 := v11 + 1
-			/*line kernels1.go:48*/ if !(v13 < v10) {
+			/*line kernels1.go:48*/ v14 := v12 + 1
+			/*line kernels1.go:48*/ if !(v14 < v10) {
 				break
 			}
-			/*line kernels1.go:49*/ v14 := *row.At[float64](v6 + int(v11*8) + int(j*8) + 8)
-			/*line kernels.go:25*/ v15 := float64(v12 * v2)
-			/*line kernels1.go:50*/ v11, v12 = v13, v15+v14
+			/*line kernels1.go:49*/ v15 := *row.At[float64](v11 + int(v12*8) + 8)
+			/*line kernels.go:25*/ v16 := float64(v13 * v2)
+			/*line kernels1.go:50*/ v12, v13 = v14, v16+v15
 		}
-		/*line kernels.go:25*/ v16 := float64(v12 * v3)
-		/*line kernels1.go:52*/ *row.At[float64](v7 + int(j*8)) = v16 + v4
+		/*line kernels.go:25*/ v17 := float64(v13 * v3)
+		/*line kernels1.go:52*/ *row.At[float64](v7 + int(j*8)) = v17 + v4
 	}
 	return j
 }
@@ -23506,17 +23509,18 @@ func _window2Row3(r *row.State, j, end int) int {
 	v4 := *row.At[int](r.Args[3].Address)
 	v5 := *row.At[int32](r.Args[2].Address)
 	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
-	/*line kernels2.go:78*/ for ; j < end; j++ {
-		var v7 int
-		var v8 int32
-		/*line kernels2.go:78*/ v7, v8 = v2, *row.At[int32](v3 + int(j*4) + 128)
+	/*line kernels2.go:80*/ for ; j < end; j++ {
+		var v8 int
+		var v9 int32
+		/*line kernels2.go:80*/ v7 := v6 + int(j*4)
+		/*line kernels2.go:80*/ v8, v9 = v2, *row.At[int32](v3 + int(j*4) + 128)
 		for {
-			/*line kernels2.go:79*/ if !(v7 <= v4) {
+			/*line kernels2.go:79*/ if !(v8 <= v4) {
 				break
 			}
-			/*line kernels2.go:79*/ v7, v8 = v7+1, int32(v8*v5)+*row.At[int32](v6 + int(v7*4) + int(j*4))
+			/*line kernels2.go:79*/ v8, v9 = v8+1, int32(v9*v5)+*row.At[int32](v7 + int(v8*4))
 		}
-		/*line kernels2.go:79*/ *row.At[int32](v3 + int(j*4) + 128) = v8
+		/*line kernels2.go:79*/ *row.At[int32](v3 + int(j*4) + 128) = v9
 	}
 	return j
 }
@@ -23531,17 +23535,18 @@ func _window2Row4(r *row.State, j, end int) int {
 	v4 := *row.At[int](r.Args[3].Address)
 	v5 := *row.At[uint8](r.Args[2].Address)
 	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
-	/*line kernels2.go:78*/ for ; j < end; j++ {
-		var v7 int
-		var v8 uint8
-		/*line kernels2.go:78*/ v7, v8 = v2, *row.At[uint8](v3 + int(j*1) + 128)
+	/*line kernels2.go:80*/ for ; j < end; j++ {
+		var v8 int
+		var v9 uint8
+		/*line kernels2.go:80*/ v7 := v6 + int(j*1)
+		/*line kernels2.go:80*/ v8, v9 = v2, *row.At[uint8](v3 + int(j*1) + 128)
 		for {
-			/*line kernels2.go:79*/ if !(v7 <= v4) {
+			/*line kernels2.go:79*/ if !(v8 <= v4) {
 				break
 			}
-			/*line kernels2.go:79*/ v7, v8 = v7+1, uint8(v8*v5)+*row.At[uint8](v6 + v7 + int(j*1))
+			/*line kernels2.go:79*/ v8, v9 = v8+1, uint8(v9*v5)+*row.At[uint8](v7 + v8)
 		}
-		/*line kernels2.go:79*/ *row.At[uint8](v3 + int(j*1) + 128) = v8
+		/*line kernels2.go:79*/ *row.At[uint8](v3 + int(j*1) + 128) = v9
 	}
 	return j
 }
@@ -23556,18 +23561,19 @@ func _window2Row5(r *row.State, j, end int) int {
 	v4 := *row.At[int](r.Args[3].Address)
 	v5 := *row.At[float64](r.Args[2].Address)
 	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
-	/*line kernels2.go:78*/ for ; j < end; j++ {
-		var v7 int
-		var v8 float64
-		/*line kernels2.go:78*/ v7, v8 = v2, *row.At[float64](v3 + int(j*8) + 128)
+	/*line kernels2.go:80*/ for ; j < end; j++ {
+		var v8 int
+		var v9 float64
+		/*line kernels2.go:80*/ v7 := v6 + int(j*8)
+		/*line kernels2.go:80*/ v8, v9 = v2, *row.At[float64](v3 + int(j*8) + 128)
 		for {
-			/*line kernels2.go:79*/ if !(v7 <= v4) {
+			/*line kernels2.go:79*/ if !(v8 <= v4) {
 				break
 			}
-			/*line kernels.go:25*/ v9 := float64(v8 * v5)
-			/*line kernels2.go:79*/ v7, v8 = v7+1, v9+*row.At[float64](v6 + int(v7*8) + int(j*8))
+			/*line kernels.go:25*/ v10 := float64(v9 * v5)
+			/*line kernels2.go:79*/ v8, v9 = v8+1, v10+*row.At[float64](v7 + int(v8*8))
 		}
-		/*line kernels2.go:79*/ *row.At[float64](v3 + int(j*8) + 128) = v8
+		/*line kernels2.go:79*/ *row.At[float64](v3 + int(j*8) + 128) = v9
 	}
 	return j
 }
@@ -26593,18 +26599,19 @@ func _push2Row[E int32 | float64](r *row.State, j, end int) int {
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := r.Args[0].Strides[1]
-	/*line kernelsother.go:55*/ for ; j < end; j++ {
-		var v11 int
-		/*line kernelsother.go:55*/ v11 = 0
+	/*line kernelsother.go:57*/ for ; j < end; j++ {
+		var v12 int
+		/*line kernelsother.go:57*/ v11 := v7 + int(j*row.Size[E]())
+		/*line kernelsother.go:57*/ v12 = 0
 		for {
-			/*line kernelsother.go:57*/ v12 := v1 + *row.At[int](v4 + int(v11*8))
-			/*line kernelsother.go:57*/ v13 := j + *row.At[int](v5 + int(v11*8))
-			/*line kernelsother.go:57*/ *row.At[E](v8 + int(v11*v9) + int(row.If[int](v12 < 0, v12+v2, row.If[int](v2 <= v12, v12-v2, v12))*v10) + int(row.If[int](v13 < 0, v13+v3, row.If[int](v3 <= v13, v13-v3, v13))*row.Size[E]())) = *row.At[E](v7 + int(v11*v6) + int(j*row.Size[E]()))
-			/*line kernelsother.go:57*/ v14 := v11 + 1
-			/*line kernelsother.go:57*/ if !(v14 < 9) {
+			/*line kernelsother.go:57*/ v13 := v1 + *row.At[int](v4 + int(v12*8))
+			/*line kernelsother.go:57*/ v14 := j + *row.At[int](v5 + int(v12*8))
+			/*line kernelsother.go:57*/ *row.At[E](v8 + int(v12*v9) + int(row.If[int](v13 < 0, v13+v2, row.If[int](v2 <= v13, v13-v2, v13))*v10) + int(row.If[int](v14 < 0, v14+v3, row.If[int](v3 <= v14, v14-v3, v14))*row.Size[E]())) = *row.At[E](v11 + int(v12*v6))
+			/*line kernelsother.go:57*/ v15 := v12 + 1
+			/*line kernelsother.go:57*/ if !(v15 < 9) {
 				break
 			}
-			/*line kernelsother.go:57*/ v11 = v14
+			/*line kernelsother.go:57*/ v12 = v15
 		}
 	}
 	return j
@@ -26624,18 +26631,19 @@ func _push2Row2(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address
 	v9 := r.Args[0].Strides[0]
 	v10 := r.Args[0].Strides[1]
-	/*line kernelsother.go:55*/ for ; j < end; j++ {
-		var v11 int
-		/*line kernelsother.go:55*/ v11 = 0
+	/*line kernelsother.go:57*/ for ; j < end; j++ {
+		var v12 int
+		/*line kernelsother.go:57*/ v11 := v7 + int(j*1)
+		/*line kernelsother.go:57*/ v12 = 0
 		for {
-			/*line kernelsother.go:57*/ v12 := v1 + *row.At[int](v4 + int(v11*8))
-			/*line kernelsother.go:57*/ v13 := j + *row.At[int](v5 + int(v11*8))
-			/*line kernelsother.go:57*/ *row.At[uint8](v8 + int(v11*v9) + int(row.If[int](v12 < 0, v12+v2, row.If[int](v2 <= v12, v12-v2, v12))*v10) + row.If[int](v13 < 0, v13+v3, row.If[int](v3 <= v13, v13-v3, v13))) = *row.At[uint8](v7 + int(v11*v6) + int(j*1))
-			/*line kernelsother.go:57*/ v14 := v11 + 1
-			/*line kernelsother.go:57*/ if !(v14 < 9) {
+			/*line kernelsother.go:57*/ v13 := v1 + *row.At[int](v4 + int(v12*8))
+			/*line kernelsother.go:57*/ v14 := j + *row.At[int](v5 + int(v12*8))
+			/*line kernelsother.go:57*/ *row.At[uint8](v8 + int(v12*v9) + int(row.If[int](v13 < 0, v13+v2, row.If[int](v2 <= v13, v13-v2, v13))*v10) + row.If[int](v14 < 0, v14+v3, row.If[int](v3 <= v14, v14-v3, v14))) = *row.At[uint8](v11 + int(v12*v6))
+			/*line kernelsother.go:57*/ v15 := v12 + 1
+			/*line kernelsother.go:57*/ if !(v15 < 9) {
 				break
 			}
-			/*line kernelsother.go:57*/ v11 = v14
+			/*line kernelsother.go:57*/ v12 = v15
 		}
 	}
 	return j
@@ -26657,19 +26665,21 @@ func _pullInside2Row[E int32 | float64](r *row.State, j, end int) int {
 	if !(0 < v2) {
 		return end
 	}
-	/*line kernelsother.go:65*/ for ; j < end; j++ {
-		var v10 int
-		/*line kernelsother.go:65*/ v10 = 0
+	/*line kernelsother.go:66*/ for ; j < end; j++ {
+		var v12 int
+		/*line kernelsother.go:66*/ v10 := v5 + int(j*row.Size[E]())
+		/*line kernelsother.go:66*/ v11 := v9 + int(j*row.Size[E]())
+		/*line kernelsother.go:66*/ v12 = 0
 		for {
-			/*line kernelsother.go:66*/ if uint64(v10) >= 9 {
-				return r.Fail(0, j, v10, 9)
+			/*line kernelsother.go:66*/ if uint64(v12) >= 9 {
+				return r.Fail(0, j, v12, 9)
 			}
-			/*line kernelsother.go:66*/ *row.At[E](v9 + int(v10*v8) + int(j*row.Size[E]())) = *row.At[E](v5 + int(v10*v6) + int((v1-*row.At[int](v3 + int(v10*8)))*v7) + int(*row.At[int](v4 + int(v10*8))*(-1*row.Size[E]())) + int(j*row.Size[E]()))
-			/*line kernelsother.go:66*/ v11 := v10 + 1
-			/*line kernelsother.go:66*/ if !(v11 < v2) {
+			/*line kernelsother.go:66*/ *row.At[E](v11 + int(v12*v8)) = *row.At[E](v10 + int(v12*v6) + int((v1-*row.At[int](v3 + int(v12*8)))*v7) + int(*row.At[int](v4 + int(v12*8))*(-1*row.Size[E]())))
+			/*line kernelsother.go:66*/ v13 := v12 + 1
+			/*line kernelsother.go:66*/ if !(v13 < v2) {
 				break
 			}
-			/*line kernelsother.go:66*/ v10 = v11
+			/*line kernelsother.go:66*/ v12 = v13
 		}
 	}
 	return j
@@ -26691,19 +26701,21 @@ func _pullInside2Row2(r *row.State, j, end int) int {
 	if !(0 < v2) {
 		return end
 	}
-	/*line kernelsother.go:65*/ for ; j < end; j++ {
-		var v10 int
-		/*line kernelsother.go:65*/ v10 = 0
+	/*line kernelsother.go:66*/ for ; j < end; j++ {
+		var v12 int
+		/*line kernelsother.go:66*/ v10 := v5 + int(j*1)
+		/*line kernelsother.go:66*/ v11 := v9 + int(j*1)
+		/*line kernelsother.go:66*/ v12 = 0
 		for {
-			/*line kernelsother.go:66*/ if uint64(v10) >= 9 {
-				return r.Fail(0, j, v10, 9)
+			/*line kernelsother.go:66*/ if uint64(v12) >= 9 {
+				return r.Fail(0, j, v12, 9)
 			}
-			/*line kernelsother.go:66*/ *row.At[uint8](v9 + int(v10*v8) + int(j*1)) = *row.At[uint8](v5 + int(v10*v6) + int((v1-*row.At[int](v3 + int(v10*8)))*v7) - *row.At[int](v4 + int(v10*8)) + int(j*1))
-			/*line kernelsother.go:66*/ v11 := v10 + 1
-			/*line kernelsother.go:66*/ if !(v11 < v2) {
+			/*line kernelsother.go:66*/ *row.At[uint8](v11 + int(v12*v8)) = *row.At[uint8](v10 + int(v12*v6) + int((v1-*row.At[int](v3 + int(v12*8)))*v7) - *row.At[int](v4 + int(v12*8)))
+			/*line kernelsother.go:66*/ v13 := v12 + 1
+			/*line kernelsother.go:66*/ if !(v13 < v2) {
 				break
 			}
-			/*line kernelsother.go:66*/ v10 = v11
+			/*line kernelsother.go:66*/ v12 = v13
 		}
 	}
 	return j

@@ -151,11 +151,11 @@ var _ = _braidSource.Vectors(0xd57c707e125d03d6, row.Loops{_flat2Vector2})
 
 var _ = _braidSource.Vectors(0xbdf75947af6d9554, row.Loops{_flat2Vector3})
 
-var _ = _braidSource.Vectors(0x98a62b7d0deb2c9c, row.Loops{_window2Vector, _window2Vector2, _window2Vector3})
+var _ = _braidSource.Vectors(0x9b6a9815cde9600a, row.Loops{_window2Vector, _window2Vector2, _window2Vector3})
 
-var _ = _braidSource.Vectors(0x18b75cf0df0224d0, row.Loops{_window2Vector4, _window2Vector5, _window2Vector6})
+var _ = _braidSource.Vectors(0xc7aafd10cfc74f7a, row.Loops{_window2Vector4, _window2Vector5, _window2Vector6})
 
-var _ = _braidSource.Vectors(0x37e0ce73bfe4e2bc, row.Loops{_window2Vector7, _window2Vector8, _window2Vector9})
+var _ = _braidSource.Vectors(0x6ac3f8da32491aa2, row.Loops{_window2Vector7, _window2Vector8, _window2Vector9})
 
 var _ = _braidSource.Vectors(0x224b0ee69c13bfe6, row.Loops{_leap2Vector})
 
@@ -418,16 +418,23 @@ func _star1Vector(r *row.State, j, end int) int {
 	v5 := *row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	/*line kernels1.go:9*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:9*/ v8 := vector.Load(v6 + j*4)
-		/*line kernels1.go:9*/ v9 := vector.Load(v6 + j*4 - 4)
-		/*line kernels1.go:9*/ v10 := vector.Load(v6 + j*4 + 4)
-		/*line kernels1.go:9*/ vector.Store(v7+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v8), vector.Mul32(w2, v9)), vector.Mul32(w3, v10)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		/*line kernels1.go:9*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:9*/ v8 := vector.Load(v6+j*4, 0, 0)
+			/*line kernels1.go:9*/ v9 := vector.Load(v6+j*4-4, 0, 0)
+			/*line kernels1.go:9*/ v10 := vector.Load(v6+j*4+4, 0, 0)
+			/*line kernels1.go:9*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v8), vector.Mul32(w2, v9)), vector.Mul32(w3, v10)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -442,17 +449,24 @@ func _star1Vector2(r *row.State, j, end int) int {
 	v5 := *row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernels1.go:9*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:9*/ v8 := vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1)))
-		/*line kernels1.go:9*/ v9 := vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1 - 1)))
-		/*line kernels1.go:9*/ v10 := vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1 + 1)))
-		/*line kernels1.go:9*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v8), w2), vector.And(vector.Mul32(w3, v9), w2)), w2), vector.And(vector.Mul32(w4, v10), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		/*line kernels1.go:9*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:9*/ v8 := vector.Widen8(vector.Repeat64(v6+j*1, 0, 0))
+			/*line kernels1.go:9*/ v9 := vector.Widen8(vector.Repeat64(v6+j*1-1, 0, 0))
+			/*line kernels1.go:9*/ v10 := vector.Widen8(vector.Repeat64(v6+j*1+1, 0, 0))
+			/*line kernels1.go:9*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v8), w2), vector.And(vector.Mul32(w3, v9), w2)), w2), vector.And(vector.Mul32(w4, v10), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -467,20 +481,31 @@ func _star1Vector3(r *row.State, j, end int) int {
 	v5 := *row.At[float64](v1 + 24)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	/*line kernels1.go:9*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:9*/ v8 := vector.Load(v6 + j*8)
-		/*line kernels1.go:9*/ v9 := vector.Load(v6 + j*8 - 8)
-		/*line kernels1.go:9*/ v10 := vector.Load(v6 + j*8 + 8)
-		/*line kernels.go:25*/ v11 := vector.MulF64(w, v8)
-		/*line kernels.go:25*/ v12 := vector.MulF64(w2, v9)
-		/*line kernels.go:25*/ v13 := vector.MulF64(w3, v10)
-		/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v11, v12), v13), w4)
-		/*line kernels1.go:9*/ vector.Store(v7+j*8, v14)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:9*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:9*/ v8 := vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:9*/ v9 := vector.Load(v6+j*8-8, 0, 0)
+			/*line kernels1.go:9*/ v10 := vector.Load(v6+j*8+8, 0, 0)
+			/*line kernels.go:25*/ v11 := vector.MulF64(w, v8)
+			/*line kernels.go:25*/ v12 := vector.MulF64(w2, v9)
+			/*line kernels.go:25*/ v13 := vector.MulF64(w3, v10)
+			/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v11, v12), v13), w4)
+			/*line kernels1.go:9*/ vector.Store(v7+j*8, 0, 0, v14)
+		}
+		return j
+	})
 	return j
 }
 
@@ -498,28 +523,42 @@ func _starSum1Vector(r *row.State, j, end int) int {
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
 	total := *row.At[int](v8)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[int32](v9)
-	totals2 := vector.Of32(uint32(row.Var[int32](-2147483648)))
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	/*line kernels1.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:14*/ v10 := vector.Spread(vector.LoadHalf(v6 + j*4))
-		/*line kernels1.go:14*/ v11 := vector.Spread(vector.LoadHalf(v6 + j*4 - 4))
-		/*line kernels1.go:14*/ v12 := vector.Spread(vector.LoadHalf(v6 + j*4 + 4))
-		/*line kernels1.go:14*/ vector.StoreHalf(v7+j*4, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v11)), vector.Mul32(w3, v12)), w4)))
-		/*line kernels1.go:15*/ v13 := vector.Spread(vector.LoadHalf(v7 + j*4))
-		/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v13), 20))
-		/*line kernels1.go:16*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v13, vector.Spread(vector.LoadHalf(v6+j*4))))
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of64(0x14)
+		w6 := vector.Of64(0x0)
+		w7 := vector.Of32(0x80000000)
+		totals := w6
+		totals2 := w7
+		/*line kernels1.go:14*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:14*/ v10 := vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))
+			/*line kernels1.go:14*/ v11 := vector.Spread(vector.LoadHalf(v6+j*4-4, 0, 0))
+			/*line kernels1.go:14*/ v12 := vector.Spread(vector.LoadHalf(v6+j*4+4, 0, 0))
+			/*line kernels1.go:14*/ vector.StoreHalf(v7+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v11)), vector.Mul32(w3, v12)), w4)))
+			/*line kernels1.go:15*/ v13 := vector.Spread(vector.LoadHalf(v7+j*4, 0, 0))
+			/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v13), w5))
+			/*line kernels1.go:16*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v13, vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))))
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v8) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int32](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[int32](&saved2, lane2, 4))
 	}
 	*row.At[int32](v9) = total2
 	return j
@@ -539,29 +578,43 @@ func _starSum1Vector2(r *row.State, j, end int) int {
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
 	total := *row.At[int](v8)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[uint8](v9)
-	totals2 := vector.Of32(uint32(row.Var[uint8](0)))
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernels1.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:14*/ v10 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v6 + j*1))))
-		/*line kernels1.go:14*/ v11 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v6 + j*1 - 1))))
-		/*line kernels1.go:14*/ v12 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v6 + j*1 + 1))))
-		/*line kernels1.go:14*/ *row.At[uint32](v7 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v11), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))))
-		/*line kernels1.go:15*/ v13 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v7 + j*1))))
-		/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v13), 20))
-		/*line kernels1.go:16*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v13, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v6 + j*1))))), w2))
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		w6 := vector.Of64(0x14)
+		w7 := vector.Of64(0x0)
+		w8 := vector.Of32(0x0)
+		totals := w7
+		totals2 := w8
+		/*line kernels1.go:14*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:14*/ v10 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))
+			/*line kernels1.go:14*/ v11 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1-1, 0, 0)))
+			/*line kernels1.go:14*/ v12 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1+1, 0, 0)))
+			/*line kernels1.go:14*/ *row.At[uint32](v7 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v11), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))))
+			/*line kernels1.go:15*/ v13 := vector.Spread(vector.Widen8(vector.Repeat32(v7+j*1, 0, 0)))
+			/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v13), w6))
+			/*line kernels1.go:16*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v13, vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))), w2))
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v8) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[uint8](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[uint8](&saved2, lane2, 4))
 	}
 	*row.At[uint8](v9) = total2
 	return j
@@ -581,33 +634,51 @@ func _starSum1Vector3(r *row.State, j, end int) int {
 	v8 := r.Args[3].Address
 	v9 := r.Args[4].Address
 	total := *row.At[int](v8)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[float64](v9)
-	totals2 := vector.OfF64(row.Var[float64](math.Float64frombits(0xfff0000000000000)))
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	w5 := vector.Of64(0x8000000000000000)
-	/*line kernels1.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:14*/ v10 := vector.Load(v6 + j*8)
-		/*line kernels1.go:14*/ v11 := vector.Load(v6 + j*8 - 8)
-		/*line kernels1.go:14*/ v12 := vector.Load(v6 + j*8 + 8)
-		/*line kernels.go:25*/ v13 := vector.MulF64(w, v10)
-		/*line kernels.go:25*/ v14 := vector.MulF64(w2, v11)
-		/*line kernels.go:25*/ v15 := vector.MulF64(w3, v12)
-		/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v13, v14), v15), w4)
-		/*line kernels1.go:14*/ vector.Store(v7+j*8, v16)
-		/*line kernels1.go:15*/ v17 := vector.Load(v7 + j*8)
-		/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(v17, 20))
-		/*line kernels1.go:16*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w5), vector.Xor(vector.SubF64(v17, vector.Load(v6+j*8)), w5)), w5)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		w5 := vector.Of64(0x14)
+		w6 := vector.Of64(0x8000000000000000)
+		w7 := vector.Of64(0x0)
+		w8 := vector.Of64(0xfff0000000000000)
+		totals := w7
+		totals2 := w8
+		/*line kernels1.go:14*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:14*/ v10 := vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:14*/ v11 := vector.Load(v6+j*8-8, 0, 0)
+			/*line kernels1.go:14*/ v12 := vector.Load(v6+j*8+8, 0, 0)
+			/*line kernels.go:25*/ v13 := vector.MulF64(w, v10)
+			/*line kernels.go:25*/ v14 := vector.MulF64(w2, v11)
+			/*line kernels.go:25*/ v15 := vector.MulF64(w3, v12)
+			/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v13, v14), v15), w4)
+			/*line kernels1.go:14*/ vector.Store(v7+j*8, 0, 0, v16)
+			/*line kernels1.go:15*/ v17 := vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:15*/ totals = vector.Add64(totals, vector.ShrU64(v17, w5))
+			/*line kernels1.go:16*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w6), vector.Xor(vector.SubF64(v17, vector.Load(v6+j*8, 0, 0)), w6)), w6)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v8) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float64](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[float64](&saved2, lane2, 4))
 	}
 	*row.At[float64](v9) = total2
 	return j
@@ -626,16 +697,23 @@ func _shifted1Vector(r *row.State, j, end int) int {
 	v7 := v6 + *row.At[int](r.Args[3].Address)*4
 	v8 := v6 + *row.At[int](r.Args[4].Address)*4
 	v9 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	/*line kernels1.go:21*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:21*/ v10 := vector.Load(v6 + j*4)
-		/*line kernels1.go:21*/ v11 := vector.Load(v7 + j*4)
-		/*line kernels1.go:21*/ v12 := vector.Load(v8 + j*4)
-		/*line kernels1.go:21*/ vector.Store(v9+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v11)), vector.Mul32(w3, v12)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		/*line kernels1.go:21*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:21*/ v10 := vector.Load(v6+j*4, 0, 0)
+			/*line kernels1.go:21*/ v11 := vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:21*/ v12 := vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:21*/ vector.Store(v9+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v11)), vector.Mul32(w3, v12)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -652,17 +730,24 @@ func _shifted1Vector2(r *row.State, j, end int) int {
 	v7 := v6 + *row.At[int](r.Args[3].Address)
 	v8 := v6 + *row.At[int](r.Args[4].Address)
 	v9 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernels1.go:21*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:21*/ v10 := vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1)))
-		/*line kernels1.go:21*/ v11 := vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))
-		/*line kernels1.go:21*/ v12 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))
-		/*line kernels1.go:21*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v11), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		/*line kernels1.go:21*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:21*/ v10 := vector.Widen8(vector.Repeat64(v6+j*1, 0, 0))
+			/*line kernels1.go:21*/ v11 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:21*/ v12 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:21*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v11), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -679,20 +764,31 @@ func _shifted1Vector3(r *row.State, j, end int) int {
 	v7 := v6 + *row.At[int](r.Args[3].Address)*8
 	v8 := v6 + *row.At[int](r.Args[4].Address)*8
 	v9 := r.Args[0].Address
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	/*line kernels1.go:21*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:21*/ v10 := vector.Load(v6 + j*8)
-		/*line kernels1.go:21*/ v11 := vector.Load(v7 + j*8)
-		/*line kernels1.go:21*/ v12 := vector.Load(v8 + j*8)
-		/*line kernels.go:25*/ v13 := vector.MulF64(w, v10)
-		/*line kernels.go:25*/ v14 := vector.MulF64(w2, v11)
-		/*line kernels.go:25*/ v15 := vector.MulF64(w3, v12)
-		/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v13, v14), v15), w4)
-		/*line kernels1.go:21*/ vector.Store(v9+j*8, v16)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:21*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:21*/ v10 := vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:21*/ v11 := vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:21*/ v12 := vector.Load(v8+j*8, 0, 0)
+			/*line kernels.go:25*/ v13 := vector.MulF64(w, v10)
+			/*line kernels.go:25*/ v14 := vector.MulF64(w2, v11)
+			/*line kernels.go:25*/ v15 := vector.MulF64(w3, v12)
+			/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v13, v14), v15), w4)
+			/*line kernels1.go:21*/ vector.Store(v9+j*8, 0, 0, v16)
+		}
+		return j
+	})
 	return j
 }
 
@@ -711,16 +807,23 @@ func _couple1Vector(r *row.State, j, end int) int {
 	v9 := v7 + *row.At[int](v6 + 40)*4
 	v10 := r.Args[2].Address + *row.At[int](v6 + 64)*4
 	v11 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	/*line kernels1.go:26*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:26*/ v12 := vector.Load(v8 + j*4)
-		/*line kernels1.go:26*/ v13 := vector.Load(v9 + j*4)
-		/*line kernels1.go:26*/ v14 := vector.Load(v10 + j*4)
-		/*line kernels1.go:26*/ vector.Store(v11+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v12), vector.Mul32(w2, v13)), vector.Mul32(w3, v14)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		/*line kernels1.go:26*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:26*/ v12 := vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:26*/ v13 := vector.Load(v9+j*4, 0, 0)
+			/*line kernels1.go:26*/ v14 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:26*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v12), vector.Mul32(w2, v13)), vector.Mul32(w3, v14)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -739,17 +842,24 @@ func _couple1Vector2(r *row.State, j, end int) int {
 	v9 := v7 + *row.At[int](v6 + 40)
 	v10 := r.Args[2].Address + *row.At[int](v6 + 64)
 	v11 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernels1.go:26*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:26*/ v12 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))
-		/*line kernels1.go:26*/ v13 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))
-		/*line kernels1.go:26*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels1.go:26*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v12), w2), vector.And(vector.Mul32(w3, v13), w2)), w2), vector.And(vector.Mul32(w4, v14), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		/*line kernels1.go:26*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:26*/ v12 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:26*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels1.go:26*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:26*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v12), w2), vector.And(vector.Mul32(w3, v13), w2)), w2), vector.And(vector.Mul32(w4, v14), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -768,20 +878,31 @@ func _couple1Vector3(r *row.State, j, end int) int {
 	v9 := v7 + *row.At[int](v6 + 40)*8
 	v10 := r.Args[2].Address + *row.At[int](v6 + 64)*8
 	v11 := r.Args[0].Address
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	/*line kernels1.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:26*/ v12 := vector.Load(v8 + j*8)
-		/*line kernels1.go:26*/ v13 := vector.Load(v9 + j*8)
-		/*line kernels1.go:26*/ v14 := vector.Load(v10 + j*8)
-		/*line kernels.go:25*/ v15 := vector.MulF64(w, v12)
-		/*line kernels.go:25*/ v16 := vector.MulF64(w2, v13)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w3, v14)
-		/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), v17), w4)
-		/*line kernels1.go:26*/ vector.Store(v11+j*8, v18)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:26*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:26*/ v12 := vector.Load(v8+j*8, 0, 0)
+			/*line kernels1.go:26*/ v13 := vector.Load(v9+j*8, 0, 0)
+			/*line kernels1.go:26*/ v14 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels.go:25*/ v15 := vector.MulF64(w, v12)
+			/*line kernels.go:25*/ v16 := vector.MulF64(w2, v13)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w3, v14)
+			/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), v17), w4)
+			/*line kernels1.go:26*/ vector.Store(v11+j*8, 0, 0, v18)
+		}
+		return j
+	})
 	return j
 }
 
@@ -797,32 +918,39 @@ func _masked1Vector(r *row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v2))
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	w6 := vector.OfBool(row.True)
-	/*line kernels1.go:40*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w6
-		/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels1.go:43*/ v9 := vector.LoadIf(active, v7+j*4)
-			/*line kernels1.go:43*/ v10 := vector.LoadIf(active, v7+j*4-4)
-			/*line kernels1.go:43*/ v11 := vector.LoadIf(active, v7+j*4+4)
-			/*line kernels1.go:43*/ vector.StoreIf(active, v8+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v9), vector.Mul32(w3, v10)), vector.Mul32(w4, v11)), w5))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v2))
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		w6 := vector.Of32(0xffffffff)
+		/*line kernels1.go:40*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w6
+			/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v6+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels1.go:43*/ v9 := vector.LoadIf(active, v7+j*4, 0, 0)
+				/*line kernels1.go:43*/ v10 := vector.LoadIf(active, v7+j*4-4, 0, 0)
+				/*line kernels1.go:43*/ v11 := vector.LoadIf(active, v7+j*4+4, 0, 0)
+				/*line kernels1.go:43*/ vector.StoreIf(active, v8+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v9), vector.Mul32(w3, v10)), vector.Mul32(w4, v11)), w5))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -838,33 +966,40 @@ func _masked1Vector2(r *row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v2))
-	w3 := vector.Of32(0xff)
-	w4 := vector.Of32(uint32(v3))
-	w5 := vector.Of32(uint32(v4))
-	w6 := vector.Of32(uint32(v5))
-	w7 := vector.OfBool(row.True)
-	/*line kernels1.go:40*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w7
-		/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels1.go:43*/ v9 := vector.LoadEach[uint8](active, v7+j*1, 1, 8)
-			/*line kernels1.go:43*/ v10 := vector.LoadEach[uint8](active, v7+j*1-1, 1, 8)
-			/*line kernels1.go:43*/ v11 := vector.LoadEach[uint8](active, v7+j*1+1, 1, 8)
-			/*line kernels1.go:43*/ vector.StoreEach[uint8](active, v8+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v9), w3), vector.And(vector.Mul32(w4, v10), w3)), w3), vector.And(vector.Mul32(w5, v11), w3)), w3), w6), w3))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v2))
+		w3 := vector.Of32(0xff)
+		w4 := vector.Of32(uint32(v3))
+		w5 := vector.Of32(uint32(v4))
+		w6 := vector.Of32(uint32(v5))
+		w7 := vector.Of32(0xffffffff)
+		/*line kernels1.go:40*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w7
+			/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v6+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels1.go:43*/ v9 := vector.LoadEach[uint8](active, v7+j*1, 1, 8)
+				/*line kernels1.go:43*/ v10 := vector.LoadEach[uint8](active, v7+j*1-1, 1, 8)
+				/*line kernels1.go:43*/ v11 := vector.LoadEach[uint8](active, v7+j*1+1, 1, 8)
+				/*line kernels1.go:43*/ vector.StoreEach[uint8](active, v8+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v9), w3), vector.And(vector.Mul32(w4, v10), w3)), w3), vector.And(vector.Mul32(w5, v11), w3)), w3), w6), w3))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -880,36 +1015,47 @@ func _masked1Vector3(r *row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[1].Address
 	v8 := r.Args[0].Address
-	w := vector.Of32(0x0)
-	w2 := vector.OfF64(v2)
-	w3 := vector.OfF64(v3)
-	w4 := vector.OfF64(v4)
-	w5 := vector.OfF64(v5)
-	w6 := vector.OfBool(row.True)
-	/*line kernels1.go:40*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w6
-		/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v6 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels1.go:43*/ v9 := vector.LoadIf(active, v7+j*8)
-			/*line kernels1.go:43*/ v10 := vector.LoadIf(active, v7+j*8-8)
-			/*line kernels1.go:43*/ v11 := vector.LoadIf(active, v7+j*8+8)
-			/*line kernels.go:25*/ v12 := vector.MulF64(w2, v9)
-			/*line kernels.go:25*/ v13 := vector.MulF64(w3, v10)
-			/*line kernels.go:25*/ v14 := vector.MulF64(w4, v11)
-			/*line kernels.go:30*/ v15 := vector.AddF64(vector.AddF64(vector.AddF64(v12, v13), v14), w5)
-			/*line kernels1.go:43*/ vector.StoreIf(active, v8+j*8, v15)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(bits2)
+		w4 := vector.Of64(bits3)
+		w5 := vector.Of64(bits4)
+		w6 := vector.Of32(0xffffffff)
+		/*line kernels1.go:40*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w6
+			/*line kernels1.go:40*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels1.go:43*/ v9 := vector.LoadIf(active, v7+j*8, 0, 0)
+				/*line kernels1.go:43*/ v10 := vector.LoadIf(active, v7+j*8-8, 0, 0)
+				/*line kernels1.go:43*/ v11 := vector.LoadIf(active, v7+j*8+8, 0, 0)
+				/*line kernels.go:25*/ v12 := vector.MulF64(w2, v9)
+				/*line kernels.go:25*/ v13 := vector.MulF64(w3, v10)
+				/*line kernels.go:25*/ v14 := vector.MulF64(w4, v11)
+				/*line kernels.go:30*/ v15 := vector.AddF64(vector.AddF64(vector.AddF64(v12, v13), v14), w5)
+				/*line kernels1.go:43*/ vector.StoreIf(active, v8+j*8, 0, 0, v15)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -925,16 +1071,23 @@ func _leap1Vector(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	/*line kernels1.go:57*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:57*/ v9 := vector.Load(v6 + j*4)
-		/*line kernels1.go:57*/ v10 := vector.Load(v6 + j*4 - 4)
-		/*line kernels1.go:57*/ v11 := vector.Load(v6 + j*4 + 4)
-		/*line kernels1.go:57*/ vector.Store(v8+j*4, vector.Sub32(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v9), vector.Mul32(w2, v10)), vector.Mul32(w3, v11)), w4), vector.Load(v7+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		/*line kernels1.go:57*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:57*/ v9 := vector.Load(v6+j*4, 0, 0)
+			/*line kernels1.go:57*/ v10 := vector.Load(v6+j*4-4, 0, 0)
+			/*line kernels1.go:57*/ v11 := vector.Load(v6+j*4+4, 0, 0)
+			/*line kernels1.go:57*/ vector.Store(v8+j*4, 0, 0, vector.Sub32(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v9), vector.Mul32(w2, v10)), vector.Mul32(w3, v11)), w4), vector.Load(v7, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -950,17 +1103,24 @@ func _leap1Vector2(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernels1.go:57*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:57*/ v9 := vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1)))
-		/*line kernels1.go:57*/ v10 := vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1 - 1)))
-		/*line kernels1.go:57*/ v11 := vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1 + 1)))
-		/*line kernels1.go:57*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v9), w2), vector.And(vector.Mul32(w3, v10), w2)), w2), vector.And(vector.Mul32(w4, v11), w2)), w2), w5), w2), vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		/*line kernels1.go:57*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:57*/ v9 := vector.Widen8(vector.Repeat64(v6+j*1, 0, 0))
+			/*line kernels1.go:57*/ v10 := vector.Widen8(vector.Repeat64(v6+j*1-1, 0, 0))
+			/*line kernels1.go:57*/ v11 := vector.Widen8(vector.Repeat64(v6+j*1+1, 0, 0))
+			/*line kernels1.go:57*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v9), w2), vector.And(vector.Mul32(w3, v10), w2)), w2), vector.And(vector.Mul32(w4, v11), w2)), w2), w5), w2), vector.Widen8(vector.Repeat64(v7, j*1, 0))), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -976,20 +1136,31 @@ func _leap1Vector3(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address
 	v7 := r.Args[2].Address
 	v8 := r.Args[0].Address
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	/*line kernels1.go:57*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:57*/ v9 := vector.Load(v6 + j*8)
-		/*line kernels1.go:57*/ v10 := vector.Load(v6 + j*8 - 8)
-		/*line kernels1.go:57*/ v11 := vector.Load(v6 + j*8 + 8)
-		/*line kernels.go:25*/ v12 := vector.MulF64(w, v9)
-		/*line kernels.go:25*/ v13 := vector.MulF64(w2, v10)
-		/*line kernels.go:25*/ v14 := vector.MulF64(w3, v11)
-		/*line kernels.go:30*/ v15 := vector.AddF64(vector.AddF64(vector.AddF64(v12, v13), v14), w4)
-		/*line kernels1.go:57*/ vector.Store(v8+j*8, vector.SubF64(v15, vector.Load(v7+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:57*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:57*/ v9 := vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:57*/ v10 := vector.Load(v6+j*8-8, 0, 0)
+			/*line kernels1.go:57*/ v11 := vector.Load(v6+j*8+8, 0, 0)
+			/*line kernels.go:25*/ v12 := vector.MulF64(w, v9)
+			/*line kernels.go:25*/ v13 := vector.MulF64(w2, v10)
+			/*line kernels.go:25*/ v14 := vector.MulF64(w3, v11)
+			/*line kernels.go:30*/ v15 := vector.AddF64(vector.AddF64(vector.AddF64(v12, v13), v14), w4)
+			/*line kernels1.go:57*/ vector.Store(v8+j*8, 0, 0, vector.SubF64(v15, vector.Load(v7, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1007,15 +1178,22 @@ func _curl1Vector(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address
 	v9 := v8 + *row.At[int](v6 + 16)*4
 	v10 := r.Args[2].Address + *row.At[int](v6 + 40)*4
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	/*line kernels1.go:62*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:62*/ v11 := vector.Load(v7 + j*4)
-		/*line kernels1.go:62*/ v12 := vector.Load(v10 + j*4)
-		/*line kernels1.go:62*/ vector.Store(v7+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v11), vector.Mul32(w2, vector.Sub32(vector.Load(v9+j*4), vector.Load(v8+j*4)))), vector.Mul32(w3, v12)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		/*line kernels1.go:62*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:62*/ v11 := vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:62*/ v12 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:62*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v11), vector.Mul32(w2, vector.Sub32(vector.Load(v9, j*4, 0), vector.Load(v8, j*4, 0)))), vector.Mul32(w3, v12)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1033,16 +1211,23 @@ func _curl1Vector2(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address
 	v9 := v8 + *row.At[int](v6 + 16)
 	v10 := r.Args[2].Address + *row.At[int](v6 + 40)
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernels1.go:62*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:62*/ v11 := vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))
-		/*line kernels1.go:62*/ v12 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels1.go:62*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v11), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		/*line kernels1.go:62*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:62*/ v11 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:62*/ v12 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:62*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v11), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v9, j*1, 0)), vector.Widen8(vector.Repeat64(v8, j*1, 0))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v12), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1060,20 +1245,31 @@ func _curl1Vector3(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address
 	v9 := v8 + *row.At[int](v6 + 16)*8
 	v10 := r.Args[2].Address + *row.At[int](v6 + 40)*8
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	/*line kernels1.go:62*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:62*/ v11 := vector.Load(v7 + j*8)
-		/*line kernels1.go:62*/ v12 := vector.SubF64(vector.Load(v9+j*8), vector.Load(v8+j*8))
-		/*line kernels1.go:62*/ v13 := vector.Load(v10 + j*8)
-		/*line kernels.go:25*/ v14 := vector.MulF64(w, v11)
-		/*line kernels.go:25*/ v15 := vector.MulF64(w2, v12)
-		/*line kernels.go:25*/ v16 := vector.MulF64(w3, v13)
-		/*line kernels.go:30*/ v17 := vector.AddF64(vector.AddF64(vector.AddF64(v14, v15), v16), w4)
-		/*line kernels1.go:62*/ vector.Store(v7+j*8, v17)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:62*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:62*/ v11 := vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:62*/ v12 := vector.SubF64(vector.Load(v9+j*8, 0, 0), vector.Load(v8, j*8, 0))
+			/*line kernels1.go:62*/ v13 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels.go:25*/ v14 := vector.MulF64(w, v11)
+			/*line kernels.go:25*/ v15 := vector.MulF64(w2, v12)
+			/*line kernels.go:25*/ v16 := vector.MulF64(w3, v13)
+			/*line kernels.go:30*/ v17 := vector.AddF64(vector.AddF64(vector.AddF64(v14, v15), v16), w4)
+			/*line kernels1.go:62*/ vector.Store(v7+j*8, 0, 0, v17)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1088,34 +1284,41 @@ func _redBlack1Vector(r *row.State, j, end int) int {
 	v5 := *row.At[int32](v1 + 12)
 	v6 := *row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of64(uint64(v6))
-	w4 := vector.Of32(uint32(v2))
-	w5 := vector.Of32(uint32(v3))
-	w6 := vector.Of32(uint32(v4))
-	w7 := vector.Of32(uint32(v5))
-	w8 := vector.OfBool(row.True)
-	/*line kernels1.go:67*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w8
-		/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels1.go:68*/ v8 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4))
-			/*line kernels1.go:68*/ v9 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4-4))
-			/*line kernels1.go:68*/ v10 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4+4))
-			/*line kernels1.go:68*/ vector.StoreIf(vector.Pack(active), v7+j*4, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w4, v8), vector.Mul32(w5, v9)), vector.Mul32(w6, v10)), w7)))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(uint64(v6))
+		w4 := vector.Of32(uint32(v2))
+		w5 := vector.Of32(uint32(v3))
+		w6 := vector.Of32(uint32(v4))
+		w7 := vector.Of32(uint32(v5))
+		w8 := vector.Of32(0xffffffff)
+		/*line kernels1.go:67*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w8
+			/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels1.go:68*/ v8 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4, 0, 0))
+				/*line kernels1.go:68*/ v9 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4-4, 0, 0))
+				/*line kernels1.go:68*/ v10 := vector.Spread(vector.LoadIf(vector.Pack(active), v7+j*4+4, 0, 0))
+				/*line kernels1.go:68*/ vector.StoreIf(vector.Pack(active), v7+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w4, v8), vector.Mul32(w5, v9)), vector.Mul32(w6, v10)), w7)))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1130,35 +1333,42 @@ func _redBlack1Vector2(r *row.State, j, end int) int {
 	v5 := *row.At[uint8](v1 + 3)
 	v6 := *row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of64(uint64(v6))
-	w4 := vector.Of32(uint32(v2))
-	w5 := vector.Of32(0xff)
-	w6 := vector.Of32(uint32(v3))
-	w7 := vector.Of32(uint32(v4))
-	w8 := vector.Of32(uint32(v5))
-	w9 := vector.OfBool(row.True)
-	/*line kernels1.go:67*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w9
-		/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels1.go:68*/ v8 := vector.LoadEach[uint8](active, v7+j*1, 1, 4)
-			/*line kernels1.go:68*/ v9 := vector.LoadEach[uint8](active, v7+j*1-1, 1, 4)
-			/*line kernels1.go:68*/ v10 := vector.LoadEach[uint8](active, v7+j*1+1, 1, 4)
-			/*line kernels1.go:68*/ vector.StoreEach[uint8](active, v7+j*1, 1, 4, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w4, v8), w5), vector.And(vector.Mul32(w6, v9), w5)), w5), vector.And(vector.Mul32(w7, v10), w5)), w5), w8), w5))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(uint64(v6))
+		w4 := vector.Of32(uint32(v2))
+		w5 := vector.Of32(0xff)
+		w6 := vector.Of32(uint32(v3))
+		w7 := vector.Of32(uint32(v4))
+		w8 := vector.Of32(uint32(v5))
+		w9 := vector.Of32(0xffffffff)
+		/*line kernels1.go:67*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w9
+			/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels1.go:68*/ v8 := vector.LoadEach[uint8](active, v7+j*1, 1, 4)
+				/*line kernels1.go:68*/ v9 := vector.LoadEach[uint8](active, v7+j*1-1, 1, 4)
+				/*line kernels1.go:68*/ v10 := vector.LoadEach[uint8](active, v7+j*1+1, 1, 4)
+				/*line kernels1.go:68*/ vector.StoreEach[uint8](active, v7+j*1, 1, 4, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w4, v8), w5), vector.And(vector.Mul32(w6, v9), w5)), w5), vector.And(vector.Mul32(w7, v10), w5)), w5), w8), w5))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1173,38 +1383,49 @@ func _redBlack1Vector3(r *row.State, j, end int) int {
 	v5 := *row.At[float64](v1 + 24)
 	v6 := *row.At[int](r.Args[2].Address)
 	v7 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of64(uint64(v6))
-	w4 := vector.OfF64(v2)
-	w5 := vector.OfF64(v3)
-	w6 := vector.OfF64(v4)
-	w7 := vector.OfF64(v5)
-	w8 := vector.OfBool(row.True)
-	/*line kernels1.go:67*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w8
-		/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels1.go:68*/ v8 := vector.LoadIf(active, v7+j*8)
-			/*line kernels1.go:68*/ v9 := vector.LoadIf(active, v7+j*8-8)
-			/*line kernels1.go:68*/ v10 := vector.LoadIf(active, v7+j*8+8)
-			/*line kernels.go:25*/ v11 := vector.MulF64(w4, v8)
-			/*line kernels.go:25*/ v12 := vector.MulF64(w5, v9)
-			/*line kernels.go:25*/ v13 := vector.MulF64(w6, v10)
-			/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v11, v12), v13), w7)
-			/*line kernels1.go:68*/ vector.StoreIf(active, v7+j*8, v14)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(uint64(v6))
+		w4 := vector.Of64(bits)
+		w5 := vector.Of64(bits2)
+		w6 := vector.Of64(bits3)
+		w7 := vector.Of64(bits4)
+		w8 := vector.Of32(0xffffffff)
+		/*line kernels1.go:67*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w8
+			/*line kernels1.go:67*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels1.go:68*/ v8 := vector.LoadIf(active, v7+j*8, 0, 0)
+				/*line kernels1.go:68*/ v9 := vector.LoadIf(active, v7+j*8-8, 0, 0)
+				/*line kernels1.go:68*/ v10 := vector.LoadIf(active, v7+j*8+8, 0, 0)
+				/*line kernels.go:25*/ v11 := vector.MulF64(w4, v8)
+				/*line kernels.go:25*/ v12 := vector.MulF64(w5, v9)
+				/*line kernels.go:25*/ v13 := vector.MulF64(w6, v10)
+				/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v11, v12), v13), w7)
+				/*line kernels1.go:68*/ vector.StoreIf(active, v7+j*8, 0, 0, v14)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1228,16 +1449,23 @@ func _wrapped1Vector(r *row.State, j, end int) int {
 	v14 := r.Args[0].Address
 	end = row.WithinPeriod(j, end, v8, v1, v9)
 	end = row.WithinPeriod(j, end, v11, v1, v12)
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels1.go:75*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:75*/ v15 := vector.Load(v7 + j*4)
-		/*line kernels1.go:75*/ v16 := vector.Load(v10 + j*4)
-		/*line kernels1.go:75*/ v17 := vector.Load(v13 + j*4)
-		/*line kernels1.go:75*/ vector.Store(v14+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, v16)), vector.Mul32(w3, v17)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels1.go:75*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:75*/ v15 := vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:75*/ v16 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:75*/ v17 := vector.Load(v13+j*4, 0, 0)
+			/*line kernels1.go:75*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, v16)), vector.Mul32(w3, v17)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1261,17 +1489,24 @@ func _wrapped1Vector2(r *row.State, j, end int) int {
 	v14 := r.Args[0].Address
 	end = row.WithinPeriod(j, end, v8, v1, v9)
 	end = row.WithinPeriod(j, end, v11, v1, v12)
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels1.go:75*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:75*/ v15 := vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))
-		/*line kernels1.go:75*/ v16 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels1.go:75*/ v17 := vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1)))
-		/*line kernels1.go:75*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, v16), w2)), w2), vector.And(vector.Mul32(w4, v17), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels1.go:75*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:75*/ v15 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:75*/ v16 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:75*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels1.go:75*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, v16), w2)), w2), vector.And(vector.Mul32(w4, v17), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1295,20 +1530,31 @@ func _wrapped1Vector3(r *row.State, j, end int) int {
 	v14 := r.Args[0].Address
 	end = row.WithinPeriod(j, end, v8, v1, v9)
 	end = row.WithinPeriod(j, end, v11, v1, v12)
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels1.go:75*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:75*/ v15 := vector.Load(v7 + j*8)
-		/*line kernels1.go:75*/ v16 := vector.Load(v10 + j*8)
-		/*line kernels1.go:75*/ v17 := vector.Load(v13 + j*8)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
-		/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
-		/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
-		/*line kernels1.go:75*/ vector.Store(v14+j*8, v21)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:75*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:75*/ v15 := vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:75*/ v16 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels1.go:75*/ v17 := vector.Load(v13+j*8, 0, 0)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
+			/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
+			/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
+			/*line kernels1.go:75*/ vector.Store(v14+j*8, 0, 0, v21)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1333,16 +1579,23 @@ func _channel1Vector(r *row.State, j, end int) int {
 	end = row.Before(j, end, v9, v1)
 	end = row.Before(j, end, v11, 0)
 	end = row.Before(j, end, v11, v1)
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels1.go:80*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:80*/ v14 := vector.Load(v8 + j*4)
-		/*line kernels1.go:80*/ v15 := vector.Load(v10 + j*4)
-		/*line kernels1.go:80*/ v16 := vector.Load(v12 + j*4)
-		/*line kernels1.go:80*/ vector.Store(v13+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, v15)), vector.Mul32(w3, v16)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels1.go:80*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:80*/ v14 := vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:80*/ v15 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels1.go:80*/ v16 := vector.Load(v12+j*4, 0, 0)
+			/*line kernels1.go:80*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, v15)), vector.Mul32(w3, v16)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1367,17 +1620,24 @@ func _channel1Vector2(r *row.State, j, end int) int {
 	end = row.Before(j, end, v9, v1)
 	end = row.Before(j, end, v11, 0)
 	end = row.Before(j, end, v11, v1)
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels1.go:80*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:80*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))
-		/*line kernels1.go:80*/ v15 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels1.go:80*/ v16 := vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))
-		/*line kernels1.go:80*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), vector.And(vector.Mul32(w4, v16), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels1.go:80*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:80*/ v14 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:80*/ v15 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels1.go:80*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels1.go:80*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), vector.And(vector.Mul32(w4, v16), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1402,20 +1662,31 @@ func _channel1Vector3(r *row.State, j, end int) int {
 	end = row.Before(j, end, v9, v1)
 	end = row.Before(j, end, v11, 0)
 	end = row.Before(j, end, v11, v1)
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels1.go:80*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:80*/ v14 := vector.Load(v8 + j*8)
-		/*line kernels1.go:80*/ v15 := vector.Load(v10 + j*8)
-		/*line kernels1.go:80*/ v16 := vector.Load(v12 + j*8)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-		/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-		/*line kernels1.go:80*/ vector.Store(v13+j*8, v20)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:80*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:80*/ v14 := vector.Load(v8+j*8, 0, 0)
+			/*line kernels1.go:80*/ v15 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels1.go:80*/ v16 := vector.Load(v12+j*8, 0, 0)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
+			/*line kernels1.go:80*/ vector.Store(v13+j*8, 0, 0, v20)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1460,16 +1731,23 @@ func _clamped1Vector(r *row.State, j, end int) int {
 	if v19 {
 		return j
 	}
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels1.go:85*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:85*/ v22 := vector.Load(v7 + j*4)
-		/*line kernels1.go:85*/ v23 := vector.Load(v15 + j*4)
-		/*line kernels1.go:85*/ v24 := vector.Load(v20 + j*4)
-		/*line kernels1.go:85*/ vector.Store(v21+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v22), vector.Mul32(w2, v23)), vector.Mul32(w3, v24)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels1.go:85*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:85*/ v22 := vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:85*/ v23 := vector.Load(v15+j*4, 0, 0)
+			/*line kernels1.go:85*/ v24 := vector.Load(v20+j*4, 0, 0)
+			/*line kernels1.go:85*/ vector.Store(v21+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v22), vector.Mul32(w2, v23)), vector.Mul32(w3, v24)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1514,17 +1792,24 @@ func _clamped1Vector2(r *row.State, j, end int) int {
 	if v19 {
 		return j
 	}
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels1.go:85*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:85*/ v22 := vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))
-		/*line kernels1.go:85*/ v23 := vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1)))
-		/*line kernels1.go:85*/ v24 := vector.Widen8(vector.Of64(*row.At[uint64](v20 + j*1)))
-		/*line kernels1.go:85*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v22), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v24), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels1.go:85*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:85*/ v22 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:85*/ v23 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
+			/*line kernels1.go:85*/ v24 := vector.Widen8(vector.Repeat64(v20+j*1, 0, 0))
+			/*line kernels1.go:85*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v22), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v24), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1569,20 +1854,31 @@ func _clamped1Vector3(r *row.State, j, end int) int {
 	if v19 {
 		return j
 	}
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels1.go:85*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:85*/ v22 := vector.Load(v7 + j*8)
-		/*line kernels1.go:85*/ v23 := vector.Load(v15 + j*8)
-		/*line kernels1.go:85*/ v24 := vector.Load(v20 + j*8)
-		/*line kernels.go:25*/ v25 := vector.MulF64(w, v22)
-		/*line kernels.go:25*/ v26 := vector.MulF64(w2, v23)
-		/*line kernels.go:25*/ v27 := vector.MulF64(w3, v24)
-		/*line kernels.go:30*/ v28 := vector.AddF64(vector.AddF64(vector.AddF64(v25, v26), v27), w4)
-		/*line kernels1.go:85*/ vector.Store(v21+j*8, v28)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels1.go:85*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:85*/ v22 := vector.Load(v7+j*8, 0, 0)
+			/*line kernels1.go:85*/ v23 := vector.Load(v15+j*8, 0, 0)
+			/*line kernels1.go:85*/ v24 := vector.Load(v20+j*8, 0, 0)
+			/*line kernels.go:25*/ v25 := vector.MulF64(w, v22)
+			/*line kernels.go:25*/ v26 := vector.MulF64(w2, v23)
+			/*line kernels.go:25*/ v27 := vector.MulF64(w3, v24)
+			/*line kernels.go:30*/ v28 := vector.AddF64(vector.AddF64(vector.AddF64(v25, v26), v27), w4)
+			/*line kernels1.go:85*/ vector.Store(v21+j*8, 0, 0, v28)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1603,26 +1899,33 @@ func _guarded1Vector(r *row.State, j, end int) int {
 	v11 := r.Args[0].Address
 	end = row.Before(j, end, j, 2)
 	end = row.Before(j, end, v9, v1)
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels1.go:91*/ for ; end-j >= 8; j += 8 {
-		var v12, v13 vector.V
-		/*line kernels1.go:91*/ if v7 {
-			/*line kernels1.go:92*/ v12 = vector.Load(v8 + j*4 - 8)
-		} else {
-			/*line kernels1.go:92*/ v12 = w
-		}
-		/*line kernels1.go:94*/ if v10 {
-			/*line kernels1.go:95*/ v13 = vector.Load(v8 + j*4 + 4)
-		} else {
-			/*line kernels1.go:95*/ v13 = w
-		}
-		/*line kernels1.go:97*/ v14 := vector.Load(v8 + j*4)
-		/*line kernels1.go:97*/ vector.Store(v11+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v14), vector.Mul32(w3, v12)), vector.Mul32(w4, v13)), w5))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels1.go:91*/ for ; j <= last; j += 8 {
+			var v12, v13 vector.V
+			/*line kernels1.go:91*/ if v7 {
+				/*line kernels1.go:92*/ v12 = vector.Load(v8, j*4, -8)
+			} else {
+				/*line kernels1.go:92*/ v12 = w
+			}
+			/*line kernels1.go:94*/ if v10 {
+				/*line kernels1.go:95*/ v13 = vector.Load(v8, j*4, 4)
+			} else {
+				/*line kernels1.go:95*/ v13 = w
+			}
+			/*line kernels1.go:97*/ v14 := vector.Load(v8+j*4, 0, 0)
+			/*line kernels1.go:97*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v14), vector.Mul32(w3, v12)), vector.Mul32(w4, v13)), w5))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1643,27 +1946,34 @@ func _guarded1Vector2(r *row.State, j, end int) int {
 	v11 := r.Args[0].Address
 	end = row.Before(j, end, j, 2)
 	end = row.Before(j, end, v9, v1)
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(0xff)
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	w6 := vector.Of32(uint32(v6))
-	/*line kernels1.go:91*/ for ; end-j >= 8; j += 8 {
-		var v12, v13 vector.V
-		/*line kernels1.go:91*/ if v7 {
-			/*line kernels1.go:92*/ v12 = vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1 - 2)))
-		} else {
-			/*line kernels1.go:92*/ v12 = w
-		}
-		/*line kernels1.go:94*/ if v10 {
-			/*line kernels1.go:95*/ v13 = vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1 + 1)))
-		} else {
-			/*line kernels1.go:95*/ v13 = w
-		}
-		/*line kernels1.go:97*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))
-		/*line kernels1.go:97*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v14), w3), vector.And(vector.Mul32(w4, v12), w3)), w3), vector.And(vector.Mul32(w5, v13), w3)), w3), w6), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(0xff)
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		w6 := vector.Of32(uint32(v6))
+		/*line kernels1.go:91*/ for ; j <= last; j += 8 {
+			var v12, v13 vector.V
+			/*line kernels1.go:91*/ if v7 {
+				/*line kernels1.go:92*/ v12 = vector.Widen8(vector.Repeat64(v8, j*1, -2))
+			} else {
+				/*line kernels1.go:92*/ v12 = w
+			}
+			/*line kernels1.go:94*/ if v10 {
+				/*line kernels1.go:95*/ v13 = vector.Widen8(vector.Repeat64(v8, j*1, 1))
+			} else {
+				/*line kernels1.go:95*/ v13 = w
+			}
+			/*line kernels1.go:97*/ v14 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels1.go:97*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v14), w3), vector.And(vector.Mul32(w4, v12), w3)), w3), vector.And(vector.Mul32(w5, v13), w3)), w3), w6), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1684,30 +1994,41 @@ func _guarded1Vector3(r *row.State, j, end int) int {
 	v11 := r.Args[0].Address
 	end = row.Before(j, end, j, 2)
 	end = row.Before(j, end, v9, v1)
-	w := vector.OfF64(0)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	w5 := vector.OfF64(v6)
-	/*line kernels1.go:91*/ for ; end-j >= 4; j += 4 {
-		var v12, v13 vector.V
-		/*line kernels1.go:91*/ if v7 {
-			/*line kernels1.go:92*/ v12 = vector.Load(v8 + j*8 - 16)
-		} else {
-			/*line kernels1.go:92*/ v12 = w
-		}
-		/*line kernels1.go:94*/ if v10 {
-			/*line kernels1.go:95*/ v13 = vector.Load(v8 + j*8 + 8)
-		} else {
-			/*line kernels1.go:95*/ v13 = w
-		}
-		/*line kernels1.go:97*/ v14 := vector.Load(v8 + j*8)
-		/*line kernels.go:25*/ v15 := vector.MulF64(w2, v14)
-		/*line kernels.go:25*/ v16 := vector.MulF64(w3, v12)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w4, v13)
-		/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), v17), w5)
-		/*line kernels1.go:97*/ vector.Store(v11+j*8, v18)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(bits2)
+		w4 := vector.Of64(bits3)
+		w5 := vector.Of64(bits4)
+		/*line kernels1.go:91*/ for ; j <= last; j += 4 {
+			var v12, v13 vector.V
+			/*line kernels1.go:91*/ if v7 {
+				/*line kernels1.go:92*/ v12 = vector.Load(v8, j*8, -16)
+			} else {
+				/*line kernels1.go:92*/ v12 = w
+			}
+			/*line kernels1.go:94*/ if v10 {
+				/*line kernels1.go:95*/ v13 = vector.Load(v8, j*8, 8)
+			} else {
+				/*line kernels1.go:95*/ v13 = w
+			}
+			/*line kernels1.go:97*/ v14 := vector.Load(v8+j*8, 0, 0)
+			/*line kernels.go:25*/ v15 := vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v16 := vector.MulF64(w3, v12)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w4, v13)
+			/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), v17), w5)
+			/*line kernels1.go:97*/ vector.Store(v11+j*8, 0, 0, v18)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1724,21 +2045,28 @@ func _drift1Vector(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[0].Address
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-indices:
-	/*line kernels1.go:102*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:102*/ v10 := vector.Load(v7 + j*4)
-		/*line kernels1.go:102*/ v11 := *row.At[int](v8)
-		/*line kernels1.go:102*/ v12 := j + v11
-		/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+7) >= uint64(v1) {
-			break indices
-		}
-		/*line kernels1.go:102*/ v13 := vector.Load(v7 + v11*4 + j*4)
-		/*line kernels1.go:102*/ vector.Store(v9+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v13)), w3), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+	indices:
+		/*line kernels1.go:102*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:102*/ v10 := vector.Load(v7+j*4, 0, 0)
+			/*line kernels1.go:102*/ v11 := *row.At[int](v8)
+			/*line kernels1.go:102*/ v12 := j + v11
+			/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+7) >= uint64(v1) {
+				break indices
+			}
+			/*line kernels1.go:102*/ v13 := vector.Load(v7+v11*4+j*4, 0, 0)
+			/*line kernels1.go:102*/ vector.Store(v9+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), vector.Mul32(w2, v13)), w3), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1755,22 +2083,29 @@ func _drift1Vector2(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address
 	v8 := r.Args[3].Address
 	v9 := r.Args[0].Address
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-indices:
-	/*line kernels1.go:102*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:102*/ v10 := vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))
-		/*line kernels1.go:102*/ v11 := *row.At[int](v8)
-		/*line kernels1.go:102*/ v12 := j + v11
-		/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+7) >= uint64(v1) {
-			break indices
-		}
-		/*line kernels1.go:102*/ v13 := vector.Widen8(vector.Of64(*row.At[uint64](v7 + v11 + j*1)))
-		/*line kernels1.go:102*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v13), w2)), w2), w4), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+	indices:
+		/*line kernels1.go:102*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:102*/ v10 := vector.Widen8(vector.Repeat64(v7+j*1, 0, 0))
+			/*line kernels1.go:102*/ v11 := *row.At[int](v8)
+			/*line kernels1.go:102*/ v12 := j + v11
+			/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+7) >= uint64(v1) {
+				break indices
+			}
+			/*line kernels1.go:102*/ v13 := vector.Widen8(vector.Repeat64(v7+v11+j*1, 0, 0))
+			/*line kernels1.go:102*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), vector.And(vector.Mul32(w3, v13), w2)), w2), w4), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1787,24 +2122,35 @@ func _drift1Vector3(r *row.State, j, end int) int {
 	v7 := r.Args[3].Address
 	/*line kernels.go:25*/ v8 := float64(*row.At[float64](v2 + 16) * 1)
 	v9 := r.Args[0].Address
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v8)
-	w4 := vector.OfF64(v5)
-indices:
-	/*line kernels1.go:102*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:102*/ v10 := vector.Load(v6 + j*8)
-		/*line kernels1.go:102*/ v11 := *row.At[int](v7)
-		/*line kernels1.go:102*/ v12 := j + v11
-		/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+3) >= uint64(v1) {
-			break indices
-		}
-		/*line kernels1.go:102*/ v13 := vector.Load(v6 + v11*8 + j*8)
-		/*line kernels.go:25*/ v14 := vector.MulF64(w, v10)
-		/*line kernels.go:25*/ v15 := vector.MulF64(w2, v13)
-		/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v14, v15), w3), w4)
-		/*line kernels1.go:102*/ vector.Store(v9+j*8, v16)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v8)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+	indices:
+		/*line kernels1.go:102*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:102*/ v10 := vector.Load(v6+j*8, 0, 0)
+			/*line kernels1.go:102*/ v11 := *row.At[int](v7)
+			/*line kernels1.go:102*/ v12 := j + v11
+			/*line kernels1.go:102*/ if uint64(v12) >= uint64(v1) || uint64(int(v12)+3) >= uint64(v1) {
+				break indices
+			}
+			/*line kernels1.go:102*/ v13 := vector.Load(v6+v11*8+j*8, 0, 0)
+			/*line kernels.go:25*/ v14 := vector.MulF64(w, v10)
+			/*line kernels.go:25*/ v15 := vector.MulF64(w2, v13)
+			/*line kernels.go:30*/ v16 := vector.AddF64(vector.AddF64(vector.AddF64(v14, v15), w3), w4)
+			/*line kernels1.go:102*/ vector.Store(v9+j*8, 0, 0, v16)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1819,16 +2165,23 @@ func _local1Vector(r *row.State, j, end int) int {
 	v5 := *row.At[int32](v1 + 12)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Ramp[int64](0, 1, 4)
-	w4 := vector.Of64(0x3f)
-	w5 := vector.Of32(uint32(v4))
-	w6 := vector.Of32(uint32(v5))
-	/*line kernels1.go:106*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:106*/ v8 := vector.Spread(vector.LoadHalf(v6 + j*4))
-		/*line kernels1.go:106*/ vector.StoreHalf(v7+j*4, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v8), vector.Mul32(w2, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w3), w4)))), w5), w6)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Count64()
+		w4 := vector.Of64(0x3f)
+		w5 := vector.Of32(uint32(v4))
+		w6 := vector.Of32(uint32(v5))
+		/*line kernels1.go:106*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:106*/ v8 := vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))
+			/*line kernels1.go:106*/ vector.StoreHalf(v7+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v8), vector.Mul32(w2, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w3), w4)))), w5), w6)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1843,17 +2196,24 @@ func _local1Vector2(r *row.State, j, end int) int {
 	v5 := *row.At[uint8](v1 + 3)
 	v6 := r.Args[1].Address
 	v7 := r.Args[0].Address
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Ramp[int64](0, 1, 4)
-	w5 := vector.Of64(0x3f)
-	w6 := vector.Of32(uint32(v4))
-	w7 := vector.Of32(uint32(v5))
-	/*line kernels1.go:106*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:106*/ v8 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v6 + j*1))))
-		/*line kernels1.go:106*/ *row.At[uint32](v7 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v8), w2), vector.And(vector.Mul32(w3, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)), w2)), w2)), w2), w6), w2), w7), w2)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Count64()
+		w5 := vector.Of64(0x3f)
+		w6 := vector.Of32(uint32(v4))
+		w7 := vector.Of32(uint32(v5))
+		/*line kernels1.go:106*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:106*/ v8 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))
+			/*line kernels1.go:106*/ *row.At[uint32](v7 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v8), w2), vector.And(vector.Mul32(w3, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)), w2)), w2)), w2), w6), w2), w7), w2)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1868,20 +2228,31 @@ func _local1Vector3(r *row.State, j, end int) int {
 	v5 := r.Args[1].Address
 	/*line kernels.go:25*/ v6 := float64(*row.At[float64](v1 + 16) * 1)
 	v7 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x3f)
-	w3 := vector.OfF64(v2)
-	w4 := vector.OfF64(v3)
-	w5 := vector.OfF64(v6)
-	w6 := vector.OfF64(v4)
-	/*line kernels1.go:106*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:106*/ v8 := vector.Load(v5 + j*8)
-		/*line kernels1.go:106*/ v9 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
-		/*line kernels.go:25*/ v10 := vector.MulF64(w3, v8)
-		/*line kernels.go:25*/ v11 := vector.MulF64(w4, v9)
-		/*line kernels.go:30*/ v12 := vector.AddF64(vector.AddF64(vector.AddF64(v10, v11), w5), w6)
-		/*line kernels1.go:106*/ vector.Store(v7+j*8, v12)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v4)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x3f)
+		w3 := vector.Of64(bits)
+		w4 := vector.Of64(bits2)
+		w5 := vector.Of64(bits3)
+		w6 := vector.Of64(bits4)
+		/*line kernels1.go:106*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:106*/ v8 := vector.Load(v5+j*8, 0, 0)
+			/*line kernels1.go:106*/ v9 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
+			/*line kernels.go:25*/ v10 := vector.MulF64(w3, v8)
+			/*line kernels.go:25*/ v11 := vector.MulF64(w4, v9)
+			/*line kernels.go:30*/ v12 := vector.AddF64(vector.AddF64(vector.AddF64(v10, v11), w5), w6)
+			/*line kernels1.go:106*/ vector.Store(v7+j*8, 0, 0, v12)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1891,9 +2262,16 @@ func _local1Vector3(r *row.State, j, end int) int {
 func _assign1Vector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels1.go:109*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:109*/ vector.Store(v2+j*4, vector.Load(v1+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels1.go:109*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:109*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1903,9 +2281,16 @@ func _assign1Vector(r *row.State, j, end int) int {
 func _assign1Vector2(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels1.go:109*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:109*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels1.go:109*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:109*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v1, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1915,9 +2300,16 @@ func _assign1Vector2(r *row.State, j, end int) int {
 func _assign1Vector3(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels1.go:109*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:109*/ vector.Store(v2+j*8, vector.Load(v1+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels1.go:109*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:109*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1929,20 +2321,34 @@ func _measure1Vector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[int32](v3)
-	totals2 := vector.Of32(uint32(row.Var[int32](2147483647)))
-	/*line kernels1.go:113*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:113*/ v4 := vector.Spread(vector.LoadHalf(v1 + j*4))
-		/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), 20))
-		/*line kernels1.go:114*/ totals2 = vector.MinS32(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of32(0x7fffffff)
+		totals := w2
+		totals2 := w3
+		/*line kernels1.go:113*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:113*/ v4 := vector.Spread(vector.LoadHalf(v1+j*4, 0, 0))
+			/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
+			/*line kernels1.go:114*/ totals2 = vector.MinS32(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int32](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[int32](&saved2, lane2, 4))
 	}
 	*row.At[int32](v3) = total2
 	return j
@@ -1956,20 +2362,34 @@ func _measure1Vector2(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[uint8](v3)
-	totals2 := vector.Of32(uint32(row.Var[uint8](255)))
-	/*line kernels1.go:113*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:113*/ v4 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1))))
-		/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), 20))
-		/*line kernels1.go:114*/ totals2 = vector.MinS32(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of32(0xff)
+		totals := w2
+		totals2 := w3
+		/*line kernels1.go:113*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:113*/ v4 := vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0)))
+			/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
+			/*line kernels1.go:114*/ totals2 = vector.MinS32(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[uint8](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[uint8](&saved2, lane2, 4))
 	}
 	*row.At[uint8](v3) = total2
 	return j
@@ -1983,20 +2403,34 @@ func _measure1Vector3(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[float64](v3)
-	totals2 := vector.OfF64(row.Var[float64](math.Float64frombits(0x7ff0000000000000)))
-	/*line kernels1.go:113*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:113*/ v4 := vector.Load(v1 + j*8)
-		/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(v4, 20))
-		/*line kernels1.go:114*/ totals2 = vector.MinF64(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of64(0x7ff0000000000000)
+		totals := w2
+		totals2 := w3
+		/*line kernels1.go:113*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:113*/ v4 := vector.Load(v1+j*8, 0, 0)
+			/*line kernels1.go:113*/ totals = vector.Add64(totals, vector.ShrU64(v4, w))
+			/*line kernels1.go:114*/ totals2 = vector.MinF64(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[float64](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[float64](&saved2, lane2, 4))
 	}
 	*row.At[float64](v3) = total2
 	return j
@@ -2011,14 +2445,21 @@ func _burn1Vector(r *row.State, j, end int) int {
 	v3 := r.Args[0].Address
 	v4 := r.Args[2].Address
 	total := *row.At[bool](v4)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.Of32(0xffffffff)
-	w2 := vector.Of32(0x0)
-	/*line kernels1.go:145*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:145*/ vector.Store(v3+j*4, vector.Add32(vector.MaxS32(vector.Load(v1+j*4), vector.Load(v2+j*4)), w))
-		/*line kernels1.go:146*/ totals = vector.Or(totals, vector.LtS32(w2, vector.Load(v3+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x0)
+		totals := w2
+		/*line kernels1.go:145*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:145*/ vector.Store(v3+j*4, 0, 0, vector.Add32(vector.MaxS32(vector.Load(v1, j*4, 0), vector.Load(v2, j*4, 0)), w))
+			/*line kernels1.go:146*/ totals = vector.Or(totals, vector.LtS32(w2, vector.Load(v3+j*4, 0, 0)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v4) = total
 	return j
 }
@@ -2032,9 +2473,16 @@ func _probeRowVector(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
-	/*line kernels1.go:153*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:153*/ vector.Store(v4+row.Min(row.Max(*row.At[int](v1), 0), v2)*v5+j*4, vector.Load(v3+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels1.go:153*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:153*/ vector.Store(v4+row.Min(row.Max(*row.At[int](v1), 0), v2)*v5+j*4, 0, 0, vector.Load(v3, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2047,9 +2495,16 @@ func _probeRowVector2(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
-	/*line kernels1.go:153*/ for ; end-j >= 8; j += 8 {
-		/*line kernels1.go:153*/ *row.At[uint64](v4 + row.Min(row.Max(*row.At[int](v1), 0), v2)*v5 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels1.go:153*/ for ; j <= last; j += 8 {
+			/*line kernels1.go:153*/ *row.At[uint64](v4 + row.Min(row.Max(*row.At[int](v1), 0), v2)*v5 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v3, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2062,9 +2517,16 @@ func _probeRowVector3(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
-	/*line kernels1.go:153*/ for ; end-j >= 4; j += 4 {
-		/*line kernels1.go:153*/ vector.Store(v4+row.Min(row.Max(*row.At[int](v1), 0), v2)*v5+j*8, vector.Load(v3+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels1.go:153*/ for ; j <= last; j += 4 {
+			/*line kernels1.go:153*/ vector.Store(v4+row.Min(row.Max(*row.At[int](v1), 0), v2)*v5+j*8, 0, 0, vector.Load(v3, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2084,15 +2546,22 @@ func _star2Vector(r *row.State, j, end int) int {
 	v10 := v7 + (v1-1)*v8
 	v11 := v7 + (v1+1)*v8
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels2.go:13*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:13*/ v13 := vector.Load(v9 + j*4)
-		/*line kernels.go:30*/ v14 := vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, vector.Sub32(vector.Load(v10+j*4), vector.Load(v9+j*4+4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v9+j*4-4), vector.Load(v11+j*4))))
-		/*line kernels2.go:13*/ vector.Store(v12+j*4, vector.Add32(v14, w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels2.go:13*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:13*/ v13 := vector.Load(v9+j*4, 0, 0)
+			/*line kernels.go:30*/ v14 := vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, vector.Sub32(vector.Load(v10+j*4, 0, 0), vector.Load(v9, j*4, 4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v9, j*4, -4), vector.Load(v11, j*4, 0))))
+			/*line kernels2.go:13*/ vector.Store(v12+j*4, 0, 0, vector.Add32(v14, w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2112,16 +2581,23 @@ func _star2Vector2(r *row.State, j, end int) int {
 	v10 := v7 + (v1-1)*v8
 	v11 := v7 + (v1+1)*v8
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels2.go:13*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:13*/ v13 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))
-		/*line kernels.go:30*/ v14 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1 + 1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1 - 1))), vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))), w2)), w2)), w2)
-		/*line kernels2.go:13*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(v14, w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels2.go:13*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:13*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels.go:30*/ v14 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v10+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v9, j*1, -1)), vector.Widen8(vector.Repeat64(v11, j*1, 0))), w2)), w2)), w2)
+			/*line kernels2.go:13*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(v14, w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2141,20 +2617,31 @@ func _star2Vector3(r *row.State, j, end int) int {
 	v10 := v7 + (v1-1)*v8
 	v11 := v7 + (v1+1)*v8
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels2.go:13*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:13*/ v13 := vector.Load(v9 + j*8)
-		/*line kernels2.go:13*/ v14 := vector.SubF64(vector.Load(v10+j*8), vector.Load(v9+j*8+8))
-		/*line kernels2.go:13*/ v15 := vector.SubF64(vector.Load(v9+j*8-8), vector.Load(v11+j*8))
-		/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-		/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
-		/*line kernels2.go:13*/ vector.Store(v12+j*8, v19)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:13*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:13*/ v13 := vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:13*/ v14 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
+			/*line kernels2.go:13*/ v15 := vector.SubF64(vector.Load(v9+j*8-8, 0, 0), vector.Load(v11, j*8, 0))
+			/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
+			/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
+			/*line kernels2.go:13*/ vector.Store(v12+j*8, 0, 0, v19)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2177,27 +2664,41 @@ func _starSum2Vector(r *row.State, j, end int) int {
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
 	total := *row.At[int](v13)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[int32](v14)
-	totals2 := vector.Of32(uint32(row.Var[int32](-2147483648)))
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels2.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:20*/ v15 := vector.Spread(vector.LoadHalf(v9 + j*4))
-		/*line kernels.go:30*/ v16 := vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, vector.Sub32(vector.Spread(vector.LoadHalf(v10+j*4)), vector.Spread(vector.LoadHalf(v9+j*4+4))))), vector.Mul32(w3, vector.Sub32(vector.Spread(vector.LoadHalf(v9+j*4-4)), vector.Spread(vector.LoadHalf(v11+j*4)))))
-		/*line kernels.go:30*/ v17 := vector.Add32(v16, w4)
-		/*line kernels2.go:21*/ vector.StoreHalf(v12+j*4, vector.Pack(v17))
-		/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v17), 20))
-		/*line kernels2.go:23*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v17, vector.Spread(vector.LoadHalf(v9+j*4))))
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of64(0x14)
+		w6 := vector.Of64(0x0)
+		w7 := vector.Of32(0x80000000)
+		totals := w6
+		totals2 := w7
+		/*line kernels2.go:20*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:20*/ v15 := vector.Spread(vector.LoadHalf(v9+j*4, 0, 0))
+			/*line kernels.go:30*/ v16 := vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, vector.Sub32(vector.Spread(vector.LoadHalf(v10+j*4, 0, 0)), vector.Spread(vector.LoadHalf(v9, j*4, 4))))), vector.Mul32(w3, vector.Sub32(vector.Spread(vector.LoadHalf(v9, j*4, -4)), vector.Spread(vector.LoadHalf(v11, j*4, 0)))))
+			/*line kernels.go:30*/ v17 := vector.Add32(v16, w4)
+			/*line kernels2.go:21*/ vector.StoreHalf(v12+j*4, 0, 0, vector.Pack(v17))
+			/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v17), w5))
+			/*line kernels2.go:23*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v17, vector.Spread(vector.LoadHalf(v9+j*4, 0, 0))))
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v13) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int32](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[int32](&saved2, lane2, 4))
 	}
 	*row.At[int32](v14) = total2
 	return j
@@ -2222,28 +2723,42 @@ func _starSum2Vector2(r *row.State, j, end int) int {
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
 	total := *row.At[int](v13)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[uint8](v14)
-	totals2 := vector.Of32(uint32(row.Var[uint8](0)))
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels2.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:20*/ v15 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v9 + j*1))))
-		/*line kernels.go:30*/ v16 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v10 + j*1)))), vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v9 + j*1 + 1))))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v9 + j*1 - 1)))), vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v11 + j*1))))), w2)), w2)), w2)
-		/*line kernels.go:30*/ v17 := vector.And(vector.Add32(v16, w5), w2)
-		/*line kernels2.go:21*/ *row.At[uint32](v12 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(v17))))
-		/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v17), 20))
-		/*line kernels2.go:23*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v17, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v9 + j*1))))), w2))
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		w6 := vector.Of64(0x14)
+		w7 := vector.Of64(0x0)
+		w8 := vector.Of32(0x0)
+		totals := w7
+		totals2 := w8
+		/*line kernels2.go:20*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:20*/ v15 := vector.Spread(vector.Widen8(vector.Repeat32(v9+j*1, 0, 0)))
+			/*line kernels.go:30*/ v16 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v10+j*1, 0, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v9, j*1, 1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v9, j*1, -1))), vector.Spread(vector.Widen8(vector.Repeat32(v11, j*1, 0)))), w2)), w2)), w2)
+			/*line kernels.go:30*/ v17 := vector.And(vector.Add32(v16, w5), w2)
+			/*line kernels2.go:21*/ *row.At[uint32](v12 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(v17))))
+			/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v17), w6))
+			/*line kernels2.go:23*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v17, vector.Spread(vector.Widen8(vector.Repeat32(v9+j*1, 0, 0)))), w2))
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v13) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[uint8](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[uint8](&saved2, lane2, 4))
 	}
 	*row.At[uint8](v14) = total2
 	return j
@@ -2268,32 +2783,50 @@ func _starSum2Vector3(r *row.State, j, end int) int {
 	v13 := r.Args[3].Address
 	v14 := r.Args[4].Address
 	total := *row.At[int](v13)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[float64](v14)
-	totals2 := vector.OfF64(row.Var[float64](math.Float64frombits(0xfff0000000000000)))
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	w5 := vector.Of64(0x8000000000000000)
-	/*line kernels2.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:20*/ v15 := vector.Load(v9 + j*8)
-		/*line kernels2.go:20*/ v16 := vector.SubF64(vector.Load(v10+j*8), vector.Load(v9+j*8+8))
-		/*line kernels2.go:20*/ v17 := vector.SubF64(vector.Load(v9+j*8-8), vector.Load(v11+j*8))
-		/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
-		/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
-		/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
-		/*line kernels2.go:21*/ vector.Store(v12+j*8, v21)
-		/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(v21, 20))
-		/*line kernels2.go:23*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w5), vector.Xor(vector.SubF64(v21, vector.Load(v9+j*8)), w5)), w5)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		w5 := vector.Of64(0x14)
+		w6 := vector.Of64(0x8000000000000000)
+		w7 := vector.Of64(0x0)
+		w8 := vector.Of64(0xfff0000000000000)
+		totals := w7
+		totals2 := w8
+		/*line kernels2.go:20*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:20*/ v15 := vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:20*/ v16 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
+			/*line kernels2.go:20*/ v17 := vector.SubF64(vector.Load(v9+j*8-8, 0, 0), vector.Load(v11, j*8, 0))
+			/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
+			/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
+			/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
+			/*line kernels2.go:21*/ vector.Store(v12+j*8, 0, 0, v21)
+			/*line kernels2.go:22*/ totals = vector.Add64(totals, vector.ShrU64(v21, w5))
+			/*line kernels2.go:23*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w6), vector.Xor(vector.SubF64(v21, vector.Load(v9+j*8, 0, 0)), w6)), w6)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v13) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float64](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[float64](&saved2, lane2, 4))
 	}
 	*row.At[float64](v14) = total2
 	return j
@@ -2315,16 +2848,23 @@ func _shifted2Vector(r *row.State, j, end int) int {
 	v10 := v7 + (v1+*row.At[int](r.Args[3].Address))*v8 + *row.At[int](r.Args[4].Address)*4
 	v11 := v7 + (v1+*row.At[int](r.Args[5].Address))*v8 + *row.At[int](r.Args[6].Address)*4
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels2.go:30*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:30*/ v13 := vector.Load(v9 + j*4)
-		/*line kernels2.go:30*/ v14 := vector.Load(v10 + j*4)
-		/*line kernels2.go:30*/ v15 := vector.Load(v11 + j*4)
-		/*line kernels2.go:30*/ vector.Store(v12+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, v14)), vector.Mul32(w3, v15)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels2.go:30*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:30*/ v13 := vector.Load(v9+j*4, 0, 0)
+			/*line kernels2.go:30*/ v14 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:30*/ v15 := vector.Load(v11+j*4, 0, 0)
+			/*line kernels2.go:30*/ vector.Store(v12+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, v14)), vector.Mul32(w3, v15)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2344,17 +2884,24 @@ func _shifted2Vector2(r *row.State, j, end int) int {
 	v10 := v7 + (v1+*row.At[int](r.Args[3].Address))*v8 + *row.At[int](r.Args[4].Address)
 	v11 := v7 + (v1+*row.At[int](r.Args[5].Address))*v8 + *row.At[int](r.Args[6].Address)
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels2.go:30*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:30*/ v13 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))
-		/*line kernels2.go:30*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels2.go:30*/ v15 := vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))
-		/*line kernels2.go:30*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, v14), w2)), w2), vector.And(vector.Mul32(w4, v15), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels2.go:30*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:30*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels2.go:30*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:30*/ v15 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels2.go:30*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, v14), w2)), w2), vector.And(vector.Mul32(w4, v15), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2374,20 +2921,31 @@ func _shifted2Vector3(r *row.State, j, end int) int {
 	v10 := v7 + (v1+*row.At[int](r.Args[3].Address))*v8 + *row.At[int](r.Args[4].Address)*8
 	v11 := v7 + (v1+*row.At[int](r.Args[5].Address))*v8 + *row.At[int](r.Args[6].Address)*8
 	v12 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels2.go:30*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:30*/ v13 := vector.Load(v9 + j*8)
-		/*line kernels2.go:30*/ v14 := vector.Load(v10 + j*8)
-		/*line kernels2.go:30*/ v15 := vector.Load(v11 + j*8)
-		/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-		/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
-		/*line kernels2.go:30*/ vector.Store(v12+j*8, v19)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:30*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:30*/ v13 := vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:30*/ v14 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:30*/ v15 := vector.Load(v11+j*8, 0, 0)
+			/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
+			/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
+			/*line kernels2.go:30*/ vector.Store(v12+j*8, 0, 0, v19)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2408,16 +2966,23 @@ func _couple2Vector(r *row.State, j, end int) int {
 	v11 := v8 + (v1+*row.At[int](v7 + 32))*v9 + *row.At[int](v7 + 40)*4
 	v12 := r.Args[2].Address + (v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0] + *row.At[int](v7 + 64)*4
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels2.go:37*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:37*/ v14 := vector.Load(v10 + j*4)
-		/*line kernels2.go:37*/ v15 := vector.Load(v11 + j*4)
-		/*line kernels2.go:37*/ v16 := vector.Load(v12 + j*4)
-		/*line kernels2.go:37*/ vector.Store(v13+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, v15)), vector.Mul32(w3, v16)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels2.go:37*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:37*/ v14 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:37*/ v15 := vector.Load(v11+j*4, 0, 0)
+			/*line kernels2.go:37*/ v16 := vector.Load(v12+j*4, 0, 0)
+			/*line kernels2.go:37*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, v15)), vector.Mul32(w3, v16)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2438,17 +3003,24 @@ func _couple2Vector2(r *row.State, j, end int) int {
 	v11 := v8 + (v1+*row.At[int](v7 + 32))*v9 + *row.At[int](v7 + 40)
 	v12 := r.Args[2].Address + (v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0] + *row.At[int](v7 + 64)
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels2.go:37*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:37*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels2.go:37*/ v15 := vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))
-		/*line kernels2.go:37*/ v16 := vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))
-		/*line kernels2.go:37*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), vector.And(vector.Mul32(w4, v16), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels2.go:37*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:37*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:37*/ v15 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels2.go:37*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels2.go:37*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), vector.And(vector.Mul32(w4, v16), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2469,20 +3041,31 @@ func _couple2Vector3(r *row.State, j, end int) int {
 	v11 := v8 + (v1+*row.At[int](v7 + 32))*v9 + *row.At[int](v7 + 40)*8
 	v12 := r.Args[2].Address + (v1+*row.At[int](v7 + 56))*r.Args[2].Strides[0] + *row.At[int](v7 + 64)*8
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels2.go:37*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:37*/ v14 := vector.Load(v10 + j*8)
-		/*line kernels2.go:37*/ v15 := vector.Load(v11 + j*8)
-		/*line kernels2.go:37*/ v16 := vector.Load(v12 + j*8)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-		/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-		/*line kernels2.go:37*/ vector.Store(v13+j*8, v20)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:37*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:37*/ v14 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:37*/ v15 := vector.Load(v11+j*8, 0, 0)
+			/*line kernels2.go:37*/ v16 := vector.Load(v12+j*8, 0, 0)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
+			/*line kernels2.go:37*/ vector.Store(v13+j*8, 0, 0, v20)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2503,32 +3086,39 @@ func _masked2Vector(r *row.State, j, end int) int {
 	v11 := v8 + (v1-1)*v9
 	v12 := v8 + (v1+1)*v9
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	w6 := vector.OfBool(row.True)
-	/*line kernels2.go:59*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w6
-		/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels2.go:60*/ v14 := vector.LoadIf(active, v10+j*4)
-			/*line kernels2.go:60*/ v15 := vector.LoadIf(active, v11+j*4+4)
-			/*line kernels2.go:60*/ v16 := vector.LoadIf(active, v12+j*4)
-			/*line kernels2.go:60*/ vector.StoreIf(active, v13+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v14), vector.Mul32(w3, v15)), vector.Mul32(w4, v16)), w5))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		w6 := vector.Of32(0xffffffff)
+		/*line kernels2.go:59*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w6
+			/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v7+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels2.go:60*/ v14 := vector.LoadIf(active, v10+j*4, 0, 0)
+				/*line kernels2.go:60*/ v15 := vector.LoadIf(active, v11+j*4+4, 0, 0)
+				/*line kernels2.go:60*/ v16 := vector.LoadIf(active, v12+j*4, 0, 0)
+				/*line kernels2.go:60*/ vector.StoreIf(active, v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v14), vector.Mul32(w3, v15)), vector.Mul32(w4, v16)), w5))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2549,33 +3139,40 @@ func _masked2Vector2(r *row.State, j, end int) int {
 	v11 := v8 + (v1-1)*v9
 	v12 := v8 + (v1+1)*v9
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(0xff)
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	w6 := vector.Of32(uint32(v6))
-	w7 := vector.OfBool(row.True)
-	/*line kernels2.go:59*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w7
-		/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels2.go:60*/ v14 := vector.LoadEach[uint8](active, v10+j*1, 1, 8)
-			/*line kernels2.go:60*/ v15 := vector.LoadEach[uint8](active, v11+j*1+1, 1, 8)
-			/*line kernels2.go:60*/ v16 := vector.LoadEach[uint8](active, v12+j*1, 1, 8)
-			/*line kernels2.go:60*/ vector.StoreEach[uint8](active, v13+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v14), w3), vector.And(vector.Mul32(w4, v15), w3)), w3), vector.And(vector.Mul32(w5, v16), w3)), w3), w6), w3))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(0xff)
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		w6 := vector.Of32(uint32(v6))
+		w7 := vector.Of32(0xffffffff)
+		/*line kernels2.go:59*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w7
+			/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v7+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels2.go:60*/ v14 := vector.LoadEach[uint8](active, v10+j*1, 1, 8)
+				/*line kernels2.go:60*/ v15 := vector.LoadEach[uint8](active, v11+j*1+1, 1, 8)
+				/*line kernels2.go:60*/ v16 := vector.LoadEach[uint8](active, v12+j*1, 1, 8)
+				/*line kernels2.go:60*/ vector.StoreEach[uint8](active, v13+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v14), w3), vector.And(vector.Mul32(w4, v15), w3)), w3), vector.And(vector.Mul32(w5, v16), w3)), w3), w6), w3))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2596,36 +3193,47 @@ func _masked2Vector3(r *row.State, j, end int) int {
 	v11 := v8 + (v1-1)*v9
 	v12 := v8 + (v1+1)*v9
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	w5 := vector.OfF64(v6)
-	w6 := vector.OfBool(row.True)
-	/*line kernels2.go:59*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w6
-		/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v7 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels2.go:60*/ v14 := vector.LoadIf(active, v10+j*8)
-			/*line kernels2.go:60*/ v15 := vector.LoadIf(active, v11+j*8+8)
-			/*line kernels2.go:60*/ v16 := vector.LoadIf(active, v12+j*8)
-			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-			/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-			/*line kernels.go:25*/ v19 := vector.MulF64(w4, v16)
-			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w5)
-			/*line kernels2.go:60*/ vector.StoreIf(active, v13+j*8, v20)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(bits2)
+		w4 := vector.Of64(bits3)
+		w5 := vector.Of64(bits4)
+		w6 := vector.Of32(0xffffffff)
+		/*line kernels2.go:59*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w6
+			/*line kernels2.go:59*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v7+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels2.go:60*/ v14 := vector.LoadIf(active, v10+j*8, 0, 0)
+				/*line kernels2.go:60*/ v15 := vector.LoadIf(active, v11+j*8+8, 0, 0)
+				/*line kernels2.go:60*/ v16 := vector.LoadIf(active, v12+j*8, 0, 0)
+				/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
+				/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
+				/*line kernels.go:25*/ v19 := vector.MulF64(w4, v16)
+				/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w5)
+				/*line kernels2.go:60*/ vector.StoreIf(active, v13+j*8, 0, 0, v20)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2646,15 +3254,22 @@ func _flat2Vector(r *row.State, j, end int) int {
 	v11 := v10 + v7*-4
 	v12 := v8 + (v1+1)*v7*4
 	v13 := r.Args[0].Address + v9
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels2.go:69*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:69*/ v14 := vector.Load(v10 + j*4)
-		/*line kernels2.go:69*/ v15 := vector.Load(v12 + j*4 - 4)
-		/*line kernels2.go:69*/ vector.Store(v13+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, vector.Sub32(vector.Load(v11+j*4), vector.Load(v10+j*4+4)))), vector.Mul32(w3, v15)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels2.go:69*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:69*/ v14 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:69*/ v15 := vector.Load(v12+j*4-4, 0, 0)
+			/*line kernels2.go:69*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, vector.Sub32(vector.Load(v11, j*4, 0), vector.Load(v10, j*4, 4)))), vector.Mul32(w3, v15)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2675,16 +3290,23 @@ func _flat2Vector2(r *row.State, j, end int) int {
 	v11 := v10 - v7
 	v12 := v9 + (v1+1)*v7
 	v13 := r.Args[0].Address + v8
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels2.go:69*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:69*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels2.go:69*/ v15 := vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1 - 1)))
-		/*line kernels2.go:69*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1 + 1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v15), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels2.go:69*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:69*/ v14 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:69*/ v15 := vector.Widen8(vector.Repeat64(v12+j*1-1, 0, 0))
+			/*line kernels2.go:69*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v11, j*1, 0)), vector.Widen8(vector.Repeat64(v10, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v15), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2705,20 +3327,31 @@ func _flat2Vector3(r *row.State, j, end int) int {
 	v11 := v10 + v7*-8
 	v12 := v8 + (v1+1)*v7*8
 	v13 := r.Args[0].Address + v9
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels2.go:69*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:69*/ v14 := vector.Load(v10 + j*8)
-		/*line kernels2.go:69*/ v15 := vector.SubF64(vector.Load(v11+j*8), vector.Load(v10+j*8+8))
-		/*line kernels2.go:69*/ v16 := vector.Load(v12 + j*8 - 8)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-		/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-		/*line kernels2.go:69*/ vector.Store(v13+j*8, v20)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:69*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:69*/ v14 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:69*/ v15 := vector.SubF64(vector.Load(v11+j*8, 0, 0), vector.Load(v10, j*8, 8))
+			/*line kernels2.go:69*/ v16 := vector.Load(v12+j*8-8, 0, 0)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
+			/*line kernels2.go:69*/ vector.Store(v13+j*8, 0, 0, v20)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2727,10 +3360,17 @@ func _flat2Vector3(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _window2Vector(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	/*line kernels2.go:75*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:75*/ vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line kernels2.go:75*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:75*/ vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2744,19 +3384,27 @@ func _window2Vector2(r *row.State, j, end int) int {
 	v4 := *row.At[int](r.Args[3].Address)
 	v5 := *row.At[int32](r.Args[2].Address)
 	v6 := r.Args[1].Address + (r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0]
-	w := vector.Of32(uint32(v5))
-	/*line kernels2.go:78*/ for ; end-j >= 8; j += 8 {
-		var v7 int
-		var v8 vector.V
-		/*line kernels2.go:78*/ v7, v8 = v2, vector.Load(v3+j*4+128)
-		for {
-			/*line kernels2.go:79*/ if !(v7 <= v4) {
-				break
-			}
-			/*line kernels2.go:79*/ v7, v8 = v7+1, vector.Add32(vector.Mul32(v8, w), vector.Load(v6+v7*4+j*4))
-		}
-		/*line kernels2.go:79*/ vector.Store(v3+j*4+128, v8)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		/*line kernels2.go:80*/ for ; j <= last; j += 8 {
+			var v8 int
+			var v9 vector.V
+			/*line kernels2.go:80*/ v7 := v6 + j*4
+			/*line kernels2.go:80*/ v8, v9 = v2, vector.Load(v3, j*4, 128)
+			for {
+				/*line kernels2.go:79*/ if !(v8 <= v4) {
+					break
+				}
+				/*line kernels2.go:79*/ v8, v9 = v8+1, vector.Add32(vector.Mul32(v9, w), vector.Load(v7, v8*4, 0))
+			}
+			/*line kernels2.go:79*/ vector.Store(v3+j*4+128, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2769,12 +3417,19 @@ func _window2Vector3(r *row.State, j, end int) int {
 	v3 := *row.At[int32](v2 + 4)
 	v4 := *row.At[int32](v2 + 12)
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	/*line kernels.go:25*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v1 + j*4 + 128)
-		/*line kernels2.go:83*/ vector.Store(v5+j*4, vector.Add32(vector.Mul32(v6, w), w2))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		/*line kernels.go:25*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v1+j*4+128, 0, 0)
+			/*line kernels2.go:83*/ vector.Store(v5+j*4, 0, 0, vector.Add32(vector.Mul32(v6, w), w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2783,10 +3438,17 @@ func _window2Vector3(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _window2Vector4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane
-	w := vector.Of32(0x0)
-	/*line kernels2.go:75*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:75*/ *row.At[uint64](v1 + j*1 + 128) = vector.Lowest(vector.Narrow8(w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line kernels2.go:75*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:75*/ *row.At[uint64](v1 + j*1 + 128) = vector.Lowest(vector.Narrow8(w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2800,20 +3462,28 @@ func _window2Vector5(r *row.State, j, end int) int {
 	v4 := *row.At[int](r.Args[3].Address)
 	v5 := *row.At[uint8](r.Args[2].Address)
 	v6 := r.Args[1].Address + (r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0]
-	w := vector.Of32(uint32(v5))
-	w2 := vector.Of32(0xff)
-	/*line kernels2.go:78*/ for ; end-j >= 8; j += 8 {
-		var v7 int
-		var v8 vector.V
-		/*line kernels2.go:78*/ v7, v8 = v2, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1 + 128)))
-		for {
-			/*line kernels2.go:79*/ if !(v7 <= v4) {
-				break
-			}
-			/*line kernels2.go:79*/ v7, v8 = v7+1, vector.And(vector.Add32(vector.And(vector.Mul32(v8, w), w2), vector.Widen8(vector.Of64(*row.At[uint64](v6 + v7 + j*1)))), w2)
-		}
-		/*line kernels2.go:79*/ *row.At[uint64](v3 + j*1 + 128) = vector.Lowest(vector.Narrow8(v8))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		w2 := vector.Of32(0xff)
+		/*line kernels2.go:80*/ for ; j <= last; j += 8 {
+			var v8 int
+			var v9 vector.V
+			/*line kernels2.go:80*/ v7 := v6 + j*1
+			/*line kernels2.go:80*/ v8, v9 = v2, vector.Widen8(vector.Repeat64(v3, j*1, 128))
+			for {
+				/*line kernels2.go:79*/ if !(v8 <= v4) {
+					break
+				}
+				/*line kernels2.go:79*/ v8, v9 = v8+1, vector.And(vector.Add32(vector.And(vector.Mul32(v9, w), w2), vector.Widen8(vector.Repeat64(v7, v8, 0))), w2)
+			}
+			/*line kernels2.go:79*/ *row.At[uint64](v3 + j*1 + 128) = vector.Lowest(vector.Narrow8(v9))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2826,13 +3496,20 @@ func _window2Vector6(r *row.State, j, end int) int {
 	v3 := *row.At[uint8](v2 + 1)
 	v4 := *row.At[uint8](v2 + 3)
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	/*line kernels.go:25*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1 + 128)))
-		/*line kernels2.go:83*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Mul32(v6, w), w2), w3), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		/*line kernels.go:25*/ for ; j <= last; j += 8 {
+			v6 := vector.Widen8(vector.Repeat64(v1+j*1+128, 0, 0))
+			/*line kernels2.go:83*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Mul32(v6, w), w2), w3), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2841,10 +3518,17 @@ func _window2Vector6(r *row.State, j, end int) int {
 //line braid_gen_simd.go:1
 func _window2Vector7(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
-	w := vector.OfF64(0)
-	/*line kernels2.go:75*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:75*/ vector.Store(v1+j*8+128, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		/*line kernels2.go:75*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:75*/ vector.Store(v1+j*8+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2858,20 +3542,29 @@ func _window2Vector8(r *row.State, j, end int) int {
 	v4 := *row.At[int](r.Args[3].Address)
 	v5 := *row.At[float64](r.Args[2].Address)
 	v6 := r.Args[1].Address + (r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0]
-	w := vector.OfF64(v5)
-	/*line kernels2.go:78*/ for ; end-j >= 4; j += 4 {
-		var v7 int
-		var v8 vector.V
-		/*line kernels2.go:78*/ v7, v8 = v2, vector.Load(v3+j*8+128)
-		for {
-			/*line kernels2.go:79*/ if !(v7 <= v4) {
-				break
-			}
-			/*line kernels.go:25*/ v9 := vector.MulF64(v8, w)
-			/*line kernels2.go:79*/ v7, v8 = v7+1, vector.AddF64(v9, vector.Load(v6+v7*8+j*8))
-		}
-		/*line kernels2.go:79*/ vector.Store(v3+j*8+128, v8)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		/*line kernels2.go:80*/ for ; j <= last; j += 4 {
+			var v8 int
+			var v9 vector.V
+			/*line kernels2.go:80*/ v7 := v6 + j*8
+			/*line kernels2.go:80*/ v8, v9 = v2, vector.Load(v3, j*8, 128)
+			for {
+				/*line kernels2.go:79*/ if !(v8 <= v4) {
+					break
+				}
+				/*line kernels.go:25*/ v10 := vector.MulF64(v9, w)
+				/*line kernels2.go:79*/ v8, v9 = v8+1, vector.AddF64(v10, vector.Load(v7, v8*8, 0))
+			}
+			/*line kernels2.go:79*/ vector.Store(v3+j*8+128, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2884,13 +3577,22 @@ func _window2Vector9(r *row.State, j, end int) int {
 	v3 := *row.At[float64](v2 + 8)
 	v4 := *row.At[float64](v2 + 24)
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	/*line kernels.go:25*/ for ; end-j >= 4; j += 4 {
-		v6 := vector.Load(v1 + j*8 + 128)
-		/*line kernels.go:25*/ v7 := vector.MulF64(v6, w)
-		/*line kernels2.go:83*/ vector.Store(v5+j*8, vector.AddF64(v7, w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		/*line kernels.go:25*/ for ; j <= last; j += 4 {
+			v6 := vector.Load(v1+j*8+128, 0, 0)
+			/*line kernels.go:25*/ v7 := vector.MulF64(v6, w)
+			/*line kernels2.go:83*/ vector.Store(v5+j*8, 0, 0, vector.AddF64(v7, w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2911,15 +3613,22 @@ func _leap2Vector(r *row.State, j, end int) int {
 	v11 := v7 + (v1+1)*v8
 	v12 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels2.go:90*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:90*/ v14 := vector.Load(v9 + j*4)
-		/*line kernels.go:30*/ v15 := vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, vector.Sub32(vector.Load(v10+j*4), vector.Load(v9+j*4+4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v9+j*4-4), vector.Load(v11+j*4))))
-		/*line kernels2.go:90*/ vector.Store(v13+j*4, vector.Sub32(vector.Add32(v15, w4), vector.Load(v12+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels2.go:90*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:90*/ v14 := vector.Load(v9+j*4, 0, 0)
+			/*line kernels.go:30*/ v15 := vector.Add32(vector.Add32(vector.Mul32(w, v14), vector.Mul32(w2, vector.Sub32(vector.Load(v10+j*4, 0, 0), vector.Load(v9, j*4, 4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v9, j*4, -4), vector.Load(v11, j*4, 0))))
+			/*line kernels2.go:90*/ vector.Store(v13+j*4, 0, 0, vector.Sub32(vector.Add32(v15, w4), vector.Load(v12, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2940,16 +3649,23 @@ func _leap2Vector2(r *row.State, j, end int) int {
 	v11 := v7 + (v1+1)*v8
 	v12 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels2.go:90*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:90*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))
-		/*line kernels.go:30*/ v15 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1 + 1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1 - 1))), vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))), w2)), w2)), w2)
-		/*line kernels2.go:90*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(v15, w5), w2), vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels2.go:90*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:90*/ v14 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels.go:30*/ v15 := vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v14), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v10+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v9, j*1, -1)), vector.Widen8(vector.Repeat64(v11, j*1, 0))), w2)), w2)), w2)
+			/*line kernels2.go:90*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(v15, w5), w2), vector.Widen8(vector.Repeat64(v12, j*1, 0))), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2970,20 +3686,31 @@ func _leap2Vector3(r *row.State, j, end int) int {
 	v11 := v7 + (v1+1)*v8
 	v12 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels2.go:90*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:90*/ v14 := vector.Load(v9 + j*8)
-		/*line kernels2.go:90*/ v15 := vector.SubF64(vector.Load(v10+j*8), vector.Load(v9+j*8+8))
-		/*line kernels2.go:90*/ v16 := vector.SubF64(vector.Load(v9+j*8-8), vector.Load(v11+j*8))
-		/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
-		/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
-		/*line kernels2.go:90*/ vector.Store(v13+j*8, vector.SubF64(v20, vector.Load(v12+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:90*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:90*/ v14 := vector.Load(v9+j*8, 0, 0)
+			/*line kernels2.go:90*/ v15 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
+			/*line kernels2.go:90*/ v16 := vector.SubF64(vector.Load(v9+j*8-8, 0, 0), vector.Load(v11, j*8, 0))
+			/*line kernels.go:25*/ v17 := vector.MulF64(w, v14)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w2, v15)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w3, v16)
+			/*line kernels.go:30*/ v20 := vector.AddF64(vector.AddF64(vector.AddF64(v17, v18), v19), w4)
+			/*line kernels2.go:90*/ vector.Store(v13+j*8, 0, 0, vector.SubF64(v20, vector.Load(v12, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3007,14 +3734,21 @@ func _curl2Vector(r *row.State, j, end int) int {
 	v14 := r.Args[2].Strides[0]
 	v15 := v13 + (v1+*row.At[int](v7 + 32))*v14 + *row.At[int](v7 + 40)*4
 	v16 := v13 + v1*v14
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	/*line kernels2.go:97*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:97*/ v17 := vector.Load(v8 + j*4)
-		/*line kernels2.go:97*/ vector.Store(v8+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v17), vector.Mul32(w2, vector.Sub32(vector.Load(v11+j*4), vector.Load(v12+j*4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v15+j*4), vector.Load(v16+j*4)))), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		/*line kernels2.go:97*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:97*/ v17 := vector.Load(v8+j*4, 0, 0)
+			/*line kernels2.go:97*/ vector.Store(v8+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v17), vector.Mul32(w2, vector.Sub32(vector.Load(v11, j*4, 0), vector.Load(v12, j*4, 0)))), vector.Mul32(w3, vector.Sub32(vector.Load(v15, j*4, 0), vector.Load(v16, j*4, 0)))), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3038,15 +3772,22 @@ func _curl2Vector2(r *row.State, j, end int) int {
 	v14 := r.Args[2].Strides[0]
 	v15 := v13 + (v1+*row.At[int](v7 + 32))*v14 + *row.At[int](v7 + 40)
 	v16 := v13 + v1*v14
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	/*line kernels2.go:97*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:97*/ v17 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))
-		/*line kernels2.go:97*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v17), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v16 + j*1)))), w2)), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		/*line kernels2.go:97*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:97*/ v17 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels2.go:97*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v17), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v11, j*1, 0)), vector.Widen8(vector.Repeat64(v12, j*1, 0))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v15, j*1, 0)), vector.Widen8(vector.Repeat64(v16, j*1, 0))), w2)), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3070,20 +3811,31 @@ func _curl2Vector3(r *row.State, j, end int) int {
 	v14 := r.Args[2].Strides[0]
 	v15 := v13 + (v1+*row.At[int](v7 + 32))*v14 + *row.At[int](v7 + 40)*8
 	v16 := v13 + v1*v14
-	w := vector.OfF64(v3)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	/*line kernels2.go:97*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:97*/ v17 := vector.Load(v8 + j*8)
-		/*line kernels2.go:97*/ v18 := vector.SubF64(vector.Load(v11+j*8), vector.Load(v12+j*8))
-		/*line kernels2.go:97*/ v19 := vector.SubF64(vector.Load(v15+j*8), vector.Load(v16+j*8))
-		/*line kernels.go:25*/ v20 := vector.MulF64(w, v17)
-		/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
-		/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
-		/*line kernels.go:30*/ v23 := vector.AddF64(vector.AddF64(vector.AddF64(v20, v21), v22), w4)
-		/*line kernels2.go:97*/ vector.Store(v8+j*8, v23)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v5)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:97*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:97*/ v17 := vector.Load(v8+j*8, 0, 0)
+			/*line kernels2.go:97*/ v18 := vector.SubF64(vector.Load(v11+j*8, 0, 0), vector.Load(v12, j*8, 0))
+			/*line kernels2.go:97*/ v19 := vector.SubF64(vector.Load(v15+j*8, 0, 0), vector.Load(v16, j*8, 0))
+			/*line kernels.go:25*/ v20 := vector.MulF64(w, v17)
+			/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
+			/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
+			/*line kernels.go:30*/ v23 := vector.AddF64(vector.AddF64(vector.AddF64(v20, v21), v22), w4)
+			/*line kernels2.go:97*/ vector.Store(v8+j*8, 0, 0, v23)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3111,16 +3863,23 @@ func _wrapped2Vector(r *row.State, j, end int) int {
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.WithinPeriod(j, end, v12, v3, v13)
 	end = row.WithinPeriod(j, end, v15, v3, v16)
-	w := vector.Of32(uint32(v5))
-	w2 := vector.Of32(uint32(v6))
-	w3 := vector.Of32(uint32(v7))
-	w4 := vector.Of32(uint32(v8))
-	/*line kernels2.go:114*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:114*/ v19 := vector.Load(v11 + j*4)
-		/*line kernels2.go:114*/ v20 := vector.Load(v14 + j*4)
-		/*line kernels2.go:114*/ v21 := vector.Load(v17 + j*4)
-		/*line kernels2.go:114*/ vector.Store(v18+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v19), vector.Mul32(w2, v20)), vector.Mul32(w3, v21)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		w2 := vector.Of32(uint32(v6))
+		w3 := vector.Of32(uint32(v7))
+		w4 := vector.Of32(uint32(v8))
+		/*line kernels2.go:114*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:114*/ v19 := vector.Load(v11+j*4, 0, 0)
+			/*line kernels2.go:114*/ v20 := vector.Load(v14+j*4, 0, 0)
+			/*line kernels2.go:114*/ v21 := vector.Load(v17+j*4, 0, 0)
+			/*line kernels2.go:114*/ vector.Store(v18+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v19), vector.Mul32(w2, v20)), vector.Mul32(w3, v21)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3148,17 +3907,24 @@ func _wrapped2Vector2(r *row.State, j, end int) int {
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.WithinPeriod(j, end, v12, v3, v13)
 	end = row.WithinPeriod(j, end, v15, v3, v16)
-	w := vector.Of32(uint32(v5))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	w5 := vector.Of32(uint32(v8))
-	/*line kernels2.go:114*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:114*/ v19 := vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))
-		/*line kernels2.go:114*/ v20 := vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))
-		/*line kernels2.go:114*/ v21 := vector.Widen8(vector.Of64(*row.At[uint64](v17 + j*1)))
-		/*line kernels2.go:114*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v19), w2), vector.And(vector.Mul32(w3, v20), w2)), w2), vector.And(vector.Mul32(w4, v21), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		w5 := vector.Of32(uint32(v8))
+		/*line kernels2.go:114*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:114*/ v19 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels2.go:114*/ v20 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernels2.go:114*/ v21 := vector.Widen8(vector.Repeat64(v17+j*1, 0, 0))
+			/*line kernels2.go:114*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v19), w2), vector.And(vector.Mul32(w3, v20), w2)), w2), vector.And(vector.Mul32(w4, v21), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3186,20 +3952,31 @@ func _wrapped2Vector3(r *row.State, j, end int) int {
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.WithinPeriod(j, end, v12, v3, v13)
 	end = row.WithinPeriod(j, end, v15, v3, v16)
-	w := vector.OfF64(v5)
-	w2 := vector.OfF64(v6)
-	w3 := vector.OfF64(v7)
-	w4 := vector.OfF64(v8)
-	/*line kernels2.go:114*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:114*/ v19 := vector.Load(v11 + j*8)
-		/*line kernels2.go:114*/ v20 := vector.Load(v14 + j*8)
-		/*line kernels2.go:114*/ v21 := vector.Load(v17 + j*8)
-		/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
-		/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
-		/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
-		/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
-		/*line kernels2.go:114*/ vector.Store(v18+j*8, v25)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v5)
+	bits2 := math.Float64bits(v6)
+	bits3 := math.Float64bits(v7)
+	bits4 := math.Float64bits(v8)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:114*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:114*/ v19 := vector.Load(v11+j*8, 0, 0)
+			/*line kernels2.go:114*/ v20 := vector.Load(v14+j*8, 0, 0)
+			/*line kernels2.go:114*/ v21 := vector.Load(v17+j*8, 0, 0)
+			/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
+			/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
+			/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
+			/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
+			/*line kernels2.go:114*/ vector.Store(v18+j*8, 0, 0, v25)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3232,16 +4009,23 @@ func _channel2Vector(r *row.State, j, end int) int {
 	end = row.Before(j, end, v9, v2)
 	end = row.Before(j, end, v16, 0)
 	end = row.Before(j, end, v16, v2)
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels2.go:122*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:122*/ v22 := vector.Load(v12 + j*4)
-		/*line kernels2.go:122*/ v23 := vector.Load(v17 + j*4)
-		/*line kernels2.go:122*/ v24 := vector.Load(v20 + j*4)
-		/*line kernels2.go:122*/ vector.Store(v21+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v22), vector.Mul32(w2, v23)), vector.Mul32(w3, v24)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels2.go:122*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:122*/ v22 := vector.Load(v12+j*4, 0, 0)
+			/*line kernels2.go:122*/ v23 := vector.Load(v17+j*4, 0, 0)
+			/*line kernels2.go:122*/ v24 := vector.Load(v20+j*4, 0, 0)
+			/*line kernels2.go:122*/ vector.Store(v21+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v22), vector.Mul32(w2, v23)), vector.Mul32(w3, v24)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3274,17 +4058,24 @@ func _channel2Vector2(r *row.State, j, end int) int {
 	end = row.Before(j, end, v9, v2)
 	end = row.Before(j, end, v16, 0)
 	end = row.Before(j, end, v16, v2)
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels2.go:122*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:122*/ v22 := vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))
-		/*line kernels2.go:122*/ v23 := vector.Widen8(vector.Of64(*row.At[uint64](v17 + j*1)))
-		/*line kernels2.go:122*/ v24 := vector.Widen8(vector.Of64(*row.At[uint64](v20 + j*1)))
-		/*line kernels2.go:122*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v22), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v24), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels2.go:122*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:122*/ v22 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels2.go:122*/ v23 := vector.Widen8(vector.Repeat64(v17+j*1, 0, 0))
+			/*line kernels2.go:122*/ v24 := vector.Widen8(vector.Repeat64(v20+j*1, 0, 0))
+			/*line kernels2.go:122*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v22), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v24), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3317,20 +4108,31 @@ func _channel2Vector3(r *row.State, j, end int) int {
 	end = row.Before(j, end, v9, v2)
 	end = row.Before(j, end, v16, 0)
 	end = row.Before(j, end, v16, v2)
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels2.go:122*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:122*/ v22 := vector.Load(v12 + j*8)
-		/*line kernels2.go:122*/ v23 := vector.Load(v17 + j*8)
-		/*line kernels2.go:122*/ v24 := vector.Load(v20 + j*8)
-		/*line kernels.go:25*/ v25 := vector.MulF64(w, v22)
-		/*line kernels.go:25*/ v26 := vector.MulF64(w2, v23)
-		/*line kernels.go:25*/ v27 := vector.MulF64(w3, v24)
-		/*line kernels.go:30*/ v28 := vector.AddF64(vector.AddF64(vector.AddF64(v25, v26), v27), w4)
-		/*line kernels2.go:122*/ vector.Store(v21+j*8, v28)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:122*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:122*/ v22 := vector.Load(v12+j*8, 0, 0)
+			/*line kernels2.go:122*/ v23 := vector.Load(v17+j*8, 0, 0)
+			/*line kernels2.go:122*/ v24 := vector.Load(v20+j*8, 0, 0)
+			/*line kernels.go:25*/ v25 := vector.MulF64(w, v22)
+			/*line kernels.go:25*/ v26 := vector.MulF64(w2, v23)
+			/*line kernels.go:25*/ v27 := vector.MulF64(w3, v24)
+			/*line kernels.go:30*/ v28 := vector.AddF64(vector.AddF64(vector.AddF64(v25, v26), v27), w4)
+			/*line kernels2.go:122*/ vector.Store(v21+j*8, 0, 0, v28)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3373,16 +4175,23 @@ func _clamped2Vector(r *row.State, j, end int) int {
 	if v21 {
 		return j
 	}
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels2.go:128*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:128*/ v24 := vector.Load(v10 + j*4)
-		/*line kernels2.go:128*/ v25 := vector.Load(v18 + j*4)
-		/*line kernels2.go:128*/ v26 := vector.Load(v22 + j*4)
-		/*line kernels2.go:128*/ vector.Store(v23+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v24), vector.Mul32(w2, v25)), vector.Mul32(w3, v26)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels2.go:128*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:128*/ v24 := vector.Load(v10+j*4, 0, 0)
+			/*line kernels2.go:128*/ v25 := vector.Load(v18+j*4, 0, 0)
+			/*line kernels2.go:128*/ v26 := vector.Load(v22+j*4, 0, 0)
+			/*line kernels2.go:128*/ vector.Store(v23+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v24), vector.Mul32(w2, v25)), vector.Mul32(w3, v26)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3425,17 +4234,24 @@ func _clamped2Vector2(r *row.State, j, end int) int {
 	if v21 {
 		return j
 	}
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels2.go:128*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:128*/ v24 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernels2.go:128*/ v25 := vector.Widen8(vector.Of64(*row.At[uint64](v18 + j*1)))
-		/*line kernels2.go:128*/ v26 := vector.Widen8(vector.Of64(*row.At[uint64](v22 + j*1)))
-		/*line kernels2.go:128*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v24), w2), vector.And(vector.Mul32(w3, v25), w2)), w2), vector.And(vector.Mul32(w4, v26), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels2.go:128*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:128*/ v24 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernels2.go:128*/ v25 := vector.Widen8(vector.Repeat64(v18+j*1, 0, 0))
+			/*line kernels2.go:128*/ v26 := vector.Widen8(vector.Repeat64(v22+j*1, 0, 0))
+			/*line kernels2.go:128*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v24), w2), vector.And(vector.Mul32(w3, v25), w2)), w2), vector.And(vector.Mul32(w4, v26), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3478,20 +4294,31 @@ func _clamped2Vector3(r *row.State, j, end int) int {
 	if v21 {
 		return j
 	}
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels2.go:128*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:128*/ v24 := vector.Load(v10 + j*8)
-		/*line kernels2.go:128*/ v25 := vector.Load(v18 + j*8)
-		/*line kernels2.go:128*/ v26 := vector.Load(v22 + j*8)
-		/*line kernels.go:25*/ v27 := vector.MulF64(w, v24)
-		/*line kernels.go:25*/ v28 := vector.MulF64(w2, v25)
-		/*line kernels.go:25*/ v29 := vector.MulF64(w3, v26)
-		/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w4)
-		/*line kernels2.go:128*/ vector.Store(v23+j*8, v30)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:128*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:128*/ v24 := vector.Load(v10+j*8, 0, 0)
+			/*line kernels2.go:128*/ v25 := vector.Load(v18+j*8, 0, 0)
+			/*line kernels2.go:128*/ v26 := vector.Load(v22+j*8, 0, 0)
+			/*line kernels.go:25*/ v27 := vector.MulF64(w, v24)
+			/*line kernels.go:25*/ v28 := vector.MulF64(w2, v25)
+			/*line kernels.go:25*/ v29 := vector.MulF64(w3, v26)
+			/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w4)
+			/*line kernels2.go:128*/ vector.Store(v23+j*8, 0, 0, v30)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3521,25 +4348,32 @@ func _guarded2Vector(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, 1)
 	end = row.Before(j, end, j, v11)
 	end = row.Before(j, end, j, v2)
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels2.go:135*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:135*/ if !v8 {
-			/*line kernels2.go:135*/ if !v9 {
-				/*line kernels2.go:135*/ if !v10 {
-					/*line kernels2.go:135*/ if !v12 {
-						/*line kernels2.go:139*/ v19 := vector.Load(v15 + j*4)
-						/*line kernels2.go:139*/ v20 := vector.Load(v17 + j*4 - 4)
-						/*line kernels2.go:139*/ vector.Store(v16+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v19), vector.Mul32(w2, v20)), vector.Mul32(w3, vector.Sub32(vector.Load(v18+j*4), vector.Load(v15+j*4+4)))), w4))
-						continue
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels2.go:135*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:135*/ if !v8 {
+				/*line kernels2.go:135*/ if !v9 {
+					/*line kernels2.go:135*/ if !v10 {
+						/*line kernels2.go:135*/ if !v12 {
+							/*line kernels2.go:139*/ v19 := vector.Load(v15+j*4, 0, 0)
+							/*line kernels2.go:139*/ v20 := vector.Load(v17+j*4-4, 0, 0)
+							/*line kernels2.go:139*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v19), vector.Mul32(w2, v20)), vector.Mul32(w3, vector.Sub32(vector.Load(v18, j*4, 0), vector.Load(v15, j*4, 4)))), w4))
+							continue
+						}
 					}
 				}
 			}
+			/*line kernels2.go:136*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Load(v15, j*4, 0), w4))
 		}
-		/*line kernels2.go:136*/ vector.Store(v16+j*4, vector.Add32(vector.Load(v15+j*4), w4))
-	}
+		return j
+	})
 	return j
 }
 
@@ -3569,26 +4403,33 @@ func _guarded2Vector2(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, 1)
 	end = row.Before(j, end, j, v11)
 	end = row.Before(j, end, j, v2)
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels2.go:135*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:135*/ if !v8 {
-			/*line kernels2.go:135*/ if !v9 {
-				/*line kernels2.go:135*/ if !v10 {
-					/*line kernels2.go:135*/ if !v12 {
-						/*line kernels2.go:139*/ v19 := vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1)))
-						/*line kernels2.go:139*/ v20 := vector.Widen8(vector.Of64(*row.At[uint64](v17 + j*1 - 1)))
-						/*line kernels2.go:139*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v19), w2), vector.And(vector.Mul32(w3, v20), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v18 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1 + 1)))), w2)), w2)), w2), w5), w2)))
-						continue
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels2.go:135*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:135*/ if !v8 {
+				/*line kernels2.go:135*/ if !v9 {
+					/*line kernels2.go:135*/ if !v10 {
+						/*line kernels2.go:135*/ if !v12 {
+							/*line kernels2.go:139*/ v19 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
+							/*line kernels2.go:139*/ v20 := vector.Widen8(vector.Repeat64(v17+j*1-1, 0, 0))
+							/*line kernels2.go:139*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v19), w2), vector.And(vector.Mul32(w3, v20), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v18, j*1, 0)), vector.Widen8(vector.Repeat64(v15, j*1, 1))), w2)), w2)), w2), w5), w2)))
+							continue
+						}
 					}
 				}
 			}
+			/*line kernels2.go:136*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v15, j*1, 0)), w5), w2)))
 		}
-		/*line kernels2.go:136*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1))), w5), w2)))
-	}
+		return j
+	})
 	return j
 }
 
@@ -3618,30 +4459,41 @@ func _guarded2Vector3(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, 1)
 	end = row.Before(j, end, j, v11)
 	end = row.Before(j, end, j, v2)
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels2.go:135*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:135*/ if !v8 {
-			/*line kernels2.go:135*/ if !v9 {
-				/*line kernels2.go:135*/ if !v10 {
-					/*line kernels2.go:135*/ if !v12 {
-						/*line kernels2.go:139*/ v19 := vector.Load(v15 + j*8)
-						/*line kernels2.go:139*/ v20 := vector.Load(v17 + j*8 - 8)
-						/*line kernels2.go:139*/ v21 := vector.SubF64(vector.Load(v18+j*8), vector.Load(v15+j*8+8))
-						/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
-						/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
-						/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
-						/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
-						/*line kernels2.go:139*/ vector.Store(v16+j*8, v25)
-						continue
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels2.go:135*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:135*/ if !v8 {
+				/*line kernels2.go:135*/ if !v9 {
+					/*line kernels2.go:135*/ if !v10 {
+						/*line kernels2.go:135*/ if !v12 {
+							/*line kernels2.go:139*/ v19 := vector.Load(v15+j*8, 0, 0)
+							/*line kernels2.go:139*/ v20 := vector.Load(v17+j*8-8, 0, 0)
+							/*line kernels2.go:139*/ v21 := vector.SubF64(vector.Load(v18+j*8, 0, 0), vector.Load(v15, j*8, 8))
+							/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
+							/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
+							/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
+							/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
+							/*line kernels2.go:139*/ vector.Store(v16+j*8, 0, 0, v25)
+							continue
+						}
 					}
 				}
 			}
+			/*line kernels2.go:136*/ vector.Store(v16+j*8, 0, 0, vector.AddF64(vector.Load(v15, j*8, 0), w4))
 		}
-		/*line kernels2.go:136*/ vector.Store(v16+j*8, vector.AddF64(vector.Load(v15+j*8), w4))
-	}
+		return j
+	})
 	return j
 }
 
@@ -3659,21 +4511,28 @@ func _drift2Vector(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-indices:
-	/*line kernels2.go:146*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:146*/ v11 := vector.Load(v8 + j*4)
-		/*line kernels2.go:146*/ v12 := *row.At[int](v9)
-		/*line kernels2.go:146*/ v13 := j + v12
-		/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+7) >= uint64(v2) {
-			break indices
-		}
-		/*line kernels2.go:146*/ v14 := vector.Load(v8 + v12*4 + j*4)
-		/*line kernels2.go:146*/ vector.Store(v10+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v11), vector.Mul32(w2, v14)), w3), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+	indices:
+		/*line kernels2.go:146*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:146*/ v11 := vector.Load(v8+j*4, 0, 0)
+			/*line kernels2.go:146*/ v12 := *row.At[int](v9)
+			/*line kernels2.go:146*/ v13 := j + v12
+			/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+7) >= uint64(v2) {
+				break indices
+			}
+			/*line kernels2.go:146*/ v14 := vector.Load(v8+v12*4+j*4, 0, 0)
+			/*line kernels2.go:146*/ vector.Store(v10+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v11), vector.Mul32(w2, v14)), w3), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3691,22 +4550,29 @@ func _drift2Vector2(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-indices:
-	/*line kernels2.go:146*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:146*/ v11 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))
-		/*line kernels2.go:146*/ v12 := *row.At[int](v9)
-		/*line kernels2.go:146*/ v13 := j + v12
-		/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+7) >= uint64(v2) {
-			break indices
-		}
-		/*line kernels2.go:146*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + v12 + j*1)))
-		/*line kernels2.go:146*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v11), w2), vector.And(vector.Mul32(w3, v14), w2)), w2), w4), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+	indices:
+		/*line kernels2.go:146*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:146*/ v11 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernels2.go:146*/ v12 := *row.At[int](v9)
+			/*line kernels2.go:146*/ v13 := j + v12
+			/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+7) >= uint64(v2) {
+				break indices
+			}
+			/*line kernels2.go:146*/ v14 := vector.Widen8(vector.Repeat64(v8+v12+j*1, 0, 0))
+			/*line kernels2.go:146*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v11), w2), vector.And(vector.Mul32(w3, v14), w2)), w2), w4), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3724,24 +4590,35 @@ func _drift2Vector3(r *row.State, j, end int) int {
 	v8 := r.Args[3].Address
 	/*line kernels.go:25*/ v9 := float64(*row.At[float64](v3 + 16) * 1)
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v9)
-	w4 := vector.OfF64(v6)
-indices:
-	/*line kernels2.go:146*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:146*/ v11 := vector.Load(v7 + j*8)
-		/*line kernels2.go:146*/ v12 := *row.At[int](v8)
-		/*line kernels2.go:146*/ v13 := j + v12
-		/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+3) >= uint64(v2) {
-			break indices
-		}
-		/*line kernels2.go:146*/ v14 := vector.Load(v7 + v12*8 + j*8)
-		/*line kernels.go:25*/ v15 := vector.MulF64(w, v11)
-		/*line kernels.go:25*/ v16 := vector.MulF64(w2, v14)
-		/*line kernels.go:30*/ v17 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), w3), w4)
-		/*line kernels2.go:146*/ vector.Store(v10+j*8, v17)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v9)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+	indices:
+		/*line kernels2.go:146*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:146*/ v11 := vector.Load(v7+j*8, 0, 0)
+			/*line kernels2.go:146*/ v12 := *row.At[int](v8)
+			/*line kernels2.go:146*/ v13 := j + v12
+			/*line kernels2.go:146*/ if uint64(v13) >= uint64(v2) || uint64(int(v13)+3) >= uint64(v2) {
+				break indices
+			}
+			/*line kernels2.go:146*/ v14 := vector.Load(v7+v12*8+j*8, 0, 0)
+			/*line kernels.go:25*/ v15 := vector.MulF64(w, v11)
+			/*line kernels.go:25*/ v16 := vector.MulF64(w2, v14)
+			/*line kernels.go:30*/ v17 := vector.AddF64(vector.AddF64(vector.AddF64(v15, v16), w3), w4)
+			/*line kernels2.go:146*/ vector.Store(v10+j*8, 0, 0, v17)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3757,16 +4634,23 @@ func _local2Vector(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line kernels.go:25*/ v7 := *row.At[int32](v2 + 4) * int32(v1&63)
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(uint32(v7))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Ramp[int64](0, 1, 4)
-	w5 := vector.Of64(0x3f)
-	w6 := vector.Of32(uint32(v5))
-	/*line kernels2.go:155*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:155*/ v9 := vector.Spread(vector.LoadHalf(v6 + j*4))
-		/*line kernels2.go:155*/ vector.StoreHalf(v8+j*4, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v9), w2), vector.Mul32(w3, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)))), w6)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(uint32(v7))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Count64()
+		w5 := vector.Of64(0x3f)
+		w6 := vector.Of32(uint32(v5))
+		/*line kernels2.go:155*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:155*/ v9 := vector.Spread(vector.LoadHalf(v6+j*4, 0, 0))
+			/*line kernels2.go:155*/ vector.StoreHalf(v8+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v9), w2), vector.Mul32(w3, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)))), w6)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3782,17 +4666,24 @@ func _local2Vector2(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line kernels.go:25*/ v7 := *row.At[uint8](v2 + 1) * uint8(v1&63)
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v3))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v7))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Ramp[int64](0, 1, 4)
-	w6 := vector.Of64(0x3f)
-	w7 := vector.Of32(uint32(v5))
-	/*line kernels2.go:155*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:155*/ v9 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v6 + j*1))))
-		/*line kernels2.go:155*/ *row.At[uint32](v8 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v9), w2), w3), w2), vector.And(vector.Mul32(w4, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v3))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v7))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Count64()
+		w6 := vector.Of64(0x3f)
+		w7 := vector.Of32(uint32(v5))
+		/*line kernels2.go:155*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:155*/ v9 := vector.Spread(vector.Widen8(vector.Repeat32(v6+j*1, 0, 0)))
+			/*line kernels2.go:155*/ *row.At[uint32](v8 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v9), w2), w3), w2), vector.And(vector.Mul32(w4, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3808,20 +4699,31 @@ func _local2Vector3(r *row.State, j, end int) int {
 	v6 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	/*line kernels.go:25*/ v7 := float64(*row.At[float64](v2 + 8) * float64(v1&63))
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x3f)
-	w3 := vector.OfF64(v3)
-	w4 := vector.OfF64(v4)
-	w5 := vector.OfF64(v7)
-	w6 := vector.OfF64(v5)
-	/*line kernels2.go:155*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:155*/ v9 := vector.Load(v6 + j*8)
-		/*line kernels2.go:155*/ v10 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
-		/*line kernels.go:25*/ v11 := vector.MulF64(w3, v9)
-		/*line kernels.go:25*/ v12 := vector.MulF64(w4, v10)
-		/*line kernels.go:30*/ v13 := vector.AddF64(vector.AddF64(vector.AddF64(v11, w5), v12), w6)
-		/*line kernels2.go:155*/ vector.Store(v8+j*8, v13)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v7)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x3f)
+		w3 := vector.Of64(bits)
+		w4 := vector.Of64(bits2)
+		w5 := vector.Of64(bits3)
+		w6 := vector.Of64(bits4)
+		/*line kernels2.go:155*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:155*/ v9 := vector.Load(v6+j*8, 0, 0)
+			/*line kernels2.go:155*/ v10 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
+			/*line kernels.go:25*/ v11 := vector.MulF64(w3, v9)
+			/*line kernels.go:25*/ v12 := vector.MulF64(w4, v10)
+			/*line kernels.go:30*/ v13 := vector.AddF64(vector.AddF64(vector.AddF64(v11, w5), v12), w6)
+			/*line kernels2.go:155*/ vector.Store(v8+j*8, 0, 0, v13)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3832,9 +4734,16 @@ func _assign2Vector(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels2.go:159*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:159*/ vector.Store(v3+j*4, vector.Load(v2+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels2.go:159*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:159*/ vector.Store(v3+j*4, 0, 0, vector.Load(v2, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3845,9 +4754,16 @@ func _assign2Vector2(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels2.go:159*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:159*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels2.go:159*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:159*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v2, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3858,9 +4774,16 @@ func _assign2Vector3(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels2.go:159*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:159*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels2.go:159*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:159*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3872,20 +4795,34 @@ func _measure2Vector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[int32](v3)
-	totals2 := vector.Of32(uint32(row.Var[int32](2147483647)))
-	/*line kernels2.go:163*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:163*/ v4 := vector.Spread(vector.LoadHalf(v1 + j*4))
-		/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), 20))
-		/*line kernels2.go:164*/ totals2 = vector.MinS32(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of32(0x7fffffff)
+		totals := w2
+		totals2 := w3
+		/*line kernels2.go:163*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:163*/ v4 := vector.Spread(vector.LoadHalf(v1+j*4, 0, 0))
+			/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
+			/*line kernels2.go:164*/ totals2 = vector.MinS32(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int32](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[int32](&saved2, lane2, 4))
 	}
 	*row.At[int32](v3) = total2
 	return j
@@ -3899,20 +4836,34 @@ func _measure2Vector2(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[uint8](v3)
-	totals2 := vector.Of32(uint32(row.Var[uint8](255)))
-	/*line kernels2.go:163*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:163*/ v4 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1))))
-		/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), 20))
-		/*line kernels2.go:164*/ totals2 = vector.MinS32(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of32(0xff)
+		totals := w2
+		totals2 := w3
+		/*line kernels2.go:163*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:163*/ v4 := vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0)))
+			/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
+			/*line kernels2.go:164*/ totals2 = vector.MinS32(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[uint8](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[uint8](&saved2, lane2, 4))
 	}
 	*row.At[uint8](v3) = total2
 	return j
@@ -3926,20 +4877,34 @@ func _measure2Vector3(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[float64](v3)
-	totals2 := vector.OfF64(row.Var[float64](math.Float64frombits(0x7ff0000000000000)))
-	/*line kernels2.go:163*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:163*/ v4 := vector.Load(v1 + j*8)
-		/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(v4, 20))
-		/*line kernels2.go:164*/ totals2 = vector.MinF64(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of64(0x7ff0000000000000)
+		totals := w2
+		totals2 := w3
+		/*line kernels2.go:163*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:163*/ v4 := vector.Load(v1+j*8, 0, 0)
+			/*line kernels2.go:163*/ totals = vector.Add64(totals, vector.ShrU64(v4, w))
+			/*line kernels2.go:164*/ totals2 = vector.MinF64(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[float64](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[float64](&saved2, lane2, 4))
 	}
 	*row.At[float64](v3) = total2
 	return j
@@ -3957,10 +4922,17 @@ func _ghostRows2Vector(r *row.State, j, end int) int {
 	v6 := v3 + 0*v4
 	v7 := v3 + (v2-v1)*v4
 	v8 := v3 + v2*v4
-	/*line kernels2.go:179*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:179*/ vector.Store(v6+j*4, vector.Load(v5+j*4))
-		/*line kernels2.go:180*/ vector.Store(v8+j*4, vector.Load(v7+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels2.go:179*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:179*/ vector.Store(v6+j*4, 0, 0, vector.Load(v5, j*4, 0))
+			/*line kernels2.go:180*/ vector.Store(v8+j*4, 0, 0, vector.Load(v7, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3976,10 +4948,17 @@ func _ghostRows2Vector2(r *row.State, j, end int) int {
 	v6 := v3 + 0*v4
 	v7 := v3 + (v2-v1)*v4
 	v8 := v3 + v2*v4
-	/*line kernels2.go:179*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:179*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v5 + j*1)))))
-		/*line kernels2.go:180*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels2.go:179*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:179*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v5, j*1, 0))))
+			/*line kernels2.go:180*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3995,10 +4974,17 @@ func _ghostRows2Vector3(r *row.State, j, end int) int {
 	v6 := v3 + 0*v4
 	v7 := v3 + (v2-v1)*v4
 	v8 := v3 + v2*v4
-	/*line kernels2.go:179*/ for ; end-j >= 4; j += 4 {
-		/*line kernels2.go:179*/ vector.Store(v6+j*8, vector.Load(v5+j*8))
-		/*line kernels2.go:180*/ vector.Store(v8+j*8, vector.Load(v7+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels2.go:179*/ for ; j <= last; j += 4 {
+			/*line kernels2.go:179*/ vector.Store(v6+j*8, 0, 0, vector.Load(v5, j*8, 0))
+			/*line kernels2.go:180*/ vector.Store(v8+j*8, 0, 0, vector.Load(v7, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4014,15 +5000,22 @@ func _burn2Vector(r *row.State, j, end int) int {
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[2].Address
 	total := *row.At[bool](v7)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.Of32(0xffffffff)
-	w2 := vector.Of32(0x0)
-	/*line kernels2.go:214*/ for ; end-j >= 8; j += 8 {
-		/*line kernels2.go:214*/ v8 := vector.Add32(vector.MaxS32(vector.Load(v4+j*4), vector.Load(v5+j*4)), w)
-		/*line kernels2.go:215*/ vector.Store(v6+j*4, v8)
-		/*line kernels2.go:216*/ totals = vector.Or(totals, vector.LtS32(w2, v8))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x0)
+		totals := w2
+		/*line kernels2.go:214*/ for ; j <= last; j += 8 {
+			/*line kernels2.go:214*/ v8 := vector.Add32(vector.MaxS32(vector.Load(v4+j*4, 0, 0), vector.Load(v5, j*4, 0)), w)
+			/*line kernels2.go:215*/ vector.Store(v6+j*4, 0, 0, v8)
+			/*line kernels2.go:216*/ totals = vector.Or(totals, vector.LtS32(w2, v8))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v7) = total
 	return j
 }
@@ -4049,14 +5042,21 @@ func _star3Vector(r *row.State, j, end int) int {
 	v16 := v12 + (v2-1)*v10
 	v17 := v8 + (v1+1)*v9 + v11
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels3.go:8*/ for ; end-j >= 8; j += 8 {
-		/*line kernels.go:30*/ v19 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Load(v13+j*4), vector.Load(v14+j*4)), vector.Load(v15+j*4))), vector.Mul32(w2, vector.Sub32(vector.Load(v16+j*4), vector.Load(v13+j*4+4))))
-		/*line kernels3.go:13*/ vector.Store(v18+j*4, vector.Add32(vector.Add32(v19, vector.Mul32(w3, vector.Sub32(vector.Load(v13+j*4-4), vector.Load(v17+j*4)))), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
+			/*line kernels.go:30*/ v19 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Load(v13+j*4, 0, 0), vector.Load(v14, j*4, 0)), vector.Load(v15, j*4, 0))), vector.Mul32(w2, vector.Sub32(vector.Load(v16, j*4, 0), vector.Load(v13, j*4, 4))))
+			/*line kernels3.go:13*/ vector.Store(v18+j*4, 0, 0, vector.Add32(vector.Add32(v19, vector.Mul32(w3, vector.Sub32(vector.Load(v13, j*4, -4), vector.Load(v17, j*4, 0)))), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4082,15 +5082,22 @@ func _star3Vector2(r *row.State, j, end int) int {
 	v16 := v12 + (v2-1)*v10
 	v17 := v8 + (v1+1)*v9 + v11
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels3.go:8*/ for ; end-j >= 8; j += 8 {
-		/*line kernels.go:30*/ v19 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))), w2), vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1)))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v16 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1 + 1)))), w2)), w2)), w2)
-		/*line kernels3.go:13*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(v19, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1 - 1))), vector.Widen8(vector.Of64(*row.At[uint64](v17 + j*1)))), w2)), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
+			/*line kernels.go:30*/ v19 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v13+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v14, j*1, 0))), w2), vector.Widen8(vector.Repeat64(v15, j*1, 0))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v16, j*1, 0)), vector.Widen8(vector.Repeat64(v13, j*1, 1))), w2)), w2)), w2)
+			/*line kernels3.go:13*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(v19, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v13, j*1, -1)), vector.Widen8(vector.Repeat64(v17, j*1, 0))), w2)), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4116,20 +5123,31 @@ func _star3Vector3(r *row.State, j, end int) int {
 	v16 := v12 + (v2-1)*v10
 	v17 := v8 + (v1+1)*v9 + v11
 	v18 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels3.go:8*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:8*/ v19 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8), vector.Load(v14+j*8)), vector.Load(v15+j*8))
-		/*line kernels3.go:8*/ v20 := vector.SubF64(vector.Load(v16+j*8), vector.Load(v13+j*8+8))
-		/*line kernels3.go:8*/ v21 := vector.SubF64(vector.Load(v13+j*8-8), vector.Load(v17+j*8))
-		/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
-		/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
-		/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
-		/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
-		/*line kernels3.go:13*/ vector.Store(v18+j*8, v25)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:8*/ v19 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8, 0, 0), vector.Load(v14, j*8, 0)), vector.Load(v15, j*8, 0))
+			/*line kernels3.go:8*/ v20 := vector.SubF64(vector.Load(v16+j*8, 0, 0), vector.Load(v13, j*8, 8))
+			/*line kernels3.go:8*/ v21 := vector.SubF64(vector.Load(v13+j*8-8, 0, 0), vector.Load(v17, j*8, 0))
+			/*line kernels.go:25*/ v22 := vector.MulF64(w, v19)
+			/*line kernels.go:25*/ v23 := vector.MulF64(w2, v20)
+			/*line kernels.go:25*/ v24 := vector.MulF64(w3, v21)
+			/*line kernels.go:30*/ v25 := vector.AddF64(vector.AddF64(vector.AddF64(v22, v23), v24), w4)
+			/*line kernels3.go:13*/ vector.Store(v18+j*8, 0, 0, v25)
+		}
+		return j
+	})
 	return j
 }
 
@@ -4158,26 +5176,40 @@ func _starSum3Vector(r *row.State, j, end int) int {
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
 	total := *row.At[int](v19)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[int32](v20)
-	totals2 := vector.Of32(uint32(row.Var[int32](-2147483648)))
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels3.go:8*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:30*/ v21 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Spread(vector.LoadHalf(v13+j*4)), vector.Spread(vector.LoadHalf(v14+j*4))), vector.Spread(vector.LoadHalf(v15+j*4)))), vector.Mul32(w2, vector.Sub32(vector.Spread(vector.LoadHalf(v16+j*4)), vector.Spread(vector.LoadHalf(v13+j*4+4)))))
-		/*line kernels.go:30*/ v22 := vector.Add32(vector.Add32(v21, vector.Mul32(w3, vector.Sub32(vector.Spread(vector.LoadHalf(v13+j*4-4)), vector.Spread(vector.LoadHalf(v17+j*4))))), w4)
-		/*line kernels3.go:19*/ vector.StoreHalf(v18+j*4, vector.Pack(v22))
-		/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v22), 20))
-		/*line kernels3.go:21*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v22, vector.Spread(vector.LoadHalf(v13+j*4))))
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		w5 := vector.Of64(0x14)
+		w6 := vector.Of64(0x0)
+		w7 := vector.Of32(0x80000000)
+		totals := w6
+		totals2 := w7
+		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
+			/*line kernels.go:30*/ v21 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Spread(vector.LoadHalf(v13+j*4, 0, 0)), vector.Spread(vector.LoadHalf(v14, j*4, 0))), vector.Spread(vector.LoadHalf(v15, j*4, 0)))), vector.Mul32(w2, vector.Sub32(vector.Spread(vector.LoadHalf(v16, j*4, 0)), vector.Spread(vector.LoadHalf(v13, j*4, 4)))))
+			/*line kernels.go:30*/ v22 := vector.Add32(vector.Add32(v21, vector.Mul32(w3, vector.Sub32(vector.Spread(vector.LoadHalf(v13+j*4-4, 0, 0)), vector.Spread(vector.LoadHalf(v17, j*4, 0))))), w4)
+			/*line kernels3.go:19*/ vector.StoreHalf(v18+j*4, 0, 0, vector.Pack(v22))
+			/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v22), w5))
+			/*line kernels3.go:21*/ totals2 = vector.MaxS32(totals2, vector.Sub32(v22, vector.Spread(vector.LoadHalf(v13+j*4, 0, 0))))
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v19) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int32](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[int32](&saved2, lane2, 4))
 	}
 	*row.At[int32](v20) = total2
 	return j
@@ -4208,27 +5240,41 @@ func _starSum3Vector2(r *row.State, j, end int) int {
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
 	total := *row.At[int](v19)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[uint8](v20)
-	totals2 := vector.Of32(uint32(row.Var[uint8](0)))
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels3.go:8*/ for ; end-j >= 4; j += 4 {
-		/*line kernels.go:30*/ v21 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v13 + j*1)))), vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v14 + j*1))))), w2), vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v15 + j*1))))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v16 + j*1)))), vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v13 + j*1 + 1))))), w2)), w2)), w2)
-		/*line kernels.go:30*/ v22 := vector.And(vector.Add32(vector.And(vector.Add32(v21, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v13 + j*1 - 1)))), vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v17 + j*1))))), w2)), w2)), w2), w5), w2)
-		/*line kernels3.go:19*/ *row.At[uint32](v18 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(v22))))
-		/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v22), 20))
-		/*line kernels3.go:21*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v22, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v13 + j*1))))), w2))
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		w6 := vector.Of64(0x14)
+		w7 := vector.Of64(0x0)
+		w8 := vector.Of32(0x0)
+		totals := w7
+		totals2 := w8
+		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
+			/*line kernels.go:30*/ v21 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Repeat32(v13+j*1, 0, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v14, j*1, 0)))), w2), vector.Spread(vector.Widen8(vector.Repeat32(v15, j*1, 0)))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v16, j*1, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v13, j*1, 1)))), w2)), w2)), w2)
+			/*line kernels.go:30*/ v22 := vector.And(vector.Add32(vector.And(vector.Add32(v21, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Spread(vector.Widen8(vector.Repeat32(v13+j*1-1, 0, 0))), vector.Spread(vector.Widen8(vector.Repeat32(v17, j*1, 0)))), w2)), w2)), w2), w5), w2)
+			/*line kernels3.go:19*/ *row.At[uint32](v18 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(v22))))
+			/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v22), w6))
+			/*line kernels3.go:21*/ totals2 = vector.MaxS32(totals2, vector.And(vector.Sub32(v22, vector.Spread(vector.Widen8(vector.Repeat32(v13+j*1, 0, 0)))), w2))
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v19) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[uint8](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[uint8](&saved2, lane2, 4))
 	}
 	*row.At[uint8](v20) = total2
 	return j
@@ -4259,32 +5305,50 @@ func _starSum3Vector3(r *row.State, j, end int) int {
 	v19 := r.Args[3].Address
 	v20 := r.Args[4].Address
 	total := *row.At[int](v19)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[float64](v20)
-	totals2 := vector.OfF64(row.Var[float64](math.Float64frombits(0xfff0000000000000)))
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	w5 := vector.Of64(0x8000000000000000)
-	/*line kernels3.go:8*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:8*/ v21 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8), vector.Load(v14+j*8)), vector.Load(v15+j*8))
-		/*line kernels3.go:8*/ v22 := vector.SubF64(vector.Load(v16+j*8), vector.Load(v13+j*8+8))
-		/*line kernels3.go:8*/ v23 := vector.SubF64(vector.Load(v13+j*8-8), vector.Load(v17+j*8))
-		/*line kernels.go:25*/ v24 := vector.MulF64(w, v21)
-		/*line kernels.go:25*/ v25 := vector.MulF64(w2, v22)
-		/*line kernels.go:25*/ v26 := vector.MulF64(w3, v23)
-		/*line kernels.go:30*/ v27 := vector.AddF64(vector.AddF64(vector.AddF64(v24, v25), v26), w4)
-		/*line kernels3.go:19*/ vector.Store(v18+j*8, v27)
-		/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(v27, 20))
-		/*line kernels3.go:21*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w5), vector.Xor(vector.SubF64(v27, vector.Load(v13+j*8)), w5)), w5)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		w5 := vector.Of64(0x14)
+		w6 := vector.Of64(0x8000000000000000)
+		w7 := vector.Of64(0x0)
+		w8 := vector.Of64(0xfff0000000000000)
+		totals := w7
+		totals2 := w8
+		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:8*/ v21 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8, 0, 0), vector.Load(v14, j*8, 0)), vector.Load(v15, j*8, 0))
+			/*line kernels3.go:8*/ v22 := vector.SubF64(vector.Load(v16+j*8, 0, 0), vector.Load(v13, j*8, 8))
+			/*line kernels3.go:8*/ v23 := vector.SubF64(vector.Load(v13+j*8-8, 0, 0), vector.Load(v17, j*8, 0))
+			/*line kernels.go:25*/ v24 := vector.MulF64(w, v21)
+			/*line kernels.go:25*/ v25 := vector.MulF64(w2, v22)
+			/*line kernels.go:25*/ v26 := vector.MulF64(w3, v23)
+			/*line kernels.go:30*/ v27 := vector.AddF64(vector.AddF64(vector.AddF64(v24, v25), v26), w4)
+			/*line kernels3.go:19*/ vector.Store(v18+j*8, 0, 0, v27)
+			/*line kernels3.go:20*/ totals = vector.Add64(totals, vector.ShrU64(v27, w5))
+			/*line kernels3.go:21*/ totals2 = vector.Xor(vector.MinF64(vector.Xor(totals2, w6), vector.Xor(vector.SubF64(v27, vector.Load(v13+j*8, 0, 0)), w6)), w6)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v19) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float64](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[float64](&saved2, lane2, 4))
 	}
 	*row.At[float64](v20) = total2
 	return j
@@ -4308,16 +5372,23 @@ func _shifted3Vector(r *row.State, j, end int) int {
 	v12 := v8 + (v1+*row.At[int](r.Args[3].Address))*v9 + (v2+*row.At[int](r.Args[4].Address))*v10 + *row.At[int](r.Args[5].Address)*4
 	v13 := v8 + (v1+*row.At[int](r.Args[6].Address))*v9 + (v2+*row.At[int](r.Args[7].Address))*v10 + *row.At[int](r.Args[8].Address)*4
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels3.go:26*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:26*/ v15 := vector.Load(v11 + j*4)
-		/*line kernels3.go:26*/ v16 := vector.Load(v12 + j*4)
-		/*line kernels3.go:26*/ v17 := vector.Load(v13 + j*4)
-		/*line kernels3.go:26*/ vector.Store(v14+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, v16)), vector.Mul32(w3, v17)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels3.go:26*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:26*/ v15 := vector.Load(v11+j*4, 0, 0)
+			/*line kernels3.go:26*/ v16 := vector.Load(v12+j*4, 0, 0)
+			/*line kernels3.go:26*/ v17 := vector.Load(v13+j*4, 0, 0)
+			/*line kernels3.go:26*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v15), vector.Mul32(w2, v16)), vector.Mul32(w3, v17)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4339,17 +5410,24 @@ func _shifted3Vector2(r *row.State, j, end int) int {
 	v12 := v8 + (v1+*row.At[int](r.Args[3].Address))*v9 + (v2+*row.At[int](r.Args[4].Address))*v10 + *row.At[int](r.Args[5].Address)
 	v13 := v8 + (v1+*row.At[int](r.Args[6].Address))*v9 + (v2+*row.At[int](r.Args[7].Address))*v10 + *row.At[int](r.Args[8].Address)
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels3.go:26*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:26*/ v15 := vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))
-		/*line kernels3.go:26*/ v16 := vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))
-		/*line kernels3.go:26*/ v17 := vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1)))
-		/*line kernels3.go:26*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, v16), w2)), w2), vector.And(vector.Mul32(w4, v17), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels3.go:26*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:26*/ v15 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels3.go:26*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels3.go:26*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels3.go:26*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v15), w2), vector.And(vector.Mul32(w3, v16), w2)), w2), vector.And(vector.Mul32(w4, v17), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4371,20 +5449,31 @@ func _shifted3Vector3(r *row.State, j, end int) int {
 	v12 := v8 + (v1+*row.At[int](r.Args[3].Address))*v9 + (v2+*row.At[int](r.Args[4].Address))*v10 + *row.At[int](r.Args[5].Address)*8
 	v13 := v8 + (v1+*row.At[int](r.Args[6].Address))*v9 + (v2+*row.At[int](r.Args[7].Address))*v10 + *row.At[int](r.Args[8].Address)*8
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels3.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:26*/ v15 := vector.Load(v11 + j*8)
-		/*line kernels3.go:26*/ v16 := vector.Load(v12 + j*8)
-		/*line kernels3.go:26*/ v17 := vector.Load(v13 + j*8)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
-		/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
-		/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
-		/*line kernels3.go:26*/ vector.Store(v14+j*8, v21)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:26*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:26*/ v15 := vector.Load(v11+j*8, 0, 0)
+			/*line kernels3.go:26*/ v16 := vector.Load(v12+j*8, 0, 0)
+			/*line kernels3.go:26*/ v17 := vector.Load(v13+j*8, 0, 0)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w, v15)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w2, v16)
+			/*line kernels.go:25*/ v20 := vector.MulF64(w3, v17)
+			/*line kernels.go:30*/ v21 := vector.AddF64(vector.AddF64(vector.AddF64(v18, v19), v20), w4)
+			/*line kernels3.go:26*/ vector.Store(v14+j*8, 0, 0, v21)
+		}
+		return j
+	})
 	return j
 }
 
@@ -4407,16 +5496,23 @@ func _couple3Vector(r *row.State, j, end int) int {
 	v13 := v9 + (v1+*row.At[int](v8 + 24))*v10 + (v2+*row.At[int](v8 + 32))*v11 + *row.At[int](v8 + 40)*4
 	v14 := r.Args[2].Address + (v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1] + *row.At[int](v8 + 64)*4
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels3.go:31*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:31*/ v16 := vector.Load(v12 + j*4)
-		/*line kernels3.go:32*/ v17 := vector.Load(v13 + j*4)
-		/*line kernels3.go:33*/ v18 := vector.Load(v14 + j*4)
-		/*line kernels3.go:33*/ vector.Store(v15+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v16), vector.Mul32(w2, v17)), vector.Mul32(w3, v18)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels3.go:31*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:31*/ v16 := vector.Load(v12+j*4, 0, 0)
+			/*line kernels3.go:32*/ v17 := vector.Load(v13+j*4, 0, 0)
+			/*line kernels3.go:33*/ v18 := vector.Load(v14+j*4, 0, 0)
+			/*line kernels3.go:33*/ vector.Store(v15+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v16), vector.Mul32(w2, v17)), vector.Mul32(w3, v18)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4439,17 +5535,24 @@ func _couple3Vector2(r *row.State, j, end int) int {
 	v13 := v9 + (v1+*row.At[int](v8 + 24))*v10 + (v2+*row.At[int](v8 + 32))*v11 + *row.At[int](v8 + 40)
 	v14 := r.Args[2].Address + (v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1] + *row.At[int](v8 + 64)
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels3.go:31*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:31*/ v16 := vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))
-		/*line kernels3.go:32*/ v17 := vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1)))
-		/*line kernels3.go:33*/ v18 := vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))
-		/*line kernels3.go:33*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v16), w2), vector.And(vector.Mul32(w3, v17), w2)), w2), vector.And(vector.Mul32(w4, v18), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels3.go:31*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:31*/ v16 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernels3.go:32*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels3.go:33*/ v18 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernels3.go:33*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v16), w2), vector.And(vector.Mul32(w3, v17), w2)), w2), vector.And(vector.Mul32(w4, v18), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4472,20 +5575,31 @@ func _couple3Vector3(r *row.State, j, end int) int {
 	v13 := v9 + (v1+*row.At[int](v8 + 24))*v10 + (v2+*row.At[int](v8 + 32))*v11 + *row.At[int](v8 + 40)*8
 	v14 := r.Args[2].Address + (v1+*row.At[int](v8 + 48))*r.Args[2].Strides[0] + (v2+*row.At[int](v8 + 56))*r.Args[2].Strides[1] + *row.At[int](v8 + 64)*8
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels3.go:31*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:31*/ v16 := vector.Load(v12 + j*8)
-		/*line kernels3.go:32*/ v17 := vector.Load(v13 + j*8)
-		/*line kernels3.go:33*/ v18 := vector.Load(v14 + j*8)
-		/*line kernels.go:25*/ v19 := vector.MulF64(w, v16)
-		/*line kernels.go:25*/ v20 := vector.MulF64(w2, v17)
-		/*line kernels.go:25*/ v21 := vector.MulF64(w3, v18)
-		/*line kernels.go:30*/ v22 := vector.AddF64(vector.AddF64(vector.AddF64(v19, v20), v21), w4)
-		/*line kernels3.go:33*/ vector.Store(v15+j*8, v22)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:31*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:31*/ v16 := vector.Load(v12+j*8, 0, 0)
+			/*line kernels3.go:32*/ v17 := vector.Load(v13+j*8, 0, 0)
+			/*line kernels3.go:33*/ v18 := vector.Load(v14+j*8, 0, 0)
+			/*line kernels.go:25*/ v19 := vector.MulF64(w, v16)
+			/*line kernels.go:25*/ v20 := vector.MulF64(w2, v17)
+			/*line kernels.go:25*/ v21 := vector.MulF64(w3, v18)
+			/*line kernels.go:30*/ v22 := vector.AddF64(vector.AddF64(vector.AddF64(v19, v20), v21), w4)
+			/*line kernels3.go:33*/ vector.Store(v15+j*8, 0, 0, v22)
+		}
+		return j
+	})
 	return j
 }
 
@@ -4510,32 +5624,39 @@ func _masked3Vector(r *row.State, j, end int) int {
 	v15 := v9 + (v1-1)*v10 + v12
 	v16 := v13 + (v2+1)*v11
 	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	w6 := vector.OfBool(row.True)
-	/*line kernels3.go:47*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w6
-		/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels3.go:48*/ v18 := vector.LoadIf(active, v14+j*4)
-			/*line kernels3.go:48*/ v19 := vector.LoadIf(active, v15+j*4+4)
-			/*line kernels3.go:48*/ v20 := vector.LoadIf(active, v16+j*4)
-			/*line kernels3.go:48*/ vector.StoreIf(active, v17+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v18), vector.Mul32(w3, v19)), vector.Mul32(w4, v20)), w5))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		w6 := vector.Of32(0xffffffff)
+		/*line kernels3.go:47*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w6
+			/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v8+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels3.go:48*/ v18 := vector.LoadIf(active, v14+j*4, 0, 0)
+				/*line kernels3.go:48*/ v19 := vector.LoadIf(active, v15+j*4+4, 0, 0)
+				/*line kernels3.go:48*/ v20 := vector.LoadIf(active, v16+j*4, 0, 0)
+				/*line kernels3.go:48*/ vector.StoreIf(active, v17+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v18), vector.Mul32(w3, v19)), vector.Mul32(w4, v20)), w5))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -4560,33 +5681,40 @@ func _masked3Vector2(r *row.State, j, end int) int {
 	v15 := v9 + (v1-1)*v10 + v12
 	v16 := v13 + (v2+1)*v11
 	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(0xff)
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v6))
-	w6 := vector.Of32(uint32(v7))
-	w7 := vector.OfBool(row.True)
-	/*line kernels3.go:47*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w7
-		/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels3.go:48*/ v18 := vector.LoadEach[uint8](active, v14+j*1, 1, 8)
-			/*line kernels3.go:48*/ v19 := vector.LoadEach[uint8](active, v15+j*1+1, 1, 8)
-			/*line kernels3.go:48*/ v20 := vector.LoadEach[uint8](active, v16+j*1, 1, 8)
-			/*line kernels3.go:48*/ vector.StoreEach[uint8](active, v17+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v18), w3), vector.And(vector.Mul32(w4, v19), w3)), w3), vector.And(vector.Mul32(w5, v20), w3)), w3), w6), w3))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(0xff)
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v6))
+		w6 := vector.Of32(uint32(v7))
+		w7 := vector.Of32(0xffffffff)
+		/*line kernels3.go:47*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w7
+			/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v8+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels3.go:48*/ v18 := vector.LoadEach[uint8](active, v14+j*1, 1, 8)
+				/*line kernels3.go:48*/ v19 := vector.LoadEach[uint8](active, v15+j*1+1, 1, 8)
+				/*line kernels3.go:48*/ v20 := vector.LoadEach[uint8](active, v16+j*1, 1, 8)
+				/*line kernels3.go:48*/ vector.StoreEach[uint8](active, v17+j*1, 1, 8, vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v18), w3), vector.And(vector.Mul32(w4, v19), w3)), w3), vector.And(vector.Mul32(w5, v20), w3)), w3), w6), w3))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -4611,36 +5739,47 @@ func _masked3Vector3(r *row.State, j, end int) int {
 	v15 := v9 + (v1-1)*v10 + v12
 	v16 := v13 + (v2+1)*v11
 	v17 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(0x0)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v6)
-	w5 := vector.OfF64(v7)
-	w6 := vector.OfBool(row.True)
-	/*line kernels3.go:47*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w6
-		/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v8 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels3.go:48*/ v18 := vector.LoadIf(active, v14+j*8)
-			/*line kernels3.go:48*/ v19 := vector.LoadIf(active, v15+j*8+8)
-			/*line kernels3.go:48*/ v20 := vector.LoadIf(active, v16+j*8)
-			/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
-			/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
-			/*line kernels.go:25*/ v23 := vector.MulF64(w4, v20)
-			/*line kernels.go:30*/ v24 := vector.AddF64(vector.AddF64(vector.AddF64(v21, v22), v23), w5)
-			/*line kernels3.go:48*/ vector.StoreIf(active, v17+j*8, v24)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(bits2)
+		w4 := vector.Of64(bits3)
+		w5 := vector.Of64(bits4)
+		w6 := vector.Of32(0xffffffff)
+		/*line kernels3.go:47*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w6
+			/*line kernels3.go:47*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v8+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels3.go:48*/ v18 := vector.LoadIf(active, v14+j*8, 0, 0)
+				/*line kernels3.go:48*/ v19 := vector.LoadIf(active, v15+j*8+8, 0, 0)
+				/*line kernels3.go:48*/ v20 := vector.LoadIf(active, v16+j*8, 0, 0)
+				/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
+				/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
+				/*line kernels.go:25*/ v23 := vector.MulF64(w4, v20)
+				/*line kernels.go:30*/ v24 := vector.AddF64(vector.AddF64(vector.AddF64(v21, v22), v23), w5)
+				/*line kernels3.go:48*/ vector.StoreIf(active, v17+j*8, 0, 0, v24)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -4660,15 +5799,22 @@ func _flat3Vector(r *row.State, j, end int) int {
 	v10 := v9 + v6*v7*-4
 	v11 := v9 + v7*4
 	v12 := r.Args[0].Address + v8
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(uint32(v3))
-	w3 := vector.Of32(uint32(v4))
-	w4 := vector.Of32(uint32(v5))
-	/*line kernels3.go:55*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:55*/ v13 := vector.Load(v9 + j*4)
-		/*line kernels3.go:55*/ v14 := vector.Load(v11 + j*4)
-		/*line kernels3.go:55*/ vector.Store(v12+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, vector.Sub32(vector.Load(v10+j*4), vector.Load(v9+j*4+4)))), vector.Mul32(w3, v14)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(uint32(v3))
+		w3 := vector.Of32(uint32(v4))
+		w4 := vector.Of32(uint32(v5))
+		/*line kernels3.go:55*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:55*/ v13 := vector.Load(v9+j*4, 0, 0)
+			/*line kernels3.go:55*/ v14 := vector.Load(v11+j*4, 0, 0)
+			/*line kernels3.go:55*/ vector.Store(v12+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v13), vector.Mul32(w2, vector.Sub32(vector.Load(v10, j*4, 0), vector.Load(v9, j*4, 4)))), vector.Mul32(w3, v14)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4688,16 +5834,23 @@ func _flat3Vector2(r *row.State, j, end int) int {
 	v10 := v9 - v6*v7
 	v11 := v9 + v7
 	v12 := r.Args[0].Address + v8
-	w := vector.Of32(uint32(v2))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernels3.go:55*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:55*/ v13 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))
-		/*line kernels3.go:55*/ v14 := vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))
-		/*line kernels3.go:55*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1 + 1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v14), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v2))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		/*line kernels3.go:55*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:55*/ v13 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels3.go:55*/ v14 := vector.Widen8(vector.Repeat64(v11+j*1, 0, 0))
+			/*line kernels3.go:55*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v13), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v10, j*1, 0)), vector.Widen8(vector.Repeat64(v9, j*1, 1))), w2)), w2)), w2), vector.And(vector.Mul32(w4, v14), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4717,20 +5870,31 @@ func _flat3Vector3(r *row.State, j, end int) int {
 	v10 := v9 + v6*v7*-8
 	v11 := v9 + v7*8
 	v12 := r.Args[0].Address + v8
-	w := vector.OfF64(v2)
-	w2 := vector.OfF64(v3)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	/*line kernels3.go:55*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:55*/ v13 := vector.Load(v9 + j*8)
-		/*line kernels3.go:55*/ v14 := vector.SubF64(vector.Load(v10+j*8), vector.Load(v9+j*8+8))
-		/*line kernels3.go:55*/ v15 := vector.Load(v11 + j*8)
-		/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
-		/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
-		/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
-		/*line kernels3.go:55*/ vector.Store(v12+j*8, v19)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:55*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:55*/ v13 := vector.Load(v9+j*8, 0, 0)
+			/*line kernels3.go:55*/ v14 := vector.SubF64(vector.Load(v10+j*8, 0, 0), vector.Load(v9, j*8, 8))
+			/*line kernels3.go:55*/ v15 := vector.Load(v11+j*8, 0, 0)
+			/*line kernels.go:25*/ v16 := vector.MulF64(w, v13)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v14)
+			/*line kernels.go:25*/ v18 := vector.MulF64(w3, v15)
+			/*line kernels.go:30*/ v19 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), v18), w4)
+			/*line kernels3.go:55*/ vector.Store(v12+j*8, 0, 0, v19)
+		}
+		return j
+	})
 	return j
 }
 
@@ -4757,14 +5921,21 @@ func _leap3Vector(r *row.State, j, end int) int {
 	v17 := v8 + (v1+1)*v9 + v11
 	v18 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels3.go:8*/ for ; end-j >= 8; j += 8 {
-		/*line kernels.go:30*/ v20 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Load(v13+j*4), vector.Load(v14+j*4)), vector.Load(v15+j*4))), vector.Mul32(w2, vector.Sub32(vector.Load(v16+j*4), vector.Load(v13+j*4+4))))
-		/*line kernels3.go:60*/ vector.Store(v19+j*4, vector.Sub32(vector.Add32(vector.Add32(v20, vector.Mul32(w3, vector.Sub32(vector.Load(v13+j*4-4), vector.Load(v17+j*4)))), w4), vector.Load(v18+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
+			/*line kernels.go:30*/ v20 := vector.Add32(vector.Mul32(w, vector.Sub32(vector.Add32(vector.Load(v13+j*4, 0, 0), vector.Load(v14, j*4, 0)), vector.Load(v15, j*4, 0))), vector.Mul32(w2, vector.Sub32(vector.Load(v16, j*4, 0), vector.Load(v13, j*4, 4))))
+			/*line kernels3.go:60*/ vector.Store(v19+j*4, 0, 0, vector.Sub32(vector.Add32(vector.Add32(v20, vector.Mul32(w3, vector.Sub32(vector.Load(v13, j*4, -4), vector.Load(v17, j*4, 0)))), w4), vector.Load(v18, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4791,15 +5962,22 @@ func _leap3Vector2(r *row.State, j, end int) int {
 	v17 := v8 + (v1+1)*v9 + v11
 	v18 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels3.go:8*/ for ; end-j >= 8; j += 8 {
-		/*line kernels.go:30*/ v20 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))), w2), vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1)))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v16 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1 + 1)))), w2)), w2)), w2)
-		/*line kernels3.go:60*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(vector.And(vector.Add32(v20, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1 - 1))), vector.Widen8(vector.Of64(*row.At[uint64](v17 + j*1)))), w2)), w2)), w2), w5), w2), vector.Widen8(vector.Of64(*row.At[uint64](v18 + j*1)))), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels3.go:8*/ for ; j <= last; j += 8 {
+			/*line kernels.go:30*/ v20 := vector.And(vector.Add32(vector.And(vector.Mul32(w, vector.And(vector.Sub32(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v13+j*1, 0, 0)), vector.Widen8(vector.Repeat64(v14, j*1, 0))), w2), vector.Widen8(vector.Repeat64(v15, j*1, 0))), w2)), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v16, j*1, 0)), vector.Widen8(vector.Repeat64(v13, j*1, 1))), w2)), w2)), w2)
+			/*line kernels3.go:60*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Sub32(vector.And(vector.Add32(vector.And(vector.Add32(v20, vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v13, j*1, -1)), vector.Widen8(vector.Repeat64(v17, j*1, 0))), w2)), w2)), w2), w5), w2), vector.Widen8(vector.Repeat64(v18, j*1, 0))), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4826,20 +6004,31 @@ func _leap3Vector3(r *row.State, j, end int) int {
 	v17 := v8 + (v1+1)*v9 + v11
 	v18 := r.Args[2].Address + v1*r.Args[2].Strides[0] + v2*r.Args[2].Strides[1]
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels3.go:8*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:8*/ v20 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8), vector.Load(v14+j*8)), vector.Load(v15+j*8))
-		/*line kernels3.go:8*/ v21 := vector.SubF64(vector.Load(v16+j*8), vector.Load(v13+j*8+8))
-		/*line kernels3.go:8*/ v22 := vector.SubF64(vector.Load(v13+j*8-8), vector.Load(v17+j*8))
-		/*line kernels.go:25*/ v23 := vector.MulF64(w, v20)
-		/*line kernels.go:25*/ v24 := vector.MulF64(w2, v21)
-		/*line kernels.go:25*/ v25 := vector.MulF64(w3, v22)
-		/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w4)
-		/*line kernels3.go:60*/ vector.Store(v19+j*8, vector.SubF64(v26, vector.Load(v18+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:8*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:8*/ v20 := vector.SubF64(vector.AddF64(vector.Load(v13+j*8, 0, 0), vector.Load(v14, j*8, 0)), vector.Load(v15, j*8, 0))
+			/*line kernels3.go:8*/ v21 := vector.SubF64(vector.Load(v16+j*8, 0, 0), vector.Load(v13, j*8, 8))
+			/*line kernels3.go:8*/ v22 := vector.SubF64(vector.Load(v13+j*8-8, 0, 0), vector.Load(v17, j*8, 0))
+			/*line kernels.go:25*/ v23 := vector.MulF64(w, v20)
+			/*line kernels.go:25*/ v24 := vector.MulF64(w2, v21)
+			/*line kernels.go:25*/ v25 := vector.MulF64(w3, v22)
+			/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w4)
+			/*line kernels3.go:60*/ vector.Store(v19+j*8, 0, 0, vector.SubF64(v26, vector.Load(v18, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4866,14 +6055,21 @@ func _curl3Vector(r *row.State, j, end int) int {
 	v17 := v14 + (v1+*row.At[int](v8 + 24))*v15 + (v2+*row.At[int](v8 + 32))*v16 + *row.At[int](v8 + 40)*4
 	v18 := v14 + v1*v15 + v2*v16
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels3.go:65*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:67*/ v20 := vector.Load(v19 + j*4)
-		/*line kernels3.go:67*/ vector.Store(v19+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v20), vector.Mul32(w2, vector.Sub32(vector.Load(v12+j*4), vector.Load(v13+j*4)))), vector.Mul32(w3, vector.Sub32(vector.Load(v17+j*4), vector.Load(v18+j*4)))), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels3.go:65*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:67*/ v20 := vector.Load(v19+j*4, 0, 0)
+			/*line kernels3.go:67*/ vector.Store(v19+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v20), vector.Mul32(w2, vector.Sub32(vector.Load(v12, j*4, 0), vector.Load(v13, j*4, 0)))), vector.Mul32(w3, vector.Sub32(vector.Load(v17, j*4, 0), vector.Load(v18, j*4, 0)))), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4900,15 +6096,22 @@ func _curl3Vector2(r *row.State, j, end int) int {
 	v17 := v14 + (v1+*row.At[int](v8 + 24))*v15 + (v2+*row.At[int](v8 + 32))*v16 + *row.At[int](v8 + 40)
 	v18 := v14 + v1*v15 + v2*v16
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels3.go:65*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:67*/ v20 := vector.Widen8(vector.Of64(*row.At[uint64](v19 + j*1)))
-		/*line kernels3.go:67*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v20), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1)))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Of64(*row.At[uint64](v17 + j*1))), vector.Widen8(vector.Of64(*row.At[uint64](v18 + j*1)))), w2)), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels3.go:65*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:67*/ v20 := vector.Widen8(vector.Repeat64(v19+j*1, 0, 0))
+			/*line kernels3.go:67*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v20), w2), vector.And(vector.Mul32(w3, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v12, j*1, 0)), vector.Widen8(vector.Repeat64(v13, j*1, 0))), w2)), w2)), w2), vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.Widen8(vector.Repeat64(v17, j*1, 0)), vector.Widen8(vector.Repeat64(v18, j*1, 0))), w2)), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -4935,20 +6138,31 @@ func _curl3Vector3(r *row.State, j, end int) int {
 	v17 := v14 + (v1+*row.At[int](v8 + 24))*v15 + (v2+*row.At[int](v8 + 32))*v16 + *row.At[int](v8 + 40)*8
 	v18 := v14 + v1*v15 + v2*v16
 	v19 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels3.go:65*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:65*/ v20 := vector.SubF64(vector.Load(v12+j*8), vector.Load(v13+j*8))
-		/*line kernels3.go:66*/ v21 := vector.SubF64(vector.Load(v17+j*8), vector.Load(v18+j*8))
-		/*line kernels3.go:67*/ v22 := vector.Load(v19 + j*8)
-		/*line kernels.go:25*/ v23 := vector.MulF64(w, v22)
-		/*line kernels.go:25*/ v24 := vector.MulF64(w2, v20)
-		/*line kernels.go:25*/ v25 := vector.MulF64(w3, v21)
-		/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w4)
-		/*line kernels3.go:67*/ vector.Store(v19+j*8, v26)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:65*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:65*/ v20 := vector.SubF64(vector.Load(v12+j*8, 0, 0), vector.Load(v13, j*8, 0))
+			/*line kernels3.go:66*/ v21 := vector.SubF64(vector.Load(v17+j*8, 0, 0), vector.Load(v18, j*8, 0))
+			/*line kernels3.go:67*/ v22 := vector.Load(v19+j*8, 0, 0)
+			/*line kernels.go:25*/ v23 := vector.MulF64(w, v22)
+			/*line kernels.go:25*/ v24 := vector.MulF64(w2, v20)
+			/*line kernels.go:25*/ v25 := vector.MulF64(w3, v21)
+			/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w4)
+			/*line kernels3.go:67*/ vector.Store(v19+j*8, 0, 0, v26)
+		}
+		return j
+	})
 	return j
 }
 
@@ -4975,32 +6189,39 @@ func _redBlack3Vector(r *row.State, j, end int) int {
 	v17 := v14 + (v2+1)*v12
 	v18 := v14 + (v2-1)*v12
 	v19 := v10 + (v1+1)*v11 + v13
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of64(uint64(v8))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	w6 := vector.Of32(uint32(v6))
-	w7 := vector.Of32(uint32(v7))
-	w8 := vector.OfBool(row.True)
-	/*line kernels3.go:72*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w8
-		/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels.go:30*/ v20 := vector.Add32(vector.Mul32(w4, vector.Sub32(vector.Add32(vector.Spread(vector.LoadIf(vector.Pack(active), v15+j*4)), vector.Spread(vector.LoadIf(vector.Pack(active), v16+j*4))), vector.Spread(vector.LoadIf(vector.Pack(active), v17+j*4)))), vector.Mul32(w5, vector.Sub32(vector.Spread(vector.LoadIf(vector.Pack(active), v18+j*4)), vector.Spread(vector.LoadIf(vector.Pack(active), v15+j*4+4)))))
-			/*line kernels3.go:73*/ vector.StoreIf(vector.Pack(active), v15+j*4, vector.Pack(vector.Add32(vector.Add32(v20, vector.Mul32(w6, vector.Sub32(vector.Spread(vector.LoadIf(vector.Pack(active), v15+j*4-4)), vector.Spread(vector.LoadIf(vector.Pack(active), v19+j*4))))), w7)))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(uint64(v8))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		w6 := vector.Of32(uint32(v6))
+		w7 := vector.Of32(uint32(v7))
+		w8 := vector.Of32(0xffffffff)
+		/*line kernels3.go:72*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w8
+			/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels.go:30*/ v20 := vector.Add32(vector.Mul32(w4, vector.Sub32(vector.Add32(vector.Spread(vector.LoadIf(vector.Pack(active), v15+j*4, 0, 0)), vector.Spread(vector.LoadIf(vector.Pack(active), v16, j*4, 0))), vector.Spread(vector.LoadIf(vector.Pack(active), v17, j*4, 0)))), vector.Mul32(w5, vector.Sub32(vector.Spread(vector.LoadIf(vector.Pack(active), v18, j*4, 0)), vector.Spread(vector.LoadIf(vector.Pack(active), v15, j*4, 4)))))
+				/*line kernels3.go:73*/ vector.StoreIf(vector.Pack(active), v15+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(v20, vector.Mul32(w6, vector.Sub32(vector.Spread(vector.LoadIf(vector.Pack(active), v15, j*4, -4)), vector.Spread(vector.LoadIf(vector.Pack(active), v19, j*4, 0))))), w7)))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -5027,33 +6248,40 @@ func _redBlack3Vector2(r *row.State, j, end int) int {
 	v17 := v14 + (v2+1)*v12
 	v18 := v14 + (v2-1)*v12
 	v19 := v10 + (v1+1)*v11 + v13
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of64(uint64(v8))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(0xff)
-	w6 := vector.Of32(uint32(v5))
-	w7 := vector.Of32(uint32(v6))
-	w8 := vector.Of32(uint32(v7))
-	w9 := vector.OfBool(row.True)
-	/*line kernels3.go:72*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w9
-		/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels.go:30*/ v20 := vector.And(vector.Add32(vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.And(vector.Add32(vector.LoadEach[uint8](active, v15+j*1, 1, 4), vector.LoadEach[uint8](active, v16+j*1, 1, 4)), w5), vector.LoadEach[uint8](active, v17+j*1, 1, 4)), w5)), w5), vector.And(vector.Mul32(w6, vector.And(vector.Sub32(vector.LoadEach[uint8](active, v18+j*1, 1, 4), vector.LoadEach[uint8](active, v15+j*1+1, 1, 4)), w5)), w5)), w5)
-			/*line kernels3.go:73*/ vector.StoreEach[uint8](active, v15+j*1, 1, 4, vector.And(vector.Add32(vector.And(vector.Add32(v20, vector.And(vector.Mul32(w7, vector.And(vector.Sub32(vector.LoadEach[uint8](active, v15+j*1-1, 1, 4), vector.LoadEach[uint8](active, v19+j*1, 1, 4)), w5)), w5)), w5), w8), w5))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(uint64(v8))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(0xff)
+		w6 := vector.Of32(uint32(v5))
+		w7 := vector.Of32(uint32(v6))
+		w8 := vector.Of32(uint32(v7))
+		w9 := vector.Of32(0xffffffff)
+		/*line kernels3.go:72*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w9
+			/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels.go:30*/ v20 := vector.And(vector.Add32(vector.And(vector.Mul32(w4, vector.And(vector.Sub32(vector.And(vector.Add32(vector.LoadEach[uint8](active, v15+j*1, 1, 4), vector.LoadEach[uint8](active, v16+j*1, 1, 4)), w5), vector.LoadEach[uint8](active, v17+j*1, 1, 4)), w5)), w5), vector.And(vector.Mul32(w6, vector.And(vector.Sub32(vector.LoadEach[uint8](active, v18+j*1, 1, 4), vector.LoadEach[uint8](active, v15+j*1+1, 1, 4)), w5)), w5)), w5)
+				/*line kernels3.go:73*/ vector.StoreEach[uint8](active, v15+j*1, 1, 4, vector.And(vector.Add32(vector.And(vector.Add32(v20, vector.And(vector.Mul32(w7, vector.And(vector.Sub32(vector.LoadEach[uint8](active, v15+j*1-1, 1, 4), vector.LoadEach[uint8](active, v19+j*1, 1, 4)), w5)), w5)), w5), w8), w5))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -5080,38 +6308,49 @@ func _redBlack3Vector3(r *row.State, j, end int) int {
 	v17 := v14 + (v2+1)*v12
 	v18 := v14 + (v2-1)*v12
 	v19 := v10 + (v1+1)*v11 + v13
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of64(uint64(v8))
-	w4 := vector.OfF64(v4)
-	w5 := vector.OfF64(v5)
-	w6 := vector.OfF64(v6)
-	w7 := vector.OfF64(v7)
-	w8 := vector.OfBool(row.True)
-	/*line kernels3.go:72*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w8
-		/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels3.go:8*/ v20 := vector.SubF64(vector.AddF64(vector.LoadIf(active, v15+j*8), vector.LoadIf(active, v16+j*8)), vector.LoadIf(active, v17+j*8))
-			/*line kernels3.go:8*/ v21 := vector.SubF64(vector.LoadIf(active, v18+j*8), vector.LoadIf(active, v15+j*8+8))
-			/*line kernels3.go:8*/ v22 := vector.SubF64(vector.LoadIf(active, v15+j*8-8), vector.LoadIf(active, v19+j*8))
-			/*line kernels.go:25*/ v23 := vector.MulF64(w4, v20)
-			/*line kernels.go:25*/ v24 := vector.MulF64(w5, v21)
-			/*line kernels.go:25*/ v25 := vector.MulF64(w6, v22)
-			/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w7)
-			/*line kernels3.go:73*/ vector.StoreIf(active, v15+j*8, v26)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(uint64(v8))
+		w4 := vector.Of64(bits)
+		w5 := vector.Of64(bits2)
+		w6 := vector.Of64(bits3)
+		w7 := vector.Of64(bits4)
+		w8 := vector.Of32(0xffffffff)
+		/*line kernels3.go:72*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w8
+			/*line kernels3.go:72*/ taken := vector.Eq64(vector.And(vector.Add64(vector.Of64(uint64(v9+j)), w), w2), w3)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels3.go:8*/ v20 := vector.SubF64(vector.AddF64(vector.LoadIf(active, v15+j*8, 0, 0), vector.LoadIf(active, v16, j*8, 0)), vector.LoadIf(active, v17, j*8, 0))
+				/*line kernels3.go:8*/ v21 := vector.SubF64(vector.LoadIf(active, v18+j*8, 0, 0), vector.LoadIf(active, v15, j*8, 8))
+				/*line kernels3.go:8*/ v22 := vector.SubF64(vector.LoadIf(active, v15+j*8-8, 0, 0), vector.LoadIf(active, v19, j*8, 0))
+				/*line kernels.go:25*/ v23 := vector.MulF64(w4, v20)
+				/*line kernels.go:25*/ v24 := vector.MulF64(w5, v21)
+				/*line kernels.go:25*/ v25 := vector.MulF64(w6, v22)
+				/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w7)
+				/*line kernels3.go:73*/ vector.StoreIf(active, v15+j*8, 0, 0, v26)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -5143,16 +6382,23 @@ func _wrapped3Vector(r *row.State, j, end int) int {
 	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	end = row.WithinPeriod(j, end, v11, v5, v12)
 	end = row.WithinPeriod(j, end, v19, v5, v20)
-	w := vector.Of32(uint32(v7))
-	w2 := vector.Of32(uint32(v8))
-	w3 := vector.Of32(uint32(v9))
-	w4 := vector.Of32(uint32(v10))
-	/*line kernels3.go:80*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:80*/ v23 := vector.Load(v16 + j*4)
-		/*line kernels3.go:81*/ v24 := vector.Load(v18 + j*4)
-		/*line kernels3.go:81*/ v25 := vector.Load(v21 + j*4)
-		/*line kernels3.go:81*/ vector.Store(v22+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v24), vector.Mul32(w2, v23)), vector.Mul32(w3, v25)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v7))
+		w2 := vector.Of32(uint32(v8))
+		w3 := vector.Of32(uint32(v9))
+		w4 := vector.Of32(uint32(v10))
+		/*line kernels3.go:80*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:80*/ v23 := vector.Load(v16+j*4, 0, 0)
+			/*line kernels3.go:81*/ v24 := vector.Load(v18+j*4, 0, 0)
+			/*line kernels3.go:81*/ v25 := vector.Load(v21+j*4, 0, 0)
+			/*line kernels3.go:81*/ vector.Store(v22+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v24), vector.Mul32(w2, v23)), vector.Mul32(w3, v25)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5184,17 +6430,24 @@ func _wrapped3Vector2(r *row.State, j, end int) int {
 	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	end = row.WithinPeriod(j, end, v11, v5, v12)
 	end = row.WithinPeriod(j, end, v19, v5, v20)
-	w := vector.Of32(uint32(v7))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v8))
-	w4 := vector.Of32(uint32(v9))
-	w5 := vector.Of32(uint32(v10))
-	/*line kernels3.go:80*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:80*/ v23 := vector.Widen8(vector.Of64(*row.At[uint64](v16 + j*1)))
-		/*line kernels3.go:81*/ v24 := vector.Widen8(vector.Of64(*row.At[uint64](v18 + j*1)))
-		/*line kernels3.go:81*/ v25 := vector.Widen8(vector.Of64(*row.At[uint64](v21 + j*1)))
-		/*line kernels3.go:81*/ *row.At[uint64](v22 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v24), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v25), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v7))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v8))
+		w4 := vector.Of32(uint32(v9))
+		w5 := vector.Of32(uint32(v10))
+		/*line kernels3.go:80*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:80*/ v23 := vector.Widen8(vector.Repeat64(v16+j*1, 0, 0))
+			/*line kernels3.go:81*/ v24 := vector.Widen8(vector.Repeat64(v18+j*1, 0, 0))
+			/*line kernels3.go:81*/ v25 := vector.Widen8(vector.Repeat64(v21+j*1, 0, 0))
+			/*line kernels3.go:81*/ *row.At[uint64](v22 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v24), w2), vector.And(vector.Mul32(w3, v23), w2)), w2), vector.And(vector.Mul32(w4, v25), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5226,20 +6479,31 @@ func _wrapped3Vector3(r *row.State, j, end int) int {
 	v22 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	end = row.WithinPeriod(j, end, v11, v5, v12)
 	end = row.WithinPeriod(j, end, v19, v5, v20)
-	w := vector.OfF64(v7)
-	w2 := vector.OfF64(v8)
-	w3 := vector.OfF64(v9)
-	w4 := vector.OfF64(v10)
-	/*line kernels3.go:80*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:80*/ v23 := vector.Load(v16 + j*8)
-		/*line kernels3.go:81*/ v24 := vector.Load(v18 + j*8)
-		/*line kernels3.go:81*/ v25 := vector.Load(v21 + j*8)
-		/*line kernels.go:25*/ v26 := vector.MulF64(w, v24)
-		/*line kernels.go:25*/ v27 := vector.MulF64(w2, v23)
-		/*line kernels.go:25*/ v28 := vector.MulF64(w3, v25)
-		/*line kernels.go:30*/ v29 := vector.AddF64(vector.AddF64(vector.AddF64(v26, v27), v28), w4)
-		/*line kernels3.go:81*/ vector.Store(v22+j*8, v29)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v7)
+	bits2 := math.Float64bits(v8)
+	bits3 := math.Float64bits(v9)
+	bits4 := math.Float64bits(v10)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:80*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:80*/ v23 := vector.Load(v16+j*8, 0, 0)
+			/*line kernels3.go:81*/ v24 := vector.Load(v18+j*8, 0, 0)
+			/*line kernels3.go:81*/ v25 := vector.Load(v21+j*8, 0, 0)
+			/*line kernels.go:25*/ v26 := vector.MulF64(w, v24)
+			/*line kernels.go:25*/ v27 := vector.MulF64(w2, v23)
+			/*line kernels.go:25*/ v28 := vector.MulF64(w3, v25)
+			/*line kernels.go:30*/ v29 := vector.AddF64(vector.AddF64(vector.AddF64(v26, v27), v28), w4)
+			/*line kernels3.go:81*/ vector.Store(v22+j*8, 0, 0, v29)
+		}
+		return j
+	})
 	return j
 }
 
@@ -5273,16 +6537,23 @@ func _channel3Vector(r *row.State, j, end int) int {
 	v24 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	end = row.Before(j, end, v15, 0)
 	end = row.Before(j, end, v15, v4)
-	w := vector.Of32(uint32(v6))
-	w2 := vector.Of32(uint32(v7))
-	w3 := vector.Of32(uint32(v8))
-	w4 := vector.Of32(uint32(v9))
-	/*line kernels3.go:86*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:86*/ v25 := vector.Load(v19 + j*4)
-		/*line kernels3.go:87*/ v26 := vector.Load(v21 + j*4)
-		/*line kernels3.go:87*/ v27 := vector.Load(v23 + j*4)
-		/*line kernels3.go:87*/ vector.Store(v24+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v26), vector.Mul32(w2, v25)), vector.Mul32(w3, v27)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v6))
+		w2 := vector.Of32(uint32(v7))
+		w3 := vector.Of32(uint32(v8))
+		w4 := vector.Of32(uint32(v9))
+		/*line kernels3.go:86*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:86*/ v25 := vector.Load(v19+j*4, 0, 0)
+			/*line kernels3.go:87*/ v26 := vector.Load(v21+j*4, 0, 0)
+			/*line kernels3.go:87*/ v27 := vector.Load(v23+j*4, 0, 0)
+			/*line kernels3.go:87*/ vector.Store(v24+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v26), vector.Mul32(w2, v25)), vector.Mul32(w3, v27)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5316,17 +6587,24 @@ func _channel3Vector2(r *row.State, j, end int) int {
 	v24 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	end = row.Before(j, end, v15, 0)
 	end = row.Before(j, end, v15, v4)
-	w := vector.Of32(uint32(v6))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v7))
-	w4 := vector.Of32(uint32(v8))
-	w5 := vector.Of32(uint32(v9))
-	/*line kernels3.go:86*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:86*/ v25 := vector.Widen8(vector.Of64(*row.At[uint64](v19 + j*1)))
-		/*line kernels3.go:87*/ v26 := vector.Widen8(vector.Of64(*row.At[uint64](v21 + j*1)))
-		/*line kernels3.go:87*/ v27 := vector.Widen8(vector.Of64(*row.At[uint64](v23 + j*1)))
-		/*line kernels3.go:87*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v26), w2), vector.And(vector.Mul32(w3, v25), w2)), w2), vector.And(vector.Mul32(w4, v27), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v6))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v7))
+		w4 := vector.Of32(uint32(v8))
+		w5 := vector.Of32(uint32(v9))
+		/*line kernels3.go:86*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:86*/ v25 := vector.Widen8(vector.Repeat64(v19+j*1, 0, 0))
+			/*line kernels3.go:87*/ v26 := vector.Widen8(vector.Repeat64(v21+j*1, 0, 0))
+			/*line kernels3.go:87*/ v27 := vector.Widen8(vector.Repeat64(v23+j*1, 0, 0))
+			/*line kernels3.go:87*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v26), w2), vector.And(vector.Mul32(w3, v25), w2)), w2), vector.And(vector.Mul32(w4, v27), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5360,20 +6638,31 @@ func _channel3Vector3(r *row.State, j, end int) int {
 	v24 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	end = row.Before(j, end, v15, 0)
 	end = row.Before(j, end, v15, v4)
-	w := vector.OfF64(v6)
-	w2 := vector.OfF64(v7)
-	w3 := vector.OfF64(v8)
-	w4 := vector.OfF64(v9)
-	/*line kernels3.go:86*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:86*/ v25 := vector.Load(v19 + j*8)
-		/*line kernels3.go:87*/ v26 := vector.Load(v21 + j*8)
-		/*line kernels3.go:87*/ v27 := vector.Load(v23 + j*8)
-		/*line kernels.go:25*/ v28 := vector.MulF64(w, v26)
-		/*line kernels.go:25*/ v29 := vector.MulF64(w2, v25)
-		/*line kernels.go:25*/ v30 := vector.MulF64(w3, v27)
-		/*line kernels.go:30*/ v31 := vector.AddF64(vector.AddF64(vector.AddF64(v28, v29), v30), w4)
-		/*line kernels3.go:87*/ vector.Store(v24+j*8, v31)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v6)
+	bits2 := math.Float64bits(v7)
+	bits3 := math.Float64bits(v8)
+	bits4 := math.Float64bits(v9)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:86*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:86*/ v25 := vector.Load(v19+j*8, 0, 0)
+			/*line kernels3.go:87*/ v26 := vector.Load(v21+j*8, 0, 0)
+			/*line kernels3.go:87*/ v27 := vector.Load(v23+j*8, 0, 0)
+			/*line kernels.go:25*/ v28 := vector.MulF64(w, v26)
+			/*line kernels.go:25*/ v29 := vector.MulF64(w2, v25)
+			/*line kernels.go:25*/ v30 := vector.MulF64(w3, v27)
+			/*line kernels.go:30*/ v31 := vector.AddF64(vector.AddF64(vector.AddF64(v28, v29), v30), w4)
+			/*line kernels3.go:87*/ vector.Store(v24+j*8, 0, 0, v31)
+		}
+		return j
+	})
 	return j
 }
 
@@ -5412,16 +6701,23 @@ func _clamped3Vector(r *row.State, j, end int) int {
 	if v15 {
 		return j
 	}
-	w := vector.Of32(uint32(v5))
-	w2 := vector.Of32(uint32(v6))
-	w3 := vector.Of32(uint32(v7))
-	w4 := vector.Of32(uint32(v8))
-	/*line kernels3.go:92*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:92*/ v24 := vector.Load(v19 + j*4)
-		/*line kernels3.go:93*/ v25 := vector.Load(v21 + j*4)
-		/*line kernels3.go:93*/ v26 := vector.Load(v22 + j*4)
-		/*line kernels3.go:93*/ vector.Store(v23+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v25), vector.Mul32(w2, v24)), vector.Mul32(w3, v26)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		w2 := vector.Of32(uint32(v6))
+		w3 := vector.Of32(uint32(v7))
+		w4 := vector.Of32(uint32(v8))
+		/*line kernels3.go:92*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:92*/ v24 := vector.Load(v19+j*4, 0, 0)
+			/*line kernels3.go:93*/ v25 := vector.Load(v21+j*4, 0, 0)
+			/*line kernels3.go:93*/ v26 := vector.Load(v22+j*4, 0, 0)
+			/*line kernels3.go:93*/ vector.Store(v23+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v25), vector.Mul32(w2, v24)), vector.Mul32(w3, v26)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5460,17 +6756,24 @@ func _clamped3Vector2(r *row.State, j, end int) int {
 	if v15 {
 		return j
 	}
-	w := vector.Of32(uint32(v5))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	w5 := vector.Of32(uint32(v8))
-	/*line kernels3.go:92*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:92*/ v24 := vector.Widen8(vector.Of64(*row.At[uint64](v19 + j*1)))
-		/*line kernels3.go:93*/ v25 := vector.Widen8(vector.Of64(*row.At[uint64](v21 + j*1)))
-		/*line kernels3.go:93*/ v26 := vector.Widen8(vector.Of64(*row.At[uint64](v22 + j*1)))
-		/*line kernels3.go:93*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v25), w2), vector.And(vector.Mul32(w3, v24), w2)), w2), vector.And(vector.Mul32(w4, v26), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		w5 := vector.Of32(uint32(v8))
+		/*line kernels3.go:92*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:92*/ v24 := vector.Widen8(vector.Repeat64(v19+j*1, 0, 0))
+			/*line kernels3.go:93*/ v25 := vector.Widen8(vector.Repeat64(v21+j*1, 0, 0))
+			/*line kernels3.go:93*/ v26 := vector.Widen8(vector.Repeat64(v22+j*1, 0, 0))
+			/*line kernels3.go:93*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v25), w2), vector.And(vector.Mul32(w3, v24), w2)), w2), vector.And(vector.Mul32(w4, v26), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5509,20 +6812,31 @@ func _clamped3Vector3(r *row.State, j, end int) int {
 	if v15 {
 		return j
 	}
-	w := vector.OfF64(v5)
-	w2 := vector.OfF64(v6)
-	w3 := vector.OfF64(v7)
-	w4 := vector.OfF64(v8)
-	/*line kernels3.go:92*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:92*/ v24 := vector.Load(v19 + j*8)
-		/*line kernels3.go:93*/ v25 := vector.Load(v21 + j*8)
-		/*line kernels3.go:93*/ v26 := vector.Load(v22 + j*8)
-		/*line kernels.go:25*/ v27 := vector.MulF64(w, v25)
-		/*line kernels.go:25*/ v28 := vector.MulF64(w2, v24)
-		/*line kernels.go:25*/ v29 := vector.MulF64(w3, v26)
-		/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w4)
-		/*line kernels3.go:93*/ vector.Store(v23+j*8, v30)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v5)
+	bits2 := math.Float64bits(v6)
+	bits3 := math.Float64bits(v7)
+	bits4 := math.Float64bits(v8)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:92*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:92*/ v24 := vector.Load(v19+j*8, 0, 0)
+			/*line kernels3.go:93*/ v25 := vector.Load(v21+j*8, 0, 0)
+			/*line kernels3.go:93*/ v26 := vector.Load(v22+j*8, 0, 0)
+			/*line kernels.go:25*/ v27 := vector.MulF64(w, v25)
+			/*line kernels.go:25*/ v28 := vector.MulF64(w2, v24)
+			/*line kernels.go:25*/ v29 := vector.MulF64(w3, v26)
+			/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w4)
+			/*line kernels3.go:93*/ vector.Store(v23+j*8, 0, 0, v30)
+		}
+		return j
+	})
 	return j
 }
 
@@ -5556,16 +6870,23 @@ func _guarded3Vector(r *row.State, j, end int) int {
 	if !(0 < j) {
 		return end
 	}
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v5))
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	/*line kernels3.go:99*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:99*/ v17 := vector.Load(v13 + j*4)
-		/*line kernels3.go:99*/ v18 := vector.Load(v14 + j*4)
-		/*line kernels3.go:99*/ v19 := vector.Load(v15 + j*4 - 4)
-		/*line kernels3.go:99*/ vector.Store(v16+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v17), vector.Mul32(w2, v18)), vector.Mul32(w3, v19)), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v5))
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		/*line kernels3.go:99*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:99*/ v17 := vector.Load(v13+j*4, 0, 0)
+			/*line kernels3.go:99*/ v18 := vector.Load(v14+j*4, 0, 0)
+			/*line kernels3.go:99*/ v19 := vector.Load(v15+j*4-4, 0, 0)
+			/*line kernels3.go:99*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v17), vector.Mul32(w2, v18)), vector.Mul32(w3, v19)), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5599,17 +6920,24 @@ func _guarded3Vector2(r *row.State, j, end int) int {
 	if !(0 < j) {
 		return end
 	}
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v6))
-	w5 := vector.Of32(uint32(v7))
-	/*line kernels3.go:99*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:99*/ v17 := vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1)))
-		/*line kernels3.go:99*/ v18 := vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))
-		/*line kernels3.go:99*/ v19 := vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1 - 1)))
-		/*line kernels3.go:99*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v17), w2), vector.And(vector.Mul32(w3, v18), w2)), w2), vector.And(vector.Mul32(w4, v19), w2)), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v6))
+		w5 := vector.Of32(uint32(v7))
+		/*line kernels3.go:99*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:99*/ v17 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernels3.go:99*/ v18 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernels3.go:99*/ v19 := vector.Widen8(vector.Repeat64(v15+j*1-1, 0, 0))
+			/*line kernels3.go:99*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v17), w2), vector.And(vector.Mul32(w3, v18), w2)), w2), vector.And(vector.Mul32(w4, v19), w2)), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5643,20 +6971,31 @@ func _guarded3Vector3(r *row.State, j, end int) int {
 	if !(0 < j) {
 		return end
 	}
-	w := vector.OfF64(v4)
-	w2 := vector.OfF64(v5)
-	w3 := vector.OfF64(v6)
-	w4 := vector.OfF64(v7)
-	/*line kernels3.go:99*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:99*/ v17 := vector.Load(v13 + j*8)
-		/*line kernels3.go:99*/ v18 := vector.Load(v14 + j*8)
-		/*line kernels3.go:99*/ v19 := vector.Load(v15 + j*8 - 8)
-		/*line kernels.go:25*/ v20 := vector.MulF64(w, v17)
-		/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
-		/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
-		/*line kernels.go:30*/ v23 := vector.AddF64(vector.AddF64(vector.AddF64(v20, v21), v22), w4)
-		/*line kernels3.go:99*/ vector.Store(v16+j*8, v23)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v6)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+		/*line kernels3.go:99*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:99*/ v17 := vector.Load(v13+j*8, 0, 0)
+			/*line kernels3.go:99*/ v18 := vector.Load(v14+j*8, 0, 0)
+			/*line kernels3.go:99*/ v19 := vector.Load(v15+j*8-8, 0, 0)
+			/*line kernels.go:25*/ v20 := vector.MulF64(w, v17)
+			/*line kernels.go:25*/ v21 := vector.MulF64(w2, v18)
+			/*line kernels.go:25*/ v22 := vector.MulF64(w3, v19)
+			/*line kernels.go:30*/ v23 := vector.AddF64(vector.AddF64(vector.AddF64(v20, v21), v22), w4)
+			/*line kernels3.go:99*/ vector.Store(v16+j*8, 0, 0, v23)
+		}
+		return j
+	})
 	return j
 }
 
@@ -5675,21 +7014,28 @@ func _drift3Vector(r *row.State, j, end int) int {
 	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v10 := r.Args[3].Address
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v5))
-	w2 := vector.Of32(uint32(v6))
-	w3 := vector.Of32(uint32(v7))
-	w4 := vector.Of32(uint32(v8))
-indices:
-	/*line kernels3.go:105*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:105*/ v12 := vector.Load(v9 + j*4)
-		/*line kernels3.go:105*/ v13 := *row.At[int](v10)
-		/*line kernels3.go:105*/ v14 := j + v13
-		/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+7) >= uint64(v3) {
-			break indices
-		}
-		/*line kernels3.go:105*/ v15 := vector.Load(v9 + v13*4 + j*4)
-		/*line kernels3.go:105*/ vector.Store(v11+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v12), vector.Mul32(w2, v15)), w3), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		w2 := vector.Of32(uint32(v6))
+		w3 := vector.Of32(uint32(v7))
+		w4 := vector.Of32(uint32(v8))
+	indices:
+		/*line kernels3.go:105*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:105*/ v12 := vector.Load(v9+j*4, 0, 0)
+			/*line kernels3.go:105*/ v13 := *row.At[int](v10)
+			/*line kernels3.go:105*/ v14 := j + v13
+			/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+7) >= uint64(v3) {
+				break indices
+			}
+			/*line kernels3.go:105*/ v15 := vector.Load(v9+v13*4+j*4, 0, 0)
+			/*line kernels3.go:105*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v12), vector.Mul32(w2, v15)), w3), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5708,22 +7054,29 @@ func _drift3Vector2(r *row.State, j, end int) int {
 	v9 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v10 := r.Args[3].Address
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v5))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v6))
-	w4 := vector.Of32(uint32(v7))
-	w5 := vector.Of32(uint32(v8))
-indices:
-	/*line kernels3.go:105*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:105*/ v12 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))
-		/*line kernels3.go:105*/ v13 := *row.At[int](v10)
-		/*line kernels3.go:105*/ v14 := j + v13
-		/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+7) >= uint64(v3) {
-			break indices
-		}
-		/*line kernels3.go:105*/ v15 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + v13 + j*1)))
-		/*line kernels3.go:105*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v12), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), w4), w2), w5), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v5))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v6))
+		w4 := vector.Of32(uint32(v7))
+		w5 := vector.Of32(uint32(v8))
+	indices:
+		/*line kernels3.go:105*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:105*/ v12 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernels3.go:105*/ v13 := *row.At[int](v10)
+			/*line kernels3.go:105*/ v14 := j + v13
+			/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+7) >= uint64(v3) {
+				break indices
+			}
+			/*line kernels3.go:105*/ v15 := vector.Widen8(vector.Repeat64(v9+v13+j*1, 0, 0))
+			/*line kernels3.go:105*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v12), w2), vector.And(vector.Mul32(w3, v15), w2)), w2), w4), w2), w5), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5742,24 +7095,35 @@ func _drift3Vector3(r *row.State, j, end int) int {
 	v9 := r.Args[3].Address
 	/*line kernels.go:25*/ v10 := float64(*row.At[float64](v4 + 16) * 1)
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF64(v5)
-	w2 := vector.OfF64(v6)
-	w3 := vector.OfF64(v10)
-	w4 := vector.OfF64(v7)
-indices:
-	/*line kernels3.go:105*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:105*/ v12 := vector.Load(v8 + j*8)
-		/*line kernels3.go:105*/ v13 := *row.At[int](v9)
-		/*line kernels3.go:105*/ v14 := j + v13
-		/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+3) >= uint64(v3) {
-			break indices
-		}
-		/*line kernels3.go:105*/ v15 := vector.Load(v8 + v13*8 + j*8)
-		/*line kernels.go:25*/ v16 := vector.MulF64(w, v12)
-		/*line kernels.go:25*/ v17 := vector.MulF64(w2, v15)
-		/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), w3), w4)
-		/*line kernels3.go:105*/ vector.Store(v11+j*8, v18)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v5)
+	bits2 := math.Float64bits(v6)
+	bits3 := math.Float64bits(v10)
+	bits4 := math.Float64bits(v7)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		w3 := vector.Of64(bits3)
+		w4 := vector.Of64(bits4)
+	indices:
+		/*line kernels3.go:105*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:105*/ v12 := vector.Load(v8+j*8, 0, 0)
+			/*line kernels3.go:105*/ v13 := *row.At[int](v9)
+			/*line kernels3.go:105*/ v14 := j + v13
+			/*line kernels3.go:105*/ if uint64(v14) >= uint64(v3) || uint64(int(v14)+3) >= uint64(v3) {
+				break indices
+			}
+			/*line kernels3.go:105*/ v15 := vector.Load(v8+v13*8+j*8, 0, 0)
+			/*line kernels.go:25*/ v16 := vector.MulF64(w, v12)
+			/*line kernels.go:25*/ v17 := vector.MulF64(w2, v15)
+			/*line kernels.go:30*/ v18 := vector.AddF64(vector.AddF64(vector.AddF64(v16, v17), w3), w4)
+			/*line kernels3.go:105*/ vector.Store(v11+j*8, 0, 0, v18)
+		}
+		return j
+	})
 	return j
 }
 
@@ -5776,16 +7140,23 @@ func _local3Vector(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	/*line kernels.go:25*/ v8 := *row.At[int32](v3 + 4) * int32((v1+v2*3)&63)
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(uint32(v8))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Ramp[int64](0, 1, 4)
-	w5 := vector.Of64(0x3f)
-	w6 := vector.Of32(uint32(v6))
-	/*line kernels3.go:110*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:110*/ v10 := vector.Spread(vector.LoadHalf(v7 + j*4))
-		/*line kernels3.go:110*/ vector.StoreHalf(v9+j*4, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), w2), vector.Mul32(w3, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)))), w6)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(uint32(v8))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Count64()
+		w5 := vector.Of64(0x3f)
+		w6 := vector.Of32(uint32(v6))
+		/*line kernels3.go:110*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:110*/ v10 := vector.Spread(vector.LoadHalf(v7+j*4, 0, 0))
+			/*line kernels3.go:110*/ vector.StoreHalf(v9+j*4, 0, 0, vector.Pack(vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w, v10), w2), vector.Mul32(w3, vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w4), w5)))), w6)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5802,17 +7173,24 @@ func _local3Vector2(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	/*line kernels.go:25*/ v8 := *row.At[uint8](v3 + 1) * uint8((v1+v2*3)&63)
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(uint32(v4))
-	w2 := vector.Of32(0xff)
-	w3 := vector.Of32(uint32(v8))
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Ramp[int64](0, 1, 4)
-	w6 := vector.Of64(0x3f)
-	w7 := vector.Of32(uint32(v6))
-	/*line kernels3.go:110*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:110*/ v10 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v7 + j*1))))
-		/*line kernels3.go:110*/ *row.At[uint32](v9 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), w3), w2), vector.And(vector.Mul32(w4, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v4))
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of32(uint32(v8))
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Count64()
+		w6 := vector.Of64(0x3f)
+		w7 := vector.Of32(uint32(v6))
+		/*line kernels3.go:110*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:110*/ v10 := vector.Spread(vector.Widen8(vector.Repeat32(v7+j*1, 0, 0)))
+			/*line kernels3.go:110*/ *row.At[uint32](v9 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w, v10), w2), w3), w2), vector.And(vector.Mul32(w4, vector.And(vector.Truncate(vector.And(vector.Add64(vector.Of64(uint64(j)), w5), w6)), w2)), w2)), w2), w7), w2)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5829,20 +7207,31 @@ func _local3Vector3(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	/*line kernels.go:25*/ v8 := float64(*row.At[float64](v3 + 8) * float64((v1+v2*3)&63))
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x3f)
-	w3 := vector.OfF64(v4)
-	w4 := vector.OfF64(v5)
-	w5 := vector.OfF64(v8)
-	w6 := vector.OfF64(v6)
-	/*line kernels3.go:110*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:110*/ v10 := vector.Load(v7 + j*8)
-		/*line kernels3.go:110*/ v11 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
-		/*line kernels.go:25*/ v12 := vector.MulF64(w3, v10)
-		/*line kernels.go:25*/ v13 := vector.MulF64(w4, v11)
-		/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v12, w5), v13), w6)
-		/*line kernels3.go:110*/ vector.Store(v9+j*8, v14)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v8)
+	bits4 := math.Float64bits(v6)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x3f)
+		w3 := vector.Of64(bits)
+		w4 := vector.Of64(bits2)
+		w5 := vector.Of64(bits3)
+		w6 := vector.Of64(bits4)
+		/*line kernels3.go:110*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:110*/ v10 := vector.Load(v7+j*8, 0, 0)
+			/*line kernels3.go:110*/ v11 := vector.ConvertEach[float64, int](vector.And(vector.Add64(vector.Of64(uint64(j)), w), w2), 4)
+			/*line kernels.go:25*/ v12 := vector.MulF64(w3, v10)
+			/*line kernels.go:25*/ v13 := vector.MulF64(w4, v11)
+			/*line kernels.go:30*/ v14 := vector.AddF64(vector.AddF64(vector.AddF64(v12, w5), v13), w6)
+			/*line kernels3.go:110*/ vector.Store(v9+j*8, 0, 0, v14)
+		}
+		return j
+	})
 	return j
 }
 
@@ -5854,9 +7243,16 @@ func _assign3Vector(r *row.State, j, end int) int {
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line kernels3.go:114*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:114*/ vector.Store(v4+j*4, vector.Load(v3+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:114*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:114*/ vector.Store(v4+j*4, 0, 0, vector.Load(v3, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5868,9 +7264,16 @@ func _assign3Vector2(r *row.State, j, end int) int {
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line kernels3.go:114*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:114*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:114*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:114*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v3, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5882,9 +7285,16 @@ func _assign3Vector3(r *row.State, j, end int) int {
 	v2 := r.Index[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0] + v2*r.Args[1].Strides[1]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	/*line kernels3.go:114*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:114*/ vector.Store(v4+j*8, vector.Load(v3+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:114*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:114*/ vector.Store(v4+j*8, 0, 0, vector.Load(v3, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -5896,20 +7306,34 @@ func _measure3Vector(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[int32](v3)
-	totals2 := vector.Of32(uint32(row.Var[int32](2147483647)))
-	/*line kernels3.go:118*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:118*/ v4 := vector.Spread(vector.LoadHalf(v1 + j*4))
-		/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), 20))
-		/*line kernels3.go:119*/ totals2 = vector.MinS32(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of32(0x7fffffff)
+		totals := w2
+		totals2 := w3
+		/*line kernels3.go:118*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:118*/ v4 := vector.Spread(vector.LoadHalf(v1+j*4, 0, 0))
+			/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
+			/*line kernels3.go:119*/ totals2 = vector.MinS32(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int32](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[int32](&saved2, lane2, 4))
 	}
 	*row.At[int32](v3) = total2
 	return j
@@ -5923,20 +7347,34 @@ func _measure3Vector2(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[uint8](v3)
-	totals2 := vector.Of32(uint32(row.Var[uint8](255)))
-	/*line kernels3.go:118*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:118*/ v4 := vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1))))
-		/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), 20))
-		/*line kernels3.go:119*/ totals2 = vector.MinS32(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of32(0xff)
+		totals := w2
+		totals2 := w3
+		/*line kernels3.go:118*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:118*/ v4 := vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0)))
+			/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(vector.F64FromS32(v4), w))
+			/*line kernels3.go:119*/ totals2 = vector.MinS32(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[uint8](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[uint8](&saved2, lane2, 4))
 	}
 	*row.At[uint8](v3) = total2
 	return j
@@ -5950,20 +7388,34 @@ func _measure3Vector3(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[float64](v3)
-	totals2 := vector.OfF64(row.Var[float64](math.Float64frombits(0x7ff0000000000000)))
-	/*line kernels3.go:118*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:118*/ v4 := vector.Load(v1 + j*8)
-		/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(v4, 20))
-		/*line kernels3.go:119*/ totals2 = vector.MinF64(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x14)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of64(0x7ff0000000000000)
+		totals := w2
+		totals2 := w3
+		/*line kernels3.go:118*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:118*/ v4 := vector.Load(v1+j*8, 0, 0)
+			/*line kernels3.go:118*/ totals = vector.Add64(totals, vector.ShrU64(v4, w))
+			/*line kernels3.go:119*/ totals2 = vector.MinF64(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[float64](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[float64](&saved2, lane2, 4))
 	}
 	*row.At[float64](v3) = total2
 	return j
@@ -5982,10 +7434,17 @@ func _ghostPlanes3Vector(r *row.State, j, end int) int {
 	v7 := v3 + 0*v4 + v5
 	v8 := v3 + (v2-v1)*v4 + v5
 	v9 := v3 + v2*v4 + v5
-	/*line kernels3.go:130*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:130*/ vector.Store(v7+j*4, vector.Load(v6+j*4))
-		/*line kernels3.go:131*/ vector.Store(v9+j*4, vector.Load(v8+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:130*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:130*/ vector.Store(v7+j*4, 0, 0, vector.Load(v6, j*4, 0))
+			/*line kernels3.go:131*/ vector.Store(v9+j*4, 0, 0, vector.Load(v8, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6002,10 +7461,17 @@ func _ghostPlanes3Vector2(r *row.State, j, end int) int {
 	v7 := v3 + 0*v4 + v5
 	v8 := v3 + (v2-v1)*v4 + v5
 	v9 := v3 + v2*v4 + v5
-	/*line kernels3.go:130*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:130*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1)))))
-		/*line kernels3.go:131*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:130*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:130*/ *row.At[uint64](v7 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v6, j*1, 0))))
+			/*line kernels3.go:131*/ *row.At[uint64](v9 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v8, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6022,10 +7488,17 @@ func _ghostPlanes3Vector3(r *row.State, j, end int) int {
 	v7 := v3 + 0*v4 + v5
 	v8 := v3 + (v2-v1)*v4 + v5
 	v9 := v3 + v2*v4 + v5
-	/*line kernels3.go:130*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:130*/ vector.Store(v7+j*8, vector.Load(v6+j*8))
-		/*line kernels3.go:131*/ vector.Store(v9+j*8, vector.Load(v8+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:130*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:130*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+			/*line kernels3.go:131*/ vector.Store(v9+j*8, 0, 0, vector.Load(v8, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6041,10 +7514,17 @@ func _ghostRows3Vector(r *row.State, j, end int) int {
 	v6 := v4 + 0*v3
 	v7 := v4 + (v2-v1)*v3
 	v8 := v4 + v2*v3
-	/*line kernels3.go:137*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:137*/ vector.Store(v6+j*4, vector.Load(v5+j*4))
-		/*line kernels3.go:138*/ vector.Store(v8+j*4, vector.Load(v7+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:137*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:137*/ vector.Store(v6+j*4, 0, 0, vector.Load(v5, j*4, 0))
+			/*line kernels3.go:138*/ vector.Store(v8+j*4, 0, 0, vector.Load(v7, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6060,10 +7540,17 @@ func _ghostRows3Vector2(r *row.State, j, end int) int {
 	v6 := v4 + 0*v3
 	v7 := v4 + (v2-v1)*v3
 	v8 := v4 + v2*v3
-	/*line kernels3.go:137*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:137*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v5 + j*1)))))
-		/*line kernels3.go:138*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:137*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:137*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v5, j*1, 0))))
+			/*line kernels3.go:138*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6079,10 +7566,17 @@ func _ghostRows3Vector3(r *row.State, j, end int) int {
 	v6 := v4 + 0*v3
 	v7 := v4 + (v2-v1)*v3
 	v8 := v4 + v2*v3
-	/*line kernels3.go:137*/ for ; end-j >= 4; j += 4 {
-		/*line kernels3.go:137*/ vector.Store(v6+j*8, vector.Load(v5+j*8))
-		/*line kernels3.go:138*/ vector.Store(v8+j*8, vector.Load(v7+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels3.go:137*/ for ; j <= last; j += 4 {
+			/*line kernels3.go:137*/ vector.Store(v6+j*8, 0, 0, vector.Load(v5, j*8, 0))
+			/*line kernels3.go:138*/ vector.Store(v8+j*8, 0, 0, vector.Load(v7, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6100,15 +7594,22 @@ func _burn3Vector(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	v9 := r.Args[2].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.Of32(0xffffffff)
-	w2 := vector.Of32(0x0)
-	/*line kernels3.go:166*/ for ; end-j >= 8; j += 8 {
-		/*line kernels3.go:166*/ v10 := vector.Add32(vector.MaxS32(vector.Load(v6+j*4), vector.Load(v7+j*4)), w)
-		/*line kernels3.go:167*/ vector.Store(v8+j*4, v10)
-		/*line kernels3.go:168*/ totals = vector.Or(totals, vector.LtS32(w2, v10))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x0)
+		totals := w2
+		/*line kernels3.go:166*/ for ; j <= last; j += 8 {
+			/*line kernels3.go:166*/ v10 := vector.Add32(vector.MaxS32(vector.Load(v6+j*4, 0, 0), vector.Load(v7, j*4, 0)), w)
+			/*line kernels3.go:167*/ vector.Store(v8+j*4, 0, 0, v10)
+			/*line kernels3.go:168*/ totals = vector.Or(totals, vector.LtS32(w2, v10))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }
@@ -6157,206 +7658,225 @@ func _collide2Vector(r *row.State, j, end int) int {
 	/*line kernels.go:25*/ v38 := float64(v5 * 7)
 	v39 := v20 + 8*v21 + v22
 	/*line kernels.go:25*/ v40 := float64(v5 * 8)
-	w := vector.OfF64(0)
-	w2 := vector.Of32(0x0)
-	w3 := vector.OfF64(4)
-	w4 := vector.OfF64(v3)
-	w5 := vector.OfF64(v4)
-	w6 := vector.OfF64(v24)
-	w7 := vector.OfF64(v6)
-	w8 := vector.OfF64(v26)
-	w9 := vector.OfF64(v28)
-	w10 := vector.OfF64(v30)
-	w11 := vector.OfF64(v32)
-	w12 := vector.OfF64(v34)
-	w13 := vector.OfF64(v36)
-	w14 := vector.OfF64(v38)
-	w15 := vector.OfF64(v40)
-	w16 := vector.OfBool(row.True)
-	/*line kernelsother.go:30*/ for ; end-j >= 4; j += 4 {
-		var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 vector.V
-		active := w16
-		/*line kernelsother.go:30*/ v41 := vector.Load(v10 + j*8)
-		/*line kernelsother.go:30*/ v42 := vector.Load(v11 + j*8)
-		/*line kernelsother.go:30*/ v43 := vector.Load(v12 + j*8)
-		/*line kernelsother.go:30*/ v44 := vector.Load(v13 + j*8)
-		/*line kernelsother.go:30*/ v45 := vector.Load(v14 + j*8)
-		/*line kernelsother.go:30*/ v46 := vector.Load(v15 + j*8)
-		/*line kernelsother.go:30*/ v47 := vector.Load(v16 + j*8)
-		/*line kernelsother.go:30*/ v48 := vector.Load(v17 + j*8)
-		/*line kernelsother.go:30*/ v49 := vector.Load(v18 + j*8)
-		/*line kernelsother.go:31*/ v50 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w, v41), v42), v43), v44), v45), v46), v47), v48), v49)
-		/*line kernelsother.go:34*/ taken := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v23+j*8, v41)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-		}
-		active = others
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v51 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v52 := vector.MulF64(w4, v41)
-			/*line kernels.go:25*/ v53 := vector.MulF64(w5, v51)
-			/*line kernels.go:30*/ v54 := vector.AddF64(vector.AddF64(vector.AddF64(v52, v53), w6), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v23+j*8, v54)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		/*line kernelsother.go:34*/ taken2 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others2 := vector.AndNot(active, taken2)
-		active = vector.And(active, taken2)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v25+j*8, v44)
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-		}
-		active = others2
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v55 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v56 := vector.MulF64(w4, v42)
-			/*line kernels.go:25*/ v57 := vector.MulF64(w5, v55)
-			/*line kernels.go:30*/ v58 := vector.AddF64(vector.AddF64(vector.AddF64(v56, v57), w8), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v25+j*8, v58)
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-		}
-		active, waiting2 = waiting2, vector.V{}
-		/*line kernelsother.go:34*/ taken3 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others3 := vector.AndNot(active, taken3)
-		active = vector.And(active, taken3)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v27+j*8, v45)
-			waiting3 = vector.Or(waiting3, active)
-			active = vector.V{}
-		}
-		active = others3
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v59 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v60 := vector.MulF64(w4, v43)
-			/*line kernels.go:25*/ v61 := vector.MulF64(w5, v59)
-			/*line kernels.go:30*/ v62 := vector.AddF64(vector.AddF64(vector.AddF64(v60, v61), w9), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v27+j*8, v62)
-			waiting3 = vector.Or(waiting3, active)
-			active = vector.V{}
-		}
-		active, waiting3 = waiting3, vector.V{}
-		/*line kernelsother.go:34*/ taken4 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others4 := vector.AndNot(active, taken4)
-		active = vector.And(active, taken4)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v29+j*8, v42)
-			waiting4 = vector.Or(waiting4, active)
-			active = vector.V{}
-		}
-		active = others4
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v63 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v64 := vector.MulF64(w4, v44)
-			/*line kernels.go:25*/ v65 := vector.MulF64(w5, v63)
-			/*line kernels.go:30*/ v66 := vector.AddF64(vector.AddF64(vector.AddF64(v64, v65), w10), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v29+j*8, v66)
-			waiting4 = vector.Or(waiting4, active)
-			active = vector.V{}
-		}
-		active, waiting4 = waiting4, vector.V{}
-		/*line kernelsother.go:34*/ taken5 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others5 := vector.AndNot(active, taken5)
-		active = vector.And(active, taken5)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v31+j*8, v43)
-			waiting5 = vector.Or(waiting5, active)
-			active = vector.V{}
-		}
-		active = others5
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v67 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v68 := vector.MulF64(w4, v45)
-			/*line kernels.go:25*/ v69 := vector.MulF64(w5, v67)
-			/*line kernels.go:30*/ v70 := vector.AddF64(vector.AddF64(vector.AddF64(v68, v69), w11), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v31+j*8, v70)
-			waiting5 = vector.Or(waiting5, active)
-			active = vector.V{}
-		}
-		active, waiting5 = waiting5, vector.V{}
-		/*line kernelsother.go:34*/ taken6 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others6 := vector.AndNot(active, taken6)
-		active = vector.And(active, taken6)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v33+j*8, v48)
-			waiting6 = vector.Or(waiting6, active)
-			active = vector.V{}
-		}
-		active = others6
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v71 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v72 := vector.MulF64(w4, v46)
-			/*line kernels.go:25*/ v73 := vector.MulF64(w5, v71)
-			/*line kernels.go:30*/ v74 := vector.AddF64(vector.AddF64(vector.AddF64(v72, v73), w12), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v33+j*8, v74)
-			waiting6 = vector.Or(waiting6, active)
-			active = vector.V{}
-		}
-		active, waiting6 = waiting6, vector.V{}
-		/*line kernelsother.go:34*/ taken7 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others7 := vector.AndNot(active, taken7)
-		active = vector.And(active, taken7)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v35+j*8, v49)
-			waiting7 = vector.Or(waiting7, active)
-			active = vector.V{}
-		}
-		active = others7
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v75 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v76 := vector.MulF64(w4, v47)
-			/*line kernels.go:25*/ v77 := vector.MulF64(w5, v75)
-			/*line kernels.go:30*/ v78 := vector.AddF64(vector.AddF64(vector.AddF64(v76, v77), w13), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v35+j*8, v78)
-			waiting7 = vector.Or(waiting7, active)
-			active = vector.V{}
-		}
-		active, waiting7 = waiting7, vector.V{}
-		/*line kernelsother.go:34*/ taken8 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others8 := vector.AndNot(active, taken8)
-		active = vector.And(active, taken8)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v37+j*8, v46)
-			waiting8 = vector.Or(waiting8, active)
-			active = vector.V{}
-		}
-		active = others8
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v79 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v80 := vector.MulF64(w4, v48)
-			/*line kernels.go:25*/ v81 := vector.MulF64(w5, v79)
-			/*line kernels.go:30*/ v82 := vector.AddF64(vector.AddF64(vector.AddF64(v80, v81), w14), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v37+j*8, v82)
-			waiting8 = vector.Or(waiting8, active)
-			active = vector.V{}
-		}
-		active, waiting8 = waiting8, vector.V{}
-		/*line kernelsother.go:34*/ taken9 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v19 + j*1)))))
-		others9 := vector.AndNot(active, taken9)
-		active = vector.And(active, taken9)
-		if vector.Any(active) {
-			/*line kernelsother.go:35*/ vector.StoreIf(active, v39+j*8, v47)
-			active = vector.V{}
-		}
-		active = others9
-		waiting9 = vector.Or(waiting9, active)
-		active = vector.V{}
-		active, waiting9 = waiting9, vector.V{}
-		if vector.Any(active) {
-			/*line kernelsother.go:37*/ v83 := vector.DivF64(v50, w3)
-			/*line kernels.go:25*/ v84 := vector.MulF64(w4, v49)
-			/*line kernels.go:25*/ v85 := vector.MulF64(w5, v83)
-			/*line kernels.go:30*/ v86 := vector.AddF64(vector.AddF64(vector.AddF64(v84, v85), w15), w7)
-			/*line kernelsother.go:37*/ vector.StoreIf(active, v39+j*8, v86)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v3)
+	bits2 := math.Float64bits(v4)
+	bits3 := math.Float64bits(v24)
+	bits4 := math.Float64bits(v6)
+	bits5 := math.Float64bits(v26)
+	bits6 := math.Float64bits(v28)
+	bits7 := math.Float64bits(v30)
+	bits8 := math.Float64bits(v32)
+	bits9 := math.Float64bits(v34)
+	bits10 := math.Float64bits(v36)
+	bits11 := math.Float64bits(v38)
+	bits12 := math.Float64bits(v40)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0x0)
+		w3 := vector.Of64(0x4010000000000000)
+		w4 := vector.Of64(bits)
+		w5 := vector.Of64(bits2)
+		w6 := vector.Of64(bits3)
+		w7 := vector.Of64(bits4)
+		w8 := vector.Of64(bits5)
+		w9 := vector.Of64(bits6)
+		w10 := vector.Of64(bits7)
+		w11 := vector.Of64(bits8)
+		w12 := vector.Of64(bits9)
+		w13 := vector.Of64(bits10)
+		w14 := vector.Of64(bits11)
+		w15 := vector.Of64(bits12)
+		w16 := vector.Of32(0xffffffff)
+		/*line kernelsother.go:30*/ for ; j <= last; j += 4 {
+			var waiting, waiting2, waiting3, waiting4, waiting5, waiting6, waiting7, waiting8, waiting9 vector.V
+			active := w16
+			/*line kernelsother.go:30*/ v41 := vector.Load(v10+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v42 := vector.Load(v11+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v43 := vector.Load(v12+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v44 := vector.Load(v13+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v45 := vector.Load(v14+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v46 := vector.Load(v15+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v47 := vector.Load(v16+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v48 := vector.Load(v17+j*8, 0, 0)
+			/*line kernelsother.go:30*/ v49 := vector.Load(v18+j*8, 0, 0)
+			/*line kernelsother.go:31*/ v50 := vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(vector.AddF64(w, v41), v42), v43), v44), v45), v46), v47), v48), v49)
+			/*line kernelsother.go:34*/ taken := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v23+j*8, 0, 0, v41)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active = others
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v51 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v52 := vector.MulF64(w4, v41)
+				/*line kernels.go:25*/ v53 := vector.MulF64(w5, v51)
+				/*line kernels.go:30*/ v54 := vector.AddF64(vector.AddF64(vector.AddF64(v52, v53), w6), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v23+j*8, 0, 0, v54)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			/*line kernelsother.go:34*/ taken2 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others2 := vector.AndNot(active, taken2)
+			active = vector.And(active, taken2)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v25+j*8, 0, 0, v44)
+				waiting2 = vector.Or(waiting2, active)
+				active = vector.V{}
+			}
+			active = others2
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v55 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v56 := vector.MulF64(w4, v42)
+				/*line kernels.go:25*/ v57 := vector.MulF64(w5, v55)
+				/*line kernels.go:30*/ v58 := vector.AddF64(vector.AddF64(vector.AddF64(v56, v57), w8), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v25+j*8, 0, 0, v58)
+				waiting2 = vector.Or(waiting2, active)
+				active = vector.V{}
+			}
+			active, waiting2 = waiting2, vector.V{}
+			/*line kernelsother.go:34*/ taken3 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others3 := vector.AndNot(active, taken3)
+			active = vector.And(active, taken3)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v27+j*8, 0, 0, v45)
+				waiting3 = vector.Or(waiting3, active)
+				active = vector.V{}
+			}
+			active = others3
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v59 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v60 := vector.MulF64(w4, v43)
+				/*line kernels.go:25*/ v61 := vector.MulF64(w5, v59)
+				/*line kernels.go:30*/ v62 := vector.AddF64(vector.AddF64(vector.AddF64(v60, v61), w9), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v27+j*8, 0, 0, v62)
+				waiting3 = vector.Or(waiting3, active)
+				active = vector.V{}
+			}
+			active, waiting3 = waiting3, vector.V{}
+			/*line kernelsother.go:34*/ taken4 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others4 := vector.AndNot(active, taken4)
+			active = vector.And(active, taken4)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v29+j*8, 0, 0, v42)
+				waiting4 = vector.Or(waiting4, active)
+				active = vector.V{}
+			}
+			active = others4
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v63 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v64 := vector.MulF64(w4, v44)
+				/*line kernels.go:25*/ v65 := vector.MulF64(w5, v63)
+				/*line kernels.go:30*/ v66 := vector.AddF64(vector.AddF64(vector.AddF64(v64, v65), w10), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v29+j*8, 0, 0, v66)
+				waiting4 = vector.Or(waiting4, active)
+				active = vector.V{}
+			}
+			active, waiting4 = waiting4, vector.V{}
+			/*line kernelsother.go:34*/ taken5 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others5 := vector.AndNot(active, taken5)
+			active = vector.And(active, taken5)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v31+j*8, 0, 0, v43)
+				waiting5 = vector.Or(waiting5, active)
+				active = vector.V{}
+			}
+			active = others5
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v67 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v68 := vector.MulF64(w4, v45)
+				/*line kernels.go:25*/ v69 := vector.MulF64(w5, v67)
+				/*line kernels.go:30*/ v70 := vector.AddF64(vector.AddF64(vector.AddF64(v68, v69), w11), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v31+j*8, 0, 0, v70)
+				waiting5 = vector.Or(waiting5, active)
+				active = vector.V{}
+			}
+			active, waiting5 = waiting5, vector.V{}
+			/*line kernelsother.go:34*/ taken6 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others6 := vector.AndNot(active, taken6)
+			active = vector.And(active, taken6)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v33+j*8, 0, 0, v48)
+				waiting6 = vector.Or(waiting6, active)
+				active = vector.V{}
+			}
+			active = others6
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v71 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v72 := vector.MulF64(w4, v46)
+				/*line kernels.go:25*/ v73 := vector.MulF64(w5, v71)
+				/*line kernels.go:30*/ v74 := vector.AddF64(vector.AddF64(vector.AddF64(v72, v73), w12), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v33+j*8, 0, 0, v74)
+				waiting6 = vector.Or(waiting6, active)
+				active = vector.V{}
+			}
+			active, waiting6 = waiting6, vector.V{}
+			/*line kernelsother.go:34*/ taken7 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others7 := vector.AndNot(active, taken7)
+			active = vector.And(active, taken7)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v35+j*8, 0, 0, v49)
+				waiting7 = vector.Or(waiting7, active)
+				active = vector.V{}
+			}
+			active = others7
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v75 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v76 := vector.MulF64(w4, v47)
+				/*line kernels.go:25*/ v77 := vector.MulF64(w5, v75)
+				/*line kernels.go:30*/ v78 := vector.AddF64(vector.AddF64(vector.AddF64(v76, v77), w13), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v35+j*8, 0, 0, v78)
+				waiting7 = vector.Or(waiting7, active)
+				active = vector.V{}
+			}
+			active, waiting7 = waiting7, vector.V{}
+			/*line kernelsother.go:34*/ taken8 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others8 := vector.AndNot(active, taken8)
+			active = vector.And(active, taken8)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v37+j*8, 0, 0, v46)
+				waiting8 = vector.Or(waiting8, active)
+				active = vector.V{}
+			}
+			active = others8
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v79 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v80 := vector.MulF64(w4, v48)
+				/*line kernels.go:25*/ v81 := vector.MulF64(w5, v79)
+				/*line kernels.go:30*/ v82 := vector.AddF64(vector.AddF64(vector.AddF64(v80, v81), w14), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v37+j*8, 0, 0, v82)
+				waiting8 = vector.Or(waiting8, active)
+				active = vector.V{}
+			}
+			active, waiting8 = waiting8, vector.V{}
+			/*line kernelsother.go:34*/ taken9 := vector.LtS32(w2, vector.Spread(vector.Widen8(vector.Repeat32(v19+j*1, 0, 0))))
+			others9 := vector.AndNot(active, taken9)
+			active = vector.And(active, taken9)
+			if vector.Any(active) {
+				/*line kernelsother.go:35*/ vector.StoreIf(active, v39+j*8, 0, 0, v47)
+				active = vector.V{}
+			}
+			active = others9
+			waiting9 = vector.Or(waiting9, active)
+			active = vector.V{}
+			active, waiting9 = waiting9, vector.V{}
+			if vector.Any(active) {
+				/*line kernelsother.go:37*/ v83 := vector.DivF64(v50, w3)
+				/*line kernels.go:25*/ v84 := vector.MulF64(w4, v49)
+				/*line kernels.go:25*/ v85 := vector.MulF64(w5, v83)
+				/*line kernels.go:30*/ v86 := vector.AddF64(vector.AddF64(vector.AddF64(v84, v85), w15), w7)
+				/*line kernelsother.go:37*/ vector.StoreIf(active, v39+j*8, 0, 0, v86)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -6406,17 +7926,24 @@ func _pull2Vector(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v16, v3, v17)
 	end = row.WithinPeriod(j, end, v24, v3, v25)
-	/*line kernelsother.go:48*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:48*/ vector.Store(v15+j*4, vector.Load(v11+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v20+j*4, vector.Load(v19+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v23+j*4, vector.Load(v22+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v28+j*4, vector.Load(v27+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v31+j*4, vector.Load(v30+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v33+j*4, vector.Load(v32+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v35+j*4, vector.Load(v34+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v37+j*4, vector.Load(v36+j*4))
-		/*line kernelsother.go:48*/ vector.Store(v39+j*4, vector.Load(v38+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:48*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:48*/ vector.Store(v15+j*4, 0, 0, vector.Load(v11, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v28+j*4, 0, 0, vector.Load(v27, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v31+j*4, 0, 0, vector.Load(v30, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v33+j*4, 0, 0, vector.Load(v32, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v35+j*4, 0, 0, vector.Load(v34, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v37+j*4, 0, 0, vector.Load(v36, j*4, 0))
+			/*line kernelsother.go:48*/ vector.Store(v39+j*4, 0, 0, vector.Load(v38, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6466,17 +7993,24 @@ func _pull2Vector2(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v16, v3, v17)
 	end = row.WithinPeriod(j, end, v24, v3, v25)
-	/*line kernelsother.go:48*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:48*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v19 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v22 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v28 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v27 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v31 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v30 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v33 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v32 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v35 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v34 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v37 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v36 + j*1)))))
-		/*line kernelsother.go:48*/ *row.At[uint64](v39 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v38 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:48*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:48*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v11, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v19, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v22, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v28 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v27, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v31 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v30, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v33 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v32, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v35 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v34, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v37 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v36, j*1, 0))))
+			/*line kernelsother.go:48*/ *row.At[uint64](v39 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v38, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6526,17 +8060,24 @@ func _pull2Vector3(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v16, v3, v17)
 	end = row.WithinPeriod(j, end, v24, v3, v25)
-	/*line kernelsother.go:48*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:48*/ vector.Store(v15+j*8, vector.Load(v11+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v20+j*8, vector.Load(v19+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v23+j*8, vector.Load(v22+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v28+j*8, vector.Load(v27+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v31+j*8, vector.Load(v30+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v33+j*8, vector.Load(v32+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v35+j*8, vector.Load(v34+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v37+j*8, vector.Load(v36+j*8))
-		/*line kernelsother.go:48*/ vector.Store(v39+j*8, vector.Load(v38+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:48*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:48*/ vector.Store(v15+j*8, 0, 0, vector.Load(v11, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v20+j*8, 0, 0, vector.Load(v19, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v23+j*8, 0, 0, vector.Load(v22, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v28+j*8, 0, 0, vector.Load(v27, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v31+j*8, 0, 0, vector.Load(v30, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v33+j*8, 0, 0, vector.Load(v32, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v35+j*8, 0, 0, vector.Load(v34, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v37+j*8, 0, 0, vector.Load(v36, j*8, 0))
+			/*line kernelsother.go:48*/ vector.Store(v39+j*8, 0, 0, vector.Load(v38, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6560,22 +8101,29 @@ func _collide1Vector(r *row.State, j, end int) int {
 	v14 := v12 + 0*v13
 	v15 := v12 + 1*v13
 	v16 := v12 + 2*v13
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v2))
-	w3 := vector.Of32(uint32(v3))
-	w4 := vector.Of32(uint32(v4))
-	w5 := vector.Of32(uint32(v5))
-	/*line kernelsother.go:72*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:72*/ v17 := vector.Load(v8 + j*4)
-		/*line kernelsother.go:72*/ v18 := vector.Load(v9 + j*4)
-		/*line kernelsother.go:72*/ v19 := vector.Load(v10 + j*4)
-		/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1))))
-		/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
-		/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
-		/*line kernelsother.go:76*/ vector.Store(v14+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v21), vector.Mul32(w3, v18)), vector.Mul32(w4, v22)), w5))
-		/*line kernelsother.go:77*/ vector.Store(v15+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v18), vector.Mul32(w3, v22)), vector.Mul32(w4, v21)), w5))
-		/*line kernelsother.go:78*/ vector.Store(v16+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v22), vector.Mul32(w3, v21)), vector.Mul32(w4, v18)), w5))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v2))
+		w3 := vector.Of32(uint32(v3))
+		w4 := vector.Of32(uint32(v4))
+		w5 := vector.Of32(uint32(v5))
+		/*line kernelsother.go:72*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:72*/ v17 := vector.Load(v8+j*4, 0, 0)
+			/*line kernelsother.go:72*/ v18 := vector.Load(v9+j*4, 0, 0)
+			/*line kernelsother.go:72*/ v19 := vector.Load(v10+j*4, 0, 0)
+			/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v11+j*1, 0, 0)))
+			/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
+			/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
+			/*line kernelsother.go:76*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v21), vector.Mul32(w3, v18)), vector.Mul32(w4, v22)), w5))
+			/*line kernelsother.go:77*/ vector.Store(v15+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v18), vector.Mul32(w3, v22)), vector.Mul32(w4, v21)), w5))
+			/*line kernelsother.go:78*/ vector.Store(v16+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v22), vector.Mul32(w3, v21)), vector.Mul32(w4, v18)), w5))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6599,23 +8147,30 @@ func _collide1Vector2(r *row.State, j, end int) int {
 	v14 := v12 + 0*v13
 	v15 := v12 + 1*v13
 	v16 := v12 + 2*v13
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v2))
-	w3 := vector.Of32(0xff)
-	w4 := vector.Of32(uint32(v3))
-	w5 := vector.Of32(uint32(v4))
-	w6 := vector.Of32(uint32(v5))
-	/*line kernelsother.go:72*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:72*/ v17 := vector.Widen8(vector.Of64(*row.At[uint64](v8 + j*1)))
-		/*line kernelsother.go:72*/ v18 := vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))
-		/*line kernelsother.go:72*/ v19 := vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))
-		/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1))))
-		/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
-		/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
-		/*line kernelsother.go:76*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v21), w3), vector.And(vector.Mul32(w4, v18), w3)), w3), vector.And(vector.Mul32(w5, v22), w3)), w3), w6), w3)))
-		/*line kernelsother.go:77*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v18), w3), vector.And(vector.Mul32(w4, v22), w3)), w3), vector.And(vector.Mul32(w5, v21), w3)), w3), w6), w3)))
-		/*line kernelsother.go:78*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v22), w3), vector.And(vector.Mul32(w4, v21), w3)), w3), vector.And(vector.Mul32(w5, v18), w3)), w3), w6), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v2))
+		w3 := vector.Of32(0xff)
+		w4 := vector.Of32(uint32(v3))
+		w5 := vector.Of32(uint32(v4))
+		w6 := vector.Of32(uint32(v5))
+		/*line kernelsother.go:72*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:72*/ v17 := vector.Widen8(vector.Repeat64(v8+j*1, 0, 0))
+			/*line kernelsother.go:72*/ v18 := vector.Widen8(vector.Repeat64(v9+j*1, 0, 0))
+			/*line kernelsother.go:72*/ v19 := vector.Widen8(vector.Repeat64(v10+j*1, 0, 0))
+			/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v11+j*1, 0, 0)))
+			/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
+			/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
+			/*line kernelsother.go:76*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v21), w3), vector.And(vector.Mul32(w4, v18), w3)), w3), vector.And(vector.Mul32(w5, v22), w3)), w3), w6), w3)))
+			/*line kernelsother.go:77*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v18), w3), vector.And(vector.Mul32(w4, v22), w3)), w3), vector.And(vector.Mul32(w5, v21), w3)), w3), w6), w3)))
+			/*line kernelsother.go:78*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v22), w3), vector.And(vector.Mul32(w4, v21), w3)), w3), vector.And(vector.Mul32(w5, v18), w3)), w3), w6), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6639,34 +8194,45 @@ func _collide1Vector3(r *row.State, j, end int) int {
 	v14 := v12 + 0*v13
 	v15 := v12 + 1*v13
 	v16 := v12 + 2*v13
-	w := vector.Of32(0x0)
-	w2 := vector.OfF64(v2)
-	w3 := vector.OfF64(v3)
-	w4 := vector.OfF64(v4)
-	w5 := vector.OfF64(v5)
-	/*line kernelsother.go:72*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:72*/ v17 := vector.Load(v8 + j*8)
-		/*line kernelsother.go:72*/ v18 := vector.Load(v9 + j*8)
-		/*line kernelsother.go:72*/ v19 := vector.Load(v10 + j*8)
-		/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v11 + j*1)))))
-		/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
-		/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
-		/*line kernels.go:25*/ v23 := vector.MulF64(w2, v21)
-		/*line kernels.go:25*/ v24 := vector.MulF64(w3, v18)
-		/*line kernels.go:25*/ v25 := vector.MulF64(w4, v22)
-		/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w5)
-		/*line kernelsother.go:76*/ vector.Store(v14+j*8, v26)
-		/*line kernels.go:25*/ v27 := vector.MulF64(w2, v18)
-		/*line kernels.go:25*/ v28 := vector.MulF64(w3, v22)
-		/*line kernels.go:25*/ v29 := vector.MulF64(w4, v21)
-		/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w5)
-		/*line kernelsother.go:77*/ vector.Store(v15+j*8, v30)
-		/*line kernels.go:25*/ v31 := vector.MulF64(w2, v22)
-		/*line kernels.go:25*/ v32 := vector.MulF64(w3, v21)
-		/*line kernels.go:25*/ v33 := vector.MulF64(w4, v18)
-		/*line kernels.go:30*/ v34 := vector.AddF64(vector.AddF64(vector.AddF64(v31, v32), v33), w5)
-		/*line kernelsother.go:78*/ vector.Store(v16+j*8, v34)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v2)
+	bits2 := math.Float64bits(v3)
+	bits3 := math.Float64bits(v4)
+	bits4 := math.Float64bits(v5)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(bits2)
+		w4 := vector.Of64(bits3)
+		w5 := vector.Of64(bits4)
+		/*line kernelsother.go:72*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:72*/ v17 := vector.Load(v8+j*8, 0, 0)
+			/*line kernelsother.go:72*/ v18 := vector.Load(v9+j*8, 0, 0)
+			/*line kernelsother.go:72*/ v19 := vector.Load(v10+j*8, 0, 0)
+			/*line kernelsother.go:73*/ v20 := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v11+j*1, 0, 0))))
+			/*line kernelsother.go:73*/ v21 := vector.If(v20, v19, v17)
+			/*line kernelsother.go:73*/ v22 := vector.If(v20, v17, v19)
+			/*line kernels.go:25*/ v23 := vector.MulF64(w2, v21)
+			/*line kernels.go:25*/ v24 := vector.MulF64(w3, v18)
+			/*line kernels.go:25*/ v25 := vector.MulF64(w4, v22)
+			/*line kernels.go:30*/ v26 := vector.AddF64(vector.AddF64(vector.AddF64(v23, v24), v25), w5)
+			/*line kernelsother.go:76*/ vector.Store(v14+j*8, 0, 0, v26)
+			/*line kernels.go:25*/ v27 := vector.MulF64(w2, v18)
+			/*line kernels.go:25*/ v28 := vector.MulF64(w3, v22)
+			/*line kernels.go:25*/ v29 := vector.MulF64(w4, v21)
+			/*line kernels.go:30*/ v30 := vector.AddF64(vector.AddF64(vector.AddF64(v27, v28), v29), w5)
+			/*line kernelsother.go:77*/ vector.Store(v15+j*8, 0, 0, v30)
+			/*line kernels.go:25*/ v31 := vector.MulF64(w2, v22)
+			/*line kernels.go:25*/ v32 := vector.MulF64(w3, v21)
+			/*line kernels.go:25*/ v33 := vector.MulF64(w4, v18)
+			/*line kernels.go:30*/ v34 := vector.AddF64(vector.AddF64(vector.AddF64(v31, v32), v33), w5)
+			/*line kernelsother.go:78*/ vector.Store(v16+j*8, 0, 0, v34)
+		}
+		return j
+	})
 	return j
 }
 
@@ -6695,11 +8261,18 @@ func _pull1Vector(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, v13, 0)
 	end = row.Before(j, end, v13, v1)
-	/*line kernelsother.go:84*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:84*/ vector.Store(v10+j*4, vector.Load(v7+j*4))
-		/*line kernelsother.go:84*/ vector.Store(v12+j*4, vector.Load(v11+j*4))
-		/*line kernelsother.go:84*/ vector.Store(v15+j*4, vector.Load(v14+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:84*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:84*/ vector.Store(v10+j*4, 0, 0, vector.Load(v7, j*4, 0))
+			/*line kernelsother.go:84*/ vector.Store(v12+j*4, 0, 0, vector.Load(v11, j*4, 0))
+			/*line kernelsother.go:84*/ vector.Store(v15+j*4, 0, 0, vector.Load(v14, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6728,11 +8301,18 @@ func _pull1Vector2(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, v13, 0)
 	end = row.Before(j, end, v13, v1)
-	/*line kernelsother.go:84*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:84*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))))
-		/*line kernelsother.go:84*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))))
-		/*line kernelsother.go:84*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:84*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:84*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
+			/*line kernelsother.go:84*/ *row.At[uint64](v12 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v11, j*1, 0))))
+			/*line kernelsother.go:84*/ *row.At[uint64](v15 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v14, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6761,11 +8341,18 @@ func _pull1Vector3(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, v13, 0)
 	end = row.Before(j, end, v13, v1)
-	/*line kernelsother.go:84*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:84*/ vector.Store(v10+j*8, vector.Load(v7+j*8))
-		/*line kernelsother.go:84*/ vector.Store(v12+j*8, vector.Load(v11+j*8))
-		/*line kernelsother.go:84*/ vector.Store(v15+j*8, vector.Load(v14+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:84*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:84*/ vector.Store(v10+j*8, 0, 0, vector.Load(v7, j*8, 0))
+			/*line kernelsother.go:84*/ vector.Store(v12+j*8, 0, 0, vector.Load(v11, j*8, 0))
+			/*line kernelsother.go:84*/ vector.Store(v15+j*8, 0, 0, vector.Load(v14, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6793,11 +8380,18 @@ func _push1Vector(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v3, v1, v4)
 	end = row.WithinPeriod(j, end, v2, v1, v11)
 	end = row.WithinPeriod(j, end, v14, v1, v15)
-	/*line kernelsother.go:92*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:92*/ vector.Store(v10+j*4, vector.Load(v7+j*4))
-		/*line kernelsother.go:92*/ vector.Store(v13+j*4, vector.Load(v12+j*4))
-		/*line kernelsother.go:92*/ vector.Store(v17+j*4, vector.Load(v16+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:92*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:92*/ vector.Store(v10+j*4, 0, 0, vector.Load(v7, j*4, 0))
+			/*line kernelsother.go:92*/ vector.Store(v13+j*4, 0, 0, vector.Load(v12, j*4, 0))
+			/*line kernelsother.go:92*/ vector.Store(v17+j*4, 0, 0, vector.Load(v16, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6825,11 +8419,18 @@ func _push1Vector2(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v3, v1, v4)
 	end = row.WithinPeriod(j, end, v2, v1, v11)
 	end = row.WithinPeriod(j, end, v14, v1, v15)
-	/*line kernelsother.go:92*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:92*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))))
-		/*line kernelsother.go:92*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))))
-		/*line kernelsother.go:92*/ *row.At[uint64](v17 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v16 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:92*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:92*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
+			/*line kernelsother.go:92*/ *row.At[uint64](v13 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v12, j*1, 0))))
+			/*line kernelsother.go:92*/ *row.At[uint64](v17 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v16, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6857,11 +8458,18 @@ func _push1Vector3(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v3, v1, v4)
 	end = row.WithinPeriod(j, end, v2, v1, v11)
 	end = row.WithinPeriod(j, end, v14, v1, v15)
-	/*line kernelsother.go:92*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:92*/ vector.Store(v10+j*8, vector.Load(v7+j*8))
-		/*line kernelsother.go:92*/ vector.Store(v13+j*8, vector.Load(v12+j*8))
-		/*line kernelsother.go:92*/ vector.Store(v17+j*8, vector.Load(v16+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:92*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:92*/ vector.Store(v10+j*8, 0, 0, vector.Load(v7, j*8, 0))
+			/*line kernelsother.go:92*/ vector.Store(v13+j*8, 0, 0, vector.Load(v12, j*8, 0))
+			/*line kernelsother.go:92*/ vector.Store(v17+j*8, 0, 0, vector.Load(v16, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6879,11 +8487,18 @@ func _pullInside1Vector(r *row.State, j, end int) int {
 	v8 := v4 + 1*v5
 	v9 := v1 + 2*v2
 	v10 := v4 + 2*v5
-	/*line kernelsother.go:99*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:99*/ vector.Store(v6+j*4, vector.Load(v3+j*4+4))
-		/*line kernelsother.go:99*/ vector.Store(v8+j*4, vector.Load(v7+j*4))
-		/*line kernelsother.go:99*/ vector.Store(v10+j*4, vector.Load(v9+j*4-4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:99*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:99*/ vector.Store(v6+j*4, 0, 0, vector.Load(v3, j*4, 4))
+			/*line kernelsother.go:99*/ vector.Store(v8+j*4, 0, 0, vector.Load(v7, j*4, 0))
+			/*line kernelsother.go:99*/ vector.Store(v10+j*4, 0, 0, vector.Load(v9, j*4, -4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6901,11 +8516,18 @@ func _pullInside1Vector2(r *row.State, j, end int) int {
 	v8 := v4 + 1*v5
 	v9 := v1 + 2*v2
 	v10 := v4 + 2*v5
-	/*line kernelsother.go:99*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:99*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1 + 1)))))
-		/*line kernelsother.go:99*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1)))))
-		/*line kernelsother.go:99*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1 - 1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:99*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:99*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v3, j*1, 1))))
+			/*line kernelsother.go:99*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v7, j*1, 0))))
+			/*line kernelsother.go:99*/ *row.At[uint64](v10 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v9, j*1, -1))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6923,11 +8545,18 @@ func _pullInside1Vector3(r *row.State, j, end int) int {
 	v8 := v4 + 1*v5
 	v9 := v1 + 2*v2
 	v10 := v4 + 2*v5
-	/*line kernelsother.go:99*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:99*/ vector.Store(v6+j*8, vector.Load(v3+j*8+8))
-		/*line kernelsother.go:99*/ vector.Store(v8+j*8, vector.Load(v7+j*8))
-		/*line kernelsother.go:99*/ vector.Store(v10+j*8, vector.Load(v9+j*8-8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:99*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:99*/ vector.Store(v6+j*8, 0, 0, vector.Load(v3, j*8, 8))
+			/*line kernelsother.go:99*/ vector.Store(v8+j*8, 0, 0, vector.Load(v7, j*8, 0))
+			/*line kernelsother.go:99*/ vector.Store(v10+j*8, 0, 0, vector.Load(v9, j*8, -8))
+		}
+		return j
+	})
 	return j
 }
 
@@ -6961,26 +8590,33 @@ func _collide3Vector(r *row.State, j, end int) int {
 	v24 := v17 + 2*v18 + v19 + v20
 	/*line kernels.go:25*/ v25 := v6 * 3
 	v26 := v17 + 3*v18 + v19 + v20
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(uint32(v5))
-	w4 := vector.Of32(uint32(v7))
-	w5 := vector.Of32(uint32(v6))
-	w6 := vector.Of32(uint32(v23))
-	w7 := vector.Of32(uint32(v25))
-	/*line kernelsother.go:107*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:107*/ v27 := vector.Load(v12 + j*4)
-		/*line kernelsother.go:107*/ v28 := vector.Load(v13 + j*4)
-		/*line kernelsother.go:107*/ v29 := vector.Load(v14 + j*4)
-		/*line kernelsother.go:107*/ v30 := vector.Load(v15 + j*4)
-		/*line kernelsother.go:109*/ v31 := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v16 + j*1))))
-		/*line kernelsother.go:109*/ v32 := vector.If(v31, v30, v28)
-		/*line kernelsother.go:109*/ v33 := vector.If(v31, v28, v30)
-		/*line kernelsother.go:113*/ vector.Store(v21+j*4, vector.Add32(vector.Add32(vector.Mul32(w2, v27), vector.Mul32(w3, v32)), w4))
-		/*line kernelsother.go:113*/ vector.Store(v22+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v32), vector.Mul32(w3, v29)), w5), w4))
-		/*line kernelsother.go:113*/ vector.Store(v24+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v29), vector.Mul32(w3, v33)), w6), w4))
-		/*line kernelsother.go:113*/ vector.Store(v26+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v33), vector.Mul32(w3, v27)), w7), w4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(uint32(v5))
+		w4 := vector.Of32(uint32(v7))
+		w5 := vector.Of32(uint32(v6))
+		w6 := vector.Of32(uint32(v23))
+		w7 := vector.Of32(uint32(v25))
+		/*line kernelsother.go:107*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:107*/ v27 := vector.Load(v12+j*4, 0, 0)
+			/*line kernelsother.go:107*/ v28 := vector.Load(v13+j*4, 0, 0)
+			/*line kernelsother.go:107*/ v29 := vector.Load(v14+j*4, 0, 0)
+			/*line kernelsother.go:107*/ v30 := vector.Load(v15+j*4, 0, 0)
+			/*line kernelsother.go:109*/ v31 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v16+j*1, 0, 0)))
+			/*line kernelsother.go:109*/ v32 := vector.If(v31, v30, v28)
+			/*line kernelsother.go:109*/ v33 := vector.If(v31, v28, v30)
+			/*line kernelsother.go:113*/ vector.Store(v21+j*4, 0, 0, vector.Add32(vector.Add32(vector.Mul32(w2, v27), vector.Mul32(w3, v32)), w4))
+			/*line kernelsother.go:113*/ vector.Store(v22+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v32), vector.Mul32(w3, v29)), w5), w4))
+			/*line kernelsother.go:113*/ vector.Store(v24+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v29), vector.Mul32(w3, v33)), w6), w4))
+			/*line kernelsother.go:113*/ vector.Store(v26+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Mul32(w2, v33), vector.Mul32(w3, v27)), w7), w4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7014,27 +8650,34 @@ func _collide3Vector2(r *row.State, j, end int) int {
 	v24 := v17 + 2*v18 + v19 + v20
 	/*line kernels.go:25*/ v25 := v6 * 3
 	v26 := v17 + 3*v18 + v19 + v20
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(uint32(v4))
-	w3 := vector.Of32(0xff)
-	w4 := vector.Of32(uint32(v5))
-	w5 := vector.Of32(uint32(v7))
-	w6 := vector.Of32(uint32(v6))
-	w7 := vector.Of32(uint32(v23))
-	w8 := vector.Of32(uint32(v25))
-	/*line kernelsother.go:107*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:107*/ v27 := vector.Widen8(vector.Of64(*row.At[uint64](v12 + j*1)))
-		/*line kernelsother.go:107*/ v28 := vector.Widen8(vector.Of64(*row.At[uint64](v13 + j*1)))
-		/*line kernelsother.go:107*/ v29 := vector.Widen8(vector.Of64(*row.At[uint64](v14 + j*1)))
-		/*line kernelsother.go:107*/ v30 := vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1)))
-		/*line kernelsother.go:109*/ v31 := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v16 + j*1))))
-		/*line kernelsother.go:109*/ v32 := vector.If(v31, v30, v28)
-		/*line kernelsother.go:109*/ v33 := vector.If(v31, v28, v30)
-		/*line kernelsother.go:113*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v27), w3), vector.And(vector.Mul32(w4, v32), w3)), w3), w5), w3)))
-		/*line kernelsother.go:113*/ *row.At[uint64](v22 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v32), w3), vector.And(vector.Mul32(w4, v29), w3)), w3), w6), w3), w5), w3)))
-		/*line kernelsother.go:113*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v29), w3), vector.And(vector.Mul32(w4, v33), w3)), w3), w7), w3), w5), w3)))
-		/*line kernelsother.go:113*/ *row.At[uint64](v26 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v33), w3), vector.And(vector.Mul32(w4, v27), w3)), w3), w8), w3), w5), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(uint32(v4))
+		w3 := vector.Of32(0xff)
+		w4 := vector.Of32(uint32(v5))
+		w5 := vector.Of32(uint32(v7))
+		w6 := vector.Of32(uint32(v6))
+		w7 := vector.Of32(uint32(v23))
+		w8 := vector.Of32(uint32(v25))
+		/*line kernelsother.go:107*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:107*/ v27 := vector.Widen8(vector.Repeat64(v12+j*1, 0, 0))
+			/*line kernelsother.go:107*/ v28 := vector.Widen8(vector.Repeat64(v13+j*1, 0, 0))
+			/*line kernelsother.go:107*/ v29 := vector.Widen8(vector.Repeat64(v14+j*1, 0, 0))
+			/*line kernelsother.go:107*/ v30 := vector.Widen8(vector.Repeat64(v15+j*1, 0, 0))
+			/*line kernelsother.go:109*/ v31 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v16+j*1, 0, 0)))
+			/*line kernelsother.go:109*/ v32 := vector.If(v31, v30, v28)
+			/*line kernelsother.go:109*/ v33 := vector.If(v31, v28, v30)
+			/*line kernelsother.go:113*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v27), w3), vector.And(vector.Mul32(w4, v32), w3)), w3), w5), w3)))
+			/*line kernelsother.go:113*/ *row.At[uint64](v22 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v32), w3), vector.And(vector.Mul32(w4, v29), w3)), w3), w6), w3), w5), w3)))
+			/*line kernelsother.go:113*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v29), w3), vector.And(vector.Mul32(w4, v33), w3)), w3), w7), w3), w5), w3)))
+			/*line kernelsother.go:113*/ *row.At[uint64](v26 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Add32(vector.And(vector.Mul32(w2, v33), w3), vector.And(vector.Mul32(w4, v27), w3)), w3), w8), w3), w5), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7070,39 +8713,53 @@ func _collide3Vector3(r *row.State, j, end int) int {
 	v26 := v18 + 2*v19 + v20 + v21
 	/*line kernels.go:25*/ v27 := float64(v6 * 3)
 	v28 := v18 + 3*v19 + v20 + v21
-	w := vector.Of32(0x0)
-	w2 := vector.OfF64(v4)
-	w3 := vector.OfF64(v5)
-	w4 := vector.OfF64(v17)
-	w5 := vector.OfF64(v7)
-	w6 := vector.OfF64(v23)
-	w7 := vector.OfF64(v25)
-	w8 := vector.OfF64(v27)
-	/*line kernelsother.go:107*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:107*/ v29 := vector.Load(v12 + j*8)
-		/*line kernelsother.go:107*/ v30 := vector.Load(v13 + j*8)
-		/*line kernelsother.go:107*/ v31 := vector.Load(v14 + j*8)
-		/*line kernelsother.go:107*/ v32 := vector.Load(v15 + j*8)
-		/*line kernelsother.go:109*/ v33 := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v16 + j*1)))))
-		/*line kernelsother.go:109*/ v34 := vector.If(v33, v32, v30)
-		/*line kernelsother.go:109*/ v35 := vector.If(v33, v30, v32)
-		/*line kernels.go:25*/ v36 := vector.MulF64(w2, v29)
-		/*line kernels.go:25*/ v37 := vector.MulF64(w3, v34)
-		/*line kernels.go:30*/ v38 := vector.AddF64(vector.AddF64(vector.AddF64(v36, v37), w4), w5)
-		/*line kernelsother.go:113*/ vector.Store(v22+j*8, v38)
-		/*line kernels.go:25*/ v39 := vector.MulF64(w2, v34)
-		/*line kernels.go:25*/ v40 := vector.MulF64(w3, v31)
-		/*line kernels.go:30*/ v41 := vector.AddF64(vector.AddF64(vector.AddF64(v39, v40), w6), w5)
-		/*line kernelsother.go:113*/ vector.Store(v24+j*8, v41)
-		/*line kernels.go:25*/ v42 := vector.MulF64(w2, v31)
-		/*line kernels.go:25*/ v43 := vector.MulF64(w3, v35)
-		/*line kernels.go:30*/ v44 := vector.AddF64(vector.AddF64(vector.AddF64(v42, v43), w7), w5)
-		/*line kernelsother.go:113*/ vector.Store(v26+j*8, v44)
-		/*line kernels.go:25*/ v45 := vector.MulF64(w2, v35)
-		/*line kernels.go:25*/ v46 := vector.MulF64(w3, v29)
-		/*line kernels.go:30*/ v47 := vector.AddF64(vector.AddF64(vector.AddF64(v45, v46), w8), w5)
-		/*line kernelsother.go:113*/ vector.Store(v28+j*8, v47)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v4)
+	bits2 := math.Float64bits(v5)
+	bits3 := math.Float64bits(v17)
+	bits4 := math.Float64bits(v7)
+	bits5 := math.Float64bits(v23)
+	bits6 := math.Float64bits(v25)
+	bits7 := math.Float64bits(v27)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(bits2)
+		w4 := vector.Of64(bits3)
+		w5 := vector.Of64(bits4)
+		w6 := vector.Of64(bits5)
+		w7 := vector.Of64(bits6)
+		w8 := vector.Of64(bits7)
+		/*line kernelsother.go:107*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:107*/ v29 := vector.Load(v12+j*8, 0, 0)
+			/*line kernelsother.go:107*/ v30 := vector.Load(v13+j*8, 0, 0)
+			/*line kernelsother.go:107*/ v31 := vector.Load(v14+j*8, 0, 0)
+			/*line kernelsother.go:107*/ v32 := vector.Load(v15+j*8, 0, 0)
+			/*line kernelsother.go:109*/ v33 := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v16+j*1, 0, 0))))
+			/*line kernelsother.go:109*/ v34 := vector.If(v33, v32, v30)
+			/*line kernelsother.go:109*/ v35 := vector.If(v33, v30, v32)
+			/*line kernels.go:25*/ v36 := vector.MulF64(w2, v29)
+			/*line kernels.go:25*/ v37 := vector.MulF64(w3, v34)
+			/*line kernels.go:30*/ v38 := vector.AddF64(vector.AddF64(vector.AddF64(v36, v37), w4), w5)
+			/*line kernelsother.go:113*/ vector.Store(v22+j*8, 0, 0, v38)
+			/*line kernels.go:25*/ v39 := vector.MulF64(w2, v34)
+			/*line kernels.go:25*/ v40 := vector.MulF64(w3, v31)
+			/*line kernels.go:30*/ v41 := vector.AddF64(vector.AddF64(vector.AddF64(v39, v40), w6), w5)
+			/*line kernelsother.go:113*/ vector.Store(v24+j*8, 0, 0, v41)
+			/*line kernels.go:25*/ v42 := vector.MulF64(w2, v31)
+			/*line kernels.go:25*/ v43 := vector.MulF64(w3, v35)
+			/*line kernels.go:30*/ v44 := vector.AddF64(vector.AddF64(vector.AddF64(v42, v43), w7), w5)
+			/*line kernelsother.go:113*/ vector.Store(v26+j*8, 0, 0, v44)
+			/*line kernels.go:25*/ v45 := vector.MulF64(w2, v35)
+			/*line kernels.go:25*/ v46 := vector.MulF64(w3, v29)
+			/*line kernels.go:30*/ v47 := vector.AddF64(vector.AddF64(vector.AddF64(v45, v46), w8), w5)
+			/*line kernelsother.go:113*/ vector.Store(v28+j*8, 0, 0, v47)
+		}
+		return j
+	})
 	return j
 }
 
@@ -7135,12 +8792,19 @@ func _pull3Vector(r *row.State, j, end int) int {
 	v23 := v5 + 3*v6 + v8 + v10 + (v22-j)*4
 	v24 := v12 + 3*v13 + v14 + v15
 	end = row.WithinPeriod(j, end, v21, v4, v22)
-	/*line kernelsother.go:119*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:119*/ vector.Store(v16+j*4, vector.Load(v11+j*4))
-		/*line kernelsother.go:120*/ vector.Store(v18+j*4, vector.Load(v17+j*4))
-		/*line kernelsother.go:121*/ vector.Store(v20+j*4, vector.Load(v19+j*4))
-		/*line kernelsother.go:122*/ vector.Store(v24+j*4, vector.Load(v23+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:119*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:119*/ vector.Store(v16+j*4, 0, 0, vector.Load(v11, j*4, 0))
+			/*line kernelsother.go:120*/ vector.Store(v18+j*4, 0, 0, vector.Load(v17, j*4, 0))
+			/*line kernelsother.go:121*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
+			/*line kernelsother.go:122*/ vector.Store(v24+j*4, 0, 0, vector.Load(v23, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7173,12 +8837,19 @@ func _pull3Vector2(r *row.State, j, end int) int {
 	v23 := v5 + 3*v6 + v8 + v10 + (v22 - j)
 	v24 := v12 + 3*v13 + v14 + v15
 	end = row.WithinPeriod(j, end, v21, v4, v22)
-	/*line kernelsother.go:119*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:119*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v11 + j*1)))))
-		/*line kernelsother.go:120*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v17 + j*1)))))
-		/*line kernelsother.go:121*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v19 + j*1)))))
-		/*line kernelsother.go:122*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v23 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:119*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:119*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v11, j*1, 0))))
+			/*line kernelsother.go:120*/ *row.At[uint64](v18 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v17, j*1, 0))))
+			/*line kernelsother.go:121*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v19, j*1, 0))))
+			/*line kernelsother.go:122*/ *row.At[uint64](v24 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v23, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7211,12 +8882,19 @@ func _pull3Vector3(r *row.State, j, end int) int {
 	v23 := v5 + 3*v6 + v8 + v10 + (v22-j)*8
 	v24 := v12 + 3*v13 + v14 + v15
 	end = row.WithinPeriod(j, end, v21, v4, v22)
-	/*line kernelsother.go:119*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:119*/ vector.Store(v16+j*8, vector.Load(v11+j*8))
-		/*line kernelsother.go:120*/ vector.Store(v18+j*8, vector.Load(v17+j*8))
-		/*line kernelsother.go:121*/ vector.Store(v20+j*8, vector.Load(v19+j*8))
-		/*line kernelsother.go:122*/ vector.Store(v24+j*8, vector.Load(v23+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:119*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:119*/ vector.Store(v16+j*8, 0, 0, vector.Load(v11, j*8, 0))
+			/*line kernelsother.go:120*/ vector.Store(v18+j*8, 0, 0, vector.Load(v17, j*8, 0))
+			/*line kernelsother.go:121*/ vector.Store(v20+j*8, 0, 0, vector.Load(v19, j*8, 0))
+			/*line kernelsother.go:122*/ vector.Store(v24+j*8, 0, 0, vector.Load(v23, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7252,12 +8930,19 @@ func _push3Vector(r *row.State, j, end int) int {
 	v26 := v11 + 3*v12 + v14 + v16 + (row.If[int](v24 < 0, v5+j-1, row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j)-j)*4
 	end = row.Before(j, end, v24, 0)
 	end = row.Before(j, end, v24, v5)
-	/*line kernelsother.go:127*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:127*/ vector.Store(v17+j*4, vector.Load(v10+j*4))
-		/*line kernelsother.go:128*/ vector.Store(v20+j*4, vector.Load(v19+j*4))
-		/*line kernelsother.go:129*/ vector.Store(v23+j*4, vector.Load(v22+j*4))
-		/*line kernelsother.go:130*/ vector.Store(v26+j*4, vector.Load(v25+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:127*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:127*/ vector.Store(v17+j*4, 0, 0, vector.Load(v10, j*4, 0))
+			/*line kernelsother.go:128*/ vector.Store(v20+j*4, 0, 0, vector.Load(v19, j*4, 0))
+			/*line kernelsother.go:129*/ vector.Store(v23+j*4, 0, 0, vector.Load(v22, j*4, 0))
+			/*line kernelsother.go:130*/ vector.Store(v26+j*4, 0, 0, vector.Load(v25, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7293,12 +8978,19 @@ func _push3Vector2(r *row.State, j, end int) int {
 	v26 := v11 + 3*v12 + v14 + v16 + (row.If[int](v24 < 0, v5+j-1, row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j) - j)
 	end = row.Before(j, end, v24, 0)
 	end = row.Before(j, end, v24, v5)
-	/*line kernelsother.go:127*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:127*/ *row.At[uint64](v17 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v10 + j*1)))))
-		/*line kernelsother.go:128*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v19 + j*1)))))
-		/*line kernelsother.go:129*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v22 + j*1)))))
-		/*line kernelsother.go:130*/ *row.At[uint64](v26 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v25 + j*1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:127*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:127*/ *row.At[uint64](v17 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v10, j*1, 0))))
+			/*line kernelsother.go:128*/ *row.At[uint64](v20 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v19, j*1, 0))))
+			/*line kernelsother.go:129*/ *row.At[uint64](v23 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v22, j*1, 0))))
+			/*line kernelsother.go:130*/ *row.At[uint64](v26 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v25, j*1, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7334,12 +9026,19 @@ func _push3Vector3(r *row.State, j, end int) int {
 	v26 := v11 + 3*v12 + v14 + v16 + (row.If[int](v24 < 0, v5+j-1, row.If[int](v5 <= v24, v5*-1+j-1, v24)-j+j)-j)*8
 	end = row.Before(j, end, v24, 0)
 	end = row.Before(j, end, v24, v5)
-	/*line kernelsother.go:127*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:127*/ vector.Store(v17+j*8, vector.Load(v10+j*8))
-		/*line kernelsother.go:128*/ vector.Store(v20+j*8, vector.Load(v19+j*8))
-		/*line kernelsother.go:129*/ vector.Store(v23+j*8, vector.Load(v22+j*8))
-		/*line kernelsother.go:130*/ vector.Store(v26+j*8, vector.Load(v25+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:127*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:127*/ vector.Store(v17+j*8, 0, 0, vector.Load(v10, j*8, 0))
+			/*line kernelsother.go:128*/ vector.Store(v20+j*8, 0, 0, vector.Load(v19, j*8, 0))
+			/*line kernelsother.go:129*/ vector.Store(v23+j*8, 0, 0, vector.Load(v22, j*8, 0))
+			/*line kernelsother.go:130*/ vector.Store(v26+j*8, 0, 0, vector.Load(v25, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7368,12 +9067,19 @@ func _pullInside3Vector(r *row.State, j, end int) int {
 	v19 := v10 + 2*v11 + v12 + v13
 	v20 := v3 + 3*v4 + v17 + v8
 	v21 := v10 + 3*v11 + v12 + v13
-	/*line kernelsother.go:136*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:136*/ vector.Store(v14+j*4, vector.Load(v9+j*4))
-		/*line kernelsother.go:136*/ vector.Store(v16+j*4, vector.Load(v15+j*4-4))
-		/*line kernelsother.go:136*/ vector.Store(v19+j*4, vector.Load(v18+j*4))
-		/*line kernelsother.go:136*/ vector.Store(v21+j*4, vector.Load(v20+j*4+4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:136*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:136*/ vector.Store(v14+j*4, 0, 0, vector.Load(v9, j*4, 0))
+			/*line kernelsother.go:136*/ vector.Store(v16+j*4, 0, 0, vector.Load(v15, j*4, -4))
+			/*line kernelsother.go:136*/ vector.Store(v19+j*4, 0, 0, vector.Load(v18, j*4, 0))
+			/*line kernelsother.go:136*/ vector.Store(v21+j*4, 0, 0, vector.Load(v20, j*4, 4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7402,12 +9108,19 @@ func _pullInside3Vector2(r *row.State, j, end int) int {
 	v19 := v10 + 2*v11 + v12 + v13
 	v20 := v3 + 3*v4 + v17 + v8
 	v21 := v10 + 3*v11 + v12 + v13
-	/*line kernelsother.go:136*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:136*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1)))))
-		/*line kernelsother.go:136*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v15 + j*1 - 1)))))
-		/*line kernelsother.go:136*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v18 + j*1)))))
-		/*line kernelsother.go:136*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Of64(*row.At[uint64](v20 + j*1 + 1)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:136*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:136*/ *row.At[uint64](v14 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v9, j*1, 0))))
+			/*line kernelsother.go:136*/ *row.At[uint64](v16 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v15, j*1, -1))))
+			/*line kernelsother.go:136*/ *row.At[uint64](v19 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v18, j*1, 0))))
+			/*line kernelsother.go:136*/ *row.At[uint64](v21 + j*1) = vector.Lowest(vector.Narrow8(vector.Widen8(vector.Repeat64(v20, j*1, 1))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7436,12 +9149,19 @@ func _pullInside3Vector3(r *row.State, j, end int) int {
 	v19 := v10 + 2*v11 + v12 + v13
 	v20 := v3 + 3*v4 + v17 + v8
 	v21 := v10 + 3*v11 + v12 + v13
-	/*line kernelsother.go:136*/ for ; end-j >= 4; j += 4 {
-		/*line kernelsother.go:136*/ vector.Store(v14+j*8, vector.Load(v9+j*8))
-		/*line kernelsother.go:136*/ vector.Store(v16+j*8, vector.Load(v15+j*8-8))
-		/*line kernelsother.go:136*/ vector.Store(v19+j*8, vector.Load(v18+j*8))
-		/*line kernelsother.go:136*/ vector.Store(v21+j*8, vector.Load(v20+j*8+8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernelsother.go:136*/ for ; j <= last; j += 4 {
+			/*line kernelsother.go:136*/ vector.Store(v14+j*8, 0, 0, vector.Load(v9, j*8, 0))
+			/*line kernelsother.go:136*/ vector.Store(v16+j*8, 0, 0, vector.Load(v15, j*8, -8))
+			/*line kernelsother.go:136*/ vector.Store(v19+j*8, 0, 0, vector.Load(v18, j*8, 0))
+			/*line kernelsother.go:136*/ vector.Store(v21+j*8, 0, 0, vector.Load(v20, j*8, 8))
+		}
+		return j
+	})
 	return j
 }
 
@@ -7451,28 +9171,36 @@ func _pullInside3Vector3(r *row.State, j, end int) int {
 func _automaton1Vector(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernelsother.go:192*/ for ; end-j >= 8; j += 8 {
-		var v4 vector.V
-		var waiting vector.V
-		active := w2
-		/*line kernelsother.go:192*/ v3 := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1 - 1))))
-		/*line kernelsother.go:192*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		/*line kernelsother.go:192*/ v4 = vector.If(active, w2, v4)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			/*line kernelsother.go:192*/ v4 = vector.If(active, vector.LtS32(w, vector.LoadEach[uint8](active, v1+j*1+1, 1, 8)), v4)
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		w3 := vector.Of32(0x1f)
+		/*line kernelsother.go:192*/ for ; j <= last; j += 8 {
+			var v4 vector.V
+			var waiting vector.V
+			active := w2
+			/*line kernelsother.go:192*/ v3 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v1+j*1-1, 0, 0)))
+			/*line kernelsother.go:192*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v1+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			/*line kernelsother.go:192*/ v4 = vector.If(active, w2, v4)
 			waiting = vector.Or(waiting, active)
 			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				/*line kernelsother.go:192*/ v4 = vector.If(active, vector.LtS32(w, vector.LoadEach[uint8](active, v1+j*1+1, 1, 8)), v4)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			/*line kernelsother.go:192*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.Not(vector.Eq32(v3, v4)), w3)))
 		}
-		active, waiting = waiting, vector.V{}
-		/*line kernelsother.go:192*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.Not(vector.Eq32(v3, v4)), 31)))
-	}
+		return j
+	})
 	return j
 }
 
@@ -7491,28 +9219,36 @@ func _automaton3Vector(r *row.State, j, end int) int {
 	v9 := v8 + (v2+1)*v5
 	v10 := v8 + v6
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernelsother.go:209*/ for ; end-j >= 8; j += 8 {
-		var v13 vector.V
-		var waiting vector.V
-		active := w2
-		/*line kernelsother.go:209*/ v12 := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v7 + j*1))))
-		/*line kernelsother.go:209*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v9 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		/*line kernelsother.go:209*/ v13 = vector.If(active, w2, v13)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			/*line kernelsother.go:209*/ v13 = vector.If(active, vector.LtS32(w, vector.LoadEach[uint8](active, v10+j*1-1, 1, 8)), v13)
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		w3 := vector.Of32(0x1f)
+		/*line kernelsother.go:209*/ for ; j <= last; j += 8 {
+			var v13 vector.V
+			var waiting vector.V
+			active := w2
+			/*line kernelsother.go:209*/ v12 := vector.LtS32(w, vector.Widen8(vector.Repeat64(v7+j*1, 0, 0)))
+			/*line kernelsother.go:209*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v9+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			/*line kernelsother.go:209*/ v13 = vector.If(active, w2, v13)
 			waiting = vector.Or(waiting, active)
 			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				/*line kernelsother.go:209*/ v13 = vector.If(active, vector.LtS32(w, vector.LoadEach[uint8](active, v10+j*1-1, 1, 8)), v13)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			/*line kernelsother.go:209*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.Not(vector.Eq32(v12, v13)), w3)))
 		}
-		active, waiting = waiting, vector.V{}
-		/*line kernelsother.go:209*/ *row.At[uint64](v11 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.Not(vector.Eq32(v12, v13)), 31)))
-	}
+		return j
+	})
 	return j
 }
 
@@ -7530,18 +9266,27 @@ func _jacobiAnyVector(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF32(0.225)
-	w2 := vector.Of32(0x80000000)
-	w3 := vector.OfF32(v2)
-	/*line kernelsother.go:216*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:216*/ v10 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4), vector.Load(v6+j*4)), vector.Load(v7+j*4-4)), vector.Load(v7+j*4+4)))
-		/*line kernelsother.go:217*/ v11 := vector.Load(v7 + j*4)
-		/*line kernelsother.go:217*/ v12 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v10, v11), w2), vector.Xor(vector.SubF32(v11, v10), w2)), w2)
-		/*line kernelsother.go:225*/ vector.Store(v8+j*4, v10)
-		/*line kernelsother.go:226*/ totals = vector.Or(totals, vector.LtF32(w3, v12))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	bits := math.Float32bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3e666666)
+		w2 := vector.Of32(0x80000000)
+		w3 := vector.Of32(bits)
+		w4 := vector.Of32(0x0)
+		totals := w4
+		/*line kernelsother.go:216*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:216*/ v10 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4, 0, 0), vector.Load(v6, j*4, 0)), vector.Load(v7, j*4, -4)), vector.Load(v7, j*4, 4)))
+			/*line kernelsother.go:217*/ v11 := vector.Load(v7+j*4, 0, 0)
+			/*line kernelsother.go:217*/ v12 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v10, v11), w2), vector.Xor(vector.SubF32(v11, v10), w2)), w2)
+			/*line kernelsother.go:225*/ vector.Store(v8+j*4, 0, 0, v10)
+			/*line kernelsother.go:226*/ totals = vector.Or(totals, vector.LtF32(w3, v12))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }
@@ -7560,18 +9305,27 @@ func _jacobiAllVector(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.True))
-	w := vector.OfF32(0.225)
-	w2 := vector.Of32(0x80000000)
-	w3 := vector.OfF32(v2)
-	/*line kernelsother.go:216*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:216*/ v10 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4), vector.Load(v6+j*4)), vector.Load(v7+j*4-4)), vector.Load(v7+j*4+4)))
-		/*line kernelsother.go:217*/ v11 := vector.Load(v7 + j*4)
-		/*line kernelsother.go:217*/ v12 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v10, v11), w2), vector.Xor(vector.SubF32(v11, v10), w2)), w2)
-		/*line kernelsother.go:232*/ vector.Store(v8+j*4, v10)
-		/*line kernelsother.go:233*/ totals = vector.And(totals, vector.LeF32(v12, w3))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
-	total = row.And(total, !vector.Any(vector.Not(totals)))
+	bits := math.Float32bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3e666666)
+		w2 := vector.Of32(0x80000000)
+		w3 := vector.Of32(bits)
+		w4 := vector.Of32(0xffffffff)
+		totals := w4
+		/*line kernelsother.go:216*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:216*/ v10 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v5+j*4, 0, 0), vector.Load(v6, j*4, 0)), vector.Load(v7, j*4, -4)), vector.Load(v7, j*4, 4)))
+			/*line kernelsother.go:217*/ v11 := vector.Load(v7+j*4, 0, 0)
+			/*line kernelsother.go:217*/ v12 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v10, v11), w2), vector.Xor(vector.SubF32(v11, v10), w2)), w2)
+			/*line kernelsother.go:232*/ vector.Store(v8+j*4, 0, 0, v10)
+			/*line kernelsother.go:233*/ totals = vector.And(totals, vector.LeF32(v12, w3))
+		}
+		total = row.And(total, !vector.Any(vector.Not(totals)))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }
@@ -7589,18 +9343,28 @@ func _jacobiMaxVector(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v8 := r.Args[2].Address
 	total := *row.At[float32](v8)
-	totals := vector.OfF32(row.Var[float32](math.Float32frombits(0xff800000)))
-	w := vector.OfF32(0.225)
-	w2 := vector.Of32(0x80000000)
-	/*line kernelsother.go:216*/ for ; end-j >= 8; j += 8 {
-		/*line kernelsother.go:216*/ v9 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v4+j*4), vector.Load(v5+j*4)), vector.Load(v6+j*4-4)), vector.Load(v6+j*4+4)))
-		/*line kernelsother.go:217*/ v10 := vector.Load(v6 + j*4)
-		/*line kernelsother.go:217*/ v11 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v9, v10), w2), vector.Xor(vector.SubF32(v10, v9), w2)), w2)
-		/*line kernelsother.go:239*/ vector.Store(v7+j*4, v9)
-		/*line kernelsother.go:240*/ totals = vector.Xor(vector.MinF32(vector.Xor(totals, w2), vector.Xor(v11, w2)), w2)
+	var saved vector.Words
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3e666666)
+		w2 := vector.Of32(0x80000000)
+		w3 := vector.Of32(0xff800000)
+		totals := w3
+		/*line kernelsother.go:216*/ for ; j <= last; j += 8 {
+			/*line kernelsother.go:216*/ v9 := vector.MulF32(w, vector.AddF32(vector.AddF32(vector.AddF32(vector.Load(v4+j*4, 0, 0), vector.Load(v5, j*4, 0)), vector.Load(v6, j*4, -4)), vector.Load(v6, j*4, 4)))
+			/*line kernelsother.go:217*/ v10 := vector.Load(v6+j*4, 0, 0)
+			/*line kernelsother.go:217*/ v11 := vector.Xor(vector.MinF32(vector.Xor(vector.SubF32(v9, v10), w2), vector.Xor(vector.SubF32(v10, v9), w2)), w2)
+			/*line kernelsother.go:239*/ vector.Store(v7+j*4, 0, 0, v9)
+			/*line kernelsother.go:240*/ totals = vector.Xor(vector.MinF32(vector.Xor(totals, w2), vector.Xor(v11, w2)), w2)
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 8 {
-		total = row.Max(total, vector.Lane[float32](totals, lane, 8))
+		total = row.Max(total, vector.Lane[float32](&saved, lane, 8))
 	}
 	*row.At[float32](v8) = total
 	return j

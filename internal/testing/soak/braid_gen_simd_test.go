@@ -30,11 +30,18 @@ func _stepVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(uint64(v1))
-	/*line kernels_test.go:6*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:6*/ vector.Store(v3+j*8, vector.Add64(vector.Mul64(vector.Load(v2+j*8), w), w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(uint64(v1))
+		/*line kernels_test.go:6*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:6*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -45,12 +52,22 @@ func _sumVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line kernels_test.go:9*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:9*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line kernels_test.go:9*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:9*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -68,10 +85,17 @@ func _strayVectorT(r *row.State, j, end int) int {
 	if !(j == v1) {
 		return end
 	}
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:25*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:25*/ vector.Store(v3+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:25*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:25*/ vector.Store(v3+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -80,10 +104,17 @@ func _strayVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _incrementVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line service_test.go:38*/ for ; end-j >= 4; j += 4 {
-		/*line service_test.go:38*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line service_test.go:38*/ for ; j <= last; j += 4 {
+			/*line service_test.go:38*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -92,10 +123,17 @@ func _incrementVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _tripleVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	/*line service_test.go:41*/ for ; end-j >= 4; j += 4 {
-		/*line service_test.go:41*/ vector.Store(v1+j*8, vector.Mul64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line service_test.go:41*/ for ; j <= last; j += 4 {
+			/*line service_test.go:41*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -104,10 +142,17 @@ func _tripleVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _flipBitsVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x55)
-	/*line service_test.go:44*/ for ; end-j >= 4; j += 4 {
-		/*line service_test.go:44*/ vector.Store(v1+j*8, vector.Xor(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x55)
+		/*line service_test.go:44*/ for ; j <= last; j += 4 {
+			/*line service_test.go:44*/ vector.Store(v1+j*8, 0, 0, vector.Xor(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -116,9 +161,16 @@ func _flipBitsVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _lessIndexVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	/*line service_test.go:47*/ for ; end-j >= 4; j += 4 {
-		/*line service_test.go:47*/ vector.Store(v1+j*8, vector.Sub64(vector.Load(v1+j*8), vector.Add64(vector.Of64(uint64(j)), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		/*line service_test.go:47*/ for ; j <= last; j += 4 {
+			/*line service_test.go:47*/ vector.Store(v1+j*8, 0, 0, vector.Sub64(vector.Load(v1, j*8, 0), vector.Add64(vector.Of64(uint64(j)), w)))
+		}
+		return j
+	})
 	return j
 }

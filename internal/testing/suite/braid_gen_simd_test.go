@@ -5,8 +5,6 @@
 package suite
 
 import (
-	"math"
-
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -39,10 +37,17 @@ func _combineVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	v4 := r.Args[0].Address
-	w := vector.Of32(uint32(v1))
-	/*line capture_test.go:25*/ for ; end-j >= 8; j += 8 {
-		/*line capture_test.go:25*/ vector.Store(v4+j*4, vector.Add32(vector.Load(v4+j*4), vector.Add32(vector.Load(v2+j*4), vector.Mul32(w, vector.Load(v3+j*4)))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v1))
+		/*line capture_test.go:25*/ for ; j <= last; j += 8 {
+			/*line capture_test.go:25*/ vector.Store(v4+j*4, 0, 0, vector.Add32(vector.Load(v4, j*4, 0), vector.Add32(vector.Load(v2, j*4, 0), vector.Mul32(w, vector.Load(v3, j*4, 0)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -53,10 +58,17 @@ func _scaleVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	/*line common_test.go:32*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:32*/ vector.Store(v3+j*8, vector.Mul64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line common_test.go:32*/ for ; j <= last; j += 4 {
+			/*line common_test.go:32*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -67,9 +79,16 @@ func _shiftedVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0] + *row.At[int](r.Args[2].Address)*8
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line fault_test.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line fault_test.go:27*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fault_test.go:27*/ for ; j <= last; j += 4 {
+			/*line fault_test.go:27*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -84,10 +103,17 @@ func _refuseAtVectorT(r *row.State, j, end int) int {
 	if !(j == v1) {
 		return end
 	}
-indices:
-	/*line fault_test.go:44*/ for ; end-j >= 8; j += 8 {
-		break indices
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line fault_test.go:44*/ for ; j <= last; j += 8 {
+			break indices
+		}
+		return j
+	})
 	return j
 }
 
@@ -101,9 +127,16 @@ func _previousVectorT(r *row.State, j, end int) int {
 	if !(0 < j) {
 		return end
 	}
-	/*line fault_test.go:113*/ for ; end-j >= 4; j += 4 {
-		/*line fault_test.go:113*/ vector.Store(v2+j*8, vector.Load(v1+j*8-8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line fault_test.go:113*/ for ; j <= last; j += 4 {
+			/*line fault_test.go:113*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, -8))
+		}
+		return j
+	})
 	return j
 }
 
@@ -114,12 +147,22 @@ func _sumGatheredVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line fault_test.go:126*/ for ; end-j >= 4; j += 4 {
-		/*line fault_test.go:126*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line fault_test.go:126*/ for ; j <= last; j += 4 {
+			/*line fault_test.go:126*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -130,10 +173,17 @@ func _sumGatheredVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _visit1VectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + *row.At[int](r.Args[1].Address)*-4
-	w := vector.Of32(0x1)
-	/*line ranges_test.go:16*/ for ; end-j >= 8; j += 8 {
-		/*line ranges_test.go:16*/ vector.Store(v1+j*4, vector.Add32(vector.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line ranges_test.go:16*/ for ; j <= last; j += 8 {
+			/*line ranges_test.go:16*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -146,15 +196,25 @@ func _visit2VectorT(r *row.State, j, end int) int {
 	/*line ranges_test.go:21*/ v3 := v1 * 7
 	v4 := r.Args[1].Address
 	total := *row.At[int](v4)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of32(0x1)
-	w2 := vector.Ramp[int64](0, 1, 4)
-	/*line ranges_test.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line ranges_test.go:20*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.Add32(vector.Spread(vector.LoadHalf(v2+j*4)), w)))
-		/*line ranges_test.go:21*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(v3+j)), w2))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		w2 := vector.Count64()
+		w3 := vector.Of64(0x0)
+		totals := w3
+		/*line ranges_test.go:20*/ for ; j <= last; j += 4 {
+			/*line ranges_test.go:20*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.Add32(vector.Spread(vector.LoadHalf(v2, j*4, 0)), w)))
+			/*line ranges_test.go:21*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(v3+j)), w2))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v4) = total
 	return j
@@ -165,10 +225,17 @@ func _visit2VectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _visit3VectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + (r.Index[0]**row.At[int](r.Args[1].Address)+r.Index[1])**row.At[int](r.Args[2].Address)*4
-	w := vector.Of32(0x1)
-	/*line ranges_test.go:25*/ for ; end-j >= 8; j += 8 {
-		/*line ranges_test.go:25*/ vector.Store(v1+j*4, vector.Add32(vector.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line ranges_test.go:25*/ for ; j <= last; j += 8 {
+			/*line ranges_test.go:25*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -183,42 +250,60 @@ func _summariseVectorT(r *row.State, j, end int) int {
 	v5 := r.Args[4].Address
 	v6 := r.Args[5].Address
 	total := *row.At[int16](v2)
-	totals := vector.Of32(uint32(row.Var[int16](0)))
+	var saved vector.Words
 	total2 := *row.At[int16](v3)
-	totals2 := vector.Of32(uint32(row.Var[int16](32767)))
+	var saved2 vector.Words
 	total3 := *row.At[float64](v4)
-	totals3 := vector.OfF64(row.Var[float64](math.Float64frombits(0xfff0000000000000)))
+	var saved3 vector.Words
 	total4 := *row.At[bool](v5)
-	totals4 := vector.OfBool(row.Var[bool](row.True))
 	total5 := *row.At[bool](v6)
-	totals5 := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(2)
-	w2 := vector.Of64(0x8000000000000000)
-	w3 := vector.Of32(0x1)
-	w4 := vector.Of32(0x7)
-	/*line reduce_test.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line reduce_test.go:18*/ v7 := vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Of64(*row.At[uint64](v1 + j*2)))), 16), 16)
-		/*line reduce_test.go:19*/ totals = vector.ShrS32(vector.Shl32(vector.Add32(totals, v7), 16), 16)
-		/*line reduce_test.go:20*/ totals2 = vector.MinS32(totals2, v7)
-		/*line reduce_test.go:21*/ totals3 = vector.Xor(vector.MinF64(vector.Xor(totals3, w2), vector.Xor(vector.DivF64(vector.F64FromS32(v7), w), w2)), w2)
-		/*line reduce_test.go:22*/ totals4 = vector.And(totals4, vector.Eq32(vector.And(v7, w3), w3))
-		/*line reduce_test.go:23*/ totals5 = vector.Or(totals5, vector.Eq32(v7, w4))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x10)
+		w2 := vector.Of64(0x4000000000000000)
+		w3 := vector.Of64(0x8000000000000000)
+		w4 := vector.Of32(0x1)
+		w5 := vector.Of32(0x7)
+		w6 := vector.Of32(0x0)
+		w7 := vector.Of32(0x7fff)
+		w8 := vector.Of64(0xfff0000000000000)
+		w9 := vector.Of32(0xffffffff)
+		totals := w6
+		totals2 := w7
+		totals3 := w8
+		totals4 := w9
+		totals5 := w6
+		/*line reduce_test.go:18*/ for ; j <= last; j += 4 {
+			/*line reduce_test.go:18*/ v7 := vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1+j*2, 0, 0))), w), w)
+			/*line reduce_test.go:19*/ totals = vector.ShrS32(vector.Shl32(vector.Add32(totals, v7), w), w)
+			/*line reduce_test.go:20*/ totals2 = vector.MinS32(totals2, v7)
+			/*line reduce_test.go:21*/ totals3 = vector.Xor(vector.MinF64(vector.Xor(totals3, w3), vector.Xor(vector.DivF64(vector.F64FromS32(v7), w2), w3)), w3)
+			/*line reduce_test.go:22*/ totals4 = vector.And(totals4, vector.Eq32(vector.And(v7, w4), w4))
+			/*line reduce_test.go:23*/ totals5 = vector.Or(totals5, vector.Eq32(v7, w5))
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		vector.Save(&saved3, totals3)
+		total4 = row.And(total4, !vector.Any(vector.Not(totals4)))
+		total5 = row.Or(total5, vector.Any(totals5))
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int16](totals, lane, 4)
+		total = total + vector.Lane[int16](&saved, lane, 4)
 	}
 	*row.At[int16](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Min(total2, vector.Lane[int16](totals2, lane2, 4))
+		total2 = row.Min(total2, vector.Lane[int16](&saved2, lane2, 4))
 	}
 	*row.At[int16](v3) = total2
 	for lane3 := range 4 {
-		total3 = row.Max(total3, vector.Lane[float64](totals3, lane3, 4))
+		total3 = row.Max(total3, vector.Lane[float64](&saved3, lane3, 4))
 	}
 	*row.At[float64](v4) = total3
-	total4 = row.And(total4, !vector.Any(vector.Not(totals4)))
 	*row.At[bool](v5) = total4
-	total5 = row.Or(total5, vector.Any(totals5))
 	*row.At[bool](v6) = total5
 	return j
 }

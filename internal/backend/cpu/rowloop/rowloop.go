@@ -48,7 +48,7 @@ const (
 type Failure struct {
 	Check int // its number among the checks and panics of the kernel's IR
 	Index int // within the row
-	X, Y  int // the operands of a check
+	X, Y  int // the operands of a check; for a panic, X is 1 if the index must run again for Go to word the message
 }
 
 // Fail ends the work of index j with a fault. It has a result so that a loop can end with it.

@@ -4,6 +4,3 @@ package rowloop
 
 // HasVectors reports whether vector loops can run in this build and on this processor.
 func HasVectors() bool { return false }
-
-// LeaveVectors must follow vector loops.
-func LeaveVectors() {}

@@ -96,23 +96,24 @@ func _rowSumsRow(r *row.State, j, end int) int {
 	v4 := r.Args[1].Strides[0]
 	v5 := r.Args[0].Address
 	/*line tour.go:11*/ for ; j < end; j++ {
-		var v6 int
-		var v7, v10 float32
+		var v7 int
+		var v8, v11 float32
 		/*line tour.go:11*/ if v2 {
-			/*line tour.go:11*/ v6, v7 = 0, 0
+			/*line tour.go:12*/ v6 := v3 + j*v4
+			/*line tour.go:12*/ v7, v8 = 0, 0
 			for {
-				/*line tour.go:12*/ v8 := v7 + *row.At[float32](v3 + j*v4 + v6*4)
-				/*line tour.go:12*/ v9 := v6 + 1
-				/*line tour.go:12*/ if !(v9 < v1) {
-					/*line tour.go:12*/ v10 = v8
+				/*line tour.go:12*/ v9 := v8 + *row.At[float32](v6 + v7*4)
+				/*line tour.go:12*/ v10 := v7 + 1
+				/*line tour.go:12*/ if !(v10 < v1) {
+					/*line tour.go:12*/ v11 = v9
 					break
 				}
-				/*line tour.go:12*/ v6, v7 = v9, v8
+				/*line tour.go:12*/ v7, v8 = v10, v9
 			}
 		} else {
-			/*line tour.go:12*/ v10 = 0
+			/*line tour.go:12*/ v11 = 0
 		}
-		/*line tour.go:14*/ *row.At[float32](v5 + j*4) = v10
+		/*line tour.go:14*/ *row.At[float32](v5 + j*4) = v11
 	}
 	return j
 }

@@ -16,9 +16,16 @@ var _ = _braidTestSource.Vectors(0xfecee34211670330, row.Loops{_doubleVectorT})
 //line braid_gen_simd_test.go:1
 func _doubleVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	/*line sequential_test.go:138*/ for ; end-j >= 4; j += 4 {
-		/*line sequential_test.go:138*/ vector.Store(v1+j*8, vector.Mul64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		/*line sequential_test.go:138*/ for ; j <= last; j += 4 {
+			/*line sequential_test.go:138*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

@@ -699,7 +699,7 @@ func countInTurnOp(r braid.Range, next *braid.Array[int32], serving *braid.Array
 	return _countInTurnKernel.Op(r, abi.Array(next), abi.Array(serving), abi.Value(limit))
 }
 
-// A CPU calls countInTurn for each index: it may panic after it has stored something, or in a block.
+// A CPU calls countInTurn for each index: nearly all its time goes to math functions or atomics.
 var _countInTurnKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "countInTurn" 1
@@ -2567,30 +2567,31 @@ func _queueAtAnyRowT(r *row.State, j, end int) int {
 	total := *row.At[int](v6)
 indices:
 	/*line diverged_test.go:35*/ for ; j < end; j++ {
-		var v9, v10, v13 int
+		var v10, v11, v14 int
 		/*line diverged_test.go:35*/ v7 := *row.At[uint8](v2 + j*1)
 		/*line diverged_test.go:22*/ v8 := int(v7 >> 5)
 		/*line diverged_test.go:22*/ if 0 < v8 {
-			/*line diverged_test.go:22*/ v9, v10 = 0, 0
+			/*line diverged_test.go:23*/ v9 := int(v7 & 15)
+			/*line diverged_test.go:23*/ v10, v11 = 0, 0
 			for {
-				/*line diverged_test.go:23*/ if v9 == int(v7&15) {
+				/*line diverged_test.go:23*/ if v10 == v9 {
 					/*line diverged_test.go:24*/ *row.At[int32](v4 + j*4) = -1
 					continue indices
 				}
-				/*line diverged_test.go:27*/ v11 := v10*3 + v9 + 1
-				/*line diverged_test.go:27*/ v12 := v9 + 1
-				/*line diverged_test.go:27*/ if !(v12 < v8) {
-					/*line diverged_test.go:27*/ v13 = v11
+				/*line diverged_test.go:27*/ v12 := v11*3 + v10 + 1
+				/*line diverged_test.go:27*/ v13 := v10 + 1
+				/*line diverged_test.go:27*/ if !(v13 < v8) {
+					/*line diverged_test.go:27*/ v14 = v12
 					break
 				}
-				/*line diverged_test.go:27*/ v9, v10 = v12, v11
+				/*line diverged_test.go:27*/ v10, v11 = v13, v12
 			}
 		} else {
-			/*line diverged_test.go:27*/ v13 = 0
+			/*line diverged_test.go:27*/ v14 = 0
 		}
-		/*line diverged_test.go:29*/ v14 := kernel.AtomicAdd(row.At[uint16](v5+j*2), 1)
-		/*line diverged_test.go:29*/ *row.At[int32](v4 + j*4) = int32(v14)
-		/*line diverged_test.go:30*/ total = total + v13
+		/*line diverged_test.go:29*/ v15 := kernel.AtomicAdd(row.At[uint16](v5+j*2), 1)
+		/*line diverged_test.go:29*/ *row.At[int32](v4 + j*4) = int32(v15)
+		/*line diverged_test.go:30*/ total = total + v14
 	}
 	*row.At[int](v6) = total
 	return j
@@ -2607,30 +2608,31 @@ func _queueAtFirstRowT(r *row.State, j, end int) int {
 	total := *row.At[int](v4)
 indices:
 	/*line diverged_test.go:42*/ for ; j < end; j++ {
-		var v7, v8, v11 int
+		var v8, v9, v12 int
 		/*line diverged_test.go:42*/ v5 := *row.At[uint8](v1 + j*1)
 		/*line diverged_test.go:22*/ v6 := int(v5 >> 5)
 		/*line diverged_test.go:22*/ if 0 < v6 {
-			/*line diverged_test.go:22*/ v7, v8 = 0, 0
+			/*line diverged_test.go:23*/ v7 := int(v5 & 15)
+			/*line diverged_test.go:23*/ v8, v9 = 0, 0
 			for {
-				/*line diverged_test.go:23*/ if v7 == int(v5&15) {
+				/*line diverged_test.go:23*/ if v8 == v7 {
 					/*line diverged_test.go:24*/ *row.At[int32](v2 + j*4) = -1
 					continue indices
 				}
-				/*line diverged_test.go:27*/ v9 := v8*3 + v7 + 1
-				/*line diverged_test.go:27*/ v10 := v7 + 1
-				/*line diverged_test.go:27*/ if !(v10 < v6) {
-					/*line diverged_test.go:27*/ v11 = v9
+				/*line diverged_test.go:27*/ v10 := v9*3 + v8 + 1
+				/*line diverged_test.go:27*/ v11 := v8 + 1
+				/*line diverged_test.go:27*/ if !(v11 < v6) {
+					/*line diverged_test.go:27*/ v12 = v10
 					break
 				}
-				/*line diverged_test.go:27*/ v7, v8 = v10, v9
+				/*line diverged_test.go:27*/ v8, v9 = v11, v10
 			}
 		} else {
-			/*line diverged_test.go:27*/ v11 = 0
+			/*line diverged_test.go:27*/ v12 = 0
 		}
-		/*line diverged_test.go:29*/ v12 := kernel.AtomicAdd(row.At[uint16](v3), 1)
-		/*line diverged_test.go:29*/ *row.At[int32](v2 + j*4) = int32(v12)
-		/*line diverged_test.go:30*/ total = total + v11
+		/*line diverged_test.go:29*/ v13 := kernel.AtomicAdd(row.At[uint16](v3), 1)
+		/*line diverged_test.go:29*/ *row.At[int32](v2 + j*4) = int32(v13)
+		/*line diverged_test.go:30*/ total = total + v12
 	}
 	*row.At[int](v4) = total
 	return j
@@ -2645,19 +2647,23 @@ func _addBesideStoresRowT(r *row.State, j, end int) int {
 	if !(0 < v1) {
 		return end
 	}
-	/*line narrow_test.go:99*/ for ; j < end; j++ {
-		var v3 int
-		/*line narrow_test.go:99*/ v3 = 0
+	/*line narrow_test.go:101*/ for ; j < end; j++ {
+		var v7 int
+		/*line narrow_test.go:101*/ v3 := v2 + j&-4
+		/*line narrow_test.go:102*/ v4 := j&3 != 0
+		/*line narrow_test.go:103*/ v5 := v2 + j*1
+		/*line narrow_test.go:103*/ v6 := v2 + j*1
+		/*line narrow_test.go:103*/ v7 = 0
 		for {
-			/*line narrow_test.go:101*/ kernel.AtomicAdd(row.At[uint8](v2+j&-4), 1)
-			/*line narrow_test.go:102*/ if j&3 != 0 {
-				/*line narrow_test.go:103*/ *row.At[uint8](v2 + j*1) = *row.At[uint8](v2 + j*1) + 1
+			/*line narrow_test.go:101*/ kernel.AtomicAdd(row.At[uint8](v3), 1)
+			/*line narrow_test.go:102*/ if v4 {
+				/*line narrow_test.go:103*/ *row.At[uint8](v6) = *row.At[uint8](v5) + 1
 			}
-			/*line narrow_test.go:103*/ v4 := v3 + 1
-			/*line narrow_test.go:103*/ if !(v4 < v1) {
+			/*line narrow_test.go:103*/ v8 := v7 + 1
+			/*line narrow_test.go:103*/ if !(v8 < v1) {
 				break
 			}
-			/*line narrow_test.go:103*/ v3 = v4
+			/*line narrow_test.go:103*/ v7 = v8
 		}
 	}
 	return j

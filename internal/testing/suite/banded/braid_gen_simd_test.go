@@ -5,6 +5,8 @@
 package banded
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -48,11 +50,18 @@ func _smoothVectorT(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0x5)
-	/*line kernels_test.go:11*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:11*/ vector.Store(v7+j*4, vector.Add32(vector.Sub32(vector.Add32(vector.Mul32(vector.Load(v4+j*4), w), vector.Load(v5+j*4)), vector.Load(v6+j*4-4)), vector.Mul32(vector.Load(v6+j*4+4), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0x5)
+		/*line kernels_test.go:11*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:11*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Sub32(vector.Add32(vector.Mul32(vector.Load(v4, j*4, 0), w), vector.Load(v5, j*4, 0)), vector.Load(v6, j*4, -4)), vector.Mul32(vector.Load(v6, j*4, 4), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -67,10 +76,17 @@ func _leanVectorT(r *row.State, j, end int) int {
 	v5 := v3 + row.Remainder(v1+2, v2)*v4
 	v6 := v3 + row.Remainder(v1-1+v2, v2)*v4
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x3)
-	/*line kernels_test.go:19*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:19*/ vector.Store(v7+j*4, vector.Add32(vector.Mul32(vector.Load(v5+j*4), w), vector.Load(v6+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		/*line kernels_test.go:19*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:19*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v5, j*4, 0), w), vector.Load(v6, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -84,10 +100,17 @@ func _flatClampedVectorT(r *row.State, j, end int) int {
 	v4 := v3 + row.Max(v1-1, 0)*v2*4
 	v5 := v3 + row.Min(v1+1, *row.At[int](r.Args[2].Address)-1)*v2*4
 	v6 := r.Args[0].Address + v1*v2*4
-	w := vector.Of32(0x3)
-	/*line kernels_test.go:24*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:24*/ vector.Store(v6+j*4, vector.Add32(vector.Mul32(vector.Load(v4+j*4), w), vector.Load(v5+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		/*line kernels_test.go:24*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:24*/ vector.Store(v6+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v4, j*4, 0), w), vector.Load(v5, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -97,10 +120,17 @@ func _flatClampedVectorT(r *row.State, j, end int) int {
 func _alongVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of32(0x3)
-	/*line kernels_test.go:28*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:28*/ vector.Store(v2+j*4, vector.Add32(vector.Mul32(vector.Load(v1+j*4-4), w), vector.Load(v1+j*4+4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		/*line kernels_test.go:28*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:28*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v1, j*4, -4), w), vector.Load(v1, j*4, 4)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -116,10 +146,17 @@ func _smoothVolumeVectorT(r *row.State, j, end int) int {
 	v6 := v3 + (v1-1)*v4 + v2*v5
 	v7 := v3 + (v1+1)*v4 + (v2-1)*v5
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(0x3)
-	/*line kernels_test.go:32*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:32*/ vector.Store(v8+j*4, vector.Add32(vector.Mul32(vector.Load(v6+j*4), w), vector.Load(v7+j*4+4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		/*line kernels_test.go:32*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:32*/ vector.Store(v8+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v6, j*4, 0), w), vector.Load(v7, j*4, 4)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -141,13 +178,20 @@ func _pushVectorT(r *row.State, j, end int) int {
 	v12 := v3 + 1*v4 + v5
 	v13 := v8 + 1*v9 + row.Remainder(v1+v2, v2)*v10
 	v14 := v8 + 2*v9 + row.Remainder(v1+1+v2, v2)*v10
-	w := vector.Of32(0x3)
-	/*line kernels_test.go:41*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:41*/ vector.Store(v11+j*4, vector.Add32(vector.Mul32(vector.Load(v6+j*4), w), vector.Load(v7+j*4)))
-		/*line kernels_test.go:41*/ v15 := vector.Load(v12 + j*4)
-		/*line kernels_test.go:41*/ vector.Store(v13+j*4, vector.Add32(vector.Mul32(v15, w), v15))
-		/*line kernels_test.go:41*/ vector.Store(v14+j*4, vector.Add32(vector.Mul32(vector.Load(v7+j*4), w), vector.Load(v6+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		/*line kernels_test.go:41*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:41*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v6, j*4, 0), w), vector.Load(v7, j*4, 0)))
+			/*line kernels_test.go:41*/ v15 := vector.Load(v12+j*4, 0, 0)
+			/*line kernels_test.go:41*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Mul32(v15, w), v15))
+			/*line kernels_test.go:41*/ vector.Store(v14+j*4, 0, 0, vector.Add32(vector.Mul32(vector.Load(v7, j*4, 0), w), vector.Load(v6, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -162,10 +206,17 @@ func _mirrorRowsVectorT(r *row.State, j, end int) int {
 	v5 := v2 + 0*v3
 	v6 := v2 + (v1-2)*v3
 	v7 := v2 + (v1-1)*v3
-	/*line kernels_test.go:48*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:48*/ vector.Store(v5+j*4, vector.Load(v4+j*4))
-		/*line kernels_test.go:49*/ vector.Store(v7+j*4, vector.Load(v6+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:48*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:48*/ vector.Store(v5+j*4, 0, 0, vector.Load(v4, j*4, 0))
+			/*line kernels_test.go:49*/ vector.Store(v7+j*4, 0, 0, vector.Load(v6, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -176,12 +227,23 @@ func _totalVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line kernels_test.go:59*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:59*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4)), 32))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x20)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line kernels_test.go:59*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:59*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -193,9 +255,16 @@ func _totalVectorT(r *row.State, j, end int) int {
 func _shiftByVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:67*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:67*/ vector.Store(v2+j*4, vector.Add32(vector.Load(v2+j*4), vector.Of32(uint32(int32(*row.At[int](v1))))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:67*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:67*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Load(v2, j*4, 0), vector.Of32(uint32(int32(*row.At[int](v1))))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -209,14 +278,21 @@ func _driftVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-indices:
-	/*line kernels_test.go:76*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:76*/ v7 := v1 + *row.At[int](v3)
-		/*line kernels_test.go:76*/ if uint64(v7) >= uint64(v2) {
-			break indices
-		}
-		/*line kernels_test.go:76*/ vector.Store(v6+j*4, vector.Load(v4+v7*v5+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line kernels_test.go:76*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:76*/ v7 := v1 + *row.At[int](v3)
+			/*line kernels_test.go:76*/ if uint64(v7) >= uint64(v2) {
+				break indices
+			}
+			/*line kernels_test.go:76*/ vector.Store(v6+j*4, 0, 0, vector.Load(v4, v7*v5, j*4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -229,15 +305,22 @@ func _burnVectorT(r *row.State, j, end int) int {
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[3].Address
 	total := *row.At[bool](v4)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.Of32(0xffffffff)
-	w2 := vector.Of32(0x0)
-	/*line kernels_test.go:89*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:89*/ v5 := vector.MaxS32(vector.Add32(vector.Load(v2+j*4), w), w2)
-		/*line kernels_test.go:90*/ vector.Store(v3+j*4, v5)
-		/*line kernels_test.go:91*/ totals = vector.Or(totals, vector.LtS32(w2, v5))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x0)
+		totals := w2
+		/*line kernels_test.go:89*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:89*/ v5 := vector.MaxS32(vector.Add32(vector.Load(v2+j*4, 0, 0), w), w2)
+			/*line kernels_test.go:90*/ vector.Store(v3+j*4, 0, 0, v5)
+			/*line kernels_test.go:91*/ totals = vector.Or(totals, vector.LtS32(w2, v5))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v4) = total
 	return j
 }
@@ -256,16 +339,25 @@ func _relaxVectorT(r *row.State, j, end int) int {
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(0.25)
-	w2 := vector.OfF64(v2)
-	w3 := vector.Of64(0x8000000000000000)
-	/*line kernels_test.go:96*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:96*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)))
-		/*line kernels_test.go:97*/ vector.Store(v8+j*8, v10)
-		/*line kernels_test.go:98*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8), v10), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	bits := math.Float64bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fd0000000000000)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(0x8000000000000000)
+		w4 := vector.Of32(0x0)
+		totals := w4
+		/*line kernels_test.go:96*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:96*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
+			/*line kernels_test.go:97*/ vector.Store(v8+j*8, 0, 0, v10)
+			/*line kernels_test.go:98*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }
@@ -277,9 +369,16 @@ func _scrollVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + (v1+1)*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:102*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:102*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:102*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:102*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -293,14 +392,21 @@ func _diagonalVectorT(r *row.State, j, end int) int {
 	v4 := v1 + 1
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, j, v4)
-	w := vector.OfF64(-1)
-	w2 := vector.OfF64(1)
-	/*line kernels_test.go:106*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:106*/ vector.Store(v2+j*8, w)
-		/*line kernels_test.go:107*/ if !v3 {
-			continue
-		}
-		/*line kernels_test.go:108*/ vector.Store(v2+j*8, w2)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xbff0000000000000)
+		w2 := vector.Of64(0x3ff0000000000000)
+		/*line kernels_test.go:106*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:106*/ vector.Store(v2+j*8, 0, 0, w)
+			/*line kernels_test.go:107*/ if !v3 {
+				continue
+			}
+			/*line kernels_test.go:108*/ vector.Store(v2+j*8, 0, 0, w2)
+		}
+		return j
+	})
 	return j
 }

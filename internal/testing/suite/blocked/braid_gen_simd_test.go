@@ -81,11 +81,18 @@ var _ = _braidTestSource.Vectors(0x5c8d5f2cb20d3846, row.Loops{_filterByTableVec
 func _addBytesVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0xff)
-	/*line bytes_test.go:17*/ for ; end-j >= 8; j += 8 {
-		/*line bytes_test.go:17*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1))), vector.And(vector.Add32(vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1 - 1))), vector.And(vector.Mul32(vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1 + 1))), w), w2)), w2)), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0xff)
+		/*line bytes_test.go:17*/ for ; j <= last; j += 8 {
+			/*line bytes_test.go:17*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v2, j*1, 0)), vector.And(vector.Add32(vector.Widen8(vector.Repeat64(v1, j*1, -1)), vector.And(vector.Mul32(vector.Widen8(vector.Repeat64(v1, j*1, 1)), w), w2)), w2)), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -100,14 +107,21 @@ func _spreadVectorT(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	w3 := vector.Of64(0x7)
-	w4 := vector.Of64(0x1)
-	/*line kernels_test.go:9*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:9*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v5+j*8), w)), vector.Mul64(vector.Load(v6+j*8-8), w2)), vector.Mul64(vector.Load(v6+j*8+8), w3)), w4)
-		/*line kernels_test.go:9*/ vector.Store(v7+j*8, v8)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		w3 := vector.Of64(0x7)
+		w4 := vector.Of64(0x1)
+		/*line kernels_test.go:9*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:9*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)), w4)
+			/*line kernels_test.go:9*/ vector.Store(v7+j*8, 0, 0, v8)
+		}
+		return j
+	})
 	return j
 }
 
@@ -118,9 +132,16 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:13*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:13*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:13*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:13*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -129,10 +150,17 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _bumpVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:16*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:16*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:16*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -146,19 +174,28 @@ func _creepVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[3].Address
 	total := *row.At[bool](v4)
-	totals := vector.OfBool(row.Var[bool](row.False))
 	total2 := *row.At[bool](v5)
-	totals2 := vector.OfBool(row.Var[bool](row.True))
-	/*line kernels_test.go:28*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:28*/ v6 := vector.MaxS64(vector.Load(v2+j*8), vector.Load(v2+j*8-8))
-		/*line kernels_test.go:29*/ vector.Store(v3+j*8, v6)
-		/*line kernels_test.go:30*/ v7 := vector.Load(v2 + j*8)
-		/*line kernels_test.go:30*/ totals = vector.Or(totals, vector.Not(vector.Eq64(v6, v7)))
-		/*line kernels_test.go:31*/ totals2 = vector.And(totals2, vector.Eq64(v6, v7))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		totals := w
+		totals2 := w2
+		/*line kernels_test.go:28*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:28*/ v6 := vector.MaxS64(vector.Load(v2+j*8, 0, 0), vector.Load(v2, j*8, -8))
+			/*line kernels_test.go:29*/ vector.Store(v3+j*8, 0, 0, v6)
+			/*line kernels_test.go:30*/ v7 := vector.Load(v2+j*8, 0, 0)
+			/*line kernels_test.go:30*/ totals = vector.Or(totals, vector.Not(vector.Eq64(v6, v7)))
+			/*line kernels_test.go:31*/ totals2 = vector.And(totals2, vector.Eq64(v6, v7))
+		}
+		total = row.Or(total, vector.Any(totals))
+		total2 = row.And(total2, !vector.Any(vector.Not(totals2)))
+		return j
+	})
 	*row.At[bool](v4) = total
-	total2 = row.And(total2, !vector.Any(vector.Not(totals2)))
 	*row.At[bool](v5) = total2
 	return j
 }
@@ -170,10 +207,17 @@ func _leapVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	w := vector.Of32(0x3)
-	/*line kernels_test.go:61*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:61*/ vector.Store(v3+j*4, vector.Sub32(vector.Add32(vector.Load(v1+j*4-8), vector.Mul32(vector.Load(v1+j*4+4), w)), vector.Load(v2+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		/*line kernels_test.go:61*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:61*/ vector.Store(v3+j*4, 0, 0, vector.Sub32(vector.Add32(vector.Load(v1, j*4, -8), vector.Mul32(vector.Load(v1, j*4, 4), w)), vector.Load(v2, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -196,11 +240,18 @@ func _wrapAroundVectorT(r *row.State, j, end int) int {
 	v13 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v9, v3, v10)
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0x5)
-	/*line kernels_test.go:67*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:67*/ vector.Store(v13+j*4, vector.Add32(vector.Add32(vector.Load(v8+j*4), vector.Mul32(vector.Load(v11+j*4), w)), vector.Mul32(vector.Load(v12+j*4), w2)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0x5)
+		/*line kernels_test.go:67*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:67*/ vector.Store(v13+j*4, 0, 0, vector.Add32(vector.Add32(vector.Load(v8, j*4, 0), vector.Mul32(vector.Load(v11, j*4, 0), w)), vector.Mul32(vector.Load(v12, j*4, 0), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -231,11 +282,18 @@ func _clampFlatVectorT(r *row.State, j, end int) int {
 	if v12 {
 		return j
 	}
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	/*line kernels_test.go:72*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:72*/ vector.Store(v15+j*8, vector.Add64(vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v8+j*8), w)), vector.Mul64(vector.Load(v14+j*8), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		/*line kernels_test.go:72*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:72*/ vector.Store(v15+j*8, 0, 0, vector.Add64(vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v8, j*8, 0), w)), vector.Mul64(vector.Load(v14, j*8, 0), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -250,10 +308,17 @@ func _mirrorEdgesVectorT(r *row.State, j, end int) int {
 	v5 := v2 + 0*v3
 	v6 := v2 + (v1-3)*v3
 	v7 := v2 + (v1-1)*v3
-	/*line kernels_test.go:78*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:78*/ vector.Store(v5+j*8, vector.Load(v4+j*8))
-		/*line kernels_test.go:79*/ vector.Store(v7+j*8, vector.Load(v6+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:78*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:78*/ vector.Store(v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
+			/*line kernels_test.go:79*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -268,25 +333,32 @@ func _maskedVectorT(r *row.State, j, end int) int {
 	v5 := v3 + (v1-1)*v4
 	v6 := v3 + (v1+1)*v4
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:104*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		/*line kernels_test.go:104*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v2 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels_test.go:105*/ vector.StoreIf(active, v7+j*8, vector.Add64(vector.LoadIf(active, v5+j*8), vector.LoadIf(active, v6+j*8)))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:104*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			/*line kernels_test.go:104*/ taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v2+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels_test.go:105*/ vector.StoreIf(active, v7+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v5, j*8, 0), vector.LoadIf(active, v6, j*8, 0)))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -309,17 +381,24 @@ func _collideVectorT(r *row.State, j, end int) int {
 	v13 := v9 + 1*v10 + v11
 	v14 := v9 + 2*v10 + v11
 	v15 := v9 + 3*v10 + v11
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0x5)
-	w3 := vector.Of32(0x7)
-	/*line kernels_test.go:135*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:135*/ v16 := vector.Load(v5 + j*4)
-		/*line kernels_test.go:135*/ v17 := vector.Add32(vector.Add32(vector.Add32(v16, vector.Load(v6+j*4)), vector.Load(v7+j*4)), vector.Load(v8+j*4))
-		/*line kernels_test.go:138*/ vector.Store(v12+j*4, vector.Add32(v17, v16))
-		/*line kernels_test.go:138*/ vector.Store(v13+j*4, vector.Add32(v17, vector.Mul32(vector.Load(v6+j*4), w)))
-		/*line kernels_test.go:138*/ vector.Store(v14+j*4, vector.Add32(v17, vector.Mul32(vector.Load(v7+j*4), w2)))
-		/*line kernels_test.go:138*/ vector.Store(v15+j*4, vector.Add32(v17, vector.Mul32(vector.Load(v8+j*4), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0x5)
+		w3 := vector.Of32(0x7)
+		/*line kernels_test.go:135*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:135*/ v16 := vector.Load(v5+j*4, 0, 0)
+			/*line kernels_test.go:135*/ v17 := vector.Add32(vector.Add32(vector.Add32(v16, vector.Load(v6+j*4, 0, 0)), vector.Load(v7, j*4, 0)), vector.Load(v8, j*4, 0))
+			/*line kernels_test.go:138*/ vector.Store(v12+j*4, 0, 0, vector.Add32(v17, v16))
+			/*line kernels_test.go:138*/ vector.Store(v13+j*4, 0, 0, vector.Add32(v17, vector.Mul32(vector.Load(v6, j*4, 0), w)))
+			/*line kernels_test.go:138*/ vector.Store(v14+j*4, 0, 0, vector.Add32(v17, vector.Mul32(vector.Load(v7, j*4, 0), w2)))
+			/*line kernels_test.go:138*/ vector.Store(v15+j*4, 0, 0, vector.Add32(v17, vector.Mul32(vector.Load(v8, j*4, 0), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -378,83 +457,90 @@ func _streamVectorT(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v8, v3, v9)
 	end = row.WithinPeriod(j, end, v26, v3, v27)
 	end = row.WithinPeriod(j, end, v42, v3, v43)
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:146*/ for ; end-j >= 8; j += 8 {
-		var waiting, waiting2, waiting3, waiting4, waiting5 vector.V
-		active := w2
-		/*line kernels_test.go:146*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels_test.go:151*/ taken2 := vector.LtS32(w, vector.LoadEach[uint8](active, v11+j*1, 1, 8))
-			others2 := vector.AndNot(active, taken2)
-			active = vector.And(active, taken2)
-			if vector.Any(active) {
-				/*line kernels_test.go:152*/ vector.StoreIf(active, v21+j*4, vector.LoadIf(active, v15+j*4))
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-			}
-			active = others2
-			if vector.Any(active) {
-				/*line kernels_test.go:154*/ vector.StoreIf(active, v24+j*4, vector.LoadIf(active, v15+j*4))
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-			}
-			active, waiting2 = waiting2, vector.V{}
-			/*line kernels_test.go:151*/ taken3 := vector.LtS32(w, vector.LoadEach[uint8](active, v30+j*1, 1, 8))
-			others3 := vector.AndNot(active, taken3)
-			active = vector.And(active, taken3)
-			if vector.Any(active) {
-				/*line kernels_test.go:152*/ vector.StoreIf(active, v33+j*4, vector.LoadIf(active, v31+j*4))
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
-			}
-			active = others3
-			if vector.Any(active) {
-				/*line kernels_test.go:154*/ vector.StoreIf(active, v36+j*4, vector.LoadIf(active, v31+j*4))
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
-			}
-			active, waiting3 = waiting3, vector.V{}
-			/*line kernels_test.go:151*/ taken4 := vector.LtS32(w, vector.LoadEach[uint8](active, v38+j*1, 1, 8))
-			others4 := vector.AndNot(active, taken4)
-			active = vector.And(active, taken4)
-			if vector.Any(active) {
-				/*line kernels_test.go:152*/ vector.StoreIf(active, v40+j*4, vector.LoadIf(active, v39+j*4))
-				waiting4 = vector.Or(waiting4, active)
-				active = vector.V{}
-			}
-			active = others4
-			if vector.Any(active) {
-				/*line kernels_test.go:154*/ vector.StoreIf(active, v41+j*4, vector.LoadIf(active, v39+j*4))
-				waiting4 = vector.Or(waiting4, active)
-				active = vector.V{}
-			}
-			active, waiting4 = waiting4, vector.V{}
-			/*line kernels_test.go:151*/ taken5 := vector.LtS32(w, vector.LoadEach[uint8](active, v45+j*1, 1, 8))
-			others5 := vector.AndNot(active, taken5)
-			active = vector.And(active, taken5)
-			if vector.Any(active) {
-				/*line kernels_test.go:152*/ vector.StoreIf(active, v47+j*4, vector.LoadIf(active, v46+j*4))
-				active = vector.V{}
-			}
-			active = others5
-			waiting5 = vector.Or(waiting5, active)
-			active = vector.V{}
-			active, waiting5 = waiting5, vector.V{}
-			if vector.Any(active) {
-				/*line kernels_test.go:154*/ vector.StoreIf(active, v48+j*4, vector.LoadIf(active, v46+j*4))
-			}
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:146*/ for ; j <= last; j += 8 {
+			var waiting, waiting2, waiting3, waiting4, waiting5 vector.V
+			active := w2
+			/*line kernels_test.go:146*/ taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v6+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels_test.go:151*/ taken2 := vector.LtS32(w, vector.LoadEach[uint8](active, v11+j*1, 1, 8))
+				others2 := vector.AndNot(active, taken2)
+				active = vector.And(active, taken2)
+				if vector.Any(active) {
+					/*line kernels_test.go:152*/ vector.StoreIf(active, v21+j*4, 0, 0, vector.LoadIf(active, v15, j*4, 0))
+					waiting2 = vector.Or(waiting2, active)
+					active = vector.V{}
+				}
+				active = others2
+				if vector.Any(active) {
+					/*line kernels_test.go:154*/ vector.StoreIf(active, v24+j*4, 0, 0, vector.LoadIf(active, v15, j*4, 0))
+					waiting2 = vector.Or(waiting2, active)
+					active = vector.V{}
+				}
+				active, waiting2 = waiting2, vector.V{}
+				/*line kernels_test.go:151*/ taken3 := vector.LtS32(w, vector.LoadEach[uint8](active, v30+j*1, 1, 8))
+				others3 := vector.AndNot(active, taken3)
+				active = vector.And(active, taken3)
+				if vector.Any(active) {
+					/*line kernels_test.go:152*/ vector.StoreIf(active, v33+j*4, 0, 0, vector.LoadIf(active, v31, j*4, 0))
+					waiting3 = vector.Or(waiting3, active)
+					active = vector.V{}
+				}
+				active = others3
+				if vector.Any(active) {
+					/*line kernels_test.go:154*/ vector.StoreIf(active, v36+j*4, 0, 0, vector.LoadIf(active, v31, j*4, 0))
+					waiting3 = vector.Or(waiting3, active)
+					active = vector.V{}
+				}
+				active, waiting3 = waiting3, vector.V{}
+				/*line kernels_test.go:151*/ taken4 := vector.LtS32(w, vector.LoadEach[uint8](active, v38+j*1, 1, 8))
+				others4 := vector.AndNot(active, taken4)
+				active = vector.And(active, taken4)
+				if vector.Any(active) {
+					/*line kernels_test.go:152*/ vector.StoreIf(active, v40+j*4, 0, 0, vector.LoadIf(active, v39, j*4, 0))
+					waiting4 = vector.Or(waiting4, active)
+					active = vector.V{}
+				}
+				active = others4
+				if vector.Any(active) {
+					/*line kernels_test.go:154*/ vector.StoreIf(active, v41+j*4, 0, 0, vector.LoadIf(active, v39, j*4, 0))
+					waiting4 = vector.Or(waiting4, active)
+					active = vector.V{}
+				}
+				active, waiting4 = waiting4, vector.V{}
+				/*line kernels_test.go:151*/ taken5 := vector.LtS32(w, vector.LoadEach[uint8](active, v45+j*1, 1, 8))
+				others5 := vector.AndNot(active, taken5)
+				active = vector.And(active, taken5)
+				if vector.Any(active) {
+					/*line kernels_test.go:152*/ vector.StoreIf(active, v47+j*4, 0, 0, vector.LoadIf(active, v46, j*4, 0))
+					active = vector.V{}
+				}
+				active = others5
+				waiting5 = vector.Or(waiting5, active)
+				active = vector.V{}
+				active, waiting5 = waiting5, vector.V{}
+				if vector.Any(active) {
+					/*line kernels_test.go:154*/ vector.StoreIf(active, v48+j*4, 0, 0, vector.LoadIf(active, v46, j*4, 0))
+				}
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -473,12 +559,19 @@ func _diffuseVectorT(r *row.State, j, end int) int {
 	v9 := v8 + (v2+1)*v5
 	v10 := v8 + v6
 	v11 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0x5)
-	w3 := vector.Of32(0x7)
-	/*line kernels_test.go:179*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:179*/ vector.Store(v11+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Load(v7+j*4), vector.Mul32(vector.Load(v9+j*4), w)), vector.Mul32(vector.Load(v10+j*4-4), w2)), vector.Mul32(vector.Load(v10+j*4), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0x5)
+		w3 := vector.Of32(0x7)
+		/*line kernels_test.go:179*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:179*/ vector.Store(v11+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Load(v7, j*4, 0), vector.Mul32(vector.Load(v9, j*4, 0), w)), vector.Mul32(vector.Load(v10, j*4, -4), w2)), vector.Mul32(vector.Load(v10, j*4, 0), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -500,24 +593,31 @@ func _guardRowsVectorT(r *row.State, j, end int) int {
 	v12 := r.Args[0].Address + v4
 	end = row.Before(j, end, v6, 0)
 	end = row.Before(j, end, v9, v1)
-	w := vector.Of64(0x1)
-	w2 := vector.Of64(0x3)
-	w3 := vector.Of64(0x5)
-	/*line kernels_test.go:199*/ for ; end-j >= 4; j += 4 {
-		var v14, v15 vector.V
-		/*line kernels_test.go:199*/ v13 := vector.Add64(vector.Load(v5+j*8), w)
-		/*line kernels_test.go:200*/ if v7 {
-			/*line kernels_test.go:201*/ v14 = vector.Add64(v13, vector.Mul64(vector.Load(v8+j*8), w2))
-		} else {
-			/*line kernels_test.go:201*/ v14 = v13
-		}
-		/*line kernels_test.go:203*/ if v10 {
-			/*line kernels_test.go:204*/ v15 = vector.Add64(v14, vector.Mul64(vector.Load(v11+j*8), w3))
-		} else {
-			/*line kernels_test.go:204*/ v15 = v14
-		}
-		/*line kernels_test.go:206*/ vector.Store(v12+j*8, v15)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x3)
+		w3 := vector.Of64(0x5)
+		/*line kernels_test.go:199*/ for ; j <= last; j += 4 {
+			var v14, v15 vector.V
+			/*line kernels_test.go:199*/ v13 := vector.Add64(vector.Load(v5+j*8, 0, 0), w)
+			/*line kernels_test.go:200*/ if v7 {
+				/*line kernels_test.go:201*/ v14 = vector.Add64(v13, vector.Mul64(vector.Load(v8, j*8, 0), w2))
+			} else {
+				/*line kernels_test.go:201*/ v14 = v13
+			}
+			/*line kernels_test.go:203*/ if v10 {
+				/*line kernels_test.go:204*/ v15 = vector.Add64(v14, vector.Mul64(vector.Load(v11, j*8, 0), w3))
+			} else {
+				/*line kernels_test.go:204*/ v15 = v14
+			}
+			/*line kernels_test.go:206*/ vector.Store(v12+j*8, 0, 0, v15)
+		}
+		return j
+	})
 	return j
 }
 
@@ -531,18 +631,25 @@ func _triangleVectorT(r *row.State, j, end int) int {
 	v4 := v1 + 1
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.Before(j, end, j, v4)
-	w := vector.Of64(0x1)
-	w2 := vector.Of64(0x3)
-	/*line kernels_test.go:211*/ for ; end-j >= 4; j += 4 {
-		var v7 vector.V
-		/*line kernels_test.go:211*/ v6 := vector.Add64(vector.Load(v2+j*8), w)
-		/*line kernels_test.go:212*/ if v3 {
-			/*line kernels_test.go:213*/ v7 = vector.Add64(v6, vector.Mul64(vector.Load(v2+j*8-8), w2))
-		} else {
-			/*line kernels_test.go:213*/ v7 = v6
-		}
-		/*line kernels_test.go:215*/ vector.Store(v5+j*8, v7)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x3)
+		/*line kernels_test.go:211*/ for ; j <= last; j += 4 {
+			var v7 vector.V
+			/*line kernels_test.go:211*/ v6 := vector.Add64(vector.Load(v2+j*8, 0, 0), w)
+			/*line kernels_test.go:212*/ if v3 {
+				/*line kernels_test.go:213*/ v7 = vector.Add64(v6, vector.Mul64(vector.Load(v2, j*8, -8), w2))
+			} else {
+				/*line kernels_test.go:213*/ v7 = v6
+			}
+			/*line kernels_test.go:215*/ vector.Store(v5+j*8, 0, 0, v7)
+		}
+		return j
+	})
 	return j
 }
 
@@ -554,10 +661,17 @@ func _addViewsVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	/*line kernels_test.go:224*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:224*/ vector.Store(v4+j*8, vector.Add64(vector.Load(v2+j*8), vector.Mul64(vector.Load(v3+j*8), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line kernels_test.go:224*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:224*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Mul64(vector.Load(v3, j*8, 0), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -567,9 +681,16 @@ func _addViewsVectorT(r *row.State, j, end int) int {
 func _copyFlatVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels_test.go:227*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:227*/ vector.Store(v2+j*8, vector.Load(v1+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:227*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:227*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -580,10 +701,17 @@ func _shiftFlatVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	/*line kernels_test.go:231*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:231*/ vector.Store(v2+j*8, vector.Load(v1+j*8))
-		/*line kernels_test.go:232*/ vector.Store(v1+j*8, vector.Load(v3+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:231*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:231*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+			/*line kernels_test.go:232*/ vector.Store(v1+j*8, 0, 0, vector.Load(v3, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -618,16 +746,23 @@ func _spreadFlatVectorT(r *row.State, j, end int) int {
 	if v5 == v6 {
 		return end
 	}
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	w3 := vector.Of64(0x7)
-	w4 := vector.Of64(uint64(v3))
-	w5 := vector.Ramp[int64](0, 1, 4)
-	/*line kernels_test.go:239*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:239*/ v11 := v4 + j
-		/*line kernels_test.go:243*/ v12 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v7+j*8-8), vector.Mul64(vector.Load(v7+j*8+8), w)), vector.Mul64(vector.Load(v8+j*8), w2)), vector.Mul64(vector.Load(v9+j*8), w3)), vector.Mul64(w4, vector.Add64(vector.Of64(uint64(v11)), w5)))
-		/*line kernels_test.go:243*/ vector.Store(v10+j*8, v12)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		w3 := vector.Of64(0x7)
+		w4 := vector.Of64(uint64(v3))
+		w5 := vector.Count64()
+		/*line kernels_test.go:239*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:239*/ v11 := v4 + j
+			/*line kernels_test.go:243*/ v12 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v7+j*8-8, 0, 0), vector.Mul64(vector.Load(v7, j*8, 8), w)), vector.Mul64(vector.Load(v8, j*8, 0), w2)), vector.Mul64(vector.Load(v9, j*8, 0), w3)), vector.Mul64(w4, vector.Add64(vector.Of64(uint64(v11)), w5)))
+			/*line kernels_test.go:243*/ vector.Store(v10+j*8, 0, 0, v12)
+		}
+		return j
+	})
 	return j
 }
 
@@ -652,30 +787,37 @@ func _diffuseFlatVectorT(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, j, v2, v4)
 	end = row.WithinPeriod(j, end, j, v5, v6)
 	end = row.Before(j, end, v8, 1)
-	w := vector.Of32(0x1)
-	w2 := vector.Of32(0x3)
-	w3 := vector.Of32(0x5)
-	w4 := vector.Of32(0x7)
-	/*line kernels_test.go:260*/ for ; end-j >= 8; j += 8 {
-		var v16, v17, v18 vector.V
-		/*line kernels_test.go:260*/ v15 := vector.Add32(vector.Load(v7+j*4), w)
-		/*line kernels_test.go:261*/ if v9 {
-			/*line kernels_test.go:262*/ v16 = vector.Add32(v15, vector.Mul32(vector.Load(v7+j*4-4), w2))
-		} else {
-			/*line kernels_test.go:262*/ v16 = v15
-		}
-		/*line kernels_test.go:264*/ if v10 {
-			/*line kernels_test.go:265*/ v17 = vector.Add32(v16, vector.Mul32(vector.Load(v11+j*4), w3))
-		} else {
-			/*line kernels_test.go:265*/ v17 = v16
-		}
-		/*line kernels_test.go:267*/ if v12 {
-			/*line kernels_test.go:268*/ v18 = vector.Add32(v17, vector.Mul32(vector.Load(v13+j*4), w4))
-		} else {
-			/*line kernels_test.go:268*/ v18 = v17
-		}
-		/*line kernels_test.go:270*/ vector.Store(v14+j*4, v18)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		w2 := vector.Of32(0x3)
+		w3 := vector.Of32(0x5)
+		w4 := vector.Of32(0x7)
+		/*line kernels_test.go:260*/ for ; j <= last; j += 8 {
+			var v16, v17, v18 vector.V
+			/*line kernels_test.go:260*/ v15 := vector.Add32(vector.Load(v7+j*4, 0, 0), w)
+			/*line kernels_test.go:261*/ if v9 {
+				/*line kernels_test.go:262*/ v16 = vector.Add32(v15, vector.Mul32(vector.Load(v7, j*4, -4), w2))
+			} else {
+				/*line kernels_test.go:262*/ v16 = v15
+			}
+			/*line kernels_test.go:264*/ if v10 {
+				/*line kernels_test.go:265*/ v17 = vector.Add32(v16, vector.Mul32(vector.Load(v11, j*4, 0), w3))
+			} else {
+				/*line kernels_test.go:265*/ v17 = v16
+			}
+			/*line kernels_test.go:267*/ if v12 {
+				/*line kernels_test.go:268*/ v18 = vector.Add32(v17, vector.Mul32(vector.Load(v13, j*4, 0), w4))
+			} else {
+				/*line kernels_test.go:268*/ v18 = v17
+			}
+			/*line kernels_test.go:270*/ vector.Store(v14+j*4, 0, 0, v18)
+		}
+		return j
+	})
 	return j
 }
 
@@ -687,17 +829,27 @@ func _blendFlatVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x3)
-	w2 := vector.Ramp[int64](0, 1, 4)
-	/*line kernels_test.go:275*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:275*/ v4 := vector.Load(v1 + j*8)
-		/*line kernels_test.go:275*/ v5 := vector.Load(v2 + j*8)
-		/*line kernels_test.go:275*/ totals = vector.Add64(totals, vector.Sub64(v4, v5))
-		/*line kernels_test.go:276*/ vector.Store(v2+j*8, vector.Add64(v5, vector.Add64(vector.Mul64(v4, w), vector.Add64(vector.Of64(uint64(j)), w2))))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Count64()
+		w3 := vector.Of64(0x0)
+		totals := w3
+		/*line kernels_test.go:275*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:275*/ v4 := vector.Load(v1+j*8, 0, 0)
+			/*line kernels_test.go:275*/ v5 := vector.Load(v2+j*8, 0, 0)
+			/*line kernels_test.go:275*/ totals = vector.Add64(totals, vector.Sub64(v4, v5))
+			/*line kernels_test.go:276*/ vector.Store(v2+j*8, 0, 0, vector.Add64(v5, vector.Add64(vector.Mul64(v4, w), vector.Add64(vector.Of64(uint64(j)), w2))))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -718,9 +870,16 @@ func _runOverVectorT(r *row.State, j, end int) int {
 	if v5 {
 		return j
 	}
-	/*line kernels_test.go:291*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:291*/ vector.Store(v7+j*8, vector.Add64(vector.Load(v2+j*8-8), vector.Load(v6+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:291*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:291*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, -8), vector.Load(v6, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -758,11 +917,18 @@ func _channelVectorT(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v5, v2, v6)
 	end = row.WithinPeriod(j, end, v4, v2, v12)
 	end = row.WithinPeriod(j, end, v15, v2, v16)
-	w := vector.Of64(0x3)
-	/*line kernels_test.go:301*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:301*/ v28 := vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Load(v11+j*8), w), w), vector.Load(v14+j*8)), w), vector.Load(v18+j*8)), w), vector.Load(v20+j*8)), w), vector.Load(v21+j*8))
-		/*line kernels_test.go:304*/ vector.Store(v27+j*8, vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(v28, w), vector.Load(v22+j*8)), w), vector.Load(v24+j*8)), w), vector.Load(v25+j*8)), w), vector.Load(v26+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line kernels_test.go:301*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:301*/ v28 := vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Load(v11+j*8, 0, 0), w), w), vector.Load(v14, j*8, 0)), w), vector.Load(v18, j*8, 0)), w), vector.Load(v20, j*8, 0)), w), vector.Load(v21, j*8, 0))
+			/*line kernels_test.go:304*/ vector.Store(v27+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(vector.Add64(vector.Mul64(v28, w), vector.Load(v22, j*8, 0)), w), vector.Load(v24, j*8, 0)), w), vector.Load(v25, j*8, 0)), w), vector.Load(v26, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -785,9 +951,16 @@ func _reachFarVectorT(r *row.State, j, end int) int {
 	if v9 {
 		return j
 	}
-	/*line kernels_test.go:322*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:322*/ vector.Store(v11+j*8, vector.Add64(vector.Load(v5+j*8), vector.Load(v10+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:322*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:322*/ vector.Store(v11+j*8, 0, 0, vector.Add64(vector.Load(v5, j*8, 0), vector.Load(v10, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -797,9 +970,16 @@ func _reachFarVectorT(r *row.State, j, end int) int {
 func _normaliseVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	/*line kernels_test.go:332*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:332*/ vector.Store(v1+j*8, vector.Sub64(vector.Load(v1+j*8), vector.Of64(uint64(*row.At[int](v2)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:332*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:332*/ vector.Store(v1+j*8, 0, 0, vector.Sub64(vector.Load(v1, j*8, 0), vector.Of64(uint64(*row.At[int](v2)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -809,25 +989,32 @@ func _normaliseVectorT(r *row.State, j, end int) int {
 func _flagVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	w := vector.Of64(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:336*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		/*line kernels_test.go:336*/ taken := vector.Eq64(vector.Load(v1+j*8), w)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels_test.go:337*/ *row.At[bool](v2) = row.True
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:336*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			/*line kernels_test.go:336*/ taken := vector.Eq64(vector.Load(v1+j*8, 0, 0), w)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels_test.go:337*/ *row.At[bool](v2) = row.True
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -836,23 +1023,30 @@ func _flagVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _complainVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of64(0x0)
-	w2 := vector.OfBool(row.True)
-indices:
-	/*line kernels_test.go:353*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		/*line kernels_test.go:353*/ taken := vector.Eq64(vector.Load(v1+j*8), w)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			break indices
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0xffffffff)
+	indices:
+		/*line kernels_test.go:353*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			/*line kernels_test.go:353*/ taken := vector.Eq64(vector.Load(v1+j*8, 0, 0), w)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				break indices
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+		}
+		return j
+	})
 	return j
 }
 
@@ -865,14 +1059,21 @@ func _recordRowVectorT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
-indices:
-	/*line logs_test.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line logs_test.go:20*/ v6 := *row.At[int](v2)
-		/*line logs_test.go:20*/ if uint64(v6) >= uint64(v1) {
-			break indices
-		}
-		/*line logs_test.go:20*/ vector.Store(v4+v6*v5+j*8, vector.Load(v3+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line logs_test.go:20*/ for ; j <= last; j += 4 {
+			/*line logs_test.go:20*/ v6 := *row.At[int](v2)
+			/*line logs_test.go:20*/ if uint64(v6) >= uint64(v1) {
+				break indices
+			}
+			/*line logs_test.go:20*/ vector.Store(v4+v6*v5+j*8, 0, 0, vector.Load(v3, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -886,18 +1087,25 @@ func _recordFramesVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v5 := r.Args[0].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[1]
-indices:
-	/*line logs_test.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line logs_test.go:24*/ v7 := *row.At[int](v3)
-		/*line logs_test.go:24*/ if !(v7%5 == 0) {
-			continue
-		}
-		/*line logs_test.go:25*/ v8 := v7 / 5
-		/*line logs_test.go:25*/ if uint64(v8) >= uint64(v2) {
-			break indices
-		}
-		/*line logs_test.go:25*/ vector.Store(v6+v8*v5+j*8, vector.Load(v4+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line logs_test.go:24*/ for ; j <= last; j += 4 {
+			/*line logs_test.go:24*/ v7 := *row.At[int](v3)
+			/*line logs_test.go:24*/ if !(v7%5 == 0) {
+				continue
+			}
+			/*line logs_test.go:25*/ v8 := v7 / 5
+			/*line logs_test.go:25*/ if uint64(v8) >= uint64(v2) {
+				break indices
+			}
+			/*line logs_test.go:25*/ vector.Store(v6+v8*v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -909,15 +1117,22 @@ func _recordDiagonallyVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[1].Address + 12*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
-indices:
-	/*line logs_test.go:64*/ for ; end-j >= 4; j += 4 {
-		/*line logs_test.go:64*/ v5 := *row.At[int](v2)
-		/*line logs_test.go:64*/ v6 := v5 + j
-		/*line logs_test.go:64*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+3) >= uint64(v1) {
-			break indices
-		}
-		/*line logs_test.go:64*/ vector.Store(v4+v5*8+j*8, vector.Load(v3+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line logs_test.go:64*/ for ; j <= last; j += 4 {
+			/*line logs_test.go:64*/ v5 := *row.At[int](v2)
+			/*line logs_test.go:64*/ v6 := v5 + j
+			/*line logs_test.go:64*/ if uint64(v6) >= uint64(v1) || uint64(int(v6)+3) >= uint64(v1) {
+				break indices
+			}
+			/*line logs_test.go:64*/ vector.Store(v4+v5*8+j*8, 0, 0, vector.Load(v3, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -930,14 +1145,21 @@ func _playRowVectorT(r *row.State, j, end int) int {
 	v3 := r.Args[2].Address
 	v4 := r.Args[1].Address
 	v5 := r.Args[1].Strides[0]
-indices:
-	/*line signal_test.go:21*/ for ; end-j >= 4; j += 4 {
-		/*line signal_test.go:21*/ v6 := *row.At[int](v3)
-		/*line signal_test.go:21*/ if uint64(v6) >= uint64(v1) {
-			break indices
-		}
-		/*line signal_test.go:21*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Load(v4+v6*v5+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line signal_test.go:21*/ for ; j <= last; j += 4 {
+			/*line signal_test.go:21*/ v6 := *row.At[int](v3)
+			/*line signal_test.go:21*/ if uint64(v6) >= uint64(v1) {
+				break indices
+			}
+			/*line signal_test.go:21*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v4, v6*v5, j*8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -958,14 +1180,21 @@ func _playWithinVectorT(r *row.State, j, end int) int {
 	if !(j == 20) {
 		return end
 	}
-indices:
-	/*line signal_test.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line signal_test.go:27*/ v6 := *row.At[int](v4) / 2
-		/*line signal_test.go:27*/ if uint64(v6) >= uint64(v2) {
-			break indices
-		}
-		/*line signal_test.go:27*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), vector.Of64(uint64(*row.At[int](v5 + v6*8)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line signal_test.go:27*/ for ; j <= last; j += 4 {
+			/*line signal_test.go:27*/ v6 := *row.At[int](v4) / 2
+			/*line signal_test.go:27*/ if uint64(v6) >= uint64(v2) {
+				break indices
+			}
+			/*line signal_test.go:27*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Of64(uint64(*row.At[int](v5 + v6*8)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -992,76 +1221,83 @@ func _filterByTableVectorT(r *row.State, j, end int) int {
 	/*line skipped_test.go:21*/ v17 := v1 <= 4
 	/*line skipped_test.go:21*/ v18 := 4 < v2
 	v19 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	w3 := vector.Of64(0x7)
-	/*line skipped_test.go:19*/ for ; end-j >= 4; j += 4 {
-		var v21, v22, v23, v24, v25, v26, v27 vector.V
-		/*line skipped_test.go:19*/ v20 := vector.Load(v3 + j*8 - 8)
-		/*line skipped_test.go:21*/ if v4 {
-			/*line skipped_test.go:21*/ if v5 {
-				/*line skipped_test.go:22*/ v21 = vector.Add64(v20, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 - 16))), vector.Load(v3+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		w3 := vector.Of64(0x7)
+		/*line skipped_test.go:19*/ for ; j <= last; j += 4 {
+			var v21, v22, v23, v24, v25, v26, v27 vector.V
+			/*line skipped_test.go:19*/ v20 := vector.Load(v3+j*8-8, 0, 0)
+			/*line skipped_test.go:21*/ if v4 {
+				/*line skipped_test.go:21*/ if v5 {
+					/*line skipped_test.go:22*/ v21 = vector.Add64(v20, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 - 16))), vector.Load(v3, j*8, 0)))
+				} else {
+					/*line skipped_test.go:22*/ v21 = v20
+				}
 			} else {
 				/*line skipped_test.go:22*/ v21 = v20
 			}
-		} else {
-			/*line skipped_test.go:22*/ v21 = v20
-		}
-		/*line skipped_test.go:21*/ if v7 {
-			/*line skipped_test.go:21*/ if v8 {
-				/*line skipped_test.go:22*/ v22 = vector.Add64(v21, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 - 8))), vector.Load(v3+j*8+8)))
+			/*line skipped_test.go:21*/ if v7 {
+				/*line skipped_test.go:21*/ if v8 {
+					/*line skipped_test.go:22*/ v22 = vector.Add64(v21, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 - 8))), vector.Load(v3, j*8, 8)))
+				} else {
+					/*line skipped_test.go:22*/ v22 = v21
+				}
 			} else {
 				/*line skipped_test.go:22*/ v22 = v21
 			}
-		} else {
-			/*line skipped_test.go:22*/ v22 = v21
-		}
-		/*line skipped_test.go:21*/ if v9 {
-			/*line skipped_test.go:21*/ if v10 {
-				/*line skipped_test.go:22*/ v23 = vector.Add64(v22, vector.Mul64(vector.Load(v3+j*8), w))
+			/*line skipped_test.go:21*/ if v9 {
+				/*line skipped_test.go:21*/ if v10 {
+					/*line skipped_test.go:22*/ v23 = vector.Add64(v22, vector.Mul64(vector.Load(v3, j*8, 0), w))
+				} else {
+					/*line skipped_test.go:22*/ v23 = v22
+				}
 			} else {
 				/*line skipped_test.go:22*/ v23 = v22
 			}
-		} else {
-			/*line skipped_test.go:22*/ v23 = v22
-		}
-		/*line skipped_test.go:21*/ if v11 {
-			/*line skipped_test.go:21*/ if v12 {
-				/*line skipped_test.go:22*/ v24 = vector.Add64(v23, vector.Mul64(vector.Load(v3+j*8+8), w2))
+			/*line skipped_test.go:21*/ if v11 {
+				/*line skipped_test.go:21*/ if v12 {
+					/*line skipped_test.go:22*/ v24 = vector.Add64(v23, vector.Mul64(vector.Load(v3, j*8, 8), w2))
+				} else {
+					/*line skipped_test.go:22*/ v24 = v23
+				}
 			} else {
 				/*line skipped_test.go:22*/ v24 = v23
 			}
-		} else {
-			/*line skipped_test.go:22*/ v24 = v23
-		}
-		/*line skipped_test.go:21*/ if v13 {
-			/*line skipped_test.go:21*/ if v14 {
-				/*line skipped_test.go:22*/ v25 = vector.Add64(v24, vector.Mul64(vector.Load(v3+j*8), w3))
+			/*line skipped_test.go:21*/ if v13 {
+				/*line skipped_test.go:21*/ if v14 {
+					/*line skipped_test.go:22*/ v25 = vector.Add64(v24, vector.Mul64(vector.Load(v3, j*8, 0), w3))
+				} else {
+					/*line skipped_test.go:22*/ v25 = v24
+				}
 			} else {
 				/*line skipped_test.go:22*/ v25 = v24
 			}
-		} else {
-			/*line skipped_test.go:22*/ v25 = v24
-		}
-		/*line skipped_test.go:21*/ if v15 {
-			/*line skipped_test.go:21*/ if v16 {
-				/*line skipped_test.go:22*/ v26 = vector.Add64(v25, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 + 24))), vector.Load(v3+j*8+8)))
+			/*line skipped_test.go:21*/ if v15 {
+				/*line skipped_test.go:21*/ if v16 {
+					/*line skipped_test.go:22*/ v26 = vector.Add64(v25, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 + 24))), vector.Load(v3, j*8, 8)))
+				} else {
+					/*line skipped_test.go:22*/ v26 = v25
+				}
 			} else {
 				/*line skipped_test.go:22*/ v26 = v25
 			}
-		} else {
-			/*line skipped_test.go:22*/ v26 = v25
-		}
-		/*line skipped_test.go:21*/ if v17 {
-			/*line skipped_test.go:21*/ if v18 {
-				/*line skipped_test.go:22*/ v27 = vector.Add64(v26, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 + 32))), vector.Load(v3+j*8)))
+			/*line skipped_test.go:21*/ if v17 {
+				/*line skipped_test.go:21*/ if v18 {
+					/*line skipped_test.go:22*/ v27 = vector.Add64(v26, vector.Mul64(vector.Of64(uint64(*row.At[int](v6 + 32))), vector.Load(v3, j*8, 0)))
+				} else {
+					/*line skipped_test.go:22*/ v27 = v26
+				}
 			} else {
 				/*line skipped_test.go:22*/ v27 = v26
 			}
-		} else {
-			/*line skipped_test.go:22*/ v27 = v26
+			/*line skipped_test.go:25*/ vector.Store(v19+j*8, 0, 0, v27)
 		}
-		/*line skipped_test.go:25*/ vector.Store(v19+j*8, v27)
-	}
+		return j
+	})
 	return j
 }

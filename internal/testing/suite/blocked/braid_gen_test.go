@@ -4438,13 +4438,15 @@ func _flagRowT(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _iterateRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:342*/ for ; j < end; j++ {
+	/*line kernels_test.go:343*/ for ; j < end; j++ {
+		/*line kernels_test.go:343*/ v2 := v1 + j*8
+		/*line kernels_test.go:344*/ v3 := v1 + j*8
 		for {
-			/*line kernels_test.go:343*/ v2 := *row.At[int](v1 + j*8)
-			/*line kernels_test.go:343*/ if !(100 < v2) {
+			/*line kernels_test.go:343*/ v4 := *row.At[int](v2)
+			/*line kernels_test.go:343*/ if !(100 < v4) {
 				break
 			}
-			/*line kernels_test.go:344*/ *row.At[int](v1 + j*8) = v2 / 2
+			/*line kernels_test.go:344*/ *row.At[int](v3) = v4 / 2
 		}
 	}
 	return j

@@ -5,6 +5,8 @@
 package cancelling
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -26,53 +28,63 @@ func _mandelbrotVectorT(r *row.State, j, end int) int {
 	/*line bench_test.go:17*/ v3 := float32(r.Args[0].Extents[1])
 	/*line bench_test.go:18*/ v4 := float32(2*float32(v1))/float32(r.Args[0].Extents[0]) - 1
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(3)
-	w2 := vector.OfF32(v3)
-	w3 := vector.OfF32(2)
-	w4 := vector.OfF32(0)
-	w5 := vector.OfF32(4)
-	w6 := vector.OfF32(v2)
-	w7 := vector.OfF32(v4)
-	w8 := vector.OfF32(1)
-	w9 := vector.OfBool(row.True)
-	/*line bench_test.go:17*/ for ; end-j >= 8; j += 8 {
-		var v7, v8, v9 vector.V
-		var waiting, waiting2, waiting3 vector.V
-		active := w9
-		/*line bench_test.go:17*/ v6 := vector.SubF32(vector.DivF32(vector.MulF32(w, vector.Ramp[float32](j, 1, 8)), w2), w3)
-		/*line bench_test.go:17*/ v7, v8, v9 = w4, w4, w4
-		for {
-			/*line bench_test.go:20*/ v10 := vector.MulF32(v7, v7)
-			/*line bench_test.go:20*/ v11 := vector.MulF32(v8, v8)
-			/*line bench_test.go:20*/ taken := vector.LeF32(vector.AddF32(v10, v11), w5)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active = others
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line bench_test.go:20*/ taken2 := vector.LtF32(v9, w6)
-				others2 := vector.AndNot(active, taken2)
-				active = vector.And(active, taken2)
-				waiting3 = vector.Or(waiting3, active)
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	bits := math.Float32bits(v3)
+	bits2 := math.Float32bits(v2)
+	bits3 := math.Float32bits(v4)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40400000)
+		w2 := vector.Of32(bits)
+		w3 := vector.Of32(0x40000000)
+		w4 := vector.Of32(0x0)
+		w5 := vector.Of32(0x40800000)
+		w6 := vector.Of32(bits2)
+		w7 := vector.Of32(bits3)
+		w8 := vector.Of32(0x3f800000)
+		w9 := vector.Of32(0xffffffff)
+		/*line bench_test.go:17*/ for ; j <= last; j += 8 {
+			var v7, v8, v9 vector.V
+			var waiting, waiting2, waiting3 vector.V
+			active := w9
+			/*line bench_test.go:17*/ v6 := vector.SubF32(vector.DivF32(vector.MulF32(w, vector.Ramp[float32](j, 1, 8)), w2), w3)
+			/*line bench_test.go:17*/ v7, v8, v9 = w4, w4, w4
+			for {
+				/*line bench_test.go:20*/ v10 := vector.MulF32(v7, v7)
+				/*line bench_test.go:20*/ v11 := vector.MulF32(v8, v8)
+				/*line bench_test.go:20*/ taken := vector.LeF32(vector.AddF32(v10, v11), w5)
+				others := vector.AndNot(active, taken)
+				active = vector.And(active, taken)
+				waiting = vector.Or(waiting, active)
 				active = vector.V{}
-				active = others2
+				active = others
 				waiting2 = vector.Or(waiting2, active)
 				active = vector.V{}
-				active, waiting3 = waiting3, vector.V{}
+				active, waiting = waiting, vector.V{}
 				if vector.Any(active) {
-					/*line bench_test.go:22*/ v7, v8, v9 = vector.If(active, vector.AddF32(vector.SubF32(v10, v11), v6), v7), vector.If(active, vector.AddF32(vector.MulF32(vector.MulF32(w3, v7), v8), w7), v8), vector.If(active, vector.AddF32(v9, w8), v9)
-					continue
+					/*line bench_test.go:20*/ taken2 := vector.LtF32(v9, w6)
+					others2 := vector.AndNot(active, taken2)
+					active = vector.And(active, taken2)
+					waiting3 = vector.Or(waiting3, active)
+					active = vector.V{}
+					active = others2
+					waiting2 = vector.Or(waiting2, active)
+					active = vector.V{}
+					active, waiting3 = waiting3, vector.V{}
+					if vector.Any(active) {
+						/*line bench_test.go:22*/ v7, v8, v9 = vector.If(active, vector.AddF32(vector.SubF32(v10, v11), v6), v7), vector.If(active, vector.AddF32(vector.MulF32(vector.MulF32(w3, v7), v8), w7), v8), vector.If(active, vector.AddF32(v9, w8), v9)
+						continue
+					}
 				}
+				break
 			}
-			break
+			active, waiting2 = waiting2, vector.V{}
+			/*line bench_test.go:24*/ vector.Store(v5+j*4, 0, 0, v9)
 		}
-		active, waiting2 = waiting2, vector.V{}
-		/*line bench_test.go:24*/ vector.Store(v5+j*4, v9)
-	}
+		return j
+	})
 	return j
 }
 
@@ -82,37 +94,45 @@ func _mandelbrotVectorT(r *row.State, j, end int) int {
 func _oscillateVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.OfF64(0)
-	w2 := vector.OfF64(1)
-	w3 := vector.OfF64(1e-06)
-	w4 := vector.OfF64(v1)
-	w5 := vector.OfF64(0.01)
-	w6 := vector.OfBool(row.True)
-	/*line bench_test.go:61*/ for ; end-j >= 4; j += 4 {
-		var v3, v4, v5 vector.V
-		var waiting, waiting2 vector.V
-		active := w6
-		/*line bench_test.go:61*/ v3, v4, v5 = w, w, vector.AddF64(w2, vector.MulF64(vector.Ramp[float64](j, 1, 4), w3))
-		for {
-			/*line bench_test.go:62*/ taken := vector.LtF64(v3, w4)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active = others
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line bench_test.go:63*/ v6 := vector.DivF64(w5, vector.AddF64(w2, vector.MulF64(v4, v4)))
-				/*line bench_test.go:65*/ v3, v4, v5 = vector.If(active, vector.AddF64(v3, v6), v3), vector.If(active, vector.AddF64(v4, vector.MulF64(v6, vector.SubF64(vector.MulF64(vector.SubF64(w2, vector.MulF64(v5, v5)), v4), v5))), v4), vector.If(active, vector.AddF64(v5, vector.MulF64(v6, v4)), v5)
-				continue
-			}
-			break
-		}
-		active, waiting2 = waiting2, vector.V{}
-		/*line bench_test.go:67*/ vector.Store(v2+j*8, v5)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of64(0x3ff0000000000000)
+		w3 := vector.Of64(0x3eb0c6f7a0b5ed8d)
+		w4 := vector.Of64(bits)
+		w5 := vector.Of64(0x3f847ae147ae147b)
+		w6 := vector.Of32(0xffffffff)
+		/*line bench_test.go:61*/ for ; j <= last; j += 4 {
+			var v3, v4, v5 vector.V
+			var waiting, waiting2 vector.V
+			active := w6
+			/*line bench_test.go:61*/ v3, v4, v5 = w, w, vector.AddF64(w2, vector.MulF64(vector.Ramp[float64](j, 1, 4), w3))
+			for {
+				/*line bench_test.go:62*/ taken := vector.LtF64(v3, w4)
+				others := vector.AndNot(active, taken)
+				active = vector.And(active, taken)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+				active = others
+				waiting2 = vector.Or(waiting2, active)
+				active = vector.V{}
+				active, waiting = waiting, vector.V{}
+				if vector.Any(active) {
+					/*line bench_test.go:63*/ v6 := vector.DivF64(w5, vector.AddF64(w2, vector.MulF64(v4, v4)))
+					/*line bench_test.go:65*/ v3, v4, v5 = vector.If(active, vector.AddF64(v3, v6), v3), vector.If(active, vector.AddF64(v4, vector.MulF64(v6, vector.SubF64(vector.MulF64(vector.SubF64(w2, vector.MulF64(v5, v5)), v4), v5))), v4), vector.If(active, vector.AddF64(v5, vector.MulF64(v6, v4)), v5)
+					continue
+				}
+				break
+			}
+			active, waiting2 = waiting2, vector.V{}
+			/*line bench_test.go:67*/ vector.Store(v2+j*8, 0, 0, v5)
+		}
+		return j
+	})
 	return j
 }
 
@@ -121,10 +141,17 @@ func _oscillateVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _incrementVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:51*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:51*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:51*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:51*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -134,8 +161,15 @@ func _incrementVectorT(r *row.State, j, end int) int {
 func _addRateVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels_test.go:54*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:54*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Of64(uint64(*row.At[int](v1 + 8)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:54*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:54*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Of64(uint64(*row.At[int](v1 + 8)))))
+		}
+		return j
+	})
 	return j
 }

@@ -2186,25 +2186,26 @@ func _searchRowT(r *row.State, j, end int) int {
 //line braid_gen_test.go:1
 func _greatestDivisorsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line bench_test.go:45*/ for ; j < end; j++ {
-		var v2, v5, v6, v3, v7 uint32
-		/*line bench_test.go:45*/ v2, v3 = 0, 0
+	/*line bench_test.go:48*/ for ; j < end; j++ {
+		var v3, v6, v7, v4, v8 uint32
+		/*line bench_test.go:48*/ v2 := uint32(j) + 1
+		/*line bench_test.go:48*/ v3, v4 = 0, 0
 		for {
-			/*line bench_test.go:48*/ v4 := v2 + 1
-			/*line bench_test.go:48*/ v5, v6 = v4, uint32(j)+1
+			/*line bench_test.go:48*/ v5 := v3 + 1
+			/*line bench_test.go:48*/ v6, v7 = v5, v2
 			for {
-				/*line bench_test.go:49*/ if !(v5 != 0) {
+				/*line bench_test.go:49*/ if !(v6 != 0) {
 					break
 				}
-				/*line bench_test.go:50*/ v5, v6 = v6%v5, v5
+				/*line bench_test.go:50*/ v6, v7 = v7%v6, v6
 			}
-			/*line bench_test.go:52*/ v7 = v3 + v6
-			/*line bench_test.go:52*/ if !(v4 < 500) {
+			/*line bench_test.go:52*/ v8 = v4 + v7
+			/*line bench_test.go:52*/ if !(v5 < 500) {
 				break
 			}
-			/*line bench_test.go:52*/ v2, v3 = v4, v7
+			/*line bench_test.go:52*/ v3, v4 = v5, v8
 		}
-		/*line bench_test.go:54*/ *row.At[uint32](v1 + j*4) = v7
+		/*line bench_test.go:54*/ *row.At[uint32](v1 + j*4) = v8
 	}
 	return j
 }
@@ -2340,38 +2341,40 @@ func _burnInLongPassesRowT(r *row.State, j, end int) int {
 	v3 := r.Args[0].Address
 	end = row.WithinPeriod(j, end, j, 1024, v1)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
-		var v7 int
-		var v8, v9 uint32
-		var v10 int32
-		var v13 uint32
+		var v9 int
+		var v10, v11 uint32
+		var v12 int32
+		var v15 uint32
 		/*line kernels_test.go:22*/ if v2+j == 0 {
 			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v3+16), 1)
 		}
 		/*line kernels_test.go:25*/ v4 := *row.At[int](v3)
 		/*line kernels_test.go:25*/ v5 := *row.At[int](v3 + 8)
 		/*line kernels_test.go:162*/ v6 := int32(v4/2000 + 1)
-		/*line kernels_test.go:163*/ v7, v8 = v4, uint32(j)
+		/*line kernels_test.go:164*/ v7 := 0 < v6
+		/*line kernels_test.go:168*/ v8 := v5 * int(v6)
+		/*line kernels_test.go:168*/ v9, v10 = v4, uint32(j)
 		for {
-			/*line kernels_test.go:164*/ if !(0 < v7) {
+			/*line kernels_test.go:164*/ if !(0 < v9) {
 				break
 			}
-			/*line kernels_test.go:164*/ if 0 < v6 {
-				/*line kernels_test.go:164*/ v9, v10 = v8, 0
+			/*line kernels_test.go:164*/ if v7 {
+				/*line kernels_test.go:164*/ v11, v12 = v10, 0
 				for {
-					/*line kernels_test.go:166*/ v11 := v9*v9 + 1
-					/*line kernels_test.go:166*/ v12 := v10 + 1
-					/*line kernels_test.go:166*/ if !(v12 < v6) {
-						/*line kernels_test.go:166*/ v13 = v11
+					/*line kernels_test.go:166*/ v13 := v11*v11 + 1
+					/*line kernels_test.go:166*/ v14 := v12 + 1
+					/*line kernels_test.go:166*/ if !(v14 < v6) {
+						/*line kernels_test.go:166*/ v15 = v13
 						break
 					}
-					/*line kernels_test.go:166*/ v9, v10 = v11, v12
+					/*line kernels_test.go:166*/ v11, v12 = v13, v14
 				}
 			} else {
-				/*line kernels_test.go:166*/ v13 = v8
+				/*line kernels_test.go:166*/ v15 = v10
 			}
-			/*line kernels_test.go:168*/ v7, v8 = v7-v5*int(v6), v13
+			/*line kernels_test.go:168*/ v9, v10 = v9-v8, v15
 		}
-		/*line kernels_test.go:170*/ if !(v8 != 3) {
+		/*line kernels_test.go:170*/ if !(v10 != 3) {
 			continue
 		}
 		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v3+20), 1)
@@ -2457,25 +2460,26 @@ func _burnAroundRowsRowT(r *row.State, j, end int) int {
 	v6 := r.Args[1].Strides[0]
 	end = row.WithinPeriod(j, end, j, 1024, v2)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
-		var v8, v9, v10 int
+		var v9, v10, v11 int
 		/*line kernels_test.go:22*/ if v3+j == 0 {
 			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v4+16), 1)
 		}
 		/*line kernels_test.go:25*/ v7 := *row.At[int](v4 + 8)
-		/*line kernels_test.go:25*/ v8 = *row.At[int](v4)
+		/*line kernels_test.go:286*/ v8 := v5 + j*v6
+		/*line kernels_test.go:286*/ v9 = *row.At[int](v4)
 		for {
-			/*line kernels_test.go:284*/ if !(0 < v8) {
+			/*line kernels_test.go:284*/ if !(0 < v9) {
 				break
 			}
-			/*line kernels_test.go:285*/ v9, v10 = -1, v8-v7
+			/*line kernels_test.go:285*/ v10, v11 = -1, v9-v7
 			for {
-				/*line kernels_test.go:283*/ v11 := v9 + 1
-				/*line kernels_test.go:283*/ if !(v11 < v1) {
-					/*line kernels_test.go:283*/ v8 = v10
+				/*line kernels_test.go:283*/ v12 := v10 + 1
+				/*line kernels_test.go:283*/ if !(v12 < v1) {
+					/*line kernels_test.go:283*/ v9 = v11
 					break
 				}
-				/*line kernels_test.go:286*/ v12 := *row.At[int32](v5 + j*v6 + v9*4 + 4)
-				/*line kernels_test.go:287*/ v9, v10 = v11, v10-int(v12)
+				/*line kernels_test.go:286*/ v13 := *row.At[int32](v8 + v10*4 + 4)
+				/*line kernels_test.go:287*/ v10, v11 = v12, v11-int(v13)
 			}
 		}
 		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v4+20), 1)
@@ -2495,29 +2499,30 @@ func _burnAlongRowsRowT(r *row.State, j, end int) int {
 	v6 := r.Args[1].Strides[0]
 	end = row.WithinPeriod(j, end, j, 1024, v2)
 	/*line kernels_test.go:22*/ for ; j < end; j++ {
-		var v9, v13, v10 int
+		var v10, v14, v11 int
 		/*line kernels_test.go:22*/ if v3+j == 0 {
 			/*line kernels_test.go:23*/ kernel.AtomicAdd(row.At[int32](v4+16), 1)
 		}
 		/*line kernels_test.go:25*/ v7 := *row.At[int](v4)
 		/*line kernels_test.go:25*/ v8 := *row.At[int](v4 + 8)
-		/*line kernels_test.go:25*/ v9, v10 = -1, 0
+		/*line kernels_test.go:299*/ v9 := v5 + j*v6
+		/*line kernels_test.go:299*/ v10, v11 = -1, 0
 		for {
-			/*line kernels_test.go:298*/ v11 := v9 + 1
-			/*line kernels_test.go:298*/ if !(v11 < v1) {
+			/*line kernels_test.go:298*/ v12 := v10 + 1
+			/*line kernels_test.go:298*/ if !(v12 < v1) {
 				break
 			}
-			/*line kernels_test.go:299*/ v12 := *row.At[int32](v5 + j*v6 + v9*4 + 4)
-			/*line kernels_test.go:300*/ v13 = v7 + int(v12)
+			/*line kernels_test.go:299*/ v13 := *row.At[int32](v9 + v10*4 + 4)
+			/*line kernels_test.go:300*/ v14 = v7 + int(v13)
 			for {
-				/*line kernels_test.go:301*/ if !(0 < v13) {
+				/*line kernels_test.go:301*/ if !(0 < v14) {
 					break
 				}
-				/*line kernels_test.go:302*/ v13 = v13 - v8
+				/*line kernels_test.go:302*/ v14 = v14 - v8
 			}
-			/*line kernels_test.go:304*/ v9, v10 = v11, v10+v13
+			/*line kernels_test.go:304*/ v10, v11 = v12, v11+v14
 		}
-		/*line kernels_test.go:306*/ if !(v10 == 0) {
+		/*line kernels_test.go:306*/ if !(v11 == 0) {
 			continue
 		}
 		/*line kernels_test.go:28*/ kernel.AtomicAdd(row.At[int32](v4+20), 1)

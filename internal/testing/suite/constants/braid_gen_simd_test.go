@@ -27,9 +27,16 @@ func _convertVectorT(r *row.State, j, end int) int {
 	if !(uint64(j) < 3) {
 		return j
 	}
-	/*line change_test.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line change_test.go:18*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), vector.Load(v1+j*8+40)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line change_test.go:18*/ for ; j <= last; j += 4 {
+			/*line change_test.go:18*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v1, j*8, 40)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -38,9 +45,16 @@ func _convertVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _doubleVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	/*line change_test.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line change_test.go:23*/ vector.Store(v1+j*8, vector.Mul64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		/*line change_test.go:23*/ for ; j <= last; j += 4 {
+			/*line change_test.go:23*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

@@ -7108,10 +7108,10 @@ func _copiesRowT(r *row.State, j, end int) int {
 	var local2 [128]uint64
 	var local3 [8]uint64
 	/*line copy_test.go:27*/ for ; j < end; j++ {
-		var v5, v9, v11, v12, v13 int
-		var v18 bool
-		var v20, v22, v23 int
-		var v27 bool
+		var v5, v10, v12, v13, v14 int
+		var v19 bool
+		var v21, v24, v25 int
+		var v29 bool
 		/*line copy_test.go:27*/ v5 = 0
 		for {
 			/*line copy_test.go:27*/ if !(v5 < 256) {
@@ -7125,25 +7125,26 @@ func _copiesRowT(r *row.State, j, end int) int {
 		/*line copy_test.go:29*/ *row.At[int](v2 + j*48) = int(*row.In[uint32](&local[0], j&6*4) ^ *row.At[uint32](v1 + j*4))
 		/*line copy_test.go:30*/ v7 := j % 2
 		/*line copy_test.go:30*/ v8 := *row.At[int](v3 + v7*1064 + 8)
-		/*line copy_test.go:30*/ v9 = 0
+		/*line copy_test.go:19*/ v9 := v3 + v7*1064
+		/*line copy_test.go:19*/ v10 = 0
 		for {
-			/*line copy_test.go:19*/ if !(v9 < 256) {
+			/*line copy_test.go:19*/ if !(v10 < 256) {
 				break
 			}
-			/*line copy_test.go:19*/ *row.In[uint32](&local2[0], v9*4) = *row.At[uint32](v3 + v7*1064 + v9*4 + 16)
-			/*line copy_test.go:19*/ v9 = v9 + 1
+			/*line copy_test.go:19*/ *row.In[uint32](&local2[0], v10*4) = *row.At[uint32](v9 + v10*4 + 16)
+			/*line copy_test.go:19*/ v10 = v10 + 1
 		}
 		/*line copy_test.go:20*/ *row.In[uint32](&local2[0], v6) = *row.In[uint32](&local2[0], v6) / 2
 		/*line copy_test.go:30*/ *row.At[int](v2 + j*48 + 8) = int(*row.In[uint32](&local2[0], v6) + *row.In[uint32](&local2[0], (255-j)*4) + uint32(v8) - *row.At[uint32](v3 + v7*1064 + j*4 + 16))
-		/*line copy_test.go:32*/ v10 := j % 3
-		/*line copy_test.go:32*/ if uint64(v10) >= 3 {
-			return r.Fail(6, j, v10, 3)
+		/*line copy_test.go:32*/ v11 := j % 3
+		/*line copy_test.go:32*/ if uint64(v11) >= 3 {
+			return r.Fail(6, j, v11, 3)
 		}
-		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 16)) + 6 + int(*row.At[uint8](v3 + v10 + 2128)))
-		/*line copy_test.go:32*/ if uint64(v10) >= 5 {
-			return r.Fail(6, j, v10, 5)
+		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 16)) + 6 + int(*row.At[uint8](v3 + v11 + 2128)))
+		/*line copy_test.go:32*/ if uint64(v11) >= 5 {
+			return r.Fail(6, j, v11, 5)
 		}
-		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 1080)) + int(*row.At[uint8](v3 + v10 + 2131)))
+		/*line copy_test.go:32*/ *row.At[int](v2 + j*48 + 16) = *row.At[int](v2 + j*48 + 16) + (int(*row.At[uint32](v3 + j*4 + 1080)) + int(*row.At[uint8](v3 + v11 + 2131)))
 		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24)
 		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + j*3
 		/*line copy_test.go:35*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24)
@@ -7158,73 +7159,74 @@ func _copiesRowT(r *row.State, j, end int) int {
 		/*line copy_test.go:39*/ *row.In[int](&local3[0], 32) = 7
 		/*line copy_test.go:39*/ *row.In[int](&local3[0], 40) = 11
 		/*line copy_test.go:39*/ *row.In[int](&local3[0], 48) = 13
-		/*line copy_test.go:39*/ v11 = 1
+		/*line copy_test.go:39*/ v12 = 1
 		for {
-			/*line copy_test.go:40*/ if !(v11 < 7) {
+			/*line copy_test.go:40*/ if !(v12 < 7) {
 				break
 			}
-			/*line copy_test.go:40*/ v12, v13 = 6, v11
+			/*line copy_test.go:40*/ v13, v14 = 6, v12
 			for {
-				/*line copy_test.go:40*/ if !(0 < v12) {
+				/*line copy_test.go:40*/ if !(0 < v13) {
 					break
 				}
-				/*line copy_test.go:40*/ if v12 <= v11 {
-					/*line copy_test.go:40*/ if v12 == v13 {
-						/*line copy_test.go:40*/ v14 := v12 * 8
-						/*line copy_test.go:40*/ v15 := *row.In[int](&local3[0], v14)
-						/*line copy_test.go:40*/ v16 := (v12 - 1) * 8
-						/*line copy_test.go:40*/ v17 := *row.In[int](&local3[0], v16)
+				/*line copy_test.go:40*/ if v13 <= v12 {
+					/*line copy_test.go:40*/ if v13 == v14 {
+						/*line copy_test.go:40*/ v15 := v13 * 8
+						/*line copy_test.go:40*/ v16 := *row.In[int](&local3[0], v15)
+						/*line copy_test.go:40*/ v17 := (v13 - 1) * 8
+						/*line copy_test.go:40*/ v18 := *row.In[int](&local3[0], v17)
 						{
-							/*line copy_test.go:40*/ if v15 != v15 {
-								/*line copy_test.go:40*/ if !(v17 != v17) {
-									/*line copy_test.go:40*/ v18 = row.True
+							/*line copy_test.go:40*/ if v16 != v16 {
+								/*line copy_test.go:40*/ if !(v18 != v18) {
+									/*line copy_test.go:40*/ v19 = row.True
 									goto after
 								}
 							}
-							/*line copy_test.go:40*/ v18 = v15 < v17
+							/*line copy_test.go:40*/ v19 = v16 < v18
 						}
 					after:
-						/*line copy_test.go:40*/ if v18 {
-							/*line copy_test.go:40*/ v19 := *row.In[int](&local3[0], v14)
-							/*line copy_test.go:40*/ *row.In[int](&local3[0], v14) = *row.In[int](&local3[0], v16)
-							/*line copy_test.go:40*/ *row.In[int](&local3[0], v16) = v19
-							/*line copy_test.go:40*/ v20 = v13 - 1
+						/*line copy_test.go:40*/ if v19 {
+							/*line copy_test.go:40*/ v20 := *row.In[int](&local3[0], v15)
+							/*line copy_test.go:40*/ *row.In[int](&local3[0], v15) = *row.In[int](&local3[0], v17)
+							/*line copy_test.go:40*/ *row.In[int](&local3[0], v17) = v20
+							/*line copy_test.go:40*/ v21 = v14 - 1
 						} else {
-							/*line copy_test.go:40*/ v20 = v13
+							/*line copy_test.go:40*/ v21 = v14
 						}
 					} else {
-						/*line copy_test.go:40*/ v20 = v13
+						/*line copy_test.go:40*/ v21 = v14
 					}
 				} else {
-					/*line copy_test.go:40*/ v20 = v13
+					/*line copy_test.go:40*/ v21 = v14
 				}
-				/*line copy_test.go:40*/ v12, v13 = v12-1, v20
+				/*line copy_test.go:40*/ v13, v14 = v13-1, v21
 			}
-			/*line copy_test.go:40*/ v11 = v11 + 1
+			/*line copy_test.go:40*/ v12 = v12 + 1
 		}
 		/*line copy_test.go:41*/ *row.At[int](v2 + j*48 + 32) = *row.In[int](&local3[0], 24)
-		/*line copy_test.go:42*/ v21 := j * 10
-		/*line copy_test.go:42*/ v22, v23 = 0, 46
+		/*line copy_test.go:42*/ v22 := j * 10
+		/*line copy_test.go:42*/ v23 := v22 != v22
+		/*line copy_test.go:42*/ v24, v25 = 0, 46
 		for {
-			/*line copy_test.go:42*/ if !(v22 < v23) {
+			/*line copy_test.go:42*/ if !(v24 < v25) {
 				break
 			}
-			/*line copy_test.go:42*/ v24 := uint64(v22+v23) >> 1
-			/*line copy_test.go:42*/ v25 := int(v24)
-			/*line copy_test.go:42*/ v26 := *row.At[int](v4 + int(v24)*8 + 24)
+			/*line copy_test.go:42*/ v26 := uint64(v24+v25) >> 1
+			/*line copy_test.go:42*/ v27 := int(v26)
+			/*line copy_test.go:42*/ v28 := *row.At[int](v4 + int(v26)*8 + 24)
 			{
-				/*line copy_test.go:42*/ if v26 != v26 {
-					/*line copy_test.go:42*/ if !(v21 != v21) {
-						/*line copy_test.go:42*/ v27 = row.True
+				/*line copy_test.go:42*/ if v28 != v28 {
+					/*line copy_test.go:42*/ if !v23 {
+						/*line copy_test.go:42*/ v29 = row.True
 						goto after2
 					}
 				}
-				/*line copy_test.go:42*/ v27 = v26 < v21
+				/*line copy_test.go:42*/ v29 = v28 < v22
 			}
 		after2:
-			/*line copy_test.go:42*/ v22, v23 = row.If[int](v27, v25+1, v22), row.If[int](v27, v23, v25)
+			/*line copy_test.go:42*/ v24, v25 = row.If[int](v29, v27+1, v24), row.If[int](v29, v25, v27)
 		}
-		/*line copy_test.go:42*/ *row.At[int](v2 + j*48 + 40) = v22
+		/*line copy_test.go:42*/ *row.At[int](v2 + j*48 + 40) = v24
 	}
 	return j
 }
@@ -7264,8 +7266,8 @@ func _encodeRowT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line library_test.go:22*/ for ; j < end; j++ {
-		var v11 uint64
-		var v12 int
+		var v12 uint64
+		var v13 int
 		/*line library_test.go:22*/ v3 := *row.At[uint32](v1 + j*4)
 		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22) = uint8(v3)
 		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 1) = uint8(v3 >> 8)
@@ -7288,21 +7290,22 @@ func _encodeRowT(r *row.State, j, end int) int {
 		/*line library_test.go:25*/ v8 := j % 7
 		/*line library_test.go:25*/ v9 := uint64(*row.At[uint8](v2 + v8 + j*22)) | uint64(*row.At[uint8](v2 + v8 + j*22 + 1))<<8 | uint64(*row.At[uint8](v2 + v8 + j*22 + 2))<<16
 		/*line library_test.go:25*/ v10 := v9 | uint64(*row.At[uint8](v2 + v8 + j*22 + 3))<<24 | uint64(*row.At[uint8](v2 + v8 + j*22 + 4))<<32 | uint64(*row.At[uint8](v2 + v8 + j*22 + 5))<<40
-		/*line library_test.go:25*/ v11, v12 = (v10|uint64(*row.At[uint8](v2 + v8 + j*22 + 6))<<48|uint64(*row.At[uint8](v2 + v8 + j*22 + 7))<<56)>>8, 0
+		/*line library_test.go:25*/ v11 := v2 + j*22
+		/*line library_test.go:25*/ v12, v13 = (v10|uint64(*row.At[uint8](v2 + v8 + j*22 + 6))<<48|uint64(*row.At[uint8](v2 + v8 + j*22 + 7))<<56)>>8, 0
 		for {
-			/*line library_test.go:25*/ if !(128 <= v11) {
+			/*line library_test.go:25*/ if !(128 <= v12) {
 				break
 			}
-			/*line library_test.go:25*/ if uint64(v12) >= 8 {
-				return r.Fail(15, j, v12, 8)
+			/*line library_test.go:25*/ if uint64(v13) >= 8 {
+				return r.Fail(15, j, v13, 8)
 			}
-			/*line library_test.go:25*/ *row.At[uint8](v2 + v12 + j*22 + 14) = uint8(v11) | 128
-			/*line library_test.go:25*/ v11, v12 = v11>>7, v12+1
+			/*line library_test.go:25*/ *row.At[uint8](v11 + v13 + 14) = uint8(v12) | 128
+			/*line library_test.go:25*/ v12, v13 = v12>>7, v13+1
 		}
-		/*line library_test.go:25*/ if uint64(v12) >= 8 {
-			return r.Fail(16, j, v12, 8)
+		/*line library_test.go:25*/ if uint64(v13) >= 8 {
+			return r.Fail(16, j, v13, 8)
 		}
-		/*line library_test.go:25*/ *row.At[uint8](v2 + v12 + j*22 + 14) = uint8(v11)
+		/*line library_test.go:25*/ *row.At[uint8](v2 + j*22 + v13 + 14) = uint8(v12)
 	}
 	return j
 }
@@ -8192,28 +8195,28 @@ func _spellRowT(r *row.State, j, end int) int {
 	v6 := r.Args[6].Address
 	v7 := r.Args[0].Address
 	/*line string_test.go:44*/ for ; j < end; j++ {
-		var v14, v27, v16, v15 int
-		var v29 uint8
-		var v28 int
-		var v33 uint8
-		var v37, v38, v43 int
-		var v45 uint8
-		var v44, v50 int
-		var v52 uint8
-		var v51, v54 int
-		var v56 uint8
-		var v55, v60 int
-		var v62 uint8
-		var v61, v65 int
-		var v67 uint8
-		var v66, v70 int
-		var v72 uint8
-		var v71, v76 int
-		var v78 uint8
-		var v77 int
-		var v31, v40, v47 uint8
-		var v81 int
+		var v14, v16, v15, v36 int
+		var v38 uint8
+		var v37 int
+		var v42 uint8
+		var v47, v48, v63 int
+		var v65 uint8
+		var v64, v80 int
 		var v82 uint8
+		var v81, v94 int
+		var v96 uint8
+		var v95, v110 int
+		var v112 uint8
+		var v111, v125 int
+		var v127 uint8
+		var v126, v140 int
+		var v142 uint8
+		var v141, v156 int
+		var v158 uint8
+		var v157 int
+		var v40, v50, v67 uint8
+		var v171 int
+		var v172 uint8
 		/*line string_test.go:44*/ v8 := j % 6
 		/*line string_test.go:44*/ v9 := *row.At[int](v1 + v8*16)
 		/*line string_test.go:44*/ v10 := v9 & 4294967295
@@ -8243,285 +8246,365 @@ func _spellRowT(r *row.State, j, end int) int {
 		/*line string_test.go:59*/ v24 := *row.At[uint8](v2 + j&15)
 		/*line string_test.go:59*/ v25 := uint8(v14)
 		/*line string_test.go:18*/ v26 := row.Min(v14, 0)
-		/*line string_test.go:18*/ v27, v28 = 0, v14
+		/*line string_test.go:18*/ v27 := v16 == 4
+		/*line string_test.go:18*/ v28 := v3 + v15 + v26
+		/*line string_test.go:18*/ v29 := v16 == 5
+		/*line string_test.go:18*/ v30 := v2 + v15 + v26
+		/*line string_test.go:18*/ v31 := v16 == 2
+		/*line string_test.go:18*/ v32 := v1 + v15 + v26
+		/*line string_test.go:18*/ v33 := v16 == 10
+		/*line string_test.go:18*/ v34 := v4 + v15 + v26
+		/*line string_test.go:18*/ v35 := v5 + v15 + v26
+		/*line string_test.go:18*/ v36, v37 = 0, v14
 		for {
-			/*line string_test.go:18*/ if !(v27 < v26) {
+			/*line string_test.go:18*/ if !(v36 < v26) {
 				break
 			}
-			/*line string_test.go:18*/ if v16 == 4 {
-				/*line string_test.go:18*/ v29 = *row.At[uint8](v3 + v15 + v26 - v27 - 1)
+			/*line string_test.go:18*/ if v27 {
+				/*line string_test.go:18*/ v38 = *row.At[uint8](v28 - v36 - 1)
 			} else {
-				/*line string_test.go:18*/ if v16 == 5 {
-					/*line string_test.go:18*/ v29 = *row.At[uint8](v2 + v15 + v26 - v27 - 1)
+				/*line string_test.go:18*/ if v29 {
+					/*line string_test.go:18*/ v38 = *row.At[uint8](v30 - v36 - 1)
 				} else {
-					/*line string_test.go:18*/ if v16 == 2 {
-						/*line string_test.go:18*/ v29 = *row.At[uint8](v1 + v15 + v26 - v27 - 1)
+					/*line string_test.go:18*/ if v31 {
+						/*line string_test.go:18*/ v38 = *row.At[uint8](v32 - v36 - 1)
 					} else {
-						/*line string_test.go:18*/ if v16 == 10 {
-							/*line string_test.go:18*/ v29 = *row.At[uint8](v4 + v15 + v26 - v27 - 1)
+						/*line string_test.go:18*/ if v33 {
+							/*line string_test.go:18*/ v38 = *row.At[uint8](v34 - v36 - 1)
 						} else {
-							/*line string_test.go:18*/ v29 = *row.At[uint8](v5 + v15 + v26 - v27 - 1)
+							/*line string_test.go:18*/ v38 = *row.At[uint8](v35 - v36 - 1)
 						}
 					}
 				}
 			}
-			/*line string_test.go:18*/ v30 := int(v29)
-			/*line string_test.go:18*/ v27, v28 = v27+1, row.If[int](v30 == 0, v28, v30)
+			/*line string_test.go:18*/ v39 := int(v38)
+			/*line string_test.go:18*/ v36, v37 = v36+1, row.If[int](v39 == 0, v37, v39)
 		}
-		/*line string_test.go:18*/ if v28 == 0 {
-			/*line string_test.go:18*/ v31 = 63
-		} else {
-			/*line string_test.go:21*/ v32 := v14 - 1
-			/*line string_test.go:21*/ if uint64(v32) >= uint64(v14) {
-				return r.Fail(5, j, v32, v14)
-			}
-			/*line string_test.go:21*/ if v16 == 4 {
-				/*line string_test.go:21*/ v33 = *row.At[uint8](v3 + v15 + v14 - 1)
-			} else {
-				/*line string_test.go:21*/ if v16 == 5 {
-					/*line string_test.go:21*/ v33 = *row.At[uint8](v2 + v15 + v14 - 1)
-				} else {
-					/*line string_test.go:21*/ if v16 == 2 {
-						/*line string_test.go:21*/ v33 = *row.At[uint8](v1 + v15 + v14 - 1)
-					} else {
-						/*line string_test.go:21*/ if v16 == 10 {
-							/*line string_test.go:21*/ v33 = *row.At[uint8](v4 + v15 + v14 - 1)
-						} else {
-							/*line string_test.go:21*/ v33 = *row.At[uint8](v5 + v15 + v14 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:21*/ v31 = v33
-		}
-		/*line string_test.go:59*/ v34 := v23 / 2
-		/*line string_test.go:59*/ if uint64(v34) > uint64(v23) {
-			return r.Fail(6, j, v34, v23)
-		}
-		/*line string_test.go:59*/ v35 := v23 - v34
-		/*line string_test.go:18*/ v36 := row.Min(v35, 0)
-		/*line string_test.go:18*/ v37, v38 = 0, v35
-		for {
-			/*line string_test.go:18*/ if !(v37 < v36) {
-				break
-			}
-			/*line string_test.go:18*/ v39 := int(*row.At[uint8](v1 + v22 + v34 + v36 - v37 - 1))
-			/*line string_test.go:18*/ v37, v38 = v37+1, row.If[int](v39 == 0, v38, v39)
-		}
-		/*line string_test.go:18*/ if v38 == 0 {
+		/*line string_test.go:18*/ if v37 == 0 {
 			/*line string_test.go:18*/ v40 = 63
 		} else {
-			/*line string_test.go:21*/ v41 := v35 - 1
-			/*line string_test.go:21*/ if uint64(v41) >= uint64(v35) {
-				return r.Fail(7, j, v41, v35)
+			/*line string_test.go:21*/ v41 := v14 - 1
+			/*line string_test.go:21*/ if uint64(v41) >= uint64(v14) {
+				return r.Fail(5, j, v41, v14)
 			}
-			/*line string_test.go:21*/ v40 = *row.At[uint8](v1 + v22 + v23 - 1)
-		}
-		/*line string_test.go:26*/ v42 := row.Min(v14, 3)
-		/*line string_test.go:26*/ v43, v44 = 0, v14-3
-		for {
-			/*line string_test.go:26*/ if !(v43 < v42) {
-				break
-			}
-			/*line string_test.go:26*/ if v16 == 4 {
-				/*line string_test.go:26*/ v45 = *row.At[uint8](v3 + v15 + v42 - v43 - 1)
+			/*line string_test.go:21*/ if v16 == 4 {
+				/*line string_test.go:21*/ v42 = *row.At[uint8](v3 + v15 + v14 - 1)
 			} else {
-				/*line string_test.go:26*/ if v16 == 5 {
-					/*line string_test.go:26*/ v45 = *row.At[uint8](v2 + v15 + v42 - v43 - 1)
+				/*line string_test.go:21*/ if v16 == 5 {
+					/*line string_test.go:21*/ v42 = *row.At[uint8](v2 + v15 + v14 - 1)
 				} else {
-					/*line string_test.go:26*/ if v16 == 2 {
-						/*line string_test.go:26*/ v45 = *row.At[uint8](v1 + v15 + v42 - v43 - 1)
+					/*line string_test.go:21*/ if v16 == 2 {
+						/*line string_test.go:21*/ v42 = *row.At[uint8](v1 + v15 + v14 - 1)
 					} else {
-						/*line string_test.go:26*/ if v16 == 10 {
-							/*line string_test.go:26*/ v45 = *row.At[uint8](v4 + v15 + v42 - v43 - 1)
+						/*line string_test.go:21*/ if v16 == 10 {
+							/*line string_test.go:21*/ v42 = *row.At[uint8](v4 + v15 + v14 - 1)
 						} else {
-							/*line string_test.go:26*/ v45 = *row.At[uint8](v5 + v15 + v42 - v43 - 1)
+							/*line string_test.go:21*/ v42 = *row.At[uint8](v5 + v15 + v14 - 1)
 						}
 					}
 				}
 			}
-			/*line string_test.go:26*/ v46 := int(v45) - int(*row.At[uint8](v4 + v42 - v43 - 1))
-			/*line string_test.go:26*/ v43, v44 = v43+1, row.If[int](v46 == 0, v44, v46)
+			/*line string_test.go:21*/ v40 = v42
 		}
-		/*line string_test.go:26*/ if v44 == 0 {
-			/*line string_test.go:26*/ v47 = 1
+		/*line string_test.go:59*/ v43 := v23 / 2
+		/*line string_test.go:59*/ if uint64(v43) > uint64(v23) {
+			return r.Fail(6, j, v43, v23)
+		}
+		/*line string_test.go:59*/ v44 := v23 - v43
+		/*line string_test.go:18*/ v45 := row.Min(v44, 0)
+		/*line string_test.go:18*/ v46 := v1 + v22 + v43 + v45
+		/*line string_test.go:18*/ v47, v48 = 0, v44
+		for {
+			/*line string_test.go:18*/ if !(v47 < v45) {
+				break
+			}
+			/*line string_test.go:18*/ v49 := int(*row.At[uint8](v46 - v47 - 1))
+			/*line string_test.go:18*/ v47, v48 = v47+1, row.If[int](v49 == 0, v48, v49)
+		}
+		/*line string_test.go:18*/ if v48 == 0 {
+			/*line string_test.go:18*/ v50 = 63
 		} else {
-			/*line string_test.go:28*/ v48 := v14 - 5
-			/*line string_test.go:28*/ v49 := row.Min(v14, 5)
-			/*line string_test.go:28*/ v50, v51 = 0, v48
+			/*line string_test.go:21*/ v51 := v44 - 1
+			/*line string_test.go:21*/ if uint64(v51) >= uint64(v44) {
+				return r.Fail(7, j, v51, v44)
+			}
+			/*line string_test.go:21*/ v50 = *row.At[uint8](v1 + v22 + v23 - 1)
+		}
+		/*line string_test.go:26*/ v52 := row.Min(v14, 3)
+		/*line string_test.go:26*/ v53 := v16 == 4
+		/*line string_test.go:26*/ v54 := v3 + v15 + v52
+		/*line string_test.go:26*/ v55 := v16 == 5
+		/*line string_test.go:26*/ v56 := v2 + v15 + v52
+		/*line string_test.go:26*/ v57 := v16 == 2
+		/*line string_test.go:26*/ v58 := v1 + v15 + v52
+		/*line string_test.go:26*/ v59 := v16 == 10
+		/*line string_test.go:26*/ v60 := v4 + v15 + v52
+		/*line string_test.go:26*/ v61 := v5 + v15 + v52
+		/*line string_test.go:26*/ v62 := v4 + v52
+		/*line string_test.go:26*/ v63, v64 = 0, v14-3
+		for {
+			/*line string_test.go:26*/ if !(v63 < v52) {
+				break
+			}
+			/*line string_test.go:26*/ if v53 {
+				/*line string_test.go:26*/ v65 = *row.At[uint8](v54 - v63 - 1)
+			} else {
+				/*line string_test.go:26*/ if v55 {
+					/*line string_test.go:26*/ v65 = *row.At[uint8](v56 - v63 - 1)
+				} else {
+					/*line string_test.go:26*/ if v57 {
+						/*line string_test.go:26*/ v65 = *row.At[uint8](v58 - v63 - 1)
+					} else {
+						/*line string_test.go:26*/ if v59 {
+							/*line string_test.go:26*/ v65 = *row.At[uint8](v60 - v63 - 1)
+						} else {
+							/*line string_test.go:26*/ v65 = *row.At[uint8](v61 - v63 - 1)
+						}
+					}
+				}
+			}
+			/*line string_test.go:26*/ v66 := int(v65) - int(*row.At[uint8](v62 - v63 - 1))
+			/*line string_test.go:26*/ v63, v64 = v63+1, row.If[int](v66 == 0, v64, v66)
+		}
+		/*line string_test.go:26*/ if v64 == 0 {
+			/*line string_test.go:26*/ v67 = 1
+		} else {
+			/*line string_test.go:28*/ v68 := v14 - 5
+			/*line string_test.go:28*/ v69 := row.Min(v14, 5)
+			/*line string_test.go:28*/ v70 := v16 == 4
+			/*line string_test.go:28*/ v71 := v3 + v15 + v69
+			/*line string_test.go:28*/ v72 := v16 == 5
+			/*line string_test.go:28*/ v73 := v2 + v15 + v69
+			/*line string_test.go:28*/ v74 := v16 == 2
+			/*line string_test.go:28*/ v75 := v1 + v15 + v69
+			/*line string_test.go:28*/ v76 := v16 == 10
+			/*line string_test.go:28*/ v77 := v4 + v15 + v69
+			/*line string_test.go:28*/ v78 := v5 + v15 + v69
+			/*line string_test.go:28*/ v79 := v6 + v69
+			/*line string_test.go:28*/ v80, v81 = 0, v68
 			for {
-				/*line string_test.go:28*/ if !(v50 < v49) {
+				/*line string_test.go:28*/ if !(v80 < v69) {
 					break
 				}
-				/*line string_test.go:28*/ if v16 == 4 {
-					/*line string_test.go:28*/ v52 = *row.At[uint8](v3 + v15 + v49 - v50 - 1)
+				/*line string_test.go:28*/ if v70 {
+					/*line string_test.go:28*/ v82 = *row.At[uint8](v71 - v80 - 1)
 				} else {
-					/*line string_test.go:28*/ if v16 == 5 {
-						/*line string_test.go:28*/ v52 = *row.At[uint8](v2 + v15 + v49 - v50 - 1)
+					/*line string_test.go:28*/ if v72 {
+						/*line string_test.go:28*/ v82 = *row.At[uint8](v73 - v80 - 1)
 					} else {
-						/*line string_test.go:28*/ if v16 == 2 {
-							/*line string_test.go:28*/ v52 = *row.At[uint8](v1 + v15 + v49 - v50 - 1)
+						/*line string_test.go:28*/ if v74 {
+							/*line string_test.go:28*/ v82 = *row.At[uint8](v75 - v80 - 1)
 						} else {
-							/*line string_test.go:28*/ if v16 == 10 {
-								/*line string_test.go:28*/ v52 = *row.At[uint8](v4 + v15 + v49 - v50 - 1)
+							/*line string_test.go:28*/ if v76 {
+								/*line string_test.go:28*/ v82 = *row.At[uint8](v77 - v80 - 1)
 							} else {
-								/*line string_test.go:28*/ v52 = *row.At[uint8](v5 + v15 + v49 - v50 - 1)
+								/*line string_test.go:28*/ v82 = *row.At[uint8](v78 - v80 - 1)
 							}
 						}
 					}
 				}
-				/*line string_test.go:28*/ v53 := int(v52) - int(*row.At[uint8](v6 + v49 - v50 - 1))
-				/*line string_test.go:28*/ v50, v51 = v50+1, row.If[int](v53 == 0, v51, v53)
+				/*line string_test.go:28*/ v83 := int(v82) - int(*row.At[uint8](v79 - v80 - 1))
+				/*line string_test.go:28*/ v80, v81 = v80+1, row.If[int](v83 == 0, v81, v83)
 			}
-			/*line string_test.go:28*/ if !(v51 == 0) {
-				/*line string_test.go:28*/ v54, v55 = 0, v48
+			/*line string_test.go:28*/ if !(v81 == 0) {
+				/*line string_test.go:28*/ v84 := v16 == 4
+				/*line string_test.go:28*/ v85 := v3 + v15 + v69
+				/*line string_test.go:28*/ v86 := v16 == 5
+				/*line string_test.go:28*/ v87 := v2 + v15 + v69
+				/*line string_test.go:28*/ v88 := v16 == 2
+				/*line string_test.go:28*/ v89 := v1 + v15 + v69
+				/*line string_test.go:28*/ v90 := v16 == 10
+				/*line string_test.go:28*/ v91 := v4 + v15 + v69
+				/*line string_test.go:28*/ v92 := v5 + v15 + v69
+				/*line string_test.go:28*/ v93 := v3 + v69
+				/*line string_test.go:28*/ v94, v95 = 0, v68
 				for {
-					/*line string_test.go:28*/ if !(v54 < v49) {
+					/*line string_test.go:28*/ if !(v94 < v69) {
 						break
 					}
-					/*line string_test.go:28*/ if v16 == 4 {
-						/*line string_test.go:28*/ v56 = *row.At[uint8](v3 + v15 + v49 - v54 - 1)
+					/*line string_test.go:28*/ if v84 {
+						/*line string_test.go:28*/ v96 = *row.At[uint8](v85 - v94 - 1)
 					} else {
-						/*line string_test.go:28*/ if v16 == 5 {
-							/*line string_test.go:28*/ v56 = *row.At[uint8](v2 + v15 + v49 - v54 - 1)
+						/*line string_test.go:28*/ if v86 {
+							/*line string_test.go:28*/ v96 = *row.At[uint8](v87 - v94 - 1)
 						} else {
-							/*line string_test.go:28*/ if v16 == 2 {
-								/*line string_test.go:28*/ v56 = *row.At[uint8](v1 + v15 + v49 - v54 - 1)
+							/*line string_test.go:28*/ if v88 {
+								/*line string_test.go:28*/ v96 = *row.At[uint8](v89 - v94 - 1)
 							} else {
-								/*line string_test.go:28*/ if v16 == 10 {
-									/*line string_test.go:28*/ v56 = *row.At[uint8](v4 + v15 + v49 - v54 - 1)
+								/*line string_test.go:28*/ if v90 {
+									/*line string_test.go:28*/ v96 = *row.At[uint8](v91 - v94 - 1)
 								} else {
-									/*line string_test.go:28*/ v56 = *row.At[uint8](v5 + v15 + v49 - v54 - 1)
+									/*line string_test.go:28*/ v96 = *row.At[uint8](v92 - v94 - 1)
 								}
 							}
 						}
 					}
-					/*line string_test.go:28*/ v57 := int(v56) - int(*row.At[uint8](v3 + v49 - v54 - 1))
-					/*line string_test.go:28*/ v54, v55 = v54+1, row.If[int](v57 == 0, v55, v57)
+					/*line string_test.go:28*/ v97 := int(v96) - int(*row.At[uint8](v93 - v94 - 1))
+					/*line string_test.go:28*/ v94, v95 = v94+1, row.If[int](v97 == 0, v95, v97)
 				}
-				/*line string_test.go:28*/ if !(v55 == 0) {
-					/*line string_test.go:28*/ v47 = 0
+				/*line string_test.go:28*/ if !(v95 == 0) {
+					/*line string_test.go:28*/ v67 = 0
 					goto after
 				}
 			}
-			/*line string_test.go:28*/ v47 = 3
+			/*line string_test.go:28*/ v67 = 3
 		}
 	after:
-		/*line string_test.go:60*/ v58 := v14 - v23
-		/*line string_test.go:60*/ v59 := row.Min(v14, v23)
-		/*line string_test.go:60*/ v60, v61 = 0, v58
+		/*line string_test.go:60*/ v98 := v14 - v23
+		/*line string_test.go:60*/ v99 := row.Min(v14, v23)
+		/*line string_test.go:60*/ v100 := v16 == 4
+		/*line string_test.go:60*/ v101 := v3 + v15 + v99
+		/*line string_test.go:60*/ v102 := v16 == 5
+		/*line string_test.go:60*/ v103 := v2 + v15 + v99
+		/*line string_test.go:60*/ v104 := v16 == 2
+		/*line string_test.go:60*/ v105 := v1 + v15 + v99
+		/*line string_test.go:60*/ v106 := v16 == 10
+		/*line string_test.go:60*/ v107 := v4 + v15 + v99
+		/*line string_test.go:60*/ v108 := v5 + v15 + v99
+		/*line string_test.go:60*/ v109 := v1 + v22 + v99
+		/*line string_test.go:60*/ v110, v111 = 0, v98
 		for {
-			/*line string_test.go:60*/ if !(v60 < v59) {
+			/*line string_test.go:60*/ if !(v110 < v99) {
 				break
 			}
-			/*line string_test.go:60*/ if v16 == 4 {
-				/*line string_test.go:60*/ v62 = *row.At[uint8](v3 + v15 + v59 - v60 - 1)
+			/*line string_test.go:60*/ if v100 {
+				/*line string_test.go:60*/ v112 = *row.At[uint8](v101 - v110 - 1)
 			} else {
-				/*line string_test.go:60*/ if v16 == 5 {
-					/*line string_test.go:60*/ v62 = *row.At[uint8](v2 + v15 + v59 - v60 - 1)
+				/*line string_test.go:60*/ if v102 {
+					/*line string_test.go:60*/ v112 = *row.At[uint8](v103 - v110 - 1)
 				} else {
-					/*line string_test.go:60*/ if v16 == 2 {
-						/*line string_test.go:60*/ v62 = *row.At[uint8](v1 + v15 + v59 - v60 - 1)
+					/*line string_test.go:60*/ if v104 {
+						/*line string_test.go:60*/ v112 = *row.At[uint8](v105 - v110 - 1)
 					} else {
-						/*line string_test.go:60*/ if v16 == 10 {
-							/*line string_test.go:60*/ v62 = *row.At[uint8](v4 + v15 + v59 - v60 - 1)
+						/*line string_test.go:60*/ if v106 {
+							/*line string_test.go:60*/ v112 = *row.At[uint8](v107 - v110 - 1)
 						} else {
-							/*line string_test.go:60*/ v62 = *row.At[uint8](v5 + v15 + v59 - v60 - 1)
+							/*line string_test.go:60*/ v112 = *row.At[uint8](v108 - v110 - 1)
 						}
 					}
 				}
 			}
-			/*line string_test.go:60*/ v63 := int(v62) - int(*row.At[uint8](v1 + v22 + v59 - v60 - 1))
-			/*line string_test.go:60*/ v60, v61 = v60+1, row.If[int](v63 == 0, v61, v63)
+			/*line string_test.go:60*/ v113 := int(v112) - int(*row.At[uint8](v109 - v110 - 1))
+			/*line string_test.go:60*/ v110, v111 = v110+1, row.If[int](v113 == 0, v111, v113)
 		}
-		/*line string_test.go:60*/ v64 := row.If[uint8](v61 < 0, 1, 0)
-		/*line string_test.go:60*/ v65, v66 = 0, v58
+		/*line string_test.go:60*/ v114 := row.If[uint8](v111 < 0, 1, 0)
+		/*line string_test.go:60*/ v115 := v16 == 4
+		/*line string_test.go:60*/ v116 := v3 + v15 + v99
+		/*line string_test.go:60*/ v117 := v16 == 5
+		/*line string_test.go:60*/ v118 := v2 + v15 + v99
+		/*line string_test.go:60*/ v119 := v16 == 2
+		/*line string_test.go:60*/ v120 := v1 + v15 + v99
+		/*line string_test.go:60*/ v121 := v16 == 10
+		/*line string_test.go:60*/ v122 := v4 + v15 + v99
+		/*line string_test.go:60*/ v123 := v5 + v15 + v99
+		/*line string_test.go:60*/ v124 := v1 + v22 + v99
+		/*line string_test.go:60*/ v125, v126 = 0, v98
 		for {
-			/*line string_test.go:60*/ if !(v65 < v59) {
+			/*line string_test.go:60*/ if !(v125 < v99) {
 				break
 			}
-			/*line string_test.go:60*/ if v16 == 4 {
-				/*line string_test.go:60*/ v67 = *row.At[uint8](v3 + v15 + v59 - v65 - 1)
+			/*line string_test.go:60*/ if v115 {
+				/*line string_test.go:60*/ v127 = *row.At[uint8](v116 - v125 - 1)
 			} else {
-				/*line string_test.go:60*/ if v16 == 5 {
-					/*line string_test.go:60*/ v67 = *row.At[uint8](v2 + v15 + v59 - v65 - 1)
+				/*line string_test.go:60*/ if v117 {
+					/*line string_test.go:60*/ v127 = *row.At[uint8](v118 - v125 - 1)
 				} else {
-					/*line string_test.go:60*/ if v16 == 2 {
-						/*line string_test.go:60*/ v67 = *row.At[uint8](v1 + v15 + v59 - v65 - 1)
+					/*line string_test.go:60*/ if v119 {
+						/*line string_test.go:60*/ v127 = *row.At[uint8](v120 - v125 - 1)
 					} else {
-						/*line string_test.go:60*/ if v16 == 10 {
-							/*line string_test.go:60*/ v67 = *row.At[uint8](v4 + v15 + v59 - v65 - 1)
+						/*line string_test.go:60*/ if v121 {
+							/*line string_test.go:60*/ v127 = *row.At[uint8](v122 - v125 - 1)
 						} else {
-							/*line string_test.go:60*/ v67 = *row.At[uint8](v5 + v15 + v59 - v65 - 1)
+							/*line string_test.go:60*/ v127 = *row.At[uint8](v123 - v125 - 1)
 						}
 					}
 				}
 			}
-			/*line string_test.go:60*/ v68 := int(v67) - int(*row.At[uint8](v1 + v22 + v59 - v65 - 1))
-			/*line string_test.go:60*/ v65, v66 = v65+1, row.If[int](v68 == 0, v66, v68)
+			/*line string_test.go:60*/ v128 := int(v127) - int(*row.At[uint8](v124 - v125 - 1))
+			/*line string_test.go:60*/ v125, v126 = v125+1, row.If[int](v128 == 0, v126, v128)
 		}
-		/*line string_test.go:60*/ v69 := row.If[uint8](0 <= v66, 1, 0)
-		/*line string_test.go:60*/ v70, v71 = 0, v58
+		/*line string_test.go:60*/ v129 := row.If[uint8](0 <= v126, 1, 0)
+		/*line string_test.go:60*/ v130 := v16 == 4
+		/*line string_test.go:60*/ v131 := v3 + v15 + v99
+		/*line string_test.go:60*/ v132 := v16 == 5
+		/*line string_test.go:60*/ v133 := v2 + v15 + v99
+		/*line string_test.go:60*/ v134 := v16 == 2
+		/*line string_test.go:60*/ v135 := v1 + v15 + v99
+		/*line string_test.go:60*/ v136 := v16 == 10
+		/*line string_test.go:60*/ v137 := v4 + v15 + v99
+		/*line string_test.go:60*/ v138 := v5 + v15 + v99
+		/*line string_test.go:60*/ v139 := v1 + v22 + v99
+		/*line string_test.go:60*/ v140, v141 = 0, v98
 		for {
-			/*line string_test.go:60*/ if !(v70 < v59) {
+			/*line string_test.go:60*/ if !(v140 < v99) {
 				break
 			}
-			/*line string_test.go:60*/ if v16 == 4 {
-				/*line string_test.go:60*/ v72 = *row.At[uint8](v3 + v15 + v59 - v70 - 1)
+			/*line string_test.go:60*/ if v130 {
+				/*line string_test.go:60*/ v142 = *row.At[uint8](v131 - v140 - 1)
 			} else {
-				/*line string_test.go:60*/ if v16 == 5 {
-					/*line string_test.go:60*/ v72 = *row.At[uint8](v2 + v15 + v59 - v70 - 1)
+				/*line string_test.go:60*/ if v132 {
+					/*line string_test.go:60*/ v142 = *row.At[uint8](v133 - v140 - 1)
 				} else {
-					/*line string_test.go:60*/ if v16 == 2 {
-						/*line string_test.go:60*/ v72 = *row.At[uint8](v1 + v15 + v59 - v70 - 1)
+					/*line string_test.go:60*/ if v134 {
+						/*line string_test.go:60*/ v142 = *row.At[uint8](v135 - v140 - 1)
 					} else {
-						/*line string_test.go:60*/ if v16 == 10 {
-							/*line string_test.go:60*/ v72 = *row.At[uint8](v4 + v15 + v59 - v70 - 1)
+						/*line string_test.go:60*/ if v136 {
+							/*line string_test.go:60*/ v142 = *row.At[uint8](v137 - v140 - 1)
 						} else {
-							/*line string_test.go:60*/ v72 = *row.At[uint8](v5 + v15 + v59 - v70 - 1)
+							/*line string_test.go:60*/ v142 = *row.At[uint8](v138 - v140 - 1)
 						}
 					}
 				}
 			}
-			/*line string_test.go:60*/ v73 := int(v72) - int(*row.At[uint8](v1 + v22 + v59 - v70 - 1))
-			/*line string_test.go:60*/ v70, v71 = v70+1, row.If[int](v73 == 0, v71, v73)
+			/*line string_test.go:60*/ v143 := int(v142) - int(*row.At[uint8](v139 - v140 - 1))
+			/*line string_test.go:60*/ v140, v141 = v140+1, row.If[int](v143 == 0, v141, v143)
 		}
-		/*line string_test.go:60*/ v74 := row.If[uint8](v71 != 0, 1, 0)
-		/*line string_test.go:60*/ v75 := row.Min(v14, 5)
-		/*line string_test.go:60*/ v76, v77 = 0, v14-5
+		/*line string_test.go:60*/ v144 := row.If[uint8](v141 != 0, 1, 0)
+		/*line string_test.go:60*/ v145 := row.Min(v14, 5)
+		/*line string_test.go:60*/ v146 := v16 == 4
+		/*line string_test.go:60*/ v147 := v3 + v15 + v145
+		/*line string_test.go:60*/ v148 := v16 == 5
+		/*line string_test.go:60*/ v149 := v2 + v15 + v145
+		/*line string_test.go:60*/ v150 := v16 == 2
+		/*line string_test.go:60*/ v151 := v1 + v15 + v145
+		/*line string_test.go:60*/ v152 := v16 == 10
+		/*line string_test.go:60*/ v153 := v4 + v15 + v145
+		/*line string_test.go:60*/ v154 := v5 + v15 + v145
+		/*line string_test.go:60*/ v155 := v6 + v145
+		/*line string_test.go:60*/ v156, v157 = 0, v14-5
 		for {
-			/*line string_test.go:60*/ if !(v76 < v75) {
+			/*line string_test.go:60*/ if !(v156 < v145) {
 				break
 			}
-			/*line string_test.go:60*/ if v16 == 4 {
-				/*line string_test.go:60*/ v78 = *row.At[uint8](v3 + v15 + v75 - v76 - 1)
+			/*line string_test.go:60*/ if v146 {
+				/*line string_test.go:60*/ v158 = *row.At[uint8](v147 - v156 - 1)
 			} else {
-				/*line string_test.go:60*/ if v16 == 5 {
-					/*line string_test.go:60*/ v78 = *row.At[uint8](v2 + v15 + v75 - v76 - 1)
+				/*line string_test.go:60*/ if v148 {
+					/*line string_test.go:60*/ v158 = *row.At[uint8](v149 - v156 - 1)
 				} else {
-					/*line string_test.go:60*/ if v16 == 2 {
-						/*line string_test.go:60*/ v78 = *row.At[uint8](v1 + v15 + v75 - v76 - 1)
+					/*line string_test.go:60*/ if v150 {
+						/*line string_test.go:60*/ v158 = *row.At[uint8](v151 - v156 - 1)
 					} else {
-						/*line string_test.go:60*/ if v16 == 10 {
-							/*line string_test.go:60*/ v78 = *row.At[uint8](v4 + v15 + v75 - v76 - 1)
+						/*line string_test.go:60*/ if v152 {
+							/*line string_test.go:60*/ v158 = *row.At[uint8](v153 - v156 - 1)
 						} else {
-							/*line string_test.go:60*/ v78 = *row.At[uint8](v5 + v15 + v75 - v76 - 1)
+							/*line string_test.go:60*/ v158 = *row.At[uint8](v154 - v156 - 1)
 						}
 					}
 				}
 			}
-			/*line string_test.go:60*/ v79 := int(v78) - int(*row.At[uint8](v6 + v75 - v76 - 1))
-			/*line string_test.go:60*/ v76, v77 = v76+1, row.If[int](v79 == 0, v77, v79)
+			/*line string_test.go:60*/ v159 := int(v158) - int(*row.At[uint8](v155 - v156 - 1))
+			/*line string_test.go:60*/ v156, v157 = v156+1, row.If[int](v159 == 0, v157, v159)
 		}
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16) = v24
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 1) = v25
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 2) = v31
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 3) = v40
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 4) = v47
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 5) = v64
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 6) = v69
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 7) = v74
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 8) = row.If[uint8](row.And(row.And(row.True, v77 == 0), j == 3), 1, 0)
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 2) = v40
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 3) = v50
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 4) = v67
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 5) = v114
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 6) = v129
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 7) = v144
+		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 8) = row.If[uint8](row.And(row.And(row.True, v157 == 0), j == 3), 1, 0)
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 9) = 0
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 10) = 0
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 11) = 0
@@ -8529,31 +8612,41 @@ func _spellRowT(r *row.State, j, end int) int {
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 13) = 0
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 14) = 0
 		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 15) = 0
-		/*line string_test.go:62*/ v80 := row.Min(row.Var[int](7), v14)
-		/*line string_test.go:62*/ v81 = 0
+		/*line string_test.go:62*/ v160 := row.Min(row.Var[int](7), v14)
+		/*line string_test.go:62*/ v161 := v16 == 4
+		/*line string_test.go:62*/ v162 := v3 + v15
+		/*line string_test.go:62*/ v163 := v16 == 5
+		/*line string_test.go:62*/ v164 := v2 + v15
+		/*line string_test.go:62*/ v165 := v16 == 2
+		/*line string_test.go:62*/ v166 := v1 + v15
+		/*line string_test.go:62*/ v167 := v16 == 10
+		/*line string_test.go:62*/ v168 := v4 + v15
+		/*line string_test.go:62*/ v169 := v5 + v15
+		/*line string_test.go:62*/ v170 := v7 + j*16
+		/*line string_test.go:62*/ v171 = 0
 		for {
-			/*line string_test.go:62*/ if !(v81 < v80) {
+			/*line string_test.go:62*/ if !(v171 < v160) {
 				break
 			}
-			/*line string_test.go:62*/ if v16 == 4 {
-				/*line string_test.go:62*/ v82 = *row.At[uint8](v3 + v15 + v81)
+			/*line string_test.go:62*/ if v161 {
+				/*line string_test.go:62*/ v172 = *row.At[uint8](v162 + v171)
 			} else {
-				/*line string_test.go:62*/ if v16 == 5 {
-					/*line string_test.go:62*/ v82 = *row.At[uint8](v2 + v15 + v81)
+				/*line string_test.go:62*/ if v163 {
+					/*line string_test.go:62*/ v172 = *row.At[uint8](v164 + v171)
 				} else {
-					/*line string_test.go:62*/ if v16 == 2 {
-						/*line string_test.go:62*/ v82 = *row.At[uint8](v1 + v15 + v81)
+					/*line string_test.go:62*/ if v165 {
+						/*line string_test.go:62*/ v172 = *row.At[uint8](v166 + v171)
 					} else {
-						/*line string_test.go:62*/ if v16 == 10 {
-							/*line string_test.go:62*/ v82 = *row.At[uint8](v4 + v15 + v81)
+						/*line string_test.go:62*/ if v167 {
+							/*line string_test.go:62*/ v172 = *row.At[uint8](v168 + v171)
 						} else {
-							/*line string_test.go:62*/ v82 = *row.At[uint8](v5 + v15 + v81)
+							/*line string_test.go:62*/ v172 = *row.At[uint8](v169 + v171)
 						}
 					}
 				}
 			}
-			/*line string_test.go:62*/ *row.At[uint8](v7 + v81 + j*16 + 9) = v82
-			/*line string_test.go:62*/ v81 = v81 + 1
+			/*line string_test.go:62*/ *row.At[uint8](v170 + v171 + 9) = v172
+			/*line string_test.go:62*/ v171 = v171 + 1
 		}
 	}
 	return j
@@ -8568,174 +8661,187 @@ func _runesRowT(r *row.State, j, end int) int {
 	v3 := r.Args[2].Address
 	v4 := r.Args[3].Address
 	/*line string_test.go:73*/ for ; j < end; j++ {
-		var v8, v27, v28, v29, v30, v33, v51, v52, v55, v56 int
-		var v61 int32
-		var v62 int
-		var v59 int32
-		var v60 int
+		var v15, v33, v34, v35, v36, v46, v63, v64, v68, v69 int
+		var v74 int32
+		var v75 int
+		var v72 int32
+		var v73 int
 		/*line string_test.go:73*/ v5 := j / 6
 		/*line string_test.go:74*/ v6 := row.Min(v5+j%6, 68)
 		/*line string_test.go:74*/ if uint64(v5) > uint64(v6) {
 			return r.Fail(1, j, v5, v6)
 		}
 		/*line string_test.go:74*/ v7 := v6 - v5
-		/*line string_test.go:74*/ v8 = 0
+		/*line string_test.go:75*/ v8 := v1 + v5
+		/*line string_test.go:75*/ v9 := v7 - 1
+		/*line string_test.go:75*/ v10 := v1 + v5
+		/*line string_test.go:75*/ v11 := v1 + v5
+		/*line string_test.go:75*/ v12 := v1 + v5
+		/*line string_test.go:76*/ v13 := v2 + j*24
+		/*line string_test.go:76*/ v14 := v2 + j*24
+		/*line string_test.go:76*/ v15 = 0
 		for {
-			/*line string_test.go:75*/ v9 := v8 < v7
-			/*line string_test.go:75*/ if v9 {
-				/*line string_test.go:75*/ v10 := int(*row.At[uint8](v1 + v5 + v8))
-				/*line string_test.go:75*/ if 127 < v10 {
-					/*line string_test.go:75*/ v11 := v10 < 224
-					/*line string_test.go:75*/ v12 := v10 < 240
-					/*line string_test.go:75*/ v13 := row.If[int](v11, 2, row.If[int](v12, 3, 4))
-					/*line string_test.go:75*/ v14 := v10 & row.If[int](v11, 31, row.If[int](v12, 15, 7))
-					/*line string_test.go:75*/ v15 := v7 - 1
-					/*line string_test.go:75*/ v16 := 1 < v13
-					/*line string_test.go:75*/ v17 := int(*row.At[uint8](v1 + v5 + row.Min(v8+1, v15)))
-					/*line string_test.go:75*/ v18 := row.If[int](v16, v14*64+v17&63, v14)
-					/*line string_test.go:75*/ v19 := 2 < v13
-					/*line string_test.go:75*/ v20 := int(*row.At[uint8](v1 + v5 + row.Min(v8+2, v15)))
-					/*line string_test.go:75*/ v21 := row.If[int](v19, v18*64+v20&63, v18)
-					/*line string_test.go:75*/ v22 := 3 < v13
-					/*line string_test.go:75*/ v23 := int(*row.At[uint8](v1 + v5 + row.Min(v8+3, v15)))
+			/*line string_test.go:75*/ v16 := v15 < v7
+			/*line string_test.go:75*/ if v16 {
+				/*line string_test.go:75*/ v17 := int(*row.At[uint8](v8 + v15))
+				/*line string_test.go:75*/ if 127 < v17 {
+					/*line string_test.go:75*/ v18 := v17 < 224
+					/*line string_test.go:75*/ v19 := v17 < 240
+					/*line string_test.go:75*/ v20 := row.If[int](v18, 2, row.If[int](v19, 3, 4))
+					/*line string_test.go:75*/ v21 := v17 & row.If[int](v18, 31, row.If[int](v19, 15, 7))
+					/*line string_test.go:75*/ v22 := 1 < v20
+					/*line string_test.go:75*/ v23 := int(*row.At[uint8](v10 + row.Min(v15+1, v9)))
 					/*line string_test.go:75*/ v24 := row.If[int](v22, v21*64+v23&63, v21)
-					/*line string_test.go:75*/ v25 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v10 < 192), 247 < v10), v7 < v8+v13), row.And(v16, v17&192 != 128)), row.And(v19, v20&192 != 128)), row.And(v22, v23&192 != 128)), v24 < row.If[int](v11, 128, row.If[int](v12, 2048, 65536)))
-					/*line string_test.go:75*/ v26 := row.Or(row.Or(v25, 1114111 < v24), v24&-2048 == 55296)
-					/*line string_test.go:75*/ v27, v28 = row.If[int](v26, 1, v13), row.If[int](v26, 65533, v24)
+					/*line string_test.go:75*/ v25 := 2 < v20
+					/*line string_test.go:75*/ v26 := int(*row.At[uint8](v11 + row.Min(v15+2, v9)))
+					/*line string_test.go:75*/ v27 := row.If[int](v25, v24*64+v26&63, v24)
+					/*line string_test.go:75*/ v28 := 3 < v20
+					/*line string_test.go:75*/ v29 := int(*row.At[uint8](v12 + row.Min(v15+3, v9)))
+					/*line string_test.go:75*/ v30 := row.If[int](v28, v27*64+v29&63, v27)
+					/*line string_test.go:75*/ v31 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v17 < 192), 247 < v17), v7 < v15+v20), row.And(v22, v23&192 != 128)), row.And(v25, v26&192 != 128)), row.And(v28, v29&192 != 128)), v30 < row.If[int](v18, 128, row.If[int](v19, 2048, 65536)))
+					/*line string_test.go:75*/ v32 := row.Or(row.Or(v31, 1114111 < v30), v30&-2048 == 55296)
+					/*line string_test.go:75*/ v33, v34 = row.If[int](v32, 1, v20), row.If[int](v32, 65533, v30)
 				} else {
-					/*line string_test.go:75*/ v27, v28 = 1, v10
+					/*line string_test.go:75*/ v33, v34 = 1, v17
 				}
-				/*line string_test.go:75*/ v29, v30 = v27, v28
+				/*line string_test.go:75*/ v35, v36 = v33, v34
 			} else {
-				/*line string_test.go:75*/ v29, v30 = 1, 0
+				/*line string_test.go:75*/ v35, v36 = 1, 0
 			}
-			/*line string_test.go:75*/ v31 := v8 + v29
-			/*line string_test.go:75*/ v32 := int32(v30)
-			/*line string_test.go:75*/ if !v9 {
+			/*line string_test.go:75*/ v37 := v15 + v35
+			/*line string_test.go:75*/ v38 := int32(v36)
+			/*line string_test.go:75*/ if !v16 {
 				break
 			}
-			/*line string_test.go:76*/ *row.At[int](v2 + j*24) = *row.At[int](v2 + j*24)*31 + int(v32)*7 + v8
-			/*line string_test.go:76*/ v8 = v31
+			/*line string_test.go:76*/ *row.At[int](v14) = *row.At[int](v13)*31 + int(v38)*7 + v15
+			/*line string_test.go:76*/ v15 = v37
 		}
-		/*line string_test.go:76*/ v33 = 0
+		/*line string_test.go:78*/ v39 := v1 + v5
+		/*line string_test.go:78*/ v40 := v7 - 1
+		/*line string_test.go:78*/ v41 := v1 + v5
+		/*line string_test.go:78*/ v42 := v1 + v5
+		/*line string_test.go:78*/ v43 := v1 + v5
+		/*line string_test.go:79*/ v44 := v2 + j*24
+		/*line string_test.go:79*/ v45 := v2 + j*24
+		/*line string_test.go:79*/ v46 = 0
 		for {
-			/*line string_test.go:78*/ v34 := v33 < v7
-			/*line string_test.go:78*/ if v34 {
-				/*line string_test.go:78*/ v35 := int(*row.At[uint8](v1 + v5 + v33))
-				/*line string_test.go:78*/ if 127 < v35 {
-					/*line string_test.go:78*/ v36 := v35 < 224
-					/*line string_test.go:78*/ v37 := v35 < 240
-					/*line string_test.go:78*/ v38 := row.If[int](v36, 2, row.If[int](v37, 3, 4))
-					/*line string_test.go:78*/ v39 := v35 & row.If[int](v36, 31, row.If[int](v37, 15, 7))
-					/*line string_test.go:78*/ v40 := v7 - 1
-					/*line string_test.go:78*/ v41 := 1 < v38
-					/*line string_test.go:78*/ v42 := int(*row.At[uint8](v1 + v5 + row.Min(v33+1, v40)))
-					/*line string_test.go:78*/ v43 := row.If[int](v41, v39*64+v42&63, v39)
-					/*line string_test.go:78*/ v44 := 2 < v38
-					/*line string_test.go:78*/ v45 := int(*row.At[uint8](v1 + v5 + row.Min(v33+2, v40)))
-					/*line string_test.go:78*/ v46 := row.If[int](v44, v43*64+v45&63, v43)
-					/*line string_test.go:78*/ v47 := 3 < v38
-					/*line string_test.go:78*/ v48 := int(*row.At[uint8](v1 + v5 + row.Min(v33+3, v40)))
-					/*line string_test.go:78*/ v49 := row.If[int](v47, v46*64+v48&63, v46)
-					/*line string_test.go:78*/ v50 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v35 < 192), 247 < v35), v7 < v33+v38), row.And(v41, v42&192 != 128)), row.And(v44, v45&192 != 128)), row.And(v47, v48&192 != 128)), v49 < row.If[int](v36, 128, row.If[int](v37, 2048, 65536)))
-					/*line string_test.go:78*/ v51 = row.If[int](row.Or(row.Or(v50, 1114111 < v49), v49&-2048 == 55296), 1, v38)
+			/*line string_test.go:78*/ v47 := v46 < v7
+			/*line string_test.go:78*/ if v47 {
+				/*line string_test.go:78*/ v48 := int(*row.At[uint8](v39 + v46))
+				/*line string_test.go:78*/ if 127 < v48 {
+					/*line string_test.go:78*/ v49 := v48 < 224
+					/*line string_test.go:78*/ v50 := v48 < 240
+					/*line string_test.go:78*/ v51 := row.If[int](v49, 2, row.If[int](v50, 3, 4))
+					/*line string_test.go:78*/ v52 := v48 & row.If[int](v49, 31, row.If[int](v50, 15, 7))
+					/*line string_test.go:78*/ v53 := 1 < v51
+					/*line string_test.go:78*/ v54 := int(*row.At[uint8](v41 + row.Min(v46+1, v40)))
+					/*line string_test.go:78*/ v55 := row.If[int](v53, v52*64+v54&63, v52)
+					/*line string_test.go:78*/ v56 := 2 < v51
+					/*line string_test.go:78*/ v57 := int(*row.At[uint8](v42 + row.Min(v46+2, v40)))
+					/*line string_test.go:78*/ v58 := row.If[int](v56, v55*64+v57&63, v55)
+					/*line string_test.go:78*/ v59 := 3 < v51
+					/*line string_test.go:78*/ v60 := int(*row.At[uint8](v43 + row.Min(v46+3, v40)))
+					/*line string_test.go:78*/ v61 := row.If[int](v59, v58*64+v60&63, v58)
+					/*line string_test.go:78*/ v62 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v48 < 192), 247 < v48), v7 < v46+v51), row.And(v53, v54&192 != 128)), row.And(v56, v57&192 != 128)), row.And(v59, v60&192 != 128)), v61 < row.If[int](v49, 128, row.If[int](v50, 2048, 65536)))
+					/*line string_test.go:78*/ v63 = row.If[int](row.Or(row.Or(v62, 1114111 < v61), v61&-2048 == 55296), 1, v51)
 				} else {
-					/*line string_test.go:78*/ v51 = 1
+					/*line string_test.go:78*/ v63 = 1
 				}
-				/*line string_test.go:78*/ v52 = v51
+				/*line string_test.go:78*/ v64 = v63
 			} else {
-				/*line string_test.go:78*/ v52 = 1
+				/*line string_test.go:78*/ v64 = 1
 			}
-			/*line string_test.go:78*/ v53 := v33 + v52
-			/*line string_test.go:78*/ if !v34 {
+			/*line string_test.go:78*/ v65 := v46 + v64
+			/*line string_test.go:78*/ if !v47 {
 				break
 			}
-			/*line string_test.go:79*/ *row.At[int](v2 + j*24 + 8) = *row.At[int](v2 + j*24 + 8) + 1
-			/*line string_test.go:79*/ v33 = v53
+			/*line string_test.go:79*/ *row.At[int](v45 + 8) = *row.At[int](v44 + 8) + 1
+			/*line string_test.go:79*/ v46 = v65
 		}
-		/*line string_test.go:81*/ v54 := row.Min(v7, 0)
-		/*line string_test.go:81*/ v55, v56 = 0, v7
+		/*line string_test.go:81*/ v66 := row.Min(v7, 0)
+		/*line string_test.go:81*/ v67 := v1 + v5 + v66
+		/*line string_test.go:81*/ v68, v69 = 0, v7
 		for {
-			/*line string_test.go:81*/ if !(v55 < v54) {
+			/*line string_test.go:81*/ if !(v68 < v66) {
 				break
 			}
-			/*line string_test.go:81*/ v57 := int(*row.At[uint8](v1 + v5 + v54 - v55 - 1))
-			/*line string_test.go:81*/ v55, v56 = v55+1, row.If[int](v57 == 0, v56, v57)
+			/*line string_test.go:81*/ v70 := int(*row.At[uint8](v67 - v68 - 1))
+			/*line string_test.go:81*/ v68, v69 = v68+1, row.If[int](v70 == 0, v69, v70)
 		}
 		{
-			/*line string_test.go:81*/ if v56 != 0 {
+			/*line string_test.go:81*/ if v69 != 0 {
 				/*line string_test.go:81*/ if uint64(row.Var[int](0)) >= uint64(v7) {
 					return r.Fail(4, j, 0, v7)
 				}
-				/*line string_test.go:81*/ v58 := *row.At[uint8](v1 + v5)
-				/*line string_test.go:81*/ if v58 < 128 {
-					/*line string_test.go:81*/ v59, v60 = int32(v58), 1
+				/*line string_test.go:81*/ v71 := *row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ if v71 < 128 {
+					/*line string_test.go:81*/ v72, v73 = int32(v71), 1
 					goto after
 				}
 			}
 			/*line string_test.go:81*/ if v7 < 1 {
-				/*line string_test.go:81*/ v61, v62 = 65533, 0
+				/*line string_test.go:81*/ v74, v75 = 65533, 0
 			} else {
-				/*line string_test.go:81*/ v63 := *row.At[uint8](v1 + v5)
-				/*line string_test.go:81*/ v64 := *row.At[uint8](v3 + int(v63))
-				/*line string_test.go:81*/ if 240 <= v64 {
-					/*line string_test.go:81*/ v65 := int32(v64) << 31 >> 31
-					/*line string_test.go:81*/ v61, v62 = int32(v63) & ^v65 | 65533&v65, 1
+				/*line string_test.go:81*/ v76 := *row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ v77 := *row.At[uint8](v3 + int(v76))
+				/*line string_test.go:81*/ if 240 <= v77 {
+					/*line string_test.go:81*/ v78 := int32(v77) << 31 >> 31
+					/*line string_test.go:81*/ v74, v75 = int32(v76) & ^v78 | 65533&v78, 1
 				} else {
-					/*line string_test.go:81*/ v66 := int(v64 & 7)
-					/*line string_test.go:81*/ v67 := int(v64 >> 4)
-					/*line string_test.go:81*/ v68 := *row.At[uint8](v4 + v67*2)
-					/*line string_test.go:81*/ v69 := *row.At[uint8](v4 + v67*2 + 1)
-					/*line string_test.go:81*/ if v7 < v66 {
-						/*line string_test.go:81*/ v61, v62 = 65533, 1
+					/*line string_test.go:81*/ v79 := int(v77 & 7)
+					/*line string_test.go:81*/ v80 := int(v77 >> 4)
+					/*line string_test.go:81*/ v81 := *row.At[uint8](v4 + v80*2)
+					/*line string_test.go:81*/ v82 := *row.At[uint8](v4 + v80*2 + 1)
+					/*line string_test.go:81*/ if v7 < v79 {
+						/*line string_test.go:81*/ v74, v75 = 65533, 1
 					} else {
 						/*line string_test.go:81*/ if uint64(row.Var[int](1)) >= uint64(v7) {
 							return r.Fail(8, j, 1, v7)
 						}
-						/*line string_test.go:81*/ v70 := *row.At[uint8](v1 + v5 + 1)
-						/*line string_test.go:81*/ if !(v70 < v68) {
-							/*line string_test.go:81*/ if !(v69 < v70) {
-								/*line string_test.go:81*/ if v66 <= 2 {
-									/*line string_test.go:81*/ v61, v62 = int32(v63&31)<<6|int32(v70&63), 2
+						/*line string_test.go:81*/ v83 := *row.At[uint8](v1 + v5 + 1)
+						/*line string_test.go:81*/ if !(v83 < v81) {
+							/*line string_test.go:81*/ if !(v82 < v83) {
+								/*line string_test.go:81*/ if v79 <= 2 {
+									/*line string_test.go:81*/ v74, v75 = int32(v76&31)<<6|int32(v83&63), 2
 									goto after2
 								}
 								/*line string_test.go:81*/ if uint64(row.Var[int](2)) >= uint64(v7) {
 									return r.Fail(9, j, 2, v7)
 								}
-								/*line string_test.go:81*/ v71 := *row.At[uint8](v1 + v5 + 2)
-								/*line string_test.go:81*/ if !(v71 < 128) {
-									/*line string_test.go:81*/ if !(191 < v71) {
-										/*line string_test.go:81*/ if v66 <= 3 {
-											/*line string_test.go:81*/ v61, v62 = int32(v63&15)<<12|int32(v70&63)<<6|int32(v71&63), 3
+								/*line string_test.go:81*/ v84 := *row.At[uint8](v1 + v5 + 2)
+								/*line string_test.go:81*/ if !(v84 < 128) {
+									/*line string_test.go:81*/ if !(191 < v84) {
+										/*line string_test.go:81*/ if v79 <= 3 {
+											/*line string_test.go:81*/ v74, v75 = int32(v76&15)<<12|int32(v83&63)<<6|int32(v84&63), 3
 											goto after2
 										}
 										/*line string_test.go:81*/ if uint64(row.Var[int](3)) >= uint64(v7) {
 											return r.Fail(10, j, 3, v7)
 										}
-										/*line string_test.go:81*/ v72 := *row.At[uint8](v1 + v5 + 3)
-										/*line string_test.go:81*/ if !(v72 < 128) {
-											/*line string_test.go:81*/ if !(191 < v72) {
-												/*line string_test.go:81*/ v61, v62 = int32(v63&7)<<18|int32(v70&63)<<12|int32(v71&63)<<6|int32(v72&63), 4
+										/*line string_test.go:81*/ v85 := *row.At[uint8](v1 + v5 + 3)
+										/*line string_test.go:81*/ if !(v85 < 128) {
+											/*line string_test.go:81*/ if !(191 < v85) {
+												/*line string_test.go:81*/ v74, v75 = int32(v76&7)<<18|int32(v83&63)<<12|int32(v84&63)<<6|int32(v85&63), 4
 												goto after2
 											}
 										}
-										/*line string_test.go:81*/ v61, v62 = 65533, 1
+										/*line string_test.go:81*/ v74, v75 = 65533, 1
 										goto after2
 									}
 								}
-								/*line string_test.go:81*/ v61, v62 = 65533, 1
+								/*line string_test.go:81*/ v74, v75 = 65533, 1
 								goto after2
 							}
 						}
-						/*line string_test.go:81*/ v61, v62 = 65533, 1
+						/*line string_test.go:81*/ v74, v75 = 65533, 1
 					}
 				}
 			}
 		after2:
-			/*line string_test.go:81*/ v59, v60 = v61, v62
+			/*line string_test.go:81*/ v72, v73 = v74, v75
 		}
 	after:
-		/*line string_test.go:82*/ *row.At[int](v2 + j*24 + 16) = int(v59)*8 + v60
+		/*line string_test.go:82*/ *row.At[int](v2 + j*24 + 16) = int(v72)*8 + v73
 	}
 	return j
 }
@@ -8751,46 +8857,47 @@ func _plainRowT(r *row.State, j, end int) int {
 	v5 := r.Args[0].Address
 	var local [5]uint64
 	/*line variable_test.go:54*/ for ; j < end; j++ {
-		var v11 int
-		var v12 float32
+		var v12 int
+		var v13 float32
 		/*line variable_test.go:54*/ v6 := float64(-0.076640625*float64(j)) + 8 + 0 + -9.81
 		/*line variable_test.go:55*/ v7 := j % 9
 		/*line variable_test.go:55*/ v8 := v7 * 4
 		/*line variable_test.go:55*/ v9 := *row.At[float32](v1 + v7*4)
 		/*line variable_test.go:55*/ v10 := 9 - v7
-		/*line variable_test.go:55*/ v11, v12 = -1, 0
+		/*line variable_test.go:45*/ v11 := v1 + v7*4
+		/*line variable_test.go:45*/ v12, v13 = -1, 0
 		for {
-			/*line variable_test.go:44*/ v13 := v11 + 1
-			/*line variable_test.go:44*/ if !(v13 < v10) {
+			/*line variable_test.go:44*/ v14 := v12 + 1
+			/*line variable_test.go:44*/ if !(v14 < v10) {
 				break
 			}
-			/*line variable_test.go:45*/ v14 := *row.At[float32](v1 + v7*4 + v11*4 + 4)
-			/*line variable_test.go:46*/ v11, v12 = v13, v12+v14
+			/*line variable_test.go:45*/ v15 := *row.At[float32](v11 + v12*4 + 4)
+			/*line variable_test.go:46*/ v12, v13 = v14, v13+v15
 		}
 		/*line variable_test.go:56*/ if uint64(j) >= 40 {
 			return r.Fail(3, j, j, 40)
 		}
-		/*line variable_test.go:56*/ v15 := *row.At[int16](v2 + j*2)
-		/*line variable_test.go:56*/ v16 := j % 3
-		/*line variable_test.go:56*/ v17 := *row.At[int8](v3 + j%2*6 + v16*2 + j/2%2)
-		/*line variable_test.go:57*/ v18 := *row.At[bool](v4 + v16*40)
-		/*line variable_test.go:57*/ v19 := *row.At[float32](v4 + v16*40 + 4)
-		/*line variable_test.go:57*/ v20 := *row.At[float32](v4 + v16*40 + 8)
-		/*line variable_test.go:57*/ v21 := *row.At[float32](v4 + v16*40 + 12)
-		/*line variable_test.go:57*/ v22 := *row.At[int8](v4 + v16*40 + 16)
-		/*line variable_test.go:57*/ v23 := *row.At[float64](v4 + v16*40 + 24)
-		/*line variable_test.go:57*/ v24 := *row.At[float64](v4 + v16*40 + 32)
+		/*line variable_test.go:56*/ v16 := *row.At[int16](v2 + j*2)
+		/*line variable_test.go:56*/ v17 := j % 3
+		/*line variable_test.go:56*/ v18 := *row.At[int8](v3 + j%2*6 + v17*2 + j/2%2)
+		/*line variable_test.go:57*/ v19 := *row.At[bool](v4 + v17*40)
+		/*line variable_test.go:57*/ v20 := *row.At[float32](v4 + v17*40 + 4)
+		/*line variable_test.go:57*/ v21 := *row.At[float32](v4 + v17*40 + 8)
+		/*line variable_test.go:57*/ v22 := *row.At[float32](v4 + v17*40 + 12)
+		/*line variable_test.go:57*/ v23 := *row.At[int8](v4 + v17*40 + 16)
+		/*line variable_test.go:57*/ v24 := *row.At[float64](v4 + v17*40 + 24)
+		/*line variable_test.go:57*/ v25 := *row.At[float64](v4 + v17*40 + 32)
 		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72) = v6
 		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 8) = 0
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 16) = v9 + v12
-		/*line variable_test.go:53*/ *row.At[int](v5 + j*72 + 24) = int(v15) + int(v17)
-		/*line variable_test.go:53*/ *row.At[bool](v5 + j*72 + 32) = v18
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 36) = v19
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 40) = v20
-		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 44) = v21
-		/*line variable_test.go:53*/ *row.At[int8](v5 + j*72 + 48) = v22
-		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 56) = v23
-		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 64) = v24
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 16) = v9 + v13
+		/*line variable_test.go:53*/ *row.At[int](v5 + j*72 + 24) = int(v16) + int(v18)
+		/*line variable_test.go:53*/ *row.At[bool](v5 + j*72 + 32) = v19
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 36) = v20
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 40) = v21
+		/*line variable_test.go:53*/ *row.At[float32](v5 + j*72 + 44) = v22
+		/*line variable_test.go:53*/ *row.At[int8](v5 + j*72 + 48) = v23
+		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 56) = v24
+		/*line variable_test.go:53*/ *row.At[float64](v5 + j*72 + 64) = v25
 		/*line variable_test.go:59*/ local = [5]uint64{}
 		/*line variable_test.go:59*/ *row.In[float32](&local[0], 0) = 0.44444445
 		/*line variable_test.go:59*/ *row.In[float32](&local[0], 4) = 0.11111111
@@ -8826,11 +8933,11 @@ func _referringRowT(r *row.State, j, end int) int {
 	v5 := r.Args[4].Address
 	var local [1]uint64
 	/*line variable_test.go:86*/ for ; j < end; j++ {
-		var v12, v16, v17, v24, v25, v26, v18, v19, v34, v36, v35 int
-		var v37 uint8
-		var v20, v42, v21, v47, v44, v45, v46 int
-		var v50 float64
-		var v22, v23, v54, v55 int
+		var v15, v19, v20, v32, v33, v34, v21, v22, v42, v44, v43 int
+		var v45 uint8
+		var v23, v50, v24, v54, v53, v57, v52 int
+		var v60 float64
+		var v25, v26, v64, v65 int
 		/*line variable_test.go:86*/ v6 := j % 5
 		/*line variable_test.go:86*/ *row.At[int](v2 + j*64) = *row.At[int](v1 + j%6*8 + 24) + *row.At[int](v1 + v6*8 + 32)
 		/*line variable_test.go:87*/ v7 := j % 3
@@ -8844,107 +8951,117 @@ func _referringRowT(r *row.State, j, end int) int {
 		/*line variable_test.go:91*/ if v10 == 0 {
 			/*line variable_test.go:92*/ *row.At[int](v2 + j*64 + 16) = -1
 		}
-		/*line variable_test.go:92*/ v12 = -1
+		/*line variable_test.go:94*/ v12 := v3 + v9
+		/*line variable_test.go:95*/ v13 := v2 + j*64
+		/*line variable_test.go:95*/ v14 := v2 + j*64
+		/*line variable_test.go:95*/ v15 = -1
 		for {
-			/*line variable_test.go:92*/ v13 := v12 + 1
-			/*line variable_test.go:92*/ if !(v13 < v11) {
+			/*line variable_test.go:92*/ v16 := v15 + 1
+			/*line variable_test.go:92*/ if !(v16 < v11) {
 				break
 			}
 			/*line variable_test.go:94*/ if v10 == 0 {
 				return r.Fail(5, j, v10, 0)
 			}
-			/*line variable_test.go:94*/ v14 := *row.At[int8](v3 + v9 + v12 + 1)
-			/*line variable_test.go:95*/ *row.At[int](v2 + j*64 + 16) = *row.At[int](v2 + j*64 + 16)*10 + int(v14)
-			/*line variable_test.go:95*/ v12 = v13
+			/*line variable_test.go:94*/ v17 := *row.At[int8](v12 + v15 + 1)
+			/*line variable_test.go:95*/ *row.At[int](v14 + 16) = *row.At[int](v13 + 16)*10 + int(v17)
+			/*line variable_test.go:95*/ v15 = v16
 		}
-		/*line variable_test.go:99*/ v15 := j%2*48 + 24
+		/*line variable_test.go:99*/ v18 := j%2*48 + 24
 		/*line variable_test.go:100*/ if v7 == 0 {
 			/*line variable_test.go:101*/ local = [1]uint64{}
 			/*line variable_test.go:101*/ *row.In[float64](&local[0], 0) = float64(j)
-			/*line variable_test.go:101*/ v16, v17, v18, v19, v20, v21, v22, v23 = 8, 0, 3, 12, 1, 13, 7, v15
+			/*line variable_test.go:101*/ v19, v20, v21, v22, v23, v24, v25, v26 = 8, 0, 3, 12, 1, 13, 7, v18
 		} else {
-			/*line variable_test.go:101*/ v16, v17, v18, v19, v20, v21, v22, v23 = 7, v15, 0, 0, 0, 0, 0, 0
+			/*line variable_test.go:101*/ v19, v20, v21, v22, v23, v24, v25, v26 = 7, v18, 0, 0, 0, 0, 0, 0
 		}
-		/*line variable_test.go:101*/ v24, v25, v26 = v16, 0, v17
+		/*line variable_test.go:104*/ v27 := v4 + v7
+		/*line variable_test.go:104*/ v28 := v5 + v7
+		/*line variable_test.go:104*/ v29 := v2 + j*64
+		/*line variable_test.go:106*/ v30 := v2 + j*64
+		/*line variable_test.go:106*/ v31 := v2 + j*64
+		/*line variable_test.go:106*/ v32, v33, v34 = v19, 0, v20
 		for {
-			/*line variable_test.go:103*/ if v24 == 0 {
+			/*line variable_test.go:103*/ if v32 == 0 {
 				break
 			}
-			/*line variable_test.go:104*/ v27 := v25 + 3
-			/*line variable_test.go:104*/ v28 := v24 == 7
-			/*line variable_test.go:104*/ v29 := row.If[int](v28, 7, 0)
-			/*line variable_test.go:104*/ v30 := row.If[int](v28, v26, 0)
-			/*line variable_test.go:104*/ v31 := v24 == 8
-			/*line variable_test.go:104*/ v32 := row.If[int](v31, 9, v29)
-			/*line variable_test.go:104*/ if v32 == 0 {
-				return r.Fail(8, j, v32, 0)
-			}
-			/*line variable_test.go:104*/ if v32 == 7 {
-				/*line variable_test.go:104*/ v33 := *row.At[int](v4 + v30)
-				/*line variable_test.go:104*/ v34, v35, v36 = *row.At[int](v4 + v30 + 8), v33&4294967295, row.If[int](v33>>32 == 1, 7, 0)
-			} else {
-				/*line variable_test.go:104*/ v34, v35, v36 = v18, 0, v19
-			}
-			/*line variable_test.go:104*/ if uint64(v7) >= uint64(v34) {
-				return r.Fail(9, j, v7, v34)
-			}
-			/*line variable_test.go:104*/ if v36 == 7 {
-				/*line variable_test.go:104*/ v37 = *row.At[uint8](v4 + v35 + v7)
-			} else {
-				/*line variable_test.go:104*/ v37 = *row.At[uint8](v5 + v35 + v7)
-			}
-			/*line variable_test.go:104*/ v38 := int(v37)
-			/*line variable_test.go:104*/ v39 := row.If[int](v28, v26+16, 0)
-			/*line variable_test.go:104*/ v40 := row.If[int](v31, 10, v29)
+			/*line variable_test.go:104*/ v35 := v33 + 3
+			/*line variable_test.go:104*/ v36 := v32 == 7
+			/*line variable_test.go:104*/ v37 := row.If[int](v36, 7, 0)
+			/*line variable_test.go:104*/ v38 := row.If[int](v36, v34, 0)
+			/*line variable_test.go:104*/ v39 := v32 == 8
+			/*line variable_test.go:104*/ v40 := row.If[int](v39, 9, v37)
 			/*line variable_test.go:104*/ if v40 == 0 {
-				return r.Fail(10, j, v40, 0)
+				return r.Fail(8, j, v40, 0)
 			}
-			/*line variable_test.go:104*/ v41 := v40 == 7
-			/*line variable_test.go:104*/ if v41 {
-				/*line variable_test.go:104*/ v42 = *row.At[int](v4 + v39 + 8)
+			/*line variable_test.go:104*/ if v40 == 7 {
+				/*line variable_test.go:104*/ v41 := *row.At[int](v4 + v38)
+				/*line variable_test.go:104*/ v42, v43, v44 = *row.At[int](v4 + v38 + 8), v41&4294967295, row.If[int](v41>>32 == 1, 7, 0)
 			} else {
-				/*line variable_test.go:104*/ v42 = v20
+				/*line variable_test.go:104*/ v42, v43, v44 = v21, 0, v22
 			}
-			/*line variable_test.go:104*/ if uint64(v27) >= 8 {
-				return r.Fail(11, j, v27, 8)
+			/*line variable_test.go:104*/ if uint64(v7) >= uint64(v42) {
+				return r.Fail(9, j, v7, v42)
 			}
-			/*line variable_test.go:104*/ *row.At[int](v2 + v25*8 + j*64 + 24) = v38 + v42*1000
-			/*line variable_test.go:105*/ if v41 {
-				/*line variable_test.go:105*/ v43 := *row.At[int](v4 + v39)
-				/*line variable_test.go:105*/ v44, v45, v46 = *row.At[int](v4 + v39 + 8), v43&4294967295, row.If[int](v43>>32 == 1, 7, 0)
+			/*line variable_test.go:104*/ if v44 == 7 {
+				/*line variable_test.go:104*/ v45 = *row.At[uint8](v27 + v43)
 			} else {
-				/*line variable_test.go:105*/ v44, v45, v46 = v20, 0, v21
+				/*line variable_test.go:104*/ v45 = *row.At[uint8](v28 + v43)
 			}
-			/*line variable_test.go:105*/ v47 = -1
+			/*line variable_test.go:104*/ v46 := int(v45)
+			/*line variable_test.go:104*/ v47 := row.If[int](v36, v34+16, 0)
+			/*line variable_test.go:104*/ v48 := row.If[int](v39, 10, v37)
+			/*line variable_test.go:104*/ if v48 == 0 {
+				return r.Fail(10, j, v48, 0)
+			}
+			/*line variable_test.go:104*/ v49 := v48 == 7
+			/*line variable_test.go:104*/ if v49 {
+				/*line variable_test.go:104*/ v50 = *row.At[int](v4 + v47 + 8)
+			} else {
+				/*line variable_test.go:104*/ v50 = v23
+			}
+			/*line variable_test.go:104*/ if uint64(v35) >= 8 {
+				return r.Fail(11, j, v35, 8)
+			}
+			/*line variable_test.go:104*/ *row.At[int](v29 + v33*8 + 24) = v46 + v50*1000
+			/*line variable_test.go:105*/ if v49 {
+				/*line variable_test.go:105*/ v51 := *row.At[int](v4 + v47)
+				/*line variable_test.go:105*/ v52, v53, v54 = *row.At[int](v4 + v47 + 8), v51&4294967295, row.If[int](v51>>32 == 1, 7, 0)
+			} else {
+				/*line variable_test.go:105*/ v52, v53, v54 = v23, 0, v24
+			}
+			/*line variable_test.go:105*/ v55 := v54 == 7
+			/*line variable_test.go:105*/ v56 := v4 + v53
+			/*line variable_test.go:105*/ v57 = -1
 			for {
-				/*line variable_test.go:105*/ v48 := v47 + 1
-				/*line variable_test.go:105*/ if !(v48 < v44) {
+				/*line variable_test.go:105*/ v58 := v57 + 1
+				/*line variable_test.go:105*/ if !(v58 < v52) {
 					break
 				}
-				/*line variable_test.go:105*/ v49 := v45 + v48*8
-				/*line variable_test.go:105*/ if v46 == 0 {
-					return r.Fail(13, j, v46, 0)
+				/*line variable_test.go:105*/ v59 := v53 + v58*8
+				/*line variable_test.go:105*/ if v54 == 0 {
+					return r.Fail(13, j, v54, 0)
 				}
-				/*line variable_test.go:105*/ if v46 == 7 {
-					/*line variable_test.go:105*/ v50 = *row.At[float64](v4 + v45 + v47*8 + 8)
+				/*line variable_test.go:105*/ if v55 {
+					/*line variable_test.go:105*/ v60 = *row.At[float64](v56 + v57*8 + 8)
 				} else {
-					/*line variable_test.go:105*/ v50 = *row.In[float64](&local[0], v49)
+					/*line variable_test.go:105*/ v60 = *row.In[float64](&local[0], v59)
 				}
-				/*line variable_test.go:106*/ *row.At[int](v2 + j*64 + 56) = *row.At[int](v2 + j*64 + 56) + int(float64(4*v50))
-				/*line variable_test.go:106*/ v47 = v48
+				/*line variable_test.go:106*/ *row.At[int](v31 + 56) = *row.At[int](v30 + 56) + int(float64(4*v60))
+				/*line variable_test.go:106*/ v57 = v58
 			}
-			/*line variable_test.go:108*/ v51 := row.If[int](v28, v26+40, 0)
-			/*line variable_test.go:108*/ v52 := row.If[int](v31, 11, v29)
-			/*line variable_test.go:108*/ if v52 == 0 {
-				return r.Fail(14, j, v52, 0)
+			/*line variable_test.go:108*/ v61 := row.If[int](v36, v34+40, 0)
+			/*line variable_test.go:108*/ v62 := row.If[int](v39, 11, v37)
+			/*line variable_test.go:108*/ if v62 == 0 {
+				return r.Fail(14, j, v62, 0)
 			}
-			/*line variable_test.go:108*/ if v52 == 7 {
-				/*line variable_test.go:108*/ v53 := *row.At[int](v4 + v51)
-				/*line variable_test.go:108*/ v54, v55 = row.If[int](v53>>32 == 1, 7, 0), v53&4294967295
+			/*line variable_test.go:108*/ if v62 == 7 {
+				/*line variable_test.go:108*/ v63 := *row.At[int](v4 + v61)
+				/*line variable_test.go:108*/ v64, v65 = row.If[int](v63>>32 == 1, 7, 0), v63&4294967295
 			} else {
-				/*line variable_test.go:108*/ v54, v55 = v22, v23
+				/*line variable_test.go:108*/ v64, v65 = v25, v26
 			}
-			/*line variable_test.go:103*/ v24, v25, v26 = v54, v25+1, v55
+			/*line variable_test.go:103*/ v32, v33, v34 = v64, v33+1, v65
 		}
 	}
 	return j

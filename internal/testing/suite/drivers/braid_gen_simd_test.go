@@ -20,14 +20,22 @@ func _halveVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[bool](v2)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(2)
-	w2 := vector.OfF64(1)
-	/*line kernels_test.go:7*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:7*/ vector.Store(v1+j*8, vector.DivF64(vector.Load(v1+j*8), w))
-		/*line kernels_test.go:8*/ totals = vector.Or(totals, vector.LtF64(w2, vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4000000000000000)
+		w2 := vector.Of64(0x3ff0000000000000)
+		w3 := vector.Of32(0x0)
+		totals := w3
+		/*line kernels_test.go:7*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:7*/ vector.Store(v1+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), w))
+			/*line kernels_test.go:8*/ totals = vector.Or(totals, vector.LtF64(w2, vector.Load(v1+j*8, 0, 0)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v2) = total
 	return j
 }
@@ -37,9 +45,16 @@ func _halveVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _bumpVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:12*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:12*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:12*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:12*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

@@ -338,16 +338,19 @@ func _sumRowsRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line kernels_test.go:21*/ for ; j < end; j++ {
-		var v5 int
-		/*line kernels_test.go:21*/ v5 = -1
+		var v8 int
+		/*line kernels_test.go:21*/ v5 := v2 + j*v3
+		/*line kernels_test.go:22*/ v6 := v4 + j*8
+		/*line kernels_test.go:22*/ v7 := v4 + j*8
+		/*line kernels_test.go:22*/ v8 = -1
 		for {
-			/*line kernels_test.go:21*/ v6 := v5 + 1
-			/*line kernels_test.go:21*/ if !(v6 < v1) {
+			/*line kernels_test.go:21*/ v9 := v8 + 1
+			/*line kernels_test.go:21*/ if !(v9 < v1) {
 				break
 			}
-			/*line kernels_test.go:21*/ v7 := *row.At[int](v2 + j*v3 + v5*8 + 8)
-			/*line kernels_test.go:22*/ *row.At[int](v4 + j*8) = *row.At[int](v4 + j*8) + v7
-			/*line kernels_test.go:22*/ v5 = v6
+			/*line kernels_test.go:21*/ v10 := *row.At[int](v5 + v8*8 + 8)
+			/*line kernels_test.go:22*/ *row.At[int](v7) = *row.At[int](v6) + v10
+			/*line kernels_test.go:22*/ v8 = v9
 		}
 	}
 	return j

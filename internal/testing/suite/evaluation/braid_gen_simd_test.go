@@ -18,11 +18,18 @@ func _readAndBumpVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	w2 := vector.Of64(0x64)
-	/*line order_test.go:13*/ for ; end-j >= 4; j += 4 {
-		/*line order_test.go:13*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
-		/*line order_test.go:222*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v2+j*8), w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x64)
+		/*line order_test.go:13*/ for ; j <= last; j += 4 {
+			/*line order_test.go:13*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+			/*line order_test.go:222*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w2))
+		}
+		return j
+	})
 	return j
 }

@@ -15,7 +15,7 @@ var _ = _braidTestSource.Vectors(0xb94256aaa92d3d92, row.Loops{_blendVectorT})
 
 var _ = _braidTestSource.Vectors(0x13a118575a58c935, row.Loops{_addOneVectorT})
 
-var _ = _braidTestSource.Vectors(0x0f332ab706095c95, row.Loops{_addInLoopVectorT})
+var _ = _braidTestSource.Vectors(0xe2409d0b08182a8b, row.Loops{_addInLoopVectorT})
 
 var _ = _braidTestSource.Vectors(0x9b53c771f286f91a, row.Loops{_totalVectorT})
 
@@ -50,9 +50,16 @@ func _neighboursInBlocksVectorT(r *row.State, j, end int) int {
 	if !(v6 < uint64(v4)) {
 		return j
 	}
-	/*line place_test.go:110*/ for ; end-j >= 4; j += 4 {
-		/*line place_test.go:110*/ vector.Store(v11+j*8, vector.Add64(vector.Load(v8+j*8), vector.Load(v10+j*8-8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line place_test.go:110*/ for ; j <= last; j += 4 {
+			/*line place_test.go:110*/ vector.Store(v11+j*8, 0, 0, vector.Add64(vector.Load(v8, j*8, 0), vector.Load(v10, j*8, -8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -66,15 +73,22 @@ func _blendVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[4].Address
 	v5 := r.Args[3].Address + 0*r.Args[3].Strides[0]
 	v6 := r.Args[0].Address
-indices:
-	/*line place_test.go:126*/ for ; end-j >= 4; j += 4 {
-		/*line place_test.go:126*/ v7 := *row.At[int](v4)
-		/*line place_test.go:126*/ v8 := 310 - v7
-		/*line place_test.go:126*/ if uint64(v8) >= uint64(v1) {
-			break indices
-		}
-		/*line place_test.go:126*/ vector.Store(v6+j*8, vector.Add64(vector.Load(v2+j*8), vector.Mul64(vector.Load(v3+j*8), vector.Of64(uint64(*row.At[int](v5 + v7*-8 + 2480))))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line place_test.go:126*/ for ; j <= last; j += 4 {
+			/*line place_test.go:126*/ v7 := *row.At[int](v4)
+			/*line place_test.go:126*/ v8 := 310 - v7
+			/*line place_test.go:126*/ if uint64(v8) >= uint64(v1) {
+				break indices
+			}
+			/*line place_test.go:126*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Mul64(vector.Load(v3, j*8, 0), vector.Of64(uint64(*row.At[int](v5 + v7*-8 + 2480))))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -84,10 +98,17 @@ indices:
 func _addOneVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line skip_test.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line skip_test.go:18*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Add64(vector.Load(v1+j*8), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line skip_test.go:18*/ for ; j <= last; j += 4 {
+			/*line skip_test.go:18*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Add64(vector.Load(v1, j*8, 0), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -97,48 +118,57 @@ func _addOneVectorT(r *row.State, j, end int) int {
 func _addInLoopVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	w2 := vector.Of64(0x0)
-	w3 := vector.Of64(0x1)
-	w4 := vector.OfBool(row.True)
-	/*line skip_test.go:32*/ for ; end-j >= 4; j += 4 {
-		var v4 int
-		var waiting, waiting2, waiting3 vector.V
-		active := w4
-		/*line skip_test.go:32*/ v3 := vector.Add64(vector.Load(v1+j*8), w)
-		/*line skip_test.go:32*/ taken := vector.LtS64(w2, v3)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line skip_test.go:32*/ v4 = 0
-			for {
-				/*line skip_test.go:33*/ vector.StoreIf(active, v2+j*8, vector.Add64(vector.LoadIf(active, v2+j*8), w3))
-				/*line skip_test.go:33*/ v5 := v4 + 1
-				/*line skip_test.go:33*/ taken2 := vector.LtS64(vector.Of64(uint64(v5)), v3)
-				others2 := vector.AndNot(active, taken2)
-				active = vector.And(active, taken2)
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active = others2
-				waiting3 = vector.Or(waiting3, active)
-				active = vector.V{}
-				active, waiting2 = waiting2, vector.V{}
-				if vector.Any(active) {
-					/*line skip_test.go:33*/ v4 = v5
-					continue
-				}
-				break
-			}
-			active, waiting3 = waiting3, vector.V{}
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of64(0x1)
+		w4 := vector.Of32(0xffffffff)
+		/*line skip_test.go:32*/ for ; j <= last; j += 4 {
+			var v6 int
+			var waiting, waiting2, waiting3 vector.V
+			active := w4
+			/*line skip_test.go:32*/ v3 := vector.Add64(vector.Load(v1+j*8, 0, 0), w)
+			/*line skip_test.go:32*/ taken := vector.LtS64(w2, v3)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line skip_test.go:33*/ v4 := v2 + j*8
+				/*line skip_test.go:33*/ v5 := v2 + j*8
+				/*line skip_test.go:33*/ v6 = 0
+				for {
+					/*line skip_test.go:33*/ vector.StoreIf(active, v5, 0, 0, vector.Add64(vector.LoadIf(active, v4, 0, 0), w3))
+					/*line skip_test.go:33*/ v7 := v6 + 1
+					/*line skip_test.go:33*/ taken2 := vector.LtS64(vector.Of64(uint64(v7)), v3)
+					others2 := vector.AndNot(active, taken2)
+					active = vector.And(active, taken2)
+					waiting2 = vector.Or(waiting2, active)
+					active = vector.V{}
+					active = others2
+					waiting3 = vector.Or(waiting3, active)
+					active = vector.V{}
+					active, waiting2 = waiting2, vector.V{}
+					if vector.Any(active) {
+						/*line skip_test.go:33*/ v6 = v7
+						continue
+					}
+					break
+				}
+				active, waiting3 = waiting3, vector.V{}
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -149,13 +179,23 @@ func _totalVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x64)
-	/*line skip_test.go:41*/ for ; end-j >= 4; j += 4 {
-		/*line skip_test.go:41*/ totals = vector.Add64(totals, vector.Add64(vector.Load(v1+j*8), w))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x64)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line skip_test.go:41*/ for ; j <= last; j += 4 {
+			/*line skip_test.go:41*/ totals = vector.Add64(totals, vector.Add64(vector.Load(v1+j*8, 0, 0), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -174,9 +214,16 @@ func _addInBlocksVectorT(r *row.State, j, end int) int {
 	if !(uint64(v4) < uint64(v1)) {
 		return j
 	}
-	/*line skip_test.go:50*/ for ; end-j >= 4; j += 4 {
-		/*line skip_test.go:50*/ vector.Store(v5+j*8, vector.Add64(vector.Load(v5+j*8), vector.Of64(uint64(*row.At[int](v3)+1))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line skip_test.go:50*/ for ; j <= last; j += 4 {
+			/*line skip_test.go:50*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Load(v5, j*8, 0), vector.Of64(uint64(*row.At[int](v3)+1))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -193,18 +240,25 @@ func _walkVectorT(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address
 	end = row.Before(j, end, j, v3)
 	end = row.Before(j, end, j, v1)
-indices:
-	/*line skip_test.go:210*/ for ; end-j >= 4; j += 4 {
-		var v8 int
-		/*line skip_test.go:210*/ if v4 {
-			/*line skip_test.go:210*/ v8 = row.If[int](*row.At[int](v5) == 311, -1, 0)
-		} else {
-			/*line skip_test.go:210*/ v8 = 0
-		}
-		/*line skip_test.go:213*/ if uint64(v8) >= uint64(v2) {
-			break indices
-		}
-		/*line skip_test.go:213*/ vector.Store(v7+j*8, vector.Of64(uint64(*row.At[int](v6 + v8*8)+*row.At[int](v5))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+	indices:
+		/*line skip_test.go:210*/ for ; j <= last; j += 4 {
+			var v8 int
+			/*line skip_test.go:210*/ if v4 {
+				/*line skip_test.go:210*/ v8 = row.If[int](*row.At[int](v5) == 311, -1, 0)
+			} else {
+				/*line skip_test.go:210*/ v8 = 0
+			}
+			/*line skip_test.go:213*/ if uint64(v8) >= uint64(v2) {
+				break indices
+			}
+			/*line skip_test.go:213*/ vector.Store(v7+j*8, 0, 0, vector.Of64(uint64(*row.At[int](v6 + v8*8)+*row.At[int](v5))))
+		}
+		return j
+	})
 	return j
 }

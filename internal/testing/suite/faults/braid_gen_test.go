@@ -887,7 +887,7 @@ b6:
 			addInLoop(i, out, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addInLoopRowT}, Vectors: 0x0f332ab706095c95})
+}).Rows(abi.Rows{Loops: row.Loops{_addInLoopRowT}, Vectors: 0xe2409d0b08182a8b})
 
 // addAtomicallyOp returns an op that runs addAtomically for each index of r.
 func addAtomicallyOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -1274,7 +1274,7 @@ b5:
 			visit(i, visited, limit)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_visitRowT}})
+}).Rows(abi.Rows{Loops: row.Loops{_visitRowT}, Checks: []int{0}})
 
 // _gatherRowT runs gather along a row.
 //
@@ -1388,19 +1388,21 @@ func _addInLoopRowT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line skip_test.go:32*/ for ; j < end; j++ {
-		var v4 int
+		var v6 int
 		/*line skip_test.go:32*/ v3 := *row.At[int](v1 + j*8) + 2
 		/*line skip_test.go:32*/ if !(0 < v3) {
 			continue
 		}
-		/*line skip_test.go:32*/ v4 = 0
+		/*line skip_test.go:33*/ v4 := v2 + j*8
+		/*line skip_test.go:33*/ v5 := v2 + j*8
+		/*line skip_test.go:33*/ v6 = 0
 		for {
-			/*line skip_test.go:33*/ *row.At[int](v2 + j*8) = *row.At[int](v2 + j*8) + 1
-			/*line skip_test.go:33*/ v5 := v4 + 1
-			/*line skip_test.go:33*/ if !(v5 < v3) {
+			/*line skip_test.go:33*/ *row.At[int](v5) = *row.At[int](v4) + 1
+			/*line skip_test.go:33*/ v7 := v6 + 1
+			/*line skip_test.go:33*/ if !(v7 < v3) {
 				break
 			}
-			/*line skip_test.go:33*/ v4 = v5
+			/*line skip_test.go:33*/ v6 = v7
 		}
 	}
 	return j
@@ -1476,7 +1478,7 @@ func _visitRowT(r *row.State, j, end int) int {
 			/*line skip_test.go:274*/ kernel.AtomicAdd(row.At[int](v4), 1024)
 		}
 		/*line skip_test.go:276*/ if j < v1 {
-			continue
+			return r.Fail(0, j, 0, 0)
 		}
 	}
 	return j

@@ -87,9 +87,16 @@ func _shortenVectorT(r *row.State, j, end int) int {
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
-	/*line inplace_test.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:23*/ vector.Store(v4+j*8, vector.MinS64(vector.Load(v4+j*8), vector.Add64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:23*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:23*/ vector.Store(v4+j*8, 0, 0, vector.MinS64(vector.Load(v4, j*8, 0), vector.Add64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -105,12 +112,19 @@ func _shortenFlatVectorT(r *row.State, j, end int) int {
 	v6 := v5 + v2*8
 	v7 := v3 + v2*v1*8
 	v8 := r.Args[0].Address + v4
-	w := vector.OfF64(math.Float64frombits(0xfff0000000000000))
-	/*line inplace_test.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:27*/ v9 := vector.Load(v5 + j*8)
-		/*line inplace_test.go:27*/ v10 := vector.AddF64(vector.OfF64(*row.At[float64](v6)), vector.Load(v7+j*8))
-		/*line inplace_test.go:27*/ vector.Store(v8+j*8, vector.If(vector.Or(vector.EqF64(v9, w), vector.EqF64(v10, w)), w, vector.MinF64(v9, v10)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xfff0000000000000)
+		/*line inplace_test.go:27*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:27*/ v9 := vector.Load(v5+j*8, 0, 0)
+			/*line inplace_test.go:27*/ v10 := vector.AddF64(vector.Repeat64(v6, 0, 0), vector.Load(v7+j*8, 0, 0))
+			/*line inplace_test.go:27*/ vector.Store(v8+j*8, 0, 0, vector.If(vector.Or(vector.EqF64(v9, w), vector.EqF64(v10, w)), w, vector.MinF64(v9, v10)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -124,27 +138,34 @@ func _shortenByChoiceVectorT(r *row.State, j, end int) int {
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
-	w := vector.OfBool(row.True)
-	/*line inplace_test.go:32*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w
-		/*line inplace_test.go:32*/ v7 := vector.Add64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6+j*8))
-		/*line inplace_test.go:32*/ v8 := vector.Load(v4 + j*8)
-		/*line inplace_test.go:32*/ taken := vector.LtS64(v7, v8)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			/*line inplace_test.go:33*/ vector.StoreIf(active, v4+j*8, v7)
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line inplace_test.go:35*/ vector.StoreIf(active, v4+j*8, v8)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		/*line inplace_test.go:32*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w
+			/*line inplace_test.go:32*/ v7 := vector.Add64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6+j*8, 0, 0))
+			/*line inplace_test.go:32*/ v8 := vector.Load(v4+j*8, 0, 0)
+			/*line inplace_test.go:32*/ taken := vector.LtS64(v7, v8)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				/*line inplace_test.go:33*/ vector.StoreIf(active, v4+j*8, 0, 0, v7)
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line inplace_test.go:35*/ vector.StoreIf(active, v4+j*8, 0, 0, v8)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -158,18 +179,25 @@ func _connectVectorT(r *row.State, j, end int) int {
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1
 	v6 := v2 + v1*v3
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.False)
-	w3 := vector.OfBool(row.True)
-	/*line inplace_test.go:41*/ for ; end-j >= 8; j += 8 {
-		var v7 vector.V
-		/*line inplace_test.go:41*/ if *row.At[bool](v5) {
-			/*line inplace_test.go:41*/ v7 = vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v6 + j*1))))
-		} else {
-			/*line inplace_test.go:41*/ v7 = w2
-		}
-		/*line inplace_test.go:42*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.If(vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v4 + j*1)))), w3, v7), 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		w3 := vector.Of32(0x1f)
+		/*line inplace_test.go:41*/ for ; j <= last; j += 8 {
+			var v7 vector.V
+			/*line inplace_test.go:41*/ if *row.At[bool](v5) {
+				/*line inplace_test.go:41*/ v7 = vector.LtS32(w, vector.Widen8(vector.Repeat64(v6, j*1, 0)))
+			} else {
+				/*line inplace_test.go:41*/ v7 = w
+			}
+			/*line inplace_test.go:42*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.If(vector.LtS32(w, vector.Widen8(vector.Repeat64(v4, j*1, 0))), w2, v7), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -183,9 +211,16 @@ func _connectBitsVectorT(r *row.State, j, end int) int {
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
-	/*line inplace_test.go:46*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:46*/ vector.Store(v4+j*8, vector.Or(vector.Load(v4+j*8), vector.And(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:46*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:46*/ vector.Store(v4+j*8, 0, 0, vector.Or(vector.Load(v4, j*8, 0), vector.And(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -199,11 +234,18 @@ func _connectNumbersVectorT(r *row.State, j, end int) int {
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
-	w := vector.Of64(0x0)
-	w2 := vector.Of64(0x1)
-	/*line inplace_test.go:51*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:54*/ vector.Store(v4+j*8, vector.If(vector.LtS64(w, vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6+j*8)))), w2, w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of64(0x1)
+		/*line inplace_test.go:51*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:54*/ vector.Store(v4+j*8, 0, 0, vector.If(vector.LtS64(w, vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0)))), w2, w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -217,9 +259,16 @@ func _subtractRowVectorT(r *row.State, j, end int) int {
 	v4 := v2 + v1*v3
 	v5 := r.Args[1].Address + v1*8
 	v6 := v2 + *row.At[int](r.Args[2].Address)*v3
-	/*line inplace_test.go:59*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:59*/ vector.Store(v4+j*8, vector.SubF64(vector.Load(v4+j*8), vector.MulF64(vector.OfF64(*row.At[float64](v5)), vector.Load(v6+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:59*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:59*/ vector.Store(v4+j*8, 0, 0, vector.SubF64(vector.Load(v4, j*8, 0), vector.MulF64(vector.Repeat64(v5, 0, 0), vector.Load(v6, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -233,9 +282,17 @@ func _subtractRowAtOnceVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[0].Strides[0]
 	v5 := v3 + *row.At[int](r.Args[2].Address)*v4
 	v6 := v3 + v1*v4
-	/*line inplace_test.go:64*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:64*/ vector.Store(v6+j*8, vector.FMAF64(vector.OfF64(-(*row.At[float64](v2))), vector.Load(v5+j*8), vector.Load(v6+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x8000000000000000)
+		/*line inplace_test.go:64*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:64*/ vector.Store(v6+j*8, 0, 0, vector.FMAF64(vector.Xor(vector.Repeat64(v2, 0, 0), w), vector.Load(v5, j*8, 0), vector.Load(v6, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -253,15 +310,23 @@ func _clearColumnVectorT(r *row.State, j, end int) int {
 	v8 := v6 + v7
 	v9 := v4 + v2*v5
 	v10 := v9 + v7
-	/*line inplace_test.go:70*/ for ; end-j >= 4; j += 4 {
-		var v11 float64
-		/*line inplace_test.go:70*/ if v3 {
-			/*line inplace_test.go:71*/ v11 = *row.At[float64](v8) / *row.At[float64](v10)
-		} else {
-			/*line inplace_test.go:71*/ v11 = 0
-		}
-		/*line inplace_test.go:73*/ vector.Store(v6+j*8, vector.SubF64(vector.Load(v6+j*8), vector.MulF64(vector.OfF64(v11), vector.Load(v9+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		/*line inplace_test.go:70*/ for ; j <= last; j += 4 {
+			var v11 vector.V
+			/*line inplace_test.go:70*/ if v3 {
+				/*line inplace_test.go:71*/ v11 = vector.DivF64(vector.Repeat64(v8, 0, 0), vector.Repeat64(v10, 0, 0))
+			} else {
+				/*line inplace_test.go:71*/ v11 = w
+			}
+			/*line inplace_test.go:73*/ vector.Store(v6+j*8, 0, 0, vector.SubF64(vector.Load(v6, j*8, 0), vector.MulF64(v11, vector.Load(v9, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -275,10 +340,17 @@ func _spreadLabelsVectorT(r *row.State, j, end int) int {
 	v4 := v2 + v1*v3
 	v5 := v2 + (v1-1)*v3
 	v6 := v2 + (v1+1)*v3
-	/*line inplace_test.go:78*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:78*/ v7 := vector.Load(v4 + j*8)
-		/*line inplace_test.go:82*/ vector.Store(v4+j*8, vector.MinS64(vector.MinS64(vector.MinS64(vector.MinS64(v7, vector.Load(v5+j*8)), vector.Load(v4+j*8-8)), vector.Load(v6+j*8)), vector.Load(v4+j*8+8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:78*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:78*/ v7 := vector.Load(v4+j*8, 0, 0)
+			/*line inplace_test.go:82*/ vector.Store(v4+j*8, 0, 0, vector.MinS64(vector.MinS64(vector.MinS64(vector.MinS64(v7, vector.Load(v5, j*8, 0)), vector.Load(v4, j*8, -8)), vector.Load(v6, j*8, 0)), vector.Load(v4, j*8, 8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -288,11 +360,18 @@ func _spreadLabelsVectorT(r *row.State, j, end int) int {
 func _relaxMaskedVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.OfF64(2)
-	/*line inplace_test.go:86*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:86*/ v3 := vector.Load(v2 + j*8)
-		/*line inplace_test.go:86*/ vector.Store(v2+j*8, vector.AddF64(v3, vector.MulF64(vector.Load(v1+j*8), vector.SubF64(vector.DivF64(vector.AddF64(vector.Load(v2+j*8-8), vector.Load(v2+j*8+8)), w), v3))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4000000000000000)
+		/*line inplace_test.go:86*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:86*/ v3 := vector.Load(v2+j*8, 0, 0)
+			/*line inplace_test.go:86*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(v3, vector.MulF64(vector.Load(v1, j*8, 0), vector.SubF64(vector.DivF64(vector.AddF64(vector.Load(v2, j*8, -8), vector.Load(v2, j*8, 8)), w), v3))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -318,9 +397,16 @@ func _fillGhostsVectorT(r *row.State, j, end int) int {
 	if v8 {
 		return j
 	}
-	/*line inplace_test.go:89*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:89*/ vector.Store(v9+j*8, vector.Load(v10+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:89*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:89*/ vector.Store(v9+j*8, 0, 0, vector.Load(v10, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -329,9 +415,16 @@ func _fillGhostsVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _copyFirstVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line inplace_test.go:92*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:92*/ vector.Store(v1+j*8, vector.Of64(uint64(*row.At[int](v1))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:92*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:92*/ vector.Store(v1+j*8, 0, 0, vector.Of64(uint64(*row.At[int](v1))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -345,13 +438,20 @@ func _pinAndShiftVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	end = row.Before(j, end, j, 0)
 	end = row.Before(j, end, j, 1)
-	/*line inplace_test.go:96*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:96*/ if v2 {
-			/*line inplace_test.go:97*/ *row.At[int](v3) = v1
-			continue
-		}
-		/*line inplace_test.go:100*/ vector.Store(v4+j*8, vector.Load(v3+j*8-8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:96*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:96*/ if v2 {
+				/*line inplace_test.go:97*/ *row.At[int](v3) = v1
+				continue
+			}
+			/*line inplace_test.go:100*/ vector.Store(v4+j*8, 0, 0, vector.Load(v3, j*8, -8))
+		}
+		return j
+	})
 	return j
 }
 
@@ -360,9 +460,17 @@ func _pinAndShiftVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _scaleByFirstVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line inplace_test.go:104*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:104*/ vector.Store(v1+j*8, vector.MulF64(vector.Load(v1+j*8), vector.OfF64(float64(2**row.At[float64](v1)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4000000000000000)
+		/*line inplace_test.go:104*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:104*/ vector.Store(v1+j*8, 0, 0, vector.MulF64(vector.Load(v1, j*8, 0), vector.MulF64(w, vector.Repeat64(v1, 0, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -371,9 +479,16 @@ func _scaleByFirstVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _normaliseRowsVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line inplace_test.go:107*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:107*/ vector.Store(v1+j*8, vector.DivF64(vector.Load(v1+j*8), vector.OfF64(*row.At[float64](v1))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:107*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:107*/ vector.Store(v1+j*8, 0, 0, vector.DivF64(vector.Load(v1, j*8, 0), vector.Repeat64(v1, 0, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -384,12 +499,21 @@ func _diffuseVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[float64](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line inplace_test.go:114*/ v3 := float64(2 * v1)
-	w := vector.OfF64(v1)
-	w2 := vector.OfF64(v3)
-	/*line inplace_test.go:114*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:114*/ v4 := vector.Load(v2 + j*8)
-		/*line inplace_test.go:114*/ vector.Store(v2+j*8, vector.AddF64(v4, vector.SubF64(vector.AddF64(vector.MulF64(w, vector.Load(v2+j*8-8)), vector.MulF64(w, vector.Load(v2+j*8+8))), vector.MulF64(w2, v4))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	bits := math.Float64bits(v1)
+	bits2 := math.Float64bits(v3)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(bits)
+		w2 := vector.Of64(bits2)
+		/*line inplace_test.go:114*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:114*/ v4 := vector.Load(v2+j*8, 0, 0)
+			/*line inplace_test.go:114*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(v4, vector.SubF64(vector.AddF64(vector.MulF64(w, vector.Load(v2, j*8, -8)), vector.MulF64(w, vector.Load(v2, j*8, 8))), vector.MulF64(w2, v4))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -399,11 +523,18 @@ func _diffuseVectorT(r *row.State, j, end int) int {
 func _clearAndShiftVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x0)
-	/*line inplace_test.go:118*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:118*/ vector.Store(v2+j*8, vector.Load(v1+j*8+8))
-		/*line inplace_test.go:118*/ vector.Store(v1+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		/*line inplace_test.go:118*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:118*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 8))
+			/*line inplace_test.go:118*/ vector.Store(v1+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -412,10 +543,17 @@ func _clearAndShiftVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _saturateVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0xff)
-	/*line inplace_test.go:121*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:121*/ vector.Store(v1+j*8, vector.MinS64(vector.Add64(vector.Load(v1+j*8), vector.Load(v1+j*8-8)), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xff)
+		/*line inplace_test.go:121*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:121*/ vector.Store(v1+j*8, 0, 0, vector.MinS64(vector.Add64(vector.Load(v1, j*8, 0), vector.Load(v1, j*8, -8)), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -442,9 +580,16 @@ func _turnVectorT(r *row.State, j, end int) int {
 	if v11 {
 		return j
 	}
-	/*line inplace_test.go:178*/ for ; end-j >= 4; j += 4 {
-		/*line inplace_test.go:178*/ vector.Store(v13+j*8, vector.Add64(vector.Load(v8+j*8), vector.Load(v12+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line inplace_test.go:178*/ for ; j <= last; j += 4 {
+			/*line inplace_test.go:178*/ vector.Store(v13+j*8, 0, 0, vector.Add64(vector.Load(v8, j*8, 0), vector.Load(v12, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -454,11 +599,18 @@ func _turnVectorT(r *row.State, j, end int) int {
 func _mixVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(uint64(v1))
-	/*line kernels_test.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:14*/ vector.Store(v2+j*8, vector.Add64(vector.Mul64(vector.Load(v2+j*8), w), w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(uint64(v1))
+		/*line kernels_test.go:14*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:14*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -468,10 +620,17 @@ func _mixVectorT(r *row.State, j, end int) int {
 func _doubleVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	/*line kernels_test.go:17*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:17*/ vector.Store(v2+j*8, vector.Mul64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		/*line kernels_test.go:17*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:17*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -485,10 +644,17 @@ func _rotateVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[1].Address + (v3-j)*8
 	v5 := r.Args[0].Address
 	end = row.WithinPeriod(j, end, v2, v1, v3)
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:20*/ vector.Store(v5+j*8, vector.Add64(vector.Load(v4+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:20*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:20*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -505,10 +671,17 @@ func _setBlocksVectorT(r *row.State, j, end int) int {
 	if !(uint64(v4) < uint64(v1)) {
 		return j
 	}
-	w := vector.Of64(uint64(v2))
-	/*line kernels_test.go:41*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:41*/ vector.Store(v5+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v2))
+		/*line kernels_test.go:41*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:41*/ vector.Store(v5+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -523,9 +696,16 @@ func _smoothVectorT(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:45*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:45*/ vector.Store(v7+j*8, vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8), vector.Load(v5+j*8)), vector.Load(v6+j*8-8)), vector.Load(v6+j*8+8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:45*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:45*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v4, j*8, 0), vector.Load(v5, j*8, 0)), vector.Load(v6, j*8, -8)), vector.Load(v6, j*8, 8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -546,19 +726,26 @@ func _setHaloVectorT(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, 1)
 	end = row.Before(j, end, j, v7)
 	end = row.Before(j, end, j, v2)
-	w := vector.Of64(uint64(v3))
-	/*line kernels_test.go:50*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:50*/ if !v4 {
-			/*line kernels_test.go:50*/ if !v5 {
-				/*line kernels_test.go:50*/ if !v6 {
-					/*line kernels_test.go:50*/ if !v8 {
-						continue
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v3))
+		/*line kernels_test.go:50*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:50*/ if !v4 {
+				/*line kernels_test.go:50*/ if !v5 {
+					/*line kernels_test.go:50*/ if !v6 {
+						/*line kernels_test.go:50*/ if !v8 {
+							continue
+						}
 					}
 				}
 			}
+			/*line kernels_test.go:51*/ vector.Store(v9+j*8, 0, 0, w)
 		}
-		/*line kernels_test.go:51*/ vector.Store(v9+j*8, w)
-	}
+		return j
+	})
 	return j
 }
 
@@ -590,11 +777,18 @@ func _pullVectorT(r *row.State, j, end int) int {
 	end = row.WithinPeriod(j, end, v4, v3, v5)
 	end = row.WithinPeriod(j, end, v14, v3, v15)
 	end = row.WithinPeriod(j, end, v18, v3, v19)
-	/*line kernels_test.go:65*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:65*/ vector.Store(v13+j*8, vector.Load(v9+j*8))
-		/*line kernels_test.go:65*/ vector.Store(v17+j*8, vector.Load(v16+j*8))
-		/*line kernels_test.go:65*/ vector.Store(v21+j*8, vector.Load(v20+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:65*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:65*/ vector.Store(v13+j*8, 0, 0, vector.Load(v9, j*8, 0))
+			/*line kernels_test.go:65*/ vector.Store(v17+j*8, 0, 0, vector.Load(v16, j*8, 0))
+			/*line kernels_test.go:65*/ vector.Store(v21+j*8, 0, 0, vector.Load(v20, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -604,10 +798,17 @@ func _pullVectorT(r *row.State, j, end int) int {
 func _numberRowsVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1**row.At[int](r.Args[1].Address)*8
-	w := vector.Of64(uint64(v1))
-	/*line kernels_test.go:75*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:75*/ vector.Store(v2+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line kernels_test.go:75*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:75*/ vector.Store(v2+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -622,9 +823,16 @@ func _scanStepVectorT(r *row.State, j, end int) int {
 	if !(v1 <= j) {
 		return end
 	}
-	/*line race_test.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line race_test.go:24*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Load(v3+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line race_test.go:24*/ for ; j <= last; j += 4 {
+			/*line race_test.go:24*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -633,9 +841,16 @@ func _scanStepVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _raiseVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line race_test.go:38*/ for ; end-j >= 8; j += 8 {
-		/*line race_test.go:38*/ *row.At[int](v1) = 1
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line race_test.go:38*/ for ; j <= last; j += 8 {
+			/*line race_test.go:38*/ *row.At[int](v1) = 1
+		}
+		return j
+	})
 	return j
 }
 
@@ -646,9 +861,16 @@ func _labelRowsVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	/*line race_test.go:41*/ v2 := v1 + 1
 	v3 := r.Args[0].Address + v1*8
-	/*line race_test.go:41*/ for ; end-j >= 8; j += 8 {
-		/*line race_test.go:41*/ *row.At[int](v3) = v2
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line race_test.go:41*/ for ; j <= last; j += 8 {
+			/*line race_test.go:41*/ *row.At[int](v3) = v2
+		}
+		return j
+	})
 	return j
 }
 
@@ -662,9 +884,16 @@ func _eliminateVectorT(r *row.State, j, end int) int {
 	v4 := v2 + r.Index[0]*v3
 	v5 := v4 + v1*8
 	v6 := v2 + v1*v3
-	/*line race_test.go:69*/ for ; end-j >= 4; j += 4 {
-		/*line race_test.go:69*/ vector.Store(v4+j*8, vector.Sub64(vector.Load(v4+j*8), vector.Mul64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line race_test.go:69*/ for ; j <= last; j += 4 {
+			/*line race_test.go:69*/ vector.Store(v4+j*8, 0, 0, vector.Sub64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Of64(uint64(*row.At[int](v5))), vector.Load(v6, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -674,24 +903,31 @@ func _eliminateVectorT(r *row.State, j, end int) int {
 func _copyFirstIfAskedVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line race_test.go:76*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		/*line race_test.go:76*/ taken := vector.Not(vector.Eq64(vector.Load(v1+j*8), w))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line race_test.go:77*/ vector.StoreIf(active, v2+j*8, vector.Of64(uint64(*row.At[int](v2))))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line race_test.go:76*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			/*line race_test.go:76*/ taken := vector.Not(vector.Eq64(vector.Load(v1+j*8, 0, 0), w))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line race_test.go:77*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Of64(uint64(*row.At[int](v2))))
+			}
+		}
+		return j
+	})
 	return j
 }

@@ -5,6 +5,8 @@
 package generics
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -44,22 +46,32 @@ func _forwardVectorT(r *row.State, j, end int) int {
 	v17 := v15 + 0*v16
 	v18 := r.Args[7].Address
 	v19 := v15 + 1*v16
-	w := vector.OfBool(row.True)
-	w2 := vector.OfF32(v1)
-	w3 := vector.OfF32(v2)
-	w4 := vector.OfF32(v3)
-	/*line arrays_test.go:20*/ for ; end-j >= 8; j += 8 {
-		/*line arrays_test.go:20*/ v20 := vector.LoadEach[uint32](w, v4+j*8, 8, 8)
-		/*line arrays_test.go:20*/ v21 := vector.LoadEach[uint32](w, v4+j*8+4, 8, 8)
-		/*line arrays_test.go:24*/ v22 := vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v7)), v20), vector.MulF32(vector.OfF32(*row.At[float32](v7 + 4)), v21)), vector.OfF32(*row.At[float32](v8))))
-		/*line arrays_test.go:24*/ v23 := vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v9)), v20), vector.MulF32(vector.OfF32(*row.At[float32](v9 + 4)), v21)), vector.OfF32(*row.At[float32](v8 + 4))))
-		/*line arrays_test.go:24*/ v24 := vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v12)), v22), vector.MulF32(vector.OfF32(*row.At[float32](v12 + 4)), v23)), vector.OfF32(*row.At[float32](v13))))
-		/*line arrays_test.go:24*/ v25 := vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v14)), v22), vector.MulF32(vector.OfF32(*row.At[float32](v14 + 4)), v23)), vector.OfF32(*row.At[float32](v13 + 4))))
-		/*line arrays_test.go:24*/ v26 := vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v17)), v24), vector.MulF32(vector.OfF32(*row.At[float32](v17 + 4)), v25)), vector.OfF32(*row.At[float32](v18))))
-		/*line arrays_test.go:24*/ v27 := vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.MulF32(vector.OfF32(*row.At[float32](v19)), v24), vector.MulF32(vector.OfF32(*row.At[float32](v19 + 4)), v25)), vector.OfF32(*row.At[float32](v18 + 4))))
-		/*line arrays_test.go:28*/ vector.StoreEach[uint32](w, v4+j*8, 8, 8, v26)
-		/*line arrays_test.go:28*/ vector.StoreEach[uint32](w, v4+j*8+4, 8, 8, v27)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v1)
+	bits2 := math.Float32bits(v2)
+	bits3 := math.Float32bits(v3)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(bits)
+		w3 := vector.Of32(bits2)
+		w4 := vector.Of32(bits3)
+		/*line arrays_test.go:20*/ for ; j <= last; j += 8 {
+			/*line arrays_test.go:20*/ v20 := vector.LoadEach[uint32](w, v4+j*8, 8, 8)
+			/*line arrays_test.go:20*/ v21 := vector.LoadEach[uint32](w, v4+j*8+4, 8, 8)
+			/*line arrays_test.go:24*/ v22 := vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v7, 0, 0), v20), vector.MulF32(vector.Repeat32(v7+4, 0, 0), v21)), vector.Repeat32(v8, 0, 0)))
+			/*line arrays_test.go:24*/ v23 := vector.MulF32(w2, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v9, 0, 0), v20), vector.MulF32(vector.Repeat32(v9+4, 0, 0), v21)), vector.Repeat32(v8, 4, 0)))
+			/*line arrays_test.go:24*/ v24 := vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v12, 0, 0), v22), vector.MulF32(vector.Repeat32(v12+4, 0, 0), v23)), vector.Repeat32(v13, 0, 0)))
+			/*line arrays_test.go:24*/ v25 := vector.MulF32(w3, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v14, 0, 0), v22), vector.MulF32(vector.Repeat32(v14+4, 0, 0), v23)), vector.Repeat32(v13, 4, 0)))
+			/*line arrays_test.go:24*/ v26 := vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v17, 0, 0), v24), vector.MulF32(vector.Repeat32(v17+4, 0, 0), v25)), vector.Repeat32(v18, 0, 0)))
+			/*line arrays_test.go:24*/ v27 := vector.MulF32(w4, vector.AddF32(vector.AddF32(vector.MulF32(vector.Repeat32(v19, 0, 0), v24), vector.MulF32(vector.Repeat32(v19+4, 0, 0), v25)), vector.Repeat32(v18, 4, 0)))
+			/*line arrays_test.go:28*/ vector.StoreEach[uint32](w, v4+j*8, 8, 8, v26)
+			/*line arrays_test.go:28*/ vector.StoreEach[uint32](w, v4+j*8+4, 8, 8, v27)
+		}
+		return j
+	})
 	return j
 }
 
@@ -71,30 +83,39 @@ func _countEqualVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of32(uint32(v1))
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of64(0x0)
-	w4 := vector.OfBool(row.True)
-	/*line instance_test.go:171*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w4
-		/*line instance_test.go:171*/ taken := vector.Eq32(vector.Spread(vector.LoadHalf(v2+j*4)), w)
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line instance_test.go:172*/ totals = vector.Add64(totals, vector.If(active, w2, w3))
-		}
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v1))
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(0x0)
+		w4 := vector.Of32(0xffffffff)
+		totals := w3
+		/*line instance_test.go:171*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w4
+			/*line instance_test.go:171*/ taken := vector.Eq32(vector.Spread(vector.LoadHalf(v2+j*4, 0, 0)), w)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line instance_test.go:172*/ totals = vector.Add64(totals, vector.If(active, w2, w3))
+			}
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -106,11 +127,18 @@ func _countEqualVectorT(r *row.State, j, end int) int {
 func _applyVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[0].Address)
 	v2 := r.Args[1].Address
-	w := vector.Of64(uint64(v1))
-	/*line library/library.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line library/library.go:16*/ v3 := vector.Load(v2 + j*8)
-		/*line library/library.go:16*/ vector.Store(v2+j*8, vector.Mul64(w, v3))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line library/library.go:16*/ for ; j <= last; j += 4 {
+			/*line library/library.go:16*/ v3 := vector.Load(v2+j*8, 0, 0)
+			/*line library/library.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Mul64(w, v3))
+		}
+		return j
+	})
 	return j
 }
 
@@ -120,12 +148,20 @@ func _applyVectorT(r *row.State, j, end int) int {
 func _applyVectorT2(r *row.State, j, end int) int {
 	v1 := *row.At[float32](r.Args[0].Address)
 	v2 := r.Args[1].Address
-	w := vector.OfF32(v1)
-	/*line library/library.go:16*/ for ; end-j >= 8; j += 8 {
-		/*line library/library.go:16*/ v3 := vector.Load(v2 + j*4)
-		/*line instance_test.go:33*/ v4 := vector.AddF32(v3, w)
-		/*line library/library.go:16*/ vector.Store(v2+j*4, v4)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(bits)
+		/*line library/library.go:16*/ for ; j <= last; j += 8 {
+			/*line library/library.go:16*/ v3 := vector.Load(v2+j*4, 0, 0)
+			/*line instance_test.go:33*/ v4 := vector.AddF32(v3, w)
+			/*line library/library.go:16*/ vector.Store(v2+j*4, 0, 0, v4)
+		}
+		return j
+	})
 	return j
 }
 
@@ -135,11 +171,18 @@ func _applyVectorT2(r *row.State, j, end int) int {
 func _applyVectorT3(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := *row.At[int](r.Args[0].Address)
-	w := vector.Of64(uint64(v2))
-	/*line library/library.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line library/library.go:16*/ v3 := vector.Load(v1 + j*8)
-		/*line library/library.go:16*/ vector.Store(v1+j*8, vector.Mul64(w, v3))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v2))
+		/*line library/library.go:16*/ for ; j <= last; j += 4 {
+			/*line library/library.go:16*/ v3 := vector.Load(v1+j*8, 0, 0)
+			/*line library/library.go:16*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(w, v3))
+		}
+		return j
+	})
 	return j
 }
 
@@ -148,11 +191,18 @@ func _applyVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _applyFusedVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
-	w := vector.OfF64(-1)
-	/*line library/library.go:25*/ for ; end-j >= 4; j += 4 {
-		/*line library/library.go:25*/ v2 := vector.Load(v1 + j*8)
-		/*line instance_test.go:128*/ v3 := vector.AddF64(vector.MulF64(v2, v2), w)
-		/*line library/library.go:25*/ vector.Store(v1+j*8, v3)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xbff0000000000000)
+		/*line library/library.go:25*/ for ; j <= last; j += 4 {
+			/*line library/library.go:25*/ v2 := vector.Load(v1+j*8, 0, 0)
+			/*line instance_test.go:128*/ v3 := vector.AddF64(vector.MulF64(v2, v2), w)
+			/*line library/library.go:25*/ vector.Store(v1+j*8, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }

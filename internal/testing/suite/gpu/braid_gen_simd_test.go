@@ -20,28 +20,35 @@ func _grindVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
 	/*line memory_test.go:87*/ v3 := 0 < v1
-	w := vector.OfF64(2)
-	/*line memory_test.go:87*/ for ; end-j >= 4; j += 4 {
-		var v5 vector.V
-		var v6 int
-		var v9 vector.V
-		/*line memory_test.go:87*/ v4 := vector.Load(v2 + j*8)
-		/*line memory_test.go:87*/ if v3 {
-			/*line memory_test.go:87*/ v5, v6 = v4, 0
-			for {
-				/*line memory_test.go:89*/ v7 := vector.SqrtF64(vector.AddF64(v5, w))
-				/*line memory_test.go:89*/ v8 := v6 + 1
-				/*line memory_test.go:89*/ if !(v8 < v1) {
-					/*line memory_test.go:89*/ v9 = v7
-					break
-				}
-				/*line memory_test.go:89*/ v5, v6 = v7, v8
-			}
-		} else {
-			/*line memory_test.go:89*/ v9 = v4
-		}
-		/*line memory_test.go:91*/ vector.Store(v2+j*8, v9)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4000000000000000)
+		/*line memory_test.go:87*/ for ; j <= last; j += 4 {
+			var v5 vector.V
+			var v6 int
+			var v9 vector.V
+			/*line memory_test.go:87*/ v4 := vector.Load(v2+j*8, 0, 0)
+			/*line memory_test.go:87*/ if v3 {
+				/*line memory_test.go:87*/ v5, v6 = v4, 0
+				for {
+					/*line memory_test.go:89*/ v7 := vector.SqrtF64(vector.AddF64(v5, w))
+					/*line memory_test.go:89*/ v8 := v6 + 1
+					/*line memory_test.go:89*/ if !(v8 < v1) {
+						/*line memory_test.go:89*/ v9 = v7
+						break
+					}
+					/*line memory_test.go:89*/ v5, v6 = v7, v8
+				}
+			} else {
+				/*line memory_test.go:89*/ v9 = v4
+			}
+			/*line memory_test.go:91*/ vector.Store(v2+j*8, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -50,9 +57,16 @@ func _grindVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _bumpVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line module_test.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line module_test.go:16*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line module_test.go:16*/ for ; j <= last; j += 4 {
+			/*line module_test.go:16*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

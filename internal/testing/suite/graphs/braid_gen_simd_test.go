@@ -33,10 +33,17 @@ var _ = _braidTestSource.Vectors(0xa963f336cade4520, row.Loops{_doubleAndSumVect
 func _addVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	/*line common_test.go:14*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:14*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line common_test.go:14*/ for ; j <= last; j += 4 {
+			/*line common_test.go:14*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -46,10 +53,17 @@ func _addVectorT(r *row.State, j, end int) int {
 func _setVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	/*line common_test.go:17*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:17*/ vector.Store(v2+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line common_test.go:17*/ for ; j <= last; j += 4 {
+			/*line common_test.go:17*/ vector.Store(v2+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -59,9 +73,16 @@ func _setVectorT(r *row.State, j, end int) int {
 func _addIntoVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line common_test.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:20*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line common_test.go:20*/ for ; j <= last; j += 4 {
+			/*line common_test.go:20*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -83,10 +104,17 @@ func _setFirstVectorT(r *row.State, j, end int) int {
 	if !(uint64(v5) < uint64(v1)) {
 		return j
 	}
-	w := vector.Of64(uint64(v3))
-	/*line common_test.go:30*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:30*/ vector.Store(v6+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v3))
+		/*line common_test.go:30*/ for ; j <= last; j += 4 {
+			/*line common_test.go:30*/ vector.Store(v6+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -97,12 +125,22 @@ func _sumVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line common_test.go:55*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:55*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line common_test.go:55*/ for ; j <= last; j += 4 {
+			/*line common_test.go:55*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -114,9 +152,16 @@ func _sumVectorT(r *row.State, j, end int) int {
 func _copyNextVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line race_test.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line race_test.go:24*/ vector.Store(v2+j*8, vector.Load(v1+j*8+8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line race_test.go:24*/ for ; j <= last; j += 4 {
+			/*line race_test.go:24*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 8))
+		}
+		return j
+	})
 	return j
 }
 
@@ -126,26 +171,33 @@ func _copyNextVectorT(r *row.State, j, end int) int {
 func _addWhereVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x0)
-	w2 := vector.Of64(0x1)
-	w3 := vector.OfBool(row.True)
-	/*line race_test.go:28*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w3
-		/*line race_test.go:28*/ taken := vector.Not(vector.Eq64(vector.Load(v1+j*8), w))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line race_test.go:29*/ vector.StoreIf(active, v2+j*8, vector.Add64(vector.LoadIf(active, v2+j*8), w2))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of32(0xffffffff)
+		/*line race_test.go:28*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w3
+			/*line race_test.go:28*/ taken := vector.Not(vector.Eq64(vector.Load(v1+j*8, 0, 0), w))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line race_test.go:29*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v2, j*8, 0), w2))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -157,20 +209,33 @@ func _sumAndMaxVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
+	var saved vector.Words
 	total2 := *row.At[int](v3)
-	totals2 := vector.Of64(uint64(row.Var[int](-9223372036854775808)))
-	/*line race_test.go:38*/ for ; end-j >= 4; j += 4 {
-		/*line race_test.go:38*/ v4 := vector.Load(v1 + j*8)
-		/*line race_test.go:38*/ totals = vector.Add64(totals, v4)
-		/*line race_test.go:39*/ totals2 = vector.MaxS64(totals2, v4)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of64(0x8000000000000000)
+		totals := w
+		totals2 := w2
+		/*line race_test.go:38*/ for ; j <= last; j += 4 {
+			/*line race_test.go:38*/ v4 := vector.Load(v1+j*8, 0, 0)
+			/*line race_test.go:38*/ totals = vector.Add64(totals, v4)
+			/*line race_test.go:39*/ totals2 = vector.MaxS64(totals2, v4)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[int](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[int](&saved2, lane2, 4))
 	}
 	*row.At[int](v3) = total2
 	return j
@@ -183,14 +248,24 @@ func _doubleAndSumVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x2)
-	/*line race_test.go:44*/ for ; end-j >= 4; j += 4 {
-		/*line race_test.go:44*/ vector.Store(v1+j*8, vector.Mul64(vector.Load(v1+j*8), w))
-		/*line race_test.go:45*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line race_test.go:44*/ for ; j <= last; j += 4 {
+			/*line race_test.go:44*/ vector.Store(v1+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), w))
+			/*line race_test.go:45*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j

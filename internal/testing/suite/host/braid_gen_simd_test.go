@@ -5,6 +5,8 @@
 package host
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -12,6 +14,8 @@ import (
 var _ = _braidTestSource.Vectors(0xb8a9c8ea9ef5c927, row.Loops{_racyCountVectorT})
 
 var _ = _braidTestSource.Vectors(0xdabf510eff8d0bf5, row.Loops{_racyPairVectorT})
+
+var _ = _braidTestSource.Vectors(0xe0ab8752e67c0ccf, row.Loops{_racyBesideSumVectorT})
 
 var _ = _braidTestSource.Vectors(0x4f40ef3321e1a43a, row.Loops{_racyBlocksVectorT})
 
@@ -26,13 +30,20 @@ var _ = _braidTestSource.Vectors(0xf0dc3480dd9437d3, row.Loops{_copyCellsVectorT
 //line braid_gen_simd_test.go:1
 func _racyCountVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line detector_test.go:15*/ for ; end-j >= 8; j += 8 {
-		/*line detector_test.go:15*/ v2 := *row.At[int](v1)
-		/*line detector_test.go:15*/ if !(0 <= v2) {
-			continue
-		}
-		/*line detector_test.go:16*/ *row.At[int](v1) = v2 + 1
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line detector_test.go:15*/ for ; j <= last; j += 8 {
+			/*line detector_test.go:15*/ v2 := *row.At[int](v1)
+			/*line detector_test.go:15*/ if !(0 <= v2) {
+				continue
+			}
+			/*line detector_test.go:16*/ *row.At[int](v1) = v2 + 1
+		}
+		return j
+	})
 	return j
 }
 
@@ -51,18 +62,58 @@ func _racyPairVectorT(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, v4)
 	end = row.Before(j, end, j, v2)
 	end = row.Before(j, end, j, v6)
-	/*line detector_test.go:25*/ for ; end-j >= 8; j += 8 {
-		/*line detector_test.go:25*/ if !v3 {
-			/*line detector_test.go:25*/ if !v5 {
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		/*line detector_test.go:25*/ for ; j <= last; j += 8 {
+			/*line detector_test.go:25*/ if !v3 {
+				/*line detector_test.go:25*/ if !v5 {
+					continue
+				}
+			}
+			/*line detector_test.go:15*/ v8 := *row.At[int](v7)
+			/*line detector_test.go:15*/ if !(0 <= v8) {
 				continue
 			}
+			/*line detector_test.go:16*/ *row.At[int](v7) = v8 + 1
 		}
-		/*line detector_test.go:15*/ v8 := *row.At[int](v7)
-		/*line detector_test.go:15*/ if !(0 <= v8) {
-			continue
-		}
-		/*line detector_test.go:16*/ *row.At[int](v7) = v8 + 1
+		return j
+	})
+	return j
+}
+
+// _racyBesideSumVectorT runs racyBesideSum for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _racyBesideSumVectorT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	total := *row.At[float64](v2)
+	var saved vector.Words
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3dcccccd)
+		totals := vector.Of64(bits)
+		/*line detector_test.go:15*/ for ; j <= last; j += 8 {
+			/*line detector_test.go:15*/ v3 := *row.At[int](v1)
+			/*line detector_test.go:15*/ if 0 <= v3 {
+				/*line detector_test.go:16*/ *row.At[int](v1) = v3 + 1
+			}
+			/*line detector_test.go:36*/ terms := w
+			/*line detector_test.go:36*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
+			/*line detector_test.go:36*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v2) = total
 	return j
 }
 
@@ -77,9 +128,16 @@ func _racyBlocksVectorT(r *row.State, j, end int) int {
 	if !(v1 == 0) {
 		return end
 	}
-	/*line detector_test.go:43*/ for ; end-j >= 8; j += 8 {
-		/*line detector_test.go:43*/ *row.At[int](v2) = *row.At[int](v2) + 1
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line detector_test.go:43*/ for ; j <= last; j += 8 {
+			/*line detector_test.go:43*/ *row.At[int](v2) = *row.At[int](v2) + 1
+		}
+		return j
+	})
 	return j
 }
 
@@ -88,9 +146,16 @@ func _racyBlocksVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _racyThreadsVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line detector_test.go:48*/ for ; end-j >= 8; j += 8 {
-		/*line detector_test.go:48*/ *row.At[int](v1) = *row.At[int](v1) + 1
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line detector_test.go:48*/ for ; j <= last; j += 8 {
+			/*line detector_test.go:48*/ *row.At[int](v1) = *row.At[int](v1) + 1
+		}
+		return j
+	})
 	return j
 }
 
@@ -106,9 +171,16 @@ func _racySharedVectorT(r *row.State, j, end int) int {
 	if !(v1 == 0) {
 		return end
 	}
-	/*line detector_test.go:55*/ for ; end-j >= 8; j += 8 {
-		/*line detector_test.go:55*/ *row.At[int](v2) = *row.At[int](v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line detector_test.go:55*/ for ; j <= last; j += 8 {
+			/*line detector_test.go:55*/ *row.At[int](v2) = *row.At[int](v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -119,8 +191,15 @@ func _copyCellsVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line views_test.go:70*/ for ; end-j >= 8; j += 8 {
-		/*line views_test.go:70*/ vector.Store(v3+j*4, vector.Load(v2+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line views_test.go:70*/ for ; j <= last; j += 8 {
+			/*line views_test.go:70*/ vector.Store(v3+j*4, 0, 0, vector.Load(v2, j*4, 0))
+		}
+		return j
+	})
 	return j
 }

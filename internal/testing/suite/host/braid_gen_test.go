@@ -219,7 +219,7 @@ b3:
 		}
 	}
 	abi.Yield(chunk, 1, sum.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_racyBesideSumRowT}})
+}).Rows(abi.Rows{Loops: row.Loops{_racyBesideSumRowT}, Vectors: 0xe0ab8752e67c0ccf})
 
 // racyBlocksOp returns an op that runs racyBlocks for each thread of grid.
 func racyBlocksOp(grid braid.Grid, count *braid.Array[int]) braid.Op {

@@ -19709,140 +19709,156 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 	v7 := r.Args[7].Address
 	var local [1]uint64
 	/*line bytes_test.go:28*/ for ; j < end; j++ {
-		var v11, v12, v17, v18, v23, v24, v27, v28, v32, v33, v35, v36, v38, v39, v41, v42, v44, v45, v47, v48 int
+		var v13, v14, v21, v22, v29, v30, v35, v36, v42, v43, v46, v47, v49, v50, v53, v54, v58, v59, v63, v64 int
 		/*line bytes_test.go:28*/ v8 := j % 5
 		/*line bytes_test.go:30*/ v9 := v8 - 2
 		/*line bytes_test.go:30*/ v10 := row2.Min(v8, 2)
-		/*line bytes_test.go:30*/ v11, v12 = 0, v9
+		/*line bytes_test.go:30*/ v11 := v1 + v10 + j*4
+		/*line bytes_test.go:30*/ v12 := v2 + v10
+		/*line bytes_test.go:30*/ v13, v14 = 0, v9
 		for {
-			/*line bytes_test.go:30*/ if !(v11 < v10) {
+			/*line bytes_test.go:30*/ if !(v13 < v10) {
 				break
 			}
-			/*line bytes_test.go:30*/ v13 := int(*row2.At[uint8](v1 + v10 - v11 + j*4 - 1)) - int(*row2.At[uint8](v2 + v10 - v11 - 1))
-			/*line bytes_test.go:30*/ v11, v12 = v11+1, row2.If[int](v13 == 0, v12, v13)
+			/*line bytes_test.go:30*/ v15 := int(*row2.At[uint8](v11 - v13 - 1)) - int(*row2.At[uint8](v12 - v13 - 1))
+			/*line bytes_test.go:30*/ v13, v14 = v13+1, row2.If[int](v15 == 0, v14, v15)
 		}
-		/*line bytes_test.go:30*/ v14 := v12 == 0
-		/*line bytes_test.go:31*/ v15 := v10 - 2
-		/*line bytes_test.go:31*/ v16 := row2.Min(v10, 2)
-		/*line bytes_test.go:31*/ v17, v18 = 0, v15
+		/*line bytes_test.go:30*/ v16 := v14 == 0
+		/*line bytes_test.go:31*/ v17 := v10 - 2
+		/*line bytes_test.go:31*/ v18 := row2.Min(v10, 2)
+		/*line bytes_test.go:31*/ v19 := v1 + v18 + j*4
+		/*line bytes_test.go:31*/ v20 := v2 + v18
+		/*line bytes_test.go:31*/ v21, v22 = 0, v17
 		for {
-			/*line bytes_test.go:31*/ if !(v17 < v16) {
+			/*line bytes_test.go:31*/ if !(v21 < v18) {
 				break
 			}
-			/*line bytes_test.go:31*/ v19 := int(*row2.At[uint8](v1 + v16 - v17 + j*4 - 1)) - int(*row2.At[uint8](v2 + v16 - v17 - 1))
-			/*line bytes_test.go:31*/ v17, v18 = v17+1, row2.If[int](v19 == 0, v18, v19)
+			/*line bytes_test.go:31*/ v23 := int(*row2.At[uint8](v19 - v21 - 1)) - int(*row2.At[uint8](v20 - v21 - 1))
+			/*line bytes_test.go:31*/ v21, v22 = v21+1, row2.If[int](v23 == 0, v22, v23)
 		}
-		/*line bytes_test.go:31*/ v20 := v18 == 0
-		/*line bytes_test.go:32*/ v21 := row2.Min(v8, 1)
-		/*line bytes_test.go:32*/ v22 := row2.Min(v21, 1)
-		/*line bytes_test.go:32*/ v23, v24 = 0, v21-1
+		/*line bytes_test.go:31*/ v24 := v22 == 0
+		/*line bytes_test.go:32*/ v25 := row2.Min(v8, 1)
+		/*line bytes_test.go:32*/ v26 := row2.Min(v25, 1)
+		/*line bytes_test.go:32*/ v27 := v1 + v8 - v25 + v26 + j*4
+		/*line bytes_test.go:32*/ v28 := v2 + v26
+		/*line bytes_test.go:32*/ v29, v30 = 0, v25-1
 		for {
-			/*line bytes_test.go:32*/ if !(v23 < v22) {
+			/*line bytes_test.go:32*/ if !(v29 < v26) {
 				break
 			}
-			/*line bytes_test.go:32*/ v25 := int(*row2.At[uint8](v1 + v8 - v21 + v22 - v23 + j*4 - 1)) - int(*row2.At[uint8](v2 + v22 - v23))
-			/*line bytes_test.go:32*/ v23, v24 = v23+1, row2.If[int](v25 == 0, v24, v25)
+			/*line bytes_test.go:32*/ v31 := int(*row2.At[uint8](v27 - v29 - 1)) - int(*row2.At[uint8](v28 - v29))
+			/*line bytes_test.go:32*/ v29, v30 = v29+1, row2.If[int](v31 == 0, v30, v31)
 		}
-		/*line bytes_test.go:32*/ v26 := v24 == 0
-		/*line bytes_test.go:32*/ v27, v28 = 0, v15
+		/*line bytes_test.go:32*/ v32 := v30 == 0
+		/*line bytes_test.go:33*/ v33 := v3 + v8 - v10 + v18
+		/*line bytes_test.go:33*/ v34 := v4 + v18
+		/*line bytes_test.go:33*/ v35, v36 = 0, v17
 		for {
-			/*line bytes_test.go:33*/ if !(v27 < v16) {
+			/*line bytes_test.go:33*/ if !(v35 < v18) {
 				break
 			}
-			/*line bytes_test.go:33*/ v29 := int(*row2.At[uint8](v3 + v8 - v10 + v16 - v27 - 1)) - int(*row2.At[uint8](v4 + v16 - v27 - 1))
-			/*line bytes_test.go:33*/ v27, v28 = v27+1, row2.If[int](v29 == 0, v28, v29)
+			/*line bytes_test.go:33*/ v37 := int(*row2.At[uint8](v33 - v35 - 1)) - int(*row2.At[uint8](v34 - v35 - 1))
+			/*line bytes_test.go:33*/ v35, v36 = v35+1, row2.If[int](v37 == 0, v36, v37)
 		}
-		/*line bytes_test.go:33*/ v30 := v28 == 0
-		/*line bytes_test.go:29*/ if v14 {
+		/*line bytes_test.go:33*/ v38 := v36 == 0
+		/*line bytes_test.go:29*/ if v16 {
 			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80) = 1
 		}
-		/*line bytes_test.go:29*/ if v20 {
+		/*line bytes_test.go:29*/ if v24 {
 			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 8) = 1
 		}
-		/*line bytes_test.go:29*/ if v26 {
+		/*line bytes_test.go:29*/ if v32 {
 			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 16) = 1
 		}
-		/*line bytes_test.go:29*/ if v30 {
+		/*line bytes_test.go:29*/ if v38 {
 			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 24) = 1
 		}
-		/*line bytes_test.go:39*/ v31 := row2.Min(v8, 3)
-		/*line bytes_test.go:39*/ v32, v33 = 0, v8-3
+		/*line bytes_test.go:39*/ v39 := row2.Min(v8, 3)
+		/*line bytes_test.go:39*/ v40 := v1 + v39 + j*4
+		/*line bytes_test.go:39*/ v41 := v1 + v39
+		/*line bytes_test.go:39*/ v42, v43 = 0, v8-3
 		for {
-			/*line bytes_test.go:39*/ if !(v32 < v31) {
+			/*line bytes_test.go:39*/ if !(v42 < v39) {
 				break
 			}
-			/*line bytes_test.go:39*/ v34 := int(*row2.At[uint8](v1 + v31 - v32 + j*4 - 1)) - int(*row2.At[uint8](v1 + v31 - v32 - 1))
-			/*line bytes_test.go:39*/ v32, v33 = v32+1, row2.If[int](v34 == 0, v33, v34)
+			/*line bytes_test.go:39*/ v44 := int(*row2.At[uint8](v40 - v42 - 1)) - int(*row2.At[uint8](v41 - v42 - 1))
+			/*line bytes_test.go:39*/ v42, v43 = v42+1, row2.If[int](v44 == 0, v43, v44)
 		}
-		/*line bytes_test.go:39*/ *row2.At[int](v5 + j*80 + 32) = row2.Max(row2.Var[int](-1), row2.Min(row2.Var[int](1), v33))
-		/*line bytes_test.go:39*/ v35 = 0
+		/*line bytes_test.go:39*/ *row2.At[int](v5 + j*80 + 32) = row2.Max(row2.Var[int](-1), row2.Min(row2.Var[int](1), v43))
+		/*line bytes_test.go:40*/ v45 := v1 + j*4
+		/*line bytes_test.go:40*/ v46 = 0
 		for {
-			/*line bytes_test.go:40*/ if !(v35 < v8) {
-				/*line bytes_test.go:40*/ v36 = -1
+			/*line bytes_test.go:40*/ if !(v46 < v8) {
+				/*line bytes_test.go:40*/ v47 = -1
 				break
 			}
-			/*line bytes_test.go:40*/ if int(*row2.At[uint8](v1 + v35 + j*4)) == 69 {
-				/*line bytes_test.go:40*/ v36 = v35
+			/*line bytes_test.go:40*/ if int(*row2.At[uint8](v45 + v46)) == 69 {
+				/*line bytes_test.go:40*/ v47 = v46
 				break
 			}
-			/*line bytes_test.go:40*/ v35 = v35 + 1
+			/*line bytes_test.go:40*/ v46 = v46 + 1
 		}
-		/*line bytes_test.go:40*/ *row2.At[int](v5 + j*80 + 40) = v36
-		/*line bytes_test.go:41*/ v37 := int(*row2.At[uint8](v1 + j*4) + uint8(j%2))
+		/*line bytes_test.go:40*/ *row2.At[int](v5 + j*80 + 40) = v47
+		/*line bytes_test.go:41*/ v48 := int(*row2.At[uint8](v1 + j*4) + uint8(j%2))
 		{
-			/*line bytes_test.go:41*/ if 71 == v37 {
-				/*line bytes_test.go:41*/ v38 = 0
+			/*line bytes_test.go:41*/ if 71 == v48 {
+				/*line bytes_test.go:41*/ v49 = 0
 			} else {
-				/*line bytes_test.go:41*/ if 69 == v37 {
-					/*line bytes_test.go:41*/ v38 = 1
+				/*line bytes_test.go:41*/ if 69 == v48 {
+					/*line bytes_test.go:41*/ v49 = 1
 				} else {
-					/*line bytes_test.go:41*/ if 84 == v37 {
-						/*line bytes_test.go:41*/ v38 = 2
+					/*line bytes_test.go:41*/ if 84 == v48 {
+						/*line bytes_test.go:41*/ v49 = 2
 					} else {
-						/*line bytes_test.go:41*/ if 83 == v37 {
-							/*line bytes_test.go:41*/ v38 = 3
+						/*line bytes_test.go:41*/ if 83 == v48 {
+							/*line bytes_test.go:41*/ v49 = 3
 						} else {
-							/*line bytes_test.go:41*/ v39 = -1
+							/*line bytes_test.go:41*/ v50 = -1
 							goto after
 						}
 					}
 				}
 			}
-			/*line bytes_test.go:41*/ v39 = v38
+			/*line bytes_test.go:41*/ v50 = v49
 		}
 	after:
-		/*line bytes_test.go:41*/ *row2.At[int](v5 + j*80 + 48) = v39
+		/*line bytes_test.go:41*/ *row2.At[int](v5 + j*80 + 48) = v50
 		/*line bytes_test.go:42*/ *row2.At[int](v5 + j*80 + 56) = int(*row2.At[int8](v6 + int(*row2.At[uint8](v1 + j*4 + 1))))
-		/*line bytes_test.go:44*/ v40 := row2.Min(v8, 0)
-		/*line bytes_test.go:44*/ v41, v42 = 0, v8
+		/*line bytes_test.go:44*/ v51 := row2.Min(v8, 0)
+		/*line bytes_test.go:44*/ v52 := v1 + v51 + j*4
+		/*line bytes_test.go:44*/ v53, v54 = 0, v8
 		for {
-			/*line bytes_test.go:44*/ if !(v41 < v40) {
+			/*line bytes_test.go:44*/ if !(v53 < v51) {
 				break
 			}
-			/*line bytes_test.go:44*/ v43 := int(*row2.At[uint8](v1 + v40 - v41 + j*4 - 1))
-			/*line bytes_test.go:44*/ v41, v42 = v41+1, row2.If[int](v43 == 0, v42, v43)
+			/*line bytes_test.go:44*/ v55 := int(*row2.At[uint8](v52 - v53 - 1))
+			/*line bytes_test.go:44*/ v53, v54 = v53+1, row2.If[int](v55 == 0, v54, v55)
 		}
-		/*line bytes_test.go:44*/ if v42 == 0 {
+		/*line bytes_test.go:44*/ if v54 == 0 {
 			/*line bytes_test.go:45*/ *row2.At[int](v5 + j*80 + 64) = 1
 		} else {
-			/*line bytes_test.go:45*/ v44, v45 = 0, v9
+			/*line bytes_test.go:46*/ v56 := v1 + v10 + j*4
+			/*line bytes_test.go:46*/ v57 := v2 + v10
+			/*line bytes_test.go:46*/ v58, v59 = 0, v9
 			for {
-				/*line bytes_test.go:46*/ if !(v44 < v10) {
+				/*line bytes_test.go:46*/ if !(v58 < v10) {
 					break
 				}
-				/*line bytes_test.go:46*/ v46 := int(*row2.At[uint8](v1 + v10 - v44 + j*4 - 1)) - int(*row2.At[uint8](v2 + v10 - v44 - 1))
-				/*line bytes_test.go:46*/ v44, v45 = v44+1, row2.If[int](v46 == 0, v45, v46)
+				/*line bytes_test.go:46*/ v60 := int(*row2.At[uint8](v56 - v58 - 1)) - int(*row2.At[uint8](v57 - v58 - 1))
+				/*line bytes_test.go:46*/ v58, v59 = v58+1, row2.If[int](v60 == 0, v59, v60)
 			}
-			/*line bytes_test.go:46*/ if !(v45 == 0) {
-				/*line bytes_test.go:46*/ v47, v48 = 0, v9
+			/*line bytes_test.go:46*/ if !(v59 == 0) {
+				/*line bytes_test.go:46*/ v61 := v1 + v10 + j*4
+				/*line bytes_test.go:46*/ v62 := v7 + v10
+				/*line bytes_test.go:46*/ v63, v64 = 0, v9
 				for {
-					/*line bytes_test.go:46*/ if !(v47 < v10) {
+					/*line bytes_test.go:46*/ if !(v63 < v10) {
 						break
 					}
-					/*line bytes_test.go:46*/ v49 := int(*row2.At[uint8](v1 + v10 - v47 + j*4 - 1)) - int(*row2.At[uint8](v7 + v10 - v47 - 1))
-					/*line bytes_test.go:46*/ v47, v48 = v47+1, row2.If[int](v49 == 0, v48, v49)
+					/*line bytes_test.go:46*/ v65 := int(*row2.At[uint8](v61 - v63 - 1)) - int(*row2.At[uint8](v62 - v63 - 1))
+					/*line bytes_test.go:46*/ v63, v64 = v63+1, row2.If[int](v65 == 0, v64, v65)
 				}
-				/*line bytes_test.go:46*/ if !(v48 == 0) {
+				/*line bytes_test.go:46*/ if !(v64 == 0) {
 					goto after2
 				}
 			}
@@ -19854,15 +19870,15 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
-		/*line bytes_test.go:51*/ v50 := j % 4
-		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v50) = *row2.In[uint8](&local[0], v50) + 1
+		/*line bytes_test.go:51*/ v66 := j % 4
+		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v66) = *row2.In[uint8](&local[0], v66) + 1
 		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
 		/*line bytes_test.go:50*/ local = [1]uint64{}
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 0) = 71
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
-		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v50) = *row2.In[uint8](&local[0], v50) + 1
+		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v66) = *row2.In[uint8](&local[0], v66) + 1
 		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
 	}
 	return j
@@ -19948,8 +19964,8 @@ func _fromTablesRowT(r *row2.State, j, end int) int {
 	v3 := r.Args[3].Address
 	v4 := r.Args[1].Address
 	/*line copy_test.go:115*/ for ; j < end; j++ {
-		var v18 int
-		var v19 int32
+		var v19 int
+		var v20 int32
 		/*line copy_test.go:115*/ v5 := *row2.At[int](v1 + j*8)
 		/*line copy_test.go:115*/ v6 := v5 % 3
 		/*line copy_test.go:115*/ if uint64(v6) >= 3 {
@@ -19987,16 +20003,17 @@ func _fromTablesRowT(r *row2.State, j, end int) int {
 			return r.Fail(5, j, v17, 4)
 		}
 		/*line copy_test.go:118*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + (v16 + *row2.At[int32](v2 + v6*800 + 8) + *row2.At[int32](v3 + v6*16 + v17*4))
-		/*line copy_test.go:118*/ v18, v19 = -1, 0
+		/*line copy_test.go:23*/ v18 := v2 + v6*800
+		/*line copy_test.go:23*/ v19, v20 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v20 := v18 + 1
-			/*line copy_test.go:22*/ if !(v20 < 200) {
+			/*line copy_test.go:22*/ v21 := v19 + 1
+			/*line copy_test.go:22*/ if !(v21 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v21 := *row2.At[int32](v2 + v6*800 + v18*4 + 4)
-			/*line copy_test.go:24*/ v18, v19 = v20, v19*31+v21
+			/*line copy_test.go:23*/ v22 := *row2.At[int32](v18 + v19*4 + 4)
+			/*line copy_test.go:24*/ v19, v20 = v21, v20*31+v22
 		}
-		/*line copy_test.go:120*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + v19
+		/*line copy_test.go:120*/ *row2.At[int32](v4 + j*4) = *row2.At[int32](v4 + j*4) + v20
 	}
 	return j
 }
@@ -20019,16 +20036,16 @@ func _fromArraysRowT(r *row2.State, j, end int) int {
 			/*line copy_test.go:136*/ v6 = *row2.At[int32](v1 + v5*800 + j*4)
 		}
 		/*line copy_test.go:136*/ v7 := j%2 == 0
-		/*line copy_test.go:136*/ v8 := row2.If[int](v7, j, v5)
-		/*line copy_test.go:136*/ v9 := row2.If[int](row2.If[int](v7, 11, row2.If[int](row2.If[int](v4 == 6, 9, 8) == 9, 11, 12)) == 12, 14, 13)
-		/*line copy_test.go:136*/ v10, v11 = -1, 0
+		/*line copy_test.go:23*/ v8 := row2.If[int](row2.If[int](v7, 11, row2.If[int](row2.If[int](v4 == 6, 9, 8) == 9, 11, 12)) == 12, 14, 13) == 13
+		/*line copy_test.go:23*/ v9 := v1 + row2.If[int](v7, j, v5)*800
+		/*line copy_test.go:23*/ v10, v11 = -1, 0
 		for {
 			/*line copy_test.go:22*/ v12 := v10 + 1
 			/*line copy_test.go:22*/ if !(v12 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ if v9 == 13 {
-				/*line copy_test.go:23*/ v13 = *row2.At[int32](v1 + v8*800 + v10*4 + 4)
+			/*line copy_test.go:23*/ if v8 {
+				/*line copy_test.go:23*/ v13 = *row2.At[int32](v9 + v10*4 + 4)
 			} else {
 				/*line copy_test.go:23*/ v13 = 0
 			}
@@ -20265,134 +20282,127 @@ func _observedRowT(r *row2.State, j, end int) int {
 	var local16 [100]uint64
 	var local17 [100]uint64
 	/*line copy_test.go:228*/ for ; j < end; j++ {
-		var v8, v10 int
-		var v11 int32
-		var v14 int
-		var v15 int32
-		var v18, v20 int
-		var v21 int32
-		var v24 int
-		var v25 int32
-		var v28, v30, v34, v36, v38, v40 int
-		var v41 int32
-		var v44 int
-		var v45 int32
-		var v48, v51 int
-		var v52 int32
-		var v55, v57 int
-		var v58 int32
-		var v62 int
-		var v63 int32
-		var v66, v67, v69 int
-		var v70 bool
-		var v72, v74, v79, v76 int
-		var v81 int32
-		var v82, v77 int
-		var v84 int32
-		var v78, v88, v91 int
-		var v92 int32
-		var v95 int
-		var v96 int32
-		var v99, v103, v105, v100, v101, v106, v107, v110, v111, v113, v114 int
-		var v115 int32
-		var v118, v120 int
-		var v121 int32
-		var v124 int
-		var v125 int32
-		/*line copy_test.go:228*/ v8 = 0
+		var v9, v11 int
+		var v12 int32
+		var v16 int
+		var v17 int32
+		var v20, v22 int
+		var v23 int32
+		var v26 int
+		var v27 int32
+		var v30, v32, v36, v38, v40, v42 int
+		var v43 int32
+		var v46 int
+		var v47 int32
+		var v50, v53 int
+		var v54 int32
+		var v57, v59 int
+		var v60 int32
+		var v64 int
+		var v65 int32
+		var v69, v70, v72 int
+		var v73 bool
+		var v75, v77, v79, v83 int
+		var v85 int32
+		var v80, v87 int
+		var v89 int32
+		var v81, v93, v96 int
+		var v97 int32
+		var v100 int
+		var v101 int32
+		var v104, v108, v110, v105, v106, v111, v112, v116, v117, v120, v121 int
+		var v122 int32
+		var v125, v127 int
+		var v128 int32
+		var v131 int
+		var v132 int32
+		/*line copy_test.go:228*/ v8 := v1 + j*800
+		/*line copy_test.go:228*/ v9 = 0
 		for {
-			/*line copy_test.go:228*/ if !(v8 < 200) {
+			/*line copy_test.go:228*/ if !(v9 < 200) {
 				break
 			}
-			/*line copy_test.go:228*/ *row2.In[int32](&local[0], v8*4) = *row2.At[int32](v1 + v8*4 + j*800)
-			/*line copy_test.go:228*/ v8 = v8 + 1
+			/*line copy_test.go:228*/ *row2.In[int32](&local[0], v9*4) = *row2.At[int32](v8 + v9*4)
+			/*line copy_test.go:228*/ v9 = v9 + 1
 		}
-		/*line copy_test.go:229*/ v9 := j * 4
-		/*line copy_test.go:229*/ *row2.In[int32](&local[0], v9) = -1
-		/*line copy_test.go:229*/ v10, v11 = -1, 0
+		/*line copy_test.go:229*/ v10 := j * 4
+		/*line copy_test.go:229*/ *row2.In[int32](&local[0], v10) = -1
+		/*line copy_test.go:229*/ v11, v12 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v12 := v10 + 1
-			/*line copy_test.go:22*/ if !(v12 < 200) {
+			/*line copy_test.go:22*/ v13 := v11 + 1
+			/*line copy_test.go:22*/ if !(v13 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v13 := *row2.In[int32](&local[0], v12*4)
-			/*line copy_test.go:24*/ v10, v11 = v12, v11*31+v13
+			/*line copy_test.go:23*/ v14 := *row2.In[int32](&local[0], v13*4)
+			/*line copy_test.go:24*/ v11, v12 = v13, v12*31+v14
 		}
-		/*line copy_test.go:24*/ v14, v15 = -1, 0
+		/*line copy_test.go:23*/ v15 := v1 + j*800
+		/*line copy_test.go:23*/ v16, v17 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v16 := v14 + 1
-			/*line copy_test.go:22*/ if !(v16 < 200) {
+			/*line copy_test.go:22*/ v18 := v16 + 1
+			/*line copy_test.go:22*/ if !(v18 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v17 := *row2.At[int32](v1 + v14*4 + j*800 + 4)
-			/*line copy_test.go:24*/ v14, v15 = v16, v15*31+v17
+			/*line copy_test.go:23*/ v19 := *row2.At[int32](v15 + v16*4 + 4)
+			/*line copy_test.go:24*/ v16, v17 = v18, v17*31+v19
 		}
-		/*line copy_test.go:230*/ *row2.At[int32](v2 + j*40) = v11 - v15
-		/*line copy_test.go:230*/ v18 = 0
+		/*line copy_test.go:230*/ *row2.At[int32](v2 + j*40) = v12 - v17
+		/*line copy_test.go:230*/ v20 = 0
 		for {
-			/*line copy_test.go:232*/ if !(v18 < 200) {
+			/*line copy_test.go:232*/ if !(v20 < 200) {
 				break
 			}
-			/*line copy_test.go:232*/ v19 := v18 * 4
-			/*line copy_test.go:232*/ *row2.In[int32](&local2[0], v19) = *row2.In[int32](&local[0], v19)
-			/*line copy_test.go:232*/ v18 = v18 + 1
+			/*line copy_test.go:232*/ v21 := v20 * 4
+			/*line copy_test.go:232*/ *row2.In[int32](&local2[0], v21) = *row2.In[int32](&local[0], v21)
+			/*line copy_test.go:232*/ v20 = v20 + 1
 		}
 		/*line copy_test.go:233*/ *row2.In[int32](&local[0], (j+1)*4) = -2
-		/*line copy_test.go:233*/ v20, v21 = -1, 0
+		/*line copy_test.go:233*/ v22, v23 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v22 := v20 + 1
-			/*line copy_test.go:22*/ if !(v22 < 200) {
+			/*line copy_test.go:22*/ v24 := v22 + 1
+			/*line copy_test.go:22*/ if !(v24 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v23 := *row2.In[int32](&local2[0], v22*4)
-			/*line copy_test.go:24*/ v20, v21 = v22, v21*31+v23
+			/*line copy_test.go:23*/ v25 := *row2.In[int32](&local2[0], v24*4)
+			/*line copy_test.go:24*/ v22, v23 = v24, v23*31+v25
 		}
-		/*line copy_test.go:24*/ v24, v25 = -1, 0
+		/*line copy_test.go:24*/ v26, v27 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v26 := v24 + 1
-			/*line copy_test.go:22*/ if !(v26 < 200) {
+			/*line copy_test.go:22*/ v28 := v26 + 1
+			/*line copy_test.go:22*/ if !(v28 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v27 := *row2.In[int32](&local[0], v26*4)
-			/*line copy_test.go:24*/ v24, v25 = v26, v25*31+v27
+			/*line copy_test.go:23*/ v29 := *row2.In[int32](&local[0], v28*4)
+			/*line copy_test.go:24*/ v26, v27 = v28, v27*31+v29
 		}
-		/*line copy_test.go:234*/ *row2.At[int32](v2 + j*40 + 4) = v21 - v25
-		/*line copy_test.go:234*/ v28 = 0
+		/*line copy_test.go:234*/ *row2.At[int32](v2 + j*40 + 4) = v23 - v27
+		/*line copy_test.go:234*/ v30 = 0
 		for {
-			/*line copy_test.go:236*/ if !(v28 < 200) {
+			/*line copy_test.go:236*/ if !(v30 < 200) {
 				break
 			}
-			/*line copy_test.go:236*/ v29 := v28 * 4
-			/*line copy_test.go:236*/ *row2.In[int32](&local3[0], v29) = *row2.In[int32](&local[0], v29)
-			/*line copy_test.go:236*/ v28 = v28 + 1
+			/*line copy_test.go:236*/ v31 := v30 * 4
+			/*line copy_test.go:236*/ *row2.In[int32](&local3[0], v31) = *row2.In[int32](&local[0], v31)
+			/*line copy_test.go:236*/ v30 = v30 + 1
 		}
-		/*line copy_test.go:236*/ v30 = -1
+		/*line copy_test.go:236*/ v32 = -1
 		for {
-			/*line copy_test.go:236*/ v31 := v30 + 1
-			/*line copy_test.go:236*/ if !(v31 < 200) {
+			/*line copy_test.go:236*/ v33 := v32 + 1
+			/*line copy_test.go:236*/ if !(v33 < 200) {
 				break
 			}
-			/*line copy_test.go:236*/ v32 := *row2.In[int32](&local3[0], v31*4)
-			/*line copy_test.go:237*/ v33 := (v30 + 2) % 200 * 4
-			/*line copy_test.go:237*/ *row2.In[int32](&local[0], v33) = *row2.In[int32](&local[0], v33) + v32
-			/*line copy_test.go:237*/ v30 = v31
+			/*line copy_test.go:236*/ v34 := *row2.In[int32](&local3[0], v33*4)
+			/*line copy_test.go:237*/ v35 := (v32 + 2) % 200 * 4
+			/*line copy_test.go:237*/ *row2.In[int32](&local[0], v35) = *row2.In[int32](&local[0], v35) + v34
+			/*line copy_test.go:237*/ v32 = v33
 		}
-		/*line copy_test.go:237*/ v34 = 0
-		for {
-			/*line copy_test.go:239*/ if !(v34 < 200) {
-				break
-			}
-			/*line copy_test.go:239*/ v35 := v34 * 4
-			/*line copy_test.go:239*/ *row2.In[int32](&local4[0], v35) = *row2.In[int32](&local[0], v35)
-			/*line copy_test.go:239*/ v34 = v34 + 1
-		}
-		/*line copy_test.go:239*/ v36 = 0
+		/*line copy_test.go:237*/ v36 = 0
 		for {
 			/*line copy_test.go:239*/ if !(v36 < 200) {
 				break
 			}
 			/*line copy_test.go:239*/ v37 := v36 * 4
-			/*line copy_test.go:239*/ *row2.In[int32](&local[0], v37) = *row2.In[int32](&local2[0], v37)
+			/*line copy_test.go:239*/ *row2.In[int32](&local4[0], v37) = *row2.In[int32](&local[0], v37)
 			/*line copy_test.go:239*/ v36 = v36 + 1
 		}
 		/*line copy_test.go:239*/ v38 = 0
@@ -20401,297 +20411,311 @@ func _observedRowT(r *row2.State, j, end int) int {
 				break
 			}
 			/*line copy_test.go:239*/ v39 := v38 * 4
-			/*line copy_test.go:239*/ *row2.In[int32](&local2[0], v39) = *row2.In[int32](&local4[0], v39)
+			/*line copy_test.go:239*/ *row2.In[int32](&local[0], v39) = *row2.In[int32](&local2[0], v39)
 			/*line copy_test.go:239*/ v38 = v38 + 1
 		}
-		/*line copy_test.go:239*/ v40, v41 = -1, 0
+		/*line copy_test.go:239*/ v40 = 0
 		for {
-			/*line copy_test.go:22*/ v42 := v40 + 1
-			/*line copy_test.go:22*/ if !(v42 < 200) {
+			/*line copy_test.go:239*/ if !(v40 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v43 := *row2.In[int32](&local2[0], v42*4)
-			/*line copy_test.go:24*/ v40, v41 = v42, v41*31+v43
+			/*line copy_test.go:239*/ v41 := v40 * 4
+			/*line copy_test.go:239*/ *row2.In[int32](&local2[0], v41) = *row2.In[int32](&local4[0], v41)
+			/*line copy_test.go:239*/ v40 = v40 + 1
 		}
-		/*line copy_test.go:24*/ v44, v45 = -1, 0
+		/*line copy_test.go:239*/ v42, v43 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v46 := v44 + 1
-			/*line copy_test.go:22*/ if !(v46 < 200) {
+			/*line copy_test.go:22*/ v44 := v42 + 1
+			/*line copy_test.go:22*/ if !(v44 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v47 := *row2.In[int32](&local[0], v46*4)
-			/*line copy_test.go:24*/ v44, v45 = v46, v45*31+v47
+			/*line copy_test.go:23*/ v45 := *row2.In[int32](&local2[0], v44*4)
+			/*line copy_test.go:24*/ v42, v43 = v44, v43*31+v45
 		}
-		/*line copy_test.go:240*/ *row2.At[int32](v2 + j*40 + 8) = v41 + v45*3
-		/*line copy_test.go:240*/ v48 = 0
+		/*line copy_test.go:24*/ v46, v47 = -1, 0
 		for {
-			/*line copy_test.go:29*/ if !(v48 < 200) {
+			/*line copy_test.go:22*/ v48 := v46 + 1
+			/*line copy_test.go:22*/ if !(v48 < 200) {
 				break
 			}
-			/*line copy_test.go:29*/ v49 := v48 * 4
-			/*line copy_test.go:29*/ *row2.In[int32](&local5[0], v49) = *row2.In[int32](&local[0], v49)
-			/*line copy_test.go:29*/ v48 = v48 + 1
+			/*line copy_test.go:23*/ v49 := *row2.In[int32](&local[0], v48*4)
+			/*line copy_test.go:24*/ v46, v47 = v48, v47*31+v49
 		}
-		/*line copy_test.go:30*/ v50 := (v4 + j) * 4
-		/*line copy_test.go:30*/ *row2.In[int32](&local5[0], v50) = 9
-		/*line copy_test.go:30*/ v51, v52 = -1, 0
+		/*line copy_test.go:240*/ *row2.At[int32](v2 + j*40 + 8) = v43 + v47*3
+		/*line copy_test.go:240*/ v50 = 0
 		for {
-			/*line copy_test.go:22*/ v53 := v51 + 1
-			/*line copy_test.go:22*/ if !(v53 < 200) {
+			/*line copy_test.go:29*/ if !(v50 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v54 := *row2.In[int32](&local5[0], v53*4)
-			/*line copy_test.go:24*/ v51, v52 = v53, v52*31+v54
+			/*line copy_test.go:29*/ v51 := v50 * 4
+			/*line copy_test.go:29*/ *row2.In[int32](&local5[0], v51) = *row2.In[int32](&local[0], v51)
+			/*line copy_test.go:29*/ v50 = v50 + 1
 		}
-		/*line copy_test.go:24*/ v55 = 0
+		/*line copy_test.go:30*/ v52 := (v4 + j) * 4
+		/*line copy_test.go:30*/ *row2.In[int32](&local5[0], v52) = 9
+		/*line copy_test.go:30*/ v53, v54 = -1, 0
 		for {
-			/*line copy_test.go:29*/ if !(v55 < 200) {
+			/*line copy_test.go:22*/ v55 := v53 + 1
+			/*line copy_test.go:22*/ if !(v55 < 200) {
 				break
 			}
-			/*line copy_test.go:29*/ v56 := v55 * 4
-			/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v56) = *row2.In[int32](&local[0], v56)
-			/*line copy_test.go:29*/ v55 = v55 + 1
+			/*line copy_test.go:23*/ v56 := *row2.In[int32](&local5[0], v55*4)
+			/*line copy_test.go:24*/ v53, v54 = v55, v54*31+v56
+		}
+		/*line copy_test.go:24*/ v57 = 0
+		for {
+			/*line copy_test.go:29*/ if !(v57 < 200) {
+				break
+			}
+			/*line copy_test.go:29*/ v58 := v57 * 4
+			/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v58) = *row2.In[int32](&local[0], v58)
+			/*line copy_test.go:29*/ v57 = v57 + 1
 		}
 		/*line copy_test.go:30*/ *row2.In[int32](&local6[0], (v7+j)*4) = 8
-		/*line copy_test.go:30*/ v57, v58 = -1, 0
+		/*line copy_test.go:30*/ v59, v60 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v59 := v57 + 1
-			/*line copy_test.go:22*/ if !(v59 < 200) {
+			/*line copy_test.go:22*/ v61 := v59 + 1
+			/*line copy_test.go:22*/ if !(v61 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v60 := *row2.In[int32](&local6[0], v59*4)
-			/*line copy_test.go:24*/ v57, v58 = v59, v58*31+v60
+			/*line copy_test.go:23*/ v62 := *row2.In[int32](&local6[0], v61*4)
+			/*line copy_test.go:24*/ v59, v60 = v61, v60*31+v62
 		}
-		/*line copy_test.go:242*/ v61 := v52 + v58
-		/*line copy_test.go:242*/ v62, v63 = -1, 0
+		/*line copy_test.go:242*/ v63 := v54 + v60
+		/*line copy_test.go:242*/ v64, v65 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v64 := v62 + 1
-			/*line copy_test.go:22*/ if !(v64 < 200) {
+			/*line copy_test.go:22*/ v66 := v64 + 1
+			/*line copy_test.go:22*/ if !(v66 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v65 := *row2.In[int32](&local[0], v64*4)
-			/*line copy_test.go:24*/ v62, v63 = v64, v63*31+v65
+			/*line copy_test.go:23*/ v67 := *row2.In[int32](&local[0], v66*4)
+			/*line copy_test.go:24*/ v64, v65 = v66, v65*31+v67
 		}
-		/*line copy_test.go:242*/ *row2.At[int32](v2 + j*40 + 12) = v61 + v63
-		/*line copy_test.go:242*/ v66 = 0
+		/*line copy_test.go:242*/ *row2.At[int32](v2 + j*40 + 12) = v63 + v65
+		/*line copy_test.go:245*/ v68 := v1 + j*800
+		/*line copy_test.go:245*/ v69 = 0
 		for {
-			/*line copy_test.go:245*/ if !(v66 < 200) {
+			/*line copy_test.go:245*/ if !(v69 < 200) {
 				break
 			}
-			/*line copy_test.go:245*/ *row2.In[int32](&local2[0], v66*4) = *row2.At[int32](v1 + v66*4 + j*800)
-			/*line copy_test.go:245*/ v66 = v66 + 1
+			/*line copy_test.go:245*/ *row2.In[int32](&local2[0], v69*4) = *row2.At[int32](v68 + v69*4)
+			/*line copy_test.go:245*/ v69 = v69 + 1
 		}
 		/*line copy_test.go:246*/ *row2.At[int32](v2 + j*40 + 16) = *row2.In[int32](&local2[0], 12)
-		/*line copy_test.go:246*/ v67 = 0
+		/*line copy_test.go:246*/ v70 = 0
 		for {
-			/*line copy_test.go:248*/ if !(v67 < 200) {
+			/*line copy_test.go:248*/ if !(v70 < 200) {
 				break
 			}
-			/*line copy_test.go:248*/ v68 := v67 * 4
-			/*line copy_test.go:248*/ *row2.In[int32](&local7[0], v68) = *row2.In[int32](&local[0], v68)
-			/*line copy_test.go:248*/ v67 = v67 + 1
+			/*line copy_test.go:248*/ v71 := v70 * 4
+			/*line copy_test.go:248*/ *row2.In[int32](&local7[0], v71) = *row2.In[int32](&local[0], v71)
+			/*line copy_test.go:248*/ v70 = v70 + 1
 		}
-		/*line copy_test.go:249*/ if !(v9-137438953472 == v9-21474836480) {
-			/*line copy_test.go:249*/ v69, v70 = 0, row2.True
+		/*line copy_test.go:249*/ if !(v10-137438953472 == v10-21474836480) {
+			/*line copy_test.go:249*/ v72, v73 = 0, row2.True
 			for {
-				/*line copy_test.go:249*/ if !(v69 < 200) {
+				/*line copy_test.go:249*/ if !(v72 < 200) {
 					break
 				}
-				/*line copy_test.go:249*/ v71 := v69 * 4
-				/*line copy_test.go:249*/ v69, v70 = v69+1, row2.And(v70, *row2.In[int32](&local7[0], v71) == *row2.In[int32](&local[0], v71))
+				/*line copy_test.go:249*/ v74 := v72 * 4
+				/*line copy_test.go:249*/ v72, v73 = v72+1, row2.And(v73, *row2.In[int32](&local7[0], v74) == *row2.In[int32](&local[0], v74))
 			}
-			/*line copy_test.go:249*/ if v70 {
+			/*line copy_test.go:249*/ if v73 {
 				/*line copy_test.go:250*/ *row2.At[int32](v2 + j*40 + 20) = 1
 			}
 		}
 		/*line copy_test.go:34*/ local8 = [100]uint64{}
-		/*line copy_test.go:34*/ v72 = -1
+		/*line copy_test.go:34*/ v75 = -1
 		for {
-			/*line copy_test.go:35*/ v73 := v72 + 1
-			/*line copy_test.go:35*/ if !(v73 < 200) {
+			/*line copy_test.go:35*/ v76 := v75 + 1
+			/*line copy_test.go:35*/ if !(v76 < 200) {
 				break
 			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local8[0], v73*4) = int32(v72 + 2)
-			/*line copy_test.go:36*/ v72 = v73
+			/*line copy_test.go:36*/ *row2.In[int32](&local8[0], v76*4) = int32(v75 + 2)
+			/*line copy_test.go:36*/ v75 = v76
 		}
 		/*line copy_test.go:34*/ local9 = [100]uint64{}
-		/*line copy_test.go:34*/ v74 = -1
+		/*line copy_test.go:34*/ v77 = -1
 		for {
-			/*line copy_test.go:35*/ v75 := v74 + 1
-			/*line copy_test.go:35*/ if !(v75 < 200) {
+			/*line copy_test.go:35*/ v78 := v77 + 1
+			/*line copy_test.go:35*/ if !(v78 < 200) {
 				break
 			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local9[0], v75*4) = int32(v74 + 3)
-			/*line copy_test.go:36*/ v74 = v75
+			/*line copy_test.go:36*/ *row2.In[int32](&local9[0], v78*4) = int32(v77 + 3)
+			/*line copy_test.go:36*/ v77 = v78
 		}
-		/*line copy_test.go:36*/ v76, v77, v78 = 48, 49, 0
+		/*line copy_test.go:36*/ v79, v80, v81 = 48, 49, 0
 		for {
-			/*line copy_test.go:36*/ v79 = 0
+			/*line copy_test.go:253*/ v82 := v79 == 48
+			/*line copy_test.go:253*/ v83 = 0
 			for {
-				/*line copy_test.go:253*/ if !(v79 < 200) {
+				/*line copy_test.go:253*/ if !(v83 < 200) {
 					break
 				}
-				/*line copy_test.go:253*/ v80 := v79 * 4
-				/*line copy_test.go:253*/ if v76 == 48 {
-					/*line copy_test.go:253*/ v81 = *row2.In[int32](&local8[0], v80)
+				/*line copy_test.go:253*/ v84 := v83 * 4
+				/*line copy_test.go:253*/ if v82 {
+					/*line copy_test.go:253*/ v85 = *row2.In[int32](&local8[0], v84)
 				} else {
-					/*line copy_test.go:253*/ v81 = *row2.In[int32](&local10[0], v80)
+					/*line copy_test.go:253*/ v85 = *row2.In[int32](&local10[0], v84)
 				}
-				/*line copy_test.go:253*/ *row2.In[int32](&local11[0], v80) = v81
-				/*line copy_test.go:253*/ v79 = v79 + 1
+				/*line copy_test.go:253*/ *row2.In[int32](&local11[0], v84) = v85
+				/*line copy_test.go:253*/ v83 = v83 + 1
 			}
-			/*line copy_test.go:253*/ v82 = 0
+			/*line copy_test.go:253*/ v86 := v80 == 49
+			/*line copy_test.go:253*/ v87 = 0
 			for {
-				/*line copy_test.go:253*/ if !(v82 < 200) {
+				/*line copy_test.go:253*/ if !(v87 < 200) {
 					break
 				}
-				/*line copy_test.go:253*/ v83 := v82 * 4
-				/*line copy_test.go:253*/ if v77 == 49 {
-					/*line copy_test.go:253*/ v84 = *row2.In[int32](&local9[0], v83)
+				/*line copy_test.go:253*/ v88 := v87 * 4
+				/*line copy_test.go:253*/ if v86 {
+					/*line copy_test.go:253*/ v89 = *row2.In[int32](&local9[0], v88)
 				} else {
-					/*line copy_test.go:253*/ v84 = *row2.In[int32](&local12[0], v83)
+					/*line copy_test.go:253*/ v89 = *row2.In[int32](&local12[0], v88)
 				}
-				/*line copy_test.go:253*/ *row2.In[int32](&local10[0], v83) = v84
-				/*line copy_test.go:253*/ v82 = v82 + 1
+				/*line copy_test.go:253*/ *row2.In[int32](&local10[0], v88) = v89
+				/*line copy_test.go:253*/ v87 = v87 + 1
 			}
-			/*line copy_test.go:20*/ v85 := *row2.In[int32](&local11[0], v78%200*4)
-			/*line copy_test.go:20*/ v86 := *row2.In[int32](&local10[0], v50)
-			/*line copy_test.go:255*/ v87 := int(v85 * v86)
+			/*line copy_test.go:20*/ v90 := *row2.In[int32](&local11[0], v81%200*4)
+			/*line copy_test.go:20*/ v91 := *row2.In[int32](&local10[0], v52)
+			/*line copy_test.go:255*/ v92 := int(v90 * v91)
 			/*line copy_test.go:34*/ local12 = [100]uint64{}
-			/*line copy_test.go:34*/ v88 = -1
+			/*line copy_test.go:34*/ v93 = -1
 			for {
-				/*line copy_test.go:35*/ v89 := v88 + 1
-				/*line copy_test.go:35*/ if !(v89 < 200) {
+				/*line copy_test.go:35*/ v94 := v93 + 1
+				/*line copy_test.go:35*/ if !(v94 < 200) {
 					break
 				}
-				/*line copy_test.go:36*/ *row2.In[int32](&local12[0], v89*4) = int32(v87 + v89)
-				/*line copy_test.go:36*/ v88 = v89
+				/*line copy_test.go:36*/ *row2.In[int32](&local12[0], v94*4) = int32(v92 + v94)
+				/*line copy_test.go:36*/ v93 = v94
 			}
-			/*line copy_test.go:255*/ v90 := v78 + 1
-			/*line copy_test.go:255*/ if !(v90 < 3) {
+			/*line copy_test.go:255*/ v95 := v81 + 1
+			/*line copy_test.go:255*/ if !(v95 < 3) {
 				break
 			}
-			/*line copy_test.go:255*/ v76, v77, v78 = 63, 64, v90
+			/*line copy_test.go:255*/ v79, v80, v81 = 63, 64, v95
 		}
-		/*line copy_test.go:255*/ v91, v92 = -1, 0
+		/*line copy_test.go:255*/ v96, v97 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v93 := v91 + 1
-			/*line copy_test.go:22*/ if !(v93 < 200) {
+			/*line copy_test.go:22*/ v98 := v96 + 1
+			/*line copy_test.go:22*/ if !(v98 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v94 := *row2.In[int32](&local10[0], v93*4)
-			/*line copy_test.go:24*/ v91, v92 = v93, v92*31+v94
+			/*line copy_test.go:23*/ v99 := *row2.In[int32](&local10[0], v98*4)
+			/*line copy_test.go:24*/ v96, v97 = v98, v97*31+v99
 		}
-		/*line copy_test.go:24*/ v95, v96 = -1, 0
+		/*line copy_test.go:24*/ v100, v101 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v97 := v95 + 1
-			/*line copy_test.go:22*/ if !(v97 < 200) {
+			/*line copy_test.go:22*/ v102 := v100 + 1
+			/*line copy_test.go:22*/ if !(v102 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v98 := *row2.In[int32](&local12[0], v97*4)
-			/*line copy_test.go:24*/ v95, v96 = v97, v96*31+v98
+			/*line copy_test.go:23*/ v103 := *row2.In[int32](&local12[0], v102*4)
+			/*line copy_test.go:24*/ v100, v101 = v102, v101*31+v103
 		}
-		/*line copy_test.go:257*/ *row2.At[int32](v2 + j*40 + 24) = v92 - v96*5
+		/*line copy_test.go:257*/ *row2.At[int32](v2 + j*40 + 24) = v97 - v101*5
 		/*line copy_test.go:259*/ local13 = [100]uint64{}
-		/*line copy_test.go:259*/ v99, v100, v101 = 0, 0, 0
+		/*line copy_test.go:259*/ v104, v105, v106 = 0, 0, 0
 		for {
-			/*line copy_test.go:261*/ v102 := v99 + j
+			/*line copy_test.go:261*/ v107 := v104 + j
 			/*line copy_test.go:34*/ local14 = [100]uint64{}
-			/*line copy_test.go:34*/ v103 = -1
+			/*line copy_test.go:34*/ v108 = -1
 			for {
-				/*line copy_test.go:35*/ v104 := v103 + 1
-				/*line copy_test.go:35*/ if !(v104 < 200) {
+				/*line copy_test.go:35*/ v109 := v108 + 1
+				/*line copy_test.go:35*/ if !(v109 < 200) {
 					break
 				}
-				/*line copy_test.go:36*/ *row2.In[int32](&local14[0], v104*4) = int32(v102 + v104)
-				/*line copy_test.go:36*/ v103 = v104
+				/*line copy_test.go:36*/ *row2.In[int32](&local14[0], v109*4) = int32(v107 + v109)
+				/*line copy_test.go:36*/ v108 = v109
 			}
-			/*line copy_test.go:262*/ if v99 == 0 {
-				/*line copy_test.go:262*/ v105 = 0
+			/*line copy_test.go:262*/ if v104 == 0 {
+				/*line copy_test.go:262*/ v110 = 0
 				for {
-					/*line copy_test.go:263*/ if !(v105 < 200) {
-						/*line copy_test.go:263*/ v106, v107 = 0, 0
+					/*line copy_test.go:263*/ if !(v110 < 200) {
+						/*line copy_test.go:263*/ v111, v112 = 0, 0
 						break
 					}
-					/*line copy_test.go:263*/ v108 := v105 * 4
-					/*line copy_test.go:263*/ *row2.In[int32](&local13[0], v108) = *row2.In[int32](&local14[0], v108)
-					/*line copy_test.go:263*/ v105 = v105 + 1
+					/*line copy_test.go:263*/ v113 := v110 * 4
+					/*line copy_test.go:263*/ *row2.In[int32](&local13[0], v113) = *row2.In[int32](&local14[0], v113)
+					/*line copy_test.go:263*/ v110 = v110 + 1
 				}
 			} else {
-				/*line copy_test.go:263*/ v106, v107 = v100, v101
+				/*line copy_test.go:263*/ v111, v112 = v105, v106
 			}
-			/*line copy_test.go:263*/ v109 := v99 + 1
-			/*line copy_test.go:263*/ if !(v109 < 3) {
+			/*line copy_test.go:263*/ v114 := v104 + 1
+			/*line copy_test.go:263*/ if !(v114 < 3) {
 				break
 			}
-			/*line copy_test.go:263*/ v99, v100, v101 = v109, v106, v107
+			/*line copy_test.go:263*/ v104, v105, v106 = v114, v111, v112
 		}
-		/*line copy_test.go:266*/ *row2.At[int32](v2 + j*40 + 28) = *row2.In[int32](&local13[0], v106+(5-v107*5)*4)
-		/*line copy_test.go:266*/ v110 = 0
+		/*line copy_test.go:266*/ *row2.At[int32](v2 + j*40 + 28) = *row2.In[int32](&local13[0], v111+(5-v112*5)*4)
+		/*line copy_test.go:268*/ v115 := v1 + j*800
+		/*line copy_test.go:268*/ v116 = 0
 		for {
-			/*line copy_test.go:268*/ if !(v110 < 200) {
+			/*line copy_test.go:268*/ if !(v116 < 200) {
 				break
 			}
-			/*line copy_test.go:268*/ *row2.In[int32](&local15[0], v110*4) = *row2.At[int32](v1 + v110*4 + j*800)
-			/*line copy_test.go:268*/ v110 = v110 + 1
+			/*line copy_test.go:268*/ *row2.In[int32](&local15[0], v116*4) = *row2.At[int32](v115 + v116*4)
+			/*line copy_test.go:268*/ v116 = v116 + 1
 		}
 		/*line copy_test.go:34*/ local16 = [100]uint64{}
-		/*line copy_test.go:34*/ v111 = -1
+		/*line copy_test.go:34*/ v117 = -1
 		for {
-			/*line copy_test.go:35*/ v112 := v111 + 1
-			/*line copy_test.go:35*/ if !(v112 < 200) {
+			/*line copy_test.go:35*/ v118 := v117 + 1
+			/*line copy_test.go:35*/ if !(v118 < 200) {
 				break
 			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local16[0], v112*4) = int32(j + v112)
-			/*line copy_test.go:36*/ v111 = v112
+			/*line copy_test.go:36*/ *row2.In[int32](&local16[0], v118*4) = int32(j + v118)
+			/*line copy_test.go:36*/ v117 = v118
 		}
-		/*line copy_test.go:36*/ v113 = 0
+		/*line copy_test.go:269*/ v119 := v1 + j*800
+		/*line copy_test.go:269*/ v120 = 0
 		for {
-			/*line copy_test.go:269*/ if !(v113 < 200) {
+			/*line copy_test.go:269*/ if !(v120 < 200) {
 				break
 			}
-			/*line copy_test.go:269*/ *row2.At[int32](v1 + v113*4 + j*800) = *row2.In[int32](&local16[0], v113*4)
-			/*line copy_test.go:269*/ v113 = v113 + 1
+			/*line copy_test.go:269*/ *row2.At[int32](v119 + v120*4) = *row2.In[int32](&local16[0], v120*4)
+			/*line copy_test.go:269*/ v120 = v120 + 1
 		}
-		/*line copy_test.go:269*/ v114, v115 = -1, 0
+		/*line copy_test.go:269*/ v121, v122 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v116 := v114 + 1
-			/*line copy_test.go:22*/ if !(v116 < 200) {
+			/*line copy_test.go:22*/ v123 := v121 + 1
+			/*line copy_test.go:22*/ if !(v123 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v117 := *row2.In[int32](&local15[0], v116*4)
-			/*line copy_test.go:24*/ v114, v115 = v116, v115*31+v117
+			/*line copy_test.go:23*/ v124 := *row2.In[int32](&local15[0], v123*4)
+			/*line copy_test.go:24*/ v121, v122 = v123, v122*31+v124
 		}
-		/*line copy_test.go:270*/ *row2.At[int32](v2 + j*40 + 32) = v115
-		/*line copy_test.go:270*/ v118 = 0
+		/*line copy_test.go:270*/ *row2.At[int32](v2 + j*40 + 32) = v122
+		/*line copy_test.go:270*/ v125 = 0
 		for {
-			/*line copy_test.go:272*/ if !(v118 < 200) {
+			/*line copy_test.go:272*/ if !(v125 < 200) {
 				break
 			}
-			/*line copy_test.go:272*/ v119 := v118 * 4
-			/*line copy_test.go:272*/ *row2.In[int32](&local17[0], v119) = *row2.In[int32](&local15[0], v119)
-			/*line copy_test.go:272*/ v118 = v118 + 1
+			/*line copy_test.go:272*/ v126 := v125 * 4
+			/*line copy_test.go:272*/ *row2.In[int32](&local17[0], v126) = *row2.In[int32](&local15[0], v126)
+			/*line copy_test.go:272*/ v125 = v125 + 1
 		}
-		/*line copy_test.go:273*/ *row2.In[int32](&local17[0], v9) = 4
-		/*line copy_test.go:273*/ v120, v121 = -1, 0
+		/*line copy_test.go:273*/ *row2.In[int32](&local17[0], v10) = 4
+		/*line copy_test.go:273*/ v127, v128 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v122 := v120 + 1
-			/*line copy_test.go:22*/ if !(v122 < 200) {
+			/*line copy_test.go:22*/ v129 := v127 + 1
+			/*line copy_test.go:22*/ if !(v129 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v123 := *row2.In[int32](&local17[0], v122*4)
-			/*line copy_test.go:24*/ v120, v121 = v122, v121*31+v123
+			/*line copy_test.go:23*/ v130 := *row2.In[int32](&local17[0], v129*4)
+			/*line copy_test.go:24*/ v127, v128 = v129, v128*31+v130
 		}
-		/*line copy_test.go:24*/ v124, v125 = -1, 0
+		/*line copy_test.go:24*/ v131, v132 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v126 := v124 + 1
-			/*line copy_test.go:22*/ if !(v126 < 200) {
+			/*line copy_test.go:22*/ v133 := v131 + 1
+			/*line copy_test.go:22*/ if !(v133 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v127 := *row2.In[int32](&local15[0], v126*4)
-			/*line copy_test.go:24*/ v124, v125 = v126, v125*31+v127
+			/*line copy_test.go:23*/ v134 := *row2.In[int32](&local15[0], v133*4)
+			/*line copy_test.go:24*/ v131, v132 = v133, v132*31+v134
 		}
-		/*line copy_test.go:275*/ *row2.At[int32](v2 + j*40 + 36) = v121 - v125
+		/*line copy_test.go:275*/ *row2.At[int32](v2 + j*40 + 36) = v128 - v132
 	}
 	return j
 }
@@ -20704,24 +20728,26 @@ func _reverseRowRowT(r *row2.State, j, end int) int {
 	v2 := r.Args[0].Address
 	var local [100]uint64
 	/*line copy_test.go:282*/ for ; j < end; j++ {
-		var v3, v4 int
-		/*line copy_test.go:282*/ v3 = 0
+		var v4, v6 int
+		/*line copy_test.go:282*/ v3 := v1 + j*800
+		/*line copy_test.go:282*/ v4 = 0
 		for {
-			/*line copy_test.go:282*/ if !(v3 < 200) {
+			/*line copy_test.go:282*/ if !(v4 < 200) {
 				break
 			}
-			/*line copy_test.go:282*/ *row2.In[int32](&local[0], v3*4) = *row2.At[int32](v1 + v3*4 + j*800)
-			/*line copy_test.go:282*/ v3 = v3 + 1
+			/*line copy_test.go:282*/ *row2.In[int32](&local[0], v4*4) = *row2.At[int32](v3 + v4*4)
+			/*line copy_test.go:282*/ v4 = v4 + 1
 		}
-		/*line copy_test.go:282*/ v4 = -1
+		/*line copy_test.go:283*/ v5 := v2 + j*800
+		/*line copy_test.go:283*/ v6 = -1
 		for {
-			/*line copy_test.go:282*/ v5 := v4 + 1
-			/*line copy_test.go:282*/ if !(v5 < 200) {
+			/*line copy_test.go:282*/ v7 := v6 + 1
+			/*line copy_test.go:282*/ if !(v7 < 200) {
 				break
 			}
-			/*line copy_test.go:282*/ v6 := *row2.In[int32](&local[0], v5*4)
-			/*line copy_test.go:283*/ *row2.At[int32](v2 + v4*-4 + j*800 + 792) = v6
-			/*line copy_test.go:283*/ v4 = v5
+			/*line copy_test.go:282*/ v8 := *row2.In[int32](&local[0], v7*4)
+			/*line copy_test.go:283*/ *row2.At[int32](v5 + v6*-4 + 792) = v8
+			/*line copy_test.go:283*/ v6 = v7
 		}
 	}
 	return j
@@ -20749,28 +20775,30 @@ func _compareLargeRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line copy_test.go:356*/ for ; j < end; j++ {
-		var v3 int
-		var v4 bool
-		var v6 int
-		var v7 bool
-		/*line copy_test.go:356*/ v3, v4 = 0, row2.True
+		var v4 int
+		var v5 bool
+		var v8 int
+		var v9 bool
+		/*line copy_test.go:356*/ v3 := v1 + j*1204
+		/*line copy_test.go:356*/ v4, v5 = 0, row2.True
 		for {
-			/*line copy_test.go:356*/ if !(v3 < 300) {
+			/*line copy_test.go:356*/ if !(v4 < 300) {
 				break
 			}
-			/*line copy_test.go:356*/ v3, v4 = v3+1, row2.And(v4, *row2.At[float32](v1 + v3*4 + j*1204) == *row2.At[float32](v1 + v3*4))
+			/*line copy_test.go:356*/ v4, v5 = v4+1, row2.And(v5, *row2.At[float32](v3 + v4*4) == *row2.At[float32](v1 + v4*4))
 		}
-		/*line copy_test.go:356*/ v5 := row2.And(v4, *row2.At[bool](v1 + j*1204 + 1202) == *row2.At[bool](v1 + 1202))
-		/*line copy_test.go:356*/ v6, v7 = 0, row2.True
+		/*line copy_test.go:356*/ v6 := row2.And(v5, *row2.At[bool](v1 + j*1204 + 1202) == *row2.At[bool](v1 + 1202))
+		/*line copy_test.go:356*/ v7 := v1 + j*1204
+		/*line copy_test.go:356*/ v8, v9 = 0, row2.True
 		for {
-			/*line copy_test.go:356*/ if !(v6 < 300) {
+			/*line copy_test.go:356*/ if !(v8 < 300) {
 				break
 			}
-			/*line copy_test.go:356*/ v6, v7 = v6+1, row2.And(v7, *row2.At[float32](v1 + v6*4 + j*1204) == 0)
+			/*line copy_test.go:356*/ v8, v9 = v8+1, row2.And(v9, *row2.At[float32](v7 + v8*4) == 0)
 		}
-		/*line copy_test.go:356*/ v8 := *row2.At[bool](v1 + j*1204 + 1202)
-		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2) = v5
-		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2 + 1) = !row2.And(v7, v8 == row2.False)
+		/*line copy_test.go:356*/ v10 := *row2.At[bool](v1 + j*1204 + 1202)
+		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2) = v6
+		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2 + 1) = !row2.And(v9, v10 == row2.False)
 	}
 	return j
 }
@@ -20972,8 +21000,8 @@ func _reusesMemoryRowT(r *row2.State, j, end int) int {
 	var local [4096]uint64
 	var local2 [4096]uint64
 	/*line overlay_test.go:23*/ for ; j < end; j++ {
-		var v19, v3 int
-		var v29 int32
+		var v3, v25 int
+		var v35 int32
 		/*line overlay_test.go:23*/ if j%2 == 0 {
 			/*line overlay_test.go:13*/ local = [4096]uint64{}
 			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 0) = *row2.In[int32](&local[0], 0)
@@ -21041,61 +21069,67 @@ func _reusesMemoryRowT(r *row2.State, j, end int) int {
 		/*line overlay_test.go:26*/ if !(0 < j) {
 			continue
 		}
-		/*line overlay_test.go:26*/ v19 = 0
+		/*line overlay_test.go:29*/ v19 := v3 == 4
+		/*line overlay_test.go:29*/ v20 := v3 == 11
+		/*line overlay_test.go:29*/ v21 := v2 + j*4
+		/*line overlay_test.go:29*/ v22 := v2 + j*4
+		/*line overlay_test.go:30*/ v23 := v2 + j*4
+		/*line overlay_test.go:30*/ v24 := v2 + j*4
+		/*line overlay_test.go:30*/ v25 = 0
 		for {
 			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
 			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
-			/*line overlay_test.go:15*/ v20 := v19 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v20) = *row2.In[int32](&local2[0], v20) + 1
-			/*line overlay_test.go:15*/ v21 := v19 * 2 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v21) = *row2.In[int32](&local2[0], v21) + 2
-			/*line overlay_test.go:15*/ v22 := v19 * 3 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v22) = *row2.In[int32](&local2[0], v22) + 3
-			/*line overlay_test.go:15*/ v23 := v20 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v23) = *row2.In[int32](&local2[0], v23) + 4
-			/*line overlay_test.go:15*/ v24 := v19 * 5 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v24) = *row2.In[int32](&local2[0], v24) + 5
-			/*line overlay_test.go:15*/ v25 := v19 * 6 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v25) = *row2.In[int32](&local2[0], v25) + 6
-			/*line overlay_test.go:15*/ v26 := v19 * 7 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v26) = *row2.In[int32](&local2[0], v26) + 7
-			/*line overlay_test.go:15*/ v27 := v19 * 8 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v27) = *row2.In[int32](&local2[0], v27) + 8
-			/*line overlay_test.go:29*/ v28 := *row2.In[int32](&local2[0], 24)
-			/*line overlay_test.go:29*/ if v3 == 4 {
-				/*line overlay_test.go:29*/ v29 = 0
+			/*line overlay_test.go:15*/ v26 := v25 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v26) = *row2.In[int32](&local2[0], v26) + 1
+			/*line overlay_test.go:15*/ v27 := v25 * 2 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v27) = *row2.In[int32](&local2[0], v27) + 2
+			/*line overlay_test.go:15*/ v28 := v25 * 3 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v28) = *row2.In[int32](&local2[0], v28) + 3
+			/*line overlay_test.go:15*/ v29 := v26 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v29) = *row2.In[int32](&local2[0], v29) + 4
+			/*line overlay_test.go:15*/ v30 := v25 * 5 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v30) = *row2.In[int32](&local2[0], v30) + 5
+			/*line overlay_test.go:15*/ v31 := v25 * 6 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v31) = *row2.In[int32](&local2[0], v31) + 6
+			/*line overlay_test.go:15*/ v32 := v25 * 7 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v32) = *row2.In[int32](&local2[0], v32) + 7
+			/*line overlay_test.go:15*/ v33 := v25 * 8 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v33) = *row2.In[int32](&local2[0], v33) + 8
+			/*line overlay_test.go:29*/ v34 := *row2.In[int32](&local2[0], 24)
+			/*line overlay_test.go:29*/ if v19 {
+				/*line overlay_test.go:29*/ v35 = 0
 			} else {
-				/*line overlay_test.go:29*/ if v3 == 11 {
-					/*line overlay_test.go:29*/ v29 = *row2.In[int32](&local[0], v21)
+				/*line overlay_test.go:29*/ if v20 {
+					/*line overlay_test.go:29*/ v35 = *row2.In[int32](&local[0], v27)
 				} else {
-					/*line overlay_test.go:29*/ v29 = *row2.In[int32](&local[0], v21)
+					/*line overlay_test.go:29*/ v35 = *row2.In[int32](&local[0], v27)
 				}
 			}
-			/*line overlay_test.go:29*/ *row2.At[int32](v2 + j*4) = *row2.At[int32](v2 + j*4) + (v28 + v29)
-			/*line overlay_test.go:30*/ v30 := v19 + 1
+			/*line overlay_test.go:29*/ *row2.At[int32](v22) = *row2.At[int32](v21) + (v34 + v35)
+			/*line overlay_test.go:30*/ v36 := v25 + 1
 			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
 			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
-			/*line overlay_test.go:15*/ v31 := v30 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v31) = *row2.In[int32](&local2[0], v31) + 1
-			/*line overlay_test.go:15*/ v32 := v30 * 2 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v32) = *row2.In[int32](&local2[0], v32) + 2
-			/*line overlay_test.go:15*/ v33 := v30 * 3 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v33) = *row2.In[int32](&local2[0], v33) + 3
-			/*line overlay_test.go:15*/ v34 := v31 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v34) = *row2.In[int32](&local2[0], v34) + 4
-			/*line overlay_test.go:15*/ v35 := v30 * 5 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v35) = *row2.In[int32](&local2[0], v35) + 5
-			/*line overlay_test.go:15*/ v36 := v30 * 6 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v36) = *row2.In[int32](&local2[0], v36) + 6
-			/*line overlay_test.go:15*/ v37 := v30 * 7 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v37) = *row2.In[int32](&local2[0], v37) + 7
-			/*line overlay_test.go:15*/ v38 := v30 * 8 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v38) = *row2.In[int32](&local2[0], v38) + 8
-			/*line overlay_test.go:30*/ *row2.At[int32](v2 + j*4) = *row2.At[int32](v2 + j*4) + *row2.In[int32](&local2[0], v31)*100
-			/*line overlay_test.go:30*/ if !(v30 < j) {
+			/*line overlay_test.go:15*/ v37 := v36 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v37) = *row2.In[int32](&local2[0], v37) + 1
+			/*line overlay_test.go:15*/ v38 := v36 * 2 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v38) = *row2.In[int32](&local2[0], v38) + 2
+			/*line overlay_test.go:15*/ v39 := v36 * 3 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v39) = *row2.In[int32](&local2[0], v39) + 3
+			/*line overlay_test.go:15*/ v40 := v37 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v40) = *row2.In[int32](&local2[0], v40) + 4
+			/*line overlay_test.go:15*/ v41 := v36 * 5 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v41) = *row2.In[int32](&local2[0], v41) + 5
+			/*line overlay_test.go:15*/ v42 := v36 * 6 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v42) = *row2.In[int32](&local2[0], v42) + 6
+			/*line overlay_test.go:15*/ v43 := v36 * 7 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v43) = *row2.In[int32](&local2[0], v43) + 7
+			/*line overlay_test.go:15*/ v44 := v36 * 8 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v44) = *row2.In[int32](&local2[0], v44) + 8
+			/*line overlay_test.go:30*/ *row2.At[int32](v24) = *row2.At[int32](v23) + *row2.In[int32](&local2[0], v37)*100
+			/*line overlay_test.go:30*/ if !(v36 < j) {
 				break
 			}
-			/*line overlay_test.go:30*/ v19 = v30
+			/*line overlay_test.go:30*/ v25 = v36
 		}
 	}
 	return j
@@ -21246,12 +21280,12 @@ func _sortNumbersRowT(r *row2.State, j, end int) int {
 	v2 := r.Args[1].Address
 	var local [10]uint64
 	/*line sort_test.go:63*/ for ; j < end; j++ {
-		var v350, v351, v352 int
-		var v357 bool
-		var v359, v360, v361, v363, v364 int
-		var v367 bool
-		var v370, v373, v375, v376 int
-		var v379 bool
+		var v351, v352, v353 int
+		var v358 bool
+		var v360, v361, v362, v365, v366 int
+		var v369 bool
+		var v372, v375, v378, v379 int
+		var v382 bool
 		/*line sort_test.go:63*/ v3 := *row2.At[int16](v1 + j*80 + 2)
 		/*line sort_test.go:63*/ v4 := *row2.At[int16](v1 + j*80 + 4)
 		/*line sort_test.go:63*/ v5 := *row2.At[int16](v1 + j*80 + 6)
@@ -21675,229 +21709,232 @@ func _sortNumbersRowT(r *row2.State, j, end int) int {
 			return r.Fail(1, j, j, 40)
 		}
 		/*line sort_test.go:67*/ if j <= 12 {
-			/*line sort_test.go:67*/ v350 = 1
+			/*line sort_test.go:67*/ v350 := j - 1
+			/*line sort_test.go:67*/ v351 = 1
 			for {
-				/*line sort_test.go:67*/ if !(v350 < j) {
+				/*line sort_test.go:67*/ if !(v351 < j) {
 					break
 				}
-				/*line sort_test.go:67*/ v351, v352 = j-1, v350
+				/*line sort_test.go:67*/ v352, v353 = v350, v351
 				for {
-					/*line sort_test.go:67*/ if !(0 < v351) {
+					/*line sort_test.go:67*/ if !(0 < v352) {
 						break
 					}
-					/*line sort_test.go:67*/ if v351 <= v350 {
-						/*line sort_test.go:67*/ if v351 == v352 {
-							/*line sort_test.go:67*/ v353 := v351 * 2
-							/*line sort_test.go:67*/ v354 := *row2.In[int16](&local[0], v353)
-							/*line sort_test.go:67*/ v355 := (v351 - 1) * 2
-							/*line sort_test.go:67*/ v356 := *row2.In[int16](&local[0], v355)
+					/*line sort_test.go:67*/ if v352 <= v351 {
+						/*line sort_test.go:67*/ if v352 == v353 {
+							/*line sort_test.go:67*/ v354 := v352 * 2
+							/*line sort_test.go:67*/ v355 := *row2.In[int16](&local[0], v354)
+							/*line sort_test.go:67*/ v356 := (v352 - 1) * 2
+							/*line sort_test.go:67*/ v357 := *row2.In[int16](&local[0], v356)
 							{
-								/*line sort_test.go:67*/ if v354 != v354 {
-									/*line sort_test.go:67*/ if !(v356 != v356) {
-										/*line sort_test.go:67*/ v357 = row2.True
+								/*line sort_test.go:67*/ if v355 != v355 {
+									/*line sort_test.go:67*/ if !(v357 != v357) {
+										/*line sort_test.go:67*/ v358 = row2.True
 										goto after
 									}
 								}
-								/*line sort_test.go:67*/ v357 = v354 < v356
+								/*line sort_test.go:67*/ v358 = v355 < v357
 							}
 						after:
-							/*line sort_test.go:67*/ if v357 {
-								/*line sort_test.go:67*/ v358 := *row2.In[int16](&local[0], v353)
-								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v353) = *row2.In[int16](&local[0], v355)
-								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v355) = v358
-								/*line sort_test.go:67*/ v359 = v352 - 1
+							/*line sort_test.go:67*/ if v358 {
+								/*line sort_test.go:67*/ v359 := *row2.In[int16](&local[0], v354)
+								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v354) = *row2.In[int16](&local[0], v356)
+								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v356) = v359
+								/*line sort_test.go:67*/ v360 = v353 - 1
 							} else {
-								/*line sort_test.go:67*/ v359 = v352
+								/*line sort_test.go:67*/ v360 = v353
 							}
 						} else {
-							/*line sort_test.go:67*/ v359 = v352
+							/*line sort_test.go:67*/ v360 = v353
 						}
 					} else {
-						/*line sort_test.go:67*/ v359 = v352
+						/*line sort_test.go:67*/ v360 = v353
 					}
-					/*line sort_test.go:67*/ v351, v352 = v351-1, v359
+					/*line sort_test.go:67*/ v352, v353 = v352-1, v360
 				}
-				/*line sort_test.go:67*/ v350 = v350 + 1
+				/*line sort_test.go:67*/ v351 = v351 + 1
 			}
 		} else {
-			/*line sort_test.go:67*/ v360 = j/2 - 1
+			/*line sort_test.go:67*/ v361 = j/2 - 1
 			for {
-				/*line sort_test.go:67*/ if !(0 <= v360) {
+				/*line sort_test.go:67*/ if !(0 <= v361) {
 					break
 				}
-				/*line sort_test.go:67*/ v361 = v360
+				/*line sort_test.go:67*/ v362 = v361
 				for {
-					/*line sort_test.go:67*/ v362 := v361 * 2
-					/*line sort_test.go:67*/ v363, v364 = v362+1, v361
+					/*line sort_test.go:67*/ v363 := v362 * 2
+					/*line sort_test.go:67*/ v364 := row2.Min(v363+3, j)
+					/*line sort_test.go:67*/ v365, v366 = v363+1, v362
 					for {
-						/*line sort_test.go:67*/ if !(v363 < row2.Min(v362+3, j)) {
+						/*line sort_test.go:67*/ if !(v365 < v364) {
 							break
 						}
-						/*line sort_test.go:67*/ if uint64(v364) >= uint64(j) {
-							return r.Fail(4, j, v364, j)
+						/*line sort_test.go:67*/ if uint64(v366) >= uint64(j) {
+							return r.Fail(4, j, v366, j)
 						}
-						/*line sort_test.go:67*/ v365 := *row2.In[int16](&local[0], v364*2)
-						/*line sort_test.go:67*/ if uint64(v363) >= uint64(j) {
-							return r.Fail(5, j, v363, j)
+						/*line sort_test.go:67*/ v367 := *row2.In[int16](&local[0], v366*2)
+						/*line sort_test.go:67*/ if uint64(v365) >= uint64(j) {
+							return r.Fail(5, j, v365, j)
 						}
-						/*line sort_test.go:67*/ v366 := *row2.In[int16](&local[0], v363*2)
+						/*line sort_test.go:67*/ v368 := *row2.In[int16](&local[0], v365*2)
 						{
-							/*line sort_test.go:67*/ if v365 != v365 {
-								/*line sort_test.go:67*/ if !(v366 != v366) {
-									/*line sort_test.go:67*/ v367 = row2.True
+							/*line sort_test.go:67*/ if v367 != v367 {
+								/*line sort_test.go:67*/ if !(v368 != v368) {
+									/*line sort_test.go:67*/ v369 = row2.True
 									goto after2
 								}
 							}
-							/*line sort_test.go:67*/ v367 = v365 < v366
+							/*line sort_test.go:67*/ v369 = v367 < v368
 						}
 					after2:
-						/*line sort_test.go:67*/ v363, v364 = v363+1, row2.If[int](v367, v363, v364)
+						/*line sort_test.go:67*/ v365, v366 = v365+1, row2.If[int](v369, v365, v366)
 					}
-					/*line sort_test.go:67*/ if v364 == v361 {
+					/*line sort_test.go:67*/ if v366 == v362 {
 						break
 					}
-					/*line sort_test.go:67*/ if uint64(v364) >= uint64(j) {
-						return r.Fail(6, j, v364, j)
+					/*line sort_test.go:67*/ if uint64(v366) >= uint64(j) {
+						return r.Fail(6, j, v366, j)
 					}
-					/*line sort_test.go:67*/ v368 := v364 * 2
-					/*line sort_test.go:67*/ if uint64(v361) >= uint64(j) {
-						return r.Fail(7, j, v361, j)
+					/*line sort_test.go:67*/ v370 := v366 * 2
+					/*line sort_test.go:67*/ if uint64(v362) >= uint64(j) {
+						return r.Fail(7, j, v362, j)
 					}
-					/*line sort_test.go:67*/ v369 := *row2.In[int16](&local[0], v362)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v362) = *row2.In[int16](&local[0], v368)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v368) = v369
-					/*line sort_test.go:67*/ v361 = v364
+					/*line sort_test.go:67*/ v371 := *row2.In[int16](&local[0], v363)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v363) = *row2.In[int16](&local[0], v370)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v370) = v371
+					/*line sort_test.go:67*/ v362 = v366
 				}
-				/*line sort_test.go:67*/ v360 = v360 - 1
+				/*line sort_test.go:67*/ v361 = v361 - 1
 			}
-			/*line sort_test.go:67*/ v370 = j - 1
+			/*line sort_test.go:67*/ v372 = j - 1
 			for {
-				/*line sort_test.go:67*/ if !(0 < v370) {
+				/*line sort_test.go:67*/ if !(0 < v372) {
 					break
 				}
-				/*line sort_test.go:67*/ if uint64(v370) >= uint64(j) {
-					return r.Fail(8, j, v370, j)
+				/*line sort_test.go:67*/ if uint64(v372) >= uint64(j) {
+					return r.Fail(8, j, v372, j)
 				}
-				/*line sort_test.go:67*/ v371 := v370 * 2
-				/*line sort_test.go:67*/ v372 := *row2.In[int16](&local[0], 0)
-				/*line sort_test.go:67*/ *row2.In[int16](&local[0], 0) = *row2.In[int16](&local[0], v371)
-				/*line sort_test.go:67*/ *row2.In[int16](&local[0], v371) = v372
-				/*line sort_test.go:67*/ if uint64(v370) > 40 {
-					return r.Fail(10, j, v370, 40)
+				/*line sort_test.go:67*/ v373 := v372 * 2
+				/*line sort_test.go:67*/ v374 := *row2.In[int16](&local[0], 0)
+				/*line sort_test.go:67*/ *row2.In[int16](&local[0], 0) = *row2.In[int16](&local[0], v373)
+				/*line sort_test.go:67*/ *row2.In[int16](&local[0], v373) = v374
+				/*line sort_test.go:67*/ if uint64(v372) > 40 {
+					return r.Fail(10, j, v372, 40)
 				}
-				/*line sort_test.go:67*/ v373 = 0
+				/*line sort_test.go:67*/ v375 = 0
 				for {
-					/*line sort_test.go:67*/ v374 := v373 * 2
-					/*line sort_test.go:67*/ v375, v376 = v374+1, v373
+					/*line sort_test.go:67*/ v376 := v375 * 2
+					/*line sort_test.go:67*/ v377 := row2.Min(v376+3, v372)
+					/*line sort_test.go:67*/ v378, v379 = v376+1, v375
 					for {
-						/*line sort_test.go:67*/ if !(v375 < row2.Min(v374+3, v370)) {
+						/*line sort_test.go:67*/ if !(v378 < v377) {
 							break
 						}
-						/*line sort_test.go:67*/ v377 := *row2.In[int16](&local[0], v376*2)
-						/*line sort_test.go:67*/ v378 := *row2.In[int16](&local[0], v375*2)
+						/*line sort_test.go:67*/ v380 := *row2.In[int16](&local[0], v379*2)
+						/*line sort_test.go:67*/ v381 := *row2.In[int16](&local[0], v378*2)
 						{
-							/*line sort_test.go:67*/ if v377 != v377 {
-								/*line sort_test.go:67*/ if !(v378 != v378) {
-									/*line sort_test.go:67*/ v379 = row2.True
+							/*line sort_test.go:67*/ if v380 != v380 {
+								/*line sort_test.go:67*/ if !(v381 != v381) {
+									/*line sort_test.go:67*/ v382 = row2.True
 									goto after3
 								}
 							}
-							/*line sort_test.go:67*/ v379 = v377 < v378
+							/*line sort_test.go:67*/ v382 = v380 < v381
 						}
 					after3:
-						/*line sort_test.go:67*/ v375, v376 = v375+1, row2.If[int](v379, v375, v376)
+						/*line sort_test.go:67*/ v378, v379 = v378+1, row2.If[int](v382, v378, v379)
 					}
-					/*line sort_test.go:67*/ if v376 == v373 {
+					/*line sort_test.go:67*/ if v379 == v375 {
 						break
 					}
-					/*line sort_test.go:67*/ v380 := v376 * 2
-					/*line sort_test.go:67*/ v381 := *row2.In[int16](&local[0], v374)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v374) = *row2.In[int16](&local[0], v380)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v380) = v381
-					/*line sort_test.go:67*/ v373 = v376
+					/*line sort_test.go:67*/ v383 := v379 * 2
+					/*line sort_test.go:67*/ v384 := *row2.In[int16](&local[0], v376)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v376) = *row2.In[int16](&local[0], v383)
+					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v383) = v384
+					/*line sort_test.go:67*/ v375 = v379
 				}
-				/*line sort_test.go:67*/ v370 = v370 - 1
+				/*line sort_test.go:67*/ v372 = v372 - 1
 			}
 		}
-		/*line sort_test.go:68*/ v382 := *row2.In[int16](&local[0], 2)
-		/*line sort_test.go:68*/ v383 := *row2.In[int16](&local[0], 4)
-		/*line sort_test.go:68*/ v384 := *row2.In[int16](&local[0], 6)
-		/*line sort_test.go:68*/ v385 := *row2.In[int16](&local[0], 8)
-		/*line sort_test.go:68*/ v386 := *row2.In[int16](&local[0], 10)
-		/*line sort_test.go:68*/ v387 := *row2.In[int16](&local[0], 12)
-		/*line sort_test.go:68*/ v388 := *row2.In[int16](&local[0], 14)
-		/*line sort_test.go:68*/ v389 := *row2.In[int16](&local[0], 16)
-		/*line sort_test.go:68*/ v390 := *row2.In[int16](&local[0], 18)
-		/*line sort_test.go:68*/ v391 := *row2.In[int16](&local[0], 20)
-		/*line sort_test.go:68*/ v392 := *row2.In[int16](&local[0], 22)
-		/*line sort_test.go:68*/ v393 := *row2.In[int16](&local[0], 24)
-		/*line sort_test.go:68*/ v394 := *row2.In[int16](&local[0], 26)
-		/*line sort_test.go:68*/ v395 := *row2.In[int16](&local[0], 28)
-		/*line sort_test.go:68*/ v396 := *row2.In[int16](&local[0], 30)
-		/*line sort_test.go:68*/ v397 := *row2.In[int16](&local[0], 32)
-		/*line sort_test.go:68*/ v398 := *row2.In[int16](&local[0], 34)
-		/*line sort_test.go:68*/ v399 := *row2.In[int16](&local[0], 36)
-		/*line sort_test.go:68*/ v400 := *row2.In[int16](&local[0], 38)
-		/*line sort_test.go:68*/ v401 := *row2.In[int16](&local[0], 40)
-		/*line sort_test.go:68*/ v402 := *row2.In[int16](&local[0], 42)
-		/*line sort_test.go:68*/ v403 := *row2.In[int16](&local[0], 44)
-		/*line sort_test.go:68*/ v404 := *row2.In[int16](&local[0], 46)
-		/*line sort_test.go:68*/ v405 := *row2.In[int16](&local[0], 48)
-		/*line sort_test.go:68*/ v406 := *row2.In[int16](&local[0], 50)
-		/*line sort_test.go:68*/ v407 := *row2.In[int16](&local[0], 52)
-		/*line sort_test.go:68*/ v408 := *row2.In[int16](&local[0], 54)
-		/*line sort_test.go:68*/ v409 := *row2.In[int16](&local[0], 56)
-		/*line sort_test.go:68*/ v410 := *row2.In[int16](&local[0], 58)
-		/*line sort_test.go:68*/ v411 := *row2.In[int16](&local[0], 60)
-		/*line sort_test.go:68*/ v412 := *row2.In[int16](&local[0], 62)
-		/*line sort_test.go:68*/ v413 := *row2.In[int16](&local[0], 64)
-		/*line sort_test.go:68*/ v414 := *row2.In[int16](&local[0], 66)
-		/*line sort_test.go:68*/ v415 := *row2.In[int16](&local[0], 68)
-		/*line sort_test.go:68*/ v416 := *row2.In[int16](&local[0], 70)
-		/*line sort_test.go:68*/ v417 := *row2.In[int16](&local[0], 72)
-		/*line sort_test.go:68*/ v418 := *row2.In[int16](&local[0], 74)
-		/*line sort_test.go:68*/ v419 := *row2.In[int16](&local[0], 76)
-		/*line sort_test.go:68*/ v420 := *row2.In[int16](&local[0], 78)
+		/*line sort_test.go:68*/ v385 := *row2.In[int16](&local[0], 2)
+		/*line sort_test.go:68*/ v386 := *row2.In[int16](&local[0], 4)
+		/*line sort_test.go:68*/ v387 := *row2.In[int16](&local[0], 6)
+		/*line sort_test.go:68*/ v388 := *row2.In[int16](&local[0], 8)
+		/*line sort_test.go:68*/ v389 := *row2.In[int16](&local[0], 10)
+		/*line sort_test.go:68*/ v390 := *row2.In[int16](&local[0], 12)
+		/*line sort_test.go:68*/ v391 := *row2.In[int16](&local[0], 14)
+		/*line sort_test.go:68*/ v392 := *row2.In[int16](&local[0], 16)
+		/*line sort_test.go:68*/ v393 := *row2.In[int16](&local[0], 18)
+		/*line sort_test.go:68*/ v394 := *row2.In[int16](&local[0], 20)
+		/*line sort_test.go:68*/ v395 := *row2.In[int16](&local[0], 22)
+		/*line sort_test.go:68*/ v396 := *row2.In[int16](&local[0], 24)
+		/*line sort_test.go:68*/ v397 := *row2.In[int16](&local[0], 26)
+		/*line sort_test.go:68*/ v398 := *row2.In[int16](&local[0], 28)
+		/*line sort_test.go:68*/ v399 := *row2.In[int16](&local[0], 30)
+		/*line sort_test.go:68*/ v400 := *row2.In[int16](&local[0], 32)
+		/*line sort_test.go:68*/ v401 := *row2.In[int16](&local[0], 34)
+		/*line sort_test.go:68*/ v402 := *row2.In[int16](&local[0], 36)
+		/*line sort_test.go:68*/ v403 := *row2.In[int16](&local[0], 38)
+		/*line sort_test.go:68*/ v404 := *row2.In[int16](&local[0], 40)
+		/*line sort_test.go:68*/ v405 := *row2.In[int16](&local[0], 42)
+		/*line sort_test.go:68*/ v406 := *row2.In[int16](&local[0], 44)
+		/*line sort_test.go:68*/ v407 := *row2.In[int16](&local[0], 46)
+		/*line sort_test.go:68*/ v408 := *row2.In[int16](&local[0], 48)
+		/*line sort_test.go:68*/ v409 := *row2.In[int16](&local[0], 50)
+		/*line sort_test.go:68*/ v410 := *row2.In[int16](&local[0], 52)
+		/*line sort_test.go:68*/ v411 := *row2.In[int16](&local[0], 54)
+		/*line sort_test.go:68*/ v412 := *row2.In[int16](&local[0], 56)
+		/*line sort_test.go:68*/ v413 := *row2.In[int16](&local[0], 58)
+		/*line sort_test.go:68*/ v414 := *row2.In[int16](&local[0], 60)
+		/*line sort_test.go:68*/ v415 := *row2.In[int16](&local[0], 62)
+		/*line sort_test.go:68*/ v416 := *row2.In[int16](&local[0], 64)
+		/*line sort_test.go:68*/ v417 := *row2.In[int16](&local[0], 66)
+		/*line sort_test.go:68*/ v418 := *row2.In[int16](&local[0], 68)
+		/*line sort_test.go:68*/ v419 := *row2.In[int16](&local[0], 70)
+		/*line sort_test.go:68*/ v420 := *row2.In[int16](&local[0], 72)
+		/*line sort_test.go:68*/ v421 := *row2.In[int16](&local[0], 74)
+		/*line sort_test.go:68*/ v422 := *row2.In[int16](&local[0], 76)
+		/*line sort_test.go:68*/ v423 := *row2.In[int16](&local[0], 78)
 		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80) = *row2.In[int16](&local[0], 0)
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 2) = v382
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 4) = v383
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 6) = v384
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 8) = v385
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 10) = v386
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 12) = v387
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 14) = v388
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 16) = v389
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 18) = v390
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 20) = v391
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 22) = v392
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 24) = v393
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 26) = v394
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 28) = v395
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 30) = v396
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 32) = v397
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 34) = v398
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 36) = v399
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 38) = v400
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 40) = v401
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 42) = v402
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 44) = v403
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 46) = v404
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 48) = v405
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 50) = v406
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 52) = v407
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 54) = v408
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 56) = v409
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 58) = v410
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 60) = v411
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 62) = v412
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 64) = v413
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 66) = v414
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 68) = v415
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 70) = v416
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 72) = v417
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 74) = v418
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 76) = v419
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 78) = v420
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 2) = v385
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 4) = v386
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 6) = v387
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 8) = v388
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 10) = v389
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 12) = v390
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 14) = v391
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 16) = v392
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 18) = v393
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 20) = v394
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 22) = v395
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 24) = v396
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 26) = v397
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 28) = v398
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 30) = v399
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 32) = v400
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 34) = v401
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 36) = v402
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 38) = v403
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 40) = v404
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 42) = v405
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 44) = v406
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 46) = v407
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 48) = v408
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 50) = v409
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 52) = v410
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 54) = v411
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 56) = v412
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 58) = v413
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 60) = v414
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 62) = v415
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 64) = v416
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 66) = v417
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 68) = v418
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 70) = v419
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 72) = v420
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 74) = v421
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 76) = v422
+		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 78) = v423
 	}
 	return j
 }
@@ -22039,13 +22076,13 @@ func _tailCallsRowT(r *row2.State, j, end int) int {
 	/*line tailcall_test.go:60*/ for ; j < end; j++ {
 		var v5, v6 int
 		var v7, v8 uint8
-		var v9, v10, v11, v12, v13, v14 int
-		var v16, v15 bool
-		var v18, v19, v22, v24, v26, v34, v28 int
-		var v36 int32
-		var v29, v30, v31, v41, v46, v49, v32, v33, v51 int
-		var v52 int32
-		var v55, v56 int
+		var v9, v10, v11, v14, v15, v16 int
+		var v18, v17 bool
+		var v20, v21, v24, v26, v28, v30, v37 int
+		var v39 int32
+		var v31, v32, v33, v44, v49, v52, v34, v35, v54 int
+		var v55 int32
+		var v58, v59 int
 		/*line tailcall_test.go:60*/ v4 := *row2.At[int](v2 + j*8)
 		/*line tailcall_test.go:61*/ v5, v6 = 20, v4*6
 		for {
@@ -22074,168 +22111,171 @@ func _tailCallsRowT(r *row2.State, j, end int) int {
 		/*line tailcall_test.go:63*/ if uint64(v4) > uint64(v1) {
 			return r.Fail(2, j, v4, v1)
 		}
-		/*line tailcall_test.go:63*/ v12, v13 = v4, 0
+		/*line tailcall_test.go:25*/ v12 := v3 + j*72
+		/*line tailcall_test.go:25*/ v13 := v3 + j*72
+		/*line tailcall_test.go:25*/ v14, v15 = v4, 0
 		for {
-			/*line tailcall_test.go:24*/ if !(0 < v12) {
+			/*line tailcall_test.go:24*/ if !(0 < v14) {
 				break
 			}
-			/*line tailcall_test.go:25*/ *row2.At[int](v3 + j*72 + 24) = *row2.At[int](v3 + j*72 + 24)*3 + *row2.At[int](v2 + v13*8)
-			/*line tailcall_test.go:26*/ v12, v13 = v12-1, v13+1
+			/*line tailcall_test.go:25*/ *row2.At[int](v13 + 24) = *row2.At[int](v12 + 24)*3 + *row2.At[int](v2 + v15*8)
+			/*line tailcall_test.go:26*/ v14, v15 = v14-1, v15+1
 		}
 		{
-			/*line tailcall_test.go:26*/ v14 = v4
+			/*line tailcall_test.go:26*/ v16 = v4
 			for {
-				/*line tailcall_test.go:30*/ if v14 == 1 {
-					/*line tailcall_test.go:30*/ v15 = row2.True
+				/*line tailcall_test.go:30*/ if v16 == 1 {
+					/*line tailcall_test.go:30*/ v17 = row2.True
 					goto after
 				}
-				/*line tailcall_test.go:30*/ if !(0 < v14) {
-					/*line tailcall_test.go:30*/ v16 = row2.False
+				/*line tailcall_test.go:30*/ if !(0 < v16) {
+					/*line tailcall_test.go:30*/ v18 = row2.False
 					break
 				}
-				/*line tailcall_test.go:30*/ if !(v14%2 == 0) {
-					/*line tailcall_test.go:30*/ v16 = row2.False
+				/*line tailcall_test.go:30*/ if !(v16%2 == 0) {
+					/*line tailcall_test.go:30*/ v18 = row2.False
 					break
 				}
-				/*line tailcall_test.go:30*/ v14 = v14 / 2
+				/*line tailcall_test.go:30*/ v16 = v16 / 2
 			}
-			/*line tailcall_test.go:30*/ v15 = v16
+			/*line tailcall_test.go:30*/ v17 = v18
 		}
 	after:
-		/*line tailcall_test.go:64*/ if v15 {
+		/*line tailcall_test.go:64*/ if v17 {
 			/*line tailcall_test.go:65*/ *row2.At[int](v3 + j*72 + 32) = 1
 		}
-		/*line tailcall_test.go:67*/ v17 := v4 * 3
-		/*line tailcall_test.go:67*/ v18, v19 = 0, 40
+		/*line tailcall_test.go:67*/ v19 := v4 * 3
+		/*line tailcall_test.go:67*/ v20, v21 = 0, 40
 		for {
-			/*line tailcall_test.go:35*/ v20 := (v18 + v19) / 2
-			/*line tailcall_test.go:37*/ if v19-v18 < 3 {
+			/*line tailcall_test.go:35*/ v22 := (v20 + v21) / 2
+			/*line tailcall_test.go:37*/ if v21-v20 < 3 {
 				break
 			}
-			/*line tailcall_test.go:40*/ v21 := v17 < v20
-			/*line tailcall_test.go:40*/ v18, v19 = row2.If[int](v21, v18, v20), row2.If[int](v21, v20, v19)
+			/*line tailcall_test.go:40*/ v23 := v19 < v22
+			/*line tailcall_test.go:40*/ v20, v21 = row2.If[int](v23, v20, v22), row2.If[int](v23, v22, v21)
 		}
-		/*line tailcall_test.go:67*/ *row2.At[int](v3 + j*72 + 40) = v18
+		/*line tailcall_test.go:67*/ *row2.At[int](v3 + j*72 + 40) = v20
 		/*line tailcall_test.go:69*/ local = [1]uint64{}
 		/*line tailcall_test.go:69*/ local2 = [1]uint64{}
 		/*line copy_test.go:34*/ local3 = [100]uint64{}
-		/*line copy_test.go:34*/ v22 = -1
-		for {
-			/*line copy_test.go:35*/ v23 := v22 + 1
-			/*line copy_test.go:35*/ if !(v23 < 200) {
-				break
-			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local3[0], v23*4) = int32(v22 + 2)
-			/*line copy_test.go:36*/ v22 = v23
-		}
-		/*line copy_test.go:34*/ local4 = [100]uint64{}
 		/*line copy_test.go:34*/ v24 = -1
 		for {
 			/*line copy_test.go:35*/ v25 := v24 + 1
 			/*line copy_test.go:35*/ if !(v25 < 200) {
 				break
 			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local4[0], v25*4) = int32(v24 + 6)
+			/*line copy_test.go:36*/ *row2.In[int32](&local3[0], v25*4) = int32(v24 + 2)
 			/*line copy_test.go:36*/ v24 = v25
 		}
-		/*line copy_test.go:36*/ v26 = 0
+		/*line copy_test.go:34*/ local4 = [100]uint64{}
+		/*line copy_test.go:34*/ v26 = -1
 		for {
-			/*line tailcall_test.go:70*/ if !(v26 < 200) {
+			/*line copy_test.go:35*/ v27 := v26 + 1
+			/*line copy_test.go:35*/ if !(v27 < 200) {
 				break
 			}
-			/*line tailcall_test.go:70*/ v27 := v26 * 4
-			/*line tailcall_test.go:70*/ *row2.In[int32](&local5[0], v27) = *row2.In[int32](&local4[0], v27)
-			/*line tailcall_test.go:70*/ v26 = v26 + 1
+			/*line copy_test.go:36*/ *row2.In[int32](&local4[0], v27*4) = int32(v26 + 6)
+			/*line copy_test.go:36*/ v26 = v27
 		}
-		/*line tailcall_test.go:70*/ v28, v29, v30, v31, v32, v33 = 47, v4, 14, 0, 15, 0
+		/*line copy_test.go:36*/ v28 = 0
 		for {
-			/*line tailcall_test.go:70*/ v34 = 0
+			/*line tailcall_test.go:70*/ if !(v28 < 200) {
+				break
+			}
+			/*line tailcall_test.go:70*/ v29 := v28 * 4
+			/*line tailcall_test.go:70*/ *row2.In[int32](&local5[0], v29) = *row2.In[int32](&local4[0], v29)
+			/*line tailcall_test.go:70*/ v28 = v28 + 1
+		}
+		/*line tailcall_test.go:70*/ v30, v31, v32, v33, v34, v35 = 47, v4, 14, 0, 15, 0
+		for {
+			/*line tailcall_test.go:70*/ v36 := v30 == 47
+			/*line tailcall_test.go:70*/ v37 = 0
 			for {
-				/*line tailcall_test.go:70*/ if !(v34 < 200) {
+				/*line tailcall_test.go:70*/ if !(v37 < 200) {
 					break
 				}
-				/*line tailcall_test.go:70*/ v35 := v34 * 4
-				/*line tailcall_test.go:70*/ if v28 == 47 {
-					/*line tailcall_test.go:70*/ v36 = *row2.In[int32](&local3[0], v35)
+				/*line tailcall_test.go:70*/ v38 := v37 * 4
+				/*line tailcall_test.go:70*/ if v36 {
+					/*line tailcall_test.go:70*/ v39 = *row2.In[int32](&local3[0], v38)
 				} else {
-					/*line tailcall_test.go:70*/ v36 = *row2.In[int32](&local6[0], v35)
+					/*line tailcall_test.go:70*/ v39 = *row2.In[int32](&local6[0], v38)
 				}
-				/*line tailcall_test.go:70*/ *row2.In[int32](&local7[0], v35) = v36
-				/*line tailcall_test.go:70*/ v34 = v34 + 1
+				/*line tailcall_test.go:70*/ *row2.In[int32](&local7[0], v38) = v39
+				/*line tailcall_test.go:70*/ v37 = v37 + 1
 			}
-			/*line tailcall_test.go:49*/ if v29 == 0 {
+			/*line tailcall_test.go:49*/ if v31 == 0 {
 				break
 			}
 			/*line tailcall_test.go:52*/ local8 = [4]uint64{}
-			/*line tailcall_test.go:53*/ v37 := v29 % 4
-			/*line tailcall_test.go:53*/ if uint64(v37) >= 4 {
-				return r.Fail(8, j, v37, 4)
+			/*line tailcall_test.go:53*/ v40 := v31 % 4
+			/*line tailcall_test.go:53*/ if uint64(v40) >= 4 {
+				return r.Fail(8, j, v40, 4)
 			}
-			/*line tailcall_test.go:53*/ v38 := v37 * 8
-			/*line tailcall_test.go:53*/ *row2.In[int](&local8[0], v38) = *row2.In[int](&local8[0], v38) + 1
-			/*line tailcall_test.go:54*/ v39 := *row2.In[int](&local8[0], 8) + v29
-			/*line tailcall_test.go:54*/ v40 := v30 == 14
-			/*line tailcall_test.go:54*/ if v40 {
-				/*line tailcall_test.go:54*/ v41 = *row2.In[int](&local[0], v31)
+			/*line tailcall_test.go:53*/ v41 := v40 * 8
+			/*line tailcall_test.go:53*/ *row2.In[int](&local8[0], v41) = *row2.In[int](&local8[0], v41) + 1
+			/*line tailcall_test.go:54*/ v42 := *row2.In[int](&local8[0], 8) + v31
+			/*line tailcall_test.go:54*/ v43 := v32 == 14
+			/*line tailcall_test.go:54*/ if v43 {
+				/*line tailcall_test.go:54*/ v44 = *row2.In[int](&local[0], v33)
 			} else {
-				/*line tailcall_test.go:54*/ v41 = *row2.In[int](&local2[0], v31)
+				/*line tailcall_test.go:54*/ v44 = *row2.In[int](&local2[0], v33)
 			}
-			/*line tailcall_test.go:54*/ v42 := v41 + v39
-			/*line tailcall_test.go:54*/ if v40 {
-				/*line tailcall_test.go:54*/ *row2.In[int](&local[0], v31) = v42
+			/*line tailcall_test.go:54*/ v45 := v44 + v42
+			/*line tailcall_test.go:54*/ if v43 {
+				/*line tailcall_test.go:54*/ *row2.In[int](&local[0], v33) = v45
 			} else {
-				/*line tailcall_test.go:54*/ *row2.In[int](&local2[0], v31) = v42
+				/*line tailcall_test.go:54*/ *row2.In[int](&local2[0], v33) = v45
 			}
-			/*line tailcall_test.go:55*/ v43 := v29 - 1
-			/*line copy_test.go:20*/ v44 := (v29 + 1) % 200
-			/*line copy_test.go:20*/ if uint64(v44) >= 200 {
-				return r.Fail(10, j, v44, 200)
+			/*line tailcall_test.go:55*/ v46 := v31 - 1
+			/*line copy_test.go:20*/ v47 := (v31 + 1) % 200
+			/*line copy_test.go:20*/ if uint64(v47) >= 200 {
+				return r.Fail(10, j, v47, 200)
 			}
-			/*line copy_test.go:20*/ v45 := *row2.In[int32](&local7[0], v44*4)
-			/*line copy_test.go:20*/ v46 = 0
+			/*line copy_test.go:20*/ v48 := *row2.In[int32](&local7[0], v47*4)
+			/*line copy_test.go:20*/ v49 = 0
 			for {
-				/*line copy_test.go:29*/ if !(v46 < 200) {
+				/*line copy_test.go:29*/ if !(v49 < 200) {
 					break
 				}
-				/*line copy_test.go:29*/ v47 := v46 * 4
-				/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v47) = *row2.In[int32](&local5[0], v47)
-				/*line copy_test.go:29*/ v46 = v46 + 1
+				/*line copy_test.go:29*/ v50 := v49 * 4
+				/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v50) = *row2.In[int32](&local5[0], v50)
+				/*line copy_test.go:29*/ v49 = v49 + 1
 			}
-			/*line copy_test.go:30*/ v48 := v29 % 200
-			/*line copy_test.go:30*/ if uint64(v48) >= 200 {
-				return r.Fail(11, j, v48, 200)
+			/*line copy_test.go:30*/ v51 := v31 % 200
+			/*line copy_test.go:30*/ if uint64(v51) >= 200 {
+				return r.Fail(11, j, v51, 200)
 			}
-			/*line copy_test.go:30*/ *row2.In[int32](&local6[0], v48*4) = v45
-			/*line copy_test.go:30*/ v49 = 0
+			/*line copy_test.go:30*/ *row2.In[int32](&local6[0], v51*4) = v48
+			/*line copy_test.go:30*/ v52 = 0
 			for {
-				/*line tailcall_test.go:55*/ if !(v49 < 200) {
-					/*line tailcall_test.go:55*/ v28, v29, v30, v31, v32, v33 = 53, v43, v32, v33, v30, v31
+				/*line tailcall_test.go:55*/ if !(v52 < 200) {
+					/*line tailcall_test.go:55*/ v30, v31, v32, v33, v34, v35 = 53, v46, v34, v35, v32, v33
 					break
 				}
-				/*line tailcall_test.go:55*/ v50 := v49 * 4
-				/*line tailcall_test.go:55*/ *row2.In[int32](&local5[0], v50) = *row2.In[int32](&local7[0], v50)
-				/*line tailcall_test.go:55*/ v49 = v49 + 1
+				/*line tailcall_test.go:55*/ v53 := v52 * 4
+				/*line tailcall_test.go:55*/ *row2.In[int32](&local5[0], v53) = *row2.In[int32](&local7[0], v53)
+				/*line tailcall_test.go:55*/ v52 = v52 + 1
 			}
 		}
-		/*line tailcall_test.go:55*/ v51, v52 = -1, 0
+		/*line tailcall_test.go:55*/ v54, v55 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v53 := v51 + 1
-			/*line copy_test.go:22*/ if !(v53 < 200) {
+			/*line copy_test.go:22*/ v56 := v54 + 1
+			/*line copy_test.go:22*/ if !(v56 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v54 := *row2.In[int32](&local7[0], v53*4)
-			/*line copy_test.go:24*/ v51, v52 = v53, v52*31+v54
+			/*line copy_test.go:23*/ v57 := *row2.In[int32](&local7[0], v56*4)
+			/*line copy_test.go:24*/ v54, v55 = v56, v55*31+v57
 		}
-		/*line tailcall_test.go:70*/ *row2.At[int](v3 + j*72 + 48) = int(v52)
+		/*line tailcall_test.go:70*/ *row2.At[int](v3 + j*72 + 48) = int(v55)
 		/*line tailcall_test.go:71*/ *row2.At[int](v3 + j*72 + 56) = *row2.In[int](&local[0], 0)*100 + *row2.In[int](&local2[0], 0)
-		/*line tailcall_test.go:71*/ v55, v56 = v4, 0
+		/*line tailcall_test.go:71*/ v58, v59 = v4, 0
 		for {
-			/*line tailcall_test.go:75*/ if v55 <= v4/2 {
+			/*line tailcall_test.go:75*/ if v58 <= v4/2 {
 				break
 			}
-			/*line tailcall_test.go:78*/ v55, v56 = v55-1, v56+*row2.In[int](&local[0], 0)
+			/*line tailcall_test.go:78*/ v58, v59 = v58-1, v59+*row2.In[int](&local[0], 0)
 		}
-		/*line tailcall_test.go:80*/ *row2.At[int](v3 + j*72 + 64) = v56
+		/*line tailcall_test.go:80*/ *row2.At[int](v3 + j*72 + 64) = v59
 	}
 	return j
 }
@@ -22248,9 +22288,9 @@ func _sortSomeRowT(r *row2.State, j, end int) int {
 	v2 := r.Args[1].Address
 	var local [5]uint64
 	/*line ties_test.go:86*/ for ; j < end; j++ {
-		var v11, v12, v13 int
-		var v19 bool
-		var v21 int
+		var v12, v13, v14 int
+		var v20 bool
+		var v22 int
 		/*line ties_test.go:86*/ local = [5]uint64{}
 		/*line ties_test.go:86*/ v3 := *row2.At[float32](v1 + j*36 + 4)
 		/*line ties_test.go:86*/ v4 := *row2.At[float32](v1 + j*36 + 8)
@@ -22272,74 +22312,75 @@ func _sortSomeRowT(r *row2.State, j, end int) int {
 		/*line ties_test.go:87*/ if uint64(j) > 9 {
 			return r.Fail(1, j, j, 9)
 		}
-		/*line ties_test.go:87*/ v11 = 1
+		/*line ties_test.go:87*/ v11 := j - 1
+		/*line ties_test.go:87*/ v12 = 1
 		for {
-			/*line ties_test.go:87*/ if !(v11 < j) {
+			/*line ties_test.go:87*/ if !(v12 < j) {
 				break
 			}
-			/*line ties_test.go:87*/ v12, v13 = j-1, v11
+			/*line ties_test.go:87*/ v13, v14 = v11, v12
 			for {
-				/*line ties_test.go:87*/ if !(0 < v12) {
+				/*line ties_test.go:87*/ if !(0 < v13) {
 					break
 				}
-				/*line ties_test.go:87*/ if v12 <= v11 {
-					/*line ties_test.go:87*/ if v12 == v13 {
-						/*line ties_test.go:87*/ if uint64(v12) >= uint64(j) {
-							return r.Fail(2, j, v12, j)
+				/*line ties_test.go:87*/ if v13 <= v12 {
+					/*line ties_test.go:87*/ if v13 == v14 {
+						/*line ties_test.go:87*/ if uint64(v13) >= uint64(j) {
+							return r.Fail(2, j, v13, j)
 						}
-						/*line ties_test.go:87*/ v14 := v12 * 4
-						/*line ties_test.go:87*/ v15 := *row2.In[float32](&local[0], v14)
-						/*line ties_test.go:87*/ v16 := v12 - 1
-						/*line ties_test.go:87*/ if uint64(v16) >= uint64(j) {
-							return r.Fail(3, j, v16, j)
+						/*line ties_test.go:87*/ v15 := v13 * 4
+						/*line ties_test.go:87*/ v16 := *row2.In[float32](&local[0], v15)
+						/*line ties_test.go:87*/ v17 := v13 - 1
+						/*line ties_test.go:87*/ if uint64(v17) >= uint64(j) {
+							return r.Fail(3, j, v17, j)
 						}
-						/*line ties_test.go:87*/ v17 := v16 * 4
-						/*line ties_test.go:87*/ v18 := *row2.In[float32](&local[0], v17)
+						/*line ties_test.go:87*/ v18 := v17 * 4
+						/*line ties_test.go:87*/ v19 := *row2.In[float32](&local[0], v18)
 						{
-							/*line ties_test.go:87*/ if v15 != v15 {
-								/*line ties_test.go:87*/ if !(v18 != v18) {
-									/*line ties_test.go:87*/ v19 = row2.True
+							/*line ties_test.go:87*/ if v16 != v16 {
+								/*line ties_test.go:87*/ if !(v19 != v19) {
+									/*line ties_test.go:87*/ v20 = row2.True
 									goto after
 								}
 							}
-							/*line ties_test.go:87*/ v19 = v15 < v18
+							/*line ties_test.go:87*/ v20 = v16 < v19
 						}
 					after:
-						/*line ties_test.go:87*/ if row2.If[int](v19, -1, 0) < 0 {
-							/*line ties_test.go:87*/ v20 := *row2.In[float32](&local[0], v14)
-							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v14) = *row2.In[float32](&local[0], v17)
-							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v17) = v20
-							/*line ties_test.go:87*/ v21 = v13 - 1
+						/*line ties_test.go:87*/ if row2.If[int](v20, -1, 0) < 0 {
+							/*line ties_test.go:87*/ v21 := *row2.In[float32](&local[0], v15)
+							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v15) = *row2.In[float32](&local[0], v18)
+							/*line ties_test.go:87*/ *row2.In[float32](&local[0], v18) = v21
+							/*line ties_test.go:87*/ v22 = v14 - 1
 						} else {
-							/*line ties_test.go:87*/ v21 = v13
+							/*line ties_test.go:87*/ v22 = v14
 						}
 					} else {
-						/*line ties_test.go:87*/ v21 = v13
+						/*line ties_test.go:87*/ v22 = v14
 					}
 				} else {
-					/*line ties_test.go:87*/ v21 = v13
+					/*line ties_test.go:87*/ v22 = v14
 				}
-				/*line ties_test.go:87*/ v12, v13 = v12-1, v21
+				/*line ties_test.go:87*/ v13, v14 = v13-1, v22
 			}
-			/*line ties_test.go:87*/ v11 = v11 + 1
+			/*line ties_test.go:87*/ v12 = v12 + 1
 		}
-		/*line ties_test.go:88*/ v22 := *row2.In[float32](&local[0], 4)
-		/*line ties_test.go:88*/ v23 := *row2.In[float32](&local[0], 8)
-		/*line ties_test.go:88*/ v24 := *row2.In[float32](&local[0], 12)
-		/*line ties_test.go:88*/ v25 := *row2.In[float32](&local[0], 16)
-		/*line ties_test.go:88*/ v26 := *row2.In[float32](&local[0], 20)
-		/*line ties_test.go:88*/ v27 := *row2.In[float32](&local[0], 24)
-		/*line ties_test.go:88*/ v28 := *row2.In[float32](&local[0], 28)
-		/*line ties_test.go:88*/ v29 := *row2.In[float32](&local[0], 32)
+		/*line ties_test.go:88*/ v23 := *row2.In[float32](&local[0], 4)
+		/*line ties_test.go:88*/ v24 := *row2.In[float32](&local[0], 8)
+		/*line ties_test.go:88*/ v25 := *row2.In[float32](&local[0], 12)
+		/*line ties_test.go:88*/ v26 := *row2.In[float32](&local[0], 16)
+		/*line ties_test.go:88*/ v27 := *row2.In[float32](&local[0], 20)
+		/*line ties_test.go:88*/ v28 := *row2.In[float32](&local[0], 24)
+		/*line ties_test.go:88*/ v29 := *row2.In[float32](&local[0], 28)
+		/*line ties_test.go:88*/ v30 := *row2.In[float32](&local[0], 32)
 		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36) = *row2.In[float32](&local[0], 0)
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 4) = v22
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 8) = v23
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 12) = v24
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 16) = v25
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 20) = v26
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 24) = v27
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 28) = v28
-		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 32) = v29
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 4) = v23
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 8) = v24
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 12) = v25
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 16) = v26
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 20) = v27
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 24) = v28
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 28) = v29
+		/*line ties_test.go:88*/ *row2.At[float32](v2 + j*36 + 32) = v30
 	}
 	return j
 }

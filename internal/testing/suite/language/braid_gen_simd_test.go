@@ -17,6 +17,8 @@ var _ = _braidTestSource.Vectors(0xdf20c1c3537e973b, row.Loops{nil, nil, _treeSu
 
 var _ = _braidTestSource.Vectors(0xfafa22ff8fe809e4, row.Loops{_passAroundVectorT, _passAroundVectorT2, _passAroundVectorT3})
 
+var _ = _braidTestSource.Vectors(0x83d352eccf17628b, row.Loops{_faultBeforeBarrierVectorT, nil})
+
 var _ = _braidTestSource.Vectors(0x1a9b910144835d2c, row.Loops{_squarePlusOneVectorT})
 
 var _ = _braidTestSource.Vectors(0x0b94aa9a471c488b, row.Loops{_squarePlusOneVectorT2})
@@ -26,6 +28,10 @@ var _ = _braidTestSource.Vectors(0x6a7e9df78d251115, row.Loops{_squarePlusOneVec
 var _ = _braidTestSource.Vectors(0x4e7835d111c98379, row.Loops{_widenedSumVectorT})
 
 var _ = _braidTestSource.Vectors(0x8cf31c69be51a7ee, row.Loops{_widenedSumVectorT2})
+
+var _ = _braidTestSource.Vectors(0x72f112173853dc62, row.Loops{_widenedSumVectorT3})
+
+var _ = _braidTestSource.Vectors(0xb36b759d9d8ed341, row.Loops{_widenedSumVectorT4})
 
 var _ = _braidTestSource.Vectors(0x3d68c20b75ca0ce6, row.Loops{_blendVectorT})
 
@@ -78,9 +84,17 @@ func _transposeVectorT(r *row.State, j, end int) int {
 	if !(uint64(j) < 17) {
 		return j
 	}
-	/*line block_test.go:75*/ for ; end-j >= 8; j += 8 {
-		/*line block_test.go:75*/ vector.StoreHalf(v7+j*2, vector.Narrow16(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v6+j*2)), 16), 16)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x10)
+		/*line block_test.go:75*/ for ; j <= last; j += 8 {
+			/*line block_test.go:75*/ vector.StoreHalf(v7+j*2, 0, 0, vector.Narrow16(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v6, j*2, 0)), w), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -109,21 +123,29 @@ func _transposeVectorT2(r *row.State, j, end int) int {
 	if !(uint64(v6) < uint64(v5)) {
 		return j
 	}
-	w := vector.OfBool(row.True)
-indices:
-	/*line block_test.go:73*/ for ; end-j >= 8; j += 8 {
-		/*line block_test.go:78*/ v11 := v1 + j - j + v2
-		/*line block_test.go:78*/ if !(v11 < v4) {
-			continue
-		}
-		/*line block_test.go:78*/ if !v7 {
-			continue
-		}
-		/*line block_test.go:79*/ if uint64(v11) >= uint64(v4) {
-			break indices
-		}
-		/*line block_test.go:79*/ vector.StoreHalf(v10+v11*v9+j*2, vector.Narrow16(vector.ShrS32(vector.Shl32(vector.LoadEach[uint16](w, v8+j*34, 34, 8), 16), 16)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x10)
+	indices:
+		/*line block_test.go:73*/ for ; j <= last; j += 8 {
+			/*line block_test.go:78*/ v11 := v1 + j - j + v2
+			/*line block_test.go:78*/ if !(v11 < v4) {
+				continue
+			}
+			/*line block_test.go:78*/ if !v7 {
+				continue
+			}
+			/*line block_test.go:79*/ if uint64(v11) >= uint64(v4) {
+				break indices
+			}
+			/*line block_test.go:79*/ vector.StoreHalf(v10+v11*v9+j*2, 0, 0, vector.Narrow16(vector.ShrS32(vector.Shl32(vector.LoadEach[uint16](w, v8+j*34, 34, 8), w2), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -138,25 +160,32 @@ func _treeSumVectorT(r *row.State, j, end int) int {
 	if !(uint64(v3) < uint64(r.Args[0].Extents[0])) {
 		return j
 	}
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line block_test.go:116*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1 + 16576))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line block_test.go:116*/ *row.At[int](v4) = *row.At[int](v1 + 136)*10 + int(*row.At[uint8](v1 + 2))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line block_test.go:116*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1+16576, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line block_test.go:116*/ *row.At[int](v4) = *row.At[int](v1 + 136)*10 + int(*row.At[uint8](v1 + 2))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -170,14 +199,22 @@ func _passAroundVectorT(r *row.State, j, end int) int {
 	if !(uint64(r.Place[3]) < uint64(r.Args[0].Extents[0])) {
 		return j
 	}
-	w := vector.OfBool(row.True)
-	/*line block_test.go:167*/ for ; end-j >= 8; j += 8 {
-		/*line block_test.go:167*/ if v1 {
-			/*line block_test.go:167*/ *row.At[bool](v2 + 1088) = row.True
-			continue
-		}
-		/*line block_test.go:167*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line block_test.go:167*/ for ; j <= last; j += 8 {
+			/*line block_test.go:167*/ if v1 {
+				/*line block_test.go:167*/ *row.At[bool](v2 + 1088) = row.True
+				continue
+			}
+			/*line block_test.go:167*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -194,25 +231,32 @@ func _passAroundVectorT2(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address + r.Place[3]*r.Args[0].Strides[0] + (v6-j)*8
 	v8 := v2 + v1*8
 	end = row.WithinPeriod(j, end, v5, v4, v6)
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line block_test.go:169*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line block_test.go:169*/ vector.StoreIf(active, v8+j*8+1344, vector.LoadIf(active, v7+j*8))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line block_test.go:169*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line block_test.go:169*/ vector.StoreIf(active, v8+j*8+1344, 0, 0, vector.LoadIf(active, v7, j*8, 0))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -232,26 +276,70 @@ func _passAroundVectorT3(r *row.State, j, end int) int {
 	if !(uint64(v7) < uint64(v5)) {
 		return j
 	}
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line block_test.go:171*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v9 := vector.LoadIf(active, v6+j*8+1344)
-			/*line block_test.go:171*/ vector.StoreIf(active, v8+j*8, v9)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line block_test.go:171*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v9 := vector.LoadIf(active, v6+j*8+1344, 0, 0)
+				/*line block_test.go:171*/ vector.StoreIf(active, v8+j*8, 0, 0, v9)
+			}
+		}
+		return j
+	})
+	return j
+}
+
+// _faultBeforeBarrierVectorT runs faultBeforeBarrier for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _faultBeforeBarrierVectorT(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := *row.At[int](r.Args[1].Address)
+	/*line fault_test.go:120*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	v4 := r.Place[3]*v1 + j
+	v5 := v4 == v2
+	v6 := v2 + 1
+	v7 := v3 + j
+	v8 := r.Scratch + v3*8
+	end = row.Before(j, end, v4, v2)
+	end = row.Before(j, end, v4, v6)
+	end = row.Before(j, end, v7, 96)
+	if !(uint64(v7) < 96) {
+		return j
+	}
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+	indices:
+		/*line fault_test.go:120*/ for ; j <= last; j += 4 {
+			/*line fault_test.go:120*/ v9 := v3 + j
+			/*line fault_test.go:121*/ if v5 {
+				break indices
+			}
+			/*line fault_test.go:124*/ vector.Store(v8+j*8, 0, 0, vector.Add64(vector.Of64(uint64(v9)), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -261,11 +349,18 @@ func _passAroundVectorT3(r *row.State, j, end int) int {
 func _squarePlusOneVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	w := vector.Of64(0x1)
-	/*line generic_test.go:60*/ for ; end-j >= 4; j += 4 {
-		/*line generic_test.go:60*/ v3 := vector.Load(v1 + j*8)
-		/*line generic_test.go:60*/ vector.Store(v2+j*8, vector.Add64(vector.Mul64(v3, v3), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line generic_test.go:60*/ for ; j <= last; j += 4 {
+			/*line generic_test.go:60*/ v3 := vector.Load(v1+j*8, 0, 0)
+			/*line generic_test.go:60*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(v3, v3), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -275,12 +370,19 @@ func _squarePlusOneVectorT(r *row.State, j, end int) int {
 func _squarePlusOneVectorT2(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	w := vector.Of32(0xff)
-	w2 := vector.Of32(0x1)
-	/*line generic_test.go:60*/ for ; end-j >= 8; j += 8 {
-		/*line generic_test.go:60*/ v3 := vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1)))
-		/*line generic_test.go:60*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Mul32(v3, v3), w), w2), w)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xff)
+		w2 := vector.Of32(0x1)
+		/*line generic_test.go:60*/ for ; j <= last; j += 8 {
+			/*line generic_test.go:60*/ v3 := vector.Widen8(vector.Repeat64(v1+j*1, 0, 0))
+			/*line generic_test.go:60*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.And(vector.Add32(vector.And(vector.Mul32(v3, v3), w), w2), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -290,11 +392,18 @@ func _squarePlusOneVectorT2(r *row.State, j, end int) int {
 func _squarePlusOneVectorT3(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	w := vector.OfF32(1)
-	/*line generic_test.go:60*/ for ; end-j >= 8; j += 8 {
-		/*line generic_test.go:60*/ v3 := vector.Load(v1 + j*4)
-		/*line generic_test.go:60*/ vector.Store(v2+j*4, vector.AddF32(vector.MulF32(v3, v3), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3f800000)
+		/*line generic_test.go:60*/ for ; j <= last; j += 8 {
+			/*line generic_test.go:60*/ v3 := vector.Load(v1+j*4, 0, 0)
+			/*line generic_test.go:60*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.MulF32(v3, v3), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -306,13 +415,25 @@ func _widenedSumVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(uint64(v1))
-	/*line generic_test.go:72*/ for ; end-j >= 4; j += 4 {
-		/*line generic_test.go:72*/ totals = vector.Add64(totals, vector.Mul64(vector.ShrS64(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v2 + j*1)))), 24), 24), 32), w))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x18)
+		w2 := vector.Of64(0x20)
+		w3 := vector.Of64(uint64(v1))
+		w4 := vector.Of64(0x0)
+		totals := w4
+		/*line generic_test.go:72*/ for ; j <= last; j += 4 {
+			/*line generic_test.go:72*/ totals = vector.Add64(totals, vector.Mul64(vector.ShrS64(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen8(vector.Repeat32(v2+j*1, 0, 0))), w), w), w2), w3))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -326,15 +447,89 @@ func _widenedSumVectorT2(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(uint64(v1))
-	/*line generic_test.go:72*/ for ; end-j >= 4; j += 4 {
-		/*line generic_test.go:72*/ totals = vector.Add64(totals, vector.Mul64(vector.ShrU64(vector.Spread(vector.Widen16(vector.Of64(*row.At[uint64](v2 + j*2)))), 32), w))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x20)
+		w2 := vector.Of64(uint64(v1))
+		w3 := vector.Of64(0x0)
+		totals := w3
+		/*line generic_test.go:72*/ for ; j <= last; j += 4 {
+			/*line generic_test.go:72*/ totals = vector.Add64(totals, vector.Mul64(vector.ShrU64(vector.Spread(vector.Widen16(vector.Repeat64(v2+j*2, 0, 0))), w), w2))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
+	return j
+}
+
+// _widenedSumVectorT3 runs widenedSum for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _widenedSumVectorT3(r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	bits := math.Float32bits(v1)
+	bits2 := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x18)
+		w2 := vector.Of32(bits)
+		totals := vector.Of64(bits2)
+		/*line generic_test.go:72*/ for ; j <= last; j += 8 {
+			/*line generic_test.go:72*/ terms := vector.MulF32(vector.F32FromS32(vector.ShrS32(vector.Shl32(vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)), w), w)), w2)
+			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
+			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
+	return j
+}
+
+// _widenedSumVectorT4 runs widenedSum for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _widenedSumVectorT4(r *row.State, j, end int) int {
+	v1 := *row.At[float32](r.Args[1].Address)
+	v2 := r.Args[0].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v3)
+	var saved vector.Words
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	bits := math.Float32bits(v1)
+	bits2 := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(bits)
+		totals := vector.Of64(bits2)
+		/*line generic_test.go:72*/ for ; j <= last; j += 8 {
+			/*line generic_test.go:72*/ terms := vector.MulF32(vector.F32FromS32(vector.Widen16(vector.LoadHalf(v2+j*2, 0, 0))), w)
+			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
+			/*line generic_test.go:72*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v3) = total
 	return j
 }
 
@@ -346,14 +541,26 @@ func _blendVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of32(0x2)
-	/*line launch_test.go:30*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:30*/ *row.At[uint64](v2 + j*2) = vector.Lowest(vector.Narrow16(vector.Pack(vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Of64(*row.At[uint64](v2 + j*2)))), 16), 16), vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Mul32(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Of64(*row.At[uint64](v1 + j*2)))), 16), 16), w), 16), 16), vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Of64(*row.At[uint64](v1 + j*2 + 2)))), 16), 16)), 16), 16)), 16), 16))))
-		/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ShrS64(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Of64(*row.At[uint64](v1 + j*2)))), 16), 16), 32))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x10)
+		w2 := vector.Of32(0x2)
+		w3 := vector.Of64(0x20)
+		w4 := vector.Of64(0x0)
+		totals := w4
+		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:30*/ *row.At[uint64](v2 + j*2) = vector.Lowest(vector.Narrow16(vector.Pack(vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v2, j*2, 0))), w), w), vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Mul32(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1, j*2, 0))), w), w), w2), w), w), vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1, j*2, 2))), w), w)), w), w)), w), w))))
+			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ShrS64(vector.ShrS32(vector.Shl32(vector.Spread(vector.Widen16(vector.Repeat64(v1+j*2, 0, 0))), w), w), w3))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -367,15 +574,26 @@ func _blendVectorT2(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of32(0x2)
-	w2 := vector.Of32(0xff)
-	/*line launch_test.go:30*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:30*/ *row.At[uint32](v2 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v2 + j*1)))), vector.And(vector.Add32(vector.And(vector.Mul32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1)))), w), w2), vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1 + 1))))), w2)), w2)))))
-		/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ShrU64(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1)))), 32))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x2)
+		w2 := vector.Of32(0xff)
+		w3 := vector.Of64(0x20)
+		w4 := vector.Of64(0x0)
+		totals := w4
+		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:30*/ *row.At[uint32](v2 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Repeat32(v2, j*1, 0))), vector.And(vector.Add32(vector.And(vector.Mul32(vector.Spread(vector.Widen8(vector.Repeat32(v1, j*1, 0))), w), w2), vector.Spread(vector.Widen8(vector.Repeat32(v1, j*1, 1)))), w2)), w2)))))
+			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ShrU64(vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0))), w3))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -389,14 +607,24 @@ func _blendVectorT3(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.OfF32(2)
-	/*line launch_test.go:30*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:30*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.AddF32(vector.Spread(vector.LoadHalf(v2+j*4)), vector.AddF32(vector.MulF32(w, vector.Spread(vector.LoadHalf(v1+j*4))), vector.Spread(vector.LoadHalf(v1+j*4+4))))))
-		/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ConvertEach[int, float32](vector.Spread(vector.LoadHalf(v1+j*4)), 4))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40000000)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:30*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.AddF32(vector.Spread(vector.LoadHalf(v2, j*4, 0)), vector.AddF32(vector.MulF32(w, vector.Spread(vector.LoadHalf(v1, j*4, 0))), vector.Spread(vector.LoadHalf(v1, j*4, 4))))))
+			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ConvertEach[int, float32](vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), 4))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -410,14 +638,24 @@ func _blendVectorT4(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.OfF64(2)
-	/*line launch_test.go:30*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:30*/ vector.Store(v2+j*8, vector.AddF64(vector.Load(v2+j*8), vector.AddF64(vector.MulF64(w, vector.Load(v1+j*8)), vector.Load(v1+j*8+8))))
-		/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ConvertEach[int, float64](vector.Load(v1+j*8), 4))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x4000000000000000)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line launch_test.go:30*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:30*/ vector.Store(v2+j*8, 0, 0, vector.AddF64(vector.Load(v2, j*8, 0), vector.AddF64(vector.MulF64(w, vector.Load(v1, j*8, 0)), vector.Load(v1, j*8, 8))))
+			/*line launch_test.go:31*/ totals = vector.Add64(totals, vector.ConvertEach[int, float64](vector.Load(v1+j*8, 0, 0), 4))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -434,11 +672,18 @@ func _stencilVectorT(r *row.State, j, end int) int {
 	v5 := v3 + (v1-1)*v4
 	v6 := v3 + (v1+1)*v4
 	v7 := v3 + v1*v4
-	w := vector.OfF32(2)
-	/*line launch_test.go:92*/ for ; end-j >= 8; j += 8 {
-		/*line launch_test.go:92*/ v8 := vector.AddF32(vector.AddF32(vector.SubF32(vector.AddF32(vector.Load(v2+j*4), vector.Load(v5+j*4)), vector.Load(v6+j*4)), vector.Load(v7+j*4-4)), vector.MulF32(w, vector.Load(v7+j*4+4)))
-		/*line launch_test.go:92*/ vector.Store(v2+j*4, v8)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40000000)
+		/*line launch_test.go:92*/ for ; j <= last; j += 8 {
+			/*line launch_test.go:92*/ v8 := vector.AddF32(vector.AddF32(vector.SubF32(vector.AddF32(vector.Load(v2+j*4, 0, 0), vector.Load(v5, j*4, 0)), vector.Load(v6, j*4, 0)), vector.Load(v7, j*4, -4)), vector.MulF32(w, vector.Load(v7, j*4, 4)))
+			/*line launch_test.go:92*/ vector.Store(v2+j*4, 0, 0, v8)
+		}
+		return j
+	})
 	return j
 }
 
@@ -451,12 +696,19 @@ func _stampVectorT(r *row.State, j, end int) int {
 	v3 := r.Args[0].Extents[2]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line launch_test.go:118*/ v5 := v1*r.Args[0].Extents[0] + v2*r.Args[0].Extents[1]
-	w := vector.Of64(uint64(v5))
-	w2 := vector.Ramp[int64](0, 1, 4)
-	w3 := vector.Of64(uint64(v3))
-	/*line launch_test.go:118*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:118*/ vector.StoreHalf(v4+j*4, vector.Pack(vector.Add32(vector.Spread(vector.LoadHalf(v4+j*4)), vector.Truncate(vector.Add64(w, vector.Mul64(vector.Add64(vector.Of64(uint64(j)), w2), w3))))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v5))
+		w2 := vector.Count64()
+		w3 := vector.Of64(uint64(v3))
+		/*line launch_test.go:118*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:118*/ vector.StoreHalf(v4+j*4, 0, 0, vector.Pack(vector.Add32(vector.Spread(vector.LoadHalf(v4, j*4, 0)), vector.Truncate(vector.Add64(w, vector.Mul64(vector.Add64(vector.Of64(uint64(j)), w2), w3))))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -466,13 +718,23 @@ func _stampVectorT(r *row.State, j, end int) int {
 func _sumSpanVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	total := *row.At[uint64](v1)
-	totals := vector.Of64(uint64(row.Var[uint64](0)))
-	w := vector.Ramp[int64](0, 1, 4)
-	/*line launch_test.go:140*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:140*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(uint64(j))), w))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line launch_test.go:140*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:140*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(uint64(j))), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[uint64](totals, lane, 4)
+		total = total + vector.Lane[uint64](&saved, lane, 4)
 	}
 	*row.At[uint64](v1) = total
 	return j
@@ -485,13 +747,23 @@ func _sumBoxVectorT(r *row.State, j, end int) int {
 	/*line launch_test.go:143*/ v1 := r.Index[0] << 20
 	v2 := r.Args[0].Address
 	total := *row.At[uint64](v2)
-	totals := vector.Of64(uint64(row.Var[uint64](0)))
-	w := vector.Ramp[int64](0, 1, 4)
-	/*line launch_test.go:143*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:143*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(uint64(v1+j))), w))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line launch_test.go:143*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:143*/ totals = vector.Add64(totals, vector.Add64(vector.Of64(uint64(uint64(v1+j))), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[uint64](totals, lane, 4)
+		total = total + vector.Lane[uint64](&saved, lane, 4)
 	}
 	*row.At[uint64](v2) = total
 	return j
@@ -502,12 +774,20 @@ func _sumBoxVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _markBytesVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	w2 := vector.Of64(0x1)
-	w3 := vector.Of32(0xff)
-	/*line launch_test.go:163*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:163*/ *row.At[uint32](v1 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1)))), vector.And(vector.Truncate(vector.Add64(vector.ShrS64(vector.Add64(vector.Of64(uint64(j)), w), 32), w2)), w3)), w3)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x20)
+		w3 := vector.Of64(0x1)
+		w4 := vector.Of32(0xff)
+		/*line launch_test.go:163*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:163*/ *row.At[uint32](v1 + j*1) = uint32(vector.Lowest(vector.Narrow8(vector.Pack(vector.And(vector.Add32(vector.Spread(vector.Widen8(vector.Repeat32(v1, j*1, 0))), vector.And(vector.Truncate(vector.Add64(vector.ShrS64(vector.Add64(vector.Of64(uint64(j)), w), w2), w3)), w4)), w4)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -518,12 +798,23 @@ func _sumBytesVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line launch_test.go:167*/ for ; end-j >= 4; j += 4 {
-		/*line launch_test.go:167*/ totals = vector.Add64(totals, vector.ShrU64(vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v1 + j*1)))), 32))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x20)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line launch_test.go:167*/ for ; j <= last; j += 4 {
+			/*line launch_test.go:167*/ totals = vector.Add64(totals, vector.ShrU64(vector.Spread(vector.Widen8(vector.Repeat32(v1+j*1, 0, 0))), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -537,21 +828,34 @@ func _extremesVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
 	total := *row.At[float64](v2)
-	totals := vector.OfF64(row.Var[float64](math.Float64frombits(0x7ff0000000000000)))
+	var saved vector.Words
 	total2 := *row.At[float32](v3)
-	totals2 := vector.OfF32(row.Var[float32](math.Float32frombits(0xff800000)))
-	w := vector.Of32(0x80000000)
-	/*line reduce_test.go:125*/ for ; end-j >= 4; j += 4 {
-		/*line reduce_test.go:125*/ v4 := vector.Load(v1 + j*8)
-		/*line reduce_test.go:125*/ totals = vector.MinF64(totals, v4)
-		/*line reduce_test.go:126*/ totals2 = vector.Xor(vector.MinF32(vector.Xor(totals2, w), vector.Xor(vector.F32FromF64(v4), w)), w)
+	var saved2 vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x80000000)
+		w2 := vector.Of64(0x7ff0000000000000)
+		w3 := vector.Of32(0xff800000)
+		totals := w2
+		totals2 := w3
+		/*line reduce_test.go:125*/ for ; j <= last; j += 4 {
+			/*line reduce_test.go:125*/ v4 := vector.Load(v1+j*8, 0, 0)
+			/*line reduce_test.go:125*/ totals = vector.MinF64(totals, v4)
+			/*line reduce_test.go:126*/ totals2 = vector.Xor(vector.MinF32(vector.Xor(totals2, w), vector.Xor(vector.F32FromF64(v4), w)), w)
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
 	for lane := range 4 {
-		total = row.Min(total, vector.Lane[float64](totals, lane, 4))
+		total = row.Min(total, vector.Lane[float64](&saved, lane, 4))
 	}
 	*row.At[float64](v2) = total
 	for lane2 := range 4 {
-		total2 = row.Max(total2, vector.Lane[float32](totals2, lane2, 4))
+		total2 = row.Max(total2, vector.Lane[float32](&saved2, lane2, 4))
 	}
 	*row.At[float32](v3) = total2
 	return j
@@ -564,12 +868,19 @@ func _writeThenReadVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	w := vector.Of64(0xa)
-	/*line reference_test.go:126*/ for ; end-j >= 4; j += 4 {
-		/*line reference_test.go:126*/ v4 := vector.Load(v1 + j*8)
-		/*line reference_test.go:127*/ vector.Store(v2+j*8, vector.Add64(v4, w))
-		/*line reference_test.go:128*/ vector.Store(v3+j*8, vector.Sub64(vector.Load(v1+j*8), v4))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xa)
+		/*line reference_test.go:126*/ for ; j <= last; j += 4 {
+			/*line reference_test.go:126*/ v4 := vector.Load(v1+j*8, 0, 0)
+			/*line reference_test.go:127*/ vector.Store(v2+j*8, 0, 0, vector.Add64(v4, w))
+			/*line reference_test.go:128*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Load(v1, j*8, 0), v4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -585,19 +896,26 @@ func _readBeforeVectorT(r *row.State, j, end int) int {
 	v6 := r.Args[0].Address
 	end = row.Before(j, end, v2, -1)
 	end = row.Before(j, end, v2, v1)
-	w := vector.Of64(0x1)
-	/*line sign_test.go:48*/ for ; end-j >= 4; j += 4 {
-		var v7 vector.V
-		/*line sign_test.go:48*/ if v3 {
-			/*line sign_test.go:48*/ if v4 {
-				/*line sign_test.go:49*/ v7 = vector.Add64(vector.Load(v5+j*8-16), w)
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line sign_test.go:48*/ for ; j <= last; j += 4 {
+			var v7 vector.V
+			/*line sign_test.go:48*/ if v3 {
+				/*line sign_test.go:48*/ if v4 {
+					/*line sign_test.go:49*/ v7 = vector.Add64(vector.Load(v5, j*8, -16), w)
+				} else {
+					/*line sign_test.go:49*/ v7 = w
+				}
 			} else {
 				/*line sign_test.go:49*/ v7 = w
 			}
-		} else {
-			/*line sign_test.go:49*/ v7 = w
+			/*line sign_test.go:51*/ vector.Store(v6+j*8, 0, 0, v7)
 		}
-		/*line sign_test.go:51*/ vector.Store(v6+j*8, v7)
-	}
+		return j
+	})
 	return j
 }

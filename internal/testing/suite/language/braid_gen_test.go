@@ -2309,7 +2309,6 @@ func iteratorsOp(r braid.Range, in *braid.Array[int], out *braid.Array[[2]int]) 
 	return _iteratorsKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
-// A CPU calls iterators for each index: it may panic after it has stored something, or in a block.
 var _iteratorsKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "iterators" 1
@@ -2569,7 +2568,7 @@ b66:
 			iterators(i, in, out)
 		}
 	}
-})
+}).Rows(abi.Rows{Loops: row.Loops{_iteratorsRowT}, Checks: []int{1, 3, 4, 5, 6, 7, 8, 9, 10}})
 
 // deadIndicesOp returns an op that runs deadIndices for each index of r.
 func deadIndicesOp(r braid.Range, in *braid.Array[int], out *braid.Array[int]) braid.Op {
@@ -4401,7 +4400,6 @@ func faultBeforeBarrierOp(grid braid.Grid, out *braid.Array[int], culprit int) b
 	return _faultBeforeBarrierKernel.GridOp(grid, abi.Array(out), abi.Value(culprit))
 }
 
-// A CPU calls faultBeforeBarrier for each index: it may panic after it has stored something, or in a block.
 var _faultBeforeBarrierKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "faultBeforeBarrier" threads
@@ -4459,7 +4457,7 @@ b2:
 	}, func(t kernel.Thread) {
 		faultBeforeBarrier(t, out, culprit, &s)
 	})
-})
+}).Rows(abi.Rows{Loops: row.Loops{_faultBeforeBarrierRowT, _faultBeforeBarrierRowT2}, Steps: _faultBeforeBarrierStepsT, Checks: []int{0, 1, 2, 3}, Scratch: 840, Zeroed: 768, Vectors: 0x83d352eccf17628b})
 
 // faultBeforeShuffleOp returns an op that runs faultBeforeShuffle for each thread of grid.
 func faultBeforeShuffleOp(grid braid.Grid, out *braid.Array[int], culprit int, total *braid.Array[int]) braid.Op {
@@ -4916,7 +4914,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[int8]}}),
+	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[int8]}, Vectors: 0x72f112173853dc62}),
 	"uint16,float32": abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "widenedSum" 1
@@ -4945,7 +4943,7 @@ b0:
 			}
 		}
 		abi.Yield(chunk, 2, total.Value())
-	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[uint16]}}),
+	}).Rows(abi.Rows{Loops: row.Loops{_widenedSumRowT2[uint16]}, Vectors: 0xb36b759d9d8ed341}),
 }
 
 // blendOp returns an op that runs blend for each index of r.
@@ -10201,18 +10199,19 @@ func _shiftProductsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line assembler_test.go:19*/ for ; j < end; j++ {
-		var v4 uint32
-		var v5 uint64
+		var v5 uint32
+		var v6 uint64
 		/*line assembler_test.go:19*/ v3 := *row.At[uint64](v1 + j*8)
-		/*line assembler_test.go:19*/ v4, v5 = 0, 0
+		/*line assembler_test.go:23*/ v4 := v3 * 7
+		/*line assembler_test.go:23*/ v5, v6 = 0, 0
 		for {
-			/*line assembler_test.go:22*/ if !(v4 <= 64) {
+			/*line assembler_test.go:22*/ if !(v5 <= 64) {
 				break
 			}
-			/*line assembler_test.go:22*/ v4, v5 = v4+2, v5^v3*7<<uint64(v4)
+			/*line assembler_test.go:22*/ v5, v6 = v5+2, v6^v4<<uint64(v5)
 		}
 		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24) = v3 * 8 << row.Var[uint64](64)
-		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24 + 8) = v5
+		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24 + 8) = v6
 		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24 + 16) = v3 * 7 << (v3 & 127)
 	}
 	return j
@@ -10372,7 +10371,7 @@ func _localAtomicsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line atomic_test.go:109*/ for ; j < end; j++ {
-		var v3, v4, v5, v6, v7, v8, v9, v10, v19 int
+		var v3, v4, v5, v6, v7, v8, v9, v10, v20 int
 		/*line atomic_test.go:109*/ v3, v4, v5, v6, v7, v8, v9, v10 = -1, 0, 0, 0, -1, 0, 0, 3
 		for {
 			/*line atomic_test.go:109*/ v11 := v3 + 1
@@ -10386,23 +10385,24 @@ func _localAtomicsRowT(r *row.State, j, end int) int {
 			/*line atomic_test.go:19*/ v16 := v7 & (v12 | 4080)
 			/*line atomic_test.go:20*/ v17 := v8 | v12&-4081
 			/*line atomic_test.go:21*/ v18 := v9 ^ v12
-			/*line atomic_test.go:21*/ v19 = v10
+			/*line atomic_test.go:23*/ v19 := v12 | 1
+			/*line atomic_test.go:23*/ v20 = v10
 			for {
-				/*line atomic_test.go:23*/ v20 := v19 == v19
-				/*line atomic_test.go:23*/ v21 := row.If[int](v20, v19*(v12|1), v19)
-				/*line atomic_test.go:23*/ if v20 {
-					/*line atomic_test.go:23*/ v3, v4, v5, v6, v7, v8, v9, v10 = v11, v13, v14, v15, v16, v17, v18, v21
+				/*line atomic_test.go:23*/ v21 := v20 == v20
+				/*line atomic_test.go:23*/ v22 := row.If[int](v21, v20*v19, v20)
+				/*line atomic_test.go:23*/ if v21 {
+					/*line atomic_test.go:23*/ v3, v4, v5, v6, v7, v8, v9, v10 = v11, v13, v14, v15, v16, v17, v18, v22
 					break
 				}
-				/*line atomic_test.go:23*/ v19 = v21
+				/*line atomic_test.go:23*/ v20 = v22
 			}
 		}
-		/*line atomic_test.go:112*/ v22 := v8 == 0
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56) = v4 + (v9 + row.If[int](v22, 1, 0))
+		/*line atomic_test.go:112*/ v23 := v8 == 0
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56) = v4 + (v9 + row.If[int](v23, 1, 0))
 		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 8) = v5
 		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 16) = v6
 		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 24) = v7
-		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 32) = row.If[int](v22, 1, v8)
+		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 32) = row.If[int](v23, 1, v8)
 		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 40) = 5
 		/*line atomic_test.go:113*/ *row.At[int](v2 + j*56 + 48) = v10
 	}
@@ -10758,81 +10758,92 @@ func _loopsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:12*/ for ; j < end; j++ {
-		var v4, v5, v6, v7, v10 int
-		var v13 uint8
-		var v17, v18, v19, v21, v22 int
+		var v6, v7, v10, v11, v19 int
+		var v24 uint8
+		var v28, v29, v30, v32, v33 int
 		/*line control_test.go:12*/ v3 := *row.At[int](v1 + j*8)
-		/*line control_test.go:12*/ v4, v5 = 0, v3
+		/*line control_test.go:14*/ v4 := v2 + j*64
+		/*line control_test.go:14*/ v5 := v2 + j*64
+		/*line control_test.go:14*/ v6, v7 = 0, v3
 		for {
-			/*line control_test.go:13*/ if !(v4 < v5) {
+			/*line control_test.go:13*/ if !(v6 < v7) {
 				break
 			}
-			/*line control_test.go:14*/ *row.At[int](v2 + j*64) = *row.At[int](v2 + j*64) + v4*v5
-			/*line control_test.go:13*/ v4, v5 = v4+1, v5-2
+			/*line control_test.go:14*/ *row.At[int](v5) = *row.At[int](v4) + v6*v7
+			/*line control_test.go:13*/ v6, v7 = v6+1, v7-2
 		}
-		/*line control_test.go:13*/ v6 = v3
+		/*line control_test.go:16*/ v8 := v2 + j*64
+		/*line control_test.go:16*/ v9 := v2 + j*64
+		/*line control_test.go:16*/ v10 = v3
 		for {
-			/*line control_test.go:16*/ if !(1 < v6) {
+			/*line control_test.go:16*/ if !(1 < v10) {
 				break
 			}
-			/*line control_test.go:17*/ if v6%2 == 0 {
-				/*line control_test.go:18*/ v7 = v6 / 2
+			/*line control_test.go:17*/ if v10%2 == 0 {
+				/*line control_test.go:18*/ v11 = v10 / 2
 			} else {
-				/*line control_test.go:21*/ v7 = v6*3 + 1
+				/*line control_test.go:21*/ v11 = v10*3 + 1
 			}
-			/*line control_test.go:16*/ *row.At[int](v2 + j*64 + 8) = *row.At[int](v2 + j*64 + 8) + 1
-			/*line control_test.go:16*/ v6 = v7
+			/*line control_test.go:16*/ *row.At[int](v9 + 8) = *row.At[int](v8 + 8) + 1
+			/*line control_test.go:16*/ v10 = v11
 		}
+		/*line control_test.go:24*/ v12 := v2 + j*64
+		/*line control_test.go:24*/ v13 := v2 + j*64
+		/*line control_test.go:24*/ v14 := v2 + j*64
 		for {
-			/*line control_test.go:24*/ *row.At[int](v2 + j*64 + 16) = *row.At[int](v2 + j*64 + 16) + 1
-			/*line control_test.go:24*/ v8 := *row.At[int](v2 + j*64 + 16)
-			/*line control_test.go:24*/ if v3 < v8*v8 {
+			/*line control_test.go:24*/ *row.At[int](v13 + 16) = *row.At[int](v12 + 16) + 1
+			/*line control_test.go:24*/ v15 := *row.At[int](v14 + 16)
+			/*line control_test.go:24*/ if v3 < v15*v15 {
 				break
 			}
 		}
-		/*line control_test.go:28*/ v9 := v3 - 5
-		/*line control_test.go:28*/ if 0 < v9 {
-			/*line control_test.go:28*/ v10 = 0
+		/*line control_test.go:28*/ v16 := v3 - 5
+		/*line control_test.go:28*/ if 0 < v16 {
+			/*line control_test.go:29*/ v17 := v2 + j*64
+			/*line control_test.go:29*/ v18 := v2 + j*64
+			/*line control_test.go:29*/ v19 = 0
 			for {
-				/*line control_test.go:29*/ *row.At[int](v2 + j*64 + 24) = *row.At[int](v2 + j*64 + 24) + 3
-				/*line control_test.go:29*/ v11 := v10 + 1
-				/*line control_test.go:29*/ if !(v11 < v9) {
+				/*line control_test.go:29*/ *row.At[int](v18 + 24) = *row.At[int](v17 + 24) + 3
+				/*line control_test.go:29*/ v20 := v19 + 1
+				/*line control_test.go:29*/ if !(v20 < v16) {
 					break
 				}
-				/*line control_test.go:29*/ v10 = v11
+				/*line control_test.go:29*/ v19 = v20
 			}
 		}
-		/*line control_test.go:31*/ v12 := uint8(v3 * 9)
-		/*line control_test.go:31*/ if 0 < v12 {
-			/*line control_test.go:31*/ v13 = 0
+		/*line control_test.go:31*/ v21 := uint8(v3 * 9)
+		/*line control_test.go:31*/ if 0 < v21 {
+			/*line control_test.go:32*/ v22 := v2 + j*64
+			/*line control_test.go:32*/ v23 := v2 + j*64
+			/*line control_test.go:32*/ v24 = 0
 			for {
-				/*line control_test.go:32*/ *row.At[int](v2 + j*64 + 32) = *row.At[int](v2 + j*64 + 32) + int(v13+200)
-				/*line control_test.go:32*/ v14 := v13 + 1
-				/*line control_test.go:32*/ if !(v14 < v12) {
+				/*line control_test.go:32*/ *row.At[int](v23 + 32) = *row.At[int](v22 + 32) + int(v24+200)
+				/*line control_test.go:32*/ v25 := v24 + 1
+				/*line control_test.go:32*/ if !(v25 < v21) {
 					break
 				}
-				/*line control_test.go:32*/ v13 = v14
+				/*line control_test.go:32*/ v24 = v25
 			}
 		}
-		/*line control_test.go:36*/ v15 := v3 + 4
-		/*line control_test.go:39*/ v16 := v15 + v15
-		/*line control_test.go:41*/ *row.At[int](v2 + j*64 + 40) = v15 + v16 + v16*100
-		/*line control_test.go:41*/ v17, v18, v19 = -1, 0, 0
+		/*line control_test.go:36*/ v26 := v3 + 4
+		/*line control_test.go:39*/ v27 := v26 + v26
+		/*line control_test.go:41*/ *row.At[int](v2 + j*64 + 40) = v26 + v27 + v27*100
+		/*line control_test.go:41*/ v28, v29, v30 = -1, 0, 0
 		for {
-			/*line control_test.go:42*/ v20 := v17 + 1
-			/*line control_test.go:42*/ if !(v20 < j) {
-				/*line control_test.go:42*/ v21, v22 = v18, v19
+			/*line control_test.go:42*/ v31 := v28 + 1
+			/*line control_test.go:42*/ if !(v31 < j) {
+				/*line control_test.go:42*/ v32, v33 = v29, v30
 				break
 			}
-			/*line control_test.go:43*/ v23 := *row.At[int](v1 + v17*8 + 8)
-			/*line control_test.go:44*/ if 20 < v23 {
-				/*line control_test.go:44*/ v21, v22 = v20, v23
+			/*line control_test.go:43*/ v34 := *row.At[int](v1 + v28*8 + 8)
+			/*line control_test.go:44*/ if 20 < v34 {
+				/*line control_test.go:44*/ v32, v33 = v31, v34
 				break
 			}
-			/*line control_test.go:44*/ v17, v18, v19 = v20, v20, v23
+			/*line control_test.go:44*/ v28, v29, v30 = v31, v31, v34
 		}
-		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 48) = v21
-		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 56) = v22
+		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 48) = v32
+		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 56) = v33
 	}
 	return j
 }
@@ -10844,10 +10855,10 @@ func _jumpsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:55*/ for ; j < end; j++ {
-		var v7 uint32
-		var v8 int
-		var v9 uint32
-		var v10 int
+		var v11 uint32
+		var v12 int
+		var v13 uint32
+		var v14 int
 		/*line control_test.go:55*/ v3 := *row.At[int](v1 + j*8)
 		/*line control_test.go:56*/ v4 := v3 % 7
 		{
@@ -10928,24 +10939,28 @@ func _jumpsRowT(r *row.State, j, end int) int {
 			}
 		}
 	after4:
+		/*line control_test.go:97*/ v7 := v2 + j*32
+		/*line control_test.go:97*/ v8 := v2 + j*32
+		/*line control_test.go:94*/ v9 := v2 + j*32
+		/*line control_test.go:94*/ v10 := v2 + j*32
 		/*line control_test.go:90*/ if v3&1 == 1 {
-			/*line control_test.go:90*/ v7, v8 = 0, v3
+			/*line control_test.go:94*/ v11, v12 = 0, v3
 		} else {
-			/*line control_test.go:90*/ v7, v8 = 1, v3
+			/*line control_test.go:94*/ v11, v12 = 1, v3
 		}
-		/*line control_test.go:90*/ v9, v10 = v7, v8
+		/*line control_test.go:94*/ v13, v14 = v11, v12
 		for {
-			/*line control_test.go:90*/ if v9 == 0 {
-				/*line control_test.go:97*/ *row.At[int](v2 + j*32 + 24) = *row.At[int](v2 + j*32 + 24) ^ 5
-				/*line control_test.go:98*/ v11 := v10 - 2
-				/*line control_test.go:98*/ if !(0 < v11) {
+			/*line control_test.go:94*/ if v13 == 0 {
+				/*line control_test.go:97*/ *row.At[int](v8 + 24) = *row.At[int](v7 + 24) ^ 5
+				/*line control_test.go:98*/ v15 := v14 - 2
+				/*line control_test.go:98*/ if !(0 < v15) {
 					break
 				}
-				/*line control_test.go:98*/ v9, v10 = 1, v11
+				/*line control_test.go:98*/ v13, v14 = 1, v15
 			} else {
-				/*line control_test.go:94*/ *row.At[int](v2 + j*32 + 24) = *row.At[int](v2 + j*32 + 24) + v10
-				/*line control_test.go:95*/ v12 := v10 - 1
-				/*line control_test.go:95*/ v9, v10 = 0, v12
+				/*line control_test.go:94*/ *row.At[int](v10 + 24) = *row.At[int](v9 + 24) + v14
+				/*line control_test.go:95*/ v16 := v14 - 1
+				/*line control_test.go:95*/ v13, v14 = 0, v16
 			}
 		}
 	}
@@ -10959,7 +10974,7 @@ func _functionsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:122*/ for ; j < end; j++ {
-		var v8, v9, v10, v12, v14, v13, v17, v16, v19 int
+		var v8, v9, v10, v12, v16, v13, v19, v18, v21 int
 		/*line control_test.go:122*/ v3 := *row.At[int](v1 + j*8)
 		/*line control_test.go:106*/ v4 := v3 % 10
 		/*line control_test.go:106*/ v5 := v4 == 0
@@ -10986,40 +11001,184 @@ func _functionsRowT(r *row.State, j, end int) int {
 			}
 		}
 		/*line control_test.go:136*/ *row.At[int](v2 + j*48 + 16) = v12
-		/*line control_test.go:136*/ v14 = 0
+		/*line control_test.go:138*/ v14 := v2 + j*48
+		/*line control_test.go:138*/ v15 := v2 + j*48
+		/*line control_test.go:138*/ v16 = 0
 		for {
-			/*line control_test.go:137*/ if !(v14 < v3) {
+			/*line control_test.go:137*/ if !(v16 < v3) {
 				break
 			}
-			/*line control_test.go:138*/ *row.At[int](v2 + j*48 + 24) = *row.At[int](v2 + j*48 + 24) + v14
-			/*line control_test.go:137*/ v14 = v14 + 2
+			/*line control_test.go:138*/ *row.At[int](v15 + 24) = *row.At[int](v14 + 24) + v16
+			/*line control_test.go:137*/ v16 = v16 + 2
 		}
 		{
 			{
 				/*line control_test.go:140*/ if 5 < v3 {
-					/*line control_test.go:125*/ v15 := v13 + 1
+					/*line control_test.go:125*/ v17 := v13 + 1
 					/*line control_test.go:140*/ if 100 < v6 {
-						/*line control_test.go:140*/ v16 = v15
+						/*line control_test.go:140*/ v18 = v17
 						goto after
 					}
-					/*line control_test.go:140*/ v17 = v15
+					/*line control_test.go:140*/ v19 = v17
 				} else {
-					/*line control_test.go:140*/ v17 = v13
+					/*line control_test.go:140*/ v19 = v13
 				}
-				/*line control_test.go:125*/ v18 := v17 + 1
+				/*line control_test.go:125*/ v20 := v19 + 1
 				/*line control_test.go:140*/ if 4 == v3 {
-					/*line control_test.go:140*/ v16 = v18
+					/*line control_test.go:140*/ v18 = v20
 				} else {
-					/*line control_test.go:140*/ v19 = v18
+					/*line control_test.go:140*/ v21 = v20
 					goto after2
 				}
 			}
 		after:
 			/*line control_test.go:141*/ *row.At[int](v2 + j*48 + 32) = 1
-			/*line control_test.go:141*/ v19 = v16
+			/*line control_test.go:141*/ v21 = v18
 		}
 	after2:
-		/*line control_test.go:143*/ *row.At[int](v2 + j*48 + 40) = v19
+		/*line control_test.go:143*/ *row.At[int](v2 + j*48 + 40) = v21
+	}
+	return j
+}
+
+// _iteratorsRowT runs iterators along a row.
+//
+//line braid_gen_test.go:1
+func _iteratorsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line control_test.go:171*/ for ; j < end; j++ {
+		var v6, v7 int
+		var v9 bool
+		var v10, v11, v8, v13, v14, v15, v18, v19, v20 int
+		var v23 bool
+		var v24, v25, v26, v27, v21 int
+		var v28 bool
+		var v29, v22, v30, v31, v16, v17, v32 int
+		/*line control_test.go:171*/ v3 := *row.At[int](v1 + j*8)
+		/*line control_test.go:178*/ v4 := v2 + j*16
+		/*line control_test.go:178*/ v5 := v2 + j*16
+		/*line control_test.go:178*/ v6, v7 = 1, 0
+		for {
+			/*line control_test.go:150*/ if !(v6 <= v3) {
+				/*line control_test.go:150*/ v8 = v7
+				break
+			}
+			/*line control_test.go:151*/ if v6 == 0 {
+				return r.Fail(1, j, v6, 0)
+			}
+			/*line control_test.go:151*/ if v3%v6 == 0 {
+				/*line control_test.go:151*/ if !(v7 == 0) {
+					return r.Fail(3, j, 0, 0)
+				}
+				{
+					/*line control_test.go:172*/ if !(v6 == 2) {
+						/*line control_test.go:175*/ if 12 < v6 {
+							/*line control_test.go:175*/ v9, v10 = row.False, 1
+							goto after
+						}
+						/*line control_test.go:178*/ *row.At[int](v5) = *row.At[int](v4) + v6
+					}
+					/*line control_test.go:178*/ v9, v10 = row.True, 0
+				}
+			after:
+				/*line control_test.go:151*/ if !v9 {
+					/*line control_test.go:178*/ v8 = v10
+					break
+				}
+				/*line control_test.go:178*/ v11 = v10
+			} else {
+				/*line control_test.go:178*/ v11 = v7
+			}
+			/*line control_test.go:150*/ v6, v7 = v6+1, v11
+		}
+		/*line control_test.go:171*/ if v8 == -1 {
+			return r.Fail(4, j, 0, 0)
+		}
+		/*line control_test.go:180*/ v12 := *row.At[int](v1 + j*8)
+		/*line control_test.go:180*/ v13, v14, v15 = 1, 0, 0
+		for {
+			/*line control_test.go:150*/ if !(v13 <= v12) {
+				/*line control_test.go:150*/ v16, v17 = v14, v15
+				break
+			}
+			/*line control_test.go:151*/ if v13 == 0 {
+				return r.Fail(5, j, v13, 0)
+			}
+			/*line control_test.go:151*/ if v12%v13 == 0 {
+				/*line control_test.go:151*/ if !(v14 == 0) {
+					return r.Fail(9, j, 0, 0)
+				}
+				/*line control_test.go:165*/ v18, v19, v20 = 1, 0, v15
+				for {
+					/*line control_test.go:150*/ if !(v18 <= v13) {
+						/*line control_test.go:150*/ v21, v22 = v19, v20
+						break
+					}
+					/*line control_test.go:151*/ if v18 == 0 {
+						return r.Fail(6, j, v18, 0)
+					}
+					/*line control_test.go:151*/ if v13%v18 == 0 {
+						/*line control_test.go:151*/ if !(v19 == 0) {
+							return r.Fail(7, j, 0, 0)
+						}
+						{
+							/*line control_test.go:161*/ if 1 < v18 {
+								/*line control_test.go:161*/ if v18*v18 == v13 {
+									/*line control_test.go:161*/ v23, v24, v25 = row.False, 1, v13
+									goto after2
+								}
+							}
+							/*line control_test.go:161*/ v23, v24, v25 = row.True, 0, v20
+						}
+					after2:
+						/*line control_test.go:151*/ if !v23 {
+							/*line control_test.go:161*/ v21, v22 = v24, v25
+							break
+						}
+						/*line control_test.go:161*/ v26, v27 = v24, v25
+					} else {
+						/*line control_test.go:161*/ v26, v27 = v19, v20
+					}
+					/*line control_test.go:150*/ v18, v19, v20 = v18+1, v26, v27
+				}
+				/*line control_test.go:160*/ if v21 == -1 {
+					return r.Fail(8, j, 0, 0)
+				}
+				{
+					/*line control_test.go:160*/ if !(v21 == 0) {
+						/*line control_test.go:162*/ if v21 == 1 {
+							/*line control_test.go:162*/ v28, v29 = row.False, 1
+							goto after3
+						}
+					}
+					/*line control_test.go:162*/ v28, v29 = row.True, 0
+				}
+			after3:
+				/*line control_test.go:151*/ if !v28 {
+					/*line control_test.go:162*/ v16, v17 = v29, v22
+					break
+				}
+				/*line control_test.go:162*/ v30, v31 = v29, v22
+			} else {
+				/*line control_test.go:162*/ v30, v31 = v14, v15
+			}
+			/*line control_test.go:150*/ v13, v14, v15 = v13+1, v30, v31
+		}
+		/*line control_test.go:159*/ if v16 == -1 {
+			return r.Fail(10, j, 0, 0)
+		}
+		{
+			/*line control_test.go:159*/ if !(v16 == 0) {
+				/*line control_test.go:162*/ if v16 == 1 {
+					/*line control_test.go:162*/ v32 = v17
+					goto after4
+				}
+			}
+			/*line control_test.go:162*/ v32 = 0
+		}
+	after4:
+		/*line control_test.go:180*/ *row.At[int](v2 + j*16 + 8) = v32
 	}
 	return j
 }
@@ -11157,7 +11316,7 @@ func _heldReferencesRowT(r *row.State, j, end int) int {
 	v3 := r.Args[0].Address
 	var local [3]uint64
 	/*line corner_test.go:99*/ for ; j < end; j++ {
-		var v10, v11, v12, v13, v14, v15, v19, v16, v20, v17, v21, v18, v22, v28, v29, v30, v31, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v47, v49, v51, v52, v53, v54, v55, v57, v60, v56, v58, v59, v62, v63, v64, v77, v65, v82 int
+		var v11, v12, v13, v14, v15, v16, v20, v17, v21, v18, v22, v19, v23, v29, v30, v31, v32, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v48, v50, v52, v53, v54, v55, v56, v58, v61, v57, v59, v60, v63, v64, v65, v78, v66, v83 int
 		/*line corner_test.go:99*/ local = [3]uint64{}
 		/*line corner_test.go:99*/ *row.In[int](&local[0], 0) = j
 		/*line corner_test.go:99*/ *row.In[int](&local[0], 8) = j * 2
@@ -11171,118 +11330,119 @@ func _heldReferencesRowT(r *row.State, j, end int) int {
 		/*line corner_test.go:106*/ v7 := v6 * 24
 		/*line corner_test.go:106*/ v8 := row.Min(3-v4, 3-v6)
 		/*line corner_test.go:106*/ v9 := v7-77309411328 < v5-77309411328
-		/*line corner_test.go:106*/ v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = 0, 1, j, 0, v1-j, 3, 0, 0, 3, 1, 0, 0, 1
+		/*line corner_test.go:106*/ v10 := v8 - 1
+		/*line corner_test.go:106*/ v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = 0, 1, j, 0, v1-j, 3, 0, 0, 3, 1, 0, 0, 1
 		for {
-			/*line corner_test.go:106*/ if !(v10 < v8) {
+			/*line corner_test.go:106*/ if !(v11 < v8) {
 				break
 			}
-			/*line corner_test.go:106*/ v23 := row.If[int](v9, v8-1-v10, v10) * 24
-			/*line corner_test.go:106*/ v24 := v5 + v23
-			/*line corner_test.go:106*/ v25 := row.If[int](row.And(row.True, v24 == 48), 21, row.If[int](row.And(row.True, v24 == 24), 20, row.If[int](row.And(row.True, v24 == 0), 19, 0)))
-			/*line corner_test.go:106*/ v26 := v7 + v23
-			/*line corner_test.go:106*/ v27 := row.If[int](row.And(row.True, v26 == 48), 21, row.If[int](row.And(row.True, v26 == 24), 20, row.If[int](row.And(row.True, v26 == 0), 19, 0)))
-			/*line corner_test.go:106*/ if v27 == 19 {
-				/*line corner_test.go:106*/ v28, v29, v30, v31 = v11, v12, v13, v14
+			/*line corner_test.go:106*/ v24 := row.If[int](v9, v10-v11, v11) * 24
+			/*line corner_test.go:106*/ v25 := v5 + v24
+			/*line corner_test.go:106*/ v26 := row.If[int](row.And(row.True, v25 == 48), 21, row.If[int](row.And(row.True, v25 == 24), 20, row.If[int](row.And(row.True, v25 == 0), 19, 0)))
+			/*line corner_test.go:106*/ v27 := v7 + v24
+			/*line corner_test.go:106*/ v28 := row.If[int](row.And(row.True, v27 == 48), 21, row.If[int](row.And(row.True, v27 == 24), 20, row.If[int](row.And(row.True, v27 == 0), 19, 0)))
+			/*line corner_test.go:106*/ if v28 == 19 {
+				/*line corner_test.go:106*/ v29, v30, v31, v32 = v12, v13, v14, v15
 			} else {
-				/*line corner_test.go:106*/ v32 := v27 == 20
-				/*line corner_test.go:106*/ v28, v29, v30, v31 = row.If[int](v32, v15, v19), row.If[int](v32, v16, v20), row.If[int](v32, v17, v21), row.If[int](v32, v18, v22)
+				/*line corner_test.go:106*/ v33 := v28 == 20
+				/*line corner_test.go:106*/ v29, v30, v31, v32 = row.If[int](v33, v16, v20), row.If[int](v33, v17, v21), row.If[int](v33, v18, v22), row.If[int](v33, v19, v23)
 			}
-			/*line corner_test.go:106*/ if v25 == 19 {
-				/*line corner_test.go:106*/ v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v28, v29, v30, v31, v15, v16, v17, v18, v19, v20, v21, v22
+			/*line corner_test.go:106*/ if v26 == 19 {
+				/*line corner_test.go:106*/ v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45 = v29, v30, v31, v32, v16, v17, v18, v19, v20, v21, v22, v23
 			} else {
-				/*line corner_test.go:106*/ v45 := v25 == 20
-				/*line corner_test.go:106*/ v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v11, v12, v13, v14, row.If[int](v45, v28, v15), row.If[int](v45, v29, v16), row.If[int](v45, v30, v17), row.If[int](v45, v31, v18), row.If[int](v45, v19, v28), row.If[int](v45, v20, v29), row.If[int](v45, v21, v30), row.If[int](v45, v22, v31)
+				/*line corner_test.go:106*/ v46 := v26 == 20
+				/*line corner_test.go:106*/ v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45 = v12, v13, v14, v15, row.If[int](v46, v29, v16), row.If[int](v46, v30, v17), row.If[int](v46, v31, v18), row.If[int](v46, v32, v19), row.If[int](v46, v20, v29), row.If[int](v46, v21, v30), row.If[int](v46, v22, v31), row.If[int](v46, v23, v32)
 			}
-			/*line corner_test.go:106*/ v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = v10+1, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44
+			/*line corner_test.go:106*/ v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v11+1, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45
 		}
-		/*line corner_test.go:108*/ v46 := *row.At[int](v2 + j*40 + 8)*100 + v14
-		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v14) {
-			return r.Fail(9, j, 0, v14)
+		/*line corner_test.go:108*/ v47 := *row.At[int](v2 + j*40 + 8)*100 + v15
+		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v15) {
+			return r.Fail(9, j, 0, v15)
 		}
-		/*line corner_test.go:108*/ if v11 == 0 {
-			return r.Fail(10, j, v11, 0)
+		/*line corner_test.go:108*/ if v12 == 0 {
+			return r.Fail(10, j, v12, 0)
 		}
-		/*line corner_test.go:108*/ if v11 == 1 {
-			/*line corner_test.go:108*/ v47 = *row.At[int](v3 + v12*8)
+		/*line corner_test.go:108*/ if v12 == 1 {
+			/*line corner_test.go:108*/ v48 = *row.At[int](v3 + v13*8)
 		} else {
-			/*line corner_test.go:108*/ v47 = *row.In[int](&local[0], v13)
+			/*line corner_test.go:108*/ v48 = *row.In[int](&local[0], v14)
 		}
-		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v46 + v47
-		/*line corner_test.go:108*/ v48 := *row.At[int](v2 + j*40 + 8)*100 + v18
-		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v18) {
-			return r.Fail(9, j, 0, v18)
+		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v47 + v48
+		/*line corner_test.go:108*/ v49 := *row.At[int](v2 + j*40 + 8)*100 + v19
+		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v19) {
+			return r.Fail(9, j, 0, v19)
 		}
-		/*line corner_test.go:108*/ if v15 == 0 {
-			return r.Fail(10, j, v15, 0)
+		/*line corner_test.go:108*/ if v16 == 0 {
+			return r.Fail(10, j, v16, 0)
 		}
-		/*line corner_test.go:108*/ if v15 == 1 {
-			/*line corner_test.go:108*/ v49 = *row.At[int](v3 + v16*8)
+		/*line corner_test.go:108*/ if v16 == 1 {
+			/*line corner_test.go:108*/ v50 = *row.At[int](v3 + v17*8)
 		} else {
-			/*line corner_test.go:108*/ v49 = *row.In[int](&local[0], v17)
+			/*line corner_test.go:108*/ v50 = *row.In[int](&local[0], v18)
 		}
-		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v48 + v49
-		/*line corner_test.go:108*/ v50 := *row.At[int](v2 + j*40 + 8)*100 + v22
-		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v22) {
-			return r.Fail(9, j, 0, v22)
+		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v49 + v50
+		/*line corner_test.go:108*/ v51 := *row.At[int](v2 + j*40 + 8)*100 + v23
+		/*line corner_test.go:108*/ if uint64(row.Var[int](0)) >= uint64(v23) {
+			return r.Fail(9, j, 0, v23)
 		}
-		/*line corner_test.go:108*/ if v19 == 0 {
-			return r.Fail(10, j, v19, 0)
+		/*line corner_test.go:108*/ if v20 == 0 {
+			return r.Fail(10, j, v20, 0)
 		}
-		/*line corner_test.go:108*/ if v19 == 1 {
-			/*line corner_test.go:108*/ v51 = *row.At[int](v3 + v20*8)
+		/*line corner_test.go:108*/ if v20 == 1 {
+			/*line corner_test.go:108*/ v52 = *row.At[int](v3 + v21*8)
 		} else {
-			/*line corner_test.go:108*/ v51 = *row.In[int](&local[0], v21)
+			/*line corner_test.go:108*/ v52 = *row.In[int](&local[0], v22)
 		}
-		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v50 + v51
+		/*line corner_test.go:108*/ *row.At[int](v2 + j*40 + 8) = v51 + v52
 		/*line corner_test.go:110*/ if 0 < j {
-			/*line corner_test.go:110*/ v52, v53, v54, v55, v56, v57, v58, v59, v60 = 0, 0, 8, 0, 0, 3, 3, 0, 0
+			/*line corner_test.go:110*/ v53, v54, v55, v56, v57, v58, v59, v60, v61 = 0, 0, 8, 0, 0, 3, 3, 0, 0
 			for {
-				/*line corner_test.go:113*/ *row.In[int](&local[0], v54) = *row.In[int](&local[0], v54) + *row.In[int](&local[0], v53+(1-v52)*8)
-				/*line corner_test.go:113*/ v61 := v55 + 1
-				/*line corner_test.go:113*/ if !(v61 < j) {
-					/*line corner_test.go:113*/ v62, v63, v64, v65 = v57, v54, v60, v56
+				/*line corner_test.go:113*/ *row.In[int](&local[0], v55) = *row.In[int](&local[0], v55) + *row.In[int](&local[0], v54+(1-v53)*8)
+				/*line corner_test.go:113*/ v62 := v56 + 1
+				/*line corner_test.go:113*/ if !(v62 < j) {
+					/*line corner_test.go:113*/ v63, v64, v65, v66 = v58, v55, v61, v57
 					break
 				}
-				/*line corner_test.go:113*/ v52, v53, v54, v55, v56, v57, v58, v59, v60 = v56, v54, v53, v61, v52, v58, v57, v60, v59
+				/*line corner_test.go:113*/ v53, v54, v55, v56, v57, v58, v59, v60, v61 = v57, v55, v54, v62, v53, v59, v58, v61, v60
 			}
 		} else {
-			/*line corner_test.go:113*/ v62, v63, v64, v65 = 3, 0, 0, 0
+			/*line corner_test.go:113*/ v63, v64, v65, v66 = 3, 0, 0, 0
 		}
-		/*line corner_test.go:116*/ v66 := v4 * 32
-		/*line corner_test.go:116*/ v67 := row.If[int](row.And(row.True, v66 == 32), 34, row.If[int](row.And(row.True, v66 == 0), 31, 0))
-		/*line corner_test.go:88*/ if v67 == 0 {
-			return r.Fail(16, j, v67, 0)
+		/*line corner_test.go:116*/ v67 := v4 * 32
+		/*line corner_test.go:116*/ v68 := row.If[int](row.And(row.True, v67 == 32), 34, row.If[int](row.And(row.True, v67 == 0), 31, 0))
+		/*line corner_test.go:88*/ if v68 == 0 {
+			return r.Fail(16, j, v68, 0)
 		}
-		/*line corner_test.go:88*/ v68 := v67 == 31
-		/*line corner_test.go:88*/ v69 := v67 == 34
-		/*line corner_test.go:88*/ v70 := row.If[int](v69, 36, row.If[int](v68, 33, 0))
-		/*line corner_test.go:88*/ if v70 == 0 {
-			return r.Fail(17, j, v70, 0)
+		/*line corner_test.go:88*/ v69 := v68 == 31
+		/*line corner_test.go:88*/ v70 := v68 == 34
+		/*line corner_test.go:88*/ v71 := row.If[int](v70, 36, row.If[int](v69, 33, 0))
+		/*line corner_test.go:88*/ if v71 == 0 {
+			return r.Fail(17, j, v71, 0)
 		}
-		/*line corner_test.go:88*/ v71 := row.If[int](v70 == 33, 40, 46)
-		/*line corner_test.go:88*/ v72 := row.If[int](v69, 35, row.If[int](v68, 32, 0))
-		/*line corner_test.go:88*/ if v72 == 0 {
-			return r.Fail(18, j, v72, 0)
+		/*line corner_test.go:88*/ v72 := row.If[int](v71 == 33, 40, 46)
+		/*line corner_test.go:88*/ v73 := row.If[int](v70, 35, row.If[int](v69, 32, 0))
+		/*line corner_test.go:88*/ if v73 == 0 {
+			return r.Fail(18, j, v73, 0)
 		}
-		/*line corner_test.go:88*/ v73 := v72 == 32
-		/*line corner_test.go:88*/ v74 := row.If[int](v73, v62, 1)
-		/*line corner_test.go:88*/ v75 := row.If[int](v73, v63, 0)
-		/*line corner_test.go:88*/ v76 := row.If[int](v73, v64, 0)
-		/*line corner_test.go:88*/ if v74 == 3 {
-			/*line corner_test.go:88*/ v77 = *row.In[int](&local[0], v75)
+		/*line corner_test.go:88*/ v74 := v73 == 32
+		/*line corner_test.go:88*/ v75 := row.If[int](v74, v63, 1)
+		/*line corner_test.go:88*/ v76 := row.If[int](v74, v64, 0)
+		/*line corner_test.go:88*/ v77 := row.If[int](v74, v65, 0)
+		/*line corner_test.go:88*/ if v75 == 3 {
+			/*line corner_test.go:88*/ v78 = *row.In[int](&local[0], v76)
 		} else {
-			/*line corner_test.go:88*/ v77 = *row.At[int](v3 + v76*8)
+			/*line corner_test.go:88*/ v78 = *row.At[int](v3 + v77*8)
 		}
-		/*line corner_test.go:88*/ v78 := row.If[int](v71 == 40, -v77, v77+j)
-		/*line corner_test.go:88*/ v79 := row.If[int](v73, v65, 1)
-		/*line corner_test.go:88*/ v80 := row.If[int](v73, 0, v76+v79)
-		/*line corner_test.go:88*/ v81 := row.If[int](v73, 0, v75+(1-v79)*8)
-		/*line corner_test.go:88*/ if row.If[int](v73, 1, v74) == 1 {
-			/*line corner_test.go:88*/ v82 = *row.At[int](v3 + v80*8)
+		/*line corner_test.go:88*/ v79 := row.If[int](v72 == 40, -v78, v78+j)
+		/*line corner_test.go:88*/ v80 := row.If[int](v74, v66, 1)
+		/*line corner_test.go:88*/ v81 := row.If[int](v74, 0, v77+v80)
+		/*line corner_test.go:88*/ v82 := row.If[int](v74, 0, v76+(1-v80)*8)
+		/*line corner_test.go:88*/ if row.If[int](v74, 1, v75) == 1 {
+			/*line corner_test.go:88*/ v83 = *row.At[int](v3 + v81*8)
 		} else {
-			/*line corner_test.go:88*/ v82 = *row.In[int](&local[0], v81)
+			/*line corner_test.go:88*/ v83 = *row.In[int](&local[0], v82)
 		}
-		/*line corner_test.go:116*/ *row.At[int](v2 + j*40 + 16) = v78 + (v82+j)*7
+		/*line corner_test.go:116*/ *row.At[int](v2 + j*40 + 16) = v79 + (v83+j)*7
 		/*line corner_test.go:118*/ *row.At[int](v2 + j*40 + 24) = 121
 		/*line corner_test.go:119*/ *row.At[int](v2 + j*40 + 32) = *row.In[int](&local[0], 0) + *row.In[int](&local[0], 8)
 	}
@@ -11358,101 +11518,160 @@ func _standardPackagesRowT(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[1].Address
 	/*line corner_test.go:150*/ for ; j < end; j++ {
-		var v5, v6 int
-		var v10, v12 bool
-		var v30, v31, v36, v42 int
-		var v41 bool
+		var v6, v7 int
+		var v11, v13 bool
+		var v31, v32, v37, v43 int
+		var v42 bool
 		/*line corner_test.go:150*/ v4 := j * 2
-		/*line corner_test.go:150*/ v5, v6 = 0, v1
+		/*line corner_test.go:150*/ v5 := v4 != v4
+		/*line corner_test.go:150*/ v6, v7 = 0, v1
 		for {
-			/*line corner_test.go:150*/ if !(v5 < v6) {
+			/*line corner_test.go:150*/ if !(v6 < v7) {
 				break
 			}
-			/*line corner_test.go:150*/ v7 := uint64(v5+v6) >> 1
-			/*line corner_test.go:150*/ v8 := int(v7)
-			/*line corner_test.go:150*/ v9 := *row.At[int](v2 + int(v7)*8)
+			/*line corner_test.go:150*/ v8 := uint64(v6+v7) >> 1
+			/*line corner_test.go:150*/ v9 := int(v8)
+			/*line corner_test.go:150*/ v10 := *row.At[int](v2 + int(v8)*8)
 			{
-				/*line corner_test.go:150*/ if v9 != v9 {
-					/*line corner_test.go:150*/ if !(v4 != v4) {
-						/*line corner_test.go:150*/ v10 = row.True
+				/*line corner_test.go:150*/ if v10 != v10 {
+					/*line corner_test.go:150*/ if !v5 {
+						/*line corner_test.go:150*/ v11 = row.True
 						goto after
 					}
 				}
-				/*line corner_test.go:150*/ v10 = v9 < v4
+				/*line corner_test.go:150*/ v11 = v10 < v4
 			}
 		after:
-			/*line corner_test.go:150*/ v5, v6 = row.If[int](v10, v8+1, v5), row.If[int](v10, v6, v8)
+			/*line corner_test.go:150*/ v6, v7 = row.If[int](v11, v9+1, v6), row.If[int](v11, v7, v9)
 		}
-		/*line corner_test.go:150*/ if v5 < v1 {
-			/*line corner_test.go:150*/ v11 := *row.At[int](v2 + v5*8)
-			/*line corner_test.go:150*/ v12 = row.If[bool](v11 == v4, row.True, row.If[bool](v11 != v11, v4 != v4, row.False))
+		/*line corner_test.go:150*/ if v6 < v1 {
+			/*line corner_test.go:150*/ v12 := *row.At[int](v2 + v6*8)
+			/*line corner_test.go:150*/ v13 = row.If[bool](v12 == v4, row.True, row.If[bool](v12 != v12, v4 != v4, row.False))
 		} else {
-			/*line corner_test.go:150*/ v12 = row.False
+			/*line corner_test.go:150*/ v13 = row.False
 		}
-		/*line corner_test.go:151*/ v13 := 2 < j
-		/*line corner_test.go:151*/ v14 := row.If[int](v13, 2, j)
-		/*line corner_test.go:151*/ v15 := row.If[int](v13, j, 2)
-		/*line corner_test.go:151*/ v16 := 20 < j
-		/*line corner_test.go:151*/ v17 := row.If[int](v16, 20, j)
-		/*line corner_test.go:151*/ v18 := row.If[int](v16, j, 20)
-		/*line corner_test.go:151*/ v19 := row.If[int](0 < v17, v17, 0)
-		/*line corner_test.go:151*/ v20 := row.If[int](v14 < 0, 0, v14)
-		/*line corner_test.go:151*/ v21 := row.If[int](v18 < 9, v18, 9)
-		/*line corner_test.go:151*/ v22 := row.If[int](20 < v15, 20, v15)
-		/*line corner_test.go:151*/ v23 := row.If[bool](v21 <= v19, row.True, v22 <= v20)
-		/*line corner_test.go:151*/ v24 := row.If[int](v23, 0, v21)
-		/*line corner_test.go:151*/ v25 := row.If[int](v23, 0, v19)
-		/*line corner_test.go:151*/ v26 := row.If[int](v23, 0, v22)
-		/*line corner_test.go:151*/ v27 := row.If[int](v23, 0, v20)
-		/*line corner_test.go:152*/ v28 := uint8((int32(uint8(j*20))*19595 + 1796258) >> 16)
-		/*line corner_test.go:154*/ v29 := v5 + row.If[int](v12, 1, 0)
-		/*line corner_test.go:154*/ v30, v31 = 0, v1
+		/*line corner_test.go:151*/ v14 := 2 < j
+		/*line corner_test.go:151*/ v15 := row.If[int](v14, 2, j)
+		/*line corner_test.go:151*/ v16 := row.If[int](v14, j, 2)
+		/*line corner_test.go:151*/ v17 := 20 < j
+		/*line corner_test.go:151*/ v18 := row.If[int](v17, 20, j)
+		/*line corner_test.go:151*/ v19 := row.If[int](v17, j, 20)
+		/*line corner_test.go:151*/ v20 := row.If[int](0 < v18, v18, 0)
+		/*line corner_test.go:151*/ v21 := row.If[int](v15 < 0, 0, v15)
+		/*line corner_test.go:151*/ v22 := row.If[int](v19 < 9, v19, 9)
+		/*line corner_test.go:151*/ v23 := row.If[int](20 < v16, 20, v16)
+		/*line corner_test.go:151*/ v24 := row.If[bool](v22 <= v20, row.True, v23 <= v21)
+		/*line corner_test.go:151*/ v25 := row.If[int](v24, 0, v22)
+		/*line corner_test.go:151*/ v26 := row.If[int](v24, 0, v20)
+		/*line corner_test.go:151*/ v27 := row.If[int](v24, 0, v23)
+		/*line corner_test.go:151*/ v28 := row.If[int](v24, 0, v21)
+		/*line corner_test.go:152*/ v29 := uint8((int32(uint8(j*20))*19595 + 1796258) >> 16)
+		/*line corner_test.go:154*/ v30 := v6 + row.If[int](v13, 1, 0)
+		/*line corner_test.go:154*/ v31, v32 = 0, v1
 		for {
-			/*line corner_test.go:154*/ if !(v30 < v31) {
+			/*line corner_test.go:154*/ if !(v31 < v32) {
 				break
 			}
-			/*line corner_test.go:154*/ v32 := uint64(v30+v31) >> 1
-			/*line corner_test.go:154*/ v33 := int(v32)
-			/*line corner_test.go:154*/ v34 := *row.At[int](v2 + int(v32)*8)
-			/*line corner_test.go:154*/ v35 := j < v34*v34
-			/*line corner_test.go:154*/ v30, v31 = row.If[int](v35, v30, v33+1), row.If[int](v35, v33, v31)
+			/*line corner_test.go:154*/ v33 := uint64(v31+v32) >> 1
+			/*line corner_test.go:154*/ v34 := int(v33)
+			/*line corner_test.go:154*/ v35 := *row.At[int](v2 + int(v33)*8)
+			/*line corner_test.go:154*/ v36 := j < v35*v35
+			/*line corner_test.go:154*/ v31, v32 = row.If[int](v36, v31, v34+1), row.If[int](v36, v34, v32)
 		}
 		/*line corner_test.go:154*/ if j != j {
-			/*line corner_test.go:154*/ v36 = -1
+			/*line corner_test.go:154*/ v37 = -1
 		} else {
-			/*line corner_test.go:154*/ v36 = row.If[int](j < 4, -1, row.If[int](4 < j, 1, 0))
+			/*line corner_test.go:154*/ v37 = row.If[int](j < 4, -1, row.If[int](4 < j, 1, 0))
 		}
-		/*line corner_test.go:154*/ v37 := row.If[int](v36 != 0, v36, 9)
-		/*line corner_test.go:155*/ v38 := (v24 - v25) * (v26 - v27)
-		/*line corner_test.go:155*/ v39 := int(v28)
-		/*line corner_test.go:155*/ v40 := int(math.Hypot(float64(j*3), -float64(j*4)) + 0.5)
+		/*line corner_test.go:154*/ v38 := row.If[int](v37 != 0, v37, 9)
+		/*line corner_test.go:155*/ v39 := (v25 - v26) * (v27 - v28)
+		/*line corner_test.go:155*/ v40 := int(v29)
+		/*line corner_test.go:155*/ v41 := int(math.Hypot(float64(j*3), -float64(j*4)) + 0.5)
 		/*line corner_test.go:155*/ if j != 3 {
-			/*line corner_test.go:155*/ v41 = row.False
+			/*line corner_test.go:155*/ v42 = row.False
 		} else {
-			/*line corner_test.go:155*/ v42 = -1
+			/*line corner_test.go:155*/ v43 = -1
 			for {
-				/*line corner_test.go:155*/ v43 := v42 + 1
-				/*line corner_test.go:155*/ if !(v43 < j) {
-					/*line corner_test.go:155*/ v41 = row.True
+				/*line corner_test.go:155*/ v44 := v43 + 1
+				/*line corner_test.go:155*/ if !(v44 < j) {
+					/*line corner_test.go:155*/ v42 = row.True
 					break
 				}
-				/*line corner_test.go:155*/ v44 := *row.At[int](v2 + v42*8 + 8)
-				/*line corner_test.go:155*/ if v44 != v44 {
-					/*line corner_test.go:155*/ v41 = row.False
+				/*line corner_test.go:155*/ v45 := *row.At[int](v2 + v43*8 + 8)
+				/*line corner_test.go:155*/ if v45 != v45 {
+					/*line corner_test.go:155*/ v42 = row.False
 					break
 				}
-				/*line corner_test.go:155*/ v42 = v43
+				/*line corner_test.go:155*/ v43 = v44
 			}
 		}
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56) = v29
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 8) = v30
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 16) = v37
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 24) = v38
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 32) = v39
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 40) = v40
-		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 48) = row.If[int](v41, 1, 0)
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56) = v30
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 8) = v31
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 16) = v38
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 24) = v39
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 32) = v40
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 40) = v41
+		/*line corner_test.go:153*/ *row.At[int](v3 + j*56 + 48) = row.If[int](v42, 1, 0)
 	}
 	return j
+}
+
+// _faultBeforeBarrierRowT runs faultBeforeBarrier along a row.
+//
+//line braid_gen_test.go:1
+func _faultBeforeBarrierRowT(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	v2 := *row.At[int](r.Args[1].Address)
+	/*line fault_test.go:120*/ v3 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	v4 := r.Place[3]*v1 + j
+	v5 := v4 == v2
+	v6 := v2 + 1
+	v7 := r.Scratch + v3*8
+	end = row.Before(j, end, v4, v2)
+	end = row.Before(j, end, v4, v6)
+	/*line fault_test.go:120*/ for ; j < end; j++ {
+		/*line fault_test.go:120*/ v8 := v3 + j
+		/*line fault_test.go:121*/ if v5 {
+			return r.Fail(0, j, 0, 0)
+		}
+		/*line fault_test.go:124*/ if uint64(v8) >= 96 {
+			return r.Fail(1, j, v8, 96)
+		}
+		/*line fault_test.go:124*/ *row.At[int](v7 + j*8) = v8
+	}
+	return j
+}
+
+// _faultBeforeBarrierRowT2 runs faultBeforeBarrier along a row.
+//
+//line braid_gen_test.go:1
+func _faultBeforeBarrierRowT2(r *row.State, j, end int) int {
+	v1 := r.Place[6]
+	/*line fault_test.go:120*/ v2 := (r.Place[2]*r.Place[7] + r.Place[1]) * v1
+	/*line fault_test.go:121*/ v3 := r.Place[3] * v1
+	v4 := r.Args[0].Extents[0]
+	v5 := r.Scratch + v2*-8
+	v6 := r.Args[0].Address + v3*8
+	/*line fault_test.go:120*/ for ; j < end; j++ {
+		/*line fault_test.go:121*/ v7 := v3 + j
+		/*line fault_test.go:126*/ v8 := 95 - (v2 + j)
+		/*line fault_test.go:126*/ if uint64(v8) >= 96 {
+			return r.Fail(2, j, v8, 96)
+		}
+		/*line fault_test.go:126*/ if uint64(v7) >= uint64(v4) {
+			return r.Fail(3, j, v7, v4)
+		}
+		/*line fault_test.go:126*/ *row.At[int](v6 + j*8) = *row.At[int](v5 + j*-8 + 760)
+	}
+	return j
+}
+
+// _faultBeforeBarrierStepsT runs the loops of faultBeforeBarrier for a block or a tile.
+//
+//line braid_gen_test.go:1
+func _faultBeforeBarrierStepsT(r *row.State) {
+	r.Each(0)
+	r.Each(1)
 }
 
 // _genericHelpersRowT runs genericHelpers along a row.
@@ -11837,372 +12056,389 @@ func _drawVariatesRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line library_test.go:93*/ for ; j < end; j++ {
-		var v6 int32
-		var v7 uint64
-		var v11, v12, v13, v14, v15, v16 uint32
-		var v17 int
-		var v22, v23, v21, v8, v9 uint32
-		var v27 int32
-		var v10 int
-		var v28 uint64
-		var v29, v30, v31 uint32
-		var v34 int32
-		var v35 uint64
-		var v39, v40, v41, v42, v43, v44 uint32
-		var v45 int
-		var v50, v49, v51, v48, v37, v36, v38 uint32
-		var v55 int32
-		var v56 uint64
-		var v62, v63, v64, v65, v66, v67 uint32
-		var v68 int
-		var v72, v71, v73, v74, v57, v58, v59 uint32
-		var v78 int32
-		var v79, v80 uint32
-		var v81 uint64
-		var v86, v87, v88, v89, v90, v91 uint32
-		var v92 int
-		var v95, v97, v96, v98, v82, v83 uint32
-		var v102 int32
-		var v103 uint32
-		var v104 uint64
-		var v110, v111, v112, v113, v114, v115 uint32
-		var v116 int
-		var v120, v119, v121, v122, v105, v106, v107 uint32
-		var v126 int32
-		var v127, v128 uint32
-		var v129 uint64
-		var v131, v130 uint32
-		var v133 int32
-		var v134 uint64
-		var v137, v138, v139, v140, v141, v142 uint32
-		var v143 int
-		var v147, v146, v148, v149, v135, v136 uint32
-		var v153 int32
-		var v154, v155 uint32
-		var v156 uint64
-		var v158, v157 uint32
-		var v161 uint64
-		var v159, v165 int32
-		var v166 uint64
-		var v169, v170, v171, v172, v173, v174 uint32
-		var v175 int
-		var v179, v178, v180, v181, v167, v168 uint32
-		var v185 int32
-		var v186, v187 uint32
-		var v188 uint64
-		var v190, v189 uint32
-		var v193 uint64
-		var v191, v196 int32
-		var v197 uint64
-		var v200, v201, v202, v203, v204, v205 uint32
-		var v206 int
-		var v210, v209, v211, v212, v198, v199 uint32
-		var v216 int32
-		var v217, v218 uint32
-		var v219 uint64
-		var v221, v220 uint32
-		var v224 uint64
-		var v222 int32
-		var v227, v228, v229, v230, v231, v232 uint32
-		var v233 int
-		var v237, v236, v239, v238 uint32
-		var v243 int32
-		var v244, v245 uint32
-		var v246 uint64
-		var v250, v251, v252, v253, v254, v255 uint32
-		var v256 int
-		var v247, v248, v266, v267, v60 uint32
+		var v10 int32
+		var v11 uint64
+		var v15, v16, v17, v18, v19, v20 uint32
+		var v21 int
+		var v26, v27, v25, v12, v13 uint32
+		var v31 int32
+		var v14 int
+		var v32 uint64
+		var v33, v34, v35 uint32
+		var v38 int32
+		var v39 uint64
+		var v43, v44, v45, v46, v47, v48 uint32
+		var v49 int
+		var v54, v53, v55, v52, v41, v40, v42 uint32
+		var v59 int32
+		var v60 uint64
+		var v66, v67, v68, v69, v70, v71 uint32
+		var v72 int
+		var v76, v75, v77, v78, v61, v62, v63 uint32
+		var v82 int32
+		var v83, v84 uint32
+		var v85 uint64
+		var v90, v91, v92, v93, v94, v95 uint32
+		var v96 int
+		var v99, v101, v100, v102, v86, v87 uint32
+		var v106 int32
+		var v107 uint32
+		var v108 uint64
+		var v114, v115, v116, v117, v118, v119 uint32
+		var v120 int
+		var v124, v123, v125, v126, v109, v110, v111 uint32
+		var v130 int32
+		var v131, v132 uint32
+		var v133 uint64
+		var v135, v134 uint32
+		var v141 int32
+		var v142 uint64
+		var v145, v146, v147, v148, v149, v150 uint32
+		var v151 int
+		var v155, v154, v156, v157, v143, v144 uint32
+		var v161 int32
+		var v162, v163 uint32
+		var v164 uint64
+		var v166, v165 uint32
+		var v169 uint64
+		var v167, v178 int32
+		var v179 uint64
+		var v182, v183, v184, v185, v186, v187 uint32
+		var v188 int
+		var v192, v191, v193, v194, v180, v181 uint32
+		var v198 int32
+		var v199, v200 uint32
+		var v201 uint64
+		var v203, v202 uint32
+		var v206 uint64
+		var v204, v213 int32
+		var v214 uint64
+		var v217, v218, v219, v220, v221, v222 uint32
+		var v223 int
+		var v227, v226, v228, v229, v215, v216 uint32
+		var v233 int32
+		var v234, v235 uint32
+		var v236 uint64
+		var v238, v237 uint32
+		var v241 uint64
+		var v239 int32
+		var v244, v245, v246, v247, v248, v249 uint32
+		var v250 int
+		var v254, v253, v256, v255 uint32
+		var v260 int32
+		var v261, v262 uint32
+		var v263 uint64
+		var v267, v268, v269, v270, v271, v272 uint32
+		var v273 int
+		var v264, v265, v283, v284, v64 uint32
 		/*line library_test.go:93*/ v3 := *row.At[uint64](v1 + j*8)
 		/*line library_test.go:93*/ v4 := uint64(j)
 		/*line library_test.go:94*/ v5 := j % 5
 		/*line library_test.go:94*/ if 0 < v5 {
-			/*line library_test.go:94*/ v6, v7, v8, v9, v10 = 0, 0, 0, 0, 0
+			/*line library_test.go:95*/ v6 := uint32(j)
+			/*line library_test.go:95*/ v7 := uint32(v4 >> 32)
+			/*line library_test.go:95*/ v8 := uint32(v3)
+			/*line library_test.go:95*/ v9 := uint32(v3 >> 32)
+			/*line library_test.go:95*/ v10, v11, v12, v13, v14 = 0, 0, 0, 0, 0
 			for {
-				/*line library_test.go:95*/ if v6 == 0 {
-					/*line library_test.go:95*/ v11, v12, v13, v14, v15, v16, v17 = uint32(v7), uint32(j), uint32(v7>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+				/*line library_test.go:95*/ if v10 == 0 {
+					/*line library_test.go:95*/ v15, v16, v17, v18, v19, v20, v21 = uint32(v11), v6, uint32(v11>>32), v8, v7, v9, 0
 					for {
-						/*line library_test.go:95*/ v18 := uint64(v11) * 3528531795
-						/*line library_test.go:95*/ v19 := uint64(v12) * 3449720151
-						/*line library_test.go:95*/ v20 := uint32(v19>>32) ^ v13 ^ v14
-						/*line library_test.go:95*/ v21 = uint32(v19)
-						/*line library_test.go:95*/ v22 = uint32(v18>>32) ^ v15 ^ v16
-						/*line library_test.go:95*/ v23 = uint32(v18)
-						/*line library_test.go:95*/ v24 := v14 + 2654435769
-						/*line library_test.go:95*/ v25 := v16 + 3144134277
-						/*line library_test.go:95*/ v26 := v17 + 1
-						/*line library_test.go:95*/ if !(v26 < 10) {
+						/*line library_test.go:95*/ v22 := uint64(v15) * 3528531795
+						/*line library_test.go:95*/ v23 := uint64(v16) * 3449720151
+						/*line library_test.go:95*/ v24 := uint32(v23>>32) ^ v17 ^ v18
+						/*line library_test.go:95*/ v25 = uint32(v23)
+						/*line library_test.go:95*/ v26 = uint32(v22>>32) ^ v19 ^ v20
+						/*line library_test.go:95*/ v27 = uint32(v22)
+						/*line library_test.go:95*/ v28 := v18 + 2654435769
+						/*line library_test.go:95*/ v29 := v20 + 3144134277
+						/*line library_test.go:95*/ v30 := v21 + 1
+						/*line library_test.go:95*/ if !(v30 < 10) {
 							break
 						}
-						/*line library_test.go:95*/ v11, v12, v13, v14, v15, v16, v17 = v20, v22, v21, v24, v23, v25, v26
+						/*line library_test.go:95*/ v15, v16, v17, v18, v19, v20, v21 = v24, v26, v25, v28, v27, v29, v30
 					}
-					/*line library_test.go:95*/ v27, v28, v29, v30, v31 = 4, v7+1, v22, v23, v21
+					/*line library_test.go:95*/ v31, v32, v33, v34, v35 = 4, v11+1, v26, v27, v25
 				} else {
-					/*line library_test.go:95*/ v27, v28, v29, v30, v31 = v6, v7, v8, 0, v9
+					/*line library_test.go:95*/ v31, v32, v33, v34, v35 = v10, v11, v12, 0, v13
 				}
-				/*line library_test.go:95*/ v32 := v27 - 1
-				/*line library_test.go:95*/ v33 := v10 + 1
-				/*line library_test.go:95*/ if !(v33 < v5) {
-					/*line library_test.go:95*/ v34, v35, v36, v37, v38 = v32, v28, v29, v30, v31
+				/*line library_test.go:95*/ v36 := v31 - 1
+				/*line library_test.go:95*/ v37 := v14 + 1
+				/*line library_test.go:95*/ if !(v37 < v5) {
+					/*line library_test.go:95*/ v38, v39, v40, v41, v42 = v36, v32, v33, v34, v35
 					break
 				}
-				/*line library_test.go:95*/ v6, v7, v8, v9, v10 = v32, v28, v30, v29, v33
+				/*line library_test.go:95*/ v10, v11, v12, v13, v14 = v36, v32, v34, v33, v37
 			}
 		} else {
-			/*line library_test.go:95*/ v34, v35, v36, v37, v38 = 0, 0, 0, 0, 0
+			/*line library_test.go:95*/ v38, v39, v40, v41, v42 = 0, 0, 0, 0, 0
 		}
-		/*line library_test.go:97*/ if v34 == 0 {
-			/*line library_test.go:97*/ v39, v40, v41, v42, v43, v44, v45 = uint32(v35), uint32(j), uint32(v35>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ if v38 == 0 {
+			/*line library_test.go:97*/ v43, v44, v45, v46, v47, v48, v49 = uint32(v39), uint32(j), uint32(v39>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
-				/*line library_test.go:97*/ v46 := uint64(v39) * 3528531795
-				/*line library_test.go:97*/ v47 := uint64(v40) * 3449720151
-				/*line library_test.go:97*/ v48 = uint32(v47>>32) ^ v41 ^ v42
-				/*line library_test.go:97*/ v49 = uint32(v47)
-				/*line library_test.go:97*/ v50 = uint32(v46>>32) ^ v43 ^ v44
-				/*line library_test.go:97*/ v51 = uint32(v46)
-				/*line library_test.go:97*/ v52 := v42 + 2654435769
-				/*line library_test.go:97*/ v53 := v44 + 3144134277
-				/*line library_test.go:97*/ v54 := v45 + 1
-				/*line library_test.go:97*/ if !(v54 < 10) {
+				/*line library_test.go:97*/ v50 := uint64(v43) * 3528531795
+				/*line library_test.go:97*/ v51 := uint64(v44) * 3449720151
+				/*line library_test.go:97*/ v52 = uint32(v51>>32) ^ v45 ^ v46
+				/*line library_test.go:97*/ v53 = uint32(v51)
+				/*line library_test.go:97*/ v54 = uint32(v50>>32) ^ v47 ^ v48
+				/*line library_test.go:97*/ v55 = uint32(v50)
+				/*line library_test.go:97*/ v56 := v46 + 2654435769
+				/*line library_test.go:97*/ v57 := v48 + 3144134277
+				/*line library_test.go:97*/ v58 := v49 + 1
+				/*line library_test.go:97*/ if !(v58 < 10) {
 					break
 				}
-				/*line library_test.go:97*/ v39, v40, v41, v42, v43, v44, v45 = v48, v50, v49, v52, v51, v53, v54
+				/*line library_test.go:97*/ v43, v44, v45, v46, v47, v48, v49 = v52, v54, v53, v56, v55, v57, v58
 			}
-			/*line library_test.go:97*/ v55, v56, v57, v58, v59, v60 = 4, v35+1, v50, v49, v51, v48
+			/*line library_test.go:97*/ v59, v60, v61, v62, v63, v64 = 4, v39+1, v54, v53, v55, v52
 		} else {
-			/*line library_test.go:97*/ v55, v56, v57, v58, v59, v60 = v34, v35, v37, v36, 0, v38
+			/*line library_test.go:97*/ v59, v60, v61, v62, v63, v64 = v38, v39, v41, v40, 0, v42
 		}
-		/*line library_test.go:97*/ v61 := v55 - 1
-		/*line library_test.go:97*/ if v61 < 2 {
-			/*line library_test.go:97*/ v62, v63, v64, v65, v66, v67, v68 = uint32(v56), uint32(j), uint32(v56>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v65 := v59 - 1
+		/*line library_test.go:97*/ if v65 < 2 {
+			/*line library_test.go:97*/ v66, v67, v68, v69, v70, v71, v72 = uint32(v60), uint32(j), uint32(v60>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
-				/*line library_test.go:97*/ v69 := uint64(v62) * 3528531795
-				/*line library_test.go:97*/ v70 := uint64(v63) * 3449720151
-				/*line library_test.go:97*/ v71 = uint32(v70>>32) ^ v64 ^ v65
-				/*line library_test.go:97*/ v72 = uint32(v70)
-				/*line library_test.go:97*/ v73 = uint32(v69>>32) ^ v66 ^ v67
-				/*line library_test.go:97*/ v74 = uint32(v69)
-				/*line library_test.go:97*/ v75 := v65 + 2654435769
-				/*line library_test.go:97*/ v76 := v67 + 3144134277
-				/*line library_test.go:97*/ v77 := v68 + 1
-				/*line library_test.go:97*/ if !(v77 < 10) {
+				/*line library_test.go:97*/ v73 := uint64(v66) * 3528531795
+				/*line library_test.go:97*/ v74 := uint64(v67) * 3449720151
+				/*line library_test.go:97*/ v75 = uint32(v74>>32) ^ v68 ^ v69
+				/*line library_test.go:97*/ v76 = uint32(v74)
+				/*line library_test.go:97*/ v77 = uint32(v73>>32) ^ v70 ^ v71
+				/*line library_test.go:97*/ v78 = uint32(v73)
+				/*line library_test.go:97*/ v79 := v69 + 2654435769
+				/*line library_test.go:97*/ v80 := v71 + 3144134277
+				/*line library_test.go:97*/ v81 := v72 + 1
+				/*line library_test.go:97*/ if !(v81 < 10) {
 					break
 				}
-				/*line library_test.go:97*/ v62, v63, v64, v65, v66, v67, v68 = v71, v73, v72, v75, v74, v76, v77
+				/*line library_test.go:97*/ v66, v67, v68, v69, v70, v71, v72 = v75, v77, v76, v79, v78, v80, v81
 			}
-			/*line library_test.go:97*/ v78, v79, v80, v81, v82, v83 = 4, v72, v71, v56+1, v73, v74
+			/*line library_test.go:97*/ v82, v83, v84, v85, v86, v87 = 4, v76, v75, v60+1, v77, v78
 		} else {
-			/*line library_test.go:97*/ v78, v79, v80, v81, v82, v83 = v61, v57, v58, v56, v59, 0
+			/*line library_test.go:97*/ v82, v83, v84, v85, v86, v87 = v65, v61, v62, v60, v63, 0
 		}
-		/*line library_test.go:97*/ v84 := v78 - 2
-		/*line library_test.go:97*/ v85 := uint64(v79)<<32 | uint64(v80)
-		/*line library_test.go:97*/ if v84 == 0 {
-			/*line library_test.go:97*/ v86, v87, v88, v89, v90, v91, v92 = uint32(v81), uint32(j), uint32(v81>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v88 := v82 - 2
+		/*line library_test.go:97*/ v89 := uint64(v83)<<32 | uint64(v84)
+		/*line library_test.go:97*/ if v88 == 0 {
+			/*line library_test.go:97*/ v90, v91, v92, v93, v94, v95, v96 = uint32(v85), uint32(j), uint32(v85>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
-				/*line library_test.go:97*/ v93 := uint64(v86) * 3528531795
-				/*line library_test.go:97*/ v94 := uint64(v87) * 3449720151
-				/*line library_test.go:97*/ v95 = uint32(v94>>32) ^ v88 ^ v89
-				/*line library_test.go:97*/ v96 = uint32(v94)
-				/*line library_test.go:97*/ v97 = uint32(v93>>32) ^ v90 ^ v91
-				/*line library_test.go:97*/ v98 = uint32(v93)
-				/*line library_test.go:97*/ v99 := v89 + 2654435769
-				/*line library_test.go:97*/ v100 := v91 + 3144134277
-				/*line library_test.go:97*/ v101 := v92 + 1
-				/*line library_test.go:97*/ if !(v101 < 10) {
+				/*line library_test.go:97*/ v97 := uint64(v90) * 3528531795
+				/*line library_test.go:97*/ v98 := uint64(v91) * 3449720151
+				/*line library_test.go:97*/ v99 = uint32(v98>>32) ^ v92 ^ v93
+				/*line library_test.go:97*/ v100 = uint32(v98)
+				/*line library_test.go:97*/ v101 = uint32(v97>>32) ^ v94 ^ v95
+				/*line library_test.go:97*/ v102 = uint32(v97)
+				/*line library_test.go:97*/ v103 := v93 + 2654435769
+				/*line library_test.go:97*/ v104 := v95 + 3144134277
+				/*line library_test.go:97*/ v105 := v96 + 1
+				/*line library_test.go:97*/ if !(v105 < 10) {
 					break
 				}
-				/*line library_test.go:97*/ v86, v87, v88, v89, v90, v91, v92 = v95, v97, v96, v99, v98, v100, v101
+				/*line library_test.go:97*/ v90, v91, v92, v93, v94, v95, v96 = v99, v101, v100, v103, v102, v104, v105
 			}
-			/*line library_test.go:97*/ v102, v103, v104, v105, v106, v107 = 4, v95, v81+1, v97, v96, v98
+			/*line library_test.go:97*/ v106, v107, v108, v109, v110, v111 = 4, v99, v85+1, v101, v100, v102
 		} else {
-			/*line library_test.go:97*/ v102, v103, v104, v105, v106, v107 = v84, v82, v81, 0, v83, 0
+			/*line library_test.go:97*/ v106, v107, v108, v109, v110, v111 = v88, v86, v85, 0, v87, 0
 		}
-		/*line library_test.go:97*/ v108 := v102 - 1
-		/*line library_test.go:97*/ v109 := float32(float32(v103>>8) * 5.9604645e-08)
-		/*line library_test.go:97*/ if v108 < 2 {
-			/*line library_test.go:97*/ v110, v111, v112, v113, v114, v115, v116 = uint32(v104), uint32(j), uint32(v104>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v112 := v106 - 1
+		/*line library_test.go:97*/ v113 := float32(float32(v107>>8) * 5.9604645e-08)
+		/*line library_test.go:97*/ if v112 < 2 {
+			/*line library_test.go:97*/ v114, v115, v116, v117, v118, v119, v120 = uint32(v108), uint32(j), uint32(v108>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
-				/*line library_test.go:97*/ v117 := uint64(v110) * 3528531795
-				/*line library_test.go:97*/ v118 := uint64(v111) * 3449720151
-				/*line library_test.go:97*/ v119 = uint32(v118>>32) ^ v112 ^ v113
-				/*line library_test.go:97*/ v120 = uint32(v118)
-				/*line library_test.go:97*/ v121 = uint32(v117>>32) ^ v114 ^ v115
-				/*line library_test.go:97*/ v122 = uint32(v117)
-				/*line library_test.go:97*/ v123 := v113 + 2654435769
-				/*line library_test.go:97*/ v124 := v115 + 3144134277
-				/*line library_test.go:97*/ v125 := v116 + 1
-				/*line library_test.go:97*/ if !(v125 < 10) {
+				/*line library_test.go:97*/ v121 := uint64(v114) * 3528531795
+				/*line library_test.go:97*/ v122 := uint64(v115) * 3449720151
+				/*line library_test.go:97*/ v123 = uint32(v122>>32) ^ v116 ^ v117
+				/*line library_test.go:97*/ v124 = uint32(v122)
+				/*line library_test.go:97*/ v125 = uint32(v121>>32) ^ v118 ^ v119
+				/*line library_test.go:97*/ v126 = uint32(v121)
+				/*line library_test.go:97*/ v127 := v117 + 2654435769
+				/*line library_test.go:97*/ v128 := v119 + 3144134277
+				/*line library_test.go:97*/ v129 := v120 + 1
+				/*line library_test.go:97*/ if !(v129 < 10) {
 					break
 				}
-				/*line library_test.go:97*/ v110, v111, v112, v113, v114, v115, v116 = v119, v121, v120, v123, v122, v124, v125
+				/*line library_test.go:97*/ v114, v115, v116, v117, v118, v119, v120 = v123, v125, v124, v127, v126, v128, v129
 			}
-			/*line library_test.go:97*/ v126, v127, v128, v129, v130, v131 = 4, v120, v119, v104+1, v121, v122
+			/*line library_test.go:97*/ v130, v131, v132, v133, v134, v135 = 4, v124, v123, v108+1, v125, v126
 		} else {
-			/*line library_test.go:97*/ v126, v127, v128, v129, v130, v131 = v108, v105, v106, v104, v107, 0
+			/*line library_test.go:97*/ v130, v131, v132, v133, v134, v135 = v112, v109, v110, v108, v111, 0
 		}
-		/*line library_test.go:97*/ v132 := float64(float64((uint64(v127)<<32|uint64(v128))>>11) * 1.1102230246251565e-16)
-		/*line library_test.go:97*/ v133, v134, v135, v136 = v126-2, v129, v131, v130
+		/*line library_test.go:97*/ v136 := float64(float64((uint64(v131)<<32|uint64(v132))>>11) * 1.1102230246251565e-16)
+		/*line library_test.go:97*/ v137 := uint32(j)
+		/*line library_test.go:97*/ v138 := uint32(v4 >> 32)
+		/*line library_test.go:97*/ v139 := uint32(v3)
+		/*line library_test.go:97*/ v140 := uint32(v3 >> 32)
+		/*line library_test.go:97*/ v141, v142, v143, v144 = v130-2, v133, v135, v134
 		for {
-			/*line library_test.go:97*/ if v133 < 2 {
-				/*line library_test.go:97*/ v137, v138, v139, v140, v141, v142, v143 = uint32(v134), uint32(j), uint32(v134>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			/*line library_test.go:97*/ if v141 < 2 {
+				/*line library_test.go:97*/ v145, v146, v147, v148, v149, v150, v151 = uint32(v142), v137, uint32(v142>>32), v139, v138, v140, 0
 				for {
-					/*line library_test.go:97*/ v144 := uint64(v137) * 3528531795
-					/*line library_test.go:97*/ v145 := uint64(v138) * 3449720151
-					/*line library_test.go:97*/ v146 = uint32(v145>>32) ^ v139 ^ v140
-					/*line library_test.go:97*/ v147 = uint32(v145)
-					/*line library_test.go:97*/ v148 = uint32(v144>>32) ^ v141 ^ v142
-					/*line library_test.go:97*/ v149 = uint32(v144)
-					/*line library_test.go:97*/ v150 := v140 + 2654435769
-					/*line library_test.go:97*/ v151 := v142 + 3144134277
-					/*line library_test.go:97*/ v152 := v143 + 1
-					/*line library_test.go:97*/ if !(v152 < 10) {
+					/*line library_test.go:97*/ v152 := uint64(v145) * 3528531795
+					/*line library_test.go:97*/ v153 := uint64(v146) * 3449720151
+					/*line library_test.go:97*/ v154 = uint32(v153>>32) ^ v147 ^ v148
+					/*line library_test.go:97*/ v155 = uint32(v153)
+					/*line library_test.go:97*/ v156 = uint32(v152>>32) ^ v149 ^ v150
+					/*line library_test.go:97*/ v157 = uint32(v152)
+					/*line library_test.go:97*/ v158 := v148 + 2654435769
+					/*line library_test.go:97*/ v159 := v150 + 3144134277
+					/*line library_test.go:97*/ v160 := v151 + 1
+					/*line library_test.go:97*/ if !(v160 < 10) {
 						break
 					}
-					/*line library_test.go:97*/ v137, v138, v139, v140, v141, v142, v143 = v146, v148, v147, v150, v149, v151, v152
+					/*line library_test.go:97*/ v145, v146, v147, v148, v149, v150, v151 = v154, v156, v155, v158, v157, v159, v160
 				}
-				/*line library_test.go:97*/ v153, v154, v155, v156, v157, v158 = 4, v147, v146, v134+1, v148, v149
+				/*line library_test.go:97*/ v161, v162, v163, v164, v165, v166 = 4, v155, v154, v142+1, v156, v157
 			} else {
-				/*line library_test.go:97*/ v153, v154, v155, v156, v157, v158 = v133, v135, v136, v134, 0, 0
+				/*line library_test.go:97*/ v161, v162, v163, v164, v165, v166 = v141, v143, v144, v142, 0, 0
 			}
-			/*line library_test.go:97*/ v159 = v153 - 2
-			/*line library_test.go:97*/ v160 := uint64(v154)<<32 | uint64(v155)
-			/*line library_test.go:97*/ v161 = row.MulHigh64(v160, 1)
-			/*line library_test.go:97*/ if 1 <= v160 {
+			/*line library_test.go:97*/ v167 = v161 - 2
+			/*line library_test.go:97*/ v168 := uint64(v162)<<32 | uint64(v163)
+			/*line library_test.go:97*/ v169 = row.MulHigh64(v168, 1)
+			/*line library_test.go:97*/ if 1 <= v168 {
 				break
 			}
-			/*line library_test.go:97*/ if 0 <= v160 {
+			/*line library_test.go:97*/ if 0 <= v168 {
 				break
 			}
-			/*line library_test.go:97*/ v133, v134, v135, v136 = v159, v156, v158, v157
+			/*line library_test.go:97*/ v141, v142, v143, v144 = v167, v164, v166, v165
 		}
-		/*line library_test.go:97*/ v162 := int(v161)
-		/*line library_test.go:97*/ v163 := j + 6
-		/*line library_test.go:97*/ if v163 <= 0 {
+		/*line library_test.go:97*/ v170 := int(v169)
+		/*line library_test.go:97*/ v171 := j + 6
+		/*line library_test.go:97*/ if v171 <= 0 {
 			return r.Fail(1, j, 0, 0)
 		}
-		/*line library_test.go:97*/ v164 := uint64(v163)
-		/*line library_test.go:97*/ v165, v166, v167, v168 = v159, v156, v158, v157
+		/*line library_test.go:97*/ v172 := uint64(v171)
+		/*line library_test.go:97*/ v173 := uint32(j)
+		/*line library_test.go:97*/ v174 := uint32(v4 >> 32)
+		/*line library_test.go:97*/ v175 := uint32(v3)
+		/*line library_test.go:97*/ v176 := uint32(v3 >> 32)
+		/*line library_test.go:97*/ v177 := -v172
+		/*line library_test.go:97*/ v178, v179, v180, v181 = v167, v164, v166, v165
 		for {
-			/*line library_test.go:97*/ if v165 < 2 {
-				/*line library_test.go:97*/ v169, v170, v171, v172, v173, v174, v175 = uint32(v166), uint32(j), uint32(v166>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			/*line library_test.go:97*/ if v178 < 2 {
+				/*line library_test.go:97*/ v182, v183, v184, v185, v186, v187, v188 = uint32(v179), v173, uint32(v179>>32), v175, v174, v176, 0
 				for {
-					/*line library_test.go:97*/ v176 := uint64(v169) * 3528531795
-					/*line library_test.go:97*/ v177 := uint64(v170) * 3449720151
-					/*line library_test.go:97*/ v178 = uint32(v177>>32) ^ v171 ^ v172
-					/*line library_test.go:97*/ v179 = uint32(v177)
-					/*line library_test.go:97*/ v180 = uint32(v176>>32) ^ v173 ^ v174
-					/*line library_test.go:97*/ v181 = uint32(v176)
-					/*line library_test.go:97*/ v182 := v172 + 2654435769
-					/*line library_test.go:97*/ v183 := v174 + 3144134277
-					/*line library_test.go:97*/ v184 := v175 + 1
-					/*line library_test.go:97*/ if !(v184 < 10) {
+					/*line library_test.go:97*/ v189 := uint64(v182) * 3528531795
+					/*line library_test.go:97*/ v190 := uint64(v183) * 3449720151
+					/*line library_test.go:97*/ v191 = uint32(v190>>32) ^ v184 ^ v185
+					/*line library_test.go:97*/ v192 = uint32(v190)
+					/*line library_test.go:97*/ v193 = uint32(v189>>32) ^ v186 ^ v187
+					/*line library_test.go:97*/ v194 = uint32(v189)
+					/*line library_test.go:97*/ v195 := v185 + 2654435769
+					/*line library_test.go:97*/ v196 := v187 + 3144134277
+					/*line library_test.go:97*/ v197 := v188 + 1
+					/*line library_test.go:97*/ if !(v197 < 10) {
 						break
 					}
-					/*line library_test.go:97*/ v169, v170, v171, v172, v173, v174, v175 = v178, v180, v179, v182, v181, v183, v184
+					/*line library_test.go:97*/ v182, v183, v184, v185, v186, v187, v188 = v191, v193, v192, v195, v194, v196, v197
 				}
-				/*line library_test.go:97*/ v185, v186, v187, v188, v189, v190 = 4, v179, v178, v166+1, v180, v181
+				/*line library_test.go:97*/ v198, v199, v200, v201, v202, v203 = 4, v192, v191, v179+1, v193, v194
 			} else {
-				/*line library_test.go:97*/ v185, v186, v187, v188, v189, v190 = v165, v167, v168, v166, 0, 0
+				/*line library_test.go:97*/ v198, v199, v200, v201, v202, v203 = v178, v180, v181, v179, 0, 0
 			}
-			/*line library_test.go:97*/ v191 = v185 - 2
-			/*line library_test.go:97*/ v192 := uint64(v186)<<32 | uint64(v187)
-			/*line library_test.go:97*/ v193 = row.MulHigh64(v192, v164)
-			/*line library_test.go:97*/ v194 := v192 * v164
-			/*line library_test.go:97*/ if v164 <= v194 {
+			/*line library_test.go:97*/ v204 = v198 - 2
+			/*line library_test.go:97*/ v205 := uint64(v199)<<32 | uint64(v200)
+			/*line library_test.go:97*/ v206 = row.MulHigh64(v205, v172)
+			/*line library_test.go:97*/ v207 := v205 * v172
+			/*line library_test.go:97*/ if v172 <= v207 {
 				break
 			}
-			/*line library_test.go:97*/ if -v164%v164 <= v194 {
+			/*line library_test.go:97*/ if v177%v172 <= v207 {
 				break
 			}
-			/*line library_test.go:97*/ v165, v166, v167, v168 = v191, v188, v190, v189
+			/*line library_test.go:97*/ v178, v179, v180, v181 = v204, v201, v203, v202
 		}
-		/*line library_test.go:97*/ v195 := int(v193)
-		/*line library_test.go:97*/ v196, v197, v198, v199 = v191, v188, v190, v189
+		/*line library_test.go:97*/ v208 := int(v206)
+		/*line library_test.go:97*/ v209 := uint32(j)
+		/*line library_test.go:97*/ v210 := uint32(v4 >> 32)
+		/*line library_test.go:97*/ v211 := uint32(v3)
+		/*line library_test.go:97*/ v212 := uint32(v3 >> 32)
+		/*line library_test.go:97*/ v213, v214, v215, v216 = v204, v201, v203, v202
 		for {
-			/*line library_test.go:97*/ if v196 < 2 {
-				/*line library_test.go:97*/ v200, v201, v202, v203, v204, v205, v206 = uint32(v197), uint32(j), uint32(v197>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+			/*line library_test.go:97*/ if v213 < 2 {
+				/*line library_test.go:97*/ v217, v218, v219, v220, v221, v222, v223 = uint32(v214), v209, uint32(v214>>32), v211, v210, v212, 0
 				for {
-					/*line library_test.go:97*/ v207 := uint64(v200) * 3528531795
-					/*line library_test.go:97*/ v208 := uint64(v201) * 3449720151
-					/*line library_test.go:97*/ v209 = uint32(v208>>32) ^ v202 ^ v203
-					/*line library_test.go:97*/ v210 = uint32(v208)
-					/*line library_test.go:97*/ v211 = uint32(v207>>32) ^ v204 ^ v205
-					/*line library_test.go:97*/ v212 = uint32(v207)
-					/*line library_test.go:97*/ v213 := v203 + 2654435769
-					/*line library_test.go:97*/ v214 := v205 + 3144134277
-					/*line library_test.go:97*/ v215 := v206 + 1
-					/*line library_test.go:97*/ if !(v215 < 10) {
+					/*line library_test.go:97*/ v224 := uint64(v217) * 3528531795
+					/*line library_test.go:97*/ v225 := uint64(v218) * 3449720151
+					/*line library_test.go:97*/ v226 = uint32(v225>>32) ^ v219 ^ v220
+					/*line library_test.go:97*/ v227 = uint32(v225)
+					/*line library_test.go:97*/ v228 = uint32(v224>>32) ^ v221 ^ v222
+					/*line library_test.go:97*/ v229 = uint32(v224)
+					/*line library_test.go:97*/ v230 := v220 + 2654435769
+					/*line library_test.go:97*/ v231 := v222 + 3144134277
+					/*line library_test.go:97*/ v232 := v223 + 1
+					/*line library_test.go:97*/ if !(v232 < 10) {
 						break
 					}
-					/*line library_test.go:97*/ v200, v201, v202, v203, v204, v205, v206 = v209, v211, v210, v213, v212, v214, v215
+					/*line library_test.go:97*/ v217, v218, v219, v220, v221, v222, v223 = v226, v228, v227, v230, v229, v231, v232
 				}
-				/*line library_test.go:97*/ v216, v217, v218, v219, v220, v221 = 4, v210, v209, v197+1, v211, v212
+				/*line library_test.go:97*/ v233, v234, v235, v236, v237, v238 = 4, v227, v226, v214+1, v228, v229
 			} else {
-				/*line library_test.go:97*/ v216, v217, v218, v219, v220, v221 = v196, v198, v199, v197, 0, 0
+				/*line library_test.go:97*/ v233, v234, v235, v236, v237, v238 = v213, v215, v216, v214, 0, 0
 			}
-			/*line library_test.go:97*/ v222 = v216 - 2
-			/*line library_test.go:97*/ v223 := uint64(v217)<<32 | uint64(v218)
-			/*line library_test.go:97*/ v224 = row.MulHigh64(v223, 6917529027641081856)
-			/*line library_test.go:97*/ v225 := v223 * 6917529027641081856
-			/*line library_test.go:97*/ if 6917529027641081856 <= v225 {
+			/*line library_test.go:97*/ v239 = v233 - 2
+			/*line library_test.go:97*/ v240 := uint64(v234)<<32 | uint64(v235)
+			/*line library_test.go:97*/ v241 = row.MulHigh64(v240, 6917529027641081856)
+			/*line library_test.go:97*/ v242 := v240 * 6917529027641081856
+			/*line library_test.go:97*/ if 6917529027641081856 <= v242 {
 				break
 			}
-			/*line library_test.go:97*/ if 4611686018427387904 <= v225 {
+			/*line library_test.go:97*/ if 4611686018427387904 <= v242 {
 				break
 			}
-			/*line library_test.go:97*/ v196, v197, v198, v199 = v222, v219, v221, v220
+			/*line library_test.go:97*/ v213, v214, v215, v216 = v239, v236, v238, v237
 		}
-		/*line library_test.go:97*/ v226 := int(v224)
-		/*line library_test.go:97*/ if v222 < 2 {
-			/*line library_test.go:97*/ v227, v228, v229, v230, v231, v232, v233 = uint32(v219), uint32(j), uint32(v219>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v243 := int(v241)
+		/*line library_test.go:97*/ if v239 < 2 {
+			/*line library_test.go:97*/ v244, v245, v246, v247, v248, v249, v250 = uint32(v236), uint32(j), uint32(v236>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
-				/*line library_test.go:97*/ v234 := uint64(v227) * 3528531795
-				/*line library_test.go:97*/ v235 := uint64(v228) * 3449720151
-				/*line library_test.go:97*/ v236 = uint32(v235>>32) ^ v229 ^ v230
-				/*line library_test.go:97*/ v237 = uint32(v235)
-				/*line library_test.go:97*/ v238 = uint32(v234>>32) ^ v231 ^ v232
-				/*line library_test.go:97*/ v239 = uint32(v234)
-				/*line library_test.go:97*/ v240 := v230 + 2654435769
-				/*line library_test.go:97*/ v241 := v232 + 3144134277
-				/*line library_test.go:97*/ v242 := v233 + 1
-				/*line library_test.go:97*/ if !(v242 < 10) {
+				/*line library_test.go:97*/ v251 := uint64(v244) * 3528531795
+				/*line library_test.go:97*/ v252 := uint64(v245) * 3449720151
+				/*line library_test.go:97*/ v253 = uint32(v252>>32) ^ v246 ^ v247
+				/*line library_test.go:97*/ v254 = uint32(v252)
+				/*line library_test.go:97*/ v255 = uint32(v251>>32) ^ v248 ^ v249
+				/*line library_test.go:97*/ v256 = uint32(v251)
+				/*line library_test.go:97*/ v257 := v247 + 2654435769
+				/*line library_test.go:97*/ v258 := v249 + 3144134277
+				/*line library_test.go:97*/ v259 := v250 + 1
+				/*line library_test.go:97*/ if !(v259 < 10) {
 					break
 				}
-				/*line library_test.go:97*/ v227, v228, v229, v230, v231, v232, v233 = v236, v238, v237, v240, v239, v241, v242
+				/*line library_test.go:97*/ v244, v245, v246, v247, v248, v249, v250 = v253, v255, v254, v257, v256, v258, v259
 			}
-			/*line library_test.go:97*/ v243, v244, v245, v246, v247, v248 = 4, v237, v236, v219+1, v239, v238
+			/*line library_test.go:97*/ v260, v261, v262, v263, v264, v265 = 4, v254, v253, v236+1, v256, v255
 		} else {
-			/*line library_test.go:97*/ v243, v244, v245, v246, v247, v248 = v222, v221, v220, v219, 0, 0
+			/*line library_test.go:97*/ v260, v261, v262, v263, v264, v265 = v239, v238, v237, v236, 0, 0
 		}
-		/*line library_test.go:97*/ v249 := math.Sqrt(float64(-2 * row.Log(1-float64(float64((uint64(v244)<<32|uint64(v245))>>11)*1.1102230246251565e-16))))
-		/*line library_test.go:97*/ if v243-2 < 2 {
-			/*line library_test.go:97*/ v250, v251, v252, v253, v254, v255, v256 = uint32(v246), uint32(j), uint32(v246>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
+		/*line library_test.go:97*/ v266 := math.Sqrt(float64(-2 * row.Log(1-float64(float64((uint64(v261)<<32|uint64(v262))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ if v260-2 < 2 {
+			/*line library_test.go:97*/ v267, v268, v269, v270, v271, v272, v273 = uint32(v263), uint32(j), uint32(v263>>32), uint32(v3), uint32(v4>>32), uint32(v3>>32), 0
 			for {
-				/*line library_test.go:97*/ v257 := uint64(v250) * 3528531795
-				/*line library_test.go:97*/ v258 := uint64(v251) * 3449720151
-				/*line library_test.go:97*/ v259 := uint32(v258>>32) ^ v252 ^ v253
-				/*line library_test.go:97*/ v260 := uint32(v258)
-				/*line library_test.go:97*/ v261 := uint32(v257>>32) ^ v254 ^ v255
-				/*line library_test.go:97*/ v262 := uint32(v257)
-				/*line library_test.go:97*/ v263 := v253 + 2654435769
-				/*line library_test.go:97*/ v264 := v255 + 3144134277
-				/*line library_test.go:97*/ v265 := v256 + 1
-				/*line library_test.go:97*/ if !(v265 < 10) {
-					/*line library_test.go:97*/ v266, v267 = v260, v259
+				/*line library_test.go:97*/ v274 := uint64(v267) * 3528531795
+				/*line library_test.go:97*/ v275 := uint64(v268) * 3449720151
+				/*line library_test.go:97*/ v276 := uint32(v275>>32) ^ v269 ^ v270
+				/*line library_test.go:97*/ v277 := uint32(v275)
+				/*line library_test.go:97*/ v278 := uint32(v274>>32) ^ v271 ^ v272
+				/*line library_test.go:97*/ v279 := uint32(v274)
+				/*line library_test.go:97*/ v280 := v270 + 2654435769
+				/*line library_test.go:97*/ v281 := v272 + 3144134277
+				/*line library_test.go:97*/ v282 := v273 + 1
+				/*line library_test.go:97*/ if !(v282 < 10) {
+					/*line library_test.go:97*/ v283, v284 = v277, v276
 					break
 				}
-				/*line library_test.go:97*/ v250, v251, v252, v253, v254, v255, v256 = v259, v261, v260, v263, v262, v264, v265
+				/*line library_test.go:97*/ v267, v268, v269, v270, v271, v272, v273 = v276, v278, v277, v280, v279, v281, v282
 			}
 		} else {
-			/*line library_test.go:97*/ v266, v267 = v247, v248
+			/*line library_test.go:97*/ v283, v284 = v264, v265
 		}
-		/*line library_test.go:97*/ *row.At[uint32](v2 + j*64) = v60
-		/*line library_test.go:97*/ *row.At[uint64](v2 + j*64 + 8) = v85
-		/*line library_test.go:97*/ *row.At[float32](v2 + j*64 + 16) = v109
-		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 24) = v132
-		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 32) = v162
-		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 40) = v195
-		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 48) = v226
-		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 56) = float64(v249 * row.Cos(float64(6.283185307179586*float64(float64((uint64(v266)<<32|uint64(v267))>>11)*1.1102230246251565e-16))))
+		/*line library_test.go:97*/ *row.At[uint32](v2 + j*64) = v64
+		/*line library_test.go:97*/ *row.At[uint64](v2 + j*64 + 8) = v89
+		/*line library_test.go:97*/ *row.At[float32](v2 + j*64 + 16) = v113
+		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 24) = v136
+		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 32) = v170
+		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 40) = v208
+		/*line library_test.go:97*/ *row.At[int](v2 + j*64 + 48) = v243
+		/*line library_test.go:97*/ *row.At[float64](v2 + j*64 + 56) = float64(v266 * row.Cos(float64(6.283185307179586*float64(float64((uint64(v283)<<32|uint64(v284))>>11)*1.1102230246251565e-16))))
 	}
 	return j
 }
@@ -12286,7 +12522,7 @@ func _surveyRowT(r *row.State, j, end int) int {
 	total2 := *row.At[int8](v6)
 	/*line reduce_test.go:53*/ for ; j < end; j++ {
 		var v10 float32
-		var v11, v20 int
+		var v11, v21 int
 		/*line reduce_test.go:53*/ v7 := *row.At[float32](v1 + j*4)
 		/*line reduce_test.go:54*/ v8 := *row.At[float32](v2)
 		/*line reduce_test.go:54*/ v9 := *row.At[int](v2 + 8)
@@ -12328,14 +12564,15 @@ func _surveyRowT(r *row.State, j, end int) int {
 		/*line reduce_test.go:60*/ *row.At[bool](v4 + 24) = row.If[bool](v18, row.True, v15)
 		/*line reduce_test.go:61*/ v19 := j % 3
 		/*line reduce_test.go:61*/ if 0 < v19 {
-			/*line reduce_test.go:61*/ v20 = 0
+			/*line reduce_test.go:62*/ v20 := float64(v7)
+			/*line reduce_test.go:62*/ v21 = 0
 			for {
-				/*line reduce_test.go:62*/ total = total + float64(v7)
-				/*line reduce_test.go:62*/ v21 := v20 + 1
-				/*line reduce_test.go:62*/ if !(v21 < v19) {
+				/*line reduce_test.go:62*/ total = total + v20
+				/*line reduce_test.go:62*/ v22 := v21 + 1
+				/*line reduce_test.go:62*/ if !(v22 < v19) {
 					break
 				}
-				/*line reduce_test.go:62*/ v20 = v21
+				/*line reduce_test.go:62*/ v21 = v22
 			}
 		}
 		/*line reduce_test.go:64*/ total2 = row.Min(total2, int8(v12/100))
@@ -12423,42 +12660,43 @@ func _rowSumsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line reduce_test.go:151*/ for ; j < end; j++ {
-		var v4 int
-		var v5, v6 int32
-		var v7 float32
-		var v8 int
-		var v14 float32
-		var v15 int
+		var v5 int
+		var v6, v7 int32
+		var v8 float32
+		var v9 int
+		var v15 float32
+		var v16 int
 		/*line reduce_test.go:151*/ v3 := j % 9
-		/*line reduce_test.go:151*/ v4, v5, v6, v7, v8 = -1, 0, 2147483647, math.Float32frombits(0xff800000), 9223372036854775807
+		/*line reduce_test.go:151*/ v4 := v1 + j*32
+		/*line reduce_test.go:151*/ v5, v6, v7, v8, v9 = -1, 0, 2147483647, math.Float32frombits(0xff800000), 9223372036854775807
 		for {
-			/*line reduce_test.go:151*/ v9 := v4 + 1
-			/*line reduce_test.go:151*/ if !(v9 < v3) {
+			/*line reduce_test.go:151*/ v10 := v5 + 1
+			/*line reduce_test.go:151*/ if !(v10 < v3) {
 				break
 			}
-			/*line reduce_test.go:151*/ v10 := *row.At[int32](v1 + v4*4 + j*32 + 4)
-			/*line reduce_test.go:152*/ v11 := v5 + v10
-			/*line reduce_test.go:153*/ v12 := row.Min(v6, v10)
-			/*line reduce_test.go:154*/ v13 := float32(v10)
+			/*line reduce_test.go:151*/ v11 := *row.At[int32](v4 + v5*4 + 4)
+			/*line reduce_test.go:152*/ v12 := v6 + v11
+			/*line reduce_test.go:153*/ v13 := row.Min(v7, v11)
+			/*line reduce_test.go:154*/ v14 := float32(v11)
 			{
-				/*line reduce_test.go:154*/ if !(v7 < v13) {
-					/*line reduce_test.go:154*/ if v13 == v7 {
-						/*line reduce_test.go:154*/ if v9 < v8 {
+				/*line reduce_test.go:154*/ if !(v8 < v14) {
+					/*line reduce_test.go:154*/ if v14 == v8 {
+						/*line reduce_test.go:154*/ if v10 < v9 {
 							goto after
 						}
 					}
-					/*line reduce_test.go:154*/ v14, v15 = v7, v8
+					/*line reduce_test.go:154*/ v15, v16 = v8, v9
 					goto after2
 				}
 			after:
-				/*line reduce_test.go:154*/ v14, v15 = v13, v9
+				/*line reduce_test.go:154*/ v15, v16 = v14, v10
 			}
 		after2:
-			/*line reduce_test.go:154*/ v4, v5, v6, v7, v8 = v9, v11, v12, v14, v15
+			/*line reduce_test.go:154*/ v5, v6, v7, v8, v9 = v10, v12, v13, v15, v16
 		}
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32) = v5
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 4) = v6
-		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 8) = int32(v8)
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32) = v6
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 4) = v7
+		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 8) = int32(v9)
 		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 12) = 0
 		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 16) = 0
 		/*line reduce_test.go:156*/ *row.At[int32](v2 + j*32 + 20) = 0
@@ -12683,9 +12921,9 @@ func _slicingRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address
 	var local [4]uint64
 	/*line reference_test.go:72*/ for ; j < end; j++ {
-		var v25, v28, v33 int
-		var v43 int32
-		var v45 int
+		var v26, v32, v38 int
+		var v48 int32
+		var v50 int
 		/*line reference_test.go:72*/ local = [4]uint64{}
 		/*line reference_test.go:72*/ v4 := j % 8
 		/*line reference_test.go:72*/ v5 := j / 8 % 8
@@ -12732,90 +12970,95 @@ func _slicingRowT(r *row.State, j, end int) int {
 		/*line reference_test.go:74*/ v22 := v4 * 4
 		/*line reference_test.go:74*/ v23 := row.Min(8-v5, 8-v4)
 		/*line reference_test.go:74*/ v24 := v22-12884901888 < v21-12884901888
-		/*line reference_test.go:74*/ v25 = 0
+		/*line reference_test.go:74*/ v25 := v23 - 1
+		/*line reference_test.go:74*/ v26 = 0
 		for {
-			/*line reference_test.go:74*/ if !(v25 < v23) {
+			/*line reference_test.go:74*/ if !(v26 < v23) {
 				break
 			}
-			/*line reference_test.go:74*/ v26 := row.If[int](v24, v23-1-v25, v25) * 4
-			/*line reference_test.go:74*/ *row.In[int32](&local[0], v21+v26) = *row.In[int32](&local[0], v22+v26)
-			/*line reference_test.go:74*/ v25 = v25 + 1
+			/*line reference_test.go:74*/ v27 := row.If[int](v24, v25-v26, v26) * 4
+			/*line reference_test.go:74*/ *row.In[int32](&local[0], v21+v27) = *row.In[int32](&local[0], v22+v27)
+			/*line reference_test.go:74*/ v26 = v26 + 1
 		}
 		/*line reference_test.go:74*/ *row.At[int](v3 + j*160 + 96) = v23
-		/*line reference_test.go:75*/ v27 := v3+v4*4+j*160+32 < v3+v5*4+j*160+32
-		/*line reference_test.go:75*/ v28 = 0
+		/*line reference_test.go:75*/ v28 := v3+v4*4+j*160+32 < v3+v5*4+j*160+32
+		/*line reference_test.go:75*/ v29 := v23 - 1
+		/*line reference_test.go:75*/ v30 := v3 + v4*4 + j*160
+		/*line reference_test.go:75*/ v31 := v3 + v5*4 + j*160
+		/*line reference_test.go:75*/ v32 = 0
 		for {
-			/*line reference_test.go:75*/ if !(v28 < v23) {
+			/*line reference_test.go:75*/ if !(v32 < v23) {
 				break
 			}
-			/*line reference_test.go:75*/ v29 := row.If[int](v27, v23-1-v28, v28)
-			/*line reference_test.go:75*/ *row.At[int32](v3 + v5*4 + v29*4 + j*160 + 32) = *row.At[int32](v3 + v4*4 + v29*4 + j*160 + 32)
-			/*line reference_test.go:75*/ v28 = v28 + 1
+			/*line reference_test.go:75*/ v33 := row.If[int](v28, v29-v32, v32)
+			/*line reference_test.go:75*/ *row.At[int32](v31 + v33*4 + 32) = *row.At[int32](v30 + v33*4 + 32)
+			/*line reference_test.go:75*/ v32 = v32 + 1
 		}
 		/*line reference_test.go:75*/ *row.At[int](v3 + j*160 + 104) = v23
-		/*line reference_test.go:76*/ v30 := row.Min(v4, v5)
-		/*line reference_test.go:76*/ v31 := row.Max(v4, v5)
-		/*line reference_test.go:76*/ if uint64(v30) > uint64(v31) {
-			return r.Fail(5, j, v30, v31)
+		/*line reference_test.go:76*/ v34 := row.Min(v4, v5)
+		/*line reference_test.go:76*/ v35 := row.Max(v4, v5)
+		/*line reference_test.go:76*/ if uint64(v34) > uint64(v35) {
+			return r.Fail(5, j, v34, v35)
 		}
-		/*line reference_test.go:76*/ v32 := v31 - v30
-		/*line reference_test.go:76*/ v33 = 0
+		/*line reference_test.go:76*/ v36 := v35 - v34
+		/*line reference_test.go:76*/ v37 := v3 + v34*4 + j*160
+		/*line reference_test.go:76*/ v38 = 0
 		for {
-			/*line reference_test.go:76*/ if !(v33 < v32) {
+			/*line reference_test.go:76*/ if !(v38 < v36) {
 				break
 			}
-			/*line reference_test.go:76*/ *row.At[int32](v3 + v30*4 + v33*4 + j*160 + 64) = 0
-			/*line reference_test.go:76*/ v33 = v33 + 1
+			/*line reference_test.go:76*/ *row.At[int32](v37 + v38*4 + 64) = 0
+			/*line reference_test.go:76*/ v38 = v38 + 1
 		}
-		/*line reference_test.go:79*/ v34 := j%3 == 0
-		/*line reference_test.go:79*/ v35 := row.If[int](v34, 1, 3)
-		/*line reference_test.go:79*/ v36 := row.If[int](v34, j, 0)
-		/*line reference_test.go:82*/ v37 := v4 / 2
-		/*line reference_test.go:82*/ v38 := v5 / 2
-		/*line reference_test.go:82*/ v39 := v37 * 4
-		/*line reference_test.go:82*/ v40 := v38 + 4 - v37
-		/*line reference_test.go:82*/ v41 := 8 - v37
-		/*line reference_test.go:83*/ v42 := v39 + (v41-1)*4
-		/*line reference_test.go:83*/ if v35 == 3 {
-			/*line reference_test.go:83*/ v43 = *row.In[int32](&local[0], v42)
+		/*line reference_test.go:79*/ v39 := j%3 == 0
+		/*line reference_test.go:79*/ v40 := row.If[int](v39, 1, 3)
+		/*line reference_test.go:79*/ v41 := row.If[int](v39, j, 0)
+		/*line reference_test.go:82*/ v42 := v4 / 2
+		/*line reference_test.go:82*/ v43 := v5 / 2
+		/*line reference_test.go:82*/ v44 := v42 * 4
+		/*line reference_test.go:82*/ v45 := v43 + 4 - v42
+		/*line reference_test.go:82*/ v46 := 8 - v42
+		/*line reference_test.go:83*/ v47 := v44 + (v46-1)*4
+		/*line reference_test.go:83*/ if v40 == 3 {
+			/*line reference_test.go:83*/ v48 = *row.In[int32](&local[0], v47)
 		} else {
-			/*line reference_test.go:83*/ v43 = *row.At[int32](v2 + v36*32 + 28)
+			/*line reference_test.go:83*/ v48 = *row.At[int32](v2 + v41*32 + 28)
 		}
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 112) = v40
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 120) = v41
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 128) = int(v43)
-		/*line reference_test.go:87*/ v44 := row.Min(row.Var[int](0), v40)
-		/*line reference_test.go:87*/ v45 = 0
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 112) = v45
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 120) = v46
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 128) = int(v48)
+		/*line reference_test.go:87*/ v49 := row.Min(row.Var[int](0), v45)
+		/*line reference_test.go:87*/ v50 = 0
 		for {
-			/*line reference_test.go:87*/ if !(v45 < v44) {
+			/*line reference_test.go:87*/ if !(v50 < v49) {
 				break
 			}
-			/*line reference_test.go:87*/ v45 = v45 + 1
+			/*line reference_test.go:87*/ v50 = v50 + 1
 		}
-		/*line reference_test.go:87*/ *row.At[int](v3 + j*160 + 136) = v44 + 1 + row.If[int](!(v35 == 0), 1, 0)*2
-		/*line reference_test.go:88*/ v46 := *row.In[int32](&local[0], v39)
-		/*line reference_test.go:88*/ v47 := *row.In[int32](&local[0], v39+4)
-		/*line reference_test.go:89*/ *row.In[int32](&local[0], v38*4+8) = v46 - v47
-		/*line reference_test.go:90*/ v48 := *row.In[int32](&local[0], 0)
+		/*line reference_test.go:87*/ *row.At[int](v3 + j*160 + 136) = v49 + 1 + row.If[int](!(v40 == 0), 1, 0)*2
+		/*line reference_test.go:88*/ v51 := *row.In[int32](&local[0], v44)
+		/*line reference_test.go:88*/ v52 := *row.In[int32](&local[0], v44+4)
+		/*line reference_test.go:89*/ *row.In[int32](&local[0], v43*4+8) = v51 - v52
+		/*line reference_test.go:90*/ v53 := *row.In[int32](&local[0], 0)
 		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144)
-		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + int(v48)
+		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + int(v53)
 		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + 10
-		/*line reference_test.go:93*/ v49 := *row.In[int32](&local[0], 4)
-		/*line reference_test.go:93*/ v50 := *row.In[int32](&local[0], 8)
-		/*line reference_test.go:93*/ v51 := *row.In[int32](&local[0], 12)
-		/*line reference_test.go:93*/ v52 := *row.In[int32](&local[0], 16)
-		/*line reference_test.go:93*/ v53 := *row.In[int32](&local[0], 20)
-		/*line reference_test.go:93*/ v54 := *row.In[int32](&local[0], 24)
-		/*line reference_test.go:93*/ v55 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:93*/ v54 := *row.In[int32](&local[0], 4)
+		/*line reference_test.go:93*/ v55 := *row.In[int32](&local[0], 8)
+		/*line reference_test.go:93*/ v56 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:93*/ v57 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:93*/ v58 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:93*/ v59 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:93*/ v60 := *row.In[int32](&local[0], 28)
 		/*line reference_test.go:93*/ *row.At[int](v3 + j*160 + 152) = v1 - j
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160) = v48
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 4) = v49
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 8) = v50
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 12) = v51
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 16) = v52
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 20) = v53
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 24) = v54
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 28) = v55
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160) = v53
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 4) = v54
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 8) = v55
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 12) = v56
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 16) = v57
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 20) = v58
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 24) = v59
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 28) = v60
 	}
 	return j
 }
@@ -13508,28 +13751,29 @@ func _multiplySparseRowT(r *row.State, j, end int) int {
 	v10 := r.Args[5].Address
 	total := *row.At[float64](v10)
 	/*line types_test.go:168*/ for ; j < end; j++ {
-		var v11 int32
-		var v12 float64
-		/*line types_test.go:168*/ v11, v12 = *row.At[int32](v5 + j*4), 0
+		var v12 int32
+		var v13 float64
+		/*line types_test.go:168*/ v11 := v5 + j*4
+		/*line types_test.go:168*/ v12, v13 = *row.At[int32](v5 + j*4), 0
 		for {
-			/*line types_test.go:168*/ if !(v11 < *row.At[int32](v5 + j*4 + 4)) {
+			/*line types_test.go:168*/ if !(v12 < *row.At[int32](v11 + 4)) {
 				break
 			}
-			/*line types_test.go:169*/ v13 := int(v11)
-			/*line types_test.go:169*/ if uint64(v13) >= uint64(v2) {
-				return r.Fail(2, j, v13, v2)
+			/*line types_test.go:169*/ v14 := int(v12)
+			/*line types_test.go:169*/ if uint64(v14) >= uint64(v2) {
+				return r.Fail(2, j, v14, v2)
 			}
-			/*line types_test.go:169*/ if uint64(v13) >= uint64(v1) {
-				return r.Fail(3, j, v13, v1)
+			/*line types_test.go:169*/ if uint64(v14) >= uint64(v1) {
+				return r.Fail(3, j, v14, v1)
 			}
-			/*line types_test.go:169*/ v14 := int(*row.At[int32](v7 + v13*4))
-			/*line types_test.go:169*/ if uint64(v14) >= uint64(v4) {
-				return r.Fail(4, j, v14, v4)
+			/*line types_test.go:169*/ v15 := int(*row.At[int32](v7 + v14*4))
+			/*line types_test.go:169*/ if uint64(v15) >= uint64(v4) {
+				return r.Fail(4, j, v15, v4)
 			}
-			/*line types_test.go:168*/ v11, v12 = v11+1, v12+float64(*row.At[float64](v6 + v13*8)**row.At[float64](v8 + v14*8))
+			/*line types_test.go:168*/ v12, v13 = v12+1, v13+float64(*row.At[float64](v6 + v14*8)**row.At[float64](v8 + v15*8))
 		}
-		/*line types_test.go:171*/ v15 := float64(v3 * v12)
-		/*line types_test.go:176*/ *row.At[float64](v9 + j*8) = v15
+		/*line types_test.go:171*/ v16 := float64(v3 * v13)
+		/*line types_test.go:176*/ *row.At[float64](v9 + j*8) = v16
 		/*line types_test.go:177*/ total = total + *row.At[float64](v9 + j*8)
 	}
 	*row.At[float64](v10) = total

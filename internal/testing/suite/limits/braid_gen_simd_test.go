@@ -21,13 +21,23 @@ var _ = _braidTestSource.Vectors(0x1a0950fb02f28116, row.Loops{_countBlocksVecto
 func _countIndicesVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	total := *row.At[int](v1)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x1)
-	/*line array_test.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line array_test.go:26*/ totals = vector.Add64(totals, w)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line array_test.go:26*/ for ; j <= last; j += 4 {
+			/*line array_test.go:26*/ totals = vector.Add64(totals, w)
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v1) = total
 	return j
@@ -43,12 +53,19 @@ func _widestVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[1020].Address
 	v5 := r.Args[1023].Address
 	v6 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	w2 := vector.Of64(uint64(v2))
-	w3 := vector.OfBool(row.True)
-	/*line kernel_test.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line kernel_test.go:27*/ vector.Store(v6+j*8, vector.Add64(vector.Add64(vector.Mul64(vector.Add64(vector.Load(v3+j*8), vector.Load(v4+j*8)), w), w2), vector.LoadEach[uint64](w3, v5+j*-8+65528, -8, 4)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		w2 := vector.Of64(uint64(v2))
+		w3 := vector.Of32(0xffffffff)
+		/*line kernel_test.go:27*/ for ; j <= last; j += 4 {
+			/*line kernel_test.go:27*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Add64(vector.Mul64(vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v4, j*8, 0)), w), w2), vector.LoadEach[uint64](w3, v5+j*-8+65528, -8, 4)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -58,13 +75,23 @@ func _widestVectorT(r *row.State, j, end int) int {
 func _countBlocksVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	total := *row.At[int](v1)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x1)
-	/*line kernel_test.go:107*/ for ; end-j >= 4; j += 4 {
-		/*line kernel_test.go:107*/ totals = vector.Add64(totals, w)
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line kernel_test.go:107*/ for ; j <= last; j += 4 {
+			/*line kernel_test.go:107*/ totals = vector.Add64(totals, w)
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v1) = total
 	return j

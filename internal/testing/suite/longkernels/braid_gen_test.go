@@ -3548,44 +3548,45 @@ func _manySinesRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line compiletime_test.go:17*/ for ; j < end; j++ {
-		var v2 int
+		var v3 int
 		/*line compiletime_test.go:17*/ local = [24]uint64{}
-		/*line compiletime_test.go:17*/ v2 = -1
+		/*line compiletime_test.go:19*/ v2 := v1 + j*288
+		/*line compiletime_test.go:19*/ v3 = -1
 		for {
-			/*line compiletime_test.go:18*/ v3 := v2 + 1
-			/*line compiletime_test.go:18*/ if !(v3 < 24) {
+			/*line compiletime_test.go:18*/ v4 := v3 + 1
+			/*line compiletime_test.go:18*/ if !(v4 < 24) {
 				break
 			}
-			/*line compiletime_test.go:19*/ *row2.In[float64](&local[0], v3*8) = math.Sin(float64(*row2.At[float64](v1 + j*288) * float64(v2+2)))
-			/*line compiletime_test.go:19*/ v2 = v3
+			/*line compiletime_test.go:19*/ *row2.In[float64](&local[0], v4*8) = math.Sin(float64(*row2.At[float64](v2) * float64(v3+2)))
+			/*line compiletime_test.go:19*/ v3 = v4
 		}
-		/*line compiletime_test.go:22*/ v4 := *row2.In[float64](&local[0], 0)
-		/*line compiletime_test.go:22*/ v5 := *row2.In[float64](&local[0], 8)
-		/*line compiletime_test.go:22*/ v6 := *row2.In[float64](&local[0], 16)
-		/*line compiletime_test.go:22*/ v7 := *row2.In[float64](&local[0], 24)
-		/*line compiletime_test.go:22*/ v8 := *row2.In[float64](&local[0], 32)
-		/*line compiletime_test.go:22*/ v9 := *row2.In[float64](&local[0], 40)
-		/*line compiletime_test.go:22*/ v10 := *row2.In[float64](&local[0], 48)
-		/*line compiletime_test.go:22*/ v11 := *row2.In[float64](&local[0], 56)
-		/*line compiletime_test.go:22*/ v12 := *row2.In[float64](&local[0], 64)
-		/*line compiletime_test.go:22*/ v13 := *row2.In[float64](&local[0], 72)
-		/*line compiletime_test.go:22*/ v14 := *row2.In[float64](&local[0], 80)
-		/*line compiletime_test.go:22*/ v15 := *row2.In[float64](&local[0], 88)
-		/*line compiletime_test.go:22*/ v16 := *row2.In[float64](&local[0], 96)
-		/*line compiletime_test.go:22*/ v17 := *row2.In[float64](&local[0], 104)
-		/*line compiletime_test.go:22*/ v18 := *row2.In[float64](&local[0], 112)
-		/*line compiletime_test.go:22*/ v19 := *row2.In[float64](&local[0], 120)
-		/*line compiletime_test.go:22*/ v20 := *row2.In[float64](&local[0], 128)
-		/*line compiletime_test.go:22*/ v21 := *row2.In[float64](&local[0], 136)
-		/*line compiletime_test.go:22*/ v22 := *row2.In[float64](&local[0], 144)
-		/*line compiletime_test.go:22*/ v23 := *row2.In[float64](&local[0], 152)
-		/*line compiletime_test.go:22*/ v24 := *row2.In[float64](&local[0], 160)
-		/*line compiletime_test.go:22*/ v25 := *row2.In[float64](&local[0], 168)
-		/*line compiletime_test.go:22*/ v26 := *row2.In[float64](&local[0], 176)
-		/*line compiletime_test.go:22*/ v27 := *row2.In[float64](&local[0], 184)
-		/*line compiletime_test.go:23*/ v28 := 0 + v4 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23 + v24
-		/*line compiletime_test.go:23*/ v29 := v28 + v25 + v26 + v27
-		/*line compiletime_test.go:25*/ *row2.At[float64](v1 + j*288) = v29
+		/*line compiletime_test.go:22*/ v5 := *row2.In[float64](&local[0], 0)
+		/*line compiletime_test.go:22*/ v6 := *row2.In[float64](&local[0], 8)
+		/*line compiletime_test.go:22*/ v7 := *row2.In[float64](&local[0], 16)
+		/*line compiletime_test.go:22*/ v8 := *row2.In[float64](&local[0], 24)
+		/*line compiletime_test.go:22*/ v9 := *row2.In[float64](&local[0], 32)
+		/*line compiletime_test.go:22*/ v10 := *row2.In[float64](&local[0], 40)
+		/*line compiletime_test.go:22*/ v11 := *row2.In[float64](&local[0], 48)
+		/*line compiletime_test.go:22*/ v12 := *row2.In[float64](&local[0], 56)
+		/*line compiletime_test.go:22*/ v13 := *row2.In[float64](&local[0], 64)
+		/*line compiletime_test.go:22*/ v14 := *row2.In[float64](&local[0], 72)
+		/*line compiletime_test.go:22*/ v15 := *row2.In[float64](&local[0], 80)
+		/*line compiletime_test.go:22*/ v16 := *row2.In[float64](&local[0], 88)
+		/*line compiletime_test.go:22*/ v17 := *row2.In[float64](&local[0], 96)
+		/*line compiletime_test.go:22*/ v18 := *row2.In[float64](&local[0], 104)
+		/*line compiletime_test.go:22*/ v19 := *row2.In[float64](&local[0], 112)
+		/*line compiletime_test.go:22*/ v20 := *row2.In[float64](&local[0], 120)
+		/*line compiletime_test.go:22*/ v21 := *row2.In[float64](&local[0], 128)
+		/*line compiletime_test.go:22*/ v22 := *row2.In[float64](&local[0], 136)
+		/*line compiletime_test.go:22*/ v23 := *row2.In[float64](&local[0], 144)
+		/*line compiletime_test.go:22*/ v24 := *row2.In[float64](&local[0], 152)
+		/*line compiletime_test.go:22*/ v25 := *row2.In[float64](&local[0], 160)
+		/*line compiletime_test.go:22*/ v26 := *row2.In[float64](&local[0], 168)
+		/*line compiletime_test.go:22*/ v27 := *row2.In[float64](&local[0], 176)
+		/*line compiletime_test.go:22*/ v28 := *row2.In[float64](&local[0], 184)
+		/*line compiletime_test.go:23*/ v29 := 0 + v5 + v6 + v7 + v8 + v9 + v10 + v11 + v12 + v13 + v14 + v15 + v16 + v17 + v18 + v19 + v20 + v21 + v22 + v23 + v24 + v25
+		/*line compiletime_test.go:23*/ v30 := v29 + v26 + v27 + v28
+		/*line compiletime_test.go:25*/ *row2.At[float64](v1 + j*288) = v30
 	}
 	return j
 }
@@ -3599,7 +3600,7 @@ func _threeNetworksRowT(r *row2.State, j, end int) int {
 	var local2 [36]uint64
 	var local3 [36]uint64
 	/*line compiletime_test.go:64*/ for ; j < end; j++ {
-		var v37, v41, v42, v49, v50, v57, v58, v65 int
+		var v37, v41, v42, v49, v50, v57, v58, v66 int
 		/*line compiletime_test.go:64*/ v2 := *row2.At[float64](v1 + j*288 + 8)
 		/*line compiletime_test.go:64*/ v3 := *row2.At[float64](v1 + j*288 + 16)
 		/*line compiletime_test.go:64*/ v4 := *row2.At[float64](v1 + j*288 + 24)
@@ -3751,15 +3752,16 @@ func _threeNetworksRowT(r *row2.State, j, end int) int {
 			}
 			/*line compiletime_test.go:48*/ v57 = v64
 		}
-		/*line compiletime_test.go:48*/ v65 = -1
+		/*line compiletime_test.go:74*/ v65 := v1 + j*288
+		/*line compiletime_test.go:74*/ v66 = -1
 		for {
-			/*line compiletime_test.go:73*/ v66 := v65 + 1
-			/*line compiletime_test.go:73*/ if !(v66 < 36) {
+			/*line compiletime_test.go:73*/ v67 := v66 + 1
+			/*line compiletime_test.go:73*/ if !(v67 < 36) {
 				break
 			}
-			/*line compiletime_test.go:74*/ v67 := v66 * 8
-			/*line compiletime_test.go:74*/ *row2.At[float64](v1 + v65*8 + j*288 + 8) = *row2.In[float64](&local[0], v67) + *row2.In[float64](&local2[0], v67) - *row2.In[float64](&local3[0], v67)
-			/*line compiletime_test.go:74*/ v65 = v66
+			/*line compiletime_test.go:74*/ v68 := v67 * 8
+			/*line compiletime_test.go:74*/ *row2.At[float64](v65 + v66*8 + 8) = *row2.In[float64](&local[0], v68) + *row2.In[float64](&local2[0], v68) - *row2.In[float64](&local3[0], v68)
+			/*line compiletime_test.go:74*/ v66 = v67
 		}
 	}
 	return j
@@ -4095,151 +4097,155 @@ func _shuffleFieldsRowT(r *row2.State, j, end int) int {
 func _everyLoopRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line position_test.go:25*/ for ; j < end; j++ {
-		var v5 int
-		var v6, v10, v11, v13 float64
-		var v14, v12 int
-		var v17, v19 float64
-		var v20 int
-		var v21 float64
+		var v6 int
+		var v7, v11, v12, v14 float64
+		var v15, v13 int
+		var v18, v20 float64
 		var v22 int
-		var v23, v27, v28, v29 float64
-		var v31 uint8
-		var v32 float64
-		var v33 uint8
-		var v34, v40, v37, v42 float64
-		var v43 int
-		var v44 float64
+		var v23 float64
+		var v24 int
+		var v25, v29, v30, v31 float64
+		var v34 uint8
+		var v35 float64
+		var v36 uint8
+		var v37, v43, v40, v45 float64
+		var v47 int
+		var v48 float64
 		/*line position_test.go:25*/ v2 := j % 30
 		/*line position_test.go:27*/ v3 := *row2.At[float64](v1 + j*288)
 		/*line position_test.go:27*/ v4 := 0 < v2
 		/*line position_test.go:27*/ if v4 {
-			/*line position_test.go:27*/ v5, v6 = 0, v3
+			/*line position_test.go:29*/ v5 := v1 + j*288
+			/*line position_test.go:29*/ v6, v7 = 0, v3
 			for {
-				/*line position_test.go:29*/ if uint64(v5) >= uint64(v2) {
-					return r.Fail(2, j, v5, v2)
+				/*line position_test.go:29*/ if uint64(v6) >= uint64(v2) {
+					return r.Fail(2, j, v6, v2)
 				}
-				/*line position_test.go:29*/ v7 := v6 + *row2.At[float64](v1 + v5*8 + j*288)
-				/*line position_test.go:30*/ v8 := float64(v7 * 2)
-				/*line position_test.go:30*/ v9 := v5 + 1
-				/*line position_test.go:30*/ if !(v9 < v2) {
-					/*line position_test.go:30*/ v10 = v8
+				/*line position_test.go:29*/ v8 := v7 + *row2.At[float64](v5 + v6*8)
+				/*line position_test.go:30*/ v9 := float64(v8 * 2)
+				/*line position_test.go:30*/ v10 := v6 + 1
+				/*line position_test.go:30*/ if !(v10 < v2) {
+					/*line position_test.go:30*/ v11 = v9
 					break
 				}
-				/*line position_test.go:30*/ v5, v6 = v9, v8
+				/*line position_test.go:30*/ v6, v7 = v10, v9
 			}
 		} else {
-			/*line position_test.go:30*/ v10 = v3
+			/*line position_test.go:30*/ v11 = v3
 		}
 		/*line position_test.go:30*/ if v4 {
-			/*line position_test.go:30*/ v11, v12 = v10, 0
+			/*line position_test.go:30*/ v12, v13 = v11, 0
 			for {
 				/*line position_test.go:30*/ if v4 {
-					/*line position_test.go:30*/ v13, v14 = v11, 0
+					/*line position_test.go:30*/ v14, v15 = v12, 0
 					for {
-						/*line position_test.go:34*/ v15 := v13 + v13
-						/*line position_test.go:34*/ v16 := v14 + 1
-						/*line position_test.go:34*/ if !(v16 < v2) {
-							/*line position_test.go:34*/ v17 = v15
+						/*line position_test.go:34*/ v16 := v14 + v14
+						/*line position_test.go:34*/ v17 := v15 + 1
+						/*line position_test.go:34*/ if !(v17 < v2) {
+							/*line position_test.go:34*/ v18 = v16
 							break
 						}
-						/*line position_test.go:34*/ v13, v14 = v15, v16
+						/*line position_test.go:34*/ v14, v15 = v16, v17
 					}
 				} else {
-					/*line position_test.go:34*/ v17 = v11
+					/*line position_test.go:34*/ v18 = v12
 				}
-				/*line position_test.go:34*/ v18 := v12 + 1
-				/*line position_test.go:34*/ if !(v18 < v2) {
-					/*line position_test.go:34*/ v19 = v17
+				/*line position_test.go:34*/ v19 := v13 + 1
+				/*line position_test.go:34*/ if !(v19 < v2) {
+					/*line position_test.go:34*/ v20 = v18
 					break
 				}
-				/*line position_test.go:34*/ v11, v12 = v17, v18
+				/*line position_test.go:34*/ v12, v13 = v18, v19
 			}
 		} else {
-			/*line position_test.go:34*/ v19 = v10
+			/*line position_test.go:34*/ v20 = v11
 		}
-		/*line position_test.go:34*/ v20, v21 = 0, v19
+		/*line position_test.go:38*/ v21 := v1 + j*288
+		/*line position_test.go:38*/ v22, v23 = 0, v20
 		for {
-			/*line position_test.go:37*/ if !(v20 < v2) {
+			/*line position_test.go:37*/ if !(v22 < v2) {
 				break
 			}
-			/*line position_test.go:37*/ v22, v23 = -1, v21
+			/*line position_test.go:37*/ v24, v25 = -1, v23
 			for {
-				/*line position_test.go:37*/ v24 := v22 + 1
-				/*line position_test.go:37*/ if !(v24 < v2) {
+				/*line position_test.go:37*/ v26 := v24 + 1
+				/*line position_test.go:37*/ if !(v26 < v2) {
 					break
 				}
-				/*line position_test.go:38*/ v25 := *row2.At[float64](v1 + v22*8 + j*288 + 8)
-				/*line position_test.go:42*/ v26 := v23 + v25
-				/*line position_test.go:39*/ v22, v23 = v24, row2.If[float64](v25 < 1, v23, v26)
+				/*line position_test.go:38*/ v27 := *row2.At[float64](v21 + v24*8 + 8)
+				/*line position_test.go:42*/ v28 := v25 + v27
+				/*line position_test.go:39*/ v24, v25 = v26, row2.If[float64](v27 < 1, v25, v28)
 			}
-			/*line position_test.go:37*/ v20, v21 = v20+1, v23
+			/*line position_test.go:37*/ v22, v23 = v22+1, v25
 		}
-		/*line position_test.go:37*/ v27 = v21
+		/*line position_test.go:37*/ v29 = v23
 		for {
-			/*line position_test.go:45*/ if !(v27 < 1) {
+			/*line position_test.go:45*/ if !(v29 < 1) {
 				break
 			}
-			/*line position_test.go:46*/ v27 = v27 + 1
+			/*line position_test.go:46*/ v29 = v29 + 1
 		}
-		/*line position_test.go:46*/ v28 = v27
+		/*line position_test.go:46*/ v30 = v29
 		for {
-			/*line position_test.go:49*/ v29 = float64(v28 / 2)
-			/*line position_test.go:50*/ if v29 < 1 {
+			/*line position_test.go:49*/ v31 = float64(v30 / 2)
+			/*line position_test.go:50*/ if v31 < 1 {
 				break
 			}
-			/*line position_test.go:21*/ v28 = v29
+			/*line position_test.go:21*/ v30 = v31
 		}
-		/*line position_test.go:55*/ v30 := uint8(v2)
-		/*line position_test.go:55*/ if 0 < v30 {
-			/*line position_test.go:55*/ v31, v32 = 0, v29
+		/*line position_test.go:55*/ v32 := uint8(v2)
+		/*line position_test.go:55*/ if 0 < v32 {
+			/*line position_test.go:57*/ v33 := v1 + j*288
+			/*line position_test.go:57*/ v34, v35 = 0, v31
 			for {
 				{
-					/*line position_test.go:55*/ if 0 < v31 {
-						/*line position_test.go:55*/ v33, v34 = 0, v32
+					/*line position_test.go:55*/ if 0 < v34 {
+						/*line position_test.go:55*/ v36, v37 = 0, v35
 						for {
-							/*line position_test.go:57*/ v35 := int(v33)
-							/*line position_test.go:57*/ if uint64(v35) >= uint64(v2) {
-								return r.Fail(4, j, v35, v2)
+							/*line position_test.go:57*/ v38 := int(v36)
+							/*line position_test.go:57*/ if uint64(v38) >= uint64(v2) {
+								return r.Fail(4, j, v38, v2)
 							}
-							/*line position_test.go:57*/ v36 := *row2.At[float64](v1 + v35*8 + j*288)
-							/*line position_test.go:57*/ if v34 < v36 {
-								/*line position_test.go:57*/ v37 = v34
+							/*line position_test.go:57*/ v39 := *row2.At[float64](v33 + v38*8)
+							/*line position_test.go:57*/ if v37 < v39 {
+								/*line position_test.go:57*/ v40 = v37
 								goto after
 							}
-							/*line position_test.go:60*/ v38 := v34 + v36
-							/*line position_test.go:60*/ v39 := v33 + 1
-							/*line position_test.go:60*/ if !(v39 < v31) {
-								/*line position_test.go:60*/ v40 = v38
+							/*line position_test.go:60*/ v41 := v37 + v39
+							/*line position_test.go:60*/ v42 := v36 + 1
+							/*line position_test.go:60*/ if !(v42 < v34) {
+								/*line position_test.go:60*/ v43 = v41
 								break
 							}
-							/*line position_test.go:60*/ v33, v34 = v39, v38
+							/*line position_test.go:60*/ v36, v37 = v42, v41
 						}
 					} else {
-						/*line position_test.go:60*/ v40 = v32
+						/*line position_test.go:60*/ v43 = v35
 					}
-					/*line position_test.go:62*/ v37 = v40 + 1
+					/*line position_test.go:62*/ v40 = v43 + 1
 				}
 			after:
-				/*line position_test.go:62*/ v41 := v31 + 1
-				/*line position_test.go:62*/ if !(v41 < v30) {
-					/*line position_test.go:62*/ v42 = v37
+				/*line position_test.go:62*/ v44 := v34 + 1
+				/*line position_test.go:62*/ if !(v44 < v32) {
+					/*line position_test.go:62*/ v45 = v40
 					break
 				}
-				/*line position_test.go:62*/ v31, v32 = v41, v37
+				/*line position_test.go:62*/ v34, v35 = v44, v40
 			}
 		} else {
-			/*line position_test.go:62*/ v42 = v29
+			/*line position_test.go:62*/ v45 = v31
 		}
-		/*line position_test.go:62*/ v43, v44 = -1, v42
+		/*line position_test.go:64*/ v46 := v1 + j*288
+		/*line position_test.go:64*/ v47, v48 = -1, v45
 		for {
-			/*line position_test.go:64*/ v45 := v43 + 1
-			/*line position_test.go:64*/ if !(v45 < v2) {
+			/*line position_test.go:64*/ v49 := v47 + 1
+			/*line position_test.go:64*/ if !(v49 < v2) {
 				break
 			}
-			/*line position_test.go:64*/ v46 := *row2.At[float64](v1 + v43*8 + j*288 + 8)
-			/*line position_test.go:65*/ v43, v44 = v45, v44-v46
+			/*line position_test.go:64*/ v50 := *row2.At[float64](v46 + v47*8 + 8)
+			/*line position_test.go:65*/ v47, v48 = v49, v48-v50
 		}
-		/*line position_test.go:67*/ *row2.At[float64](v1 + j*288) = v44
+		/*line position_test.go:67*/ *row2.At[float64](v1 + j*288) = v48
 	}
 	return j
 }
@@ -4266,7 +4272,7 @@ func _bitonicSortRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [16]uint64
 	/*line registers_test.go:30*/ for ; j < end; j++ {
-		var v17, v18 int
+		var v17, v34 int
 		/*line registers_test.go:30*/ local = [16]uint64{}
 		/*line registers_test.go:30*/ v2 := *row2.At[float64](v1 + j*288 + 8)
 		/*line registers_test.go:30*/ v3 := *row2.At[float64](v1 + j*288 + 16)
@@ -4304,254 +4310,270 @@ func _bitonicSortRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:31*/ if !(v17 <= 16) {
 				break
 			}
-			/*line registers_test.go:32*/ v18 = v17 / 2
+			/*line registers_test.go:34*/ v18 := 0&v17 == 0
+			/*line registers_test.go:34*/ v19 := 1&v17 == 0
+			/*line registers_test.go:34*/ v20 := 2&v17 == 0
+			/*line registers_test.go:34*/ v21 := 3&v17 == 0
+			/*line registers_test.go:34*/ v22 := 4&v17 == 0
+			/*line registers_test.go:34*/ v23 := 5&v17 == 0
+			/*line registers_test.go:34*/ v24 := 6&v17 == 0
+			/*line registers_test.go:34*/ v25 := 7&v17 == 0
+			/*line registers_test.go:34*/ v26 := 8&v17 == 0
+			/*line registers_test.go:34*/ v27 := 9&v17 == 0
+			/*line registers_test.go:34*/ v28 := 10&v17 == 0
+			/*line registers_test.go:34*/ v29 := 11&v17 == 0
+			/*line registers_test.go:34*/ v30 := 12&v17 == 0
+			/*line registers_test.go:34*/ v31 := 13&v17 == 0
+			/*line registers_test.go:34*/ v32 := 14&v17 == 0
+			/*line registers_test.go:34*/ v33 := 15&v17 == 0
+			/*line registers_test.go:34*/ v34 = v17 / 2
 			for {
-				/*line registers_test.go:32*/ if !(0 < v18) {
+				/*line registers_test.go:32*/ if !(0 < v34) {
 					break
 				}
-				/*line registers_test.go:34*/ v19 := 0 ^ v18
-				/*line registers_test.go:34*/ if 0 < v19 {
-					/*line registers_test.go:34*/ v20 := *row2.In[float64](&local[0], 0)
-					/*line registers_test.go:34*/ if uint64(v19) >= 16 {
-						return r.Fail(2, j, v19, 16)
-					}
-					/*line registers_test.go:34*/ v21 := v19 * 8
-					/*line registers_test.go:34*/ v22 := *row2.In[float64](&local[0], v21)
-					/*line registers_test.go:34*/ if v22 < v20 == (0&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 0) = v22
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v21) = v20
-					}
-				}
-				/*line registers_test.go:34*/ v23 := 1 ^ v18
-				/*line registers_test.go:34*/ if 1 < v23 {
-					/*line registers_test.go:34*/ v24 := *row2.In[float64](&local[0], 8)
-					/*line registers_test.go:34*/ if uint64(v23) >= 16 {
-						return r.Fail(2, j, v23, 16)
-					}
-					/*line registers_test.go:34*/ v25 := v23 * 8
-					/*line registers_test.go:34*/ v26 := *row2.In[float64](&local[0], v25)
-					/*line registers_test.go:34*/ if v26 < v24 == (1&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 8) = v26
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v25) = v24
-					}
-				}
-				/*line registers_test.go:34*/ v27 := 2 ^ v18
-				/*line registers_test.go:34*/ if 2 < v27 {
-					/*line registers_test.go:34*/ v28 := *row2.In[float64](&local[0], 16)
-					/*line registers_test.go:34*/ if uint64(v27) >= 16 {
-						return r.Fail(2, j, v27, 16)
-					}
-					/*line registers_test.go:34*/ v29 := v27 * 8
-					/*line registers_test.go:34*/ v30 := *row2.In[float64](&local[0], v29)
-					/*line registers_test.go:34*/ if v30 < v28 == (2&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 16) = v30
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v29) = v28
-					}
-				}
-				/*line registers_test.go:34*/ v31 := 3 ^ v18
-				/*line registers_test.go:34*/ if 3 < v31 {
-					/*line registers_test.go:34*/ v32 := *row2.In[float64](&local[0], 24)
-					/*line registers_test.go:34*/ if uint64(v31) >= 16 {
-						return r.Fail(2, j, v31, 16)
-					}
-					/*line registers_test.go:34*/ v33 := v31 * 8
-					/*line registers_test.go:34*/ v34 := *row2.In[float64](&local[0], v33)
-					/*line registers_test.go:34*/ if v34 < v32 == (3&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 24) = v34
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v33) = v32
-					}
-				}
-				/*line registers_test.go:34*/ v35 := 4 ^ v18
-				/*line registers_test.go:34*/ if 4 < v35 {
-					/*line registers_test.go:34*/ v36 := *row2.In[float64](&local[0], 32)
+				/*line registers_test.go:34*/ v35 := 0 ^ v34
+				/*line registers_test.go:34*/ if 0 < v35 {
+					/*line registers_test.go:34*/ v36 := *row2.In[float64](&local[0], 0)
 					/*line registers_test.go:34*/ if uint64(v35) >= 16 {
 						return r.Fail(2, j, v35, 16)
 					}
 					/*line registers_test.go:34*/ v37 := v35 * 8
 					/*line registers_test.go:34*/ v38 := *row2.In[float64](&local[0], v37)
-					/*line registers_test.go:34*/ if v38 < v36 == (4&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 32) = v38
+					/*line registers_test.go:34*/ if v38 < v36 == v18 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 0) = v38
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v37) = v36
 					}
 				}
-				/*line registers_test.go:34*/ v39 := 5 ^ v18
-				/*line registers_test.go:34*/ if 5 < v39 {
-					/*line registers_test.go:34*/ v40 := *row2.In[float64](&local[0], 40)
+				/*line registers_test.go:34*/ v39 := 1 ^ v34
+				/*line registers_test.go:34*/ if 1 < v39 {
+					/*line registers_test.go:34*/ v40 := *row2.In[float64](&local[0], 8)
 					/*line registers_test.go:34*/ if uint64(v39) >= 16 {
 						return r.Fail(2, j, v39, 16)
 					}
 					/*line registers_test.go:34*/ v41 := v39 * 8
 					/*line registers_test.go:34*/ v42 := *row2.In[float64](&local[0], v41)
-					/*line registers_test.go:34*/ if v42 < v40 == (5&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 40) = v42
+					/*line registers_test.go:34*/ if v42 < v40 == v19 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 8) = v42
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v41) = v40
 					}
 				}
-				/*line registers_test.go:34*/ v43 := 6 ^ v18
-				/*line registers_test.go:34*/ if 6 < v43 {
-					/*line registers_test.go:34*/ v44 := *row2.In[float64](&local[0], 48)
+				/*line registers_test.go:34*/ v43 := 2 ^ v34
+				/*line registers_test.go:34*/ if 2 < v43 {
+					/*line registers_test.go:34*/ v44 := *row2.In[float64](&local[0], 16)
 					/*line registers_test.go:34*/ if uint64(v43) >= 16 {
 						return r.Fail(2, j, v43, 16)
 					}
 					/*line registers_test.go:34*/ v45 := v43 * 8
 					/*line registers_test.go:34*/ v46 := *row2.In[float64](&local[0], v45)
-					/*line registers_test.go:34*/ if v46 < v44 == (6&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 48) = v46
+					/*line registers_test.go:34*/ if v46 < v44 == v20 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 16) = v46
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v45) = v44
 					}
 				}
-				/*line registers_test.go:34*/ v47 := 7 ^ v18
-				/*line registers_test.go:34*/ if 7 < v47 {
-					/*line registers_test.go:34*/ v48 := *row2.In[float64](&local[0], 56)
+				/*line registers_test.go:34*/ v47 := 3 ^ v34
+				/*line registers_test.go:34*/ if 3 < v47 {
+					/*line registers_test.go:34*/ v48 := *row2.In[float64](&local[0], 24)
 					/*line registers_test.go:34*/ if uint64(v47) >= 16 {
 						return r.Fail(2, j, v47, 16)
 					}
 					/*line registers_test.go:34*/ v49 := v47 * 8
 					/*line registers_test.go:34*/ v50 := *row2.In[float64](&local[0], v49)
-					/*line registers_test.go:34*/ if v50 < v48 == (7&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 56) = v50
+					/*line registers_test.go:34*/ if v50 < v48 == v21 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 24) = v50
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v49) = v48
 					}
 				}
-				/*line registers_test.go:34*/ v51 := 8 ^ v18
-				/*line registers_test.go:34*/ if 8 < v51 {
-					/*line registers_test.go:34*/ v52 := *row2.In[float64](&local[0], 64)
+				/*line registers_test.go:34*/ v51 := 4 ^ v34
+				/*line registers_test.go:34*/ if 4 < v51 {
+					/*line registers_test.go:34*/ v52 := *row2.In[float64](&local[0], 32)
 					/*line registers_test.go:34*/ if uint64(v51) >= 16 {
 						return r.Fail(2, j, v51, 16)
 					}
 					/*line registers_test.go:34*/ v53 := v51 * 8
 					/*line registers_test.go:34*/ v54 := *row2.In[float64](&local[0], v53)
-					/*line registers_test.go:34*/ if v54 < v52 == (8&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 64) = v54
+					/*line registers_test.go:34*/ if v54 < v52 == v22 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 32) = v54
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v53) = v52
 					}
 				}
-				/*line registers_test.go:34*/ v55 := 9 ^ v18
-				/*line registers_test.go:34*/ if 9 < v55 {
-					/*line registers_test.go:34*/ v56 := *row2.In[float64](&local[0], 72)
+				/*line registers_test.go:34*/ v55 := 5 ^ v34
+				/*line registers_test.go:34*/ if 5 < v55 {
+					/*line registers_test.go:34*/ v56 := *row2.In[float64](&local[0], 40)
 					/*line registers_test.go:34*/ if uint64(v55) >= 16 {
 						return r.Fail(2, j, v55, 16)
 					}
 					/*line registers_test.go:34*/ v57 := v55 * 8
 					/*line registers_test.go:34*/ v58 := *row2.In[float64](&local[0], v57)
-					/*line registers_test.go:34*/ if v58 < v56 == (9&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 72) = v58
+					/*line registers_test.go:34*/ if v58 < v56 == v23 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 40) = v58
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v57) = v56
 					}
 				}
-				/*line registers_test.go:34*/ v59 := 10 ^ v18
-				/*line registers_test.go:34*/ if 10 < v59 {
-					/*line registers_test.go:34*/ v60 := *row2.In[float64](&local[0], 80)
+				/*line registers_test.go:34*/ v59 := 6 ^ v34
+				/*line registers_test.go:34*/ if 6 < v59 {
+					/*line registers_test.go:34*/ v60 := *row2.In[float64](&local[0], 48)
 					/*line registers_test.go:34*/ if uint64(v59) >= 16 {
 						return r.Fail(2, j, v59, 16)
 					}
 					/*line registers_test.go:34*/ v61 := v59 * 8
 					/*line registers_test.go:34*/ v62 := *row2.In[float64](&local[0], v61)
-					/*line registers_test.go:34*/ if v62 < v60 == (10&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 80) = v62
+					/*line registers_test.go:34*/ if v62 < v60 == v24 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 48) = v62
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v61) = v60
 					}
 				}
-				/*line registers_test.go:34*/ v63 := 11 ^ v18
-				/*line registers_test.go:34*/ if 11 < v63 {
-					/*line registers_test.go:34*/ v64 := *row2.In[float64](&local[0], 88)
+				/*line registers_test.go:34*/ v63 := 7 ^ v34
+				/*line registers_test.go:34*/ if 7 < v63 {
+					/*line registers_test.go:34*/ v64 := *row2.In[float64](&local[0], 56)
 					/*line registers_test.go:34*/ if uint64(v63) >= 16 {
 						return r.Fail(2, j, v63, 16)
 					}
 					/*line registers_test.go:34*/ v65 := v63 * 8
 					/*line registers_test.go:34*/ v66 := *row2.In[float64](&local[0], v65)
-					/*line registers_test.go:34*/ if v66 < v64 == (11&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 88) = v66
+					/*line registers_test.go:34*/ if v66 < v64 == v25 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 56) = v66
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v65) = v64
 					}
 				}
-				/*line registers_test.go:34*/ v67 := 12 ^ v18
-				/*line registers_test.go:34*/ if 12 < v67 {
-					/*line registers_test.go:34*/ v68 := *row2.In[float64](&local[0], 96)
+				/*line registers_test.go:34*/ v67 := 8 ^ v34
+				/*line registers_test.go:34*/ if 8 < v67 {
+					/*line registers_test.go:34*/ v68 := *row2.In[float64](&local[0], 64)
 					/*line registers_test.go:34*/ if uint64(v67) >= 16 {
 						return r.Fail(2, j, v67, 16)
 					}
 					/*line registers_test.go:34*/ v69 := v67 * 8
 					/*line registers_test.go:34*/ v70 := *row2.In[float64](&local[0], v69)
-					/*line registers_test.go:34*/ if v70 < v68 == (12&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 96) = v70
+					/*line registers_test.go:34*/ if v70 < v68 == v26 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 64) = v70
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v69) = v68
 					}
 				}
-				/*line registers_test.go:34*/ v71 := 13 ^ v18
-				/*line registers_test.go:34*/ if 13 < v71 {
-					/*line registers_test.go:34*/ v72 := *row2.In[float64](&local[0], 104)
+				/*line registers_test.go:34*/ v71 := 9 ^ v34
+				/*line registers_test.go:34*/ if 9 < v71 {
+					/*line registers_test.go:34*/ v72 := *row2.In[float64](&local[0], 72)
 					/*line registers_test.go:34*/ if uint64(v71) >= 16 {
 						return r.Fail(2, j, v71, 16)
 					}
 					/*line registers_test.go:34*/ v73 := v71 * 8
 					/*line registers_test.go:34*/ v74 := *row2.In[float64](&local[0], v73)
-					/*line registers_test.go:34*/ if v74 < v72 == (13&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 104) = v74
+					/*line registers_test.go:34*/ if v74 < v72 == v27 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 72) = v74
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v73) = v72
 					}
 				}
-				/*line registers_test.go:34*/ v75 := 14 ^ v18
-				/*line registers_test.go:34*/ if 14 < v75 {
-					/*line registers_test.go:34*/ v76 := *row2.In[float64](&local[0], 112)
+				/*line registers_test.go:34*/ v75 := 10 ^ v34
+				/*line registers_test.go:34*/ if 10 < v75 {
+					/*line registers_test.go:34*/ v76 := *row2.In[float64](&local[0], 80)
 					/*line registers_test.go:34*/ if uint64(v75) >= 16 {
 						return r.Fail(2, j, v75, 16)
 					}
 					/*line registers_test.go:34*/ v77 := v75 * 8
 					/*line registers_test.go:34*/ v78 := *row2.In[float64](&local[0], v77)
-					/*line registers_test.go:34*/ if v78 < v76 == (14&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 112) = v78
+					/*line registers_test.go:34*/ if v78 < v76 == v28 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 80) = v78
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v77) = v76
 					}
 				}
-				/*line registers_test.go:34*/ v79 := 15 ^ v18
-				/*line registers_test.go:34*/ if 15 < v79 {
-					/*line registers_test.go:34*/ v80 := *row2.In[float64](&local[0], 120)
+				/*line registers_test.go:34*/ v79 := 11 ^ v34
+				/*line registers_test.go:34*/ if 11 < v79 {
+					/*line registers_test.go:34*/ v80 := *row2.In[float64](&local[0], 88)
 					/*line registers_test.go:34*/ if uint64(v79) >= 16 {
 						return r.Fail(2, j, v79, 16)
 					}
 					/*line registers_test.go:34*/ v81 := v79 * 8
 					/*line registers_test.go:34*/ v82 := *row2.In[float64](&local[0], v81)
-					/*line registers_test.go:34*/ if v82 < v80 == (15&v17 == 0) {
-						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 120) = v82
+					/*line registers_test.go:34*/ if v82 < v80 == v29 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 88) = v82
 						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v81) = v80
 					}
 				}
-				/*line registers_test.go:32*/ v18 = v18 >> 1
+				/*line registers_test.go:34*/ v83 := 12 ^ v34
+				/*line registers_test.go:34*/ if 12 < v83 {
+					/*line registers_test.go:34*/ v84 := *row2.In[float64](&local[0], 96)
+					/*line registers_test.go:34*/ if uint64(v83) >= 16 {
+						return r.Fail(2, j, v83, 16)
+					}
+					/*line registers_test.go:34*/ v85 := v83 * 8
+					/*line registers_test.go:34*/ v86 := *row2.In[float64](&local[0], v85)
+					/*line registers_test.go:34*/ if v86 < v84 == v30 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 96) = v86
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v85) = v84
+					}
+				}
+				/*line registers_test.go:34*/ v87 := 13 ^ v34
+				/*line registers_test.go:34*/ if 13 < v87 {
+					/*line registers_test.go:34*/ v88 := *row2.In[float64](&local[0], 104)
+					/*line registers_test.go:34*/ if uint64(v87) >= 16 {
+						return r.Fail(2, j, v87, 16)
+					}
+					/*line registers_test.go:34*/ v89 := v87 * 8
+					/*line registers_test.go:34*/ v90 := *row2.In[float64](&local[0], v89)
+					/*line registers_test.go:34*/ if v90 < v88 == v31 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 104) = v90
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v89) = v88
+					}
+				}
+				/*line registers_test.go:34*/ v91 := 14 ^ v34
+				/*line registers_test.go:34*/ if 14 < v91 {
+					/*line registers_test.go:34*/ v92 := *row2.In[float64](&local[0], 112)
+					/*line registers_test.go:34*/ if uint64(v91) >= 16 {
+						return r.Fail(2, j, v91, 16)
+					}
+					/*line registers_test.go:34*/ v93 := v91 * 8
+					/*line registers_test.go:34*/ v94 := *row2.In[float64](&local[0], v93)
+					/*line registers_test.go:34*/ if v94 < v92 == v32 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 112) = v94
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v93) = v92
+					}
+				}
+				/*line registers_test.go:34*/ v95 := 15 ^ v34
+				/*line registers_test.go:34*/ if 15 < v95 {
+					/*line registers_test.go:34*/ v96 := *row2.In[float64](&local[0], 120)
+					/*line registers_test.go:34*/ if uint64(v95) >= 16 {
+						return r.Fail(2, j, v95, 16)
+					}
+					/*line registers_test.go:34*/ v97 := v95 * 8
+					/*line registers_test.go:34*/ v98 := *row2.In[float64](&local[0], v97)
+					/*line registers_test.go:34*/ if v98 < v96 == v33 {
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], 120) = v98
+						/*line registers_test.go:35*/ *row2.In[float64](&local[0], v97) = v96
+					}
+				}
+				/*line registers_test.go:32*/ v34 = v34 >> 1
 			}
 			/*line registers_test.go:31*/ v17 = v17 * 2
 		}
-		/*line registers_test.go:40*/ v83 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:40*/ v84 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:40*/ v85 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:40*/ v86 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:40*/ v87 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:40*/ v88 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:40*/ v89 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:40*/ v90 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:40*/ v91 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:40*/ v92 := *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:40*/ v93 := *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:40*/ v94 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:40*/ v95 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:40*/ v96 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:40*/ v97 := *row2.In[float64](&local[0], 120)
+		/*line registers_test.go:40*/ v99 := *row2.In[float64](&local[0], 8)
+		/*line registers_test.go:40*/ v100 := *row2.In[float64](&local[0], 16)
+		/*line registers_test.go:40*/ v101 := *row2.In[float64](&local[0], 24)
+		/*line registers_test.go:40*/ v102 := *row2.In[float64](&local[0], 32)
+		/*line registers_test.go:40*/ v103 := *row2.In[float64](&local[0], 40)
+		/*line registers_test.go:40*/ v104 := *row2.In[float64](&local[0], 48)
+		/*line registers_test.go:40*/ v105 := *row2.In[float64](&local[0], 56)
+		/*line registers_test.go:40*/ v106 := *row2.In[float64](&local[0], 64)
+		/*line registers_test.go:40*/ v107 := *row2.In[float64](&local[0], 72)
+		/*line registers_test.go:40*/ v108 := *row2.In[float64](&local[0], 80)
+		/*line registers_test.go:40*/ v109 := *row2.In[float64](&local[0], 88)
+		/*line registers_test.go:40*/ v110 := *row2.In[float64](&local[0], 96)
+		/*line registers_test.go:40*/ v111 := *row2.In[float64](&local[0], 104)
+		/*line registers_test.go:40*/ v112 := *row2.In[float64](&local[0], 112)
+		/*line registers_test.go:40*/ v113 := *row2.In[float64](&local[0], 120)
 		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 8) = v83
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 16) = v84
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 24) = v85
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 32) = v86
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 40) = v87
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 48) = v88
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 56) = v89
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 64) = v90
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 72) = v91
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 80) = v92
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 88) = v93
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 96) = v94
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 104) = v95
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 112) = v96
-		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 120) = v97
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 8) = v99
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 16) = v100
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 24) = v101
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 32) = v102
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 40) = v103
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 48) = v104
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 56) = v105
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 64) = v106
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 72) = v107
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 80) = v108
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 88) = v109
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 96) = v110
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 104) = v111
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 112) = v112
+		/*line registers_test.go:40*/ *row2.At[float64](v1 + j*288 + 120) = v113
 	}
 	return j
 }
@@ -4885,7 +4907,7 @@ func _choleskyRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [36]uint64
 	/*line registers_test.go:59*/ for ; j < end; j++ {
-		var v37, v39, v40 int
+		var v37, v41, v44 int
 		/*line registers_test.go:59*/ v2 := *row2.At[float64](v1 + j*288 + 8)
 		/*line registers_test.go:59*/ v3 := *row2.At[float64](v1 + j*288 + 16)
 		/*line registers_test.go:59*/ v4 := *row2.At[float64](v1 + j*288 + 24)
@@ -4961,109 +4983,111 @@ func _choleskyRowT(r *row2.State, j, end int) int {
 		for {
 			/*line registers_test.go:61*/ v38 := v37 * 7 * 8
 			/*line registers_test.go:61*/ *row2.In[float64](&local[0], v38) = *row2.In[float64](&local[0], v38) + 6
-			/*line registers_test.go:61*/ v39 = 0
+			/*line registers_test.go:64*/ v39 := v37 * 6
+			/*line registers_test.go:69*/ v40 := v37 * 6
+			/*line registers_test.go:69*/ v41 = 0
 			for {
-				/*line registers_test.go:62*/ if !(v39 <= v37) {
+				/*line registers_test.go:62*/ if !(v41 <= v37) {
 					break
 				}
-				/*line registers_test.go:62*/ if 0 < v39 {
-					/*line registers_test.go:62*/ v40 = 0
+				/*line registers_test.go:62*/ if 0 < v41 {
+					/*line registers_test.go:64*/ v42 := v41 * 6
+					/*line registers_test.go:64*/ v43 := (v39 + v41) * 8
+					/*line registers_test.go:64*/ v44 = 0
 					for {
-						/*line registers_test.go:64*/ v41 := v37 * 6
-						/*line registers_test.go:64*/ v42 := (v41 + v39) * 8
-						/*line registers_test.go:64*/ *row2.In[float64](&local[0], v42) = *row2.In[float64](&local[0], v42) - float64(*row2.In[float64](&local[0], (v41+v40)*8)**row2.In[float64](&local[0], (v39*6+v40)*8))
-						/*line registers_test.go:64*/ v43 := v40 + 1
-						/*line registers_test.go:64*/ if !(v43 < v39) {
+						/*line registers_test.go:64*/ *row2.In[float64](&local[0], v43) = *row2.In[float64](&local[0], v43) - float64(*row2.In[float64](&local[0], (v39+v44)*8)**row2.In[float64](&local[0], (v42+v44)*8))
+						/*line registers_test.go:64*/ v45 := v44 + 1
+						/*line registers_test.go:64*/ if !(v45 < v41) {
 							break
 						}
-						/*line registers_test.go:64*/ v40 = v43
+						/*line registers_test.go:64*/ v44 = v45
 					}
 				}
-				/*line registers_test.go:66*/ if v37 == v39 {
+				/*line registers_test.go:66*/ if v37 == v41 {
 					/*line registers_test.go:67*/ *row2.In[float64](&local[0], v38) = math.Sqrt(*row2.In[float64](&local[0], v38))
 				} else {
-					/*line registers_test.go:69*/ v44 := (v37*6 + v39) * 8
-					/*line registers_test.go:69*/ *row2.In[float64](&local[0], v44) = *row2.In[float64](&local[0], v44) / *row2.In[float64](&local[0], v39*7*8)
+					/*line registers_test.go:69*/ v46 := (v40 + v41) * 8
+					/*line registers_test.go:69*/ *row2.In[float64](&local[0], v46) = *row2.In[float64](&local[0], v46) / *row2.In[float64](&local[0], v41*7*8)
 				}
-				/*line registers_test.go:62*/ v39 = v39 + 1
+				/*line registers_test.go:62*/ v41 = v41 + 1
 			}
-			/*line registers_test.go:62*/ v45 := v37 + 1
-			/*line registers_test.go:62*/ if !(v45 < 6) {
+			/*line registers_test.go:62*/ v47 := v37 + 1
+			/*line registers_test.go:62*/ if !(v47 < 6) {
 				break
 			}
-			/*line registers_test.go:62*/ v37 = v45
+			/*line registers_test.go:62*/ v37 = v47
 		}
-		/*line registers_test.go:73*/ v46 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:73*/ v47 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:73*/ v48 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:73*/ v49 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:73*/ v50 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:73*/ v51 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:73*/ v52 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:73*/ v53 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:73*/ v54 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:73*/ v55 := *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:73*/ v56 := *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:73*/ v57 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:73*/ v58 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:73*/ v59 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:73*/ v60 := *row2.In[float64](&local[0], 120)
-		/*line registers_test.go:73*/ v61 := *row2.In[float64](&local[0], 128)
-		/*line registers_test.go:73*/ v62 := *row2.In[float64](&local[0], 136)
-		/*line registers_test.go:73*/ v63 := *row2.In[float64](&local[0], 144)
-		/*line registers_test.go:73*/ v64 := *row2.In[float64](&local[0], 152)
-		/*line registers_test.go:73*/ v65 := *row2.In[float64](&local[0], 160)
-		/*line registers_test.go:73*/ v66 := *row2.In[float64](&local[0], 168)
-		/*line registers_test.go:73*/ v67 := *row2.In[float64](&local[0], 176)
-		/*line registers_test.go:73*/ v68 := *row2.In[float64](&local[0], 184)
-		/*line registers_test.go:73*/ v69 := *row2.In[float64](&local[0], 192)
-		/*line registers_test.go:73*/ v70 := *row2.In[float64](&local[0], 200)
-		/*line registers_test.go:73*/ v71 := *row2.In[float64](&local[0], 208)
-		/*line registers_test.go:73*/ v72 := *row2.In[float64](&local[0], 216)
-		/*line registers_test.go:73*/ v73 := *row2.In[float64](&local[0], 224)
-		/*line registers_test.go:73*/ v74 := *row2.In[float64](&local[0], 232)
-		/*line registers_test.go:73*/ v75 := *row2.In[float64](&local[0], 240)
-		/*line registers_test.go:73*/ v76 := *row2.In[float64](&local[0], 248)
-		/*line registers_test.go:73*/ v77 := *row2.In[float64](&local[0], 256)
-		/*line registers_test.go:73*/ v78 := *row2.In[float64](&local[0], 264)
-		/*line registers_test.go:73*/ v79 := *row2.In[float64](&local[0], 272)
-		/*line registers_test.go:73*/ v80 := *row2.In[float64](&local[0], 280)
+		/*line registers_test.go:73*/ v48 := *row2.In[float64](&local[0], 8)
+		/*line registers_test.go:73*/ v49 := *row2.In[float64](&local[0], 16)
+		/*line registers_test.go:73*/ v50 := *row2.In[float64](&local[0], 24)
+		/*line registers_test.go:73*/ v51 := *row2.In[float64](&local[0], 32)
+		/*line registers_test.go:73*/ v52 := *row2.In[float64](&local[0], 40)
+		/*line registers_test.go:73*/ v53 := *row2.In[float64](&local[0], 48)
+		/*line registers_test.go:73*/ v54 := *row2.In[float64](&local[0], 56)
+		/*line registers_test.go:73*/ v55 := *row2.In[float64](&local[0], 64)
+		/*line registers_test.go:73*/ v56 := *row2.In[float64](&local[0], 72)
+		/*line registers_test.go:73*/ v57 := *row2.In[float64](&local[0], 80)
+		/*line registers_test.go:73*/ v58 := *row2.In[float64](&local[0], 88)
+		/*line registers_test.go:73*/ v59 := *row2.In[float64](&local[0], 96)
+		/*line registers_test.go:73*/ v60 := *row2.In[float64](&local[0], 104)
+		/*line registers_test.go:73*/ v61 := *row2.In[float64](&local[0], 112)
+		/*line registers_test.go:73*/ v62 := *row2.In[float64](&local[0], 120)
+		/*line registers_test.go:73*/ v63 := *row2.In[float64](&local[0], 128)
+		/*line registers_test.go:73*/ v64 := *row2.In[float64](&local[0], 136)
+		/*line registers_test.go:73*/ v65 := *row2.In[float64](&local[0], 144)
+		/*line registers_test.go:73*/ v66 := *row2.In[float64](&local[0], 152)
+		/*line registers_test.go:73*/ v67 := *row2.In[float64](&local[0], 160)
+		/*line registers_test.go:73*/ v68 := *row2.In[float64](&local[0], 168)
+		/*line registers_test.go:73*/ v69 := *row2.In[float64](&local[0], 176)
+		/*line registers_test.go:73*/ v70 := *row2.In[float64](&local[0], 184)
+		/*line registers_test.go:73*/ v71 := *row2.In[float64](&local[0], 192)
+		/*line registers_test.go:73*/ v72 := *row2.In[float64](&local[0], 200)
+		/*line registers_test.go:73*/ v73 := *row2.In[float64](&local[0], 208)
+		/*line registers_test.go:73*/ v74 := *row2.In[float64](&local[0], 216)
+		/*line registers_test.go:73*/ v75 := *row2.In[float64](&local[0], 224)
+		/*line registers_test.go:73*/ v76 := *row2.In[float64](&local[0], 232)
+		/*line registers_test.go:73*/ v77 := *row2.In[float64](&local[0], 240)
+		/*line registers_test.go:73*/ v78 := *row2.In[float64](&local[0], 248)
+		/*line registers_test.go:73*/ v79 := *row2.In[float64](&local[0], 256)
+		/*line registers_test.go:73*/ v80 := *row2.In[float64](&local[0], 264)
+		/*line registers_test.go:73*/ v81 := *row2.In[float64](&local[0], 272)
+		/*line registers_test.go:73*/ v82 := *row2.In[float64](&local[0], 280)
 		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 8) = v46
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 16) = v47
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 24) = v48
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 32) = v49
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 40) = v50
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 48) = v51
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 56) = v52
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 64) = v53
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 72) = v54
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 80) = v55
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 88) = v56
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 96) = v57
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 104) = v58
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 112) = v59
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 120) = v60
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 128) = v61
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 136) = v62
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 144) = v63
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 152) = v64
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 160) = v65
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 168) = v66
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 176) = v67
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 184) = v68
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 192) = v69
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 200) = v70
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 208) = v71
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 216) = v72
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 224) = v73
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 232) = v74
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 240) = v75
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 248) = v76
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 256) = v77
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 264) = v78
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 272) = v79
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 280) = v80
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 8) = v48
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 16) = v49
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 24) = v50
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 32) = v51
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 40) = v52
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 48) = v53
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 56) = v54
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 64) = v55
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 72) = v56
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 80) = v57
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 88) = v58
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 96) = v59
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 104) = v60
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 112) = v61
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 120) = v62
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 128) = v63
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 136) = v64
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 144) = v65
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 152) = v66
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 160) = v67
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 168) = v68
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 176) = v69
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 184) = v70
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 192) = v71
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 200) = v72
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 208) = v73
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 216) = v74
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 224) = v75
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 232) = v76
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 240) = v77
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 248) = v78
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 256) = v79
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 264) = v80
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 272) = v81
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 280) = v82
 	}
 	return j
 }
@@ -5282,43 +5306,46 @@ func _manyRoundsRowT(r *row2.State, j, end int) int {
 func _keepsInnerLoopRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	/*line registers_test.go:119*/ for ; j < end; j++ {
-		var v3 int
-		var v4 float64
-		var v8 int
-		var v9 float64
-		var v13 int
-		var v14 float64
+		var v4 int
+		var v5 float64
+		var v10 int
+		var v11 float64
+		var v16 int
+		var v17 float64
 		/*line registers_test.go:119*/ v2 := j % 30
-		/*line registers_test.go:119*/ v3, v4 = -1, 0
+		/*line registers_test.go:119*/ v3 := v1 + j*288
+		/*line registers_test.go:119*/ v4, v5 = -1, 0
 		for {
-			/*line registers_test.go:119*/ v5 := v3 + 1
-			/*line registers_test.go:119*/ if !(v5 < v2) {
+			/*line registers_test.go:119*/ v6 := v4 + 1
+			/*line registers_test.go:119*/ if !(v6 < v2) {
 				break
 			}
-			/*line registers_test.go:119*/ v6 := *row2.At[float64](v1 + v3*8 + j*288 + 8)
-			/*line registers_test.go:120*/ v3, v4 = v5, v4+v6
+			/*line registers_test.go:119*/ v7 := *row2.At[float64](v3 + v4*8 + 8)
+			/*line registers_test.go:120*/ v4, v5 = v6, v5+v7
 		}
-		/*line registers_test.go:119*/ v7 := v2 + 1
-		/*line registers_test.go:119*/ v8, v9 = -1, 0
+		/*line registers_test.go:119*/ v8 := v2 + 1
+		/*line registers_test.go:119*/ v9 := v1 + j*288
+		/*line registers_test.go:119*/ v10, v11 = -1, 0
 		for {
-			/*line registers_test.go:119*/ v10 := v8 + 1
-			/*line registers_test.go:119*/ if !(v10 < v7) {
+			/*line registers_test.go:119*/ v12 := v10 + 1
+			/*line registers_test.go:119*/ if !(v12 < v8) {
 				break
 			}
-			/*line registers_test.go:119*/ v11 := *row2.At[float64](v1 + v8*8 + j*288 + 8)
-			/*line registers_test.go:120*/ v8, v9 = v10, v9+v11
+			/*line registers_test.go:119*/ v13 := *row2.At[float64](v9 + v10*8 + 8)
+			/*line registers_test.go:120*/ v10, v11 = v12, v11+v13
 		}
-		/*line registers_test.go:119*/ v12 := v2 + 2
-		/*line registers_test.go:119*/ v13, v14 = -1, 0
+		/*line registers_test.go:119*/ v14 := v2 + 2
+		/*line registers_test.go:119*/ v15 := v1 + j*288
+		/*line registers_test.go:119*/ v16, v17 = -1, 0
 		for {
-			/*line registers_test.go:119*/ v15 := v13 + 1
-			/*line registers_test.go:119*/ if !(v15 < v12) {
+			/*line registers_test.go:119*/ v18 := v16 + 1
+			/*line registers_test.go:119*/ if !(v18 < v14) {
 				break
 			}
-			/*line registers_test.go:119*/ v16 := *row2.At[float64](v1 + v13*8 + j*288 + 8)
-			/*line registers_test.go:120*/ v13, v14 = v15, v14+v16
+			/*line registers_test.go:119*/ v19 := *row2.At[float64](v15 + v16*8 + 8)
+			/*line registers_test.go:120*/ v16, v17 = v18, v17+v19
 		}
-		/*line registers_test.go:123*/ *row2.At[float64](v1 + j*288) = v4 - v9 + v14
+		/*line registers_test.go:123*/ *row2.At[float64](v1 + j*288) = v5 - v11 + v17
 	}
 	return j
 }
@@ -5540,33 +5567,34 @@ func _staysInMemoryRowT(r *row2.State, j, end int) int {
 	var local [10]uint64
 	var local2 [200]uint64
 	/*line registers_test.go:171*/ for ; j < end; j++ {
-		var v3, v8 int
+		var v4, v9 int
 		/*line registers_test.go:171*/ local = [10]uint64{}
 		/*line registers_test.go:172*/ v2 := j % 30
-		/*line registers_test.go:172*/ v3 = -1
+		/*line registers_test.go:172*/ v3 := v1 + j*288
+		/*line registers_test.go:172*/ v4 = -1
 		for {
-			/*line registers_test.go:172*/ v4 := v3 + 1
-			/*line registers_test.go:172*/ if !(v4 < v2) {
+			/*line registers_test.go:172*/ v5 := v4 + 1
+			/*line registers_test.go:172*/ if !(v5 < v2) {
 				break
 			}
-			/*line registers_test.go:172*/ v5 := *row2.At[float64](v1 + v3*8 + j*288 + 8)
-			/*line registers_test.go:173*/ v6 := int(float64(20 * v5))
-			/*line registers_test.go:173*/ if uint64(v6) >= 20 {
-				return r.Fail(3, j, v6, 20)
+			/*line registers_test.go:172*/ v6 := *row2.At[float64](v3 + v4*8 + 8)
+			/*line registers_test.go:173*/ v7 := int(float64(20 * v6))
+			/*line registers_test.go:173*/ if uint64(v7) >= 20 {
+				return r.Fail(3, j, v7, 20)
 			}
-			/*line registers_test.go:173*/ v7 := v6 * 4
-			/*line registers_test.go:173*/ *row2.In[int32](&local[0], v7) = *row2.In[int32](&local[0], v7) + 1
-			/*line registers_test.go:173*/ v3 = v4
+			/*line registers_test.go:173*/ v8 := v7 * 4
+			/*line registers_test.go:173*/ *row2.In[int32](&local[0], v8) = *row2.In[int32](&local[0], v8) + 1
+			/*line registers_test.go:173*/ v4 = v5
 		}
 		/*line registers_test.go:175*/ local2 = [200]uint64{}
-		/*line registers_test.go:175*/ v8 = -1
+		/*line registers_test.go:175*/ v9 = -1
 		for {
-			/*line registers_test.go:176*/ v9 := v8 + 1
-			/*line registers_test.go:176*/ if !(v9 < 200) {
+			/*line registers_test.go:176*/ v10 := v9 + 1
+			/*line registers_test.go:176*/ if !(v10 < 200) {
 				break
 			}
-			/*line registers_test.go:177*/ *row2.In[float64](&local2[0], v9*8) = float64(*row2.In[int32](&local[0], 0) + int32(v9))
-			/*line registers_test.go:177*/ v8 = v9
+			/*line registers_test.go:177*/ *row2.In[float64](&local2[0], v10*8) = float64(*row2.In[int32](&local[0], 0) + int32(v10))
+			/*line registers_test.go:177*/ v9 = v10
 		}
 		/*line registers_test.go:179*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local2[0], j*8)
 	}
@@ -5581,23 +5609,25 @@ func _readSlotRowT(r *row2.State, j, end int) int {
 	v2 := r.Args[0].Address
 	var local [64]uint64
 	/*line sharedproof_test.go:17*/ for ; j < end; j++ {
-		var v4 int
+		var v6 int
 		/*line sharedproof_test.go:17*/ v3 := j%2 + 2
 		/*line sharedproof_test.go:17*/ if !(0 < v3) {
 			continue
 		}
-		/*line sharedproof_test.go:17*/ v4 = 0
+		/*line sharedproof_test.go:21*/ v4 := v2 + j*8
+		/*line sharedproof_test.go:21*/ v5 := v2 + j*8
+		/*line sharedproof_test.go:21*/ v6 = 0
 		for {
 			/*line sharedproof_test.go:18*/ local = [64]uint64{}
 			/*line sharedproof_test.go:19*/ *row2.In[int](&local[0], 0) = 5
 			/*line sharedproof_test.go:20*/ *row2.In[int](&local[0], 8) = 6
-			/*line sharedproof_test.go:21*/ *row2.At[int](v2 + j*8) = *row2.At[int](v2 + j*8) + *row2.In[int](&local[0], v1)
-			/*line sharedproof_test.go:22*/ v5 := v4 + 1
-			/*line sharedproof_test.go:22*/ *row2.In[int](&local[0], v1) = v5
-			/*line sharedproof_test.go:22*/ if !(v5 < v3) {
+			/*line sharedproof_test.go:21*/ *row2.At[int](v5) = *row2.At[int](v4) + *row2.In[int](&local[0], v1)
+			/*line sharedproof_test.go:22*/ v7 := v6 + 1
+			/*line sharedproof_test.go:22*/ *row2.In[int](&local[0], v1) = v7
+			/*line sharedproof_test.go:22*/ if !(v7 < v3) {
 				break
 			}
-			/*line sharedproof_test.go:22*/ v4 = v5
+			/*line sharedproof_test.go:22*/ v6 = v7
 		}
 	}
 	return j
@@ -5610,32 +5640,35 @@ func _walkRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line stack_test.go:17*/ for ; j < end; j++ {
-		var v2 int
+		var v5 int
 		/*line stack_test.go:17*/ local = [24]uint64{}
 		/*line stack_test.go:18*/ *row2.In[int](&local[0], 0) = 1
-		/*line stack_test.go:18*/ v2 = 1
+		/*line stack_test.go:22*/ v2 := v1 + j*288
+		/*line stack_test.go:23*/ v3 := v1 + j*288
+		/*line stack_test.go:23*/ v4 := v1 + j*288
+		/*line stack_test.go:23*/ v5 = 1
 		for {
-			/*line stack_test.go:19*/ if !(0 < v2) {
+			/*line stack_test.go:19*/ if !(0 < v5) {
 				break
 			}
-			/*line stack_test.go:20*/ v3 := v2 - 1
-			/*line stack_test.go:21*/ v4 := v3 * 8
-			/*line stack_test.go:21*/ v5 := *row2.In[int](&local[0], v4)
-			/*line stack_test.go:22*/ if uint64(v5) < 36 {
-				/*line stack_test.go:22*/ if *row2.At[float64](v1 + v5*8 + j*288) < 0.9 {
-					/*line stack_test.go:23*/ *row2.At[float64](v1 + j*288) = *row2.At[float64](v1 + j*288) + 1
-					/*line stack_test.go:24*/ v6 := v5 * 2
-					/*line stack_test.go:24*/ *row2.In[int](&local[0], v4) = v6
-					/*line stack_test.go:25*/ if uint64(v2) >= 24 {
-						return r.Fail(3, j, v2, 24)
+			/*line stack_test.go:20*/ v6 := v5 - 1
+			/*line stack_test.go:21*/ v7 := v6 * 8
+			/*line stack_test.go:21*/ v8 := *row2.In[int](&local[0], v7)
+			/*line stack_test.go:22*/ if uint64(v8) < 36 {
+				/*line stack_test.go:22*/ if *row2.At[float64](v2 + v8*8) < 0.9 {
+					/*line stack_test.go:23*/ *row2.At[float64](v4) = *row2.At[float64](v3) + 1
+					/*line stack_test.go:24*/ v9 := v8 * 2
+					/*line stack_test.go:24*/ *row2.In[int](&local[0], v7) = v9
+					/*line stack_test.go:25*/ if uint64(v5) >= 24 {
+						return r.Fail(3, j, v5, 24)
 					}
-					/*line stack_test.go:25*/ *row2.In[int](&local[0], v2*8) = v6 + 1
-					/*line stack_test.go:26*/ v2 = v2 + 1
+					/*line stack_test.go:25*/ *row2.In[int](&local[0], v5*8) = v9 + 1
+					/*line stack_test.go:26*/ v5 = v5 + 1
 				} else {
-					/*line stack_test.go:26*/ v2 = v3
+					/*line stack_test.go:26*/ v5 = v6
 				}
 			} else {
-				/*line stack_test.go:26*/ v2 = v3
+				/*line stack_test.go:26*/ v5 = v6
 			}
 		}
 	}
@@ -5649,34 +5682,37 @@ func _walkNearestFirstRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line stack_test.go:53*/ for ; j < end; j++ {
-		var v2 int32
-		var v4 float32
-		var v3 int32
+		var v5 int32
+		var v7 float32
+		var v6 int32
 		/*line stack_test.go:53*/ local = [24]uint64{}
-		/*line stack_test.go:53*/ v2, v3, v4 = 1, 0, 0
+		/*line stack_test.go:57*/ v2 := v1 + j*288
+		/*line stack_test.go:58*/ v3 := v1 + j*288
+		/*line stack_test.go:58*/ v4 := v1 + j*288
+		/*line stack_test.go:58*/ v5, v6, v7 = 1, 0, 0
 		for {
-			/*line stack_test.go:57*/ if uint32(v2) < 36 {
-				/*line stack_test.go:57*/ if *row2.At[float64](v1 + int(v2)*8 + j*288) < 0.9 {
-					/*line stack_test.go:58*/ *row2.At[float64](v1 + j*288) = *row2.At[float64](v1 + j*288) + float64(v4)
-					/*line stack_test.go:59*/ v5 := v2 * 2
-					/*line stack_test.go:59*/ v6 := v4 + 1
-					/*line stack_test.go:59*/ v7 := int(v3)
-					/*line stack_test.go:59*/ if uint64(v7) >= 24 {
-						return r.Fail(2, j, v7, 24)
+			/*line stack_test.go:57*/ if uint32(v5) < 36 {
+				/*line stack_test.go:57*/ if *row2.At[float64](v2 + int(v5)*8) < 0.9 {
+					/*line stack_test.go:58*/ *row2.At[float64](v4) = *row2.At[float64](v3) + float64(v7)
+					/*line stack_test.go:59*/ v8 := v5 * 2
+					/*line stack_test.go:59*/ v9 := v7 + 1
+					/*line stack_test.go:59*/ v10 := int(v6)
+					/*line stack_test.go:59*/ if uint64(v10) >= 24 {
+						return r.Fail(2, j, v10, 24)
 					}
-					/*line stack_test.go:59*/ v8 := v7 * 8
-					/*line stack_test.go:59*/ *row2.In[int32](&local[0], v8) = v5 + 1
-					/*line stack_test.go:59*/ *row2.In[float32](&local[0], v8+4) = v6
-					/*line stack_test.go:60*/ v2, v3, v4 = v5, v3+1, v6
+					/*line stack_test.go:59*/ v11 := v10 * 8
+					/*line stack_test.go:59*/ *row2.In[int32](&local[0], v11) = v8 + 1
+					/*line stack_test.go:59*/ *row2.In[float32](&local[0], v11+4) = v9
+					/*line stack_test.go:60*/ v5, v6, v7 = v8, v6+1, v9
 					continue
 				}
 			}
-			/*line stack_test.go:64*/ if v3 == 0 {
+			/*line stack_test.go:64*/ if v6 == 0 {
 				break
 			}
-			/*line stack_test.go:67*/ v9 := v3 - 1
-			/*line stack_test.go:68*/ v10 := int(v9) * 8
-			/*line stack_test.go:68*/ v2, v3, v4 = *row2.In[int32](&local[0], v10), v9, *row2.In[float32](&local[0], v10+4)
+			/*line stack_test.go:67*/ v12 := v6 - 1
+			/*line stack_test.go:68*/ v13 := int(v12) * 8
+			/*line stack_test.go:68*/ v5, v6, v7 = *row2.In[int32](&local[0], v13), v12, *row2.In[float32](&local[0], v13+4)
 		}
 	}
 	return j
@@ -5689,35 +5725,38 @@ func _peekAboveTopRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [40]uint64
 	/*line stack_test.go:92*/ for ; j < end; j++ {
-		var v5, v6, v3 int
+		var v8, v9, v6 int
 		/*line stack_test.go:92*/ v2 := j%2 + 2
 		/*line stack_test.go:92*/ if !(0 < v2) {
 			continue
 		}
-		/*line stack_test.go:92*/ v3 = 0
+		/*line stack_test.go:95*/ v3 := v1 + j*288
+		/*line stack_test.go:96*/ v4 := v1 + j*288
+		/*line stack_test.go:96*/ v5 := v1 + j*288
+		/*line stack_test.go:96*/ v6 = 0
 		for {
 			/*line stack_test.go:93*/ local = [40]uint64{}
-			/*line stack_test.go:95*/ v4 := j%30 + 1
-			/*line stack_test.go:95*/ v5, v6 = -1, 0
+			/*line stack_test.go:95*/ v7 := j%30 + 1
+			/*line stack_test.go:95*/ v8, v9 = -1, 0
 			for {
-				/*line stack_test.go:94*/ v7 := v5 + 1
-				/*line stack_test.go:94*/ if !(v7 < v4) {
+				/*line stack_test.go:94*/ v10 := v8 + 1
+				/*line stack_test.go:94*/ if !(v10 < v7) {
 					break
 				}
-				/*line stack_test.go:95*/ v8 := *row2.At[float64](v1 + v5*8 + j*288 + 16)
-				/*line stack_test.go:96*/ if uint64(v6) >= 40 {
-					return r.Fail(4, j, v6, 40)
+				/*line stack_test.go:95*/ v11 := *row2.At[float64](v3 + v8*8 + 16)
+				/*line stack_test.go:96*/ if uint64(v9) >= 40 {
+					return r.Fail(4, j, v9, 40)
 				}
-				/*line stack_test.go:96*/ v9 := v6 * 8
-				/*line stack_test.go:96*/ *row2.At[float64](v1 + j*288) = *row2.At[float64](v1 + j*288) + *row2.In[float64](&local[0], v9)
-				/*line stack_test.go:97*/ *row2.In[float64](&local[0], v9) = v8
-				/*line stack_test.go:98*/ v5, v6 = v7, v6+1
+				/*line stack_test.go:96*/ v12 := v9 * 8
+				/*line stack_test.go:96*/ *row2.At[float64](v5) = *row2.At[float64](v4) + *row2.In[float64](&local[0], v12)
+				/*line stack_test.go:97*/ *row2.In[float64](&local[0], v12) = v11
+				/*line stack_test.go:98*/ v8, v9 = v10, v9+1
 			}
-			/*line stack_test.go:98*/ v10 := v3 + 1
-			/*line stack_test.go:98*/ if !(v10 < v2) {
+			/*line stack_test.go:98*/ v13 := v6 + 1
+			/*line stack_test.go:98*/ if !(v13 < v2) {
 				break
 			}
-			/*line stack_test.go:98*/ v3 = v10
+			/*line stack_test.go:98*/ v6 = v13
 		}
 	}
 	return j

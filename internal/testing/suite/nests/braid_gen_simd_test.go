@@ -26,10 +26,17 @@ func _accumulateVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[2].Address
-	w := vector.Of64(0x5)
-	/*line common_test.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:23*/ vector.Store(v1+j*8, vector.Add64(vector.Add64(vector.Mul64(vector.Load(v1+j*8), w), vector.Load(v2+j*8)), vector.Of64(uint64(*row.At[int](v3)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x5)
+		/*line common_test.go:23*/ for ; j <= last; j += 4 {
+			/*line common_test.go:23*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Load(v2, j*8, 0)), vector.Of64(uint64(*row.At[int](v3)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -39,11 +46,18 @@ func _accumulateVectorT(r *row.State, j, end int) int {
 func _smoothVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x7)
-	/*line common_test.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:26*/ vector.Store(v2+j*8, vector.Add64(vector.Add64(vector.Load(v1+j*8-8), vector.Mul64(vector.Load(v1+j*8), w)), vector.Mul64(vector.Load(v1+j*8+8), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x7)
+		/*line common_test.go:26*/ for ; j <= last; j += 4 {
+			/*line common_test.go:26*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 0), w)), vector.Mul64(vector.Load(v1, j*8, 8), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -54,12 +68,22 @@ func _sumVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line common_test.go:40*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:40*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line common_test.go:40*/ for ; j <= last; j += 4 {
+			/*line common_test.go:40*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -72,16 +96,23 @@ func _creepVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x1)
-indices:
-	/*line common_test.go:89*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:89*/ v4 := *row.At[int](v2)
-		/*line common_test.go:89*/ v5 := j + v4
-		/*line common_test.go:89*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
-			break indices
-		}
-		/*line common_test.go:89*/ vector.Store(v3+v4*8+j*8, vector.Add64(vector.Load(v3+v4*8+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+	indices:
+		/*line common_test.go:89*/ for ; j <= last; j += 4 {
+			/*line common_test.go:89*/ v4 := *row.At[int](v2)
+			/*line common_test.go:89*/ v5 := j + v4
+			/*line common_test.go:89*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
+				break indices
+			}
+			/*line common_test.go:89*/ vector.Store(v3+v4*8+j*8, 0, 0, vector.Add64(vector.Load(v3, v4*8, j*8), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -97,9 +128,16 @@ func _byThreadsVectorT(r *row.State, j, end int) int {
 	if !(uint64(v3) < uint64(v1)) {
 		return j
 	}
-	w := vector.Of64(0x1)
-	/*line nests_test.go:292*/ for ; end-j >= 4; j += 4 {
-		/*line nests_test.go:292*/ vector.Store(v4+j*8, vector.Add64(vector.Load(v4+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line nests_test.go:292*/ for ; j <= last; j += 4 {
+			/*line nests_test.go:292*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

@@ -17,8 +17,15 @@ var _ = _braidTestSource.Vectors(0xa775cd2446375cea, row.Loops{_quantiseVectorT}
 func _quantiseVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line bench_test.go:18*/ for ; end-j >= 8; j += 8 {
-		/*line bench_test.go:18*/ vector.Store(v2+j*4, vector.S32FromF32(vector.Load(v1+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line bench_test.go:18*/ for ; j <= last; j += 8 {
+			/*line bench_test.go:18*/ vector.Store(v2+j*4, 0, 0, vector.S32FromF32(vector.Load(v1, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }

@@ -865,17 +865,21 @@ func _addToOwnRowT(r *row.State, j, end int) int {
 	if !(0 < v1) {
 		return end
 	}
-	/*line sum_test.go:107*/ for ; j < end; j++ {
-		var v4 int
-		/*line sum_test.go:107*/ v4 = 0
+	/*line sum_test.go:109*/ for ; j < end; j++ {
+		var v8 int
+		/*line sum_test.go:109*/ v4 := v2 + j*16
+		/*line sum_test.go:109*/ v5 := v2 + j*16
+		/*line sum_test.go:110*/ v6 := v3 + j*16
+		/*line sum_test.go:110*/ v7 := v3 + j*16
+		/*line sum_test.go:110*/ v8 = 0
 		for {
-			/*line sum_test.go:109*/ *row.At[uint64](v2 + j*16) = math.Float64bits(math.Float64frombits(*row.At[uint64](v2 + j*16)) + 0.10000000149011612)
-			/*line sum_test.go:110*/ *row.At[uint64](v3 + j*16) = (*row.At[uint64](v3 + j*16) + 18446744073709551613) & 255
-			/*line sum_test.go:110*/ v5 := v4 + 1
-			/*line sum_test.go:110*/ if !(v5 < v1) {
+			/*line sum_test.go:109*/ *row.At[uint64](v5) = math.Float64bits(math.Float64frombits(*row.At[uint64](v4)) + 0.10000000149011612)
+			/*line sum_test.go:110*/ *row.At[uint64](v7) = (*row.At[uint64](v6) + 18446744073709551613) & 255
+			/*line sum_test.go:110*/ v9 := v8 + 1
+			/*line sum_test.go:110*/ if !(v9 < v1) {
 				break
 			}
-			/*line sum_test.go:110*/ v4 = v5
+			/*line sum_test.go:110*/ v8 = v9
 		}
 	}
 	return j

@@ -43,8 +43,6 @@ var _ = _braidTestSource.Vectors(0x94203830a07a3c4f, row.Loops{_tallyVectorT})
 
 var _ = _braidTestSource.Vectors(0x4b2f84d7cb2d66a1, row.Loops{_addProductVectorT})
 
-var _ = _braidTestSource.Vectors(0x6663b0f8b84f9b62, row.Loops{_applyVectorT})
-
 var _ = _braidTestSource.Vectors(0xde56ccbd06f78050, row.Loops{_spreadVectorT})
 
 // _mixVectorT runs mix for several indices at a time.
@@ -53,11 +51,18 @@ var _ = _braidTestSource.Vectors(0xde56ccbd06f78050, row.Loops{_spreadVectorT})
 func _mixVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(uint64(v1))
-	/*line kernels_test.go:10*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:10*/ vector.Store(v2+j*8, vector.Add64(vector.Mul64(vector.Load(v2+j*8), w), w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(uint64(v1))
+		/*line kernels_test.go:10*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:10*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -67,9 +72,16 @@ func _mixVectorT(r *row.State, j, end int) int {
 func _moveVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line kernels_test.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:16*/ vector.Store(v2+j*8, vector.Load(v1+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:16*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -80,10 +92,17 @@ func _scaleVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x5)
-	/*line kernels_test.go:19*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:19*/ vector.Store(v3+j*8, vector.Add64(vector.Mul64(vector.Load(v1+j*8), w), vector.Of64(uint64(*row.At[int](v2)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x5)
+		/*line kernels_test.go:19*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:19*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Of64(uint64(*row.At[int](v2)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -93,28 +112,35 @@ func _scaleVectorT(r *row.State, j, end int) int {
 func _keepOddVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	w2 := vector.Of64(0x0)
-	w3 := vector.Of64(0x2)
-	w4 := vector.OfBool(row.True)
-	/*line kernels_test.go:23*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w4
-		/*line kernels_test.go:23*/ v3 := vector.Load(v1 + j*8)
-		/*line kernels_test.go:23*/ taken := vector.Not(vector.Eq64(vector.And(v3, w), w2))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels_test.go:24*/ vector.StoreIf(active, v2+j*8, vector.Add64(v3, w3))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		w2 := vector.Of64(0x0)
+		w3 := vector.Of64(0x2)
+		w4 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:23*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w4
+			/*line kernels_test.go:23*/ v3 := vector.Load(v1+j*8, 0, 0)
+			/*line kernels_test.go:23*/ taken := vector.Not(vector.Eq64(vector.And(v3, w), w2))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels_test.go:24*/ vector.StoreIf(active, v2+j*8, 0, 0, vector.Add64(v3, w3))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -124,11 +150,18 @@ func _keepOddVectorT(r *row.State, j, end int) int {
 func _shiftVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address + *row.At[int](r.Args[3].Address)*8
 	v2 := r.Args[0].Address + *row.At[int](r.Args[2].Address)*8
-	w := vector.Of64(0x3)
-	w2 := vector.Ramp[int64](0, 1, 4)
-	/*line kernels_test.go:29*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:29*/ vector.Store(v2+j*8, vector.Add64(vector.Mul64(vector.Load(v1+j*8), w), vector.Add64(vector.Of64(uint64(j)), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Count64()
+		/*line kernels_test.go:29*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:29*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), vector.Add64(vector.Of64(uint64(j)), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -138,10 +171,17 @@ func _shiftVectorT(r *row.State, j, end int) int {
 func _aheadVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	/*line kernels_test.go:32*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:32*/ vector.Store(v2+j*8+8, vector.Add64(vector.Load(v2+j*8+8), vector.Sub64(vector.Load(v1+j*8+8), vector.Mul64(vector.Load(v1+j*8+16), w))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line kernels_test.go:32*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:32*/ vector.Store(v2+j*8+8, 0, 0, vector.Add64(vector.Load(v2, j*8, 8), vector.Sub64(vector.Load(v1, j*8, 8), vector.Mul64(vector.Load(v1, j*8, 16), w))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -151,11 +191,18 @@ func _aheadVectorT(r *row.State, j, end int) int {
 func _smoothVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x7)
-	/*line kernels_test.go:35*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:35*/ vector.Store(v2+j*8, vector.Sub64(vector.Add64(vector.Load(v1+j*8-8), vector.Mul64(vector.Load(v1+j*8), w)), vector.Mul64(vector.Load(v1+j*8+8), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x7)
+		/*line kernels_test.go:35*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:35*/ vector.Store(v2+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 0), w)), vector.Mul64(vector.Load(v1, j*8, 8), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -183,10 +230,17 @@ func _clampVectorT(r *row.State, j, end int) int {
 	if v10 {
 		return j
 	}
-	w := vector.Of64(0x3)
-	/*line kernels_test.go:39*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:39*/ vector.Store(v12+j*8, vector.Sub64(vector.Load(v6+j*8), vector.Mul64(vector.Load(v11+j*8), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line kernels_test.go:39*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:39*/ vector.Store(v12+j*8, 0, 0, vector.Sub64(vector.Load(v6, j*8, 0), vector.Mul64(vector.Load(v11, j*8, 0), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -201,10 +255,17 @@ func _wrapVectorT(r *row.State, j, end int) int {
 	v5 := v4 + (v3-j)*8
 	v6 := r.Args[0].Address
 	end = row.WithinPeriod(j, end, v2, v1, v3)
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:44*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:44*/ vector.Store(v6+j*8, vector.Add64(vector.Add64(vector.Load(v5+j*8), vector.Load(v4+j*8)), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:44*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:44*/ vector.Store(v6+j*8, 0, 0, vector.Add64(vector.Add64(vector.Load(v5, j*8, 0), vector.Load(v4, j*8, 0)), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -216,15 +277,25 @@ func _scaleAndSumVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[int](v3)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	w := vector.Of64(0x2)
-	w2 := vector.Of64(0x1)
-	/*line kernels_test.go:62*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:62*/ vector.Store(v2+j*8, vector.Add64(vector.Mul64(vector.Load(v1+j*8), w), w2))
-		/*line kernels_test.go:63*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x1)
+		w3 := vector.Of64(0x0)
+		totals := w3
+		/*line kernels_test.go:62*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:62*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v1, j*8, 0), w), w2))
+			/*line kernels_test.go:63*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v3) = total
 	return j
@@ -237,12 +308,22 @@ func _sumVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line kernels_test.go:67*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:67*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line kernels_test.go:67*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:67*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -255,12 +336,19 @@ func _set2VectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(uint64(v1))
-	w3 := vector.Ramp[int64](0, 1, 4)
-	/*line kernels_test.go:94*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:94*/ vector.Store(v3+j*8, vector.Sub64(vector.Add64(vector.Mul64(vector.Load(v2+j*8), w), w2), vector.Add64(vector.Of64(uint64(j)), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(uint64(v1))
+		w3 := vector.Count64()
+		/*line kernels_test.go:94*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:94*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), w2), vector.Add64(vector.Of64(uint64(j)), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -275,11 +363,18 @@ func _crossVectorT(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	/*line kernels_test.go:98*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:98*/ vector.Store(v7+j*8, vector.Add64(vector.Sub64(vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v5+j*8), w)), vector.Load(v6+j*8-8)), vector.Mul64(vector.Load(v6+j*8+8), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		/*line kernels_test.go:98*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:98*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Sub64(vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Load(v6, j*8, -8)), vector.Mul64(vector.Load(v6, j*8, 8), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -317,16 +412,23 @@ func _slideVectorT(r *row.State, j, end int) int {
 	if v16 {
 		return j
 	}
-	w := vector.Of64(0x2)
-	/*line kernels_test.go:109*/ for ; end-j >= 4; j += 4 {
-		var v22 int
-		/*line kernels_test.go:109*/ if v4 {
-			/*line kernels_test.go:110*/ v22 = v8 + j
-		} else {
-			/*line kernels_test.go:112*/ v22 = v15 + j
-		}
-		/*line kernels_test.go:114*/ vector.Store(v21+j*8, vector.Add64(vector.Load(v19+v22*8), vector.Mul64(vector.Load(v20+j*8), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		/*line kernels_test.go:109*/ for ; j <= last; j += 4 {
+			var v22 int
+			/*line kernels_test.go:109*/ if v4 {
+				/*line kernels_test.go:110*/ v22 = v8 + j
+			} else {
+				/*line kernels_test.go:112*/ v22 = v15 + j
+			}
+			/*line kernels_test.go:114*/ vector.Store(v21+j*8, 0, 0, vector.Add64(vector.Load(v19, v22*8, 0), vector.Mul64(vector.Load(v20, j*8, 0), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -337,11 +439,18 @@ func _flatVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0] * *row.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := r.Args[0].Address + v1
-	w := vector.Of64(0x7)
-	w2 := vector.Ramp[int64](0, 1, 4)
-	/*line kernels_test.go:118*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:118*/ vector.Store(v3+j*8, vector.Add64(vector.Mul64(vector.Load(v2+j*8), w), vector.Add64(vector.Of64(uint64(j)), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x7)
+		w2 := vector.Count64()
+		/*line kernels_test.go:118*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:118*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), w), vector.Add64(vector.Of64(uint64(j)), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -351,10 +460,17 @@ func _flatVectorT(r *row.State, j, end int) int {
 func _tallyVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x1)
-	/*line kernels_test.go:149*/ for ; end-j >= 4; j += 4 {
-		/*line kernels_test.go:149*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.MaxS64(vector.And(vector.Load(v1+j*8), w), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line kernels_test.go:149*/ for ; j <= last; j += 4 {
+			/*line kernels_test.go:149*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.MaxS64(vector.And(vector.Load(v1, j*8, 0), w), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -364,30 +480,17 @@ func _tallyVectorT(r *row.State, j, end int) int {
 func _addProductVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 1, 4)
-	/*line types_test.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line types_test.go:24*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Add64(vector.Of64(uint64(int(*row.At[uint32](v1))+j)), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	return j
-}
-
-// _applyVectorT runs apply for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _applyVectorT(r *row.State, j, end int) int {
-	v1 := r.Args[4].Address
-	v2 := r.Args[5].Address
-	v3 := r.Args[6].Address
-	v4 := r.Args[7].Address
-	v5 := r.Args[0].Address
-	v6 := r.Args[2].Address
-	v7 := r.Args[3].Address
-	v8 := r.Args[1].Address
-	w := vector.Of32(0x0)
-	/*line types_test.go:38*/ for ; end-j >= 8; j += 8 {
-		/*line types_test.go:38*/ vector.StoreHalf(v5+j*2, vector.Narrow16(vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v5+j*2)), 16), 16), vector.Of32(uint32(int16(*row.At[int8](v1))+int16(int(*row.At[float32](v2)))+int16(*row.At[uint8](v3))+int16(int(*row.At[float32](v4)))))), 16), 16)))
-		/*line types_test.go:39*/ *row.At[uint64](v8 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.Not(vector.Eq32(vector.OfBool(*row.At[bool](v6) != *row.At[bool](v7)), vector.LtS32(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v5+j*2)), 16), 16), w))), 31)))
-	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		/*line types_test.go:24*/ for ; j <= last; j += 4 {
+			/*line types_test.go:24*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Add64(vector.Of64(uint64(int(*row.At[uint32](v1))+j)), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -398,26 +501,35 @@ func _spreadVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	w := vector.Of32(0x0)
-	w2 := vector.Of32(0x1)
-	w3 := vector.OfBool(row.True)
-	/*line types_test.go:44*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		/*line types_test.go:44*/ *row.At[uint64](v2 + j*1 + 2) = vector.Lowest(vector.Narrow8(vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1 + 2))), 24), 24), vector.ShrS32(vector.Shl32(vector.ShrS32(vector.Shl32(vector.Sub32(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v1+j*2+2)), 16), 16), vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v1+j*2+6)), 16), 16)), 16), 16), 24), 24)), 24), 24)))
-		/*line types_test.go:45*/ taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1 + 1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line types_test.go:46*/ vector.StoreEach[uint8](active, v2+j*1+2, 1, 8, vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.LoadEach[uint8](active, v2+j*1+2, 1, 8), 24), 24), w2), 24), 24))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x18)
+		w2 := vector.Of32(0x10)
+		w3 := vector.Of32(0x0)
+		w4 := vector.Of32(0x1)
+		w5 := vector.Of32(0xffffffff)
+		/*line types_test.go:44*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w5
+			/*line types_test.go:44*/ *row.At[uint64](v2 + j*1 + 2) = vector.Lowest(vector.Narrow8(vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.Widen8(vector.Repeat64(v2, j*1, 2)), w), w), vector.ShrS32(vector.Shl32(vector.ShrS32(vector.Shl32(vector.Sub32(vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v1, j*2, 2)), w2), w2), vector.ShrS32(vector.Shl32(vector.Widen16(vector.LoadHalf(v1, j*2, 6)), w2), w2)), w2), w2), w), w)), w), w)))
+			/*line types_test.go:45*/ taken := vector.LtS32(w3, vector.Widen8(vector.Repeat64(v3+j*1+1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line types_test.go:46*/ vector.StoreEach[uint8](active, v2+j*1+2, 1, 8, vector.ShrS32(vector.Shl32(vector.Add32(vector.ShrS32(vector.Shl32(vector.LoadEach[uint8](active, v2+j*1+2, 1, 8), w), w), w4), w), w))
+			}
+		}
+		return j
+	})
 	return j
 }

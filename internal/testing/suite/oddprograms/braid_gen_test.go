@@ -1681,7 +1681,7 @@ b0:
 			apply(i, x, marks, odd, all, least, most, total, exact)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_applyRowT}, Vectors: 0x6663b0f8b84f9b62})
+}).Rows(abi.Rows{Loops: row.Loops{_applyRowT}})
 
 // spreadOp returns an op that runs spread for each index of r.
 func spreadOp(r braid.Range, bytes *braid.Array[int8], x *braid.Array[int16], marks *braid.Array[bool]) braid.Op {

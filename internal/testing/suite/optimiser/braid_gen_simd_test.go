@@ -5,6 +5,8 @@
 package optimiser
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -62,12 +64,19 @@ func _spreadVectorT(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	w3 := vector.Of64(0x7)
-	/*line beside_test.go:55*/ for ; end-j >= 4; j += 4 {
-		/*line beside_test.go:55*/ vector.Store(v7+j*8, vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v5+j*8), w)), vector.Mul64(vector.Load(v6+j*8-8), w2)), vector.Mul64(vector.Load(v6+j*8+8), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		w3 := vector.Of64(0x7)
+		/*line beside_test.go:55*/ for ; j <= last; j += 4 {
+			/*line beside_test.go:55*/ vector.Store(v7+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -78,9 +87,16 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line beside_test.go:59*/ for ; end-j >= 4; j += 4 {
-		/*line beside_test.go:59*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line beside_test.go:59*/ for ; j <= last; j += 4 {
+			/*line beside_test.go:59*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -89,10 +105,17 @@ func _copyBackVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _bumpVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of64(0x1)
-	/*line beside_test.go:116*/ for ; end-j >= 4; j += 4 {
-		/*line beside_test.go:116*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line beside_test.go:116*/ for ; j <= last; j += 4 {
+			/*line beside_test.go:116*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -102,10 +125,17 @@ func _bumpVectorT(r *row.State, j, end int) int {
 func _smoothVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	/*line beside_test.go:269*/ for ; end-j >= 4; j += 4 {
-		/*line beside_test.go:269*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v1+j*8-8), vector.Mul64(vector.Load(v1+j*8+8), w)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line beside_test.go:269*/ for ; j <= last; j += 4 {
+			/*line beside_test.go:269*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 8), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -116,10 +146,17 @@ func _scaleVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	/*line common_test.go:13*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:13*/ vector.Store(v3+j*8, vector.Mul64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line common_test.go:13*/ for ; j <= last; j += 4 {
+			/*line common_test.go:13*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -129,9 +166,16 @@ func _scaleVectorT(r *row.State, j, end int) int {
 func _addVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line common_test.go:16*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:16*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line common_test.go:16*/ for ; j <= last; j += 4 {
+			/*line common_test.go:16*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v1, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -142,12 +186,22 @@ func _sumVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line common_test.go:22*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:22*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line common_test.go:22*/ for ; j <= last; j += 4 {
+			/*line common_test.go:22*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -160,9 +214,16 @@ func _multiplyVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line explain_test.go:49*/ for ; end-j >= 4; j += 4 {
-		/*line explain_test.go:49*/ vector.Store(v3+j*8, vector.Mul64(vector.Load(v1+j*8), vector.Load(v2+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line explain_test.go:49*/ for ; j <= last; j += 4 {
+			/*line explain_test.go:49*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v1, j*8, 0), vector.Load(v2, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -175,10 +236,17 @@ func _markLateVectorT(r *row.State, j, end int) int {
 	if !(3 <= j) {
 		return end
 	}
-	w := vector.Of64(0x1)
-	/*line footprint_test.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line footprint_test.go:26*/ vector.Store(v1+j*8, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line footprint_test.go:26*/ for ; j <= last; j += 4 {
+			/*line footprint_test.go:26*/ vector.Store(v1+j*8, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -189,26 +257,34 @@ func _markSameVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	w := vector.Ramp[int64](0, 8, 4)
-	w2 := vector.Of64(0xffffffffffffffff)
-	w3 := vector.OfBool(row.True)
-	/*line fuse_test.go:119*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w3
-		/*line fuse_test.go:119*/ taken := vector.Eq64(vector.Add64(vector.Of64(uint64(v1+j*8)), w), vector.Add64(vector.Of64(uint64(v2+j*8)), w))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line fuse_test.go:120*/ vector.StoreIf(active, v3+j*8, w2)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x8)
+		w2 := vector.Mul64(vector.Count64(), w)
+		w3 := vector.Of64(0xffffffffffffffff)
+		w4 := vector.Of32(0xffffffff)
+		/*line fuse_test.go:119*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w4
+			/*line fuse_test.go:119*/ taken := vector.Eq64(vector.Add64(vector.Of64(uint64(v1+j*8)), w2), vector.Add64(vector.Of64(uint64(v2+j*8)), w2))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line fuse_test.go:120*/ vector.StoreIf(active, v3+j*8, 0, 0, w3)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -219,12 +295,20 @@ func _anyPositiveVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[bool](v2)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.Of64(0x0)
-	/*line fuse_test.go:136*/ for ; end-j >= 4; j += 4 {
-		/*line fuse_test.go:136*/ totals = vector.Or(totals, vector.LtS64(w, vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0x0)
+		totals := w2
+		/*line fuse_test.go:136*/ for ; j <= last; j += 4 {
+			/*line fuse_test.go:136*/ totals = vector.Or(totals, vector.LtS64(w, vector.Load(v1+j*8, 0, 0)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v2) = total
 	return j
 }
@@ -239,16 +323,23 @@ func _stirVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	v5 := r.Args[4].Address
 	v6 := r.Args[5].Address
-	w := vector.OfBool(row.True)
-	w2 := vector.Of64(0x3)
-	w3 := vector.Of64(0x1)
-	/*line persist_test.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line persist_test.go:27*/ vector.Store(v4+j*8, vector.Sub64(vector.Add64(vector.Mul64(vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), w2), vector.Of64(uint64(*row.At[int](v2)))), vector.Of64(uint64(*row.At[int](v3)))))
-		/*line persist_test.go:28*/ if !(*row.At[bool](v5) != *row.At[bool](v6)) {
-			continue
-		}
-		/*line persist_test.go:29*/ vector.Store(v4+j*8, vector.Add64(vector.Load(v4+j*8), w3))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of64(0x3)
+		w3 := vector.Of64(0x1)
+		/*line persist_test.go:27*/ for ; j <= last; j += 4 {
+			/*line persist_test.go:27*/ vector.Store(v4+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Mul64(vector.LoadEach[uint64](w, v1+j*-8-8, -8, 4), w2), vector.Of64(uint64(*row.At[int](v2)))), vector.Of64(uint64(*row.At[int](v3)))))
+			/*line persist_test.go:28*/ if !(*row.At[bool](v5) != *row.At[bool](v6)) {
+				continue
+			}
+			/*line persist_test.go:29*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w3))
+		}
+		return j
+	})
 	return j
 }
 
@@ -259,16 +350,23 @@ func _creepVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Extents[0]
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x1)
-indices:
-	/*line persist_test.go:114*/ for ; end-j >= 4; j += 4 {
-		/*line persist_test.go:114*/ v4 := *row.At[int](v2)
-		/*line persist_test.go:114*/ v5 := j + v4
-		/*line persist_test.go:114*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
-			break indices
-		}
-		/*line persist_test.go:114*/ vector.Store(v3+v4*8+j*8, vector.Add64(vector.Load(v3+v4*8+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+	indices:
+		/*line persist_test.go:114*/ for ; j <= last; j += 4 {
+			/*line persist_test.go:114*/ v4 := *row.At[int](v2)
+			/*line persist_test.go:114*/ v5 := j + v4
+			/*line persist_test.go:114*/ if uint64(v5) >= uint64(v1) || uint64(int(v5)+3) >= uint64(v1) {
+				break indices
+			}
+			/*line persist_test.go:114*/ vector.Store(v3+v4*8+j*8, 0, 0, vector.Add64(vector.Load(v3, v4*8, j*8), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -284,10 +382,17 @@ func _bumpAllVectorT(r *row.State, j, end int) int {
 	if !(uint64(v3) < uint64(v1)) {
 		return j
 	}
-	w := vector.Of64(0x1)
-	/*line persist_test.go:163*/ for ; end-j >= 4; j += 4 {
-		/*line persist_test.go:163*/ vector.Store(v4+j*8, vector.Add64(vector.Load(v4+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x1)
+		/*line persist_test.go:163*/ for ; j <= last; j += 4 {
+			/*line persist_test.go:163*/ vector.Store(v4+j*8, 0, 0, vector.Add64(vector.Load(v4, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -298,27 +403,35 @@ func _countSameVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[2].Address
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	w2 := vector.Ramp[int64](0, 8, 4)
-	w3 := vector.Of64(0x1)
-	w4 := vector.OfBool(row.True)
-	/*line persist_test.go:200*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w4
-		/*line persist_test.go:200*/ taken := vector.Eq64(w, vector.Add64(vector.Of64(uint64(v2+j*8)), w2))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active = others
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line persist_test.go:201*/ vector.StoreIf(active, v3+j*8, vector.Add64(vector.LoadIf(active, v3+j*8), w3))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		w2 := vector.Of64(0x8)
+		w3 := vector.Mul64(vector.Count64(), w2)
+		w4 := vector.Of64(0x1)
+		w5 := vector.Of32(0xffffffff)
+		/*line persist_test.go:200*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w5
+			/*line persist_test.go:200*/ taken := vector.Eq64(w, vector.Add64(vector.Of64(uint64(v2+j*8)), w3))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line persist_test.go:201*/ vector.StoreIf(active, v3+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v3, j*8, 0), w4))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -336,16 +449,25 @@ func _relaxVectorT(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v9 := r.Args[3].Address
 	total := *row.At[bool](v9)
-	totals := vector.OfBool(row.Var[bool](row.False))
-	w := vector.OfF64(0.25)
-	w2 := vector.OfF64(v2)
-	w3 := vector.Of64(0x8000000000000000)
-	/*line rotate_test.go:20*/ for ; end-j >= 4; j += 4 {
-		/*line rotate_test.go:20*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8), vector.Load(v6+j*8)), vector.Load(v7+j*8-8)), vector.Load(v7+j*8+8)))
-		/*line rotate_test.go:21*/ vector.Store(v8+j*8, v10)
-		/*line rotate_test.go:22*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8), v10), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
-	total = row.Or(total, vector.Any(totals))
+	bits := math.Float64bits(v2)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3fd0000000000000)
+		w2 := vector.Of64(bits)
+		w3 := vector.Of64(0x8000000000000000)
+		w4 := vector.Of32(0x0)
+		totals := w4
+		/*line rotate_test.go:20*/ for ; j <= last; j += 4 {
+			/*line rotate_test.go:20*/ v10 := vector.MulF64(w, vector.AddF64(vector.AddF64(vector.AddF64(vector.Load(v5+j*8, 0, 0), vector.Load(v6, j*8, 0)), vector.Load(v7, j*8, -8)), vector.Load(v7, j*8, 8)))
+			/*line rotate_test.go:21*/ vector.Store(v8+j*8, 0, 0, v10)
+			/*line rotate_test.go:22*/ totals = vector.Or(totals, vector.LeF64(w2, vector.AndNot(vector.SubF64(vector.Load(v7+j*8, 0, 0), v10), w3)))
+		}
+		total = row.Or(total, vector.Any(totals))
+		return j
+	})
 	*row.At[bool](v9) = total
 	return j
 }
@@ -357,9 +479,16 @@ func _commitVectorT(r *row.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line rotate_test.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line rotate_test.go:26*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line rotate_test.go:26*/ for ; j <= last; j += 4 {
+			/*line rotate_test.go:26*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -370,10 +499,17 @@ func _leapVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x3)
-	/*line rotate_test.go:100*/ for ; end-j >= 4; j += 4 {
-		/*line rotate_test.go:100*/ vector.Store(v3+j*8, vector.Sub64(vector.Add64(vector.Load(v1+j*8-8), vector.Mul64(vector.Load(v1+j*8+8), w)), vector.Load(v2+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line rotate_test.go:100*/ for ; j <= last; j += 4 {
+			/*line rotate_test.go:100*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v1, j*8, -8), vector.Mul64(vector.Load(v1, j*8, 8), w)), vector.Load(v2, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -384,10 +520,17 @@ func _ageVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
-	/*line rotate_test.go:104*/ for ; end-j >= 4; j += 4 {
-		/*line rotate_test.go:104*/ vector.Store(v2+j*8, vector.Load(v1+j*8))
-		/*line rotate_test.go:105*/ vector.Store(v1+j*8, vector.Load(v3+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line rotate_test.go:104*/ for ; j <= last; j += 4 {
+			/*line rotate_test.go:104*/ vector.Store(v2+j*8, 0, 0, vector.Load(v1, j*8, 0))
+			/*line rotate_test.go:105*/ vector.Store(v1+j*8, 0, 0, vector.Load(v3, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -401,17 +544,24 @@ func _shiftFlagsVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[1].Address
 	v5 := r.Args[0].Address
 	end = row.Before(j, end, v2, v1)
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.False)
-	/*line rotatelegal_test.go:135*/ for ; end-j >= 8; j += 8 {
-		var v6 vector.V
-		/*line rotatelegal_test.go:135*/ if v3 {
-			/*line rotatelegal_test.go:135*/ v6 = vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v4 + j*1 + 1))))
-		} else {
-			/*line rotatelegal_test.go:135*/ v6 = w2
-		}
-		/*line rotatelegal_test.go:135*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(v6, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x1f)
+		/*line rotatelegal_test.go:135*/ for ; j <= last; j += 8 {
+			var v6 vector.V
+			/*line rotatelegal_test.go:135*/ if v3 {
+				/*line rotatelegal_test.go:135*/ v6 = vector.LtS32(w, vector.Widen8(vector.Repeat64(v4, j*1, 1)))
+			} else {
+				/*line rotatelegal_test.go:135*/ v6 = w
+			}
+			/*line rotatelegal_test.go:135*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(v6, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -434,8 +584,15 @@ func _reverseInBlockVectorT(r *row.State, j, end int) int {
 	if !(v4 < 4) {
 		return j
 	}
-	/*line unsupported_test.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line unsupported_test.go:23*/ vector.Store(v7+j*8, vector.Load(v6+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line unsupported_test.go:23*/ for ; j <= last; j += 4 {
+			/*line unsupported_test.go:23*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+		}
+		return j
+	})
 	return j
 }

@@ -2465,17 +2465,18 @@ func _productRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[2].Address
 	v5 := r.Args[0].Address
-	/*line explain_test.go:52*/ for ; j < end; j++ {
-		var v6, v7 int
-		/*line explain_test.go:52*/ v6, v7 = -1, 0
+	/*line explain_test.go:55*/ for ; j < end; j++ {
+		var v7, v8 int
+		/*line explain_test.go:55*/ v6 := v2 + j*v3
+		/*line explain_test.go:55*/ v7, v8 = -1, 0
 		for {
-			/*line explain_test.go:53*/ v8 := v6 + 1
-			/*line explain_test.go:53*/ if !(v8 < v1) {
+			/*line explain_test.go:53*/ v9 := v7 + 1
+			/*line explain_test.go:53*/ if !(v9 < v1) {
 				break
 			}
-			/*line explain_test.go:55*/ v6, v7 = v8, v7+*row.At[int](v2 + j*v3 + v6*8 + 8)**row.At[int](v4 + v6*8 + 8)
+			/*line explain_test.go:55*/ v7, v8 = v9, v8+*row.At[int](v6 + v7*8 + 8)**row.At[int](v4 + v7*8 + 8)
 		}
-		/*line explain_test.go:57*/ *row.At[int](v5 + j*8) = v7
+		/*line explain_test.go:57*/ *row.At[int](v5 + j*8) = v8
 	}
 	return j
 }
@@ -2493,16 +2494,18 @@ func _fillColumnsRowT(r *row.State, j, end int) int {
 	if !(0 < v2) {
 		return end
 	}
-	/*line explain_test.go:132*/ for ; j < end; j++ {
-		var v7 int
-		/*line explain_test.go:132*/ v7 = 0
+	/*line explain_test.go:133*/ for ; j < end; j++ {
+		var v9 int
+		/*line explain_test.go:133*/ v7 := v4 + j*v3
+		/*line explain_test.go:133*/ v8 := v6 + j*v5
+		/*line explain_test.go:133*/ v9 = 0
 		for {
-			/*line explain_test.go:133*/ *row.At[int](v6 + j*v5 + v7*8) = *row.At[int](v4 + j*v3 + v7*8) + 1
-			/*line explain_test.go:133*/ v8 := v7 + 1
-			/*line explain_test.go:133*/ if !(v8 < v2) {
+			/*line explain_test.go:133*/ *row.At[int](v8 + v9*8) = *row.At[int](v7 + v9*8) + 1
+			/*line explain_test.go:133*/ v10 := v9 + 1
+			/*line explain_test.go:133*/ if !(v10 < v2) {
 				break
 			}
-			/*line explain_test.go:133*/ v7 = v8
+			/*line explain_test.go:133*/ v9 = v10
 		}
 	}
 	return j

@@ -34,10 +34,17 @@ var _ = _braidTestSource.Vectors(0x3e7535ae7dc50d59, row.Loops{_finishVectorT})
 //line braid_gen_simd_test.go:1
 func _bumpVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of32(0x1)
-	/*line common_test.go:14*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:14*/ vector.Store(v1+j*4, vector.Add32(vector.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line common_test.go:14*/ for ; j <= last; j += 8 {
+			/*line common_test.go:14*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -47,10 +54,17 @@ func _bumpVectorT(r *row.State, j, end int) int {
 func _setVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.Of32(uint32(v1))
-	/*line common_test.go:17*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:17*/ vector.Store(v2+j*4, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v1))
+		/*line common_test.go:17*/ for ; j <= last; j += 8 {
+			/*line common_test.go:17*/ vector.Store(v2+j*4, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -60,9 +74,16 @@ func _setVectorT(r *row.State, j, end int) int {
 func _assignVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line common_test.go:20*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:20*/ vector.Store(v2+j*4, vector.Load(v1+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line common_test.go:20*/ for ; j <= last; j += 8 {
+			/*line common_test.go:20*/ vector.Store(v2+j*4, 0, 0, vector.Load(v1, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -71,10 +92,17 @@ func _assignVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _bumpCellVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
-	w := vector.Of32(0x1)
-	/*line common_test.go:23*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:23*/ vector.Store(v1+j*4, vector.Add32(vector.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line common_test.go:23*/ for ; j <= last; j += 8 {
+			/*line common_test.go:23*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -85,12 +113,23 @@ func _totalVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line common_test.go:26*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:26*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4)), 32))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x20)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line common_test.go:26*/ for ; j <= last; j += 4 {
+			/*line common_test.go:26*/ totals = vector.Add64(totals, vector.ShrS64(vector.Spread(vector.LoadHalf(v1+j*4, 0, 0)), w))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -103,9 +142,16 @@ func _addPassVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address
-	/*line for_test.go:19*/ for ; end-j >= 8; j += 8 {
-		/*line for_test.go:19*/ vector.Store(v3+j*4, vector.Add32(vector.Load(v1+j*4), vector.Of32(uint32(int32(*row.At[int](v2))))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line for_test.go:19*/ for ; j <= last; j += 8 {
+			/*line for_test.go:19*/ vector.Store(v3+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), vector.Of32(uint32(int32(*row.At[int](v2))))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -115,10 +161,17 @@ func _addPassVectorT(r *row.State, j, end int) int {
 func _successorVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.Of32(0x1)
-	/*line optimised_test.go:74*/ for ; end-j >= 8; j += 8 {
-		/*line optimised_test.go:74*/ vector.Store(v2+j*4, vector.Add32(vector.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line optimised_test.go:74*/ for ; j <= last; j += 8 {
+			/*line optimised_test.go:74*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -129,12 +182,22 @@ func _peekVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](-9223372036854775808)))
-	/*line optimised_test.go:182*/ for ; end-j >= 4; j += 4 {
-		/*line optimised_test.go:182*/ totals = vector.MaxS64(totals, vector.Of64(uint64(*row.At[int](v1))))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x8000000000000000)
+		totals := w
+		/*line optimised_test.go:182*/ for ; j <= last; j += 4 {
+			/*line optimised_test.go:182*/ totals = vector.MaxS64(totals, vector.Of64(uint64(*row.At[int](v1))))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = row.Max(total, vector.Lane[int](totals, lane, 4))
+		total = row.Max(total, vector.Lane[int](&saved, lane, 4))
 	}
 	*row.At[int](v2) = total
 	return j
@@ -145,10 +208,17 @@ func _peekVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _invertVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.OfF64(1)
-	/*line prefix_test.go:176*/ for ; end-j >= 4; j += 4 {
-		/*line prefix_test.go:176*/ vector.Store(v1+j*8, vector.DivF64(w, vector.Load(v1+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3ff0000000000000)
+		/*line prefix_test.go:176*/ for ; j <= last; j += 4 {
+			/*line prefix_test.go:176*/ vector.Store(v1+j*8, 0, 0, vector.DivF64(w, vector.Load(v1, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -161,13 +231,20 @@ func _finishVectorT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address + *row.At[int](r.Args[2].Address)*8
 	end = row.Before(j, end, j, 0)
 	end = row.Before(j, end, j, 1)
-	w := vector.Of32(0x1)
-	/*line prefix_test.go:193*/ for ; end-j >= 8; j += 8 {
-		/*line prefix_test.go:193*/ vector.Store(v1+j*4, vector.Add32(vector.Load(v1+j*4), w))
-		/*line prefix_test.go:194*/ if !v2 {
-			continue
-		}
-		/*line prefix_test.go:195*/ *row.At[int](v3) = 0
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line prefix_test.go:193*/ for ; j <= last; j += 8 {
+			/*line prefix_test.go:193*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line prefix_test.go:194*/ if !v2 {
+				continue
+			}
+			/*line prefix_test.go:195*/ *row.At[int](v3) = 0
+		}
+		return j
+	})
 	return j
 }

@@ -21,7 +21,7 @@ var _ = _braidTestSource.Vectors(0x5bb6860c11d939eb, row.Loops{_shortestVectorT,
 
 var _ = _braidTestSource.Vectors(0x3b0a57d71dffa081, row.Loops{_cosineVectorT, _cosineVectorT2, _cosineVectorT3, _cosineVectorT4, _cosineVectorT5})
 
-var _ = _braidTestSource.Vectors(0x462fae8e7a040a39, row.Loops{_localReductionsVectorT, _localReductionsVectorT2, _localReductionsVectorT3, _localReductionsVectorT4, _localReductionsVectorT5})
+var _ = _braidTestSource.Vectors(0x462fae8e7a040a39, row.Loops{_localReductionsVectorT, nil, _localReductionsVectorT2, _localReductionsVectorT3, _localReductionsVectorT4})
 
 var _ = _braidTestSource.Vectors(0xb073a28b0a50812a, row.Loops{_weightedVectorT, _weightedVectorT2, nil, _weightedVectorT3, _weightedVectorT4, _weightedVectorT5})
 
@@ -31,15 +31,15 @@ var _ = _braidTestSource.Vectors(0xca3d2053ac1d1f8d, row.Loops{_keepsLastVectorT
 
 var _ = _braidTestSource.Vectors(0xb97afd223706f517, row.Loops{_branchesVectorT, nil, _branchesVectorT2, _branchesVectorT3, _branchesVectorT4})
 
-var _ = _braidTestSource.Vectors(0x428bd24814d2ad45, row.Loops{_convolveVectorT})
+var _ = _braidTestSource.Vectors(0x8c2aad7f786935b0, row.Loops{_convolveVectorT})
 
 var _ = _braidTestSource.Vectors(0x7febf55c22dcc21e, row.Loops{_convolveImageVectorT, _convolveImageVectorT2, _convolveImageVectorT3, _convolveImageVectorT4, _convolveImageVectorT5})
 
-var _ = _braidTestSource.Vectors(0xf775a3466afb8525, row.Loops{_convolveAnySizeVectorT, _convolveAnySizeVectorT2, _convolveAnySizeVectorT3, _convolveAnySizeVectorT4, _convolveAnySizeVectorT5, _convolveAnySizeVectorT6, _convolveAnySizeVectorT7, _convolveAnySizeVectorT8})
+var _ = _braidTestSource.Vectors(0x1623b2b106466514, row.Loops{_convolveAnySizeVectorT, _convolveAnySizeVectorT2, _convolveAnySizeVectorT3, _convolveAnySizeVectorT4, _convolveAnySizeVectorT5, _convolveAnySizeVectorT6, _convolveAnySizeVectorT7, _convolveAnySizeVectorT8})
 
 var _ = _braidTestSource.Vectors(0x1967befb3120dede, row.Loops{_farAwayVectorT, _farAwayVectorT2, _farAwayVectorT3})
 
-var _ = _braidTestSource.Vectors(0x18573fd9e671c4d6, row.Loops{_batchedVectorT})
+var _ = _braidTestSource.Vectors(0xc57599fa1634a44b, row.Loops{_batchedVectorT})
 
 var _ = _braidTestSource.Vectors(0xb1543d3b329806cc, row.Loops{_updateVectorT, _updateVectorT2, _updateVectorT3, _updateVectorT4, _updateVectorT5})
 
@@ -47,7 +47,7 @@ var _ = _braidTestSource.Vectors(0x201df4e7e8177a96, row.Loops{_triangleVectorT,
 
 var _ = _braidTestSource.Vectors(0x86ffc24148a1a401, row.Loops{_clippedVectorT, _clippedVectorT2, _clippedVectorT3, _clippedVectorT4, _clippedVectorT5, _clippedVectorT6})
 
-var _ = _braidTestSource.Vectors(0x1e20f94e7e1404ff, row.Loops{_gatheredVectorT})
+var _ = _braidTestSource.Vectors(0xd5742b291132301d, row.Loops{_gatheredVectorT})
 
 var _ = _braidTestSource.Vectors(0xdee3ea647cf69a2d, row.Loops{_twoLoopsVectorT, _twoLoopsVectorT2, _twoLoopsVectorT3, _twoLoopsVectorT4, _twoLoopsVectorT5, _twoLoopsVectorT6, _twoLoopsVectorT7, _twoLoopsVectorT8, _twoLoopsVectorT9})
 
@@ -59,7 +59,7 @@ var _ = _braidTestSource.Vectors(0x9a32b80714cff9e4, row.Loops{nil, _binnedVecto
 
 var _ = _braidTestSource.Vectors(0x58ba585dc25cb99b, row.Loops{_combinedVectorT, _combinedVectorT2, _combinedVectorT3, _combinedVectorT4, _combinedVectorT5})
 
-var _ = _braidTestSource.Vectors(0xc4c9de4325e5a426, row.Loops{_inPartsVectorT})
+var _ = _braidTestSource.Vectors(0x9ea8ac25ebbb50c8, row.Loops{_inPartsVectorT})
 
 var _ = _braidTestSource.Vectors(0xcc0919e989b7058b, row.Loops{_withNormsVectorT, _withNormsVectorT2, _withNormsVectorT3, _withNormsVectorT4, _withNormsVectorT5})
 
@@ -73,7 +73,7 @@ var _ = _braidTestSource.Vectors(0x0c0c38fd9354a288, row.Loops{_storesSometimesV
 
 var _ = _braidTestSource.Vectors(0x9fd26afb106a23f3, row.Loops{_skipsZerosVectorT, _skipsZerosVectorT2, _skipsZerosVectorT3, _skipsZerosVectorT4, _skipsZerosVectorT5})
 
-var _ = _braidTestSource.Vectors(0x27b092a0787ffb5d, row.Loops{_stopsEarlyVectorT})
+var _ = _braidTestSource.Vectors(0x6e616af0ee0095dd, row.Loops{_stopsEarlyVectorT})
 
 var _ = _braidTestSource.Vectors(0xade63ca3ab7c5cd2, row.Loops{_upToDiagonalVectorT, _upToDiagonalVectorT2, _upToDiagonalVectorT3, _upToDiagonalVectorT4, _upToDiagonalVectorT5})
 
@@ -81,7 +81,7 @@ var _ = _braidTestSource.Vectors(0xb20fbba6874ced1a, row.Loops{_storesFirstVecto
 
 var _ = _braidTestSource.Vectors(0x82f701f01ecfd183, row.Loops{_decaysVectorT, _decaysVectorT2, _decaysVectorT3, _decaysVectorT4, _decaysVectorT5, _decaysVectorT6, _decaysVectorT7, _decaysVectorT8, _decaysVectorT9})
 
-var _ = _braidTestSource.Vectors(0x0566ab28a0905169, row.Loops{_wrapsVectorT})
+var _ = _braidTestSource.Vectors(0xa246838c503b4cbd, row.Loops{_wrapsVectorT})
 
 var _ = _braidTestSource.Vectors(0xa8173f6ccab058ee, row.Loops{_correctedVectorT, _correctedVectorT2, _correctedVectorT3, _correctedVectorT4, _correctedVectorT5, _correctedVectorT6, _correctedVectorT7, _correctedVectorT8, _correctedVectorT9})
 
@@ -89,7 +89,7 @@ var _ = _braidTestSource.Vectors(0xaa872df07e9808b1, row.Loops{_diagonalVectorT,
 
 var _ = _braidTestSource.Vectors(0xa421fcddfd7cff36, row.Loops{_besideDiagonalVectorT, _besideDiagonalVectorT2, _besideDiagonalVectorT3, _besideDiagonalVectorT4, _besideDiagonalVectorT5, _besideDiagonalVectorT6})
 
-var _ = _braidTestSource.Vectors(0x50a267412d7fcb1b, row.Loops{_cyclesVectorT})
+var _ = _braidTestSource.Vectors(0x5b3a411b1a7f2fd4, row.Loops{_cyclesVectorT})
 
 var _ = _braidTestSource.Vectors(0xf9145b8a1c4d9438, row.Loops{_cyclesFirstVectorT, _cyclesFirstVectorT2, _cyclesFirstVectorT3, _cyclesFirstVectorT4, _cyclesFirstVectorT5, _cyclesFirstVectorT6})
 
@@ -98,10 +98,17 @@ var _ = _braidTestSource.Vectors(0xf9145b8a1c4d9438, row.Loops{_cyclesFirstVecto
 //line braid_gen_simd_test.go:1
 func _textbookVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -114,10 +121,17 @@ func _textbookVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line kernels_test.go:18*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line kernels_test.go:18*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:18*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -126,9 +140,16 @@ func _textbookVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _textbookVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -137,10 +158,17 @@ func _textbookVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _textbookVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -150,10 +178,17 @@ func _textbookVectorT4(r *row.State, j, end int) int {
 func _textbookVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:20*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line kernels_test.go:20*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:20*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -162,10 +197,17 @@ func _textbookVectorT5(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _flatVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -178,10 +220,17 @@ func _flatVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]**row.At[int](r.Args[4].Address)*4 + v2*4
 	v5 := r.Args[2].Address + v2**row.At[int](r.Args[3].Address)*4
-	/*line kernels_test.go:36*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line kernels_test.go:36*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:36*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:36*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -191,10 +240,17 @@ func _flatVectorT2(r *row.State, j, end int) int {
 func _flatVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]**row.At[int](r.Args[3].Address)*4
-	/*line kernels_test.go:38*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 128)
-		/*line kernels_test.go:38*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:38*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+128, 0, 0)
+			/*line kernels_test.go:38*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -203,10 +259,17 @@ func _flatVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _quantisedVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -215,9 +278,16 @@ func _quantisedVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _quantisedVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -226,10 +296,17 @@ func _quantisedVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _quantisedVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -239,10 +316,17 @@ func _quantisedVectorT3(r *row.State, j, end int) int {
 func _quantisedVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*int(*row.At[int32](r.Args[3].Address))*4
-	/*line kernels_test.go:49*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line kernels_test.go:49*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:49*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:49*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -252,9 +336,16 @@ func _quantisedVectorT4(r *row.State, j, end int) int {
 func _shortestVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Scratch + r.Lane*4
-	/*line kernels_test.go:67*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:67*/ vector.Store(v2+j*4+128, vector.Load(v1+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:67*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:67*/ vector.Store(v2+j*4+128, 0, 0, vector.Load(v1, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -266,11 +357,18 @@ func _shortestVectorT2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1*4
 	v4 := v2 + v1*8
-	w := vector.Of64(0xffffffffffffffff)
-	for ; end-j >= 4; j += 4 {
-		vector.StoreHalf(v3+j*4+8384, vector.Pack(vector.Spread(vector.LoadHalf(v3+j*4+128))))
-		vector.Store(v4+j*8+16640, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xffffffffffffffff)
+		for ; j <= last; j += 4 {
+			vector.StoreHalf(v3+j*4+8384, 0, 0, vector.Pack(vector.Spread(vector.LoadHalf(v3, j*4, 128))))
+			vector.Store(v4+j*8+16640, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -285,15 +383,22 @@ func _shortestVectorT3(r *row.State, j, end int) int {
 	v5 := v2 + v1*8
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
 	v7 := r.Args[2].Address + v3*r.Args[2].Strides[0]
-	w := vector.Of64(uint64(v3))
-	/*line kernels_test.go:69*/ for ; end-j >= 4; j += 4 {
-		v8 := vector.Spread(vector.LoadHalf(v4 + j*4 + 8384))
-		v9 := vector.Load(v5 + j*8 + 16640)
-		/*line kernels_test.go:69*/ v10 := vector.AddF32(vector.OfF32(*row.At[float32](v6)), vector.Spread(vector.LoadHalf(v7+j*4)))
-		/*line kernels_test.go:69*/ v11 := vector.LtF32(v10, v8)
-		/*line kernels_test.go:69*/ vector.StoreHalf(v4+j*4+8384, vector.Pack(vector.If(v11, v10, v8)))
-		/*line kernels_test.go:69*/ vector.Store(v5+j*8+16640, vector.If(v11, w, v9))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v3))
+		/*line kernels_test.go:69*/ for ; j <= last; j += 4 {
+			v8 := vector.Spread(vector.LoadHalf(v4+j*4+8384, 0, 0))
+			v9 := vector.Load(v5+j*8+16640, 0, 0)
+			/*line kernels_test.go:69*/ v10 := vector.AddF32(vector.Repeat32(v6, 0, 0), vector.Spread(vector.LoadHalf(v7+j*4, 0, 0)))
+			/*line kernels_test.go:69*/ v11 := vector.LtF32(v10, v8)
+			/*line kernels_test.go:69*/ vector.StoreHalf(v4+j*4+8384, 0, 0, vector.Pack(vector.If(v11, v10, v8)))
+			/*line kernels_test.go:69*/ vector.Store(v5+j*8+16640, 0, 0, vector.If(v11, w, v9))
+		}
+		return j
+	})
 	return j
 }
 
@@ -305,11 +410,18 @@ func _shortestVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1*4
 	v4 := v2 + v1*8
-	for ; end-j >= 4; j += 4 {
-		v5 := vector.Load(v4 + j*8 + 16640)
-		vector.StoreHalf(v3+j*4+24896, vector.Pack(vector.Spread(vector.LoadHalf(v3+j*4+8384))))
-		vector.Store(v4+j*8+33152, v5)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 4 {
+			v5 := vector.Load(v4+j*8+16640, 0, 0)
+			vector.StoreHalf(v3+j*4+24896, 0, 0, vector.Pack(vector.Spread(vector.LoadHalf(v3, j*4, 8384))))
+			vector.Store(v4+j*8+33152, 0, 0, v5)
+		}
+		return j
+	})
 	return j
 }
 
@@ -321,11 +433,18 @@ func _shortestVectorT5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1*4
 	v4 := v2 + v1*8
-	w := vector.Of64(0xffffffffffffffff)
-	for ; end-j >= 4; j += 4 {
-		vector.StoreHalf(v3+j*4+24896, vector.Pack(vector.Spread(vector.LoadHalf(v3+j*4+128))))
-		vector.Store(v4+j*8+33152, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0xffffffffffffffff)
+		for ; j <= last; j += 4 {
+			vector.StoreHalf(v3+j*4+24896, 0, 0, vector.Pack(vector.Spread(vector.LoadHalf(v3, j*4, 128))))
+			vector.Store(v4+j*8+33152, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -340,12 +459,19 @@ func _shortestVectorT6(r *row.State, j, end int) int {
 	v5 := v3 + v1*8
 	v6 := r.Args[0].Address + v2*r.Args[0].Strides[0]
 	v7 := r.Args[3].Address + v2*r.Args[3].Strides[0]
-	/*line kernels_test.go:73*/ for ; end-j >= 4; j += 4 {
-		v8 := vector.Spread(vector.LoadHalf(v4 + j*4 + 24896))
-		v9 := vector.Load(v5 + j*8 + 33152)
-		/*line kernels_test.go:73*/ vector.StoreHalf(v6+j*4, vector.Pack(v8))
-		/*line kernels_test.go:74*/ vector.Store(v7+j*8, v9)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:73*/ for ; j <= last; j += 4 {
+			v8 := vector.Spread(vector.LoadHalf(v4+j*4+24896, 0, 0))
+			v9 := vector.Load(v5+j*8+33152, 0, 0)
+			/*line kernels_test.go:73*/ vector.StoreHalf(v6+j*4, 0, 0, vector.Pack(v8))
+			/*line kernels_test.go:74*/ vector.Store(v7+j*8, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -354,12 +480,19 @@ func _shortestVectorT6(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _cosineVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
-		vector.Store(v1+j*4+8384, w)
-		vector.Store(v1+j*4+16640, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+			vector.Store(v1+j*4+8384, 0, 0, w)
+			vector.Store(v1+j*4+16640, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -372,18 +505,25 @@ func _cosineVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line kernels_test.go:83*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		v7 := vector.Load(v3 + j*4 + 8384)
-		v8 := vector.Load(v3 + j*4 + 16640)
-		/*line kernels_test.go:83*/ v9 := *row.At[float32](v4)
-		/*line kernels_test.go:83*/ v10 := vector.Load(v5 + j*4)
-		/*line kernels_test.go:84*/ v11 := vector.AddF32(v6, vector.MulF32(vector.OfF32(v9), v10))
-		/*line kernels_test.go:85*/ v12 := vector.AddF32(v7, vector.OfF32(float32(v9*v9)))
-		/*line kernels_test.go:86*/ vector.Store(v3+j*4+128, v11)
-		/*line kernels_test.go:86*/ vector.Store(v3+j*4+8384, v12)
-		/*line kernels_test.go:86*/ vector.Store(v3+j*4+16640, vector.AddF32(v8, vector.MulF32(v10, v10)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:83*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			v7 := vector.Load(v3+j*4+8384, 0, 0)
+			v8 := vector.Load(v3+j*4+16640, 0, 0)
+			/*line kernels_test.go:83*/ v9 := vector.Repeat32(v4, 0, 0)
+			/*line kernels_test.go:83*/ v10 := vector.Load(v5+j*4, 0, 0)
+			/*line kernels_test.go:84*/ v11 := vector.AddF32(v6, vector.MulF32(v9, v10))
+			/*line kernels_test.go:85*/ v12 := vector.AddF32(v7, vector.MulF32(v9, v9))
+			/*line kernels_test.go:86*/ vector.Store(v3+j*4+128, 0, 0, v11)
+			/*line kernels_test.go:86*/ vector.Store(v3+j*4+8384, 0, 0, v12)
+			/*line kernels_test.go:86*/ vector.Store(v3+j*4+16640, 0, 0, vector.AddF32(v8, vector.MulF32(v10, v10)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -392,13 +532,20 @@ func _cosineVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _cosineVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 16640)
-		v3 := vector.Load(v1 + j*4 + 128)
-		vector.Store(v1+j*4+24896, vector.Load(v1+j*4+8384))
-		vector.Store(v1+j*4+33152, v2)
-		vector.Store(v1+j*4+41408, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+16640, 0, 0)
+			v3 := vector.Load(v1+j*4+128, 0, 0)
+			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 8384))
+			vector.Store(v1+j*4+33152, 0, 0, v2)
+			vector.Store(v1+j*4+41408, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -407,12 +554,19 @@ func _cosineVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _cosineVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24896, w)
-		vector.Store(v1+j*4+33152, w)
-		vector.Store(v1+j*4+41408, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24896, 0, 0, w)
+			vector.Store(v1+j*4+33152, 0, 0, w)
+			vector.Store(v1+j*4+41408, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -422,13 +576,20 @@ func _cosineVectorT4(r *row.State, j, end int) int {
 func _cosineVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.OfF32(1)
-	/*line kernels_test.go:88*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 24896)
-		v4 := vector.Load(v1 + j*4 + 33152)
-		v5 := vector.Load(v1 + j*4 + 41408)
-		/*line kernels_test.go:88*/ vector.Store(v2+j*4, vector.DivF32(v5, vector.AddF32(w, vector.MulF32(v3, v4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3f800000)
+		/*line kernels_test.go:88*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+24896, 0, 0)
+			v4 := vector.Load(v1+j*4+33152, 0, 0)
+			v5 := vector.Load(v1+j*4+41408, 0, 0)
+			/*line kernels_test.go:88*/ vector.Store(v2+j*4, 0, 0, vector.DivF32(v5, vector.AddF32(w, vector.MulF32(v3, v4))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -440,12 +601,19 @@ func _localReductionsVectorT(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1*8
 	v4 := v2 + v1*4
-	w := vector.OfF64(0)
-	w2 := vector.OfF32(math.Float32frombits(0xff800000))
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v3+j*8+128, w)
-		vector.StoreHalf(v4+j*4+8384, vector.Pack(w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0xff800000)
+		for ; j <= last; j += 4 {
+			vector.Store(v3+j*8+128, 0, 0, w)
+			vector.StoreHalf(v4+j*4+8384, 0, 0, vector.Pack(w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -455,22 +623,20 @@ func _localReductionsVectorT(r *row.State, j, end int) int {
 func _localReductionsVectorT2(r *row.State, j, end int) int {
 	v1 := r.Lane
 	v2 := r.Scratch
-	v3 := *row.At[int](v2)
-	v4 := v2 + v1*8
-	v5 := v2 + v1*4
-	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
-	v7 := r.Args[2].Address + v3*r.Args[2].Strides[0]
-	w := vector.OfF32(9)
-	w2 := vector.Of32(0x80000000)
-	/*line kernels_test.go:96*/ for ; end-j >= 4; j += 4 {
-		v8 := vector.Load(v4 + j*8 + 128)
-		v9 := vector.Spread(vector.LoadHalf(v5 + j*4 + 8384))
-		/*line kernels_test.go:96*/ v10 := *row.At[float32](v6)
-		/*line kernels_test.go:96*/ v11 := vector.Spread(vector.LoadHalf(v7 + j*4))
-		/*line kernels_test.go:96*/ v12 := vector.AddF64(v8, vector.F64FromF32(vector.ConvertEach[float32, int](vector.Mul64(vector.Of64(uint64(int(float32(v10*9)))), vector.ConvertEach[int, float32](vector.MulF32(v11, w), 4)), 4)))
-		/*line kernels_test.go:97*/ vector.Store(v4+j*8+128, v12)
-		/*line kernels_test.go:97*/ vector.StoreHalf(v5+j*4+8384, vector.Pack(vector.Xor(vector.MinF32(vector.Xor(v9, w2), vector.Xor(vector.SubF32(vector.OfF32(v10), v11), w2)), w2)))
+	v3 := v2 + v1*8
+	v4 := v2 + v1*4
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 4 {
+			v5 := vector.Spread(vector.LoadHalf(v4+j*4+8384, 0, 0))
+			vector.Store(v3+j*8+16640, 0, 0, vector.Load(v3, j*8, 128))
+			vector.StoreHalf(v4+j*4+24896, 0, 0, vector.Pack(v5))
+		}
+		return j
+	})
 	return j
 }
 
@@ -482,11 +648,19 @@ func _localReductionsVectorT3(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1*8
 	v4 := v2 + v1*4
-	for ; end-j >= 4; j += 4 {
-		v5 := vector.Spread(vector.LoadHalf(v4 + j*4 + 8384))
-		vector.Store(v3+j*8+16640, vector.Load(v3+j*8+128))
-		vector.StoreHalf(v4+j*4+24896, vector.Pack(v5))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		w2 := vector.Of32(0xff800000)
+		for ; j <= last; j += 4 {
+			vector.Store(v3+j*8+16640, 0, 0, w)
+			vector.StoreHalf(v4+j*4+24896, 0, 0, vector.Pack(w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -498,29 +672,19 @@ func _localReductionsVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1*8
 	v4 := v2 + v1*4
-	w := vector.OfF64(0)
-	w2 := vector.OfF32(math.Float32frombits(0xff800000))
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v3+j*8+16640, w)
-		vector.StoreHalf(v4+j*4+24896, vector.Pack(w2))
-	}
-	return j
-}
-
-// _localReductionsVectorT5 runs localReductions for several indices at a time.
-//
-//line braid_gen_simd_test.go:1
-func _localReductionsVectorT5(r *row.State, j, end int) int {
-	v1 := r.Lane
-	v2 := r.Scratch
-	v3 := v2 + v1*8
-	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:99*/ for ; end-j >= 4; j += 4 {
-		v6 := vector.Load(v3 + j*8 + 16640)
-		v7 := vector.Spread(vector.LoadHalf(v4 + j*4 + 24896))
-		/*line kernels_test.go:99*/ vector.StoreHalf(v5+j*4, vector.Pack(vector.AddF32(vector.F32FromF64(v6), v7)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:99*/ for ; j <= last; j += 4 {
+			v6 := vector.Load(v3+j*8+16640, 0, 0)
+			v7 := vector.Spread(vector.LoadHalf(v4+j*4+24896, 0, 0))
+			/*line kernels_test.go:99*/ vector.StoreHalf(v5+j*4, 0, 0, vector.Pack(vector.AddF32(vector.F32FromF64(v6), v7)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -531,12 +695,19 @@ func _weightedVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[4].Address + r.Index[0]*4
 	v2 := r.Args[5].Address
 	v3 := r.Scratch + r.Lane*4
-	/*line kernels_test.go:106*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:106*/ v4 := *row.At[float32](v1)
-		/*line kernels_test.go:107*/ v5 := vector.Load(v2 + j*4)
-		/*line kernels_test.go:107*/ vector.Store(v3+j*4+8384, vector.OfF32(v4))
-		/*line kernels_test.go:107*/ vector.Store(v3+j*4+128, v5)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:106*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:106*/ v4 := vector.Repeat32(v1, 0, 0)
+			/*line kernels_test.go:107*/ v5 := vector.Load(v2+j*4, 0, 0)
+			/*line kernels_test.go:107*/ vector.Store(v3+j*4+8384, 0, 0, v4)
+			/*line kernels_test.go:107*/ vector.Store(v3+j*4+128, 0, 0, v5)
+		}
+		return j
+	})
 	return j
 }
 
@@ -545,9 +716,16 @@ func _weightedVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _weightedVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -556,9 +734,16 @@ func _weightedVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _weightedVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24896, vector.Load(v1+j*4+16640))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 16640))
+		}
+		return j
+	})
 	return j
 }
 
@@ -567,9 +752,16 @@ func _weightedVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _weightedVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24896, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -579,10 +771,17 @@ func _weightedVectorT4(r *row.State, j, end int) int {
 func _weightedVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:111*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 24896)
-		/*line kernels_test.go:111*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:111*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+24896, 0, 0)
+			/*line kernels_test.go:111*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -591,10 +790,17 @@ func _weightedVectorT5(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _backwardsVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -607,11 +813,18 @@ func _backwardsVectorT2(r *row.State, j, end int) int {
 	v3 := *row.At[int](v1)
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v3*4
 	v5 := r.Args[2].Address + v3*r.Args[2].Strides[0]
-	w := vector.OfF32(2)
-	/*line kernels_test.go:121*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v2 + j*4 + 128)
-		/*line kernels_test.go:121*/ vector.Store(v2+j*4+128, vector.AddF32(vector.DivF32(v6, w), vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40000000)
+		/*line kernels_test.go:121*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v2+j*4+128, 0, 0)
+			/*line kernels_test.go:121*/ vector.Store(v2+j*4+128, 0, 0, vector.AddF32(vector.DivF32(v6, w), vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -623,11 +836,19 @@ func _backwardsVectorT3(r *row.State, j, end int) int {
 	v2 := v1 + r.Lane*4
 	/*line kernels_test.go:123*/ v3 := float32(*row.At[int](v1))
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.OfF32(v3)
-	/*line kernels_test.go:123*/ for ; end-j >= 8; j += 8 {
-		v5 := vector.Load(v2 + j*4 + 128)
-		/*line kernels_test.go:123*/ vector.Store(v4+j*4, vector.AddF32(v5, w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v3)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(bits)
+		/*line kernels_test.go:123*/ for ; j <= last; j += 8 {
+			v5 := vector.Load(v2+j*4+128, 0, 0)
+			/*line kernels_test.go:123*/ vector.Store(v4+j*4, 0, 0, vector.AddF32(v5, w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -636,11 +857,18 @@ func _backwardsVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _keepsLastVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -653,13 +881,20 @@ func _keepsLastVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line kernels_test.go:132*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line kernels_test.go:132*/ v7 := *row.At[float32](v4)
-		/*line kernels_test.go:133*/ v8 := vector.Load(v5 + j*4)
-		/*line kernels_test.go:133*/ vector.Store(v3+j*4+24896, vector.OfF32(v7))
-		/*line kernels_test.go:133*/ vector.Store(v3+j*4+16640, vector.AddF32(v6, vector.MulF32(vector.OfF32(v7), v8)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:132*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:132*/ v7 := vector.Repeat32(v4, 0, 0)
+			/*line kernels_test.go:133*/ v8 := vector.Load(v5+j*4, 0, 0)
+			/*line kernels_test.go:133*/ vector.Store(v3+j*4+24896, 0, 0, v7)
+			/*line kernels_test.go:133*/ vector.Store(v3+j*4+16640, 0, 0, vector.AddF32(v6, vector.MulF32(v7, v8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -668,13 +903,20 @@ func _keepsLastVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _keepsLastVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 16640)
-		v3 := vector.Load(v1 + j*4 + 24896)
-		vector.Store(v1+j*4+33152, vector.Load(v1+j*4+8384))
-		vector.Store(v1+j*4+41408, v2)
-		vector.Store(v1+j*4+49664, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+16640, 0, 0)
+			v3 := vector.Load(v1+j*4+24896, 0, 0)
+			vector.Store(v1+j*4+33152, 0, 0, vector.Load(v1, j*4, 8384))
+			vector.Store(v1+j*4+41408, 0, 0, v2)
+			vector.Store(v1+j*4+49664, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -683,11 +925,18 @@ func _keepsLastVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _keepsLastVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 16640)
-		vector.Store(v1+j*4+128, vector.Load(v1+j*4+8384))
-		vector.Store(v1+j*4+8384, v2)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+16640, 0, 0)
+			vector.Store(v1+j*4+128, 0, 0, vector.Load(v1, j*4, 8384))
+			vector.Store(v1+j*4+8384, 0, 0, v2)
+		}
+		return j
+	})
 	return j
 }
 
@@ -696,12 +945,19 @@ func _keepsLastVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _keepsLastVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+33152, w)
-		vector.Store(v1+j*4+41408, w)
-		vector.Store(v1+j*4+49664, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+33152, 0, 0, w)
+			vector.Store(v1+j*4+41408, 0, 0, w)
+			vector.Store(v1+j*4+49664, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -711,12 +967,19 @@ func _keepsLastVectorT5(r *row.State, j, end int) int {
 func _keepsLastVectorT6(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:135*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 33152)
-		v4 := vector.Load(v1 + j*4 + 41408)
-		v5 := vector.Load(v1 + j*4 + 49664)
-		/*line kernels_test.go:135*/ vector.Store(v2+j*4, vector.AddF32(vector.SubF32(v3, v4), v5))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:135*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+33152, 0, 0)
+			v4 := vector.Load(v1+j*4+41408, 0, 0)
+			v5 := vector.Load(v1+j*4+49664, 0, 0)
+			/*line kernels_test.go:135*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(vector.SubF32(v3, v4), v5))
+		}
+		return j
+	})
 	return j
 }
 
@@ -725,10 +988,17 @@ func _keepsLastVectorT6(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _branchesVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
-	w := vector.OfF64(0)
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v1+j*8+128, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		for ; j <= last; j += 4 {
+			vector.Store(v1+j*8+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -737,9 +1007,16 @@ func _branchesVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _branchesVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v1+j*8+8384, vector.Load(v1+j*8+128))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 4 {
+			vector.Store(v1+j*8+8384, 0, 0, vector.Load(v1, j*8, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -748,10 +1025,17 @@ func _branchesVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _branchesVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
-	w := vector.OfF64(0)
-	for ; end-j >= 4; j += 4 {
-		vector.Store(v1+j*8+8384, w)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		for ; j <= last; j += 4 {
+			vector.Store(v1+j*8+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -761,10 +1045,17 @@ func _branchesVectorT3(r *row.State, j, end int) int {
 func _branchesVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*8
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line kernels_test.go:159*/ for ; end-j >= 4; j += 4 {
-		v3 := vector.Load(v1 + j*8 + 8384)
-		/*line kernels_test.go:159*/ vector.Store(v2+j*8, v3)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:159*/ for ; j <= last; j += 4 {
+			v3 := vector.Load(v1+j*8+8384, 0, 0)
+			/*line kernels_test.go:159*/ vector.Store(v2+j*8, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -795,74 +1086,84 @@ func _convolveVectorT(r *row.State, j, end int) int {
 	end = row.Before(j, end, j, v4)
 	end = row.Before(j, end, v14, 0)
 	end = row.Before(j, end, v14, v4)
-	w := vector.OfF32(0)
-indices:
-	/*line kernels_test.go:174*/ for ; end-j >= 8; j += 8 {
-		var v19 int
-		var v22, v18, v26, v30, v33 vector.V
-		/*line kernels_test.go:174*/ if v5 {
-			/*line kernels_test.go:174*/ v18, v19 = w, 0
-			for {
-				/*line kernels_test.go:176*/ v20 := v19 * 3
-				/*line kernels_test.go:176*/ if uint64(v20) >= uint64(v2) {
-					break indices
-				}
-				/*line kernels_test.go:176*/ v21 := *row.At[float32](v6 + v19*12)
-				{
-					/*line kernels_test.go:163*/ if !v8 {
-						/*line kernels_test.go:163*/ if !v9 {
-							/*line kernels_test.go:166*/ v22 = vector.Load(v10 + v19*v11 + j*4 - 4)
-							goto after
-						}
-					}
-					/*line kernels_test.go:166*/ v22 = w
-				}
-			after:
-				/*line kernels_test.go:176*/ v23 := vector.AddF32(v18, vector.MulF32(vector.OfF32(v21), v22))
-				/*line kernels_test.go:176*/ v24 := v20 + 1
-				/*line kernels_test.go:176*/ if uint64(v24) >= uint64(v2) {
-					break indices
-				}
-				/*line kernels_test.go:176*/ v25 := *row.At[float32](v6 + v19*12 + 4)
-				{
-					/*line kernels_test.go:163*/ if !v12 {
-						/*line kernels_test.go:163*/ if !v13 {
-							/*line kernels_test.go:166*/ v26 = vector.Load(v10 + v19*v11 + j*4)
-							goto after2
-						}
-					}
-					/*line kernels_test.go:166*/ v26 = w
-				}
-			after2:
-				/*line kernels_test.go:176*/ v27 := vector.AddF32(v23, vector.MulF32(vector.OfF32(v25), v26))
-				/*line kernels_test.go:176*/ v28 := v20 + 2
-				/*line kernels_test.go:176*/ if uint64(v28) >= uint64(v2) {
-					break indices
-				}
-				/*line kernels_test.go:176*/ v29 := *row.At[float32](v6 + v19*12 + 8)
-				{
-					/*line kernels_test.go:163*/ if !v15 {
-						/*line kernels_test.go:163*/ if !v16 {
-							/*line kernels_test.go:166*/ v30 = vector.Load(v10 + v19*v11 + j*4 + 4)
-							goto after3
-						}
-					}
-					/*line kernels_test.go:166*/ v30 = w
-				}
-			after3:
-				/*line kernels_test.go:176*/ v31 := vector.AddF32(v27, vector.MulF32(vector.OfF32(v29), v30))
-				/*line kernels_test.go:173*/ v32 := v19 + 1
-				/*line kernels_test.go:173*/ if !(v32 < v3) {
-					/*line kernels_test.go:173*/ v33 = v31
-					break
-				}
-				/*line kernels_test.go:173*/ v18, v19 = v31, v32
-			}
-		} else {
-			/*line kernels_test.go:173*/ v33 = w
-		}
-		/*line kernels_test.go:179*/ vector.Store(v17+j*4, v33)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+	indices:
+		/*line kernels_test.go:174*/ for ; j <= last; j += 8 {
+			var v22 int
+			var v25, v21, v29, v33, v36 vector.V
+			/*line kernels_test.go:174*/ if v5 {
+				/*line kernels_test.go:166*/ v18 := v10 + j*4
+				/*line kernels_test.go:166*/ v19 := v10 + j*4
+				/*line kernels_test.go:166*/ v20 := v10 + j*4
+				/*line kernels_test.go:166*/ v21, v22 = w, 0
+				for {
+					/*line kernels_test.go:176*/ v23 := v22 * 3
+					/*line kernels_test.go:176*/ if uint64(v23) >= uint64(v2) {
+						break indices
+					}
+					/*line kernels_test.go:176*/ v24 := vector.Repeat32(v6+v22*12, 0, 0)
+					{
+						/*line kernels_test.go:163*/ if !v8 {
+							/*line kernels_test.go:163*/ if !v9 {
+								/*line kernels_test.go:166*/ v25 = vector.Load(v18, v22*v11, -4)
+								goto after
+							}
+						}
+						/*line kernels_test.go:166*/ v25 = w
+					}
+				after:
+					/*line kernels_test.go:176*/ v26 := vector.AddF32(v21, vector.MulF32(v24, v25))
+					/*line kernels_test.go:176*/ v27 := v23 + 1
+					/*line kernels_test.go:176*/ if uint64(v27) >= uint64(v2) {
+						break indices
+					}
+					/*line kernels_test.go:176*/ v28 := vector.Repeat32(v6+v22*12+4, 0, 0)
+					{
+						/*line kernels_test.go:163*/ if !v12 {
+							/*line kernels_test.go:163*/ if !v13 {
+								/*line kernels_test.go:166*/ v29 = vector.Load(v19, v22*v11, 0)
+								goto after2
+							}
+						}
+						/*line kernels_test.go:166*/ v29 = w
+					}
+				after2:
+					/*line kernels_test.go:176*/ v30 := vector.AddF32(v26, vector.MulF32(v28, v29))
+					/*line kernels_test.go:176*/ v31 := v23 + 2
+					/*line kernels_test.go:176*/ if uint64(v31) >= uint64(v2) {
+						break indices
+					}
+					/*line kernels_test.go:176*/ v32 := vector.Repeat32(v6+v22*12+8, 0, 0)
+					{
+						/*line kernels_test.go:163*/ if !v15 {
+							/*line kernels_test.go:163*/ if !v16 {
+								/*line kernels_test.go:166*/ v33 = vector.Load(v20, v22*v11, 4)
+								goto after3
+							}
+						}
+						/*line kernels_test.go:166*/ v33 = w
+					}
+				after3:
+					/*line kernels_test.go:176*/ v34 := vector.AddF32(v30, vector.MulF32(v32, v33))
+					/*line kernels_test.go:173*/ v35 := v22 + 1
+					/*line kernels_test.go:173*/ if !(v35 < v3) {
+						/*line kernels_test.go:173*/ v36 = v34
+						break
+					}
+					/*line kernels_test.go:173*/ v21, v22 = v34, v35
+				}
+			} else {
+				/*line kernels_test.go:173*/ v36 = w
+			}
+			/*line kernels_test.go:179*/ vector.Store(v17+j*4, 0, 0, v36)
+		}
+		return j
+	})
 	return j
 }
 
@@ -871,10 +1172,17 @@ indices:
 //line braid_gen_simd_test.go:1
 func _convolveImageVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -891,11 +1199,18 @@ func _convolveImageVectorT2(r *row.State, j, end int) int {
 	v7 := r.Args[2].Address + v2*r.Args[2].Strides[0]
 	v8 := v7 + v3*v6
 	v9 := v7 + (v3+1)*v6
-	/*line kernels_test.go:190*/ for ; end-j >= 8; j += 8 {
-		v10 := vector.Load(v4 + j*4 + 128)
-		/*line kernels_test.go:190*/ v11 := vector.AddF32(vector.AddF32(vector.AddF32(v10, vector.MulF32(vector.OfF32(*row.At[float32](v5)), vector.Load(v8+j*4))), vector.MulF32(vector.OfF32(*row.At[float32](v5 + 4)), vector.Load(v8+j*4+4))), vector.MulF32(vector.OfF32(*row.At[float32](v5 + 8)), vector.Load(v9+j*4)))
-		/*line kernels_test.go:190*/ vector.Store(v4+j*4+128, vector.AddF32(v11, vector.MulF32(vector.OfF32(*row.At[float32](v5 + 12)), vector.Load(v9+j*4+4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:190*/ for ; j <= last; j += 8 {
+			v10 := vector.Load(v4+j*4+128, 0, 0)
+			/*line kernels_test.go:190*/ v11 := vector.AddF32(vector.AddF32(vector.AddF32(v10, vector.MulF32(vector.Repeat32(v5, 0, 0), vector.Load(v8+j*4, 0, 0))), vector.MulF32(vector.Repeat32(v5, 4, 0), vector.Load(v8, j*4, 4))), vector.MulF32(vector.Repeat32(v5, 8, 0), vector.Load(v9, j*4, 0)))
+			/*line kernels_test.go:190*/ vector.Store(v4+j*4+128, 0, 0, vector.AddF32(v11, vector.MulF32(vector.Repeat32(v5, 12, 0), vector.Load(v9, j*4, 4))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -904,9 +1219,16 @@ func _convolveImageVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _convolveImageVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -915,10 +1237,17 @@ func _convolveImageVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _convolveImageVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -928,10 +1257,17 @@ func _convolveImageVectorT4(r *row.State, j, end int) int {
 func _convolveImageVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
-	/*line kernels_test.go:194*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line kernels_test.go:194*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:194*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:194*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -941,9 +1277,16 @@ func _convolveImageVectorT5(r *row.State, j, end int) int {
 func _convolveAnySizeVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Scratch + r.Lane*4
-	/*line kernels_test.go:201*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:201*/ vector.Store(v2+j*4+128, vector.Load(v1+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:201*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:201*/ vector.Store(v2+j*4+128, 0, 0, vector.Load(v1, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -952,11 +1295,18 @@ func _convolveAnySizeVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _convolveAnySizeVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
-		vector.Store(v1+j*4+16640, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+			vector.Store(v1+j*4+16640, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -965,11 +1315,18 @@ func _convolveAnySizeVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _convolveAnySizeVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 16640)
-		vector.Store(v1+j*4+24896, vector.Load(v1+j*4+8384))
-		vector.Store(v1+j*4+33152, v2)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+16640, 0, 0)
+			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 8384))
+			vector.Store(v1+j*4+33152, 0, 0, v2)
+		}
+		return j
+	})
 	return j
 }
 
@@ -985,31 +1342,39 @@ func _convolveAnySizeVectorT4(r *row.State, j, end int) int {
 	/*line kernels_test.go:204*/ v6 := 0 < v4
 	v7 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + (v2**row.At[int](r.Args[4].Address)+v3-1)*v4*4
 	v8 := r.Args[2].Address + v2*r.Args[2].Strides[0] + (r.Index[1]+v3-1)*r.Args[2].Strides[1]
-	w := vector.Of32(0x80000000)
-	/*line kernels_test.go:204*/ for ; end-j >= 8; j += 8 {
-		var v11 int
-		var v12, v13, v18, v19 vector.V
-		v9 := vector.Load(v5 + j*4 + 24896)
-		v10 := vector.Load(v5 + j*4 + 33152)
-		/*line kernels_test.go:204*/ if v6 {
-			/*line kernels_test.go:204*/ v11, v12, v13 = 0, v9, v10
-			for {
-				/*line kernels_test.go:206*/ v14 := vector.MulF32(vector.OfF32(*row.At[float32](v7 + v11*4)), vector.Load(v8+v11*4+j*4))
-				/*line kernels_test.go:207*/ v15 := vector.AddF32(v12, v14)
-				/*line kernels_test.go:208*/ v16 := vector.Xor(vector.MinF32(vector.Xor(v13, w), vector.Xor(v14, w)), w)
-				/*line kernels_test.go:208*/ v17 := v11 + 1
-				/*line kernels_test.go:208*/ if !(v17 < v4) {
-					/*line kernels_test.go:208*/ v18, v19 = v15, v16
-					break
-				}
-				/*line kernels_test.go:208*/ v11, v12, v13 = v17, v15, v16
-			}
-		} else {
-			/*line kernels_test.go:208*/ v18, v19 = v9, v10
-		}
-		/*line kernels_test.go:208*/ vector.Store(v5+j*4+24896, v18)
-		/*line kernels_test.go:208*/ vector.Store(v5+j*4+33152, v19)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x80000000)
+		/*line kernels_test.go:204*/ for ; j <= last; j += 8 {
+			var v12 int
+			var v13, v14, v19, v20 vector.V
+			v9 := vector.Load(v5+j*4+24896, 0, 0)
+			v10 := vector.Load(v5+j*4+33152, 0, 0)
+			/*line kernels_test.go:204*/ if v6 {
+				/*line kernels_test.go:206*/ v11 := v8 + j*4
+				/*line kernels_test.go:206*/ v12, v13, v14 = 0, v9, v10
+				for {
+					/*line kernels_test.go:206*/ v15 := vector.MulF32(vector.Repeat32(v7+v12*4, 0, 0), vector.Load(v11, v12*4, 0))
+					/*line kernels_test.go:207*/ v16 := vector.AddF32(v13, v15)
+					/*line kernels_test.go:208*/ v17 := vector.Xor(vector.MinF32(vector.Xor(v14, w), vector.Xor(v15, w)), w)
+					/*line kernels_test.go:208*/ v18 := v12 + 1
+					/*line kernels_test.go:208*/ if !(v18 < v4) {
+						/*line kernels_test.go:208*/ v19, v20 = v16, v17
+						break
+					}
+					/*line kernels_test.go:208*/ v12, v13, v14 = v18, v16, v17
+				}
+			} else {
+				/*line kernels_test.go:208*/ v19, v20 = v9, v10
+			}
+			/*line kernels_test.go:208*/ vector.Store(v5+j*4+24896, 0, 0, v19)
+			/*line kernels_test.go:208*/ vector.Store(v5+j*4+33152, 0, 0, v20)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1018,11 +1383,18 @@ func _convolveAnySizeVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _convolveAnySizeVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 33152)
-		vector.Store(v1+j*4+41408, vector.Load(v1+j*4+24896))
-		vector.Store(v1+j*4+49664, v2)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+33152, 0, 0)
+			vector.Store(v1+j*4+41408, 0, 0, vector.Load(v1, j*4, 24896))
+			vector.Store(v1+j*4+49664, 0, 0, v2)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1031,11 +1403,18 @@ func _convolveAnySizeVectorT5(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _convolveAnySizeVectorT6(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 33152)
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+24896))
-		vector.Store(v1+j*4+16640, v2)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+33152, 0, 0)
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 24896))
+			vector.Store(v1+j*4+16640, 0, 0, v2)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1044,11 +1423,18 @@ func _convolveAnySizeVectorT6(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _convolveAnySizeVectorT7(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+41408, vector.Load(v1+j*4+128))
-		vector.Store(v1+j*4+49664, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+41408, 0, 0, vector.Load(v1, j*4, 128))
+			vector.Store(v1+j*4+49664, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1058,11 +1444,18 @@ func _convolveAnySizeVectorT7(r *row.State, j, end int) int {
 func _convolveAnySizeVectorT8(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
-	/*line kernels_test.go:212*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 41408)
-		v4 := vector.Load(v1 + j*4 + 49664)
-		/*line kernels_test.go:212*/ vector.Store(v2+j*4, vector.AddF32(v3, v4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:212*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+41408, 0, 0)
+			v4 := vector.Load(v1+j*4+49664, 0, 0)
+			/*line kernels_test.go:212*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(v3, v4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1071,10 +1464,17 @@ func _convolveAnySizeVectorT8(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _farAwayVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1088,10 +1488,17 @@ func _farAwayVectorT2(r *row.State, j, end int) int {
 	v4 := v2 + r.Lane*4
 	v5 := r.Args[1].Address + (r.Index[0]-v1)*r.Args[1].Strides[0] + v3*4 + v1*-4
 	v6 := r.Args[2].Address + (v3-v1)*r.Args[2].Strides[0] + v1*4
-	/*line kernels_test.go:221*/ for ; end-j >= 8; j += 8 {
-		v7 := vector.Load(v4 + j*4 + 128)
-		/*line kernels_test.go:221*/ vector.Store(v4+j*4+128, vector.AddF32(v7, vector.MulF32(vector.OfF32(*row.At[float32](v5)), vector.Load(v6+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:221*/ for ; j <= last; j += 8 {
+			v7 := vector.Load(v4+j*4+128, 0, 0)
+			/*line kernels_test.go:221*/ vector.Store(v4+j*4+128, 0, 0, vector.AddF32(v7, vector.MulF32(vector.Repeat32(v5, 0, 0), vector.Load(v6, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1102,10 +1509,17 @@ func _farAwayVectorT3(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[3].Address)
 	v2 := r.Scratch + r.Lane*4
 	v3 := r.Args[0].Address + (r.Index[0]-v1)*r.Args[0].Strides[0] + v1*4
-	/*line kernels_test.go:223*/ for ; end-j >= 8; j += 8 {
-		v4 := vector.Load(v2 + j*4 + 128)
-		/*line kernels_test.go:223*/ vector.Store(v3+j*4, v4)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:223*/ for ; j <= last; j += 8 {
+			v4 := vector.Load(v2+j*4+128, 0, 0)
+			/*line kernels_test.go:223*/ vector.Store(v3+j*4, 0, 0, v4)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1123,34 +1537,42 @@ func _batchedVectorT(r *row.State, j, end int) int {
 	v8 := r.Args[2].Strides[1]
 	v9 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
-	w := vector.OfF32(0)
-indices:
-	/*line kernels_test.go:231*/ for ; end-j >= 8; j += 8 {
-		var v12 int
-		var v13, v16 vector.V
-		/*line kernels_test.go:231*/ v11 := row.Min(int(*row.At[uint8](v6)), v5)
-		/*line kernels_test.go:231*/ if 0 < v11 {
-			/*line kernels_test.go:231*/ v12, v13 = 0, w
-			for {
-				/*line kernels_test.go:232*/ if uint64(v12) >= uint64(v3) {
-					break indices
-				}
-				/*line kernels_test.go:232*/ if uint64(v12) >= uint64(v4) {
-					break indices
-				}
-				/*line kernels_test.go:232*/ v14 := vector.AddF32(v13, vector.MulF32(vector.OfF32(*row.At[float32](v7 + v12*4)), vector.Load(v9+v12*v8+j*4)))
-				/*line kernels_test.go:232*/ v15 := v12 + 1
-				/*line kernels_test.go:232*/ if !(v15 < v11) {
-					/*line kernels_test.go:232*/ v16 = v14
-					break
-				}
-				/*line kernels_test.go:232*/ v12, v13 = v15, v14
-			}
-		} else {
-			/*line kernels_test.go:232*/ v16 = w
-		}
-		/*line kernels_test.go:234*/ vector.Store(v10+j*4, v16)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+	indices:
+		/*line kernels_test.go:231*/ for ; j <= last; j += 8 {
+			var v13 int
+			var v14, v17 vector.V
+			/*line kernels_test.go:231*/ v11 := row.Min(int(*row.At[uint8](v6)), v5)
+			/*line kernels_test.go:231*/ if 0 < v11 {
+				/*line kernels_test.go:232*/ v12 := v9 + j*4
+				/*line kernels_test.go:232*/ v13, v14 = 0, w
+				for {
+					/*line kernels_test.go:232*/ if uint64(v13) >= uint64(v3) {
+						break indices
+					}
+					/*line kernels_test.go:232*/ if uint64(v13) >= uint64(v4) {
+						break indices
+					}
+					/*line kernels_test.go:232*/ v15 := vector.AddF32(v14, vector.MulF32(vector.Repeat32(v7+v13*4, 0, 0), vector.Load(v12, v13*v8, 0)))
+					/*line kernels_test.go:232*/ v16 := v13 + 1
+					/*line kernels_test.go:232*/ if !(v16 < v11) {
+						/*line kernels_test.go:232*/ v17 = v15
+						break
+					}
+					/*line kernels_test.go:232*/ v13, v14 = v16, v15
+				}
+			} else {
+				/*line kernels_test.go:232*/ v17 = w
+			}
+			/*line kernels_test.go:234*/ vector.Store(v10+j*4, 0, 0, v17)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1159,10 +1581,17 @@ indices:
 //line braid_gen_simd_test.go:1
 func _updateVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1175,10 +1604,17 @@ func _updateVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line kernels_test.go:241*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line kernels_test.go:241*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:241*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:241*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1187,9 +1623,16 @@ func _updateVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _updateVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1198,10 +1641,17 @@ func _updateVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _updateVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1215,19 +1665,31 @@ func _updateVectorT5(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v5 := r.Args[5].Address
 	total := *row.At[float32](v5)
-	totals := vector.OfF32(row.Var[float32](math.Float32frombits(0xff800000)))
-	w := vector.OfF32(0)
-	w2 := vector.OfF32(v1)
-	w3 := vector.OfF32(v3)
-	w4 := vector.Of32(0x80000000)
-	/*line kernels_test.go:243*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v2 + j*4 + 8384)
-		/*line kernels_test.go:243*/ v7 := vector.Xor(vector.MinF32(vector.Xor(w, w4), vector.Xor(vector.AddF32(vector.MulF32(w2, v6), vector.MulF32(w3, vector.Load(v4+j*4))), w4)), w4)
-		/*line kernels_test.go:244*/ vector.Store(v4+j*4, v7)
-		/*line kernels_test.go:245*/ totals = vector.Xor(vector.MinF32(vector.Xor(totals, w4), vector.Xor(v7, w4)), w4)
+	var saved vector.Words
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v1)
+	bits2 := math.Float32bits(v3)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(bits)
+		w3 := vector.Of32(bits2)
+		w4 := vector.Of32(0x80000000)
+		w5 := vector.Of32(0xff800000)
+		totals := w5
+		/*line kernels_test.go:243*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v2+j*4+8384, 0, 0)
+			/*line kernels_test.go:243*/ v7 := vector.Xor(vector.MinF32(vector.Xor(w, w4), vector.Xor(vector.AddF32(vector.MulF32(w2, v6), vector.MulF32(w3, vector.Load(v4+j*4, 0, 0))), w4)), w4)
+			/*line kernels_test.go:244*/ vector.Store(v4+j*4, 0, 0, v7)
+			/*line kernels_test.go:245*/ totals = vector.Xor(vector.MinF32(vector.Xor(totals, w4), vector.Xor(v7, w4)), w4)
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 8 {
-		total = row.Max(total, vector.Lane[float32](totals, lane, 8))
+		total = row.Max(total, vector.Lane[float32](&saved, lane, 8))
 	}
 	*row.At[float32](v5) = total
 	return j
@@ -1246,15 +1708,23 @@ func _triangleVectorT(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address + v2*r.Args[0].Strides[0]
 	v8 := v5 + v1*4
 	end = row.Before(j, end, j, v4)
-	w := vector.OfBool(row.True)
-	/*line kernels_test.go:250*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:250*/ if v3 {
-			/*line kernels_test.go:251*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
-			continue
-		}
-		/*line kernels_test.go:253*/ vector.Store(v8+j*4+1344, vector.Load(v7+j*4))
-		/*line kernels_test.go:253*/ *row.At[bool](v5 + 1088) = row.True
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line kernels_test.go:250*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:250*/ if v3 {
+				/*line kernels_test.go:251*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+				continue
+			}
+			/*line kernels_test.go:253*/ vector.Store(v8+j*4+1344, 0, 0, vector.Load(v7, j*4, 0))
+			/*line kernels_test.go:253*/ *row.At[bool](v5 + 1088) = row.True
+		}
+		return j
+	})
 	return j
 }
 
@@ -1266,25 +1736,32 @@ func _triangleVectorT2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1299,26 +1776,33 @@ func _triangleVectorT3(r *row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:255*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*4+9600)
-			/*line kernels_test.go:255*/ vector.StoreIf(active, v5+j*4+9600, vector.SubF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v6)), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:255*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*4+9600, 0, 0)
+				/*line kernels_test.go:255*/ vector.StoreIf(active, v5+j*4+9600, 0, 0, vector.SubF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1330,25 +1814,32 @@ func _triangleVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+17856, vector.LoadIf(active, v4+j*4+9600))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+17856, 0, 0, vector.LoadIf(active, v4, j*4, 9600))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1360,25 +1851,32 @@ func _triangleVectorT5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+17856, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+17856, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1391,26 +1889,33 @@ func _triangleVectorT6(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:257*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*4+17856)
-			/*line kernels_test.go:257*/ vector.StoreIf(active, v5+j*4, v6)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:257*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*4+17856, 0, 0)
+				/*line kernels_test.go:257*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1426,20 +1931,28 @@ func _clippedVectorT(r *row.State, j, end int) int {
 	v6 := v5 + r.Lane
 	v7 := v2 <= j
 	end = row.Before(j, end, j, v2)
-	w := vector.OfF32(-1)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:264*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:264*/ vector.Store(v3+j*4, w)
-		/*line kernels_test.go:265*/ if v4 {
-			/*line kernels_test.go:265*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w2, 31)))
-			continue
-		}
-		/*line kernels_test.go:265*/ if !v7 {
-			/*line kernels_test.go:265*/ *row.At[bool](v5 + 1088) = row.True
-			continue
-		}
-		/*line kernels_test.go:265*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w2, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xbf800000)
+		w2 := vector.Of32(0xffffffff)
+		w3 := vector.Of32(0x1f)
+		/*line kernels_test.go:264*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:264*/ vector.Store(v3+j*4, 0, 0, w)
+			/*line kernels_test.go:265*/ if v4 {
+				/*line kernels_test.go:265*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w2, w3)))
+				continue
+			}
+			/*line kernels_test.go:265*/ if !v7 {
+				/*line kernels_test.go:265*/ *row.At[bool](v5 + 1088) = row.True
+				continue
+			}
+			/*line kernels_test.go:265*/ *row.At[uint64](v6 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w2, w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1451,26 +1964,32 @@ func _clippedVectorT2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+1344, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1485,26 +2004,33 @@ func _clippedVectorT3(r *row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:270*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*4+1344)
-			/*line kernels_test.go:270*/ vector.StoreIf(active, v5+j*4+1344, vector.AddF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v6)), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:270*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line kernels_test.go:270*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1516,25 +2042,32 @@ func _clippedVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1546,26 +2079,32 @@ func _clippedVectorT5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1578,26 +2117,33 @@ func _clippedVectorT6(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:272*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*4+9600)
-			/*line kernels_test.go:272*/ vector.StoreIf(active, v5+j*4, v6)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:272*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line kernels_test.go:272*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1614,26 +2160,35 @@ func _gatheredVectorT(r *row.State, j, end int) int {
 	v7 := r.Args[2].Address
 	v8 := r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(0)
-indices:
-	/*line kernels_test.go:280*/ for ; end-j >= 8; j += 8 {
-		var v11 int
-		var v12 vector.V
-		/*line kernels_test.go:280*/ v10 := int(*row.At[int32](v4))
-		/*line kernels_test.go:280*/ if uint64(v10) >= uint64(v2) {
-			break indices
-		}
-		/*line kernels_test.go:280*/ v11, v12 = -1, w
-		for {
-			/*line kernels_test.go:279*/ v13 := v11 + 1
-			/*line kernels_test.go:279*/ if !(v13 < v3) {
-				break
-			}
-			/*line kernels_test.go:280*/ v14 := *row.At[float32](v5 + v10*v6 + v11*4 + 4)
-			/*line kernels_test.go:281*/ v11, v12 = v13, vector.AddF32(v12, vector.MulF32(vector.OfF32(v14), vector.Load(v7+v13*v8+j*4)))
-		}
-		/*line kernels_test.go:283*/ vector.Store(v9+j*4, v12)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+	indices:
+		/*line kernels_test.go:280*/ for ; j <= last; j += 8 {
+			var v13 int
+			var v14 vector.V
+			/*line kernels_test.go:280*/ v10 := int(*row.At[int32](v4))
+			/*line kernels_test.go:280*/ if uint64(v10) >= uint64(v2) {
+				break indices
+			}
+			/*line kernels_test.go:280*/ v11 := v5 + v10*v6
+			/*line kernels_test.go:281*/ v12 := v7 + j*4
+			/*line kernels_test.go:281*/ v13, v14 = -1, w
+			for {
+				/*line kernels_test.go:279*/ v15 := v13 + 1
+				/*line kernels_test.go:279*/ if !(v15 < v3) {
+					break
+				}
+				/*line kernels_test.go:280*/ v16 := vector.Repeat32(v11+v13*4+4, 0, 0)
+				/*line kernels_test.go:281*/ v13, v14 = v15, vector.AddF32(v14, vector.MulF32(v16, vector.Load(v12, v15*v8, 0)))
+			}
+			/*line kernels_test.go:283*/ vector.Store(v9+j*4, 0, 0, v14)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1642,10 +2197,17 @@ indices:
 //line braid_gen_simd_test.go:1
 func _twoLoopsVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1658,11 +2220,18 @@ func _twoLoopsVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	w := vector.OfF32(16)
-	/*line kernels_test.go:292*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line kernels_test.go:292*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.DivF32(vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4)), w)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x41800000)
+		/*line kernels_test.go:292*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line kernels_test.go:292*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.DivF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0)), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1671,9 +2240,16 @@ func _twoLoopsVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _twoLoopsVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1682,10 +2258,17 @@ func _twoLoopsVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _twoLoopsVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1694,10 +2277,17 @@ func _twoLoopsVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _twoLoopsVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1710,12 +2300,19 @@ func _twoLoopsVectorT6(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line kernels_test.go:295*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 8384)
-		v7 := vector.Load(v3 + j*4 + 16640)
-		/*line kernels_test.go:295*/ v8 := vector.SubF32(vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4)), v6)
-		/*line kernels_test.go:296*/ vector.Store(v3+j*4+16640, vector.AddF32(v7, vector.MulF32(v8, v8)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line kernels_test.go:295*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+8384, 0, 0)
+			v7 := vector.Load(v3+j*4+16640, 0, 0)
+			/*line kernels_test.go:295*/ v8 := vector.SubF32(vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5+j*4, 0, 0)), v6)
+			/*line kernels_test.go:296*/ vector.Store(v3+j*4+16640, 0, 0, vector.AddF32(v7, vector.MulF32(v8, v8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1724,9 +2321,16 @@ func _twoLoopsVectorT6(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _twoLoopsVectorT7(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24896, vector.Load(v1+j*4+16640))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 16640))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1735,10 +2339,17 @@ func _twoLoopsVectorT7(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _twoLoopsVectorT8(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24896, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24896, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1748,34 +2359,41 @@ func _twoLoopsVectorT8(r *row.State, j, end int) int {
 func _twoLoopsVectorT9(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.OfF32(1)
-	w2 := vector.OfF32(3)
-	w3 := vector.OfBool(row.True)
-	/*line kernels_test.go:298*/ for ; end-j >= 8; j += 8 {
-		var v4 vector.V
-		var waiting, waiting2 vector.V
-		active := w3
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line kernels_test.go:298*/ v4 = vector.Load(v1 + j*4 + 24896)
-		for {
-			/*line kernels_test.go:298*/ taken := vector.LtF32(w, v4)
-			others := vector.AndNot(active, taken)
-			active = vector.And(active, taken)
-			waiting = vector.Or(waiting, active)
-			active = vector.V{}
-			active = others
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-			active, waiting = waiting, vector.V{}
-			if vector.Any(active) {
-				/*line kernels_test.go:299*/ v4 = vector.If(active, vector.DivF32(v4, w2), v4)
-				continue
-			}
-			break
-		}
-		active, waiting2 = waiting2, vector.V{}
-		/*line kernels_test.go:301*/ vector.Store(v2+j*4, vector.AddF32(v3, v4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3f800000)
+		w2 := vector.Of32(0x40400000)
+		w3 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:298*/ for ; j <= last; j += 8 {
+			var v4 vector.V
+			var waiting, waiting2 vector.V
+			active := w3
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line kernels_test.go:298*/ v4 = vector.Load(v1, j*4, 24896)
+			for {
+				/*line kernels_test.go:298*/ taken := vector.LtF32(w, v4)
+				others := vector.AndNot(active, taken)
+				active = vector.And(active, taken)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+				active = others
+				waiting2 = vector.Or(waiting2, active)
+				active = vector.V{}
+				active, waiting = waiting, vector.V{}
+				if vector.Any(active) {
+					/*line kernels_test.go:299*/ v4 = vector.If(active, vector.DivF32(v4, w2), v4)
+					continue
+				}
+				break
+			}
+			active, waiting2 = waiting2, vector.V{}
+			/*line kernels_test.go:301*/ vector.Store(v2+j*4, 0, 0, vector.AddF32(v3, v4))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1785,11 +2403,18 @@ func _twoLoopsVectorT9(r *row.State, j, end int) int {
 func _activateVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	v2 := r.Args[1].Address
-	w := vector.OfF32(0)
-	w2 := vector.Of32(0x80000000)
-	/*line kernels_test.go:331*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:331*/ vector.Store(v1+j*4, vector.Xor(vector.MinF32(vector.Xor(w, w2), vector.Xor(vector.AddF32(vector.Load(v1+j*4), vector.Load(v2+j*4)), w2)), w2))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x80000000)
+		/*line kernels_test.go:331*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:331*/ vector.Store(v1+j*4, 0, 0, vector.Xor(vector.MinF32(vector.Xor(w, w2), vector.Xor(vector.AddF32(vector.Load(v1, j*4, 0), vector.Load(v2, j*4, 0)), w2)), w2))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1800,14 +2425,22 @@ func _inPlaceVectorT(r *row.State, j, end int) int {
 	/*line kernels_test.go:338*/ v1 := 0 < r.Args[1].Extents[1]
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
-	w := vector.OfBool(row.True)
-	/*line kernels_test.go:338*/ for ; end-j >= 8; j += 8 {
-		/*line kernels_test.go:338*/ if v1 {
-			/*line kernels_test.go:338*/ *row.At[bool](v2 + 1088) = row.True
-			continue
-		}
-		/*line kernels_test.go:338*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line kernels_test.go:338*/ for ; j <= last; j += 8 {
+			/*line kernels_test.go:338*/ if v1 {
+				/*line kernels_test.go:338*/ *row.At[bool](v2 + 1088) = row.True
+				continue
+			}
+			/*line kernels_test.go:338*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1822,25 +2455,32 @@ func _inPlaceVectorT2(r *row.State, j, end int) int {
 	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0]
 	v6 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:339*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line kernels_test.go:339*/ vector.StoreIf(active, v5+j*4, vector.AddF32(vector.LoadIf(active, v5+j*4), vector.MulF32(vector.OfF32(*row.At[float32](v6)), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:339*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line kernels_test.go:339*/ vector.StoreIf(active, v5+j*4, 0, 0, vector.AddF32(vector.LoadIf(active, v5, j*4, 0), vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -1849,10 +2489,17 @@ func _inPlaceVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _binnedVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1865,10 +2512,17 @@ func _binnedVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line mixed_test.go:20*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line mixed_test.go:20*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line mixed_test.go:20*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line mixed_test.go:20*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1877,9 +2531,16 @@ func _binnedVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _binnedVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1888,10 +2549,17 @@ func _binnedVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _binnedVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1900,11 +2568,18 @@ func _binnedVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _combinedVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1917,15 +2592,22 @@ func _combinedVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	w := vector.OfF32(99)
-	/*line mixed_test.go:38*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		v7 := vector.Load(v3 + j*4 + 8384)
-		/*line mixed_test.go:38*/ v8 := int32(float32(*row.At[float32](v4) * 99))
-		/*line mixed_test.go:38*/ v9 := vector.S32FromF32(vector.MulF32(vector.Load(v5+j*4), w))
-		/*line mixed_test.go:39*/ vector.Store(v3+j*4+128, vector.Add32(v6, vector.Mul32(vector.Of32(uint32(v8)), v9)))
-		/*line mixed_test.go:39*/ vector.Store(v3+j*4+8384, vector.Or(v7, vector.And(vector.Of32(uint32(v8)), v9)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x42c60000)
+		/*line mixed_test.go:38*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			v7 := vector.Load(v3+j*4+8384, 0, 0)
+			/*line mixed_test.go:38*/ v8 := vector.S32FromF32(vector.MulF32(vector.Repeat32(v4, 0, 0), w))
+			/*line mixed_test.go:38*/ v9 := vector.S32FromF32(vector.MulF32(vector.Load(v5+j*4, 0, 0), w))
+			/*line mixed_test.go:39*/ vector.Store(v3+j*4+128, 0, 0, vector.Add32(v6, vector.Mul32(v8, v9)))
+			/*line mixed_test.go:39*/ vector.Store(v3+j*4+8384, 0, 0, vector.Or(v7, vector.And(v8, v9)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1934,11 +2616,18 @@ func _combinedVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _combinedVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 8384)
-		vector.Store(v1+j*4+16640, vector.Load(v1+j*4+128))
-		vector.Store(v1+j*4+24896, v2)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+8384, 0, 0)
+			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
+			vector.Store(v1+j*4+24896, 0, 0, v2)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1947,11 +2636,18 @@ func _combinedVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _combinedVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, w)
-		vector.Store(v1+j*4+24896, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, w)
+			vector.Store(v1+j*4+24896, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -1961,11 +2657,18 @@ func _combinedVectorT4(r *row.State, j, end int) int {
 func _combinedVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line mixed_test.go:41*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 16640)
-		v4 := vector.Load(v1 + j*4 + 24896)
-		/*line mixed_test.go:41*/ vector.Store(v2+j*4, vector.F32FromS32(vector.Add32(v3, v4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line mixed_test.go:41*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+16640, 0, 0)
+			v4 := vector.Load(v1+j*4+24896, 0, 0)
+			/*line mixed_test.go:41*/ vector.Store(v2+j*4, 0, 0, vector.F32FromS32(vector.Add32(v3, v4)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -1983,31 +2686,39 @@ func _inPartsVectorT(r *row.State, j, end int) int {
 	v8 := r.Args[2].Address
 	v9 := r.Args[2].Strides[0]
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(0)
-	/*line mixed_test.go:49*/ for ; end-j >= 8; j += 8 {
-		var v11 int
-		var v12, v16 vector.V
-		/*line mixed_test.go:49*/ if v4 {
-			/*line mixed_test.go:50*/ if v6 {
-				/*line mixed_test.go:49*/ v11, v12 = 0, w
-				for {
-					/*line mixed_test.go:51*/ v13 := v11 % v2
-					/*line mixed_test.go:51*/ v14 := vector.AddF32(v12, vector.MulF32(vector.OfF32(*row.At[float32](v7 + v13*4)), vector.Load(v8+v13*v9+j*4)))
-					/*line mixed_test.go:51*/ v15 := v11 + 1
-					/*line mixed_test.go:51*/ if !(v15 < v5) {
-						/*line mixed_test.go:51*/ v16 = v14
-						break
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line mixed_test.go:49*/ for ; j <= last; j += 8 {
+			var v12 int
+			var v13, v17 vector.V
+			/*line mixed_test.go:49*/ if v4 {
+				/*line mixed_test.go:50*/ if v6 {
+					/*line mixed_test.go:51*/ v11 := v8 + j*4
+					/*line mixed_test.go:51*/ v12, v13 = 0, w
+					for {
+						/*line mixed_test.go:51*/ v14 := v12 % v2
+						/*line mixed_test.go:51*/ v15 := vector.AddF32(v13, vector.MulF32(vector.Repeat32(v7+v14*4, 0, 0), vector.Load(v11, v14*v9, 0)))
+						/*line mixed_test.go:51*/ v16 := v12 + 1
+						/*line mixed_test.go:51*/ if !(v16 < v5) {
+							/*line mixed_test.go:51*/ v17 = v15
+							break
+						}
+						/*line mixed_test.go:51*/ v12, v13 = v16, v15
 					}
-					/*line mixed_test.go:51*/ v11, v12 = v15, v14
+				} else {
+					/*line mixed_test.go:51*/ v17 = w
 				}
 			} else {
-				/*line mixed_test.go:51*/ v16 = w
+				/*line mixed_test.go:51*/ v17 = w
 			}
-		} else {
-			/*line mixed_test.go:51*/ v16 = w
+			/*line mixed_test.go:54*/ vector.Store(v10+j*4, 0, 0, v17)
 		}
-		/*line mixed_test.go:54*/ vector.Store(v10+j*4, v16)
-	}
+		return j
+	})
 	return j
 }
 
@@ -2016,10 +2727,17 @@ func _inPartsVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _withNormsVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2032,10 +2750,17 @@ func _withNormsVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line mixed_test.go:63*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line mixed_test.go:63*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line mixed_test.go:63*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line mixed_test.go:63*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2044,9 +2769,16 @@ func _withNormsVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _withNormsVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2055,10 +2787,17 @@ func _withNormsVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _withNormsVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2077,31 +2816,38 @@ func _withNormsVectorT5(r *row.State, j, end int) int {
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, j, v7)
-	/*line mixed_test.go:65*/ for ; end-j >= 8; j += 8 {
-		var v11 int
-		var v12, v16 vector.V
-		v10 := vector.Load(v4 + j*4 + 8384)
-		/*line mixed_test.go:65*/ if v6 {
-			/*line mixed_test.go:66*/ if v3 {
-				/*line mixed_test.go:65*/ v11, v12 = 0, v10
-				for {
-					/*line mixed_test.go:67*/ v13 := *row.At[float32](v8 + v11*4)
-					/*line mixed_test.go:67*/ v14 := vector.AddF32(v12, vector.OfF32(float32(v13*v13)))
-					/*line mixed_test.go:67*/ v15 := v11 + 1
-					/*line mixed_test.go:67*/ if !(v15 < v5) {
-						/*line mixed_test.go:67*/ v16 = v14
-						break
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		/*line mixed_test.go:65*/ for ; j <= last; j += 8 {
+			var v11 int
+			var v12, v16 vector.V
+			v10 := vector.Load(v4+j*4+8384, 0, 0)
+			/*line mixed_test.go:65*/ if v6 {
+				/*line mixed_test.go:66*/ if v3 {
+					/*line mixed_test.go:65*/ v11, v12 = 0, v10
+					for {
+						/*line mixed_test.go:67*/ v13 := vector.Repeat32(v8+v11*4, 0, 0)
+						/*line mixed_test.go:67*/ v14 := vector.AddF32(v12, vector.MulF32(v13, v13))
+						/*line mixed_test.go:67*/ v15 := v11 + 1
+						/*line mixed_test.go:67*/ if !(v15 < v5) {
+							/*line mixed_test.go:67*/ v16 = v14
+							break
+						}
+						/*line mixed_test.go:67*/ v11, v12 = v15, v14
 					}
-					/*line mixed_test.go:67*/ v11, v12 = v15, v14
+				} else {
+					/*line mixed_test.go:67*/ v16 = v10
 				}
 			} else {
 				/*line mixed_test.go:67*/ v16 = v10
 			}
-		} else {
-			/*line mixed_test.go:67*/ v16 = v10
+			/*line mixed_test.go:70*/ vector.Store(v9+j*4, 0, 0, v16)
 		}
-		/*line mixed_test.go:70*/ vector.Store(v9+j*4, v16)
-	}
+		return j
+	})
 	return j
 }
 
@@ -2113,26 +2859,32 @@ func _checkerboardVectorT(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+1344, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2147,26 +2899,33 @@ func _checkerboardVectorT2(r *row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:18*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*4+1344)
-			/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, vector.AddF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v6)), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2178,25 +2937,32 @@ func _checkerboardVectorT3(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2208,26 +2974,32 @@ func _checkerboardVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2240,26 +3012,33 @@ func _checkerboardVectorT5(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:20*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*4+9600)
-			/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, v6)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2274,14 +3053,22 @@ func _offDiagonalVectorT(r *row.State, j, end int) int {
 	v5 := v4 + r.Lane
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, j, v3)
-	w := vector.OfBool(row.True)
-	/*line mixed_test.go:84*/ for ; end-j >= 8; j += 8 {
-		/*line mixed_test.go:84*/ if v2 {
-			/*line mixed_test.go:84*/ *row.At[bool](v4 + 1088) = row.True
-			continue
-		}
-		/*line mixed_test.go:84*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line mixed_test.go:84*/ for ; j <= last; j += 8 {
+			/*line mixed_test.go:84*/ if v2 {
+				/*line mixed_test.go:84*/ *row.At[bool](v4 + 1088) = row.True
+				continue
+			}
+			/*line mixed_test.go:84*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2293,26 +3080,32 @@ func _offDiagonalVectorT2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+1344, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2327,26 +3120,33 @@ func _offDiagonalVectorT3(r *row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:18*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*4+1344)
-			/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, vector.AddF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v6)), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2358,25 +3158,32 @@ func _offDiagonalVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2388,26 +3195,32 @@ func _offDiagonalVectorT5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2420,26 +3233,33 @@ func _offDiagonalVectorT6(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:20*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*4+9600)
-			/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, v6)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -2450,29 +3270,36 @@ func _settleVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line optimiser_test.go:19*/ v3 := 0 < v1
-	w := vector.OfF32(2)
-	w2 := vector.OfF32(1)
-	/*line optimiser_test.go:19*/ for ; end-j >= 8; j += 8 {
-		var v5 vector.V
-		var v6 int
-		var v9 vector.V
-		/*line optimiser_test.go:19*/ v4 := vector.Load(v2 + j*4)
-		/*line optimiser_test.go:19*/ if v3 {
-			/*line optimiser_test.go:19*/ v5, v6 = v4, 0
-			for {
-				/*line optimiser_test.go:21*/ v7 := vector.AddF32(vector.DivF32(v5, w), w2)
-				/*line optimiser_test.go:21*/ v8 := v6 + 1
-				/*line optimiser_test.go:21*/ if !(v8 < v1) {
-					/*line optimiser_test.go:21*/ v9 = v7
-					break
-				}
-				/*line optimiser_test.go:21*/ v5, v6 = v7, v8
-			}
-		} else {
-			/*line optimiser_test.go:21*/ v9 = v4
-		}
-		/*line optimiser_test.go:23*/ vector.Store(v2+j*4, v9)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40000000)
+		w2 := vector.Of32(0x3f800000)
+		/*line optimiser_test.go:19*/ for ; j <= last; j += 8 {
+			var v5 vector.V
+			var v6 int
+			var v9 vector.V
+			/*line optimiser_test.go:19*/ v4 := vector.Load(v2+j*4, 0, 0)
+			/*line optimiser_test.go:19*/ if v3 {
+				/*line optimiser_test.go:19*/ v5, v6 = v4, 0
+				for {
+					/*line optimiser_test.go:21*/ v7 := vector.AddF32(vector.DivF32(v5, w), w2)
+					/*line optimiser_test.go:21*/ v8 := v6 + 1
+					/*line optimiser_test.go:21*/ if !(v8 < v1) {
+						/*line optimiser_test.go:21*/ v9 = v7
+						break
+					}
+					/*line optimiser_test.go:21*/ v5, v6 = v7, v8
+				}
+			} else {
+				/*line optimiser_test.go:21*/ v9 = v4
+			}
+			/*line optimiser_test.go:23*/ vector.Store(v2+j*4, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2483,14 +3310,22 @@ func _storesSometimesVectorT(r *row.State, j, end int) int {
 	/*line refusals_test.go:20*/ v1 := 0 < r.Args[1].Extents[1]
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
-	w := vector.OfBool(row.True)
-	/*line refusals_test.go:20*/ for ; end-j >= 8; j += 8 {
-		/*line refusals_test.go:20*/ if v1 {
-			/*line refusals_test.go:20*/ *row.At[bool](v2 + 1088) = row.True
-			continue
-		}
-		/*line refusals_test.go:20*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line refusals_test.go:20*/ for ; j <= last; j += 8 {
+			/*line refusals_test.go:20*/ if v1 {
+				/*line refusals_test.go:20*/ *row.At[bool](v2 + 1088) = row.True
+				continue
+			}
+			/*line refusals_test.go:20*/ *row.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2505,38 +3340,45 @@ func _storesSometimesVectorT2(r *row.State, j, end int) int {
 	v5 := r.Args[1].Address + v3*r.Args[1].Strides[0] + v4*4
 	v6 := r.Args[2].Address + v4*r.Args[2].Strides[0]
 	v7 := r.Args[0].Address + v3*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line refusals_test.go:21*/ for ; end-j >= 8; j += 8 {
-		var waiting, waiting2 vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v2 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line refusals_test.go:21*/ v8 := vector.MulF32(vector.OfF32(*row.At[float32](v5)), vector.LoadIf(active, v6+j*4))
-			/*line refusals_test.go:21*/ taken2 := vector.LtF32(vector.LoadIf(active, v7+j*4), v8)
-			others2 := vector.AndNot(active, taken2)
-			active = vector.And(active, taken2)
-			waiting2 = vector.Or(waiting2, active)
-			active = vector.V{}
-			active = others2
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line refusals_test.go:21*/ for ; j <= last; j += 8 {
+			var waiting, waiting2 vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v2+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
 			if vector.Any(active) {
 				active = vector.V{}
 			}
-			active, waiting2 = waiting2, vector.V{}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
 			if vector.Any(active) {
-				/*line refusals_test.go:22*/ vector.StoreIf(active, v7+j*4, v8)
+				/*line refusals_test.go:21*/ v8 := vector.MulF32(vector.Repeat32(v5, 0, 0), vector.LoadIf(active, v6+j*4, 0, 0))
+				/*line refusals_test.go:21*/ taken2 := vector.LtF32(vector.LoadIf(active, v7+j*4, 0, 0), v8)
+				others2 := vector.AndNot(active, taken2)
+				active = vector.And(active, taken2)
+				waiting2 = vector.Or(waiting2, active)
+				active = vector.V{}
+				active = others2
+				if vector.Any(active) {
+					active = vector.V{}
+				}
+				active, waiting2 = waiting2, vector.V{}
+				if vector.Any(active) {
+					/*line refusals_test.go:22*/ vector.StoreIf(active, v7+j*4, 0, 0, v8)
+				}
 			}
 		}
-	}
+		return j
+	})
 	return j
 }
 
@@ -2545,10 +3387,17 @@ func _storesSometimesVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _skipsZerosVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2561,17 +3410,36 @@ func _skipsZerosVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line refusals_test.go:31*/ for ; end-j >= 8; j += 8 {
-		var v8 vector.V
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line refusals_test.go:31*/ v7 := *row.At[float32](v4)
-		/*line refusals_test.go:31*/ if 0 < v7 {
-			/*line refusals_test.go:32*/ v8 = vector.AddF32(v6, vector.MulF32(vector.OfF32(v7), vector.Load(v5+j*4)))
-		} else {
-			/*line refusals_test.go:32*/ v8 = v6
-		}
-		/*line refusals_test.go:32*/ vector.Store(v3+j*4+128, v8)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line refusals_test.go:31*/ for ; j <= last; j += 8 {
+			var v8 vector.V
+			var waiting vector.V
+			active := w2
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line refusals_test.go:31*/ v7 := vector.Repeat32(v4, 0, 0)
+			/*line refusals_test.go:31*/ taken := vector.LtF32(w, v7)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				/*line refusals_test.go:32*/ v8 = vector.If(active, vector.AddF32(v6, vector.MulF32(v7, vector.LoadIf(active, v5, j*4, 0))), v8)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active = others
+			/*line refusals_test.go:32*/ v8 = vector.If(active, v6, v8)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			/*line refusals_test.go:32*/ vector.Store(v3+j*4+128, 0, 0, v8)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2580,9 +3448,16 @@ func _skipsZerosVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _skipsZerosVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2591,10 +3466,17 @@ func _skipsZerosVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _skipsZerosVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2604,10 +3486,17 @@ func _skipsZerosVectorT4(r *row.State, j, end int) int {
 func _skipsZerosVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line refusals_test.go:35*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line refusals_test.go:35*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:35*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line refusals_test.go:35*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2621,40 +3510,48 @@ func _stopsEarlyVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(0)
-	w2 := vector.OfF32(1)
-	w3 := vector.OfBool(row.True)
-	/*line refusals_test.go:39*/ for ; end-j >= 8; j += 8 {
-		var v7 int
-		var v8 vector.V
-		var waiting, waiting2 vector.V
-		active := w3
-		/*line refusals_test.go:39*/ v7, v8 = 0, w
-		for {
-			/*line refusals_test.go:41*/ if !(v7 < v2) {
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
-			}
-			if vector.Any(active) {
-				/*line refusals_test.go:41*/ taken := vector.LtF32(v8, w2)
-				others := vector.AndNot(active, taken)
-				active = vector.And(active, taken)
-				waiting2 = vector.Or(waiting2, active)
-				active = vector.V{}
-				active = others
-				waiting = vector.Or(waiting, active)
-				active = vector.V{}
-				active, waiting2 = waiting2, vector.V{}
-				if vector.Any(active) {
-					/*line refusals_test.go:41*/ v7, v8 = v7+1, vector.If(active, vector.AddF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v3 + v7*4)), vector.LoadIf(active, v4+v7*v5+j*4))), v8)
-					continue
-				}
-			}
-			break
-		}
-		active, waiting = waiting, vector.V{}
-		/*line refusals_test.go:44*/ vector.Store(v6+j*4, v8)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x3f800000)
+		w3 := vector.Of32(0xffffffff)
+		/*line refusals_test.go:42*/ for ; j <= last; j += 8 {
+			var v8 int
+			var v9 vector.V
+			var waiting, waiting2 vector.V
+			active := w3
+			/*line refusals_test.go:42*/ v7 := v4 + j*4
+			/*line refusals_test.go:42*/ v8, v9 = 0, w
+			for {
+				/*line refusals_test.go:41*/ if !(v8 < v2) {
+					waiting = vector.Or(waiting, active)
+					active = vector.V{}
+				}
+				if vector.Any(active) {
+					/*line refusals_test.go:41*/ taken := vector.LtF32(v9, w2)
+					others := vector.AndNot(active, taken)
+					active = vector.And(active, taken)
+					waiting2 = vector.Or(waiting2, active)
+					active = vector.V{}
+					active = others
+					waiting = vector.Or(waiting, active)
+					active = vector.V{}
+					active, waiting2 = waiting2, vector.V{}
+					if vector.Any(active) {
+						/*line refusals_test.go:41*/ v8, v9 = v8+1, vector.If(active, vector.AddF32(v9, vector.MulF32(vector.Repeat32(v3, v8*4, 0), vector.LoadIf(active, v7, v8*v5, 0))), v9)
+						continue
+					}
+				}
+				break
+			}
+			active, waiting = waiting, vector.V{}
+			/*line refusals_test.go:44*/ vector.Store(v6+j*4, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2663,10 +3560,17 @@ func _stopsEarlyVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _upToDiagonalVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2679,10 +3583,17 @@ func _upToDiagonalVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line refusals_test.go:51*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line refusals_test.go:51*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:51*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line refusals_test.go:51*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2691,9 +3602,16 @@ func _upToDiagonalVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _upToDiagonalVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2702,10 +3620,17 @@ func _upToDiagonalVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _upToDiagonalVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2715,10 +3640,17 @@ func _upToDiagonalVectorT4(r *row.State, j, end int) int {
 func _upToDiagonalVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line refusals_test.go:53*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line refusals_test.go:53*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:53*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line refusals_test.go:53*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2730,13 +3662,33 @@ func _storesFirstVectorT(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Scratch + r.Lane*4
-	w := vector.OfF32(1)
-	/*line refusals_test.go:60*/ for ; end-j >= 8; j += 8 {
-		/*line refusals_test.go:60*/ if 0 < *row.At[float32](v2) {
-			/*line refusals_test.go:61*/ vector.Store(v3+j*4, w)
-		}
-		/*line refusals_test.go:63*/ vector.Store(v4+j*4+128, vector.Load(v3+j*4))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x3f800000)
+		w3 := vector.Of32(0xffffffff)
+		/*line refusals_test.go:60*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w3
+			/*line refusals_test.go:60*/ taken := vector.LtF32(w, vector.Repeat32(v2, 0, 0))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				/*line refusals_test.go:61*/ vector.StoreIf(active, v3+j*4, 0, 0, w2)
+				waiting = vector.Or(waiting, active)
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			/*line refusals_test.go:63*/ vector.Store(v4+j*4+128, 0, 0, vector.Load(v3, j*4, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2745,9 +3697,16 @@ func _storesFirstVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _storesFirstVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2760,10 +3719,17 @@ func _storesFirstVectorT3(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line refusals_test.go:65*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 8384)
-		/*line refusals_test.go:65*/ vector.Store(v3+j*4+8384, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:65*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+8384, 0, 0)
+			/*line refusals_test.go:65*/ vector.Store(v3+j*4+8384, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2772,9 +3738,16 @@ func _storesFirstVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _storesFirstVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, vector.Load(v1+j*4+8384))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 8384))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2783,9 +3756,16 @@ func _storesFirstVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _storesFirstVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2795,10 +3775,17 @@ func _storesFirstVectorT5(r *row.State, j, end int) int {
 func _storesFirstVectorT6(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line refusals_test.go:67*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 16640)
-		/*line refusals_test.go:67*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:67*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+16640, 0, 0)
+			/*line refusals_test.go:67*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2807,10 +3794,17 @@ func _storesFirstVectorT6(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _decaysVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+192, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+192, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2819,9 +3813,16 @@ func _decaysVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _decaysVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8448, vector.Load(v1+j*4+192))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8448, 0, 0, vector.Load(v1, j*4, 192))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2834,10 +3835,17 @@ func _decaysVectorT3(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line refusals_test.go:77*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 8448)
-		/*line refusals_test.go:77*/ vector.Store(v3+j*4+8448, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:77*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+8448, 0, 0)
+			/*line refusals_test.go:77*/ vector.Store(v3+j*4+8448, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2846,9 +3854,16 @@ func _decaysVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _decaysVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16704, vector.Load(v1+j*4+8448))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16704, 0, 0, vector.Load(v1, j*4, 8448))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2857,9 +3872,16 @@ func _decaysVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _decaysVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16704, vector.Load(v1+j*4+192))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16704, 0, 0, vector.Load(v1, j*4, 192))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2868,11 +3890,18 @@ func _decaysVectorT5(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _decaysVectorT6(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(2)
-	/*line refusals_test.go:79*/ for ; end-j >= 8; j += 8 {
-		v2 := vector.Load(v1 + j*4 + 16704)
-		/*line refusals_test.go:79*/ vector.Store(v1+j*4+192, vector.DivF32(v2, w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x40000000)
+		/*line refusals_test.go:79*/ for ; j <= last; j += 8 {
+			v2 := vector.Load(v1+j*4+16704, 0, 0)
+			/*line refusals_test.go:79*/ vector.Store(v1+j*4+192, 0, 0, vector.DivF32(v2, w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2881,9 +3910,16 @@ func _decaysVectorT6(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _decaysVectorT7(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24960, vector.Load(v1+j*4+192))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24960, 0, 0, vector.Load(v1, j*4, 192))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2892,10 +3928,17 @@ func _decaysVectorT7(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _decaysVectorT8(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24960, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24960, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2905,10 +3948,17 @@ func _decaysVectorT8(r *row.State, j, end int) int {
 func _decaysVectorT9(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line refusals_test.go:81*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 24960)
-		/*line refusals_test.go:81*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:81*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+24960, 0, 0)
+			/*line refusals_test.go:81*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2922,20 +3972,28 @@ func _wrapsVectorT(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(0)
-	/*line refusals_test.go:87*/ for ; end-j >= 8; j += 8 {
-		var v7 uint8
-		var v8 vector.V
-		/*line refusals_test.go:87*/ v7, v8 = 250, w
-		for {
-			/*line refusals_test.go:89*/ if !(v7 != v2) {
-				break
-			}
-			/*line refusals_test.go:90*/ v9 := int(v7 & 3)
-			/*line refusals_test.go:89*/ v7, v8 = v7+1, vector.AddF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v3 + v9*4)), vector.Load(v4+v9*v5+j*4)))
-		}
-		/*line refusals_test.go:92*/ vector.Store(v6+j*4, v8)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		/*line refusals_test.go:90*/ for ; j <= last; j += 8 {
+			var v8 uint8
+			var v9 vector.V
+			/*line refusals_test.go:90*/ v7 := v4 + j*4
+			/*line refusals_test.go:90*/ v8, v9 = 250, w
+			for {
+				/*line refusals_test.go:89*/ if !(v8 != v2) {
+					break
+				}
+				/*line refusals_test.go:90*/ v10 := int(v8 & 3)
+				/*line refusals_test.go:89*/ v8, v9 = v8+1, vector.AddF32(v9, vector.MulF32(vector.Repeat32(v3, v10*4, 0), vector.Load(v7, v10*v5, 0)))
+			}
+			/*line refusals_test.go:92*/ vector.Store(v6+j*4, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2944,10 +4002,17 @@ func _wrapsVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _correctedVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2960,10 +4025,17 @@ func _correctedVectorT2(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line refusals_test.go:101*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 128)
-		/*line refusals_test.go:101*/ vector.Store(v3+j*4+128, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:101*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+128, 0, 0)
+			/*line refusals_test.go:101*/ vector.Store(v3+j*4+128, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2972,9 +4044,16 @@ func _correctedVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _correctedVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -2983,10 +4062,17 @@ func _correctedVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _correctedVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.OfF32(0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -2995,9 +4081,16 @@ func _correctedVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _correctedVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, vector.Load(v1+j*4+8384))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 8384))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3008,10 +4101,17 @@ func _correctedVectorT6(r *row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := r.Args[3].Address + *row.At[int](v1)*r.Args[3].Strides[0] + r.Index[0]*r.Args[3].Strides[1]
-	/*line refusals_test.go:104*/ for ; end-j >= 8; j += 8 {
-		v4 := vector.Load(v2 + j*4 + 16640)
-		/*line refusals_test.go:104*/ vector.Store(v2+j*4+16640, vector.AddF32(v4, vector.Load(v3+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:104*/ for ; j <= last; j += 8 {
+			v4 := vector.Load(v2+j*4+16640, 0, 0)
+			/*line refusals_test.go:104*/ vector.Store(v2+j*4+16640, 0, 0, vector.AddF32(v4, vector.Load(v3, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3020,9 +4120,16 @@ func _correctedVectorT6(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _correctedVectorT7(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24896, vector.Load(v1+j*4+16640))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 16640))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3031,9 +4138,16 @@ func _correctedVectorT7(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _correctedVectorT8(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+24896, vector.Load(v1+j*4+8384))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+24896, 0, 0, vector.Load(v1, j*4, 8384))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3043,10 +4157,17 @@ func _correctedVectorT8(r *row.State, j, end int) int {
 func _correctedVectorT9(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line refusals_test.go:106*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 24896)
-		/*line refusals_test.go:106*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:106*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+24896, 0, 0)
+			/*line refusals_test.go:106*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3061,14 +4182,22 @@ func _diagonalVectorT(r *row.State, j, end int) int {
 	v5 := v4 + r.Lane
 	end = row.Before(j, end, j, v1)
 	end = row.Before(j, end, j, v3)
-	w := vector.OfBool(row.True)
-	/*line refusals_test.go:113*/ for ; end-j >= 8; j += 8 {
-		/*line refusals_test.go:113*/ if v2 {
-			/*line refusals_test.go:113*/ *row.At[bool](v4 + 1088) = row.True
-			continue
-		}
-		/*line refusals_test.go:113*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line refusals_test.go:113*/ for ; j <= last; j += 8 {
+			/*line refusals_test.go:113*/ if v2 {
+				/*line refusals_test.go:113*/ *row.At[bool](v4 + 1088) = row.True
+				continue
+			}
+			/*line refusals_test.go:113*/ *row.At[uint64](v5 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3080,26 +4209,32 @@ func _diagonalVectorT2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+1344, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3114,26 +4249,33 @@ func _diagonalVectorT3(r *row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:18*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*4+1344)
-			/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, vector.AddF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v6)), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3145,25 +4287,32 @@ func _diagonalVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3175,26 +4324,32 @@ func _diagonalVectorT5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3207,26 +4362,33 @@ func _diagonalVectorT6(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:20*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*4+9600)
-			/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, v6)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3242,18 +4404,26 @@ func _besideDiagonalVectorT(r *row.State, j, end int) int {
 	v6 := v5 != 1
 	end = row.Before(j, end, v5, 1)
 	end = row.Before(j, end, v5, 2)
-	w := vector.OfBool(row.True)
-	/*line refusals_test.go:120*/ for ; end-j >= 8; j += 8 {
-		/*line refusals_test.go:120*/ if v2 {
-			/*line refusals_test.go:120*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
-			continue
-		}
-		/*line refusals_test.go:120*/ if !v6 {
-			/*line refusals_test.go:120*/ *row.At[bool](v3 + 1088) = row.True
-			continue
-		}
-		/*line refusals_test.go:120*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line refusals_test.go:120*/ for ; j <= last; j += 8 {
+			/*line refusals_test.go:120*/ if v2 {
+				/*line refusals_test.go:120*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+				continue
+			}
+			/*line refusals_test.go:120*/ if !v6 {
+				/*line refusals_test.go:120*/ *row.At[bool](v3 + 1088) = row.True
+				continue
+			}
+			/*line refusals_test.go:120*/ *row.At[uint64](v4 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3265,26 +4435,32 @@ func _besideDiagonalVectorT2(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+1344, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+1344, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3299,26 +4475,33 @@ func _besideDiagonalVectorT3(r *row.State, j, end int) int {
 	v5 := v2 + v1*4
 	v6 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v4*4
 	v7 := r.Args[2].Address + v4*r.Args[2].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:18*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v8 := vector.LoadIf(active, v5+j*4+1344)
-			/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, vector.AddF32(v8, vector.MulF32(vector.OfF32(*row.At[float32](v6)), vector.LoadIf(active, v7+j*4))))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:18*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v8 := vector.LoadIf(active, v5+j*4+1344, 0, 0)
+				/*line kernels_test.go:18*/ vector.StoreIf(active, v5+j*4+1344, 0, 0, vector.AddF32(v8, vector.MulF32(vector.Repeat32(v6, 0, 0), vector.LoadIf(active, v7, j*4, 0))))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3330,25 +4513,32 @@ func _besideDiagonalVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, vector.LoadIf(active, v4+j*4+1344))
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, vector.LoadIf(active, v4, j*4, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3360,26 +4550,32 @@ func _besideDiagonalVectorT5(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*4
-	w := vector.Of32(0x0)
-	w2 := vector.OfF32(0)
-	w3 := vector.OfBool(row.True)
-	for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w3
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*4+9600, w2)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*4+9600, 0, 0, w)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3392,26 +4588,33 @@ func _besideDiagonalVectorT6(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*4
 	v5 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line kernels_test.go:20*/ for ; end-j >= 8; j += 8 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Widen8(vector.Of64(*row.At[uint64](v3 + j*1))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*4+9600)
-			/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, v6)
-		}
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line kernels_test.go:20*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Widen8(vector.Repeat64(v3+j*1, 0, 0)))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*4+9600, 0, 0)
+				/*line kernels_test.go:20*/ vector.StoreIf(active, v5+j*4, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -3427,35 +4630,43 @@ func _cyclesVectorT(r *row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.OfF32(0)
-indices:
-	/*line refusals_test.go:131*/ for ; end-j >= 8; j += 8 {
-		var v10 int
-		var v11, v15 vector.V
-		/*line refusals_test.go:131*/ v9 := *row.At[int](v4)
-		/*line refusals_test.go:131*/ if 0 < v9 {
-			/*line refusals_test.go:131*/ v10, v11 = 0, w
-			for {
-				/*line refusals_test.go:132*/ v12 := v10 & 3
-				/*line refusals_test.go:132*/ if uint64(v12) >= uint64(v2) {
-					break indices
-				}
-				/*line refusals_test.go:132*/ if uint64(v12) >= uint64(v3) {
-					break indices
-				}
-				/*line refusals_test.go:132*/ v13 := vector.AddF32(v11, vector.MulF32(vector.OfF32(*row.At[float32](v5 + v12*4)), vector.Load(v6+v12*v7+j*4)))
-				/*line refusals_test.go:132*/ v14 := v10 + 1
-				/*line refusals_test.go:132*/ if !(v14 < v9) {
-					/*line refusals_test.go:132*/ v15 = v13
-					break
-				}
-				/*line refusals_test.go:132*/ v10, v11 = v14, v13
-			}
-		} else {
-			/*line refusals_test.go:132*/ v15 = w
-		}
-		/*line refusals_test.go:134*/ vector.Store(v8+j*4, v15)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+	indices:
+		/*line refusals_test.go:131*/ for ; j <= last; j += 8 {
+			var v11 int
+			var v12, v16 vector.V
+			/*line refusals_test.go:131*/ v9 := *row.At[int](v4)
+			/*line refusals_test.go:131*/ if 0 < v9 {
+				/*line refusals_test.go:132*/ v10 := v6 + j*4
+				/*line refusals_test.go:132*/ v11, v12 = 0, w
+				for {
+					/*line refusals_test.go:132*/ v13 := v11 & 3
+					/*line refusals_test.go:132*/ if uint64(v13) >= uint64(v2) {
+						break indices
+					}
+					/*line refusals_test.go:132*/ if uint64(v13) >= uint64(v3) {
+						break indices
+					}
+					/*line refusals_test.go:132*/ v14 := vector.AddF32(v12, vector.MulF32(vector.Repeat32(v5+v13*4, 0, 0), vector.Load(v10, v13*v7, 0)))
+					/*line refusals_test.go:132*/ v15 := v11 + 1
+					/*line refusals_test.go:132*/ if !(v15 < v9) {
+						/*line refusals_test.go:132*/ v16 = v14
+						break
+					}
+					/*line refusals_test.go:132*/ v11, v12 = v15, v14
+				}
+			} else {
+				/*line refusals_test.go:132*/ v16 = w
+			}
+			/*line refusals_test.go:134*/ vector.Store(v8+j*4, 0, 0, v16)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3466,27 +4677,38 @@ func _cyclesFirstVectorT(r *row.State, j, end int) int {
 	/*line refusals_test.go:141*/ v1 := float32(r.Index[0])
 	v2 := r.Args[3].Address
 	v3 := r.Scratch + r.Lane*4
-	/*line refusals_test.go:142*/ for ; end-j >= 8; j += 8 {
-		var v5 float32
-		var v6 int
-		var v9 float32
-		/*line refusals_test.go:142*/ v4 := *row.At[int](v2)
-		/*line refusals_test.go:142*/ if 0 < v4 {
-			/*line refusals_test.go:142*/ v5, v6 = v1, 0
-			for {
-				/*line refusals_test.go:143*/ v7 := float32(v5/2) + 1
-				/*line refusals_test.go:143*/ v8 := v6 + 1
-				/*line refusals_test.go:143*/ if !(v8 < v4) {
-					/*line refusals_test.go:143*/ v9 = v7
-					break
-				}
-				/*line refusals_test.go:143*/ v5, v6 = v7, v8
-			}
-		} else {
-			/*line refusals_test.go:143*/ v9 = v1
-		}
-		/*line refusals_test.go:143*/ vector.Store(v3+j*4+128, vector.OfF32(v9))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	bits := math.Float32bits(v1)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(bits)
+		w2 := vector.Of32(0x40000000)
+		w3 := vector.Of32(0x3f800000)
+		/*line refusals_test.go:142*/ for ; j <= last; j += 8 {
+			var v5 vector.V
+			var v6 int
+			var v9 vector.V
+			/*line refusals_test.go:142*/ v4 := *row.At[int](v2)
+			/*line refusals_test.go:142*/ if 0 < v4 {
+				/*line refusals_test.go:142*/ v5, v6 = w, 0
+				for {
+					/*line refusals_test.go:143*/ v7 := vector.AddF32(vector.DivF32(v5, w2), w3)
+					/*line refusals_test.go:143*/ v8 := v6 + 1
+					/*line refusals_test.go:143*/ if !(v8 < v4) {
+						/*line refusals_test.go:143*/ v9 = v7
+						break
+					}
+					/*line refusals_test.go:143*/ v5, v6 = v7, v8
+				}
+			} else {
+				/*line refusals_test.go:143*/ v9 = w
+			}
+			/*line refusals_test.go:143*/ vector.Store(v3+j*4+128, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -3495,9 +4717,16 @@ func _cyclesFirstVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _cyclesFirstVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3510,10 +4739,17 @@ func _cyclesFirstVectorT3(r *row.State, j, end int) int {
 	v3 := v1 + r.Lane*4
 	v4 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + v2*4
 	v5 := r.Args[2].Address + v2*r.Args[2].Strides[0]
-	/*line refusals_test.go:146*/ for ; end-j >= 8; j += 8 {
-		v6 := vector.Load(v3 + j*4 + 8384)
-		/*line refusals_test.go:146*/ vector.Store(v3+j*4+8384, vector.AddF32(v6, vector.MulF32(vector.OfF32(*row.At[float32](v4)), vector.Load(v5+j*4))))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:146*/ for ; j <= last; j += 8 {
+			v6 := vector.Load(v3+j*4+8384, 0, 0)
+			/*line refusals_test.go:146*/ vector.Store(v3+j*4+8384, 0, 0, vector.AddF32(v6, vector.MulF32(vector.Repeat32(v4, 0, 0), vector.Load(v5, j*4, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3522,9 +4758,16 @@ func _cyclesFirstVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _cyclesFirstVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, vector.Load(v1+j*4+8384))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 8384))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3533,9 +4776,16 @@ func _cyclesFirstVectorT4(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _cyclesFirstVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+16640, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+16640, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -3545,9 +4795,16 @@ func _cyclesFirstVectorT5(r *row.State, j, end int) int {
 func _cyclesFirstVectorT6(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	/*line refusals_test.go:148*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 16640)
-		/*line refusals_test.go:148*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line refusals_test.go:148*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+16640, 0, 0)
+			/*line refusals_test.go:148*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }

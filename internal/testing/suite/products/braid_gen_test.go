@@ -1207,7 +1207,7 @@ b15:
 			convolve(i, j, out, taps, signal)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0x428bd24814d2ad45})
+}).Rows(abi.Rows{Loops: row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0x8c2aad7f786935b0})
 
 // convolveImageOp returns an op that runs convolveImage for each index of r.
 func convolveImageOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int) braid.Op {
@@ -1463,7 +1463,7 @@ b15:
 			convolveAnySize(i, j, k, out, taps, image, channels, height, width)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convolveAnySizeRowT, _convolveAnySizeRowT2, _convolveAnySizeRowT3, _convolveAnySizeRowT4, _convolveAnySizeRowT5, _convolveAnySizeRowT6, _convolveAnySizeRowT7, _convolveAnySizeRowT8}, Steps: _convolveAnySizeStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0xf775a3466afb8525})
+}).Rows(abi.Rows{Loops: row.Loops{_convolveAnySizeRowT, _convolveAnySizeRowT2, _convolveAnySizeRowT3, _convolveAnySizeRowT4, _convolveAnySizeRowT5, _convolveAnySizeRowT6, _convolveAnySizeRowT7, _convolveAnySizeRowT8}, Steps: _convolveAnySizeStepsT, Scratch: 57856, Zeroed: 0, Vectors: 0x1623b2b106466514})
 
 // farAwayOp returns an op that runs farAway for each index of r.
 func farAwayOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], origin int) braid.Op {
@@ -1627,7 +1627,7 @@ b6:
 			batched(i, j, k, c, a, b, lengths, passes)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_batchedRowT}, Checks: []int{3, 5}, Vectors: 0x18573fd9e671c4d6})
+}).Rows(abi.Rows{Loops: row.Loops{_batchedRowT}, Checks: []int{3, 5}, Vectors: 0xc57599fa1634a44b})
 
 // updateOp returns an op that runs update for each index of r.
 func updateOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], alpha float32, beta float32, top *braid.Array[float32]) braid.Op {
@@ -1959,7 +1959,7 @@ b3:
 			gathered(i, j, c, a, b, rows)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0x1e20f94e7e1404ff})
+}).Rows(abi.Rows{Loops: row.Loops{_gatheredRowT}, Checks: []int{1}, Vectors: 0xd5742b291132301d})
 
 // twoLoopsOp returns an op that runs twoLoops for each index of r.
 func twoLoopsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2690,7 +2690,7 @@ b8:
 			inParts(i, j, c, a, b, parts)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_inPartsRowT}, Vectors: 0xc4c9de4325e5a426})
+}).Rows(abi.Rows{Loops: row.Loops{_inPartsRowT}, Vectors: 0x9ea8ac25ebbb50c8})
 
 // withNormsOp returns an op that runs withNorms for each index of r.
 func withNormsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3250,7 +3250,7 @@ b6:
 			stopsEarly(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_stopsEarlyRowT}, Vectors: 0x27b092a0787ffb5d})
+}).Rows(abi.Rows{Loops: row.Loops{_stopsEarlyRowT}, Vectors: 0x6e616af0ee0095dd})
 
 // upToDiagonalOp returns an op that runs upToDiagonal for each index of r.
 func upToDiagonalOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -3579,7 +3579,7 @@ b3:
 			wraps(i, j, c, a, b, last)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_wrapsRowT}, Vectors: 0x0566ab28a0905169})
+}).Rows(abi.Rows{Loops: row.Loops{_wrapsRowT}, Vectors: 0xa246838c503b4cbd})
 
 // correctedOp returns an op that runs corrected for each index of r.
 func correctedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], corrections *braid.Array[float32], n int) braid.Op {
@@ -3933,7 +3933,7 @@ b6:
 			cycles(i, j, c, a, b, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_cyclesRowT}, Checks: []int{1, 2}, Vectors: 0x50a267412d7fcb1b})
+}).Rows(abi.Rows{Loops: row.Loops{_cyclesRowT}, Checks: []int{1, 2}, Vectors: 0x5b3a411b1a7f2fd4})
 
 // cyclesFirstOp returns an op that runs cyclesFirst for each index of r.
 func cyclesFirstOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], n *braid.Array[int]) braid.Op {
@@ -4135,17 +4135,18 @@ func _bothTransposedRowT(r *row.State, j, end int) int {
 	v5 := r.Args[2].Address
 	v6 := r.Args[2].Strides[0]
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:24*/ for ; j < end; j++ {
-		var v8 int
-		var v9 float64
-		/*line kernels_test.go:24*/ v8, v9 = 0, 0
+	/*line kernels_test.go:27*/ for ; j < end; j++ {
+		var v9 int
+		var v10 float64
+		/*line kernels_test.go:27*/ v8 := v5 + j*v6
+		/*line kernels_test.go:27*/ v9, v10 = 0, 0
 		for {
-			/*line kernels_test.go:26*/ if !(v8 < v2) {
+			/*line kernels_test.go:26*/ if !(v9 < v2) {
 				break
 			}
-			/*line kernels_test.go:26*/ v8, v9 = v8+1, v9+float64(*row.At[float64](v4 + v8*v3)**row.At[float64](v5 + j*v6 + v8*8))
+			/*line kernels_test.go:26*/ v9, v10 = v9+1, v10+float64(*row.At[float64](v4 + v9*v3)**row.At[float64](v8 + v9*8))
 		}
-		/*line kernels_test.go:29*/ *row.At[float64](v7 + j*8) = v9
+		/*line kernels_test.go:29*/ *row.At[float64](v7 + j*8) = v10
 	}
 	return j
 }
@@ -4312,21 +4313,22 @@ func _distanceRowT(r *row.State, j, end int) int {
 	v5 := r.Args[2].Strides[0]
 	/*line kernels_test.go:60*/ v6 := math.Float32frombits(2147483647)
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line kernels_test.go:56*/ for ; j < end; j++ {
-		var v8 int
-		var v9 float32
-		/*line kernels_test.go:56*/ v8, v9 = -1, 0
+	/*line kernels_test.go:57*/ for ; j < end; j++ {
+		var v9 int
+		var v10 float32
+		/*line kernels_test.go:57*/ v8 := v4 + j*v5
+		/*line kernels_test.go:57*/ v9, v10 = -1, 0
 		for {
-			/*line kernels_test.go:54*/ v10 := v8 + 1
-			/*line kernels_test.go:54*/ if !(v10 < v2) {
+			/*line kernels_test.go:54*/ v11 := v9 + 1
+			/*line kernels_test.go:54*/ if !(v11 < v2) {
 				break
 			}
-			/*line kernels_test.go:56*/ v11 := *row.At[float32](v3 + v8*4 + 4)
-			/*line kernels_test.go:57*/ v12 := v11 - *row.At[float32](v4 + j*v5 + v8*4 + 4)
-			/*line kernels_test.go:58*/ v8, v9 = v10, v9+float32(v12*v12)
+			/*line kernels_test.go:56*/ v12 := *row.At[float32](v3 + v9*4 + 4)
+			/*line kernels_test.go:57*/ v13 := v12 - *row.At[float32](v8 + v9*4 + 4)
+			/*line kernels_test.go:58*/ v9, v10 = v11, v10+float32(v13*v13)
 		}
-		/*line kernels_test.go:60*/ v13 := float32(math.Sqrt(float64(v9)))
-		/*line kernels_test.go:60*/ *row.At[float32](v7 + j*4) = row.If[float32](v13 != v13, v6, v13)
+		/*line kernels_test.go:60*/ v14 := float32(math.Sqrt(float64(v10)))
+		/*line kernels_test.go:60*/ *row.At[float32](v7 + j*4) = row.If[float32](v14 != v14, v6, v14)
 	}
 	return j
 }
@@ -5086,72 +5088,81 @@ func _convolveRowT(r *row.State, j, end int) int {
 	v8 := r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:174*/ for ; j < end; j++ {
-		var v11 int
-		var v15, v10, v20, v24, v27 float32
+		var v22 int
+		var v25, v21, v29, v33, v36 float32
 		/*line kernels_test.go:174*/ if v5 {
-			/*line kernels_test.go:174*/ v10, v11 = 0, 0
+			/*line kernels_test.go:176*/ v10 := j - 1
+			/*line kernels_test.go:163*/ v11 := v10 < 0
+			/*line kernels_test.go:163*/ v12 := v4 <= v10
+			/*line kernels_test.go:166*/ v13 := v7 + j*4
+			/*line kernels_test.go:176*/ v14 := j + 1
+			/*line kernels_test.go:163*/ v15 := j < 0
+			/*line kernels_test.go:163*/ v16 := v4 <= j
+			/*line kernels_test.go:166*/ v17 := v7 + j*4
+			/*line kernels_test.go:163*/ v18 := v14 < 0
+			/*line kernels_test.go:163*/ v19 := v4 <= v14
+			/*line kernels_test.go:166*/ v20 := v7 + j*4
+			/*line kernels_test.go:166*/ v21, v22 = 0, 0
 			for {
-				/*line kernels_test.go:176*/ v12 := v11 * 3
-				/*line kernels_test.go:176*/ if uint64(v12) >= uint64(v2) {
-					return r.Fail(1, j, v12, v2)
+				/*line kernels_test.go:176*/ v23 := v22 * 3
+				/*line kernels_test.go:176*/ if uint64(v23) >= uint64(v2) {
+					return r.Fail(1, j, v23, v2)
 				}
-				/*line kernels_test.go:176*/ v13 := *row.At[float32](v6 + v11*12)
-				/*line kernels_test.go:176*/ v14 := j - 1
+				/*line kernels_test.go:176*/ v24 := *row.At[float32](v6 + v22*12)
 				{
-					/*line kernels_test.go:163*/ if !(v14 < 0) {
-						/*line kernels_test.go:163*/ if !(v4 <= v14) {
-							/*line kernels_test.go:166*/ v15 = *row.At[float32](v7 + v11*v8 + j*4 - 4)
+					/*line kernels_test.go:163*/ if !v11 {
+						/*line kernels_test.go:163*/ if !v12 {
+							/*line kernels_test.go:166*/ v25 = *row.At[float32](v13 + v22*v8 - 4)
 							goto after
 						}
 					}
-					/*line kernels_test.go:166*/ v15 = 0
+					/*line kernels_test.go:166*/ v25 = 0
 				}
 			after:
-				/*line kernels_test.go:176*/ v16 := v10 + float32(v13*v15)
-				/*line kernels_test.go:176*/ v17 := v12 + 1
-				/*line kernels_test.go:176*/ if uint64(v17) >= uint64(v2) {
-					return r.Fail(1, j, v17, v2)
+				/*line kernels_test.go:176*/ v26 := v21 + float32(v24*v25)
+				/*line kernels_test.go:176*/ v27 := v23 + 1
+				/*line kernels_test.go:176*/ if uint64(v27) >= uint64(v2) {
+					return r.Fail(1, j, v27, v2)
 				}
-				/*line kernels_test.go:176*/ v18 := *row.At[float32](v6 + v11*12 + 4)
-				/*line kernels_test.go:176*/ v19 := j + 1
+				/*line kernels_test.go:176*/ v28 := *row.At[float32](v6 + v22*12 + 4)
 				{
-					/*line kernels_test.go:163*/ if !(j < 0) {
-						/*line kernels_test.go:163*/ if !(v4 <= j) {
-							/*line kernels_test.go:166*/ v20 = *row.At[float32](v7 + v11*v8 + j*4)
+					/*line kernels_test.go:163*/ if !v15 {
+						/*line kernels_test.go:163*/ if !v16 {
+							/*line kernels_test.go:166*/ v29 = *row.At[float32](v17 + v22*v8)
 							goto after2
 						}
 					}
-					/*line kernels_test.go:166*/ v20 = 0
+					/*line kernels_test.go:166*/ v29 = 0
 				}
 			after2:
-				/*line kernels_test.go:176*/ v21 := v16 + float32(v18*v20)
-				/*line kernels_test.go:176*/ v22 := v12 + 2
-				/*line kernels_test.go:176*/ if uint64(v22) >= uint64(v2) {
-					return r.Fail(1, j, v22, v2)
+				/*line kernels_test.go:176*/ v30 := v26 + float32(v28*v29)
+				/*line kernels_test.go:176*/ v31 := v23 + 2
+				/*line kernels_test.go:176*/ if uint64(v31) >= uint64(v2) {
+					return r.Fail(1, j, v31, v2)
 				}
-				/*line kernels_test.go:176*/ v23 := *row.At[float32](v6 + v11*12 + 8)
+				/*line kernels_test.go:176*/ v32 := *row.At[float32](v6 + v22*12 + 8)
 				{
-					/*line kernels_test.go:163*/ if !(v19 < 0) {
-						/*line kernels_test.go:163*/ if !(v4 <= v19) {
-							/*line kernels_test.go:166*/ v24 = *row.At[float32](v7 + v11*v8 + j*4 + 4)
+					/*line kernels_test.go:163*/ if !v18 {
+						/*line kernels_test.go:163*/ if !v19 {
+							/*line kernels_test.go:166*/ v33 = *row.At[float32](v20 + v22*v8 + 4)
 							goto after3
 						}
 					}
-					/*line kernels_test.go:166*/ v24 = 0
+					/*line kernels_test.go:166*/ v33 = 0
 				}
 			after3:
-				/*line kernels_test.go:176*/ v25 := v21 + float32(v23*v24)
-				/*line kernels_test.go:173*/ v26 := v11 + 1
-				/*line kernels_test.go:173*/ if !(v26 < v3) {
-					/*line kernels_test.go:173*/ v27 = v25
+				/*line kernels_test.go:176*/ v34 := v30 + float32(v32*v33)
+				/*line kernels_test.go:173*/ v35 := v22 + 1
+				/*line kernels_test.go:173*/ if !(v35 < v3) {
+					/*line kernels_test.go:173*/ v36 = v34
 					break
 				}
-				/*line kernels_test.go:173*/ v10, v11 = v25, v26
+				/*line kernels_test.go:173*/ v21, v22 = v34, v35
 			}
 		} else {
-			/*line kernels_test.go:173*/ v27 = 0
+			/*line kernels_test.go:173*/ v36 = 0
 		}
-		/*line kernels_test.go:179*/ *row.At[float32](v9 + j*4) = v27
+		/*line kernels_test.go:179*/ *row.At[float32](v9 + j*4) = v36
 	}
 	return j
 }
@@ -5300,28 +5311,29 @@ func _convolveAnySizeRowT4(r *row.State, j, end int) int {
 	v7 := r.Args[1].Address + r.Index[0]*r.Args[1].Strides[0] + (v2**row.At[int](r.Args[4].Address)+v3-1)*v4*4
 	v8 := r.Args[2].Address + v2*r.Args[2].Strides[0] + (r.Index[1]+v3-1)*r.Args[2].Strides[1]
 	/*line kernels_test.go:204*/ for ; j < end; j++ {
-		var v11 int
-		var v12, v13, v18, v19 float32
+		var v12 int
+		var v13, v14, v19, v20 float32
 		v9 := *row.At[float32](v5 + j*4 + 24896)
 		v10 := *row.At[float32](v5 + j*4 + 33152)
 		/*line kernels_test.go:204*/ if v6 {
-			/*line kernels_test.go:204*/ v11, v12, v13 = 0, v9, v10
+			/*line kernels_test.go:206*/ v11 := v8 + j*4
+			/*line kernels_test.go:206*/ v12, v13, v14 = 0, v9, v10
 			for {
-				/*line kernels_test.go:206*/ v14 := float32(*row.At[float32](v7 + v11*4) * *row.At[float32](v8 + v11*4 + j*4))
-				/*line kernels_test.go:207*/ v15 := v12 + v14
-				/*line kernels_test.go:208*/ v16 := row.Max(v13, v14)
-				/*line kernels_test.go:208*/ v17 := v11 + 1
-				/*line kernels_test.go:208*/ if !(v17 < v4) {
-					/*line kernels_test.go:208*/ v18, v19 = v15, v16
+				/*line kernels_test.go:206*/ v15 := float32(*row.At[float32](v7 + v12*4) * *row.At[float32](v11 + v12*4))
+				/*line kernels_test.go:207*/ v16 := v13 + v15
+				/*line kernels_test.go:208*/ v17 := row.Max(v14, v15)
+				/*line kernels_test.go:208*/ v18 := v12 + 1
+				/*line kernels_test.go:208*/ if !(v18 < v4) {
+					/*line kernels_test.go:208*/ v19, v20 = v16, v17
 					break
 				}
-				/*line kernels_test.go:208*/ v11, v12, v13 = v17, v15, v16
+				/*line kernels_test.go:208*/ v12, v13, v14 = v18, v16, v17
 			}
 		} else {
-			/*line kernels_test.go:208*/ v18, v19 = v9, v10
+			/*line kernels_test.go:208*/ v19, v20 = v9, v10
 		}
-		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 24896) = v18
-		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 33152) = v19
+		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 24896) = v19
+		/*line kernels_test.go:208*/ *row.At[float32](v5 + j*4 + 33152) = v20
 	}
 	return j
 }
@@ -5495,30 +5507,31 @@ func _batchedRowT(r *row.State, j, end int) int {
 	v9 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0] + v2*r.Args[0].Strides[1]
 	/*line kernels_test.go:231*/ for ; j < end; j++ {
-		var v12 int
-		var v13, v16 float32
+		var v13 int
+		var v14, v17 float32
 		/*line kernels_test.go:231*/ v11 := row.Min(int(*row.At[uint8](v6)), v5)
 		/*line kernels_test.go:231*/ if 0 < v11 {
-			/*line kernels_test.go:231*/ v12, v13 = 0, 0
+			/*line kernels_test.go:232*/ v12 := v9 + j*4
+			/*line kernels_test.go:232*/ v13, v14 = 0, 0
 			for {
-				/*line kernels_test.go:232*/ if uint64(v12) >= uint64(v3) {
-					return r.Fail(3, j, v12, v3)
+				/*line kernels_test.go:232*/ if uint64(v13) >= uint64(v3) {
+					return r.Fail(3, j, v13, v3)
 				}
-				/*line kernels_test.go:232*/ if uint64(v12) >= uint64(v4) {
-					return r.Fail(5, j, v12, v4)
+				/*line kernels_test.go:232*/ if uint64(v13) >= uint64(v4) {
+					return r.Fail(5, j, v13, v4)
 				}
-				/*line kernels_test.go:232*/ v14 := v13 + float32(*row.At[float32](v7 + v12*4)**row.At[float32](v9 + v12*v8 + j*4))
-				/*line kernels_test.go:232*/ v15 := v12 + 1
-				/*line kernels_test.go:232*/ if !(v15 < v11) {
-					/*line kernels_test.go:232*/ v16 = v14
+				/*line kernels_test.go:232*/ v15 := v14 + float32(*row.At[float32](v7 + v13*4)**row.At[float32](v12 + v13*v8))
+				/*line kernels_test.go:232*/ v16 := v13 + 1
+				/*line kernels_test.go:232*/ if !(v16 < v11) {
+					/*line kernels_test.go:232*/ v17 = v15
 					break
 				}
-				/*line kernels_test.go:232*/ v12, v13 = v15, v14
+				/*line kernels_test.go:232*/ v13, v14 = v16, v15
 			}
 		} else {
-			/*line kernels_test.go:232*/ v16 = 0
+			/*line kernels_test.go:232*/ v17 = 0
 		}
-		/*line kernels_test.go:234*/ *row.At[float32](v10 + j*4) = v16
+		/*line kernels_test.go:234*/ *row.At[float32](v10 + j*4) = v17
 	}
 	return j
 }
@@ -5930,22 +5943,24 @@ func _gatheredRowT(r *row.State, j, end int) int {
 	v8 := r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:280*/ for ; j < end; j++ {
-		var v11 int
-		var v12 float32
+		var v13 int
+		var v14 float32
 		/*line kernels_test.go:280*/ v10 := int(*row.At[int32](v4))
 		/*line kernels_test.go:280*/ if uint64(v10) >= uint64(v2) {
 			return r.Fail(1, j, v10, v2)
 		}
-		/*line kernels_test.go:280*/ v11, v12 = -1, 0
+		/*line kernels_test.go:280*/ v11 := v5 + v10*v6
+		/*line kernels_test.go:281*/ v12 := v7 + j*4
+		/*line kernels_test.go:281*/ v13, v14 = -1, 0
 		for {
-			/*line kernels_test.go:279*/ v13 := v11 + 1
-			/*line kernels_test.go:279*/ if !(v13 < v3) {
+			/*line kernels_test.go:279*/ v15 := v13 + 1
+			/*line kernels_test.go:279*/ if !(v15 < v3) {
 				break
 			}
-			/*line kernels_test.go:280*/ v14 := *row.At[float32](v5 + v10*v6 + v11*4 + 4)
-			/*line kernels_test.go:281*/ v11, v12 = v13, v12+float32(v14**row.At[float32](v7 + v13*v8 + j*4))
+			/*line kernels_test.go:280*/ v16 := *row.At[float32](v11 + v13*4 + 4)
+			/*line kernels_test.go:281*/ v13, v14 = v15, v14+float32(v16**row.At[float32](v12 + v15*v8))
 		}
-		/*line kernels_test.go:283*/ *row.At[float32](v9 + j*4) = v12
+		/*line kernels_test.go:283*/ *row.At[float32](v9 + j*4) = v14
 	}
 	return j
 }
@@ -6130,30 +6145,31 @@ func _rankedRowT(r *row.State, j, end int) int {
 	v10 := r.Args[3].Address
 	var local [2]uint64
 	/*line kernels_test.go:309*/ for ; j < end; j++ {
-		var v11 int
-		var v12, v15 float32
+		var v12 int
+		var v13, v16 float32
 		/*line kernels_test.go:309*/ if v4 {
-			/*line kernels_test.go:309*/ v11, v12 = 0, 0
+			/*line kernels_test.go:310*/ v11 := v6 + j*4
+			/*line kernels_test.go:310*/ v12, v13 = 0, 0
 			for {
-				/*line kernels_test.go:310*/ v13 := v12 + float32(*row.At[float32](v5 + v11*4)**row.At[float32](v6 + v11*v7 + j*4))
-				/*line kernels_test.go:310*/ v14 := v11 + 1
-				/*line kernels_test.go:310*/ if !(v14 < v2) {
-					/*line kernels_test.go:310*/ v15 = v13
+				/*line kernels_test.go:310*/ v14 := v13 + float32(*row.At[float32](v5 + v12*4)**row.At[float32](v11 + v12*v7))
+				/*line kernels_test.go:310*/ v15 := v12 + 1
+				/*line kernels_test.go:310*/ if !(v15 < v2) {
+					/*line kernels_test.go:310*/ v16 = v14
 					break
 				}
-				/*line kernels_test.go:310*/ v11, v12 = v14, v13
+				/*line kernels_test.go:310*/ v12, v13 = v15, v14
 			}
 		} else {
-			/*line kernels_test.go:310*/ v15 = 0
+			/*line kernels_test.go:310*/ v16 = 0
 		}
 		/*line kernels_test.go:312*/ local = [2]uint64{}
-		/*line kernels_test.go:313*/ v16 := int(float32(v15*8)) & 3
-		/*line kernels_test.go:314*/ *row.In[float32](&local[0], v16*4) = v15
-		/*line kernels_test.go:315*/ *row.At[float32](v9 + j*4) = *row.In[float32](&local[0], (v1+j)&3*4) + *row.At[float32](v8 + v16*4)
-		/*line kernels_test.go:316*/ if uint64(v16) >= uint64(v3) {
-			return r.Fail(8, j, v16, v3)
+		/*line kernels_test.go:313*/ v17 := int(float32(v16*8)) & 3
+		/*line kernels_test.go:314*/ *row.In[float32](&local[0], v17*4) = v16
+		/*line kernels_test.go:315*/ *row.At[float32](v9 + j*4) = *row.In[float32](&local[0], (v1+j)&3*4) + *row.At[float32](v8 + v17*4)
+		/*line kernels_test.go:316*/ if uint64(v17) >= uint64(v3) {
+			return r.Fail(8, j, v17, v3)
 		}
-		/*line kernels_test.go:316*/ kernel.AtomicAdd(row.At[int32](v10+v16*4), 1)
+		/*line kernels_test.go:316*/ kernel.AtomicAdd(row.At[int32](v10+v17*4), 1)
 	}
 	return j
 }
@@ -6172,27 +6188,28 @@ func _pickyRowT(r *row.State, j, end int) int {
 	/*line kernels_test.go:327*/ v8 := v1 - *row.At[int](r.Args[3].Address)
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:324*/ for ; j < end; j++ {
-		var v10 int
-		var v11, v14 float32
+		var v11 int
+		var v12, v15 float32
 		/*line kernels_test.go:324*/ if v4 {
-			/*line kernels_test.go:324*/ v10, v11 = 0, 0
+			/*line kernels_test.go:325*/ v10 := v6 + j*4
+			/*line kernels_test.go:325*/ v11, v12 = 0, 0
 			for {
-				/*line kernels_test.go:325*/ v12 := v11 + float32(*row.At[float32](v5 + v10*4)**row.At[float32](v6 + v10*v7 + j*4))
-				/*line kernels_test.go:325*/ v13 := v10 + 1
-				/*line kernels_test.go:325*/ if !(v13 < v2) {
-					/*line kernels_test.go:325*/ v14 = v12
+				/*line kernels_test.go:325*/ v13 := v12 + float32(*row.At[float32](v5 + v11*4)**row.At[float32](v10 + v11*v7))
+				/*line kernels_test.go:325*/ v14 := v11 + 1
+				/*line kernels_test.go:325*/ if !(v14 < v2) {
+					/*line kernels_test.go:325*/ v15 = v13
 					break
 				}
-				/*line kernels_test.go:325*/ v10, v11 = v13, v12
+				/*line kernels_test.go:325*/ v11, v12 = v14, v13
 			}
 		} else {
-			/*line kernels_test.go:325*/ v14 = 0
+			/*line kernels_test.go:325*/ v15 = 0
 		}
-		/*line kernels_test.go:327*/ v15 := v8 | (j - v3)
-		/*line kernels_test.go:327*/ if v15 == 0 {
-			return r.Fail(4, j, v15, 0)
+		/*line kernels_test.go:327*/ v16 := v8 | (j - v3)
+		/*line kernels_test.go:327*/ if v16 == 0 {
+			return r.Fail(4, j, v16, 0)
 		}
-		/*line kernels_test.go:327*/ *row.At[float32](v9 + j*4) = v14 / float32(100/v15)
+		/*line kernels_test.go:327*/ *row.At[float32](v9 + j*4) = v15 / float32(100/v16)
 	}
 	return j
 }
@@ -6490,28 +6507,29 @@ func _inPartsRowT(r *row.State, j, end int) int {
 	v9 := r.Args[2].Strides[0]
 	v10 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line mixed_test.go:49*/ for ; j < end; j++ {
-		var v11 int
-		var v12, v16 float32
+		var v12 int
+		var v13, v17 float32
 		/*line mixed_test.go:49*/ if v4 {
 			/*line mixed_test.go:50*/ if v6 {
-				/*line mixed_test.go:49*/ v11, v12 = 0, 0
+				/*line mixed_test.go:51*/ v11 := v8 + j*4
+				/*line mixed_test.go:51*/ v12, v13 = 0, 0
 				for {
-					/*line mixed_test.go:51*/ v13 := v11 % v2
-					/*line mixed_test.go:51*/ v14 := v12 + float32(*row.At[float32](v7 + v13*4)**row.At[float32](v8 + v13*v9 + j*4))
-					/*line mixed_test.go:51*/ v15 := v11 + 1
-					/*line mixed_test.go:51*/ if !(v15 < v5) {
-						/*line mixed_test.go:51*/ v16 = v14
+					/*line mixed_test.go:51*/ v14 := v12 % v2
+					/*line mixed_test.go:51*/ v15 := v13 + float32(*row.At[float32](v7 + v14*4)**row.At[float32](v11 + v14*v9))
+					/*line mixed_test.go:51*/ v16 := v12 + 1
+					/*line mixed_test.go:51*/ if !(v16 < v5) {
+						/*line mixed_test.go:51*/ v17 = v15
 						break
 					}
-					/*line mixed_test.go:51*/ v11, v12 = v15, v14
+					/*line mixed_test.go:51*/ v12, v13 = v16, v15
 				}
 			} else {
-				/*line mixed_test.go:51*/ v16 = 0
+				/*line mixed_test.go:51*/ v17 = 0
 			}
 		} else {
-			/*line mixed_test.go:51*/ v16 = 0
+			/*line mixed_test.go:51*/ v17 = 0
 		}
-		/*line mixed_test.go:54*/ *row.At[float32](v10 + j*4) = v16
+		/*line mixed_test.go:54*/ *row.At[float32](v10 + j*4) = v17
 	}
 	return j
 }
@@ -7122,20 +7140,21 @@ func _stopsEarlyRowT(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line refusals_test.go:39*/ for ; j < end; j++ {
-		var v7 int
-		var v8 float32
-		/*line refusals_test.go:39*/ v7, v8 = 0, 0
+	/*line refusals_test.go:42*/ for ; j < end; j++ {
+		var v8 int
+		var v9 float32
+		/*line refusals_test.go:42*/ v7 := v4 + j*4
+		/*line refusals_test.go:42*/ v8, v9 = 0, 0
 		for {
-			/*line refusals_test.go:41*/ if !(v7 < v2) {
+			/*line refusals_test.go:41*/ if !(v8 < v2) {
 				break
 			}
-			/*line refusals_test.go:41*/ if !(v8 < 1) {
+			/*line refusals_test.go:41*/ if !(v9 < 1) {
 				break
 			}
-			/*line refusals_test.go:41*/ v7, v8 = v7+1, v8+float32(*row.At[float32](v3 + v7*4)**row.At[float32](v4 + v7*v5 + j*4))
+			/*line refusals_test.go:41*/ v8, v9 = v8+1, v9+float32(*row.At[float32](v3 + v8*4)**row.At[float32](v7 + v8*v5))
 		}
-		/*line refusals_test.go:44*/ *row.At[float32](v6 + j*4) = v8
+		/*line refusals_test.go:44*/ *row.At[float32](v6 + j*4) = v9
 	}
 	return j
 }
@@ -7497,18 +7516,19 @@ func _wrapsRowT(r *row.State, j, end int) int {
 	v4 := r.Args[2].Address
 	v5 := r.Args[2].Strides[0]
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line refusals_test.go:87*/ for ; j < end; j++ {
-		var v7 uint8
-		var v8 float32
-		/*line refusals_test.go:87*/ v7, v8 = 250, 0
+	/*line refusals_test.go:90*/ for ; j < end; j++ {
+		var v8 uint8
+		var v9 float32
+		/*line refusals_test.go:90*/ v7 := v4 + j*4
+		/*line refusals_test.go:90*/ v8, v9 = 250, 0
 		for {
-			/*line refusals_test.go:89*/ if !(v7 != v2) {
+			/*line refusals_test.go:89*/ if !(v8 != v2) {
 				break
 			}
-			/*line refusals_test.go:90*/ v9 := int(v7 & 3)
-			/*line refusals_test.go:89*/ v7, v8 = v7+1, v8+float32(*row.At[float32](v3 + v9*4)**row.At[float32](v4 + v9*v5 + j*4))
+			/*line refusals_test.go:90*/ v10 := int(v8 & 3)
+			/*line refusals_test.go:89*/ v8, v9 = v8+1, v9+float32(*row.At[float32](v3 + v10*4)**row.At[float32](v7 + v10*v5))
 		}
-		/*line refusals_test.go:92*/ *row.At[float32](v6 + j*4) = v8
+		/*line refusals_test.go:92*/ *row.At[float32](v6 + j*4) = v9
 	}
 	return j
 }
@@ -7973,31 +7993,32 @@ func _cyclesRowT(r *row.State, j, end int) int {
 	v7 := r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line refusals_test.go:131*/ for ; j < end; j++ {
-		var v10 int
-		var v11, v15 float32
+		var v11 int
+		var v12, v16 float32
 		/*line refusals_test.go:131*/ v9 := *row.At[int](v4)
 		/*line refusals_test.go:131*/ if 0 < v9 {
-			/*line refusals_test.go:131*/ v10, v11 = 0, 0
+			/*line refusals_test.go:132*/ v10 := v6 + j*4
+			/*line refusals_test.go:132*/ v11, v12 = 0, 0
 			for {
-				/*line refusals_test.go:132*/ v12 := v10 & 3
-				/*line refusals_test.go:132*/ if uint64(v12) >= uint64(v2) {
-					return r.Fail(1, j, v12, v2)
+				/*line refusals_test.go:132*/ v13 := v11 & 3
+				/*line refusals_test.go:132*/ if uint64(v13) >= uint64(v2) {
+					return r.Fail(1, j, v13, v2)
 				}
-				/*line refusals_test.go:132*/ if uint64(v12) >= uint64(v3) {
-					return r.Fail(2, j, v12, v3)
+				/*line refusals_test.go:132*/ if uint64(v13) >= uint64(v3) {
+					return r.Fail(2, j, v13, v3)
 				}
-				/*line refusals_test.go:132*/ v13 := v11 + float32(*row.At[float32](v5 + v12*4)**row.At[float32](v6 + v12*v7 + j*4))
-				/*line refusals_test.go:132*/ v14 := v10 + 1
-				/*line refusals_test.go:132*/ if !(v14 < v9) {
-					/*line refusals_test.go:132*/ v15 = v13
+				/*line refusals_test.go:132*/ v14 := v12 + float32(*row.At[float32](v5 + v13*4)**row.At[float32](v10 + v13*v7))
+				/*line refusals_test.go:132*/ v15 := v11 + 1
+				/*line refusals_test.go:132*/ if !(v15 < v9) {
+					/*line refusals_test.go:132*/ v16 = v14
 					break
 				}
-				/*line refusals_test.go:132*/ v10, v11 = v14, v13
+				/*line refusals_test.go:132*/ v11, v12 = v15, v14
 			}
 		} else {
-			/*line refusals_test.go:132*/ v15 = 0
+			/*line refusals_test.go:132*/ v16 = 0
 		}
-		/*line refusals_test.go:134*/ *row.At[float32](v8 + j*4) = v15
+		/*line refusals_test.go:134*/ *row.At[float32](v8 + j*4) = v16
 	}
 	return j
 }

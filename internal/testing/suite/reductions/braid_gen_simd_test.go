@@ -5,6 +5,8 @@
 package reductions
 
 import (
+	"math"
+
 	"github.com/braid-gpu/braid/abi/row"
 	"github.com/braid-gpu/braid/abi/vector"
 )
@@ -12,6 +14,8 @@ import (
 var _ = _braidTestSource.Vectors(0x624ffd84305cc7df, row.Loops{_invertVectorT})
 
 var _ = _braidTestSource.Vectors(0x34569015a770ffd5, row.Loops{_squareVectorT})
+
+var _ = _braidTestSource.Vectors(0x00a95940ef920056, row.Loops{_addAllVectorT})
 
 var _ = _braidTestSource.Vectors(0xe0f9121e57ceff53, row.Loops{_countNeighboursVectorT, nil})
 
@@ -21,10 +25,17 @@ var _ = _braidTestSource.Vectors(0xe0f9121e57ceff53, row.Loops{_countNeighboursV
 func _invertVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	w := vector.OfF32(1)
-	/*line nan_test.go:18*/ for ; end-j >= 8; j += 8 {
-		/*line nan_test.go:18*/ vector.Store(v2+j*4, vector.DivF32(w, vector.Load(v1+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3f800000)
+		/*line nan_test.go:18*/ for ; j <= last; j += 8 {
+			/*line nan_test.go:18*/ vector.Store(v2+j*4, 0, 0, vector.DivF32(w, vector.Load(v1, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -33,10 +44,73 @@ func _invertVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _squareVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line nan_test.go:21*/ for ; end-j >= 8; j += 8 {
-		/*line nan_test.go:21*/ v2 := vector.Load(v1 + j*4)
-		/*line nan_test.go:21*/ vector.Store(v1+j*4, vector.MulF32(v2, v2))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line nan_test.go:21*/ for ; j <= last; j += 8 {
+			/*line nan_test.go:21*/ v2 := vector.Load(v1+j*4, 0, 0)
+			/*line nan_test.go:21*/ vector.Store(v1+j*4, 0, 0, vector.MulF32(v2, v2))
+		}
+		return j
+	})
+	return j
+}
+
+// _addAllVectorT runs addAll for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _addAllVectorT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	v3 := r.Args[2].Address
+	total := *row.At[float64](v2)
+	var saved vector.Words
+	total2 := *row.At[float32](v3)
+	var saved2 vector.Words
+	last := end - 8
+	if end-j < 8 {
+		return j
+	}
+	bits := math.Float64bits(total)
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0x7f800000)
+		w3 := vector.Of32(0xffffffff)
+		totals := vector.Of64(bits)
+		totals2 := w2
+		/*line nan_test.go:36*/ for ; j <= last; j += 8 {
+			var waiting vector.V
+			active := w3
+			/*line nan_test.go:36*/ v4 := vector.Load(v1+j*4, 0, 0)
+			/*line nan_test.go:36*/ terms := v4
+			/*line nan_test.go:36*/ totals = vector.SumInOrder(totals, vector.LowerF32s(terms))
+			/*line nan_test.go:36*/ totals = vector.SumInOrder(totals, vector.UpperF32s(terms))
+			/*line nan_test.go:37*/ taken := vector.LtF32(v4, w)
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active = others
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line nan_test.go:38*/ totals2 = vector.MinF32(totals2, vector.If(active, v4, w2))
+			}
+		}
+		vector.Save(&saved, totals)
+		vector.Save(&saved2, totals2)
+		return j
+	})
+	total = vector.Lane[float64](&saved, 0, 4)
+	*row.At[float64](v2) = total
+	for lane := range 8 {
+		total2 = row.Min(total2, vector.Lane[float32](&saved2, lane, 8))
+	}
+	*row.At[float32](v3) = total2
 	return j
 }
 
@@ -60,14 +134,22 @@ func _countNeighboursVectorT(r *row.State, j, end int) int {
 	if !(uint64(v10) < 65) {
 		return j
 	}
-	w := vector.OfBool(row.True)
-	/*line private_test.go:324*/ for ; end-j >= 8; j += 8 {
-		/*line private_test.go:324*/ if v5 {
-			/*line private_test.go:325*/ *row.At[uint64](v7 + j*1 + 384) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
-			continue
-		}
-		/*line private_test.go:327*/ vector.Store(v11+j*4, vector.Load(v9+j*4))
-		/*line private_test.go:327*/ *row.At[bool](v6 + 1472) = row.True
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line private_test.go:324*/ for ; j <= last; j += 8 {
+			/*line private_test.go:324*/ if v5 {
+				/*line private_test.go:325*/ *row.At[uint64](v7 + j*1 + 384) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+				continue
+			}
+			/*line private_test.go:327*/ vector.Store(v11+j*4, 0, 0, vector.Load(v9, j*4, 0))
+			/*line private_test.go:327*/ *row.At[bool](v6 + 1472) = row.True
+		}
+		return j
+	})
 	return j
 }

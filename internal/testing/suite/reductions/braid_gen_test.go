@@ -5133,7 +5133,7 @@ b3:
 	}
 	abi.Yield(chunk, 1, total.Value())
 	abi.Yield(chunk, 2, least.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_addAllRowT}})
+}).Rows(abi.Rows{Loops: row.Loops{_addAllRowT}, Vectors: 0x00a95940ef920056})
 
 // depositOp returns an op that runs deposit for each index of r.
 func depositOp(r braid.Range, cells *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -7449,58 +7449,60 @@ func _summariseRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line local_test.go:56*/ for ; j < end; j++ {
-		var v5 int
-		var v6 float64
-		var v7 int8
-		var v8, v9 float64
-		var v10, v11 float32
-		var v12 int
-		var v13, v14 bool
-		var v15 float64
-		var v24 float32
-		var v25 int
-		/*line local_test.go:56*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 = -1, 0, 0, 0, 0, math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), 9223372036854775807, row.True, row.False, 0
+		var v7 int
+		var v8 float64
+		var v9 int8
+		var v10, v11 float64
+		var v12, v13 float32
+		var v14 int
+		var v15, v16 bool
+		var v17 float64
+		var v26 float32
+		var v27 int
+		/*line local_test.go:56*/ v5 := v2 + j*v3
+		/*line local_test.go:65*/ v6 := v4 + j*56
+		/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = -1, 0, 0, 0, 0, math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), 9223372036854775807, row.True, row.False, 0
 		for {
-			/*line local_test.go:56*/ v16 := v5 + 1
-			/*line local_test.go:56*/ if !(v16 < v1) {
+			/*line local_test.go:56*/ v18 := v7 + 1
+			/*line local_test.go:56*/ if !(v18 < v1) {
 				break
 			}
-			/*line local_test.go:56*/ v17 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
-			/*line local_test.go:57*/ v18 := float64(v17)
-			/*line local_test.go:57*/ v19 := v6 + v18
-			/*line local_test.go:58*/ v20 := v7 + int8(v16)
-			/*line local_test.go:59*/ v21 := v8 + v18
-			/*line local_test.go:59*/ v22 := v9 + float64(float32(-v17/3))
-			/*line local_test.go:60*/ v23 := row.Min(v10, v17)
+			/*line local_test.go:56*/ v19 := *row.At[float32](v5 + v7*4 + 4)
+			/*line local_test.go:57*/ v20 := float64(v19)
+			/*line local_test.go:57*/ v21 := v8 + v20
+			/*line local_test.go:58*/ v22 := v9 + int8(v18)
+			/*line local_test.go:59*/ v23 := v10 + v20
+			/*line local_test.go:59*/ v24 := v11 + float64(float32(-v19/3))
+			/*line local_test.go:60*/ v25 := row.Min(v12, v19)
 			{
-				/*line local_test.go:61*/ if !(v11 < v17) {
-					/*line local_test.go:61*/ if v17 == v11 {
-						/*line local_test.go:61*/ if v16 < v12 {
+				/*line local_test.go:61*/ if !(v13 < v19) {
+					/*line local_test.go:61*/ if v19 == v13 {
+						/*line local_test.go:61*/ if v18 < v14 {
 							goto after
 						}
 					}
-					/*line local_test.go:61*/ v24, v25 = v11, v12
+					/*line local_test.go:61*/ v26, v27 = v13, v14
 					goto after2
 				}
 			after:
-				/*line local_test.go:61*/ v24, v25 = v17, v16
+				/*line local_test.go:61*/ v26, v27 = v19, v18
 			}
 		after2:
-			/*line local_test.go:65*/ *row.At[float32](v4 + j*56 + 44) = float32(v19)
-			/*line local_test.go:65*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 = v16, v19, v20, v21, v22, v23, v24, v25, row.And(v13, -1 < v17), row.Or(v14, 0.9 < v17), v15+float64(v18*v18)
+			/*line local_test.go:65*/ *row.At[float32](v6 + 44) = float32(v21)
+			/*line local_test.go:65*/ v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = v18, v21, v22, v23, v24, v25, v26, v27, row.And(v15, -1 < v19), row.Or(v16, 0.9 < v19), v17+float64(v20*v20)
 		}
-		/*line local_test.go:67*/ v26 := *row.At[float32](v4 + j*56 + 44)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56) = float32(v6)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 4) = v10
-		/*line local_test.go:67*/ *row.At[int8](v4 + j*56 + 8) = v7
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 12) = float32(v8)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 16) = float32(v9)
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 24) = v11
-		/*line local_test.go:67*/ *row.At[int](v4 + j*56 + 32) = v12
-		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 40) = v13
-		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 41) = v14
-		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 44) = v26
-		/*line local_test.go:67*/ *row.At[float64](v4 + j*56 + 48) = v15
+		/*line local_test.go:67*/ v28 := *row.At[float32](v4 + j*56 + 44)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56) = float32(v8)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 4) = v12
+		/*line local_test.go:67*/ *row.At[int8](v4 + j*56 + 8) = v9
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 12) = float32(v10)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 16) = float32(v11)
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 24) = v13
+		/*line local_test.go:67*/ *row.At[int](v4 + j*56 + 32) = v14
+		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 40) = v15
+		/*line local_test.go:67*/ *row.At[bool](v4 + j*56 + 41) = v16
+		/*line local_test.go:67*/ *row.At[float32](v4 + j*56 + 44) = v28
+		/*line local_test.go:67*/ *row.At[float64](v4 + j*56 + 48) = v17
 	}
 	return j
 }
@@ -7571,38 +7573,43 @@ func _softmaxRowT(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
 	/*line manual_test.go:18*/ for ; j < end; j++ {
-		var v6 int
-		var v7 float32
-		var v10 int
-		var v11 float64
-		var v14 int
-		/*line manual_test.go:18*/ v6, v7 = -1, math.Float32frombits(0xff800000)
+		var v7 int
+		var v8 float32
+		var v12 int
+		var v13 float64
+		var v19 int
+		/*line manual_test.go:18*/ v6 := v2 + j*v3
+		/*line manual_test.go:18*/ v7, v8 = -1, math.Float32frombits(0xff800000)
 		for {
-			/*line manual_test.go:18*/ v8 := v6 + 1
-			/*line manual_test.go:18*/ if !(v8 < v1) {
+			/*line manual_test.go:18*/ v9 := v7 + 1
+			/*line manual_test.go:18*/ if !(v9 < v1) {
 				break
 			}
-			/*line manual_test.go:18*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
-			/*line manual_test.go:19*/ v6, v7 = v8, row.Max(v7, v9)
+			/*line manual_test.go:18*/ v10 := *row.At[float32](v6 + v7*4 + 4)
+			/*line manual_test.go:19*/ v7, v8 = v9, row.Max(v8, v10)
 		}
-		/*line manual_test.go:19*/ v10, v11 = -1, 0
+		/*line manual_test.go:22*/ v11 := v2 + j*v3
+		/*line manual_test.go:22*/ v12, v13 = -1, 0
 		for {
-			/*line manual_test.go:22*/ v12 := v10 + 1
-			/*line manual_test.go:22*/ if !(v12 < v1) {
+			/*line manual_test.go:22*/ v14 := v12 + 1
+			/*line manual_test.go:22*/ if !(v14 < v1) {
 				break
 			}
-			/*line manual_test.go:22*/ v13 := *row.At[float32](v2 + j*v3 + v10*4 + 4)
-			/*line manual_test.go:23*/ v10, v11 = v12, v11+float64(math32.Exp(v13-v7))
+			/*line manual_test.go:22*/ v15 := *row.At[float32](v11 + v12*4 + 4)
+			/*line manual_test.go:23*/ v12, v13 = v14, v13+float64(math32.Exp(v15-v8))
 		}
-		/*line manual_test.go:23*/ v14 = -1
+		/*line manual_test.go:25*/ v16 := v2 + j*v3
+		/*line manual_test.go:26*/ v17 := float32(v13)
+		/*line manual_test.go:26*/ v18 := v4 + j*v5
+		/*line manual_test.go:26*/ v19 = -1
 		for {
-			/*line manual_test.go:25*/ v15 := v14 + 1
-			/*line manual_test.go:25*/ if !(v15 < v1) {
+			/*line manual_test.go:25*/ v20 := v19 + 1
+			/*line manual_test.go:25*/ if !(v20 < v1) {
 				break
 			}
-			/*line manual_test.go:25*/ v16 := *row.At[float32](v2 + j*v3 + v14*4 + 4)
-			/*line manual_test.go:26*/ *row.At[float32](v4 + j*v5 + v14*4 + 4) = math32.Exp(v16-v7) / float32(v11)
-			/*line manual_test.go:26*/ v14 = v15
+			/*line manual_test.go:25*/ v21 := *row.At[float32](v16 + v19*4 + 4)
+			/*line manual_test.go:26*/ *row.At[float32](v18 + v19*4 + 4) = math32.Exp(v21-v8) / v17
+			/*line manual_test.go:26*/ v19 = v20
 		}
 	}
 	return j
@@ -7677,21 +7684,23 @@ func _addRowsRowT(r *row.State, j, end int) int {
 	v5 := r.Args[2].Extents[0]
 	v6 := r.Args[2].Address
 	/*line private_test.go:201*/ for ; j < end; j++ {
-		var v7 int
-		/*line private_test.go:201*/ v7 = -1
+		var v9 int
+		/*line private_test.go:201*/ v7 := v2 + j*v3
+		/*line private_test.go:202*/ v8 := v4 + j*4
+		/*line private_test.go:202*/ v9 = -1
 		for {
-			/*line private_test.go:201*/ v8 := v7 + 1
-			/*line private_test.go:201*/ if !(v8 < v1) {
+			/*line private_test.go:201*/ v10 := v9 + 1
+			/*line private_test.go:201*/ if !(v10 < v1) {
 				break
 			}
-			/*line private_test.go:201*/ v9 := *row.At[float32](v2 + j*v3 + v7*4 + 4)
-			/*line private_test.go:202*/ v10 := int(*row.At[int32](v4 + j*4)) * v1
-			/*line private_test.go:202*/ v11 := v10 + v8
-			/*line private_test.go:202*/ if uint64(v11) >= uint64(v5) {
-				return r.Fail(3, j, v11, v5)
+			/*line private_test.go:201*/ v11 := *row.At[float32](v7 + v9*4 + 4)
+			/*line private_test.go:202*/ v12 := int(*row.At[int32](v8)) * v1
+			/*line private_test.go:202*/ v13 := v12 + v10
+			/*line private_test.go:202*/ if uint64(v13) >= uint64(v5) {
+				return r.Fail(3, j, v13, v5)
 			}
-			/*line private_test.go:202*/ kernel.AtomicAdd(row.At[float64](v6+v10*8+v7*8+8), float64(v9))
-			/*line private_test.go:202*/ v7 = v8
+			/*line private_test.go:202*/ kernel.AtomicAdd(row.At[float64](v6+v12*8+v9*8+8), float64(v11))
+			/*line private_test.go:202*/ v9 = v10
 		}
 	}
 	return j
@@ -7840,23 +7849,24 @@ func _tallyRowsRowT(r *row.State, j, end int) int {
 	v7 := r.Args[4].Address
 	v8 := r.Args[2].Address
 	/*line privateteams_test.go:24*/ for ; j < end; j++ {
-		var v10, v11 int
+		var v11, v12 int
 		/*line privateteams_test.go:24*/ v9 := *row.At[int](v3 + j*8)
 		/*line privateteams_test.go:24*/ if uint64(v9) >= uint64(v1) {
 			return r.Fail(1, j, v9, v1)
 		}
-		/*line privateteams_test.go:24*/ v10, v11 = -1, 1
+		/*line privateteams_test.go:24*/ v10 := v4 + v9*v5
+		/*line privateteams_test.go:24*/ v11, v12 = -1, 1
 		for {
-			/*line privateteams_test.go:23*/ v12 := v10 + 1
-			/*line privateteams_test.go:23*/ if !(v12 < v2) {
+			/*line privateteams_test.go:23*/ v13 := v11 + 1
+			/*line privateteams_test.go:23*/ if !(v13 < v2) {
 				break
 			}
-			/*line privateteams_test.go:24*/ v13 := *row.At[int32](v4 + v9*v5 + v10*4 + 4)
-			/*line privateteams_test.go:25*/ kernel.AtomicAdd(row.At[float64](v6+int(v13&1)*8), 1)
-			/*line privateteams_test.go:26*/ v10, v11 = v12, v11+int(v13)
+			/*line privateteams_test.go:24*/ v14 := *row.At[int32](v10 + v11*4 + 4)
+			/*line privateteams_test.go:25*/ kernel.AtomicAdd(row.At[float64](v6+int(v14&1)*8), 1)
+			/*line privateteams_test.go:26*/ v11, v12 = v13, v12+int(v14)
 		}
-		/*line privateteams_test.go:28*/ kernel.AtomicMax(row.At[int](v7+j&1*8), v11)
-		/*line privateteams_test.go:29*/ *row.At[int](v8 + j*8) = v11
+		/*line privateteams_test.go:28*/ kernel.AtomicMax(row.At[int](v7+j&1*8), v12)
+		/*line privateteams_test.go:29*/ *row.At[int](v8 + j*8) = v12
 	}
 	return j
 }

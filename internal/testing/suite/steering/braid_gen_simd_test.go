@@ -38,12 +38,19 @@ func _blendVectorT(r *row.State, j, end int) int {
 	/*line steering_test.go:32*/ v11 := int(*row.At[float32](v2))
 	v12 := r.Args[0].Address + v8
 	end = row.WithinPeriod(j, end, v5, v3, v6)
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(uint64(v4))
-	w3 := vector.Of64(uint64(v11))
-	/*line steering_test.go:32*/ for ; end-j >= 4; j += 4 {
-		/*line steering_test.go:32*/ vector.Store(v12+j*8, vector.Add64(vector.Add64(vector.Add64(vector.Load(v9+j*8), vector.Mul64(vector.Load(v10+j*8), w)), w2), w3))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(uint64(v4))
+		w3 := vector.Of64(uint64(v11))
+		/*line steering_test.go:32*/ for ; j <= last; j += 4 {
+			/*line steering_test.go:32*/ vector.Store(v12+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v9, j*8, 0), vector.Mul64(vector.Load(v10, j*8, 0), w)), w2), w3))
+		}
+		return j
+	})
 	return j
 }
 
@@ -62,17 +69,24 @@ func _shiftedVectorT(r *row.State, j, end int) int {
 	v9 := r.Args[1].Address
 	v10 := r.Args[0].Address
 	end = row.WithinPeriod(j, end, v6, v2, v7)
-	w := vector.Of64(uint64(v4))
-	/*line steering_test.go:37*/ for ; end-j >= 4; j += 4 {
-		var v12 int
-		/*line steering_test.go:37*/ v11 := j + v5
-		/*line steering_test.go:38*/ if v3 {
-			/*line steering_test.go:39*/ v12 = v8 + j
-		} else {
-			/*line steering_test.go:39*/ v12 = v11
-		}
-		/*line steering_test.go:41*/ vector.Store(v10+j*8, vector.Add64(vector.Load(v9+v12*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v4))
+		/*line steering_test.go:37*/ for ; j <= last; j += 4 {
+			var v12 int
+			/*line steering_test.go:37*/ v11 := j + v5
+			/*line steering_test.go:38*/ if v3 {
+				/*line steering_test.go:39*/ v12 = v8 + j
+			} else {
+				/*line steering_test.go:39*/ v12 = v11
+			}
+			/*line steering_test.go:41*/ vector.Store(v10+j*8, 0, 0, vector.Add64(vector.Load(v9, v12*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -88,9 +102,16 @@ func _previousVectorT(r *row.State, j, end int) int {
 	if v2 {
 		return j
 	}
-	/*line steering_test.go:50*/ for ; end-j >= 4; j += 4 {
-		/*line steering_test.go:50*/ vector.Store(v4+j*8, vector.Load(v3+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line steering_test.go:50*/ for ; j <= last; j += 4 {
+			/*line steering_test.go:50*/ vector.Store(v4+j*8, 0, 0, vector.Load(v3, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -103,9 +124,16 @@ func _pickVectorT(r *row.State, j, end int) int {
 	v3 := v2 + *row.At[int](v1)*8
 	v4 := v2 + *row.At[int](v1 + 8)*8
 	v5 := r.Args[0].Address
-	/*line steering_test.go:57*/ for ; end-j >= 4; j += 4 {
-		/*line steering_test.go:59*/ vector.Store(v5+j*8, vector.Add64(vector.Load(v3+j*8), vector.Load(v4+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line steering_test.go:57*/ for ; j <= last; j += 4 {
+			/*line steering_test.go:59*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v4, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -116,9 +144,16 @@ func _alongVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[2].Address + *row.At[int](r.Args[3].Address)*8
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	/*line steering_test.go:68*/ for ; end-j >= 4; j += 4 {
-		/*line steering_test.go:68*/ vector.Store(v3+j*8, vector.Load(v2+*row.At[int](v1 + 8)*8+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line steering_test.go:68*/ for ; j <= last; j += 4 {
+			/*line steering_test.go:68*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, *row.At[int](v1 + 8)*8, j*8))
+		}
+		return j
+	})
 	return j
 }
 
@@ -129,15 +164,22 @@ func _raiseVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[bool](r.Args[2].Address)
 	/*line steering_test.go:72*/ v2 := *row.At[int](r.Args[1].Address + 32)%2 == 0
 	v3 := r.Args[0].Address
-	w := vector.Of64(0x2)
-	w2 := vector.Of64(0x1)
-	/*line steering_test.go:72*/ for ; end-j >= 4; j += 4 {
-		/*line steering_test.go:72*/ if v2 {
-			/*line steering_test.go:72*/ if v1 {
-				/*line steering_test.go:73*/ vector.Store(v3+j*8, vector.Mul64(vector.Load(v3+j*8), w))
-			}
-		}
-		/*line steering_test.go:75*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), w2))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x1)
+		/*line steering_test.go:72*/ for ; j <= last; j += 4 {
+			/*line steering_test.go:72*/ if v2 {
+				/*line steering_test.go:72*/ if v1 {
+					/*line steering_test.go:73*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v3, j*8, 0), w))
+				}
+			}
+			/*line steering_test.go:75*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), w2))
+		}
+		return j
+	})
 	return j
 }

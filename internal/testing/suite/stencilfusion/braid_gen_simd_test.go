@@ -35,7 +35,7 @@ var _ = _braidTestSource.Vectors(0xe1789adf61da9645, row2.Loops{_addFlatVectorT}
 
 var _ = _braidTestSource.Vectors(0xb8df73786273f9b7, row2.Loops{_addPlanesVectorT, _addPlanesVectorT2})
 
-var _ = _braidTestSource.Vectors(0xa61db84048ee3260, row2.Loops{_addRowVectorT})
+var _ = _braidTestSource.Vectors(0x3ed1029ddbe77fa0, row2.Loops{_addRowVectorT})
 
 var _ = _braidTestSource.Vectors(0x3c52d3d8b4dcfbc0, row2.Loops{_tripleVectorT})
 
@@ -72,13 +72,20 @@ func _diffuseVectorT(r *row2.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	w3 := vector.Of64(0x7)
-	/*line borders_test.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line borders_test.go:18*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v5+j*8), w)), vector.Mul64(vector.Load(v6+j*8-8), w2)), vector.Mul64(vector.Load(v6+j*8+8), w3)), vector.Load(v4+j*8-8))
-		/*line borders_test.go:18*/ vector.Store(v7+j*8, v8)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		w3 := vector.Of64(0x7)
+		/*line borders_test.go:18*/ for ; j <= last; j += 4 {
+			/*line borders_test.go:18*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)), vector.Load(v4, j*8, -8))
+			/*line borders_test.go:18*/ vector.Store(v7+j*8, 0, 0, v8)
+		}
+		return j
+	})
 	return j
 }
 
@@ -94,13 +101,20 @@ func _leapVectorT(r *row2.State, j, end int) int {
 	v6 := v2 + v1*v3
 	v7 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v8 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	w2 := vector.Of64(0x5)
-	w3 := vector.Of64(0x7)
-	/*line borders_test.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line borders_test.go:23*/ v9 := vector.Sub64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v5+j*8), w)), vector.Mul64(vector.Load(v6+j*8-8), w2)), vector.Mul64(vector.Load(v6+j*8+8), w3)), vector.Load(v7+j*8))
-		/*line borders_test.go:23*/ vector.Store(v8+j*8, v9)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x5)
+		w3 := vector.Of64(0x7)
+		/*line borders_test.go:23*/ for ; j <= last; j += 4 {
+			/*line borders_test.go:23*/ v9 := vector.Sub64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8, 0, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w3)), vector.Load(v7, j*8, 0))
+			/*line borders_test.go:23*/ vector.Store(v8+j*8, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -115,10 +129,17 @@ func _wrapRowsVectorT(r *row2.State, j, end int) int {
 	v5 := v2 + 0*v3
 	v6 := v2 + 1*v3
 	v7 := v2 + (v1-1)*v3
-	/*line borders_test.go:28*/ for ; end-j >= 4; j += 4 {
-		/*line borders_test.go:28*/ vector.Store(v5+j*8, vector.Load(v4+j*8))
-		/*line borders_test.go:29*/ vector.Store(v7+j*8, vector.Load(v6+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line borders_test.go:28*/ for ; j <= last; j += 4 {
+			/*line borders_test.go:28*/ vector.Store(v5+j*8, 0, 0, vector.Load(v4, j*8, 0))
+			/*line borders_test.go:29*/ vector.Store(v7+j*8, 0, 0, vector.Load(v6, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -155,18 +176,25 @@ func _mirrorAllVectorT(r *row2.State, j, end int) int {
 	if v14 {
 		return j
 	}
-	/*line borders_test.go:40*/ for ; end-j >= 4; j += 4 {
-		/*line borders_test.go:40*/ if !v4 {
-			/*line borders_test.go:40*/ if !v5 {
-				/*line borders_test.go:40*/ if !v6 {
-					/*line borders_test.go:40*/ if !v8 {
-						continue
+	last := end - 4
+	if end-j < 4 {
+		return j
+	}
+	j = vector.Run(j, func(j int) int {
+		/*line borders_test.go:40*/ for ; j <= last; j += 4 {
+			/*line borders_test.go:40*/ if !v4 {
+				/*line borders_test.go:40*/ if !v5 {
+					/*line borders_test.go:40*/ if !v6 {
+						/*line borders_test.go:40*/ if !v8 {
+							continue
+						}
 					}
 				}
 			}
+			/*line borders_test.go:41*/ vector.Store(v18+j*8, 0, 0, vector.Load(v17, j*8, 0))
 		}
-		/*line borders_test.go:41*/ vector.Store(v18+j*8, vector.Load(v17+j*8))
-	}
+		return j
+	})
 	return j
 }
 
@@ -177,9 +205,16 @@ func _commitVectorT(r *row2.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line borders_test.go:46*/ for ; end-j >= 4; j += 4 {
-		/*line borders_test.go:46*/ vector.Store(v3+j*8, vector.Load(v2+j*8))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line borders_test.go:46*/ for ; j <= last; j += 4 {
+			/*line borders_test.go:46*/ vector.Store(v3+j*8, 0, 0, vector.Load(v2, j*8, 0))
+		}
+		return j
+	})
 	return j
 }
 
@@ -200,9 +235,16 @@ func _curlVectorT(r *row2.State, j, end int) int {
 	v11 := r.Args[2].Strides[1]
 	v12 := v9 + v1*v10 + v2*v11
 	v13 := v9 + (v1+*row2.At[int](r.Args[6].Address))*v10 + (v2+*row2.At[int](r.Args[7].Address))*v11 + *row2.At[int](r.Args[8].Address)*8
-	/*line guards_test.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:23*/ vector.Store(v3+j*8, vector.Sub64(vector.Add64(vector.Load(v3+j*8), vector.Sub64(vector.Load(v7+j*8), vector.Load(v8+j*8))), vector.Sub64(vector.Load(v12+j*8), vector.Load(v13+j*8))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:23*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:23*/ vector.Store(v3+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Load(v3, j*8, 0), vector.Sub64(vector.Load(v7, j*8, 0), vector.Load(v8, j*8, 0))), vector.Sub64(vector.Load(v12, j*8, 0), vector.Load(v13, j*8, 0))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -212,9 +254,16 @@ func _curlVectorT(r *row2.State, j, end int) int {
 func _exciteAtVectorT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0] + r.Index[1]*r.Args[0].Strides[1]
 	v2 := r.Args[1].Address
-	/*line guards_test.go:28*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:28*/ vector.Store(v1+j*8, vector.Add64(vector.Load(v1+j*8), vector.Of64(uint64(*row2.At[int](v2)))))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:28*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:28*/ vector.Store(v1+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, 0), vector.Of64(uint64(*row2.At[int](v2)))))
+		}
+		return j
+	})
 	return j
 }
 
@@ -225,9 +274,16 @@ func _addShiftedVectorT(r *row2.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + (v1+*row2.At[int](r.Args[2].Address))*r.Args[1].Strides[0] + *row2.At[int](r.Args[3].Address)*8
-	/*line guards_test.go:87*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:87*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Load(v3+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:87*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:87*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -238,10 +294,17 @@ func _setShiftedVectorT(r *row2.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + (v1+*row2.At[int](r.Args[2].Address))*r.Args[0].Strides[0] + *row2.At[int](r.Args[3].Address)*8
-	w := vector.Of64(0x3)
-	/*line guards_test.go:92*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:92*/ vector.Store(v3+j*8, vector.Mul64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line guards_test.go:92*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:92*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -253,9 +316,16 @@ func _addOffsetVectorT(r *row2.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[1].Address + (v1+*row2.At[int](v2))*r.Args[1].Strides[0] + *row2.At[int](v2 + 8)*8
-	/*line guards_test.go:99*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:99*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), vector.Load(v4+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:99*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:99*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v4, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -267,13 +337,23 @@ func _totalVectorT(r *row2.State, j, end int) int {
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address
 	total := *row2.At[int](v3)
-	totals := vector.Of64(uint64(row2.Var[int](0)))
-	w := vector.Ramp[int64](0, 1, 4)
-	/*line guards_test.go:111*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:111*/ totals = vector.Add64(totals, vector.Mul64(vector.Load(v2+j*8), vector.Add64(vector.Of64(uint64(v1+j)), w)))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Count64()
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line guards_test.go:111*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:111*/ totals = vector.Add64(totals, vector.Mul64(vector.Load(v2+j*8, 0, 0), vector.Add64(vector.Of64(uint64(v1+j)), w)))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row2.At[int](v3) = total
 	return j
@@ -286,9 +366,16 @@ func _addFlatVectorT(r *row2.State, j, end int) int {
 	v1 := r.Index[0] * *row2.At[int](r.Args[2].Address) * 8
 	v2 := r.Args[1].Address + v1
 	v3 := r.Args[0].Address + v1
-	/*line guards_test.go:115*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:115*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), vector.Load(v2+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:115*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:115*/ vector.Store(v3+j*8, 0, 0, vector.Add64(vector.Load(v3, j*8, 0), vector.Load(v2, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -299,14 +386,22 @@ func _addPlanesVectorT(r *row2.State, j, end int) int {
 	/*line guards_test.go:119*/ v1 := 0 < r.Args[0].Extents[0]
 	v2 := r.Scratch
 	v3 := v2 + r.Lane
-	w := vector.OfBool(row2.True)
-	/*line guards_test.go:119*/ for ; end-j >= 8; j += 8 {
-		/*line guards_test.go:119*/ if v1 {
-			/*line guards_test.go:119*/ *row2.At[bool](v2 + 1088) = row2.True
-			continue
-		}
-		/*line guards_test.go:119*/ *row2.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, 31)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		w2 := vector.Of32(0x1f)
+		/*line guards_test.go:119*/ for ; j <= last; j += 8 {
+			/*line guards_test.go:119*/ if v1 {
+				/*line guards_test.go:119*/ *row2.At[bool](v2 + 1088) = row2.True
+				continue
+			}
+			/*line guards_test.go:119*/ *row2.At[uint64](v3 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(w, w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -320,25 +415,32 @@ func _addPlanesVectorT2(r *row2.State, j, end int) int {
 	v4 := r.Index[0]
 	v5 := r.Args[0].Address + v3*r.Args[0].Strides[0] + v4*r.Args[0].Strides[1]
 	v6 := r.Args[1].Address + (r.Args[0].Extents[0]-1-v3)*r.Args[1].Strides[0] + v4*r.Args[1].Strides[1]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row2.True)
-	/*line guards_test.go:120*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row2.At[uint32](v2 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			/*line guards_test.go:120*/ vector.StoreIf(active, v5+j*8, vector.Add64(vector.LoadIf(active, v5+j*8), vector.LoadIf(active, v6+j*8)))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line guards_test.go:120*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v2+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				/*line guards_test.go:120*/ vector.StoreIf(active, v5+j*8, 0, 0, vector.Add64(vector.LoadIf(active, v5, j*8, 0), vector.LoadIf(active, v6, j*8, 0)))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -350,19 +452,28 @@ func _addRowVectorT(r *row2.State, j, end int) int {
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line guards_test.go:135*/ for ; end-j >= 4; j += 4 {
-		var v5 int
-		/*line guards_test.go:135*/ v5 = -1
-		for {
-			/*line guards_test.go:135*/ v6 := v5 + 1
-			/*line guards_test.go:135*/ if !(v6 < v2) {
-				break
-			}
-			/*line guards_test.go:135*/ v7 := *row2.At[int](v3 + v5*8 + 8)
-			/*line guards_test.go:136*/ vector.Store(v4+j*8, vector.Add64(vector.Load(v4+j*8), vector.Of64(uint64(v7))))
-			/*line guards_test.go:136*/ v5 = v6
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:136*/ for ; j <= last; j += 4 {
+			var v7 int
+			/*line guards_test.go:136*/ v5 := v4 + j*8
+			/*line guards_test.go:136*/ v6 := v4 + j*8
+			/*line guards_test.go:136*/ v7 = -1
+			for {
+				/*line guards_test.go:135*/ v8 := v7 + 1
+				/*line guards_test.go:135*/ if !(v8 < v2) {
+					break
+				}
+				/*line guards_test.go:135*/ v9 := *row2.At[int](v3 + v7*8 + 8)
+				/*line guards_test.go:136*/ vector.Store(v6, 0, 0, vector.Add64(vector.Load(v5, 0, 0), vector.Of64(uint64(v9))))
+				/*line guards_test.go:136*/ v7 = v8
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -373,10 +484,17 @@ func _tripleVectorT(r *row2.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	/*line guards_test.go:206*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:206*/ vector.Store(v3+j*8, vector.Mul64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line guards_test.go:206*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:206*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -387,9 +505,16 @@ func _addVectorT(r *row2.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	/*line guards_test.go:209*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:209*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), vector.Load(v3+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:209*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:209*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -402,9 +527,16 @@ func _multiplyAddVectorT(r *row2.State, j, end int) int {
 	v3 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v4 := r.Args[3].Address + v1*r.Args[3].Strides[0]
 	v5 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line guards_test.go:213*/ for ; end-j >= 4; j += 4 {
-		/*line guards_test.go:213*/ vector.Store(v5+j*8, vector.Add64(vector.Mul64(vector.Load(v2+j*8), vector.Load(v3+j*8)), vector.Load(v4+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line guards_test.go:213*/ for ; j <= last; j += 4 {
+			/*line guards_test.go:213*/ vector.Store(v5+j*8, 0, 0, vector.Add64(vector.Mul64(vector.Load(v2, j*8, 0), vector.Load(v3, j*8, 0)), vector.Load(v4, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -419,13 +551,20 @@ func _blurVectorT(r *row2.State, j, end int) int {
 	v5 := v2 + v1*v3
 	v6 := v2 + (v1+1)*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x2)
-	w2 := vector.Of64(0x5)
-	/*line recompute_test.go:23*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:23*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8-8), vector.Load(v4+j*8)), vector.Load(v4+j*8+8)), vector.Mul64(vector.Load(v5+j*8-8), w)), vector.Mul64(vector.Load(v5+j*8), w))
-		/*line recompute_test.go:23*/ v9 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(v8, vector.Mul64(vector.Load(v5+j*8+8), w)), vector.Mul64(vector.Load(v6+j*8-8), w2)), vector.Mul64(vector.Load(v6+j*8), w2)), vector.Mul64(vector.Load(v6+j*8+8), w2))
-		/*line recompute_test.go:26*/ vector.Store(v7+j*8, v9)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x5)
+		/*line recompute_test.go:23*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:23*/ v8 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(vector.Load(v4+j*8-8, 0, 0), vector.Load(v4, j*8, 0)), vector.Load(v4, j*8, 8)), vector.Mul64(vector.Load(v5, j*8, -8), w)), vector.Mul64(vector.Load(v5, j*8, 0), w))
+			/*line recompute_test.go:23*/ v9 := vector.Add64(vector.Add64(vector.Add64(vector.Add64(v8, vector.Mul64(vector.Load(v5+j*8+8, 0, 0), w)), vector.Mul64(vector.Load(v6, j*8, -8), w2)), vector.Mul64(vector.Load(v6, j*8, 0), w2)), vector.Mul64(vector.Load(v6, j*8, 8), w2))
+			/*line recompute_test.go:26*/ vector.Store(v7+j*8, 0, 0, v9)
+		}
+		return j
+	})
 	return j
 }
 
@@ -458,12 +597,19 @@ func _crossClampedVectorT(r *row2.State, j, end int) int {
 	if v9 {
 		return j
 	}
-	w := vector.Of64(0x2)
-	w2 := vector.Of64(0x3)
-	w3 := vector.Of64(0x5)
-	/*line recompute_test.go:32*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:32*/ vector.Store(v17+j*8, vector.Add64(vector.Add64(vector.Add64(vector.Load(v12+j*8), vector.Mul64(vector.Load(v13+j*8), w)), vector.Mul64(vector.Load(v15+j*8), w2)), vector.Mul64(vector.Load(v16+j*8), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x3)
+		w3 := vector.Of64(0x5)
+		/*line recompute_test.go:32*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:32*/ vector.Store(v17+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v12, j*8, 0), vector.Mul64(vector.Load(v13, j*8, 0), w)), vector.Mul64(vector.Load(v15, j*8, 0), w2)), vector.Mul64(vector.Load(v16, j*8, 0), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -488,12 +634,19 @@ func _crossWrappedVectorT(r *row2.State, j, end int) int {
 	v15 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	end = row2.WithinPeriod(j, end, v8, v3, v9)
 	end = row2.WithinPeriod(j, end, v12, v3, v13)
-	w := vector.Of64(0x2)
-	w2 := vector.Of64(0x3)
-	w3 := vector.Of64(0x5)
-	/*line recompute_test.go:38*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:38*/ vector.Store(v15+j*8, vector.Add64(vector.Add64(vector.Add64(vector.Load(v6+j*8), vector.Mul64(vector.Load(v7+j*8), w)), vector.Mul64(vector.Load(v11+j*8), w2)), vector.Mul64(vector.Load(v14+j*8), w3)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x3)
+		w3 := vector.Of64(0x5)
+		/*line recompute_test.go:38*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:38*/ vector.Store(v15+j*8, 0, 0, vector.Add64(vector.Add64(vector.Add64(vector.Load(v6, j*8, 0), vector.Mul64(vector.Load(v7, j*8, 0), w)), vector.Mul64(vector.Load(v11, j*8, 0), w2)), vector.Mul64(vector.Load(v14, j*8, 0), w3)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -508,11 +661,18 @@ func _gradientVectorT(r *row2.State, j, end int) int {
 	v5 := v2 + v1*v3
 	v6 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v7 := r.Args[1].Address + v1*r.Args[1].Strides[0]
-	w := vector.Of64(0x3)
-	/*line recompute_test.go:43*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:43*/ vector.Store(v6+j*8, vector.Sub64(vector.Load(v4+j*8), vector.Load(v5+j*8)))
-		/*line recompute_test.go:44*/ vector.Store(v7+j*8, vector.Sub64(vector.Mul64(vector.Load(v5+j*8+8), w), vector.Load(v5+j*8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line recompute_test.go:43*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:43*/ vector.Store(v6+j*8, 0, 0, vector.Sub64(vector.Load(v4, j*8, 0), vector.Load(v5, j*8, 0)))
+			/*line recompute_test.go:44*/ vector.Store(v7+j*8, 0, 0, vector.Sub64(vector.Mul64(vector.Load(v5, j*8, 8), w), vector.Load(v5, j*8, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -527,10 +687,17 @@ func _divergenceVectorT(r *row2.State, j, end int) int {
 	v5 := v2 + (v1-1)*v3
 	v6 := r.Args[2].Address + v1*r.Args[2].Strides[0]
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x7)
-	/*line recompute_test.go:49*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:49*/ vector.Store(v7+j*8, vector.Sub64(vector.Add64(vector.Sub64(vector.Load(v4+j*8), vector.Load(v5+j*8)), vector.Mul64(vector.Load(v6+j*8), w)), vector.Load(v6+j*8-8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x7)
+		/*line recompute_test.go:49*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:49*/ vector.Store(v7+j*8, 0, 0, vector.Sub64(vector.Add64(vector.Sub64(vector.Load(v4, j*8, 0), vector.Load(v5, j*8, 0)), vector.Mul64(vector.Load(v6, j*8, 0), w)), vector.Load(v6, j*8, -8)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -548,12 +715,19 @@ func _gradientInPlanesVectorT(r *row2.State, j, end int) int {
 	v8 := v1 * r.Args[0].Strides[1]
 	v9 := v6 + 0*v7 + v8
 	v10 := v6 + 1*v7 + v8
-	w := vector.Of64(0x2)
-	w2 := vector.Of64(0x3)
-	/*line recompute_test.go:70*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:70*/ vector.Store(v9+j*8, vector.Sub64(vector.Load(v4+j*8), vector.Mul64(vector.Load(v5+j*8), w)))
-		/*line recompute_test.go:70*/ vector.Store(v10+j*8, vector.Sub64(vector.Load(v5+j*8+8), vector.Mul64(vector.Load(v5+j*8), w2)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x2)
+		w2 := vector.Of64(0x3)
+		/*line recompute_test.go:70*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:70*/ vector.Store(v9+j*8, 0, 0, vector.Sub64(vector.Load(v4, j*8, 0), vector.Mul64(vector.Load(v5, j*8, 0), w)))
+			/*line recompute_test.go:70*/ vector.Store(v10+j*8, 0, 0, vector.Sub64(vector.Load(v5, j*8, 8), vector.Mul64(vector.Load(v5, j*8, 0), w2)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -575,11 +749,18 @@ func _divergenceOfPlanesVectorT(r *row2.State, j, end int) int {
 	v12 := v11 + v5
 	v13 := v11 + v8
 	v14 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x5)
-	/*line recompute_test.go:78*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:78*/ v15 := vector.Add64(vector.Add64(vector.Sub64(vector.Mul64(vector.Load(v7+j*8), w), vector.Load(v9+j*8)), vector.Sub64(vector.Mul64(vector.Load(v10+j*8), w), vector.Load(v10+j*8-8))), vector.Sub64(vector.Mul64(vector.Load(v12+j*8), w), vector.Load(v13+j*8)))
-		/*line recompute_test.go:80*/ vector.Store(v14+j*8, v15)
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x5)
+		/*line recompute_test.go:78*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:78*/ v15 := vector.Add64(vector.Add64(vector.Sub64(vector.Mul64(vector.Load(v7+j*8, 0, 0), w), vector.Load(v9, j*8, 0)), vector.Sub64(vector.Mul64(vector.Load(v10, j*8, 0), w), vector.Load(v10, j*8, -8))), vector.Sub64(vector.Mul64(vector.Load(v12, j*8, 0), w), vector.Load(v13, j*8, 0)))
+			/*line recompute_test.go:80*/ vector.Store(v14+j*8, 0, 0, v15)
+		}
+		return j
+	})
 	return j
 }
 
@@ -592,14 +773,24 @@ func _tripleAndTotalVectorT(r *row2.State, j, end int) int {
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	v4 := r.Args[2].Address
 	total := *row2.At[int](v4)
-	totals := vector.Of64(uint64(row2.Var[int](0)))
-	w := vector.Of64(0x3)
-	/*line recompute_test.go:85*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:85*/ vector.Store(v3+j*8, vector.Mul64(vector.Load(v2+j*8), w))
-		/*line recompute_test.go:86*/ totals = vector.Add64(totals, vector.Load(v2+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		w2 := vector.Of64(0x0)
+		totals := w2
+		/*line recompute_test.go:85*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:85*/ vector.Store(v3+j*8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+			/*line recompute_test.go:86*/ totals = vector.Add64(totals, vector.Load(v2+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row2.At[int](v4) = total
 	return j
@@ -612,9 +803,16 @@ func _shiftRightVectorT(r *row2.State, j, end int) int {
 	v1 := r.Index[0]
 	v2 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v3 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of64(0x3)
-	/*line recompute_test.go:181*/ for ; end-j >= 4; j += 4 {
-		/*line recompute_test.go:181*/ vector.Store(v3+j*8+8, vector.Mul64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x3)
+		/*line recompute_test.go:181*/ for ; j <= last; j += 4 {
+			/*line recompute_test.go:181*/ vector.Store(v3+j*8+8, 0, 0, vector.Mul64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }

@@ -1209,7 +1209,7 @@ b3:
 			addRow(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addRowRowT}, Vectors: 0xa61db84048ee3260})
+}).Rows(abi.Rows{Loops: row2.Loops{_addRowRowT}, Vectors: 0x3ed1029ddbe77fa0})
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -2583,17 +2583,19 @@ func _addRowRowT(r *row2.State, j, end int) int {
 	v2 := r.Args[1].Extents[1]
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	/*line guards_test.go:135*/ for ; j < end; j++ {
-		var v5 int
-		/*line guards_test.go:135*/ v5 = -1
+	/*line guards_test.go:136*/ for ; j < end; j++ {
+		var v7 int
+		/*line guards_test.go:136*/ v5 := v4 + j*8
+		/*line guards_test.go:136*/ v6 := v4 + j*8
+		/*line guards_test.go:136*/ v7 = -1
 		for {
-			/*line guards_test.go:135*/ v6 := v5 + 1
-			/*line guards_test.go:135*/ if !(v6 < v2) {
+			/*line guards_test.go:135*/ v8 := v7 + 1
+			/*line guards_test.go:135*/ if !(v8 < v2) {
 				break
 			}
-			/*line guards_test.go:135*/ v7 := *row2.At[int](v3 + v5*8 + 8)
-			/*line guards_test.go:136*/ *row2.At[int](v4 + j*8) = *row2.At[int](v4 + j*8) + v7
-			/*line guards_test.go:136*/ v5 = v6
+			/*line guards_test.go:135*/ v9 := *row2.At[int](v3 + v7*8 + 8)
+			/*line guards_test.go:136*/ *row2.At[int](v6) = *row2.At[int](v5) + v9
+			/*line guards_test.go:136*/ v7 = v8
 		}
 	}
 	return j

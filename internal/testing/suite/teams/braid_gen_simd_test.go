@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0x86a25b615247d27c, row.Loops{_addUpToVectorT})
+var _ = _braidTestSource.Vectors(0xe0b4fff93805716c, row.Loops{_addUpToVectorT})
 
 var _ = _braidTestSource.Vectors(0x5f9dd0b827016d28, row.Loops{nil, _addColumnVectorT, _addColumnVectorT2, _addColumnVectorT3, _addColumnVectorT4, _addColumnVectorT5})
 
@@ -22,17 +22,26 @@ func _addUpToVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	/*line carried_test.go:35*/ for ; end-j >= 4; j += 4 {
-		var v4 int
-		/*line carried_test.go:35*/ v4 = 0
-		for {
-			/*line carried_test.go:36*/ if !(v4 < v1) {
-				break
-			}
-			/*line carried_test.go:37*/ vector.Store(v3+j*8, vector.Add64(vector.Load(v3+j*8), vector.Of64(uint64(*row.At[int](v2 + v4*8)))))
-			/*line carried_test.go:36*/ v4 = v4 + 1
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line carried_test.go:37*/ for ; j <= last; j += 4 {
+			var v6 int
+			/*line carried_test.go:37*/ v4 := v3 + j*8
+			/*line carried_test.go:37*/ v5 := v3 + j*8
+			/*line carried_test.go:37*/ v6 = 0
+			for {
+				/*line carried_test.go:36*/ if !(v6 < v1) {
+					break
+				}
+				/*line carried_test.go:37*/ vector.Store(v5, 0, 0, vector.Add64(vector.Load(v4, 0, 0), vector.Of64(uint64(*row.At[int](v2 + v6*8)))))
+				/*line carried_test.go:36*/ v6 = v6 + 1
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -44,25 +53,32 @@ func _addColumnVectorT(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+9600, vector.LoadIf(active, v4+j*8+1344))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+9600, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -75,26 +91,34 @@ func _addColumnVectorT2(r *row.State, j, end int) int {
 	v3 := v2 + v1
 	v4 := v2 + v1*8
 	v5 := r.Args[1].Address + *row.At[int](v2 + 1216)*r.Args[1].Strides[0]
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line corners_test.go:149*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v4+j*8+9600)
-			/*line corners_test.go:149*/ vector.StoreIf(active, v4+j*8+9600, vector.Add64(v6, vector.ShrS64(vector.Spread(vector.LoadIf(vector.Pack(active), v5+j*4)), 32)))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of64(0x20)
+		w3 := vector.Of32(0xffffffff)
+		/*line corners_test.go:149*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w3
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v4+j*8+9600, 0, 0)
+				/*line corners_test.go:149*/ vector.StoreIf(active, v4+j*8+9600, 0, 0, vector.Add64(v6, vector.ShrS64(vector.Spread(vector.LoadIf(vector.Pack(active), v5, j*4, 0)), w2)))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -106,25 +130,32 @@ func _addColumnVectorT3(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+17856, vector.LoadIf(active, v4+j*8+9600))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 9600))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -136,25 +167,32 @@ func _addColumnVectorT4(r *row.State, j, end int) int {
 	v2 := r.Scratch
 	v3 := v2 + v1
 	v4 := v2 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v3 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			vector.StoreIf(active, v4+j*8+17856, vector.LoadIf(active, v4+j*8+1344))
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v3+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				vector.StoreIf(active, v4+j*8+17856, 0, 0, vector.LoadIf(active, v4, j*8, 1344))
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -167,26 +205,33 @@ func _addColumnVectorT5(r *row.State, j, end int) int {
 	v3 := r.Scratch
 	v4 := v3 + v1
 	v5 := v3 + v1*8
-	w := vector.Of32(0x0)
-	w2 := vector.OfBool(row.True)
-	/*line corners_test.go:151*/ for ; end-j >= 4; j += 4 {
-		var waiting vector.V
-		active := w2
-		taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Of32(*row.At[uint32](v4 + j*1)))))
-		others := vector.AndNot(active, taken)
-		active = vector.And(active, taken)
-		if vector.Any(active) {
-			active = vector.V{}
-		}
-		active = others
-		waiting = vector.Or(waiting, active)
-		active = vector.V{}
-		active, waiting = waiting, vector.V{}
-		if vector.Any(active) {
-			v6 := vector.LoadIf(active, v5+j*8+17856)
-			/*line corners_test.go:151*/ vector.StoreIf(active, v2+j*8, v6)
-		}
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		w2 := vector.Of32(0xffffffff)
+		/*line corners_test.go:151*/ for ; j <= last; j += 4 {
+			var waiting vector.V
+			active := w2
+			taken := vector.LtS32(w, vector.Spread(vector.Widen8(vector.Repeat32(v4+j*1, 0, 0))))
+			others := vector.AndNot(active, taken)
+			active = vector.And(active, taken)
+			if vector.Any(active) {
+				active = vector.V{}
+			}
+			active = others
+			waiting = vector.Or(waiting, active)
+			active = vector.V{}
+			active, waiting = waiting, vector.V{}
+			if vector.Any(active) {
+				v6 := vector.LoadIf(active, v5+j*8+17856, 0, 0)
+				/*line corners_test.go:151*/ vector.StoreIf(active, v2+j*8, 0, 0, v6)
+			}
+		}
+		return j
+	})
 	return j
 }
 
@@ -195,10 +240,17 @@ func _addColumnVectorT5(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _sumColumnsVectorT(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+128, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+128, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -209,10 +261,17 @@ func _sumColumnsVectorT2(r *row.State, j, end int) int {
 	v1 := r.Scratch
 	v2 := v1 + r.Lane*4
 	v3 := r.Args[1].Address + *row.At[int](v1)*r.Args[1].Strides[0]
-	/*line spread_test.go:36*/ for ; end-j >= 8; j += 8 {
-		v4 := vector.Load(v2 + j*4 + 128)
-		/*line spread_test.go:36*/ vector.Store(v2+j*4+128, vector.Add32(v4, vector.Load(v3+j*4)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line spread_test.go:36*/ for ; j <= last; j += 8 {
+			v4 := vector.Load(v2+j*4+128, 0, 0)
+			/*line spread_test.go:36*/ vector.Store(v2+j*4+128, 0, 0, vector.Add32(v4, vector.Load(v3, j*4, 0)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -221,9 +280,16 @@ func _sumColumnsVectorT2(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _sumColumnsVectorT3(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, vector.Load(v1+j*4+128))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, vector.Load(v1, j*4, 128))
+		}
+		return j
+	})
 	return j
 }
 
@@ -232,10 +298,17 @@ func _sumColumnsVectorT3(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _sumColumnsVectorT4(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
-	w := vector.Of32(0x0)
-	for ; end-j >= 8; j += 8 {
-		vector.Store(v1+j*4+8384, w)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x0)
+		for ; j <= last; j += 8 {
+			vector.Store(v1+j*4+8384, 0, 0, w)
+		}
+		return j
+	})
 	return j
 }
 
@@ -245,9 +318,16 @@ func _sumColumnsVectorT4(r *row.State, j, end int) int {
 func _sumColumnsVectorT5(r *row.State, j, end int) int {
 	v1 := r.Scratch + r.Lane*4
 	v2 := r.Args[0].Address
-	/*line spread_test.go:38*/ for ; end-j >= 8; j += 8 {
-		v3 := vector.Load(v1 + j*4 + 8384)
-		/*line spread_test.go:38*/ vector.Store(v2+j*4, v3)
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line spread_test.go:38*/ for ; j <= last; j += 8 {
+			v3 := vector.Load(v1+j*4+8384, 0, 0)
+			/*line spread_test.go:38*/ vector.Store(v2+j*4, 0, 0, v3)
+		}
+		return j
+	})
 	return j
 }

@@ -240,7 +240,7 @@ b3:
 			addUpTo(i, y, x, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addUpToRowT}, Vectors: 0x86a25b615247d27c})
+}).Rows(abi.Rows{Loops: row.Loops{_addUpToRowT}, Vectors: 0xe0b4fff93805716c})
 
 // nearestWeightedOp returns an op that runs nearestWeighted for each index of r.
 func nearestWeightedOp(r braid.Range, distances *braid.Array[int32], points *braid.Array[int32], centres *braid.Array[int32], weights *braid.Array[int]) braid.Op {
@@ -1443,7 +1443,7 @@ b8:
 			storeUntilPanic(i, y, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_storeUntilPanicRowT}})
+}).Rows(abi.Rows{Loops: row.Loops{_storeUntilPanicRowT}, Checks: []int{2}})
 
 // sumRowsOp returns an op that runs sumRows for each index of r.
 func sumRowsOp(r braid.Range, sums *braid.Array[float32], x *braid.Array[float32]) braid.Op {
@@ -2257,28 +2257,36 @@ func _addInPlaceRowT(r *row.State, j, end int) int {
 	v6 := r.Args[0].Address
 	v7 := r.Args[1].Address
 	/*line carried_test.go:19*/ for ; j < end; j++ {
-		var v8, v10 int
+		var v11, v18 int
 		/*line carried_test.go:19*/ if v2 {
-			/*line carried_test.go:19*/ v8 = 0
+			/*line carried_test.go:20*/ v8 := v3 + j*v4
+			/*line carried_test.go:20*/ v9 := v6 + j*4
+			/*line carried_test.go:20*/ v10 := v6 + j*4
+			/*line carried_test.go:20*/ v11 = 0
 			for {
-				/*line carried_test.go:20*/ *row.At[float32](v6 + j*4) = *row.At[float32](v6 + j*4) + float32(*row.At[float32](v3 + j*v4 + v8*4)**row.At[float32](v5 + v8*4))
-				/*line carried_test.go:20*/ v9 := v8 + 1
-				/*line carried_test.go:20*/ if !(v9 < v1) {
+				/*line carried_test.go:20*/ *row.At[float32](v10) = *row.At[float32](v9) + float32(*row.At[float32](v8 + v11*4)**row.At[float32](v5 + v11*4))
+				/*line carried_test.go:20*/ v12 := v11 + 1
+				/*line carried_test.go:20*/ if !(v12 < v1) {
 					break
 				}
-				/*line carried_test.go:20*/ v8 = v9
+				/*line carried_test.go:20*/ v11 = v12
 			}
 		}
-		/*line carried_test.go:20*/ v10 = -1
+		/*line carried_test.go:22*/ v13 := v3 + j*v4
+		/*line carried_test.go:23*/ v14 := v7 + j*8
+		/*line carried_test.go:23*/ v15 := v7 + j*8
+		/*line carried_test.go:24*/ v16 := v7 + j*8
+		/*line carried_test.go:24*/ v17 := v7 + j*8
+		/*line carried_test.go:24*/ v18 = -1
 		for {
-			/*line carried_test.go:22*/ v11 := v10 + 1
-			/*line carried_test.go:22*/ if !(v11 < v1) {
+			/*line carried_test.go:22*/ v19 := v18 + 1
+			/*line carried_test.go:22*/ if !(v19 < v1) {
 				break
 			}
-			/*line carried_test.go:22*/ v12 := *row.At[float32](v3 + j*v4 + v10*4 + 4)
-			/*line carried_test.go:23*/ *row.At[float32](v7 + j*8) = *row.At[float32](v7 + j*8) + v12
-			/*line carried_test.go:24*/ *row.At[int32](v7 + j*8 + 4) = *row.At[int32](v7 + j*8 + 4) + 1
-			/*line carried_test.go:24*/ v10 = v11
+			/*line carried_test.go:22*/ v20 := *row.At[float32](v13 + v18*4 + 4)
+			/*line carried_test.go:23*/ *row.At[float32](v15) = *row.At[float32](v14) + v20
+			/*line carried_test.go:24*/ *row.At[int32](v17 + 4) = *row.At[int32](v16 + 4) + 1
+			/*line carried_test.go:24*/ v18 = v19
 		}
 	}
 	return j
@@ -2291,15 +2299,17 @@ func _addUpToRowT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[2].Address)
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	/*line carried_test.go:35*/ for ; j < end; j++ {
-		var v4 int
-		/*line carried_test.go:35*/ v4 = 0
+	/*line carried_test.go:37*/ for ; j < end; j++ {
+		var v6 int
+		/*line carried_test.go:37*/ v4 := v3 + j*8
+		/*line carried_test.go:37*/ v5 := v3 + j*8
+		/*line carried_test.go:37*/ v6 = 0
 		for {
-			/*line carried_test.go:36*/ if !(v4 < v1) {
+			/*line carried_test.go:36*/ if !(v6 < v1) {
 				break
 			}
-			/*line carried_test.go:37*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + *row.At[int](v2 + v4*8)
-			/*line carried_test.go:36*/ v4 = v4 + 1
+			/*line carried_test.go:37*/ *row.At[int](v5) = *row.At[int](v4) + *row.At[int](v2 + v6*8)
+			/*line carried_test.go:36*/ v6 = v6 + 1
 		}
 	}
 	return j
@@ -2320,38 +2330,41 @@ func _nearestWeightedRowT(r *row.State, j, end int) int {
 	v9 := r.Args[2].Strides[0]
 	v10 := r.Args[0].Address
 	/*line corners_test.go:17*/ for ; j < end; j++ {
-		var v14, v12 int
-		var v15, v13, v18, v21 int32
+		var v14, v17 int
+		var v18, v15, v21, v24 int32
 		/*line corners_test.go:17*/ v11 := *row.At[int](v3 + j*8)
 		/*line corners_test.go:18*/ if v4 {
-			/*line corners_test.go:17*/ v12, v13 = 0, 1073741824
+			/*line corners_test.go:21*/ v12 := v6 + j*v7
+			/*line corners_test.go:21*/ v13 := int32(v11)
+			/*line corners_test.go:21*/ v14, v15 = 0, 1073741824
 			for {
 				/*line corners_test.go:20*/ if v5 {
-					/*line corners_test.go:17*/ v14, v15 = 0, 0
+					/*line corners_test.go:21*/ v16 := v8 + v14*v9
+					/*line corners_test.go:21*/ v17, v18 = 0, 0
 					for {
-						/*line corners_test.go:21*/ v16 := v15 + (*row.At[int32](v6 + j*v7 + v14*4)-*row.At[int32](v8 + v12*v9 + v14*4))*int32(v11)
-						/*line corners_test.go:21*/ v17 := v14 + 1
-						/*line corners_test.go:21*/ if !(v17 < v1) {
-							/*line corners_test.go:21*/ v18 = v16
+						/*line corners_test.go:21*/ v19 := v18 + (*row.At[int32](v12 + v17*4)-*row.At[int32](v16 + v17*4))*v13
+						/*line corners_test.go:21*/ v20 := v17 + 1
+						/*line corners_test.go:21*/ if !(v20 < v1) {
+							/*line corners_test.go:21*/ v21 = v19
 							break
 						}
-						/*line corners_test.go:21*/ v14, v15 = v17, v16
+						/*line corners_test.go:21*/ v17, v18 = v20, v19
 					}
 				} else {
-					/*line corners_test.go:21*/ v18 = 0
+					/*line corners_test.go:21*/ v21 = 0
 				}
-				/*line corners_test.go:23*/ v19 := row.Min(v13, v18)
-				/*line corners_test.go:23*/ v20 := v12 + 1
-				/*line corners_test.go:23*/ if !(v20 < v2) {
-					/*line corners_test.go:23*/ v21 = v19
+				/*line corners_test.go:23*/ v22 := row.Min(v15, v21)
+				/*line corners_test.go:23*/ v23 := v14 + 1
+				/*line corners_test.go:23*/ if !(v23 < v2) {
+					/*line corners_test.go:23*/ v24 = v22
 					break
 				}
-				/*line corners_test.go:23*/ v12, v13 = v20, v19
+				/*line corners_test.go:23*/ v14, v15 = v23, v22
 			}
 		} else {
-			/*line corners_test.go:23*/ v21 = 1073741824
+			/*line corners_test.go:23*/ v24 = 1073741824
 		}
-		/*line corners_test.go:25*/ *row.At[int32](v10 + j*4) = v21
+		/*line corners_test.go:25*/ *row.At[int32](v10 + j*4) = v24
 	}
 	return j
 }
@@ -2366,24 +2379,25 @@ func _hashRingRowT(r *row.State, j, end int) int {
 	v4 := r.Args[1].Strides[0]
 	v5 := r.Args[0].Address
 	/*line corners_test.go:38*/ for ; j < end; j++ {
-		var v6 int32
-		var v7 int
-		var v10 int32
+		var v7 int32
+		var v8 int
+		var v11 int32
 		/*line corners_test.go:38*/ if v2 {
-			/*line corners_test.go:38*/ v6, v7 = 0, 0
+			/*line corners_test.go:41*/ v6 := v3 + j*v4
+			/*line corners_test.go:41*/ v7, v8 = 0, 0
 			for {
-				/*line corners_test.go:41*/ v8 := v6*3 + *row.At[int32](v3 + j*v4 + int(uint8(v7+253))*4 + 12)
-				/*line corners_test.go:41*/ v9 := v7 + 1
-				/*line corners_test.go:41*/ if !(v9 < v1) {
-					/*line corners_test.go:41*/ v10 = v8
+				/*line corners_test.go:41*/ v9 := v7*3 + *row.At[int32](v6 + int(uint8(v8+253))*4 + 12)
+				/*line corners_test.go:41*/ v10 := v8 + 1
+				/*line corners_test.go:41*/ if !(v10 < v1) {
+					/*line corners_test.go:41*/ v11 = v9
 					break
 				}
-				/*line corners_test.go:41*/ v6, v7 = v8, v9
+				/*line corners_test.go:41*/ v7, v8 = v9, v10
 			}
 		} else {
-			/*line corners_test.go:41*/ v10 = 0
+			/*line corners_test.go:41*/ v11 = 0
 		}
-		/*line corners_test.go:43*/ *row.At[int32](v5 + j*4) = v10
+		/*line corners_test.go:43*/ *row.At[int32](v5 + j*4) = v11
 	}
 	return j
 }
@@ -2400,28 +2414,29 @@ func _sumByTicketsRowT(r *row.State, j, end int) int {
 	v6 := r.Args[2].Address
 	v7 := r.Args[0].Address
 	/*line corners_test.go:56*/ for ; j < end; j++ {
-		var v8 int
-		var v9, v14 int32
+		var v9 int
+		var v10, v15 int32
 		/*line corners_test.go:56*/ if v3 {
-			/*line corners_test.go:56*/ v8, v9 = 0, 0
+			/*line corners_test.go:57*/ v8 := v4 + j*v5
+			/*line corners_test.go:57*/ v9, v10 = 0, 0
 			for {
-				/*line corners_test.go:57*/ v10 := kernel.AtomicAdd(row.At[int32](v4+j*v5+v8*4), 1)
-				/*line corners_test.go:57*/ v11 := int(v10)
-				/*line corners_test.go:57*/ if uint64(v11) >= uint64(v2) {
-					return r.Fail(2, j, v11, v2)
+				/*line corners_test.go:57*/ v11 := kernel.AtomicAdd(row.At[int32](v8+v9*4), 1)
+				/*line corners_test.go:57*/ v12 := int(v11)
+				/*line corners_test.go:57*/ if uint64(v12) >= uint64(v2) {
+					return r.Fail(2, j, v12, v2)
 				}
-				/*line corners_test.go:57*/ v12 := v9 + *row.At[int32](v6 + v11*4)
-				/*line corners_test.go:57*/ v13 := v8 + 1
-				/*line corners_test.go:57*/ if !(v13 < v1) {
-					/*line corners_test.go:57*/ v14 = v12
+				/*line corners_test.go:57*/ v13 := v10 + *row.At[int32](v6 + v12*4)
+				/*line corners_test.go:57*/ v14 := v9 + 1
+				/*line corners_test.go:57*/ if !(v14 < v1) {
+					/*line corners_test.go:57*/ v15 = v13
 					break
 				}
-				/*line corners_test.go:57*/ v8, v9 = v13, v12
+				/*line corners_test.go:57*/ v9, v10 = v14, v13
 			}
 		} else {
-			/*line corners_test.go:57*/ v14 = 0
+			/*line corners_test.go:57*/ v15 = 0
 		}
-		/*line corners_test.go:59*/ *row.At[int32](v7 + j*4) = v14
+		/*line corners_test.go:59*/ *row.At[int32](v7 + j*4) = v15
 	}
 	return j
 }
@@ -2462,36 +2477,37 @@ func _greatestOddFactorRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line corners_test.go:108*/ for ; j < end; j++ {
-		var v5 int
-		var v6, v9, v10 int32
-		/*line corners_test.go:108*/ v5, v6 = -1, 1
+		var v6 int
+		var v7, v10, v11 int32
+		/*line corners_test.go:108*/ v5 := v2 + j*v3
+		/*line corners_test.go:108*/ v6, v7 = -1, 1
 		for {
-			/*line corners_test.go:108*/ v7 := v5 + 1
-			/*line corners_test.go:108*/ if !(v7 < v1) {
+			/*line corners_test.go:108*/ v8 := v6 + 1
+			/*line corners_test.go:108*/ if !(v8 < v1) {
 				break
 			}
-			/*line corners_test.go:108*/ v8 := *row.At[int32](v2 + j*v3 + v5*4 + 4)
-			/*line corners_test.go:109*/ if 0 < v8 {
-				/*line corners_test.go:109*/ v9 = v6
-				for {
-					/*line corners_test.go:110*/ if !(v9&1 == 0) {
-						break
-					}
-					/*line corners_test.go:110*/ v9 = v9 >> 1
-				}
-				/*line corners_test.go:110*/ v10 = v8
+			/*line corners_test.go:108*/ v9 := *row.At[int32](v5 + v6*4 + 4)
+			/*line corners_test.go:109*/ if 0 < v9 {
+				/*line corners_test.go:109*/ v10 = v7
 				for {
 					/*line corners_test.go:110*/ if !(v10&1 == 0) {
 						break
 					}
 					/*line corners_test.go:110*/ v10 = v10 >> 1
 				}
-				/*line corners_test.go:110*/ v5, v6 = v7, row.Max(v9, v10)
+				/*line corners_test.go:110*/ v11 = v9
+				for {
+					/*line corners_test.go:110*/ if !(v11&1 == 0) {
+						break
+					}
+					/*line corners_test.go:110*/ v11 = v11 >> 1
+				}
+				/*line corners_test.go:110*/ v6, v7 = v8, row.Max(v10, v11)
 			} else {
-				/*line corners_test.go:110*/ v5 = v7
+				/*line corners_test.go:110*/ v6 = v8
 			}
 		}
-		/*line corners_test.go:113*/ *row.At[int32](v4 + j*4) = v6
+		/*line corners_test.go:113*/ *row.At[int32](v4 + j*4) = v7
 	}
 	return j
 }
@@ -2505,19 +2521,20 @@ func _sumInPairsRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line corners_test.go:125*/ for ; j < end; j++ {
-		var v5 int
-		var v6 float64
-		/*line corners_test.go:125*/ v5, v6 = -1, 0
+		var v6 int
+		var v7 float64
+		/*line corners_test.go:125*/ v5 := v2 + j*v3
+		/*line corners_test.go:125*/ v6, v7 = -1, 0
 		for {
-			/*line corners_test.go:124*/ v7 := v5 + 1
-			/*line corners_test.go:124*/ if !(v7 < v1) {
+			/*line corners_test.go:124*/ v8 := v6 + 1
+			/*line corners_test.go:124*/ if !(v8 < v1) {
 				break
 			}
-			/*line corners_test.go:125*/ v8 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
-			/*line corners_test.go:127*/ v9 := 0 + v6
-			/*line corners_test.go:128*/ v5, v6 = v7, v9+float64(float64(v8)/3)
+			/*line corners_test.go:125*/ v9 := *row.At[float32](v5 + v6*4 + 4)
+			/*line corners_test.go:127*/ v10 := 0 + v7
+			/*line corners_test.go:128*/ v6, v7 = v8, v10+float64(float64(v9)/3)
 		}
-		/*line corners_test.go:131*/ *row.At[float64](v4 + j*8) = v6
+		/*line corners_test.go:131*/ *row.At[float64](v4 + j*8) = v7
 	}
 	return j
 }
@@ -2674,23 +2691,24 @@ func _multiplyRowT(r *row.State, j, end int) int {
 	v5 := r.Args[2].Address
 	v6 := r.Args[0].Address
 	/*line ordered_test.go:15*/ for ; j < end; j++ {
-		var v7 int
-		var v8, v11 float32
+		var v8 int
+		var v9, v12 float32
 		/*line ordered_test.go:15*/ if v2 {
-			/*line ordered_test.go:15*/ v7, v8 = 0, 0
+			/*line ordered_test.go:16*/ v7 := v3 + j*v4
+			/*line ordered_test.go:16*/ v8, v9 = 0, 0
 			for {
-				/*line ordered_test.go:16*/ v9 := v8 + float32(*row.At[float32](v3 + j*v4 + v7*4)**row.At[float32](v5 + v7*4))
-				/*line ordered_test.go:16*/ v10 := v7 + 1
-				/*line ordered_test.go:16*/ if !(v10 < v1) {
-					/*line ordered_test.go:16*/ v11 = v9
+				/*line ordered_test.go:16*/ v10 := v9 + float32(*row.At[float32](v7 + v8*4)**row.At[float32](v5 + v8*4))
+				/*line ordered_test.go:16*/ v11 := v8 + 1
+				/*line ordered_test.go:16*/ if !(v11 < v1) {
+					/*line ordered_test.go:16*/ v12 = v10
 					break
 				}
-				/*line ordered_test.go:16*/ v7, v8 = v10, v9
+				/*line ordered_test.go:16*/ v8, v9 = v11, v10
 			}
 		} else {
-			/*line ordered_test.go:16*/ v11 = 0
+			/*line ordered_test.go:16*/ v12 = 0
 		}
-		/*line ordered_test.go:18*/ *row.At[float32](v6 + j*4) = v11
+		/*line ordered_test.go:18*/ *row.At[float32](v6 + j*4) = v12
 	}
 	return j
 }
@@ -2708,24 +2726,26 @@ func _decayRowT(r *row.State, j, end int) int {
 	v7 := r.Args[2].Address
 	v8 := r.Args[2].Strides[0]
 	/*line ordered_test.go:30*/ for ; j < end; j++ {
-		var v9 int
-		var v10, v11, v14 float32
-		/*line ordered_test.go:30*/ v9, v10, v11 = -1, *row.At[float32](v3 + j*4), 0
+		var v11 int
+		var v12, v13, v16 float32
+		/*line ordered_test.go:31*/ v9 := v4 + j*v5
+		/*line ordered_test.go:36*/ v10 := v7 + j*v8
+		/*line ordered_test.go:36*/ v11, v12, v13 = -1, *row.At[float32](v3 + j*4), 0
 		for {
-			/*line ordered_test.go:30*/ v12 := v9 + 1
-			/*line ordered_test.go:30*/ if !(v12 < v1) {
+			/*line ordered_test.go:30*/ v14 := v11 + 1
+			/*line ordered_test.go:30*/ if !(v14 < v1) {
 				break
 			}
-			/*line ordered_test.go:31*/ v13 := *row.At[float32](v4 + j*v5 + v9*4 + 4)
-			/*line ordered_test.go:32*/ if -50 < v13 {
-				/*line ordered_test.go:33*/ v14 = float32(v10*v2) + float32(*row.At[float32](v6 + v9*4 + 4)*v13) - v11
+			/*line ordered_test.go:31*/ v15 := *row.At[float32](v9 + v11*4 + 4)
+			/*line ordered_test.go:32*/ if -50 < v15 {
+				/*line ordered_test.go:33*/ v16 = float32(v12*v2) + float32(*row.At[float32](v6 + v11*4 + 4)*v15) - v13
 			} else {
-				/*line ordered_test.go:33*/ v14 = v10
+				/*line ordered_test.go:33*/ v16 = v12
 			}
-			/*line ordered_test.go:36*/ *row.At[float32](v7 + j*v8 + v9*4 + 4) = float32(2 * v13)
-			/*line ordered_test.go:36*/ v9, v10, v11 = v12, v14, v13
+			/*line ordered_test.go:36*/ *row.At[float32](v10 + v11*4 + 4) = float32(2 * v15)
+			/*line ordered_test.go:36*/ v11, v12, v13 = v14, v16, v15
 		}
-		/*line ordered_test.go:38*/ *row.At[float32](v3 + j*4) = v10
+		/*line ordered_test.go:38*/ *row.At[float32](v3 + j*4) = v12
 	}
 	return j
 }
@@ -2745,34 +2765,35 @@ func _sparseProductRowT(r *row.State, j, end int) int {
 	v9 := r.Args[5].Address
 	v10 := r.Args[0].Address
 	/*line ordered_test.go:51*/ for ; j < end; j++ {
-		var v11 int32
-		var v12 float32
-		/*line ordered_test.go:51*/ v11, v12 = *row.At[int32](v5 + j*4), 0
+		var v12 int32
+		var v13 float32
+		/*line ordered_test.go:51*/ v11 := v5 + j*4
+		/*line ordered_test.go:51*/ v12, v13 = *row.At[int32](v5 + j*4), 0
 		for {
-			/*line ordered_test.go:51*/ if !(v11 < *row.At[int32](v5 + j*4 + 4)) {
+			/*line ordered_test.go:51*/ if !(v12 < *row.At[int32](v11 + 4)) {
 				break
 			}
-			/*line ordered_test.go:52*/ v13 := int(v11)
-			/*line ordered_test.go:52*/ if uint64(v13) >= uint64(v2) {
-				return r.Fail(2, j, v13, v2)
+			/*line ordered_test.go:52*/ v14 := int(v12)
+			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v2) {
+				return r.Fail(2, j, v14, v2)
 			}
-			/*line ordered_test.go:52*/ if uint64(v13) >= uint64(v1) {
-				return r.Fail(3, j, v13, v1)
+			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v1) {
+				return r.Fail(3, j, v14, v1)
 			}
-			/*line ordered_test.go:52*/ v14 := int(*row.At[int32](v7 + v13*4))
-			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v3) {
-				return r.Fail(4, j, v14, v3)
+			/*line ordered_test.go:52*/ v15 := int(*row.At[int32](v7 + v14*4))
+			/*line ordered_test.go:52*/ if uint64(v15) >= uint64(v3) {
+				return r.Fail(4, j, v15, v3)
 			}
-			/*line ordered_test.go:52*/ if uint64(v13) >= uint64(v4) {
-				return r.Fail(5, j, v13, v4)
+			/*line ordered_test.go:52*/ if uint64(v14) >= uint64(v4) {
+				return r.Fail(5, j, v14, v4)
 			}
-			/*line ordered_test.go:52*/ v15 := *row.At[int32](v9 + v13*4)
-			/*line ordered_test.go:52*/ if v15 == 0 {
-				return r.Fail(6, j, int(v15), 0)
+			/*line ordered_test.go:52*/ v16 := *row.At[int32](v9 + v14*4)
+			/*line ordered_test.go:52*/ if v16 == 0 {
+				return r.Fail(6, j, int(v16), 0)
 			}
-			/*line ordered_test.go:51*/ v11, v12 = v11+1, v12+(float32(*row.At[float32](v6 + v13*4)**row.At[float32](v8 + v14*4))+float32(100/v15))
+			/*line ordered_test.go:51*/ v12, v13 = v12+1, v13+(float32(*row.At[float32](v6 + v14*4)**row.At[float32](v8 + v15*4))+float32(100/v16))
 		}
-		/*line ordered_test.go:54*/ *row.At[float32](v10 + j*4) = v12
+		/*line ordered_test.go:54*/ *row.At[float32](v10 + j*4) = v13
 	}
 	return j
 }
@@ -2788,25 +2809,26 @@ func _countValidRowT(r *row.State, j, end int) int {
 	v5 := r.Args[2].Address
 	v6 := r.Args[0].Address
 	/*line ordered_test.go:84*/ for ; j < end; j++ {
-		var v7, v8 int
-		/*line ordered_test.go:84*/ v7, v8 = -1, 0
+		var v8, v9 int
+		/*line ordered_test.go:84*/ v7 := v3 + j*v4
+		/*line ordered_test.go:84*/ v8, v9 = -1, 0
 		for {
-			/*line ordered_test.go:83*/ v9 := v7 + 1
-			/*line ordered_test.go:83*/ if !(v9 < v1) {
+			/*line ordered_test.go:83*/ v10 := v8 + 1
+			/*line ordered_test.go:83*/ if !(v10 < v1) {
 				break
 			}
-			/*line ordered_test.go:84*/ v10 := *row.At[int](v3 + j*v4 + v7*8 + 8)
-			/*line ordered_test.go:85*/ v11 := v10 & 65535
-			/*line ordered_test.go:85*/ if uint64(v11) >= uint64(v2) {
-				return r.Fail(2, j, v11, v2)
+			/*line ordered_test.go:84*/ v11 := *row.At[int](v7 + v8*8 + 8)
+			/*line ordered_test.go:85*/ v12 := v11 & 65535
+			/*line ordered_test.go:85*/ if uint64(v12) >= uint64(v2) {
+				return r.Fail(2, j, v12, v2)
 			}
-			/*line ordered_test.go:85*/ v12 := v10 >> 16
-			/*line ordered_test.go:85*/ if v12 == 0 {
-				return r.Fail(3, j, v12, 0)
+			/*line ordered_test.go:85*/ v13 := v11 >> 16
+			/*line ordered_test.go:85*/ if v13 == 0 {
+				return r.Fail(3, j, v13, 0)
 			}
-			/*line ordered_test.go:85*/ v7, v8 = v9, v8+*row.At[int](v5 + v11*8)/v12
+			/*line ordered_test.go:85*/ v8, v9 = v10, v9+*row.At[int](v5 + v12*8)/v13
 		}
-		/*line ordered_test.go:87*/ *row.At[int](v6 + j*8) = v8
+		/*line ordered_test.go:87*/ *row.At[int](v6 + j*8) = v9
 	}
 	return j
 }
@@ -2827,77 +2849,85 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 	v10 := r.Args[0].Address
 	var local [64]uint64
 	/*line ordered_test.go:110*/ for ; j < end; j++ {
-		var v11, v12, v16, v17, v20, v24, v22 int
-		var v28 uint8
-		var v29 int
-		/*line ordered_test.go:110*/ v11, v12 = -1, 0
+		var v13, v14, v21, v23, v27, v32, v29 int
+		var v36 uint8
+		var v37 int
+		/*line ordered_test.go:110*/ v11 := v4 + j*v5
+		/*line ordered_test.go:112*/ v12 := v6 + j*v7
+		/*line ordered_test.go:112*/ v13, v14 = -1, 0
 		for {
-			/*line ordered_test.go:109*/ v13 := v11 + 1
-			/*line ordered_test.go:109*/ if !(v13 < v1) {
+			/*line ordered_test.go:109*/ v15 := v13 + 1
+			/*line ordered_test.go:109*/ if !(v15 < v1) {
 				break
 			}
-			/*line ordered_test.go:110*/ v14 := *row.At[int](v4 + j*v5 + v11*8 + 8)
-			/*line ordered_test.go:111*/ v15 := v12 + v14
-			/*line ordered_test.go:112*/ *row.At[int](v6 + j*v7 + v11*8 + 8) = v15
-			/*line ordered_test.go:112*/ v11, v12 = v13, v15
+			/*line ordered_test.go:110*/ v16 := *row.At[int](v11 + v13*8 + 8)
+			/*line ordered_test.go:111*/ v17 := v14 + v16
+			/*line ordered_test.go:112*/ *row.At[int](v12 + v13*8 + 8) = v17
+			/*line ordered_test.go:112*/ v13, v14 = v15, v17
 		}
-		/*line ordered_test.go:112*/ v16 = 1
+		/*line ordered_test.go:115*/ v18 := v4 + j*v5
+		/*line ordered_test.go:115*/ v19 := v6 + j*v7
+		/*line ordered_test.go:115*/ v20 := v4 + j*v5
+		/*line ordered_test.go:115*/ v21 = 1
 		for {
-			/*line ordered_test.go:114*/ if !(v16 < v1) {
+			/*line ordered_test.go:114*/ if !(v21 < v1) {
 				break
 			}
-			/*line ordered_test.go:115*/ *row.At[int](v4 + j*v5 + v16*8) = *row.At[int](v4 + j*v5 + v16*8 - 8) + *row.At[int](v6 + j*v7 + v16*8)
-			/*line ordered_test.go:114*/ v16 = v16 + 1
+			/*line ordered_test.go:115*/ *row.At[int](v20 + v21*8) = *row.At[int](v18 + v21*8 - 8) + *row.At[int](v19 + v21*8)
+			/*line ordered_test.go:114*/ v21 = v21 + 1
 		}
 		/*line ordered_test.go:117*/ if v8 {
-			/*line ordered_test.go:114*/ v17 = 0
+			/*line ordered_test.go:118*/ v22 := v6 + j*v7
+			/*line ordered_test.go:118*/ v23 = 0
 			for {
-				/*line ordered_test.go:118*/ v18 := v17 * v3
-				/*line ordered_test.go:118*/ if uint64(v18) >= uint64(v2) {
-					return r.Fail(9, j, v18, v2)
+				/*line ordered_test.go:118*/ v24 := v23 * v3
+				/*line ordered_test.go:118*/ if uint64(v24) >= uint64(v2) {
+					return r.Fail(9, j, v24, v2)
 				}
-				/*line ordered_test.go:118*/ *row.At[int](v6 + j*v7 + v18*8) = v17
-				/*line ordered_test.go:118*/ v19 := v17 + 1
-				/*line ordered_test.go:118*/ if !(v19 < v1) {
+				/*line ordered_test.go:118*/ *row.At[int](v22 + v24*8) = v23
+				/*line ordered_test.go:118*/ v25 := v23 + 1
+				/*line ordered_test.go:118*/ if !(v25 < v1) {
 					break
 				}
-				/*line ordered_test.go:118*/ v17 = v19
+				/*line ordered_test.go:118*/ v23 = v25
 			}
 		}
-		/*line ordered_test.go:118*/ v20 = -1
+		/*line ordered_test.go:120*/ v26 := v4 + j*v5
+		/*line ordered_test.go:120*/ v27 = -1
 		for {
-			/*line ordered_test.go:120*/ v21 := v20 + 1
-			/*line ordered_test.go:120*/ if !(v21 < v1) {
-				/*line ordered_test.go:120*/ v22 = v12
+			/*line ordered_test.go:120*/ v28 := v27 + 1
+			/*line ordered_test.go:120*/ if !(v28 < v1) {
+				/*line ordered_test.go:120*/ v29 = v14
 				break
 			}
-			/*line ordered_test.go:120*/ v23 := *row.At[int](v4 + j*v5 + v20*8 + 8)
-			/*line ordered_test.go:121*/ if 20 < v23 {
-				/*line ordered_test.go:122*/ v22 = v12 + v21
+			/*line ordered_test.go:120*/ v30 := *row.At[int](v26 + v27*8 + 8)
+			/*line ordered_test.go:121*/ if 20 < v30 {
+				/*line ordered_test.go:122*/ v29 = v14 + v28
 				break
 			}
-			/*line ordered_test.go:122*/ v20 = v21
+			/*line ordered_test.go:122*/ v27 = v28
 		}
 		/*line ordered_test.go:126*/ local = [64]uint64{}
-		/*line ordered_test.go:126*/ v24 = -1
+		/*line ordered_test.go:127*/ v31 := v4 + j*v5
+		/*line ordered_test.go:127*/ v32 = -1
 		for {
-			/*line ordered_test.go:127*/ v25 := v24 + 1
-			/*line ordered_test.go:127*/ if !(v25 < v1) {
+			/*line ordered_test.go:127*/ v33 := v32 + 1
+			/*line ordered_test.go:127*/ if !(v33 < v1) {
 				break
 			}
-			/*line ordered_test.go:127*/ v26 := *row.At[int](v4 + j*v5 + v24*8 + 8)
-			/*line ordered_test.go:128*/ v27 := v26 & 63 * 8
-			/*line ordered_test.go:128*/ *row.In[int](&local[0], v27) = *row.In[int](&local[0], v27) + 1
-			/*line ordered_test.go:128*/ v24 = v25
+			/*line ordered_test.go:127*/ v34 := *row.At[int](v31 + v32*8 + 8)
+			/*line ordered_test.go:128*/ v35 := v34 & 63 * 8
+			/*line ordered_test.go:128*/ *row.In[int](&local[0], v35) = *row.In[int](&local[0], v35) + 1
+			/*line ordered_test.go:128*/ v32 = v33
 		}
-		/*line ordered_test.go:128*/ v28, v29 = v9, v22
+		/*line ordered_test.go:128*/ v36, v37 = v9, v29
 		for {
-			/*line ordered_test.go:130*/ if !(v28 != 7) {
+			/*line ordered_test.go:130*/ if !(v36 != 7) {
 				break
 			}
-			/*line ordered_test.go:130*/ v28, v29 = v28+1, v29+int(v28)
+			/*line ordered_test.go:130*/ v36, v37 = v36+1, v37+int(v36)
 		}
-		/*line ordered_test.go:133*/ *row.At[int](v10 + j*8) = v29 + *row.In[int](&local[0], 8)
+		/*line ordered_test.go:133*/ *row.At[int](v10 + j*8) = v37 + *row.In[int](&local[0], 8)
 	}
 	return j
 }
@@ -2915,43 +2945,45 @@ func _nearestRowT(r *row.State, j, end int) int {
 	v7 := r.Args[0].Address
 	v8 := r.Args[1].Address
 	/*line ordered_test.go:146*/ for ; j < end; j++ {
-		var v12, v9 int
-		var v13, v17, v10 float32
-		var v11, v22 int
-		var v23 float32
+		var v10, v14 int
+		var v15, v19, v11 float32
+		var v12, v24 int
+		var v25 float32
 		/*line ordered_test.go:146*/ if v3 {
-			/*line ordered_test.go:146*/ v9, v10, v11 = 0, 1e+30, -1
+			/*line ordered_test.go:149*/ v9 := v5 + j*v1*4
+			/*line ordered_test.go:149*/ v10, v11, v12 = 0, 1e+30, -1
 			for {
 				/*line ordered_test.go:145*/ if v4 {
-					/*line ordered_test.go:146*/ v12, v13 = 0, 0
+					/*line ordered_test.go:149*/ v13 := v6 + v10*v1*4
+					/*line ordered_test.go:149*/ v14, v15 = 0, 0
 					for {
-						/*line ordered_test.go:149*/ v14 := *row.At[float32](v5 + j*v1*4 + v12*4) - *row.At[float32](v6 + v9*v1*4 + v12*4)
-						/*line ordered_test.go:150*/ v15 := v13 + float32(v14*v14)
-						/*line ordered_test.go:150*/ v16 := v12 + 1
-						/*line ordered_test.go:150*/ if !(v16 < v1) {
-							/*line ordered_test.go:150*/ v17 = v15
+						/*line ordered_test.go:149*/ v16 := *row.At[float32](v9 + v14*4) - *row.At[float32](v13 + v14*4)
+						/*line ordered_test.go:150*/ v17 := v15 + float32(v16*v16)
+						/*line ordered_test.go:150*/ v18 := v14 + 1
+						/*line ordered_test.go:150*/ if !(v18 < v1) {
+							/*line ordered_test.go:150*/ v19 = v17
 							break
 						}
-						/*line ordered_test.go:150*/ v12, v13 = v16, v15
+						/*line ordered_test.go:150*/ v14, v15 = v18, v17
 					}
 				} else {
-					/*line ordered_test.go:150*/ v17 = 0
+					/*line ordered_test.go:150*/ v19 = 0
 				}
-				/*line ordered_test.go:152*/ v18 := v17 < v10
-				/*line ordered_test.go:152*/ v19 := row.If[float32](v18, v17, v10)
-				/*line ordered_test.go:152*/ v20 := row.If[int](v18, v9, v11)
-				/*line ordered_test.go:145*/ v21 := v9 + 1
-				/*line ordered_test.go:145*/ if !(v21 < v2) {
-					/*line ordered_test.go:145*/ v22, v23 = v20, v19
+				/*line ordered_test.go:152*/ v20 := v19 < v11
+				/*line ordered_test.go:152*/ v21 := row.If[float32](v20, v19, v11)
+				/*line ordered_test.go:152*/ v22 := row.If[int](v20, v10, v12)
+				/*line ordered_test.go:145*/ v23 := v10 + 1
+				/*line ordered_test.go:145*/ if !(v23 < v2) {
+					/*line ordered_test.go:145*/ v24, v25 = v22, v21
 					break
 				}
-				/*line ordered_test.go:145*/ v9, v10, v11 = v21, v19, v20
+				/*line ordered_test.go:145*/ v10, v11, v12 = v23, v21, v22
 			}
 		} else {
-			/*line ordered_test.go:145*/ v22, v23 = -1, 1e+30
+			/*line ordered_test.go:145*/ v24, v25 = -1, 1e+30
 		}
-		/*line ordered_test.go:156*/ *row.At[int](v7 + j*8) = v22
-		/*line ordered_test.go:156*/ *row.At[float32](v8 + j*4) = v23
+		/*line ordered_test.go:156*/ *row.At[int](v7 + j*8) = v24
+		/*line ordered_test.go:156*/ *row.At[float32](v8 + j*4) = v25
 	}
 	return j
 }
@@ -2967,20 +2999,20 @@ func _storeUntilPanicRowT(r *row.State, j, end int) int {
 	if !(0 < v1) {
 		return end
 	}
-indices:
-	/*line ordered_test.go:172*/ for ; j < end; j++ {
-		var v5 int
-		/*line ordered_test.go:172*/ v5 = 0
+	/*line ordered_test.go:174*/ for ; j < end; j++ {
+		var v6 int
+		/*line ordered_test.go:174*/ v5 := v2 + j*v3
+		/*line ordered_test.go:174*/ v6 = 0
 		for {
-			/*line ordered_test.go:174*/ *row.At[int32](v2 + j*v3 + v5*4) = 1
-			/*line ordered_test.go:175*/ if v4 <= v5 {
-				continue indices
+			/*line ordered_test.go:174*/ *row.At[int32](v5 + v6*4) = 1
+			/*line ordered_test.go:175*/ if v4 <= v6 {
+				return r.Fail(2, j, 0, 0)
 			}
-			/*line ordered_test.go:176*/ v6 := v5 + 1
-			/*line ordered_test.go:176*/ if !(v6 < v1) {
+			/*line ordered_test.go:176*/ v7 := v6 + 1
+			/*line ordered_test.go:176*/ if !(v7 < v1) {
 				break
 			}
-			/*line ordered_test.go:176*/ v5 = v6
+			/*line ordered_test.go:176*/ v6 = v7
 		}
 	}
 	return j
@@ -2995,18 +3027,19 @@ func _sumRowsRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line spread_test.go:17*/ for ; j < end; j++ {
-		var v5 int
-		var v6 float64
-		/*line spread_test.go:17*/ v5, v6 = -1, 0
+		var v6 int
+		var v7 float64
+		/*line spread_test.go:17*/ v5 := v2 + j*v3
+		/*line spread_test.go:17*/ v6, v7 = -1, 0
 		for {
-			/*line spread_test.go:17*/ v7 := v5 + 1
-			/*line spread_test.go:17*/ if !(v7 < v1) {
+			/*line spread_test.go:17*/ v8 := v6 + 1
+			/*line spread_test.go:17*/ if !(v8 < v1) {
 				break
 			}
-			/*line spread_test.go:17*/ v8 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
-			/*line spread_test.go:18*/ v5, v6 = v7, v6+float64(v8)
+			/*line spread_test.go:17*/ v9 := *row.At[float32](v5 + v6*4 + 4)
+			/*line spread_test.go:18*/ v6, v7 = v8, v7+float64(v9)
 		}
-		/*line spread_test.go:20*/ *row.At[float32](v4 + j*4) = *row.At[float32](v4 + j*4) + float32(v6)
+		/*line spread_test.go:20*/ *row.At[float32](v4 + j*4) = *row.At[float32](v4 + j*4) + float32(v7)
 	}
 	return j
 }
@@ -3108,38 +3141,43 @@ func _normaliseRowT(r *row.State, j, end int) int {
 	v4 := r.Args[0].Address
 	v5 := r.Args[0].Strides[0]
 	/*line spread_test.go:50*/ for ; j < end; j++ {
-		var v6 int
-		var v7 float32
-		var v10 int
-		var v11 float64
-		var v14 int
-		/*line spread_test.go:50*/ v6, v7 = -1, *row.At[float32](v2 + j*v3)
+		var v7 int
+		var v8 float32
+		var v12 int
+		var v13 float64
+		var v19 int
+		/*line spread_test.go:51*/ v6 := v2 + j*v3
+		/*line spread_test.go:51*/ v7, v8 = -1, *row.At[float32](v2 + j*v3)
 		for {
-			/*line spread_test.go:50*/ v8 := v6 + 1
-			/*line spread_test.go:50*/ if !(v8 < v1) {
+			/*line spread_test.go:50*/ v9 := v7 + 1
+			/*line spread_test.go:50*/ if !(v9 < v1) {
 				break
 			}
-			/*line spread_test.go:51*/ v9 := *row.At[float32](v2 + j*v3 + v6*4 + 4)
-			/*line spread_test.go:52*/ v6, v7 = v8, row.Max(v7, v9)
+			/*line spread_test.go:51*/ v10 := *row.At[float32](v6 + v7*4 + 4)
+			/*line spread_test.go:52*/ v7, v8 = v9, row.Max(v8, v10)
 		}
-		/*line spread_test.go:52*/ v10, v11 = -1, 0
+		/*line spread_test.go:55*/ v11 := v2 + j*v3
+		/*line spread_test.go:55*/ v12, v13 = -1, 0
 		for {
-			/*line spread_test.go:55*/ v12 := v10 + 1
-			/*line spread_test.go:55*/ if !(v12 < v1) {
+			/*line spread_test.go:55*/ v14 := v12 + 1
+			/*line spread_test.go:55*/ if !(v14 < v1) {
 				break
 			}
-			/*line spread_test.go:55*/ v13 := *row.At[float32](v2 + j*v3 + v10*4 + 4)
-			/*line spread_test.go:56*/ v10, v11 = v12, v11+float64(v7-v13+1)
+			/*line spread_test.go:55*/ v15 := *row.At[float32](v11 + v12*4 + 4)
+			/*line spread_test.go:56*/ v12, v13 = v14, v13+float64(v8-v15+1)
 		}
-		/*line spread_test.go:56*/ v14 = -1
+		/*line spread_test.go:58*/ v16 := v2 + j*v3
+		/*line spread_test.go:59*/ v17 := float32(v13)
+		/*line spread_test.go:59*/ v18 := v4 + j*v5
+		/*line spread_test.go:59*/ v19 = -1
 		for {
-			/*line spread_test.go:58*/ v15 := v14 + 1
-			/*line spread_test.go:58*/ if !(v15 < v1) {
+			/*line spread_test.go:58*/ v20 := v19 + 1
+			/*line spread_test.go:58*/ if !(v20 < v1) {
 				break
 			}
-			/*line spread_test.go:58*/ v16 := *row.At[float32](v2 + j*v3 + v14*4 + 4)
-			/*line spread_test.go:59*/ *row.At[float32](v4 + j*v5 + v14*4 + 4) = (v16 - v7) / float32(v11)
-			/*line spread_test.go:59*/ v14 = v15
+			/*line spread_test.go:58*/ v21 := *row.At[float32](v16 + v19*4 + 4)
+			/*line spread_test.go:59*/ *row.At[float32](v18 + v19*4 + 4) = (v21 - v8) / v17
+			/*line spread_test.go:59*/ v19 = v20
 		}
 	}
 	return j
@@ -3154,59 +3192,60 @@ func _summariseRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line spread_test.go:106*/ for ; j < end; j++ {
-		var v5 int
-		var v6 float32
-		var v7 int
-		var v8 float32
-		var v10 int
+		var v6 int
+		var v7 float32
+		var v8 int
 		var v9 float32
 		var v11 int
-		var v13 int32
+		var v10 float32
 		var v12 int
 		var v14 int32
-		var v15 int8
-		var v16, v17 bool
-		var v20 float32
-		var v21 int
-		/*line spread_test.go:106*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = -1, math.Float32frombits(0xff800000), 9223372036854775807, 2, -100, -1, 0, -1, 5, 0, 3, row.False, row.True
+		var v13 int
+		var v15 int32
+		var v16 int8
+		var v17, v18 bool
+		var v21 float32
+		var v22 int
+		/*line spread_test.go:106*/ v5 := v2 + j*v3
+		/*line spread_test.go:106*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = -1, math.Float32frombits(0xff800000), 9223372036854775807, 2, -100, -1, 0, -1, 5, 0, 3, row.False, row.True
 		for {
-			/*line spread_test.go:106*/ v18 := v5 + 1
-			/*line spread_test.go:106*/ if !(v18 < v1) {
+			/*line spread_test.go:106*/ v19 := v6 + 1
+			/*line spread_test.go:106*/ if !(v19 < v1) {
 				break
 			}
-			/*line spread_test.go:106*/ v19 := *row.At[float32](v2 + j*v3 + v5*4 + 4)
+			/*line spread_test.go:106*/ v20 := *row.At[float32](v5 + v6*4 + 4)
 			{
-				/*line spread_test.go:107*/ if !(v6 < v19) {
-					/*line spread_test.go:107*/ if v19 == v6 {
-						/*line spread_test.go:107*/ if v18 < v7 {
+				/*line spread_test.go:107*/ if !(v7 < v20) {
+					/*line spread_test.go:107*/ if v20 == v7 {
+						/*line spread_test.go:107*/ if v19 < v8 {
 							goto after
 						}
 					}
-					/*line spread_test.go:107*/ v20, v21 = v6, v7
+					/*line spread_test.go:107*/ v21, v22 = v7, v8
 					goto after2
 				}
 			after:
-				/*line spread_test.go:107*/ v20, v21 = v19, v18
+				/*line spread_test.go:107*/ v21, v22 = v20, v19
 			}
 		after2:
-			/*line spread_test.go:108*/ v22 := v19 < v8
-			/*line spread_test.go:111*/ v23 := v18%3 != 0
-			/*line spread_test.go:111*/ v24 := v9 <= v19
-			/*line spread_test.go:114*/ v25 := v19 < 0
-			/*line spread_test.go:121*/ v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17 = v18, v20, v21, row.If[float32](v22, v19, v8), row.If[float32](v23, row.If[float32](v24, v19, v9), v9), row.If[int](v22, v18, v10), row.If[int](v23, row.If[int](v24, v18, v11), v11), row.If[int](v25, v18, v12), row.If[int32](v25, v13-1, v13), v14^int32(v18)*77, v15*(int8(v18)|1), row.If[bool](v16, row.True, v19 == 6), row.If[bool](v17, v19 < 6, row.False)
+			/*line spread_test.go:108*/ v23 := v20 < v9
+			/*line spread_test.go:111*/ v24 := v19%3 != 0
+			/*line spread_test.go:111*/ v25 := v10 <= v20
+			/*line spread_test.go:114*/ v26 := v20 < 0
+			/*line spread_test.go:121*/ v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18 = v19, v21, v22, row.If[float32](v23, v20, v9), row.If[float32](v24, row.If[float32](v25, v20, v10), v10), row.If[int](v23, v19, v11), row.If[int](v24, row.If[int](v25, v19, v12), v12), row.If[int](v26, v19, v13), row.If[int32](v26, v14-1, v14), v15^int32(v19)*77, v16*(int8(v19)|1), row.If[bool](v17, row.True, v20 == 6), row.If[bool](v18, v20 < 6, row.False)
 		}
-		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64) = v6
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 8) = v7
-		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 16) = v8
-		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 20) = v9
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 24) = v10
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 32) = v11
-		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 40) = v12
-		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 48) = v13
-		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 52) = v14
-		/*line spread_test.go:124*/ *row.At[int8](v4 + j*64 + 56) = v15
-		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 57) = v16
-		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 58) = v17
+		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64) = v7
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 8) = v8
+		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 16) = v9
+		/*line spread_test.go:124*/ *row.At[float32](v4 + j*64 + 20) = v10
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 24) = v11
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 32) = v12
+		/*line spread_test.go:124*/ *row.At[int](v4 + j*64 + 40) = v13
+		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 48) = v14
+		/*line spread_test.go:124*/ *row.At[int32](v4 + j*64 + 52) = v15
+		/*line spread_test.go:124*/ *row.At[int8](v4 + j*64 + 56) = v16
+		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 57) = v17
+		/*line spread_test.go:124*/ *row.At[bool](v4 + j*64 + 58) = v18
 	}
 	return j
 }
@@ -3221,20 +3260,21 @@ func _findLeastRowT(r *row.State, j, end int) int {
 	v4 := r.Args[2].Strides[0]
 	v5 := r.Args[1].Address
 	/*line spread_test.go:136*/ for ; j < end; j++ {
-		var v6 int
-		var v7 float32
-		var v8 int
-		/*line spread_test.go:136*/ v6, v7, v8 = v2, *row.At[float32](v1 + j*4), -1
+		var v7 int
+		var v8 float32
+		var v9 int
+		/*line spread_test.go:138*/ v6 := v3 + j*v4
+		/*line spread_test.go:138*/ v7, v8, v9 = v2, *row.At[float32](v1 + j*4), -1
 		for {
-			/*line spread_test.go:137*/ if !(0 <= v6) {
+			/*line spread_test.go:137*/ if !(0 <= v7) {
 				break
 			}
-			/*line spread_test.go:138*/ v9 := *row.At[float32](v3 + j*v4 + v6*4)
-			/*line spread_test.go:138*/ v10 := v9 < v7
-			/*line spread_test.go:137*/ v6, v7, v8 = v6-1, row.If[float32](v10, v9, v7), row.If[int](v10, v6, v8)
+			/*line spread_test.go:138*/ v10 := *row.At[float32](v6 + v7*4)
+			/*line spread_test.go:138*/ v11 := v10 < v8
+			/*line spread_test.go:137*/ v7, v8, v9 = v7-1, row.If[float32](v11, v10, v8), row.If[int](v11, v7, v9)
 		}
-		/*line spread_test.go:142*/ *row.At[float32](v1 + j*4) = v7
-		/*line spread_test.go:142*/ *row.At[int](v5 + j*8) = v8
+		/*line spread_test.go:142*/ *row.At[float32](v1 + j*4) = v8
+		/*line spread_test.go:142*/ *row.At[int](v5 + j*8) = v9
 	}
 	return j
 }
@@ -3255,40 +3295,43 @@ func _sumPlanesRowT(r *row.State, j, end int) int {
 	v10 := r.Args[0].Address
 	total := *row.At[float64](v8)
 	/*line spread_test.go:158*/ for ; j < end; j++ {
-		var v11 float64
-		var v13, v12 int
-		var v14, v20 float64
+		var v13 int
+		var v12 float64
+		var v15 int
+		var v16, v22 float64
 		/*line spread_test.go:158*/ if v4 {
-			/*line spread_test.go:158*/ v11, v12 = 0, 0
+			/*line spread_test.go:159*/ v11 := v5 + j*v6
+			/*line spread_test.go:159*/ v12, v13 = 0, 0
 			for {
-				/*line spread_test.go:158*/ v13, v14 = -1, v11
+				/*line spread_test.go:159*/ v14 := v11 + v13*v7
+				/*line spread_test.go:159*/ v15, v16 = -1, v12
 				for {
-					/*line spread_test.go:159*/ v15 := v13 + 1
-					/*line spread_test.go:159*/ if !(v15 < v2) {
+					/*line spread_test.go:159*/ v17 := v15 + 1
+					/*line spread_test.go:159*/ if !(v17 < v2) {
 						break
 					}
-					/*line spread_test.go:159*/ v16 := *row.At[float64](v5 + j*v6 + v12*v7 + v13*8 + 8)
-					/*line spread_test.go:161*/ total = total + float64(2*v16)
-					/*line spread_test.go:162*/ v17 := int(v16)
-					/*line spread_test.go:162*/ v18 := v17 + 6
-					/*line spread_test.go:162*/ if uint64(v18) >= uint64(v3) {
-						return r.Fail(3, j, v18, v3)
+					/*line spread_test.go:159*/ v18 := *row.At[float64](v14 + v15*8 + 8)
+					/*line spread_test.go:161*/ total = total + float64(2*v18)
+					/*line spread_test.go:162*/ v19 := int(v18)
+					/*line spread_test.go:162*/ v20 := v19 + 6
+					/*line spread_test.go:162*/ if uint64(v20) >= uint64(v3) {
+						return r.Fail(3, j, v20, v3)
 					}
-					/*line spread_test.go:162*/ kernel.AtomicAdd(row.At[int32](v9+v17*4+24), 1)
-					/*line spread_test.go:162*/ v13, v14 = v15, v14+v16
+					/*line spread_test.go:162*/ kernel.AtomicAdd(row.At[int32](v9+v19*4+24), 1)
+					/*line spread_test.go:162*/ v15, v16 = v17, v16+v18
 				}
-				/*line spread_test.go:162*/ v19 := v12 + 1
-				/*line spread_test.go:162*/ if !(v19 < v1) {
-					/*line spread_test.go:162*/ v20 = v14
+				/*line spread_test.go:162*/ v21 := v13 + 1
+				/*line spread_test.go:162*/ if !(v21 < v1) {
+					/*line spread_test.go:162*/ v22 = v16
 					break
 				}
-				/*line spread_test.go:162*/ v11, v12 = v14, v19
+				/*line spread_test.go:162*/ v12, v13 = v16, v21
 			}
 		} else {
-			/*line spread_test.go:162*/ v20 = 0
+			/*line spread_test.go:162*/ v22 = 0
 		}
 		/*line spread_test.go:165*/ total = total + 1
-		/*line spread_test.go:166*/ *row.At[float64](v10 + j*8) = v20
+		/*line spread_test.go:166*/ *row.At[float64](v10 + j*8) = v22
 	}
 	*row.At[float64](v8) = total
 	return j
@@ -3308,41 +3351,51 @@ func _smoothRowsRowT(r *row.State, j, end int) int {
 	v8 := r.Args[1].Address
 	v9 := r.Args[1].Strides[0]
 indices:
-	/*line spread_test.go:181*/ for ; j < end; j++ {
-		var v10 bool
-		var v11, v12, v13 int
-		var v14 bool
-		/*line spread_test.go:181*/ v10 = row.True
+	/*line spread_test.go:182*/ for ; j < end; j++ {
+		var v20 bool
+		var v21, v22, v23 int
+		var v24 bool
+		/*line spread_test.go:182*/ v10 := v3 + j*8
+		/*line spread_test.go:183*/ v11 := v7 + j*v6
+		/*line spread_test.go:183*/ v12 := v5 + j*v6
+		/*line spread_test.go:185*/ v13 := v5 + j*v6
+		/*line spread_test.go:185*/ v14 := v5 + j*v6
+		/*line spread_test.go:185*/ v15 := v8 + j*v9
+		/*line spread_test.go:189*/ v16 := v8 + j*v9
+		/*line spread_test.go:192*/ v17 := v5 + j*v6
+		/*line spread_test.go:182*/ v18 := v3 + j*8
+		/*line spread_test.go:182*/ v19 := v3 + j*8
+		/*line spread_test.go:182*/ v20 = row.True
 		for {
-			/*line spread_test.go:182*/ if !v10 {
+			/*line spread_test.go:182*/ if !v20 {
 				continue indices
 			}
-			/*line spread_test.go:182*/ if !(*row.At[int](v3 + j*8) < 3) {
+			/*line spread_test.go:182*/ if !(*row.At[int](v10) < 3) {
 				break
 			}
-			/*line spread_test.go:183*/ *row.At[int32](v5 + j*v6) = *row.At[int32](v7 + j*v6 - 4) + 1
-			/*line spread_test.go:183*/ v11 = 1
+			/*line spread_test.go:183*/ *row.At[int32](v12) = *row.At[int32](v11 - 4) + 1
+			/*line spread_test.go:183*/ v21 = 1
 			for {
-				/*line spread_test.go:184*/ if !(v11 <= v4) {
+				/*line spread_test.go:184*/ if !(v21 <= v4) {
 					break
 				}
-				/*line spread_test.go:185*/ *row.At[int32](v8 + j*v9 + v11*4) = (*row.At[int32](v5 + j*v6 + v11*4 - 4) + *row.At[int32](v5 + j*v6 + v11*4)) / 2
-				/*line spread_test.go:184*/ v11 = v11 + 1
+				/*line spread_test.go:185*/ *row.At[int32](v15 + v21*4) = (*row.At[int32](v13 + v21*4 - 4) + *row.At[int32](v14 + v21*4)) / 2
+				/*line spread_test.go:184*/ v21 = v21 + 1
 			}
-			/*line spread_test.go:184*/ v12, v13, v14 = 1, v4, row.False
+			/*line spread_test.go:184*/ v22, v23, v24 = 1, v4, row.False
 			for {
-				/*line spread_test.go:188*/ if !(v12 < v1) {
+				/*line spread_test.go:188*/ if !(v22 < v1) {
 					break
 				}
-				/*line spread_test.go:189*/ if uint64(v13) >= uint64(v2) {
-					return r.Fail(9, j, v13, v2)
+				/*line spread_test.go:189*/ if uint64(v23) >= uint64(v2) {
+					return r.Fail(9, j, v23, v2)
 				}
-				/*line spread_test.go:189*/ v15 := *row.At[int32](v8 + j*v9 + v13*4)
-				/*line spread_test.go:192*/ *row.At[int32](v5 + j*v6 + v12*4) = v15
-				/*line spread_test.go:188*/ v12, v13, v14 = v12+1, v13-1, row.If[bool](v15 != 0, row.True, v14)
+				/*line spread_test.go:189*/ v25 := *row.At[int32](v16 + v23*4)
+				/*line spread_test.go:192*/ *row.At[int32](v17 + v22*4) = v25
+				/*line spread_test.go:188*/ v22, v23, v24 = v22+1, v23-1, row.If[bool](v25 != 0, row.True, v24)
 			}
-			/*line spread_test.go:182*/ *row.At[int](v3 + j*8) = *row.At[int](v3 + j*8) + 1
-			/*line spread_test.go:182*/ v10 = v14
+			/*line spread_test.go:182*/ *row.At[int](v19) = *row.At[int](v18) + 1
+			/*line spread_test.go:182*/ v20 = v24
 		}
 	}
 	return j

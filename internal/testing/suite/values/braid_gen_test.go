@@ -3627,33 +3627,36 @@ func _hoardRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [8192]uint64
 	/*line large_test.go:224*/ for ; j < end; j++ {
-		var v3 int
+		var v6 int
 		/*line large_test.go:224*/ v2 := j + 1
 		/*line large_test.go:224*/ if !(0 < v2) {
 			continue
 		}
-		/*line large_test.go:224*/ v3 = 0
+		/*line large_test.go:227*/ v3 := v1 + j*8
+		/*line large_test.go:229*/ v4 := j * 4
+		/*line large_test.go:229*/ v5 := v1 + j*8
+		/*line large_test.go:229*/ v6 = 0
 		for {
 			/*line large_test.go:225*/ local = [8192]uint64{}
-			/*line large_test.go:227*/ v4 := *row.At[int](v1 + j*8)
-			/*line large_test.go:227*/ v5 := v4 % 2
-			/*line large_test.go:227*/ v6 := 16383 - v5
-			/*line large_test.go:227*/ if uint64(v6) >= 16384 {
-				return r.Fail(1, j, v6, 16384)
+			/*line large_test.go:227*/ v7 := *row.At[int](v3)
+			/*line large_test.go:227*/ v8 := v7 % 2
+			/*line large_test.go:227*/ v9 := 16383 - v8
+			/*line large_test.go:227*/ if uint64(v9) >= 16384 {
+				return r.Fail(1, j, v9, 16384)
 			}
-			/*line large_test.go:227*/ v7 := v6 * 4
-			/*line large_test.go:227*/ *row.In[int32](&local[0], v7) = *row.In[int32](&local[0], v7) + 1
-			/*line large_test.go:228*/ if uint64(v5) >= 16384 {
-				return r.Fail(2, j, v5, 16384)
+			/*line large_test.go:227*/ v10 := v9 * 4
+			/*line large_test.go:227*/ *row.In[int32](&local[0], v10) = *row.In[int32](&local[0], v10) + 1
+			/*line large_test.go:228*/ if uint64(v8) >= 16384 {
+				return r.Fail(2, j, v8, 16384)
 			}
-			/*line large_test.go:228*/ v8 := v5 * 4
-			/*line large_test.go:228*/ *row.In[int32](&local[0], v8) = *row.In[int32](&local[0], v8) + 1
-			/*line large_test.go:229*/ *row.At[int](v1 + j*8) = v4 + int(*row.In[int32](&local[0], 65532)*10+*row.In[int32](&local[0], j*4)*100)
-			/*line large_test.go:229*/ v9 := v3 + 1
-			/*line large_test.go:229*/ if !(v9 < v2) {
+			/*line large_test.go:228*/ v11 := v8 * 4
+			/*line large_test.go:228*/ *row.In[int32](&local[0], v11) = *row.In[int32](&local[0], v11) + 1
+			/*line large_test.go:229*/ *row.At[int](v5) = v7 + int(*row.In[int32](&local[0], 65532)*10+*row.In[int32](&local[0], v4)*100)
+			/*line large_test.go:229*/ v12 := v6 + 1
+			/*line large_test.go:229*/ if !(v12 < v2) {
 				break
 			}
-			/*line large_test.go:229*/ v3 = v9
+			/*line large_test.go:229*/ v6 = v12
 		}
 	}
 	return j
@@ -3707,20 +3710,22 @@ func _fromHelperInLoopRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:37*/ for ; j < end; j++ {
-		var v4 int
+		var v6 int
 		/*line literal_test.go:37*/ v3 := j % 5
 		/*line literal_test.go:37*/ if !(0 < v3) {
 			continue
 		}
-		/*line literal_test.go:37*/ v4 = 0
+		/*line literal_test.go:38*/ v4 := v1 + j*8
+		/*line literal_test.go:38*/ v5 := v1 + j*8
+		/*line literal_test.go:38*/ v6 = 0
 		for {
-			/*line literal_test.go:38*/ v5 := *row.At[int](v1 + j*8)
-			/*line literal_test.go:38*/ *row.At[int](v1 + j*8) = int(*row.At[uint16](v2 + v5&15*2)) + int(*row.At[uint16](v2 + v5>>2&15*2))
-			/*line literal_test.go:38*/ v6 := v4 + 1
-			/*line literal_test.go:38*/ if !(v6 < v3) {
+			/*line literal_test.go:38*/ v7 := *row.At[int](v4)
+			/*line literal_test.go:38*/ *row.At[int](v5) = int(*row.At[uint16](v2 + v7&15*2)) + int(*row.At[uint16](v2 + v7>>2&15*2))
+			/*line literal_test.go:38*/ v8 := v6 + 1
+			/*line literal_test.go:38*/ if !(v8 < v3) {
 				break
 			}
-			/*line literal_test.go:38*/ v4 = v6
+			/*line literal_test.go:38*/ v6 = v8
 		}
 	}
 	return j
@@ -3869,22 +3874,24 @@ func _writtenLaterInALoopRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [4]uint64
 	/*line literal_test.go:111*/ for ; j < end; j++ {
-		var v3 int
+		var v5 int
 		/*line literal_test.go:111*/ local = [4]uint64{}
 		/*line literal_test.go:112*/ v2 := j % 4
 		/*line literal_test.go:112*/ if !(0 < v2) {
 			continue
 		}
-		/*line literal_test.go:112*/ v3 = 0
+		/*line literal_test.go:113*/ v3 := v1 + j*8
+		/*line literal_test.go:113*/ v4 := v1 + j*8
+		/*line literal_test.go:113*/ v5 = 0
 		for {
-			/*line literal_test.go:113*/ v4 := *row.At[int](v1 + j*8)
-			/*line literal_test.go:113*/ *row.At[int](v1 + j*8) = v4 + *row.In[int](&local[0], v4&3*8)
+			/*line literal_test.go:113*/ v6 := *row.At[int](v3)
+			/*line literal_test.go:113*/ *row.At[int](v4) = v6 + *row.In[int](&local[0], v6&3*8)
 			/*line literal_test.go:114*/ *row.In[int](&local[0], 8) = 5
-			/*line literal_test.go:114*/ v5 := v3 + 1
-			/*line literal_test.go:114*/ if !(v5 < v2) {
+			/*line literal_test.go:114*/ v7 := v5 + 1
+			/*line literal_test.go:114*/ if !(v7 < v2) {
 				break
 			}
-			/*line literal_test.go:114*/ v3 = v5
+			/*line literal_test.go:114*/ v5 = v7
 		}
 	}
 	return j

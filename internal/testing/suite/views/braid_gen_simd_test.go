@@ -25,10 +25,17 @@ var _ = _braidTestSource.Vectors(0xb4a1de70d0dd723c, row.Loops{_smoothVectorT})
 func _addToGridVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int32](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(uint32(v1))
-	/*line common_test.go:12*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:12*/ vector.Store(v2+j*4, vector.Add32(vector.Load(v2+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(uint32(v1))
+		/*line common_test.go:12*/ for ; j <= last; j += 8 {
+			/*line common_test.go:12*/ vector.Store(v2+j*4, 0, 0, vector.Add32(vector.Load(v2, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -37,10 +44,17 @@ func _addToGridVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _invertVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of32(0xffffffff)
-	/*line common_test.go:15*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:15*/ vector.Store(v1+j*4, vector.Xor(vector.Load(v1+j*4), w))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0xffffffff)
+		/*line common_test.go:15*/ for ; j <= last; j += 8 {
+			/*line common_test.go:15*/ vector.Store(v1+j*4, 0, 0, vector.Xor(vector.Load(v1, j*4, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -49,10 +63,17 @@ func _invertVectorT(r *row.State, j, end int) int {
 //line braid_gen_simd_test.go:1
 func _flipBytesVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	w := vector.Of32(0x1)
-	/*line common_test.go:18*/ for ; end-j >= 8; j += 8 {
-		/*line common_test.go:18*/ *row.At[uint64](v1 + j*1) = vector.Lowest(vector.Narrow8(vector.Xor(vector.Widen8(vector.Of64(*row.At[uint64](v1 + j*1))), w)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		/*line common_test.go:18*/ for ; j <= last; j += 8 {
+			/*line common_test.go:18*/ *row.At[uint64](v1 + j*1) = vector.Lowest(vector.Narrow8(vector.Xor(vector.Widen8(vector.Repeat64(v1, j*1, 0)), w)))
+		}
+		return j
+	})
 	return j
 }
 
@@ -63,14 +84,24 @@ func _sumIntoNextVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int32](v2)
-	totals := vector.Of32(uint32(row.Var[int32](0)))
-	w := vector.Of32(0x1)
-	/*line order_test.go:60*/ for ; end-j >= 8; j += 8 {
-		/*line order_test.go:60*/ vector.Store(v1+j*4, vector.Add32(vector.Load(v1+j*4), w))
-		/*line order_test.go:61*/ totals = vector.Add32(totals, vector.Load(v1+j*4))
+	var saved vector.Words
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x1)
+		w2 := vector.Of32(0x0)
+		totals := w2
+		/*line order_test.go:60*/ for ; j <= last; j += 8 {
+			/*line order_test.go:60*/ vector.Store(v1+j*4, 0, 0, vector.Add32(vector.Load(v1, j*4, 0), w))
+			/*line order_test.go:61*/ totals = vector.Add32(totals, vector.Load(v1+j*4, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 8 {
-		total = total + vector.Lane[int32](totals, lane, 8)
+		total = total + vector.Lane[int32](&saved, lane, 8)
 	}
 	*row.At[int32](v2) = total
 	return j
@@ -87,11 +118,18 @@ func _smoothVectorT(r *row.State, j, end int) int {
 	v5 := v2 + (v1+1)*v3
 	v6 := v2 + v1*v3
 	v7 := r.Args[0].Address + v1*r.Args[0].Strides[0]
-	w := vector.Of32(0x3)
-	w2 := vector.Of32(0x5)
-	w3 := vector.Of32(0x7)
-	/*line order_test.go:126*/ for ; end-j >= 8; j += 8 {
-		/*line order_test.go:126*/ vector.Store(v7+j*4, vector.Add32(vector.Add32(vector.Add32(vector.Load(v4+j*4), vector.Mul32(vector.Load(v5+j*4), w)), vector.Mul32(vector.Load(v6+j*4-4), w2)), vector.Mul32(vector.Load(v6+j*4+4), w3)))
+	last := end - 8
+	if end-j < 8 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of32(0x3)
+		w2 := vector.Of32(0x5)
+		w3 := vector.Of32(0x7)
+		/*line order_test.go:126*/ for ; j <= last; j += 8 {
+			/*line order_test.go:126*/ vector.Store(v7+j*4, 0, 0, vector.Add32(vector.Add32(vector.Add32(vector.Load(v4, j*4, 0), vector.Mul32(vector.Load(v5, j*4, 0), w)), vector.Mul32(vector.Load(v6, j*4, -4), w2)), vector.Mul32(vector.Load(v6, j*4, 4), w3)))
+		}
+		return j
+	})
 	return j
 }

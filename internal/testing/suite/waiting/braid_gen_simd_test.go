@@ -23,10 +23,17 @@ var _ = _braidTestSource.Vectors(0x5685d20e0af327b2, row.Loops{_blurVectorT})
 func _addVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	w := vector.Of64(uint64(v1))
-	/*line common_test.go:18*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:18*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line common_test.go:18*/ for ; j <= last; j += 4 {
+			/*line common_test.go:18*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -36,10 +43,17 @@ func _addVectorT(r *row.State, j, end int) int {
 func _addCellsVectorT(r *row.State, j, end int) int {
 	v1 := *row.At[int](r.Args[1].Address)
 	v2 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
-	w := vector.Of64(uint64(v1))
-	/*line common_test.go:21*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:21*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v2+j*8), w))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(uint64(v1))
+		/*line common_test.go:21*/ for ; j <= last; j += 4 {
+			/*line common_test.go:21*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v2, j*8, 0), w))
+		}
+		return j
+	})
 	return j
 }
 
@@ -50,12 +64,22 @@ func _sumVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	total := *row.At[int](v2)
-	totals := vector.Of64(uint64(row.Var[int](0)))
-	/*line common_test.go:24*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:24*/ totals = vector.Add64(totals, vector.Load(v1+j*8))
+	var saved vector.Words
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		w := vector.Of64(0x0)
+		totals := w
+		/*line common_test.go:24*/ for ; j <= last; j += 4 {
+			/*line common_test.go:24*/ totals = vector.Add64(totals, vector.Load(v1+j*8, 0, 0))
+		}
+		vector.Save(&saved, totals)
+		return j
+	})
 	for lane := range 4 {
-		total = total + vector.Lane[int](totals, lane, 4)
+		total = total + vector.Lane[int](&saved, lane, 4)
 	}
 	*row.At[int](v2) = total
 	return j
@@ -67,8 +91,15 @@ func _sumVectorT(r *row.State, j, end int) int {
 func _blurVectorT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line common_test.go:27*/ for ; end-j >= 4; j += 4 {
-		/*line common_test.go:27*/ vector.Store(v2+j*8, vector.Add64(vector.Load(v1+j*8-8), vector.Load(v1+j*8+8)))
+	last := end - 4
+	if end-j < 4 {
+		return j
 	}
+	j = vector.Run(j, func(j int) int {
+		/*line common_test.go:27*/ for ; j <= last; j += 4 {
+			/*line common_test.go:27*/ vector.Store(v2+j*8, 0, 0, vector.Add64(vector.Load(v1, j*8, -8), vector.Load(v1, j*8, 8)))
+		}
+		return j
+	})
 	return j
 }
