@@ -8164,7 +8164,7 @@ func _productRow(r *row.State, j, end int) int {
 		var v10 int32
 		var v11 float64
 		/*line cg.go:26*/ v9 := v4 + j*4
-		/*line cg.go:26*/ v10, v11 = *row.At[int32](v4 + j*4), 0
+		/*line cg.go:26*/ v10, v11 = *row.At[int32](v9), 0
 		for {
 			/*line cg.go:26*/ if !(v10 < *row.At[int32](v9 + 4)) {
 				break
@@ -8543,74 +8543,68 @@ func _sumAndCountByHandRow(r *row.State, j, end int) int {
 	v7 := r.Scratch
 	/*line groupby.go:48*/ v8 := r.Place[9] * 512
 	/*line groupby.go:47*/ for ; j < end; j++ {
-		var v18 int
+		var v12 int
 		/*line groupby.go:47*/ v9 := (v2 + j) & 31 % 2
 		/*line groupby.go:53*/ v10 := v7 + v9*8
 		/*line groupby.go:54*/ v11 := v7 + v9*4
-		/*line groupby.go:53*/ v12 := v7 + v9*8
-		/*line groupby.go:54*/ v13 := v7 + v9*4
-		/*line groupby.go:53*/ v14 := v7 + v9*8
-		/*line groupby.go:54*/ v15 := v7 + v9*4
-		/*line groupby.go:53*/ v16 := v7 + v9*8
-		/*line groupby.go:54*/ v17 := v7 + v9*4
-		/*line groupby.go:54*/ v18 = v3 + j
+		/*line groupby.go:54*/ v12 = v3 + j
 		for {
-			/*line groupby.go:48*/ if !(v18 < v4) {
+			/*line groupby.go:48*/ if !(v12 < v4) {
 				break
 			}
-			/*line groupby.go:49*/ v19 := *row.At[int32](v5 + v18*16)
-			/*line groupby.go:49*/ v20 := *row.At[int32](v5 + v18*16 + 4)
-			/*line groupby.go:49*/ v21 := *row.At[int32](v5 + v18*16 + 8)
-			/*line groupby.go:49*/ v22 := *row.At[int32](v5 + v18*16 + 12)
-			/*line groupby.go:49*/ v23 := *row.At[float32](v6 + v18*16)
-			/*line groupby.go:49*/ v24 := *row.At[float32](v6 + v18*16 + 4)
-			/*line groupby.go:49*/ v25 := *row.At[float32](v6 + v18*16 + 8)
-			/*line groupby.go:49*/ v26 := *row.At[float32](v6 + v18*16 + 12)
-			/*line groupby.go:51*/ if 64 <= v23 {
-				/*line groupby.go:52*/ v27 := int(v19)
-				/*line groupby.go:52*/ v28 := v27*2 + v9
-				/*line groupby.go:53*/ if uint64(v28) >= 2000 {
-					return r.Fail(3, j, v28, 2000)
+			/*line groupby.go:49*/ v13 := *row.At[int32](v5 + v12*16)
+			/*line groupby.go:49*/ v14 := *row.At[int32](v5 + v12*16 + 4)
+			/*line groupby.go:49*/ v15 := *row.At[int32](v5 + v12*16 + 8)
+			/*line groupby.go:49*/ v16 := *row.At[int32](v5 + v12*16 + 12)
+			/*line groupby.go:49*/ v17 := *row.At[float32](v6 + v12*16)
+			/*line groupby.go:49*/ v18 := *row.At[float32](v6 + v12*16 + 4)
+			/*line groupby.go:49*/ v19 := *row.At[float32](v6 + v12*16 + 8)
+			/*line groupby.go:49*/ v20 := *row.At[float32](v6 + v12*16 + 12)
+			/*line groupby.go:51*/ if 64 <= v17 {
+				/*line groupby.go:52*/ v21 := int(v13)
+				/*line groupby.go:52*/ v22 := v21*2 + v9
+				/*line groupby.go:53*/ if uint64(v22) >= 2000 {
+					return r.Fail(3, j, v22, 2000)
 				}
-				/*line groupby.go:53*/ v29 := v10 + v27*16
-				/*line groupby.go:53*/ *row.At[float64](v29) = *row.At[float64](v29) + float64(v23)
-				/*line groupby.go:54*/ v30 := v11 + v27*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v30) = *row.At[int32](v30) + 1
+				/*line groupby.go:53*/ v23 := v10 + v21*16
+				/*line groupby.go:53*/ *row.At[float64](v23) = *row.At[float64](v23) + float64(v17)
+				/*line groupby.go:54*/ v24 := v11 + v21*8 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v24) = *row.At[int32](v24) + 1
 			}
-			/*line groupby.go:51*/ if 64 <= v24 {
-				/*line groupby.go:52*/ v31 := int(v20)
-				/*line groupby.go:52*/ v32 := v31*2 + v9
-				/*line groupby.go:53*/ if uint64(v32) >= 2000 {
-					return r.Fail(3, j, v32, 2000)
+			/*line groupby.go:51*/ if 64 <= v18 {
+				/*line groupby.go:52*/ v25 := int(v14)
+				/*line groupby.go:52*/ v26 := v25*2 + v9
+				/*line groupby.go:53*/ if uint64(v26) >= 2000 {
+					return r.Fail(3, j, v26, 2000)
 				}
-				/*line groupby.go:53*/ v33 := v12 + v31*16
-				/*line groupby.go:53*/ *row.At[float64](v33) = *row.At[float64](v33) + float64(v24)
-				/*line groupby.go:54*/ v34 := v13 + v31*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v34) = *row.At[int32](v34) + 1
+				/*line groupby.go:53*/ v27 := v10 + v25*16
+				/*line groupby.go:53*/ *row.At[float64](v27) = *row.At[float64](v27) + float64(v18)
+				/*line groupby.go:54*/ v28 := v11 + v25*8 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v28) = *row.At[int32](v28) + 1
 			}
-			/*line groupby.go:51*/ if 64 <= v25 {
-				/*line groupby.go:52*/ v35 := int(v21)
-				/*line groupby.go:52*/ v36 := v35*2 + v9
-				/*line groupby.go:53*/ if uint64(v36) >= 2000 {
-					return r.Fail(3, j, v36, 2000)
+			/*line groupby.go:51*/ if 64 <= v19 {
+				/*line groupby.go:52*/ v29 := int(v15)
+				/*line groupby.go:52*/ v30 := v29*2 + v9
+				/*line groupby.go:53*/ if uint64(v30) >= 2000 {
+					return r.Fail(3, j, v30, 2000)
 				}
-				/*line groupby.go:53*/ v37 := v14 + v35*16
-				/*line groupby.go:53*/ *row.At[float64](v37) = *row.At[float64](v37) + float64(v25)
-				/*line groupby.go:54*/ v38 := v15 + v35*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v38) = *row.At[int32](v38) + 1
+				/*line groupby.go:53*/ v31 := v10 + v29*16
+				/*line groupby.go:53*/ *row.At[float64](v31) = *row.At[float64](v31) + float64(v19)
+				/*line groupby.go:54*/ v32 := v11 + v29*8 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v32) = *row.At[int32](v32) + 1
 			}
-			/*line groupby.go:51*/ if 64 <= v26 {
-				/*line groupby.go:52*/ v39 := int(v22)
-				/*line groupby.go:52*/ v40 := v39*2 + v9
-				/*line groupby.go:53*/ if uint64(v40) >= 2000 {
-					return r.Fail(3, j, v40, 2000)
+			/*line groupby.go:51*/ if 64 <= v20 {
+				/*line groupby.go:52*/ v33 := int(v16)
+				/*line groupby.go:52*/ v34 := v33*2 + v9
+				/*line groupby.go:53*/ if uint64(v34) >= 2000 {
+					return r.Fail(3, j, v34, 2000)
 				}
-				/*line groupby.go:53*/ v41 := v16 + v39*16
-				/*line groupby.go:53*/ *row.At[float64](v41) = *row.At[float64](v41) + float64(v26)
-				/*line groupby.go:54*/ v42 := v17 + v39*8 + 16000
-				/*line groupby.go:54*/ *row.At[int32](v42) = *row.At[int32](v42) + 1
+				/*line groupby.go:53*/ v35 := v10 + v33*16
+				/*line groupby.go:53*/ *row.At[float64](v35) = *row.At[float64](v35) + float64(v20)
+				/*line groupby.go:54*/ v36 := v11 + v33*8 + 16000
+				/*line groupby.go:54*/ *row.At[int32](v36) = *row.At[int32](v36) + 1
 			}
-			/*line groupby.go:48*/ v18 = v18 + v8
+			/*line groupby.go:48*/ v12 = v12 + v8
 		}
 	}
 	return j
@@ -9645,7 +9639,7 @@ func _collectRow(r *row.State, j, end int) int {
 		var v10 int32
 		var v11 float64
 		/*line pagerank.go:31*/ v9 := v3 + j*4
-		/*line pagerank.go:31*/ v10, v11 = *row.At[int32](v3 + j*4), 0
+		/*line pagerank.go:31*/ v10, v11 = *row.At[int32](v9), 0
 		for {
 			/*line pagerank.go:31*/ if !(v10 < *row.At[int32](v9 + 4)) {
 				break

@@ -375,7 +375,7 @@ func _productRow(r *row.State, j, end int) int {
 		var v10 int32
 		var v11 float64
 		/*line solve.go:21*/ v9 := v4 + j*4
-		/*line solve.go:21*/ v10, v11 = *row.At[int32](v4 + j*4), 0
+		/*line solve.go:21*/ v10, v11 = *row.At[int32](v9), 0
 		for {
 			/*line solve.go:21*/ if !(v10 < *row.At[int32](v9 + 4)) {
 				break

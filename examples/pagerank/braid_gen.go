@@ -274,7 +274,7 @@ func _gatherRow(r *row.State, j, end int) int {
 		var v11 int32
 		var v12 float64
 		/*line main.go:41*/ v10 := v3 + j*4
-		/*line main.go:41*/ v11, v12 = *row.At[int32](v3 + j*4), 0
+		/*line main.go:41*/ v11, v12 = *row.At[int32](v10), 0
 		for {
 			/*line main.go:41*/ if !(v11 < *row.At[int32](v10 + 4)) {
 				break

@@ -33,6 +33,8 @@ type Printing struct {
 	Passes Passes
 	// MaxInstructions is the size of the largest kernel that gets row loops, and MaxVectorInstructions that of the largest vector loop.
 	MaxInstructions, MaxVectorInstructions int
+	// MaxLoopingInstructions is MaxInstructions for a kernel that keeps inner loops, and is not split.
+	MaxLoopingInstructions int
 	// MaxScratchBytes is the most that a block may keep across barriers.
 	MaxScratchBytes int
 	// SlowCost is how many instructions a call of a library function or an atomic operation counts as.
@@ -61,6 +63,8 @@ func RowPrinting() Printing {
 		MaxInstructions: 1200,
 		// Go's compiler inlines little into a larger function, and each call would then store all the vectors.
 		MaxVectorInstructions: 500,
+		// A path tracer of 740 gains nothing, and an integrator of 330 gains a third.
+		MaxLoopingInstructions: 600,
 		// A second cache holds about so much.
 		MaxScratchBytes: 1 << 20,
 		// That is about what math.Exp or an addition without contention takes.

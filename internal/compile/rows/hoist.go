@@ -44,8 +44,9 @@ func (n *nesting) depthOf(v *ir.Value) int {
 	return 0
 }
 
-// add puts an instruction at the end of a block that is being rewritten, or before the outermost loop that it need not be in.
-func (n *nesting) add(v *ir.Value, b *ir.Block) {
+// add puts an instruction at the end of a block that is being rewritten, or before the outermost
+// loop that it need not be in. It returns the instruction, or an equal one that has been moved there.
+func (n *nesting) add(v *ir.Value, b *ir.Block) *ir.Value {
 	home := b
 	for _, loop := range n.around[b.ID] {
 		isInside := func(arg *ir.Value) bool { return n.homes[arg] != nil && loop.Contains(n.homes[arg]) }
@@ -58,7 +59,14 @@ func (n *nesting) add(v *ir.Value, b *ir.Block) {
 	n.homes[v] = home
 	if home == b {
 		b.Instrs = append(b.Instrs, v)
-	} else {
-		home.Instrs = slices.Insert(home.Instrs, len(home.Body()), v)
+		return v
 	}
+	isEqual := func(old *ir.Value) bool {
+		return old.Op == v.Op && old.Type == v.Type && slices.Equal(old.Args, v.Args)
+	}
+	if at := slices.IndexFunc(home.Instrs, isEqual); at >= 0 {
+		return home.Instrs[at]
+	}
+	home.Instrs = slices.Insert(home.Instrs, len(home.Body()), v)
+	return v
 }

@@ -165,8 +165,7 @@ func (l *lowering) emit(v ir.Value) *ir.Value {
 		return l.inHeader(v)
 	}
 	v.Pos = l.at
-	l.nesting.add(&v, l.block)
-	return &v
+	return l.nesting.add(&v, l.block)
 }
 
 func (l *lowering) op(op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {

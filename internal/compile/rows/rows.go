@@ -124,6 +124,8 @@ func (p *Program) checkWorth() error {
 	switch {
 	case others > limits.MaxInstructions:
 		return errTooLarge
+	case p.Steps == nil && others > limits.MaxLoopingInstructions && p.Loops[0].Tree.Kernel.HasLoops():
+		return errors.New("one index is long work, of which the call is a small part")
 	case p.Steps == nil && slow*limits.SlowCost > others*limits.MaxSlowShare:
 		return errors.New("nearly all its time goes to math functions or atomics")
 	}

@@ -4659,45 +4659,44 @@ func _centreRow(r *row.State, j, end int) int {
 	/*line teams_test.go:24*/ v6 := 0 < v1
 	v7 := v3 + v1*4
 	/*line teams_test.go:15*/ for ; j < end; j++ {
-		var v9 int
-		var v10 int32
+		var v10 int
+		var v11 int32
 		var v15 int
 		var v16 int32
-		var v21 int
-		/*line teams_test.go:15*/ *row.At[int32](v5 + j*v4) = *row.At[int32](v2 + j*4)
-		/*line teams_test.go:17*/ v8 := v3 + j*v4
-		/*line teams_test.go:17*/ v9, v10 = -1, 0
+		var v20 int
+		/*line teams_test.go:15*/ v8 := j * v4
+		/*line teams_test.go:15*/ *row.At[int32](v5 + v8) = *row.At[int32](v2 + j*4)
+		/*line teams_test.go:17*/ v9 := v3 + v8
+		/*line teams_test.go:17*/ v10, v11 = -1, 0
 		for {
-			/*line teams_test.go:16*/ v11 := v9 + 1
-			/*line teams_test.go:16*/ if !(v11 < v1) {
+			/*line teams_test.go:16*/ v12 := v10 + 1
+			/*line teams_test.go:16*/ if !(v12 < v1) {
 				break
 			}
-			/*line teams_test.go:17*/ v12 := *row.At[int32](v8 + v9*4 + 4)
-			/*line teams_test.go:18*/ v9, v10 = v11, v10+v12
+			/*line teams_test.go:17*/ v13 := *row.At[int32](v9 + v10*4 + 4)
+			/*line teams_test.go:18*/ v10, v11 = v12, v11+v13
 		}
-		/*line teams_test.go:20*/ v13 := v3 + j*v4
-		/*line teams_test.go:21*/ v14 := v3 + j*v4
-		/*line teams_test.go:21*/ v15, v16 = -1, 0
+		/*line teams_test.go:20*/ v14 := v3 + j*v4
+		/*line teams_test.go:20*/ v15, v16 = -1, 0
 		for {
 			/*line teams_test.go:16*/ v17 := v15 + 1
 			/*line teams_test.go:16*/ if !(v17 < v1) {
 				break
 			}
-			/*line teams_test.go:20*/ v18 := *row.At[int32](v13 + v15*4 + 4)
-			/*line teams_test.go:21*/ *row.At[int32](v14 + v15*4 + 4) = v18 - v10
+			/*line teams_test.go:20*/ v18 := *row.At[int32](v14 + v15*4 + 4)
+			/*line teams_test.go:21*/ *row.At[int32](v14 + v15*4 + 4) = v18 - v11
 			/*line teams_test.go:22*/ v15, v16 = v17, v16^v18
 		}
 		/*line teams_test.go:24*/ if v6 {
 			/*line teams_test.go:25*/ v19 := v3 + j*v4
-			/*line teams_test.go:25*/ v20 := v3 + j*v4
-			/*line teams_test.go:25*/ v21 = 0
+			/*line teams_test.go:25*/ v20 = 0
 			for {
-				/*line teams_test.go:25*/ *row.At[int32](v20 + v21*4) = *row.At[int32](v19 + v21*4) + v16
-				/*line teams_test.go:25*/ v22 := v21 + 1
-				/*line teams_test.go:25*/ if !(v22 < v1) {
+				/*line teams_test.go:25*/ *row.At[int32](v19 + v20*4) = *row.At[int32](v19 + v20*4) + v16
+				/*line teams_test.go:25*/ v21 := v20 + 1
+				/*line teams_test.go:25*/ if !(v21 < v1) {
 					break
 				}
-				/*line teams_test.go:25*/ v21 = v22
+				/*line teams_test.go:25*/ v20 = v21
 			}
 		}
 		/*line teams_test.go:27*/ *row.At[int32](v2 + j*4) = *row.At[int32](v7 + j*v4 - 4)
@@ -4834,45 +4833,43 @@ func _sumSomeRow(r *row.State, j, end int) int {
 	v7 := r.Args[3].Address
 	total := *row.At[int32](v7)
 	/*line teams_test.go:53*/ for ; j < end; j++ {
-		var v18 int
-		var v19, v22 int32
-		var v15 int
+		var v16 int
+		var v17, v20 int32
+		var v13 int
 		/*line teams_test.go:53*/ v8 := j % 3
 		/*line teams_test.go:53*/ if 0 < v8 {
 			/*line teams_test.go:54*/ v9 := v2 + j*8
-			/*line teams_test.go:55*/ v10 := v5 + j*4
-			/*line teams_test.go:55*/ v11 := v5 + j*4
-			/*line teams_test.go:57*/ v12 := v3 + j*4
-			/*line teams_test.go:59*/ v13 := v5 + j*4
-			/*line teams_test.go:59*/ v14 := v5 + j*4
-			/*line teams_test.go:59*/ v15 = 0
+			/*line teams_test.go:55*/ v10 := j * 4
+			/*line teams_test.go:55*/ v11 := v5 + v10
+			/*line teams_test.go:57*/ v12 := v3 + v10
+			/*line teams_test.go:57*/ v13 = 0
 			for {
-				/*line teams_test.go:54*/ v16 := *row.At[int](v9)
-				/*line teams_test.go:54*/ if uint64(v16) >= uint64(v1) {
-					return r.Fail(1, j, v16, v1)
+				/*line teams_test.go:54*/ v14 := *row.At[int](v9)
+				/*line teams_test.go:54*/ if uint64(v14) >= uint64(v1) {
+					return r.Fail(1, j, v14, v1)
 				}
-				/*line teams_test.go:54*/ v17 := *row.At[int32](v3 + v16*v4)
-				/*line teams_test.go:55*/ *row.At[int32](v11) = *row.At[int32](v10) * 3
+				/*line teams_test.go:54*/ v15 := *row.At[int32](v3 + v14*v4)
+				/*line teams_test.go:55*/ *row.At[int32](v11) = *row.At[int32](v11) * 3
 				/*line teams_test.go:56*/ if v6 {
-					/*line teams_test.go:55*/ v18, v19 = 0, v17
+					/*line teams_test.go:55*/ v16, v17 = 0, v15
 					for {
-						/*line teams_test.go:57*/ v20 := v19 + *row.At[int32](v12 + v18*v4)
-						/*line teams_test.go:57*/ v21 := v18 + 1
-						/*line teams_test.go:57*/ if !(v21 < v1) {
-							/*line teams_test.go:57*/ v22 = v20
+						/*line teams_test.go:57*/ v18 := v17 + *row.At[int32](v12 + v16*v4)
+						/*line teams_test.go:57*/ v19 := v16 + 1
+						/*line teams_test.go:57*/ if !(v19 < v1) {
+							/*line teams_test.go:57*/ v20 = v18
 							break
 						}
-						/*line teams_test.go:57*/ v18, v19 = v21, v20
+						/*line teams_test.go:57*/ v16, v17 = v19, v18
 					}
 				} else {
-					/*line teams_test.go:57*/ v22 = v17
+					/*line teams_test.go:57*/ v20 = v15
 				}
-				/*line teams_test.go:59*/ *row.At[int32](v14) = *row.At[int32](v13) + v22
-				/*line teams_test.go:59*/ v23 := v15 + 1
-				/*line teams_test.go:59*/ if !(v23 < v8) {
+				/*line teams_test.go:59*/ *row.At[int32](v11) = *row.At[int32](v11) + v20
+				/*line teams_test.go:59*/ v21 := v13 + 1
+				/*line teams_test.go:59*/ if !(v21 < v8) {
 					break
 				}
-				/*line teams_test.go:59*/ v15 = v23
+				/*line teams_test.go:59*/ v13 = v21
 			}
 		}
 		/*line teams_test.go:61*/ total = total + 1

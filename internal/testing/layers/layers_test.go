@@ -16,15 +16,17 @@ const module = "github.com/braid-gpu/braid"
 // layers lists the library's packages from the bottom up. Each may import only from lower layers.
 var layers = [][]string{
 	// What any package may need.
-	{"errs", "target", "abi/guard", "backend/cpu/keyed", "backend/cpu/simt", "compile/mathlib", "compile/frontend/sorts", "kernel/math32"},
+	{"errs", "target", "abi/guard", "backend/cpu/keyed", "backend/cpu/rowloop", "backend/cpu/simt", "compile/mathlib", "compile/frontend/sorts", "kernel/math32"},
 	{"kernel", "kernel/fast", "kernel/half", "kernel/rand"},
+	{"abi/row"},
+	{"abi/vector"},
 
 	// The compiler.
 	{"compile/ir"},
 	{"compile/analysis", "compile/interp", "compile/ptx", "compile/source", "compile/stencil"},
 	{"compile/passes", "compile/region", "compile/interp/grid"},
-	{"compile/template", "compile/product", "compile/spread"},
-	{"compile/frontend/gotype"},
+	{"compile/template", "compile/product", "compile/rows", "compile/spread"},
+	{"compile/frontend/gotype", "compile/gotext"},
 	{"compile/frontend/gossa"},
 	{"compile/frontend/writers"},
 	{"compile/frontend/globals"},
@@ -67,6 +69,8 @@ var importers = map[string][]string{
 	// Only the tool links the compiler's front half.
 	"compile/frontend":   append([]string{"compile/gen", "compile/mathlib/compile", "cmd/braid"}, frontend...),
 	"compile/gen":        {"cmd/braid"},
+	"compile/rows":       {"compile/gen", "compile/gotext"},
+	"compile/gotext":     {"compile/gen"},
 	"go/types":           append([]string{"compile/gen", "cmd/braid"}, frontend...),
 	"golang.org/x/tools": frontend,
 	"golang.org/x/mod":   {"compile/frontend"},

@@ -7147,7 +7147,7 @@ b6:
 				window2[int32](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x9b6a9815cde9600a}),
+	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[int32], _window2Row3, _window2Row6}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xc95ea07c6dc97486}),
 	"uint8": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window2" 2
@@ -7232,7 +7232,7 @@ b6:
 				window2[uint8](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xc7aafd10cfc74f7a}),
+	}).Rows(abi.Rows{Loops: row.Loops{_window2Row2, _window2Row4, _window2Row7}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x2821b6adab9f00d5}),
 	"float64": abi.Define(_braidSource, `
 braid-ir 2
 kernel "window2" 2
@@ -7318,7 +7318,7 @@ b6:
 				window2[float64](i, j, dst, src, w, radius)
 			}
 		}
-	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0x6ac3f8da32491aa2}),
+	}).Rows(abi.Rows{Loops: row.Loops{_window2Row[float64], _window2Row5, _window2Row8}, Steps: _window2Steps, Scratch: 8320, Zeroed: 0, Vectors: 0xdcde57315a77a96a}),
 }
 
 // leap2Op returns an op that runs leap2 for each index of r.
@@ -23510,17 +23510,18 @@ func _window2Row3(r *row.State, j, end int) int {
 	v5 := *row.At[int32](r.Args[2].Address)
 	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
 	/*line kernels2.go:80*/ for ; j < end; j++ {
-		var v8 int
-		var v9 int32
-		/*line kernels2.go:80*/ v7 := v6 + int(j*4)
-		/*line kernels2.go:80*/ v8, v9 = v2, *row.At[int32](v3 + int(j*4) + 128)
+		var v9 int
+		var v10 int32
+		v7 := int(j * 4)
+		/*line kernels2.go:80*/ v8 := v6 + v7
+		/*line kernels2.go:80*/ v9, v10 = v2, *row.At[int32](v3 + v7 + 128)
 		for {
-			/*line kernels2.go:79*/ if !(v8 <= v4) {
+			/*line kernels2.go:79*/ if !(v9 <= v4) {
 				break
 			}
-			/*line kernels2.go:79*/ v8, v9 = v8+1, int32(v9*v5)+*row.At[int32](v7 + int(v8*4))
+			/*line kernels2.go:79*/ v9, v10 = v9+1, int32(v10*v5)+*row.At[int32](v8 + int(v9*4))
 		}
-		/*line kernels2.go:79*/ *row.At[int32](v3 + int(j*4) + 128) = v9
+		/*line kernels2.go:79*/ *row.At[int32](v3 + int(j*4) + 128) = v10
 	}
 	return j
 }
@@ -23536,17 +23537,18 @@ func _window2Row4(r *row.State, j, end int) int {
 	v5 := *row.At[uint8](r.Args[2].Address)
 	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
 	/*line kernels2.go:80*/ for ; j < end; j++ {
-		var v8 int
-		var v9 uint8
-		/*line kernels2.go:80*/ v7 := v6 + int(j*1)
-		/*line kernels2.go:80*/ v8, v9 = v2, *row.At[uint8](v3 + int(j*1) + 128)
+		var v9 int
+		var v10 uint8
+		v7 := int(j * 1)
+		/*line kernels2.go:80*/ v8 := v6 + v7
+		/*line kernels2.go:80*/ v9, v10 = v2, *row.At[uint8](v3 + v7 + 128)
 		for {
-			/*line kernels2.go:79*/ if !(v8 <= v4) {
+			/*line kernels2.go:79*/ if !(v9 <= v4) {
 				break
 			}
-			/*line kernels2.go:79*/ v8, v9 = v8+1, uint8(v9*v5)+*row.At[uint8](v7 + v8)
+			/*line kernels2.go:79*/ v9, v10 = v9+1, uint8(v10*v5)+*row.At[uint8](v8 + v9)
 		}
-		/*line kernels2.go:79*/ *row.At[uint8](v3 + int(j*1) + 128) = v9
+		/*line kernels2.go:79*/ *row.At[uint8](v3 + int(j*1) + 128) = v10
 	}
 	return j
 }
@@ -23562,18 +23564,19 @@ func _window2Row5(r *row.State, j, end int) int {
 	v5 := *row.At[float64](r.Args[2].Address)
 	v6 := r.Args[1].Address + int((r.Index[0]+*row.At[int](v1))*r.Args[1].Strides[0])
 	/*line kernels2.go:80*/ for ; j < end; j++ {
-		var v8 int
-		var v9 float64
-		/*line kernels2.go:80*/ v7 := v6 + int(j*8)
-		/*line kernels2.go:80*/ v8, v9 = v2, *row.At[float64](v3 + int(j*8) + 128)
+		var v9 int
+		var v10 float64
+		v7 := int(j * 8)
+		/*line kernels2.go:80*/ v8 := v6 + v7
+		/*line kernels2.go:80*/ v9, v10 = v2, *row.At[float64](v3 + v7 + 128)
 		for {
-			/*line kernels2.go:79*/ if !(v8 <= v4) {
+			/*line kernels2.go:79*/ if !(v9 <= v4) {
 				break
 			}
-			/*line kernels.go:25*/ v10 := float64(v9 * v5)
-			/*line kernels2.go:79*/ v8, v9 = v8+1, v10+*row.At[float64](v7 + int(v8*8))
+			/*line kernels.go:25*/ v11 := float64(v10 * v5)
+			/*line kernels2.go:79*/ v9, v10 = v9+1, v11+*row.At[float64](v8 + int(v9*8))
 		}
-		/*line kernels2.go:79*/ *row.At[float64](v3 + int(j*8) + 128) = v9
+		/*line kernels2.go:79*/ *row.At[float64](v3 + int(j*8) + 128) = v10
 	}
 	return j
 }
@@ -26666,20 +26669,21 @@ func _pullInside2Row[E int32 | float64](r *row.State, j, end int) int {
 		return end
 	}
 	/*line kernelsother.go:66*/ for ; j < end; j++ {
-		var v12 int
-		/*line kernelsother.go:66*/ v10 := v5 + int(j*row.Size[E]())
-		/*line kernelsother.go:66*/ v11 := v9 + int(j*row.Size[E]())
-		/*line kernelsother.go:66*/ v12 = 0
+		var v13 int
+		/*line kernelsother.go:66*/ v10 := int(j * row.Size[E]())
+		/*line kernelsother.go:66*/ v11 := v5 + v10
+		/*line kernelsother.go:66*/ v12 := v9 + v10
+		/*line kernelsother.go:66*/ v13 = 0
 		for {
-			/*line kernelsother.go:66*/ if uint64(v12) >= 9 {
-				return r.Fail(0, j, v12, 9)
+			/*line kernelsother.go:66*/ if uint64(v13) >= 9 {
+				return r.Fail(0, j, v13, 9)
 			}
-			/*line kernelsother.go:66*/ *row.At[E](v11 + int(v12*v8)) = *row.At[E](v10 + int(v12*v6) + int((v1-*row.At[int](v3 + int(v12*8)))*v7) + int(*row.At[int](v4 + int(v12*8))*(-1*row.Size[E]())))
-			/*line kernelsother.go:66*/ v13 := v12 + 1
-			/*line kernelsother.go:66*/ if !(v13 < v2) {
+			/*line kernelsother.go:66*/ *row.At[E](v12 + int(v13*v8)) = *row.At[E](v11 + int(v13*v6) + int((v1-*row.At[int](v3 + int(v13*8)))*v7) + int(*row.At[int](v4 + int(v13*8))*(-1*row.Size[E]())))
+			/*line kernelsother.go:66*/ v14 := v13 + 1
+			/*line kernelsother.go:66*/ if !(v14 < v2) {
 				break
 			}
-			/*line kernelsother.go:66*/ v12 = v13
+			/*line kernelsother.go:66*/ v13 = v14
 		}
 	}
 	return j
@@ -26702,20 +26706,21 @@ func _pullInside2Row2(r *row.State, j, end int) int {
 		return end
 	}
 	/*line kernelsother.go:66*/ for ; j < end; j++ {
-		var v12 int
-		/*line kernelsother.go:66*/ v10 := v5 + int(j*1)
-		/*line kernelsother.go:66*/ v11 := v9 + int(j*1)
-		/*line kernelsother.go:66*/ v12 = 0
+		var v13 int
+		/*line kernelsother.go:66*/ v10 := int(j * 1)
+		/*line kernelsother.go:66*/ v11 := v5 + v10
+		/*line kernelsother.go:66*/ v12 := v9 + v10
+		/*line kernelsother.go:66*/ v13 = 0
 		for {
-			/*line kernelsother.go:66*/ if uint64(v12) >= 9 {
-				return r.Fail(0, j, v12, 9)
+			/*line kernelsother.go:66*/ if uint64(v13) >= 9 {
+				return r.Fail(0, j, v13, 9)
 			}
-			/*line kernelsother.go:66*/ *row.At[uint8](v11 + int(v12*v8)) = *row.At[uint8](v10 + int(v12*v6) + int((v1-*row.At[int](v3 + int(v12*8)))*v7) - *row.At[int](v4 + int(v12*8)))
-			/*line kernelsother.go:66*/ v13 := v12 + 1
-			/*line kernelsother.go:66*/ if !(v13 < v2) {
+			/*line kernelsother.go:66*/ *row.At[uint8](v12 + int(v13*v8)) = *row.At[uint8](v11 + int(v13*v6) + int((v1-*row.At[int](v3 + int(v13*8)))*v7) - *row.At[int](v4 + int(v13*8)))
+			/*line kernelsother.go:66*/ v14 := v13 + 1
+			/*line kernelsother.go:66*/ if !(v14 < v2) {
 				break
 			}
-			/*line kernelsother.go:66*/ v12 = v13
+			/*line kernelsother.go:66*/ v13 = v14
 		}
 	}
 	return j

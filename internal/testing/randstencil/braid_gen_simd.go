@@ -151,11 +151,11 @@ var _ = _braidSource.Vectors(0xd57c707e125d03d6, row.Loops{_flat2Vector2})
 
 var _ = _braidSource.Vectors(0xbdf75947af6d9554, row.Loops{_flat2Vector3})
 
-var _ = _braidSource.Vectors(0x9b6a9815cde9600a, row.Loops{_window2Vector, _window2Vector2, _window2Vector3})
+var _ = _braidSource.Vectors(0xc95ea07c6dc97486, row.Loops{_window2Vector, _window2Vector2, _window2Vector3})
 
-var _ = _braidSource.Vectors(0xc7aafd10cfc74f7a, row.Loops{_window2Vector4, _window2Vector5, _window2Vector6})
+var _ = _braidSource.Vectors(0x2821b6adab9f00d5, row.Loops{_window2Vector4, _window2Vector5, _window2Vector6})
 
-var _ = _braidSource.Vectors(0x6ac3f8da32491aa2, row.Loops{_window2Vector7, _window2Vector8, _window2Vector9})
+var _ = _braidSource.Vectors(0xdcde57315a77a96a, row.Loops{_window2Vector7, _window2Vector8, _window2Vector9})
 
 var _ = _braidSource.Vectors(0x224b0ee69c13bfe6, row.Loops{_leap2Vector})
 
@@ -3391,17 +3391,18 @@ func _window2Vector2(r *row.State, j, end int) int {
 	j = vector.Run(j, func(j int) int {
 		w := vector.Of32(uint32(v5))
 		/*line kernels2.go:80*/ for ; j <= last; j += 8 {
-			var v8 int
-			var v9 vector.V
-			/*line kernels2.go:80*/ v7 := v6 + j*4
-			/*line kernels2.go:80*/ v8, v9 = v2, vector.Load(v3, j*4, 128)
+			var v9 int
+			var v10 vector.V
+			v7 := j * 4
+			/*line kernels2.go:80*/ v8 := v6 + v7
+			/*line kernels2.go:80*/ v9, v10 = v2, vector.Load(v3, v7, 128)
 			for {
-				/*line kernels2.go:79*/ if !(v8 <= v4) {
+				/*line kernels2.go:79*/ if !(v9 <= v4) {
 					break
 				}
-				/*line kernels2.go:79*/ v8, v9 = v8+1, vector.Add32(vector.Mul32(v9, w), vector.Load(v7, v8*4, 0))
+				/*line kernels2.go:79*/ v9, v10 = v9+1, vector.Add32(vector.Mul32(v10, w), vector.Load(v8, v9*4, 0))
 			}
-			/*line kernels2.go:79*/ vector.Store(v3+j*4+128, 0, 0, v9)
+			/*line kernels2.go:79*/ vector.Store(v3+j*4+128, 0, 0, v10)
 		}
 		return j
 	})
@@ -3470,17 +3471,18 @@ func _window2Vector5(r *row.State, j, end int) int {
 		w := vector.Of32(uint32(v5))
 		w2 := vector.Of32(0xff)
 		/*line kernels2.go:80*/ for ; j <= last; j += 8 {
-			var v8 int
-			var v9 vector.V
-			/*line kernels2.go:80*/ v7 := v6 + j*1
-			/*line kernels2.go:80*/ v8, v9 = v2, vector.Widen8(vector.Repeat64(v3, j*1, 128))
+			var v9 int
+			var v10 vector.V
+			v7 := j * 1
+			/*line kernels2.go:80*/ v8 := v6 + v7
+			/*line kernels2.go:80*/ v9, v10 = v2, vector.Widen8(vector.Repeat64(v3, v7, 128))
 			for {
-				/*line kernels2.go:79*/ if !(v8 <= v4) {
+				/*line kernels2.go:79*/ if !(v9 <= v4) {
 					break
 				}
-				/*line kernels2.go:79*/ v8, v9 = v8+1, vector.And(vector.Add32(vector.And(vector.Mul32(v9, w), w2), vector.Widen8(vector.Repeat64(v7, v8, 0))), w2)
+				/*line kernels2.go:79*/ v9, v10 = v9+1, vector.And(vector.Add32(vector.And(vector.Mul32(v10, w), w2), vector.Widen8(vector.Repeat64(v8, v9, 0))), w2)
 			}
-			/*line kernels2.go:79*/ *row.At[uint64](v3 + j*1 + 128) = vector.Lowest(vector.Narrow8(v9))
+			/*line kernels2.go:79*/ *row.At[uint64](v3 + j*1 + 128) = vector.Lowest(vector.Narrow8(v10))
 		}
 		return j
 	})
@@ -3550,18 +3552,19 @@ func _window2Vector8(r *row.State, j, end int) int {
 	j = vector.Run(j, func(j int) int {
 		w := vector.Of64(bits)
 		/*line kernels2.go:80*/ for ; j <= last; j += 4 {
-			var v8 int
-			var v9 vector.V
-			/*line kernels2.go:80*/ v7 := v6 + j*8
-			/*line kernels2.go:80*/ v8, v9 = v2, vector.Load(v3, j*8, 128)
+			var v9 int
+			var v10 vector.V
+			v7 := j * 8
+			/*line kernels2.go:80*/ v8 := v6 + v7
+			/*line kernels2.go:80*/ v9, v10 = v2, vector.Load(v3, v7, 128)
 			for {
-				/*line kernels2.go:79*/ if !(v8 <= v4) {
+				/*line kernels2.go:79*/ if !(v9 <= v4) {
 					break
 				}
-				/*line kernels.go:25*/ v10 := vector.MulF64(v9, w)
-				/*line kernels2.go:79*/ v8, v9 = v8+1, vector.AddF64(v10, vector.Load(v7, v8*8, 0))
+				/*line kernels.go:25*/ v11 := vector.MulF64(v10, w)
+				/*line kernels2.go:79*/ v9, v10 = v9+1, vector.AddF64(v11, vector.Load(v8, v9*8, 0))
 			}
-			/*line kernels2.go:79*/ vector.Store(v3+j*8+128, 0, 0, v9)
+			/*line kernels2.go:79*/ vector.Store(v3+j*8+128, 0, 0, v10)
 		}
 		return j
 	})

@@ -2648,22 +2648,21 @@ func _addBesideStoresRowT(r *row.State, j, end int) int {
 		return end
 	}
 	/*line narrow_test.go:101*/ for ; j < end; j++ {
-		var v7 int
+		var v6 int
 		/*line narrow_test.go:101*/ v3 := v2 + j&-4
 		/*line narrow_test.go:102*/ v4 := j&3 != 0
 		/*line narrow_test.go:103*/ v5 := v2 + j*1
-		/*line narrow_test.go:103*/ v6 := v2 + j*1
-		/*line narrow_test.go:103*/ v7 = 0
+		/*line narrow_test.go:103*/ v6 = 0
 		for {
 			/*line narrow_test.go:101*/ kernel.AtomicAdd(row.At[uint8](v3), 1)
 			/*line narrow_test.go:102*/ if v4 {
-				/*line narrow_test.go:103*/ *row.At[uint8](v6) = *row.At[uint8](v5) + 1
+				/*line narrow_test.go:103*/ *row.At[uint8](v5) = *row.At[uint8](v5) + 1
 			}
-			/*line narrow_test.go:103*/ v8 := v7 + 1
-			/*line narrow_test.go:103*/ if !(v8 < v1) {
+			/*line narrow_test.go:103*/ v7 := v6 + 1
+			/*line narrow_test.go:103*/ if !(v7 < v1) {
 				break
 			}
-			/*line narrow_test.go:103*/ v7 = v8
+			/*line narrow_test.go:103*/ v6 = v7
 		}
 	}
 	return j

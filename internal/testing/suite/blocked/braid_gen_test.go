@@ -4440,13 +4440,12 @@ func _iterateRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address + r.Index[0]*r.Args[0].Strides[0]
 	/*line kernels_test.go:343*/ for ; j < end; j++ {
 		/*line kernels_test.go:343*/ v2 := v1 + j*8
-		/*line kernels_test.go:344*/ v3 := v1 + j*8
 		for {
-			/*line kernels_test.go:343*/ v4 := *row.At[int](v2)
-			/*line kernels_test.go:343*/ if !(100 < v4) {
+			/*line kernels_test.go:343*/ v3 := *row.At[int](v2)
+			/*line kernels_test.go:343*/ if !(100 < v3) {
 				break
 			}
-			/*line kernels_test.go:344*/ *row.At[int](v3) = v4 / 2
+			/*line kernels_test.go:344*/ *row.At[int](v2) = v3 / 2
 		}
 	}
 	return j

@@ -1559,6 +1559,7 @@ func geometryOp(r braid.Range, out *braid.Array[geometryResults]) braid.Op {
 	return _geometryKernel.Op(r, abi.Array(out))
 }
 
+// A CPU calls geometry for each index: one index is long work, of which the call is a small part.
 var _geometryKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "geometry" 1
@@ -3051,13 +3052,14 @@ b145:
 	abi.Compiled("github.com/go-gl/mathgl/mgl32.MinNormal", &mgl32.MinNormal, 0xa891703227ebc33d),
 	abi.Compiled("camera", &camera, 0x844f69adb3182b0e).Rounded(_braidTestLeeways4),
 	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
-).Rows(abi.Rows{Loops: row.Loops{_geometryRowT}})
+)
 
 // specialOp returns an op that runs special for each index of r.
 func specialOp(r braid.Range, out *braid.Array[[6]float64]) braid.Op {
 	return _specialKernel.Op(r, abi.Array(out))
 }
 
+// A CPU calls special for each index: one index is long work, of which the call is a small part.
 var _specialKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "special" 1
@@ -4579,13 +4581,14 @@ b167:
 	abi.Compiled("gonum.org/v1/gonum/mathext.zQTB", guard.CarriedVariable("gonum.org/v1/gonum/mathext.zQTB"), 0x22934019464010f7).IfCarried(),
 	abi.Compiled("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs", guard.CarriedVariable("gonum.org/v1/gonum/mathext/internal/cephes.zetaCoefs"), 0x29c207ef92b67de7).IfCarried(),
 	abi.Compiled("up", &up, 0xa35f52a6529b624f).Rounded(_braidTestLeeways5),
-).Rows(abi.Rows{Loops: row.Loops{_specialRowT}, Checks: []int{0, 1}})
+)
 
 // spellOp returns an op that runs spell for each index of r.
 func spellOp(r braid.Range, out *braid.Array[[16]byte]) braid.Op {
 	return _spellKernel.Op(r, abi.Array(out))
 }
 
+// A CPU calls spell for each index: one index is long work, of which the call is a small part.
 var _spellKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "spell" 1
@@ -5349,7 +5352,7 @@ b158:
 }).Reading(
 	abi.Compiled("names", &names, 0x0ae5fbae4d1a2bc7),
 	abi.Compiled("greeting", &greeting, 0xff7a61ff11320f78),
-).Rows(abi.Rows{Loops: row.Loops{_spellRowT}, Checks: []int{5, 6, 7}})
+)
 
 // runesOp returns an op that runs runes for each index of r.
 func runesOp(r braid.Range, out *braid.Array[[3]int]) braid.Op {
@@ -7269,29 +7272,29 @@ func _encodeRowT(r *row.State, j, end int) int {
 		var v12 uint64
 		var v13 int
 		/*line library_test.go:22*/ v3 := *row.At[uint32](v1 + j*4)
-		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22) = uint8(v3)
+		/*line library_test.go:22*/ v4 := v2 + j*22
+		/*line library_test.go:22*/ *row.At[uint8](v4) = uint8(v3)
 		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 1) = uint8(v3 >> 8)
 		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 2) = uint8(v3 >> 16)
 		/*line library_test.go:22*/ *row.At[uint8](v2 + j*22 + 3) = uint8(v3 >> 24)
-		/*line library_test.go:23*/ v4 := j % 3
-		/*line library_test.go:23*/ v5 := uint16(*row.At[uint8](v2 + v4 + j*22)) | uint16(*row.At[uint8](v2 + v4 + j*22 + 1))<<8
-		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 4) = uint8(v5 >> 8)
-		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 5) = uint8(v5)
-		/*line library_test.go:24*/ v6 := uint32(*row.At[uint8](v2 + j*22 + 4)) | uint32(*row.At[uint8](v2 + j*22 + 3))<<8 | uint32(*row.At[uint8](v2 + j*22 + 2))<<16 | uint32(*row.At[uint8](v2 + j*22 + 1))<<24
-		/*line library_test.go:24*/ v7 := uint64(v6) << uint64(j)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 6) = uint8(v7 >> 56)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 7) = uint8(v7 >> 48)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 8) = uint8(v7 >> 40)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 9) = uint8(v7 >> 32)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 10) = uint8(v7 >> 24)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 11) = uint8(v7 >> 16)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 12) = uint8(v7 >> 8)
-		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 13) = uint8(v7)
-		/*line library_test.go:25*/ v8 := j % 7
-		/*line library_test.go:25*/ v9 := uint64(*row.At[uint8](v2 + v8 + j*22)) | uint64(*row.At[uint8](v2 + v8 + j*22 + 1))<<8 | uint64(*row.At[uint8](v2 + v8 + j*22 + 2))<<16
-		/*line library_test.go:25*/ v10 := v9 | uint64(*row.At[uint8](v2 + v8 + j*22 + 3))<<24 | uint64(*row.At[uint8](v2 + v8 + j*22 + 4))<<32 | uint64(*row.At[uint8](v2 + v8 + j*22 + 5))<<40
-		/*line library_test.go:25*/ v11 := v2 + j*22
-		/*line library_test.go:25*/ v12, v13 = (v10|uint64(*row.At[uint8](v2 + v8 + j*22 + 6))<<48|uint64(*row.At[uint8](v2 + v8 + j*22 + 7))<<56)>>8, 0
+		/*line library_test.go:23*/ v5 := j % 3
+		/*line library_test.go:23*/ v6 := uint16(*row.At[uint8](v2 + v5 + j*22)) | uint16(*row.At[uint8](v2 + v5 + j*22 + 1))<<8
+		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 4) = uint8(v6 >> 8)
+		/*line library_test.go:23*/ *row.At[uint8](v2 + j*22 + 5) = uint8(v6)
+		/*line library_test.go:24*/ v7 := uint32(*row.At[uint8](v2 + j*22 + 4)) | uint32(*row.At[uint8](v2 + j*22 + 3))<<8 | uint32(*row.At[uint8](v2 + j*22 + 2))<<16 | uint32(*row.At[uint8](v2 + j*22 + 1))<<24
+		/*line library_test.go:24*/ v8 := uint64(v7) << uint64(j)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 6) = uint8(v8 >> 56)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 7) = uint8(v8 >> 48)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 8) = uint8(v8 >> 40)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 9) = uint8(v8 >> 32)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 10) = uint8(v8 >> 24)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 11) = uint8(v8 >> 16)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 12) = uint8(v8 >> 8)
+		/*line library_test.go:24*/ *row.At[uint8](v2 + j*22 + 13) = uint8(v8)
+		/*line library_test.go:25*/ v9 := j % 7
+		/*line library_test.go:25*/ v10 := uint64(*row.At[uint8](v2 + v9 + j*22)) | uint64(*row.At[uint8](v2 + v9 + j*22 + 1))<<8 | uint64(*row.At[uint8](v2 + v9 + j*22 + 2))<<16
+		/*line library_test.go:25*/ v11 := v10 | uint64(*row.At[uint8](v2 + v9 + j*22 + 3))<<24 | uint64(*row.At[uint8](v2 + v9 + j*22 + 4))<<32 | uint64(*row.At[uint8](v2 + v9 + j*22 + 5))<<40
+		/*line library_test.go:25*/ v12, v13 = (v11|uint64(*row.At[uint8](v2 + v9 + j*22 + 6))<<48|uint64(*row.At[uint8](v2 + v9 + j*22 + 7))<<56)>>8, 0
 		for {
 			/*line library_test.go:25*/ if !(128 <= v12) {
 				break
@@ -7299,1355 +7302,13 @@ func _encodeRowT(r *row.State, j, end int) int {
 			/*line library_test.go:25*/ if uint64(v13) >= 8 {
 				return r.Fail(15, j, v13, 8)
 			}
-			/*line library_test.go:25*/ *row.At[uint8](v11 + v13 + 14) = uint8(v12) | 128
+			/*line library_test.go:25*/ *row.At[uint8](v4 + v13 + 14) = uint8(v12) | 128
 			/*line library_test.go:25*/ v12, v13 = v12>>7, v13+1
 		}
 		/*line library_test.go:25*/ if uint64(v13) >= 8 {
 			return r.Fail(16, j, v13, 8)
 		}
 		/*line library_test.go:25*/ *row.At[uint8](v2 + j*22 + v13 + 14) = uint8(v12)
-	}
-	return j
-}
-
-// _geometryRowT runs geometry along a row.
-//
-//line braid_gen_test.go:1
-func _geometryRowT(r *row.State, j, end int) int {
-	v1 := r.Args[0].Address
-	var local [5]uint64
-	var local2 [5]uint64
-	/*line library_test.go:55*/ for ; j < end; j++ {
-		var v26, v46, v83 bool
-		var v91, v92, v93, v94, v95, v96, v97, v98, v99 float32
-		var v115 bool
-		var v123, v124, v125, v126, v127, v128, v129, v130, v131 float32
-		var v142 int
-		var v148 bool
-		var v34, v35, v36, v37 float64
-		var v54, v55, v56, v57, v58, v59, v60, v61, v62 float32
-		var v144, v268 bool
-		var v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291 float32
-		var v339 int
-		var v340, v341, v342 float32
-		/*line library_test.go:55*/ v2 := float32(j)
-		/*line library_test.go:56*/ v3 := float32(-v2 / 3)
-		/*line library_test.go:57*/ v4 := v2 - 2
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v5 := float32(1 * v4)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v6 := float32(0 * v4)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v7 := float32(v2 * v2)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v8 := float32(1 * v2)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v9 := float32(v3 * v2)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v10 := float32(v2 * 1)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v11 := float32(v3 * 1)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v12 := float32(v2 * v3)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v13 := float32(1 * v3)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:401*/ v14 := float32(v3 * v3)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v15 := v5 + v7
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v16 := v6 + v8
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v17 := v6 + v9
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v18 := v6 + v10
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v19 := v5 + 1
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v20 := v6 + v11
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v21 := v6 + v12
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v22 := v6 + v13
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1113*/ v23 := v5 + v14
-		/*line library_test.go:58*/ v24 := float64(j)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:115*/ v25 := math.Sqrt(1 + float64(v24*v24) + 4 + 9)
-		/*line github.com/go-gl/mathgl/mgl64/util.go:73*/ if 1 == v25 {
-			/*line github.com/go-gl/mathgl/mgl64/util.go:73*/ v26 = row.True
-		} else {
-			/*line github.com/go-gl/mathgl/mgl64/util.go:77*/ v27 := 1 - v25
-			/*line github.com/go-gl/mathgl/mgl64/util.go:30*/ v28 := -v27
-			/*line github.com/go-gl/mathgl/mgl64/util.go:31*/ v29 := row.If[float64](v27 == 0, 0, v27)
-			/*line github.com/go-gl/mathgl/mgl64/util.go:29*/ v30 := row.If[float64](v27 < 0, v28, v29)
-			/*line github.com/go-gl/mathgl/mgl64/util.go:78*/ if !(float64(1*v25) == 0) {
-				/*line github.com/go-gl/mathgl/mgl64/util.go:78*/ if !(v30 < 1.1754943508222875e-38) {
-					/*line github.com/go-gl/mathgl/mgl64/util.go:30*/ v31 := -v25
-					/*line github.com/go-gl/mathgl/mgl64/util.go:31*/ v32 := row.If[float64](v25 == 0, 0, v25)
-					/*line github.com/go-gl/mathgl/mgl64/util.go:29*/ v33 := row.If[float64](v25 < 0, v31, v32)
-					/*line github.com/go-gl/mathgl/mgl64/util.go:83*/ v26 = v30/(1+v33) < 1e-10
-					goto after
-				}
-			}
-			/*line github.com/go-gl/mathgl/mgl64/util.go:79*/ v26 = v30 < 1.0000000000000001e-20
-		}
-	after:
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:129*/ if v26 {
-			/*line github.com/go-gl/mathgl/mgl64/util.go:79*/ v34, v35, v36, v37 = 1, v24, 2, 3
-		} else {
-			/*line github.com/go-gl/mathgl/mgl64/quat.go:132*/ if v25 == 0 {
-				/*line github.com/go-gl/mathgl/mgl64/quat.go:132*/ v34, v35, v36, v37 = 1, 0, 0, 0
-			} else {
-				/*line github.com/go-gl/mathgl/mgl64/quat.go:135*/ v38 := row.If[float64](v25 == math.Float64frombits(0x7ff0000000000000), 1.7976931348623157e+308, v25)
-				/*line github.com/go-gl/mathgl/mgl64/quat.go:139*/ v39 := 1 / v38
-				/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v34, v35, v36, v37 = v39, float64(v24*v39), float64(2*v39), float64(3*v39)
-			}
-		}
-		/*line library_test.go:60*/ v40 := v24 + 1
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v41 := float32(v15 * v19)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v42 := float32(v18 * v22)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v43 := float32(v15 * v22)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v44 := float32(v41*v23) + float32(v42*v17) + float32(float32(v21*v16)*v20) - float32(float32(v21*v19)*v17) - float32(float32(v18*v16)*v23) - float32(v43*v20)
-		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v45 := v44 == 0
-		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v45 {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v46 = row.True
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v47 := v44 - 0
-			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v48 := -v47
-			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v49 := row.If[float32](v47 == 0, 0, v47)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v50 := row.If[float32](v47 < 0, v48, v49)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v44*0) == 0) {
-				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v50 < 1.1754944e-38) {
-					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v51 := -v44
-					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v52 := row.If[float32](v45, 0, v44)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v53 := row.If[float32](v44 < 0, v51, v52)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v46 = v50/(v53+0) < 1e-10
-					goto after2
-				}
-			}
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v46 = v50 < 1.00000005e-20
-		}
-	after2:
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1227*/ if v46 {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v54, v55, v56, v57, v58, v59, v60, v61, v62 = 0, 0, 0, 0, 0, 0, 0, 0, 0
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1232*/ v63 := float32(v19*v23) - float32(v20*v22)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1233*/ v64 := float32(v17*v22) - float32(v16*v23)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1234*/ v65 := float32(v16*v20) - float32(v17*v19)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1235*/ v66 := float32(v20*v21) - float32(v18*v23)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1236*/ v67 := float32(v15*v23) - float32(v17*v21)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1237*/ v68 := float32(v17*v18) - float32(v15*v20)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1238*/ v69 := v42 - float32(v19*v21)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1239*/ v70 := float32(v16*v21) - v43
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1240*/ v71 := v41 - float32(v16*v18)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1243*/ v72 := 1 / v44
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v54, v55, v56, v57, v58, v59, v60, v61, v62 = float32(v63*v72), float32(v64*v72), float32(v65*v72), float32(v66*v72), float32(v67*v72), float32(v68*v72), float32(v69*v72), float32(v70*v72), float32(v71*v72)
-		}
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:294*/ v73 := float32(math.Sqrt(float64(v7 + 1 + v14)))
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:313*/ v74 := 1 / v73
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:314*/ v75 := float32(v2 * v74)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:314*/ v76 := float32(1 * v74)
-		/*line github.com/go-gl/mathgl/mgl32/vector.go:314*/ v77 := float32(v3 * v74)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2177*/ v78 := float32(0.8574929*v75) + float32(-0.29104272*v76) + float32(0.42426404*v77) + 2.9999998
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2178*/ v79 := float32(0 * v75)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2178*/ v80 := v79 + float32(0.41231057*v76) + float32(0.2828427*v77) + 1.9999999
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2179*/ v81 := float32(-0.17149858*v75) + float32(-0.16169041*v76) + float32(0.23570225*v77) + 1.6666665
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2180*/ v82 := v79 + float32(0*v76) + float32(0*v77) + 0.99999994
-		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v45 {
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2180*/ v83 = row.True
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v84 := v44 - 0
-			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v85 := -v84
-			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v86 := row.If[float32](v84 == 0, 0, v84)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v87 := row.If[float32](v84 < 0, v85, v86)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v44*0) == 0) {
-				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v87 < 1.1754944e-38) {
-					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v88 := -v44
-					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v89 := row.If[float32](v45, 0, v44)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v90 := row.If[float32](v44 < 0, v88, v89)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v83 = v87/(v90+0) < 1e-10
-					goto after3
-				}
-			}
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v83 = v87 < 1.00000005e-20
-		}
-	after3:
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1227*/ if v83 {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v91, v92, v93, v94, v95, v96, v97, v98, v99 = 0, 0, 0, 0, 0, 0, 0, 0, 0
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1232*/ v100 := float32(v19*v23) - float32(v20*v22)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1233*/ v101 := float32(v17*v22) - float32(v16*v23)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1234*/ v102 := float32(v16*v20) - float32(v17*v19)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1235*/ v103 := float32(v20*v21) - float32(v18*v23)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1236*/ v104 := float32(v15*v23) - float32(v17*v21)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1237*/ v105 := float32(v17*v18) - float32(v15*v20)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1238*/ v106 := v42 - float32(v19*v21)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1239*/ v107 := float32(v16*v21) - v43
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1240*/ v108 := v41 - float32(v16*v18)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1243*/ v109 := 1 / v44
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v91, v92, v93, v94, v95, v96, v97, v98, v99 = float32(v100*v109), float32(v104*v109), float32(v108*v109), float32(v103*v109), float32(v107*v109), float32(v102*v109), float32(v106*v109), float32(v101*v109), float32(v105*v109)
-		}
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v110 := float32(v91 * v92)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v111 := float32(v94 * v95)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v112 := float32(v91 * v95)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1210*/ v113 := float32(v110*v93) + float32(v111*v96) + float32(float32(v97*v98)*v99) - float32(float32(v97*v92)*v96) - float32(float32(v94*v98)*v93) - float32(v112*v99)
-		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v114 := v113 == 0
-		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v114 {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v115 = row.True
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v116 := v113 - 0
-			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v117 := -v116
-			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v118 := row.If[float32](v116 == 0, 0, v116)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v119 := row.If[float32](v116 < 0, v117, v118)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v113*0) == 0) {
-				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v119 < 1.1754944e-38) {
-					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v120 := -v113
-					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v121 := row.If[float32](v114, 0, v113)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v122 := row.If[float32](v113 < 0, v120, v121)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v115 = v119/(v122+0) < 1e-10
-					goto after4
-				}
-			}
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v115 = v119 < 1.00000005e-20
-		}
-	after4:
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1227*/ if v115 {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v123, v124, v125, v126, v127, v128, v129, v130, v131 = 0, 0, 0, 0, 0, 0, 0, 0, 0
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1232*/ v132 := float32(v92*v93) - float32(v99*v95)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1233*/ v133 := float32(v96*v95) - float32(v98*v93)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1234*/ v134 := float32(v98*v99) - float32(v96*v92)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1235*/ v135 := float32(v99*v97) - float32(v94*v93)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1236*/ v136 := float32(v91*v93) - float32(v96*v97)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1237*/ v137 := float32(v96*v94) - float32(v91*v99)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1238*/ v138 := v111 - float32(v92*v97)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1239*/ v139 := float32(v98*v97) - v112
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1240*/ v140 := v110 - float32(v98*v94)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1243*/ v141 := 1 / v113
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1125*/ v123, v124, v125, v126, v127, v128, v129, v130, v131 = float32(v132*v141), float32(v133*v141), float32(v134*v141), float32(v135*v141), float32(v136*v141), float32(v137*v141), float32(v138*v141), float32(v139*v141), float32(v140*v141)
-		}
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ local = [5]uint64{}
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 0) = v15
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 4) = v16
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 8) = v17
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 12) = v18
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 16) = v19
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 20) = v20
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 24) = v21
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 28) = v22
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local[0], 32) = v23
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ local2 = [5]uint64{}
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 0) = v123
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 4) = v124
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 8) = v125
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 12) = v126
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 16) = v127
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 20) = v128
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 24) = v129
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 28) = v130
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ *row.In[float32](&local2[0], 32) = v131
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:1248*/ v142 = -1
-		for {
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1249*/ v143 := v142 + 1
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1249*/ if !(v143 < 9) {
-				/*line github.com/go-gl/mathgl/mgl32/matrix.go:1249*/ v144 = row.True
-				break
-			}
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ v145 := v143 * 4
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ v146 := *row.In[float32](&local[0], v145)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ v147 := *row.In[float32](&local2[0], v145)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v146 == v147 {
-				/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v148 = row.True
-			} else {
-				/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v149 := v146 - v147
-				/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v150 := -v149
-				/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v151 := row.If[float32](v149 == 0, 0, v149)
-				/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v152 := row.If[float32](v149 < 0, v150, v151)
-				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v146*v147) == 0) {
-					/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v152 < 1.1754944e-38) {
-						/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v153 := -v146
-						/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v154 := row.If[float32](v146 == 0, 0, v146)
-						/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v155 := row.If[float32](v146 < 0, v153, v154)
-						/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v156 := -v147
-						/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v157 := row.If[float32](v147 == 0, 0, v147)
-						/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v158 := row.If[float32](v147 < 0, v156, v157)
-						/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v148 = v152/(v155+v158) < 1e-10
-						goto after5
-					}
-				}
-				/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v148 = v152 < 1.00000005e-20
-			}
-		after5:
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:1250*/ if !v148 {
-				/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v144 = row.False
-				break
-			}
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v142 = v143
-		}
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:287*/ v159 := float64(v35*v35) + float64(v36*v36) + float64(v37*v37)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:98*/ v160 := float64(v34*v34) - v159
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v161 := float64(v36*v37) - float64(v37*v36)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v162 := float64(v37*v35) - float64(v35*v37)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v163 := float64(v35*v36) - float64(v36*v35)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v164 := float64(v35 * v34)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v165 := float64(v36 * v34)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v166 := float64(v37 * v34)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v167 := v161 + v164 + v164
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v168 := v162 + v165 + v165
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v169 := v163 + v166 + v166
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v170 := float64(v167 * -1)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v171 := float64(v168 * -1)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v172 := float64(v169 * -1)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:181*/ v173 := float64(v160*v160) + float64(v167*v167) + float64(v168*v168) + float64(v169*v169)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:149*/ v174 := 1 / v173
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v175 := float64(v160 * v174)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v176 := float64(v170 * v174)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v177 := float64(v171 * v174)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:103*/ v178 := float64(v172 * v174)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v179 := float64(v177*0) - float64(v178*0)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v180 := float64(v176 * 0)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v181 := float64(v178*1) - v180
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v182 := v180 - float64(v177*1)
-		/*line github.com/go-gl/mathgl/mgl64/quat.go:164*/ v183 := float64(2 * v175)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v184 := float64(v179 * v183)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v185 := float64(v181 * v183)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v186 := float64(v182 * v183)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v187 := float64(v176 * 2)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v188 := float64(v177 * 2)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:270*/ v189 := float64(v178 * 2)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v190 := float64(v188*v182) - float64(v189*v181)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v191 := float64(v189*v179) - float64(v187*v182)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:88*/ v192 := float64(v187*v181) - float64(v188*v179)
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v193 := 1 + v184 + v190
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v194 := 0 + v185 + v191
-		/*line github.com/go-gl/mathgl/mgl64/vector.go:258*/ v195 := 0 + v186 + v192
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:43*/ v196 := float64(v24*0.3333333333333333) + -0.6666666666666666 + 0.3333333333333333
-		/*line library_test.go:66*/ v197 := float64(2 * v196)
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:35*/ v198 := float64(v197 * 0.3333333333333333)
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:36*/ v199 := float64(v197 * 0.6666666666666666)
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:26*/ v200 := v24 - v198
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:27*/ v201 := -1 - v199
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:28*/ v202 := 0.5 - v199
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:49*/ v203 := float64(0.6666666666666666*v202) - float64(0.6666666666666666*v201)
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:50*/ v204 := float64(0.6666666666666666 * v200)
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:50*/ v205 := v204 - float64(0.3333333333333333*v202)
-		/*line gonum.org/v1/gonum/spatial/r3/vector.go:51*/ v206 := float64(0.3333333333333333*v201) - v204
-		/*line gonum.org/v1/gonum/num/dual/dual.go:104*/ v207 := float64(v40 * v40)
-		/*line gonum.org/v1/gonum/num/dual/dual.go:106*/ v208 := 1 / v40
-		/*line gonum.org/v1/gonum/num/dual/dual.go:107*/ v209 := -1 / v207
-		/*line gonum.org/v1/gonum/num/dual/dual.go:93*/ v210 := float64(v40*1) + float64(1*v40)
-		/*line gonum.org/v1/gonum/num/dual/dual.go:76*/ v211 := v40 + v207
-		/*line gonum.org/v1/gonum/num/dual/dual.go:77*/ v212 := 1 + v210
-		/*line gonum.org/v1/gonum/num/dual/dual.go:92*/ v213 := float64(v208 * v211)
-		/*line gonum.org/v1/gonum/num/dual/dual.go:93*/ v214 := float64(v208*v212) + float64(v209*v211)
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136) = v54
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 4) = v55
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 8) = v56
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 12) = v57
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 16) = v58
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 20) = v59
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 24) = v60
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 28) = v61
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 32) = v62
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 36) = v78
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 40) = v80
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 44) = v81
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 48) = v82
-		/*line library_test.go:61*/ *row.At[bool](v1 + j*136 + 52) = v144
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 56) = 0
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 60) = 0
-		/*line library_test.go:61*/ *row.At[float32](v1 + j*136 + 64) = 0
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 72) = v193
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 80) = v194
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 88) = v195
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 96) = v203
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 104) = v205
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 112) = v206
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 120) = v213
-		/*line library_test.go:61*/ *row.At[float64](v1 + j*136 + 128) = v214
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2228*/ v215 := float32(v15*0.8574929) + float32(v18*-0.29104275) + float32(v21*0.42426407) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2229*/ v216 := float32(v16*0.8574929) + float32(v19*-0.29104275) + float32(v22*0.42426407) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2230*/ v217 := float32(v17*0.8574929) + float32(v20*-0.29104275) + float32(v23*0.42426407) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2232*/ v218 := float32(v15 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2232*/ v219 := v218 + float32(v18*1.6492423) + float32(v21*1.1313709) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2233*/ v220 := float32(v16 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2233*/ v221 := v220 + float32(v19*1.6492423) + float32(v22*1.1313709) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2234*/ v222 := float32(v17 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2234*/ v223 := v222 + float32(v20*1.6492423) + float32(v23*1.1313709) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2236*/ v224 := float32(v15*-1.5434872) + float32(v18*-1.4552138) + float32(v21*2.1213205) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2237*/ v225 := float32(v16*-1.5434872) + float32(v19*-1.4552138) + float32(v22*2.1213205) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2238*/ v226 := float32(v17*-1.5434872) + float32(v20*-1.4552138) + float32(v23*2.1213205) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2240*/ v227 := v218 + float32(v18*0) + float32(v21*-7.071068) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2241*/ v228 := v220 + float32(v19*0) + float32(v22*-7.071068) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2242*/ v229 := v222 + float32(v20*0) + float32(v23*-7.071068) + 0
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v230 := float32(v215 * v221)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v231 := float32(v230 * v226)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v232 := float32(v230 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v233 := float32(v215 * v223)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v234 := float32(v233 * v225)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v235 := float32(v233 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v236 := float32(v215 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v237 := float32(v236 * v225)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v238 := float32(v236 * v226)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v239 := float32(v216 * v219)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v240 := float32(v239 * v226)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v241 := float32(v239 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v242 := float32(v216 * v223)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v243 := float32(v242 * v224)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v244 := float32(v242 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v245 := float32(v216 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v246 := float32(v245 * v224)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v247 := float32(v231*1) - float32(v232*v229) - float32(v234*1) + float32(v235*v228) + float32(v237*v229) - float32(v238*v228) - float32(v240*1) + float32(v241*v229) + float32(v243*1) - float32(v244*v227) - float32(v246*v229)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v248 := float32(v245 * v226)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v249 := float32(v217 * v219)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v250 := float32(v249 * v225)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v251 := float32(v249 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v252 := float32(v217 * v221)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v253 := float32(v252 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v254 := float32(v217 * 0)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v255 := float32(v254 * v224)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v256 := float32(v254 * v225)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v257 := float32(0 * v219)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v258 := float32(v257 * v225)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v259 := float32(v257 * v226)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v260 := float32(0 * v221)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v261 := float32(v260 * v224)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v262 := v247 + float32(v248*v227) + float32(v250*1) - float32(v251*v228) - float32(float32(v252*v224)*1) + float32(v253*v227) + float32(v255*v228) - float32(v256*v227) - float32(v258*v229) + float32(v259*v228) + float32(v261*v229)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v263 := float32(v260 * v226)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v264 := float32(0 * v223)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v265 := float32(v264 * v225)
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2263*/ v266 := v262 - float32(v263*v227) - float32(float32(v264*v224)*v228) + float32(v265*v227)
-		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v267 := v266 == 0
-		/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ if v267 {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:71*/ v268 = row.True
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:75*/ v269 := v266 - 0
-			/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v270 := -v269
-			/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v271 := row.If[float32](v269 == 0, 0, v269)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v272 := row.If[float32](v269 < 0, v270, v271)
-			/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(float32(v266*0) == 0) {
-				/*line github.com/go-gl/mathgl/mgl32/util.go:76*/ if !(v272 < 1.1754944e-38) {
-					/*line github.com/go-gl/mathgl/mgl32/util.go:28*/ v273 := -v266
-					/*line github.com/go-gl/mathgl/mgl32/util.go:29*/ v274 := row.If[float32](v267, 0, v266)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:27*/ v275 := row.If[float32](v266 < 0, v273, v274)
-					/*line github.com/go-gl/mathgl/mgl32/util.go:81*/ v268 = v272/(v275+0) < 1e-10
-					goto after6
-				}
-			}
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v268 = v272 < 1.00000005e-20
-		}
-	after6:
-		/*line github.com/go-gl/mathgl/mgl32/matrix.go:2280*/ if v268 {
-			/*line github.com/go-gl/mathgl/mgl32/util.go:77*/ v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291 = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v292 := float32(math.Float32frombits(0x80000000) * v226)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v293 := float32(v223 * 0)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v294 := float32(0 * v225)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v295 := float32(v294 * v229)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v296 := float32(v221 * 0)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v297 := float32(v223 * v225)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v298 := float32(v221 * v226)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2285*/ v299 := float32(v292*v228) + float32(v293*v228) + v295 - float32(v296*v229) - float32(v297*1) + float32(v298*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v300 := float32(0 * v226)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v301 := float32(v254 * v228)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v302 := float32(v245 * v229)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v303 := float32(v216 * v226)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2286*/ v304 := float32(v300*v228) - v301 - v295 + v302 + float32(float32(v217*v225)*1) - float32(v303*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2287*/ v305 := float32(math.Float32frombits(0x80000000) * v223)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2287*/ v306 := float32(v305*v228) + v301 + float32(v260*v229) - v302 - float32(v252*1) + float32(v242*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2288*/ v307 := v265 - v256 - v263 + v248 + v253 - v244
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v308 := float32(0 * v224)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v309 := float32(v308 * v229)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v310 := float32(v219 * 0)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v311 := float32(v223 * v224)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v312 := float32(v219 * v226)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2289*/ v313 := float32(v300*v227) - float32(v293*v227) - v309 + float32(v310*v229) + float32(v311*1) - float32(v312*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v314 := float32(v254 * v227)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v315 := float32(v236 * v229)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v316 := float32(v217 * v224)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v317 := float32(v215 * v226)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2290*/ v318 := float32(v292*v227) + v314 + v309 - v315 - float32(v316*1) + float32(v317*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2291*/ v319 := float32(v264*v227) - v314 - float32(v257*v229) + v315 + float32(v249*1) - float32(v233*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2292*/ v320 := float32(v305*v224) + v255 + v259 - v238 - v251 + v235
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v321 := float32(v308 * v228)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v322 := float32(v221 * v224)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v323 := float32(v219 * v225)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2293*/ v324 := float32(float32(math.Float32frombits(0x80000000)*v225)*v227) + float32(v296*v227) + v321 - float32(v310*v228) - float32(v322*1) + float32(v323*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v325 := float32(v245 * v227)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v326 := float32(v236 * v228)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v327 := float32(v216 * v224)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v328 := float32(v215 * v225)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2294*/ v329 := float32(v294*v227) - v325 - v321 + v326 + float32(v327*1) - float32(v328*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2295*/ v330 := float32(float32(math.Float32frombits(0x80000000)*v221)*v227) + v325 + float32(v257*v228) - v326 - float32(v239*1) + float32(v230*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2296*/ v331 := v261 - v246 - v258 + v237 + v241 - v232
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2297*/ v332 := float32(v297*v227) - float32(v298*v227) - float32(v311*v228) + float32(v312*v228) + float32(v322*v229) - float32(v323*v229)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2298*/ v333 := -v217
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2298*/ v334 := float32(float32(v333*v225)*v227) + float32(v303*v227) + float32(v316*v228) - float32(v317*v228) - float32(v327*v229) + float32(v328*v229)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2299*/ v335 := float32(v252*v227) - float32(v242*v227) - float32(v249*v228) + float32(v233*v228) + float32(v239*v229) - float32(v230*v229)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2300*/ v336 := float32(float32(v333*v221)*v224) + v243 + v250 - v234 - v240 + v231
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2303*/ v337 := 1 / v266
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2168*/ v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291 = float32(v299*v337), float32(v304*v337), float32(v306*v337), float32(v307*v337), float32(v313*v337), float32(v318*v337), float32(v319*v337), float32(v320*v337), float32(v324*v337), float32(v329*v337), float32(v330*v337), float32(v331*v337), float32(v332*v337), float32(v334*v337), float32(v335*v337), float32(v336*v337)
-		}
-		/*line github.com/go-gl/mathgl/mgl32/project.go:91*/ v338 := row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.And(row.True, v276 == 0), v277 == 0), v278 == 0), v279 == 0), v280 == 0), v281 == 0), v282 == 0), v283 == 0), v284 == 0), v285 == 0), v286 == 0)
-		/*line github.com/go-gl/mathgl/mgl32/project.go:91*/ if row.And(row.And(row.And(row.And(row.And(v338, v287 == 0), v288 == 0), v289 == 0), v290 == 0), v291 == 0) {
-			/*line github.com/go-gl/mathgl/mgl32/project.go:91*/ v339, v340, v341, v342 = 197, 0, 0, 0
-		} else {
-			/*line github.com/go-gl/mathgl/mgl32/project.go:96*/ v343 := float32(float32(2*(v2-0))/640) - 1
-			/*line github.com/go-gl/mathgl/mgl32/project.go:98*/ v344 := float32(2*v3) - 1
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2177*/ v345 := float32(v276*v343) + float32(v280*-0.99583334) + float32(v284*v344) + float32(v288*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2178*/ v346 := float32(v277*v343) + float32(v281*-0.99583334) + float32(v285*v344) + float32(v289*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2179*/ v347 := float32(v278*v343) + float32(v282*-0.99583334) + float32(v286*v344) + float32(v290*1)
-			/*line github.com/go-gl/mathgl/mgl32/matrix.go:2180*/ v348 := float32(v279*v343) + float32(v283*-0.99583334) + float32(v287*v344) + float32(v291*1)
-			/*line github.com/go-gl/mathgl/mgl32/project.go:106*/ v339, v340, v341, v342 = 0, v345/v348, v346/v348, v347/v348
-		}
-		/*line library_test.go:69*/ if !(v339 == 0) {
-			continue
-		}
-		/*line library_test.go:70*/ *row.At[float32](v1 + j*136 + 56) = v340
-		/*line library_test.go:70*/ *row.At[float32](v1 + j*136 + 60) = v341
-		/*line library_test.go:70*/ *row.At[float32](v1 + j*136 + 64) = v342
-	}
-	return j
-}
-
-// _specialRowT runs special along a row.
-//
-//line braid_gen_test.go:1
-func _specialRowT(r *row.State, j, end int) int {
-	/*line library_test.go:78*/ v1 := float64(r.Args[0].Extents[0])
-	v2 := r.Args[1].Address
-	v3 := r.Args[0].Address
-	/*line library_test.go:78*/ for ; j < end; j++ {
-		var v28, v29, v30, v31 float64
-		var v80 int
-		var v81, v82, v83 float64
-		var v89 int
-		var v93, v90, v91, v92 float64
-		var v114, v118 bool
-		var v116 float64
-		var v125, v129, v131 bool
-		var v127, v152, v153, v154, v155, v106, v107, v108, v109, v6, v26, v41, v78, v104, v156 float64
-		/*line library_test.go:78*/ v4 := (float64(j) + 0.5) / v1
-		/*line library_test.go:80*/ v5 := float64(float64(v4*v4) * v4)
-		/*line gonum.org/v1/gonum/mathext/erf.go:40*/ if !(v5 < 0) {
-			/*line gonum.org/v1/gonum/mathext/erf.go:40*/ if !(1 < v5) {
-				/*line gonum.org/v1/gonum/mathext/erf.go:42*/ if v5 == 1 {
-					/*line gonum.org/v1/gonum/mathext/erf.go:42*/ v6 = math.Float64frombits(0x7ff0000000000000)
-				} else {
-					/*line gonum.org/v1/gonum/mathext/erf.go:44*/ if v5 == 0 {
-						/*line gonum.org/v1/gonum/mathext/erf.go:44*/ v6 = math.Float64frombits(0xfff0000000000000)
-					} else {
-						/*line gonum.org/v1/gonum/mathext/erf.go:49*/ v7 := v5 - 0.5
-						/*line gonum.org/v1/gonum/mathext/erf.go:50*/ if math.Abs(v7) <= 0.425 {
-							/*line gonum.org/v1/gonum/mathext/erf.go:51*/ v8 := 0.180625 - float64(v7*v7)
-							/*line gonum.org/v1/gonum/mathext/erf.go:52*/ v9 := float64((float64((float64((float64((float64((float64((float64(2509.0809287301227*v8)+33430.57558358813)*v8)+67265.7709270087)*v8)+45921.95393154987)*v8)+13731.69376550946)*v8)+1971.5909503065513)*v8)+133.14166789178438)*v8) + 3.3871328727963665
-							/*line gonum.org/v1/gonum/mathext/erf.go:53*/ v10 := float64((float64((float64((float64((float64((float64((float64(5226.495278852854*v8)+28729.085735721943)*v8)+39307.89580009271)*v8)+21213.794301586597)*v8)+5394.196021424751)*v8)+687.1870074920579)*v8)+42.31333070160091)*v8) + 1
-							/*line gonum.org/v1/gonum/mathext/erf.go:54*/ v6 = float64(v7*v9) / v10
-						} else {
-							/*line gonum.org/v1/gonum/mathext/erf.go:57*/ if v5 < 0.5 {
-								/*line gonum.org/v1/gonum/mathext/erf.go:58*/ v11 := math.Sqrt(-math.Log(v5))
-								/*line gonum.org/v1/gonum/mathext/erf.go:59*/ if v11 <= 5 {
-									/*line gonum.org/v1/gonum/mathext/erf.go:60*/ v12 := v11 - 1.6
-									/*line gonum.org/v1/gonum/mathext/erf.go:61*/ v13 := float64((float64((float64((float64((float64((float64((float64(0.0007745450142783414*v12)+0.022723844989269184)*v12)+0.2417807251774506)*v12)+1.2704582524523684)*v12)+3.6478483247632045)*v12)+5.769497221460691)*v12)+4.630337846156546)*v12) + 1.4234371107496835
-									/*line gonum.org/v1/gonum/mathext/erf.go:62*/ v14 := float64((float64((float64((float64((float64((float64((float64(1.0507500716444169e-09*v12)+0.0005475938084995345)*v12)+0.015198666563616457)*v12)+0.14810397642748008)*v12)+0.6897673349851)*v12)+1.6763848301838038)*v12)+2.053191626637759)*v12) + 1
-									/*line gonum.org/v1/gonum/mathext/erf.go:63*/ v6 = -v13 / v14
-								} else {
-									/*line gonum.org/v1/gonum/mathext/erf.go:65*/ v15 := v11 - 5
-									/*line gonum.org/v1/gonum/mathext/erf.go:66*/ v16 := float64((float64((float64((float64((float64((float64((float64(2.0103343992922881e-07*v15)+2.7115555687434876e-05)*v15)+0.0012426609473880784)*v15)+0.026532189526576124)*v15)+0.29656057182850487)*v15)+1.7848265399172913)*v15)+5.463784911164114)*v15) + 6.657904643501103
-									/*line gonum.org/v1/gonum/mathext/erf.go:67*/ v17 := float64((float64((float64((float64((float64((float64((float64(2.0442631033899397e-15*v15)+1.421511758316446e-07)*v15)+1.8463183175100548e-05)*v15)+0.0007868691311456133)*v15)+0.014875361290850615)*v15)+0.1369298809227358)*v15)+0.599832206555888)*v15) + 1
-									/*line gonum.org/v1/gonum/mathext/erf.go:68*/ v6 = -v16 / v17
-								}
-							} else {
-								/*line gonum.org/v1/gonum/mathext/erf.go:70*/ v18 := math.Sqrt(-math.Log(1 - v5))
-								/*line gonum.org/v1/gonum/mathext/erf.go:71*/ if v18 <= 5 {
-									/*line gonum.org/v1/gonum/mathext/erf.go:72*/ v19 := v18 - 1.6
-									/*line gonum.org/v1/gonum/mathext/erf.go:73*/ v20 := float64((float64((float64((float64((float64((float64((float64(0.0007745450142783414*v19)+0.022723844989269184)*v19)+0.2417807251774506)*v19)+1.2704582524523684)*v19)+3.6478483247632045)*v19)+5.769497221460691)*v19)+4.630337846156546)*v19) + 1.4234371107496835
-									/*line gonum.org/v1/gonum/mathext/erf.go:74*/ v21 := float64((float64((float64((float64((float64((float64((float64(1.0507500716444169e-09*v19)+0.0005475938084995345)*v19)+0.015198666563616457)*v19)+0.14810397642748008)*v19)+0.6897673349851)*v19)+1.6763848301838038)*v19)+2.053191626637759)*v19) + 1
-									/*line gonum.org/v1/gonum/mathext/erf.go:75*/ v6 = v20 / v21
-								} else {
-									/*line gonum.org/v1/gonum/mathext/erf.go:78*/ v22 := v18 - 5
-									/*line gonum.org/v1/gonum/mathext/erf.go:79*/ v23 := float64((float64((float64((float64((float64((float64((float64(2.0103343992922881e-07*v22)+2.7115555687434876e-05)*v22)+0.0012426609473880784)*v22)+0.026532189526576124)*v22)+0.29656057182850487)*v22)+1.7848265399172913)*v22)+5.463784911164114)*v22) + 6.657904643501103
-									/*line gonum.org/v1/gonum/mathext/erf.go:80*/ v24 := float64((float64((float64((float64((float64((float64((float64(2.0442631033899397e-15*v22)+1.421511758316446e-07)*v22)+1.8463183175100548e-05)*v22)+0.0007868691311456133)*v22)+0.014875361290850615)*v22)+0.1369298809227358)*v22)+0.599832206555888)*v22) + 1
-									/*line gonum.org/v1/gonum/mathext/erf.go:81*/ v6 = v23 / v24
-								}
-							}
-						}
-					}
-				}
-				/*line library_test.go:81*/ v25 := float64(10 * v4)
-				{
-					/*line gonum.org/v1/gonum/mathext/digamma.go:19*/ if !(v25 != v25) {
-						/*line gonum.org/v1/gonum/mathext/digamma.go:19*/ if !math.IsInf(v25, 1) {
-							/*line gonum.org/v1/gonum/mathext/digamma.go:21*/ if math.IsInf(v25, -1) {
-								/*line gonum.org/v1/gonum/mathext/digamma.go:21*/ v26 = math.Float64frombits(0x7ff8000000000001)
-								goto after
-							}
-							/*line gonum.org/v1/gonum/mathext/digamma.go:23*/ if v25 == 0 {
-								/*line gonum.org/v1/gonum/mathext/digamma.go:24*/ v26 = math.Copysign(math.Float64frombits(0x7ff0000000000000), -v25)
-								goto after
-							}
-							/*line gonum.org/v1/gonum/mathext/digamma.go:25*/ if v25 < 0 {
-								/*line gonum.org/v1/gonum/mathext/digamma.go:26*/ if v25 == math.Floor(v25) {
-									/*line gonum.org/v1/gonum/mathext/digamma.go:26*/ v26 = math.Float64frombits(0x7ff8000000000001)
-									goto after
-								}
-								/*line gonum.org/v1/gonum/mathext/digamma.go:30*/ _, v27 := math.Modf(v25)
-								/*line gonum.org/v1/gonum/mathext/digamma.go:32*/ v28, v29 = 1-v25, -3.141592653589793/math.Tan(float64(3.141592653589793*v27))
-							} else {
-								/*line gonum.org/v1/gonum/mathext/digamma.go:32*/ v28, v29 = v25, 0
-							}
-							/*line gonum.org/v1/gonum/mathext/digamma.go:32*/ v30, v31 = v28, v29
-							for {
-								/*line gonum.org/v1/gonum/mathext/digamma.go:34*/ if !(v30 < 7) {
-									break
-								}
-								/*line gonum.org/v1/gonum/mathext/digamma.go:34*/ v30, v31 = v30+1, v31-1/v30
-							}
-							/*line gonum.org/v1/gonum/mathext/digamma.go:38*/ v32 := v30 - 0.5
-							/*line gonum.org/v1/gonum/mathext/digamma.go:39*/ v33 := 1 / v32
-							/*line gonum.org/v1/gonum/mathext/digamma.go:40*/ v34 := float64(v33 * v33)
-							/*line gonum.org/v1/gonum/mathext/digamma.go:41*/ v35 := float64(v34 * v34)
-							/*line gonum.org/v1/gonum/mathext/digamma.go:43*/ v26 = v31 + (math.Log(v32) + float64(0.041666666666666664*v34) - float64(0.007291666666666667*v35) + float64(float64(0.0038442460317460315*v35)*v34) - float64(float64(0.004134114583333333*v35)*v35))
-							goto after
-						}
-					}
-					/*line gonum.org/v1/gonum/mathext/digamma.go:43*/ v26 = v25
-				}
-			after:
-				{
-					/*line gonum.org/v1/gonum/mathext/ell_complete.go:22*/ if !(v4 < 0) {
-						/*line gonum.org/v1/gonum/mathext/ell_complete.go:22*/ if !(1 < v4) {
-							/*line gonum.org/v1/gonum/mathext/ell_complete.go:22*/ if !(v4 != v4) {
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:26*/ v36 := 1 - v4
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:28*/ if 0.59299 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:29*/ v37 := float64(2.4569420898749414*v36) - 1.4569420898749417
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:30*/ v38 := float64(v37 * v37)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:31*/ v39 := 3703.75266375099 + float64(v38*(2744.820290975768+float64(v38*36.23816125934596))) + float64(v37*(5462.470932319235+float64(v38*(543.8390173820994+float64(v38*0.39318865154278976)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:32*/ v40 := 2077.9437706705844 + float64(v38*(1959.0596004439928+float64(v38*43.54643684400789))) + float64(v37*(3398.0006976775544+float64(v38*(472.79445548753927+v38))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:33*/ v41 = v39 / v40
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:35*/ if 0.350756 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:36*/ v42 := float64(4.128239636054394*v36) - 1.448004821783895
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:37*/ v43 := float64(v42 * v42)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:38*/ v44 := 4264.2820310397465 + float64(v43*(3214.5918744278315+float64(v43*43.2589626155455))) + float64(v42*(6341.90978213264+float64(v43*(642.7905666853545+float64(v43*0.47522389229444595)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:39*/ v45 := 2125.069142370623 + float64(v43*(2006.0318793351887+float64(v43*44.184804156041224))) + float64(v42*(3479.956633509265+float64(v43*(482.9001725814189+v43))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:40*/ v41 = v44 / v45
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:42*/ if 0.206924 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:43*/ v46 := float64(6.952555759497191*v36) - 1.4386506479781969
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:44*/ v47 := float64(v46 * v46)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:45*/ v48 := 4870.254022249864 + float64(v47*(3738.293692833923+float64(v47*51.360990225306594))) + float64(v46*(7307.1882637741655+float64(v47*(754.9285875805837+float64(v47*0.5719489622775664)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:46*/ v49 := 2172.5174570410227 + float64(v47*(2056.136120194305+float64(v47*44.902684705768614))) + float64(v46*(3565.047377780326+float64(v47*(493.9624051175994+v47))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:47*/ v41 = v48 / v49
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:49*/ if 0.121734 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:50*/ v50 := float64(11.738466956215518*v36) - 1.42897053644794
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:51*/ v51 := float64(v50 * v50)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:52*/ v52 := 5514.851272912746 + float64(v51*(4313.60788246751+float64(v51*60.59872022439354))) + float64(v50*(8350.459589677963+float64(v51*(880.2790303189422+float64(v51*0.6850445874793377)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:53*/ v53 := 2218.416828133097 + float64(v51*(2107.973799490343+float64(v51*45.69110967750453))) + float64(v50*(3650.418291238463+float64(v51*(505.742952076551+v51))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:54*/ v41 = v52 / v53
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:56*/ if 0.071412 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:57*/ v54 := float64(19.872024164381383*v36) - 1.4191009896268034
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:58*/ v55 := float64(v54 * v54)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:59*/ v56 := 6188.874395737244 + float64(v55*(4935.413514985516+float64(v55*70.98104914447237))) + float64(v54*(9459.333144043285+float64(v55*(1018.2191047603211+float64(v55*0.8159989510824595)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:60*/ v57 := 2260.7311253974844 + float64(v55*(2159.6872174976147+float64(v55*46.52989550584765))) + float64(v54*(3732.6695509558162+float64(v55*(517.8696419181239+v55))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:61*/ v41 = v56 / v57
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:63*/ if 0.04177 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:64*/ v58 := float64(33.73591525538088*v36) - 1.4091491802172593
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:65*/ v59 := float64(v58 * v58)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:66*/ v60 := 6879.517068128956 + float64(v59*(5594.838150479983+float64(v59*82.45285612914783))) + float64(v58*(10615.083640368723+float64(v59*(1167.2610895593555+float64(v59*0.9659271905850395)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:67*/ v61 := 2296.8830345066044 + float64(v59*(2208.7494975494556+float64(v59*47.38444707099892))) + float64(v58*(3807.377456520282+float64(v59*(529.7965135307292+v59))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:68*/ v41 = v60 / v61
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:70*/ if 0.02436 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:71*/ v62 := float64(57.43825387708214*v36) - 1.3991958644457207
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:72*/ v63 := float64(v62 * v62)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:73*/ v64 := 7570.68275387121 + float64(v63*(6279.266137001489+float64(v63*94.88688383060594))) + float64(v62*(11792.939262445454+float64(v63*(1325.0105896622817+float64(v63*1.135370295944097)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:74*/ v65 := 2324.0482454046 + float64(v63*(2252.222505626153+float64(v63*48.208928021155934))) + float64(v62*(3869.5675530638573+float64(v63*(540.8575225167641+v63))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:75*/ v41 = v64 / v65
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:77*/ if 0.014165 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:78*/ v66 := float64(98.0872976949485*v36) - 1.3894065718489457
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:79*/ v67 := float64(v66 * v66)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:80*/ v68 := 8247.260166013775 + float64(v67*(6974.749521317861+float64(v67*108.09828290883998))) + float64(v66*(12967.70601245729+float64(v67*(1488.5400822033596+float64(v67*1.324116167483807)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:81*/ v69 := 2340.473375084054 + float64(v67*(2287.7067715470052+float64(v67*48.95754325703822))) + float64(v66*(3915.633245337699+float64(v67*(550.4507237771736+v67))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:82*/ v41 = v68 / v69
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:84*/ if 0.008213 < v36 {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:85*/ v70 := float64(168.01075268817203*v36) - 1.379872311827957
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:86*/ v71 := float64(v70 * v70)
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:87*/ v72 := 8894.29615736113 + float64(v71*(7666.5611739483375+float64(v71*121.86347496465204))) + float64(v70*(14113.703874980894+float64(v71*(1654.6073157999415+float64(v71*1.5311217083720612)))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:88*/ v73 := 2344.8861894337238 + float64(v71*(2313.2839627096864+float64(v71*49.59066026138912))) + float64(v70*(3942.8106505455653+float64(v71*(558.0761538062217+v71))))
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:89*/ v41 = v72 / v73
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:91*/ if !(0 < v36) {
-									/*line gonum.org/v1/gonum/mathext/ell_complete.go:91*/ v41 = math.Float64frombits(0x7ff0000000000000)
-									goto after2
-								}
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:92*/ v74 := 1 - float64(121.75818823815902*v36)
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:93*/ v75 := float64(-math.Log(float64(v36*0.0625))*(34813.45183363505+float64(v74*(235.76771663797427+float64(v74*0.1997927238840695))))) / (69483.57364129063 + float64(v74*(614.2650447031874+v74)))
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:94*/ v76 := float64(-v36*(9382.53386835986+float64(v74*(51.64789859933812+float64(v74*0.004107541546828169))))) / (37327.72625073183 + float64(v74*(408.01724727114856+v74)))
-								/*line gonum.org/v1/gonum/mathext/ell_complete.go:95*/ v41 = v75 + v76
-								goto after2
-							}
-						}
-					}
-					/*line gonum.org/v1/gonum/mathext/ell_complete.go:95*/ v41 = math.Float64frombits(0x7ff8000000000001)
-				}
-			after2:
-				/*line library_test.go:83*/ v77 := 2 + v4
-				/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:53*/ if v77 == 1 {
-					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:53*/ v78 = math.Float64frombits(0x7ff0000000000000)
-				} else {
-					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:57*/ if v77 < 1 {
-						return r.Fail(1, j, 0, 0)
-					}
-					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:83*/ v79 := -v77
-					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:83*/ v80, v81, v82, v83 = 0, 1, math.Pow(1, v79), 0
-					for {
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:87*/ if !(v80 < 9) {
-							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:87*/ if !(v81 <= 9) {
-								break
-							}
-						}
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:88*/ v84 := v80 + 1
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:89*/ v85 := v81 + 1
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:90*/ v86 := math.Pow(v85, v79)
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:91*/ v87 := v82 + v86
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:92*/ if math.Abs(v86/v87) < 1.1102230246251565e-16 {
-							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:92*/ v78 = v87
-							goto after3
-						}
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:92*/ v80, v81, v82, v83 = v84, v85, v87, v86
-					}
-					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:98*/ v88 := v82 + float64(v83*v81)/(v77-1)
-					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:99*/ v89, v90, v91, v92, v93 = -1, 0, 1, v83, v88-float64(0.5*v83)
-					for {
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:101*/ v94 := v89 + 1
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:101*/ if !(v94 < 12) {
-							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:101*/ v78 = v93
-							break
-						}
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:102*/ v95 := *row.At[float64](v2 + v89*8 + 8)
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:103*/ v96 := float64(v91 * (v77 + v90))
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:104*/ v97 := v92 / v81
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:105*/ v98 := float64(v96*v97) / v95
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:106*/ v99 := v93 + v98
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:107*/ v100 := math.Abs(v98 / v99)
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:108*/ if v100 < 1.1102230246251565e-16 {
-							/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:108*/ v78 = v99
-							break
-						}
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:111*/ v101 := v90 + 1
-						/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:114*/ v89, v90, v91, v92, v93 = v94, v101+1, float64(v96*(v77+v101)), v97/v81, v99
-					}
-				}
-			after3:
-				/*line gonum.org/v1/gonum/num/dual/dual_fike.go:118*/ v102 := math.Exp(v4)
-				/*line gonum.org/v1/gonum/num/dual/dual_fike.go:121*/ v103 := float64(v102 * 1)
-				/*line gonum.org/v1/gonum/num/dual/dual_fike.go:166*/ if v102 == 0 {
-					/*line gonum.org/v1/gonum/num/dual/dual_fike.go:166*/ v104 = v103
-				} else {
-					/*line gonum.org/v1/gonum/num/dual/dual_fike.go:173*/ v105 := math.Cos(v102)
-					/*line gonum.org/v1/gonum/num/dual/dual_fike.go:176*/ v104 = float64(v105 * v103)
-				}
-				/*line gonum.org/v1/gonum/spatial/r3/rotation.go:27*/ if v4 == 0 {
-					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:27*/ v106, v107, v108, v109 = 1, 0, 0, 0
-				} else {
-					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:31*/ v110 := float64(0.5 * v4)
-					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:31*/ v111, v112 := math.Sincos(v110)
-					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v113 := math.IsInf(0, 0)
-					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if v113 {
-						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v114 = row.True
-					} else {
-						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if math.IsInf(0.3333333333333333, 0) {
-							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v114 = row.True
-						} else {
-							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v115 := math.IsInf(0.6666666666666666, 0)
-							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v114 = row.If[bool](v115, row.True, v115)
-						}
-					}
-					/*line gonum.org/v1/gonum/num/quat/abs.go:17*/ if v114 {
-						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v116 = math.Float64frombits(0x7ff0000000000000)
-					} else {
-						{
-							/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v113 {
-								/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !math.IsInf(0.3333333333333333, 0) {
-									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v117 := math.IsInf(0.6666666666666666, 0)
-									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v117 {
-										/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v117 {
-											/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v118 = row.False
-											goto after4
-										}
-									}
-								}
-							}
-							/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v118 = row.False
-						}
-					after4:
-						/*line gonum.org/v1/gonum/num/quat/abs.go:19*/ v116 = row.If[float64](v118, math.Float64frombits(0x7ff8000000000001), 1)
-					}
-					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:32*/ v119 := v111 / v116
-					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v120 := float64(v119 * 0)
-					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v121 := float64(v119 * 0.3333333333333333)
-					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v122 := float64(v119 * 0.6666666666666666)
-					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:33*/ v123 := v120 + v112
-					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v124 := math.IsInf(v123, 0)
-					/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if v124 {
-						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v125 = row.True
-					} else {
-						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ if math.IsInf(v121, 0) {
-							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v125 = row.True
-						} else {
-							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v126 := math.IsInf(v122, 0)
-							/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v125 = row.If[bool](v126, row.True, v126)
-						}
-					}
-					/*line gonum.org/v1/gonum/num/quat/abs.go:17*/ if v125 {
-						/*line gonum.org/v1/gonum/num/quat/inf.go:15*/ v127 = math.Float64frombits(0x7ff0000000000000)
-					} else {
-						{
-							/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v124 {
-								/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !math.IsInf(v121, 0) {
-									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ v128 := math.IsInf(v122, 0)
-									/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v128 {
-										/*line gonum.org/v1/gonum/num/quat/nan.go:16*/ if !v128 {
-											/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ if v123 != v123 {
-												/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v129 = row.True
-											} else {
-												/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v130 := v122 != v122
-												/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v129 = row.If[bool](v121 != v121, row.True, row.If[bool](v130, row.True, v130))
-											}
-											/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v131 = v129
-											goto after5
-										}
-									}
-								}
-							}
-							/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v131 = row.False
-						}
-					after5:
-						/*line gonum.org/v1/gonum/num/quat/abs.go:19*/ if v131 {
-							/*line gonum.org/v1/gonum/num/quat/nan.go:19*/ v127 = math.Float64frombits(0x7ff8000000000001)
-						} else {
-							/*line gonum.org/v1/gonum/num/quat/abs.go:25*/ v132 := -v123
-							/*line gonum.org/v1/gonum/num/quat/abs.go:24*/ v133 := row.If[float64](v123 < 0, v132, v123)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:28*/ v134 := -v121
-							/*line gonum.org/v1/gonum/num/quat/abs.go:27*/ v135 := row.If[float64](v121 < 0, v134, v121)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:31*/ v136 := -v122
-							/*line gonum.org/v1/gonum/num/quat/abs.go:30*/ v137 := row.If[float64](v122 < 0, v136, v122)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:36*/ v138 := v133 < v135
-							/*line gonum.org/v1/gonum/num/quat/abs.go:36*/ v139 := row.If[float64](v138, v135, v133)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:36*/ v140 := row.If[float64](v138, v133, v135)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:39*/ v141 := v139 < v137
-							/*line gonum.org/v1/gonum/num/quat/abs.go:39*/ v142 := row.If[float64](v141, v137, v139)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:39*/ v143 := row.If[float64](v141, v139, v137)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:42*/ v144 := v142 < v137
-							/*line gonum.org/v1/gonum/num/quat/abs.go:42*/ v145 := row.If[float64](v144, v137, v142)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:42*/ v146 := row.If[float64](v144, v142, v137)
-							/*line gonum.org/v1/gonum/num/quat/abs.go:45*/ if v145 == 0 {
-								/*line gonum.org/v1/gonum/num/quat/abs.go:45*/ v127 = 0
-							} else {
-								/*line gonum.org/v1/gonum/num/quat/abs.go:48*/ v147 := v140 / v145
-								/*line gonum.org/v1/gonum/num/quat/abs.go:49*/ v148 := v143 / v145
-								/*line gonum.org/v1/gonum/num/quat/abs.go:50*/ v149 := v146 / v145
-								/*line gonum.org/v1/gonum/num/quat/abs.go:51*/ v127 = float64(v145 * math.Sqrt(1+float64(v147*v147)+float64(v148*v148)+float64(v149*v149)))
-							}
-						}
-					}
-					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:34*/ if v127 != 1 {
-						/*line gonum.org/v1/gonum/spatial/r3/rotation.go:35*/ v150 := 1 / v127
-						/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v151 := float64(v150 * v122)
-						/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v152, v153, v154, v155 = float64(v150*v123), float64(v150*v121), v151, v151
-					} else {
-						/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v152, v153, v154, v155 = v123, v121, v122, v122
-					}
-					/*line gonum.org/v1/gonum/num/quat/quat.go:107*/ v106, v107, v108, v109 = v152, v153, v154, v155
-				}
-				/*line gonum.org/v1/gonum/spatial/r3/rotation.go:44*/ if row.And(row.And(row.And(row.And(row.True, v106 == 1), v107 == 0), v108 == 0), v109 == 0) {
-					/*line gonum.org/v1/gonum/spatial/r3/rotation.go:53*/ v156 = 1
-				} else {
-					/*line gonum.org/v1/gonum/num/quat/quat.go:98*/ v157 := float64(v106 * 0)
-					/*line gonum.org/v1/gonum/num/quat/quat.go:98*/ v158 := float64(v108 * 0)
-					/*line gonum.org/v1/gonum/num/quat/quat.go:98*/ v159 := float64(v109 * 0)
-					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v160 := float64(v107 * 0)
-					/*line gonum.org/v1/gonum/num/quat/conj.go:13*/ v161 := -v107
-					/*line gonum.org/v1/gonum/num/quat/conj.go:13*/ v162 := -v108
-					/*line gonum.org/v1/gonum/num/quat/conj.go:13*/ v163 := -v109
-					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v164 := float64((v157-float64(v107*1)-v158-v159)*v161) + float64((float64(v106*1)+v160+v158-v159)*v106) + float64((v157-v160+v158+float64(v109*1))*v163) - float64((v157+v160-float64(v108*1)+v159)*v162)
-					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v156 = v164
-				}
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48) = v6
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 8) = v26
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 16) = v41
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 24) = v78
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 32) = v104
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 40) = v156
-				continue
-			}
-		}
-		return r.Fail(0, j, 0, 0)
-	}
-	return j
-}
-
-// _spellRowT runs spell along a row.
-//
-//line braid_gen_test.go:1
-func _spellRowT(r *row.State, j, end int) int {
-	v1 := r.Args[1].Address
-	v2 := r.Args[3].Address
-	v3 := r.Args[2].Address
-	v4 := r.Args[4].Address
-	v5 := r.Args[5].Address
-	v6 := r.Args[6].Address
-	v7 := r.Args[0].Address
-	/*line string_test.go:44*/ for ; j < end; j++ {
-		var v14, v16, v15, v36 int
-		var v38 uint8
-		var v37 int
-		var v42 uint8
-		var v47, v48, v63 int
-		var v65 uint8
-		var v64, v80 int
-		var v82 uint8
-		var v81, v94 int
-		var v96 uint8
-		var v95, v110 int
-		var v112 uint8
-		var v111, v125 int
-		var v127 uint8
-		var v126, v140 int
-		var v142 uint8
-		var v141, v156 int
-		var v158 uint8
-		var v157 int
-		var v40, v50, v67 uint8
-		var v171 int
-		var v172 uint8
-		/*line string_test.go:44*/ v8 := j % 6
-		/*line string_test.go:44*/ v9 := *row.At[int](v1 + v8*16)
-		/*line string_test.go:44*/ v10 := v9 & 4294967295
-		/*line string_test.go:44*/ v11 := row.If[int](v9>>32 == 1, 2, 0)
-		/*line string_test.go:44*/ v12 := *row.At[int](v1 + v8*16 + 8)
-		/*line string_test.go:45*/ v13 := j / 6
-		/*line string_test.go:46*/ if v13 == 1 {
-			/*line string_test.go:46*/ v14, v15, v16 = 5, 0, 4
-		} else {
-			/*line string_test.go:48*/ if v13 == 2 {
-				/*line string_test.go:49*/ v17 := j % 5
-				/*line string_test.go:49*/ v14, v15, v16 = 7-v17, v17, 5
-			} else {
-				/*line string_test.go:50*/ if v13 == 3 {
-					/*line string_test.go:51*/ v18 := j % 3 * 16
-					/*line string_test.go:51*/ v19 := row.If[int](row.And(row.True, v18 == 32), 15, row.If[int](row.And(row.True, v18 == 16), 14, row.If[int](row.And(row.True, v18 == 0), 13, 0)))
-					/*line string_test.go:51*/ v20 := v19 == 13
-					/*line string_test.go:51*/ v14, v15, v16 = row.If[int](v20, 0, 3), 0, row.If[int](v20, 0, row.If[int](v19 == 14, 10, 11))
-				} else {
-					/*line string_test.go:51*/ v14, v15, v16 = v12, v10, v11
-				}
-			}
-		}
-		/*line string_test.go:53*/ v21 := (j + v13) % 6
-		/*line string_test.go:53*/ v22 := *row.At[int](v1 + v21*16) & 4294967295
-		/*line string_test.go:53*/ v23 := *row.At[int](v1 + v21*16 + 8)
-		/*line string_test.go:59*/ v24 := *row.At[uint8](v2 + j&15)
-		/*line string_test.go:59*/ v25 := uint8(v14)
-		/*line string_test.go:18*/ v26 := row.Min(v14, 0)
-		/*line string_test.go:18*/ v27 := v16 == 4
-		/*line string_test.go:18*/ v28 := v3 + v15 + v26
-		/*line string_test.go:18*/ v29 := v16 == 5
-		/*line string_test.go:18*/ v30 := v2 + v15 + v26
-		/*line string_test.go:18*/ v31 := v16 == 2
-		/*line string_test.go:18*/ v32 := v1 + v15 + v26
-		/*line string_test.go:18*/ v33 := v16 == 10
-		/*line string_test.go:18*/ v34 := v4 + v15 + v26
-		/*line string_test.go:18*/ v35 := v5 + v15 + v26
-		/*line string_test.go:18*/ v36, v37 = 0, v14
-		for {
-			/*line string_test.go:18*/ if !(v36 < v26) {
-				break
-			}
-			/*line string_test.go:18*/ if v27 {
-				/*line string_test.go:18*/ v38 = *row.At[uint8](v28 - v36 - 1)
-			} else {
-				/*line string_test.go:18*/ if v29 {
-					/*line string_test.go:18*/ v38 = *row.At[uint8](v30 - v36 - 1)
-				} else {
-					/*line string_test.go:18*/ if v31 {
-						/*line string_test.go:18*/ v38 = *row.At[uint8](v32 - v36 - 1)
-					} else {
-						/*line string_test.go:18*/ if v33 {
-							/*line string_test.go:18*/ v38 = *row.At[uint8](v34 - v36 - 1)
-						} else {
-							/*line string_test.go:18*/ v38 = *row.At[uint8](v35 - v36 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:18*/ v39 := int(v38)
-			/*line string_test.go:18*/ v36, v37 = v36+1, row.If[int](v39 == 0, v37, v39)
-		}
-		/*line string_test.go:18*/ if v37 == 0 {
-			/*line string_test.go:18*/ v40 = 63
-		} else {
-			/*line string_test.go:21*/ v41 := v14 - 1
-			/*line string_test.go:21*/ if uint64(v41) >= uint64(v14) {
-				return r.Fail(5, j, v41, v14)
-			}
-			/*line string_test.go:21*/ if v16 == 4 {
-				/*line string_test.go:21*/ v42 = *row.At[uint8](v3 + v15 + v14 - 1)
-			} else {
-				/*line string_test.go:21*/ if v16 == 5 {
-					/*line string_test.go:21*/ v42 = *row.At[uint8](v2 + v15 + v14 - 1)
-				} else {
-					/*line string_test.go:21*/ if v16 == 2 {
-						/*line string_test.go:21*/ v42 = *row.At[uint8](v1 + v15 + v14 - 1)
-					} else {
-						/*line string_test.go:21*/ if v16 == 10 {
-							/*line string_test.go:21*/ v42 = *row.At[uint8](v4 + v15 + v14 - 1)
-						} else {
-							/*line string_test.go:21*/ v42 = *row.At[uint8](v5 + v15 + v14 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:21*/ v40 = v42
-		}
-		/*line string_test.go:59*/ v43 := v23 / 2
-		/*line string_test.go:59*/ if uint64(v43) > uint64(v23) {
-			return r.Fail(6, j, v43, v23)
-		}
-		/*line string_test.go:59*/ v44 := v23 - v43
-		/*line string_test.go:18*/ v45 := row.Min(v44, 0)
-		/*line string_test.go:18*/ v46 := v1 + v22 + v43 + v45
-		/*line string_test.go:18*/ v47, v48 = 0, v44
-		for {
-			/*line string_test.go:18*/ if !(v47 < v45) {
-				break
-			}
-			/*line string_test.go:18*/ v49 := int(*row.At[uint8](v46 - v47 - 1))
-			/*line string_test.go:18*/ v47, v48 = v47+1, row.If[int](v49 == 0, v48, v49)
-		}
-		/*line string_test.go:18*/ if v48 == 0 {
-			/*line string_test.go:18*/ v50 = 63
-		} else {
-			/*line string_test.go:21*/ v51 := v44 - 1
-			/*line string_test.go:21*/ if uint64(v51) >= uint64(v44) {
-				return r.Fail(7, j, v51, v44)
-			}
-			/*line string_test.go:21*/ v50 = *row.At[uint8](v1 + v22 + v23 - 1)
-		}
-		/*line string_test.go:26*/ v52 := row.Min(v14, 3)
-		/*line string_test.go:26*/ v53 := v16 == 4
-		/*line string_test.go:26*/ v54 := v3 + v15 + v52
-		/*line string_test.go:26*/ v55 := v16 == 5
-		/*line string_test.go:26*/ v56 := v2 + v15 + v52
-		/*line string_test.go:26*/ v57 := v16 == 2
-		/*line string_test.go:26*/ v58 := v1 + v15 + v52
-		/*line string_test.go:26*/ v59 := v16 == 10
-		/*line string_test.go:26*/ v60 := v4 + v15 + v52
-		/*line string_test.go:26*/ v61 := v5 + v15 + v52
-		/*line string_test.go:26*/ v62 := v4 + v52
-		/*line string_test.go:26*/ v63, v64 = 0, v14-3
-		for {
-			/*line string_test.go:26*/ if !(v63 < v52) {
-				break
-			}
-			/*line string_test.go:26*/ if v53 {
-				/*line string_test.go:26*/ v65 = *row.At[uint8](v54 - v63 - 1)
-			} else {
-				/*line string_test.go:26*/ if v55 {
-					/*line string_test.go:26*/ v65 = *row.At[uint8](v56 - v63 - 1)
-				} else {
-					/*line string_test.go:26*/ if v57 {
-						/*line string_test.go:26*/ v65 = *row.At[uint8](v58 - v63 - 1)
-					} else {
-						/*line string_test.go:26*/ if v59 {
-							/*line string_test.go:26*/ v65 = *row.At[uint8](v60 - v63 - 1)
-						} else {
-							/*line string_test.go:26*/ v65 = *row.At[uint8](v61 - v63 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:26*/ v66 := int(v65) - int(*row.At[uint8](v62 - v63 - 1))
-			/*line string_test.go:26*/ v63, v64 = v63+1, row.If[int](v66 == 0, v64, v66)
-		}
-		/*line string_test.go:26*/ if v64 == 0 {
-			/*line string_test.go:26*/ v67 = 1
-		} else {
-			/*line string_test.go:28*/ v68 := v14 - 5
-			/*line string_test.go:28*/ v69 := row.Min(v14, 5)
-			/*line string_test.go:28*/ v70 := v16 == 4
-			/*line string_test.go:28*/ v71 := v3 + v15 + v69
-			/*line string_test.go:28*/ v72 := v16 == 5
-			/*line string_test.go:28*/ v73 := v2 + v15 + v69
-			/*line string_test.go:28*/ v74 := v16 == 2
-			/*line string_test.go:28*/ v75 := v1 + v15 + v69
-			/*line string_test.go:28*/ v76 := v16 == 10
-			/*line string_test.go:28*/ v77 := v4 + v15 + v69
-			/*line string_test.go:28*/ v78 := v5 + v15 + v69
-			/*line string_test.go:28*/ v79 := v6 + v69
-			/*line string_test.go:28*/ v80, v81 = 0, v68
-			for {
-				/*line string_test.go:28*/ if !(v80 < v69) {
-					break
-				}
-				/*line string_test.go:28*/ if v70 {
-					/*line string_test.go:28*/ v82 = *row.At[uint8](v71 - v80 - 1)
-				} else {
-					/*line string_test.go:28*/ if v72 {
-						/*line string_test.go:28*/ v82 = *row.At[uint8](v73 - v80 - 1)
-					} else {
-						/*line string_test.go:28*/ if v74 {
-							/*line string_test.go:28*/ v82 = *row.At[uint8](v75 - v80 - 1)
-						} else {
-							/*line string_test.go:28*/ if v76 {
-								/*line string_test.go:28*/ v82 = *row.At[uint8](v77 - v80 - 1)
-							} else {
-								/*line string_test.go:28*/ v82 = *row.At[uint8](v78 - v80 - 1)
-							}
-						}
-					}
-				}
-				/*line string_test.go:28*/ v83 := int(v82) - int(*row.At[uint8](v79 - v80 - 1))
-				/*line string_test.go:28*/ v80, v81 = v80+1, row.If[int](v83 == 0, v81, v83)
-			}
-			/*line string_test.go:28*/ if !(v81 == 0) {
-				/*line string_test.go:28*/ v84 := v16 == 4
-				/*line string_test.go:28*/ v85 := v3 + v15 + v69
-				/*line string_test.go:28*/ v86 := v16 == 5
-				/*line string_test.go:28*/ v87 := v2 + v15 + v69
-				/*line string_test.go:28*/ v88 := v16 == 2
-				/*line string_test.go:28*/ v89 := v1 + v15 + v69
-				/*line string_test.go:28*/ v90 := v16 == 10
-				/*line string_test.go:28*/ v91 := v4 + v15 + v69
-				/*line string_test.go:28*/ v92 := v5 + v15 + v69
-				/*line string_test.go:28*/ v93 := v3 + v69
-				/*line string_test.go:28*/ v94, v95 = 0, v68
-				for {
-					/*line string_test.go:28*/ if !(v94 < v69) {
-						break
-					}
-					/*line string_test.go:28*/ if v84 {
-						/*line string_test.go:28*/ v96 = *row.At[uint8](v85 - v94 - 1)
-					} else {
-						/*line string_test.go:28*/ if v86 {
-							/*line string_test.go:28*/ v96 = *row.At[uint8](v87 - v94 - 1)
-						} else {
-							/*line string_test.go:28*/ if v88 {
-								/*line string_test.go:28*/ v96 = *row.At[uint8](v89 - v94 - 1)
-							} else {
-								/*line string_test.go:28*/ if v90 {
-									/*line string_test.go:28*/ v96 = *row.At[uint8](v91 - v94 - 1)
-								} else {
-									/*line string_test.go:28*/ v96 = *row.At[uint8](v92 - v94 - 1)
-								}
-							}
-						}
-					}
-					/*line string_test.go:28*/ v97 := int(v96) - int(*row.At[uint8](v93 - v94 - 1))
-					/*line string_test.go:28*/ v94, v95 = v94+1, row.If[int](v97 == 0, v95, v97)
-				}
-				/*line string_test.go:28*/ if !(v95 == 0) {
-					/*line string_test.go:28*/ v67 = 0
-					goto after
-				}
-			}
-			/*line string_test.go:28*/ v67 = 3
-		}
-	after:
-		/*line string_test.go:60*/ v98 := v14 - v23
-		/*line string_test.go:60*/ v99 := row.Min(v14, v23)
-		/*line string_test.go:60*/ v100 := v16 == 4
-		/*line string_test.go:60*/ v101 := v3 + v15 + v99
-		/*line string_test.go:60*/ v102 := v16 == 5
-		/*line string_test.go:60*/ v103 := v2 + v15 + v99
-		/*line string_test.go:60*/ v104 := v16 == 2
-		/*line string_test.go:60*/ v105 := v1 + v15 + v99
-		/*line string_test.go:60*/ v106 := v16 == 10
-		/*line string_test.go:60*/ v107 := v4 + v15 + v99
-		/*line string_test.go:60*/ v108 := v5 + v15 + v99
-		/*line string_test.go:60*/ v109 := v1 + v22 + v99
-		/*line string_test.go:60*/ v110, v111 = 0, v98
-		for {
-			/*line string_test.go:60*/ if !(v110 < v99) {
-				break
-			}
-			/*line string_test.go:60*/ if v100 {
-				/*line string_test.go:60*/ v112 = *row.At[uint8](v101 - v110 - 1)
-			} else {
-				/*line string_test.go:60*/ if v102 {
-					/*line string_test.go:60*/ v112 = *row.At[uint8](v103 - v110 - 1)
-				} else {
-					/*line string_test.go:60*/ if v104 {
-						/*line string_test.go:60*/ v112 = *row.At[uint8](v105 - v110 - 1)
-					} else {
-						/*line string_test.go:60*/ if v106 {
-							/*line string_test.go:60*/ v112 = *row.At[uint8](v107 - v110 - 1)
-						} else {
-							/*line string_test.go:60*/ v112 = *row.At[uint8](v108 - v110 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:60*/ v113 := int(v112) - int(*row.At[uint8](v109 - v110 - 1))
-			/*line string_test.go:60*/ v110, v111 = v110+1, row.If[int](v113 == 0, v111, v113)
-		}
-		/*line string_test.go:60*/ v114 := row.If[uint8](v111 < 0, 1, 0)
-		/*line string_test.go:60*/ v115 := v16 == 4
-		/*line string_test.go:60*/ v116 := v3 + v15 + v99
-		/*line string_test.go:60*/ v117 := v16 == 5
-		/*line string_test.go:60*/ v118 := v2 + v15 + v99
-		/*line string_test.go:60*/ v119 := v16 == 2
-		/*line string_test.go:60*/ v120 := v1 + v15 + v99
-		/*line string_test.go:60*/ v121 := v16 == 10
-		/*line string_test.go:60*/ v122 := v4 + v15 + v99
-		/*line string_test.go:60*/ v123 := v5 + v15 + v99
-		/*line string_test.go:60*/ v124 := v1 + v22 + v99
-		/*line string_test.go:60*/ v125, v126 = 0, v98
-		for {
-			/*line string_test.go:60*/ if !(v125 < v99) {
-				break
-			}
-			/*line string_test.go:60*/ if v115 {
-				/*line string_test.go:60*/ v127 = *row.At[uint8](v116 - v125 - 1)
-			} else {
-				/*line string_test.go:60*/ if v117 {
-					/*line string_test.go:60*/ v127 = *row.At[uint8](v118 - v125 - 1)
-				} else {
-					/*line string_test.go:60*/ if v119 {
-						/*line string_test.go:60*/ v127 = *row.At[uint8](v120 - v125 - 1)
-					} else {
-						/*line string_test.go:60*/ if v121 {
-							/*line string_test.go:60*/ v127 = *row.At[uint8](v122 - v125 - 1)
-						} else {
-							/*line string_test.go:60*/ v127 = *row.At[uint8](v123 - v125 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:60*/ v128 := int(v127) - int(*row.At[uint8](v124 - v125 - 1))
-			/*line string_test.go:60*/ v125, v126 = v125+1, row.If[int](v128 == 0, v126, v128)
-		}
-		/*line string_test.go:60*/ v129 := row.If[uint8](0 <= v126, 1, 0)
-		/*line string_test.go:60*/ v130 := v16 == 4
-		/*line string_test.go:60*/ v131 := v3 + v15 + v99
-		/*line string_test.go:60*/ v132 := v16 == 5
-		/*line string_test.go:60*/ v133 := v2 + v15 + v99
-		/*line string_test.go:60*/ v134 := v16 == 2
-		/*line string_test.go:60*/ v135 := v1 + v15 + v99
-		/*line string_test.go:60*/ v136 := v16 == 10
-		/*line string_test.go:60*/ v137 := v4 + v15 + v99
-		/*line string_test.go:60*/ v138 := v5 + v15 + v99
-		/*line string_test.go:60*/ v139 := v1 + v22 + v99
-		/*line string_test.go:60*/ v140, v141 = 0, v98
-		for {
-			/*line string_test.go:60*/ if !(v140 < v99) {
-				break
-			}
-			/*line string_test.go:60*/ if v130 {
-				/*line string_test.go:60*/ v142 = *row.At[uint8](v131 - v140 - 1)
-			} else {
-				/*line string_test.go:60*/ if v132 {
-					/*line string_test.go:60*/ v142 = *row.At[uint8](v133 - v140 - 1)
-				} else {
-					/*line string_test.go:60*/ if v134 {
-						/*line string_test.go:60*/ v142 = *row.At[uint8](v135 - v140 - 1)
-					} else {
-						/*line string_test.go:60*/ if v136 {
-							/*line string_test.go:60*/ v142 = *row.At[uint8](v137 - v140 - 1)
-						} else {
-							/*line string_test.go:60*/ v142 = *row.At[uint8](v138 - v140 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:60*/ v143 := int(v142) - int(*row.At[uint8](v139 - v140 - 1))
-			/*line string_test.go:60*/ v140, v141 = v140+1, row.If[int](v143 == 0, v141, v143)
-		}
-		/*line string_test.go:60*/ v144 := row.If[uint8](v141 != 0, 1, 0)
-		/*line string_test.go:60*/ v145 := row.Min(v14, 5)
-		/*line string_test.go:60*/ v146 := v16 == 4
-		/*line string_test.go:60*/ v147 := v3 + v15 + v145
-		/*line string_test.go:60*/ v148 := v16 == 5
-		/*line string_test.go:60*/ v149 := v2 + v15 + v145
-		/*line string_test.go:60*/ v150 := v16 == 2
-		/*line string_test.go:60*/ v151 := v1 + v15 + v145
-		/*line string_test.go:60*/ v152 := v16 == 10
-		/*line string_test.go:60*/ v153 := v4 + v15 + v145
-		/*line string_test.go:60*/ v154 := v5 + v15 + v145
-		/*line string_test.go:60*/ v155 := v6 + v145
-		/*line string_test.go:60*/ v156, v157 = 0, v14-5
-		for {
-			/*line string_test.go:60*/ if !(v156 < v145) {
-				break
-			}
-			/*line string_test.go:60*/ if v146 {
-				/*line string_test.go:60*/ v158 = *row.At[uint8](v147 - v156 - 1)
-			} else {
-				/*line string_test.go:60*/ if v148 {
-					/*line string_test.go:60*/ v158 = *row.At[uint8](v149 - v156 - 1)
-				} else {
-					/*line string_test.go:60*/ if v150 {
-						/*line string_test.go:60*/ v158 = *row.At[uint8](v151 - v156 - 1)
-					} else {
-						/*line string_test.go:60*/ if v152 {
-							/*line string_test.go:60*/ v158 = *row.At[uint8](v153 - v156 - 1)
-						} else {
-							/*line string_test.go:60*/ v158 = *row.At[uint8](v154 - v156 - 1)
-						}
-					}
-				}
-			}
-			/*line string_test.go:60*/ v159 := int(v158) - int(*row.At[uint8](v155 - v156 - 1))
-			/*line string_test.go:60*/ v156, v157 = v156+1, row.If[int](v159 == 0, v157, v159)
-		}
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16) = v24
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 1) = v25
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 2) = v40
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 3) = v50
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 4) = v67
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 5) = v114
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 6) = v129
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 7) = v144
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 8) = row.If[uint8](row.And(row.And(row.True, v157 == 0), j == 3), 1, 0)
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 9) = 0
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 10) = 0
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 11) = 0
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 12) = 0
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 13) = 0
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 14) = 0
-		/*line string_test.go:58*/ *row.At[uint8](v7 + j*16 + 15) = 0
-		/*line string_test.go:62*/ v160 := row.Min(row.Var[int](7), v14)
-		/*line string_test.go:62*/ v161 := v16 == 4
-		/*line string_test.go:62*/ v162 := v3 + v15
-		/*line string_test.go:62*/ v163 := v16 == 5
-		/*line string_test.go:62*/ v164 := v2 + v15
-		/*line string_test.go:62*/ v165 := v16 == 2
-		/*line string_test.go:62*/ v166 := v1 + v15
-		/*line string_test.go:62*/ v167 := v16 == 10
-		/*line string_test.go:62*/ v168 := v4 + v15
-		/*line string_test.go:62*/ v169 := v5 + v15
-		/*line string_test.go:62*/ v170 := v7 + j*16
-		/*line string_test.go:62*/ v171 = 0
-		for {
-			/*line string_test.go:62*/ if !(v171 < v160) {
-				break
-			}
-			/*line string_test.go:62*/ if v161 {
-				/*line string_test.go:62*/ v172 = *row.At[uint8](v162 + v171)
-			} else {
-				/*line string_test.go:62*/ if v163 {
-					/*line string_test.go:62*/ v172 = *row.At[uint8](v164 + v171)
-				} else {
-					/*line string_test.go:62*/ if v165 {
-						/*line string_test.go:62*/ v172 = *row.At[uint8](v166 + v171)
-					} else {
-						/*line string_test.go:62*/ if v167 {
-							/*line string_test.go:62*/ v172 = *row.At[uint8](v168 + v171)
-						} else {
-							/*line string_test.go:62*/ v172 = *row.At[uint8](v169 + v171)
-						}
-					}
-				}
-			}
-			/*line string_test.go:62*/ *row.At[uint8](v170 + v171 + 9) = v172
-			/*line string_test.go:62*/ v171 = v171 + 1
-		}
 	}
 	return j
 }
@@ -8661,11 +7322,11 @@ func _runesRowT(r *row.State, j, end int) int {
 	v3 := r.Args[2].Address
 	v4 := r.Args[3].Address
 	/*line string_test.go:73*/ for ; j < end; j++ {
-		var v15, v33, v34, v35, v36, v46, v63, v64, v68, v69 int
-		var v74 int32
-		var v75 int
-		var v72 int32
-		var v73 int
+		var v11, v29, v30, v31, v32, v38, v55, v56, v60, v61 int
+		var v66 int32
+		var v67 int
+		var v64 int32
+		var v65 int
 		/*line string_test.go:73*/ v5 := j / 6
 		/*line string_test.go:74*/ v6 := row.Min(v5+j%6, 68)
 		/*line string_test.go:74*/ if uint64(v5) > uint64(v6) {
@@ -8674,174 +7335,166 @@ func _runesRowT(r *row.State, j, end int) int {
 		/*line string_test.go:74*/ v7 := v6 - v5
 		/*line string_test.go:75*/ v8 := v1 + v5
 		/*line string_test.go:75*/ v9 := v7 - 1
-		/*line string_test.go:75*/ v10 := v1 + v5
-		/*line string_test.go:75*/ v11 := v1 + v5
-		/*line string_test.go:75*/ v12 := v1 + v5
-		/*line string_test.go:76*/ v13 := v2 + j*24
-		/*line string_test.go:76*/ v14 := v2 + j*24
-		/*line string_test.go:76*/ v15 = 0
+		/*line string_test.go:76*/ v10 := v2 + j*24
+		/*line string_test.go:76*/ v11 = 0
 		for {
-			/*line string_test.go:75*/ v16 := v15 < v7
-			/*line string_test.go:75*/ if v16 {
-				/*line string_test.go:75*/ v17 := int(*row.At[uint8](v8 + v15))
-				/*line string_test.go:75*/ if 127 < v17 {
-					/*line string_test.go:75*/ v18 := v17 < 224
-					/*line string_test.go:75*/ v19 := v17 < 240
-					/*line string_test.go:75*/ v20 := row.If[int](v18, 2, row.If[int](v19, 3, 4))
-					/*line string_test.go:75*/ v21 := v17 & row.If[int](v18, 31, row.If[int](v19, 15, 7))
-					/*line string_test.go:75*/ v22 := 1 < v20
-					/*line string_test.go:75*/ v23 := int(*row.At[uint8](v10 + row.Min(v15+1, v9)))
-					/*line string_test.go:75*/ v24 := row.If[int](v22, v21*64+v23&63, v21)
-					/*line string_test.go:75*/ v25 := 2 < v20
-					/*line string_test.go:75*/ v26 := int(*row.At[uint8](v11 + row.Min(v15+2, v9)))
-					/*line string_test.go:75*/ v27 := row.If[int](v25, v24*64+v26&63, v24)
-					/*line string_test.go:75*/ v28 := 3 < v20
-					/*line string_test.go:75*/ v29 := int(*row.At[uint8](v12 + row.Min(v15+3, v9)))
-					/*line string_test.go:75*/ v30 := row.If[int](v28, v27*64+v29&63, v27)
-					/*line string_test.go:75*/ v31 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v17 < 192), 247 < v17), v7 < v15+v20), row.And(v22, v23&192 != 128)), row.And(v25, v26&192 != 128)), row.And(v28, v29&192 != 128)), v30 < row.If[int](v18, 128, row.If[int](v19, 2048, 65536)))
-					/*line string_test.go:75*/ v32 := row.Or(row.Or(v31, 1114111 < v30), v30&-2048 == 55296)
-					/*line string_test.go:75*/ v33, v34 = row.If[int](v32, 1, v20), row.If[int](v32, 65533, v30)
+			/*line string_test.go:75*/ v12 := v11 < v7
+			/*line string_test.go:75*/ if v12 {
+				/*line string_test.go:75*/ v13 := int(*row.At[uint8](v8 + v11))
+				/*line string_test.go:75*/ if 127 < v13 {
+					/*line string_test.go:75*/ v14 := v13 < 224
+					/*line string_test.go:75*/ v15 := v13 < 240
+					/*line string_test.go:75*/ v16 := row.If[int](v14, 2, row.If[int](v15, 3, 4))
+					/*line string_test.go:75*/ v17 := v13 & row.If[int](v14, 31, row.If[int](v15, 15, 7))
+					/*line string_test.go:75*/ v18 := 1 < v16
+					/*line string_test.go:75*/ v19 := int(*row.At[uint8](v8 + row.Min(v11+1, v9)))
+					/*line string_test.go:75*/ v20 := row.If[int](v18, v17*64+v19&63, v17)
+					/*line string_test.go:75*/ v21 := 2 < v16
+					/*line string_test.go:75*/ v22 := int(*row.At[uint8](v8 + row.Min(v11+2, v9)))
+					/*line string_test.go:75*/ v23 := row.If[int](v21, v20*64+v22&63, v20)
+					/*line string_test.go:75*/ v24 := 3 < v16
+					/*line string_test.go:75*/ v25 := int(*row.At[uint8](v8 + row.Min(v11+3, v9)))
+					/*line string_test.go:75*/ v26 := row.If[int](v24, v23*64+v25&63, v23)
+					/*line string_test.go:75*/ v27 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v13 < 192), 247 < v13), v7 < v11+v16), row.And(v18, v19&192 != 128)), row.And(v21, v22&192 != 128)), row.And(v24, v25&192 != 128)), v26 < row.If[int](v14, 128, row.If[int](v15, 2048, 65536)))
+					/*line string_test.go:75*/ v28 := row.Or(row.Or(v27, 1114111 < v26), v26&-2048 == 55296)
+					/*line string_test.go:75*/ v29, v30 = row.If[int](v28, 1, v16), row.If[int](v28, 65533, v26)
 				} else {
-					/*line string_test.go:75*/ v33, v34 = 1, v17
+					/*line string_test.go:75*/ v29, v30 = 1, v13
 				}
-				/*line string_test.go:75*/ v35, v36 = v33, v34
+				/*line string_test.go:75*/ v31, v32 = v29, v30
 			} else {
-				/*line string_test.go:75*/ v35, v36 = 1, 0
+				/*line string_test.go:75*/ v31, v32 = 1, 0
 			}
-			/*line string_test.go:75*/ v37 := v15 + v35
-			/*line string_test.go:75*/ v38 := int32(v36)
-			/*line string_test.go:75*/ if !v16 {
+			/*line string_test.go:75*/ v33 := v11 + v31
+			/*line string_test.go:75*/ v34 := int32(v32)
+			/*line string_test.go:75*/ if !v12 {
 				break
 			}
-			/*line string_test.go:76*/ *row.At[int](v14) = *row.At[int](v13)*31 + int(v38)*7 + v15
-			/*line string_test.go:76*/ v15 = v37
+			/*line string_test.go:76*/ *row.At[int](v10) = *row.At[int](v10)*31 + int(v34)*7 + v11
+			/*line string_test.go:76*/ v11 = v33
 		}
-		/*line string_test.go:78*/ v39 := v1 + v5
-		/*line string_test.go:78*/ v40 := v7 - 1
-		/*line string_test.go:78*/ v41 := v1 + v5
-		/*line string_test.go:78*/ v42 := v1 + v5
-		/*line string_test.go:78*/ v43 := v1 + v5
-		/*line string_test.go:79*/ v44 := v2 + j*24
-		/*line string_test.go:79*/ v45 := v2 + j*24
-		/*line string_test.go:79*/ v46 = 0
+		/*line string_test.go:78*/ v35 := v1 + v5
+		/*line string_test.go:78*/ v36 := v7 - 1
+		/*line string_test.go:79*/ v37 := v2 + j*24
+		/*line string_test.go:79*/ v38 = 0
 		for {
-			/*line string_test.go:78*/ v47 := v46 < v7
-			/*line string_test.go:78*/ if v47 {
-				/*line string_test.go:78*/ v48 := int(*row.At[uint8](v39 + v46))
-				/*line string_test.go:78*/ if 127 < v48 {
-					/*line string_test.go:78*/ v49 := v48 < 224
-					/*line string_test.go:78*/ v50 := v48 < 240
-					/*line string_test.go:78*/ v51 := row.If[int](v49, 2, row.If[int](v50, 3, 4))
-					/*line string_test.go:78*/ v52 := v48 & row.If[int](v49, 31, row.If[int](v50, 15, 7))
-					/*line string_test.go:78*/ v53 := 1 < v51
-					/*line string_test.go:78*/ v54 := int(*row.At[uint8](v41 + row.Min(v46+1, v40)))
-					/*line string_test.go:78*/ v55 := row.If[int](v53, v52*64+v54&63, v52)
-					/*line string_test.go:78*/ v56 := 2 < v51
-					/*line string_test.go:78*/ v57 := int(*row.At[uint8](v42 + row.Min(v46+2, v40)))
-					/*line string_test.go:78*/ v58 := row.If[int](v56, v55*64+v57&63, v55)
-					/*line string_test.go:78*/ v59 := 3 < v51
-					/*line string_test.go:78*/ v60 := int(*row.At[uint8](v43 + row.Min(v46+3, v40)))
-					/*line string_test.go:78*/ v61 := row.If[int](v59, v58*64+v60&63, v58)
-					/*line string_test.go:78*/ v62 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v48 < 192), 247 < v48), v7 < v46+v51), row.And(v53, v54&192 != 128)), row.And(v56, v57&192 != 128)), row.And(v59, v60&192 != 128)), v61 < row.If[int](v49, 128, row.If[int](v50, 2048, 65536)))
-					/*line string_test.go:78*/ v63 = row.If[int](row.Or(row.Or(v62, 1114111 < v61), v61&-2048 == 55296), 1, v51)
+			/*line string_test.go:78*/ v39 := v38 < v7
+			/*line string_test.go:78*/ if v39 {
+				/*line string_test.go:78*/ v40 := int(*row.At[uint8](v35 + v38))
+				/*line string_test.go:78*/ if 127 < v40 {
+					/*line string_test.go:78*/ v41 := v40 < 224
+					/*line string_test.go:78*/ v42 := v40 < 240
+					/*line string_test.go:78*/ v43 := row.If[int](v41, 2, row.If[int](v42, 3, 4))
+					/*line string_test.go:78*/ v44 := v40 & row.If[int](v41, 31, row.If[int](v42, 15, 7))
+					/*line string_test.go:78*/ v45 := 1 < v43
+					/*line string_test.go:78*/ v46 := int(*row.At[uint8](v35 + row.Min(v38+1, v36)))
+					/*line string_test.go:78*/ v47 := row.If[int](v45, v44*64+v46&63, v44)
+					/*line string_test.go:78*/ v48 := 2 < v43
+					/*line string_test.go:78*/ v49 := int(*row.At[uint8](v35 + row.Min(v38+2, v36)))
+					/*line string_test.go:78*/ v50 := row.If[int](v48, v47*64+v49&63, v47)
+					/*line string_test.go:78*/ v51 := 3 < v43
+					/*line string_test.go:78*/ v52 := int(*row.At[uint8](v35 + row.Min(v38+3, v36)))
+					/*line string_test.go:78*/ v53 := row.If[int](v51, v50*64+v52&63, v50)
+					/*line string_test.go:78*/ v54 := row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.Or(row.False, v40 < 192), 247 < v40), v7 < v38+v43), row.And(v45, v46&192 != 128)), row.And(v48, v49&192 != 128)), row.And(v51, v52&192 != 128)), v53 < row.If[int](v41, 128, row.If[int](v42, 2048, 65536)))
+					/*line string_test.go:78*/ v55 = row.If[int](row.Or(row.Or(v54, 1114111 < v53), v53&-2048 == 55296), 1, v43)
 				} else {
-					/*line string_test.go:78*/ v63 = 1
+					/*line string_test.go:78*/ v55 = 1
 				}
-				/*line string_test.go:78*/ v64 = v63
+				/*line string_test.go:78*/ v56 = v55
 			} else {
-				/*line string_test.go:78*/ v64 = 1
+				/*line string_test.go:78*/ v56 = 1
 			}
-			/*line string_test.go:78*/ v65 := v46 + v64
-			/*line string_test.go:78*/ if !v47 {
+			/*line string_test.go:78*/ v57 := v38 + v56
+			/*line string_test.go:78*/ if !v39 {
 				break
 			}
-			/*line string_test.go:79*/ *row.At[int](v45 + 8) = *row.At[int](v44 + 8) + 1
-			/*line string_test.go:79*/ v46 = v65
+			/*line string_test.go:79*/ *row.At[int](v37 + 8) = *row.At[int](v37 + 8) + 1
+			/*line string_test.go:79*/ v38 = v57
 		}
-		/*line string_test.go:81*/ v66 := row.Min(v7, 0)
-		/*line string_test.go:81*/ v67 := v1 + v5 + v66
-		/*line string_test.go:81*/ v68, v69 = 0, v7
+		/*line string_test.go:81*/ v58 := row.Min(v7, 0)
+		/*line string_test.go:81*/ v59 := v1 + v5 + v58
+		/*line string_test.go:81*/ v60, v61 = 0, v7
 		for {
-			/*line string_test.go:81*/ if !(v68 < v66) {
+			/*line string_test.go:81*/ if !(v60 < v58) {
 				break
 			}
-			/*line string_test.go:81*/ v70 := int(*row.At[uint8](v67 - v68 - 1))
-			/*line string_test.go:81*/ v68, v69 = v68+1, row.If[int](v70 == 0, v69, v70)
+			/*line string_test.go:81*/ v62 := int(*row.At[uint8](v59 - v60 - 1))
+			/*line string_test.go:81*/ v60, v61 = v60+1, row.If[int](v62 == 0, v61, v62)
 		}
 		{
-			/*line string_test.go:81*/ if v69 != 0 {
+			/*line string_test.go:81*/ if v61 != 0 {
 				/*line string_test.go:81*/ if uint64(row.Var[int](0)) >= uint64(v7) {
 					return r.Fail(4, j, 0, v7)
 				}
-				/*line string_test.go:81*/ v71 := *row.At[uint8](v1 + v5)
-				/*line string_test.go:81*/ if v71 < 128 {
-					/*line string_test.go:81*/ v72, v73 = int32(v71), 1
+				/*line string_test.go:81*/ v63 := *row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ if v63 < 128 {
+					/*line string_test.go:81*/ v64, v65 = int32(v63), 1
 					goto after
 				}
 			}
 			/*line string_test.go:81*/ if v7 < 1 {
-				/*line string_test.go:81*/ v74, v75 = 65533, 0
+				/*line string_test.go:81*/ v66, v67 = 65533, 0
 			} else {
-				/*line string_test.go:81*/ v76 := *row.At[uint8](v1 + v5)
-				/*line string_test.go:81*/ v77 := *row.At[uint8](v3 + int(v76))
-				/*line string_test.go:81*/ if 240 <= v77 {
-					/*line string_test.go:81*/ v78 := int32(v77) << 31 >> 31
-					/*line string_test.go:81*/ v74, v75 = int32(v76) & ^v78 | 65533&v78, 1
+				/*line string_test.go:81*/ v68 := *row.At[uint8](v1 + v5)
+				/*line string_test.go:81*/ v69 := *row.At[uint8](v3 + int(v68))
+				/*line string_test.go:81*/ if 240 <= v69 {
+					/*line string_test.go:81*/ v70 := int32(v69) << 31 >> 31
+					/*line string_test.go:81*/ v66, v67 = int32(v68) & ^v70 | 65533&v70, 1
 				} else {
-					/*line string_test.go:81*/ v79 := int(v77 & 7)
-					/*line string_test.go:81*/ v80 := int(v77 >> 4)
-					/*line string_test.go:81*/ v81 := *row.At[uint8](v4 + v80*2)
-					/*line string_test.go:81*/ v82 := *row.At[uint8](v4 + v80*2 + 1)
-					/*line string_test.go:81*/ if v7 < v79 {
-						/*line string_test.go:81*/ v74, v75 = 65533, 1
+					/*line string_test.go:81*/ v71 := int(v69 & 7)
+					/*line string_test.go:81*/ v72 := int(v69 >> 4)
+					/*line string_test.go:81*/ v73 := *row.At[uint8](v4 + v72*2)
+					/*line string_test.go:81*/ v74 := *row.At[uint8](v4 + v72*2 + 1)
+					/*line string_test.go:81*/ if v7 < v71 {
+						/*line string_test.go:81*/ v66, v67 = 65533, 1
 					} else {
 						/*line string_test.go:81*/ if uint64(row.Var[int](1)) >= uint64(v7) {
 							return r.Fail(8, j, 1, v7)
 						}
-						/*line string_test.go:81*/ v83 := *row.At[uint8](v1 + v5 + 1)
-						/*line string_test.go:81*/ if !(v83 < v81) {
-							/*line string_test.go:81*/ if !(v82 < v83) {
-								/*line string_test.go:81*/ if v79 <= 2 {
-									/*line string_test.go:81*/ v74, v75 = int32(v76&31)<<6|int32(v83&63), 2
+						/*line string_test.go:81*/ v75 := *row.At[uint8](v1 + v5 + 1)
+						/*line string_test.go:81*/ if !(v75 < v73) {
+							/*line string_test.go:81*/ if !(v74 < v75) {
+								/*line string_test.go:81*/ if v71 <= 2 {
+									/*line string_test.go:81*/ v66, v67 = int32(v68&31)<<6|int32(v75&63), 2
 									goto after2
 								}
 								/*line string_test.go:81*/ if uint64(row.Var[int](2)) >= uint64(v7) {
 									return r.Fail(9, j, 2, v7)
 								}
-								/*line string_test.go:81*/ v84 := *row.At[uint8](v1 + v5 + 2)
-								/*line string_test.go:81*/ if !(v84 < 128) {
-									/*line string_test.go:81*/ if !(191 < v84) {
-										/*line string_test.go:81*/ if v79 <= 3 {
-											/*line string_test.go:81*/ v74, v75 = int32(v76&15)<<12|int32(v83&63)<<6|int32(v84&63), 3
+								/*line string_test.go:81*/ v76 := *row.At[uint8](v1 + v5 + 2)
+								/*line string_test.go:81*/ if !(v76 < 128) {
+									/*line string_test.go:81*/ if !(191 < v76) {
+										/*line string_test.go:81*/ if v71 <= 3 {
+											/*line string_test.go:81*/ v66, v67 = int32(v68&15)<<12|int32(v75&63)<<6|int32(v76&63), 3
 											goto after2
 										}
 										/*line string_test.go:81*/ if uint64(row.Var[int](3)) >= uint64(v7) {
 											return r.Fail(10, j, 3, v7)
 										}
-										/*line string_test.go:81*/ v85 := *row.At[uint8](v1 + v5 + 3)
-										/*line string_test.go:81*/ if !(v85 < 128) {
-											/*line string_test.go:81*/ if !(191 < v85) {
-												/*line string_test.go:81*/ v74, v75 = int32(v76&7)<<18|int32(v83&63)<<12|int32(v84&63)<<6|int32(v85&63), 4
+										/*line string_test.go:81*/ v77 := *row.At[uint8](v1 + v5 + 3)
+										/*line string_test.go:81*/ if !(v77 < 128) {
+											/*line string_test.go:81*/ if !(191 < v77) {
+												/*line string_test.go:81*/ v66, v67 = int32(v68&7)<<18|int32(v75&63)<<12|int32(v76&63)<<6|int32(v77&63), 4
 												goto after2
 											}
 										}
-										/*line string_test.go:81*/ v74, v75 = 65533, 1
+										/*line string_test.go:81*/ v66, v67 = 65533, 1
 										goto after2
 									}
 								}
-								/*line string_test.go:81*/ v74, v75 = 65533, 1
+								/*line string_test.go:81*/ v66, v67 = 65533, 1
 								goto after2
 							}
 						}
-						/*line string_test.go:81*/ v74, v75 = 65533, 1
+						/*line string_test.go:81*/ v66, v67 = 65533, 1
 					}
 				}
 			}
 		after2:
-			/*line string_test.go:81*/ v72, v73 = v74, v75
+			/*line string_test.go:81*/ v64, v65 = v66, v67
 		}
 	after:
-		/*line string_test.go:82*/ *row.At[int](v2 + j*24 + 16) = int(v72)*8 + v73
+		/*line string_test.go:82*/ *row.At[int](v2 + j*24 + 16) = int(v64)*8 + v65
 	}
 	return j
 }
@@ -8864,7 +7517,7 @@ func _plainRowT(r *row.State, j, end int) int {
 		/*line variable_test.go:55*/ v8 := v7 * 4
 		/*line variable_test.go:55*/ v9 := *row.At[float32](v1 + v7*4)
 		/*line variable_test.go:55*/ v10 := 9 - v7
-		/*line variable_test.go:45*/ v11 := v1 + v7*4
+		/*line variable_test.go:45*/ v11 := v1 + v8
 		/*line variable_test.go:45*/ v12, v13 = -1, 0
 		for {
 			/*line variable_test.go:44*/ v14 := v12 + 1
@@ -8933,11 +7586,11 @@ func _referringRowT(r *row.State, j, end int) int {
 	v5 := r.Args[4].Address
 	var local [1]uint64
 	/*line variable_test.go:86*/ for ; j < end; j++ {
-		var v15, v19, v20, v32, v33, v34, v21, v22, v42, v44, v43 int
-		var v45 uint8
-		var v23, v50, v24, v54, v53, v57, v52 int
-		var v60 float64
-		var v25, v26, v64, v65 int
+		var v14, v18, v19, v29, v30, v31, v20, v21, v39, v41, v40 int
+		var v42 uint8
+		var v22, v47, v23, v51, v50, v54, v49 int
+		var v57 float64
+		var v24, v25, v61, v62 int
 		/*line variable_test.go:86*/ v6 := j % 5
 		/*line variable_test.go:86*/ *row.At[int](v2 + j*64) = *row.At[int](v1 + j%6*8 + 24) + *row.At[int](v1 + v6*8 + 32)
 		/*line variable_test.go:87*/ v7 := j % 3
@@ -8953,115 +7606,112 @@ func _referringRowT(r *row.State, j, end int) int {
 		}
 		/*line variable_test.go:94*/ v12 := v3 + v9
 		/*line variable_test.go:95*/ v13 := v2 + j*64
-		/*line variable_test.go:95*/ v14 := v2 + j*64
-		/*line variable_test.go:95*/ v15 = -1
+		/*line variable_test.go:95*/ v14 = -1
 		for {
-			/*line variable_test.go:92*/ v16 := v15 + 1
-			/*line variable_test.go:92*/ if !(v16 < v11) {
+			/*line variable_test.go:92*/ v15 := v14 + 1
+			/*line variable_test.go:92*/ if !(v15 < v11) {
 				break
 			}
 			/*line variable_test.go:94*/ if v10 == 0 {
 				return r.Fail(5, j, v10, 0)
 			}
-			/*line variable_test.go:94*/ v17 := *row.At[int8](v12 + v15 + 1)
-			/*line variable_test.go:95*/ *row.At[int](v14 + 16) = *row.At[int](v13 + 16)*10 + int(v17)
-			/*line variable_test.go:95*/ v15 = v16
+			/*line variable_test.go:94*/ v16 := *row.At[int8](v12 + v14 + 1)
+			/*line variable_test.go:95*/ *row.At[int](v13 + 16) = *row.At[int](v13 + 16)*10 + int(v16)
+			/*line variable_test.go:95*/ v14 = v15
 		}
-		/*line variable_test.go:99*/ v18 := j%2*48 + 24
+		/*line variable_test.go:99*/ v17 := j%2*48 + 24
 		/*line variable_test.go:100*/ if v7 == 0 {
 			/*line variable_test.go:101*/ local = [1]uint64{}
 			/*line variable_test.go:101*/ *row.In[float64](&local[0], 0) = float64(j)
-			/*line variable_test.go:101*/ v19, v20, v21, v22, v23, v24, v25, v26 = 8, 0, 3, 12, 1, 13, 7, v18
+			/*line variable_test.go:101*/ v18, v19, v20, v21, v22, v23, v24, v25 = 8, 0, 3, 12, 1, 13, 7, v17
 		} else {
-			/*line variable_test.go:101*/ v19, v20, v21, v22, v23, v24, v25, v26 = 7, v18, 0, 0, 0, 0, 0, 0
+			/*line variable_test.go:101*/ v18, v19, v20, v21, v22, v23, v24, v25 = 7, v17, 0, 0, 0, 0, 0, 0
 		}
-		/*line variable_test.go:104*/ v27 := v4 + v7
-		/*line variable_test.go:104*/ v28 := v5 + v7
-		/*line variable_test.go:104*/ v29 := v2 + j*64
-		/*line variable_test.go:106*/ v30 := v2 + j*64
-		/*line variable_test.go:106*/ v31 := v2 + j*64
-		/*line variable_test.go:106*/ v32, v33, v34 = v19, 0, v20
+		/*line variable_test.go:104*/ v26 := v4 + v7
+		/*line variable_test.go:104*/ v27 := v5 + v7
+		/*line variable_test.go:104*/ v28 := v2 + j*64
+		/*line variable_test.go:104*/ v29, v30, v31 = v18, 0, v19
 		for {
-			/*line variable_test.go:103*/ if v32 == 0 {
+			/*line variable_test.go:103*/ if v29 == 0 {
 				break
 			}
-			/*line variable_test.go:104*/ v35 := v33 + 3
-			/*line variable_test.go:104*/ v36 := v32 == 7
-			/*line variable_test.go:104*/ v37 := row.If[int](v36, 7, 0)
-			/*line variable_test.go:104*/ v38 := row.If[int](v36, v34, 0)
-			/*line variable_test.go:104*/ v39 := v32 == 8
-			/*line variable_test.go:104*/ v40 := row.If[int](v39, 9, v37)
-			/*line variable_test.go:104*/ if v40 == 0 {
-				return r.Fail(8, j, v40, 0)
+			/*line variable_test.go:104*/ v32 := v30 + 3
+			/*line variable_test.go:104*/ v33 := v29 == 7
+			/*line variable_test.go:104*/ v34 := row.If[int](v33, 7, 0)
+			/*line variable_test.go:104*/ v35 := row.If[int](v33, v31, 0)
+			/*line variable_test.go:104*/ v36 := v29 == 8
+			/*line variable_test.go:104*/ v37 := row.If[int](v36, 9, v34)
+			/*line variable_test.go:104*/ if v37 == 0 {
+				return r.Fail(8, j, v37, 0)
 			}
-			/*line variable_test.go:104*/ if v40 == 7 {
-				/*line variable_test.go:104*/ v41 := *row.At[int](v4 + v38)
-				/*line variable_test.go:104*/ v42, v43, v44 = *row.At[int](v4 + v38 + 8), v41&4294967295, row.If[int](v41>>32 == 1, 7, 0)
+			/*line variable_test.go:104*/ if v37 == 7 {
+				/*line variable_test.go:104*/ v38 := *row.At[int](v4 + v35)
+				/*line variable_test.go:104*/ v39, v40, v41 = *row.At[int](v4 + v35 + 8), v38&4294967295, row.If[int](v38>>32 == 1, 7, 0)
 			} else {
-				/*line variable_test.go:104*/ v42, v43, v44 = v21, 0, v22
+				/*line variable_test.go:104*/ v39, v40, v41 = v20, 0, v21
 			}
-			/*line variable_test.go:104*/ if uint64(v7) >= uint64(v42) {
-				return r.Fail(9, j, v7, v42)
+			/*line variable_test.go:104*/ if uint64(v7) >= uint64(v39) {
+				return r.Fail(9, j, v7, v39)
 			}
-			/*line variable_test.go:104*/ if v44 == 7 {
-				/*line variable_test.go:104*/ v45 = *row.At[uint8](v27 + v43)
+			/*line variable_test.go:104*/ if v41 == 7 {
+				/*line variable_test.go:104*/ v42 = *row.At[uint8](v26 + v40)
 			} else {
-				/*line variable_test.go:104*/ v45 = *row.At[uint8](v28 + v43)
+				/*line variable_test.go:104*/ v42 = *row.At[uint8](v27 + v40)
 			}
-			/*line variable_test.go:104*/ v46 := int(v45)
-			/*line variable_test.go:104*/ v47 := row.If[int](v36, v34+16, 0)
-			/*line variable_test.go:104*/ v48 := row.If[int](v39, 10, v37)
-			/*line variable_test.go:104*/ if v48 == 0 {
-				return r.Fail(10, j, v48, 0)
+			/*line variable_test.go:104*/ v43 := int(v42)
+			/*line variable_test.go:104*/ v44 := row.If[int](v33, v31+16, 0)
+			/*line variable_test.go:104*/ v45 := row.If[int](v36, 10, v34)
+			/*line variable_test.go:104*/ if v45 == 0 {
+				return r.Fail(10, j, v45, 0)
 			}
-			/*line variable_test.go:104*/ v49 := v48 == 7
-			/*line variable_test.go:104*/ if v49 {
-				/*line variable_test.go:104*/ v50 = *row.At[int](v4 + v47 + 8)
+			/*line variable_test.go:104*/ v46 := v45 == 7
+			/*line variable_test.go:104*/ if v46 {
+				/*line variable_test.go:104*/ v47 = *row.At[int](v4 + v44 + 8)
 			} else {
-				/*line variable_test.go:104*/ v50 = v23
+				/*line variable_test.go:104*/ v47 = v22
 			}
-			/*line variable_test.go:104*/ if uint64(v35) >= 8 {
-				return r.Fail(11, j, v35, 8)
+			/*line variable_test.go:104*/ if uint64(v32) >= 8 {
+				return r.Fail(11, j, v32, 8)
 			}
-			/*line variable_test.go:104*/ *row.At[int](v29 + v33*8 + 24) = v46 + v50*1000
-			/*line variable_test.go:105*/ if v49 {
-				/*line variable_test.go:105*/ v51 := *row.At[int](v4 + v47)
-				/*line variable_test.go:105*/ v52, v53, v54 = *row.At[int](v4 + v47 + 8), v51&4294967295, row.If[int](v51>>32 == 1, 7, 0)
+			/*line variable_test.go:104*/ *row.At[int](v28 + v30*8 + 24) = v43 + v47*1000
+			/*line variable_test.go:105*/ if v46 {
+				/*line variable_test.go:105*/ v48 := *row.At[int](v4 + v44)
+				/*line variable_test.go:105*/ v49, v50, v51 = *row.At[int](v4 + v44 + 8), v48&4294967295, row.If[int](v48>>32 == 1, 7, 0)
 			} else {
-				/*line variable_test.go:105*/ v52, v53, v54 = v23, 0, v24
+				/*line variable_test.go:105*/ v49, v50, v51 = v22, 0, v23
 			}
-			/*line variable_test.go:105*/ v55 := v54 == 7
-			/*line variable_test.go:105*/ v56 := v4 + v53
-			/*line variable_test.go:105*/ v57 = -1
+			/*line variable_test.go:105*/ v52 := v51 == 7
+			/*line variable_test.go:105*/ v53 := v4 + v50
+			/*line variable_test.go:105*/ v54 = -1
 			for {
-				/*line variable_test.go:105*/ v58 := v57 + 1
-				/*line variable_test.go:105*/ if !(v58 < v52) {
+				/*line variable_test.go:105*/ v55 := v54 + 1
+				/*line variable_test.go:105*/ if !(v55 < v49) {
 					break
 				}
-				/*line variable_test.go:105*/ v59 := v53 + v58*8
-				/*line variable_test.go:105*/ if v54 == 0 {
-					return r.Fail(13, j, v54, 0)
+				/*line variable_test.go:105*/ v56 := v50 + v55*8
+				/*line variable_test.go:105*/ if v51 == 0 {
+					return r.Fail(13, j, v51, 0)
 				}
-				/*line variable_test.go:105*/ if v55 {
-					/*line variable_test.go:105*/ v60 = *row.At[float64](v56 + v57*8 + 8)
+				/*line variable_test.go:105*/ if v52 {
+					/*line variable_test.go:105*/ v57 = *row.At[float64](v53 + v54*8 + 8)
 				} else {
-					/*line variable_test.go:105*/ v60 = *row.In[float64](&local[0], v59)
+					/*line variable_test.go:105*/ v57 = *row.In[float64](&local[0], v56)
 				}
-				/*line variable_test.go:106*/ *row.At[int](v31 + 56) = *row.At[int](v30 + 56) + int(float64(4*v60))
-				/*line variable_test.go:106*/ v57 = v58
+				/*line variable_test.go:106*/ *row.At[int](v28 + 56) = *row.At[int](v28 + 56) + int(float64(4*v57))
+				/*line variable_test.go:106*/ v54 = v55
 			}
-			/*line variable_test.go:108*/ v61 := row.If[int](v36, v34+40, 0)
-			/*line variable_test.go:108*/ v62 := row.If[int](v39, 11, v37)
-			/*line variable_test.go:108*/ if v62 == 0 {
-				return r.Fail(14, j, v62, 0)
+			/*line variable_test.go:108*/ v58 := row.If[int](v33, v31+40, 0)
+			/*line variable_test.go:108*/ v59 := row.If[int](v36, 11, v34)
+			/*line variable_test.go:108*/ if v59 == 0 {
+				return r.Fail(14, j, v59, 0)
 			}
-			/*line variable_test.go:108*/ if v62 == 7 {
-				/*line variable_test.go:108*/ v63 := *row.At[int](v4 + v61)
-				/*line variable_test.go:108*/ v64, v65 = row.If[int](v63>>32 == 1, 7, 0), v63&4294967295
+			/*line variable_test.go:108*/ if v59 == 7 {
+				/*line variable_test.go:108*/ v60 := *row.At[int](v4 + v58)
+				/*line variable_test.go:108*/ v61, v62 = row.If[int](v60>>32 == 1, 7, 0), v60&4294967295
 			} else {
-				/*line variable_test.go:108*/ v64, v65 = v25, v26
+				/*line variable_test.go:108*/ v61, v62 = v24, v25
 			}
-			/*line variable_test.go:103*/ v32, v33, v34 = v64, v33+1, v65
+			/*line variable_test.go:103*/ v29, v30, v31 = v61, v30+1, v62
 		}
 	}
 	return j

@@ -338,19 +338,18 @@ func _sumRowsRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Strides[0]
 	v4 := r.Args[0].Address
 	/*line kernels_test.go:21*/ for ; j < end; j++ {
-		var v8 int
+		var v7 int
 		/*line kernels_test.go:21*/ v5 := v2 + j*v3
 		/*line kernels_test.go:22*/ v6 := v4 + j*8
-		/*line kernels_test.go:22*/ v7 := v4 + j*8
-		/*line kernels_test.go:22*/ v8 = -1
+		/*line kernels_test.go:22*/ v7 = -1
 		for {
-			/*line kernels_test.go:21*/ v9 := v8 + 1
-			/*line kernels_test.go:21*/ if !(v9 < v1) {
+			/*line kernels_test.go:21*/ v8 := v7 + 1
+			/*line kernels_test.go:21*/ if !(v8 < v1) {
 				break
 			}
-			/*line kernels_test.go:21*/ v10 := *row.At[int](v5 + v8*8 + 8)
-			/*line kernels_test.go:22*/ *row.At[int](v7) = *row.At[int](v6) + v10
-			/*line kernels_test.go:22*/ v8 = v9
+			/*line kernels_test.go:21*/ v9 := *row.At[int](v5 + v7*8 + 8)
+			/*line kernels_test.go:22*/ *row.At[int](v6) = *row.At[int](v6) + v9
+			/*line kernels_test.go:22*/ v7 = v8
 		}
 	}
 	return j

@@ -15,7 +15,7 @@ var _ = _braidTestSource.Vectors(0xb94256aaa92d3d92, row.Loops{_blendVectorT})
 
 var _ = _braidTestSource.Vectors(0x13a118575a58c935, row.Loops{_addOneVectorT})
 
-var _ = _braidTestSource.Vectors(0xe2409d0b08182a8b, row.Loops{_addInLoopVectorT})
+var _ = _braidTestSource.Vectors(0x6946a6e15ecdd984, row.Loops{_addInLoopVectorT})
 
 var _ = _braidTestSource.Vectors(0x9b53c771f286f91a, row.Loops{_totalVectorT})
 
@@ -128,7 +128,7 @@ func _addInLoopVectorT(r *row.State, j, end int) int {
 		w3 := vector.Of64(0x1)
 		w4 := vector.Of32(0xffffffff)
 		/*line skip_test.go:32*/ for ; j <= last; j += 4 {
-			var v6 int
+			var v5 int
 			var waiting, waiting2, waiting3 vector.V
 			active := w4
 			/*line skip_test.go:32*/ v3 := vector.Add64(vector.Load(v1+j*8, 0, 0), w)
@@ -144,12 +144,11 @@ func _addInLoopVectorT(r *row.State, j, end int) int {
 			active, waiting = waiting, vector.V{}
 			if vector.Any(active) {
 				/*line skip_test.go:33*/ v4 := v2 + j*8
-				/*line skip_test.go:33*/ v5 := v2 + j*8
-				/*line skip_test.go:33*/ v6 = 0
+				/*line skip_test.go:33*/ v5 = 0
 				for {
-					/*line skip_test.go:33*/ vector.StoreIf(active, v5, 0, 0, vector.Add64(vector.LoadIf(active, v4, 0, 0), w3))
-					/*line skip_test.go:33*/ v7 := v6 + 1
-					/*line skip_test.go:33*/ taken2 := vector.LtS64(vector.Of64(uint64(v7)), v3)
+					/*line skip_test.go:33*/ vector.StoreIf(active, v4, 0, 0, vector.Add64(vector.LoadIf(active, v4, 0, 0), w3))
+					/*line skip_test.go:33*/ v6 := v5 + 1
+					/*line skip_test.go:33*/ taken2 := vector.LtS64(vector.Of64(uint64(v6)), v3)
 					others2 := vector.AndNot(active, taken2)
 					active = vector.And(active, taken2)
 					waiting2 = vector.Or(waiting2, active)
@@ -159,7 +158,7 @@ func _addInLoopVectorT(r *row.State, j, end int) int {
 					active = vector.V{}
 					active, waiting2 = waiting2, vector.V{}
 					if vector.Any(active) {
-						/*line skip_test.go:33*/ v6 = v7
+						/*line skip_test.go:33*/ v5 = v6
 						continue
 					}
 					break

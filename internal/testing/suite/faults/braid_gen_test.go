@@ -887,7 +887,7 @@ b6:
 			addInLoop(i, out, y)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addInLoopRowT}, Vectors: 0xe2409d0b08182a8b})
+}).Rows(abi.Rows{Loops: row.Loops{_addInLoopRowT}, Vectors: 0x6946a6e15ecdd984})
 
 // addAtomicallyOp returns an op that runs addAtomically for each index of r.
 func addAtomicallyOp(r braid.Range, out *braid.Array[int], y *braid.Array[int]) braid.Op {
@@ -1388,21 +1388,20 @@ func _addInLoopRowT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
 	/*line skip_test.go:32*/ for ; j < end; j++ {
-		var v6 int
+		var v5 int
 		/*line skip_test.go:32*/ v3 := *row.At[int](v1 + j*8) + 2
 		/*line skip_test.go:32*/ if !(0 < v3) {
 			continue
 		}
 		/*line skip_test.go:33*/ v4 := v2 + j*8
-		/*line skip_test.go:33*/ v5 := v2 + j*8
-		/*line skip_test.go:33*/ v6 = 0
+		/*line skip_test.go:33*/ v5 = 0
 		for {
-			/*line skip_test.go:33*/ *row.At[int](v5) = *row.At[int](v4) + 1
-			/*line skip_test.go:33*/ v7 := v6 + 1
-			/*line skip_test.go:33*/ if !(v7 < v3) {
+			/*line skip_test.go:33*/ *row.At[int](v4) = *row.At[int](v4) + 1
+			/*line skip_test.go:33*/ v6 := v5 + 1
+			/*line skip_test.go:33*/ if !(v6 < v3) {
 				break
 			}
-			/*line skip_test.go:33*/ v6 = v7
+			/*line skip_test.go:33*/ v5 = v6
 		}
 	}
 	return j

@@ -6971,6 +6971,7 @@ func sortNumbersOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[
 	return _sortNumbersKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
+// A CPU calls sortNumbers for each index: one index is long work, of which the call is a small part.
 var _sortNumbersKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "sortNumbers" 1
@@ -7797,7 +7798,7 @@ b58:
 			sortNumbers(i, in, out)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_sortNumbersRowT}, Checks: []int{1, 4, 5, 6, 7, 8, 10}})
+})
 
 // sortLongFloatsOp returns an op that runs sortLongFloats for each index of r.
 func sortLongFloatsOp(r braid.Range, in *braid.Array[[40]int16], out *braid.Array[[40]int32]) braid.Op {
@@ -19709,7 +19710,7 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 	v7 := r.Args[7].Address
 	var local [1]uint64
 	/*line bytes_test.go:28*/ for ; j < end; j++ {
-		var v13, v14, v21, v22, v29, v30, v35, v36, v42, v43, v46, v47, v49, v50, v53, v54, v58, v59, v63, v64 int
+		var v13, v14, v21, v22, v29, v30, v35, v36, v42, v43, v46, v47, v49, v50, v54, v55, v59, v60, v64, v65 int
 		/*line bytes_test.go:28*/ v8 := j % 5
 		/*line bytes_test.go:30*/ v9 := v8 - 2
 		/*line bytes_test.go:30*/ v10 := row2.Min(v8, 2)
@@ -19774,14 +19775,14 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 			/*line bytes_test.go:36*/ *row2.At[int](v5 + j*80 + 24) = 1
 		}
 		/*line bytes_test.go:39*/ v39 := row2.Min(v8, 3)
-		/*line bytes_test.go:39*/ v40 := v1 + v39 + j*4
-		/*line bytes_test.go:39*/ v41 := v1 + v39
+		/*line bytes_test.go:39*/ v40 := v1 + v39
+		/*line bytes_test.go:39*/ v41 := v40 + j*4
 		/*line bytes_test.go:39*/ v42, v43 = 0, v8-3
 		for {
 			/*line bytes_test.go:39*/ if !(v42 < v39) {
 				break
 			}
-			/*line bytes_test.go:39*/ v44 := int(*row2.At[uint8](v40 - v42 - 1)) - int(*row2.At[uint8](v41 - v42 - 1))
+			/*line bytes_test.go:39*/ v44 := int(*row2.At[uint8](v41 - v42 - 1)) - int(*row2.At[uint8](v40 - v42 - 1))
 			/*line bytes_test.go:39*/ v42, v43 = v42+1, row2.If[int](v44 == 0, v43, v44)
 		}
 		/*line bytes_test.go:39*/ *row2.At[int](v5 + j*80 + 32) = row2.Max(row2.Var[int](-1), row2.Min(row2.Var[int](1), v43))
@@ -19823,42 +19824,43 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 		}
 	after:
 		/*line bytes_test.go:41*/ *row2.At[int](v5 + j*80 + 48) = v50
-		/*line bytes_test.go:42*/ *row2.At[int](v5 + j*80 + 56) = int(*row2.At[int8](v6 + int(*row2.At[uint8](v1 + j*4 + 1))))
-		/*line bytes_test.go:44*/ v51 := row2.Min(v8, 0)
-		/*line bytes_test.go:44*/ v52 := v1 + v51 + j*4
-		/*line bytes_test.go:44*/ v53, v54 = 0, v8
+		/*line bytes_test.go:42*/ v51 := j * 4
+		/*line bytes_test.go:42*/ *row2.At[int](v5 + j*80 + 56) = int(*row2.At[int8](v6 + int(*row2.At[uint8](v1 + v51 + 1))))
+		/*line bytes_test.go:44*/ v52 := row2.Min(v8, 0)
+		/*line bytes_test.go:44*/ v53 := v1 + v52 + v51
+		/*line bytes_test.go:44*/ v54, v55 = 0, v8
 		for {
-			/*line bytes_test.go:44*/ if !(v53 < v51) {
+			/*line bytes_test.go:44*/ if !(v54 < v52) {
 				break
 			}
-			/*line bytes_test.go:44*/ v55 := int(*row2.At[uint8](v52 - v53 - 1))
-			/*line bytes_test.go:44*/ v53, v54 = v53+1, row2.If[int](v55 == 0, v54, v55)
+			/*line bytes_test.go:44*/ v56 := int(*row2.At[uint8](v53 - v54 - 1))
+			/*line bytes_test.go:44*/ v54, v55 = v54+1, row2.If[int](v56 == 0, v55, v56)
 		}
-		/*line bytes_test.go:44*/ if v54 == 0 {
+		/*line bytes_test.go:44*/ if v55 == 0 {
 			/*line bytes_test.go:45*/ *row2.At[int](v5 + j*80 + 64) = 1
 		} else {
-			/*line bytes_test.go:46*/ v56 := v1 + v10 + j*4
-			/*line bytes_test.go:46*/ v57 := v2 + v10
-			/*line bytes_test.go:46*/ v58, v59 = 0, v9
+			/*line bytes_test.go:46*/ v57 := v1 + v10 + j*4
+			/*line bytes_test.go:46*/ v58 := v2 + v10
+			/*line bytes_test.go:46*/ v59, v60 = 0, v9
 			for {
-				/*line bytes_test.go:46*/ if !(v58 < v10) {
+				/*line bytes_test.go:46*/ if !(v59 < v10) {
 					break
 				}
-				/*line bytes_test.go:46*/ v60 := int(*row2.At[uint8](v56 - v58 - 1)) - int(*row2.At[uint8](v57 - v58 - 1))
-				/*line bytes_test.go:46*/ v58, v59 = v58+1, row2.If[int](v60 == 0, v59, v60)
+				/*line bytes_test.go:46*/ v61 := int(*row2.At[uint8](v57 - v59 - 1)) - int(*row2.At[uint8](v58 - v59 - 1))
+				/*line bytes_test.go:46*/ v59, v60 = v59+1, row2.If[int](v61 == 0, v60, v61)
 			}
-			/*line bytes_test.go:46*/ if !(v59 == 0) {
-				/*line bytes_test.go:46*/ v61 := v1 + v10 + j*4
-				/*line bytes_test.go:46*/ v62 := v7 + v10
-				/*line bytes_test.go:46*/ v63, v64 = 0, v9
+			/*line bytes_test.go:46*/ if !(v60 == 0) {
+				/*line bytes_test.go:46*/ v62 := v1 + v10 + j*4
+				/*line bytes_test.go:46*/ v63 := v7 + v10
+				/*line bytes_test.go:46*/ v64, v65 = 0, v9
 				for {
-					/*line bytes_test.go:46*/ if !(v63 < v10) {
+					/*line bytes_test.go:46*/ if !(v64 < v10) {
 						break
 					}
-					/*line bytes_test.go:46*/ v65 := int(*row2.At[uint8](v61 - v63 - 1)) - int(*row2.At[uint8](v62 - v63 - 1))
-					/*line bytes_test.go:46*/ v63, v64 = v63+1, row2.If[int](v65 == 0, v64, v65)
+					/*line bytes_test.go:46*/ v66 := int(*row2.At[uint8](v62 - v64 - 1)) - int(*row2.At[uint8](v63 - v64 - 1))
+					/*line bytes_test.go:46*/ v64, v65 = v64+1, row2.If[int](v66 == 0, v65, v66)
 				}
-				/*line bytes_test.go:46*/ if !(v64 == 0) {
+				/*line bytes_test.go:46*/ if !(v65 == 0) {
 					goto after2
 				}
 			}
@@ -19870,15 +19872,15 @@ func _inspectBytesRowT(r *row2.State, j, end int) int {
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
-		/*line bytes_test.go:51*/ v66 := j % 4
-		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v66) = *row2.In[uint8](&local[0], v66) + 1
+		/*line bytes_test.go:51*/ v67 := j % 4
+		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v67) = *row2.In[uint8](&local[0], v67) + 1
 		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
 		/*line bytes_test.go:50*/ local = [1]uint64{}
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 0) = 71
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 1) = 69
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 2) = 84
 		/*line bytes_test.go:50*/ *row2.In[uint8](&local[0], 3) = 83
-		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v66) = *row2.In[uint8](&local[0], v66) + 1
+		/*line bytes_test.go:51*/ *row2.In[uint8](&local[0], v67) = *row2.In[uint8](&local[0], v67) + 1
 		/*line bytes_test.go:52*/ *row2.At[int](v5 + j*80 + 72) = *row2.At[int](v5 + j*80 + 72) + int(*row2.In[uint8](&local[0], 1))
 	}
 	return j
@@ -20787,17 +20789,17 @@ func _compareLargeRowT(r *row2.State, j, end int) int {
 			}
 			/*line copy_test.go:356*/ v4, v5 = v4+1, row2.And(v5, *row2.At[float32](v3 + v4*4) == *row2.At[float32](v1 + v4*4))
 		}
-		/*line copy_test.go:356*/ v6 := row2.And(v5, *row2.At[bool](v1 + j*1204 + 1202) == *row2.At[bool](v1 + 1202))
-		/*line copy_test.go:356*/ v7 := v1 + j*1204
+		/*line copy_test.go:356*/ v6 := v1 + j*1204
+		/*line copy_test.go:356*/ v7 := row2.And(v5, *row2.At[bool](v6 + 1202) == *row2.At[bool](v1 + 1202))
 		/*line copy_test.go:356*/ v8, v9 = 0, row2.True
 		for {
 			/*line copy_test.go:356*/ if !(v8 < 300) {
 				break
 			}
-			/*line copy_test.go:356*/ v8, v9 = v8+1, row2.And(v9, *row2.At[float32](v7 + v8*4) == 0)
+			/*line copy_test.go:356*/ v8, v9 = v8+1, row2.And(v9, *row2.At[float32](v6 + v8*4) == 0)
 		}
 		/*line copy_test.go:356*/ v10 := *row2.At[bool](v1 + j*1204 + 1202)
-		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2) = v6
+		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2) = v7
 		/*line copy_test.go:356*/ *row2.At[bool](v2 + j*2 + 1) = !row2.And(v9, v10 == row2.False)
 	}
 	return j
@@ -21000,8 +21002,8 @@ func _reusesMemoryRowT(r *row2.State, j, end int) int {
 	var local [4096]uint64
 	var local2 [4096]uint64
 	/*line overlay_test.go:23*/ for ; j < end; j++ {
-		var v3, v25 int
-		var v35 int32
+		var v3, v22 int
+		var v32 int32
 		/*line overlay_test.go:23*/ if j%2 == 0 {
 			/*line overlay_test.go:13*/ local = [4096]uint64{}
 			/*line overlay_test.go:15*/ *row2.In[int32](&local[0], 0) = *row2.In[int32](&local[0], 0)
@@ -21072,64 +21074,61 @@ func _reusesMemoryRowT(r *row2.State, j, end int) int {
 		/*line overlay_test.go:29*/ v19 := v3 == 4
 		/*line overlay_test.go:29*/ v20 := v3 == 11
 		/*line overlay_test.go:29*/ v21 := v2 + j*4
-		/*line overlay_test.go:29*/ v22 := v2 + j*4
-		/*line overlay_test.go:30*/ v23 := v2 + j*4
-		/*line overlay_test.go:30*/ v24 := v2 + j*4
-		/*line overlay_test.go:30*/ v25 = 0
+		/*line overlay_test.go:29*/ v22 = 0
 		for {
 			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
 			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
-			/*line overlay_test.go:15*/ v26 := v25 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v26) = *row2.In[int32](&local2[0], v26) + 1
-			/*line overlay_test.go:15*/ v27 := v25 * 2 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v27) = *row2.In[int32](&local2[0], v27) + 2
-			/*line overlay_test.go:15*/ v28 := v25 * 3 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v28) = *row2.In[int32](&local2[0], v28) + 3
-			/*line overlay_test.go:15*/ v29 := v26 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v29) = *row2.In[int32](&local2[0], v29) + 4
-			/*line overlay_test.go:15*/ v30 := v25 * 5 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v30) = *row2.In[int32](&local2[0], v30) + 5
-			/*line overlay_test.go:15*/ v31 := v25 * 6 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v31) = *row2.In[int32](&local2[0], v31) + 6
-			/*line overlay_test.go:15*/ v32 := v25 * 7 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v32) = *row2.In[int32](&local2[0], v32) + 7
-			/*line overlay_test.go:15*/ v33 := v25 * 8 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v33) = *row2.In[int32](&local2[0], v33) + 8
-			/*line overlay_test.go:29*/ v34 := *row2.In[int32](&local2[0], 24)
+			/*line overlay_test.go:15*/ v23 := v22 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v23) = *row2.In[int32](&local2[0], v23) + 1
+			/*line overlay_test.go:15*/ v24 := v22 * 2 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v24) = *row2.In[int32](&local2[0], v24) + 2
+			/*line overlay_test.go:15*/ v25 := v22 * 3 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v25) = *row2.In[int32](&local2[0], v25) + 3
+			/*line overlay_test.go:15*/ v26 := v23 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v26) = *row2.In[int32](&local2[0], v26) + 4
+			/*line overlay_test.go:15*/ v27 := v22 * 5 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v27) = *row2.In[int32](&local2[0], v27) + 5
+			/*line overlay_test.go:15*/ v28 := v22 * 6 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v28) = *row2.In[int32](&local2[0], v28) + 6
+			/*line overlay_test.go:15*/ v29 := v22 * 7 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v29) = *row2.In[int32](&local2[0], v29) + 7
+			/*line overlay_test.go:15*/ v30 := v22 * 8 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v30) = *row2.In[int32](&local2[0], v30) + 8
+			/*line overlay_test.go:29*/ v31 := *row2.In[int32](&local2[0], 24)
 			/*line overlay_test.go:29*/ if v19 {
-				/*line overlay_test.go:29*/ v35 = 0
+				/*line overlay_test.go:29*/ v32 = 0
 			} else {
 				/*line overlay_test.go:29*/ if v20 {
-					/*line overlay_test.go:29*/ v35 = *row2.In[int32](&local[0], v27)
+					/*line overlay_test.go:29*/ v32 = *row2.In[int32](&local[0], v24)
 				} else {
-					/*line overlay_test.go:29*/ v35 = *row2.In[int32](&local[0], v27)
+					/*line overlay_test.go:29*/ v32 = *row2.In[int32](&local[0], v24)
 				}
 			}
-			/*line overlay_test.go:29*/ *row2.At[int32](v22) = *row2.At[int32](v21) + (v34 + v35)
-			/*line overlay_test.go:30*/ v36 := v25 + 1
+			/*line overlay_test.go:29*/ *row2.At[int32](v21) = *row2.At[int32](v21) + (v31 + v32)
+			/*line overlay_test.go:30*/ v33 := v22 + 1
 			/*line overlay_test.go:13*/ local2 = [4096]uint64{}
 			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], 0) = *row2.In[int32](&local2[0], 0)
-			/*line overlay_test.go:15*/ v37 := v36 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v37) = *row2.In[int32](&local2[0], v37) + 1
-			/*line overlay_test.go:15*/ v38 := v36 * 2 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v38) = *row2.In[int32](&local2[0], v38) + 2
-			/*line overlay_test.go:15*/ v39 := v36 * 3 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v39) = *row2.In[int32](&local2[0], v39) + 3
-			/*line overlay_test.go:15*/ v40 := v37 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v40) = *row2.In[int32](&local2[0], v40) + 4
-			/*line overlay_test.go:15*/ v41 := v36 * 5 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v41) = *row2.In[int32](&local2[0], v41) + 5
-			/*line overlay_test.go:15*/ v42 := v36 * 6 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v42) = *row2.In[int32](&local2[0], v42) + 6
-			/*line overlay_test.go:15*/ v43 := v36 * 7 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v43) = *row2.In[int32](&local2[0], v43) + 7
-			/*line overlay_test.go:15*/ v44 := v36 * 8 * 4
-			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v44) = *row2.In[int32](&local2[0], v44) + 8
-			/*line overlay_test.go:30*/ *row2.At[int32](v24) = *row2.At[int32](v23) + *row2.In[int32](&local2[0], v37)*100
-			/*line overlay_test.go:30*/ if !(v36 < j) {
+			/*line overlay_test.go:15*/ v34 := v33 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v34) = *row2.In[int32](&local2[0], v34) + 1
+			/*line overlay_test.go:15*/ v35 := v33 * 2 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v35) = *row2.In[int32](&local2[0], v35) + 2
+			/*line overlay_test.go:15*/ v36 := v33 * 3 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v36) = *row2.In[int32](&local2[0], v36) + 3
+			/*line overlay_test.go:15*/ v37 := v34 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v37) = *row2.In[int32](&local2[0], v37) + 4
+			/*line overlay_test.go:15*/ v38 := v33 * 5 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v38) = *row2.In[int32](&local2[0], v38) + 5
+			/*line overlay_test.go:15*/ v39 := v33 * 6 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v39) = *row2.In[int32](&local2[0], v39) + 6
+			/*line overlay_test.go:15*/ v40 := v33 * 7 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v40) = *row2.In[int32](&local2[0], v40) + 7
+			/*line overlay_test.go:15*/ v41 := v33 * 8 * 4
+			/*line overlay_test.go:15*/ *row2.In[int32](&local2[0], v41) = *row2.In[int32](&local2[0], v41) + 8
+			/*line overlay_test.go:30*/ *row2.At[int32](v21) = *row2.At[int32](v21) + *row2.In[int32](&local2[0], v34)*100
+			/*line overlay_test.go:30*/ if !(v33 < j) {
 				break
 			}
-			/*line overlay_test.go:30*/ v25 = v36
+			/*line overlay_test.go:30*/ v22 = v33
 		}
 	}
 	return j
@@ -21272,673 +21271,6 @@ func _sortNineRowT(r *row2.State, j, end int) int {
 	return j
 }
 
-// _sortNumbersRowT runs sortNumbers along a row.
-//
-//line braid_gen_test.go:1
-func _sortNumbersRowT(r *row2.State, j, end int) int {
-	v1 := r.Args[0].Address
-	v2 := r.Args[1].Address
-	var local [10]uint64
-	/*line sort_test.go:63*/ for ; j < end; j++ {
-		var v351, v352, v353 int
-		var v358 bool
-		var v360, v361, v362, v365, v366 int
-		var v369 bool
-		var v372, v375, v378, v379 int
-		var v382 bool
-		/*line sort_test.go:63*/ v3 := *row2.At[int16](v1 + j*80 + 2)
-		/*line sort_test.go:63*/ v4 := *row2.At[int16](v1 + j*80 + 4)
-		/*line sort_test.go:63*/ v5 := *row2.At[int16](v1 + j*80 + 6)
-		/*line sort_test.go:63*/ v6 := *row2.At[int16](v1 + j*80 + 8)
-		/*line sort_test.go:63*/ v7 := *row2.At[int16](v1 + j*80 + 10)
-		/*line sort_test.go:63*/ v8 := *row2.At[int16](v1 + j*80 + 12)
-		/*line sort_test.go:63*/ v9 := *row2.At[int16](v1 + j*80 + 14)
-		/*line sort_test.go:63*/ v10 := *row2.At[int16](v1 + j*80 + 16)
-		/*line sort_test.go:63*/ v11 := *row2.At[int16](v1 + j*80 + 18)
-		/*line sort_test.go:63*/ v12 := *row2.At[int16](v1 + j*80 + 20)
-		/*line sort_test.go:63*/ v13 := *row2.At[int16](v1 + j*80 + 22)
-		/*line sort_test.go:63*/ v14 := *row2.At[int16](v1 + j*80 + 24)
-		/*line sort_test.go:63*/ v15 := *row2.At[int16](v1 + j*80 + 26)
-		/*line sort_test.go:63*/ v16 := *row2.At[int16](v1 + j*80 + 28)
-		/*line sort_test.go:63*/ v17 := *row2.At[int16](v1 + j*80 + 30)
-		/*line sort_test.go:63*/ v18 := *row2.At[int16](v1 + j*80 + 32)
-		/*line sort_test.go:63*/ v19 := *row2.At[int16](v1 + j*80 + 34)
-		/*line sort_test.go:63*/ v20 := *row2.At[int16](v1 + j*80 + 36)
-		/*line sort_test.go:63*/ v21 := *row2.At[int16](v1 + j*80 + 38)
-		/*line sort_test.go:63*/ v22 := *row2.At[int16](v1 + j*80 + 40)
-		/*line sort_test.go:63*/ v23 := *row2.At[int16](v1 + j*80 + 42)
-		/*line sort_test.go:63*/ v24 := *row2.At[int16](v1 + j*80 + 44)
-		/*line sort_test.go:63*/ v25 := *row2.At[int16](v1 + j*80 + 46)
-		/*line sort_test.go:63*/ v26 := *row2.At[int16](v1 + j*80 + 48)
-		/*line sort_test.go:63*/ v27 := *row2.At[int16](v1 + j*80 + 50)
-		/*line sort_test.go:63*/ v28 := *row2.At[int16](v1 + j*80 + 52)
-		/*line sort_test.go:63*/ v29 := *row2.At[int16](v1 + j*80 + 54)
-		/*line sort_test.go:63*/ v30 := *row2.At[int16](v1 + j*80 + 56)
-		/*line sort_test.go:63*/ v31 := *row2.At[int16](v1 + j*80 + 58)
-		/*line sort_test.go:63*/ v32 := *row2.At[int16](v1 + j*80 + 60)
-		/*line sort_test.go:63*/ v33 := *row2.At[int16](v1 + j*80 + 62)
-		/*line sort_test.go:63*/ v34 := *row2.At[int16](v1 + j*80 + 64)
-		/*line sort_test.go:63*/ v35 := *row2.At[int16](v1 + j*80 + 66)
-		/*line sort_test.go:63*/ v36 := *row2.At[int16](v1 + j*80 + 68)
-		/*line sort_test.go:63*/ v37 := *row2.At[int16](v1 + j*80 + 70)
-		/*line sort_test.go:63*/ v38 := *row2.At[int16](v1 + j*80 + 72)
-		/*line sort_test.go:63*/ v39 := *row2.At[int16](v1 + j*80 + 74)
-		/*line sort_test.go:63*/ v40 := *row2.At[int16](v1 + j*80 + 76)
-		/*line sort_test.go:63*/ v41 := *row2.At[int16](v1 + j*80 + 78)
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 0) = *row2.At[int16](v1 + j*80)
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 2) = v3
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 4) = v4
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 6) = v5
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 8) = v6
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 10) = v7
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 12) = v8
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 14) = v9
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 16) = v10
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 18) = v11
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 20) = v12
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 22) = v13
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 24) = v14
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 26) = v15
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 28) = v16
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 30) = v17
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 32) = v18
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 34) = v19
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 36) = v20
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 38) = v21
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 40) = v22
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 42) = v23
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 44) = v24
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 46) = v25
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 48) = v26
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 50) = v27
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 52) = v28
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 54) = v29
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 56) = v30
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 58) = v31
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 60) = v32
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 62) = v33
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 64) = v34
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 66) = v35
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 68) = v36
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 70) = v37
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 72) = v38
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 74) = v39
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 76) = v40
-		/*line sort_test.go:63*/ *row2.In[int16](&local[0], 78) = v41
-		/*line sort_test.go:64*/ v42 := *row2.In[int16](&local[0], 30)
-		/*line sort_test.go:64*/ v43 := *row2.In[int16](&local[0], 32)
-		/*line sort_test.go:64*/ v44 := *row2.In[int16](&local[0], 34)
-		/*line sort_test.go:64*/ v45 := *row2.In[int16](&local[0], 36)
-		/*line sort_test.go:64*/ v46 := *row2.In[int16](&local[0], 38)
-		/*line sort_test.go:64*/ v47 := *row2.In[int16](&local[0], 40)
-		/*line sort_test.go:64*/ v48 := *row2.In[int16](&local[0], 42)
-		/*line sort_test.go:64*/ v49 := *row2.In[int16](&local[0], 44)
-		/*line sort_test.go:64*/ v50 := *row2.In[int16](&local[0], 46)
-		/*line sort_test.go:64*/ v51 := *row2.In[int16](&local[0], 48)
-		/*line sort_test.go:64*/ v52 := *row2.In[int16](&local[0], 50)
-		/*line sort_test.go:64*/ v53 := *row2.In[int16](&local[0], 52)
-		/*line sort_test.go:64*/ v54 := *row2.In[int16](&local[0], 54)
-		/*line sort_test.go:64*/ v55 := *row2.In[int16](&local[0], 56)
-		/*line sort_test.go:64*/ v56 := *row2.In[int16](&local[0], 58)
-		/*line sort_test.go:64*/ v57 := *row2.In[int16](&local[0], 60)
-		/*line sort_test.go:64*/ v58 := *row2.In[int16](&local[0], 62)
-		/*line sort_test.go:64*/ v59 := *row2.In[int16](&local[0], 64)
-		/*line sort_test.go:64*/ v60 := *row2.In[int16](&local[0], 66)
-		/*line sort_test.go:64*/ v61 := *row2.In[int16](&local[0], 68)
-		/*line sort_test.go:64*/ v62 := *row2.In[int16](&local[0], 70)
-		/*line sort_test.go:64*/ v63 := *row2.In[int16](&local[0], 72)
-		/*line sort_test.go:64*/ v64 := *row2.In[int16](&local[0], 74)
-		/*line sort_test.go:64*/ v65 := *row2.In[int16](&local[0], 76)
-		/*line sort_test.go:64*/ v66 := *row2.In[int16](&local[0], 78)
-		/*line sort_test.go:64*/ v67 := row2.Min(v42, v58)
-		/*line sort_test.go:64*/ v68 := row2.Max(v42, v58)
-		/*line sort_test.go:64*/ v69 := row2.Min(v43, v59)
-		/*line sort_test.go:64*/ v70 := row2.Max(v43, v59)
-		/*line sort_test.go:64*/ v71 := row2.Min(v44, v60)
-		/*line sort_test.go:64*/ v72 := row2.Max(v44, v60)
-		/*line sort_test.go:64*/ v73 := row2.Min(v45, v61)
-		/*line sort_test.go:64*/ v74 := row2.Max(v45, v61)
-		/*line sort_test.go:64*/ v75 := row2.Min(v46, v62)
-		/*line sort_test.go:64*/ v76 := row2.Max(v46, v62)
-		/*line sort_test.go:64*/ v77 := row2.Min(v47, v63)
-		/*line sort_test.go:64*/ v78 := row2.Max(v47, v63)
-		/*line sort_test.go:64*/ v79 := row2.Min(v48, v64)
-		/*line sort_test.go:64*/ v80 := row2.Max(v48, v64)
-		/*line sort_test.go:64*/ v81 := row2.Min(v49, v65)
-		/*line sort_test.go:64*/ v82 := row2.Max(v49, v65)
-		/*line sort_test.go:64*/ v83 := row2.Min(v50, v66)
-		/*line sort_test.go:64*/ v84 := row2.Max(v50, v66)
-		/*line sort_test.go:64*/ v85 := row2.Min(v67, v83)
-		/*line sort_test.go:64*/ v86 := row2.Max(v67, v83)
-		/*line sort_test.go:64*/ v87 := row2.Min(v69, v51)
-		/*line sort_test.go:64*/ v88 := row2.Max(v69, v51)
-		/*line sort_test.go:64*/ v89 := row2.Min(v71, v52)
-		/*line sort_test.go:64*/ v90 := row2.Max(v71, v52)
-		/*line sort_test.go:64*/ v91 := row2.Min(v73, v53)
-		/*line sort_test.go:64*/ v92 := row2.Max(v73, v53)
-		/*line sort_test.go:64*/ v93 := row2.Min(v75, v54)
-		/*line sort_test.go:64*/ v94 := row2.Max(v75, v54)
-		/*line sort_test.go:64*/ v95 := row2.Min(v77, v55)
-		/*line sort_test.go:64*/ v96 := row2.Max(v77, v55)
-		/*line sort_test.go:64*/ v97 := row2.Min(v79, v56)
-		/*line sort_test.go:64*/ v98 := row2.Max(v79, v56)
-		/*line sort_test.go:64*/ v99 := row2.Min(v81, v57)
-		/*line sort_test.go:64*/ v100 := row2.Max(v81, v57)
-		/*line sort_test.go:64*/ v101 := row2.Min(v68, v84)
-		/*line sort_test.go:64*/ v102 := row2.Max(v68, v84)
-		/*line sort_test.go:64*/ v103 := row2.Min(v86, v101)
-		/*line sort_test.go:64*/ v104 := row2.Max(v86, v101)
-		/*line sort_test.go:64*/ v105 := row2.Min(v88, v70)
-		/*line sort_test.go:64*/ v106 := row2.Max(v88, v70)
-		/*line sort_test.go:64*/ v107 := row2.Min(v90, v72)
-		/*line sort_test.go:64*/ v108 := row2.Max(v90, v72)
-		/*line sort_test.go:64*/ v109 := row2.Min(v92, v74)
-		/*line sort_test.go:64*/ v110 := row2.Max(v92, v74)
-		/*line sort_test.go:64*/ v111 := row2.Min(v94, v76)
-		/*line sort_test.go:64*/ v112 := row2.Max(v94, v76)
-		/*line sort_test.go:64*/ v113 := row2.Min(v96, v78)
-		/*line sort_test.go:64*/ v114 := row2.Max(v96, v78)
-		/*line sort_test.go:64*/ v115 := row2.Min(v98, v80)
-		/*line sort_test.go:64*/ v116 := row2.Max(v98, v80)
-		/*line sort_test.go:64*/ v117 := row2.Min(v100, v82)
-		/*line sort_test.go:64*/ v118 := row2.Max(v100, v82)
-		/*line sort_test.go:64*/ v119 := row2.Min(v85, v93)
-		/*line sort_test.go:64*/ v120 := row2.Max(v85, v93)
-		/*line sort_test.go:64*/ v121 := row2.Min(v87, v95)
-		/*line sort_test.go:64*/ v122 := row2.Max(v87, v95)
-		/*line sort_test.go:64*/ v123 := row2.Min(v89, v97)
-		/*line sort_test.go:64*/ v124 := row2.Max(v89, v97)
-		/*line sort_test.go:64*/ v125 := row2.Min(v91, v99)
-		/*line sort_test.go:64*/ v126 := row2.Max(v91, v99)
-		/*line sort_test.go:64*/ v127 := row2.Min(v103, v111)
-		/*line sort_test.go:64*/ v128 := row2.Max(v103, v111)
-		/*line sort_test.go:64*/ v129 := row2.Min(v105, v113)
-		/*line sort_test.go:64*/ v130 := row2.Max(v105, v113)
-		/*line sort_test.go:64*/ v131 := row2.Min(v107, v115)
-		/*line sort_test.go:64*/ v132 := row2.Max(v107, v115)
-		/*line sort_test.go:64*/ v133 := row2.Min(v109, v117)
-		/*line sort_test.go:64*/ v134 := row2.Max(v109, v117)
-		/*line sort_test.go:64*/ v135 := row2.Min(v104, v112)
-		/*line sort_test.go:64*/ v136 := row2.Max(v104, v112)
-		/*line sort_test.go:64*/ v137 := row2.Min(v106, v114)
-		/*line sort_test.go:64*/ v138 := row2.Max(v106, v114)
-		/*line sort_test.go:64*/ v139 := row2.Min(v108, v116)
-		/*line sort_test.go:64*/ v140 := row2.Max(v108, v116)
-		/*line sort_test.go:64*/ v141 := row2.Min(v110, v118)
-		/*line sort_test.go:64*/ v142 := row2.Max(v110, v118)
-		/*line sort_test.go:64*/ v143 := row2.Min(v120, v135)
-		/*line sort_test.go:64*/ v144 := row2.Max(v120, v135)
-		/*line sort_test.go:64*/ v145 := row2.Min(v122, v137)
-		/*line sort_test.go:64*/ v146 := row2.Max(v122, v137)
-		/*line sort_test.go:64*/ v147 := row2.Min(v124, v139)
-		/*line sort_test.go:64*/ v148 := row2.Max(v124, v139)
-		/*line sort_test.go:64*/ v149 := row2.Min(v126, v141)
-		/*line sort_test.go:64*/ v150 := row2.Max(v126, v141)
-		/*line sort_test.go:64*/ v151 := row2.Min(v128, v102)
-		/*line sort_test.go:64*/ v152 := row2.Max(v128, v102)
-		/*line sort_test.go:64*/ v153 := row2.Min(v143, v127)
-		/*line sort_test.go:64*/ v154 := row2.Max(v143, v127)
-		/*line sort_test.go:64*/ v155 := row2.Min(v145, v129)
-		/*line sort_test.go:64*/ v156 := row2.Max(v145, v129)
-		/*line sort_test.go:64*/ v157 := row2.Min(v147, v131)
-		/*line sort_test.go:64*/ v158 := row2.Max(v147, v131)
-		/*line sort_test.go:64*/ v159 := row2.Min(v149, v133)
-		/*line sort_test.go:64*/ v160 := row2.Max(v149, v133)
-		/*line sort_test.go:64*/ v161 := row2.Min(v151, v144)
-		/*line sort_test.go:64*/ v162 := row2.Max(v151, v144)
-		/*line sort_test.go:64*/ v163 := row2.Min(v130, v146)
-		/*line sort_test.go:64*/ v164 := row2.Max(v130, v146)
-		/*line sort_test.go:64*/ v165 := row2.Min(v132, v148)
-		/*line sort_test.go:64*/ v166 := row2.Max(v132, v148)
-		/*line sort_test.go:64*/ v167 := row2.Min(v134, v150)
-		/*line sort_test.go:64*/ v168 := row2.Max(v134, v150)
-		/*line sort_test.go:64*/ v169 := row2.Min(v136, v152)
-		/*line sort_test.go:64*/ v170 := row2.Max(v136, v152)
-		/*line sort_test.go:64*/ v171 := row2.Min(v119, v123)
-		/*line sort_test.go:64*/ v172 := row2.Max(v119, v123)
-		/*line sort_test.go:64*/ v173 := row2.Min(v121, v125)
-		/*line sort_test.go:64*/ v174 := row2.Max(v121, v125)
-		/*line sort_test.go:64*/ v175 := row2.Min(v153, v157)
-		/*line sort_test.go:64*/ v176 := row2.Max(v153, v157)
-		/*line sort_test.go:64*/ v177 := row2.Min(v155, v159)
-		/*line sort_test.go:64*/ v178 := row2.Max(v155, v159)
-		/*line sort_test.go:64*/ v179 := row2.Min(v154, v158)
-		/*line sort_test.go:64*/ v180 := row2.Max(v154, v158)
-		/*line sort_test.go:64*/ v181 := row2.Min(v156, v160)
-		/*line sort_test.go:64*/ v182 := row2.Max(v156, v160)
-		/*line sort_test.go:64*/ v183 := row2.Min(v161, v165)
-		/*line sort_test.go:64*/ v184 := row2.Max(v161, v165)
-		/*line sort_test.go:64*/ v185 := row2.Min(v163, v167)
-		/*line sort_test.go:64*/ v186 := row2.Max(v163, v167)
-		/*line sort_test.go:64*/ v187 := row2.Min(v162, v166)
-		/*line sort_test.go:64*/ v188 := row2.Max(v162, v166)
-		/*line sort_test.go:64*/ v189 := row2.Min(v164, v168)
-		/*line sort_test.go:64*/ v190 := row2.Max(v164, v168)
-		/*line sort_test.go:64*/ v191 := row2.Min(v169, v140)
-		/*line sort_test.go:64*/ v192 := row2.Max(v169, v140)
-		/*line sort_test.go:64*/ v193 := row2.Min(v138, v142)
-		/*line sort_test.go:64*/ v194 := row2.Max(v138, v142)
-		/*line sort_test.go:64*/ v195 := row2.Min(v172, v187)
-		/*line sort_test.go:64*/ v196 := row2.Max(v172, v187)
-		/*line sort_test.go:64*/ v197 := row2.Min(v174, v189)
-		/*line sort_test.go:64*/ v198 := row2.Max(v174, v189)
-		/*line sort_test.go:64*/ v199 := row2.Min(v176, v191)
-		/*line sort_test.go:64*/ v200 := row2.Max(v176, v191)
-		/*line sort_test.go:64*/ v201 := row2.Min(v178, v193)
-		/*line sort_test.go:64*/ v202 := row2.Max(v178, v193)
-		/*line sort_test.go:64*/ v203 := row2.Min(v180, v170)
-		/*line sort_test.go:64*/ v204 := row2.Max(v180, v170)
-		/*line sort_test.go:64*/ v205 := row2.Min(v195, v179)
-		/*line sort_test.go:64*/ v206 := row2.Max(v195, v179)
-		/*line sort_test.go:64*/ v207 := row2.Min(v197, v181)
-		/*line sort_test.go:64*/ v208 := row2.Max(v197, v181)
-		/*line sort_test.go:64*/ v209 := row2.Min(v199, v183)
-		/*line sort_test.go:64*/ v210 := row2.Max(v199, v183)
-		/*line sort_test.go:64*/ v211 := row2.Min(v201, v185)
-		/*line sort_test.go:64*/ v212 := row2.Max(v201, v185)
-		/*line sort_test.go:64*/ v213 := row2.Min(v203, v196)
-		/*line sort_test.go:64*/ v214 := row2.Max(v203, v196)
-		/*line sort_test.go:64*/ v215 := row2.Min(v182, v198)
-		/*line sort_test.go:64*/ v216 := row2.Max(v182, v198)
-		/*line sort_test.go:64*/ v217 := row2.Min(v184, v200)
-		/*line sort_test.go:64*/ v218 := row2.Max(v184, v200)
-		/*line sort_test.go:64*/ v219 := row2.Min(v186, v202)
-		/*line sort_test.go:64*/ v220 := row2.Max(v186, v202)
-		/*line sort_test.go:64*/ v221 := row2.Min(v188, v204)
-		/*line sort_test.go:64*/ v222 := row2.Max(v188, v204)
-		/*line sort_test.go:64*/ v223 := row2.Min(v205, v175)
-		/*line sort_test.go:64*/ v224 := row2.Max(v205, v175)
-		/*line sort_test.go:64*/ v225 := row2.Min(v207, v177)
-		/*line sort_test.go:64*/ v226 := row2.Max(v207, v177)
-		/*line sort_test.go:64*/ v227 := row2.Min(v209, v206)
-		/*line sort_test.go:64*/ v228 := row2.Max(v209, v206)
-		/*line sort_test.go:64*/ v229 := row2.Min(v211, v208)
-		/*line sort_test.go:64*/ v230 := row2.Max(v211, v208)
-		/*line sort_test.go:64*/ v231 := row2.Min(v213, v210)
-		/*line sort_test.go:64*/ v232 := row2.Max(v213, v210)
-		/*line sort_test.go:64*/ v233 := row2.Min(v215, v212)
-		/*line sort_test.go:64*/ v234 := row2.Max(v215, v212)
-		/*line sort_test.go:64*/ v235 := row2.Min(v217, v214)
-		/*line sort_test.go:64*/ v236 := row2.Max(v217, v214)
-		/*line sort_test.go:64*/ v237 := row2.Min(v219, v216)
-		/*line sort_test.go:64*/ v238 := row2.Max(v219, v216)
-		/*line sort_test.go:64*/ v239 := row2.Min(v221, v218)
-		/*line sort_test.go:64*/ v240 := row2.Max(v221, v218)
-		/*line sort_test.go:64*/ v241 := row2.Min(v190, v220)
-		/*line sort_test.go:64*/ v242 := row2.Max(v190, v220)
-		/*line sort_test.go:64*/ v243 := row2.Min(v192, v222)
-		/*line sort_test.go:64*/ v244 := row2.Max(v192, v222)
-		/*line sort_test.go:64*/ v245 := row2.Max(v171, v173)
-		/*line sort_test.go:64*/ v246 := row2.Min(v223, v225)
-		/*line sort_test.go:64*/ v247 := row2.Max(v223, v225)
-		/*line sort_test.go:64*/ v248 := row2.Min(v224, v226)
-		/*line sort_test.go:64*/ v249 := row2.Max(v224, v226)
-		/*line sort_test.go:64*/ v250 := row2.Min(v227, v229)
-		/*line sort_test.go:64*/ v251 := row2.Max(v227, v229)
-		/*line sort_test.go:64*/ v252 := row2.Min(v228, v230)
-		/*line sort_test.go:64*/ v253 := row2.Max(v228, v230)
-		/*line sort_test.go:64*/ v254 := row2.Min(v231, v233)
-		/*line sort_test.go:64*/ v255 := row2.Max(v231, v233)
-		/*line sort_test.go:64*/ v256 := row2.Min(v232, v234)
-		/*line sort_test.go:64*/ v257 := row2.Max(v232, v234)
-		/*line sort_test.go:64*/ v258 := row2.Min(v235, v237)
-		/*line sort_test.go:64*/ v259 := row2.Max(v235, v237)
-		/*line sort_test.go:64*/ v260 := row2.Min(v236, v238)
-		/*line sort_test.go:64*/ v261 := row2.Max(v236, v238)
-		/*line sort_test.go:64*/ v262 := row2.Min(v239, v241)
-		/*line sort_test.go:64*/ v263 := row2.Max(v239, v241)
-		/*line sort_test.go:64*/ v264 := row2.Min(v240, v242)
-		/*line sort_test.go:64*/ v265 := row2.Max(v240, v242)
-		/*line sort_test.go:64*/ v266 := row2.Min(v243, v194)
-		/*line sort_test.go:64*/ v267 := row2.Max(v243, v194)
-		/*line sort_test.go:64*/ v268 := row2.Min(v245, v260)
-		/*line sort_test.go:64*/ v269 := row2.Max(v245, v260)
-		/*line sort_test.go:64*/ v270 := row2.Min(v247, v262)
-		/*line sort_test.go:64*/ v271 := row2.Max(v247, v262)
-		/*line sort_test.go:64*/ v272 := row2.Min(v249, v264)
-		/*line sort_test.go:64*/ v273 := row2.Max(v249, v264)
-		/*line sort_test.go:64*/ v274 := row2.Min(v251, v266)
-		/*line sort_test.go:64*/ v275 := row2.Max(v251, v266)
-		/*line sort_test.go:64*/ v276 := row2.Min(v253, v244)
-		/*line sort_test.go:64*/ v277 := row2.Max(v253, v244)
-		/*line sort_test.go:64*/ v278 := row2.Min(v268, v252)
-		/*line sort_test.go:64*/ v279 := row2.Max(v268, v252)
-		/*line sort_test.go:64*/ v280 := row2.Min(v270, v254)
-		/*line sort_test.go:64*/ v281 := row2.Max(v270, v254)
-		/*line sort_test.go:64*/ v282 := row2.Min(v272, v256)
-		/*line sort_test.go:64*/ v283 := row2.Max(v272, v256)
-		/*line sort_test.go:64*/ v284 := row2.Min(v274, v258)
-		/*line sort_test.go:64*/ v285 := row2.Max(v274, v258)
-		/*line sort_test.go:64*/ v286 := row2.Min(v276, v269)
-		/*line sort_test.go:64*/ v287 := row2.Max(v276, v269)
-		/*line sort_test.go:64*/ v288 := row2.Min(v255, v271)
-		/*line sort_test.go:64*/ v289 := row2.Max(v255, v271)
-		/*line sort_test.go:64*/ v290 := row2.Min(v257, v273)
-		/*line sort_test.go:64*/ v291 := row2.Max(v257, v273)
-		/*line sort_test.go:64*/ v292 := row2.Min(v259, v275)
-		/*line sort_test.go:64*/ v293 := row2.Max(v259, v275)
-		/*line sort_test.go:64*/ v294 := row2.Min(v261, v277)
-		/*line sort_test.go:64*/ v295 := row2.Max(v261, v277)
-		/*line sort_test.go:64*/ v296 := row2.Min(v278, v248)
-		/*line sort_test.go:64*/ v297 := row2.Max(v278, v248)
-		/*line sort_test.go:64*/ v298 := row2.Min(v280, v250)
-		/*line sort_test.go:64*/ v299 := row2.Max(v280, v250)
-		/*line sort_test.go:64*/ v300 := row2.Min(v282, v279)
-		/*line sort_test.go:64*/ v301 := row2.Max(v282, v279)
-		/*line sort_test.go:64*/ v302 := row2.Min(v284, v281)
-		/*line sort_test.go:64*/ v303 := row2.Max(v284, v281)
-		/*line sort_test.go:64*/ v304 := row2.Min(v286, v283)
-		/*line sort_test.go:64*/ v305 := row2.Max(v286, v283)
-		/*line sort_test.go:64*/ v306 := row2.Min(v288, v285)
-		/*line sort_test.go:64*/ v307 := row2.Max(v288, v285)
-		/*line sort_test.go:64*/ v308 := row2.Min(v290, v287)
-		/*line sort_test.go:64*/ v309 := row2.Max(v290, v287)
-		/*line sort_test.go:64*/ v310 := row2.Min(v292, v289)
-		/*line sort_test.go:64*/ v311 := row2.Max(v292, v289)
-		/*line sort_test.go:64*/ v312 := row2.Min(v294, v291)
-		/*line sort_test.go:64*/ v313 := row2.Max(v294, v291)
-		/*line sort_test.go:64*/ v314 := row2.Min(v263, v293)
-		/*line sort_test.go:64*/ v315 := row2.Max(v263, v293)
-		/*line sort_test.go:64*/ v316 := row2.Min(v265, v295)
-		/*line sort_test.go:64*/ v317 := row2.Max(v265, v295)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 30) = row2.Min(v171, v173)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 32) = row2.Min(v296, v246)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 34) = row2.Max(v296, v246)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 36) = row2.Min(v298, v297)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 38) = row2.Max(v298, v297)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 40) = row2.Min(v300, v299)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 42) = row2.Max(v300, v299)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 44) = row2.Min(v302, v301)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 46) = row2.Max(v302, v301)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 48) = row2.Min(v304, v303)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 50) = row2.Max(v304, v303)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 52) = row2.Min(v306, v305)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 54) = row2.Max(v306, v305)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 56) = row2.Min(v308, v307)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 58) = row2.Max(v308, v307)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 60) = row2.Min(v310, v309)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 62) = row2.Max(v310, v309)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 64) = row2.Min(v312, v311)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 66) = row2.Max(v312, v311)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 68) = row2.Min(v314, v313)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 70) = row2.Max(v314, v313)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 72) = row2.Min(v316, v315)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 74) = row2.Max(v316, v315)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 76) = row2.Min(v267, v317)
-		/*line sort_test.go:64*/ *row2.In[int16](&local[0], 78) = row2.Max(v267, v317)
-		/*line sort_test.go:65*/ v318 := *row2.In[int16](&local[0], 0)
-		/*line sort_test.go:65*/ v319 := *row2.In[int16](&local[0], 2)
-		/*line sort_test.go:65*/ v320 := *row2.In[int16](&local[0], 4)
-		/*line sort_test.go:65*/ v321 := *row2.In[int16](&local[0], 6)
-		/*line sort_test.go:65*/ v322 := *row2.In[int16](&local[0], 8)
-		/*line sort_test.go:65*/ v323 := *row2.In[int16](&local[0], 10)
-		/*line sort_test.go:65*/ v324 := *row2.In[int16](&local[0], 12)
-		/*line sort_test.go:65*/ v325 := row2.Min(v318, v322)
-		/*line sort_test.go:65*/ v326 := row2.Max(v318, v322)
-		/*line sort_test.go:65*/ v327 := row2.Min(v319, v323)
-		/*line sort_test.go:65*/ v328 := row2.Max(v319, v323)
-		/*line sort_test.go:65*/ v329 := row2.Min(v320, v324)
-		/*line sort_test.go:65*/ v330 := row2.Max(v320, v324)
-		/*line sort_test.go:65*/ v331 := row2.Min(v325, v329)
-		/*line sort_test.go:65*/ v332 := row2.Max(v325, v329)
-		/*line sort_test.go:65*/ v333 := row2.Min(v327, v321)
-		/*line sort_test.go:65*/ v334 := row2.Max(v327, v321)
-		/*line sort_test.go:65*/ v335 := row2.Min(v326, v330)
-		/*line sort_test.go:65*/ v336 := row2.Max(v326, v330)
-		/*line sort_test.go:65*/ v337 := row2.Min(v332, v335)
-		/*line sort_test.go:65*/ v338 := row2.Max(v332, v335)
-		/*line sort_test.go:65*/ v339 := row2.Min(v334, v328)
-		/*line sort_test.go:65*/ v340 := row2.Max(v334, v328)
-		/*line sort_test.go:65*/ v341 := row2.Max(v331, v333)
-		/*line sort_test.go:65*/ v342 := row2.Min(v337, v339)
-		/*line sort_test.go:65*/ v343 := row2.Max(v337, v339)
-		/*line sort_test.go:65*/ v344 := row2.Min(v338, v340)
-		/*line sort_test.go:65*/ v345 := row2.Max(v338, v340)
-		/*line sort_test.go:65*/ v346 := row2.Min(v341, v344)
-		/*line sort_test.go:65*/ v347 := row2.Max(v341, v344)
-		/*line sort_test.go:65*/ v348 := row2.Min(v343, v336)
-		/*line sort_test.go:65*/ v349 := row2.Max(v343, v336)
-		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 0) = row2.Min(v331, v333)
-		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 2) = row2.Min(v346, v342)
-		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 4) = row2.Max(v346, v342)
-		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 6) = row2.Min(v348, v347)
-		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 8) = row2.Max(v348, v347)
-		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 10) = row2.Min(v345, v349)
-		/*line sort_test.go:65*/ *row2.In[int16](&local[0], 12) = row2.Max(v345, v349)
-		/*line sort_test.go:67*/ if uint64(j) > 40 {
-			return r.Fail(1, j, j, 40)
-		}
-		/*line sort_test.go:67*/ if j <= 12 {
-			/*line sort_test.go:67*/ v350 := j - 1
-			/*line sort_test.go:67*/ v351 = 1
-			for {
-				/*line sort_test.go:67*/ if !(v351 < j) {
-					break
-				}
-				/*line sort_test.go:67*/ v352, v353 = v350, v351
-				for {
-					/*line sort_test.go:67*/ if !(0 < v352) {
-						break
-					}
-					/*line sort_test.go:67*/ if v352 <= v351 {
-						/*line sort_test.go:67*/ if v352 == v353 {
-							/*line sort_test.go:67*/ v354 := v352 * 2
-							/*line sort_test.go:67*/ v355 := *row2.In[int16](&local[0], v354)
-							/*line sort_test.go:67*/ v356 := (v352 - 1) * 2
-							/*line sort_test.go:67*/ v357 := *row2.In[int16](&local[0], v356)
-							{
-								/*line sort_test.go:67*/ if v355 != v355 {
-									/*line sort_test.go:67*/ if !(v357 != v357) {
-										/*line sort_test.go:67*/ v358 = row2.True
-										goto after
-									}
-								}
-								/*line sort_test.go:67*/ v358 = v355 < v357
-							}
-						after:
-							/*line sort_test.go:67*/ if v358 {
-								/*line sort_test.go:67*/ v359 := *row2.In[int16](&local[0], v354)
-								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v354) = *row2.In[int16](&local[0], v356)
-								/*line sort_test.go:67*/ *row2.In[int16](&local[0], v356) = v359
-								/*line sort_test.go:67*/ v360 = v353 - 1
-							} else {
-								/*line sort_test.go:67*/ v360 = v353
-							}
-						} else {
-							/*line sort_test.go:67*/ v360 = v353
-						}
-					} else {
-						/*line sort_test.go:67*/ v360 = v353
-					}
-					/*line sort_test.go:67*/ v352, v353 = v352-1, v360
-				}
-				/*line sort_test.go:67*/ v351 = v351 + 1
-			}
-		} else {
-			/*line sort_test.go:67*/ v361 = j/2 - 1
-			for {
-				/*line sort_test.go:67*/ if !(0 <= v361) {
-					break
-				}
-				/*line sort_test.go:67*/ v362 = v361
-				for {
-					/*line sort_test.go:67*/ v363 := v362 * 2
-					/*line sort_test.go:67*/ v364 := row2.Min(v363+3, j)
-					/*line sort_test.go:67*/ v365, v366 = v363+1, v362
-					for {
-						/*line sort_test.go:67*/ if !(v365 < v364) {
-							break
-						}
-						/*line sort_test.go:67*/ if uint64(v366) >= uint64(j) {
-							return r.Fail(4, j, v366, j)
-						}
-						/*line sort_test.go:67*/ v367 := *row2.In[int16](&local[0], v366*2)
-						/*line sort_test.go:67*/ if uint64(v365) >= uint64(j) {
-							return r.Fail(5, j, v365, j)
-						}
-						/*line sort_test.go:67*/ v368 := *row2.In[int16](&local[0], v365*2)
-						{
-							/*line sort_test.go:67*/ if v367 != v367 {
-								/*line sort_test.go:67*/ if !(v368 != v368) {
-									/*line sort_test.go:67*/ v369 = row2.True
-									goto after2
-								}
-							}
-							/*line sort_test.go:67*/ v369 = v367 < v368
-						}
-					after2:
-						/*line sort_test.go:67*/ v365, v366 = v365+1, row2.If[int](v369, v365, v366)
-					}
-					/*line sort_test.go:67*/ if v366 == v362 {
-						break
-					}
-					/*line sort_test.go:67*/ if uint64(v366) >= uint64(j) {
-						return r.Fail(6, j, v366, j)
-					}
-					/*line sort_test.go:67*/ v370 := v366 * 2
-					/*line sort_test.go:67*/ if uint64(v362) >= uint64(j) {
-						return r.Fail(7, j, v362, j)
-					}
-					/*line sort_test.go:67*/ v371 := *row2.In[int16](&local[0], v363)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v363) = *row2.In[int16](&local[0], v370)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v370) = v371
-					/*line sort_test.go:67*/ v362 = v366
-				}
-				/*line sort_test.go:67*/ v361 = v361 - 1
-			}
-			/*line sort_test.go:67*/ v372 = j - 1
-			for {
-				/*line sort_test.go:67*/ if !(0 < v372) {
-					break
-				}
-				/*line sort_test.go:67*/ if uint64(v372) >= uint64(j) {
-					return r.Fail(8, j, v372, j)
-				}
-				/*line sort_test.go:67*/ v373 := v372 * 2
-				/*line sort_test.go:67*/ v374 := *row2.In[int16](&local[0], 0)
-				/*line sort_test.go:67*/ *row2.In[int16](&local[0], 0) = *row2.In[int16](&local[0], v373)
-				/*line sort_test.go:67*/ *row2.In[int16](&local[0], v373) = v374
-				/*line sort_test.go:67*/ if uint64(v372) > 40 {
-					return r.Fail(10, j, v372, 40)
-				}
-				/*line sort_test.go:67*/ v375 = 0
-				for {
-					/*line sort_test.go:67*/ v376 := v375 * 2
-					/*line sort_test.go:67*/ v377 := row2.Min(v376+3, v372)
-					/*line sort_test.go:67*/ v378, v379 = v376+1, v375
-					for {
-						/*line sort_test.go:67*/ if !(v378 < v377) {
-							break
-						}
-						/*line sort_test.go:67*/ v380 := *row2.In[int16](&local[0], v379*2)
-						/*line sort_test.go:67*/ v381 := *row2.In[int16](&local[0], v378*2)
-						{
-							/*line sort_test.go:67*/ if v380 != v380 {
-								/*line sort_test.go:67*/ if !(v381 != v381) {
-									/*line sort_test.go:67*/ v382 = row2.True
-									goto after3
-								}
-							}
-							/*line sort_test.go:67*/ v382 = v380 < v381
-						}
-					after3:
-						/*line sort_test.go:67*/ v378, v379 = v378+1, row2.If[int](v382, v378, v379)
-					}
-					/*line sort_test.go:67*/ if v379 == v375 {
-						break
-					}
-					/*line sort_test.go:67*/ v383 := v379 * 2
-					/*line sort_test.go:67*/ v384 := *row2.In[int16](&local[0], v376)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v376) = *row2.In[int16](&local[0], v383)
-					/*line sort_test.go:67*/ *row2.In[int16](&local[0], v383) = v384
-					/*line sort_test.go:67*/ v375 = v379
-				}
-				/*line sort_test.go:67*/ v372 = v372 - 1
-			}
-		}
-		/*line sort_test.go:68*/ v385 := *row2.In[int16](&local[0], 2)
-		/*line sort_test.go:68*/ v386 := *row2.In[int16](&local[0], 4)
-		/*line sort_test.go:68*/ v387 := *row2.In[int16](&local[0], 6)
-		/*line sort_test.go:68*/ v388 := *row2.In[int16](&local[0], 8)
-		/*line sort_test.go:68*/ v389 := *row2.In[int16](&local[0], 10)
-		/*line sort_test.go:68*/ v390 := *row2.In[int16](&local[0], 12)
-		/*line sort_test.go:68*/ v391 := *row2.In[int16](&local[0], 14)
-		/*line sort_test.go:68*/ v392 := *row2.In[int16](&local[0], 16)
-		/*line sort_test.go:68*/ v393 := *row2.In[int16](&local[0], 18)
-		/*line sort_test.go:68*/ v394 := *row2.In[int16](&local[0], 20)
-		/*line sort_test.go:68*/ v395 := *row2.In[int16](&local[0], 22)
-		/*line sort_test.go:68*/ v396 := *row2.In[int16](&local[0], 24)
-		/*line sort_test.go:68*/ v397 := *row2.In[int16](&local[0], 26)
-		/*line sort_test.go:68*/ v398 := *row2.In[int16](&local[0], 28)
-		/*line sort_test.go:68*/ v399 := *row2.In[int16](&local[0], 30)
-		/*line sort_test.go:68*/ v400 := *row2.In[int16](&local[0], 32)
-		/*line sort_test.go:68*/ v401 := *row2.In[int16](&local[0], 34)
-		/*line sort_test.go:68*/ v402 := *row2.In[int16](&local[0], 36)
-		/*line sort_test.go:68*/ v403 := *row2.In[int16](&local[0], 38)
-		/*line sort_test.go:68*/ v404 := *row2.In[int16](&local[0], 40)
-		/*line sort_test.go:68*/ v405 := *row2.In[int16](&local[0], 42)
-		/*line sort_test.go:68*/ v406 := *row2.In[int16](&local[0], 44)
-		/*line sort_test.go:68*/ v407 := *row2.In[int16](&local[0], 46)
-		/*line sort_test.go:68*/ v408 := *row2.In[int16](&local[0], 48)
-		/*line sort_test.go:68*/ v409 := *row2.In[int16](&local[0], 50)
-		/*line sort_test.go:68*/ v410 := *row2.In[int16](&local[0], 52)
-		/*line sort_test.go:68*/ v411 := *row2.In[int16](&local[0], 54)
-		/*line sort_test.go:68*/ v412 := *row2.In[int16](&local[0], 56)
-		/*line sort_test.go:68*/ v413 := *row2.In[int16](&local[0], 58)
-		/*line sort_test.go:68*/ v414 := *row2.In[int16](&local[0], 60)
-		/*line sort_test.go:68*/ v415 := *row2.In[int16](&local[0], 62)
-		/*line sort_test.go:68*/ v416 := *row2.In[int16](&local[0], 64)
-		/*line sort_test.go:68*/ v417 := *row2.In[int16](&local[0], 66)
-		/*line sort_test.go:68*/ v418 := *row2.In[int16](&local[0], 68)
-		/*line sort_test.go:68*/ v419 := *row2.In[int16](&local[0], 70)
-		/*line sort_test.go:68*/ v420 := *row2.In[int16](&local[0], 72)
-		/*line sort_test.go:68*/ v421 := *row2.In[int16](&local[0], 74)
-		/*line sort_test.go:68*/ v422 := *row2.In[int16](&local[0], 76)
-		/*line sort_test.go:68*/ v423 := *row2.In[int16](&local[0], 78)
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80) = *row2.In[int16](&local[0], 0)
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 2) = v385
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 4) = v386
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 6) = v387
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 8) = v388
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 10) = v389
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 12) = v390
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 14) = v391
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 16) = v392
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 18) = v393
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 20) = v394
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 22) = v395
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 24) = v396
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 26) = v397
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 28) = v398
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 30) = v399
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 32) = v400
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 34) = v401
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 36) = v402
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 38) = v403
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 40) = v404
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 42) = v405
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 44) = v406
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 46) = v407
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 48) = v408
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 50) = v409
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 52) = v410
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 54) = v411
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 56) = v412
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 58) = v413
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 60) = v414
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 62) = v415
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 64) = v416
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 66) = v417
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 68) = v418
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 70) = v419
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 72) = v420
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 74) = v421
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 76) = v422
-		/*line sort_test.go:68*/ *row2.At[int16](v2 + j*80 + 78) = v423
-	}
-	return j
-}
-
 // _readsRankingRowT runs readsRanking along a row.
 //
 //line braid_gen_test.go:1
@@ -22076,13 +21408,13 @@ func _tailCallsRowT(r *row2.State, j, end int) int {
 	/*line tailcall_test.go:60*/ for ; j < end; j++ {
 		var v5, v6 int
 		var v7, v8 uint8
-		var v9, v10, v11, v14, v15, v16 int
-		var v18, v17 bool
-		var v20, v21, v24, v26, v28, v30, v37 int
-		var v39 int32
-		var v31, v32, v33, v44, v49, v52, v34, v35, v54 int
-		var v55 int32
-		var v58, v59 int
+		var v9, v10, v11, v13, v14, v15 int
+		var v17, v16 bool
+		var v19, v20, v23, v25, v27, v29, v36 int
+		var v38 int32
+		var v30, v31, v32, v43, v48, v51, v33, v34, v53 int
+		var v54 int32
+		var v57, v58 int
 		/*line tailcall_test.go:60*/ v4 := *row2.At[int](v2 + j*8)
 		/*line tailcall_test.go:61*/ v5, v6 = 20, v4*6
 		for {
@@ -22106,176 +21438,175 @@ func _tailCallsRowT(r *row2.State, j, end int) int {
 			}
 			/*line tailcall_test.go:20*/ v9, v10, v11 = v9-1, v11, v10+v11
 		}
-		/*line tailcall_test.go:62*/ *row2.At[int](v3 + j*72 + 8) = v10
+		/*line tailcall_test.go:62*/ v12 := v3 + j*72
+		/*line tailcall_test.go:62*/ *row2.At[int](v12 + 8) = v10
 		/*line tailcall_test.go:62*/ *row2.At[int](v3 + j*72 + 16) = v11
 		/*line tailcall_test.go:63*/ if uint64(v4) > uint64(v1) {
 			return r.Fail(2, j, v4, v1)
 		}
-		/*line tailcall_test.go:25*/ v12 := v3 + j*72
-		/*line tailcall_test.go:25*/ v13 := v3 + j*72
-		/*line tailcall_test.go:25*/ v14, v15 = v4, 0
+		/*line tailcall_test.go:63*/ v13, v14 = v4, 0
 		for {
-			/*line tailcall_test.go:24*/ if !(0 < v14) {
+			/*line tailcall_test.go:24*/ if !(0 < v13) {
 				break
 			}
-			/*line tailcall_test.go:25*/ *row2.At[int](v13 + 24) = *row2.At[int](v12 + 24)*3 + *row2.At[int](v2 + v15*8)
-			/*line tailcall_test.go:26*/ v14, v15 = v14-1, v15+1
+			/*line tailcall_test.go:25*/ *row2.At[int](v12 + 24) = *row2.At[int](v12 + 24)*3 + *row2.At[int](v2 + v14*8)
+			/*line tailcall_test.go:26*/ v13, v14 = v13-1, v14+1
 		}
 		{
-			/*line tailcall_test.go:26*/ v16 = v4
+			/*line tailcall_test.go:26*/ v15 = v4
 			for {
-				/*line tailcall_test.go:30*/ if v16 == 1 {
-					/*line tailcall_test.go:30*/ v17 = row2.True
+				/*line tailcall_test.go:30*/ if v15 == 1 {
+					/*line tailcall_test.go:30*/ v16 = row2.True
 					goto after
 				}
-				/*line tailcall_test.go:30*/ if !(0 < v16) {
-					/*line tailcall_test.go:30*/ v18 = row2.False
+				/*line tailcall_test.go:30*/ if !(0 < v15) {
+					/*line tailcall_test.go:30*/ v17 = row2.False
 					break
 				}
-				/*line tailcall_test.go:30*/ if !(v16%2 == 0) {
-					/*line tailcall_test.go:30*/ v18 = row2.False
+				/*line tailcall_test.go:30*/ if !(v15%2 == 0) {
+					/*line tailcall_test.go:30*/ v17 = row2.False
 					break
 				}
-				/*line tailcall_test.go:30*/ v16 = v16 / 2
+				/*line tailcall_test.go:30*/ v15 = v15 / 2
 			}
-			/*line tailcall_test.go:30*/ v17 = v18
+			/*line tailcall_test.go:30*/ v16 = v17
 		}
 	after:
-		/*line tailcall_test.go:64*/ if v17 {
+		/*line tailcall_test.go:64*/ if v16 {
 			/*line tailcall_test.go:65*/ *row2.At[int](v3 + j*72 + 32) = 1
 		}
-		/*line tailcall_test.go:67*/ v19 := v4 * 3
-		/*line tailcall_test.go:67*/ v20, v21 = 0, 40
+		/*line tailcall_test.go:67*/ v18 := v4 * 3
+		/*line tailcall_test.go:67*/ v19, v20 = 0, 40
 		for {
-			/*line tailcall_test.go:35*/ v22 := (v20 + v21) / 2
-			/*line tailcall_test.go:37*/ if v21-v20 < 3 {
+			/*line tailcall_test.go:35*/ v21 := (v19 + v20) / 2
+			/*line tailcall_test.go:37*/ if v20-v19 < 3 {
 				break
 			}
-			/*line tailcall_test.go:40*/ v23 := v19 < v22
-			/*line tailcall_test.go:40*/ v20, v21 = row2.If[int](v23, v20, v22), row2.If[int](v23, v22, v21)
+			/*line tailcall_test.go:40*/ v22 := v18 < v21
+			/*line tailcall_test.go:40*/ v19, v20 = row2.If[int](v22, v19, v21), row2.If[int](v22, v21, v20)
 		}
-		/*line tailcall_test.go:67*/ *row2.At[int](v3 + j*72 + 40) = v20
+		/*line tailcall_test.go:67*/ *row2.At[int](v3 + j*72 + 40) = v19
 		/*line tailcall_test.go:69*/ local = [1]uint64{}
 		/*line tailcall_test.go:69*/ local2 = [1]uint64{}
 		/*line copy_test.go:34*/ local3 = [100]uint64{}
-		/*line copy_test.go:34*/ v24 = -1
+		/*line copy_test.go:34*/ v23 = -1
 		for {
-			/*line copy_test.go:35*/ v25 := v24 + 1
-			/*line copy_test.go:35*/ if !(v25 < 200) {
+			/*line copy_test.go:35*/ v24 := v23 + 1
+			/*line copy_test.go:35*/ if !(v24 < 200) {
 				break
 			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local3[0], v25*4) = int32(v24 + 2)
-			/*line copy_test.go:36*/ v24 = v25
+			/*line copy_test.go:36*/ *row2.In[int32](&local3[0], v24*4) = int32(v23 + 2)
+			/*line copy_test.go:36*/ v23 = v24
 		}
 		/*line copy_test.go:34*/ local4 = [100]uint64{}
-		/*line copy_test.go:34*/ v26 = -1
+		/*line copy_test.go:34*/ v25 = -1
 		for {
-			/*line copy_test.go:35*/ v27 := v26 + 1
-			/*line copy_test.go:35*/ if !(v27 < 200) {
+			/*line copy_test.go:35*/ v26 := v25 + 1
+			/*line copy_test.go:35*/ if !(v26 < 200) {
 				break
 			}
-			/*line copy_test.go:36*/ *row2.In[int32](&local4[0], v27*4) = int32(v26 + 6)
-			/*line copy_test.go:36*/ v26 = v27
+			/*line copy_test.go:36*/ *row2.In[int32](&local4[0], v26*4) = int32(v25 + 6)
+			/*line copy_test.go:36*/ v25 = v26
 		}
-		/*line copy_test.go:36*/ v28 = 0
+		/*line copy_test.go:36*/ v27 = 0
 		for {
-			/*line tailcall_test.go:70*/ if !(v28 < 200) {
+			/*line tailcall_test.go:70*/ if !(v27 < 200) {
 				break
 			}
-			/*line tailcall_test.go:70*/ v29 := v28 * 4
-			/*line tailcall_test.go:70*/ *row2.In[int32](&local5[0], v29) = *row2.In[int32](&local4[0], v29)
-			/*line tailcall_test.go:70*/ v28 = v28 + 1
+			/*line tailcall_test.go:70*/ v28 := v27 * 4
+			/*line tailcall_test.go:70*/ *row2.In[int32](&local5[0], v28) = *row2.In[int32](&local4[0], v28)
+			/*line tailcall_test.go:70*/ v27 = v27 + 1
 		}
-		/*line tailcall_test.go:70*/ v30, v31, v32, v33, v34, v35 = 47, v4, 14, 0, 15, 0
+		/*line tailcall_test.go:70*/ v29, v30, v31, v32, v33, v34 = 47, v4, 14, 0, 15, 0
 		for {
-			/*line tailcall_test.go:70*/ v36 := v30 == 47
-			/*line tailcall_test.go:70*/ v37 = 0
+			/*line tailcall_test.go:70*/ v35 := v29 == 47
+			/*line tailcall_test.go:70*/ v36 = 0
 			for {
-				/*line tailcall_test.go:70*/ if !(v37 < 200) {
+				/*line tailcall_test.go:70*/ if !(v36 < 200) {
 					break
 				}
-				/*line tailcall_test.go:70*/ v38 := v37 * 4
-				/*line tailcall_test.go:70*/ if v36 {
-					/*line tailcall_test.go:70*/ v39 = *row2.In[int32](&local3[0], v38)
+				/*line tailcall_test.go:70*/ v37 := v36 * 4
+				/*line tailcall_test.go:70*/ if v35 {
+					/*line tailcall_test.go:70*/ v38 = *row2.In[int32](&local3[0], v37)
 				} else {
-					/*line tailcall_test.go:70*/ v39 = *row2.In[int32](&local6[0], v38)
+					/*line tailcall_test.go:70*/ v38 = *row2.In[int32](&local6[0], v37)
 				}
-				/*line tailcall_test.go:70*/ *row2.In[int32](&local7[0], v38) = v39
-				/*line tailcall_test.go:70*/ v37 = v37 + 1
+				/*line tailcall_test.go:70*/ *row2.In[int32](&local7[0], v37) = v38
+				/*line tailcall_test.go:70*/ v36 = v36 + 1
 			}
-			/*line tailcall_test.go:49*/ if v31 == 0 {
+			/*line tailcall_test.go:49*/ if v30 == 0 {
 				break
 			}
 			/*line tailcall_test.go:52*/ local8 = [4]uint64{}
-			/*line tailcall_test.go:53*/ v40 := v31 % 4
-			/*line tailcall_test.go:53*/ if uint64(v40) >= 4 {
-				return r.Fail(8, j, v40, 4)
+			/*line tailcall_test.go:53*/ v39 := v30 % 4
+			/*line tailcall_test.go:53*/ if uint64(v39) >= 4 {
+				return r.Fail(8, j, v39, 4)
 			}
-			/*line tailcall_test.go:53*/ v41 := v40 * 8
-			/*line tailcall_test.go:53*/ *row2.In[int](&local8[0], v41) = *row2.In[int](&local8[0], v41) + 1
-			/*line tailcall_test.go:54*/ v42 := *row2.In[int](&local8[0], 8) + v31
-			/*line tailcall_test.go:54*/ v43 := v32 == 14
-			/*line tailcall_test.go:54*/ if v43 {
-				/*line tailcall_test.go:54*/ v44 = *row2.In[int](&local[0], v33)
+			/*line tailcall_test.go:53*/ v40 := v39 * 8
+			/*line tailcall_test.go:53*/ *row2.In[int](&local8[0], v40) = *row2.In[int](&local8[0], v40) + 1
+			/*line tailcall_test.go:54*/ v41 := *row2.In[int](&local8[0], 8) + v30
+			/*line tailcall_test.go:54*/ v42 := v31 == 14
+			/*line tailcall_test.go:54*/ if v42 {
+				/*line tailcall_test.go:54*/ v43 = *row2.In[int](&local[0], v32)
 			} else {
-				/*line tailcall_test.go:54*/ v44 = *row2.In[int](&local2[0], v33)
+				/*line tailcall_test.go:54*/ v43 = *row2.In[int](&local2[0], v32)
 			}
-			/*line tailcall_test.go:54*/ v45 := v44 + v42
-			/*line tailcall_test.go:54*/ if v43 {
-				/*line tailcall_test.go:54*/ *row2.In[int](&local[0], v33) = v45
+			/*line tailcall_test.go:54*/ v44 := v43 + v41
+			/*line tailcall_test.go:54*/ if v42 {
+				/*line tailcall_test.go:54*/ *row2.In[int](&local[0], v32) = v44
 			} else {
-				/*line tailcall_test.go:54*/ *row2.In[int](&local2[0], v33) = v45
+				/*line tailcall_test.go:54*/ *row2.In[int](&local2[0], v32) = v44
 			}
-			/*line tailcall_test.go:55*/ v46 := v31 - 1
-			/*line copy_test.go:20*/ v47 := (v31 + 1) % 200
-			/*line copy_test.go:20*/ if uint64(v47) >= 200 {
-				return r.Fail(10, j, v47, 200)
+			/*line tailcall_test.go:55*/ v45 := v30 - 1
+			/*line copy_test.go:20*/ v46 := (v30 + 1) % 200
+			/*line copy_test.go:20*/ if uint64(v46) >= 200 {
+				return r.Fail(10, j, v46, 200)
 			}
-			/*line copy_test.go:20*/ v48 := *row2.In[int32](&local7[0], v47*4)
-			/*line copy_test.go:20*/ v49 = 0
+			/*line copy_test.go:20*/ v47 := *row2.In[int32](&local7[0], v46*4)
+			/*line copy_test.go:20*/ v48 = 0
 			for {
-				/*line copy_test.go:29*/ if !(v49 < 200) {
+				/*line copy_test.go:29*/ if !(v48 < 200) {
 					break
 				}
-				/*line copy_test.go:29*/ v50 := v49 * 4
-				/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v50) = *row2.In[int32](&local5[0], v50)
-				/*line copy_test.go:29*/ v49 = v49 + 1
+				/*line copy_test.go:29*/ v49 := v48 * 4
+				/*line copy_test.go:29*/ *row2.In[int32](&local6[0], v49) = *row2.In[int32](&local5[0], v49)
+				/*line copy_test.go:29*/ v48 = v48 + 1
 			}
-			/*line copy_test.go:30*/ v51 := v31 % 200
-			/*line copy_test.go:30*/ if uint64(v51) >= 200 {
-				return r.Fail(11, j, v51, 200)
+			/*line copy_test.go:30*/ v50 := v30 % 200
+			/*line copy_test.go:30*/ if uint64(v50) >= 200 {
+				return r.Fail(11, j, v50, 200)
 			}
-			/*line copy_test.go:30*/ *row2.In[int32](&local6[0], v51*4) = v48
-			/*line copy_test.go:30*/ v52 = 0
+			/*line copy_test.go:30*/ *row2.In[int32](&local6[0], v50*4) = v47
+			/*line copy_test.go:30*/ v51 = 0
 			for {
-				/*line tailcall_test.go:55*/ if !(v52 < 200) {
-					/*line tailcall_test.go:55*/ v30, v31, v32, v33, v34, v35 = 53, v46, v34, v35, v32, v33
+				/*line tailcall_test.go:55*/ if !(v51 < 200) {
+					/*line tailcall_test.go:55*/ v29, v30, v31, v32, v33, v34 = 53, v45, v33, v34, v31, v32
 					break
 				}
-				/*line tailcall_test.go:55*/ v53 := v52 * 4
-				/*line tailcall_test.go:55*/ *row2.In[int32](&local5[0], v53) = *row2.In[int32](&local7[0], v53)
-				/*line tailcall_test.go:55*/ v52 = v52 + 1
+				/*line tailcall_test.go:55*/ v52 := v51 * 4
+				/*line tailcall_test.go:55*/ *row2.In[int32](&local5[0], v52) = *row2.In[int32](&local7[0], v52)
+				/*line tailcall_test.go:55*/ v51 = v51 + 1
 			}
 		}
-		/*line tailcall_test.go:55*/ v54, v55 = -1, 0
+		/*line tailcall_test.go:55*/ v53, v54 = -1, 0
 		for {
-			/*line copy_test.go:22*/ v56 := v54 + 1
-			/*line copy_test.go:22*/ if !(v56 < 200) {
+			/*line copy_test.go:22*/ v55 := v53 + 1
+			/*line copy_test.go:22*/ if !(v55 < 200) {
 				break
 			}
-			/*line copy_test.go:23*/ v57 := *row2.In[int32](&local7[0], v56*4)
-			/*line copy_test.go:24*/ v54, v55 = v56, v55*31+v57
+			/*line copy_test.go:23*/ v56 := *row2.In[int32](&local7[0], v55*4)
+			/*line copy_test.go:24*/ v53, v54 = v55, v54*31+v56
 		}
-		/*line tailcall_test.go:70*/ *row2.At[int](v3 + j*72 + 48) = int(v55)
+		/*line tailcall_test.go:70*/ *row2.At[int](v3 + j*72 + 48) = int(v54)
 		/*line tailcall_test.go:71*/ *row2.At[int](v3 + j*72 + 56) = *row2.In[int](&local[0], 0)*100 + *row2.In[int](&local2[0], 0)
-		/*line tailcall_test.go:71*/ v58, v59 = v4, 0
+		/*line tailcall_test.go:71*/ v57, v58 = v4, 0
 		for {
-			/*line tailcall_test.go:75*/ if v58 <= v4/2 {
+			/*line tailcall_test.go:75*/ if v57 <= v4/2 {
 				break
 			}
-			/*line tailcall_test.go:78*/ v58, v59 = v58-1, v59+*row2.In[int](&local[0], 0)
+			/*line tailcall_test.go:78*/ v57, v58 = v57-1, v58+*row2.In[int](&local[0], 0)
 		}
-		/*line tailcall_test.go:80*/ *row2.At[int](v3 + j*72 + 64) = v59
+		/*line tailcall_test.go:80*/ *row2.At[int](v3 + j*72 + 64) = v58
 	}
 	return j
 }

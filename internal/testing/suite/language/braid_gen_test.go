@@ -10758,92 +10758,86 @@ func _loopsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:12*/ for ; j < end; j++ {
-		var v6, v7, v10, v11, v19 int
-		var v24 uint8
-		var v28, v29, v30, v32, v33 int
+		var v5, v6, v8, v9, v14 int
+		var v18 uint8
+		var v22, v23, v24, v26, v27 int
 		/*line control_test.go:12*/ v3 := *row.At[int](v1 + j*8)
 		/*line control_test.go:14*/ v4 := v2 + j*64
-		/*line control_test.go:14*/ v5 := v2 + j*64
-		/*line control_test.go:14*/ v6, v7 = 0, v3
+		/*line control_test.go:14*/ v5, v6 = 0, v3
 		for {
-			/*line control_test.go:13*/ if !(v6 < v7) {
+			/*line control_test.go:13*/ if !(v5 < v6) {
 				break
 			}
-			/*line control_test.go:14*/ *row.At[int](v5) = *row.At[int](v4) + v6*v7
-			/*line control_test.go:13*/ v6, v7 = v6+1, v7-2
+			/*line control_test.go:14*/ *row.At[int](v4) = *row.At[int](v4) + v5*v6
+			/*line control_test.go:13*/ v5, v6 = v5+1, v6-2
 		}
-		/*line control_test.go:16*/ v8 := v2 + j*64
-		/*line control_test.go:16*/ v9 := v2 + j*64
-		/*line control_test.go:16*/ v10 = v3
+		/*line control_test.go:16*/ v7 := v2 + j*64
+		/*line control_test.go:16*/ v8 = v3
 		for {
-			/*line control_test.go:16*/ if !(1 < v10) {
+			/*line control_test.go:16*/ if !(1 < v8) {
 				break
 			}
-			/*line control_test.go:17*/ if v10%2 == 0 {
-				/*line control_test.go:18*/ v11 = v10 / 2
+			/*line control_test.go:17*/ if v8%2 == 0 {
+				/*line control_test.go:18*/ v9 = v8 / 2
 			} else {
-				/*line control_test.go:21*/ v11 = v10*3 + 1
+				/*line control_test.go:21*/ v9 = v8*3 + 1
 			}
-			/*line control_test.go:16*/ *row.At[int](v9 + 8) = *row.At[int](v8 + 8) + 1
-			/*line control_test.go:16*/ v10 = v11
+			/*line control_test.go:16*/ *row.At[int](v7 + 8) = *row.At[int](v7 + 8) + 1
+			/*line control_test.go:16*/ v8 = v9
 		}
-		/*line control_test.go:24*/ v12 := v2 + j*64
-		/*line control_test.go:24*/ v13 := v2 + j*64
-		/*line control_test.go:24*/ v14 := v2 + j*64
+		/*line control_test.go:24*/ v10 := v2 + j*64
 		for {
-			/*line control_test.go:24*/ *row.At[int](v13 + 16) = *row.At[int](v12 + 16) + 1
-			/*line control_test.go:24*/ v15 := *row.At[int](v14 + 16)
-			/*line control_test.go:24*/ if v3 < v15*v15 {
+			/*line control_test.go:24*/ *row.At[int](v10 + 16) = *row.At[int](v10 + 16) + 1
+			/*line control_test.go:24*/ v11 := *row.At[int](v10 + 16)
+			/*line control_test.go:24*/ if v3 < v11*v11 {
 				break
 			}
 		}
-		/*line control_test.go:28*/ v16 := v3 - 5
-		/*line control_test.go:28*/ if 0 < v16 {
-			/*line control_test.go:29*/ v17 := v2 + j*64
-			/*line control_test.go:29*/ v18 := v2 + j*64
-			/*line control_test.go:29*/ v19 = 0
+		/*line control_test.go:28*/ v12 := v3 - 5
+		/*line control_test.go:28*/ if 0 < v12 {
+			/*line control_test.go:29*/ v13 := v2 + j*64
+			/*line control_test.go:29*/ v14 = 0
 			for {
-				/*line control_test.go:29*/ *row.At[int](v18 + 24) = *row.At[int](v17 + 24) + 3
-				/*line control_test.go:29*/ v20 := v19 + 1
-				/*line control_test.go:29*/ if !(v20 < v16) {
+				/*line control_test.go:29*/ *row.At[int](v13 + 24) = *row.At[int](v13 + 24) + 3
+				/*line control_test.go:29*/ v15 := v14 + 1
+				/*line control_test.go:29*/ if !(v15 < v12) {
 					break
 				}
-				/*line control_test.go:29*/ v19 = v20
+				/*line control_test.go:29*/ v14 = v15
 			}
 		}
-		/*line control_test.go:31*/ v21 := uint8(v3 * 9)
-		/*line control_test.go:31*/ if 0 < v21 {
-			/*line control_test.go:32*/ v22 := v2 + j*64
-			/*line control_test.go:32*/ v23 := v2 + j*64
-			/*line control_test.go:32*/ v24 = 0
+		/*line control_test.go:31*/ v16 := uint8(v3 * 9)
+		/*line control_test.go:31*/ if 0 < v16 {
+			/*line control_test.go:32*/ v17 := v2 + j*64
+			/*line control_test.go:32*/ v18 = 0
 			for {
-				/*line control_test.go:32*/ *row.At[int](v23 + 32) = *row.At[int](v22 + 32) + int(v24+200)
-				/*line control_test.go:32*/ v25 := v24 + 1
-				/*line control_test.go:32*/ if !(v25 < v21) {
+				/*line control_test.go:32*/ *row.At[int](v17 + 32) = *row.At[int](v17 + 32) + int(v18+200)
+				/*line control_test.go:32*/ v19 := v18 + 1
+				/*line control_test.go:32*/ if !(v19 < v16) {
 					break
 				}
-				/*line control_test.go:32*/ v24 = v25
+				/*line control_test.go:32*/ v18 = v19
 			}
 		}
-		/*line control_test.go:36*/ v26 := v3 + 4
-		/*line control_test.go:39*/ v27 := v26 + v26
-		/*line control_test.go:41*/ *row.At[int](v2 + j*64 + 40) = v26 + v27 + v27*100
-		/*line control_test.go:41*/ v28, v29, v30 = -1, 0, 0
+		/*line control_test.go:36*/ v20 := v3 + 4
+		/*line control_test.go:39*/ v21 := v20 + v20
+		/*line control_test.go:41*/ *row.At[int](v2 + j*64 + 40) = v20 + v21 + v21*100
+		/*line control_test.go:41*/ v22, v23, v24 = -1, 0, 0
 		for {
-			/*line control_test.go:42*/ v31 := v28 + 1
-			/*line control_test.go:42*/ if !(v31 < j) {
-				/*line control_test.go:42*/ v32, v33 = v29, v30
+			/*line control_test.go:42*/ v25 := v22 + 1
+			/*line control_test.go:42*/ if !(v25 < j) {
+				/*line control_test.go:42*/ v26, v27 = v23, v24
 				break
 			}
-			/*line control_test.go:43*/ v34 := *row.At[int](v1 + v28*8 + 8)
-			/*line control_test.go:44*/ if 20 < v34 {
-				/*line control_test.go:44*/ v32, v33 = v31, v34
+			/*line control_test.go:43*/ v28 := *row.At[int](v1 + v22*8 + 8)
+			/*line control_test.go:44*/ if 20 < v28 {
+				/*line control_test.go:44*/ v26, v27 = v25, v28
 				break
 			}
-			/*line control_test.go:44*/ v28, v29, v30 = v31, v31, v34
+			/*line control_test.go:44*/ v22, v23, v24 = v25, v25, v28
 		}
-		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 48) = v32
-		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 56) = v33
+		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 48) = v26
+		/*line control_test.go:48*/ *row.At[int](v2 + j*64 + 56) = v27
 	}
 	return j
 }
@@ -10855,10 +10849,10 @@ func _jumpsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:55*/ for ; j < end; j++ {
-		var v11 uint32
-		var v12 int
-		var v13 uint32
-		var v14 int
+		var v8 uint32
+		var v9 int
+		var v10 uint32
+		var v11 int
 		/*line control_test.go:55*/ v3 := *row.At[int](v1 + j*8)
 		/*line control_test.go:56*/ v4 := v3 % 7
 		{
@@ -10940,27 +10934,24 @@ func _jumpsRowT(r *row.State, j, end int) int {
 		}
 	after4:
 		/*line control_test.go:97*/ v7 := v2 + j*32
-		/*line control_test.go:97*/ v8 := v2 + j*32
-		/*line control_test.go:94*/ v9 := v2 + j*32
-		/*line control_test.go:94*/ v10 := v2 + j*32
 		/*line control_test.go:90*/ if v3&1 == 1 {
-			/*line control_test.go:94*/ v11, v12 = 0, v3
+			/*line control_test.go:97*/ v8, v9 = 0, v3
 		} else {
-			/*line control_test.go:94*/ v11, v12 = 1, v3
+			/*line control_test.go:97*/ v8, v9 = 1, v3
 		}
-		/*line control_test.go:94*/ v13, v14 = v11, v12
+		/*line control_test.go:97*/ v10, v11 = v8, v9
 		for {
-			/*line control_test.go:94*/ if v13 == 0 {
-				/*line control_test.go:97*/ *row.At[int](v8 + 24) = *row.At[int](v7 + 24) ^ 5
-				/*line control_test.go:98*/ v15 := v14 - 2
-				/*line control_test.go:98*/ if !(0 < v15) {
+			/*line control_test.go:97*/ if v10 == 0 {
+				/*line control_test.go:97*/ *row.At[int](v7 + 24) = *row.At[int](v7 + 24) ^ 5
+				/*line control_test.go:98*/ v12 := v11 - 2
+				/*line control_test.go:98*/ if !(0 < v12) {
 					break
 				}
-				/*line control_test.go:98*/ v13, v14 = 1, v15
+				/*line control_test.go:98*/ v10, v11 = 1, v12
 			} else {
-				/*line control_test.go:94*/ *row.At[int](v10 + 24) = *row.At[int](v9 + 24) + v14
-				/*line control_test.go:95*/ v16 := v14 - 1
-				/*line control_test.go:95*/ v13, v14 = 0, v16
+				/*line control_test.go:94*/ *row.At[int](v7 + 24) = *row.At[int](v7 + 24) + v11
+				/*line control_test.go:95*/ v13 := v11 - 1
+				/*line control_test.go:95*/ v10, v11 = 0, v13
 			}
 		}
 	}
@@ -10974,7 +10965,7 @@ func _functionsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:122*/ for ; j < end; j++ {
-		var v8, v9, v10, v12, v16, v13, v19, v18, v21 int
+		var v8, v9, v10, v12, v15, v13, v18, v17, v20 int
 		/*line control_test.go:122*/ v3 := *row.At[int](v1 + j*8)
 		/*line control_test.go:106*/ v4 := v3 % 10
 		/*line control_test.go:106*/ v5 := v4 == 0
@@ -11000,43 +10991,42 @@ func _functionsRowT(r *row.State, j, end int) int {
 				/*line control_test.go:116*/ v12, v13 = v10+7, 2
 			}
 		}
-		/*line control_test.go:136*/ *row.At[int](v2 + j*48 + 16) = v12
-		/*line control_test.go:138*/ v14 := v2 + j*48
-		/*line control_test.go:138*/ v15 := v2 + j*48
-		/*line control_test.go:138*/ v16 = 0
+		/*line control_test.go:136*/ v14 := v2 + j*48
+		/*line control_test.go:136*/ *row.At[int](v14 + 16) = v12
+		/*line control_test.go:136*/ v15 = 0
 		for {
-			/*line control_test.go:137*/ if !(v16 < v3) {
+			/*line control_test.go:137*/ if !(v15 < v3) {
 				break
 			}
-			/*line control_test.go:138*/ *row.At[int](v15 + 24) = *row.At[int](v14 + 24) + v16
-			/*line control_test.go:137*/ v16 = v16 + 2
+			/*line control_test.go:138*/ *row.At[int](v14 + 24) = *row.At[int](v14 + 24) + v15
+			/*line control_test.go:137*/ v15 = v15 + 2
 		}
 		{
 			{
 				/*line control_test.go:140*/ if 5 < v3 {
-					/*line control_test.go:125*/ v17 := v13 + 1
+					/*line control_test.go:125*/ v16 := v13 + 1
 					/*line control_test.go:140*/ if 100 < v6 {
-						/*line control_test.go:140*/ v18 = v17
+						/*line control_test.go:140*/ v17 = v16
 						goto after
 					}
-					/*line control_test.go:140*/ v19 = v17
+					/*line control_test.go:140*/ v18 = v16
 				} else {
-					/*line control_test.go:140*/ v19 = v13
+					/*line control_test.go:140*/ v18 = v13
 				}
-				/*line control_test.go:125*/ v20 := v19 + 1
+				/*line control_test.go:125*/ v19 := v18 + 1
 				/*line control_test.go:140*/ if 4 == v3 {
-					/*line control_test.go:140*/ v18 = v20
+					/*line control_test.go:140*/ v17 = v19
 				} else {
-					/*line control_test.go:140*/ v21 = v20
+					/*line control_test.go:140*/ v20 = v19
 					goto after2
 				}
 			}
 		after:
 			/*line control_test.go:141*/ *row.At[int](v2 + j*48 + 32) = 1
-			/*line control_test.go:141*/ v21 = v18
+			/*line control_test.go:141*/ v20 = v17
 		}
 	after2:
-		/*line control_test.go:143*/ *row.At[int](v2 + j*48 + 40) = v21
+		/*line control_test.go:143*/ *row.At[int](v2 + j*48 + 40) = v20
 	}
 	return j
 }
@@ -11048,137 +11038,136 @@ func _iteratorsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line control_test.go:171*/ for ; j < end; j++ {
-		var v6, v7 int
-		var v9 bool
-		var v10, v11, v8, v13, v14, v15, v18, v19, v20 int
-		var v23 bool
-		var v24, v25, v26, v27, v21 int
-		var v28 bool
-		var v29, v22, v30, v31, v16, v17, v32 int
+		var v5, v6 int
+		var v8 bool
+		var v9, v10, v7, v12, v13, v14, v17, v18, v19 int
+		var v22 bool
+		var v23, v24, v25, v26, v20 int
+		var v27 bool
+		var v28, v21, v29, v30, v15, v16, v31 int
 		/*line control_test.go:171*/ v3 := *row.At[int](v1 + j*8)
 		/*line control_test.go:178*/ v4 := v2 + j*16
-		/*line control_test.go:178*/ v5 := v2 + j*16
-		/*line control_test.go:178*/ v6, v7 = 1, 0
+		/*line control_test.go:178*/ v5, v6 = 1, 0
 		for {
-			/*line control_test.go:150*/ if !(v6 <= v3) {
-				/*line control_test.go:150*/ v8 = v7
+			/*line control_test.go:150*/ if !(v5 <= v3) {
+				/*line control_test.go:150*/ v7 = v6
 				break
 			}
-			/*line control_test.go:151*/ if v6 == 0 {
-				return r.Fail(1, j, v6, 0)
+			/*line control_test.go:151*/ if v5 == 0 {
+				return r.Fail(1, j, v5, 0)
 			}
-			/*line control_test.go:151*/ if v3%v6 == 0 {
-				/*line control_test.go:151*/ if !(v7 == 0) {
+			/*line control_test.go:151*/ if v3%v5 == 0 {
+				/*line control_test.go:151*/ if !(v6 == 0) {
 					return r.Fail(3, j, 0, 0)
 				}
 				{
-					/*line control_test.go:172*/ if !(v6 == 2) {
-						/*line control_test.go:175*/ if 12 < v6 {
-							/*line control_test.go:175*/ v9, v10 = row.False, 1
+					/*line control_test.go:172*/ if !(v5 == 2) {
+						/*line control_test.go:175*/ if 12 < v5 {
+							/*line control_test.go:175*/ v8, v9 = row.False, 1
 							goto after
 						}
-						/*line control_test.go:178*/ *row.At[int](v5) = *row.At[int](v4) + v6
+						/*line control_test.go:178*/ *row.At[int](v4) = *row.At[int](v4) + v5
 					}
-					/*line control_test.go:178*/ v9, v10 = row.True, 0
+					/*line control_test.go:178*/ v8, v9 = row.True, 0
 				}
 			after:
-				/*line control_test.go:151*/ if !v9 {
-					/*line control_test.go:178*/ v8 = v10
+				/*line control_test.go:151*/ if !v8 {
+					/*line control_test.go:178*/ v7 = v9
 					break
 				}
-				/*line control_test.go:178*/ v11 = v10
+				/*line control_test.go:178*/ v10 = v9
 			} else {
-				/*line control_test.go:178*/ v11 = v7
+				/*line control_test.go:178*/ v10 = v6
 			}
-			/*line control_test.go:150*/ v6, v7 = v6+1, v11
+			/*line control_test.go:150*/ v5, v6 = v5+1, v10
 		}
-		/*line control_test.go:171*/ if v8 == -1 {
+		/*line control_test.go:171*/ if v7 == -1 {
 			return r.Fail(4, j, 0, 0)
 		}
-		/*line control_test.go:180*/ v12 := *row.At[int](v1 + j*8)
-		/*line control_test.go:180*/ v13, v14, v15 = 1, 0, 0
+		/*line control_test.go:180*/ v11 := *row.At[int](v1 + j*8)
+		/*line control_test.go:180*/ v12, v13, v14 = 1, 0, 0
 		for {
-			/*line control_test.go:150*/ if !(v13 <= v12) {
-				/*line control_test.go:150*/ v16, v17 = v14, v15
+			/*line control_test.go:150*/ if !(v12 <= v11) {
+				/*line control_test.go:150*/ v15, v16 = v13, v14
 				break
 			}
-			/*line control_test.go:151*/ if v13 == 0 {
-				return r.Fail(5, j, v13, 0)
+			/*line control_test.go:151*/ if v12 == 0 {
+				return r.Fail(5, j, v12, 0)
 			}
-			/*line control_test.go:151*/ if v12%v13 == 0 {
-				/*line control_test.go:151*/ if !(v14 == 0) {
+			/*line control_test.go:151*/ if v11%v12 == 0 {
+				/*line control_test.go:151*/ if !(v13 == 0) {
 					return r.Fail(9, j, 0, 0)
 				}
-				/*line control_test.go:165*/ v18, v19, v20 = 1, 0, v15
+				/*line control_test.go:165*/ v17, v18, v19 = 1, 0, v14
 				for {
-					/*line control_test.go:150*/ if !(v18 <= v13) {
-						/*line control_test.go:150*/ v21, v22 = v19, v20
+					/*line control_test.go:150*/ if !(v17 <= v12) {
+						/*line control_test.go:150*/ v20, v21 = v18, v19
 						break
 					}
-					/*line control_test.go:151*/ if v18 == 0 {
-						return r.Fail(6, j, v18, 0)
+					/*line control_test.go:151*/ if v17 == 0 {
+						return r.Fail(6, j, v17, 0)
 					}
-					/*line control_test.go:151*/ if v13%v18 == 0 {
-						/*line control_test.go:151*/ if !(v19 == 0) {
+					/*line control_test.go:151*/ if v12%v17 == 0 {
+						/*line control_test.go:151*/ if !(v18 == 0) {
 							return r.Fail(7, j, 0, 0)
 						}
 						{
-							/*line control_test.go:161*/ if 1 < v18 {
-								/*line control_test.go:161*/ if v18*v18 == v13 {
-									/*line control_test.go:161*/ v23, v24, v25 = row.False, 1, v13
+							/*line control_test.go:161*/ if 1 < v17 {
+								/*line control_test.go:161*/ if v17*v17 == v12 {
+									/*line control_test.go:161*/ v22, v23, v24 = row.False, 1, v12
 									goto after2
 								}
 							}
-							/*line control_test.go:161*/ v23, v24, v25 = row.True, 0, v20
+							/*line control_test.go:161*/ v22, v23, v24 = row.True, 0, v19
 						}
 					after2:
-						/*line control_test.go:151*/ if !v23 {
-							/*line control_test.go:161*/ v21, v22 = v24, v25
+						/*line control_test.go:151*/ if !v22 {
+							/*line control_test.go:161*/ v20, v21 = v23, v24
 							break
 						}
-						/*line control_test.go:161*/ v26, v27 = v24, v25
+						/*line control_test.go:161*/ v25, v26 = v23, v24
 					} else {
-						/*line control_test.go:161*/ v26, v27 = v19, v20
+						/*line control_test.go:161*/ v25, v26 = v18, v19
 					}
-					/*line control_test.go:150*/ v18, v19, v20 = v18+1, v26, v27
+					/*line control_test.go:150*/ v17, v18, v19 = v17+1, v25, v26
 				}
-				/*line control_test.go:160*/ if v21 == -1 {
+				/*line control_test.go:160*/ if v20 == -1 {
 					return r.Fail(8, j, 0, 0)
 				}
 				{
-					/*line control_test.go:160*/ if !(v21 == 0) {
-						/*line control_test.go:162*/ if v21 == 1 {
-							/*line control_test.go:162*/ v28, v29 = row.False, 1
+					/*line control_test.go:160*/ if !(v20 == 0) {
+						/*line control_test.go:162*/ if v20 == 1 {
+							/*line control_test.go:162*/ v27, v28 = row.False, 1
 							goto after3
 						}
 					}
-					/*line control_test.go:162*/ v28, v29 = row.True, 0
+					/*line control_test.go:162*/ v27, v28 = row.True, 0
 				}
 			after3:
-				/*line control_test.go:151*/ if !v28 {
-					/*line control_test.go:162*/ v16, v17 = v29, v22
+				/*line control_test.go:151*/ if !v27 {
+					/*line control_test.go:162*/ v15, v16 = v28, v21
 					break
 				}
-				/*line control_test.go:162*/ v30, v31 = v29, v22
+				/*line control_test.go:162*/ v29, v30 = v28, v21
 			} else {
-				/*line control_test.go:162*/ v30, v31 = v14, v15
+				/*line control_test.go:162*/ v29, v30 = v13, v14
 			}
-			/*line control_test.go:150*/ v13, v14, v15 = v13+1, v30, v31
+			/*line control_test.go:150*/ v12, v13, v14 = v12+1, v29, v30
 		}
-		/*line control_test.go:159*/ if v16 == -1 {
+		/*line control_test.go:159*/ if v15 == -1 {
 			return r.Fail(10, j, 0, 0)
 		}
 		{
-			/*line control_test.go:159*/ if !(v16 == 0) {
-				/*line control_test.go:162*/ if v16 == 1 {
-					/*line control_test.go:162*/ v32 = v17
+			/*line control_test.go:159*/ if !(v15 == 0) {
+				/*line control_test.go:162*/ if v15 == 1 {
+					/*line control_test.go:162*/ v31 = v16
 					goto after4
 				}
 			}
-			/*line control_test.go:162*/ v32 = 0
+			/*line control_test.go:162*/ v31 = 0
 		}
 	after4:
-		/*line control_test.go:180*/ *row.At[int](v2 + j*16 + 8) = v32
+		/*line control_test.go:180*/ *row.At[int](v2 + j*16 + 8) = v31
 	}
 	return j
 }
@@ -12921,9 +12910,9 @@ func _slicingRowT(r *row.State, j, end int) int {
 	v3 := r.Args[1].Address
 	var local [4]uint64
 	/*line reference_test.go:72*/ for ; j < end; j++ {
-		var v26, v32, v38 int
-		var v48 int32
-		var v50 int
+		var v26, v35, v42 int
+		var v52 int32
+		var v54 int
 		/*line reference_test.go:72*/ local = [4]uint64{}
 		/*line reference_test.go:72*/ v4 := j % 8
 		/*line reference_test.go:72*/ v5 := j / 8 % 8
@@ -12980,85 +12969,89 @@ func _slicingRowT(r *row.State, j, end int) int {
 			/*line reference_test.go:74*/ *row.In[int32](&local[0], v21+v27) = *row.In[int32](&local[0], v22+v27)
 			/*line reference_test.go:74*/ v26 = v26 + 1
 		}
-		/*line reference_test.go:74*/ *row.At[int](v3 + j*160 + 96) = v23
-		/*line reference_test.go:75*/ v28 := v3+v4*4+j*160+32 < v3+v5*4+j*160+32
-		/*line reference_test.go:75*/ v29 := v23 - 1
-		/*line reference_test.go:75*/ v30 := v3 + v4*4 + j*160
-		/*line reference_test.go:75*/ v31 := v3 + v5*4 + j*160
-		/*line reference_test.go:75*/ v32 = 0
+		/*line reference_test.go:74*/ v28 := j * 160
+		/*line reference_test.go:74*/ *row.At[int](v3 + v28 + 96) = v23
+		/*line reference_test.go:75*/ v29 := v3 + v4*4
+		/*line reference_test.go:75*/ v30 := v3 + v5*4
+		/*line reference_test.go:75*/ v31 := v29+j*160+32 < v30+j*160+32
+		/*line reference_test.go:75*/ v32 := v23 - 1
+		/*line reference_test.go:75*/ v33 := v29 + v28
+		/*line reference_test.go:75*/ v34 := v30 + v28
+		/*line reference_test.go:75*/ v35 = 0
 		for {
-			/*line reference_test.go:75*/ if !(v32 < v23) {
+			/*line reference_test.go:75*/ if !(v35 < v23) {
 				break
 			}
-			/*line reference_test.go:75*/ v33 := row.If[int](v28, v29-v32, v32)
-			/*line reference_test.go:75*/ *row.At[int32](v31 + v33*4 + 32) = *row.At[int32](v30 + v33*4 + 32)
-			/*line reference_test.go:75*/ v32 = v32 + 1
+			/*line reference_test.go:75*/ v36 := row.If[int](v31, v32-v35, v35)
+			/*line reference_test.go:75*/ *row.At[int32](v34 + v36*4 + 32) = *row.At[int32](v33 + v36*4 + 32)
+			/*line reference_test.go:75*/ v35 = v35 + 1
 		}
-		/*line reference_test.go:75*/ *row.At[int](v3 + j*160 + 104) = v23
-		/*line reference_test.go:76*/ v34 := row.Min(v4, v5)
-		/*line reference_test.go:76*/ v35 := row.Max(v4, v5)
-		/*line reference_test.go:76*/ if uint64(v34) > uint64(v35) {
-			return r.Fail(5, j, v34, v35)
+		/*line reference_test.go:75*/ v37 := j * 160
+		/*line reference_test.go:75*/ *row.At[int](v3 + v37 + 104) = v23
+		/*line reference_test.go:76*/ v38 := row.Min(v4, v5)
+		/*line reference_test.go:76*/ v39 := row.Max(v4, v5)
+		/*line reference_test.go:76*/ if uint64(v38) > uint64(v39) {
+			return r.Fail(5, j, v38, v39)
 		}
-		/*line reference_test.go:76*/ v36 := v35 - v34
-		/*line reference_test.go:76*/ v37 := v3 + v34*4 + j*160
-		/*line reference_test.go:76*/ v38 = 0
+		/*line reference_test.go:76*/ v40 := v39 - v38
+		/*line reference_test.go:76*/ v41 := v3 + v38*4 + v37
+		/*line reference_test.go:76*/ v42 = 0
 		for {
-			/*line reference_test.go:76*/ if !(v38 < v36) {
+			/*line reference_test.go:76*/ if !(v42 < v40) {
 				break
 			}
-			/*line reference_test.go:76*/ *row.At[int32](v37 + v38*4 + 64) = 0
-			/*line reference_test.go:76*/ v38 = v38 + 1
+			/*line reference_test.go:76*/ *row.At[int32](v41 + v42*4 + 64) = 0
+			/*line reference_test.go:76*/ v42 = v42 + 1
 		}
-		/*line reference_test.go:79*/ v39 := j%3 == 0
-		/*line reference_test.go:79*/ v40 := row.If[int](v39, 1, 3)
-		/*line reference_test.go:79*/ v41 := row.If[int](v39, j, 0)
-		/*line reference_test.go:82*/ v42 := v4 / 2
-		/*line reference_test.go:82*/ v43 := v5 / 2
-		/*line reference_test.go:82*/ v44 := v42 * 4
-		/*line reference_test.go:82*/ v45 := v43 + 4 - v42
-		/*line reference_test.go:82*/ v46 := 8 - v42
-		/*line reference_test.go:83*/ v47 := v44 + (v46-1)*4
-		/*line reference_test.go:83*/ if v40 == 3 {
-			/*line reference_test.go:83*/ v48 = *row.In[int32](&local[0], v47)
+		/*line reference_test.go:79*/ v43 := j%3 == 0
+		/*line reference_test.go:79*/ v44 := row.If[int](v43, 1, 3)
+		/*line reference_test.go:79*/ v45 := row.If[int](v43, j, 0)
+		/*line reference_test.go:82*/ v46 := v4 / 2
+		/*line reference_test.go:82*/ v47 := v5 / 2
+		/*line reference_test.go:82*/ v48 := v46 * 4
+		/*line reference_test.go:82*/ v49 := v47 + 4 - v46
+		/*line reference_test.go:82*/ v50 := 8 - v46
+		/*line reference_test.go:83*/ v51 := v48 + (v50-1)*4
+		/*line reference_test.go:83*/ if v44 == 3 {
+			/*line reference_test.go:83*/ v52 = *row.In[int32](&local[0], v51)
 		} else {
-			/*line reference_test.go:83*/ v48 = *row.At[int32](v2 + v41*32 + 28)
+			/*line reference_test.go:83*/ v52 = *row.At[int32](v2 + v45*32 + 28)
 		}
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 112) = v45
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 120) = v46
-		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 128) = int(v48)
-		/*line reference_test.go:87*/ v49 := row.Min(row.Var[int](0), v45)
-		/*line reference_test.go:87*/ v50 = 0
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 112) = v49
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 120) = v50
+		/*line reference_test.go:83*/ *row.At[int](v3 + j*160 + 128) = int(v52)
+		/*line reference_test.go:87*/ v53 := row.Min(row.Var[int](0), v49)
+		/*line reference_test.go:87*/ v54 = 0
 		for {
-			/*line reference_test.go:87*/ if !(v50 < v49) {
+			/*line reference_test.go:87*/ if !(v54 < v53) {
 				break
 			}
-			/*line reference_test.go:87*/ v50 = v50 + 1
+			/*line reference_test.go:87*/ v54 = v54 + 1
 		}
-		/*line reference_test.go:87*/ *row.At[int](v3 + j*160 + 136) = v49 + 1 + row.If[int](!(v40 == 0), 1, 0)*2
-		/*line reference_test.go:88*/ v51 := *row.In[int32](&local[0], v44)
-		/*line reference_test.go:88*/ v52 := *row.In[int32](&local[0], v44+4)
-		/*line reference_test.go:89*/ *row.In[int32](&local[0], v43*4+8) = v51 - v52
-		/*line reference_test.go:90*/ v53 := *row.In[int32](&local[0], 0)
+		/*line reference_test.go:87*/ *row.At[int](v3 + j*160 + 136) = v53 + 1 + row.If[int](!(v44 == 0), 1, 0)*2
+		/*line reference_test.go:88*/ v55 := *row.In[int32](&local[0], v48)
+		/*line reference_test.go:88*/ v56 := *row.In[int32](&local[0], v48+4)
+		/*line reference_test.go:89*/ *row.In[int32](&local[0], v47*4+8) = v55 - v56
+		/*line reference_test.go:90*/ v57 := *row.In[int32](&local[0], 0)
 		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144)
-		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + int(v53)
+		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + int(v57)
 		/*line reference_test.go:91*/ *row.At[int](v3 + j*160 + 144) = *row.At[int](v3 + j*160 + 144) + 10
-		/*line reference_test.go:93*/ v54 := *row.In[int32](&local[0], 4)
-		/*line reference_test.go:93*/ v55 := *row.In[int32](&local[0], 8)
-		/*line reference_test.go:93*/ v56 := *row.In[int32](&local[0], 12)
-		/*line reference_test.go:93*/ v57 := *row.In[int32](&local[0], 16)
-		/*line reference_test.go:93*/ v58 := *row.In[int32](&local[0], 20)
-		/*line reference_test.go:93*/ v59 := *row.In[int32](&local[0], 24)
-		/*line reference_test.go:93*/ v60 := *row.In[int32](&local[0], 28)
+		/*line reference_test.go:93*/ v58 := *row.In[int32](&local[0], 4)
+		/*line reference_test.go:93*/ v59 := *row.In[int32](&local[0], 8)
+		/*line reference_test.go:93*/ v60 := *row.In[int32](&local[0], 12)
+		/*line reference_test.go:93*/ v61 := *row.In[int32](&local[0], 16)
+		/*line reference_test.go:93*/ v62 := *row.In[int32](&local[0], 20)
+		/*line reference_test.go:93*/ v63 := *row.In[int32](&local[0], 24)
+		/*line reference_test.go:93*/ v64 := *row.In[int32](&local[0], 28)
 		/*line reference_test.go:93*/ *row.At[int](v3 + j*160 + 152) = v1 - j
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160) = v53
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 4) = v54
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 8) = v55
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 12) = v56
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 16) = v57
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 20) = v58
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 24) = v59
-		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 28) = v60
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160) = v57
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 4) = v58
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 8) = v59
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 12) = v60
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 16) = v61
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 20) = v62
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 24) = v63
+		/*line reference_test.go:93*/ *row.At[int32](v3 + j*160 + 28) = v64
 	}
 	return j
 }
@@ -13754,7 +13747,7 @@ func _multiplySparseRowT(r *row.State, j, end int) int {
 		var v12 int32
 		var v13 float64
 		/*line types_test.go:168*/ v11 := v5 + j*4
-		/*line types_test.go:168*/ v12, v13 = *row.At[int32](v5 + j*4), 0
+		/*line types_test.go:168*/ v12, v13 = *row.At[int32](v11), 0
 		for {
 			/*line types_test.go:168*/ if !(v12 < *row.At[int32](v11 + 4)) {
 				break

@@ -4907,7 +4907,7 @@ func _choleskyRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [36]uint64
 	/*line registers_test.go:59*/ for ; j < end; j++ {
-		var v37, v41, v44 int
+		var v37, v40, v43 int
 		/*line registers_test.go:59*/ v2 := *row2.At[float64](v1 + j*288 + 8)
 		/*line registers_test.go:59*/ v3 := *row2.At[float64](v1 + j*288 + 16)
 		/*line registers_test.go:59*/ v4 := *row2.At[float64](v1 + j*288 + 24)
@@ -4984,110 +4984,109 @@ func _choleskyRowT(r *row2.State, j, end int) int {
 			/*line registers_test.go:61*/ v38 := v37 * 7 * 8
 			/*line registers_test.go:61*/ *row2.In[float64](&local[0], v38) = *row2.In[float64](&local[0], v38) + 6
 			/*line registers_test.go:64*/ v39 := v37 * 6
-			/*line registers_test.go:69*/ v40 := v37 * 6
-			/*line registers_test.go:69*/ v41 = 0
+			/*line registers_test.go:64*/ v40 = 0
 			for {
-				/*line registers_test.go:62*/ if !(v41 <= v37) {
+				/*line registers_test.go:62*/ if !(v40 <= v37) {
 					break
 				}
-				/*line registers_test.go:62*/ if 0 < v41 {
-					/*line registers_test.go:64*/ v42 := v41 * 6
-					/*line registers_test.go:64*/ v43 := (v39 + v41) * 8
-					/*line registers_test.go:64*/ v44 = 0
+				/*line registers_test.go:62*/ if 0 < v40 {
+					/*line registers_test.go:64*/ v41 := v40 * 6
+					/*line registers_test.go:64*/ v42 := (v39 + v40) * 8
+					/*line registers_test.go:64*/ v43 = 0
 					for {
-						/*line registers_test.go:64*/ *row2.In[float64](&local[0], v43) = *row2.In[float64](&local[0], v43) - float64(*row2.In[float64](&local[0], (v39+v44)*8)**row2.In[float64](&local[0], (v42+v44)*8))
-						/*line registers_test.go:64*/ v45 := v44 + 1
-						/*line registers_test.go:64*/ if !(v45 < v41) {
+						/*line registers_test.go:64*/ *row2.In[float64](&local[0], v42) = *row2.In[float64](&local[0], v42) - float64(*row2.In[float64](&local[0], (v39+v43)*8)**row2.In[float64](&local[0], (v41+v43)*8))
+						/*line registers_test.go:64*/ v44 := v43 + 1
+						/*line registers_test.go:64*/ if !(v44 < v40) {
 							break
 						}
-						/*line registers_test.go:64*/ v44 = v45
+						/*line registers_test.go:64*/ v43 = v44
 					}
 				}
-				/*line registers_test.go:66*/ if v37 == v41 {
+				/*line registers_test.go:66*/ if v37 == v40 {
 					/*line registers_test.go:67*/ *row2.In[float64](&local[0], v38) = math.Sqrt(*row2.In[float64](&local[0], v38))
 				} else {
-					/*line registers_test.go:69*/ v46 := (v40 + v41) * 8
-					/*line registers_test.go:69*/ *row2.In[float64](&local[0], v46) = *row2.In[float64](&local[0], v46) / *row2.In[float64](&local[0], v41*7*8)
+					/*line registers_test.go:69*/ v45 := (v39 + v40) * 8
+					/*line registers_test.go:69*/ *row2.In[float64](&local[0], v45) = *row2.In[float64](&local[0], v45) / *row2.In[float64](&local[0], v40*7*8)
 				}
-				/*line registers_test.go:62*/ v41 = v41 + 1
+				/*line registers_test.go:62*/ v40 = v40 + 1
 			}
-			/*line registers_test.go:62*/ v47 := v37 + 1
-			/*line registers_test.go:62*/ if !(v47 < 6) {
+			/*line registers_test.go:62*/ v46 := v37 + 1
+			/*line registers_test.go:62*/ if !(v46 < 6) {
 				break
 			}
-			/*line registers_test.go:62*/ v37 = v47
+			/*line registers_test.go:62*/ v37 = v46
 		}
-		/*line registers_test.go:73*/ v48 := *row2.In[float64](&local[0], 8)
-		/*line registers_test.go:73*/ v49 := *row2.In[float64](&local[0], 16)
-		/*line registers_test.go:73*/ v50 := *row2.In[float64](&local[0], 24)
-		/*line registers_test.go:73*/ v51 := *row2.In[float64](&local[0], 32)
-		/*line registers_test.go:73*/ v52 := *row2.In[float64](&local[0], 40)
-		/*line registers_test.go:73*/ v53 := *row2.In[float64](&local[0], 48)
-		/*line registers_test.go:73*/ v54 := *row2.In[float64](&local[0], 56)
-		/*line registers_test.go:73*/ v55 := *row2.In[float64](&local[0], 64)
-		/*line registers_test.go:73*/ v56 := *row2.In[float64](&local[0], 72)
-		/*line registers_test.go:73*/ v57 := *row2.In[float64](&local[0], 80)
-		/*line registers_test.go:73*/ v58 := *row2.In[float64](&local[0], 88)
-		/*line registers_test.go:73*/ v59 := *row2.In[float64](&local[0], 96)
-		/*line registers_test.go:73*/ v60 := *row2.In[float64](&local[0], 104)
-		/*line registers_test.go:73*/ v61 := *row2.In[float64](&local[0], 112)
-		/*line registers_test.go:73*/ v62 := *row2.In[float64](&local[0], 120)
-		/*line registers_test.go:73*/ v63 := *row2.In[float64](&local[0], 128)
-		/*line registers_test.go:73*/ v64 := *row2.In[float64](&local[0], 136)
-		/*line registers_test.go:73*/ v65 := *row2.In[float64](&local[0], 144)
-		/*line registers_test.go:73*/ v66 := *row2.In[float64](&local[0], 152)
-		/*line registers_test.go:73*/ v67 := *row2.In[float64](&local[0], 160)
-		/*line registers_test.go:73*/ v68 := *row2.In[float64](&local[0], 168)
-		/*line registers_test.go:73*/ v69 := *row2.In[float64](&local[0], 176)
-		/*line registers_test.go:73*/ v70 := *row2.In[float64](&local[0], 184)
-		/*line registers_test.go:73*/ v71 := *row2.In[float64](&local[0], 192)
-		/*line registers_test.go:73*/ v72 := *row2.In[float64](&local[0], 200)
-		/*line registers_test.go:73*/ v73 := *row2.In[float64](&local[0], 208)
-		/*line registers_test.go:73*/ v74 := *row2.In[float64](&local[0], 216)
-		/*line registers_test.go:73*/ v75 := *row2.In[float64](&local[0], 224)
-		/*line registers_test.go:73*/ v76 := *row2.In[float64](&local[0], 232)
-		/*line registers_test.go:73*/ v77 := *row2.In[float64](&local[0], 240)
-		/*line registers_test.go:73*/ v78 := *row2.In[float64](&local[0], 248)
-		/*line registers_test.go:73*/ v79 := *row2.In[float64](&local[0], 256)
-		/*line registers_test.go:73*/ v80 := *row2.In[float64](&local[0], 264)
-		/*line registers_test.go:73*/ v81 := *row2.In[float64](&local[0], 272)
-		/*line registers_test.go:73*/ v82 := *row2.In[float64](&local[0], 280)
+		/*line registers_test.go:73*/ v47 := *row2.In[float64](&local[0], 8)
+		/*line registers_test.go:73*/ v48 := *row2.In[float64](&local[0], 16)
+		/*line registers_test.go:73*/ v49 := *row2.In[float64](&local[0], 24)
+		/*line registers_test.go:73*/ v50 := *row2.In[float64](&local[0], 32)
+		/*line registers_test.go:73*/ v51 := *row2.In[float64](&local[0], 40)
+		/*line registers_test.go:73*/ v52 := *row2.In[float64](&local[0], 48)
+		/*line registers_test.go:73*/ v53 := *row2.In[float64](&local[0], 56)
+		/*line registers_test.go:73*/ v54 := *row2.In[float64](&local[0], 64)
+		/*line registers_test.go:73*/ v55 := *row2.In[float64](&local[0], 72)
+		/*line registers_test.go:73*/ v56 := *row2.In[float64](&local[0], 80)
+		/*line registers_test.go:73*/ v57 := *row2.In[float64](&local[0], 88)
+		/*line registers_test.go:73*/ v58 := *row2.In[float64](&local[0], 96)
+		/*line registers_test.go:73*/ v59 := *row2.In[float64](&local[0], 104)
+		/*line registers_test.go:73*/ v60 := *row2.In[float64](&local[0], 112)
+		/*line registers_test.go:73*/ v61 := *row2.In[float64](&local[0], 120)
+		/*line registers_test.go:73*/ v62 := *row2.In[float64](&local[0], 128)
+		/*line registers_test.go:73*/ v63 := *row2.In[float64](&local[0], 136)
+		/*line registers_test.go:73*/ v64 := *row2.In[float64](&local[0], 144)
+		/*line registers_test.go:73*/ v65 := *row2.In[float64](&local[0], 152)
+		/*line registers_test.go:73*/ v66 := *row2.In[float64](&local[0], 160)
+		/*line registers_test.go:73*/ v67 := *row2.In[float64](&local[0], 168)
+		/*line registers_test.go:73*/ v68 := *row2.In[float64](&local[0], 176)
+		/*line registers_test.go:73*/ v69 := *row2.In[float64](&local[0], 184)
+		/*line registers_test.go:73*/ v70 := *row2.In[float64](&local[0], 192)
+		/*line registers_test.go:73*/ v71 := *row2.In[float64](&local[0], 200)
+		/*line registers_test.go:73*/ v72 := *row2.In[float64](&local[0], 208)
+		/*line registers_test.go:73*/ v73 := *row2.In[float64](&local[0], 216)
+		/*line registers_test.go:73*/ v74 := *row2.In[float64](&local[0], 224)
+		/*line registers_test.go:73*/ v75 := *row2.In[float64](&local[0], 232)
+		/*line registers_test.go:73*/ v76 := *row2.In[float64](&local[0], 240)
+		/*line registers_test.go:73*/ v77 := *row2.In[float64](&local[0], 248)
+		/*line registers_test.go:73*/ v78 := *row2.In[float64](&local[0], 256)
+		/*line registers_test.go:73*/ v79 := *row2.In[float64](&local[0], 264)
+		/*line registers_test.go:73*/ v80 := *row2.In[float64](&local[0], 272)
+		/*line registers_test.go:73*/ v81 := *row2.In[float64](&local[0], 280)
 		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288) = *row2.In[float64](&local[0], 0)
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 8) = v48
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 16) = v49
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 24) = v50
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 32) = v51
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 40) = v52
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 48) = v53
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 56) = v54
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 64) = v55
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 72) = v56
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 80) = v57
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 88) = v58
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 96) = v59
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 104) = v60
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 112) = v61
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 120) = v62
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 128) = v63
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 136) = v64
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 144) = v65
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 152) = v66
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 160) = v67
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 168) = v68
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 176) = v69
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 184) = v70
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 192) = v71
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 200) = v72
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 208) = v73
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 216) = v74
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 224) = v75
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 232) = v76
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 240) = v77
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 248) = v78
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 256) = v79
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 264) = v80
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 272) = v81
-		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 280) = v82
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 8) = v47
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 16) = v48
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 24) = v49
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 32) = v50
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 40) = v51
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 48) = v52
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 56) = v53
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 64) = v54
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 72) = v55
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 80) = v56
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 88) = v57
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 96) = v58
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 104) = v59
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 112) = v60
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 120) = v61
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 128) = v62
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 136) = v63
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 144) = v64
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 152) = v65
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 160) = v66
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 168) = v67
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 176) = v68
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 184) = v69
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 192) = v70
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 200) = v71
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 208) = v72
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 216) = v73
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 224) = v74
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 232) = v75
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 240) = v76
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 248) = v77
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 256) = v78
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 264) = v79
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 272) = v80
+		/*line registers_test.go:73*/ *row2.At[float64](v1 + j*288 + 280) = v81
 	}
 	return j
 }
@@ -5609,25 +5608,24 @@ func _readSlotRowT(r *row2.State, j, end int) int {
 	v2 := r.Args[0].Address
 	var local [64]uint64
 	/*line sharedproof_test.go:17*/ for ; j < end; j++ {
-		var v6 int
+		var v5 int
 		/*line sharedproof_test.go:17*/ v3 := j%2 + 2
 		/*line sharedproof_test.go:17*/ if !(0 < v3) {
 			continue
 		}
 		/*line sharedproof_test.go:21*/ v4 := v2 + j*8
-		/*line sharedproof_test.go:21*/ v5 := v2 + j*8
-		/*line sharedproof_test.go:21*/ v6 = 0
+		/*line sharedproof_test.go:21*/ v5 = 0
 		for {
 			/*line sharedproof_test.go:18*/ local = [64]uint64{}
 			/*line sharedproof_test.go:19*/ *row2.In[int](&local[0], 0) = 5
 			/*line sharedproof_test.go:20*/ *row2.In[int](&local[0], 8) = 6
-			/*line sharedproof_test.go:21*/ *row2.At[int](v5) = *row2.At[int](v4) + *row2.In[int](&local[0], v1)
-			/*line sharedproof_test.go:22*/ v7 := v6 + 1
-			/*line sharedproof_test.go:22*/ *row2.In[int](&local[0], v1) = v7
-			/*line sharedproof_test.go:22*/ if !(v7 < v3) {
+			/*line sharedproof_test.go:21*/ *row2.At[int](v4) = *row2.At[int](v4) + *row2.In[int](&local[0], v1)
+			/*line sharedproof_test.go:22*/ v6 := v5 + 1
+			/*line sharedproof_test.go:22*/ *row2.In[int](&local[0], v1) = v6
+			/*line sharedproof_test.go:22*/ if !(v6 < v3) {
 				break
 			}
-			/*line sharedproof_test.go:22*/ v6 = v7
+			/*line sharedproof_test.go:22*/ v5 = v6
 		}
 	}
 	return j
@@ -5640,35 +5638,33 @@ func _walkRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line stack_test.go:17*/ for ; j < end; j++ {
-		var v5 int
+		var v3 int
 		/*line stack_test.go:17*/ local = [24]uint64{}
 		/*line stack_test.go:18*/ *row2.In[int](&local[0], 0) = 1
 		/*line stack_test.go:22*/ v2 := v1 + j*288
-		/*line stack_test.go:23*/ v3 := v1 + j*288
-		/*line stack_test.go:23*/ v4 := v1 + j*288
-		/*line stack_test.go:23*/ v5 = 1
+		/*line stack_test.go:22*/ v3 = 1
 		for {
-			/*line stack_test.go:19*/ if !(0 < v5) {
+			/*line stack_test.go:19*/ if !(0 < v3) {
 				break
 			}
-			/*line stack_test.go:20*/ v6 := v5 - 1
-			/*line stack_test.go:21*/ v7 := v6 * 8
-			/*line stack_test.go:21*/ v8 := *row2.In[int](&local[0], v7)
-			/*line stack_test.go:22*/ if uint64(v8) < 36 {
-				/*line stack_test.go:22*/ if *row2.At[float64](v2 + v8*8) < 0.9 {
-					/*line stack_test.go:23*/ *row2.At[float64](v4) = *row2.At[float64](v3) + 1
-					/*line stack_test.go:24*/ v9 := v8 * 2
-					/*line stack_test.go:24*/ *row2.In[int](&local[0], v7) = v9
-					/*line stack_test.go:25*/ if uint64(v5) >= 24 {
-						return r.Fail(3, j, v5, 24)
+			/*line stack_test.go:20*/ v4 := v3 - 1
+			/*line stack_test.go:21*/ v5 := v4 * 8
+			/*line stack_test.go:21*/ v6 := *row2.In[int](&local[0], v5)
+			/*line stack_test.go:22*/ if uint64(v6) < 36 {
+				/*line stack_test.go:22*/ if *row2.At[float64](v2 + v6*8) < 0.9 {
+					/*line stack_test.go:23*/ *row2.At[float64](v2) = *row2.At[float64](v2) + 1
+					/*line stack_test.go:24*/ v7 := v6 * 2
+					/*line stack_test.go:24*/ *row2.In[int](&local[0], v5) = v7
+					/*line stack_test.go:25*/ if uint64(v3) >= 24 {
+						return r.Fail(3, j, v3, 24)
 					}
-					/*line stack_test.go:25*/ *row2.In[int](&local[0], v5*8) = v9 + 1
-					/*line stack_test.go:26*/ v5 = v5 + 1
+					/*line stack_test.go:25*/ *row2.In[int](&local[0], v3*8) = v7 + 1
+					/*line stack_test.go:26*/ v3 = v3 + 1
 				} else {
-					/*line stack_test.go:26*/ v5 = v6
+					/*line stack_test.go:26*/ v3 = v4
 				}
 			} else {
-				/*line stack_test.go:26*/ v5 = v6
+				/*line stack_test.go:26*/ v3 = v4
 			}
 		}
 	}
@@ -5682,37 +5678,35 @@ func _walkNearestFirstRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [24]uint64
 	/*line stack_test.go:53*/ for ; j < end; j++ {
-		var v5 int32
-		var v7 float32
-		var v6 int32
+		var v3 int32
+		var v5 float32
+		var v4 int32
 		/*line stack_test.go:53*/ local = [24]uint64{}
 		/*line stack_test.go:57*/ v2 := v1 + j*288
-		/*line stack_test.go:58*/ v3 := v1 + j*288
-		/*line stack_test.go:58*/ v4 := v1 + j*288
-		/*line stack_test.go:58*/ v5, v6, v7 = 1, 0, 0
+		/*line stack_test.go:57*/ v3, v4, v5 = 1, 0, 0
 		for {
-			/*line stack_test.go:57*/ if uint32(v5) < 36 {
-				/*line stack_test.go:57*/ if *row2.At[float64](v2 + int(v5)*8) < 0.9 {
-					/*line stack_test.go:58*/ *row2.At[float64](v4) = *row2.At[float64](v3) + float64(v7)
-					/*line stack_test.go:59*/ v8 := v5 * 2
-					/*line stack_test.go:59*/ v9 := v7 + 1
-					/*line stack_test.go:59*/ v10 := int(v6)
-					/*line stack_test.go:59*/ if uint64(v10) >= 24 {
-						return r.Fail(2, j, v10, 24)
+			/*line stack_test.go:57*/ if uint32(v3) < 36 {
+				/*line stack_test.go:57*/ if *row2.At[float64](v2 + int(v3)*8) < 0.9 {
+					/*line stack_test.go:58*/ *row2.At[float64](v2) = *row2.At[float64](v2) + float64(v5)
+					/*line stack_test.go:59*/ v6 := v3 * 2
+					/*line stack_test.go:59*/ v7 := v5 + 1
+					/*line stack_test.go:59*/ v8 := int(v4)
+					/*line stack_test.go:59*/ if uint64(v8) >= 24 {
+						return r.Fail(2, j, v8, 24)
 					}
-					/*line stack_test.go:59*/ v11 := v10 * 8
-					/*line stack_test.go:59*/ *row2.In[int32](&local[0], v11) = v8 + 1
-					/*line stack_test.go:59*/ *row2.In[float32](&local[0], v11+4) = v9
-					/*line stack_test.go:60*/ v5, v6, v7 = v8, v6+1, v9
+					/*line stack_test.go:59*/ v9 := v8 * 8
+					/*line stack_test.go:59*/ *row2.In[int32](&local[0], v9) = v6 + 1
+					/*line stack_test.go:59*/ *row2.In[float32](&local[0], v9+4) = v7
+					/*line stack_test.go:60*/ v3, v4, v5 = v6, v4+1, v7
 					continue
 				}
 			}
-			/*line stack_test.go:64*/ if v6 == 0 {
+			/*line stack_test.go:64*/ if v4 == 0 {
 				break
 			}
-			/*line stack_test.go:67*/ v12 := v6 - 1
-			/*line stack_test.go:68*/ v13 := int(v12) * 8
-			/*line stack_test.go:68*/ v5, v6, v7 = *row2.In[int32](&local[0], v13), v12, *row2.In[float32](&local[0], v13+4)
+			/*line stack_test.go:67*/ v10 := v4 - 1
+			/*line stack_test.go:68*/ v11 := int(v10) * 8
+			/*line stack_test.go:68*/ v3, v4, v5 = *row2.In[int32](&local[0], v11), v10, *row2.In[float32](&local[0], v11+4)
 		}
 	}
 	return j
@@ -5725,38 +5719,36 @@ func _peekAboveTopRowT(r *row2.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [40]uint64
 	/*line stack_test.go:92*/ for ; j < end; j++ {
-		var v8, v9, v6 int
+		var v6, v7, v4 int
 		/*line stack_test.go:92*/ v2 := j%2 + 2
 		/*line stack_test.go:92*/ if !(0 < v2) {
 			continue
 		}
 		/*line stack_test.go:95*/ v3 := v1 + j*288
-		/*line stack_test.go:96*/ v4 := v1 + j*288
-		/*line stack_test.go:96*/ v5 := v1 + j*288
-		/*line stack_test.go:96*/ v6 = 0
+		/*line stack_test.go:95*/ v4 = 0
 		for {
 			/*line stack_test.go:93*/ local = [40]uint64{}
-			/*line stack_test.go:95*/ v7 := j%30 + 1
-			/*line stack_test.go:95*/ v8, v9 = -1, 0
+			/*line stack_test.go:95*/ v5 := j%30 + 1
+			/*line stack_test.go:95*/ v6, v7 = -1, 0
 			for {
-				/*line stack_test.go:94*/ v10 := v8 + 1
-				/*line stack_test.go:94*/ if !(v10 < v7) {
+				/*line stack_test.go:94*/ v8 := v6 + 1
+				/*line stack_test.go:94*/ if !(v8 < v5) {
 					break
 				}
-				/*line stack_test.go:95*/ v11 := *row2.At[float64](v3 + v8*8 + 16)
-				/*line stack_test.go:96*/ if uint64(v9) >= 40 {
-					return r.Fail(4, j, v9, 40)
+				/*line stack_test.go:95*/ v9 := *row2.At[float64](v3 + v6*8 + 16)
+				/*line stack_test.go:96*/ if uint64(v7) >= 40 {
+					return r.Fail(4, j, v7, 40)
 				}
-				/*line stack_test.go:96*/ v12 := v9 * 8
-				/*line stack_test.go:96*/ *row2.At[float64](v5) = *row2.At[float64](v4) + *row2.In[float64](&local[0], v12)
-				/*line stack_test.go:97*/ *row2.In[float64](&local[0], v12) = v11
-				/*line stack_test.go:98*/ v8, v9 = v10, v9+1
+				/*line stack_test.go:96*/ v10 := v7 * 8
+				/*line stack_test.go:96*/ *row2.At[float64](v3) = *row2.At[float64](v3) + *row2.In[float64](&local[0], v10)
+				/*line stack_test.go:97*/ *row2.In[float64](&local[0], v10) = v9
+				/*line stack_test.go:98*/ v6, v7 = v8, v7+1
 			}
-			/*line stack_test.go:98*/ v13 := v6 + 1
-			/*line stack_test.go:98*/ if !(v13 < v2) {
+			/*line stack_test.go:98*/ v11 := v4 + 1
+			/*line stack_test.go:98*/ if !(v11 < v2) {
 				break
 			}
-			/*line stack_test.go:98*/ v6 = v13
+			/*line stack_test.go:98*/ v4 = v11
 		}
 	}
 	return j

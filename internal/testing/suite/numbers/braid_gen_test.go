@@ -866,20 +866,19 @@ func _addToOwnRowT(r *row.State, j, end int) int {
 		return end
 	}
 	/*line sum_test.go:109*/ for ; j < end; j++ {
-		var v8 int
-		/*line sum_test.go:109*/ v4 := v2 + j*16
-		/*line sum_test.go:109*/ v5 := v2 + j*16
-		/*line sum_test.go:110*/ v6 := v3 + j*16
-		/*line sum_test.go:110*/ v7 := v3 + j*16
-		/*line sum_test.go:110*/ v8 = 0
+		var v7 int
+		/*line sum_test.go:109*/ v4 := j * 16
+		/*line sum_test.go:109*/ v5 := v2 + v4
+		/*line sum_test.go:110*/ v6 := v3 + v4
+		/*line sum_test.go:110*/ v7 = 0
 		for {
-			/*line sum_test.go:109*/ *row.At[uint64](v5) = math.Float64bits(math.Float64frombits(*row.At[uint64](v4)) + 0.10000000149011612)
-			/*line sum_test.go:110*/ *row.At[uint64](v7) = (*row.At[uint64](v6) + 18446744073709551613) & 255
-			/*line sum_test.go:110*/ v9 := v8 + 1
-			/*line sum_test.go:110*/ if !(v9 < v1) {
+			/*line sum_test.go:109*/ *row.At[uint64](v5) = math.Float64bits(math.Float64frombits(*row.At[uint64](v5)) + 0.10000000149011612)
+			/*line sum_test.go:110*/ *row.At[uint64](v6) = (*row.At[uint64](v6) + 18446744073709551613) & 255
+			/*line sum_test.go:110*/ v8 := v7 + 1
+			/*line sum_test.go:110*/ if !(v8 < v1) {
 				break
 			}
-			/*line sum_test.go:110*/ v8 = v9
+			/*line sum_test.go:110*/ v7 = v8
 		}
 	}
 	return j

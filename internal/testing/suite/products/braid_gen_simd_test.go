@@ -31,7 +31,7 @@ var _ = _braidTestSource.Vectors(0xca3d2053ac1d1f8d, row.Loops{_keepsLastVectorT
 
 var _ = _braidTestSource.Vectors(0xb97afd223706f517, row.Loops{_branchesVectorT, nil, _branchesVectorT2, _branchesVectorT3, _branchesVectorT4})
 
-var _ = _braidTestSource.Vectors(0x8c2aad7f786935b0, row.Loops{_convolveVectorT})
+var _ = _braidTestSource.Vectors(0x1936fdbd1a191289, row.Loops{_convolveVectorT})
 
 var _ = _braidTestSource.Vectors(0x7febf55c22dcc21e, row.Loops{_convolveImageVectorT, _convolveImageVectorT2, _convolveImageVectorT3, _convolveImageVectorT4, _convolveImageVectorT5})
 
@@ -1094,73 +1094,71 @@ func _convolveVectorT(r *row.State, j, end int) int {
 		w := vector.Of32(0x0)
 	indices:
 		/*line kernels_test.go:174*/ for ; j <= last; j += 8 {
-			var v22 int
-			var v25, v21, v29, v33, v36 vector.V
+			var v20 int
+			var v23, v19, v27, v31, v34 vector.V
 			/*line kernels_test.go:174*/ if v5 {
 				/*line kernels_test.go:166*/ v18 := v10 + j*4
-				/*line kernels_test.go:166*/ v19 := v10 + j*4
-				/*line kernels_test.go:166*/ v20 := v10 + j*4
-				/*line kernels_test.go:166*/ v21, v22 = w, 0
+				/*line kernels_test.go:166*/ v19, v20 = w, 0
 				for {
-					/*line kernels_test.go:176*/ v23 := v22 * 3
-					/*line kernels_test.go:176*/ if uint64(v23) >= uint64(v2) {
+					/*line kernels_test.go:176*/ v21 := v20 * 3
+					/*line kernels_test.go:176*/ if uint64(v21) >= uint64(v2) {
 						break indices
 					}
-					/*line kernels_test.go:176*/ v24 := vector.Repeat32(v6+v22*12, 0, 0)
+					/*line kernels_test.go:176*/ v22 := vector.Repeat32(v6+v20*12, 0, 0)
 					{
 						/*line kernels_test.go:163*/ if !v8 {
 							/*line kernels_test.go:163*/ if !v9 {
-								/*line kernels_test.go:166*/ v25 = vector.Load(v18, v22*v11, -4)
+								/*line kernels_test.go:166*/ v23 = vector.Load(v18, v20*v11, -4)
 								goto after
 							}
 						}
-						/*line kernels_test.go:166*/ v25 = w
+						/*line kernels_test.go:166*/ v23 = w
 					}
 				after:
-					/*line kernels_test.go:176*/ v26 := vector.AddF32(v21, vector.MulF32(v24, v25))
-					/*line kernels_test.go:176*/ v27 := v23 + 1
-					/*line kernels_test.go:176*/ if uint64(v27) >= uint64(v2) {
+					/*line kernels_test.go:176*/ v24 := vector.AddF32(v19, vector.MulF32(v22, v23))
+					/*line kernels_test.go:176*/ v25 := v21 + 1
+					/*line kernels_test.go:176*/ if uint64(v25) >= uint64(v2) {
 						break indices
 					}
-					/*line kernels_test.go:176*/ v28 := vector.Repeat32(v6+v22*12+4, 0, 0)
+					/*line kernels_test.go:176*/ v26 := vector.Repeat32(v6+v20*12+4, 0, 0)
 					{
 						/*line kernels_test.go:163*/ if !v12 {
 							/*line kernels_test.go:163*/ if !v13 {
-								/*line kernels_test.go:166*/ v29 = vector.Load(v19, v22*v11, 0)
+								/*line kernels_test.go:166*/ v27 = vector.Load(v18, v20*v11, 0)
 								goto after2
 							}
 						}
-						/*line kernels_test.go:166*/ v29 = w
+						/*line kernels_test.go:166*/ v27 = w
 					}
 				after2:
-					/*line kernels_test.go:176*/ v30 := vector.AddF32(v26, vector.MulF32(v28, v29))
-					/*line kernels_test.go:176*/ v31 := v23 + 2
-					/*line kernels_test.go:176*/ if uint64(v31) >= uint64(v2) {
+					/*line kernels_test.go:176*/ v28 := vector.AddF32(v24, vector.MulF32(v26, v27))
+					/*line kernels_test.go:176*/ v29 := v21 + 2
+					/*line kernels_test.go:176*/ if uint64(v29) >= uint64(v2) {
 						break indices
 					}
-					/*line kernels_test.go:176*/ v32 := vector.Repeat32(v6+v22*12+8, 0, 0)
+					/*line kernels_test.go:176*/ v30 := vector.Repeat32(v6+v20*12+8, 0, 0)
 					{
 						/*line kernels_test.go:163*/ if !v15 {
 							/*line kernels_test.go:163*/ if !v16 {
-								/*line kernels_test.go:166*/ v33 = vector.Load(v20, v22*v11, 4)
+								/*line kernels_test.go:166*/ v31 = vector.Load(v18, v20*v11, 4)
 								goto after3
 							}
 						}
-						/*line kernels_test.go:166*/ v33 = w
+						/*line kernels_test.go:166*/ v31 = w
 					}
 				after3:
-					/*line kernels_test.go:176*/ v34 := vector.AddF32(v30, vector.MulF32(v32, v33))
-					/*line kernels_test.go:173*/ v35 := v22 + 1
-					/*line kernels_test.go:173*/ if !(v35 < v3) {
-						/*line kernels_test.go:173*/ v36 = v34
+					/*line kernels_test.go:176*/ v32 := vector.AddF32(v28, vector.MulF32(v30, v31))
+					/*line kernels_test.go:173*/ v33 := v20 + 1
+					/*line kernels_test.go:173*/ if !(v33 < v3) {
+						/*line kernels_test.go:173*/ v34 = v32
 						break
 					}
-					/*line kernels_test.go:173*/ v21, v22 = v34, v35
+					/*line kernels_test.go:173*/ v19, v20 = v32, v33
 				}
 			} else {
-				/*line kernels_test.go:173*/ v36 = w
+				/*line kernels_test.go:173*/ v34 = w
 			}
-			/*line kernels_test.go:179*/ vector.Store(v17+j*4, 0, 0, v36)
+			/*line kernels_test.go:179*/ vector.Store(v17+j*4, 0, 0, v34)
 		}
 		return j
 	})

@@ -1207,7 +1207,7 @@ b15:
 			convolve(i, j, out, taps, signal)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0x8c2aad7f786935b0})
+}).Rows(abi.Rows{Loops: row.Loops{_convolveRowT}, Checks: []int{1}, Vectors: 0x1936fdbd1a191289})
 
 // convolveImageOp returns an op that runs convolveImage for each index of r.
 func convolveImageOp(r braid.Range, out *braid.Array[float32], taps *braid.Array[float32], image *braid.Array[float32], channels int) braid.Op {
@@ -5088,8 +5088,8 @@ func _convolveRowT(r *row.State, j, end int) int {
 	v8 := r.Args[2].Strides[0]
 	v9 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line kernels_test.go:174*/ for ; j < end; j++ {
-		var v22 int
-		var v25, v21, v29, v33, v36 float32
+		var v20 int
+		var v23, v19, v27, v31, v34 float32
 		/*line kernels_test.go:174*/ if v5 {
 			/*line kernels_test.go:176*/ v10 := j - 1
 			/*line kernels_test.go:163*/ v11 := v10 < 0
@@ -5098,71 +5098,69 @@ func _convolveRowT(r *row.State, j, end int) int {
 			/*line kernels_test.go:176*/ v14 := j + 1
 			/*line kernels_test.go:163*/ v15 := j < 0
 			/*line kernels_test.go:163*/ v16 := v4 <= j
-			/*line kernels_test.go:166*/ v17 := v7 + j*4
-			/*line kernels_test.go:163*/ v18 := v14 < 0
-			/*line kernels_test.go:163*/ v19 := v4 <= v14
-			/*line kernels_test.go:166*/ v20 := v7 + j*4
-			/*line kernels_test.go:166*/ v21, v22 = 0, 0
+			/*line kernels_test.go:163*/ v17 := v14 < 0
+			/*line kernels_test.go:163*/ v18 := v4 <= v14
+			/*line kernels_test.go:163*/ v19, v20 = 0, 0
 			for {
-				/*line kernels_test.go:176*/ v23 := v22 * 3
-				/*line kernels_test.go:176*/ if uint64(v23) >= uint64(v2) {
-					return r.Fail(1, j, v23, v2)
+				/*line kernels_test.go:176*/ v21 := v20 * 3
+				/*line kernels_test.go:176*/ if uint64(v21) >= uint64(v2) {
+					return r.Fail(1, j, v21, v2)
 				}
-				/*line kernels_test.go:176*/ v24 := *row.At[float32](v6 + v22*12)
+				/*line kernels_test.go:176*/ v22 := *row.At[float32](v6 + v20*12)
 				{
 					/*line kernels_test.go:163*/ if !v11 {
 						/*line kernels_test.go:163*/ if !v12 {
-							/*line kernels_test.go:166*/ v25 = *row.At[float32](v13 + v22*v8 - 4)
+							/*line kernels_test.go:166*/ v23 = *row.At[float32](v13 + v20*v8 - 4)
 							goto after
 						}
 					}
-					/*line kernels_test.go:166*/ v25 = 0
+					/*line kernels_test.go:166*/ v23 = 0
 				}
 			after:
-				/*line kernels_test.go:176*/ v26 := v21 + float32(v24*v25)
-				/*line kernels_test.go:176*/ v27 := v23 + 1
-				/*line kernels_test.go:176*/ if uint64(v27) >= uint64(v2) {
-					return r.Fail(1, j, v27, v2)
+				/*line kernels_test.go:176*/ v24 := v19 + float32(v22*v23)
+				/*line kernels_test.go:176*/ v25 := v21 + 1
+				/*line kernels_test.go:176*/ if uint64(v25) >= uint64(v2) {
+					return r.Fail(1, j, v25, v2)
 				}
-				/*line kernels_test.go:176*/ v28 := *row.At[float32](v6 + v22*12 + 4)
+				/*line kernels_test.go:176*/ v26 := *row.At[float32](v6 + v20*12 + 4)
 				{
 					/*line kernels_test.go:163*/ if !v15 {
 						/*line kernels_test.go:163*/ if !v16 {
-							/*line kernels_test.go:166*/ v29 = *row.At[float32](v17 + v22*v8)
+							/*line kernels_test.go:166*/ v27 = *row.At[float32](v13 + v20*v8)
 							goto after2
 						}
 					}
-					/*line kernels_test.go:166*/ v29 = 0
+					/*line kernels_test.go:166*/ v27 = 0
 				}
 			after2:
-				/*line kernels_test.go:176*/ v30 := v26 + float32(v28*v29)
-				/*line kernels_test.go:176*/ v31 := v23 + 2
-				/*line kernels_test.go:176*/ if uint64(v31) >= uint64(v2) {
-					return r.Fail(1, j, v31, v2)
+				/*line kernels_test.go:176*/ v28 := v24 + float32(v26*v27)
+				/*line kernels_test.go:176*/ v29 := v21 + 2
+				/*line kernels_test.go:176*/ if uint64(v29) >= uint64(v2) {
+					return r.Fail(1, j, v29, v2)
 				}
-				/*line kernels_test.go:176*/ v32 := *row.At[float32](v6 + v22*12 + 8)
+				/*line kernels_test.go:176*/ v30 := *row.At[float32](v6 + v20*12 + 8)
 				{
-					/*line kernels_test.go:163*/ if !v18 {
-						/*line kernels_test.go:163*/ if !v19 {
-							/*line kernels_test.go:166*/ v33 = *row.At[float32](v20 + v22*v8 + 4)
+					/*line kernels_test.go:163*/ if !v17 {
+						/*line kernels_test.go:163*/ if !v18 {
+							/*line kernels_test.go:166*/ v31 = *row.At[float32](v13 + v20*v8 + 4)
 							goto after3
 						}
 					}
-					/*line kernels_test.go:166*/ v33 = 0
+					/*line kernels_test.go:166*/ v31 = 0
 				}
 			after3:
-				/*line kernels_test.go:176*/ v34 := v30 + float32(v32*v33)
-				/*line kernels_test.go:173*/ v35 := v22 + 1
-				/*line kernels_test.go:173*/ if !(v35 < v3) {
-					/*line kernels_test.go:173*/ v36 = v34
+				/*line kernels_test.go:176*/ v32 := v28 + float32(v30*v31)
+				/*line kernels_test.go:173*/ v33 := v20 + 1
+				/*line kernels_test.go:173*/ if !(v33 < v3) {
+					/*line kernels_test.go:173*/ v34 = v32
 					break
 				}
-				/*line kernels_test.go:173*/ v21, v22 = v34, v35
+				/*line kernels_test.go:173*/ v19, v20 = v32, v33
 			}
 		} else {
-			/*line kernels_test.go:173*/ v36 = 0
+			/*line kernels_test.go:173*/ v34 = 0
 		}
-		/*line kernels_test.go:179*/ *row.At[float32](v9 + j*4) = v36
+		/*line kernels_test.go:179*/ *row.At[float32](v9 + j*4) = v34
 	}
 	return j
 }

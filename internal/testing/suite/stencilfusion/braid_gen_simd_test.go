@@ -35,7 +35,7 @@ var _ = _braidTestSource.Vectors(0xe1789adf61da9645, row2.Loops{_addFlatVectorT}
 
 var _ = _braidTestSource.Vectors(0xb8df73786273f9b7, row2.Loops{_addPlanesVectorT, _addPlanesVectorT2})
 
-var _ = _braidTestSource.Vectors(0x3ed1029ddbe77fa0, row2.Loops{_addRowVectorT})
+var _ = _braidTestSource.Vectors(0x0c13278c568aefe3, row2.Loops{_addRowVectorT})
 
 var _ = _braidTestSource.Vectors(0x3c52d3d8b4dcfbc0, row2.Loops{_tripleVectorT})
 
@@ -458,18 +458,17 @@ func _addRowVectorT(r *row2.State, j, end int) int {
 	}
 	j = vector.Run(j, func(j int) int {
 		/*line guards_test.go:136*/ for ; j <= last; j += 4 {
-			var v7 int
+			var v6 int
 			/*line guards_test.go:136*/ v5 := v4 + j*8
-			/*line guards_test.go:136*/ v6 := v4 + j*8
-			/*line guards_test.go:136*/ v7 = -1
+			/*line guards_test.go:136*/ v6 = -1
 			for {
-				/*line guards_test.go:135*/ v8 := v7 + 1
-				/*line guards_test.go:135*/ if !(v8 < v2) {
+				/*line guards_test.go:135*/ v7 := v6 + 1
+				/*line guards_test.go:135*/ if !(v7 < v2) {
 					break
 				}
-				/*line guards_test.go:135*/ v9 := *row2.At[int](v3 + v7*8 + 8)
-				/*line guards_test.go:136*/ vector.Store(v6, 0, 0, vector.Add64(vector.Load(v5, 0, 0), vector.Of64(uint64(v9))))
-				/*line guards_test.go:136*/ v7 = v8
+				/*line guards_test.go:135*/ v8 := *row2.At[int](v3 + v6*8 + 8)
+				/*line guards_test.go:136*/ vector.Store(v5, 0, 0, vector.Add64(vector.Load(v5, 0, 0), vector.Of64(uint64(v8))))
+				/*line guards_test.go:136*/ v6 = v7
 			}
 		}
 		return j

@@ -1209,7 +1209,7 @@ b3:
 			addRow(i, j, dst, src)
 		}
 	}
-}).Rows(abi.Rows{Loops: row2.Loops{_addRowRowT}, Vectors: 0x3ed1029ddbe77fa0})
+}).Rows(abi.Rows{Loops: row2.Loops{_addRowRowT}, Vectors: 0x0c13278c568aefe3})
 
 // tripleOp returns an op that runs triple for each index of r.
 func tripleOp(r braid.Range, dst *braid.Array[int], src *braid.Array[int]) braid.Op {
@@ -2584,18 +2584,17 @@ func _addRowRowT(r *row2.State, j, end int) int {
 	v3 := r.Args[1].Address + v1*r.Args[1].Strides[0]
 	v4 := r.Args[0].Address + v1*r.Args[0].Strides[0]
 	/*line guards_test.go:136*/ for ; j < end; j++ {
-		var v7 int
+		var v6 int
 		/*line guards_test.go:136*/ v5 := v4 + j*8
-		/*line guards_test.go:136*/ v6 := v4 + j*8
-		/*line guards_test.go:136*/ v7 = -1
+		/*line guards_test.go:136*/ v6 = -1
 		for {
-			/*line guards_test.go:135*/ v8 := v7 + 1
-			/*line guards_test.go:135*/ if !(v8 < v2) {
+			/*line guards_test.go:135*/ v7 := v6 + 1
+			/*line guards_test.go:135*/ if !(v7 < v2) {
 				break
 			}
-			/*line guards_test.go:135*/ v9 := *row2.At[int](v3 + v7*8 + 8)
-			/*line guards_test.go:136*/ *row2.At[int](v6) = *row2.At[int](v5) + v9
-			/*line guards_test.go:136*/ v7 = v8
+			/*line guards_test.go:135*/ v8 := *row2.At[int](v3 + v6*8 + 8)
+			/*line guards_test.go:136*/ *row2.At[int](v5) = *row2.At[int](v5) + v8
+			/*line guards_test.go:136*/ v6 = v7
 		}
 	}
 	return j

@@ -9,7 +9,7 @@ import (
 	"github.com/braid-gpu/braid/abi/vector"
 )
 
-var _ = _braidTestSource.Vectors(0xe0b4fff93805716c, row.Loops{_addUpToVectorT})
+var _ = _braidTestSource.Vectors(0x78d236eabb02c14f, row.Loops{_addUpToVectorT})
 
 var _ = _braidTestSource.Vectors(0x5f9dd0b827016d28, row.Loops{nil, _addColumnVectorT, _addColumnVectorT2, _addColumnVectorT3, _addColumnVectorT4, _addColumnVectorT5})
 
@@ -28,16 +28,15 @@ func _addUpToVectorT(r *row.State, j, end int) int {
 	}
 	j = vector.Run(j, func(j int) int {
 		/*line carried_test.go:37*/ for ; j <= last; j += 4 {
-			var v6 int
+			var v5 int
 			/*line carried_test.go:37*/ v4 := v3 + j*8
-			/*line carried_test.go:37*/ v5 := v3 + j*8
-			/*line carried_test.go:37*/ v6 = 0
+			/*line carried_test.go:37*/ v5 = 0
 			for {
-				/*line carried_test.go:36*/ if !(v6 < v1) {
+				/*line carried_test.go:36*/ if !(v5 < v1) {
 					break
 				}
-				/*line carried_test.go:37*/ vector.Store(v5, 0, 0, vector.Add64(vector.Load(v4, 0, 0), vector.Of64(uint64(*row.At[int](v2 + v6*8)))))
-				/*line carried_test.go:36*/ v6 = v6 + 1
+				/*line carried_test.go:37*/ vector.Store(v4, 0, 0, vector.Add64(vector.Load(v4, 0, 0), vector.Of64(uint64(*row.At[int](v2 + v5*8)))))
+				/*line carried_test.go:36*/ v5 = v5 + 1
 			}
 		}
 		return j

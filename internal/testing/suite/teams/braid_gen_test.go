@@ -240,7 +240,7 @@ b3:
 			addUpTo(i, y, x, n)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_addUpToRowT}, Vectors: 0xe0b4fff93805716c})
+}).Rows(abi.Rows{Loops: row.Loops{_addUpToRowT}, Vectors: 0x78d236eabb02c14f})
 
 // nearestWeightedOp returns an op that runs nearestWeighted for each index of r.
 func nearestWeightedOp(r braid.Range, distances *braid.Array[int32], points *braid.Array[int32], centres *braid.Array[int32], weights *braid.Array[int]) braid.Op {
@@ -2257,36 +2257,32 @@ func _addInPlaceRowT(r *row.State, j, end int) int {
 	v6 := r.Args[0].Address
 	v7 := r.Args[1].Address
 	/*line carried_test.go:19*/ for ; j < end; j++ {
-		var v11, v18 int
+		var v10, v14 int
 		/*line carried_test.go:19*/ if v2 {
 			/*line carried_test.go:20*/ v8 := v3 + j*v4
 			/*line carried_test.go:20*/ v9 := v6 + j*4
-			/*line carried_test.go:20*/ v10 := v6 + j*4
-			/*line carried_test.go:20*/ v11 = 0
+			/*line carried_test.go:20*/ v10 = 0
 			for {
-				/*line carried_test.go:20*/ *row.At[float32](v10) = *row.At[float32](v9) + float32(*row.At[float32](v8 + v11*4)**row.At[float32](v5 + v11*4))
-				/*line carried_test.go:20*/ v12 := v11 + 1
-				/*line carried_test.go:20*/ if !(v12 < v1) {
+				/*line carried_test.go:20*/ *row.At[float32](v9) = *row.At[float32](v9) + float32(*row.At[float32](v8 + v10*4)**row.At[float32](v5 + v10*4))
+				/*line carried_test.go:20*/ v11 := v10 + 1
+				/*line carried_test.go:20*/ if !(v11 < v1) {
 					break
 				}
-				/*line carried_test.go:20*/ v11 = v12
+				/*line carried_test.go:20*/ v10 = v11
 			}
 		}
-		/*line carried_test.go:22*/ v13 := v3 + j*v4
-		/*line carried_test.go:23*/ v14 := v7 + j*8
-		/*line carried_test.go:23*/ v15 := v7 + j*8
-		/*line carried_test.go:24*/ v16 := v7 + j*8
-		/*line carried_test.go:24*/ v17 := v7 + j*8
-		/*line carried_test.go:24*/ v18 = -1
+		/*line carried_test.go:22*/ v12 := v3 + j*v4
+		/*line carried_test.go:23*/ v13 := v7 + j*8
+		/*line carried_test.go:23*/ v14 = -1
 		for {
-			/*line carried_test.go:22*/ v19 := v18 + 1
-			/*line carried_test.go:22*/ if !(v19 < v1) {
+			/*line carried_test.go:22*/ v15 := v14 + 1
+			/*line carried_test.go:22*/ if !(v15 < v1) {
 				break
 			}
-			/*line carried_test.go:22*/ v20 := *row.At[float32](v13 + v18*4 + 4)
-			/*line carried_test.go:23*/ *row.At[float32](v15) = *row.At[float32](v14) + v20
-			/*line carried_test.go:24*/ *row.At[int32](v17 + 4) = *row.At[int32](v16 + 4) + 1
-			/*line carried_test.go:24*/ v18 = v19
+			/*line carried_test.go:22*/ v16 := *row.At[float32](v12 + v14*4 + 4)
+			/*line carried_test.go:23*/ *row.At[float32](v13) = *row.At[float32](v13) + v16
+			/*line carried_test.go:24*/ *row.At[int32](v13 + 4) = *row.At[int32](v13 + 4) + 1
+			/*line carried_test.go:24*/ v14 = v15
 		}
 	}
 	return j
@@ -2300,16 +2296,15 @@ func _addUpToRowT(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
 	/*line carried_test.go:37*/ for ; j < end; j++ {
-		var v6 int
+		var v5 int
 		/*line carried_test.go:37*/ v4 := v3 + j*8
-		/*line carried_test.go:37*/ v5 := v3 + j*8
-		/*line carried_test.go:37*/ v6 = 0
+		/*line carried_test.go:37*/ v5 = 0
 		for {
-			/*line carried_test.go:36*/ if !(v6 < v1) {
+			/*line carried_test.go:36*/ if !(v5 < v1) {
 				break
 			}
-			/*line carried_test.go:37*/ *row.At[int](v5) = *row.At[int](v4) + *row.At[int](v2 + v6*8)
-			/*line carried_test.go:36*/ v6 = v6 + 1
+			/*line carried_test.go:37*/ *row.At[int](v4) = *row.At[int](v4) + *row.At[int](v2 + v5*8)
+			/*line carried_test.go:36*/ v5 = v5 + 1
 		}
 	}
 	return j
@@ -2768,7 +2763,7 @@ func _sparseProductRowT(r *row.State, j, end int) int {
 		var v12 int32
 		var v13 float32
 		/*line ordered_test.go:51*/ v11 := v5 + j*4
-		/*line ordered_test.go:51*/ v12, v13 = *row.At[int32](v5 + j*4), 0
+		/*line ordered_test.go:51*/ v12, v13 = *row.At[int32](v11), 0
 		for {
 			/*line ordered_test.go:51*/ if !(v12 < *row.At[int32](v11 + 4)) {
 				break
@@ -2849,9 +2844,9 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 	v10 := r.Args[0].Address
 	var local [64]uint64
 	/*line ordered_test.go:110*/ for ; j < end; j++ {
-		var v13, v14, v21, v23, v27, v32, v29 int
-		var v36 uint8
-		var v37 int
+		var v13, v14, v20, v22, v26, v31, v28 int
+		var v35 uint8
+		var v36 int
 		/*line ordered_test.go:110*/ v11 := v4 + j*v5
 		/*line ordered_test.go:112*/ v12 := v6 + j*v7
 		/*line ordered_test.go:112*/ v13, v14 = -1, 0
@@ -2867,67 +2862,66 @@ func _nearMissesRowT(r *row.State, j, end int) int {
 		}
 		/*line ordered_test.go:115*/ v18 := v4 + j*v5
 		/*line ordered_test.go:115*/ v19 := v6 + j*v7
-		/*line ordered_test.go:115*/ v20 := v4 + j*v5
-		/*line ordered_test.go:115*/ v21 = 1
+		/*line ordered_test.go:115*/ v20 = 1
 		for {
-			/*line ordered_test.go:114*/ if !(v21 < v1) {
+			/*line ordered_test.go:114*/ if !(v20 < v1) {
 				break
 			}
-			/*line ordered_test.go:115*/ *row.At[int](v20 + v21*8) = *row.At[int](v18 + v21*8 - 8) + *row.At[int](v19 + v21*8)
-			/*line ordered_test.go:114*/ v21 = v21 + 1
+			/*line ordered_test.go:115*/ *row.At[int](v18 + v20*8) = *row.At[int](v18 + v20*8 - 8) + *row.At[int](v19 + v20*8)
+			/*line ordered_test.go:114*/ v20 = v20 + 1
 		}
 		/*line ordered_test.go:117*/ if v8 {
-			/*line ordered_test.go:118*/ v22 := v6 + j*v7
-			/*line ordered_test.go:118*/ v23 = 0
+			/*line ordered_test.go:118*/ v21 := v6 + j*v7
+			/*line ordered_test.go:118*/ v22 = 0
 			for {
-				/*line ordered_test.go:118*/ v24 := v23 * v3
-				/*line ordered_test.go:118*/ if uint64(v24) >= uint64(v2) {
-					return r.Fail(9, j, v24, v2)
+				/*line ordered_test.go:118*/ v23 := v22 * v3
+				/*line ordered_test.go:118*/ if uint64(v23) >= uint64(v2) {
+					return r.Fail(9, j, v23, v2)
 				}
-				/*line ordered_test.go:118*/ *row.At[int](v22 + v24*8) = v23
-				/*line ordered_test.go:118*/ v25 := v23 + 1
-				/*line ordered_test.go:118*/ if !(v25 < v1) {
+				/*line ordered_test.go:118*/ *row.At[int](v21 + v23*8) = v22
+				/*line ordered_test.go:118*/ v24 := v22 + 1
+				/*line ordered_test.go:118*/ if !(v24 < v1) {
 					break
 				}
-				/*line ordered_test.go:118*/ v23 = v25
+				/*line ordered_test.go:118*/ v22 = v24
 			}
 		}
-		/*line ordered_test.go:120*/ v26 := v4 + j*v5
-		/*line ordered_test.go:120*/ v27 = -1
+		/*line ordered_test.go:120*/ v25 := v4 + j*v5
+		/*line ordered_test.go:120*/ v26 = -1
 		for {
-			/*line ordered_test.go:120*/ v28 := v27 + 1
-			/*line ordered_test.go:120*/ if !(v28 < v1) {
-				/*line ordered_test.go:120*/ v29 = v14
+			/*line ordered_test.go:120*/ v27 := v26 + 1
+			/*line ordered_test.go:120*/ if !(v27 < v1) {
+				/*line ordered_test.go:120*/ v28 = v14
 				break
 			}
-			/*line ordered_test.go:120*/ v30 := *row.At[int](v26 + v27*8 + 8)
-			/*line ordered_test.go:121*/ if 20 < v30 {
-				/*line ordered_test.go:122*/ v29 = v14 + v28
+			/*line ordered_test.go:120*/ v29 := *row.At[int](v25 + v26*8 + 8)
+			/*line ordered_test.go:121*/ if 20 < v29 {
+				/*line ordered_test.go:122*/ v28 = v14 + v27
 				break
 			}
-			/*line ordered_test.go:122*/ v27 = v28
+			/*line ordered_test.go:122*/ v26 = v27
 		}
 		/*line ordered_test.go:126*/ local = [64]uint64{}
-		/*line ordered_test.go:127*/ v31 := v4 + j*v5
-		/*line ordered_test.go:127*/ v32 = -1
+		/*line ordered_test.go:127*/ v30 := v4 + j*v5
+		/*line ordered_test.go:127*/ v31 = -1
 		for {
-			/*line ordered_test.go:127*/ v33 := v32 + 1
-			/*line ordered_test.go:127*/ if !(v33 < v1) {
+			/*line ordered_test.go:127*/ v32 := v31 + 1
+			/*line ordered_test.go:127*/ if !(v32 < v1) {
 				break
 			}
-			/*line ordered_test.go:127*/ v34 := *row.At[int](v31 + v32*8 + 8)
-			/*line ordered_test.go:128*/ v35 := v34 & 63 * 8
-			/*line ordered_test.go:128*/ *row.In[int](&local[0], v35) = *row.In[int](&local[0], v35) + 1
-			/*line ordered_test.go:128*/ v32 = v33
+			/*line ordered_test.go:127*/ v33 := *row.At[int](v30 + v31*8 + 8)
+			/*line ordered_test.go:128*/ v34 := v33 & 63 * 8
+			/*line ordered_test.go:128*/ *row.In[int](&local[0], v34) = *row.In[int](&local[0], v34) + 1
+			/*line ordered_test.go:128*/ v31 = v32
 		}
-		/*line ordered_test.go:128*/ v36, v37 = v9, v29
+		/*line ordered_test.go:128*/ v35, v36 = v9, v28
 		for {
-			/*line ordered_test.go:130*/ if !(v36 != 7) {
+			/*line ordered_test.go:130*/ if !(v35 != 7) {
 				break
 			}
-			/*line ordered_test.go:130*/ v36, v37 = v36+1, v37+int(v36)
+			/*line ordered_test.go:130*/ v35, v36 = v35+1, v36+int(v35)
 		}
-		/*line ordered_test.go:133*/ *row.At[int](v10 + j*8) = v37 + *row.In[int](&local[0], 8)
+		/*line ordered_test.go:133*/ *row.At[int](v10 + j*8) = v36 + *row.In[int](&local[0], 8)
 	}
 	return j
 }
@@ -3146,8 +3140,8 @@ func _normaliseRowT(r *row.State, j, end int) int {
 		var v12 int
 		var v13 float64
 		var v19 int
-		/*line spread_test.go:51*/ v6 := v2 + j*v3
-		/*line spread_test.go:51*/ v7, v8 = -1, *row.At[float32](v2 + j*v3)
+		/*line spread_test.go:50*/ v6 := v2 + j*v3
+		/*line spread_test.go:50*/ v7, v8 = -1, *row.At[float32](v6)
 		for {
 			/*line spread_test.go:50*/ v9 := v7 + 1
 			/*line spread_test.go:50*/ if !(v9 < v1) {
@@ -3352,50 +3346,45 @@ func _smoothRowsRowT(r *row.State, j, end int) int {
 	v9 := r.Args[1].Strides[0]
 indices:
 	/*line spread_test.go:182*/ for ; j < end; j++ {
-		var v20 bool
-		var v21, v22, v23 int
-		var v24 bool
+		var v15 bool
+		var v16, v17, v18 int
+		var v19 bool
 		/*line spread_test.go:182*/ v10 := v3 + j*8
-		/*line spread_test.go:183*/ v11 := v7 + j*v6
-		/*line spread_test.go:183*/ v12 := v5 + j*v6
-		/*line spread_test.go:185*/ v13 := v5 + j*v6
-		/*line spread_test.go:185*/ v14 := v5 + j*v6
-		/*line spread_test.go:185*/ v15 := v8 + j*v9
-		/*line spread_test.go:189*/ v16 := v8 + j*v9
-		/*line spread_test.go:192*/ v17 := v5 + j*v6
-		/*line spread_test.go:182*/ v18 := v3 + j*8
-		/*line spread_test.go:182*/ v19 := v3 + j*8
-		/*line spread_test.go:182*/ v20 = row.True
+		/*line spread_test.go:183*/ v11 := j * v6
+		/*line spread_test.go:183*/ v12 := v7 + v11
+		/*line spread_test.go:183*/ v13 := v5 + v11
+		/*line spread_test.go:185*/ v14 := v8 + j*v9
+		/*line spread_test.go:185*/ v15 = row.True
 		for {
-			/*line spread_test.go:182*/ if !v20 {
+			/*line spread_test.go:182*/ if !v15 {
 				continue indices
 			}
 			/*line spread_test.go:182*/ if !(*row.At[int](v10) < 3) {
 				break
 			}
-			/*line spread_test.go:183*/ *row.At[int32](v12) = *row.At[int32](v11 - 4) + 1
-			/*line spread_test.go:183*/ v21 = 1
+			/*line spread_test.go:183*/ *row.At[int32](v13) = *row.At[int32](v12 - 4) + 1
+			/*line spread_test.go:183*/ v16 = 1
 			for {
-				/*line spread_test.go:184*/ if !(v21 <= v4) {
+				/*line spread_test.go:184*/ if !(v16 <= v4) {
 					break
 				}
-				/*line spread_test.go:185*/ *row.At[int32](v15 + v21*4) = (*row.At[int32](v13 + v21*4 - 4) + *row.At[int32](v14 + v21*4)) / 2
-				/*line spread_test.go:184*/ v21 = v21 + 1
+				/*line spread_test.go:185*/ *row.At[int32](v14 + v16*4) = (*row.At[int32](v13 + v16*4 - 4) + *row.At[int32](v13 + v16*4)) / 2
+				/*line spread_test.go:184*/ v16 = v16 + 1
 			}
-			/*line spread_test.go:184*/ v22, v23, v24 = 1, v4, row.False
+			/*line spread_test.go:184*/ v17, v18, v19 = 1, v4, row.False
 			for {
-				/*line spread_test.go:188*/ if !(v22 < v1) {
+				/*line spread_test.go:188*/ if !(v17 < v1) {
 					break
 				}
-				/*line spread_test.go:189*/ if uint64(v23) >= uint64(v2) {
-					return r.Fail(9, j, v23, v2)
+				/*line spread_test.go:189*/ if uint64(v18) >= uint64(v2) {
+					return r.Fail(9, j, v18, v2)
 				}
-				/*line spread_test.go:189*/ v25 := *row.At[int32](v16 + v23*4)
-				/*line spread_test.go:192*/ *row.At[int32](v17 + v22*4) = v25
-				/*line spread_test.go:188*/ v22, v23, v24 = v22+1, v23-1, row.If[bool](v25 != 0, row.True, v24)
+				/*line spread_test.go:189*/ v20 := *row.At[int32](v14 + v18*4)
+				/*line spread_test.go:192*/ *row.At[int32](v13 + v17*4) = v20
+				/*line spread_test.go:188*/ v17, v18, v19 = v17+1, v18-1, row.If[bool](v20 != 0, row.True, v19)
 			}
-			/*line spread_test.go:182*/ *row.At[int](v19) = *row.At[int](v18) + 1
-			/*line spread_test.go:182*/ v20 = v24
+			/*line spread_test.go:182*/ *row.At[int](v10) = *row.At[int](v10) + 1
+			/*line spread_test.go:182*/ v15 = v19
 		}
 	}
 	return j

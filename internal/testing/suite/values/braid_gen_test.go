@@ -3627,36 +3627,35 @@ func _hoardRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [8192]uint64
 	/*line large_test.go:224*/ for ; j < end; j++ {
-		var v6 int
+		var v5 int
 		/*line large_test.go:224*/ v2 := j + 1
 		/*line large_test.go:224*/ if !(0 < v2) {
 			continue
 		}
 		/*line large_test.go:227*/ v3 := v1 + j*8
 		/*line large_test.go:229*/ v4 := j * 4
-		/*line large_test.go:229*/ v5 := v1 + j*8
-		/*line large_test.go:229*/ v6 = 0
+		/*line large_test.go:229*/ v5 = 0
 		for {
 			/*line large_test.go:225*/ local = [8192]uint64{}
-			/*line large_test.go:227*/ v7 := *row.At[int](v3)
-			/*line large_test.go:227*/ v8 := v7 % 2
-			/*line large_test.go:227*/ v9 := 16383 - v8
-			/*line large_test.go:227*/ if uint64(v9) >= 16384 {
-				return r.Fail(1, j, v9, 16384)
+			/*line large_test.go:227*/ v6 := *row.At[int](v3)
+			/*line large_test.go:227*/ v7 := v6 % 2
+			/*line large_test.go:227*/ v8 := 16383 - v7
+			/*line large_test.go:227*/ if uint64(v8) >= 16384 {
+				return r.Fail(1, j, v8, 16384)
 			}
-			/*line large_test.go:227*/ v10 := v9 * 4
-			/*line large_test.go:227*/ *row.In[int32](&local[0], v10) = *row.In[int32](&local[0], v10) + 1
-			/*line large_test.go:228*/ if uint64(v8) >= 16384 {
-				return r.Fail(2, j, v8, 16384)
+			/*line large_test.go:227*/ v9 := v8 * 4
+			/*line large_test.go:227*/ *row.In[int32](&local[0], v9) = *row.In[int32](&local[0], v9) + 1
+			/*line large_test.go:228*/ if uint64(v7) >= 16384 {
+				return r.Fail(2, j, v7, 16384)
 			}
-			/*line large_test.go:228*/ v11 := v8 * 4
-			/*line large_test.go:228*/ *row.In[int32](&local[0], v11) = *row.In[int32](&local[0], v11) + 1
-			/*line large_test.go:229*/ *row.At[int](v5) = v7 + int(*row.In[int32](&local[0], 65532)*10+*row.In[int32](&local[0], v4)*100)
-			/*line large_test.go:229*/ v12 := v6 + 1
-			/*line large_test.go:229*/ if !(v12 < v2) {
+			/*line large_test.go:228*/ v10 := v7 * 4
+			/*line large_test.go:228*/ *row.In[int32](&local[0], v10) = *row.In[int32](&local[0], v10) + 1
+			/*line large_test.go:229*/ *row.At[int](v3) = v6 + int(*row.In[int32](&local[0], 65532)*10+*row.In[int32](&local[0], v4)*100)
+			/*line large_test.go:229*/ v11 := v5 + 1
+			/*line large_test.go:229*/ if !(v11 < v2) {
 				break
 			}
-			/*line large_test.go:229*/ v6 = v12
+			/*line large_test.go:229*/ v5 = v11
 		}
 	}
 	return j
@@ -3710,22 +3709,21 @@ func _fromHelperInLoopRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
 	/*line literal_test.go:37*/ for ; j < end; j++ {
-		var v6 int
+		var v5 int
 		/*line literal_test.go:37*/ v3 := j % 5
 		/*line literal_test.go:37*/ if !(0 < v3) {
 			continue
 		}
 		/*line literal_test.go:38*/ v4 := v1 + j*8
-		/*line literal_test.go:38*/ v5 := v1 + j*8
-		/*line literal_test.go:38*/ v6 = 0
+		/*line literal_test.go:38*/ v5 = 0
 		for {
-			/*line literal_test.go:38*/ v7 := *row.At[int](v4)
-			/*line literal_test.go:38*/ *row.At[int](v5) = int(*row.At[uint16](v2 + v7&15*2)) + int(*row.At[uint16](v2 + v7>>2&15*2))
-			/*line literal_test.go:38*/ v8 := v6 + 1
-			/*line literal_test.go:38*/ if !(v8 < v3) {
+			/*line literal_test.go:38*/ v6 := *row.At[int](v4)
+			/*line literal_test.go:38*/ *row.At[int](v4) = int(*row.At[uint16](v2 + v6&15*2)) + int(*row.At[uint16](v2 + v6>>2&15*2))
+			/*line literal_test.go:38*/ v7 := v5 + 1
+			/*line literal_test.go:38*/ if !(v7 < v3) {
 				break
 			}
-			/*line literal_test.go:38*/ v6 = v8
+			/*line literal_test.go:38*/ v5 = v7
 		}
 	}
 	return j
@@ -3874,24 +3872,23 @@ func _writtenLaterInALoopRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	var local [4]uint64
 	/*line literal_test.go:111*/ for ; j < end; j++ {
-		var v5 int
+		var v4 int
 		/*line literal_test.go:111*/ local = [4]uint64{}
 		/*line literal_test.go:112*/ v2 := j % 4
 		/*line literal_test.go:112*/ if !(0 < v2) {
 			continue
 		}
 		/*line literal_test.go:113*/ v3 := v1 + j*8
-		/*line literal_test.go:113*/ v4 := v1 + j*8
-		/*line literal_test.go:113*/ v5 = 0
+		/*line literal_test.go:113*/ v4 = 0
 		for {
-			/*line literal_test.go:113*/ v6 := *row.At[int](v3)
-			/*line literal_test.go:113*/ *row.At[int](v4) = v6 + *row.In[int](&local[0], v6&3*8)
+			/*line literal_test.go:113*/ v5 := *row.At[int](v3)
+			/*line literal_test.go:113*/ *row.At[int](v3) = v5 + *row.In[int](&local[0], v5&3*8)
 			/*line literal_test.go:114*/ *row.In[int](&local[0], 8) = 5
-			/*line literal_test.go:114*/ v7 := v5 + 1
-			/*line literal_test.go:114*/ if !(v7 < v2) {
+			/*line literal_test.go:114*/ v6 := v4 + 1
+			/*line literal_test.go:114*/ if !(v6 < v2) {
 				break
 			}
-			/*line literal_test.go:114*/ v5 = v7
+			/*line literal_test.go:114*/ v4 = v6
 		}
 	}
 	return j
