@@ -28,6 +28,9 @@ import (
 // A State describes the row that a loop works on.
 type State = rowloop.State
 
+// An Arg says where a parameter is.
+type Arg = rowloop.Arg
+
 // Loops lists functions that each do the indices of a row from j on, and return the first that they have not done.
 type Loops = []func(r *State, j, end int) int
 
