@@ -57,7 +57,7 @@ func (a *activation) apply(key operationKey, operands []ssa.Value) datum {
 	a.require(op.machine.Run([ir.MaxRank]int{}) == nil)
 
 	words := slices.Clone(op.machine.Results())
-	slack := a.slackOfResults(key.instr, op)
+	slack := a.slackOfResults(key, op)
 	next = 0
 	results := make([]datum, len(op.outputs))
 	for i, scalars := range op.outputs {

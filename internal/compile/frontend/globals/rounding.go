@@ -79,14 +79,17 @@ func (e *evaluator) slackOfHypot(x, y datum, length float64) float64 {
 }
 
 // slackOfResults returns the slack of each scalar that an operation has just computed. It runs the operation again.
-func (e *evaluator) slackOfResults(instr ssa.Value, op *operation) slacks {
+func (e *evaluator) slackOfResults(key operationKey, op *operation) slacks {
 	results := floatResults(op)
 	if results == nil {
 		return nil
 	}
 	inherited := inheritedSlack(op, results)
 	own := 0.0
-	if binary, ok := instr.(*ssa.BinOp); ok {
+	if inherited != nil && subtractsInline(key.callee) {
+		e.mayFuse = true
+	}
+	if binary, ok := key.instr.(*ssa.BinOp); ok {
 		isComplex := gotype.ComplexPart(binary.Type()) != nil
 		switch {
 		case binary.Op == token.ADD || binary.Op == token.SUB:
@@ -108,6 +111,12 @@ func (e *evaluator) slackOfResults(instr ssa.Value, op *operation) slacks {
 		total.set(i, slack)
 	}
 	return total
+}
+
+// subtractsInline reports whether a math function, which may be nil, has an argument in a subtraction
+// that Go inlines. So math.Modf(x*y) has x*y - whole, which may be fused like any other difference.
+func subtractsInline(fn *ssa.Function) bool {
+	return fn != nil && (fn.String() == "math.Modf" || fn.String() == "math.Dim")
 }
 
 // floatResults returns the results of an operation that has just run, with NaN for any that is not a float. It returns nil if none is.

@@ -84,8 +84,10 @@ package . constants embedded
 	has errNegative 10aa6aa6bec49bdc errors
 	has errSame 4503a496acc35fd8
 	has errorOf adb6c13cc84b5acb errors
+	has excess 22eceac8fb0d8e94 math
 	has fall ca549c937e96dba8
 	has fibonacci fede3dd65a907a65
+	has firstDecimals bb621c988b07e04f github.com/braid-gpu/braid/kernel
 	has geometry 450b996db70b47be github.com/braid-gpu/braid/kernel github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
 	has geometryResults 532a6822697c8599 github.com/go-gl/mathgl/mgl32 github.com/go-gl/mathgl/mgl64 gonum.org/v1/gonum/num/dual gonum.org/v1/gonum/spatial/r3
 	has gravity 2a109f606b3eb905
@@ -116,7 +118,7 @@ package . constants embedded
 	has palette.darkened ef71e523fd048c9a
 	has palettes 6d3a51eb2c62b529
 	has panicWithError 96cf93a19516c1ca
-	has plain afdb723247578281 github.com/braid-gpu/braid/kernel
+	has plain fc925726c456afa1 github.com/braid-gpu/braid/kernel
 	has plainResults a013c7e6d47a1a88
 	has primes b9c36471cbfbd967
 	has project 06809759b2916ed3 github.com/braid-gpu/braid/internal/testing/suite/constants/units github.com/braid-gpu/braid/kernel
@@ -142,6 +144,7 @@ package . constants embedded
 	has stepped 7448079a10833dc0
 	has sum 5a2a64e546f3210d
 	has taps 206eca4c3889fb76
+	has tenths 33e778fb201c2000 math
 	has thirdPrime 03c4b6cd2b787560
 	has triangle 1f1df4394190433f
 	has unit d018b4abe94a9859
@@ -150,7 +153,7 @@ package . constants embedded
 	has vec.sum a70748b55f5a1932
 	has weigh 304f2a2cf43eb844 github.com/braid-gpu/braid/kernel
 	has weights ab931d239eb75e47
-	has whole 19b7ab1a7c710b94 math
+	has whole a27a87a68437eaa8 math
 	lacks append
 	lacks bool
 	lacks byte
@@ -179,9 +182,9 @@ package . constants embedded
 	file change_test.go convert=1:16,15:17,33:18 double=1:23 project=1:81,15:82 roundAll=1:56
 	file copy_test.go copies=1:25,17:26,23:27,26:28,31:29,46:30,71:31,76:32,103:34,108:35,119:38,126:39,137:40,143:41,150:42 palette=1:11 palette.darkened=1:19,16:20,23:21 palettes=1:17
 	file error_test.go checked=1:17,14:18,16:19,20:20,23:21,29:22,34:23,40:24,47:26 errAlike=1:12 errNegative=1:11 errSame=1:13 errorOf=1:14 panicWithError=1:38,13:39,18:40,27:41 sortErrors=1:30,17:31,25:32
-	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:54,15:55,20:56,32:57,52:58,75:59,93:60,109:61,115:62,121:63,138:64,151:65,171:66,196:67,218:69,240:70 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:77,17:78,30:79,38:80,47:81,54:82,59:83,67:84,87:85 up=1:40
+	file library_test.go camera=1:39 encode=1:20,17:21,23:22,34:23,55:24,78:25 geometry=1:54,15:55,20:56,32:57,52:58,75:59,93:60,109:61,115:62,121:63,138:64,151:65,171:66,196:67,218:69,240:70 geometryResults=1:43 misdecode=1:31,13:32,20:33 special=1:80,17:81,30:82,38:83,47:84,54:85,59:86,67:87,87:88 up=1:40
 	file string_test.go bit=1:34,12:35,15:36,17:38 complaint=1:87 greeting=1:14 lastOf=1:17,12:18,17:19,19:21 misspell=1:96,13:97,16:98,21:99,24:101,31:102,37:103,39:104,49:105,51:106,61:107,63:108,76:109,78:110,86:111,87:112 mixed=1:68 names=1:13 require=1:89,12:90,16:91 runes=1:72,17:73,22:74,37:75,42:76,63:78,66:79,72:81,80:82 scaleOf=1:24,12:25,15:26,17:27,19:28,22:29,24:31 spell=1:42,17:43,22:44,29:45,34:46,36:47,39:48,41:49,49:50,51:51,64:53,75:54,81:55,84:56,87:58,95:59,122:60,148:62 unit=1:10
-	file variable_test.go activate=1:127,15:128,30:129,37:130 activations=1:119 checksum=1:231 computed=1:206,15:207,21:208,26:209,63:210,66:211 computedResults=1:198 crc=1:179 decoding=1:186 digits=1:184 fall=1:34 fibonacci=1:160 gravity=1:27 half=1:114 heaviest=1:239 heaviest.Combine=1:243,16:244 heaviest.Identity=1:241 increment=1:173 isThird=1:116 letters=1:183 lookUp=1:224,15:225 makeCRC=1:136 material=1:19 materials=1:32 misread=1:259,13:260,16:261,18:262,28:263,30:264,40:265,42:266,52:267,54:268,68:269,69:270 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:195 origin=1:29 plain=1:52,15:53,21:54,43:55,58:56,83:57,90:59,93:60,100:61,105:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 residue=1:220 root=1:181 rotation=1:185 rule=1:120 sieve=1:147 smallPrimes=1:180 sortedRunes=1:167 sparse=1:31 stage=1:68 stages=1:79 step=1:28 stepped=1:115 sum=1:44,14:45,19:46,22:48 taps=1:219 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:248 weights=1:30 whole=1:182
+	file variable_test.go activate=1:127,15:128,30:129,37:130 activations=1:119 checksum=1:246 computed=1:206,15:207,21:208,26:209,63:210,66:211 computedResults=1:198 crc=1:179 decoding=1:186 digits=1:184 excess=1:220 fall=1:34 fibonacci=1:160 firstDecimals=1:224,17:225 gravity=1:27 half=1:114 heaviest=1:254 heaviest.Combine=1:258,16:259 heaviest.Identity=1:256 increment=1:173 isThird=1:116 letters=1:183 lookUp=1:239,15:240 makeCRC=1:136 material=1:19 materials=1:32 misread=1:274,13:275,16:276,18:277,28:278,30:279,40:280,42:281,52:282,54:283,68:284,69:285 nothing=1:80 oddPrimes=1:76 offsets=1:33 ordered=1:195 origin=1:29 plain=1:52,15:53,21:54,45:55,60:56,85:57,92:59,95:60,102:61,107:62 plainResults=1:37 primes=1:75 referring=1:84,17:85,23:86,48:87,58:88,64:90,73:91,78:92,84:94,89:95,102:99,110:100,117:101,136:103,146:104,169:105,176:106,185:108 residue=1:235 root=1:181 rotation=1:185 rule=1:120 sieve=1:147 smallPrimes=1:180 sortedRunes=1:167 sparse=1:31 stage=1:68 stages=1:79 step=1:28 stepped=1:115 sum=1:44,14:45,19:46,22:48 taps=1:234 tenths=1:219 thirdPrime=1:77 triangle=1:78 vec=1:14 vec.sum=1:16 weigh=1:263 weights=1:30 whole=1:182
 package github.com/braid-gpu/braid/internal/testing/suite/constants/units units outside
 	for convert project roundAll
 	has Axis a2a7a8e4b5e66735
@@ -378,6 +381,7 @@ package gonum.org/v1/gonum/spatial/r3 r3 outside
 `,
 	abi.Layout[[16]byte](0x7ebae3db7ab711cb),
 	abi.Layout[[22]byte](0x2a90168cc2e91e14),
+	abi.Layout[[2]int](0x6bdf49835469d92b),
 	abi.Layout[[3]int](0x2e9b22d0a577d774),
 	abi.Layout[[4]byte](0x7b601480b11f88b0),
 	abi.Layout[[6]float64](0x6e37e5d0dd11135e),
@@ -475,8 +479,24 @@ const _braidTestLeeways5 = `
 `
 
 const _braidTestLeeways6 = `
+0 0.7677669529663689 1.887379141862766e-15
+`
+
+const _braidTestLeeways7 = `
+0 11 1.7763568394002505e-15
+`
+
+const _braidTestLeeways8 = `
 0 0.11177176982164383 7.450580596923828e-09
 1 -0.07649648934602737 7.450580596923828e-09
+`
+
+const _braidTestLeeways9 = `
+0 0.7677669529663689 1.887379141862766e-15
+`
+
+const _braidTestLeeways10 = `
+0 0.7677669529663689 1.887379141862766e-15
 `
 
 // convertOp returns an op that runs convert for each index of r.
@@ -6014,26 +6034,26 @@ b0:
 	v7 = const i64 3
 	v8 = const i64 8
 	v9 = const f64 -0.076640625
-	line "plain" 28
+	line "plain" 30
 	v10 = convert f64 v0
 	v11 = mul f64 v9 v10
 	v12 = const i64 16
 	v13 = const f64 8
-	line "plain" 30
+	line "plain" 32
 	v14 = add f64 v11 v13
 	v15 = const i64 4
 	v16 = add f64 v14 v4
 	v17 = const i64 6
 	v18 = const f64 -9.81
-	line "plain" 38
+	line "plain" 40
 	v19 = add f64 v16 v18
 	v20 = const i64 9
 	v21 = rem i64 v0 v20
-	line "plain" 46
+	line "plain" 48
 	checkindex v21 v20
 	v22 = mul i64 v21 v15
 	v23 = load f32 p1 v22
-	line "plain" 54
+	line "plain" 56
 	checkslice v21 v20 "low"
 	v24 = sub i64 v20 v21
 	v25 = const i64 -1
@@ -6056,27 +6076,27 @@ b2:
 	line "sum" 14
 	jump b1 v28 v33
 b3:
-	line "plain" 50
+	line "plain" 52
 	v34 = add f32 v23 v27
 	v35 = const i64 24
 	v36 = const i64 40
-	line "plain" 63
+	line "plain" 65
 	checkindex v0 v36
 	v37 = mul i64 v0 v6
 	v38 = load i16 p2 v37
 	v39 = convert i64 v38
 	v40 = rem i64 v0 v6
-	line "plain" 69
+	line "plain" 71
 	checkindex v40 v6
 	v41 = mul i64 v40 v17
 	v42 = rem i64 v0 v7
-	line "plain" 73
+	line "plain" 75
 	checkindex v42 v7
 	v43 = mul i64 v42 v6
 	v44 = add i64 v41 v43
 	v45 = div i64 v0 v6
 	v46 = rem i64 v45 v6
-	line "plain" 77
+	line "plain" 79
 	checkindex v46 v6
 	v47 = add i64 v44 v46
 	v48 = load i8 p3 v47
@@ -6090,7 +6110,7 @@ b3:
 	v56 = add i64 v52 v8
 	v57 = load f32 p4 v56
 	v58 = const i64 12
-	line "plain" 86
+	line "plain" 88
 	v59 = add i64 v52 v58
 	v60 = load f32 p4 v59
 	v61 = add i64 v52 v12
@@ -6117,7 +6137,7 @@ b3:
 	store p0 v0 v69 v62
 	store p0 v0 v70 v64
 	store p0 v0 v71 v66
-	line "plain" 91
+	line "plain" 93
 	clear p5
 	v72 = const f32 0.44444445
 	v73 = const f32 0.11111111
@@ -6134,12 +6154,12 @@ b3:
 	store p5 v76 v75
 	store p5 v51 v75
 	v77 = const f32 5
-	line "plain" 95
+	line "plain" 97
 	store p5 v22 v77
 	jump b4 v25
 b4:
 	v78 = phi i64
-	line "plain" 103
+	line "plain" 105
 	v79 = add i64 v78 v2
 	v80 = lt bool v79 v20
 	branch b5 b6 v80
@@ -6147,20 +6167,20 @@ b5:
 	checkindex v79 v20
 	v81 = mul i64 v79 v15
 	v82 = load f32 p1 v81
-	line "plain" 116
+	line "plain" 118
 	v83 = load f32 p5 v81
 	v84 = mul f32 v82 v83
 	v85 = convert f64 v84
 	v86 = const f64 0.125
-	line "plain" 118
+	line "plain" 120
 	v87 = add f64 v85 v86
 	v88 = load f64 p0 v0 v8
 	v89 = add f64 v88 v87
 	store p0 v0 v8 v89
-	line "plain" 100
+	line "plain" 102
 	jump b4 v79
 b6:
-	line "plain" 110
+	line "plain" 112
 	return
 `, func(chunk *abi.Chunk) {
 	out := abi.Slice[plainResults](chunk, 0)
@@ -6701,12 +6721,47 @@ b0:
 	abi.Compiled("digits", &digits, 0xeb088668f0f55dd7),
 	abi.Compiled("decoding", &decoding, 0x79c662d6e1e54904),
 	abi.Compiled("ordered", &ordered, 0x24b3145653d76249),
-	abi.Compiled("fraction", &fraction, 0xf58f124500dd39ce),
+	abi.Compiled("fraction", &fraction, 0xf58f124500dd39ce).Rounded(_braidTestLeeways6),
 	abi.Compiled("root", &root, 0xde6975aeda7f53a5),
 	abi.Compiled("step", &step, 0xab5469322a447f08),
-	abi.Compiled("whole", &whole, 0xa8542c3227b7a193),
-	abi.Compiled("rotation", &rotation, 0xa158790e406bbd43).Rounded(_braidTestLeeways6),
+	abi.Compiled("whole", &whole, 0xa8542c3227b7a193).Rounded(_braidTestLeeways7),
+	abi.Compiled("rotation", &rotation, 0xa158790e406bbd43).Rounded(_braidTestLeeways8),
 ).Rows(abi.Rows{Loops: row.Loops{_computedRowT}})
+
+// firstDecimalsOp returns an op that runs firstDecimals for each index of r.
+func firstDecimalsOp(r braid.Range, out *braid.Array[[2]int]) braid.Op {
+	return _firstDecimalsKernel.Op(r, abi.Array(out))
+}
+
+var _firstDecimalsKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "firstDecimals" 1
+array "out" 16 1
+b0:
+	v0 = index i64 0
+	v1 = const i64 0
+	v2 = extent i64 p0 0
+	v3 = const i64 8
+	v4 = const i64 767
+	line "firstDecimals" 19
+	checkindex v0 v2
+	store p0 v0 v1 v4
+	store p0 v0 v3 v4
+	return
+`, func(chunk *abi.Chunk) {
+	out := abi.Slice[[2]int](chunk, 0)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			firstDecimals(i, out)
+		}
+	}
+}).Reading(
+	abi.Compiled("tenths", &tenths, 0xf58f124500dd39ce).Rounded(_braidTestLeeways9),
+	abi.Compiled("root", &root, 0xde6975aeda7f53a5),
+	abi.Compiled("step", &step, 0xab5469322a447f08),
+	abi.Compiled("excess", &excess, 0xf58f124500dd39ce).Rounded(_braidTestLeeways10),
+).Rows(abi.Rows{Loops: row.Loops{_firstDecimalsRowT}})
 
 // lookUpOp returns an op that runs lookUp for each index of r.
 func lookUpOp(r braid.Range, out *braid.Array[float32]) braid.Op {
@@ -7792,10 +7847,10 @@ func _geometryRowT(r *row.State, j, end int) int {
 //
 //line braid_gen_test.go:1
 func _specialRowT(r *row.State, j, end int) int {
-	/*line library_test.go:78*/ v1 := float64(r.Args[0].Extents[0])
+	/*line library_test.go:81*/ v1 := float64(r.Args[0].Extents[0])
 	v2 := r.Args[1].Address
 	v3 := r.Args[0].Address
-	/*line library_test.go:78*/ for ; j < end; j++ {
+	/*line library_test.go:81*/ for ; j < end; j++ {
 		var v28, v29, v30, v31 float64
 		var v80 int
 		var v81, v82, v83 float64
@@ -7805,8 +7860,8 @@ func _specialRowT(r *row.State, j, end int) int {
 		var v116 float64
 		var v125, v129, v131 bool
 		var v127, v152, v153, v154, v155, v106, v107, v108, v109, v6, v26, v41, v78, v104, v156 float64
-		/*line library_test.go:78*/ v4 := (float64(j) + 0.5) / v1
-		/*line library_test.go:80*/ v5 := float64(float64(v4*v4) * v4)
+		/*line library_test.go:81*/ v4 := (float64(j) + 0.5) / v1
+		/*line library_test.go:83*/ v5 := float64(float64(v4*v4) * v4)
 		/*line gonum.org/v1/gonum/mathext/erf.go:40*/ if !(v5 < 0) {
 			/*line gonum.org/v1/gonum/mathext/erf.go:40*/ if !(1 < v5) {
 				/*line gonum.org/v1/gonum/mathext/erf.go:42*/ if v5 == 1 {
@@ -7852,7 +7907,7 @@ func _specialRowT(r *row.State, j, end int) int {
 						}
 					}
 				}
-				/*line library_test.go:81*/ v25 := float64(10 * v4)
+				/*line library_test.go:84*/ v25 := float64(10 * v4)
 				{
 					/*line gonum.org/v1/gonum/mathext/digamma.go:19*/ if !(v25 != v25) {
 						/*line gonum.org/v1/gonum/mathext/digamma.go:19*/ if !math.IsInf(v25, 1) {
@@ -7984,7 +8039,7 @@ func _specialRowT(r *row.State, j, end int) int {
 					/*line gonum.org/v1/gonum/mathext/ell_complete.go:95*/ v41 = math.Float64frombits(0x7ff8000000000001)
 				}
 			after2:
-				/*line library_test.go:83*/ v77 := 2 + v4
+				/*line library_test.go:86*/ v77 := 2 + v4
 				/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:53*/ if v77 == 1 {
 					/*line gonum.org/v1/gonum/mathext/internal/cephes/zeta.go:53*/ v78 = math.Float64frombits(0x7ff0000000000000)
 				} else {
@@ -8166,12 +8221,12 @@ func _specialRowT(r *row.State, j, end int) int {
 					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v164 := float64((v157-float64(v107*1)-v158-v159)*v161) + float64((float64(v106*1)+v160+v158-v159)*v106) + float64((v157-v160+v158+float64(v109*1))*v163) - float64((v157+v160-float64(v108*1)+v159)*v162)
 					/*line gonum.org/v1/gonum/num/quat/quat.go:99*/ v156 = v164
 				}
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48) = v6
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 8) = v26
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 16) = v41
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 24) = v78
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 32) = v104
-				/*line library_test.go:79*/ *row.At[float64](v3 + j*48 + 40) = v156
+				/*line library_test.go:82*/ *row.At[float64](v3 + j*48) = v6
+				/*line library_test.go:82*/ *row.At[float64](v3 + j*48 + 8) = v26
+				/*line library_test.go:82*/ *row.At[float64](v3 + j*48 + 16) = v41
+				/*line library_test.go:82*/ *row.At[float64](v3 + j*48 + 24) = v78
+				/*line library_test.go:82*/ *row.At[float64](v3 + j*48 + 32) = v104
+				/*line library_test.go:82*/ *row.At[float64](v3 + j*48 + 40) = v156
 				continue
 			}
 		}
@@ -9017,6 +9072,18 @@ func _computedRowT(r *row.State, j, end int) int {
 	return j
 }
 
+// _firstDecimalsRowT runs firstDecimals along a row.
+//
+//line braid_gen_test.go:1
+func _firstDecimalsRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	/*line variable_test.go:225*/ for ; j < end; j++ {
+		/*line variable_test.go:225*/ *row.At[int](v1 + j*16) = 767
+		/*line variable_test.go:225*/ *row.At[int](v1 + j*16 + 8) = 767
+	}
+	return j
+}
+
 // _lookUpRowT runs lookUp along a row.
 //
 //line braid_gen_test.go:1
@@ -9025,8 +9092,8 @@ func _lookUpRowT(r *row.State, j, end int) int {
 	v2 := r.Args[2].Address
 	v3 := r.Args[3].Address
 	v4 := r.Args[0].Address
-	/*line variable_test.go:225*/ for ; j < end; j++ {
-		/*line variable_test.go:225*/ *row.At[float32](v4 + j*4) = float32(*row.At[float32](v1 + j%3*4) * float32(*row.At[uint32](v2 + j&255*4)^uint32(*row.At[uint8](v3 + j&15))))
+	/*line variable_test.go:240*/ for ; j < end; j++ {
+		/*line variable_test.go:240*/ *row.At[float32](v4 + j*4) = float32(*row.At[float32](v1 + j%3*4) * float32(*row.At[uint32](v2 + j&255*4)^uint32(*row.At[uint8](v3 + j&15))))
 	}
 	return j
 }
@@ -9037,8 +9104,8 @@ func _lookUpRowT(r *row.State, j, end int) int {
 func _checksumRowT[E uint8 | uint16](r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line variable_test.go:231*/ for ; j < end; j++ {
-		/*line variable_test.go:231*/ *row.At[E](v2 + int(j*row.Size[E]())) = E(*row.At[uint32](v1 + int(int(uint8(int(j*7)))*4)))
+	/*line variable_test.go:246*/ for ; j < end; j++ {
+		/*line variable_test.go:246*/ *row.At[E](v2 + int(j*row.Size[E]())) = E(*row.At[uint32](v1 + int(int(uint8(int(j*7)))*4)))
 	}
 	return j
 }
@@ -9049,12 +9116,12 @@ func _checksumRowT[E uint8 | uint16](r *row.State, j, end int) int {
 func _weighRowT(r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line variable_test.go:248*/ for ; j < end; j++ {
-		/*line variable_test.go:248*/ v3 := 8 - j
-		/*line variable_test.go:248*/ if uint64(v3) >= 9 {
+	/*line variable_test.go:263*/ for ; j < end; j++ {
+		/*line variable_test.go:263*/ v3 := 8 - j
+		/*line variable_test.go:263*/ if uint64(v3) >= 9 {
 			return r.Fail(0, j, v3, 9)
 		}
-		/*line variable_test.go:248*/ *row.At[float64](v2) = row.Max(row.Max(*row.At[float64](v2), float64(*row.At[float32](v1 + j*-4 + 32))), 0)
+		/*line variable_test.go:263*/ *row.At[float64](v2) = row.Max(row.Max(*row.At[float64](v2), float64(*row.At[float32](v1 + j*-4 + 32))), 0)
 	}
 	return j
 }

@@ -71,7 +71,10 @@ func geometry(i kernel.Index, out []geometryResults) {
 	}
 }
 
-func TestVectorLibraries(t *testing.T) { agree(t, 12, geometry, geometryOp) }
+func TestVectorLibraries(t *testing.T) {
+	SkipIfGoFuses(t)
+	agree(t, 12, geometry, geometryOp)
+}
 
 //braid:kernel
 func special(i kernel.Index, out [][6]float64) {

@@ -51,7 +51,7 @@ func sum(values []float32) (total float32) {
 //braid:kernel
 func plain(i kernel.Index, out []plainResults) {
 	out[i] = plainResults{
-		fallen:   fall.y*float64(i) + fall.z + origin.x + gravity.sum(),
+		fallen:   float64(fall.y*float64(i)) + fall.z + origin.x + gravity.sum(),
 		weight:   weights[i%9] + sum(weights[i%9:]),
 		small:    int(sparse[i]) + int(offsets[i%2][i%3][i/2%2]),
 		material: materials[i%3],
@@ -179,7 +179,7 @@ var (
 	crc             = makeCRC(bits.Reverse32(0x04c11db7))
 	smallPrimes     = sieve(200)
 	root            = math.Sqrt(2)*step + 1
-	whole, fraction = math.Modf(root * 10)
+	whole, fraction = math.Modf(float64(root * 10))
 	letters         = sortedRunes("zéro")
 	digits          = []byte("0123456789")
 	rotation        = complex64(complex(root, 1) / complex(3, whole))
@@ -213,6 +213,21 @@ func computed(i kernel.Index, out []computedResults) {
 }
 
 func TestInitialisersThatCallFunctions(t *testing.T) { agree(t, 256, computed, computedOp) }
+
+// On arm64 Go fuses each of these products with a subtraction inside the function.
+var (
+	_, tenths = math.Modf(root * 10)
+	excess    = math.Dim(root*10, 11)
+)
+
+//braid:kernel
+func firstDecimals(i kernel.Index, out [][2]int) {
+	out[i] = [2]int{int(1000 * tenths), int(1000 * excess)}
+}
+
+func TestInitialisersThatAreFusedInsideMath(t *testing.T) {
+	agree(t, 1, firstDecimals, firstDecimalsOp)
+}
 
 // The manual shows these.
 var (
