@@ -241,7 +241,7 @@ package . main embedded
 	file bfs.go endLevel=1:49,16:50,19:51,24:52,28:53 endQueueLevel=1:62,17:63,20:64,25:65,33:66 endRowLevel=1:78,19:79,27:80,30:81,39:82 expand=1:41,27:42 expandAll=1:31,24:32,39:33 expandQueue=1:57,27:58 expandRow=1:70,29:71,45:72,65:73 network=1:17 network.explore=1:22,21:23,41:24,57:25 nextLevel=1:38 takeOver=1:46 unreached=1:14
 	file cg.go bookkeep=1:45,23:46,26:47,37:48 cgSteps=1:15 csr=1:18 innerProduct=1:33 product=1:24,22:25,25:26,45:27,60:29 updateP=1:42 updateR=1:39 updateX=1:36
 	file chain.go accumulate=1:13
-	file checksum.go addWords=1:41,26:42,43:43 fillBelow=1:157 fillUniform=1:151 uniform=1:144,12:145,19:146,28:147
+	file checksum.go addWords=1:43,26:44,43:45 fillBelow=1:174 fillUniform=1:168 uniform=1:161,12:162,19:163,28:164
 	file crctable.go crcTable=1:5 fromLiteral=1:40,12:41,18:42,26:43,34:44,42:45,50:46,58:47,66:48,74:49,82:50,90:51,98:52,106:53,114:54,122:55,130:56,138:57,146:58,154:59,162:60,170:61,178:62,186:63,194:64,202:65,210:66,218:67,226:68,234:69,242:70,250:71,258:72,266:73,274:75
 	file edges.go blur=1:15,20:16,25:17,36:18,47:19,71:22 gaussian=1:12 sobel=1:26,20:27,87:28,154:29
 	file fdtd.go excite=1:36,24:37 pulse=1:30,12:31,21:32 startMedium=1:61,16:62,29:63 updateEx=1:12,23:13,60:14 updateEy=1:18,23:19,60:20 updateEz=1:24,23:25,60:26 updateHx=1:41,23:42,60:43 updateHy=1:47,23:48,60:49 updateHz=1:53,23:54,60:55
@@ -8110,9 +8110,9 @@ func _addWordsRow(r *row.State, j, end int) int {
 	v2 := r.Args[0].Address
 	v3 := r.Args[2].Address
 	total := *row.At[uint64](v3)
-	/*line checksum.go:42*/ for ; j < end; j++ {
-		/*line checksum.go:42*/ v4 := (uint64(v1+j)<<32 | uint64(*row.At[uint32](v2 + j*4))) * 11400714819323198485
-		/*line checksum.go:43*/ total = total + (v4 ^ v4>>32)
+	/*line checksum.go:44*/ for ; j < end; j++ {
+		/*line checksum.go:44*/ v4 := (uint64(v1+j)<<32 | uint64(*row.At[uint32](v2 + j*4))) * 11400714819323198485
+		/*line checksum.go:45*/ total = total + (v4 ^ v4>>32)
 	}
 	*row.At[uint64](v3) = total
 	return j
@@ -8123,10 +8123,10 @@ func _addWordsRow(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _fillUniformRow(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line checksum.go:145*/ for ; j < end; j++ {
-		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
-		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
-		/*line checksum.go:151*/ *row.At[float64](v1 + j*8) = v3
+	/*line checksum.go:162*/ for ; j < end; j++ {
+		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:168*/ *row.At[float64](v1 + j*8) = v3
 	}
 	return j
 }
@@ -8137,10 +8137,10 @@ func _fillUniformRow(r *row.State, j, end int) int {
 func _fillBelowRow(r *row.State, j, end int) int {
 	v1 := *row.At[float32](r.Args[1].Address)
 	v2 := r.Args[0].Address
-	/*line checksum.go:145*/ for ; j < end; j++ {
-		/*line checksum.go:145*/ v3 := uint32(j) * 2654435761
-		/*line checksum.go:147*/ v4 := float64(float64((v3^v3>>15)*2246822507>>16) / 65536)
-		/*line checksum.go:157*/ *row.At[float32](v2 + j*4) = float32(v1 * float32(v4))
+	/*line checksum.go:162*/ for ; j < end; j++ {
+		/*line checksum.go:162*/ v3 := uint32(j) * 2654435761
+		/*line checksum.go:164*/ v4 := float64(float64((v3^v3>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:174*/ *row.At[float32](v2 + j*4) = float32(v1 * float32(v4))
 	}
 	return j
 }
@@ -8342,11 +8342,11 @@ func _startMediumRow(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	/*line fdtd.go:62*/ for ; j < end; j++ {
 		/*line fdtd.go:62*/ v3 := j * 2
-		/*line checksum.go:145*/ v4 := uint32(v3) * 2654435761
-		/*line checksum.go:147*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:162*/ v4 := uint32(v3) * 2654435761
+		/*line checksum.go:164*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
 		/*line fdtd.go:62*/ *row.At[float64](v1 + j*8) = 0.5 - float64(v5/4)
-		/*line checksum.go:145*/ v6 := uint32(v3+1) * 2654435761
-		/*line checksum.go:147*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:162*/ v6 := uint32(v3+1) * 2654435761
+		/*line checksum.go:164*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
 		/*line fdtd.go:63*/ *row.At[float64](v2 + j*8) = 0.5 - float64(v7/4)
 	}
 	return j
@@ -8580,9 +8580,9 @@ func _scatterRow(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _startPhasesRow(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line checksum.go:145*/ for ; j < end; j++ {
-		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
-		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+	/*line checksum.go:162*/ for ; j < end; j++ {
+		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
 		/*line implicit.go:30*/ *row.At[float64](v1 + j*8) = v3 - 0.5
 	}
 	return j
@@ -9725,11 +9725,11 @@ func _startChemicalsRow(r *row.State, j, end int) int {
 	v2 := r.Args[1].Address
 	/*line patterns_periodic.go:12*/ for ; j < end; j++ {
 		/*line patterns_periodic.go:12*/ v3 := j * 2
-		/*line checksum.go:145*/ v4 := uint32(v3) * 2654435761
-		/*line checksum.go:147*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:162*/ v4 := uint32(v3) * 2654435761
+		/*line checksum.go:164*/ v5 := float64(float64((v4^v4>>15)*2246822507>>16) / 65536)
 		/*line patterns_periodic.go:12*/ *row.At[float32](v1 + j*4) = 1 - float32(float32(v5)/2)
-		/*line checksum.go:145*/ v6 := uint32(v3+1) * 2654435761
-		/*line checksum.go:147*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
+		/*line checksum.go:162*/ v6 := uint32(v3+1) * 2654435761
+		/*line checksum.go:164*/ v7 := float64(float64((v6^v6>>15)*2246822507>>16) / 65536)
 		/*line patterns_periodic.go:13*/ *row.At[float32](v2 + j*4) = float32(float32(v7) / 2)
 	}
 	return j
@@ -9782,9 +9782,9 @@ func _reactRow(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _startCellsRow(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line checksum.go:145*/ for ; j < end; j++ {
-		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
-		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+	/*line checksum.go:162*/ for ; j < end; j++ {
+		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
 		/*line patterns_periodic.go:49*/ *row.At[uint8](v1 + j*1) = uint8(float64(1.5 * v3))
 	}
 	return j
@@ -10180,9 +10180,9 @@ func _sumAllRow(r *row.State, j, end int) int {
 //line braid_gen.go:1
 func _fillSixteenthsRow(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
-	/*line checksum.go:145*/ for ; j < end; j++ {
-		/*line checksum.go:145*/ v2 := uint32(j) * 2654435761
-		/*line checksum.go:147*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
+	/*line checksum.go:162*/ for ; j < end; j++ {
+		/*line checksum.go:162*/ v2 := uint32(j) * 2654435761
+		/*line checksum.go:164*/ v3 := float64(float64((v2^v2>>15)*2246822507>>16) / 65536)
 		/*line rows.go:72*/ v4 := float32(float32(int(float64(16*v3))) / 16)
 		/*line rows.go:70*/ *row.At[float32](v1 + j*4) = v4
 	}

@@ -243,9 +243,9 @@ func _addWordsVector(r *row.State, j, end int) int {
 	totals := vector.Of64(uint64(row.Var[uint64](0)))
 	w := vector.Ramp[int64](0, 4294967296, 4)
 	w2 := vector.Of64(0x9e3779b97f4a7c15)
-	/*line checksum.go:42*/ for ; end-j >= 4; j += 4 {
-		/*line checksum.go:42*/ v4 := vector.Mul64(vector.Or(vector.Add64(vector.Of64(uint64(uint64(v1+j)<<32)), w), vector.ShrU64(vector.Spread(vector.LoadHalf(v2+j*4)), 32)), w2)
-		/*line checksum.go:43*/ totals = vector.Add64(totals, vector.Xor(v4, vector.ShrU64(v4, 32)))
+	/*line checksum.go:44*/ for ; end-j >= 4; j += 4 {
+		/*line checksum.go:44*/ v4 := vector.Mul64(vector.Or(vector.Add64(vector.Of64(uint64(uint64(v1+j)<<32)), w), vector.ShrU64(vector.Spread(vector.LoadHalf(v2+j*4)), 32)), w2)
+		/*line checksum.go:45*/ totals = vector.Add64(totals, vector.Xor(v4, vector.ShrU64(v4, 32)))
 	}
 	for lane := range 4 {
 		total = total + vector.Lane[uint64](totals, lane, 4)
@@ -265,10 +265,10 @@ func _fillBelowVector(r *row.State, j, end int) int {
 	w3 := vector.Of32(0x85ebca6b)
 	w4 := vector.OfF64(65536)
 	w5 := vector.OfF32(v1)
-	/*line checksum.go:145*/ for ; end-j >= 4; j += 4 {
-		/*line checksum.go:145*/ v3 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
-		/*line checksum.go:147*/ v4 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v3, vector.ShrU32(v3, 15)), w3), 16), 4), w4)
-		/*line checksum.go:157*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.MulF32(w5, vector.F32FromF64(v4))))
+	/*line checksum.go:162*/ for ; end-j >= 4; j += 4 {
+		/*line checksum.go:162*/ v3 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
+		/*line checksum.go:164*/ v4 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v3, vector.ShrU32(v3, 15)), w3), 16), 4), w4)
+		/*line checksum.go:174*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.MulF32(w5, vector.F32FromF64(v4))))
 	}
 	return j
 }
@@ -481,11 +481,11 @@ func _startMediumVector(r *row.State, j, end int) int {
 	w6 := vector.OfF64(4)
 	/*line fdtd.go:62*/ for ; end-j >= 4; j += 4 {
 		/*line fdtd.go:62*/ v3 := j * 2
-		/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w), w2)
-		/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, 15)), w3), 16), 4), w4)
+		/*line checksum.go:162*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w), w2)
+		/*line checksum.go:164*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, 15)), w3), 16), 4), w4)
 		/*line fdtd.go:62*/ vector.Store(v1+j*8, vector.SubF64(w5, vector.DivF64(v5, w6)))
-		/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w), w2)
-		/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, 15)), w3), 16), 4), w4)
+		/*line checksum.go:162*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w), w2)
+		/*line checksum.go:164*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, 15)), w3), 16), 4), w4)
 		/*line fdtd.go:63*/ vector.Store(v2+j*8, vector.SubF64(w5, vector.DivF64(v7, w6)))
 	}
 	return j
@@ -1439,11 +1439,11 @@ func _startChemicalsVector(r *row.State, j, end int) int {
 	w6 := vector.OfF32(2)
 	/*line patterns_periodic.go:12*/ for ; end-j >= 4; j += 4 {
 		/*line patterns_periodic.go:12*/ v3 := j * 2
-		/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w), w2)
-		/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, 15)), w3), 16), 4), w4)
+		/*line checksum.go:162*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w), w2)
+		/*line checksum.go:164*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, 15)), w3), 16), 4), w4)
 		/*line patterns_periodic.go:12*/ vector.StoreHalf(v1+j*4, vector.Pack(vector.SubF32(w5, vector.DivF32(vector.F32FromF64(v5), w6))))
-		/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w), w2)
-		/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, 15)), w3), 16), 4), w4)
+		/*line checksum.go:162*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w), w2)
+		/*line checksum.go:164*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, 15)), w3), 16), 4), w4)
 		/*line patterns_periodic.go:13*/ vector.StoreHalf(v2+j*4, vector.Pack(vector.DivF32(vector.F32FromF64(v7), w6)))
 	}
 	return j

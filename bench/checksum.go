@@ -8,6 +8,8 @@ import (
 	"fmt"
 
 	"github.com/braid-gpu/braid"
+	"github.com/braid-gpu/braid/internal/run/core"
+	"github.com/braid-gpu/braid/internal/target"
 	"github.com/braid-gpu/braid/kernel"
 )
 
@@ -81,26 +83,41 @@ func (s *session) expecting(sim simulation, want uint64) loop {
 }
 
 // againstAnswer builds a loop that must give a recorded answer.
-// Where Go fuses multiplication and addition, the CPU cannot, so there it must agree with the loop as written.
+// Row loops give that on every processor. Kernels' own functions cannot where Go fuses
+// multiplication and addition, so a CPU that calls those must agree with the loop as written.
 func (s *session) againstAnswer(build builder, a answer) (loop, error) {
-	if s.dev.Info().ID == "cpu" && goFuses() {
+	if s.cpuFuses() && !rowSettings(s.dev).UsesLoops {
 		return s.againstUnoptimised(build, a.n, a.steps)
 	}
 	return s.expecting(build(s, a.n, a.steps), a.checksum), nil
 }
 
-// goFuses reports whether Go computes x*y + z with one rounding on this machine.
+// cpuFuses reports whether the device is the CPU, and Go computes x*y + z with one rounding in this build.
 // The product here is just below 1, and becomes 1 if it is rounded first.
-func goFuses() bool { return multiplyAdd(1+0x1p-30, 1-0x1p-30, -1) != 0 }
+func (s *session) cpuFuses() bool {
+	return s.dev.Info().ID == "cpu" && multiplyAdd(1+0x1p-30, 1-0x1p-30, -1) != 0
+}
 
 //go:noinline
 func multiplyAdd(x, y, z float64) float64 { return x*y + z }
+
+// rowSettings returns what makes an open device run row loops or call its kernels' own functions.
+func rowSettings(dev *braid.Device) *target.Rows {
+	engine, err := (*core.Device)(dev).Engine()
+	if err != nil {
+		panic(err)
+	}
+	return &engine.Target().Rows
+}
 
 // againstUnoptimised builds a loop that must give the same bytes as on a device whose optimiser is off.
 func (s *session) againstUnoptimised(build builder, n, steps int) (loop, error) {
 	dev, err := braid.Open(s.dev.Info().ID, braid.Optimise(false))
 	if err != nil {
 		return loop{}, err
+	}
+	if s.cpuFuses() { // row loops do not, so both devices must run kernels in the same way
+		rowSettings(dev).UsesLoops = rowSettings(s.dev).UsesLoops
 	}
 	plain := &session{dev: dev, Stream: dev.NewStream()}
 	asWritten := build(plain, n, steps)

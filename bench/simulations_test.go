@@ -71,6 +71,9 @@ func TestOptimiserChangesNoPatternOnAnyDevice(t *testing.T) {
 	checksums := map[string]uint64{}
 	OnAndOff(t, func(t *testing.T) {
 		Each(t, func(t *testing.T, dev *braid.Device) {
+			if GoFuses() { // row loops do not, and only one of the settings has them
+				TargetOf(t, dev).Rows.UsesLoops = false
+			}
 			s := &session{dev: dev, Stream: dev.NewStream()}
 			for _, p := range styles {
 				sim := p.named()(s, 18, 10)
