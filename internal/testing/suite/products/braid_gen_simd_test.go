@@ -19,11 +19,11 @@ var _ = _braidTestSource.Vectors(0x87e8e58fb6109899, row.Loops{_quantisedVectorT
 
 var _ = _braidTestSource.Vectors(0x5bb6860c11d939eb, row.Loops{_shortestVectorT, _shortestVectorT2, _shortestVectorT3, _shortestVectorT4, _shortestVectorT5, _shortestVectorT6})
 
-var _ = _braidTestSource.Vectors(0x3b0a57d71dffa081, row.Loops{_cosineVectorT, _cosineVectorT2, _cosineVectorT3, _cosineVectorT4, _cosineVectorT5})
+var _ = _braidTestSource.Vectors(0x6fe72e9784b89473, row.Loops{_cosineVectorT, _cosineVectorT2, _cosineVectorT3, _cosineVectorT4, _cosineVectorT5})
 
 var _ = _braidTestSource.Vectors(0x462fae8e7a040a39, row.Loops{_localReductionsVectorT, _localReductionsVectorT2, _localReductionsVectorT3, _localReductionsVectorT4, _localReductionsVectorT5})
 
-var _ = _braidTestSource.Vectors(0xb073a28b0a50812a, row.Loops{_weightedVectorT, _weightedVectorT2, nil, _weightedVectorT3, _weightedVectorT4, _weightedVectorT5})
+var _ = _braidTestSource.Vectors(0xcc05396a2b87066c, row.Loops{_weightedVectorT, _weightedVectorT2, nil, _weightedVectorT3, _weightedVectorT4, _weightedVectorT5})
 
 var _ = _braidTestSource.Vectors(0x5a8917da9a27290e, row.Loops{_backwardsVectorT, _backwardsVectorT2, _backwardsVectorT3})
 
@@ -41,7 +41,7 @@ var _ = _braidTestSource.Vectors(0x1967befb3120dede, row.Loops{_farAwayVectorT, 
 
 var _ = _braidTestSource.Vectors(0x18573fd9e671c4d6, row.Loops{_batchedVectorT})
 
-var _ = _braidTestSource.Vectors(0xb1543d3b329806cc, row.Loops{_updateVectorT, _updateVectorT2, _updateVectorT3, _updateVectorT4, _updateVectorT5})
+var _ = _braidTestSource.Vectors(0x34eadb8bd855f5ab, row.Loops{_updateVectorT, _updateVectorT2, _updateVectorT3, _updateVectorT4, _updateVectorT5})
 
 var _ = _braidTestSource.Vectors(0x201df4e7e8177a96, row.Loops{_triangleVectorT, _triangleVectorT2, _triangleVectorT3, _triangleVectorT4, _triangleVectorT5, _triangleVectorT6})
 
@@ -49,7 +49,7 @@ var _ = _braidTestSource.Vectors(0x86ffc24148a1a401, row.Loops{_clippedVectorT, 
 
 var _ = _braidTestSource.Vectors(0x1e20f94e7e1404ff, row.Loops{_gatheredVectorT})
 
-var _ = _braidTestSource.Vectors(0xdee3ea647cf69a2d, row.Loops{_twoLoopsVectorT, _twoLoopsVectorT2, _twoLoopsVectorT3, _twoLoopsVectorT4, _twoLoopsVectorT5, _twoLoopsVectorT6, _twoLoopsVectorT7, _twoLoopsVectorT8, _twoLoopsVectorT9})
+var _ = _braidTestSource.Vectors(0xf7b7959d3ef944cf, row.Loops{_twoLoopsVectorT, _twoLoopsVectorT2, _twoLoopsVectorT3, _twoLoopsVectorT4, _twoLoopsVectorT5, _twoLoopsVectorT6, _twoLoopsVectorT7, _twoLoopsVectorT8, _twoLoopsVectorT9})
 
 var _ = _braidTestSource.Vectors(0x30799556ac7e104e, row.Loops{_activateVectorT})
 

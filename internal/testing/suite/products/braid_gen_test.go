@@ -53,13 +53,13 @@ package . products embedded
 	has convolveAnySize 036c0c4146ff7412 github.com/braid-gpu/braid/kernel
 	has convolveImage 9a3d5de133fcbbeb github.com/braid-gpu/braid/kernel
 	has corrected ba268d909e2cc692 github.com/braid-gpu/braid/kernel
-	has cosine 5957a1f048fd413e github.com/braid-gpu/braid/kernel
+	has cosine 8d2e892d9b52debd github.com/braid-gpu/braid/kernel
 	has cycles 128acc5fe350bbab github.com/braid-gpu/braid/kernel
 	has cyclesFirst 7a3e403fd26bc76f github.com/braid-gpu/braid/kernel
 	has decays df9dfe6279a4ccb3 github.com/braid-gpu/braid/kernel
 	has diagonal bc5994adf6f07a5f github.com/braid-gpu/braid/kernel
 	has dimensions 2d41af14db2b6fd9
-	has distance 19501fedf746dd14 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/math32
+	has distance 6d198b1dbeb32de1 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/math32
 	has extent a7b1bd4f82192dd4
 	has extent.Combine 6e6bf69094a25fa0
 	has extent.Identity 874fe99e9f8dcbd1
@@ -85,10 +85,10 @@ package . products embedded
 	has storesSometimes e8e0634a8eff0647 github.com/braid-gpu/braid/kernel
 	has textbook dabd2fec615360e1 github.com/braid-gpu/braid/kernel
 	has triangle 99042027080a70d3 github.com/braid-gpu/braid/kernel
-	has twoLoops 26fec597c0f67ba8 github.com/braid-gpu/braid/kernel
+	has twoLoops 207ffda7fa42c403 github.com/braid-gpu/braid/kernel
 	has upToDiagonal 9f25a4e38daf13f4 github.com/braid-gpu/braid/kernel
-	has update 1b125c0e7e61252c github.com/braid-gpu/braid/kernel
-	has weighted 07c388320eae5bc1 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/math32
+	has update 5ac5ea0db5d0b836 github.com/braid-gpu/braid/kernel
+	has weighted 9e397dc8a3fec08d github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/math32
 	has withNorms d68cc53d00a50c49 github.com/braid-gpu/braid/kernel
 	has wraps 1ee68e233572b8cb github.com/braid-gpu/braid/kernel
 	lacks bool
@@ -101,7 +101,7 @@ package . products embedded
 	lacks min
 	lacks uint16
 	lacks uint8
-	file kernels_test.go activate=1:331 atOrZero=1:162,16:163,28:164,30:166 backwards=1:117,17:118,22:119,30:120,38:121,57:123 batched=1:229,29:230,34:231,45:232,62:234 bothTransposed=1:24,21:25,26:26,39:27,54:29 branches=1:147,27:148,32:149,39:150,54:151,71:152,80:153,81:155,86:156,107:159 clipped=1:263,17:264,26:265,41:266,42:268,47:269,54:270,69:272 convolve=1:172,17:173,22:174,29:175,33:176,55:179 convolveAnySize=1:200,35:201,48:202,52:203,62:204,73:205,77:206,101:207,104:208,110:212 convolveImage=1:185,33:186,38:187,42:188,46:189,50:190,78:194 cosine=1:80,17:81,24:82,31:83,46:84,51:85,56:86,61:88 dimensions=1:41 distance=1:53,17:54,22:55,29:56,38:57,45:58,50:60 farAway=1:218,20:219,25:220,40:221,63:223 flat=1:33,22:34,27:35,37:36,54:38 gathered=1:278,21:279,26:280,39:281,49:283 halve=1:334 inPlace=1:337,17:338,24:339 keepsLast=1:129,17:130,24:131,31:132,39:133,53:135 localReductions=1:92,17:93,26:94,35:95,42:96,70:97,88:99 matrix=1:12 particle=1:138 picky=1:322,21:323,26:324,33:325,48:327 quantised=1:44,27:45,32:46,38:47,67:49 ranked=1:307,21:308,26:309,33:310,48:312,55:313,64:314,69:315,94:316 shortest=1:66,24:67,35:68,42:69,62:70,67:73,75:74 textbook=1:15,17:16,22:17,29:18,44:20 triangle=1:249,17:250,22:251,23:253,31:254,38:255,53:257 twoLoops=1:289,17:290,23:291,30:292,47:294,54:295,71:296,76:298,81:299,84:301 update=1:238,29:239,34:240,41:241,56:243,73:244,81:245 weighted=1:105,23:106,28:107,33:108,40:109,67:111
+	file kernels_test.go activate=1:331 atOrZero=1:162,16:163,28:164,30:166 backwards=1:117,17:118,22:119,30:120,38:121,57:123 batched=1:229,29:230,34:231,45:232,62:234 bothTransposed=1:24,21:25,26:26,39:27,54:29 branches=1:147,27:148,32:149,39:150,54:151,71:152,80:153,81:155,86:156,107:159 clipped=1:263,17:264,26:265,41:266,42:268,47:269,54:270,69:272 convolve=1:172,17:173,22:174,29:175,33:176,55:179 convolveAnySize=1:200,35:201,48:202,52:203,62:204,73:205,77:206,101:207,104:208,110:212 convolveImage=1:185,33:186,38:187,42:188,46:189,50:190,78:194 cosine=1:80,17:81,24:82,31:83,46:84,51:85,56:86,61:88 dimensions=1:41 distance=1:53,17:54,22:55,29:56,38:57,45:58,52:60 farAway=1:218,20:219,25:220,40:221,63:223 flat=1:33,22:34,27:35,37:36,54:38 gathered=1:278,21:279,26:280,39:281,49:283 halve=1:334 inPlace=1:337,17:338,24:339 keepsLast=1:129,17:130,24:131,31:132,39:133,53:135 localReductions=1:92,17:93,26:94,35:95,42:96,70:97,88:99 matrix=1:12 particle=1:138 picky=1:322,21:323,26:324,33:325,48:327 quantised=1:44,27:45,32:46,38:47,67:49 ranked=1:307,21:308,26:309,33:310,48:312,55:313,64:314,69:315,94:316 shortest=1:66,24:67,35:68,42:69,62:70,67:73,75:74 textbook=1:15,17:16,22:17,29:18,44:20 triangle=1:249,17:250,22:251,23:253,31:254,38:255,53:257 twoLoops=1:289,17:290,23:291,30:292,47:294,54:295,71:296,78:298,83:299,86:301 update=1:238,29:239,34:240,41:241,56:243,77:244,85:245 weighted=1:105,23:106,28:107,33:108,40:109,71:111
 	file mixed_test.go binned=1:16,33:17,42:18,47:19,54:20,69:22,74:23,83:24 checkerboard=1:76,17:77,26:78 combined=1:35,17:36,26:37,33:38,56:39,69:41 extent=1:28 extent.Combine=1:32 extent.Identity=1:30 inParts=1:47,20:48,25:49,30:50,39:51,64:54 offDiagonal=1:83,17:84,22:85 withNorms=1:60,17:61,22:62,29:63,44:65,49:66,56:67,71:70
 	file optimiser_test.go settle=1:18,18:19,26:20,29:21,36:23
 	file refusals_test.go besideDiagonal=1:119,17:120,28:121,29:123 corrected=1:98,27:99,32:100,39:101,54:103,58:104,67:106 cycles=1:129,21:130,26:131,31:132,50:134 cyclesFirst=1:140,21:141,26:142,30:143,37:145,44:146,59:148 decays=1:73,17:74,22:75,30:76,37:77,52:79,55:81 diagonal=1:112,17:113,22:114 skipsZeros=1:28,17:29,22:30,29:31,42:32,52:35 stopsEarly=1:39,17:40,22:41,39:42,54:44 storesFirst=1:59,17:60,27:61,35:63,43:64,50:65,65:67 storesSometimes=1:19,17:20,24:21,49:22 upToDiagonal=1:48,17:49,22:50,32:51,47:53 wraps=1:87,20:88,25:89,37:90,60:92
@@ -444,13 +444,13 @@ b2:
 	checkindex v13 v8
 	v16 = load f32 p2 v1 v13
 	v17 = sub f32 v15 v16
-	line "distance" 48
+	line "distance" 50
 	v18 = mul f32 v17 v17
 	v19 = add f32 v11 v18
 	line "distance" 29
 	jump b1 v19 v13
 b3:
-	line "distance" 60
+	line "distance" 62
 	v20 = sqrt f32 v11
 	v21 = ne bool v20 v20
 	branch b4 b5 v21
@@ -462,7 +462,7 @@ b5:
 	jump b6 v20
 b6:
 	v24 = phi f32
-	line "distance" 54
+	line "distance" 56
 	checkindex v0 v3
 	checkindex v1 v4
 	store p0 v0 v1 v24
@@ -639,7 +639,7 @@ b6:
 	v27 = phi f32
 	v28 = phi f32
 	v29 = phi f32
-	line "cosine" 73
+	line "cosine" 75
 	v30 = mul f32 v28 v29
 	v31 = const f32 1
 	v32 = add f32 v31 v30
@@ -660,7 +660,7 @@ b6:
 			cosine(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_cosineRowT, _cosineRowT2, _cosineRowT3, _cosineRowT4, _cosineRowT5}, Steps: _cosineStepsT, Scratch: 49600, Zeroed: 0, Vectors: 0x3b0a57d71dffa081})
+}).Rows(abi.Rows{Loops: row.Loops{_cosineRowT, _cosineRowT2, _cosineRowT3, _cosineRowT4, _cosineRowT5}, Steps: _cosineStepsT, Scratch: 49600, Zeroed: 0, Vectors: 0x6fe72e9784b89473})
 
 // localReductionsOp returns an op that runs localReductions for each index of r.
 func localReductionsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -791,16 +791,16 @@ b1:
 b2:
 	v16 = phi f32
 	v17 = phi i64
-	line "weighted" 43
+	line "weighted" 45
 	checkindex v17 v10
 	v18 = load f32 p3 v17
-	line "weighted" 53
+	line "weighted" 57
 	checkindex v0 v6
 	checkindex v17 v7
 	v19 = load f32 p1 v0 v17
 	v20 = sub f32 v19 v13
 	v21 = call f32 0 v20 "math32.Exp"
-	line "weighted" 62
+	line "weighted" 66
 	checkindex v17 v8
 	checkindex v1 v9
 	v22 = load f32 p2 v17 v1
@@ -820,7 +820,7 @@ b5:
 	jump b6 v14
 b6:
 	v29 = phi f32
-	line "weighted" 71
+	line "weighted" 75
 	checkindex v0 v4
 	checkindex v1 v5
 	store p0 v0 v1 v29
@@ -839,7 +839,7 @@ b6:
 			weighted(i, j, c, a, b, weights, means, bias)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_weightedRowT, _weightedRowT2, _weightedRowT3, _weightedRowT4, _weightedRowT5, _weightedRowT6}, Steps: _weightedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xb073a28b0a50812a})
+}).Rows(abi.Rows{Loops: row.Loops{_weightedRowT, _weightedRowT2, _weightedRowT3, _weightedRowT4, _weightedRowT5, _weightedRowT6}, Steps: _weightedStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xcc05396a2b87066c})
 
 // backwardsOp returns an op that runs backwards for each index of r.
 func backwardsOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -1688,9 +1688,9 @@ b5:
 	jump b6 v22
 b6:
 	v23 = phi f32
-	line "update" 62
+	line "update" 64
 	v24 = mul f32 v10 v23
-	line "update" 70
+	line "update" 74
 	checkindex v0 v4
 	checkindex v1 v5
 	v25 = load f32 p0 v0 v1
@@ -1698,9 +1698,9 @@ b6:
 	v27 = add f32 v24 v26
 	v28 = const f32 0
 	v29 = max f32 v28 v27
-	line "update" 77
+	line "update" 81
 	store p0 v0 v1 v29
-	line "update" 85
+	line "update" 89
 	reduce p5 v29
 	return
 `, func(chunk *abi.Chunk) {
@@ -1718,7 +1718,7 @@ b6:
 		}
 	}
 	abi.Yield(chunk, 5, top.Value())
-}).Rows(abi.Rows{Loops: row.Loops{_updateRowT, _updateRowT2, _updateRowT3, _updateRowT4, _updateRowT5}, Steps: _updateStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0xb1543d3b329806cc})
+}).Rows(abi.Rows{Loops: row.Loops{_updateRowT, _updateRowT2, _updateRowT3, _updateRowT4, _updateRowT5}, Steps: _updateStepsT, Scratch: 16576, Zeroed: 0, Vectors: 0x34eadb8bd855f5ab})
 
 // triangleOp returns an op that runs triangle for each index of r.
 func triangleOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32]) braid.Op {
@@ -2035,7 +2035,7 @@ b8:
 	v28 = load f32 p2 v26 v1
 	v29 = mul f32 v27 v28
 	v30 = sub f32 v29 v23
-	line "twoLoops" 74
+	line "twoLoops" 76
 	v31 = mul f32 v30 v30
 	v32 = add f32 v25 v31
 	v33 = add i64 v26 v3
@@ -2052,19 +2052,19 @@ b11:
 b12:
 	v36 = phi f32
 	v37 = const f32 1
-	line "twoLoops" 78
+	line "twoLoops" 80
 	v38 = lt bool v37 v36
 	branch b13 b14 v38
 b13:
 	v39 = const f32 3
-	line "twoLoops" 82
+	line "twoLoops" 84
 	v40 = div f32 v36 v39
-	line "twoLoops" 76
+	line "twoLoops" 78
 	jump b12 v40
 b14:
-	line "twoLoops" 92
+	line "twoLoops" 94
 	v41 = add f32 v23 v36
-	line "twoLoops" 88
+	line "twoLoops" 90
 	checkindex v0 v4
 	checkindex v1 v5
 	store p0 v0 v1 v41
@@ -2080,7 +2080,7 @@ b14:
 			twoLoops(i, j, c, a, b)
 		}
 	}
-}).Rows(abi.Rows{Loops: row.Loops{_twoLoopsRowT, _twoLoopsRowT2, _twoLoopsRowT3, _twoLoopsRowT4, _twoLoopsRowT5, _twoLoopsRowT6, _twoLoopsRowT7, _twoLoopsRowT8, _twoLoopsRowT9}, Steps: _twoLoopsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xdee3ea647cf69a2d})
+}).Rows(abi.Rows{Loops: row.Loops{_twoLoopsRowT, _twoLoopsRowT2, _twoLoopsRowT3, _twoLoopsRowT4, _twoLoopsRowT5, _twoLoopsRowT6, _twoLoopsRowT7, _twoLoopsRowT8, _twoLoopsRowT9}, Steps: _twoLoopsStepsT, Scratch: 33088, Zeroed: 0, Vectors: 0xf7b7959d3ef944cf})
 
 // rankedOp returns an op that runs ranked for each index of r.
 func rankedOp(r braid.Range, c *braid.Array[float32], a *braid.Array[float32], b *braid.Array[float32], counts *braid.Array[int32]) braid.Op {

@@ -53,10 +53,22 @@ func operand[T int8 | uint8 | uint16 | int32 | int | float32 | float64](p *probl
 	isFloat := T(1)/2 != 0
 	return filled(p, func() T {
 		if isFloat {
-			return T(2*p.random.Float64() - 1)
+			return T(p.float())
 		}
 		return T(p.random.Int())
 	}, extents...)
+}
+
+// float returns a random number between −1 and 1. Where Go fuses, it has only 12 significant bits.
+// A product of two is then exact, even as a float32, so that adding it gives the same bits fused or not.
+// The kernels convert their other products, which keeps Go from fusing those.
+func (p *problem) float() float64 {
+	x := 2*p.random.Float64() - 1
+	if !GoFuses() {
+		return x
+	}
+	const droppedBits = 53 - 12
+	return math.Float64frombits(math.Float64bits(x) >> droppedBits << droppedBits)
 }
 
 // result returns an operand whose contents are compared after the run.

@@ -55,7 +55,7 @@ func distance(i, j kernel.Index, c, a, b matrix) {
 	other := b.Row(j)
 	for k, x := range a.Row(i) {
 		d := x - other[k]
-		sum += d * d
+		sum += float32(d * d)
 	}
 	c.Set(i, j, math32.Sqrt(sum))
 }
@@ -85,7 +85,7 @@ func cosine(i, j kernel.Index, c, a, b matrix) {
 		left += x * x
 		right += y * y
 	}
-	c.Set(i, j, dot/(1+left*right))
+	c.Set(i, j, dot/(1+float32(left*right)))
 }
 
 //braid:kernel
@@ -106,7 +106,7 @@ func weighted(i, j kernel.Index, c, a, b matrix, weights, means, bias []float32)
 	mean := means[i]
 	sum := bias[j]
 	for k := range a.Cols() {
-		sum += weights[k] * (math32.Exp(a.At(i, k)-mean)*b.At(k, j) - mean)
+		sum += float32(weights[k] * (float32(math32.Exp(a.At(i, k)-mean)*b.At(k, j)) - mean))
 	}
 	c.Set(i, j, sum)
 }
@@ -240,7 +240,7 @@ func update(i, j kernel.Index, c, a, b matrix, alpha, beta float32, top *kernel.
 	for k := range a.Cols() {
 		sum += a.At(i, k) * b.At(k, j)
 	}
-	v := max(0, alpha*sum+beta*c.At(i, j))
+	v := max(0, float32(alpha*sum)+float32(beta*c.At(i, j)))
 	c.Set(i, j, v)
 	top.Add(v)
 }
@@ -293,7 +293,7 @@ func twoLoops(i, j kernel.Index, c, a, b matrix) {
 	}
 	for k := range a.Cols() {
 		d := a.At(i, k)*b.At(k, j) - mean
-		spread += d * d
+		spread += float32(d * d)
 	}
 	for spread > 1 {
 		spread /= 3
