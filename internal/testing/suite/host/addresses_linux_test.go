@@ -23,11 +23,24 @@ func limitAddresses(t *testing.T, more int) {
 	OK(t, unix.Setrlimit(unix.RLIMIT_AS, &unix.Rlimit{Cur: limit, Max: limit}))
 }
 
+// skipIfAddressLimitsAreIgnored is for qemu, which accepts a limit but does not set it, since it would apply to qemu too.
+func skipIfAddressLimitsAreIgnored(t *testing.T) {
+	var original, now unix.Rlimit
+	OK(t, unix.Getrlimit(unix.RLIMIT_AS, &original))
+	OK(t, unix.Setrlimit(unix.RLIMIT_AS, &unix.Rlimit{Cur: original.Cur - 1, Max: original.Max}))
+	OK(t, unix.Getrlimit(unix.RLIMIT_AS, &now))
+	OK(t, unix.Setrlimit(unix.RLIMIT_AS, &original))
+	if now == original {
+		t.Skip("this system ignores a limit on addresses")
+	}
+}
+
 func TestArraysBeyondTheAddressLimitAreErrors(t *testing.T) {
 	if simt.DetectsRaces {
 		t.Skip("the detector needs unlimited addresses")
 	}
 	if !isChild() {
+		skipIfAddressLimitsAreIgnored(t)
 		if out, err := runInChild(t, "GOMAXPROCS=2"); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}

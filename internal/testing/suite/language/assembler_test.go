@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	. "github.com/braid-gpu/braid/internal/testing/devicetest"
 	"github.com/braid-gpu/braid/kernel"
 	"github.com/braid-gpu/braid/kernel/fast"
 	"github.com/braid-gpu/braid/kernel/math32"
@@ -75,17 +76,28 @@ func TestShiftingANegatedNumberRoundsDown(t *testing.T) {
 	agree(t, draws(64, (*rand.Rand).Uint64), shiftNegatedHalves, shiftNegatedHalvesOp)
 }
 
-// compareBeyondRanges makes comparisons that only a NaN fails. One is within the conversion to an integer.
+// compareBeyondRanges makes comparisons that only a NaN fails.
 //
 //braid:kernel
-func compareBeyondRanges(i kernel.Index, in []float32, out [][5]bool) {
+func compareBeyondRanges(i kernel.Index, in []float32, out [][4]bool) {
 	x := in[i]
-	size := math32.Abs(x)
-	out[i] = [5]bool{size >= 0, int32(-size) > -100, fast.Exp(x) > -1, fast.Sin(x) < 2, fast.Cos(x) > -2}
+	out[i] = [4]bool{math32.Abs(x) >= 0, fast.Exp(x) > -1, fast.Sin(x) < 2, fast.Cos(x) > -2}
 }
 
 func TestNaNIsInTheRangeOfNoFunction(t *testing.T) {
 	agree(t, []float32{0, -1.5, 3, float32(math.NaN())}, compareBeyondRanges, compareBeyondRangesOp)
+}
+
+// convertNegative has a comparison within its conversion to an integer, which only a NaN fails.
+//
+//braid:kernel
+func convertNegative(i kernel.Index, in []float32, out []bool) {
+	out[i] = int32(-math32.Abs(in[i])) > -100
+}
+
+func TestNaNIsInTheRangeOfNoConversion(t *testing.T) {
+	SkipUnlessConversionsAreAMD64s(t)
+	agree(t, []float32{0, -1.5, 3, float32(math.NaN())}, convertNegative, convertNegativeOp)
 }
 
 //braid:kernel

@@ -11,6 +11,8 @@ import (
 	"github.com/braid-gpu/braid/abi/vector"
 )
 
+var _ = _braidTestSource.Vectors(0x9d31bfa894753602, row.Loops{_convertNegativeVectorT})
+
 var _ = _braidTestSource.Vectors(0x06f4f6492e4d671d, row.Loops{_transposeVectorT, _transposeVectorT2})
 
 var _ = _braidTestSource.Vectors(0xdf20c1c3537e973b, row.Loops{nil, nil, _treeSumVectorT})
@@ -52,6 +54,21 @@ var _ = _braidTestSource.Vectors(0x019ecdc8fe80a230, row.Loops{_extremesVectorT}
 var _ = _braidTestSource.Vectors(0x5fc1aa92409b8b9f, row.Loops{_writeThenReadVectorT})
 
 var _ = _braidTestSource.Vectors(0xf5009eb4004be7cf, row.Loops{_readBeforeVectorT})
+
+// _convertNegativeVectorT runs convertNegative for several indices at a time.
+//
+//line braid_gen_simd_test.go:1
+func _convertNegativeVectorT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	w := vector.Of32(0xffffff9c)
+	w2 := vector.Of32(0x7fffffff)
+	w3 := vector.Of32(0x80000000)
+	/*line assembler_test.go:95*/ for ; end-j >= 8; j += 8 {
+		/*line assembler_test.go:95*/ *row.At[uint64](v2 + j*1) = vector.Lowest(vector.Narrow8(vector.ShrU32(vector.LtS32(w, vector.S32FromF32(vector.Xor(vector.And(vector.Load(v1+j*4), w2), w3))), 31)))
+	}
+	return j
+}
 
 // _transposeVectorT runs transpose for several indices at a time.
 //

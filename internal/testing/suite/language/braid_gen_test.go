@@ -155,10 +155,11 @@ package . language embedded
 	has chain afa8db4fdd8e3421
 	has chooseNegativeZero fd663c3f6b0b8872 github.com/braid-gpu/braid/kernel math
 	has clamp 64c2cc048b772c2d cmp
-	has compareBeyondRanges 0c1877c8af31a4eb github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast github.com/braid-gpu/braid/kernel/math32
+	has compareBeyondRanges 30ab40dd6ab86ed7 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/fast github.com/braid-gpu/braid/kernel/math32
 	has compareBothWays 53ab3154e508a0c4 github.com/braid-gpu/braid/kernel
 	has complexes 1c1159c13e7924d7 github.com/braid-gpu/braid/kernel
 	has contend 16ced72f3d4e41b9 github.com/braid-gpu/braid/kernel
+	has convertNegative 184425a6207fe753 github.com/braid-gpu/braid/kernel github.com/braid-gpu/braid/kernel/math32
 	has count 4eded3c036d675df
 	has counter 38b6ee6ab88269a3
 	has counters 1f533a5cdcf03b11 github.com/braid-gpu/braid/kernel
@@ -303,7 +304,7 @@ package . language embedded
 	lacks Y marker 0
 	lacks halve marker 0
 	lacks next marker 0
-	file assembler_test.go chooseNegativeZero=1:92,21:93,30:94,35:95,42:96,45:98,53:99,57:101 compareBeyondRanges=1:81,21:82,26:83,33:84 scaleInSteps=1:35,18:36,23:37,26:38,37:40,40:41,47:43,53:44,60:46,67:47,75:48,84:49,97:50,104:51,113:52,116:53,121:54 shiftNegatedHalves=1:69,21:70,36:71 shiftProducts=1:18,21:19,26:20,29:21,34:22,47:23,54:25
+	file assembler_test.go chooseNegativeZero=1:104,21:105,30:106,35:107,42:108,45:110,53:111,57:113 compareBeyondRanges=1:82,21:83,26:84 convertNegative=1:94,19:95 scaleInSteps=1:36,18:37,23:38,26:39,37:41,40:42,47:44,53:45,60:47,67:48,75:49,84:50,97:51,104:52,113:53,116:54,121:55 shiftNegatedHalves=1:70,21:71,36:72 shiftProducts=1:19,21:20,26:21,29:22,34:23,47:24,54:26
 	file atomic_test.go allCounters=1:29 contend=1:39,19:40,33:41,43:42,53:43,63:44,71:45,87:46 counters=1:13 counters.add=1:15,16:16,26:17,36:18,46:19,58:20,70:21,80:22,82:23,108:24 histogram=1:82,29:83,59:84,73:86,78:87,99:88 localAtomics=1:107,21:108,34:109,41:110,47:112,73:113 takeTurns=1:66,27:67
 	file block_test.go leaveInTurns=1:133,29:134,35:135,41:136,53:137,58:138,68:140,75:141 locate=1:19,18:20,24:21 passAround=1:166,21:167,38:168,41:169,52:170,57:171,62:172 tally=1:92 transpose=1:72,31:73,42:74,61:75,83:77,88:78,128:79 treeSum=1:100,35:101,52:102,72:103,79:104,88:105,95:107,108:108,113:109,122:110,123:112,132:113,145:116 whereabouts=1:13
 	file common_test.go bitsOf=1:64,12:65,19:66,23:68 count=1:56,12:57,15:58,17:60
@@ -343,9 +344,9 @@ package github.com/braid-gpu/braid/internal/testing/suite/language/geometry geom
 	abi.Layout[[3]int64](0x92eec4337695d645),
 	abi.Layout[[3]uint32](0xffbc4355283fcc83),
 	abi.Layout[[3]uint64](0x6f121265ab7f2917),
+	abi.Layout[[4]bool](0x32e50da166518c72),
 	abi.Layout[[4]float64](0x0d6ba9b2786757f4),
 	abi.Layout[[4]int](0xbd7a19f54103d4d9),
-	abi.Layout[[5]bool](0x8e392b2ff2075267),
 	abi.Layout[[5]int32](0x3a7e6df140571c9a),
 	abi.Layout[[5]int](0xda340d322d9e5fa2),
 	abi.Layout[[5]uint16](0xc9fe7791106b6f57),
@@ -623,7 +624,7 @@ b0:
 }).Rows(abi.Rows{Loops: row.Loops{_shiftNegatedHalvesRowT}})
 
 // compareBeyondRangesOp returns an op that runs compareBeyondRanges for each index of r.
-func compareBeyondRangesOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[5]bool]) braid.Op {
+func compareBeyondRangesOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[4]bool]) braid.Op {
 	return _compareBeyondRangesKernel.Op(r, abi.Array(in), abi.Array(out))
 }
 
@@ -632,7 +633,7 @@ var _compareBeyondRangesKernel = abi.Define(_braidTestSource, `
 braid-ir 2
 kernel "compareBeyondRanges" 1
 array "in" f32 1
-array "out" 5 1
+array "out" 4 1
 b0:
 	v0 = index i64 0
 	v1 = const i64 0
@@ -642,43 +643,37 @@ b0:
 	v5 = extent i64 p1 0
 	line "compareBeyondRanges" 24
 	checkindex v0 v3
-	v6 = const i64 4
-	v7 = load f32 p0 v0
-	v8 = const i64 3
-	line "compareBeyondRanges" 31
-	v9 = bitcast u32 v7
-	v10 = const u32 2147483647
-	v11 = and u32 v9 v10
-	v12 = bitcast f32 v11
-	v13 = const f32 0
-	line "compareBeyondRanges" 42
-	v14 = le bool v13 v12
-	v15 = neg f32 v12
-	v16 = convert i32 v15
-	v17 = const i32 -100
+	v6 = load f32 p0 v0
+	v7 = const i64 3
+	line "compareBeyondRanges" 33
+	v8 = bitcast u32 v6
+	v9 = const u32 2147483647
+	line "compareBeyondRanges" 37
+	v10 = and u32 v8 v9
+	v11 = bitcast f32 v10
+	v12 = const f32 0
+	v13 = le bool v12 v11
+	v14 = const f32 1.442695
+	v15 = mul f32 v6 v14
+	v16 = approx f32 v15 "exp2"
+	v17 = const f32 -1
 	v18 = lt bool v17 v16
-	v19 = const f32 1.442695
-	v20 = mul f32 v7 v19
-	v21 = approx f32 v20 "exp2"
-	v22 = const f32 -1
-	v23 = lt bool v22 v21
-	v24 = approx f32 v7 "sin"
-	v25 = const f32 2
-	v26 = lt bool v24 v25
-	v27 = approx f32 v7 "cos"
-	v28 = const f32 -2
-	v29 = lt bool v28 v27
-	line "compareBeyondRanges" 35
+	v19 = approx f32 v6 "sin"
+	v20 = const f32 2
+	v21 = lt bool v19 v20
+	v22 = approx f32 v6 "cos"
+	v23 = const f32 -2
+	v24 = lt bool v23 v22
+	line "compareBeyondRanges" 28
 	checkindex v0 v5
-	store p1 v0 v1 v14
+	store p1 v0 v1 v13
 	store p1 v0 v2 v18
-	store p1 v0 v4 v23
-	store p1 v0 v8 v26
-	store p1 v0 v6 v29
+	store p1 v0 v4 v21
+	store p1 v0 v7 v24
 	return
 `, func(chunk *abi.Chunk) {
 	in := abi.Slice[float32](chunk, 0)
-	out := abi.Slice[[5]bool](chunk, 1)
+	out := abi.Slice[[4]bool](chunk, 1)
 	for chunk.Next() {
 		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
 			chunk.Index[0] = i
@@ -686,6 +681,47 @@ b0:
 		}
 	}
 })
+
+// convertNegativeOp returns an op that runs convertNegative for each index of r.
+func convertNegativeOp(r braid.Range, in *braid.Array[float32], out *braid.Array[bool]) braid.Op {
+	return _convertNegativeKernel.Op(r, abi.Array(in), abi.Array(out))
+}
+
+var _convertNegativeKernel = abi.Define(_braidTestSource, `
+braid-ir 2
+kernel "convertNegative" 1
+array "in" f32 1
+array "out" bool 1
+b0:
+	v0 = index i64 0
+	v1 = extent i64 p0 0
+	v2 = extent i64 p1 0
+	line "convertNegative" 31
+	checkindex v0 v1
+	v3 = load f32 p0 v0
+	v4 = bitcast u32 v3
+	v5 = const u32 2147483647
+	line "convertNegative" 29
+	v6 = and u32 v4 v5
+	v7 = bitcast f32 v6
+	v8 = neg f32 v7
+	v9 = convert i32 v8
+	v10 = const i32 -100
+	v11 = lt bool v10 v9
+	line "convertNegative" 21
+	checkindex v0 v2
+	store p1 v0 v11
+	return
+`, func(chunk *abi.Chunk) {
+	in := abi.Slice[float32](chunk, 0)
+	out := abi.Slice[bool](chunk, 1)
+	for chunk.Next() {
+		for i, end := chunk.Index[0], chunk.End; i < end; i++ {
+			chunk.Index[0] = i
+			convertNegative(i, in, out)
+		}
+	}
+}).Rows(abi.Rows{Loops: row.Loops{_convertNegativeRowT}, Vectors: 0x9d31bfa894753602})
 
 // chooseNegativeZeroOp returns an op that runs chooseNegativeZero for each index of r.
 func chooseNegativeZeroOp(r braid.Range, in *braid.Array[float32], out *braid.Array[[2]uint32]) braid.Op {
@@ -10200,20 +10236,20 @@ b15:
 func _shiftProductsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	/*line assembler_test.go:19*/ for ; j < end; j++ {
+	/*line assembler_test.go:20*/ for ; j < end; j++ {
 		var v4 uint32
 		var v5 uint64
-		/*line assembler_test.go:19*/ v3 := *row.At[uint64](v1 + j*8)
-		/*line assembler_test.go:19*/ v4, v5 = 0, 0
+		/*line assembler_test.go:20*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line assembler_test.go:20*/ v4, v5 = 0, 0
 		for {
-			/*line assembler_test.go:22*/ if !(v4 <= 64) {
+			/*line assembler_test.go:23*/ if !(v4 <= 64) {
 				break
 			}
-			/*line assembler_test.go:22*/ v4, v5 = v4+2, v5^v3*7<<uint64(v4)
+			/*line assembler_test.go:23*/ v4, v5 = v4+2, v5^v3*7<<uint64(v4)
 		}
-		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24) = v3 * 8 << row.Var[uint64](64)
-		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24 + 8) = v5
-		/*line assembler_test.go:25*/ *row.At[uint64](v2 + j*24 + 16) = v3 * 7 << (v3 & 127)
+		/*line assembler_test.go:26*/ *row.At[uint64](v2 + j*24) = v3 * 8 << row.Var[uint64](64)
+		/*line assembler_test.go:26*/ *row.At[uint64](v2 + j*24 + 8) = v5
+		/*line assembler_test.go:26*/ *row.At[uint64](v2 + j*24 + 16) = v3 * 7 << (v3 & 127)
 	}
 	return j
 }
@@ -10224,53 +10260,53 @@ func _shiftProductsRowT(r *row.State, j, end int) int {
 func _scaleInStepsRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	/*line assembler_test.go:36*/ for ; j < end; j++ {
+	/*line assembler_test.go:37*/ for ; j < end; j++ {
 		var v9 uint64
 		var v10 int
 		var v13 uint64
 		var v14 int
 		var v17, v18, v15, v20, v11 uint64
-		/*line assembler_test.go:36*/ v3 := *row.At[uint64](v1 + j*56)
-		/*line assembler_test.go:36*/ v4 := *row.At[uint64](v1 + j*56 + 8)
-		/*line assembler_test.go:36*/ v5 := *row.At[uint64](v1 + j*56 + 16)
-		/*line assembler_test.go:36*/ v6 := *row.At[uint64](v1 + j*56 + 24)
-		/*line assembler_test.go:36*/ v7 := *row.At[uint64](v1 + j*56 + 40)
-		/*line assembler_test.go:36*/ v8 := *row.At[uint64](v1 + j*56 + 48)
-		/*line assembler_test.go:36*/ v9, v10 = *row.At[uint64](v1 + j*56 + 32), 0
+		/*line assembler_test.go:37*/ v3 := *row.At[uint64](v1 + j*56)
+		/*line assembler_test.go:37*/ v4 := *row.At[uint64](v1 + j*56 + 8)
+		/*line assembler_test.go:37*/ v5 := *row.At[uint64](v1 + j*56 + 16)
+		/*line assembler_test.go:37*/ v6 := *row.At[uint64](v1 + j*56 + 24)
+		/*line assembler_test.go:37*/ v7 := *row.At[uint64](v1 + j*56 + 40)
+		/*line assembler_test.go:37*/ v8 := *row.At[uint64](v1 + j*56 + 48)
+		/*line assembler_test.go:37*/ v9, v10 = *row.At[uint64](v1 + j*56 + 32), 0
 		for {
-			/*line assembler_test.go:38*/ v11 = v9*30 + 9
-			/*line assembler_test.go:38*/ v12 := v10 + 1
-			/*line assembler_test.go:38*/ if !(v12 < 40) {
+			/*line assembler_test.go:39*/ v11 = v9*30 + 9
+			/*line assembler_test.go:39*/ v12 := v10 + 1
+			/*line assembler_test.go:39*/ if !(v12 < 40) {
 				break
 			}
-			/*line assembler_test.go:38*/ v9, v10 = v11, v12
+			/*line assembler_test.go:39*/ v9, v10 = v11, v12
 		}
-		/*line assembler_test.go:38*/ v13, v14 = v7, 0
+		/*line assembler_test.go:39*/ v13, v14 = v7, 0
 		for {
-			/*line assembler_test.go:41*/ v15 = v13 + v13
-			/*line assembler_test.go:41*/ v16 := v14 + 1
-			/*line assembler_test.go:41*/ if !(v16 < 40) {
+			/*line assembler_test.go:42*/ v15 = v13 + v13
+			/*line assembler_test.go:42*/ v16 := v14 + 1
+			/*line assembler_test.go:42*/ if !(v16 < 40) {
 				break
 			}
-			/*line assembler_test.go:41*/ v13, v14 = v15, v16
+			/*line assembler_test.go:42*/ v13, v14 = v15, v16
 		}
-		/*line assembler_test.go:41*/ v17, v18 = 0, v8
+		/*line assembler_test.go:42*/ v17, v18 = 0, v8
 		for {
-			/*line assembler_test.go:44*/ v19 := v17 + 1
-			/*line assembler_test.go:44*/ v20 = v18 * v19
-			/*line assembler_test.go:44*/ if !(v19 < 36) {
+			/*line assembler_test.go:45*/ v19 := v17 + 1
+			/*line assembler_test.go:45*/ v20 = v18 * v19
+			/*line assembler_test.go:45*/ if !(v19 < 36) {
 				break
 			}
-			/*line assembler_test.go:44*/ v17, v18 = v19, v20
+			/*line assembler_test.go:45*/ v17, v18 = v19, v20
 		}
-		/*line assembler_test.go:46*/ v21 := v5 << 20
-		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56) = v3<<31*3 + 5
-		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 8) = v4<<16<<16 + v4 + 5
-		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 16) = v21 - v21*268435456
-		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 24) = v6*65536*65537 + 5
-		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 32) = v11
-		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 40) = v15 + 5
-		/*line assembler_test.go:47*/ *row.At[uint64](v2 + j*56 + 48) = v20 + 5
+		/*line assembler_test.go:47*/ v21 := v5 << 20
+		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56) = v3<<31*3 + 5
+		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 8) = v4<<16<<16 + v4 + 5
+		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 16) = v21 - v21*268435456
+		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 24) = v6*65536*65537 + 5
+		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 32) = v11
+		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 40) = v15 + 5
+		/*line assembler_test.go:48*/ *row.At[uint64](v2 + j*56 + 48) = v20 + 5
 	}
 	return j
 }
@@ -10281,11 +10317,23 @@ func _scaleInStepsRowT(r *row.State, j, end int) int {
 func _shiftNegatedHalvesRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	/*line assembler_test.go:70*/ for ; j < end; j++ {
-		/*line assembler_test.go:70*/ v3 := *row.At[uint64](v1 + j*8)
-		/*line assembler_test.go:70*/ v4 := v3 >> 32
-		/*line assembler_test.go:71*/ *row.At[int32](v2 + j*8) = -int32(v3)>>21 + int32(v4)
-		/*line assembler_test.go:71*/ *row.At[int32](v2 + j*8 + 4) = -int32(-uint32(v4)>>31 + uint32(v3))
+	/*line assembler_test.go:71*/ for ; j < end; j++ {
+		/*line assembler_test.go:71*/ v3 := *row.At[uint64](v1 + j*8)
+		/*line assembler_test.go:71*/ v4 := v3 >> 32
+		/*line assembler_test.go:72*/ *row.At[int32](v2 + j*8) = -int32(v3)>>21 + int32(v4)
+		/*line assembler_test.go:72*/ *row.At[int32](v2 + j*8 + 4) = -int32(-uint32(v4)>>31 + uint32(v3))
+	}
+	return j
+}
+
+// _convertNegativeRowT runs convertNegative along a row.
+//
+//line braid_gen_test.go:1
+func _convertNegativeRowT(r *row.State, j, end int) int {
+	v1 := r.Args[0].Address
+	v2 := r.Args[1].Address
+	/*line assembler_test.go:95*/ for ; j < end; j++ {
+		/*line assembler_test.go:95*/ *row.At[bool](v2 + j*1) = -100 < int32(-math.Float32frombits(math.Float32bits(*row.At[float32](v1 + j*4))&2147483647))
 	}
 	return j
 }
@@ -10296,12 +10344,12 @@ func _shiftNegatedHalvesRowT(r *row.State, j, end int) int {
 func _chooseNegativeZeroRowT(r *row.State, j, end int) int {
 	v1 := r.Args[0].Address
 	v2 := r.Args[1].Address
-	/*line assembler_test.go:95*/ for ; j < end; j++ {
-		/*line assembler_test.go:95*/ v3 := *row.At[float32](v1 + j*4)
-		/*line assembler_test.go:95*/ v4 := row.If[float32](2 < v3, 1, math.Float32frombits(0x80000000))
-		/*line assembler_test.go:98*/ v5 := row.If[float32](v3 < -2, -1, math.Float32frombits(0x80000000))
-		/*line assembler_test.go:101*/ *row.At[uint32](v2 + j*8) = math.Float32bits(float32(v4 * v3))
-		/*line assembler_test.go:101*/ *row.At[uint32](v2 + j*8 + 4) = math.Float32bits(float32(v5 * v3))
+	/*line assembler_test.go:107*/ for ; j < end; j++ {
+		/*line assembler_test.go:107*/ v3 := *row.At[float32](v1 + j*4)
+		/*line assembler_test.go:107*/ v4 := row.If[float32](2 < v3, 1, math.Float32frombits(0x80000000))
+		/*line assembler_test.go:110*/ v5 := row.If[float32](v3 < -2, -1, math.Float32frombits(0x80000000))
+		/*line assembler_test.go:113*/ *row.At[uint32](v2 + j*8) = math.Float32bits(float32(v4 * v3))
+		/*line assembler_test.go:113*/ *row.At[uint32](v2 + j*8 + 4) = math.Float32bits(float32(v5 * v3))
 	}
 	return j
 }

@@ -154,12 +154,13 @@ func TestMultiplyAddFusesOnlyWhenAsked(t *testing.T) {
 	const x, y = 1 + 0x1p-30, 1 + 0x1p-13
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		with, without := [4]float64{0x1p-29 + 0x1p-60, -0x1p-12 - 0x1p-26, 0x1p-29, -0x1p-12}, [4]float64{0x1p-29, -0x1p-12}
-		if runsGo(t) { // where fusing is up to the Go compiler
-			fused(x, y, &with)
-			unfused(x, y, &without)
-		}
 		a, b := Zeros[[4]float64](t, dev), Zeros[[4]float64](t, dev)
 		OK(t, Run(t, dev, fusedOp(x, y, a), unfusedOp(x, y, b)))
+		if runsGo(t) { // where fusing is up to the Go compiler, unless a conversion forbids it
+			Equal(t, Get(t, dev, a)[0][2:], with[2:])
+			SkipIfGoFuses(t)
+			copy(with[:2], without[:2])
+		}
 		Holds(t, dev, a, with)
 		Holds(t, dev, b, without)
 	})

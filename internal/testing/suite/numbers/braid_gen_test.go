@@ -64,7 +64,7 @@ package . numbers embedded
 	lacks uint8
 	file atomic_test.go addAll=1:19 addEach=1:14,17:15
 	file bench_test.go quantise=1:18 spread=1:15 sumAll=1:12
-	file convert_test.go convert=1:30 convertConstants=1:35,10:36,18:37,25:38,34:39,44:40 countInBins=1:44,19:45 integers=1:14 toIntegers=1:25,18:26
+	file convert_test.go convert=1:29 convertConstants=1:34,10:35,18:36,25:37,34:38,44:39 countInBins=1:43,19:44 integers=1:13 toIntegers=1:24,18:25
 	file sum_test.go addTenths=1:18,22:19,25:20 addTenthsInBlocks=1:28,22:29 addTenthsLocally=1:33,13:34,22:35,29:36 addTenthsOnce=1:25 addToOwn=1:107,30:108,33:109,41:110 keep=1:40 tenth=1:15
 `)
 
@@ -789,16 +789,16 @@ func _quantiseRowT(r *row.State, j, end int) int {
 func _convertRowT[E float32 | float64](r *row.State, j, end int) int {
 	v1 := r.Args[1].Address
 	v2 := r.Args[0].Address
-	/*line convert_test.go:30*/ for ; j < end; j++ {
-		/*line convert_test.go:30*/ v3 := *row.At[E](v1 + int(j*row.Size[E]()))
-		/*line convert_test.go:30*/ *row.At[int8](v2 + int(j*32)) = int8(v3)
-		/*line convert_test.go:30*/ *row.At[int16](v2 + int(j*32) + 2) = int16(v3)
-		/*line convert_test.go:30*/ *row.At[int32](v2 + int(j*32) + 4) = int32(v3)
-		/*line convert_test.go:30*/ *row.At[int](v2 + int(j*32) + 8) = int(v3)
-		/*line convert_test.go:30*/ *row.At[uint8](v2 + int(j*32) + 16) = uint8(v3)
-		/*line convert_test.go:30*/ *row.At[uint16](v2 + int(j*32) + 18) = uint16(v3)
-		/*line convert_test.go:30*/ *row.At[uint32](v2 + int(j*32) + 20) = uint32(v3)
-		/*line convert_test.go:30*/ *row.At[uint64](v2 + int(j*32) + 24) = uint64(v3)
+	/*line convert_test.go:29*/ for ; j < end; j++ {
+		/*line convert_test.go:29*/ v3 := *row.At[E](v1 + int(j*row.Size[E]()))
+		/*line convert_test.go:29*/ *row.At[int8](v2 + int(j*32)) = int8(v3)
+		/*line convert_test.go:29*/ *row.At[int16](v2 + int(j*32) + 2) = int16(v3)
+		/*line convert_test.go:29*/ *row.At[int32](v2 + int(j*32) + 4) = int32(v3)
+		/*line convert_test.go:29*/ *row.At[int](v2 + int(j*32) + 8) = int(v3)
+		/*line convert_test.go:29*/ *row.At[uint8](v2 + int(j*32) + 16) = uint8(v3)
+		/*line convert_test.go:29*/ *row.At[uint16](v2 + int(j*32) + 18) = uint16(v3)
+		/*line convert_test.go:29*/ *row.At[uint32](v2 + int(j*32) + 20) = uint32(v3)
+		/*line convert_test.go:29*/ *row.At[uint64](v2 + int(j*32) + 24) = uint64(v3)
 	}
 	return j
 }

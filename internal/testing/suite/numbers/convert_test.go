@@ -3,7 +3,6 @@ package numbers
 import (
 	"errors"
 	"math"
-	"runtime"
 	"testing"
 
 	"github.com/braid-gpu/braid"
@@ -45,10 +44,14 @@ func countInBins(i kernel.Index, bins []int32, values []float32) {
 	kernel.AtomicAdd(&bins[int32(values[i])], 1)
 }
 
-func needsAMD64(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("Go's own conversions differ on this processor")
-	}
+// eachThatConvertsAsAMD64 is Each without the CPU of another architecture, where conversions are up to Go.
+func eachThatConvertsAsAMD64(t *testing.T, test func(*testing.T, *braid.Device)) {
+	Each(t, func(t *testing.T, dev *braid.Device) {
+		if !RunsIR(dev) {
+			SkipUnlessConversionsAreAMD64s(t)
+		}
+		test(t, dev)
+	})
 }
 
 // edges returns the values at and around every limit of every integer type.
@@ -76,7 +79,7 @@ func checkConversions[T float32 | float64](t *testing.T, dev *braid.Device, valu
 }
 
 func TestFloatsConvertToIntegersAsOnAMD64(t *testing.T) {
-	needsAMD64(t)
+	SkipUnlessConversionsAreAMD64s(t)
 	Each(t, func(t *testing.T, dev *braid.Device) {
 		checkConversions(t, dev, edges(math.Nextafter32))
 		checkConversions(t, dev, edges(math.Nextafter))
@@ -84,8 +87,7 @@ func TestFloatsConvertToIntegersAsOnAMD64(t *testing.T) {
 }
 
 func TestConstantsConvertToIntegersAsOnAMD64(t *testing.T) {
-	needsAMD64(t)
-	Each(t, func(t *testing.T, dev *braid.Device) {
+	eachThatConvertsAsAMD64(t, func(t *testing.T, dev *braid.Device) {
 		out := Zeros[integers](t, dev, 5)
 		OK(t, Run(t, dev, convertConstantsOp(out)))
 		Holds(t, dev, out,
@@ -98,8 +100,7 @@ func TestConstantsConvertToIntegersAsOnAMD64(t *testing.T) {
 }
 
 func TestNaNIsNoIndex(t *testing.T) {
-	needsAMD64(t)
-	Each(t, func(t *testing.T, dev *braid.Device) {
+	eachThatConvertsAsAMD64(t, func(t *testing.T, dev *braid.Device) {
 		values := Array(t, dev, []float32{1, float32(math.NaN())})
 		err := Run(t, dev, countInBinsOp(values.Range(), Zeros[int32](t, dev, 4), values))
 		if fault, ok := errors.AsType[*braid.Fault](err); !ok || fault.Reason != "index out of range [-2147483648]" {
