@@ -367,9 +367,9 @@ func _addWordsVector(r *row.State, j, end int) int {
 		w4 := vector.Of64(0x9e3779b97f4a7c15)
 		w5 := vector.Of64(0x0)
 		totals := w5
-		/*line checksum.go:42*/ for ; j <= last; j += 4 {
-			/*line checksum.go:42*/ v4 := vector.Mul64(vector.Or(vector.Add64(vector.Of64(uint64(uint64(v1+j)<<32)), w2), vector.ShrU64(vector.Spread(vector.LoadHalf(v2+j*4, 0, 0)), w3)), w4)
-			/*line checksum.go:43*/ totals = vector.Add64(totals, vector.Xor(v4, vector.ShrU64(v4, w3)))
+		/*line checksum.go:44*/ for ; j <= last; j += 4 {
+			/*line checksum.go:44*/ v4 := vector.Mul64(vector.Or(vector.Add64(vector.Of64(uint64(uint64(v1+j)<<32)), w2), vector.ShrU64(vector.Spread(vector.LoadHalf(v2+j*4, 0, 0)), w3)), w4)
+			/*line checksum.go:45*/ totals = vector.Add64(totals, vector.Xor(v4, vector.ShrU64(v4, w3)))
 		}
 		vector.Save(&saved, totals)
 		return j
@@ -400,10 +400,10 @@ func _fillBelowVector(r *row.State, j, end int) int {
 		w5 := vector.Of32(0x10)
 		w6 := vector.Of64(0x40f0000000000000)
 		w7 := vector.Of32(bits)
-		/*line checksum.go:145*/ for ; j <= last; j += 4 {
-			/*line checksum.go:145*/ v3 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
-			/*line checksum.go:147*/ v4 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v3, vector.ShrU32(v3, w3)), w4), w5), 4), w6)
-			/*line checksum.go:157*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.MulF32(w7, vector.F32FromF64(v4))))
+		/*line checksum.go:162*/ for ; j <= last; j += 4 {
+			/*line checksum.go:162*/ v3 := vector.Mul32(vector.Add32(vector.Of32(uint32(j)), w), w2)
+			/*line checksum.go:164*/ v4 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v3, vector.ShrU32(v3, w3)), w4), w5), 4), w6)
+			/*line checksum.go:174*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.MulF32(w7, vector.F32FromF64(v4))))
 		}
 		return j
 	})
@@ -691,11 +691,11 @@ func _startMediumVector(r *row.State, j, end int) int {
 		w9 := vector.Of64(0x4010000000000000)
 		/*line fdtd.go:62*/ for ; j <= last; j += 4 {
 			/*line fdtd.go:62*/ v3 := j * 2
-			/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
-			/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
+			/*line checksum.go:162*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
+			/*line checksum.go:164*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
 			/*line fdtd.go:62*/ vector.Store(v1+j*8, 0, 0, vector.SubF64(w8, vector.DivF64(v5, w9)))
-			/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
-			/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
+			/*line checksum.go:162*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
+			/*line checksum.go:164*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
 			/*line fdtd.go:63*/ vector.Store(v2+j*8, 0, 0, vector.SubF64(w8, vector.DivF64(v7, w9)))
 		}
 		return j
@@ -1990,11 +1990,11 @@ func _startChemicalsVector(r *row.State, j, end int) int {
 		w9 := vector.Of32(0x40000000)
 		/*line patterns_periodic.go:12*/ for ; j <= last; j += 4 {
 			/*line patterns_periodic.go:12*/ v3 := j * 2
-			/*line checksum.go:145*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
-			/*line checksum.go:147*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
+			/*line checksum.go:162*/ v4 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3)), w2), w3)
+			/*line checksum.go:164*/ v5 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v4, vector.ShrU32(v4, w4)), w5), w6), 4), w7)
 			/*line patterns_periodic.go:12*/ vector.StoreHalf(v1+j*4, 0, 0, vector.Pack(vector.SubF32(w8, vector.DivF32(vector.F32FromF64(v5), w9))))
-			/*line checksum.go:145*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
-			/*line checksum.go:147*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
+			/*line checksum.go:162*/ v6 := vector.Mul32(vector.Add32(vector.Of32(uint32(v3+1)), w2), w3)
+			/*line checksum.go:164*/ v7 := vector.DivF64(vector.ConvertEach[float64, uint32](vector.ShrU32(vector.Mul32(vector.Xor(v6, vector.ShrU32(v6, w4)), w5), w6), 4), w7)
 			/*line patterns_periodic.go:13*/ vector.StoreHalf(v2+j*4, 0, 0, vector.Pack(vector.DivF32(vector.F32FromF64(v7), w9)))
 		}
 		return j

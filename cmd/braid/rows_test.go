@@ -123,7 +123,7 @@ func TestToolsSeeTheCoverageOfTheUsersFunction(t *testing.T) {
 
 func TestToolsStopInTheUsersFunction(t *testing.T) {
 	enterWatchedModule(t)
-	goCommand(t, "test", "-c", "-o", "a.test", "-gcflags", "-N -l")
+	goCommand(t, "test", "-c", "-o", "a.test", "-ldflags=", "-gcflags", "-N -l")
 	mentions(t, output(t, "./a.test", "-test.run", "Iterate"), "built for a debugger")
 	if _, err := exec.LookPath("gdb"); err != nil {
 		t.Skip("the rest needs gdb")
